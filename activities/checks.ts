@@ -1,0 +1,96 @@
+import { relative } from 'node:path';
+import type { CheckName } from '../domain/attempt.ts';
+import { UserError } from '../domain/errors.ts';
+import { type Place, placeOf, runCommand } from './commands.ts';
+import type { Job } from './context.ts';
+import type { InRun, Verdict, WorkRequest } from './contract.ts';
+import { ensureSetup } from './setup.ts';
+import { takeSlot } from './work.ts';
+
+export interface Check {
+  name: CheckName;
+  command: string;
+}
+
+async function check(
+  job: Job,
+  place: Place,
+  tree: string,
+  { name, command }: Check,
+  suffix = '',
+): Promise<Verdict> {
+  const { run } = job;
+  const { end, log, failure } = await runCommand(job, place, {
+    name: `${name}-check${suffix}`,
+    label: name === 'project' ? 'the project check' : "the task's check",
+    command,
+    cwd: run.workDir,
+    tree,
+    timeoutMs: run.spec.timeoutsMs.check,
+  });
+  run.journal.tell(`${place.owner}/${name}-check${suffix}-${tree}`, {
+    event: 'check',
+    taskId: place.taskId,
+    name,
+    command,
+    passed: !failure,
+    duration_ms: end.durationMs,
+    excerpt: failure?.excerpt ?? '',
+    log: relative(run.checkout.root, log),
+  });
+  return failure ? { passed: false, reason: failure.reason } : { passed: true };
+}
+
+/** The commands come from the run's spec and the plan at the base, where no agent can have changed them. */
+export async function runCheck(job: Job, request: WorkRequest & { check: CheckName }): Promise<Verdict> {
+  const { order, tree, check: name } = request;
+  const { task } = await job.run.taskAt(order.base, order.key.taskId);
+  const { projectCheck } = job.run.spec;
+  const command = name === 'project' ? projectCheck : task.verify;
+  if (command === null) throw new Error(`There is no ${name} check to run.`);
+
+  const place = placeOf(job.run, order.key);
+  if (!job.run.slot.worktree.exists) await job.run.slot.restore(tree);
+  const failure = await ensureSetup(job, place, tree);
+  if (failure) return { passed: false, reason: failure.reason };
+  // A task whose own check is the project's command has run it already: the step's stored result serves.
+  return check(job, place, tree, { name: command === projectCheck ? 'project' : name, command });
+}
+
+/** Sets up a worktree whose code is not in question, so that a failure is the user's to put right. */
+export async function requireSetup(job: Job, place: Place, tree: string): Promise<void> {
+  const failure = await ensureSetup(job, place, tree);
+  if (!failure) return;
+  const { reason, command, excerpt, log } = failure;
+  job.run.journal.tell(`${place.owner}/setup-failed`, {
+    event: 'warning',
+    type: 'setup',
+    message: `$ ${command}\n${excerpt}`,
+  });
+  throw new UserError(
+    `Cannot prepare a worktree: ${reason}. Its output is in ${relative(job.run.checkout.root, log)}.`,
+    'Fix that, or give another command as `setup` under [defaults] in .ralph.toml; then `ralph run` again.',
+  );
+}
+
+/** Checks a commit as it stands, stopping at the first check that fails. */
+export async function checkCommit(job: Job, commit: string, checks: readonly Check[]): Promise<Verdict> {
+  const { run } = job;
+  const owner = `${run.spec.runId}/${commit}`;
+  const place: Place = { owner, folder: run.layout.projectCheck(commit), taskId: null, env: {} };
+  if (run.slot.state.claim?.owner !== owner || !run.slot.claim.start) {
+    await takeSlot(run, { owner, base: commit, ref: null });
+    run.slot.note({ start: commit });
+  }
+  await requireSetup(job, place, commit);
+  for (const [index, one] of checks.entries()) {
+    const verdict = await check(job, place, commit, one, one.name === 'task' ? `-${index}` : '');
+    if (!verdict.passed) return verdict;
+  }
+  return { passed: true };
+}
+
+export function checkProject(job: Job, { commit }: InRun & { commit: string }): Promise<Verdict> {
+  const command = job.run.spec.projectCheck;
+  return checkCommit(job, commit, command === null ? [] : [{ name: 'project', command }]);
+}

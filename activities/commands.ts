@@ -1,0 +1,87 @@
+import { join } from 'node:path';
+import { type AttemptKey, attemptName } from '../domain/attempt.ts';
+import { usefulPart } from '../domain/excerpt.ts';
+import { oneLine } from '../domain/text.ts';
+import { replaceFile } from '../workspace/files.ts';
+import { readEnds } from '../workspace/mirror/logs.ts';
+import type { Job, RunContext } from './context.ts';
+import type { StepEnd } from './process/step.ts';
+import { describeEnd, shell, succeeded, supervise } from './process/supervise.ts';
+
+/** Where some work is recorded, and on whose behalf. */
+export interface Place {
+  /** Unique among runs. */
+  owner: string;
+  folder: string;
+  taskId: string | null;
+  env: Record<string, string>;
+}
+
+export function placeOf(run: RunContext, key: AttemptKey): Place {
+  return {
+    owner: `${key.runId}/${attemptName(key)}`,
+    folder: run.layout.attempt(key),
+    taskId: key.taskId,
+    env: { RALPH_TASK_ID: key.taskId, RALPH_ATTEMPT: String(key.number) },
+  };
+}
+
+export interface Failure {
+  /** Short, and free of commands and their output, so that it may travel through the server. */
+  reason: string;
+  command: string;
+  excerpt: string;
+  log: string;
+}
+
+export const FEEDBACK_FILE = 'failure.txt';
+
+export function failureOf(place: Place, reason: string, command: string, log: string): Failure {
+  const excerpt = usefulPart(readEnds(log, 256 << 10).toString());
+  replaceFile(join(place.folder, FEEDBACK_FILE), `$ ${command}\n${excerpt}\n`);
+  return { reason, command, excerpt, log };
+}
+
+interface ProjectCommand {
+  /** Names the step and its log. */
+  name: string;
+  label: string;
+  command: string;
+  cwd: string;
+  /** What the worktree's files must be when it starts. */
+  tree: string;
+  timeoutMs: number;
+}
+
+/** Runs one of the project's own commands, a check or a set-up, in the worktree. */
+export async function runCommand(
+  { run, signal }: Job,
+  place: Place,
+  { name, label, command, cwd, tree, timeoutMs }: ProjectCommand,
+): Promise<{ end: StepEnd; log: string; failure: Failure | null }> {
+  const log = join(place.folder, `${name}.log`);
+  const step = `${name}-${tree}`;
+  const end = await supervise(
+    run.slot.step(step),
+    // CI keeps test runners out of their watch modes.
+    { argv: shell(command), cwd, stdout: log, env: { CI: 'true', ...place.env } },
+    {
+      signal,
+      timeoutMs,
+      async beforeStart() {
+        await run.slot.restore(tree);
+        run.slot.note({ pristine: null });
+        run.journal.tell(`${place.owner}/${step}/start`, {
+          event: 'step',
+          taskId: place.taskId,
+          label: oneLine(command),
+        });
+      },
+    },
+  );
+  return {
+    end,
+    log,
+    failure: succeeded(end) ? null : failureOf(place, `${label} ${describeEnd(end)}`, command, log),
+  };
+}

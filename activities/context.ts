@@ -1,0 +1,61 @@
+import { join } from 'node:path';
+import type { RunSpec } from '../domain/run-spec.ts';
+import type { TaskSummary } from '../domain/snapshot.ts';
+import type { Task } from '../domain/task.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import { Git } from '../workspace/git/git.ts';
+import { Journal } from '../workspace/mirror/journal.ts';
+import { MirrorLayout } from '../workspace/mirror/layout.ts';
+import { type Plan, requireValid } from '../workspace/plan/read.ts';
+import { PlanStore } from '../workspace/plan/store.ts';
+import { Slot } from './slot.ts';
+
+/** What the activities of one run share. Anything held only in memory can be worked out again. */
+export class RunContext {
+  readonly git: Git;
+  readonly plans: PlanStore;
+  readonly layout: MirrorLayout;
+  readonly journal: Journal;
+  readonly slot: Slot;
+  /** The tasks for the mirror to show. */
+  tasks: TaskSummary[];
+  /** The last pair of tips that could not be combined, so that it is not tried before every task. */
+  failedRebase: { theirs: string; reason: string } | undefined;
+
+  constructor(
+    readonly checkout: Checkout,
+    readonly spec: RunSpec,
+  ) {
+    this.git = new Git(checkout.root);
+    this.plans = new PlanStore(checkout, this.git, spec.files);
+    this.layout = new MirrorLayout(checkout, spec);
+    this.journal = new Journal(this.layout.journal);
+    this.slot = new Slot(checkout, this.git, 1);
+    this.tasks = checkout.snapshot.read()?.tasks ?? [];
+  }
+
+  /** Where agents and checks run. */
+  get workDir(): string {
+    return join(this.slot.worktree.dir, this.spec.project);
+  }
+
+  async planAt(commit: string): Promise<Plan> {
+    const { path } = this.spec.files.plan;
+    const documents = await this.plans.at(commit);
+    if (!documents) throw new Error(`The plan ${path} is missing from the branch ${this.spec.branch}.`);
+    return requireValid(this.plans.parse(documents), path);
+  }
+
+  async taskAt(commit: string, taskId: string): Promise<{ plan: Plan; task: Task }> {
+    const plan = await this.planAt(commit);
+    const task = plan.graph.byId.get(taskId);
+    if (!task) throw new Error(`The task ${taskId} is missing from the plan.`);
+    return { plan, task };
+  }
+}
+
+/** One activity's view of its run. */
+export interface Job {
+  run: RunContext;
+  signal: AbortSignal;
+}

@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import type { AgentEvent, AgentOutcome } from '../../domain/agent.ts';
+import { oneLine } from '../../domain/text.ts';
+import {
+  type OutputReader,
+  option,
+  outcomeOfStatus,
+  type Provider,
+  parseJsonLine,
+  REMEDIES,
+} from './provider.ts';
+
+const text = z.string().catch('');
+const tokens = z.number().catch(0);
+const item = z.object({
+  type: text,
+  text,
+  command: text,
+  changes: z.array(z.object({ path: text })).catch([]),
+});
+const lineSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('item.started'), item }),
+  z.object({ type: z.literal('item.completed'), item }),
+  z.object({
+    type: z.literal('turn.completed'),
+    usage: z.object({ input_tokens: tokens, output_tokens: tokens }),
+  }),
+  z.object({ type: z.literal('turn.failed'), error: z.object({ message: text }) }),
+]);
+
+const setting = (key: string, value: string | boolean): string[] => ['-c', `${key}=${JSON.stringify(value)}`];
+
+export const codex: Provider = {
+  program: { name: 'codex', install: 'npm install -g @openai/codex' },
+  invoke: ({ command, model, baseUrl, bypassPermissions }) => ({
+    argv: [
+      ...[command, 'exec', '--json', ...option('--model', model)],
+      ...(bypassPermissions
+        ? ['--dangerously-bypass-approvals-and-sandbox']
+        : // Without the network, its sandbox forbids installs and even a test's loopback server.
+          ['--sandbox', 'workspace-write', ...setting('sandbox_workspace_write.network_access', true)]),
+      // A login shell would replace the PATH, and with it the user's virtualenv or Node version.
+      ...setting('allow_login_shell', false),
+      ...(baseUrl === null
+        ? []
+        : [
+            ...setting('model_provider', 'ralph'),
+            ...setting('model_providers.ralph.name', 'ralph'),
+            ...setting('model_providers.ralph.base_url', baseUrl),
+            ...setting('model_providers.ralph.env_key', 'OPENAI_API_KEY'),
+            ...setting('model_providers.ralph.wire_api', 'responses'),
+          ]),
+      '-',
+    ],
+    env: {},
+  }),
+  reader,
+  billing: (env) => (env.CODEX_API_KEY ? 'billed to CODEX_API_KEY' : "billed as codex's own settings say"),
+};
+
+function reader(): OutputReader {
+  let answer = '';
+  return {
+    line(raw): AgentEvent[] {
+      const line = parseJsonLine(lineSchema, raw);
+      switch (line?.type) {
+        case 'item.started':
+          return line.item.type === 'command_execution'
+            ? [{ type: 'tool', tool: 'bash', name: 'shell', target: line.item.command }]
+            : [];
+        case 'item.completed':
+          if (line.item.type !== 'agent_message') {
+            return line.item.changes.map(({ path }) => ({
+              type: 'tool',
+              tool: 'write',
+              name: 'edit',
+              target: path,
+            }));
+          }
+          answer = line.item.text;
+          return [{ type: 'text', text: answer }];
+        case 'turn.completed': {
+          const usage = {
+            inputTokens: line.usage.input_tokens,
+            outputTokens: line.usage.output_tokens,
+            costUsd: null,
+          };
+          return [
+            { type: 'usage', usage },
+            { type: 'outcome', outcome: { kind: 'finished' }, answer },
+          ];
+        }
+        case 'turn.failed':
+          return [{ type: 'outcome', outcome: classify(line.error.message), answer }];
+        default:
+          return [];
+      }
+    },
+    exit: () => [],
+  };
+}
+
+/** Codex gives the cause of a failed turn only as its own fixed wording. */
+function classify(message: string): AgentOutcome {
+  const reason = oneLine(`codex: ${message}`, 300);
+  if (/^Quota exceeded/.test(message)) return { kind: 'unusable', reason, remedy: REMEDIES.credit };
+  if (/^Missing environment variable/.test(message))
+    return { kind: 'unusable', reason, remedy: REMEDIES.key };
+  if (/hit your usage limit|experiencing high demand|stream disconnected/.test(message)) {
+    return { kind: 'busy', reason, retryAt: null };
+  }
+  const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
+  return outcomeOfStatus(status ? Number(status) : null, reason);
+}

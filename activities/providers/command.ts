@@ -1,0 +1,36 @@
+import type { AgentOutcome } from '../../domain/agent.ts';
+import { shell } from '../process/supervise.ts';
+import type { OutputReader, Provider } from './provider.ts';
+
+/** EX_TEMPFAIL of sysexits.h. */
+const TRY_LATER = 75;
+const ANSWER_CHARACTERS = 256_000;
+
+export const command: Provider = {
+  program: null,
+  invoke: ({ command, model }) => ({ argv: shell(command), env: { ...(model && { RALPH_MODEL: model }) } }),
+  reader,
+  billing: () => null,
+};
+
+function reader(): OutputReader {
+  let answer = '';
+  return {
+    line(text) {
+      answer += `${text.slice(-ANSWER_CHARACTERS)}\n`;
+      if (answer.length > 2 * ANSWER_CHARACTERS) answer = answer.slice(-ANSWER_CHARACTERS);
+      return [{ type: 'text', text }];
+    },
+    exit(exitCode) {
+      const later: AgentOutcome = {
+        kind: 'busy',
+        reason: 'the agent asked to be tried again later',
+        retryAt: null,
+      };
+      const failed: AgentOutcome = { kind: 'failed', reason: `the agent exited with status ${exitCode}` };
+      const outcome =
+        exitCode === 0 ? { kind: 'finished' as const } : exitCode === TRY_LATER ? later : failed;
+      return [{ type: 'outcome', outcome, answer }];
+    },
+  };
+}

@@ -1,0 +1,7 @@
+import type { ProviderName } from '../../domain/settings.ts';
+import { claude } from './claude.ts';
+import { codex } from './codex.ts';
+import { command } from './command.ts';
+import type { Provider } from './provider.ts';
+
+export const PROVIDERS: Record<ProviderName, Provider> = { claude, codex, command };

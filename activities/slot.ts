@@ -1,0 +1,148 @@
+import { constants, cpSync, existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { z } from 'zod';
+import type { Checkout } from '../workspace/checkout.ts';
+import { JsonFile } from '../workspace/files.ts';
+import type { Git } from '../workspace/git/git.ts';
+import { Worktree } from '../workspace/git/worktree.ts';
+import { discardSteps, Step } from './process/step.ts';
+
+const text = z.string();
+const claimSchema = z.object({
+  /** Names the attempt or check that has the slot. */
+  owner: text,
+  base: text,
+  /** Where the owner's work goes if it does not land; null when there is nothing to lose. */
+  ref: text.nullable(),
+  /** The tree that the owner started from; null until the worktree is ready. */
+  start: text.nullable(),
+  agentStarted: z.boolean(),
+  /** The tree that the agent left, once it is captured. */
+  captured: text.nullable(),
+  /** The tree that the files are known to be exactly; null once any process may have touched them. */
+  pristine: text.nullable(),
+  /** What the agent's closing report offers for the commit. */
+  report: z.object({ commitSubject: text.optional(), progressNote: text.optional() }),
+  /** The commit that is about to land, or has. */
+  commit: text.nullable(),
+});
+const stateSchema = z.object({
+  version: z.literal(1),
+  claim: claimSchema.nullable(),
+  /** The digest of each set-up command's inputs when it last succeeded. */
+  setups: z.record(text, text),
+  /** Files that were copied in or that set-up made, which must never land. */
+  keptOut: z.array(text),
+});
+
+export type Claim = z.infer<typeof claimSchema>;
+type State = z.infer<typeof stateSchema>;
+const EMPTY: State = { version: 1, claim: null, setups: {}, keptOut: [] };
+
+export function stepsFolder(checkout: Checkout, slot: number): string {
+  return checkout.privatePath('slots', String(slot), '.steps');
+}
+
+/** A reused worktree and the processes in it. It has one owner at a time. */
+export class Slot {
+  readonly worktree: Worktree;
+  private readonly file: JsonFile<State>;
+  private current: State;
+
+  constructor(
+    private readonly checkout: Checkout,
+    private readonly repository: Git,
+    private readonly number: number,
+  ) {
+    const folder = checkout.privatePath('slots', String(number));
+    // Some tools name things after the project's folder, so the worktree has the same name.
+    this.worktree = new Worktree(repository, folder, join(folder, basename(checkout.root) || 'root'));
+    this.file = new JsonFile(join(folder, '.slot.json'), stateSchema);
+    this.current = this.file.read() ?? EMPTY;
+  }
+
+  get state(): State {
+    return this.current;
+  }
+
+  save(change: Partial<State>): void {
+    const state = { ...this.current, ...change };
+    this.file.write(state);
+    this.current = state;
+  }
+
+  get claim(): Claim {
+    if (!this.current.claim) throw new Error('The worktree has no owner.');
+    return this.current.claim;
+  }
+
+  note(change: Partial<Claim>): void {
+    this.save({ claim: { ...this.claim, ...change } });
+  }
+
+  step(name: string): Step {
+    return new Step(stepsFolder(this.checkout, this.number), name);
+  }
+
+  async stopProcesses(): Promise<void> {
+    await discardSteps(stepsFolder(this.checkout, this.number));
+  }
+
+  /** Hands the slot to a new owner, at `base`. The last owner's work must have been saved. */
+  async take(claim: Pick<Claim, 'owner' | 'base' | 'ref'>): Promise<void> {
+    await this.stopProcesses();
+    this.save({
+      claim: {
+        ...claim,
+        start: null,
+        agentStarted: false,
+        captured: null,
+        pristine: null,
+        report: {},
+        commit: null,
+      },
+    });
+    await this.restore(claim.base);
+    await this.copyIncluded();
+  }
+
+  /** Makes the files exactly `tree`, on the claim's base, creating the worktree if it is not there. */
+  async restore(tree: string): Promise<void> {
+    const { base, pristine } = this.claim;
+    if (!this.worktree.exists) {
+      this.save({ setups: {}, keptOut: [] });
+      await this.worktree.create(base);
+    } else if (pristine === tree) return;
+    await this.worktree.keepOut(this.current.keptOut);
+    await this.worktree.reset(base, tree);
+    this.note({ pristine: tree });
+  }
+
+  async keepOut(paths: readonly string[]): Promise<void> {
+    if (paths.every((path) => this.current.keptOut.includes(path))) return;
+    this.save({ keptOut: [...new Set([...this.current.keptOut, ...paths])] });
+    await this.worktree.keepOut(this.current.keptOut);
+  }
+
+  /** Copies in the ignored files that `.worktreeinclude` lists, such as `.env`. */
+  private async copyIncluded(): Promise<void> {
+    const { root } = this.checkout;
+    if (!existsSync(join(root, '.worktreeinclude'))) return;
+    const listed = await this.repository.run([
+      'ls-files',
+      '-z',
+      '--others',
+      '--ignored',
+      '--exclude-from=.worktreeinclude',
+    ]);
+    const ignored = await this.repository.ask(['check-ignore', '-z', '--stdin'], { input: listed });
+    const paths = ignored?.split('\0').filter(Boolean) ?? [];
+    await this.keepOut(paths);
+    for (const path of paths) {
+      cpSync(join(root, path), join(this.worktree.dir, path), {
+        recursive: true,
+        mode: constants.COPYFILE_FICLONE,
+      });
+    }
+  }
+}

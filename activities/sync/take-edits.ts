@@ -1,0 +1,96 @@
+import { UserError } from '../../domain/errors.ts';
+import type { Mark } from '../../domain/task.ts';
+import { listed } from '../../domain/text.ts';
+import { commitFiles } from '../../workspace/git/commit-files.ts';
+import type { Documents } from '../../workspace/plan/format.ts';
+import { mergeTexts, statusCorrections } from '../../workspace/plan/merge.ts';
+import { requireValid } from '../../workspace/plan/read.ts';
+import { sameDocuments } from '../../workspace/plan/store.ts';
+import type { RunContext } from '../context.ts';
+import type { SyncRequest } from '../contract.ts';
+import type { Tips } from './tips.ts';
+
+export interface Taken {
+  head: string;
+  /** The user's documents, if all that is in them is now on the run's branch and they may be replaced. */
+  absorbed: Documents | null;
+}
+
+/** Commits, each alone, the user's edits to the plan and the statuses that they asked for. */
+export async function takeEdits(
+  run: RunContext,
+  tips: Tips,
+  shared: string | null,
+  request: SyncRequest,
+): Promise<Taken> {
+  const { plans, spec } = run;
+  let ours = await plans.at(tips.ours);
+  const commit = async (documents: Documents, subject: string): Promise<void> => {
+    const files = plans.texts(documents, true, ours);
+    const before = tips.ours;
+    if (files.size > 0 || before === null)
+      await tips.moveOurs(await commitFiles(run.git, before, files, subject));
+    plans.saveUntracked(documents, ['ours']);
+    ours = documents;
+    if (tips.ours === before || files.size === 0) return;
+    const message = `Committed ${listed([...files.keys()])} by itself as ${tips.ours?.slice(0, 7)}: ${subject}.`;
+    run.journal.tell(`plan/${tips.ours}`, { event: 'notice', message });
+  };
+
+  const visible = tips.onStartBranch || !spec.files.plan.tracked;
+  const edited = visible ? await readEdits(run, ours, shared, request.first) : null;
+  if (edited && (tips.ours === null || !sameDocuments(edited.merged, ours))) {
+    await commit(edited.merged, ours ? 'Update the plan' : 'Add the plan');
+  }
+  if (edited && !sameDocuments(edited.theirs, await plans.at(shared, 'base')))
+    plans.saveUntracked(edited.theirs, ['base']);
+  if (!ours || tips.ours === null) {
+    throw new UserError(
+      `The plan ${spec.files.plan.path} is gone.`,
+      'Restore it, then run `ralph run` again.',
+    );
+  }
+
+  const plan = plans.parse(ours);
+  const asked = new Map(request.marks.map((mark) => [mark.taskId, mark]));
+  const marks = [...asked.values()].filter(({ taskId, status }: Mark) => {
+    const current = plan.graph.byId.get(taskId)?.status;
+    return current !== undefined && current !== 'done' && current !== status;
+  });
+  if (marks.length > 0) {
+    const verbs = marks.map(({ taskId, status }) => `${status === 'skipped' ? 'Skip' : 'Reopen'} ${taskId}`);
+    await commit(plan.mark(marks), listed(verbs, 4));
+  }
+  return { head: tips.ours, absorbed: edited?.theirs ?? null };
+}
+
+/** Null when the user's plan is missing or half-saved: the run then goes on with the last good one. */
+async function readEdits(
+  { plans, spec, journal }: RunContext,
+  ours: Documents | null,
+  shared: string | null,
+  first: boolean,
+): Promise<{ theirs: Documents; merged: Documents } | null> {
+  try {
+    const theirs = plans.inCheckout();
+    if (!theirs) return null;
+    if (sameDocuments(theirs, ours)) return { theirs, merged: theirs };
+    const base = await plans.at(shared, 'base');
+    if (ours && sameDocuments(theirs, base)) return { theirs, merged: ours };
+
+    const candidate = requireValid(plans.parse(mergeTexts({ base, ours, theirs })), spec.files.plan.path);
+    const versions = { base: base && plans.parse(base), ours: ours && plans.parse(ours), theirs: candidate };
+    const corrections = statusCorrections(versions, !first);
+    const unticked = corrections.filter(({ taskId }) => candidate.graph.byId.get(taskId)?.status === 'done');
+    if (unticked.length > 0) {
+      const message = `An edit to the plan marks ${listed(unticked.map((mark) => mark.taskId))} done. During a run only the checks can; skip a task to leave it out.`;
+      journal.tell(message, { event: 'warning', type: 'plan', message });
+    }
+    return { theirs, merged: candidate.mark(corrections) };
+  } catch (error) {
+    if (!(error instanceof UserError) || !ours) throw error;
+    const message = `Going on with the last valid plan. ${error.message}`;
+    journal.tell(message, { event: 'warning', type: 'plan', message });
+    return null;
+  }
+}

@@ -1,0 +1,37 @@
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export async function timed(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** Takes turns among the contenders, so that a busy moment hits all alike. Returns each one's median. */
+export async function compare(rounds, contenders) {
+  const samples = contenders.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, contender] of contenders.entries()) samples[index].push(await contender());
+  }
+  return samples.map(median);
+}
+
+export function succeeded(result) {
+  if (result.code !== 0) throw new Error(`Exit status ${result.code}:\n${result.output}`);
+  return result;
+}
+
+export const ms = (value) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
+
+export function ratioRow(name, [ours, theirs], against, target) {
+  const ratio = ours / theirs;
+  return {
+    name,
+    measured: `${ms(ours)}, ${ratio.toFixed(1)}× ${against} (${ms(theirs)})`,
+    target: `${target}×`,
+    met: ratio <= target,
+  };
+}
+
+export function timeRow(name, value, targetMs) {
+  return { name, measured: ms(value), target: ms(targetMs), met: value <= targetMs };
+}

@@ -1,0 +1,34 @@
+import { Home } from '../../../workspace/home.ts';
+import { engineStatus, serveInForeground, startEngine, stopEngine } from '../../engine.ts';
+import { type Common, checkoutOf } from '../options.ts';
+import { labelled, print, printJson, say } from '../output.ts';
+
+export async function status({ json }: Common): Promise<undefined> {
+  const engine = await engineStatus(new Home());
+  if (json) return void printJson(engine);
+  print(
+    ...labelled([
+      ['Engine', engine.serverPid ? `running, pid ${engine.serverPid}` : engine.state],
+      ['Address', engine.address],
+      ['Web UI', engine.uiUrl],
+      ['Workers', engine.workerPids.join(', ') || 'none'],
+      ['Home', engine.home],
+    ]),
+  );
+  return undefined;
+}
+
+export async function start(common: Common): Promise<undefined> {
+  await startEngine(new Home(), say);
+  return status(common);
+}
+
+export async function stop(common: Common): Promise<undefined> {
+  await stopEngine(new Home());
+  return status(common);
+}
+
+export async function worker(common: Common): Promise<undefined> {
+  await serveInForeground(checkoutOf(common), say);
+  return undefined;
+}

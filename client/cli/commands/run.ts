@@ -1,0 +1,121 @@
+import { EXIT } from '../../../domain/ending.ts';
+import type { RunOptions } from '../../../domain/run-spec.ts';
+import { plannedOrder } from '../../../domain/schedule.ts';
+import { oneLine, shellQuote } from '../../../domain/text.ts';
+import { runUiUrl } from '../../../worker/records.ts';
+import { stop } from '../../control.ts';
+import { createDemo } from '../../demo.ts';
+import { preflight } from '../../preflight/index.ts';
+import { startRun } from '../../run.ts';
+import { watchRun } from '../../watch.ts';
+import { follow } from '../follow.ts';
+import { type Common, checkoutOf } from '../options.ts';
+import { labelled, paint, plain, print, printJson, say } from '../output.ts';
+import { preflightLines } from '../preflight-lines.ts';
+
+type RunFlags = Omit<RunOptions, 'cwd' | 'plan'> & { all?: boolean; detach?: boolean; dryRun?: boolean };
+
+export function run(
+  common: Common,
+  plan: string | undefined,
+  { all, detach, dryRun, ...flags }: RunFlags,
+): Promise<number> {
+  const options: RunOptions = {
+    cwd: common.cwd,
+    ...flags,
+    ...(plan !== undefined && { plan }),
+    ...(all && { iterations: null }),
+  };
+  return dryRun ? rehearse(common, options) : perform(common, options, !!detach);
+}
+
+export async function demo(common: Common): Promise<number> {
+  const options = await createDemo();
+  const tell = common.json ? say : print;
+  tell('This demo has a scripted agent: no model is called. The engine, git and the tests are real.');
+  tell(
+    'Watch T2: the agent claims success, ralph runs the tests and refuses it, and the next attempt repairs it.\n',
+  );
+  const exitCode = await perform({ ...common, cwd: options.cwd, verbose: true }, options, false);
+  tell(`\nThe project is in ${options.cwd}. Try: git -C ${shellQuote(options.cwd)} log --stat`);
+  return exitCode;
+}
+
+async function perform(common: Common, options: RunOptions, detach: boolean): Promise<number> {
+  const checkout = checkoutOf(common);
+  const tell = common.json ? say : print;
+  let committed = false;
+  const starting = startRun(options, {
+    say,
+    ready(ready) {
+      committed = true;
+      for (const line of [...preflightLines(ready), '']) tell(line);
+    },
+  });
+
+  let interrupted = false;
+  process.on('SIGINT', () => {
+    if (interrupted || !committed) process.exit(EXIT.workLeft);
+    interrupted = true;
+    starting
+      .then(() => stop(checkout, say, true))
+      .catch((error: Error) => say(`Could not stop the run: ${error.message}`));
+  });
+
+  const started = await starting;
+  committed = true;
+  if (started.joined) {
+    tell('Joining the run that is open in this checkout.');
+    if (started.ignored.length > 0)
+      tell(`It keeps its own ${started.ignored.join(', ')}; \`ralph stop\` it first to change that.`);
+    if (started.paused) tell('It is paused: `ralph resume` carries on.');
+  }
+  if (!detach)
+    return follow(
+      checkout,
+      common,
+      'Ctrl-C stops the agent and keeps its work. Closing the terminal leaves the run going.',
+    );
+
+  const { value: frame } = await watchRun(checkout).next();
+  if (common.json) printJson(frame.events[0]);
+  else
+    print(
+      ...labelled([['Web UI', runUiUrl(checkout)]]),
+      'The run goes on in the background. Watch it with `ralph attach`.',
+    );
+  return EXIT.done;
+}
+
+async function rehearse({ json }: Common, options: RunOptions): Promise<number> {
+  const ready = await preflight(options);
+  const { spec, plan, setup, warnings } = ready;
+  const order = plannedOrder(plan.graph).slice(0, spec.limits.iterations ?? undefined);
+  if (json) {
+    const { provider, branch, projectCheck, limits } = spec;
+    const tasks = order.map(({ id, title, verify }) => ({ id, title, verify }));
+    printJson({
+      event: 'dry_run',
+      plan: spec.files.plan.path,
+      provider: provider.name,
+      model: provider.model,
+      branch,
+      projectCheck,
+      setup,
+      limits,
+      tasks,
+      warnings,
+    });
+    return EXIT.done;
+  }
+  print(
+    ...preflightLines(ready),
+    ...warnings.map((warning) => `${paint('yellow', '!')} ${plain(warning)}`),
+    order.length > 0 ? '\nWould run, in this order:' : '\nNo task can run.',
+    ...order.map(
+      (task) =>
+        `  ${paint('bold', task.id)} ${oneLine(task.title, 100)}${task.verify ? paint('dim', `  (${oneLine(task.verify, 100)})`) : ''}`,
+    ),
+  );
+  return EXIT.done;
+}

@@ -1,0 +1,32 @@
+import { EXIT } from '../../../domain/ending.ts';
+import { examine } from '../../doctor.ts';
+import { initProject } from '../../init.ts';
+import type { Common } from '../options.ts';
+import { paint, plain, print, printJson } from '../output.ts';
+
+export async function init({ cwd, json }: Common): Promise<undefined> {
+  const result = await initProject(cwd);
+  if (json) return void printJson(result);
+  print(
+    ...(result.repositoryCreated ? ['Created a git repository.'] : []),
+    ...result.created.map((path) => `${paint('green', 'created')} ${path}`),
+    ...result.kept.map((path) => `${paint('dim', 'kept   ')} ${path}`),
+    'Next: write your tasks in .ralph/tasks.json, then `ralph run --all`.',
+  );
+  return undefined;
+}
+
+const MARKS = { ok: paint('green', '✓'), note: paint('dim', '·'), problem: paint('red', '✗') };
+
+export async function doctor({ cwd, json }: Common): Promise<number> {
+  const findings = await examine(cwd);
+  const ok = findings.every(({ level }) => level !== 'problem');
+  if (json) printJson({ ok, findings });
+  else {
+    for (const { subject, level, message, next } of findings) {
+      const text = plain([message, ...(next ? [next] : [])].join('\n'));
+      print(`${MARKS[level]} ${subject.padEnd(9)}${text.replaceAll('\n', `\n${' '.repeat(11)}`)}`);
+    }
+  }
+  return ok ? EXIT.done : EXIT.needsPerson;
+}

@@ -1,0 +1,32 @@
+import { progressOf } from '../../../domain/status.ts';
+import { describeUsage } from '../../../domain/usage.ts';
+import { runUiUrl } from '../../../worker/records.ts';
+import { readStatus } from '../../status.ts';
+import { type Common, checkoutOf } from '../options.ts';
+import { labelled, print, printJson } from '../output.ts';
+import { endingLines, taskLines } from '../status-lines.ts';
+
+export async function status(common: Common): Promise<undefined> {
+  const checkout = checkoutOf(common);
+  const current = await readStatus(checkout, common.cwd);
+  const uiUrl = current.runId === null ? null : runUiUrl(checkout);
+  if (common.json) return void printJson({ ...current, uiUrl });
+
+  const { done, total } = progressOf(current.tasks);
+  const until = current.waitingUntil ? ` until ${new Date(current.waitingUntil).toLocaleString()}` : '';
+  const ending =
+    current.state === 'idle' ? ['No run is open. Start one with `ralph run --all`.'] : endingLines(current);
+  print(
+    ...labelled([
+      ['State', `${current.state.replace('_', ' ')}${until}`],
+      ['Plan', `${current.plan}: ${done}/${total} tasks done`],
+      ['Branch', current.branch],
+      ['Agent', current.provider && `${current.provider}, ${describeUsage(current.usage)}`],
+      ['Web UI', uiUrl],
+    ]),
+    '',
+    ...taskLines(current.tasks),
+    ...(ending.length > 0 ? ['', ...ending] : []),
+  );
+  return undefined;
+}

@@ -1,0 +1,42 @@
+import * as control from '../../control.ts';
+import { readStatus } from '../../status.ts';
+import { type Common, checkoutOf } from '../options.ts';
+import { plain, print, printJson, say } from '../output.ts';
+
+const NO_RUN = 'No run is open in this checkout.';
+const WATCH = 'Watch it with `ralph attach`.';
+
+async function answer(common: Common, message: string): Promise<undefined> {
+  if (common.json) printJson({ ...(await readStatus(checkoutOf(common), common.cwd)), message });
+  else print(plain(message));
+  return undefined;
+}
+
+export async function pause(common: Common): Promise<undefined> {
+  const open = await control.pause(checkoutOf(common), say);
+  return answer(common, open ? 'Paused: no new attempt will start. Carry on with `ralph resume`.' : NO_RUN);
+}
+
+export async function resume(common: Common): Promise<undefined> {
+  await control.resume(checkoutOf(common), say);
+  return answer(common, `The run carries on. ${WATCH}`);
+}
+
+export async function stop(common: Common, { now = false }): Promise<undefined> {
+  const checkout = checkoutOf(common);
+  if (!(await control.stop(checkout, say, now))) return answer(common, NO_RUN);
+  const ended = checkout.snapshot.read()?.state.ending;
+  const pending = now
+    ? 'Stopping; `ralph status` shows when it has.'
+    : 'The run ends after the current attempt. `ralph stop --now` ends it at once.';
+  return answer(common, ended ? `${ended.message} ${ended.next}` : pending);
+}
+
+export async function requeue(
+  common: Common,
+  taskId: string,
+  { hint }: { hint?: string },
+): Promise<undefined> {
+  await control.requeue(checkoutOf(common), say, taskId, hint);
+  return answer(common, `${taskId} is back in the queue. ${WATCH}`);
+}

@@ -1,0 +1,72 @@
+import type { RunEvent } from '../../domain/events.ts';
+import { formatDuration, oneLine } from '../../domain/text.ts';
+import { paint, plain } from './output.ts';
+
+const EXCERPT_LINES = 8;
+
+/** What the agent or a check is doing, in one line. */
+export function actionOf(event: RunEvent): string | undefined {
+  if (event.event === 'tool') return `${event.name} ${event.path}`;
+  if (event.event === 'step') return `running ${event.label}`;
+  return event.event === 'text' ? oneLine(event.text) : undefined;
+}
+
+const indented = (text: string, prefix: string): string[] =>
+  text.split('\n').map((line) => paint('dim', prefix + line));
+
+/** The lines that an event leaves on the screen. */
+export function eventLines(event: RunEvent, verbose: boolean): string[] {
+  switch (event.event) {
+    case 'iteration': {
+      const attempt =
+        event.attempt > 1 ? paint('dim', ` (attempt ${event.attempt} of ${event.lastAttempt})`) : '';
+      return [`${paint('cyan', '▶')} ${paint('bold', event.taskId)} ${plain(event.title)}${attempt}`];
+    }
+    case 'text':
+      return verbose ? indented(event.text, '  │ ') : [];
+    case 'tool':
+    case 'step':
+      return verbose ? indented(actionOf(event) ?? '', '  · ') : [];
+    case 'check':
+      return checkLines(event);
+    case 'commit':
+      return [`  ${paint('green', '✓ landed')} ${event.hash.slice(0, 7)} ${plain(event.message)}`];
+    case 'iteration_done':
+      if (event.outcome === 'stopped') return [paint('dim', '  ■ stopped; its work is kept')];
+      return event.outcome === 'refused'
+        ? [`  ${paint('red', '✗ refused:')} ${plain(event.reason ?? '')}`]
+        : [];
+    case 'set_aside':
+      return [
+        `  ${paint('yellow', '! set aside')}${event.status === 'blocked' ? `: ${plain(event.reason)}` : ''}`,
+        ...(event.ref ? [paint('dim', `    its work is under ${event.ref}`)] : []),
+      ];
+    case 'waiting':
+      return [
+        `  ${paint('yellow', '… waiting')} until ${new Date(event.until).toLocaleString()}: ${plain(event.reason)}`,
+      ];
+    case 'notice':
+      return [plain(event.message)];
+    case 'warning':
+      return [`${paint('yellow', '!')} ${plain(event.message)}`];
+    default:
+      return [];
+  }
+}
+
+function checkLines(event: Extract<RunEvent, { event: 'check' }>): string[] {
+  const indent = event.taskId === null ? '' : '  ';
+  const mark = event.passed ? paint('green', '✓') : paint('red', '✗');
+  const time = paint('dim', `(${formatDuration(event.duration_ms)})`);
+  const head = `${indent}${mark} ${event.name} check: ${plain(oneLine(event.command, 100))} ${time}`;
+  if (event.passed) return [head];
+  const lines = event.excerpt.split('\n').filter((line) => line.trim() !== '');
+  const from = Math.max(
+    0,
+    lines.findIndex((line) => /^\s*(?:not ok|✖|FAIL)|Error\b/.test(line)),
+  );
+  const shown = verbose
+    ? lines
+    : lines.slice(Math.min(from, Math.max(0, lines.length - EXCERPT_LINES))).slice(0, EXCERPT_LINES);
+  return [head, ...[...shown, `(all of it: ${event.log})`].flatMap((line) => indented(line, `${indent}  `))];
+}

@@ -1,0 +1,67 @@
+import { ENDINGS, EXIT } from '../../domain/ending.ts';
+import { endingEvent } from '../../domain/narration.ts';
+import { needsPerson, progressOf } from '../../domain/status.ts';
+import { formatDuration, plural } from '../../domain/text.ts';
+import { describeUsage } from '../../domain/usage.ts';
+import { runUiUrl } from '../../worker/records.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
+import { type Frame, watchRun } from '../watch.ts';
+import { eventLines } from './event-lines.ts';
+import { LiveView } from './live-view.ts';
+import type { Common } from './options.ts';
+import { isTerminal, paint, print, printJson } from './output.ts';
+import { endingLines, taskLines } from './status-lines.ts';
+
+const STUCK_SHOWN = 20;
+
+/** Shows the run until it has nothing more to do by itself, and returns the exit status that it earned. */
+export async function follow(
+  checkout: Checkout,
+  { json, verbose }: Common,
+  keyHint: string,
+): Promise<number> {
+  const url = runUiUrl(checkout);
+  const live = !json && isTerminal() ? new LiveView([...(url ? [url] : []), keyHint]) : undefined;
+  process.once('exit', () => live?.clear());
+  if (url && !live && !json) print(`Web UI: ${url}`);
+
+  for await (const frame of watchRun(checkout)) {
+    const lines = json
+      ? frame.events.map((event) => JSON.stringify(event))
+      : frame.events.flatMap((event) => eventLines(event, verbose));
+    if (live) live.show(frame, lines);
+    else print(...lines);
+    if (!frame.ending) continue;
+
+    live?.clear();
+    const elapsed = (checkout.snapshot.read()?.updatedAt ?? Date.now()) - frame.state.startedAt;
+    if (json)
+      printJson({
+        ...endingEvent(frame.ending, frame.state.landed, elapsed),
+        timestamp: new Date().toISOString(),
+      });
+    else print(...closingLines(frame, elapsed, live && url));
+    return ENDINGS[frame.ending.reason].exitCode;
+  }
+  return EXIT.workLeft;
+}
+
+function closingLines(
+  { state, status, spec }: Frame,
+  elapsed: number,
+  url: string | null | undefined,
+): string[] {
+  const { done, total } = progressOf(status.tasks);
+  const branch = spec.deliver && !status.undelivered ? spec.startBranch : spec.branch;
+  const landed = `${plural(state.landed, 'commit')} on ${branch} from ${plural(state.iterations, 'attempt')}`;
+  return [
+    '',
+    paint(
+      'bold',
+      `${done}/${total} tasks done · ${landed} · ${formatDuration(elapsed)} · ${describeUsage(state.usage)}`,
+    ),
+    ...taskLines(status.tasks.filter(needsPerson).slice(0, STUCK_SHOWN)),
+    ...(url ? [paint('dim', url)] : []),
+    ...endingLines(status),
+  ];
+}

@@ -1,0 +1,50 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { EXIT } from '../../domain/ending.ts';
+import { codeOf, messageOf, UserError } from '../../domain/errors.ts';
+import { printable } from '../../domain/text.ts';
+import { paint, printJson } from './output.ts';
+import { createProgram } from './program.ts';
+
+// A closed pipe or terminal ends the viewer, never the run.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => process.exit(EXIT.workLeft));
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError && error.exitCode === 0)) report(error);
+}
+// Waits for a slow reader to take all the output.
+process.stdout.write('', () => process.exit());
+
+function report(error: unknown): void {
+  process.exitCode = EXIT.cannotStart;
+  if (error instanceof CommanderError && error.code === 'commander.help') return;
+  const { message, next } = explain(error);
+  process.stderr.write(
+    `${paint('red', 'ralph:', process.stderr)} ${printable(message)}\n${printable(next)}\n`,
+  );
+  if (process.argv.some((argument) => argument === '--json' || argument === '--headless')) {
+    printJson({
+      event: 'failed',
+      reason: 'cannot_start',
+      error: message,
+      message,
+      next,
+      exitCode: EXIT.cannotStart,
+    });
+  }
+}
+
+function explain(error: unknown): { message: string; next: string } {
+  if (error instanceof UserError) return error;
+  if (error instanceof CommanderError)
+    return { message: error.message.replace(/^error: /, ''), next: 'See `ralph help`.' };
+  if (typeof codeOf(error) === 'string')
+    return { message: messageOf(error), next: 'Put that right, then try again.' };
+  const trace = process.argv.includes('--verbose') && error instanceof Error ? error.stack : undefined;
+  return {
+    message: trace ?? messageOf(error),
+    next: 'Try `ralph doctor`, or add --verbose to see where this happened.',
+  };
+}

@@ -1,0 +1,142 @@
+import { readFileSync } from 'node:fs';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { packageFile } from '../../workspace/files.ts';
+import { type Common, commonOptions } from './options.ts';
+import { print } from './output.ts';
+
+/** Pages of the manual that `ralph help` prints. */
+const TOPICS = ['plans', 'settings'];
+
+function positive(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number, 1 or more.');
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: commander hands over whatever the command declares
+type Handler = (common: Common, ...args: any[]) => Promise<number | undefined>;
+
+/** A command's code is loaded only when it runs, which is what keeps `ralph status` quick. */
+function handledBy(load: () => Promise<Handler>): (this: Command) => Promise<void> {
+  return async function () {
+    const handler = await load();
+    process.exitCode = await handler(commonOptions(this), ...this.processedArgs, this.opts());
+  };
+}
+
+const running = () => import('./commands/run.ts');
+const viewing = () => import('./commands/view.ts');
+const steering = () => import('./commands/steer.ts');
+const engines = () => import('./commands/engine.ts');
+const settingUp = () => import('./commands/set-up.ts');
+
+export function createProgram(): Command {
+  const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
+  const program = new Command('ralph')
+    .description(`${description}.`)
+    .version(version)
+    .option('--workspace <dir>', 'act as if started in this folder')
+    .option('--json', 'print only JSON on stdout: one object, or for a run one event per line')
+    .option('--headless', 'the same as --json')
+    .option('--verbose', 'also show everything that the agent says and does')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => {} })
+    .helpCommand(false)
+    .exitOverride();
+
+  program
+    .command('init')
+    .description('add a starter plan and settings to this folder, keeping every file that is there')
+    .action(handledBy(async () => (await settingUp()).init));
+  program
+    .command('run')
+    .description('work through the plan, or join the run that is open; one attempt unless told more')
+    .argument('[plan]', 'the plan file; by default it is found')
+    .addOption(
+      new Option('-n, --iterations <n>', 'make at most this many attempts')
+        .argParser(positive)
+        .conflicts('all'),
+    )
+    .option('--all', 'go on until the plan is done or what is left needs you')
+    .option('--verify <command>', 'the project check, which every task must pass')
+    .option('--max-attempts <n>', 'attempts at a task before it is set aside', positive)
+    .option('--provider <name>', 'the agent: claude, codex or command')
+    .option('--model <model>', "the model, instead of the provider's default")
+    .option('--agent-command <command>', 'use this shell command as the agent; it gets the prompt on stdin')
+    .option('--bypass-permissions', "turn off the agent CLI's own permission checks and sandbox")
+    .option('--branch <name>', 'land the work on this branch and leave the checkout alone')
+    .option('--detach', 'start the run and return')
+    .option('--dry-run', 'show what would run, and change nothing')
+    .action(handledBy(async () => (await running()).run));
+  program
+    .command('status')
+    .description('show the run and its tasks; works with the engine down')
+    .action(handledBy(async () => (await import('./commands/status.ts')).status));
+  program
+    .command('attach')
+    .description('watch the run; Ctrl-C only detaches')
+    .action(handledBy(async () => (await viewing()).attach));
+  program
+    .command('logs')
+    .description('print all that happened in the last run, or to one task in any run')
+    .argument('[task]', 'a task id')
+    .option('--task <id>', 'the same as the argument')
+    .option('-f, --follow', 'keep printing until the run ends')
+    .action(handledBy(async () => (await viewing()).logs));
+  program
+    .command('pause')
+    .description('finish the current attempt, then start no other')
+    .action(handledBy(async () => (await steering()).pause));
+  program
+    .command('resume')
+    .description(
+      "carry on a run that is paused, waiting, stopped or interrupted, with this shell's environment",
+    )
+    .action(handledBy(async () => (await steering()).resume));
+  program
+    .command('stop')
+    .description('end the run after the current attempt')
+    .option('--now', 'end the agent at once, keeping its work')
+    .action(handledBy(async () => (await steering()).stop));
+  program
+    .command('requeue')
+    .description('give a task that was set aside new attempts')
+    .argument('<task>', 'a task id')
+    .option('--hint <text>', 'advice to put in its prompt')
+    .action(handledBy(async () => (await steering()).requeue));
+
+  const engine = program.command('engine').description('the embedded Temporal server');
+  engine
+    .command('start')
+    .description('start it; a run does this by itself')
+    .action(handledBy(async () => (await engines()).start));
+  engine
+    .command('stop')
+    .description('end every process of this RALPH_HOME; open runs can be resumed')
+    .action(handledBy(async () => (await engines()).stop));
+  engine
+    .command('status')
+    .description('show its address, web UI and processes')
+    .action(handledBy(async () => (await engines()).status));
+  program
+    .command('worker')
+    .description("be this checkout's worker, in the foreground; a run otherwise starts its own")
+    .action(handledBy(async () => (await engines()).worker));
+
+  program
+    .command('doctor')
+    .description('check this machine and project')
+    .action(handledBy(async () => (await settingUp()).doctor));
+  program
+    .command('demo')
+    .description('run the real loop on a scratch project with a scripted agent; needs no key')
+    .action(handledBy(async () => (await running()).demo));
+  program
+    .command('help')
+    .description(`show help on a command, or on a topic: ${TOPICS.join(', ')}`)
+    .argument('[topic]', 'a command or topic')
+    .action((topic?: string) => {
+      if (topic && TOPICS.includes(topic)) print(readFileSync(packageFile(`docs/${topic}.md`), 'utf8'));
+      else (program.commands.find((command) => command.name() === topic) ?? program).outputHelp();
+    });
+  return program;
+}

@@ -1,0 +1,44 @@
+import { needsPerson, type Status, type TaskStatus, type TaskView } from '../../domain/status.ts';
+import { oneLine, plural } from '../../domain/text.ts';
+import { paint, plain, type Style } from './output.ts';
+
+const MARKS: Record<TaskStatus, [string, Style]> = {
+  done: ['✓', 'green'],
+  running: ['▶', 'cyan'],
+  todo: ['·', 'dim'],
+  skipped: ['-', 'dim'],
+  blocked: ['!', 'yellow'],
+  dead_letter: ['✗', 'red'],
+};
+
+export function statusMark(status: TaskStatus): string {
+  return paint(MARKS[status][1], MARKS[status][0]);
+}
+
+export function taskLines(tasks: readonly TaskView[]): string[] {
+  const idWidth = tasks.reduce((widest, { id }) => Math.max(widest, Math.min(id.length, 24)), 0);
+  return tasks.flatMap((task) => {
+    const notes = [
+      task.status !== 'todo' && task.status !== 'done' && task.status.replace('_', ' '),
+      task.attempts > (task.status === 'todo' ? 0 : 1) && plural(task.attempts, 'attempt'),
+    ].filter(Boolean);
+    const note = notes.length > 0 ? paint('dim', ` (${notes.join(', ')})`) : '';
+    const details = needsPerson(task)
+      ? [task.reason && oneLine(task.reason, 500), task.ref && `work: ${task.ref}`]
+      : [];
+    return [
+      `${statusMark(task.status)} ${plain(task.id.padEnd(idWidth))}  ${oneLine(task.title, 100)}${note}`,
+      ...details.flatMap((detail) => (detail ? paint('dim', `${' '.repeat(idWidth + 4)}${detail}`) : [])),
+    ];
+  });
+}
+
+/** How the run ended, and the next step. */
+export function endingLines({ ending, undelivered, state }: Status): string[] {
+  const style: Style = state === 'done' ? 'green' : state === 'failed' ? 'red' : 'yellow';
+  return [
+    ...(ending ? [paint(style, ending.message)] : []),
+    ...(undelivered ? [paint('yellow', undelivered)] : []),
+    ...(ending && !(undelivered && state === 'done') ? [`Next: ${plain(ending.next)}`] : []),
+  ];
+}

@@ -1,0 +1,93 @@
+import { execa } from 'execa';
+import { PROVIDERS } from '../activities/providers/index.ts';
+import { UserError } from '../domain/errors.ts';
+import { PROVIDER_NAMES } from '../domain/settings.ts';
+import { oneLine, plural } from '../domain/text.ts';
+import { findTemporal } from '../worker/engine/binary.ts';
+import { externalTarget } from '../worker/target.ts';
+import { Git } from '../workspace/git/git.ts';
+import { Home } from '../workspace/home.ts';
+import { loadSettings } from '../workspace/settings.ts';
+import { engineStatus } from './engine.ts';
+import { preflight } from './preflight/index.ts';
+import { locateProvider } from './preflight/provider.ts';
+import { requireIdentity } from './preflight/repository.ts';
+import { withClient } from './runtime.ts';
+
+const OLDEST_GIT = [2, 31] as const;
+
+export interface Finding {
+  subject: string;
+  level: 'ok' | 'note' | 'problem';
+  message: string;
+  next?: string;
+}
+
+type Probe = () => Promise<string | { note: string }>;
+
+async function versionOf(program: string): Promise<string> {
+  const { failed, stdout } = await execa(program, ['--version'], {
+    reject: false,
+    timeout: 20_000,
+    stdin: 'ignore',
+  });
+  if (failed) throw new UserError(`\`${program} --version\` fails.`, 'Install it again.');
+  return oneLine(stdout, 80);
+}
+
+/** Looks at everything that a run needs, without changing anything. */
+export function examine(cwd: string): Promise<Finding[]> {
+  const home = new Home();
+  const providers = PROVIDER_NAMES.filter((name) => PROVIDERS[name].program).map((name): [string, Probe] => [
+    name,
+    async () => {
+      const path = locateProvider({ dir: cwd, settings: loadSettings(home, cwd) }, name);
+      if (!path) return { note: `not installed (${PROVIDERS[name].program?.install})` };
+      return `${await versionOf(path)}, ${PROVIDERS[name].billing(process.env)}`;
+    },
+  ]);
+  const probes: [string, Probe][] = [
+    ['node', async () => process.version],
+    ['git', () => examineGit(new Git(cwd))],
+    ['temporal', () => examineTemporal(home)],
+    ...providers,
+    ['project', () => examineProject(cwd)],
+  ];
+  return Promise.all(
+    probes.map(async ([subject, probe]): Promise<Finding> => {
+      try {
+        const result = await probe();
+        return typeof result === 'string'
+          ? { subject, level: 'ok', message: result }
+          : { subject, level: 'note', message: result.note };
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        return { subject, level: 'problem', message: error.message, next: error.next };
+      }
+    }),
+  );
+}
+
+async function examineGit(git: Git): Promise<string> {
+  const version = await git.run(['--version']);
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  if ((major - OLDEST_GIT[0] || minor - OLDEST_GIT[1]) < 0) {
+    throw new UserError(`${version} is too old.`, `Install git ${OLDEST_GIT.join('.')} or later.`);
+  }
+  return `${version}, committing as ${await requireIdentity(git)}`;
+}
+
+async function examineTemporal(home: Home): ReturnType<Probe> {
+  const external = await externalTarget();
+  if (external)
+    return withClient(home, external, async () => `your own server at ${external.connection.address}`);
+  const binary = findTemporal();
+  if (!binary) return { note: 'not here yet; the first run fetches it' };
+  return `${await versionOf(binary)}, ${(await engineStatus(home)).state}`;
+}
+
+async function examineProject(cwd: string): Promise<string> {
+  const { spec, plan } = await preflight({ cwd });
+  const check = spec.projectCheck ?? 'their own checks';
+  return `${spec.files.plan.path}: ${plural(plan.tasks.length, 'task')} for ${spec.provider.name}, proved by ${check}`;
+}

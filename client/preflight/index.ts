@@ -1,0 +1,153 @@
+import { join, relative, resolve } from 'node:path';
+import Mustache from 'mustache';
+import { messageOf, UserError } from '../../domain/errors.ts';
+import type { RunOptions, RunSpec } from '../../domain/run-spec.ts';
+import { durationMs } from '../../domain/settings.ts';
+import { listed, plural } from '../../domain/text.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
+import { packageFile, readText } from '../../workspace/files.ts';
+import { Git } from '../../workspace/git/git.ts';
+import { filesAt } from '../../workspace/git/project-files.ts';
+import { type Plan, requireValid } from '../../workspace/plan/read.ts';
+import { detectCheck, detectSetup } from '../../workspace/toolchain.ts';
+import { type OpenPlan, openPlan } from '../plan.ts';
+import { openProject, type Project } from '../project.ts';
+import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
+import { chooseProvider } from './provider.ts';
+import {
+  chooseBranches,
+  classifyFiles,
+  requireIdentity,
+  requireRepository,
+  uncommittedFiles,
+} from './repository.ts';
+
+/** A run that is ready to start. */
+export interface Preflight {
+  checkout: Checkout;
+  spec: RunSpec;
+  plan: Plan;
+  /** The set-up commands in force. */
+  setup: string[];
+  warnings: string[];
+}
+
+/** Settles everything about a run and refuses what cannot work, before anything is changed or spent. */
+export async function preflight(options: RunOptions): Promise<Preflight> {
+  const project = openProject(options);
+  const { checkout, settings } = project;
+  const { defaults, timeouts } = settings;
+  const opened = openPlan(project);
+  const plan = requireValid(opened.plan, opened.name);
+
+  const git = new Git(checkout.root);
+  await requireRepository(git);
+  await requireIdentity(git);
+  const [{ base, ...branches }, files] = await Promise.all([
+    chooseBranches(git, options.branch),
+    classifyFiles(git, opened.paths),
+  ]);
+  const [baseFiles, uncommitted] = await Promise.all([filesAt(git, base), uncommittedFiles(git, files)]);
+  const provider = await chooseProvider(project, baseFiles);
+
+  const folder = relative(checkout.root, project.dir);
+  const projectCheck = (defaults.verify ?? (await detectCheck(baseFiles, folder)))?.trim() || null;
+  const setup =
+    defaults.setup === undefined
+      ? (await detectSetup(baseFiles, folder)).map(({ command }) => command)
+      : [defaults.setup].filter(Boolean);
+  const warnings = await checkCommands(opened, projectCheck, setup);
+  if (uncommitted.length > 0) {
+    warnings.push(
+      `Agents will not see your ${plural(uncommitted.length, 'uncommitted file')}: ${listed(uncommitted, 3)}.`,
+    );
+  }
+
+  const spec: RunSpec = {
+    version: 1,
+    runId: new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-'),
+    workflowId: checkout.workflowId,
+    options: { ...options, plan: opened.paths.plan },
+    project: folder,
+    files,
+    ...branches,
+    provider,
+    projectCheck,
+    setup: defaults.setup ?? null,
+    instructions: readInstructions(project),
+    template: readTemplate(project, 'build'),
+    limits: {
+      iterations: options.iterations === undefined ? 1 : options.iterations,
+      attemptsPerTask: defaults.max_attempts,
+    },
+    timeoutsMs: {
+      agent: durationMs(timeouts.agent),
+      idle: durationMs(timeouts.idle),
+      afterResult: durationMs(timeouts.after_result),
+      check: durationMs(timeouts.check),
+      setup: durationMs(timeouts.setup),
+    },
+  };
+  return { checkout, spec, plan, setup, warnings };
+}
+
+const PROGRAMS_LOOKED_UP = 20;
+
+/** Returns warnings. A task's check may use a tool that an earlier task installs, so that is no more than one. */
+async function checkCommands(
+  { plan, name }: OpenPlan,
+  projectCheck: string | null,
+  setup: string[],
+): Promise<string[]> {
+  const open = plan.tasks.filter((task) => task.status === 'todo');
+  const unchecked = open.filter((task) => task.verify === null && !plan.graph.parts.has(task.id));
+  if (projectCheck === null && unchecked.length > 0) {
+    throw new UserError(
+      `Nothing can prove ${listed(unchecked.map((task) => task.id))} done: no project check was found, and no check is in the plan.`,
+      'Give a command that passes when the project is right: --verify "npm test", or `verify` under [defaults] in .ralph.toml.',
+    );
+  }
+  const own = new Map(
+    open.flatMap((task) =>
+      task.verify ? [[task.verify, `${name}:${task.line}: the check of ${task.id}`] as const] : [],
+    ),
+  );
+  const shared = new Map(setup.map((command) => [command, 'The set-up command']));
+  if (projectCheck) shared.set(projectCheck, 'The project check');
+  await requireSyntax(new Map([...own, ...shared]));
+  for (const [command, source] of shared) await requireProgram(command, source);
+
+  const programs = new Map([...own].map(([command, source]) => [firstProgram(command) ?? '/', source]));
+  const warnings = [...programs]
+    .filter(([program]) => !program.includes('/'))
+    .slice(0, PROGRAMS_LOOKED_UP)
+    .map(async ([program, source]) =>
+      (await shellKnows(program)) ? [] : `${source} runs ${program}, which is not on PATH.`,
+    );
+  return (await Promise.all(warnings)).flat();
+}
+
+function readInstructions({ dir, settings }: Project): string {
+  const named = settings.defaults.prompt_file;
+  const file = resolve(dir, named ?? '.ralph/prompt.md');
+  const text = readText(file);
+  if (text === null && named)
+    throw new UserError(`The prompt file ${file} does not exist.`, 'Correct its path.');
+  return text?.replaceAll('\r\n', '\n').trim() ?? '';
+}
+
+function readTemplate({ dir }: Project, role: string): string {
+  const own = join(dir, '.ralph', 'templates', `${role}.md`);
+  const template = readText(own) ?? readText(packageFile(`prompts/${role}.md`)) ?? '';
+  try {
+    Mustache.parse(template);
+  } catch (error) {
+    const offset = Number(/\d+$/.exec(messageOf(error))?.[0]);
+    const line = template.slice(0, offset).split('\n').length;
+    throw new UserError(
+      `${own}:${line}: ${messageOf(error).replace(/ at \d+$/, '')}.`,
+      'Correct the template, or delete it.',
+    );
+  }
+  return template;
+}

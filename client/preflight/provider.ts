@@ -1,0 +1,78 @@
+import { join, relative } from 'node:path';
+import { PROVIDERS } from '../../activities/providers/index.ts';
+import { UserError } from '../../domain/errors.ts';
+import type { ProviderSpec } from '../../domain/run-spec.ts';
+import { PROVIDER_NAMES, type ProviderName } from '../../domain/settings.ts';
+import { findProgram } from '../../workspace/programs.ts';
+import type { ProjectFiles } from '../../workspace/toolchain.ts';
+import type { Project } from '../project.ts';
+import { firstProgram, requireProgram, requireSyntax } from './commands.ts';
+
+/** The full path of a provider's program, if it is installed. */
+export function locateProvider(
+  { settings, dir }: Pick<Project, 'settings' | 'dir'>,
+  name: ProviderName,
+): string | undefined {
+  const { program } = PROVIDERS[name];
+  return program
+    ? findProgram(settings.providers[name]?.command ?? program.name, process.env, dir)
+    : undefined;
+}
+
+export async function chooseProvider(project: Project, files: ProjectFiles): Promise<ProviderSpec> {
+  const { defaults, providers } = project.settings;
+  const name =
+    defaults.provider ??
+    (providers.command?.command
+      ? 'command'
+      : PROVIDER_NAMES.find((candidate) => locateProvider(project, candidate)));
+  if (!name) {
+    throw new UserError(
+      'No coding agent is installed: there is no claude or codex on PATH.',
+      `Install one (\`${PROVIDERS.claude.program?.install}\`), give your own with --agent-command, or try \`ralph demo\`.`,
+    );
+  }
+  const own = providers[name];
+  const { program } = PROVIDERS[name];
+  const command = program
+    ? locateProvider(project, name)
+    : await checkedCommand(project, files, own?.command);
+  if (!command) {
+    throw new UserError(
+      `The provider ${name} needs ${own?.command ?? program?.name}, which is not installed or not on PATH.`,
+      `Install it with \`${program?.install}\`, or choose another with --provider.`,
+    );
+  }
+  return {
+    name,
+    command,
+    model: own?.model ?? null,
+    baseUrl: own?.base_url ?? null,
+    bypassPermissions: defaults.bypass_permissions,
+  };
+}
+
+async function checkedCommand(
+  { checkout, dir }: Project,
+  files: ProjectFiles,
+  command: string | undefined,
+): Promise<string> {
+  if (!command?.trim())
+    throw new UserError('The command provider has no command.', 'Give one with --agent-command.');
+  await requireSyntax(new Map([[command, 'The agent command']]));
+  await requireProgram(command, 'The agent command');
+  const program = firstProgram(command) ?? '';
+  const path = relative(checkout.root, join(dir, program));
+  if (
+    /^[^/]+\//.test(program) &&
+    !program.includes('node_modules/') &&
+    !program.includes('venv/') &&
+    !files.has(path)
+  ) {
+    throw new UserError(
+      `The agent command runs ${program}, which is not committed, and agents run in a worktree of their own.`,
+      'Commit it, or give its full path.',
+    );
+  }
+  return command;
+}

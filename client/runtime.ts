@@ -1,0 +1,94 @@
+import type { Client, WorkflowHandle } from '@temporalio/client';
+import { isAlive } from '../activities/process/identity.ts';
+import { awaitsPerson } from '../domain/ending.ts';
+import { UserError } from '../domain/errors.ts';
+import type { RunState } from '../domain/run-state.ts';
+import { obtainTemporal } from '../worker/engine/binary.ts';
+import { launchEngine } from '../worker/engine/server.ts';
+import { isServed, serverRecord, workerRecord } from '../worker/records.ts';
+import { replaceWorker, workerLog } from '../worker/supervisor.ts';
+import { externalTarget, type Target } from '../worker/target.ts';
+import { stateQuery } from '../workflows/messages.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import type { Home } from '../workspace/home.ts';
+
+/** Tells the user of slow work, such as a download. */
+export type Say = (line: string) => void;
+
+const ANSWER_TIMEOUT_MS = 60_000;
+
+/** Starts the embedded engine, unless the user has a server of their own, which is returned. */
+export async function ensureEngine(home: Home, say: Say): Promise<Target | undefined> {
+  const external = await externalTarget();
+  if (external) return external;
+  const running = serverRecord(home).read();
+  await launchEngine(home, isAlive(running) ? running.binary : await obtainTemporal(say));
+  return undefined;
+}
+
+export async function withClient<Result>(
+  home: Home,
+  external: Target | undefined,
+  work: (client: Client) => Promise<Result>,
+): Promise<Result> {
+  // Loaded late, since it takes a third of a second that the server and worker can spend starting.
+  const { connectClient, embeddedTarget } = await import('../worker/connect.ts');
+  const client = await connectClient(home, external ?? (await embeddedTarget(home)));
+  try {
+    return await work(client);
+  } finally {
+    await client.connection.close();
+  }
+}
+
+/** With `fresh`, even a live worker is replaced, so that the run has this shell's PATH and keys. */
+export async function ensureWorker(
+  checkout: Checkout,
+  external: Target | undefined,
+  fresh: boolean,
+): Promise<void> {
+  const worker = workerRecord(checkout).read();
+  if (isAlive(worker) && worker.foreground) return;
+  if (fresh || !isServed(checkout)) await replaceWorker(checkout, !external);
+}
+
+/** The checkout's open loop, for a command that holds the start lock. */
+export interface OpenLoop {
+  handle: WorkflowHandle;
+  /** Makes sure that there is a worker. */
+  serve(options?: { fresh: boolean }): Promise<void>;
+  /** The state once every signal sent so far has been dealt with. */
+  state(): Promise<RunState>;
+}
+
+/** Calls `work` with the open loop. Returns undefined, without calling it, when no run is open. */
+export async function withOpenLoop<Result>(
+  checkout: Checkout,
+  say: Say,
+  work: (loop: OpenLoop) => Promise<Result>,
+): Promise<Result | undefined> {
+  if (!mayBeOpen(checkout)) return undefined;
+  const external = await ensureEngine(checkout.home, say);
+  return withClient(checkout.home, external, async (client) => {
+    const { closeOut, describeOpen } = await import('../worker/open-run.ts');
+    if (!(await describeOpen(client, checkout.workflowId))) {
+      await closeOut(checkout);
+      return undefined;
+    }
+    const handle = client.workflow.getHandle(checkout.workflowId);
+    const serve: OpenLoop['serve'] = (options) => ensureWorker(checkout, external, options?.fresh ?? false);
+    const state = (): Promise<RunState> =>
+      client
+        .withDeadline(Date.now() + ANSWER_TIMEOUT_MS, () => handle.query(stateQuery))
+        .catch(() => {
+          throw new UserError("The run's worker does not answer.", `See ${workerLog(checkout)}.`);
+        });
+    return work({ handle, serve, state });
+  });
+}
+
+/** Whether the last that was heard of the run leaves it open. Only the server knows for sure. */
+export function mayBeOpen(checkout: Checkout): boolean {
+  const state = checkout.snapshot.read()?.state;
+  return state !== undefined && (state.ending === null || awaitsPerson(state.ending));
+}

@@ -1,0 +1,1 @@
+export const discount = (cents, percent) => (cents * (100 - percent)) / 100;

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+
+const text = z.string();
+const count = z.number();
+const taskId = text.nullable();
+
+export const usageSchema = z.object({ inputTokens: count, outputTokens: count, costUsd: count.nullable() });
+
+const ending = { reason: text, message: text, next: text, exitCode: count };
+
+function event<Name extends string, Shape extends z.ZodRawShape>(name: Name, meaning: string, shape: Shape) {
+  return z.object({ event: z.literal(name), ...shape }).describe(meaning);
+}
+
+/** Everything that a run tells its viewers. `--json` prints these, one per line. */
+export const runEventSchema = z.discriminatedUnion('event', [
+  event('started', 'The run has begun.', {
+    spec: text,
+    tasks: count,
+    harness: text,
+    model: text.nullable(),
+    branch: text,
+    workflowId: text,
+  }),
+  event('iteration', 'An attempt begins.', {
+    n: count,
+    phase: z.literal('starting'),
+    taskId: text,
+    title: text,
+    attempt: count,
+    lastAttempt: count,
+  }),
+  event('step', 'A process starts: set-up, agent, check or commit.', { taskId, label: text }),
+  event('text', 'The agent said something.', { taskId, text }),
+  event('tool', 'The agent used a tool.', {
+    taskId,
+    type: z.enum(['read', 'write', 'bash', 'other']),
+    name: text,
+    path: text,
+  }),
+  event('usage', "The attempt's tokens and cost so far.", { taskId, n: count, usage: usageSchema }),
+  event('check', 'A check has run.', {
+    taskId,
+    name: z.enum(['project', 'task']),
+    command: text,
+    passed: z.boolean(),
+    duration_ms: count,
+    excerpt: text,
+    log: text,
+  }),
+  event('commit', "A task's commit has landed.", { taskId: text, hash: text, message: text }),
+  event('task_complete', 'A task is done.', { taskId: text, index: count, text }),
+  event('iteration_done', 'An attempt has ended.', {
+    n: count,
+    taskId: text,
+    attempt: count,
+    outcome: z.enum(['landed', 'refused', 'blocked', 'stopped', 'busy', 'unusable']),
+    reason: text.nullable(),
+    duration_ms: count,
+  }),
+  event('set_aside', 'A task waits for a person.', {
+    taskId: text,
+    status: z.enum(['dead_letter', 'blocked']),
+    reason: text,
+    ref: text.nullable(),
+  }),
+  event('waiting', 'The provider turned the work away; the run sleeps.', { until: text, reason: text }),
+  event('notice', 'Something worth knowing.', { message: text }),
+  event('warning', 'Something that may need you.', { type: text, message: text }),
+  event('complete', 'The plan is done.', { ...ending, tasks_done: count, total_duration_ms: count }),
+  event('stuck', 'What is left needs a person.', ending),
+  event('stopped', 'A limit or a stop ended the run with work left.', ending),
+  event('failed', 'The run could not start or go on.', { ...ending, error: text }),
+]);
+
+export type RunEvent = z.infer<typeof runEventSchema>;
+export type StampedEvent = RunEvent & { timestamp: string };

@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { PROVIDER_NAMES } from './settings.ts';
+
+const text = z.string();
+
+/** A file that belongs to the plan. */
+const planFile = z.object({
+  /** From the root of the checkout. */
+  path: text,
+  /** False when git ignores the file or it lies outside the checkout: it is then updated in place. */
+  tracked: z.boolean(),
+});
+
+/** What was asked for on the command line, kept so that a later command can carry the run on. */
+const runOptionsSchema = z.object({
+  /** The folder that the command was given in. */
+  cwd: text,
+  plan: text.optional(),
+  /** Null for the whole plan. */
+  iterations: z.number().nullable().optional(),
+  verify: text.optional(),
+  maxAttempts: z.union([z.number(), text]).optional(),
+  provider: text.optional(),
+  model: text.optional(),
+  agentCommand: text.optional(),
+  branch: text.optional(),
+  bypassPermissions: z.boolean().optional(),
+});
+
+export type RunOptions = z.infer<typeof runOptionsSchema>;
+
+/**
+ * Everything that a run may execute, fixed before it starts. It is kept in an owner-only file and never
+ * sent to the server, so nobody who merely reaches the server can read or choose a command.
+ */
+export const runSpecSchema = z.object({
+  version: z.literal(1),
+  runId: text,
+  workflowId: text,
+  options: runOptionsSchema,
+  /** The project's folder from the root of the checkout: empty, or a package of a monorepo. */
+  project: text,
+  files: z.object({ plan: planFile, progress: planFile, objective: planFile.nullable() }),
+  branch: text,
+  /** The branch that was checked out at the start; null on a detached HEAD. */
+  startBranch: text.nullable(),
+  /** Whether landed work is brought to the start branch. */
+  deliver: z.boolean(),
+  provider: z.object({
+    name: z.enum(PROVIDER_NAMES),
+    command: text,
+    model: text.nullable(),
+    baseUrl: text.nullable(),
+    bypassPermissions: z.boolean(),
+  }),
+  projectCheck: text.nullable(),
+  /** Null to detect it from the lockfile. */
+  setup: text.nullable(),
+  instructions: text,
+  template: text,
+  limits: z.object({ iterations: z.number().nullable(), attemptsPerTask: z.number() }),
+  timeoutsMs: z.object({
+    agent: z.number(),
+    idle: z.number(),
+    afterResult: z.number(),
+    check: z.number(),
+    setup: z.number(),
+  }),
+});
+
+export type RunSpec = z.infer<typeof runSpecSchema>;
+export type PlanFiles = RunSpec['files'];
+export type PlanFile = z.infer<typeof planFile>;
+export type ProviderSpec = RunSpec['provider'];

@@ -1,0 +1,85 @@
+import { z } from 'zod';
+
+export const PROVIDER_NAMES = ['claude', 'codex', 'command'] as const;
+export type ProviderName = (typeof PROVIDER_NAMES)[number];
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
+const A_DURATION = 'must be a duration with a unit, such as "90s", "30m" or "2h"';
+
+export function durationMs(text: string): number {
+  const [, amount, unit = ''] = DURATION.exec(text) ?? [];
+  return Number(amount) * (UNIT_MS[unit] ?? Number.NaN);
+}
+
+const text = z.string('must be a string');
+const duration = z
+  .string(A_DURATION)
+  .regex(DURATION, A_DURATION)
+  .refine((value) => durationMs(value) !== 0, 'must be longer than zero');
+const A_COUNT = 'must be a whole number from 1 to 100';
+
+const defaults = z.strictObject({
+  provider: z
+    .enum(PROVIDER_NAMES, `must be one of ${PROVIDER_NAMES.join(', ')}`)
+    .optional()
+    .describe('The agent to use. Unset: the first of claude and codex that is installed.'),
+  plan: text.optional().describe('The plan file, relative to the project folder.'),
+  verify: text.optional().describe('The project check, a shell command. Unset: detected. Empty: none.'),
+  setup: text
+    .optional()
+    .describe('Prepares a worktree, again whenever a lockfile changes. Unset: detected. Empty: none.'),
+  max_attempts: z
+    .int(A_COUNT)
+    .min(1, A_COUNT)
+    .max(100, A_COUNT)
+    .default(3)
+    .describe('Attempts at a task before it is set aside.'),
+  prompt_file: text
+    .optional()
+    .describe('Your standing instructions, added to every prompt. Unset: .ralph/prompt.md if it exists.'),
+  bypass_permissions: z
+    .boolean('must be true or false')
+    .default(false)
+    .describe("Turns off the agent CLI's own permission checks and sandbox."),
+});
+
+const timeouts = z.strictObject({
+  agent: duration.default('60m').describe('The longest that one attempt of an agent may run.'),
+  idle: duration.default('20m').describe('The longest that an agent may print nothing.'),
+  after_result: duration.default('10s').describe('How long an agent may linger after its final result.'),
+  check: duration.default('20m').describe('The longest that a check, or a commit with its hooks, may run.'),
+  setup: duration.default('20m').describe('The longest that the set-up command may run.'),
+});
+
+const provider = z.strictObject({
+  command: text.optional().describe("The program's name or path; for the command provider, a shell command."),
+  model: text.optional().describe("The model. Unset: the provider's own default."),
+  base_url: z
+    .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+    .optional()
+    .describe("Another endpoint for the provider's API."),
+});
+
+export const settingsSchema = z
+  .strictObject({
+    defaults: defaults.prefault({}),
+    timeouts: timeouts.prefault({}),
+    providers: z
+      .strictObject(Object.fromEntries(PROVIDER_NAMES.map((name) => [name, provider.optional()])))
+      .prefault({}),
+  })
+  .meta({ title: 'ralph settings', description: 'The contents of .ralph.toml and $RALPH_HOME/config.toml.' });
+
+export type Settings = z.infer<typeof settingsSchema>;
+
+/** The tables whose keys each have a `RALPH_*` variable, and how those variables are named. */
+export const VARIABLE_TABLES = {
+  defaults: { shape: defaults.shape, variable: (key: string): string => `RALPH_${key.toUpperCase()}` },
+  timeouts: {
+    shape: timeouts.shape,
+    variable: (key: string): string => `RALPH_${key.toUpperCase()}_TIMEOUT`,
+  },
+};
+
+export const PROVIDER_KEYS = provider.shape;

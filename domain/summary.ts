@@ -1,0 +1,25 @@
+import { needsPerson, progressOf, type Status } from './status.ts';
+import { escapeMarkdown, oneLine } from './text.ts';
+import { describeUsage } from './usage.ts';
+
+/** The contents of `.ralph/latest-summary.md`. */
+export function summaryMarkdown(status: Status): string {
+  const text = (value: string): string => escapeMarkdown(oneLine(value, 600));
+  const { done, total } = progressOf(status.tasks);
+  const stuck = status.tasks.filter(needsPerson).map((task) => {
+    const work = task.ref ? ` Its work is under \`${task.ref}\`.` : '';
+    return `- **${text(task.id)}** ${text(task.title)}: ${text(task.reason ?? 'blocked in the plan')}.${work}`;
+  });
+  const rows = status.tasks.map(
+    (task) => `| ${text(task.id)} | ${text(task.title)} | ${task.status} | ${task.attempts} |`,
+  );
+  const sections = [
+    `# Run ${status.runId}: ${status.state.replace('_', ' ')}`,
+    `${done} of ${total} tasks done on ${text(status.branch ?? '')}; ${describeUsage(status.usage)}.`,
+    status.ending && `${text(status.ending.message)} ${text(status.ending.next)}`,
+    status.undelivered && text(status.undelivered),
+    stuck.length > 0 && `## Needs you\n\n${stuck.join('\n')}`,
+    ['## Tasks\n', '| Id | Title | Status | Attempts |', '|---|---|---|---|', ...rows].join('\n'),
+  ];
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,70 @@
+export type PlanStatus = 'todo' | 'done' | 'skipped' | 'blocked';
+
+/** One task, whatever format its plan was written in. */
+export interface Task {
+  id: string;
+  title: string;
+  status: PlanStatus;
+  /** Where the task starts in the plan file. */
+  line: number;
+  /** The plan says that work on it has begun, so it goes first. */
+  started: boolean;
+  /** Lower goes first. */
+  priority: number;
+  dependsOn: string[];
+  parentId: string | null;
+  /** The task's own check: a shell command. */
+  verify: string | null;
+  description: string;
+  acceptance: string[];
+  constraints: string[];
+  /** Files that the author points to. */
+  context: string[];
+  /** Why the plan calls the task blocked. */
+  blocker: string | null;
+  documentationOnly: boolean;
+}
+
+export const NORMAL_PRIORITY = 2;
+
+export function newTask(fields: Pick<Task, 'id' | 'title' | 'line'> & Partial<Task>): Task {
+  return {
+    status: 'todo',
+    started: false,
+    priority: NORMAL_PRIORITY,
+    dependsOn: [],
+    parentId: null,
+    verify: null,
+    description: '',
+    acceptance: [],
+    constraints: [],
+    context: [],
+    blocker: null,
+    documentationOnly: false,
+    ...fields,
+  };
+}
+
+export function isSettled(task: Pick<Task, 'status'>): boolean {
+  return task.status === 'done' || task.status === 'skipped';
+}
+
+/** A change of status, to be written into the plan. */
+export interface Mark {
+  taskId: string;
+  status: PlanStatus;
+}
+
+export interface Problem {
+  severity: 'error' | 'warning';
+  line: number;
+  message: string;
+}
+
+export function errorAt(line: number, message: string): Problem {
+  return { severity: 'error', line, message };
+}
+
+export function warningAt(line: number, message: string): Problem {
+  return { severity: 'warning', line, message };
+}

@@ -1,0 +1,28 @@
+// Installs and builds whatever is missing or stale, so that a fresh clone needs no other command.
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const SOURCES = ['domain', 'workflows', 'workspace', 'activities', 'worker', 'client', 'scripts'];
+
+const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+// Progress goes to stderr: `npm pack --json` owns stdout.
+const run = (file, args) => execFileSync(file, args, { cwd: root, stdio: ['ignore', 2, 2] });
+
+const justInstalled = process.env.npm_lifecycle_event === 'prepare';
+const stale =
+  !justInstalled && modified('package-lock.json') > modified('node_modules/.package-lock.json') + 2000;
+if (stale || !existsSync(join(root, 'node_modules/esbuild'))) {
+  // A global install from a git URL passes its own settings down, which would leave out the build tools.
+  run('npm', ['ci', '--global=false', '--prefix', root, '--include=dev', '--ignore-scripts']);
+}
+
+const inputs = SOURCES.flatMap((folder) =>
+  readdirSync(join(root, folder), { recursive: true }).map((file) => join(folder, file)),
+);
+const built = modified('dist/workflows.cjs');
+if (['package-lock.json', ...inputs].some((file) => modified(file) > built)) {
+  run(process.execPath, ['scripts/build.js']);
+}

@@ -1,0 +1,19 @@
+import { randomInt } from 'node:crypto';
+import { createServer } from 'node:net';
+
+/** Below the range for outgoing connections, one of which could take the port while the server restarts. */
+const RANGE = [20_000, 32_000] as const;
+
+function isFree(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const probe = createServer().on('error', () => resolve(false));
+    probe.listen(port, '127.0.0.1', () => probe.close(() => resolve(true)));
+  });
+}
+
+/** The port used last time if it is free, so that links and workers stay valid; else a random one. */
+export async function choosePort(preferred: number | undefined, taken?: number): Promise<number> {
+  let port = preferred ?? randomInt(...RANGE);
+  while (port === taken || !(await isFree(port))) port = randomInt(...RANGE);
+  return port;
+}

@@ -1,0 +1,67 @@
+import { isAlive } from '../../activities/process/identity.ts';
+import { SEARCH_ATTRIBUTES } from '../../workflows/messages.ts';
+import type { Home } from '../../workspace/home.ts';
+import { withLock } from '../lock.ts';
+import { keeperRecord, type ServerRecord, serverRecord } from '../records.ts';
+import { spawnDaemon, spawnDetached } from '../spawn.ts';
+import { prepareDatabase } from './database.ts';
+import { choosePort } from './ports.ts';
+
+export const DYNAMIC_CONFIG = [
+  // The defaults suit a fleet, and add 100 ms to a second to every step of a lone workflow.
+  'history.transferProcessorMaxPollRPS=1000',
+  'history.workflowIdReuseMinimalInterval="0s"',
+  'history.timerProcessorMaxPollRPS=1000',
+  'history.timerProcessorMaxTimeShift="10ms"',
+  'system.enableActivityEagerExecution=true',
+  'matching.numTaskqueueReadPartitions=1',
+  'matching.numTaskqueueWritePartitions=1',
+  // Otherwise any web page that guessed the port could call the HTTP API.
+  'frontend.httpAllowedHosts=["none.invalid"]',
+  'frontend.enableServerVersionCheck=false',
+];
+
+export const engineLock = (home: Home): string => home.path('engine', 'start');
+export const serverLog = (home: Home): string => home.path('engine', 'server.log');
+
+/** Makes sure that the home's one server and its keeper are running. The server may still be starting. */
+export async function launchEngine(home: Home, binary: string): Promise<ServerRecord> {
+  const running = serverRecord(home).read();
+  if (isAlive(running) && isAlive(keeperRecord(home).read())) return running;
+  home.create();
+  // Two servers would open the same database without complaint.
+  return withLock(engineLock(home), async () => {
+    const last = serverRecord(home).read();
+    const server = isAlive(last) ? last : await launchServer(home, binary, last);
+    if (!isAlive(keeperRecord(home).read())) {
+      keeperRecord(home).write({
+        version: 1,
+        ...spawnDaemon(home, ['keeper'], home.path('engine', 'keeper.log'), {}),
+      });
+    }
+    return server;
+  });
+}
+
+async function launchServer(home: Home, binary: string, last: ServerRecord | null): Promise<ServerRecord> {
+  const port = await choosePort(last?.port);
+  const uiPort = await choosePort(last?.uiPort, port);
+  const database = prepareDatabase(home);
+
+  const args = [
+    ...['server', 'start-dev', '--ip', '127.0.0.1', '--port', String(port), '--ui-port', String(uiPort)],
+    ...['--db-filename', database, '--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error'],
+    ...['--disable-config-env', '--disable-config-file'],
+    ...DYNAMIC_CONFIG.flatMap((setting) => ['--dynamic-config-value', setting]),
+    ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
+  ];
+  // The server needs none of the user's keys, and left to itself makes its files readable by all.
+  const ownerOnly = ['-c', 'umask 077; exec "$@"', 'ralph', binary, ...args];
+  const identity = spawnDetached('/bin/sh', ownerOnly, serverLog(home), {
+    HOME: home.dir,
+    PATH: process.env.PATH,
+  });
+  const server: ServerRecord = { version: 1, ...identity, port, uiPort, binary };
+  serverRecord(home).write(server);
+  return server;
+}

@@ -1,0 +1,27 @@
+import { existsSync } from 'node:fs';
+import { discardSteps } from '../../activities/process/step.ts';
+import { stepsFolder } from '../../activities/slot.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
+import type { Home } from '../../workspace/home.ts';
+import { withLock } from '../lock.ts';
+import { keeperRecord, knownCheckouts, serverRecord } from '../records.ts';
+import { endProcess } from '../spawn.ts';
+import { endWorker } from '../supervisor.ts';
+import { engineLock } from './server.ts';
+
+/** Ends a checkout's agents and checks. What they had finished stays, for a worker to take over. */
+export function endSteps(checkout: Checkout): Promise<void> {
+  return discardSteps(stepsFolder(checkout, 1), { keepResults: true });
+}
+
+/** Ends every process of the home, each before whatever it would restart. Open runs stay resumable. */
+export async function stopEngine(home: Home): Promise<void> {
+  if (!existsSync(home.dir)) return;
+  await withLock(engineLock(home), async () => {
+    const checkouts = knownCheckouts(home);
+    await Promise.all(checkouts.map(endWorker));
+    await Promise.all(checkouts.map(endSteps));
+    await endProcess(keeperRecord(home).read());
+    await endProcess(serverRecord(home).read());
+  });
+}

@@ -1,0 +1,77 @@
+import { existsSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
+import {
+  DefaultLogger,
+  NativeConnection,
+  type NativeConnectionOptions,
+  Runtime,
+  Worker,
+  type WorkerOptions,
+} from '@temporalio/worker';
+import { createActivities } from '../activities/index.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import { packageFile } from '../workspace/files.ts';
+import { connectClient, dataConverter, embeddedTarget } from './connect.ts';
+import { isLocked } from './lock.ts';
+import { closeOut, describeOpen, releaseOrphans } from './open-run.ts';
+import { serverAddress, serverRecord, startLock } from './records.ts';
+import { externalTarget } from './target.ts';
+
+const LOOK_MS = 1000;
+
+export const WORKER_TUNING = {
+  // With the defaults, a stop is noticed after many seconds, and a new worker waits ten for the dead one's tasks.
+  maxHeartbeatThrottleInterval: '200ms',
+  stickyQueueScheduleToStartTimeout: '1s',
+  maxCachedWorkflows: 100,
+} satisfies Partial<WorkerOptions>;
+
+/** Serves a checkout's runs: until none is open or, with `forever`, until the process is ended. */
+export async function runWorker(checkout: Checkout, { forever }: { forever: boolean }): Promise<void> {
+  const { home, workflowId } = checkout;
+  // No graceful shutdown: a worker may die at any moment, and its agents are adopted by the next.
+  Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
+  const external = await externalTarget();
+  const target = external ?? (await embeddedTarget(home));
+  const identity = `ralph-${process.pid}@${hostname()}`;
+  const client = await connectClient(home, target);
+  const [worker] = await Promise.all([
+    Worker.create({
+      ...WORKER_TUNING,
+      connection: await NativeConnection.connect(target.connection as NativeConnectionOptions),
+      namespace: target.namespace,
+      taskQueue: workflowId,
+      identity,
+      workflowBundle: { codePath: packageFile('dist/workflows.cjs') },
+      activities: createActivities(checkout),
+      dataConverter: dataConverter(home),
+    }),
+    releaseOrphans(client, workflowId, identity),
+  ]);
+
+  const watch = async (): Promise<void> => {
+    for (let wasOpen = true; existsSync(home.dir); ) {
+      await sleep(LOOK_MS);
+      const server = external ? null : serverRecord(home).read();
+      if (server && serverAddress(server) !== target.connection.address)
+        throw new Error('The server has moved to another port.');
+      const open = await hasOpenRun(client, checkout);
+      if (!open && wasOpen) await closeOut(checkout);
+      if (!open && !forever) return;
+      wasOpen = open;
+    }
+  };
+  await Promise.race([worker.run(), watch()]);
+}
+
+/** A run that a command is starting counts as open, and so does any while the server cannot say. */
+async function hasOpenRun(client: Client, checkout: Checkout): Promise<boolean> {
+  const starting = (): Promise<boolean> => isLocked(startLock(checkout));
+  if (await starting()) return true;
+  const open = await client
+    .withDeadline(Date.now() + 2 * LOOK_MS, () => describeOpen(client, checkout.workflowId))
+    .catch(() => true);
+  return !!open || starting();
+}

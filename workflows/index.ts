@@ -1,0 +1,2 @@
+export { loop } from './loop.ts';
+export { task } from './task.ts';

@@ -1,0 +1,149 @@
+import {
+  CancellationScope,
+  condition,
+  continueAsNew,
+  executeChild,
+  isCancellation,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { SyncResult } from '../activities/contract.ts';
+import type { TaskRef } from '../domain/attempt.ts';
+import { awaitsPerson, type Ending, STOPPED } from '../domain/ending.ts';
+import { attemptBegunEvents, attemptEndedEvents, endingEvent } from '../domain/narration.ts';
+import { nextStep } from '../domain/next-step.ts';
+import { recordOf } from '../domain/run-state.ts';
+import { oneLine, slug } from '../domain/text.ts';
+import { attemptBegun, attemptEnded, projectChecked, surveyed } from '../domain/transitions.ts';
+import { perform, trusted } from './activities.ts';
+import { failureEnding } from './failure.ts';
+import { attemptReason, attemptSummary, attributes } from './labels.ts';
+import type { LoopInput } from './messages.ts';
+import { Run } from './run.ts';
+import { handleMessages } from './signals.ts';
+import type { task } from './task.ts';
+
+/** Short histories replay quickly after a crash, and are easy to read. */
+const EVENTS_PER_HISTORY = 1000;
+/** A run that waits for a person keeps a worker and a server alive, so it does not wait for ever. */
+const LONGEST_WAIT_MS = 7 * 86_400_000;
+
+/** One run of a plan in one checkout. Cancelling it is `ralph stop --now`. */
+export async function loop(input: LoopInput): Promise<Ending> {
+  const run = new Run(trusted(input, "the workflow's input"));
+  handleMessages(run);
+
+  let ending: Ending | undefined;
+  try {
+    do ending = await advance(run);
+    while (!ending && !historyIsLong());
+  } catch (error) {
+    ending = isCancellation(error) ? await stopNow(run) : failureEnding(error, run.state.sequence > 0);
+  }
+  if (ending) conclude(run, ending);
+  // Publishing drains the signals that arrive meanwhile, so the state handed on is the latest.
+  await run.publish();
+  if (!ending && CancellationScope.current().consideredCancelled)
+    run.update({ ...run.state, stopping: true });
+  return ending ?? continueAsNew<typeof loop>(run.toInput());
+}
+
+function historyIsLong(): boolean {
+  const { historyLength, continueAsNewSuggested } = workflowInfo();
+  return continueAsNewSuggested || historyLength > EVENTS_PER_HISTORY;
+}
+
+/** Takes one step. Returns an ending when the workflow should close. */
+async function advance(run: Run): Promise<Ending | undefined> {
+  run.nudged = false;
+  const { head, survey } = await sync(run);
+  // A signal that came during the sync may have outdated it.
+  if (run.nudged) return undefined;
+
+  const step = nextStep(run.state, survey, head, Date.now());
+  switch (step.kind) {
+    case 'check-project':
+      await checkProject(run, head);
+      return undefined;
+    case 'attempt':
+      await attempt(run, step.task, head);
+      return undefined;
+    case 'wait': {
+      const nudged = await wait(run, step.until === null ? LONGEST_WAIT_MS : step.until - Date.now());
+      return nudged || step.until !== null
+        ? undefined
+        : { ...STOPPED, message: 'Stopped after a week on pause.' };
+    }
+    case 'end':
+      if (!awaitsPerson(step.ending)) return step.ending;
+      conclude(run, step.ending);
+      return (await wait(run, LONGEST_WAIT_MS)) ? undefined : { ...step.ending, reason: 'stopped' };
+  }
+}
+
+async function sync(run: Run): Promise<SyncResult> {
+  const { runId, counts, records, marks, project } = run.state;
+  const result = await perform('syncPlan', 'Read the plan, hand over landed work', {
+    runId,
+    first: counts === null,
+    held: records.map(({ taskId, fingerprint, setAside }) => ({ taskId, fingerprint, setAside })),
+    marks,
+    projectCheck: project.check,
+  });
+  run.update({ ...surveyed(run.state, result.survey, marks), undelivered: result.undelivered });
+  return result;
+}
+
+async function checkProject(run: Run, commit: string): Promise<void> {
+  const summary = `Project check on ${commit.slice(0, 7)}`;
+  const { passed } = await run.during(perform('checkProject', summary, { runId: run.state.runId, commit }));
+  const message =
+    'The project check fails as things stand. Until it passes, a task with a check of its own is held to that alone.';
+  const redAtStart = !passed && run.state.project.checkedAt === null;
+  run.update(
+    projectChecked(run.state, commit, passed),
+    redAtStart ? [{ event: 'warning', type: 'red', message }] : [],
+  );
+}
+
+async function attempt(run: Run, next: TaskRef, base: string): Promise<void> {
+  const { state, order } = attemptBegun(run.state, next, base, Date.now());
+  run.update(state, attemptBegunEvents(state));
+  await run.publish();
+
+  const { project } = run;
+  const child = executeChild<typeof task>('task', {
+    workflowId: `${workflowInfo().workflowId}/${slug(next.id)}/attempt-${order.key.number}`,
+    args: [{ order, hint: recordOf(state, next.id)?.hint ?? null }],
+    workflowTaskTimeout: workflowInfo().taskTimeoutMs,
+    staticSummary: attemptSummary(state),
+    staticDetails: attemptReason(state),
+    typedSearchAttributes:
+      project === null ? [] : attributes({ RalphProject: project, RalphTask: oneLine(next.id) }),
+  });
+  const { outcome, usage } = trusted(await run.during(child), "the task's result");
+  const after = attemptEnded(run.state, outcome, usage, Date.now());
+  run.update(after, attemptEndedEvents(run.state, after, outcome, Date.now()));
+}
+
+/** Returns whether a signal ended the wait. */
+async function wait(run: Run, ms: number): Promise<boolean> {
+  await run.publish();
+  return condition(() => run.nudged, ms);
+}
+
+/** Work that landed just before the stop still reaches the user's branch. */
+async function stopNow(run: Run): Promise<Ending> {
+  run.update({ ...run.state, stopping: true });
+  try {
+    await CancellationScope.nonCancellable(() => sync(run));
+    return STOPPED;
+  } catch (error) {
+    return failureEnding(error, true);
+  }
+}
+
+function conclude(run: Run, ending: Ending): void {
+  const { state } = run;
+  const event = endingEvent(ending, state.landed, Date.now() - state.startedAt);
+  run.update({ ...state, active: null, ending }, [event]);
+}

@@ -1,0 +1,69 @@
+import {
+  CancellationScope,
+  condition,
+  setCurrentDetails,
+  upsertSearchAttributes,
+} from '@temporalio/workflow';
+import type { RunEvent } from '../domain/events.ts';
+import { phaseOf, type RunState } from '../domain/run-state.ts';
+import { mirror } from './activities.ts';
+import { attributes, runDetails } from './labels.ts';
+import type { LoopInput } from './messages.ts';
+
+/** The loop's state, and the duty to show each change of it in `.ralph/` and in Temporal's UI. */
+export class Run {
+  state: RunState;
+  readonly project: string | null;
+  /** Set by a signal; cleared when the loop next looks at the plan. */
+  nudged = false;
+  private revision: number;
+  private untold: RunEvent[] = [];
+  private unpublished = true;
+  private publishedPhase = '';
+
+  constructor(input: LoopInput) {
+    this.state = input.state;
+    this.revision = input.revision;
+    this.project = input.project;
+  }
+
+  update(state: RunState, events: RunEvent[] = []): void {
+    this.state = state;
+    this.untold.push(...events);
+    this.unpublished = true;
+    setCurrentDetails(runDetails(state));
+  }
+
+  /** Called from the loop's main line only, so that updates reach the mirror in order. */
+  async publish(): Promise<void> {
+    while (this.unpublished) {
+      this.unpublished = false;
+      const { state } = this;
+      const phase = phaseOf(state);
+      if (this.project !== null && phase !== this.publishedPhase) {
+        upsertSearchAttributes(attributes({ RalphPhase: phase }));
+      }
+      this.publishedPhase = phase;
+      const request = { runId: state.runId, revision: ++this.revision, state, events: this.untold.splice(0) };
+      await CancellationScope.nonCancellable(() => mirror(request));
+    }
+  }
+
+  /** Waits for long work, publishing what signals change meanwhile. The work itself answers to cancellation. */
+  async during<Result>(work: Promise<Result>): Promise<Result> {
+    let settled = false;
+    const markSettled = (): void => {
+      settled = true;
+    };
+    work.then(markSettled, markSettled);
+    while (!settled) {
+      await this.publish();
+      await CancellationScope.nonCancellable(() => condition(() => settled || this.unpublished));
+    }
+    return work;
+  }
+
+  toInput(): LoopInput {
+    return { state: this.state, revision: this.revision, project: this.project };
+  }
+}

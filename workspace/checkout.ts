@@ -1,0 +1,51 @@
+import { createHash } from 'node:crypto';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { UserError } from '../domain/errors.ts';
+import { type RunSpec, runSpecSchema } from '../domain/run-spec.ts';
+import { type Snapshot, snapshotSchema } from '../domain/snapshot.ts';
+import { slug } from '../domain/text.ts';
+import { JsonFile } from './files.ts';
+import type { Home } from './home.ts';
+
+/** A folder and those above it, nearest first, as far as `top`. */
+export function foldersUp(from: string, top = '/'): string[] {
+  return from === top || from === dirname(from) ? [from] : [from, ...foldersUp(dirname(from), top)];
+}
+
+export function realFolder(path: string): string {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
+  throw new UserError(`${resolve(path)} is not a folder.`, 'Check the path given to --workspace.');
+}
+
+/** A git working tree of the user's, and what ralph keeps about it in its home. */
+export class Checkout {
+  /** Readable, and the same for the same path. */
+  readonly id: string;
+  readonly spec: JsonFile<RunSpec>;
+  readonly snapshot: JsonFile<Snapshot>;
+
+  constructor(
+    readonly home: Home,
+    readonly root: string,
+  ) {
+    this.id = `${slug(basename(root), 24)}-${createHash('sha256').update(root).digest('hex').slice(0, 8)}`;
+    this.spec = new JsonFile(this.privatePath('spec.json'), runSpecSchema);
+    this.snapshot = new JsonFile(this.privatePath('snapshot.json'), snapshotSchema);
+  }
+
+  static around(home: Home, folder: string): Checkout {
+    const root = foldersUp(folder).find((candidate) => existsSync(join(candidate, '.git')));
+    if (root) return new Checkout(home, root);
+    throw new UserError(`${folder} is not in a git repository.`, 'Run `git init` there, or `ralph init`.');
+  }
+
+  /** Also the name of the task queue. */
+  get workflowId(): string {
+    return `ralph-${this.id}`;
+  }
+
+  privatePath(...parts: string[]): string {
+    return this.home.path('checkouts', this.id, ...parts);
+  }
+}

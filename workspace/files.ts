@@ -1,0 +1,73 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { z } from 'zod';
+import { codeOf, UserError } from '../domain/errors.ts';
+
+/** A file that ships with ralph. This module sits one folder deep both in the source and in dist/. */
+export function packageFile(path: string): string {
+  return fileURLToPath(new URL(`../${path}`, import.meta.url));
+}
+
+export function readIfPresent(path: string): Buffer | null {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return null;
+    if (codeOf(error) === 'EISDIR') throw new UserError(`${path} is a folder.`, 'Name a file.');
+    throw error;
+  }
+}
+
+// Strict, because text that was misread would be written back damaged. The BOM is kept for the same reason.
+const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+
+export function decodeText(bytes: Uint8Array, name: string): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new UserError(`${name} is not UTF-8 text.`, 'Save it as UTF-8.');
+  }
+}
+
+export function readText(path: string): string | null {
+  const bytes = readIfPresent(path);
+  return bytes && decodeText(bytes, path);
+}
+
+/** Replaces one of ralph's own files in one step, so that a reader never sees half of it. */
+export function replaceFile(path: string, contents: string | Uint8Array): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const draft = `${path}.${process.pid}.tmp`;
+  writeFileSync(draft, contents, { mode: 0o600 });
+  renameSync(draft, path);
+}
+
+/** One of ralph's own JSON files, with the schema that it is read by. */
+export class JsonFile<Value> {
+  constructor(
+    readonly path: string,
+    private readonly schema: z.ZodType<Value>,
+  ) {}
+
+  /** Null when the file is absent, or cut short by a power failure. */
+  read(): Value | null {
+    const bytes = readIfPresent(this.path);
+    let data: unknown;
+    try {
+      data = JSON.parse(bytes?.toString() ?? '');
+    } catch {
+      return null;
+    }
+    const parsed = this.schema.safeParse(data);
+    if (parsed.success) return parsed.data;
+    throw new UserError(
+      `${this.path} is in a format that this version of ralph does not know.`,
+      'Upgrade ralph, or delete that file.',
+    );
+  }
+
+  write(value: Value): void {
+    replaceFile(this.path, `${JSON.stringify(value)}\n`);
+  }
+}

@@ -1,0 +1,33 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Git } from './git.ts';
+
+/**
+ * Makes a commit that changes only the given files, without touching any index or working tree.
+ * Returns the parent itself when it holds them already.
+ */
+export async function commitFiles(
+  git: Git,
+  parent: string | null,
+  files: ReadonlyMap<string, string>,
+  message: string,
+): Promise<string> {
+  const scratch = mkdtempSync(join(tmpdir(), 'ralph-index-'));
+  const env = { GIT_INDEX_FILE: join(scratch, 'index') };
+  try {
+    await git.run(['read-tree', parent ?? '--empty'], { env });
+    for (const [path, text] of files) {
+      const blob = await git.run(['hash-object', '-w', '--stdin', `--path=${path}`], { input: text });
+      await git.run(['update-index', '--add', '--cacheinfo', '100644', blob, path], { env });
+    }
+    const tree = await git.run(['write-tree'], { env });
+    if (parent && tree === (await git.run(['rev-parse', `${parent}^{tree}`]))) return parent;
+    // Unlike `git commit`, commit-tree does not read commit.gpgSign.
+    const signed = (await git.ask(['config', '--type=bool', 'commit.gpgSign'])) === 'true';
+    const options = [...(parent ? ['-p', parent] : []), ...(signed ? ['-S'] : [])];
+    return await git.run(['commit-tree', ...options, tree], { input: `${message}\n` });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

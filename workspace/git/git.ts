@@ -1,0 +1,87 @@
+import { execa } from 'execa';
+import type { SimpleGit } from 'simple-git';
+import { codeOf, UserError } from '../../domain/errors.ts';
+import { childEnvironment } from '../environment.ts';
+
+export interface GitOptions {
+  input?: string;
+  env?: Record<string, string>;
+}
+
+export interface GitResult {
+  ok: boolean;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Packing objects in the middle of a run would slow it down; the user's next git command does it. */
+const ALWAYS = ['-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
+
+/** Every git command goes through here, so that none can fail unnoticed. */
+export class Git {
+  constructor(
+    readonly cwd: string,
+    private readonly config: readonly string[] = [],
+  ) {}
+
+  /** The whole command line, for a git command that has to run as a supervised process. */
+  argv(args: readonly string[]): string[] {
+    return ['git', ...ALWAYS, ...this.config.flatMap((setting) => ['-c', setting]), ...args];
+  }
+
+  /** For commands whose failure is an answer. */
+  async attempt(args: readonly string[], { input, env }: GitOptions = {}): Promise<GitResult> {
+    const result = await execa('git', this.argv(args).slice(1), {
+      cwd: this.cwd,
+      env: childEnvironment(this.cwd, env),
+      extendEnv: false,
+      encoding: 'buffer',
+      stripFinalNewline: false,
+      reject: false,
+      ...(input === undefined ? { stdin: 'ignore' } : { input }),
+    });
+    if (codeOf(result) === 'ENOENT') {
+      throw new UserError(
+        `Cannot run git in ${this.cwd}.`,
+        'Check that git is on PATH and that the folder exists.',
+      );
+    }
+    const stderr = Buffer.from(result.stderr ?? '')
+      .toString()
+      .trim();
+    return { ok: !result.failed, stdout: Buffer.from(result.stdout ?? ''), stderr };
+  }
+
+  /** Returns the output without its final newline, and throws on a non-zero exit. */
+  async run(args: readonly string[], options?: GitOptions): Promise<string> {
+    const { ok, stdout, stderr } = await this.attempt(args, options);
+    if (!ok) throw new Error(`git ${args[0]} failed in ${this.cwd}: ${stderr || stdout.toString()}`);
+    return stdout.toString().replace(/\n$/, '');
+  }
+
+  /** The output, or null on a non-zero exit. */
+  async ask(args: readonly string[], options?: GitOptions): Promise<string | null> {
+    const { ok, stdout } = await this.attempt(args, options);
+    return ok ? stdout.toString().replace(/\n$/, '') : null;
+  }
+
+  /** For commands given `-z`. */
+  async list(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).split('\0').filter(Boolean);
+  }
+
+  /** For reads that are worth having parsed. By itself simple-git takes a silent failure for success. */
+  async parsed(): Promise<SimpleGit> {
+    const { simpleGit } = await import('simple-git');
+    return simpleGit({
+      baseDir: this.cwd,
+      binary: ['git', '--no-optional-locks'],
+      errors: (error, { exitCode, stdErr }) => error ?? (exitCode === 0 ? undefined : Buffer.concat(stdErr)),
+    });
+  }
+}
+
+/** A pathspec that means exactly this path. */
+export function literal(path: string): string {
+  return `:(top,literal)${path}`;
+}

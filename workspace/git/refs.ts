@@ -1,0 +1,49 @@
+import type { Git } from './git.ts';
+
+export interface Branch {
+  commit: string;
+  /** The working tree that has it checked out. */
+  checkedOutIn: string | null;
+  /** Whether that is the one in which git was asked. */
+  current: boolean;
+}
+
+export async function readBranches(git: Git, names: readonly string[]): Promise<Map<string, Branch>> {
+  const format = '--format=%(refname:lstrip=2) %(objectname) %(HEAD)%(worktreepath)';
+  const output = await git.run(['for-each-ref', format, ...names.map((name) => `refs/heads/${name}`)]);
+  const rows = [...output.matchAll(/^(\S+) (\S+) ([* ])(.*)$/gm)];
+  return new Map(
+    rows.map(([, name = '', commit = '', head, folder]) => [
+      name,
+      { commit, checkedOutIn: folder || null, current: head === '*' },
+    ]),
+  );
+}
+
+/** Null on a detached HEAD. A branch with no commit yet has a name all the same. */
+export async function currentBranch(git: Git): Promise<string | null> {
+  return (await git.ask(['symbolic-ref', '--quiet', 'HEAD']))?.replace(/^refs\/heads\//, '') ?? null;
+}
+
+export function resolveCommit(git: Git, name: string): Promise<string | null> {
+  return git.ask(['rev-parse', '--quiet', '--verify', `${name}^{commit}`]);
+}
+
+export async function isAncestor(git: Git, ancestor: string, of: string): Promise<boolean> {
+  return (await git.attempt(['merge-base', '--is-ancestor', ancestor, of])).ok;
+}
+
+/** Moves a branch only if it is still at `from`; null means that it must not exist yet. */
+export async function moveBranch(git: Git, name: string, from: string | null, to: string): Promise<void> {
+  await git.run(['update-ref', '-m', 'ralph', `refs/heads/${name}`, to, from ?? '']);
+}
+
+/** Fast-forwards a working tree, or changes nothing and returns git's reason. */
+export async function fastForward(git: Git, commit: string): Promise<string | null> {
+  // Left to itself, git would overwrite an ignored file, and with merge.autoStash would stash edits.
+  const safely = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
+  const { ok, stderr } = await git.attempt(['merge', '--quiet', '--no-squash', ...safely, commit], {
+    env: { LC_MESSAGES: 'C', LANGUAGE: 'C' },
+  });
+  return ok ? null : stderr;
+}

@@ -1,0 +1,161 @@
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readIfPresent, replaceFile } from '../files.ts';
+import { exactPattern, globalExcludes } from './excludes.ts';
+import { Git, literal } from './git.ts';
+
+/** What tools leave behind. It is never an agent's work, even where no .gitignore says so yet. */
+const BY_PRODUCTS = [
+  'node_modules/',
+  '.venv/',
+  '__pycache__/',
+  '.pytest_cache/',
+  '**/target/debug/',
+  '**/target/tmp/',
+  '**/target/.rustc_info.json',
+  '**/target/CACHEDIR.TAG',
+];
+
+/** What an interrupted or half-finished git command leaves, and the next one would trip over. */
+const UNFINISHED = [
+  'index.lock',
+  'HEAD.lock',
+  'MERGE_HEAD',
+  'CHERRY_PICK_HEAD',
+  'REVERT_HEAD',
+  'rebase-merge',
+  'rebase-apply',
+  'sequencer',
+];
+
+const GITLINK = '160000';
+
+export interface Change {
+  path: string;
+  /** Another git repository, of which only a commit id would land. */
+  repository: boolean;
+}
+
+/** A linked worktree that belongs to ralph. Nothing that an agent does to it is taken on trust. */
+export class Worktree {
+  /** Runs none of the user's hooks. */
+  readonly git: Git;
+  /** For the commit, which the user's hooks must see. */
+  readonly hookedGit: Git;
+  private usersExcludes: string | undefined;
+
+  /** `folder` holds the worktree and, beside it, what ralph notes about it. */
+  constructor(
+    private readonly repository: Git,
+    private readonly folder: string,
+    readonly dir: string,
+  ) {
+    const config = [
+      `core.excludesFile=${this.note('excludes')}`,
+      'core.sparseCheckout=false',
+      'submodule.recurse=false',
+    ];
+    this.hookedGit = new Git(dir, config);
+    this.git = new Git(dir, [...config, 'core.hooksPath=/dev/null']);
+  }
+
+  private note(name: string): string {
+    return join(this.folder, `.${name}`);
+  }
+
+  private get gitDir(): string | undefined {
+    return readIfPresent(this.note('git-dir'))?.toString();
+  }
+
+  get exists(): boolean {
+    const { gitDir } = this;
+    return gitDir !== undefined && existsSync(join(gitDir, 'gitdir')) && existsSync(this.dir);
+  }
+
+  async create(commit: string): Promise<void> {
+    rmSync(this.note('git-dir'), { force: true });
+    rmSync(this.dir, { recursive: true, force: true });
+    mkdirSync(this.folder, { recursive: true });
+    // Forced twice, since git may still list, and even have locked, a worktree that was lost at this path.
+    await this.repository.run([
+      'worktree',
+      'add',
+      '--force',
+      '--force',
+      '--detach',
+      '--no-checkout',
+      this.dir,
+      commit,
+    ]);
+    replaceFile(this.note('git-dir'), await new Git(this.dir).run(['rev-parse', '--absolute-git-dir']));
+  }
+
+  /** Ignores these paths too, whatever becomes of the project's .gitignore. */
+  async keepOut(paths: readonly string[]): Promise<void> {
+    this.usersExcludes ??= await globalExcludes(this.repository);
+    replaceFile(
+      this.note('excludes'),
+      [...BY_PRODUCTS, this.usersExcludes, ...paths.map(exactPattern), ''].join('\n'),
+    );
+  }
+
+  /** Undoes what could make git act on another repository, or carry on somebody else's merge. */
+  private repair(): string {
+    const { gitDir } = this;
+    if (gitDir === undefined) throw new Error(`The worktree ${this.dir} has not been created.`);
+    const link = join(this.dir, '.git');
+    const expected = `gitdir: ${gitDir}\n`;
+    if (!statSync(link, { throwIfNoEntry: false })?.isFile() || readFileSync(link, 'utf8') !== expected) {
+      rmSync(link, { recursive: true, force: true });
+      writeFileSync(link, expected);
+    }
+    for (const name of UNFINISHED) rmSync(join(gitDir, name), { recursive: true, force: true });
+    return gitDir;
+  }
+
+  /** Makes the files exactly `tree`, staged on top of `commit`. Ignored files stay. */
+  async reset(commit: string, tree = commit): Promise<void> {
+    const gitDir = this.repair();
+    if (readIfPresent(join(gitDir, 'HEAD'))?.toString().trim() !== commit) {
+      await this.git.run(['update-ref', '--no-deref', 'HEAD', commit]);
+    }
+    await this.git.run(['read-tree', '--reset', '-u', tree]);
+    await this.git.run(['clean', '-ffdq']);
+  }
+
+  /** Remembers the index before an agent can touch it. */
+  saveIndex(): void {
+    cpSync(join(this.repair(), 'index'), this.note('index'), { preserveTimestamps: true });
+  }
+
+  /**
+   * Stages every file as it now is and lists what differs from `base`, leaving `frozen` paths as they were.
+   * It starts from the saved index, so an agent cannot hide an edit, or force in an ignored file.
+   */
+  async stageAll(base: string, frozen: readonly string[]): Promise<Change[]> {
+    cpSync(this.note('index'), join(this.repair(), 'index'), { preserveTimestamps: true });
+    await this.git.run(['add', '--all']);
+    const fields = await this.git.list(['diff-index', '--cached', '--raw', '-z', '--no-renames', base]);
+    const changes = fields.flatMap((field, index) =>
+      index % 2 === 0 ? { path: fields[index + 1] ?? '', repository: field.split(' ')[1] === GITLINK } : [],
+    );
+    const touched = changes.filter(({ path }) => frozen.includes(path));
+    if (touched.length > 0) {
+      const paths = touched.map(({ path }) => literal(path));
+      await this.git.run(['restore', `--source=${base}`, '--staged', '--worktree', '--', ...paths]);
+    }
+    return changes.filter((change) => !touched.includes(change));
+  }
+
+  /** Writes files and stages them, replacing any link that stands in their place. */
+  async stageFiles(files: ReadonlyMap<string, string>): Promise<void> {
+    if (files.size === 0) return;
+    for (const [path, text] of files) {
+      const file = join(this.dir, path);
+      mkdirSync(dirname(file), { recursive: true });
+      rmSync(file, { force: true });
+      writeFileSync(file, text);
+    }
+    await this.git.run(['update-index', '--add', '--', ...files.keys()]);
+  }
+}

@@ -1,0 +1,54 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { z } from 'zod';
+import { type RunEvent, runEventSchema, type StampedEvent } from '../../domain/events.ts';
+import { LineReader } from './line-reader.ts';
+
+const KEYS_REMEMBERED = 10_000;
+const stamp = z.object({ v: z.literal(1), key: z.string(), timestamp: z.string() });
+
+function parseLine(line: string): { key: string; event: StampedEvent } | undefined {
+  try {
+    const data: unknown = JSON.parse(line);
+    const { key, timestamp } = stamp.parse(data);
+    return { key, event: { ...runEventSchema.parse(data), timestamp } };
+  } catch {
+    // A crash can cut a line short.
+    return undefined;
+  }
+}
+
+/** A run's events, one JSON object per line. Every view follows this file, so none needs the engine. */
+export class Journal {
+  private readonly told: Set<string>;
+
+  constructor(private readonly path: string) {
+    const recent = new LineReader(path, { bytes: 8 << 20, latestLines: KEYS_REMEMBERED }).read();
+    this.told = new Set(recent.flatMap((line) => parseLine(line)?.key ?? []));
+  }
+
+  /** An activity that is retried gives the same key again, and the event is not repeated. */
+  tell(key: string, event: RunEvent): void {
+    if (this.told.has(key)) return;
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    const line = JSON.stringify({ ...event, timestamp: new Date().toISOString(), key, v: 1 });
+    appendFileSync(this.path, `${line}\n`, { mode: 0o600 });
+    this.told.add(key);
+    if (this.told.size > KEYS_REMEMBERED) this.told.delete(this.told.values().next().value ?? '');
+  }
+}
+
+export class JournalReader {
+  private readonly lines: LineReader;
+
+  constructor(path: string) {
+    this.lines = new LineReader(path, { bytes: 1 << 20 });
+  }
+
+  /** The events added since the last call. */
+  *read(): Generator<StampedEvent> {
+    for (let lines = this.lines.read(); lines.length > 0; lines = this.lines.read()) {
+      yield* lines.flatMap((line) => parseLine(line)?.event ?? []);
+    }
+  }
+}

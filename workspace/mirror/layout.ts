@@ -1,0 +1,47 @@
+import { join } from 'node:path';
+import { type AttemptKey, attemptName } from '../../domain/attempt.ts';
+import type { RunSpec } from '../../domain/run-spec.ts';
+import type { Checkout } from '../checkout.ts';
+
+/** Other tools keep files in `.ralph/` too, so these names are ones that they do not use. */
+export const RUNTIME_PATTERNS = ['**/.ralph/history/', '**/.ralph/run.json*', '**/.ralph/latest-summary.md*'];
+
+/** Where a run shows itself in the project's `.ralph/`. */
+export class MirrorLayout {
+  private readonly dir: string;
+
+  constructor(
+    checkout: Checkout,
+    private readonly spec: Pick<RunSpec, 'project' | 'runId'>,
+  ) {
+    this.dir = join(checkout.root, spec.project, '.ralph');
+  }
+
+  get status(): string {
+    return join(this.dir, 'run.json');
+  }
+
+  get summary(): string {
+    return join(this.dir, 'latest-summary.md');
+  }
+
+  get history(): string {
+    return join(this.dir, 'history');
+  }
+
+  get run(): string {
+    return join(this.history, this.spec.runId);
+  }
+
+  get journal(): string {
+    return join(this.run, 'events.jsonl');
+  }
+
+  attempt(key: AttemptKey): string {
+    return join(this.history, key.runId, attemptName(key));
+  }
+
+  projectCheck(commit: string): string {
+    return join(this.run, `check-${commit.slice(0, 10)}`);
+  }
+}

@@ -1,0 +1,42 @@
+import type { Edit } from '../source.ts';
+
+interface Span {
+  start: number;
+  end: number;
+}
+
+export type Scalar = string | number | boolean | null;
+
+/** A value of a JSON or YAML file, with its place in the text. */
+export type DataNode = ScalarNode | ListNode | MapNode;
+
+export interface ScalarNode extends Span {
+  kind: 'scalar';
+  value: Scalar;
+}
+
+export interface ListNode extends Span {
+  kind: 'list';
+  items: DataNode[];
+}
+
+export interface MapNode extends Span {
+  kind: 'map';
+  entries: Entry[];
+}
+
+export interface Entry {
+  key: string;
+  /** Where the key starts. */
+  start: number;
+  value: DataNode;
+}
+
+/** How one syntax writes a value, in the layout of the text around it. */
+export interface DataSyntax {
+  name: string;
+  replace(node: DataNode, value: Scalar): Edit;
+  insert(map: MapNode, key: string, value: Scalar): Edit;
+}
+
+export const MAX_NESTING = 64;

@@ -1,0 +1,58 @@
+import { isSettled, type Mark, type PlanStatus, type Task } from '../../domain/task.ts';
+import type { Documents } from './format.ts';
+import type { Plan } from './read.ts';
+import { appendLines } from './source.ts';
+
+export interface Versions<Version> {
+  /** What the user started editing from. */
+  base: Version | null;
+  /** What the run has. */
+  ours: Version | null;
+  /** What the user has now. */
+  theirs: Version;
+}
+
+/** The user's texts where they edited them. Statuses are settled afterwards, by `statusCorrections`. */
+export function mergeTexts({ base, ours, theirs }: Versions<Documents>): Documents {
+  if (!ours) return theirs;
+  const edited = (name: keyof Documents): boolean => theirs[name] !== null && theirs[name] !== base?.[name];
+  return {
+    plan: edited('plan') ? theirs.plan : ours.plan,
+    objective: edited('objective') ? theirs.objective : ours.objective,
+    progress: edited('progress')
+      ? mergeLogs(base?.progress ?? '', ours.progress ?? '', theirs.progress ?? '')
+      : ours.progress,
+  };
+}
+
+/** The user's log, and after it the lines that only the run has added. */
+function mergeLogs(base: string, ours: string, theirs: string): string {
+  const lines = (text: string): string[] => text.split(/\r?\n/);
+  const known = new Set([...lines(base), ...lines(theirs)]);
+  return appendLines(
+    theirs,
+    lines(ours).filter((line) => line !== '' && !known.has(line)),
+  );
+}
+
+/**
+ * The marks that put the run's statuses back into an edited plan. During a run only a check decides
+ * what is done: an edit can neither tick a task nor, saved from a stale editor, untick one.
+ */
+export function statusCorrections({ base, ours, theirs }: Versions<Plan>, duringRun: boolean): Mark[] {
+  if (!ours) return [];
+  // A finished task that was renamed looks like one gone and one new.
+  let renamed = ours.tasks.filter((task) => task.status === 'done' && !theirs.graph.byId.has(task.id)).length;
+
+  const rightStatus = ({ id, status }: Task): PlanStatus => {
+    const known = ours.graph.byId.get(id);
+    if (!known) return duringRun && status === 'done' && renamed-- <= 0 ? 'todo' : status;
+    if (duringRun && (status === 'done' || known.status === 'done')) return known.status;
+    const untouched = status === (base?.graph.byId.get(id)?.status ?? 'todo');
+    return untouched && (isSettled(known) || known.status === 'todo') ? known.status : status;
+  };
+  return theirs.tasks.flatMap((task) => {
+    const status = rightStatus(task);
+    return status === task.status ? [] : { taskId: task.id, status };
+  });
+}

@@ -1,0 +1,63 @@
+import type { PlanStatus } from '../../domain/task.ts';
+
+export type Meaning = PlanStatus | 'started';
+
+/** The words that plans use for a status. */
+const WORDS: Record<Meaning, string[]> = {
+  todo: [
+    'todo',
+    'pending',
+    'open',
+    'notstarted',
+    'new',
+    'ready',
+    'backlog',
+    'planned',
+    'incomplete',
+    'queued',
+  ],
+  started: ['inprogress', 'started', 'doing', 'active', 'running', 'wip', 'review', 'inreview'],
+  done: ['done', 'completed', 'complete', 'passed', 'passing', 'finished', 'closed'],
+  skipped: ['skipped', 'skip', 'cancelled', 'canceled', 'deferred', 'wontfix', 'wontdo'],
+  blocked: ['blocked', 'failed', 'onhold'],
+};
+
+const MEANINGS = new Map(
+  Object.entries(WORDS).flatMap(([meaning, words]) =>
+    words.map((word) => [word, meaning as Meaning] as const),
+  ),
+);
+
+/** A name without its case and punctuation: `depends_on` and `dependsOn` are one. */
+export function plainName(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+}
+
+export function meaningOf(word: string): Meaning | undefined {
+  return MEANINGS.get(plainName(word));
+}
+
+export function statusFields(meaning: Meaning): { status: PlanStatus; started: boolean } {
+  return { status: meaning === 'started' ? 'todo' : meaning, started: meaning === 'started' };
+}
+
+export const STATUS_HELP = 'use todo, in_progress, done, blocked or skipped';
+
+/** The word for a status in the author's own vocabulary and letter case. */
+export function wordFor(
+  status: PlanStatus,
+  used: readonly string[],
+  usual: Partial<Record<PlanStatus, string>> = {},
+): string {
+  const own = used.find((word) => meaningOf(word) === status && plainName(word) !== 'failed');
+  if (own) return own;
+  const says = (name: string): boolean => used.some((word) => plainName(word) === name);
+  const paired = {
+    done: says('pending') ? 'completed' : 'done',
+    todo: says('completed') ? 'pending' : 'todo',
+  };
+  const word = usual[status] ?? (status === 'done' || status === 'todo' ? paired[status] : status);
+  const [sample = ''] = used;
+  if (/^\P{Ll}*\p{Lu}\P{Ll}*$/u.test(sample)) return word.toUpperCase();
+  return /^\p{Lu}/u.test(sample) ? word.charAt(0).toUpperCase() + word.slice(1) : word;
+}

@@ -1,0 +1,119 @@
+import { resolve } from 'node:path';
+import { writeFileSync as writeAtomically } from 'atomically';
+import { z } from 'zod';
+import type { PlanFile, PlanFiles } from '../../domain/run-spec.ts';
+import type { Checkout } from '../checkout.ts';
+import { decodeText, JsonFile } from '../files.ts';
+import type { Git } from '../git/git.ts';
+import type { Documents } from './format.ts';
+import { readDocuments } from './locate.ts';
+import { type Plan, readPlan } from './read.ts';
+
+type Name = keyof Documents;
+const NAMES: Name[] = ['plan', 'progress', 'objective'];
+const VERSIONS_CACHED = 4;
+
+const texts = z.record(z.string(), z.string());
+/** Git keeps no versions of an ignored file, so the two that a merge needs are kept here, by path. */
+const untrackedSchema = z.object({ version: z.literal(1), ours: texts, base: texts });
+type Side = 'ours' | 'base';
+
+function remember<Value>(cache: Map<string, Value>, key: string, value: Value): Value {
+  cache.set(key, value);
+  if (cache.size > VERSIONS_CACHED) cache.delete(cache.keys().next().value ?? '');
+  return value;
+}
+
+export function sameDocuments(a: Documents | null, b: Documents | null): boolean {
+  return NAMES.every((name) => a?.[name] === b?.[name]);
+}
+
+/** The versions of one plan: in commits, in the user's checkout, and in ralph's copy of what git ignores. */
+export class PlanStore {
+  private readonly untracked: JsonFile<z.infer<typeof untrackedSchema>>;
+  private readonly committed = new Map<string, ReadonlyMap<string, string>>();
+  private readonly parsed: Plan[] = [];
+  private readonly members: (PlanFile & { name: Name })[];
+
+  constructor(
+    private readonly checkout: Checkout,
+    private readonly git: Git,
+    readonly files: PlanFiles,
+  ) {
+    this.untracked = new JsonFile(checkout.privatePath('untracked-plan.json'), untrackedSchema);
+    this.members = NAMES.flatMap((name) => (files[name] ? { ...files[name], name } : []));
+  }
+
+  get trackedPaths(): string[] {
+    return this.members.filter((file) => file.tracked).map((file) => file.path);
+  }
+
+  inCheckout(): Documents | null {
+    const full = ({ path }: PlanFile): string => resolve(this.checkout.root, path);
+    const { plan, progress, objective } = this.files;
+    return readDocuments({
+      plan: full(plan),
+      progress: full(progress),
+      objective: objective && full(objective),
+    });
+  }
+
+  /** The plan at a commit, completed by one side's copy of its untracked files. */
+  async at(commit: string | null, side: Side = 'ours'): Promise<Documents | null> {
+    const committed = commit ? await this.committedAt(commit) : new Map<string, string>();
+    const copies = this.members.some((file) => !file.tracked) ? this.untracked.read()?.[side] : undefined;
+    const text = (file: PlanFile | null): string | null =>
+      file && ((file.tracked ? committed.get(file.path) : copies?.[file.path]) ?? null);
+    const plan = text(this.files.plan);
+    return plan === null
+      ? null
+      : { plan, progress: text(this.files.progress), objective: text(this.files.objective) };
+  }
+
+  private async committedAt(commit: string): Promise<ReadonlyMap<string, string>> {
+    const cached = this.committed.get(commit);
+    if (cached) return cached;
+    const entries = this.trackedPaths.map(async (path): Promise<[string, string][]> => {
+      // With its filters, a blob reads as it would in a working tree, line endings included.
+      const { ok, stdout } = await this.git.attempt(['cat-file', '--filters', `${commit}:${path}`]);
+      return ok ? [[path, decodeText(stdout, path)]] : [];
+    });
+    return remember(this.committed, commit, new Map((await Promise.all(entries)).flat()));
+  }
+
+  /** Saves reading back what ralph has just committed. */
+  noteCommit(commit: string, documents: Documents): void {
+    remember(this.committed, commit, this.texts(documents, true));
+  }
+
+  parse(documents: Documents): Plan {
+    const known = this.parsed.find((plan) => sameDocuments(plan.documents, documents));
+    if (known) return known;
+    const plan = readPlan(documents, this.files.plan.path);
+    this.parsed.splice(0, this.parsed.push(plan) - VERSIONS_CACHED);
+    return plan;
+  }
+
+  /** By path, the documents that git tracks, or those that it does not; only those unlike `unless`, if given. */
+  texts(documents: Documents, tracked: boolean, unless?: Documents | null): Map<string, string> {
+    const wanted = this.members.filter(
+      (file) => file.tracked === tracked && documents[file.name] !== unless?.[file.name],
+    );
+    return new Map(
+      wanted.flatMap(({ name, path }) => (documents[name] === null ? [] : [[path, documents[name]]])),
+    );
+  }
+
+  saveUntracked(documents: Documents, sides: readonly Side[]): void {
+    const copies = Object.fromEntries(this.texts(documents, false));
+    if (Object.keys(copies).length === 0) return;
+    const stored = this.untracked.read() ?? { version: 1, ours: {}, base: {} };
+    for (const side of sides) stored[side] = { ...stored[side], ...copies };
+    this.untracked.write(stored);
+  }
+
+  /** Keeps each file's mode and any link to it. */
+  writeToCheckout(texts: ReadonlyMap<string, string>): void {
+    for (const [path, text] of texts) writeAtomically(resolve(this.checkout.root, path), text);
+  }
+}

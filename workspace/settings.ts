@@ -1,0 +1,128 @@
+import { join } from 'node:path';
+import { parse as parseToml, TomlError } from 'smol-toml';
+import type { z } from 'zod';
+import { UserError } from '../domain/errors.ts';
+import {
+  PROVIDER_NAMES,
+  type ProviderName,
+  type Settings,
+  settingsSchema,
+  VARIABLE_TABLES,
+} from '../domain/settings.ts';
+import { readText } from './files.ts';
+import type { Home } from './home.ts';
+
+export const SETTINGS_FILE = '.ralph.toml';
+
+type Table = Record<string, unknown>;
+
+/** One setting given outside a file: by a variable or a flag, which `source` names. */
+export interface Override {
+  source: string;
+  path: readonly string[];
+  value: unknown;
+}
+
+/** Stands in a path for whichever provider is in use. */
+export const CURRENT_PROVIDER = '*';
+
+/** Reads the settings, weakest first: the home's file, the project's, variables, flags. */
+export function loadSettings(
+  home: Home,
+  projectDir: string,
+  flags: readonly Override[] = [],
+  env: NodeJS.ProcessEnv = process.env,
+): Settings {
+  const files = [home.path('config.toml'), join(projectDir, SETTINGS_FILE)].map(readSettingsFile);
+  const overrides = [variableOverrides(env), flags].flatMap(withImpliedProvider).map(overrideTable);
+  return settingsSchema.parse([...files, ...overrides].reduce(merge, {}));
+}
+
+/** `--agent-command` alone is enough to choose the command provider. */
+function withImpliedProvider(layer: readonly Override[]): Override[] {
+  const command = layer.find(({ path }) => path.join('.') === 'providers.command.command');
+  return command ? [{ ...command, path: ['defaults', 'provider'], value: 'command' }, ...layer] : [...layer];
+}
+
+export const PROVIDER_VARIABLES: Record<string, readonly string[]> = {
+  RALPH_MODEL: ['providers', CURRENT_PROVIDER, 'model'],
+  RALPH_AGENT_COMMAND: ['providers', 'command', 'command'],
+};
+
+function variableOverrides(env: NodeJS.ProcessEnv): Override[] {
+  const tables = Object.entries(VARIABLE_TABLES).flatMap(([table, { shape, variable }]) =>
+    Object.entries<z.ZodType>(shape).map(([key, schema]) => ({
+      source: variable(key),
+      path: [table, key],
+      schema,
+    })),
+  );
+  const providers = Object.entries(PROVIDER_VARIABLES).map(([source, path]) => ({
+    source,
+    path,
+    schema: undefined,
+  }));
+  return [...tables, ...providers].flatMap(({ source, path, schema }) => {
+    const text = env[source];
+    if (!text) return [];
+    const typed = /^(?:true|false)$/.test(text) ? text === 'true' : Number(text);
+    return { source, path, value: schema?.safeParse(typed).success ? typed : text };
+  });
+}
+
+function overrideTable({ source, path, value }: Override): Table {
+  const nest = (keys: readonly string[]): Table =>
+    keys.reduceRight((inner, key) => ({ [key]: inner }), value) as Table;
+  const forProvider = (name: ProviderName): Table =>
+    nest(path.map((key) => (key === CURRENT_PROVIDER ? name : key)));
+  const table = PROVIDER_NAMES.map(forProvider).reduce(merge);
+  const [issue] = settingsSchema.safeParse(table).error?.issues ?? [];
+  if (issue) throw new UserError(`${source} ${issue.message}, not "${value}".`, `Correct ${source}.`);
+  return table;
+}
+
+function merge(weaker: Table, stronger: Table): Table {
+  const merged = { ...weaker };
+  for (const [key, value] of Object.entries(stronger)) {
+    merged[key] = typeof value === 'object' ? merge((weaker[key] ?? {}) as Table, value as Table) : value;
+  }
+  return merged;
+}
+
+function readSettingsFile(file: string): Table {
+  const text = readText(file)?.replace(/^\uFEFF/, '') ?? '';
+  let table: Table;
+  try {
+    table = parseToml(text);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    const [cause] = error.message.replace('Invalid TOML document: ', '').split('\n');
+    throw new UserError(
+      `${file}:${error.line}: this is not valid TOML: ${cause}.`,
+      'Correct that line. Text needs quotes.',
+    );
+  }
+  const problems = (settingsSchema.safeParse(table).error?.issues ?? []).flatMap((issue) => {
+    const path = issue.path.map(String);
+    const at = (keys: string[], problem: string): string =>
+      `${file}:${lineOf(text, keys)}: ${keys.join('.')} ${problem}.`;
+    if (issue.code === 'unrecognized_keys')
+      return issue.keys.map((key) => at([...path, key], 'is not a setting'));
+    return at(path, issue.message.startsWith('must') ? issue.message : 'must be a [table]');
+  });
+  if (problems.length === 0) return table;
+  throw new UserError(problems.join('\n'), 'Correct the file; `ralph help settings` lists every setting.');
+}
+
+/** The parser keeps no positions, so each part of the key is looked for in turn. */
+function lineOf(text: string, keys: readonly string[]): number {
+  const namesByLine = text.split('\n').map((line) => (line.split(/[=#]/)[0] ?? '').split(/[\s.[\]"']+/));
+  let found = 0;
+  for (const key of keys) {
+    found = Math.max(
+      found,
+      namesByLine.findIndex((names, index) => index >= found && names.includes(key)),
+    );
+  }
+  return found + 1;
+}

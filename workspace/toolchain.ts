@@ -1,0 +1,130 @@
+import { z } from 'zod';
+
+/** A project's files, by their paths from the root of the repository. */
+export interface ProjectFiles {
+  has(path: string): boolean;
+  read(path: string): Promise<string>;
+}
+
+/** Files that make a folder a project of its own. */
+export const MANIFESTS = ['package.json', 'pyproject.toml', 'setup.py', 'Cargo.toml', 'go.mod', 'Makefile'];
+
+export interface Setup {
+  command: string;
+  /** Where it runs, from the root of the repository. */
+  folder: string;
+  /** It runs again when this file changes. */
+  lockfile: string;
+  /** It also runs again when this folder has gone. */
+  produces: string | null;
+}
+
+const LOCKFILES = [
+  {
+    name: 'pnpm-lock.yaml',
+    tool: 'pnpm',
+    command: 'pnpm install --frozen-lockfile',
+    produces: 'node_modules',
+  },
+  { name: 'yarn.lock', tool: 'yarn', command: 'yarn install --frozen-lockfile', produces: 'node_modules' },
+  { name: 'bun.lock', tool: 'bun', command: 'bun install --frozen-lockfile', produces: 'node_modules' },
+  { name: 'bun.lockb', tool: 'bun', command: 'bun install --frozen-lockfile', produces: 'node_modules' },
+  { name: 'package-lock.json', tool: 'npm', command: 'npm ci', produces: 'node_modules' },
+  { name: 'npm-shrinkwrap.json', tool: 'npm', command: 'npm ci', produces: 'node_modules' },
+  { name: 'uv.lock', tool: 'uv', command: 'uv sync --frozen', produces: '.venv' },
+  { name: 'poetry.lock', tool: 'poetry', command: 'poetry install', produces: null },
+  { name: 'Cargo.lock', tool: 'cargo', command: 'cargo fetch', produces: null },
+  { name: 'go.sum', tool: 'go', command: 'go mod download', produces: null },
+];
+
+const names = z.record(z.string(), z.string()).catch({});
+const packageSchema = z.object({ scripts: names, dependencies: names, devDependencies: names });
+
+const within = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
+
+/** A package of a monorepo is installed by the lockfile above it. */
+function lockfilesFor(
+  files: ProjectFiles,
+  project: string,
+): ((typeof LOCKFILES)[number] & { folder: string })[] {
+  const parts = project.split('/').filter(Boolean);
+  const folders = [...parts.map((_, up) => parts.slice(0, parts.length - up).join('/')), ''];
+  return folders.flatMap((folder) =>
+    LOCKFILES.filter(({ name }) => files.has(within(folder, name))).map((lock) => ({ ...lock, folder })),
+  );
+}
+
+async function readPackage(
+  files: ProjectFiles,
+  project: string,
+): Promise<z.infer<typeof packageSchema> | undefined> {
+  const path = within(project, 'package.json');
+  try {
+    return files.has(path) ? packageSchema.parse(JSON.parse((await files.read(path)).trim())) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** One command for each ecosystem that the project uses. */
+export async function detectSetup(files: ProjectFiles, project: string): Promise<Setup[]> {
+  const setups: Setup[] = [];
+  for (const { name, command, produces, folder } of lockfilesFor(files, project)) {
+    if (setups.some((setup) => setup.command === command || (produces && setup.produces === produces)))
+      continue;
+    setups.push({ command, folder, lockfile: within(folder, name), produces });
+  }
+  const manifest = await readPackage(files, project);
+  const hasDependencies = Object.keys({ ...manifest?.dependencies, ...manifest?.devDependencies }).length > 0;
+  if (hasDependencies && !setups.some(({ produces }) => produces === 'node_modules')) {
+    const lockfile = within(project, 'package.json');
+    setups.push({
+      command: 'npm install --no-package-lock',
+      folder: project,
+      lockfile,
+      produces: 'node_modules',
+    });
+  }
+  return setups;
+}
+
+export async function detectCheck(files: ProjectFiles, project: string): Promise<string | null> {
+  const has = (name: string): boolean => files.has(within(project, name));
+  const read = async (name: string): Promise<string> => (has(name) ? files.read(within(project, name)) : '');
+  const tools = lockfilesFor(files, project).map(({ tool }) => tool);
+
+  const { scripts = {} } = (await readPackage(files, project)) ?? {};
+  const script = ['test', 'check', 'validate'].find(
+    (name) => scripts[name] && !scripts[name].includes('no test specified'),
+  );
+  if (script) {
+    const manager = tools.find((tool) => ['pnpm', 'yarn', 'bun', 'npm'].includes(tool)) ?? 'npm';
+    // `bun test` is bun's own runner, not the package's script.
+    return script === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${script}`;
+  }
+  if (has('Cargo.toml')) return 'cargo test';
+  if (has('go.mod')) return 'go test ./...';
+
+  const target = /^(test|check)\s*:(?!=)/m.exec(await read('Makefile'))?.[1];
+  if (target) return `make ${target}`;
+
+  const python = [
+    'pyproject.toml',
+    'setup.py',
+    'setup.cfg',
+    'tox.ini',
+    'pytest.ini',
+    'conftest.py',
+    'requirements.txt',
+    'requirements-dev.txt',
+  ].filter(has);
+  const tests = ['tests', 'test'].find(has);
+  const usesPytest =
+    ['pytest.ini', 'conftest.py', `${tests}/conftest.py`].some(has) ||
+    (await Promise.all(python.map(read))).some((text) => text.includes('pytest'));
+  if (!usesPytest && !(tests && python.length > 0)) return null;
+  const runner = tools.find((tool) => tool === 'uv' || tool === 'poetry');
+  if (runner) return `${runner} run pytest`;
+  // Otherwise an editable install would have the tests import the checkout's code, not the worktree's.
+  return `${has('src') ? 'PYTHONPATH=src ' : ''}python3 -m pytest`;
+}
