@@ -7,6 +7,7 @@ import { readEnds } from '../workspace/mirror/logs.ts';
 import { placeOf } from './commands.ts';
 import type { Job, RunContext } from './context.ts';
 import type { AgentResult, AttemptRequest } from './contract.ts';
+import { prepareWorktree } from './prepare.ts';
 import type { StepEnd } from './process/step.ts';
 import { describeEnd, supervise } from './process/supervise.ts';
 import { buildPrompt } from './prompt.ts';
@@ -19,8 +20,9 @@ const NOT_RUNNABLE = [126, 127];
 
 export async function runAgent(
   { run, signal }: Job,
-  { order, hint }: AttemptRequest & { hint: string | null },
+  { order, hint, runId }: AttemptRequest & { hint: string | null },
 ): Promise<AgentResult> {
+  await prepareWorktree({ run, signal }, { order, runId });
   const { spec, slot, journal, workDir } = run;
   const { taskId, sequence } = order.key;
   const place = placeOf(run, order.key);
@@ -48,7 +50,8 @@ export async function runAgent(
         // An agent that a reboot ended is started again on the files that it left.
         const { start, agentStarted } = slot.claim;
         if (start && (!agentStarted || !slot.worktree.exists)) await slot.restore(start);
-        slot.note({ pristine: null, agentStarted: true });
+        slot.note({ agentStarted: true });
+        slot.pristine = null;
         replaceFile(files.stdin, await buildPrompt(run, order, hint));
         journal.tell(`${place.owner}/agent`, {
           event: 'step',

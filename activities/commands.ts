@@ -70,7 +70,7 @@ export async function runCommand(
       timeoutMs,
       async beforeStart() {
         await run.slot.restore(tree);
-        run.slot.note({ pristine: null });
+        run.slot.pristine = null;
         run.journal.tell(`${place.owner}/${step}/start`, {
           event: 'step',
           taskId: place.taskId,

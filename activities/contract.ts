@@ -69,10 +69,13 @@ export interface MirrorRequest extends InRun {
 
 export interface Activities {
   /** Takes in the user's edits and commits, hands over landed work, and reads what is left to do. */
-  syncPlan(request: SyncRequest): Promise<SyncResult>;
+  syncPlan(request: SyncRequest): Promise<SyncResult | { needsRebase: true }>;
+  /** The same, but first putting the run's work on top of the user's new commits, which takes a check. */
+  rebaseAndSync(request: SyncRequest): Promise<SyncResult>;
   checkProject(request: InRun & { commit: string }): Promise<Verdict>;
   /** Readies a worktree at the base, with the work of the last attempt in it. Returns its tree. */
   prepareWorktree(request: AttemptRequest): Promise<{ tree: string }>;
+  /** Prepares the worktree if that is still to do, runs or adopts the agent, and captures its work. */
   runAgent(request: AttemptRequest & { hint: string | null }): Promise<AgentResult>;
   runCheck(request: WorkRequest & { check: CheckName }): Promise<Verdict>;
   land(request: WorkRequest): Promise<Landing>;

@@ -10,7 +10,7 @@ import { land } from './land.ts';
 import { mirror } from './mirror.ts';
 import { prepareWorktree } from './prepare.ts';
 import { keepWork } from './result.ts';
-import { syncPlan } from './sync/index.ts';
+import { rebaseAndSync, syncPlan } from './sync/index.ts';
 
 /** Cancellation arrives in the replies to heartbeats, so this is how quickly a stop is noticed. */
 const HEARTBEAT_MS = 100;
@@ -53,7 +53,7 @@ export function createActivities(checkout: Checkout): Activities {
       const job = { run: contextFor(request), signal: context.cancellationSignal };
       const heart = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
       try {
-        if (context.info.isLocal) return await body(job, request);
+        if (context.info.activityType === 'mirror') return await body(job, request);
         // After an outage a retry can arrive while the attempt before it still runs.
         const turn = worktreeTurn.then(() => {
           job.signal.throwIfAborted();
@@ -70,6 +70,7 @@ export function createActivities(checkout: Checkout): Activities {
 
   return {
     syncPlan: activity(syncPlan),
+    rebaseAndSync: activity(rebaseAndSync),
     checkProject: activity(checkProject),
     prepareWorktree: activity(prepareWorktree),
     runAgent: activity(runAgent),

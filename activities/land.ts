@@ -84,8 +84,9 @@ async function commitWork(
   const step = slot.step('commit');
   await step.discard();
   await slot.restore(tree);
-  slot.note({ pristine: null });
+  slot.pristine = null;
   await worktree.stageFiles(statusFiles);
+  const staged = await worktree.git.run(['write-tree']);
   // A title may begin with "#", which git's usual clean-up would take for a comment.
   const argv = worktree.hookedGit.argv([
     'commit',
@@ -108,16 +109,18 @@ async function commitWork(
     };
   }
 
-  const [head = '', changed] = await Promise.all([
-    worktree.git.run(['rev-list', '--parents', '--max-count=1', 'HEAD']),
-    worktree.git.list(['diff-tree', '-r', '-z', '--name-only', tree, 'HEAD']),
-  ]);
-  const [commit = '', ...parents] = head.split(' ');
+  const made = await worktree.git.run(['rev-list', '--max-count=1', '--format=%T %P', 'HEAD']);
+  const [, commit = '', committed = '', ...parents] = made.split(/\s/);
   if (parents.join() !== base) return { kind: 'refused', reason: 'a commit hook made commits of its own' };
+  if (committed === staged) {
+    plans.noteCommit(commit, documents);
+    return { kind: 'landed', commit };
+  }
+
+  const changed = await worktree.git.list(['diff-tree', '-r', '-z', '--name-only', staged, committed]);
   if (changed.some((path) => !plans.trackedPaths.includes(path))) {
-    const rewritten = await worktree.git.run(['rev-parse', 'HEAD^{tree}']);
-    slot.note({ captured: rewritten });
-    return { kind: 'rewritten', tree: rewritten };
+    slot.note({ captured: committed });
+    return { kind: 'rewritten', tree: committed };
   }
   const recorded =
     !run.spec.files.plan.tracked || (await run.planAt(commit)).graph.byId.get(key.taskId)?.status === 'done';

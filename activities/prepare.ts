@@ -17,7 +17,8 @@ export async function prepareWorktree(job: Job, { order }: AttemptRequest): Prom
   await requireSetup(job, place, order.base);
   const start = (await applyEarlierWork(job.run, order)) ?? order.base;
   slot.worktree.saveIndex();
-  slot.note({ start, pristine: start });
+  slot.note({ start });
+  slot.pristine = start;
   return { tree: start };
 }
 
@@ -29,7 +30,7 @@ async function applyEarlierWork(
   for (const key of order.earlier.toReversed()) {
     const work = await resolveCommit(git, workRef(key));
     if (!work) continue;
-    slot.note({ pristine: null });
+    slot.pristine = null;
     if ((await slot.worktree.git.attempt(['cherry-pick', '--no-commit', work])).ok) {
       return slot.worktree.git.run(['write-tree']);
     }

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type AttemptKey, type AttemptOrder, type AttemptOutcome, workRef } from '../domain/attempt.ts';
 import { JsonFile } from '../workspace/files.ts';
 import type { MirrorLayout } from '../workspace/mirror/layout.ts';

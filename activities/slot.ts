@@ -1,6 +1,6 @@
 import { constants, cpSync, existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Checkout } from '../workspace/checkout.ts';
 import { JsonFile } from '../workspace/files.ts';
 import type { Git } from '../workspace/git/git.ts';
@@ -19,8 +19,6 @@ const claimSchema = z.object({
   agentStarted: z.boolean(),
   /** The tree that the agent left, once it is captured. */
   captured: text.nullable(),
-  /** The tree that the files are known to be exactly; null once any process may have touched them. */
-  pristine: text.nullable(),
   /** What the agent's closing report offers for the commit. */
   report: z.object({ commitSubject: text.optional(), progressNote: text.optional() }),
   /** The commit that is about to land, or has. */
@@ -48,6 +46,8 @@ export class Slot {
   readonly worktree: Worktree;
   private readonly file: JsonFile<State>;
   private current: State;
+  /** The tree that the files are known to be exactly; null once any process may have touched them. */
+  pristine: string | null = null;
 
   constructor(
     private readonly checkout: Checkout,
@@ -67,6 +67,7 @@ export class Slot {
 
   save(change: Partial<State>): void {
     const state = { ...this.current, ...change };
+    if (JSON.stringify(state) === JSON.stringify(this.current)) return;
     this.file.write(state);
     this.current = state;
   }
@@ -97,25 +98,26 @@ export class Slot {
         start: null,
         agentStarted: false,
         captured: null,
-        pristine: null,
         report: {},
         commit: null,
       },
     });
+    this.pristine = null;
     await this.restore(claim.base);
     await this.copyIncluded();
   }
 
   /** Makes the files exactly `tree`, on the claim's base, creating the worktree if it is not there. */
   async restore(tree: string): Promise<void> {
-    const { base, pristine } = this.claim;
+    const { base } = this.claim;
     if (!this.worktree.exists) {
       this.save({ setups: {}, keptOut: [] });
       await this.worktree.create(base);
-    } else if (pristine === tree) return;
+    } else if (this.pristine === tree) return;
+    this.pristine = null;
     await this.worktree.keepOut(this.current.keptOut);
     await this.worktree.reset(base, tree);
-    this.note({ pristine: tree });
+    this.pristine = tree;
   }
 
   async keepOut(paths: readonly string[]): Promise<void> {

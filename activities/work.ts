@@ -22,6 +22,7 @@ export async function captureWork({ slot, plans }: RunContext): Promise<Work> {
   }
   const tree = await worktree.git.run(['write-tree']);
   slot.note({ captured: tree });
+  slot.pristine = tree;
 
   // The checks would see the files of another repository, but a commit would not hold them.
   const hasSubmodules = existsSync(join(worktree.dir, '.gitmodules'));

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { PROVIDERS } from '../activities/providers/index.ts';
+import { PROVIDER_NAMES } from '../domain/agent.ts';
 import { UserError } from '../domain/errors.ts';
-import { PROVIDER_NAMES } from '../domain/settings.ts';
 import { oneLine, plural } from '../domain/text.ts';
 import { findTemporal } from '../worker/engine/binary.ts';
 import { externalTarget } from '../worker/target.ts';

@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { foldersUp } from '../workspace/checkout.ts';
+import { foldersUp, SETTINGS_FILE } from '../workspace/checkout.ts';
 import { excludeLocally } from '../workspace/git/excludes.ts';
 import { Git } from '../workspace/git/git.ts';
 import { RUNTIME_PATTERNS } from '../workspace/mirror/layout.ts';
 import { DEFAULT_PLAN } from '../workspace/plan/locate.ts';
-import { SETTINGS_FILE } from '../workspace/settings.ts';
 
 /** Blocked, so that running a plan nobody has written yet costs nothing. */
 const EXAMPLE_TASK = {

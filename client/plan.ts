@@ -12,9 +12,9 @@ export interface OpenPlan {
 }
 
 /** The plan as it stands in the user's checkout, valid or not. */
-export function openPlan(project: Project, file = project.planPath()): OpenPlan {
-  const paths = planPaths(project.dir, file);
-  const name = relative(project.checkout.root, paths.plan);
+export function openPlan({ checkout, dir }: Pick<Project, 'checkout' | 'dir'>, file: string): OpenPlan {
+  const paths = planPaths(dir, file);
+  const name = relative(checkout.root, paths.plan);
   const documents = readDocuments(paths);
   if (!documents) throw new UserError(`There is no plan at ${paths.plan}.`, 'Check the path.');
   return { plan: readPlan(documents, name), paths, name };

@@ -1,12 +1,14 @@
-import { existsSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
 import { INTERRUPTED } from '../domain/ending.ts';
 import { UserError } from '../domain/errors.ts';
 import type { RunSpec } from '../domain/run-spec.ts';
 import type { Snapshot, TaskSummary } from '../domain/snapshot.ts';
 import { idleStatus, runStatus, type Status, summarise } from '../domain/status.ts';
 import { isSettled } from '../domain/task.ts';
-import { isServed } from '../worker/records.ts';
+import { isServed, workerLog } from '../worker/records.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import { requireValid } from '../workspace/plan/read.ts';
+import { openPlan } from './plan.ts';
 
 /** The last run as the mirror has it. One whose processes are gone is never shown as running. */
 export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot } | undefined {
@@ -16,7 +18,11 @@ export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot
   const snapshot = checkout.snapshot.read();
   if (!spec || snapshot?.state.runId !== spec.runId) return undefined;
   if (served || snapshot.state.ending) return { spec, snapshot };
-  return { spec, snapshot: { ...snapshot, state: { ...snapshot.state, active: null, ending: INTERRUPTED } } };
+  const ending = {
+    ...INTERRUPTED,
+    next: `${INTERRUPTED.next} If you did not end them, see ${workerLog(checkout)}.`,
+  };
+  return { spec, snapshot: { ...snapshot, state: { ...snapshot.state, active: null, ending } } };
 }
 
 /** Needs no engine. Between runs the plan may have been edited or reverted, so it is read afresh. */
@@ -25,32 +31,30 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
   if (last && last.snapshot.state.ending === null)
     return runStatus(last.spec, last.snapshot.state, last.snapshot.tasks);
 
-  const [{ openProject }, { openPlan }, { requireValid }] = await Promise.all([
-    import('./project.ts'),
-    import('./plan.ts'),
-    import('../workspace/plan/read.ts'),
-  ]);
-  const read = (
-    plan: string | undefined,
-    attempts = new Map<string, number>(),
-  ): { name: string; tasks: TaskSummary[] } => {
-    const opened = openPlan(openProject({ cwd, plan }));
-    return { name: opened.name, tasks: summarise(requireValid(opened.plan, opened.name).tasks, attempts) };
+  const read = (dir: string, file: string, attempts = new Map<string, number>()): TaskSummary[] => {
+    const { plan, name } = openPlan({ checkout, dir }, file);
+    return summarise(requireValid(plan, name).tasks, attempts);
   };
   if (!last) {
-    const { name, tasks } = read(undefined);
-    return idleStatus(checkout.workflowId, name, tasks);
+    const project = (await import('./project.ts')).openProject({ cwd });
+    const file = project.planPath();
+    return idleStatus(checkout.workflowId, relative(checkout.root, file), read(project.dir, file));
   }
 
   const { spec, snapshot } = last;
   let { tasks } = snapshot;
   const inCheckout =
     spec.deliver && snapshot.state.undelivered === null && snapshot.state.ending?.reason !== 'interrupted';
-  if (inCheckout && existsSync(spec.options.plan ?? '')) {
+  if (inCheckout) {
     try {
-      tasks = read(spec.options.plan, new Map(tasks.map((task) => [task.id, task.attempts]))).tasks;
+      const attempts = new Map(tasks.map((task) => [task.id, task.attempts]));
+      tasks = read(
+        resolve(checkout.root, spec.project),
+        resolve(checkout.root, spec.files.plan.path),
+        attempts,
+      );
     } catch (error) {
-      // A plan in mid-edit does not hide how the run went.
+      // A plan that is gone or in mid-edit does not hide how the run went.
       if (!(error instanceof UserError)) throw error;
     }
   }

@@ -1,5 +1,8 @@
 import type { Usage } from './usage.ts';
 
+export const PROVIDER_NAMES = ['claude', 'codex', 'command'] as const;
+export type ProviderName = (typeof PROVIDER_NAMES)[number];
+
 export type ToolKind = 'read' | 'write' | 'bash' | 'other';
 
 /** How an agent's session ended, by its own structured account or its exit status. */

@@ -1,10 +1,9 @@
-import { z } from 'zod';
+import * as z from 'zod';
+import { usageSchema } from './snapshot.ts';
 
 const text = z.string();
 const count = z.number();
 const taskId = text.nullable();
-
-export const usageSchema = z.object({ inputTokens: count, outputTokens: count, costUsd: count.nullable() });
 
 const ending = { reason: text, message: text, next: text, exitCode: count };
 

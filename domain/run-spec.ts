@@ -1,5 +1,5 @@
-import { z } from 'zod';
-import { PROVIDER_NAMES } from './settings.ts';
+import * as z from 'zod';
+import { PROVIDER_NAMES } from './agent.ts';
 
 const text = z.string();
 

@@ -1,7 +1,5 @@
-import { z } from 'zod';
-
-export const PROVIDER_NAMES = ['claude', 'codex', 'command'] as const;
-export type ProviderName = (typeof PROVIDER_NAMES)[number];
+import * as z from 'zod';
+import { PROVIDER_NAMES } from './agent.ts';
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;

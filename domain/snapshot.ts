@@ -1,12 +1,13 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ENDINGS, type EndReason } from './ending.ts';
-import { usageSchema } from './events.ts';
 import type { RunState } from './run-state.ts';
 
 const text = z.string();
 const count = z.number();
 const planStatus = z.enum(['todo', 'done', 'skipped', 'blocked']);
 const attemptKey = z.object({ runId: text, sequence: count, taskId: text, number: count });
+
+export const usageSchema = z.object({ inputTokens: count, outputTokens: count, costUsd: count.nullable() });
 
 const runState: z.ZodType<RunState> = z.object({
   version: z.literal(1),

@@ -22,8 +22,13 @@ export function slug(text: string, limit = 40): string {
   return kept.replace(/^-|-$/g, '') || 'x';
 }
 
+/** Cheaper than toLocaleString, which loads locale data. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(?:\d{3})+$)/g, ',');
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** Joins names for a message, without letting a long list drown it. */

@@ -1,3 +1,5 @@
+import { grouped } from './text.ts';
+
 export interface Usage {
   inputTokens: number;
   outputTokens: number;
@@ -19,5 +21,5 @@ export function describeUsage({ inputTokens, outputTokens, costUsd }: Usage): st
   const tokens = inputTokens + outputTokens;
   if (tokens === 0 && costUsd === null) return 'tokens and cost unknown';
   const cost = costUsd === null ? 'cost unknown' : `$${costUsd.toFixed(costUsd < 0.1 ? 3 : 2)}`;
-  return `${tokens.toLocaleString('en-US')} tokens, ${cost}`;
+  return `${grouped(tokens)} tokens, ${cost}`;
 }

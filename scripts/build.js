@@ -5,7 +5,27 @@ import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 
-// Libraries are bundled because loading them file by file costs more than `ralph status` itself.
+/** The two places where Temporal's SDK depends on being loaded from its own folder. */
+const temporalPaths = {
+  name: 'temporal-paths',
+  setup(esbuild) {
+    // This module finds the native code beside itself, so it stays where it is.
+    esbuild.onResolve({ filter: /^\.\/common$/ }, ({ importer }) =>
+      importer.endsWith('@temporalio/core-bridge/index.js')
+        ? { path: '@temporalio/core-bridge/common.js', external: true }
+        : undefined,
+    );
+    // As it loads, the worker looks up a file that only its workflow bundler would read.
+    esbuild.onLoad({ filter: /@temporalio\/worker\/lib\/worker\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(
+        /require\.resolve\(('\.\/workflow-log-interceptor')\)/,
+        '$1',
+      ),
+    }));
+  },
+};
+
+// Libraries are bundled because loading them file by file would be most of every command's time.
 const { metafile } = await build({
   entryPoints: { ralph: 'client/cli/main.ts', daemon: 'worker/daemon.ts' },
   outdir: 'dist',
@@ -14,8 +34,16 @@ const { metafile } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  mainFields: ['module', 'main'],
-  external: ['@temporalio/*'],
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  external: [
+    // Small, and loaded on demand by its export's name, which a bundled CommonJS module does not offer.
+    '@temporalio/envconfig',
+    // Reads a WebAssembly file beside itself.
+    'source-map',
+    // These only serve to bundle workflows, which is done below.
+    ...['webpack', 'memfs', 'unionfs'],
+  ],
+  plugins: [temporalPaths],
   minifyWhitespace: true,
   lineLimit: 200,
   metafile: true,
@@ -40,4 +68,8 @@ const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('workflows/index.ts'),
   logger: new DefaultLogger('ERROR'),
 });
-writeFileSync('dist/workflows.cjs', code);
+// The worker insists on a source map, and decodes it at every start. The code is readable without one.
+const emptyMap = btoa(
+  JSON.stringify({ version: 3, file: 'workflows.cjs', sources: [], names: [], mappings: '' }),
+);
+writeFileSync('dist/workflows.cjs', code.replace(/(?<=\/\/# sourceMappingURL=data:[^,]*,)[^,]*$/, emptyMap));

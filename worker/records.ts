@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { identitySchema, isAlive } from '../activities/process/identity.ts';
 import { Checkout } from '../workspace/checkout.ts';
 import { JsonFile } from '../workspace/files.ts';
@@ -32,6 +32,8 @@ export const supervisorRecord = (checkout: Checkout): JsonFile<ProcessRecord> =>
   new JsonFile(checkout.privatePath('supervisor.json'), processSchema);
 const originRecord = (path: string): JsonFile<{ version: 1; root: string }> =>
   new JsonFile(path, z.object({ version: z.literal(1), root: z.string() }));
+
+export const workerLog = (checkout: Checkout): string => checkout.privatePath('worker.log');
 
 /** Held while a command starts a run or replaces its worker. */
 export const startLock = (checkout: Checkout): string => checkout.privatePath('start');

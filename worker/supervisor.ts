@@ -5,14 +5,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { identify } from '../activities/process/identity.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { launchEngine } from './engine/server.ts';
-import { noteCheckout, serverRecord, supervisorRecord, workerRecord } from './records.ts';
+import { noteCheckout, serverRecord, supervisorRecord, workerLog, workerRecord } from './records.ts';
 import { daemonArguments, endProcess, spawnDaemon } from './spawn.ts';
 
 /** A worker that keeps failing by itself this soon will not be cured by another start. */
 const CRASH_LOOP = { withinMs: 10_000, times: 5 };
 const LOOK_MS = 500;
-
-export const workerLog = (checkout: Checkout): string => checkout.privatePath('worker.log');
 
 export async function endWorker(checkout: Checkout): Promise<void> {
   await endProcess(supervisorRecord(checkout).read());

@@ -26,6 +26,9 @@ export const WORKER_TUNING = {
   maxHeartbeatThrottleInterval: '200ms',
   stickyQueueScheduleToStartTimeout: '1s',
   maxCachedWorkflows: 100,
+  // Despite its name, this only runs workflows on the main thread. A second thread would load the SDK again,
+  // for half a second and 80 MB, to guard against long computations that these workflows do not have.
+  debugMode: true,
 } satisfies Partial<WorkerOptions>;
 
 /** Serves a checkout's runs: until none is open or, with `forever`, until the process is ended. */

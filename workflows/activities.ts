@@ -2,10 +2,11 @@ import {
   ActivityCancellationType,
   type ActivityOptions,
   ApplicationFailure,
+  CancellationScope,
   scheduleActivity,
   scheduleLocalActivity,
 } from '@temporalio/workflow';
-import type { Activities, MirrorRequest } from '../activities/contract.ts';
+import type { Activities } from '../activities/contract.ts';
 import { isSignedObject, UNSIGNED_INPUT } from '../domain/trust.ts';
 
 const OPTIONS: ActivityOptions = {
@@ -27,24 +28,31 @@ export function trusted<Value>(value: Value, what: string): Value {
   );
 }
 
+type Name = keyof Activities;
+type Request<N extends Name> = Parameters<Activities[N]>[0];
+type Result<N extends Name> = Awaited<ReturnType<Activities[N]>>;
+
 /** Runs an activity. The summary labels it in Temporal's UI. */
-export async function perform<Name extends keyof Activities>(
-  name: Name,
+export async function perform<N extends Name>(
+  name: N,
   summary: string,
-  request: Parameters<Activities[Name]>[0],
-): Promise<Awaited<ReturnType<Activities[Name]>>> {
-  type Result = Awaited<ReturnType<Activities[Name]>>;
+  request: Request<N>,
+): Promise<Result<N>> {
   return trusted(
-    await scheduleActivity<Result>(name, [request], { ...OPTIONS, summary }),
+    await scheduleActivity<Result<N>>(name, [request], { ...OPTIONS, summary }),
     `the result of ${name}`,
   );
 }
 
-/** A local activity, whose input stays out of the history. */
-export async function mirror(request: MirrorRequest): Promise<void> {
-  await scheduleLocalActivity('mirror', [request], {
-    startToCloseTimeout: '1m',
-    retry: { initialInterval: '200ms', maximumInterval: '10s', maximumAttempts: 200 },
-    summary: 'Update .ralph/',
-  });
+/** For brief bookkeeping: a local activity saves a round trip, and its input stays out of the history. */
+export async function performLocally<N extends Name>(
+  name: N,
+  summary: string,
+  request: Request<N>,
+): Promise<Result<N>> {
+  const options = { startToCloseTimeout: '30m', retry: OPTIONS.retry, summary } as const;
+  const result = await CancellationScope.nonCancellable(() =>
+    scheduleLocalActivity<Result<N>>(name, [request], options),
+  );
+  return trusted(result, `the result of ${name}`);
 }

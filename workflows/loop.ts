@@ -6,20 +6,20 @@ import {
   isCancellation,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { SyncResult } from '../activities/contract.ts';
 import type { TaskRef } from '../domain/attempt.ts';
 import { awaitsPerson, type Ending, STOPPED } from '../domain/ending.ts';
 import { attemptBegunEvents, attemptEndedEvents, endingEvent } from '../domain/narration.ts';
 import { nextStep } from '../domain/next-step.ts';
 import { recordOf } from '../domain/run-state.ts';
 import { oneLine, slug } from '../domain/text.ts';
-import { attemptBegun, attemptEnded, projectChecked, surveyed } from '../domain/transitions.ts';
+import { attemptBegun, attemptEnded, projectChecked } from '../domain/transitions.ts';
 import { perform, trusted } from './activities.ts';
 import { failureEnding } from './failure.ts';
 import { attemptReason, attemptSummary, attributes } from './labels.ts';
 import type { LoopInput } from './messages.ts';
 import { Run } from './run.ts';
 import { handleMessages } from './signals.ts';
+import { sync, syncQuickly } from './sync.ts';
 import type { task } from './task.ts';
 
 /** Short histories replay quickly after a crash, and are easy to read. */
@@ -58,6 +58,7 @@ async function advance(run: Run): Promise<Ending | undefined> {
   const { head, survey } = await sync(run);
   // A signal that came during the sync may have outdated it.
   if (run.nudged) return undefined;
+  if (CancellationScope.current().consideredCancelled) return STOPPED;
 
   const step = nextStep(run.state, survey, head, Date.now());
   switch (step.kind) {
@@ -78,19 +79,6 @@ async function advance(run: Run): Promise<Ending | undefined> {
       conclude(run, step.ending);
       return (await wait(run, LONGEST_WAIT_MS)) ? undefined : { ...step.ending, reason: 'stopped' };
   }
-}
-
-async function sync(run: Run): Promise<SyncResult> {
-  const { runId, counts, records, marks, project } = run.state;
-  const result = await perform('syncPlan', 'Read the plan, hand over landed work', {
-    runId,
-    first: counts === null,
-    held: records.map(({ taskId, fingerprint, setAside }) => ({ taskId, fingerprint, setAside })),
-    marks,
-    projectCheck: project.check,
-  });
-  run.update({ ...surveyed(run.state, result.survey, marks), undelivered: result.undelivered });
-  return result;
 }
 
 async function checkProject(run: Run, commit: string): Promise<void> {
@@ -135,7 +123,9 @@ async function wait(run: Run, ms: number): Promise<boolean> {
 async function stopNow(run: Run): Promise<Ending> {
   run.update({ ...run.state, stopping: true });
   try {
-    await CancellationScope.nonCancellable(() => sync(run));
+    const synced = await syncQuickly(run);
+    const undelivered = 'Landed work is still to be rebased on your new commits; `ralph resume` does that.';
+    if (!synced) run.update({ ...run.state, undelivered });
     return STOPPED;
   } catch (error) {
     return failureEnding(error, true);

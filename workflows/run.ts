@@ -6,7 +6,7 @@ import {
 } from '@temporalio/workflow';
 import type { RunEvent } from '../domain/events.ts';
 import { phaseOf, type RunState } from '../domain/run-state.ts';
-import { mirror } from './activities.ts';
+import { performLocally } from './activities.ts';
 import { attributes, runDetails } from './labels.ts';
 import type { LoopInput } from './messages.ts';
 
@@ -45,7 +45,7 @@ export class Run {
       }
       this.publishedPhase = phase;
       const request = { runId: state.runId, revision: ++this.revision, state, events: this.untold.splice(0) };
-      await CancellationScope.nonCancellable(() => mirror(request));
+      await performLocally('mirror', 'Update .ralph/', request);
     }
   }
 

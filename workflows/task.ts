@@ -24,8 +24,10 @@ export async function task(input: TaskInput): Promise<TaskResult> {
   let usage = NO_USAGE;
   let outcome: AttemptOutcome | undefined;
   try {
-    const { tree } = await perform('prepareWorktree', 'Prepare the worktree', request);
-    if (order.task.standsForParts && order.key.number === 1) outcome = await checkAndLand(request, tree);
+    if (order.task.standsForParts && order.key.number === 1) {
+      const { tree } = await perform('prepareWorktree', 'Prepare the worktree', request);
+      outcome = await checkAndLand(request, tree);
+    }
     if (outcome?.kind !== 'landed') {
       setCurrentDetails('The agent is working.');
       const agent = await perform('runAgent', 'Agent', { ...request, hint });

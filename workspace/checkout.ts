@@ -8,6 +8,8 @@ import { slug } from '../domain/text.ts';
 import { JsonFile } from './files.ts';
 import type { Home } from './home.ts';
 
+export const SETTINGS_FILE = '.ralph.toml';
+
 /** A folder and those above it, nearest first, as far as `top`. */
 export function foldersUp(from: string, top = '/'): string[] {
   return from === top || from === dirname(from) ? [from] : [from, ...foldersUp(dirname(from), top)];

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { codeOf, UserError } from '../domain/errors.ts';
 
 /** A file that ships with ralph. This module sits one folder deep both in the source and in dist/. */
@@ -59,7 +59,8 @@ export class JsonFile<Value> {
     } catch {
       return null;
     }
-    const parsed = this.schema.safeParse(data);
+    // Compiling a schema takes far longer than reading one small file with it.
+    const parsed = this.schema.safeParse(data, { jitless: true });
     if (parsed.success) return parsed.data;
     throw new UserError(
       `${this.path} is in a format that this version of ralph does not know.`,

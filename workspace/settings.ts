@@ -1,18 +1,12 @@
 import { join } from 'node:path';
 import { parse as parseToml, TomlError } from 'smol-toml';
-import type { z } from 'zod';
+import type * as z from 'zod';
+import { PROVIDER_NAMES, type ProviderName } from '../domain/agent.ts';
 import { UserError } from '../domain/errors.ts';
-import {
-  PROVIDER_NAMES,
-  type ProviderName,
-  type Settings,
-  settingsSchema,
-  VARIABLE_TABLES,
-} from '../domain/settings.ts';
+import { type Settings, settingsSchema, VARIABLE_TABLES } from '../domain/settings.ts';
+import { SETTINGS_FILE } from './checkout.ts';
 import { readText } from './files.ts';
 import type { Home } from './home.ts';
-
-export const SETTINGS_FILE = '.ralph.toml';
 
 type Table = Record<string, unknown>;
 

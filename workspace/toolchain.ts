@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A project's files, by their paths from the root of the repository. */
 export interface ProjectFiles {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { processTable } from './table.ts';
 
 /** Pids are reused, so one is trusted only together with its start time. */

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { z } from 'zod';
+import * as z from 'zod';
 import { childEnvironment } from '../../workspace/environment.ts';
 import { JsonFile, readIfPresent } from '../../workspace/files.ts';
 import { identify, identitySchema, isAlive, signalPid } from './identity.ts';

@@ -45,7 +45,10 @@ export async function stopTree(
 }
 
 function findMembers(tree: Tree, table: ProcessTable, known: ReadonlyMap<number, string>): ProcessRow[] {
-  const rows = table.all().filter(({ pid }) => pid !== process.pid);
+  const began = Number.parseInt(tree.root.start, 10);
+  const rows = table
+    .all()
+    .filter(({ pid, start }) => pid !== process.pid && Number.parseInt(start, 10) >= began);
   const members = new Set([
     ...rows.filter(
       (row) => known.get(row.pid) === row.start || (tree.justEnded && row.group === tree.root.pid),

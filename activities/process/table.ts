@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 
 export interface ProcessRow {
   pid: number;
   parent: number;
   group: number;
-  /** When it started, in the system's own terms. Only ever compared for equality. */
+  /** When it started, in the system's own terms: a number that grows with time, then which boot it was. */
   start: string;
 }
 
@@ -18,11 +18,24 @@ export interface ProcessTable {
 }
 
 /** Any process can end, or belong to someone else, at the moment it is read. */
-function readProc(path: string): string {
+function orNothing(read: () => string): string {
   try {
-    return readFileSync(`/proc/${path}`, 'latin1');
+    return read();
   } catch {
     return '';
+  }
+}
+
+const readProc = (path: string): string => orNothing(() => readFileSync(`/proc/${path}`, 'latin1'));
+const statBuffer = Buffer.alloc(1024);
+
+/** Every process's is read after every step, and readFileSync takes several times as long. */
+function readStat(pid: number): string {
+  const file = openSync(`/proc/${pid}/stat`, 'r');
+  try {
+    return statBuffer.toString('latin1', 0, readSync(file, statBuffer));
+  } finally {
+    closeSync(file);
   }
 }
 
@@ -33,11 +46,11 @@ export const procTable: ProcessTable = {
   all: () =>
     readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && procTable.one(Number(name))) || []),
   one(pid) {
-    const stat = readProc(`${pid}/stat`);
+    const stat = orNothing(() => readStat(pid));
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     if (stat === '' || fields[0] === 'Z' || fields[0] === 'X') return undefined;
     bootId ??= readProc('sys/kernel/random/boot_id').trim();
-    return { pid, parent: Number(fields[1]), group: Number(fields[2]), start: `${bootId} ${fields[19]}` };
+    return { pid, parent: Number(fields[1]), group: Number(fields[2]), start: `${fields[19]} ${bootId}` };
   },
   marked: (rows, variable) => rows.filter(({ pid }) => readProc(`${pid}/environ`).includes(variable)),
 };
@@ -53,7 +66,12 @@ export const psTable: ProcessTable = {
     ps('-A', '-o', 'pid=', '-o', 'ppid=', '-o', 'pgid=', '-o', 'stat=', '-o', 'lstart=').flatMap((line) => {
       const [pid, parent, group, state, ...start] = line.trim().split(/\s+/);
       if (!state || state.startsWith('Z')) return [];
-      return { pid: Number(pid), parent: Number(parent), group: Number(group), start: start.join(' ') };
+      return {
+        pid: Number(pid),
+        parent: Number(parent),
+        group: Number(group),
+        start: String(Date.parse(`${start.join(' ')} UTC`)),
+      };
     }),
   one: (pid) => psTable.all().find((row) => row.pid === pid),
   marked(rows, variable) {

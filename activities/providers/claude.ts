@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../domain/agent.ts';
 import { oneLine } from '../../domain/text.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/usage.ts';

@@ -1,4 +1,4 @@
-import type { ProviderName } from '../../domain/settings.ts';
+import type { ProviderName } from '../../domain/agent.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
 import { command } from './command.ts';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { AgentEvent, AgentOutcome } from '../../domain/agent.ts';
 import type { ProviderSpec } from '../../domain/run-spec.ts';
 import { oneLine } from '../../domain/text.ts';

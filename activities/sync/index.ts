@@ -2,18 +2,37 @@ import { createHash } from 'node:crypto';
 import { summarise } from '../../domain/status.ts';
 import { surveyPlan } from '../../domain/survey.ts';
 import type { Task } from '../../domain/task.ts';
-import type { Job } from '../context.ts';
+import type { Job, RunContext } from '../context.ts';
 import type { SyncRequest, SyncResult } from '../contract.ts';
-import { catchUp } from './catch-up.ts';
+import { catchUp, type Standing } from './catch-up.ts';
 import { handOver } from './hand-over.ts';
+import { rebaseOntoTheirs } from './rebase.ts';
 import { takeEdits } from './take-edits.ts';
 import { Tips } from './tips.ts';
 
-/** Brings the run's branch and the user's checkout together as far as is safe, and reads what is left to do. */
-export async function syncPlan(job: Job, request: SyncRequest): Promise<SyncResult> {
-  const { run } = job;
+export async function syncPlan(
+  { run }: Job,
+  request: SyncRequest,
+): Promise<SyncResult | { needsRebase: true }> {
   const tips = await Tips.read(run);
-  const { shared, apart } = await catchUp(job, tips, request);
+  const standing = await catchUp(run, tips);
+  return 'diverged' in standing ? { needsRebase: true } : finishSync(run, tips, standing, request);
+}
+
+export async function rebaseAndSync(job: Job, request: SyncRequest): Promise<SyncResult> {
+  const tips = await Tips.read(job.run);
+  const found = await catchUp(job.run, tips);
+  const standing = 'diverged' in found ? await rebaseOntoTheirs(job, tips, found.diverged, request) : found;
+  return finishSync(job.run, tips, standing, request);
+}
+
+/** Brings the run's branch and the user's checkout together as far as is safe, and reads what is left to do. */
+async function finishSync(
+  run: RunContext,
+  tips: Tips,
+  { shared, apart }: Standing,
+  request: SyncRequest,
+): Promise<SyncResult> {
   const { head, absorbed } = await takeEdits(run, tips, shared, request);
   const undelivered = await handOver(run, tips, head, absorbed, apart);
   if (undelivered)

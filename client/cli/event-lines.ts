@@ -65,8 +65,8 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>): string[] {
     0,
     lines.findIndex((line) => /^\s*(?:not ok|✖|FAIL)|Error\b/.test(line)),
   );
-  const shown = verbose
-    ? lines
-    : lines.slice(Math.min(from, Math.max(0, lines.length - EXCERPT_LINES))).slice(0, EXCERPT_LINES);
+  const shown = lines
+    .slice(Math.min(from, Math.max(0, lines.length - EXCERPT_LINES)))
+    .slice(0, EXCERPT_LINES);
   return [head, ...[...shown, `(all of it: ${event.log})`].flatMap((line) => indented(line, `${indent}  `))];
 }

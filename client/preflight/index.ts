@@ -37,7 +37,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
   const project = openProject(options);
   const { checkout, settings } = project;
   const { defaults, timeouts } = settings;
-  const opened = openPlan(project);
+  const opened = openPlan(project, project.planPath());
   const plan = requireValid(opened.plan, opened.name);
 
   const git = new Git(checkout.root);

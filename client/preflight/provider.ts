@@ -1,8 +1,8 @@
 import { join, relative } from 'node:path';
 import { PROVIDERS } from '../../activities/providers/index.ts';
+import { PROVIDER_NAMES, type ProviderName } from '../../domain/agent.ts';
 import { UserError } from '../../domain/errors.ts';
 import type { ProviderSpec } from '../../domain/run-spec.ts';
-import { PROVIDER_NAMES, type ProviderName } from '../../domain/settings.ts';
 import { findProgram } from '../../workspace/programs.ts';
 import type { ProjectFiles } from '../../workspace/toolchain.ts';
 import type { Project } from '../project.ts';

@@ -39,7 +39,7 @@ export function temporalBinary() {
     Object.entries(process.env).filter(([name]) => !/^(?:TEMPORAL|RALPH)_/.test(name)),
   );
   const options = {
-    env: { ...env, RALPH_HOME: home, TEMPORAL_CONFIG_FILE: '/dev/null' },
+    env: { ...env, RALPH_HOME: home, TEMPORAL_CONFIG_FILE: join(home, 'none.toml') },
     stdio: ['ignore', 'pipe', 'inherit'],
   };
   try {

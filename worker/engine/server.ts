@@ -50,7 +50,16 @@ async function launchServer(home: Home, binary: string, last: ServerRecord | nul
 
   const args = [
     ...['server', 'start-dev', '--ip', '127.0.0.1', '--port', String(port), '--ui-port', String(uiPort)],
-    ...['--db-filename', database, '--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error'],
+    ...[
+      '--db-filename',
+      database,
+      '--sqlite-pragma',
+      'synchronous=NORMAL',
+      '--sqlite-pragma',
+      'journal_mode=WAL',
+      '--log-level',
+      'error',
+    ],
     ...['--disable-config-env', '--disable-config-file'],
     ...DYNAMIC_CONFIG.flatMap((setting) => ['--dynamic-config-value', setting]),
     ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
@@ -59,6 +68,7 @@ async function launchServer(home: Home, binary: string, last: ServerRecord | nul
   const ownerOnly = ['-c', 'umask 077; exec "$@"', 'ralph', binary, ...args];
   const identity = spawnDetached('/bin/sh', ownerOnly, serverLog(home), {
     HOME: home.dir,
+    GOGC: '200',
     PATH: process.env.PATH,
   });
   const server: ServerRecord = { version: 1, ...identity, port, uiPort, binary };

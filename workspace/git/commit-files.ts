@@ -1,6 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { withScratchFile } from '../scratch.ts';
 import type { Git } from './git.ts';
 
 /**
@@ -13,9 +11,8 @@ export async function commitFiles(
   files: ReadonlyMap<string, string>,
   message: string,
 ): Promise<string> {
-  const scratch = mkdtempSync(join(tmpdir(), 'ralph-index-'));
-  const env = { GIT_INDEX_FILE: join(scratch, 'index') };
-  try {
+  return withScratchFile(async (index) => {
+    const env = { GIT_INDEX_FILE: index };
     await git.run(['read-tree', parent ?? '--empty'], { env });
     for (const [path, text] of files) {
       const blob = await git.run(['hash-object', '-w', '--stdin', `--path=${path}`], { input: text });
@@ -26,8 +23,6 @@ export async function commitFiles(
     // Unlike `git commit`, commit-tree does not read commit.gpgSign.
     const signed = (await git.ask(['config', '--type=bool', 'commit.gpgSign'])) === 'true';
     const options = [...(parent ? ['-p', parent] : []), ...(signed ? ['-S'] : [])];
-    return await git.run(['commit-tree', ...options, tree], { input: `${message}\n` });
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+    return git.run(['commit-tree', ...options, tree], { input: `${message}\n` });
+  });
 }

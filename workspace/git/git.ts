@@ -1,7 +1,8 @@
-import { execa } from 'execa';
+import { writeFileSync } from 'node:fs';
 import type { SimpleGit } from 'simple-git';
-import { codeOf, UserError } from '../../domain/errors.ts';
-import { childEnvironment } from '../environment.ts';
+import { UserError } from '../../domain/errors.ts';
+import { withScratchFile } from '../scratch.ts';
+import { launch } from './launcher.ts';
 
 export interface GitOptions {
   input?: string;
@@ -13,6 +14,8 @@ export interface GitResult {
   stdout: Buffer;
   stderr: string;
 }
+
+const NOT_FOUND = 127;
 
 /** Packing objects in the middle of a run would slow it down; the user's next git command does it. */
 const ALWAYS = ['-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
@@ -31,25 +34,20 @@ export class Git {
 
   /** For commands whose failure is an answer. */
   async attempt(args: readonly string[], { input, env }: GitOptions = {}): Promise<GitResult> {
-    const result = await execa('git', this.argv(args).slice(1), {
-      cwd: this.cwd,
-      env: childEnvironment(this.cwd, env),
-      extendEnv: false,
-      encoding: 'buffer',
-      stripFinalNewline: false,
-      reject: false,
-      ...(input === undefined ? { stdin: 'ignore' } : { input }),
-    });
-    if (codeOf(result) === 'ENOENT') {
+    const { cwd } = this;
+    const { exitCode, stdout, stderr } = await (input === undefined
+      ? launch(this.argv(args), { cwd, env })
+      : withScratchFile((stdin) => {
+          writeFileSync(stdin, input);
+          return launch(this.argv(args), { cwd, env, stdin });
+        }));
+    if (exitCode === NOT_FOUND) {
       throw new UserError(
-        `Cannot run git in ${this.cwd}.`,
+        `Cannot run git in ${cwd}.`,
         'Check that git is on PATH and that the folder exists.',
       );
     }
-    const stderr = Buffer.from(result.stderr ?? '')
-      .toString()
-      .trim();
-    return { ok: !result.failed, stdout: Buffer.from(result.stdout ?? ''), stderr };
+    return { ok: exitCode === 0, stdout, stderr: stderr.toString().trim() };
   }
 
   /** Returns the output without its final newline, and throws on a non-zero exit. */

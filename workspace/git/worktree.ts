@@ -93,10 +93,9 @@ export class Worktree {
   /** Ignores these paths too, whatever becomes of the project's .gitignore. */
   async keepOut(paths: readonly string[]): Promise<void> {
     this.usersExcludes ??= await globalExcludes(this.repository);
-    replaceFile(
-      this.note('excludes'),
-      [...BY_PRODUCTS, this.usersExcludes, ...paths.map(exactPattern), ''].join('\n'),
-    );
+    const patterns = [...BY_PRODUCTS, this.usersExcludes, ...paths.map(exactPattern), ''].join('\n');
+    if (readIfPresent(this.note('excludes'))?.toString() !== patterns)
+      replaceFile(this.note('excludes'), patterns);
   }
 
   /** Undoes what could make git act on another repository, or carry on somebody else's merge. */

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type RunEvent, runEventSchema, type StampedEvent } from '../../domain/events.ts';
 import { LineReader } from './line-reader.ts';
 

@@ -1,9 +1,8 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
-import { type Checkout, foldersUp } from '../checkout.ts';
+import { type Checkout, foldersUp, SETTINGS_FILE } from '../checkout.ts';
 import { readText } from '../files.ts';
-import { SETTINGS_FILE } from '../settings.ts';
 import { MANIFESTS } from '../toolchain.ts';
 import type { Documents } from './format.ts';
 import { MAX_PLAN_BYTES } from './read.ts';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PlanFile, PlanFiles } from '../../domain/run-spec.ts';
 import type { Checkout } from '../checkout.ts';
 import { decodeText, JsonFile } from '../files.ts';

@@ -1,0 +1,33 @@
+import type { SyncRequest, SyncResult } from '../activities/contract.ts';
+import type { RunState } from '../domain/run-state.ts';
+import { surveyed } from '../domain/transitions.ts';
+import { perform, performLocally } from './activities.ts';
+import type { Run } from './run.ts';
+
+export async function sync(run: Run): Promise<SyncResult> {
+  const synced = await syncQuickly(run);
+  if (synced) return synced;
+  const request = syncRequest(run.state);
+  return noteSync(
+    run,
+    request,
+    await run.during(perform('rebaseAndSync', 'Rebase on your new commits', request)),
+  );
+}
+
+/** Undefined when the user has made commits that the run's work must first be rebased on. */
+export async function syncQuickly(run: Run): Promise<SyncResult | undefined> {
+  const request = syncRequest(run.state);
+  const result = await performLocally('syncPlan', 'Read the plan, hand over landed work', request);
+  return 'needsRebase' in result ? undefined : noteSync(run, request, result);
+}
+
+function syncRequest({ runId, counts, records, marks, project }: RunState): SyncRequest {
+  const held = records.map(({ taskId, fingerprint, setAside }) => ({ taskId, fingerprint, setAside }));
+  return { runId, first: counts === null, held, marks, projectCheck: project.check };
+}
+
+function noteSync(run: Run, { marks }: SyncRequest, result: SyncResult): SyncResult {
+  run.update({ ...surveyed(run.state, result.survey, marks), undelivered: result.undelivered });
+  return result;
+}
