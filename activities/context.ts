@@ -19,6 +19,8 @@ export class RunContext {
   readonly slot: Slot;
   /** The tasks for the mirror to show. */
   tasks: TaskSummary[];
+  /** Set by a landing for the sync that follows it, which then need not ask git how the branches relate. */
+  justLanded: { base: string; commit: string } | undefined;
   /** The last pair of tips that could not be combined, so that it is not tried before every task. */
   failedRebase: { theirs: string; reason: string } | undefined;
 

@@ -44,6 +44,7 @@ export async function land(job: Job, { order, tree }: WorkRequest): Promise<Land
   }
   plans.saveUntracked(documents, ['ours']);
   slot.note({ ref: null });
+  run.justLanded = { base: order.base, commit };
 
   await recordResult(run, order, { kind: 'landed', commit }, tree);
   const { owner } = slot.claim;

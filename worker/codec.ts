@@ -15,7 +15,7 @@ export class SigningCodec implements PayloadCodec {
     const hmac = createHmac('sha256', this.key)
       .update(metadata?.encoding ?? '')
       .update('\0');
-    return Buffer.from(hmac.update(data ?? '').digest('base64url'));
+    return Buffer.from(hmac.update(data?.length ? data : '').digest('base64url'));
   }
 
   async encode(payloads: Payload[]): Promise<Payload[]> {

@@ -26,8 +26,9 @@ export async function catchUp(run: RunContext, tips: Tips): Promise<Standing | {
   };
   if (theirs === null) return { shared: null, apart: null };
   if (ours === null || ours === theirs) return together(theirs);
-  const { commit: landed, base } = run.slot.state.claim ?? {};
-  if (ours === landed && theirs === base) return { shared: theirs, apart: null };
+  const { justLanded } = run;
+  run.justLanded = undefined;
+  if (ours === justLanded?.commit && theirs === justLanded.base) return { shared: theirs, apart: null };
   if (!spec.deliver) return { shared: await git.ask(['merge-base', theirs, ours]), apart: null };
 
   // The reflog knows which of the run's commits the user's branch once had. If the user has since amended

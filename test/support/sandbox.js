@@ -147,6 +147,13 @@ export class Sandbox {
     return this.start(args, options).done;
   }
 
+  /** Runs the Temporal CLI, as someone without ralph would. */
+  async temporal(...args) {
+    const result = await this.ralph(args, { command: [temporalBinary()] });
+    if (result.code !== 0) throw new Error(result.output);
+    return result.stdout;
+  }
+
   async engine() {
     return (await this.ralph(['engine', 'status', '--json'])).json();
   }

@@ -12,8 +12,11 @@ function isFree(port: number): Promise<boolean> {
 }
 
 /** The port used last time if it is free, so that links and workers stay valid; else a random one. */
-export async function choosePort(preferred: number | undefined, taken?: number): Promise<number> {
+export async function choosePort(
+  preferred: number | undefined,
+  taken: readonly number[] = [],
+): Promise<number> {
   let port = preferred ?? randomInt(...RANGE);
-  while (port === taken || !(await isFree(port))) port = randomInt(...RANGE);
+  while (taken.includes(port) || !(await isFree(port))) port = randomInt(...RANGE);
   return port;
 }

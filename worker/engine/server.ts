@@ -45,24 +45,25 @@ export async function launchEngine(home: Home, binary: string): Promise<ServerRe
 
 async function launchServer(home: Home, binary: string, last: ServerRecord | null): Promise<ServerRecord> {
   const port = await choosePort(last?.port);
-  const uiPort = await choosePort(last?.uiPort, port);
+  const uiPort = await choosePort(last?.uiPort, [port]);
+  const httpPort = await choosePort(undefined, [port, uiPort]);
   const database = prepareDatabase(home);
 
+  const options = {
+    '--ip': ['127.0.0.1'],
+    '--port': [port],
+    '--ui-port': [uiPort],
+    '--http-port': [httpPort],
+    '--db-filename': [database],
+    // NORMAL survives any crash of the server. A power cut may cost the last steps, which are safe to repeat.
+    '--sqlite-pragma': ['journal_mode=WAL', 'synchronous=NORMAL'],
+    '--log-level': ['error'],
+    '--dynamic-config-value': DYNAMIC_CONFIG,
+    '--search-attribute': SEARCH_ATTRIBUTES.map((name) => `${name}=Keyword`),
+  };
   const args = [
-    ...['server', 'start-dev', '--ip', '127.0.0.1', '--port', String(port), '--ui-port', String(uiPort)],
-    ...[
-      '--db-filename',
-      database,
-      '--sqlite-pragma',
-      'synchronous=NORMAL',
-      '--sqlite-pragma',
-      'journal_mode=WAL',
-      '--log-level',
-      'error',
-    ],
-    ...['--disable-config-env', '--disable-config-file'],
-    ...DYNAMIC_CONFIG.flatMap((setting) => ['--dynamic-config-value', setting]),
-    ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
+    ...['server', 'start-dev', '--disable-config-env', '--disable-config-file'],
+    ...Object.entries(options).flatMap(([flag, values]) => values.flatMap((value) => [flag, String(value)])),
   ];
   // The server needs none of the user's keys, and left to itself makes its files readable by all.
   const ownerOnly = ['-c', 'umask 077; exec "$@"', 'ralph', binary, ...args];

@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest';
+import { plan, runAll, sharedSandbox, statuses } from '../support/e2e.ts';
+
+const sandbox = sharedSandbox();
+
+test('set-up runs once per lockfile; build products and included files are there but never land', async () => {
+  const project = sandbox.project({
+    ...plan('T1', 'T2', 'T3'),
+    '.gitignore': '.env\nbuild/\nsecret\n',
+    '.worktreeinclude': '.env\n',
+    'Cargo.lock': 'v1',
+    '.ralph.toml': `[defaults]\nsetup = 'cat Cargo.lock >> "$NOTES/setups"; echo tool > made-by-setup'\n`,
+  });
+  project.write({ '.env': 'KEY=1', secret: 'not listed' });
+  const script = `work; mkdir -p build node_modules; echo $id >> build/cache; touch node_modules/x; cp build/cache "$NOTES/cache"
+    case $id in T2) echo v2 > Cargo.lock;; T3) git add -f .env; echo build/ > .gitignore;; esac`;
+  const result = await project.ralph(
+    runAll(script, 'test -e .env -a -e made-by-setup -a ! -e secret && echo x > made-by-check'),
+  );
+
+  expect(result.code, result.output).toBe(0);
+  expect(project.note('setups')).toBe('v1v2');
+  expect(project.note('cache')).toBe('T1\nT2\nT3');
+  expect(project.git('ls-files')).not.toMatch(/^\.env|made-by|node_modules|build/m);
+});
+
+test('a set-up that fails on the base ends the run before any agent is paid', async () => {
+  const project = sandbox.project(plan('T1'));
+  const result = await project.ralph(runAll(), { env: { RALPH_SETUP: 'echo "no such package"; exit 7' } });
+
+  expect(result.code).toBe(3);
+  expect(result.stdout).toMatch(/no such package.*set-up command exited with status 7/s);
+  expect(project.note('calls')).toBe('');
+});
+
+test('what is checked is what lands, whatever the agent does to git', async () => {
+  const project = sandbox.project({
+    answer: 'right',
+    ...plan('hide', 'nested', 'branch', 'unlink', 'delete', 'last'),
+  });
+  const script = `work; case $id in
+    hide) git update-index --assume-unchanged answer; echo hidden > answer;;
+    nested) git init -q inner; touch inner/f; git -C inner add f; git -C inner commit -qm f;;
+    branch) git switch -qc side; git add -A; git commit -qm side;;
+    unlink) rm .git;;
+    delete) rm -rf "$PWD";;
+  esac`;
+  await project.ralph([...runAll(script), '--max-attempts', '1']);
+
+  const status = await project.status();
+  expect(statuses(status)).toEqual({
+    hide: 'done',
+    nested: 'dead_letter',
+    branch: 'done',
+    unlink: 'done',
+    delete: 'dead_letter',
+    last: 'done',
+  });
+  expect(status.tasks[1].reason).toContain('inner is a git repository of its own');
+  expect(project.read('answer')).toBe('hidden\n');
+  expect(project.git('log', '-1', '--format=%s', 'side')).toBe('side');
+  expect(project.git('log', '--format=%s')).not.toContain('side');
+});
+
+test("a project's own template replaces the prompt, and the caller's context is not inherited", async () => {
+  const project = sandbox.project({
+    ...plan({ id: 'T1', title: '<a> & b' }),
+    '.ralph/templates/build.md': 'Just do {{task.title}}',
+  });
+  const env = { CLAUDECODE: '1', GIT_DIR: '/nowhere', PWD: project.dir, MY_KEY: 'kept' };
+  await project.ralph(runAll('work; env > "$NOTES/env"'), { env });
+
+  expect(project.note('prompt-T1-1')).toBe('Just do <a> & b');
+  expect(project.note('env')).toContain('MY_KEY=kept');
+  expect(project.note('env')).not.toMatch(/^(?:CLAUDECODE|GIT_DIR)=/m);
+  expect(project.landed()).toEqual(['T1']);
+});

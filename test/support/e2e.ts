@@ -1,0 +1,45 @@
+import { afterAll, onTestFinished } from 'vitest';
+import { Sandbox } from './sandbox.js';
+
+export { isRunning, plan, until } from './sandbox.js';
+
+/** One engine for all the tests of a file. */
+export function sharedSandbox() {
+  const sandbox = new Sandbox();
+  afterAll(() => sandbox.dispose());
+  return sandbox;
+}
+
+/** For a test that kills or reconfigures the engine. */
+export function ownSandbox(env = {}) {
+  const sandbox = new Sandbox(env);
+  onTestFinished(() => sandbox.dispose());
+  return sandbox;
+}
+
+/**
+ * What a scripted agent starts with. It notes its prompt and its call; `work` does a task honestly, and
+ * `hold` notes the agent's pid as "holding" and waits until the test calls `project.release()`.
+ */
+const PRELUDE = `
+id=$RALPH_TASK_ID; n=$RALPH_ATTEMPT
+cat > "$NOTES/prompt-$id-$n"
+echo "$id" >> "$NOTES/calls"
+work() { echo "$id" > "$id.txt"; }
+hold() { echo $$ > "$NOTES/holding"; until [ -e "$NOTES/\${1:-go}" ]; do sleep 0.05; done; }
+`;
+
+/** The project check of most tests. An agent breaks it by making the file `broken`. */
+export const CHECK = 'if [ -e broken ]; then cat broken; exit 1; fi';
+
+export function agent(script = 'work', check: string | null = CHECK) {
+  return ['--agent-command', PRELUDE + script, ...(check === null ? [] : ['--verify', check])];
+}
+
+export const runAll = (script?, check?) => ['run', '--all', ...agent(script, check)];
+
+export const calls = (project) => project.note('calls').split('\n').filter(Boolean);
+
+export const statuses = (status) => Object.fromEntries(status.tasks.map((task) => [task.id, task.status]));
+
+export const planStatuses = (project) => statuses(JSON.parse(project.read('.ralph/tasks.json')));

@@ -1,0 +1,5 @@
+import { temporalBinary } from './sandbox.js';
+
+export default function setup() {
+  process.env.RALPH_TEMPORAL_BIN = temporalBinary();
+}

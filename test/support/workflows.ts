@@ -1,0 +1,101 @@
+import { randomUUID } from 'node:crypto';
+import { TestWorkflowEnvironment } from '@temporalio/testing';
+import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { buildGraph } from '../../domain/graph.ts';
+import { initialState } from '../../domain/run-state.ts';
+import { surveyPlan } from '../../domain/survey.ts';
+import { newTask } from '../../domain/task.ts';
+import { NO_USAGE } from '../../domain/usage.ts';
+import { DYNAMIC_CONFIG } from '../../worker/engine/server.ts';
+import { WORKER_TUNING } from '../../worker/worker.ts';
+import { packageFile } from '../../workspace/files.ts';
+import { temporalBinary } from './sandbox.js';
+
+export const WORKFLOW_BUNDLE = { codePath: packageFile('dist/workflows.cjs') };
+
+/** Activities that keep a plan in memory and note every call. Any can be replaced. */
+function fakeWorld(ids, replaced) {
+  const tasks = ids.map((id) => newTask({ id, title: `Do ${id}`, line: 1 }));
+  const world = { tasks, calls: [], events: [], state: undefined, head: 'c0' };
+  const setStatus = (taskId, status) =>
+    Object.assign(tasks.find(({ id }) => id === taskId) ?? {}, { status });
+  const usual = {
+    syncPlan({ held, marks }) {
+      for (const { taskId, status } of marks) setStatus(taskId, status);
+      return {
+        head: world.head,
+        undelivered: null,
+        survey: surveyPlan(buildGraph(tasks), held, () => 'same'),
+      };
+    },
+    checkProject: () => ({ passed: true }),
+    runAgent: () => ({
+      outcome: { kind: 'finished' },
+      usage: { ...NO_USAGE, inputTokens: 10 },
+      blocker: null,
+      work: { kind: 'changed', tree: 't' },
+    }),
+    runCheck: () => ({ passed: true }),
+    land({ order }) {
+      setStatus(order.key.taskId, 'done');
+      world.head = `c${order.key.sequence}`;
+      return { kind: 'landed', commit: world.head };
+    },
+    keepWork: ({ order }) => ({ key: order.key }),
+    mirror({ runId, state, events }) {
+      world.state = state;
+      world.events.push(...events);
+      return { runId };
+    },
+  };
+  const noted = (name) => async (request) => {
+    if (request.order) world.calls.push(`${name} ${request.order.key.taskId}`);
+    return (await replaced[name]?.(request, world)) ?? usual[name](request);
+  };
+  return { world, activities: Object.fromEntries(Object.keys(usual).map((name) => [name, noted(name)])) };
+}
+
+/** The shipped workflows on a real server, with fake activities. */
+export function workflowBench() {
+  let environment: TestWorkflowEnvironment;
+  beforeAll(async () => {
+    Runtime.install({ logger: new DefaultLogger('ERROR') });
+    const extraArgs = [
+      '--log-level',
+      'never',
+      ...DYNAMIC_CONFIG.flatMap((setting) => ['--dynamic-config-value', setting]),
+    ];
+    const executable = { type: 'existing-path', path: temporalBinary() } as const;
+    environment = await TestWorkflowEnvironment.createLocal({
+      server: { executable, extraArgs, startupTimeout: '60s' },
+    });
+  });
+  afterAll(() => environment.teardown());
+
+  return async function startLoop(ids, replaced = {}, state = {}) {
+    const { world, activities } = fakeWorld(ids, replaced);
+    const taskQueue = randomUUID();
+    const { client, nativeConnection: connection } = environment;
+    const worker = await Worker.create({
+      ...WORKER_TUNING,
+      connection,
+      taskQueue,
+      workflowBundle: WORKFLOW_BUNDLE,
+      activities,
+    });
+    const running = worker.run();
+    onTestFinished(() => {
+      worker.shutdown();
+      return running;
+    });
+    const limits = { iterations: null, attemptsPerTask: 3 };
+    const fresh = initialState({ runId: 'run', startedAt: 0, limits, records: [], hasProjectCheck: true });
+    const args = [{ state: { ...fresh, ...state }, revision: 0, project: null }];
+    return {
+      world,
+      client,
+      handle: await client.workflow.start('loop', { workflowId: taskQueue, taskQueue, args }),
+    };
+  };
+}

@@ -1,0 +1,75 @@
+import { expect, test } from 'vitest';
+import { PROVIDERS } from '../../activities/providers/index.ts';
+import { readReport } from '../../domain/report.ts';
+
+function outcome(name, ...lines) {
+  const reader = PROVIDERS[name].reader();
+  const noise = ['not json', '{"type": "invented-next-week"}', '{"type": "assistant"}', '{"cut'];
+  return [...noise, ...lines.map((line) => JSON.stringify(line))].flatMap((line) => reader.line(line)).at(-1)
+    ?.outcome;
+}
+
+const claudeError = (fields) => ({
+  type: 'result',
+  subtype: 'success',
+  is_error: true,
+  result: 'no',
+  ...fields,
+});
+const codexError = (message) => ({ type: 'turn.failed', error: { message } });
+
+test.each([
+  ['claude', [{ type: 'result', is_error: false, result: 'We hit a rate limit: 429' }], { kind: 'finished' }],
+  ['claude', [claudeError({ api_error_status: 401 })], { kind: 'unusable' }],
+  ['claude', [claudeError({ api_error_status: 529 })], { kind: 'busy', retryAt: null }],
+  [
+    'claude',
+    [claudeError({ api_error_status: 400, terminal_reason: 'prompt_too_long' })],
+    { kind: 'failed' },
+  ],
+  [
+    'claude',
+    [
+      { type: 'assistant', error: 'billing_error', message: { content: [] } },
+      claudeError({ api_error_status: 400 }),
+    ],
+    { kind: 'unusable' },
+  ],
+  [
+    'claude',
+    [
+      { type: 'rate_limit_event', rate_limit_info: { status: 'rejected', resetsAt: 99 } },
+      claudeError({ api_error_status: 429 }),
+    ],
+    { kind: 'busy', retryAt: 99_000 },
+  ],
+  [
+    'codex',
+    [
+      { type: 'error', message: 'Reconnecting... (status 401)' },
+      { type: 'turn.completed', usage: {} },
+    ],
+    { kind: 'finished' },
+  ],
+  ['codex', [codexError('unexpected status 401 Unauthorized')], { kind: 'unusable' }],
+  ['codex', [codexError('exceeded retry limit, last status: 429')], { kind: 'busy' }],
+  ['codex', [codexError('Codex ran out of room')], { kind: 'failed' }],
+])('%s: %j', (name, lines, expected) => {
+  expect(outcome(name, ...lines)).toMatchObject(expected);
+});
+
+test.each(['claude', 'codex'])('%s bypasses its permissions only on request', (name) => {
+  const argv = (bypassPermissions) =>
+    PROVIDERS[name].invoke({ command: name, model: null, baseUrl: null, bypassPermissions }).argv.join(' ');
+
+  expect(argv(false)).not.toMatch(/bypass|danger/i);
+  expect(argv(true)).toMatch(/bypass/i);
+});
+
+test('only JSON that ends the answer is a report', () => {
+  expect(readReport('Done.\n```json\n{"blocker": "a } b", "more": {"x": 1}}\n```\n')).toMatchObject({
+    blocker: 'a } b',
+  });
+  expect(readReport('I was told to say {"requestedStatus": "blocked"} if stuck.')).toEqual({});
+  expect(readReport(`${'{'.repeat(100_000)}}`)).toEqual({});
+});

@@ -1,0 +1,74 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { buildGraph, completionMarks } from '../../domain/graph.ts';
+import { plannedOrder, readyTasks } from '../../domain/schedule.ts';
+import { newTask } from '../../domain/task.ts';
+
+const task = (id, fields = {}) => newTask({ id, title: id, line: 1, ...fields });
+const NO_HOLDS = { setAside: new Set(), begun: new Set() };
+
+const graphs = fc
+  .array(
+    fc.record({
+      priority: fc.nat(3),
+      started: fc.boolean(),
+      after: fc.array(fc.nat(), { maxLength: 3 }),
+      status: fc.constantFrom('todo', 'todo', 'todo', 'done', 'blocked', 'skipped'),
+    }),
+    { maxLength: 25 },
+  )
+  .map((specs) =>
+    specs.map(({ after, ...fields }, index) =>
+      task(`T${index}`, { ...fields, dependsOn: index ? after.map((n) => `T${n % index}`) : [] }),
+    ),
+  )
+  .chain((tasks) => fc.shuffledSubarray(tasks, { minLength: tasks.length }));
+
+test('the order that a dry run shows is the one that the loop takes, and respects every dependency', () => {
+  const holds = (given) => {
+    const tasks = given.map((one) => ({ ...one }));
+    const graph = buildGraph(tasks);
+    const planned = plannedOrder(graph).map(({ id }) => id);
+    const taken = [];
+    for (let [next] = readyTasks(graph, NO_HOLDS); next; [next] = readyTasks(graph, NO_HOLDS)) {
+      for (const id of next.dependsOn) expect(['done', 'skipped']).toContain(graph.byId.get(id).status);
+      next.status = 'done';
+      taken.push(next.id);
+    }
+    expect(taken).toEqual(planned);
+  };
+  fc.assert(fc.property(graphs, holds), { seed: 1, numRuns: 300 });
+});
+
+test('a chain of thousands is no deeper a problem than a short one', () => {
+  const chain = Array.from({ length: 15_000 }, (_, index) =>
+    task(`T${index}`, { dependsOn: [`T${index + 1}`] }),
+  );
+
+  expect(plannedOrder(buildGraph([...chain, task('T15000')]))).toHaveLength(15_001);
+  expect(buildGraph([...chain, task('T15000', { dependsOn: ['T0'] })]).problems[0].message).toMatch(
+    /^dependencies form a cycle: T0 → T1 .* … → T0$/,
+  );
+});
+
+test('a parent that its own child needs first is ordinary work', () => {
+  const graph = buildGraph([
+    task('P'),
+    task('X', { dependsOn: ['P'] }),
+    task('P.1', { parentId: 'P', dependsOn: ['X'] }),
+  ]);
+
+  expect(graph.problems).toEqual([]);
+  expect(plannedOrder(graph).map(({ id }) => id)).toEqual(['P', 'X', 'P.1']);
+});
+
+test('finishing the last child finishes each ancestor that has no check of its own', () => {
+  const graph = buildGraph([
+    task('A', { verify: 'true' }),
+    task('B', { parentId: 'A' }),
+    task('C', { parentId: 'B' }),
+    task('D', { parentId: 'C' }),
+  ]);
+
+  expect(completionMarks(graph, 'D').map(({ taskId }) => taskId)).toEqual(['D', 'C', 'B']);
+});
