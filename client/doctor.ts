@@ -78,7 +78,7 @@ async function examineGit(git: Git): Promise<string> {
 }
 
 async function examineTemporal(home: Home): ReturnType<Probe> {
-  const external = await externalTarget();
+  const external = externalTarget();
   if (external)
     return withClient(home, external, async () => `your own server at ${external.connection.address}`);
   const binary = findTemporal();

@@ -35,7 +35,7 @@ export interface EngineStatus {
 }
 
 export async function engineStatus(home: Home): Promise<EngineStatus> {
-  const external = await externalTarget();
+  const external = externalTarget();
   const recorded = serverRecord(home).read();
   const server = !external && isAlive(recorded) ? recorded : null;
   const checkouts = knownCheckouts(home);

@@ -19,7 +19,7 @@ const ANSWER_TIMEOUT_MS = 60_000;
 
 /** Starts the embedded engine, unless the user has a server of their own, which is returned. */
 export async function ensureEngine(home: Home, say: Say): Promise<Target | undefined> {
-  const external = await externalTarget();
+  const external = externalTarget();
   if (external) return external;
   const running = serverRecord(home).read();
   await launchEngine(home, isAlive(running) ? running.binary : await obtainTemporal(say));

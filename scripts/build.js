@@ -1,31 +1,30 @@
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 
-/** The two places where Temporal's SDK depends on being loaded from its own folder. */
-const temporalPaths = {
-  name: 'temporal-paths',
-  setup(esbuild) {
-    // This module finds the native code beside itself, so it stays where it is.
-    esbuild.onResolve({ filter: /^\.\/common$/ }, ({ importer }) =>
-      importer.endsWith('@temporalio/core-bridge/index.js')
-        ? { path: '@temporalio/core-bridge/common.js', external: true }
-        : undefined,
-    );
-    // As it loads, the worker looks up a file that only its workflow bundler would read.
+/** As it loads, the SDK's worker looks up a file that only its workflow bundler would read. */
+const withoutBundlerPath = {
+  name: 'without-bundler-path',
+  setup: (esbuild) =>
     esbuild.onLoad({ filter: /@temporalio\/worker\/lib\/worker\.js$/ }, ({ path }) => ({
       contents: readFileSync(path, 'utf8').replace(
         /require\.resolve\(('\.\/workflow-log-interceptor')\)/,
         '$1',
       ),
-    }));
-  },
+    })),
 };
 
-// Libraries are bundled because loading them file by file would be most of every command's time.
+/** What the CommonJS libraries in the bundle expect to find. */
+const COMMONJS_GLOBALS = `
+import { createRequire as __createRequire } from 'node:module';
+import { fileURLToPath as __fileURLToPath } from 'node:url';
+const require = __createRequire(import.meta.url);
+const __dirname = __fileURLToPath(new URL('.', import.meta.url));`;
+
+// Every library is bundled: loading them file by file would be most of every command's time.
 const { metafile } = await build({
   entryPoints: { ralph: 'client/cli/main.ts', daemon: 'worker/daemon.ts' },
   outdir: 'dist',
@@ -35,22 +34,16 @@ const { metafile } = await build({
   platform: 'node',
   target: 'node20',
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  external: [
-    // Small, and loaded on demand by its export's name, which a bundled CommonJS module does not offer.
-    '@temporalio/envconfig',
-    // Reads a WebAssembly file beside itself.
-    'source-map',
-    // These only serve to bundle workflows, which is done below.
-    ...['webpack', 'memfs', 'unionfs'],
-  ],
-  plugins: [temporalPaths],
+  loader: { '.node': 'copy' },
+  // The first three only serve to bundle workflows, which is done below; on Windows ralph runs in WSL.
+  external: ['webpack', 'memfs', 'unionfs', '*-windows-msvc/index.node'],
+  plugins: [withoutBundlerPath],
   minifyWhitespace: true,
   lineLimit: 200,
   metafile: true,
-  banner: {
-    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
-  },
+  banner: { js: COMMONJS_GLOBALS },
 });
+copyFileSync('node_modules/source-map/lib/mappings.wasm', 'dist/mappings.wasm');
 chmodSync('dist/ralph.js', 0o755);
 
 const packages = new Set(

@@ -1,6 +1,6 @@
 // Installs and builds whatever is missing or stale, so that a fresh clone needs no other command.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, statSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -10,6 +10,23 @@ const SOURCES = ['domain', 'workflows', 'workspace', 'activities', 'worker', 'cl
 const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 // Progress goes to stderr: `npm pack --json` owns stdout.
 const run = (file, args) => execFileSync(file, args, { cwd: root, stdio: ['ignore', 2, 2] });
+
+/**
+ * To install from a git URL, npm runs `npm install` in a temporary clone. With --global that inner install
+ * is global too, and puts a link to the clone where the package is about to be unpacked.
+ */
+function undoGlobalLink() {
+  const {
+    _PACOTE_NO_PREPARE_: fromGit,
+    npm_config_global: global,
+    npm_config_global_prefix: prefix,
+  } = process.env;
+  const link = join(prefix ?? '', 'lib/node_modules/ralph');
+  if (!fromGit || global !== 'true' || !lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) return;
+  if (realpathSync(link) !== realpathSync(root)) return;
+  unlinkSync(link);
+  mkdirSync(link);
+}
 
 const justInstalled = process.env.npm_lifecycle_event === 'prepare';
 const stale =
@@ -26,3 +43,4 @@ const built = modified('dist/workflows.cjs');
 if (['package-lock.json', ...inputs].some((file) => modified(file) > built)) {
   run(process.execPath, ['scripts/build.js']);
 }
+undoGlobalLink();

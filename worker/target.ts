@@ -1,4 +1,5 @@
 import type { ConnectionOptions } from '@temporalio/client';
+import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { messageOf, UserError } from '../domain/errors.ts';
 
 /** A Temporal server to talk to. */
@@ -8,8 +9,7 @@ export interface Target {
 }
 
 /** The server that `TEMPORAL_ADDRESS` or a Temporal profile names. With none, ralph runs its own. */
-export async function externalTarget(): Promise<Target | undefined> {
-  const { loadClientConnectConfig } = await import('@temporalio/envconfig');
+export function externalTarget(): Target | undefined {
   try {
     const { namespace = 'default', connectionOptions } = loadClientConnectConfig();
     const { address } = connectionOptions;

@@ -36,7 +36,7 @@ export async function runWorker(checkout: Checkout, { forever }: { forever: bool
   const { home, workflowId } = checkout;
   // No graceful shutdown: a worker may die at any moment, and its agents are adopted by the next.
   Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
-  const external = await externalTarget();
+  const external = externalTarget();
   const target = external ?? (await embeddedTarget(home));
   const identity = `ralph-${process.pid}@${hostname()}`;
   const client = await connectClient(home, target);
