@@ -77,7 +77,9 @@ async function advance(run: Run): Promise<Ending | undefined> {
     case 'end':
       if (!awaitsPerson(step.ending)) return step.ending;
       conclude(run, step.ending);
-      return (await wait(run, LONGEST_WAIT_MS)) ? undefined : { ...step.ending, reason: 'stopped' };
+      if (!(await wait(run, LONGEST_WAIT_MS))) return { ...step.ending, reason: 'stopped' };
+      // Without another look at the plan: what the user has done to it since belongs to the next run.
+      return run.state.stopping && run.state.marks.length === 0 ? STOPPED : undefined;
   }
 }
 
@@ -121,6 +123,7 @@ async function wait(run: Run, ms: number): Promise<boolean> {
 
 /** Work that landed just before the stop still reaches the user's branch. */
 async function stopNow(run: Run): Promise<Ending> {
+  if (run.state.ending) return STOPPED;
   run.update({ ...run.state, stopping: true });
   try {
     const synced = await syncQuickly(run);

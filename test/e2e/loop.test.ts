@@ -163,15 +163,14 @@ test('one iteration by default, and attempts add up from run to run', async () =
   expect(project.git('show', `${status.tasks[0].ref}:broken`)).toBe('1\n2');
 });
 
-test('an agent may say that it is blocked, and rewriting the task revives it', async () => {
-  const project = sandbox.project(plan('T1'));
+test('an agent may say that it is blocked; the user may then rewrite the task, or do it and tick it', async () => {
+  const project = sandbox.project(plan('T1', 'T2'));
   const script = `work; grep -q Paris "$NOTES/prompt-$id-$n" || printf '\`\`\`json\\n{"requestedStatus": "blocked", "blocker": "Which city?"}\\n\`\`\`\\n'`;
 
   expect((await project.ralph(runAll(script))).code).toBe(1);
   expect((await project.status()).tasks).toMatchObject([
-    { status: 'blocked', attempts: 1, reason: expect.stringContaining('Which city?') },
-  ]);
-  project.write(plan({ id: 'T1', notes: 'Paris' }));
+    { status: 'blocked', attempts: 1, reason: expect.stringContaining('Which city?') }, { status: 'blocked' }]);
+  project.write(plan({ id: 'T1', notes: 'Paris' }, { id: 'T2', status: 'done' }));
   expect((await project.ralph(runAll(script))).code).toBe(0);
 });
 
