@@ -7,6 +7,7 @@ import { readEnds } from '../workspace/mirror/logs.ts';
 import { placeOf } from './commands.ts';
 import type { Job, RunContext } from './context.ts';
 import type { AgentResult, AttemptRequest } from './contract.ts';
+import { hideAgentsIgnoredFiles, listIgnored, restoreAgentsIgnoredFiles } from './ignored-files.ts';
 import { prepareWorktree } from './prepare.ts';
 import type { StepEnd } from './process/step.ts';
 import { describeEnd, supervise } from './process/supervise.ts';
@@ -48,9 +49,10 @@ export async function runAgent(
       timeoutMs: spec.timeoutsMs.agent,
       async beforeStart() {
         // An agent that a reboot ended is started again on the files that it left.
-        const { start, agentStarted } = slot.claim;
-        if (start && (!agentStarted || !slot.worktree.exists)) await slot.restore(start);
-        slot.note({ agentStarted: true });
+        const { start, ignoredBefore } = slot.claim;
+        if (start && (!ignoredBefore || !slot.worktree.exists)) await slot.restore(start);
+        restoreAgentsIgnoredFiles(slot);
+        slot.note({ ignoredBefore: ignoredBefore ?? (await listIgnored(slot)) });
         slot.pristine = null;
         replaceFile(files.stdin, await buildPrompt(run, order, hint));
         journal.tell(`${place.owner}/agent`, {
@@ -73,8 +75,12 @@ export async function runAgent(
   const { requestedStatus, blocker, commitSubject, progressNote } = readReport(session.result?.answer ?? '');
   slot.note({ report: { commitSubject, progressNote } });
   const work = await captureWork(run);
+  if (work.kind !== 'unfit') await hideAgentsIgnoredFiles(slot);
+  // Files that came from an earlier attempt are no sign that this agent ever ran.
+  const touched =
+    work.kind === 'changed' && (slot.claim.start === order.base || work.tree !== slot.claim.start);
   return {
-    outcome: outcomeOf(run, session, end, work.kind === 'changed', files.stderr),
+    outcome: outcomeOf(run, session, end, touched, files.stderr),
     usage: session.usage,
     blocker: requestedStatus === 'blocked' ? blocker || 'it gave no reason' : null,
     work,

@@ -4,6 +4,7 @@ import type { TaskSummary } from '../domain/snapshot.ts';
 import type { Task } from '../domain/task.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { Git } from '../workspace/git/git.ts';
+import { HandedOver } from '../workspace/git/handed-over.ts';
 import { Journal } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
@@ -17,6 +18,7 @@ export class RunContext {
   readonly layout: MirrorLayout;
   readonly journal: Journal;
   readonly slot: Slot;
+  readonly handedOver: HandedOver;
   /** The tasks for the mirror to show. */
   tasks: TaskSummary[];
   /** Set by a landing for the sync that follows it, which then need not ask git how the branches relate. */
@@ -29,10 +31,11 @@ export class RunContext {
     readonly spec: RunSpec,
   ) {
     this.git = new Git(checkout.root);
-    this.plans = new PlanStore(checkout, this.git, spec.files);
+    this.plans = new PlanStore(checkout, this.git, spec);
     this.layout = new MirrorLayout(checkout, spec);
     this.journal = new Journal(this.layout.journal);
     this.slot = new Slot(checkout, this.git, 1);
+    this.handedOver = new HandedOver(checkout, spec.branch);
     this.tasks = checkout.snapshot.read()?.tasks ?? [];
   }
 

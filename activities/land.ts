@@ -55,6 +55,12 @@ export async function land(job: Job, { order, tree }: WorkRequest): Promise<Land
     index: plan.tasks.indexOf(task) + 1,
     text: task.title,
   });
+  for (const { taskId } of completionMarks(plan.graph, task.id).slice(1)) {
+    journal.tell(`${owner}/parent/${taskId}`, {
+      event: 'notice',
+      message: `${taskId} is done too, as all its parts are.`,
+    });
+  }
   return { kind: 'landed', commit };
 }
 
@@ -89,7 +95,7 @@ async function commitWork(
   await worktree.stageFiles(statusFiles);
   const staged = await worktree.git.run(['write-tree']);
   // A title may begin with "#", which git's usual clean-up would take for a comment.
-  const argv = worktree.hookedGit.argv([
+  const argv = (await worktree.hookedGit()).argv([
     'commit',
     '--quiet',
     '--allow-empty',

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import Mustache from 'mustache';
 import { type AttemptOrder, checksFor } from '../domain/attempt.ts';
-import { shorten } from '../domain/text.ts';
+import { listed, shorten } from '../domain/text.ts';
 import { readIfPresent } from '../workspace/files.ts';
 import { FEEDBACK_FILE } from './commands.ts';
 import type { RunContext } from './context.ts';
@@ -42,6 +42,7 @@ export async function buildPrompt(
     hint,
     checks: [...new Set(checks)],
     planFiles: run.plans.trackedPaths.join(', '),
+    ignored: listed(run.slot.state.agentsIgnored),
     continues: run.slot.claim.start !== order.base,
     failure: lastFailure(run, order),
   };

@@ -16,7 +16,8 @@ const claimSchema = z.object({
   ref: text.nullable(),
   /** The tree that the owner started from; null until the worktree is ready. */
   start: text.nullable(),
-  agentStarted: z.boolean(),
+  /** The ignored files that were there before the agent; null until it starts. */
+  ignoredBefore: z.array(text).nullable(),
   /** The tree that the agent left, once it is captured. */
   captured: text.nullable(),
   /** What the agent's closing report offers for the commit. */
@@ -31,11 +32,13 @@ const stateSchema = z.object({
   setups: z.record(text, text),
   /** Files that were copied in or that set-up made, which must never land. */
   keptOut: z.array(text),
+  /** Ignored files that an agent made, which checks must not see. */
+  agentsIgnored: z.array(text),
 });
 
 export type Claim = z.infer<typeof claimSchema>;
 type State = z.infer<typeof stateSchema>;
-const EMPTY: State = { version: 1, claim: null, setups: {}, keptOut: [] };
+const EMPTY: State = { version: 1, claim: null, setups: {}, keptOut: [], agentsIgnored: [] };
 
 export function stepsFolder(checkout: Checkout, slot: number): string {
   return checkout.privatePath('slots', String(slot), '.steps');
@@ -96,7 +99,7 @@ export class Slot {
       claim: {
         ...claim,
         start: null,
-        agentStarted: false,
+        ignoredBefore: null,
         captured: null,
         report: {},
         commit: null,

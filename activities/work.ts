@@ -2,13 +2,16 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../domain/errors.ts';
 import { listed, oneLine } from '../domain/text.ts';
+import { undoAgentsBranchMoves } from './branch-guard.ts';
 import type { RunContext } from './context.ts';
 import type { Work } from './contract.ts';
 import type { Claim } from './slot.ts';
 
 /** Captures the files that the agent left, with its own commits folded in and its edits to the plan dropped. */
-export async function captureWork({ slot, plans }: RunContext): Promise<Work> {
+export async function captureWork(run: RunContext): Promise<Work> {
+  const { slot, plans } = run;
   const { worktree, claim } = slot;
+  await undoAgentsBranchMoves(run);
   if (!worktree.exists) return { kind: 'unfit', reason: 'the worktree was deleted' };
   let changes: Awaited<ReturnType<typeof worktree.stageAll>>;
   try {

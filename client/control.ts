@@ -99,7 +99,10 @@ export async function requeue(checkout: Checkout, say: Say, taskId: string, hint
       `Its tasks are ${listed(tasks.map(({ id }) => id))}.`,
     );
   if (task.status === 'done')
-    throw new UserError(`${taskId} is done.`, 'To have it done again, `git revert` its commit.');
+    throw new UserError(
+      `${taskId} is done.`,
+      'To have it done again, `git revert` its commit, or reopen it in the plan between runs.',
+    );
   await revive(
     checkout,
     say,

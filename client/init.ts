@@ -1,9 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { foldersUp, SETTINGS_FILE } from '../workspace/checkout.ts';
-import { excludeLocally } from '../workspace/git/excludes.ts';
 import { Git } from '../workspace/git/git.ts';
-import { RUNTIME_PATTERNS } from '../workspace/mirror/layout.ts';
+import { tellGitOfOurFiles } from '../workspace/mirror/git-rules.ts';
 import { DEFAULT_PLAN } from '../workspace/plan/locate.ts';
 
 /** Blocked, so that running a plan nobody has written yet costs nothing. */
@@ -22,6 +21,7 @@ const STARTERS: Record<string, string> = {
   [DEFAULT_PLAN]: `${JSON.stringify({ version: 2, tasks: [EXAMPLE_TASK] }, null, 2)}\n`,
   '.ralph/prd.md':
     '# Objective\n\n<!-- What the plan as a whole is for. Every prompt includes this file. -->\n',
+  '.ralph/progress.md': '# Progress\n\n',
   [SETTINGS_FILE]:
     '# `ralph help settings` lists every setting.\n[defaults]\n# provider = "claude"\n# verify = "npm test"\n# max_attempts = 3\n',
 };
@@ -37,7 +37,7 @@ export async function initProject(dir: string): Promise<Initialised> {
   const git = new Git(dir);
   const repositoryCreated = !foldersUp(dir).some((folder) => existsSync(join(folder, '.git')));
   if (repositoryCreated) await git.run(['init', '--quiet']);
-  await excludeLocally(git, RUNTIME_PATTERNS);
+  await tellGitOfOurFiles(git);
 
   const kept = Object.keys(STARTERS).filter((path) => existsSync(join(dir, path)));
   const missing = Object.entries(STARTERS).filter(([path]) => !kept.includes(path));

@@ -5,10 +5,10 @@ import type { Snapshot } from '../domain/snapshot.ts';
 import { summarise } from '../domain/status.ts';
 import { escapeMarkdown, oneLine } from '../domain/text.ts';
 import type { LoopInput } from '../workflows/messages.ts';
-import { excludeLocally } from '../workspace/git/excludes.ts';
 import { Git } from '../workspace/git/git.ts';
+import { tellGitOfOurFiles } from '../workspace/mirror/git-rules.ts';
 import { Journal } from '../workspace/mirror/journal.ts';
-import { MirrorLayout, RUNTIME_PATTERNS } from '../workspace/mirror/layout.ts';
+import { MirrorLayout } from '../workspace/mirror/layout.ts';
 import { publishSnapshot } from '../workspace/mirror/publish.ts';
 import type { Preflight } from './preflight/index.ts';
 import { ensureEngine, ensureWorker, type Say, withClient } from './runtime.ts';
@@ -61,7 +61,7 @@ async function record(ready: Preflight, adjust: (state: RunState) => RunState): 
     initialState({ runId, limits, records, startedAt: Date.now(), hasProjectCheck: projectCheck !== null }),
   );
 
-  await excludeLocally(new Git(checkout.root), RUNTIME_PATTERNS);
+  await tellGitOfOurFiles(new Git(checkout.root));
   const journal = new Journal(new MirrorLayout(checkout, spec).journal);
   journal.tell('started', {
     event: 'started',

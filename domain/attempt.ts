@@ -23,7 +23,7 @@ export function workRef(key: AttemptKey): string {
 export interface TaskRef {
   id: string;
   title: string;
-  /** Changes when the task's text does. */
+  /** `TITLE.REST`: each part changes when that part of the task's text does. */
   fingerprint: string;
   hasOwnCheck: boolean;
   /** Its children did the work, so the checks may pass with no agent. */

@@ -42,14 +42,17 @@ export function attemptBegun(
   base: string,
   now: number,
 ): { state: RunState; order: AttemptOrder } {
-  const record = recordOf(state, task.id) ?? {
+  // Under a new title, the id has been given to other work, which starts afresh.
+  const known = recordOf(state, task.id);
+  const replaced = known?.fingerprint.split('.')[0] !== task.fingerprint.split('.')[0];
+  const record = (replaced ? undefined : known) ?? {
     taskId: task.id,
     attempts: 0,
     forgiven: 0,
     earlier: [],
     lastFailure: null,
     setAside: null,
-    hint: null,
+    hint: known?.hint ?? null,
   };
   const key = {
     runId: state.runId,

@@ -22,6 +22,7 @@ export async function catchUp(run: RunContext, tips: Tips): Promise<Standing | {
   const { ours, theirs } = tips;
   const together = async (commit: string): Promise<Standing> => {
     await tips.moveOurs(commit);
+    run.handedOver.write(commit);
     return { shared: theirs, apart: null };
   };
   if (theirs === null) return { shared: null, apart: null };
@@ -31,11 +32,15 @@ export async function catchUp(run: RunContext, tips: Tips): Promise<Standing | {
   if (ours === justLanded?.commit && theirs === justLanded.base) return { shared: theirs, apart: null };
   if (!spec.deliver) return { shared: await git.ask(['merge-base', theirs, ours]), apart: null };
 
-  // The reflog knows which of the run's commits the user's branch once had. If the user has since amended
-  // or dropped those, they are not brought back.
-  const shared =
+  // If the user has since amended or dropped commits that their branch once had, those are not brought back.
+  const noted = run.handedOver.read();
+  if (noted === ours && !tips.oursInUse) return together(theirs);
+  const forked =
     (await git.ask(['merge-base', '--fork-point', `refs/heads/${spec.startBranch}`, ours])) ??
     (await git.ask(['merge-base', theirs, ours]));
+  const notedIsLater =
+    noted && (await isAncestor(git, noted, ours)) && (!forked || (await isAncestor(git, forked, noted)));
+  const shared = notedIsLater ? noted : forked;
   if (shared === theirs) return { shared, apart: null };
   if (tips.oursInUse) return { shared, apart: `${spec.branch} is checked out` };
   if (shared === ours || (await isAncestor(git, ours, theirs))) return together(theirs);

@@ -28,12 +28,15 @@ export async function handOver(
 
   const away = tips.onStartBranch ? null : `the checkout has left ${spec.startBranch}`;
   const obstacle = apart ?? away ?? (await deliver(run, tips, head, replaceable));
-  if (obstacle === null || head === tips.theirs) return null;
+  if (obstacle === null || head === tips.theirs) {
+    run.handedOver.write(head);
+    return null;
+  }
   return `The work is on ${spec.branch} only, because ${obstacle}. Get it with \`git merge ${shellQuote(spec.branch)}\`.`;
 }
 
 async function deliver(
-  { git, plans }: RunContext,
+  { git, plans, spec }: RunContext,
   { theirs }: Tips,
   head: string,
   replaceable: { absorbed: Documents; ours: Documents } | null,
@@ -51,7 +54,7 @@ async function deliver(
   }
   if (head === theirs) return null;
 
-  const refusal = await fastForward(git, head);
+  const refusal = await fastForward(git, head, spec.timeoutsMs.check);
   if (refusal === null) return null;
   if (edited.size > 0) {
     plans.writeToCheckout(edited);

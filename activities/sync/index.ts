@@ -49,6 +49,7 @@ async function finishSync(
 
 /** Of what a task asks for, not of where it stands. */
 function fingerprint({ title, description, acceptance, constraints, verify }: Task): string {
-  const asked = JSON.stringify([title, description, acceptance, constraints, verify]);
-  return createHash('sha256').update(asked).digest('hex').slice(0, 12);
+  const digest = (value: unknown): string =>
+    createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 8);
+  return `${digest(title)}.${digest([description, acceptance, constraints, verify])}`;
 }

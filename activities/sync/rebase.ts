@@ -20,6 +20,7 @@ export async function rebaseOntoTheirs(
     return { shared, apart: rebased.reason };
   }
   await tips.moveOurs(rebased.commit);
+  run.handedOver.write(theirs);
   const message = `Put the run's work on top of your new commits on ${run.spec.startBranch}.`;
   run.journal.tell(`rebased/${rebased.commit}`, { event: 'notice', message });
   return { shared: theirs, apart: null };

@@ -5,7 +5,7 @@ import { commitFiles } from '../../workspace/git/commit-files.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import { mergeTexts, statusCorrections } from '../../workspace/plan/merge.ts';
 import { requireValid } from '../../workspace/plan/read.ts';
-import { sameDocuments } from '../../workspace/plan/store.ts';
+import { type PlanStore, sameDocuments } from '../../workspace/plan/store.ts';
 import type { RunContext } from '../context.ts';
 import type { SyncRequest } from '../contract.ts';
 import type { Tips } from './tips.ts';
@@ -76,9 +76,15 @@ async function readEdits(
     if (!theirs) return null;
     if (sameDocuments(theirs, ours)) return { theirs, merged: theirs };
     const base = await plans.at(shared, 'base');
-    if (ours && sameDocuments(theirs, base)) return { theirs, merged: ours };
+    const unedited = sameDocuments(theirs, base);
+    if (ours && unedited && !isUndo(plans, shared, ours, theirs)) return { theirs, merged: ours };
+    if (!unedited) plans.noteEditOn(shared);
+    const texts = mergeTexts({ base, ours, theirs });
 
-    const candidate = requireValid(plans.parse(mergeTexts({ base, ours, theirs })), spec.files.plan.path);
+    const candidate = requireValid(
+      plans.parse(unedited ? { ...texts, plan: theirs.plan } : texts),
+      spec.files.plan.path,
+    );
     const versions = { base: base && plans.parse(base), ours: ours && plans.parse(ours), theirs: candidate };
     const corrections = statusCorrections(versions, !first);
     const unticked = corrections.filter(({ taskId }) => candidate.graph.byId.get(taskId)?.status === 'done');
@@ -93,4 +99,11 @@ async function readEdits(
     journal.tell(message, { event: 'warning', type: 'plan', message });
     return null;
   }
+}
+
+/** A plan that is back as committed undoes the edits taken in, unless finished work would drop out of it, as after a stash. */
+function isUndo(plans: PlanStore, shared: string | null, ours: Documents, theirs: Documents): boolean {
+  if (!plans.wasEditedOn(shared)) return false;
+  const { byId } = plans.parse(theirs).graph;
+  return plans.parse(ours).tasks.every((task) => task.status !== 'done' || byId.has(task.id));
 }

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
 import type { PlanFile, PlanFiles } from '../../domain/run-spec.ts';
-import { oneLine, slug } from '../../domain/text.ts';
+import { oneLine } from '../../domain/text.ts';
 import type { Git } from '../../workspace/git/git.ts';
 import { currentBranch, readBranches, resolveCommit } from '../../workspace/git/refs.ts';
 import type { PlanPaths } from '../../workspace/plan/locate.ts';
@@ -39,8 +39,10 @@ export interface Branches {
 export async function chooseBranches(git: Git, named: string | undefined): Promise<Branches> {
   const [startBranch, head] = await Promise.all([currentBranch(git), resolveCommit(git, 'HEAD')]);
   // The name is the same from run to run, so that work which could not be handed over is never redone.
+  // It is flat, since git cannot have both ralph/a and ralph/a/b.
   const branch =
-    named ?? `ralph/${startBranch === null ? `detached-${head?.slice(0, 7)}` : branchSlug(startBranch)}`;
+    named ??
+    `ralph/${startBranch === null ? `detached-${head?.slice(0, 7)}` : startBranch.replaceAll('/', '--')}`;
   const another = 'Choose another name with --branch.';
   if (
     branch.startsWith('-') ||
@@ -63,14 +65,6 @@ export async function chooseBranches(git: Git, named: string | undefined): Promi
 
   const deliver = named === undefined && startBranch !== null;
   return { branch, startBranch, deliver, base: (deliver ? undefined : existing.get(branch)?.commit) ?? head };
-}
-
-/** Flat, since git cannot have both `ralph/a` and `ralph/a/b`. */
-function branchSlug(branch: string): string {
-  return branch
-    .split('/')
-    .map((part) => slug(part, 80))
-    .join('--');
 }
 
 export async function classifyFiles(git: Git, paths: PlanPaths): Promise<PlanFiles> {

@@ -1,7 +1,16 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { agent, calls, plan, planStatuses, runAll, sharedSandbox, statuses } from '../support/e2e.ts';
+import {
+  agent,
+  calls,
+  isRunning,
+  plan,
+  planStatuses,
+  runAll,
+  sharedSandbox,
+  statuses,
+} from '../support/e2e.ts';
 
 const sandbox = sharedSandbox();
 
@@ -113,6 +122,8 @@ test('commits that the user has dropped are not brought back', async () => {
   const project = sandbox.project(plan('T1'));
   await project.ralph(runAll('echo first > T1.txt'));
   project.git('reset', '--hard', 'HEAD~');
+  // As when the branch is deleted and made anew.
+  project.git('reflog', 'expire', '--expire=all', 'main');
   await project.ralph(runAll('echo second > T1.txt'));
 
   expect(project.landed()).toEqual(['T1']);
@@ -130,6 +141,10 @@ test('--branch leaves the checkout alone, and is carried on by the next run', as
   expect(project.git('rev-parse', 'HEAD')).toBe(head);
   expect(project.git('status', '--porcelain', '-uall')).toBe('?? .ralph/tasks.json');
   expect(planStatuses(project)).toEqual({ T1: 'todo', T2: 'todo' });
+
+  project.write(plan({ id: 'T1', title: 'Other work under an old id' }));
+  expect((await project.ralph([...runAll('echo new > new'), '--branch', 'night/shift'])).code).toBe(0);
+  expect(project.landed('night/shift')).toEqual(['T1', 'T2', 'T1']);
 });
 
 test('an ignored plan is updated in place', async () => {
@@ -200,10 +215,12 @@ test('commits are signed, and a rejecting hook is a failed attempt that the agen
 test('code that a hook rewrites is checked again, and a silent rejection is noticed', async () => {
   const project = sandbox.project(plan('tidy', 'spoil', 'silent'));
   project.write({
-    '.git/hooks/pre-commit': `#!/bin/sh
+    '.gitignore': '.husky/\n',
+    '.husky/pre-commit': `#!/bin/sh
       [ ! -e silent.txt ] || exit 1
       echo tidied > tidy.txt; [ ! -e spoil.txt ] || touch broken; git add -A`,
   });
+  project.git('config', 'core.hooksPath', '.husky');
   await project.ralph([...runAll(), '--max-attempts', '1']);
 
   expect(statuses(await project.status())).toEqual({
@@ -213,4 +230,26 @@ test('code that a hook rewrites is checked again, and a silent rejection is noti
   });
   expect(project.read('tidy.txt')).toBe('tidied\n');
   expect(project.has('broken')).toBe(false);
+});
+
+test('an edit to the plan can be undone while the work is on its own branch', async () => {
+  const project = sandbox.project(plan('T1'));
+  project.write(plan('T1', 'dropped'));
+  await project.ralph(['run', ...agent(), '--branch', 'work']);
+  project.git('checkout', '.');
+
+  expect((await project.ralph([...runAll(), '--branch', 'work'])).code).toBe(0);
+  expect(calls(project)).toEqual(['T1']);
+});
+
+test('a post-merge hook that hangs is ended, and an earlier task can be reverted', async () => {
+  const project = sandbox.project({ ...plan('T1', 'T2', 'T3') });
+  project.write({
+    '.git/hooks/post-merge': '#!/bin/sh\n[ -e T3.txt ] || exit 0; echo $$ > "$NOTES/hook"; sleep 600\n',
+  });
+
+  expect((await project.ralph(runAll(), { env: { RALPH_CHECK_TIMEOUT: '4s' } })).code).toBe(0);
+  expect(isRunning(project.note('hook'))).toBe(false);
+  project.git('revert', '--no-edit', 'HEAD~');
+  expect(planStatuses(project)).toEqual({ T1: 'done', T2: 'todo', T3: 'done' });
 });

@@ -58,6 +58,7 @@ test('Ctrl-C in run stops the agent, and the next run carries on from its files'
   const run = project.start(runAll('echo half > half; hold'));
   const pid = await project.noted('holding');
   run.child.kill('SIGINT');
+  setTimeout(() => run.child.kill('SIGINT'), 5);
 
   expect((await run.done).code).toBe(2);
   expect(isRunning(pid)).toBe(false);
@@ -65,6 +66,8 @@ test('Ctrl-C in run stops the agent, and the next run carries on from its files'
     state: 'stopped',
     tasks: [{ status: 'todo', attempts: 0 }],
   });
+  // Those files are no proof that an agent which cannot start has done the task.
+  expect((await project.ralph(runAll('no-such-agent'))).code).toBe(1);
   expect((await project.ralph(runAll())).code).toBe(0);
   expect(project.read('half')).toBe('half\n');
 });

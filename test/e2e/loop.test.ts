@@ -169,7 +169,9 @@ test('an agent may say that it is blocked; the user may then rewrite the task, o
 
   expect((await project.ralph(runAll(script))).code).toBe(1);
   expect((await project.status()).tasks).toMatchObject([
-    { status: 'blocked', attempts: 1, reason: expect.stringContaining('Which city?') }, { status: 'blocked' }]);
+    { status: 'blocked', attempts: 1, reason: expect.stringContaining('Which city?') },
+    { status: 'blocked' },
+  ]);
   project.write(plan({ id: 'T1', notes: 'Paris' }, { id: 'T2', status: 'done' }));
   expect((await project.ralph(runAll(script))).code).toBe(0);
 });

@@ -75,3 +75,36 @@ test("a project's own template replaces the prompt, and the caller's context is 
   expect(project.note('env')).not.toMatch(/^(?:CLAUDECODE|GIT_DIR)=/m);
   expect(project.landed()).toEqual(['T1']);
 });
+
+test("an agent's commits on the run's branch are not taken for checked work", async () => {
+  const project = sandbox.project(plan('red', 'ticks', 'honest'));
+  const script = `git switch -q ralph/main; case $id in
+    red) touch broken;; honest) work;;
+    ticks) sed 's/todo/done/' .ralph/tasks.json > t; mv t .ralph/tasks.json;;
+  esac; git add -A; git commit -qm mine`;
+  await project.ralph([...runAll(script), '--max-attempts', '1']);
+
+  expect(statuses(await project.status())).toEqual({
+    red: 'dead_letter',
+    ticks: 'dead_letter',
+    honest: 'done',
+  });
+  expect(project.git('log', '--format=%s', 'main', 'ralph/main')).toBe('honest: Do honest\nStart');
+});
+
+test('a check cannot lean on an ignored file that would not land, and the agent is told', async () => {
+  const project = sandbox.project({
+    '.gitignore': 'lib/\n',
+    ...plan({ id: 'T1', validation: 'test -e src/lib/x' }),
+  });
+  const script = `if [ $n = 1 ]; then work; mkdir -p src/lib; touch src/lib/x; elif [ $n = 3 ]; then echo /lib/ > .gitignore; fi`;
+  const result = await project.ralph([...runAll(script), '--json']);
+
+  expect(result.events('iteration_done').map(({ outcome }) => outcome)).toEqual([
+    'refused',
+    'refused',
+    'landed',
+  ]);
+  expect(project.note('prompt-T1-2')).toContain('the checks ran without them: src/lib/');
+  expect(project.has('src/lib/x')).toBe(true);
+});

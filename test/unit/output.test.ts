@@ -52,6 +52,7 @@ test('the shell that launches git passes any word on unchanged', async () => {
     const script = 'printf "%s\\0" "$VALUE" "$@"; echo oops >&2; exit 3';
     const { stdout, stderr, exitCode } = await launch(['sh', '-c', script, 'sh', ...words], {
       cwd: '/',
+      timeoutMs: 60_000,
       env: { VALUE: value },
     });
     expect([stdout.toString().split('\0'), stderr.toString(), exitCode]).toEqual([

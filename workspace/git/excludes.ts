@@ -4,14 +4,18 @@ import { dirname, join, resolve } from 'node:path';
 import { readIfPresent } from '../files.ts';
 import type { Git } from './git.ts';
 
-/** Adds patterns to the repository's own ignore list, which is not a tracked file. */
-export async function excludeLocally(git: Git, patterns: readonly string[]): Promise<void> {
-  const file = resolve(git.cwd, await git.run(['rev-parse', '--git-path', 'info/exclude']));
+/** Adds lines to the repository's own ignore list or attributes, which are not tracked files. */
+export async function addLocalRules(
+  git: Git,
+  name: 'exclude' | 'attributes',
+  rules: readonly string[],
+): Promise<void> {
+  const file = resolve(git.cwd, await git.run(['rev-parse', '--git-path', `info/${name}`]));
   const present = readIfPresent(file)?.toString().split(/\r?\n/) ?? [];
-  const missing = patterns.filter((pattern) => !present.includes(pattern));
+  const missing = rules.filter((rule) => !present.includes(rule));
   if (missing.length === 0) return;
   mkdirSync(dirname(file), { recursive: true });
-  appendFileSync(file, `\n# ralph's runtime files\n${missing.join('\n')}\n`);
+  appendFileSync(file, `\n# For ralph's files\n${missing.join('\n')}\n`);
 }
 
 /** The user's global ignore patterns. */

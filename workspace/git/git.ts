@@ -7,6 +7,7 @@ import { launch } from './launcher.ts';
 export interface GitOptions {
   input?: string;
   env?: Record<string, string>;
+  timeoutMs?: number;
 }
 
 export interface GitResult {
@@ -16,6 +17,8 @@ export interface GitResult {
 }
 
 const NOT_FOUND = 127;
+/** Git itself is quick. This is for a hook, a filter or a signing prompt that never returns. */
+const TIMEOUT_MS = 20 * 60_000;
 
 /** Packing objects in the middle of a run would slow it down; the user's next git command does it. */
 const ALWAYS = ['-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
@@ -33,13 +36,16 @@ export class Git {
   }
 
   /** For commands whose failure is an answer. */
-  async attempt(args: readonly string[], { input, env }: GitOptions = {}): Promise<GitResult> {
+  async attempt(
+    args: readonly string[],
+    { input, env, timeoutMs = TIMEOUT_MS }: GitOptions = {},
+  ): Promise<GitResult> {
     const { cwd } = this;
     const { exitCode, stdout, stderr } = await (input === undefined
-      ? launch(this.argv(args), { cwd, env })
+      ? launch(this.argv(args), { cwd, env, timeoutMs })
       : withScratchFile((stdin) => {
           writeFileSync(stdin, input);
-          return launch(this.argv(args), { cwd, env, stdin });
+          return launch(this.argv(args), { cwd, env, stdin, timeoutMs });
         }));
     if (exitCode === NOT_FOUND) {
       throw new UserError(

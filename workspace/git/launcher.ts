@@ -2,8 +2,11 @@ import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { execa } from 'execa';
-import { shellQuote } from '../../domain/text.ts';
+import { formatDuration, shellQuote } from '../../domain/text.ts';
 import { childEnvironment } from '../environment.ts';
+
+const TIMED_OUT = 124;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Launched {
   exitCode: number;
@@ -22,21 +25,44 @@ class Launcher {
     extendEnv: false,
     buffer: false,
     cleanup: false,
+    // A group of its own, so that a command can be ended with all that it started.
+    detached: true,
     reject: false,
   });
 
   get usable(): boolean {
-    return this.shell.exitCode === null && this.shell.signalCode === null;
+    return this.shell.exitCode === null && this.shell.signalCode === null && !this.shell.stdout.destroyed;
   }
 
-  async run(script: string): Promise<Launched> {
+  async run(script: string, timeoutMs: number): Promise<Launched> {
     const { stdin, stdout, stderr } = this.shell;
     const end = randomUUID();
     this.holdProcess(true);
     stdin.write(`(${script}) </dev/null; printf '%03d${end}' $?; printf ${end} >&2\n`);
-    const [out, err] = await Promise.all([readUntil(stdout, end), readUntil(stderr, end)]);
-    this.holdProcess(false);
-    return { exitCode: Number(out.subarray(-3)), stdout: out.subarray(0, -3), stderr: err };
+    let timedOut = false;
+    const timer = setTimeout(
+      () => {
+        timedOut = true;
+        // On SIGTERM git removes its lock files.
+        if (this.usable && this.shell.pid) process.kill(-this.shell.pid, 'SIGTERM');
+        for (const stream of [stdout, stderr]) stream.destroy();
+      },
+      Math.min(timeoutMs, LONGEST_TIMER_MS),
+    );
+    try {
+      const [out, err] = await Promise.all([readUntil(stdout, end), readUntil(stderr, end)]);
+      return { exitCode: Number(out.subarray(-3)), stdout: out.subarray(0, -3), stderr: err };
+    } catch (error) {
+      if (!timedOut) throw error;
+      return {
+        exitCode: TIMED_OUT,
+        stdout: Buffer.alloc(0),
+        stderr: Buffer.from(`it timed out after ${formatDuration(timeoutMs)}`),
+      };
+    } finally {
+      clearTimeout(timer);
+      this.holdProcess(false);
+    }
   }
 
   /** An idle shell does not keep Node running, and exits when Node does. */
@@ -71,7 +97,12 @@ let idle: Launcher[] = [];
 /** Every word is quoted, so none is ever read as shell syntax. `stdin` names a file. */
 export async function launch(
   argv: readonly string[],
-  { cwd, env = {}, stdin }: { cwd: string; env?: Record<string, string>; stdin?: string },
+  {
+    cwd,
+    env = {},
+    stdin,
+    timeoutMs,
+  }: { cwd: string; env?: Record<string, string>; stdin?: string; timeoutMs: number },
 ): Promise<Launched> {
   const assignments = Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)};`);
   const redirect = stdin === undefined ? '' : `<${shellQuote(stdin)}`;
@@ -79,6 +110,7 @@ export async function launch(
   const launcher = idle.pop() ?? new Launcher();
   const result = await launcher.run(
     `cd ${shellQuote(cwd)} || exit 127; ${assignments.join(' ')} exec ${argv.map(shellQuote).join(' ')} ${redirect}`,
+    timeoutMs,
   );
   idle.push(launcher);
   return result;

@@ -39,11 +39,13 @@ export async function moveBranch(git: Git, name: string, from: string | null, to
 }
 
 /** Fast-forwards a working tree, or changes nothing and returns git's reason. */
-export async function fastForward(git: Git, commit: string): Promise<string | null> {
+export async function fastForward(git: Git, commit: string, timeoutMs?: number): Promise<string | null> {
   // Left to itself, git would overwrite an ignored file, and with merge.autoStash would stash edits.
   const safely = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
   const { ok, stderr } = await git.attempt(['merge', '--quiet', '--no-squash', ...safely, commit], {
     env: { LC_MESSAGES: 'C', LANGUAGE: 'C' },
+    timeoutMs,
   });
-  return ok ? null : stderr;
+  // A post-merge hook that hung was ended after the merge itself had been made.
+  return ok || (await resolveCommit(git, 'HEAD')) === commit ? null : stderr;
 }

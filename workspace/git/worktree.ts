@@ -1,5 +1,5 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
 import { Git, literal } from './git.ts';
@@ -40,9 +40,9 @@ export interface Change {
 export class Worktree {
   /** Runs none of the user's hooks. */
   readonly git: Git;
-  /** For the commit, which the user's hooks must see. */
-  readonly hookedGit: Git;
+  private readonly config: string[];
   private usersExcludes: string | undefined;
+  private hooksPath: string | null | undefined;
 
   /** `folder` holds the worktree and, beside it, what ralph notes about it. */
   constructor(
@@ -55,8 +55,20 @@ export class Worktree {
       'core.sparseCheckout=false',
       'submodule.recurse=false',
     ];
-    this.hookedGit = new Git(dir, config);
+    this.config = config;
     this.git = new Git(dir, [...config, 'core.hooksPath=/dev/null']);
+  }
+
+  /** For the commit, which the user's hooks must see, even those in an ignored folder that only the checkout has. */
+  async hookedGit(): Promise<Git> {
+    if (this.hooksPath === undefined)
+      this.hooksPath = await this.repository.ask(['config', '--type=path', 'core.hooksPath']);
+    const { hooksPath } = this;
+    const borrowed =
+      hooksPath && !existsSync(resolve(this.dir, hooksPath))
+        ? [`core.hooksPath=${resolve(this.repository.cwd, hooksPath)}`]
+        : [];
+    return new Git(this.dir, [...this.config, ...borrowed]);
   }
 
   private note(name: string): string {
@@ -112,18 +124,36 @@ export class Worktree {
     return gitDir;
   }
 
+  /** Leaves any branch that an agent switched to. No file changes. */
+  private async detachAt(commit: string): Promise<void> {
+    if (readIfPresent(join(this.repair(), 'HEAD'))?.toString().trim() === commit) return;
+    await this.git.run(['update-ref', '--no-deref', 'HEAD', commit]);
+  }
+
   /** Makes the files exactly `tree`, staged on top of `commit`. Ignored files stay. */
   async reset(commit: string, tree = commit): Promise<void> {
-    const gitDir = this.repair();
-    if (readIfPresent(join(gitDir, 'HEAD'))?.toString().trim() !== commit) {
-      await this.git.run(['update-ref', '--no-deref', 'HEAD', commit]);
-    }
+    await this.detachAt(commit);
     await this.git.run(['read-tree', '--reset', '-u', tree]);
     await this.git.run(['clean', '-ffdq']);
   }
 
+  /** Where files are kept while they must be out of the worktree. */
+  get aside(): string {
+    return this.note('aside');
+  }
+
+  /** The commits made in this worktree since `saveIndex`. */
+  commitsMadeHere(): Set<string> {
+    const log = readIfPresent(join(this.gitDir ?? this.folder, 'logs', 'HEAD'))?.toString() ?? '';
+    const entries = log.matchAll(
+      /^\w+ (\w+) [^\t]*\t(?:commit|cherry-pick|revert|am|rebase.*\((?:pick|squash|fixup|continue)|(?:merge|pull).*: Merge made)/gm,
+    );
+    return new Set([...entries].map(([, commit = '']) => commit));
+  }
+
   /** Remembers the index before an agent can touch it. */
   saveIndex(): void {
+    rmSync(join(this.repair(), 'logs', 'HEAD'), { force: true });
     cpSync(join(this.repair(), 'index'), this.note('index'), { preserveTimestamps: true });
   }
 
@@ -133,6 +163,7 @@ export class Worktree {
    */
   async stageAll(base: string, frozen: readonly string[]): Promise<Change[]> {
     cpSync(this.note('index'), join(this.repair(), 'index'), { preserveTimestamps: true });
+    await this.detachAt(base);
     await this.git.run(['add', '--all']);
     const fields = await this.git.list(['diff-index', '--cached', '--raw', '-z', '--no-renames', base]);
     const changes = fields.flatMap((field, index) =>

@@ -3,9 +3,6 @@ import { type AttemptKey, attemptName } from '../../domain/attempt.ts';
 import type { RunSpec } from '../../domain/run-spec.ts';
 import type { Checkout } from '../checkout.ts';
 
-/** Other tools keep files in `.ralph/` too, so these names are ones that they do not use. */
-export const RUNTIME_PATTERNS = ['**/.ralph/history/', '**/.ralph/run.json*', '**/.ralph/latest-summary.md*'];
-
 /** Where a run shows itself in the project's `.ralph/`. */
 export class MirrorLayout {
   private readonly dir: string;

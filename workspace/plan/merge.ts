@@ -41,11 +41,18 @@ function mergeLogs(base: string, ours: string, theirs: string): string {
  */
 export function statusCorrections({ base, ours, theirs }: Versions<Plan>, duringRun: boolean): Mark[] {
   if (!ours) return [];
+  // An id may have been given to other work, which inherits nothing from the task that had it.
+  const counterpart = (task: Task, plan: Plan): Task | undefined => {
+    const other = plan.graph.byId.get(task.id);
+    const sameText = task.description !== '' && other?.description === task.description;
+    return other?.title === task.title || sameText ? other : undefined;
+  };
   // A finished task that was renamed looks like one gone and one new.
-  let renamed = ours.tasks.filter((task) => task.status === 'done' && !theirs.graph.byId.has(task.id)).length;
+  let renamed = ours.tasks.filter((task) => task.status === 'done' && !counterpart(task, theirs)).length;
 
-  const rightStatus = ({ id, status }: Task): PlanStatus => {
-    const known = ours.graph.byId.get(id);
+  const rightStatus = (task: Task): PlanStatus => {
+    const { id, status } = task;
+    const known = counterpart(task, ours);
     if (!known) return duringRun && status === 'done' && renamed-- <= 0 ? 'todo' : status;
     if (duringRun && (status === 'done' || known.status === 'done')) return known.status;
     const untouched = status === (base?.graph.byId.get(id)?.status ?? 'todo');

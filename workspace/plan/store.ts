@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
 import * as z from 'zod';
-import type { PlanFile, PlanFiles } from '../../domain/run-spec.ts';
+import type { PlanFile, PlanFiles, RunSpec } from '../../domain/run-spec.ts';
 import type { Checkout } from '../checkout.ts';
 import { decodeText, JsonFile } from '../files.ts';
 import type { Git } from '../git/git.ts';
@@ -16,6 +16,8 @@ const VERSIONS_CACHED = 4;
 const texts = z.record(z.string(), z.string());
 /** Git keeps no versions of an ignored file, so the two that a merge needs are kept here, by path. */
 const untrackedSchema = z.object({ version: z.literal(1), ours: texts, base: texts });
+/** Which of the user's commits the last edit that was taken in had been made on. */
+const editedSchema = z.object({ version: z.literal(1), on: z.string().nullable() });
 type Side = 'ours' | 'base';
 
 function remember<Value>(cache: Map<string, Value>, key: string, value: Value): Value {
@@ -31,6 +33,9 @@ export function sameDocuments(a: Documents | null, b: Documents | null): boolean
 /** The versions of one plan: in commits, in the user's checkout, and in ralph's copy of what git ignores. */
 export class PlanStore {
   private readonly untracked: JsonFile<z.infer<typeof untrackedSchema>>;
+  private readonly edited: JsonFile<z.infer<typeof editedSchema>>;
+  private readonly branch: string;
+  readonly files: PlanFiles;
   private readonly committed = new Map<string, ReadonlyMap<string, string>>();
   private readonly parsed: Plan[] = [];
   private readonly members: (PlanFile & { name: Name })[];
@@ -38,8 +43,11 @@ export class PlanStore {
   constructor(
     private readonly checkout: Checkout,
     private readonly git: Git,
-    readonly files: PlanFiles,
+    { files, branch }: Pick<RunSpec, 'files' | 'branch'>,
   ) {
+    this.files = files;
+    this.branch = branch;
+    this.edited = new JsonFile(checkout.privatePath('edited-plan.json'), editedSchema);
     this.untracked = new JsonFile(checkout.privatePath('untracked-plan.json'), untrackedSchema);
     this.members = NAMES.flatMap((name) => (files[name] ? { ...files[name], name } : []));
   }
@@ -102,6 +110,19 @@ export class PlanStore {
     return new Map(
       wanted.flatMap(({ name, path }) => (documents[name] === null ? [] : [[path, documents[name]]])),
     );
+  }
+
+  private editKey(commit: string | null): string {
+    return `${this.branch} ${commit} ${this.files.plan.path}`;
+  }
+
+  /** Whether the run has taken in an uncommitted edit made on this commit, which the user may since have undone. */
+  wasEditedOn(commit: string | null): boolean {
+    return this.edited.read()?.on === this.editKey(commit);
+  }
+
+  noteEditOn(commit: string | null): void {
+    this.edited.write({ version: 1, on: this.editKey(commit) });
   }
 
   saveUntracked(documents: Documents, sides: readonly Side[]): void {

@@ -13,6 +13,8 @@ import { type Common, checkoutOf } from '../options.ts';
 import { labelled, paint, plain, print, printJson, say } from '../output.ts';
 import { preflightLines } from '../preflight-lines.ts';
 
+const REPEAT_MS = 2000;
+
 type RunFlags = Omit<RunOptions, 'cwd' | 'plan'> & { all?: boolean; detach?: boolean; dryRun?: boolean };
 
 export function run(
@@ -53,10 +55,16 @@ async function perform(common: Common, options: RunOptions, detach: boolean): Pr
     },
   });
 
-  let interrupted = false;
+  let interruptedAt: number | undefined;
   process.on('SIGINT', () => {
-    if (interrupted || !committed) process.exit(EXIT.workLeft);
-    interrupted = true;
+    if (!committed) process.exit(EXIT.workLeft);
+    if (interruptedAt !== undefined) {
+      // A wrapper such as npm passes the same Ctrl-C on a second time.
+      if (Date.now() - interruptedAt < REPEAT_MS) return;
+      say('Not waiting for the run to stop. `ralph status` shows whether it has.');
+      process.exit(EXIT.workLeft);
+    }
+    interruptedAt = Date.now();
     starting
       .then(() => stop(checkout, say, true))
       .catch((error: Error) => say(`Could not stop the run: ${error.message}`));
