@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path';
 import type { AgentOutcome } from '../domain/agent.ts';
+import { tasksOf } from '../domain/attempt.ts';
 import { readReport } from '../domain/report.ts';
 import { listed, oneLine } from '../domain/text.ts';
 import { replaceFile } from '../workspace/files.ts';
@@ -43,7 +44,19 @@ export async function runAgent(
 
   const end = await supervise(
     slot.step('agent'),
-    { argv, cwd: workDir, ...files, env: { ...env, ...place.env, RALPH_ROLE: 'build' } },
+    {
+      argv,
+      cwd: workDir,
+      ...files,
+      env: {
+        ...env,
+        ...place.env,
+        RALPH_ROLE: 'build',
+        RALPH_TASK_IDS: tasksOf(order)
+          .map(({ id }) => id)
+          .join('\n'),
+      },
+    },
     {
       signal,
       timeoutMs: spec.timeoutsMs.agent,
@@ -82,6 +95,7 @@ export async function runAgent(
   return {
     outcome: outcomeOf(run, session, end, touched, files.stderr),
     usage: session.usage,
+    stats: session.stats,
     blocker: requestedStatus === 'blocked' ? blocker || 'it gave no reason' : null,
     work,
   };

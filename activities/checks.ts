@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
 import type { CheckName } from '../domain/attempt.ts';
 import { UserError } from '../domain/errors.ts';
+import { slug } from '../domain/text.ts';
 import { type Place, placeOf, runCommand } from './commands.ts';
 import type { Job } from './context.ts';
 import type { InRun, Verdict, WorkRequest } from './contract.ts';
@@ -42,19 +43,28 @@ async function check(
 }
 
 /** The commands come from the run's spec and the plan at the base, where no agent can have changed them. */
-export async function runCheck(job: Job, request: WorkRequest & { check: CheckName }): Promise<Verdict> {
-  const { order, tree, check: name } = request;
-  const { task } = await job.run.taskAt(order.base, order.key.taskId);
+export async function runCheck(
+  job: Job,
+  { order, tree, taskId }: WorkRequest & { taskId: string | null },
+): Promise<Verdict> {
   const { projectCheck } = job.run.spec;
-  const command = name === 'project' ? projectCheck : task.verify;
-  if (command === null) throw new Error(`There is no ${name} check to run.`);
+  const command = taskId === null ? projectCheck : (await job.run.taskAt(order.base, taskId)).task.verify;
+  if (command === null) throw new Error('There is no such check to run.');
 
   const place = placeOf(job.run, order.key);
   if (!job.run.slot.worktree.exists) await job.run.slot.restore(tree);
   const failure = await ensureSetup(job, place, tree);
   if (failure) return { passed: false, reason: failure.reason };
   // A task whose own check is the project's command has run it already: the step's stored result serves.
-  return check(job, place, tree, { name: command === projectCheck ? 'project' : name, command });
+  if (command === projectCheck) return check(job, place, tree, { name: 'project', command });
+  const companion = order.companions.findIndex(({ id }) => id === taskId);
+  return check(
+    job,
+    { ...place, taskId },
+    tree,
+    { name: 'task', command },
+    companion === -1 ? '' : `-${companion + 2}`,
+  );
 }
 
 /** Sets up a worktree whose code is not in question, so that a failure is the user's to put right. */
@@ -73,8 +83,7 @@ export async function requireSetup(job: Job, place: Place, tree: string): Promis
   );
 }
 
-/** Checks a commit as it stands, stopping at the first check that fails. */
-export async function checkCommit(job: Job, commit: string, checks: readonly Check[]): Promise<Verdict> {
+async function checkOut(job: Job, commit: string): Promise<Place> {
   const { run } = job;
   const owner = `${run.spec.runId}/${commit}`;
   const place: Place = { owner, folder: run.layout.projectCheck(commit), taskId: null, env: {} };
@@ -83,6 +92,34 @@ export async function checkCommit(job: Job, commit: string, checks: readonly Che
     run.slot.note({ start: commit });
   }
   await requireSetup(job, place, commit);
+  return place;
+}
+
+export async function tryTaskChecks(
+  job: Job,
+  { commit, taskIds }: InRun & { commit: string; taskIds: string[] },
+): Promise<{ failing: string[] }> {
+  const { run } = job;
+  const place = await checkOut(job, commit);
+  const failing: string[] = [];
+  for (const [index, taskId] of taskIds.entries()) {
+    const command = (await run.taskAt(commit, taskId)).task.verify ?? '';
+    const trial = {
+      name: `trial-${index + 1}-${slug(taskId)}`,
+      label: 'the check',
+      command,
+      cwd: run.workDir,
+      tree: commit,
+    };
+    if ((await runCommand(job, place, { ...trial, timeoutMs: run.spec.timeoutsMs.check })).failure)
+      failing.push(taskId);
+  }
+  return { failing };
+}
+
+/** Checks a commit as it stands, stopping at the first check that fails. */
+export async function checkCommit(job: Job, commit: string, checks: readonly Check[]): Promise<Verdict> {
+  const place = await checkOut(job, commit);
   for (const [index, one] of checks.entries()) {
     const verdict = await check(job, place, commit, one, one.name === 'task' ? `-${index}` : '');
     if (!verdict.passed) return verdict;

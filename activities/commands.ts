@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type AttemptKey, attemptName } from '../domain/attempt.ts';
 import { usefulPart } from '../domain/excerpt.ts';
-import { oneLine } from '../domain/text.ts';
+import { oneLine, slug } from '../domain/text.ts';
 import { replaceFile } from '../workspace/files.ts';
 import { readEnds } from '../workspace/mirror/logs.ts';
 import type { Job, RunContext } from './context.ts';
@@ -34,11 +34,14 @@ export interface Failure {
   log: string;
 }
 
-export const FEEDBACK_FILE = 'failure.txt';
+/** Holds the last failure of an attempt, for the task's next prompt. */
+export function feedbackFile(folder: string, taskId: string | null): string {
+  return join(folder, `failure-${slug(taskId ?? 'project')}.txt`);
+}
 
 export function failureOf(place: Place, reason: string, command: string, log: string): Failure {
   const excerpt = usefulPart(readEnds(log, 256 << 10).toString());
-  replaceFile(join(place.folder, FEEDBACK_FILE), `$ ${command}\n${excerpt}\n`);
+  replaceFile(feedbackFile(place.folder, place.taskId), `$ ${command}\n${excerpt}\n`);
   return { reason, command, excerpt, log };
 }
 

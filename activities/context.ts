@@ -7,6 +7,7 @@ import { Git } from '../workspace/git/git.ts';
 import { HandedOver } from '../workspace/git/handed-over.ts';
 import { Journal } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
+import type { Documents } from '../workspace/plan/format.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
 import { PlanStore } from '../workspace/plan/store.ts';
 import { Slot } from './slot.ts';
@@ -21,6 +22,9 @@ export class RunContext {
   readonly handedOver: HandedOver;
   /** The tasks for the mirror to show. */
   tasks: TaskSummary[];
+  planDigest = '';
+  /** The user's copy of the plan when an edit to it was last taken in. */
+  lastSeenPlan: Documents | null = null;
   /** Set by a landing for the sync that follows it, which then need not ask git how the branches relate. */
   justLanded: { base: string; commit: string } | undefined;
   /** The last pair of tips that could not be combined, so that it is not tried before every task. */
@@ -48,7 +52,7 @@ export class RunContext {
     const { path } = this.spec.files.plan;
     const documents = await this.plans.at(commit);
     if (!documents) throw new Error(`The plan ${path} is missing from the branch ${this.spec.branch}.`);
-    return requireValid(this.plans.parse(documents), path);
+    return requireValid(await this.plans.parse(documents), path);
   }
 
   async taskAt(commit: string, taskId: string): Promise<{ plan: Plan; task: Task }> {

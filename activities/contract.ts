@@ -4,8 +4,8 @@ import type {
   AttemptKey,
   AttemptOrder,
   AttemptOutcome,
-  CheckName,
   ProjectCheckState,
+  ToolStats,
 } from '../domain/attempt.ts';
 import type { RunEvent } from '../domain/events.ts';
 import type { RunState } from '../domain/run-state.ts';
@@ -44,6 +44,7 @@ export interface WorkRequest extends AttemptRequest {
 export interface AgentResult {
   outcome: AgentOutcome;
   usage: Usage;
+  stats: ToolStats;
   /** The reason that the agent gave for being blocked. */
   blocker: string | null;
   work: Work;
@@ -73,12 +74,15 @@ export interface Activities {
   /** The same, but first putting the run's work on top of the user's new commits, which takes a check. */
   rebaseAndSync(request: SyncRequest): Promise<SyncResult>;
   checkProject(request: InRun & { commit: string }): Promise<Verdict>;
+  /** Which of these tasks' own checks fail on a commit. */
+  tryTaskChecks(request: InRun & { commit: string; taskIds: string[] }): Promise<{ failing: string[] }>;
   /** Readies a worktree at the base, with the work of the last attempt in it. Returns its tree. */
   prepareWorktree(request: AttemptRequest): Promise<{ tree: string }>;
   /** Prepares the worktree if that is still to do, runs or adopts the agent, and captures its work. */
   runAgent(request: AttemptRequest & { hint: string | null }): Promise<AgentResult>;
-  runCheck(request: WorkRequest & { check: CheckName }): Promise<Verdict>;
-  land(request: WorkRequest): Promise<Landing>;
+  /** A task's own check or, with no task named, the project's. */
+  runCheck(request: WorkRequest & { taskId: string | null }): Promise<Verdict>;
+  land(request: WorkRequest & { taskIds: string[] }): Promise<Landing>;
   /** Stops whatever still runs, and saves the attempt's files under its ref. */
   keepWork(request: AttemptRequest & { outcome: AttemptOutcome }): Promise<{ key: AttemptKey }>;
   mirror(request: MirrorRequest): Promise<InRun>;

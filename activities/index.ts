@@ -3,7 +3,7 @@ import { messageOf, UserError } from '../domain/errors.ts';
 import { isSignedObject, UNSIGNED_INPUT } from '../domain/trust.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { runAgent } from './agent.ts';
-import { checkProject, runCheck } from './checks.ts';
+import { checkProject, runCheck, tryTaskChecks } from './checks.ts';
 import { type Job, RunContext } from './context.ts';
 import type { Activities, InRun } from './contract.ts';
 import { land } from './land.ts';
@@ -72,6 +72,7 @@ export function createActivities(checkout: Checkout): Activities {
     syncPlan: activity(syncPlan),
     rebaseAndSync: activity(rebaseAndSync),
     checkProject: activity(checkProject),
+    tryTaskChecks: activity(tryTaskChecks),
     prepareWorktree: activity(prepareWorktree),
     runAgent: activity(runAgent),
     runCheck: activity(runCheck),

@@ -9,10 +9,11 @@ export async function mirror(
   for (const [index, event] of events.entries()) {
     run.journal.tell(`loop/${revision}/${index}/${event.event}`, event);
     // The workflow forgets a task once it has landed, so its count of attempts is kept here.
-    const landed = event.event === 'iteration_done' && event.outcome === 'landed';
-    const task = landed && run.tasks.find(({ id }) => id === event.taskId);
-    if (task) Object.assign(task, { status: 'done', attempts: event.attempt });
+    if (event.event !== 'iteration_done') continue;
+    for (const task of run.tasks.filter(({ id }) => event.landed.includes(id))) {
+      Object.assign(task, { status: 'done', attempts: task.id === event.taskId ? event.attempt : 1 });
+    }
   }
-  publishSnapshot(run.checkout, run.spec, { revision, state, tasks: run.tasks });
+  publishSnapshot(run.checkout, run.spec, { revision, state, tasks: run.tasks, planDigest: run.planDigest });
   return { runId };
 }

@@ -1,5 +1,5 @@
 import { type AttemptOrder, workRef } from '../domain/attempt.ts';
-import { resolveCommit } from '../workspace/git/refs.ts';
+import { isAncestor, resolveCommit } from '../workspace/git/refs.ts';
 import { requireSetup } from './checks.ts';
 import { placeOf } from './commands.ts';
 import type { Job, RunContext } from './context.ts';
@@ -30,6 +30,8 @@ async function applyEarlierWork(
   for (const key of order.earlier.toReversed()) {
     const work = await resolveCommit(git, workRef(key));
     if (!work) continue;
+    // It landed with other tasks of that attempt.
+    if (await isAncestor(git, work, order.base)) break;
     slot.pristine = null;
     if ((await slot.worktree.git.attempt(['cherry-pick', '--no-commit', work])).ok) {
       return slot.worktree.git.run(['write-tree']);

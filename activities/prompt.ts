@@ -1,9 +1,8 @@
-import { join } from 'node:path';
 import Mustache from 'mustache';
-import { type AttemptOrder, checksFor } from '../domain/attempt.ts';
+import { type AttemptOrder, projectCheckBinds, tasksOf } from '../domain/attempt.ts';
 import { listed, shorten } from '../domain/text.ts';
 import { readIfPresent } from '../workspace/files.ts';
-import { FEEDBACK_FILE } from './commands.ts';
+import { feedbackFile } from './commands.ts';
 import type { RunContext } from './context.ts';
 import { resultFile } from './result.ts';
 
@@ -23,12 +22,17 @@ export async function buildPrompt(
       .replace(/^\uFEFF/, '')
       .replaceAll('\r\n', '\n')
       .trim();
-  const checks = checksFor(order)
-    .filter((check) => check.binding)
-    .map(({ name }) => (name === 'project' ? run.spec.projectCheck : task.verify));
+  const tasks = tasksOf(order).flatMap(({ id }) => plan.graph.byId.get(id) ?? []);
+  const checks = [
+    ...tasks.map(({ verify }) => verify),
+    projectCheckBinds(order) && run.spec.projectCheck,
+  ].filter(Boolean);
 
   const view = {
     task,
+    tasks: tasks.map((one) => ({ ...one, parent: plan.graph.byId.get(one.parentId ?? '') ?? null })),
+    several: tasks.length > 1,
+    planPath: run.spec.files.plan.tracked && run.spec.files.plan.path,
     attempt: order.key.number,
     objective: shorten([clean(objective), plan.context].filter(Boolean).join('\n\n'), OBJECTIVE_CHARACTERS),
     progress: clean(progress)
@@ -37,7 +41,6 @@ export async function buildPrompt(
       .slice(-PROGRESS_LINES)
       .map((line) => shorten(line, 600))
       .join('\n'),
-    parent: plan.graph.byId.get(task.parentId ?? '') ?? null,
     instructions: run.spec.instructions,
     hint,
     checks: [...new Set(checks)],
@@ -52,16 +55,19 @@ export async function buildPrompt(
 
 function lastFailure(
   { layout }: RunContext,
-  { earlier }: AttemptOrder,
+  { earlier, task }: AttemptOrder,
 ): { reason: string; output: string } | null {
   for (const key of earlier.toReversed()) {
     const outcome = resultFile(layout, key).read()?.outcome;
-    if (outcome?.kind !== 'refused' && outcome?.kind !== 'blocked') continue;
+    if (!outcome || !['refused', 'blocked', 'landed'].includes(outcome.kind)) continue;
     const output =
-      readIfPresent(join(layout.attempt(key), FEEDBACK_FILE))
+      readIfPresent(feedbackFile(layout.attempt(key), task.id))
         ?.toString()
         .trimEnd() ?? '';
-    return { reason: outcome.reason ?? '', output };
+    return {
+      reason: outcome.reason ?? 'it was tried with other tasks, which landed, but its own check failed',
+      output,
+    };
   }
   return null;
 }

@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
 import type { AgentEvent, AgentOutcome } from '../domain/agent.ts';
+import { NO_STATS, type ToolStats } from '../domain/attempt.ts';
 import type { RunEvent } from '../domain/events.ts';
 import { oneLine, printable, shorten } from '../domain/text.ts';
 import { NO_USAGE, type Usage } from '../domain/usage.ts';
@@ -8,6 +9,8 @@ import type { OutputReader } from './providers/provider.ts';
 
 /** Beyond this, what the agent says is in its transcript only. */
 const MAX_EVENTS_TOLD = 5000;
+
+const COUNTED_AS = { read: 'reads', write: 'writes', bash: 'commands', other: 'metaOps' } as const;
 
 export interface Audience {
   taskId: string;
@@ -21,6 +24,7 @@ export interface Audience {
 export class Session {
   usage: Usage = NO_USAGE;
   result: { outcome: AgentOutcome; answer: string } | null = null;
+  readonly stats: ToolStats = { ...NO_STATS };
   readonly denied: string[] = [];
   /** Whether the agent has said or done anything at all. */
   active = false;
@@ -53,6 +57,10 @@ export class Session {
         // An agent with background work goes on after a result, and gives another.
         this.result = null;
         this.active = true;
+      }
+      if (event.type === 'tool') {
+        this.stats.toolsStarted++;
+        this.stats[COUNTED_AS[event.tool]]++;
       }
       const shown = this.told < MAX_EVENTS_TOLD && this.show(event);
       if (shown) this.audience.tell(this.told++, shown);

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../domain/errors.ts';
 import type { RunState } from '../domain/run-state.ts';
-import { listed } from '../domain/text.ts';
 import { requeued } from '../domain/transitions.ts';
 import { withLock } from '../worker/lock.ts';
 import { isServed, startLock } from '../worker/records.ts';
 import { pauseSignal, requeueSignal, resumeSignal, stopSignal } from '../workflows/messages.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import { pickTask } from '../workspace/plan/identity.ts';
 import { launch } from './launch.ts';
 import { preflight } from './preflight/index.ts';
 import { mayBeOpen, type OpenLoop, type Say, withOpenLoop } from './runtime.ts';
@@ -62,6 +62,20 @@ export function pause(checkout: Checkout, say: Say): Promise<boolean> {
   );
 }
 
+/** Has a run that waits on its set-aside tasks look at the plan again. Any other is left as it is. */
+export async function wake(checkout: Checkout): Promise<void> {
+  const before = checkout.snapshot.read();
+  if (before?.state.ending?.reason !== 'set_aside' || before.state.paused || !isServed(checkout)) return;
+  await locked(checkout, () =>
+    steer(
+      checkout,
+      () => {},
+      ({ handle }) => handle.signal(resumeSignal),
+    ),
+  );
+  await shown(checkout, (_, revision) => revision > before.revision);
+}
+
 /** With `now`, returns once the agents are gone. */
 export function stop(checkout: Checkout, say: Say, now: boolean): Promise<boolean> {
   return locked(checkout, () =>
@@ -90,14 +104,9 @@ export function resume(checkout: Checkout, say: Say): Promise<void> {
   );
 }
 
-export async function requeue(checkout: Checkout, say: Say, taskId: string, hint?: string): Promise<void> {
-  const { tasks } = await readStatus(checkout, checkout.root);
-  const task = tasks.find(({ id }) => id === taskId);
-  if (!task)
-    throw new UserError(
-      `The plan has no task ${taskId}.`,
-      `Its tasks are ${listed(tasks.map(({ id }) => id))}.`,
-    );
+export async function requeue(checkout: Checkout, say: Say, name: string, hint?: string): Promise<void> {
+  const task = pickTask((await readStatus(checkout, checkout.root)).tasks, name);
+  const taskId = task.id;
   if (task.status === 'done')
     throw new UserError(
       `${taskId} is done.`,

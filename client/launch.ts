@@ -75,7 +75,12 @@ async function record(ready: Preflight, adjust: (state: RunState) => RunState): 
   for (const message of warnings) journal.tell(message, { event: 'warning', type: 'preflight', message });
   checkout.spec.write(spec);
   const attempts = new Map(last?.tasks.map((task) => [task.id, task.attempts]));
-  publishSnapshot(checkout, spec, { revision: 0, state, tasks: summarise(plan.tasks, attempts) });
+  publishSnapshot(checkout, spec, {
+    revision: 0,
+    state,
+    planDigest: '',
+    tasks: summarise(plan.tasks, attempts),
+  });
   return state;
 }
 

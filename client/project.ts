@@ -1,8 +1,10 @@
+import { relative, resolve } from 'node:path';
 import type { RunOptions } from '../domain/run-spec.ts';
 import type { Settings } from '../domain/settings.ts';
-import { Checkout } from '../workspace/checkout.ts';
+import { repositoryRoot } from '../workspace/checkout.ts';
 import { Home } from '../workspace/home.ts';
-import { findPlan, findProject, namedPlan } from '../workspace/plan/locate.ts';
+import { findPlan, namedPlan, projectOf, settingsFolder } from '../workspace/plan/locate.ts';
+import { openPlanFile, type PlanOnDisk } from '../workspace/plan/open.ts';
 import { CURRENT_PROVIDER, loadSettings, type Override } from '../workspace/settings.ts';
 
 /** The flags that are the strongest layer of the settings. */
@@ -10,27 +12,46 @@ const FLAGS: [keyof RunOptions, string, string[]][] = [
   ['agentCommand', '--agent-command', ['providers', 'command', 'command']],
   ['provider', '--provider', ['defaults', 'provider']],
   ['model', '--model', ['providers', CURRENT_PROVIDER, 'model']],
+  ['promptFile', '--prompt-file', ['defaults', 'prompt_file']],
   ['verify', '--verify', ['defaults', 'verify']],
   ['maxAttempts', '--max-attempts', ['defaults', 'max_attempts']],
   ['bypassPermissions', '--bypass-permissions', ['defaults', 'bypass_permissions']],
 ];
 
-export interface Project {
-  checkout: Checkout;
+/** A plan, and the project that it is for. Reading and editing it needs no repository. */
+export interface Project extends PlanOnDisk {
+  /** The root of the checkout or, outside one, the folder that the command was given in. */
+  root: string;
   /** Where `.ralph/` is and checks run. */
   dir: string;
   settings: Settings;
-  /** The plan's full path. Throws when there is none, or several. */
-  planPath(): string;
+  /** The plan's path as messages show it. */
+  name: string;
 }
 
-export function openProject(options: RunOptions): Project {
-  const checkout = Checkout.around(new Home(), options.cwd);
-  const named = options.plan === undefined ? undefined : namedPlan(options.plan, options.cwd);
-  const dir = findProject(checkout, options.cwd, named);
+/** Finds the plan and reads it, valid or not. */
+export async function openProject(options: RunOptions): Promise<Project> {
+  const { cwd } = options;
+  const home = new Home();
+  const root = repositoryRoot(cwd) ?? cwd;
   const flags = FLAGS.flatMap(([key, source, path]): Override[] =>
     options[key] === undefined ? [] : [{ source, path, value: options[key] }],
   );
-  const settings = loadSettings(checkout.home, dir, flags);
-  return { checkout, dir, settings, planPath: () => named ?? findPlan(dir, settings.defaults.plan) };
+  const findFile = async (): Promise<string> => {
+    const nearest = settingsFolder(cwd, root) ?? root;
+    const configured = loadSettings(home, nearest, flags).defaults.plan;
+    return configured ? namedPlan(configured, nearest) : findPlan(cwd, root);
+  };
+  const file = options.plan === undefined ? await findFile() : namedPlan(options.plan, cwd);
+  const dir = projectOf(file, cwd, root);
+  const settings = loadSettings(home, dir, flags);
+  const { progress_file: log } = settings.defaults;
+  const name = relative(root, file);
+  return {
+    root,
+    dir,
+    settings,
+    name: name.startsWith('../') ? file : name,
+    ...(await openPlanFile(file, dir, log ? resolve(dir, log) : undefined)),
+  };
 }

@@ -1,4 +1,3 @@
-import { relative, resolve } from 'node:path';
 import { INTERRUPTED } from '../domain/ending.ts';
 import { UserError } from '../domain/errors.ts';
 import type { RunSpec } from '../domain/run-spec.ts';
@@ -7,8 +6,8 @@ import { idleStatus, runStatus, type Status, summarise } from '../domain/status.
 import { isSettled } from '../domain/task.ts';
 import { isServed, workerLog } from '../worker/records.ts';
 import type { Checkout } from '../workspace/checkout.ts';
-import { requireValid } from '../workspace/plan/read.ts';
-import { openPlan } from './plan.ts';
+import { digestOf, pathsOf, readDocuments } from '../workspace/plan/documents.ts';
+import { readPlan, requireValid } from '../workspace/plan/read.ts';
 
 /** The last run as the mirror has it. One whose processes are gone is never shown as running. */
 export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot } | undefined {
@@ -31,35 +30,37 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
   if (last && last.snapshot.state.ending === null)
     return runStatus(last.spec, last.snapshot.state, last.snapshot.tasks);
 
-  const read = (dir: string, file: string, attempts = new Map<string, number>()): TaskSummary[] => {
-    const { plan, name } = openPlan({ checkout, dir }, file);
-    return summarise(requireValid(plan, name).tasks, attempts);
-  };
   if (!last) {
-    const project = (await import('./project.ts')).openProject({ cwd });
-    const file = project.planPath();
-    return idleStatus(checkout.workflowId, relative(checkout.root, file), read(project.dir, file));
+    const { plan, name } = await (await import('./project.ts')).openProject({ cwd });
+    return idleStatus(checkout.workflowId, name, summarise(requireValid(plan, name).tasks, new Map()));
   }
 
   const { spec, snapshot } = last;
-  let { tasks } = snapshot;
   const inCheckout =
     spec.deliver && snapshot.state.undelivered === null && snapshot.state.ending?.reason !== 'interrupted';
-  if (inCheckout) {
-    try {
-      const attempts = new Map(tasks.map((task) => [task.id, task.attempts]));
-      tasks = read(
-        resolve(checkout.root, spec.project),
-        resolve(checkout.root, spec.files.plan.path),
-        attempts,
-      );
-    } catch (error) {
-      // A plan that is gone or in mid-edit does not hide how the run went.
-      if (!(error instanceof UserError)) throw error;
-    }
-  }
+  const tasks = (inCheckout && (await editedTasks(checkout, spec, snapshot))) || snapshot.tasks;
   const status = runStatus(spec, snapshot.state, tasks);
   return status.state === 'done' && !tasks.every(isSettled)
     ? { ...status, state: 'idle', ending: null }
     : status;
+}
+
+/** Undefined if the plan is as the run left it. One that is gone or in mid-edit does not hide how the run went. */
+async function editedTasks(
+  { root }: Checkout,
+  { files }: RunSpec,
+  snapshot: Snapshot,
+): Promise<TaskSummary[] | undefined> {
+  try {
+    const documents = readDocuments(pathsOf(root, files));
+    if (!documents || digestOf(documents) === snapshot.planDigest) return undefined;
+    const plan = requireValid(
+      await readPlan(documents, { name: files.plan.path, ownLog: files.ownLog }),
+      files.plan.path,
+    );
+    return summarise(plan.tasks, new Map(snapshot.tasks.map((task) => [task.id, task.attempts])));
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
 }

@@ -36,6 +36,8 @@ export type CheckName = 'project' | 'task';
 export interface AttemptOrder {
   key: AttemptKey;
   task: TaskRef;
+  /** Tasks for the same agent to do as well. Each is done only if its own check passes. */
+  companions: TaskRef[];
   /** The commit that the attempt starts from, and the parent of the commit that lands. */
   base: string;
   /** The most recent attempts at this task, oldest first. */
@@ -43,25 +45,38 @@ export interface AttemptOrder {
   projectCheck: ProjectCheckState;
 }
 
+/** A task of a shared attempt whose check failed, while others landed. */
+export interface Unproved {
+  task: TaskRef;
+  reason: string;
+}
+
 export type AttemptOutcome =
-  | { kind: 'landed'; commit: string; projectGreen: boolean }
+  | { kind: 'landed'; commit: string; projectGreen: boolean; taskIds: string[]; unproved: Unproved[] }
   | { kind: 'refused'; reason: string }
   | { kind: 'blocked'; reason: string }
   | { kind: 'stopped' }
   | Extract<AgentOutcome, { kind: 'busy' | 'unusable' }>;
 
-export interface PlannedCheck {
-  name: CheckName;
-  /** Whether its failure refuses the attempt. */
-  binding: boolean;
+export function tasksOf({ task, companions }: Pick<AttemptOrder, 'task' | 'companions'>): TaskRef[] {
+  return [task, ...companions];
 }
 
 /** A project check that has never been green binds only tasks that have no other proof. */
-export function checksFor({
+export function projectCheckBinds({
   task,
   projectCheck,
-}: Pick<AttemptOrder, 'task' | 'projectCheck'>): PlannedCheck[] {
-  const own: PlannedCheck[] = task.hasOwnCheck ? [{ name: 'task', binding: true }] : [];
-  if (projectCheck === 'none') return own;
-  return [...own, { name: 'project', binding: projectCheck === 'green' || !task.hasOwnCheck }];
+}: Pick<AttemptOrder, 'task' | 'projectCheck'>): boolean {
+  return projectCheck === 'green' || (projectCheck === 'red' && !task.hasOwnCheck);
 }
+
+/** What an agent did in one attempt, under the names that Ralphie's events use. */
+export interface ToolStats {
+  toolsStarted: number;
+  reads: number;
+  writes: number;
+  commands: number;
+  metaOps: number;
+}
+
+export const NO_STATS: ToolStats = { toolsStarted: 0, reads: 0, writes: 0, commands: 0, metaOps: 0 };

@@ -28,6 +28,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     title: text,
     attempt: count,
     lastAttempt: count,
+    with: z.array(text),
   }),
   event('step', 'A process starts: set-up, agent, check or commit.', { taskId, label: text }),
   event('text', 'The agent said something.', { taskId, text }),
@@ -55,7 +56,9 @@ export const runEventSchema = z.discriminatedUnion('event', [
     attempt: count,
     outcome: z.enum(['landed', 'refused', 'blocked', 'stopped', 'busy', 'unusable']),
     reason: text.nullable(),
+    landed: z.array(text),
     duration_ms: count,
+    stats: z.object({ toolsStarted: count, reads: count, writes: count, commands: count, metaOps: count }),
   }),
   event('set_aside', 'A task waits for a person.', {
     taskId: text,
@@ -67,7 +70,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
   event('notice', 'Something worth knowing.', { message: text }),
   event('warning', 'Something that may need you.', { type: text, message: text }),
   event('complete', 'The plan is done.', { ...ending, tasks_done: count, total_duration_ms: count }),
-  event('stuck', 'What is left needs a person.', ending),
+  event('stuck', 'What is left needs a person.', { ...ending, iterations_without_progress: count }),
   event('stopped', 'A limit or a stop ended the run with work left.', ending),
   event('failed', 'The run could not start or go on.', { ...ending, error: text }),
 ]);

@@ -1,4 +1,4 @@
-import { errorAt, isSettled, type Mark, type Problem, type Task } from './task.ts';
+import { errorAt, isSettled, type Mark, type Problem, type Task, warningAt } from './task.ts';
 import { listed, oneLine } from './text.ts';
 
 const MAX_ID_LENGTH = 200;
@@ -8,6 +8,8 @@ export interface TaskGraph {
   byId: ReadonlyMap<string, Task>;
   /** The children of each task that stands for them: it waits until they are settled. */
   parts: ReadonlyMap<string, readonly string[]>;
+  /** Whether stages hold tasks back. They do not in a plan whose dependencies run against them. */
+  staged: boolean;
   problems: Problem[];
 }
 
@@ -33,7 +35,41 @@ export function buildGraph(tasks: readonly Task[]): TaskGraph {
   if (parentCycle) report('parents', parentCycle);
 
   const parts = problems.length > 0 ? new Map<string, string[]>() : findParts(tasks, dependencies);
-  return { tasks, byId, parts, problems };
+  const against = tasks.find((task) =>
+    [...task.dependsOn, ...(parts.get(task.id) ?? [])].some(
+      (id) => (byId.get(id)?.stage ?? 0) > (task.stage ?? Number.POSITIVE_INFINITY),
+    ),
+  );
+  if (against)
+    problems.push(
+      warningAt(against.line, `${against.id} needs a task of a later phase, so phases only order the work`),
+    );
+  problems.push(...tasks.flatMap((task) => doneEarly(task, byId)));
+  return { tasks, byId, parts, staged: !against, problems };
+}
+
+/** Only a warning, since reverting a task's commit leaves a plan like this. */
+function doneEarly(task: Task, byId: ReadonlyMap<string, Task>): Problem[] {
+  const open = task.dependsOn.flatMap((id) => byId.get(id) ?? []).find((other) => !isSettled(other));
+  const parent = byId.get(task.parentId ?? '');
+  if (task.status === 'done' && open) {
+    return [
+      warningAt(
+        task.line,
+        `${task.id} is done, but ${open.id} on line ${open.line}, which it depends on, is not`,
+      ),
+    ];
+  }
+  const under = parent?.status === 'done' && !isSettled(task) && !task.dependsOn.includes(parent.id);
+  return under
+    ? [warningAt(task.line, `${task.id} is open, but its parent ${parent.id} on line ${parent.line} is done`)]
+    : [];
+}
+
+/** The earliest stage that has unsettled tasks. Tasks of later stages wait for it. */
+export function currentStage({ tasks, staged }: TaskGraph): number {
+  const open = staged ? tasks.filter((task) => !isSettled(task)) : [];
+  return open.reduce((least, { stage }) => Math.min(least, stage ?? least), Number.POSITIVE_INFINITY);
 }
 
 function checkReferences(task: Task, byId: ReadonlyMap<string, Task>): Problem[] {
@@ -102,14 +138,15 @@ export function waitsFor(graph: TaskGraph, task: Task): string[] {
   });
 }
 
-/** The marks that finish a task, and with it each ancestor that has nothing else left and no check of its own. */
-export function completionMarks(graph: TaskGraph, taskId: string): Mark[] {
-  const finished = [taskId];
-  const parentOf = (id: string): Task | undefined => graph.byId.get(graph.byId.get(id)?.parentId ?? '');
-  for (let parent = parentOf(taskId); parent; parent = parentOf(parent.id)) {
-    const automatic = graph.parts.has(parent.id) && parent.status === 'todo' && parent.verify === null;
-    if (!automatic || !waitsFor(graph, parent).every((id) => finished.includes(id))) break;
-    finished.push(parent.id);
+/** The marks that finish these tasks, and then each ancestor that has nothing else left and no check of its own. */
+export function completionMarks(graph: TaskGraph, taskIds: readonly string[]): Mark[] {
+  const finished = new Set(taskIds);
+  // A set's iterator visits what is added meanwhile.
+  for (const id of finished) {
+    const parent = graph.byId.get(graph.byId.get(id)?.parentId ?? '');
+    const automatic =
+      parent && graph.parts.has(parent.id) && parent.status === 'todo' && parent.verify === null;
+    if (automatic && waitsFor(graph, parent).every((other) => finished.has(other))) finished.add(parent.id);
   }
-  return finished.map((id) => ({ taskId: id, status: 'done' }));
+  return [...finished].map((taskId) => ({ taskId, status: 'done' }));
 }

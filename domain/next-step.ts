@@ -6,7 +6,7 @@ import { listed, plural, shellQuote } from './text.ts';
 
 export type Step =
   | { kind: 'check-project' }
-  | { kind: 'attempt'; task: TaskRef }
+  | { kind: 'attempt'; task: TaskRef; companions: TaskRef[] }
   /** Until a signal arrives, or until the given time. */
   | { kind: 'wait'; until: number | null }
   | { kind: 'end'; ending: Ending };
@@ -32,7 +32,7 @@ export function nextStep(state: RunState, survey: Survey, head: string, now: num
   if (state.paused) return { kind: 'wait', until: null };
   if (state.busy && state.busy.until > now) return { kind: 'wait', until: state.busy.until };
   if (unchecked && state.project.checkedAt === null) return { kind: 'check-project' };
-  return { kind: 'attempt', task: survey.next };
+  return { kind: 'attempt', task: survey.next, companions: survey.companions };
 }
 
 function end(ending: Ending): Step {

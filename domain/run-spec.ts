@@ -25,6 +25,10 @@ const runOptionsSchema = z.object({
   agentCommand: text.optional(),
   branch: text.optional(),
   bypassPermissions: z.boolean().optional(),
+  budget: z.number().optional(),
+  greedy: z.boolean().optional(),
+  prompt: text.optional(),
+  promptFile: text.optional(),
 });
 
 export type RunOptions = z.infer<typeof runOptionsSchema>;
@@ -40,7 +44,13 @@ export const runSpecSchema = z.object({
   options: runOptionsSchema,
   /** The project's folder from the root of the checkout: empty, or a package of a monorepo. */
   project: text,
-  files: z.object({ plan: planFile, progress: planFile, objective: planFile.nullable() }),
+  files: z.object({
+    plan: planFile,
+    progress: planFile,
+    objective: planFile.nullable(),
+    /** Whether the progress file is the plan's own, and holds its statuses. */
+    ownLog: z.boolean(),
+  }),
   branch: text,
   /** The branch that was checked out at the start; null on a detached HEAD. */
   startBranch: text.nullable(),
@@ -56,6 +66,8 @@ export const runSpecSchema = z.object({
   projectCheck: text.nullable(),
   /** Null to detect it from the lockfile. */
   setup: text.nullable(),
+  /** How many points of work one attempt may take on; 0 for one task at a time. */
+  budget: z.number(),
   instructions: text,
   template: text,
   limits: z.object({ iterations: z.number().nullable(), attemptsPerTask: z.number() }),

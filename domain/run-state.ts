@@ -40,11 +40,15 @@ export interface RunState {
   sequence: number;
   /** Attempts spent. */
   iterations: number;
+  /** Commits, and the tasks in them. */
   landed: number;
+  tasksDone: number;
+  /** Attempts spent since the last landing. */
+  fruitless: number;
   usage: Usage;
   /** Null until the plan has first been read. */
   counts: PlanCounts | null;
-  active: { key: AttemptKey; title: string; since: number } | null;
+  active: { key: AttemptKey; title: string; companions: string[]; since: number } | null;
   records: TaskRecord[];
   /** Statuses that the user asked for, not yet written to the plan. */
   marks: Mark[];
@@ -68,6 +72,8 @@ export function initialState(
     sequence: 0,
     iterations: 0,
     landed: 0,
+    tasksDone: 0,
+    fruitless: 0,
     usage: NO_USAGE,
     counts: null,
     active: null,

@@ -22,7 +22,12 @@ const defaults = z.strictObject({
     .enum(PROVIDER_NAMES, `must be one of ${PROVIDER_NAMES.join(', ')}`)
     .optional()
     .describe('The agent to use. Unset: the first of claude and codex that is installed.'),
-  plan: text.optional().describe('The plan file, relative to the project folder.'),
+  plan: text
+    .optional()
+    .describe('The plan file, relative to the project folder. Unset: the one in the usual places.'),
+  progress_file: text
+    .optional()
+    .describe('For a plan of `## Task N:` headings, the log of its statuses. Unset: progress.txt beside it.'),
   verify: text.optional().describe('The project check, a shell command. Unset: detected. Empty: none.'),
   setup: text
     .optional()

@@ -17,9 +17,11 @@ const runState: z.ZodType<RunState> = z.object({
   sequence: count,
   iterations: count,
   landed: count,
+  tasksDone: count,
+  fruitless: count,
   usage: usageSchema,
   counts: z.object({ total: count, done: count, skipped: count, blocked: count }).nullable(),
-  active: z.object({ key: attemptKey, title: text, since: count }).nullable(),
+  active: z.object({ key: attemptKey, title: text, companions: z.array(text), since: count }).nullable(),
   records: z.array(
     z.object({
       taskId: text,
@@ -49,6 +51,8 @@ export const snapshotSchema = z.object({
   revision: count,
   updatedAt: count,
   state: runState,
+  /** Of the documents that `tasks` was read from. */
+  planDigest: text,
   /** The plan as it stands on the run's branch. */
   tasks: z.array(
     z.object({ id: text, title: text, status: planStatus, blocker: text.nullable(), attempts: count }),

@@ -50,6 +50,8 @@ export function taskViews(tasks: readonly TaskSummary[], state: RunState | null)
   return tasks.map(({ id, title, status, attempts, blocker }) => {
     const view: TaskView = { id, title, status, attempts, reason: blocker, ref: null };
     const record = records.get(id);
+    if (status === 'todo' && state?.active?.companions.includes(id))
+      return { ...view, status: 'running', attempts: 1 };
     if (!record || status !== 'todo') return view;
     const tried = { ...view, attempts: record.attempts, reason: record.lastFailure };
     const active = state?.active?.key;

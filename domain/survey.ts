@@ -1,7 +1,7 @@
 import type { TaskRef } from './attempt.ts';
 import type { TaskGraph } from './graph.ts';
 import type { PlanCounts, TaskRecord } from './run-state.ts';
-import { readyTasks } from './schedule.ts';
+import { companionsOf, readyTasks } from './schedule.ts';
 import { isSettled, type PlanStatus, type Task } from './task.ts';
 import { oneLine } from './text.ts';
 
@@ -11,6 +11,8 @@ export type Held = Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside'>;
 export interface Survey {
   counts: PlanCounts;
   next: TaskRef | null;
+  /** Other tasks that fit into the same attempt. */
+  companions: TaskRef[];
   /** Held tasks that are now settled or gone from the plan. */
   released: string[];
   /** Set-aside tasks that the user has since rewritten, which earns them new attempts. */
@@ -26,6 +28,7 @@ export function surveyPlan(
   graph: TaskGraph,
   held: readonly Held[],
   fingerprint: (task: Task) => string,
+  budget = 0,
 ): Survey {
   const released: string[] = [];
   const rewritten: string[] = [];
@@ -37,13 +40,20 @@ export function surveyPlan(
     else if (fingerprint(task) === record.fingerprint) holds.setAside.add(task.id);
     else rewritten.push(task.id);
   }
-  const [task] = readyTasks(graph, holds);
-  const next = task && {
+  const ready = readyTasks(graph, holds);
+  const refer = (task: Task): TaskRef => ({
     id: task.id,
     title: oneLine(task.title, 120),
     fingerprint: fingerprint(task),
     hasOwnCheck: task.verify !== null,
     standsForParts: graph.parts.get(task.id)?.some((id) => graph.byId.get(id)?.status === 'done') ?? false,
+  });
+  const companions = companionsOf(graph, ready, holds, budget).map(refer);
+  return {
+    counts: countTasks(graph.tasks),
+    next: ready[0] ? refer(ready[0]) : null,
+    companions,
+    released,
+    rewritten,
   };
-  return { counts: countTasks(graph.tasks), next: next ?? null, released, rewritten };
 }

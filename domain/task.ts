@@ -11,6 +11,16 @@ export interface Task {
   started: boolean;
   /** Lower goes first. */
   priority: number;
+  /** Its size, for `--budget`. */
+  points: number;
+  /** It waits for every task of an earlier stage: a spec-kit phase, or a ralphy group. */
+  stage: number | null;
+  /** The plan says that it may run beside others. */
+  parallel: boolean;
+  /** The plan leaves it out unless asked, so it reads as skipped. */
+  optional: boolean;
+  /** The headings that it stands under. */
+  section: string;
   dependsOn: string[];
   parentId: string | null;
   /** The task's own check: a shell command. */
@@ -26,12 +36,18 @@ export interface Task {
 }
 
 export const NORMAL_PRIORITY = 2;
+export const USUAL_POINTS = 2;
 
 export function newTask(fields: Pick<Task, 'id' | 'title' | 'line'> & Partial<Task>): Task {
   return {
     status: 'todo',
     started: false,
     priority: NORMAL_PRIORITY,
+    points: USUAL_POINTS,
+    stage: null,
+    parallel: false,
+    optional: false,
+    section: '',
     dependsOn: [],
     parentId: null,
     verify: null,

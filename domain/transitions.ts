@@ -36,24 +36,28 @@ export function projectChecked(state: RunState, commit: string, passed: boolean)
   return { ...state, project: { check: passed ? 'green' : 'red', checkedAt: commit } };
 }
 
-export function attemptBegun(
-  state: RunState,
-  task: TaskRef,
-  base: string,
-  now: number,
-): { state: RunState; order: AttemptOrder } {
-  // Under a new title, the id has been given to other work, which starts afresh.
-  const known = recordOf(state, task.id);
-  const replaced = known?.fingerprint.split('.')[0] !== task.fingerprint.split('.')[0];
-  const record = (replaced ? undefined : known) ?? {
-    taskId: task.id,
+function newRecord({ id, fingerprint }: TaskRef): TaskRecord {
+  return {
+    taskId: id,
+    fingerprint,
     attempts: 0,
     forgiven: 0,
     earlier: [],
     lastFailure: null,
     setAside: null,
-    hint: known?.hint ?? null,
+    hint: null,
   };
+}
+
+export function attemptBegun(
+  state: RunState,
+  { task, companions, base }: Pick<AttemptOrder, 'task' | 'companions' | 'base'>,
+  now: number,
+): { state: RunState; order: AttemptOrder } {
+  // Under a new title, the id has been given to other work, which starts afresh.
+  const known = recordOf(state, task.id);
+  const same = known?.fingerprint.split('.')[0] === task.fingerprint.split('.')[0];
+  const record = known && same ? known : { ...newRecord(task), hint: known?.hint ?? null };
   const key = {
     runId: state.runId,
     sequence: state.sequence + 1,
@@ -65,9 +69,13 @@ export function attemptBegun(
   const kept = record.earlier.filter((_, index, all) => index === all.length - 1 || !isMiddle(index));
   const earlier = [...kept, key].slice(-EARLIER_ATTEMPTS_KEPT);
   return {
-    order: { key, task, base, earlier: record.earlier, projectCheck: state.project.check },
+    order: { key, task, companions, base, earlier: record.earlier, projectCheck: state.project.check },
     state: withRecord(
-      { ...state, sequence: key.sequence, active: { key, title: task.title, since: now } },
+      {
+        ...state,
+        sequence: key.sequence,
+        active: { key, title: task.title, companions: companions.map(({ id }) => id), since: now },
+      },
       { ...record, fingerprint: task.fingerprint, earlier },
     ),
   };
@@ -77,23 +85,37 @@ export function attemptEnded(before: RunState, outcome: AttemptOutcome, usage: U
   const record = before.active && recordOf(before, before.active.key.taskId);
   const state = { ...before, active: null, busy: null, usage: addUsage(before.usage, usage) };
   if (!record) return state;
-  const spent = { ...state, iterations: state.iterations + 1 };
-  const attempts = record.attempts + 1;
+  const spent = { ...state, iterations: state.iterations + 1, fruitless: state.fruitless + 1 };
 
   switch (outcome.kind) {
     case 'landed': {
-      const records = state.records.filter((other) => other !== record);
-      const landed = { ...spent, landed: state.landed + 1, records };
-      return state.project.check === 'none'
-        ? landed
-        : projectChecked(landed, outcome.commit, outcome.projectGreen);
+      const { taskIds, unproved, commit, projectGreen } = outcome;
+      const records = state.records.filter(({ taskId }) => !taskIds.includes(taskId));
+      const counted = {
+        ...spent,
+        landed: state.landed + 1,
+        tasksDone: state.tasksDone + taskIds.length,
+        fruitless: 0,
+        records,
+      };
+      // What was done for the unproved tasks has landed with the rest, so no earlier work is to be brought back.
+      const earlier = record.earlier.slice(-1);
+      const landed = unproved.reduce(
+        (sofar: RunState, { task, reason }) =>
+          refused(sofar, { ...(recordOf(sofar, task.id) ?? newRecord(task)), earlier }, reason),
+        counted,
+      );
+      return state.project.check === 'none' ? landed : projectChecked(landed, commit, projectGreen);
     }
-    case 'refused': {
-      const setAside = attempts >= lastAllowedAttempt(state, record.taskId) ? 'dead_letter' : null;
-      return withRecord(spent, { ...record, attempts, lastFailure: outcome.reason, setAside });
-    }
+    case 'refused':
+      return refused(spent, record, outcome.reason);
     case 'blocked':
-      return withRecord(spent, { ...record, attempts, lastFailure: outcome.reason, setAside: 'blocked' });
+      return withRecord(spent, {
+        ...record,
+        attempts: record.attempts + 1,
+        lastFailure: outcome.reason,
+        setAside: 'blocked',
+      });
     case 'stopped':
       return { ...state, stopping: true };
     case 'unusable':
@@ -101,6 +123,12 @@ export function attemptEnded(before: RunState, outcome: AttemptOutcome, usage: U
     case 'busy':
       return turnedAway(state, before.busy, outcome, now);
   }
+}
+
+function refused(state: RunState, record: TaskRecord, reason: string): RunState {
+  const attempts = record.attempts + 1;
+  const setAside = attempts >= lastAllowedAttempt(state, record.taskId) ? 'dead_letter' : null;
+  return withRecord(state, { ...record, attempts, lastFailure: reason, setAside });
 }
 
 function turnedAway(

@@ -6,7 +6,7 @@ import {
   isCancellation,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { TaskRef } from '../domain/attempt.ts';
+import { type AttemptOrder, type TaskRef, tasksOf } from '../domain/attempt.ts';
 import { awaitsPerson, type Ending, STOPPED } from '../domain/ending.ts';
 import { attemptBegunEvents, attemptEndedEvents, endingEvent } from '../domain/narration.ts';
 import { nextStep } from '../domain/next-step.ts';
@@ -66,7 +66,7 @@ async function advance(run: Run): Promise<Ending | undefined> {
       await checkProject(run, head);
       return undefined;
     case 'attempt':
-      await attempt(run, step.task, head);
+      await attempt(run, step.task, await chooseCompanions(run, step, head), head);
       return undefined;
     case 'wait': {
       const nudged = await wait(run, step.until === null ? LONGEST_WAIT_MS : step.until - Date.now());
@@ -95,8 +95,22 @@ async function checkProject(run: Run, commit: string): Promise<void> {
   );
 }
 
-async function attempt(run: Run, next: TaskRef, base: string): Promise<void> {
-  const { state, order } = attemptBegun(run.state, next, base, Date.now());
+/** A check that passes before any work is done could not show that its task had been done beside the others. */
+async function chooseCompanions(
+  run: Run,
+  tasks: Pick<AttemptOrder, 'task' | 'companions'>,
+  commit: string,
+): Promise<TaskRef[]> {
+  if (tasks.companions.length === 0) return [];
+  const request = { runId: run.state.runId, commit, taskIds: tasksOf(tasks).map(({ id }) => id) };
+  const { failing } = await run.during(
+    perform('tryTaskChecks', "Try the tasks' checks before the work", request),
+  );
+  return failing.includes(tasks.task.id) ? tasks.companions.filter(({ id }) => failing.includes(id)) : [];
+}
+
+async function attempt(run: Run, next: TaskRef, companions: TaskRef[], base: string): Promise<void> {
+  const { state, order } = attemptBegun(run.state, { task: next, companions, base }, Date.now());
   run.update(state, attemptBegunEvents(state));
   await run.publish();
 
@@ -110,9 +124,9 @@ async function attempt(run: Run, next: TaskRef, base: string): Promise<void> {
     typedSearchAttributes:
       project === null ? [] : attributes({ RalphProject: project, RalphTask: oneLine(next.id) }),
   });
-  const { outcome, usage } = trusted(await run.during(child), "the task's result");
-  const after = attemptEnded(run.state, outcome, usage, Date.now());
-  run.update(after, attemptEndedEvents(run.state, after, outcome, Date.now()));
+  const result = trusted(await run.during(child), "the task's result");
+  const after = attemptEnded(run.state, result.outcome, result.usage, Date.now());
+  run.update(after, attemptEndedEvents(run.state, after, result, Date.now()));
 }
 
 /** Returns whether a signal ended the wait. */
@@ -137,6 +151,6 @@ async function stopNow(run: Run): Promise<Ending> {
 
 function conclude(run: Run, ending: Ending): void {
   const { state } = run;
-  const event = endingEvent(ending, state.landed, Date.now() - state.startedAt);
+  const event = endingEvent(ending, state, Date.now() - state.startedAt);
   run.update({ ...state, active: null, ending }, [event]);
 }

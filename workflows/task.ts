@@ -1,6 +1,15 @@
 import { CancellationScope, isCancellation, setCurrentDetails } from '@temporalio/workflow';
 import type { AgentResult, AttemptRequest } from '../activities/contract.ts';
-import { type AttemptOrder, type AttemptOutcome, checksFor } from '../domain/attempt.ts';
+import {
+  type AttemptOrder,
+  type AttemptOutcome,
+  NO_STATS,
+  projectCheckBinds,
+  type ToolStats,
+  tasksOf,
+  type Unproved,
+} from '../domain/attempt.ts';
+import { escapeMarkdown, oneLine } from '../domain/text.ts';
 import { NO_USAGE, type Usage } from '../domain/usage.ts';
 import { perform, trusted } from './activities.ts';
 
@@ -15,13 +24,14 @@ export interface TaskInput {
 export interface TaskResult {
   outcome: AttemptOutcome;
   usage: Usage;
+  stats: ToolStats;
 }
 
 /** One attempt at one task: agent → checks → land. Whether there is another is the loop's decision. */
 export async function task(input: TaskInput): Promise<TaskResult> {
   const { order, hint } = trusted(input, "the workflow's input");
   const request = { runId: order.key.runId, order };
-  let usage = NO_USAGE;
+  let spent = { usage: NO_USAGE, stats: NO_STATS };
   let outcome: AttemptOutcome | undefined;
   try {
     if (order.task.standsForParts && order.key.number === 1) {
@@ -31,7 +41,7 @@ export async function task(input: TaskInput): Promise<TaskResult> {
     if (outcome?.kind !== 'landed') {
       setCurrentDetails('The agent is working.');
       const agent = await perform('runAgent', 'Agent', { ...request, hint });
-      usage = agent.usage;
+      spent = { usage: agent.usage, stats: agent.stats };
       outcome = await judge(request, agent);
     }
   } catch (error) {
@@ -39,7 +49,7 @@ export async function task(input: TaskInput): Promise<TaskResult> {
     outcome = { kind: 'stopped' };
   }
 
-  const result = { outcome, usage };
+  const result = { outcome, ...spent };
   if (outcome.kind !== 'landed') {
     const keep = { ...request, outcome };
     await CancellationScope.nonCancellable(() => perform('keepWork', 'Keep the work under a ref', keep));
@@ -65,21 +75,35 @@ async function judge(
 }
 
 async function checkAndLand(request: AttemptRequest, captured: string): Promise<AttemptOutcome> {
-  const checks = checksFor(request.order);
-  if (checks.length === 0) return { kind: 'blocked', reason: 'it has no check, and neither has the project' };
+  const { order } = request;
+  if (order.projectCheck === 'none' && !order.task.hasOwnCheck)
+    return { kind: 'blocked', reason: 'it has no check, and neither has the project' };
 
   let tree = captured;
   for (let round = 0; round < HOOK_ROUNDS; round++) {
     setCurrentDetails('Running the checks.');
-    let projectGreen = false;
-    for (const { name, binding } of checks) {
-      const summary = name === 'project' ? 'Project check' : "The task's check";
-      const verdict = await perform('runCheck', summary, { ...request, tree, check: name });
-      if (!verdict.passed && binding) return { kind: 'refused', reason: verdict.reason };
-      if (name === 'project') projectGreen = verdict.passed;
+    const taskIds: string[] = [];
+    const unproved: Unproved[] = [];
+    for (const task of tasksOf(order)) {
+      const summary = escapeMarkdown(`The check of ${oneLine(task.id, 60)}`);
+      const verdict = task.hasOwnCheck
+        ? await perform('runCheck', summary, { ...request, tree, taskId: task.id })
+        : undefined;
+      if (verdict?.passed === false) unproved.push({ task, reason: verdict.reason });
+      else taskIds.push(task.id);
     }
-    const landing = await perform('land', 'Commit and land', { ...request, tree });
-    if (landing.kind === 'landed') return { ...landing, projectGreen };
+    if (taskIds.length === 0) return { kind: 'refused', reason: unproved[0]?.reason ?? '' };
+
+    const project =
+      order.projectCheck === 'none'
+        ? undefined
+        : await perform('runCheck', 'Project check', { ...request, tree, taskId: null });
+    if (project?.passed === false && projectCheckBinds(order))
+      return { kind: 'refused', reason: project.reason };
+
+    const landing = await perform('land', 'Commit and land', { ...request, tree, taskIds });
+    if (landing.kind === 'landed')
+      return { ...landing, projectGreen: project?.passed ?? false, taskIds, unproved };
     if (landing.kind === 'refused') return landing;
     tree = landing.tree;
   }

@@ -15,6 +15,10 @@ export function foldersUp(from: string, top = '/'): string[] {
   return from === top || from === dirname(from) ? [from] : [from, ...foldersUp(dirname(from), top)];
 }
 
+export function repositoryRoot(folder: string): string | undefined {
+  return foldersUp(folder).find((candidate) => existsSync(join(candidate, '.git')));
+}
+
 export function realFolder(path: string): string {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
   throw new UserError(`${resolve(path)} is not a folder.`, 'Check the path given to --workspace.');
@@ -37,7 +41,7 @@ export class Checkout {
   }
 
   static around(home: Home, folder: string): Checkout {
-    const root = foldersUp(folder).find((candidate) => existsSync(join(candidate, '.git')));
+    const root = repositoryRoot(folder);
     if (root) return new Checkout(home, root);
     throw new UserError(`${folder} is not in a git repository.`, 'Run `git init` there, or `ralph init`.');
   }

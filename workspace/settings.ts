@@ -8,7 +8,7 @@ import { SETTINGS_FILE } from './checkout.ts';
 import { readText } from './files.ts';
 import type { Home } from './home.ts';
 
-type Table = Record<string, unknown>;
+export type Table = Record<string, unknown>;
 
 /** One setting given outside a file: by a variable or a flag, which `source` names. */
 export interface Override {
@@ -75,7 +75,7 @@ function overrideTable({ source, path, value }: Override): Table {
   return table;
 }
 
-function merge(weaker: Table, stronger: Table): Table {
+export function merge(weaker: Table, stronger: Table): Table {
   const merged = { ...weaker };
   for (const [key, value] of Object.entries(stronger)) {
     merged[key] = typeof value === 'object' ? merge((weaker[key] ?? {}) as Table, value as Table) : value;

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { summarise } from '../../domain/status.ts';
 import { surveyPlan } from '../../domain/survey.ts';
 import type { Task } from '../../domain/task.ts';
+import { digestOf } from '../../workspace/plan/documents.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { SyncRequest, SyncResult } from '../contract.ts';
 import { catchUp, type Standing } from './catch-up.ts';
@@ -43,8 +44,9 @@ async function finishSync(
     });
 
   const plan = await run.planAt(head);
+  run.planDigest = digestOf(plan.documents);
   run.tasks = summarise(plan.tasks, new Map(run.tasks.map((task) => [task.id, task.attempts])));
-  return { head, undelivered, survey: surveyPlan(plan.graph, request.held, fingerprint) };
+  return { head, undelivered, survey: surveyPlan(plan.graph, request.held, fingerprint, run.spec.budget) };
 }
 
 /** Of what a task asks for, not of where it stands. */

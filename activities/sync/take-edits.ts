@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../domain/errors.ts';
 import type { Mark } from '../../domain/task.ts';
 import { listed } from '../../domain/text.ts';
@@ -9,6 +10,8 @@ import { type PlanStore, sameDocuments } from '../../workspace/plan/store.ts';
 import type { RunContext } from '../context.ts';
 import type { SyncRequest } from '../contract.ts';
 import type { Tips } from './tips.ts';
+
+const SETTLE_MS = 300;
 
 export interface Taken {
   head: string;
@@ -51,7 +54,7 @@ export async function takeEdits(
     );
   }
 
-  const plan = plans.parse(ours);
+  const plan = await plans.parse(ours);
   const asked = new Map(request.marks.map((mark) => [mark.taskId, mark]));
   const marks = [...asked.values()].filter(({ taskId, status }: Mark) => {
     const current = plan.graph.byId.get(taskId)?.status;
@@ -66,26 +69,37 @@ export async function takeEdits(
 
 /** Null when the user's plan is missing or half-saved: the run then goes on with the last good one. */
 async function readEdits(
-  { plans, spec, journal }: RunContext,
+  run: RunContext,
   ours: Documents | null,
   shared: string | null,
   first: boolean,
 ): Promise<{ theirs: Documents; merged: Documents } | null> {
+  const { plans, spec, journal, lastSeenPlan: lastSeen } = run;
   try {
     const theirs = plans.inCheckout();
     if (!theirs) return null;
     if (sameDocuments(theirs, ours)) return { theirs, merged: theirs };
     const base = await plans.at(shared, 'base');
     const unedited = sameDocuments(theirs, base);
-    if (ours && unedited && !isUndo(plans, shared, ours, theirs)) return { theirs, merged: ours };
+    if (ours && unedited && !(await isUndo(plans, shared, ours, theirs))) return { theirs, merged: ours };
+    if (!unedited && !first && !sameDocuments(theirs, lastSeen)) {
+      // Half of a Markdown file is a valid plan too, so a new edit has to hold still before it is believed.
+      await sleep(SETTLE_MS);
+      if (!sameDocuments(theirs, plans.inCheckout())) return null;
+    }
+    run.lastSeenPlan = theirs;
     if (!unedited) plans.noteEditOn(shared);
     const texts = mergeTexts({ base, ours, theirs });
 
     const candidate = requireValid(
-      plans.parse(unedited ? { ...texts, plan: theirs.plan } : texts),
+      await plans.parse(unedited ? { ...texts, plan: theirs.plan } : texts),
       spec.files.plan.path,
     );
-    const versions = { base: base && plans.parse(base), ours: ours && plans.parse(ours), theirs: candidate };
+    const versions = {
+      base: base && (await plans.parse(base)),
+      ours: ours && (await plans.parse(ours)),
+      theirs: candidate,
+    };
     const corrections = statusCorrections(versions, !first);
     const unticked = corrections.filter(({ taskId }) => candidate.graph.byId.get(taskId)?.status === 'done');
     if (unticked.length > 0) {
@@ -102,8 +116,13 @@ async function readEdits(
 }
 
 /** A plan that is back as committed undoes the edits taken in, unless finished work would drop out of it, as after a stash. */
-function isUndo(plans: PlanStore, shared: string | null, ours: Documents, theirs: Documents): boolean {
+async function isUndo(
+  plans: PlanStore,
+  shared: string | null,
+  ours: Documents,
+  theirs: Documents,
+): Promise<boolean> {
   if (!plans.wasEditedOn(shared)) return false;
-  const { byId } = plans.parse(theirs).graph;
-  return plans.parse(ours).tasks.every((task) => task.status !== 'done' || byId.has(task.id));
+  const { byId } = (await plans.parse(theirs)).graph;
+  return (await plans.parse(ours)).tasks.every((task) => task.status !== 'done' || byId.has(task.id));
 }

@@ -20,7 +20,10 @@ export function eventLines(event: RunEvent, verbose: boolean): string[] {
     case 'iteration': {
       const attempt =
         event.attempt > 1 ? paint('dim', ` (attempt ${event.attempt} of ${event.lastAttempt})`) : '';
-      return [`${paint('cyan', '▶')} ${paint('bold', event.taskId)} ${plain(event.title)}${attempt}`];
+      const others = event.with.length > 0 ? paint('dim', `, with ${event.with.join(', ')}`) : '';
+      return [
+        `${paint('cyan', '▶')} ${paint('bold', event.taskId)} ${plain(event.title)}${others}${attempt}`,
+      ];
     }
     case 'text':
       return verbose ? indented(event.text, '  │ ') : [];

@@ -37,7 +37,7 @@ export async function follow(
     const elapsed = (checkout.snapshot.read()?.updatedAt ?? Date.now()) - frame.state.startedAt;
     if (json)
       printJson({
-        ...endingEvent(frame.ending, frame.state.landed, elapsed),
+        ...endingEvent(frame.ending, frame.state, elapsed),
         timestamp: new Date().toISOString(),
       });
     else print(...closingLines(frame, elapsed, live && url));

@@ -10,8 +10,8 @@ export interface Common {
 }
 
 export function commonOptions(command: Command): Common {
-  const { workspace = '.', json, headless, verbose } = command.optsWithGlobals();
-  return { cwd: realFolder(workspace), json: !!(json || headless), verbose: !!verbose };
+  const { workspace, cwd, json, headless, verbose } = command.optsWithGlobals();
+  return { cwd: realFolder(workspace ?? cwd ?? '.'), json: !!(json || headless), verbose: !!verbose };
 }
 
 export function checkoutOf({ cwd }: Common): Checkout {

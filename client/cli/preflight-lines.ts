@@ -16,6 +16,7 @@ export function preflightLines({ spec, plan, setup }: Preflight): string[] {
   ];
   const bounds = [
     limits.iterations === null ? 'the whole plan' : plural(limits.iterations, 'iteration'),
+    ...(spec.budget > 0 ? [`${plural(spec.budget, 'point')} per attempt`] : []),
     `${plural(limits.attemptsPerTask, 'attempt')} per task`,
     `${formatDuration(timeoutsMs.agent)} per agent (${formatDuration(timeoutsMs.idle)} idle)`,
     `${formatDuration(timeoutsMs.check)} per check`,

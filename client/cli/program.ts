@@ -1,26 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { packageFile } from '../../workspace/files.ts';
-import { type Common, commonOptions } from './options.ts';
+import { handledBy } from './handler.ts';
 import { print } from './output.ts';
+import { addPlanCommands } from './plan-commands.ts';
 
 /** Pages of the manual that `ralph help` prints. */
-const TOPICS = ['plans', 'settings'];
+const TOPICS = ['plans', 'settings', 'migrating'];
 
 function positive(text: string): number {
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a whole number, 1 or more.');
-}
-
-// biome-ignore lint/suspicious/noExplicitAny: commander hands over whatever the command declares
-type Handler = (common: Common, ...args: any[]) => Promise<number | undefined>;
-
-/** A command's code is loaded only when it runs, which is what keeps `ralph status` quick. */
-function handledBy(load: () => Promise<Handler>): (this: Command) => Promise<void> {
-  return async function () {
-    const handler = await load();
-    process.exitCode = await handler(commonOptions(this), ...this.processedArgs, this.opts());
-  };
 }
 
 const running = () => import('./commands/run.ts');
@@ -35,6 +25,7 @@ export function createProgram(): Command {
     .description(`${description}.`)
     .version(version)
     .option('--workspace <dir>', 'act as if started in this folder')
+    .option('--cwd <dir>', 'the same as --workspace')
     .option('--json', 'print only JSON on stdout: one object, or for a run one event per line')
     .option('--headless', 'the same as --json')
     .option('--verbose', 'also show everything that the agent says and does')
@@ -45,7 +36,9 @@ export function createProgram(): Command {
 
   program
     .command('init')
-    .description('add a starter plan and settings to this folder, keeping every file that is there')
+    .description(
+      "add settings and a starter plan where they are missing, carrying over another tool's settings",
+    )
     .action(handledBy(async () => (await settingUp()).init));
   program
     .command('run')
@@ -60,9 +53,18 @@ export function createProgram(): Command {
     .option('--verify <command>', 'the project check, which every task must pass')
     .option('--max-attempts <n>', 'attempts at a task before it is set aside', positive)
     .option('--provider <name>', 'the agent: claude, codex or command')
+    .option('--harness <name>', 'the same as --provider')
     .option('--model <model>', "the model, instead of the provider's default")
     .option('--agent-command <command>', 'use this shell command as the agent; it gets the prompt on stdin')
     .option('--bypass-permissions', "turn off the agent CLI's own permission checks and sandbox")
+    .option('--prompt <text>', 'instructions to add to every prompt')
+    .option('--prompt-file <file>', 'a file of such instructions, instead of .ralph/prompt.md')
+    .option(
+      '--budget <points>',
+      'let one attempt take several tasks, up to this size: S is 1, M is 2, L is 4',
+      positive,
+    )
+    .option('--greedy', 'the same as --budget 12')
     .option('--branch <name>', 'land the work on this branch and leave the checkout alone')
     .option('--detach', 'start the run and return')
     .option('--dry-run', 'show what would run, and change nothing')
@@ -103,6 +105,8 @@ export function createProgram(): Command {
     .argument('<task>', 'a task id')
     .option('--hint <text>', 'advice to put in its prompt')
     .action(handledBy(async () => (await steering()).requeue));
+
+  addPlanCommands(program);
 
   const engine = program.command('engine').description('the embedded Temporal server');
   engine

@@ -17,26 +17,34 @@ async function syntaxError(script: string): Promise<string | undefined> {
   return failed ? oneLine(stderr.replace(/^.*?\d+: /, '')) : undefined;
 }
 
-/** Refuses the first command that the shell cannot parse. `commands` maps each to where it was given. */
+/** The first command that the shell cannot parse. One shell reads them all, and only a failure is narrowed down. */
+export async function firstSyntaxError(
+  commands: readonly string[],
+): Promise<{ command: string; problem: string } | undefined> {
+  const [command] = commands;
+  if (command === undefined) return undefined;
+  const error = await syntaxError(commands.map((one) => `(\n${one}\n:)`).join('\n'));
+  if (commands.length === 1)
+    return error === undefined
+      ? undefined
+      : { command, problem: `is not a valid shell command (${error}): ${oneLine(command)}` };
+  // Two stray quotes in different commands would pass together.
+  const stray = commands.some((one) =>
+    /['"`]/.test(one.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`/g, '')),
+  );
+  if (error === undefined && !stray) return undefined;
+  const half = commands.length >> 1;
+  return (await firstSyntaxError(commands.slice(0, half))) ?? firstSyntaxError(commands.slice(half));
+}
+
+/** `commands` maps each to where it was given. */
 export async function requireSyntax(commands: ReadonlyMap<string, string>): Promise<void> {
-  // One shell reads them all, and only a failure is narrowed down.
-  const search = async (some: string[]): Promise<void> => {
-    const [only] = some;
-    if (only === undefined) return;
-    const odd = some.some((command) => /['"`]/.test(command.replace(/'[^']*'|"[^"]*"|`[^`]*`/g, '')));
-    const error = await syntaxError(some.map((command) => `(\n${command}\n:)`).join('\n'));
-    if (some.length === 1 && error) {
-      throw new UserError(
-        `${commands.get(only)} is not a valid shell command (${error}): ${oneLine(only)}`,
-        'Correct it. It is run by /bin/sh.',
-      );
-    }
-    // Two stray quotes in different commands would pass together.
-    if (some.length === 1 || (!error && !odd)) return;
-    await search(some.slice(0, some.length >> 1));
-    await search(some.slice(some.length >> 1));
-  };
-  await search([...commands.keys()].filter((command) => command.trim() !== ''));
+  const fault = await firstSyntaxError([...commands.keys()]);
+  if (fault)
+    throw new UserError(
+      `${commands.get(fault.command)} ${fault.problem}`,
+      'Correct it. It is run by /bin/sh.',
+    );
 }
 
 export async function requireProgram(command: string, source: string): Promise<void> {

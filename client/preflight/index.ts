@@ -4,13 +4,13 @@ import { messageOf, UserError } from '../../domain/errors.ts';
 import type { RunOptions, RunSpec } from '../../domain/run-spec.ts';
 import { durationMs } from '../../domain/settings.ts';
 import { listed, plural } from '../../domain/text.ts';
-import type { Checkout } from '../../workspace/checkout.ts';
+import { Checkout } from '../../workspace/checkout.ts';
 import { packageFile, readText } from '../../workspace/files.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { filesAt } from '../../workspace/git/project-files.ts';
+import { Home } from '../../workspace/home.ts';
 import { type Plan, requireValid } from '../../workspace/plan/read.ts';
-import { detectCheck, detectSetup } from '../../workspace/toolchain.ts';
-import { type OpenPlan, openPlan } from '../plan.ts';
+import { detectCheck, detectSetup, type ProjectFiles } from '../../workspace/toolchain.ts';
 import { openProject, type Project } from '../project.ts';
 import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
 import { chooseProvider } from './provider.ts';
@@ -21,6 +21,9 @@ import {
   requireRepository,
   uncommittedFiles,
 } from './repository.ts';
+
+/** About as much as one session of an agent does well. */
+const GREEDY_POINTS = 12;
 
 /** A run that is ready to start. */
 export interface Preflight {
@@ -34,29 +37,35 @@ export interface Preflight {
 
 /** Settles everything about a run and refuses what cannot work, before anything is changed or spent. */
 export async function preflight(options: RunOptions): Promise<Preflight> {
-  const project = openProject(options);
-  const { checkout, settings } = project;
+  const checkout = Checkout.around(new Home(), options.cwd);
+  const project = await openProject(options);
+  const { settings } = project;
   const { defaults, timeouts } = settings;
-  const opened = openPlan(project, project.planPath());
-  const plan = requireValid(opened.plan, opened.name);
+  const plan = requireValid(project.plan, project.name);
 
   const git = new Git(checkout.root);
   await requireRepository(git);
   await requireIdentity(git);
   const [{ base, ...branches }, files] = await Promise.all([
     chooseBranches(git, options.branch),
-    classifyFiles(git, opened.paths),
+    classifyFiles(git, project.paths),
   ]);
   const [baseFiles, uncommitted] = await Promise.all([filesAt(git, base), uncommittedFiles(git, files)]);
   const provider = await chooseProvider(project, baseFiles);
 
   const folder = relative(checkout.root, project.dir);
-  const projectCheck = (defaults.verify ?? (await detectCheck(baseFiles, folder)))?.trim() || null;
+  const projectCheck = await chooseCheck(project, baseFiles);
   const setup =
     defaults.setup === undefined
       ? (await detectSetup(baseFiles, folder)).map(({ command }) => command)
       : [defaults.setup].filter(Boolean);
-  const warnings = await checkCommands(opened, projectCheck, setup);
+  const warnings = await checkCommands(project, projectCheck, setup);
+  if (
+    (options.budget ?? options.greedy) &&
+    plan.tasks.filter((task) => task.status === 'todo' && task.verify).length < 2
+  ) {
+    warnings.push('Only tasks with a check of their own can share an attempt, so these go one at a time.');
+  }
   if (uncommitted.length > 0) {
     warnings.push(
       `Agents will not see your ${plural(uncommitted.length, 'uncommitted file')}: ${listed(uncommitted, 3)}.`,
@@ -67,14 +76,15 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     version: 1,
     runId: new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-'),
     workflowId: checkout.workflowId,
-    options: { ...options, plan: opened.paths.plan },
+    options: { ...options, plan: project.paths.plan },
     project: folder,
     files,
     ...branches,
     provider,
     projectCheck,
     setup: defaults.setup ?? null,
-    instructions: readInstructions(project),
+    budget: options.budget ?? (options.greedy ? GREEDY_POINTS : 0),
+    instructions: [readInstructions(project), options.prompt].filter(Boolean).join('\n\n'),
     template: readTemplate(project, 'build'),
     limits: {
       iterations: options.iterations === undefined ? 1 : options.iterations,
@@ -91,11 +101,18 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
   return { checkout, spec, plan, setup, warnings };
 }
 
+export async function chooseCheck(
+  { settings, root, dir }: Project,
+  files: ProjectFiles,
+): Promise<string | null> {
+  return (settings.defaults.verify ?? (await detectCheck(files, relative(root, dir))))?.trim() || null;
+}
+
 const PROGRAMS_LOOKED_UP = 20;
 
 /** Returns warnings. A task's check may use a tool that an earlier task installs, so that is no more than one. */
 async function checkCommands(
-  { plan, name }: OpenPlan,
+  { plan, name }: Project,
   projectCheck: string | null,
   setup: string[],
 ): Promise<string[]> {

@@ -53,7 +53,7 @@ export async function chooseProvider(project: Project, files: ProjectFiles): Pro
 }
 
 async function checkedCommand(
-  { checkout, dir }: Project,
+  { root, dir }: Project,
   files: ProjectFiles,
   command: string | undefined,
 ): Promise<string> {
@@ -62,7 +62,7 @@ async function checkedCommand(
   await requireSyntax(new Map([[command, 'The agent command']]));
   await requireProgram(command, 'The agent command');
   const program = firstProgram(command) ?? '';
-  const path = relative(checkout.root, join(dir, program));
+  const path = relative(root, join(dir, program));
   if (
     /^[^/]+\//.test(program) &&
     !program.includes('node_modules/') &&

@@ -4,7 +4,7 @@ import type { PlanFile, PlanFiles } from '../../domain/run-spec.ts';
 import { oneLine } from '../../domain/text.ts';
 import type { Git } from '../../workspace/git/git.ts';
 import { currentBranch, readBranches, resolveCommit } from '../../workspace/git/refs.ts';
-import type { PlanPaths } from '../../workspace/plan/locate.ts';
+import type { PlanPaths } from '../../workspace/plan/documents.ts';
 
 export async function requireRepository(git: Git): Promise<void> {
   const { ok, stderr } = await git.attempt(['rev-parse', '--git-dir']);
@@ -80,13 +80,15 @@ export async function classifyFiles(git: Git, paths: PlanPaths): Promise<PlanFil
     classify(paths.progress),
     paths.objective === null ? null : classify(paths.objective),
   ]);
-  return { plan, progress, objective };
+  return { plan, progress, objective, ownLog: paths.ownLog };
 }
 
 /** The user's uncommitted files, which agents will not see. */
-export async function uncommittedFiles(git: Git, { plan }: PlanFiles): Promise<string[]> {
+export async function uncommittedFiles(git: Git, { plan, progress }: PlanFiles): Promise<string[]> {
   const { files } = await (await git.parsed()).status();
   return files
     .map(({ path }) => path)
-    .filter((path) => path !== plan.path && !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path));
+    .filter(
+      (path) => path !== plan.path && path !== progress.path && !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
+    );
 }

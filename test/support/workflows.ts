@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { NO_STATS } from '../../domain/attempt.ts';
 import { buildGraph } from '../../domain/graph.ts';
 import { initialState } from '../../domain/run-state.ts';
 import { surveyPlan } from '../../domain/survey.ts';
@@ -33,6 +34,7 @@ function fakeWorld(ids, replaced) {
     runAgent: () => ({
       outcome: { kind: 'finished' },
       usage: { ...NO_USAGE, inputTokens: 10 },
+      stats: NO_STATS,
       blocker: null,
       work: { kind: 'changed', tree: 't' },
     }),

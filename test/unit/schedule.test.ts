@@ -12,6 +12,7 @@ const graphs = fc
     fc.record({
       priority: fc.nat(3),
       started: fc.boolean(),
+      stage: fc.option(fc.integer({ min: 1, max: 3 })),
       after: fc.array(fc.nat(), { maxLength: 3 }),
       status: fc.constantFrom('todo', 'todo', 'todo', 'done', 'blocked', 'skipped'),
     }),
@@ -70,5 +71,5 @@ test('finishing the last child finishes each ancestor that has no check of its o
     task('D', { parentId: 'C' }),
   ]);
 
-  expect(completionMarks(graph, 'D').map(({ taskId }) => taskId)).toEqual(['D', 'C', 'B']);
+  expect(completionMarks(graph, ['D']).map(({ taskId }) => taskId)).toEqual(['D', 'C', 'B']);
 });

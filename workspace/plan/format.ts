@@ -7,6 +7,22 @@ export interface Documents {
   objective: string | null;
 }
 
+/** What a format may know besides the texts. */
+export interface Origin {
+  /** The plan's path. It settles only whether a syntax error is to be reported as YAML's. */
+  name: string;
+  /** Whether the progress document is the plan's own `progress.txt`, which may hold statuses. */
+  ownLog: boolean;
+}
+
+export interface NewTask {
+  title: string;
+  id?: string;
+  notes?: string;
+  verify?: string;
+  dependsOn?: string[];
+}
+
 /** A plan as one format understood it. */
 export interface Reading {
   format: string;
@@ -14,13 +30,28 @@ export interface Reading {
   problems: Problem[];
   /** What the plan says around its tasks, for prompts. */
   context: string;
+  /** Whether its statuses are lines of the progress document. */
+  statusInLog: boolean;
   /** The documents with these statuses written in, and every other byte as it was. */
   mark(marks: readonly Mark[]): Documents;
+  /** The documents with one more task, written like the others. */
+  add(task: NewTask): Documents;
 }
 
-/** Returns undefined when the text is not of its kind. The file's name is a hint for syntax errors only. */
-export type PlanFormat = (documents: Documents, name: string) => Reading | undefined;
+/** Returns undefined when the text is not of its kind. */
+export type PlanFormat = (documents: Documents, origin: Origin) => Promise<Reading | undefined>;
+
+export const MAX_NESTING = 32;
 
 export function unreadable(format: string, documents: Documents, problem: Problem): Reading {
-  return { format, tasks: [], problems: [problem], context: '', mark: () => documents };
+  const unchanged = (): Documents => documents;
+  return {
+    format,
+    tasks: [],
+    problems: [problem],
+    context: '',
+    statusInLog: false,
+    mark: unchanged,
+    add: unchanged,
+  };
 }

@@ -1,17 +1,95 @@
+import { createHash } from 'node:crypto';
+import { UserError } from '../../domain/errors.ts';
 import type { Task } from '../../domain/task.ts';
+import { listed, oneLine, slug } from '../../domain/text.ts';
 
-/** `T8.1`, `T8/a` and `T8-1` are parts of `T8`. `api-docs` is no part of `api`, so a hyphen needs a number. */
-const LAST_PART = /[./][^./]*$|-\d+$/;
+/** `T8.1`, `T8/a` and `T8-1` are parts of `T8`. Only numbered tasks have parts: `oauth-2` is no part of `oauth`. */
+const LAST_PART = /(?<=\d[a-z]?)[./-][^./-]*$/;
 
-/** Gives each task that names no parent the longest existing id that its own extends. */
-export function inferParents(tasks: readonly Task[]): Task[] {
-  const ids = new Set(tasks.map((task) => task.id));
-  return tasks.map((task) => {
-    if (task.parentId !== null || task.id.length > 200) return task;
-    for (let id = task.id; LAST_PART.test(id); ) {
-      id = id.replace(LAST_PART, '');
-      if (ids.has(id)) return { ...task, parentId: id };
-    }
-    return task;
+/** The longest of `ids` that this id extends. */
+export function impliedParent(id: string, ids: { has(id: string): boolean }): string | null {
+  for (let stem = id.slice(0, 200); LAST_PART.test(stem); ) {
+    stem = stem.replace(LAST_PART, '');
+    if (ids.has(stem)) return stem;
+  }
+  return null;
+}
+
+/** A text without its case, spacing and markup, so that retyping a line leaves it the same task. */
+export function gist(text: string): string {
+  return text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[*_`~]/g, '')
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/\s+/g, ' ')
+    .trim();
+}
+
+const digest = (text: string, length: number): string =>
+  createHash('sha256').update(text).digest('hex').slice(0, length);
+
+export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (groups.has(key)) groups.get(key)?.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/**
+ * Gives each task that has no id one made from its words, such as `add-login-form-3f2a`, which stays the
+ * same wherever the task moves. Only tasks with the same words are told apart by section, and last by order.
+ */
+export function nameByText(tasks: readonly Task[]): void {
+  const nameless = tasks.filter((task) => task.id === '');
+  const name = (task: Task, text: string, length: number): void => {
+    const words = slug(gist(task.title).split(' ').slice(0, 3).join(' '), 24);
+    task.id = `${words}-${digest(text, length)}`;
+  };
+  const clashing = (): Task[][] =>
+    [...groupBy(nameless, (task) => task.id).values()].filter((group) => group.length > 1);
+  for (const task of nameless) name(task, gist(task.title), 4);
+  for (const task of clashing().flat()) name(task, gist(`${task.section}\n${task.title}`), 10);
+  for (const group of clashing()) {
+    for (const [index, task] of group.entries()) if (index > 0) task.id += `~${index + 1}`;
+  }
+}
+
+/** The id after the highest of a series such as `T9` or `US-007`; undefined when the ids form none. */
+export function nextId(ids: readonly string[]): string | undefined {
+  const numbered = ids.flatMap((id) => {
+    const [, prefix = '', digits] = /^(\p{L}{0,8}[- ]?)(\d{1,9})(?:\.\d+)*$/u.exec(id) ?? [];
+    return digits === undefined ? [] : { prefix, digits };
   });
+  const last = numbered.at(-1);
+  if (!last) return undefined;
+  const highest = numbered.reduce(
+    (most, { prefix, digits }) => Math.max(most, prefix === last.prefix ? Number(digits) : 0),
+    0,
+  );
+  return (
+    last.prefix + String(highest + 1).padStart(last.digits.startsWith('0') ? last.digits.length : 0, '0')
+  );
+}
+
+export function isNamedByText(id: string): boolean {
+  return /^[^\p{Lu}]+-(?:[0-9a-f]{4}|[0-9a-f]{10}(?:~\d+)?)$/u.test(id) && !/^\w+-\d+$/.test(id);
+}
+
+/** By its id, in any letter case, or by its title. */
+export function pickTask<Known extends { id: string; title: string }>(
+  tasks: readonly Known[],
+  name: string,
+): Known {
+  const alike = tasks.filter(({ id, title }) => [id, title, `task ${id}`].map(gist).includes(gist(name)));
+  const task = tasks.find(({ id }) => id === name) ?? (alike.length === 1 ? alike[0] : undefined);
+  if (task) return task;
+  throw new UserError(
+    `The plan has no task ${oneLine(name)}.`,
+    `Its tasks are ${listed(tasks.map(({ id }) => id))}.`,
+  );
 }

@@ -1,27 +1,82 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
-import { type Checkout, foldersUp, SETTINGS_FILE } from '../checkout.ts';
-import { readText } from '../files.ts';
+import { foldersUp, SETTINGS_FILE } from '../checkout.ts';
 import { MANIFESTS } from '../toolchain.ts';
-import type { Documents } from './format.ts';
-import { MAX_PLAN_BYTES } from './read.ts';
+import { readDocument } from './documents.ts';
+import { NOT_A_PLAN, readPlan } from './read.ts';
 
 export const DEFAULT_PLAN = '.ralph/tasks.json';
 
-/** The full paths of a plan's documents. */
-export interface PlanPaths {
-  plan: string;
-  progress: string;
-  objective: string | null;
+const USUAL_NAME =
+  /^(?:tasks\.(?:json|ya?ml|md)|prd\.(?:json|md)|@?fix_plan\.md|implementation_plan\.md|plan\.md|spec\.md)$/i;
+/** Folders, in which `*` is any one name, and the files in them that may be plans. */
+const USUAL_PLACES: [string[], RegExp][] = [
+  [['.ralph', '', '.ralphy', 'ralph', 'scripts/ralph', 'docs/tasks', 'tasks'], USUAL_NAME],
+  [['.ralphie/specs/active', 'specs/active', 'docs/plans'], /\.md$/i],
+  [['specs/*', '.kiro/specs/*'], /^tasks\.md$/i],
+];
+
+export function namesIn(folder: string): string[] {
+  return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder).sort() : [];
 }
 
-/** The folder that checks run in: the nearest that has ralph's files or, given a plan, a manifest. */
-export function findProject(checkout: Checkout, cwd: string, plan?: string): string {
-  const markers = [SETTINGS_FILE, DEFAULT_PLAN, ...(plan ? MANIFESTS : [])];
-  const inside = plan !== undefined && !relative(checkout.root, plan).startsWith('..');
-  const folders = inside ? foldersUp(dirname(plan), checkout.root) : foldersUp(cwd, checkout.root);
-  return folders.find((folder) => markers.some((name) => existsSync(join(folder, name)))) ?? checkout.root;
+function filesInUsualPlaces(dir: string): string[] {
+  const expand = (place: string): string[] =>
+    place.endsWith('/*')
+      ? namesIn(join(dir, place.slice(0, -2))).map((name) => join(dir, place.slice(0, -2), name))
+      : [join(dir, place)];
+  const files = USUAL_PLACES.flatMap(([places, pattern]) =>
+    places
+      .flatMap(expand)
+      .flatMap((folder) => namesIn(folder).flatMap((name) => (pattern.test(name) ? join(folder, name) : []))),
+  );
+  const objective = existsSync(join(dir, DEFAULT_PLAN)) && join(dir, '.ralph/prd.md');
+  const real = files.filter(
+    (file) => file !== objective && statSync(file, { throwIfNoEntry: false })?.isFile(),
+  );
+  return [...new Set(real.map((file) => realpathSync.native(file)))];
+}
+
+/** The plans in the usual places of a folder. A PRD that is all prose is none; a plan with mistakes in it is one. */
+export async function plansIn(dir: string): Promise<string[]> {
+  const plans: string[] = [];
+  for (const name of filesInUsualPlaces(dir)) {
+    try {
+      const { format } = await readPlan(
+        { plan: readDocument(name) ?? '', progress: null, objective: null },
+        { name, ownLog: false },
+      );
+      if (format !== NOT_A_PLAN) plans.push(name);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      plans.push(name);
+    }
+  }
+  return plans;
+}
+
+/** The one plan in the nearest folder that has any. */
+export async function findPlan(cwd: string, root: string): Promise<string> {
+  const folders = foldersUp(cwd, root);
+  for (const folder of folders) {
+    const files = filesInUsualPlaces(folder);
+    // Reading a file to see whether it is a plan is needed only where there is a choice.
+    const sure = files.length === 1 && (folder === root || files[0]?.endsWith(DEFAULT_PLAN));
+    const [only, ...others] = sure ? files : await plansIn(folder);
+    if (only && others.length === 0) return only;
+    if (only) {
+      const list = [only, ...others].map((file) => `\n  ${relative(cwd, file)}`).join('');
+      throw new UserError(
+        `There are several plans:${list}`,
+        'Name one, as in `ralph run PLAN`, or set `plan` under [defaults] in .ralph.toml.',
+      );
+    }
+  }
+  throw new UserError(
+    `There is no plan in ${cwd}.`,
+    'Create one with `ralph init`, or name yours: `ralph run PLAN`.',
+  );
 }
 
 /** The real path of a plan that the user named. */
@@ -31,31 +86,21 @@ export function namedPlan(path: string, from: string): string {
   throw new UserError(`There is no plan at ${file}.`, 'Check the path, or create a plan with `ralph init`.');
 }
 
-export function findPlan(projectDir: string, configured: string | undefined): string {
-  if (configured) return namedPlan(configured, projectDir);
-  if (existsSync(join(projectDir, DEFAULT_PLAN))) return namedPlan(DEFAULT_PLAN, projectDir);
-  throw new UserError(
-    `There is no plan in ${projectDir}.`,
-    'Create one with `ralph init`, or name yours: `ralph run PLAN`.',
-  );
+/** The nearest folder with settings. */
+export function settingsFolder(cwd: string, root: string): string | undefined {
+  return foldersUp(cwd, root).find((folder) => existsSync(join(folder, SETTINGS_FILE)));
 }
 
-export function planPaths(projectDir: string, plan: string): PlanPaths {
-  const ours = basename(dirname(plan)) === '.ralph';
-  const folder = ours ? dirname(plan) : join(projectDir, '.ralph');
-  return { plan, progress: join(folder, 'progress.md'), objective: ours ? join(folder, 'prd.md') : null };
-}
-
-/** Null when the plan file is gone. */
-export function readDocuments(paths: PlanPaths): Documents | null {
-  if ((statSync(paths.plan, { throwIfNoEntry: false })?.size ?? 0) > MAX_PLAN_BYTES) {
-    throw new UserError(`${paths.plan} is larger than ${MAX_PLAN_BYTES >> 20} MB.`, 'Split the plan.');
-  }
-  const plan = readText(paths.plan);
-  if (plan === null) return null;
-  return {
-    plan,
-    progress: readText(paths.progress),
-    objective: paths.objective && readText(paths.objective),
-  };
+/**
+ * The folder that agents and checks run in. A package of a monorepo counts when it holds the plan and
+ * either has ralph's own files or is where the user stands.
+ */
+export function projectOf(plan: string, cwd: string, root: string): string {
+  const around = foldersUp(cwd, root);
+  const folders = relative(root, plan).startsWith('../') ? around : foldersUp(resolve(plan, '..'), root);
+  const isProject = (folder: string): boolean =>
+    existsSync(join(folder, SETTINGS_FILE)) ||
+    plan.startsWith(join(folder, '.ralph/')) ||
+    (around.includes(folder) && MANIFESTS.some((name) => existsSync(join(folder, name))));
+  return folders.find(isProject) ?? root;
 }

@@ -1,14 +1,38 @@
 import { UserError } from '../../domain/errors.ts';
 import { buildGraph, type TaskGraph } from '../../domain/graph.ts';
-import { errorAt, type Problem } from '../../domain/task.ts';
+import { errorAt, type Mark, type Problem } from '../../domain/task.ts';
 import { plural } from '../../domain/text.ts';
-import { readJsonPlan } from './data/json.ts';
-import { type Documents, type PlanFormat, type Reading, unreadable } from './format.ts';
+import { MAX_PLAN_BYTES } from './documents.ts';
+import { type Documents, type Origin, type PlanFormat, type Reading, unreadable } from './format.ts';
 
-const FORMATS: PlanFormat[] = [readJsonPlan];
+/** An opening brace, or a bracket that does not begin a Markdown link or box. */
+const OPENS_AS_JSON =
+  /^\s*(?:(?:\/\/.*[\r\n]|\/\*(?:[^*]|\*(?!\/))*\*\/)\s*)*(?:\{|\[\s*(?:[{["]|\/[/*]|\]\s*$))/;
+/** A key that opens a list of tasks, or a list whose first item has a task's key. */
+const HAS_YAML_TASKS =
+  /^\uFEFF?[ \t-]*["']?(?:tasks|(?:user_?)?stories|features|todos|backlog|items)["']?[ \t]*:[ \t]*(?:#.*|\[.*)?$|^\uFEFF?- +["']?(?:id|title|name|task)["']?: /im;
+const HAS_MARKDOWN_TASKS = /^[ \t]{0,3}(?:[-*+]|\d+[.)]) \[.\] |^#+ +(?:task |t)\d/im;
 
-export const MAX_PLAN_BYTES = 16 << 20;
+/** In the order in which they are tried. Each parser is loaded only for a text that may be of its kind. */
+const FORMATS: PlanFormat[] = [
+  async (documents) =>
+    OPENS_AS_JSON.test(documents.plan.slice(0, 20_000))
+      ? (await import('./data/json.ts')).readJsonPlan(documents)
+      : undefined,
+  async (documents, { name }) => {
+    if (!HAS_YAML_TASKS.test(documents.plan)) return undefined;
+    const reading = (await import('./data/yaml.ts')).readYamlPlan(documents);
+    // Markdown may have a line "Tasks:" too, or show YAML in a code block.
+    const surelyYaml = /\.ya?ml$/i.test(name) && !HAS_MARKDOWN_TASKS.test(documents.plan);
+    return reading.tasks.length > 0 || surelyYaml ? reading : undefined;
+  },
+  async (documents, origin) => (await import('./markdown/index.ts')).readMarkdownPlan(documents, origin),
+];
+
 export const MAX_TASKS = 20_000;
+const MAX_LINE_LENGTH = 20_000;
+/** The format of a file that is in none. */
+export const NOT_A_PLAN = 'none';
 const PROBLEMS_SHOWN = 10;
 
 export interface Plan extends Reading {
@@ -17,26 +41,51 @@ export interface Plan extends Reading {
 }
 
 /** Reads a plan in whichever format it is. What is wrong with it is in `problems`. */
-export function readPlan(documents: Documents, name: string): Plan {
-  const reading = understand(documents, name);
+export async function readPlan(documents: Documents, origin: Origin): Promise<Plan> {
+  const reading = await understand(documents, origin);
   const graph = buildGraph(reading.tasks);
   const problems = [...reading.problems, ...graph.problems].sort((a, b) => a.line - b.line);
   return { ...reading, problems, graph, documents };
 }
 
-function understand(documents: Documents, name: string): Reading {
-  const refuse = (message: string): Reading => unreadable('unknown', documents, errorAt(1, message));
+async function understand(documents: Documents, origin: Origin): Promise<Reading> {
+  const refuse = (message: string, line = 1): Reading =>
+    unreadable(NOT_A_PLAN, documents, errorAt(line, message));
   if (documents.plan.length > MAX_PLAN_BYTES)
     return refuse(`the plan is larger than ${MAX_PLAN_BYTES >> 20} MB; split it`);
   if (documents.plan.trim() === '') return refuse('the file is empty');
+  const lines = /^\s*[{[]/.test(documents.plan) ? [] : documents.plan.split(/\r\n?|\n/);
+  const long = lines.findIndex((line) => line.length > MAX_LINE_LENGTH);
+  if (long !== -1)
+    return refuse(`this line is longer than ${plural(MAX_LINE_LENGTH, 'character')}`, long + 1);
   for (const format of FORMATS) {
-    const reading = format(documents, name);
+    const reading = await format(documents, origin);
     if (!reading) continue;
     if (reading.tasks.length > MAX_TASKS)
       return refuse(`the plan has more than ${plural(MAX_TASKS, 'task')}; split it`);
     if (reading.tasks.length > 0 || reading.problems.length > 0) return reading;
+    return { ...reading, problems: [errorAt(1, 'its list of tasks is empty')] };
   }
-  return refuse('there are no tasks in this file');
+  return refuse(
+    'there are no tasks in this file: no "- [ ]" boxes, "## Task 1:" headings, or JSON or YAML list',
+  );
+}
+
+/** Confirms that a plan, read again after marking, says what was meant and nothing else. */
+export function requireRecorded(before: Plan, after: Plan, marks: readonly Mark[], name: string): void {
+  const meant = new Map(marks.map(({ taskId, status }) => [taskId, status]));
+  const marked = new Set(marks.map(({ taskId }) => before.graph.byId.get(taskId)?.title));
+  const wrong = before.tasks.find(({ id, title, status }) => {
+    const now = after.graph.byId.get(id)?.status;
+    // A line that repeats a marked task changes with it.
+    return meant.has(id) ? now !== meant.get(id) : now === 'done' && status !== 'done' && !marked.has(title);
+  });
+  const line = wrong?.line ?? errorsOf(after)[0]?.line;
+  if (line === undefined) return;
+  throw new UserError(
+    `${name}:${line}: ralph cannot record a status here without changing what else the plan says.`,
+    'Give that task a status of its own, in the form that the others have.',
+  );
 }
 
 export function errorsOf(plan: Plan): Problem[] {

@@ -5,8 +5,8 @@ import type { PlanFile, PlanFiles, RunSpec } from '../../domain/run-spec.ts';
 import type { Checkout } from '../checkout.ts';
 import { decodeText, JsonFile } from '../files.ts';
 import type { Git } from '../git/git.ts';
+import { pathsOf, readDocuments } from './documents.ts';
 import type { Documents } from './format.ts';
-import { readDocuments } from './locate.ts';
 import { type Plan, readPlan } from './read.ts';
 
 type Name = keyof Documents;
@@ -57,13 +57,7 @@ export class PlanStore {
   }
 
   inCheckout(): Documents | null {
-    const full = ({ path }: PlanFile): string => resolve(this.checkout.root, path);
-    const { plan, progress, objective } = this.files;
-    return readDocuments({
-      plan: full(plan),
-      progress: full(progress),
-      objective: objective && full(objective),
-    });
+    return readDocuments(pathsOf(this.checkout.root, this.files));
   }
 
   /** The plan at a commit, completed by one side's copy of its untracked files. */
@@ -94,10 +88,10 @@ export class PlanStore {
     remember(this.committed, commit, this.texts(documents, true));
   }
 
-  parse(documents: Documents): Plan {
+  async parse(documents: Documents): Promise<Plan> {
     const known = this.parsed.find((plan) => sameDocuments(plan.documents, documents));
     if (known) return known;
-    const plan = readPlan(documents, this.files.plan.path);
+    const plan = await readPlan(documents, { name: this.files.plan.path, ownLog: this.files.ownLog });
     this.parsed.splice(0, this.parsed.push(plan) - VERSIONS_CACHED);
     return plan;
   }

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { EXIT } from '../../../domain/ending.ts';
 import type { RunOptions } from '../../../domain/run-spec.ts';
 import { plannedOrder } from '../../../domain/schedule.ts';
@@ -15,16 +16,23 @@ import { preflightLines } from '../preflight-lines.ts';
 
 const REPEAT_MS = 2000;
 
-type RunFlags = Omit<RunOptions, 'cwd' | 'plan'> & { all?: boolean; detach?: boolean; dryRun?: boolean };
+type RunFlags = Omit<RunOptions, 'cwd' | 'plan'> & {
+  all?: boolean;
+  detach?: boolean;
+  dryRun?: boolean;
+  harness?: string;
+};
 
 export function run(
   common: Common,
   plan: string | undefined,
-  { all, detach, dryRun, ...flags }: RunFlags,
+  { all, detach, dryRun, harness, ...flags }: RunFlags,
 ): Promise<number> {
   const options: RunOptions = {
     cwd: common.cwd,
+    ...(harness !== undefined && { provider: harness }),
     ...flags,
+    ...(flags.promptFile !== undefined && { promptFile: resolve(common.cwd, flags.promptFile) }),
     ...(plan !== undefined && { plan }),
     ...(all && { iterations: null }),
   };

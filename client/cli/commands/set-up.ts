@@ -11,7 +11,12 @@ export async function init({ cwd, json }: Common): Promise<undefined> {
     ...(result.repositoryCreated ? ['Created a git repository.'] : []),
     ...result.created.map((path) => `${paint('green', 'created')} ${path}`),
     ...result.kept.map((path) => `${paint('dim', 'kept   ')} ${path}`),
-    'Next: write your tasks in .ralph/tasks.json, then `ralph run --all`.',
+    ...result.plans.map((path) => `${paint('dim', 'plan   ')} ${plain(path)}`),
+    ...result.carried.map((line) => `${paint('green', 'carried')} ${plain(line)}`),
+    ...result.dropped.map((line) => `${paint('yellow', 'not carried')} ${plain(line)}`),
+    result.plans.length === 0
+      ? 'Next: write your tasks in .ralph/tasks.json, then `ralph run --all`.'
+      : 'Next: see what ralph makes of the plan with `ralph validate`, then `ralph run --all`.',
   );
   return undefined;
 }

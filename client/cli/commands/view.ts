@@ -1,7 +1,6 @@
 import { EXIT } from '../../../domain/ending.ts';
-import { UserError } from '../../../domain/errors.ts';
 import type { StampedEvent } from '../../../domain/events.ts';
-import { listed } from '../../../domain/text.ts';
+import { pickTask } from '../../../workspace/plan/identity.ts';
 import { earlierEvents, requireRun, watchRun } from '../../watch.ts';
 import { eventLines } from '../event-lines.ts';
 import { follow } from '../follow.ts';
@@ -20,10 +19,8 @@ export async function logs(
   flags: { task?: string; follow?: boolean },
 ): Promise<undefined> {
   const checkout = checkoutOf(common);
-  const taskId = named ?? flags.task;
-  const ids = requireRun(checkout).snapshot.tasks.map((task) => task.id);
-  if (taskId !== undefined && !ids.includes(taskId))
-    throw new UserError(`The plan has no task ${taskId}.`, `Its tasks are ${listed(ids)}.`);
+  const name = named ?? flags.task;
+  const taskId = name === undefined ? undefined : pickTask(requireRun(checkout).snapshot.tasks, name).id;
 
   const show = (events: Iterable<StampedEvent>): void => {
     for (const event of events) {

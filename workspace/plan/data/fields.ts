@@ -4,34 +4,41 @@ import type { DataNode, Entry, MapNode } from './node.ts';
 
 /** The names that each field goes by, without case or punctuation. The first one present wins. */
 export const ALIASES = {
-  id: ['id', 'taskid', 'storyid', 'key'],
+  id: ['id', 'taskid', 'storyid'],
   title: ['title', 'name', 'task', 'summary', 'subject'],
+  name: ['name'],
   status: ['status', 'state'],
   done: ['passes', 'completed', 'complete', 'done', 'passed', 'iscompleted', 'isdone'],
+  started: ['started', 'inprogress'],
   skipped: ['skipped'],
   blocked: ['blocked'],
   description: ['description', 'details', 'body', 'story'],
   notes: ['notes', 'rationale'],
-  steps: ['steps'],
   dependsOn: ['dependson', 'dependencies', 'dependency', 'depends', 'blockedby'],
   parentId: ['parentid', 'parent'],
   priority: ['priority'],
+  size: ['size', 'points', 'storypoints', 'tier'],
+  stage: ['parallelgroup'],
   verify: [
     'validation',
     'suggestedvalidationcommand',
     'verify',
+    'verification',
     'validationcommand',
     'verifycommand',
     'testcommand',
   ],
+  command: ['command', 'cmd', 'run'],
+  expect: ['expect', 'expected'],
   acceptance: ['acceptance', 'acceptancecriteria', 'donecriteria'],
   constraints: ['constraints', 'guardrails'],
   context: ['context', 'files', 'relevantfiles'],
   blocker: ['blocker'],
   mode: ['mode', 'type', 'taskmode', 'tasktype'],
-  tier: ['tier'],
-  risks: ['writerisklabels'],
 } as const;
+
+/** Another tool's notes on its own runs, which would only mislead an agent. */
+const BOOKKEEPING = ['lastverifierresult', 'lastreconciliationwarning', 'mutationcount', 'version', 'schema'];
 
 export type Field = keyof typeof ALIASES;
 
@@ -39,6 +46,7 @@ export type Field = keyof typeof ALIASES;
 export class Fields {
   readonly problems: Problem[] = [];
   private readonly entries = new Map<string, Entry>();
+  private readonly taken = new Set<Entry>();
 
   constructor(
     readonly map: MapNode,
@@ -49,7 +57,7 @@ export class Fields {
       const name = plainName(entry.key);
       const twin = this.entries.get(name);
       if (!twin) this.entries.set(name, entry);
-      else if (twin.key === entry.key && this.raw(twin.value) !== this.raw(entry.value)) {
+      else if (twin.key === entry.key && !entry.inherited && this.raw(twin.value) !== this.raw(entry.value)) {
         this.refuse(entry, `contradicts the same key on line ${lineAt(twin.start)}`);
       }
     }
@@ -57,7 +65,26 @@ export class Fields {
 
   entry(field: Field): Entry | undefined {
     const present = ALIASES[field].flatMap((name) => this.entries.get(name) ?? []);
-    return present.find(({ value }) => value.kind !== 'scalar' || value.value !== null) ?? present[0];
+    const entry = present.find(({ value }) => value.kind !== 'scalar' || value.value !== null) ?? present[0];
+    if (entry) this.taken.add(entry);
+    return entry;
+  }
+
+  /** The fields that nobody has asked for, as text: ralph has no use for them, but an agent may. */
+  rest(): string[] {
+    return [...this.entries]
+      .filter(([name, entry]) => !this.taken.has(entry) && !BOOKKEEPING.includes(name))
+      .flatMap(([, { key, value }]) => {
+        const items =
+          value.kind === 'list'
+            ? value.items.map((item) => `\n- ${this.words(item)}`).join('')
+            : ` ${this.words(value)}`;
+        return items.trim() === '' ? [] : `${key}:${items}`;
+      });
+  }
+
+  nested(map: MapNode): Fields {
+    return new Fields(map, this.source, this.lineAt);
   }
 
   refuse(entry: Entry, problem: string): void {
@@ -65,11 +92,14 @@ export class Fields {
   }
 
   raw(node: DataNode): string {
-    return this.source.slice(node.start, node.end).trim();
+    return this.source
+      .slice(node.start, Math.min(node.end, node.start + 20_000))
+      .replace(/\r\n?/g, '\n')
+      .trim();
   }
 
   /** A number is kept as it was typed, so that the ids 1.1 and 1.10 stay apart. */
-  private words(node: DataNode): string {
+  words(node: DataNode): string {
     if (node.kind !== 'scalar' || typeof node.value === 'number') return this.raw(node);
     return String(node.value ?? '')
       .replace(/\r\n?/g, '\n')
@@ -91,14 +121,12 @@ export class Fields {
     return items.map((item) => this.words(item)).filter(Boolean);
   }
 
-  /** Task ids: a list, a comma-separated string, or objects that each name one. */
+  /** Task ids: one, a list of them, or objects that each name one. */
   references(field: Field): string[] {
     const node = this.entry(field)?.value;
     if (node?.kind !== 'list') return this.texts(field);
     const ids = node.items.map((item) =>
-      item.kind === 'map'
-        ? new Fields(item, this.source, this.lineAt).text('id') || this.raw(item)
-        : this.words(item),
+      item.kind === 'map' ? this.nested(item).text('id') || this.raw(item) : this.words(item),
     );
     return [...new Set(ids.filter(Boolean))];
   }

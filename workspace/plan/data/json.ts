@@ -1,17 +1,14 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { errorAt, type Problem } from '../../../domain/task.ts';
-import { type PlanFormat, unreadable } from '../format.ts';
+import { type Documents, MAX_NESTING, type Reading, unreadable } from '../format.ts';
 import { lineFinder } from '../source.ts';
-import { type DataNode, type DataSyntax, MAX_NESTING } from './node.ts';
+import { jsonSyntax } from './json-syntax.ts';
+import type { DataNode } from './node.ts';
 import { readTaskList } from './task-list.ts';
 
-/** An opening brace, or a bracket that does not begin a Markdown link or box. */
-const OPENS_AS_JSON = /^\s*(?:(?:\/\/.*|\/\*[\s\S]*?\*\/)\s*)*(?:\{|\[\s*(?:[{["]|\/[/*]|\]\s*$))/;
-
-export const readJsonPlan: PlanFormat = (documents, name) => {
+export function readJsonPlan(documents: Documents): Reading {
   // A space keeps every offset where the BOM had it.
   const text = documents.plan.replace(/^\uFEFF/, ' ');
-  if (!OPENS_AS_JSON.test(text) && !/\.jsonc?$/i.test(name)) return undefined;
   const tooDeep = nestingProblem(text);
   if (tooDeep) return unreadable('json', documents, tooDeep);
 
@@ -27,7 +24,7 @@ export const readJsonPlan: PlanFormat = (documents, name) => {
   const quotes = /[“”]/.test(text.slice(error?.offset, (error?.offset ?? 0) + 1)) ? ' (a curly quote)' : '';
   const line = lineFinder(text)(error?.offset ?? 0);
   return unreadable('json', documents, errorAt(line, `this is not valid JSON: ${cause}${quotes}`));
-};
+}
 
 function nestingProblem(text: string): Problem | undefined {
   let depth = 0;
@@ -55,23 +52,4 @@ function toNode(node: Node): DataNode {
     key && value ? { key: String(key.value), start: key.offset, value: toNode(value) } : [],
   );
   return { kind: 'map', ...span, entries };
-}
-
-function jsonSyntax(text: string): DataSyntax {
-  return {
-    name: 'json',
-    replace: ({ start, end }, value) => ({ start, end, text: JSON.stringify(value) }),
-    insert(map, key, value) {
-      const last = map.entries.at(-1);
-      const at = last?.value.end ?? map.start + 1;
-      const before = text.slice(map.start, last?.start);
-      const gap = /(?:\r\n?|\n)?[ \t]*$/.exec(before.slice(-200))?.[0] ?? '';
-      const colon = last && text[last.value.start - 1] === ':' ? ':' : ': ';
-      return {
-        start: at,
-        end: at,
-        text: `${last ? `,${gap}` : ''}${JSON.stringify(key)}${colon}${JSON.stringify(value)}`,
-      };
-    },
-  };
 }

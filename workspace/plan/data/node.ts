@@ -30,13 +30,16 @@ export interface Entry {
   /** Where the key starts. */
   start: number;
   value: DataNode;
+  /** It comes from another map, by YAML's merge key, so it must not be edited in place. */
+  inherited?: boolean;
 }
+
+export type Value = Scalar | Scalar[];
 
 /** How one syntax writes a value, in the layout of the text around it. */
 export interface DataSyntax {
-  name: string;
+  name: 'json' | 'yaml';
   replace(node: DataNode, value: Scalar): Edit;
   insert(map: MapNode, key: string, value: Scalar): Edit;
+  append(list: ListNode, item: Record<string, Value>): Edit;
 }
-
-export const MAX_NESTING = 64;

@@ -1,85 +1,151 @@
-import { errorAt, NORMAL_PRIORITY, newTask, type PlanStatus, type Task } from '../../../domain/task.ts';
-import { oneLine } from '../../../domain/text.ts';
+import { errorAt, isSettled, type Problem, type Task, warningAt } from '../../../domain/task.ts';
 import { type Documents, type Reading, unreadable } from '../format.ts';
-import { inferParents } from '../identity.ts';
-import { applyEdits, type Edit, lineFinder } from '../source.ts';
-import { type Meaning, meaningOf, plainName, STATUS_HELP, statusFields, wordFor } from '../status-words.ts';
-import { Fields } from './fields.ts';
-import type { DataNode, DataSyntax } from './node.ts';
+import { gist, groupBy, impliedParent, nameByText } from '../identity.ts';
+import { applyEdits, lineFinder } from '../source.ts';
+import { plainName } from '../status-words.ts';
+import { readEntry } from './entry.ts';
+import { ALIASES, Fields } from './fields.ts';
+import type { DataNode, DataSyntax, ListNode } from './node.ts';
+import { ListWriter } from './writing.ts';
 
-const PRIORITIES: Record<string, number> = { critical: 0, high: 1, normal: 2, medium: 2, low: 3 };
+const LIST_NAMES = ['tasks', 'userstories', 'stories', 'features', 'todos', 'backlog', 'items'];
+const SEARCH_DEPTH = 4;
 
-/** Reads a list of tasks out of structured data. */
+interface Found {
+  name: string;
+  list: ListNode;
+}
+
+/** The plan's own list or, where tasks are grouped under phases or epics, each group's. */
+function findLists(node: DataNode, depth = 0, seen = new Set<unknown>()): Found[] {
+  const children = node.kind === 'list' ? node.items : node.kind === 'map' ? node.entries : undefined;
+  if (!children || depth > SEARCH_DEPTH || seen.has(children)) return [];
+  seen.add(children);
+  if (node.kind === 'list') return node.items.flatMap((item) => findLists(item, depth + 1, seen));
+  if (node.kind !== 'map') return [];
+  const named = LIST_NAMES.flatMap((name) =>
+    node.entries.flatMap(({ key, value }) =>
+      plainName(key) === name && value.kind === 'list' ? { name, list: value } : [],
+    ),
+  );
+  const own = named.find(({ list }) => list.items.some((item) => item.kind === 'map')) ?? named[0];
+  return own ? [own] : node.entries.flatMap(({ value }) => findLists(value, depth + 1, seen));
+}
+
+/** Reads a list of tasks out of JSON or YAML. */
 export function readTaskList(documents: Documents, root: DataNode, syntax: DataSyntax): Reading {
   const lineAt = lineFinder(documents.plan);
-  const list =
-    root.kind === 'map' ? root.entries.find(({ key }) => plainName(key) === 'tasks')?.value : undefined;
-  if (list?.kind !== 'list') {
-    return unreadable(syntax.name, documents, errorAt(lineAt(root.start), 'there is no "tasks" list'));
-  }
-  const strays = list.items.filter((item) => item.kind !== 'map');
-  const entries = list.items.flatMap((item) =>
+  const found = root.kind === 'list' ? [{ name: '', list: root }] : findLists(root);
+  const last = found.at(-1);
+  if (!last)
+    return unreadable(
+      syntax.name,
+      documents,
+      errorAt(lineAt(root.start), 'there is no list of "tasks" or "stories"'),
+    );
+
+  const items = found.flatMap(({ list }) => list.items);
+  const entries = items.flatMap((item) =>
     item.kind === 'map' ? new Fields(item, documents.plan, lineAt) : [],
   );
-  const tasks = inferParents(entries.map(readTask));
-  const fieldsById = new Map(tasks.map((task, index) => [task.id, entries[index]]));
-  const words = [...new Set(entries.map((fields) => fields.text('status')).filter(Boolean))];
+  const tasks = entries.map(readEntry);
+  nameByText(tasks);
+  resolveReferences(tasks, entries);
 
-  const write = (fields: Fields, status: PlanStatus): Edit => {
-    const entry = fields.entry('status');
-    const word = wordFor(status, words);
-    return entry ? syntax.replace(entry.value, word) : syntax.insert(fields.map, 'status', word);
-  };
+  const version = root.kind === 'map' ? root.entries.find(({ key }) => key === 'version')?.value : undefined;
+  const ralphdex = syntax.name === 'json' && version?.kind === 'scalar' && version.value === 2;
+  const stories = last.name.endsWith('stories');
+  const writer = new ListWriter(
+    syntax,
+    entries,
+    stories ? 'passes' : syntax.name === 'yaml' ? 'completed' : 'status',
+  );
+  const fieldsById = new Map(tasks.map((task, index) => [task.id, entries[index]]));
   return {
-    format: 'ralphdex',
+    format: ralphdex ? 'ralphdex' : stories ? `prd-${syntax.name}` : `tasks-${syntax.name}`,
     tasks,
     problems: [
-      ...strays.map((item) => errorAt(lineAt(item.start), 'a task must be an object')),
+      ...items.flatMap((item) =>
+        item.kind === 'map' ? [] : errorAt(lineAt(item.start), 'a task must be an object with a "title"'),
+      ),
       ...entries.flatMap((fields) => fields.problems),
+      ...(ralphdex ? applyRalphdexRules(tasks, entries) : []),
     ],
-    context: '',
+    context:
+      root.kind === 'map'
+        ? aroundLists(
+            new Fields(
+              {
+                ...root,
+                entries: root.entries.filter(
+                  ({ value }) => value.start > last.list.end || value.end < (found[0]?.list.start ?? 0),
+                ),
+              },
+              documents.plan,
+              lineAt,
+            ),
+          )
+        : '',
+    statusInLog: false,
     mark(marks) {
       const edits = marks.flatMap(({ taskId, status }) => {
         const fields = fieldsById.get(taskId);
-        return fields ? write(fields, status) : [];
+        return fields ? writer.status(fields, status) : [];
       });
       return { ...documents, plan: applyEdits(documents.plan, edits) };
     },
+    add: (task) => ({ ...documents, plan: applyEdits(documents.plan, [writer.add(last.list, tasks, task)]) }),
   };
 }
 
-function readTask(fields: Fields): Task {
-  const line = fields.lineAt(fields.map.start);
-  const id = fields.text('id');
-  const title = oneLine(fields.text('title'), 500);
-  if (!id) fields.problems.push(errorAt(line, 'this task has no "id"'));
-  if (!title) fields.problems.push(errorAt(line, 'this task has no "title"'));
-  const risks = fields.texts('risks');
-  return newTask({
-    id,
-    title,
-    line,
-    ...statusFields(readStatus(fields)),
-    priority: PRIORITIES[fields.text('priority').toLowerCase()] ?? NORMAL_PRIORITY,
-    dependsOn: fields.references('dependsOn'),
-    parentId: fields.text('parentId') || null,
-    verify: fields.text('verify') || null,
-    description: [...fields.texts('description'), ...fields.texts('notes')].join('\n\n'),
-    acceptance: fields.texts('acceptance'),
-    constraints: [
-      ...fields.texts('constraints'),
-      ...(risks.length > 0 ? [`Take care with: ${risks.join(', ')}`] : []),
-    ],
-    context: fields.texts('context'),
-    blocker: fields.texts('blocker').join('; ') || null,
-    documentationOnly: fields.texts('mode').includes('documentation'),
-  });
+const aroundLists = (fields: Fields): string => fields.rest().join('\n');
+
+/** A task may name another by its id in any letter case, by its title or name, or several in one string. */
+function resolveReferences(tasks: readonly Task[], entries: readonly Fields[]): void {
+  const ids = new Set(tasks.map((task) => task.id));
+  const names = tasks.flatMap(({ id, title }, index) =>
+    [...new Set([id, title, ...(entries[index]?.texts('name') ?? [])].map(gist))].map((name) => ({
+      name,
+      id,
+    })),
+  );
+  const byName = groupBy(names, ({ name }) => name);
+  const resolve = (reference: string): string | undefined => {
+    const [only, ...others] = byName.get(gist(reference)) ?? [];
+    return ids.has(reference) ? reference : others.length === 0 ? only?.id : undefined;
+  };
+  for (const task of tasks) {
+    const references = task.dependsOn.flatMap((one) =>
+      resolve(one) ? one : one.split(/[,;]/).map((part) => part.trim()),
+    );
+    const meant = references.filter((one) => resolve(one) || !/^(?:none|n\/a|-|)$/i.test(one));
+    task.dependsOn = [...new Set(meant.map((one) => resolve(one) ?? one))];
+    task.parentId &&= resolve(task.parentId) ?? task.parentId;
+  }
 }
 
-function readStatus(fields: Fields): Meaning {
-  const entry = fields.entry('status');
-  const word = fields.text('status');
-  const meaning = word ? meaningOf(word) : 'todo';
-  if (entry && !meaning) fields.refuse(entry, `is "${oneLine(word, 40)}"; ${STATUS_HELP}`);
-  return meaning ?? 'todo';
+const RALPHDEX_NAMES = ['dependsOn', 'acceptance', 'constraints', 'context', 'mode'] as const;
+
+/** Infers parents from ids, and warns of the names that Ralphdex only tolerates. */
+function applyRalphdexRules(tasks: readonly Task[], entries: readonly Fields[]): Problem[] {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  for (const task of tasks) {
+    task.parentId ??= impliedParent(task.id, byId);
+    // New work under a finished parent stands by itself.
+    if (!isSettled(task) && !task.started && byId.get(task.parentId ?? '')?.status === 'done')
+      task.parentId = null;
+  }
+  return entries.flatMap(({ map, lineAt }) =>
+    map.entries.flatMap(({ key, start }) => {
+      const field = RALPHDEX_NAMES.find((name) =>
+        (ALIASES[name] as readonly string[]).includes(plainName(key)),
+      );
+      if (!field || key === field) return [];
+      const shadowed = map.entries.some((entry) => entry.key === field);
+      return warningAt(
+        lineAt(start),
+        shadowed ? `"${key}" is ignored in favour of "${field}"` : `"${key}" is read as "${field}"`,
+      );
+    }),
+  );
 }

@@ -1,0 +1,99 @@
+import { listed, oneLine, plural } from '../../../domain/text.ts';
+import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
+import { addTask, listTasks, skipTask, type TaskDetail } from '../../tasks.ts';
+import type { Common } from '../options.ts';
+import { labelled, paint, plain, print, printJson } from '../output.ts';
+import { statusMark } from '../status-lines.ts';
+
+interface Flags {
+  plan?: string;
+}
+
+/** Deeper tasks are shown at this depth. */
+const DEEPEST_INDENT = 12;
+
+function obstacleOf({ waitsFor, waitsForStage }: TaskDetail): string {
+  return [listed(waitsFor), waitsForStage !== null && `phase ${waitsForStage}`].filter(Boolean).join(' and ');
+}
+
+export async function list({ cwd, json }: Common, { plan }: Flags): Promise<undefined> {
+  const tasks = await listTasks({ cwd, plan });
+  if (json) return void printJson({ tasks });
+
+  const children = groupBy(tasks, ({ parentId }) => parentId ?? '');
+  const pending = (children.get('') ?? []).map((task) => ({ task, depth: 0 })).reverse();
+  const lines: string[] = [];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { task, depth } = next;
+    const notes = [
+      task.optional && task.status === 'skipped'
+        ? 'optional'
+        : !['todo', 'done'].includes(task.status) && task.status.replace('_', ' '),
+      obstacleOf(task) && `waits for ${obstacleOf(task)}`,
+      task.status !== 'done' && task.reason && oneLine(task.reason, 100),
+    ].filter(Boolean);
+    const note = notes.length > 0 ? paint('dim', ` (${notes.join('; ')})`) : '';
+    lines.push(
+      `${'  '.repeat(Math.min(depth, DEEPEST_INDENT))}${statusMark(task.status)} ${paint('bold', task.id)} ${oneLine(task.title, 100)}${note}`,
+    );
+    for (const child of children.get(task.id)?.toReversed() ?? [])
+      pending.push({ task: child, depth: depth + 1 });
+  }
+  print(lines.join('\n'));
+  return undefined;
+}
+
+export async function show({ cwd, json }: Common, name: string, { plan }: Flags): Promise<undefined> {
+  const tasks = await listTasks({ cwd, plan });
+  const task = pickTask(tasks, name);
+  const blocks = tasks.filter(({ waitsFor }) => waitsFor.includes(task.id)).map(({ id }) => id);
+  if (json) return void printJson({ ...task, blocks });
+  const bullets = (heading: string, items: readonly string[]): string[] =>
+    items.length > 0 ? ['', paint('bold', heading), ...items.map((item) => `- ${plain(item)}`)] : [];
+  print(
+    `${statusMark(task.status)} ${paint('bold', task.id)} ${plain(task.title)}`,
+    ...labelled([
+      [
+        'Status',
+        `${task.status.replace('_', ' ')}${task.attempts > 0 ? `, ${plural(task.attempts, 'attempt')}` : ''}`,
+      ],
+      ['Why', task.reason],
+      ['Work', task.ref],
+      ['Where', `line ${task.line}${task.section ? `, under ${task.section}` : ''}`],
+      ['Part of', task.parentId],
+      ['After', listed(task.dependsOn, 30)],
+      ['Waits for', obstacleOf(task)],
+      ['Blocks', listed(blocks, 30)],
+      ['Check', task.verify],
+    ]),
+    ...(task.description ? ['', plain(task.description)] : []),
+    ...bullets('Acceptance criteria', task.acceptance),
+    ...bullets('Constraints', task.constraints),
+    ...bullets('Context', task.context),
+  );
+  return undefined;
+}
+
+export async function add(
+  { cwd, json }: Common,
+  title: string,
+  {
+    plan,
+    dependsOn,
+    ...rest
+  }: Flags & { id?: string; notes?: string; verify?: string; dependsOn?: string[] },
+): Promise<undefined> {
+  const task = await addTask({ cwd, plan }, { title, dependsOn, ...rest });
+  if (json) printJson(task);
+  else print(plain(`Added ${task.id} on line ${task.line}: ${task.title}`));
+  return undefined;
+}
+
+export async function skip({ cwd, json }: Common, name: string, { plan }: Flags): Promise<undefined> {
+  const { id, status } = await skipTask({ cwd, plan }, name);
+  const running =
+    status === 'running' ? ' Its attempt goes on, and may still land; `ralph stop --now` ends it.' : '';
+  if (json) printJson({ id, status: 'skipped' });
+  else print(plain(`Skipped ${id}. Tasks that depend on it can go on.${running}`));
+  return undefined;
+}

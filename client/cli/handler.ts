@@ -1,0 +1,13 @@
+import type { Command } from 'commander';
+import { type Common, commonOptions } from './options.ts';
+
+// biome-ignore lint/suspicious/noExplicitAny: commander hands over whatever the command declares
+type Handler = (common: Common, ...args: any[]) => Promise<number | undefined>;
+
+/** A command's code is loaded only when it runs, which is what keeps `ralph status` quick. */
+export function handledBy(load: () => Promise<Handler>): (this: Command) => Promise<void> {
+  return async function () {
+    const handler = await load();
+    process.exitCode = await handler(commonOptions(this), ...this.processedArgs, this.opts());
+  };
+}

@@ -1,0 +1,56 @@
+import type { Command } from 'commander';
+import { handledBy } from './handler.ts';
+
+const plans = () => import('./commands/plan.ts');
+const tasks = () => import('./commands/task.ts');
+
+/** The commands that read or edit a plan. They need no engine, and no repository. */
+export function addPlanCommands(program: Command): void {
+  program
+    .command('validate')
+    .description('show what was understood of a plan, the commands that it will run, and its problems')
+    .argument('[plan]', 'the plan file; by default it is found')
+    .action(handledBy(async () => (await plans()).validate));
+
+  const task = program.command('task').description("read and edit the plan's tasks, also during a run");
+  const taskCommand = (name: string, description: string): Command =>
+    task
+      .command(name)
+      .description(description)
+      .option('--plan <file>', "the plan file; by default the run's, or it is found");
+  taskCommand('list', 'show the tasks as a tree, with what each waits for').action(
+    handledBy(async () => (await tasks()).list),
+  );
+  taskCommand('show', 'show all that is known of a task')
+    .argument('<task>', 'its id or title')
+    .action(handledBy(async () => (await tasks()).show));
+  taskCommand('add', 'add a task, written like the others')
+    .argument('<title>', 'what is to be done')
+    .option('--id <id>', 'by default the next in the series')
+    .option('--notes <text>', 'more for the agent to know')
+    .option('--verify <command>', "the task's own check")
+    .option(
+      '--depends-on <ids>',
+      'the tasks that come first, separated by commas',
+      (ids, earlier: string[] = []) => [...earlier, ...ids.split(',').map((id) => id.trim())],
+    )
+    .action(handledBy(async () => (await tasks()).add));
+  taskCommand('skip', 'leave a task and its parts out, so that its dependants go on')
+    .argument('<task>', 'its id or title')
+    .action(handledBy(async () => (await tasks()).skip));
+
+  const listSpecs = handledBy(async () => (await plans()).specList);
+  program
+    .command('spec')
+    .description("the project's plans")
+    .command('list')
+    .description('list the active and archived plans')
+    .action(listSpecs);
+  program.command('spec-list').description('the same as `ralph spec list`').action(listSpecs);
+  program
+    .command('archive')
+    .description('move a finished plan to the archive, unchanged')
+    .argument('[plan]', 'the plan file; by default it is found')
+    .option('--force', 'even with unfinished tasks, which stay unfinished')
+    .action(handledBy(async () => (await plans()).archive));
+}

@@ -1,0 +1,136 @@
+import { existsSync } from 'node:fs';
+import { writeFileSync as writeAtomically } from 'atomically';
+import { UserError } from '../domain/errors.ts';
+import { currentStage, waitsFor } from '../domain/graph.ts';
+import { summarise, type TaskView, taskViews } from '../domain/status.ts';
+import { isSettled, type Task } from '../domain/task.ts';
+import { oneLine } from '../domain/text.ts';
+import { Checkout, repositoryRoot } from '../workspace/checkout.ts';
+import { Home } from '../workspace/home.ts';
+import type { Documents, NewTask } from '../workspace/plan/format.ts';
+import { pickTask } from '../workspace/plan/identity.ts';
+import { errorsOf, type Plan, readPlan, requireRecorded, requireValid } from '../workspace/plan/read.ts';
+import { openProject, type Project } from './project.ts';
+import { readStatus } from './status.ts';
+
+export interface PlanChoice {
+  cwd: string;
+  /** By default, the plan of the checkout's last run, or else the one that is found. */
+  plan?: string;
+}
+
+/** A task with all that its plan says, and how the run stands with it. */
+export type TaskDetail = Omit<Task, 'status'> &
+  TaskView & { waitsFor: string[]; waitsForStage: number | null };
+
+interface Opened {
+  project: Project;
+  /** Set if the checkout's last run is of this plan. */
+  checkout: Checkout | undefined;
+}
+
+export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened> {
+  const root = repositoryRoot(cwd);
+  const checkout = root === undefined ? undefined : new Checkout(new Home(), root);
+  const last = checkout?.spec.read()?.options.plan;
+  const inHand =
+    last && existsSync(last) && checkout?.snapshot.read()?.state.ending?.reason !== 'done' ? last : undefined;
+  const project = await openProject({ cwd, plan: plan ?? inHand }).catch((error) => {
+    if (plan === undefined && last && existsSync(last)) return openProject({ cwd, plan: last });
+    throw error;
+  });
+  return { project, checkout: project.paths.plan === last ? checkout : undefined };
+}
+
+async function detailsOf({ project, checkout }: Opened): Promise<TaskDetail[]> {
+  const { tasks, graph } = requireValid(project.plan, project.name);
+  const inRun = new Map(
+    (checkout ? (await readStatus(checkout, project.dir)).tasks : []).map((view) => [view.id, view]),
+  );
+  const views = taskViews(summarise(tasks, new Map()), null).map((view) => {
+    const known = inRun.get(view.id);
+    // The file may be ahead of the run by an edit, or behind it by work that is not yet handed over.
+    return known &&
+      (view.status === 'todo'
+        ? (known.status !== 'skipped' && known.status !== 'blocked') || known.attempts > 0
+        : known.status === view.status)
+      ? known
+      : view;
+  });
+  const finished = new Set(views.filter(({ status }) => status === 'done').map(({ id }) => id));
+  const stage = currentStage({ ...graph, tasks: tasks.filter(({ id }) => !finished.has(id)) });
+  return tasks.map((task, index) => {
+    const open = !isSettled(task) && !finished.has(task.id);
+    return {
+      ...task,
+      ...(views[index] as TaskView),
+      waitsFor: open ? waitsFor(graph, task).filter((id) => !finished.has(id)) : [],
+      waitsForStage: open && (task.stage ?? 0) > stage ? stage : null,
+    };
+  });
+}
+
+export async function listTasks(choice: PlanChoice): Promise<TaskDetail[]> {
+  return detailsOf(await openCurrentPlan(choice));
+}
+
+export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task> {
+  const opened = await openCurrentPlan(choice);
+  const { plan, name } = opened.project;
+  // A list that is merely empty can be added to.
+  if (plan.tasks.length > 0 || plan.add(asked) === plan.documents) requireValid(plan, name);
+  const title = oneLine(asked.title, 300);
+  if (title === '')
+    throw new UserError('A task needs a title.', 'Give one: ralph task add "Add a login form".');
+  const dependsOn = asked.dependsOn?.map((other) => pickTask(plan.tasks, other).id);
+
+  const after = await reread(opened.project, plan.add({ ...asked, title, dependsOn }));
+  const [task, ...others] = after.tasks.filter(({ id }) => !plan.graph.byId.has(id));
+  const lost =
+    !task || others.length > 0
+      ? 'it would not be read back as one new task'
+      : misreading(task, { ...asked, dependsOn });
+  const problem = errorsOf(after)[0]?.message ?? lost;
+  if (problem || !task)
+    throw new UserError(`Cannot add that task to ${name}: ${problem}.`, 'Change it, or add it in an editor.');
+  await save(opened, after.documents);
+  return task;
+}
+
+function misreading(task: Task, { id, verify, dependsOn = [] }: NewTask): string | undefined {
+  if (task.status !== 'todo') return `it would be read as ${task.status}`;
+  if (id !== undefined && task.id !== id) return `in this format, "${id}" is not read as an id`;
+  if (verify !== undefined && task.verify !== verify.trim())
+    return 'in this format, its check would be read as prose';
+  return dependsOn.every((other) => task.dependsOn.includes(other))
+    ? undefined
+    : 'in this format, only a numbered task can be depended on';
+}
+
+export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDetail> {
+  const opened = await openCurrentPlan(choice);
+  const task = pickTask(await detailsOf(opened), name);
+  if (task.status === 'done')
+    throw new UserError(`${task.id} is done already.`, 'To undo it, `git revert` its commit.');
+  const { plan } = opened.project;
+  const withParts = new Set([task.id]);
+  for (const id of withParts) for (const part of plan.graph.parts.get(id) ?? []) withParts.add(part);
+  const open = plan.tasks.filter((one) => withParts.has(one.id) && !isSettled(one));
+  const marks = open.map(({ id }) => ({ taskId: id, status: 'skipped' as const }));
+  const after = await reread(opened.project, plan.mark(marks));
+  requireRecorded(plan, after, marks, opened.project.name);
+  await save(opened, after.documents);
+  return task;
+}
+
+function reread({ paths }: Project, documents: Documents): Promise<Plan> {
+  return readPlan(documents, { name: paths.plan, ownLog: paths.ownLog });
+}
+
+/** The same as saving in an editor: a run at work takes the edit in before its next task, and an idle one is woken. */
+async function save({ project: { plan, paths }, checkout }: Opened, documents: Documents): Promise<void> {
+  if (documents.plan !== plan.documents.plan) writeAtomically(paths.plan, documents.plan);
+  if (documents.progress !== plan.documents.progress && documents.progress)
+    writeAtomically(paths.progress, documents.progress);
+  if (checkout) await (await import('./control.ts')).wake(checkout);
+}

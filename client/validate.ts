@@ -1,0 +1,58 @@
+import { dirname, join, relative } from 'node:path';
+import type { RunOptions } from '../domain/run-spec.ts';
+import { plannedOrder } from '../domain/schedule.ts';
+import { errorAt, type Problem, type Task } from '../domain/task.ts';
+import { repositoryRoot } from '../workspace/checkout.ts';
+import { Git } from '../workspace/git/git.ts';
+import { filesAt } from '../workspace/git/project-files.ts';
+import { resolveCommit } from '../workspace/git/refs.ts';
+import { firstSyntaxError } from './preflight/commands.ts';
+import { chooseCheck } from './preflight/index.ts';
+import { openProject } from './project.ts';
+
+/** What ralph understood of a plan. */
+export interface Validation {
+  plan: string;
+  format: string;
+  valid: boolean;
+  /** The file that statuses are written to. */
+  statusFile: string;
+  projectCheck: string | null;
+  tasks: Task[];
+  /** The ids of the open tasks, as they would run. */
+  order: string[];
+  problems: Problem[];
+}
+
+export async function validatePlan(options: RunOptions): Promise<Validation> {
+  const project = await openProject(options);
+  const { plan, paths, root } = project;
+  const git = new Git(root);
+  const projectCheck = await chooseCheck(
+    project,
+    await filesAt(git, repositoryRoot(root) ? await resolveCommit(git, 'HEAD') : null),
+  );
+  const problems = [...plan.problems, ...(await shellProblems(plan.tasks))].sort((a, b) => a.line - b.line);
+  const valid = problems.every(({ severity }) => severity !== 'error');
+  return {
+    plan: project.name,
+    format: plan.format,
+    valid,
+    statusFile: paths.ownLog
+      ? join(dirname(project.name), relative(dirname(paths.plan), paths.progress))
+      : project.name,
+    projectCheck,
+    tasks: plan.tasks,
+    order: valid ? plannedOrder(plan.graph).map(({ id }) => id) : [],
+    problems,
+  };
+}
+
+async function shellProblems(tasks: readonly Task[]): Promise<Problem[]> {
+  const checked = new Map(
+    tasks.flatMap((task) => (task.status === 'todo' && task.verify ? [[task.verify, task] as const] : [])),
+  );
+  const fault = await firstSyntaxError([...checked.keys()]);
+  const task = fault && checked.get(fault.command);
+  return task ? [errorAt(task.line, `the check of ${task.id} ${fault.problem}`)] : [];
+}

@@ -1,0 +1,81 @@
+import { errorAt, NORMAL_PRIORITY, newTask, type Task, USUAL_POINTS } from '../../../domain/task.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { pointsOf, priorityOf } from '../scales.ts';
+import { type Meaning, meaningOf, plainName, STATUS_HELP, statusFields } from '../status-words.ts';
+import { allOf, commandInField, commandInSentence } from '../verify.ts';
+import type { Fields } from './fields.ts';
+
+/** One entry of a task list as a task. Its id is empty if it has none, and its references are as written. */
+export function readEntry(fields: Fields): Task {
+  const line = fields.lineAt(fields.map.start);
+  const description = fields.texts('description').join('\n');
+  const heading = fields.text('title');
+  const title = oneLine(heading || (description.split('\n')[0] ?? ''), 300);
+  if (!title) fields.problems.push(errorAt(line, 'this task has no "title"'));
+  const { verify, criteria } = readChecks(fields);
+  const stage = Number(fields.text('stage'));
+  const task = newTask({
+    id: fields.text('id'),
+    title,
+    line,
+    ...statusFields(readStatus(fields)),
+    priority: priorityOf(fields.texts('priority').join()) ?? NORMAL_PRIORITY,
+    points: pointsOf(fields.texts('size').join()) ?? USUAL_POINTS,
+    stage: stage > 0 ? stage : null,
+    parallel: stage > 0,
+    dependsOn: fields.references('dependsOn'),
+    parentId: fields.text('parentId') || null,
+    verify,
+    acceptance: [...fields.texts('acceptance'), ...criteria],
+    constraints: fields.texts('constraints'),
+    context: fields.texts('context'),
+    blocker: fields.texts('blocker').join('; ') || null,
+    documentationOnly: fields.texts('mode').some((mode) => plainName(mode) === 'documentation'),
+  });
+  const unabridged = [heading, description].filter((text) => text.replace(/\s+/g, ' ') !== title);
+  task.description = [...unabridged, ...fields.texts('notes'), ...fields.rest()].filter(Boolean).join('\n\n');
+  return task;
+}
+
+function readStatus(fields: Fields): Meaning {
+  const entry = fields.entry('status');
+  const word = fields.text('status');
+  const stated = word ? meaningOf(word) : undefined;
+  if (entry && word && !stated) fields.refuse(entry, `is "${oneLine(word, 40)}"; ${STATUS_HELP}`);
+
+  const flag = fields.entry('done');
+  const done = fields.flag('done');
+  if (flag && done === undefined && !stated) fields.refuse(flag, 'must be true or false');
+  if (entry && flag && stated && done !== undefined && done !== (stated === 'done') && stated !== 'skipped') {
+    fields.refuse(
+      entry,
+      `is "${word}", which contradicts "${flag.key}" on line ${fields.lineAt(flag.start)}`,
+    );
+  }
+  const [flagged] = (['skipped', 'blocked', 'started'] as const).filter((name) => fields.flag(name));
+  if (stated && stated !== 'todo') return stated;
+  return done ? 'done' : (flagged ?? 'todo');
+}
+
+/** A check is a command, a sentence, `{command, expect}`, or a list of these. */
+function readChecks(fields: Fields): { verify: string | null; criteria: string[] } {
+  const node = fields.entry('verify')?.value;
+  const commands: string[] = [];
+  const criteria: string[] = [];
+  for (const item of node?.kind === 'list' ? node.items : node ? [node] : []) {
+    const check = item.kind === 'map' ? fields.nested(item) : undefined;
+    const given = check?.texts('command').join(' && ');
+    const expected = check?.texts('expect').join('; ');
+    const text = given ? `\`\` ${given} \`\`${expected ? `: ${expected}` : ''}` : fields.words(item);
+    const command = given
+      ? expected && !given.includes('\n')
+        ? commandInSentence(text)
+        : given
+      : check
+        ? null
+        : commandInField(text);
+    if (command) commands.push(command);
+    if (text && command !== text && (expected || !given)) criteria.push(text.replace(/^`` (.*?) ``/, '`$1`'));
+  }
+  return { verify: allOf(commands), criteria };
+}

@@ -1,0 +1,98 @@
+import type { PlanStatus, Task } from '../../../domain/task.ts';
+import type { NewTask } from '../format.ts';
+import { nextId } from '../identity.ts';
+import type { Edit } from '../source.ts';
+import { wordFor } from '../status-words.ts';
+import type { Field, Fields } from './fields.ts';
+import type { DataSyntax, ListNode, Scalar, Value } from './node.ts';
+
+/** Writes into a task list in the keys and words that its author uses. */
+export class ListWriter {
+  private readonly words: string[];
+
+  constructor(
+    private readonly syntax: DataSyntax,
+    private readonly entries: readonly Fields[],
+    /** The key for a status in a plan that has none yet. */
+    private readonly usualKey: 'status' | 'completed' | 'passes',
+  ) {
+    this.words = [...new Set(entries.map((fields) => fields.text('status')).filter(Boolean))];
+  }
+
+  private keyOf(field: Field): string | undefined {
+    return this.entries.find((fields) => fields.entry(field))?.entry(field)?.key;
+  }
+
+  /** Where a task with no status of its own gets one. */
+  private carrier(): { field: 'status' | 'done'; key: string } {
+    const [word, flag] = [this.keyOf('status'), this.keyOf('done')];
+    if (word || flag) return word ? { field: 'status', key: word } : { field: 'done', key: flag ?? '' };
+    return { field: this.usualKey === 'status' ? 'status' : 'done', key: this.usualKey };
+  }
+
+  status(fields: Fields, status: PlanStatus): Edit[] {
+    const set = (field: Field, key: string, value: Scalar): Edit => {
+      const entry = fields.entry(field);
+      return entry && !entry.inherited
+        ? this.syntax.replace(entry.value, value)
+        : this.syntax.insert(fields.map, key, value);
+    };
+    const setFlag = (field: Field, key: string, value: boolean): Edit[] =>
+      (fields.flag(field) ?? false) === value ? [] : [set(field, fields.entry(field)?.key ?? key, value)];
+
+    const flagged = fields.flag('done') !== undefined;
+    const usual = fields.entry('status') || flagged ? undefined : this.carrier();
+    const wordKey = fields.entry('status')?.key ?? (usual?.field === 'status' ? usual.key : undefined);
+    return [
+      ...(wordKey ? [set('status', wordKey, wordFor(status, this.words))] : []),
+      ...(flagged || usual?.field === 'done' ? setFlag('done', usual?.key ?? '', status === 'done') : []),
+      // True or false cannot say more than done, so these get a key of their own.
+      ...(['skipped', 'blocked'] as const).flatMap((name) =>
+        setFlag(name, name, !wordKey && status === name),
+      ),
+    ];
+  }
+
+  add(list: ListNode, tasks: readonly Task[], task: NewTask): Edit {
+    const idNode = this.entries.at(-1)?.entry('id')?.value;
+    const id =
+      task.id ??
+      (idNode || tasks.length === 0
+        ? (nextId(tasks.map((other) => other.id)) ?? `T${tasks.length + 1}`)
+        : undefined);
+    const asId = (text: string): Scalar =>
+      idNode?.kind === 'scalar' && typeof idNode.value === 'number' && /^[1-9]\d*$/.test(text)
+        ? Number(text)
+        : text;
+    // Where tasks have no ids, they name each other by title.
+    const reference = (other: string): Scalar =>
+      idNode ? asId(other) : (tasks.find((one) => one.id === other)?.title ?? other);
+    const titleKey = this.keyOf('title') ?? this.keyOf('description') ?? 'title';
+    const { field, key } = this.carrier();
+    const last = (name: Field, of: (one: Task) => number | null): number | undefined =>
+      this.entries.some((fields) => /^\d+$/.test(fields.texts(name).join()))
+        ? tasks.reduce((most, one) => Math.max(most, of(one) ?? 0), 0) + 1
+        : undefined;
+
+    const members: [string, Value | undefined][] = [
+      [this.keyOf('id') ?? 'id', id && asId(id)],
+      [titleKey, task.title],
+      [key, field === 'status' ? wordFor('todo', this.words) : false],
+      [
+        [this.keyOf('description'), this.keyOf('notes')].find((name) => name && name !== titleKey) ?? 'notes',
+        task.notes,
+      ],
+      [this.keyOf('priority') ?? '', last('priority', (one) => one.priority)],
+      [this.keyOf('stage') ?? '', last('stage', (one) => one.stage)],
+      [
+        this.keyOf('dependsOn') ?? (this.syntax.name === 'yaml' ? 'depends_on' : 'dependsOn'),
+        task.dependsOn?.map(reference),
+      ],
+      [this.keyOf('verify') ?? (this.syntax.name === 'yaml' ? 'verify' : 'validation'), task.verify],
+    ];
+    return this.syntax.append(
+      list,
+      Object.fromEntries(members.filter((member): member is [string, Value] => member[1] !== undefined)),
+    );
+  }
+}

@@ -1,0 +1,151 @@
+import type { Edit } from '../source.ts';
+import type { Meaning } from '../status-words.ts';
+import { bareWords, type Heading, type Line, type Outline, trail } from './outline.ts';
+
+/** A line with a checkbox. */
+export interface Box {
+  line: Line;
+  /** All that precedes the bracket. */
+  bullet: string;
+  /** What is between the brackets. */
+  inside: string;
+  /** Kiro's asterisk for optional work, as written. */
+  star: string;
+  text: string;
+  /** The line after the item's last. */
+  end: number;
+  /** The box that it is indented under. */
+  parent: Box | undefined;
+  /** The heading or the line of text that its list comes under. */
+  lead: Line | undefined;
+  /** It says when something is done, not what to do. */
+  criterion: boolean;
+}
+
+const BOX =
+  /^(\s*(?:[-*+•–]|\d{1,9}[.)])?\s*)\[(\s*[xXхХ✓✔✅☑√~/>!?-]?\ufe0f?\s*)\](?![(:[])(\\?\*(?=\s))?\s*(.*)$/u;
+const BULLET = /^\s*(?:[-*+•–]|\d{1,9}[.)])\s/;
+
+const CRITERIA = new RegExp(
+  [
+    '\\b(?:acceptance|success|exit|completion|done|validation|verification) (?:criteri(?:a|on)|checklist|metrics|conditions|scenarios)',
+    '^(?:acceptance|criteria|dod|legend|examples?)(?:$| ?[:(])|definition of done|^done when|review checklist',
+    '^(?:non-?goals|out[ -]of[ -]scope|open questions)',
+    '验收|驗收|(?:完成|成功)标准|受け?入れ?(?:基準|条件)|完了条件|(?:인수|완료|수용|성공) ?(?:기준|조건)|критерии',
+    "crit[eèé]r\\p{L}+ d[e'’] ?(?:ac|succ|r[ée]ussite|[ée]xito)|(?:akzeptanz|abnahme|erfolgs)kriterien",
+  ].join('|'),
+  'iu',
+);
+
+/** Whether a heading or label introduces boxes that are not work. "Phase 4: Acceptance criteria editor" does not. */
+function introducesCriteria(text: string): boolean {
+  const words = bareWords(text.slice(0, 200)).replace(/^[\d.]+\s*/, '');
+  const ofWork =
+    /^(?:phase|step|stage|sprint|milestone|task|t)[ -]?\d/i.test(words) &&
+    !/\d\W+\w+ criteria\W*$/i.test(words);
+  return words.length < 80 && !ofWork && CRITERIA.test(words);
+}
+
+export function meaningOfBox({ inside }: Pick<Box, 'inside'>): Meaning {
+  const mark = inside.trim();
+  if (mark === '') return 'todo';
+  return /^[!?]/.test(mark) ? 'blocked' : /^[~/>-]/.test(mark) ? 'started' : 'done';
+}
+
+/** Sets what is between a box's brackets. */
+export function fillBox(
+  { line, bullet, inside }: Pick<Box, 'line' | 'bullet' | 'inside'>,
+  mark: string,
+): Edit {
+  const start = line.offset + bullet.length + 1;
+  return { start, end: start + inside.length, text: mark };
+}
+
+/** The author's own tick: `x` or `X`. */
+export function tickOf(boxes: readonly Box[]): string {
+  return boxes.find((box) => meaningOfBox(box) === 'done')?.inside.trim() ?? 'x';
+}
+
+/** Every box that is not in a code block or comment, nested as its indentation says. */
+export function findBoxes({ lines, headings }: Outline): Box[] {
+  const title =
+    headings[0]?.level === 1 && headings.filter(({ level }) => level === 1).length === 1
+      ? headings[0]
+      : undefined;
+  const criteriaHeadings = new Set(
+    headings.filter((heading) => heading !== title && introducesCriteria(heading.text)),
+  );
+  const underCriteria = (heading: Heading | undefined): boolean =>
+    trail(heading).some((one) => criteriaHeadings.has(one));
+
+  const boxes: Box[] = [];
+  const open: Box[] = [];
+  /** A line such as "**Acceptance criteria:**", which rules the list after it. */
+  let label: { indent: number; bulleted: boolean } | undefined;
+  let afterExampleLead = false;
+  let previous: Line | undefined;
+  let lead: Line | undefined;
+  for (const line of lines) {
+    if (line.kind === 'blank' || line.kind === 'hidden') continue;
+    const readable = line.kind === 'text' || (line.kind === 'indented' && !afterExampleLead);
+    if (line.kind !== 'indented')
+      afterExampleLead =
+        line.kind === 'text' && /example|e\.g\.|format|like (?:this|so)|syntax|template/i.test(line.text);
+    const match = readable ? BOX.exec(line.text) : null;
+    const bulleted = match !== null || BULLET.test(line.text);
+
+    // A line with no bullet or indentation carries on the item right above it, unless it titles what follows.
+    const runsOn =
+      line.kind === 'text' && !bulleted && previous?.index === line.index - 1 && !titlesNext(line, lines);
+    while (
+      open.length > 0 &&
+      !runsOn &&
+      (line.kind === 'heading' || line.indent <= (open.at(-1)?.line.indent ?? 0) + Number(match !== null))
+    ) {
+      if (line.kind === 'code' && line.index < (open.at(-1)?.line.blockEnd ?? 0)) break;
+      open.pop();
+    }
+    if (
+      label &&
+      (line.kind === 'heading' ||
+        line.indent < label.indent ||
+        (line.indent === label.indent && (label.bulleted || !bulleted)))
+    ) {
+      label = undefined;
+    }
+    if (match && match[4] !== '') {
+      const [, bullet = '', inside = '', star = '', text = ''] = match;
+      const criterion =
+        label !== undefined || (open.at(-1)?.criterion ?? false) || underCriteria(line.heading);
+      const box = {
+        line,
+        bullet,
+        inside,
+        star,
+        text: text.trimEnd(),
+        end: line.index + 1,
+        parent: open.at(-1),
+        lead,
+        criterion,
+      };
+      boxes.push(box);
+      open.push(box);
+    } else if (readable && isLabel(line.text) && introducesCriteria(line.text.replace(BULLET, ''))) {
+      label ??= { indent: line.indent, bulleted };
+    }
+    if (open.length === 0 && !match && (line.kind === 'text' || line.kind === 'heading')) lead = line;
+    for (const box of open) box.end = line.index + 1;
+    previous = line;
+  }
+  return boxes;
+}
+
+const isLabel = (text: string): boolean =>
+  /(?:[:：]\W{0,3}|\*\*|__)\s*$/.test(text.slice(-20)) || text.trim().split(/\s+/).length <= 3;
+
+function titlesNext({ text, indent, index }: Line, lines: readonly Line[]): boolean {
+  const heads =
+    /^\W{0,3}(?:phase|step|stage|part|sprint|milestone)\s*\d|^\*\*[^*]+\*\*:?$|:$/i.test(text.trim()) ||
+    introducesCriteria(text);
+  return indent === 0 && heads && BOX.test(lines[index + 1]?.text || (lines[index + 2]?.text ?? ''));
+}

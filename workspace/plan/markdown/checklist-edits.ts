@@ -1,0 +1,54 @@
+import type { PlanStatus } from '../../../domain/task.ts';
+import type { NewTask } from '../format.ts';
+import { nextId } from '../identity.ts';
+import { type Edit, lineEnding } from '../source.ts';
+import { fillBox, meaningOfBox } from './boxes.ts';
+import { type Item, isFinishedSection, STRUCK } from './checklist-items.ts';
+import type { Outline } from './outline.ts';
+import { detailLines, insertAfter } from './writing.ts';
+
+export function statusEdits({ box, steps, task }: Item, status: PlanStatus, tick: string): Edit[] {
+  const edits: Edit[] = [];
+  const mark = { done: tick, blocked: '!', todo: ' ', skipped: ' ' }[status];
+  if (meaningOfBox(box) !== (status === 'skipped' ? 'todo' : status)) edits.push(fillBox(box, mark));
+  if (status === 'done')
+    edits.push(...steps.filter((step) => meaningOfBox(step) !== 'done').map((step) => fillBox(step, tick)));
+  if (status === 'todo' && task.status === 'done') edits.push(...steps.map((step) => fillBox(step, ' ')));
+
+  const bracketEnd = box.line.offset + box.bullet.length + box.inside.length + 2;
+  const end = box.line.offset + box.line.text.trimEnd().length;
+  const start = end - box.text.length;
+  const cut = (from: number, length: number): Edit => ({ start: from, end: from + length, text: '' });
+  const struck = STRUCK.exec(box.text);
+  if (status === 'skipped' && !struck && !box.star)
+    edits.push({ start, end: start, text: '~~' }, { start: end, end, text: '~~' });
+  if (status === 'todo' || status === 'blocked') {
+    if (struck) edits.push(cut(start, 2), cut(start + 2 + (struck[1]?.length ?? 0), 2));
+    if (box.star) edits.push(cut(bracketEnd, box.star.length));
+  }
+  return edits;
+}
+
+/** After the last task that is not in a section of finished work, and written like it. */
+export function addition(
+  source: string,
+  outline: Outline,
+  items: readonly Item[],
+  format: string,
+  task: NewTask,
+): Edit {
+  const outermost = items.filter(({ box }) => !box.parent);
+  const { box } = outermost.findLast((item) => !isFinishedSection(item.box)) ?? (outermost.at(-1) as Item);
+  const id = task.id ?? (format === 'checklist' ? undefined : nextId(items.map((item) => item.task.id)));
+  const label = id === undefined ? '' : /^\d+$/.test(id) ? `${id}. ` : `${id} `;
+  const bullet = box.bullet.replace(/\d+/, (number) => String(Number(number) + 1));
+  const details = detailLines(task).map((line) => `${bullet.replace(/\S/g, ' ') || '  '}- ${line}`);
+  const spaced =
+    outline.lines[box.line.index - 1]?.kind === 'blank' &&
+    outermost.some((other) => other.box.end === box.line.index - 1);
+  return insertAfter(
+    outline.lines[box.end - 1],
+    [...(spaced ? [''] : []), `${bullet}[ ] ${label}${task.title}`, ...details],
+    lineEnding(source),
+  );
+}

@@ -1,0 +1,124 @@
+import { errorAt, type Problem } from '../../../domain/task.ts';
+import { oneLine } from '../../../domain/text.ts';
+import type { Documents, Reading } from '../format.ts';
+import { gist, groupBy, impliedParent, nameByText } from '../identity.ts';
+import { applyEdits } from '../source.ts';
+import { type Box, tickOf } from './boxes.ts';
+import { addition, statusEdits } from './checklist-edits.ts';
+import { findItems, type Item, isFinishedSection } from './checklist-items.ts';
+import { resolveByNumber } from './fields.ts';
+import { bareWords, type Outline, prose, trail } from './outline.ts';
+
+/** Reads a plan whose tasks are checkboxes: a fix plan, a checkbox PRD, or spec-kit's or Kiro's tasks.md. */
+export function readChecklist(
+  documents: Documents,
+  outline: Outline,
+  boxes: readonly Box[],
+): Reading | undefined {
+  const items = findItems(outline, boxes);
+  if (items.length === 0) return undefined;
+  const tasks = items.map(({ task }) => task);
+  const mostly = (pattern: RegExp): boolean =>
+    items.filter(({ task }) => pattern.test(task.id)).length > items.length / 2;
+  const format = mostly(/^T\d{3}/)
+    ? 'spec-kit'
+    : mostly(/^\d[\d.]*$/) && items.some(({ task }) => /^\d+$/.test(task.id))
+      ? 'kiro'
+      : 'checklist';
+
+  const problems = settleRepeats(items);
+  nameByText(tasks);
+  linkParents(items);
+  assignStages(items, format === 'spec-kit');
+  resolveByNumber(tasks);
+
+  const inTask = new Set(items.flatMap(({ box }) => outline.lines.slice(box.line.index, box.end)));
+  const byId = new Map(items.map((item) => [item.task.id, item]));
+  const tick = tickOf(boxes);
+  return {
+    format,
+    tasks,
+    problems,
+    context: prose(outline.lines.filter((line) => !inTask.has(line))),
+    statusInLog: false,
+    mark(marks) {
+      const wanted = new Map(
+        marks.flatMap(({ taskId, status }) =>
+          (byId.get(taskId)?.twins ?? []).map((item) => [item, status] as const),
+        ),
+      );
+      return {
+        ...documents,
+        plan: applyEdits(
+          documents.plan,
+          [...wanted].flatMap(([item, status]) => statusEdits(item, status, tick)),
+        ),
+      };
+    },
+    add: (task) => ({
+      ...documents,
+      plan: applyEdits(documents.plan, [addition(documents.plan, outline, items, format, task)]),
+    }),
+  };
+}
+
+/** Agents copy items into a "Completed" section, and numbering may start again under each heading. */
+function settleRepeats(items: readonly Item[]): Problem[] {
+  const problems: Problem[] = [];
+  for (const group of groupBy(items, ({ task }) => gist(`${task.id} ${task.title}`)).values()) {
+    if (group.length === 1) continue;
+    const anywhere = group.some(({ box, task }) => /\D/.test(task.id) || isFinishedSection(box));
+    const place = ({ box }: Item): string => (anywhere ? '' : `${box.lead?.index} ${box.parent?.line.index}`);
+    for (const twins of groupBy(group, place).values()) {
+      const [first, ...others] = twins;
+      const differing = others.find(
+        ({ task }) => (task.status === 'done') !== (first?.task.status === 'done'),
+      );
+      if (first && differing) {
+        const message = `"${oneLine(first.task.title, 60)}" is also on line ${first.task.line}, and only one of the two is ticked`;
+        problems.push(errorAt(differing.task.line, message));
+      }
+      for (const item of twins) item.twins = twins;
+      for (const { task } of others) task.id = '';
+    }
+  }
+  for (const [id, group] of groupBy(items, ({ task }) => task.id)) {
+    if (group.length > 1 && /^[\d.]+$/.test(id)) for (const { task } of group) task.id = '';
+  }
+  return problems;
+}
+
+/** A parent that has details of its own is work in itself, and comes before its sub-tasks. */
+function linkParents(items: readonly Item[]): void {
+  const byId = new Map(items.map(({ task }) => [task.id, task]));
+  const byBox = new Map(items.map(({ box, task }) => [box, task]));
+  for (const { box, task } of items) {
+    const parent =
+      (box.parent && byBox.get(box.parent)) ??
+      (task.id.includes('.') ? byId.get(impliedParent(task.id, byId) ?? '') : undefined);
+    if (!parent) continue;
+    task.parentId = parent.id;
+    if (
+      parent.description
+        .split('\n')
+        .some((line) => /\p{L}/u.test(line) && !/^\W*_?(?:requirements|verify|size|depends)/i.test(line))
+    )
+      task.dependsOn.push(parent.id);
+    if (parent.status === 'skipped' && task.status === 'todo') task.status = 'skipped';
+  }
+}
+
+/** spec-kit's phases and ralphy's groups each wait for the one before. Other headings only order the work. */
+function assignStages(items: readonly Item[], phased: boolean): void {
+  const phases = new Map<unknown, number>();
+  for (const { box, task } of items) {
+    const headings = trail(box.line.heading);
+    const group = Number(
+      headings.map(({ text }) => /parallel[_ ]group:? *(\d+)/i.exec(text)?.[1]).findLast(Boolean),
+    );
+    const phase = phased ? headings.find(({ text }) => /^phase\b/i.test(bareWords(text))) : undefined;
+    if (phase && !phases.has(phase)) phases.set(phase, phases.size + 1);
+    task.stage = group > 0 ? group : (phases.get(phase) ?? null);
+    task.parallel ||= group > 0;
+  }
+}

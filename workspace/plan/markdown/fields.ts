@@ -1,0 +1,132 @@
+import { NORMAL_PRIORITY, type Task, USUAL_POINTS } from '../../../domain/task.ts';
+import { pointsOf, priorityOf } from '../scales.ts';
+import { plainName } from '../status-words.ts';
+import { allOf, commandInBlock, commandInSentence } from '../verify.ts';
+import type { Line } from './outline.ts';
+
+const NAMES = {
+  status: ['status'],
+  size: ['size', 'points'],
+  priority: ['priority'],
+  depends: ['depends', 'dependson', 'dependencies', 'dependency', 'blockedby'],
+  verify: [
+    'verify',
+    'verification',
+    'validation',
+    'verifycommand',
+    'verificationcommand',
+    'verificationcommands',
+    'validationcommand',
+    'validationcommands',
+  ],
+};
+type Name = keyof typeof NAMES;
+
+/** A line such as `- Status: pending` or `**Verify:** …`. */
+export interface Field {
+  name: Name;
+  line: Line;
+  value: string;
+  /** Where the value starts in the file. */
+  offset: number;
+}
+
+const FIELD =
+  /^(\s*(?:[-*+]\s*|\d+[.)]\s+)?[*_]{0,2}([a-z][a-z -]{2,22}?)[*_]{0,2}\s?[:：](?:[*_]{1,2}(?=\s|`|$))?\s*)(.*)$/i;
+
+export function findFields(lines: readonly Line[]): Field[] {
+  return lines.flatMap((line) => {
+    const [, lead = '', label = '', value = ''] =
+      (line.kind === 'text' || line.kind === 'indented' ? FIELD.exec(line.text) : null) ?? [];
+    const name = (Object.keys(NAMES) as Name[]).find((key) => NAMES[key].includes(plainName(label)));
+    return name ? { name, line, value: value.trimEnd(), offset: line.offset + lead.length } : [];
+  });
+}
+
+type Details = Pick<Task, 'priority' | 'points' | 'verify' | 'dependsOn'>;
+
+/** What a task's own lines say of its size, priority, dependencies and check. */
+export function detailsOf(fields: readonly Field[], body: readonly Line[]): Details {
+  const values = (name: Name): string[] =>
+    fields.filter((field) => field.name === name).map(({ value }) => value.replace(/^[*_`]+/, ''));
+  const commands = fields.filter(({ name }) => name === 'verify').flatMap((field) => commandsOf(field, body));
+  return {
+    priority: priorityOf(values('priority')[0] ?? '') ?? NORMAL_PRIORITY,
+    points: pointsOf(values('size')[0] ?? '') ?? USUAL_POINTS,
+    dependsOn: values('depends').flatMap(referencesIn),
+    verify: allOf(commands),
+  };
+}
+
+/** The value is on the label's line or else below it: a code block, a list or a line. */
+function commandsOf({ line, value }: Field, body: readonly Line[]): string[] {
+  if (value !== '') return [commandInSentence(value) ?? []].flat();
+  const below = body.slice(line.index + 1 - (body[0]?.index ?? 0));
+  const rest = below.slice(
+    Math.max(
+      below.findIndex(({ kind }) => kind !== 'blank'),
+      0,
+    ),
+  );
+  const [first] = rest;
+  if (first?.kind === 'code' && first.blockEnd) {
+    return [
+      commandInBlock(rest.slice(1, first.blockEnd - first.index - 1).map(({ text }) => text)) ?? [],
+    ].flat();
+  }
+  const sibling = (other: Line): boolean => other.indent <= line.indent && /^\s*[-*+] /.test(line.text);
+  const end = rest.findIndex(
+    (other) => other.kind !== 'text' || sibling(other) || /^\s*\*\*/.test(other.text),
+  );
+  return rest
+    .slice(0, end === -1 ? undefined : end)
+    .flatMap(
+      ({ text }) => commandInSentence(text.replace(/^\s*(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?/, '')) ?? [],
+    );
+}
+
+const ID = String.raw`(?:(?:tasks?|story|us|t)[ #-]?|#)?\d+(?:\.\d+)*[a-z]?`;
+const REFERENCE = new RegExp(String.raw`^(${ID})(?:\s*(?:-|–|\.\.|to|through)\s*(${ID}))?(?![\w.]\w)`, 'i');
+const LONGEST_RANGE = 200;
+
+/** The tasks named in "T001, T002 (why)" or "Tasks 1-3". A library or a remark names none. */
+export function referencesIn(text: string): string[] {
+  return text
+    .replace(/\([^()]*\)|[*_`[\]]/g, ' ')
+    .split(/[,;&+]|\band\b/)
+    .flatMap((part) => {
+      const [whole, from, to] = REFERENCE.exec(part.trim()) ?? [];
+      // "2 workers" is no task, but "T002 for its schema" is.
+      if (!from || (/^\d/.test(from) && /^\s+\p{L}/u.test(part.trim().slice(whole?.length)))) return [];
+      const [first, last] = [from, to ?? ''].map((id) => Number(id.replace(/^\D+/, '') || Number.NaN)) as [
+        number,
+        number,
+      ];
+      const isRange =
+        Number.isInteger(first) && Number.isInteger(last) && last > first && last - first <= LONGEST_RANGE;
+      return isRange
+        ? Array.from({ length: last - first + 1 }, (_, step) => String(first + step))
+        : [from, ...(to ? [to] : [])];
+    });
+}
+
+/** `T001`, `Task 1` and `1` are one task, however a line spells it. */
+export function numberOf(id: string): string {
+  return id
+    .toLowerCase()
+    .replace(/^\D+/, '')
+    .replace(/(?<![\d.])0+(?=\d)/, '');
+}
+
+/** Replaces each reference with the id that it means. One that means no task is left for the graph to report. */
+export function resolveByNumber(tasks: readonly Task[]): void {
+  const ids = new Set(tasks.map(({ id }) => id));
+  const byNumber = new Map(
+    tasks.filter(({ id }) => /^\D{0,6}\d[\d.]*[a-z]?$/i.test(id)).map(({ id }) => [numberOf(id), id]),
+  );
+  for (const task of tasks) {
+    task.dependsOn = [
+      ...new Set(task.dependsOn.map((one) => (ids.has(one) ? one : (byNumber.get(numberOf(one)) ?? one)))),
+    ];
+  }
+}

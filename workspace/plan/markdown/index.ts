@@ -1,0 +1,102 @@
+import { type Problem, warningAt } from '../../../domain/task.ts';
+import { type Documents, type Origin, type Reading, unreadable } from '../format.ts';
+import { impliedParent } from '../identity.ts';
+import { appendLines, applyEdits, lineEnding } from '../source.ts';
+import { type Box, findBoxes, meaningOfBox, tickOf } from './boxes.ts';
+import { readChecklist } from './checklist.ts';
+import { numberOf, resolveByNumber } from './fields.ts';
+import { lintWording } from './lints.ts';
+import { logLine, readLog } from './log.ts';
+import { type Outline, outlineOf, prose } from './outline.ts';
+import { type Carrier, type Habits, sectionAddition, sectionEdits } from './section-edits.ts';
+import { findSections, type Section, STORY_HEADING, settleStatus, TASK_HEADING } from './sections.ts';
+
+/** Tasks are headings if the plan numbers its headings as tasks, and otherwise checkboxes. */
+export function readMarkdownPlan(documents: Documents, origin: Origin): Reading | undefined {
+  const outline = outlineOf(documents.plan);
+  const [problem] = outline.problems;
+  if (problem) return unreadable('markdown', documents, problem);
+  const boxes = findBoxes(outline);
+
+  const asSections = (pattern: RegExp): Reading | undefined => {
+    const { sections, problems } = findSections(outline, boxes, pattern);
+    const inside = new Set(sections.flatMap((section) => section.boxes));
+    const strays = boxes.filter((box) => !box.criterion && !inside.has(box));
+    // One such heading among many boxes is a remark on a task, not the form of the plan.
+    if (sections.length === 0 || (sections.length === 1 && strays.length > 1 && !sections[0]?.stated))
+      return undefined;
+    const open = strays.find((box) => meaningOfBox(box) !== 'done');
+    if (open)
+      problems.push(warningAt(open.line.index + 1, 'this box is under no task heading, so it is not a task'));
+    return readSections(documents, origin, { outline, boxes, sections, problems });
+  };
+  return asSections(TASK_HEADING) ?? readChecklist(documents, outline, boxes) ?? asSections(STORY_HEADING);
+}
+
+interface Parsed {
+  outline: Outline;
+  boxes: readonly Box[];
+  sections: Section[];
+  problems: Problem[];
+}
+
+function readSections(
+  documents: Documents,
+  { ownLog }: Origin,
+  { outline, boxes, sections, problems }: Parsed,
+): Reading {
+  const ralphie = sections.every(({ label }) => /^t\d{3}/i.test(label));
+  const hasLog = ownLog && documents.progress !== null;
+  const hasBoxes = sections.some(({ steps, heading }) => steps.length > 0 || /\[[ x]\]/i.test(heading.text));
+  const carrier: Carrier =
+    ralphie || sections.some(({ stated }) => stated)
+      ? 'status line'
+      : ownLog && (hasLog || !hasBoxes)
+        ? 'log'
+        : 'boxes';
+  const words = [...new Set(sections.flatMap(({ stated }) => stated?.word ?? []))];
+  const habits: Habits = { carrier, words, eol: lineEnding(documents.plan), tick: tickOf(boxes) };
+
+  const logged = readLog(carrier === 'log' ? (documents.progress ?? '') : '');
+  const tasks = sections.map(({ task }) => task);
+  const byId = new Map(sections.map((section) => [section.task.id, section]));
+  for (const section of sections) {
+    const { task } = section;
+    problems.push(...settleStatus(section, logged.get(numberOf(task.id))));
+    task.parentId = task.id.includes('.') ? impliedParent(task.id, byId) : null;
+    // A parent that has steps of its own is work in itself, and comes before its parts.
+    if (task.parentId && byId.get(task.parentId)?.steps.length) task.dependsOn.push(task.parentId);
+  }
+  resolveByNumber(tasks);
+
+  const inTask = new Set(sections.flatMap(({ heading, body }) => [heading.line, ...body]));
+  return {
+    format: ralphie ? 'ralphie' : 'task-headings',
+    tasks,
+    problems: [...problems, ...(ralphie ? lintWording(outline) : [])],
+    context: prose(outline.lines.filter((line) => !inTask.has(line))),
+    statusInLog: carrier === 'log',
+    mark(marks) {
+      const wanted = marks.flatMap(({ taskId, status }) =>
+        byId.has(taskId) ? { section: byId.get(taskId) as Section, status } : [],
+      );
+      if (carrier !== 'log') {
+        return {
+          ...documents,
+          plan: applyEdits(
+            documents.plan,
+            wanted.flatMap(({ section, status }) => sectionEdits(section, status, habits)),
+          ),
+        };
+      }
+      const lines = wanted.map(({ section, status }) => logLine(section.task, status));
+      return lines.length === 0
+        ? documents
+        : { ...documents, progress: appendLines(documents.progress ?? '', lines) };
+    },
+    add: (task) => ({
+      ...documents,
+      plan: applyEdits(documents.plan, [sectionAddition(sections, task, habits)]),
+    }),
+  };
+}

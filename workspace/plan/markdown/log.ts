@@ -1,0 +1,89 @@
+import type { PlanStatus, Task } from '../../../domain/task.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { timestamp } from '../progress.ts';
+import type { Meaning } from '../status-words.ts';
+import { numberOf } from './fields.ts';
+
+const VERBS: [Meaning, string][] = [
+  ['done', 'completed?|done|finished|passed'],
+  ['skipped', 'skipped'],
+  ['blocked', 'blocked'],
+  ['todo', 'reopened|reverted'],
+  ['started', 'started|starting|in[ _-]progress'],
+];
+const VERB = VERBS.map(([, words]) => words).join('|');
+const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?\b`;
+const TASKS = `(?:tasks?|story|us|t)[ #-]{0,2}(${NUMBER}(?:(?:, ?(?:and )?| and | ?& ?|-|–)(?:task[ #-]?)?${NUMBER})*)`;
+/** A time, a date or an iteration, which may come before what a line has to say. */
+const PREAMBLE =
+  /^(?:\[[^\]]*\d[^\]]*\]|iteration \d+|(?:mon|tue|wed|thu|fri|sat|sun) \w{3} [\d :]+(?:[a-z]{3,4} )?\d{4}|\d[\d:./TZ+-]*|[ap]m\b|utc\b|[^\p{L}\p{N}✅✓✔[])+/iu;
+
+/** "Completed: Task 3 - …", "[DONE] Task 3", "✅ Task 3". */
+const VERB_FIRST = new RegExp(String.raw`^(?:\[?(${VERB}|x|[✅✓✔])\]?[^\p{L}\p{N}]{0,5}){1,2}${TASKS}`, 'iu');
+/** "Task 3 completed", "Task 3 is done: …". */
+const VERB_NEXT = new RegExp(
+  String.raw`^${TASKS}(?:\W{1,4}|\W+(?:is|are|was|has been) )(${VERB})\b(?:$|\W{2}|[.:,;!]| (?:successfully|on|at|in|and|with)\b)`,
+  'iu',
+);
+/** "Task 3: a title — COMPLETED (a date)". The verb stands apart, so a title that has the word does not count. */
+const VERB_LAST = new RegExp(
+  String.raw`^${TASKS}.*?(?:(?:[—–|:[(]| -)\W{0,4}(${VERB})|([✅✓✔]))\W{0,3}(?:\([^()]*\)|[\d :/-]+)?\W*$`,
+  'iu',
+);
+const NAMES_TASK = new RegExp(`^${TASKS}`, 'iu');
+const STATUS_LINE = new RegExp(String.raw`^status\W+(${VERB})\b`, 'iu');
+
+function meaningOfVerb(verb: string): Meaning {
+  return VERBS.find(([, words]) => new RegExp(`^(?:${words})$`, 'i').test(verb))?.[0] ?? 'done';
+}
+
+function numbersIn(list: string): string[] {
+  const [, from, to] = /^(\d+)[-–](\d+)$/.exec(list) ?? [];
+  const length = Number(to) - Number(from) + 1;
+  if (length > 1 && length <= 200) return Array.from({ length }, (_, step) => String(Number(from) + step));
+  const numbers = list.match(new RegExp(NUMBER, 'gi')) ?? [];
+  return (/[-–]\d/.test(list.replace(/task-/gi, '')) ? numbers.slice(0, 1) : numbers).map(numberOf);
+}
+
+/** What a progress log says of each task, by its number. The log has no fixed grammar, and the last word stands. */
+export function readLog(log: string): Map<string, Meaning> {
+  const statuses = new Map<string, Meaning>();
+  let subject: string | undefined;
+  let fenced = false;
+  for (const raw of log.split(/\r\n?|\n/)) {
+    // An entry that leaves a fence open must not hide those that ralph adds.
+    fenced = /^\s*(?:```|~~~)/.test(raw) ? !fenced : fenced && !/^\[\d{4}-/.test(raw);
+    if (fenced) continue;
+    const line = raw.slice(0, 500).replace(/[*`]/g, '').replace(PREAMBLE, '').trim();
+    const first = VERB_FIRST.exec(line);
+    const later = first ? null : (VERB_NEXT.exec(line) ?? VERB_LAST.exec(line));
+    const [list, verb] = first
+      ? [first[2], first[1]]
+      : later
+        ? [later[1], later[2] ?? later[3]]
+        : [subject, STATUS_LINE.exec(line)?.[1]];
+    subject = NAMES_TASK.exec(line)?.[1] ?? (/^\s*#/.test(raw) || first ? undefined : subject);
+    if (
+      !list ||
+      !verb ||
+      /^\W*\(?(?:partial|part \d|partly|slice)/i.test(line.slice(first?.[0].length ?? line.length))
+    )
+      continue;
+    const meaning = meaningOfVerb(verb);
+    for (const number of numbersIn(list)) {
+      if (meaning !== 'started' || statuses.get(number) !== 'done') statuses.set(number, meaning);
+    }
+  }
+  return statuses;
+}
+
+const WRITTEN: Record<PlanStatus, string> = {
+  done: 'Completed',
+  skipped: 'Skipped',
+  blocked: 'Blocked',
+  todo: 'Reopened',
+};
+
+export function logLine(task: Task, status: PlanStatus): string {
+  return `[${timestamp(new Date())}] ${WRITTEN[status]}: Task ${numberOf(task.id)} - ${oneLine(task.title)}`;
+}

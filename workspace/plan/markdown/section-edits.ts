@@ -1,0 +1,105 @@
+import type { PlanStatus } from '../../../domain/task.ts';
+import type { NewTask } from '../format.ts';
+import { nextId } from '../identity.ts';
+import type { Edit } from '../source.ts';
+import { wordFor } from '../status-words.ts';
+import { fillBox, meaningOfBox } from './boxes.ts';
+import { readHeading, type Section } from './sections.ts';
+import { detailLines, insertAfter } from './writing.ts';
+
+/** Where a plan of sections keeps its statuses. */
+export type Carrier = 'status line' | 'boxes' | 'log';
+
+export interface Habits {
+  carrier: Carrier;
+  eol: string;
+  tick: string;
+  /** The status words in use. */
+  words: string[];
+}
+
+const RALPHIE_WORDS = { todo: 'pending', done: 'passed', blocked: 'blocked' };
+
+export function sectionEdits(section: Section, status: PlanStatus, habits: Habits): Edit[] {
+  const { stated, heading, steps, marked } = section;
+  const edits: Edit[] = [];
+  if (habits.carrier === 'status line') {
+    const word = wordFor(status, habits.words, /^t-?\d/i.test(section.label) ? RALPHIE_WORDS : {});
+    if (!stated)
+      edits.push(
+        insertAfter(
+          section.body[0]?.kind === 'heading' && section.body[0].heading === heading
+            ? section.body[0]
+            : heading.line,
+          [`- Status: ${word}`],
+          habits.eol,
+        ),
+      );
+    else edits.push({ start: stated.offset, end: stated.offset + stated.word.length, text: word });
+  }
+  if (status === 'done')
+    edits.push(
+      ...steps.filter((box) => meaningOfBox(box) !== 'done').map((box) => fillBox(box, habits.tick)),
+    );
+  if (status === 'todo' && section.task.status === 'done')
+    edits.push(...steps.map((box) => fillBox(box, ' ')));
+
+  const boxInHeading = /\[[ x]\]/i.exec(heading.line.text);
+  const shownElsewhere =
+    habits.carrier === 'status line' ||
+    status === 'todo' ||
+    (status === 'done' && (steps.length > 0 || boxInHeading));
+  if (boxInHeading) {
+    const start = heading.line.offset + boxInHeading.index + 1;
+    edits.push({ start, end: start + 1, text: status === 'done' ? habits.tick : ' ' });
+  }
+  if (marked === status || (!marked && shownElsewhere)) return edits;
+  const text = heading.line.text.replace(/\s+#+\s*$/, '').trimEnd();
+  const start = heading.line.offset + readHeading(text).rest.length;
+  const cleared = [
+    ...text.slice(0, start - heading.line.offset).matchAll(/(?<=^\W*)[✅✔✓]\ufe0f?\s*|~~/gu),
+  ].map((match): Edit => {
+    const at = heading.line.offset + match.index;
+    return { start: at, end: at + match[0].length, text: '' };
+  });
+  return [
+    ...edits,
+    ...cleared,
+    {
+      start,
+      end: heading.line.offset + text.length,
+      text: shownElsewhere ? '' : ` [${status.toUpperCase()}]`,
+    },
+  ];
+}
+
+export function sectionAddition(
+  sections: readonly Section[],
+  task: NewTask,
+  { carrier, eol, words }: Habits,
+): Edit {
+  const last = sections.at(-1) as Section;
+  const level = sections.reduce((least, { heading }) => Math.min(least, heading.level), 6);
+  const id = task.id ?? nextId(sections.map((section) => section.task.id)) ?? '1';
+  const label = /^\d/.test(id) ? last.label.replace(/\d.*/, '') + id : id;
+  const content = last.body.findLast(({ kind }) => kind !== 'blank' && kind !== 'rule') ?? last.heading.line;
+  const ruled = sections[0]?.body.findLast(({ kind }) => kind !== 'blank')?.kind === 'rule';
+  const word = wordFor('todo', words, RALPHIE_WORDS);
+  const statusLine = last.stated
+    ? last.stated.line.text
+        .slice(0, last.stated.offset - last.stated.line.offset)
+        .replace(/[^\p{ASCII}]+\s*/gu, '')
+        .replace(/\s[*_`[]+$/, ' ') + word
+    : `- Status: ${word}`;
+  return insertAfter(
+    content,
+    [
+      ...(ruled ? ['', '---'] : []),
+      '',
+      `${'#'.repeat(level)} ${label}: ${task.title}`,
+      ...(carrier === 'status line' ? [statusLine] : carrier === 'boxes' ? ['', `- [ ] ${task.title}`] : []),
+      ...detailLines(task).flatMap((line) => ['', line]),
+    ],
+    eol,
+  );
+}

@@ -1,0 +1,136 @@
+import { errorAt, newTask, type Problem, type Task } from '../../../domain/task.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { type Meaning, meaningOf, STATUS_HELP, statusFields } from '../status-words.ts';
+import { type Box, meaningOfBox } from './boxes.ts';
+import { detailsOf, type Field, findFields } from './fields.ts';
+import { type Heading, type Line, type Outline, prose, trail } from './outline.ts';
+
+/** A task that is a heading and the text under it. */
+export interface Section {
+  heading: Heading;
+  /** What the heading calls it: `T001`, `Task 3`, `US-002`. */
+  label: string;
+  task: Task;
+  body: Line[];
+  /** Its boxes, and those of them that are steps rather than criteria. */
+  boxes: Box[];
+  steps: Box[];
+  /** Its `Status:` line, and where in that the word is. */
+  stated: { line: Line; word: string; offset: number; meaning: Meaning } | undefined;
+  /** What the heading itself says, as in "[DONE]". */
+  marked: Meaning | undefined;
+}
+
+const heads = (label: string): RegExp =>
+  new RegExp(
+    String.raw`^(?:\[[ x]\]|\d+[.)] |[^\p{L}\p{N}]){0,8}(${label})(?:[*_\]]*\s*(?:[:：.)—–-]|$)|\s)[*_]*\s*(.*)$`,
+    'iu',
+  );
+const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?(?![\d\p{L}]|\.\d)`;
+export const TASK_HEADING = heads(`(?:task[ #-]{0,2}|t-?)${NUMBER}`);
+/** These are tasks only in a plan that has no others. */
+export const STORY_HEADING = heads(`(?:us-?|story[ -]?)${NUMBER}`);
+
+export const HEADING_MARK =
+  /\s*(?:[—–-]\s+)?(?:[*_]*[[(](\p{L}+(?:[ _-]\p{L}+)?)[\])][*_]*|(?<=[—–-]\s)(\p{Lu}+)|(✅|✔️?|✓)(?:\s*(?:done|completed?))?)\s*$/iu;
+
+/** The status that a heading shows, and its words without that. */
+export function readHeading(text: string): { marked: Meaning | undefined; rest: string } {
+  const match = HEADING_MARK.exec(text.slice(-60));
+  const shouted = match?.[2] === match?.[2]?.toUpperCase();
+  const trailing = match && shouted && (match[3] ? 'done' : meaningOf(match[1] ?? match[2] ?? ''));
+  const leading = /^\W*(?:\[x\]|✅|✔|✓)/iu.test(text)
+    ? 'done'
+    : /^~~.*~~$/.test(text)
+      ? 'skipped'
+      : undefined;
+  return { marked: trailing || leading, rest: trailing ? text.slice(0, -match[0].length) : text };
+}
+
+export function findSections(
+  outline: Outline,
+  boxes: readonly Box[],
+  pattern: RegExp,
+): { sections: Section[]; problems: Problem[] } {
+  const found = outline.headings.filter(({ text }) => pattern.test(text.slice(0, 500)));
+  const boxAt = new Map(boxes.map((box) => [box.line, box]));
+  const problems: Problem[] = [];
+  const sections = found.map((heading, index): Section => {
+    const { marked, rest } = readHeading(heading.text);
+    const [, label = '', words = ''] = pattern.exec(rest.slice(0, 500)) ?? [];
+    const body = outline.lines.slice(
+      heading.line.index + 1,
+      Math.min(heading.end, found[index + 1]?.line.index ?? heading.end),
+    );
+    const own = body.flatMap((line) => boxAt.get(line) ?? []);
+    const fields = findFields(body);
+    const statuses = fields.filter(({ name, line }) => name === 'status' && line.heading === heading);
+    const stated = readStated(statuses, problems);
+    const task = newTask({
+      id: /^task/i.test(label) ? label.replace(/^\D+/, '') : label.toUpperCase().replace(' ', '-'),
+      title: oneLine(words.replace(/^[—–:-]\s*|[*_~]+$/g, ''), 300) || label,
+      line: heading.line.index + 1,
+      section: trail(heading.parent)
+        .map(({ text }) => text)
+        .join(' › '),
+      description: prose(body.filter((line) => line !== stated?.line && !/^\s*[=-]{3,}\s*$/.test(line.text))),
+      blocker: /\((.+)\)/.exec(stated?.line.text ?? '')?.[1] ?? null,
+      ...detailsOf(fields, body),
+    });
+    return {
+      heading,
+      label,
+      task,
+      body,
+      boxes: own,
+      steps: own.filter((box) => !box.criterion),
+      stated,
+      marked,
+    };
+  });
+  return { sections, problems };
+}
+
+function readStated(fields: readonly Field[], problems: Problem[]): Section['stated'] {
+  const readings = fields.flatMap(({ line, value, offset }) => {
+    const [, lead = '', two = '', one = ''] = /^([^\p{L}]*)((\p{L}+)(?:[ _'-]\p{L}+)?)/u.exec(value) ?? [];
+    const word = meaningOf(two) ? two : one;
+    const meaning = meaningOf(word);
+    return meaning ? { line, word, offset: offset + lead.length, meaning } : [];
+  });
+  const [first] = readings;
+  const [field] = fields;
+  // Further down, "Status: 404" may be about something else.
+  if (field && !first && /^[^\d]*\p{L}/u.test(field.value)) {
+    problems.push(
+      errorAt(field.line.index + 1, `the status is "${oneLine(field.value, 40)}"; ${STATUS_HELP}`),
+    );
+  }
+  const other = readings.find(({ meaning }) => meaning !== first?.meaning);
+  if (first && other && other.line.indent <= first.line.indent) {
+    problems.push(
+      errorAt(
+        other.line.index + 1,
+        `the status "${other.word}" contradicts "${first.word}" on line ${first.line.index + 1}`,
+      ),
+    );
+  }
+  return first;
+}
+
+/** A log has the last word, then a status line, then the heading, then the boxes. */
+export function settleStatus(section: Section, logged: Meaning | undefined): Problem[] {
+  const { task, stated, marked, steps, heading } = section;
+  const ticked = steps.filter((box) => meaningOfBox(box) === 'done').length;
+  const byBoxes = ticked === 0 ? 'todo' : ticked === steps.length ? 'done' : 'started';
+  const shown = stated?.meaning ?? marked ?? byBoxes;
+  Object.assign(task, statusFields(logged === 'started' && shown === 'done' ? shown : (logged ?? shown)));
+
+  if (!stated || !marked || (stated.meaning === 'done') === (marked === 'done')) return [];
+  return [
+    errorAt(
+      stated.line.index + 1,
+      `the status "${stated.word}" contradicts the heading on line ${heading.line.index + 1}`,
+    ),
+  ];
+}

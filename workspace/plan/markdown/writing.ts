@@ -1,0 +1,18 @@
+import type { NewTask } from '../format.ts';
+import type { Edit } from '../source.ts';
+import type { Line } from './outline.ts';
+
+export function insertAfter(line: Line | undefined, lines: readonly string[], eol: string): Edit {
+  const at = line ? line.offset + line.text.length : 0;
+  return { start: at, end: at, text: lines.map((text) => eol + text).join('') };
+}
+
+/** A new task's notes, dependencies and check, one per line, in words that are read back as such. */
+export function detailLines({ notes, dependsOn, verify }: NewTask): string[] {
+  const code = verify?.includes('`') ? `\`\` ${verify} \`\`` : `\`${verify}\``;
+  return [
+    notes?.replace(/\s+/g, ' '),
+    dependsOn && `Depends on: ${dependsOn.join(', ')}`,
+    verify && `**Verify:** ${code}`,
+  ].filter((line): line is string => !!line);
+}

@@ -1,0 +1,34 @@
+import { basename, dirname, join } from 'node:path';
+import { UserError } from '../../domain/errors.ts';
+import { type PlanPaths, readDocument } from './documents.ts';
+import { type Plan, readPlan } from './read.ts';
+
+export interface PlanOnDisk {
+  plan: Plan;
+  paths: PlanPaths;
+}
+
+/** Reads a plan, valid or not, and settles which files belong to it. */
+export async function openPlanFile(
+  file: string,
+  projectDir: string,
+  logFile = join(dirname(file), 'progress.txt'),
+): Promise<PlanOnDisk> {
+  const text = readDocument(file);
+  if (text === null) throw new UserError(`There is no plan at ${file}.`, 'Check the path.');
+  const inOurs = basename(dirname(file)) === '.ralph';
+  const folder = inOurs ? dirname(file) : join(projectDir, '.ralph');
+  const objective = inOurs && basename(file).toLowerCase() !== 'prd.md' ? join(folder, 'prd.md') : null;
+
+  const documents = { plan: text, progress: null, objective: objective && readDocument(objective) };
+  const origin = { name: file, ownLog: true };
+  const alone = await readPlan(documents, origin);
+  // Only a plan of headings keeps statuses in a log; beside any other, a progress.txt is none of ralph's business.
+  const progress = alone.format === 'task-headings' ? readDocument(logFile) : null;
+  const plan = progress === null ? alone : await readPlan({ ...documents, progress }, origin);
+  const ownLog = plan.statusInLog;
+  return {
+    plan,
+    paths: { plan: file, objective, ownLog, progress: ownLog ? logFile : join(folder, 'progress.md') },
+  };
+}
