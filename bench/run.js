@@ -2,8 +2,9 @@
 import { cpus } from 'node:os';
 import { Sandbox } from '../test/support/sandbox.js';
 import * as loop from './loop.js';
+import * as plans from './plans.js';
 
-const cases = { ...loop };
+const cases = { ...loop, ...plans };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(cases);
 const unknown = chosen.find((name) => !(name in cases));
 if (unknown)

@@ -128,7 +128,10 @@ test('--dry-run shows the order and changes nothing', async () => {
 test('init makes a plan that doctor accepts, and keeps what is there', async () => {
   const project = sandbox.project({ '.ralph/prd.md': 'mine' });
   const failing = await project.ralph(['doctor']);
-  expect([failing.code, failing.stdout]).toEqual([1, expect.stringMatching(/✗ project +There is no plan/)]);
+  expect([failing.code, failing.stdout]).toEqual([
+    1,
+    expect.stringMatching(/✗ project +\.ralph\/prd\.md:1: there are no tasks/),
+  ]);
 
   expect((await project.ralph(['init', '--json'])).json()).toMatchObject({ kept: ['.ralph/prd.md'] });
   expect(project.read('.ralph/prd.md')).toBe('mine');

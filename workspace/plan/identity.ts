@@ -3,8 +3,8 @@ import { UserError } from '../../domain/errors.ts';
 import type { Task } from '../../domain/task.ts';
 import { listed, oneLine, slug } from '../../domain/text.ts';
 
-/** `T8.1`, `T8/a` and `T8-1` are parts of `T8`. Only numbered tasks have parts: `oauth-2` is no part of `oauth`. */
-const LAST_PART = /(?<=\d[a-z]?)[./-][^./-]*$/;
+/** `T8.1`, `T8/a` and `T8-1` are parts of `T8`. A dash counts only after a number: `oauth-2` is no part of `oauth`. */
+const LAST_PART = /(?:[./]|(?<=\d[a-z]?)-)[^./-]*$/;
 
 /** The longest of `ids` that this id extends. */
 export function impliedParent(id: string, ids: { has(id: string): boolean }): string | null {

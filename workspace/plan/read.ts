@@ -16,7 +16,7 @@ const HAS_MARKDOWN_TASKS = /^[ \t]{0,3}(?:[-*+]|\d+[.)]) \[.\] |^#+ +(?:task |t)
 /** In the order in which they are tried. Each parser is loaded only for a text that may be of its kind. */
 const FORMATS: PlanFormat[] = [
   async (documents) =>
-    OPENS_AS_JSON.test(documents.plan.slice(0, 20_000))
+    OPENS_AS_JSON.test(documents.plan.slice(0, MAX_LINE_LENGTH))
       ? (await import('./data/json.ts')).readJsonPlan(documents)
       : undefined,
   async (documents, { name }) => {
@@ -49,15 +49,9 @@ export async function readPlan(documents: Documents, origin: Origin): Promise<Pl
 }
 
 async function understand(documents: Documents, origin: Origin): Promise<Reading> {
-  const refuse = (message: string, line = 1): Reading =>
-    unreadable(NOT_A_PLAN, documents, errorAt(line, message));
-  if (documents.plan.length > MAX_PLAN_BYTES)
-    return refuse(`the plan is larger than ${MAX_PLAN_BYTES >> 20} MB; split it`);
-  if (documents.plan.trim() === '') return refuse('the file is empty');
-  const lines = /^\s*[{[]/.test(documents.plan) ? [] : documents.plan.split(/\r\n?|\n/);
-  const long = lines.findIndex((line) => line.length > MAX_LINE_LENGTH);
-  if (long !== -1)
-    return refuse(`this line is longer than ${plural(MAX_LINE_LENGTH, 'character')}`, long + 1);
+  const refuse = (message: string): Reading => unreadable(NOT_A_PLAN, documents, errorAt(1, message));
+  const unfit = textProblem(documents.plan);
+  if (unfit) return unreadable(NOT_A_PLAN, documents, unfit);
   for (const format of FORMATS) {
     const reading = await format(documents, origin);
     if (!reading) continue;
@@ -69,6 +63,26 @@ async function understand(documents: Documents, origin: Origin): Promise<Reading
   return refuse(
     'there are no tasks in this file: no "- [ ]" boxes, "## Task 1:" headings, or JSON or YAML list',
   );
+}
+
+/** What rules a text out before any parser sees it. */
+function textProblem(text: string): Problem | undefined {
+  if (text.length > MAX_PLAN_BYTES)
+    return errorAt(1, `the plan is larger than ${MAX_PLAN_BYTES >> 20} MB; split it`);
+  const trimmed = text.trim();
+  if (trimmed === '') return errorAt(1, 'the file is empty');
+  if (trimmed.startsWith('```') && trimmed.indexOf('```', 3) === trimmed.length - 3) {
+    return errorAt(1, 'the whole plan is inside a code fence; remove its first and last lines');
+  }
+  // JSON may well be on one line.
+  const lines = OPENS_AS_JSON.test(trimmed.slice(0, MAX_LINE_LENGTH)) ? [] : text.split(/\r\n?|\n/);
+  const long = lines.findIndex((line) => line.length > MAX_LINE_LENGTH);
+  if (long !== -1)
+    return errorAt(long + 1, `this line is longer than ${plural(MAX_LINE_LENGTH, 'character')}`);
+  const coloured = lines.findIndex((line) => line.trimStart().startsWith('\x1b'));
+  return coloured === -1
+    ? undefined
+    : errorAt(coloured + 1, "this line begins with a terminal's colour code");
 }
 
 /** Confirms that a plan, read again after marking, says what was meant and nothing else. */

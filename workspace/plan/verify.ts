@@ -11,9 +11,9 @@ const PLAIN_SUCCESS = / (?:pass(?:es)?|succeeds?|exits? (?:with )?(?:0|zero))\.?
 /** The author expects what a shell would call a failure, or is speaking of the file and not of running it. */
 const NOT_ABOUT_SUCCESS =
   /^[\s:—–-]*(?:should |must |now |still )*(?:fails?|errors?|blocks?|rejects?|refuses?|throws?|exits? (?:with )?(?:code |status )?(?:[1-9]|non-?zero)|(?:returns?|finds?|shows?|prints?|outputs?|has) (?:nothing|empty|(?:no|zero|0) (?:match|result|output|line|hit))|exists?|contains?|is (?:empty|executable|documented)|starts?|serves?|opens?|launches)\b/i;
-/** It would never exit, or would start another agent loop. */
+/** It would never exit, would start another agent loop, or has a placeholder in it. */
 const NEVER_A_CHECK =
-  /(?:^|&& )(?:(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve|watch)(?: |$)|ralph(?:ie|y)? (?:run|spec|pipeline)\b)|--watch(?: |$)|<[a-z][\w -]*>/;
+  /(?:^|&& )(?:(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve|watch)(?: |$)|ralph(?:ie|y)? (?:run|spec|pipeline)\b)|--watch(?: |$)|XXX|<[a-z][\w -]*>/;
 
 /**
  * The command in a sentence that says how to verify a task, or null when it is all prose. What is not

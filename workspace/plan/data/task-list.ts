@@ -53,7 +53,7 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
   resolveReferences(tasks, entries);
 
   const version = root.kind === 'map' ? root.entries.find(({ key }) => key === 'version')?.value : undefined;
-  const ralphdex = syntax.name === 'json' && version?.kind === 'scalar' && version.value === 2;
+  const ralphdex = syntax.name === 'json' && version?.kind === 'scalar' && Number(version.value) === 2;
   const stories = last.name.endsWith('stories');
   const writer = new ListWriter(
     syntax,

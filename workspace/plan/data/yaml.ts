@@ -11,7 +11,8 @@ const TOO_DEEP = `values are nested more than ${MAX_NESTING} deep`;
 const PLAINLY_TOO_DEEP = /^[ \t]*(?:- +){100}|(?:[[{]\s*){100}/m;
 
 export function readYamlPlan(documents: Documents): Reading {
-  const text = documents.plan;
+  // Each stand-in is as long as what it replaces, so places in this text are places in the file.
+  const text = documents.plan.replace(/\r(?!\n)/g, '\n').replace(/(?<=^[ \w-]+:)\u00a0/gm, ' ');
   const refuse = (offset: number, message: string): Reading =>
     unreadable('yaml', documents, errorAt(lineFinder(text)(offset), message));
   const deep = PLAINLY_TOO_DEEP.exec(text);
@@ -66,7 +67,7 @@ export function readYamlPlan(documents: Documents): Reading {
   };
   const root = convert(contents, 0, 0);
   return tooDeepAt === undefined
-    ? readTaskList(documents, root, yamlSyntax(text))
+    ? readTaskList(documents, root, yamlSyntax(text, lineEnding(documents.plan)))
     : refuse(tooDeepAt, TOO_DEEP);
 }
 
@@ -80,9 +81,8 @@ const written = (value: Value): string =>
     defaultStringType: String(value).includes('\n') ? 'QUOTE_DOUBLE' : 'PLAIN',
   }).trimEnd();
 
-function yamlSyntax(text: string): DataSyntax {
+function yamlSyntax(text: string, eol: string): DataSyntax {
   const flow = jsonSyntax(text);
-  const eol = lineEnding(text);
   const lineStart = (offset: number): number =>
     Math.max(text.lastIndexOf('\n', offset - 1) + 1, text.startsWith('\uFEFF') ? 1 : 0);
   const column = (offset: number): string => ' '.repeat(offset - lineStart(offset));

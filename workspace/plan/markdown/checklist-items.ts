@@ -3,7 +3,7 @@ import { oneLine } from '../../../domain/text.ts';
 import { priorityOf } from '../scales.ts';
 import { statusFields } from '../status-words.ts';
 import { type Box, meaningOfBox } from './boxes.ts';
-import { detailsOf, findFields, referencesIn } from './fields.ts';
+import { checkLines, detailsOf, findFields, referencesIn } from './fields.ts';
 import { bareWords, type Outline, prose, trail } from './outline.ts';
 
 /** `T001`, `US-12`, `P1.1`, `2.` or `2.1` at the start of an item, perhaps in bold or brackets. "3 new verbs" has none. */
@@ -53,10 +53,14 @@ export function findItems(outline: Outline, boxes: readonly Box[]): Item[] {
       box.line.index + 1,
       Math.min(box.end, items[index + 1]?.box.line.index ?? box.end),
     );
-    const { dependsOn, priority, ...details } = detailsOf(findFields(body), body);
+    const fields = findFields(body);
+    const { dependsOn, priority, ...details } = detailsOf(fields, body);
+    const checks = checkLines(fields);
     Object.assign(task, details, priority === NORMAL_PRIORITY ? {} : { priority });
     task.dependsOn.push(...dependsOn);
-    task.description = [task.description, prose(body)].filter(Boolean).join('\n');
+    task.description = [task.description, prose(body.filter((line) => !checks.includes(line)))]
+      .filter(Boolean)
+      .join('\n');
   }
   return items;
 }

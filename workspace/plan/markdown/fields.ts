@@ -43,7 +43,15 @@ export function findFields(lines: readonly Line[]): Field[] {
   });
 }
 
-type Details = Pick<Task, 'priority' | 'points' | 'verify' | 'dependsOn'>;
+type Details = Pick<Task, 'priority' | 'points' | 'verify' | 'dependsOn' | 'acceptance'>;
+
+const oneLineChecks = (fields: readonly Field[]): Field[] =>
+  fields.filter(({ name, value }) => name === 'verify' && value !== '');
+
+/** The lines that reach the agent as a check or a criterion, and so need not be in the task's text. */
+export function checkLines(fields: readonly Field[]): Line[] {
+  return oneLineChecks(fields).map(({ line }) => line);
+}
 
 /** What a task's own lines say of its size, priority, dependencies and check. */
 export function detailsOf(fields: readonly Field[], body: readonly Line[]): Details {
@@ -55,6 +63,9 @@ export function detailsOf(fields: readonly Field[], body: readonly Line[]): Deta
     points: pointsOf(values('size')[0] ?? '') ?? USUAL_POINTS,
     dependsOn: values('depends').flatMap(referencesIn),
     verify: allOf(commands),
+    acceptance: oneLineChecks(fields).flatMap(({ value }) =>
+      commands.includes(value.replace(/^`+ ?| ?`+$/g, '')) ? [] : value,
+    ),
   };
 }
 

@@ -63,7 +63,7 @@ export function outlineOf(source: string): Outline {
     const [from, to] = map ?? [-1, -1];
     const line = lines[from];
     if (!line || line.kind === 'code') continue;
-    if (level > 2 * MAX_NESTING)
+    if (type === 'list_item_open' && level > 2 * MAX_NESTING)
       return {
         ...outline,
         lines: [],

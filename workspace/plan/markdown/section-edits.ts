@@ -44,7 +44,7 @@ export function sectionEdits(section: Section, status: PlanStatus, habits: Habit
   if (status === 'todo' && section.task.status === 'done')
     edits.push(...steps.map((box) => fillBox(box, ' ')));
 
-  const boxInHeading = /\[[ x]\]/i.exec(heading.line.text);
+  const boxInHeading = /(?<=^[^\p{L}[]*)\[[ x]\]/iu.exec(heading.line.text);
   const shownElsewhere =
     habits.carrier === 'status line' ||
     status === 'todo' ||

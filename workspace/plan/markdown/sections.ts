@@ -1,8 +1,8 @@
-import { errorAt, newTask, type Problem, type Task } from '../../../domain/task.ts';
+import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../domain/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { type Meaning, meaningOf, STATUS_HELP, statusFields } from '../status-words.ts';
 import { type Box, meaningOfBox } from './boxes.ts';
-import { detailsOf, type Field, findFields } from './fields.ts';
+import { checkLines, detailsOf, type Field, findFields } from './fields.ts';
 import { type Heading, type Line, type Outline, prose, trail } from './outline.ts';
 
 /** A task that is a heading and the text under it. */
@@ -66,6 +66,7 @@ export function findSections(
     const fields = findFields(body);
     const statuses = fields.filter(({ name, line }) => name === 'status' && line.heading === heading);
     const stated = readStated(statuses, problems);
+    const checks = checkLines(fields);
     const task = newTask({
       id: /^task/i.test(label) ? label.replace(/^\D+/, '') : label.toUpperCase().replace(' ', '-'),
       title: oneLine(words.replace(/^[—–:-]\s*|[*_~]+$/g, ''), 300) || label,
@@ -73,7 +74,11 @@ export function findSections(
       section: trail(heading.parent)
         .map(({ text }) => text)
         .join(' › '),
-      description: prose(body.filter((line) => line !== stated?.line && !/^\s*[=-]{3,}\s*$/.test(line.text))),
+      description: prose(
+        body.filter(
+          (line) => line !== stated?.line && !checks.includes(line) && !/^\s*[=-]{3,}\s*$/.test(line.text),
+        ),
+      ),
       blocker: /\((.+)\)/.exec(stated?.line.text ?? '')?.[1] ?? null,
       ...detailsOf(fields, body),
     });
@@ -118,19 +123,19 @@ function readStated(fields: readonly Field[], problems: Problem[]): Section['sta
   return first;
 }
 
-/** A log has the last word, then a status line, then the heading, then the boxes. */
+/** A log has the last word, then a status line, then the boxes. Headings go stale, so they count only alone. */
 export function settleStatus(section: Section, logged: Meaning | undefined): Problem[] {
-  const { task, stated, marked, steps, heading } = section;
+  const { task, stated, marked, steps } = section;
   const ticked = steps.filter((box) => meaningOfBox(box) === 'done').length;
   const byBoxes = ticked === 0 ? 'todo' : ticked === steps.length ? 'done' : 'started';
-  const shown = stated?.meaning ?? marked ?? byBoxes;
+  const shown = stated?.meaning ?? (marked === 'done' && steps.length > 0 ? undefined : marked) ?? byBoxes;
   Object.assign(task, statusFields(logged === 'started' && shown === 'done' ? shown : (logged ?? shown)));
 
-  if (!stated || !marked || (stated.meaning === 'done') === (marked === 'done')) return [];
-  return [
-    errorAt(
-      stated.line.index + 1,
-      `the status "${stated.word}" contradicts the heading on line ${heading.line.index + 1}`,
-    ),
-  ];
+  if (marked !== 'done' || logged) return [];
+  const against = stated?.line ?? steps.find((box) => meaningOfBox(box) !== 'done')?.line;
+  if (task.status !== 'done' && against)
+    return [
+      warningAt(task.line, `this heading says done, but line ${against.index + 1} does not, and that counts`),
+    ];
+  return [];
 }
