@@ -208,3 +208,17 @@ test("init keeps another tool's files, carries over its settings and names the r
     expect.stringContaining('agentCount'),
   ]);
 });
+
+test('plans in one folder each keep their own log', async () => {
+  const project = sandbox.project({
+    'docs/plans/auth.md': '## Task 1: Set up\n',
+    'docs/plans/billing.md': '## Task 1: Set up\n',
+  });
+  for (const name of ['auth', 'billing', 'auth']) {
+    const result = await project.ralph([...runAll('echo x >> work'), `docs/plans/${name}.md`]);
+    expect(result.code, result.output).toBe(0);
+  }
+
+  expect(project.landed()).toEqual(['1', '1']);
+  expect(project.read('docs/plans/billing.progress.txt')).toContain('Completed: Task 1');
+});

@@ -77,6 +77,39 @@ describe('JSON and YAML', () => {
     );
   });
 
+  test.each([
+    ...[
+      'UI renders correctly',
+      'all tests pass',
+      'manually check in browser',
+      'manual',
+      'N/A',
+      'p95 should be > 2ms',
+    ].map((text) => [text, null]),
+    ...[
+      'bundle exec rspec',
+      'CI=1 just test',
+      'for f in a b; do test -f $f; done',
+      'echo it works',
+      'go test ./...',
+    ].map((text) => [text, text]),
+  ])('the check %j runs %j', async (verification, command) => {
+    expect((await read(JSON.stringify([{ title: 'a', verification }]))).tasks[0].verify).toBe(command);
+  });
+
+  test("Task Master's main tag is run, and a subtask stands for its task", async () => {
+    const tasks = [
+      { id: 1, title: 'a', subtasks: [{ id: 1, title: 'step' }] },
+      { id: 2, title: 'b', dependencies: ['1.1'] },
+    ];
+    const plan = await read(JSON.stringify({ master: { tasks }, other: { tasks: [{ id: 1, title: 'c' }] } }));
+
+    expect(plan.tasks).toMatchObject([{ title: 'a' }, { dependsOn: ['1'] }]);
+    expect(plan.problems).toMatchObject([
+      { severity: 'warning', message: expect.stringContaining('"other"') },
+    ]);
+  });
+
   test('fields that ralph has no use for reach the agent, and groups wait for each other', async () => {
     const plan = await read(
       'goal: speed\ntasks:\n- {id: b, title: b, parallel_group: 2, plan_file: x.md}\n- {id: a, title: a, parallel_group: 1}',
@@ -220,6 +253,56 @@ describe('headings', () => {
     expect(await mark(boxed, null)).toMatchObject({ plan: boxed.replace('[ ] x', '[x] x'), progress: null });
   });
 
+  test('a log line goes by its title where numbers have changed, and a partial one finishes nothing', async () => {
+    const progress = [
+      '[2026-01-02 03:04] Completed: Task 1 - Login',
+      '[2026-01-02 03:04] Completed: Task 3 - An earlier plan',
+      'Completed: Task 4 - Export (partial, tests still failing)',
+      'Completed task 5, 6 tests added',
+    ].join('\n');
+    const titles = ['Urgent fix', 'Login', 'Logout', 'Export', 'Import', 'Help'];
+    const plan = await read(titles.map((title, n) => `## Task ${n + 1}: ${title}`).join('\n'), { progress });
+
+    expect(summary(plan).filter((line) => line.startsWith('done'))).toEqual(['done Login', 'done Import']);
+    expect(plan.problems).toMatchObject([{ line: 3, message: expect.stringContaining('An earlier plan') }]);
+  });
+
+  test.each([
+    '## [DONE] Task 2: b',
+    '## Task 2: b - Done',
+    '## Task 2: ✅ b',
+    '## Task 2: b\n**Status:** ✅',
+    '## Task 2: b\n**Status:** [x]',
+    '## Task 2: b\n**Size:** S | **Status:** Implemented',
+    '## Task 2: b\n**Acceptance Criteria:**\n- [x] met\n### Task 2 notes',
+  ])('%j is done, and can be reopened', async (section) => {
+    const plan = await read(`## Task 1: a\n- [ ] step\n${section}\n`);
+
+    expect([plan.problems, summary(plan)]).toEqual([[], ['todo a', 'done b']]);
+    expect(summary(await read(plan.mark([{ taskId: '2', status: 'todo' }]).plan))).toEqual([
+      'todo a',
+      'todo b',
+    ]);
+  });
+
+  test('numbering may start again in each phase', async () => {
+    const text = '## Phase 1\n### Task 1: Setup\n## Phase 2\n### Task 1: API\n';
+    const plan = await read(text);
+    const { progress } = plan.mark([{ taskId: plan.tasks[1].id, status: 'done' }]);
+
+    expect(summary(await read(text, { progress }))).toEqual(['todo Setup', 'done API']);
+  });
+
+  test("user stories are the tasks, unless the PRD's boxes are headed as its work", async () => {
+    const stories = '# P\n### US-001: a\n**Acceptance Criteria:**\n- [ ] x\n### US-002: b\n';
+
+    expect(summary(await read(`${stories}## Release checklist\n- [ ] c`))).toEqual(['todo a', 'todo b']);
+    expect(summary(await read(`${stories}## Tasks\n- [ ] c\n## Examples\n- [ ] d`))).toEqual([
+      'todo c',
+      'todo d',
+    ]);
+  });
+
   test("a Ralphie spec's fields, and its wording lints", async () => {
     const plan = await read(
       '## Tasks\n### T001: a\n* Status:  skipped (why not)\n### T002: b\n- Size: L\n- Depends: T001 (needed), a library\n\n**Deliverables:**\n- npm install left-pad\n- Fix src/a.ts:12\n\n**Verify:** `npm test` passes quickly\n## Technical Notes\n',
@@ -256,6 +339,19 @@ describe('headings', () => {
     ['`npm run dev` shows the page', null],
     ['make sure that it works', null],
     ['rm -rf the old folder', null],
+    ['`test -f a` passes. Do NOT run `./reset-db.sh`', 'test -f a'],
+    ['Never run `npm test` or `make check` here', null],
+    ['README documents `npm ci` and `npm run build`', null],
+    ['After the change, `npm test` passes', 'npm test'],
+    ['Tests are green with `npm test`', 'npm test'],
+    ['`npm publish` works', null],
+    ['npm test passes, coverage above 80%', 'npm test'],
+    ['cargo build completes successfully', 'cargo build'],
+    ['node version printed in footer', null],
+    ['`user not found` appears as a toast', null],
+    ['`grep -n TODO a.txt` → no matches', null],
+    ['`node cli.js --bad` prints usage and exits 2', null],
+    ['`python manage.py runserver` and open the page', null],
   ])('Verify: %s', async (line, command) => {
     expect((await read(`### T001: a\n**Verify:** ${line}`)).tasks[0].verify).toBe(command);
   });

@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
 import { type PlanPaths, readDocument } from './documents.ts';
+import { planOfLog } from './progress.ts';
 import { type Plan, readPlan } from './read.ts';
 
 export interface PlanOnDisk {
@@ -9,11 +11,7 @@ export interface PlanOnDisk {
 }
 
 /** Reads a plan, valid or not, and settles which files belong to it. */
-export async function openPlanFile(
-  file: string,
-  projectDir: string,
-  logFile = join(dirname(file), 'progress.txt'),
-): Promise<PlanOnDisk> {
+export async function openPlanFile(file: string, projectDir: string, namedLog?: string): Promise<PlanOnDisk> {
   const text = readDocument(file);
   if (text === null) throw new UserError(`There is no plan at ${file}.`, 'Check the path.');
   const inOurs = basename(dirname(file)) === '.ralph';
@@ -24,11 +22,23 @@ export async function openPlanFile(
   const origin = { name: file, ownLog: true };
   const alone = await readPlan(documents, origin);
   // Only a plan of headings keeps statuses in a log; beside any other, a progress.txt is none of ralph's business.
-  const progress = alone.format === 'task-headings' ? readDocument(logFile) : null;
+  const logFile = alone.format === 'task-headings' ? (namedLog ?? logBeside(file)) : null;
+  const progress = logFile && readDocument(logFile);
   const plan = progress === null ? alone : await readPlan({ ...documents, progress }, origin);
   const ownLog = plan.statusInLog;
   return {
     plan,
-    paths: { plan: file, objective, ownLog, progress: ownLog ? logFile : join(folder, 'progress.md') },
+    paths: { plan: file, objective, ownLog, progress: (ownLog && logFile) || join(folder, 'progress.md') },
   };
+}
+
+/** `progress.txt`, unless that is the log of another plan in the folder. */
+function logBeside(file: string): string {
+  const shared = join(dirname(file), 'progress.txt');
+  const own = file.replace(/(?:\.\w+)?$/, '.progress.txt');
+  const log = existsSync(own) ? null : readDocument(shared);
+  if (log === null) return existsSync(own) ? own : shared;
+  const owner = planOfLog(log);
+  const taken = owner.toLowerCase() !== basename(file).toLowerCase();
+  return taken && (owner !== 'PRD.md' || existsSync(join(dirname(file), owner))) ? own : shared;
 }

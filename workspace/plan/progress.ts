@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { Task } from '../../domain/task.ts';
 import { oneLine } from '../../domain/text.ts';
 import { appendLines } from './source.ts';
@@ -13,4 +14,16 @@ export function logCompletion(log: string | null, tasks: readonly Task[], note: 
     ({ id, title }) => `- [${timestamp(new Date())}] Completed: ${id} - ${oneLine(title)}`,
   );
   return appendLines(log ?? '# Progress\n\n', [...lines, ...(note ? [`  The agent's note: ${note}`] : [])]);
+}
+
+const LOG_HEADING = /^\uFEFF?Progress of (.+)/;
+
+/** How a new `progress.txt` begins. Plans may share a folder, and by custom the log there is PRD.md's. */
+export function logHeading(plan: string): string {
+  return /^prd\.md$/i.test(basename(plan)) ? '' : `Progress of ${basename(plan)}\n`;
+}
+
+/** The name of the plan that a log is for. */
+export function planOfLog(log: string): string {
+  return LOG_HEADING.exec(log)?.[1] ?? 'PRD.md';
 }

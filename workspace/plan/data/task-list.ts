@@ -5,7 +5,7 @@ import { applyEdits, lineFinder } from '../source.ts';
 import { plainName } from '../status-words.ts';
 import { readEntry } from './entry.ts';
 import { ALIASES, Fields } from './fields.ts';
-import type { DataNode, DataSyntax, ListNode } from './node.ts';
+import type { DataNode, DataSyntax, Entry, ListNode } from './node.ts';
 import { ListWriter } from './writing.ts';
 
 const LIST_NAMES = ['tasks', 'userstories', 'stories', 'features', 'todos', 'backlog', 'items'];
@@ -32,10 +32,19 @@ function findLists(node: DataNode, depth = 0, seen = new Set<unknown>()): Found[
   return own ? [own] : node.entries.flatMap(({ value }) => findLists(value, depth + 1, seen));
 }
 
+/** Task Master keeps a separate list under each key of the root. */
+function taskMasterTags(root: DataNode): Entry[] {
+  return root.kind === 'map'
+    ? root.entries.filter(({ value }) => value.kind === 'map' && findLists(value).length > 0)
+    : [];
+}
+
 /** Reads a list of tasks out of JSON or YAML. */
 export function readTaskList(documents: Documents, root: DataNode, syntax: DataSyntax): Reading {
   const lineAt = lineFinder(documents.plan);
-  const found = root.kind === 'list' ? [{ name: '', list: root }] : findLists(root);
+  const tags = taskMasterTags(root);
+  const tag = tags.find(({ key }) => key === 'master');
+  const found = root.kind === 'list' ? [{ name: '', list: root }] : findLists(tag?.value ?? root);
   const last = found.at(-1);
   if (!last)
     return unreadable(
@@ -69,10 +78,13 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
         item.kind === 'map' ? [] : errorAt(lineAt(item.start), 'a task must be an object with a "title"'),
       ),
       ...entries.flatMap((fields) => fields.problems),
+      ...(tag ? tags.filter((one) => one !== tag) : []).map(({ key, start }) =>
+        warningAt(lineAt(start), `only the tag "master" is run, not "${key}"`),
+      ),
       ...(ralphdex ? applyRalphdexRules(tasks, entries) : []),
     ],
     context:
-      root.kind === 'map'
+      root.kind === 'map' && !tag
         ? aroundLists(
             new Fields(
               {
@@ -109,6 +121,11 @@ function resolveReferences(tasks: readonly Task[], entries: readonly Fields[]): 
       id,
     })),
   );
+  const withSteps = new Map(
+    tasks.flatMap(({ id }, index) =>
+      entries[index]?.map.entries.some(({ key }) => plainName(key) === 'subtasks') ? [[id, id] as const] : [],
+    ),
+  );
   const byName = groupBy(names, ({ name }) => name);
   const resolve = (reference: string): string | undefined => {
     const [only, ...others] = byName.get(gist(reference)) ?? [];
@@ -119,7 +136,9 @@ function resolveReferences(tasks: readonly Task[], entries: readonly Fields[]): 
       resolve(one) ? one : one.split(/[,;]/).map((part) => part.trim()),
     );
     const meant = references.filter((one) => resolve(one) || !/^(?:none|n\/a|-|)$/i.test(one));
-    task.dependsOn = [...new Set(meant.map((one) => resolve(one) ?? one))];
+    // A subtask is a step of its task, so to wait for "1.2" is to wait for 1.
+    const whole = (one: string): string | undefined => withSteps.get(one.replace(/\.\d+$/, ''));
+    task.dependsOn = [...new Set(meant.map((one) => resolve(one) ?? whole(one) ?? one))];
     task.parentId &&= resolve(task.parentId) ?? task.parentId;
   }
 }

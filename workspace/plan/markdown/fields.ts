@@ -34,12 +34,22 @@ export interface Field {
 const FIELD =
   /^(\s*(?:[-*+]\s*|\d+[.)]\s+)?[*_]{0,2}([a-z][a-z -]{2,22}?)[*_]{0,2}\s?[:：](?:[*_]{1,2}(?=\s|`|$))?\s*)(.*)$/i;
 
+/** Several fields may share a line: `**Size:** S | **Status:** done`. */
+const NEXT_FIELD = /(?<= [|·•] +)(?=[*_]{0,2}(?:status|size|priority|depends[ a-z]*)[*_]{0,2}:)/i;
+
 export function findFields(lines: readonly Line[]): Field[] {
   return lines.flatMap((line) => {
-    const [, lead = '', label = '', value = ''] =
-      (line.kind === 'text' || line.kind === 'indented' ? FIELD.exec(line.text) : null) ?? [];
-    const name = (Object.keys(NAMES) as Name[]).find((key) => NAMES[key].includes(plainName(label)));
-    return name ? { name, line, value: value.trimEnd(), offset: line.offset + lead.length } : [];
+    let { offset } = line;
+    const pieces = line.kind === 'text' || line.kind === 'indented' ? line.text.split(NEXT_FIELD) : [];
+    return pieces.flatMap((piece) => {
+      const [, lead = '', label = '', value = ''] = FIELD.exec(piece) ?? [];
+      const name = (Object.keys(NAMES) as Name[]).find((key) => NAMES[key].includes(plainName(label)));
+      const field = name
+        ? { name, line, value: value.replace(/ [|·•] +$/, '').trimEnd(), offset: offset + lead.length }
+        : [];
+      offset += piece.length;
+      return field;
+    });
   });
 }
 

@@ -1,13 +1,15 @@
 import { type Problem, warningAt } from '../../../domain/task.ts';
 import { type Documents, type Origin, type Reading, unreadable } from '../format.ts';
 import { impliedParent } from '../identity.ts';
+import { logHeading } from '../progress.ts';
 import { appendLines, applyEdits, lineEnding } from '../source.ts';
 import { type Box, findBoxes, meaningOfBox, tickOf } from './boxes.ts';
 import { readChecklist } from './checklist.ts';
-import { numberOf, resolveByNumber } from './fields.ts';
+import { resolveByNumber } from './fields.ts';
 import { lintWording } from './lints.ts';
-import { logLine, readLog } from './log.ts';
-import { type Outline, outlineOf, prose } from './outline.ts';
+import { logLine } from './log.ts';
+import { loggedStatuses } from './log-statuses.ts';
+import { type Outline, outlineOf, prose, trail } from './outline.ts';
 import { type Carrier, type Habits, sectionAddition, sectionEdits } from './section-edits.ts';
 import { findSections, type Section, STORY_HEADING, settleStatus, TASK_HEADING } from './sections.ts';
 
@@ -30,7 +32,20 @@ export function readMarkdownPlan(documents: Documents, origin: Origin): Reading 
       problems.push(warningAt(open.line.index + 1, 'this box is under no task heading, so it is not a task'));
     return readSections(documents, origin, { outline, boxes, sections, problems });
   };
-  return asSections(TASK_HEADING) ?? readChecklist(documents, outline, boxes) ?? asSections(STORY_HEADING);
+  const asChecklist = (): Reading | undefined => readChecklist(documents, outline, boxes);
+  const asStories = (): Reading | undefined => asSections(STORY_HEADING);
+  const [first, second] = listsWork(outline, boxes) ? [asChecklist, asStories] : [asStories, asChecklist];
+  return asSections(TASK_HEADING) ?? first() ?? second();
+}
+
+const WORK_HEADING = /\b(?:tasks?|to-?do|implementation|phase|step|milestone|sprint|backlog|work)/i;
+
+/** Whether a PRD's boxes are its work, rather than an aside such as a release checklist beside its user stories. */
+function listsWork({ headings }: Outline, boxes: readonly Box[]): boolean {
+  const stories = headings.filter(({ text }) => STORY_HEADING.test(text.slice(0, 500)));
+  const isWork = (box: Box): boolean =>
+    trail(box.line.heading).some(({ text, level }) => level > 1 && WORK_HEADING.test(text));
+  return stories.length < 2 || boxes.some((box) => !box.criterion && isWork(box));
 }
 
 interface Parsed {
@@ -42,7 +57,7 @@ interface Parsed {
 
 function readSections(
   documents: Documents,
-  { ownLog }: Origin,
+  { ownLog, name }: Origin,
   { outline, boxes, sections, problems }: Parsed,
 ): Reading {
   const ralphie = sections.every(({ label }) => /^t\d{3}/i.test(label));
@@ -57,12 +72,13 @@ function readSections(
   const words = [...new Set(sections.flatMap(({ stated }) => stated?.word ?? []))];
   const habits: Habits = { carrier, words, eol: lineEnding(documents.plan), tick: tickOf(boxes) };
 
-  const logged = readLog(carrier === 'log' ? (documents.progress ?? '') : '');
+  const logged = loggedStatuses(carrier === 'log' ? (documents.progress ?? '') : '', sections);
+  problems.push(...logged.problems);
   const tasks = sections.map(({ task }) => task);
   const byId = new Map(sections.map((section) => [section.task.id, section]));
   for (const section of sections) {
     const { task } = section;
-    problems.push(...settleStatus(section, logged.get(numberOf(task.id))));
+    problems.push(...settleStatus(section, logged.statuses.get(section)));
     task.parentId = task.id.includes('.') ? impliedParent(task.id, byId) : null;
     // A parent that has steps of its own is work in itself, and comes before its parts.
     if (task.parentId && byId.get(task.parentId)?.steps.length) task.dependsOn.push(task.parentId);
@@ -89,10 +105,10 @@ function readSections(
           ),
         };
       }
-      const lines = wanted.map(({ section, status }) => logLine(section.task, status));
+      const lines = wanted.map(({ section, status }) => logLine(section.label, section.task.title, status));
       return lines.length === 0
         ? documents
-        : { ...documents, progress: appendLines(documents.progress ?? '', lines) };
+        : { ...documents, progress: appendLines(documents.progress ?? logHeading(name), lines) };
     },
     add: (task) => ({
       ...documents,

@@ -1,4 +1,4 @@
-import type { PlanStatus, Task } from '../../../domain/task.ts';
+import type { PlanStatus } from '../../../domain/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { timestamp } from '../progress.ts';
 import type { Meaning } from '../status-words.ts';
@@ -13,7 +13,7 @@ const VERBS: [Meaning, string][] = [
 ];
 const VERB = VERBS.map(([, words]) => words).join('|');
 const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?\b`;
-const TASKS = `(?:tasks?|story|us|t)[ #-]{0,2}(${NUMBER}(?:(?:, ?(?:and )?| and | ?& ?|-|–)(?:task[ #-]?)?${NUMBER})*)`;
+const TASKS = `(?:tasks?|story|us|t)[ #-]{0,2}(${NUMBER}(?:(?:, ?(?:and )?| and | ?& ?|-|–)(?:task[ #-]?)?${NUMBER}(?! (?!and |are |done|complete|finished)[a-z]))*)`;
 /** A time, a date or an iteration, which may come before what a line has to say. */
 const PREAMBLE =
   /^(?:\[[^\]]*\d[^\]]*\]|iteration \d+|(?:mon|tue|wed|thu|fri|sat|sun) \w{3} [\d :]+(?:[a-z]{3,4} )?\d{4}|\d[\d:./TZ+-]*|[ap]m\b|utc\b|[^\p{L}\p{N}✅✓✔[])+/iu;
@@ -45,12 +45,25 @@ function numbersIn(list: string): string[] {
   return (/[-–]\d/.test(list.replace(/task-/gi, '')) ? numbers.slice(0, 1) : numbers).map(numberOf);
 }
 
-/** What a progress log says of each task, by its number. The log has no fixed grammar, and the last word stands. */
-export function readLog(log: string): Map<string, Meaning> {
-  const statuses = new Map<string, Meaning>();
+const UNFINISHED =
+  /^\W*(?:partial|part \d|partly|slice)|\((?:partial|partly|incomplete|not (?:done|finished))/i;
+
+export interface LogEntry {
+  line: number;
+  number: string;
+  meaning: Meaning;
+  /** The words after the number, which may be the task's title. */
+  words: string;
+  /** It has the form `[time] Completed: Task 1 - Title`, so the words are meant as the title. */
+  formal: boolean;
+}
+
+/** What a progress log says of tasks, in order. The log has no fixed grammar. */
+export function readLog(log: string): LogEntry[] {
+  const entries: LogEntry[] = [];
   let subject: string | undefined;
   let fenced = false;
-  for (const raw of log.split(/\r\n?|\n/)) {
+  for (const [index, raw] of log.split(/\r\n?|\n/).entries()) {
     // An entry that leaves a fence open must not hide those that ralph adds.
     fenced = /^\s*(?:```|~~~)/.test(raw) ? !fenced : fenced && !/^\[\d{4}-/.test(raw);
     if (fenced) continue;
@@ -63,18 +76,14 @@ export function readLog(log: string): Map<string, Meaning> {
         ? [later[1], later[2] ?? later[3]]
         : [subject, STATUS_LINE.exec(line)?.[1]];
     subject = NAMES_TASK.exec(line)?.[1] ?? (/^\s*#/.test(raw) || first ? undefined : subject);
-    if (
-      !list ||
-      !verb ||
-      /^\W*\(?(?:partial|part \d|partly|slice)/i.test(line.slice(first?.[0].length ?? line.length))
-    )
-      continue;
+    const rest = first ? line.slice(first[0].length) : '';
+    if (!list || !verb || UNFINISHED.test(rest)) continue;
+    const words = rest.replace(/^[\s:—–-]+/, '');
+    const formal = /^\W*\d{4}-[^\]]*\] \w+: Task \S+ - /.test(raw);
     const meaning = meaningOfVerb(verb);
-    for (const number of numbersIn(list)) {
-      if (meaning !== 'started' || statuses.get(number) !== 'done') statuses.set(number, meaning);
-    }
+    entries.push(...numbersIn(list).map((number) => ({ line: index + 1, number, meaning, words, formal })));
   }
-  return statuses;
+  return entries;
 }
 
 const WRITTEN: Record<PlanStatus, string> = {
@@ -84,6 +93,6 @@ const WRITTEN: Record<PlanStatus, string> = {
   todo: 'Reopened',
 };
 
-export function logLine(task: Task, status: PlanStatus): string {
-  return `[${timestamp(new Date())}] ${WRITTEN[status]}: Task ${numberOf(task.id)} - ${oneLine(task.title)}`;
+export function logLine(label: string, title: string, status: PlanStatus): string {
+  return `[${timestamp(new Date())}] ${WRITTEN[status]}: Task ${numberOf(label)} - ${oneLine(title)}`;
 }

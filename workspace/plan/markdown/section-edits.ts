@@ -4,7 +4,7 @@ import { nextId } from '../identity.ts';
 import type { Edit } from '../source.ts';
 import { wordFor } from '../status-words.ts';
 import { fillBox, meaningOfBox } from './boxes.ts';
-import { readHeading, type Section } from './sections.ts';
+import { LEADING_WORDS, readHeading, type Section } from './sections.ts';
 import { detailLines, insertAfter } from './writing.ts';
 
 /** Where a plan of sections keeps its statuses. */
@@ -18,6 +18,8 @@ export interface Habits {
   words: string[];
 }
 
+/** The marks that a heading may have before its end. */
+const OTHER_MARKS = new RegExp(String.raw`[✅✔✓]\ufe0f?\s*|(?<=^\W*)\[(?:${LEADING_WORDS})\]\s*|~~`, 'giu');
 const RALPHIE_WORDS = { todo: 'pending', done: 'passed', blocked: 'blocked' };
 
 export function sectionEdits(section: Section, status: PlanStatus, habits: Habits): Edit[] {
@@ -42,7 +44,7 @@ export function sectionEdits(section: Section, status: PlanStatus, habits: Habit
       ...steps.filter((box) => meaningOfBox(box) !== 'done').map((box) => fillBox(box, habits.tick)),
     );
   if (status === 'todo' && section.task.status === 'done')
-    edits.push(...steps.map((box) => fillBox(box, ' ')));
+    edits.push(...(steps.length > 0 || stated ? steps : section.boxes).map((box) => fillBox(box, ' ')));
 
   const boxInHeading = /(?<=^[^\p{L}[]*)\[[ x]\]/iu.exec(heading.line.text);
   const shownElsewhere =
@@ -56,9 +58,7 @@ export function sectionEdits(section: Section, status: PlanStatus, habits: Habit
   if (marked === status || (!marked && shownElsewhere)) return edits;
   const text = heading.line.text.replace(/\s+#+\s*$/, '').trimEnd();
   const start = heading.line.offset + readHeading(text).rest.length;
-  const cleared = [
-    ...text.slice(0, start - heading.line.offset).matchAll(/(?<=^\W*)[✅✔✓]\ufe0f?\s*|~~/gu),
-  ].map((match): Edit => {
+  const cleared = [...text.slice(0, start - heading.line.offset).matchAll(OTHER_MARKS)].map((match): Edit => {
     const at = heading.line.offset + match.index;
     return { start: at, end: at + match[0].length, text: '' };
   });
@@ -80,7 +80,7 @@ export function sectionAddition(
 ): Edit {
   const last = sections.at(-1) as Section;
   const level = sections.reduce((least, { heading }) => Math.min(least, heading.level), 6);
-  const id = task.id ?? nextId(sections.map((section) => section.task.id)) ?? '1';
+  const id = task.id ?? nextId(sections.map(({ label }) => label.replace(/^task\D*/i, ''))) ?? '1';
   const label = /^\d/.test(id) ? last.label.replace(/\d.*/, '') + id : id;
   const content = last.body.findLast(({ kind }) => kind !== 'blank' && kind !== 'rule') ?? last.heading.line;
   const ruled = sections[0]?.body.findLast(({ kind }) => kind !== 'blank')?.kind === 'rule';

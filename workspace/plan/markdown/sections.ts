@@ -1,5 +1,6 @@
 import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../domain/task.ts';
 import { oneLine } from '../../../domain/text.ts';
+import { groupBy, nameByText } from '../identity.ts';
 import { type Meaning, meaningOf, STATUS_HELP, statusFields } from '../status-words.ts';
 import { type Box, meaningOfBox } from './boxes.ts';
 import { checkLines, detailsOf, type Field, findFields } from './fields.ts';
@@ -21,9 +22,12 @@ export interface Section {
   marked: Meaning | undefined;
 }
 
+export const LEADING_WORDS = 'done|completed?|skipped|blocked|todo|wip|in[ _-]progress';
+const LEADING_MARK = new RegExp(String.raw`^\W*\[(${LEADING_WORDS})\]`, 'i');
+
 const heads = (label: string): RegExp =>
   new RegExp(
-    String.raw`^(?:\[[ x]\]|\d+[.)] |[^\p{L}\p{N}]){0,8}(${label})(?:[*_\]]*\s*(?:[:：.)—–-]|$)|\s)[*_]*\s*(.*)$`,
+    String.raw`^(?:\[(?:[ x]|${LEADING_WORDS})\]|\d+[.)] |[^\p{L}\p{N}]){0,8}(${label})(?:[*_\]]*\s*(?:[:：.)—–-]|$)|\s)[*_]*\s*(.*)$`,
     'iu',
   );
 const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?(?![\d\p{L}]|\.\d)`;
@@ -37,13 +41,14 @@ export const HEADING_MARK =
 /** The status that a heading shows, and its words without that. */
 export function readHeading(text: string): { marked: Meaning | undefined; rest: string } {
   const match = HEADING_MARK.exec(text.slice(-60));
-  const shouted = match?.[2] === match?.[2]?.toUpperCase();
+  // After a dash, an ordinary word may belong to the title.
+  const shouted = match?.[2] === match?.[2]?.toUpperCase() || /^(?:done|completed)$/i.test(match?.[2] ?? '');
   const trailing = match && shouted && (match[3] ? 'done' : meaningOf(match[1] ?? match[2] ?? ''));
-  const leading = /^\W*(?:\[x\]|✅|✔|✓)/iu.test(text)
+  const leading = /^\W*\[x\]|^[^:]*:?\s*[✅✔✓]/iu.test(text)
     ? 'done'
     : /^~~.*~~$/.test(text)
       ? 'skipped'
-      : undefined;
+      : meaningOf(LEADING_MARK.exec(text)?.[1] ?? '');
   return { marked: trailing || leading, rest: trailing ? text.slice(0, -match[0].length) : text };
 }
 
@@ -52,7 +57,12 @@ export function findSections(
   boxes: readonly Box[],
   pattern: RegExp,
 ): { sections: Section[]; problems: Problem[] } {
-  const found = outline.headings.filter(({ text }) => pattern.test(text.slice(0, 500)));
+  const labelOf = ({ text }: Heading): string | undefined => pattern.exec(text.slice(0, 500))?.[1];
+  // "Task 2 notes" under "Task 2" is part of its text.
+  const found = outline.headings.filter(
+    (heading) =>
+      labelOf(heading) && !trail(heading.parent).some((above) => labelOf(above) === labelOf(heading)),
+  );
   const boxAt = new Map(boxes.map((box) => [box.line, box]));
   const problems: Problem[] = [];
   const sections = found.map((heading, index): Section => {
@@ -69,7 +79,7 @@ export function findSections(
     const checks = checkLines(fields);
     const task = newTask({
       id: /^task/i.test(label) ? label.replace(/^\D+/, '') : label.toUpperCase().replace(' ', '-'),
-      title: oneLine(words.replace(/^[—–:-]\s*|[*_~]+$/g, ''), 300) || label,
+      title: oneLine(words.replace(/^[—–:-]\s*|^[✅✔✓]\ufe0f?\s*|[*_~]+$/gu, ''), 300) || label,
       line: heading.line.index + 1,
       section: trail(heading.parent)
         .map(({ text }) => text)
@@ -93,11 +103,29 @@ export function findSections(
       marked,
     };
   });
+  nameRepeats(sections);
   return { sections, problems };
+}
+
+/** Where numbering starts again under each phase, a number is no id. */
+function nameRepeats(sections: readonly Section[]): void {
+  for (const group of groupBy(sections, ({ task }) => task.id).values()) {
+    const places = new Set(group.map(({ heading }) => heading.parent));
+    if (group.length > 1 && places.size === group.length) for (const { task } of group) task.id = '';
+  }
+  nameByText(sections.map(({ task }) => task));
 }
 
 function readStated(fields: readonly Field[], problems: Problem[]): Section['stated'] {
   const readings = fields.flatMap(({ line, value, offset }) => {
+    const [sign = ''] = /^(?:\[[ x]\]|[✅✔✓⬜]\ufe0f?)$/iu.exec(value) ?? [];
+    if (sign)
+      return {
+        line,
+        word: sign,
+        offset,
+        meaning: /[ ⬜]/u.test(sign) ? ('todo' as const) : ('done' as const),
+      };
     const [, lead = '', two = '', one = ''] = /^([^\p{L}]*)((\p{L}+)(?:[ _'-]\p{L}+)?)/u.exec(value) ?? [];
     const word = meaningOf(two) ? two : one;
     const meaning = meaningOf(word);
@@ -125,9 +153,10 @@ function readStated(fields: readonly Field[], problems: Problem[]): Section['sta
 
 /** A log has the last word, then a status line, then the boxes. Headings go stale, so they count only alone. */
 export function settleStatus(section: Section, logged: Meaning | undefined): Problem[] {
-  const { task, stated, marked, steps } = section;
+  const { task, stated, marked, steps, boxes } = section;
+  const allMet = steps.length === 0 && boxes.length > 0 && boxes.every((box) => meaningOfBox(box) === 'done');
   const ticked = steps.filter((box) => meaningOfBox(box) === 'done').length;
-  const byBoxes = ticked === 0 ? 'todo' : ticked === steps.length ? 'done' : 'started';
+  const byBoxes = allMet ? 'done' : ticked === 0 ? 'todo' : ticked === steps.length ? 'done' : 'started';
   const shown = stated?.meaning ?? (marked === 'done' && steps.length > 0 ? undefined : marked) ?? byBoxes;
   Object.assign(task, statusFields(logged === 'started' && shown === 'done' ? shown : (logged ?? shown)));
 
