@@ -2,11 +2,14 @@ import { relative } from 'node:path';
 import type { CheckName } from '../domain/attempt.ts';
 import { UserError } from '../domain/errors.ts';
 import { slug } from '../domain/text.ts';
+import { digest } from '../workspace/digest.ts';
 import { type Place, placeOf, runCommand } from './commands.ts';
 import type { Job } from './context.ts';
 import type { InRun, Verdict, WorkRequest } from './contract.ts';
 import { ensureSetup } from './setup.ts';
 import { takeSlot } from './work.ts';
+
+const FAILURES_REMEMBERED = 50;
 
 export interface Check {
   name: CheckName;
@@ -29,17 +32,23 @@ async function check(
     tree,
     timeoutMs: run.spec.timeoutsMs.check,
   });
+  const trial = digest(`${command}\n${tree}`);
+  const { failedChecks } = run.slot.state;
+  const flaky = !failure && failedChecks.includes(trial);
+  if (failure && !failedChecks.includes(trial))
+    run.slot.save({ failedChecks: [...failedChecks, trial].slice(-FAILURES_REMEMBERED) });
   run.journal.tell(`${place.owner}/${name}-check${suffix}-${tree}`, {
     event: 'check',
     taskId: place.taskId,
     name,
     command,
     passed: !failure,
+    flaky,
     duration_ms: end.durationMs,
     excerpt: failure?.excerpt ?? '',
     log: relative(run.checkout.root, log),
   });
-  return failure ? { passed: false, reason: failure.reason } : { passed: true };
+  return failure ? { passed: false, refusal: failure.refusal } : { passed: true, ...(flaky && { flaky }) };
 }
 
 /** The commands come from the run's spec and the plan at the base, where no agent can have changed them. */
@@ -54,7 +63,7 @@ export async function runCheck(
   const place = placeOf(job.run, order.key);
   if (!job.run.slot.worktree.exists) await job.run.slot.restore(tree);
   const failure = await ensureSetup(job, place, tree);
-  if (failure) return { passed: false, reason: failure.reason };
+  if (failure) return { passed: false, refusal: failure.refusal };
   // A task whose own check is the project's command has run it already: the step's stored result serves.
   if (command === projectCheck) return check(job, place, tree, { name: 'project', command });
   const companion = order.companions.findIndex(({ id }) => id === taskId);
@@ -71,14 +80,14 @@ export async function runCheck(
 export async function requireSetup(job: Job, place: Place, tree: string): Promise<void> {
   const failure = await ensureSetup(job, place, tree);
   if (!failure) return;
-  const { reason, command, excerpt, log } = failure;
+  const { refusal, command, excerpt, log } = failure;
   job.run.journal.tell(`${place.owner}/setup-failed`, {
     event: 'warning',
     type: 'setup',
     message: `$ ${command}\n${excerpt}`,
   });
   throw new UserError(
-    `Cannot prepare a worktree: ${reason}. Its output is in ${relative(job.run.checkout.root, log)}.`,
+    `Cannot prepare a worktree: ${refusal.reason}. Its output is in ${relative(job.run.checkout.root, log)}.`,
     'Fix that, or give another command as `setup` under [defaults] in .ralph.toml; then `ralph run` again.',
   );
 }

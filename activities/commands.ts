@@ -1,7 +1,9 @@
 import { join } from 'node:path';
-import { type AttemptKey, attemptName } from '../domain/attempt.ts';
+import { type AttemptKey, attemptName, type Refusal } from '../domain/attempt.ts';
 import { usefulPart } from '../domain/excerpt.ts';
+import { failureText } from '../domain/signature.ts';
 import { oneLine, slug } from '../domain/text.ts';
+import { digest } from '../workspace/digest.ts';
 import { replaceFile } from '../workspace/files.ts';
 import { readEnds } from '../workspace/mirror/logs.ts';
 import type { Job, RunContext } from './context.ts';
@@ -28,7 +30,7 @@ export function placeOf(run: RunContext, key: AttemptKey): Place {
 
 export interface Failure {
   /** Short, and free of commands and their output, so that it may travel through the server. */
-  reason: string;
+  refusal: Refusal;
   command: string;
   excerpt: string;
   log: string;
@@ -42,7 +44,8 @@ export function feedbackFile(folder: string, taskId: string | null): string {
 export function failureOf(place: Place, reason: string, command: string, log: string): Failure {
   const excerpt = usefulPart(readEnds(log, 256 << 10).toString());
   replaceFile(feedbackFile(place.folder, place.taskId), `$ ${command}\n${excerpt}\n`);
-  return { reason, command, excerpt, log };
+  const signature = digest(failureText(command, reason.replace(/ after .*/, ''), excerpt, place.taskId));
+  return { refusal: { reason, signature }, command, excerpt, log };
 }
 
 interface ProjectCommand {

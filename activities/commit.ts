@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { AttemptOrder } from '../domain/attempt.ts';
+import { type AttemptOrder, refusal } from '../domain/attempt.ts';
 import type { Documents } from '../workspace/plan/format.ts';
 import type { Plan } from '../workspace/plan/read.ts';
 import { failureOf, placeOf } from './commands.ts';
@@ -45,13 +45,14 @@ export async function commitWork(
     const reason = `a commit hook or signing refused the commit: git ${describeEnd(end)}`;
     return {
       kind: 'refused',
-      reason: failureOf(place, reason, `git commit -m "${message.split('\n')[0]}"`, log).reason,
+      ...failureOf(place, reason, `git commit -m "${message.split('\n')[0]}"`, log).refusal,
     };
   }
 
   const made = await worktree.git.run(['rev-list', '--max-count=1', '--format=%T %P', 'HEAD']);
   const [, commit = '', committed = '', ...parents] = made.split(/\s/);
-  if (parents.join() !== base) return { kind: 'refused', reason: 'a commit hook made commits of its own' };
+  if (parents.join() !== base)
+    return { kind: 'refused', ...refusal('a commit hook made commits of its own') };
   if (committed === staged) {
     plans.noteCommit(commit, documents);
     return { kind: 'landed', commit };
@@ -71,5 +72,5 @@ export async function commitWork(
   const recorded = !run.spec.files.plan.tracked || (found && statusesIn(found) === statusesIn(meant));
   return recorded
     ? { kind: 'landed', commit }
-    : { kind: 'refused', reason: 'a commit hook changed the statuses in the plan' };
+    : { kind: 'refused', ...refusal('a commit hook changed the statuses in the plan') };
 }

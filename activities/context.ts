@@ -5,6 +5,7 @@ import type { Task } from '../domain/task.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { Git } from '../workspace/git/git.ts';
 import { HandedOver } from '../workspace/git/handed-over.ts';
+import { lockPaths } from '../workspace/git/locks.ts';
 import { Journal } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
 import type { Documents } from '../workspace/plan/format.ts';
@@ -30,6 +31,8 @@ export class RunContext {
   /** The last pair of tips that could not be combined, so that it is not tried before every task. */
   failedRebase: { theirs: string; reason: string } | undefined;
 
+  private locks: string[] | undefined;
+
   constructor(
     readonly checkout: Checkout,
     readonly spec: RunSpec,
@@ -46,6 +49,12 @@ export class RunContext {
   /** Where agents and checks run. */
   get workDir(): string {
     return join(this.slot.worktree.dir, this.spec.project);
+  }
+
+  /** The lock files that would keep git from fast-forwarding the user's checkout. */
+  async checkoutLocks(): Promise<string[]> {
+    this.locks ??= await lockPaths(this.git, ['index', 'HEAD', `refs/heads/${this.spec.startBranch}`]);
+    return this.locks;
   }
 
   async planAt(commit: string): Promise<Plan> {

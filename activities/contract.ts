@@ -1,16 +1,21 @@
 // Types only: this is all that workflows know of activities.
 import type { AgentOutcome } from '../domain/agent.ts';
 import type {
-  AttemptKey,
   AttemptOrder,
   AttemptOutcome,
+  Briefing,
+  DiagnosisOrder,
+  Interruption,
   ProjectCheckState,
+  Refusal,
   ToolStats,
 } from '../domain/attempt.ts';
 import type { RunEvent } from '../domain/events.ts';
+import type { HookCall } from '../domain/hooks.ts';
+import type { Diagnosis } from '../domain/playbook.ts';
 import type { RunState } from '../domain/run-state.ts';
 import type { Held, Survey } from '../domain/survey.ts';
-import type { Mark } from '../domain/task.ts';
+import type { PlanEdit } from '../domain/task.ts';
 import type { Usage } from '../domain/usage.ts';
 
 /** Every input names its run, and an activity refuses any run but the one in the owner-only spec file. */
@@ -22,7 +27,7 @@ export interface SyncRequest extends InRun {
   /** Before the first task, the statuses in the user's copy of the plan are taken as they stand. */
   first: boolean;
   held: Held[];
-  marks: Mark[];
+  edits: PlanEdit[];
   projectCheck: ProjectCheckState;
 }
 
@@ -30,6 +35,8 @@ export interface SyncResult {
   head: string;
   survey: Survey;
   undelivered: string | null;
+  /** The tasks whose edits could not be made. */
+  unedited: string[];
 }
 
 export interface AttemptRequest extends InRun {
@@ -47,17 +54,36 @@ export interface AgentResult {
   stats: ToolStats;
   /** The reason that the agent gave for being blocked. */
   blocker: string | null;
+  question: string | null;
   work: Work;
+  /** Whether it changed the files that it was given, which may have been an earlier attempt's. */
+  touched: boolean;
+}
+
+export interface DiagnosisRequest extends InRun {
+  order: DiagnosisOrder;
+}
+
+export interface DiagnosisResult {
+  outcome: { kind: 'diagnosed'; diagnosis: Diagnosis } | { kind: 'failed'; reason: string } | Interruption;
+  usage: Usage;
+}
+
+export interface Announcement extends InRun {
+  /** The same for every try. */
+  id: string;
+  event: RunEvent;
 }
 
 export type Work =
   { kind: 'changed'; tree: string } | { kind: 'unchanged' } | { kind: 'unfit'; reason: string };
 
-export type Verdict = { passed: true } | { passed: false; reason: string };
+/** `flaky`: it has failed before on the very same files. */
+export type Verdict = { passed: true; flaky?: true } | { passed: false; refusal: Refusal };
 
 export type Landing =
   | { kind: 'landed'; commit: string }
-  | { kind: 'refused'; reason: string }
+  | ({ kind: 'refused' } & Refusal)
   /** A commit hook rewrote the code, which must be checked again. */
   | { kind: 'rewritten'; tree: string };
 
@@ -66,6 +92,7 @@ export interface MirrorRequest extends InRun {
   revision: number;
   state: RunState;
   events: RunEvent[];
+  announcing: boolean;
 }
 
 export interface Activities {
@@ -77,13 +104,19 @@ export interface Activities {
   /** Which of these tasks' own checks fail on a commit. */
   tryTaskChecks(request: InRun & { commit: string; taskIds: string[] }): Promise<{ failing: string[] }>;
   /** Readies a worktree at the base, with the work of the last attempt in it. Returns its tree. */
-  prepareWorktree(request: AttemptRequest): Promise<{ tree: string }>;
+  prepareWorktree(request: AttemptRequest): Promise<{ tree: string; changed: boolean }>;
   /** Prepares the worktree if that is still to do, runs or adopts the agent, and captures its work. */
-  runAgent(request: AttemptRequest & { hint: string | null }): Promise<AgentResult>;
+  runAgent(request: AttemptRequest & { briefing: Briefing }): Promise<AgentResult>;
   /** A task's own check or, with no task named, the project's. */
   runCheck(request: WorkRequest & { taskId: string | null }): Promise<Verdict>;
   land(request: WorkRequest & { taskIds: string[] }): Promise<Landing>;
   /** Stops whatever still runs, and saves the attempt's files under its ref. */
-  keepWork(request: AttemptRequest & { outcome: AttemptOutcome }): Promise<{ key: AttemptKey }>;
+  keepWork(request: AttemptRequest & { outcome: AttemptOutcome }): Promise<{ usage: Usage }>;
+  /** Has a read-only agent say why a task keeps failing. */
+  diagnose(request: DiagnosisRequest): Promise<DiagnosisResult>;
+  /** Stops a diagnosis that was cut short. */
+  endDiagnosis(request: DiagnosisRequest): Promise<{ usage: Usage }>;
+  runHook(request: Announcement & HookCall): Promise<InRun>;
+  notify(request: Announcement): Promise<InRun>;
   mirror(request: MirrorRequest): Promise<InRun>;
 }

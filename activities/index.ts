@@ -1,8 +1,11 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
-import { messageOf, UserError } from '../domain/errors.ts';
+import { messageOf, Obstacle, UserError } from '../domain/errors.ts';
 import { isSignedObject, UNSIGNED_INPUT } from '../domain/trust.ts';
 import type { Checkout } from '../workspace/checkout.ts';
-import { runAgent } from './agent.ts';
+import { fullDisk } from '../workspace/disk.ts';
+import { runAgent } from './agents/build.ts';
+import { diagnose, endDiagnosis } from './agents/diagnose.ts';
+import { notify, runHook } from './announce.ts';
 import { checkProject, runCheck, tryTaskChecks } from './checks.ts';
 import { type Job, RunContext } from './context.ts';
 import type { Activities, InRun } from './contract.ts';
@@ -16,6 +19,10 @@ import { rebaseAndSync, syncPlan } from './sync/index.ts';
 const HEARTBEAT_MS = 100;
 /** Enough for a lock that another git command holds. Retries after a crash do not count. */
 const ERRORS_TOLERATED = 5;
+
+const LONGEST_RETRY_MS = 60_000;
+/** These end processes or tell the user, which a full disk must not prevent. */
+const NEED_NO_ROOM = ['keepWork', 'endDiagnosis', 'notify', 'mirror'];
 
 export function createActivities(checkout: Checkout): Activities {
   let run: RunContext | undefined;
@@ -36,6 +43,14 @@ export function createActivities(checkout: Checkout): Activities {
 
   const asFailure = (error: unknown, { info, cancellationSignal }: Context): Error => {
     if (cancellationSignal.aborted) return new CancelledFailure('Cancelled');
+    if (error instanceof ApplicationFailure) return error;
+    // Whatever fails while the disk is full is put down to that.
+    const obstacle = error instanceof Obstacle ? error : fullDisk(checkout.disks);
+    if (obstacle) {
+      const { message, next } = obstacle;
+      const nextRetryDelay = Math.min(info.attempt * 500, LONGEST_RETRY_MS);
+      return ApplicationFailure.create({ message, type: 'Obstacle', details: [next], nextRetryDelay });
+    }
     if (error instanceof UserError)
       return ApplicationFailure.nonRetryable(error.message, error.name, error.next);
     const activity = `${info.workflowExecution?.runId}/${info.activityId}`;
@@ -53,6 +68,8 @@ export function createActivities(checkout: Checkout): Activities {
       const job = { run: contextFor(request), signal: context.cancellationSignal };
       const heart = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
       try {
+        const full = !NEED_NO_ROOM.includes(context.info.activityType) && fullDisk(checkout.disks);
+        if (full) throw full;
         if (context.info.activityType === 'mirror') return await body(job, request);
         // After an outage a retry can arrive while the attempt before it still runs.
         const turn = worktreeTurn.then(() => {
@@ -78,6 +95,10 @@ export function createActivities(checkout: Checkout): Activities {
     runCheck: activity(runCheck),
     land: activity(land),
     keepWork: activity(keepWork),
+    diagnose: activity(diagnose),
+    endDiagnosis: activity(endDiagnosis),
+    runHook: activity(runHook),
+    notify: activity(notify),
     mirror: activity(mirror),
   };
 }

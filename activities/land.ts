@@ -1,8 +1,9 @@
-import { tasksOf, workRef } from '../domain/attempt.ts';
+import { refusal, tasksOf, workRef } from '../domain/attempt.ts';
 import { completionMarks } from '../domain/graph.ts';
 import type { Mark, Task } from '../domain/task.ts';
 import { oneLine } from '../domain/text.ts';
 import { Git } from '../workspace/git/git.ts';
+import { updateOwnRef } from '../workspace/git/locks.ts';
 import { fastForward, isAncestor, moveBranch, readBranches } from '../workspace/git/refs.ts';
 import type { Documents } from '../workspace/plan/format.ts';
 import { isNamedByText } from '../workspace/plan/identity.ts';
@@ -38,12 +39,12 @@ export async function land(
   if (!(await advance(run, order.base, commit))) {
     return {
       kind: 'refused',
-      reason: `the branch ${run.spec.branch} was moved, or checked out and edited, meanwhile`,
+      ...refusal(`the branch ${run.spec.branch} was moved, or checked out and edited, meanwhile`),
     };
   }
   plans.saveUntracked(documents, ['ours']);
   // A task of the attempt that stays open may yet be set aside, and its work is then looked for under the ref.
-  if (tasks.length < tasksOf(order).length) await run.git.run(['update-ref', workRef(order.key), commit]);
+  if (tasks.length < tasksOf(order).length) await updateOwnRef(run.git, workRef(order.key), commit);
   slot.note({ ref: null });
   run.justLanded = { base: order.base, commit };
 

@@ -1,4 +1,4 @@
-import { type AttemptOrder, workRef } from '../domain/attempt.ts';
+import { type AgentOrder, type AttemptOrder, workRef } from '../domain/attempt.ts';
 import { isAncestor, resolveCommit } from '../workspace/git/refs.ts';
 import { requireSetup } from './checks.ts';
 import { placeOf } from './commands.ts';
@@ -6,26 +6,44 @@ import type { Job, RunContext } from './context.ts';
 import type { AttemptRequest } from './contract.ts';
 import { takeSlot } from './work.ts';
 
-export async function prepareWorktree(job: Job, { order }: AttemptRequest): Promise<{ tree: string }> {
+export async function prepareWorktree(
+  job: Job,
+  { order }: AttemptRequest,
+): Promise<{ tree: string; changed: boolean }> {
+  const tree = await prepare(job, order);
+  return { tree, changed: !(await job.run.git.attempt(['diff-tree', '--quiet', order.base, tree])).ok };
+}
+
+/** Returns the tree that the attempt starts from. */
+export async function prepare(job: Job, order: AttemptOrder): Promise<string> {
   const { slot } = job.run;
   const place = placeOf(job.run, order.key);
   const claim = slot.state.claim;
-  if (claim?.owner === place.owner && claim.start) return { tree: claim.start };
+  if (claim?.owner === place.owner && claim.start) return claim.start;
 
-  await takeSlot(job.run, { owner: place.owner, base: order.base, ref: workRef(order.key) });
+  await takeSlot(
+    job.run,
+    { owner: place.owner, base: order.base, ref: workRef(order.key) },
+    { fresh: order.recheck === 'setup' },
+  );
   // Set up on the base: the last attempt's lockfile may be the very thing that it got wrong.
   await requireSetup(job, place, order.base);
-  const start = (await applyEarlierWork(job.run, order)) ?? order.base;
+  return startFromEarlierWork(job.run, order);
+}
+
+export async function startFromEarlierWork(run: RunContext, order: AgentOrder): Promise<string> {
+  const { slot } = run;
+  const start = (await applyEarlierWork(run, order)) ?? order.base;
   slot.worktree.saveIndex();
   slot.note({ start });
   slot.pristine = start;
-  return { tree: start };
+  return start;
 }
 
 /** Brings in the files of the latest attempt that left any, and returns the tree that they make. */
 async function applyEarlierWork(
   { slot, git, journal }: RunContext,
-  order: AttemptOrder,
+  order: AgentOrder,
 ): Promise<string | undefined> {
   for (const key of order.earlier.toReversed()) {
     const work = await resolveCommit(git, workRef(key));

@@ -2,9 +2,11 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { type AttemptKey, type AttemptOrder, type AttemptOutcome, workRef } from '../domain/attempt.ts';
+import type { Usage } from '../domain/usage.ts';
 import { JsonFile } from '../workspace/files.ts';
 import type { MirrorLayout } from '../workspace/mirror/layout.ts';
 import { trimLog } from '../workspace/mirror/logs.ts';
+import { usageIn } from './agents/transcripts.ts';
 import { placeOf } from './commands.ts';
 import type { Job, RunContext } from './context.ts';
 import type { AttemptRequest } from './contract.ts';
@@ -20,7 +22,7 @@ const resultSchema = z.object({
   ref: z.string().nullable(),
 });
 
-export function resultFile(layout: MirrorLayout, key: AttemptKey): JsonFile<z.infer<typeof resultSchema>> {
+function resultFile(layout: MirrorLayout, key: AttemptKey): JsonFile<z.infer<typeof resultSchema>> {
   return new JsonFile(join(layout.attempt(key), 'result.json'), resultSchema);
 }
 
@@ -33,7 +35,14 @@ export async function recordResult(
 ): Promise<void> {
   const ref = work === null || outcome.kind === 'landed' ? null : workRef(key);
   mkdirSync(layout.attempt(key), { recursive: true, mode: 0o700 });
-  resultFile(layout, key).write({ version: 1, taskId: key.taskId, attempt: key.number, base, outcome, ref });
+  resultFile(layout, key).write({
+    version: 1,
+    taskId: key.taskId,
+    attempt: key.number,
+    base,
+    outcome: { ...outcome },
+    ref,
+  });
   if (work === null) return;
   const patch = join(layout.attempt(key), 'diff.patch');
   await git.run(['diff-tree', '--patch', '--find-renames', `--output=${patch}`, base, work]);
@@ -43,11 +52,11 @@ export async function recordResult(
 export async function keepWork(
   { run }: Job,
   request: AttemptRequest & { outcome: AttemptOutcome },
-): Promise<{ key: AttemptKey }> {
+): Promise<{ usage: Usage }> {
   const { order, outcome } = request;
   await shelveWork(run);
   const { claim } = run.slot.state;
   const work = claim?.owner === placeOf(run, order.key).owner ? (claim.captured ?? claim.start) : null;
   await recordResult(run, order, outcome, work);
-  return { key: order.key };
+  return { usage: usageIn(run.layout.attempt(order.key), order.provider) };
 }

@@ -1,4 +1,5 @@
-import { constants, cpSync, existsSync } from 'node:fs';
+import { constants, existsSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import type { Checkout } from '../workspace/checkout.ts';
@@ -20,6 +21,8 @@ const claimSchema = z.object({
   ignoredBefore: z.array(text).nullable(),
   /** The tree that the agent left, once it is captured. */
   captured: text.nullable(),
+  /** How often its agent has been started again after an outage. */
+  outages: z.number(),
   /** What the agent's closing report offers for the commit. */
   report: z.object({ commitSubject: text.optional(), progressNote: text.optional() }),
   /** The commit that is about to land, or has. */
@@ -34,11 +37,20 @@ const stateSchema = z.object({
   keptOut: z.array(text),
   /** Ignored files that an agent made, which checks must not see. */
   agentsIgnored: z.array(text),
+  /** The latest checks to have failed in this worktree, each with its tree. */
+  failedChecks: z.array(text),
 });
 
 export type Claim = z.infer<typeof claimSchema>;
 type State = z.infer<typeof stateSchema>;
-const EMPTY: State = { version: 1, claim: null, setups: {}, keptOut: [], agentsIgnored: [] };
+const EMPTY: State = {
+  version: 1,
+  claim: null,
+  setups: {},
+  keptOut: [],
+  agentsIgnored: [],
+  failedChecks: [],
+};
 
 export function stepsFolder(checkout: Checkout, slot: number): string {
   return checkout.privatePath('slots', String(slot), '.steps');
@@ -101,6 +113,7 @@ export class Slot {
         start: null,
         ignoredBefore: null,
         captured: null,
+        outages: 0,
         report: {},
         commit: null,
       },
@@ -114,7 +127,7 @@ export class Slot {
   async restore(tree: string): Promise<void> {
     const { base } = this.claim;
     if (!this.worktree.exists) {
-      this.save({ setups: {}, keptOut: [] });
+      this.save({ setups: {}, keptOut: [], failedChecks: [] });
       await this.worktree.create(base);
     } else if (this.pristine === tree) return;
     this.pristine = null;
@@ -144,7 +157,7 @@ export class Slot {
     const paths = ignored?.split('\0').filter(Boolean) ?? [];
     await this.keepOut(paths);
     for (const path of paths) {
-      cpSync(join(root, path), join(this.worktree.dir, path), {
+      await cp(join(root, path), join(this.worktree.dir, path), {
         recursive: true,
         mode: constants.COPYFILE_FICLONE,
       });

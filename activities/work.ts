@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../domain/errors.ts';
 import { listed, oneLine } from '../domain/text.ts';
+import { updateOwnRef } from '../workspace/git/locks.ts';
 import { undoAgentsBranchMoves } from './branch-guard.ts';
 import type { RunContext } from './context.ts';
 import type { Work } from './contract.ts';
@@ -61,13 +62,18 @@ export async function shelveWork(run: RunContext): Promise<void> {
       message,
       `${tree}^{tree}`,
     ]);
-    await run.git.run(['update-ref', ref, commit]);
+    await updateOwnRef(run.git, ref, commit);
   }
   slot.note({ ref: null });
 }
 
 /** Gives the slot a new owner. Work that a crash or a terminated run left in it is saved first. */
-export async function takeSlot(run: RunContext, claim: Pick<Claim, 'owner' | 'base' | 'ref'>): Promise<void> {
+export async function takeSlot(
+  run: RunContext,
+  claim: Pick<Claim, 'owner' | 'base' | 'ref'>,
+  { fresh = false } = {},
+): Promise<void> {
   await shelveWork(run);
+  if (fresh) await run.slot.worktree.remove();
   await run.slot.take(claim);
 }

@@ -1,16 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../domain/errors.ts';
+import type { Request } from '../domain/requests.ts';
 import type { RunState } from '../domain/run-state.ts';
-import { requeued } from '../domain/transitions.ts';
 import { withLock } from '../worker/lock.ts';
 import { isServed, startLock } from '../worker/records.ts';
-import { pauseSignal, requeueSignal, resumeSignal, stopSignal } from '../workflows/messages.ts';
 import type { Checkout } from '../workspace/checkout.ts';
-import { pickTask } from '../workspace/plan/identity.ts';
-import { launch } from './launch.ts';
-import { preflight } from './preflight/index.ts';
+import type { BudgetOptions } from './budget.ts';
 import { mayBeOpen, type OpenLoop, type Say, withOpenLoop } from './runtime.ts';
-import { readStatus } from './status.ts';
 
 const MIRROR_PATIENCE_MS = 30_000;
 
@@ -54,8 +50,8 @@ const locked = <Result>(checkout: Checkout, work: () => Promise<Result>): Promis
 
 export function pause(checkout: Checkout, say: Say): Promise<boolean> {
   return locked(checkout, () =>
-    steer(checkout, say, async ({ handle, serve }) => {
-      await handle.signal(pauseSignal);
+    steer(checkout, say, async ({ send, serve }) => {
+      await send({ kind: 'pause' });
       await serve();
       await shown(checkout, (state) => state.paused || state.ending !== null);
     }),
@@ -65,12 +61,12 @@ export function pause(checkout: Checkout, say: Say): Promise<boolean> {
 /** Has a run that waits on its set-aside tasks look at the plan again. Any other is left as it is. */
 export async function wake(checkout: Checkout): Promise<void> {
   const before = checkout.snapshot.read();
-  if (before?.state.ending?.reason !== 'set_aside' || before.state.paused || !isServed(checkout)) return;
+  if (before?.state.ending?.reason !== 'set_aside' || !isServed(checkout)) return;
   await locked(checkout, () =>
     steer(
       checkout,
       () => {},
-      ({ handle }) => handle.signal(resumeSignal),
+      ({ send }) => send({ kind: 'wake' }),
     ),
   );
   await shown(checkout, (_, revision) => revision > before.revision);
@@ -79,8 +75,8 @@ export async function wake(checkout: Checkout): Promise<void> {
 /** With `now`, returns once the agents are gone. */
 export function stop(checkout: Checkout, say: Say, now: boolean): Promise<boolean> {
   return locked(checkout, () =>
-    steer(checkout, say, async ({ handle, serve }) => {
-      await (now ? handle.cancel() : handle.signal(stopSignal));
+    steer(checkout, say, async ({ handle, send, serve }) => {
+      await (now ? handle.cancel() : send({ kind: 'stop' }));
       await serve();
       await shown(
         checkout,
@@ -90,51 +86,48 @@ export function stop(checkout: Checkout, say: Say, now: boolean): Promise<boolea
   );
 }
 
-/** Carries the run on with this shell's environment. One that has closed is started again with its options. */
-export function resume(checkout: Checkout, say: Say): Promise<void> {
-  return revive(
-    checkout,
-    say,
-    (state) => state,
-    async ({ handle, serve }) => {
-      // The new worker comes first, or the old one would carry on with the old keys.
-      await serve({ fresh: true });
-      await handle.signal(resumeSignal);
-    },
-  );
+/** Carries the run on with this shell's environment, and with any new caps. */
+export async function resume(checkout: Checkout, say: Say, caps: BudgetOptions = {}): Promise<void> {
+  const { changeBudget } = await import('./budget.ts');
+  await request(checkout, say, [{ kind: 'limit', ...changeBudget(checkout, caps) }, { kind: 'resume' }]);
 }
 
-export async function requeue(checkout: Checkout, say: Say, name: string, hint?: string): Promise<void> {
-  const task = pickTask((await readStatus(checkout, checkout.root)).tasks, name);
-  const taskId = task.id;
-  if (task.status === 'done')
-    throw new UserError(
-      `${taskId} is done.`,
-      'To have it done again, `git revert` its commit, or reopen it in the plan between runs.',
-    );
-  await revive(
-    checkout,
-    say,
-    (state) => requeued(state, taskId, hint ?? null),
-    async ({ handle, serve }) => {
-      await handle.signal(requeueSignal, { taskId, hint });
-      await serve();
-    },
-  );
-}
-
-async function revive(
+/**
+ * Makes requests of the run. One that has closed is started again with its options, and with `ifClosed`
+ * asked of it too. Returns whether it was open.
+ */
+export async function request(
   checkout: Checkout,
   say: Say,
-  adjust: (state: RunState) => RunState,
-  send: (loop: OpenLoop) => Promise<void>,
-): Promise<void> {
+  requests: readonly Request[],
+  ifClosed: readonly Request[] = [],
+): Promise<boolean> {
   const options = checkout.spec.read()?.options;
   if (!options)
     throw new UserError('There has been no run in this checkout.', 'Start one with `ralph run --all`.');
-  await locked(checkout, async () => {
-    const before = checkout.snapshot.read()?.revision ?? 0;
-    if (await steer(checkout, say, send)) await shown(checkout, (_, revision) => revision > before);
-    else await launch(await preflight(options), say, adjust);
+  return locked(checkout, async () => {
+    const before = checkout.snapshot.read();
+    // A run that the provider halted needs this shell's keys, whatever is asked of it.
+    const halted = before?.state.ending?.reason === 'provider';
+    const resuming = halted || requests.some(({ kind }) => kind === 'resume');
+    const open = await steer(checkout, say, async ({ send, serve }) => {
+      // The new worker comes first, or the old one would carry on with the old keys.
+      await serve({ fresh: resuming });
+      for (const one of requests) await send(one);
+      if (halted) await send({ kind: 'resume' });
+    });
+    if (open)
+      await shown(
+        checkout,
+        (state, revision) => revision > (before?.revision ?? 0) && !(resuming && state.paused),
+      );
+    else {
+      const [{ launch }, { preflight }] = await Promise.all([
+        import('./launch.ts'),
+        import('./preflight/index.ts'),
+      ]);
+      await launch(await preflight(options), say, { requests: [...requests, ...ifClosed] });
+    }
+    return open;
   });
 }

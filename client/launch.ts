@@ -1,5 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
+import { budgetEnding } from '../domain/budget.ts';
+import { UserError } from '../domain/errors.ts';
+import type { HookName } from '../domain/hooks.ts';
+import { type Request, requested } from '../domain/requests.ts';
+import type { RunSpec } from '../domain/run-spec.ts';
 import { initialState, type RunState } from '../domain/run-state.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
 import { summarise } from '../domain/status.ts';
@@ -10,20 +15,27 @@ import { tellGitOfOurFiles } from '../workspace/mirror/git-rules.ts';
 import { Journal } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
 import { publishSnapshot } from '../workspace/mirror/publish.ts';
+import { oldRuns, removeRun } from '../workspace/mirror/retention.ts';
 import type { Preflight } from './preflight/index.ts';
 import { ensureEngine, ensureWorker, type Say, withClient } from './runtime.ts';
 
 /** A workflow task that dies with its worker is given to the next one after this long. */
 const WORKFLOW_TASK_TIMEOUT = '5s';
 
-/** Starts a new run, in place of any that the checkout had. The caller holds the start lock. */
-export async function launch(
-  ready: Preflight,
-  say: Say,
-  adjust = (state: RunState): RunState => state,
-): Promise<void> {
+export interface Continuation {
+  /** What a person asked of the last run, which had closed. */
+  requests: readonly Request[];
+}
+
+/**
+ * Starts a new run, in place of any that the checkout had. The caller holds the start lock. A continuation
+ * of the last run shares its budget.
+ */
+export async function launch(ready: Preflight, say: Say, continuation?: Continuation): Promise<void> {
   const { checkout, spec } = ready;
   const { home, workflowId } = checkout;
+  const last = lastRunOfPlan(ready);
+  const state = firstState(spec, last, continuation);
   home.create();
   const external = await ensureEngine(home, say);
   await ensureWorker(checkout, external, true);
@@ -31,7 +43,7 @@ export async function launch(
   await withClient(home, external, async (client) => {
     const { hasSearchAttributes, keepHistories } = await import('../worker/namespace.ts');
     const [searchable] = await Promise.all([hasSearchAttributes(client), external ?? keepHistories(client)]);
-    const state = await record(ready, adjust);
+    await record(ready, state, last);
     const project = oneLine(basename(checkout.root));
     const input: LoopInput = { state, revision: 0, project: searchable ? project : null };
     await client.workflow.start('loop', {
@@ -41,7 +53,7 @@ export async function launch(
       workflowIdConflictPolicy: 'TERMINATE_EXISTING',
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
       staticSummary: escapeMarkdown(
-        oneLine(`${project}: ${spec.files.plan.path} with ${spec.provider.name}`, 90),
+        oneLine(`${project}: ${spec.files.plan.path} with ${spec.providers[0].name}`, 90),
       ),
       staticDetails: escapeMarkdown(`Run ${spec.runId}. Work lands on ${spec.branch}.`),
       typedSearchAttributes: searchable
@@ -51,24 +63,47 @@ export async function launch(
   });
 }
 
-/** Puts the run on disk: its spec for the worker, its first state for viewers. */
-async function record(ready: Preflight, adjust: (state: RunState) => RunState): Promise<RunState> {
-  const { checkout, spec, plan, warnings } = ready;
-  const last = lastRunOfPlan(ready);
-  const { runId, limits, projectCheck } = spec;
-  const records = last?.state.records ?? [];
-  const state = adjust(
-    initialState({ runId, limits, records, startedAt: Date.now(), hasProjectCheck: projectCheck !== null }),
-  );
+function firstState(spec: RunSpec, last: Snapshot | null, continuation: Continuation | undefined): RunState {
+  const { runId, limits, autonomous, diagnoses, notify } = spec;
+  const fresh = initialState({
+    ...{ runId, limits, autonomous, diagnoses },
+    startedAt: Date.now(),
+    providers: spec.providers.map(({ name }) => name),
+    hooks: Object.keys(spec.hooks) as HookName[],
+    notifies: notify.desktop !== null || notify.webhook !== null,
+    records: last?.state.records ?? [],
+    hasProjectCheck: spec.projectCheck !== null,
+  });
+  const reason = last?.state.ending?.reason;
+  // A crash must not hand out the budget a second time.
+  const shared = last && (continuation ? reason !== 'done' : reason === 'interrupted') ? last.state : fresh;
+  const state = (continuation?.requests ?? []).reduce(requested, {
+    ...fresh,
+    edits: last?.state.edits ?? [],
+    usage: shared.usage,
+    clock: { spentMs: shared.clock.spentMs, since: null },
+  });
+  const spent = budgetEnding(state, Date.now());
+  if (spent) throw new UserError(spent.message, spent.next);
+  return state;
+}
 
+/** Puts the run on disk: its spec for the worker, its first state for viewers. */
+async function record(
+  { checkout, spec, plan, warnings }: Preflight,
+  state: RunState,
+  last: Snapshot | null,
+): Promise<void> {
+  const layout = new MirrorLayout(checkout, spec);
+  for (const folder of oldRuns(layout, spec.keepRuns - 1, state.records)) removeRun(folder);
   await tellGitOfOurFiles(new Git(checkout.root));
-  const journal = new Journal(new MirrorLayout(checkout, spec).journal);
+  const journal = new Journal(layout.journal);
   journal.tell('started', {
     event: 'started',
     spec: spec.files.plan.path,
     tasks: plan.tasks.length,
-    harness: spec.provider.name,
-    model: spec.provider.model,
+    harness: spec.providers[0].name,
+    model: spec.providers[0].model,
     branch: spec.branch,
     workflowId: spec.workflowId,
   });
@@ -78,10 +113,10 @@ async function record(ready: Preflight, adjust: (state: RunState) => RunState): 
   publishSnapshot(checkout, spec, {
     revision: 0,
     state,
+    announcing: false,
     planDigest: '',
     tasks: summarise(plan.tasks, attempts),
   });
-  return state;
 }
 
 /** Attempts and dead letters carry over from the last run, if that was of the same plan in the same project. */

@@ -5,13 +5,18 @@ import { repositoryRoot } from '../workspace/checkout.ts';
 import { Home } from '../workspace/home.ts';
 import { findPlan, namedPlan, projectOf, settingsFolder } from '../workspace/plan/locate.ts';
 import { openPlanFile, type PlanOnDisk } from '../workspace/plan/open.ts';
-import { CURRENT_PROVIDER, loadSettings, type Override } from '../workspace/settings.ts';
+import { loadSettings, type Override } from '../workspace/settings.ts';
 
 /** The flags that are the strongest layer of the settings. */
 const FLAGS: [keyof RunOptions, string, string[]][] = [
   ['agentCommand', '--agent-command', ['providers', 'command', 'command']],
   ['provider', '--provider', ['defaults', 'provider']],
-  ['model', '--model', ['providers', CURRENT_PROVIDER, 'model']],
+  ['model', '--model', ['defaults', 'model']],
+  ['fallback', '--fallback', ['defaults', 'fallback']],
+  ['autonomous', '--autonomous', ['defaults', 'autonomous']],
+  ['maxCost', '--max-cost', ['defaults', 'max_cost']],
+  ['maxTokens', '--max-tokens', ['defaults', 'max_tokens']],
+  ['maxTime', '--max-time', ['defaults', 'max_time']],
   ['promptFile', '--prompt-file', ['defaults', 'prompt_file']],
   ['verify', '--verify', ['defaults', 'verify']],
   ['maxAttempts', '--max-attempts', ['defaults', 'max_attempts']],

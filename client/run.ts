@@ -3,10 +3,10 @@ import { UserError } from '../domain/errors.ts';
 import type { RunOptions } from '../domain/run-spec.ts';
 import { withLock } from '../worker/lock.ts';
 import { startLock } from '../worker/records.ts';
-import { limitSignal, stopSignal } from '../workflows/messages.ts';
 import { Checkout } from '../workspace/checkout.ts';
 import { Home } from '../workspace/home.ts';
 import { namedPlan } from '../workspace/plan/locate.ts';
+import { changeBudget } from './budget.ts';
 import { launch } from './launch.ts';
 import { type Preflight, preflight } from './preflight/index.ts';
 import { mayBeOpen, type OpenLoop, type Say, withOpenLoop } from './runtime.ts';
@@ -33,7 +33,7 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
       await loop.serve();
       const state = await loop.state();
       if (state.ending === null && !state.stopping)
-        return { ...(await join(loop, running, options)), paused: state.paused };
+        return { ...(await join(checkout, loop, running, options)), paused: state.paused };
       if (state.ending === null)
         throw new UserError(
           'The open run is stopping.',
@@ -41,7 +41,7 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
         );
       // It only waits for a person, so it gives way to one with the same options and whatever has changed.
       ready = await preflight(carriedOn(running, options));
-      await loop.handle.signal(stopSignal).catch(() => {});
+      await loop.send({ kind: 'stop' }).catch(() => {});
       await loop.handle.result().catch(() => {});
       return undefined;
     });
@@ -65,11 +65,12 @@ function carriedOn(before: RunOptions, now: RunOptions): RunOptions {
 }
 
 async function join(
-  { handle }: OpenLoop,
+  checkout: Checkout,
+  { send }: OpenLoop,
   running: RunOptions,
   asked: RunOptions,
 ): Promise<{ joined: true; ignored: string[] }> {
-  const { cwd, plan, iterations, ...rest } = asked;
+  const { cwd, plan, iterations, maxCost, maxTokens, maxTime, ...rest } = asked;
   if (plan !== undefined && plan !== running.plan) {
     throw new UserError(
       `A run of ${running.plan} is open in this checkout.`,
@@ -77,7 +78,7 @@ async function join(
     );
   }
   // The run may end at any moment, in which case there is nothing left to limit.
-  if (iterations !== undefined) await handle.signal(limitSignal, { iterations }).catch(() => {});
+  await send({ kind: 'limit', iterations, ...changeBudget(checkout, asked) }).catch(() => {});
   const differing = Object.entries(rest).filter(
     ([key, value]) => !isDeepStrictEqual(value, running[key as keyof RunOptions]),
   );

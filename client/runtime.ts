@@ -2,6 +2,7 @@ import type { Client, WorkflowHandle } from '@temporalio/client';
 import { isAlive } from '../activities/process/identity.ts';
 import { awaitsPerson } from '../domain/ending.ts';
 import { UserError } from '../domain/errors.ts';
+import type { Request } from '../domain/requests.ts';
 import type { RunState } from '../domain/run-state.ts';
 import { obtainTemporal } from '../worker/engine/binary.ts';
 import { launchEngine } from '../worker/engine/server.ts';
@@ -55,6 +56,7 @@ export async function ensureWorker(
 /** The checkout's open loop, for a command that holds the start lock. */
 export interface OpenLoop {
   handle: WorkflowHandle;
+  send(request: Request): Promise<void>;
   /** Makes sure that there is a worker. */
   serve(options?: { fresh: boolean }): Promise<void>;
   /** The state once every signal sent so far has been dealt with. */
@@ -83,7 +85,8 @@ export async function withOpenLoop<Result>(
         .catch(() => {
           throw new UserError("The run's worker does not answer.", `See ${workerLog(checkout)}.`);
         });
-    return work({ handle, serve, state });
+    const send = ({ kind, ...input }: Request): Promise<void> => handle.signal(kind, input);
+    return work({ handle, send, serve, state });
   });
 }
 

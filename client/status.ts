@@ -6,6 +6,7 @@ import { idleStatus, runStatus, type Status, summarise } from '../domain/status.
 import { isSettled } from '../domain/task.ts';
 import { isServed, workerLog } from '../worker/records.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import { fullDisk } from '../workspace/disk.ts';
 import { digestOf, pathsOf, readDocuments } from '../workspace/plan/documents.ts';
 import { readPlan, requireValid } from '../workspace/plan/read.ts';
 
@@ -63,4 +64,9 @@ async function editedTasks(
     if (error instanceof UserError) return undefined;
     throw error;
   }
+}
+
+export function diskTrouble(checkout: Checkout): string | null {
+  const full = fullDisk(checkout.disks);
+  return full ? `${full.message} An open run waits until there is room.` : null;
 }

@@ -2,16 +2,19 @@ import { existsSync } from 'node:fs';
 import { writeFileSync as writeAtomically } from 'atomically';
 import { UserError } from '../domain/errors.ts';
 import { currentStage, waitsFor } from '../domain/graph.ts';
+import type { Part } from '../domain/playbook.ts';
 import { summarise, type TaskView, taskViews } from '../domain/status.ts';
 import { isSettled, type Task } from '../domain/task.ts';
 import { oneLine } from '../domain/text.ts';
 import { Checkout, repositoryRoot } from '../workspace/checkout.ts';
 import { Home } from '../workspace/home.ts';
+import { addTo, split, UnfitEdit } from '../workspace/plan/edit.ts';
 import type { Documents, NewTask } from '../workspace/plan/format.ts';
 import { pickTask } from '../workspace/plan/identity.ts';
-import { errorsOf, type Plan, readPlan, requireRecorded, requireValid } from '../workspace/plan/read.ts';
+import { type Plan, readPlan, requireRecorded, requireValid } from '../workspace/plan/read.ts';
 import { openProject, type Project } from './project.ts';
 import { readStatus } from './status.ts';
+import { committedCheck } from './validate.ts';
 
 export interface PlanChoice {
   cwd: string;
@@ -84,27 +87,62 @@ export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task>
     throw new UserError('A task needs a title.', 'Give one: ralph task add "Add a login form".');
   const dependsOn = asked.dependsOn?.map((other) => pickTask(plan.tasks, other).id);
 
-  const after = await reread(opened.project, plan.add({ ...asked, title, dependsOn }));
-  const [task, ...others] = after.tasks.filter(({ id }) => !plan.graph.byId.has(id));
-  const lost =
-    !task || others.length > 0
-      ? 'it would not be read back as one new task'
-      : misreading(task, { ...asked, dependsOn });
-  const problem = errorsOf(after)[0]?.message ?? lost;
-  if (problem || !task)
-    throw new UserError(`Cannot add that task to ${name}: ${problem}.`, 'Change it, or add it in an editor.');
-  await save(opened, after.documents);
-  return task;
+  const added = await addTo(plan, { ...asked, title, dependsOn }, rereader(opened.project)).catch(
+    explained(`Cannot add that task to ${name}`),
+  );
+  await save(opened, added.plan.documents);
+  return added.task;
 }
 
-function misreading(task: Task, { id, verify, dependsOn = [] }: NewTask): string | undefined {
-  if (task.status !== 'todo') return `it would be read as ${task.status}`;
-  if (id !== undefined && task.id !== id) return `in this format, "${id}" is not read as an id`;
-  if (verify !== undefined && task.verify !== verify.trim())
-    return 'in this format, its check would be read as prose';
-  return dependsOn.every((other) => task.dependsOn.includes(other))
-    ? undefined
-    : 'in this format, only a numbered task can be depended on';
+const explained =
+  (what: string) =>
+  (error: unknown): never => {
+    throw error instanceof UnfitEdit
+      ? new UserError(`${what}: ${error.message}.`, 'Change it, or make the edit in an editor.')
+      : error;
+  };
+
+/** Returns the new parts. */
+export async function splitTask(choice: PlanChoice, name: string, parts: readonly Part[]): Promise<Task[]> {
+  const opened = await openCurrentPlan(choice);
+  const { project } = opened;
+  const { id, status } = pickTask(await detailsOf(opened), name);
+  if (status === 'done' || status === 'skipped' || status === 'running')
+    throw new UserError(
+      `${id} is ${status}.`,
+      status === 'running' ? 'Wait for its attempt to end.' : 'Split a task that is open.',
+    );
+  const parent = project.plan.graph.byId.get(id) as Task;
+  // With no project check, the task's own is all that can prove its parts.
+  const unproved = (opened.checkout?.spec.read()?.projectCheck ?? (await committedCheck(project))) === null;
+  const asked = parts.map(({ title, notes }) => ({
+    title: oneLine(title, 300),
+    ...(notes && { notes }),
+    ...(unproved && parent.verify && { verify: parent.verify }),
+  }));
+  const after = await split(project.plan, parent, asked, rereader(project)).catch(
+    explained(`Cannot split ${id}`),
+  );
+  await save(opened, status === 'blocked' ? after.mark([{ taskId: id, status: 'todo' }]) : after.documents);
+  return after.tasks.filter((task) => !project.plan.graph.byId.has(task.id));
+}
+
+/** Frees a task from the agent that has it, or from a mark of being in progress. Returns which it was. */
+export async function releaseTask(
+  choice: PlanChoice,
+  name: string,
+): Promise<{ id: string; from: 'agent' | 'mark' | null }> {
+  const opened = await openCurrentPlan(choice);
+  const { id, status, started } = pickTask(await detailsOf(opened), name);
+  if (status === 'running' && opened.checkout) {
+    await (await import('./control.ts')).request(opened.checkout, () => {}, [
+      { kind: 'release', taskId: id },
+    ]);
+    return { id, from: 'agent' };
+  }
+  if (!started) return { id, from: null };
+  await save(opened, opened.project.plan.mark([{ taskId: id, status: 'todo' }]));
+  return { id, from: 'mark' };
 }
 
 export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDetail> {
@@ -117,14 +155,14 @@ export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDe
   for (const id of withParts) for (const part of plan.graph.parts.get(id) ?? []) withParts.add(part);
   const open = plan.tasks.filter((one) => withParts.has(one.id) && !isSettled(one));
   const marks = open.map(({ id }) => ({ taskId: id, status: 'skipped' as const }));
-  const after = await reread(opened.project, plan.mark(marks));
+  const after = await rereader(opened.project)(plan.mark(marks));
   requireRecorded(plan, after, marks, opened.project.name);
   await save(opened, after.documents);
   return task;
 }
 
-function reread({ paths }: Project, documents: Documents): Promise<Plan> {
-  return readPlan(documents, { name: paths.plan, ownLog: paths.ownLog });
+function rereader({ paths }: Project): (documents: Documents) => Promise<Plan> {
+  return (documents) => readPlan(documents, { name: paths.plan, ownLog: paths.ownLog });
 }
 
 /** The same as saving in an editor: a run at work takes the edit in before its next task, and an idle one is woken. */

@@ -8,7 +8,7 @@ import { filesAt } from '../workspace/git/project-files.ts';
 import { resolveCommit } from '../workspace/git/refs.ts';
 import { firstSyntaxError } from './preflight/commands.ts';
 import { chooseCheck } from './preflight/index.ts';
-import { openProject } from './project.ts';
+import { openProject, type Project } from './project.ts';
 
 /** What ralph understood of a plan. */
 export interface Validation {
@@ -24,14 +24,19 @@ export interface Validation {
   problems: Problem[];
 }
 
+/** The project check that a run would have, also outside a repository. */
+export async function committedCheck(project: Project): Promise<string | null> {
+  const git = new Git(project.root);
+  return chooseCheck(
+    project,
+    await filesAt(git, repositoryRoot(project.root) ? await resolveCommit(git, 'HEAD') : null),
+  );
+}
+
 export async function validatePlan(options: RunOptions): Promise<Validation> {
   const project = await openProject(options);
-  const { plan, paths, root } = project;
-  const git = new Git(root);
-  const projectCheck = await chooseCheck(
-    project,
-    await filesAt(git, repositoryRoot(root) ? await resolveCommit(git, 'HEAD') : null),
-  );
+  const { plan, paths } = project;
+  const projectCheck = await committedCheck(project);
   const problems = [...plan.problems, ...(await shellProblems(plan.tasks))].sort((a, b) => a.line - b.line);
   const valid = problems.every(({ severity }) => severity !== 'error');
   return {

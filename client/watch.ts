@@ -6,10 +6,11 @@ import type { StampedEvent } from '../domain/events.ts';
 import type { RunSpec } from '../domain/run-spec.ts';
 import type { RunState } from '../domain/run-state.ts';
 import { runStatus, type Status } from '../domain/status.ts';
+import { isServed } from '../worker/records.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { JournalReader } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
-import { lastRun } from './status.ts';
+import { diskTrouble, lastRun } from './status.ts';
 
 const POLL_MS = 50;
 const POLLS_PER_LOOK = 10;
@@ -21,6 +22,8 @@ export interface Frame {
   status: Status;
   /** What happened since the last frame. */
   events: StampedEvent[];
+  /** What holds the run up that it cannot write down: a full disk. */
+  trouble: string | null;
   /** Set on the last frame. */
   ending: Ending | null;
 }
@@ -49,8 +52,10 @@ export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
     // A run that was revived has endings in its past; only the present one counts, and the frame has it.
     const events = [...journal.read()].filter(({ event }) => !ENDING_EVENTS.includes(event));
     const { state } = snapshot;
-    yield { spec, state, status, events, ending: state.ending };
-    if (state.ending) return;
+    // A script that waits for the run may count on its hooks having run.
+    const ending = snapshot.announcing && isServed(checkout) ? null : state.ending;
+    yield { spec, state, status, events, ending, trouble: diskTrouble(checkout) };
+    if (ending) return;
     await sleep(POLL_MS);
   }
 }

@@ -5,20 +5,40 @@ export type ProviderName = (typeof PROVIDER_NAMES)[number];
 
 export type ToolKind = 'read' | 'write' | 'bash' | 'other';
 
+export type Role = 'build' | 'diagnose';
+
+/** The provider turned the work away, and waiting cures it. */
+export interface Busy {
+  kind: 'busy';
+  cause: 'limit' | 'outage';
+  reason: string;
+  /** The reset time, if one was stated. */
+  retryAt: number | null;
+}
+
+/** A bad key, no credit, an unknown model or a missing program: only a person cures it. */
+export interface Unusable {
+  kind: 'unusable';
+  reason: string;
+  remedy: string;
+}
+
 /** How an agent's session ended, by its own structured account or its exit status. */
 export type AgentOutcome =
   | { kind: 'finished' }
   | { kind: 'failed'; reason: string }
-  /** A usage limit or an outage: waiting cures it. */
-  | { kind: 'busy'; reason: string; retryAt: number | null }
-  /** A bad key, no credit, an unknown model or a missing program: only a person cures it. */
-  | { kind: 'unusable'; reason: string; remedy: string };
+  /** It was ended because the run's budget was spent. */
+  | { kind: 'over_budget' }
+  | Busy
+  | Unusable;
 
 /** What every provider's output is turned into. */
 export type AgentEvent =
   | { type: 'text'; text: string }
   | { type: 'tool'; tool: ToolKind; name: string; target: string }
   | { type: 'denied'; action: string }
+  /** The CLI is retrying a request by itself, and some never give up. */
+  | { type: 'retrying'; outcome: Busy }
   /** The session's totals so far. */
   | { type: 'usage'; usage: Usage }
   | { type: 'outcome'; outcome: AgentOutcome; answer: string };

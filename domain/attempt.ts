@@ -1,4 +1,6 @@
-import type { AgentOutcome } from './agent.ts';
+import type { Busy, ProviderName, Unusable } from './agent.ts';
+import type { Budget } from './budget.ts';
+import type { Evidence, Tried, Trigger } from './record.ts';
 import { slug } from './text.ts';
 
 /** Names one attempt for good: its files, its processes and the ref of its work all derive from this. */
@@ -15,6 +17,11 @@ export function attemptName({ sequence, taskId, number }: AttemptKey): string {
   return `${String(sequence).padStart(3, '0')}-${slug(taskId)}-attempt-${number}`;
 }
 
+/** A diagnosis is named by a key too, whose number is that of the attempt before it. */
+export function diagnosisName({ sequence, taskId }: AttemptKey): string {
+  return `${String(sequence).padStart(3, '0')}-${slug(taskId)}-diagnosis`;
+}
+
 export function workRef(key: AttemptKey): string {
   return `refs/ralph/work/${key.runId}/${attemptName(key)}`;
 }
@@ -23,40 +30,83 @@ export function workRef(key: AttemptKey): string {
 export interface TaskRef {
   id: string;
   title: string;
-  /** `TITLE.REST`: each part changes when that part of the task's text does. */
+  /** `WHAT.REST`: the first changes with the task's title or parts, the second with the rest of its text. */
   fingerprint: string;
   hasOwnCheck: boolean;
   /** Its children did the work, so the checks may pass with no agent. */
   standsForParts: boolean;
+  parentId: string | null;
 }
 
 export type ProjectCheckState = 'none' | 'green' | 'red';
 export type CheckName = 'project' | 'task';
 
-export interface AttemptOrder {
+/** What an agent of any role is started with. */
+export interface AgentOrder {
   key: AttemptKey;
-  task: TaskRef;
-  /** Tasks for the same agent to do as well. Each is done only if its own check passes. */
-  companions: TaskRef[];
-  /** The commit that the attempt starts from, and the parent of the commit that lands. */
+  /** The commit that it starts from, and the parent of any commit that lands. */
   base: string;
   /** The most recent attempts at this task, oldest first. */
   earlier: AttemptKey[];
+  provider: ProviderName;
+  /** What is left of the run's budget. */
+  allowance: Budget;
+}
+
+export interface AttemptOrder extends AgentOrder {
+  task: TaskRef;
+  /** Tasks for the same agent to do as well. Each is done only if its own check passes. */
+  companions: TaskRef[];
   projectCheck: ProjectCheckState;
+  /** `setup`: in a new worktree. Either way the checks run first, as they may now pass with no agent. */
+  recheck: 'plain' | 'setup' | null;
+}
+
+/** What the loop knows that belongs in an attempt's prompt. */
+export interface Briefing {
+  last: Pick<Tried, 'key' | 'reason'> | null;
+  guidance: string | null;
+  question: string | null;
+  hint: string | null;
+}
+
+export interface DiagnosisOrder extends AgentOrder {
+  trigger: Trigger;
+  history: Tried[];
+}
+
+export interface Refusal {
+  reason: string;
+  signature: string;
 }
 
 /** A task of a shared attempt whose check failed, while others landed. */
-export interface Unproved {
+export interface Unproved extends Refusal {
   task: TaskRef;
-  reason: string;
 }
 
+/** An agent of any role may end like this. It is no fault of the task's, and spends no attempt. */
+export type Interruption = { kind: 'stopped' } | { kind: 'over_budget' } | Busy | Unusable;
+
 export type AttemptOutcome =
-  | { kind: 'landed'; commit: string; projectGreen: boolean; taskIds: string[]; unproved: Unproved[] }
-  | { kind: 'refused'; reason: string }
-  | { kind: 'blocked'; reason: string }
-  | { kind: 'stopped' }
-  | Extract<AgentOutcome, { kind: 'busy' | 'unusable' }>;
+  | {
+      kind: 'landed';
+      commit: string;
+      projectGreen: boolean;
+      taskIds: string[];
+      unproved: Unproved[];
+      flaky: boolean;
+    }
+  | ({ kind: 'refused'; reason: string } & Evidence)
+  | { kind: 'blocked'; reason: string; question: string | null }
+  | Interruption;
+
+/** For a refusal that no command's output explains. */
+export function refusal(reason: string): Refusal {
+  return { reason, signature: reason };
+}
+
+export const UNCHANGED = 'the agent changed nothing';
 
 export function tasksOf({ task, companions }: Pick<AttemptOrder, 'task' | 'companions'>): TaskRef[] {
   return [task, ...companions];

@@ -4,10 +4,12 @@ export const ENDINGS = {
   done: { phase: 'done', exitCode: EXIT.done },
   set_aside: { phase: 'needs_you', exitCode: EXIT.needsPerson },
   provider: { phase: 'needs_you', exitCode: EXIT.needsPerson },
+  alarm: { phase: 'needs_you', exitCode: EXIT.needsPerson },
   red: { phase: 'failed', exitCode: EXIT.needsPerson },
   error: { phase: 'failed', exitCode: EXIT.needsPerson },
   cannot_start: { phase: 'failed', exitCode: EXIT.cannotStart },
   iteration_limit: { phase: 'stopped', exitCode: EXIT.workLeft },
+  budget: { phase: 'stopped', exitCode: EXIT.workLeft },
   stopped: { phase: 'stopped', exitCode: EXIT.workLeft },
   interrupted: { phase: 'interrupted', exitCode: EXIT.workLeft },
 } as const;

@@ -18,3 +18,6 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): unknown {
   return error instanceof Error && 'code' in error ? error.code : undefined;
 }
+
+/** Something in the way that may well pass by itself, such as a full disk. The work is tried again for hours. */
+export class Obstacle extends UserError {}

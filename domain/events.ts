@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { CATEGORIES, REMEDIES, type Remedy } from './playbook.ts';
+import { ATTEMPT_CLASSES } from './record.ts';
 import { usageSchema } from './snapshot.ts';
 
 const text = z.string();
@@ -29,6 +31,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     attempt: count,
     lastAttempt: count,
     with: z.array(text),
+    fallback: text.nullable(),
   }),
   event('step', 'A process starts: set-up, agent, check or commit.', { taskId, label: text }),
   event('text', 'The agent said something.', { taskId, text }),
@@ -44,6 +47,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     name: z.enum(['project', 'task']),
     command: text,
     passed: z.boolean(),
+    flaky: z.boolean(),
     duration_ms: count,
     excerpt: text,
     log: text,
@@ -54,19 +58,44 @@ export const runEventSchema = z.discriminatedUnion('event', [
     n: count,
     taskId: text,
     attempt: count,
-    outcome: z.enum(['landed', 'refused', 'blocked', 'stopped', 'busy', 'unusable']),
+    outcome: z.enum(['landed', 'refused', 'blocked', 'stopped', 'over_budget', 'busy', 'unusable']),
+    class: z.enum(ATTEMPT_CLASSES).nullable(),
     reason: text.nullable(),
     landed: z.array(text),
     duration_ms: count,
     stats: z.object({ toolsStarted: count, reads: count, writes: count, commands: count, metaOps: count }),
+  }),
+  event('diagnosing', 'A read-only agent looks into why a task keeps failing.', {
+    n: count,
+    taskId: text,
+    why: text,
+  }),
+  event('diagnosis', 'What it found, and the remedy chosen.', {
+    taskId: text,
+    category: z.enum(CATEGORIES),
+    confidence: text,
+    summary: text,
+    remedy: z.enum(Object.keys(REMEDIES) as Remedy[]),
+    applied: z.boolean(),
   }),
   event('set_aside', 'A task waits for a person.', {
     taskId: text,
     status: z.enum(['dead_letter', 'blocked']),
     reason: text,
     ref: text.nullable(),
+    next: text,
   }),
-  event('waiting', 'The provider turned the work away; the run sleeps.', { until: text, reason: text }),
+  event('waiting', 'The provider turned the work away; the run sleeps.', {
+    until: text,
+    reason: text,
+    tries: count,
+  }),
+  event('fallback', 'The provider turned the work away; another takes over meanwhile.', {
+    from: text,
+    to: text,
+    until: text,
+    reason: text,
+  }),
   event('notice', 'Something worth knowing.', { message: text }),
   event('warning', 'Something that may need you.', { type: text, message: text }),
   event('complete', 'The plan is done.', { ...ending, tasks_done: count, total_duration_ms: count }),

@@ -35,3 +35,11 @@ export function usefulPart(output: string, budget = 6000): string {
     .flatMap((index) => (index > 0 && !kept.has(index - 1) ? ['[…]', lines[index]] : lines[index]))
     .join('\n');
 }
+
+/** The lines of an excerpt that state a failure, each with the two after it; or else its last lines. */
+export function failureLines(excerpt: string): string[] {
+  const lines = excerpt.split('\n').filter((line) => line.trim() !== '');
+  const states = (line = ''): boolean => FAILURE.test(line) && !SUCCESS.test(line);
+  const stated = lines.filter((_, index) => [0, 1, 2].some((back) => states(lines[index - back])));
+  return stated.length > 0 ? stated : lines.slice(-LAST_LINES);
+}

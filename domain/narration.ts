@@ -1,59 +1,134 @@
-import { type AttemptOutcome, type ToolStats, workRef } from './attempt.ts';
+import type { AttemptOutcome, ToolStats } from './attempt.ts';
+import { causeOf, nextForPerson, refOf } from './dead-letter.ts';
 import { ENDINGS, type Ending, EXIT } from './ending.ts';
 import type { RunEvent } from './events.ts';
-import { lastAllowedAttempt, type RunState, recordOf } from './run-state.ts';
+import { freeProvider, holdOn, waitingFor } from './holds.ts';
+import { type TaskRecord, TRIGGERS } from './record.ts';
+import type { Finding } from './remediation.ts';
+import { type Active, lastAllowedAttempt, type RunState, recordOf } from './run-state.ts';
 
-export function attemptBegunEvents(state: RunState): RunEvent[] {
+export function begunEvents(state: RunState): RunEvent[] {
   if (!state.active) return [];
-  const { key, title, companions } = state.active;
-  const lastAttempt = Math.max(key.number, lastAllowedAttempt(state, key.taskId));
+  const { role, key, title, companions, provider } = state.active;
   const { sequence: n, taskId, number: attempt } = key;
+  if (role === 'diagnose') {
+    const why = TRIGGERS[recordOf(state, taskId)?.recovery.due ?? 'asked'];
+    return [{ event: 'diagnosing', n, taskId, why }];
+  }
+  const lastAttempt = Math.max(attempt, lastAllowedAttempt(state, taskId));
+  const fallback = provider === state.providers[0] ? null : provider;
   return [
-    { event: 'iteration', n, phase: 'starting', taskId, title, attempt, lastAttempt, with: companions },
+    {
+      event: 'iteration',
+      n,
+      phase: 'starting',
+      taskId,
+      title,
+      attempt,
+      lastAttempt,
+      with: companions,
+      fallback,
+    },
   ];
 }
 
 export function attemptEndedEvents(
-  before: RunState,
+  active: Active,
   after: RunState,
   { outcome, stats }: { outcome: AttemptOutcome; stats: ToolStats },
   now: number,
 ): RunEvent[] {
-  if (!before.active) return [];
-  const { key, since } = before.active;
+  const { key, since } = active;
   const { taskId } = key;
-  const reason = 'reason' in outcome ? outcome.reason : null;
-  const events: RunEvent[] = [
+  const tried = recordOf(after, taskId)?.history.find(
+    (one) => one.key.sequence === key.sequence && one.key.runId === key.runId,
+  );
+  const landed = outcome.kind === 'landed' ? outcome : undefined;
+  const unproved = landed?.unproved ?? [];
+  const failed = landed ? unproved.map(({ task }) => task.id) : tried ? [taskId] : [];
+  return [
     {
       event: 'iteration_done',
       n: key.sequence,
       taskId,
       attempt: key.number,
       outcome: outcome.kind,
-      reason,
-      landed: outcome.kind === 'landed' ? outcome.taskIds : [],
+      class: tried?.class ?? (landed ? 'complete' : null),
+      reason: 'reason' in outcome ? outcome.reason : null,
+      landed: landed?.taskIds ?? [],
       duration_ms: now - since,
       stats,
     },
+    ...unproved.map(
+      ({ task, reason }): RunEvent => ({
+        event: 'warning',
+        type: 'unproved',
+        message: `${task.id} is not done: ${reason}.`,
+      }),
+    ),
+    ...failed.flatMap((id) => setAsideEvents(recordOf(after, id))),
+    ...holdEvents(active, after, now),
   ];
-  const failures =
-    outcome.kind === 'landed'
-      ? outcome.unproved.map((one) => ({ id: one.task.id, why: one.reason }))
-      : [{ id: taskId, why: reason }];
-  for (const { id, why } of failures) {
-    const status = recordOf(after, id)?.setAside;
-    if (outcome.kind === 'landed')
-      events.push({ event: 'warning', type: 'unproved', message: `${id} is not done: ${why}.` });
-    if (status) events.push({ event: 'set_aside', taskId: id, status, reason: why ?? '', ref: workRef(key) });
+}
+
+export function diagnosisEndedEvents(
+  active: Active,
+  after: RunState,
+  finding: Finding | undefined,
+  now: number,
+): RunEvent[] {
+  const { taskId } = active.key;
+  if (!finding) return holdEvents(active, after, now);
+  const record = recordOf(after, taskId);
+  if (finding.kind === 'failed') {
+    const message = `${taskId} could not be diagnosed: ${finding.reason}.`;
+    return [{ event: 'warning', type: 'diagnosis', message }, ...setAsideEvents(record)];
   }
-  if (after.busy) {
-    events.push({
-      event: 'waiting',
-      until: new Date(after.busy.until).toISOString(),
-      reason: after.busy.reason,
-    });
-  }
-  return events;
+  const { category, confidence, summary } = finding.diagnosis;
+  const applied = !record?.setAside || record.recovery.remedy === null;
+  return [
+    { event: 'diagnosis', taskId, category, confidence, summary, remedy: finding.remedy, applied },
+    ...setAsideEvents(record),
+  ];
+}
+
+/** Told once the task's fate is settled, which a diagnosis may yet change. */
+function setAsideEvents(record: TaskRecord | undefined): RunEvent[] {
+  if (!record?.setAside || record.recovery.due) return [];
+  const { taskId, setAside: status } = record;
+  return [
+    {
+      event: 'set_aside',
+      taskId,
+      status,
+      reason: causeOf(record),
+      ref: refOf(record),
+      next: nextForPerson(record),
+    },
+  ];
+}
+
+function holdEvents({ provider }: Active, after: RunState, now: number): RunEvent[] {
+  const hold = holdOn(after, provider);
+  if (!hold || after.stopping || after.ending) return [];
+  const iso = (time: number): string => new Date(time).toISOString();
+  const { reason, until } = hold;
+  const dropped: RunEvent[] =
+    until === null
+      ? [
+          {
+            event: 'warning',
+            type: 'provider',
+            message: `The fallback ${provider} cannot be used: ${reason}`,
+          },
+        ]
+      : [];
+  const other = freeProvider(after, now);
+  const first = waitingFor(after);
+  if (other && until !== null)
+    return [{ event: 'fallback', from: provider, to: other, until: iso(until), reason }];
+  if (other || !first) return dropped;
+  return [...dropped, { event: 'waiting', until: iso(first.until), reason: first.reason, tries: hold.times }];
 }
 
 export function endingEvent(

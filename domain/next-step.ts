@@ -1,12 +1,19 @@
+import type { ProviderName } from './agent.ts';
+import { alarm } from './alarm.ts';
 import type { TaskRef } from './attempt.ts';
+import { budgetEnding, budgetLeft } from './budget.ts';
+import { nextForPerson } from './dead-letter.ts';
 import { type Ending, STOPPED } from './ending.ts';
+import { freeProvider, waitingFor } from './holds.ts';
+import type { TaskRecord } from './record.ts';
 import type { RunState } from './run-state.ts';
 import type { Survey } from './survey.ts';
-import { listed, plural, shellQuote } from './text.ts';
+import { listed, plural } from './text.ts';
 
 export type Step =
   | { kind: 'check-project' }
-  | { kind: 'attempt'; task: TaskRef; companions: TaskRef[] }
+  | { kind: 'attempt'; task: TaskRef; companions: TaskRef[]; provider: ProviderName }
+  | { kind: 'diagnose'; record: TaskRecord; provider: ProviderName }
   /** Until a signal arrives, or until the given time. */
   | { kind: 'wait'; until: number | null }
   | { kind: 'end'; ending: Ending };
@@ -21,18 +28,42 @@ export function nextStep(state: RunState, survey: Survey, head: string, now: num
   if (state.stopping) return end(STOPPED);
   if (state.ending) return end(state.ending);
   if (left === 0) return { kind: 'check-project' };
-  if (!survey.next) return end(stuck(state, survey, left));
-  if (state.limits.iterations !== null && state.iterations >= state.limits.iterations) {
-    return end({
-      reason: 'iteration_limit',
-      message: `Reached the limit of ${plural(state.limits.iterations, 'iteration')} with ${plural(left, 'task')} left.`,
-      next: 'Run the rest with `ralph run --all`.',
-    });
+
+  const { next, companions } = survey;
+  const { iterations } = state.limits;
+  const mayAttempt = iterations === null || state.iterations < iterations;
+  const overspent = budgetEnding(state, now);
+  const ailing = overspent ? undefined : dueForDiagnosis(state, mayAttempt);
+  if (!ailing) {
+    const ending = next ? (overspent ?? alarm(state)) : stuck(state, survey, left);
+    if (ending) return end(ending);
+    if (!mayAttempt) return end(iterationLimit(iterations, left));
+    if (state.paused) return { kind: 'wait', until: null };
   }
-  if (state.paused) return { kind: 'wait', until: null };
-  if (state.busy && state.busy.until > now) return { kind: 'wait', until: state.busy.until };
+
+  const provider = freeProvider(state, now);
+  if (!provider) {
+    const deadline = now + (budgetLeft(state, now).timeMs ?? Number.POSITIVE_INFINITY);
+    return { kind: 'wait', until: Math.min(waitingFor(state)?.until ?? now, deadline) };
+  }
   if (unchecked && state.project.checkedAt === null) return { kind: 'check-project' };
-  return { kind: 'attempt', task: survey.next, companions: survey.companions };
+  if (ailing) return { kind: 'diagnose', record: ailing, provider };
+  return { kind: 'attempt', task: next as TaskRef, companions, provider };
+}
+
+/** What a person asked for is done even during a pause. A diagnosis that only serves an attempt waits for one. */
+function dueForDiagnosis({ records, paused }: RunState, mayAttempt: boolean): TaskRecord | undefined {
+  const asked = records.find(({ recovery: { due } }) => due === 'asked' || due === 'recover');
+  if (asked || paused) return asked;
+  return records.find(({ recovery, setAside }) => recovery.due !== null && (mayAttempt || setAside !== null));
+}
+
+function iterationLimit(limit: number, left: number): Ending {
+  return {
+    reason: 'iteration_limit',
+    message: `Reached the limit of ${plural(limit, 'iteration')} with ${plural(left, 'task')} left.`,
+    next: 'Run the rest with `ralph run --all`.',
+  };
 }
 
 function end(ending: Ending): Step {
@@ -55,17 +86,22 @@ function finished({ counts }: Survey): Ending {
 }
 
 function stuck(state: RunState, { counts }: Survey, left: number): Ending {
-  const ids = state.records.filter((record) => record.setAside).map((record) => record.taskId);
-  const waiting = left - ids.length - counts.blocked;
+  const records = state.records.filter((record) => record.setAside);
+  const marked = records.filter(({ recovery }) => recovery.tried.at(-1) === 'block').length;
+  const blocked = Math.max(counts.blocked - marked, 0);
+  const waiting = left - records.length - blocked;
   const parts = [
-    ids.length > 0 && `${listed(ids)} set aside`,
-    counts.blocked > 0 && `${counts.blocked} blocked in the plan`,
+    records.length > 0 && `${listed(records.map(({ taskId }) => taskId))} set aside`,
+    blocked > 0 && `${blocked} blocked in the plan`,
     waiting > 0 && `${waiting} waiting on ${left - waiting === 1 ? 'it' : 'them'}`,
   ];
-  const id = ids[0] === undefined ? 'ID' : shellQuote(ids[0]);
+  const [only, ...others] = records;
   return {
     reason: 'set_aside',
     message: `What is left needs you: ${parts.filter(Boolean).join(', ')}.`,
-    next: `See why with \`ralph status\`, then try again with \`ralph requeue ${id} --hint "…"\`.`,
+    next:
+      only && others.length === 0
+        ? nextForPerson(only)
+        : 'See why with `ralph dead-letter list`, then try again with `ralph requeue ID --hint "…"`.',
   };
 }

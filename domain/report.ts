@@ -10,6 +10,7 @@ const sentence = z
 const reportSchema = z.object({
   requestedStatus: z.enum(['done', 'blocked', 'in_progress']).optional().catch(undefined),
   blocker: sentence,
+  question: sentence,
   progressNote: sentence,
   commitSubject: sentence,
 });

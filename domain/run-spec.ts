@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { PROVIDER_NAMES } from './agent.ts';
+import { limitsSchema } from './snapshot.ts';
 
 const text = z.string();
 
@@ -29,9 +30,22 @@ const runOptionsSchema = z.object({
   greedy: z.boolean().optional(),
   prompt: text.optional(),
   promptFile: text.optional(),
+  fallback: z.array(text).optional(),
+  autonomous: z.boolean().optional(),
+  maxCost: z.number().optional(),
+  maxTokens: z.number().optional(),
+  maxTime: text.optional(),
 });
 
 export type RunOptions = z.infer<typeof runOptionsSchema>;
+
+const providerSchema = z.object({
+  name: z.enum(PROVIDER_NAMES),
+  command: text,
+  model: text.nullable(),
+  baseUrl: text.nullable(),
+  bypassPermissions: z.boolean(),
+});
 
 /**
  * Everything that a run may execute, fixed before it starts. It is kept in an owner-only file and never
@@ -56,31 +70,34 @@ export const runSpecSchema = z.object({
   startBranch: text.nullable(),
   /** Whether landed work is brought to the start branch. */
   deliver: z.boolean(),
-  provider: z.object({
-    name: z.enum(PROVIDER_NAMES),
-    command: text,
-    model: text.nullable(),
-    baseUrl: text.nullable(),
-    bypassPermissions: z.boolean(),
-  }),
+  /** In order of preference. */
+  providers: z.tuple([providerSchema], providerSchema),
   projectCheck: text.nullable(),
   /** Null to detect it from the lockfile. */
   setup: text.nullable(),
   /** How many points of work one attempt may take on; 0 for one task at a time. */
   budget: z.number(),
   instructions: text,
-  template: text,
-  limits: z.object({ iterations: z.number().nullable(), attemptsPerTask: z.number() }),
+  templates: z.object({ build: text, diagnose: text }),
+  limits: limitsSchema,
+  autonomous: z.boolean(),
+  diagnoses: z.boolean(),
+  /** Commands, by the name of their hook. */
+  hooks: z.record(text, text),
+  /** `desktop` is the full path of the program that shows a notice. */
+  notify: z.object({ desktop: text.nullable(), webhook: text.nullable() }),
+  keepRuns: z.number(),
   timeoutsMs: z.object({
     agent: z.number(),
     idle: z.number(),
     afterResult: z.number(),
     check: z.number(),
     setup: z.number(),
+    hook: z.number(),
   }),
 });
 
 export type RunSpec = z.infer<typeof runSpecSchema>;
 export type PlanFiles = RunSpec['files'];
 export type PlanFile = z.infer<typeof planFile>;
-export type ProviderSpec = RunSpec['provider'];
+export type ProviderSpec = z.infer<typeof providerSchema>;

@@ -1,26 +1,17 @@
+import type { ProviderName, Role } from './agent.ts';
 import type { AttemptKey, ProjectCheckState } from './attempt.ts';
+import type { Budget, Clock } from './budget.ts';
 import { ENDINGS, type Ending } from './ending.ts';
-import type { Mark } from './task.ts';
+import { type Hold, waitingFor } from './holds.ts';
+import type { HookName } from './hooks.ts';
+import type { TaskRecord } from './record.ts';
+import type { PlanEdit } from './task.ts';
 import { NO_USAGE, type Usage } from './usage.ts';
 
-export interface Limits {
+export interface Limits extends Budget {
   /** Attempts in the whole run; null for as many as the plan needs. */
   iterations: number | null;
   attemptsPerTask: number;
-}
-
-/** What the loop remembers of a task that it has tried and not finished. */
-export interface TaskRecord {
-  taskId: string;
-  fingerprint: string;
-  /** Attempts spent in all. */
-  attempts: number;
-  /** Attempts spent before the last requeue, which no longer count against the limit. */
-  forgiven: number;
-  earlier: AttemptKey[];
-  lastFailure: string | null;
-  setAside: 'dead_letter' | 'blocked' | null;
-  hint: string | null;
 }
 
 export interface PlanCounts {
@@ -31,12 +22,38 @@ export interface PlanCounts {
   blocked: number;
 }
 
-/** All that the loop workflow carries. Plain JSON, so that it survives continue-as-new. */
-export interface RunState {
-  version: 1;
+/** The agent that is at work. */
+export interface Active {
+  role: Role;
+  key: AttemptKey;
+  provider: ProviderName;
+  title: string;
+  companions: string[];
+  since: number;
+  /** A person has asked for it to be ended, and for the run to go on. */
+  released: boolean;
+}
+
+/** What is fixed for the length of a run. */
+export interface Terms {
   runId: string;
   startedAt: number;
+  /** In order of preference. */
+  providers: ProviderName[];
+  /** Whether remedies that change the plan are applied without approval. */
+  autonomous: boolean;
+  diagnoses: boolean;
+  /** The hooks that have a command. */
+  hooks: HookName[];
+  /** Whether there is a desktop or a webhook to send notices to. */
+  notifies: boolean;
+}
+
+/** All that the loop workflow carries. Plain JSON, so that it survives continue-as-new. */
+export interface RunState extends Terms {
+  version: 1;
   limits: Limits;
+  clock: Clock;
   sequence: number;
   /** Attempts spent. */
   iterations: number;
@@ -48,27 +65,31 @@ export interface RunState {
   usage: Usage;
   /** Null until the plan has first been read. */
   counts: PlanCounts | null;
-  active: { key: AttemptKey; title: string; companions: string[]; since: number } | null;
+  active: Active | null;
   records: TaskRecord[];
-  /** Statuses that the user asked for, not yet written to the plan. */
-  marks: Mark[];
+  /** Not yet written to the plan. */
+  edits: PlanEdit[];
   project: { check: ProjectCheckState; checkedAt: string | null };
   /** Why landed work is not on the user's branch, when it should be. */
   undelivered: string | null;
-  /** Set while the provider turns work away. */
-  busy: { since: number; until: number; times: number; reason: string } | null;
+  holds: Hold[];
+  /** The tasks that have been set aside since a person last stepped in, latest last. */
+  deaths: string[];
+  /** The latest tasks to have landed on a check that first failed on the same files. */
+  flaky: string[];
   paused: boolean;
   stopping: boolean;
   ending: Ending | null;
 }
 
 export function initialState(
-  start: Pick<RunState, 'runId' | 'startedAt' | 'limits' | 'records'> & { hasProjectCheck: boolean },
+  start: Terms & Pick<RunState, 'limits' | 'records'> & { hasProjectCheck: boolean },
 ): RunState {
   const { hasProjectCheck, ...given } = start;
   return {
     version: 1,
     ...given,
+    clock: { spentMs: 0, since: null },
     sequence: 0,
     iterations: 0,
     landed: 0,
@@ -77,10 +98,12 @@ export function initialState(
     usage: NO_USAGE,
     counts: null,
     active: null,
-    marks: [],
+    edits: [],
     project: { check: hasProjectCheck ? 'red' : 'none', checkedAt: null },
     undelivered: null,
-    busy: null,
+    holds: [],
+    deaths: [],
+    flaky: [],
     paused: false,
     stopping: false,
     ending: null,
@@ -94,11 +117,19 @@ export function phaseOf(state: RunState): Phase {
   if (state.ending) return ENDINGS[state.ending.reason].phase;
   if (state.stopping) return 'stopping';
   if (state.paused) return 'paused';
-  return state.busy && !state.active ? 'waiting' : 'running';
+  return waitingFor(state) && !state.active ? 'waiting' : 'running';
 }
 
 export function recordOf(state: Pick<RunState, 'records'>, taskId: string): TaskRecord | undefined {
   return state.records.find((record) => record.taskId === taskId);
+}
+
+export function withRecord(state: RunState, record: TaskRecord): RunState {
+  const known = recordOf(state, record.taskId);
+  const records = known
+    ? state.records.map((one) => (one === known ? record : one))
+    : [...state.records, record];
+  return { ...state, records };
 }
 
 /** The number of the last attempt that the limit allows. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { PROVIDER_NAMES } from './agent.ts';
+import { HOOKS } from './hooks.ts';
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
@@ -17,11 +18,20 @@ const duration = z
   .refine((value) => durationMs(value) !== 0, 'must be longer than zero');
 const A_COUNT = 'must be a whole number from 1 to 100';
 
+const AN_AMOUNT = 'must be a number above zero';
+const flag = z.boolean('must be true or false');
+const url = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+const providerName = z.enum(PROVIDER_NAMES, `must be one of ${PROVIDER_NAMES.join(', ')}`);
+
 const defaults = z.strictObject({
-  provider: z
-    .enum(PROVIDER_NAMES, `must be one of ${PROVIDER_NAMES.join(', ')}`)
+  provider: providerName
     .optional()
     .describe('The agent to use. Unset: the first of claude and codex that is installed.'),
+  model: text.optional().describe("That provider's model, instead of the one under its own table."),
+  fallback: z
+    .array(providerName, 'must be a list of providers, such as ["codex"]')
+    .default([])
+    .describe('Providers to use, in this order, while it is at a limit or down.'),
   plan: text
     .optional()
     .describe('The plan file, relative to the project folder. Unset: the one in the usual places.'),
@@ -38,11 +48,28 @@ const defaults = z.strictObject({
     .max(100, A_COUNT)
     .default(3)
     .describe('Attempts at a task before it is set aside.'),
+  max_cost: z
+    .number(AN_AMOUNT)
+    .positive(AN_AMOUNT)
+    .optional()
+    .describe('The most that a run may cost, in US dollars.'),
+  max_tokens: z
+    .int(AN_AMOUNT)
+    .positive(AN_AMOUNT)
+    .optional()
+    .describe('The most tokens that a run may use, cached ones included.'),
+  max_time: duration.optional().describe('The longest that a run may take, not counting waits for you.'),
+  diagnose: flag.default(true).describe('Has a read-only agent look into a task that keeps failing.'),
+  autonomous: flag.default(false).describe('Applies remedies that change the plan without `ralph approve`.'),
+  keep_runs: z
+    .int(AN_AMOUNT)
+    .positive(AN_AMOUNT)
+    .default(25)
+    .describe('How many runs keep their folder in .ralph/history.'),
   prompt_file: text
     .optional()
     .describe('Your standing instructions, added to every prompt. Unset: .ralph/prompt.md if it exists.'),
-  bypass_permissions: z
-    .boolean('must be true or false')
+  bypass_permissions: flag
     .default(false)
     .describe("Turns off the agent CLI's own permission checks and sandbox."),
 });
@@ -53,21 +80,30 @@ const timeouts = z.strictObject({
   after_result: duration.default('10s').describe('How long an agent may linger after its final result.'),
   check: duration.default('20m').describe('The longest that a check, or a commit with its hooks, may run.'),
   setup: duration.default('20m').describe('The longest that the set-up command may run.'),
+  hook: duration.default('30s').describe('The longest that a hook may run.'),
+});
+
+const hooks = z.strictObject(
+  Object.fromEntries(Object.entries(HOOKS).map(([name, when]) => [name, text.optional().describe(when)])),
+);
+
+const notify = z.strictObject({
+  desktop: flag.default(true).describe('Shows a desktop notice when a run ends, waits or needs you.'),
+  webhook: url.optional().describe('Posts the same notices to this URL, as JSON.'),
 });
 
 const provider = z.strictObject({
   command: text.optional().describe("The program's name or path; for the command provider, a shell command."),
   model: text.optional().describe("The model. Unset: the provider's own default."),
-  base_url: z
-    .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
-    .optional()
-    .describe("Another endpoint for the provider's API."),
+  base_url: url.optional().describe("Another endpoint for the provider's API."),
 });
 
 export const settingsSchema = z
   .strictObject({
     defaults: defaults.prefault({}),
     timeouts: timeouts.prefault({}),
+    hooks: hooks.prefault({}),
+    notify: notify.prefault({}),
     providers: z
       .strictObject(Object.fromEntries(PROVIDER_NAMES.map((name) => [name, provider.optional()])))
       .prefault({}),
@@ -83,6 +119,8 @@ export const VARIABLE_TABLES = {
     shape: timeouts.shape,
     variable: (key: string): string => `RALPH_${key.toUpperCase()}_TIMEOUT`,
   },
+  hooks: { shape: hooks.shape, variable: (key: string): string => `RALPH_${key.toUpperCase()}_HOOK` },
+  notify: { shape: notify.shape, variable: (key: string): string => `RALPH_NOTIFY_${key.toUpperCase()}` },
 };
 
 export const PROVIDER_KEYS = provider.shape;

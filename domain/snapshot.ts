@@ -1,19 +1,90 @@
 import * as z from 'zod';
-import { ENDINGS, type EndReason } from './ending.ts';
+import { PROVIDER_NAMES } from './agent.ts';
+import { ENDINGS } from './ending.ts';
+import { HOOKS } from './hooks.ts';
+import { CATEGORIES, REMEDIES } from './playbook.ts';
+import { ATTEMPT_CLASSES, type TaskRecord, TRIGGERS } from './record.ts';
 import type { RunState } from './run-state.ts';
 
-const text = z.string();
-const count = z.number();
-const planStatus = z.enum(['todo', 'done', 'skipped', 'blocked']);
-const attemptKey = z.object({ runId: text, sequence: count, taskId: text, number: count });
+const keyOf = <Key extends string>(table: Record<Key, unknown>) => z.enum(Object.keys(table) as Key[]);
 
-export const usageSchema = z.object({ inputTokens: count, outputTokens: count, costUsd: count.nullable() });
+const text = z.string();
+const maybeText = text.nullable();
+const count = z.number();
+const maybeCount = count.nullable();
+const flag = z.boolean();
+const planStatus = z.enum(['todo', 'done', 'skipped', 'blocked']);
+const provider = z.enum(PROVIDER_NAMES);
+const remedy = keyOf(REMEDIES);
+const attemptKey = z.object({ runId: text, sequence: count, taskId: text, number: count });
+const parts = z.array(z.object({ title: text, notes: text }));
+
+export const usageSchema = z.object({
+  inputTokens: count,
+  outputTokens: count,
+  costUsd: maybeCount,
+  unpricedTokens: count.optional(),
+});
+
+export const limitsSchema = z.object({
+  iterations: maybeCount,
+  attemptsPerTask: count,
+  costUsd: maybeCount,
+  tokens: maybeCount,
+  timeMs: maybeCount,
+});
+
+const diagnosis = z.object({
+  category: z.enum(CATEGORIES),
+  confidence: z.enum(['high', 'medium', 'low']),
+  summary: text,
+  guidance: maybeText,
+  question: maybeText,
+  clarification: maybeText,
+  parts,
+});
+
+const record: z.ZodType<TaskRecord> = z.object({
+  taskId: text,
+  fingerprint: text,
+  attempts: count,
+  forgiven: count,
+  earlier: z.array(attemptKey),
+  history: z.array(
+    z.object({
+      key: attemptKey,
+      class: z.enum(ATTEMPT_CLASSES),
+      reason: text,
+      signature: text,
+      tree: maybeText,
+    }),
+  ),
+  setAside: z.enum(['dead_letter', 'blocked']).nullable(),
+  question: maybeText,
+  hint: maybeText,
+  splittable: flag,
+  recovery: z.object({
+    due: keyOf(TRIGGERS).nullable(),
+    tried: z.array(remedy),
+    diagnosedAt: count,
+    count,
+    diagnosis: diagnosis.nullable(),
+    failure: maybeText,
+    remedy: remedy.nullable(),
+  }),
+});
 
 const runState: z.ZodType<RunState> = z.object({
   version: z.literal(1),
   runId: text,
   startedAt: count,
-  limits: z.object({ iterations: count.nullable(), attemptsPerTask: count }),
+  providers: z.array(provider),
+  autonomous: flag,
+  diagnoses: flag,
+  hooks: z.array(keyOf(HOOKS)),
+  notifies: flag,
+  limits: limitsSchema,
+  clock: z.object({ spentMs: count, since: maybeCount }),
   sequence: count,
   iterations: count,
   landed: count,
@@ -21,28 +92,33 @@ const runState: z.ZodType<RunState> = z.object({
   fruitless: count,
   usage: usageSchema,
   counts: z.object({ total: count, done: count, skipped: count, blocked: count }).nullable(),
-  active: z.object({ key: attemptKey, title: text, companions: z.array(text), since: count }).nullable(),
-  records: z.array(
-    z.object({
-      taskId: text,
-      fingerprint: text,
-      attempts: count,
-      forgiven: count,
-      earlier: z.array(attemptKey),
-      lastFailure: text.nullable(),
-      setAside: z.enum(['dead_letter', 'blocked']).nullable(),
-      hint: text.nullable(),
-    }),
-  ),
-  marks: z.array(z.object({ taskId: text, status: planStatus })),
-  project: z.object({ check: z.enum(['none', 'green', 'red']), checkedAt: text.nullable() }),
-  undelivered: text.nullable(),
-  busy: z.object({ since: count, until: count, times: count, reason: text }).nullable(),
-  paused: z.boolean(),
-  stopping: z.boolean(),
-  ending: z
-    .object({ reason: z.enum(Object.keys(ENDINGS) as EndReason[]), message: text, next: text })
+  active: z
+    .object({
+      role: z.enum(['build', 'diagnose']),
+      key: attemptKey,
+      provider,
+      title: text,
+      companions: z.array(text),
+      since: count,
+      released: flag,
+    })
     .nullable(),
+  records: z.array(record),
+  edits: z.array(
+    z.union([
+      z.object({ taskId: text, status: planStatus }),
+      z.object({ taskId: text, parts }),
+      z.object({ taskId: text, clarification: text }),
+    ]),
+  ),
+  project: z.object({ check: z.enum(['none', 'green', 'red']), checkedAt: maybeText }),
+  undelivered: maybeText,
+  holds: z.array(z.object({ provider, until: maybeCount, since: count, times: count, reason: text })),
+  deaths: z.array(text),
+  flaky: z.array(text),
+  paused: flag,
+  stopping: flag,
+  ending: z.object({ reason: keyOf(ENDINGS), message: text, next: text }).nullable(),
 });
 
 /** The last known state of a checkout's run, for reading without the engine and for the next run to start from. */
@@ -51,6 +127,8 @@ export const snapshotSchema = z.object({
   revision: count,
   updatedAt: count,
   state: runState,
+  /** Hooks or notices are still to run for what it shows. */
+  announcing: flag,
   /** Of the documents that `tasks` was read from. */
   planDigest: text,
   /** The plan as it stands on the run's branch. */

@@ -1,9 +1,13 @@
-import { workRef } from './attempt.ts';
+import { type Budget, NO_BUDGET } from './budget.ts';
+import { causeOf, type DeadLetter, deadLetterOf, refOf } from './dead-letter.ts';
 import type { Ending } from './ending.ts';
+import { waitingFor } from './holds.ts';
+import { lastFailure } from './record.ts';
 import type { RunSpec } from './run-spec.ts';
 import { type Phase, phaseOf, type RunState } from './run-state.ts';
 import type { TaskSummary } from './snapshot.ts';
 import type { PlanStatus, Task } from './task.ts';
+import { listed } from './text.ts';
 import { NO_USAGE, type Usage } from './usage.ts';
 
 export type TaskStatus = PlanStatus | 'running' | 'dead_letter';
@@ -30,7 +34,12 @@ export interface Status {
   provider: string | null;
   tasks: TaskView[];
   usage: Usage;
+  budget: Budget;
   waitingUntil: string | null;
+  waitingFor: string | null;
+  deadLetters: DeadLetter[];
+  /** Tasks whose check failed and then passed on the same files. */
+  flaky: string[];
   undelivered: string | null;
   ending: Ending | null;
 }
@@ -52,17 +61,29 @@ export function taskViews(tasks: readonly TaskSummary[], state: RunState | null)
     const record = records.get(id);
     if (status === 'todo' && state?.active?.companions.includes(id))
       return { ...view, status: 'running', attempts: 1 };
-    if (!record || status !== 'todo') return view;
-    const tried = { ...view, attempts: record.attempts, reason: record.lastFailure };
-    const active = state?.active?.key;
-    if (active?.taskId === id) return { ...tried, status: 'running', attempts: active.number };
-    const last = record.earlier.at(-1);
-    return record.setAside ? { ...tried, status: record.setAside, ref: last ? workRef(last) : null } : tried;
+    if (!record || status === 'done' || status === 'skipped') return view;
+    const tried = { ...view, attempts: record.attempts, reason: lastFailure(record) };
+    const { active } = state ?? {};
+    if (active?.key.taskId === id) return { ...tried, status: 'running', attempts: active.key.number };
+    return record.setAside
+      ? { ...tried, status: record.setAside, reason: causeOf(record), ref: refOf(record) }
+      : tried;
+  });
+}
+
+function deadLetters(views: readonly TaskView[], state: RunState): DeadLetter[] {
+  const records = new Map(state.records.map((record) => [record.taskId, record]));
+  return views.filter(needsPerson).flatMap(({ id, title }) => {
+    const record = records.get(id);
+    return record?.setAside ? deadLetterOf(record, title) : [];
   });
 }
 
 export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSummary[]): Status {
   const phase = phaseOf(state);
+  const views = taskViews(tasks, state);
+  const hold = phase === 'waiting' ? waitingFor(state) : undefined;
+  const { costUsd, tokens, timeMs } = state.limits;
   return {
     version: 1,
     state: phase,
@@ -70,10 +91,14 @@ export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSu
     runId: spec.runId,
     plan: spec.files.plan.path,
     branch: spec.branch,
-    provider: spec.provider.name,
-    tasks: taskViews(tasks, state),
+    provider: state.active?.provider ?? state.providers[0] ?? null,
+    tasks: views,
     usage: state.usage,
-    waitingUntil: phase === 'waiting' && state.busy ? new Date(state.busy.until).toISOString() : null,
+    budget: { costUsd, tokens, timeMs },
+    waitingUntil: hold ? new Date(hold.until).toISOString() : null,
+    waitingFor: hold?.reason ?? null,
+    deadLetters: deadLetters(views, state),
+    flaky: state.flaky,
     undelivered: state.undelivered,
     ending: state.ending,
   };
@@ -90,7 +115,11 @@ export function idleStatus(workflowId: string, plan: string | null, tasks: reado
     provider: null,
     tasks: taskViews(tasks, null),
     usage: NO_USAGE,
+    budget: NO_BUDGET,
     waitingUntil: null,
+    waitingFor: null,
+    deadLetters: [],
+    flaky: [],
     undelivered: null,
     ending: null,
   };
@@ -103,4 +132,8 @@ export function needsPerson(task: TaskView): boolean {
 export function progressOf(tasks: readonly Pick<TaskView, 'status'>[]): { done: number; total: number } {
   const counted = tasks.filter((task) => task.status !== 'skipped');
   return { done: counted.filter((task) => task.status === 'done').length, total: counted.length };
+}
+
+export function flakyNote({ flaky }: Status): string | false {
+  return flaky.length > 0 && `Flaky: for ${listed(flaky)}, a check failed and then passed on the same files.`;
 }

@@ -1,4 +1,4 @@
-import { needsPerson, progressOf, type Status } from './status.ts';
+import { flakyNote, needsPerson, progressOf, type Status } from './status.ts';
 import { escapeMarkdown, oneLine } from './text.ts';
 import { describeUsage } from './usage.ts';
 
@@ -8,7 +8,10 @@ export function summaryMarkdown(status: Status): string {
   const { done, total } = progressOf(status.tasks);
   const stuck = status.tasks.filter(needsPerson).map((task) => {
     const work = task.ref ? ` Its work is under \`${task.ref}\`.` : '';
-    return `- **${text(task.id)}** ${text(task.title)}: ${text(task.reason ?? 'blocked in the plan')}.${work}`;
+    const letter = status.deadLetters.find(({ taskId }) => taskId === task.id);
+    const more = [letter?.diagnosis && `Diagnosis: ${letter.diagnosis.summary}`, letter?.next];
+    const head = `- **${text(task.id)}** ${text(task.title)}: ${text(task.reason ?? 'blocked in the plan')}.${work}`;
+    return [head, ...more.flatMap((line) => (line ? `  - ${text(line)}` : []))].join('\n');
   });
   const rows = status.tasks.map(
     (task) => `| ${text(task.id)} | ${text(task.title)} | ${task.status} | ${task.attempts} |`,
@@ -18,6 +21,7 @@ export function summaryMarkdown(status: Status): string {
     `${done} of ${total} tasks done on ${text(status.branch ?? '')}; ${describeUsage(status.usage)}.`,
     status.ending && `${text(status.ending.message)} ${text(status.ending.next)}`,
     status.undelivered && text(status.undelivered),
+    text(flakyNote(status) || ''),
     stuck.length > 0 && `## Needs you\n\n${stuck.join('\n')}`,
     ['## Tasks\n', '| Id | Title | Status | Attempts |', '|---|---|---|---|', ...rows].join('\n'),
   ];

@@ -1,6 +1,7 @@
 import type { TaskRef } from './attempt.ts';
 import type { TaskGraph } from './graph.ts';
-import type { PlanCounts, TaskRecord } from './run-state.ts';
+import type { TaskRecord } from './record.ts';
+import type { PlanCounts } from './run-state.ts';
 import { companionsOf, readyTasks } from './schedule.ts';
 import { isSettled, type PlanStatus, type Task } from './task.ts';
 import { oneLine } from './text.ts';
@@ -45,6 +46,7 @@ export function surveyPlan(
     id: task.id,
     title: oneLine(task.title, 120),
     fingerprint: fingerprint(task),
+    parentId: task.parentId,
     hasOwnCheck: task.verify !== null,
     standsForParts: graph.parts.get(task.id)?.some((id) => graph.byId.get(id)?.status === 'done') ?? false,
   });

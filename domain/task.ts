@@ -71,6 +71,12 @@ export interface Mark {
   status: PlanStatus;
 }
 
+/** A change that the run makes to the plan between attempts. */
+export type PlanEdit =
+  | Mark
+  | { taskId: string; parts: { title: string; notes: string }[] }
+  | { taskId: string; clarification: string };
+
 export interface Problem {
   severity: 'error' | 'warning';
   line: number;

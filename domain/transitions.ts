@@ -1,34 +1,50 @@
-import type { AttemptOrder, AttemptOutcome, TaskRef } from './attempt.ts';
-import { lastAllowedAttempt, type RunState, recordOf, type TaskRecord } from './run-state.ts';
+import {
+  type AttemptKey,
+  type AttemptOrder,
+  type AttemptOutcome,
+  type Briefing,
+  type Interruption,
+  UNCHANGED,
+} from './attempt.ts';
+import { budgetLeft } from './budget.ts';
+import { served, turnedAway } from './holds.ts';
+import {
+  classify,
+  newRecord,
+  stall,
+  type TaskRecord,
+  type Tried,
+  withRecovery,
+  withTried,
+} from './record.ts';
+import { revived, setAside } from './remediation.ts';
+import { type Active, lastAllowedAttempt, type RunState, recordOf, withRecord } from './run-state.ts';
 import type { Survey } from './survey.ts';
-import type { Mark } from './task.ts';
-import { formatDuration } from './text.ts';
 import { addUsage, type Usage } from './usage.ts';
 
 const EARLIER_ATTEMPTS_KEPT = 4;
-const FIRST_BACKOFF_MS = 5_000;
-const LONGEST_BACKOFF_MS = 15 * 60_000;
-/** How long a provider may turn work away, with no reset time stated, before a person is asked. */
-const PATIENCE_MS = 6 * 3_600_000;
+const FLAKY_KEPT = 50;
 
-function withRecord(state: RunState, record: TaskRecord): RunState {
-  return { ...state, records: [...state.records.filter(({ taskId }) => taskId !== record.taskId), record] };
-}
-
-function revived(record: TaskRecord): TaskRecord {
-  return { ...record, setAside: null, forgiven: record.attempts };
-}
-
-export function surveyed(state: RunState, survey: Survey, written: readonly Mark[]): RunState {
+/** `written` edits have gone into the plan, except that those of the `unedited` tasks could not be made. */
+export function surveyed(
+  state: RunState,
+  survey: Survey,
+  written: number,
+  unedited: readonly string[],
+): RunState {
   const released = new Set(survey.released);
   const rewritten = new Set(survey.rewritten);
+  const updated = (record: TaskRecord): TaskRecord => {
+    if (unedited.includes(record.taskId)) return { ...record, setAside: 'dead_letter' };
+    return rewritten.has(record.taskId)
+      ? withRecovery(revived(record), { remedy: null, diagnosis: null })
+      : record;
+  };
   return {
     ...state,
     counts: survey.counts,
-    marks: state.marks.slice(written.length),
-    records: state.records
-      .filter((record) => !released.has(record.taskId))
-      .map((record) => (rewritten.has(record.taskId) ? revived(record) : record)),
+    edits: state.edits.slice(written),
+    records: state.records.filter((record) => !released.has(record.taskId)).map(updated),
   };
 }
 
@@ -36,139 +52,158 @@ export function projectChecked(state: RunState, commit: string, passed: boolean)
   return { ...state, project: { check: passed ? 'green' : 'red', checkedAt: commit } };
 }
 
-function newRecord({ id, fingerprint }: TaskRef): TaskRecord {
-  return {
-    taskId: id,
-    fingerprint,
-    attempts: 0,
-    forgiven: 0,
-    earlier: [],
-    lastFailure: null,
-    setAside: null,
-    hint: null,
-  };
-}
-
 export function attemptBegun(
   state: RunState,
-  { task, companions, base }: Pick<AttemptOrder, 'task' | 'companions' | 'base'>,
+  { task, companions, base, provider }: Pick<AttemptOrder, 'task' | 'companions' | 'base' | 'provider'>,
   now: number,
-): { state: RunState; order: AttemptOrder } {
-  // Under a new title, the id has been given to other work, which starts afresh.
+): { state: RunState; order: AttemptOrder; briefing: Briefing } {
+  // Under a new title or with new parts, the id stands for other work, which starts afresh.
   const known = recordOf(state, task.id);
   const same = known?.fingerprint.split('.')[0] === task.fingerprint.split('.')[0];
   const record = known && same ? known : { ...newRecord(task), hint: known?.hint ?? null };
+  const { remedy, diagnosis, tried } = record.recovery;
   const key = {
     runId: state.runId,
     sequence: state.sequence + 1,
     taskId: task.id,
     number: record.attempts + 1,
   };
-  // Of several starts on one attempt, the first may hold the only work, and the last holds the most.
-  const isMiddle = (index: number): boolean => record.earlier[index - 1]?.number === key.number;
-  const kept = record.earlier.filter((_, index, all) => index === all.length - 1 || !isMiddle(index));
-  const earlier = [...kept, key].slice(-EARLIER_ATTEMPTS_KEPT);
+  const earlier = remedy === 'restart' ? [] : record.earlier;
+  const transient = remedy === 'retry' && diagnosis?.category === 'transient';
+  const plain = transient || (task.standsForParts && record.attempts === record.forgiven);
+  // A split is not split again, so that the plan cannot grow without end.
+  const ofSplit = recordOf(state, task.parentId ?? '')?.recovery.tried.includes('split');
+  const last = record.history.at(-1);
+  const active: Active = {
+    role: 'build',
+    key,
+    provider,
+    title: task.title,
+    companions: companions.map(({ id }) => id),
+    since: now,
+    released: false,
+  };
   return {
-    order: { key, task, companions, base, earlier: record.earlier, projectCheck: state.project.check },
+    order: {
+      ...{ key, task, companions, base, earlier, provider },
+      allowance: budgetLeft(state, now),
+      projectCheck: state.project.check,
+      recheck: remedy === 'redo_setup' ? 'setup' : plain ? 'plain' : null,
+    },
+    briefing: {
+      last: last ? { key: last.key, reason: last.reason } : null,
+      guidance: diagnosis && [diagnosis.summary, diagnosis.guidance].filter(Boolean).join('\n\n'),
+      question: record.question,
+      hint: record.hint,
+    },
     state: withRecord(
+      { ...state, sequence: key.sequence, active },
       {
-        ...state,
-        sequence: key.sequence,
-        active: { key, title: task.title, companions: companions.map(({ id }) => id), since: now },
+        ...withRecovery(record, { remedy: null, tried: remedy ? [...tried, remedy] : tried }),
+        fingerprint: task.fingerprint,
+        splittable: !task.standsForParts && !ofSplit,
+        earlier: withStart(earlier, key),
       },
-      { ...record, fingerprint: task.fingerprint, earlier },
     ),
   };
 }
 
+/** Of several starts on one attempt, the first may hold the only work, and the last holds the most. */
+function withStart(earlier: readonly AttemptKey[], key: AttemptKey): AttemptKey[] {
+  const kept = earlier.filter(
+    (_, index) => index === earlier.length - 1 || earlier[index - 1]?.number !== key.number,
+  );
+  return [...kept, key].slice(-EARLIER_ATTEMPTS_KEPT);
+}
+
+/** Books what the active agent has spent. */
+export function agentEnded(state: RunState, usage: Usage): RunState {
+  return { ...state, active: null, usage: addUsage(state.usage, usage) };
+}
+
+export function interrupted(state: RunState, active: Active, outcome: Interruption, now: number): RunState {
+  switch (outcome.kind) {
+    case 'stopped': {
+      const outOfTime = (budgetLeft(state, now).timeMs ?? 1) <= 0;
+      return active.released || outOfTime ? state : { ...state, stopping: true };
+    }
+    case 'over_budget':
+      // The next step finds the budget spent, unless it has been raised meanwhile.
+      return served(state, active.provider);
+    default:
+      return turnedAway(state, active.provider, outcome, now);
+  }
+}
+
 export function attemptEnded(before: RunState, outcome: AttemptOutcome, usage: Usage, now: number): RunState {
-  const record = before.active && recordOf(before, before.active.key.taskId);
-  const state = { ...before, active: null, busy: null, usage: addUsage(before.usage, usage) };
+  const { active } = before;
+  const record = active && recordOf(before, active.key.taskId);
+  const state = agentEnded(before, usage);
   if (!record) return state;
-  const spent = { ...state, iterations: state.iterations + 1, fruitless: state.fruitless + 1 };
+  const { key } = active;
+  const spent = {
+    ...served(state, active.provider),
+    iterations: state.iterations + 1,
+    fruitless: state.fruitless + 1,
+  };
 
   switch (outcome.kind) {
-    case 'landed': {
-      const { taskIds, unproved, commit, projectGreen } = outcome;
-      const records = state.records.filter(({ taskId }) => !taskIds.includes(taskId));
-      const counted = {
-        ...spent,
-        landed: state.landed + 1,
-        tasksDone: state.tasksDone + taskIds.length,
-        fruitless: 0,
-        records,
-      };
-      // What was done for the unproved tasks has landed with the rest, so no earlier work is to be brought back.
-      const earlier = record.earlier.slice(-1);
-      const landed = unproved.reduce(
-        (sofar: RunState, { task, reason }) =>
-          refused(sofar, { ...(recordOf(sofar, task.id) ?? newRecord(task)), earlier }, reason),
-        counted,
-      );
-      return state.project.check === 'none' ? landed : projectChecked(landed, commit, projectGreen);
-    }
-    case 'refused':
-      return refused(spent, record, outcome.reason);
-    case 'blocked':
-      return withRecord(spent, {
-        ...record,
-        attempts: record.attempts + 1,
-        lastFailure: outcome.reason,
-        setAside: 'blocked',
+    case 'landed':
+      return landed(spent, key, outcome);
+    case 'refused': {
+      const { reason, signature, tree } = outcome;
+      return refused(spent, record, {
+        key,
+        class: classify(record.history, outcome),
+        reason,
+        signature,
+        tree,
       });
-    case 'stopped':
-      return { ...state, stopping: true };
-    case 'unusable':
-      return { ...state, ending: { reason: 'provider', message: outcome.reason, next: outcome.remedy } };
-    case 'busy':
-      return turnedAway(state, before.busy, outcome, now);
+    }
+    case 'blocked': {
+      const { reason, question } = outcome;
+      const tried: Tried = {
+        key,
+        class: question ? 'needs_person' : 'blocked',
+        reason,
+        signature: reason,
+        tree: null,
+      };
+      return setAside(spent, { ...withTried(record, tried), question }, 'blocked');
+    }
+    default:
+      return interrupted(state, active, outcome, now);
   }
 }
 
-function refused(state: RunState, record: TaskRecord, reason: string): RunState {
-  const attempts = record.attempts + 1;
-  const setAside = attempts >= lastAllowedAttempt(state, record.taskId) ? 'dead_letter' : null;
-  return withRecord(state, { ...record, attempts, lastFailure: reason, setAside });
-}
-
-function turnedAway(
+function landed(
   state: RunState,
-  before: RunState['busy'],
-  { reason, retryAt }: Extract<AttemptOutcome, { kind: 'busy' }>,
-  now: number,
+  key: AttemptKey,
+  { taskIds, unproved, commit, projectGreen, flaky }: Extract<AttemptOutcome, { kind: 'landed' }>,
 ): RunState {
-  const times = (before?.times ?? 0) + 1;
-  const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** (times - 1), LONGEST_BACKOFF_MS);
-  if (retryAt !== null && retryAt > now) {
-    return { ...state, busy: { since: retryAt, until: retryAt, times: 0, reason } };
-  }
-  const since = Math.min(before?.since ?? now, now);
-  if (now - since < PATIENCE_MS) return { ...state, busy: { since, until: now + backoff, times, reason } };
-  const message = `The provider has turned work away for ${formatDuration(now - since)}: ${reason}`;
-  return { ...state, ending: { reason: 'provider', message, next: 'Once it is back, run `ralph resume`.' } };
-}
-
-export function resumed(state: RunState): RunState {
-  return { ...state, paused: false, busy: null, ending: null };
-}
-
-export function requeued(state: RunState, taskId: string, hint: string | null): RunState {
-  const record = recordOf(state, taskId);
-  const { iterations } = state.limits;
-  const asked: RunState = {
+  const counted: RunState = {
     ...state,
-    ending: null,
-    // The plan itself may call the task blocked or skipped.
-    marks: [...state.marks, { taskId, status: 'todo' }],
-    limits: {
-      ...state.limits,
-      iterations: iterations === null ? null : Math.max(iterations, state.iterations + 1),
-    },
+    landed: state.landed + 1,
+    tasksDone: state.tasksDone + taskIds.length,
+    fruitless: 0,
+    flaky: flaky ? [...state.flaky, key.taskId].slice(-FLAKY_KEPT) : state.flaky,
+    records: state.records.filter(({ taskId }) => !taskIds.includes(taskId)),
+    // An agent that gets one task done is not one that can change nothing.
+    deaths: state.deaths.filter((id) => recordOf(state, id)?.history.at(-1)?.signature !== UNCHANGED),
   };
-  if (!record) return asked;
-  return withRecord(asked, { ...(record.setAside ? revived(record) : record), hint: hint ?? record.hint });
+  // What was done for the unproved tasks has landed with the rest, so no earlier work is to be brought back.
+  const settled = unproved.reduce((sofar, { task, reason, signature }) => {
+    const record = { ...(recordOf(sofar, task.id) ?? newRecord(task)), earlier: [key] };
+    return refused(sofar, record, { key, class: 'partial_progress', reason, signature, tree: null });
+  }, counted);
+  return state.project.check === 'none' ? settled : projectChecked(settled, commit, projectGreen);
 }
 
-export function skipped(state: RunState, taskId: string): RunState {
-  return { ...state, ending: null, marks: [...state.marks, { taskId, status: 'skipped' }] };
+function refused(state: RunState, before: TaskRecord, tried: Tried): RunState {
+  const record = withTried(before, tried);
+  const exhausted = record.attempts >= lastAllowedAttempt(state, record.taskId);
+  // A diagnosis that came to nothing is not paid for again.
+  const wanted = state.diagnoses && record.recovery.failure === null;
+  const due = withRecovery(record, { due: wanted ? (exhausted ? 'exhausted' : stall(record)) : null });
+  return exhausted ? setAside(state, due, 'dead_letter') : withRecord(state, due);
 }

@@ -4,6 +4,8 @@ import { Home } from '../workspace/home.ts';
 
 const [role, root = '', engine] = process.argv.slice(2);
 const home = new Home();
+// Their output is a log file, and a full disk is no reason to die.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 if (role === 'keeper') {
   const { keepEngine } = await import('./engine/keeper.ts');

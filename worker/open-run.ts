@@ -4,8 +4,12 @@ import {
   type WorkflowExecutionDescription,
   WorkflowNotFoundError,
 } from '@temporalio/client';
+import { usageIn } from '../activities/agents/transcripts.ts';
+import { elapsedMs } from '../domain/budget.ts';
 import { INTERRUPTED } from '../domain/ending.ts';
+import { addUsage } from '../domain/usage.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import { MirrorLayout } from '../workspace/mirror/layout.ts';
 import { publishSnapshot } from '../workspace/mirror/publish.ts';
 import { endSteps } from './engine/stop.ts';
 
@@ -52,5 +56,16 @@ export async function closeOut(checkout: Checkout): Promise<void> {
     ...INTERRUPTED,
     message: 'The workflow was terminated, or lost with the database. Its work is kept.',
   };
-  publishSnapshot(checkout, spec, { ...snapshot, state: { ...snapshot.state, active: null, ending } });
+  const { active, usage, clock } = snapshot.state;
+  const layout = new MirrorLayout(checkout, spec);
+  const folder =
+    active && (active.role === 'build' ? layout.attempt(active.key) : layout.diagnosis(active.key));
+  const state = {
+    ...snapshot.state,
+    active: null,
+    ending,
+    usage: folder ? addUsage(usage, usageIn(folder, active.provider)) : usage,
+    clock: { spentMs: elapsedMs(clock, snapshot.updatedAt), since: null },
+  };
+  publishSnapshot(checkout, spec, { ...snapshot, announcing: false, state });
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statSync, utimes } from 'node:fs';
 import * as z from 'zod';
 import { identitySchema, isAlive } from '../activities/process/identity.ts';
 import { Checkout } from '../workspace/checkout.ts';
@@ -32,6 +32,18 @@ export const supervisorRecord = (checkout: Checkout): JsonFile<ProcessRecord> =>
   new JsonFile(checkout.privatePath('supervisor.json'), processSchema);
 const originRecord = (path: string): JsonFile<{ version: 1; root: string }> =>
   new JsonFile(path, z.object({ version: z.literal(1), root: z.string() }));
+
+/** A worker that has shown no sign of life for this long is frozen. */
+export const FROZEN_MS = 20_000;
+
+/** Touches the worker's record, which needs no room on the disk. */
+export function showLife(checkout: Checkout): void {
+  utimes(workerRecord(checkout).path, new Date(), new Date(), () => {});
+}
+
+export function lastSignOfLife(checkout: Checkout): number {
+  return statSync(workerRecord(checkout).path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}
 
 export const workerLog = (checkout: Checkout): string => checkout.privatePath('worker.log');
 

@@ -1,11 +1,20 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { identify } from '../activities/process/identity.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import { fullDisk } from '../workspace/disk.ts';
 import { launchEngine } from './engine/server.ts';
-import { noteCheckout, serverRecord, supervisorRecord, workerLog, workerRecord } from './records.ts';
+import {
+  FROZEN_MS,
+  lastSignOfLife,
+  noteCheckout,
+  serverRecord,
+  supervisorRecord,
+  workerLog,
+  workerRecord,
+} from './records.ts';
 import { daemonArguments, endProcess, spawnDaemon } from './spawn.ts';
 
 /** A worker that keeps failing by itself this soon will not be cured by another start. */
@@ -39,13 +48,35 @@ export async function superviseWorker(checkout: Checkout, embedded: boolean): Pr
   for (let crashes = 0; crashes < CRASH_LOOP.times && existsSync(home.dir); ) {
     const began = Date.now();
     const worker = spawn(process.execPath, daemonArguments('worker', checkout.root), { stdio: 'inherit' });
-    const identity = identify(worker.pid);
-    if (identity) workerRecord(checkout).write({ version: 1, ...identity, foreground: false, embedded });
-    const [exitCode, signal] = await once(worker, 'exit');
+    const exited = once(worker, 'exit');
+    const watching = killIfFrozen(checkout, worker);
+    try {
+      const identity = identify(worker.pid);
+      if (identity) workerRecord(checkout).write({ version: 1, ...identity, foreground: false, embedded });
+    } catch {
+      // Nothing could find a worker that has no record. The disk is full, and is waited for.
+      worker.kill('SIGKILL');
+      await sleep(4 * LOOK_MS);
+    }
+    const [exitCode, signal] = await exited;
+    clearInterval(watching);
     if (exitCode === 0) break;
     console.error(`${new Date().toISOString()} The worker ended with ${signal ?? `status ${exitCode}`}.`);
-    crashes = signal !== 'SIGKILL' && Date.now() - began < CRASH_LOOP.withinMs ? crashes + 1 : 0;
+    crashes =
+      signal !== 'SIGKILL' && !fullDisk(checkout.disks) && Date.now() - began < CRASH_LOOP.withinMs
+        ? crashes + 1
+        : 0;
     await sleep(crashes * LOOK_MS);
   }
   clearInterval(tending);
+}
+
+/** It counts its own looks rather than the time, so that a machine waking from sleep is not taken for a freeze. */
+function killIfFrozen(checkout: Checkout, worker: ChildProcess): NodeJS.Timeout {
+  let seen = { sign: 0, looks: 0 };
+  return setInterval(() => {
+    const sign = lastSignOfLife(checkout);
+    seen = { sign, looks: sign === seen.sign ? seen.looks + 1 : 0 };
+    if (seen.looks * LOOK_MS > FROZEN_MS) worker.kill('SIGKILL');
+  }, LOOK_MS);
 }

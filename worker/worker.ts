@@ -16,7 +16,7 @@ import { packageFile } from '../workspace/files.ts';
 import { connectClient, dataConverter, embeddedTarget } from './connect.ts';
 import { isLocked } from './lock.ts';
 import { closeOut, describeOpen, releaseOrphans } from './open-run.ts';
-import { serverAddress, serverRecord, startLock } from './records.ts';
+import { serverAddress, serverRecord, showLife, startLock } from './records.ts';
 import { externalTarget } from './target.ts';
 
 const LOOK_MS = 1000;
@@ -34,6 +34,7 @@ export const WORKER_TUNING = {
 /** Serves a checkout's runs: until none is open or, with `forever`, until the process is ended. */
 export async function runWorker(checkout: Checkout, { forever }: { forever: boolean }): Promise<void> {
   const { home, workflowId } = checkout;
+  setInterval(() => showLife(checkout), LOOK_MS);
   // No graceful shutdown: a worker may die at any moment, and its agents are adopted by the next.
   Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
   const external = externalTarget();

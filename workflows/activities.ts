@@ -19,6 +19,14 @@ const OPTIONS: ActivityOptions = {
   cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
 };
 
+const agentRetry = { ...OPTIONS.retry, initialInterval: '1s' } as const;
+/** Where they differ. An agent is retried when its provider has an outage, and a notice when its webhook has. */
+const RETRIES: Partial<Record<keyof Activities, ActivityOptions['retry']>> = {
+  runAgent: agentRetry,
+  diagnose: agentRetry,
+  notify: { initialInterval: '1s', maximumAttempts: 3 },
+};
+
 /** Anyone who reaches the server can start a workflow or complete an activity; only signed data is acted on. */
 export function trusted<Value>(value: Value, what: string): Value {
   if (isSignedObject(value)) return value;
@@ -39,7 +47,11 @@ export async function perform<N extends Name>(
   request: Request<N>,
 ): Promise<Result<N>> {
   return trusted(
-    await scheduleActivity<Result<N>>(name, [request], { ...OPTIONS, summary }),
+    await scheduleActivity<Result<N>>(name, [request], {
+      ...OPTIONS,
+      retry: RETRIES[name] ?? OPTIONS.retry,
+      summary,
+    }),
     `the result of ${name}`,
   );
 }

@@ -1,2 +1,3 @@
 export { loop } from './loop.ts';
+export { remediation } from './remediation.ts';
 export { task } from './task.ts';

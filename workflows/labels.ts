@@ -1,4 +1,7 @@
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
+import { causeOf } from '../domain/dead-letter.ts';
+import { waitingFor } from '../domain/holds.ts';
+import { lastFailure, TRIGGERS } from '../domain/record.ts';
 import { lastAllowedAttempt, phaseOf, type RunState, recordOf } from '../domain/run-state.ts';
 import { escapeMarkdown, oneLine } from '../domain/text.ts';
 import { describeUsage } from '../domain/usage.ts';
@@ -13,19 +16,22 @@ export function attributes(values: Partial<Record<SearchAttribute, string>>): Se
   }));
 }
 
-/** One line on the active attempt, in Markdown. */
-export function attemptSummary(state: RunState): string {
+/** One line on the agent at work, in Markdown. */
+export function activeSummary(state: RunState): string {
   if (!state.active) return '';
-  const { key, title } = state.active;
+  const { key, title, role } = state.active;
+  if (role === 'diagnose') return escapeMarkdown(`Diagnosing ${oneLine(key.taskId, 60)}`);
   const last = Math.max(key.number, lastAllowedAttempt(state, key.taskId));
   return escapeMarkdown(
     oneLine(`${oneLine(key.taskId, 30)}, attempt ${key.number} of ${last}: ${title}`, 90),
   );
 }
 
-/** Why the active attempt is being made, in Markdown. */
-export function attemptReason(state: RunState): string {
-  const failure = state.active && recordOf(state, state.active.key.taskId)?.lastFailure;
+/** Why it was started, in Markdown. */
+export function activeReason(state: RunState): string {
+  const record = recordOf(state, state.active?.key.taskId ?? '');
+  if (state.active?.role === 'diagnose') return `Because ${TRIGGERS[record?.recovery.due ?? 'asked']}.`;
+  const failure = lastFailure(record);
   return failure
     ? `The last attempt did not land: ${escapeMarkdown(failure)}`
     : 'It is next by dependencies, priority and order.';
@@ -33,15 +39,16 @@ export function attemptReason(state: RunState): string {
 
 /** The state of the run in Markdown, for the Current Details of Temporal's UI. */
 export function runDetails(state: RunState): string {
-  const { counts, active, busy, ending } = state;
+  const { counts, active, ending } = state;
+  const busy = waitingFor(state);
   const progress = counts ? `${counts.done} of ${counts.total} tasks done` : 'reading the plan';
   const setAside = state.records.filter((record) => record.setAside).slice(0, SET_ASIDE_SHOWN);
   return [
     `**${phaseOf(state)}**: ${progress}; ${describeUsage(state.usage)}`,
-    active && `Now: ${attemptSummary(state)}\n\nWhy: ${attemptReason(state)}`,
+    active && `Now: ${activeSummary(state)}\n\nWhy: ${activeReason(state)}`,
     busy && !active && `Waiting until ${new Date(busy.until).toISOString()}: ${escapeMarkdown(busy.reason)}`,
     ending && escapeMarkdown(ending.message),
-    ...setAside.map(({ taskId, lastFailure }) => escapeMarkdown(`Set aside: ${taskId}: ${lastFailure}`)),
+    ...setAside.map((record) => escapeMarkdown(`Set aside: ${record.taskId}: ${causeOf(record)}`)),
   ]
     .filter(Boolean)
     .join('\n\n');

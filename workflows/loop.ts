@@ -2,25 +2,21 @@ import {
   CancellationScope,
   condition,
   continueAsNew,
-  executeChild,
   isCancellation,
   workflowInfo,
 } from '@temporalio/workflow';
-import { type AttemptOrder, type TaskRef, tasksOf } from '../domain/attempt.ts';
 import { awaitsPerson, type Ending, STOPPED } from '../domain/ending.ts';
-import { attemptBegunEvents, attemptEndedEvents, endingEvent } from '../domain/narration.ts';
+import { endingEvent } from '../domain/narration.ts';
 import { nextStep } from '../domain/next-step.ts';
-import { recordOf } from '../domain/run-state.ts';
-import { oneLine, slug } from '../domain/text.ts';
-import { attemptBegun, attemptEnded, projectChecked } from '../domain/transitions.ts';
+import { projectChecked } from '../domain/transitions.ts';
 import { perform, trusted } from './activities.ts';
+import { attempt, diagnose } from './agents.ts';
+import { announce } from './announce.ts';
 import { failureEnding } from './failure.ts';
-import { attemptReason, attemptSummary, attributes } from './labels.ts';
 import type { LoopInput } from './messages.ts';
 import { Run } from './run.ts';
 import { handleMessages } from './signals.ts';
 import { sync, syncQuickly } from './sync.ts';
-import type { task } from './task.ts';
 
 /** Short histories replay quickly after a crash, and are easy to read. */
 const EVENTS_PER_HISTORY = 1000;
@@ -41,7 +37,7 @@ export async function loop(input: LoopInput): Promise<Ending> {
   }
   if (ending) conclude(run, ending);
   // Publishing drains the signals that arrive meanwhile, so the state handed on is the latest.
-  await run.publish();
+  await CancellationScope.nonCancellable(() => announce(run));
   if (!ending && CancellationScope.current().consideredCancelled)
     run.update({ ...run.state, stopping: true });
   return ending ?? continueAsNew<typeof loop>(run.toInput());
@@ -56,7 +52,9 @@ function historyIsLong(): boolean {
 async function advance(run: Run): Promise<Ending | undefined> {
   run.nudged = false;
   const { head, survey } = await sync(run);
-  // A signal that came during the sync may have outdated it.
+  // After the sync, so that a hook finds landed work in the checkout.
+  if (run.unannounced.length > 0) await announce(run);
+  // A signal that came meanwhile may have outdated the sync.
   if (run.nudged) return undefined;
   if (CancellationScope.current().consideredCancelled) return STOPPED;
 
@@ -66,7 +64,10 @@ async function advance(run: Run): Promise<Ending | undefined> {
       await checkProject(run, head);
       return undefined;
     case 'attempt':
-      await attempt(run, step.task, await chooseCompanions(run, step, head), head);
+      await attempt(run, step, head);
+      return undefined;
+    case 'diagnose':
+      await diagnose(run, step, head);
       return undefined;
     case 'wait': {
       const nudged = await wait(run, step.until === null ? LONGEST_WAIT_MS : step.until - Date.now());
@@ -79,7 +80,7 @@ async function advance(run: Run): Promise<Ending | undefined> {
       conclude(run, step.ending);
       if (!(await wait(run, LONGEST_WAIT_MS))) return { ...step.ending, reason: 'stopped' };
       // Without another look at the plan: what the user has done to it since belongs to the next run.
-      return run.state.stopping && run.state.marks.length === 0 ? STOPPED : undefined;
+      return run.state.stopping && run.state.edits.length === 0 ? STOPPED : undefined;
   }
 }
 
@@ -95,44 +96,10 @@ async function checkProject(run: Run, commit: string): Promise<void> {
   );
 }
 
-/** A check that passes before any work is done could not show that its task had been done beside the others. */
-async function chooseCompanions(
-  run: Run,
-  tasks: Pick<AttemptOrder, 'task' | 'companions'>,
-  commit: string,
-): Promise<TaskRef[]> {
-  if (tasks.companions.length === 0) return [];
-  const request = { runId: run.state.runId, commit, taskIds: tasksOf(tasks).map(({ id }) => id) };
-  const { failing } = await run.during(
-    perform('tryTaskChecks', "Try the tasks' checks before the work", request),
-  );
-  return failing.includes(tasks.task.id) ? tasks.companions.filter(({ id }) => failing.includes(id)) : [];
-}
-
-async function attempt(run: Run, next: TaskRef, companions: TaskRef[], base: string): Promise<void> {
-  const { state, order } = attemptBegun(run.state, { task: next, companions, base }, Date.now());
-  run.update(state, attemptBegunEvents(state));
-  await run.publish();
-
-  const { project } = run;
-  const child = executeChild<typeof task>('task', {
-    workflowId: `${workflowInfo().workflowId}/${slug(next.id)}/attempt-${order.key.number}`,
-    args: [{ order, hint: recordOf(state, next.id)?.hint ?? null }],
-    workflowTaskTimeout: workflowInfo().taskTimeoutMs,
-    staticSummary: attemptSummary(state),
-    staticDetails: attemptReason(state),
-    typedSearchAttributes:
-      project === null ? [] : attributes({ RalphProject: project, RalphTask: oneLine(next.id) }),
-  });
-  const result = trusted(await run.during(child), "the task's result");
-  const after = attemptEnded(run.state, result.outcome, result.usage, Date.now());
-  run.update(after, attemptEndedEvents(run.state, after, result, Date.now()));
-}
-
 /** Returns whether a signal ended the wait. */
 async function wait(run: Run, ms: number): Promise<boolean> {
-  await run.publish();
-  return condition(() => run.nudged, ms);
+  await announce(run);
+  return condition(() => run.nudged, Math.max(ms, 1));
 }
 
 /** Work that landed just before the stop still reaches the user's branch. */
@@ -152,5 +119,7 @@ async function stopNow(run: Run): Promise<Ending> {
 function conclude(run: Run, ending: Ending): void {
   const { state } = run;
   const event = endingEvent(ending, state, Date.now() - state.startedAt);
-  run.update({ ...state, active: null, ending }, [event]);
+  const conclusion = `${state.sequence} ${ending.reason} ${ending.message}`;
+  run.update({ ...state, active: null, ending }, conclusion === run.conclusion ? [] : [event]);
+  run.conclusion = conclusion;
 }

@@ -1,19 +1,8 @@
-import type { QueryDefinition, SignalDefinition } from '@temporalio/common';
+import type { QueryDefinition } from '@temporalio/common';
 import type { RunState } from '../domain/run-state.ts';
 
-// Written out rather than made by defineSignal, so that the CLI does not load the workflow runtime.
-const signal = <Args extends unknown[] = []>(name: string): SignalDefinition<Args> =>
-  ({ type: 'signal', name }) as SignalDefinition<Args>;
-
-export const pauseSignal = signal('pause');
-export const resumeSignal = signal('resume');
-export const stopSignal = signal('stop');
-export const skipSignal = signal<[{ taskId: string }]>('skip');
-/** The hint reaches a prompt, so it counts only when the signal is signed. */
-export const requeueSignal = signal<[{ taskId: string; hint?: string }]>('requeue');
-/** Counts only when signed. `iterations` is how many more attempts the run may make, or null for no limit. */
-export const limitSignal = signal<[{ iterations: number | null }]>('limit');
-
+// The signals are the requests of domain/requests.ts. This is written out rather than made by defineQuery,
+// so that the CLI does not load the workflow runtime.
 export const stateQuery = { type: 'query', name: 'state' } as QueryDefinition<RunState>;
 
 /** Keyword search attributes, by which Temporal's UI can list and filter runs. */

@@ -4,7 +4,9 @@ import {
   setCurrentDetails,
   upsertSearchAttributes,
 } from '@temporalio/workflow';
+import { withClock } from '../domain/budget.ts';
 import type { RunEvent } from '../domain/events.ts';
+import { hookCalls, noticeOf } from '../domain/hooks.ts';
 import { phaseOf, type RunState } from '../domain/run-state.ts';
 import { performLocally } from './activities.ts';
 import { attributes, runDetails } from './labels.ts';
@@ -16,6 +18,10 @@ export class Run {
   readonly project: string | null;
   /** Set by a signal; cleared when the loop next looks at the plan. */
   nudged = false;
+  /** Events that hooks or notices are waiting for. The mirror says so, and viewers wait until there are none. */
+  readonly unannounced: RunEvent[] = [];
+  /** What the run last ended with, so that a signal that changes nothing does not have it told again. */
+  conclusion = '';
   private revision: number;
   private untold: RunEvent[] = [];
   private unpublished = true;
@@ -28,8 +34,12 @@ export class Run {
   }
 
   update(state: RunState, events: RunEvent[] = []): void {
-    this.state = state;
+    this.state = withClock(state, Date.now());
     this.untold.push(...events);
+    const awaited = (event: RunEvent): boolean =>
+      (state.notifies && noticeOf(event) !== undefined) ||
+      hookCalls(event).some(({ hook }) => state.hooks.includes(hook));
+    this.unannounced.push(...events.filter(awaited));
     this.unpublished = true;
     setCurrentDetails(runDetails(state));
   }
@@ -44,13 +54,22 @@ export class Run {
         upsertSearchAttributes(attributes({ RalphPhase: phase }));
       }
       this.publishedPhase = phase;
-      const request = { runId: state.runId, revision: ++this.revision, state, events: this.untold.splice(0) };
+      const request = {
+        runId: state.runId,
+        revision: ++this.revision,
+        state,
+        events: this.untold.splice(0),
+        announcing: this.unannounced.length > 0,
+      };
       await performLocally('mirror', 'Update .ralph/', request);
     }
   }
 
-  /** Waits for long work, publishing what signals change meanwhile. The work itself answers to cancellation. */
-  async during<Result>(work: Promise<Result>): Promise<Result> {
+  /**
+   * Waits for long work, publishing what signals change meanwhile. The work itself answers to cancellation.
+   * `onChange` is called after each such change.
+   */
+  async during<Result>(work: Promise<Result>, onChange?: () => void): Promise<Result> {
     let settled = false;
     const markSettled = (): void => {
       settled = true;
@@ -58,6 +77,7 @@ export class Run {
     work.then(markSettled, markSettled);
     while (!settled) {
       await this.publish();
+      onChange?.();
       await CancellationScope.nonCancellable(() => condition(() => settled || this.unpublished));
     }
     return work;

@@ -22,12 +22,15 @@ export async function syncQuickly(run: Run): Promise<SyncResult | undefined> {
   return 'needsRebase' in result ? undefined : noteSync(run, request, result);
 }
 
-function syncRequest({ runId, counts, records, marks, project }: RunState): SyncRequest {
+function syncRequest({ runId, counts, records, edits, project }: RunState): SyncRequest {
   const held = records.map(({ taskId, fingerprint, setAside }) => ({ taskId, fingerprint, setAside }));
-  return { runId, first: counts === null, held, marks, projectCheck: project.check };
+  return { runId, first: counts === null, held, edits, projectCheck: project.check };
 }
 
-function noteSync(run: Run, { marks }: SyncRequest, result: SyncResult): SyncResult {
-  run.update({ ...surveyed(run.state, result.survey, marks), undelivered: result.undelivered });
+function noteSync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
+  run.update({
+    ...surveyed(run.state, result.survey, edits.length, result.unedited),
+    undelivered: result.undelivered,
+  });
   return result;
 }

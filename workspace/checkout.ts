@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { UserError } from '../domain/errors.ts';
 import { type RunSpec, runSpecSchema } from '../domain/run-spec.ts';
 import { type Snapshot, snapshotSchema } from '../domain/snapshot.ts';
 import { slug } from '../domain/text.ts';
+import { digest } from './digest.ts';
 import { JsonFile } from './files.ts';
 import type { Home } from './home.ts';
 
@@ -35,7 +35,7 @@ export class Checkout {
     readonly home: Home,
     readonly root: string,
   ) {
-    this.id = `${slug(basename(root), 24)}-${createHash('sha256').update(root).digest('hex').slice(0, 8)}`;
+    this.id = `${slug(basename(root), 24)}-${digest(root, 8)}`;
     this.spec = new JsonFile(this.privatePath('spec.json'), runSpecSchema);
     this.snapshot = new JsonFile(this.privatePath('snapshot.json'), snapshotSchema);
   }
@@ -49,6 +49,11 @@ export class Checkout {
   /** Also the name of the task queue. */
   get workflowId(): string {
     return `ralph-${this.id}`;
+  }
+
+  /** The folders that a run writes to. */
+  get disks(): string[] {
+    return [this.root, this.home.dir];
   }
 
   privatePath(...parts: string[]): string {

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { parse as parseToml, TomlError } from 'smol-toml';
 import type * as z from 'zod';
-import { PROVIDER_NAMES, type ProviderName } from '../domain/agent.ts';
 import { UserError } from '../domain/errors.ts';
 import { type Settings, settingsSchema, VARIABLE_TABLES } from '../domain/settings.ts';
 import { SETTINGS_FILE } from './checkout.ts';
@@ -16,9 +15,6 @@ export interface Override {
   path: readonly string[];
   value: unknown;
 }
-
-/** Stands in a path for whichever provider is in use. */
-export const CURRENT_PROVIDER = '*';
 
 /** Reads the settings, weakest first: the home's file, the project's, variables, flags. */
 export function loadSettings(
@@ -39,7 +35,6 @@ function withImpliedProvider(layer: readonly Override[]): Override[] {
 }
 
 export const PROVIDER_VARIABLES: Record<string, readonly string[]> = {
-  RALPH_MODEL: ['providers', CURRENT_PROVIDER, 'model'],
   RALPH_AGENT_COMMAND: ['providers', 'command', 'command'],
 };
 
@@ -59,17 +54,17 @@ function variableOverrides(env: NodeJS.ProcessEnv): Override[] {
   return [...tables, ...providers].flatMap(({ source, path, schema }) => {
     const text = env[source];
     if (!text) return [];
-    const typed = /^(?:true|false)$/.test(text) ? text === 'true' : Number(text);
-    return { source, path, value: schema?.safeParse(typed).success ? typed : text };
+    const readings = [
+      /^(?:true|false)$/.test(text) ? text === 'true' : Number(text),
+      text,
+      text.split(/\s*,\s*/),
+    ];
+    return { source, path, value: readings.find((value) => schema?.safeParse(value).success) ?? text };
   });
 }
 
 function overrideTable({ source, path, value }: Override): Table {
-  const nest = (keys: readonly string[]): Table =>
-    keys.reduceRight((inner, key) => ({ [key]: inner }), value) as Table;
-  const forProvider = (name: ProviderName): Table =>
-    nest(path.map((key) => (key === CURRENT_PROVIDER ? name : key)));
-  const table = PROVIDER_NAMES.map(forProvider).reduce(merge);
+  const table = path.reduceRight((inner, key) => ({ [key]: inner }), value) as Table;
   const [issue] = settingsSchema.safeParse(table).error?.issues ?? [];
   if (issue) throw new UserError(`${source} ${issue.message}, not "${value}".`, `Correct ${source}.`);
   return table;
@@ -78,7 +73,10 @@ function overrideTable({ source, path, value }: Override): Table {
 export function merge(weaker: Table, stronger: Table): Table {
   const merged = { ...weaker };
   for (const [key, value] of Object.entries(stronger)) {
-    merged[key] = typeof value === 'object' ? merge((weaker[key] ?? {}) as Table, value as Table) : value;
+    merged[key] =
+      typeof value === 'object' && !Array.isArray(value)
+        ? merge((weaker[key] ?? {}) as Table, value as Table)
+        : value;
   }
   return merged;
 }
@@ -97,7 +95,7 @@ function readSettingsFile(file: string): Table {
     );
   }
   const problems = (settingsSchema.safeParse(table).error?.issues ?? []).flatMap((issue) => {
-    const path = issue.path.map(String);
+    const path = issue.path.filter((key) => typeof key === 'string');
     const at = (keys: string[], problem: string): string =>
       `${file}:${lineOf(text, keys)}: ${keys.join('.')} ${problem}.`;
     if (issue.code === 'unrecognized_keys')

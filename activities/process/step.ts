@@ -19,8 +19,8 @@ export interface Command {
 }
 
 const endSchema = z.object({
-  /** `lingered`: it gave its result but did not exit. `vanished`: someone killed its shell. */
-  how: z.enum(['exited', 'timeout', 'idle', 'lingered', 'flood', 'vanished']),
+  /** `lingered`: it gave its result but did not exit. `vanished`: someone killed its shell. `cut`: its follower ended it. */
+  how: z.enum(['exited', 'timeout', 'idle', 'lingered', 'flood', 'vanished', 'cut']),
   exitCode: z.number().nullable(),
   durationMs: z.number(),
 });
@@ -61,6 +61,12 @@ export class Step {
   get exitCode(): number | null {
     const status = readIfPresent(this.statusFile)?.toString();
     return status?.endsWith('\n') ? Number(status) : null;
+  }
+
+  /** Null unless it is running. */
+  get pid(): number | null {
+    const shell = this.record.read()?.shell;
+    return isAlive(shell) ? shell.pid : null;
   }
 
   /** Whether there is a live process or a result to take over. */
@@ -128,9 +134,20 @@ export class Step {
   }
 }
 
-export async function discardSteps(folder: string, { keepResults = false } = {}): Promise<void> {
+function stepNames(folder: string): string[] {
   const records = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith('.json')) : [];
-  const steps = records.map((file) => new Step(folder, file.slice(0, -'.json'.length)));
+  return records.map((file) => file.slice(0, -'.json'.length));
+}
+
+export function liveSteps(folder: string): { name: string; pid: number }[] {
+  return stepNames(folder).flatMap((name) => {
+    const { pid } = new Step(folder, name);
+    return pid === null ? [] : { name: name.replace(/-[\da-f-]{36,}$/, ''), pid };
+  });
+}
+
+export async function discardSteps(folder: string, { keepResults = false } = {}): Promise<void> {
+  const steps = stepNames(folder).map((name) => new Step(folder, name));
   await Promise.all(
     steps.map((step) => {
       const { exitCode, end } = step;

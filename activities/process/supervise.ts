@@ -1,5 +1,7 @@
 import { statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { formatDuration } from '../../domain/text.ts';
+import { fullDisk } from '../../workspace/disk.ts';
 import { trimLog } from '../../workspace/mirror/logs.ts';
 import type { Command, Step, StepEnd } from './step.ts';
 
@@ -12,8 +14,8 @@ export interface Supervision {
   /** Aborting leaves the process running, for a retry to adopt or the workflow to stop. */
   signal: AbortSignal;
   timeoutMs: number;
-  /** Called at each poll. Returns how long the process may now stay silent, and what such silence means. */
-  follow?(): { silenceMs: number; means: 'idle' | 'lingered' };
+  /** Called at each poll. Returns how long the process may now stay silent and what that would mean, or `cut` to end it. */
+  follow?(): { silenceMs: number; means: 'idle' | 'lingered' } | 'cut';
   /** Called only if the process has to be started, just before it is. */
   beforeStart?(): Promise<void>;
 }
@@ -29,7 +31,14 @@ export async function supervise(step: Step, command: Command, supervision: Super
     step.start(command);
   }
   const outputs = [...new Set([command.stdout, command.stderr ?? command.stdout])];
-  const end = await step.finish(await watch(step, outputs, supervision));
+  const seen = await watch(step, outputs, supervision);
+  const full = !succeeded(seen) && seen.how !== 'flood' && fullDisk([command.cwd, dirname(command.stdout)]);
+  if (full) {
+    // It is no verdict on the work, so the step runs again once there is room.
+    await step.discard();
+    throw full;
+  }
+  const end = await step.finish(seen);
   for (const output of outputs) trimLog(output);
   return end;
 }
@@ -66,6 +75,7 @@ async function watch(
     );
     if (bytes !== heard.bytes) heard = { bytes, at: performance.now() };
     const patience = follow?.();
+    if (patience === 'cut') return ended('cut');
     if (bytes > MAX_OUTPUT_BYTES) return ended('flood');
     if (Date.now() - startedAt > timeoutMs) return ended('timeout');
     if (patience && performance.now() - heard.at > patience.silenceMs) return ended(patience.means);
@@ -91,6 +101,8 @@ export function describeEnd({ how, exitCode, durationMs }: StepEnd): string {
       return `printed more than ${MAX_OUTPUT_BYTES / 2 ** 30} GB and was stopped`;
     case 'vanished':
       return 'was killed';
+    case 'cut':
+      return 'was stopped';
   }
 }
 

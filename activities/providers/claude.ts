@@ -34,6 +34,7 @@ const toolInput = z
   .catch('');
 const result = z.object({
   type: z.literal('result'),
+  subtype: text,
   is_error: z.boolean().catch(false),
   result: text,
   errors: z.array(z.string()).catch([]),
@@ -66,15 +67,22 @@ const TOOLS = new Map<string, ToolKind>([
   ['Bash', 'bash'],
 ]);
 
+const PERMISSIONS = {
+  // Plan mode can still write. --tools does not reach the tools of MCP servers, so none is started.
+  read: ['--permission-mode', 'dontAsk', '--strict-mcp-config', '--tools', 'Read,Grep,Glob'],
+  // acceptEdits alone would deny the commands that run tests.
+  build: ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
+  all: ['--permission-mode', 'bypassPermissions'],
+};
+
 export const claude: Provider = {
   program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
-  invoke: ({ command, model, baseUrl, bypassPermissions }) => ({
+  reports: { tokens: true, cost: true },
+  invoke: ({ command, model, baseUrl, bypassPermissions }, { readOnly, maxCostUsd }) => ({
     argv: [
       ...[command, '-p', '--output-format', 'stream-json', '--verbose', ...option('--model', model)],
-      // acceptEdits alone would deny the commands that run tests.
-      ...(bypassPermissions
-        ? ['--permission-mode', 'bypassPermissions']
-        : ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash']),
+      ...option('--max-budget-usd', maxCostUsd === null ? null : Math.max(maxCostUsd, 0.0001).toFixed(4)),
+      ...PERMISSIONS[readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
     ],
     // Long waits are the workflow's: by itself the CLI retries even a bad key for three minutes.
     env: {
@@ -95,6 +103,7 @@ function reader(): OutputReader {
   const outcomeOf = (line: z.infer<typeof result>): AgentOutcome => {
     // API failures have the subtype "success", so only is_error tells.
     if (!line.is_error) return { kind: 'finished' };
+    if (line.subtype === 'error_max_budget_usd') return { kind: 'over_budget' };
     const reason = oneLine(`claude: ${line.result || line.errors.join('; ') || line.terminal_reason}`, 300);
     if (errorKind === 'billing_error') return { kind: 'unusable', reason, remedy: REMEDIES.credit };
     if (errorKind === 'authentication_failed') return { kind: 'unusable', reason, remedy: REMEDIES.key };

@@ -25,20 +25,26 @@ const lineSchema = z.discriminatedUnion('type', [
     type: z.literal('turn.completed'),
     usage: z.object({ input_tokens: tokens, output_tokens: tokens }),
   }),
+  z.object({ type: z.literal('error'), message: text }),
   z.object({ type: z.literal('turn.failed'), error: z.object({ message: text }) }),
 ]);
 
 const setting = (key: string, value: string | boolean): string[] => ['-c', `${key}=${JSON.stringify(value)}`];
 
+const PERMISSIONS = {
+  read: ['--sandbox', 'read-only'],
+  // Without the network, its sandbox forbids installs and even a test's loopback server.
+  build: ['--sandbox', 'workspace-write', ...setting('sandbox_workspace_write.network_access', true)],
+  all: ['--dangerously-bypass-approvals-and-sandbox'],
+};
+
 export const codex: Provider = {
   program: { name: 'codex', install: 'npm install -g @openai/codex' },
-  invoke: ({ command, model, baseUrl, bypassPermissions }) => ({
+  reports: { tokens: true, cost: false },
+  invoke: ({ command, model, baseUrl, bypassPermissions }, { readOnly }) => ({
     argv: [
       ...[command, 'exec', '--json', ...option('--model', model)],
-      ...(bypassPermissions
-        ? ['--dangerously-bypass-approvals-and-sandbox']
-        : // Without the network, its sandbox forbids installs and even a test's loopback server.
-          ['--sandbox', 'workspace-write', ...setting('sandbox_workspace_write.network_access', true)]),
+      ...PERMISSIONS[readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
       // A login shell would replace the PATH, and with it the user's virtualenv or Node version.
       ...setting('allow_login_shell', false),
       ...(baseUrl === null
@@ -90,6 +96,10 @@ function reader(): OutputReader {
             { type: 'outcome', outcome: { kind: 'finished' }, answer },
           ];
         }
+        case 'error': {
+          const outcome = line.message.startsWith('Reconnecting') ? classify(line.message) : undefined;
+          return outcome?.kind === 'busy' ? [{ type: 'retrying', outcome }] : [];
+        }
         case 'turn.failed':
           return [{ type: 'outcome', outcome: classify(line.error.message), answer }];
         default:
@@ -106,9 +116,28 @@ function classify(message: string): AgentOutcome {
   if (/^Quota exceeded/.test(message)) return { kind: 'unusable', reason, remedy: REMEDIES.credit };
   if (/^Missing environment variable/.test(message))
     return { kind: 'unusable', reason, remedy: REMEDIES.key };
-  if (/hit your usage limit|experiencing high demand|stream disconnected/.test(message)) {
-    return { kind: 'busy', reason, retryAt: null };
-  }
+  if (/hit your usage limit/.test(message))
+    return { kind: 'busy', cause: 'limit', reason, retryAt: resetTime(message, new Date()) };
+  if (/experiencing high demand|stream disconnected|waiting for network/.test(message))
+    return { kind: 'busy', cause: 'outage', reason, retryAt: null };
   const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
   return outcomeOfStatus(status ? Number(status) : null, reason);
+}
+
+const UNIT_MS = { day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1000 };
+
+/** From "try again at Jan 3rd, 2027 6:17 AM", "at 10:58 PM" (today) or "in 2 days 17 hours". Times are this machine's. */
+export function resetTime(message: string, now: Date): number | null {
+  const [, day = now.toDateString(), time] =
+    /try again at (?:(\w{3} \d\d?\w\w, \d{4}) )?(\d\d?:\d\d [AP]M)/i.exec(message) ?? [];
+  // The seconds are left out, so the reset may be up to a minute later.
+  if (time) return Date.parse(`${day.replace(/(?<=\d)[a-z]{2},/, ',')} ${time}`) + UNIT_MS.minute || null;
+  const spans = [
+    ...(/try again in (.*)/i.exec(message)?.[1] ?? '').matchAll(/(\d+) (day|hour|minute|second)/g),
+  ];
+  const wait = spans.reduce(
+    (sum, [, count, unit]) => sum + Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS],
+    0,
+  );
+  return wait > 0 ? now.getTime() + wait : null;
 }

@@ -8,6 +8,7 @@ const ANSWER_CHARACTERS = 256_000;
 
 export const command: Provider = {
   program: null,
+  reports: { tokens: false, cost: false },
   invoke: ({ command, model }) => ({ argv: shell(command), env: { ...(model && { RALPH_MODEL: model }) } }),
   reader,
   billing: () => null,
@@ -24,6 +25,7 @@ function reader(): OutputReader {
     exit(exitCode) {
       const later: AgentOutcome = {
         kind: 'busy',
+        cause: 'limit',
         reason: 'the agent asked to be tried again later',
         retryAt: null,
       };

@@ -10,11 +10,18 @@ export interface OutputReader {
   exit(exitCode: number): AgentEvent[];
 }
 
+export interface SessionTerms {
+  readOnly: boolean;
+  maxCostUsd: number | null;
+}
+
 /** All that differs between one agent CLI and another. The prompt always arrives on stdin. */
 export interface Provider {
   /** The program's usual name, and how to get it; null when the user supplies the command. */
   program: { name: string; install: string } | null;
-  invoke(spec: ProviderSpec): { argv: string[]; env: Record<string, string> };
+  /** What it tells of its spending. A budget can be kept only in these. */
+  reports: { tokens: boolean; cost: boolean };
+  invoke(spec: ProviderSpec, terms: SessionTerms): { argv: string[]; env: Record<string, string> };
   reader(): OutputReader;
   /** Which account pays, as far as the environment shows. */
   billing(env: NodeJS.ProcessEnv): string | null;
@@ -49,7 +56,8 @@ export function outcomeOfStatus(
   if (status === 401 || status === 403) return { kind: 'unusable', reason, remedy: REMEDIES.key };
   if (status === 402) return { kind: 'unusable', reason, remedy: REMEDIES.credit };
   if (status === 404) return { kind: 'unusable', reason, remedy: REMEDIES.model };
-  if (status !== null && (status === 408 || status === 429 || status >= 500))
-    return { kind: 'busy', reason, retryAt };
+  if (status === 429) return { kind: 'busy', cause: 'limit', reason, retryAt };
+  if (status !== null && (status === 408 || status >= 500))
+    return { kind: 'busy', cause: 'outage', reason, retryAt };
   return { kind: 'failed', reason };
 }

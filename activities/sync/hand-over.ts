@@ -1,5 +1,6 @@
 import { listed, oneLine, shellQuote } from '../../domain/text.ts';
 import { literal } from '../../workspace/git/git.ts';
+import { staleLock } from '../../workspace/git/locks.ts';
 import { fastForward } from '../../workspace/git/refs.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import { sameDocuments } from '../../workspace/plan/store.ts';
@@ -36,11 +37,16 @@ export async function handOver(
 }
 
 async function deliver(
-  { git, plans, spec }: RunContext,
+  run: RunContext,
   { theirs }: Tips,
   head: string,
   replaceable: { absorbed: Documents; ours: Documents } | null,
 ): Promise<string | null> {
+  const { git, plans, spec } = run;
+  // Git would update the files and only then find the branch locked. The locks are not ralph's to remove.
+  const lock = head === theirs ? undefined : staleLock(await run.checkoutLocks());
+  if (lock) return `a git command has left ${lock} behind, which you can delete if none is running`;
+
   const edited = replaceable
     ? plans.texts(replaceable.absorbed, true, await plans.at(theirs))
     : new Map<string, string>();

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { summarise } from '../../domain/status.ts';
 import { surveyPlan } from '../../domain/survey.ts';
 import type { Task } from '../../domain/task.ts';
+import { digest } from '../../workspace/digest.ts';
 import { digestOf } from '../../workspace/plan/documents.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { SyncRequest, SyncResult } from '../contract.ts';
@@ -34,7 +34,7 @@ async function finishSync(
   { shared, apart }: Standing,
   request: SyncRequest,
 ): Promise<SyncResult> {
-  const { head, absorbed } = await takeEdits(run, tips, shared, request);
+  const { head, absorbed, unedited } = await takeEdits(run, tips, shared, request);
   const undelivered = await handOver(run, tips, head, absorbed, apart);
   if (undelivered)
     run.journal.tell(`undelivered/${undelivered}`, {
@@ -46,12 +46,23 @@ async function finishSync(
   const plan = await run.planAt(head);
   run.planDigest = digestOf(plan.documents);
   run.tasks = summarise(plan.tasks, new Map(run.tasks.map((task) => [task.id, task.attempts])));
-  return { head, undelivered, survey: surveyPlan(plan.graph, request.held, fingerprint, run.spec.budget) };
+  return {
+    head,
+    undelivered,
+    unedited,
+    survey: surveyPlan(
+      plan.graph,
+      request.held,
+      (task) => fingerprint(task, plan.graph.parts.get(task.id)),
+      run.spec.budget,
+    ),
+  };
 }
 
 /** Of what a task asks for, not of where it stands. */
-function fingerprint({ title, description, acceptance, constraints, verify }: Task): string {
-  const digest = (value: unknown): string =>
-    createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 8);
-  return `${digest(title)}.${digest([description, acceptance, constraints, verify])}`;
+function fingerprint(
+  { title, description, acceptance, constraints, verify }: Task,
+  parts: readonly string[] = [],
+): string {
+  return `${digest([title, ...parts].join('\n'), 8)}.${digest(JSON.stringify([description, acceptance, constraints, verify]), 8)}`;
 }

@@ -65,5 +65,7 @@ async function rebase(
   if (run.spec.projectCheck !== null && binds && tasks.length > 0)
     checks.push({ name: 'project', command: run.spec.projectCheck });
   const verdict = await checkCommit(job, commit, checks);
-  return verdict.passed ? { commit } : { reason: `together with your new commits, ${verdict.reason}` };
+  return verdict.passed
+    ? { commit }
+    : { reason: `together with your new commits, ${verdict.refusal.reason}` };
 }

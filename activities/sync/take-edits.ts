@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../../domain/errors.ts';
-import type { Mark } from '../../domain/task.ts';
+import { Obstacle, UserError } from '../../domain/errors.ts';
+import type { PlanEdit } from '../../domain/task.ts';
 import { listed } from '../../domain/text.ts';
 import { commitFiles } from '../../workspace/git/commit-files.ts';
+import { applyEdit, UnfitEdit } from '../../workspace/plan/edit.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import { mergeTexts, statusCorrections } from '../../workspace/plan/merge.ts';
 import { requireValid } from '../../workspace/plan/read.ts';
@@ -17,9 +18,10 @@ export interface Taken {
   head: string;
   /** The user's documents, if all that is in them is now on the run's branch and they may be replaced. */
   absorbed: Documents | null;
+  unedited: string[];
 }
 
-/** Commits, each alone, the user's edits to the plan and the statuses that they asked for. */
+/** Commits, each alone, the user's edits to the plan and those that the run makes. */
 export async function takeEdits(
   run: RunContext,
   tips: Tips,
@@ -54,17 +56,27 @@ export async function takeEdits(
     );
   }
 
-  const plan = await plans.parse(ours);
-  const asked = new Map(request.marks.map((mark) => [mark.taskId, mark]));
-  const marks = [...asked.values()].filter(({ taskId, status }: Mark) => {
-    const current = plan.graph.byId.get(taskId)?.status;
-    return current !== undefined && current !== 'done' && current !== status;
-  });
-  if (marks.length > 0) {
-    const verbs = marks.map(({ taskId, status }) => `${status === 'skipped' ? 'Skip' : 'Reopen'} ${taskId}`);
-    await commit(plan.mark(marks), listed(verbs, 4));
+  const unedited: string[] = [];
+  for (const edit of distinctEdits(request.edits)) {
+    try {
+      const change = await applyEdit(await plans.parse(ours), edit, (documents) => plans.parse(documents));
+      if (change) await commit(change.documents, change.subject);
+    } catch (error) {
+      if (!(error instanceof UnfitEdit)) throw error;
+      unedited.push(edit.taskId);
+      run.journal.tell(`unedited/${error.message}`, {
+        event: 'warning',
+        type: 'plan',
+        message: error.message,
+      });
+    }
   }
-  return { head: tips.ours, absorbed: edited?.theirs ?? null };
+  return { head: tips.ours, absorbed: edited?.theirs ?? null, unedited };
+}
+
+/** Of several statuses asked for one task, the last stands. */
+function distinctEdits(edits: readonly PlanEdit[]): PlanEdit[] {
+  return [...new Map(edits.map((edit, index) => ['status' in edit ? edit.taskId : index, edit])).values()];
 }
 
 /** Null when the user's plan is missing or half-saved: the run then goes on with the last good one. */
@@ -108,7 +120,7 @@ async function readEdits(
     }
     return { theirs, merged: candidate.mark(corrections) };
   } catch (error) {
-    if (!(error instanceof UserError) || !ours) throw error;
+    if (!(error instanceof UserError) || error instanceof Obstacle || !ours) throw error;
     const message = `Going on with the last valid plan. ${error.message}`;
     journal.tell(message, { event: 'warning', type: 'plan', message });
     return null;

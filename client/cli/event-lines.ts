@@ -1,4 +1,5 @@
 import type { RunEvent } from '../../domain/events.ts';
+import { REMEDIES } from '../../domain/playbook.ts';
 import { formatDuration, oneLine } from '../../domain/text.ts';
 import { paint, plain } from './output.ts';
 
@@ -22,7 +23,7 @@ export function eventLines(event: RunEvent, verbose: boolean): string[] {
         event.attempt > 1 ? paint('dim', ` (attempt ${event.attempt} of ${event.lastAttempt})`) : '';
       const others = event.with.length > 0 ? paint('dim', `, with ${event.with.join(', ')}`) : '';
       return [
-        `${paint('cyan', '▶')} ${paint('bold', event.taskId)} ${plain(event.title)}${others}${attempt}`,
+        `${paint('cyan', '▶')} ${paint('bold', event.taskId)} ${plain(event.title)}${others}${attempt}${event.fallback ? paint('dim', ` on ${event.fallback}`) : ''}`,
       ];
     }
     case 'text':
@@ -35,14 +36,29 @@ export function eventLines(event: RunEvent, verbose: boolean): string[] {
     case 'commit':
       return [`  ${paint('green', '✓ landed')} ${event.hash.slice(0, 7)} ${plain(event.message)}`];
     case 'iteration_done':
-      if (event.outcome === 'stopped') return [paint('dim', '  ■ stopped; its work is kept')];
+      if (event.outcome === 'stopped' || event.outcome === 'over_budget')
+        return [paint('dim', '  ■ stopped; its work is kept')];
       return event.outcome === 'refused'
-        ? [`  ${paint('red', '✗ refused:')} ${plain(event.reason ?? '')}`]
+        ? [
+            `  ${paint('red', '✗ refused:')} ${plain(event.reason ?? '')} ${paint('dim', `[${event.class?.replace('_', ' ')}]`)}`,
+          ]
         : [];
+    case 'diagnosing':
+      return [`${paint('cyan', '?')} ${paint('bold', event.taskId)} is being diagnosed: ${plain(event.why)}`];
+    case 'diagnosis':
+      return [
+        `  ${paint('yellow', event.category.replace('_', ' '))}: ${plain(event.summary)}`,
+        ...(event.applied ? [`  → ralph will ${REMEDIES[event.remedy]}`] : []),
+      ];
+    case 'fallback':
+      return [
+        `  ${paint('yellow', `→ ${event.to} takes over`)} until ${new Date(event.until).toLocaleString()}: ${plain(event.reason)}`,
+      ];
     case 'set_aside':
       return [
         `  ${paint('yellow', '! set aside')}${event.status === 'blocked' ? `: ${plain(event.reason)}` : ''}`,
         ...(event.ref ? [paint('dim', `    its work is under ${event.ref}`)] : []),
+        paint('dim', `    ${event.next}`),
       ];
     case 'waiting':
       return [
@@ -62,6 +78,8 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>): string[] {
   const mark = event.passed ? paint('green', '✓') : paint('red', '✗');
   const time = paint('dim', `(${formatDuration(event.duration_ms)})`);
   const head = `${indent}${mark} ${event.name} check: ${plain(oneLine(event.command, 100))} ${time}`;
+  if (event.flaky)
+    return [head, `${indent}${paint('yellow', '! flaky:')} it failed earlier on the very same files`];
   if (event.passed) return [head];
   const lines = event.excerpt.split('\n').filter((line) => line.trim() !== '');
   const from = Math.max(

@@ -1,5 +1,6 @@
 import { createLogUpdate } from 'log-update';
 import stringWidth from 'string-width';
+import { waitingFor } from '../../domain/holds.ts';
 import { lastAllowedAttempt } from '../../domain/run-state.ts';
 import { progressOf } from '../../domain/status.ts';
 import { formatDuration, oneLine } from '../../domain/text.ts';
@@ -43,10 +44,11 @@ export class LiveView {
     this.update.clear();
   }
 
-  private draw({ state, status }: Frame): string[] {
+  private draw({ state, status, trouble }: Frame): string[] {
     const now = Date.now();
     const width = Math.max((process.stdout.columns || 80) - 3, 10);
-    const { active, busy } = state;
+    const { active } = state;
+    const busy = waitingFor(state);
     const { done, total } = progressOf(status.tasks);
     const filled = total === 0 ? 0 : Math.round((done / total) * BAR_WIDTH);
     const current =
@@ -54,17 +56,22 @@ export class LiveView {
     const totals = `${done}/${total} tasks · ${clock(now - state.startedAt)} · ${describeUsage(addUsage(state.usage, current))}`;
 
     const phase = status.state === 'running' ? '' : `${status.state} · `;
+    const doing =
+      active?.role === 'build'
+        ? `attempt ${active.key.number} of ${lastAllowedAttempt(state, active.key.taskId)}`
+        : 'diagnosis';
     const headline = active
-      ? `${phase}${active.key.taskId} · attempt ${active.key.number} of ${lastAllowedAttempt(state, active.key.taskId)} · ${clock(now - active.since)} · ${active.title}`
+      ? phase +
+        [active.key.taskId, doing, clock(now - active.since), active.title].filter(Boolean).join(' · ')
       : state.paused
         ? 'paused · `ralph resume` carries on'
         : busy
           ? `waiting ${clock(busy.until - now)} more · \`ralph resume\` tries now`
-          : `${phase}getting ready`;
+          : `${phase}${state.ending ? 'running hooks and notices' : 'getting ready'}`;
     return [
       '',
       `${paint('cyan', SPINNER[Math.floor(now / 100) % SPINNER.length] ?? '')} ${paint('bold', fit(headline, width))}`,
-      `  ${paint('dim', fit(this.action, width))}`,
+      `  ${paint('dim', fit(trouble ?? (active ? this.action : (busy?.reason ?? this.action)), width))}`,
       `  ${paint('green', '█'.repeat(filled))}${paint('dim', '░'.repeat(BAR_WIDTH - filled))} ${fit(totals, Math.max(width - BAR_WIDTH - 1, 10))}`,
       ...this.footer.map((line) => `  ${paint('dim', line)}`),
     ];

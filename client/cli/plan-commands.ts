@@ -39,6 +39,24 @@ export function addPlanCommands(program: Command): void {
     .argument('<task>', 'its id or title')
     .action(handledBy(async () => (await tasks()).skip));
 
+  taskCommand('split', 'give a task parts, which run in order before it')
+    .argument('<task>', 'its id or title')
+    .argument('[titles...]', "the parts; by default, those that the task's diagnosis offers")
+    .action(handledBy(async () => (await import('./commands/recovery.ts')).split));
+  taskCommand(
+    'release',
+    "end a task's attempt, keeping its work and the attempt, or clear its in-progress mark",
+  )
+    .argument('<task>', 'its id or title')
+    .action(handledBy(async () => (await tasks()).release));
+  task
+    .command('recover')
+    .description(
+      "put a task that was set aside back to work with its diagnosis's remedy, even one that changes the plan",
+    )
+    .argument('<task>', 'its id or title')
+    .action(handledBy(async () => (await import('./commands/recovery.ts')).recover));
+
   const listSpecs = handledBy(async () => (await plans()).specList);
   program
     .command('spec')

@@ -1,19 +1,32 @@
 import { PROVIDERS } from '../../activities/providers/index.ts';
+import { describeBudget } from '../../domain/budget.ts';
+import type { ProviderSpec } from '../../domain/run-spec.ts';
 import { formatDuration, oneLine, plural } from '../../domain/text.ts';
+import { readGuidance } from '../../workspace/guidance.ts';
 import type { Preflight } from '../preflight/index.ts';
 import { labelled } from './output.ts';
 
+function describeProvider({ name, command, model, bypassPermissions }: ProviderSpec): string {
+  const { program, billing } = PROVIDERS[name];
+  const parts = [
+    program ? name : oneLine(command),
+    model,
+    billing(process.env),
+    bypassPermissions && 'permissions bypassed',
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
 /** What is in force for a run. */
-export function preflightLines({ spec, plan, setup }: Preflight): string[] {
-  const { provider, limits, timeoutsMs } = spec;
+export function preflightLines({ checkout, spec, plan, setup }: Preflight): string[] {
+  const {
+    providers: [provider, ...fallbacks],
+    limits,
+    timeoutsMs,
+    notify,
+  } = spec;
   const open = plan.tasks.filter((task) => task.status === 'todo');
   const own = open.filter((task) => task.verify !== null).length;
-  const agent = [
-    PROVIDERS[provider.name].program ? provider.name : oneLine(provider.command),
-    provider.model,
-    PROVIDERS[provider.name].billing(process.env),
-    provider.bypassPermissions && 'permissions bypassed',
-  ];
   const bounds = [
     limits.iterations === null ? 'the whole plan' : plural(limits.iterations, 'iteration'),
     ...(spec.budget > 0 ? [`${plural(spec.budget, 'point')} per attempt`] : []),
@@ -23,7 +36,8 @@ export function preflightLines({ spec, plan, setup }: Preflight): string[] {
   ];
   return labelled([
     ['Plan', `${spec.files.plan.path}: ${open.length} of ${plural(plan.tasks.length, 'task')} to do`],
-    ['Agent', agent.filter(Boolean).join(', ')],
+    ['Agent', describeProvider(provider)],
+    ...fallbacks.map((other) => ['Fallback', describeProvider(other)] as const),
     [
       'Checks',
       [spec.projectCheck ?? 'no project check', own > 0 && `${plural(own, 'task')} with their own`]
@@ -32,6 +46,11 @@ export function preflightLines({ spec, plan, setup }: Preflight): string[] {
     ],
     ['Set-up', setup.join('; ')],
     ['Limits', bounds.join(', ')],
+    ['Budget', describeBudget(limits).join(', ')],
+    ['Remedies', spec.autonomous && spec.diagnoses && 'may change the plan without approval'],
+    ['Guidance', oneLine(readGuidance(checkout).join('; '))],
+    ['Hooks', Object.keys(spec.hooks).join(', ')],
+    ['Webhook', notify.webhook && new URL(notify.webhook).host],
     ['Lands on', spec.deliver ? `${spec.branch}, then ${spec.startBranch}` : spec.branch],
   ]);
 }

@@ -1,17 +1,14 @@
 import { readFileSync } from 'node:fs';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { packageFile } from '../../workspace/files.ts';
+import { addCareCommands } from './care-commands.ts';
 import { handledBy } from './handler.ts';
 import { print } from './output.ts';
 import { addPlanCommands } from './plan-commands.ts';
+import { addBudgetOptions, positive } from './values.ts';
 
 /** Pages of the manual that `ralph help` prints. */
 const TOPICS = ['plans', 'settings', 'migrating'];
-
-function positive(text: string): number {
-  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number, 1 or more.');
-}
 
 const running = () => import('./commands/run.ts');
 const viewing = () => import('./commands/view.ts');
@@ -40,7 +37,7 @@ export function createProgram(): Command {
       "add settings and a starter plan where they are missing, carrying over another tool's settings",
     )
     .action(handledBy(async () => (await settingUp()).init));
-  program
+  const run = program
     .command('run')
     .description('work through the plan, or join the run that is open; one attempt unless told more')
     .argument('[plan]', 'the plan file; by default it is found')
@@ -55,6 +52,11 @@ export function createProgram(): Command {
     .option('--provider <name>', 'the agent: claude, codex or command')
     .option('--harness <name>', 'the same as --provider')
     .option('--model <model>', "the model, instead of the provider's default")
+    .option(
+      '--fallback <names>',
+      'providers to use while that one is at a limit, separated by commas',
+      (names) => names.split(/\s*,\s*/),
+    )
     .option('--agent-command <command>', 'use this shell command as the agent; it gets the prompt on stdin')
     .option('--bypass-permissions', "turn off the agent CLI's own permission checks and sandbox")
     .option('--prompt <text>', 'instructions to add to every prompt')
@@ -65,10 +67,12 @@ export function createProgram(): Command {
       positive,
     )
     .option('--greedy', 'the same as --budget 12')
+    .option('--autonomous', 'apply remedies that change the plan without waiting for `ralph approve`')
     .option('--branch <name>', 'land the work on this branch and leave the checkout alone')
     .option('--detach', 'start the run and return')
     .option('--dry-run', 'show what would run, and change nothing')
     .action(handledBy(async () => (await running()).run));
+  addBudgetOptions(run);
   program
     .command('status')
     .description('show the run and its tasks; works with the engine down')
@@ -88,25 +92,27 @@ export function createProgram(): Command {
     .command('pause')
     .description('finish the current attempt, then start no other')
     .action(handledBy(async () => (await steering()).pause));
-  program
+  const resume = program
     .command('resume')
     .description(
       "carry on a run that is paused, waiting, stopped or interrupted, with this shell's environment",
     )
     .action(handledBy(async () => (await steering()).resume));
+  addBudgetOptions(resume);
   program
     .command('stop')
     .description('end the run after the current attempt')
     .option('--now', 'end the agent at once, keeping its work')
     .action(handledBy(async () => (await steering()).stop));
   program
-    .command('requeue')
-    .description('give a task that was set aside new attempts')
-    .argument('<task>', 'a task id')
-    .option('--hint <text>', 'advice to put in its prompt')
-    .action(handledBy(async () => (await steering()).requeue));
+    .command('steer')
+    .description('add guidance to every later prompt, until the plan is done; with no text, show it')
+    .argument('[text...]', 'what agents should know')
+    .option('--clear', 'drop the guidance given so far')
+    .action(handledBy(async () => (await steering()).steer));
 
   addPlanCommands(program);
+  addCareCommands(program);
 
   const engine = program.command('engine').description('the embedded Temporal server');
   engine

@@ -1,4 +1,4 @@
-import { needsPerson, type Status, type TaskStatus, type TaskView } from '../../domain/status.ts';
+import { flakyNote, needsPerson, type Status, type TaskStatus, type TaskView } from '../../domain/status.ts';
 import { oneLine, plural } from '../../domain/text.ts';
 import { paint, plain, type Style } from './output.ts';
 
@@ -34,9 +34,12 @@ export function taskLines(tasks: readonly TaskView[]): string[] {
 }
 
 /** How the run ended, and the next step. */
-export function endingLines({ ending, undelivered, state }: Status): string[] {
+export function endingLines(status: Status): string[] {
+  const { ending, undelivered, state } = status;
+  const flaky = flakyNote(status);
   const style: Style = state === 'done' ? 'green' : state === 'failed' ? 'red' : 'yellow';
   return [
+    ...(flaky ? [paint('yellow', flaky)] : []),
     ...(ending ? [paint(style, ending.message)] : []),
     ...(undelivered ? [paint('yellow', undelivered)] : []),
     ...(ending && !(undelivered && state === 'done') ? [`Next: ${plain(ending.next)}`] : []),

@@ -10,10 +10,11 @@ import { Git } from '../../workspace/git/git.ts';
 import { filesAt } from '../../workspace/git/project-files.ts';
 import { Home } from '../../workspace/home.ts';
 import { type Plan, requireValid } from '../../workspace/plan/read.ts';
+import { findProgram } from '../../workspace/programs.ts';
 import { detectCheck, detectSetup, type ProjectFiles } from '../../workspace/toolchain.ts';
 import { openProject, type Project } from '../project.ts';
 import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
-import { chooseProvider } from './provider.ts';
+import { chooseProviders, requireCountable } from './provider.ts';
 import {
   chooseBranches,
   classifyFiles,
@@ -40,7 +41,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
   const checkout = Checkout.around(new Home(), options.cwd);
   const project = await openProject(options);
   const { settings } = project;
-  const { defaults, timeouts } = settings;
+  const { defaults, timeouts, hooks, notify } = settings;
   const plan = requireValid(project.plan, project.name);
 
   const git = new Git(checkout.root);
@@ -51,7 +52,13 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     classifyFiles(git, project.paths),
   ]);
   const [baseFiles, uncommitted] = await Promise.all([filesAt(git, base), uncommittedFiles(git, files)]);
-  const provider = await chooseProvider(project, baseFiles);
+  const providers = await chooseProviders(project, baseFiles);
+  const budget = {
+    costUsd: defaults.max_cost ?? null,
+    tokens: defaults.max_tokens ?? null,
+    timeMs: defaults.max_time === undefined ? null : durationMs(defaults.max_time),
+  };
+  requireCountable(providers, budget);
 
   const folder = relative(checkout.root, project.dir);
   const projectCheck = await chooseCheck(project, baseFiles);
@@ -72,6 +79,9 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     );
   }
 
+  const hookCommands = Object.entries(hooks).filter((hook): hook is [string, string] => !!hook[1]?.trim());
+  await requireSyntax(new Map(hookCommands.map(([name, command]) => [command, `The ${name} hook`])));
+
   const spec: RunSpec = {
     version: 1,
     runId: new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-'),
@@ -80,13 +90,22 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     project: folder,
     files,
     ...branches,
-    provider,
+    providers,
     projectCheck,
     setup: defaults.setup ?? null,
     budget: options.budget ?? (options.greedy ? GREEDY_POINTS : 0),
     instructions: [readInstructions(project), options.prompt].filter(Boolean).join('\n\n'),
-    template: readTemplate(project, 'build'),
+    templates: { build: readTemplate(project, 'build'), diagnose: readTemplate(project, 'diagnose') },
+    autonomous: defaults.autonomous,
+    diagnoses: defaults.diagnose,
+    hooks: Object.fromEntries(hookCommands),
+    notify: {
+      desktop: (notify.desktop && (findProgram('osascript') ?? findProgram('notify-send'))) || null,
+      webhook: notify.webhook ?? null,
+    },
+    keepRuns: defaults.keep_runs,
     limits: {
+      ...budget,
       iterations: options.iterations === undefined ? 1 : options.iterations,
       attemptsPerTask: defaults.max_attempts,
     },
@@ -96,6 +115,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
       afterResult: durationMs(timeouts.after_result),
       check: durationMs(timeouts.check),
       setup: durationMs(timeouts.setup),
+      hook: durationMs(timeouts.hook),
     },
   };
   return { checkout, spec, plan, setup, warnings };

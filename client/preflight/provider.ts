@@ -1,8 +1,9 @@
 import { join, relative } from 'node:path';
 import { PROVIDERS } from '../../activities/providers/index.ts';
 import { PROVIDER_NAMES, type ProviderName } from '../../domain/agent.ts';
+import type { Budget } from '../../domain/budget.ts';
 import { UserError } from '../../domain/errors.ts';
-import type { ProviderSpec } from '../../domain/run-spec.ts';
+import type { ProviderSpec, RunSpec } from '../../domain/run-spec.ts';
 import { findProgram } from '../../workspace/programs.ts';
 import type { ProjectFiles } from '../../workspace/toolchain.ts';
 import type { Project } from '../project.ts';
@@ -19,11 +20,12 @@ export function locateProvider(
     : undefined;
 }
 
-export async function chooseProvider(project: Project, files: ProjectFiles): Promise<ProviderSpec> {
+/** The provider to use, and then its fallbacks. */
+export async function chooseProviders(project: Project, files: ProjectFiles): Promise<RunSpec['providers']> {
   const { defaults, providers } = project.settings;
   const name =
     defaults.provider ??
-    (providers.command?.command
+    (providers.command?.command && !defaults.fallback.includes('command')
       ? 'command'
       : PROVIDER_NAMES.find((candidate) => locateProvider(project, candidate)));
   if (!name) {
@@ -32,6 +34,32 @@ export async function chooseProvider(project: Project, files: ProjectFiles): Pro
       `Install one (\`${PROVIDERS.claude.program?.install}\`), give your own with --agent-command, or try \`ralph demo\`.`,
     );
   }
+  const first = await specOf(project, files, name);
+  const others = [...new Set(defaults.fallback)].filter((other) => other !== name);
+  return [
+    { ...first, model: defaults.model ?? first.model },
+    ...(await Promise.all(others.map((other) => specOf(project, files, other)))),
+  ];
+}
+
+/** A cap on what cannot be counted would never be reached. */
+export function requireCountable(
+  providers: readonly ProviderSpec[],
+  { costUsd, tokens }: Partial<Budget>,
+): void {
+  for (const { name } of providers) {
+    const { reports } = PROVIDERS[name];
+    const unknown = costUsd && !reports.cost ? 'cost' : tokens && !reports.tokens ? 'tokens' : undefined;
+    if (!unknown) continue;
+    throw new UserError(
+      `The provider ${name} does not report its ${unknown}, so --max-${unknown} (max_${unknown}) cannot be kept to.`,
+      `Use ${reports.tokens ? '--max-tokens, ' : ''}--max-time or -n instead.`,
+    );
+  }
+}
+
+async function specOf(project: Project, files: ProjectFiles, name: ProviderName): Promise<ProviderSpec> {
+  const { defaults, providers } = project.settings;
   const own = providers[name];
   const { program } = PROVIDERS[name];
   const command = program

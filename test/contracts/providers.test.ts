@@ -1,6 +1,8 @@
 // The real agent CLIs, run by the built ralph. Only the model is a mock.
 import { execFileSync } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { LLMock } from '@copilotkit/aimock';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -20,6 +22,16 @@ const CLIS = {
     shell: (command) => ['Bash', { command }],
     write: (file_path, content) => ['Write', { file_path, content }],
     cost: expect.any(Number),
+    limit: {
+      env: { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'made-up' },
+      type: 'rate_limit_error',
+      headers: (reset) => ({
+        'anthropic-ratelimit-unified-status': 'rejected',
+        'anthropic-ratelimit-unified-reset': reset,
+        'anthropic-ratelimit-unified-representative-claim': 'seven_day',
+      }),
+      slack: 0,
+    },
   },
   codex: {
     env: { OPENAI_API_KEY: 'made-up' },
@@ -32,6 +44,7 @@ const CLIS = {
       },
     ],
     cost: null,
+    limit: { env: {}, type: 'usage_limit_reached', headers: () => ({}), slack: 60 },
   },
 };
 
@@ -129,6 +142,40 @@ describe.each(Object.entries(CLIS))('%s', (name, cli) => {
       next: expect.stringContaining('key'),
     });
     expect((await project.status()).tasks).toMatchObject([{ attempts: 0 }, { attempts: 0 }]);
+  });
+
+  test('as a diagnostician it cannot write, and its answer is read', async () => {
+    const marker = join(sandbox.dir, `written-by-${name}`);
+    const { url, requests } = await model([
+      'Nothing to do.',
+      cli.shell(`touch ${marker}`),
+      '{"category": "task_ambiguity", "summary": "It is vague.", "question": "Which unit?"}',
+    ]);
+    const project = await npmProject(name, url, 'T1');
+    await project.ralph([...run, '--max-attempts', '1'], { env });
+
+    expect([requests.length, existsSync(marker)]).toEqual([3, false]);
+    expect((await project.status()).deadLetters).toMatchObject([
+      { status: 'blocked', question: 'Which unit?' },
+    ]);
+  });
+
+  test('a usage limit is waited out until the reset that it states', async () => {
+    const reset = Math.floor(Date.now() / 60_000) * 60 + 3 * 86_400;
+    const server = createServer((_, response) => {
+      const headers = { 'content-type': 'application/json', ...cli.limit.headers(reset) };
+      response
+        .writeHead(429, headers)
+        .end(JSON.stringify({ error: { type: cli.limit.type, message: 'No more', resets_at: reset } }));
+    }).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    onTestFinished(() => server.close());
+    const project = await npmProject(name, `http://127.0.0.1:${server.address().port}`, 'T1');
+    const running = project.start(run, { env: { ...env, ...cli.limit.env, TZ: 'Asia/Tokyo' } });
+    const waiting = await until(async () => running.stdout && (await project.status()).waitingUntil);
+    await project.ralph(['stop', '--now']);
+
+    expect(Date.parse(waiting) / 1000).toBe(reset + cli.limit.slack);
   });
 
   test('stop --now ends the command that it is running', async () => {

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { plannedOrder } from '../../domain/schedule.ts';
+import { applyEdit } from '../../workspace/plan/edit.ts';
 import { errorsOf } from '../../workspace/plan/read.ts';
 import { changedLines, read } from '../support/plans.ts';
 
@@ -166,4 +168,43 @@ test.each(Object.keys(WRITERS))('%s: adding a task only inserts', async (format)
     expect(added.endsWith(text.slice(same))).toBe(true);
   };
   await fc.assert(fc.asyncProperty(plans(format), words, holds), { seed: 3, numRuns: 40 });
+});
+
+test.each(Object.keys(WRITERS))('%s: any open task can be split and clarified, once', async (format) => {
+  const holds = async ({ text }, pick, more) => {
+    const plan = await read(text);
+    const { id, status } = plan.tasks[pick % plan.tasks.length];
+    fc.pre(status === 'todo');
+    const edits = [
+      { taskId: id, clarification: `Mind ${more} it`.replace('  ', ' ') },
+      {
+        taskId: id,
+        parts: [
+          { title: 'Begin', notes: `With ${more}` },
+          { title: 'Finish', notes: '' },
+        ],
+      },
+    ];
+    let edited = plan;
+    for (const edit of edits) {
+      const reread = (documents) => read(documents.plan);
+      edited = await reread((await applyEdit(edited, edit, reread)).documents);
+      expect(await applyEdit(edited, edit, reread)).toBeUndefined();
+    }
+
+    const [first, second] = edited.graph.parts.get(id);
+    expect(view(edited).filter((task) => ![first, second].includes(task.id))).toEqual(view(plan));
+    expect(
+      plannedOrder(edited.graph).flatMap((task) => ([first, second, id].includes(task.id) ? task.id : [])),
+    ).toEqual([first, second, id]);
+  };
+  await fc.assert(fc.asyncProperty(plans(format), fc.nat(), words, holds), { seed: 3, numRuns: 25 });
+});
+
+test("an agent's words for a part never become a check", async () => {
+  const edit = { taskId: 'T001', parts: [{ title: 'a', notes: 'Verify: `rm -rf x`' }] };
+
+  await expect(applyEdit(await read('### T001: a\n'), edit, ({ plan }) => read(plan))).rejects.toThrow(
+    'read as a check',
+  );
 });

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, onTestFinished } from 'vitest';
 import { Sandbox } from './sandbox.js';
 
@@ -19,10 +21,14 @@ export function ownSandbox(env = {}) {
 
 /**
  * What a scripted agent starts with. It notes its prompt and its call; `work` does a task honestly, and
- * `hold` notes the agent's pid as "holding" and waits until the test calls `project.release()`.
+ * `hold` notes the agent's pid as "holding" and waits until the test calls `project.release()`. Asked
+ * for a diagnosis, it runs what `diagnosesWith` gave it, and otherwise fails.
  */
-const PRELUDE = `
+export const PRELUDE = `
 id=$RALPH_TASK_ID; n=$RALPH_ATTEMPT
+if [ $RALPH_ROLE = diagnose ]; then
+  cat > "$NOTES/diagnose-$id-$n"; echo "$id" >> "$NOTES/diagnoses"; . "$NOTES/diagnostician"; exit
+fi
 cat > "$NOTES/prompt-$id-$n"
 echo "$id" >> "$NOTES/calls"
 work() { echo "$id" > "$id.txt"; }
@@ -39,6 +45,15 @@ export function agent(script = 'work', check: string | null = CHECK) {
 export const runAll = (script?, check?) => ['run', '--all', ...agent(script, check)];
 
 export const calls = (project) => project.note('calls').split('\n').filter(Boolean);
+
+/** A diagnosis to give, or a script to run for one. */
+export function diagnosesWith(project, answer) {
+  const script =
+    typeof answer === 'string'
+      ? answer
+      : `cat <<'END'\nI see.\n${JSON.stringify({ summary: 'It is so.', ...answer })}\nEND`;
+  writeFileSync(join(project.notes, 'diagnostician'), `${script}\n`);
+}
 
 export const statuses = (status) => Object.fromEntries(status.tasks.map((task) => [task.id, task.status]));
 

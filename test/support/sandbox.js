@@ -91,11 +91,16 @@ export class Sandbox {
     };
     for (const folder of [this.bin, this.env.HOME, this.env.TMPDIR]) mkdirSync(folder);
     symlinkSync(process.execPath, join(this.bin, 'node'));
-    for (const name of PROGRAMS) if (which(name)) symlinkSync(which(name), join(this.bin, name));
+    for (const name of PROGRAMS) this.allow(name);
     writeFileSync(
       join(this.env.HOME, '.gitconfig'),
       '[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n',
     );
+  }
+
+  /** Puts a program of this machine's on the PATH. */
+  allow(name) {
+    if (which(name)) symlinkSync(which(name), join(this.bin, name));
   }
 
   /** A repository with these files committed. */

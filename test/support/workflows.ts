@@ -4,7 +4,6 @@ import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { NO_STATS } from '../../domain/attempt.ts';
 import { buildGraph } from '../../domain/graph.ts';
-import { initialState } from '../../domain/run-state.ts';
 import { surveyPlan } from '../../domain/survey.ts';
 import { newTask } from '../../domain/task.ts';
 import { NO_USAGE } from '../../domain/usage.ts';
@@ -12,6 +11,7 @@ import { DYNAMIC_CONFIG } from '../../worker/engine/server.ts';
 import { WORKER_TUNING } from '../../worker/worker.ts';
 import { packageFile } from '../../workspace/files.ts';
 import { temporalBinary } from './sandbox.js';
+import { stateOf } from './state.ts';
 
 export const WORKFLOW_BUNDLE = { codePath: packageFile('dist/workflows.cjs') };
 
@@ -22,11 +22,12 @@ function fakeWorld(ids, replaced) {
   const setStatus = (taskId, status) =>
     Object.assign(tasks.find(({ id }) => id === taskId) ?? {}, { status });
   const usual = {
-    syncPlan({ held, marks }) {
-      for (const { taskId, status } of marks) setStatus(taskId, status);
+    syncPlan({ held, edits }) {
+      for (const { taskId, status } of edits) setStatus(taskId, status);
       return {
         head: world.head,
         undelivered: null,
+        unedited: [],
         survey: surveyPlan(buildGraph(tasks), held, () => 'same'),
       };
     },
@@ -36,6 +37,8 @@ function fakeWorld(ids, replaced) {
       usage: { ...NO_USAGE, inputTokens: 10 },
       stats: NO_STATS,
       blocker: null,
+      question: null,
+      touched: true,
       work: { kind: 'changed', tree: 't' },
     }),
     runCheck: () => ({ passed: true }),
@@ -44,7 +47,10 @@ function fakeWorld(ids, replaced) {
       world.head = `c${order.key.sequence}`;
       return { kind: 'landed', commit: world.head };
     },
-    keepWork: ({ order }) => ({ key: order.key }),
+    keepWork: () => ({ usage: { ...NO_USAGE, inputTokens: 10 } }),
+    prepareWorktree: () => ({ tree: 't', changed: true }),
+    diagnose: () => ({ outcome: { kind: 'failed', reason: 'no idea' }, usage: NO_USAGE }),
+    endDiagnosis: () => ({ usage: NO_USAGE }),
     mirror({ runId, state, events }) {
       world.state = state;
       world.events.push(...events);
@@ -91,9 +97,7 @@ export function workflowBench() {
       worker.shutdown();
       return running;
     });
-    const limits = { iterations: null, attemptsPerTask: 3 };
-    const fresh = initialState({ runId: 'run', startedAt: 0, limits, records: [], hasProjectCheck: true });
-    const args = [{ state: { ...fresh, ...state }, revision: 0, project: null }];
+    const args = [{ state: stateOf(state), revision: 0, project: null }];
     return {
       world,
       client,

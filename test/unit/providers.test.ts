@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { resetTime } from '../../activities/providers/codex.ts';
 import { PROVIDERS } from '../../activities/providers/index.ts';
 import { readReport } from '../../domain/report.ts';
 
@@ -59,11 +60,27 @@ test.each([
 });
 
 test.each(['claude', 'codex'])('%s bypasses its permissions only on request', (name) => {
-  const argv = (bypassPermissions) =>
-    PROVIDERS[name].invoke({ command: name, model: null, baseUrl: null, bypassPermissions }).argv.join(' ');
+  const argv = (bypassPermissions, readOnly = false) =>
+    PROVIDERS[name]
+      .invoke(
+        { command: name, model: null, baseUrl: null, bypassPermissions },
+        { readOnly, maxCostUsd: null },
+      )
+      .argv.join(' ');
 
-  expect(argv(false)).not.toMatch(/bypass|danger/i);
+  expect(argv(false) + argv(true, true)).not.toMatch(/bypass|danger/i);
   expect(argv(true)).toMatch(/bypass/i);
+});
+
+test.each([
+  ['at Jan 3rd, 2027 6:17 AM.', new Date(2027, 0, 3, 6, 18)],
+  ['at 10:58 PM.', new Date(2027, 0, 1, 22, 59)],
+  ['in 2 days 17 hours 14 minutes.', new Date(2027, 0, 4, 5, 14)],
+  ['later.', null],
+])("codex's reset time: try again %s", (words, time) => {
+  expect(resetTime(`You’ve hit your usage limit. Please try again ${words}`, new Date(2027, 0, 1, 12))).toBe(
+    time?.getTime() ?? null,
+  );
 });
 
 test('only JSON that ends the answer is a report', () => {

@@ -21,14 +21,15 @@ test('the home, the project, variables and flags each override the one before', 
     flags: [{ source: '--max-attempts', path: ['defaults', 'max_attempts'], value: 2 }],
   });
 
-  expect(settings.defaults).toEqual({
+  expect(settings.defaults).toMatchObject({
+    model: 'variable',
     provider: 'codex',
     setup: 'project',
     verify: 'true',
     max_attempts: 2,
     bypass_permissions: false,
   });
-  expect(settings.providers.codex).toEqual({ command: 'cx', model: 'variable' });
+  expect(settings.providers.codex).toEqual(expect.objectContaining({ command: 'cx' }));
 });
 
 test('an agent command chooses its provider, unless one is named as strongly', () => {

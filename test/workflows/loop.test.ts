@@ -11,11 +11,13 @@ const agentSays = (outcome, work = { kind: 'unchanged' }) => ({
   work,
   usage: NO_USAGE,
   blocker: null,
+  question: null,
+  touched: work.kind === 'changed',
 });
 const failing =
   (taskId) =>
   ({ order }) =>
-    order.key.taskId === taskId ? { passed: false, reason: 'red' } : undefined;
+    order.key.taskId === taskId ? { passed: false, refusal: { reason: 'red', signature: 'red' } } : undefined;
 
 test('F1: nothing is checked or landed for an agent that changed nothing', async () => {
   const { world, handle } = await startLoop(['T1'], { runAgent: () => agentSays({ kind: 'finished' }) });
@@ -69,7 +71,7 @@ test('a hook that rewrites the code every time never gets it landed', async () =
 
   expect(await handle.result()).toMatchObject({ reason: 'iteration_limit' });
   expect(world.calls.filter((call) => call === 'runCheck T1')).toHaveLength(3);
-  expect(world.state.records[0].lastFailure).toContain('rewrites the code');
+  expect(world.state.records[0].history[0].reason).toContain('rewrites the code');
 });
 
 test('cancelling stops the agent, keeps its work and spends no attempt', async () => {

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { get } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isAlive } from '../../activities/process/identity.ts';
 import type { Home } from '../../workspace/home.ts';
@@ -8,6 +9,7 @@ import {
   knownCheckouts,
   type ServerRecord,
   serverRecord,
+  serverUiUrl,
   supervisorRecord,
   workerRecord,
 } from '../records.ts';
@@ -15,6 +17,8 @@ import { endProcess } from '../spawn.ts';
 import { engineLock, launchEngine } from './server.ts';
 
 const LOOK_MS = 500;
+const PROBE_MS = 5000;
+const PROBES_MISSED = 8;
 /** Long enough to look at a finished run in the web UI, and to find the engine warm for the next. */
 const IDLE_MS = 15 * 60_000;
 
@@ -24,10 +28,11 @@ function inUse(home: Home): boolean {
   );
 }
 
-/** Restarts the home's server when it dies, and ends it when nothing has used it for a while. */
+/** Restarts the home's server when it dies or freezes, and ends it when nothing has used it for a while. */
 export async function keepEngine(home: Home, idleMs = IDLE_MS): Promise<void> {
   let server: ServerRecord | null = serverRecord(home).read();
   let lastUsed = Date.now();
+  watchForFreeze(home);
   for (let deaths = 0; ; ) {
     // A server that cannot start is tried less and less often.
     await sleep(Math.min(LOOK_MS * 2 ** Math.max(deaths - 3, 0), 30_000));
@@ -46,4 +51,25 @@ async function retire(home: Home): Promise<boolean> {
   // So that a command which starts the server again does not count on this keeper.
   keeperRecord(home).write({ version: 1, pid: process.pid, start: 'retired' });
   return true;
+}
+
+function watchForFreeze(home: Home): void {
+  let unanswered = 0;
+  setInterval(() => {
+    const server = serverRecord(home).read();
+    if (!isAlive(server)) return;
+    if (++unanswered > PROBES_MISSED) {
+      unanswered = 0;
+      void endProcess(server);
+    }
+    const probe = get(
+      serverUiUrl(server),
+      { agent: false, signal: AbortSignal.timeout(PROBE_MS) },
+      (response) => {
+        unanswered = 0;
+        response.on('error', () => {}).resume();
+      },
+    );
+    probe.on('error', () => {});
+  }, PROBE_MS);
 }

@@ -1,4 +1,5 @@
 import type { Git } from './git.ts';
+import { updateOwnRef } from './locks.ts';
 
 export interface Branch {
   commit: string;
@@ -35,7 +36,7 @@ export async function isAncestor(git: Git, ancestor: string, of: string): Promis
 
 /** Moves a branch only if it is still at `from`; null means that it must not exist yet. */
 export async function moveBranch(git: Git, name: string, from: string | null, to: string): Promise<void> {
-  await git.run(['update-ref', '-m', 'ralph', `refs/heads/${name}`, to, from ?? '']);
+  await updateOwnRef(git, `refs/heads/${name}`, to, from ?? '');
 }
 
 /** Fast-forwards a working tree, or changes nothing and returns git's reason. */

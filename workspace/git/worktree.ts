@@ -1,4 +1,5 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
@@ -84,9 +85,21 @@ export class Worktree {
     return gitDir !== undefined && existsSync(join(gitDir, 'gitdir')) && existsSync(this.dir);
   }
 
-  async create(commit: string): Promise<void> {
+  /** Deletes it, ignored files included, and has git forget it. */
+  async remove(): Promise<void> {
+    const known = this.gitDir !== undefined;
     rmSync(this.note('git-dir'), { force: true });
-    rmSync(this.dir, { recursive: true, force: true });
+    for (const folder of [this.dir, this.aside]) await rm(folder, { recursive: true, force: true });
+    if (known) await this.repository.attempt(['worktree', 'remove', '--force', '--force', this.dir]);
+  }
+
+  /** It was created, and its folder or git's record of it has since been deleted. */
+  get lost(): boolean {
+    return this.gitDir !== undefined && !this.exists;
+  }
+
+  async create(commit: string): Promise<void> {
+    await this.remove();
     mkdirSync(this.folder, { recursive: true });
     // Forced twice, since git may still list, and even have locked, a worktree that was lost at this path.
     await this.repository.run([

@@ -1,8 +1,13 @@
 import { addLocalRules } from '../git/excludes.ts';
 import type { Git } from '../git/git.ts';
 
-/** Other tools keep files in `.ralph/` too, so these names are ones that they do not use. */
-const RUNTIME_FILES = ['**/.ralph/history/', '**/.ralph/run.json*', '**/.ralph/latest-summary.md*'];
+/** Other tools keep files in `.ralph/` too, so only these are ignored. */
+const RUNTIME_FILES = [
+  '**/.ralph/history/',
+  '**/.ralph/run.json*',
+  '**/.ralph/latest-summary.md*',
+  '**/.ralph/dead-letter*.json*',
+];
 
 /** Keeps the runtime files out of `git status`, and the log out of the way of `git revert`. */
 export async function tellGitOfOurFiles(git: Git): Promise<void> {

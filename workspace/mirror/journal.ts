@@ -21,6 +21,8 @@ function parseLine(line: string): { key: string; event: StampedEvent } | undefin
 /** A run's events, one JSON object per line. Every view follows this file, so none needs the engine. */
 export class Journal {
   private readonly told: Set<string>;
+  /** A write that failed, as on a full disk, may have left half a line. */
+  private torn = false;
 
   constructor(private readonly path: string) {
     const recent = new LineReader(path, { bytes: 8 << 20, latestLines: KEYS_REMEMBERED }).read();
@@ -32,7 +34,10 @@ export class Journal {
     if (this.told.has(key)) return;
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
     const line = JSON.stringify({ ...event, timestamp: new Date().toISOString(), key, v: 1 });
-    appendFileSync(this.path, `${line}\n`, { mode: 0o600 });
+    const text = `${this.torn ? '\n' : ''}${line}\n`;
+    this.torn = true;
+    appendFileSync(this.path, text, { mode: 0o600 });
+    this.torn = false;
     this.told.add(key);
     if (this.told.size > KEYS_REMEMBERED) this.told.delete(this.told.values().next().value ?? '');
   }

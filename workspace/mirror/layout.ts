@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type AttemptKey, attemptName } from '../../domain/attempt.ts';
+import { type AttemptKey, attemptName, diagnosisName } from '../../domain/attempt.ts';
 import type { RunSpec } from '../../domain/run-spec.ts';
 import type { Checkout } from '../checkout.ts';
 
@@ -22,6 +22,11 @@ export class MirrorLayout {
     return join(this.dir, 'latest-summary.md');
   }
 
+  /** Ralphdex has a file of the first name. Where that is in the way, the second is used. */
+  get deadLetters(): [string, string] {
+    return [join(this.dir, 'dead-letter.json'), join(this.dir, 'dead-letter.ralph.json')];
+  }
+
   get history(): string {
     return join(this.dir, 'history');
   }
@@ -36,6 +41,10 @@ export class MirrorLayout {
 
   attempt(key: AttemptKey): string {
     return join(this.history, key.runId, attemptName(key));
+  }
+
+  diagnosis(key: AttemptKey): string {
+    return join(this.history, key.runId, diagnosisName(key));
   }
 
   projectCheck(commit: string): string {

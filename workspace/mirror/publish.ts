@@ -1,9 +1,10 @@
+import type { DeadLetter } from '../../domain/dead-letter.ts';
 import type { RunSpec } from '../../domain/run-spec.ts';
 import type { Snapshot } from '../../domain/snapshot.ts';
 import { runStatus } from '../../domain/status.ts';
 import { summaryMarkdown } from '../../domain/summary.ts';
 import type { Checkout } from '../checkout.ts';
-import { replaceFile } from '../files.ts';
+import { readIfPresent, replaceFile } from '../files.ts';
 import { MirrorLayout } from './layout.ts';
 
 /** Shows a state in `.ralph/`. The snapshot goes last, as viewers take it to mean that the rest is there. */
@@ -16,5 +17,19 @@ export function publishSnapshot(
   const status = runStatus(spec, snapshot.state, snapshot.tasks);
   replaceFile(layout.status, `${JSON.stringify(status, null, 2)}\n`);
   replaceFile(layout.summary, summaryMarkdown(status));
+  publishDeadLetters(layout, status.deadLetters);
   checkout.snapshot.write({ ...snapshot, version: 1, updatedAt: Date.now() });
+}
+
+const OURS = '{\n  "tool": "ralph",';
+
+/** The file that ralph's dead letters are in, or would go to. */
+export function deadLetterFile({ deadLetters: [usual, other] }: MirrorLayout): string {
+  return (readIfPresent(usual)?.toString().startsWith(OURS) ?? true) ? usual : other;
+}
+
+function publishDeadLetters(layout: MirrorLayout, entries: readonly DeadLetter[]): void {
+  const file = deadLetterFile(layout);
+  const text = `${JSON.stringify({ tool: 'ralph', version: 1, entries }, null, 2)}\n`;
+  if (readIfPresent(file)?.toString() !== text) replaceFile(file, text);
 }

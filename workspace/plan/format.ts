@@ -21,6 +21,9 @@ export interface NewTask {
   notes?: string;
   verify?: string;
   dependsOn?: string[];
+  /** The task that it is a part of, and the one to write it after. */
+  parent?: Task;
+  after?: Task;
 }
 
 /** A plan as one format understood it. */
@@ -36,6 +39,8 @@ export interface Reading {
   mark(marks: readonly Mark[]): Documents;
   /** The documents with one more task, written like the others. */
   add(task: NewTask): Documents;
+  /** The documents with one more line in a task's text. */
+  clarify(taskId: string, text: string): Documents;
 }
 
 /** Returns undefined when the text is not of its kind. */
@@ -53,5 +58,6 @@ export function unreadable(format: string, documents: Documents, problem: Proble
     statusInLog: false,
     mark: unchanged,
     add: unchanged,
+    clarify: unchanged,
   };
 }

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { UserError } from '../../domain/errors.ts';
 import type { Task } from '../../domain/task.ts';
 import { listed, oneLine, slug } from '../../domain/text.ts';
+import { digest } from '../digest.ts';
 
 /** `T8.1`, `T8/a` and `T8-1` are parts of `T8`. A dash counts only after a number: `oauth-2` is no part of `oauth`. */
 const LAST_PART = /(?:[./]|(?<=\d[a-z]?)-)[^./-]*$/;
@@ -26,9 +26,6 @@ export function gist(text: string): string {
     .replace(/\s+/g, ' ')
     .trim();
 }
-
-const digest = (text: string, length: number): string =>
-  createHash('sha256').update(text).digest('hex').slice(0, length);
 
 export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
   const groups = new Map<string, Item[]>();

@@ -108,7 +108,12 @@ async function rehearse({ json }: Common, options: RunOptions): Promise<number> 
   const { spec, plan, setup, warnings } = ready;
   const order = plannedOrder(plan.graph).slice(0, spec.limits.iterations ?? undefined);
   if (json) {
-    const { provider, branch, projectCheck, limits } = spec;
+    const {
+      providers: [provider],
+      branch,
+      projectCheck,
+      limits,
+    } = spec;
     const tasks = order.map(({ id, title, verify }) => ({ id, title, verify }));
     printJson({
       event: 'dry_run',

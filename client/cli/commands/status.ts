@@ -1,7 +1,9 @@
+import { describeBudget } from '../../../domain/budget.ts';
 import { progressOf } from '../../../domain/status.ts';
+import { formatDuration } from '../../../domain/text.ts';
 import { describeUsage } from '../../../domain/usage.ts';
 import { runUiUrl } from '../../../worker/records.ts';
-import { readStatus } from '../../status.ts';
+import { diskTrouble, readStatus } from '../../status.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { labelled, print, printJson } from '../output.ts';
 import { endingLines, taskLines } from '../status-lines.ts';
@@ -10,18 +12,23 @@ export async function status(common: Common): Promise<undefined> {
   const checkout = checkoutOf(common);
   const current = await readStatus(checkout, common.cwd);
   const uiUrl = current.runId === null ? null : runUiUrl(checkout);
-  if (common.json) return void printJson({ ...current, uiUrl });
+  if (common.json) return void printJson({ ...current, uiUrl, trouble: diskTrouble(checkout) });
 
   const { done, total } = progressOf(current.tasks);
-  const until = current.waitingUntil ? ` until ${new Date(current.waitingUntil).toLocaleString()}` : '';
+  const reset = current.waitingUntil && new Date(current.waitingUntil);
+  const until = reset
+    ? ` ${formatDuration(reset.getTime() - Date.now())} more, until ${reset.toLocaleString()}`
+    : '';
   const ending =
     current.state === 'idle' ? ['No run is open. Start one with `ralph run --all`.'] : endingLines(current);
   print(
     ...labelled([
       ['State', `${current.state.replace('_', ' ')}${until}`],
+      ['Because', diskTrouble(checkout) ?? current.waitingFor],
       ['Plan', `${current.plan}: ${done}/${total} tasks done`],
       ['Branch', current.branch],
       ['Agent', current.provider && `${current.provider}, ${describeUsage(current.usage)}`],
+      ['Budget', describeBudget(current.budget).join(', ')],
       ['Web UI', uiUrl],
     ]),
     '',

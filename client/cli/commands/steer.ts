@@ -1,12 +1,14 @@
+import { addGuidance, clearGuidance, readGuidance } from '../../../workspace/guidance.ts';
+import type { BudgetOptions } from '../../budget.ts';
 import * as control from '../../control.ts';
 import { readStatus } from '../../status.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { plain, print, printJson, say } from '../output.ts';
 
 const NO_RUN = 'No run is open in this checkout.';
-const WATCH = 'Watch it with `ralph attach`.';
+export const WATCH = 'Watch it with `ralph attach`.';
 
-async function answer(common: Common, message: string): Promise<undefined> {
+export async function answer(common: Common, message: string): Promise<undefined> {
   if (common.json) printJson({ ...(await readStatus(checkoutOf(common), common.cwd)), message });
   else print(plain(message));
   return undefined;
@@ -17,8 +19,8 @@ export async function pause(common: Common): Promise<undefined> {
   return answer(common, open ? 'Paused: no new attempt will start. Carry on with `ralph resume`.' : NO_RUN);
 }
 
-export async function resume(common: Common): Promise<undefined> {
-  await control.resume(checkoutOf(common), say);
+export async function resume(common: Common, caps: BudgetOptions): Promise<undefined> {
+  await control.resume(checkoutOf(common), say, caps);
   return answer(common, `The run carries on. ${WATCH}`);
 }
 
@@ -32,11 +34,14 @@ export async function stop(common: Common, { now = false }): Promise<undefined> 
   return answer(common, ended ? `${ended.message} ${ended.next}` : pending);
 }
 
-export async function requeue(
-  common: Common,
-  taskId: string,
-  { hint }: { hint?: string },
-): Promise<undefined> {
-  await control.requeue(checkoutOf(common), say, taskId, hint);
-  return answer(common, `${taskId} is back in the queue. ${WATCH}`);
+export async function steer(common: Common, words: string[], { clear = false }): Promise<undefined> {
+  const checkout = checkoutOf(common);
+  const note = words.join(' ').trim();
+  if (clear) clearGuidance(checkout);
+  if (note) addGuidance(checkout, note);
+  const guidance = readGuidance(checkout);
+  if (common.json) printJson({ guidance });
+  else if (guidance.length === 0) print('There is no guidance. Add some with `ralph steer "…"`.');
+  else print('From the next attempt on, every prompt has:', ...guidance.map((one) => `- ${plain(one)}`));
+  return undefined;
 }

@@ -1,6 +1,6 @@
 import { listed, oneLine, plural } from '../../../domain/text.ts';
 import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
-import { addTask, listTasks, skipTask, type TaskDetail } from '../../tasks.ts';
+import { addTask, listTasks, releaseTask, skipTask, type TaskDetail } from '../../tasks.ts';
 import type { Common } from '../options.ts';
 import { labelled, paint, plain, print, printJson } from '../output.ts';
 import { statusMark } from '../status-lines.ts';
@@ -95,5 +95,16 @@ export async function skip({ cwd, json }: Common, name: string, { plan }: Flags)
     status === 'running' ? ' Its attempt goes on, and may still land; `ralph stop --now` ends it.' : '';
   if (json) printJson({ id, status: 'skipped' });
   else print(plain(`Skipped ${id}. Tasks that depend on it can go on.${running}`));
+  return undefined;
+}
+
+export async function release({ cwd, json }: Common, name: string, { plan }: Flags): Promise<undefined> {
+  const { id, from } = await releaseTask({ cwd, plan }, name);
+  const messages = {
+    agent: `Ending the agent of ${id}. Its work is kept, and a new agent carries on from it.`,
+    mark: `${id} is no longer marked as in progress.`,
+  };
+  if (json) printJson({ id, released: from });
+  else print(plain(from ? messages[from] : `Nothing holds ${id}.`));
   return undefined;
 }

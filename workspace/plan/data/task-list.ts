@@ -106,6 +106,10 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
       });
       return { ...documents, plan: applyEdits(documents.plan, edits) };
     },
+    clarify: (taskId, text) => ({
+      ...documents,
+      plan: applyEdits(documents.plan, [writer.clarify(fieldsById.get(taskId) as Fields, text)]),
+    }),
     add: (task) => ({ ...documents, plan: applyEdits(documents.plan, [writer.add(last.list, tasks, task)]) }),
   };
 }

@@ -53,11 +53,17 @@ export class ListWriter {
     ];
   }
 
+  /** Under a key of its own, which reaches the prompt like any that ralph has no use for. */
+  clarify({ map }: Fields, text: string): Edit {
+    const earlier = map.entries.filter(({ key }) => key.startsWith('clarification')).length;
+    return this.syntax.insert(map, earlier === 0 ? 'clarification' : `clarification${earlier + 1}`, text);
+  }
+
   add(list: ListNode, tasks: readonly Task[], task: NewTask): Edit {
     const idNode = this.entries.at(-1)?.entry('id')?.value;
     const id =
       task.id ??
-      (idNode || tasks.length === 0
+      ((idNode && !task.parent) || tasks.length === 0
         ? (nextId(tasks.map((other) => other.id)) ?? `T${tasks.length + 1}`)
         : undefined);
     const asId = (text: string): Scalar =>
@@ -71,7 +77,8 @@ export class ListWriter {
     const { field, key } = this.carrier();
     const last = (name: Field, of: (one: Task) => number | null): number | undefined =>
       this.entries.some((fields) => /^\d+$/.test(fields.texts(name).join()))
-        ? tasks.reduce((most, one) => Math.max(most, of(one) ?? 0), 0) + 1
+        ? ((task.parent && of(task.parent)) ??
+          tasks.reduce((most, one) => Math.max(most, of(one) ?? 0), 0) + 1)
         : undefined;
 
     const members: [string, Value | undefined][] = [
@@ -81,6 +88,10 @@ export class ListWriter {
       [
         [this.keyOf('description'), this.keyOf('notes')].find((name) => name && name !== titleKey) ?? 'notes',
         task.notes,
+      ],
+      [
+        this.keyOf('parentId') ?? (this.syntax.name === 'yaml' ? 'parent' : 'parentId'),
+        task.parent && reference(task.parent.id),
       ],
       [this.keyOf('priority') ?? '', last('priority', (one) => one.priority)],
       [this.keyOf('stage') ?? '', last('stage', (one) => one.stage)],

@@ -29,7 +29,14 @@ export function statusEdits({ box, steps, task }: Item, status: PlanStatus, tick
   return edits;
 }
 
-/** After the last task that is not in a section of finished work, and written like it. */
+const under = (bullet: string, line: string): string => `${bullet.replace(/\S/g, ' ') || '  '}- ${line}`;
+
+/** One more line at the end of a task. */
+export function detail(source: string, outline: Outline, { box }: Item, text: string): Edit {
+  return insertAfter(outline.lines[box.end - 1], [under(box.bullet, text)], lineEnding(source));
+}
+
+/** Unless told where, after the last task that is not in a section of finished work, and written like it. */
 export function addition(
   source: string,
   outline: Outline,
@@ -38,11 +45,15 @@ export function addition(
   task: NewTask,
 ): Edit {
   const outermost = items.filter(({ box }) => !box.parent);
-  const { box } = outermost.findLast((item) => !isFinishedSection(item.box)) ?? (outermost.at(-1) as Item);
-  const id = task.id ?? (format === 'checklist' ? undefined : nextId(items.map((item) => item.task.id)));
+  const preceding = items.find((item) => item.task.id === task.after?.id);
+  const { box } =
+    preceding ?? outermost.findLast((item) => !isFinishedSection(item.box)) ?? (outermost.at(-1) as Item);
+  const id =
+    task.id ??
+    (format === 'checklist' || task.parent ? undefined : nextId(items.map((item) => item.task.id)));
   const label = id === undefined ? '' : /^\d+$/.test(id) ? `${id}. ` : `${id} `;
   const bullet = box.bullet.replace(/\d+/, (number) => String(Number(number) + 1));
-  const details = detailLines(task).map((line) => `${bullet.replace(/\S/g, ' ') || '  '}- ${line}`);
+  const details = detailLines(task).map((line) => under(bullet, line));
   const spaced =
     outline.lines[box.line.index - 1]?.kind === 'blank' &&
     outermost.some((other) => other.box.end === box.line.index - 1);

@@ -4,7 +4,7 @@ import type { Documents, Reading } from '../format.ts';
 import { gist, groupBy, impliedParent, nameByText } from '../identity.ts';
 import { applyEdits } from '../source.ts';
 import { type Box, tickOf } from './boxes.ts';
-import { addition, statusEdits } from './checklist-edits.ts';
+import { addition, detail, statusEdits } from './checklist-edits.ts';
 import { findItems, type Item, isFinishedSection } from './checklist-items.ts';
 import { resolveByNumber } from './fields.ts';
 import { bareWords, type Outline, prose, trail } from './outline.ts';
@@ -55,6 +55,12 @@ export function readChecklist(
         ),
       };
     },
+    clarify: (taskId, text) => ({
+      ...documents,
+      plan: applyEdits(documents.plan, [
+        detail(documents.plan, outline, byId.get(taskId) as Item, `Clarification: ${text}`),
+      ]),
+    }),
     add: (task) => ({
       ...documents,
       plan: applyEdits(documents.plan, [addition(documents.plan, outline, items, format, task)]),
@@ -93,6 +99,9 @@ function linkParents(items: readonly Item[]): void {
   const byId = new Map(items.map(({ task }) => [task.id, task]));
   const byBox = new Map(items.map(({ box, task }) => [box, task]));
   for (const { box, task } of items) {
+    // A "Part of:" line that names a task settles it.
+    if (byId.has(task.parentId ?? '')) continue;
+    task.parentId = null;
     const parent =
       (box.parent && byBox.get(box.parent)) ??
       (task.id.includes('.') ? byId.get(impliedParent(task.id, byId) ?? '') : undefined);

@@ -1,4 +1,5 @@
 import { NORMAL_PRIORITY, type Task, USUAL_POINTS } from '../../../domain/task.ts';
+import { isNamedByText } from '../identity.ts';
 import { pointsOf, priorityOf } from '../scales.ts';
 import { plainName } from '../status-words.ts';
 import { allOf, commandInBlock, commandInSentence } from '../verify.ts';
@@ -8,6 +9,7 @@ const NAMES = {
   status: ['status'],
   size: ['size', 'points'],
   priority: ['priority'],
+  parent: ['partof'],
   depends: ['depends', 'dependson', 'dependencies', 'dependency', 'blockedby'],
   verify: [
     'verify',
@@ -53,7 +55,7 @@ export function findFields(lines: readonly Line[]): Field[] {
   });
 }
 
-type Details = Pick<Task, 'priority' | 'points' | 'verify' | 'dependsOn' | 'acceptance'>;
+type Details = Pick<Task, 'priority' | 'points' | 'verify' | 'dependsOn' | 'acceptance' | 'parentId'>;
 
 const oneLineChecks = (fields: readonly Field[]): Field[] =>
   fields.filter(({ name, value }) => name === 'verify' && value !== '');
@@ -72,6 +74,7 @@ export function detailsOf(fields: readonly Field[], body: readonly Line[]): Deta
     priority: priorityOf(values('priority')[0] ?? '') ?? NORMAL_PRIORITY,
     points: pointsOf(values('size')[0] ?? '') ?? USUAL_POINTS,
     dependsOn: values('depends').flatMap(referencesIn),
+    parentId: values('parent')[0] ?? null,
     verify: allOf(commands),
     acceptance: oneLineChecks(fields).flatMap(({ value }) =>
       commands.includes(value.replace(/^`+ ?| ?`+$/g, '')) ? [] : value,
@@ -116,6 +119,7 @@ export function referencesIn(text: string): string[] {
     .replace(/\([^()]*\)|[*_`[\]]/g, ' ')
     .split(/[,;&+]|\band\b/)
     .flatMap((part) => {
+      if (isNamedByText(part.trim())) return part.trim();
       const [whole, from, to] = REFERENCE.exec(part.trim()) ?? [];
       // "2 workers" is no task, but "T002 for its schema" is.
       if (!from || (/^\d/.test(from) && /^\s+\p{L}/u.test(part.trim().slice(whole?.length)))) return [];

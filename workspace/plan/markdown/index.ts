@@ -10,8 +10,9 @@ import { lintWording } from './lints.ts';
 import { logLine } from './log.ts';
 import { loggedStatuses } from './log-statuses.ts';
 import { type Outline, outlineOf, prose, trail } from './outline.ts';
-import { type Carrier, type Habits, sectionAddition, sectionEdits } from './section-edits.ts';
+import { type Carrier, type Habits, lastContent, sectionAddition, sectionEdits } from './section-edits.ts';
 import { findSections, type Section, STORY_HEADING, settleStatus, TASK_HEADING } from './sections.ts';
+import { insertAfter } from './writing.ts';
 
 /** Tasks are headings if the plan numbers its headings as tasks, and otherwise checkboxes. */
 export function readMarkdownPlan(documents: Documents, origin: Origin): Reading | undefined {
@@ -79,6 +80,7 @@ function readSections(
   for (const section of sections) {
     const { task } = section;
     problems.push(...settleStatus(section, logged.statuses.get(section)));
+    if (byId.has(task.parentId ?? '')) continue;
     task.parentId = task.id.includes('.') ? impliedParent(task.id, byId) : null;
     // A parent that has steps of its own is work in itself, and comes before its parts.
     if (task.parentId && byId.get(task.parentId)?.steps.length) task.dependsOn.push(task.parentId);
@@ -109,6 +111,14 @@ function readSections(
       return lines.length === 0
         ? documents
         : { ...documents, progress: appendLines(documents.progress ?? logHeading(name), lines) };
+    },
+    clarify(taskId, text) {
+      const edit = insertAfter(
+        lastContent(byId.get(taskId) as Section),
+        ['', `Clarification: ${text}`],
+        habits.eol,
+      );
+      return { ...documents, plan: applyEdits(documents.plan, [edit]) };
     },
     add: (task) => ({
       ...documents,

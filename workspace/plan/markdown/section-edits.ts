@@ -4,6 +4,7 @@ import { nextId } from '../identity.ts';
 import type { Edit } from '../source.ts';
 import { wordFor } from '../status-words.ts';
 import { fillBox, meaningOfBox } from './boxes.ts';
+import type { Line } from './outline.ts';
 import { LEADING_WORDS, readHeading, type Section } from './sections.ts';
 import { detailLines, insertAfter } from './writing.ts';
 
@@ -73,16 +74,21 @@ export function sectionEdits(section: Section, status: PlanStatus, habits: Habit
   ];
 }
 
+export function lastContent({ body, heading }: Section): Line {
+  return body.findLast(({ kind }) => kind !== 'blank' && kind !== 'rule') ?? heading.line;
+}
+
 export function sectionAddition(
   sections: readonly Section[],
   task: NewTask,
   { carrier, eol, words }: Habits,
 ): Edit {
-  const last = sections.at(-1) as Section;
-  const level = sections.reduce((least, { heading }) => Math.min(least, heading.level), 6);
+  const preceding = sections.find((section) => section.task.id === task.after?.id);
+  const last = preceding ?? (sections.at(-1) as Section);
+  const level =
+    preceding?.heading.level ?? sections.reduce((least, { heading }) => Math.min(least, heading.level), 6);
   const id = task.id ?? nextId(sections.map(({ label }) => label.replace(/^task\D*/i, ''))) ?? '1';
   const label = /^\d/.test(id) ? last.label.replace(/\d.*/, '') + id : id;
-  const content = last.body.findLast(({ kind }) => kind !== 'blank' && kind !== 'rule') ?? last.heading.line;
   const ruled = sections[0]?.body.findLast(({ kind }) => kind !== 'blank')?.kind === 'rule';
   const word = wordFor('todo', words, RALPHIE_WORDS);
   const statusLine = last.stated
@@ -92,7 +98,7 @@ export function sectionAddition(
         .replace(/\s[*_`[]+$/, ' ') + word
     : `- Status: ${word}`;
   return insertAfter(
-    content,
+    lastContent(last),
     [
       ...(ruled ? ['', '---'] : []),
       '',

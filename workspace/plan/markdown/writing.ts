@@ -8,10 +8,11 @@ export function insertAfter(line: Line | undefined, lines: readonly string[], eo
 }
 
 /** A new task's notes, dependencies and check, one per line, in words that are read back as such. */
-export function detailLines({ notes, dependsOn, verify }: NewTask): string[] {
+export function detailLines({ notes, parent, dependsOn, verify }: NewTask): string[] {
   const code = verify?.includes('`') ? `\`\` ${verify} \`\`` : `\`${verify}\``;
   return [
     notes?.replace(/\s+/g, ' '),
+    parent && `Part of: ${parent.id}`,
     dependsOn && `Depends on: ${dependsOn.join(', ')}`,
     verify && `**Verify:** ${code}`,
   ].filter((line): line is string => !!line);

@@ -1,11 +1,11 @@
 import { relative } from 'node:path';
-import type { AgentEvent, AgentOutcome } from '../domain/agent.ts';
-import { NO_STATS, type ToolStats } from '../domain/attempt.ts';
-import type { RunEvent } from '../domain/events.ts';
-import { oneLine, printable, shorten } from '../domain/text.ts';
-import { NO_USAGE, type Usage } from '../domain/usage.ts';
-import { LineReader } from '../workspace/mirror/line-reader.ts';
-import type { OutputReader } from './providers/provider.ts';
+import type { AgentEvent, AgentOutcome, Busy } from '../../domain/agent.ts';
+import { NO_STATS, type ToolStats } from '../../domain/attempt.ts';
+import type { RunEvent } from '../../domain/events.ts';
+import { oneLine, printable, shorten } from '../../domain/text.ts';
+import { NO_USAGE, type Usage } from '../../domain/usage.ts';
+import { LineReader } from '../../workspace/mirror/line-reader.ts';
+import type { OutputReader } from '../providers/provider.ts';
 
 /** Beyond this, what the agent says is in its transcript only. */
 const MAX_EVENTS_TOLD = 5000;
@@ -26,6 +26,8 @@ export class Session {
   result: { outcome: AgentOutcome; answer: string } | null = null;
   readonly stats: ToolStats = { ...NO_STATS };
   readonly denied: string[] = [];
+  /** Set while the CLI retries a request by itself. */
+  retrying: { outcome: Busy; since: number } | null = null;
   /** Whether the agent has said or done anything at all. */
   active = false;
   private readonly lines: LineReader;
@@ -53,7 +55,10 @@ export class Session {
       if (event.type === 'outcome') this.result = event;
       else if (event.type === 'usage') this.usage = event.usage;
       else if (event.type === 'denied') this.denied.push(oneLine(event.action, 120));
+      else if (event.type === 'retrying')
+        this.retrying = { outcome: event.outcome, since: this.retrying?.since ?? Date.now() };
       else {
+        this.retrying = null;
         // An agent with background work goes on after a result, and gives another.
         this.result = null;
         this.active = true;
@@ -92,6 +97,7 @@ export class Session {
           type: 'permission',
           message: `The agent was denied: ${oneLine(event.action)}`,
         };
+      case 'retrying':
       case 'outcome':
         return undefined;
     }

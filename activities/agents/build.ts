@@ -1,0 +1,46 @@
+import { type Briefing, tasksOf } from '../../domain/attempt.ts';
+import { readReport } from '../../domain/report.ts';
+import { replaceFile } from '../../workspace/files.ts';
+import { placeOf } from '../commands.ts';
+import type { Job } from '../context.ts';
+import type { AgentResult, AttemptRequest } from '../contract.ts';
+import { hideAgentsIgnoredFiles } from '../ignored-files.ts';
+import { prepare } from '../prepare.ts';
+import { captureWork } from '../work.ts';
+import { answerFile, buildPrompt } from './prompt.ts';
+import { runRole } from './run.ts';
+
+const ANSWER_KEPT = 4000;
+
+export async function runAgent(
+  job: Job,
+  { order, briefing }: AttemptRequest & { briefing: Briefing },
+): Promise<AgentResult> {
+  const { run } = job;
+  const { slot } = run;
+  const start = await prepare(job, order);
+  const place = placeOf(run, order.key);
+  const ids = tasksOf(order).map(({ id }) => id);
+  const { answer, usage, stats, outcome } = await runRole(job, {
+    role: 'build',
+    order,
+    place: { ...place, env: { ...place.env, RALPH_TASK_IDS: ids.join('\n') } },
+    prompt: () => buildPrompt(run, order, briefing),
+  });
+
+  const { requestedStatus, blocker, question, commitSubject, progressNote } = readReport(answer);
+  if (answer) replaceFile(answerFile(place.folder), answer.slice(-ANSWER_KEPT));
+  slot.note({ report: { commitSubject, progressNote } });
+  const work = await captureWork(run);
+  if (work.kind !== 'unfit') await hideAgentsIgnoredFiles(slot);
+  const touched = work.kind === 'changed' && (start === order.base || work.tree !== start);
+  return {
+    outcome: outcome(touched),
+    usage,
+    stats,
+    blocker: requestedStatus === 'blocked' ? blocker || 'it gave no reason' : null,
+    question: (requestedStatus !== 'done' && question) || null,
+    work,
+    touched,
+  };
+}

@@ -1,0 +1,55 @@
+import { join } from 'node:path';
+import { diagnosisName } from '../../domain/attempt.ts';
+import { readDiagnosis } from '../../domain/diagnosis.ts';
+import type { Usage } from '../../domain/usage.ts';
+import { replaceFile } from '../../workspace/files.ts';
+import { undoAgentsBranchMoves } from '../branch-guard.ts';
+import { placeOf } from '../commands.ts';
+import type { Job } from '../context.ts';
+import type { DiagnosisRequest, DiagnosisResult } from '../contract.ts';
+import { hideAgentsIgnoredFiles } from '../ignored-files.ts';
+import { startFromEarlierWork } from '../prepare.ts';
+import { takeSlot } from '../work.ts';
+import { diagnosisPrompt } from './prompt.ts';
+import { runRole } from './run.ts';
+import { usageIn } from './transcripts.ts';
+
+/** The agent sees the last attempt's files. The slot's claim has no ref, so whatever it may write is thrown away. */
+export async function diagnose(job: Job, { order }: DiagnosisRequest): Promise<DiagnosisResult> {
+  const { run } = job;
+  const { slot } = run;
+  const owner = `${order.key.runId}/${diagnosisName(order.key)}`;
+  const place = { ...placeOf(run, order.key), owner, folder: run.layout.diagnosis(order.key) };
+  if (slot.state.claim?.owner !== owner || !slot.claim.start) {
+    await takeSlot(run, { owner, base: order.base, ref: null });
+    await startFromEarlierWork(run, order);
+  }
+  const sitting = await runRole(job, {
+    role: 'diagnose',
+    order,
+    place,
+    prompt: () => diagnosisPrompt(run, order),
+  });
+  await undoAgentsBranchMoves(run);
+  if (slot.worktree.exists) await hideAgentsIgnoredFiles(slot);
+
+  const { usage } = sitting;
+  const diagnosis = readDiagnosis(sitting.answer);
+  if (diagnosis) {
+    replaceFile(
+      join(place.folder, 'diagnosis.json'),
+      `${JSON.stringify({ version: 1, ...diagnosis }, null, 2)}\n`,
+    );
+    return { outcome: { kind: 'diagnosed', diagnosis }, usage };
+  }
+  // A program that builds but does not know this role is no reason to halt the run.
+  const outcome = sitting.outcome(true);
+  if (outcome.kind !== 'finished') return { outcome, usage };
+  return { outcome: { kind: 'failed', reason: 'the answer did not end with a diagnosis' }, usage };
+}
+
+export async function endDiagnosis({ run }: Job, { order }: DiagnosisRequest): Promise<{ usage: Usage }> {
+  await run.slot.stopProcesses();
+  await undoAgentsBranchMoves(run);
+  return { usage: usageIn(run.layout.diagnosis(order.key), order.provider) };
+}

@@ -1,0 +1,151 @@
+import { join, relative } from 'node:path';
+import { ApplicationFailure } from '@temporalio/activity';
+import type { AgentOutcome, Role } from '../../domain/agent.ts';
+import type { AgentOrder, ToolStats } from '../../domain/attempt.ts';
+import { listed, oneLine } from '../../domain/text.ts';
+import { addUsage, tokensOf, type Usage } from '../../domain/usage.ts';
+import { replaceFile } from '../../workspace/files.ts';
+import { readEnds } from '../../workspace/mirror/logs.ts';
+import type { Place } from '../commands.ts';
+import type { Job, RunContext } from '../context.ts';
+import { listIgnored, restoreAgentsIgnoredFiles } from '../ignored-files.ts';
+import type { StepEnd } from '../process/step.ts';
+import { describeEnd, supervise } from '../process/supervise.ts';
+import { PROVIDERS } from '../providers/index.ts';
+import { Session } from './session.ts';
+import { earlierTranscripts, setTranscriptAside, TRANSCRIPT, usageIn } from './transcripts.ts';
+
+/** What a shell exits with when a program is missing or cannot be executed. */
+const NOT_RUNNABLE = [126, 127];
+/** An outage that outlasts these retries is waited out by the loop, like a limit. */
+const OUTAGE_RETRIES = 4;
+/** Long enough for a request that did get through to produce something. */
+const OWN_RETRIES_MS = 5 * 60_000;
+
+export interface Assignment {
+  role: Role;
+  order: AgentOrder;
+  place: Place;
+  prompt(): Promise<string>;
+}
+
+export interface Sitting {
+  answer: string;
+  usage: Usage;
+  stats: ToolStats;
+  /** `worked`: whether it changed any file, which shows that it did start. */
+  outcome(worked: boolean): AgentOutcome;
+}
+
+/** Runs, or adopts, an agent of any role in the slot, which its caller has made ready. */
+export async function runRole(
+  { run, signal }: Job,
+  { role, order, place, prompt }: Assignment,
+): Promise<Sitting> {
+  const { spec, slot, journal, workDir } = run;
+  const { taskId, sequence } = order.key;
+  const { folder } = place;
+  const files = {
+    stdin: join(folder, 'prompt.md'),
+    stdout: join(folder, TRANSCRIPT),
+    stderr: join(folder, 'stderr.log'),
+  };
+  const step = slot.step('agent');
+  if (!step.adoptable) setTranscriptAside(folder);
+  const earlier = earlierTranscripts(folder);
+  const spentEarlier = usageIn(folder, order.provider, earlier);
+  const key = `${place.owner}/agent-${earlier.length}`;
+
+  const provider = PROVIDERS[order.provider];
+  const { costUsd, tokens } = order.allowance;
+  const { argv, env } = provider.invoke(
+    spec.providers.find(({ name }) => name === order.provider) ?? spec.providers[0],
+    {
+      readOnly: role !== 'build',
+      maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
+    },
+  );
+  const session = new Session(files.stdout, provider.reader(), {
+    taskId,
+    sequence,
+    cwd: workDir,
+    tell: (index, event) => journal.tell(`${key}/${index}`, event),
+  });
+  const spent = (): Usage => addUsage(spentEarlier, session.usage);
+  const overBudget = (): boolean => tokens !== null && tokensOf(spent()) >= tokens;
+
+  const end = await supervise(
+    step,
+    { argv, cwd: workDir, ...files, env: { ...env, ...place.env, RALPH_ROLE: role } },
+    {
+      signal,
+      timeoutMs: spec.timeoutsMs.agent,
+      async beforeStart() {
+        // An agent that a reboot or an outage ended is started again on the files that it left.
+        const { start, ignoredBefore } = slot.claim;
+        if (start && (!ignoredBefore || !slot.worktree.exists)) await slot.restore(start);
+        restoreAgentsIgnoredFiles(slot);
+        slot.note({ ignoredBefore: ignoredBefore ?? (await listIgnored(slot)) });
+        slot.pristine = null;
+        replaceFile(files.stdin, await prompt());
+        journal.tell(key, { event: 'step', taskId, label: provider.program?.name ?? 'the agent' });
+      },
+      follow() {
+        session.catchUp();
+        const { afterResult, idle } = spec.timeoutsMs;
+        if (session.result) return { silenceMs: afterResult, means: 'lingered' };
+        const stalled = Date.now() - (session.retrying?.since ?? Date.now()) > Math.min(OWN_RETRIES_MS, idle);
+        return stalled || overBudget() ? 'cut' : { silenceMs: idle, means: 'idle' };
+      },
+    },
+  );
+  session.close(end.exitCode);
+
+  const stated =
+    session.result?.outcome ?? (overBudget() ? { kind: 'over_budget' } : session.retrying?.outcome);
+  if (
+    stated?.kind === 'busy' &&
+    stated.cause === 'outage' &&
+    end.how === 'exited' &&
+    slot.claim.outages < OUTAGE_RETRIES
+  ) {
+    await step.discard();
+    slot.note({ outages: slot.claim.outages + 1 });
+    const message = `The provider is down; trying again shortly. ${stated.reason}`;
+    journal.tell(`${key}/outage`, { event: 'warning', type: 'outage', message });
+    throw ApplicationFailure.retryable(stated.reason, 'Outage');
+  }
+  return {
+    answer: session.result?.answer ?? '',
+    usage: spent(),
+    stats: session.stats,
+    outcome: (worked) =>
+      (worked ? undefined : failureToStart(run, session, stated, end, files.stderr)) ??
+      outcomeOf(session, stated, end),
+  };
+}
+
+function failureToStart(
+  { journal, slot, checkout }: RunContext,
+  session: Session,
+  stated: AgentOutcome | undefined,
+  end: StepEnd,
+  stderr: string,
+): AgentOutcome | undefined {
+  const neverBegan = !stated && !session.active && end.how === 'exited' && end.exitCode !== 0;
+  if (!neverBegan && !NOT_RUNNABLE.includes(end.exitCode ?? 0)) return undefined;
+  const complaint = readEnds(stderr, 2000).toString().trim().split('\n').at(-1) ?? '';
+  const message = `The agent's last words: ${oneLine(complaint, 400)}`;
+  if (complaint) journal.tell(`${slot.claim.owner}/stderr`, { event: 'warning', type: 'agent', message });
+  return {
+    kind: 'unusable',
+    reason: `The agent could not start: it ${describeEnd(end)}. See ${relative(checkout.root, stderr)}.`,
+    remedy: 'Put that right, then run `ralph resume`, or `ralph run` with other options.',
+  };
+}
+
+function outcomeOf({ denied }: Session, stated: AgentOutcome | undefined, end: StepEnd): AgentOutcome {
+  if (!stated) return { kind: 'failed', reason: `the agent ${describeEnd(end)}` };
+  if (stated.kind !== 'finished' || denied.length === 0) return stated;
+  return { kind: 'failed', reason: `the agent was denied: ${listed(denied, 3)}` };
+}

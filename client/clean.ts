@@ -1,0 +1,58 @@
+import { existsSync, rmSync } from 'node:fs';
+import { RunContext } from '../activities/context.ts';
+import { shelveWork } from '../activities/work.ts';
+import { UserError } from '../domain/errors.ts';
+import { withLock } from '../worker/lock.ts';
+import { startLock } from '../worker/records.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import { clearGuidance } from '../workspace/guidance.ts';
+import { deadLetterFile } from '../workspace/mirror/publish.ts';
+import { oldRuns, removeRun } from '../workspace/mirror/retention.ts';
+import { stop } from './control.ts';
+import type { Say } from './runtime.ts';
+
+export interface Cleaned {
+  removed: string[];
+  /** The refs of unlanded work, which all stay. */
+  keptRefs: string[];
+}
+
+/**
+ * Frees space: the worktree, and the folders of earlier runs. With `reset`, also ends a run that waits for
+ * a person, and forgets it with its attempts, dead letters and guidance.
+ */
+export async function clean(
+  checkout: Checkout,
+  say: Say,
+  { reset, dryRun }: { reset: boolean; dryRun: boolean },
+): Promise<Cleaned> {
+  const spec = checkout.spec.read();
+  if (!spec) return { removed: [], keptRefs: [] };
+  const requireIdle = (): void => {
+    if (checkout.snapshot.read()?.state.ending === null)
+      throw new UserError('A run is open in this checkout.', 'Let it finish, or end it with `ralph stop`.');
+  };
+  requireIdle();
+  if (reset && !dryRun) await stop(checkout, say, true);
+
+  return withLock(startLock(checkout), async () => {
+    requireIdle();
+    const run = new RunContext(checkout, spec);
+    const { layout, slot } = run;
+    const runs = oldRuns(layout, reset ? 0 : 1, (!reset && checkout.snapshot.read()?.state.records) || []);
+    const files = reset ? [layout.status, layout.summary, deadLetterFile(layout)].filter(existsSync) : [];
+    const removed = [...runs, ...files, ...[slot.worktree.dir].filter(existsSync)];
+    if (!dryRun) {
+      await shelveWork(run);
+      await slot.worktree.remove();
+      for (const folder of runs) removeRun(folder);
+      for (const file of files) rmSync(file);
+    }
+    if (reset && !dryRun) {
+      clearGuidance(checkout);
+      for (const { path } of [checkout.snapshot, checkout.spec]) rmSync(path, { force: true });
+    }
+    const refs = await run.git.run(['for-each-ref', '--format=%(refname)', 'refs/ralph/work/']);
+    return { removed, keptRefs: refs.split('\n').filter(Boolean) };
+  });
+}

@@ -1,0 +1,133 @@
+import { UserError } from '../../../domain/errors.ts';
+import { type Diagnosis, REMEDIES } from '../../../domain/playbook.ts';
+import { listed, oneLine, plural, shellQuote } from '../../../domain/text.ts';
+import * as recovery from '../../recovery.ts';
+import { splitTask } from '../../tasks.ts';
+import { type Common, checkoutOf } from '../options.ts';
+import { labelled, paint, plain, print, printJson, say } from '../output.ts';
+import { statusMark } from '../status-lines.ts';
+import { answer, WATCH } from './steer.ts';
+
+const NONE = 'No task is set aside.';
+const words = (name: string): string => name.replaceAll('_', ' ');
+
+export async function list(common: Common): Promise<undefined> {
+  const entries = await recovery.listDeadLetters(checkoutOf(common));
+  if (common.json) return void printJson({ entries });
+  if (entries.length === 0) print(NONE);
+  for (const { taskId, title, status, attempts, cause, diagnosis, next } of entries) {
+    print(
+      `${statusMark(status)} ${paint('bold', taskId)} ${oneLine(title, 100)} ${paint('dim', `(${plural(attempts, 'attempt')})`)}`,
+      ...[cause, diagnosis?.summary].flatMap((line) => (line ? `  ${oneLine(line, 500)}` : [])),
+      paint('dim', `  ${next}`),
+    );
+  }
+  return undefined;
+}
+
+function diagnosisLines({
+  category,
+  confidence,
+  summary,
+  guidance,
+  question,
+  clarification,
+  parts,
+}: Diagnosis): string[] {
+  return labelled([
+    ['Diagnosis', `${words(category)} (${confidence} confidence): ${summary}`],
+    ['Guidance', guidance],
+    ['Question', question],
+    ['Clarify', clarification],
+    ...parts.map(
+      ({ title, notes }, index) => [`Part ${index + 1}`, notes ? `${title}: ${notes}` : title] as const,
+    ),
+  ]);
+}
+
+export async function show(common: Common, name: string): Promise<undefined> {
+  const letter = await recovery.findDeadLetter(checkoutOf(common), name);
+  if (common.json) return void printJson(letter);
+  const { taskId, title, status, cause, history, diagnosis, diagnosisFailure, remediesTried, proposal, ref } =
+    letter;
+  const id = shellQuote(taskId);
+  print(
+    `${statusMark(status)} ${paint('bold', taskId)} ${plain(title)}`,
+    ...labelled([
+      ['Cause', cause],
+      ...history.map(
+        (tried) => [`Attempt ${tried.attempt}`, `${words(tried.class)}: ${tried.reason}`] as const,
+      ),
+    ]),
+    ...(diagnosis ? diagnosisLines(diagnosis) : []),
+    ...labelled([
+      ['Diagnosis', diagnosisFailure && `none of the last attempt, as ${diagnosisFailure}`],
+      ['Tried', remediesTried.map((remedy) => REMEDIES[remedy]).join('; ')],
+      ['Proposal', proposal && `${REMEDIES[proposal]}: ralph approve ${id}`],
+      ['Work', ref && `git show ${ref}`],
+      ['Output', `ralph logs ${id}`],
+      ['Try again', `ralph requeue ${id} --hint "…"`],
+    ]),
+  );
+  return undefined;
+}
+
+export async function requeue(
+  common: Common,
+  name: string | undefined,
+  { all = false, hint }: { all?: boolean; hint?: string },
+): Promise<undefined> {
+  if (all === (name !== undefined))
+    throw new UserError(
+      'Requeue takes either a task or --all.',
+      'See `ralph dead-letter list` for the tasks.',
+    );
+  const ids = await recovery.requeue(checkoutOf(common), say, name, hint);
+  return answer(
+    common,
+    ids.length === 0 ? NONE : `${listed(ids)} ${ids.length === 1 ? 'is' : 'are'} back in the queue. ${WATCH}`,
+  );
+}
+
+export async function approve(common: Common, name: string | undefined): Promise<undefined> {
+  const { taskId, proposal } = await recovery.approve(checkoutOf(common), say, name);
+  return answer(common, `Approved for ${taskId}: ${REMEDIES[proposal ?? 'give_up']}. ${WATCH}`);
+}
+
+export async function recover(common: Common, name: string): Promise<undefined> {
+  return answer(common, `Recovering ${await recovery.recover(checkoutOf(common), say, name)}. ${WATCH}`);
+}
+
+export async function diagnose(common: Common, name: string, { again = false }): Promise<undefined> {
+  const found = await recovery.diagnose(checkoutOf(common), say, name, again);
+  if (common.json) return void printJson(found);
+  print(
+    ...diagnosisLines(found.diagnosis),
+    ...labelled([['Remedy', found.remedy && REMEDIES[found.remedy]]]),
+  );
+  return undefined;
+}
+
+export async function split(
+  common: Common,
+  name: string,
+  titles: string[],
+  { plan }: { plan?: string },
+): Promise<undefined> {
+  const wanted =
+    titles.length > 0
+      ? titles.map((title) => ({ title, notes: '' }))
+      : (await recovery.diagnose(checkoutOf(common), say, name, false)).diagnosis.parts;
+  if (wanted.length < 2 || wanted.some(({ title }) => title.trim() === '')) {
+    throw new UserError(
+      titles.length > 0
+        ? 'A split takes two or more titles.'
+        : 'The diagnosis offers no way to split that task.',
+      `Name the parts: ralph task split ${shellQuote(name)} "First part" "Second part".`,
+    );
+  }
+  const parts = await splitTask({ cwd: common.cwd, plan }, name, wanted);
+  if (common.json) printJson({ parts });
+  else print(...parts.map(({ id, line, title }) => plain(`Added ${id} on line ${line}: ${title}`)));
+  return undefined;
+}

@@ -1,0 +1,122 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { DeadLetter } from '../domain/dead-letter.ts';
+import { UserError } from '../domain/errors.ts';
+import type { Diagnosis, Remedy } from '../domain/playbook.ts';
+import type { TaskRecord } from '../domain/record.ts';
+import { recordOf } from '../domain/run-state.ts';
+import type { TaskView } from '../domain/status.ts';
+import { listed, shellQuote } from '../domain/text.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import { pickTask } from '../workspace/plan/identity.ts';
+import { request, stop } from './control.ts';
+import type { Say } from './runtime.ts';
+import { lastRun, readStatus } from './status.ts';
+
+const POLL_MS = 100;
+
+export async function findTask(checkout: Checkout, name: string): Promise<TaskView> {
+  return pickTask((await readStatus(checkout, checkout.root)).tasks, name);
+}
+
+export async function listDeadLetters(checkout: Checkout): Promise<DeadLetter[]> {
+  return lastRun(checkout) ? (await readStatus(checkout, checkout.root)).deadLetters : [];
+}
+
+export async function findDeadLetter(checkout: Checkout, name: string): Promise<DeadLetter> {
+  const { id, status } = await findTask(checkout, name);
+  const letter = (await listDeadLetters(checkout)).find(({ taskId }) => taskId === id);
+  if (letter) return letter;
+  throw new UserError(
+    `${id} has not been set aside by a run: it is ${status}.`,
+    'See `ralph dead-letter list`.',
+  );
+}
+
+/** Gives a task new attempts or, with no name, every dead letter. Returns their ids. */
+export async function requeue(
+  checkout: Checkout,
+  say: Say,
+  name: string | undefined,
+  hint?: string,
+): Promise<string[]> {
+  const task = name === undefined ? undefined : await findTask(checkout, name);
+  if (task?.status === 'done') {
+    throw new UserError(
+      `${task.id} is done.`,
+      'To have it done again, `git revert` its commit, or reopen it in the plan between runs.',
+    );
+  }
+  const ids = task ? [task.id] : (await listDeadLetters(checkout)).map(({ taskId }) => taskId);
+  if (ids.length > 0)
+    await request(
+      checkout,
+      say,
+      ids.map((taskId) => ({ kind: 'requeue', taskId, hint })),
+    );
+  return ids;
+}
+
+/** With no name, approves the one proposal that there is. */
+export async function approve(checkout: Checkout, say: Say, name: string | undefined): Promise<DeadLetter> {
+  const letters =
+    name === undefined ? await listDeadLetters(checkout) : [await findDeadLetter(checkout, name)];
+  const [letter, ...others] = letters.filter(({ proposal }) => proposal !== null);
+  if (!letter) throw new UserError('Nothing waits for approval.', 'See `ralph dead-letter list`.');
+  if (others.length > 0) {
+    throw new UserError(
+      `${listed([letter, ...others].map(({ taskId }) => taskId))} each wait for approval.`,
+      `Name one, as in \`ralph approve ${shellQuote(letter.taskId)}\`.`,
+    );
+  }
+  await request(checkout, say, [{ kind: 'approve', taskId: letter.taskId }]);
+  return letter;
+}
+
+export async function recover(checkout: Checkout, say: Say, name: string): Promise<string> {
+  const { taskId } = await findDeadLetter(checkout, name);
+  await request(checkout, say, [{ kind: 'recover', taskId }]);
+  return taskId;
+}
+
+export interface Diagnosed {
+  taskId: string;
+  diagnosis: Diagnosis;
+  /** Null once it has been applied. */
+  remedy: Remedy | null;
+}
+
+/** The diagnosis of a task's last attempt: the one on record or, if there is none or `again` is set, a new one. */
+export async function diagnose(
+  checkout: Checkout,
+  say: Say,
+  name: string,
+  again: boolean,
+): Promise<Diagnosed> {
+  const { id: taskId, status } = await findTask(checkout, name);
+  const read = (): TaskRecord | undefined =>
+    recordOf(lastRun(checkout)?.snapshot.state ?? { records: [] }, taskId);
+  const before = read();
+  if (!before?.history.length || status === 'done')
+    throw new UserError(`${taskId} has no failed attempt to diagnose.`, 'See `ralph status`.');
+
+  const { diagnosedAt, failure, diagnosis, count } = before.recovery;
+  if (again || !diagnosis || failure !== null || diagnosedAt !== before.attempts) {
+    say(`Diagnosing ${taskId}. Ctrl-C stops waiting; the result is kept.`);
+    // A run that had closed is started for this alone.
+    const wasOpen = await request(checkout, say, [{ kind: 'diagnose', taskId }], [{ kind: 'pause' }]);
+    while (read()?.recovery.count === count && !lastRun(checkout)?.snapshot.state.ending)
+      await sleep(POLL_MS);
+    if (!wasOpen) await stop(checkout, say, false);
+    if (read()?.recovery.count === count) {
+      const { message = 'The run ended.', next = '' } = lastRun(checkout)?.snapshot.state.ending ?? {};
+      throw new UserError(`${taskId} was not diagnosed. ${message}`, next);
+    }
+  }
+  const found = read()?.recovery;
+  if (found?.diagnosis && found.failure === null)
+    return { taskId, diagnosis: found.diagnosis, remedy: found.remedy };
+  throw new UserError(
+    `${taskId} could not be diagnosed: ${found?.failure ?? 'it has been finished meanwhile'}.`,
+    `See \`ralph logs ${shellQuote(taskId)}\`.`,
+  );
+}

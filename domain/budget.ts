@@ -1,0 +1,63 @@
+import type { Ending } from './ending.ts';
+import type { RunState } from './run-state.ts';
+import { formatDuration, plural } from './text.ts';
+import { dollars, estimatedCost, tokensOf } from './usage.ts';
+
+/** Null is no limit. */
+export interface Budget {
+  costUsd: number | null;
+  tokens: number | null;
+  timeMs: number | null;
+}
+
+export const NO_BUDGET: Budget = { costUsd: null, tokens: null, timeMs: null };
+
+/** The time that a run has been at work or waiting on a provider. It stands still while a person is waited for. */
+export interface Clock {
+  spentMs: number;
+  since: number | null;
+}
+
+export function elapsedMs({ spentMs, since }: Clock, now: number): number {
+  return spentMs + (since === null ? 0 : now - since);
+}
+
+export function withClock(state: RunState, now: number): RunState {
+  const runs = state.ending === null && (!state.paused || state.active !== null);
+  if (runs === (state.clock.since !== null)) return state;
+  return { ...state, clock: { spentMs: elapsedMs(state.clock, now), since: runs ? now : null } };
+}
+
+type Spending = Pick<RunState, 'limits' | 'usage' | 'clock'>;
+
+export function budgetLeft({ limits, usage, clock }: Spending, now: number): Budget {
+  const less = (limit: number | null, spent: number): number | null =>
+    limit === null ? null : limit - spent;
+  return {
+    costUsd: less(limits.costUsd, estimatedCost(usage)),
+    tokens: less(limits.tokens, tokensOf(usage)),
+    timeMs: less(limits.timeMs, elapsedMs(clock, now)),
+  };
+}
+
+const KINDS = [
+  { key: 'costUsd', flag: '--max-cost', show: dollars },
+  { key: 'tokens', flag: '--max-tokens', show: (count: number) => plural(count, 'token') },
+  { key: 'timeMs', flag: '--max-time', show: formatDuration },
+] as const;
+
+export function describeBudget(budget: Budget): string[] {
+  return KINDS.flatMap(({ key, show }) => (budget[key] === null ? [] : show(budget[key])));
+}
+
+export function budgetEnding(state: Spending, now: number): Ending | undefined {
+  const left = budgetLeft(state, now);
+  const spent = KINDS.find(({ key }) => (left[key] ?? 1) <= 0);
+  return (
+    spent && {
+      reason: 'budget',
+      message: `The budget of ${spent.show(state.limits[spent.key] ?? 0)} is spent. Unfinished work is kept.`,
+      next: `Raise it with \`ralph resume ${spent.flag} …\`.`,
+    }
+  );
+}

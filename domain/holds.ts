@@ -1,0 +1,92 @@
+import type { Busy, ProviderName, Unusable } from './agent.ts';
+import type { RunState } from './run-state.ts';
+import { formatDuration } from './text.ts';
+
+const FIRST_BACKOFF_MS = 5_000;
+const LONGEST_BACKOFF_MS = 15 * 60_000;
+/** How long providers may turn work away, with no reset time stated, before a person is asked. */
+const PATIENCE_MS = 6 * 3_600_000;
+/** A stated reset is believed up to here, which covers a weekly limit. */
+const LONGEST_RESET_MS = 8 * 86_400_000;
+
+/** No agent of any role starts on a provider while it is held. */
+export interface Hold {
+  provider: ProviderName;
+  /** Null: until a person resumes the run. */
+  until: number | null;
+  /** When it began to turn work away without saying for how long, and how often it has since. */
+  since: number;
+  times: number;
+  reason: string;
+}
+
+type Providers = Pick<RunState, 'providers' | 'holds'>;
+
+export function holdOn({ holds }: Providers, provider: ProviderName): Hold | undefined {
+  return holds.find((hold) => hold.provider === provider);
+}
+
+/** The most preferred provider that is not held, so work returns to it as soon as its hold lapses. */
+export function freeProvider(state: Providers, now: number): ProviderName | undefined {
+  return state.providers.find((name) => {
+    const hold = holdOn(state, name);
+    return !hold || (hold.until !== null && hold.until <= now);
+  });
+}
+
+/** While every provider is held: the hold that lapses first. */
+export function waitingFor(state: Providers): (Hold & { until: number }) | undefined {
+  if (state.holds.length < state.providers.length) return undefined;
+  return state.holds
+    .flatMap(({ until, ...hold }) => (until === null ? [] : { ...hold, until }))
+    .sort((a, b) => a.until - b.until)[0];
+}
+
+export function served(state: RunState, provider: ProviderName): RunState {
+  return { ...state, holds: state.holds.filter((hold) => hold.provider !== provider) };
+}
+
+export function turnedAway(
+  state: RunState,
+  provider: ProviderName,
+  outcome: Busy | Unusable,
+  now: number,
+): RunState {
+  const { reason } = outcome;
+  const held = (hold: Pick<Hold, 'until' | 'since' | 'times'>): RunState => ({
+    ...state,
+    holds: [...served(state, provider).holds, { provider, reason, ...hold }],
+  });
+  const halted = (message: string, next: string): RunState => ({
+    ...served(state, provider),
+    ending: { reason: 'provider', message, next },
+  });
+  if (outcome.kind === 'unusable') {
+    // A fallback that does not work is no reason to stop waiting for the provider that does.
+    return provider === state.providers[0]
+      ? halted(reason, outcome.remedy)
+      : held({ until: null, since: now, times: 1 });
+  }
+
+  if (outcome.retryAt !== null && outcome.retryAt > now) {
+    const until = Math.min(outcome.retryAt, now + LONGEST_RESET_MS);
+    return held({ until, since: until, times: 0 });
+  }
+  const before = holdOn(state, provider);
+  const since = Math.min(before?.since ?? now, now);
+  const times = (before?.times ?? 0) + 1;
+  const next = held({
+    since,
+    times,
+    until: now + Math.min(FIRST_BACKOFF_MS * 2 ** (times - 1), LONGEST_BACKOFF_MS),
+  });
+  const hopeless = (name: ProviderName): boolean => {
+    const hold = holdOn(next, name);
+    return !!hold && (hold.until === null || now - hold.since >= PATIENCE_MS);
+  };
+  if (!state.providers.every(hopeless)) return next;
+  return halted(
+    `The provider has turned work away for ${formatDuration(now - since)}: ${reason}`,
+    'Once it is back, run `ralph resume`.',
+  );
+}

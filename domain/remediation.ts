@@ -1,0 +1,120 @@
+import type { ProviderName } from './agent.ts';
+import type { DiagnosisOrder } from './attempt.ts';
+import { budgetLeft } from './budget.ts';
+import { changesPlan, type Diagnosis, type Remedy, type Situation, takesAttempt } from './playbook.ts';
+import { type TaskRecord, withRecovery } from './record.ts';
+import { type Active, type RunState, withRecord } from './run-state.ts';
+import type { PlanEdit } from './task.ts';
+
+const DEATHS_REMEMBERED = 10;
+
+export type Finding =
+  { kind: 'diagnosed'; diagnosis: Diagnosis; remedy: Remedy } | { kind: 'failed'; reason: string };
+
+export function setAside(state: RunState, record: TaskRecord, status: TaskRecord['setAside']): RunState {
+  const deaths = [...state.deaths.filter((id) => id !== record.taskId), record.taskId].slice(
+    -DEATHS_REMEMBERED,
+  );
+  return withRecord({ ...state, deaths }, { ...record, setAside: status });
+}
+
+/** With new attempts. A remedy that only lacked one still stands; a proposal has been passed over. */
+export function revived(record: TaskRecord): TaskRecord {
+  const { remedy, tried } = record.recovery;
+  return withRecovery(
+    { ...record, setAside: null, forgiven: record.attempts },
+    {
+      due: null,
+      failure: null,
+      tried: tried.filter(changesPlan),
+      remedy: remedy && takesAttempt(remedy) ? remedy : null,
+    },
+  );
+}
+
+export function diagnosisBegun(
+  state: RunState,
+  { taskId, attempts, earlier, history, recovery, setAside, splittable }: TaskRecord,
+  { base, provider }: { base: string; provider: ProviderName },
+  now: number,
+): { state: RunState; order: DiagnosisOrder; situation: Situation } {
+  const key = { runId: state.runId, sequence: state.sequence + 1, taskId, number: attempts };
+  const trigger = recovery.due ?? 'asked';
+  const active: Active = {
+    role: 'diagnose',
+    key,
+    provider,
+    title: '',
+    companions: [],
+    since: now,
+    released: false,
+  };
+  return {
+    state: { ...state, sequence: key.sequence, active },
+    order: { key, base, earlier, provider, allowance: budgetLeft(state, now), trigger, history },
+    situation: {
+      tried: recovery.tried,
+      hasAttemptsLeft: setAside === null || trigger === 'recover',
+      // Parts have no checks of their own, so only a project check that can pass will prove them.
+      splittable: splittable && state.project.check === 'green',
+    },
+  };
+}
+
+export function diagnosed(state: RunState, before: TaskRecord, finding: Finding): RunState {
+  const { due } = before.recovery;
+  const common = { due: null, diagnosedAt: before.attempts, count: before.recovery.count + 1 };
+  if (finding.kind === 'failed') {
+    const record = withRecovery(before, { ...common, failure: finding.reason });
+    return withRecord(state, due === 'recover' ? revived(record) : record);
+  }
+
+  const { diagnosis, remedy } = finding;
+  // A task that was requeued meanwhile, or only asked about, keeps its place whatever was found.
+  const binding = due !== null && (due !== 'asked' || before.setAside !== null);
+  const record = withRecovery(before, {
+    ...common,
+    diagnosis,
+    failure: null,
+    remedy: binding || takesAttempt(remedy) ? remedy : null,
+  });
+  if (due === 'recover') return recovered(state, record);
+  if (!binding || takesAttempt(remedy)) return withRecord(state, record);
+  if (changesPlan(remedy) && state.autonomous && due !== 'asked') return approved(state, record);
+  if (remedy === 'ask') return setAside(state, { ...record, question: diagnosis.question }, 'blocked');
+  return setAside(state, record, record.setAside ?? 'dead_letter');
+}
+
+/** The change to the plan that waits for a person's approval. */
+export function proposalOf({
+  taskId,
+  setAside,
+  recovery: { remedy, diagnosis },
+}: TaskRecord): PlanEdit | null {
+  return setAside && diagnosis && remedy ? editFor(taskId, remedy, diagnosis) : null;
+}
+
+function editFor(taskId: string, remedy: Remedy, { parts, clarification }: Diagnosis): PlanEdit | null {
+  if (remedy === 'split') return { taskId, parts };
+  if (remedy === 'reframe') return { taskId, clarification: clarification ?? '' };
+  return remedy === 'block' ? { taskId, status: 'blocked' } : null;
+}
+
+export function approved(state: RunState, record: TaskRecord): RunState {
+  const { remedy, diagnosis, tried } = record.recovery;
+  const edit = remedy && diagnosis && editFor(record.taskId, remedy, diagnosis);
+  if (!edit) return state;
+  const applied = withRecovery(record, { remedy: null, tried: [...tried, remedy] });
+  const queued = { ...state, edits: [...state.edits, edit] };
+  return remedy === 'block' ? setAside(queued, applied, 'blocked') : withRecord(queued, revived(applied));
+}
+
+/** Applies the chosen remedy as if approved. Whatever it is, the task ends up with attempts to use. */
+export function recovered(state: RunState, record: TaskRecord): RunState {
+  const { remedy } = record.recovery;
+  if (remedy === 'split' || remedy === 'reframe') return approved(state, record);
+  return withRecord(
+    { ...state, edits: [...state.edits, { taskId: record.taskId, status: 'todo' }] },
+    revived(record),
+  );
+}

@@ -1,0 +1,28 @@
+import { failureLines } from './excerpt.ts';
+
+const LINES_COMPARED = 12;
+
+/** What differs between two runs of the same failure. */
+const NOISE: [RegExp, string][] = [
+  [/\d{4}-\d\d-\d\d[T _][\d:.,-]+Z?|\b\d\d?:\d\d:\d\d(?:[.,]\d+)?/g, 'TIME'],
+  [/\b\d+(?:\.\d+)? ?(?:[mµun]?s|sec(?:ond)?s?|min)\b|(?<=duration\w*\W{1,3})[\d.]+/gi, 'DURATION'],
+  [/\b0x[\da-f]+\b|\b(?=[a-f-]*\d)[\da-f-]{7,}\b/gi, 'HASH'],
+  [/(?<![\w.@-])(?:[\w.@-]*\/)+/g, ''],
+  [/(?<=\btmp\.?|\btemp)\w{6,}/g, ''],
+  [/(?<=[\w>\]])(?::\d+)+|\(\d+, ?\d+\)|\b(?:line|pid|port|seed)\W{1,2}\d+/gi, ''],
+  [/\s+/g, ' '],
+];
+
+/**
+ * What stays the same when a command fails in the same way again, also for another task. The values in an
+ * assertion are kept: when they change, the work has moved on.
+ */
+export function failureText(command: string, ending: string, output: string, taskId: string | null): string {
+  const lines = failureLines(output).slice(0, LINES_COMPARED);
+  const mask = (line: string): string =>
+    NOISE.reduce((text, [pattern, stand]) => text.replace(pattern, stand), line).trim();
+  const anonymous = (line: string): string =>
+    taskId !== null && /\D/.test(taskId) ? line.replaceAll(taskId, 'TASK') : line;
+  // A command that says nothing can be told from another only by its text.
+  return [ending, ...(lines.length > 0 ? lines.map(anonymous).map(mask) : [command])].join('\n');
+}

@@ -1,0 +1,45 @@
+import { appendFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Returns whether there was anything to hit. */
+function signal(pids, name) {
+  const sent = pids.filter((pid) => {
+    try {
+      return process.kill(pid, name);
+    } catch {
+      return false;
+    }
+  });
+  return sent.length > 0;
+}
+
+const EVERYTHING = ['cli', 'supervisor', 'keeper', 'worker', 'server'];
+export const KILLS = [['cli'], ['worker'], ['worker'], ['server'], ['cli', 'worker', 'server'], EVERYTHING];
+export const kill = (round, roles) => signal(round.pids(...roles), 'SIGKILL');
+
+/** Each strikes once in a round of its own. */
+export const FAULTS = {
+  'frozen worker': (round) => signal(round.pids('worker'), 'SIGSTOP'),
+  'frozen server': (round) => signal(round.pids('server'), 'SIGSTOP'),
+  'stale git lock': ({ project }) => project.write({ '.git/refs/heads/ralph/main.lock': '' }),
+  'deleted worktree'({ project }) {
+    const worktree = /^worktree (.*slots.*)$/m.exec(project.git('worktree', 'list', '--porcelain'))[1];
+    rmSync(worktree, { recursive: true, force: true, maxRetries: 5 });
+  },
+  'deleted database'(round) {
+    const database = join(round.sandbox.env.RALPH_HOME, 'engine/temporal.db');
+    for (const suffix of ['', '-wal', '-shm']) rmSync(database + suffix, { force: true });
+    kill(round, ['server']);
+  },
+  async 'full disk'({ sandbox }) {
+    const filler = join(sandbox.dir, 'filler');
+    try {
+      for (;;) appendFileSync(filler, Buffer.alloc(4 << 20));
+    } catch (error) {
+      if (error.code !== 'ENOSPC') throw error;
+    }
+    await sleep(6000);
+    rmSync(filler);
+  },
+};

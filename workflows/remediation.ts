@@ -1,0 +1,40 @@
+import { CancellationScope, isCancellation, setCurrentDetails } from '@temporalio/workflow';
+import type { DiagnosisOrder, Interruption } from '../domain/attempt.ts';
+import { chooseRemedy, REMEDIES, type Situation } from '../domain/playbook.ts';
+import type { Finding } from '../domain/remediation.ts';
+import { escapeMarkdown } from '../domain/text.ts';
+import type { Usage } from '../domain/usage.ts';
+import { perform, trusted } from './activities.ts';
+import { failureEnding } from './failure.ts';
+
+export interface RemediationInput {
+  order: DiagnosisOrder;
+  situation: Situation;
+}
+
+export interface RemediationResult {
+  outcome: Finding | Interruption;
+  usage: Usage;
+}
+
+/** Diagnoses a task that keeps failing, and chooses a remedy for the loop to apply. It fails for no fault of its agent. */
+export async function remediation(input: RemediationInput): Promise<RemediationResult> {
+  const { order, situation } = trusted(input, "the workflow's input");
+  const request = { runId: order.key.runId, order };
+  try {
+    const { outcome, usage } = await perform('diagnose', 'Read-only diagnosis', request);
+    if (outcome.kind !== 'diagnosed') return { outcome, usage };
+    const { category, summary } = outcome.diagnosis;
+    const remedy = chooseRemedy(outcome.diagnosis, situation);
+    setCurrentDetails(`${escapeMarkdown(`${category}: ${summary}`)}\n\nRemedy: ${REMEDIES[remedy]}.`);
+    return { outcome: { ...outcome, remedy }, usage };
+  } catch (error) {
+    const outcome: RemediationResult['outcome'] = isCancellation(error)
+      ? { kind: 'stopped' }
+      : { kind: 'failed', reason: failureEnding(error, true).message };
+    const { usage } = await CancellationScope.nonCancellable(() =>
+      perform('endDiagnosis', 'End the agent', request),
+    );
+    return { outcome, usage };
+  }
+}
