@@ -22,11 +22,11 @@ export function succeeded(result) {
 
 export const ms = (value) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 
-export function ratioRow(name, [ours, theirs], against, target) {
+export function ratioRow(name, [ours, theirs], against, target, show = ms) {
   const ratio = ours / theirs;
   return {
     name,
-    measured: `${ms(ours)}, ${ratio.toFixed(1)}× ${against} (${ms(theirs)})`,
+    measured: `${show(ours)}, ${ratio.toFixed(ratio < 2 ? 2 : 1)}× ${against} (${show(theirs)})`,
     target: `${target}×`,
     met: ratio <= target,
   };

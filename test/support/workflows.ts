@@ -50,6 +50,8 @@ function fakeWorld(ids, replaced) {
     keepWork: () => ({ usage: { ...NO_USAGE, inputTokens: 10 } }),
     prepareWorktree: () => ({ tree: 't', changed: true }),
     diagnose: () => ({ outcome: { kind: 'failed', reason: 'no idea' }, usage: NO_USAGE }),
+    runHook: ({ runId }) => ({ runId }),
+    notify: ({ runId }) => ({ runId }),
     endDiagnosis: () => ({ usage: NO_USAGE }),
     mirror({ runId, state, events }) {
       world.state = state;

@@ -1,0 +1,104 @@
+import { execFileSync } from 'node:child_process';
+import { plan } from '../test/support/sandbox.js';
+import { compare, median, ratioRow, succeeded, timed, timeRow } from './measure.js';
+
+const HOLD = 'echo $$ >> "$NOTES/calls"; until [ -e "$NOTES/go" ]; do sleep 0.01; done; touch x';
+const run = (agent, check = 'true') => [
+  'run',
+  '--all',
+  '--json',
+  '--agent-command',
+  agent,
+  '--verify',
+  check,
+];
+
+export async function workerDeath(sandbox) {
+  const once = async () => {
+    const project = sandbox.project(plan('T1'));
+    const running = project.start(run(HOLD, '[ ! -e x ] || echo yes > "$NOTES/checked"'));
+    await project.noted('calls');
+    const { workerPids } = await sandbox.engine();
+    const elapsed = await timed(async () => {
+      for (const pid of workerPids) process.kill(pid, 'SIGKILL');
+      project.release();
+      await project.noted('checked');
+    });
+    succeeded(await running.done);
+    if (project.note('calls').includes('\n')) throw new Error('The agent ran twice.');
+    return elapsed;
+  };
+  return [timeRow("From a worker's death to the next step", (await compare(7, [once]))[0], 3000)];
+}
+
+export async function stopNow(sandbox) {
+  const stopping = (prefix) => async () => {
+    const project = sandbox.project(plan('T1'));
+    const running = project.start(run(prefix + HOLD));
+    await project.noted('calls');
+    const elapsed = await timed(async () => succeeded(await project.ralph(['stop', '--now'])));
+    await running.done;
+    return elapsed;
+  };
+  const [obeying, ignoring] = await compare(5, [stopping(''), stopping("trap '' TERM; ")]);
+  return [
+    timeRow('`stop --now`', obeying, 1000),
+    timeRow('`stop --now`, the agent ignoring SIGTERM', ignoring, 4000),
+  ];
+}
+
+const TASKS = 1000;
+
+export async function longRun(sandbox) {
+  const project = sandbox.project(plan(...Array.from({ length: TASKS }, (_, index) => `T${index + 1}`)));
+  const running = project.start(run('echo $RALPH_TASK_ID > last; echo $RALPH_TASK_ID > "$NOTES/task"'));
+  await project.noted('task');
+  const { workerPids, address } = await sandbox.engine();
+  const samples = [];
+  const sampling = setInterval(() => {
+    const task = Number(project.note('task').slice(1));
+    const rss =
+      task < TASKS && execFileSync('ps', ['-o', 'rss=', '-p', workerPids.join()], { encoding: 'utf8' });
+    if (rss) samples.push({ task, megabytes: Number(rss) / 1024 });
+  }, 1000);
+  const result = succeeded(await running.done);
+  clearInterval(sampling);
+
+  const starts = result.events('iteration').map(({ timestamp }) => Date.parse(timestamp));
+  const perTask = (from) => (starts[from + 99] - starts[from]) / 99;
+  const memory = (from) =>
+    median(samples.filter(({ task }) => task > from && task <= from + 100).map(({ megabytes }) => megabytes));
+  const listed = await sandbox.temporal(
+    'workflow',
+    'list',
+    '--address',
+    address,
+    '--query',
+    'WorkflowType="loop"',
+    '--output',
+    'json',
+  );
+  const longest = Math.max(...JSON.parse(listed).map(({ historyLength = 0 }) => Number(historyLength)));
+  const megabytes = (value) => `${value.toFixed(0)} MB`;
+  return [
+    ratioRow(
+      'Time per task, the last 100 of 1,000',
+      [perTask(TASKS - 100), perTask(0)],
+      'the first 100',
+      1.3,
+    ),
+    ratioRow(
+      "The worker's memory, the same",
+      [memory(TASKS - 100), memory(0)],
+      'the first 100',
+      1.3,
+      megabytes,
+    ),
+    {
+      name: 'The longest history in that run',
+      measured: `${longest} events`,
+      target: '5000 events',
+      met: longest <= 5000,
+    },
+  ];
+}

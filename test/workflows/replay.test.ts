@@ -1,0 +1,94 @@
+// A run that is open during an upgrade is replayed by the new code. `npm run histories` records another set.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { historyToJSON } from '@temporalio/common/lib/proto-utils';
+import { Worker } from '@temporalio/worker';
+import { expect, test } from 'vitest';
+import { NO_USAGE } from '../../domain/usage.ts';
+import { until } from '../support/sandbox.js';
+import { WORKFLOW_BUNDLE, workflowBench } from '../support/workflows.ts';
+
+const FOLDER = join(import.meta.dirname, '../histories');
+const startLoop = workflowBench();
+const replay = (history, id) => Worker.runReplayHistory({ workflowBundle: WORKFLOW_BUNDLE }, history, id);
+
+/** A run that takes most of the turns that there are. Returns the history of each of its workflows, by id. */
+async function eventfulRun() {
+  const diagnosis = {
+    category: 'transient',
+    confidence: 'high',
+    summary: 'So.',
+    guidance: null,
+    question: null,
+    clarification: null,
+    parts: [],
+  };
+  const limited = { kind: 'busy', cause: 'limit', reason: 'later', retryAt: Date.now() + 3_600_000 };
+  const { world, handle, client } = await startLoop(
+    ['T1', 'T2'],
+    {
+      runAgent: ({ order }) => (order.key.sequence === 1 ? { outcome: limited, usage: NO_USAGE } : undefined),
+      runCheck: ({ order: { key } }) =>
+        key.taskId === 'T2' && key.number < 4
+          ? { passed: false, refusal: { reason: 'red', signature: 'red' } }
+          : undefined,
+      diagnose: () => ({ outcome: { kind: 'diagnosed', diagnosis }, usage: NO_USAGE }),
+    },
+    {
+      diagnoses: true,
+      hooks: ['task_done', 'stop'],
+      notifies: true,
+      startedAt: Date.now(),
+      limits: { timeMs: 86_400_000 },
+    },
+  );
+  await until(() => world.state?.holds.length);
+  await handle.signal('resume');
+  await until(() => world.state?.ending);
+  await handle.signal('requeue', { taskId: 'T2' });
+  expect(await handle.result()).toMatchObject({ reason: 'done' });
+
+  const loop = await handle.fetchHistory();
+  const children = loop.events.flatMap(
+    (event) => event.childWorkflowExecutionStartedEventAttributes?.workflowExecution ?? [],
+  );
+  const histories = await Promise.all(
+    children.map(({ workflowId, runId }) => client.workflow.getHandle(workflowId, runId).fetchHistory()),
+  );
+  return [loop, ...histories].map((history, index) => ({
+    id: children[index - 1]?.workflowId ?? handle.workflowId,
+    history: JSON.parse(historyToJSON(history).replace(/"\d+@[^"]*"/g, '"worker"')),
+  }));
+}
+
+test('a run of this code replays, and one with another activity in it does not', async () => {
+  const recorded = await eventfulRun();
+  for (const { history, id } of recorded) await replay(history, id);
+  const [{ history, id }] = recorded;
+  await expect(
+    replay(JSON.parse(JSON.stringify(history).replace('"checkProject"', '"other"')), id),
+  ).rejects.toThrow(/determinism/i);
+
+  if (!process.env.RECORD_HISTORIES) return;
+  mkdirSync(FOLDER, { recursive: true });
+  writeFileSync(
+    join(FOLDER, `${readdirSync(FOLDER).length + 1}.json.gz`),
+    gzipSync(JSON.stringify(recorded)),
+  );
+});
+
+test('the recorded histories of every workflow replay', async () => {
+  const recorded = readdirSync(FOLDER).flatMap((file) =>
+    JSON.parse(gunzipSync(readFileSync(join(FOLDER, file))).toString()),
+  );
+  for (const { history, id } of recorded) await replay(history, id);
+
+  const types = recorded.map(
+    ({ history }) => history.events[0].workflowExecutionStartedEventAttributes.workflowType.name,
+  );
+  const exported = readFileSync(join(import.meta.dirname, '../../workflows/index.ts'), 'utf8').match(
+    /(?<=\{ )\w+/g,
+  );
+  expect([...new Set(types)].sort()).toEqual(exported.sort());
+});
