@@ -1,4 +1,5 @@
 // The entry point of ralph's background processes.
+import { text } from 'node:stream/consumers';
 import { Checkout } from '../workspace/checkout.ts';
 import { Home } from '../workspace/home.ts';
 
@@ -13,7 +14,7 @@ if (role === 'keeper') {
 } else if (role === 'supervisor') {
   const { superviseWorker } = await import('./supervisor.ts');
   await superviseWorker(new Checkout(home, root), engine === 'embedded');
-} else {
+} else if (await text(process.stdin)) {
   const { runWorker } = await import('./worker.ts');
   await runWorker(new Checkout(home, root), { forever: false });
 }

@@ -31,10 +31,7 @@ export async function replaceWorker(checkout: Checkout, embedded: boolean): Prom
   await endWorker(checkout);
   noteCheckout(checkout);
   const args = ['supervisor', checkout.root, embedded ? 'embedded' : 'external'];
-  supervisorRecord(checkout).write({
-    version: 1,
-    ...spawnDaemon(checkout.home, args, workerLog(checkout), process.env),
-  });
+  spawnDaemon(checkout.home, args, workerLog(checkout), process.env, supervisorRecord(checkout));
 }
 
 /** Keeps a worker, and the engine under it, running until the worker finds no open run. */
@@ -47,17 +44,12 @@ export async function superviseWorker(checkout: Checkout, embedded: boolean): Pr
 
   for (let crashes = 0; crashes < CRASH_LOOP.times && existsSync(home.dir); ) {
     const began = Date.now();
-    const worker = spawn(process.execPath, daemonArguments('worker', checkout.root), { stdio: 'inherit' });
+    const worker = spawn(process.execPath, daemonArguments('worker', checkout.root), {
+      stdio: ['pipe', 'inherit', 'inherit'],
+    });
     const exited = once(worker, 'exit');
     const watching = killIfFrozen(checkout, worker);
-    try {
-      const identity = identify(worker.pid);
-      if (identity) workerRecord(checkout).write({ version: 1, ...identity, foreground: false, embedded });
-    } catch {
-      // Nothing could find a worker that has no record. The disk is full, and is waited for.
-      worker.kill('SIGKILL');
-      await sleep(4 * LOOK_MS);
-    }
+    await enrol(checkout, worker, embedded);
     const [exitCode, signal] = await exited;
     clearInterval(watching);
     if (exitCode === 0) break;
@@ -69,6 +61,20 @@ export async function superviseWorker(checkout: Checkout, embedded: boolean): Pr
     await sleep(crashes * LOOK_MS);
   }
   clearInterval(tending);
+}
+
+/** A worker waits for a line, and exits without one, so that there is never one that has no record. */
+async function enrol(checkout: Checkout, worker: ChildProcess, embedded: boolean): Promise<void> {
+  worker.stdin?.on('error', () => {});
+  try {
+    const identity = identify(worker.pid);
+    if (identity) workerRecord(checkout).write({ version: 1, ...identity, foreground: false, embedded });
+    worker.stdin?.end('go\n');
+  } catch {
+    // The disk is full.
+    worker.kill('SIGKILL');
+    await sleep(4 * LOOK_MS);
+  }
 }
 
 /** It counts its own looks rather than the time, so that a machine waking from sleep is not taken for a freeze. */

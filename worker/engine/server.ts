@@ -33,12 +33,8 @@ export async function launchEngine(home: Home, binary: string): Promise<ServerRe
   return withLock(engineLock(home), async () => {
     const last = serverRecord(home).read();
     const server = isAlive(last) ? last : await launchServer(home, binary, last);
-    if (!isAlive(keeperRecord(home).read())) {
-      keeperRecord(home).write({
-        version: 1,
-        ...spawnDaemon(home, ['keeper'], home.path('engine', 'keeper.log'), {}),
-      });
-    }
+    if (!isAlive(keeperRecord(home).read()))
+      spawnDaemon(home, ['keeper'], home.path('engine', 'keeper.log'), {}, keeperRecord(home));
     return server;
   });
 }
@@ -66,13 +62,12 @@ async function launchServer(home: Home, binary: string, last: ServerRecord | nul
     ...Object.entries(options).flatMap(([flag, values]) => values.flatMap((value) => [flag, String(value)])),
   ];
   // The server needs none of the user's keys, and left to itself makes its files readable by all.
-  const ownerOnly = ['-c', 'umask 077; exec "$@"', 'ralph', binary, ...args];
-  const identity = spawnDetached('/bin/sh', ownerOnly, serverLog(home), {
-    HOME: home.dir,
-    GOGC: '200',
-    PATH: process.env.PATH,
-  });
-  const server: ServerRecord = { version: 1, ...identity, port, uiPort, binary };
-  serverRecord(home).write(server);
-  return server;
+  const ownerOnly = ['/bin/sh', '-c', 'umask 077; exec "$@"', 'ralph', binary, ...args];
+  spawnDetached(
+    ownerOnly,
+    serverLog(home),
+    { HOME: home.dir, GOGC: '200', PATH: process.env.PATH },
+    (identity) => serverRecord(home).write({ version: 1, ...identity, port, uiPort, binary }),
+  );
+  return serverRecord(home).read() as ServerRecord;
 }
