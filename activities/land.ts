@@ -77,7 +77,9 @@ export async function land(
 function subjectOf(tasks: readonly Task[]): string {
   return oneLine(
     tasks
-      .map(({ id, title }) => (isNamedByText(id) ? title : `${/^\d/.test(id) ? 'Task ' : ''}${id}: ${title}`))
+      .map(({ id, title }) =>
+        isNamedByText({ id, title }) ? title : `${/^\d/.test(id) ? 'Task ' : ''}${id}: ${title}`,
+      )
       .join('; '),
     100,
   );

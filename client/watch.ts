@@ -6,7 +6,8 @@ import type { StampedEvent } from '../domain/events.ts';
 import type { RunSpec } from '../domain/run-spec.ts';
 import type { RunState } from '../domain/run-state.ts';
 import { runStatus, type Status } from '../domain/status.ts';
-import { isServed } from '../worker/records.ts';
+import { withLock } from '../worker/lock.ts';
+import { isServed, startLock } from '../worker/records.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { JournalReader } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
@@ -47,6 +48,9 @@ export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
       // Between a new run's spec and its snapshot, the two do not match for a moment.
       ({ spec, snapshot } =
         lastRun(checkout) ?? (existsSync(checkout.spec.path) ? { spec, snapshot } : requireRun(checkout)));
+      // While a command replaces the worker there is none, which is no interruption.
+      if (snapshot.state.ending?.reason === 'interrupted')
+        ({ spec, snapshot } = await withLock(startLock(checkout), async () => requireRun(checkout)));
       status = runStatus(spec, snapshot.state, snapshot.tasks);
     }
     // A run that was revived has endings in its past; only the present one counts, and the frame has it.

@@ -40,7 +40,8 @@ export function nextForPerson(record: TaskRecord): string {
   const { remedy } = record.recovery;
   if (remedy && proposalOf(record))
     return `See \`ralph dead-letter show ${id}\`; \`ralph approve ${id}\` will ${REMEDIES[remedy]}.`;
-  if (record.question) return `Answer with \`ralph requeue ${id} --hint "…"\`.`;
+  if (record.question && record.setAside === 'blocked')
+    return `Answer with \`ralph requeue ${id} --hint "…"\`.`;
   return `See \`ralph dead-letter show ${id}\`, then try again with \`ralph requeue ${id} --hint "…"\`.`;
 }
 
@@ -53,7 +54,7 @@ export function deadLetterOf(record: TaskRecord, title: string): DeadLetter {
     cause: causeOf(record),
     attempts,
     ref: refOf(record),
-    question,
+    question: record.setAside === 'blocked' ? question : null,
     diagnosis: recovery.diagnosis,
     diagnosisFailure: recovery.failure,
     proposal: proposalOf(record) && recovery.remedy,

@@ -93,7 +93,7 @@ export function diagnosisEndedEvents(
 }
 
 /** Told once the task's fate is settled, which a diagnosis may yet change. */
-function setAsideEvents(record: TaskRecord | undefined): RunEvent[] {
+export function setAsideEvents(record: TaskRecord | undefined): RunEvent[] {
   if (!record?.setAside || record.recovery.due) return [];
   const { taskId, setAside: status } = record;
   return [

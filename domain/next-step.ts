@@ -5,13 +5,13 @@ import { budgetEnding, budgetLeft } from './budget.ts';
 import { nextForPerson } from './dead-letter.ts';
 import { type Ending, STOPPED } from './ending.ts';
 import { freeProvider, waitingFor } from './holds.ts';
-import type { TaskRecord } from './record.ts';
+import { isMarkedBlocked, type TaskRecord } from './record.ts';
 import type { RunState } from './run-state.ts';
 import type { Survey } from './survey.ts';
 import { listed, plural } from './text.ts';
 
 export type Step =
-  | { kind: 'check-project' }
+  | { kind: 'check-project'; closing: boolean }
   | { kind: 'attempt'; task: TaskRef; companions: TaskRef[]; provider: ProviderName }
   | { kind: 'diagnose'; record: TaskRecord; provider: ProviderName }
   /** Until a signal arrives, or until the given time. */
@@ -27,7 +27,7 @@ export function nextStep(state: RunState, survey: Survey, head: string, now: num
   if (left === 0 && !unchecked) return end(state.project.check === 'red' ? RED : finished(survey));
   if (state.stopping) return end(STOPPED);
   if (state.ending) return end(state.ending);
-  if (left === 0) return { kind: 'check-project' };
+  if (left === 0) return { kind: 'check-project', closing: true };
 
   const { next, companions } = survey;
   const { iterations } = state.limits;
@@ -46,7 +46,7 @@ export function nextStep(state: RunState, survey: Survey, head: string, now: num
     const deadline = now + (budgetLeft(state, now).timeMs ?? Number.POSITIVE_INFINITY);
     return { kind: 'wait', until: Math.min(waitingFor(state)?.until ?? now, deadline) };
   }
-  if (unchecked && state.project.checkedAt === null) return { kind: 'check-project' };
+  if (unchecked && state.project.checkedAt === null) return { kind: 'check-project', closing: false };
   if (ailing) return { kind: 'diagnose', record: ailing, provider };
   return { kind: 'attempt', task: next as TaskRef, companions, provider };
 }
@@ -87,7 +87,7 @@ function finished({ counts }: Survey): Ending {
 
 function stuck(state: RunState, { counts }: Survey, left: number): Ending {
   const records = state.records.filter((record) => record.setAside);
-  const marked = records.filter(({ recovery }) => recovery.tried.at(-1) === 'block').length;
+  const marked = records.filter(isMarkedBlocked).length;
   const blocked = Math.max(counts.blocked - marked, 0);
   const waiting = left - records.length - blocked;
   const parts = [

@@ -104,6 +104,11 @@ export function withTried(record: TaskRecord, tried: Tried): TaskRecord {
   };
 }
 
+/** Whether ralph has marked it blocked in the plan. */
+export function isMarkedBlocked({ setAside, recovery }: TaskRecord): boolean {
+  return setAside === 'blocked' && recovery.tried.at(-1) === 'block';
+}
+
 export function lastFailure(record: TaskRecord | undefined): string | null {
   return record?.history.at(-1)?.reason ?? null;
 }

@@ -26,7 +26,7 @@ export function revived(record: TaskRecord): TaskRecord {
     {
       due: null,
       failure: null,
-      tried: tried.filter(changesPlan),
+      tried: tried.filter((one) => one === 'split' || one === 'reframe'),
       remedy: remedy && takesAttempt(remedy) ? remedy : null,
     },
   );
@@ -106,10 +106,12 @@ export function approved(state: RunState, record: TaskRecord): RunState {
   if (!edit) return state;
   const applied = withRecovery(record, { remedy: null, tried: [...tried, remedy] });
   const queued = { ...state, edits: [...state.edits, edit] };
-  return remedy === 'block' ? setAside(queued, applied, 'blocked') : withRecord(queued, revived(applied));
+  return remedy === 'block'
+    ? setAside(queued, { ...applied, question: null }, 'blocked')
+    : withRecord(queued, revived(applied));
 }
 
-/** Applies the chosen remedy as if approved. Whatever it is, the task ends up with attempts to use. */
+/** Puts the task back to work, with the chosen remedy unless that would keep it aside. */
 export function recovered(state: RunState, record: TaskRecord): RunState {
   const { remedy } = record.recovery;
   if (remedy === 'split' || remedy === 'reframe') return approved(state, record);

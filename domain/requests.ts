@@ -38,7 +38,7 @@ export function requested(state: RunState, request: Request): RunState {
     case 'pause':
       return { ...state, paused: true };
     case 'resume':
-      return { ...state, paused: false, holds: [], deaths: [], ending: null };
+      return { ...state, paused: false, stopping: false, holds: [], deaths: [], ending: null };
     case 'stop':
       return { ...state, stopping: true, ending: null };
     case 'wake':
@@ -77,7 +77,12 @@ function requestedOfTask(
       const reopened: RunState = { ...state, edits: [...state.edits, { taskId, status: 'todo' }] };
       if (!record && !request.hint) return reopened;
       const known = record ?? newRecord({ id: taskId, fingerprint: '' });
-      const hinted = { ...known, hint: request.hint ?? known.hint };
+      // The attempt under way has not seen the hint, so it must not be the last.
+      const forgiven =
+        busy && request.hint
+          ? Math.max(known.forgiven, known.attempts + 2 - state.limits.attemptsPerTask)
+          : known.forgiven;
+      const hinted = { ...known, forgiven, hint: request.hint ?? known.hint };
       return known.setAside
         ? oneMoreAttempt(withRecord(reopened, revived(hinted)))
         : withRecord(reopened, hinted);
@@ -86,7 +91,10 @@ function requestedOfTask(
       return record && proposalOf(record) ? approved(state, record) : before;
     case 'diagnose':
       return record?.history.length
-        ? withRecord(state, withRecovery(record, { due: record.recovery.due ?? 'asked' }))
+        ? withRecord(
+            state,
+            withRecovery(record, { due: record.recovery.due === 'recover' ? 'recover' : 'asked' }),
+          )
         : before;
     case 'recover': {
       if (!record?.setAside) return before;
@@ -100,9 +108,16 @@ function requestedOfTask(
   }
 }
 
+/** A run with a limit on its iterations still gives each task that was brought back one attempt. */
 function oneMoreAttempt(state: RunState): RunState {
   const { iterations } = state.limits;
+  const back = state.records.filter(
+    (one) => one.recovery.due === 'recover' || (!one.setAside && one.forgiven === one.attempts),
+  );
   return iterations === null
     ? state
-    : { ...state, limits: { ...state.limits, iterations: Math.max(iterations, state.iterations + 1) } };
+    : {
+        ...state,
+        limits: { ...state.limits, iterations: Math.max(iterations, state.iterations + back.length) },
+      };
 }

@@ -6,7 +6,10 @@ import { companionsOf, readyTasks } from './schedule.ts';
 import { isSettled, type PlanStatus, type Task } from './task.ts';
 import { oneLine } from './text.ts';
 
-export type Held = Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside'>;
+export type Held = Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside'> & {
+  /** ralph has marked it blocked in the plan, so a person who removes the mark wants it tried again. */
+  marked: boolean;
+};
 
 /** The part of the plan that the loop needs for its next decision. Its size does not grow with the plan. */
 export interface Survey {
@@ -38,7 +41,8 @@ export function surveyPlan(
     const task = graph.byId.get(record.taskId);
     if (!task || isSettled(task)) released.push(record.taskId);
     else if (!record.setAside) holds.begun.add(task.id);
-    else if (fingerprint(task) === record.fingerprint) holds.setAside.add(task.id);
+    else if (fingerprint(task) === record.fingerprint && !(record.marked && task.status === 'todo'))
+      holds.setAside.add(task.id);
     else rewritten.push(task.id);
   }
   const ready = readyTasks(graph, holds);

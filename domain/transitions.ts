@@ -35,7 +35,11 @@ export function surveyed(
   const released = new Set(survey.released);
   const rewritten = new Set(survey.rewritten);
   const updated = (record: TaskRecord): TaskRecord => {
-    if (unedited.includes(record.taskId)) return { ...record, setAside: 'dead_letter' };
+    if (unedited.includes(record.taskId))
+      return withRecovery(
+        { ...record, setAside: 'dead_letter' },
+        { failure: 'its remedy could not be written into the plan' },
+      );
     return rewritten.has(record.taskId)
       ? withRecovery(revived(record), { remedy: null, diagnosis: null })
       : record;

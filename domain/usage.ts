@@ -27,10 +27,14 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
-/** An agent that is killed reports tokens but no cost. For a budget, those cost what the others did. */
+/** On the high side for an agent's tokens, most of which are cached. */
+const ASSUMED_USD_PER_TOKEN = 5e-6;
+
+/** An agent that is killed reports tokens but no cost. For a budget, those cost what any others did. */
 export function estimatedCost(usage: Usage): number {
+  const cost = usage.costUsd ?? 0;
   const priced = tokensOf(usage) - unpriced(usage);
-  return (usage.costUsd ?? 0) * (priced > 0 ? tokensOf(usage) / priced : 1);
+  return cost + unpriced(usage) * (priced > 0 ? cost / priced : ASSUMED_USD_PER_TOKEN);
 }
 
 export function dollars(amount: number): string {

@@ -1,13 +1,5 @@
-import {
-  CancellationScope,
-  type ChildWorkflowOptions,
-  executeChild,
-  isCancellation,
-  sleep,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { type ChildWorkflowOptions, executeChild, workflowInfo } from '@temporalio/workflow';
 import { NO_STATS, tasksOf } from '../domain/attempt.ts';
-import { budgetLeft } from '../domain/budget.ts';
 import { served } from '../domain/holds.ts';
 import { attemptEndedEvents, begunEvents, diagnosisEndedEvents } from '../domain/narration.ts';
 import type { Step } from '../domain/next-step.ts';
@@ -18,6 +10,7 @@ import { agentEnded, attemptBegun, attemptEnded, interrupted } from '../domain/t
 import { NO_USAGE } from '../domain/usage.ts';
 import { perform, trusted } from './activities.ts';
 import { announce } from './announce.ts';
+import { withinTime } from './deadline.ts';
 import { activeReason, activeSummary, attributes } from './labels.ts';
 import type { remediation } from './remediation.ts';
 import type { Run } from './run.ts';
@@ -47,9 +40,10 @@ async function chooseCompanions(
 ): Promise<AttemptStep['companions']> {
   if (step.companions.length === 0) return [];
   const request = { runId: run.state.runId, commit, taskIds: tasksOf(step).map(({ id }) => id) };
-  const { failing } = await run.during(
-    perform('tryTaskChecks', "Try the tasks' checks before the work", request),
-  );
+  const { failing = [] } =
+    (await withinTime(run, () =>
+      perform('tryTaskChecks', "Try the tasks' checks before the work", request),
+    )) ?? {};
   return failing.includes(step.task.id) ? step.companions.filter(({ id }) => failing.includes(id)) : [];
 }
 
@@ -99,28 +93,10 @@ async function oversee<Result>(
       project === null ? [] : attributes({ RalphProject: project, RalphTask: oneLine(taskId) }),
   };
 
-  const child = new CancellationScope();
-  let alarmClock: CancellationScope | undefined;
-  const look = (): void => {
-    const { timeMs } = budgetLeft(run.state, Date.now());
-    alarmClock?.cancel();
-    alarmClock = undefined;
-    if (run.state.active?.released || (timeMs !== null && timeMs <= 0)) child.cancel();
-    else if (timeMs !== null) {
-      alarmClock = new CancellationScope();
-      alarmClock.run(() => sleep(timeMs, { summary: 'The time budget' })).then(look, () => {});
-    }
-  };
-  try {
-    const result = await run.during(
-      child.run(() => start(options)),
-      look,
-    );
-    return { active: run.state.active ?? active, result: trusted(result, `the result of ${name}`) };
-  } catch (error) {
-    if (!isCancellation(error) || CancellationScope.current().consideredCancelled) throw error;
-    return { active: run.state.active ?? active };
-  } finally {
-    alarmClock?.cancel();
-  }
+  const result = await withinTime(
+    run,
+    () => start(options),
+    () => !!run.state.active?.released,
+  );
+  return { active: run.state.active ?? active, result: result && trusted(result, `the result of ${name}`) };
 }

@@ -5,6 +5,7 @@ import {
   isCancellation,
   workflowInfo,
 } from '@temporalio/workflow';
+import type { Verdict } from '../activities/contract.ts';
 import { awaitsPerson, type Ending, STOPPED } from '../domain/ending.ts';
 import { endingEvent } from '../domain/narration.ts';
 import { nextStep } from '../domain/next-step.ts';
@@ -12,6 +13,7 @@ import { projectChecked } from '../domain/transitions.ts';
 import { perform, trusted } from './activities.ts';
 import { attempt, diagnose } from './agents.ts';
 import { announce } from './announce.ts';
+import { withinTime } from './deadline.ts';
 import { failureEnding } from './failure.ts';
 import type { LoopInput } from './messages.ts';
 import { Run } from './run.ts';
@@ -61,7 +63,7 @@ async function advance(run: Run): Promise<Ending | undefined> {
   const step = nextStep(run.state, survey, head, Date.now());
   switch (step.kind) {
     case 'check-project':
-      await checkProject(run, head);
+      await checkProject(run, head, step.closing);
       return undefined;
     case 'attempt':
       await attempt(run, step, head);
@@ -84,9 +86,13 @@ async function advance(run: Run): Promise<Ending | undefined> {
   }
 }
 
-async function checkProject(run: Run, commit: string): Promise<void> {
+async function checkProject(run: Run, commit: string, closing: boolean): Promise<void> {
   const summary = `Project check on ${commit.slice(0, 7)}`;
-  const { passed } = await run.during(perform('checkProject', summary, { runId: run.state.runId, commit }));
+  const start = (): Promise<Verdict> => perform('checkProject', summary, { runId: run.state.runId, commit });
+  // The check that closes a finished plan is worth more than the deadline.
+  const verdict = await (closing ? run.during(start()) : withinTime(run, start));
+  if (!verdict) return;
+  const { passed } = verdict;
   const message =
     'The project check fails as things stand. Until it passes, a task with a check of its own is held to that alone.';
   const redAtStart = !passed && run.state.project.checkedAt === null;

@@ -1,5 +1,7 @@
 import type { SyncRequest, SyncResult } from '../activities/contract.ts';
-import type { RunState } from '../domain/run-state.ts';
+import { setAsideEvents } from '../domain/narration.ts';
+import { isMarkedBlocked } from '../domain/record.ts';
+import { type RunState, recordOf } from '../domain/run-state.ts';
 import { surveyed } from '../domain/transitions.ts';
 import { perform, performLocally } from './activities.ts';
 import type { Run } from './run.ts';
@@ -23,14 +25,20 @@ export async function syncQuickly(run: Run): Promise<SyncResult | undefined> {
 }
 
 function syncRequest({ runId, counts, records, edits, project }: RunState): SyncRequest {
-  const held = records.map(({ taskId, fingerprint, setAside }) => ({ taskId, fingerprint, setAside }));
+  const held = records.map((record) => {
+    const { taskId, fingerprint, setAside } = record;
+    return { taskId, fingerprint, setAside, marked: isMarkedBlocked(record) };
+  });
   return { runId, first: counts === null, held, edits, projectCheck: project.check };
 }
 
 function noteSync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
-  run.update({
-    ...surveyed(run.state, result.survey, edits.length, result.unedited),
-    undelivered: result.undelivered,
-  });
+  const state = surveyed(run.state, result.survey, edits.length, result.unedited);
+  run.update(
+    { ...state, undelivered: result.undelivered },
+    result.unedited.flatMap((id) => setAsideEvents(recordOf(state, id))),
+  );
+  // The survey may have chosen one of those very tasks.
+  run.nudged ||= result.unedited.length > 0;
   return result;
 }

@@ -156,6 +156,23 @@ describe('budgets', () => {
     expect([isRunning(agent), await attempts(project)]).toEqual([false, [0]]);
   });
 
+  test('the time cap ends the first check too', async () => {
+    const result = await sandbox
+      .project(plan('T1'))
+      .ralph([...runAll('work', 'sleep 600'), '--max-time', '1s']);
+
+    expect([result.code, result.stdout]).toEqual([2, expect.stringContaining('budget of 1s')]);
+  });
+
+  test('agents that never report a cost do not escape the cap', async () => {
+    const project = withFakeClaude(sandbox, plan('T1', 'T2'), 'say a; work');
+
+    expect([(await project.ralph([...RUN, '--max-cost', '0.0001'])).code, calls(project)]).toEqual([
+      2,
+      ['T1'],
+    ]);
+  });
+
   test.each([
     ['--max-cost', '5', 'does not report its cost'],
     ['--max-tokens', '2M', 'does not report its tokens'],

@@ -110,12 +110,12 @@ test('a split waits for approval while other tasks go on', async () => {
 });
 
 test('--autonomous splits a checklist by itself, but never a part of a split', async () => {
-  const project = sandbox.project({ 'plan.md': '- [ ] Big job\n- [ ] Small job\n' });
+  const project = sandbox.project({ 'plan.md': '- [ ] One\n- [ ] Small job\n' });
   diagnosesWith(project, { category: 'task_ambiguity', parts: PARTS });
-  await project.ralph([...runAll('case $id in big*|second*) ;; *) work ;; esac'), '--autonomous']);
+  await project.ralph([...runAll('case $id in one*|second*) ;; *) work ;; esac'), '--autonomous']);
 
   expect((await project.status()).tasks.map(({ title, status }) => `${title}: ${status}`)).toEqual([
-    'Big job: todo',
+    'One: todo',
     'First half: done',
     'Second half: dead_letter',
     'Small job: done',
@@ -136,6 +136,9 @@ test('--autonomous clarifies a task, and marks one blocked', async () => {
   expect([result.code, planStatuses(project)]).toEqual([1, { T1: 'done', T2: 'blocked' }]);
   expect(result.stdout).toContain('What is left needs you: T2 set aside.');
   expect(project.read('.ralph/tasks.json')).toContain('"clarification": "In blue."');
+
+  project.write({ '.ralph/tasks.json': project.read('.ralph/tasks.json').replace('"blocked"', '"todo"') });
+  expect((await project.ralph(runAll())).code).toBe(0);
 });
 
 test("an agent's question is parked until it is answered", async () => {
@@ -195,13 +198,13 @@ test('three tasks dying of one cause pause the run, and requeue --all brings the
   const project = sandbox.project(plan('T1', 'T2', 'T3', 'T4'));
   const check =
     '[ ! -e "$NOTES/calls" -o -e "$NOTES/go" ] || { echo "Error: no database (pid $$) for $RALPH_TASK_ID"; exit 1; }';
-  const result = await project.ralph([...runAll('work', check), '--max-attempts', '1']);
+  const result = await project.ralph(['run', '-n', '3', ...agent('work', check), '--max-attempts', '1']);
   expect([result.code, calls(project)]).toEqual([1, ['T1', 'T2', 'T3']]);
   expect(result.stdout).toContain('T1, T2, T3 failed for one cause');
 
   project.release();
   await project.ralph(['requeue', '--all']);
-  expect(await attach(project)).toBe(0);
+  expect([await attach(project), project.landed()]).toEqual([2, ['T1', 'T2', 'T3']]);
 });
 
 test('diagnose works after the run has closed and starts no attempt; recover applies its remedy', async () => {
@@ -245,4 +248,29 @@ test('release ends a stuck agent for no attempt, and the next one is steered', a
   expect(calls(project)).toEqual(['T1', 'T1', 'T2']);
   for (const prompt of ['prompt-T1-1', 'prompt-T2-1']) expect(project.note(prompt)).toContain('Use tabs.');
   expect((await project.ralph(['steer', '--json'])).json()).toEqual({ guidance: [] });
+});
+
+test('a split that the plan cannot take sets the task aside, with no further attempt', async () => {
+  const project = sandbox.project({ 'plan.md': '- [ ] Big job\n' });
+  diagnosesWith(project, {
+    category: 'task_ambiguity',
+    parts: [{ title: 'a', notes: 'Verify: `make evil`' }, { title: 'b' }],
+  });
+  const result = await project.ralph([...runAll('true'), '--autonomous']);
+
+  expect([result.code, calls(project).length, project.read('plan.md')]).toEqual([1, 2, '- [ ] Big job\n']);
+  expect(result.stdout).toMatch(/read as a check[\s\S]*set aside/);
+});
+
+test('a diagnosis that is due can be asked for, and a hint given during the last attempt earns another', async () => {
+  const project = sandbox.project(plan('T1'));
+  diagnosesWith(project, { category: 'implementation_error' });
+  await project.ralph(['run', '-n', '2', ...agent('true')]);
+  expect((await project.ralph(['diagnose', 'T1'])).stdout).toContain('implementation error');
+
+  const run = project.start(runAll('grep -q Psst "$NOTES/prompt-$id-$n" && work || hold'));
+  await project.noted('holding');
+  await project.ralph(['requeue', 'T1', '--hint', 'Psst']);
+  project.release();
+  expect([(await run.done).code, calls(project).length]).toEqual([0, 4]);
 });

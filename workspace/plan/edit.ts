@@ -44,7 +44,7 @@ export async function split(
   for (const part of parts) {
     do number++;
     while (grown.graph.byId.has(`${parent.id}.${number}`));
-    const id = isNamedByText(parent.id) ? undefined : `${parent.id}.${number}`;
+    const id = isNamedByText(parent) ? undefined : `${parent.id}.${number}`;
     const dependsOn = previous ? [previous.id] : parent.dependsOn;
     const asked = {
       ...part,

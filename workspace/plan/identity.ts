@@ -73,8 +73,12 @@ export function nextId(ids: readonly string[]): string | undefined {
   );
 }
 
-export function isNamedByText(id: string): boolean {
-  return /^[^\p{Lu}]+-(?:[0-9a-f]{4}|[0-9a-f]{10}(?:~\d+)?)$/u.test(id) && !/^\w+-\d+$/.test(id);
+/** The shape of the ids that `nameByText` makes. */
+export const TEXT_ID = /^[^\p{Lu}\s]+-(?:[0-9a-f]{4}|[0-9a-f]{10}(?:~\d+)?)$/u;
+
+export function isNamedByText({ id, title }: Pick<Task, 'id' | 'title'>): boolean {
+  // An author's own "task-1234" has that shape too.
+  return TEXT_ID.test(id) && (!/^\w+-\d{4}$/.test(id) || id.endsWith(digest(gist(title), 4)));
 }
 
 /** By its id, in any letter case, or by its title. */

@@ -9,8 +9,13 @@ const NO_RUN = 'No run is open in this checkout.';
 export const WATCH = 'Watch it with `ralph attach`.';
 
 export async function answer(common: Common, message: string): Promise<undefined> {
-  if (common.json) printJson({ ...(await readStatus(checkoutOf(common), common.cwd)), message });
-  else print(plain(message));
+  const status = await readStatus(checkoutOf(common), common.cwd);
+  const held = status.state === 'paused' || status.state === 'stopping';
+  const text = held
+    ? message.replace(WATCH, `The run is ${status.state}; \`ralph resume\` carries on.`)
+    : message;
+  if (common.json) printJson({ ...status, message: text });
+  else print(plain(text));
   return undefined;
 }
 

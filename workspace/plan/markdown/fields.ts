@@ -1,5 +1,5 @@
 import { NORMAL_PRIORITY, type Task, USUAL_POINTS } from '../../../domain/task.ts';
-import { isNamedByText } from '../identity.ts';
+import { TEXT_ID } from '../identity.ts';
 import { pointsOf, priorityOf } from '../scales.ts';
 import { plainName } from '../status-words.ts';
 import { allOf, commandInBlock, commandInSentence } from '../verify.ts';
@@ -119,7 +119,7 @@ export function referencesIn(text: string): string[] {
     .replace(/\([^()]*\)|[*_`[\]]/g, ' ')
     .split(/[,;&+]|\band\b/)
     .flatMap((part) => {
-      if (isNamedByText(part.trim())) return part.trim();
+      if (TEXT_ID.test(part.trim()) && !REFERENCE.test(part.trim())) return part.trim();
       const [whole, from, to] = REFERENCE.exec(part.trim()) ?? [];
       // "2 workers" is no task, but "T002 for its schema" is.
       if (!from || (/^\d/.test(from) && /^\s+\p{L}/u.test(part.trim().slice(whole?.length)))) return [];
