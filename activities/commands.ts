@@ -74,6 +74,7 @@ export async function runCommand(
     {
       signal,
       timeoutMs,
+      mishap: run.slot.mishap,
       async beforeStart() {
         await run.slot.restore(tree);
         run.slot.pristine = null;

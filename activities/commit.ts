@@ -39,7 +39,7 @@ export async function commitWork(
   const end = await supervise(
     step,
     { argv, cwd: worktree.dir, stdout: log },
-    { signal, timeoutMs: run.spec.timeoutsMs.check },
+    { signal, timeoutMs: run.spec.timeoutsMs.check, mishap: slot.mishap },
   );
   if (!succeeded(end)) {
     const reason = `a commit hook or signing refused the commit: git ${describeEnd(end)}`;

@@ -100,6 +100,10 @@ export class Slot {
     return new Step(stepsFolder(this.checkout, this.number), name);
   }
 
+  /** For a check or a commit, whose files ralph can put back. */
+  readonly mishap = (): Error | undefined =>
+    this.worktree.linked ? undefined : new Error('The worktree was deleted.');
+
   async stopProcesses(): Promise<void> {
     await discardSteps(stepsFolder(this.checkout, this.number));
   }

@@ -14,6 +14,7 @@ export async function captureWork(run: RunContext): Promise<Work> {
   const { worktree, claim } = slot;
   await undoAgentsBranchMoves(run);
   if (!worktree.exists) return { kind: 'unfit', reason: 'the worktree was deleted' };
+  const { linked } = worktree;
   let changes: Awaited<ReturnType<typeof worktree.stageAll>>;
   try {
     changes = await worktree.stageAll(claim.base, plans.trackedPaths);
@@ -23,6 +24,10 @@ export async function captureWork(run: RunContext): Promise<Work> {
       kind: 'unfit',
       reason: `git cannot add the files: ${oneLine(messageOf(error).replace(/^.*?: /, ''))}`,
     };
+  }
+  if (!linked && changes.some(({ deleted }) => deleted)) {
+    await worktree.remove();
+    return { kind: 'unfit', reason: 'the worktree was deleted' };
   }
   const tree = await worktree.git.run(['write-tree']);
   slot.note({ captured: tree });

@@ -16,6 +16,8 @@ export interface Supervision {
   timeoutMs: number;
   /** Called at each poll. Returns how long the process may now stay silent and what that would mean, or `cut` to end it. */
   follow?(): { silenceMs: number; means: 'idle' | 'lingered' } | 'cut';
+  /** Called if it fails. Returns what else may have caused that. */
+  mishap?(): Error | undefined;
   /** Called only if the process has to be started, just before it is. */
   beforeStart?(): Promise<void>;
 }
@@ -32,11 +34,12 @@ export async function supervise(step: Step, command: Command, supervision: Super
   }
   const outputs = [...new Set([command.stdout, command.stderr ?? command.stdout])];
   const seen = await watch(step, outputs, supervision);
-  const full = !succeeded(seen) && seen.how !== 'flood' && fullDisk([command.cwd, dirname(command.stdout)]);
-  if (full) {
-    // It is no verdict on the work, so the step runs again once there is room.
+  const failed = !succeeded(seen) && seen.how !== 'flood';
+  const mishap = failed && (fullDisk([command.cwd, dirname(command.stdout)]) ?? supervision.mishap?.());
+  if (mishap) {
+    // It is no verdict on the work, so the step is run again.
     await step.discard();
-    throw full;
+    throw mishap;
   }
   const end = await step.finish(seen);
   for (const output of outputs) trimLog(output);

@@ -108,3 +108,16 @@ test('a check cannot lean on an ignored file that would not land, and the agent 
   expect(project.note('prompt-T1-2')).toContain('the checks ran without them: src/lib/');
   expect(project.has('src/lib/x')).toBe(true);
 });
+
+test('a worktree that is deleted under a check is made again; one deleted under an agent lands no deletions', async () => {
+  const project = sandbox.project({ ...plan('T1'), keep: 'me' });
+  const script = '[ $n = 2 ] || { rm -rf "$PWD"; mkdir "$PWD"; cd "$PWD"; }; work';
+  const check = '[ ! -e T1.txt -o -e "$NOTES/once" ] || { touch "$NOTES/once"; rm -rf "$PWD"; false; }';
+  const result = await project.ralph([...runAll(script, check), '--json']);
+
+  expect(result.events('iteration_done').map(({ reason }) => reason)).toEqual([
+    'the worktree was deleted',
+    null,
+  ]);
+  expect([project.read('keep'), project.landed()]).toEqual(['me', ['T1']]);
+});

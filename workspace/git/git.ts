@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import type { SimpleGit } from 'simple-git';
 import { UserError } from '../../domain/errors.ts';
 import { withScratchFile } from '../scratch.ts';
@@ -47,12 +47,9 @@ export class Git {
           writeFileSync(stdin, input);
           return launch(this.argv(args), { cwd, env, stdin, timeoutMs });
         }));
-    if (exitCode === NOT_FOUND) {
-      throw new UserError(
-        `Cannot run git in ${cwd}.`,
-        'Check that git is on PATH and that the folder exists.',
-      );
-    }
+    // A worktree that has been deleted is made again when the work is retried.
+    if (exitCode === NOT_FOUND && !existsSync(cwd)) throw new Error(`The folder ${cwd} is gone.`);
+    if (exitCode === NOT_FOUND) throw new UserError('Cannot run git.', 'Check that it is on PATH.');
     return { ok: exitCode === 0, stdout, stderr: stderr.toString().trim() };
   }
 

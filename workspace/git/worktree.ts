@@ -33,6 +33,7 @@ const GITLINK = '160000';
 
 export interface Change {
   path: string;
+  deleted: boolean;
   /** Another git repository, of which only a commit id would land. */
   repository: boolean;
 }
@@ -83,6 +84,11 @@ export class Worktree {
   get exists(): boolean {
     const { gitDir } = this;
     return gitDir !== undefined && existsSync(join(gitDir, 'gitdir')) && existsSync(this.dir);
+  }
+
+  /** False also for a folder that was deleted and then made again by a write into it. */
+  get linked(): boolean {
+    return this.exists && existsSync(join(this.dir, '.git'));
   }
 
   /** Deletes it, ignored files included, and has git forget it. */
@@ -180,7 +186,13 @@ export class Worktree {
     await this.git.run(['add', '--all']);
     const fields = await this.git.list(['diff-index', '--cached', '--raw', '-z', '--no-renames', base]);
     const changes = fields.flatMap((field, index) =>
-      index % 2 === 0 ? { path: fields[index + 1] ?? '', repository: field.split(' ')[1] === GITLINK } : [],
+      index % 2 === 0
+        ? {
+            path: fields[index + 1] ?? '',
+            deleted: field.endsWith('D'),
+            repository: field.split(' ')[1] === GITLINK,
+          }
+        : [],
     );
     const touched = changes.filter(({ path }) => frozen.includes(path));
     if (touched.length > 0) {
