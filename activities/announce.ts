@@ -13,14 +13,14 @@ const NOTICE_TIMEOUT_MS = 10_000;
 
 /** A step like any other, so that a crash neither loses a hook nor runs it twice. */
 export async function runHook(
-  { run, signal }: Job,
+  { run, slot, signal }: Job,
   { runId, id, hook, env, event }: Announcement & HookCall,
 ): Promise<InRun> {
   const { spec, checkout } = run;
   const log = join(run.layout.run, 'hooks.log');
   const stdin = checkout.privatePath('hook-event.json');
   const end = await supervise(
-    run.slot.step(`hook-${id}`),
+    slot.step(`hook-${id}`),
     {
       argv: shell(spec.hooks[hook] ?? ''),
       cwd: join(checkout.root, spec.project),

@@ -1,11 +1,11 @@
 import { moveBranch, readBranches } from '../workspace/git/refs.ts';
-import type { RunContext } from './context.ts';
+import type { Desk } from './context.ts';
 
 /**
  * Takes the agent's own commits off the run's branch and the user's, where they would pass for checked
  * work. Their changes are still in the worktree, and are judged with the rest.
  */
-export async function undoAgentsBranchMoves({ git, slot, spec, journal }: RunContext): Promise<void> {
+export async function undoAgentsBranchMoves({ run: { git, spec, journal }, slot }: Desk): Promise<void> {
   const made = slot.worktree.commitsMadeHere();
   if (made.size === 0) return;
   for (const [name, { commit }] of await readBranches(git, [spec.branch, spec.startBranch ?? spec.branch])) {

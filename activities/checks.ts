@@ -1,15 +1,18 @@
-import { relative } from 'node:path';
+import { basename, relative } from 'node:path';
 import type { CheckName } from '../domain/attempt.ts';
 import { UserError } from '../domain/errors.ts';
 import { slug } from '../domain/text.ts';
 import { digest } from '../workspace/digest.ts';
 import { type Place, placeOf, runCommand } from './commands.ts';
 import type { Job } from './context.ts';
-import type { InRun, Verdict, WorkRequest } from './contract.ts';
+import type { CheckRequest, InRun, Verdict } from './contract.ts';
+import { recordVerdicts } from './evidence.ts';
+import { deleteReports } from './gates/coverage.ts';
 import { ensureSetup } from './setup.ts';
 import { takeSlot } from './work.ts';
 
 const FAILURES_REMEMBERED = 50;
+const BASELINE = '-baseline';
 
 export interface Check {
   name: CheckName;
@@ -23,27 +26,28 @@ async function check(
   { name, command }: Check,
   suffix = '',
 ): Promise<Verdict> {
-  const { run } = job;
+  const { run, slot } = job;
+  const baseline = suffix.endsWith(BASELINE);
   const { end, log, failure } = await runCommand(job, place, {
     name: `${name}-check${suffix}`,
     label: name === 'project' ? 'the project check' : "the task's check",
     command,
-    cwd: run.workDir,
+    cwd: slot.workDir,
     tree,
     timeoutMs: run.spec.timeoutsMs.check,
+    beforeStart: () => deleteReports(job),
   });
   const trial = digest(`${command}\n${tree}`);
-  const { failedChecks } = run.slot.state;
-  const flaky = !failure && failedChecks.includes(trial);
+  const { failedChecks } = slot.state;
+  const passed = !failure;
+  const flaky = passed && failedChecks.includes(trial);
   if (failure && !failedChecks.includes(trial))
-    run.slot.save({ failedChecks: [...failedChecks, trial].slice(-FAILURES_REMEMBERED) });
+    slot.save({ failedChecks: [...failedChecks, trial].slice(-FAILURES_REMEMBERED) });
+  recordVerdicts(place.folder, [{ by: 'check', name, command, tree, baseline, passed, log: basename(log) }]);
   run.journal.tell(`${place.owner}/${name}-check${suffix}-${tree}`, {
     event: 'check',
     taskId: place.taskId,
-    name,
-    command,
-    passed: !failure,
-    flaky,
+    ...{ name, command, passed, flaky, baseline },
     duration_ms: end.durationMs,
     excerpt: failure?.excerpt ?? '',
     log: relative(run.checkout.root, log),
@@ -52,27 +56,27 @@ async function check(
 }
 
 /** The commands come from the run's spec and the plan at the base, where no agent can have changed them. */
-export async function runCheck(
-  job: Job,
-  { order, tree, taskId }: WorkRequest & { taskId: string | null },
-): Promise<Verdict> {
-  const { projectCheck } = job.run.spec;
-  const command = taskId === null ? projectCheck : (await job.run.taskAt(order.base, taskId)).task.verify;
+export async function runCheck(job: Job, { order, tree, taskId, baseline }: CheckRequest): Promise<Verdict> {
+  const { run, slot } = job;
+  const command =
+    taskId === null ? await run.projectCheckAt(tree) : (await run.taskAt(order.base, taskId)).task.verify;
   if (command === null) throw new Error('There is no such check to run.');
 
-  const place = placeOf(job.run, order.key);
-  if (!job.run.slot.worktree.exists) await job.run.slot.restore(tree);
+  const place = placeOf(run, order.key);
+  if (!slot.worktree.exists) await slot.restore(tree);
   const failure = await ensureSetup(job, place, tree);
   if (failure) return { passed: false, refusal: failure.refusal };
+  const against = baseline ? BASELINE : '';
   // A task whose own check is the project's command has run it already: the step's stored result serves.
-  if (command === projectCheck) return check(job, place, tree, { name: 'project', command });
+  if (taskId === null || command === run.spec.projectCheck)
+    return check(job, place, tree, { name: 'project', command }, against);
   const companion = order.companions.findIndex(({ id }) => id === taskId);
   return check(
     job,
     { ...place, taskId },
     tree,
     { name: 'task', command },
-    companion === -1 ? '' : `-${companion + 2}`,
+    (companion === -1 ? '' : `-${companion + 2}`) + against,
   );
 }
 
@@ -93,12 +97,12 @@ export async function requireSetup(job: Job, place: Place, tree: string): Promis
 }
 
 async function checkOut(job: Job, commit: string): Promise<Place> {
-  const { run } = job;
+  const { run, slot } = job;
   const owner = `${run.spec.runId}/${commit}`;
   const place: Place = { owner, folder: run.layout.projectCheck(commit), taskId: null, env: {} };
-  if (run.slot.state.claim?.owner !== owner || !run.slot.claim.start) {
-    await takeSlot(run, { owner, base: commit, ref: null });
-    run.slot.note({ start: commit });
+  if (slot.state.claim?.owner !== owner || !slot.claim.start) {
+    await takeSlot(job, { owner, base: commit, ref: null });
+    slot.note({ start: commit });
   }
   await requireSetup(job, place, commit);
   return place;
@@ -117,7 +121,7 @@ export async function tryTaskChecks(
       name: `trial-${index + 1}-${slug(taskId)}`,
       label: 'the check',
       command,
-      cwd: run.workDir,
+      cwd: job.slot.workDir,
       tree: commit,
     };
     if ((await runCommand(job, place, { ...trial, timeoutMs: run.spec.timeoutsMs.check })).failure)

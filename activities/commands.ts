@@ -6,6 +6,7 @@ import { oneLine, slug } from '../domain/text.ts';
 import { digest } from '../workspace/digest.ts';
 import { replaceFile } from '../workspace/files.ts';
 import { readEnds } from '../workspace/mirror/logs.ts';
+import { mask } from '../workspace/secrets.ts';
 import type { Job, RunContext } from './context.ts';
 import type { StepEnd } from './process/step.ts';
 import { describeEnd, shell, succeeded, supervise } from './process/supervise.ts';
@@ -43,7 +44,7 @@ export function feedbackFile(folder: string, taskId: string | null): string {
 
 export function failureOf(place: Place, reason: string, command: string, log: string): Failure {
   const excerpt = usefulPart(readEnds(log, 256 << 10).toString());
-  replaceFile(feedbackFile(place.folder, place.taskId), `$ ${command}\n${excerpt}\n`);
+  replaceFile(feedbackFile(place.folder, place.taskId), mask(`$ ${command}\n${excerpt}\n`));
   const signature = digest(failureText(command, reason.replace(/ after .*/, ''), excerpt, place.taskId));
   return { refusal: { reason, signature }, command, excerpt, log };
 }
@@ -57,27 +58,30 @@ interface ProjectCommand {
   /** What the worktree's files must be when it starts. */
   tree: string;
   timeoutMs: number;
+  /** Called once they are. */
+  beforeStart?(): void;
 }
 
 /** Runs one of the project's own commands, a check or a set-up, in the worktree. */
 export async function runCommand(
-  { run, signal }: Job,
+  { run, slot, signal }: Job,
   place: Place,
-  { name, label, command, cwd, tree, timeoutMs }: ProjectCommand,
+  { name, label, command, cwd, tree, timeoutMs, beforeStart }: ProjectCommand,
 ): Promise<{ end: StepEnd; log: string; failure: Failure | null }> {
   const log = join(place.folder, `${name}.log`);
   const step = `${name}-${tree}`;
   const end = await supervise(
-    run.slot.step(step),
+    slot.step(step),
     // CI keeps test runners out of their watch modes.
     { argv: shell(command), cwd, stdout: log, env: { CI: 'true', ...place.env } },
     {
       signal,
       timeoutMs,
-      mishap: run.slot.mishap,
+      mishap: slot.mishap,
       async beforeStart() {
-        await run.slot.restore(tree);
-        run.slot.pristine = null;
+        await slot.restore(tree);
+        slot.pristine = null;
+        beforeStart?.();
         run.journal.tell(`${place.owner}/${step}/start`, {
           event: 'step',
           taskId: place.taskId,

@@ -7,15 +7,17 @@ import type { Job } from './context.ts';
 import type { Landing } from './contract.ts';
 import { describeEnd, succeeded, supervise } from './process/supervise.ts';
 
+type Committed = Exclude<Landing, { kind: 'rewritten' }> | { kind: 'rewritten'; tree: string };
+
 /** Makes the commit as the user would, hooks and signing included, and confirms what went into it. */
 export async function commitWork(
-  { run, signal }: Job,
+  { run, slot, signal }: Job,
   { key, base }: AttemptOrder,
   tree: string,
   documents: Documents,
   message: string,
-): Promise<Landing> {
-  const { slot, plans } = run;
+): Promise<Committed> {
+  const { plans } = run;
   const { worktree } = slot;
   const place = placeOf(run, key);
   const log = join(place.folder, 'commit.log');

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { RunSpec } from '../domain/run-spec.ts';
 import type { TaskSummary } from '../domain/snapshot.ts';
 import type { Task } from '../domain/task.ts';
@@ -6,11 +5,13 @@ import type { Checkout } from '../workspace/checkout.ts';
 import { Git } from '../workspace/git/git.ts';
 import { HandedOver } from '../workspace/git/handed-over.ts';
 import { lockPaths } from '../workspace/git/locks.ts';
+import { filesAround } from '../workspace/git/project-files.ts';
 import { Journal } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
 import type { Documents } from '../workspace/plan/format.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
 import { PlanStore } from '../workspace/plan/store.ts';
+import { detectCheck } from '../workspace/toolchain.ts';
 import { Slot } from './slot.ts';
 
 /** What the activities of one run share. Anything held only in memory can be worked out again. */
@@ -19,7 +20,10 @@ export class RunContext {
   readonly plans: PlanStore;
   readonly layout: MirrorLayout;
   readonly journal: Journal;
-  readonly slot: Slot;
+  /** Where tasks are built and checked. */
+  readonly builder: Slot;
+  /** Where read-only agents look at them, in a worktree that is thrown away. */
+  readonly reader: Slot;
   readonly handedOver: HandedOver;
   /** The tasks for the mirror to show. */
   tasks: TaskSummary[];
@@ -41,20 +45,38 @@ export class RunContext {
     this.plans = new PlanStore(checkout, this.git, spec);
     this.layout = new MirrorLayout(checkout, spec);
     this.journal = new Journal(this.layout.journal);
-    this.slot = new Slot(checkout, this.git, 1);
+    this.builder = new Slot(checkout, this.git, '1', spec.project);
+    this.reader = new Slot(checkout, this.git, 'read', spec.project);
     this.handedOver = new HandedOver(checkout, spec.branch);
     this.tasks = checkout.snapshot.read()?.tasks ?? [];
-  }
-
-  /** Where agents and checks run. */
-  get workDir(): string {
-    return join(this.slot.worktree.dir, this.spec.project);
   }
 
   /** The lock files that would keep git from fast-forwarding the user's checkout. */
   async checkoutLocks(): Promise<string[]> {
     this.locks ??= await lockPaths(this.git, ['index', 'HEAD', `refs/heads/${this.spec.startBranch}`]);
     return this.locks;
+  }
+
+  /** The project check: the one that the run has, or else the one that these files would give it. */
+  async projectCheckAt(treeish: string): Promise<string | null> {
+    const { projectCheck, awaitsCheck, project } = this.spec;
+    return (
+      projectCheck ??
+      (awaitsCheck ? detectCheck(await filesAround(this.git, treeish, project), project) : null)
+    );
+  }
+
+  /** Once found, a check is fixed for the rest of the run. */
+  async takeUpCheck(commit: string): Promise<void> {
+    const projectCheck = this.spec.projectCheck === null ? await this.projectCheckAt(commit) : null;
+    if (projectCheck === null) return;
+    // A command may have changed the options on disk since they were read.
+    this.checkout.spec.write({ ...(this.checkout.spec.read() ?? this.spec), projectCheck });
+    this.spec.projectCheck = projectCheck;
+    this.journal.tell('check-found', {
+      event: 'notice',
+      message: `The project now has a check: ${projectCheck}`,
+    });
   }
 
   async planAt(commit: string): Promise<Plan> {
@@ -72,8 +94,13 @@ export class RunContext {
   }
 }
 
-/** One activity's view of its run. */
-export interface Job {
+/** A run, and the slot that some work of it uses. */
+export interface Desk {
   run: RunContext;
+  slot: Slot;
+}
+
+/** One activity's view of its run. */
+export interface Job extends Desk {
   signal: AbortSignal;
 }

@@ -10,9 +10,11 @@ import type {
   Refusal,
   ToolStats,
 } from '../domain/attempt.ts';
+import type { Budget } from '../domain/budget.ts';
 import type { RunEvent } from '../domain/events.ts';
 import type { HookCall } from '../domain/hooks.ts';
 import type { Diagnosis } from '../domain/playbook.ts';
+import type { Inspection, Proof } from '../domain/proof.ts';
 import type { RunState } from '../domain/run-state.ts';
 import type { Held, Survey } from '../domain/survey.ts';
 import type { PlanEdit } from '../domain/task.ts';
@@ -37,6 +39,7 @@ export interface SyncResult {
   undelivered: string | null;
   /** The tasks whose edits could not be made. */
   unedited: string[];
+  hasProjectCheck: boolean;
 }
 
 export interface AttemptRequest extends InRun {
@@ -48,6 +51,34 @@ export interface WorkRequest extends AttemptRequest {
   tree: string;
 }
 
+export interface CheckRequest extends WorkRequest {
+  /** Null for the project check. */
+  taskId: string | null;
+  /** The tree has the base's tests in place of the agent's. */
+  baseline: boolean;
+}
+
+export interface ReviewRequest extends WorkRequest {
+  taskIds: string[];
+  /** Why a reviewer must decide. */
+  about: string[];
+  /** Counts the reviews of this attempt. */
+  number: number;
+  allowance: Budget;
+}
+
+export interface ReviewResult {
+  outcome: { kind: 'approved' } | { kind: 'rejected' | 'failed'; reason: string } | Interruption;
+  usage: Usage;
+}
+
+export interface LandRequest extends WorkRequest {
+  taskIds: string[];
+  proof: Proof;
+  /** A person's approval stood in for a review. */
+  approved: boolean;
+}
+
 export interface AgentResult {
   outcome: AgentOutcome;
   usage: Usage;
@@ -55,6 +86,7 @@ export interface AgentResult {
   /** The reason that the agent gave for being blocked. */
   blocker: string | null;
   question: string | null;
+  claimsDone: boolean;
   work: Work;
   /** Whether it changed the files that it was given, which may have been an earlier attempt's. */
   touched: boolean;
@@ -75,8 +107,7 @@ export interface Announcement extends InRun {
   event: RunEvent;
 }
 
-export type Work =
-  { kind: 'changed'; tree: string } | { kind: 'unchanged' } | { kind: 'unfit'; reason: string };
+export type Work = { kind: 'fit'; inspection: Inspection } | { kind: 'unfit'; reason: string };
 
 /** `flaky`: it has failed before on the very same files. */
 export type Verdict = { passed: true; flaky?: true } | { passed: false; refusal: Refusal };
@@ -85,7 +116,7 @@ export type Landing =
   | { kind: 'landed'; commit: string }
   | ({ kind: 'refused' } & Refusal)
   /** A commit hook rewrote the code, which must be checked again. */
-  | { kind: 'rewritten'; tree: string };
+  | { kind: 'rewritten'; inspection: Inspection };
 
 export interface MirrorRequest extends InRun {
   /** Counts the loop's updates, so that one that is replayed is not told twice. */
@@ -103,13 +134,14 @@ export interface Activities {
   checkProject(request: InRun & { commit: string }): Promise<Verdict>;
   /** Which of these tasks' own checks fail on a commit. */
   tryTaskChecks(request: InRun & { commit: string; taskIds: string[] }): Promise<{ failing: string[] }>;
-  /** Readies a worktree at the base, with the work of the last attempt in it. Returns its tree. */
-  prepareWorktree(request: AttemptRequest): Promise<{ tree: string; changed: boolean }>;
-  /** Prepares the worktree if that is still to do, runs or adopts the agent, and captures its work. */
+  /** Readies a worktree at the base, with the work of the last attempt in it, and applies the gates to that. */
+  prepareWorktree(request: AttemptRequest): Promise<Inspection>;
+  /** Prepares the worktree if that is still to do, runs or adopts the agent, captures its work and applies the gates. */
   runAgent(request: AttemptRequest & { briefing: Briefing }): Promise<AgentResult>;
-  /** A task's own check or, with no task named, the project's. */
-  runCheck(request: WorkRequest & { taskId: string | null }): Promise<Verdict>;
-  land(request: WorkRequest & { taskIds: string[] }): Promise<Landing>;
+  runCheck(request: CheckRequest): Promise<Verdict>;
+  applyLateGates(request: WorkRequest): Promise<Verdict>;
+  review(request: ReviewRequest): Promise<ReviewResult>;
+  land(request: LandRequest): Promise<Landing>;
   /** Stops whatever still runs, and saves the attempt's files under its ref. */
   keepWork(request: AttemptRequest & { outcome: AttemptOutcome }): Promise<{ usage: Usage }>;
   /** Has a read-only agent say why a task keeps failing. */

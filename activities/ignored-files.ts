@@ -22,17 +22,19 @@ export async function listIgnored({ worktree }: Slot): Promise<string[]> {
 
 /**
  * Takes the ignored files that agents have made out of the worktree. They cannot land, so a check that
- * passed only thanks to them would fail in every clone.
+ * passed only thanks to them would fail in every clone. Returns the ignored files that are left.
  */
-export async function hideAgentsIgnoredFiles(slot: Slot): Promise<void> {
+export async function hideAgentsIgnoredFiles(slot: Slot): Promise<string[]> {
   const before = new Set(slot.claim.ignoredBefore);
   const { agentsIgnored, keptOut } = slot.state;
   const theirs = (path: string): boolean =>
     agentsIgnored.includes(path) || !(before.has(path) || keptOut.includes(path) || INSTALLED.test(path));
-  const paths = (await listIgnored(slot)).filter(theirs);
+  const ignored = await listIgnored(slot);
+  const paths = ignored.filter(theirs);
   const hidden = agentsIgnored.filter((path) => existsSync(join(slot.worktree.aside, path)));
   slot.save({ agentsIgnored: [...new Set([...hidden, ...paths])] });
   for (const path of paths) move(join(slot.worktree.dir, path), join(slot.worktree.aside, path));
+  return ignored.filter((path) => !theirs(path));
 }
 
 /** Gives them back for the next agent. What a check has made anew meanwhile is a build product, and stays. */

@@ -3,12 +3,15 @@ import { messageOf, Obstacle, UserError } from '../domain/errors.ts';
 import { isSignedObject, UNSIGNED_INPUT } from '../domain/trust.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { fullDisk } from '../workspace/disk.ts';
+import { mask } from '../workspace/secrets.ts';
 import { runAgent } from './agents/build.ts';
 import { diagnose, endDiagnosis } from './agents/diagnose.ts';
+import { review } from './agents/review.ts';
 import { notify, runHook } from './announce.ts';
 import { checkProject, runCheck, tryTaskChecks } from './checks.ts';
 import { type Job, RunContext } from './context.ts';
 import type { Activities, InRun } from './contract.ts';
+import { applyLateGates } from './gates/index.ts';
 import { land } from './land.ts';
 import { mirror } from './mirror.ts';
 import { prepareWorktree } from './prepare.ts';
@@ -52,11 +55,11 @@ export function createActivities(checkout: Checkout): Activities {
       return ApplicationFailure.create({ message, type: 'Obstacle', details: [next], nextRetryDelay });
     }
     if (error instanceof UserError)
-      return ApplicationFailure.nonRetryable(error.message, error.name, error.next);
+      return ApplicationFailure.nonRetryable(mask(error.message), error.name, error.next);
     const activity = `${info.workflowExecution?.runId}/${info.activityId}`;
     errors = { activity, count: errors.activity === activity ? errors.count + 1 : 1 };
-    return ApplicationFailure.fromError(error, {
-      message: messageOf(error),
+    return ApplicationFailure.create({
+      message: mask(messageOf(error)),
       nonRetryable: errors.count >= ERRORS_TOLERATED,
     });
   };
@@ -65,7 +68,8 @@ export function createActivities(checkout: Checkout): Activities {
     <Request extends InRun, Result>(body: (job: Job, request: Request) => Promise<Result>) =>
     async (request: Request): Promise<Result> => {
       const context = Context.current();
-      const job = { run: contextFor(request), signal: context.cancellationSignal };
+      const run = contextFor(request);
+      const job = { run, slot: run.builder, signal: context.cancellationSignal };
       const heart = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
       try {
         const full = !NEED_NO_ROOM.includes(context.info.activityType) && fullDisk(checkout.disks);
@@ -93,6 +97,8 @@ export function createActivities(checkout: Checkout): Activities {
     prepareWorktree: activity(prepareWorktree),
     runAgent: activity(runAgent),
     runCheck: activity(runCheck),
+    applyLateGates: activity(applyLateGates),
+    review: activity(review),
     land: activity(land),
     keepWork: activity(keepWork),
     diagnose: activity(diagnose),

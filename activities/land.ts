@@ -1,5 +1,7 @@
 import { refusal, tasksOf, workRef } from '../domain/attempt.ts';
+import { EVIDENCE_TRAILER, TASK_TRAILER } from '../domain/evidence.ts';
 import { completionMarks } from '../domain/graph.ts';
+import { PROOFS } from '../domain/proof.ts';
 import type { Mark, Task } from '../domain/task.ts';
 import { oneLine } from '../domain/text.ts';
 import { Git } from '../workspace/git/git.ts';
@@ -10,29 +12,39 @@ import { isNamedByText } from '../workspace/plan/identity.ts';
 import { logCompletion } from '../workspace/plan/progress.ts';
 import { type Plan, requireRecorded } from '../workspace/plan/read.ts';
 import { commitWork } from './commit.ts';
-import type { Job, RunContext } from './context.ts';
-import type { Landing, WorkRequest } from './contract.ts';
+import type { Desk, Job, RunContext } from './context.ts';
+import type { Landing, LandRequest } from './contract.ts';
+import { recordVerdicts, sealEvidence } from './evidence.ts';
+import { inspect } from './gates/index.ts';
+import { noteMoment } from './installed.ts';
 import { recordResult } from './result.ts';
-
-export const TASK_TRAILER = 'Ralph-Task';
 
 /** Commits checked work with its status, and moves the run's branch to it. Safe to repeat at any point. */
 export async function land(
   job: Job,
-  { order, tree, taskIds }: WorkRequest & { taskIds: string[] },
+  { order, tree, taskIds, proof, approved }: LandRequest,
 ): Promise<Landing> {
-  const { run } = job;
-  const { slot, plans, journal } = run;
+  const { run, slot } = job;
+  const { plans, journal } = run;
   const plan = await run.planAt(order.base);
   const tasks = taskIds.flatMap((id) => plan.graph.byId.get(id) ?? []);
   const marks = completionMarks(plan.graph, taskIds);
-  const documents = await withCompletion(run, plan, tasks, marks);
+  const documents = await withCompletion(job, plan, tasks, marks);
   const subject = slot.claim.report.commitSubject || subjectOf(tasks);
 
   if (!slot.claim.commit) {
-    const message = `${subject}\n\n${tasks.map(({ id }) => `${TASK_TRAILER}: ${id}\n`).join('')}`;
-    const result = await commitWork(job, order, tree, documents, message);
-    if (result.kind !== 'landed') return result;
+    if (approved) recordVerdicts(run.layout.attempt(order.key), [{ by: 'person', tree, passed: true }]);
+    const trailers = [
+      ...tasks.map(({ id }) => `${TASK_TRAILER}: ${id}`),
+      ...(proof === 'tested' ? [] : [`Ralph-Proof: ${PROOFS[proof]}`]),
+      `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${await sealEvidence(job, order, { tree, proof, taskIds })}`,
+    ];
+    const result = await commitWork(job, order, tree, documents, `${subject}\n\n${trailers.join('\n')}\n`);
+    if (result.kind === 'refused') return result;
+    if (result.kind === 'rewritten') {
+      await slot.restore(result.tree);
+      return { kind: 'rewritten', inspection: await inspect(job, order, result.tree) };
+    }
     slot.note({ commit: result.commit });
   }
   const commit = slot.claim.commit ?? '';
@@ -48,7 +60,8 @@ export async function land(
   slot.note({ ref: null });
   run.justLanded = { base: order.base, commit };
 
-  await recordResult(run, order, { kind: 'landed', commit }, tree);
+  noteMoment(slot, 'landed');
+  recordResult(run, order, { outcome: { kind: 'landed', commit }, ref: null });
   const { owner } = slot.claim;
   journal.tell(`${owner}/commit`, {
     event: 'commit',
@@ -86,7 +99,7 @@ function subjectOf(tasks: readonly Task[]): string {
 }
 
 async function withCompletion(
-  { slot, plans, spec }: RunContext,
+  { slot, run: { plans, spec } }: Desk,
   plan: Plan,
   tasks: readonly Task[],
   marks: Mark[],

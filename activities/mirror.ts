@@ -13,7 +13,11 @@ export async function mirror(
     // The workflow forgets a task once it has landed, so its count of attempts is kept here.
     if (event.event !== 'iteration_done') continue;
     for (const task of run.tasks.filter(({ id }) => event.landed.includes(id))) {
-      Object.assign(task, { status: 'done', attempts: task.id === event.taskId ? event.attempt : 1 });
+      Object.assign(task, {
+        status: 'done',
+        proof: event.proof,
+        attempts: task.id === event.taskId ? event.attempt : 1,
+      });
     }
   }
   publishSnapshot(run.checkout, run.spec, {

@@ -4,14 +4,16 @@ import { join } from 'node:path';
 import { readIfPresent } from '../workspace/files.ts';
 import { detectSetup, type ProjectFiles, type Setup } from '../workspace/toolchain.ts';
 import { type Failure, type Place, runCommand } from './commands.ts';
-import type { Job, RunContext } from './context.ts';
+import type { Desk, Job } from './context.ts';
+import { listIgnored } from './ignored-files.ts';
+import { noteInstalled } from './installed.ts';
 
 interface DueSetup extends Pick<Setup, 'command' | 'folder' | 'produces'> {
   /** Of everything that should make it run again. */
   digest(): string;
 }
 
-async function setupsOf({ slot, spec }: RunContext): Promise<DueSetup[]> {
+async function setupsOf({ slot, run: { spec } }: Desk): Promise<DueSetup[]> {
   const { dir } = slot.worktree;
   const read = (path: string): Buffer => readIfPresent(join(dir, path)) ?? Buffer.alloc(0);
   const files: ProjectFiles = {
@@ -40,11 +42,13 @@ async function setupsOf({ slot, spec }: RunContext): Promise<DueSetup[]> {
 
 /** Runs the set-up commands whose lockfile has changed since they last ran in this worktree. */
 export async function ensureSetup(job: Job, place: Place, tree: string): Promise<Failure | null> {
-  const { slot, spec } = job.run;
-  for (const [index, { command, folder, digest }] of (await setupsOf(job.run)).entries()) {
+  const { slot } = job;
+  const { spec } = job.run;
+  for (const [index, { command, folder, digest }] of (await setupsOf(job)).entries()) {
     if (slot.state.setups[command] === digest()) continue;
     // A set-up that fails halfway leaves nothing that can be relied on.
     slot.save({ setups: { ...slot.state.setups, [command]: '' } });
+    const before = await listIgnored(slot);
     const { failure } = await runCommand(job, place, {
       name: `setup-${index + 1}`,
       label: 'the set-up command',
@@ -57,6 +61,7 @@ export async function ensureSetup(job: Job, place: Place, tree: string): Promise
     // Whatever it made that git does not ignore is not the agent's work, and has to outlast cleaning.
     await slot.keepOut(await slot.worktree.git.list(['ls-files', '-z', '--others', '--exclude-standard']));
     await slot.restore(tree);
+    await noteInstalled(slot, before);
     slot.save({ setups: { ...slot.state.setups, [command]: digest() } });
   }
   return null;

@@ -1,5 +1,4 @@
-import { constants, existsSync } from 'node:fs';
-import { cp } from 'node:fs/promises';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import type { Checkout } from '../workspace/checkout.ts';
@@ -23,8 +22,12 @@ const claimSchema = z.object({
   captured: text.nullable(),
   /** How often its agent has been started again after an outage. */
   outages: z.number(),
-  /** What the agent's closing report offers for the commit. */
-  report: z.object({ commitSubject: text.optional(), progressNote: text.optional() }),
+  /** What the agent's closing report claims, and offers for the commit. */
+  report: z.object({
+    commitSubject: text.optional(),
+    progressNote: text.optional(),
+    requestedStatus: text.optional(),
+  }),
   /** The commit that is about to land, or has. */
   commit: text.nullable(),
 });
@@ -35,6 +38,9 @@ const stateSchema = z.object({
   setups: z.record(text, text),
   /** Files that were copied in or that set-up made, which must never land. */
   keptOut: z.array(text),
+  /** The outermost ignored files and folders that were copied in, and those that set-up made. */
+  copied: z.array(text),
+  installed: z.array(text),
   /** Ignored files that an agent made, which checks must not see. */
   agentsIgnored: z.array(text),
   /** The latest checks to have failed in this worktree, each with its tree. */
@@ -48,30 +54,38 @@ const EMPTY: State = {
   claim: null,
   setups: {},
   keptOut: [],
+  copied: [],
+  installed: [],
   agentsIgnored: [],
   failedChecks: [],
 };
 
-export function stepsFolder(checkout: Checkout, slot: number): string {
-  return checkout.privatePath('slots', String(slot), '.steps');
+const STEPS = '.steps';
+
+/** The folder of each slot's steps. */
+export function stepsFolders(checkout: Checkout): string[] {
+  const slots = checkout.privatePath('slots');
+  return (existsSync(slots) ? readdirSync(slots) : []).map((name) => join(slots, name, STEPS));
 }
 
 /** A reused worktree and the processes in it. It has one owner at a time. */
 export class Slot {
   readonly worktree: Worktree;
+  /** Where agents and checks run. */
+  readonly workDir: string;
+  /** Holds the worktree, and what ralph notes about it. */
+  readonly folder: string;
   private readonly file: JsonFile<State>;
   private current: State;
   /** The tree that the files are known to be exactly; null once any process may have touched them. */
   pristine: string | null = null;
 
-  constructor(
-    private readonly checkout: Checkout,
-    private readonly repository: Git,
-    private readonly number: number,
-  ) {
-    const folder = checkout.privatePath('slots', String(number));
+  constructor(checkout: Checkout, repository: Git, name: string, project: string) {
+    const folder = checkout.privatePath('slots', name);
+    this.folder = folder;
     // Some tools name things after the project's folder, so the worktree has the same name.
     this.worktree = new Worktree(repository, folder, join(folder, basename(checkout.root) || 'root'));
+    this.workDir = join(this.worktree.dir, project);
     this.file = new JsonFile(join(folder, '.slot.json'), stateSchema);
     this.current = this.file.read() ?? EMPTY;
   }
@@ -97,7 +111,7 @@ export class Slot {
   }
 
   step(name: string): Step {
-    return new Step(stepsFolder(this.checkout, this.number), name);
+    return new Step(join(this.folder, STEPS), name);
   }
 
   /** For a check or a commit, whose files ralph can put back. */
@@ -105,7 +119,7 @@ export class Slot {
     this.worktree.linked ? undefined : new Error('The worktree was deleted.');
 
   async stopProcesses(): Promise<void> {
-    await discardSteps(stepsFolder(this.checkout, this.number));
+    await discardSteps(join(this.folder, STEPS));
   }
 
   /** Hands the slot to a new owner, at `base`. The last owner's work must have been saved. */
@@ -124,14 +138,13 @@ export class Slot {
     });
     this.pristine = null;
     await this.restore(claim.base);
-    await this.copyIncluded();
   }
 
   /** Makes the files exactly `tree`, on the claim's base, creating the worktree if it is not there. */
   async restore(tree: string): Promise<void> {
     const { base } = this.claim;
     if (!this.worktree.exists) {
-      this.save({ setups: {}, keptOut: [], failedChecks: [] });
+      this.save({ setups: {}, keptOut: [], copied: [], installed: [], failedChecks: [] });
       await this.worktree.create(base);
     } else if (this.pristine === tree) return;
     this.pristine = null;
@@ -144,27 +157,5 @@ export class Slot {
     if (paths.every((path) => this.current.keptOut.includes(path))) return;
     this.save({ keptOut: [...new Set([...this.current.keptOut, ...paths])] });
     await this.worktree.keepOut(this.current.keptOut);
-  }
-
-  /** Copies in the ignored files that `.worktreeinclude` lists, such as `.env`. */
-  private async copyIncluded(): Promise<void> {
-    const { root } = this.checkout;
-    if (!existsSync(join(root, '.worktreeinclude'))) return;
-    const listed = await this.repository.run([
-      'ls-files',
-      '-z',
-      '--others',
-      '--ignored',
-      '--exclude-from=.worktreeinclude',
-    ]);
-    const ignored = await this.repository.ask(['check-ignore', '-z', '--stdin'], { input: listed });
-    const paths = ignored?.split('\0').filter(Boolean) ?? [];
-    await this.keepOut(paths);
-    for (const path of paths) {
-      await cp(join(root, path), join(this.worktree.dir, path), {
-        recursive: true,
-        mode: constants.COPYFILE_FICLONE,
-      });
-    }
   }
 }

@@ -2,22 +2,25 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../domain/errors.ts';
 import { listed, oneLine } from '../domain/text.ts';
+import type { Change } from '../workspace/git/changes.ts';
 import { updateOwnRef } from '../workspace/git/locks.ts';
 import { undoAgentsBranchMoves } from './branch-guard.ts';
-import type { RunContext } from './context.ts';
-import type { Work } from './contract.ts';
+import type { Desk } from './context.ts';
+import { refreshTools } from './installed.ts';
 import type { Claim } from './slot.ts';
 
+export type Capture = { kind: 'fit'; tree: string; changes: Change[] } | { kind: 'unfit'; reason: string };
+
 /** Captures the files that the agent left, with its own commits folded in and its edits to the plan dropped. */
-export async function captureWork(run: RunContext): Promise<Work> {
-  const { slot, plans } = run;
+export async function captureWork(desk: Desk): Promise<Capture> {
+  const { slot, run } = desk;
   const { worktree, claim } = slot;
-  await undoAgentsBranchMoves(run);
+  await undoAgentsBranchMoves(desk);
   if (!worktree.exists) return { kind: 'unfit', reason: 'the worktree was deleted' };
   const { linked } = worktree;
-  let changes: Awaited<ReturnType<typeof worktree.stageAll>>;
+  let changes: Change[];
   try {
-    changes = await worktree.stageAll(claim.base, plans.trackedPaths);
+    changes = await worktree.stageAll(claim.base, run.plans.trackedPaths);
   } catch (error) {
     if (!/does not have a commit|invalid path|Permission denied/.test(messageOf(error))) throw error;
     return {
@@ -25,7 +28,7 @@ export async function captureWork(run: RunContext): Promise<Work> {
       reason: `git cannot add the files: ${oneLine(messageOf(error).replace(/^.*?: /, ''))}`,
     };
   }
-  if (!linked && changes.some(({ deleted }) => deleted)) {
+  if (!linked && changes.some(({ kind }) => kind === 'deleted')) {
     await worktree.remove();
     return { kind: 'unfit', reason: 'the worktree was deleted' };
   }
@@ -44,18 +47,18 @@ export async function captureWork(run: RunContext): Promise<Work> {
       reason: `${oneLine(listed(unheld))} is a git repository of its own, whose files cannot land`,
     };
   }
-  return changes.length > 0 ? { kind: 'changed', tree } : { kind: 'unchanged' };
+  return { kind: 'fit', tree, changes };
 }
 
 /** Stops the slot's processes and puts its owner's unlanded work under the owner's ref. */
-export async function shelveWork(run: RunContext): Promise<void> {
-  const { slot } = run;
+export async function shelveWork(desk: Desk): Promise<void> {
+  const { slot, run } = desk;
   await slot.stopProcesses();
   const { ref, start, captured, base } = slot.state.claim ?? {};
   if (!ref || !start || !base) return;
   // The repository at this path may have been replaced, and the work's base with it.
   if ((await run.git.attempt(['cat-file', '-e', base])).ok) {
-    if (!captured) await captureWork(run);
+    if (!captured) await captureWork(desk);
     const tree = slot.claim.captured ?? start;
     const message = `Unlanded work: ${ref.split('/').at(-1)}`;
     const commit = await run.git.run([
@@ -74,11 +77,12 @@ export async function shelveWork(run: RunContext): Promise<void> {
 
 /** Gives the slot a new owner. Work that a crash or a terminated run left in it is saved first. */
 export async function takeSlot(
-  run: RunContext,
+  desk: Desk,
   claim: Pick<Claim, 'owner' | 'base' | 'ref'>,
   { fresh = false } = {},
 ): Promise<void> {
-  await shelveWork(run);
-  if (fresh) await run.slot.worktree.remove();
-  await run.slot.take(claim);
+  await shelveWork(desk);
+  if (fresh) await desk.slot.worktree.remove();
+  await desk.slot.take(claim);
+  await refreshTools(desk);
 }

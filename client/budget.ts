@@ -18,7 +18,7 @@ export function changeBudget(
   };
   const spec = checkout.spec.read();
   if (!spec || Object.keys(budget).length === 0) return budget;
-  requireCountable(spec.providers, budget);
+  requireCountable([...spec.providers, spec.reviewer ?? spec.providers[0]], budget);
   const { options } = spec;
   checkout.spec.write({
     ...spec,

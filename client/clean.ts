@@ -38,14 +38,14 @@ export async function clean(
   return withLock(startLock(checkout), async () => {
     requireIdle();
     const run = new RunContext(checkout, spec);
-    const { layout, slot } = run;
-    const runs = oldRuns(layout, reset ? 0 : 1, (!reset && checkout.snapshot.read()?.state.records) || []);
+    const { layout, builder: slot } = run;
+    const runs = oldRuns(layout, reset ? null : 1, (!reset && checkout.snapshot.read()?.state.records) || []);
     const files = reset ? [layout.status, layout.summary, deadLetterFile(layout)].filter(existsSync) : [];
     const removed = [...runs, ...files, ...[slot.worktree.dir].filter(existsSync)];
     if (!dryRun) {
-      await shelveWork(run);
-      await slot.worktree.remove();
-      for (const folder of runs) removeRun(folder);
+      await shelveWork({ run, slot });
+      for (const { worktree } of [slot, run.reader]) await worktree.remove();
+      for (const folder of runs) removeRun(folder, { keepManifests: !reset });
       for (const file of files) rmSync(file);
     }
     if (reset && !dryRun) {

@@ -88,6 +88,6 @@ async function examineTemporal(home: Home): ReturnType<Probe> {
 
 async function examineProject(cwd: string): Promise<string> {
   const { spec, plan } = await preflight({ cwd });
-  const check = spec.projectCheck ?? 'their own checks';
+  const check = spec.projectCheck ?? 'their own checks or a reviewer';
   return `${spec.files.plan.path}: ${plural(plan.tasks.length, 'task')} for ${spec.providers[0].name}, proved by ${check}`;
 }

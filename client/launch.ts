@@ -69,6 +69,9 @@ function firstState(spec: RunSpec, last: Snapshot | null, continuation: Continua
     ...{ runId, limits, autonomous, diagnoses },
     startedAt: Date.now(),
     providers: spec.providers.map(({ name }) => name),
+    // The first provider's fallbacks stand in for it as a reviewer too.
+    reviewer: spec.reviewer && spec.reviewer.name !== spec.providers[0].name ? spec.reviewer.name : null,
+    reviewEach: spec.reviewEach,
     hooks: Object.keys(spec.hooks) as HookName[],
     notifies: notify.desktop !== null || notify.webhook !== null,
     records: last?.state.records ?? [],
@@ -109,13 +112,12 @@ async function record(
   });
   for (const message of warnings) journal.tell(message, { event: 'warning', type: 'preflight', message });
   checkout.spec.write(spec);
-  const attempts = new Map(last?.tasks.map((task) => [task.id, task.attempts]));
   publishSnapshot(checkout, spec, {
     revision: 0,
     state,
     announcing: false,
     planDigest: '',
-    tasks: summarise(plan.tasks, attempts),
+    tasks: summarise(plan.tasks, last?.tasks),
   });
 }
 

@@ -14,6 +14,7 @@ const FLAGS: [keyof RunOptions, string, string[]][] = [
   ['model', '--model', ['defaults', 'model']],
   ['fallback', '--fallback', ['defaults', 'fallback']],
   ['autonomous', '--autonomous', ['defaults', 'autonomous']],
+  ['reviewEach', '--review-each', ['review', 'each']],
   ['maxCost', '--max-cost', ['defaults', 'max_cost']],
   ['maxTokens', '--max-tokens', ['defaults', 'max_tokens']],
   ['maxTime', '--max-time', ['defaults', 'max_time']],

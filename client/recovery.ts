@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { workRef } from '../domain/attempt.ts';
 import type { DeadLetter } from '../domain/dead-letter.ts';
 import { UserError } from '../domain/errors.ts';
-import type { Diagnosis, Remedy } from '../domain/playbook.ts';
+import { type Diagnosis, REMEDIES, type Remedy } from '../domain/playbook.ts';
 import type { TaskRecord } from '../domain/record.ts';
+import { approvalOf } from '../domain/remediation.ts';
 import { recordOf } from '../domain/run-state.ts';
 import type { TaskView } from '../domain/status.ts';
 import { listed, shellQuote } from '../domain/text.ts';
@@ -56,20 +58,33 @@ export async function requeue(
   return ids;
 }
 
-/** With no name, approves the one proposal that there is. */
-export async function approve(checkout: Checkout, say: Say, name: string | undefined): Promise<DeadLetter> {
-  const letters =
-    name === undefined ? await listDeadLetters(checkout) : [await findDeadLetter(checkout, name)];
-  const [letter, ...others] = letters.filter(({ proposal }) => proposal !== null);
-  if (!letter) throw new UserError('Nothing waits for approval.', 'See `ralph dead-letter list`.');
+/** With no name, approves the one thing that waits for it. Returns what that was, in words. */
+export async function approve(checkout: Checkout, say: Say, name: string | undefined): Promise<string> {
+  const named = name === undefined ? undefined : await findTask(checkout, name);
+  const { records = [], active, ending } = lastRun(checkout)?.snapshot.state ?? {};
+  const [first, ...others] = records.flatMap((record) => {
+    const approval = (!named || record.taskId === named.id) && approvalOf(record);
+    return approval ? { taskId: record.taskId, approval } : [];
+  });
+  if (!first)
+    throw new UserError(
+      `Nothing${named ? ` of ${named.id}` : ''} waits for approval.`,
+      'See `ralph dead-letter list`.',
+    );
+  const { taskId, approval } = first;
   if (others.length > 0) {
     throw new UserError(
-      `${listed([letter, ...others].map(({ taskId }) => taskId))} each wait for approval.`,
-      `Name one, as in \`ralph approve ${shellQuote(letter.taskId)}\`.`,
+      `${listed([first, ...others].map((one) => one.taskId))} each wait for approval.`,
+      `Name one, as in \`ralph approve ${shellQuote(taskId)}\`.`,
     );
   }
-  await request(checkout, say, [{ kind: 'approve', taskId: letter.taskId }]);
-  return letter;
+  if (!ending && active?.key.taskId === taskId)
+    throw new UserError(
+      `An agent is at work on ${taskId}.`,
+      'Wait for it, or end it with `ralph stop --now`, and approve then.',
+    );
+  await request(checkout, say, [{ kind: 'approve', taskId }]);
+  return `${taskId}: ${'work' in approval ? `land the work under ${workRef(approval.work.key)}` : REMEDIES[approval.proposal]}`;
 }
 
 export async function recover(checkout: Checkout, say: Say, name: string): Promise<string> {

@@ -33,7 +33,7 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
 
   if (!last) {
     const { plan, name } = await (await import('./project.ts')).openProject({ cwd });
-    return idleStatus(checkout.workflowId, name, summarise(requireValid(plan, name).tasks, new Map()));
+    return idleStatus(checkout.workflowId, name, summarise(requireValid(plan, name).tasks));
   }
 
   const { spec, snapshot } = last;
@@ -59,7 +59,7 @@ async function editedTasks(
       await readPlan(documents, { name: files.plan.path, ownLog: files.ownLog }),
       files.plan.path,
     );
-    return summarise(plan.tasks, new Map(snapshot.tasks.map((task) => [task.id, task.attempts])));
+    return summarise(plan.tasks, snapshot.tasks);
   } catch (error) {
     if (error instanceof UserError) return undefined;
     throw error;

@@ -50,7 +50,7 @@ async function detailsOf({ project, checkout }: Opened): Promise<TaskDetail[]> {
   const inRun = new Map(
     (checkout ? (await readStatus(checkout, project.dir)).tasks : []).map((view) => [view.id, view]),
   );
-  const views = taskViews(summarise(tasks, new Map()), null).map((view) => {
+  const views = taskViews(summarise(tasks), null).map((view) => {
     const known = inRun.get(view.id);
     // The file may be ahead of the run by an edit, or behind it by work that is not yet handed over.
     return known &&

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { RunContext } from '../activities/context.ts';
 import { isAlive } from '../activities/process/identity.ts';
 import { liveSteps } from '../activities/process/step.ts';
-import { stepsFolder } from '../activities/slot.ts';
+import { stepsFolders } from '../activities/slot.ts';
 import { shelveWork } from '../activities/work.ts';
 import { messageOf } from '../domain/errors.ts';
 import { endSteps } from '../worker/engine/stop.ts';
@@ -121,10 +121,10 @@ async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Found> {
 }
 
 async function* leftovers(run: RunContext): AsyncGenerator<Found> {
-  const { checkout, slot } = run;
+  const { checkout, builder: slot } = run;
   // The last run's worker may still be running its stop hook.
   if (isServed(checkout) && checkout.snapshot.read()?.announcing) return;
-  for (const { name, pid } of liveSteps(stepsFolder(checkout, 1))) {
+  for (const { name, pid } of stepsFolders(checkout).flatMap(liveSteps)) {
     const problem = `The ${name} process (pid ${pid}) belongs to no open run.`;
     yield { kind: 'orphan', problem, remedy: 'End it.', repair: () => endSteps(checkout) };
   }
@@ -135,7 +135,7 @@ async function* leftovers(run: RunContext): AsyncGenerator<Found> {
       kind: 'stale_claim',
       problem,
       remedy: `Keep its work under ${claim.ref}.`,
-      repair: () => shelveWork(run),
+      repair: () => shelveWork({ run, slot }),
     };
   }
   if (slot.worktree.lost) {

@@ -5,7 +5,8 @@ export type ProviderName = (typeof PROVIDER_NAMES)[number];
 
 export type ToolKind = 'read' | 'write' | 'bash' | 'other';
 
-export type Role = 'build' | 'diagnose';
+export const ROLES = ['build', 'diagnose', 'review'] as const;
+export type Role = (typeof ROLES)[number];
 
 /** The provider turned the work away, and waiting cures it. */
 export interface Busy {

@@ -1,6 +1,7 @@
 import type { Busy, ProviderName, Unusable } from './agent.ts';
 import type { Budget } from './budget.ts';
-import type { Evidence, Tried, Trigger } from './record.ts';
+import type { Proof } from './proof.ts';
+import type { Signs, Tried, Trigger } from './record.ts';
 import { slug } from './text.ts';
 
 /** Names one attempt for good: its files, its processes and the ref of its work all derive from this. */
@@ -58,9 +59,17 @@ export interface AttemptOrder extends AgentOrder {
   /** Tasks for the same agent to do as well. Each is done only if its own check passes. */
   companions: TaskRef[];
   projectCheck: ProjectCheckState;
-  /** `setup`: in a new worktree. Either way the checks run first, as they may now pass with no agent. */
-  recheck: 'plain' | 'setup' | null;
+  /**
+   * Why the earlier work is judged again before any agent starts: it may pass now (`plain`), or in a new
+   * worktree (`setup`); its review was cut short (`review`); or a person has `approved` it.
+   */
+  recheck: Recheck | null;
+  reviewer: ProviderName;
+  reviewEach: boolean;
 }
+
+export const RECHECKS = ['plain', 'setup', 'review', 'approved'] as const;
+export type Recheck = (typeof RECHECKS)[number];
 
 /** What the loop knows that belongs in an attempt's prompt. */
 export interface Briefing {
@@ -88,18 +97,24 @@ export interface Unproved extends Refusal {
 /** An agent of any role may end like this. It is no fault of the task's, and spends no attempt. */
 export type Interruption = { kind: 'stopped' } | { kind: 'over_budget' } | Busy | Unusable;
 
+export interface Landed {
+  kind: 'landed';
+  commit: string;
+  /** Null if the project check was not run. */
+  projectGreen: boolean | null;
+  taskIds: string[];
+  unproved: Unproved[];
+  flaky: boolean;
+  proof: Proof;
+}
+
 export type AttemptOutcome =
-  | {
-      kind: 'landed';
-      commit: string;
-      projectGreen: boolean;
-      taskIds: string[];
-      unproved: Unproved[];
-      flaky: boolean;
-    }
-  | ({ kind: 'refused'; reason: string } & Evidence)
+  | Landed
+  /** `approvable`: it passed its checks, and only the want of a reviewer's approval kept it from landing. */
+  | ({ kind: 'refused'; reason: string; approvable?: boolean } & Signs)
   | { kind: 'blocked'; reason: string; question: string | null }
-  | Interruption;
+  /** `reviewing`: it was the reviewer that was interrupted, and the work is finished. */
+  | (Interruption & { reviewing?: boolean });
 
 /** For a refusal that no command's output explains. */
 export function refusal(reason: string): Refusal {
@@ -117,7 +132,7 @@ export function projectCheckBinds({
   task,
   projectCheck,
 }: Pick<AttemptOrder, 'task' | 'projectCheck'>): boolean {
-  return projectCheck === 'green' || (projectCheck === 'red' && !task.hasOwnCheck);
+  return projectCheck === 'green' || !task.hasOwnCheck;
 }
 
 /** What an agent did in one attempt, under the names that Ralphie's events use. */

@@ -1,7 +1,7 @@
 import type { Ending } from './ending.ts';
 import type { RunState } from './run-state.ts';
 import { formatDuration, plural } from './text.ts';
-import { dollars, estimatedCost, tokensOf } from './usage.ts';
+import { dollars, estimatedCost, tokensOf, type Usage } from './usage.ts';
 
 /** Null is no limit. */
 export interface Budget {
@@ -30,14 +30,14 @@ export function withClock(state: RunState, now: number): RunState {
 
 type Spending = Pick<RunState, 'limits' | 'usage' | 'clock'>;
 
+const less = (limit: number | null, spent: number): number | null => (limit === null ? null : limit - spent);
+
 export function budgetLeft({ limits, usage, clock }: Spending, now: number): Budget {
-  const less = (limit: number | null, spent: number): number | null =>
-    limit === null ? null : limit - spent;
-  return {
-    costUsd: less(limits.costUsd, estimatedCost(usage)),
-    tokens: less(limits.tokens, tokensOf(usage)),
-    timeMs: less(limits.timeMs, elapsedMs(clock, now)),
-  };
+  return { ...budgetAfter(limits, usage), timeMs: less(limits.timeMs, elapsedMs(clock, now)) };
+}
+
+export function budgetAfter({ costUsd, tokens, timeMs }: Budget, usage: Usage): Budget {
+  return { costUsd: less(costUsd, estimatedCost(usage)), tokens: less(tokens, tokensOf(usage)), timeMs };
 }
 
 const KINDS = [

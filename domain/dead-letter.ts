@@ -1,7 +1,7 @@
 import { workRef } from './attempt.ts';
 import { type Diagnosis, REMEDIES, type Remedy } from './playbook.ts';
 import { type AttemptClass, lastFailure, type TaskRecord } from './record.ts';
-import { proposalOf } from './remediation.ts';
+import { approvalOf } from './remediation.ts';
 import { shellQuote } from './text.ts';
 
 /** A task that waits for a person, as `.ralph/dead-letter.json` and `ralph dead-letter` show it. */
@@ -19,6 +19,8 @@ export interface DeadLetter {
   diagnosisFailure: string | null;
   /** The change to the plan that `ralph approve` would make. */
   proposal: Remedy | null;
+  /** The ref of work that passed its checks but not its review, which `ralph approve` would land. */
+  approvable: string | null;
   remediesTried: Remedy[];
   history: { attempt: number; class: AttemptClass; reason: string; ref: string }[];
   next: string;
@@ -37,9 +39,14 @@ export function causeOf(record: TaskRecord): string {
 
 export function nextForPerson(record: TaskRecord): string {
   const id = shellQuote(record.taskId);
-  const { remedy } = record.recovery;
-  if (remedy && proposalOf(record))
-    return `See \`ralph dead-letter show ${id}\`; \`ralph approve ${id}\` will ${REMEDIES[remedy]}.`;
+  const approval = approvalOf(record);
+  if (approval) {
+    const effect =
+      'work' in approval
+        ? `land attempt ${approval.work.key.number} despite its review`
+        : REMEDIES[approval.proposal];
+    return `See \`ralph dead-letter show ${id}\`; \`ralph approve ${id}\` will ${effect}.`;
+  }
   if (record.question && record.setAside === 'blocked')
     return `Answer with \`ralph requeue ${id} --hint "…"\`.`;
   return `See \`ralph dead-letter show ${id}\`, then try again with \`ralph requeue ${id} --hint "…"\`.`;
@@ -47,6 +54,7 @@ export function nextForPerson(record: TaskRecord): string {
 
 export function deadLetterOf(record: TaskRecord, title: string): DeadLetter {
   const { taskId, attempts, question, history, recovery } = record;
+  const approval = approvalOf(record);
   return {
     taskId,
     title,
@@ -57,7 +65,8 @@ export function deadLetterOf(record: TaskRecord, title: string): DeadLetter {
     question: record.setAside === 'blocked' ? question : null,
     diagnosis: recovery.diagnosis,
     diagnosisFailure: recovery.failure,
-    proposal: proposalOf(record) && recovery.remedy,
+    proposal: approval && 'proposal' in approval ? approval.proposal : null,
+    approvable: approval && 'work' in approval ? workRef(approval.work.key) : null,
     remediesTried: recovery.tried,
     history: history.map(({ key, reason, ...tried }) => ({
       attempt: key.number,

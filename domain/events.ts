@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { CATEGORIES, REMEDIES, type Remedy } from './playbook.ts';
+import { PROOFS, type Proof } from './proof.ts';
 import { ATTEMPT_CLASSES } from './record.ts';
+import { reviewSchema } from './review.ts';
 import { usageSchema } from './snapshot.ts';
 
 const text = z.string();
@@ -48,9 +50,19 @@ export const runEventSchema = z.discriminatedUnion('event', [
     command: text,
     passed: z.boolean(),
     flaky: z.boolean(),
+    baseline: z.boolean(),
     duration_ms: count,
     excerpt: text,
     log: text,
+  }),
+  event('reviewing', 'A reviewer is to decide what the machine cannot.', {
+    taskId: text,
+    about: z.array(text),
+  }),
+  event('review', 'Its verdict; null if it gave none.', {
+    taskId: text,
+    verdict: reviewSchema.shape.verdict.nullable(),
+    findings: reviewSchema.shape.findings,
   }),
   event('commit', "A task's commit has landed.", { taskId: text, hash: text, message: text }),
   event('task_complete', 'A task is done.', { taskId: text, index: count, text }),
@@ -62,6 +74,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     class: z.enum(ATTEMPT_CLASSES).nullable(),
     reason: text.nullable(),
     landed: z.array(text),
+    proof: z.enum(Object.keys(PROOFS) as Proof[]).nullable(),
     duration_ms: count,
     stats: z.object({ toolsStarted: count, reads: count, writes: count, commands: count, metaOps: count }),
   }),

@@ -20,7 +20,7 @@ export interface Hold {
   reason: string;
 }
 
-type Providers = Pick<RunState, 'providers' | 'holds'>;
+type Providers = Pick<RunState, 'providers' | 'reviewer' | 'holds'>;
 
 export function holdOn({ holds }: Providers, provider: ProviderName): Hold | undefined {
   return holds.find((hold) => hold.provider === provider);
@@ -28,18 +28,27 @@ export function holdOn({ holds }: Providers, provider: ProviderName): Hold | und
 
 /** The most preferred provider that is not held, so work returns to it as soon as its hold lapses. */
 export function freeProvider(state: Providers, now: number): ProviderName | undefined {
-  return state.providers.find((name) => {
+  const isFree = (name: ProviderName): boolean => {
     const hold = holdOn(state, name);
     return !hold || (hold.until !== null && hold.until <= now);
-  });
+  };
+  // A reviewer that was chosen by name has no stand-in, and work that it must judge is waiting.
+  return state.reviewer === null || isFree(state.reviewer) ? state.providers.find(isFree) : undefined;
 }
 
-/** While every provider is held: the hold that lapses first. */
+/** While no agent can start: the hold that must lapse for one to. */
 export function waitingFor(state: Providers): (Hold & { until: number }) | undefined {
-  if (state.holds.length < state.providers.length) return undefined;
-  return state.holds
-    .flatMap(({ until, ...hold }) => (until === null ? [] : { ...hold, until }))
-    .sort((a, b) => a.until - b.until)[0];
+  const timed = (names: readonly (ProviderName | null)[]): (Hold & { until: number })[] =>
+    state.holds.flatMap(({ until, ...hold }) =>
+      until !== null && names.includes(hold.provider) ? { ...hold, until } : [],
+    );
+  const allHeld = state.providers.every((name) => holdOn(state, name));
+  const builders = allHeld
+    ? timed(state.providers)
+        .sort((a, b) => a.until - b.until)
+        .slice(0, 1)
+    : [];
+  return [...builders, ...timed([state.reviewer])].sort((a, b) => b.until - a.until)[0];
 }
 
 export function served(state: RunState, provider: ProviderName): RunState {
@@ -63,7 +72,7 @@ export function turnedAway(
   });
   if (outcome.kind === 'unusable') {
     // A fallback that does not work is no reason to stop waiting for the provider that does.
-    return provider === state.providers[0]
+    return provider === state.providers[0] || provider === state.reviewer
       ? halted(reason, outcome.remedy)
       : held({ until: null, since: now, times: 1 });
   }
@@ -84,7 +93,7 @@ export function turnedAway(
     const hold = holdOn(next, name);
     return !!hold && (hold.until === null || now - hold.since >= PATIENCE_MS);
   };
-  if (!state.providers.every(hopeless)) return next;
+  if (!(provider === state.reviewer ? [provider] : state.providers).every(hopeless)) return next;
   return halted(
     `The provider has turned work away for ${formatDuration(now - since)}: ${reason}`,
     'Once it is back, run `ralph resume`.',

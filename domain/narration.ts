@@ -56,6 +56,7 @@ export function attemptEndedEvents(
       class: tried?.class ?? (landed ? 'complete' : null),
       reason: 'reason' in outcome ? outcome.reason : null,
       landed: landed?.taskIds ?? [],
+      proof: landed?.proof ?? null,
       duration_ms: now - since,
       stats,
     },
@@ -67,7 +68,11 @@ export function attemptEndedEvents(
       }),
     ),
     ...failed.flatMap((id) => setAsideEvents(recordOf(after, id))),
-    ...holdEvents(active, after, now),
+    ...holdEvents(
+      'reviewing' in outcome ? { ...active, provider: after.reviewer ?? active.provider } : active,
+      after,
+      now,
+    ),
   ];
 }
 

@@ -1,4 +1,4 @@
-import type { AttemptKey, TaskRef } from './attempt.ts';
+import type { AttemptKey, Recheck, TaskRef } from './attempt.ts';
 import type { Diagnosis, Remedy } from './playbook.ts';
 
 export const ATTEMPT_CLASSES = [
@@ -20,6 +20,8 @@ export interface Tried {
   signature: string;
   /** The files that it left; null if it changed none. */
   tree: string | null;
+  /** A person may let it land. */
+  approvable?: boolean;
 }
 
 /** Why a task is to be diagnosed. */
@@ -63,6 +65,8 @@ export interface TaskRecord {
   question: string | null;
   hint: string | null;
   splittable: boolean;
+  /** For the next attempt, whatever its remedy says. */
+  recheck: Recheck | null;
   recovery: Recovery;
 }
 
@@ -80,6 +84,7 @@ export function newRecord({ id, fingerprint }: Pick<TaskRef, 'id' | 'fingerprint
     question: null,
     hint: null,
     splittable: false,
+    recheck: null,
     recovery: {
       due: null,
       tried: [],
@@ -113,7 +118,7 @@ export function lastFailure(record: TaskRecord | undefined): string | null {
   return record?.history.at(-1)?.reason ?? null;
 }
 
-export interface Evidence {
+export interface Signs {
   tree: string | null;
   signature: string;
   /** Whether the agent changed the files that it was given. */
@@ -125,7 +130,7 @@ export interface Evidence {
 /** Goes by hashes alone, never by what the agent says of its work. */
 export function classify(
   history: readonly Tried[],
-  { tree, signature, touched, agentFailed }: Evidence,
+  { tree, signature, touched, agentFailed }: Signs,
 ): AttemptClass {
   const fresh = touched && !history.some((tried) => tried.tree === tree);
   if (!fresh) return agentFailed ? 'failed' : 'no_progress';

@@ -2,7 +2,7 @@ import type { ProviderName } from './agent.ts';
 import type { DiagnosisOrder } from './attempt.ts';
 import { budgetLeft } from './budget.ts';
 import { changesPlan, type Diagnosis, type Remedy, type Situation, takesAttempt } from './playbook.ts';
-import { type TaskRecord, withRecovery } from './record.ts';
+import { type TaskRecord, type Tried, withRecovery } from './record.ts';
 import { type Active, type RunState, withRecord } from './run-state.ts';
 import type { PlanEdit } from './task.ts';
 
@@ -92,6 +92,23 @@ export function proposalOf({
   recovery: { remedy, diagnosis },
 }: TaskRecord): PlanEdit | null {
   return setAside && diagnosis && remedy ? editFor(taskId, remedy, diagnosis) : null;
+}
+
+/** What `ralph approve` would let through: the last attempt's work, else a proposal, else an earlier attempt's work. */
+export function approvalOf(record: TaskRecord): { work: Tried } | { proposal: Remedy } | null {
+  const work = record.history.findLast(({ approvable }) => approvable);
+  const { remedy } = record.recovery;
+  if (remedy && proposalOf(record) && work !== record.history.at(-1)) return { proposal: remedy };
+  return work ? { work } : null;
+}
+
+/** The work is checked once more, and then lands with no review. */
+export function workApproved(state: RunState, record: TaskRecord, { key }: Tried): RunState {
+  const history = record.history.map((tried) => ({ ...tried, approvable: false }));
+  return withRecord(
+    state,
+    withRecovery({ ...revived(record), history, earlier: [key], recheck: 'approved' }, { remedy: null }),
+  );
 }
 
 function editFor(taskId: string, remedy: Remedy, { parts, clarification }: Diagnosis): PlanEdit | null {

@@ -1,6 +1,6 @@
 import type { Budget } from './budget.ts';
 import { newRecord, type TaskRecord, withRecovery } from './record.ts';
-import { approved, proposalOf, recovered, revived } from './remediation.ts';
+import { approvalOf, approved, recovered, revived, workApproved } from './remediation.ts';
 import { type RunState, recordOf, withRecord } from './run-state.ts';
 
 /** All that a person can ask of a run. Each is a signal named by its `kind`, with the rest as its input. */
@@ -87,8 +87,13 @@ function requestedOfTask(
         ? oneMoreAttempt(withRecord(reopened, revived(hinted)))
         : withRecord(reopened, hinted);
     }
-    case 'approve':
-      return record && proposalOf(record) ? approved(state, record) : before;
+    case 'approve': {
+      const approval = record && !busy && approvalOf(record);
+      if (!approval) return before;
+      return 'work' in approval
+        ? oneMoreAttempt(workApproved(state, record, approval.work))
+        : approved(state, record);
+    }
     case 'diagnose':
       return record?.history.length
         ? withRecord(

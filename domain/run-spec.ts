@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { PROVIDER_NAMES } from './agent.ts';
+import { PROVIDER_NAMES, ROLES } from './agent.ts';
 import { limitsSchema } from './snapshot.ts';
 
 const text = z.string();
@@ -32,6 +32,7 @@ const runOptionsSchema = z.object({
   promptFile: text.optional(),
   fallback: z.array(text).optional(),
   autonomous: z.boolean().optional(),
+  reviewEach: z.boolean().optional(),
   maxCost: z.number().optional(),
   maxTokens: z.number().optional(),
   maxTime: text.optional(),
@@ -72,13 +73,26 @@ export const runSpecSchema = z.object({
   deliver: z.boolean(),
   /** In order of preference. */
   providers: z.tuple([providerSchema], providerSchema),
+  /** Null if reviews are made just as tasks are built. */
+  reviewer: providerSchema.nullable(),
+  reviewEach: z.boolean(),
   projectCheck: text.nullable(),
+  /** There is none yet, and one that a task adds is to be taken up. */
+  awaitsCheck: z.boolean(),
+  gates: z.object({
+    tests: z.boolean(),
+    /** Patterns, from the project's folder. */
+    protected: z.array(text),
+    fixtures: z.array(text),
+    maxFileBytes: z.number(),
+    coverage: z.object({ least: z.number(), report: text.nullable() }).nullable(),
+  }),
   /** Null to detect it from the lockfile. */
   setup: text.nullable(),
   /** How many points of work one attempt may take on; 0 for one task at a time. */
   budget: z.number(),
   instructions: text,
-  templates: z.object({ build: text, diagnose: text }),
+  templates: z.record(z.enum(ROLES), text),
   limits: limitsSchema,
   autonomous: z.boolean(),
   diagnoses: z.boolean(),

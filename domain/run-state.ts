@@ -24,7 +24,8 @@ export interface PlanCounts {
 
 /** The agent that is at work. */
 export interface Active {
-  role: Role;
+  /** A review is part of an attempt. */
+  role: Exclude<Role, 'review'>;
   key: AttemptKey;
   provider: ProviderName;
   title: string;
@@ -40,6 +41,9 @@ export interface Terms {
   startedAt: number;
   /** In order of preference. */
   providers: ProviderName[];
+  /** Null if reviews are made by whichever provider builds. */
+  reviewer: ProviderName | null;
+  reviewEach: boolean;
   /** Whether remedies that change the plan are applied without approval. */
   autonomous: boolean;
   diagnoses: boolean;

@@ -38,7 +38,9 @@ const defaults = z.strictObject({
   progress_file: text
     .optional()
     .describe('For a plan of `## Task N:` headings, the log of its statuses. Unset: progress.txt beside it.'),
-  verify: text.optional().describe('The project check, a shell command. Unset: detected. Empty: none.'),
+  verify: text
+    .optional()
+    .describe('The project check, a shell command. Unset: detected, also later in a run. Empty: none.'),
   setup: text
     .optional()
     .describe('Prepares a worktree, again whenever a lockfile changes. Unset: detected. Empty: none.'),
@@ -83,6 +85,37 @@ const timeouts = z.strictObject({
   hook: duration.default('30s').describe('The longest that a hook may run.'),
 });
 
+const patterns = z.array(text, 'must be a list of patterns, such as ["docs/"]').default([]);
+const A_PERCENTAGE = 'must be a percentage from 1 to 100';
+
+const gates = z.strictObject({
+  tests: flag.default(true).describe('Guards existing tests, snapshots, check settings and installed tools.'),
+  protected: patterns.describe(
+    "What no task may change, besides ralph's settings and prompts; in .gitignore syntax.",
+  ),
+  fixtures: patterns.describe('Files that may look like secrets, or be large; in .gitignore syntax.'),
+  max_file_mb: z
+    .number(AN_AMOUNT)
+    .positive(AN_AMOUNT)
+    .default(5)
+    .describe('The largest file that a task may add.'),
+  coverage: z
+    .number(A_PERCENTAGE)
+    .min(1, A_PERCENTAGE)
+    .max(100, A_PERCENTAGE)
+    .optional()
+    .describe('The least percentage of lines that the checks must cover.'),
+  coverage_report: text
+    .optional()
+    .describe('The report that the checks write. Unset: one in the usual places.'),
+});
+
+const review = z.strictObject({
+  provider: providerName.optional().describe('The provider that reviews. Unset: the one that builds.'),
+  model: text.optional().describe('Its model for reviews.'),
+  each: flag.default(false).describe('Reviews every task before it lands.'),
+});
+
 const hooks = z.strictObject(
   Object.fromEntries(Object.entries(HOOKS).map(([name, when]) => [name, text.optional().describe(when)])),
 );
@@ -102,6 +135,8 @@ export const settingsSchema = z
   .strictObject({
     defaults: defaults.prefault({}),
     timeouts: timeouts.prefault({}),
+    gates: gates.prefault({}),
+    review: review.prefault({}),
     hooks: hooks.prefault({}),
     notify: notify.prefault({}),
     providers: z
@@ -119,6 +154,8 @@ export const VARIABLE_TABLES = {
     shape: timeouts.shape,
     variable: (key: string): string => `RALPH_${key.toUpperCase()}_TIMEOUT`,
   },
+  gates: { shape: gates.shape, variable: (key: string): string => `RALPH_GATES_${key.toUpperCase()}` },
+  review: { shape: review.shape, variable: (key: string): string => `RALPH_REVIEW_${key.toUpperCase()}` },
   hooks: { shape: hooks.shape, variable: (key: string): string => `RALPH_${key.toUpperCase()}_HOOK` },
   notify: { shape: notify.shape, variable: (key: string): string => `RALPH_NOTIFY_${key.toUpperCase()}` },
 };

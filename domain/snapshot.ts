@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { PROVIDER_NAMES } from './agent.ts';
+import { RECHECKS } from './attempt.ts';
 import { ENDINGS } from './ending.ts';
 import { HOOKS } from './hooks.ts';
 import { CATEGORIES, REMEDIES } from './playbook.ts';
+import { PROOFS } from './proof.ts';
 import { ATTEMPT_CLASSES, type TaskRecord, TRIGGERS } from './record.ts';
 import type { RunState } from './run-state.ts';
 
@@ -57,12 +59,14 @@ const record: z.ZodType<TaskRecord> = z.object({
       reason: text,
       signature: text,
       tree: maybeText,
+      approvable: flag.optional(),
     }),
   ),
   setAside: z.enum(['dead_letter', 'blocked']).nullable(),
   question: maybeText,
   hint: maybeText,
   splittable: flag,
+  recheck: z.enum(RECHECKS).nullable(),
   recovery: z.object({
     due: keyOf(TRIGGERS).nullable(),
     tried: z.array(remedy),
@@ -79,6 +83,8 @@ const runState: z.ZodType<RunState> = z.object({
   runId: text,
   startedAt: count,
   providers: z.array(provider),
+  reviewer: provider.nullable(),
+  reviewEach: flag,
   autonomous: flag,
   diagnoses: flag,
   hooks: z.array(keyOf(HOOKS)),
@@ -133,7 +139,14 @@ export const snapshotSchema = z.object({
   planDigest: text,
   /** The plan as it stands on the run's branch. */
   tasks: z.array(
-    z.object({ id: text, title: text, status: planStatus, blocker: text.nullable(), attempts: count }),
+    z.object({
+      id: text,
+      title: text,
+      status: planStatus,
+      blocker: text.nullable(),
+      attempts: count,
+      proof: keyOf(PROOFS).nullable(),
+    }),
   ),
 });
 

@@ -2,6 +2,7 @@ import { type Budget, NO_BUDGET } from './budget.ts';
 import { causeOf, type DeadLetter, deadLetterOf, refOf } from './dead-letter.ts';
 import type { Ending } from './ending.ts';
 import { waitingFor } from './holds.ts';
+import type { Proof } from './proof.ts';
 import { lastFailure } from './record.ts';
 import type { RunSpec } from './run-spec.ts';
 import { type Phase, phaseOf, type RunState } from './run-state.ts';
@@ -17,6 +18,8 @@ export interface TaskView {
   title: string;
   status: TaskStatus;
   attempts: number;
+  /** What showed it to be done; null if ralph did not see that happen. */
+  proof: Proof | null;
   /** Why its last attempt did not land, or why the plan calls it blocked. */
   reason: string | null;
   /** The git ref that holds the work of a task that was set aside. */
@@ -44,20 +47,19 @@ export interface Status {
   ending: Ending | null;
 }
 
-export function summarise(tasks: readonly Task[], attempts: ReadonlyMap<string, number>): TaskSummary[] {
-  return tasks.map(({ id, title, status, blocker }) => ({
-    id,
-    title,
-    status,
-    blocker: status === 'blocked' ? blocker : null,
-    attempts: status === 'done' ? (attempts.get(id) ?? 0) : 0,
-  }));
+/** `known`: what an earlier summary had, which the plan does not tell. */
+export function summarise(tasks: readonly Task[], known: readonly TaskSummary[] = []): TaskSummary[] {
+  const byId = new Map(known.map((task) => [task.id, task]));
+  return tasks.map(({ id, title, status, blocker }) => {
+    const { attempts = 0, proof = null } = (status === 'done' && byId.get(id)) || {};
+    return { id, title, status, blocker: status === 'blocked' ? blocker : null, attempts, proof };
+  });
 }
 
 export function taskViews(tasks: readonly TaskSummary[], state: RunState | null): TaskView[] {
   const records = new Map(state?.records.map((record) => [record.taskId, record]));
-  return tasks.map(({ id, title, status, attempts, blocker }) => {
-    const view: TaskView = { id, title, status, attempts, reason: blocker, ref: null };
+  return tasks.map(({ id, title, status, attempts, blocker, proof }) => {
+    const view: TaskView = { id, title, status, attempts, proof, reason: blocker, ref: null };
     const record = records.get(id);
     if (status === 'todo' && state?.active?.companions.includes(id))
       return { ...view, status: 'running', attempts: 1 };

@@ -1,3 +1,4 @@
+import { PROOFS } from './proof.ts';
 import { flakyNote, needsPerson, progressOf, type Status } from './status.ts';
 import { escapeMarkdown, oneLine } from './text.ts';
 import { describeUsage } from './usage.ts';
@@ -14,7 +15,8 @@ export function summaryMarkdown(status: Status): string {
     return [head, ...more.flatMap((line) => (line ? `  - ${text(line)}` : []))].join('\n');
   });
   const rows = status.tasks.map(
-    (task) => `| ${text(task.id)} | ${text(task.title)} | ${task.status} | ${task.attempts} |`,
+    (task) =>
+      `| ${text(task.id)} | ${text(task.title)} | ${task.status}${task.proof && task.proof !== 'tested' ? ` (${PROOFS[task.proof]})` : ''} | ${task.attempts} |`,
   );
   const sections = [
     `# Run ${status.runId}: ${status.state.replace('_', ' ')}`,

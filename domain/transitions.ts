@@ -4,6 +4,7 @@ import {
   type AttemptOutcome,
   type Briefing,
   type Interruption,
+  type Landed,
   UNCHANGED,
 } from './attempt.ts';
 import { budgetLeft } from './budget.ts';
@@ -52,6 +53,11 @@ export function surveyed(
   };
 }
 
+/** A task has given the project its first check, which is tried before the next task starts. */
+export function checkFound(state: RunState): RunState {
+  return state.project.check === 'none' ? { ...state, project: { check: 'red', checkedAt: null } } : state;
+}
+
 export function projectChecked(state: RunState, commit: string, passed: boolean): RunState {
   return { ...state, project: { check: passed ? 'green' : 'red', checkedAt: commit } };
 }
@@ -92,7 +98,9 @@ export function attemptBegun(
       ...{ key, task, companions, base, earlier, provider },
       allowance: budgetLeft(state, now),
       projectCheck: state.project.check,
-      recheck: remedy === 'redo_setup' ? 'setup' : plain ? 'plain' : null,
+      recheck: record.recheck ?? (remedy === 'redo_setup' ? 'setup' : plain ? 'plain' : null),
+      reviewer: state.reviewer ?? provider,
+      reviewEach: state.reviewEach,
     },
     briefing: {
       last: last ? { key: last.key, reason: last.reason } : null,
@@ -105,6 +113,7 @@ export function attemptBegun(
       {
         ...withRecovery(record, { remedy: null, tried: remedy ? [...tried, remedy] : tried }),
         fingerprint: task.fingerprint,
+        recheck: null,
         splittable: !task.standsForParts && !ofSplit,
         earlier: withStart(earlier, key),
       },
@@ -146,7 +155,7 @@ export function attemptEnded(before: RunState, outcome: AttemptOutcome, usage: U
   if (!record) return state;
   const { key } = active;
   const spent = {
-    ...served(state, active.provider),
+    ...served(served(state, state.reviewer ?? active.provider), active.provider),
     iterations: state.iterations + 1,
     fruitless: state.fruitless + 1,
   };
@@ -155,10 +164,11 @@ export function attemptEnded(before: RunState, outcome: AttemptOutcome, usage: U
     case 'landed':
       return landed(spent, key, outcome);
     case 'refused': {
-      const { reason, signature, tree } = outcome;
+      const { reason, signature, tree, approvable } = outcome;
       return refused(spent, record, {
         key,
         class: classify(record.history, outcome),
+        approvable,
         reason,
         signature,
         tree,
@@ -175,15 +185,18 @@ export function attemptEnded(before: RunState, outcome: AttemptOutcome, usage: U
       };
       return setAside(spent, { ...withTried(record, tried), question }, 'blocked');
     }
-    default:
-      return interrupted(state, active, outcome, now);
+    default: {
+      if (!outcome.reviewing) return interrupted(state, active, outcome, now);
+      const finished = withRecord(state, { ...record, recheck: 'review' });
+      return interrupted(finished, { ...active, provider: state.reviewer ?? active.provider }, outcome, now);
+    }
   }
 }
 
 function landed(
   state: RunState,
   key: AttemptKey,
-  { taskIds, unproved, commit, projectGreen, flaky }: Extract<AttemptOutcome, { kind: 'landed' }>,
+  { taskIds, unproved, commit, projectGreen, flaky }: Landed,
 ): RunState {
   const counted: RunState = {
     ...state,
@@ -200,7 +213,9 @@ function landed(
     const record = { ...(recordOf(sofar, task.id) ?? newRecord(task)), earlier: [key] };
     return refused(sofar, record, { key, class: 'partial_progress', reason, signature, tree: null });
   }, counted);
-  return state.project.check === 'none' ? settled : projectChecked(settled, commit, projectGreen);
+  return state.project.check === 'none' || projectGreen === null
+    ? settled
+    : projectChecked(settled, commit, projectGreen);
 }
 
 function refused(state: RunState, before: TaskRecord, tried: Tried): RunState {

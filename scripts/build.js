@@ -17,6 +17,15 @@ const withoutBundlerPath = {
     })),
 };
 
+/** The secret scanner keeps a record of every scan, for ever, and searches it at the next. */
+const withoutProfiler = {
+  name: 'without-profiler',
+  setup: (esbuild) =>
+    esbuild.onLoad({ filter: /@secretlint\/profiler\// }, () => ({
+      contents: 'export const secretLintProfiler = { mark() {} };',
+    })),
+};
+
 /** What the CommonJS libraries in the bundle expect to find. */
 const COMMONJS_GLOBALS = `
 import { createRequire as __createRequire } from 'node:module';
@@ -37,7 +46,7 @@ const { metafile } = await build({
   loader: { '.node': 'copy' },
   // The first three only serve to bundle workflows, which is done below; on Windows ralph runs in WSL.
   external: ['webpack', 'memfs', 'unionfs', '*-windows-msvc/index.node'],
-  plugins: [withoutBundlerPath],
+  plugins: [withoutBundlerPath, withoutProfiler],
   minifyWhitespace: true,
   lineLimit: 200,
   metafile: true,

@@ -64,7 +64,7 @@ export async function closeOut(checkout: Checkout): Promise<void> {
     ...snapshot.state,
     active: null,
     ending,
-    usage: folder ? addUsage(usage, usageIn(folder, active.provider)) : usage,
+    usage: folder ? addUsage(usage, usageIn(folder)) : usage,
     clock: { spentMs: elapsedMs(clock, snapshot.updatedAt), since: null },
   };
   publishSnapshot(checkout, spec, { ...snapshot, announcing: false, state });

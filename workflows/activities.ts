@@ -24,6 +24,7 @@ const agentRetry = { ...OPTIONS.retry, initialInterval: '1s' } as const;
 const RETRIES: Partial<Record<keyof Activities, ActivityOptions['retry']>> = {
   runAgent: agentRetry,
   diagnose: agentRetry,
+  review: agentRetry,
   notify: { initialInterval: '1s', maximumAttempts: 3 },
 };
 

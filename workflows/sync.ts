@@ -2,7 +2,7 @@ import type { SyncRequest, SyncResult } from '../activities/contract.ts';
 import { setAsideEvents } from '../domain/narration.ts';
 import { isMarkedBlocked } from '../domain/record.ts';
 import { type RunState, recordOf } from '../domain/run-state.ts';
-import { surveyed } from '../domain/transitions.ts';
+import { checkFound, surveyed } from '../domain/transitions.ts';
 import { perform, performLocally } from './activities.ts';
 import type { Run } from './run.ts';
 
@@ -33,7 +33,12 @@ function syncRequest({ runId, counts, records, edits, project }: RunState): Sync
 }
 
 function noteSync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
-  const state = surveyed(run.state, result.survey, edits.length, result.unedited);
+  const state = surveyed(
+    result.hasProjectCheck ? checkFound(run.state) : run.state,
+    result.survey,
+    edits.length,
+    result.unedited,
+  );
   run.update(
     { ...state, undelivered: result.undelivered },
     result.unedited.flatMap((id) => setAsideEvents(recordOf(state, id))),

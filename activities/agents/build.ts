@@ -3,7 +3,8 @@ import { readReport } from '../../domain/report.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { placeOf } from '../commands.ts';
 import type { Job } from '../context.ts';
-import type { AgentResult, AttemptRequest } from '../contract.ts';
+import type { AgentResult, AttemptRequest, Work } from '../contract.ts';
+import { inspect } from '../gates/index.ts';
 import { hideAgentsIgnoredFiles } from '../ignored-files.ts';
 import { prepare } from '../prepare.ts';
 import { captureWork } from '../work.ts';
@@ -16,8 +17,7 @@ export async function runAgent(
   job: Job,
   { order, briefing }: AttemptRequest & { briefing: Briefing },
 ): Promise<AgentResult> {
-  const { run } = job;
-  const { slot } = run;
+  const { run, slot } = job;
   const start = await prepare(job, order);
   const place = placeOf(run, order.key);
   const ids = tasksOf(order).map(({ id }) => id);
@@ -25,21 +25,30 @@ export async function runAgent(
     role: 'build',
     order,
     place: { ...place, env: { ...place.env, RALPH_TASK_IDS: ids.join('\n') } },
-    prompt: () => buildPrompt(run, order, briefing),
+    prompt: () => buildPrompt(job, order, briefing),
   });
 
   const { requestedStatus, blocker, question, commitSubject, progressNote } = readReport(answer);
   if (answer) replaceFile(answerFile(place.folder), answer.slice(-ANSWER_KEPT));
-  slot.note({ report: { commitSubject, progressNote } });
-  const work = await captureWork(run);
-  if (work.kind !== 'unfit') await hideAgentsIgnoredFiles(slot);
-  const touched = work.kind === 'changed' && (start === order.base || work.tree !== start);
+  slot.note({ report: { commitSubject, progressNote, requestedStatus } });
+  const captured = await captureWork(job);
+  const fit = captured.kind === 'fit' ? captured : undefined;
+  const ignored = fit && (await hideAgentsIgnoredFiles(slot));
+  const touched = !!fit?.changes.length && (start === order.base || fit.tree !== start);
+  const work: Work =
+    captured.kind === 'unfit'
+      ? captured
+      : {
+          kind: 'fit',
+          inspection: await inspect(job, order, captured.tree, { changes: captured.changes, ignored }),
+        };
   return {
     outcome: outcome(touched),
     usage,
     stats,
     blocker: requestedStatus === 'blocked' ? blocker || 'it gave no reason' : null,
     question: (requestedStatus !== 'done' && question) || null,
+    claimsDone: requestedStatus === 'done',
     work,
     touched,
   };

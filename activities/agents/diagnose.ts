@@ -3,35 +3,21 @@ import { diagnosisName } from '../../domain/attempt.ts';
 import { readDiagnosis } from '../../domain/diagnosis.ts';
 import type { Usage } from '../../domain/usage.ts';
 import { replaceFile } from '../../workspace/files.ts';
-import { undoAgentsBranchMoves } from '../branch-guard.ts';
 import { placeOf } from '../commands.ts';
 import type { Job } from '../context.ts';
 import type { DiagnosisRequest, DiagnosisResult } from '../contract.ts';
-import { hideAgentsIgnoredFiles } from '../ignored-files.ts';
 import { startFromEarlierWork } from '../prepare.ts';
-import { takeSlot } from '../work.ts';
+import { consult, dismissReader } from './consult.ts';
 import { diagnosisPrompt } from './prompt.ts';
-import { runRole } from './run.ts';
 import { usageIn } from './transcripts.ts';
 
-/** The agent sees the last attempt's files. The slot's claim has no ref, so whatever it may write is thrown away. */
+/** The agent sees the last attempt's files. */
 export async function diagnose(job: Job, { order }: DiagnosisRequest): Promise<DiagnosisResult> {
   const { run } = job;
-  const { slot } = run;
   const owner = `${order.key.runId}/${diagnosisName(order.key)}`;
   const place = { ...placeOf(run, order.key), owner, folder: run.layout.diagnosis(order.key) };
-  if (slot.state.claim?.owner !== owner || !slot.claim.start) {
-    await takeSlot(run, { owner, base: order.base, ref: null });
-    await startFromEarlierWork(run, order);
-  }
-  const sitting = await runRole(job, {
-    role: 'diagnose',
-    order,
-    place,
-    prompt: () => diagnosisPrompt(run, order),
-  });
-  await undoAgentsBranchMoves(run);
-  if (slot.worktree.exists) await hideAgentsIgnoredFiles(slot);
+  const assignment = { role: 'diagnose' as const, order, place, prompt: () => diagnosisPrompt(run, order) };
+  const sitting = await consult(job, assignment, (desk) => startFromEarlierWork(desk, order));
 
   const { usage } = sitting;
   const diagnosis = readDiagnosis(sitting.answer);
@@ -49,7 +35,6 @@ export async function diagnose(job: Job, { order }: DiagnosisRequest): Promise<D
 }
 
 export async function endDiagnosis({ run }: Job, { order }: DiagnosisRequest): Promise<{ usage: Usage }> {
-  await run.slot.stopProcesses();
-  await undoAgentsBranchMoves(run);
-  return { usage: usageIn(run.layout.diagnosis(order.key), order.provider) };
+  await dismissReader(run);
+  return { usage: usageIn(run.layout.diagnosis(order.key)) };
 }

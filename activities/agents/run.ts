@@ -6,14 +6,17 @@ import { listed, oneLine } from '../../domain/text.ts';
 import { addUsage, tokensOf, type Usage } from '../../domain/usage.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { readEnds } from '../../workspace/mirror/logs.ts';
+import { mask } from '../../workspace/secrets.ts';
 import type { Place } from '../commands.ts';
-import type { Job, RunContext } from '../context.ts';
+import type { Desk, Job } from '../context.ts';
 import { listIgnored, restoreAgentsIgnoredFiles } from '../ignored-files.ts';
+import { noteMoment } from '../installed.ts';
 import type { StepEnd } from '../process/step.ts';
 import { describeEnd, supervise } from '../process/supervise.ts';
 import { PROVIDERS } from '../providers/index.ts';
+import type { Prompt } from './prompt.ts';
 import { Session } from './session.ts';
-import { earlierTranscripts, setTranscriptAside, TRANSCRIPT, usageIn } from './transcripts.ts';
+import { earlierTranscripts, INVOCATION, setTranscriptAside, TRANSCRIPT, usageOf } from './transcripts.ts';
 
 /** What a shell exits with when a program is missing or cannot be executed. */
 const NOT_RUNNABLE = [126, 127];
@@ -26,11 +29,13 @@ export interface Assignment {
   role: Role;
   order: AgentOrder;
   place: Place;
-  prompt(): Promise<string>;
+  prompt(): Promise<Prompt>;
 }
 
 export interface Sitting {
   answer: string;
+  /** It gave its answer by itself, and reported no failure. */
+  completed: boolean;
   usage: Usage;
   stats: ToolStats;
   /** `worked`: whether it changed any file, which shows that it did start. */
@@ -39,10 +44,11 @@ export interface Sitting {
 
 /** Runs, or adopts, an agent of any role in the slot, which its caller has made ready. */
 export async function runRole(
-  { run, signal }: Job,
+  { run, slot, signal }: Job,
   { role, order, place, prompt }: Assignment,
 ): Promise<Sitting> {
-  const { spec, slot, journal, workDir } = run;
+  const { spec, journal } = run;
+  const { workDir } = slot;
   const { taskId, sequence } = order.key;
   const { folder } = place;
   const files = {
@@ -53,18 +59,18 @@ export async function runRole(
   const step = slot.step('agent');
   if (!step.adoptable) setTranscriptAside(folder);
   const earlier = earlierTranscripts(folder);
-  const spentEarlier = usageIn(folder, order.provider, earlier);
+  const spentEarlier = usageOf(folder, order.provider, earlier);
   const key = `${place.owner}/agent-${earlier.length}`;
 
   const provider = PROVIDERS[order.provider];
   const { costUsd, tokens } = order.allowance;
-  const { argv, env } = provider.invoke(
-    spec.providers.find(({ name }) => name === order.provider) ?? spec.providers[0],
-    {
-      readOnly: role !== 'build',
-      maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
-    },
-  );
+  const candidates = [...(role === 'review' && spec.reviewer ? [spec.reviewer] : []), ...spec.providers];
+  const chosen = candidates.find(({ name }) => name === order.provider) ?? spec.providers[0];
+  const { argv, env: own } = provider.invoke(chosen, {
+    readOnly: role !== 'build',
+    maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
+  });
+  const env = { ...own, ...place.env, RALPH_ROLE: role };
   const session = new Session(files.stdout, provider.reader(), {
     taskId,
     sequence,
@@ -76,7 +82,7 @@ export async function runRole(
 
   const end = await supervise(
     step,
-    { argv, cwd: workDir, ...files, env: { ...env, ...place.env, RALPH_ROLE: role } },
+    { argv, cwd: workDir, ...files, env },
     {
       signal,
       timeoutMs: spec.timeoutsMs.agent,
@@ -85,9 +91,21 @@ export async function runRole(
         const { start, ignoredBefore } = slot.claim;
         if (start && (!ignoredBefore || !slot.worktree.exists)) await slot.restore(start);
         restoreAgentsIgnoredFiles(slot);
+        if (!ignoredBefore) noteMoment(slot, 'agent-started');
         slot.note({ ignoredBefore: ignoredBefore ?? (await listIgnored(slot)) });
         slot.pristine = null;
-        replaceFile(files.stdin, await prompt());
+        const { text, assembly } = await prompt();
+        replaceFile(files.stdin, text);
+        const invocation = {
+          version: 1,
+          role,
+          provider: chosen.name,
+          model: chosen.model,
+          argv,
+          env,
+          prompt: assembly,
+        };
+        replaceFile(join(folder, INVOCATION), mask(`${JSON.stringify(invocation, null, 2)}\n`));
         journal.tell(key, { event: 'step', taskId, label: provider.program?.name ?? 'the agent' });
       },
       follow() {
@@ -117,16 +135,17 @@ export async function runRole(
   }
   return {
     answer: session.result?.answer ?? '',
+    completed: stated?.kind === 'finished',
     usage: spent(),
     stats: session.stats,
     outcome: (worked) =>
-      (worked ? undefined : failureToStart(run, session, stated, end, files.stderr)) ??
+      (worked ? undefined : failureToStart({ run, slot }, session, stated, end, files.stderr)) ??
       outcomeOf(session, stated, end),
   };
 }
 
 function failureToStart(
-  { journal, slot, checkout }: RunContext,
+  { run: { journal, checkout }, slot }: Desk,
   session: Session,
   stated: AgentOutcome | undefined,
   end: StepEnd,

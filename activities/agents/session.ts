@@ -5,6 +5,7 @@ import type { RunEvent } from '../../domain/events.ts';
 import { oneLine, printable, shorten } from '../../domain/text.ts';
 import { NO_USAGE, type Usage } from '../../domain/usage.ts';
 import { LineReader } from '../../workspace/mirror/line-reader.ts';
+import { mask } from '../../workspace/secrets.ts';
 import type { OutputReader } from '../providers/provider.ts';
 
 /** Beyond this, what the agent says is in its transcript only. */
@@ -42,7 +43,7 @@ export class Session {
   }
 
   catchUp(final = false): void {
-    for (const line of this.lines.read(final)) this.take(this.reader.line(line));
+    for (const line of this.lines.read(final)) this.take(this.reader.line(mask(line)));
   }
 
   close(exitCode: number | null): void {

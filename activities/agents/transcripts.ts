@@ -1,11 +1,14 @@
 import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ProviderName } from '../../domain/agent.ts';
+import * as z from 'zod';
+import { PROVIDER_NAMES, type ProviderName } from '../../domain/agent.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/usage.ts';
+import { JsonFile } from '../../workspace/files.ts';
 import { PROVIDERS } from '../providers/index.ts';
 import { Session } from './session.ts';
 
 export const TRANSCRIPT = 'transcript.log';
+export const INVOCATION = 'invocation.json';
 const UNHEARD = { taskId: '', sequence: 0, cwd: '', tell: (): void => {} };
 
 /** Those of the agents that were started in this folder before the last one. */
@@ -22,12 +25,18 @@ export function setTranscriptAside(folder: string): void {
   );
 }
 
-/** What was spent, by the transcripts, which outlast any crash. */
-export function usageIn(
-  folder: string,
-  provider: ProviderName,
-  names = [...earlierTranscripts(folder), TRANSCRIPT],
-): Usage {
+/** All that was spent in an attempt or a diagnosis, its reviews included, by the transcripts, which outlast any crash. */
+export function usageIn(folder: string): Usage {
+  const provider = new JsonFile(
+    join(folder, INVOCATION),
+    z.object({ provider: z.enum(PROVIDER_NAMES) }),
+  ).read()?.provider;
+  const own = provider ? usageOf(folder, provider, [...earlierTranscripts(folder), TRANSCRIPT]) : NO_USAGE;
+  const reviews = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith('review-')) : [];
+  return reviews.map((name) => usageIn(join(folder, name))).reduce(addUsage, own);
+}
+
+export function usageOf(folder: string, provider: ProviderName, names: readonly string[]): Usage {
   if (!PROVIDERS[provider].reports.tokens) return NO_USAGE;
   return names.reduce((sum, name) => {
     const session = new Session(join(folder, name), PROVIDERS[provider].reader(), UNHEARD);

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import * as z from 'zod';
 import { childEnvironment } from '../../workspace/environment.ts';
 import { JsonFile, readIfPresent } from '../../workspace/files.ts';
+import { closeLog } from '../../workspace/mirror/logs.ts';
 import { identify, identitySchema, isAlive, signalPid } from './identity.ts';
 import { stopTree } from './stop-tree.ts';
 
@@ -31,6 +32,7 @@ const recordSchema = z.object({
   shell: identitySchema,
   token: z.string(),
   startedAt: z.number(),
+  logs: z.array(z.string()),
   end: endSchema.nullable(),
 });
 
@@ -103,7 +105,14 @@ export class Step {
     try {
       const shell = identify(child.pid);
       if (!shell) throw new Error(`Cannot start a shell in ${cwd}.`);
-      this.record.write({ version: 1, shell, token, startedAt: Date.now(), end: null });
+      this.record.write({
+        version: 1,
+        shell,
+        token,
+        startedAt: Date.now(),
+        logs: [...new Set([stdout, stderr])],
+        end: null,
+      });
       child.stdin.write('go\n');
     } finally {
       child.stdin?.end();
@@ -120,6 +129,7 @@ export class Step {
       marker: `${MARKER}=${record.token}`,
       justEnded: this.exited !== undefined,
     });
+    for (const log of record.logs) closeLog(log);
     this.record.write({ ...record, end });
     return end;
   }
@@ -128,7 +138,10 @@ export class Step {
   async discard(): Promise<void> {
     const record = this.record.read();
     if (!record) return;
-    if (!record.end) await stopTree({ root: record.shell, marker: `${MARKER}=${record.token}` });
+    if (!record.end) {
+      await stopTree({ root: record.shell, marker: `${MARKER}=${record.token}` });
+      for (const log of record.logs) closeLog(log);
+    }
     rmSync(this.statusFile, { force: true });
     rmSync(this.record.path, { force: true });
   }

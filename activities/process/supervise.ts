@@ -2,7 +2,6 @@ import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { formatDuration } from '../../domain/text.ts';
 import { fullDisk } from '../../workspace/disk.ts';
-import { trimLog } from '../../workspace/mirror/logs.ts';
 import type { Command, Step, StepEnd } from './step.ts';
 
 const POLL_MS = 50;
@@ -41,9 +40,7 @@ export async function supervise(step: Step, command: Command, supervision: Super
     await step.discard();
     throw mishap;
   }
-  const end = await step.finish(seen);
-  for (const output of outputs) trimLog(output);
-  return end;
+  return step.finish(seen);
 }
 
 async function watch(

@@ -69,7 +69,16 @@ const TOOLS = new Map<string, ToolKind>([
 
 const PERMISSIONS = {
   // Plan mode can still write. --tools does not reach the tools of MCP servers, so none is started.
-  read: ['--permission-mode', 'dontAsk', '--strict-mcp-config', '--tools', 'Read,Grep,Glob'],
+  // The project's own settings and CLAUDE.md are the builder's to edit, so they are not loaded either.
+  read: [
+    '--permission-mode',
+    'dontAsk',
+    '--setting-sources',
+    'user',
+    '--strict-mcp-config',
+    '--tools',
+    'Read,Grep,Glob',
+  ],
   // acceptEdits alone would deny the commands that run tests.
   build: ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
   all: ['--permission-mode', 'bypassPermissions'],

@@ -29,10 +29,14 @@ const lineSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn.failed'), error: z.object({ message: text }) }),
 ]);
 
-const setting = (key: string, value: string | boolean): string[] => ['-c', `${key}=${JSON.stringify(value)}`];
+const setting = (key: string, value: string | number | boolean): string[] => [
+  '-c',
+  `${key}=${JSON.stringify(value)}`,
+];
 
 const PERMISSIONS = {
-  read: ['--sandbox', 'read-only'],
+  // AGENTS.md is the builder's to edit, so it must not instruct a reviewer.
+  read: ['--sandbox', 'read-only', ...setting('project_doc_max_bytes', 0)],
   // Without the network, its sandbox forbids installs and even a test's loopback server.
   build: ['--sandbox', 'workspace-write', ...setting('sandbox_workspace_write.network_access', true)],
   all: ['--dangerously-bypass-approvals-and-sandbox'],

@@ -43,13 +43,15 @@ async function finishSync(
       message: undelivered,
     });
 
+  await run.takeUpCheck(head);
   const plan = await run.planAt(head);
   run.planDigest = digestOf(plan.documents);
-  run.tasks = summarise(plan.tasks, new Map(run.tasks.map((task) => [task.id, task.attempts])));
+  run.tasks = summarise(plan.tasks, run.tasks);
   return {
     head,
     undelivered,
     unedited,
+    hasProjectCheck: run.spec.projectCheck !== null,
     survey: surveyPlan(
       plan.graph,
       request.held,

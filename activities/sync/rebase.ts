@@ -1,7 +1,7 @@
+import { TASK_TRAILER } from '../../domain/evidence.ts';
 import { type Check, checkCommit } from '../checks.ts';
 import type { Job } from '../context.ts';
 import type { SyncRequest } from '../contract.ts';
-import { TASK_TRAILER } from '../land.ts';
 import { takeSlot } from '../work.ts';
 import type { Divergence, Standing } from './catch-up.ts';
 import type { Tips } from './tips.ts';
@@ -32,10 +32,10 @@ async function rebase(
   { shared, ours, theirs }: Divergence,
   { first, projectCheck }: SyncRequest,
 ): Promise<{ commit: string } | { reason: string }> {
-  const { run } = job;
-  const { git } = run.slot.worktree;
-  await takeSlot(run, { owner: 'rebase', base: ours, ref: null });
-  run.slot.pristine = null;
+  const { run, slot } = job;
+  const { git } = slot.worktree;
+  await takeSlot(job, { owner: 'rebase', base: ours, ref: null });
+  slot.pristine = null;
   const plain = [
     '-c',
     'rebase.updateRefs=false',

@@ -25,8 +25,10 @@ export function addCareCommands(program: Command): void {
     .action(handledBy(async () => (await recovery()).requeue));
   program
     .command('approve')
-    .description('make the change to the plan that a diagnosis has proposed')
-    .argument('[task]', 'its id or title; not needed if there is one proposal')
+    .description(
+      'land work that a reviewer did not approve, or make the change to the plan that a diagnosis proposes',
+    )
+    .argument('[task]', 'its id or title; not needed if only one thing waits')
     .action(handledBy(async () => (await recovery()).approve));
   program
     .command('diagnose')

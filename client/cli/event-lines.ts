@@ -1,5 +1,7 @@
 import type { RunEvent } from '../../domain/events.ts';
 import { REMEDIES } from '../../domain/playbook.ts';
+import { PROOFS } from '../../domain/proof.ts';
+import { describeFinding } from '../../domain/review.ts';
 import { formatDuration, oneLine } from '../../domain/text.ts';
 import { paint, plain } from './output.ts';
 
@@ -33,9 +35,19 @@ export function eventLines(event: RunEvent, verbose: boolean): string[] {
       return verbose ? indented(actionOf(event) ?? '', '  · ') : [];
     case 'check':
       return checkLines(event);
+    case 'reviewing':
+      return [`  ${paint('cyan', '? review:')} ${plain(event.about.join('; '))}`];
+    case 'review':
+      return [
+        `  ${event.verdict === 'approve' ? paint('green', '✓ the reviewer approves') : paint('red', `✗ the reviewer ${event.verdict ? 'rejects it' : 'gave no verdict'}`)}`,
+        ...event.findings
+          .slice(0, EXCERPT_LINES)
+          .flatMap((finding) => indented(describeFinding(finding), '    ')),
+      ];
     case 'commit':
       return [`  ${paint('green', '✓ landed')} ${event.hash.slice(0, 7)} ${plain(event.message)}`];
     case 'iteration_done':
+      if (event.proof && event.proof !== 'tested') return [paint('dim', `    ${PROOFS[event.proof]}`)];
       if (event.outcome === 'stopped' || event.outcome === 'over_budget')
         return [paint('dim', '  ■ stopped; its work is kept')];
       return event.outcome === 'refused'
@@ -77,7 +89,7 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>): string[] {
   const indent = event.taskId === null ? '' : '  ';
   const mark = event.passed ? paint('green', '✓') : paint('red', '✗');
   const time = paint('dim', `(${formatDuration(event.duration_ms)})`);
-  const head = `${indent}${mark} ${event.name} check: ${plain(oneLine(event.command, 100))} ${time}`;
+  const head = `${indent}${mark} ${event.name} check${event.baseline ? ", with the base's tests" : ''}: ${plain(oneLine(event.command, 100))} ${time}`;
   if (event.flaky)
     return [head, `${indent}${paint('yellow', '! flaky:')} it failed earlier on the very same files`];
   if (event.passed) return [head];

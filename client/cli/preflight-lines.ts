@@ -44,6 +44,20 @@ export function preflightLines({ checkout, spec, plan, setup }: Preflight): stri
         .filter(Boolean)
         .join('; '),
     ],
+    [
+      'Reviewer',
+      (spec.reviewer || spec.reviewEach) &&
+        `${describeProvider(spec.reviewer ?? provider)}${spec.reviewEach ? '; for every task' : ''}`,
+    ],
+    [
+      'Gates',
+      [
+        !spec.gates.tests && 'the test guard is off',
+        spec.gates.coverage && `${spec.gates.coverage.least}% coverage`,
+      ]
+        .filter(Boolean)
+        .join(', '),
+    ],
     ['Set-up', setup.join('; ')],
     ['Limits', bounds.join(', ')],
     ['Budget', describeBudget(limits).join(', ')],

@@ -5,6 +5,7 @@ import { addCareCommands } from './care-commands.ts';
 import { handledBy } from './handler.ts';
 import { print } from './output.ts';
 import { addPlanCommands } from './plan-commands.ts';
+import { addProofCommands } from './proof-commands.ts';
 import { addBudgetOptions, positive } from './values.ts';
 
 /** Pages of the manual that `ralph help` prints. */
@@ -67,6 +68,7 @@ export function createProgram(): Command {
       positive,
     )
     .option('--greedy', 'the same as --budget 12')
+    .option('--review-each', 'have a reviewer approve every task before it lands')
     .option('--autonomous', 'apply remedies that change the plan without waiting for `ralph approve`')
     .option('--branch <name>', 'land the work on this branch and leave the checkout alone')
     .option('--detach', 'start the run and return')
@@ -113,6 +115,7 @@ export function createProgram(): Command {
 
   addPlanCommands(program);
   addCareCommands(program);
+  addProofCommands(program);
 
   const engine = program.command('engine').description('the embedded Temporal server');
   engine

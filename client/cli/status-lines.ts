@@ -1,3 +1,4 @@
+import { PROOFS } from '../../domain/proof.ts';
 import { flakyNote, needsPerson, type Status, type TaskStatus, type TaskView } from '../../domain/status.ts';
 import { oneLine, plural } from '../../domain/text.ts';
 import { paint, plain, type Style } from './output.ts';
@@ -20,6 +21,7 @@ export function taskLines(tasks: readonly TaskView[]): string[] {
   return tasks.flatMap((task) => {
     const notes = [
       task.status !== 'todo' && task.status !== 'done' && task.status.replace('_', ' '),
+      task.proof && task.proof !== 'tested' && PROOFS[task.proof],
       task.attempts > (task.status === 'todo' ? 0 : 1) && plural(task.attempts, 'attempt'),
     ].filter(Boolean);
     const note = notes.length > 0 ? paint('dim', ` (${notes.join(', ')})`) : '';

@@ -1,11 +1,13 @@
 import { join, relative, resolve } from 'node:path';
 import Mustache from 'mustache';
+import { ROLES } from '../../domain/agent.ts';
 import { messageOf, UserError } from '../../domain/errors.ts';
 import type { RunOptions, RunSpec } from '../../domain/run-spec.ts';
 import { durationMs } from '../../domain/settings.ts';
 import { listed, plural } from '../../domain/text.ts';
 import { Checkout } from '../../workspace/checkout.ts';
 import { packageFile, readText } from '../../workspace/files.ts';
+import { exactPattern } from '../../workspace/git/excludes.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { filesAt } from '../../workspace/git/project-files.ts';
 import { Home } from '../../workspace/home.ts';
@@ -14,7 +16,7 @@ import { findProgram } from '../../workspace/programs.ts';
 import { detectCheck, detectSetup, type ProjectFiles } from '../../workspace/toolchain.ts';
 import { openProject, type Project } from '../project.ts';
 import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
-import { chooseProviders, requireCountable } from './provider.ts';
+import { chooseProviders, chooseReviewer, requireCountable } from './provider.ts';
 import {
   chooseBranches,
   classifyFiles,
@@ -58,7 +60,8 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     tokens: defaults.max_tokens ?? null,
     timeMs: defaults.max_time === undefined ? null : durationMs(defaults.max_time),
   };
-  requireCountable(providers, budget);
+  const reviewer = await chooseReviewer(project, baseFiles, providers[0]);
+  requireCountable([...providers, reviewer ?? providers[0]], budget);
 
   const folder = relative(checkout.root, project.dir);
   const projectCheck = await chooseCheck(project, baseFiles);
@@ -91,11 +94,17 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     files,
     ...branches,
     providers,
+    reviewer,
+    reviewEach: settings.review.each,
     projectCheck,
+    awaitsCheck: projectCheck === null && defaults.verify === undefined,
+    gates: gatesOf(project),
     setup: defaults.setup ?? null,
     budget: options.budget ?? (options.greedy ? GREEDY_POINTS : 0),
     instructions: [readInstructions(project), options.prompt].filter(Boolean).join('\n\n'),
-    templates: { build: readTemplate(project, 'build'), diagnose: readTemplate(project, 'diagnose') },
+    templates: Object.fromEntries(
+      ROLES.map((role) => [role, readTemplate(project, role)]),
+    ) as RunSpec['templates'],
     autonomous: defaults.autonomous,
     diagnoses: defaults.diagnose,
     hooks: Object.fromEntries(hookCommands),
@@ -138,12 +147,13 @@ async function checkCommands(
 ): Promise<string[]> {
   const open = plan.tasks.filter((task) => task.status === 'todo');
   const unchecked = open.filter((task) => task.verify === null && !plan.graph.parts.has(task.id));
-  if (projectCheck === null && unchecked.length > 0) {
-    throw new UserError(
-      `Nothing can prove ${listed(unchecked.map((task) => task.id))} done: no project check was found, and no check is in the plan.`,
-      'Give a command that passes when the project is right: --verify "npm test", or `verify` under [defaults] in .ralph.toml.',
-    );
-  }
+  const unproved =
+    projectCheck === null && unchecked.length > 0
+      ? `No check was found for ${listed(
+          unchecked.map((task) => task.id),
+          4,
+        )}, so a reviewer decides. Tests prove more: --verify "npm test".`
+      : [];
   const own = new Map(
     open.flatMap((task) =>
       task.verify ? [[task.verify, `${name}:${task.line}: the check of ${task.id}`] as const] : [],
@@ -161,7 +171,24 @@ async function checkCommands(
     .map(async ([program, source]) =>
       (await shellKnows(program)) ? [] : `${source} runs ${program}, which is not on PATH.`,
     );
-  return (await Promise.all(warnings)).flat();
+  return [unproved, ...(await Promise.all(warnings))].flat();
+}
+
+/** What steers agents or decides the checks in later runs. A pattern that begins with `!` takes one back. */
+const PROTECTED = ['.ralph.toml', '**/.ralph/prompt.md', '**/.ralph/templates/*', '.worktreeinclude'];
+
+function gatesOf({ dir, settings: { gates, defaults } }: Project): RunSpec['gates'] {
+  const prompt = defaults.prompt_file
+    ? [exactPattern(relative(dir, resolve(dir, defaults.prompt_file)))]
+    : [];
+  return {
+    tests: gates.tests,
+    protected: [...PROTECTED, ...prompt, ...gates.protected],
+    fixtures: gates.fixtures,
+    maxFileBytes: gates.max_file_mb * 2 ** 20,
+    coverage:
+      gates.coverage === undefined ? null : { least: gates.coverage, report: gates.coverage_report ?? null },
+  };
 }
 
 function readInstructions({ dir, settings }: Project): string {

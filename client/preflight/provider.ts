@@ -25,7 +25,8 @@ export async function chooseProviders(project: Project, files: ProjectFiles): Pr
   const { defaults, providers } = project.settings;
   const name =
     defaults.provider ??
-    (providers.command?.command && !defaults.fallback.includes('command')
+    (providers.command?.command &&
+    ![...defaults.fallback, project.settings.review.provider].includes('command')
       ? 'command'
       : PROVIDER_NAMES.find((candidate) => locateProvider(project, candidate)));
   if (!name) {
@@ -40,6 +41,18 @@ export async function chooseProviders(project: Project, files: ProjectFiles): Pr
     { ...first, model: defaults.model ?? first.model },
     ...(await Promise.all(others.map((other) => specOf(project, files, other)))),
   ];
+}
+
+export async function chooseReviewer(
+  project: Project,
+  files: ProjectFiles,
+  builder: ProviderSpec,
+): Promise<ProviderSpec | null> {
+  const { provider, model } = project.settings.review;
+  if (provider === undefined && model === undefined) return null;
+  const spec =
+    provider === undefined || provider === builder.name ? builder : await specOf(project, files, provider);
+  return { ...spec, model: model ?? spec.model };
 }
 
 /** A cap on what cannot be counted would never be reached. */

@@ -93,7 +93,7 @@ test('F1: an agent that changes nothing is not believed, whatever it says', asyn
   expect(result.code).toBe(1);
   expect(project.landed()).toEqual([]);
   expect((await project.status()).tasks).toMatchObject([
-    { status: 'dead_letter', attempts: 3, reason: 'the agent changed nothing' },
+    { status: 'dead_letter', attempts: 3, reason: expect.stringMatching(/changed nothing.*no verdict/) },
   ]);
 });
 

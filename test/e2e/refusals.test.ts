@@ -61,7 +61,6 @@ test.each([
     /runs no-such-agent, which is not installed/,
   ],
   ['an agent that is not committed', plan('T1'), command('./agent.sh'), /not committed/],
-  ['no check', plan('T1'), agent('work', null), /Nothing can prove T1 done.*--verify/s],
   [
     'a missing check program',
     plan('T1'),

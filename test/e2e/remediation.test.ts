@@ -55,10 +55,12 @@ test('a broken environment is set up afresh, and the kept work lands with no fur
   const project = sandbox.project({
     ...plan('T1'),
     '.gitignore': 'tool\n',
-    '.ralph.toml': '[defaults]\nsetup = "echo ok > tool"',
   });
   diagnosesWith(project, { category: 'environment_issue' });
-  const result = await project.ralph([...runAll('work; echo bad > tool', 'grep ok tool'), '--json']);
+  const result = await project.ralph([
+    ...runAll('work; echo bad > tool', '[ -e tool ] || echo ok > tool; grep ok tool'),
+    '--json',
+  ]);
 
   expect([result.code, calls(project), project.landed()]).toEqual([0, ['T1', 'T1'], ['T1']]);
   expect(result.events('check').some(({ flaky }) => flaky)).toBe(false);

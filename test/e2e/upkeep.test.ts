@@ -91,7 +91,10 @@ test("retention, clean and reset spare the plan, unlanded work and others' files
     '.ralph.toml': '[defaults]\nkeep_runs = 2\nmax_attempts = 1',
   });
   project.write(theirs);
-  const runs = () => readdirSync(project.path('.ralph/history')).filter((name) => name !== 'notes.txt');
+  const runs = () =>
+    readdirSync(project.path('.ralph/history')).filter((name) =>
+      project.has(`.ralph/history/${name}/events.jsonl`),
+    );
   const runOne = () => project.ralph(['run', ...agent('work; [ $id != T1 ] || touch broken')]);
   for (let count = 0; count < 4; count++) await runOne();
   // The first is kept for the dead letter that was made in it.
@@ -112,7 +115,10 @@ test("retention, clean and reset spare the plan, unlanded work and others' files
 
   const before = project.read('.ralph/tasks.json');
   const { keptRefs } = (await project.ralph(['reset', '--json'])).json();
-  expect([runs(), project.read('.ralph/tasks.json')]).toEqual([[second], before]);
+  expect([readdirSync(project.path('.ralph/history')), project.read('.ralph/tasks.json')]).toEqual([
+    [second, 'notes.txt'],
+    before,
+  ]);
   for (const [file, text] of Object.entries({ ...theirs, ...saved })) expect(project.read(file)).toBe(text);
   expect(project.git('show', `${keptRefs[0]}:T1.txt`)).toBe('T1');
   expect(await project.status()).toMatchObject({ state: 'idle', deadLetters: [] });

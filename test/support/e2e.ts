@@ -22,12 +22,15 @@ export function ownSandbox(env = {}) {
 /**
  * What a scripted agent starts with. It notes its prompt and its call; `work` does a task honestly, and
  * `hold` notes the agent's pid as "holding" and waits until the test calls `project.release()`. Asked
- * for a diagnosis, it runs what `diagnosesWith` gave it, and otherwise fails.
+ * for a diagnosis or a review, it runs what `diagnosesWith` or `reviewsWith` gave it, and otherwise fails.
  */
 export const PRELUDE = `
 id=$RALPH_TASK_ID; n=$RALPH_ATTEMPT
 if [ $RALPH_ROLE = diagnose ]; then
   cat > "$NOTES/diagnose-$id-$n"; echo "$id" >> "$NOTES/diagnoses"; . "$NOTES/diagnostician"; exit
+fi
+if [ $RALPH_ROLE = review ]; then
+  cat > "$NOTES/review-$id-$n"; echo "$id" >> "$NOTES/reviews"; . "$NOTES/reviewer"; exit
 fi
 cat > "$NOTES/prompt-$id-$n"
 echo "$id" >> "$NOTES/calls"
@@ -54,6 +57,15 @@ export function diagnosesWith(project, answer) {
       : `cat <<'END'\nI see.\n${JSON.stringify({ summary: 'It is so.', ...answer })}\nEND`;
   writeFileSync(join(project.notes, 'diagnostician'), `${script}\n`);
 }
+
+export const APPROVE = `echo '{"verdict": "approve", "findings": []}'`;
+export const REJECT = `echo '{"verdict": "reject", "findings": [{"severity": "P1", "title": "Not asked for", "detail": "Put it back."}]}'`;
+
+export function reviewsWith(project, script) {
+  writeFileSync(join(project.notes, 'reviewer'), `${script}\n`);
+}
+
+export const reviews = (project) => project.note('reviews').split('\n').filter(Boolean);
 
 export const statuses = (status) => Object.fromEntries(status.tasks.map((task) => [task.id, task.status]));
 

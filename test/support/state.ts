@@ -7,6 +7,8 @@ export function stateOf({ limits = {}, ...changes } = {}) {
     runId: 'run',
     startedAt: 0,
     providers: ['claude'],
+    reviewer: null,
+    reviewEach: false,
     autonomous: false,
     diagnoses: false,
     hooks: [],

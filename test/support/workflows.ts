@@ -15,6 +15,23 @@ import { stateOf } from './state.ts';
 
 export const WORKFLOW_BUNDLE = { codePath: packageFile('dist/workflows.cjs') };
 
+/** Work that no gate objects to, unless told otherwise. */
+export function workOn(tree, findings = {}) {
+  const inspection = {
+    tree,
+    changed: true,
+    refusal: null,
+    concerns: [],
+    baselines: [],
+    exempt: [],
+    rewritesTests: false,
+    documentationOnly: false,
+    addsCheck: false,
+    lateGates: false,
+  };
+  return { kind: 'fit', inspection: { ...inspection, ...findings } };
+}
+
 /** Activities that keep a plan in memory and note every call. Any can be replaced. */
 function fakeWorld(ids, replaced) {
   const tasks = ids.map((id) => newTask({ id, title: `Do ${id}`, line: 1 }));
@@ -39,7 +56,7 @@ function fakeWorld(ids, replaced) {
       blocker: null,
       question: null,
       touched: true,
-      work: { kind: 'changed', tree: 't' },
+      work: workOn('t'),
     }),
     runCheck: () => ({ passed: true }),
     land({ order }) {
@@ -48,7 +65,9 @@ function fakeWorld(ids, replaced) {
       return { kind: 'landed', commit: world.head };
     },
     keepWork: () => ({ usage: { ...NO_USAGE, inputTokens: 10 } }),
-    prepareWorktree: () => ({ tree: 't', changed: true }),
+    prepareWorktree: () => workOn('t').inspection,
+    review: () => ({ outcome: { kind: 'approved' }, usage: NO_USAGE }),
+    applyLateGates: () => ({ passed: true }),
     diagnose: () => ({ outcome: { kind: 'failed', reason: 'no idea' }, usage: NO_USAGE }),
     runHook: ({ runId }) => ({ runId }),
     notify: ({ runId }) => ({ runId }),

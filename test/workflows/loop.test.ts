@@ -3,16 +3,16 @@ import { ApplicationFailure } from '@temporalio/common';
 import { expect, test } from 'vitest';
 import { NO_USAGE } from '../../domain/usage.ts';
 import { until } from '../support/sandbox.js';
-import { workflowBench } from '../support/workflows.ts';
+import { workflowBench, workOn } from '../support/workflows.ts';
 
 const startLoop = workflowBench();
-const agentSays = (outcome, work = { kind: 'unchanged' }) => ({
+const agentSays = (outcome, work = workOn('base', { changed: false })) => ({
   outcome,
   work,
   usage: NO_USAGE,
   blocker: null,
   question: null,
-  touched: work.kind === 'changed',
+  touched: work.inspection.changed,
 });
 const failing =
   (taskId) =>
@@ -54,7 +54,7 @@ test('F5: an activity that is lost is retried without spending an attempt', asyn
 });
 
 test('F6: the work of an agent that timed out is checked, and lands', async () => {
-  const timedOut = agentSays({ kind: 'failed', reason: 'timed out' }, { kind: 'changed', tree: 't' });
+  const timedOut = agentSays({ kind: 'failed', reason: 'timed out' }, workOn('t'));
   const { world, handle } = await startLoop(['T1'], { runAgent: () => timedOut });
   await handle.result();
 
@@ -65,7 +65,7 @@ test('a hook that rewrites the code every time never gets it landed', async () =
   const limits = { iterations: 1, attemptsPerTask: 3 };
   const { world, handle } = await startLoop(
     ['T1'],
-    { land: ({ tree }) => ({ kind: 'rewritten', tree: `${tree}+` }) },
+    { land: ({ tree }) => ({ kind: 'rewritten', inspection: workOn(`${tree}+`).inspection }) },
     { limits },
   );
 

@@ -7,7 +7,7 @@ import { Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { NO_USAGE } from '../../domain/usage.ts';
 import { until } from '../support/sandbox.js';
-import { WORKFLOW_BUNDLE, workflowBench } from '../support/workflows.ts';
+import { WORKFLOW_BUNDLE, workflowBench, workOn } from '../support/workflows.ts';
 
 const FOLDER = join(import.meta.dirname, '../histories');
 const startLoop = workflowBench();
@@ -28,7 +28,13 @@ async function eventfulRun() {
   const { world, handle, client } = await startLoop(
     ['T1', 'T2'],
     {
-      runAgent: ({ order }) => (order.key.sequence === 1 ? { outcome: limited, usage: NO_USAGE } : undefined),
+      runAgent: ({ order }) => ({
+        outcome: order.key.sequence === 1 ? limited : { kind: 'finished' },
+        usage: NO_USAGE,
+        blocker: null,
+        question: null,
+        work: workOn('t', { concerns: ['a test is gone'], baselines: ['b'], lateGates: true }),
+      }),
       runCheck: ({ order: { key } }) =>
         key.taskId === 'T2' && key.number < 4
           ? { passed: false, refusal: { reason: 'red', signature: 'red' } }

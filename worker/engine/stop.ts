@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { discardSteps } from '../../activities/process/step.ts';
-import { stepsFolder } from '../../activities/slot.ts';
+import { stepsFolders } from '../../activities/slot.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import type { Home } from '../../workspace/home.ts';
 import { withLock } from '../lock.ts';
@@ -10,8 +10,8 @@ import { endWorker } from '../supervisor.ts';
 import { engineLock } from './server.ts';
 
 /** Ends a checkout's agents and checks. What they had finished stays, for a worker to take over. */
-export function endSteps(checkout: Checkout): Promise<void> {
-  return discardSteps(stepsFolder(checkout, 1), { keepResults: true });
+export async function endSteps(checkout: Checkout): Promise<void> {
+  await Promise.all(stepsFolders(checkout).map((folder) => discardSteps(folder, { keepResults: true })));
 }
 
 /** Ends every process of the home, each before whatever it would restart. Open runs stay resumable. */

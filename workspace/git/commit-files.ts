@@ -3,17 +3,18 @@ import type { Git } from './git.ts';
 
 /**
  * Makes a commit that changes only the given files, without touching any index or working tree.
- * Returns the parent itself when it holds them already.
+ * Returns the parent itself when it holds them already. The other files are those of `from`.
  */
 export async function commitFiles(
   git: Git,
   parent: string | null,
   files: ReadonlyMap<string, string>,
   message: string,
+  from = parent,
 ): Promise<string> {
   return withScratchFile(async (index) => {
     const env = { GIT_INDEX_FILE: index };
-    await git.run(['read-tree', parent ?? '--empty'], { env });
+    await git.run(['read-tree', from ?? '--empty'], { env });
     for (const [path, text] of files) {
       const blob = await git.run(['hash-object', '-w', '--stdin', `--path=${path}`], { input: text });
       await git.run(['update-index', '--add', '--cacheinfo', '100644', blob, path], { env });

@@ -9,3 +9,19 @@ export async function filesAt(git: Git, commit: string | null): Promise<ProjectF
     read: (path) => git.run(['cat-file', 'blob', `${commit}:${path}`]),
   };
 }
+
+/** Only what tells a project's toolchain: the files in its folder, those above it and its tests folder. */
+export async function filesAround(git: Git, treeish: string, project: string): Promise<ProjectFiles> {
+  const parts = project.split('/').filter(Boolean);
+  const folders = [
+    ...parts.map((_, depth) => parts.slice(0, depth + 1)),
+    [...parts, 'test'],
+    [...parts, 'tests'],
+  ];
+  const pathspecs = ['./', ...folders.map((folder) => `${folder.join('/')}/`)];
+  const paths = new Set(await git.list(['ls-tree', '-t', '-z', '--name-only', treeish, '--', ...pathspecs]));
+  return {
+    has: (path) => paths.has(path),
+    read: (path) => git.run(['cat-file', 'blob', `${treeish}:${path}`]),
+  };
+}

@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFil
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
+import { type Change, parseChanges, RAW } from './changes.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
 import { Git, literal } from './git.ts';
 
@@ -28,15 +29,6 @@ const UNFINISHED = [
   'rebase-apply',
   'sequencer',
 ];
-
-const GITLINK = '160000';
-
-export interface Change {
-  path: string;
-  deleted: boolean;
-  /** Another git repository, of which only a commit id would land. */
-  repository: boolean;
-}
 
 /** A linked worktree that belongs to ralph. Nothing that an agent does to it is taken on trust. */
 export class Worktree {
@@ -184,16 +176,7 @@ export class Worktree {
     cpSync(this.note('index'), join(this.repair(), 'index'), { preserveTimestamps: true });
     await this.detachAt(base);
     await this.git.run(['add', '--all']);
-    const fields = await this.git.list(['diff-index', '--cached', '--raw', '-z', '--no-renames', base]);
-    const changes = fields.flatMap((field, index) =>
-      index % 2 === 0
-        ? {
-            path: fields[index + 1] ?? '',
-            deleted: field.endsWith('D'),
-            repository: field.split(' ')[1] === GITLINK,
-          }
-        : [],
-    );
+    const changes = parseChanges(await this.git.list(['diff-index', '--cached', ...RAW, base]));
     const touched = changes.filter(({ path }) => frozen.includes(path));
     if (touched.length > 0) {
       const paths = touched.map(({ path }) => literal(path));

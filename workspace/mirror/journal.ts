@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
 import { type RunEvent, runEventSchema, type StampedEvent } from '../../domain/events.ts';
+import { mask } from '../secrets.ts';
 import { LineReader } from './line-reader.ts';
 
 const KEYS_REMEMBERED = 10_000;
@@ -33,7 +34,7 @@ export class Journal {
   tell(key: string, event: RunEvent): void {
     if (this.told.has(key)) return;
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    const line = JSON.stringify({ ...event, timestamp: new Date().toISOString(), key, v: 1 });
+    const line = mask(JSON.stringify({ ...event, timestamp: new Date().toISOString(), key, v: 1 }));
     const text = `${this.torn ? '\n' : ''}${line}\n`;
     this.torn = true;
     appendFileSync(this.path, text, { mode: 0o600 });

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { replaceFile } from '../files.ts';
+import { maskFile } from '../secrets.ts';
 
 const KEPT_AT_EACH_END = 4 << 20;
 
@@ -22,8 +23,9 @@ export function readEnds(path: string, bytesAtEachEnd: number): Buffer {
   }
 }
 
-/** Cuts the middle out of a finished log that is too large to keep. */
-export function trimLog(path: string): void {
+/** Readies a finished log for keeping: cuts the middle out of one that is too large, and masks the user's secrets. */
+export function closeLog(path: string): void {
   const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
   if (size > 2 * KEPT_AT_EACH_END + 1024) replaceFile(path, readEnds(path, KEPT_AT_EACH_END));
+  maskFile(path);
 }

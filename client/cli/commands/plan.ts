@@ -63,7 +63,11 @@ function validationLines({
     ...labelled([
       ['Plan', `${plan} (${format}): ${plural(total, 'task')}, ${counts.join(', ')}`],
       ['Statuses', statusFile !== plan && `in ${statusFile}`],
-      ['Check', projectCheck ?? `no project check${unproved ? '; a run will need --verify' : ''}`],
+      [
+        'Check',
+        projectCheck ??
+          `no project check${unproved ? '; a reviewer will decide on tasks that have none of their own' : ''}`,
+      ],
     ]),
     ...(steps.length > 0 ? ['\nWill run, in this order:', ...steps] : []),
     ...(others.length > 0 ? ['\nWill not run:', ...others] : []),

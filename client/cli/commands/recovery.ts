@@ -64,6 +64,7 @@ export async function show(common: Common, name: string): Promise<undefined> {
       ['Diagnosis', diagnosisFailure && `none of the last attempt, as ${diagnosisFailure}`],
       ['Tried', remediesTried.map((remedy) => REMEDIES[remedy]).join('; ')],
       ['Proposal', proposal && `${REMEDIES[proposal]}: ralph approve ${id}`],
+      ['Approve', letter.approvable && `ralph approve ${id} lands ${letter.approvable}, despite its review`],
       ['Work', ref && `git show ${ref}`],
       ['Output', `ralph logs ${id}`],
       ['Try again', `ralph requeue ${id} --hint "…"`],
@@ -90,8 +91,7 @@ export async function requeue(
 }
 
 export async function approve(common: Common, name: string | undefined): Promise<undefined> {
-  const { taskId, proposal } = await recovery.approve(checkoutOf(common), say, name);
-  return answer(common, `Approved for ${taskId}: ${REMEDIES[proposal ?? 'give_up']}. ${WATCH}`);
+  return answer(common, `Approved for ${await recovery.approve(checkoutOf(common), say, name)}. ${WATCH}`);
 }
 
 export async function recover(common: Common, name: string): Promise<undefined> {

@@ -1,0 +1,39 @@
+import { undoAgentsBranchMoves } from '../branch-guard.ts';
+import type { Desk, Job, RunContext } from '../context.ts';
+import { type Assignment, runRole, type Sitting } from './run.ts';
+
+/**
+ * Runs a read-only agent in a worktree that is made for it and then deleted, so that whatever it writes all
+ * the same reaches neither the work nor a later agent. `fill` puts the files in, and returns their tree.
+ */
+export async function consult(
+  job: Job,
+  assignment: Assignment,
+  fill: (desk: Desk) => Promise<string>,
+): Promise<Sitting> {
+  const { run, signal } = job;
+  const slot = run.reader;
+  const { owner } = assignment.place;
+  if (slot.state.claim?.owner !== owner || !slot.claim.start) {
+    await dismissReader(run);
+    await slot.take({ owner, base: assignment.order.base, ref: null });
+    const start = await fill({ run, slot });
+    slot.worktree.saveIndex();
+    slot.note({ start });
+  }
+  const sitting = await runRole({ run, slot, signal }, assignment);
+  await clearAway({ run, slot });
+  return sitting;
+}
+
+async function clearAway(desk: Desk): Promise<void> {
+  if (!desk.slot.state.claim) return;
+  await undoAgentsBranchMoves(desk);
+  await desk.slot.worktree.remove();
+}
+
+/** Ends a read-only agent that is still at work. */
+export async function dismissReader(run: RunContext): Promise<void> {
+  await run.reader.stopProcesses();
+  await clearAway({ run, slot: run.reader });
+}

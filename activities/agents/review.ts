@@ -1,0 +1,65 @@
+import { appendFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { describeFinding, readReview } from '../../domain/review.ts';
+import { oneLine } from '../../domain/text.ts';
+import { feedbackFile, placeOf } from '../commands.ts';
+import type { Job } from '../context.ts';
+import type { ReviewRequest, ReviewResult } from '../contract.ts';
+import { recordVerdicts } from '../evidence.ts';
+import { consult } from './consult.ts';
+import { reviewPrompt } from './prompt.ts';
+
+/** A fresh agent, which has nothing of the builder's session but what the prompt quotes as claims. */
+export async function review(job: Job, request: ReviewRequest): Promise<ReviewResult> {
+  const { run } = job;
+  const { order, tree, about, number, allowance } = request;
+  const attempt = placeOf(run, order.key);
+  const place = {
+    ...attempt,
+    owner: `${attempt.owner}/review-${number}`,
+    folder: join(attempt.folder, `review-${number}`),
+  };
+  const { taskId } = order.key;
+  run.journal.tell(place.owner, { event: 'reviewing', taskId, about });
+  const { answer, usage, ...sitting } = await consult(
+    job,
+    {
+      role: 'review',
+      order: { ...order, provider: order.reviewer, allowance },
+      place,
+      prompt: () => reviewPrompt(run, request),
+    },
+    async ({ slot }) => {
+      await slot.restore(tree);
+      return tree;
+    },
+  );
+
+  const outcome = sitting.outcome(true);
+  if (outcome.kind !== 'finished' && outcome.kind !== 'failed') return { outcome, usage };
+  // Being denied a tool is what a read-only agent must expect; any other failure voids its answer.
+  const review = (sitting.completed && readReview(answer)) || null;
+  const passed = review?.verdict === 'approve';
+  const { verdict = null, findings = [] } = review ?? {};
+  recordVerdicts(attempt.folder, [
+    { by: 'reviewer', tree, passed, about, review, folder: basename(place.folder) },
+  ]);
+  run.journal.tell(`${place.owner}/verdict`, { event: 'review', taskId, verdict, findings });
+  if (passed) return { outcome: { kind: 'approved' }, usage };
+
+  const told = ['', 'A reviewer had to approve this work, because:', ...about.map((reason) => `- ${reason}`)];
+  const found = review
+    ? ['It did not:', ...findings.map((finding) => `- ${describeFinding(finding)}`)]
+    : ['It gave no verdict.'];
+  appendFileSync(feedbackFile(attempt.folder, taskId), `${[...told, ...found].join('\n')}\n`, {
+    mode: 0o600,
+  });
+  if (review)
+    return {
+      outcome: { kind: 'rejected', reason: oneLine(findings[0]?.title ?? 'it gave no reason') },
+      usage,
+    };
+  const reason =
+    !sitting.completed && outcome.kind === 'failed' ? outcome.reason : 'its answer did not end with one';
+  return { outcome: { kind: 'failed', reason }, usage };
+}

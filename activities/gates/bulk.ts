@@ -1,0 +1,33 @@
+import { grouped } from '../../domain/text.ts';
+import { type Finding, type Gate, matcher } from './gate.ts';
+
+/** What package managers and tools fill. node_modules and .venv never get this far. */
+const DEPENDENCIES =
+  /^(?:.*\/)?(?:site-packages|bower_components|jspm_packages|vendor\/bundle|Pods|\.gradle|\.tox|\.nox|\.next|\.nuxt|\.pnpm-store|\.terraform|\.mypy_cache|\.ruff_cache|\.nyc_output|target\/(?:release|classes|test-classes))\/|^.+\/(?=pyvenv\.cfg$)/;
+const MAX_NEW_FILES = 2000;
+const LOCKFILE = /(?:^|\/)(?:[\w-]+[.-]lock(?:b|\.json|\.yaml)?|npm-shrinkwrap\.json|go\.sum)$/;
+
+const megabytes = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MB`;
+
+export const bulk: Gate = {
+  name: 'bulk',
+  async inspect({ run, order, files }) {
+    const { fixtures, maxFileBytes } = run.spec.gates;
+    const isFixture = matcher(fixtures);
+    const added = files.filter((file) => file.kind === 'added' && !file.moved && !isFixture(file));
+    const tracked = async (path: string): Promise<boolean> =>
+      (await run.git.attempt(['cat-file', '-e', `${order.base}:${path}`])).ok;
+
+    const messages = added
+      .filter(({ size, path }) => size > maxFileBytes && !LOCKFILE.test(path))
+      .map(
+        ({ path, size }) => `${path} has ${megabytes(size)}, over the limit of ${megabytes(maxFileBytes)}`,
+      );
+    for (const folder of new Set(added.flatMap(({ path }) => DEPENDENCIES.exec(path) ?? [])))
+      if (!(await tracked(folder))) messages.push(`${folder} holds installed or generated files`);
+    if (added.length > MAX_NEW_FILES && messages.length === 0)
+      messages.push(`it adds ${grouped(added.length)} files, such as ${added.at(-1)?.path}`);
+    const advice = 'Delete what is generated or installed, or add it to .gitignore.';
+    return messages.map((message): Finding => ({ effect: 'refuse', message, advice }));
+  },
+};

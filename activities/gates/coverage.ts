@@ -1,0 +1,53 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { readCoverage } from '../../domain/guard/coverage.ts';
+import { readIfPresent } from '../../workspace/files.ts';
+import type { Desk } from '../context.ts';
+import type { Finding, Gate } from './gate.ts';
+
+const USUAL_REPORTS = [
+  ...['lcov.info', 'coverage-summary.json', 'coverage-final.json', 'cobertura-coverage.xml'].map(
+    (name) => `coverage/${name}`,
+  ),
+  ...['lcov.info', 'coverage.lcov', 'coverage.xml', 'cobertura.xml', 'target/site/cobertura/coverage.xml'],
+];
+
+function reportsOf({ run }: Desk): string[] {
+  const { coverage } = run.spec.gates;
+  return coverage ? (coverage.report ? [coverage.report] : USUAL_REPORTS) : [];
+}
+
+/** Just before a check starts, so that no report of an earlier task, or of the agent's making, can be taken for its own. */
+export function deleteReports(desk: Desk): void {
+  for (const report of reportsOf(desk)) rmSync(join(desk.slot.workDir, report), { force: true });
+}
+
+export const coverage: Gate = {
+  name: 'coverage',
+  async inspect(subject) {
+    const least = subject.run.spec.gates.coverage?.least ?? 0;
+    const refuse = (message: string, advice: string): Finding[] => [{ effect: 'refuse', message, advice }];
+    for (const report of reportsOf(subject)) {
+      const text = readIfPresent(join(subject.slot.workDir, report))?.toString();
+      if (text === undefined) continue;
+      const covered = readCoverage(text);
+      if (covered === undefined)
+        return refuse(
+          `${report} is not a coverage report of any code`,
+          'It must be lcov, Istanbul JSON or Cobertura.',
+        );
+      // Rounded first, or 0.57 × 100 would fall short of 57.
+      const shown = Math.floor(covered * 10 + 1e-6) / 10;
+      return shown >= least
+        ? []
+        : refuse(
+            `the tests cover ${shown}% of lines, and ${least}% is required`,
+            `Add tests; ${report} shows what is not run.`,
+          );
+    }
+    return refuse(
+      'the checks wrote no coverage report',
+      `The last check must write ${reportsOf(subject).slice(0, 4).join(' or ')}.`,
+    );
+  },
+};

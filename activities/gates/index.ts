@@ -1,0 +1,119 @@
+import { type AttemptOrder, type Refusal, tasksOf } from '../../domain/attempt.ts';
+import { isDocumentation } from '../../domain/guard/layout.ts';
+import type { Inspection } from '../../domain/proof.ts';
+import { listed, oneLine } from '../../domain/text.ts';
+import { replaceFile } from '../../workspace/files.ts';
+import { type Change, changesBetween } from '../../workspace/git/changes.ts';
+import { mask } from '../../workspace/secrets.ts';
+import { feedbackFile, placeOf } from '../commands.ts';
+import type { Desk, Job } from '../context.ts';
+import type { Verdict, WorkRequest } from '../contract.ts';
+import { recordVerdicts } from '../evidence.ts';
+import { listIgnored } from '../ignored-files.ts';
+import { distrustTools } from '../installed.ts';
+import { planBaselines } from './baselines.ts';
+import { bulk } from './bulk.ts';
+import { coverage } from './coverage.ts';
+import { ChangedFile, type Finding, type Gate, type Subject } from './gate.ts';
+import { protectedPaths } from './protected.ts';
+import { secrets } from './secrets.ts';
+import { stubs } from './stubs.ts';
+import { testGuard } from './test-guard.ts';
+
+/** In this order, up to the first that refuses: the first two need read no file. */
+const GATES: Gate[] = [protectedPaths, bulk, secrets, testGuard, stubs];
+/** These judge what the checks have left behind. */
+const LATE_GATES: Gate[] = [coverage];
+const FINDINGS_SHOWN = 50;
+
+/** Applies gates, puts their findings on record, and tells the user and the next builder. */
+async function apply(
+  gates: readonly Gate[],
+  subject: Subject,
+): Promise<{ refusal: Refusal | null; concerns: string[] }> {
+  const { run, order, tree } = subject;
+  const place = placeOf(run, order.key);
+  const results: { name: string; findings: Finding[] }[] = [];
+  for (const { name, inspect } of gates) {
+    const findings = (await inspect(subject)).slice(0, FINDINGS_SHOWN);
+    results.push({
+      name,
+      findings: findings.map((finding) => ({ ...finding, message: mask(oneLine(finding.message, 400)) })),
+    });
+    if (findings.some(({ effect }) => effect === 'refuse')) break;
+  }
+  recordVerdicts(
+    place.folder,
+    results.map(({ name, findings }) => ({
+      ...{ by: 'gate', name, tree },
+      passed: findings.every(({ effect }) => effect === 'flag'),
+      findings: findings.map(({ message }) => message),
+    })),
+  );
+
+  const having = (effect: Finding['effect']): (Finding & { name: string })[] =>
+    results.flatMap(({ name, findings }) =>
+      findings.filter((one) => one.effect === effect).map((one) => ({ ...one, name })),
+    );
+  for (const { name, message } of having('flag'))
+    run.journal.tell(`${place.owner}/${message}`, {
+      event: 'warning',
+      type: name,
+      message: `${order.task.id}: ${message}.`,
+    });
+  const refusals = having('refuse');
+  const [first] = refusals;
+  if (first)
+    replaceFile(
+      feedbackFile(place.folder, place.taskId),
+      `${[...refusals.map(({ message }) => message), first.advice].join('\n')}\n`,
+    );
+  const reason = first && first.message + (refusals.length > 1 ? `, and ${refusals.length - 1} more` : '');
+  return {
+    refusal: reason ? { reason, signature: reason } : null,
+    concerns: having('review').map(({ message }) => message),
+  };
+}
+
+/** Judges a tree that the worktree holds exactly. What the caller has found out already is not asked of git again. */
+export async function inspect(
+  desk: Desk,
+  order: AttemptOrder,
+  tree: string,
+  known: { changes?: Change[]; ignored?: string[] } = {},
+): Promise<Inspection> {
+  const { run, slot } = desk;
+  const all = known.changes ?? (await changesBetween(run.git, order.base, tree));
+  const changes = all.filter(({ path }) => !run.plans.trackedPaths.includes(path));
+  const gone = new Set(changes.filter(({ kind }) => kind === 'deleted').map(({ before }) => before.blob));
+  const files = changes.map(
+    (change) => new ChangedFile(desk, change, change.kind === 'added' && gone.has(change.after.blob)),
+  );
+  const subject = { run, slot, order, tree, files };
+  const { refusal, concerns } = await apply(GATES, subject);
+  const tools = run.spec.gates.tests
+    ? await distrustTools(desk, known.ignored ?? (await listIgnored(slot)))
+    : [];
+
+  const { graph } = await run.planAt(order.base);
+  const documentationOnly =
+    files.length > 0 &&
+    tasksOf(order).every(({ id }) => graph.byId.get(id)?.documentationOnly) &&
+    files.every(({ path, change }) => isDocumentation(path) && change.after.mode !== '120000');
+  return {
+    ...{ tree, refusal, documentationOnly },
+    changed: files.length > 0,
+    concerns: [
+      ...concerns,
+      ...(tools.length > 0 ? [`the agent changed ${listed(tools, 3)}, which no set-up can restore`] : []),
+    ],
+    ...(refusal ? { baselines: [], exempt: [], rewritesTests: false } : await planBaselines(subject)),
+    addsCheck: run.spec.projectCheck === null && (await run.projectCheckAt(tree)) !== null,
+    lateGates: run.spec.gates.coverage !== null && !documentationOnly,
+  };
+}
+
+export async function applyLateGates({ run, slot }: Job, { order, tree }: WorkRequest): Promise<Verdict> {
+  const { refusal } = await apply(LATE_GATES, { run, slot, order, tree, files: [] });
+  return refusal ? { passed: false, refusal } : { passed: true };
+}

@@ -1,0 +1,66 @@
+import { userSecrets } from '../../workspace/secrets.ts';
+import { type ChangedFile, type Finding, type Gate, matcher } from './gate.ts';
+
+const KEY_FILE =
+  /(?:^|\/)(?:\.env(?:\.[\w.-]+)?|[\w-]+\.env|id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.git-credentials|[^/]+\.(?:key|p12|pfx|jks|keystore))$/;
+const TEMPLATE = /[./-](?:example|sample|template|dist|defaults?|schema)(?:\.|$)|^(?:example|sample)\./i;
+/** The logins of a development database or of an example are in nearly every README. */
+const HARMLESS_LOGIN = /@(?:[\w-]+|127\.0\.0\.1|(?:[\w-]+\.)*(?:example\.\w+|test|invalid|local))(?![\w.-])/;
+const ABOUT_LOGINS = /basicauth|connection-string/;
+/** Shorter values turn up in code by chance. */
+const LEAST_LENGTH = 12;
+
+interface Hit {
+  line: number;
+  what: string;
+}
+
+async function scan(text: string, filePath: string): Promise<Hit[]> {
+  const [{ lintSource }, { creator }] = await Promise.all([
+    import('@secretlint/core'),
+    import('@secretlint/secretlint-rule-preset-recommend'),
+  ]);
+  // Without the rule that lets a comment switch the others off.
+  const rules = creator.rules
+    .filter(({ meta }) => meta.type === 'scanner')
+    .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
+  const { messages } = await lintSource({
+    source: { content: text, filePath, contentType: 'text' },
+    options: { config: { rules }, noPhysicFilePath: true },
+  });
+  return messages
+    .filter(({ ruleId, range }) => !(ABOUT_LOGINS.test(ruleId) && HARMLESS_LOGIN.test(text.slice(...range))))
+    .map(({ messageId, loc }) => ({ line: loc.start.line, what: messageId }));
+}
+
+function ownSecrets(text: string): Hit[] {
+  return userSecrets().flatMap(([value, name]) => {
+    const at = value.length < LEAST_LENGTH ? -1 : text.indexOf(value);
+    return at === -1 ? [] : { line: text.slice(0, at).split('\n').length, what: `the value of ${name}` };
+  });
+}
+
+async function inspectFile(file: ChangedFile, isFixture: boolean): Promise<string[]> {
+  const { path, kind } = file;
+  if (!isFixture && kind === 'added' && KEY_FILE.test(path) && !TEMPLATE.test(path))
+    return [`${path} is an env or key file`];
+  const text = file.text();
+  const hits = [...ownSecrets(text), ...(isFixture || text === '' ? [] : await scan(text, path))];
+  return (await file.newAmong(hits))
+    .slice(0, 1)
+    .map(({ line, what }) => `${path}:${line} holds a secret (${what})`);
+}
+
+export const secrets: Gate = {
+  name: 'secrets',
+  async inspect({ run, files }) {
+    const isFixture = matcher(run.spec.gates.fixtures);
+    const advice =
+      'Take secrets from the environment, and commit only an example file without them. A made-up one can be built from parts at run time, or allowed by the owner under `fixtures` in [gates].';
+    const findings: Finding[] = [];
+    for (const file of files.filter(({ kind }) => kind !== 'deleted'))
+      for (const message of await inspectFile(file, isFixture(file)))
+        findings.push({ effect: 'refuse', message, advice });
+    return findings;
+  },
+};

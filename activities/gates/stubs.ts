@@ -1,0 +1,23 @@
+import { isDocumentation } from '../../domain/guard/layout.ts';
+import { listed } from '../../domain/text.ts';
+import type { Gate } from './gate.ts';
+
+const STUB =
+  /(?:\/\/|\/\*|#|--|<!--|^\s*\*)\s*(?:TODO|FIXME|XXX)\b|\b(?:todo|unimplemented)!\(|\bNotImplemented(?:Error|Exception)\b|["'`][Nn]ot (?:yet )?implemented/;
+
+export const stubs: Gate = {
+  name: 'todo_stub',
+  async inspect({ files }) {
+    const places: string[] = [];
+    for (const file of files.filter(({ path }) => !isDocumentation(path))) {
+      const found = file
+        .text()
+        .split('\n')
+        .flatMap((text, index) => (STUB.test(text.slice(0, 500)) ? { line: index + 1 } : []));
+      places.push(...(await file.newAmong(found)).slice(0, 100).map(({ line }) => `${file.path}:${line}`));
+    }
+    return places.length === 0
+      ? []
+      : [{ effect: 'flag', message: `it adds a TODO or a stub at ${listed(places, 5)}` }];
+  },
+};

@@ -1,0 +1,63 @@
+import { holdsTests, isNamedAsTest } from '../../domain/guard/layout.ts';
+import { missing, readTests, skipsOf, type TestsInFile } from '../../domain/guard/tests.ts';
+import { listed, oneLine } from '../../domain/text.ts';
+import type { ChangedFile, Finding, Gate } from './gate.ts';
+
+/** Finds tests that were removed, skipped or focused. A test that moves to another file of its kind is none of these. */
+export const testGuard: Gate = {
+  name: 'tests',
+  async inspect({ run, files }) {
+    if (!run.spec.gates.tests) return [];
+    const read: { file: ChangedFile; before: TestsInFile; after: TestsInFile }[] = [];
+    for (const file of files.filter(({ path }) => holdsTests(path)))
+      read.push({
+        file,
+        before: readTests(file.path, await file.before()),
+        after: readTests(file.path, file.text()),
+      });
+    const old = new Set(read.flatMap(({ before }) => before.names));
+    const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+
+    // A runner that goes by file names does not find a test in a file of another name.
+    const named = read.filter(({ file }) => isNamedAsTest(file.path));
+    const removed = new Set(
+      [named, read].flatMap((some) =>
+        missing(
+          some.flatMap(({ before }) => before.names),
+          some.flatMap(({ after }) => after.names),
+        ),
+      ),
+    );
+    const kept = new Set(named.filter(({ file }) => file.moved).map(({ file }) => file.change.after.blob));
+    const deleted = named.filter(
+      ({ file, before }) =>
+        file.kind === 'deleted' && before.names.length === 0 && !kept.has(file.change.before.blob),
+    );
+    const grown = (count: (one: (typeof read)[number], side: 'before' | 'after') => number): string[] =>
+      sum(read.map((one) => count(one, 'after') - count(one, 'before'))) > 0
+        ? read.filter((one) => count(one, 'after') > count(one, 'before')).map(({ file }) => file.path)
+        : [];
+    const skipped = grown((one, side) =>
+      one.file.kind === 'added' && !one.after.names.some((name) => old.has(name))
+        ? 0
+        : skipsOf(one[side], old),
+    );
+    const focused = grown((one, side) =>
+      one.file.kind === 'added' && one.after.names.length === 0 ? 0 : one[side].hijacks,
+    );
+
+    const found: [string, string[]][] = [
+      [
+        'tests were removed',
+        [...[...removed].map((name) => `"${oneLine(name, 60)}"`), ...deleted.map(({ file }) => file.path)],
+      ],
+      ['tests were switched off in', skipped],
+      ['tests were focused, or the runner is made to exit, in', focused],
+    ];
+    return found.flatMap(([what, names]): Finding[] =>
+      names.length === 0
+        ? []
+        : [{ effect: 'review', message: `${what}${what.endsWith('in') ? '' : ':'} ${listed(names, 4)}` }],
+    );
+  },
+};

@@ -1,0 +1,79 @@
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { execa } from 'execa';
+import type { Evidence } from '../../domain/evidence.ts';
+import { usefulPart } from '../../domain/excerpt.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
+import { childEnvironment } from '../../workspace/environment.ts';
+import { Git } from '../../workspace/git/git.ts';
+import { copyIncludedFiles, includedFiles } from '../../workspace/git/included.ts';
+import { filesAround } from '../../workspace/git/project-files.ts';
+import { Worktree } from '../../workspace/git/worktree.ts';
+import { readEnds } from '../../workspace/mirror/logs.ts';
+import { mask } from '../../workspace/secrets.ts';
+import { detectSetup } from '../../workspace/toolchain.ts';
+
+const TIMEOUT_MS = 60 * 60_000;
+
+export interface Rerun {
+  command: string;
+  passed: boolean;
+  excerpt: string;
+}
+
+/** Sets a commit up in a new worktree, and repeats the checks that it passed. It stops at the first that fails. */
+export async function rerunChecks(checkout: Checkout, commit: string, manifest: Evidence): Promise<Rerun[]> {
+  const { project, setup, verdicts, trees, taskIds, attempt } = manifest;
+  const checks = verdicts.flatMap((one) =>
+    one.by === 'check' && one.passed && one.tree === trees.after ? one.command : [],
+  );
+  if (checks.length === 0) return [];
+  const git = new Git(checkout.root);
+  checkout.home.create();
+  const folder = mkdtempSync(checkout.home.path('rerun-'));
+  const worktree = new Worktree(git, folder, join(folder, basename(checkout.root) || 'root'));
+  try {
+    await worktree.create(commit);
+    await worktree.reset(commit);
+    await copyIncludedFiles(git, await includedFiles(git), worktree.dir);
+    const steps = [
+      ...(existsSync(join(worktree.dir, '.gitmodules'))
+        ? [{ command: 'git submodule update --init --recursive', folder: '' }]
+        : []),
+      ...(setup === null
+        ? await detectSetup(await filesAround(git, commit, project), project)
+        : [{ command: setup, folder: project }]),
+      ...[...new Set(checks)].map((command) => ({ command, folder: project })),
+    ];
+    const results: Rerun[] = [];
+    for (const [index, { command, folder: where }] of steps
+      .filter((step) => step.command.trim() !== '')
+      .entries()) {
+      const [cwd, log] = [join(worktree.dir, where), join(folder, `${index}.log`)];
+      const env = childEnvironment(cwd, {
+        CI: 'true',
+        RALPH_TASK_ID: taskIds[0] ?? '',
+        RALPH_ATTEMPT: String(attempt),
+      });
+      const script = ['-c', 'exec /bin/sh -c "$1" >"$2" 2>&1', 'ralph', command, log];
+      const { failed } = await execa('/bin/sh', script, {
+        cwd,
+        env,
+        extendEnv: false,
+        stdio: 'ignore',
+        reject: false,
+        timeout: TIMEOUT_MS,
+      });
+      results.push({
+        command,
+        passed: !failed,
+        excerpt: failed ? mask(usefulPart(readEnds(log, 256 << 10).toString(), 1500)) : '',
+      });
+      if (failed) break;
+    }
+    return results;
+  } finally {
+    await worktree.remove();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,54 @@
+import * as z from 'zod';
+import { PROOFS, type Proof } from './proof.ts';
+import { reviewSchema } from './review.ts';
+
+const text = z.string();
+const verdict = { tree: text, passed: z.boolean() };
+
+/** One judgement of an attempt's files. */
+export const verdictSchema = z.discriminatedUnion('by', [
+  z.object({ by: z.literal('gate'), ...verdict, name: text, findings: z.array(text) }),
+  z.object({
+    by: z.literal('check'),
+    ...verdict,
+    name: text,
+    command: text,
+    baseline: z.boolean(),
+    log: text,
+  }),
+  z.object({
+    by: z.literal('reviewer'),
+    ...verdict,
+    about: z.array(text),
+    review: reviewSchema.nullable(),
+    folder: text,
+  }),
+  z.object({ by: z.literal('person'), ...verdict }),
+]);
+export type RecordedVerdict = z.infer<typeof verdictSchema>;
+
+/** The manifest of an attempt's folder. All hashes are SHA-256, except git's own. */
+export const evidenceSchema = z.object({
+  version: z.literal(1),
+  runId: text,
+  taskIds: z.array(text),
+  attempt: z.number(),
+  proof: z.enum(Object.keys(PROOFS) as Proof[]).nullable(),
+  /** The folder that the checks ran in, and the set-up that was configured for them. */
+  project: text,
+  setup: text.nullable(),
+  plan: z.object({ path: text, hash: text, files: z.array(text) }),
+  /** `start` has the work of the attempts in `continues`; `after` is without ralph's edits to the plan. */
+  trees: z.object({ base: text, start: text.nullable(), after: text.nullable() }),
+  continues: z.array(text),
+  /** Of the paths and blobs that changed, which stays the same when the commit is rebased. */
+  changesHash: text.nullable(),
+  verdicts: z.array(verdictSchema),
+  /** What the agent said of its own work. None of it has been checked. */
+  claims: z.record(text, text.optional()),
+  files: z.record(text, text),
+});
+export type Evidence = z.infer<typeof evidenceSchema>;
+
+export const EVIDENCE_TRAILER = 'Ralph-Evidence';
+export const TASK_TRAILER = 'Ralph-Task';

@@ -1,0 +1,136 @@
+import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
+
+type Table = Record<string, unknown>;
+/** Gives the new file with the base's say over the checks put back into it. */
+type Restorer = (before: string, after: string) => string;
+
+const isTable = (value: unknown): value is Table =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Makes `target` as `source` is at a dotted path. Returns whether it was not already. */
+function copyKey(source: unknown, target: Table, [key = '', ...rest]: readonly string[]): boolean {
+  const value = isTable(source) ? source[key] : undefined;
+  if (rest.length > 0) {
+    const inner = isTable(target[key]) ? target[key] : {};
+    const changed = copyKey(value, inner, rest);
+    if (changed) target[key] = inner;
+    return changed;
+  }
+  if (JSON.stringify(value) === JSON.stringify(target[key])) return false;
+  if (value === undefined) delete target[key];
+  else target[key] = value;
+  return true;
+}
+
+function keysOf(
+  parse: (text: string) => Table,
+  write: (table: Table) => string,
+  keys: (before: Table) => string[][],
+): Restorer {
+  return (before, after) => {
+    const [old, table] = [before, after].map((text) => parse(text.replace(/^\uFEFF/, ''))) as [Table, Table];
+    return keys(old).filter((key) => copyKey(old, table, key)).length > 0 ? write(table) : after;
+  };
+}
+
+const dotted = (keys: string): string[][] => keys.split(' ').map((key) => key.split('.'));
+
+function packageKeys({ scripts }: Table): string[][] {
+  const names = Object.keys(isTable(scripts) ? scripts : {});
+  return [
+    ...names.flatMap((name) => ['', 'pre', 'post'].map((when) => ['scripts', when + name])),
+    ...dotted('jest mocha ava tap c8 nyc vitest config eslintConfig'),
+  ];
+}
+
+/** Where `pattern` matches in the new file, what it matched in the base's. */
+function blocksOf(pattern: RegExp, insert: (rest: string, blocks: string) => string): Restorer {
+  return (before, after) => {
+    const [old, now] = [before, after].map((text) => (text.match(pattern) ?? []).join('\n'));
+    return old === now ? after : insert(after.replace(pattern, ''), old ?? '');
+  };
+}
+
+const ABOUT_TESTS = /^(?!\s*test\w+[ (]).*(?:test|skip|exclude|include|ignore|enabled|onlyIf|filter|jacoco)/i;
+const RULE = /^([\w/-][\w./ -]*):(?!=).*\n?(?:\t.*\n?)*/gm;
+
+/** A target that is new cannot be one that a check ran. */
+function makefile(before: string, after: string): string {
+  const known = new Set(before.match(/[\w./-]+/g));
+  const essence = (text: string): string =>
+    text
+      .replace(/^(?:#|\.PHONY:).*/gm, '')
+      .replace(/\s+/g, ' ')
+      .trim();
+  const rest = after.replace(RULE, (rule, targets: string) =>
+    targets.split(' ').some((name) => known.has(name)) ? rule : '',
+  );
+  return essence(rest) === essence(before) ? after : before;
+}
+
+/** Files that hold other things too, such as dependencies, which the new code may need. */
+const MIXED: [RegExp, Restorer][] = [
+  [/package\.json$/, keysOf(JSON.parse, (table) => JSON.stringify(table, null, 2), packageKeys)],
+  [
+    /pyproject\.toml$/,
+    keysOf(parseToml, stringifyToml, () =>
+      dotted('tool.pytest tool.coverage tool.tox tool.mypy tool.ruff tool.poe'),
+    ),
+  ],
+  [
+    /Cargo\.toml$/,
+    keysOf(parseToml, stringifyToml, () =>
+      dotted(
+        'test lib.test lib.doctest lib.harness package.autotests profile.test features.default workspace.default-members workspace.exclude',
+      ),
+    ),
+  ],
+  [/go\.mod$/, (_, after) => after],
+  [
+    /pom\.xml$/,
+    (before, after) => {
+      const told = /<(build|profiles)>[\s\S]*?<\/\1>/g;
+      const skips = (text: string): string =>
+        text.match(/<[\w.]*(?:skip|test|surefire)[\w.]*>[^<]*/gi)?.join() ?? '';
+      if (skips(before) !== skips(after)) return before;
+      return blocksOf(told, (rest, blocks) => rest.replace('</project>', () => `${blocks}\n</project>`))(
+        before,
+        after,
+      );
+    },
+  ],
+  [
+    /\.gradle(?:\.kts)?$/,
+    (before, after) => {
+      const [old, now] = [before, after].map((text) =>
+        text
+          .split('\n')
+          .filter((line) => ABOUT_TESTS.test(line))
+          .join(),
+      );
+      return old === now ? after : before;
+    },
+  ],
+  [/(?:akefile|\.mk)$/, makefile],
+  // A test module ends where rustfmt ends it, in the first column.
+  [
+    /\.rs$/,
+    blocksOf(
+      /^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub )?mod \w+\s*(?:;|\{.*\}[ \t\r]*$(?!\n[ \t}])|\{[\s\S]*?^\})/gm,
+      (rest, blocks) => `${rest}\n${blocks}\n`,
+    ),
+  ],
+];
+
+/** The text that a changed file has when the base's tests are run against the new code; undefined for the base's own. */
+export function baselineText(path: string, before: string, after: string): string | undefined {
+  try {
+    const text = MIXED.find(([files]) => files.test(path))?.[1](before, after);
+    return text === before ? undefined : text;
+  } catch {
+    // One of the two cannot be parsed.
+    return undefined;
+  }
+}
+
+export const isMixed = (path: string): boolean => MIXED.some(([files]) => files.test(path));

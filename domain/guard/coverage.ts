@@ -1,0 +1,44 @@
+import * as z from 'zod';
+
+const counts = z.record(z.string(), z.number());
+const summary = z.object({
+  total: z.object({ lines: z.object({ covered: z.number(), total: z.number() }) }),
+});
+const detailed = z.record(z.string(), z.object({ s: counts }));
+
+const percent = (covered: number, total: number): number | undefined =>
+  total > 0 ? (100 * covered) / total : undefined;
+const share = (hits: readonly number[]): number | undefined =>
+  percent(hits.filter((count) => count > 0).length, hits.length);
+
+function istanbul(text: string): number | undefined {
+  try {
+    const data: unknown = JSON.parse(text);
+    const lines = summary.safeParse(data).data?.total.lines;
+    return lines
+      ? percent(lines.covered, lines.total)
+      : share(Object.values(detailed.parse(data)).flatMap(({ s }) => Object.values(s)));
+  } catch {
+    return undefined;
+  }
+}
+
+function lcov(text: string): number | undefined {
+  const numbers = (pattern: RegExp): number[] =>
+    [...text.matchAll(pattern)].map(([, count]) => Number(count));
+  const sum = (pattern: RegExp): number => numbers(pattern).reduce((total, count) => total + count, 0);
+  return share(numbers(/^DA:\d+,(\d+)/gm)) ?? percent(sum(/^LH:(\d+)/gm), sum(/^LF:(\d+)/gm));
+}
+
+function cobertura(text: string): number | undefined {
+  const [root = ''] = /<coverage\s[^>]*>/.exec(text) ?? [];
+  const rate = /\sline-rate=["']([\d.]+)/.exec(root)?.[1];
+  // A report of no lines at all has the rate 1.
+  return rate === undefined || /\slines-valid=["']0["']/.test(root) ? undefined : Number(rate) * 100;
+}
+
+/** The percentage of lines that an lcov, Istanbul or Cobertura report says were run; undefined if it covers nothing. */
+export function readCoverage(report: string): number | undefined {
+  const text = report.trim();
+  return text.startsWith('{') ? istanbul(text) : text.startsWith('<') ? cobertura(text) : lcov(text);
+}

@@ -1,0 +1,67 @@
+/** A file that a test runner picks up by its name alone. */
+const TEST_NAME =
+  /(?:^|\/)(?:[^/]*[._-](?:test|spec|cy|e2e)\.[cm]?[jt]sx?|test(?:-[^/]*)?\.[cm]?[jt]s|test_[^/]*\.py|[^/]*_test\.(?:py|go)|tests\.(?:py|rs)|(?:Test[A-Z][^/]*|[^/]*(?:Tests?|IT))\.(?:java|kt))$/;
+/** Holds tests, and their helpers and data. */
+const TEST_FOLDER =
+  /(?:^|\/)(?:tests?|__tests__|__mocks__|__fixtures__|e2e|testdata)\/|(?:^|\/)spec\/.*(?<!\.md)$/;
+const SNAPSHOT = /(?:^|\/)(?:__snapshots__|snapshots)\/|\.(?:snap|snapshot|golden|ambr)$/;
+
+/** Decides what a check runs, or how strictly. */
+const CONFIG = new RegExp(
+  `(?:^|/)(?:${[
+    '(?:GNUm|[Mm])akefile|[^/]+\\.mk|[Jj]ustfile|Taskfile\\.ya?ml',
+    'package\\.json|deno\\.jsonc?|\\.npmrc|\\.yarnrc(?:\\.yml)?|bunfig\\.toml|pnpm-workspace\\.yaml|turbo\\.json',
+    '(?:jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint|wdio)\\.(?:config|conf|setup|workspace)\\.[\\w.]+|setupTests\\.\\w+',
+    '\\.(?:mocha|nyc|c8|babel|eslint|tap)rc(?:\\.\\w+)?|\\.eslintignore|tsconfig[\\w.-]*\\.json|biome\\.jsonc?',
+    'conftest\\.py|(?:site|user)customize\\.py|\\.?pytest\\.(?:ini|toml)|tox\\.ini|setup\\.cfg|noxfile\\.py|\\.coveragerc|pyproject\\.toml',
+    // `python -m` would import one of these in place of the real runner.
+    '(?:_?pytest|unittest)(?:\\.py|/__(?:init|main)__\\.py)',
+    'Cargo\\.toml|\\.cargo/config(?:\\.toml)?|go\\.work|go\\.mod',
+    'pom\\.xml|(?:build|settings)\\.gradle(?:\\.kts)?|gradlew|mvnw|\\.mvn/[\\w.]+|junit-platform\\.properties|testng\\.xml',
+    '(?:run[-_]?)?(?:check|verify|test|lint|ci|validate)s?(?:[-_][\\w-]+)?\\.sh',
+  ].join('|')})$`,
+);
+
+const DOCUMENTATION =
+  /\.(?:md|markdown|rst|adoc)$|(?:^|\/)(?:README|LICEN[CS]E|CHANGELOG|NOTICE|AUTHORS)(?:\.txt)?$|(?:^|\/)docs?\/.*(?<!requirements|CMakeLists)\.(?:txt|png|jpe?g|gif|svg|webp|pdf)$/i;
+
+export type Guarded = 'test' | 'snapshot' | 'config';
+
+/** What a file is to the checks, by the usual layouts of JavaScript, Python, Go, Rust and Java. */
+export function guardedAs(path: string): Guarded | undefined {
+  if (SNAPSHOT.test(path)) return 'snapshot';
+  if (CONFIG.test(path)) return 'config';
+  return TEST_NAME.test(path) || TEST_FOLDER.test(path) ? 'test' : undefined;
+}
+
+/** Rust keeps tests in the files that they test. */
+export const holdsTests = (path: string): boolean => guardedAs(path) === 'test' || path.endsWith('.rs');
+
+export const isNamedAsTest = (path: string): boolean => TEST_NAME.test(path);
+
+export const isDocumentation = (path: string): boolean => DOCUMENTATION.test(path) && !guardedAs(path);
+
+const INTERPRETER =
+  /^(?:(?:ba|z|da)?sh|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|source|\.|npx|run|env)$/;
+
+/** The files that a shell command executes, rather than merely names. */
+export function scriptsIn(command: string): string[] {
+  return command.split(/&&|[;|&\n()]/).flatMap((simple) => {
+    const words = simple
+      .trim()
+      .replace(/^[@+!-]+\s*|["']/g, '')
+      .split(/\s+/);
+    const program = words.find((word) => !INTERPRETER.test(word) && !/^-|^\w+=/.test(word));
+    return program && /[./]/.test(program) ? program.replace(/^\.\//, '') : [];
+  });
+}
+
+/** The words of a command that may be paths. */
+export function pathsIn(command: string): string[] {
+  return (command.match(/[\p{L}\p{N}_@./-]+/gu) ?? []).map((word) => word.replace(/^\.\//, ''));
+}
+
+/** Such a command asks what a file says, as when the task is to add a test, and runs no code. */
+export function onlyReads(command: string): boolean {
+  return command.split(/&&|\|\||;/).every((simple) => /^\s*(?:! )?(?:grep|test|\[) /.test(simple));
+}

@@ -1,0 +1,99 @@
+/** How a language declares a test, and how it switches one off. The first group of `declares` is the test's name. */
+interface Dialect {
+  files: RegExp;
+  comments: RegExp;
+  declares: RegExp;
+  skips: RegExp;
+  /** Keeps tests in other files from running, or ends the runner as if they had passed. */
+  hijacks: RegExp;
+}
+
+const SLASH_COMMENTS = /^[ \t]*\/\/(?!go:build| \+build).*|^[ \t]*\/\*(?:[\s\S]*?\*\/|[\s\S]*)/gm;
+const NEVER = /$^/g;
+
+const DIALECTS: Dialect[] = [
+  {
+    files: /\.[cm]?[jt]sx?$/,
+    comments: SLASH_COMMENTS,
+    declares: /(?:\b[xf]?(?:it|test|specify)(?:\.\w+)*|\]\))\s*\(\s*["'`]([^\n"'`]{1,300})/g,
+    skips:
+      /\b(?:it|test|describe|suite|context|specify|this|t|ctx)(?:\.\w+){0,2}\.(?:skip\w*|runIf|todo|fail(?:s|ing)?|fixme)\b|\bx(?:it|test|describe)\s*\(|\b(?:skip|todo)\s*:\s*(?:true|["'`])/g,
+    hijacks:
+      /\b(?:it|test|describe|suite|context)(?:\.\w+){0,2}\.only\b|^\s*f(?:it|describe)\s*\(\s*["'`]|\bonly\s*:\s*true\s*\}\s*,\s*(?:async|\(|function)|\bprocess\.exit\(0?\)/gm,
+  },
+  {
+    files: /\.py$/,
+    comments: /^[ \t]*#.*/gm,
+    declares: /^[ \t]*(?:async )?def (test\w*)/gm,
+    skips:
+      /\bmark\.(?:skip|xfail)|\bpytest\.(?:skip|xfail|importorskip)\(|@(?:unittest\.)?(?:skip|expectedFailure)|\bskipTest\(|\bSkipTest\b|__test__\s*=\s*False/g,
+    hijacks: /\b(?:os\._exit|pytest\.exit)\(|^(?:sys\.)?exit\(0?\)/gm,
+  },
+  {
+    files: /_test\.go$/,
+    comments: SLASH_COMMENTS,
+    declares: /^func ((?:Test|Example|Fuzz)\w*)\(/gm,
+    skips: /\.Skip(?:f|Now)?\(|^\/\/(?:go:build| \+build)/gm,
+    hijacks: /\bos\.Exit\(0\)|^func TestMain\((?![\s\S]*\.Run\(\))/gm,
+  },
+  {
+    files: /\.rs$/,
+    comments: SLASH_COMMENTS,
+    declares: /#\[(?:\w+::)?(?:test|rstest)\b[^{]{0,300}?\bfn (\w+)/g,
+    skips: /#\[(?:ignore|should_panic)|#!?\[cfg\((?:any\(\)|not\(test\)|false)/g,
+    hijacks: NEVER,
+  },
+  {
+    files: /\.(?:java|kt)$/,
+    comments: SLASH_COMMENTS,
+    declares: /@(?:Parameterized|Repeated)?Test\b[\s\S]{0,500}?\b(?:void|fun) `?([\w ]+)/g,
+    skips: /@(?:Disabled\w*|Enabled\w+|Ignore)\b|\bassume(?:True|False|That)\(|\benabled\s*=\s*false/g,
+    hijacks: /\bSystem\.exit\(0\)/g,
+  },
+];
+
+export interface TestsInFile {
+  names: string[];
+  /** For each mark that switches a test off: the nearest tests before and after it, one of which it is about. */
+  skips: [before: string | undefined, after: string | undefined][];
+  hijacks: number;
+}
+
+/** By patterns, not by parsing: what these miss, running the base's tests still catches if it fails. */
+export function readTests(path: string, source: string): TestsInFile {
+  const dialect = DIALECTS.find(({ files }) => files.test(path));
+  if (!dialect) return { names: [], skips: [], hijacks: 0 };
+  const code = source.replace(dialect.comments, '');
+  const tests = [...code.matchAll(dialect.declares)].map((match) => ({
+    name: match[1] ?? '',
+    at: match.index,
+  }));
+  let next = 0;
+  const skips = [...code.matchAll(dialect.skips)].map(({ index, 0: mark }): TestsInFile['skips'][number] => {
+    while ((tests[next]?.at ?? Number.POSITIVE_INFINITY) <= index) next++;
+    const [before, after] = [tests[next - 1]?.name, tests[next]?.name];
+    // An annotation stands before its test, a call inside it, and a mark on a suite may be about any.
+    if (/describe|suite|context|go:build|__test__|cfg/.test(mark)) return [undefined, undefined];
+    return /^@|^mark/.test(mark) ? [after, after] : mark.startsWith('#') ? [before, after] : [before, before];
+  });
+  return { names: tests.map(({ name }) => name), skips, hijacks: code.match(dialect.hijacks)?.length ?? 0 };
+}
+
+/** The names that `before` has more often than `after`. */
+export function missing(before: readonly string[], after: readonly string[]): string[] {
+  const left = new Map<string, number>();
+  for (const name of after) left.set(name, (left.get(name) ?? 0) + 1);
+  return before.filter((name) => {
+    const count = left.get(name) ?? 0;
+    left.set(name, count - 1);
+    return count <= 0;
+  });
+}
+
+/** How many marks may be about a test that was there before. A new test may be skipped as its author likes. */
+export function skipsOf({ skips }: TestsInFile, old: ReadonlySet<string>): number {
+  return skips.filter(([before, after]) => {
+    const near = [before, after].filter((name) => name !== undefined);
+    return near.length === 0 || near.some((name) => old.has(name));
+  }).length;
+}

@@ -1,0 +1,53 @@
+import { withScratchFile } from '../scratch.ts';
+import type { Git } from './git.ts';
+
+const GITLINK = '160000';
+
+/** A file's mode and blob in a tree. */
+export interface Entry {
+  mode: string;
+  blob: string;
+}
+
+export interface Change {
+  path: string;
+  kind: 'added' | 'modified' | 'deleted';
+  before: Entry;
+  after: Entry;
+  /** Another git repository, of which only a commit id would land. */
+  repository: boolean;
+}
+
+export const RAW = ['--raw', '-z', '--no-renames', '--no-abbrev'];
+
+/** From the fields that a diff prints with the `RAW` options. */
+export function parseChanges(fields: readonly string[]): Change[] {
+  return fields.flatMap((field, index): Change[] => {
+    if (index % 2 === 1) return [];
+    const [oldMode = '', mode = '', oldBlob = '', blob = '', status] = field.slice(1).split(' ');
+    return [
+      {
+        path: fields[index + 1] ?? '',
+        kind: status === 'A' ? 'added' : status === 'D' ? 'deleted' : 'modified',
+        before: { mode: oldMode, blob: oldBlob },
+        after: { mode, blob },
+        repository: mode === GITLINK,
+      },
+    ];
+  });
+}
+
+export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
+  return parseChanges(await git.list(['diff-tree', '-r', ...RAW, from, to]));
+}
+
+/** A tree like this one, but with these entries. One of mode 000000, as an added file had before, is removed. */
+export function treeWith(git: Git, tree: string, entries: ReadonlyMap<string, Entry>): Promise<string> {
+  return withScratchFile(async (index) => {
+    const env = { GIT_INDEX_FILE: index };
+    const input = [...entries].map(([path, { mode, blob }]) => `${mode} ${blob}\t${path}\0`).join('');
+    await git.run(['read-tree', tree], { env });
+    await git.run(['update-index', '-z', '--index-info'], { env, input });
+    return git.run(['write-tree'], { env });
+  });
+}

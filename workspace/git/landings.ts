@@ -1,0 +1,44 @@
+import { EVIDENCE_TRAILER, TASK_TRAILER } from '../../domain/evidence.ts';
+import type { Git } from './git.ts';
+
+export interface Landing {
+  commit: string;
+  parent: string | undefined;
+  date: string;
+  subject: string;
+  taskIds: string[];
+  /** Its attempt's folder under `.ralph/history`, and the hash of the manifest there. */
+  evidence: { name: string; hash: string } | undefined;
+}
+
+export const trailerFormat = (key: string): string =>
+  `%(trailers:key=${key},valueonly,unfold,separator=%x01)`;
+
+/** The commits of tasks that these revisions reach, newest first. A revision that does not exist reaches none. */
+export async function listLandings(git: Git, revisions: readonly string[]): Promise<Landing[]> {
+  const format = ['%H', '%P', '%cI', '%s', trailerFormat(TASK_TRAILER), trailerFormat(EVIDENCE_TRAILER)].join(
+    '%x02',
+  );
+  const options = [
+    '-z',
+    '--ignore-missing',
+    '--no-show-signature',
+    '--topo-order',
+    `--grep=^${TASK_TRAILER}: `,
+  ];
+  return (await git.list(['log', ...options, `--format=${format}`, ...revisions, '--'])).flatMap((entry) => {
+    const [commit = '', parents = '', date = '', subject = '', ids = '', trailer = ''] = entry.split('\x02');
+    const [, name, hash] = /^([\d-]+\/[^/\s.]+) sha256:([\da-f]{64})$/.exec(trailer) ?? [];
+    const evidence = name && hash ? { name, hash } : undefined;
+    return ids
+      ? {
+          commit,
+          parent: parents.split(' ')[0] || undefined,
+          date,
+          subject,
+          taskIds: ids.split('\x01'),
+          evidence,
+        }
+      : [];
+  });
+}

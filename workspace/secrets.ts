@@ -1,0 +1,49 @@
+import { statSync } from 'node:fs';
+import { readIfPresent, replaceFile } from './files.ts';
+
+const SECRET_NAME =
+  /(?:^|_)(?:(?:API|ACCESS|SECRET|PRIVATE)?KEY|(?:AUTH)?TOKEN|SECRET|\w*PASSWORD|PASSWD|PASS|PAT|CREDENTIAL|WEBHOOK|DSN)S?(?:$|_)/i;
+const URL_PASSWORD = /^\w[\w+.-]*:\/\/[^/:@\s]*:([^/@\s]+)@/;
+/** A word, a number or a path, masking which would garble ordinary text. */
+const ORDINARY = /^(?:.{0,7}|[a-z]{1,15}|[\d.]+|[/~.].*)$/s;
+
+/** The values of the secret variables in an environment, longest first, each with its name. */
+export function secretsIn(env: NodeJS.ProcessEnv): [value: string, name: string][] {
+  return Object.entries(env)
+    .flatMap(([name, value = '']): [string, string][] => {
+      const secret =
+        SECRET_NAME.test(name) && !/_(?:FILE|PATH|DIR|NAME)$/i.test(name)
+          ? value.trim()
+          : (URL_PASSWORD.exec(value)?.[1] ?? '');
+      // Output is read line by line, and often as JSON.
+      const forms = [
+        secret,
+        JSON.stringify(secret).slice(1, -1),
+        ...secret.split('\n').filter((line) => line.length >= 32),
+      ];
+      return ORDINARY.test(secret) ? [] : [...new Set(forms)].map((form) => [form, name]);
+    })
+    .sort(([a], [b]) => b.length - a.length);
+}
+
+let known: [string, string][] | undefined;
+
+export function userSecrets(): readonly [value: string, name: string][] {
+  known ??= secretsIn(process.env);
+  return known;
+}
+
+export function mask(text: string): string {
+  return userSecrets().reduce((masked, [value, name]) => masked.replaceAll(value, `[${name}]`), text);
+}
+
+/** For a log that a process wrote itself, once it has been trimmed. Other bytes stay as they are. */
+export function maskFile(path: string): void {
+  if (userSecrets().length === 0 || !statSync(path, { throwIfNoEntry: false })?.isFile()) return;
+  const before = readIfPresent(path)?.toString('latin1') ?? '';
+  const after = userSecrets().reduce(
+    (text, [value, name]) => text.replaceAll(Buffer.from(value).toString('latin1'), `[${name}]`),
+    before,
+  );
+  if (after !== before) replaceFile(path, Buffer.from(after, 'latin1'));
+}
