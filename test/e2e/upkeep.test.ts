@@ -110,7 +110,7 @@ test("retention, clean and reset spare the plan, unlanded work and others' files
   expect([
     worktreeOf(project),
     readdirSync(project.path(`.ralph/history/${second}/001-T3-attempt-1`)),
-  ]).toEqual([undefined, ['mine.md']]);
+  ]).toEqual([undefined, ['evidence.json', 'mine.md', 'pruned', 'result.json']]);
   expect((await runOne()).code).toBe(1);
 
   const before = project.read('.ralph/tasks.json');
