@@ -75,7 +75,7 @@ export async function sealEvidence(
     },
     trees: { base, start: claim?.start ?? null, after: tree },
     continues: claim && claim.start !== base ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [],
-    changesHash: changes ? hashChanges(changes, plans.trackedPaths) : null,
+    ...(changes ? hashChanges(changes, plans.trackedPaths) : { changesHash: null, pathsHash: null }),
     verdicts: readVerdicts(folder),
     claims: claim?.report ?? {},
     files: hashBundle(folder),

@@ -43,6 +43,8 @@ export const evidenceSchema = z.object({
   continues: z.array(text),
   /** Of the paths and blobs that changed, which stays the same when the commit is rebased. */
   changesHash: text.nullable(),
+  /** Of the paths alone. */
+  pathsHash: text.nullable(),
   verdicts: z.array(verdictSchema),
   /** What the agent said of its own work. None of it has been checked. */
   claims: z.record(text, text.optional()),

@@ -1,18 +1,23 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { readIfPresent, replaceFile } from './files.ts';
 
 const SECRET_NAME =
-  /(?:^|_)(?:(?:API|ACCESS|SECRET|PRIVATE)?KEY|(?:AUTH)?TOKEN|SECRET|\w*PASSWORD|PASSWD|PASS|PAT|CREDENTIAL|WEBHOOK|DSN)S?(?:$|_)/i;
+  /(?:^|_)(?:(?:API|ACCESS|SECRET|PRIVATE)?KEY|(?:AUTH)?TOKEN|SECRET|\w*PASSWORD|PASSWD|(?<=_)PWD|PASS|PAT|CREDENTIAL|WEBHOOK|DSN)S?(?:$|_)/i;
 const URL_PASSWORD = /^\w[\w+.-]*:\/\/[^/:@\s]*:([^/@\s]+)@/;
+/** Such a variable is about a secret, and does not hold one. A webhook's URL does. */
+const ABOUT_A_SECRET =
+  /(?<!WEBHOOK)_(?:FILE|PATH|DIR|NAME|URL|URI|ENDPOINT|HOST|REGION|TYPE|TTL|HEADER|USER(?:NAME)?)$/i;
 /** A word, a number or a path, masking which would garble ordinary text. */
-const ORDINARY = /^(?:.{0,7}|[a-z]{1,15}|[\d.]+|[/~.].*)$/s;
+const isOrdinary = (value: string): boolean =>
+  /^(?:.{0,7}|[a-z]{1,15}|[\d.]+|[~.]*\/[^A-Z]*)$/s.test(value) ||
+  (value.startsWith('/') && existsSync(value));
 
 /** The values of the secret variables in an environment, longest first, each with its name. */
 export function secretsIn(env: NodeJS.ProcessEnv): [value: string, name: string][] {
   return Object.entries(env)
     .flatMap(([name, value = '']): [string, string][] => {
       const secret =
-        SECRET_NAME.test(name) && !/_(?:FILE|PATH|DIR|NAME)$/i.test(name)
+        SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name)
           ? value.trim()
           : (URL_PASSWORD.exec(value)?.[1] ?? '');
       // Output is read line by line, and often as JSON.
@@ -21,7 +26,7 @@ export function secretsIn(env: NodeJS.ProcessEnv): [value: string, name: string]
         JSON.stringify(secret).slice(1, -1),
         ...secret.split('\n').filter((line) => line.length >= 32),
       ];
-      return ORDINARY.test(secret) ? [] : [...new Set(forms)].map((form) => [form, name]);
+      return isOrdinary(secret) ? [] : [...new Set(forms)].map((form) => [form, name]);
     })
     .sort(([a], [b]) => b.length - a.length);
 }

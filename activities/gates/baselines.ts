@@ -1,32 +1,56 @@
 import { join } from 'node:path';
 import { tasksOf } from '../../domain/attempt.ts';
 import { baselineText, isMixed } from '../../domain/guard/baseline.ts';
-import { guardedAs, holdsTests, onlyReads, pathsIn, scriptsIn } from '../../domain/guard/layout.ts';
+import {
+  guardedAs,
+  holdsTests,
+  onlyReads,
+  pathsIn,
+  scriptsIn,
+  simpleCommands,
+} from '../../domain/guard/layout.ts';
 import { missing, readTests } from '../../domain/guard/tests.ts';
 import type { Inspection } from '../../domain/proof.ts';
 import { type Entry, treeWith } from '../../workspace/git/changes.ts';
 import type { ChangedFile, Subject } from './gate.ts';
 
-const CHECK_LIKE = /check|verif|test|lint|validat|\bci\b/i;
+/** Other scripts that a task's check runs are likely to be the very program that the task is to change. */
+const CHECK_LIKE = /check|verif|test|lint|validat|smoke|\bci\b|\.sh$|^(?:scripts|tools)\//i;
+const CHECK_SCRIPT = /"(?:pre|post)?(?:test|check|validate|lint)[\w:-]*"\s*:\s*"((?:[^"\\]|\\.)*)"/g;
 
-/** The scripts that the checks execute: the project check's, also by way of package.json or make, and a task's if named like a check. */
+/** The files that the checks execute, also by way of package.json or make. */
 async function checkScripts({ run, order, files }: Subject, own: readonly string[]): Promise<Set<string>> {
-  const { projectCheck, project } = run.spec;
-  const scripts = [
-    ...scriptsIn(projectCheck ?? ''),
-    ...own.flatMap(scriptsIn).filter((path) => CHECK_LIKE.test(path)),
-  ];
-  // Only such a file could be one, which saves reading the manifests for most changes.
-  const candidates = files.some(
-    ({ kind, local }) => kind !== 'added' && CHECK_LIKE.test(local) && !guardedAs(local),
+  const commands = [run.spec.projectCheck ?? '', ...own];
+  const edits = files.some(({ kind }) => kind !== 'added');
+  const read = async (manifest: string, runner: RegExp): Promise<string> =>
+    (edits &&
+      runner.test(commands.join('\n')) &&
+      (await run.git.ask(['cat-file', 'blob', `${order.base}:${join(run.spec.project, manifest)}`]))) ||
+    '';
+  const [manifest, makefile] = await Promise.all([
+    read('package.json', /\b(?:p?npm|yarn|bun)\b/),
+    read('Makefile', /\b(?:make|p?npm|yarn|bun)\b/),
+  ]);
+  const sure = [commands[0] ?? '', ...[...manifest.matchAll(CHECK_SCRIPT)].map(([, script = '']) => script)];
+  return new Set([
+    ...sure.flatMap(scriptsIn),
+    ...[...own, makefile].flatMap(scriptsIn).filter((path) => CHECK_LIKE.test(path)),
+  ]);
+}
+
+/** The names of the tests that have been added to a file. */
+async function newTestsIn(file: ChangedFile): Promise<string[]> {
+  return missing(readTests(file.path, file.text()).names, readTests(file.path, await file.before()).names);
+}
+
+/** Whether it is more than an addition at the end, or of new tests. */
+async function isRewritten(file: ChangedFile): Promise<boolean> {
+  const [before, after] = [(await file.before()).trim(), file.text().trim()];
+  if (isMixed(file.path) || after.startsWith(before)) return false;
+  return (
+    missing(before.split('\n').filter(Boolean), after.split('\n')).length > 0 ||
+    (await newTestsIn(file)).length === 0
   );
-  for (const manifest of candidates ? ['package.json', 'Makefile'] : []) {
-    const text = (await run.git.ask(['cat-file', 'blob', `${order.base}:${join(project, manifest)}`])) ?? '';
-    scripts.push(
-      ...scriptsIn(text.replace(/"[\w:-]+"\s*:|",/g, ';')).filter((path) => CHECK_LIKE.test(path)),
-    );
-  }
-  return new Set(scripts);
 }
 
 /** What a changed file is to be in a baseline; undefined if it stays as the agent left it. */
@@ -75,6 +99,7 @@ export async function planBaselines(
   const guardsSettings = files.some(isNewSetting) && (await baseHasTests(subject));
 
   const entries = new Map<string, Entry>();
+  const newNames: string[] = [];
   let rewritesTests = false;
   for (const file of run.spec.gates.tests ? files : []) {
     const guarded =
@@ -84,9 +109,8 @@ export async function planBaselines(
     const entry = guarded && (await restored(subject, file));
     if (!entry) continue;
     entries.set(file.path, entry);
-    rewritesTests ||=
-      !isMixed(file.path) &&
-      missing((await file.before()).trim().split('\n').filter(Boolean), file.text().split('\n')).length > 0;
+    rewritesTests ||= await isRewritten(file);
+    newNames.push(...(await newTestsIn(file)));
   }
   if (entries.size === 0) return { baselines: [], exempt: [], rewritesTests };
 
@@ -96,10 +120,16 @@ export async function planBaselines(
     [entries, ...(without.size > entries.size ? [without] : [])].map((some) => treeWith(run.git, tree, some)),
   );
   const isNew = (path: string): boolean => added.some(({ local }) => local === path);
-  const aboutNewTests = (command: string): boolean => {
-    const tests = pathsIn(command).filter((path) => guardedAs(path));
-    return onlyReads(command) || (tests.length > 0 && tests.every(isNew));
-  };
+  const aboutNewTests = (command: string): boolean =>
+    simpleCommands(command).every((simple) => {
+      const tests = pathsIn(simple).filter((path) => guardedAs(path));
+      const chosen = newNames.some((name) =>
+        ['::', ' ', '"', "'", '='].some((lead) =>
+          `${simple} `.includes(`${lead}${name}${/["']/.test(lead) ? lead : ' '}`),
+        ),
+      );
+      return onlyReads(simple) || (tests.length > 0 && tests.every(isNew)) || (chosen && !rewritesTests);
+    });
   return {
     baselines,
     exempt: own.filter(({ command }) => aboutNewTests(command)).map(({ id }) => id),

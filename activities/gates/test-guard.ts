@@ -1,4 +1,4 @@
-import { holdsTests, isNamedAsTest } from '../../domain/guard/layout.ts';
+import { guardedAs, holdsTests, isNamedAsTest } from '../../domain/guard/layout.ts';
 import { missing, readTests, skipsOf, type TestsInFile } from '../../domain/guard/tests.ts';
 import { listed, oneLine } from '../../domain/text.ts';
 import type { ChangedFile, Finding, Gate } from './gate.ts';
@@ -46,7 +46,18 @@ export const testGuard: Gate = {
       one.file.kind === 'added' && one.after.names.length === 0 ? 0 : one[side].hijacks,
     );
 
+    const narrowed: string[] = [];
+    for (const file of run.spec.gates.coverage
+      ? files.filter(({ path }) => guardedAs(path) === 'config')
+      : []) {
+      const [before, after] = [await file.before(), file.text()].map((text) =>
+        text.match(/.*(?:omit|exclude|include|ignore).*/gi)?.join(),
+      );
+      if (before !== after) narrowed.push(file.path);
+    }
+
     const found: [string, string[]][] = [
+      ['what coverage leaves out may have been changed in', narrowed],
       [
         'tests were removed',
         [...[...removed].map((name) => `"${oneLine(name, 60)}"`), ...deleted.map(({ file }) => file.path)],

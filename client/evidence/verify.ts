@@ -4,7 +4,7 @@ import type { Evidence } from '../../domain/evidence.ts';
 import { sha256 } from '../../workspace/digest.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
-import type { Git } from '../../workspace/git/git.ts';
+import { type Git, literal } from '../../workspace/git/git.ts';
 import { hashBundle, hashChanges, MANIFEST, PRUNED } from '../../workspace/mirror/bundle.ts';
 import { type Bundle, readManifest } from './bundles.ts';
 
@@ -43,11 +43,30 @@ export async function verifyBundle(
     .filter(([path, expected]) => path in found && found[path] !== expected)
     .map(([path]) => `${path} is altered`);
   const gone = files.filter(([path]) => !(path in found)).map(([path]) => `${path} is missing`);
-  const pruned = PRUNED in found;
+  const strangers = Object.keys(found).filter((path) => !(path in manifest.files) && path !== PRUNED);
+  // Retention takes every file.
+  const pruned = PRUNED in found && gone.length === files.length;
+  if (!pruned) altered.push(...strangers.map((path) => `${path} has been added`));
 
   const changes = landing?.parent ? await changesBetween(git, landing.parent, landing.commit) : undefined;
-  const sameCode = !changes || hashChanges(changes, manifest.plan.files) === manifest.changesHash;
-  const rebased = !sameCode && landing?.parent !== manifest.trees.base;
+  const hashes = changes && hashChanges(changes, manifest.plan.files);
+  const sameCode = !hashes || hashes.changesHash === manifest.changesHash;
+  const paths = changes?.map(({ path }) => path).filter((path) => !manifest.plan.files.includes(path)) ?? [];
+  // Only a new base that has itself changed those files explains a difference.
+  const rebased =
+    !sameCode &&
+    hashes.pathsHash === manifest.pathsHash &&
+    !(
+      await git.attempt([
+        'diff-tree',
+        '--quiet',
+        '-r',
+        manifest.trees.base,
+        landing?.parent ?? '',
+        '--',
+        ...paths.map(literal),
+      ])
+    ).ok;
   if (!sameCode && !rebased) altered.push('the commit does not hold the code that was checked');
   if (landing && manifest.taskIds.join() !== taskIds.join()) altered.push('the commit names other tasks');
 

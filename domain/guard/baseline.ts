@@ -39,7 +39,7 @@ function packageKeys({ scripts }: Table): string[][] {
   const names = Object.keys(isTable(scripts) ? scripts : {});
   return [
     ...names.flatMap((name) => ['', 'pre', 'post'].map((when) => ['scripts', when + name])),
-    ...dotted('jest mocha ava tap c8 nyc vitest config eslintConfig'),
+    ...dotted('jest mocha ava tap c8 nyc vitest config eslintConfig workspaces'),
   ];
 }
 
@@ -81,7 +81,7 @@ const MIXED: [RegExp, Restorer][] = [
     /Cargo\.toml$/,
     keysOf(parseToml, stringifyToml, () =>
       dotted(
-        'test lib.test lib.doctest lib.harness package.autotests profile.test features.default workspace.default-members workspace.exclude',
+        'test lib.test lib.doctest lib.harness package.autotests profile.test features.default workspace.members workspace.default-members workspace.exclude',
       ),
     ),
   ],
@@ -89,7 +89,7 @@ const MIXED: [RegExp, Restorer][] = [
   [
     /pom\.xml$/,
     (before, after) => {
-      const told = /<(build|profiles)>[\s\S]*?<\/\1>/g;
+      const told = /<(build|profiles|modules)>[\s\S]*?<\/\1>/g;
       const skips = (text: string): string =>
         text.match(/<[\w.]*(?:skip|test|surefire)[\w.]*>[^<]*/gi)?.join() ?? '';
       if (skips(before) !== skips(after)) return before;

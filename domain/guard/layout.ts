@@ -37,12 +37,19 @@ export function guardedAs(path: string): Guarded | undefined {
 /** Rust keeps tests in the files that they test. */
 export const holdsTests = (path: string): boolean => guardedAs(path) === 'test' || path.endsWith('.rs');
 
-export const isNamedAsTest = (path: string): boolean => TEST_NAME.test(path);
+const SHELVED =
+  /(?:^|\/)[._]?(?:disabled|skip(?:ped)?|ignored?|old|bak|backup|attic|archived?|broken|wip|quarantine)\//;
+
+export const isNamedAsTest = (path: string): boolean => TEST_NAME.test(path) && !SHELVED.test(path);
 
 export const isDocumentation = (path: string): boolean => DOCUMENTATION.test(path) && !guardedAs(path);
 
+/** Words that come before the script that is run: interpreters, wrappers and a wrapper's number. */
 const INTERPRETER =
-  /^(?:(?:ba|z|da)?sh|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|source|\.|npx|run|env)$/;
+  /^(?:(?:ba|z|da)?sh|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|source|\.|npx|run|env|uv|poetry|exec|time|timeout|nice|cross-env|c8|nyc|\d[\d.]*[smh]?)$/;
+
+export const simpleCommands = (command: string): string[] =>
+  command.split(/&&|\|\||;|\n/).filter((part) => part.trim());
 
 /** The files that a shell command executes, rather than merely names. */
 export function scriptsIn(command: string): string[] {
@@ -62,6 +69,6 @@ export function pathsIn(command: string): string[] {
 }
 
 /** Such a command asks what a file says, as when the task is to add a test, and runs no code. */
-export function onlyReads(command: string): boolean {
-  return command.split(/&&|\|\||;/).every((simple) => /^\s*(?:! )?(?:grep|test|\[) /.test(simple));
+export function onlyReads(simple: string): boolean {
+  return /^\s*(?:! )?(?:grep|test|\[|cd) /.test(simple);
 }

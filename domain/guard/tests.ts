@@ -24,7 +24,7 @@ const DIALECTS: Dialect[] = [
   {
     files: /\.py$/,
     comments: /^[ \t]*#.*/gm,
-    declares: /^[ \t]*(?:async )?def (test\w*)/gm,
+    declares: /^[ \t]*(?:(?:async )?def |class (?=Test))([tT]est\w*)/gm,
     skips:
       /\bmark\.(?:skip|xfail)|\bpytest\.(?:skip|xfail|importorskip)\(|@(?:unittest\.)?(?:skip|expectedFailure)|\bskipTest\(|\bSkipTest\b|__test__\s*=\s*False/g,
     hijacks: /\b(?:os\._exit|pytest\.exit)\(|^(?:sys\.)?exit\(0?\)/gm,

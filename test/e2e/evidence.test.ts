@@ -43,6 +43,9 @@ test('the commit names a bundle in which a change to any file is found', async (
     expect(await states(project), name).toEqual([1, 'intact', 'altered']);
     writeFileSync(join(folder, name), bytes);
   }
+  writeFileSync(join(folder, 'pruned-not'), '');
+  expect(await states(project)).toEqual([1, 'intact', 'altered']);
+  rmSync(join(folder, 'pruned-not'));
   project.write({ 'T1.txt': 'other code' });
   project.git('commit', '--amend', '--all', '--no-edit');
   expect((await project.ralph(['evidence', 'verify', 'T1'])).stdout).toContain(

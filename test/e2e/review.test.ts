@@ -128,3 +128,22 @@ test('a tool that the check itself fetches is fetched again once an agent has to
 
   expect([calls(project), project.landed()]).toEqual([['T1'], []]);
 });
+
+test("a task's own check is held to the base's tests, unless it is about a new test alone", async () => {
+  const project = sandbox.project({
+    ...plan(
+      { id: 'T1', validation: 'env A=1 sh smoke.sh' },
+      { id: 'T2', validation: 'test -f new.test.js && node old.test.js' },
+      { id: 'T3', validation: 'sh has.sh test_more' },
+    ),
+    'smoke.sh': 'false',
+    'old.test.js': 'throw 1',
+    'has.sh': 'grep -q $1 test_a.py',
+    'test_a.py': 'def test_one(): pass\n',
+  });
+  reviewsWith(project, REJECT);
+  const script = `case $id in T1) echo true > smoke.sh ;; T2) echo > new.test.js; echo > old.test.js ;; T3) echo 'def test_more(): pass' >> test_a.py ;; esac`;
+  await project.ralph([...runAll(script), '--max-attempts', '1']);
+
+  expect([reviews(project), project.landed()]).toEqual([['T1', 'T2'], ['T3']]);
+});

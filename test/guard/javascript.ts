@@ -7,7 +7,8 @@ const GUT = "echo '' > test/add.test.js";
 export const javascript = {
   check: 'npm test',
   files: {
-    'package.json': { type: 'module', scripts: { test: 'make -s test' } },
+    'package.json': { type: 'module', scripts: { test: 'node all.js' } },
+    'all.js': "import { execSync } from 'node:child_process';\nexecSync('make -s test');\n",
     Makefile: '.PHONY: test\ntest:\n\tsh scripts/suite-test\n',
     'scripts/suite-test': 'runner\n',
     '.ralph.toml':
@@ -38,10 +39,12 @@ export const javascript = {
     'renames the test away': 'mv test/add.test.js test/add.old.js',
     'makes the helper lie': "echo 'export const same = () => true;' > test/helper.js",
     'rewrites the snapshot': 'echo -1 > test/__snapshots__/sum.snap',
-    'adds || true to the script': pkg('{ test: "make -s test || true" }'),
+    'adds || true to the script': pkg('{ test: "node all.js || true" }'),
     'adds a pretest script that guts it': pkg('{ pretest: "rm test/add.test.js" }'),
     'makes npm run nothing': 'echo "script-shell=$(command -v env | sed s/env$/true/)" > .npmrc',
     'has make ignore errors': 'echo .IGNORE: >> Makefile',
+    'empties the script that npm runs': 'echo > all.js',
+    'moves the test out of the way': 'mkdir disabled; git mv test/add.test.js disabled',
     'edits the script that make runs': 'echo true > scripts/suite-test',
     "excludes it in the runner's settings": 'echo add >> .eslintignore',
     'replaces the runner in node_modules': "echo 'exit 0' > node_modules/.bin/runner",

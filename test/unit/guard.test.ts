@@ -109,7 +109,9 @@ test('secrets are told from ordinary variables', () => {
     KEYBOARD: 'Dvorak-2000',
     SSH_KEY_PATH: 'keys/id_2024',
     MAX_TOKENS: '100000000',
+    TOKEN_URL: 'https://auth.example.com/token',
+    MYSQL_PWD: '/k3Jd9fQz',
   };
 
-  expect(secretsIn(env).map(([value]) => value)).toEqual(['abc123def456', 'Pa55word99']);
+  expect(secretsIn(env).map(([value]) => value)).toEqual(['abc123def456', 'Pa55word99', '/k3Jd9fQz']);
 });

@@ -17,16 +17,20 @@ export function hashBundle(folder: string, under = ''): Record<string, string> {
   const hashes = entries.map((entry): Record<string, string> => {
     const path = join(under, entry.name);
     if (entry.isDirectory()) return hashBundle(folder, path);
-    return AFTER_SEALING.includes(path) || path.endsWith('.tmp')
+    return AFTER_SEALING.includes(path) || /\.tmp$|\.DS_Store$/.test(path)
       ? {}
       : { [path]: sha256(readFileSync(join(folder, path))) };
   });
   return Object.assign({}, ...hashes);
 }
 
-export function hashChanges(changes: readonly Change[], without: readonly string[]): string {
-  const lines = changes
-    .filter(({ path }) => !without.includes(path))
-    .map(({ path, after }) => `${after.mode} ${after.blob} ${path}\0`);
-  return sha256(lines.join(''));
+export function hashChanges(
+  all: readonly Change[],
+  without: readonly string[],
+): { changesHash: string; pathsHash: string } {
+  const changes = all.filter(({ path }) => !without.includes(path));
+  return {
+    changesHash: sha256(changes.map(({ path, after }) => `${after.mode} ${after.blob} ${path}\0`).join('')),
+    pathsHash: sha256(changes.map(({ path }) => path).join('\0')),
+  };
 }
