@@ -14,7 +14,7 @@ export async function commitWork(
   { run, slot, signal }: Job,
   { key, base }: AttemptOrder,
   tree: string,
-  documents: Documents,
+  { documents, learned }: { documents: Documents; learned: ReadonlyMap<string, string> },
   message: string,
 ): Promise<Committed> {
   const { plans } = run;
@@ -27,7 +27,7 @@ export async function commitWork(
   await step.discard();
   await slot.restore(tree);
   slot.pristine = null;
-  await worktree.stageFiles(statusFiles);
+  await worktree.stageFiles(new Map([...statusFiles, ...learned]));
   const staged = await worktree.git.run(['write-tree']);
   // A title may begin with "#", which git's usual clean-up would take for a comment.
   const argv = (await worktree.hookedGit()).argv([
@@ -61,7 +61,7 @@ export async function commitWork(
   }
 
   const changed = await worktree.git.list(['diff-tree', '-r', '-z', '--name-only', staged, committed]);
-  if (changed.some((path) => !plans.trackedPaths.includes(path))) {
+  if (changed.some((path) => !plans.trackedPaths.includes(path) && !learned.has(path))) {
     slot.note({ captured: committed });
     return { kind: 'rewritten', tree: committed };
   }

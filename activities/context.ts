@@ -9,6 +9,7 @@ import { filesAround } from '../workspace/git/project-files.ts';
 import { Journal } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
 import type { Documents } from '../workspace/plan/format.ts';
+import { namesIn } from '../workspace/plan/locate.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
 import { PlanStore } from '../workspace/plan/store.ts';
 import { detectCheck } from '../workspace/toolchain.ts';
@@ -22,8 +23,7 @@ export class RunContext {
   readonly journal: Journal;
   /** Where tasks are built and checked. */
   readonly builder: Slot;
-  /** Where read-only agents look at them, in a worktree that is thrown away. */
-  readonly reader: Slot;
+  private readonly lanes = new Map<number, Slot>();
   readonly handedOver: HandedOver;
   /** The tasks for the mirror to show. */
   tasks: TaskSummary[];
@@ -46,9 +46,22 @@ export class RunContext {
     this.layout = new MirrorLayout(checkout, spec);
     this.journal = new Journal(this.layout.journal);
     this.builder = new Slot(checkout, this.git, '1', spec.project);
-    this.reader = new Slot(checkout, this.git, 'read', spec.project);
     this.handedOver = new HandedOver(checkout, spec.branch);
     this.tasks = checkout.snapshot.read()?.tasks ?? [];
+  }
+
+  /** Where a read-only agent works, in a worktree that is thrown away. Those that work at once each have a lane. */
+  reader(lane: number): Slot {
+    const slot = this.lanes.get(lane) ?? new Slot(this.checkout, this.git, `read-${lane}`, this.spec.project);
+    this.lanes.set(lane, slot);
+    return slot;
+  }
+
+  /** Those that have ever been used. */
+  readers(): Slot[] {
+    return namesIn(this.checkout.privatePath('slots')).flatMap((name) =>
+      /^read-\d+$/.test(name) ? this.reader(Number(name.slice(5))) : [],
+    );
   }
 
   /** The lock files that would keep git from fast-forwarding the user's checkout. */

@@ -1,11 +1,13 @@
 // Types only: this is all that workflows know of activities.
-import type { AgentOutcome } from '../domain/agent.ts';
+
+import type { AgentOutcome, ProviderName } from '../domain/agent.ts';
 import type {
   AttemptOrder,
   AttemptOutcome,
   Briefing,
   DiagnosisOrder,
   Interruption,
+  Prelude,
   ProjectCheckState,
   Refusal,
   ToolStats,
@@ -13,6 +15,7 @@ import type {
 import type { Budget } from '../domain/budget.ts';
 import type { RunEvent } from '../domain/events.ts';
 import type { HookCall } from '../domain/hooks.ts';
+import type { Delivery } from '../domain/pipeline.ts';
 import type { Diagnosis } from '../domain/playbook.ts';
 import type { Inspection, Proof } from '../domain/proof.ts';
 import type { RunState } from '../domain/run-state.ts';
@@ -126,7 +129,69 @@ export interface MirrorRequest extends InRun {
   announcing: boolean;
 }
 
+/** One question to a read-only agent of a pipeline. An answer that was accepted is kept by its name, and never asked for again. */
+export interface Call {
+  kind: 'interview' | 'research' | 'draft' | 'analyze' | 'refine' | 'replenish' | 'review';
+  name: string;
+  /** What a researcher or a reviewer is to look at. */
+  lens?: string;
+}
+
+export interface InPipeline extends InRun {
+  pipelineId: string;
+}
+
+export interface AskRequest extends InPipeline, Branch {
+  call: Call;
+  sequence: number;
+  lane: number;
+  provider: ProviderName;
+  allowance: Budget;
+  /** Its last answer was refused, and it is to be told why. */
+  repair: boolean;
+}
+
+export interface AskResult {
+  /** `count`: of the gaps, tasks, questions or findings in the answer. */
+  outcome: { kind: 'answered'; count: number } | { kind: 'failed'; reason: string } | Interruption;
+  usage: Usage;
+}
+
+export interface Branch {
+  head: string;
+  /** The commit, or the empty tree, that the work is compared with. */
+  base: string;
+}
+
+export interface PublishRequest extends InPipeline {
+  state: RunState;
+}
+
+export type Published =
+  { kind: 'published'; delivery: Delivery } | { kind: 'held'; message: string; next: string };
+
 export interface Activities {
+  /** Has a read-only agent prepare something for a builder's prompt. It is never fatal. */
+  runPrelude(request: AttemptRequest & { prelude: Prelude }): Promise<{ usage: Usage }>;
+  /** `planned`: the branch has its plan already. */
+  lookAtBranch(
+    request: InPipeline,
+  ): Promise<Branch & { planned: boolean; hasPrd: boolean; reviewers: string[] }>;
+  ask(request: AskRequest): Promise<AskResult>;
+  /** Stops the calls that were cut short. */
+  endCalls(request: InRun & { calls: { name: string; sequence: number }[] }): Promise<{ usage: Usage }>;
+  showPlan(request: InPipeline): Promise<{ file: string }>;
+  /** Commits the draft, as the user may have edited it, to the pipeline's branch. */
+  adoptPlan(request: InPipeline): Promise<{ problem: string | null }>;
+  /** From a replenishing call's answer, or from a review's P1 findings. */
+  addTasks(
+    request: InPipeline & { source: { draft: string } | { review: string } },
+  ): Promise<{ added: number }>;
+  collectFindings(
+    request: InPipeline & { head: string; calls: Call[] },
+  ): Promise<{ p1: number; findings: number }>;
+  /** Pushes the branch, and opens or updates its pull request. */
+  publishBranch(request: PublishRequest): Promise<Published>;
   /** Takes in the user's edits and commits, hands over landed work, and reads what is left to do. */
   syncPlan(request: SyncRequest): Promise<SyncResult | { needsRebase: true }>;
   /** The same, but first putting the run's work on top of the user's new commits, which takes a check. */

@@ -50,7 +50,12 @@ export async function writeDiff(
 export async function sealEvidence(
   { run, slot }: Desk,
   order: AttemptOrder,
-  { tree, proof, taskIds }: { tree: string | null; proof: Proof | null; taskIds?: string[] },
+  {
+    tree,
+    proof,
+    taskIds,
+    alongside = [],
+  }: { tree: string | null; proof: Proof | null; taskIds?: string[]; alongside?: string[] },
 ): Promise<string> {
   const { key, base, earlier } = order;
   const { spec, plans } = run;
@@ -59,6 +64,8 @@ export async function sealEvidence(
     tree && changesBetween(run.git, base, tree),
     tree && writeDiff(run, order, tree),
   ]);
+  // What ralph itself writes into the commit.
+  const own = [...plans.trackedPaths, ...alongside];
   const claim = tree === null ? undefined : slot.claim;
   const evidence: Evidence = {
     version: 1,
@@ -71,11 +78,11 @@ export async function sealEvidence(
     plan: {
       path: spec.files.plan.path,
       hash: sha256((await plans.at(base))?.plan ?? ''),
-      files: plans.trackedPaths,
+      files: own,
     },
     trees: { base, start: claim?.start ?? null, after: tree },
     continues: claim && claim.start !== base ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [],
-    ...(changes ? hashChanges(changes, plans.trackedPaths) : { changesHash: null, pathsHash: null }),
+    ...(changes ? hashChanges(changes, own) : { changesHash: null, pathsHash: null }),
     verdicts: readVerdicts(folder),
     claims: claim?.report ?? {},
     files: hashBundle(folder),

@@ -6,6 +6,7 @@ import { fullDisk } from '../workspace/disk.ts';
 import { mask } from '../workspace/secrets.ts';
 import { runAgent } from './agents/build.ts';
 import { diagnose, endDiagnosis } from './agents/diagnose.ts';
+import { runPrelude } from './agents/prelude.ts';
 import { review } from './agents/review.ts';
 import { notify, runHook } from './announce.ts';
 import { checkProject, runCheck, tryTaskChecks } from './checks.ts';
@@ -14,6 +15,11 @@ import type { Activities, InRun } from './contract.ts';
 import { applyLateGates } from './gates/index.ts';
 import { land } from './land.ts';
 import { mirror } from './mirror.ts';
+import { ask, endCalls } from './pipeline/ask.ts';
+import { lookAtBranch } from './pipeline/branch.ts';
+import { collectFindings } from './pipeline/findings.ts';
+import { addTasks, adoptPlan, showPlan } from './pipeline/plan.ts';
+import { publishBranch } from './pipeline/publish.ts';
 import { prepareWorktree } from './prepare.ts';
 import { keepWork } from './result.ts';
 import { rebaseAndSync, syncPlan } from './sync/index.ts';
@@ -25,11 +31,12 @@ const ERRORS_TOLERATED = 5;
 
 const LONGEST_RETRY_MS = 60_000;
 /** These end processes or tell the user, which a full disk must not prevent. */
-const NEED_NO_ROOM = ['keepWork', 'endDiagnosis', 'notify', 'mirror'];
+const NEED_NO_ROOM = ['keepWork', 'endDiagnosis', 'endCalls', 'notify', 'mirror'];
 
 export function createActivities(checkout: Checkout): Activities {
   let run: RunContext | undefined;
-  let worktreeTurn: Promise<unknown> = Promise.resolve();
+  /** The latest activity in each lane. All but a pipeline's calls are in one. */
+  const turns = new Map<number | undefined, Promise<unknown>>();
   let errors = { activity: '', count: 0 };
 
   const contextFor = (request: InRun): RunContext => {
@@ -65,7 +72,9 @@ export function createActivities(checkout: Checkout): Activities {
   };
 
   const activity =
-    <Request extends InRun, Result>(body: (job: Job, request: Request) => Promise<Result>) =>
+    <Request extends InRun & { lane?: number }, Result>(
+      body: (job: Job, request: Request) => Promise<Result>,
+    ) =>
     async (request: Request): Promise<Result> => {
       const context = Context.current();
       const run = contextFor(request);
@@ -76,11 +85,14 @@ export function createActivities(checkout: Checkout): Activities {
         if (full) throw full;
         if (context.info.activityType === 'mirror') return await body(job, request);
         // After an outage a retry can arrive while the attempt before it still runs.
-        const turn = worktreeTurn.then(() => {
+        const turn = (turns.get(request.lane) ?? Promise.resolve()).then(() => {
           job.signal.throwIfAborted();
           return body(job, request);
         });
-        worktreeTurn = turn.catch(() => {});
+        turns.set(
+          request.lane,
+          turn.catch(() => {}),
+        );
         return await turn;
       } catch (error) {
         throw asFailure(error, context);
@@ -105,6 +117,15 @@ export function createActivities(checkout: Checkout): Activities {
     endDiagnosis: activity(endDiagnosis),
     runHook: activity(runHook),
     notify: activity(notify),
+    runPrelude: activity(runPrelude),
+    lookAtBranch: activity(lookAtBranch),
+    ask: activity(ask),
+    endCalls: activity(endCalls),
+    showPlan: activity(showPlan),
+    adoptPlan: activity(adoptPlan),
+    addTasks: activity(addTasks),
+    collectFindings: activity(collectFindings),
+    publishBranch: activity(publishBranch),
     mirror: activity(mirror),
   };
 }

@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import { refusal, tasksOf, workRef } from '../domain/attempt.ts';
 import { EVIDENCE_TRAILER, TASK_TRAILER } from '../domain/evidence.ts';
 import { completionMarks } from '../domain/graph.ts';
 import { PROOFS } from '../domain/proof.ts';
 import type { Mark, Task } from '../domain/task.ts';
 import { oneLine } from '../domain/text.ts';
+import { replaceFile } from '../workspace/files.ts';
 import { Git } from '../workspace/git/git.ts';
 import { updateOwnRef } from '../workspace/git/locks.ts';
 import { fastForward, isAncestor, moveBranch, readBranches } from '../workspace/git/refs.ts';
@@ -17,6 +19,7 @@ import type { Landing, LandRequest } from './contract.ts';
 import { recordVerdicts, sealEvidence } from './evidence.ts';
 import { inspect } from './gates/index.ts';
 import { noteMoment } from './installed.ts';
+import { learningOf } from './memory.ts';
 import { recordResult } from './result.ts';
 
 /** Commits checked work with its status, and moves the run's branch to it. Safe to repeat at any point. */
@@ -34,12 +37,22 @@ export async function land(
 
   if (!slot.claim.commit) {
     if (approved) recordVerdicts(run.layout.attempt(order.key), [{ by: 'person', tree, passed: true }]);
+    const learning = await learningOf(job, order, tree);
+    // Where git ignores .ralph/, it is kept in the checkout like the log.
+    const learned = new Map(learning && run.spec.files.progress.tracked ? [learning] : []);
+    if (learning && learned.size === 0) replaceFile(join(run.checkout.root, learning[0]), learning[1]);
     const trailers = [
       ...tasks.map(({ id }) => `${TASK_TRAILER}: ${id}`),
       ...(proof === 'tested' ? [] : [`Ralph-Proof: ${PROOFS[proof]}`]),
-      `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${await sealEvidence(job, order, { tree, proof, taskIds })}`,
+      `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${await sealEvidence(job, order, { tree, proof, taskIds, alongside: [...learned.keys()] })}`,
     ];
-    const result = await commitWork(job, order, tree, documents, `${subject}\n\n${trailers.join('\n')}\n`);
+    const result = await commitWork(
+      job,
+      order,
+      tree,
+      { documents, learned },
+      `${subject}\n\n${trailers.join('\n')}\n`,
+    );
     if (result.kind === 'refused') return result;
     if (result.kind === 'rewritten') {
       await slot.restore(result.tree);

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { type AttemptOrder, type AttemptOutcome, workRef } from '../domain/attempt.ts';
 import type { Usage } from '../domain/usage.ts';
 import { replaceFile } from '../workspace/files.ts';
-import { dismissReader } from './agents/consult.ts';
+import { dismissReaders } from './agents/consult.ts';
 import { usageIn } from './agents/transcripts.ts';
 import { placeOf } from './commands.ts';
 import type { Job, RunContext } from './context.ts';
@@ -25,7 +25,7 @@ export async function keepWork(
   { order, outcome }: AttemptRequest & { outcome: AttemptOutcome },
 ): Promise<{ usage: Usage }> {
   const { run, slot } = job;
-  await Promise.all([shelveWork(job), dismissReader(run)]);
+  await Promise.all([shelveWork(job), dismissReaders(run)]);
   const { claim } = slot.state;
   const tree = claim?.owner === placeOf(run, order.key).owner ? (claim.captured ?? claim.start) : null;
   const evidence = await sealEvidence(job, order, { tree, proof: null });

@@ -28,6 +28,7 @@ const claimSchema = z.object({
     progressNote: text.optional(),
     requestedStatus: text.optional(),
   }),
+  learning: z.object({ problem: text.optional(), cause: text.optional(), fix: text.optional() }).optional(),
   /** The commit that is about to land, or has. */
   commit: text.nullable(),
 });

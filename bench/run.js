@@ -3,9 +3,10 @@ import { cpus } from 'node:os';
 import { Sandbox } from '../test/support/sandbox.js';
 import * as loop from './loop.js';
 import * as night from './night.js';
+import * as pipeline from './pipeline.js';
 import * as plans from './plans.js';
 
-const cases = { ...loop, ...plans, ...night };
+const cases = { ...loop, ...plans, ...night, ...pipeline };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(cases);
 const unknown = chosen.find((name) => !(name in cases));
 if (unknown)

@@ -1,5 +1,5 @@
 import type { Budget } from '../domain/budget.ts';
-import type { RunOptions } from '../domain/run-spec.ts';
+import { providersOf, type RunOptions } from '../domain/run-spec.ts';
 import { durationMs } from '../domain/settings.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { requireCountable } from './preflight/provider.ts';
@@ -18,7 +18,7 @@ export function changeBudget(
   };
   const spec = checkout.spec.read();
   if (!spec || Object.keys(budget).length === 0) return budget;
-  requireCountable([...spec.providers, spec.reviewer ?? spec.providers[0]], budget);
+  requireCountable(providersOf(spec), budget);
   const { options } = spec;
   checkout.spec.write({
     ...spec,

@@ -44,7 +44,7 @@ export async function clean(
     const removed = [...runs, ...files, ...[slot.worktree.dir].filter(existsSync)];
     if (!dryRun) {
       await shelveWork({ run, slot });
-      for (const { worktree } of [slot, run.reader]) await worktree.remove();
+      for (const { worktree } of [slot, ...run.readers()]) await worktree.remove();
       for (const folder of runs) removeRun(folder, { keepManifests: !reset });
       for (const file of files) rmSync(file);
     }

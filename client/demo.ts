@@ -5,7 +5,6 @@ import type { RunOptions } from '../domain/run-spec.ts';
 import { shellQuote } from '../domain/text.ts';
 import { packageFile } from '../workspace/files.ts';
 import { Git } from '../workspace/git/git.ts';
-import { DEFAULT_PLAN } from '../workspace/plan/locate.ts';
 
 /** The demo must work for someone who has no git identity, or who signs with a key that needs a touch. */
 const GIT_CONFIG = {
@@ -15,7 +14,7 @@ const GIT_CONFIG = {
   'core.hooksPath': '/dev/null',
 };
 
-/** Makes a scratch project, and returns the options that run its plan with the scripted agent. */
+/** Makes a scratch project, and returns the options that run a pipeline on it with the scripted agent. */
 export async function createDemo(): Promise<RunOptions> {
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'ralph-demo-')));
   cpSync(packageFile('demo/project'), cwd, { recursive: true });
@@ -25,5 +24,15 @@ export async function createDemo(): Promise<RunOptions> {
   await git.run(['add', '--all', '--force']);
   await git.run(['commit', '--quiet', '--message', 'Start the shopping cart']);
   const agentCommand = [process.execPath, packageFile('demo/agent.js')].map(shellQuote).join(' ');
-  return { cwd, plan: DEFAULT_PLAN, iterations: null, agentCommand, verify: 'npm test', maxAttempts: 3 };
+  const title = 'A shopping cart that prints a receipt';
+  const job = { kind: 'pipeline' as const, title, objective: title };
+  return {
+    cwd,
+    job,
+    branch: 'ralph/cart',
+    autonomous: true,
+    agentCommand,
+    verify: 'npm test',
+    maxAttempts: 3,
+  };
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
+import { PRELUDES } from '../domain/attempt.ts';
 import { budgetEnding } from '../domain/budget.ts';
 import { UserError } from '../domain/errors.ts';
 import type { HookName } from '../domain/hooks.ts';
@@ -16,6 +17,7 @@ import { Journal } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
 import { publishSnapshot } from '../workspace/mirror/publish.ts';
 import { oldRuns, removeRun } from '../workspace/mirror/retention.ts';
+import { firstPipelineState } from './pipeline/state.ts';
 import type { Preflight } from './preflight/index.ts';
 import { ensureEngine, ensureWorker, type Say, withClient } from './runtime.ts';
 
@@ -46,14 +48,17 @@ export async function launch(ready: Preflight, say: Say, continuation?: Continua
     await record(ready, state, last);
     const project = oneLine(basename(checkout.root));
     const input: LoopInput = { state, revision: 0, project: searchable ? project : null };
-    await client.workflow.start('loop', {
+    await client.workflow.start(state.pipeline ? 'pipeline' : 'loop', {
       workflowId,
       taskQueue: workflowId,
       args: [input],
       workflowIdConflictPolicy: 'TERMINATE_EXISTING',
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
       staticSummary: escapeMarkdown(
-        oneLine(`${project}: ${spec.files.plan.path} with ${spec.providers[0].name}`, 90),
+        oneLine(
+          `${project}: ${spec.options.job?.title ?? spec.files.plan.path} with ${spec.providers[0].name}`,
+          90,
+        ),
       ),
       staticDetails: escapeMarkdown(`Run ${spec.runId}. Work lands on ${spec.branch}.`),
       typedSearchAttributes: searchable
@@ -72,6 +77,9 @@ function firstState(spec: RunSpec, last: Snapshot | null, continuation: Continua
     // The first provider's fallbacks stand in for it as a reviewer too.
     reviewer: spec.reviewer && spec.reviewer.name !== spec.providers[0].name ? spec.reviewer.name : null,
     reviewEach: spec.reviewEach,
+    preludes: PRELUDES.filter((name) =>
+      name === 'summary' ? spec.memory.strategy === 'summary' : spec.planFirst,
+    ),
     hooks: Object.keys(spec.hooks) as HookName[],
     notifies: notify.desktop !== null || notify.webhook !== null,
     records: last?.state.records ?? [],
@@ -79,9 +87,13 @@ function firstState(spec: RunSpec, last: Snapshot | null, continuation: Continua
   });
   const reason = last?.state.ending?.reason;
   // A crash must not hand out the budget a second time.
-  const shared = last && (continuation ? reason !== 'done' : reason === 'interrupted') ? last.state : fresh;
+  const pipeline = firstPipelineState(spec, last?.state ?? null, !!continuation);
+  const goesOn = !!pipeline && pipeline.id !== runId;
+  const shared =
+    last && (goesOn || (continuation ? reason !== 'done' : reason === 'interrupted')) ? last.state : fresh;
   const state = (continuation?.requests ?? []).reduce(requested, {
     ...fresh,
+    pipeline,
     edits: last?.state.edits ?? [],
     usage: shared.usage,
     clock: { spentMs: shared.clock.spentMs, since: null },
@@ -98,7 +110,9 @@ async function record(
   last: Snapshot | null,
 ): Promise<void> {
   const layout = new MirrorLayout(checkout, spec);
-  for (const folder of oldRuns(layout, spec.keepRuns - 1, state.records)) removeRun(folder);
+  // A run that is aside does not know which folders the checkout's own still needs.
+  for (const folder of checkout.aside ? [] : oldRuns(layout, spec.keepRuns - 1, state.records))
+    removeRun(folder);
   await tellGitOfOurFiles(new Git(checkout.root));
   const journal = new Journal(layout.journal);
   journal.tell('started', {
@@ -117,13 +131,14 @@ async function record(
     state,
     announcing: false,
     planDigest: '',
-    tasks: summarise(plan.tasks, last?.tasks),
+    tasks: state.pipeline && last ? last.tasks : summarise(plan.tasks, last?.tasks),
   });
 }
 
 /** Attempts and dead letters carry over from the last run, if that was of the same plan in the same project. */
 function lastRunOfPlan({ checkout, spec }: Preflight): Snapshot | null {
   const last = checkout.spec.read();
-  const same = last?.files.plan.path === spec.files.plan.path && last.branch === spec.branch;
+  const same =
+    !checkout.aside && last?.files.plan.path === spec.files.plan.path && last.branch === spec.branch;
   return same && existsSync(new MirrorLayout(checkout, last).run) ? checkout.snapshot.read() : null;
 }

@@ -1,10 +1,11 @@
-import { relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import type { RunOptions } from '../domain/run-spec.ts';
 import type { Settings } from '../domain/settings.ts';
 import { repositoryRoot } from '../workspace/checkout.ts';
 import { Home } from '../workspace/home.ts';
 import { findPlan, namedPlan, projectOf, settingsFolder } from '../workspace/plan/locate.ts';
 import { openPlanFile, type PlanOnDisk } from '../workspace/plan/open.ts';
+import { readPlan } from '../workspace/plan/read.ts';
 import { loadSettings, type Override } from '../workspace/settings.ts';
 
 /** The flags that are the strongest layer of the settings. */
@@ -15,6 +16,7 @@ const FLAGS: [keyof RunOptions, string, string[]][] = [
   ['fallback', '--fallback', ['defaults', 'fallback']],
   ['autonomous', '--autonomous', ['defaults', 'autonomous']],
   ['reviewEach', '--review-each', ['review', 'each']],
+  ['planFirst', '--plan-first', ['defaults', 'plan_first']],
   ['maxCost', '--max-cost', ['defaults', 'max_cost']],
   ['maxTokens', '--max-tokens', ['defaults', 'max_tokens']],
   ['maxTime', '--max-time', ['defaults', 'max_time']],
@@ -35,14 +37,40 @@ export interface Project extends PlanOnDisk {
   name: string;
 }
 
+function flagsIn(options: RunOptions): Override[] {
+  return FLAGS.flatMap(([key, source, path]) =>
+    options[key] === undefined ? [] : [{ source, path, value: options[key] }],
+  );
+}
+
+/** The project that a command is given in, for one that needs no plan. */
+export function openSettings(options: RunOptions): Pick<Project, 'root' | 'dir' | 'settings'> {
+  const { cwd } = options;
+  const root = repositoryRoot(cwd) ?? cwd;
+  const dir = projectOf(join(cwd, 'plan'), cwd, root);
+  return { root, dir, settings: loadSettings(new Home(), dir, flagsIn(options)) };
+}
+
+/** A project whose plan is still to be written, into a folder of its own in `.ralph/plans`. */
+export async function openUnplanned(options: RunOptions, name: string): Promise<Project> {
+  const project = openSettings(options);
+  const [plan = '', objective = '', progress = ''] = ['tasks.json', 'prd.md', 'progress.md'].map((file) =>
+    join(project.dir, '.ralph/plans', name, file),
+  );
+  return {
+    ...project,
+    name: relative(project.root, plan),
+    paths: { plan, objective, progress, ownLog: false },
+    plan: await readPlan({ plan: '[]', progress: null, objective: null }, { name: plan, ownLog: false }),
+  };
+}
+
 /** Finds the plan and reads it, valid or not. */
 export async function openProject(options: RunOptions): Promise<Project> {
   const { cwd } = options;
   const home = new Home();
   const root = repositoryRoot(cwd) ?? cwd;
-  const flags = FLAGS.flatMap(([key, source, path]): Override[] =>
-    options[key] === undefined ? [] : [{ source, path, value: options[key] }],
-  );
+  const flags = flagsIn(options);
   const findFile = async (): Promise<string> => {
     const nearest = settingsFolder(cwd, root) ?? root;
     const configured = loadSettings(home, nearest, flags).defaults.plan;

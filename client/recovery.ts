@@ -60,8 +60,15 @@ export async function requeue(
 
 /** With no name, approves the one thing that waits for it. Returns what that was, in words. */
 export async function approve(checkout: Checkout, say: Say, name: string | undefined): Promise<string> {
-  const named = name === undefined ? undefined : await findTask(checkout, name);
-  const { records = [], active, ending } = lastRun(checkout)?.snapshot.state ?? {};
+  const named =
+    name === undefined || name === checkout.snapshot.read()?.state.pipeline?.id
+      ? undefined
+      : await findTask(checkout, name);
+  const { records = [], active, ending, pipeline } = lastRun(checkout)?.snapshot.state ?? {};
+  if (!named && ending?.reason === 'approval') {
+    await request(checkout, say, [{ kind: 'proceed' }]);
+    return `the ${pipeline?.phase === 'approve-push' ? 'push' : 'plan'}`;
+  }
   const [first, ...others] = records.flatMap((record) => {
     const approval = (!named || record.taskId === named.id) && approvalOf(record);
     return approval ? { taskId: record.taskId, approval } : [];

@@ -21,7 +21,7 @@ export type Started = { joined: false } | { joined: true; ignored: string[]; pau
 
 /** Starts a run, or joins the one that is at work in this checkout. */
 export async function startRun(asked: RunOptions, observer: RunObserver): Promise<Started> {
-  const checkout = Checkout.around(new Home(), asked.cwd);
+  const checkout = Checkout.around(new Home(), asked.cwd, asked.job && asked.job.kind !== 'pipeline');
   const options = { ...asked, ...(asked.plan !== undefined && { plan: namedPlan(asked.plan, asked.cwd) }) };
   // Bad input is refused before even the lock is made.
   let ready = mayBeOpen(checkout) ? undefined : await preflight(options);
@@ -31,7 +31,17 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
     const joined = await withOpenLoop(checkout, observer.say, async (loop) => {
       const running = checkout.spec.read()?.options ?? options;
       await loop.serve();
-      const state = await loop.state();
+      // A pipeline lends its state to its loop, so only the mirror has the latest.
+      const state = (running.job && checkout.snapshot.read()?.state) || (await loop.state());
+      const other = options.job && (checkout.aside || !running.job || running.branch !== options.branch);
+      if (other && state.ending === null) {
+        throw new UserError(
+          `${running.job ? `"${running.job.title}"` : 'A run'} is at work in this checkout.`,
+          checkout.aside
+            ? 'Wait for it to finish.'
+            : 'Watch it with `ralph attach`, or end it with `ralph stop`.',
+        );
+      }
       if (state.ending === null && !state.stopping)
         return { ...(await join(checkout, loop, running, options)), paused: state.paused };
       if (state.ending === null)
@@ -54,7 +64,7 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
 }
 
 function carriedOn(before: RunOptions, now: RunOptions): RunOptions {
-  if (now.plan !== undefined && now.plan !== before.plan) return now;
+  if (now.job || before.job || (now.plan !== undefined && now.plan !== before.plan)) return now;
   const { iterations, ...kept } = before;
   const otherAgent = now.provider !== undefined || now.agentCommand !== undefined;
   return {
@@ -70,7 +80,7 @@ async function join(
   running: RunOptions,
   asked: RunOptions,
 ): Promise<{ joined: true; ignored: string[] }> {
-  const { cwd, plan, iterations, maxCost, maxTokens, maxTime, ...rest } = asked;
+  const { cwd, plan, job, iterations, maxCost, maxTokens, maxTime, ...rest } = asked;
   if (plan !== undefined && plan !== running.plan) {
     throw new UserError(
       `A run of ${running.plan} is open in this checkout.`,

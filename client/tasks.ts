@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { writeFileSync as writeAtomically } from 'atomically';
+import type { DraftTask } from '../domain/draft.ts';
 import { UserError } from '../domain/errors.ts';
 import { currentStage, waitsFor } from '../domain/graph.ts';
 import type { Part } from '../domain/playbook.ts';
@@ -8,7 +9,7 @@ import { isSettled, type Task } from '../domain/task.ts';
 import { oneLine } from '../domain/text.ts';
 import { Checkout, repositoryRoot } from '../workspace/checkout.ts';
 import { Home } from '../workspace/home.ts';
-import { addTo, split, UnfitEdit } from '../workspace/plan/edit.ts';
+import { addDraft, addTo, split, UnfitEdit } from '../workspace/plan/edit.ts';
 import type { Documents, NewTask } from '../workspace/plan/format.ts';
 import { pickTask } from '../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../workspace/plan/read.ts';
@@ -171,4 +172,15 @@ async function save({ project: { plan, paths }, checkout }: Opened, documents: D
   if (documents.progress !== plan.documents.progress && documents.progress)
     writeAtomically(paths.progress, documents.progress);
   if (checkout) await (await import('./control.ts')).wake(checkout);
+}
+
+/** Adds a draft's tasks to the plan as it is now. */
+export async function seedTasks(choice: PlanChoice, tasks: readonly DraftTask[]): Promise<Task[]> {
+  const opened = await openCurrentPlan(choice);
+  const { plan, name } = opened.project;
+  const grown = await addDraft(requireValid(plan, name), tasks, rereader(opened.project)).catch(
+    explained(`Cannot add those tasks to ${name}`),
+  );
+  await save(opened, grown.plan.documents);
+  return grown.added;
 }

@@ -1,20 +1,50 @@
-// The scripted agent of `ralph demo`. It copies prepared files; no model is involved.
+// The scripted agent of `ralph demo`. It gives prepared answers and copies prepared files; no model is involved.
 import { cpSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const SCRIPT = {
-  T1: ['Writing src/subtotal.js and its tests.', 'Done.'],
-  T2: ['Writing src/discount.js and its tests.', 'Done. All tests pass!'],
-  'T2-repair': ['My prompt shows a failing test: I never rounded to whole cents.', 'Fixed.'],
-  T3: ['Writing src/receipt.js and its tests.', 'Done.'],
+const { RALPH_ROLE: role, RALPH_STAGE: stage, RALPH_TASK_ID: id } = process.env;
+const prompt = readFileSync(0, 'utf8');
+const answer = (value) => console.log(JSON.stringify(value));
+
+const task = (id, title, name, dependsOn = []) => ({
+  ...{ id, title, dependsOn, size: 'S' },
+  acceptance: [`src/${name}.js has tests`],
+  check: `node --test --test-reporter=spec test/${name}.test.js`,
+});
+const PLAN = {
+  prd: '# A shopping cart\n\nIt prints a receipt. Money is always a whole number of cents.',
+  tasks: [
+    task('T1', 'Add up the items in a cart', 'subtotal'),
+    task('T2', 'Take a percentage off a price', 'discount'),
+    task('T3', 'Print a receipt', 'receipt', ['T1', 'T2']),
+  ],
+};
+const FINDING = {
+  severity: 'P1',
+  title: 'a discount of over 100 percent, which pays the customer',
+  file: 'src/discount.js',
+  line: 1,
 };
 
-// The repair happens only if ralph really did pass the failure on.
-const sawFailure = readFileSync(0, 'utf8').includes('rounds to whole cents');
-const scene = `${process.env.RALPH_TASK_ID}${sawFailure ? '-repair' : ''}`;
-
-for (const line of SCRIPT[scene]) {
-  console.log(line);
-  await sleep(600);
+function build() {
+  // Each of these happens only if ralph really did pass the failure, or the answer, on.
+  if (id === 'T3' && !prompt.includes('Use dollars.'))
+    return answer({ question: 'In which currency is the receipt?' });
+  const repairs = prompt.includes('did not land') && prompt.includes('rounds to whole cents');
+  cpSync(new URL(`script/${id}${repairs ? '-repair' : ''}`, import.meta.url), '.', { recursive: true });
+  console.log('Done. All tests pass!');
+  if (repairs)
+    answer({
+      learning: { problem: 'A price had a fraction of a cent', cause: 'Dividing by 100', fix: 'Round it' },
+    });
 }
-cpSync(new URL(`script/${scene}`, import.meta.url), '.', { recursive: true });
+
+await sleep(600);
+if (role === 'build') build();
+else if (role === 'research') console.log('Plain JavaScript modules, tested with node --test.');
+else if (role === 'analyze') answer({ gaps: [] });
+else if (role === 'plan') answer(stage === 'replenish' ? { tasks: [] } : PLAN);
+else {
+  const found = stage === 'security' && !readFileSync('src/discount.js', 'utf8').includes('RangeError');
+  answer({ verdict: found ? 'reject' : 'approve', findings: found ? [FINDING] : [] });
+}

@@ -5,8 +5,21 @@ export type ProviderName = (typeof PROVIDER_NAMES)[number];
 
 export type ToolKind = 'read' | 'write' | 'bash' | 'other';
 
-export const ROLES = ['build', 'diagnose', 'review'] as const;
-export type Role = (typeof ROLES)[number];
+/** Each prompt template, and the role of the agent that gets it. Only a builder may write. */
+export const TEMPLATES = {
+  build: 'build',
+  diagnose: 'diagnose',
+  review: 'review',
+  approach: 'plan',
+  summary: 'summarize',
+  interview: 'plan',
+  research: 'research',
+  plan: 'plan',
+  analyze: 'analyze',
+  'branch-review': 'review',
+} as const;
+export type Template = keyof typeof TEMPLATES;
+export type Role = (typeof TEMPLATES)[Template];
 
 /** The provider turned the work away, and waiting cures it. */
 export interface Busy {

@@ -37,6 +37,8 @@ export interface TaskRef {
   /** Its children did the work, so the checks may pass with no agent. */
   standsForParts: boolean;
   parentId: string | null;
+  /** That of its crew role, if that has one of its own. */
+  provider?: ProviderName;
 }
 
 export type ProjectCheckState = 'none' | 'green' | 'red';
@@ -66,7 +68,11 @@ export interface AttemptOrder extends AgentOrder {
   recheck: Recheck | null;
   reviewer: ProviderName;
   reviewEach: boolean;
+  preludes: Prelude[];
 }
+
+export const PRELUDES = ['summary', 'approach'] as const;
+export type Prelude = (typeof PRELUDES)[number];
 
 export const RECHECKS = ['plain', 'setup', 'review', 'approved'] as const;
 export type Recheck = (typeof RECHECKS)[number];

@@ -5,6 +5,9 @@ export const ENDINGS = {
   set_aside: { phase: 'needs_you', exitCode: EXIT.needsPerson },
   provider: { phase: 'needs_you', exitCode: EXIT.needsPerson },
   alarm: { phase: 'needs_you', exitCode: EXIT.needsPerson },
+  approval: { phase: 'needs_you', exitCode: EXIT.needsPerson },
+  /** A pipeline's review, or its remote, stands in the way. */
+  held: { phase: 'needs_you', exitCode: EXIT.needsPerson },
   red: { phase: 'failed', exitCode: EXIT.needsPerson },
   error: { phase: 'failed', exitCode: EXIT.needsPerson },
   cannot_start: { phase: 'failed', exitCode: EXIT.cannotStart },

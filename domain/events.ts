@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { PHASES, type PhaseName } from './pipeline.ts';
 import { CATEGORIES, REMEDIES, type Remedy } from './playbook.ts';
 import { PROOFS, type Proof } from './proof.ts';
 import { ATTEMPT_CLASSES } from './record.ts';
@@ -98,6 +99,18 @@ export const runEventSchema = z.discriminatedUnion('event', [
     ref: text.nullable(),
     next: text,
   }),
+  event('phase', 'A pipeline enters a phase.', { phase: z.enum(Object.keys(PHASES) as PhaseName[]) }),
+  event('plan', 'The plan that a pipeline is about to run, with its commands.', {
+    file: text,
+    projectCheck: text.nullable(),
+    tasks: z.array(z.object({ id: text, title: text, dependsOn: z.array(text), verify: text.nullable() })),
+  }),
+  event('findings', "The merged findings of a branch's reviewers.", {
+    reviewers: z.array(text),
+    findings: reviewSchema.shape.findings,
+    file: text,
+  }),
+  event('pull_request', 'A pull request has been opened or updated.', { url: text, draft: z.boolean() }),
   event('waiting', 'The provider turned the work away; the run sleeps.', {
     until: text,
     reason: text,

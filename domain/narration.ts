@@ -113,7 +113,7 @@ export function setAsideEvents(record: TaskRecord | undefined): RunEvent[] {
   ];
 }
 
-function holdEvents({ provider }: Active, after: RunState, now: number): RunEvent[] {
+export function holdEvents({ provider }: Pick<Active, 'provider'>, after: RunState, now: number): RunEvent[] {
   const hold = holdOn(after, provider);
   if (!hold || after.stopping || after.ending) return [];
   const iso = (time: number): string => new Date(time).toISOString();

@@ -41,7 +41,9 @@ export function nextStep(state: RunState, survey: Survey, head: string, now: num
     if (state.paused) return { kind: 'wait', until: null };
   }
 
-  const provider = freeProvider(state, now);
+  // The run's own providers stand in for a crew's while that is held.
+  const crew = !ailing && next?.provider ? [next.provider] : [];
+  const provider = freeProvider({ ...state, providers: [...crew, ...state.providers] }, now);
   if (!provider) {
     const deadline = now + (budgetLeft(state, now).timeMs ?? Number.POSITIVE_INFINITY);
     return { kind: 'wait', until: Math.min(waitingFor(state)?.until ?? now, deadline) };

@@ -13,6 +13,7 @@ const reportSchema = z.object({
   question: sentence,
   progressNote: sentence,
   commitSubject: sentence,
+  learning: z.object({ problem: sentence, cause: sentence, fix: sentence }).optional().catch(undefined),
 });
 
 /** A builder's closing report. These are claims: they can hold a task back, but never finish one. */
@@ -28,14 +29,23 @@ const MAX_OPENINGS_TRIED = 200;
 export function closingJson(answer: string): unknown {
   const text = answer.trimEnd().replace(/```$/, '').trimEnd();
   if (!text.endsWith('}')) return undefined;
-  let start = text.length;
-  for (let tried = 0; tried < MAX_OPENINGS_TRIED && start > 0; tried++) {
-    start = text.lastIndexOf('{', start - 1);
+  const parse = (start: number): unknown => {
     try {
       return JSON.parse(text.slice(start));
     } catch {
-      // That brace opens an inner object; the next one out may open the whole.
+      // That brace opens an inner object, or none.
+      return undefined;
     }
+  };
+  // A large object has too many braces to try, but begins a line.
+  const starts = [...text.matchAll(/^\{/gm)].slice(-MAX_OPENINGS_TRIED).map(({ index }) => index);
+  for (let start = text.length, tried = 0; tried < MAX_OPENINGS_TRIED && start > 0; tried++) {
+    start = text.lastIndexOf('{', start - 1);
+    starts.push(start);
+  }
+  for (const start of starts) {
+    const value = parse(start);
+    if (value !== undefined) return value;
   }
   return undefined;
 }

@@ -1,11 +1,12 @@
 import type { Budget } from './budget.ts';
+import { withPipeline } from './pipeline.ts';
 import { newRecord, type TaskRecord, withRecovery } from './record.ts';
 import { approvalOf, approved, recovered, revived, workApproved } from './remediation.ts';
 import { type RunState, recordOf, withRecord } from './run-state.ts';
 
 /** All that a person can ask of a run. Each is a signal named by its `kind`, with the rest as its input. */
 export type Request =
-  | { kind: 'pause' | 'resume' | 'stop' | 'wake' }
+  | { kind: 'pause' | 'resume' | 'stop' | 'wake' | 'proceed' }
   | { kind: 'skip' | 'approve' | 'diagnose' | 'recover' | 'release'; taskId: string }
   | { kind: 'requeue'; taskId: string; hint?: string }
   /** `iterations` is how many more attempts the run may make, or null for no limit. */
@@ -26,6 +27,10 @@ export const REQUESTS: Record<Request['kind'], { plain: boolean; description: st
   },
   wake: { plain: true, description: 'Look at the plan again.' },
   approve: { plain: false, description: 'Sent by `ralph approve`. Ignored unless signed.' },
+  proceed: {
+    plain: false,
+    description: "Sent by `ralph approve` to open a pipeline's gate. Ignored unless signed.",
+  },
   diagnose: { plain: false, description: 'Sent by `ralph diagnose`. Ignored unless signed.' },
   recover: { plain: false, description: 'Sent by `ralph task recover`. Ignored unless signed.' },
   release: { plain: false, description: 'Sent by `ralph task release`. Ignored unless signed.' },
@@ -41,6 +46,12 @@ export function requested(state: RunState, request: Request): RunState {
       return { ...state, paused: false, stopping: false, holds: [], deaths: [], ending: null };
     case 'stop':
       return { ...state, stopping: true, ending: null };
+    case 'proceed': {
+      const waits = state.ending?.reason === 'approval' || state.ending?.reason === 'held';
+      return waits
+        ? withPipeline({ ...state, ending: null }, { approved: state.pipeline?.phase ?? null })
+        : state;
+    }
     case 'wake':
       return lookAgain(state);
     case 'limit': {

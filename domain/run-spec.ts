@@ -1,5 +1,7 @@
 import * as z from 'zod';
-import { PROVIDER_NAMES, ROLES } from './agent.ts';
+import { PROVIDER_NAMES, TEMPLATES, type Template } from './agent.ts';
+import { STRATEGIES } from './memory.ts';
+import { JOBS } from './pipeline.ts';
 import { limitsSchema } from './snapshot.ts';
 
 const text = z.string();
@@ -11,6 +13,28 @@ const planFile = z.object({
   /** False when git ignores the file or it lies outside the checkout: it is then updated in place. */
   tracked: z.boolean(),
 });
+
+/** What a pipeline, or a command that runs some of its phases, is to do. */
+const jobSchema = z.object({
+  kind: z.enum(JOBS),
+  title: text,
+  /** What to make a plan of; empty if there is a plan. */
+  objective: text,
+  /** The objective is a PRD, which is kept as its author wrote it. */
+  isPrd: z.boolean().optional(),
+  issue: z.number().optional(),
+  /** The branch to review or publish, and what it is to be merged into. By default the run's, and its start. */
+  head: text.optional(),
+  base: text.optional(),
+  /** The plan that a draft adds to, or whose finished tasks it keeps. */
+  extends: z.enum(['all', 'finished']).optional(),
+  skipResearch: z.boolean().optional(),
+  skipAnalyze: z.boolean().optional(),
+  force: z.boolean().optional(),
+  approvePush: z.boolean().optional(),
+  prPerParent: z.boolean().optional(),
+});
+export type PipelineJob = z.infer<typeof jobSchema>;
 
 /** What was asked for on the command line, kept so that a later command can carry the run on. */
 const runOptionsSchema = z.object({
@@ -33,6 +57,8 @@ const runOptionsSchema = z.object({
   fallback: z.array(text).optional(),
   autonomous: z.boolean().optional(),
   reviewEach: z.boolean().optional(),
+  planFirst: z.boolean().optional(),
+  job: jobSchema.optional(),
   maxCost: z.number().optional(),
   maxTokens: z.number().optional(),
   maxTime: text.optional(),
@@ -44,6 +70,7 @@ const providerSchema = z.object({
   name: z.enum(PROVIDER_NAMES),
   command: text,
   model: text.nullable(),
+  effort: text.nullable(),
   baseUrl: text.nullable(),
   bypassPermissions: z.boolean(),
 });
@@ -92,7 +119,7 @@ export const runSpecSchema = z.object({
   /** How many points of work one attempt may take on; 0 for one task at a time. */
   budget: z.number(),
   instructions: text,
-  templates: z.record(z.enum(ROLES), text),
+  templates: z.record(z.enum(Object.keys(TEMPLATES) as Template[]), text),
   limits: limitsSchema,
   autonomous: z.boolean(),
   diagnoses: z.boolean(),
@@ -101,6 +128,23 @@ export const runSpecSchema = z.object({
   /** `desktop` is the full path of the program that shows a notice. */
   notify: z.object({ desktop: text.nullable(), webhook: text.nullable() }),
   keepRuns: z.number(),
+  planFirst: z.boolean(),
+  /** By name. A null provider is the run's. */
+  crews: z.record(text, z.object({ provider: providerSchema.nullable(), instructions: text })),
+  tiers: z.record(text, z.object({ model: text.optional(), effort: text.optional() }).optional()),
+  memory: z.object({
+    strategy: z.enum(STRATEGIES),
+    window: z.number(),
+    promptCharacters: z.number(),
+    learnings: z.boolean(),
+  }),
+  pipeline: z.object({
+    fixRounds: z.number(),
+    refills: z.number(),
+    approvePush: z.boolean(),
+    remote: text.nullable(),
+  }),
+  github: z.object({ apiUrl: text.nullable(), repository: text.nullable() }),
   timeoutsMs: z.object({
     agent: z.number(),
     idle: z.number(),
@@ -115,3 +159,21 @@ export type RunSpec = z.infer<typeof runSpecSchema>;
 export type PlanFiles = RunSpec['files'];
 export type PlanFile = z.infer<typeof planFile>;
 export type ProviderSpec = z.infer<typeof providerSchema>;
+
+export function crewOf(
+  { crews }: Pick<RunSpec, 'crews'>,
+  { crew }: { crew: string | null },
+): RunSpec['crews'][string] | undefined {
+  return Object.entries(crews).find(([name]) => name.toLowerCase() === crew?.toLowerCase())?.[1];
+}
+
+/** Every provider that the run may start. */
+export function providersOf({
+  providers,
+  reviewer,
+  crews,
+}: Pick<RunSpec, 'providers' | 'reviewer' | 'crews'>): ProviderSpec[] {
+  return [...providers, reviewer, ...Object.values(crews).map(({ provider }) => provider)].filter(
+    (one) => one !== null,
+  );
+}

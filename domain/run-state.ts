@@ -1,9 +1,10 @@
 import type { ProviderName, Role } from './agent.ts';
-import type { AttemptKey, ProjectCheckState } from './attempt.ts';
+import type { AttemptKey, Prelude, ProjectCheckState } from './attempt.ts';
 import type { Budget, Clock } from './budget.ts';
 import { ENDINGS, type Ending } from './ending.ts';
 import { type Hold, waitingFor } from './holds.ts';
 import type { HookName } from './hooks.ts';
+import type { PipelineState } from './pipeline.ts';
 import type { TaskRecord } from './record.ts';
 import type { PlanEdit } from './task.ts';
 import { NO_USAGE, type Usage } from './usage.ts';
@@ -24,8 +25,8 @@ export interface PlanCounts {
 
 /** The agent that is at work. */
 export interface Active {
-  /** A review is part of an attempt. */
-  role: Exclude<Role, 'review'>;
+  /** The other roles are part of an attempt, or of a pipeline's phase. */
+  role: Extract<Role, 'build' | 'diagnose'>;
   key: AttemptKey;
   provider: ProviderName;
   title: string;
@@ -44,6 +45,8 @@ export interface Terms {
   /** Null if reviews are made by whichever provider builds. */
   reviewer: ProviderName | null;
   reviewEach: boolean;
+  /** What read-only agents do before each builder. */
+  preludes: Prelude[];
   /** Whether remedies that change the plan are applied without approval. */
   autonomous: boolean;
   diagnoses: boolean;
@@ -81,6 +84,8 @@ export interface RunState extends Terms {
   deaths: string[];
   /** The latest tasks to have landed on a check that first failed on the same files. */
   flaky: string[];
+  /** Null for a plain run. */
+  pipeline: PipelineState | null;
   paused: boolean;
   stopping: boolean;
   ending: Ending | null;
@@ -108,6 +113,7 @@ export function initialState(
     holds: [],
     deaths: [],
     flaky: [],
+    pipeline: null,
     paused: false,
     stopping: false,
     ending: null,

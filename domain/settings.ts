@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { PROVIDER_NAMES } from './agent.ts';
 import { HOOKS } from './hooks.ts';
+import { STRATEGIES, TIERS } from './memory.ts';
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
@@ -62,6 +63,9 @@ const defaults = z.strictObject({
     .describe('The most tokens that a run may use, cached ones included.'),
   max_time: duration.optional().describe('The longest that a run may take, not counting waits for you.'),
   diagnose: flag.default(true).describe('Has a read-only agent look into a task that keeps failing.'),
+  plan_first: flag
+    .default(false)
+    .describe("Has a read-only agent work out an approach before a task's first attempt."),
   autonomous: flag.default(false).describe('Applies remedies that change the plan without `ralph approve`.'),
   keep_runs: z
     .int(AN_AMOUNT)
@@ -116,6 +120,65 @@ const review = z.strictObject({
   each: flag.default(false).describe('Reviews every task before it lands.'),
 });
 
+const rounds = z
+  .int('must be a whole number from 0 to 10')
+  .min(0, 'must be a whole number from 0 to 10')
+  .max(10, 'must be a whole number from 0 to 10');
+
+const pipeline = z.strictObject({
+  fix_rounds: rounds.default(2).describe("How often a branch review's P1 findings go back through the loop."),
+  refills: rounds
+    .default(2)
+    .describe('How often an autonomous pipeline may add tasks for what the PRD still lacks.'),
+  approve_push: flag.default(false).describe('Waits for `ralph approve` before pushing.'),
+  remote: text.optional().describe("Where to push. Unset: the start branch's remote, or origin."),
+});
+
+const github = z.strictObject({
+  api_url: url
+    .optional()
+    .describe("The API of a GitHub Enterprise server. Unset: GITHUB_API_URL, or github.com's."),
+  repository: text
+    .regex(/^[\w.-]+\/[\w.-]+$/, 'must be like "owner/name"')
+    .optional()
+    .describe("As owner/name. Unset: read from the remote's URL."),
+});
+
+const memory = z.strictObject({
+  strategy: z
+    .enum(STRATEGIES, `must be one of ${STRATEGIES.join(', ')}`)
+    .default('sliding-window')
+    .describe('What a builder is told of earlier tasks.'),
+  window: z
+    .int(A_COUNT)
+    .min(1, A_COUNT)
+    .max(100, A_COUNT)
+    .default(10)
+    .describe('How many entries of the progress log that window has.'),
+  prompt_tokens: z
+    .int(AN_AMOUNT)
+    .positive(AN_AMOUNT)
+    .default(12_000)
+    .describe("The size that a builder's prompt is cut to, at four characters a token."),
+  learnings: flag
+    .default(true)
+    .describe('Keeps what a task that failed and then passed has taught, and tells later tasks.'),
+});
+
+const effort = text
+  .regex(/^[a-z]+$/, 'must be a word such as low, medium or high')
+  .optional()
+  .describe('The reasoning effort, such as low, medium or high.');
+const tier = z.strictObject({
+  model: text.optional().describe("The first provider's model for such tasks."),
+  effort,
+});
+const crew = z.strictObject({
+  provider: providerName.optional().describe('The provider that builds its tasks.'),
+  model: text.optional().describe('Its model.'),
+  instructions: text.optional().describe('Added to its prompts.'),
+});
+
 const hooks = z.strictObject(
   Object.fromEntries(Object.entries(HOOKS).map(([name, when]) => [name, text.optional().describe(when)])),
 );
@@ -128,6 +191,7 @@ const notify = z.strictObject({
 const provider = z.strictObject({
   command: text.optional().describe("The program's name or path; for the command provider, a shell command."),
   model: text.optional().describe("The model. Unset: the provider's own default."),
+  effort,
   base_url: url.optional().describe("Another endpoint for the provider's API."),
 });
 
@@ -137,6 +201,11 @@ export const settingsSchema = z
     timeouts: timeouts.prefault({}),
     gates: gates.prefault({}),
     review: review.prefault({}),
+    pipeline: pipeline.prefault({}),
+    github: github.prefault({}),
+    memory: memory.prefault({}),
+    tiers: z.strictObject(Object.fromEntries(TIERS.map((name) => [name, tier.optional()]))).prefault({}),
+    crew: z.record(z.string(), crew).prefault({}),
     hooks: hooks.prefault({}),
     notify: notify.prefault({}),
     providers: z
@@ -147,17 +216,29 @@ export const settingsSchema = z
 
 export type Settings = z.infer<typeof settingsSchema>;
 
+function table(shape: z.ZodRawShape, prefix: string, suffix = '') {
+  return {
+    shape: shape as Record<string, z.ZodType>,
+    variable: (key: string): string => `RALPH_${prefix}${key.toUpperCase()}${suffix}`,
+  };
+}
+
 /** The tables whose keys each have a `RALPH_*` variable, and how those variables are named. */
 export const VARIABLE_TABLES = {
-  defaults: { shape: defaults.shape, variable: (key: string): string => `RALPH_${key.toUpperCase()}` },
-  timeouts: {
-    shape: timeouts.shape,
-    variable: (key: string): string => `RALPH_${key.toUpperCase()}_TIMEOUT`,
-  },
-  gates: { shape: gates.shape, variable: (key: string): string => `RALPH_GATES_${key.toUpperCase()}` },
-  review: { shape: review.shape, variable: (key: string): string => `RALPH_REVIEW_${key.toUpperCase()}` },
-  hooks: { shape: hooks.shape, variable: (key: string): string => `RALPH_${key.toUpperCase()}_HOOK` },
-  notify: { shape: notify.shape, variable: (key: string): string => `RALPH_NOTIFY_${key.toUpperCase()}` },
+  defaults: table(defaults.shape, ''),
+  timeouts: table(timeouts.shape, '', '_TIMEOUT'),
+  gates: table(gates.shape, 'GATES_'),
+  review: table(review.shape, 'REVIEW_'),
+  pipeline: table(pipeline.shape, 'PIPELINE_'),
+  github: table(github.shape, 'GITHUB_'),
+  memory: table(memory.shape, 'MEMORY_'),
+  hooks: table(hooks.shape, '', '_HOOK'),
+  notify: table(notify.shape, 'NOTIFY_'),
 };
 
-export const PROVIDER_KEYS = provider.shape;
+/** The tables of which there is one for each name. */
+export const NAMED_TABLES = {
+  'providers.NAME': provider.shape,
+  'tiers.NAME': tier.shape,
+  'crew.NAME': crew.shape,
+};

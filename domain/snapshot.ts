@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { PROVIDER_NAMES } from './agent.ts';
-import { RECHECKS } from './attempt.ts';
+import { PRELUDES, RECHECKS } from './attempt.ts';
 import { ENDINGS } from './ending.ts';
 import { HOOKS } from './hooks.ts';
+import { JOBS, PHASES, type PipelineState } from './pipeline.ts';
 import { CATEGORIES, REMEDIES } from './playbook.ts';
 import { PROOFS } from './proof.ts';
 import { ATTEMPT_CLASSES, type TaskRecord, TRIGGERS } from './record.ts';
@@ -78,6 +79,24 @@ const record: z.ZodType<TaskRecord> = z.object({
   }),
 });
 
+const phase = keyOf(PHASES);
+const ending = z.object({ reason: keyOf(ENDINGS), message: text, next: text });
+
+const pipeline: z.ZodType<PipelineState> = z.object({
+  id: text,
+  job: z.enum(JOBS),
+  route: z.array(phase),
+  phase,
+  log: z.array(z.object({ phase, at: count, usage: usageSchema })),
+  fixRoundsLeft: count,
+  refillsLeft: count,
+  approved: phase.nullable(),
+  force: flag,
+  unfinished: ending.nullable(),
+  review: z.object({ commit: text, p1: count, findings: count, failed: z.array(text) }).nullable(),
+  delivery: z.object({ urls: z.array(text), message: text, next: text }).nullable(),
+});
+
 const runState: z.ZodType<RunState> = z.object({
   version: z.literal(1),
   runId: text,
@@ -85,6 +104,7 @@ const runState: z.ZodType<RunState> = z.object({
   providers: z.array(provider),
   reviewer: provider.nullable(),
   reviewEach: flag,
+  preludes: z.array(z.enum(PRELUDES)),
   autonomous: flag,
   diagnoses: flag,
   hooks: z.array(keyOf(HOOKS)),
@@ -124,7 +144,8 @@ const runState: z.ZodType<RunState> = z.object({
   flaky: z.array(text),
   paused: flag,
   stopping: flag,
-  ending: z.object({ reason: keyOf(ENDINGS), message: text, next: text }).nullable(),
+  pipeline: pipeline.nullable(),
+  ending: ending.nullable(),
 });
 
 /** The last known state of a checkout's run, for reading without the engine and for the next run to start from. */

@@ -43,6 +43,7 @@ export interface Status {
   deadLetters: DeadLetter[];
   /** Tasks whose check failed and then passed on the same files. */
   flaky: string[];
+  pipeline: { id: string; phase: string; url: string | null } | null;
   undelivered: string | null;
   ending: Ending | null;
 }
@@ -101,6 +102,11 @@ export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSu
     waitingFor: hold?.reason ?? null,
     deadLetters: deadLetters(views, state),
     flaky: state.flaky,
+    pipeline: state.pipeline && {
+      id: state.pipeline.id,
+      phase: state.pipeline.phase,
+      url: state.pipeline.delivery?.urls.at(-1) ?? null,
+    },
     undelivered: state.undelivered,
     ending: state.ending,
   };
@@ -122,6 +128,7 @@ export function idleStatus(workflowId: string, plan: string | null, tasks: reado
     waitingFor: null,
     deadLetters: [],
     flaky: [],
+    pipeline: null,
     undelivered: null,
     ending: null,
   };

@@ -1,3 +1,4 @@
+import type { ProviderName } from './agent.ts';
 import type { TaskRef } from './attempt.ts';
 import type { TaskGraph } from './graph.ts';
 import type { TaskRecord } from './record.ts';
@@ -33,6 +34,7 @@ export function surveyPlan(
   held: readonly Held[],
   fingerprint: (task: Task) => string,
   budget = 0,
+  providerOf: (task: Task) => ProviderName | undefined = () => undefined,
 ): Survey {
   const released: string[] = [];
   const rewritten: string[] = [];
@@ -51,10 +53,16 @@ export function surveyPlan(
     title: oneLine(task.title, 120),
     fingerprint: fingerprint(task),
     parentId: task.parentId,
+    provider: providerOf(task),
     hasOwnCheck: task.verify !== null,
     standsForParts: graph.parts.get(task.id)?.some((id) => graph.byId.get(id)?.status === 'done') ?? false,
   });
-  const companions = companionsOf(graph, ready, holds, budget).map(refer);
+  const companions = companionsOf(
+    graph,
+    ready.filter(({ crew }) => crew === ready[0]?.crew),
+    holds,
+    budget,
+  ).map(refer);
   return {
     counts: countTasks(graph.tasks),
     next: ready[0] ? refer(ready[0]) : null,

@@ -33,6 +33,8 @@ export interface Task {
   /** Why the plan calls the task blocked. */
   blocker: string | null;
   documentationOnly: boolean;
+  /** The crew role that is to build it. */
+  crew: string | null;
 }
 
 export const NORMAL_PRIORITY = 2;
@@ -57,6 +59,7 @@ export function newTask(fields: Pick<Task, 'id' | 'title' | 'line'> & Partial<Ta
     context: [],
     blocker: null,
     documentationOnly: false,
+    crew: null,
     ...fields,
   };
 }

@@ -101,6 +101,7 @@ export function attemptBegun(
       recheck: record.recheck ?? (remedy === 'redo_setup' ? 'setup' : plain ? 'plain' : null),
       reviewer: state.reviewer ?? provider,
       reviewEach: state.reviewEach,
+      preludes: state.preludes.filter((prelude) => prelude !== 'approach' || record.attempts === 0),
     },
     briefing: {
       last: last ? { key: last.key, reason: last.reason } : null,
@@ -134,7 +135,12 @@ export function agentEnded(state: RunState, usage: Usage): RunState {
   return { ...state, active: null, usage: addUsage(state.usage, usage) };
 }
 
-export function interrupted(state: RunState, active: Active, outcome: Interruption, now: number): RunState {
+export function interrupted(
+  state: RunState,
+  active: Pick<Active, 'provider' | 'released'>,
+  outcome: Interruption,
+  now: number,
+): RunState {
   switch (outcome.kind) {
     case 'stopped': {
       const outOfTime = (budgetLeft(state, now).timeMs ?? 1) <= 0;

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { createProgram } from '../client/cli/program.ts';
 import { runEventSchema } from '../domain/events.ts';
-import { PROVIDER_KEYS, settingsSchema, VARIABLE_TABLES } from '../domain/settings.ts';
+import { NAMED_TABLES, settingsSchema, VARIABLE_TABLES } from '../domain/settings.ts';
 import { packageFile } from '../workspace/files.ts';
 
 const read = (path) => readFileSync(packageFile(path), 'utf8');
@@ -71,10 +71,14 @@ test('the settings reference and JSON Schema match the settings', async () => {
     ]);
     return `## [${name}]\n\n${table(['Key', 'Default', 'Variable', 'Meaning'], rows)}`;
   });
-  const providers = Object.entries(PROVIDER_KEYS).map(([key, schema]) => [code(key), schema.description]);
-  await expectParts('docs/settings.md', {
-    keys: [...sections, `## [providers.NAME]\n\n${table(['Key', 'Meaning'], providers)}`].join('\n\n'),
-  });
+  const named = Object.entries(NAMED_TABLES).map(
+    ([name, shape]) =>
+      `## [${name}]\n\n${table(
+        ['Key', 'Meaning'],
+        Object.entries(shape).map(([key, schema]) => [code(key), schema.description]),
+      )}`,
+  );
+  await expectParts('docs/settings.md', { keys: [...sections, ...named].join('\n\n') });
 
   const schema = z.toJSONSchema(settingsSchema, { io: 'input', target: 'draft-7' });
   await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(

@@ -30,7 +30,7 @@ for (const [name, source] of Object.entries(SOURCES)) {
     run('npm', ['install', '--global', '--prefix', prefix, source(sandbox.dir)], sandbox.dir);
     const command = [join(prefix, 'bin/ralph')];
     for (const [args, expected] of [
-      [['demo'], /3\/3 tasks done/],
+      [['demo'], /4\/4 tasks done/],
       [['help', 'settings'], /max_attempts/],
     ]) {
       const { code, output } = await sandbox.ralph(args, { command });

@@ -30,8 +30,8 @@ export const workerRecord = (checkout: Checkout): JsonFile<WorkerRecord> =>
   new JsonFile(checkout.privatePath('worker.json'), workerSchema);
 export const supervisorRecord = (checkout: Checkout): JsonFile<ProcessRecord> =>
   new JsonFile(checkout.privatePath('supervisor.json'), processSchema);
-const originRecord = (path: string): JsonFile<{ version: 1; root: string }> =>
-  new JsonFile(path, z.object({ version: z.literal(1), root: z.string() }));
+const originRecord = (path: string): JsonFile<{ version: 1; root: string; aside: boolean }> =>
+  new JsonFile(path, z.object({ version: z.literal(1), root: z.string(), aside: z.boolean() }));
 
 /** A worker that has shown no sign of life for this long is frozen. */
 export const FROZEN_MS = 20_000;
@@ -51,7 +51,11 @@ export const workerLog = (checkout: Checkout): string => checkout.privatePath('w
 export const startLock = (checkout: Checkout): string => checkout.privatePath('start');
 
 export function noteCheckout(checkout: Checkout): void {
-  originRecord(checkout.privatePath('origin.json')).write({ version: 1, root: checkout.root });
+  originRecord(checkout.privatePath('origin.json')).write({
+    version: 1,
+    root: checkout.root,
+    aside: checkout.aside,
+  });
 }
 
 /** Every checkout for which this home has ever started a worker. */
@@ -59,7 +63,7 @@ export function knownCheckouts(home: Home): Checkout[] {
   const ids = existsSync(home.path('checkouts')) ? readdirSync(home.path('checkouts')) : [];
   return ids.flatMap((id) => {
     const origin = originRecord(home.path('checkouts', id, 'origin.json')).read();
-    return origin ? new Checkout(home, origin.root) : [];
+    return origin ? new Checkout(home, origin.root, origin.aside) : [];
   });
 }
 

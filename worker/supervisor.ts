@@ -30,7 +30,7 @@ export async function endWorker(checkout: Checkout): Promise<void> {
 export async function replaceWorker(checkout: Checkout, embedded: boolean): Promise<void> {
   await endWorker(checkout);
   noteCheckout(checkout);
-  const args = ['supervisor', checkout.root, embedded ? 'embedded' : 'external'];
+  const args = ['supervisor', checkout.root, String(checkout.aside), embedded ? 'embedded' : 'external'];
   spawnDaemon(checkout.home, args, workerLog(checkout), process.env, supervisorRecord(checkout));
 }
 
@@ -44,7 +44,7 @@ export async function superviseWorker(checkout: Checkout, embedded: boolean): Pr
 
   for (let crashes = 0; crashes < CRASH_LOOP.times && existsSync(home.dir); ) {
     const began = Date.now();
-    const worker = spawn(process.execPath, daemonArguments('worker', checkout.root), {
+    const worker = spawn(process.execPath, daemonArguments('worker', checkout.root, String(checkout.aside)), {
       stdio: ['pipe', 'inherit', 'inherit'],
     });
     const exited = once(worker, 'exit');

@@ -25,6 +25,9 @@ const RETRIES: Partial<Record<keyof Activities, ActivityOptions['retry']>> = {
   runAgent: agentRetry,
   diagnose: agentRetry,
   review: agentRetry,
+  runPrelude: agentRetry,
+  ask: agentRetry,
+  publishBranch: agentRetry,
   notify: { initialInterval: '1s', maximumAttempts: 3 },
 };
 

@@ -1,3 +1,4 @@
 export { loop } from './loop.ts';
+export { pipeline } from './pipeline/index.ts';
 export { remediation } from './remediation.ts';
 export { task } from './task.ts';

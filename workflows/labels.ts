@@ -1,6 +1,7 @@
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import { causeOf } from '../domain/dead-letter.ts';
 import { waitingFor } from '../domain/holds.ts';
+import { PHASES } from '../domain/pipeline.ts';
 import { lastFailure, TRIGGERS } from '../domain/record.ts';
 import { lastAllowedAttempt, phaseOf, type RunState, recordOf } from '../domain/run-state.ts';
 import { escapeMarkdown, oneLine } from '../domain/text.ts';
@@ -45,6 +46,7 @@ export function runDetails(state: RunState): string {
   const setAside = state.records.filter((record) => record.setAside).slice(0, SET_ASIDE_SHOWN);
   return [
     `**${phaseOf(state)}**: ${progress}; ${describeUsage(state.usage)}`,
+    state.pipeline && `Pipeline: ${PHASES[state.pipeline.phase]}`,
     active && `Now: ${activeSummary(state)}\n\nWhy: ${activeReason(state)}`,
     busy && !active && `Waiting until ${new Date(busy.until).toISOString()}: ${escapeMarkdown(busy.reason)}`,
     ending && escapeMarkdown(ending.message),

@@ -1,13 +1,6 @@
-import {
-  CancellationScope,
-  condition,
-  continueAsNew,
-  isCancellation,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { CancellationScope, continueAsNew, isCancellation } from '@temporalio/workflow';
 import type { Verdict } from '../activities/contract.ts';
 import { awaitsPerson, type Ending, STOPPED } from '../domain/ending.ts';
-import { endingEvent } from '../domain/narration.ts';
 import { nextStep } from '../domain/next-step.ts';
 import { projectChecked } from '../domain/transitions.ts';
 import { perform, trusted } from './activities.ts';
@@ -15,18 +8,17 @@ import { attempt, diagnose } from './agents.ts';
 import { announce } from './announce.ts';
 import { withinTime } from './deadline.ts';
 import { failureEnding } from './failure.ts';
+import { awaitPerson, conclude, historyIsLong, settle, sleepUntil } from './lifecycle.ts';
 import type { LoopInput } from './messages.ts';
 import { Run } from './run.ts';
 import { handleMessages } from './signals.ts';
 import { sync, syncQuickly } from './sync.ts';
 
-/** Short histories replay quickly after a crash, and are easy to read. */
-const EVENTS_PER_HISTORY = 1000;
-/** A run that waits for a person keeps a worker and a server alive, so it does not wait for ever. */
-const LONGEST_WAIT_MS = 7 * 86_400_000;
+/** As a pipeline's child it does not end the run, but hands its state back. */
+export type LoopResult = Ending & { handedBack?: LoopInput };
 
 /** One run of a plan in one checkout. Cancelling it is `ralph stop --now`. */
-export async function loop(input: LoopInput): Promise<Ending> {
+export async function loop(input: LoopInput): Promise<LoopResult> {
   const run = new Run(trusted(input, "the workflow's input"));
   handleMessages(run);
 
@@ -37,17 +29,11 @@ export async function loop(input: LoopInput): Promise<Ending> {
   } catch (error) {
     ending = isCancellation(error) ? await stopNow(run) : failureEnding(error, run.state.sequence > 0);
   }
-  if (ending) conclude(run, ending);
-  // Publishing drains the signals that arrive meanwhile, so the state handed on is the latest.
-  await CancellationScope.nonCancellable(() => announce(run));
-  if (!ending && CancellationScope.current().consideredCancelled)
-    run.update({ ...run.state, stopping: true });
-  return ending ?? continueAsNew<typeof loop>(run.toInput());
-}
-
-function historyIsLong(): boolean {
-  const { historyLength, continueAsNewSuggested } = workflowInfo();
-  return continueAsNewSuggested || historyLength > EVENTS_PER_HISTORY;
+  const nested = run.state.pipeline !== null;
+  if (ending && !nested) conclude(run, ending);
+  await settle(run, ending);
+  if (!ending) return continueAsNew<typeof loop>(run.toInput());
+  return nested ? { ...ending, handedBack: run.toInput() } : ending;
 }
 
 /** Takes one step. Returns an ending when the workflow should close. */
@@ -71,18 +57,13 @@ async function advance(run: Run): Promise<Ending | undefined> {
     case 'diagnose':
       await diagnose(run, step, head);
       return undefined;
-    case 'wait': {
-      const nudged = await wait(run, step.until === null ? LONGEST_WAIT_MS : step.until - Date.now());
-      return nudged || step.until !== null
-        ? undefined
-        : { ...STOPPED, message: 'Stopped after a week on pause.' };
+    case 'wait':
+      return sleepUntil(run, step.until);
+    case 'end': {
+      // A pipeline goes on with what there is, and waits for the rest afterwards.
+      const goesOn = run.state.pipeline !== null && step.ending.reason === 'set_aside';
+      return awaitsPerson(step.ending) && !goesOn ? awaitPerson(run, step.ending) : step.ending;
     }
-    case 'end':
-      if (!awaitsPerson(step.ending)) return step.ending;
-      conclude(run, step.ending);
-      if (!(await wait(run, LONGEST_WAIT_MS))) return { ...step.ending, reason: 'stopped' };
-      // Without another look at the plan: what the user has done to it since belongs to the next run.
-      return run.state.stopping && run.state.edits.length === 0 ? STOPPED : undefined;
   }
 }
 
@@ -102,12 +83,6 @@ async function checkProject(run: Run, commit: string, closing: boolean): Promise
   );
 }
 
-/** Returns whether a signal ended the wait. */
-async function wait(run: Run, ms: number): Promise<boolean> {
-  await announce(run);
-  return condition(() => run.nudged, Math.max(ms, 1));
-}
-
 /** Work that landed just before the stop still reaches the user's branch. */
 async function stopNow(run: Run): Promise<Ending> {
   if (run.state.ending) return STOPPED;
@@ -120,12 +95,4 @@ async function stopNow(run: Run): Promise<Ending> {
   } catch (error) {
     return failureEnding(error, true);
   }
-}
-
-function conclude(run: Run, ending: Ending): void {
-  const { state } = run;
-  const event = endingEvent(ending, state, Date.now() - state.startedAt);
-  const conclusion = `${state.sequence} ${ending.reason} ${ending.message}`;
-  run.update({ ...state, active: null, ending }, conclusion === run.conclusion ? [] : [event]);
-  run.conclusion = conclusion;
 }

@@ -7,6 +7,7 @@ import {
 import { withClock } from '../domain/budget.ts';
 import type { RunEvent } from '../domain/events.ts';
 import { hookCalls, noticeOf } from '../domain/hooks.ts';
+import type { Request } from '../domain/requests.ts';
 import { phaseOf, type RunState } from '../domain/run-state.ts';
 import { performLocally } from './activities.ts';
 import { attributes, runDetails } from './labels.ts';
@@ -22,6 +23,8 @@ export class Run {
   readonly unannounced: RunEvent[] = [];
   /** What the run last ended with, so that a signal that changes nothing does not have it told again. */
   conclusion = '';
+  /** Set while a child workflow has the state, and so must get the requests. */
+  relay: ((request: Request) => void) | undefined;
   private revision: number;
   private untold: RunEvent[] = [];
   private unpublished = true;
@@ -81,6 +84,12 @@ export class Run {
       await CancellationScope.nonCancellable(() => condition(() => settled || this.unpublished));
     }
     return work;
+  }
+
+  /** Carries on from where a child workflow left off. */
+  takeBack({ state, revision }: LoopInput): void {
+    this.revision = revision;
+    this.update({ ...state, active: null });
   }
 
   toInput(): LoopInput {

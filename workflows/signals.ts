@@ -27,18 +27,22 @@ function noticeOf(before: RunState, after: RunState): string | false {
   return after.paused !== before.paused && (after.paused ? 'Paused: no new attempt will start.' : 'Resumed.');
 }
 
+export function take(run: Run, request: Request): void {
+  const closing = run.state.ending !== null && !awaitsPerson(run.state.ending);
+  if (closing) return;
+  const state = requested(run.state, request);
+  const message = noticeOf(run.state, state);
+  run.update(state, message ? [{ event: 'notice', message }] : []);
+  run.nudged = true;
+}
+
 /** Handlers only change the state and never wait, so none is left half done at continue-as-new. */
 export function handleMessages(run: Run): void {
   setHandler(stateQuery, () => run.state, { description: 'The state of the run.' });
   for (const kind of Object.keys(REQUESTS) as Request['kind'][]) {
     const handle = (payload: unknown): void => {
       const request = requestIn(kind, payload);
-      const closing = run.state.ending !== null && !awaitsPerson(run.state.ending);
-      if (!request || closing) return;
-      const state = requested(run.state, request);
-      const message = noticeOf(run.state, state);
-      run.update(state, message ? [{ event: 'notice', message }] : []);
-      run.nudged = true;
+      if (request) (run.relay ?? ((one) => take(run, one)))(request);
     };
     setHandler(defineSignal<[unknown]>(kind), handle, { description: REQUESTS[kind].description });
   }

@@ -34,6 +34,13 @@ export async function task(input: TaskInput): Promise<TaskResult> {
   try {
     outcome = order.recheck ? await judgeEarlierWork(request, trial) : undefined;
     if (!outcome) {
+      for (const prelude of order.preludes) {
+        const summary = prelude === 'summary' ? 'Sum up earlier tasks' : 'Work out an approach';
+        trial.usage = addUsage(
+          trial.usage,
+          (await perform('runPrelude', summary, { ...request, prelude })).usage,
+        );
+      }
       setCurrentDetails('The agent is working.');
       const agent = await perform('runAgent', 'Agent', { ...request, briefing });
       ({ stats } = agent);

@@ -34,15 +34,17 @@ export class Checkout {
   constructor(
     readonly home: Home,
     readonly root: string,
+    /** For a review, a draft or a push by itself, which runs beside the checkout's own run and leaves its state alone. */
+    readonly aside = false,
   ) {
-    this.id = `${slug(basename(root), 24)}-${digest(root, 8)}`;
+    this.id = `${slug(basename(root), 24)}-${digest(root, 8)}${aside ? '-aside' : ''}`;
     this.spec = new JsonFile(this.privatePath('spec.json'), runSpecSchema);
     this.snapshot = new JsonFile(this.privatePath('snapshot.json'), snapshotSchema);
   }
 
-  static around(home: Home, folder: string): Checkout {
+  static around(home: Home, folder: string, aside = false): Checkout {
     const root = repositoryRoot(folder);
-    if (root) return new Checkout(home, root);
+    if (root) return new Checkout(home, root, aside);
     throw new UserError(`${folder} is not in a git repository.`, 'Run `git init` there, or `ralph init`.');
   }
 

@@ -1,8 +1,10 @@
-import { type Briefing, tasksOf } from '../../domain/attempt.ts';
+import { type AttemptOrder, type Briefing, tasksOf } from '../../domain/attempt.ts';
+import { tierOf } from '../../domain/memory.ts';
 import { readReport } from '../../domain/report.ts';
+import { crewOf, type ProviderSpec } from '../../domain/run-spec.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { placeOf } from '../commands.ts';
-import type { Job } from '../context.ts';
+import type { Job, RunContext } from '../context.ts';
 import type { AgentResult, AttemptRequest, Work } from '../contract.ts';
 import { inspect } from '../gates/index.ts';
 import { hideAgentsIgnoredFiles } from '../ignored-files.ts';
@@ -23,14 +25,15 @@ export async function runAgent(
   const ids = tasksOf(order).map(({ id }) => id);
   const { answer, usage, stats, outcome } = await runRole(job, {
     role: 'build',
+    preferred: await builderOf(run, order),
     order,
     place: { ...place, env: { ...place.env, RALPH_TASK_IDS: ids.join('\n') } },
     prompt: () => buildPrompt(job, order, briefing),
   });
 
-  const { requestedStatus, blocker, question, commitSubject, progressNote } = readReport(answer);
+  const { requestedStatus, blocker, question, commitSubject, progressNote, learning } = readReport(answer);
   if (answer) replaceFile(answerFile(place.folder), answer.slice(-ANSWER_KEPT));
-  slot.note({ report: { commitSubject, progressNote, requestedStatus } });
+  slot.note({ report: { commitSubject, progressNote, requestedStatus }, learning });
   const captured = await captureWork(job);
   const fit = captured.kind === 'fit' ? captured : undefined;
   const ignored = fit && (await hideAgentsIgnoredFiles(slot));
@@ -52,4 +55,19 @@ export async function runAgent(
     work,
     touched,
   };
+}
+
+/** A crew's provider and model come first. Tiers are the first provider's, and yield to a model named for the run. */
+async function builderOf(run: RunContext, order: AttemptOrder): Promise<ProviderSpec> {
+  const { spec } = run;
+  const { task } = await run.taskAt(order.base, order.task.id);
+  const [first] = spec.providers;
+  const tier = spec.tiers[tierOf(task.points, order.key.number)];
+  const tiered = {
+    ...first,
+    model: spec.options.model ?? tier?.model ?? first.model,
+    effort: tier?.effort ?? first.effort,
+  };
+  const crew = crewOf(spec, task)?.provider;
+  return crew?.name === order.provider ? crew : tiered;
 }

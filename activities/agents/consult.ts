@@ -10,12 +10,13 @@ export async function consult(
   job: Job,
   assignment: Assignment,
   fill: (desk: Desk) => Promise<string>,
+  lane = 0,
 ): Promise<Sitting> {
   const { run, signal } = job;
-  const slot = run.reader;
+  const slot = run.reader(lane);
   const { owner } = assignment.place;
   if (slot.state.claim?.owner !== owner || !slot.claim.start) {
-    await dismissReader(run);
+    await dismiss({ run, slot });
     await slot.take({ owner, base: assignment.order.base, ref: null });
     const start = await fill({ run, slot });
     slot.worktree.saveIndex();
@@ -32,8 +33,12 @@ async function clearAway(desk: Desk): Promise<void> {
   await desk.slot.worktree.remove();
 }
 
-/** Ends a read-only agent that is still at work. */
-export async function dismissReader(run: RunContext): Promise<void> {
-  await run.reader.stopProcesses();
-  await clearAway({ run, slot: run.reader });
+async function dismiss(desk: Desk): Promise<void> {
+  await desk.slot.stopProcesses();
+  await clearAway(desk);
+}
+
+/** Ends the read-only agents that are still at work. */
+export async function dismissReaders(run: RunContext): Promise<void> {
+  for (const slot of run.readers()) await dismiss({ run, slot });
 }

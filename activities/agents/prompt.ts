@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import Mustache from 'mustache';
-import type { Role } from '../../domain/agent.ts';
+import type { Template } from '../../domain/agent.ts';
 import {
   type AgentOrder,
   type AttemptKey,
@@ -11,7 +11,9 @@ import {
   tasksOf,
 } from '../../domain/attempt.ts';
 import { guardedAs } from '../../domain/guard/layout.ts';
+import { entriesOf, fitPrompt } from '../../domain/memory.ts';
 import { TRIGGERS } from '../../domain/record.ts';
+import { crewOf } from '../../domain/run-spec.ts';
 import { listed, shorten } from '../../domain/text.ts';
 import { sha256 } from '../../workspace/digest.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
@@ -21,9 +23,10 @@ import { feedbackFile } from '../commands.ts';
 import type { Desk, RunContext } from '../context.ts';
 import type { ReviewRequest } from '../contract.ts';
 import { writeDiff } from '../evidence.ts';
+import { learningsFor, summaryFile } from '../memory.ts';
 
 const OBJECTIVE_CHARACTERS = 24_000;
-const PROGRESS_LINES = 15;
+const LOG_TAIL_CHARACTERS = 120_000;
 const QUOTED_BYTES_AT_EACH_END = 8000;
 
 export const answerFile = (folder: string): string => join(folder, 'answer.txt');
@@ -41,57 +44,76 @@ const failureOutput = ({ layout }: RunContext, key: AttemptKey, taskId: string):
 
 export interface Prompt {
   text: string;
-  /** The hashes of the template and of each thing that was put into it. */
-  assembly: { template: string; parts: Record<string, { hash: string; characters: number }> };
+  /** The hashes of the template and of each thing that was put into it, and how many characters of which were left out. */
+  assembly: {
+    template: string;
+    parts: Record<string, { hash: string; characters: number }>;
+    omitted: Record<string, number>;
+  };
 }
 
-function assemblyOf(template: string, view: object): Prompt['assembly'] {
-  const parts = Object.entries(view).flatMap(([name, value]) => {
-    const text = typeof value === 'string' ? value : JSON.stringify(value);
-    return value ? [[name, { hash: sha256(text), characters: text.length }]] : [];
+export function fillTemplate(
+  { spec }: RunContext,
+  name: Template,
+  whole: Record<string, unknown>,
+  budget = Number.POSITIVE_INFINITY,
+): Prompt {
+  const template = spec.templates[name];
+  // The prompt is plain text, so nothing is escaped as HTML.
+  const { text, view, omitted } = fitPrompt(
+    whole,
+    (some) => Mustache.render(template, some, {}, { escape: String }),
+    budget,
+  );
+  const parts = Object.entries(view).flatMap(([part, value]) => {
+    const content = typeof value === 'string' ? value : JSON.stringify(value);
+    return value ? [[part, { hash: sha256(content), characters: content.length }]] : [];
   });
-  return { template: sha256(template), parts: Object.fromEntries(parts) };
+  return { text, assembly: { template: sha256(template), parts: Object.fromEntries(parts), omitted } };
 }
 
-/** Fills a role's template with what every role is told of the plan and its tasks, and with `own`. */
-async function render(
+export function instructionsOf({ spec, checkout }: RunContext, more = ''): string {
+  return [spec.instructions, more, ...readGuidance(checkout)].filter(Boolean).join('\n\n');
+}
+
+/** Fills a template with what every agent of a task is told of the plan and its tasks, and with `own`. */
+export async function render(
   run: RunContext,
-  role: Role,
+  template: Template,
   { base, key }: AgentOrder,
   { ids, projectCheck, ...own }: { ids: string[]; projectCheck: boolean } & Record<string, unknown>,
 ): Promise<Prompt> {
   const { spec } = run;
+  const { strategy, window, promptCharacters } = spec.memory;
   const { plan, task } = await run.taskAt(base, key.taskId);
   const { objective, progress } = plan.documents;
   const tasks = ids.flatMap((id) => plan.graph.byId.get(id) ?? []);
   const checks = [...tasks.map(({ verify }) => verify), projectCheck && spec.projectCheck].filter(Boolean);
+  const builds = template === 'build';
+  const aim = [clean(objective), plan.context].filter(Boolean).join('\n\n');
   const view = {
     task,
     tasks: tasks.map((one) => ({ ...one, parent: plan.graph.byId.get(one.parentId ?? '') ?? null })),
     planPath: spec.files.plan.tracked && spec.files.plan.path,
     attempt: key.number,
-    objective: shorten([clean(objective), plan.context].filter(Boolean).join('\n\n'), OBJECTIVE_CHARACTERS),
-    progress: clean(progress?.slice(-OBJECTIVE_CHARACTERS) ?? null)
-      .split('\n')
-      .filter((line) => line.trim() !== '' && !line.startsWith('# '))
-      .slice(-PROGRESS_LINES)
-      .map((line) => shorten(line, 600))
+    objective: builds ? aim : shorten(aim, OBJECTIVE_CHARACTERS),
+    progress: entriesOf(progress?.slice(-LOG_TAIL_CHARACTERS) ?? '')
+      .slice(strategy === 'verbatim' ? -1 : -window)
       .join('\n'),
-    instructions: [spec.instructions, ...readGuidance(run.checkout)].filter(Boolean).join('\n\n'),
+    instructions: instructionsOf(run, builds ? crewOf(spec, task)?.instructions : ''),
     checks: [...new Set(checks)],
     ...own,
   };
-  // The prompt is plain text, so nothing is escaped as HTML.
-  const text = Mustache.render(spec.templates[role], view, {}, { escape: String });
-  return { text, assembly: assemblyOf(spec.templates[role], view) };
+  return fillTemplate(run, template, view, builds ? promptCharacters : undefined);
 }
 
 /** The whole context of one attempt. Nothing of an earlier session reaches the agent but through this. */
-export function buildPrompt(
+export async function buildPrompt(
   { run, slot }: Desk,
   order: AttemptOrder,
   { last, ...advice }: Briefing,
 ): Promise<Prompt> {
+  const failure = last && { reason: last.reason, output: failureOutput(run, last.key, order.task.id) };
   return render(run, 'build', order, {
     ids: tasksOf(order).map(({ id }) => id),
     projectCheck: projectCheckBinds(order),
@@ -99,7 +121,12 @@ export function buildPrompt(
     planFiles: run.plans.trackedPaths.join(', '),
     ignored: listed(slot.state.agentsIgnored),
     continues: slot.claim.start !== order.base,
-    failure: last && { reason: last.reason, output: failureOutput(run, last.key, order.task.id) },
+    failure,
+    learnings: await learningsFor({ run, slot }, order, failure?.output ?? ''),
+    summary: run.spec.memory.strategy === 'summary' ? summaryFile(run).read()?.text : '',
+    approach: [order.key, ...order.earlier]
+      .map((key) => quoted(answerFile(join(run.layout.attempt(key), 'approach'))))
+      .find(Boolean),
     ...advice,
   });
 }

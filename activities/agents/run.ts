@@ -2,6 +2,7 @@ import { join, relative } from 'node:path';
 import { ApplicationFailure } from '@temporalio/activity';
 import type { AgentOutcome, Role } from '../../domain/agent.ts';
 import type { AgentOrder, ToolStats } from '../../domain/attempt.ts';
+import { type ProviderSpec, providersOf } from '../../domain/run-spec.ts';
 import { listed, oneLine } from '../../domain/text.ts';
 import { addUsage, tokensOf, type Usage } from '../../domain/usage.ts';
 import { replaceFile } from '../../workspace/files.ts';
@@ -30,6 +31,9 @@ export interface Assignment {
   order: AgentOrder;
   place: Place;
   prompt(): Promise<Prompt>;
+  /** How the provider is to be set up for this agent, where that is not as for the run. */
+  preferred?: ProviderSpec | null;
+  web?: boolean;
 }
 
 export interface Sitting {
@@ -45,7 +49,7 @@ export interface Sitting {
 /** Runs, or adopts, an agent of any role in the slot, which its caller has made ready. */
 export async function runRole(
   { run, slot, signal }: Job,
-  { role, order, place, prompt }: Assignment,
+  { role, order, place, prompt, preferred, web }: Assignment,
 ): Promise<Sitting> {
   const { spec, journal } = run;
   const { workDir } = slot;
@@ -64,10 +68,11 @@ export async function runRole(
 
   const provider = PROVIDERS[order.provider];
   const { costUsd, tokens } = order.allowance;
-  const candidates = [...(role === 'review' && spec.reviewer ? [spec.reviewer] : []), ...spec.providers];
-  const chosen = candidates.find(({ name }) => name === order.provider) ?? spec.providers[0];
+  const candidates = [preferred ?? (role === 'review' ? spec.reviewer : null), ...providersOf(spec)];
+  const chosen = candidates.find((one) => one?.name === order.provider) ?? spec.providers[0];
   const { argv, env: own } = provider.invoke(chosen, {
     readOnly: role !== 'build',
+    web,
     maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
   });
   const env = { ...own, ...place.env, RALPH_ROLE: role };
@@ -101,6 +106,7 @@ export async function runRole(
           role,
           provider: chosen.name,
           model: chosen.model,
+          effort: chosen.effort,
           argv,
           env,
           prompt: assembly,

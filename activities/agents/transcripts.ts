@@ -25,14 +25,16 @@ export function setTranscriptAside(folder: string): void {
   );
 }
 
-/** All that was spent in an attempt or a diagnosis, its reviews included, by the transcripts, which outlast any crash. */
+/** All that was spent in an attempt or a diagnosis, its read-only agents included, by the transcripts, which outlast any crash. */
 export function usageIn(folder: string): Usage {
   const provider = new JsonFile(
     join(folder, INVOCATION),
     z.object({ provider: z.enum(PROVIDER_NAMES) }),
   ).read()?.provider;
   const own = provider ? usageOf(folder, provider, [...earlierTranscripts(folder), TRANSCRIPT]) : NO_USAGE;
-  const reviews = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith('review-')) : [];
+  const reviews = existsSync(folder)
+    ? readdirSync(folder).filter((name) => /^(?:review-\d+|approach|summary)$/.test(name))
+    : [];
   return reviews.map((name) => usageIn(join(folder, name))).reduce(addUsage, own);
 }
 

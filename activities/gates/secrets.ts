@@ -15,7 +15,7 @@ interface Hit {
   what: string;
 }
 
-async function scan(text: string, filePath: string): Promise<Hit[]> {
+export async function scan(text: string, filePath: string): Promise<Hit[]> {
   const [{ lintSource }, { creator }] = await Promise.all([
     import('@secretlint/core'),
     import('@secretlint/secretlint-rule-preset-recommend'),

@@ -67,17 +67,25 @@ const TOOLS = new Map<string, ToolKind>([
   ['Bash', 'bash'],
 ]);
 
+// Plan mode can still write. --tools does not reach the tools of MCP servers, so none is started.
+// The project's own settings and CLAUDE.md are the builder's to edit, so they are not loaded either.
+const READING = [
+  '--permission-mode',
+  'dontAsk',
+  '--setting-sources',
+  'user',
+  '--strict-mcp-config',
+  '--tools',
+];
+
 const PERMISSIONS = {
-  // Plan mode can still write. --tools does not reach the tools of MCP servers, so none is started.
-  // The project's own settings and CLAUDE.md are the builder's to edit, so they are not loaded either.
-  read: [
-    '--permission-mode',
-    'dontAsk',
-    '--setting-sources',
-    'user',
-    '--strict-mcp-config',
-    '--tools',
-    'Read,Grep,Glob',
+  read: [...READING, 'Read,Grep,Glob'],
+  // A page that it reads could tell it to send the project's files to any address that it may fetch.
+  research: [
+    ...READING,
+    'Read,Grep,Glob,WebSearch,WebFetch',
+    '--allowedTools',
+    'WebSearch,WebFetch(domain:skills.sh)',
   ],
   // acceptEdits alone would deny the commands that run tests.
   build: ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
@@ -87,11 +95,12 @@ const PERMISSIONS = {
 export const claude: Provider = {
   program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
   reports: { tokens: true, cost: true },
-  invoke: ({ command, model, baseUrl, bypassPermissions }, { readOnly, maxCostUsd }) => ({
+  invoke: ({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, maxCostUsd }) => ({
     argv: [
       ...[command, '-p', '--output-format', 'stream-json', '--verbose', ...option('--model', model)],
       ...option('--max-budget-usd', maxCostUsd === null ? null : Math.max(maxCostUsd, 0.0001).toFixed(4)),
-      ...PERMISSIONS[readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
+      ...option('--effort', effort),
+      ...PERMISSIONS[web ? 'research' : readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
     ],
     // Long waits are the workflow's: by itself the CLI retries even a bad key for three minutes.
     env: {

@@ -45,10 +45,12 @@ const PERMISSIONS = {
 export const codex: Provider = {
   program: { name: 'codex', install: 'npm install -g @openai/codex' },
   reports: { tokens: true, cost: false },
-  invoke: ({ command, model, baseUrl, bypassPermissions }, { readOnly }) => ({
+  invoke: ({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web }) => ({
     argv: [
       ...[command, 'exec', '--json', ...option('--model', model)],
       ...PERMISSIONS[readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
+      ...(effort ? setting('model_reasoning_effort', effort) : []),
+      ...(web ? setting('web_search', 'live') : []),
       // A login shell would replace the PATH, and with it the user's virtualenv or Node version.
       ...setting('allow_login_shell', false),
       ...(baseUrl === null

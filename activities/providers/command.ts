@@ -9,7 +9,10 @@ const ANSWER_CHARACTERS = 256_000;
 export const command: Provider = {
   program: null,
   reports: { tokens: false, cost: false },
-  invoke: ({ command, model }) => ({ argv: shell(command), env: { ...(model && { RALPH_MODEL: model }) } }),
+  invoke: ({ command, model, effort }) => ({
+    argv: shell(command),
+    env: { ...(model && { RALPH_MODEL: model }), ...(effort && { RALPH_EFFORT: effort }) },
+  }),
   reader,
   billing: () => null,
 };

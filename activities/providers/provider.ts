@@ -12,6 +12,8 @@ export interface OutputReader {
 
 export interface SessionTerms {
   readOnly: boolean;
+  /** It may search the web, and fetch from skills.sh. */
+  web?: boolean;
   maxCostUsd: number | null;
 }
 
@@ -37,7 +39,7 @@ export function parseJsonLine<Value>(schema: z.ZodType<Value>, line: string): Va
 }
 
 export function option(flag: string, value: string | null): string[] {
-  return value === null ? [] : [flag, value];
+  return !value ? [] : [flag, value];
 }
 
 export const REMEDIES = {

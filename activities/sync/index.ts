@@ -1,3 +1,4 @@
+import { crewOf } from '../../domain/run-spec.ts';
 import { summarise } from '../../domain/status.ts';
 import { surveyPlan } from '../../domain/survey.ts';
 import type { Task } from '../../domain/task.ts';
@@ -57,6 +58,7 @@ async function finishSync(
       request.held,
       (task) => fingerprint(task, plan.graph.parts.get(task.id)),
       run.spec.budget,
+      (task) => crewOf(run.spec, task)?.provider?.name,
     ),
   };
 }

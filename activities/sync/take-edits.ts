@@ -46,6 +46,7 @@ export async function takeEdits(
   const edited = visible ? await readEdits(run, ours, shared, request.first) : null;
   if (edited && (tips.ours === null || !sameDocuments(edited.merged, ours))) {
     await commit(edited.merged, ours ? 'Update the plan' : 'Add the plan');
+    if (plans.wasEditedOn(shared)) plans.noteAbsorbed(shared, edited.theirs);
   }
   if (edited && !sameDocuments(edited.theirs, await plans.at(shared, 'base')))
     plans.saveUntracked(edited.theirs, ['base']);
@@ -93,6 +94,13 @@ async function readEdits(
     if (sameDocuments(theirs, ours)) return { theirs, merged: theirs };
     const base = await plans.at(shared, 'base');
     const unedited = sameDocuments(theirs, base);
+    // On a branch of its own, the run's plan moves on while the user's uncommitted copy stays as it was.
+    const known =
+      !unedited &&
+      !sameDocuments(ours, base) &&
+      theirs.objective === ours?.objective &&
+      plans.hasAbsorbed(shared, theirs);
+    if (ours && known) return { theirs, merged: ours };
     if (ours && unedited && !(await isUndo(plans, shared, ours, theirs))) return { theirs, merged: ours };
     if (!unedited && !first && !sameDocuments(theirs, lastSeen)) {
       // Half of a Markdown file is a valid plan too, so a new edit has to hold still before it is believed.

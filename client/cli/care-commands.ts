@@ -26,7 +26,7 @@ export function addCareCommands(program: Command): void {
   program
     .command('approve')
     .description(
-      'land work that a reviewer did not approve, or make the change to the plan that a diagnosis proposes',
+      "open a pipeline's gate, land work that a reviewer did not approve, or make the change to the plan that a diagnosis proposes",
     )
     .argument('[task]', 'its id or title; not needed if only one thing waits')
     .action(handledBy(async () => (await recovery()).approve));

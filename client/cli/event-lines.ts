@@ -1,8 +1,9 @@
 import type { RunEvent } from '../../domain/events.ts';
+import { PHASES } from '../../domain/pipeline.ts';
 import { REMEDIES } from '../../domain/playbook.ts';
 import { PROOFS } from '../../domain/proof.ts';
 import { describeFinding } from '../../domain/review.ts';
-import { formatDuration, oneLine } from '../../domain/text.ts';
+import { formatDuration, oneLine, plural } from '../../domain/text.ts';
 import { paint, plain } from './output.ts';
 
 const EXCERPT_LINES = 8;
@@ -43,6 +44,28 @@ export function eventLines(event: RunEvent, verbose: boolean): string[] {
         ...event.findings
           .slice(0, EXCERPT_LINES)
           .flatMap((finding) => indented(describeFinding(finding), '    ')),
+      ];
+    case 'phase':
+      return ['end', 'approve-plan', 'approve-push', 'adopt', 'replenish'].includes(event.phase)
+        ? []
+        : [paint('bold', `── ${PHASES[event.phase]}`)];
+    case 'plan':
+      return [
+        ...event.tasks.flatMap(({ id, title, dependsOn, verify }) => [
+          `  ${paint('bold', id)} ${plain(title)}${dependsOn.length > 0 ? paint('dim', ` (after ${dependsOn.join(', ')})`) : ''}`,
+          ...(verify ? indented(verify, '     $ ') : []),
+        ]),
+        ...(event.projectCheck ? [`  After each: ${plain(event.projectCheck)}`] : []),
+      ];
+    case 'findings':
+      return [
+        paint(
+          'dim',
+          `  reviewed for ${event.reviewers.join(', ') || 'nothing'}: ${plural(event.findings.length, 'finding')}`,
+        ),
+        ...event.findings.map(
+          (finding) => `  ${paint(finding.severity === 'P1' ? 'red' : 'yellow', describeFinding(finding))}`,
+        ),
       ];
     case 'commit':
       return [`  ${paint('green', '✓ landed')} ${event.hash.slice(0, 7)} ${plain(event.message)}`];

@@ -19,27 +19,31 @@ export async function follow(
   checkout: Checkout,
   { json, verbose }: Common,
   keyHint: string,
+  { quiet = false, since = '' } = {},
 ): Promise<number> {
   const url = runUiUrl(checkout);
   const live = !json && isTerminal() ? new LiveView([...(url ? [url] : []), keyHint]) : undefined;
   process.once('exit', () => live?.clear());
-  if (url && !live && !json) print(`Web UI: ${url}`);
+  if (url && !live && !json && !since) print(`Web UI: ${url}`);
 
   for await (const frame of watchRun(checkout)) {
+    const events = frame.events.filter(({ timestamp }) => timestamp >= since);
     const lines = json
-      ? frame.events.map((event) => JSON.stringify(event))
-      : frame.events.flatMap((event) => eventLines(event, verbose));
+      ? events.map((event) => JSON.stringify(event))
+      : events.flatMap((event) => eventLines(event, verbose));
     if (live) live.show(frame, lines);
     else print(...lines);
     if (!frame.ending) continue;
 
     live?.clear();
+    if (quiet && frame.ending.reason === 'done') return EXIT.done;
     const elapsed = (checkout.snapshot.read()?.updatedAt ?? Date.now()) - frame.state.startedAt;
     if (json)
       printJson({
         ...endingEvent(frame.ending, frame.state, elapsed),
         timestamp: new Date().toISOString(),
       });
+    else if (checkout.aside || frame.state.counts === null) print('', ...endingLines(frame.status));
     else print(...closingLines(frame, elapsed, live && url));
     return ENDINGS[frame.ending.reason].exitCode;
   }

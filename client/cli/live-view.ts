@@ -1,6 +1,7 @@
 import { createLogUpdate } from 'log-update';
 import stringWidth from 'string-width';
 import { waitingFor } from '../../domain/holds.ts';
+import { PHASES } from '../../domain/pipeline.ts';
 import { lastAllowedAttempt } from '../../domain/run-state.ts';
 import { progressOf } from '../../domain/status.ts';
 import { formatDuration, oneLine } from '../../domain/text.ts';
@@ -67,7 +68,7 @@ export class LiveView {
         ? 'paused · `ralph resume` carries on'
         : busy
           ? `waiting ${clock(busy.until - now)} more · \`ralph resume\` tries now`
-          : `${phase}${state.ending ? 'running hooks and notices' : 'getting ready'}`;
+          : `${phase}${state.ending ? 'running hooks and notices' : PHASES[state.pipeline?.phase ?? 'open']}`;
     return [
       '',
       `${paint('cyan', SPINNER[Math.floor(now / 100) % SPINNER.length] ?? '')} ${paint('bold', fit(headline, width))}`,

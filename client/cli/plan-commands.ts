@@ -1,5 +1,7 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { handledBy } from './handler.ts';
+import { addScaffoldOptions } from './pipeline-commands.ts';
+import { addAgentOptions } from './run-options.ts';
 
 const plans = () => import('./commands/plan.ts');
 const tasks = () => import('./commands/task.ts');
@@ -58,12 +60,23 @@ export function addPlanCommands(program: Command): void {
     .action(handledBy(async () => (await import('./commands/recovery.ts')).recover));
 
   const listSpecs = handledBy(async () => (await plans()).specList);
-  program
+  const specs = () => import('./commands/spec.ts');
+  addAgentOptions(taskCommand('seed', 'have an agent add the tasks for a feature'))
+    .argument('<feature...>', 'a sentence, the path of a PRD, or a GitHub issue')
+    .action(handledBy(async () => (await specs()).seed));
+  const spec = program
     .command('spec')
-    .description("the project's plans")
-    .command('list')
-    .description('list the active and archived plans')
-    .action(listSpecs);
+    .description('have agents write a PRD and a plan; on a terminal, after some questions')
+    .argument('[objective...]', 'a sentence, the path of a PRD, or a GitHub issue')
+    .addOption(
+      new Option('--format <format>', 'of the plan').choices(['tasks.json', 'ralphie']).default('tasks.json'),
+    )
+    .option('--regenerate', 'draft the plan anew, keeping its finished tasks, and show the difference first')
+    .option('--yes', 'replace it without asking')
+    .option('--no-interview', 'ask no questions')
+    .action(handledBy(async () => (await specs()).spec));
+  addAgentOptions(addScaffoldOptions(spec));
+  spec.command('list').description('list the active and archived plans').action(listSpecs);
   program.command('spec-list').description('the same as `ralph spec list`').action(listSpecs);
   program
     .command('archive')

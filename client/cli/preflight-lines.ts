@@ -35,7 +35,11 @@ export function preflightLines({ checkout, spec, plan, setup }: Preflight): stri
     `${formatDuration(timeoutsMs.check)} per check`,
   ];
   return labelled([
-    ['Plan', `${spec.files.plan.path}: ${open.length} of ${plural(plan.tasks.length, 'task')} to do`],
+    ['Pipeline', spec.options.job?.title],
+    [
+      'Plan',
+      `${spec.files.plan.path}: ${spec.options.plan ? `${open.length} of ${plural(plan.tasks.length, 'task')} to do` : 'to be written'}`,
+    ],
     ['Agent', describeProvider(provider)],
     ...fallbacks.map((other) => ['Fallback', describeProvider(other)] as const),
     [

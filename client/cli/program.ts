@@ -1,12 +1,14 @@
 import { readFileSync } from 'node:fs';
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { packageFile } from '../../workspace/files.ts';
 import { addCareCommands } from './care-commands.ts';
 import { handledBy } from './handler.ts';
 import { print } from './output.ts';
+import { addPipelineCommands } from './pipeline-commands.ts';
 import { addPlanCommands } from './plan-commands.ts';
 import { addProofCommands } from './proof-commands.ts';
-import { addBudgetOptions, positive } from './values.ts';
+import { addRunOptions } from './run-options.ts';
+import { addBudgetOptions } from './values.ts';
 
 /** Pages of the manual that `ralph help` prints. */
 const TOPICS = ['plans', 'settings', 'migrating'];
@@ -42,39 +44,11 @@ export function createProgram(): Command {
     .command('run')
     .description('work through the plan, or join the run that is open; one attempt unless told more')
     .argument('[plan]', 'the plan file; by default it is found')
-    .addOption(
-      new Option('-n, --iterations <n>', 'make at most this many attempts')
-        .argParser(positive)
-        .conflicts('all'),
-    )
-    .option('--all', 'go on until the plan is done or what is left needs you')
-    .option('--verify <command>', 'the project check, which every task must pass')
-    .option('--max-attempts <n>', 'attempts at a task before it is set aside', positive)
-    .option('--provider <name>', 'the agent: claude, codex or command')
-    .option('--harness <name>', 'the same as --provider')
-    .option('--model <model>', "the model, instead of the provider's default")
-    .option(
-      '--fallback <names>',
-      'providers to use while that one is at a limit, separated by commas',
-      (names) => names.split(/\s*,\s*/),
-    )
-    .option('--agent-command <command>', 'use this shell command as the agent; it gets the prompt on stdin')
-    .option('--bypass-permissions', "turn off the agent CLI's own permission checks and sandbox")
-    .option('--prompt <text>', 'instructions to add to every prompt')
-    .option('--prompt-file <file>', 'a file of such instructions, instead of .ralph/prompt.md')
-    .option(
-      '--budget <points>',
-      'let one attempt take several tasks, up to this size: S is 1, M is 2, L is 4',
-      positive,
-    )
-    .option('--greedy', 'the same as --budget 12')
-    .option('--review-each', 'have a reviewer approve every task before it lands')
-    .option('--autonomous', 'apply remedies that change the plan without waiting for `ralph approve`')
-    .option('--branch <name>', 'land the work on this branch and leave the checkout alone')
-    .option('--detach', 'start the run and return')
-    .option('--dry-run', 'show what would run, and change nothing')
+    .option('--review', 'first review the branch, and do not start if it has a P1 finding')
+    .option('--force', 'start even so')
     .action(handledBy(async () => (await running()).run));
-  addBudgetOptions(run);
+  addRunOptions(run);
+  addPipelineCommands(program);
   program
     .command('status')
     .description('show the run and its tasks; works with the engine down')
@@ -141,8 +115,8 @@ export function createProgram(): Command {
     .action(handledBy(async () => (await settingUp()).doctor));
   program
     .command('demo')
-    .description('run the real loop on a scratch project with a scripted agent; needs no key')
-    .action(handledBy(async () => (await running()).demo));
+    .description('run a real pipeline on a scratch project with a scripted agent; needs no key')
+    .action(handledBy(async () => (await import('./commands/demo.ts')).demo));
   program
     .command('help')
     .description(`show help on a command, or on a topic: ${TOPICS.join(', ')}`)

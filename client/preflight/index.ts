@@ -1,10 +1,10 @@
 import { join, relative, resolve } from 'node:path';
 import Mustache from 'mustache';
-import { ROLES } from '../../domain/agent.ts';
+import { TEMPLATES } from '../../domain/agent.ts';
 import { messageOf, UserError } from '../../domain/errors.ts';
-import type { RunOptions, RunSpec } from '../../domain/run-spec.ts';
-import { durationMs } from '../../domain/settings.ts';
-import { listed, plural } from '../../domain/text.ts';
+import { crewOf, providersOf, type RunOptions, type RunSpec } from '../../domain/run-spec.ts';
+import { durationMs, type Settings } from '../../domain/settings.ts';
+import { listed, plural, slug } from '../../domain/text.ts';
 import { Checkout } from '../../workspace/checkout.ts';
 import { packageFile, readText } from '../../workspace/files.ts';
 import { exactPattern } from '../../workspace/git/excludes.ts';
@@ -14,9 +14,9 @@ import { Home } from '../../workspace/home.ts';
 import { type Plan, requireValid } from '../../workspace/plan/read.ts';
 import { findProgram } from '../../workspace/programs.ts';
 import { detectCheck, detectSetup, type ProjectFiles } from '../../workspace/toolchain.ts';
-import { openProject, type Project } from '../project.ts';
+import { openProject, openUnplanned, type Project } from '../project.ts';
 import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
-import { chooseProviders, chooseReviewer, requireCountable } from './provider.ts';
+import { chooseCrews, chooseProviders, chooseReviewer, requireCountable } from './provider.ts';
 import {
   chooseBranches,
   classifyFiles,
@@ -40,11 +40,15 @@ export interface Preflight {
 
 /** Settles everything about a run and refuses what cannot work, before anything is changed or spent. */
 export async function preflight(options: RunOptions): Promise<Preflight> {
-  const checkout = Checkout.around(new Home(), options.cwd);
-  const project = await openProject(options);
+  const { job } = options;
+  const checkout = Checkout.around(new Home(), options.cwd, job && job.kind !== 'pipeline');
+  const unplanned = job && options.plan === undefined;
+  const project = await (unplanned
+    ? openUnplanned(options, slug(options.branch?.replace(/^ralph\//, '') ?? job.kind, 60))
+    : openProject(options));
   const { settings } = project;
-  const { defaults, timeouts, hooks, notify } = settings;
-  const plan = requireValid(project.plan, project.name);
+  const { defaults, timeouts, hooks, notify, memory, pipeline, github } = settings;
+  const plan = unplanned ? project.plan : requireValid(project.plan, project.name);
 
   const git = new Git(checkout.root);
   await requireRepository(git);
@@ -61,7 +65,8 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     timeMs: defaults.max_time === undefined ? null : durationMs(defaults.max_time),
   };
   const reviewer = await chooseReviewer(project, baseFiles, providers[0]);
-  requireCountable([...providers, reviewer ?? providers[0]], budget);
+  const crews = await chooseCrews(project, baseFiles, providers[0]);
+  if (job?.kind !== 'scm') requireCountable(providersOf({ providers, reviewer, crews }), budget);
 
   const folder = relative(checkout.root, project.dir);
   const projectCheck = await chooseCheck(project, baseFiles);
@@ -69,7 +74,14 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     defaults.setup === undefined
       ? (await detectSetup(baseFiles, folder)).map(({ command }) => command)
       : [defaults.setup].filter(Boolean);
-  const warnings = await checkCommands(project, projectCheck, setup);
+  const warnings = checkout.aside ? [] : await checkCommands(project, projectCheck, setup);
+  const strangers = plan.tasks.filter(
+    (task) => task.status === 'todo' && task.crew && !crewOf({ crews }, task),
+  );
+  if (strangers.length > 0 && Object.keys(crews).length > 0)
+    warnings.push(
+      `The crew of ${listed(strangers.map(({ id }) => id))} is not in the settings, so the usual agent builds.`,
+    );
   if (
     (options.budget ?? options.greedy) &&
     plan.tasks.filter((task) => task.status === 'todo' && task.verify).length < 2
@@ -89,7 +101,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     version: 1,
     runId: new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-'),
     workflowId: checkout.workflowId,
-    options: { ...options, plan: project.paths.plan },
+    options: unplanned ? options : { ...options, plan: project.paths.plan },
     project: folder,
     files,
     ...branches,
@@ -103,19 +115,38 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     budget: options.budget ?? (options.greedy ? GREEDY_POINTS : 0),
     instructions: [readInstructions(project), options.prompt].filter(Boolean).join('\n\n'),
     templates: Object.fromEntries(
-      ROLES.map((role) => [role, readTemplate(project, role)]),
+      Object.keys(TEMPLATES).map((name) => [name, readTemplate(project, name)]),
     ) as RunSpec['templates'],
     autonomous: defaults.autonomous,
     diagnoses: defaults.diagnose,
-    hooks: Object.fromEntries(hookCommands),
+    // Hooks and notices are about runs that are left alone.
+    hooks: Object.fromEntries(checkout.aside ? [] : hookCommands),
     notify: {
-      desktop: (notify.desktop && (findProgram('osascript') ?? findProgram('notify-send'))) || null,
-      webhook: notify.webhook ?? null,
+      desktop:
+        (!checkout.aside && notify.desktop && (findProgram('osascript') ?? findProgram('notify-send'))) ||
+        null,
+      webhook: (!checkout.aside && notify.webhook) || null,
     },
     keepRuns: defaults.keep_runs,
+    planFirst: defaults.plan_first,
+    crews,
+    tiers: settings.tiers,
+    memory: {
+      strategy: memory.strategy,
+      window: memory.window,
+      promptCharacters: memory.prompt_tokens * 4,
+      learnings: memory.learnings,
+    },
+    pipeline: {
+      fixRounds: pipeline.fix_rounds,
+      refills: pipeline.refills,
+      approvePush: pipeline.approve_push,
+      remote: pipeline.remote ?? null,
+    },
+    github: githubOf(github),
     limits: {
       ...budget,
-      iterations: options.iterations === undefined ? 1 : options.iterations,
+      iterations: options.iterations === undefined && !job ? 1 : (options.iterations ?? null),
       attemptsPerTask: defaults.max_attempts,
     },
     timeoutsMs: {
@@ -128,6 +159,10 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     },
   };
   return { checkout, spec, plan, setup, warnings };
+}
+
+export function githubOf({ api_url, repository }: Settings['github']): RunSpec['github'] {
+  return { apiUrl: api_url ?? (process.env.GITHUB_API_URL || null), repository: repository ?? null };
 }
 
 export async function chooseCheck(

@@ -26,7 +26,11 @@ export async function chooseProviders(project: Project, files: ProjectFiles): Pr
   const name =
     defaults.provider ??
     (providers.command?.command &&
-    ![...defaults.fallback, project.settings.review.provider].includes('command')
+    ![
+      ...defaults.fallback,
+      project.settings.review.provider,
+      ...Object.values(project.settings.crew).map(({ provider }) => provider),
+    ].includes('command')
       ? 'command'
       : PROVIDER_NAMES.find((candidate) => locateProvider(project, candidate)));
   if (!name) {
@@ -53,6 +57,24 @@ export async function chooseReviewer(
   const spec =
     provider === undefined || provider === builder.name ? builder : await specOf(project, files, provider);
   return { ...spec, model: model ?? spec.model };
+}
+
+export async function chooseCrews(
+  project: Project,
+  files: ProjectFiles,
+  first: ProviderSpec,
+): Promise<RunSpec['crews']> {
+  const crews = Object.entries(project.settings.crew).map(
+    async ([name, { provider, model, instructions = '' }]) => {
+      const spec =
+        provider === undefined || provider === first.name ? first : await specOf(project, files, provider);
+      return [
+        name,
+        { instructions, provider: provider || model ? { ...spec, model: model ?? spec.model } : null },
+      ];
+    },
+  );
+  return Object.fromEntries(await Promise.all(crews));
 }
 
 /** A cap on what cannot be counted would never be reached. */
@@ -88,6 +110,7 @@ async function specOf(project: Project, files: ProjectFiles, name: ProviderName)
     name,
     command,
     model: own?.model ?? null,
+    effort: own?.effort ?? null,
     baseUrl: own?.base_url ?? null,
     bypassPermissions: defaults.bypass_permissions,
   };

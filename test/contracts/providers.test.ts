@@ -114,6 +114,7 @@ describe.each(Object.entries(CLIS))('%s', (name, cli) => {
     expect(requests[4]).toMatch(/pass 2/);
     expect(requests[5]).toContain('seconds() divides');
     expect(project.git('diff', '--name-only', 'HEAD~2').split('\n')).toEqual([
+      expect.stringMatching(/^\.ralph\/learnings\/do-t1-assertionerror/),
       '.ralph/progress.md',
       '.ralph/tasks.json',
       'README.md',

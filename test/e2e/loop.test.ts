@@ -236,11 +236,11 @@ test('shell and terminal characters in ids and titles stay text', async () => {
   expect(result.output + (await project.ralph(['status'])).output).not.toContain('\x1b');
 });
 
-test('the demo refuses a false claim and then lands the repair', async () => {
+test('the demo shows a false claim refused, a finding fixed and a dead letter requeued', async () => {
   const result = await sandbox.ralph(['demo']);
 
   expect(result.code, result.output).toBe(0);
   expect(result.stdout).toMatch(
-    /scripted agent.*All tests pass!.*refused.*attempt 2 of 3.*landed \w+ T2.*3\/3 tasks done/s,
+    /scripted agent.*refused.*attempt 2 of 3.*landed \w+ T2.*P1: .*landed \w+ T4.*requeue T3.*landed \w+ T3.*4\/4 tasks done/s,
   );
 });

@@ -71,6 +71,19 @@ function fakeWorld(ids, replaced) {
     diagnose: () => ({ outcome: { kind: 'failed', reason: 'no idea' }, usage: NO_USAGE }),
     runHook: ({ runId }) => ({ runId }),
     notify: ({ runId }) => ({ runId }),
+    lookAtBranch: () => ({
+      head: world.head,
+      base: 'c0',
+      planned: false,
+      hasPrd: true,
+      reviewers: ['security', 'go'],
+    }),
+    ask: () => ({ outcome: { kind: 'answered', count: 1 }, usage: NO_USAGE }),
+    showPlan: () => ({ file: 'plan' }),
+    adoptPlan: () => ({ problem: null }),
+    addTasks: () => ({ added: 1 }),
+    collectFindings: () => ({ p1: world.state.pipeline.fixRoundsLeft, findings: 1 }),
+    publishBranch: () => ({ kind: 'published', delivery: { urls: [], message: 'Pushed.', next: '' } }),
     endDiagnosis: () => ({ usage: NO_USAGE }),
     mirror({ runId, state, events }) {
       world.state = state;
@@ -122,7 +135,11 @@ export function workflowBench() {
     return {
       world,
       client,
-      handle: await client.workflow.start('loop', { workflowId: taskQueue, taskQueue, args }),
+      handle: await client.workflow.start(state.pipeline ? 'pipeline' : 'loop', {
+        workflowId: taskQueue,
+        taskQueue,
+        args,
+      }),
     };
   };
 }

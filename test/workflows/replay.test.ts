@@ -5,6 +5,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
+import { routeOf } from '../../domain/pipeline.ts';
 import { NO_USAGE } from '../../domain/usage.ts';
 import { until } from '../support/sandbox.js';
 import { WORKFLOW_BUNDLE, workflowBench, workOn } from '../support/workflows.ts';
@@ -14,7 +15,7 @@ const startLoop = workflowBench();
 const replay = (history, id) => Worker.runReplayHistory({ workflowBundle: WORKFLOW_BUNDLE }, history, id);
 
 /** A run that takes most of the turns that there are. Returns the history of each of its workflows, by id. */
-async function eventfulRun() {
+async function eventfulRun(pipeline = null) {
   const diagnosis = {
     category: 'transient',
     confidence: 'high',
@@ -28,8 +29,8 @@ async function eventfulRun() {
   const { world, handle, client } = await startLoop(
     ['T1', 'T2'],
     {
-      runAgent: ({ order }) => ({
-        outcome: order.key.sequence === 1 ? limited : { kind: 'finished' },
+      runAgent: (_, { calls }) => ({
+        outcome: calls.length === 1 ? limited : { kind: 'finished' },
         usage: NO_USAGE,
         blocker: null,
         question: null,
@@ -42,6 +43,7 @@ async function eventfulRun() {
       diagnose: () => ({ outcome: { kind: 'diagnosed', diagnosis }, usage: NO_USAGE }),
     },
     {
+      pipeline,
       diagnoses: true,
       hooks: ['task_done', 'stop'],
       notifies: true,
@@ -55,21 +57,35 @@ async function eventfulRun() {
   await handle.signal('requeue', { taskId: 'T2' });
   expect(await handle.result()).toMatchObject({ reason: 'done' });
 
-  const loop = await handle.fetchHistory();
-  const children = loop.events.flatMap(
-    (event) => event.childWorkflowExecutionStartedEventAttributes?.workflowExecution ?? [],
-  );
-  const histories = await Promise.all(
-    children.map(({ workflowId, runId }) => client.workflow.getHandle(workflowId, runId).fetchHistory()),
-  );
-  return [loop, ...histories].map((history, index) => ({
-    id: children[index - 1]?.workflowId ?? handle.workflowId,
-    history: JSON.parse(historyToJSON(history).replace(/"\d+@[^"]*"/g, '"worker"')),
-  }));
+  return historiesFrom(client, { workflowId: handle.workflowId });
 }
 
+async function historiesFrom(client, { workflowId, runId }) {
+  const history = await client.workflow.getHandle(workflowId, runId).fetchHistory();
+  const children = history.events.flatMap(
+    (event) => event.childWorkflowExecutionStartedEventAttributes?.workflowExecution ?? [],
+  );
+  const own = {
+    id: workflowId,
+    history: JSON.parse(historyToJSON(history).replace(/"\d+@[^"]*"/g, '"worker"')),
+  };
+  return [own, ...(await Promise.all(children.map((child) => historiesFrom(client, child)))).flat()];
+}
+
+const PIPELINE = {
+  ...{ id: 'p', job: 'pipeline', phase: 'open', log: [], fixRoundsLeft: 1, refillsLeft: 1, force: false },
+  ...{ approved: null, unfinished: null, review: null, delivery: null },
+  route: routeOf('pipeline', {
+    generates: true,
+    research: true,
+    analyze: true,
+    autonomous: true,
+    approvePush: false,
+  }),
+};
+
 test('a run of this code replays, and one with another activity in it does not', async () => {
-  const recorded = await eventfulRun();
+  const recorded = [...(await eventfulRun()), ...(await eventfulRun(PIPELINE))];
   for (const { history, id } of recorded) await replay(history, id);
   const [{ history, id }] = recorded;
   await expect(

@@ -4,6 +4,7 @@ import type { Git } from '../git/git.ts';
 /** Other tools keep files in `.ralph/` too, so only these are ignored. */
 const RUNTIME_FILES = [
   '**/.ralph/history/',
+  '**/.ralph/pipelines/',
   '**/.ralph/run.json*',
   '**/.ralph/latest-summary.md*',
   '**/.ralph/dead-letter*.json*',

@@ -27,6 +27,10 @@ export class MirrorLayout {
     return [join(this.dir, 'dead-letter.json'), join(this.dir, 'dead-letter.ralph.json')];
   }
 
+  get pipelines(): string {
+    return join(this.dir, 'pipelines');
+  }
+
   get history(): string {
     return join(this.dir, 'history');
   }

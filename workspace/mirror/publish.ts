@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import type { DeadLetter } from '../../domain/dead-letter.ts';
+import { pipelineView } from '../../domain/pipeline-view.ts';
 import type { RunSpec } from '../../domain/run-spec.ts';
 import type { Snapshot } from '../../domain/snapshot.ts';
 import { runStatus } from '../../domain/status.ts';
@@ -14,10 +16,18 @@ export function publishSnapshot(
   snapshot: Omit<Snapshot, 'version' | 'updatedAt'>,
 ): void {
   const layout = new MirrorLayout(checkout, spec);
-  const status = runStatus(spec, snapshot.state, snapshot.tasks);
-  replaceFile(layout.status, `${JSON.stringify(status, null, 2)}\n`);
-  replaceFile(layout.summary, summaryMarkdown(status));
-  publishDeadLetters(layout, status.deadLetters);
+  const { state, tasks } = snapshot;
+  if (!checkout.aside) {
+    const status = runStatus(spec, state, tasks);
+    replaceFile(layout.status, `${JSON.stringify(status, null, 2)}\n`);
+    replaceFile(layout.summary, summaryMarkdown(status));
+    publishDeadLetters(layout, status.deadLetters);
+  }
+  if (state.pipeline) {
+    const { title = '', head = spec.branch } = spec.options.job ?? {};
+    const view = pipelineView(state, state.pipeline, { title, branch: head }, Date.now());
+    replaceFile(join(layout.pipelines, view.id, 'pipeline.json'), `${JSON.stringify(view, null, 2)}\n`);
+  }
   checkout.snapshot.write({ ...snapshot, version: 1, updatedAt: Date.now() });
 }
 

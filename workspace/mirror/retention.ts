@@ -5,7 +5,8 @@ import { MANIFEST, PRUNED } from './bundle.ts';
 import type { MirrorLayout } from './layout.ts';
 
 const RUN_FOLDER = /^\d{8}-\d{6}-\d{3}$/;
-const OWN_FOLDER = /^(?:\d{3,}-.+-(?:attempt-\d+|diagnosis)|check-[\da-f]{10}|review-\d+)$/;
+const OWN_FOLDER =
+  /^(?:\d{3,}-.+-(?:attempt-\d+|diagnosis|call)|approach|summary|check-[\da-f]{10}|review-\d+)$/;
 const OWN_FILE =
   /^(?:(?:events|verdicts)\.jsonl|prompt\.md|answer\.txt|diff\.patch|pruned|(?:result|diagnosis|evidence|invocation)\.json|failure-.+\.txt|(?:transcript|stderr|hooks|commit|setup|(?:project|task)-check)(?:-\d+)?(?:-baseline)?\.log|trial-\d+-.+\.log)(?:\.\d+\.tmp)?$/;
 

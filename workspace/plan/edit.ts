@@ -1,3 +1,4 @@
+import type { DraftTask } from '../../domain/draft.ts';
 import type { PlanEdit, Task } from '../../domain/task.ts';
 import type { Documents, NewTask } from './format.ts';
 import { isNamedByText } from './identity.ts';
@@ -19,13 +20,16 @@ export async function addTo(plan: Plan, asked: NewTask, reread: Reread): Promise
   return { plan: after, task };
 }
 
-function misreading(task: Task, { id, verify, parent, dependsOn = [] }: NewTask): string | undefined {
+function misreading(
+  task: Task,
+  { id, verify, parent, byAgent, dependsOn = [] }: NewTask,
+): string | undefined {
   if (task.status !== 'todo') return `it would be read as ${task.status}`;
   if (id !== undefined && task.id !== id) return `in this format, "${id}" is not read as an id`;
   if (verify !== undefined && task.verify !== verify.trim())
     return 'in this format, its check would be read as prose';
-  // Its words may be an agent's, which must never come to be run.
-  if (parent && verify === undefined && task.verify !== null) return 'its words would be read as a check';
+  if ((parent || byAgent) && verify === undefined && task.verify !== null)
+    return 'its words would be read as a check';
   if (parent && task.parentId !== parent.id) return `it would not be read as a part of ${parent.id}`;
   const lost = dependsOn.find((other) => !task.dependsOn.includes(other));
   return lost && `in this format, "${lost}" is not read as a task's id`;
@@ -90,4 +94,41 @@ export async function applyEdit(
       ? new UnfitEdit(`Cannot change ${task.id} in the plan: ${error.message}.`)
       : error;
   }
+}
+
+/** Adds a draft's tasks in their order of dependence, under the ids that the plan's format gives them. */
+export async function addDraft(
+  plan: Plan,
+  tasks: readonly DraftTask[],
+  reread: Reread,
+): Promise<{ plan: Plan; added: Task[] }> {
+  const ids = new Map<string, string>();
+  const added: Task[] = [];
+  const own = new Set(tasks.map(({ id }) => id));
+  let grown = plan;
+  while (added.length < tasks.length) {
+    const next = tasks.find(
+      ({ id, dependsOn }) => !ids.has(id) && dependsOn.every((other) => ids.has(other) || !own.has(other)),
+    );
+    if (!next) throw new UnfitEdit('its tasks depend on each other');
+    const criteria = [...next.acceptance, ...next.quality].join('; ');
+    const dependsOn = next.dependsOn.map((other) => ids.get(other) ?? other);
+    const asked = {
+      title: next.title,
+      notes: `${next.description} Done when: ${criteria}`.trim(),
+      ...(dependsOn.length > 0 && { dependsOn }),
+    };
+    // Markdown reads only the usual forms of command as one.
+    const result = await addTo(grown, { ...asked, verify: next.check }, reread).catch(() =>
+      addTo(
+        grown,
+        { ...asked, byAgent: true, notes: `${asked.notes}; and this passes: ${next.check}` },
+        reread,
+      ),
+    );
+    grown = result.plan;
+    ids.set(next.id, result.task.id);
+    added.push(result.task);
+  }
+  return { plan: grown, added };
 }

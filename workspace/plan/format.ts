@@ -24,6 +24,8 @@ export interface NewTask {
   /** The task that it is a part of, and the one to write it after. */
   parent?: Task;
   after?: Task;
+  /** Its words are an agent's, as a part's may be, and must never come to be run. */
+  byAgent?: boolean;
 }
 
 /** A plan as one format understood it. */

@@ -5,7 +5,7 @@ import type { PlanFile, PlanFiles, RunSpec } from '../../domain/run-spec.ts';
 import type { Checkout } from '../checkout.ts';
 import { decodeText, JsonFile } from '../files.ts';
 import type { Git } from '../git/git.ts';
-import { pathsOf, readDocuments } from './documents.ts';
+import { digestOf, pathsOf, readDocuments } from './documents.ts';
 import type { Documents } from './format.ts';
 import { type Plan, readPlan } from './read.ts';
 
@@ -17,7 +17,11 @@ const texts = z.record(z.string(), z.string());
 /** Git keeps no versions of an ignored file, so the two that a merge needs are kept here, by path. */
 const untrackedSchema = z.object({ version: z.literal(1), ours: texts, base: texts });
 /** Which of the user's commits the last edit that was taken in had been made on. */
-const editedSchema = z.object({ version: z.literal(1), on: z.string().nullable() });
+const editedSchema = z.object({
+  version: z.literal(1),
+  on: z.string().nullable(),
+  digest: z.string().optional(),
+});
 type Side = 'ours' | 'base';
 
 function remember<Value>(cache: Map<string, Value>, key: string, value: Value): Value {
@@ -117,6 +121,15 @@ export class PlanStore {
 
   noteEditOn(commit: string | null): void {
     this.edited.write({ version: 1, on: this.editKey(commit) });
+  }
+
+  /** Whether the run has all of this very edit already, and may since have added to it. */
+  hasAbsorbed(commit: string | null, theirs: Documents): boolean {
+    return this.wasEditedOn(commit) && this.edited.read()?.digest === digestOf(theirs);
+  }
+
+  noteAbsorbed(commit: string | null, theirs: Documents): void {
+    this.edited.write({ version: 1, on: this.editKey(commit), digest: digestOf(theirs) });
   }
 
   saveUntracked(documents: Documents, sides: readonly Side[]): void {

@@ -91,7 +91,7 @@ export async function requeue(
 }
 
 export async function approve(common: Common, name: string | undefined): Promise<undefined> {
-  return answer(common, `Approved for ${await recovery.approve(checkoutOf(common), say, name)}. ${WATCH}`);
+  return answer(common, `Approved ${await recovery.approve(checkoutOf(common), say, name)}. ${WATCH}`);
 }
 
 export async function recover(common: Common, name: string): Promise<undefined> {

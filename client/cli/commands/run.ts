@@ -2,10 +2,12 @@ import { resolve } from 'node:path';
 import { EXIT } from '../../../domain/ending.ts';
 import type { RunOptions } from '../../../domain/run-spec.ts';
 import { plannedOrder } from '../../../domain/schedule.ts';
-import { oneLine, shellQuote } from '../../../domain/text.ts';
+import { oneLine } from '../../../domain/text.ts';
 import { runUiUrl } from '../../../worker/records.ts';
+import { Checkout } from '../../../workspace/checkout.ts';
+import { Home } from '../../../workspace/home.ts';
 import { stop } from '../../control.ts';
-import { createDemo } from '../../demo.ts';
+import { agentOf, branchJob } from '../../pipeline/alone.ts';
 import { preflight } from '../../preflight/index.ts';
 import { startRun } from '../../run.ts';
 import { watchRun } from '../../watch.ts';
@@ -16,54 +18,68 @@ import { preflightLines } from '../preflight-lines.ts';
 
 const REPEAT_MS = 2000;
 
-type RunFlags = Omit<RunOptions, 'cwd' | 'plan'> & {
+export type RunFlags = Omit<RunOptions, 'cwd' | 'plan' | 'job'> & {
   all?: boolean;
   detach?: boolean;
   dryRun?: boolean;
   harness?: string;
 };
 
-export function run(
+/** Starts what the flags ask for, or only shows it. */
+export function start(
   common: Common,
-  plan: string | undefined,
+  what: Pick<RunOptions, 'plan' | 'job' | 'branch'>,
   { all, detach, dryRun, harness, ...flags }: RunFlags,
 ): Promise<number> {
   const options: RunOptions = {
     cwd: common.cwd,
     ...(harness !== undefined && { provider: harness }),
+    ...what,
     ...flags,
     ...(flags.promptFile !== undefined && { promptFile: resolve(common.cwd, flags.promptFile) }),
-    ...(plan !== undefined && { plan }),
     ...(all && { iterations: null }),
   };
   return dryRun ? rehearse(common, options) : perform(common, options, !!detach);
 }
 
-export async function demo(common: Common): Promise<number> {
-  const options = await createDemo();
-  const tell = common.json ? say : print;
-  tell('This demo has a scripted agent: no model is called. The engine, git and the tests are real.');
-  tell(
-    'Watch T2: the agent claims success, ralph runs the tests and refuses it, and the next attempt repairs it.\n',
-  );
-  const exitCode = await perform({ ...common, cwd: options.cwd, verbose: true }, options, false);
-  tell(`\nThe project is in ${options.cwd}. Try: git -C ${shellQuote(options.cwd)} log --stat`);
-  return exitCode;
+export async function run(
+  common: Common,
+  plan: string | undefined,
+  { review, force, ...flags }: RunFlags & { review?: boolean; force?: boolean },
+): Promise<number> {
+  if (review && !flags.dryRun) {
+    const { provider = flags.harness, model, agentCommand } = flags;
+    const checkout = checkoutOf(common);
+    const options = {
+      ...(await branchJob(checkout, common.cwd, 'review', {})),
+      ...agentOf(checkout, { provider, model, agentCommand }),
+    };
+    const verdict = await perform(common, options, false, { quiet: true });
+    if (verdict !== EXIT.done && !(force && verdict === EXIT.needsPerson)) return verdict;
+  }
+  return start(common, plan === undefined ? {} : { plan }, flags);
 }
 
-async function perform(common: Common, options: RunOptions, detach: boolean): Promise<number> {
-  const checkout = checkoutOf(common);
+/** `quiet`: it is a step of a larger command, which has the last word on stdout if the step succeeds. */
+export async function perform(
+  common: Common,
+  options: RunOptions,
+  detach: boolean,
+  { quiet = false } = {},
+): Promise<number> {
+  const checkout = Checkout.around(new Home(), common.cwd, options.job && options.job.kind !== 'pipeline');
   const tell = common.json ? say : print;
   let committed = false;
   const starting = startRun(options, {
     say,
     ready(ready) {
       committed = true;
-      for (const line of [...preflightLines(ready), '']) tell(line);
+      if (!checkout.aside) for (const line of [...preflightLines(ready), '']) tell(line);
     },
   });
 
   let interruptedAt: number | undefined;
+  process.removeAllListeners('SIGINT');
   process.on('SIGINT', () => {
     if (!committed) process.exit(EXIT.workLeft);
     if (interruptedAt !== undefined) {
@@ -91,6 +107,7 @@ async function perform(common: Common, options: RunOptions, detach: boolean): Pr
       checkout,
       common,
       'Ctrl-C stops the agent and keeps its work. Closing the terminal leaves the run going.',
+      { quiet },
     );
 
   const { value: frame } = await watchRun(checkout).next();
@@ -132,7 +149,11 @@ async function rehearse({ json }: Common, options: RunOptions): Promise<number> 
   print(
     ...preflightLines(ready),
     ...warnings.map((warning) => `${paint('yellow', '!')} ${plain(warning)}`),
-    order.length > 0 ? '\nWould run, in this order:' : '\nNo task can run.',
+    order.length > 0
+      ? '\nWould run, in this order:'
+      : spec.options.plan
+        ? '\nNo task can run.'
+        : '\nWould write a plan first.',
     ...order.map(
       (task) =>
         `  ${paint('bold', task.id)} ${oneLine(task.title, 100)}${task.verify ? paint('dim', `  (${oneLine(task.verify, 100)})`) : ''}`,

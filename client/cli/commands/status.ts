@@ -26,6 +26,7 @@ export async function status(common: Common): Promise<undefined> {
       ['State', `${current.state.replace('_', ' ')}${until}`],
       ['Because', diskTrouble(checkout) ?? current.waitingFor],
       ['Plan', `${current.plan}: ${done}/${total} tasks done`],
+      ['Pipeline', current.pipeline && (current.pipeline.url ?? current.pipeline.phase)],
       ['Branch', current.branch],
       ['Agent', current.provider && `${current.provider}, ${describeUsage(current.usage)}`],
       ['Budget', describeBudget(current.budget).join(', ')],

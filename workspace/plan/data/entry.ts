@@ -30,6 +30,7 @@ export function readEntry(fields: Fields): Task {
     constraints: fields.texts('constraints'),
     context: fields.texts('context'),
     blocker: fields.texts('blocker').join('; ') || null,
+    crew: fields.texts('crew')[0] ?? null,
     documentationOnly: fields.texts('mode').some((mode) => plainName(mode) === 'documentation'),
   });
   const unabridged = [heading, description].filter((text) => text.replace(/\s+/g, ' ') !== title);

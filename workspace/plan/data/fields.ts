@@ -34,6 +34,7 @@ export const ALIASES = {
   constraints: ['constraints', 'guardrails'],
   context: ['context', 'files', 'relevantfiles'],
   blocker: ['blocker'],
+  crew: ['crew', 'agent'],
   mode: ['mode', 'type', 'taskmode', 'tasktype'],
 } as const;
 

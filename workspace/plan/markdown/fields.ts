@@ -10,6 +10,7 @@ const NAMES = {
   size: ['size', 'points'],
   priority: ['priority'],
   parent: ['partof'],
+  crew: ['crew', 'agent'],
   depends: ['depends', 'dependson', 'dependencies', 'dependency', 'blockedby'],
   verify: [
     'verify',
@@ -55,7 +56,10 @@ export function findFields(lines: readonly Line[]): Field[] {
   });
 }
 
-type Details = Pick<Task, 'priority' | 'points' | 'verify' | 'dependsOn' | 'acceptance' | 'parentId'>;
+type Details = Pick<
+  Task,
+  'priority' | 'points' | 'verify' | 'dependsOn' | 'acceptance' | 'parentId' | 'crew'
+>;
 
 const oneLineChecks = (fields: readonly Field[]): Field[] =>
   fields.filter(({ name, value }) => name === 'verify' && value !== '');
@@ -75,6 +79,7 @@ export function detailsOf(fields: readonly Field[], body: readonly Line[]): Deta
     points: pointsOf(values('size')[0] ?? '') ?? USUAL_POINTS,
     dependsOn: values('depends').flatMap(referencesIn),
     parentId: values('parent')[0] ?? null,
+    crew: values('crew')[0] ?? null,
     verify: allOf(commands),
     acceptance: oneLineChecks(fields).flatMap(({ value }) =>
       commands.includes(value.replace(/^`+ ?| ?`+$/g, '')) ? [] : value,

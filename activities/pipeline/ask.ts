@@ -1,0 +1,80 @@
+import { join } from 'node:path';
+import { TEMPLATES } from '../../domain/agent.ts';
+import { oneLine, shorten } from '../../domain/text.ts';
+import { addUsage, NO_USAGE } from '../../domain/usage.ts';
+import { consult, dismissReaders } from '../agents/consult.ts';
+import { fillTemplate, instructionsOf } from '../agents/prompt.ts';
+import { usageIn } from '../agents/transcripts.ts';
+import type { Job, RunContext } from '../context.ts';
+import type { Activities, AskRequest, AskResult } from '../contract.ts';
+import { KINDS } from './calls.ts';
+import { PipelineFolder } from './folder.ts';
+
+const REFUSED_KEPT = 60_000;
+
+function callFolder({ layout }: RunContext, name: string, sequence: number): string {
+  return join(layout.run, `${String(sequence).padStart(3, '0')}-${name}-call`);
+}
+
+export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
+  const { run } = job;
+  const { runId, pipelineId, call, sequence, lane, provider, allowance, head, repair } = request;
+  const folder = new PipelineFolder(run.layout, pipelineId);
+  const asking = { ...request, run, folder };
+  const { template, view, accept } = KINDS[call.kind];
+  const place = {
+    owner: `${runId}/${sequence}-${call.name}`,
+    folder: callFolder(run, call.name, sequence),
+    taskId: null,
+    env: { RALPH_STAGE: call.lens ?? call.kind },
+  };
+
+  const known = folder.read(`answers/${call.name}.count`);
+  if (known !== undefined)
+    return { outcome: { kind: 'answered', count: Number(known) }, usage: usageIn(place.folder) };
+
+  const refused = `answers/${call.name}.refused.md`;
+  const order = {
+    key: { runId, sequence, taskId: call.name, number: 1 },
+    base: head,
+    earlier: [],
+    provider,
+    allowance,
+  };
+  const prompt = async () =>
+    fillTemplate(run, template, {
+      ...(await view(asking)),
+      instructions: instructionsOf(run),
+      refused: repair && folder.read(refused),
+    });
+  const assignment = { role: TEMPLATES[template], order, place, prompt, web: call.lens === 'practice' };
+  const { answer, usage, completed, ...sitting } = await consult(job, assignment, async () => head, lane);
+
+  // Without a plan there is no pipeline, so a planner that cannot start is worth halting for.
+  const outcome = sitting.outcome(call.kind !== 'draft');
+  if (outcome.kind !== 'finished' && outcome.kind !== 'failed') return { outcome, usage };
+  if (!completed && outcome.kind === 'failed') return { outcome, usage };
+  const verdict = await accept(answer, asking);
+  if ('problems' in verdict) {
+    folder.write(
+      refused,
+      `${shorten(answer, REFUSED_KEPT)}\n\nWhat is wrong with it:\n${verdict.problems.map((one) => `- ${one}\n`).join('')}`,
+    );
+    return { outcome: { kind: 'failed', reason: oneLine(verdict.problems.join('; '), 300) }, usage };
+  }
+  folder.write(`answers/${call.name}.md`, answer);
+  folder.write(`answers/${call.name}.count`, String(verdict.count));
+  return { outcome: { kind: 'answered', count: verdict.count }, usage };
+}
+
+export async function endCalls(
+  { run }: Job,
+  { calls }: Parameters<Activities['endCalls']>[0],
+): ReturnType<Activities['endCalls']> {
+  await dismissReaders(run);
+  return {
+    usage: calls
+      .map(({ name, sequence }) => usageIn(callFolder(run, name, sequence)))
+      .reduce(addUsage, NO_USAGE),
+  };
+}

@@ -1,0 +1,51 @@
+import { reviewersFor } from '../../domain/findings.ts';
+import type { PipelineJob } from '../../domain/run-spec.ts';
+import { changesBetween } from '../../workspace/git/changes.ts';
+import { commitFiles } from '../../workspace/git/commit-files.ts';
+import { moveBranch, resolveCommit } from '../../workspace/git/refs.ts';
+import type { Plan } from '../../workspace/plan/read.ts';
+import type { Job, RunContext } from '../context.ts';
+import type { Activities, Branch } from '../contract.ts';
+
+export function jobOf({ spec }: RunContext): PipelineJob {
+  if (!spec.options.job) throw new Error('This run is no pipeline.');
+  return spec.options.job;
+}
+
+/** The plan at a commit or, where git has none there, in the checkout. */
+export async function planOn({ plans }: RunContext, commit: string): Promise<Plan | undefined> {
+  const documents = (await plans.at(commit)) ?? plans.inCheckout();
+  return documents ? plans.parse(documents) : undefined;
+}
+
+export function prdOf(plan: Plan | undefined): string {
+  return [plan?.documents.objective, plan?.context].filter(Boolean).join('\n\n').trim();
+}
+
+export async function readBranch(run: RunContext): Promise<Branch> {
+  const { git, spec } = run;
+  const job = jobOf(run);
+  const name = job.head ?? (job.kind === 'pipeline' ? spec.branch : null);
+  const tip = name && (await resolveCommit(git, `refs/heads/${name}`));
+  // A read-only agent needs a commit to stand on, even in a repository that has none yet.
+  const head =
+    tip || ((await resolveCommit(git, 'HEAD')) ?? (await commitFiles(git, null, new Map(), 'Start')));
+  if (!tip && job.kind === 'pipeline') await moveBranch(git, spec.branch, null, head);
+  const against = job.base ?? (job.kind === 'pipeline' ? spec.startBranch : null);
+  const fork = against && (await git.ask(['merge-base', against, head]));
+  return { head, base: fork || (await git.run(['hash-object', '-w', '-t', 'tree', '/dev/null'])) };
+}
+
+export async function lookAtBranch({ run }: Job): ReturnType<Activities['lookAtBranch']> {
+  const branch = await readBranch(run);
+  const [plan, changes] = await Promise.all([
+    planOn(run, branch.head),
+    changesBetween(run.git, branch.base, branch.head),
+  ]);
+  return {
+    ...branch,
+    planned: !!plan,
+    hasPrd: !!plan?.documents.objective?.trim(),
+    reviewers: reviewersFor(changes.map(({ path }) => path)),
+  };
+}

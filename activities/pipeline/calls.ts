@@ -1,0 +1,184 @@
+import * as z from 'zod';
+import type { Template } from '../../domain/agent.ts';
+import { asTasksJson, type Draft, MAX_DRAFT_TASKS, readDraft } from '../../domain/draft.ts';
+import { LENSES } from '../../domain/findings.ts';
+import { closingJson } from '../../domain/report.ts';
+import { readReview } from '../../domain/review.ts';
+import type { Task } from '../../domain/task.ts';
+import { listed, oneLine, shorten } from '../../domain/text.ts';
+import { changesBetween } from '../../workspace/git/changes.ts';
+import { launch } from '../../workspace/git/launcher.ts';
+import { readEnds } from '../../workspace/mirror/logs.ts';
+import { withScratchFile } from '../../workspace/scratch.ts';
+import type { RunContext } from '../context.ts';
+import type { AskRequest, Call } from '../contract.ts';
+import { jobOf, planOn, prdOf } from './branch.ts';
+import type { PipelineFolder } from './folder.ts';
+
+export interface Asking extends AskRequest {
+  run: RunContext;
+  folder: PipelineFolder;
+}
+
+/** How one kind of call is put, and what is made of its answer. Accepting an answer may be repeated. */
+interface Kind {
+  template: Template;
+  view(asking: Asking): Promise<Record<string, unknown>>;
+  accept(answer: string, asking: Asking): Promise<{ count: number } | { problems: string[] }>;
+}
+
+const RESEARCH_CHARACTERS = 12_000;
+const DIFF_BYTES_AT_EACH_END = 100_000;
+
+export const readList = (answer: string, key: string): string[] | undefined =>
+  z
+    .object({ [key]: z.array(z.string()) })
+    .safeParse(closingJson(answer))
+    .data?.[key]?.slice(0, 30)
+    .map((item) => oneLine(item, 600));
+
+const listOf =
+  (key: string): Kind['accept'] =>
+  async (answer) => {
+    const items = readList(answer, key);
+    return items ? { count: items.length } : { problems: [`the answer does not end with {"${key}": [...]}`] };
+  };
+
+const aim = async ({ run }: Asking): Promise<Record<string, unknown>> => ({
+  objective: jobOf(run).objective,
+});
+
+/** The tasks that a draft comes on top of. */
+async function knownTasks({ run, call, head }: Asking): Promise<Task[]> {
+  const wanted = call.kind === 'replenish' ? 'all' : jobOf(run).extends;
+  const inCheckout = call.kind !== 'replenish' && wanted && run.plans.inCheckout();
+  const tasks =
+    (inCheckout ? await run.plans.parse(inCheckout) : wanted && (await planOn(run, head)))?.tasks ?? [];
+  return wanted === 'finished' ? tasks.filter(({ status }) => status === 'done') : tasks;
+}
+
+const needsPrd = ({ run, call }: Asking): boolean =>
+  call.kind !== 'replenish' && jobOf(run).extends !== 'all' && !jobOf(run).isPrd;
+
+async function shellProblems({ tasks }: Draft): Promise<string[]> {
+  const problems: string[] = [];
+  for (const { id, check } of tasks) {
+    const { exitCode } = await launch(['/bin/sh', '-n', '-c', check], { cwd: '/', timeoutMs: 10_000 });
+    if (exitCode !== 0) problems.push(`the check of ${id} is not a valid shell command`);
+  }
+  return problems;
+}
+
+const planning: Kind = {
+  template: 'plan',
+  async view(asking) {
+    const { run, folder, call, head } = asking;
+    const replenishing = call.kind === 'replenish';
+    const known = await knownTasks(asking);
+    const refining = call.kind === 'refine';
+    return {
+      objective: replenishing ? prdOf(await planOn(run, head)) : jobOf(run).objective,
+      replenishing,
+      needsPrd: needsPrd(asking),
+      known: known.map(({ id, title, status }) => `- ${id} (${status}): ${title}`).join('\n'),
+      research: ['repository', 'practice']
+        .map((lens) => shorten(folder.answer(`research-${lens}`) ?? '', RESEARCH_CHARACTERS))
+        .join('\n\n')
+        .trim(),
+      draft: refining && folder.read('draft.json'),
+      gaps: refining && readList(folder.answer('analyze') ?? '', 'gaps'),
+      crews: Object.entries(run.spec.crews)
+        .map(([name, { instructions }]) => `- ${name}: ${oneLine(instructions)}`)
+        .join('\n'),
+      projectCheck: run.spec.projectCheck,
+      most: MAX_DRAFT_TASKS,
+    };
+  },
+  async accept(answer, asking) {
+    const { run, folder, call } = asking;
+    const replenishing = call.kind === 'replenish';
+    const read = readDraft(answer, {
+      known: await knownTasks(asking),
+      needsPrd: needsPrd(asking),
+      mayBeEmpty: replenishing,
+    });
+    if ('problems' in read) return read;
+    const problems = await shellProblems(read.draft);
+    if (problems.length > 0) return { problems };
+
+    const job = jobOf(run);
+    const draft = { ...read.draft, prd: job.isPrd ? job.objective : read.draft.prd };
+    folder.write(replenishing ? `${call.name}.json` : 'draft.json', `${JSON.stringify(draft, null, 2)}\n`);
+    if (!replenishing) {
+      folder.write('tasks.json', asTasksJson(draft.tasks));
+      folder.write('prd.md', `${draft.prd.trim()}\n`);
+    }
+    return { count: draft.tasks.length };
+  },
+};
+
+const reviewing: Kind = {
+  template: 'branch-review',
+  async view({ run, call: { lens = '' }, base, head }) {
+    const plan = await planOn(run, head);
+    const files = (await changesBetween(run.git, base, head))
+      .map(({ path }) => path)
+      .filter((path) => !/(?:^|\/)\.ralph\//.test(path));
+    const code = [
+      '.',
+      ':(exclude,glob)**/.ralph/**',
+      ':(exclude,glob)**/*[.-]lock',
+      ':(exclude,glob)**/*-lock.*',
+    ];
+    const diff = await withScratchFile(async (file) => {
+      await run.git.run([
+        'diff-tree',
+        '--patch',
+        '--find-renames',
+        `--output=${file}`,
+        base,
+        head,
+        '--',
+        ...code,
+      ]);
+      return readEnds(file, DIFF_BYTES_AT_EACH_END).toString().trimEnd();
+    });
+    const tasks = (done: boolean): string =>
+      (plan?.tasks ?? [])
+        .filter(({ status }) => (status === 'done') === done)
+        .map(({ id, title, acceptance }) => `- ${id}: ${[title, ...acceptance].join('; ')}`)
+        .join('\n');
+    return {
+      lens: LENSES[lens] ?? `the use of ${lens}: its idioms, types, error handling and usual pitfalls`,
+      prd: lens === 'requirements' ? prdOf(plan) : shorten(prdOf(plan), 4000),
+      finished: lens === 'requirements' && tasks(true),
+      unfinished: tasks(false),
+      files: listed(files, 300),
+      diff,
+    };
+  },
+  async accept(answer) {
+    const review = readReview(answer);
+    if (review && (review.verdict === 'approve' || review.findings.length > 0))
+      return { count: review.findings.length };
+    return { problems: [review ? 'it rejects with no finding' : 'the answer does not end with a verdict'] };
+  },
+};
+
+export const KINDS: Record<Call['kind'], Kind> = {
+  interview: { template: 'interview', view: aim, accept: listOf('questions') },
+  research: {
+    template: 'research',
+    view: async (asking) => ({ ...(await aim(asking)), practice: asking.call.lens === 'practice' }),
+    accept: async (answer) => (answer.trim() ? { count: 1 } : { problems: ['the answer is empty'] }),
+  },
+  draft: planning,
+  analyze: {
+    template: 'analyze',
+    view: async (asking) => ({ ...(await aim(asking)), draft: asking.folder.read('draft.json') }),
+    accept: listOf('gaps'),
+  },
+  refine: planning,
+  replenish: planning,
+  review: reviewing,
+};

@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { MergedFinding } from '../../domain/findings.ts';
+import { reviewSchema } from '../../domain/review.ts';
+import { JsonFile, readIfPresent, replaceFile } from '../../workspace/files.ts';
+import type { MirrorLayout } from '../../workspace/mirror/layout.ts';
+
+const findingsSchema = z.object({
+  version: z.literal(1),
+  findings: z.array(reviewSchema.shape.findings.element.extend({ reviewers: z.array(z.string()) })),
+});
+
+/** What a pipeline has made so far. It outlasts the run, so a pipeline that is resumed asks for nothing twice. */
+export class PipelineFolder {
+  readonly dir: string;
+
+  constructor(layout: MirrorLayout, id: string) {
+    this.dir = join(layout.pipelines, id);
+  }
+
+  path(name: string): string {
+    return join(this.dir, name);
+  }
+
+  read(name: string): string | undefined {
+    return readIfPresent(this.path(name))?.toString();
+  }
+
+  write(name: string, text: string): void {
+    replaceFile(this.path(name), text);
+  }
+
+  /** The answer to a call, once one has been accepted. */
+  answer(call: string): string | undefined {
+    return this.read(`answers/${call}.md`);
+  }
+
+  findings(commit: string): JsonFile<{ version: 1; findings: MergedFinding[] }> {
+    return new JsonFile(this.path(`findings-${commit.slice(0, 10)}.json`), findingsSchema);
+  }
+}

@@ -1,0 +1,140 @@
+import { mkdirSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { parseDraft } from '../../domain/draft.ts';
+import { describeFinding } from '../../domain/review.ts';
+import { plannedOrder } from '../../domain/schedule.ts';
+import { summarise } from '../../domain/status.ts';
+import { listed, oneLine, plural } from '../../domain/text.ts';
+import { digest } from '../../workspace/digest.ts';
+import { commitFiles } from '../../workspace/git/commit-files.ts';
+import { addDraft, addTo, UnfitEdit } from '../../workspace/plan/edit.ts';
+import type { Documents } from '../../workspace/plan/format.ts';
+import { errorsOf, type Plan } from '../../workspace/plan/read.ts';
+import type { Job, RunContext } from '../context.ts';
+import type { Activities, InPipeline } from '../contract.ts';
+import { Tips } from '../sync/tips.ts';
+import { planOn, readBranch } from './branch.ts';
+import { PipelineFolder } from './folder.ts';
+
+const FIXES_PER_ROUND = 10;
+
+/** The draft as it is on disk, where the user may have edited it. */
+function draftIn(folder: PipelineFolder): Documents | undefined {
+  const plan = folder.read('tasks.json');
+  return plan === undefined ? undefined : { plan, objective: folder.read('prd.md') ?? null, progress: null };
+}
+
+async function commitPlan(
+  run: RunContext,
+  before: Documents | null,
+  documents: Documents,
+  subject: string,
+): Promise<void> {
+  const { plans, git } = run;
+  const tips = await Tips.read(run);
+  await tips.moveOurs(await commitFiles(git, tips.ours, plans.texts(documents, true, before), subject));
+  plans.saveUntracked(documents, ['ours']);
+}
+
+export async function showPlan({ run }: Job, { pipelineId }: InPipeline): Promise<{ file: string }> {
+  const folder = new PipelineFolder(run.layout, pipelineId);
+  const own = draftIn(folder) ?? run.plans.inCheckout();
+  const plan = own ? await run.plans.parse(own) : await planOn(run, (await readBranch(run)).head);
+  const file = draftIn(folder)
+    ? relative(run.checkout.root, folder.path('tasks.json'))
+    : run.spec.files.plan.path;
+  const tasks = (plan ? plannedOrder(plan.graph) : []).map(({ id, title, dependsOn, verify }) => ({
+    id,
+    title,
+    dependsOn,
+    verify,
+  }));
+  run.tasks = summarise(plan?.tasks ?? [], run.tasks);
+  run.journal.tell(`plan-shown/${digest(JSON.stringify(tasks))}`, {
+    event: 'plan',
+    file,
+    projectCheck: run.spec.projectCheck,
+    tasks,
+  });
+  return { file };
+}
+
+export async function adoptPlan(
+  { run }: Job,
+  { pipelineId }: InPipeline,
+): Promise<{ problem: string | null }> {
+  const folder = new PipelineFolder(run.layout, pipelineId);
+  const documents = draftIn(folder);
+  const name = relative(run.checkout.root, folder.path('tasks.json'));
+  if (!documents) return { problem: `${name} is gone.` };
+  const [error] = errorsOf(await run.plans.parse(documents));
+  if (error) return { problem: `${name}:${error.line}: ${error.message}.` };
+
+  await commitPlan(run, null, documents, 'Add the plan');
+  // A plan that git ignores lives in the checkout.
+  const inPlace = run.plans.texts(documents, false);
+  for (const path of inPlace.keys()) mkdirSync(dirname(join(run.checkout.root, path)), { recursive: true });
+  run.plans.writeToCheckout(inPlace);
+  run.plans.saveUntracked(documents, ['base']);
+  return { problem: null };
+}
+
+async function withFixes(run: RunContext, plan: Plan, folder: PipelineFolder, commit: string): Promise<Plan> {
+  const reread = (documents: Documents): Promise<Plan> => run.plans.parse(documents);
+  const graves = (folder.findings(commit).read()?.findings ?? []).filter(({ severity }) => severity === 'P1');
+  const mark = `review of ${commit.slice(0, 7)}`;
+  let grown = plan;
+  for (const finding of graves.slice(0, FIXES_PER_ROUND)) {
+    const notes = `The ${mark} (${listed(finding.reviewers)}) found ${describeFinding(finding)} Add a test that shows the fix, where one can.`;
+    if (plan.tasks.some(({ description }) => description.includes(mark))) return plan;
+    const title = `Fix ${oneLine(finding.title, 150).replace(/[`*_~[\]<>]/g, '')}`;
+    // In a checklist two tasks of one title would be one task.
+    const twin = grown.tasks.some((task) => task.title === title);
+    ({ plan: grown } = await addTo(
+      grown,
+      { title: twin ? `${title} (${mark}, ${grown.tasks.length + 1})` : title, notes, byAgent: true },
+      reread,
+    ));
+  }
+  return grown;
+}
+
+async function withDraft(run: RunContext, plan: Plan, folder: PipelineFolder, call: string): Promise<Plan> {
+  const fresh = parseDraft(folder.read(`${call}.json`) ?? '')?.tasks ?? [];
+  // They have been added already, before a crash, or the planner has only repeated itself.
+  if (fresh.every(({ title }) => plan.tasks.some((task) => task.title === title))) return plan;
+  return (await addDraft(plan, fresh, (documents) => run.plans.parse(documents))).plan;
+}
+
+/** The count includes what a try that crashed had added. */
+export async function addTasks(
+  { run }: Job,
+  { pipelineId, source }: Parameters<Activities['addTasks']>[0],
+): Promise<{ added: number }> {
+  const folder = new PipelineFolder(run.layout, pipelineId);
+  const plan = await run.planAt((await readBranch(run)).head);
+  const note = `answers/added-${'draft' in source ? source.draft : source.review}.count`;
+  try {
+    const grown = await ('draft' in source
+      ? withDraft(run, plan, folder, source.draft)
+      : withFixes(run, plan, folder, source.review));
+    const added = grown.tasks.filter(({ id }) => !plan.graph.byId.has(id));
+    if (added.length > 0) {
+      folder.write(note, String(added.length));
+      const why = 'draft' in source ? 'what the PRD still lacks' : "the review's findings";
+      await commitPlan(run, plan.documents, grown.documents, `Add tasks for ${why}`);
+      run.journal.tell(note, {
+        event: 'notice',
+        message: `Added ${plural(added.length, 'task')} for ${why}: ${listed(added.map(({ id }) => id))}.`,
+      });
+    }
+  } catch (error) {
+    if (!(error instanceof UnfitEdit)) throw error;
+    run.journal.tell(note, {
+      event: 'warning',
+      type: 'plan',
+      message: `Cannot add those tasks to the plan: ${error.message}.`,
+    });
+  }
+  return { added: Number(folder.read(note) ?? 0) };
+}

@@ -1,0 +1,93 @@
+import type { Octokit } from '@octokit/rest';
+import * as z from 'zod';
+import { messageOf } from '../../domain/errors.ts';
+import { mergedBody } from '../../domain/pull-request.ts';
+import type { Repository } from '../../workspace/github.ts';
+
+export interface Wanted {
+  head: string;
+  base: string;
+  title: string;
+  body: string;
+  draft: boolean;
+}
+
+const DRAFT_MARK = '[Draft] ';
+const pullSchema = z.object({
+  number: z.number(),
+  html_url: z.string(),
+  node_id: z.string().catch(''),
+  title: z.string().catch(''),
+  body: z.string().catch(''),
+  draft: z.boolean().catch(false),
+});
+type Pull = z.infer<typeof pullSchema>;
+
+/** Opens the branch's pull request or updates the one that is open, however often it is called. */
+export async function upsertPull(
+  github: Octokit,
+  { owner, repo }: Repository,
+  wanted: Wanted,
+): Promise<{ url: string; note?: string }> {
+  const { head, base, title, body, draft } = wanted;
+  const find = async (): Promise<Pull | undefined> =>
+    z
+      .array(pullSchema)
+      .parse((await github.pulls.list({ owner, repo, head: `${owner}:${head}`, state: 'open' })).data)[0];
+  const create = async (more: { title: string; draft: boolean }): Promise<{ url: string }> => ({
+    url: pullSchema.parse((await github.pulls.create({ owner, repo, head, base, body, ...more })).data)
+      .html_url,
+  });
+
+  let pull = await find();
+  if (!pull) {
+    try {
+      return await create({ title, draft });
+    } catch (error) {
+      // Some plans have no drafts in private repositories.
+      if (/Draft pull requests are not supported/i.test(messageOf(error)))
+        return create({ title: DRAFT_MARK + title, draft: false });
+      pull = /already exists/i.test(messageOf(error)) ? await find() : undefined;
+      if (!pull) throw error;
+    }
+  }
+
+  const marked = pull.title.startsWith(DRAFT_MARK);
+  const retitled = marked && !draft ? { title: pull.title.slice(DRAFT_MARK.length) } : {};
+  await github.pulls.update({
+    owner,
+    repo,
+    pull_number: pull.number,
+    body: mergedBody(pull.body, body),
+    ...retitled,
+  });
+  if (marked || pull.draft === draft) return { url: pull.html_url };
+  // The REST API cannot change this.
+  const mutation = draft ? 'convertPullRequestToDraft' : 'markPullRequestReadyForReview';
+  const note = await github
+    .graphql(`mutation($id: ID!) { ${mutation}(input: {pullRequestId: $id}) { clientMutationId } }`, {
+      id: pull.node_id,
+    })
+    .then(
+      () => undefined,
+      () => `It could not be marked as ${draft ? 'a draft' : 'ready for review'}.`,
+    );
+  return { url: pull.html_url, note };
+}
+
+const failureSchema = z.object({
+  status: z.number(),
+  response: z.object({ headers: z.record(z.string(), z.coerce.string()) }).optional(),
+});
+
+/** What GitHub's documentation says to do about a failed request: wait this long, or else see to it. */
+export function readFailure(error: unknown, now: number): { status: number; waitMs?: number } | undefined {
+  const { status, response } = failureSchema.safeParse(error).data ?? {};
+  if (status === undefined) return undefined;
+  const headers = response?.headers ?? {};
+  if (status !== 403 && status !== 429) return { status };
+  if (headers['retry-after']) return { status, waitMs: Number(headers['retry-after']) * 1000 };
+  if (headers['x-ratelimit-remaining'] === '0')
+    return { status, waitMs: Number(headers['x-ratelimit-reset']) * 1000 - now };
+  return status === 429 || /rate limit/i.test(messageOf(error)) ? { status, waitMs: 60_000 } : { status };
+}

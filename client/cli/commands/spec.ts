@@ -1,0 +1,174 @@
+import { relative } from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import { readList } from '../../../activities/pipeline/calls.ts';
+import type { PipelineFolder } from '../../../activities/pipeline/folder.ts';
+import { type Draft, parseDraft } from '../../../domain/draft.ts';
+import { EXIT } from '../../../domain/ending.ts';
+import { UserError } from '../../../domain/errors.ts';
+import type { PipelineJob } from '../../../domain/run-spec.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { Checkout } from '../../../workspace/checkout.ts';
+import { readText } from '../../../workspace/files.ts';
+import { requireValid } from '../../../workspace/plan/read.ts';
+import { type AgentOptions, agentOf } from '../../pipeline/alone.ts';
+import { folderOf } from '../../pipeline/artifacts.ts';
+import {
+  diffAgainst,
+  formatOf,
+  placesFor,
+  renderDraft,
+  requireVacant,
+  type SpecFormat,
+  writeAll,
+} from '../../pipeline/drafts.ts';
+import { type Objective, readObjective } from '../../pipeline/objective.ts';
+import { openSettings, type Project } from '../../project.ts';
+import { openCurrentPlan, seedTasks } from '../../tasks.ts';
+import { type Common, checkoutOf } from '../options.ts';
+import { isTerminal, paint, plain, print, printJson, say } from '../output.ts';
+import { perform } from './run.ts';
+
+const QUESTIONS_ASKED = 5;
+
+interface SpecFlags extends AgentOptions, Pick<PipelineJob, 'skipResearch' | 'skipAnalyze'> {
+  format: SpecFormat;
+  regenerate?: boolean;
+  interview: boolean;
+  yes?: boolean;
+}
+
+const hasPerson = ({ json }: Common): boolean => !json && isTerminal() && !!process.stdin.isTTY;
+
+/** Runs a job beside any run of the checkout. Returns its folder, or the exit status that it failed with. */
+async function runAside(
+  common: Common,
+  job: PipelineJob,
+  agent: AgentOptions,
+  plan?: string,
+): Promise<PipelineFolder | number> {
+  const own = checkoutOf(common);
+  const exitCode = await perform(common, { cwd: common.cwd, plan, job, ...agentOf(own, agent) }, false, {
+    quiet: true,
+  });
+  process.removeAllListeners('SIGINT');
+  const checkout = new Checkout(own.home, own.root, true);
+  return exitCode === EXIT.done
+    ? folderOf(checkout, common.cwd, checkout.snapshot.read()?.state.pipeline?.id ?? '')
+    : exitCode;
+}
+
+function draftIn(folder: PipelineFolder): Draft {
+  const draft = parseDraft(folder.read('draft.json') ?? '');
+  if (!draft) throw new UserError(`The draft in ${folder.dir} is gone.`, 'Run the command again.');
+  return draft;
+}
+
+async function askPerson(questions: readonly string[]): Promise<string[]> {
+  const lines = createInterface({ input: process.stdin, output: process.stdout });
+  lines.on('SIGINT', () => process.exit(EXIT.workLeft));
+  const answers: string[] = [];
+  for (const question of questions)
+    answers.push((await lines.question(`${paint('bold', question)}\n> `)).trim());
+  lines.close();
+  return answers;
+}
+
+/** The answers become part of the objective, and of a PRD that is kept as written. */
+async function interviewed(common: Common, aim: Objective, agent: AgentOptions): Promise<Objective | number> {
+  const folder = await runAside(common, { kind: 'interview', ...aim }, agent);
+  if (typeof folder === 'number') return folder;
+  const questions = readList(folder.answer('interview') ?? '', 'questions')?.slice(0, QUESTIONS_ASKED) ?? [];
+  if (questions.length > 0) print('Leave an answer empty to let the planner decide.');
+  const answers = await askPerson(questions);
+  const settled = questions.flatMap((question, index) =>
+    answers[index] ? `- ${question} ${answers[index]}` : [],
+  );
+  return settled.length === 0
+    ? aim
+    : { ...aim, objective: `${aim.objective}\n\nThe owner's answers:\n${settled.join('\n')}` };
+}
+
+function prdOf({ plan, name }: Project): Objective {
+  const objective = (plan.documents.objective ?? plan.context.replace(/^## Tasks\s*$/m, '')).trim();
+  if (objective === '') throw new UserError(`${name} has no PRD to plan from.`, 'Give an objective too.');
+  return { title: oneLine(objective.replace(/^#+ */, '').split('\n')[0] ?? '', 100), objective, isPrd: true };
+}
+
+export async function spec(common: Common, words: string[], flags: SpecFlags): Promise<number> {
+  const { format: named, regenerate, interview, yes, skipResearch, skipAnalyze, ...agent } = flags;
+  const { cwd, json } = common;
+  const old = regenerate ? (await openCurrentPlan({ cwd })).project : undefined;
+  if (old) requireValid(old.plan, old.name);
+  const { root, dir } = old ?? openSettings({ cwd });
+  const format = old ? formatOf(old) : named;
+  const asked = old && words.length === 0 ? prdOf(old) : await readObjective(cwd, words.join(' '));
+  const places = old
+    ? [old.paths.plan, ...(format === 'tasks.json' ? [old.paths.objective ?? `${dir}/.ralph/prd.md`] : [])]
+    : placesFor(dir, format, asked.title);
+  if (!old) requireVacant(places, cwd, asked.objective);
+  const before = places.map(readText);
+
+  const aim = interview && hasPerson(common) ? await interviewed(common, asked, agent) : asked;
+  if (typeof aim === 'number') return aim;
+  const job: PipelineJob = {
+    kind: 'spec',
+    ...aim,
+    skipResearch,
+    skipAnalyze,
+    ...(old && { extends: 'finished' }),
+  };
+  const folder = await runAside(common, job, agent, old?.paths.plan);
+  if (typeof folder === 'number') return folder;
+
+  const draft = draftIn(folder);
+  const texts = await renderDraft(draft, format, places, old);
+  const kept = `The draft is in ${relative(cwd, folder.dir)}.`;
+  if (old) {
+    for (const [file, text] of texts) (json ? say : print)(plain(await diffAgainst(root, file, text)));
+    const [reply = ''] = yes ? ['y'] : hasPerson(common) ? await askPerson(['Replace the plan? (y/N)']) : [];
+    if (!/^y/i.test(reply)) {
+      say(
+        `Nothing was changed${hasPerson(common) ? '' : ', as there was nobody to confirm; add --yes'}. ${kept}`,
+      );
+      return EXIT.needsPerson;
+    }
+    folder.write('replaced-plan', old.plan.documents.plan);
+  }
+  const changed = places.find((file, index) => readText(file) !== before[index]);
+  if (changed)
+    throw new UserError(`${relative(cwd, changed)} has changed meanwhile, so nothing was overwritten.`, kept);
+  writeAll(texts);
+  const files = [...texts.keys()].map((file) => relative(cwd, file));
+  if (json) printJson({ event: 'spec', files, tasks: draft.tasks });
+  else
+    print(
+      ...draft.tasks.map(({ title }) => plain(`  ${title}`)),
+      plain(`Wrote ${files.join(' and ')}.`),
+      'Next: see its commands with `ralph validate`, then `ralph run --all`.',
+    );
+  return EXIT.done;
+}
+
+export async function seed(
+  common: Common,
+  words: string[],
+  { plan, ...agent }: AgentOptions & { plan?: string },
+): Promise<number> {
+  const { project } = await openCurrentPlan({ cwd: common.cwd, plan });
+  const job: PipelineJob = {
+    kind: 'seed',
+    extends: 'all',
+    ...(await readObjective(common.cwd, words.join(' '))),
+  };
+  const folder = await runAside(common, job, agent, project.paths.plan);
+  if (typeof folder === 'number') return folder;
+  const tasks = await seedTasks({ cwd: common.cwd, plan: project.paths.plan }, draftIn(folder).tasks);
+  if (common.json) printJson({ event: 'seeded', tasks });
+  else
+    print(
+      ...tasks.map(({ id, title, verify }) =>
+        plain(`Added ${id}: ${title}${verify ? `\n  $ ${verify}` : ''}`),
+      ),
+    );
+  return EXIT.done;
+}

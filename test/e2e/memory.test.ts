@@ -1,0 +1,105 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { CREW, prints, says } from '../support/crew.js';
+import { calls, plan, sharedSandbox } from '../support/e2e.ts';
+import { withFakeClaude } from '../support/fake-claude.ts';
+
+const sandbox = sharedSandbox();
+const RUN = ['run', '--all', ...CREW, '--verify', '! cat broken'];
+
+test('what a repaired failure teaches lands with it, and reaches only tasks that it bears on', async () => {
+  const learning = { problem: 'Invoices were a cent off', cause: 'Floats', fix: 'Count in integers' };
+  const project = says(
+    sandbox.project({
+      ...plan('T1', 'T2', { id: 'T3', title: 'Email the invoice' }, { id: 'T4', title: 'Cache the avatars' }),
+      '.ralphie/learnings/patterns/a.md':
+        '---\r\nproblem: A stale cache\r\nsolution: Key it by hash\r\ntags: [cache]\r\n---\r\n',
+    }),
+    {
+      'build-T1': `touch $n; [ $n = 1 ] && echo Error > broken || { rm broken; ${prints({ learning })} }`,
+      'build-T2': 'touch b$n; [ $n = 1 ] && echo "Error: no wheel" > broken || rm broken',
+    },
+  );
+  await project.ralph(['learnings', 'add', 'Avatars are huge', '--fix', 'Shrink them', '--global']);
+  await project.ralph(RUN);
+
+  expect(project.git('show', '--format=', 'HEAD~3', '--', '.ralph/learnings')).toMatch(
+    /a cent off[\s\S]*Floats[\s\S]*integers/,
+  );
+  expect(project.git('show', '--format=', 'HEAD~2', '--', '.ralph/learnings')).toMatch(
+    /no wheel[\s\S]*changed b2, broken/,
+  );
+  expect(project.note('prompt-build-T3').match(/Fix: .*/g)).toEqual(['Fix: Count in integers']);
+  expect(
+    project
+      .note('prompt-build-T4')
+      .match(/Fix: .*/g)
+      .sort(),
+  ).toEqual(['Fix: Key it by hash', 'Fix: Shrink them']);
+  expect((await project.ralph(['learnings', 'list', '--json'])).json().learnings).toHaveLength(4);
+  expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
+});
+
+test.each([
+  ['verbatim', ['T4'], 0],
+  ['sliding-window', ['T3', 'T4'], 0],
+  ['summary', ['T3', 'T4'], 1],
+])('with the %s strategy the fifth task hears of %j', async (strategy, heard, summaries) => {
+  const files = {
+    ...plan('T1', 'T2', 'T3', 'T4', 'T5'),
+    '.ralph.toml': `[memory]\nstrategy = "${strategy}"\nwindow = 2`,
+  };
+  const project = says(sandbox.project(files), { summarize: 'echo In short.' });
+  await project.ralph(RUN);
+  const prompt = project.note('prompt-build-T5');
+
+  expect(prompt.match(/(?<=Completed: )T\d/g)).toEqual(heard);
+  expect([
+    calls(project).filter((name) => name.startsWith('summarize')).length,
+    prompt.includes('In short.'),
+  ]).toEqual([summaries, summaries > 0]);
+});
+
+test('a prompt over its budget loses context, never its task or checks, and the evidence says what', async () => {
+  const notes = 'Mind this. '.repeat(300).trim();
+  const files = {
+    ...plan({ id: 'T1', notes }),
+    '.ralph/prd.md': 'Context. '.repeat(5000),
+    '.ralph.toml': '[memory]\nprompt_tokens = 500',
+  };
+  const project = says(sandbox.project(files), { 'plan-T1': 'echo Go left.' });
+  await project.ralph([...RUN, '--plan-first']);
+  const folder = (await project.ralph(['evidence', 'show', '--path'])).stdout.trim();
+
+  for (const text of [notes, '! cat broken']) expect(project.note('prompt-build-T1')).toContain(text);
+  expect(JSON.parse(readFileSync(join(folder, 'invocation.json'))).prompt.omitted).toEqual({
+    objective: 44_999,
+    approach: 8,
+  });
+});
+
+test("a planning pass, tiers that escalate, and a crew's own provider and instructions", async () => {
+  const settings = `effort = "low"
+[tiers.simple]\nmodel = "small"\n[tiers.medium]\nmodel = "big"\neffort = "high"
+[crew.writer]\nprovider = "command"\ninstructions = "Be brief."
+[providers.command]\ncommand = 'cat > "$NOTES/writer"; touch docs'`;
+  const script = `[ $RALPH_ROLE = plan ] && finish "Go left."; echo "$id $*" >> "$NOTES/flags"; [ $id$n = T11 ] || work; finish`;
+  const project = withFakeClaude(
+    sandbox,
+    plan({ id: 'T1', tier: 'simple' }, { id: 'T2', tier: 'complex' }, { id: 'T3', crew: 'Writer' }),
+    script,
+    settings,
+  );
+  expect((await project.ralph(['run', '--all', '--plan-first'])).code).toBe(0);
+
+  const chosen = project
+    .note('flags')
+    .split('\n')
+    .map((line) => line.match(/^T\d|(?<=--(?:model|effort) )\w+/g).join(' '));
+  expect(chosen).toEqual(['T1 small low', 'T1 big high', 'T2 low']);
+  expect([project.note('prompt-T1-2'), project.note('writer')]).toEqual([
+    expect.stringContaining('Go left.'),
+    expect.stringContaining('Be brief.'),
+  ]);
+});
