@@ -13,14 +13,17 @@ const NOTICE_TIMEOUT_MS = 10_000;
 
 /** A step like any other, so that a crash neither loses a hook nor runs it twice. */
 export async function runHook(
-  { run, slot, signal }: Job,
+  { run, signal }: Job,
   { runId, id, hook, env, event }: Announcement & HookCall,
 ): Promise<InRun> {
   const { spec, checkout } = run;
   const log = join(run.layout.run, 'hooks.log');
   const stdin = checkout.privatePath('hook-event.json');
+  const slot = run.slot('hooks');
+  const step = slot.step(`hook-${id}`);
+  if (!step.adoptable) await slot.stopProcesses();
   const end = await supervise(
-    slot.step(`hook-${id}`),
+    step,
     {
       argv: shell(spec.hooks[hook] ?? ''),
       cwd: join(checkout.root, spec.project),

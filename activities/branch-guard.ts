@@ -1,5 +1,5 @@
 import { moveBranch, readBranches } from '../workspace/git/refs.ts';
-import type { Desk } from './context.ts';
+import type { Desk, RunContext } from './context.ts';
 
 /**
  * Takes the agent's own commits off the run's branch and the user's, where they would pass for checked
@@ -19,5 +19,13 @@ export async function undoAgentsBranchMoves({ run: { git, spec, journal }, slot 
     );
     const message = `The agent put its own commit ${commit.slice(0, 7)} on ${name}; the branch was moved back.`;
     journal.tell(`moved-back/${name}/${commit}`, { event: 'warning', type: 'branch', message });
+  }
+}
+
+/** For agents that are still at work while another's work lands, or is handed over. */
+export async function undoAllBranchMoves(run: RunContext): Promise<void> {
+  for (const slot of run.builders()) {
+    const { ref, start, captured } = slot.state.claim ?? {};
+    if (ref && start && !captured) await undoAgentsBranchMoves({ run, slot });
   }
 }

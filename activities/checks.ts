@@ -35,6 +35,7 @@ async function check(
     cwd: slot.workDir,
     tree,
     timeoutMs: run.spec.timeoutsMs.check,
+    isCheck: true,
     beforeStart: () => deleteReports(job),
   });
   const trial = digest(`${command}\n${tree}`);
@@ -55,11 +56,11 @@ async function check(
   return failure ? { passed: false, refusal: failure.refusal } : { passed: true, ...(flaky && { flaky }) };
 }
 
-/** The commands come from the run's spec and the plan at the base, where no agent can have changed them. */
+/** The commands come from the run's spec and the plan at the origin, where no agent can have changed them. */
 export async function runCheck(job: Job, { order, tree, taskId, baseline }: CheckRequest): Promise<Verdict> {
   const { run, slot } = job;
   const command =
-    taskId === null ? await run.projectCheckAt(tree) : (await run.taskAt(order.base, taskId)).task.verify;
+    taskId === null ? await run.projectCheckAt(tree) : (await run.taskAt(order.origin, taskId)).task.verify;
   if (command === null) throw new Error('There is no such check to run.');
 
   const place = placeOf(run, order.key);
@@ -123,6 +124,7 @@ export async function tryTaskChecks(
       command,
       cwd: job.slot.workDir,
       tree: commit,
+      isCheck: true,
     };
     if ((await runCommand(job, place, { ...trial, timeoutMs: run.spec.timeoutsMs.check })).failure)
       failing.push(taskId);

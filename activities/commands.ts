@@ -58,6 +58,8 @@ interface ProjectCommand {
   /** What the worktree's files must be when it starts. */
   tree: string;
   timeoutMs: number;
+  /** It counts against the limit on checks. */
+  isCheck?: boolean;
   /** Called once they are. */
   beforeStart?(): void;
 }
@@ -66,19 +68,22 @@ interface ProjectCommand {
 export async function runCommand(
   { run, slot, signal }: Job,
   place: Place,
-  { name, label, command, cwd, tree, timeoutMs, beforeStart }: ProjectCommand,
+  { name, label, command, cwd, tree, timeoutMs, isCheck, beforeStart }: ProjectCommand,
 ): Promise<{ end: StepEnd; log: string; failure: Failure | null }> {
-  const log = join(place.folder, `${name}.log`);
+  // An attempt's checks may run on several bases.
+  const { onto, base } = slot.claim;
+  const log = join(place.folder, `${name}${onto && onto !== base ? `-on-${onto.slice(0, 7)}` : ''}.log`);
   const step = `${name}-${tree}`;
   const end = await supervise(
     slot.step(step),
     // CI keeps test runners out of their watch modes.
-    { argv: shell(command), cwd, stdout: log, env: { CI: 'true', ...place.env } },
+    { argv: shell(command), cwd, stdout: log, env: { CI: 'true', ...place.env, ...slot.env } },
     {
       signal,
       timeoutMs,
       mishap: slot.mishap,
       async beforeStart() {
+        if (isCheck) await run.checkLimit.admit(slot, signal);
         await slot.restore(tree);
         slot.pristine = null;
         beforeStart?.();
@@ -89,7 +94,7 @@ export async function runCommand(
         });
       },
     },
-  );
+  ).finally(() => run.checkLimit.release(slot));
   return {
     end,
     log,

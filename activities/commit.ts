@@ -62,7 +62,6 @@ export async function commitWork(
 
   const changed = await worktree.git.list(['diff-tree', '-r', '-z', '--name-only', staged, committed]);
   if (changed.some((path) => !plans.trackedPaths.includes(path) && !learned.has(path))) {
-    slot.note({ captured: committed });
     return { kind: 'rewritten', tree: committed };
   }
   // The hook changed only the plan's files, as a formatter does.

@@ -13,6 +13,7 @@ import { namesIn } from '../workspace/plan/locate.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
 import { PlanStore } from '../workspace/plan/store.ts';
 import { detectCheck } from '../workspace/toolchain.ts';
+import { CheckLimit } from './check-limit.ts';
 import { Slot } from './slot.ts';
 
 /** What the activities of one run share. Anything held only in memory can be worked out again. */
@@ -21,9 +22,8 @@ export class RunContext {
   readonly plans: PlanStore;
   readonly layout: MirrorLayout;
   readonly journal: Journal;
-  /** Where tasks are built and checked. */
-  readonly builder: Slot;
-  private readonly lanes = new Map<number, Slot>();
+  private readonly slots = new Map<string, Slot>();
+  readonly checkLimit: CheckLimit;
   readonly handedOver: HandedOver;
   /** The tasks for the mirror to show. */
   tasks: TaskSummary[];
@@ -45,22 +45,39 @@ export class RunContext {
     this.plans = new PlanStore(checkout, this.git, spec);
     this.layout = new MirrorLayout(checkout, spec);
     this.journal = new Journal(this.layout.journal);
-    this.builder = new Slot(checkout, this.git, '1', spec.project);
+    this.checkLimit = new CheckLimit(spec.maxChecks, () => this.builders());
     this.handedOver = new HandedOver(checkout, spec.branch);
     this.tasks = checkout.snapshot.read()?.tasks ?? [];
   }
 
-  /** Where a read-only agent works, in a worktree that is thrown away. Those that work at once each have a lane. */
-  reader(lane: number): Slot {
-    const slot = this.lanes.get(lane) ?? new Slot(this.checkout, this.git, `read-${lane}`, this.spec.project);
-    this.lanes.set(lane, slot);
+  slot(name: string): Slot {
+    const slot = this.slots.get(name) ?? new Slot(this.checkout, this.git, name, this.spec.project);
+    this.slots.set(name, slot);
     return slot;
   }
 
+  /** Where tasks are built and checked. */
+  builder(number: number): Slot {
+    return this.slot(String(number));
+  }
+
+  /** Where a read-only agent works, in a worktree that is thrown away. Those that work at once each have a lane. */
+  reader(lane: number): Slot {
+    return this.slot(`read-${lane}`);
+  }
+
   /** Those that have ever been used. */
+  builders(): Slot[] {
+    return this.used(/^\d+$/);
+  }
+
   readers(): Slot[] {
+    return this.used(/^read-\d+$/);
+  }
+
+  private used(names: RegExp): Slot[] {
     return namesIn(this.checkout.privatePath('slots')).flatMap((name) =>
-      /^read-\d+$/.test(name) ? this.reader(Number(name.slice(5))) : [],
+      names.test(name) ? this.slot(name) : [],
     );
   }
 

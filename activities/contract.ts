@@ -1,3 +1,4 @@
+import type { Entry } from '../domain/queue.ts';
 // Types only: this is all that workflows know of activities.
 
 import type { AgentOutcome, ProviderName } from '../domain/agent.ts';
@@ -19,7 +20,7 @@ import type { Delivery } from '../domain/pipeline.ts';
 import type { Diagnosis } from '../domain/playbook.ts';
 import type { Inspection, Proof } from '../domain/proof.ts';
 import type { RunState } from '../domain/run-state.ts';
-import type { Held, Survey } from '../domain/survey.ts';
+import type { Staffing, Survey } from '../domain/survey.ts';
 import type { PlanEdit } from '../domain/task.ts';
 import type { Usage } from '../domain/usage.ts';
 
@@ -28,10 +29,14 @@ export interface InRun {
   runId: string;
 }
 
-export interface SyncRequest extends InRun {
+/** For work of the loop's own that needs a worktree. */
+export interface InSlot extends InRun {
+  slot: number;
+}
+
+export interface SyncRequest extends InRun, Staffing {
   /** Before the first task, the statuses in the user's copy of the plan are taken as they stand. */
   first: boolean;
-  held: Held[];
   edits: PlanEdit[];
   projectCheck: ProjectCheckState;
 }
@@ -76,6 +81,8 @@ export interface ReviewResult {
 }
 
 export interface LandRequest extends WorkRequest {
+  /** The tip of the branch, which must have the same code as the order's base. */
+  head: string;
   taskIds: string[];
   proof: Proof;
   /** A person's approval stood in for a review. */
@@ -173,10 +180,10 @@ export type Published =
 export interface Activities {
   /** Has a read-only agent prepare something for a builder's prompt. It is never fatal. */
   runPrelude(request: AttemptRequest & { prelude: Prelude }): Promise<{ usage: Usage }>;
-  /** `planned`: the branch has its plan already. */
+  /** `empty`: it has nothing that its base lacks. `planned`: the branch has its plan already. */
   lookAtBranch(
     request: InPipeline,
-  ): Promise<Branch & { planned: boolean; hasPrd: boolean; reviewers: string[] }>;
+  ): Promise<Branch & { empty: boolean; planned: boolean; hasPrd: boolean; reviewers: string[] }>;
   ask(request: AskRequest): Promise<AskResult>;
   /** Stops the calls that were cut short. */
   endCalls(request: InRun & { calls: { name: string; sequence: number }[] }): Promise<{ usage: Usage }>;
@@ -195,12 +202,17 @@ export interface Activities {
   /** Takes in the user's edits and commits, hands over landed work, and reads what is left to do. */
   syncPlan(request: SyncRequest): Promise<SyncResult | { needsRebase: true }>;
   /** The same, but first putting the run's work on top of the user's new commits, which takes a check. */
-  rebaseAndSync(request: SyncRequest): Promise<SyncResult>;
-  checkProject(request: InRun & { commit: string }): Promise<Verdict>;
+  rebaseAndSync(request: SyncRequest & InSlot): Promise<SyncResult>;
+  /** Reads what is left to do, and changes nothing. */
+  surveyPlan(request: SyncRequest): Promise<Pick<SyncResult, 'head' | 'survey'>>;
+  arrangeQueue(request: InRun & { queue: Entry[]; head: string }): Promise<{ entries: Entry[] }>;
+  /** Gives the worktree the attempt's work as merged with the order's base, and applies the gates to that. */
+  moveWork(request: WorkRequest): Promise<Inspection>;
+  checkProject(request: InSlot & { commit: string }): Promise<Verdict>;
   /** Which of these tasks' own checks fail on a commit. */
-  tryTaskChecks(request: InRun & { commit: string; taskIds: string[] }): Promise<{ failing: string[] }>;
+  tryTaskChecks(request: InSlot & { commit: string; taskIds: string[] }): Promise<{ failing: string[] }>;
   /** Readies a worktree at the base, with the work of the last attempt in it, and applies the gates to that. */
-  prepareWorktree(request: AttemptRequest): Promise<Inspection>;
+  prepareWorktree(request: AttemptRequest): Promise<Inspection & { conflicted: boolean }>;
   /** Prepares the worktree if that is still to do, runs or adopts the agent, captures its work and applies the gates. */
   runAgent(request: AttemptRequest & { briefing: Briefing }): Promise<AgentResult>;
   runCheck(request: CheckRequest): Promise<Verdict>;

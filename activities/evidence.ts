@@ -52,10 +52,17 @@ export async function sealEvidence(
   order: AttemptOrder,
   {
     tree,
+    checked = tree,
     proof,
     taskIds,
     alongside = [],
-  }: { tree: string | null; proof: Proof | null; taskIds?: string[]; alongside?: string[] },
+  }: {
+    tree: string | null;
+    checked?: string | null;
+    proof: Proof | null;
+    taskIds?: string[];
+    alongside?: string[];
+  },
 ): Promise<string> {
   const { key, base, earlier } = order;
   const { spec, plans } = run;
@@ -80,8 +87,9 @@ export async function sealEvidence(
       hash: sha256((await plans.at(base))?.plan ?? ''),
       files: own,
     },
-    trees: { base, start: claim?.start ?? null, after: tree },
-    continues: claim && claim.start !== base ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [],
+    trees: { base, start: claim?.start ?? null, after: tree, checked },
+    continues:
+      claim && claim.start !== order.origin ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [],
     ...(changes ? hashChanges(changes, own) : { changesHash: null, pathsHash: null }),
     verdicts: readVerdicts(folder),
     claims: claim?.report ?? {},

@@ -21,8 +21,9 @@ import { collectFindings } from './pipeline/findings.ts';
 import { addTasks, adoptPlan, showPlan } from './pipeline/plan.ts';
 import { publishBranch } from './pipeline/publish.ts';
 import { prepareWorktree } from './prepare.ts';
+import { arrangeQueue, moveWork } from './queue.ts';
 import { keepWork } from './result.ts';
-import { rebaseAndSync, syncPlan } from './sync/index.ts';
+import { rebaseAndSync, surveyOnly, syncPlan } from './sync/index.ts';
 
 /** Cancellation arrives in the replies to heartbeats, so this is how quickly a stop is noticed. */
 const HEARTBEAT_MS = 100;
@@ -35,9 +36,9 @@ const NEED_NO_ROOM = ['keepWork', 'endDiagnosis', 'endCalls', 'notify', 'mirror'
 
 export function createActivities(checkout: Checkout): Activities {
   let run: RunContext | undefined;
-  /** The latest activity in each lane. All but a pipeline's calls are in one. */
+  /** The latest activity of each slot, or lane of a pipeline's calls; and of the loop's own. */
   const turns = new Map<number | undefined, Promise<unknown>>();
-  let errors = { activity: '', count: 0 };
+  const errors = new Map<string, number>();
 
   const contextFor = (request: InRun): RunContext => {
     const signed = isSignedObject(request);
@@ -64,33 +65,35 @@ export function createActivities(checkout: Checkout): Activities {
     if (error instanceof UserError)
       return ApplicationFailure.nonRetryable(mask(error.message), error.name, error.next);
     const activity = `${info.workflowExecution?.runId}/${info.activityId}`;
-    errors = { activity, count: errors.activity === activity ? errors.count + 1 : 1 };
+    const count = (errors.get(activity) ?? 0) + 1;
+    errors.set(activity, count);
     return ApplicationFailure.create({
       message: mask(messageOf(error)),
-      nonRetryable: errors.count >= ERRORS_TOLERATED,
+      nonRetryable: count >= ERRORS_TOLERATED,
     });
   };
 
   const activity =
-    <Request extends InRun & { lane?: number }, Result>(
+    <Request extends InRun & { lane?: number; slot?: number; order?: { slot: number } }, Result>(
       body: (job: Job, request: Request) => Promise<Result>,
     ) =>
     async (request: Request): Promise<Result> => {
       const context = Context.current();
       const run = contextFor(request);
-      const job = { run, slot: run.builder, signal: context.cancellationSignal };
+      const lane = request.order?.slot ?? request.slot ?? request.lane;
+      const job = { run, slot: run.builder(lane ?? 1), signal: context.cancellationSignal };
       const heart = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
       try {
         const full = !NEED_NO_ROOM.includes(context.info.activityType) && fullDisk(checkout.disks);
         if (full) throw full;
         if (context.info.activityType === 'mirror') return await body(job, request);
         // After an outage a retry can arrive while the attempt before it still runs.
-        const turn = (turns.get(request.lane) ?? Promise.resolve()).then(() => {
+        const turn = (turns.get(lane) ?? Promise.resolve()).then(() => {
           job.signal.throwIfAborted();
           return body(job, request);
         });
         turns.set(
-          request.lane,
+          lane,
           turn.catch(() => {}),
         );
         return await turn;
@@ -104,6 +107,9 @@ export function createActivities(checkout: Checkout): Activities {
   return {
     syncPlan: activity(syncPlan),
     rebaseAndSync: activity(rebaseAndSync),
+    surveyPlan: activity(surveyOnly),
+    arrangeQueue: activity(arrangeQueue),
+    moveWork: activity(moveWork),
     checkProject: activity(checkProject),
     tryTaskChecks: activity(tryTaskChecks),
     prepareWorktree: activity(prepareWorktree),

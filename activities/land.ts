@@ -6,6 +6,7 @@ import { PROOFS } from '../domain/proof.ts';
 import type { Mark, Task } from '../domain/task.ts';
 import { oneLine } from '../domain/text.ts';
 import { replaceFile } from '../workspace/files.ts';
+import { treeWith } from '../workspace/git/changes.ts';
 import { Git } from '../workspace/git/git.ts';
 import { updateOwnRef } from '../workspace/git/locks.ts';
 import { fastForward, isAncestor, moveBranch, readBranches } from '../workspace/git/refs.ts';
@@ -13,6 +14,7 @@ import type { Documents } from '../workspace/plan/format.ts';
 import { isNamedByText } from '../workspace/plan/identity.ts';
 import { logCompletion } from '../workspace/plan/progress.ts';
 import { type Plan, requireRecorded } from '../workspace/plan/read.ts';
+import { undoAllBranchMoves } from './branch-guard.ts';
 import { commitWork } from './commit.ts';
 import type { Desk, Job, RunContext } from './context.ts';
 import type { Landing, LandRequest } from './contract.ts';
@@ -20,31 +22,35 @@ import { recordVerdicts, sealEvidence } from './evidence.ts';
 import { inspect } from './gates/index.ts';
 import { noteMoment } from './installed.ts';
 import { learningOf } from './memory.ts';
+import { bookkeepingBetween } from './queue.ts';
 import { recordResult } from './result.ts';
 
 /** Commits checked work with its status, and moves the run's branch to it. Safe to repeat at any point. */
-export async function land(
-  job: Job,
-  { order, tree, taskIds, proof, approved }: LandRequest,
-): Promise<Landing> {
+export async function land(job: Job, request: LandRequest): Promise<Landing> {
   const { run, slot } = job;
+  const { head, taskIds, proof, approved, tree: checked } = request;
+  const order = { ...request.order, base: head };
   const { plans, journal } = run;
   const plan = await run.planAt(order.base);
   const tasks = taskIds.flatMap((id) => plan.graph.byId.get(id) ?? []);
+  if (tasks.length < taskIds.length)
+    return { kind: 'refused', ...refusal('it has been taken out of the plan') };
   const marks = completionMarks(plan.graph, taskIds);
   const documents = await withCompletion(job, plan, tasks, marks);
   const subject = slot.claim.report.commitSubject || subjectOf(tasks);
 
   if (!slot.claim.commit) {
-    if (approved) recordVerdicts(run.layout.attempt(order.key), [{ by: 'person', tree, passed: true }]);
-    const learning = await learningOf(job, order, tree);
+    const tree = await caughtUp(job, request);
+    if (approved)
+      recordVerdicts(run.layout.attempt(order.key), [{ by: 'person', tree: checked, passed: true }]);
+    const learning = await learningOf(job, order);
     // Where git ignores .ralph/, it is kept in the checkout like the log.
     const learned = new Map(learning && run.spec.files.progress.tracked ? [learning] : []);
     if (learning && learned.size === 0) replaceFile(join(run.checkout.root, learning[0]), learning[1]);
     const trailers = [
       ...tasks.map(({ id }) => `${TASK_TRAILER}: ${id}`),
       ...(proof === 'tested' ? [] : [`Ralph-Proof: ${PROOFS[proof]}`]),
-      `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${await sealEvidence(job, order, { tree, proof, taskIds, alongside: [...learned.keys()] })}`,
+      `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${await sealEvidence(job, order, { tree, checked, proof, taskIds, alongside: [...learned.keys()] })}`,
     ];
     const result = await commitWork(
       job,
@@ -55,6 +61,7 @@ export async function land(
     );
     if (result.kind === 'refused') return result;
     if (result.kind === 'rewritten') {
+      slot.note({ base: head, captured: result.tree });
       await slot.restore(result.tree);
       return { kind: 'rewritten', inspection: await inspect(job, order, result.tree) };
     }
@@ -99,6 +106,18 @@ export async function land(
   return { kind: 'landed', commit };
 }
 
+/** The checked code, with the statuses of the tasks that have landed since it was put together. */
+async function caughtUp({ run, slot }: Desk, { order, tree, head }: LandRequest): Promise<string> {
+  const changes = await bookkeepingBetween(run, order.base, head);
+  if (!changes) throw new Error(`The work was checked on ${order.base}, which has other code than ${head}.`);
+  if (head !== (slot.claim.onto ?? slot.claim.base)) {
+    slot.note({ onto: head });
+    slot.pristine = null;
+  }
+  if (changes.length === 0) return tree;
+  return treeWith(run.git, tree, new Map(changes.map(({ path, after }) => [path, after])));
+}
+
 /** An id that ralph made from a task's words would only repeat them. */
 function subjectOf(tasks: readonly Task[]): string {
   return oneLine(
@@ -131,7 +150,9 @@ async function withCompletion(
 }
 
 /** Returns whether the commit is now on the run's branch. */
-async function advance({ git, spec }: RunContext, base: string, commit: string): Promise<boolean> {
+async function advance(run: RunContext, base: string, commit: string): Promise<boolean> {
+  const { git, spec } = run;
+  await undoAllBranchMoves(run);
   const branch = (await readBranches(git, [spec.branch])).get(spec.branch);
   if (branch && branch.commit !== base) return isAncestor(git, commit, branch.commit);
   // Moving the ref alone would leave that working tree looking as if it had reverted the task.

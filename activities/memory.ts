@@ -51,7 +51,6 @@ export async function learningsFor(
 export async function learningOf(
   { run, slot }: Desk,
   order: AttemptOrder,
-  tree: string,
 ): Promise<[path: string, text: string] | undefined> {
   const outputs = order.earlier.map((key) =>
     readIfPresent(feedbackFile(run.layout.attempt(key), order.task.id))?.toString(),
@@ -60,7 +59,7 @@ export async function learningOf(
   const { learning: said, report } = slot.claim;
   // Work that lands with no further agent has not been repaired.
   if (!run.spec.memory.learnings || !output || slot.claim.captured === null) return undefined;
-  const changed = (await changesBetween(run.git, slot.claim.start ?? order.base, tree)).map(
+  const changed = (await changesBetween(run.git, slot.claim.start ?? order.origin, slot.claim.captured)).map(
     ({ path }) => path,
   );
   if (changed.length === 0) return undefined;

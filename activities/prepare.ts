@@ -8,10 +8,13 @@ import type { AttemptRequest } from './contract.ts';
 import { inspect } from './gates/index.ts';
 import { takeSlot } from './work.ts';
 
-export async function prepareWorktree(job: Job, { order }: AttemptRequest): Promise<Inspection> {
+export async function prepareWorktree(
+  job: Job,
+  { order }: AttemptRequest,
+): Promise<Inspection & { conflicted: boolean }> {
   const tree = await prepare(job, order);
   await job.slot.restore(tree);
-  return inspect(job, order, tree);
+  return { ...(await inspect(job, order, tree)), conflicted: job.slot.claim.conflicts.length > 0 };
 }
 
 /** Returns the tree that the attempt starts from. */
@@ -19,7 +22,11 @@ export async function prepare(job: Job, order: AttemptOrder): Promise<string> {
   const { slot } = job;
   const place = placeOf(job.run, order.key);
   const claim = slot.state.claim;
-  if (claim?.owner === place.owner && claim.start) return claim.start;
+  if (claim?.owner === place.owner && claim.start) {
+    // The earlier work was tried in the merge queue first.
+    if (claim.onto) await slot.moveTo(claim.base, claim.start).then(() => slot.note({ onto: null }));
+    return claim.start;
+  }
 
   await takeSlot(
     job,
@@ -40,7 +47,7 @@ export async function startFromEarlierWork(desk: Desk, order: AgentOrder): Promi
   return start;
 }
 
-/** Brings in the files of the latest attempt that left any, and returns the tree that they make. */
+/** Brings in the files of the latest attempt that left any, and returns the tree that they make. Conflicts are left for the agent. */
 async function applyEarlierWork(
   { slot, run: { git, journal } }: Desk,
   order: AgentOrder,
@@ -51,11 +58,16 @@ async function applyEarlierWork(
     // It landed with other tasks of that attempt.
     if (await isAncestor(git, work, order.base)) break;
     slot.pristine = null;
-    if ((await slot.worktree.git.attempt(['cherry-pick', '--no-commit', work])).ok) {
-      return slot.worktree.git.run(['write-tree']);
+    const { git: own } = slot.worktree;
+    const { ok } = await own.attempt(['-c', 'rerere.enabled=false', 'cherry-pick', '--no-commit', work]);
+    const conflicts = ok ? [] : await own.list(['diff', '--name-only', '-z', '--diff-filter=U']);
+    if (ok || conflicts.length > 0) {
+      if (!ok) await own.run(['add', '--all']);
+      slot.note({ conflicts });
+      return own.run(['write-tree']);
     }
     await slot.restore(order.base);
-    const message = `The earlier work on ${key.taskId} conflicts with what has landed since, so this attempt starts afresh. That work stays under ${workRef(key)}.`;
+    const message = `The earlier work on ${key.taskId} cannot be put on what has landed since, so this attempt starts afresh. That work stays under ${workRef(key)}.`;
     journal.tell(`${slot.claim.owner}/conflict`, { event: 'notice', message });
     break;
   }

@@ -1,10 +1,11 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type AttemptOrder, type AttemptOutcome, workRef } from '../domain/attempt.ts';
 import type { Usage } from '../domain/usage.ts';
 import { replaceFile } from '../workspace/files.ts';
-import { dismissReaders } from './agents/consult.ts';
+import { dismissReader } from './agents/consult.ts';
 import { usageIn } from './agents/transcripts.ts';
-import { placeOf } from './commands.ts';
+import { feedbackFile, placeOf } from './commands.ts';
 import type { Job, RunContext } from './context.ts';
 import type { AttemptRequest } from './contract.ts';
 import { sealEvidence } from './evidence.ts';
@@ -25,10 +26,16 @@ export async function keepWork(
   { order, outcome }: AttemptRequest & { outcome: AttemptOutcome },
 ): Promise<{ usage: Usage }> {
   const { run, slot } = job;
-  await Promise.all([shelveWork(job), dismissReaders(run)]);
+  await Promise.all([shelveWork(job), dismissReader(run, order.slot)]);
   const { claim } = slot.state;
   const tree = claim?.owner === placeOf(run, order.key).owner ? (claim.captured ?? claim.start) : null;
-  const evidence = await sealEvidence(job, order, { tree, proof: null });
+  if (outcome.kind === 'clashed' && outcome.files.length > 0)
+    rmSync(feedbackFile(run.layout.attempt(order.key), order.task.id), { force: true });
+  const evidence = await sealEvidence(
+    job,
+    { ...order, base: (tree && claim?.base) || order.base },
+    { tree, proof: null },
+  );
   recordResult(run, order, { outcome, ref: tree && workRef(order.key), evidence });
   return { usage: usageIn(run.layout.attempt(order.key)) };
 }

@@ -5,13 +5,18 @@ import type { Checkout } from '../workspace/checkout.ts';
 import { JsonFile } from '../workspace/files.ts';
 import type { Git } from '../workspace/git/git.ts';
 import { Worktree } from '../workspace/git/worktree.ts';
-import { discardSteps, Step } from './process/step.ts';
+import { choosePort } from '../workspace/ports.ts';
+import { discardSteps, liveSteps, Step } from './process/step.ts';
 
 const text = z.string();
 const claimSchema = z.object({
   /** Names the attempt or check that has the slot. */
   owner: text,
   base: text,
+  /** The commit that the merge queue has put the work on, if not the base. */
+  onto: text.nullable(),
+  /** The files in which the work that it starts from conflicts with the base. */
+  conflicts: z.array(text),
   /** Where the owner's work goes if it does not land; null when there is nothing to lose. */
   ref: text.nullable(),
   /** The tree that the owner started from; null until the worktree is ready. */
@@ -35,6 +40,8 @@ const claimSchema = z.object({
 const stateSchema = z.object({
   version: z.literal(1),
   claim: claimSchema.nullable(),
+  /** It was free when the slot was last taken. */
+  port: z.number().optional(),
   /** The digest of each set-up command's inputs when it last succeeded. */
   setups: z.record(text, text),
   /** Files that were copied in or that set-up made, which must never land. */
@@ -81,7 +88,12 @@ export class Slot {
   /** The tree that the files are known to be exactly; null once any process may have touched them. */
   pristine: string | null = null;
 
-  constructor(checkout: Checkout, repository: Git, name: string, project: string) {
+  constructor(
+    checkout: Checkout,
+    repository: Git,
+    readonly name: string,
+    project: string,
+  ) {
     const folder = checkout.privatePath('slots', name);
     this.folder = folder;
     // Some tools name things after the project's folder, so the worktree has the same name.
@@ -123,12 +135,42 @@ export class Slot {
     await discardSteps(join(this.folder, STEPS));
   }
 
+  isChecking(): boolean {
+    return liveSteps(join(this.folder, STEPS)).some(({ name }) =>
+      /^(?:project-check|task-check|trial)/.test(name),
+    );
+  }
+
+  /** What tells the processes of one slot from those of the others. */
+  get env(): Record<string, string> {
+    const { port } = this.current;
+    return port === undefined ? {} : { RALPH_SLOT: this.name, RALPH_PORT: String(port) };
+  }
+
+  async reservePort(others: readonly Slot[]): Promise<void> {
+    const taken = (): number[] => others.flatMap((other) => (other === this ? [] : (other.state.port ?? [])));
+    let port = await choosePort(this.current.port, taken());
+    // Another slot may have chosen the same meanwhile.
+    while (taken().includes(port)) port = await choosePort(undefined, taken());
+    this.save({ port });
+  }
+
+  /** Puts other files in, on another commit. The results of checks that have ended are kept, each under its tree. */
+  async moveTo(onto: string, tree: string): Promise<void> {
+    await discardSteps(join(this.folder, STEPS), { keepResults: (name) => !name.startsWith('setup') });
+    this.note({ onto });
+    this.pristine = null;
+    await this.restore(tree);
+  }
+
   /** Hands the slot to a new owner, at `base`. The last owner's work must have been saved. */
   async take(claim: Pick<Claim, 'owner' | 'base' | 'ref'>): Promise<void> {
     await this.stopProcesses();
     this.save({
       claim: {
         ...claim,
+        onto: null,
+        conflicts: [],
         start: null,
         ignoredBefore: null,
         captured: null,
@@ -143,7 +185,7 @@ export class Slot {
 
   /** Makes the files exactly `tree`, on the claim's base, creating the worktree if it is not there. */
   async restore(tree: string): Promise<void> {
-    const { base } = this.claim;
+    const base = this.claim.onto ?? this.claim.base;
     if (!this.worktree.exists) {
       this.save({ setups: {}, keptOut: [], copied: [], installed: [], failedChecks: [] });
       await this.worktree.create(base);

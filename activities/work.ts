@@ -4,6 +4,7 @@ import { messageOf } from '../domain/errors.ts';
 import { listed, oneLine } from '../domain/text.ts';
 import type { Change } from '../workspace/git/changes.ts';
 import { updateOwnRef } from '../workspace/git/locks.ts';
+import { looseCommit } from '../workspace/git/merge.ts';
 import { undoAgentsBranchMoves } from './branch-guard.ts';
 import type { Desk } from './context.ts';
 import { refreshTools } from './installed.ts';
@@ -61,16 +62,7 @@ export async function shelveWork(desk: Desk): Promise<void> {
     if (!captured) await captureWork(desk);
     const tree = slot.claim.captured ?? start;
     const message = `Unlanded work: ${ref.split('/').at(-1)}`;
-    const commit = await run.git.run([
-      'commit-tree',
-      '--no-gpg-sign',
-      '-p',
-      base,
-      '-m',
-      message,
-      `${tree}^{tree}`,
-    ]);
-    await updateOwnRef(run.git, ref, commit);
+    await updateOwnRef(run.git, ref, await looseCommit(run.git, tree, base, message));
   }
   slot.note({ ref: null });
 }
@@ -84,5 +76,6 @@ export async function takeSlot(
   await shelveWork(desk);
   if (fresh) await desk.slot.worktree.remove();
   await desk.slot.take(claim);
+  await desk.slot.reservePort(desk.run.builders());
   await refreshTools(desk);
 }

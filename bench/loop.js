@@ -11,23 +11,46 @@ const FILES = {
 const RUN = ['run', '--all', '--json', '--agent-command', './agent.sh', '--verify', './check.sh'];
 const ids = (count) => Array.from({ length: count }, (_, index) => `T${index + 1}`);
 
-export async function perTask(sandbox) {
+/** `freshProject` gives a repository with these files added. */
+function perTaskTimes(freshProject, rounds, tasks) {
   const ralph = async () => {
-    const result = succeeded(await sandbox.project({ ...FILES, ...plan(...ids(TASKS)) }).ralph(RUN));
+    const result = succeeded(await freshProject({ ...FILES, ...plan(...ids(tasks)) }).ralph(RUN));
     // From the start of the first task to the end of the run; the cold start has a row of its own.
-    const events = result.events();
-    return (
-      (Date.parse(events.at(-1).timestamp) - Date.parse(result.events('iteration')[0].timestamp)) / TASKS
-    );
+    const [first, last] = [result.events('iteration')[0], result.events().at(-1)];
+    return (Date.parse(last.timestamp) - Date.parse(first.timestamp)) / tasks;
   };
   const bare = async () => {
-    const loop = `for id in ${ids(TASKS).join(' ')}; do echo "Do $id" | RALPH_TASK_ID=$id ./agent.sh && ./check.sh && git add -A && git commit -qm $id || exit; done`;
-    const project = sandbox.project(FILES);
+    const loop = `for id in ${ids(tasks).join(' ')}; do echo "Do $id" | RALPH_TASK_ID=$id ./agent.sh && ./check.sh && git add -A && git commit -qm $id || exit; done`;
+    const project = freshProject(FILES);
     return (
-      (await timed(async () => succeeded(await project.ralph([loop], { command: ['sh', '-c'] })))) / TASKS
+      (await timed(async () => succeeded(await project.ralph([loop], { command: ['sh', '-c'] })))) / tasks
     );
   };
-  return [ratioRow('Time per task', await compare(5, [ralph, bare]), 'a bare shell loop', 20)];
+  return compare(rounds, [ralph, bare]);
+}
+
+export async function perTask(sandbox) {
+  const times = await perTaskTimes((files) => sandbox.project(files), 5, TASKS);
+  return [ratioRow('Time per task', times, 'a bare shell loop', 12)];
+}
+
+export async function largeRepository(sandbox) {
+  const paths = Array.from(
+    { length: 50_000 },
+    (_, index) => `src/p${index % 50}/m${index % 1000}/f${index}.txt`,
+  );
+  const project = sandbox.project(Object.fromEntries(paths.map((path) => [path, `${path}\n`])));
+  project.git('gc', '--quiet');
+  const start = project.git('rev-parse', 'HEAD');
+  const freshProject = (files) => {
+    project.git('reset', '--quiet', '--hard', start);
+    project.write(files);
+    project.commit(`Set up ${Date.now()}`);
+    return project;
+  };
+  return [
+    ratioRow('The same with 50,000 files', await perTaskTimes(freshProject, 3, 20), 'the bare loop there', 4),
+  ];
 }
 
 export async function coldStart() {

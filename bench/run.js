@@ -1,16 +1,27 @@
 // Usage: npm run bench [-- NAME...]
+
 import { cpus } from 'node:os';
+import { join } from 'node:path';
+import { install, runIsolated } from '../test/support/isolation.js';
 import { Sandbox } from '../test/support/sandbox.js';
 import * as loop from './loop.js';
 import * as night from './night.js';
+import * as parallel from './parallel.js';
+import * as peers from './peers/index.js';
 import * as pipeline from './pipeline.js';
 import * as plans from './plans.js';
 
-const cases = { ...loop, ...plans, ...night, ...pipeline };
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(cases);
+const cases = { ...loop, ...plans, ...night, ...pipeline, ...parallel, ...peers };
+const named = process.argv.slice(2).filter((word) => word !== '--isolated');
+const chosen = named.length > 0 ? named : Object.keys(cases);
 const unknown = chosen.find((name) => !(name in cases));
 if (unknown)
   throw new Error(`There is no benchmark ${unknown}. There are: ${Object.keys(cases).join(', ')}.`);
+
+if (chosen.some((name) => name in peers) && !process.argv.includes('--isolated')) {
+  install(join(import.meta.dirname, 'peers'));
+  runIsolated([...process.argv, '--isolated']);
+}
 
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} cores of ${cpus()[0].model}\n`);
 console.log('| Case | Measured | Target | |\n|---|---|---|---|');
@@ -19,7 +30,7 @@ for (const name of chosen) {
   try {
     for (const row of await cases[name](sandbox)) {
       console.log(
-        `| ${row.name} | ${row.measured} | at most ${row.target} | ${row.met ? 'met' : 'missed'} |`,
+        `| ${row.name} | ${row.measured} | ${row.target ? `at most ${row.target} | ${row.met ? 'met' : 'missed'}` : '|'} |`,
       );
     }
   } finally {

@@ -38,13 +38,14 @@ export async function clean(
   return withLock(startLock(checkout), async () => {
     requireIdle();
     const run = new RunContext(checkout, spec);
-    const { layout, builder: slot } = run;
+    const { layout } = run;
+    const slots = run.builders();
     const runs = oldRuns(layout, reset ? null : 1, (!reset && checkout.snapshot.read()?.state.records) || []);
     const files = reset ? [layout.status, layout.summary, deadLetterFile(layout)].filter(existsSync) : [];
-    const removed = [...runs, ...files, ...[slot.worktree.dir].filter(existsSync)];
+    const removed = [...runs, ...files, ...slots.map(({ worktree }) => worktree.dir).filter(existsSync)];
     if (!dryRun) {
-      await shelveWork({ run, slot });
-      for (const { worktree } of [slot, ...run.readers()]) await worktree.remove();
+      for (const slot of slots) await shelveWork({ run, slot });
+      for (const { worktree } of [...slots, ...run.readers()]) await worktree.remove();
       for (const folder of runs) removeRun(folder, { keepManifests: !reset });
       for (const file of files) rmSync(file);
     }

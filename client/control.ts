@@ -5,7 +5,7 @@ import type { RunState } from '../domain/run-state.ts';
 import { withLock } from '../worker/lock.ts';
 import { isServed, startLock } from '../worker/records.ts';
 import type { Checkout } from '../workspace/checkout.ts';
-import type { BudgetOptions } from './budget.ts';
+import type { LimitOptions } from './limits.ts';
 import { mayBeOpen, type OpenLoop, type Say, withOpenLoop } from './runtime.ts';
 
 const MIRROR_PATIENCE_MS = 30_000;
@@ -58,10 +58,12 @@ export function pause(checkout: Checkout, say: Say): Promise<boolean> {
   );
 }
 
-/** Has a run that waits on its set-aside tasks look at the plan again. Any other is left as it is. */
+/** Has a run look at the plan again, if it waits on its set-aside tasks or has room for several agents. */
 export async function wake(checkout: Checkout): Promise<void> {
   const before = checkout.snapshot.read();
-  if (before?.state.ending?.reason !== 'set_aside' || !isServed(checkout)) return;
+  if (!before || !isServed(checkout)) return;
+  const { ending, limits } = before.state;
+  if (ending ? ending.reason !== 'set_aside' : limits.parallel === 1) return;
   await locked(checkout, () =>
     steer(
       checkout,
@@ -80,16 +82,19 @@ export function stop(checkout: Checkout, say: Say, now: boolean): Promise<boolea
       await serve();
       await shown(
         checkout,
-        (state) => !mayBeOpen(checkout) || (!now && state.stopping && state.active !== null),
+        (state) => !mayBeOpen(checkout) || (!now && state.stopping && state.active.length > 0),
       );
     }),
   );
 }
 
 /** Carries the run on with this shell's environment, and with any new caps. */
-export async function resume(checkout: Checkout, say: Say, caps: BudgetOptions = {}): Promise<void> {
-  const { changeBudget } = await import('./budget.ts');
-  await request(checkout, say, [{ kind: 'limit', ...changeBudget(checkout, caps) }, { kind: 'resume' }]);
+export async function resume(checkout: Checkout, say: Say, caps: LimitOptions = {}): Promise<void> {
+  const { changeLimits } = await import('./limits.ts');
+  await request(checkout, say, [
+    { kind: 'limit', ...(await changeLimits(checkout, caps)) },
+    { kind: 'resume' },
+  ]);
 }
 
 /**

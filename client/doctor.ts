@@ -11,7 +11,7 @@ import { loadSettings } from '../workspace/settings.ts';
 import { engineStatus } from './engine.ts';
 import { preflight } from './preflight/index.ts';
 import { locateProvider } from './preflight/provider.ts';
-import { requireIdentity } from './preflight/repository.ts';
+import { requireGit, requireIdentity } from './preflight/repository.ts';
 import { withClient } from './runtime.ts';
 
 const OLDEST_GIT = [2, 31] as const;
@@ -69,11 +69,7 @@ export function examine(cwd: string): Promise<Finding[]> {
 }
 
 async function examineGit(git: Git): Promise<string> {
-  const version = await git.run(['--version']);
-  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
-  if ((major - OLDEST_GIT[0] || minor - OLDEST_GIT[1]) < 0) {
-    throw new UserError(`${version} is too old.`, `Install git ${OLDEST_GIT.join('.')} or later.`);
-  }
+  const version = await requireGit(git, OLDEST_GIT);
   return `${version}, committing as ${await requireIdentity(git)}`;
 }
 

@@ -11,6 +11,7 @@ import type { Snapshot } from '../domain/snapshot.ts';
 import { summarise } from '../domain/status.ts';
 import { escapeMarkdown, oneLine } from '../domain/text.ts';
 import type { LoopInput } from '../workflows/messages.ts';
+import { lastRunOn, shelvePipeline } from '../workspace/earlier-runs.ts';
 import { Git } from '../workspace/git/git.ts';
 import { tellGitOfOurFiles } from '../workspace/mirror/git-rules.ts';
 import { Journal } from '../workspace/mirror/journal.ts';
@@ -125,6 +126,7 @@ async function record(
     workflowId: spec.workflowId,
   });
   for (const message of warnings) journal.tell(message, { event: 'warning', type: 'preflight', message });
+  shelvePipeline(checkout);
   checkout.spec.write(spec);
   publishSnapshot(checkout, spec, {
     revision: 0,
@@ -136,9 +138,11 @@ async function record(
 }
 
 /** Attempts and dead letters carry over from the last run, if that was of the same plan in the same project. */
-function lastRunOfPlan({ checkout, spec }: Preflight): Snapshot | null {
-  const last = checkout.spec.read();
-  const same =
-    !checkout.aside && last?.files.plan.path === spec.files.plan.path && last.branch === spec.branch;
-  return same && existsSync(new MirrorLayout(checkout, last).run) ? checkout.snapshot.read() : null;
+function lastRunOfPlan({ checkout, spec, newBranch }: Preflight): Snapshot | null {
+  // Deleting a pipeline's branch is how one starts over.
+  if (checkout.aside || (spec.options.job && newBranch)) return null;
+  const last = lastRunOn(checkout, spec.branch);
+  if (last?.spec.files.plan.path !== spec.files.plan.path) return null;
+  const layout = new MirrorLayout(checkout, last.spec);
+  return existsSync(last.spec.options.job ? layout.pipelines : layout.run) ? last.snapshot : null;
 }

@@ -64,7 +64,7 @@ export async function approve(checkout: Checkout, say: Say, name: string | undef
     name === undefined || name === checkout.snapshot.read()?.state.pipeline?.id
       ? undefined
       : await findTask(checkout, name);
-  const { records = [], active, ending, pipeline } = lastRun(checkout)?.snapshot.state ?? {};
+  const { records = [], active = [], ending, pipeline } = lastRun(checkout)?.snapshot.state ?? {};
   if (!named && ending?.reason === 'approval') {
     await request(checkout, say, [{ kind: 'proceed' }]);
     return `the ${pipeline?.phase === 'approve-push' ? 'push' : 'plan'}`;
@@ -85,7 +85,7 @@ export async function approve(checkout: Checkout, say: Say, name: string | undef
       `Name one, as in \`ralph approve ${shellQuote(taskId)}\`.`,
     );
   }
-  if (!ending && active?.key.taskId === taskId)
+  if (!ending && active.some(({ key }) => key.taskId === taskId))
     throw new UserError(
       `An agent is at work on ${taskId}.`,
       'Wait for it, or end it with `ralph stop --now`, and approve then.',

@@ -6,8 +6,8 @@ import { startLock } from '../worker/records.ts';
 import { Checkout } from '../workspace/checkout.ts';
 import { Home } from '../workspace/home.ts';
 import { namedPlan } from '../workspace/plan/locate.ts';
-import { changeBudget } from './budget.ts';
 import { launch } from './launch.ts';
+import { changeLimits } from './limits.ts';
 import { type Preflight, preflight } from './preflight/index.ts';
 import { mayBeOpen, type OpenLoop, type Say, withOpenLoop } from './runtime.ts';
 
@@ -80,15 +80,16 @@ async function join(
   running: RunOptions,
   asked: RunOptions,
 ): Promise<{ joined: true; ignored: string[] }> {
-  const { cwd, plan, job, iterations, maxCost, maxTokens, maxTime, ...rest } = asked;
+  const { cwd, plan, job, iterations, maxCost, maxTokens, maxTime, parallel, ...rest } = asked;
   if (plan !== undefined && plan !== running.plan) {
     throw new UserError(
       `A run of ${running.plan} is open in this checkout.`,
       'Watch it with `ralph attach`, or end it with `ralph stop`.',
     );
   }
+  const limits = await changeLimits(checkout, asked);
   // The run may end at any moment, in which case there is nothing left to limit.
-  await send({ kind: 'limit', iterations, ...changeBudget(checkout, asked) }).catch(() => {});
+  await send({ kind: 'limit', iterations, ...limits }).catch(() => {});
   const differing = Object.entries(rest).filter(
     ([key, value]) => !isDeepStrictEqual(value, running[key as keyof RunOptions]),
   );

@@ -1,6 +1,7 @@
 import { INTERRUPTED } from '../domain/ending.ts';
 import { UserError } from '../domain/errors.ts';
 import type { RunSpec } from '../domain/run-spec.ts';
+import { withNobodyAtWork } from '../domain/run-state.ts';
 import type { Snapshot, TaskSummary } from '../domain/snapshot.ts';
 import { idleStatus, runStatus, type Status, summarise } from '../domain/status.ts';
 import { isSettled } from '../domain/task.ts';
@@ -22,7 +23,7 @@ export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot
     ...INTERRUPTED,
     next: `${INTERRUPTED.next} If you did not end them, see ${workerLog(checkout)}.`,
   };
-  return { spec, snapshot: { ...snapshot, state: { ...snapshot.state, active: null, ending } } };
+  return { spec, snapshot: { ...snapshot, state: { ...withNobodyAtWork(snapshot.state), ending } } };
 }
 
 /** Needs no engine. Between runs the plan may have been edited or reverted, so it is read afresh. */

@@ -13,6 +13,7 @@ import { addDraft, addTo, split, UnfitEdit } from '../workspace/plan/edit.ts';
 import type { Documents, NewTask } from '../workspace/plan/format.ts';
 import { pickTask } from '../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../workspace/plan/read.ts';
+import { type BranchPlan, openBranchPlan } from './pipeline/branch-plan.ts';
 import { openProject, type Project } from './project.ts';
 import { readStatus } from './status.ts';
 import { committedCheck } from './validate.ts';
@@ -27,7 +28,7 @@ export interface PlanChoice {
 export type TaskDetail = Omit<Task, 'status'> &
   TaskView & { waitsFor: string[]; waitsForStage: number | null };
 
-interface Opened {
+interface Opened extends Partial<Pick<BranchPlan, 'atWork' | 'commit'>> {
   project: Project;
   /** Set if the checkout's last run is of this plan. */
   checkout: Checkout | undefined;
@@ -44,6 +45,12 @@ export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened
     throw error;
   });
   return { project, checkout: project.paths.plan === last ? checkout : undefined };
+}
+
+/** A pipeline's plan may be on its branch alone. */
+async function openWorkingPlan(choice: PlanChoice): Promise<Opened> {
+  const root = choice.plan === undefined ? repositoryRoot(choice.cwd) : undefined;
+  return (root && (await openBranchPlan(new Checkout(new Home(), root)))) || openCurrentPlan(choice);
 }
 
 async function detailsOf({ project, checkout }: Opened): Promise<TaskDetail[]> {
@@ -75,11 +82,11 @@ async function detailsOf({ project, checkout }: Opened): Promise<TaskDetail[]> {
 }
 
 export async function listTasks(choice: PlanChoice): Promise<TaskDetail[]> {
-  return detailsOf(await openCurrentPlan(choice));
+  return detailsOf(await openWorkingPlan(choice));
 }
 
 export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task> {
-  const opened = await openCurrentPlan(choice);
+  const opened = await openWorkingPlan(choice);
   const { plan, name } = opened.project;
   // A list that is merely empty can be added to.
   if (plan.tasks.length > 0 || plan.add(asked) === plan.documents) requireValid(plan, name);
@@ -105,7 +112,7 @@ const explained =
 
 /** Returns the new parts. */
 export async function splitTask(choice: PlanChoice, name: string, parts: readonly Part[]): Promise<Task[]> {
-  const opened = await openCurrentPlan(choice);
+  const opened = await openWorkingPlan(choice);
   const { project } = opened;
   const { id, status } = pickTask(await detailsOf(opened), name);
   if (status === 'done' || status === 'skipped' || status === 'running')
@@ -133,7 +140,7 @@ export async function releaseTask(
   choice: PlanChoice,
   name: string,
 ): Promise<{ id: string; from: 'agent' | 'mark' | null }> {
-  const opened = await openCurrentPlan(choice);
+  const opened = await openWorkingPlan(choice);
   const { id, status, started } = pickTask(await detailsOf(opened), name);
   if (status === 'running' && opened.checkout) {
     await (await import('./control.ts')).request(opened.checkout, () => {}, [
@@ -147,7 +154,7 @@ export async function releaseTask(
 }
 
 export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDetail> {
-  const opened = await openCurrentPlan(choice);
+  const opened = await openWorkingPlan(choice);
   const task = pickTask(await detailsOf(opened), name);
   if (task.status === 'done')
     throw new UserError(`${task.id} is done already.`, 'To undo it, `git revert` its commit.');
@@ -158,7 +165,10 @@ export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDe
   const marks = open.map(({ id }) => ({ taskId: id, status: 'skipped' as const }));
   const after = await rereader(opened.project)(plan.mark(marks));
   requireRecorded(plan, after, marks, opened.project.name);
-  await save(opened, after.documents);
+  if (opened.atWork && opened.checkout) {
+    const skips = marks.map(({ taskId }) => ({ kind: 'skip' as const, taskId }));
+    await (await import('./control.ts')).request(opened.checkout, () => {}, skips);
+  } else await save(opened, after.documents);
   return task;
 }
 
@@ -167,10 +177,16 @@ function rereader({ paths }: Project): (documents: Documents) => Promise<Plan> {
 }
 
 /** The same as saving in an editor: a run at work takes the edit in before its next task, and an idle one is woken. */
-async function save({ project: { plan, paths }, checkout }: Opened, documents: Documents): Promise<void> {
-  if (documents.plan !== plan.documents.plan) writeAtomically(paths.plan, documents.plan);
-  if (documents.progress !== plan.documents.progress && documents.progress)
-    writeAtomically(paths.progress, documents.progress);
+async function save(
+  { project: { plan, paths }, checkout, commit }: Opened,
+  documents: Documents,
+): Promise<void> {
+  if (commit) await commit(documents);
+  else {
+    if (documents.plan !== plan.documents.plan) writeAtomically(paths.plan, documents.plan);
+    if (documents.progress !== plan.documents.progress && documents.progress)
+      writeAtomically(paths.progress, documents.progress);
+  }
   if (checkout) await (await import('./control.ts')).wake(checkout);
 }
 

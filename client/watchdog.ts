@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { RunContext } from '../activities/context.ts';
+import { type Desk, RunContext } from '../activities/context.ts';
 import { isAlive } from '../activities/process/identity.ts';
 import { liveSteps } from '../activities/process/step.ts';
 import { stepsFolders } from '../activities/slot.ts';
@@ -121,13 +121,17 @@ async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Found> {
 }
 
 async function* leftovers(run: RunContext): AsyncGenerator<Found> {
-  const { checkout, builder: slot } = run;
+  const { checkout } = run;
   // The last run's worker may still be running its stop hook.
   if (isServed(checkout) && checkout.snapshot.read()?.announcing) return;
   for (const { name, pid } of stepsFolders(checkout).flatMap(liveSteps)) {
     const problem = `The ${name} process (pid ${pid}) belongs to no open run.`;
     yield { kind: 'orphan', problem, remedy: 'End it.', repair: () => endSteps(checkout) };
   }
+  for (const slot of run.builders()) yield* leftoversIn({ run, slot });
+}
+
+function* leftoversIn({ run, slot }: Desk): Generator<Found> {
   const { claim } = slot.state;
   if (claim?.ref && claim.start) {
     const problem = `The worktree is still claimed by ${claim.owner}.`;

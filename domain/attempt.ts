@@ -47,7 +47,11 @@ export type CheckName = 'project' | 'task';
 /** What an agent of any role is started with. */
 export interface AgentOrder {
   key: AttemptKey;
-  /** The commit that it starts from, and the parent of any commit that lands. */
+  /** Which of the worktrees it has, from 1. */
+  slot: number;
+  /** The commit that it starts from, whose plan says what the task and its checks are. */
+  origin: string;
+  /** The commit that its work is judged on: the origin, until the merge queue puts it on another. */
   base: string;
   /** The most recent attempts at this task, oldest first. */
   earlier: AttemptKey[];
@@ -61,6 +65,8 @@ export interface AttemptOrder extends AgentOrder {
   /** Tasks for the same agent to do as well. Each is done only if its own check passes. */
   companions: TaskRef[];
   projectCheck: ProjectCheckState;
+  /** No other agent is at work, and it has the merge queue's turn from the start. */
+  alone: boolean;
   /**
    * Why the earlier work is judged again before any agent starts: it may pass now (`plain`), or in a new
    * worktree (`setup`); its review was cut short (`review`); or a person has `approved` it.
@@ -80,6 +86,8 @@ export type Recheck = (typeof RECHECKS)[number];
 /** What the loop knows that belongs in an attempt's prompt. */
 export interface Briefing {
   last: Pick<Tried, 'key' | 'reason'> | null;
+  /** Its work has clashed with that of other tasks. */
+  clashed: boolean;
   guidance: string | null;
   question: string | null;
   hint: string | null;
@@ -118,6 +126,8 @@ export type AttemptOutcome =
   | Landed
   /** `approvable`: it passed its checks, and only the want of a reviewer's approval kept it from landing. */
   | ({ kind: 'refused'; reason: string; approvable?: boolean } & Signs)
+  /** It is sound by itself, but not beside what has landed meanwhile. `files` are those that conflict. */
+  | { kind: 'clashed'; reason: string; files: string[] }
   | { kind: 'blocked'; reason: string; question: string | null }
   /** `reviewing`: it was the reviewer that was interrupted, and the work is finished. */
   | (Interruption & { reviewing?: boolean });

@@ -23,7 +23,7 @@ export function elapsedMs({ spentMs, since }: Clock, now: number): number {
 }
 
 export function withClock(state: RunState, now: number): RunState {
-  const runs = state.ending === null && (!state.paused || state.active !== null);
+  const runs = state.ending === null && (!state.paused || state.active.length > 0);
   if (runs === (state.clock.since !== null)) return state;
   return { ...state, clock: { spentMs: elapsedMs(state.clock, now), since: runs ? now : null } };
 }
@@ -38,6 +38,20 @@ export function budgetLeft({ limits, usage, clock }: Spending, now: number): Bud
 
 export function budgetAfter({ costUsd, tokens, timeMs }: Budget, usage: Usage): Budget {
   return { costUsd: less(costUsd, estimatedCost(usage)), tokens: less(tokens, tokensOf(usage)), timeMs };
+}
+
+/** What each of so many more agents may spend, beside those at work. Undefined if these have been promised it all. */
+export function shareOf(state: RunState, agents: number, now: number): Budget | undefined {
+  const left = budgetLeft(state, now);
+  const [costUsd = null, tokens = null] = (['costUsd', 'tokens'] as const).map((key) => {
+    const free = less(
+      left[key],
+      state.active.reduce((sum, { allowance }) => sum + (allowance[key] ?? 0), 0),
+    );
+    return free === null ? null : free / agents;
+  });
+  if (state.active.length > 0 && ((costUsd ?? 1) < 0.001 || (tokens ?? 1) < 1)) return undefined;
+  return { ...left, costUsd, tokens: tokens && Math.max(Math.floor(tokens), 1) };
 }
 
 const KINDS = [

@@ -68,12 +68,12 @@ export function readDraft(
 }
 
 const TIERS = { S: 'simple', M: 'medium', L: 'complex' } as const;
-type Entry = DraftTask & { done?: boolean };
+type Entry = DraftTask & { done?: boolean; parentId?: string };
 
 export function asTasksJson(tasks: readonly Entry[]): string {
   const entries = tasks.map(
-    ({ id, title, done, description, dependsOn, size, acceptance, quality, check, crew }) => ({
-      ...{ id, title, status: done ? 'done' : 'todo', tier: TIERS[size], crew },
+    ({ id, title, done, parentId, description, dependsOn, size, acceptance, quality, check, crew }) => ({
+      ...{ id, title, status: done ? 'done' : 'todo', parentId, tier: TIERS[size], crew },
       ...(dependsOn.length > 0 && { dependsOn }),
       ...(description && { notes: description }),
       acceptance,
@@ -113,7 +113,7 @@ export function asRalphieSpec(prd: string, tasks: readonly Entry[]): string {
 
 /** A finished task, to be written into a plan that is made anew. */
 export function finishedEntry(
-  { id, title, description, dependsOn, points, acceptance, constraints, verify }: Task,
+  { id, title, parentId, description, dependsOn, points, acceptance, constraints, verify }: Task,
   kept: ReadonlySet<string>,
 ): Entry {
   const size = points <= 1 ? 'S' : points >= 4 ? 'L' : 'M';
@@ -124,6 +124,7 @@ export function finishedEntry(
     size,
     acceptance,
     done: true,
+    ...(parentId !== null && kept.has(parentId) && { parentId }),
     quality: constraints,
     check: verify ?? '',
     dependsOn: dependsOn.filter((other) => kept.has(other)),

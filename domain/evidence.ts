@@ -38,8 +38,8 @@ export const evidenceSchema = z.object({
   project: text,
   setup: text.nullable(),
   plan: z.object({ path: text, hash: text, files: z.array(text) }),
-  /** `start` has the work of the attempts in `continues`; `after` is without ralph's edits to the plan. */
-  trees: z.object({ base: text, start: text.nullable(), after: text.nullable() }),
+  /** `start` has the work of the attempts in `continues`; `after` is without ralph's edits to the plan; `checked` has the same code. */
+  trees: z.object({ base: text, start: text.nullable(), after: text.nullable(), checked: text.nullable() }),
   continues: z.array(text),
   /** Of the paths and blobs that changed, which stays the same when the commit is rebased. */
   changesHash: text.nullable(),

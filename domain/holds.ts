@@ -51,8 +51,15 @@ export function waitingFor(state: Providers): (Hold & { until: number }) | undef
   return [...builders, ...timed([state.reviewer])].sort((a, b) => b.until - a.until)[0];
 }
 
-export function served(state: RunState, provider: ProviderName): RunState {
-  return { ...state, holds: state.holds.filter((hold) => hold.provider !== provider) };
+const without = (state: RunState, provider: ProviderName): RunState => ({
+  ...state,
+  holds: state.holds.filter((hold) => hold.provider !== provider),
+});
+
+/** An agent that began at `since` has been served. That says nothing of a hold that another agent has met meanwhile. */
+export function served(state: RunState, provider: ProviderName, since: number): RunState {
+  const until = holdOn(state, provider)?.until ?? null;
+  return until !== null && until <= since ? without(state, provider) : state;
 }
 
 export function turnedAway(
@@ -64,11 +71,11 @@ export function turnedAway(
   const { reason } = outcome;
   const held = (hold: Pick<Hold, 'until' | 'since' | 'times'>): RunState => ({
     ...state,
-    holds: [...served(state, provider).holds, { provider, reason, ...hold }],
+    holds: [...without(state, provider).holds, { provider, reason, ...hold }],
   });
   const halted = (message: string, next: string): RunState => ({
-    ...served(state, provider),
-    ending: { reason: 'provider', message, next },
+    ...without(state, provider),
+    [state.active.length > 0 ? 'halt' : 'ending']: { reason: 'provider', message, next },
   });
   if (outcome.kind === 'unusable') {
     // A fallback that does not work is no reason to stop waiting for the provider that does.
@@ -82,6 +89,8 @@ export function turnedAway(
     return held({ until, since: until, times: 0 });
   }
   const before = holdOn(state, provider);
+  // Agents that are turned away together count once.
+  if (before && (before.until === null || before.until > now)) return state;
   const since = Math.min(before?.since ?? now, now);
   const times = (before?.times ?? 0) + 1;
   const next = held({

@@ -7,9 +7,10 @@ import { type TaskRecord, TRIGGERS } from './record.ts';
 import type { Finding } from './remediation.ts';
 import { type Active, lastAllowedAttempt, type RunState, recordOf } from './run-state.ts';
 
-export function begunEvents(state: RunState): RunEvent[] {
-  if (!state.active) return [];
-  const { role, key, title, companions, provider } = state.active;
+export function begunEvents(
+  state: RunState,
+  { role, key, title, companions, provider, slot }: Active,
+): RunEvent[] {
   const { sequence: n, taskId, number: attempt } = key;
   if (role === 'diagnose') {
     const why = TRIGGERS[recordOf(state, taskId)?.recovery.due ?? 'asked'];
@@ -27,6 +28,7 @@ export function begunEvents(state: RunState): RunEvent[] {
       attempt,
       lastAttempt,
       with: companions,
+      slot,
       fallback,
     },
   ];
@@ -115,7 +117,7 @@ export function setAsideEvents(record: TaskRecord | undefined): RunEvent[] {
 
 export function holdEvents({ provider }: Pick<Active, 'provider'>, after: RunState, now: number): RunEvent[] {
   const hold = holdOn(after, provider);
-  if (!hold || after.stopping || after.ending) return [];
+  if (!hold || after.stopping || after.ending || after.halt) return [];
   const iso = (time: number): string => new Date(time).toISOString();
   const { reason, until } = hold;
   const dropped: RunEvent[] =

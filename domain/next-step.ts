@@ -1,60 +1,88 @@
 import type { ProviderName } from './agent.ts';
 import { alarm } from './alarm.ts';
-import type { TaskRef } from './attempt.ts';
-import { budgetEnding, budgetLeft } from './budget.ts';
+import { type Budget, budgetEnding, budgetLeft, shareOf } from './budget.ts';
 import { nextForPerson } from './dead-letter.ts';
 import { type Ending, STOPPED } from './ending.ts';
 import { freeProvider, waitingFor } from './holds.ts';
 import { isMarkedBlocked, type TaskRecord } from './record.ts';
-import type { RunState } from './run-state.ts';
-import type { Survey } from './survey.ts';
+import { activeOn, freeSlot, type RunState } from './run-state.ts';
+import type { Assignment, Survey } from './survey.ts';
 import { listed, plural } from './text.ts';
+
+/** What an agent is given to start with. */
+export interface Start {
+  provider: ProviderName;
+  slot: number;
+  allowance: Budget;
+}
 
 export type Step =
   | { kind: 'check-project'; closing: boolean }
-  | { kind: 'attempt'; task: TaskRef; companions: TaskRef[]; provider: ProviderName }
-  | { kind: 'diagnose'; record: TaskRecord; provider: ProviderName }
-  /** Until a signal arrives, or until the given time. */
+  | ({ kind: 'attempt' } & Assignment & Start)
+  | ({ kind: 'diagnose'; record: TaskRecord } & Start)
+  /** Until a signal arrives or an agent ends, or until the given time. */
   | { kind: 'wait'; until: number | null }
   | { kind: 'end'; ending: Ending };
 
 /** Decides what the loop does next. `head` is the commit at the tip of the run's branch. */
 export function nextStep(state: RunState, survey: Survey, head: string, now: number): Step {
+  const step = vacanciesOf(state) > 0 ? stepWithVacancy(state, survey, head, now) : WAIT;
+  const closes = step.kind === 'end' || (step.kind === 'check-project' && step.closing);
+  return closes && state.active.length > 0 ? WAIT : step;
+}
+
+export function vacanciesOf({ limits, active }: RunState): number {
+  return Math.max(limits.parallel - active.length, 0);
+}
+
+const WAIT: Step = { kind: 'wait', until: null };
+
+function stepWithVacancy(state: RunState, survey: Survey, head: string, now: number): Step {
   const { total, done, skipped } = survey.counts;
   const left = total - done - skipped;
   const unchecked = state.project.check !== 'none' && state.project.checkedAt !== head;
 
   if (left === 0 && !unchecked) return end(state.project.check === 'red' ? RED : finished(survey));
   if (state.stopping) return end(STOPPED);
-  if (state.ending) return end(state.ending);
+  const halt = state.ending ?? state.halt;
+  if (halt) return end(halt);
   if (left === 0) return { kind: 'check-project', closing: true };
 
-  const { next, companions } = survey;
+  const ready = survey.ready.filter(({ task }) => !activeOn(state, task.id));
+  const [next] = ready;
   const { iterations } = state.limits;
-  const mayAttempt = iterations === null || state.iterations < iterations;
+  const building = state.active.filter(({ role }) => role === 'build').length;
+  const attemptsLeft = (iterations ?? Number.POSITIVE_INFINITY) - state.iterations - building;
+  const mayAttempt = attemptsLeft > 0;
   const overspent = budgetEnding(state, now);
   const ailing = overspent ? undefined : dueForDiagnosis(state, mayAttempt);
   if (!ailing) {
     const ending = next ? (overspent ?? alarm(state)) : stuck(state, survey, left);
     if (ending) return end(ending);
-    if (!mayAttempt) return end(iterationLimit(iterations, left));
-    if (state.paused) return { kind: 'wait', until: null };
+    if (!mayAttempt) return end(iterationLimit(iterations ?? 0, left));
+    if (state.paused) return WAIT;
   }
 
   // The run's own providers stand in for a crew's while that is held.
-  const crew = !ailing && next?.provider ? [next.provider] : [];
+  const crew = !ailing && next?.task.provider ? [next.task.provider] : [];
   const provider = freeProvider({ ...state, providers: [...crew, ...state.providers] }, now);
   if (!provider) {
     const deadline = now + (budgetLeft(state, now).timeMs ?? Number.POSITIVE_INFINITY);
     return { kind: 'wait', until: Math.min(waitingFor(state)?.until ?? now, deadline) };
   }
   if (unchecked && state.project.checkedAt === null) return { kind: 'check-project', closing: false };
-  if (ailing) return { kind: 'diagnose', record: ailing, provider };
-  return { kind: 'attempt', task: next as TaskRef, companions, provider };
+  const starting = Math.min(ready.length, attemptsLeft) + Number(!!ailing);
+  const allowance = shareOf(state, Math.max(Math.min(starting, vacanciesOf(state)), 1), now);
+  if (!allowance) return WAIT;
+  const start = { provider, allowance, slot: freeSlot(state) };
+  if (ailing) return { kind: 'diagnose', record: ailing, ...start };
+  return { kind: 'attempt', ...(next as Assignment), ...start };
 }
 
 /** What a person asked for is done even during a pause. A diagnosis that only serves an attempt waits for one. */
-function dueForDiagnosis({ records, paused }: RunState, mayAttempt: boolean): TaskRecord | undefined {
+function dueForDiagnosis(state: RunState, mayAttempt: boolean): TaskRecord | undefined {
+  const { paused } = state;
+  const records = state.records.filter(({ taskId }) => !activeOn(state, taskId));
   const asked = records.find(({ recovery: { due } }) => due === 'asked' || due === 'recover');
   if (asked || paused) return asked;
   return records.find(({ recovery, setAside }) => recovery.due !== null && (mayAttempt || setAside !== null));

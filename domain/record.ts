@@ -58,6 +58,9 @@ export interface TaskRecord {
   attempts: number;
   /** Attempts spent before the last requeue, which no longer count against the limit. */
   forgiven: number;
+  /** Attempts since then that only clashed with other tasks' work, and do not count either; and in which files. */
+  clashes: number;
+  contested: string[];
   /** The attempts whose files the next one may carry on from, also those that were cut short. */
   earlier: AttemptKey[];
   history: Tried[];
@@ -71,6 +74,7 @@ export interface TaskRecord {
 }
 
 const HISTORY_KEPT = 6;
+const CLASHES_TOLERATED = 2;
 
 export function newRecord({ id, fingerprint }: Pick<TaskRef, 'id' | 'fingerprint'>): TaskRecord {
   return {
@@ -78,6 +82,8 @@ export function newRecord({ id, fingerprint }: Pick<TaskRef, 'id' | 'fingerprint
     fingerprint,
     attempts: 0,
     forgiven: 0,
+    clashes: 0,
+    contested: [],
     earlier: [],
     history: [],
     setAside: null,
@@ -107,6 +113,11 @@ export function withTried(record: TaskRecord, tried: Tried): TaskRecord {
     attempts: record.attempts + 1,
     history: [...record.history, tried].slice(-HISTORY_KEPT),
   };
+}
+
+/** A task that keeps being overtaken gets the branch to itself, after which it cannot clash again. */
+export function mustWorkAlone(record: TaskRecord | undefined): boolean {
+  return (record?.clashes ?? 0) >= CLASHES_TOLERATED;
 }
 
 /** Whether ralph has marked it blocked in the plan. */

@@ -1,6 +1,5 @@
-import type { ProviderName } from './agent.ts';
 import type { DiagnosisOrder } from './attempt.ts';
-import { budgetLeft } from './budget.ts';
+import type { Start } from './next-step.ts';
 import { changesPlan, type Diagnosis, type Remedy, type Situation, takesAttempt } from './playbook.ts';
 import { type TaskRecord, type Tried, withRecovery } from './record.ts';
 import { type Active, type RunState, withRecord } from './run-state.ts';
@@ -22,7 +21,7 @@ export function setAside(state: RunState, record: TaskRecord, status: TaskRecord
 export function revived(record: TaskRecord): TaskRecord {
   const { remedy, tried } = record.recovery;
   return withRecovery(
-    { ...record, setAside: null, forgiven: record.attempts },
+    { ...record, setAside: null, forgiven: record.attempts, clashes: 0 },
     {
       due: null,
       failure: null,
@@ -35,23 +34,24 @@ export function revived(record: TaskRecord): TaskRecord {
 export function diagnosisBegun(
   state: RunState,
   { taskId, attempts, earlier, history, recovery, setAside, splittable }: TaskRecord,
-  { base, provider }: { base: string; provider: ProviderName },
+  { base, provider, slot, allowance }: Start & { base: string },
   now: number,
-): { state: RunState; order: DiagnosisOrder; situation: Situation } {
+): { state: RunState; active: Active; order: DiagnosisOrder; situation: Situation } {
   const key = { runId: state.runId, sequence: state.sequence + 1, taskId, number: attempts };
   const trigger = recovery.due ?? 'asked';
   const active: Active = {
     role: 'diagnose',
-    key,
-    provider,
+    ...{ key, slot, allowance, provider },
+    origin: base,
     title: '',
     companions: [],
     since: now,
     released: false,
   };
   return {
-    state: { ...state, sequence: key.sequence, active },
-    order: { key, base, earlier, provider, allowance: budgetLeft(state, now), trigger, history },
+    active,
+    state: { ...state, sequence: key.sequence, active: [...state.active, active] },
+    order: { key, slot, origin: base, base, earlier, provider, allowance, trigger, history },
     situation: {
       tried: recovery.tried,
       hasAttemptsLeft: setAside === null || trigger === 'recover',

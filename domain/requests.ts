@@ -10,13 +10,13 @@ export type Request =
   | { kind: 'skip' | 'approve' | 'diagnose' | 'recover' | 'release'; taskId: string }
   | { kind: 'requeue'; taskId: string; hint?: string }
   /** `iterations` is how many more attempts the run may make, or null for no limit. */
-  | ({ kind: 'limit'; iterations?: number | null } & Partial<Budget>);
+  | ({ kind: 'limit'; iterations?: number | null; parallel?: number } & Partial<Budget>);
 
 /** `plain`: anyone who reaches the server may send it, with a task id and nothing more. */
 export const REQUESTS: Record<Request['kind'], { plain: boolean; description: string }> = {
-  pause: { plain: true, description: 'Finish the current attempt, then start no other.' },
+  pause: { plain: true, description: 'Finish the attempts under way, then start no other.' },
   resume: { plain: true, description: 'Carry on after a pause, or cut a wait short.' },
-  stop: { plain: true, description: 'End the run after the current attempt.' },
+  stop: { plain: true, description: 'End the run after the attempts under way.' },
   requeue: {
     plain: true,
     description: 'Give a task that was set aside new attempts. Input: {"taskId": "T2"}',
@@ -43,7 +43,7 @@ export function requested(state: RunState, request: Request): RunState {
     case 'pause':
       return { ...state, paused: true };
     case 'resume':
-      return { ...state, paused: false, stopping: false, holds: [], deaths: [], ending: null };
+      return { ...state, paused: false, stopping: false, holds: [], deaths: [], halt: null, ending: null };
     case 'stop':
       return { ...state, stopping: true, ending: null };
     case 'proceed': {
@@ -79,7 +79,7 @@ function requestedOfTask(
 ): RunState {
   const { taskId } = request;
   const state = lookAgain(before);
-  const busy = state.active?.key.taskId === taskId;
+  const busy = state.active.find(({ key }) => key.taskId === taskId);
   switch (request.kind) {
     case 'skip':
       return { ...state, edits: [...state.edits, { taskId, status: 'skipped' }] };
@@ -120,7 +120,9 @@ function requestedOfTask(
       );
     }
     case 'release':
-      return busy && state.active ? { ...state, active: { ...state.active, released: true } } : before;
+      return busy
+        ? { ...state, active: state.active.map((one) => (one === busy ? { ...one, released: true } : one)) }
+        : before;
   }
 }
 

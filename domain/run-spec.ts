@@ -45,6 +45,7 @@ const runOptionsSchema = z.object({
   iterations: z.number().nullable().optional(),
   verify: text.optional(),
   maxAttempts: z.union([z.number(), text]).optional(),
+  parallel: z.number().optional(),
   provider: text.optional(),
   model: text.optional(),
   agentCommand: text.optional(),
@@ -128,6 +129,8 @@ export const runSpecSchema = z.object({
   /** `desktop` is the full path of the program that shows a notice. */
   notify: z.object({ desktop: text.nullable(), webhook: text.nullable() }),
   keepRuns: z.number(),
+  /** How many checks may run at once; null for any number. */
+  maxChecks: z.number().nullable(),
   planFirst: z.boolean(),
   /** By name. A null provider is the run's. */
   crews: z.record(text, z.object({ provider: providerSchema.nullable(), instructions: text })),

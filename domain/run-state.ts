@@ -5,6 +5,7 @@ import { ENDINGS, type Ending } from './ending.ts';
 import { type Hold, waitingFor } from './holds.ts';
 import type { HookName } from './hooks.ts';
 import type { PipelineState } from './pipeline.ts';
+import type { Entry } from './queue.ts';
 import type { TaskRecord } from './record.ts';
 import type { PlanEdit } from './task.ts';
 import { NO_USAGE, type Usage } from './usage.ts';
@@ -13,7 +14,11 @@ export interface Limits extends Budget {
   /** Attempts in the whole run; null for as many as the plan needs. */
   iterations: number | null;
   attemptsPerTask: number;
+  /** Agents at work at once. */
+  parallel: number;
 }
+
+export const MOST_AGENTS = 64;
 
 export interface PlanCounts {
   total: number;
@@ -23,11 +28,15 @@ export interface PlanCounts {
   blocked: number;
 }
 
-/** The agent that is at work. */
+/** An agent that is at work, or whose work is being judged. */
 export interface Active {
   /** The other roles are part of an attempt, or of a pipeline's phase. */
   role: Extract<Role, 'build' | 'diagnose'>;
   key: AttemptKey;
+  slot: number;
+  origin: string;
+  /** Its share of the budget, which no other agent is given until it ends. */
+  allowance: Budget;
   provider: ProviderName;
   title: string;
   companions: string[];
@@ -72,7 +81,8 @@ export interface RunState extends Terms {
   usage: Usage;
   /** Null until the plan has first been read. */
   counts: PlanCounts | null;
-  active: Active | null;
+  active: Active[];
+  queue: Entry[];
   records: TaskRecord[];
   /** Not yet written to the plan. */
   edits: PlanEdit[];
@@ -88,6 +98,8 @@ export interface RunState extends Terms {
   pipeline: PipelineState | null;
   paused: boolean;
   stopping: boolean;
+  /** Becomes the ending once the agents that are at work have ended. */
+  halt: Ending | null;
   ending: Ending | null;
 }
 
@@ -106,7 +118,8 @@ export function initialState(
     fruitless: 0,
     usage: NO_USAGE,
     counts: null,
-    active: null,
+    active: [],
+    queue: [],
     edits: [],
     project: { check: hasProjectCheck ? 'red' : 'none', checkedAt: null },
     undelivered: null,
@@ -116,6 +129,7 @@ export function initialState(
     pipeline: null,
     paused: false,
     stopping: false,
+    halt: null,
     ending: null,
   };
 }
@@ -127,7 +141,7 @@ export function phaseOf(state: RunState): Phase {
   if (state.ending) return ENDINGS[state.ending.reason].phase;
   if (state.stopping) return 'stopping';
   if (state.paused) return 'paused';
-  return waitingFor(state) && !state.active ? 'waiting' : 'running';
+  return waitingFor(state) && state.active.length === 0 ? 'waiting' : 'running';
 }
 
 export function recordOf(state: Pick<RunState, 'records'>, taskId: string): TaskRecord | undefined {
@@ -144,5 +158,21 @@ export function withRecord(state: RunState, record: TaskRecord): RunState {
 
 /** The number of the last attempt that the limit allows. */
 export function lastAllowedAttempt(state: RunState, taskId: string): number {
-  return (recordOf(state, taskId)?.forgiven ?? 0) + state.limits.attemptsPerTask;
+  const { forgiven = 0, clashes = 0 } = recordOf(state, taskId) ?? {};
+  return forgiven + clashes + state.limits.attemptsPerTask;
+}
+
+export function activeOn({ active }: Pick<RunState, 'active'>, taskId: string): Active | undefined {
+  return active.find(({ key, companions }) => key.taskId === taskId || companions.includes(taskId));
+}
+
+/** The lowest, so that as few worktrees as possible have to be set up. */
+export function freeSlot({ active }: RunState): number {
+  let slot = 1;
+  while (active.some((one) => one.slot === slot)) slot++;
+  return slot;
+}
+
+export function withNobodyAtWork(state: RunState): RunState {
+  return { ...state, active: [], queue: [] };
 }

@@ -9,15 +9,16 @@ export interface Holds {
   begun: ReadonlySet<string>;
 }
 
-/** The tasks that can start now: begun work first, then by priority, then in the plan's order. */
-export function readyTasks(graph: TaskGraph, holds: Holds): Task[] {
+/** The tasks that can start now: begun work first, then by priority, then by `urgency`, then in the plan's order. */
+export function readyTasks(graph: TaskGraph, holds: Holds, urgency?: ReadonlyMap<string, number>): Task[] {
+  const urgent = ({ id }: Task): number => urgency?.get(id) ?? 0;
   const freshness = (task: Task): number => (holds.begun.has(task.id) ? 0 : task.started ? 1 : 2);
   const stage = currentStage(graph);
   return graph.tasks
     .filter((task) => (task.stage ?? 0) <= stage)
     .filter((task) => task.status === 'todo' && !holds.setAside.has(task.id))
     .filter((task) => waitsFor(graph, task).length === 0)
-    .sort((a, b) => freshness(a) - freshness(b) || a.priority - b.priority);
+    .sort((a, b) => freshness(a) - freshness(b) || a.priority - b.priority || urgent(b) - urgent(a));
 }
 
 /** The order in which the open tasks would run if every one succeeded. Those that never could are left out. */

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { PROVIDER_NAMES } from './agent.ts';
 import { HOOKS } from './hooks.ts';
 import { STRATEGIES, TIERS } from './memory.ts';
+import { MOST_AGENTS } from './run-state.ts';
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
@@ -18,6 +19,9 @@ const duration = z
   .regex(DURATION, A_DURATION)
   .refine((value) => durationMs(value) !== 0, 'must be longer than zero');
 const A_COUNT = 'must be a whole number from 1 to 100';
+
+const SOME_AGENTS = `must be a whole number from 1 to ${MOST_AGENTS}`;
+const agents = z.int(SOME_AGENTS).min(1, SOME_AGENTS).max(MOST_AGENTS, SOME_AGENTS);
 
 const AN_AMOUNT = 'must be a number above zero';
 const flag = z.boolean('must be true or false');
@@ -51,6 +55,8 @@ const defaults = z.strictObject({
     .max(100, A_COUNT)
     .default(3)
     .describe('Attempts at a task before it is set aside.'),
+  parallel: agents.default(1).describe('How many agents work at once.'),
+  max_checks: agents.optional().describe('How many checks may run at once. Unset: one for each agent.'),
   max_cost: z
     .number(AN_AMOUNT)
     .positive(AN_AMOUNT)

@@ -29,12 +29,11 @@ export const usageSchema = z.object({
   unpricedTokens: count.optional(),
 });
 
-export const limitsSchema = z.object({
+const budget = z.object({ costUsd: maybeCount, tokens: maybeCount, timeMs: maybeCount });
+export const limitsSchema = budget.extend({
   iterations: maybeCount,
   attemptsPerTask: count,
-  costUsd: maybeCount,
-  tokens: maybeCount,
-  timeMs: maybeCount,
+  parallel: count,
 });
 
 const diagnosis = z.object({
@@ -52,6 +51,8 @@ const record: z.ZodType<TaskRecord> = z.object({
   fingerprint: text,
   attempts: count,
   forgiven: count,
+  clashes: count,
+  contested: z.array(text),
   earlier: z.array(attemptKey),
   history: z.array(
     z.object({
@@ -118,17 +119,26 @@ const runState: z.ZodType<RunState> = z.object({
   fruitless: count,
   usage: usageSchema,
   counts: z.object({ total: count, done: count, skipped: count, blocked: count }).nullable(),
-  active: z
-    .object({
+  active: z.array(
+    z.object({
       role: z.enum(['build', 'diagnose']),
       key: attemptKey,
+      slot: count,
+      origin: text,
+      allowance: budget,
       provider,
       title: text,
       companions: z.array(text),
       since: count,
       released: flag,
-    })
-    .nullable(),
+    }),
+  ),
+  queue: z.array(
+    z.object({
+      ...{ sequence: count, taskId: text, stay: count, origin: text, tree: maybeText, turn: flag },
+      placement: z.object({ onto: text, tree: maybeText, commit: text, conflicts: z.array(text) }).nullable(),
+    }),
+  ),
   records: z.array(record),
   edits: z.array(
     z.union([
@@ -145,6 +155,7 @@ const runState: z.ZodType<RunState> = z.object({
   paused: flag,
   stopping: flag,
   pipeline: pipeline.nullable(),
+  halt: ending.nullable(),
   ending: ending.nullable(),
 });
 

@@ -5,7 +5,7 @@ import { waitingFor } from './holds.ts';
 import type { Proof } from './proof.ts';
 import { lastFailure } from './record.ts';
 import type { RunSpec } from './run-spec.ts';
-import { type Phase, phaseOf, type RunState } from './run-state.ts';
+import { activeOn, type Phase, phaseOf, type RunState } from './run-state.ts';
 import type { TaskSummary } from './snapshot.ts';
 import type { PlanStatus, Task } from './task.ts';
 import { listed } from './text.ts';
@@ -36,6 +36,10 @@ export interface Status {
   branch: string | null;
   provider: string | null;
   tasks: TaskView[];
+  parallel: number;
+  agents: { slot: number; taskId: string; role: string; provider: string; since: string }[];
+  /** The tasks whose work waits to land, in order. */
+  queue: string[];
   usage: Usage;
   budget: Budget;
   waitingUntil: string | null;
@@ -62,11 +66,11 @@ export function taskViews(tasks: readonly TaskSummary[], state: RunState | null)
   return tasks.map(({ id, title, status, attempts, blocker, proof }) => {
     const view: TaskView = { id, title, status, attempts, proof, reason: blocker, ref: null };
     const record = records.get(id);
-    if (status === 'todo' && state?.active?.companions.includes(id))
+    const active = state ? activeOn(state, id) : undefined;
+    if (status === 'todo' && active?.companions.includes(id))
       return { ...view, status: 'running', attempts: 1 };
     if (!record || status === 'done' || status === 'skipped') return view;
     const tried = { ...view, attempts: record.attempts, reason: lastFailure(record) };
-    const { active } = state ?? {};
     if (active?.key.taskId === id) return { ...tried, status: 'running', attempts: active.key.number };
     return record.setAside
       ? { ...tried, status: record.setAside, reason: causeOf(record), ref: refOf(record) }
@@ -94,8 +98,14 @@ export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSu
     runId: spec.runId,
     plan: spec.files.plan.path,
     branch: spec.branch,
-    provider: state.active?.provider ?? state.providers[0] ?? null,
+    provider: state.active[0]?.provider ?? state.providers[0] ?? null,
     tasks: views,
+    parallel: state.limits.parallel,
+    agents: state.active.map(({ slot, key: { taskId }, role, provider, since }) => ({
+      ...{ slot, taskId, role, provider },
+      since: new Date(since).toISOString(),
+    })),
+    queue: state.queue.filter(({ tree }) => tree !== null).map(({ taskId }) => taskId),
     usage: state.usage,
     budget: { costUsd, tokens, timeMs },
     waitingUntil: hold ? new Date(hold.until).toISOString() : null,
@@ -122,6 +132,9 @@ export function idleStatus(workflowId: string, plan: string | null, tasks: reado
     branch: null,
     provider: null,
     tasks: taskViews(tasks, null),
+    parallel: 1,
+    agents: [],
+    queue: [],
     usage: NO_USAGE,
     budget: NO_BUDGET,
     waitingUntil: null,

@@ -3,21 +3,38 @@ import type { TaskRef } from './attempt.ts';
 import type { TaskGraph } from './graph.ts';
 import type { TaskRecord } from './record.ts';
 import type { PlanCounts } from './run-state.ts';
-import { companionsOf, readyTasks } from './schedule.ts';
+import { companionsOf, type Holds, readyTasks } from './schedule.ts';
+import { Company, type Friction, remainingPaths } from './side-by-side.ts';
 import { isSettled, type PlanStatus, type Task } from './task.ts';
 import { oneLine } from './text.ts';
 
-export type Held = Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside'> & {
-  /** ralph has marked it blocked in the plan, so a person who removes the mark wants it tried again. */
-  marked: boolean;
-};
+export type Held = Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside'> &
+  Friction & {
+    /** ralph has marked it blocked in the plan, so a person who removes the mark wants it tried again. */
+    marked: boolean;
+  };
 
-/** The part of the plan that the loop needs for its next decision. Its size does not grow with the plan. */
+/** What the loop knows that bears on which tasks can start. */
+export interface Staffing {
+  held: Held[];
+  /** The tasks that agents are at work on, or that are about to be changed. */
+  busy: string[];
+  /** How many agents may work at once, and how many more may start now. */
+  parallel: number;
+  vacancies: number;
+}
+
+/** What one attempt takes on. */
+export interface Assignment {
+  task: TaskRef;
+  companions: TaskRef[];
+}
+
+/** The part of the plan that the loop needs for its next decisions. Its size does not grow with the plan. */
 export interface Survey {
   counts: PlanCounts;
-  next: TaskRef | null;
-  /** Other tasks that fit into the same attempt. */
-  companions: TaskRef[];
+  /** These can all start now, beside each other and beside those that are busy. */
+  ready: Assignment[];
   /** Held tasks that are now settled or gone from the plan. */
   released: string[];
   /** Set-aside tasks that the user has since rewritten, which earns them new attempts. */
@@ -31,7 +48,7 @@ export function countTasks(tasks: readonly Pick<Task, 'status'>[]): PlanCounts {
 
 export function surveyPlan(
   graph: TaskGraph,
-  held: readonly Held[],
+  staffing: Staffing,
   fingerprint: (task: Task) => string,
   budget = 0,
   providerOf: (task: Task) => ProviderName | undefined = () => undefined,
@@ -39,7 +56,7 @@ export function surveyPlan(
   const released: string[] = [];
   const rewritten: string[] = [];
   const holds = { setAside: new Set<string>(), begun: new Set<string>() };
-  for (const record of held) {
+  for (const record of staffing.held) {
     const task = graph.byId.get(record.taskId);
     if (!task || isSettled(task)) released.push(record.taskId);
     else if (!record.setAside) holds.begun.add(task.id);
@@ -47,7 +64,6 @@ export function surveyPlan(
       holds.setAside.add(task.id);
     else rewritten.push(task.id);
   }
-  const ready = readyTasks(graph, holds);
   const refer = (task: Task): TaskRef => ({
     id: task.id,
     title: oneLine(task.title, 120),
@@ -57,17 +73,42 @@ export function surveyPlan(
     hasOwnCheck: task.verify !== null,
     standsForParts: graph.parts.get(task.id)?.some((id) => graph.byId.get(id)?.status === 'done') ?? false,
   });
-  const companions = companionsOf(
-    graph,
-    ready.filter(({ crew }) => crew === ready[0]?.crew),
-    holds,
-    budget,
-  ).map(refer);
-  return {
-    counts: countTasks(graph.tasks),
-    next: ready[0] ? refer(ready[0]) : null,
-    companions,
-    released,
-    rewritten,
-  };
+  const ready = assign(graph, holds, staffing, budget).map(([task, ...companions]) => ({
+    task: refer(task),
+    companions: companions.map(refer),
+  }));
+  return { counts: countTasks(graph.tasks), ready, released, rewritten };
+}
+
+function assign(
+  graph: TaskGraph,
+  holds: Holds,
+  { held, busy, parallel, vacancies }: Staffing,
+  budget: number,
+): [Task, ...Task[]][] {
+  const company = new Company(graph, new Map(held.map((one) => [one.taskId, one])));
+  const taken = new Set(busy);
+  for (const task of busy.flatMap((id) => graph.byId.get(id) ?? [])) company.add(task);
+  // One agent gains nothing by leaving the author's order, and a plan with hints depends on that order.
+  const ready = readyTasks(graph, holds, parallel > 1 && !company.hinted ? remainingPaths(graph) : undefined);
+
+  const attempts: [Task, ...Task[]][] = [];
+  for (const task of ready) {
+    if (attempts.length >= vacancies) break;
+    if (taken.has(task.id)) continue;
+    if (!company.admits(task)) {
+      // Nothing overtakes a task that waits to work alone, or it might wait for ever.
+      if (company.worksAlone(task)) break;
+      continue;
+    }
+    const fits = (other: Task): boolean =>
+      other !== task && !taken.has(other.id) && other.crew === task.crew && company.admits(other);
+    const companions = budget > 0 ? companionsOf(graph, [task, ...ready.filter(fits)], holds, budget) : [];
+    attempts.push([task, ...companions]);
+    for (const one of [task, ...companions]) {
+      company.add(one);
+      taken.add(one.id);
+    }
+  }
+  return attempts;
 }

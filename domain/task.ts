@@ -30,6 +30,8 @@ export interface Task {
   constraints: string[];
   /** Files that the author points to. */
   context: string[];
+  /** Files that the author expects it to change. */
+  files: string[];
   /** Why the plan calls the task blocked. */
   blocker: string | null;
   documentationOnly: boolean;
@@ -57,6 +59,7 @@ export function newTask(fields: Pick<Task, 'id' | 'title' | 'line'> & Partial<Ta
     acceptance: [],
     constraints: [],
     context: [],
+    files: [],
     blocker: null,
     documentationOnly: false,
     crew: null,

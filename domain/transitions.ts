@@ -9,8 +9,10 @@ import {
 } from './attempt.ts';
 import { budgetLeft } from './budget.ts';
 import { served, turnedAway } from './holds.ts';
+import type { Start } from './next-step.ts';
 import {
   classify,
+  mustWorkAlone,
   newRecord,
   stall,
   type TaskRecord,
@@ -19,12 +21,20 @@ import {
   withTried,
 } from './record.ts';
 import { revived, setAside } from './remediation.ts';
-import { type Active, lastAllowedAttempt, type RunState, recordOf, withRecord } from './run-state.ts';
+import {
+  type Active,
+  activeOn,
+  lastAllowedAttempt,
+  type RunState,
+  recordOf,
+  withRecord,
+} from './run-state.ts';
 import type { Survey } from './survey.ts';
 import { addUsage, type Usage } from './usage.ts';
 
 const EARLIER_ATTEMPTS_KEPT = 4;
 const FLAKY_KEPT = 50;
+const CONTESTED_KEPT = 20;
 
 /** `written` edits have gone into the plan, except that those of the `unedited` tasks could not be made. */
 export function surveyed(
@@ -32,8 +42,11 @@ export function surveyed(
   survey: Survey,
   written: number,
   unedited: readonly string[],
+  landing: boolean,
 ): RunState {
-  const released = new Set(survey.released);
+  // A task that is settled while it has the turn has just landed; any other has been taken out of the plan.
+  const released = new Set(survey.released.filter((id) => !activeOn(state, id)));
+  const dropped = ({ key }: Active): boolean => !landing && survey.released.includes(key.taskId);
   const rewritten = new Set(survey.rewritten);
   const updated = (record: TaskRecord): TaskRecord => {
     if (unedited.includes(record.taskId))
@@ -48,6 +61,7 @@ export function surveyed(
   return {
     ...state,
     counts: survey.counts,
+    active: state.active.map((one) => (dropped(one) ? { ...one, released: true } : one)),
     edits: state.edits.slice(written),
     records: state.records.filter((record) => !released.has(record.taskId)).map(updated),
   };
@@ -64,9 +78,16 @@ export function projectChecked(state: RunState, commit: string, passed: boolean)
 
 export function attemptBegun(
   state: RunState,
-  { task, companions, base, provider }: Pick<AttemptOrder, 'task' | 'companions' | 'base' | 'provider'>,
+  {
+    task,
+    companions,
+    base,
+    provider,
+    slot,
+    allowance,
+  }: Start & Pick<AttemptOrder, 'task' | 'companions' | 'base'>,
   now: number,
-): { state: RunState; order: AttemptOrder; briefing: Briefing } {
+): { state: RunState; active: Active; order: AttemptOrder; briefing: Briefing } {
   // Under a new title or with new parts, the id stands for other work, which starts afresh.
   const known = recordOf(state, task.id);
   const same = known?.fingerprint.split('.')[0] === task.fingerprint.split('.')[0];
@@ -86,31 +107,41 @@ export function attemptBegun(
   const last = record.history.at(-1);
   const active: Active = {
     role: 'build',
-    key,
-    provider,
+    ...{ key, slot, allowance, provider },
+    origin: base,
     title: task.title,
     companions: companions.map(({ id }) => id),
     since: now,
     released: false,
   };
+  const alone = state.active.length === 0 && (state.limits.parallel === 1 || mustWorkAlone(record));
+  const { sequence, taskId } = key;
+  const queue = alone
+    ? [{ sequence, taskId, stay: 0, origin: base, tree: null, placement: null, turn: true }]
+    : state.queue;
   return {
+    active,
     order: {
-      ...{ key, task, companions, base, earlier, provider },
-      allowance: budgetLeft(state, now),
+      ...{ key, slot, task, companions, base, earlier, provider, allowance, alone },
+      origin: base,
       projectCheck: state.project.check,
       recheck: record.recheck ?? (remedy === 'redo_setup' ? 'setup' : plain ? 'plain' : null),
       reviewer: state.reviewer ?? provider,
       reviewEach: state.reviewEach,
-      preludes: state.preludes.filter((prelude) => prelude !== 'approach' || record.attempts === 0),
+      // One slot keeps the summary up to date for all.
+      preludes: state.preludes.filter((prelude) =>
+        prelude === 'approach' ? record.attempts === 0 : slot === 1,
+      ),
     },
     briefing: {
       last: last ? { key: last.key, reason: last.reason } : null,
+      clashed: record.clashes > 0,
       guidance: diagnosis && [diagnosis.summary, diagnosis.guidance].filter(Boolean).join('\n\n'),
       question: record.question,
       hint: record.hint,
     },
     state: withRecord(
-      { ...state, sequence: key.sequence, active },
+      { ...state, sequence, active: [...state.active, active], queue },
       {
         ...withRecovery(record, { remedy: null, tried: remedy ? [...tried, remedy] : tried }),
         fingerprint: task.fingerprint,
@@ -130,14 +161,22 @@ function withStart(earlier: readonly AttemptKey[], key: AttemptKey): AttemptKey[
   return [...kept, key].slice(-EARLIER_ATTEMPTS_KEPT);
 }
 
-/** Books what the active agent has spent. */
-export function agentEnded(state: RunState, usage: Usage): RunState {
-  return { ...state, active: null, usage: addUsage(state.usage, usage) };
+export function booked(state: RunState, usage: Usage): RunState {
+  return { ...state, usage: addUsage(state.usage, usage) };
+}
+
+/** Frees the agent's slot and its place in the queue, and books what it has spent. */
+export function agentEnded(state: RunState, { key: { sequence } }: Active, usage: Usage): RunState {
+  return {
+    ...booked(state, usage),
+    active: state.active.filter(({ key }) => key.sequence !== sequence),
+    queue: state.queue.filter((entry) => entry.sequence !== sequence),
+  };
 }
 
 export function interrupted(
   state: RunState,
-  active: Pick<Active, 'provider' | 'released'>,
+  active: Pick<Active, 'provider' | 'released' | 'since'>,
   outcome: Interruption,
   now: number,
 ): RunState {
@@ -148,20 +187,24 @@ export function interrupted(
     }
     case 'over_budget':
       // The next step finds the budget spent, unless it has been raised meanwhile.
-      return served(state, active.provider);
+      return served(state, active.provider, active.since);
     default:
       return turnedAway(state, active.provider, outcome, now);
   }
 }
 
-export function attemptEnded(before: RunState, outcome: AttemptOutcome, usage: Usage, now: number): RunState {
-  const { active } = before;
-  const record = active && recordOf(before, active.key.taskId);
-  const state = agentEnded(before, usage);
+export function attemptEnded(
+  before: RunState,
+  active: Active,
+  { outcome, usage }: { outcome: AttemptOutcome; usage: Usage },
+  now: number,
+): RunState {
+  const { key, provider, since } = active;
+  const record = recordOf(before, key.taskId);
+  const state = agentEnded(before, active, usage);
   if (!record) return state;
-  const { key } = active;
   const spent = {
-    ...served(served(state, state.reviewer ?? active.provider), active.provider),
+    ...served(served(state, state.reviewer ?? provider, since), provider, since),
     iterations: state.iterations + 1,
     fruitless: state.fruitless + 1,
   };
@@ -179,6 +222,18 @@ export function attemptEnded(before: RunState, outcome: AttemptOutcome, usage: U
         signature,
         tree,
       });
+    }
+    case 'clashed': {
+      const { reason, files } = outcome;
+      const tried: Tried = {
+        key,
+        class: 'partial_progress',
+        reason,
+        signature: `clash ${key.sequence}`,
+        tree: null,
+      };
+      const contested = [...new Set([...files, ...record.contested])].slice(0, CONTESTED_KEPT);
+      return withRecord(spent, { ...withTried(record, tried), clashes: record.clashes + 1, contested });
     }
     case 'blocked': {
       const { reason, question } = outcome;

@@ -7,6 +7,7 @@ import {
 import { usageIn } from '../activities/agents/transcripts.ts';
 import { elapsedMs } from '../domain/budget.ts';
 import { INTERRUPTED } from '../domain/ending.ts';
+import { withNobodyAtWork } from '../domain/run-state.ts';
 import { addUsage } from '../domain/usage.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
@@ -58,13 +59,12 @@ export async function closeOut(checkout: Checkout): Promise<void> {
   };
   const { active, usage, clock } = snapshot.state;
   const layout = new MirrorLayout(checkout, spec);
-  const folder =
-    active && (active.role === 'build' ? layout.attempt(active.key) : layout.diagnosis(active.key));
   const state = {
-    ...snapshot.state,
-    active: null,
+    ...withNobodyAtWork(snapshot.state),
     ending,
-    usage: folder ? addUsage(usage, usageIn(folder)) : usage,
+    usage: active
+      .map(({ role, key }) => usageIn(role === 'build' ? layout.attempt(key) : layout.diagnosis(key)))
+      .reduce(addUsage, usage),
     clock: { spentMs: elapsedMs(clock, snapshot.updatedAt), since: null },
   };
   publishSnapshot(checkout, spec, { ...snapshot, announcing: false, state });

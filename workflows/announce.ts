@@ -7,8 +7,10 @@ import type { Run } from './run.ts';
 
 /** Runs the hooks and sends the notices that are due, once the mirror shows their events. None can halt the run. */
 export async function announce(run: Run): Promise<void> {
+  // What agents add meanwhile waits until their work has been handed over.
+  const due = [...run.unannounced];
   await run.publish();
-  for (let [event] = run.unannounced; event; [event] = run.unannounced) {
+  for (const event of due) {
     const warnings: RunEvent[] = [];
     try {
       await tell(run, event);

@@ -12,24 +12,35 @@ export async function withinTime<Result>(
   unwanted = (): boolean => false,
 ): Promise<Result | undefined> {
   const work = new CancellationScope();
-  let timer: CancellationScope | undefined;
-  // The budget may be changed at any time, so the timer is set afresh at every change.
+  let timer: { scope: CancellationScope; at: number } | undefined;
+  // The budget may be changed at any time.
   const look = (): void => {
     const { timeMs } = budgetLeft(run.state, Date.now());
-    timer?.cancel();
-    timer = undefined;
+    const at = timeMs === null ? undefined : Date.now() + timeMs;
     if (unwanted() || (timeMs !== null && timeMs <= 0)) work.cancel();
-    else if (timeMs !== null) {
-      timer = new CancellationScope();
-      timer.run(() => sleep(timeMs, { summary: 'The time budget' })).then(look, () => {});
+    else if (at !== timer?.at) {
+      timer?.scope.cancel();
+      timer =
+        at === undefined
+          ? undefined
+          : { at, scope: new CancellationScope({ cancellable: true, parent: work }) };
+      const ring = (): void => {
+        timer = undefined;
+        look();
+      };
+      timer?.scope.run(() => sleep(timeMs ?? 0, { summary: 'The time budget' })).then(ring, () => {});
     }
   };
+  run.watchers.add(look);
   try {
-    return await run.during(work.run(start), look);
+    const result = work.run(start);
+    look();
+    return await result;
   } catch (error) {
     if (!isCancellation(error) || CancellationScope.current().consideredCancelled) throw error;
     return undefined;
   } finally {
-    timer?.cancel();
+    run.watchers.delete(look);
+    timer?.scope.cancel();
   }
 }

@@ -3,7 +3,7 @@ import { causeOf } from '../domain/dead-letter.ts';
 import { waitingFor } from '../domain/holds.ts';
 import { PHASES } from '../domain/pipeline.ts';
 import { lastFailure, TRIGGERS } from '../domain/record.ts';
-import { lastAllowedAttempt, phaseOf, type RunState, recordOf } from '../domain/run-state.ts';
+import { type Active, lastAllowedAttempt, phaseOf, type RunState, recordOf } from '../domain/run-state.ts';
 import { escapeMarkdown, oneLine } from '../domain/text.ts';
 import { describeUsage } from '../domain/usage.ts';
 import type { SearchAttribute } from './messages.ts';
@@ -17,10 +17,8 @@ export function attributes(values: Partial<Record<SearchAttribute, string>>): Se
   }));
 }
 
-/** One line on the agent at work, in Markdown. */
-export function activeSummary(state: RunState): string {
-  if (!state.active) return '';
-  const { key, title, role } = state.active;
+/** One line on an agent at work, in Markdown. */
+export function activeSummary(state: RunState, { key, title, role }: Active): string {
   if (role === 'diagnose') return escapeMarkdown(`Diagnosing ${oneLine(key.taskId, 60)}`);
   const last = Math.max(key.number, lastAllowedAttempt(state, key.taskId));
   return escapeMarkdown(
@@ -29,9 +27,9 @@ export function activeSummary(state: RunState): string {
 }
 
 /** Why it was started, in Markdown. */
-export function activeReason(state: RunState): string {
-  const record = recordOf(state, state.active?.key.taskId ?? '');
-  if (state.active?.role === 'diagnose') return `Because ${TRIGGERS[record?.recovery.due ?? 'asked']}.`;
+export function activeReason(state: RunState, { key, role }: Active): string {
+  const record = recordOf(state, key.taskId);
+  if (role === 'diagnose') return `Because ${TRIGGERS[record?.recovery.due ?? 'asked']}.`;
   const failure = lastFailure(record);
   return failure
     ? `The last attempt did not land: ${escapeMarkdown(failure)}`
@@ -41,14 +39,18 @@ export function activeReason(state: RunState): string {
 /** The state of the run in Markdown, for the Current Details of Temporal's UI. */
 export function runDetails(state: RunState): string {
   const { counts, active, ending } = state;
+  const queue = state.queue.filter(({ tree }) => tree !== null).map(({ taskId }) => oneLine(taskId, 30));
   const busy = waitingFor(state);
   const progress = counts ? `${counts.done} of ${counts.total} tasks done` : 'reading the plan';
   const setAside = state.records.filter((record) => record.setAside).slice(0, SET_ASIDE_SHOWN);
   return [
     `**${phaseOf(state)}**: ${progress}; ${describeUsage(state.usage)}`,
     state.pipeline && `Pipeline: ${PHASES[state.pipeline.phase]}`,
-    active && `Now: ${activeSummary(state)}\n\nWhy: ${activeReason(state)}`,
-    busy && !active && `Waiting until ${new Date(busy.until).toISOString()}: ${escapeMarkdown(busy.reason)}`,
+    ...active.map((one) => `Now: ${activeSummary(state, one)}\n\nWhy: ${activeReason(state, one)}`),
+    queue.length > 0 && escapeMarkdown(`Merge queue: ${queue.join(', ')}`),
+    busy &&
+      active.length === 0 &&
+      `Waiting until ${new Date(busy.until).toISOString()}: ${escapeMarkdown(busy.reason)}`,
     ending && escapeMarkdown(ending.message),
     ...setAside.map((record) => escapeMarkdown(`Set aside: ${record.taskId}: ${causeOf(record)}`)),
   ]

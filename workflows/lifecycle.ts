@@ -1,17 +1,24 @@
 import { CancellationScope, condition, workflowInfo } from '@temporalio/workflow';
 import { type Ending, STOPPED } from '../domain/ending.ts';
 import { endingEvent } from '../domain/narration.ts';
+import { withNobodyAtWork } from '../domain/run-state.ts';
 import { announce } from './announce.ts';
 import type { Run } from './run.ts';
 
 /** Short histories replay quickly after a crash, and are easy to read. */
 const EVENTS_PER_HISTORY = 1000;
+/** A workflow cannot continue as new while its agents work. Below the server's warning, it lets them run out. */
+const EVENTS_WITH_AGENTS = 8000;
 /** A run that waits for a person keeps a worker and a server alive, so it does not wait for ever. */
 const LONGEST_WAIT_MS = 7 * 86_400_000;
 
 export function historyIsLong(): boolean {
   const { historyLength, continueAsNewSuggested } = workflowInfo();
   return continueAsNewSuggested || historyLength > EVENTS_PER_HISTORY;
+}
+
+export function historyIsFull(): boolean {
+  return workflowInfo().historyLength > EVENTS_WITH_AGENTS;
 }
 
 /** Returns whether a signal ended the wait. */
@@ -22,6 +29,11 @@ async function wait(run: Run, ms: number): Promise<boolean> {
 
 /** Until a signal arrives, or until the given time. Returns an ending if that was too long in coming. */
 export async function sleepUntil(run: Run, until: number | null): Promise<Ending | undefined> {
+  if (until === null && run.state.active.length > 0) {
+    await announce(run);
+    await condition(() => run.nudged);
+    return undefined;
+  }
   const nudged = await wait(run, until === null ? LONGEST_WAIT_MS : until - Date.now());
   return nudged || until !== null ? undefined : { ...STOPPED, message: 'Stopped after a week on pause.' };
 }
@@ -38,7 +50,10 @@ export function conclude(run: Run, ending: Ending): void {
   const { state } = run;
   const event = endingEvent(ending, state, Date.now() - state.startedAt);
   const conclusion = `${state.sequence} ${ending.reason} ${ending.message}`;
-  run.update({ ...state, active: null, ending }, conclusion === run.conclusion ? [] : [event]);
+  run.update(
+    { ...withNobodyAtWork(state), halt: null, ending },
+    conclusion === run.conclusion ? [] : [event],
+  );
   run.conclusion = conclusion;
 }
 

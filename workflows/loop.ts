@@ -1,18 +1,22 @@
-import { CancellationScope, continueAsNew, isCancellation } from '@temporalio/workflow';
+import { CancellationScope, CancelledFailure, continueAsNew, isCancellation } from '@temporalio/workflow';
 import type { Verdict } from '../activities/contract.ts';
 import { awaitsPerson, type Ending, STOPPED } from '../domain/ending.ts';
-import { nextStep } from '../domain/next-step.ts';
+import { nextStep, type Step, vacanciesOf } from '../domain/next-step.ts';
+import { hasTurn } from '../domain/queue.ts';
+import { freeSlot } from '../domain/run-state.ts';
 import { projectChecked } from '../domain/transitions.ts';
 import { perform, trusted } from './activities.ts';
 import { attempt, diagnose } from './agents.ts';
 import { announce } from './announce.ts';
 import { withinTime } from './deadline.ts';
 import { failureEnding } from './failure.ts';
-import { awaitPerson, conclude, historyIsLong, settle, sleepUntil } from './lifecycle.ts';
+import { awaitPerson, conclude, historyIsFull, historyIsLong, settle, sleepUntil } from './lifecycle.ts';
+import { MergeQueue } from './merge-queue.ts';
 import type { LoopInput } from './messages.ts';
 import { Run } from './run.ts';
 import { handleMessages } from './signals.ts';
 import { sync, syncQuickly } from './sync.ts';
+import { Team } from './team.ts';
 
 /** As a pipeline's child it does not end the run, but hands its state back. */
 export type LoopResult = Ending & { handedBack?: LoopInput };
@@ -21,12 +25,16 @@ export type LoopResult = Ending & { handedBack?: LoopInput };
 export async function loop(input: LoopInput): Promise<LoopResult> {
   const run = new Run(trusted(input, "the workflow's input"));
   handleMessages(run);
+  const team = new Team(run);
+  const queue = new MergeQueue(run, team);
 
   let ending: Ending | undefined;
   try {
-    do ending = await advance(run);
-    while (!ending && !historyIsLong());
+    do ending = await advance(run, team, queue);
+    while (!ending && (run.state.active.length > 0 || !historyIsLong()));
+    team.throwIfFailed();
   } catch (error) {
+    await team.disband();
     ending = isCancellation(error) ? await stopNow(run) : failureEnding(error, run.state.sequence > 0);
   }
   const nested = run.state.pipeline !== null;
@@ -36,42 +44,52 @@ export async function loop(input: LoopInput): Promise<LoopResult> {
   return nested ? { ...ending, handedBack: run.toInput() } : ending;
 }
 
-/** Takes one step. Returns an ending when the workflow should close. */
-async function advance(run: Run): Promise<Ending | undefined> {
+/** Does all that can be done now, and waits for a change. Returns an ending when the workflow should close. */
+async function advance(run: Run, team: Team, queue: MergeQueue): Promise<Ending | undefined> {
   run.nudged = false;
-  const { head, survey } = await sync(run);
+  team.throwIfFailed();
+  const landing = hasTurn(run.state);
+  if (landing) await queue.extend();
+  if (run.nudged) return undefined;
+  const hiring = vacanciesOf(run.state) > 0 && !historyIsFull();
+  if (landing && !hiring) return sleepUntil(run, null);
+
+  const { head, survey } = await sync(run, landing);
+  if (landing && run.nudged) return undefined;
   // After the sync, so that a hook finds landed work in the checkout.
   if (run.unannounced.length > 0) await announce(run);
-  // A signal that came meanwhile may have outdated the sync.
-  if (run.nudged) return undefined;
-  if (CancellationScope.current().consideredCancelled) return STOPPED;
+  if (CancellationScope.current().consideredCancelled) throw new CancelledFailure('Stopped');
+  const { project, queue: waiting } = run.state;
+  // Whether a check that a task has just added binds the next is not known until it has been tried.
+  if (waiting.length > 0 && project.check !== 'none' && project.checkedAt === null)
+    await checkProject(run, head, false);
+  if (!landing) await queue.advance(head);
 
-  const step = nextStep(run.state, survey, head, Date.now());
-  switch (step.kind) {
-    case 'check-project':
-      await checkProject(run, head, step.closing);
-      return undefined;
-    case 'attempt':
-      await attempt(run, step, head);
-      return undefined;
-    case 'diagnose':
-      await diagnose(run, step, head);
-      return undefined;
-    case 'wait':
-      return sleepUntil(run, step.until);
-    case 'end': {
-      // A pipeline goes on with what there is, and waits for the rest afterwards.
-      const goesOn = run.state.pipeline !== null && step.ending.reason === 'set_aside';
-      return awaitsPerson(step.ending) && !goesOn ? awaitPerson(run, step.ending) : step.ending;
-    }
+  // A signal, or the end of an agent, may have outdated the survey.
+  while (!run.nudged) {
+    const full = run.state.active.length > 0 && historyIsFull();
+    const step: Step = full ? { kind: 'wait', until: null } : nextStep(run.state, survey, head, Date.now());
+    if (step.kind === 'attempt') await attempt(run, team, step, head);
+    else if (step.kind === 'diagnose') await diagnose(run, team, step, head);
+    else if (step.kind === 'check-project') await checkProject(run, head, step.closing);
+    else return step.kind === 'wait' ? sleepUntil(run, step.until) : end(run, step.ending);
+    if (step.kind === 'check-project') break;
   }
+  return undefined;
+}
+
+async function end(run: Run, ending: Ending): Promise<Ending | undefined> {
+  // A pipeline goes on with what there is, and waits for the rest afterwards.
+  const goesOn = run.state.pipeline !== null && ending.reason === 'set_aside';
+  return awaitsPerson(ending) && !goesOn ? awaitPerson(run, ending) : ending;
 }
 
 async function checkProject(run: Run, commit: string, closing: boolean): Promise<void> {
   const summary = `Project check on ${commit.slice(0, 7)}`;
-  const start = (): Promise<Verdict> => perform('checkProject', summary, { runId: run.state.runId, commit });
+  const request = { runId: run.state.runId, slot: freeSlot(run.state), commit };
+  const start = (): Promise<Verdict> => perform('checkProject', summary, request);
   // The check that closes a finished plan is worth more than the deadline.
-  const verdict = await (closing ? run.during(start()) : withinTime(run, start));
+  const verdict = await run.during(closing ? start() : withinTime(run, start));
   if (!verdict) return;
   const { passed } = verdict;
   const message =

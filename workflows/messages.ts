@@ -1,9 +1,14 @@
-import type { QueryDefinition } from '@temporalio/common';
+import type { QueryDefinition, SignalDefinition } from '@temporalio/common';
+import type { Place, QueueRequest } from '../domain/queue.ts';
 import type { RunState } from '../domain/run-state.ts';
 
 // The signals are the requests of domain/requests.ts. This is written out rather than made by defineQuery,
 // so that the CLI does not load the workflow runtime.
 export const stateQuery = { type: 'query', name: 'state' } as QueryDefinition<RunState>;
+
+/** Between the loop and its attempts. Each is ignored unless signed. */
+export const queueSignal = { type: 'signal', name: 'queue' } as SignalDefinition<[QueueRequest]>;
+export const placeSignal = { type: 'signal', name: 'place' } as SignalDefinition<[Place]>;
 
 /** Keyword search attributes, by which Temporal's UI can list and filter runs. */
 export const SEARCH_ATTRIBUTES = ['RalphProject', 'RalphPhase', 'RalphTask'] as const;

@@ -8,7 +8,7 @@ import { withClock } from '../domain/budget.ts';
 import type { RunEvent } from '../domain/events.ts';
 import { hookCalls, noticeOf } from '../domain/hooks.ts';
 import type { Request } from '../domain/requests.ts';
-import { phaseOf, type RunState } from '../domain/run-state.ts';
+import { phaseOf, type RunState, withNobodyAtWork } from '../domain/run-state.ts';
 import { performLocally } from './activities.ts';
 import { attributes, runDetails } from './labels.ts';
 import type { LoopInput } from './messages.ts';
@@ -17,12 +17,14 @@ import type { LoopInput } from './messages.ts';
 export class Run {
   state: RunState;
   readonly project: string | null;
-  /** Set by a signal; cleared when the loop next looks at the plan. */
+  /** Set by a signal or by the end of an agent; cleared when the loop next looks at the plan. */
   nudged = false;
   /** Events that hooks or notices are waiting for. The mirror says so, and viewers wait until there are none. */
   readonly unannounced: RunEvent[] = [];
   /** What the run last ended with, so that a signal that changes nothing does not have it told again. */
   conclusion = '';
+  /** Called after each change of the state. */
+  readonly watchers = new Set<() => void>();
   /** Set while a child workflow has the state, and so must get the requests. */
   relay: ((request: Request) => void) | undefined;
   private revision: number;
@@ -45,6 +47,7 @@ export class Run {
     this.unannounced.push(...events.filter(awaited));
     this.unpublished = true;
     setCurrentDetails(runDetails(state));
+    for (const watcher of this.watchers) watcher();
   }
 
   /** Called from the loop's main line only, so that updates reach the mirror in order. */
@@ -68,11 +71,8 @@ export class Run {
     }
   }
 
-  /**
-   * Waits for long work, publishing what signals change meanwhile. The work itself answers to cancellation.
-   * `onChange` is called after each such change.
-   */
-  async during<Result>(work: Promise<Result>, onChange?: () => void): Promise<Result> {
+  /** Waits for long work, publishing what changes meanwhile. The work itself answers to cancellation. */
+  async during<Result>(work: Promise<Result>): Promise<Result> {
     let settled = false;
     const markSettled = (): void => {
       settled = true;
@@ -80,7 +80,6 @@ export class Run {
     work.then(markSettled, markSettled);
     while (!settled) {
       await this.publish();
-      onChange?.();
       await CancellationScope.nonCancellable(() => condition(() => settled || this.unpublished));
     }
     return work;
@@ -89,7 +88,7 @@ export class Run {
   /** Carries on from where a child workflow left off. */
   takeBack({ state, revision }: LoopInput): void {
     this.revision = revision;
-    this.update({ ...state, active: null });
+    this.update(withNobodyAtWork(state));
   }
 
   toInput(): LoopInput {

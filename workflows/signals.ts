@@ -23,7 +23,9 @@ function requestIn(kind: Request['kind'], payload: unknown): Request | undefined
 
 function noticeOf(before: RunState, after: RunState): string | false {
   if (after.stopping !== before.stopping)
-    return after.stopping ? 'Stopping after the current attempt.' : 'Resumed.';
+    return after.stopping
+      ? `Stopping after the current attempt${after.active.length > 1 ? 's' : ''}.`
+      : 'Resumed.';
   return after.paused !== before.paused && (after.paused ? 'Paused: no new attempt will start.' : 'Resumed.');
 }
 

@@ -1,19 +1,30 @@
 import type { SyncRequest, SyncResult } from '../activities/contract.ts';
 import { setAsideEvents } from '../domain/narration.ts';
-import { isMarkedBlocked } from '../domain/record.ts';
-import { type RunState, recordOf } from '../domain/run-state.ts';
+import { vacanciesOf } from '../domain/next-step.ts';
+import { isMarkedBlocked, mustWorkAlone } from '../domain/record.ts';
+import { freeSlot, type RunState, recordOf } from '../domain/run-state.ts';
 import { checkFound, surveyed } from '../domain/transitions.ts';
 import { perform, performLocally } from './activities.ts';
 import type { Run } from './run.ts';
 
-export async function sync(run: Run): Promise<SyncResult> {
+/** While an attempt is `landing`, the branch is its own, and the plan is only read. */
+export async function sync(run: Run, landing: boolean): Promise<Pick<SyncResult, 'head' | 'survey'>> {
+  if (landing) {
+    const request = syncRequest(run.state);
+    const busy = [...request.busy, ...request.edits.map(({ taskId }) => taskId)];
+    const result = await performLocally('surveyPlan', 'Read the plan', { ...request, busy });
+    run.update(surveyed(run.state, result.survey, 0, [], true));
+    return result;
+  }
   const synced = await syncQuickly(run);
   if (synced) return synced;
   const request = syncRequest(run.state);
   return noteSync(
     run,
     request,
-    await run.during(perform('rebaseAndSync', 'Rebase on your new commits', request)),
+    await run.during(
+      perform('rebaseAndSync', 'Rebase on your new commits', { ...request, slot: freeSlot(run.state) }),
+    ),
   );
 }
 
@@ -24,12 +35,27 @@ export async function syncQuickly(run: Run): Promise<SyncResult | undefined> {
   return 'needsRebase' in result ? undefined : noteSync(run, request, result);
 }
 
-function syncRequest({ runId, counts, records, edits, project }: RunState): SyncRequest {
+function syncRequest(state: RunState): SyncRequest {
+  const { runId, counts, records, edits, project, active, limits } = state;
   const held = records.map((record) => {
-    const { taskId, fingerprint, setAside } = record;
-    return { taskId, fingerprint, setAside, marked: isMarkedBlocked(record) };
+    const { taskId, fingerprint, setAside, contested: files } = record;
+    return {
+      taskId,
+      fingerprint,
+      setAside,
+      files,
+      alone: mustWorkAlone(record),
+      marked: isMarkedBlocked(record),
+    };
   });
-  return { runId, first: counts === null, held, edits, projectCheck: project.check };
+  return {
+    ...{ runId, held, edits },
+    first: counts === null,
+    projectCheck: project.check,
+    busy: active.flatMap(({ key, companions }) => [key.taskId, ...companions]),
+    parallel: limits.parallel,
+    vacancies: vacanciesOf(state),
+  };
 }
 
 function noteSync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
@@ -38,6 +64,7 @@ function noteSync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncRes
     result.survey,
     edits.length,
     result.unedited,
+    false,
   );
   run.update(
     { ...state, undelivered: result.undelivered },

@@ -34,6 +34,7 @@ export async function task(input: TaskInput): Promise<TaskResult> {
   try {
     outcome = order.recheck ? await judgeEarlierWork(request, trial) : undefined;
     if (!outcome) {
+      trial.ticket.leave();
       for (const prelude of order.preludes) {
         const summary = prelude === 'summary' ? 'Sum up earlier tasks' : 'Work out an approach';
         trial.usage = addUsage(
@@ -66,6 +67,7 @@ export async function task(input: TaskInput): Promise<TaskResult> {
 async function judgeEarlierWork(request: AttemptRequest, trial: Trial): Promise<AttemptOutcome | undefined> {
   const { recheck, task } = request.order;
   const inspection = await perform('prepareWorktree', 'Prepare the worktree', request);
+  if (inspection.conflicted) return undefined;
   const finished = recheck === 'review' || recheck === 'approved';
   // Finished work that has changed nothing is a claim that the task was satisfied, unless it could not be brought back.
   if (!inspection.changed && !task.standsForParts && !(finished && inspection.tree !== request.order.base))

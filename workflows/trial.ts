@@ -1,130 +1,132 @@
 import { isCancellation, setCurrentDetails } from '@temporalio/workflow';
 import type { AttemptRequest } from '../activities/contract.ts';
-import {
-  type Interruption,
-  type Landed,
-  projectCheckBinds,
-  type Refusal,
-  refusal,
-  tasksOf,
-  type Unproved,
-} from '../domain/attempt.ts';
+import { type AttemptOutcome, type Interruption, type Landed, refusal } from '../domain/attempt.ts';
 import { budgetAfter } from '../domain/budget.ts';
-import { type Checked, type Inspection, proofOf, reasonsToReview } from '../domain/proof.ts';
-import { escapeMarkdown, oneLine } from '../domain/text.ts';
+import { type Inspection, proofOf, reasonsToReview } from '../domain/proof.ts';
+import type { Placement } from '../domain/queue.ts';
+import { escapeMarkdown, listed, oneLine } from '../domain/text.ts';
 import { addUsage, NO_USAGE, type Usage } from '../domain/usage.ts';
 import { perform } from './activities.ts';
+import { check, type Passed, type Refused } from './checks.ts';
+import { type Placed, Ticket } from './ticket.ts';
 
 /** A formatter settles in one round; a hook that rewrites the code every time never lets it land. */
 const HOOK_ROUNDS = 3;
 const REVIEW_TRIES = 2;
 
-type Refused = { kind: 'refused'; approvable?: boolean } & Refusal;
-export type Judgement = Landed | Refused | (Interruption & { reviewing: true });
+type Clashed = Extract<AttemptOutcome, { kind: 'clashed' }>;
+export type Judgement = Landed | Refused | Clashed | (Interruption & { reviewing: true });
 
-interface Passed extends Checked {
-  kind: 'passed';
-  taskIds: string[];
-  unproved: Unproved[];
-  flaky: boolean;
-}
-
-/** Takes an attempt's files through gates → checks → the base's tests → review → landing. */
+/** Takes an attempt's files through the merge queue: gates → checks → the base's tests → review → landing. */
 export class Trial {
   /** By the attempt's agents so far. */
   usage: Usage = NO_USAGE;
+  readonly ticket: Ticket;
   private reviews = 0;
+  private judged: 'reviewed' | 'approved' | null = null;
+  private readonly settled = new Set<string>();
+  /** Whether the worktree has been given other files than the agent left. */
+  private moved = false;
 
-  constructor(private readonly request: AttemptRequest) {}
+  constructor(private readonly request: AttemptRequest) {
+    this.ticket = new Ticket(request.order);
+  }
 
   /** `approved`: a person has settled whatever a reviewer would be asked. */
-  async hold(first: Inspection, { approved = false } = {}): Promise<Judgement> {
-    const { request } = this;
-    const { order } = request;
-    let judged: 'reviewed' | 'approved' | null = approved ? 'approved' : null;
-    let inspection = first;
-    for (let round = 0; round < HOOK_ROUNDS; round++) {
-      if (inspection.refusal) return { kind: 'refused', ...inspection.refusal };
-      const checked = await this.check(inspection);
-      if (checked.kind === 'refused') return checked;
-      const { taskIds, unproved, flaky, projectPassed } = checked;
-      const { tree } = inspection;
+  async hold(own: Inspection, { approved = false } = {}): Promise<Judgement> {
+    if (own.refusal) return { kind: 'refused', ...own.refusal };
+    this.judged = approved ? 'approved' : null;
+    this.settled.clear();
+    this.ticket.join(own.tree);
 
-      // What the user's own hook rewrites is checked again, but not reviewed again.
-      const about = judged ? [] : reasonsToReview(order, inspection, checked);
-      const objection = about.length > 0 && (await this.review(tree, taskIds, about));
-      if (objection) return objection;
-      if (about.length > 0) judged = 'reviewed';
+    let place: Placed | undefined;
+    let last: { on: string; verdict: Passed | Refused | undefined } | undefined;
+    for (;;) {
+      setCurrentDetails('Waiting in the merge queue.');
+      place = await this.ticket.after(place);
+      const { placement, head, projectCheck } = place;
+      // Until its turn nothing is final, as the work ahead of it may yet fail.
+      if (placement.tree === null) {
+        if (head) return conflict(placement);
+        continue;
+      }
+      const request = {
+        ...this.request,
+        order: { ...this.request.order, base: placement.onto, projectCheck },
+      };
+      const on = `${placement.onto} ${projectCheck}`;
+      if (last?.on !== on || !last.verdict) {
+        const { tree } = placement;
+        const verdict = await this.ticket.whileOn(placement, async () =>
+          check(request, await this.putOn(request, tree, own)),
+        );
+        last = { on, verdict };
+        const objection = verdict?.kind === 'passed' && (await this.review(request, verdict));
+        if (objection) return objection;
+      }
+      if (!head || !last.verdict) continue;
+      return last.verdict.kind === 'passed'
+        ? this.land(request, last.verdict, head)
+        : this.blame(request, last.verdict, own);
+    }
+  }
 
-      const proof = proofOf(order, checked, judged);
+  private async putOn(request: AttemptRequest, tree: string, own: Inspection): Promise<Inspection> {
+    const { base, origin } = request.order;
+    if (base === origin && !this.moved) return own;
+    this.moved = true;
+    const summary = base === origin ? 'Go back to the work alone' : 'Put the work on that of others';
+    // Another task may have made the very same change.
+    return { ...(await perform('moveWork', summary, { ...request, tree })), changed: own.changed };
+  }
+
+  /** Finds out whether the work fails by itself, or only beside that of others. The queue goes on meanwhile. */
+  private async blame({ order }: AttemptRequest, together: Refused, own: Inspection): Promise<Judgement> {
+    if (order.base === order.origin) return together;
+    this.ticket.leave();
+    const request = { ...this.request, order: { ...order, base: order.origin } };
+    const alone = await check(request, await this.putOn(request, own.tree, own));
+    if (alone.kind === 'refused') return alone;
+    return {
+      kind: 'clashed',
+      reason: `it passes alone, but with what has landed meanwhile ${together.reason}`,
+      files: [],
+    };
+  }
+
+  private async land(first: AttemptRequest, checked: Passed, head: string): Promise<Judgement> {
+    let [request, passed] = [first, checked];
+    for (let round = 1; ; round++) {
+      const { taskIds, unproved, flaky, projectPassed, inspection } = passed;
+      const proof = proofOf(request.order, passed, this.judged);
       const landing = await perform('land', 'Commit and land', {
-        ...request,
-        tree,
-        taskIds,
-        proof,
-        approved,
+        ...{ ...request, head, taskIds, proof },
+        tree: inspection.tree,
+        approved: this.judged === 'approved',
       });
       if (landing.kind === 'landed')
         return { ...landing, projectGreen: projectPassed, taskIds, unproved, flaky, proof };
       if (landing.kind === 'refused') return landing;
-      ({ inspection } = landing);
+      if (round === HOOK_ROUNDS)
+        return { kind: 'refused', ...refusal('a commit hook rewrites the code on every commit') };
+
+      request = { ...request, order: { ...request.order, base: head } };
+      const again = await check(request, landing.inspection);
+      if (again.kind === 'refused') return again;
+      // What the user's own hook rewrites is checked again, but not reviewed again.
+      const objection = !this.judged && (await this.review(request, again));
+      if (objection) return objection;
+      passed = again;
     }
-    return { kind: 'refused', ...refusal('a commit hook rewrites the code on every commit') };
-  }
-
-  private async check(inspection: Inspection): Promise<Passed | Refused> {
-    const { request } = this;
-    const { order } = request;
-    const { tree, baselines, exempt } = inspection;
-    const run = (taskId: string | null, on = tree) => {
-      const name = taskId === null ? 'Project check' : `The check of ${oneLine(taskId, 60)}`;
-      const baseline = on !== tree;
-      const summary = escapeMarkdown(baseline ? `${name}, with the base's tests` : name);
-      return perform('runCheck', summary, { ...request, tree: on, taskId, baseline });
-    };
-
-    setCurrentDetails('Running the checks.');
-    const passed: (string | null)[] = [];
-    const unproved: Unproved[] = [];
-    let flaky = false;
-    for (const task of tasksOf(order).filter(({ hasOwnCheck }) => hasOwnCheck)) {
-      const verdict = await run(task.id);
-      if (!verdict.passed) unproved.push({ task, ...verdict.refusal });
-      else if (!exempt.includes(task.id)) passed.push(task.id);
-      flaky ||= verdict.passed && !!verdict.flaky;
-    }
-    const taskIds = tasksOf(order).flatMap(({ id }) =>
-      unproved.some(({ task }) => task.id === id) ? [] : id,
-    );
-    const [first] = unproved;
-    if (first && taskIds.length === 0)
-      return { kind: 'refused', reason: first.reason, signature: first.signature };
-
-    const hasCheck = order.projectCheck !== 'none';
-    const project =
-      (hasCheck || inspection.addsCheck) && !inspection.documentationOnly ? await run(null) : undefined;
-    if (project?.passed === false && projectCheckBinds(order)) return { kind: 'refused', ...project.refusal };
-    if (project?.passed && hasCheck) passed.push(null);
-    flaky ||= !!project?.passed && !!project.flaky;
-
-    const late = inspection.lateGates
-      ? await perform('applyLateGates', 'Coverage', { ...request, tree })
-      : undefined;
-    if (late?.passed === false) return { kind: 'refused', ...late.refusal };
-
-    let failsAtBase = false;
-    for (const taskId of baselines.length > 0 ? passed : []) {
-      let holds = false;
-      for (const baseline of baselines) holds ||= (await run(taskId, baseline)).passed;
-      failsAtBase = !holds;
-      if (failsAtBase) break;
-    }
-    return { kind: 'passed', taskIds, unproved, flaky, failsAtBase, projectPassed: project?.passed ?? null };
   }
 
   /** Returns what stands in the way, if the reviewer does not approve. No verdict is never an approval. */
-  private async review(tree: string, taskIds: string[], about: string[]): Promise<Judgement | undefined> {
-    const { request } = this;
+  private async review(request: AttemptRequest, passed: Passed): Promise<Judgement | undefined> {
+    const { taskIds, inspection } = passed;
+    const { tree } = inspection;
+    const about = reasonsToReview(request.order, inspection, passed);
+    // Being put on other code does not call for a second opinion on the same doubts.
+    if (this.judged === 'approved' || about.every((reason) => this.settled.has(reason))) return undefined;
     setCurrentDetails(`A reviewer decides: ${escapeMarkdown(about.join('; '))}.`);
     for (let tries = 1; ; tries++) {
       const allowance = budgetAfter(request.order.allowance, this.usage);
@@ -142,7 +144,11 @@ export class Trial {
         return { outcome: { kind: 'stopped' } as const, usage: NO_USAGE };
       });
       this.usage = addUsage(this.usage, usage);
-      if (outcome.kind === 'approved') return undefined;
+      if (outcome.kind === 'approved') {
+        this.judged = 'reviewed';
+        for (const reason of about) this.settled.add(reason);
+        return undefined;
+      }
       if (outcome.kind === 'failed' && tries < REVIEW_TRIES) continue;
       if (!('reason' in outcome) || outcome.kind === 'busy' || outcome.kind === 'unusable')
         return { ...outcome, reviewing: true };
@@ -153,4 +159,12 @@ export class Trial {
       return { kind: 'refused', reason, signature, approvable: true };
     }
   }
+}
+
+function conflict({ conflicts: files }: Placement): Clashed {
+  return {
+    kind: 'clashed',
+    reason: `it conflicts with what has landed meanwhile, in ${oneLine(listed(files, 4))}`,
+    files,
+  };
 }

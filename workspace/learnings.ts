@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { parseDocument } from 'yaml';
+import { parse } from 'yaml';
 import * as z from 'zod';
 import type { Learning } from '../domain/memory.ts';
 import { oneLine, slug } from '../domain/text.ts';
@@ -27,6 +27,14 @@ export function learningFolders(projects: readonly string[], home: string): stri
   ];
 }
 
+function readYaml(text: string): unknown {
+  try {
+    return parse(text, { logLevel: 'error' });
+  } catch {
+    return undefined;
+  }
+}
+
 /** Of files with the same name, the first folder's counts. One that is no learning is passed over. */
 export function readLearnings(folders: readonly string[]): Learning[] {
   const files = new Map<string, string>();
@@ -40,11 +48,7 @@ export function readLearnings(folders: readonly string[]): Learning[] {
   return [...files.values()].slice(0, MAX_FILES).flatMap((path) => {
     const [, yaml = ''] =
       /^\uFEFF?\s*---\r?\n([\s\S]*?)\r?\n---/.exec(readEnds(path, 16 << 10).toString()) ?? [];
-    const document = parseDocument(yaml);
-    const fields =
-      document.errors.length === 0 && !/(?:^|\s)\*\w/.test(yaml)
-        ? frontMatter.safeParse(document.toJS()).data
-        : undefined;
+    const fields = frontMatter.safeParse(readYaml(yaml)).data;
     return fields
       ? {
           path,

@@ -10,10 +10,9 @@ export async function consult(
   job: Job,
   assignment: Assignment,
   fill: (desk: Desk) => Promise<string>,
-  lane = 0,
 ): Promise<Sitting> {
   const { run, signal } = job;
-  const slot = run.reader(lane);
+  const slot = run.reader(assignment.order.slot);
   const { owner } = assignment.place;
   if (slot.state.claim?.owner !== owner || !slot.claim.start) {
     await dismiss({ run, slot });
@@ -36,6 +35,10 @@ async function clearAway(desk: Desk): Promise<void> {
 async function dismiss(desk: Desk): Promise<void> {
   await desk.slot.stopProcesses();
   await clearAway(desk);
+}
+
+export function dismissReader(run: RunContext, lane: number): Promise<void> {
+  return dismiss({ run, slot: run.reader(lane) });
 }
 
 /** Ends the read-only agents that are still at work. */

@@ -7,7 +7,7 @@ import { placeOf } from '../commands.ts';
 import type { Job } from '../context.ts';
 import type { DiagnosisRequest, DiagnosisResult } from '../contract.ts';
 import { startFromEarlierWork } from '../prepare.ts';
-import { consult, dismissReaders } from './consult.ts';
+import { consult, dismissReader } from './consult.ts';
 import { diagnosisPrompt } from './prompt.ts';
 import { usageIn } from './transcripts.ts';
 
@@ -35,6 +35,6 @@ export async function diagnose(job: Job, { order }: DiagnosisRequest): Promise<D
 }
 
 export async function endDiagnosis({ run }: Job, { order }: DiagnosisRequest): Promise<{ usage: Usage }> {
-  await dismissReaders(run);
+  await dismissReader(run, order.slot);
   return { usage: usageIn(run.layout.diagnosis(order.key)) };
 }

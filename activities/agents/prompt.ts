@@ -24,6 +24,7 @@ import type { Desk, RunContext } from '../context.ts';
 import type { ReviewRequest } from '../contract.ts';
 import { writeDiff } from '../evidence.ts';
 import { learningsFor, summaryFile } from '../memory.ts';
+import { rivalsOf } from './rivals.ts';
 
 const OBJECTIVE_CHARACTERS = 24_000;
 const LOG_TAIL_CHARACTERS = 120_000;
@@ -80,12 +81,12 @@ export function instructionsOf({ spec, checkout }: RunContext, more = ''): strin
 export async function render(
   run: RunContext,
   template: Template,
-  { base, key }: AgentOrder,
+  { origin, key }: AgentOrder,
   { ids, projectCheck, ...own }: { ids: string[]; projectCheck: boolean } & Record<string, unknown>,
 ): Promise<Prompt> {
   const { spec } = run;
   const { strategy, window, promptCharacters } = spec.memory;
-  const { plan, task } = await run.taskAt(base, key.taskId);
+  const { plan, task } = await run.taskAt(origin, key.taskId);
   const { objective, progress } = plan.documents;
   const tasks = ids.flatMap((id) => plan.graph.byId.get(id) ?? []);
   const checks = [...tasks.map(({ verify }) => verify), projectCheck && spec.projectCheck].filter(Boolean);
@@ -111,7 +112,7 @@ export async function render(
 export async function buildPrompt(
   { run, slot }: Desk,
   order: AttemptOrder,
-  { last, ...advice }: Briefing,
+  { last, clashed, ...advice }: Briefing,
 ): Promise<Prompt> {
   const failure = last && { reason: last.reason, output: failureOutput(run, last.key, order.task.id) };
   return render(run, 'build', order, {
@@ -122,6 +123,8 @@ export async function buildPrompt(
     ignored: listed(slot.state.agentsIgnored),
     continues: slot.claim.start !== order.base,
     failure,
+    conflicts: listed(slot.claim.conflicts, 50),
+    rivals: clashed || slot.claim.conflicts.length > 0 ? await rivalsOf({ run, slot }, order) : [],
     learnings: await learningsFor({ run, slot }, order, failure?.output ?? ''),
     summary: run.spec.memory.strategy === 'summary' ? summaryFile(run).read()?.text : '',
     approach: [order.key, ...order.earlier]

@@ -75,7 +75,7 @@ export async function runRole(
     web,
     maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
   });
-  const env = { ...own, ...place.env, RALPH_ROLE: role };
+  const env = { ...own, ...place.env, ...slot.env, RALPH_ROLE: role };
   const session = new Session(files.stdout, provider.reader(), {
     taskId,
     sequence,

@@ -90,7 +90,7 @@ export async function planBaselines(
   subject: Subject,
 ): Promise<Pick<Inspection, 'baselines' | 'exempt' | 'rewritesTests'>> {
   const { run, order, tree, files } = subject;
-  const plan = await run.planAt(order.base);
+  const plan = await run.planAt(order.origin);
   const own = tasksOf(order).map(({ id }) => ({ id, command: plan.graph.byId.get(id)?.verify ?? '' }));
   const scripts = await checkScripts(
     subject,

@@ -13,6 +13,7 @@ import { listIgnored } from '../ignored-files.ts';
 import { distrustTools } from '../installed.ts';
 import { planBaselines } from './baselines.ts';
 import { bulk } from './bulk.ts';
+import { conflictMarkers } from './conflict-markers.ts';
 import { coverage } from './coverage.ts';
 import { ChangedFile, type Finding, type Gate, type Subject } from './gate.ts';
 import { protectedPaths } from './protected.ts';
@@ -21,7 +22,7 @@ import { stubs } from './stubs.ts';
 import { testGuard } from './test-guard.ts';
 
 /** In this order, up to the first that refuses: the first two need read no file. */
-const GATES: Gate[] = [protectedPaths, bulk, secrets, testGuard, stubs];
+const GATES: Gate[] = [protectedPaths, bulk, conflictMarkers, secrets, testGuard, stubs];
 /** These judge what the checks have left behind. */
 const LATE_GATES: Gate[] = [coverage];
 const FINDINGS_SHOWN = 50;
@@ -95,7 +96,7 @@ export async function inspect(
     ? await distrustTools(desk, known.ignored ?? (await listIgnored(slot)))
     : [];
 
-  const { graph } = await run.planAt(order.base);
+  const { graph } = await run.planAt(order.origin);
   const documentationOnly =
     files.length > 0 &&
     tasksOf(order).every(({ id }) => graph.byId.get(id)?.documentationOnly) &&

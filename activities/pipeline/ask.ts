@@ -36,6 +36,8 @@ export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
   const refused = `answers/${call.name}.refused.md`;
   const order = {
     key: { runId, sequence, taskId: call.name, number: 1 },
+    slot: lane,
+    origin: head,
     base: head,
     earlier: [],
     provider,
@@ -48,7 +50,7 @@ export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
       refused: repair && folder.read(refused),
     });
   const assignment = { role: TEMPLATES[template], order, place, prompt, web: call.lens === 'practice' };
-  const { answer, usage, completed, ...sitting } = await consult(job, assignment, async () => head, lane);
+  const { answer, usage, completed, ...sitting } = await consult(job, assignment, async () => head);
 
   // Without a plan there is no pipeline, so a planner that cannot start is worth halting for.
   const outcome = sitting.outcome(call.kind !== 'draft');

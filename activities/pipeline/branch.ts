@@ -3,6 +3,7 @@ import type { PipelineJob } from '../../domain/run-spec.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { commitFiles } from '../../workspace/git/commit-files.ts';
 import { moveBranch, resolveCommit } from '../../workspace/git/refs.ts';
+import { chooseRemote } from '../../workspace/github.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, Branch } from '../contract.ts';
@@ -32,7 +33,10 @@ export async function readBranch(run: RunContext): Promise<Branch> {
     tip || ((await resolveCommit(git, 'HEAD')) ?? (await commitFiles(git, null, new Map(), 'Start')));
   if (!tip && job.kind === 'pipeline') await moveBranch(git, spec.branch, null, head);
   const against = job.base ?? (job.kind === 'pipeline' ? spec.startBranch : null);
-  const fork = against && (await git.ask(['merge-base', against, head]));
+  // A pull request also holds the commits that the user has not pushed yet.
+  const remote = against && (await chooseRemote(git, spec.pipeline.remote, against));
+  const pushed = remote && (await resolveCommit(git, `refs/remotes/${remote}/${against}`));
+  const fork = against && (await git.ask(['merge-base', pushed || against, head]));
   return { head, base: fork || (await git.run(['hash-object', '-w', '-t', 'tree', '/dev/null'])) };
 }
 
@@ -44,6 +48,7 @@ export async function lookAtBranch({ run }: Job): ReturnType<Activities['lookAtB
   ]);
   return {
     ...branch,
+    empty: changes.length === 0,
     planned: !!plan,
     hasPrd: !!plan?.documents.objective?.trim(),
     reviewers: reviewersFor(changes.map(({ path }) => path)),

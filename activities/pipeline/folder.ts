@@ -4,6 +4,7 @@ import type { MergedFinding } from '../../domain/findings.ts';
 import { reviewSchema } from '../../domain/review.ts';
 import { JsonFile, readIfPresent, replaceFile } from '../../workspace/files.ts';
 import type { MirrorLayout } from '../../workspace/mirror/layout.ts';
+import { namesIn } from '../../workspace/plan/locate.ts';
 
 const findingsSchema = z.object({
   version: z.literal(1),
@@ -38,4 +39,12 @@ export class PipelineFolder {
   findings(commit: string): JsonFile<{ version: 1; findings: MergedFinding[] }> {
     return new JsonFile(this.path(`findings-${commit.slice(0, 10)}.json`), findingsSchema);
   }
+}
+
+/** By the latest review of a commit, whichever command made it; null if there has been none. */
+export function findingsOn(layout: MirrorLayout, commit: string): MergedFinding[] | null {
+  const reviews = namesIn(layout.pipelines).map((id) =>
+    new PipelineFolder(layout, id).findings(commit).read(),
+  );
+  return reviews.findLast(Boolean)?.findings ?? null;
 }

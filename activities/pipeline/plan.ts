@@ -42,7 +42,9 @@ export async function showPlan({ run }: Job, { pipelineId }: InPipeline): Promis
   const plan = own ? await run.plans.parse(own) : await planOn(run, (await readBranch(run)).head);
   const file = draftIn(folder)
     ? relative(run.checkout.root, folder.path('tasks.json'))
-    : run.spec.files.plan.path;
+    : own
+      ? run.spec.files.plan.path
+      : `${run.spec.files.plan.path} on the branch ${run.spec.branch}`;
   const tasks = (plan ? plannedOrder(plan.graph) : []).map(({ id, title, dependsOn, verify }) => ({
     id,
     title,

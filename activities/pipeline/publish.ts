@@ -5,6 +5,7 @@ import { pullRequestBody } from '../../domain/pull-request.ts';
 import { summarise, taskViews } from '../../domain/status.ts';
 import { isSettled } from '../../domain/task.ts';
 import { formatDuration, oneLine, shellQuote, slug } from '../../domain/text.ts';
+import { lastRunOn } from '../../workspace/earlier-runs.ts';
 import { listLandings } from '../../workspace/git/landings.ts';
 import { chooseRemote, connect, findToken, repositoryOf } from '../../workspace/github.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
@@ -12,8 +13,8 @@ import { mask } from '../../workspace/secrets.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Branch, Published, PublishRequest } from '../contract.ts';
 import { jobOf, planOn, readBranch } from './branch.ts';
-import { PipelineFolder } from './folder.ts';
-import { readFailure, upsertPull } from './pull-requests.ts';
+import { findingsOn } from './folder.ts';
+import { mergedPull, readFailure, upsertPull } from './pull-requests.ts';
 
 const TRIES = 8;
 const PUSH_TIMEOUT_MS = 10 * 60_000;
@@ -102,7 +103,7 @@ async function push(
     : held(cause, 'Put that right, then run `ralph resume`.');
 }
 
-export async function publishBranch({ run }: Job, { pipelineId, state }: PublishRequest): Promise<Published> {
+export async function publishBranch({ run }: Job, request: PublishRequest): Promise<Published> {
   const { git, spec, journal } = run;
   const job = jobOf(run);
   const branch = await readBranch(run);
@@ -110,6 +111,8 @@ export async function publishBranch({ run }: Job, { pipelineId, state }: Publish
   const target = job.base ?? spec.startBranch;
   const remote = await chooseRemote(git, spec.pipeline.remote, target);
   const merge = `Merge it with \`git merge ${shellQuote(name)}\``;
+  if (branch.head === branch.base)
+    return published(`${name} has nothing that ${target} lacks.`, 'There is nothing to publish.');
   if (!remote)
     return published(
       `The work is on the branch ${name}. There is no remote to push it to.`,
@@ -119,10 +122,21 @@ export async function publishBranch({ run }: Job, { pipelineId, state }: Publish
   const plan = await planOn(run, branch.head);
   const whole = { branch: name, commit: branch.head, title: job.title, taskIds: null };
   const pieces = job.prPerParent && plan ? await piecesByParent(run, plan, branch, whole) : [whole];
-  const [repository, obstacle] = [
-    await repositoryOf(git, remote, spec.github),
-    await push(run, remote, pieces),
-  ];
+  const repository = await repositoryOf(git, remote, spec.github);
+  const token = repository && (await findToken(repository));
+  const github = repository && token ? await connect(repository, token) : undefined;
+  // Any trouble with GitHub is met again below, once the work is safely pushed.
+  const merged =
+    repository &&
+    github &&
+    (await mergedPull(github, repository, pieces.at(-1)?.branch ?? name, branch.head).catch(() => undefined));
+  if (merged)
+    return published(
+      `This work has been merged already: ${oneLine(merged, 500)}`,
+      'There is nothing to publish.',
+      [oneLine(merged, 500)],
+    );
+  const obstacle = await push(run, remote, pieces);
   if (obstacle && !repository && obstacle.kind === 'held' && !obstacle.message.includes('never forces'))
     return published(
       `The work is on the branch ${name}, but ${obstacle.message}`,
@@ -131,13 +145,17 @@ export async function publishBranch({ run }: Job, { pipelineId, state }: Publish
   if (obstacle) return obstacle;
   if (!repository || !target)
     return published(`Pushed ${name} to ${remote}.`, `${merge}, or open a merge request for it there.`);
-  const token = await findToken(repository);
   const withToken = 'Set GITHUB_TOKEN or run `gh auth login`, then run `ralph resume` from that shell.';
-  if (!token)
+  if (!github)
     return held(`Pushed ${name}, but there is no GitHub token to open its pull request with.`, withToken);
 
+  // By itself, it publishes what the branch's own run has left.
+  const { state, tasks: known } = (job.kind === 'scm' && lastRunOn(run.checkout, name)?.snapshot) || {
+    state: request.state,
+    tasks: run.tasks,
+  };
   const { pipeline } = state;
-  const tasks = taskViews(summarise(plan?.tasks ?? [], run.tasks), state).map((view) => ({
+  const tasks = taskViews(summarise(plan?.tasks ?? [], known), state).map((view) => ({
     ...view,
     verify: plan?.graph.byId.get(view.id)?.verify ?? null,
   }));
@@ -147,10 +165,9 @@ export async function publishBranch({ run }: Job, { pipelineId, state }: Publish
     objected && `It was published although ${objected}.`,
   ].filter((line): line is string => !!line);
   const unfinished = !!pipeline?.unfinished || !!plan?.tasks.some((task) => !isSettled(task));
-  const findings = new PipelineFolder(run.layout, pipelineId).findings(branch.head).read()?.findings ?? null;
+  const findings = findingsOn(run.layout, branch.head);
   const urls: string[] = [];
   try {
-    const github = await connect(repository, token);
     for (const [index, piece] of pieces.entries()) {
       const last = index === pieces.length - 1;
       const body = pullRequestBody({

@@ -23,6 +23,26 @@ const pullSchema = z.object({
 });
 type Pull = z.infer<typeof pullSchema>;
 
+/** The pull request by which this very commit has been merged, as after a squash. */
+export async function mergedPull(
+  github: Octokit,
+  { owner, repo }: Repository,
+  branch: string,
+  commit: string,
+): Promise<string | undefined> {
+  const { data } = await github.pulls.list({ owner, repo, head: `${owner}:${branch}`, state: 'closed' });
+  return z
+    .array(
+      z.object({
+        html_url: z.string(),
+        merged_at: z.string().nullable(),
+        head: z.object({ sha: z.string() }),
+      }),
+    )
+    .parse(data)
+    .find(({ merged_at, head }) => merged_at !== null && head.sha === commit)?.html_url;
+}
+
 /** Opens the branch's pull request or updates the one that is open, however often it is called. */
 export async function upsertPull(
   github: Octokit,

@@ -159,12 +159,15 @@ export function liveSteps(folder: string): { name: string; pid: number }[] {
   });
 }
 
-export async function discardSteps(folder: string, { keepResults = false } = {}): Promise<void> {
-  const steps = stepNames(folder).map((name) => new Step(folder, name));
+export async function discardSteps(
+  folder: string,
+  { keepResults }: { keepResults?(name: string): boolean } = {},
+): Promise<void> {
   await Promise.all(
-    steps.map((step) => {
+    stepNames(folder).map((name) => {
+      const step = new Step(folder, name);
       const { exitCode, end } = step;
-      if (!keepResults || exitCode === null) return step.discard();
+      if (!keepResults?.(name) || (exitCode === null && !end)) return step.discard();
       return end ?? step.finish({ how: 'exited', exitCode, durationMs: 0 });
     }),
   );

@@ -1,11 +1,15 @@
 import { crewOf } from '../../domain/run-spec.ts';
 import { summarise } from '../../domain/status.ts';
-import { surveyPlan } from '../../domain/survey.ts';
+import { type Survey, surveyPlan } from '../../domain/survey.ts';
 import type { Task } from '../../domain/task.ts';
 import { digest } from '../../workspace/digest.ts';
 import { digestOf } from '../../workspace/plan/documents.ts';
+import type { Plan } from '../../workspace/plan/read.ts';
+import { dismissReaders } from '../agents/consult.ts';
+import { undoAllBranchMoves } from '../branch-guard.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { SyncRequest, SyncResult } from '../contract.ts';
+import { shelveWork } from '../work.ts';
 import { catchUp, type Standing } from './catch-up.ts';
 import { handOver } from './hand-over.ts';
 import { rebaseOntoTheirs } from './rebase.ts';
@@ -16,6 +20,10 @@ export async function syncPlan(
   { run }: Job,
   request: SyncRequest,
 ): Promise<SyncResult | { needsRebase: true }> {
+  // A run that was terminated may have left agents and work in any slot.
+  if (request.first)
+    await Promise.all([dismissReaders(run), ...run.builders().map((slot) => shelveWork({ run, slot }))]);
+  await undoAllBranchMoves(run);
   const tips = await Tips.read(run);
   const standing = await catchUp(run, tips);
   return 'diverged' in standing ? { needsRebase: true } : finishSync(run, tips, standing, request);
@@ -26,6 +34,27 @@ export async function rebaseAndSync(job: Job, request: SyncRequest): Promise<Syn
   const found = await catchUp(job.run, tips);
   const standing = 'diverged' in found ? await rebaseOntoTheirs(job, tips, found.diverged, request) : found;
   return finishSync(job.run, tips, standing, request);
+}
+
+export async function surveyOnly(
+  { run }: Job,
+  request: SyncRequest,
+): Promise<Pick<SyncResult, 'head' | 'survey'>> {
+  await undoAllBranchMoves(run);
+  const tip = (): Promise<string> => run.git.run(['rev-parse', `refs/heads/${run.spec.branch}`]);
+  const plan = await run.planAt(await tip());
+  // Read again, as a plan that git ignores may already show a landing that the first reading lacks.
+  return { head: await tip(), survey: surveyOf(run, plan, request) };
+}
+
+function surveyOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest): Survey {
+  return surveyPlan(
+    graph,
+    request,
+    (task) => fingerprint(task, graph.parts.get(task.id)),
+    spec.budget,
+    (task) => crewOf(spec, task)?.provider?.name,
+  );
 }
 
 /** Brings the run's branch and the user's checkout together as far as is safe, and reads what is left to do. */
@@ -53,13 +82,7 @@ async function finishSync(
     undelivered,
     unedited,
     hasProjectCheck: run.spec.projectCheck !== null,
-    survey: surveyPlan(
-      plan.graph,
-      request.held,
-      (task) => fingerprint(task, plan.graph.parts.get(task.id)),
-      run.spec.budget,
-      (task) => crewOf(run.spec, task)?.provider?.name,
-    ),
+    survey: surveyOf(run, plan, request),
   };
 }
 

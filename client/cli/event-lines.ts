@@ -3,7 +3,7 @@ import { PHASES } from '../../domain/pipeline.ts';
 import { REMEDIES } from '../../domain/playbook.ts';
 import { PROOFS } from '../../domain/proof.ts';
 import { describeFinding } from '../../domain/review.ts';
-import { formatDuration, oneLine, plural } from '../../domain/text.ts';
+import { formatDuration, listed, oneLine, plural } from '../../domain/text.ts';
 import { paint, plain } from './output.ts';
 
 const EXCERPT_LINES = 8;
@@ -18,8 +18,16 @@ export function actionOf(event: RunEvent): string | undefined {
 const indented = (text: string, prefix: string): string[] =>
   text.split('\n').map((line) => paint('dim', prefix + line));
 
-/** The lines that an event leaves on the screen. */
-export function eventLines(event: RunEvent, verbose: boolean): string[] {
+/** The lines that an event leaves on the screen. Among `several` agents, each line says whose it is. */
+export function eventLines(event: RunEvent, verbose: boolean, several: boolean): string[] {
+  const lines = linesOf(event, verbose);
+  const taskId = several && 'taskId' in event && event.taskId;
+  const tag = (line: string): string =>
+    `  ${paint('dim', oneLine(taskId || '', 24))} ${line.replace('  ', '')}`;
+  return taskId && event.event !== 'iteration' && event.event !== 'diagnosing' ? lines.map(tag) : lines;
+}
+
+function linesOf(event: RunEvent, verbose: boolean): string[] {
   switch (event.event) {
     case 'iteration': {
       const attempt =
@@ -36,6 +44,10 @@ export function eventLines(event: RunEvent, verbose: boolean): string[] {
       return verbose ? indented(actionOf(event) ?? '', '  · ') : [];
     case 'check':
       return checkLines(event);
+    case 'queued':
+      return event.behind.length > 0 && event.conflicts.length === 0
+        ? [paint('dim', `  ⇢ queued behind ${listed(event.behind, 4)}, and checked with their work`)]
+        : [];
     case 'reviewing':
       return [`  ${paint('cyan', '? review:')} ${plain(event.about.join('; '))}`];
     case 'review':
@@ -73,6 +85,8 @@ export function eventLines(event: RunEvent, verbose: boolean): string[] {
       if (event.proof && event.proof !== 'tested') return [paint('dim', `    ${PROOFS[event.proof]}`)];
       if (event.outcome === 'stopped' || event.outcome === 'over_budget')
         return [paint('dim', '  ■ stopped; its work is kept')];
+      if (event.outcome === 'clashed')
+        return [`  ${paint('yellow', '↩ back to its agent:')} ${plain(event.reason ?? '')}`];
       return event.outcome === 'refused'
         ? [
             `  ${paint('red', '✗ refused:')} ${plain(event.reason ?? '')} ${paint('dim', `[${event.class?.replace('_', ' ')}]`)}`,

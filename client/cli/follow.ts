@@ -28,9 +28,10 @@ export async function follow(
 
   for await (const frame of watchRun(checkout)) {
     const events = frame.events.filter(({ timestamp }) => timestamp >= since);
+    const several = frame.state.limits.parallel > 1 || frame.state.active.length > 1;
     const lines = json
       ? events.map((event) => JSON.stringify(event))
-      : events.flatMap((event) => eventLines(event, verbose));
+      : events.flatMap((event) => eventLines(event, verbose, several));
     if (live) live.show(frame, lines);
     else print(...lines);
     if (!frame.ending) continue;

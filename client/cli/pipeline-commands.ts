@@ -60,14 +60,14 @@ export function addPipelineCommands(program: Command): void {
   );
   onBranch('scm', 'push a branch, and open or update its pull request')
     .option('--pr-per-parent', 'one for each parent task')
-    .option('--force', "even if its pipeline's review objects")
+    .option('--force', 'even if its last review objects')
     .action(handledBy(async () => (await pipelines()).scm));
 
   const lessons = program.command('learnings').description('what earlier failures have taught');
   lessons
     .command('list', { isDefault: true })
     .description('list them')
-    .argument('[words...]', 'only those that a task with these words would be told, best first')
+    .argument('[words...]', 'only those that bear on these words, best first')
     .action(handledBy(async () => (await learnings()).list));
   lessons
     .command('add')

@@ -29,6 +29,8 @@ export function preflightLines({ checkout, spec, plan, setup }: Preflight): stri
   const own = open.filter((task) => task.verify !== null).length;
   const bounds = [
     limits.iterations === null ? 'the whole plan' : plural(limits.iterations, 'iteration'),
+    ...(limits.parallel > 1 ? [`${limits.parallel} agents at once`] : []),
+    ...(spec.maxChecks === null ? [] : [`${plural(spec.maxChecks, 'check')} at once`]),
     ...(spec.budget > 0 ? [`${plural(spec.budget, 'point')} per attempt`] : []),
     `${plural(limits.attemptsPerTask, 'attempt')} per task`,
     `${formatDuration(timeoutsMs.agent)} per agent (${formatDuration(timeoutsMs.idle)} idle)`,

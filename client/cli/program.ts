@@ -8,7 +8,7 @@ import { addPipelineCommands } from './pipeline-commands.ts';
 import { addPlanCommands } from './plan-commands.ts';
 import { addProofCommands } from './proof-commands.ts';
 import { addRunOptions } from './run-options.ts';
-import { addBudgetOptions } from './values.ts';
+import { addBudgetOptions, addParallelOption } from './values.ts';
 
 /** Pages of the manual that `ralph help` prints. */
 const TOPICS = ['plans', 'settings', 'migrating'];
@@ -74,6 +74,7 @@ export function createProgram(): Command {
       "carry on a run that is paused, waiting, stopped or interrupted, with this shell's environment",
     )
     .action(handledBy(async () => (await steering()).resume));
+  addParallelOption(resume);
   addBudgetOptions(resume);
   program
     .command('stop')

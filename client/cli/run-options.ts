@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { addBudgetOptions, positive } from './values.ts';
+import { addBudgetOptions, addParallelOption, positive } from './values.ts';
 
 /** The options that `ralph run` and `ralph pipeline start` share. */
 export function addRunOptions(command: Command): void {
@@ -36,6 +36,7 @@ export function addRunOptions(command: Command): void {
     .option('--branch <name>', 'land the work on this branch and leave the checkout alone')
     .option('--detach', 'start the run and return')
     .option('--dry-run', 'show what would run, and change nothing');
+  addParallelOption(command);
   addBudgetOptions(command);
 }
 

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { MOST_AGENTS } from '../../domain/run-state.ts';
 
 export function positive(text: string): number {
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
@@ -31,4 +32,11 @@ export function addBudgetOptions(command: Command): void {
     .option('--max-cost <dollars>', 'the most that the run may cost in all', dollars)
     .option('--max-tokens <count>', 'the most tokens that it may use in all, such as 2M', tokens)
     .option('--max-time <duration>', 'the longest that it may take in all, such as 8h', duration);
+}
+
+export function addParallelOption(command: Command): void {
+  command.option('--parallel <n>', 'how many agents work at once', (text) => {
+    if (/^[1-9]\d*$/.test(text) && Number(text) <= MOST_AGENTS) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${MOST_AGENTS}.`);
+  });
 }

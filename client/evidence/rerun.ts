@@ -25,7 +25,7 @@ export interface Rerun {
 export async function rerunChecks(checkout: Checkout, commit: string, manifest: Evidence): Promise<Rerun[]> {
   const { project, setup, verdicts, trees, taskIds, attempt } = manifest;
   const checks = verdicts.flatMap((one) =>
-    one.by === 'check' && one.passed && one.tree === trees.after ? one.command : [],
+    one.by === 'check' && one.passed && one.tree === trees.checked ? one.command : [],
   );
   if (checks.length === 0) return [];
   const git = new Git(checkout.root);

@@ -3,6 +3,7 @@ import { UserError } from '../../domain/errors.ts';
 import type { PipelineJob, RunOptions } from '../../domain/run-spec.ts';
 import { oneLine } from '../../domain/text.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
+import { lastRunOn } from '../../workspace/earlier-runs.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { currentBranch, isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
 import { errorsOf } from '../../workspace/plan/read.ts';
@@ -49,8 +50,9 @@ export async function branchJob(
   for (const name of [head, asked.base])
     if (name && !(await resolveCommit(git, name)))
       throw new UserError(`There is no branch ${oneLine(name)} with a commit.`, 'Check its name.');
-  const ours = last && head === last.branch ? last : undefined;
-  const base = asked.base ?? ours?.startBranch ?? (usual === head ? undefined : usual);
+  const ours = head ? lastRunOn(checkout, head)?.spec : undefined;
+  const base =
+    asked.base ?? ours?.options.job?.base ?? ours?.startBranch ?? (usual === head ? undefined : usual);
   if (kind === 'scm' && (!head || !base || head === base))
     throw new UserError(
       'There is no branch to publish.',
@@ -71,8 +73,16 @@ export async function branchJob(
     cwd,
     ...(found && existsSync(found) && { plan: found }),
     // A generated plan is found by the name of its branch.
-    ...(ours && head !== current && { branch: ours.branch }),
+    ...(ours && (ours.options.job || head !== current) && { branch: ours.branch }),
     verify: ours?.options.verify,
-    job: { kind, title, objective: '', head, base, issue: ours?.options.job?.issue },
+    job: {
+      kind,
+      title,
+      objective: '',
+      head,
+      base,
+      issue: ours?.options.job?.issue,
+      prPerParent: ours?.options.job?.prPerParent,
+    },
   };
 }

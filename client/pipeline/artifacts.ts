@@ -20,7 +20,9 @@ const viewSchema = z.looseObject({
   ),
   usage: usageSchema,
   urls: z.array(text),
-  review: z.looseObject({ commit: text }).nullable(),
+  review: z
+    .looseObject({ commit: text, p1: z.number(), findings: z.number(), failed: z.array(text) })
+    .nullable(),
   ending: z.looseObject({ message: text, next: text }).nullable(),
 });
 export type Artifact = z.infer<typeof viewSchema>;

@@ -3,7 +3,7 @@ import type { RunSpec } from '../../domain/run-spec.ts';
 import type { RunState } from '../../domain/run-state.ts';
 import { NO_USAGE } from '../../domain/usage.ts';
 
-/** A pipeline that was stopped or lost carries on in its phase, with the answers that it has. */
+/** A pipeline that is started again carries on in its phase, with the answers that it has. */
 export function firstPipelineState(
   spec: RunSpec,
   last: RunState | null,
@@ -18,7 +18,8 @@ export function firstPipelineState(
     autonomous: spec.autonomous,
     approvePush: !!job.approvePush || spec.pipeline.approvePush,
   });
-  const before = last?.ending?.reason === 'done' && !resumed ? null : last?.pipeline;
+  const before = last?.pipeline;
+  const rounds = { fixRoundsLeft: spec.pipeline.fixRounds, refillsLeft: spec.pipeline.refills };
   const force = !!job.force;
   if (before && (resumed || route.includes(before.phase) || before.phase === 'approve-plan')) {
     // From the loop on, going round again costs no agent, and picks up whatever a person has changed since.
@@ -34,13 +35,19 @@ export function firstPipelineState(
       before.route.includes('adopt') || !route.includes('adopt')
         ? route
         : route.filter((name) => name !== 'adopt');
-    return { ...before, route: adopted, phase, force, approved: null };
+    return {
+      ...before,
+      ...(last?.ending?.reason === 'done' && rounds),
+      route: adopted,
+      phase,
+      force,
+      approved: null,
+    };
   }
   return {
     ...{ id: spec.runId, job: job.kind, route, phase: 'open', force },
     log: [{ phase: 'open', at: Date.now(), usage: NO_USAGE }],
-    fixRoundsLeft: spec.pipeline.fixRounds,
-    refillsLeft: spec.pipeline.refills,
+    ...rounds,
     ...{ approved: null, unfinished: null, review: null, delivery: null },
   };
 }

@@ -4,12 +4,14 @@ import { TEMPLATES } from '../../domain/agent.ts';
 import { messageOf, UserError } from '../../domain/errors.ts';
 import { crewOf, providersOf, type RunOptions, type RunSpec } from '../../domain/run-spec.ts';
 import { durationMs, type Settings } from '../../domain/settings.ts';
-import { listed, plural, slug } from '../../domain/text.ts';
+import { listed, oneLine, plural, slug } from '../../domain/text.ts';
 import { Checkout } from '../../workspace/checkout.ts';
+import { lastRunOn } from '../../workspace/earlier-runs.ts';
 import { packageFile, readText } from '../../workspace/files.ts';
 import { exactPattern } from '../../workspace/git/excludes.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { filesAt } from '../../workspace/git/project-files.ts';
+import { resolveCommit } from '../../workspace/git/refs.ts';
 import { Home } from '../../workspace/home.ts';
 import { type Plan, requireValid } from '../../workspace/plan/read.ts';
 import { findProgram } from '../../workspace/programs.ts';
@@ -20,6 +22,7 @@ import { chooseCrews, chooseProviders, chooseReviewer, requireCountable } from '
 import {
   chooseBranches,
   classifyFiles,
+  requireGitFor,
   requireIdentity,
   requireRepository,
   uncommittedFiles,
@@ -36,6 +39,8 @@ export interface Preflight {
   /** The set-up commands in force. */
   setup: string[];
   warnings: string[];
+  /** The run's branch is still to be made. */
+  newBranch: boolean;
 }
 
 /** Settles everything about a run and refuses what cannot work, before anything is changed or spent. */
@@ -53,8 +58,15 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
   const git = new Git(checkout.root);
   await requireRepository(git);
   await requireIdentity(git);
-  const [{ base, ...branches }, files] = await Promise.all([
-    chooseBranches(git, options.branch),
+  await requireGitFor(git, defaults.parallel);
+  if (job?.base && !(await resolveCommit(git, job.base)))
+    throw new UserError(
+      `There is no branch ${oneLine(job.base)} with a commit.`,
+      'Check the name given to --base.',
+    );
+  const earlier = job && options.branch ? lastRunOn(checkout, options.branch) : null;
+  const [{ base, newBranch, ...branches }, files] = await Promise.all([
+    chooseBranches(git, options.branch, earlier?.spec.startBranch),
     classifyFiles(git, project.paths),
   ]);
   const [baseFiles, uncommitted] = await Promise.all([filesAt(git, base), uncommittedFiles(git, files)]);
@@ -128,6 +140,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
       webhook: (!checkout.aside && notify.webhook) || null,
     },
     keepRuns: defaults.keep_runs,
+    maxChecks: defaults.max_checks ?? null,
     planFirst: defaults.plan_first,
     crews,
     tiers: settings.tiers,
@@ -148,6 +161,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
       ...budget,
       iterations: options.iterations === undefined && !job ? 1 : (options.iterations ?? null),
       attemptsPerTask: defaults.max_attempts,
+      parallel: defaults.parallel,
     },
     timeoutsMs: {
       agent: durationMs(timeouts.agent),
@@ -158,7 +172,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
       hook: durationMs(timeouts.hook),
     },
   };
-  return { checkout, spec, plan, setup, warnings };
+  return { checkout, spec, plan, setup, warnings, newBranch };
 }
 
 export function githubOf({ api_url, repository }: Settings['github']): RunSpec['github'] {

@@ -3,6 +3,7 @@ import { UserError } from '../../domain/errors.ts';
 import type { PlanFile, PlanFiles } from '../../domain/run-spec.ts';
 import { oneLine } from '../../domain/text.ts';
 import type { Git } from '../../workspace/git/git.ts';
+import { GIT_FOR_MERGING } from '../../workspace/git/merge.ts';
 import { currentBranch, readBranches, resolveCommit } from '../../workspace/git/refs.ts';
 import type { PlanPaths } from '../../workspace/plan/documents.ts';
 
@@ -32,12 +33,19 @@ export interface Branches {
   branch: string;
   startBranch: string | null;
   deliver: boolean;
+  newBranch: boolean;
   /** The commit that the first task will start from, give or take the plan. */
   base: string | null;
 }
 
-export async function chooseBranches(git: Git, named: string | undefined): Promise<Branches> {
-  const [startBranch, head] = await Promise.all([currentBranch(git), resolveCommit(git, 'HEAD')]);
+/** `from`: where the branch was started from, if it is one that a pipeline carries on with. */
+export async function chooseBranches(
+  git: Git,
+  named: string | undefined,
+  from?: string | null,
+): Promise<Branches> {
+  const [current, head] = await Promise.all([currentBranch(git), resolveCommit(git, 'HEAD')]);
+  const startBranch = from && (await resolveCommit(git, `refs/heads/${named}`)) ? from : current;
   // The name is the same from run to run, so that work which could not be handed over is never redone.
   // It is flat, since git cannot have both ralph/a and ralph/a/b.
   const branch =
@@ -64,7 +72,13 @@ export async function chooseBranches(git: Git, named: string | undefined): Promi
   if (clash) throw new UserError(`git cannot have a branch ${branch} beside your branch ${clash}.`, another);
 
   const deliver = named === undefined && startBranch !== null;
-  return { branch, startBranch, deliver, base: (deliver ? undefined : existing.get(branch)?.commit) ?? head };
+  return {
+    branch,
+    startBranch,
+    deliver,
+    newBranch: !existing.has(branch),
+    base: (deliver ? undefined : existing.get(branch)?.commit) ?? head,
+  };
 }
 
 export async function classifyFiles(git: Git, paths: PlanPaths): Promise<PlanFiles> {
@@ -91,4 +105,16 @@ export async function uncommittedFiles(git: Git, { plan, progress }: PlanFiles):
     .filter(
       (path) => path !== plan.path && path !== progress.path && !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
     );
+}
+
+/** Returns what `git --version` says. */
+export async function requireGit(git: Git, oldest: readonly [number, number], purpose = ''): Promise<string> {
+  const version = await git.run(['--version']);
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  if ((major - oldest[0] || minor - oldest[1]) >= 0) return version;
+  throw new UserError(`${version} is too old${purpose}.`, `Install git ${oldest.join('.')} or later.`);
+}
+
+export async function requireGitFor(git: Git, agents: number): Promise<void> {
+  if (agents > 1) await requireGit(git, GIT_FOR_MERGING, ' for --parallel');
 }

@@ -24,7 +24,7 @@ export const FAULTS = {
   'frozen server': (round) => signal(round.pids('server'), 'SIGSTOP'),
   'stale git lock': ({ project }) => project.write({ '.git/refs/heads/ralph/main.lock': '' }),
   'deleted worktree'({ project }) {
-    const worktree = /^worktree (.*slots.*)$/m.exec(project.git('worktree', 'list', '--porcelain'))[1];
+    const worktree = /^worktree (.*slots\/1\/.*)$/m.exec(project.git('worktree', 'list', '--porcelain'))[1];
     rmSync(worktree, { recursive: true, force: true, maxRetries: 5 });
   },
   'deleted database'(round) {

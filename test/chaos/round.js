@@ -12,8 +12,11 @@ const CHECK = 'sleep 0.05; test ! -e broken';
 const AGENT = `
 cat >/dev/null
 [ $RALPH_ROLE = build ] || exit
-last=$(cat "$NOTES/agent" 2>/dev/null) && ps -o stat= -p $last | grep -qv Z && echo $RALPH_TASK_ID >> "$NOTES/twins"
-echo $$ > "$NOTES/agent"; echo "$RALPH_TASK_ID/$RALPH_ATTEMPT" >> "$NOTES/calls"
+for note in task-$RALPH_TASK_ID slot-$RALPH_SLOT; do
+  last=$(cat "$NOTES/$note" 2>/dev/null) && ps -o stat= -p $last | grep -qv Z && echo $RALPH_TASK_ID >> "$NOTES/twins"
+  echo $$ > "$NOTES/$note"
+done
+echo $$ >> "$NOTES/agents"; echo "$RALPH_TASK_ID/$RALPH_ATTEMPT" >> "$NOTES/calls"
 sleep 0.3
 echo $RALPH_TASK_ID > $RALPH_TASK_ID.txt
 case $RALPH_TASK_ID/$RALPH_ATTEMPT in T[48]/1|T12/1) touch broken ;; *) rm -f broken ;; esac`;
@@ -29,7 +32,8 @@ const USERS_FILES = {
 
 export class Round {
   /** `notesIn` is on a disk that never fills. */
-  constructor(notesIn) {
+  constructor(notesIn, agents) {
+    this.agents = agents;
     this.sandbox = new Sandbox();
     this.sandbox.allow('ps');
     const tasks = IDS.map((id, index) => ({ id, dependsOn: index % 3 === 2 ? [IDS[index - 1]] : [] }));
@@ -48,7 +52,16 @@ export class Round {
   /** What a person does who finds the command gone: types it again. */
   keepRunning() {
     if (this.cli || this.finished) return;
-    const cli = this.project.start(['run', '--all', '--agent-command', AGENT, '--verify', CHECK]);
+    const cli = this.project.start([
+      'run',
+      '--all',
+      '--agent-command',
+      AGENT,
+      '--verify',
+      CHECK,
+      '--parallel',
+      this.agents,
+    ]);
     this.cli = cli;
     void cli.done.then((result) => {
       this.cli = undefined;
@@ -84,7 +97,7 @@ export class Round {
     assert.equal(project.git('status', '--short'), this.statusBefore, "the user's changes are as they were");
     for (const [file, text] of Object.entries(USERS_FILES)) assert.equal(project.read(file), text);
     project.git('fsck', '--no-dangling');
-    assert.ok(!isRunning(project.note('agent')), 'no orphan agent');
+    assert.deepEqual(project.note('agents').split('\n').filter(isRunning), [], 'no orphan agent');
     await this.sandbox.ralph(['engine', 'stop']);
     const processes = execFileSync('ps', ['axeww', '-o', 'pid=', '-o', 'command='], {
       encoding: 'utf8',

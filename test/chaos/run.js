@@ -1,4 +1,4 @@
-// Usage: npm run chaos [-- --kills N --seed N --faults NAME,NAME]
+// Usage: npm run chaos [-- --kills N --seed N --parallel N --faults NAME,NAME]
 // The seed fixes the choice of victims and delays; the moment that each kill meets still varies.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, rmdirSync } from 'node:fs';
@@ -15,6 +15,7 @@ const { values } = parseArgs({
   options: {
     kills: { type: 'string', default: '200' },
     seed: { type: 'string', default: '1' },
+    parallel: { type: 'string', default: '1' },
     faults: { type: 'string', default: Object.keys(FAULTS).join() },
     'own-mounts': { type: 'boolean' },
   },
@@ -48,7 +49,7 @@ async function someMoment(round) {
 }
 
 async function play(name, disturb, promises) {
-  const round = new Round(ROOMY);
+  const round = new Round(ROOMY, values.parallel);
   const began = Date.now();
   const typist = setInterval(() => round.keepRunning(), 100);
   try {

@@ -21,7 +21,7 @@ test('what a repaired failure teaches lands with it, and reaches only tasks that
       'build-T2': 'touch b$n; [ $n = 1 ] && echo "Error: no wheel" > broken || rm broken',
     },
   );
-  await project.ralph(['learnings', 'add', 'Avatars are huge', '--fix', 'Shrink them', '--global']);
+  await project.ralph(['learnings', 'add', 'Avatars are huge', '--fix', 'Shrink *all', '--global']);
   await project.ralph(RUN);
 
   expect(project.git('show', '--format=', 'HEAD~3', '--', '.ralph/learnings')).toMatch(
@@ -36,7 +36,7 @@ test('what a repaired failure teaches lands with it, and reaches only tasks that
       .note('prompt-build-T4')
       .match(/Fix: .*/g)
       .sort(),
-  ).toEqual(['Fix: Key it by hash', 'Fix: Shrink them']);
+  ).toEqual(['Fix: Key it by hash', 'Fix: Shrink *all']);
   expect((await project.ralph(['learnings', 'list', '--json'])).json().learnings).toHaveLength(4);
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });

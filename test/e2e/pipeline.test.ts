@@ -222,9 +222,48 @@ test('after a plain run, review and scm work alone, and leave the run as it was'
     stdout: expect.stringContaining('P1: the hole (T1.txt:1)'),
   });
   expect(project.note('prompt-review-security')).toContain('Files: T1.txt\n');
-  expect((await project.ralph(['scm'], { env })).code).toBe(0);
+  expect((await project.ralph(['scm'], { env })).code).toBe(1);
+  expect((await project.ralph(['scm', '--force'], { env })).code).toBe(0);
   expect(github.pulls).toMatchObject([
-    { head: 'work', base: 'main', body: expect.stringContaining('| T1 |') },
+    { head: 'work', base: 'main', body: expect.stringMatching(/\| T1 .*tested[\s\S]*P1: the hole/) },
   ]);
   expect(await project.status()).toMatchObject({ state: 'done', pipeline: null });
+});
+
+const GREET = [...START, '--skip-research', '--skip-analyze', 'Greet'];
+
+test('the same command carries on after another run and from another branch, and never publishes merged work', async () => {
+  const { github, project, remote, env } = await onGitHub(plan('Other'));
+  project.write({ unpushed: '' });
+  project.commit('Not pushed');
+  await project.ralph(GREET, { env });
+  const branch = await branchOf(project);
+  await project.ralph(['run', ...CREW, '--verify', 'true']);
+  project.git('switch', '--quiet', '--create', 'elsewhere');
+  expect((await project.ralph([...GREET, '--autonomous'], { env })).code).toBe(0);
+  expect([github.pulls[0].base, asked(project, 'plan-draft').length]).toEqual(['main', 1]);
+  expect(project.note('prompt-review-security')).toMatch(/Files: .*unpushed/);
+
+  const before = calls(project);
+  Object.assign(github.pulls[0], { merged_at: '2030-01-01T00:00:00Z', sha: remote('rev-parse', branch) });
+  remote('branch', '-D', branch);
+  project.git('switch', '--quiet', branch);
+  expect((await project.ralph([...GREET, '--autonomous'], { env })).stdout).toContain('merged already');
+  expect([calls(project), github.pulls.length, remote('branch')]).toEqual([before, 1, '* main']);
+});
+
+test("task commands act on the pipeline's own plan, and deleting its branch starts it over", async () => {
+  const project = says(sandbox.project(plan('T2')), { 'build-T2': prints({ question: 'Why?' }) });
+  expect((await project.ralph([...GREET, '--base', 'mian'])).code).toBe(3);
+  await project.ralph([...GREET, '--autonomous']);
+  const branch = await branchOf(project);
+  await project.ralph(['stop']);
+  await project.ralph(['task', 'skip', 'T2']);
+  await project.ralph(['task', 'add', 'More']);
+  expect((await project.ralph([...GREET, '--autonomous'])).code).toBe(0);
+  expect([project.landed(branch), project.git('status', '--short')]).toEqual([['T1', 'T3'], '']);
+
+  project.git('branch', '-D', branch);
+  expect((await project.ralph(GREET)).stdout).toContain('The plan waits for you');
+  expect(asked(project, 'plan-draft')).toHaveLength(2);
 });

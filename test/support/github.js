@@ -36,8 +36,16 @@ export async function startGitHub() {
       return pathname.endsWith('/7')
         ? [200, { title: 'Greet', body: 'Say hello.' }]
         : [404, { message: 'Not Found' }];
-    if (route === 'GET /pulls')
-      return [200, github.pulls.filter(({ head }) => `me:${head}` === searchParams.get('head'))];
+    if (route === 'GET /pulls') {
+      const own = github.pulls.filter(({ head }) => `me:${head}` === searchParams.get('head'));
+      const listed = own.filter(
+        ({ merged_at }) => (merged_at ? 'closed' : 'open') === searchParams.get('state'),
+      );
+      return [
+        200,
+        listed.map((pull) => ({ merged_at: null, ...pull, head: { ref: pull.head, sha: pull.sha } })),
+      ];
+    }
     if (route === 'PATCH /pulls/N')
       return [200, Object.assign(github.pulls[Number(pathname.split('/').at(-1)) - 1], body)];
     if (route === 'POST /graphql') {

@@ -14,7 +14,7 @@ export function stateOf({ limits = {}, ...changes } = {}) {
     diagnoses: false,
     hooks: [],
     notifies: false,
-    limits: { iterations: null, attemptsPerTask: 3, ...NO_BUDGET, ...limits },
+    limits: { iterations: null, attemptsPerTask: 3, parallel: 1, ...NO_BUDGET, ...limits },
     records: [],
     hasProjectCheck: true,
   });

@@ -4,6 +4,7 @@ import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { NO_STATS } from '../../domain/attempt.ts';
 import { buildGraph } from '../../domain/graph.ts';
+import { arrange } from '../../domain/queue.ts';
 import { surveyPlan } from '../../domain/survey.ts';
 import { newTask } from '../../domain/task.ts';
 import { NO_USAGE } from '../../domain/usage.ts';
@@ -34,20 +35,28 @@ export function workOn(tree, findings = {}) {
 
 /** Activities that keep a plan in memory and note every call. Any can be replaced. */
 function fakeWorld(ids, replaced) {
-  const tasks = ids.map((id) => newTask({ id, title: `Do ${id}`, line: 1 }));
+  const tasks = ids.map((one) =>
+    newTask({ id: one, title: `Do ${one.id ?? one}`, line: 1, ...(one.id && one) }),
+  );
   const world = { tasks, calls: [], events: [], state: undefined, head: 'c0' };
   const setStatus = (taskId, status) =>
     Object.assign(tasks.find(({ id }) => id === taskId) ?? {}, { status });
   const usual = {
-    syncPlan({ held, edits }) {
-      for (const { taskId, status } of edits) setStatus(taskId, status);
-      return {
-        head: world.head,
-        undelivered: null,
-        unedited: [],
-        survey: surveyPlan(buildGraph(tasks), held, () => 'same'),
-      };
+    syncPlan(request) {
+      for (const { taskId, status } of request.edits) setStatus(taskId, status);
+      return { ...usual.surveyPlan(request), undelivered: null, unedited: [] };
     },
+    surveyPlan: (request) => ({
+      head: world.head,
+      survey: surveyPlan(buildGraph(tasks), request, () => 'same'),
+    }),
+    arrangeQueue: async ({ queue, head }) => ({
+      entries: await arrange(queue, head, {
+        sameCode: (a, b) => a === b,
+        merge: ({ tree }, onto) => ({ onto, tree, commit: `${onto}+${tree}`, conflicts: [] }),
+      }),
+    }),
+    moveWork: ({ tree }) => workOn(tree).inspection,
     checkProject: () => ({ passed: true }),
     runAgent: () => ({
       outcome: { kind: 'finished' },
@@ -93,7 +102,7 @@ function fakeWorld(ids, replaced) {
   };
   const noted = (name) => async (request) => {
     if (request.order) world.calls.push(`${name} ${request.order.key.taskId}`);
-    return (await replaced[name]?.(request, world)) ?? usual[name](request);
+    return (await replaced[name]?.(request, world)) ?? (await usual[name](request));
   };
   return { world, activities: Object.fromEntries(Object.keys(usual).map((name) => [name, noted(name)])) };
 }

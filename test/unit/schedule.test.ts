@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { buildGraph, completionMarks } from '../../domain/graph.ts';
 import { plannedOrder, readyTasks } from '../../domain/schedule.ts';
+import { surveyPlan } from '../../domain/survey.ts';
 import { newTask } from '../../domain/task.ts';
 
 const task = (id, fields = {}) => newTask({ id, title: id, line: 1, ...fields });
@@ -72,4 +73,36 @@ test('finishing the last child finishes each ancestor that has no check of its o
   ]);
 
   expect(completionMarks(graph, ['D']).map(({ taskId }) => taskId)).toEqual(['D', 'C', 'B']);
+});
+
+const starting = (tasks, { busy = [], held = [], vacancies = 9 } = {}) =>
+  surveyPlan(buildGraph(tasks), { busy, held, vacancies, parallel: 9 }, () => '').ready.map(
+    ({ task }) => task.id,
+  );
+
+test('of several agents, the first gets the longest remaining path', () => {
+  const tasks = [task('A'), task('B'), task('C', { dependsOn: ['B'] }), task('D', { points: 3 })];
+  expect(starting(tasks, { vacancies: 2 })).toEqual(['B', 'D']);
+});
+
+test('where a plan marks tasks as parallel, the others work alone and are not overtaken', () => {
+  const [a, b, c, d] = ['A', 'B', 'C', 'D'].map((id) => task(id, { parallel: id !== 'C' }));
+  expect(starting([a, b, c, d])).toEqual(['A', 'B']);
+  expect(starting([b, c, d], { busy: ['B'] })).toEqual([]);
+  expect(starting([c, d])).toEqual(['C']);
+  expect(starting([c, d], { busy: ['C'] })).toEqual([]);
+});
+
+test.each([
+  [{ files: ['./src/a.ts'] }, false],
+  [{ files: ['src/'] }, false],
+  [{ context: ['src/a.ts'] }, false],
+  [{ title: 'Add a model in src/a.ts.' }, false],
+  [{ description: '**Files:**\n- Modify: `src/a.ts:10-20`' }, false],
+  [{ files: ['src/a.tsx'] }, true],
+  [{ context: ['docs/design.md'] }, true],
+  [{ description: 'Do as in src/a.ts.' }, true],
+])('%j may work beside a task on src/a.ts: %s', (fields, beside) => {
+  const first = task('A', { files: ['src/a.ts'], context: ['docs/design.md'] });
+  expect(starting([first, task('B', fields)], { busy: ['A'] })).toEqual(beside ? ['B'] : []);
 });

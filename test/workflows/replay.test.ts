@@ -15,7 +15,7 @@ const startLoop = workflowBench();
 const replay = (history, id) => Worker.runReplayHistory({ workflowBundle: WORKFLOW_BUNDLE }, history, id);
 
 /** A run that takes most of the turns that there are. Returns the history of each of its workflows, by id. */
-async function eventfulRun(pipeline = null) {
+async function eventfulRun(pipeline = null, parallel = 1) {
   const diagnosis = {
     category: 'transient',
     confidence: 'high',
@@ -48,7 +48,7 @@ async function eventfulRun(pipeline = null) {
       hooks: ['task_done', 'stop'],
       notifies: true,
       startedAt: Date.now(),
-      limits: { timeMs: 86_400_000 },
+      limits: { timeMs: 86_400_000, parallel },
     },
   );
   await until(() => world.state?.holds.length);
@@ -85,7 +85,7 @@ const PIPELINE = {
 };
 
 test('a run of this code replays, and one with another activity in it does not', async () => {
-  const recorded = [...(await eventfulRun()), ...(await eventfulRun(PIPELINE))];
+  const recorded = [...(await eventfulRun()), ...(await eventfulRun(PIPELINE, 2))];
   for (const { history, id } of recorded) await replay(history, id);
   const [{ history, id }] = recorded;
   await expect(

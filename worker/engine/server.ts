@@ -1,11 +1,11 @@
 import { isAlive } from '../../activities/process/identity.ts';
 import { SEARCH_ATTRIBUTES } from '../../workflows/messages.ts';
 import type { Home } from '../../workspace/home.ts';
+import { choosePort } from '../../workspace/ports.ts';
 import { withLock } from '../lock.ts';
 import { keeperRecord, type ServerRecord, serverRecord } from '../records.ts';
 import { spawnDaemon, spawnDetached } from '../spawn.ts';
 import { prepareDatabase } from './database.ts';
-import { choosePort } from './ports.ts';
 
 export const DYNAMIC_CONFIG = [
   // The defaults suit a fleet, and add 100 ms to a second to every step of a lone workflow.

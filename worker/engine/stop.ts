@@ -11,7 +11,9 @@ import { engineLock } from './server.ts';
 
 /** Ends a checkout's agents and checks. What they had finished stays, for a worker to take over. */
 export async function endSteps(checkout: Checkout): Promise<void> {
-  await Promise.all(stepsFolders(checkout).map((folder) => discardSteps(folder, { keepResults: true })));
+  await Promise.all(
+    stepsFolders(checkout).map((folder) => discardSteps(folder, { keepResults: () => true })),
+  );
 }
 
 /** Ends every process of the home, each before whatever it would restart. Open runs stay resumable. */

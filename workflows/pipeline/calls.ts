@@ -5,7 +5,7 @@ import type { Ending } from '../../domain/ending.ts';
 import type { RunEvent } from '../../domain/events.ts';
 import { freeProvider, served, waitingFor } from '../../domain/holds.ts';
 import { holdEvents } from '../../domain/narration.ts';
-import { agentEnded, interrupted } from '../../domain/transitions.ts';
+import { booked, interrupted } from '../../domain/transitions.ts';
 import { perform } from '../activities.ts';
 import { withinTime } from '../deadline.ts';
 import { sleepUntil } from '../lifecycle.ts';
@@ -78,10 +78,10 @@ export async function askAll(
     const [hindrance] = results.flatMap(({ outcome }) =>
       outcome.kind === 'answered' || outcome.kind === 'failed' ? [] : outcome,
     );
-    const booked = results.reduce((state, { usage }) => agentEnded(state, usage), run.state);
+    const paid = results.reduce((state, { usage }) => booked(state, usage), run.state);
     const state = hindrance
-      ? interrupted(booked, { provider, released: true }, hindrance, Date.now())
-      : served(booked, provider);
+      ? interrupted(paid, { provider, released: true, since: Date.now() }, hindrance, Date.now())
+      : served(paid, provider, Date.now());
     run.update(state, [...warnings, ...holdEvents({ provider }, state, Date.now())]);
     if (hindrance) return 'again';
   }
@@ -95,7 +95,7 @@ const labelOf = ({ kind, lens }: Call): string =>
 async function askTogether(run: Run, requests: readonly AskRequest[]): Promise<AskResult[] | undefined> {
   let results: AskResult[] | undefined;
   try {
-    results = await withinTime(run, async () => {
+    const asking = withinTime(run, async () => {
       const settled = await Promise.allSettled(
         requests.map((request) => perform('ask', `Agent: ${labelOf(request.call)}`, request)),
       );
@@ -103,6 +103,7 @@ async function askTogether(run: Run, requests: readonly AskRequest[]): Promise<A
       if (failures.length > 0) throw failures.find(isCancellation) ?? failures[0];
       return settled.flatMap((one) => (one.status === 'fulfilled' ? one.value : []));
     });
+    results = await run.during(asking);
     return results;
   } finally {
     if (!results) {
@@ -113,7 +114,7 @@ async function askTogether(run: Run, requests: readonly AskRequest[]): Promise<A
       const { usage } = await CancellationScope.nonCancellable(() =>
         perform('endCalls', 'End the agents', request),
       );
-      run.update(agentEnded(run.state, usage));
+      run.update(booked(run.state, usage));
     }
   }
 }

@@ -52,6 +52,7 @@ function noPlan(reason: string, { id }: PipelineState): Ending {
 async function review(run: Run, pipeline: PipelineState): Promise<Turn> {
   if (pipeline.approved === 'review') return 'next';
   const branch = await look(run);
+  if (branch.empty && pipeline.job === 'pipeline') return 'scm';
   const { head } = branch;
   const calls = branch.reviewers.map(
     (lens): Call => ({ kind: 'review', lens, name: `review-${lens}-${head.slice(0, 7)}` }),
@@ -89,7 +90,7 @@ async function replenish(run: Run, { unfinished, refillsLeft, review }: Pipeline
   // Once the branch has been reviewed, what is missing is a finding.
   if (unfinished || refillsLeft === 0 || review) return 'next';
   const branch = await look(run);
-  if (!branch.hasPrd) return 'next';
+  if (!branch.hasPrd || branch.empty) return 'next';
   const name = `replenish-${branch.head.slice(0, 7)}`;
   const answers = await askAll(run, branch, [{ kind: 'replenish', name }], 2);
   if (!Array.isArray(answers)) return answers;

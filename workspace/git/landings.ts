@@ -1,5 +1,5 @@
 import { EVIDENCE_TRAILER, TASK_TRAILER } from '../../domain/evidence.ts';
-import type { Git } from './git.ts';
+import { type Git, literal } from './git.ts';
 
 export interface Landing {
   commit: string;
@@ -15,7 +15,11 @@ export const trailerFormat = (key: string): string =>
   `%(trailers:key=${key},valueonly,unfold,separator=%x01)`;
 
 /** The commits of tasks that these revisions reach, newest first. A revision that does not exist reaches none. */
-export async function listLandings(git: Git, revisions: readonly string[]): Promise<Landing[]> {
+export async function listLandings(
+  git: Git,
+  revisions: readonly string[],
+  touching: readonly string[] = [],
+): Promise<Landing[]> {
   const format = ['%H', '%P', '%cI', '%s', trailerFormat(TASK_TRAILER), trailerFormat(EVIDENCE_TRAILER)].join(
     '%x02',
   );
@@ -26,7 +30,9 @@ export async function listLandings(git: Git, revisions: readonly string[]): Prom
     '--topo-order',
     `--grep=^${TASK_TRAILER}: `,
   ];
-  return (await git.list(['log', ...options, `--format=${format}`, ...revisions, '--'])).flatMap((entry) => {
+  return (
+    await git.list(['log', ...options, `--format=${format}`, ...revisions, '--', ...touching.map(literal)])
+  ).flatMap((entry) => {
     const [commit = '', parents = '', date = '', subject = '', ids = '', trailer = ''] = entry.split('\x02');
     const [, name, hash] = /^([\d-]+\/[^/\s.]+) sha256:([\da-f]{64})$/.exec(trailer) ?? [];
     const evidence = name && hash ? { name, hash } : undefined;

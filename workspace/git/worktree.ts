@@ -30,6 +30,15 @@ const UNFINISHED = [
   'sequencer',
 ];
 
+let lastChange: Promise<unknown> = Promise.resolve();
+
+/** Git trips over the record of a worktree that another git is just adding or removing. */
+function inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
+  const result = lastChange.then(change);
+  lastChange = result.catch(() => {});
+  return result;
+}
+
 /** A linked worktree that belongs to ralph. Nothing that an agent does to it is taken on trust. */
 export class Worktree {
   /** Runs none of the user's hooks. */
@@ -88,7 +97,8 @@ export class Worktree {
     const known = this.gitDir !== undefined;
     rmSync(this.note('git-dir'), { force: true });
     for (const folder of [this.dir, this.aside]) await rm(folder, { recursive: true, force: true });
-    if (known) await this.repository.attempt(['worktree', 'remove', '--force', '--force', this.dir]);
+    if (known)
+      await inTurn(() => this.repository.attempt(['worktree', 'remove', '--force', '--force', this.dir]));
   }
 
   /** It was created, and its folder or git's record of it has since been deleted. */
@@ -100,16 +110,8 @@ export class Worktree {
     await this.remove();
     mkdirSync(this.folder, { recursive: true });
     // Forced twice, since git may still list, and even have locked, a worktree that was lost at this path.
-    await this.repository.run([
-      'worktree',
-      'add',
-      '--force',
-      '--force',
-      '--detach',
-      '--no-checkout',
-      this.dir,
-      commit,
-    ]);
+    const add = ['worktree', 'add', '--force', '--force', '--detach', '--no-checkout', this.dir, commit];
+    await inTurn(() => this.repository.run(add));
     replaceFile(this.note('git-dir'), await new Git(this.dir).run(['rev-parse', '--absolute-git-dir']));
   }
 

@@ -11,7 +11,7 @@ import { type Plan, readPlan } from './read.ts';
 
 type Name = keyof Documents;
 const NAMES: Name[] = ['plan', 'progress', 'objective'];
-const VERSIONS_CACHED = 4;
+const VERSIONS_CACHED = 6;
 
 const texts = z.record(z.string(), z.string());
 /** Git keeps no versions of an ignored file, so the two that a merge needs are kept here, by path. */

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
 import { rankLearnings } from '../../../domain/memory.ts';
@@ -46,6 +47,8 @@ export async function add(
   const home = new Home();
   if (flags.global) home.create();
   const path = flags.global ? home.path('learnings', name) : join(openSettings({ cwd }).dir, LEARNINGS, name);
+  if (existsSync(path))
+    throw new UserError('There is a learning about that problem already.', `Edit it: ${path}`);
   writeAll(new Map([[path, text]]));
   if (json) printJson({ path });
   else print(plain(`Wrote ${flags.global ? path : relative(cwd, path)}.`));

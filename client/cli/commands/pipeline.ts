@@ -79,16 +79,25 @@ export async function scm(
   const options = await branchJob(checkout, common.cwd, 'scm', where);
   const { pipeline, ending } =
     (options.job.head === checkout.spec.read()?.branch && checkout.snapshot.read()?.state) || {};
-  const objected = pipeline && objection(pipeline);
+  const reviewed = listPipelines(checkout, common.cwd).filter(
+    ({ branch, review }) => review && branch === options.job.head,
+  );
+  const objected = objection(reviewed.at(-1) ?? { review: null });
   if (pipeline && ending === null)
     throw new UserError('The pipeline of that branch is at work.', 'Watch it with `ralph attach`.');
-  if (objected && !force && !pipeline.delivery) {
-    say(`The branch is not published, as ${objected}. See \`ralph pipeline show\`, or add --force.`);
+  if (objected && !force) {
+    say(
+      `The branch is not published, as ${objected}. See \`ralph pipeline show ${reviewed.at(-1)?.id}\`. Fix it and \`ralph review\` again, or add --force.`,
+    );
     return EXIT.needsPerson;
   }
   if (!pipeline || !ending || (!pipeline.review && !pipeline.unfinished) || prPerParent || where.base) {
     // No agent is asked, so none need be installed.
-    return perform(common, { ...options, agentCommand: 'true', job: { ...options.job, prPerParent } }, false);
+    return perform(
+      common,
+      { ...options, agentCommand: 'true', job: { ...options.job, ...(prPerParent && { prPerParent }) } },
+      false,
+    );
   }
   // The pipeline knows the findings and the cost, and so publishes its own branch.
   const spec = checkout.spec.read();

@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { basename, relative } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { readList } from '../../../activities/pipeline/calls.ts';
 import type { PipelineFolder } from '../../../activities/pipeline/folder.ts';
@@ -128,11 +128,12 @@ export async function spec(common: Common, words: string[], flags: SpecFlags): P
     const [reply = ''] = yes ? ['y'] : hasPerson(common) ? await askPerson(['Replace the plan? (y/N)']) : [];
     if (!/^y/i.test(reply)) {
       say(
-        `Nothing was changed${hasPerson(common) ? '' : ', as there was nobody to confirm; add --yes'}. ${kept}`,
+        `Nothing was changed${hasPerson(common) ? '' : ', as there was nobody to confirm; --yes drafts again and does not ask'}. ${kept}`,
       );
       return EXIT.needsPerson;
     }
-    folder.write('replaced-plan', old.plan.documents.plan);
+    for (const [index, file] of places.entries())
+      folder.write(`replaced/${basename(file)}`, before[index] ?? '');
   }
   const changed = places.find((file, index) => readText(file) !== before[index]);
   if (changed)

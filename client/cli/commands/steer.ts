@@ -1,6 +1,6 @@
 import { addGuidance, clearGuidance, readGuidance } from '../../../workspace/guidance.ts';
-import type { BudgetOptions } from '../../budget.ts';
 import * as control from '../../control.ts';
+import type { LimitOptions } from '../../limits.ts';
 import { readStatus } from '../../status.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { plain, print, printJson, say } from '../output.ts';
@@ -24,7 +24,7 @@ export async function pause(common: Common): Promise<undefined> {
   return answer(common, open ? 'Paused: no new attempt will start. Carry on with `ralph resume`.' : NO_RUN);
 }
 
-export async function resume(common: Common, caps: BudgetOptions): Promise<undefined> {
+export async function resume(common: Common, caps: LimitOptions): Promise<undefined> {
   await control.resume(checkoutOf(common), say, caps);
   return answer(common, `The run carries on. ${WATCH}`);
 }

@@ -22,12 +22,13 @@ export async function logs(
   const name = named ?? flags.task;
   const taskId = name === undefined ? undefined : pickTask(requireRun(checkout).snapshot.tasks, name).id;
 
+  const several = taskId === undefined && requireRun(checkout).snapshot.state.limits.parallel > 1;
   const show = (events: Iterable<StampedEvent>): void => {
     for (const event of events) {
       if (taskId !== undefined && !('taskId' in event && event.taskId === taskId)) continue;
       const time = paint('dim', new Date(event.timestamp).toTimeString().slice(0, 8));
       if (common.json) printJson(event);
-      else print(...eventLines(event, true).map((line) => `${time} ${line}`));
+      else print(...eventLines(event, true, several).map((line) => `${time} ${line}`));
     }
   };
   if (taskId !== undefined) show(earlierEvents(checkout));

@@ -29,6 +29,7 @@ export function readEntry(fields: Fields): Task {
     acceptance: [...fields.texts('acceptance'), ...criteria],
     constraints: fields.texts('constraints'),
     context: fields.texts('context'),
+    files: fields.texts('files'),
     blocker: fields.texts('blocker').join('; ') || null,
     crew: fields.texts('crew')[0] ?? null,
     documentationOnly: fields.texts('mode').some((mode) => plainName(mode) === 'documentation'),

@@ -33,6 +33,7 @@ export const ALIASES = {
   acceptance: ['acceptance', 'acceptancecriteria', 'donecriteria'],
   constraints: ['constraints', 'guardrails'],
   context: ['context', 'files', 'relevantfiles'],
+  files: ['files', 'relevantfiles'],
   blocker: ['blocker'],
   crew: ['crew', 'agent'],
   mode: ['mode', 'type', 'taskmode', 'tasktype'],

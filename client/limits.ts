@@ -1,17 +1,21 @@
-import type { Budget } from '../domain/budget.ts';
 import { providersOf, type RunOptions } from '../domain/run-spec.ts';
+import type { Limits } from '../domain/run-state.ts';
 import { durationMs } from '../domain/settings.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import { Git } from '../workspace/git/git.ts';
 import { requireCountable } from './preflight/provider.ts';
+import { requireGitFor } from './preflight/repository.ts';
 
-export type BudgetOptions = Pick<RunOptions, 'maxCost' | 'maxTokens' | 'maxTime'>;
+export type LimitOptions = Pick<RunOptions, 'maxCost' | 'maxTokens' | 'maxTime' | 'parallel'>;
 
 /** Notes new caps among the run's options, so that they hold when it is carried on, and returns them. */
-export function changeBudget(
+export async function changeLimits(
   checkout: Checkout,
-  { maxCost, maxTokens, maxTime }: BudgetOptions,
-): Partial<Budget> {
+  { maxCost, maxTokens, maxTime, parallel }: LimitOptions,
+): Promise<Partial<Limits>> {
+  await requireGitFor(new Git(checkout.root), parallel ?? 1);
   const budget = {
+    ...(parallel !== undefined && { parallel }),
     ...(maxCost !== undefined && { costUsd: maxCost }),
     ...(maxTokens !== undefined && { tokens: maxTokens }),
     ...(maxTime !== undefined && { timeMs: durationMs(maxTime) }),
@@ -24,6 +28,7 @@ export function changeBudget(
     ...spec,
     options: {
       ...options,
+      parallel: parallel ?? options.parallel,
       maxCost: maxCost ?? options.maxCost,
       maxTokens: maxTokens ?? options.maxTokens,
       maxTime: maxTime ?? options.maxTime,

@@ -1,0 +1,30 @@
+import { isDocumentation } from '../../domain/guard/layout.ts';
+import { type Finding, type Gate, matcher } from './gate.ts';
+
+const MARKER = /^(?:<{7}|>{7}|\|{7})(?: |\r?$)/;
+/** Elsewhere this would take a ruled line for a marker. */
+const MARKER_AFTER_CONFLICT = /^(?:<{7,}|>{7,}|\|{7,}|={7})(?: |\r?$)/;
+
+export const conflictMarkers: Gate = {
+  name: 'conflict_markers',
+  async inspect({ run, slot, files }) {
+    const isFixture = matcher(run.spec.gates.fixtures);
+    const findings: Finding[] = [];
+    for (const file of files) {
+      const conflicted = slot.claim.conflicts.includes(file.path);
+      if (isFixture(file) && !conflicted) continue;
+      const marker = conflicted && !isDocumentation(file.path) ? MARKER_AFTER_CONFLICT : MARKER;
+      const lines = file.text().split('\n');
+      const [first] = await file.newAmong(
+        lines.flatMap((text, index) => (marker.test(text) ? { line: index + 1 } : [])),
+      );
+      if (first)
+        findings.push({
+          effect: 'refuse',
+          message: `${file.path}:${first.line} has a conflict marker`,
+          advice: 'Resolve each conflict so that both sides keep what they meant, and remove the markers.',
+        });
+    }
+    return findings;
+  },
+};
