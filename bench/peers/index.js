@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { plan, RALPH } from '../../test/support/sandbox.js';
 import { compare, ms, ratioRow, succeeded, timed } from '../measure.js';
 
-/** A task's title says what to do. The peers leave committing to the agent, and are told of success in their own way. */
+/** A task's title says what to do. ralphy leaves committing to the agent, and ralph-tui wants a promise. */
 const CLAUDE = `#!/bin/sh
 case $1 in --version) echo 2.1.358; exit;; esac
 job=$({ echo "$*"; cat; } | grep -Eo 'Make T[0-9]+ in [0-9]+' | tail -n 1)
@@ -81,8 +81,7 @@ function contenders(sandbox, seconds, agents) {
         ),
         ...several('--parallel', `${agents}`),
       ],
-      { 'prd.json': { name: 'Bench', userStories: stories } },
-      { AGENT_COMMITS: '1' },
+      { 'prd.json': { name: 'Bench', userStories: stories }, '.ralph-tui/config.toml': 'autoCommit = true\n' },
     ),
     'a bare serial loop': contender(['sh', '-c', bare]),
   };
