@@ -51,11 +51,15 @@ export async function commitWork(
     };
   }
 
-  const made = await worktree.git.run(['rev-list', '--max-count=1', '--format=%T %P', 'HEAD']);
+  const [made, nothingStaged] = await Promise.all([
+    worktree.git.run(['rev-list', '--max-count=1', '--format=%T %P', 'HEAD']),
+    worktree.git.attempt(['diff-index', '--cached', '--quiet', 'HEAD', '--']),
+  ]);
   const [, commit = '', committed = '', ...parents] = made.split(/\s/);
   if (parents.join() !== base)
     return { kind: 'refused', ...refusal('a commit hook made commits of its own') };
   if (committed === staged) {
+    if (nothingStaged.ok) worktree.noteIndex(commit);
     plans.noteCommit(commit, documents);
     return { kind: 'landed', commit };
   }

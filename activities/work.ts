@@ -34,6 +34,7 @@ export async function captureWork(desk: Desk): Promise<Capture> {
     return { kind: 'unfit', reason: 'the worktree was deleted' };
   }
   const tree = await worktree.git.run(['write-tree']);
+  worktree.noteIndex(tree);
   slot.note({ captured: tree });
   slot.pristine = tree;
 

@@ -39,7 +39,9 @@ export async function largeRepository(sandbox) {
     { length: 50_000 },
     (_, index) => `src/p${index % 50}/m${index % 1000}/f${index}.txt`,
   );
-  const project = sandbox.project(Object.fromEntries(paths.map((path) => [path, `${path}\n`])), { commit: false });
+  const project = sandbox.project(Object.fromEntries(paths.map((path) => [path, `${path}\n`])), {
+    commit: false,
+  });
   project.git('config', 'gc.auto', '0');
   project.commit('Start');
   project.git('gc', '--quiet');

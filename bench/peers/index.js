@@ -81,7 +81,10 @@ function contenders(sandbox, seconds, agents) {
         ),
         ...several('--parallel', `${agents}`),
       ],
-      { 'prd.json': { name: 'Bench', userStories: stories }, '.ralph-tui/config.toml': 'autoCommit = true\n' },
+      {
+        'prd.json': { name: 'Bench', userStories: stories },
+        '.ralph-tui/config.toml': 'autoCommit = true\n',
+      },
     ),
     'a bare serial loop': contender(['sh', '-c', bare]),
   };

@@ -66,7 +66,7 @@ export function createProgram(): Command {
     .action(handledBy(async () => (await viewing()).logs));
   program
     .command('pause')
-    .description('finish the current attempt, then start no other')
+    .description('finish the attempts under way, then start no other')
     .action(handledBy(async () => (await steering()).pause));
   const resume = program
     .command('resume')
@@ -78,8 +78,8 @@ export function createProgram(): Command {
   addBudgetOptions(resume);
   program
     .command('stop')
-    .description('end the run after the current attempt')
-    .option('--now', 'end the agent at once, keeping its work')
+    .description('end the run after the attempts under way')
+    .option('--now', 'end the agents at once, keeping their work')
     .action(handledBy(async () => (await steering()).stop));
   program
     .command('steer')

@@ -10,6 +10,7 @@ import { copyIncludedFiles, includedFiles } from '../../workspace/git/included.t
 import { filesAround } from '../../workspace/git/project-files.ts';
 import { Worktree } from '../../workspace/git/worktree.ts';
 import { readEnds } from '../../workspace/mirror/logs.ts';
+import { choosePort } from '../../workspace/ports.ts';
 import { mask } from '../../workspace/secrets.ts';
 import { detectSetup } from '../../workspace/toolchain.ts';
 
@@ -52,6 +53,8 @@ export async function rerunChecks(checkout: Checkout, commit: string, manifest: 
       const [cwd, log] = [join(worktree.dir, where), join(folder, `${index}.log`)];
       const env = childEnvironment(cwd, {
         CI: 'true',
+        RALPH_SLOT: '0',
+        RALPH_PORT: String(await choosePort(undefined)),
         RALPH_TASK_ID: taskIds[0] ?? '',
         RALPH_ATTEMPT: String(attempt),
       });

@@ -27,9 +27,7 @@ case $id in T1) landed T3; landed T4;; T3) test -e T2.txt || exit;; esac; work`;
   expect(Object.values(statuses(JSON.parse(project.read('.ralph/tasks.json'))))).toEqual(
     Array(4).fill('done'),
   );
-  expect((await project.ralph(['evidence', 'verify', '--rerun', 'T1', '--json'])).stdout).toContain(
-    'RALPH_PORT',
-  );
+  expect((await project.ralph(['evidence', 'verify', '--rerun', 'T1', '--json'])).stdout).toContain('seat-');
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });
 

@@ -46,6 +46,8 @@ export class Worktree {
   private readonly config: string[];
   private usersExcludes: string | undefined;
   private hooksPath: string | null | undefined;
+  /** What the index was last known to hold, and how to tell that nothing has written it since. */
+  private indexed: { treeish: string; stamp: string } | undefined;
 
   /** `folder` holds the worktree and, beside it, what ralph notes about it. */
   constructor(
@@ -146,8 +148,30 @@ export class Worktree {
   /** Makes the files exactly `tree`, staged on top of `commit`. Ignored files stay. */
   async reset(commit: string, tree = commit): Promise<void> {
     await this.detachAt(commit);
+    if (await this.holds(tree)) return;
     await this.git.run(['read-tree', '--reset', '-u', tree]);
     await this.git.run(['clean', '-ffdq']);
+    this.noteIndex(tree);
+  }
+
+  /** In a large repository, finding that no file has changed takes a fraction of the time of reading the tree. */
+  private async holds(treeish: string): Promise<boolean> {
+    if (this.indexed?.treeish !== treeish || this.indexed.stamp !== this.indexStamp()) return false;
+    const [tracked, untracked] = await Promise.all([
+      this.git.attempt(['diff-files', '--quiet', '--ignore-submodules=none']),
+      this.git.ask(['clean', '-ffd', '--dry-run']),
+    ]);
+    return tracked.ok && untracked === '';
+  }
+
+  /** To be called right after a git command of ralph's own has left exactly this in the index. */
+  noteIndex(treeish: string): void {
+    this.indexed = { treeish, stamp: this.indexStamp() };
+  }
+
+  private indexStamp(): string {
+    const stat = statSync(join(this.gitDir ?? this.folder, 'index'), { bigint: true, throwIfNoEntry: false });
+    return `${stat?.ino} ${stat?.size} ${stat?.ctimeNs}`;
   }
 
   /** Where files are kept while they must be out of the worktree. */
