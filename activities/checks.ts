@@ -35,7 +35,7 @@ async function check(
     cwd: slot.workDir,
     tree,
     timeoutMs: run.spec.timeoutsMs.check,
-    isCheck: true,
+    runner: 'check' as const,
     beforeStart: () => deleteReports(job),
   });
   const trial = digest(`${command}\n${tree}`);
@@ -124,7 +124,7 @@ export async function tryTaskChecks(
       command,
       cwd: job.slot.workDir,
       tree: commit,
-      isCheck: true,
+      runner: 'check' as const,
     };
     if ((await runCommand(job, place, { ...trial, timeoutMs: run.spec.timeoutsMs.check })).failure)
       failing.push(taskId);

@@ -7,6 +7,7 @@ import { digest } from '../workspace/digest.ts';
 import { replaceFile } from '../workspace/files.ts';
 import { readEnds } from '../workspace/mirror/logs.ts';
 import { mask } from '../workspace/secrets.ts';
+import { confine } from './confine.ts';
 import type { Job, RunContext } from './context.ts';
 import type { StepEnd } from './process/step.ts';
 import { describeEnd, shell, succeeded, supervise } from './process/supervise.ts';
@@ -58,8 +59,8 @@ interface ProjectCommand {
   /** What the worktree's files must be when it starts. */
   tree: string;
   timeoutMs: number;
-  /** It counts against the limit on checks. */
-  isCheck?: boolean;
+  /** Null for one of ralph's own, which needs the right to change git's settings. */
+  runner: 'check' | 'setup' | null;
   /** Called once they are. */
   beforeStart?(): void;
 }
@@ -68,7 +69,7 @@ interface ProjectCommand {
 export async function runCommand(
   { run, slot, signal }: Job,
   place: Place,
-  { name, label, command, cwd, tree, timeoutMs, isCheck, beforeStart }: ProjectCommand,
+  { name, label, command, cwd, tree, timeoutMs, runner, beforeStart }: ProjectCommand,
 ): Promise<{ end: StepEnd; log: string; failure: Failure | null }> {
   // An attempt's checks may run on several bases.
   const { onto, base } = slot.claim;
@@ -82,8 +83,9 @@ export async function runCommand(
       signal,
       timeoutMs,
       mishap: slot.mishap,
+      confine: (bare) => (runner ? confine({ run, slot }, runner, bare) : bare),
       async beforeStart() {
-        if (isCheck) await run.checkLimit.admit(slot, signal);
+        if (runner === 'check') await run.checkLimit.admit(slot, signal);
         await slot.restore(tree);
         slot.pristine = null;
         beforeStart?.();

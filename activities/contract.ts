@@ -39,6 +39,8 @@ export interface SyncRequest extends InRun, Staffing {
   first: boolean;
   edits: PlanEdit[];
   projectCheck: ProjectCheckState;
+  /** The commit that the project check last ran on, if it passed. */
+  greenAt: string | null;
 }
 
 export interface SyncResult {
@@ -48,6 +50,8 @@ export interface SyncResult {
   /** The tasks whose edits could not be made. */
   unedited: string[];
   hasProjectCheck: boolean;
+  /** The head has the same code as `greenAt`. */
+  stillGreen: boolean;
 }
 
 export interface AttemptRequest extends InRun {

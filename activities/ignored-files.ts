@@ -4,7 +4,7 @@ import type { Slot } from './slot.ts';
 
 /** Installed from a manifest, which does land. */
 const INSTALLED =
-  /(?:^|\/)(?:node_modules|\.?venv|vendor|target|__pycache__|\.\w+_cache|\.yarn|\.pnp\.\w+)(?:\/|$)/;
+  /(?:^|\/)(?:node_modules|\.?venv|vendor|target|__pycache__|\.\w+_cache|\.yarn|\.pnpm-store|\.pnp\.\w+)(?:\/|$)/;
 
 /** The outermost ignored files and folders. */
 export async function listIgnored({ worktree }: Slot): Promise<string[]> {
@@ -35,6 +35,17 @@ export async function hideAgentsIgnoredFiles(slot: Slot): Promise<string[]> {
   slot.save({ agentsIgnored: [...new Set([...hidden, ...paths])] });
   for (const path of paths) move(join(slot.worktree.dir, path), join(slot.worktree.aside, path));
   return ignored.filter((path) => !theirs(path));
+}
+
+/** For when the last checks here ran on code that has not landed: what they built from it would sway the next. */
+export async function deleteBuildProducts(slot: Slot): Promise<void> {
+  const { copied, installed, keptOut, agentsIgnored } = slot.state;
+  const kept = [...copied, ...installed, ...keptOut, ...agentsIgnored];
+  for (const path of await listIgnored(slot)) {
+    if (INSTALLED.test(path) || kept.some((other) => other.startsWith(path) || path.startsWith(other)))
+      continue;
+    rmSync(join(slot.worktree.dir, path.replace(/\/$/, '')), { recursive: true, force: true });
+  }
 }
 
 /** Gives them back for the next agent. What a check has made anew meanwhile is a build product, and stays. */

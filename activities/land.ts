@@ -1,8 +1,9 @@
 import { join } from 'node:path';
-import { refusal, tasksOf, workRef } from '../domain/attempt.ts';
+import { refusal, type TaskRef, tasksOf, workRef } from '../domain/attempt.ts';
 import { EVIDENCE_TRAILER, TASK_TRAILER } from '../domain/evidence.ts';
 import { completionMarks } from '../domain/graph.ts';
 import { PROOFS } from '../domain/proof.ts';
+import { isOutdated } from '../domain/survey.ts';
 import type { Mark, Task } from '../domain/task.ts';
 import { oneLine } from '../domain/text.ts';
 import { replaceFile } from '../workspace/files.ts';
@@ -19,6 +20,7 @@ import { commitWork } from './commit.ts';
 import type { Desk, Job, RunContext } from './context.ts';
 import type { Landing, LandRequest } from './contract.ts';
 import { recordVerdicts, sealEvidence } from './evidence.ts';
+import { fingerprint } from './fingerprint.ts';
 import { inspect } from './gates/index.ts';
 import { noteMoment } from './installed.ts';
 import { learningOf } from './memory.ts';
@@ -33,8 +35,10 @@ export async function land(job: Job, request: LandRequest): Promise<Landing> {
   const { plans, journal } = run;
   const plan = await run.planAt(order.base);
   const tasks = taskIds.flatMap((id) => plan.graph.byId.get(id) ?? []);
-  if (tasks.length < taskIds.length)
-    return { kind: 'refused', ...refusal('it has been taken out of the plan') };
+  const changed = ({ id, fingerprint: begun }: TaskRef): boolean =>
+    taskIds.includes(id) && isOutdated(plan.graph, id, (task) => fingerprint(plan.graph, task) === begun);
+  if (!slot.claim.commit && tasksOf(order).some(changed))
+    return { kind: 'refused', ...refusal('the task has been changed in the plan meanwhile') };
   const marks = completionMarks(plan.graph, taskIds);
   const documents = await withCompletion(job, plan, tasks, marks);
   const subject = slot.claim.report.commitSubject || subjectOf(tasks);

@@ -6,6 +6,7 @@ import { placeOf } from './commands.ts';
 import type { Desk, Job } from './context.ts';
 import type { AttemptRequest } from './contract.ts';
 import { inspect } from './gates/index.ts';
+import { deleteBuildProducts } from './ignored-files.ts';
 import { takeSlot } from './work.ts';
 
 export async function prepareWorktree(
@@ -24,7 +25,11 @@ export async function prepare(job: Job, order: AttemptOrder): Promise<string> {
   const claim = slot.state.claim;
   if (claim?.owner === place.owner && claim.start) {
     // The earlier work was tried in the merge queue first.
-    if (claim.onto) await slot.moveTo(claim.base, claim.start).then(() => slot.note({ onto: null }));
+    if (claim.onto) {
+      await slot.moveTo(claim.base, claim.start);
+      await deleteBuildProducts(slot);
+      slot.note({ onto: null });
+    }
     return claim.start;
   }
 
@@ -33,6 +38,8 @@ export async function prepare(job: Job, order: AttemptOrder): Promise<string> {
     { owner: place.owner, base: order.base, ref: workRef(order.key) },
     { fresh: order.recheck === 'setup' },
   );
+  const continues = order.earlier.some((key) => placeOf(job.run, key).owner === claim?.owner);
+  if (claim?.captured && !claim.commit && !continues) await deleteBuildProducts(slot);
   // Set up on the base: the last attempt's lockfile may be the very thing that it got wrong.
   await requireSetup(job, place, order.base);
   return startFromEarlierWork(job, order);

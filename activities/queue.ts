@@ -9,6 +9,7 @@ import { feedbackFile } from './commands.ts';
 import type { Job, RunContext } from './context.ts';
 import type { Activities, WorkRequest } from './contract.ts';
 import { inspect } from './gates/index.ts';
+import { deleteBuildProducts } from './ignored-files.ts';
 
 const CONFLICTS_KEPT = 20;
 
@@ -58,6 +59,8 @@ export async function moveWork(job: Job, { order, tree }: WorkRequest): Promise<
   // What failed on other code is of no use to the next agent, unless the work is now to be tried alone.
   if (order.base !== order.origin)
     rmSync(feedbackFile(job.run.layout.attempt(order.key), order.task.id), { force: true });
+  const again = job.slot.claim.onto !== null;
   await job.slot.moveTo(order.base, tree);
+  if (again) await deleteBuildProducts(job.slot);
   return inspect(job, order, tree);
 }

@@ -8,6 +8,8 @@ import type { Desk, Job } from './context.ts';
 import { listIgnored } from './ignored-files.ts';
 import { noteInstalled } from './installed.ts';
 
+const SUBMODULES = 'git submodule update --init --recursive --force';
+
 interface DueSetup extends Pick<Setup, 'command' | 'folder' | 'produces'> {
   /** Of everything that should make it run again. */
   digest(): string;
@@ -34,8 +36,7 @@ async function setupsOf({ slot, run: { spec } }: Desk): Promise<DueSetup[]> {
       ? detected.map((setup) => ({ ...setup, digest: () => digestOf([setup]) }))
       : [{ command: spec.setup, folder: spec.project, produces: null, digest: () => digestOf(detected) }];
   if (files.has('.gitmodules')) {
-    const command = 'git submodule update --init --recursive --force';
-    setups.unshift({ command, folder: '', produces: null, digest: () => slot.claim.owner });
+    setups.unshift({ command: SUBMODULES, folder: '', produces: null, digest: () => slot.claim.owner });
   }
   return setups.filter(({ command }) => command.trim() !== '');
 }
@@ -52,6 +53,7 @@ export async function ensureSetup(job: Job, place: Place, tree: string): Promise
     const { failure } = await runCommand(job, place, {
       name: `setup-${index + 1}`,
       label: 'the set-up command',
+      runner: command === SUBMODULES ? null : 'setup',
       command,
       cwd: join(slot.worktree.dir, folder),
       tree,

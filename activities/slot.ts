@@ -123,6 +123,11 @@ export class Slot {
     this.save({ claim: { ...this.claim, ...change } });
   }
 
+  /** For an agent's own use, and emptied before each. */
+  get scratch(): string {
+    return join(this.folder, '.scratch');
+  }
+
   step(name: string): Step {
     return new Step(join(this.folder, STEPS), name);
   }

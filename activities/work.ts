@@ -7,6 +7,7 @@ import { updateOwnRef } from '../workspace/git/locks.ts';
 import { looseCommit } from '../workspace/git/merge.ts';
 import { undoAgentsBranchMoves } from './branch-guard.ts';
 import type { Desk } from './context.ts';
+import { deleteBuildProducts } from './ignored-files.ts';
 import { refreshTools } from './installed.ts';
 import type { Claim } from './slot.ts';
 
@@ -75,8 +76,10 @@ export async function takeSlot(
   { fresh = false } = {},
 ): Promise<void> {
   await shelveWork(desk);
+  const { onto, commit } = desk.slot.state.claim ?? {};
   if (fresh) await desk.slot.worktree.remove();
   await desk.slot.take(claim);
   await desk.slot.reservePort(desk.run.builders());
+  if (onto && !commit) await deleteBuildProducts(desk.slot);
   await refreshTools(desk);
 }

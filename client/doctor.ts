@@ -1,6 +1,7 @@
 import { execa } from 'execa';
+import { billingOf } from '../activities/agents/credentials.ts';
 import { PROVIDERS } from '../activities/providers/index.ts';
-import { PROVIDER_NAMES } from '../domain/agent.ts';
+import { PROVIDER_NAMES, type ProviderName } from '../domain/agent.ts';
 import { UserError } from '../domain/errors.ts';
 import { oneLine, plural } from '../domain/text.ts';
 import { findTemporal } from '../worker/engine/binary.ts';
@@ -12,6 +13,7 @@ import { engineStatus } from './engine.ts';
 import { preflight } from './preflight/index.ts';
 import { locateProvider } from './preflight/provider.ts';
 import { requireGit, requireIdentity } from './preflight/repository.ts';
+import { chooseSandbox } from './preflight/sandbox.ts';
 import { withClient } from './runtime.ts';
 
 const OLDEST_GIT = [2, 31] as const;
@@ -40,16 +42,13 @@ export function examine(cwd: string): Promise<Finding[]> {
   const home = new Home();
   const providers = PROVIDER_NAMES.filter((name) => PROVIDERS[name].program).map((name): [string, Probe] => [
     name,
-    async () => {
-      const path = locateProvider({ dir: cwd, settings: loadSettings(home, cwd) }, name);
-      if (!path) return { note: `not installed (${PROVIDERS[name].program?.install})` };
-      return `${await versionOf(path)}, ${PROVIDERS[name].billing(process.env)}`;
-    },
+    () => examineProvider(home, cwd, name),
   ]);
   const probes: [string, Probe][] = [
     ['node', async () => process.version],
     ['git', () => examineGit(new Git(cwd))],
     ['temporal', () => examineTemporal(home)],
+    ['sandbox', () => examineSandbox(home, cwd)],
     ...providers,
     ['project', () => examineProject(cwd)],
   ];
@@ -66,6 +65,26 @@ export function examine(cwd: string): Promise<Finding[]> {
       }
     }),
   );
+}
+
+async function examineProvider(home: Home, cwd: string, name: ProviderName): ReturnType<Probe> {
+  const settings = loadSettings(home, cwd);
+  const { program } = PROVIDERS[name];
+  const { model = null, base_url: baseUrl = null, api_key: apiKey = null } = settings.providers[name] ?? {};
+  const command = locateProvider({ dir: cwd, settings }, name);
+  if (!command) return { note: `not installed (${program?.install})` };
+  if (name === 'copilot-foundry' && !baseUrl) return { note: 'not set up' };
+  const said = await versionOf(command);
+  const version = /\d+\.\d+\.\d+/.exec(said)?.[0] ?? said;
+  const billing = billingOf({ name, command, model, baseUrl, apiKey });
+  return version === program?.tested
+    ? `${version}, the tested version, ${billing}`
+    : { note: `${version}, while the tested version is ${program?.tested}; ${billing}` };
+}
+
+async function examineSandbox(home: Home, cwd: string): ReturnType<Probe> {
+  const { sandbox, confinement } = await chooseSandbox(loadSettings(home, cwd).sandbox);
+  return sandbox.tool ? confinement : { note: confinement };
 }
 
 async function examineGit(git: Git): Promise<string> {

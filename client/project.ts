@@ -22,6 +22,7 @@ const FLAGS: [keyof RunOptions, string, string[]][] = [
   ['maxTime', '--max-time', ['defaults', 'max_time']],
   ['promptFile', '--prompt-file', ['defaults', 'prompt_file']],
   ['verify', '--verify', ['defaults', 'verify']],
+  ['sandbox', '--sandbox', ['sandbox', 'mode']],
   ['parallel', '--parallel', ['defaults', 'parallel']],
   ['maxAttempts', '--max-attempts', ['defaults', 'max_attempts']],
   ['bypassPermissions', '--bypass-permissions', ['defaults', 'bypass_permissions']],

@@ -31,8 +31,9 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
     const joined = await withOpenLoop(checkout, observer.say, async (loop) => {
       const running = checkout.spec.read()?.options ?? options;
       await loop.serve();
-      // A pipeline lends its state to its loop, so only the mirror has the latest.
-      const state = (running.job && checkout.snapshot.read()?.state) || (await loop.state());
+      // Not by a query: one that a new worker answers while signals are pending can make the history unreplayable.
+      const state = checkout.snapshot.read()?.state;
+      if (!state) return undefined;
       const other = options.job && (checkout.aside || !running.job || running.branch !== options.branch);
       if (other && state.ending === null) {
         throw new UserError(

@@ -1,22 +1,17 @@
 import type { Client, WorkflowHandle } from '@temporalio/client';
 import { isAlive } from '../activities/process/identity.ts';
 import { awaitsPerson } from '../domain/ending.ts';
-import { UserError } from '../domain/errors.ts';
 import type { Request } from '../domain/requests.ts';
-import type { RunState } from '../domain/run-state.ts';
 import { obtainTemporal } from '../worker/engine/binary.ts';
 import { launchEngine } from '../worker/engine/server.ts';
-import { isServed, serverRecord, workerLog, workerRecord } from '../worker/records.ts';
+import { isServed, serverRecord, workerRecord } from '../worker/records.ts';
 import { replaceWorker } from '../worker/supervisor.ts';
 import { externalTarget, type Target } from '../worker/target.ts';
-import { stateQuery } from '../workflows/messages.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { Home } from '../workspace/home.ts';
 
 /** Tells the user of slow work, such as a download. */
 export type Say = (line: string) => void;
-
-const ANSWER_TIMEOUT_MS = 60_000;
 
 /** Starts the embedded engine, unless the user has a server of their own, which is returned. */
 export async function ensureEngine(home: Home, say: Say): Promise<Target | undefined> {
@@ -59,8 +54,6 @@ export interface OpenLoop {
   send(request: Request): Promise<void>;
   /** Makes sure that there is a worker. */
   serve(options?: { fresh: boolean }): Promise<void>;
-  /** The state once every signal sent so far has been dealt with. */
-  state(): Promise<RunState>;
 }
 
 /** Calls `work` with the open loop. Returns undefined, without calling it, when no run is open. */
@@ -79,14 +72,8 @@ export async function withOpenLoop<Result>(
     }
     const handle = client.workflow.getHandle(checkout.workflowId);
     const serve: OpenLoop['serve'] = (options) => ensureWorker(checkout, external, options?.fresh ?? false);
-    const state = (): Promise<RunState> =>
-      client
-        .withDeadline(Date.now() + ANSWER_TIMEOUT_MS, () => handle.query(stateQuery))
-        .catch(() => {
-          throw new UserError("The run's worker does not answer.", `See ${workerLog(checkout)}.`);
-        });
     const send = ({ kind, ...input }: Request): Promise<void> => handle.signal(kind, input);
-    return work({ handle, send, serve, state });
+    return work({ handle, send, serve });
   });
 }
 

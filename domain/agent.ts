@@ -1,6 +1,15 @@
 import type { Usage } from './usage.ts';
 
-export const PROVIDER_NAMES = ['claude', 'codex', 'command'] as const;
+export const PROVIDER_NAMES = [
+  'claude',
+  'codex',
+  'gemini',
+  'opencode',
+  'copilot',
+  'copilot-foundry',
+  'acp',
+  'command',
+] as const;
 export type ProviderName = (typeof PROVIDER_NAMES)[number];
 
 export type ToolKind = 'read' | 'write' | 'bash' | 'other';

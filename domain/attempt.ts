@@ -69,7 +69,7 @@ export interface AttemptOrder extends AgentOrder {
   alone: boolean;
   /**
    * Why the earlier work is judged again before any agent starts: it may pass now (`plain`), or in a new
-   * worktree (`setup`); its review was cut short (`review`); or a person has `approved` it.
+   * worktree (`setup`); its trial was cut short (`review`); or a person has `approved` it.
    */
   recheck: Recheck | null;
   reviewer: ProviderName;
@@ -129,7 +129,7 @@ export type AttemptOutcome =
   /** It is sound by itself, but not beside what has landed meanwhile. `files` are those that conflict. */
   | { kind: 'clashed'; reason: string; files: string[] }
   | { kind: 'blocked'; reason: string; question: string | null }
-  /** `reviewing`: it was the reviewer that was interrupted, and the work is finished. */
+  /** `reviewing`: the work is finished, and it was the judging of it that was interrupted. */
   | (Interruption & { reviewing?: boolean });
 
 /** For a refusal that no command's output explains. */

@@ -46,6 +46,7 @@ const runOptionsSchema = z.object({
   verify: text.optional(),
   maxAttempts: z.union([z.number(), text]).optional(),
   parallel: z.number().optional(),
+  sandbox: text.optional(),
   provider: text.optional(),
   model: text.optional(),
   agentCommand: text.optional(),
@@ -72,7 +73,13 @@ const providerSchema = z.object({
   command: text,
   model: text.nullable(),
   effort: text.nullable(),
+  maxTurns: z.number().nullable(),
   baseUrl: text.nullable(),
+  mode: text.nullable(),
+  apiVersion: text.nullable(),
+  /** A reference to the key, never the key. */
+  apiKey: text.nullable(),
+  passEnv: z.array(text),
   bypassPermissions: z.boolean(),
 });
 
@@ -104,6 +111,10 @@ export const runSpecSchema = z.object({
   /** Null if reviews are made just as tasks are built. */
   reviewer: providerSchema.nullable(),
   reviewEach: z.boolean(),
+  /** The variables that any provider's `api_key` names. */
+  keyVariables: z.array(text),
+  /** `tool` is the full path of the program that confines; null for none. */
+  sandbox: z.object({ tool: text.nullable(), writable: z.array(text), passEnv: z.array(text) }),
   projectCheck: text.nullable(),
   /** There is none yet, and one that a task adds is to be taken up. */
   awaitsCheck: z.boolean(),

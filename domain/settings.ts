@@ -31,7 +31,9 @@ const providerName = z.enum(PROVIDER_NAMES, `must be one of ${PROVIDER_NAMES.joi
 const defaults = z.strictObject({
   provider: providerName
     .optional()
-    .describe('The agent to use. Unset: the first of claude and codex that is installed.'),
+    .describe(
+      'The agent to use. Unset: the first of claude, codex, gemini, opencode and copilot that is installed.',
+    ),
   model: text.optional().describe("That provider's model, instead of the one under its own table."),
   fallback: z
     .array(providerName, 'must be a list of providers, such as ["codex"]')
@@ -194,11 +196,54 @@ const notify = z.strictObject({
   webhook: url.optional().describe('Posts the same notices to this URL, as JSON.'),
 });
 
+const variables = z
+  .array(
+    text.regex(/^\w+$/, 'must be the name of a variable'),
+    'must be a list of names, such as ["GITHUB_TOKEN"]',
+  )
+  .default([]);
+const A_REFERENCE =
+  'must not hold the key itself, but say where it is: "env:VARIABLE", "keyring:NAME" (see `ralph secret set`) or "azure". If this file was shared, replace that key';
+
 const provider = z.strictObject({
-  command: text.optional().describe("The program's name or path; for the command provider, a shell command."),
+  command: text.optional().describe("The program's name or path; for acp and command, a shell command."),
   model: text.optional().describe("The model. Unset: the provider's own default."),
   effort,
-  base_url: url.optional().describe("Another endpoint for the provider's API."),
+  max_turns: z.int(AN_AMOUNT).positive(AN_AMOUNT).optional().describe('The most turns in one session.'),
+  base_url: url
+    .refine(
+      (value) => !/^[^/]*\/\/[^/]*@|[?&][\w-]*(?:key|token)=/i.test(value),
+      'must not hold a key; use api_key',
+    )
+    .optional()
+    .describe("Another endpoint for the provider's API."),
+  api_key: z
+    .string(A_REFERENCE)
+    .regex(/^(?:env:[A-Za-z_]\w{0,63}|keyring:[\w.-]{1,32}|azure)$/, A_REFERENCE)
+    .optional()
+    .describe(
+      'Where its key is: `env:VARIABLE`, `keyring:NAME` or `azure`. Unset: its usual variable, or its login.',
+    ),
+  pass_env: variables.describe('Keys and credentials of others that its agents are given all the same.'),
+  mode: z
+    .enum(['azure', 'openai', 'anthropic'], 'must be one of azure, openai, anthropic')
+    .optional()
+    .describe("For copilot-foundry, the endpoint's kind. Unset: azure."),
+  api_version: text.optional().describe("For copilot-foundry, Azure's dated API. Unset: its v1 API."),
+});
+
+const sandbox = z.strictObject({
+  mode: z
+    .enum(['auto', 'required', 'off'], 'must be one of auto, required, off')
+    .default('auto')
+    .describe(
+      'Confines agents, set-up and checks: where that is possible, or else refuses to start, or never.',
+    ),
+  writable: z
+    .array(text.regex(/^[~/]/, 'must begin with / or ~'), 'must be a list of paths, such as ["~/.ccache"]')
+    .default([])
+    .describe('More files and folders that they may write to.'),
+  pass_env: variables.describe('Keys and credentials that set-up and checks are given all the same.'),
 });
 
 export const settingsSchema = z
@@ -206,6 +251,7 @@ export const settingsSchema = z
     defaults: defaults.prefault({}),
     timeouts: timeouts.prefault({}),
     gates: gates.prefault({}),
+    sandbox: sandbox.prefault({}),
     review: review.prefault({}),
     pipeline: pipeline.prefault({}),
     github: github.prefault({}),
@@ -234,6 +280,7 @@ export const VARIABLE_TABLES = {
   defaults: table(defaults.shape, ''),
   timeouts: table(timeouts.shape, '', '_TIMEOUT'),
   gates: table(gates.shape, 'GATES_'),
+  sandbox: table(sandbox.shape, 'SANDBOX_'),
   review: table(review.shape, 'REVIEW_'),
   pipeline: table(pipeline.shape, 'PIPELINE_'),
   github: table(github.shape, 'GITHUB_'),

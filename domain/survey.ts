@@ -1,6 +1,6 @@
 import type { ProviderName } from './agent.ts';
 import type { TaskRef } from './attempt.ts';
-import type { TaskGraph } from './graph.ts';
+import { type TaskGraph, waitsFor } from './graph.ts';
 import type { TaskRecord } from './record.ts';
 import type { PlanCounts } from './run-state.ts';
 import { companionsOf, type Holds, readyTasks } from './schedule.ts';
@@ -39,6 +39,8 @@ export interface Survey {
   released: string[];
   /** Set-aside tasks that the user has since rewritten, which earns them new attempts. */
   rewritten: string[];
+  /** Busy tasks that are settled, gone, rewritten, or have been made to wait for another. */
+  outdated: string[];
 }
 
 export function countTasks(tasks: readonly Pick<Task, 'status'>[]): PlanCounts {
@@ -77,7 +79,17 @@ export function surveyPlan(
     task: refer(task),
     companions: companions.map(refer),
   }));
-  return { counts: countTasks(graph.tasks), ready, released, rewritten };
+  const outdated = staffing.busy.filter((id) => {
+    const known = staffing.held.find(({ taskId }) => taskId === id);
+    return isOutdated(graph, id, (task) => !known || fingerprint(task) === known.fingerprint);
+  });
+  return { counts: countTasks(graph.tasks), ready, released, rewritten, outdated };
+}
+
+/** Whether work that was begun on a task no longer answers to the plan. */
+export function isOutdated(graph: TaskGraph, id: string, asBefore: (task: Task) => boolean): boolean {
+  const task = graph.byId.get(id);
+  return !task || isSettled(task) || !asBefore(task) || waitsFor(graph, task).length > 0;
 }
 
 function assign(

@@ -44,9 +44,13 @@ export function surveyed(
   unedited: readonly string[],
   landing: boolean,
 ): RunState {
-  // A task that is settled while it has the turn has just landed; any other has been taken out of the plan.
   const released = new Set(survey.released.filter((id) => !activeOn(state, id)));
-  const dropped = ({ key }: Active): boolean => !landing && survey.released.includes(key.taskId);
+  // The task that has the turn is settled because it has just landed.
+  const dropped = ({ key, role, companions }: Active): boolean =>
+    !landing &&
+    [key.taskId, ...companions].some((id) =>
+      (role === 'build' ? survey.outdated : survey.released).includes(id),
+    );
   const rewritten = new Set(survey.rewritten);
   const updated = (record: TaskRecord): TaskRecord => {
     if (unedited.includes(record.taskId))
@@ -125,7 +129,9 @@ export function attemptBegun(
       ...{ key, slot, task, companions, base, earlier, provider, allowance, alone },
       origin: base,
       projectCheck: state.project.check,
-      recheck: record.recheck ?? (remedy === 'redo_setup' ? 'setup' : plain ? 'plain' : null),
+      recheck:
+        (record.fingerprint === task.fingerprint ? record.recheck : null) ??
+        (remedy === 'redo_setup' ? 'setup' : plain ? 'plain' : null),
       reviewer: state.reviewer ?? provider,
       reviewEach: state.reviewEach,
       // One slot keeps the summary up to date for all.

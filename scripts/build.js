@@ -35,7 +35,11 @@ const __dirname = __fileURLToPath(new URL('.', import.meta.url));`;
 
 // Every library is bundled: loading them file by file would be most of every command's time.
 const { metafile } = await build({
-  entryPoints: { ralph: 'client/cli/main.ts', daemon: 'worker/daemon.ts' },
+  entryPoints: {
+    ralph: 'client/cli/main.ts',
+    daemon: 'worker/daemon.ts',
+    'acp-bridge': 'activities/providers/acp-bridge.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -55,7 +55,8 @@ export async function closeOut(checkout: Checkout): Promise<void> {
   if (!spec || !snapshot || snapshot.state.ending) return;
   const ending = {
     ...INTERRUPTED,
-    message: 'The workflow was terminated, or lost with the database. Its work is kept.',
+    message:
+      'The workflow was terminated, or its history was lost or could not be replayed. Its work is kept.',
   };
   const { active, usage, clock } = snapshot.state;
   const layout = new MirrorLayout(checkout, spec);

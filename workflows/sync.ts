@@ -3,7 +3,7 @@ import { setAsideEvents } from '../domain/narration.ts';
 import { vacanciesOf } from '../domain/next-step.ts';
 import { isMarkedBlocked, mustWorkAlone } from '../domain/record.ts';
 import { freeSlot, type RunState, recordOf } from '../domain/run-state.ts';
-import { checkFound, surveyed } from '../domain/transitions.ts';
+import { checkFound, projectChecked, surveyed } from '../domain/transitions.ts';
 import { perform, performLocally } from './activities.ts';
 import type { Run } from './run.ts';
 
@@ -52,6 +52,7 @@ function syncRequest(state: RunState): SyncRequest {
     ...{ runId, held, edits },
     first: counts === null,
     projectCheck: project.check,
+    greenAt: project.check === 'green' ? project.checkedAt : null,
     busy: active.flatMap(({ key, companions }) => [key.taskId, ...companions]),
     parallel: limits.parallel,
     vacancies: vacanciesOf(state),
@@ -59,8 +60,9 @@ function syncRequest(state: RunState): SyncRequest {
 }
 
 function noteSync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
+  const known = result.hasProjectCheck ? checkFound(run.state) : run.state;
   const state = surveyed(
-    result.hasProjectCheck ? checkFound(run.state) : run.state,
+    result.stillGreen ? projectChecked(known, result.head, true) : known,
     result.survey,
     edits.length,
     result.unedited,

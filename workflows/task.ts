@@ -31,9 +31,11 @@ export async function task(input: TaskInput): Promise<TaskResult> {
   const trial = new Trial(request);
   let stats = NO_STATS;
   let outcome: AttemptOutcome | undefined;
+  let finished = order.recheck === 'review';
   try {
     outcome = order.recheck ? await judgeEarlierWork(request, trial) : undefined;
     if (!outcome) {
+      finished = false;
       trial.ticket.leave();
       for (const prelude of order.preludes) {
         const summary = prelude === 'summary' ? 'Sum up earlier tasks' : 'Work out an approach';
@@ -45,12 +47,13 @@ export async function task(input: TaskInput): Promise<TaskResult> {
       setCurrentDetails('The agent is working.');
       const agent = await perform('runAgent', 'Agent', { ...request, briefing });
       ({ stats } = agent);
+      finished = agent.outcome.kind === 'finished';
       trial.usage = addUsage(trial.usage, agent.usage);
       outcome = await judge(agent, trial);
     }
   } catch (error) {
     if (!isCancellation(error)) throw error;
-    outcome = { kind: 'stopped' };
+    outcome = { kind: 'stopped', ...(finished && { reviewing: true }) };
   }
 
   const keep = { ...request, outcome };

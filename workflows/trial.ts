@@ -24,7 +24,6 @@ export class Trial {
   readonly ticket: Ticket;
   private reviews = 0;
   private judged: 'reviewed' | 'approved' | null = null;
-  private readonly settled = new Set<string>();
   /** Whether the worktree has been given other files than the agent left. */
   private moved = false;
 
@@ -35,12 +34,11 @@ export class Trial {
   /** `approved`: a person has settled whatever a reviewer would be asked. */
   async hold(own: Inspection, { approved = false } = {}): Promise<Judgement> {
     if (own.refusal) return { kind: 'refused', ...own.refusal };
-    this.judged = approved ? 'approved' : null;
-    this.settled.clear();
     this.ticket.join(own.tree);
 
     let place: Placed | undefined;
     let last: { on: string; verdict: Passed | Refused | undefined } | undefined;
+    let reviewed: { onto: string; objection: Judgement | undefined } | undefined;
     for (;;) {
       setCurrentDetails('Waiting in the merge queue.');
       place = await this.ticket.after(place);
@@ -61,10 +59,14 @@ export class Trial {
           check(request, await this.putOn(request, tree, own)),
         );
         last = { on, verdict };
-        const objection = verdict?.kind === 'passed' && (await this.review(request, verdict));
-        if (objection) return objection;
+      }
+      if (last.verdict?.kind === 'passed' && reviewed?.onto !== placement.onto) {
+        this.judged = approved ? 'approved' : null;
+        reviewed = { onto: placement.onto, objection: await this.review(request, last.verdict) };
+        if (reviewed.objection && reviewed.objection.kind !== 'refused') return reviewed.objection;
       }
       if (!head || !last.verdict) continue;
+      if (last.verdict.kind === 'passed' && reviewed?.objection) return reviewed.objection;
       return last.verdict.kind === 'passed'
         ? this.land(request, last.verdict, head)
         : this.blame(request, last.verdict, own);
@@ -89,7 +91,7 @@ export class Trial {
     if (alone.kind === 'refused') return alone;
     return {
       kind: 'clashed',
-      reason: `it passes alone, but with what has landed meanwhile ${together.reason}`,
+      reason: `it passes alone, but with what the branch has gained meanwhile ${together.reason}`,
       files: [],
     };
   }
@@ -114,7 +116,7 @@ export class Trial {
       const again = await check(request, landing.inspection);
       if (again.kind === 'refused') return again;
       // What the user's own hook rewrites is checked again, but not reviewed again.
-      const objection = !this.judged && (await this.review(request, again));
+      const objection = await this.review(request, again);
       if (objection) return objection;
       passed = again;
     }
@@ -125,8 +127,7 @@ export class Trial {
     const { taskIds, inspection } = passed;
     const { tree } = inspection;
     const about = reasonsToReview(request.order, inspection, passed);
-    // Being put on other code does not call for a second opinion on the same doubts.
-    if (this.judged === 'approved' || about.every((reason) => this.settled.has(reason))) return undefined;
+    if (this.judged || about.length === 0) return undefined;
     setCurrentDetails(`A reviewer decides: ${escapeMarkdown(about.join('; '))}.`);
     for (let tries = 1; ; tries++) {
       const allowance = budgetAfter(request.order.allowance, this.usage);
@@ -146,7 +147,6 @@ export class Trial {
       this.usage = addUsage(this.usage, usage);
       if (outcome.kind === 'approved') {
         this.judged = 'reviewed';
-        for (const reason of about) this.settled.add(reason);
         return undefined;
       }
       if (outcome.kind === 'failed' && tries < REVIEW_TRIES) continue;

@@ -8,7 +8,7 @@ const INHERITED_CONTEXT =
 let inherited: Record<string, string> | undefined;
 
 /** The environment for a process that runs in `cwd`. */
-export function childEnvironment(cwd: string, extra: Record<string, string> = {}): Record<string, string> {
+export function childEnvironment(cwd: string, extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   inherited ??= Object.fromEntries(
     Object.entries(process.env).flatMap(([name, value]) =>
       value === undefined || INHERITED_CONTEXT.test(name) ? [] : [[name, value]],

@@ -38,6 +38,12 @@ export function userSecrets(): readonly [value: string, name: string][] {
   return known;
 }
 
+/** For a key that does not come from a variable with a telling name. */
+export function noteSecret(value: string, name: string): void {
+  if (!isOrdinary(value) && !userSecrets().some(([other]) => other === value))
+    known = [[value, name], ...(known ?? [])];
+}
+
 export function mask(text: string): string {
   return userSecrets().reduce((masked, [value, name]) => masked.replaceAll(value, `[${name}]`), text);
 }

@@ -74,7 +74,7 @@ export function merge(weaker: Table, stronger: Table): Table {
   const merged = { ...weaker };
   for (const [key, value] of Object.entries(stronger)) {
     merged[key] =
-      typeof value === 'object' && !Array.isArray(value)
+      typeof value === 'object' && value !== null && !Array.isArray(value)
         ? merge((weaker[key] ?? {}) as Table, value as Table)
         : value;
   }

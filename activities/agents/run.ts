@@ -1,26 +1,37 @@
+import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ApplicationFailure } from '@temporalio/activity';
-import type { AgentOutcome, Role } from '../../domain/agent.ts';
-import type { AgentOrder, ToolStats } from '../../domain/attempt.ts';
+import type { AgentOutcome, Role, Unusable } from '../../domain/agent.ts';
+import { type AgentOrder, NO_STATS, type ToolStats } from '../../domain/attempt.ts';
+import { UserError } from '../../domain/errors.ts';
 import { type ProviderSpec, providersOf } from '../../domain/run-spec.ts';
 import { listed, oneLine } from '../../domain/text.ts';
 import { addUsage, tokensOf, type Usage } from '../../domain/usage.ts';
+import { resolveKey } from '../../workspace/api-key.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { readEnds } from '../../workspace/mirror/logs.ts';
 import { mask } from '../../workspace/secrets.ts';
 import type { Place } from '../commands.ts';
+import { confine } from '../confine.ts';
 import type { Desk, Job } from '../context.ts';
 import { listIgnored, restoreAgentsIgnoredFiles } from '../ignored-files.ts';
 import { noteMoment } from '../installed.ts';
 import type { StepEnd } from '../process/step.ts';
 import { describeEnd, supervise } from '../process/supervise.ts';
 import { PROVIDERS } from '../providers/index.ts';
+import { kinOf } from './credentials.ts';
 import type { Prompt } from './prompt.ts';
 import { Session } from './session.ts';
 import { earlierTranscripts, INVOCATION, setTranscriptAside, TRANSCRIPT, usageOf } from './transcripts.ts';
 
 /** What a shell exits with when a program is missing or cannot be executed. */
 const NOT_RUNNABLE = [126, 127];
+const UNANSWERED: AgentOutcome = {
+  kind: 'busy',
+  cause: 'outage',
+  reason: 'the model never answered',
+  retryAt: null,
+};
 /** An outage that outlasts these retries is waited out by the loop, like a limit. */
 const OUTAGE_RETRIES = 4;
 /** Long enough for a request that did get through to produce something. */
@@ -70,27 +81,49 @@ export async function runRole(
   const { costUsd, tokens } = order.allowance;
   const candidates = [preferred ?? (role === 'review' ? spec.reviewer : null), ...providersOf(spec)];
   const chosen = candidates.find((one) => one?.name === order.provider) ?? spec.providers[0];
-  const { argv, env: own } = provider.invoke(chosen, {
-    readOnly: role !== 'build',
-    web,
+  // Also for an agent that is adopted, whose output must be masked.
+  const keys = await keysOf(chosen);
+  if ('lacking' in keys && !step.adoptable)
+    return {
+      answer: '',
+      completed: false,
+      usage: spentEarlier,
+      stats: NO_STATS,
+      outcome: () => keys.lacking,
+    };
+  const readOnly = role !== 'build';
+  const {
+    argv,
+    env: own,
+    files: needed = {},
+    links = {},
+  } = provider.invoke(chosen, {
+    ...{ readOnly, web, cwd: workDir, scratch: slot.scratch },
+    confined: spec.sandbox.tool !== null,
     maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
   });
   const env = { ...own, ...place.env, ...slot.env, RALPH_ROLE: role };
-  const session = new Session(files.stdout, provider.reader(), {
-    taskId,
-    sequence,
-    cwd: workDir,
-    tell: (index, event) => journal.tell(`${key}/${index}`, event),
-  });
+  const session = new Session(
+    files.stdout,
+    provider.reader(),
+    {
+      taskId,
+      sequence,
+      cwd: workDir,
+      tell: (index, event) => journal.tell(`${key}/${index}`, event),
+    },
+    files.stderr,
+  );
   const spent = (): Usage => addUsage(spentEarlier, session.usage);
   const overBudget = (): boolean => tokens !== null && tokensOf(spent()) >= tokens;
 
   const end = await supervise(
     step,
-    { argv, cwd: workDir, ...files, env },
+    { argv, cwd: workDir, ...files, env: { ...env, ...('env' in keys && keys.env) } },
     {
       signal,
       timeoutMs: spec.timeoutsMs.agent,
+      confine: (bare) => confine({ run, slot }, { provider: chosen, readOnly }, bare),
       async beforeStart() {
         // An agent that a reboot or an outage ended is started again on the files that it left.
         const { start, ignoredBefore } = slot.claim;
@@ -99,6 +132,11 @@ export async function runRole(
         if (!ignoredBefore) noteMoment(slot, 'agent-started');
         slot.note({ ignoredBefore: ignoredBefore ?? (await listIgnored(slot)) });
         slot.pristine = null;
+        rmSync(slot.scratch, { recursive: true, force: true });
+        mkdirSync(slot.scratch);
+        for (const [path, contents] of Object.entries(needed)) replaceFile(path, contents);
+        for (const [path, target] of Object.entries(links)) symlinkSync(target, path);
+        if (readOnly) await slot.worktree.deleteNamed(provider.obeys ?? []);
         const { text, assembly } = await prompt();
         replaceFile(files.stdin, text);
         const invocation = {
@@ -125,8 +163,16 @@ export async function runRole(
   );
   session.close(end.exitCode);
 
-  const stated =
-    session.result?.outcome ?? (overBudget() ? { kind: 'over_budget' } : session.retrying?.outcome);
+  // Some CLIs sleep through a long Retry-After without a word.
+  const asleep = end.how === 'idle' && !session.active && provider.program ? UNANSWERED : undefined;
+  const reported: AgentOutcome | undefined =
+    session.result?.outcome ??
+    (overBudget() ? { kind: 'over_budget' } : (session.retrying?.outcome ?? asleep));
+  // An Azure token lasts about an hour, and the agent that is started again gets a new one.
+  const expired = chosen.apiKey === 'azure' && reported?.kind === 'unusable' && session.active;
+  const stated: AgentOutcome | undefined = expired
+    ? { kind: 'busy', cause: 'outage', reason: reported.reason, retryAt: null }
+    : reported;
   if (
     stated?.kind === 'busy' &&
     stated.cause === 'outage' &&
@@ -148,6 +194,21 @@ export async function runRole(
       (worked ? undefined : failureToStart({ run, slot }, session, stated, end, files.stderr)) ??
       outcomeOf(session, stated, end),
   };
+}
+
+async function keysOf(spec: ProviderSpec): Promise<{ env: Record<string, string> } | { lacking: Unusable }> {
+  try {
+    return { env: spec.apiKey ? { [kinOf(spec).keys(spec)[0] ?? '']: await resolveKey(spec.apiKey) } : {} };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return {
+      lacking: {
+        kind: 'unusable',
+        reason: error.message,
+        remedy: `${error.next} Then run \`ralph resume\`.`,
+      },
+    };
+  }
 }
 
 function failureToStart(

@@ -32,17 +32,23 @@ export class Session {
   /** Whether the agent has said or done anything at all. */
   active = false;
   private readonly lines: LineReader;
+  private readonly errorLines: LineReader | undefined;
   private told = 0;
 
   constructor(
     transcript: string,
     private readonly reader: OutputReader,
     private readonly audience: Audience,
+    stderr?: string,
   ) {
+    this.errorLines =
+      stderr && reader.errorLine ? new LineReader(stderr, { bytes: 1 << 20, latestLines: 200 }) : undefined;
     this.lines = new LineReader(transcript, { bytes: 2 << 20, latestLines: 2000 });
   }
 
   catchUp(final = false): void {
+    for (const line of this.errorLines?.read(final) ?? [])
+      this.take(this.reader.errorLine?.(mask(line)) ?? []);
     for (const line of this.lines.read(final)) this.take(this.reader.line(mask(line)));
   }
 

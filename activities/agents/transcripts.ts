@@ -39,7 +39,7 @@ export function usageIn(folder: string): Usage {
 }
 
 export function usageOf(folder: string, provider: ProviderName, names: readonly string[]): Usage {
-  if (!PROVIDERS[provider].reports.tokens) return NO_USAGE;
+  if (provider === 'command') return NO_USAGE;
   return names.reduce((sum, name) => {
     const session = new Session(join(folder, name), PROVIDERS[provider].reader(), UNHEARD);
     session.close(null);

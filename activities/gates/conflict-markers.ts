@@ -1,4 +1,6 @@
 import { isDocumentation } from '../../domain/guard/layout.ts';
+import { listed } from '../../domain/text.ts';
+import { changesBetween } from '../../workspace/git/changes.ts';
 import { type Finding, type Gate, matcher } from './gate.ts';
 
 const MARKER = /^(?:<{7}|>{7}|\|{7})(?: |\r?$)/;
@@ -25,6 +27,13 @@ export const conflictMarkers: Gate = {
           advice: 'Resolve each conflict so that both sides keep what they meant, and remove the markers.',
         });
     }
-    return findings;
+    const { conflicts, start, captured } = slot.claim;
+    if (findings.length > 0 || conflicts.length === 0 || !start || !captured) return findings;
+    // A binary file, or one that the other side deleted, has no markers to tell whether anyone has looked at it.
+    const touched = (await changesBetween(run.git, start, captured)).map(({ path }) => path);
+    const left = conflicts.filter((path) => !touched.includes(path));
+    return left.length > 0
+      ? [{ effect: 'review', message: `a conflict was left as git had it, in ${listed(left, 4)}` }]
+      : [];
   },
 };

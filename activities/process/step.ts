@@ -12,7 +12,8 @@ import { stopTree } from './stop-tree.ts';
 export interface Command {
   argv: readonly string[];
   cwd: string;
-  env?: Record<string, string>;
+  /** Beside the worker's own. One that is undefined is taken away. */
+  env?: NodeJS.ProcessEnv;
   /** Files. The output files are appended to. */
   stdin?: string;
   stdout: string;

@@ -17,6 +17,8 @@ export interface Supervision {
   follow?(): { silenceMs: number; means: 'idle' | 'lingered' } | 'cut';
   /** Called if it fails. Returns what else may have caused that. */
   mishap?(): Error | undefined;
+  /** Gives the command as it is to be started, once `beforeStart` has made all that it needs. */
+  confine?(command: Command): Command;
   /** Called only if the process has to be started, just before it is. */
   beforeStart?(): Promise<void>;
 }
@@ -29,7 +31,7 @@ export async function supervise(step: Step, command: Command, supervision: Super
     await step.discard();
     await supervision.beforeStart?.();
     supervision.signal.throwIfAborted();
-    step.start(command);
+    step.start(supervision.confine?.(command) ?? command);
   }
   const outputs = [...new Set([command.stdout, command.stderr ?? command.stdout])];
   const seen = await watch(step, outputs, supervision);

@@ -3,6 +3,7 @@ import type { AgentEvent, AgentOutcome, ToolKind } from '../../domain/agent.ts';
 import { oneLine } from '../../domain/text.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/usage.ts';
 import {
+  lenient,
   type OutputReader,
   option,
   outcomeOfStatus,
@@ -11,8 +12,7 @@ import {
   REMEDIES,
 } from './provider.ts';
 
-const tokens = z.number().catch(0);
-const text = z.string().catch('');
+const { text, count: tokens } = lenient;
 const usageSchema = z
   .object({
     input_tokens: tokens,
@@ -93,13 +93,25 @@ const PERMISSIONS = {
 };
 
 export const claude: Provider = {
-  program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
+  program: {
+    name: 'claude',
+    install: 'npm install -g @anthropic-ai/claude-code',
+    tested: '2.1.358',
+    state: (env) => (env.CLAUDE_CONFIG_DIR ? [env.CLAUDE_CONFIG_DIR] : ['.claude', '.claude.json']),
+    logins: ['.claude/.credentials.json'],
+  },
+  offers: { effort: true, turns: true },
+  keys: () => ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
   reports: { tokens: true, cost: true },
-  invoke: ({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, maxCostUsd }) => ({
+  invoke: (
+    { command, model, effort, maxTurns, baseUrl, bypassPermissions },
+    { readOnly, web, maxCostUsd },
+  ) => ({
     argv: [
       ...[command, '-p', '--output-format', 'stream-json', '--verbose', ...option('--model', model)],
       ...option('--max-budget-usd', maxCostUsd === null ? null : Math.max(maxCostUsd, 0.0001).toFixed(4)),
       ...option('--effort', effort),
+      ...option('--max-turns', maxTurns),
       ...PERMISSIONS[web ? 'research' : readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
     ],
     // Long waits are the workflow's: by itself the CLI retries even a bad key for three minutes.
@@ -109,7 +121,6 @@ export const claude: Provider = {
     },
   }),
   reader,
-  billing: (env) => (env.ANTHROPIC_API_KEY ? 'billed to ANTHROPIC_API_KEY' : "billed to claude's own login"),
 };
 
 function reader(): OutputReader {

@@ -2,16 +2,17 @@ import * as z from 'zod';
 import type { AgentEvent, AgentOutcome } from '../../domain/agent.ts';
 import { oneLine } from '../../domain/text.ts';
 import {
+  lenient,
   type OutputReader,
   option,
   outcomeOfStatus,
   type Provider,
   parseJsonLine,
   REMEDIES,
+  timeAfterWait,
 } from './provider.ts';
 
-const text = z.string().catch('');
-const tokens = z.number().catch(0);
+const { text, count: tokens } = lenient;
 const item = z.object({
   type: text,
   text,
@@ -35,20 +36,32 @@ const setting = (key: string, value: string | number | boolean): string[] => [
 ];
 
 const PERMISSIONS = {
-  // AGENTS.md is the builder's to edit, so it must not instruct a reviewer.
-  read: ['--sandbox', 'read-only', ...setting('project_doc_max_bytes', 0)],
+  read: ['--sandbox', 'read-only'],
+  confined: ['--sandbox', 'danger-full-access'],
   // Without the network, its sandbox forbids installs and even a test's loopback server.
   build: ['--sandbox', 'workspace-write', ...setting('sandbox_workspace_write.network_access', true)],
   all: ['--dangerously-bypass-approvals-and-sandbox'],
 };
 
 export const codex: Provider = {
-  program: { name: 'codex', install: 'npm install -g @openai/codex' },
+  program: {
+    name: 'codex',
+    install: 'npm install -g @openai/codex',
+    tested: '0.177.4',
+    state: (env) => [env.CODEX_HOME || '.codex'],
+    logins: ['.codex/auth.json'],
+  },
+  offers: { effort: true, turns: false },
+  keys: ({ baseUrl }) =>
+    baseUrl ? ['OPENAI_API_KEY', 'CODEX_API_KEY'] : ['CODEX_API_KEY', 'OPENAI_API_KEY'],
+  obeys: ['.codex'],
   reports: { tokens: true, cost: false },
-  invoke: ({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web }) => ({
+  invoke: ({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, confined }) => ({
     argv: [
       ...[command, 'exec', '--json', ...option('--model', model)],
-      ...PERMISSIONS[readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
+      ...PERMISSIONS[confined ? 'confined' : readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
+      // AGENTS.md is the builder's to edit, so it must not instruct a reviewer.
+      ...(readOnly ? setting('project_doc_max_bytes', 0) : []),
       ...(effort ? setting('model_reasoning_effort', effort) : []),
       ...(web ? setting('web_search', 'live') : []),
       // A login shell would replace the PATH, and with it the user's virtualenv or Node version.
@@ -67,7 +80,6 @@ export const codex: Provider = {
     env: {},
   }),
   reader,
-  billing: (env) => (env.CODEX_API_KEY ? 'billed to CODEX_API_KEY' : "billed as codex's own settings say"),
 };
 
 function reader(): OutputReader {
@@ -130,20 +142,11 @@ function classify(message: string): AgentOutcome {
   return outcomeOfStatus(status ? Number(status) : null, reason);
 }
 
-const UNIT_MS = { day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1000 };
-
 /** From "try again at Jan 3rd, 2027 6:17 AM", "at 10:58 PM" (today) or "in 2 days 17 hours". Times are this machine's. */
 export function resetTime(message: string, now: Date): number | null {
   const [, day = now.toDateString(), time] =
     /try again at (?:(\w{3} \d\d?\w\w, \d{4}) )?(\d\d?:\d\d [AP]M)/i.exec(message) ?? [];
   // The seconds are left out, so the reset may be up to a minute later.
-  if (time) return Date.parse(`${day.replace(/(?<=\d)[a-z]{2},/, ',')} ${time}`) + UNIT_MS.minute || null;
-  const spans = [
-    ...(/try again in (.*)/i.exec(message)?.[1] ?? '').matchAll(/(\d+) (day|hour|minute|second)/g),
-  ];
-  const wait = spans.reduce(
-    (sum, [, count, unit]) => sum + Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS],
-    0,
-  );
-  return wait > 0 ? now.getTime() + wait : null;
+  if (!time) return timeAfterWait(message, now.getTime());
+  return Date.parse(`${day.replace(/(?<=\d)[a-z]{2},/, ',')} ${time}`) + 60_000 || null;
 }

@@ -9,12 +9,13 @@ const ANSWER_CHARACTERS = 256_000;
 export const command: Provider = {
   program: null,
   reports: { tokens: false, cost: false },
+  offers: { effort: true, turns: false },
+  keys: () => ['RALPH_API_KEY'],
   invoke: ({ command, model, effort }) => ({
     argv: shell(command),
     env: { ...(model && { RALPH_MODEL: model }), ...(effort && { RALPH_EFFORT: effort }) },
   }),
   reader,
-  billing: () => null,
 };
 
 function reader(): OutputReader {

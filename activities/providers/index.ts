@@ -1,7 +1,14 @@
 import type { ProviderName } from '../../domain/agent.ts';
+import { acp } from './acp.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
 import { command } from './command.ts';
+import { copilot, copilotFoundry } from './copilot.ts';
+import { gemini } from './gemini.ts';
+import { opencode } from './opencode.ts';
 import type { Provider } from './provider.ts';
 
-export const PROVIDERS: Record<ProviderName, Provider> = { claude, codex, command };
+export const PROVIDERS: Record<ProviderName, Provider> = {
+  ...{ claude, codex, gemini, opencode, copilot, acp, command },
+  'copilot-foundry': copilotFoundry,
+};

@@ -1,4 +1,4 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import type { AgentEvent, AgentOutcome } from '../../domain/agent.ts';
 import type { ProviderSpec } from '../../domain/run-spec.ts';
 import { oneLine } from '../../domain/text.ts';
@@ -6,6 +6,8 @@ import { oneLine } from '../../domain/text.ts';
 /** Turns one session's output into events. It never throws: lines that it does not know yield none. */
 export interface OutputReader {
   line(line: string): AgentEvent[];
+  /** For a CLI that tells of its retries only on stderr. */
+  errorLine?(line: string): AgentEvent[];
   /** The closing events of a process that has exited. */
   exit(exitCode: number): AgentEvent[];
 }
@@ -15,19 +17,55 @@ export interface SessionTerms {
   /** It may search the web, and fetch from skills.sh. */
   web?: boolean;
   maxCostUsd: number | null;
+  /** It runs in ralph's sandbox, inside which no other can be made. */
+  confined: boolean;
+  cwd: string;
+  /** A folder outside the worktree that it may write to. */
+  scratch: string;
+}
+
+export interface Invocation {
+  argv: string[];
+  /** This goes on record, so it holds no key. */
+  env: Record<string, string>;
+  /** To be written first, by path. */
+  files?: Record<string, string>;
+  /** Symbolic links to make, each with its target. */
+  links?: Record<string, string>;
+}
+
+/** A CLI that ralph knows by name. */
+export interface Program {
+  name: string;
+  install: string;
+  /** The version that the contract tests run. */
+  tested: string;
+  /** What it writes to, and the files among those that hold its login. A relative path is in the user's home. */
+  state(env: NodeJS.ProcessEnv): string[];
+  logins: string[];
 }
 
 /** All that differs between one agent CLI and another. The prompt always arrives on stdin. */
 export interface Provider {
-  /** The program's usual name, and how to get it; null when the user supplies the command. */
-  program: { name: string; install: string } | null;
+  /** Null when the user supplies the command. */
+  program: Program | null;
   /** What it tells of its spending. A budget can be kept only in these. */
   reports: { tokens: boolean; cost: boolean };
-  invoke(spec: ProviderSpec, terms: SessionTerms): { argv: string[]; env: Record<string, string> };
+  offers: { effort: boolean; turns: boolean };
+  /** The variables that hold its keys. An `api_key` is given to it in the first. */
+  keys(spec: Pick<ProviderSpec, 'model' | 'baseUrl' | 'apiKey'>): string[];
+  /** The names of project files that instruct it and that no flag turns off. A reviewer's copy of the work lacks them. */
+  obeys?: string[];
+  invoke(spec: ProviderSpec, terms: SessionTerms): Invocation;
   reader(): OutputReader;
-  /** Which account pays, as far as the environment shows. */
-  billing(env: NodeJS.ProcessEnv): string | null;
 }
+
+/** Fields come and go from one version of a CLI to the next. */
+export const lenient = {
+  text: z.string().catch(''),
+  count: z.number().catch(0),
+  status: z.number().nullable().catch(null),
+};
 
 export function parseJsonLine<Value>(schema: z.ZodType<Value>, line: string): Value | undefined {
   if (!line.startsWith('{')) return undefined;
@@ -38,8 +76,8 @@ export function parseJsonLine<Value>(schema: z.ZodType<Value>, line: string): Va
   }
 }
 
-export function option(flag: string, value: string | null): string[] {
-  return !value ? [] : [flag, value];
+export function option(flag: string, value: string | number | null): string[] {
+  return !value ? [] : [flag, String(value)];
 }
 
 export const REMEDIES = {
@@ -62,4 +100,26 @@ export function outcomeOfStatus(
   if (status !== null && (status === 408 || status >= 500))
     return { kind: 'busy', cause: 'outage', reason, retryAt };
   return { kind: 'failed', reason };
+}
+
+const UNIT_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
+
+/** From "try again in 2 days 17 hours" or "reset after 2h3m4s". */
+export function timeAfterWait(message: string, now: number): number | null {
+  const [, wait = ''] = /(?:try again in|retry in|reset after) (.{1,80})/i.exec(message) ?? [];
+  const ms = [...wait.matchAll(/([\d.]+) ?(days?|hours?|minutes?|seconds?|[dhms])(?![a-z])/g)].reduce(
+    (sum, [, count, unit = '']) => sum + Number(count) * (UNIT_MS[unit.charAt(0)] ?? 0),
+    0,
+  );
+  return ms > 0 ? now + ms : null;
+}
+
+/** For a CLI that passes on the error of whichever API it has called. OpenAI's calls an empty account a rate limit. */
+export function outcomeOfApiError(
+  status: number | null,
+  message: string,
+  retryAt: number | null = null,
+): AgentOutcome {
+  const broke = /exceeded your current quota|credit balance is too low/i.test(message);
+  return outcomeOfStatus(broke ? 402 : status, message, retryAt ?? timeAfterWait(message, Date.now()));
 }

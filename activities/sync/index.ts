@@ -1,14 +1,14 @@
 import { crewOf } from '../../domain/run-spec.ts';
 import { summarise } from '../../domain/status.ts';
 import { type Survey, surveyPlan } from '../../domain/survey.ts';
-import type { Task } from '../../domain/task.ts';
-import { digest } from '../../workspace/digest.ts';
 import { digestOf } from '../../workspace/plan/documents.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import { dismissReaders } from '../agents/consult.ts';
 import { undoAllBranchMoves } from '../branch-guard.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { SyncRequest, SyncResult } from '../contract.ts';
+import { fingerprint } from '../fingerprint.ts';
+import { bookkeepingBetween } from '../queue.ts';
 import { shelveWork } from '../work.ts';
 import { catchUp, type Standing } from './catch-up.ts';
 import { handOver } from './hand-over.ts';
@@ -51,7 +51,7 @@ function surveyOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest): 
   return surveyPlan(
     graph,
     request,
-    (task) => fingerprint(task, graph.parts.get(task.id)),
+    (task) => fingerprint(graph, task),
     spec.budget,
     (task) => crewOf(spec, task)?.provider?.name,
   );
@@ -81,15 +81,8 @@ async function finishSync(
     head,
     undelivered,
     unedited,
+    stillGreen: request.greenAt !== null && !!(await bookkeepingBetween(run, request.greenAt, head)),
     hasProjectCheck: run.spec.projectCheck !== null,
     survey: surveyOf(run, plan, request),
   };
-}
-
-/** Of what a task asks for, not of where it stands. */
-function fingerprint(
-  { title, description, acceptance, constraints, verify }: Task,
-  parts: readonly string[] = [],
-): string {
-  return `${digest([title, ...parts].join('\n'), 8)}.${digest(JSON.stringify([description, acceptance, constraints, verify]), 8)}`;
 }

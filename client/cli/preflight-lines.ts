@@ -1,3 +1,4 @@
+import { billingOf, withheldFrom } from '../../activities/agents/credentials.ts';
 import { PROVIDERS } from '../../activities/providers/index.ts';
 import { describeBudget } from '../../domain/budget.ts';
 import type { ProviderSpec } from '../../domain/run-spec.ts';
@@ -6,19 +7,19 @@ import { readGuidance } from '../../workspace/guidance.ts';
 import type { Preflight } from '../preflight/index.ts';
 import { labelled } from './output.ts';
 
-function describeProvider({ name, command, model, bypassPermissions }: ProviderSpec): string {
-  const { program, billing } = PROVIDERS[name];
+function describeProvider(spec: ProviderSpec): string {
+  const { name, command, model, bypassPermissions } = spec;
   const parts = [
-    program ? name : oneLine(command),
+    PROVIDERS[name].program ? name : oneLine(command),
     model,
-    billing(process.env),
+    billingOf(spec),
     bypassPermissions && 'permissions bypassed',
   ];
   return parts.filter(Boolean).join(', ');
 }
 
 /** What is in force for a run. */
-export function preflightLines({ checkout, spec, plan, setup }: Preflight): string[] {
+export function preflightLines({ checkout, spec, plan, setup, confinement, detected }: Preflight): string[] {
   const {
     providers: [provider, ...fallbacks],
     limits,
@@ -27,6 +28,9 @@ export function preflightLines({ checkout, spec, plan, setup }: Preflight): stri
   } = spec;
   const open = plan.tasks.filter((task) => task.status === 'todo');
   const own = open.filter((task) => task.verify !== null).length;
+  const fromAgent = withheldFrom(spec, provider);
+  const fromChecks = withheldFrom(spec).filter((name) => !fromAgent.includes(name));
+  const withheld = [...fromAgent, ...fromChecks.map((name) => `${name} from checks`)];
   const bounds = [
     limits.iterations === null ? 'the whole plan' : plural(limits.iterations, 'iteration'),
     ...(limits.parallel > 1 ? [`${limits.parallel} agents at once`] : []),
@@ -42,7 +46,10 @@ export function preflightLines({ checkout, spec, plan, setup }: Preflight): stri
       'Plan',
       `${spec.files.plan.path}: ${spec.options.plan ? `${open.length} of ${plural(plan.tasks.length, 'task')} to do` : 'to be written'}`,
     ],
-    ['Agent', describeProvider(provider)],
+    [
+      'Agent',
+      describeProvider(provider) + (detected ? '; the first that is installed, as none is named' : ''),
+    ],
     ...fallbacks.map((other) => ['Fallback', describeProvider(other)] as const),
     [
       'Checks',
@@ -64,6 +71,8 @@ export function preflightLines({ checkout, spec, plan, setup }: Preflight): stri
         .filter(Boolean)
         .join(', '),
     ],
+    ['Sandbox', confinement],
+    ['Withheld', withheld.length > 0 && `${withheld.join(', ')} (see pass_env in \`ralph help providers\`)`],
     ['Set-up', setup.join('; ')],
     ['Limits', bounds.join(', ')],
     ['Budget', describeBudget(limits).join(', ')],

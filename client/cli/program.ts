@@ -11,7 +11,7 @@ import { addRunOptions } from './run-options.ts';
 import { addBudgetOptions, addParallelOption } from './values.ts';
 
 /** Pages of the manual that `ralph help` prints. */
-const TOPICS = ['plans', 'settings', 'migrating'];
+const TOPICS = ['plans', 'providers', 'sandbox', 'settings', 'migrating'];
 
 const running = () => import('./commands/run.ts');
 const viewing = () => import('./commands/view.ts');
@@ -91,6 +91,23 @@ export function createProgram(): Command {
   addPlanCommands(program);
   addCareCommands(program);
   addProofCommands(program);
+
+  const secrets = () => import('./commands/secret.ts');
+  const secret = program.command('secret').description("keys in the system's keyring");
+  secret
+    .command('set')
+    .description('store one, typed or piped in')
+    .argument('<name>', 'what `api_key = "keyring:NAME"` calls it')
+    .action(handledBy(async () => (await secrets()).set));
+  secret
+    .command('clear')
+    .description('delete one')
+    .argument('<name>', 'its name')
+    .action(handledBy(async () => (await secrets()).clear));
+  secret
+    .command('list')
+    .description('list their names')
+    .action(handledBy(async () => (await secrets()).list));
 
   const engine = program.command('engine').description('the embedded Temporal server');
   engine

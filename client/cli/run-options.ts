@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { PROVIDER_NAMES } from '../../domain/agent.ts';
 import { addBudgetOptions, addParallelOption, positive } from './values.ts';
 
 /** The options that `ralph run` and `ralph pipeline start` share. */
@@ -12,7 +13,7 @@ export function addRunOptions(command: Command): void {
     .option('--all', 'go on until the plan is done or what is left needs you')
     .option('--verify <command>', 'the project check, which every task must pass')
     .option('--max-attempts <n>', 'attempts at a task before it is set aside', positive)
-    .option('--provider <name>', 'the agent: claude, codex or command')
+    .option('--provider <name>', `the agent: ${PROVIDER_NAMES.join(', ')}`)
     .option('--harness <name>', 'the same as --provider')
     .option('--model <model>', "the model, instead of the provider's default")
     .option(
@@ -22,6 +23,7 @@ export function addRunOptions(command: Command): void {
     )
     .option('--agent-command <command>', 'use this shell command as the agent; it gets the prompt on stdin')
     .option('--bypass-permissions', "turn off the agent CLI's own permission checks and sandbox")
+    .option('--sandbox <mode>', 'confine agents and checks: auto, required or off')
     .option('--prompt <text>', 'instructions to add to every prompt')
     .option('--prompt-file <file>', 'a file of such instructions, instead of .ralph/prompt.md')
     .option(
@@ -43,9 +45,10 @@ export function addRunOptions(command: Command): void {
 /** For a command that only asks read-only agents. By default it has those of the last run. */
 export function addAgentOptions(command: Command): Command {
   command
-    .option('--provider <name>', 'the agent: claude, codex or command')
+    .option('--provider <name>', `the agent: ${PROVIDER_NAMES.join(', ')}`)
     .option('--model <model>', "the model, instead of the provider's default")
-    .option('--agent-command <command>', 'use this shell command as the agent');
+    .option('--agent-command <command>', 'use this shell command as the agent')
+    .option('--sandbox <mode>', 'confine it: auto, required or off');
   addBudgetOptions(command);
   return command;
 }

@@ -1,6 +1,7 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
+import { credentialVariables, unset, withheldFrom } from '../../activities/agents/credentials.ts';
 import type { Evidence } from '../../domain/evidence.ts';
 import { usefulPart } from '../../domain/excerpt.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
@@ -30,6 +31,8 @@ export async function rerunChecks(checkout: Checkout, commit: string, manifest: 
   );
   if (checks.length === 0) return [];
   const git = new Git(checkout.root);
+  const spec = checkout.spec.read();
+  const withheld = spec ? withheldFrom(spec) : credentialVariables();
   checkout.home.create();
   const folder = mkdtempSync(checkout.home.path('rerun-'));
   const worktree = new Worktree(git, folder, join(folder, basename(checkout.root) || 'root'));
@@ -52,6 +55,7 @@ export async function rerunChecks(checkout: Checkout, commit: string, manifest: 
       .entries()) {
       const [cwd, log] = [join(worktree.dir, where), join(folder, `${index}.log`)];
       const env = childEnvironment(cwd, {
+        ...unset(withheld),
         CI: 'true',
         RALPH_SLOT: '0',
         RALPH_PORT: String(await choosePort(undefined)),

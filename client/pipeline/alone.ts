@@ -11,7 +11,7 @@ import { openProject } from '../project.ts';
 
 export type AgentOptions = Pick<
   RunOptions,
-  'provider' | 'model' | 'agentCommand' | 'maxCost' | 'maxTokens' | 'maxTime'
+  'provider' | 'model' | 'agentCommand' | 'sandbox' | 'maxCost' | 'maxTokens' | 'maxTime'
 >;
 
 /** The agent that was named, or else that of the checkout's last run. */

@@ -27,6 +27,7 @@ import {
   requireRepository,
   uncommittedFiles,
 } from './repository.ts';
+import { chooseSandbox } from './sandbox.ts';
 
 /** About as much as one session of an agent does well. */
 const GREEDY_POINTS = 12;
@@ -41,6 +42,9 @@ export interface Preflight {
   warnings: string[];
   /** The run's branch is still to be made. */
   newBranch: boolean;
+  confinement: string;
+  /** Nobody has named the provider. */
+  detected: boolean;
 }
 
 /** Settles everything about a run and refuses what cannot work, before anything is changed or spent. */
@@ -69,7 +73,11 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     chooseBranches(git, options.branch, earlier?.spec.startBranch),
     classifyFiles(git, project.paths),
   ]);
-  const [baseFiles, uncommitted] = await Promise.all([filesAt(git, base), uncommittedFiles(git, files)]);
+  const [baseFiles, uncommitted, { sandbox, confinement }] = await Promise.all([
+    filesAt(git, base),
+    uncommittedFiles(git, files),
+    chooseSandbox(settings.sandbox),
+  ]);
   const providers = await chooseProviders(project, baseFiles);
   const budget = {
     costUsd: defaults.max_cost ?? null,
@@ -120,6 +128,10 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     providers,
     reviewer,
     reviewEach: settings.review.each,
+    keyVariables: Object.values(settings.providers).flatMap(
+      (one) => one?.api_key?.match(/(?<=^env:).+/) ?? [],
+    ),
+    sandbox,
     projectCheck,
     awaitsCheck: projectCheck === null && defaults.verify === undefined,
     gates: gatesOf(project),
@@ -172,7 +184,8 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
       hook: durationMs(timeouts.hook),
     },
   };
-  return { checkout, spec, plan, setup, warnings, newBranch };
+  const detected = defaults.provider === undefined && providers[0].name !== 'command';
+  return { checkout, spec, plan, setup, warnings, newBranch, confinement, detected };
 }
 
 export function githubOf({ api_url, repository }: Settings['github']): RunSpec['github'] {

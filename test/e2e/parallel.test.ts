@@ -1,5 +1,16 @@
 import { expect, test } from 'vitest';
-import { calls, isRunning, plan, runAll, sharedSandbox, statuses, until } from '../support/e2e.ts';
+import {
+  APPROVE,
+  calls,
+  isRunning,
+  plan,
+  REJECT,
+  reviewsWith,
+  runAll,
+  sharedSandbox,
+  statuses,
+  until,
+} from '../support/e2e.ts';
 import { withFakeClaude } from '../support/fake-claude.ts';
 
 const sandbox = sharedSandbox();
@@ -166,5 +177,55 @@ test('a bad key halts the run only once the other agents have landed their work'
     'provider',
     ['T2'],
     2,
+  ]);
+});
+
+test('what was built or approved beside work that then fails counts for nothing', async () => {
+  const project = sandbox.project({ ...plan('T1', 'T2'), '.gitignore': 'dist\n' });
+  const check = `mkdir -p dist; cp *.txt dist/; ls dist > "$NOTES/built"; test ! -e dist/T1.txt || [ -e T1.txt ]`;
+  reviewsWith(
+    project,
+    `${WAITS}echo $(ls *.txt) >> "$NOTES/seen"
+if [ $id = T1 ]; then after approved; ${REJECT}; else ${APPROVE}; touch "$NOTES/approved"; fi`,
+  );
+  const script = `${WAITS}[ $id = T1 ] || after seen; work`;
+  await project.ralph([...several(2, script, check), '--review-each', '--max-attempts', '1']);
+
+  expect([project.landed(), project.note('built')]).toEqual([['T2'], 'T2.txt']);
+  expect(project.note('seen').split('\n')).toEqual(['T1.txt', 'T1.txt T2.txt', 'T2.txt']);
+});
+
+test('a task that is rewritten meanwhile is not done by the old work, and finished work is not paid for twice', async () => {
+  const project = sandbox.project(plan('T1', 'T2'));
+  const run = project.start(
+    several(
+      2,
+      'work; hold $id',
+      `${WAITS}[ "$RALPH_TASK_ID" != T2 ] || { echo x > "$NOTES/checking"; after go; }`,
+    ),
+  );
+  await until(() => calls(project).length === 2);
+  project.write(plan('T1', { id: 'T2', notes: 'In French' }));
+  project.release('T1');
+  await until(() => project.note('prompt-T2-1').includes('In French'));
+  project.release('T2');
+  await project.noted('checking');
+  await project.ralph(['stop', '--now']);
+  await run.done;
+  project.release();
+  await project.ralph(['resume']);
+
+  expect([(await project.ralph(['attach'])).code, calls(project).sort()]).toEqual([0, ['T1', 'T2', 'T2']]);
+});
+
+test('a conflict that has no markers is not settled by doing nothing', async () => {
+  const project = sandbox.project({ ...RIVALS, old: 'old\n' });
+  reviewsWith(project, REJECT);
+  const script = `${WAITS}case $id/$n in T1/1) after prompt-T2-1; rm old;; T2/1) landed T1; echo new >> old;; esac`;
+  const result = await project.ralph([...several(2, script), '--max-attempts', '1']);
+
+  expect([project.has('old'), result.stdout]).toEqual([
+    false,
+    expect.stringContaining('left as git had it, in old'),
   ]);
 });

@@ -6,8 +6,10 @@ import { readReport } from '../../domain/report.ts';
 function outcome(name, ...lines) {
   const reader = PROVIDERS[name].reader();
   const noise = ['not json', '{"type": "invented-next-week"}', '{"type": "assistant"}', '{"cut'];
-  return [...noise, ...lines.map((line) => JSON.stringify(line))].flatMap((line) => reader.line(line)).at(-1)
-    ?.outcome;
+  const events = [...noise, ...lines.map((line) => JSON.stringify(line))].flatMap((line) =>
+    reader.line(line),
+  );
+  return [...events, ...reader.exit(1)].findLast((event) => event.type === 'outcome')?.outcome;
 }
 
 const claudeError = (fields) => ({
@@ -55,6 +57,24 @@ test.each([
   ['codex', [codexError('unexpected status 401 Unauthorized')], { kind: 'unusable' }],
   ['codex', [codexError('exceeded retry limit, last status: 429')], { kind: 'busy' }],
   ['codex', [codexError('Codex ran out of room')], { kind: 'failed' }],
+  ['gemini', [{ type: 'result', status: 'success', novel: 1 }], { kind: 'finished' }],
+  ['gemini', [{ type: 'result', error: { message: '[API Error: fetch failed]' } }], { cause: 'outage' }],
+  ['opencode', [{ type: 'step_finish', part: { reason: 'tool-calls' } }], { kind: 'failed' }],
+  [
+    'opencode',
+    [{ type: 'error', error: { data: { statusCode: 429, message: 'You exceeded your current quota' } } }],
+    { kind: 'unusable' },
+  ],
+  [
+    'copilot',
+    [
+      { type: 'session.error', data: { errorType: 'quota' } },
+      { type: 'result', exitCode: 1 },
+    ],
+    { kind: 'unusable' },
+  ],
+  ['acp', [{ sessionUpdate: '_error', code: -32000 }], { kind: 'unusable' }],
+  ['acp', [{ sessionUpdate: '_stop', stopReason: 'refusal' }], { kind: 'failed' }],
 ])('%s: %j', (name, lines, expected) => {
   expect(outcome(name, ...lines)).toMatchObject(expected);
 });

@@ -9,6 +9,7 @@ import { Git, literal } from './git.ts';
 /** What tools leave behind. It is never an agent's work, even where no .gitignore says so yet. */
 const BY_PRODUCTS = [
   'node_modules/',
+  '.pnpm-store/',
   '.venv/',
   '__pycache__/',
   '.pytest_cache/',
@@ -80,7 +81,7 @@ export class Worktree {
     return join(this.folder, `.${name}`);
   }
 
-  private get gitDir(): string | undefined {
+  get gitDir(): string | undefined {
     return readIfPresent(this.note('git-dir'))?.toString();
   }
 
@@ -209,6 +210,13 @@ export class Worktree {
       await this.git.run(['restore', `--source=${base}`, '--staged', '--worktree', '--', ...paths]);
     }
     return changes.filter((change) => !touched.includes(change));
+  }
+
+  /** Deletes the files and folders of these names, wherever they are. */
+  async deleteNamed(names: readonly string[]): Promise<void> {
+    const patterns = names.flatMap((name) => [`:(glob,icase)**/${name}`, `:(glob,icase)**/${name}/**`]);
+    for (const path of patterns.length > 0 ? await this.git.list(['ls-files', '-z', '--', ...patterns]) : [])
+      rmSync(join(this.dir, path), { recursive: true, force: true });
   }
 
   /** Writes files and stages them, replacing any link that stands in their place. */

@@ -48,11 +48,11 @@ export async function run(
   { review, force, ...flags }: RunFlags & { review?: boolean; force?: boolean },
 ): Promise<number> {
   if (review && !flags.dryRun) {
-    const { provider = flags.harness, model, agentCommand } = flags;
+    const { provider = flags.harness, model, agentCommand, sandbox } = flags;
     const checkout = checkoutOf(common);
     const options = {
       ...(await branchJob(checkout, common.cwd, 'review', {})),
-      ...agentOf(checkout, { provider, model, agentCommand }),
+      ...agentOf(checkout, { provider, model, agentCommand, sandbox }),
     };
     const verdict = await perform(common, options, false, { quiet: true });
     if (verdict !== EXIT.done && !(force && verdict === EXIT.needsPerson)) return verdict;

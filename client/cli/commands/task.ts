@@ -92,7 +92,7 @@ export async function add(
 export async function skip({ cwd, json }: Common, name: string, { plan }: Flags): Promise<undefined> {
   const { id, status } = await skipTask({ cwd, plan }, name);
   const running =
-    status === 'running' ? ' Its attempt goes on, and may still land; `ralph stop --now` ends it.' : '';
+    status === 'running' ? ' Its attempt may still land first; `ralph task release` ends it at once.' : '';
   if (json) printJson({ id, status: 'skipped' });
   else print(plain(`Skipped ${id}. Tasks that depend on it can go on.${running}`));
   return undefined;

@@ -1,0 +1,72 @@
+// A program of its own, which makes an ACP agent behave like any other: the prompt on stdin, events on stdout.
+// The session thus outlives the worker.
+import { Readable, Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import * as acp from '@agentclientprotocol/sdk';
+import { execa } from 'execa';
+
+export interface BridgeOrder {
+  command: string;
+  model: string | null;
+  effort: string | null;
+  readOnly: boolean;
+}
+
+const HARMLESS = ['read', 'search', 'think'];
+
+const order: BridgeOrder = JSON.parse(process.argv[2] ?? '');
+const print = (line: object): void => void process.stdout.write(`${JSON.stringify(line)}\n`);
+
+function decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
+  const allowed = !order.readOnly || HARMLESS.includes(toolCall.kind ?? '');
+  if (!allowed) print({ sessionUpdate: '_denied', title: toolCall.title });
+  // "Always" would be written into the user's own settings.
+  const chosen = options.find(({ kind }) => kind === (allowed ? 'allow_once' : 'reject_once'));
+  return { outcome: chosen ? { outcome: 'selected', optionId: chosen.optionId } : { outcome: 'cancelled' } };
+}
+
+async function converse(agent: acp.ClientContext, prompt: string): Promise<void> {
+  await agent.request('initialize', { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
+  const { sessionId, configOptions } = await agent.request('session/new', {
+    cwd: process.cwd(),
+    mcpServers: [],
+  });
+  for (const [category, value] of Object.entries({ model: order.model, thought_level: order.effort })) {
+    if (!value) continue;
+    const configId = configOptions?.find((option) => option.category === category)?.id;
+    if (!configId)
+      throw new Error(
+        `The agent offers no choice of ${category}; set it in the agent's own command instead.`,
+      );
+    await agent.request('session/set_config_option', { sessionId, configId, value });
+  }
+  const { stopReason } = await agent.request('session/prompt', {
+    sessionId,
+    prompt: [{ type: 'text', text: prompt }],
+  });
+  print({ sessionUpdate: '_stop', stopReason });
+}
+
+const prompt = await text(process.stdin);
+const child = execa('/bin/sh', ['-c', order.command], { stderr: 'inherit', buffer: false, reject: false });
+try {
+  await acp
+    .client({ name: 'ralph' })
+    .onRequest('session/request_permission', ({ params }) => decide(params))
+    .onNotification('session/update', ({ params }) => print(params.update))
+    .connectWith(
+      acp.ndJsonStream(
+        Writable.toWeb(child.stdin),
+        Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>,
+      ),
+      (agent) => converse(agent, prompt),
+    );
+} catch (error) {
+  if (error instanceof acp.RequestError) {
+    const { code, message, data } = error;
+    print({ sessionUpdate: '_error', code, message: data ? `${message} ${JSON.stringify(data)}` : message });
+  } else process.stderr.write(`ACP: ${error instanceof Error ? error.message : error}\n`);
+  process.exit(1);
+}
+// The worker ends whatever is left of the agent.
+process.exit(0);

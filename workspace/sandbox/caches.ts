@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+
+/**
+ * Where package managers keep what they fetch, by a program that shows each to be in use. A relative path is in
+ * the user's home. Folders of programs, such as ~/.cargo/bin, are left out: the user would run what is put there.
+ */
+export function cachesOf(env: NodeJS.ProcessEnv): Record<string, (string | undefined)[]> {
+  const data = env.XDG_DATA_HOME || '.local/share';
+  const cargo = env.CARGO_HOME || '.cargo';
+  return {
+    git: [process.platform === 'darwin' ? 'Library/Caches' : undefined, env.XDG_CACHE_HOME || '.cache'],
+    npm: [env.npm_config_cache || env.NPM_CONFIG_CACHE || '.npm'],
+    pnpm: [join(env.PNPM_HOME || join(process.platform === 'darwin' ? 'Library' : data, 'pnpm'), 'store')],
+    yarn: ['.yarn/berry', env.YARN_CACHE_FOLDER],
+    bun: ['.bun/install/cache'],
+    cargo: [join(cargo, 'registry'), join(cargo, 'git'), env.CARGO_TARGET_DIR],
+    go: [env.GOMODCACHE || join(env.GOPATH?.split(':')[0] || 'go', 'pkg'), env.GOCACHE],
+    java: ['.m2/repository', '.m2/wrapper', env.GRADLE_USER_HOME || '.gradle'],
+    uv: [env.UV_CACHE_DIR, join(data, 'uv/python')],
+    python3: [env.PIP_CACHE_DIR],
+    dotnet: ['.nuget', '.dotnet'],
+    bundle: ['.bundle/cache'],
+  };
+}

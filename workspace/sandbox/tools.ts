@@ -1,0 +1,63 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { oneLine } from '../../domain/text.ts';
+import { launch } from '../git/launcher.ts';
+import { findProgram } from '../programs.ts';
+
+/** What a confined process may do with a file, or a folder and all in it. Whatever has no rule, it may read. */
+export type Rule = [access: 'write' | 'read' | 'none', path: string];
+
+/** The deeper rule is the stronger, and of two for one path the later. A path that does not exist gets none. */
+function inForce(rules: readonly Rule[]): Rule[] {
+  const present = rules.filter(([, path]) => existsSync(path));
+  const byPath = new Map(present.map(([access, path]) => [realpathSync(path), access]));
+  return [...byPath].sort(([a], [b]) => a.length - b.length).map(([path, access]) => [access, path]);
+}
+
+/** Processes and the network stay shared, so that an agent can be adopted and a test can reach a local database. */
+function bubblewrap(rules: readonly Rule[]): string[] {
+  const isFolder = (path: string): boolean => statSync(path).isDirectory();
+  const mounts = rules.flatMap(([access, path]) => {
+    if (access === 'none') return isFolder(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
+    return [
+      access === 'read' ? '--ro-bind' : `${path}/`.startsWith('/dev/') ? '--dev-bind' : '--bind',
+      path,
+      path,
+    ];
+  });
+  const sealed = rules.flatMap(([access, path]) =>
+    access === 'none' && isFolder(path) ? ['--remount-ro', path] : [],
+  );
+  const kernel = ['/proc/sys', '/proc/sysrq-trigger'].flatMap((path) => ['--ro-bind-try', path, path]);
+  const system = ['--ro-bind', '/', '/', '--dev', '/dev', '--bind', '/proc', '/proc', ...kernel];
+  return [...system, ...mounts, ...sealed, '--cap-drop', 'ALL', '--'];
+}
+
+/** Paths are parameters, so none is read as part of the profile. A hidden folder can still be passed through. */
+export function seatbelt(rules: readonly Rule[]): string[] {
+  const clauses = rules.map(([access], index) => {
+    const where = `(subpath (param "P${index}"))`;
+    return `(${access === 'none' ? 'deny' : 'allow'} file-read-data ${where})(${access === 'write' ? 'allow' : 'deny'} file-write* ${where})`;
+  });
+  const profile = `(version 1)(allow default)(deny file-write*)(allow file-write* (subpath "/dev"))${clauses.join('')}`;
+  return ['-p', profile, ...rules.flatMap(([, path], index) => ['-D', `P${index}=${path}`])];
+}
+
+const onMac = process.platform === 'darwin';
+export const TOOL_NAME = onMac ? "macOS's sandbox" : 'bubblewrap';
+
+/** The command line that runs `argv` under these rules. */
+export function confined(tool: string, rules: readonly Rule[], argv: readonly string[]): string[] {
+  return [tool, ...(onMac ? seatbelt : bubblewrap)(inForce(rules)), ...argv];
+}
+
+/** Tries it out, since containers and security modules forbid it on many machines that have it. */
+export async function findSandbox(): Promise<{ tool: string } | { lacking: string }> {
+  const tool = findProgram(onMac ? 'sandbox-exec' : 'bwrap');
+  if (!tool) return { lacking: `${TOOL_NAME} is not installed` };
+  const hidden = '/etc/passwd';
+  const trial = confined(tool, [['none', hidden]], ['/bin/sh', '-c', `! (read -r line <${hidden})`]);
+  const { exitCode, stderr } = await launch(trial, { cwd: '/', timeoutMs: 10_000 });
+  return exitCode === 0
+    ? { tool }
+    : { lacking: `${TOOL_NAME} does not work here (${oneLine(stderr.toString(), 150)})` };
+}
