@@ -7,7 +7,7 @@ import { digest } from '../workspace/digest.ts';
 import { replaceFile } from '../workspace/files.ts';
 import { readEnds } from '../workspace/mirror/logs.ts';
 import { mask } from '../workspace/secrets.ts';
-import { confine } from './confine.ts';
+import { boundsOf, confine } from './confine.ts';
 import type { Job, RunContext } from './context.ts';
 import type { StepEnd } from './process/step.ts';
 import { describeEnd, shell, succeeded, supervise } from './process/supervise.ts';
@@ -83,7 +83,7 @@ export async function runCommand(
       signal,
       timeoutMs,
       mishap: slot.mishap,
-      confine: (bare) => (runner ? confine({ run, slot }, runner, bare) : bare),
+      confine: (bare) => (runner ? confine(boundsOf({ run, slot }), runner, bare) : bare),
       async beforeStart() {
         if (runner === 'check') await run.checkLimit.admit(slot, signal);
         await slot.restore(tree);
@@ -97,9 +97,9 @@ export async function runCommand(
       },
     },
   ).finally(() => run.checkLimit.release(slot));
-  return {
-    end,
-    log,
-    failure: succeeded(end) ? null : failureOf(place, `${label} ${describeEnd(end)}`, command, log),
-  };
+  if (succeeded(end)) return { end, log, failure: null };
+  const walled =
+    runner && run.spec.sandbox.tool && /Read-only file system|EROFS/.test(readEnds(log, 64 << 10).toString());
+  const hint = walled ? ', and met the sandbox (see `ralph help sandbox`)' : '';
+  return { end, log, failure: failureOf(place, `${label} ${describeEnd(end)}${hint}`, command, log) };
 }

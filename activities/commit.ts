@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { type AttemptOrder, refusal } from '../domain/attempt.ts';
 import type { Documents } from '../workspace/plan/format.ts';
 import type { Plan } from '../workspace/plan/read.ts';
+import { unset, withheldFrom } from './agents/credentials.ts';
 import { failureOf, placeOf } from './commands.ts';
 import type { Job } from './context.ts';
 import type { Landing } from './contract.ts';
@@ -40,7 +41,7 @@ export async function commitWork(
   ]);
   const end = await supervise(
     step,
-    { argv, cwd: worktree.dir, stdout: log },
+    { argv, cwd: worktree.dir, stdout: log, env: unset(withheldFrom(run.spec)) },
     { signal, timeoutMs: run.spec.timeoutsMs.check, mishap: slot.mishap },
   );
   if (!succeeded(end)) {

@@ -1,10 +1,13 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { Bounds } from '../domain/conversation/spec.ts';
 import type { ProviderSpec } from '../domain/run-spec.ts';
-import { packageFile } from '../workspace/files.ts';
+import { SETTINGS_FILE } from '../workspace/checkout.ts';
+import { packageFile, readIfPresent, replaceFile } from '../workspace/files.ts';
+import { namesIn } from '../workspace/plan/locate.ts';
 import { findProgram } from '../workspace/programs.ts';
-import { cachesOf } from '../workspace/sandbox/caches.ts';
+import { cachesOf, userCaches } from '../workspace/sandbox/caches.ts';
 import { confined, type Rule } from '../workspace/sandbox/tools.ts';
 import { kinOf, unset, withheldFrom } from './agents/credentials.ts';
 import type { Desk } from './context.ts';
@@ -33,13 +36,16 @@ function made(folders: string[]): string[] {
 let caches: string[] | undefined;
 
 /** An agent may stage and commit, but can move no branch, and cannot change what git runs outside the sandbox. */
-function gitRules({ slot: { worktree } }: Desk, writes: boolean): Rule[] {
-  const own = worktree.gitDir;
-  if (own === undefined) return [];
+function gitRules({ gitDir: own, work }: Bounds, writes: boolean): Rule[] {
+  // In the user's own folder, the settings must stay as they are too.
+  if (own === null) return each('read', [join(work, '.git'), join(work, SETTINGS_FILE)]);
   const shared = (name: string): string => join(own, '../..', name);
   const fixed = [
     shared(''),
-    shared('objects/pack'),
+    // A partial clone fetches into new packs as it goes.
+    ...(namesIn(shared('objects/pack')).some((name) => name.endsWith('.promisor'))
+      ? []
+      : [shared('objects/pack')]),
     shared('objects/info'),
     join(own, 'commondir'),
     join(own, 'gitdir'),
@@ -48,8 +54,7 @@ function gitRules({ slot: { worktree } }: Desk, writes: boolean): Rule[] {
   return [...each('write', writes ? [own, shared('objects'), shared('lfs')] : []), ...each('read', fixed)];
 }
 
-function rulesFor(desk: Desk, runner: Runner, writes: boolean): Rule[] {
-  const { checkout, spec } = desk.run;
+function rulesFor(bounds: Bounds, runner: Runner, writes: boolean): Rule[] {
   const { env } = process;
   caches ??= made(
     Object.entries(cachesOf(env)).flatMap(([program, folders]) =>
@@ -62,7 +67,9 @@ function rulesFor(desk: Desk, runner: Runner, writes: boolean): Rule[] {
   const state = own.flatMap((one) => one.state(env));
   const config = env.XDG_CONFIG_HOME || '.config';
   const logins = [
-    ...PROGRAMS.filter((other) => !own.includes(other)).flatMap(({ logins }) => logins),
+    ...PROGRAMS.filter((other) => !own.includes(other)).map((other) =>
+      join(other.state(env)[0] ?? '', other.login),
+    ),
     env.TEMPORAL_CONFIG_FILE || join(config, 'temporalio'),
     // Git may fetch a private dependency with it.
     ...(runner === 'setup' ? [] : [join(env.GH_CONFIG_DIR || join(config, 'gh'), 'hosts.yml')]),
@@ -71,41 +78,63 @@ function rulesFor(desk: Desk, runner: Runner, writes: boolean): Rule[] {
     ...each(
       'write',
       writes
-        ? ['/tmp', '/var/tmp', tmpdir(), ...(process.platform === 'darwin' ? ['/var/folders'] : [])]
+        ? [
+            '/tmp',
+            '/var/tmp',
+            tmpdir(),
+            env.XDG_RUNTIME_DIR || '/tmp',
+            ...(process.platform === 'darwin' ? ['/var/folders'] : []),
+          ]
         : [],
     ),
     // Any of these may lie in a folder that can be written.
     ...each('read', [
       '~',
-      checkout.root,
+      bounds.checkout,
       packageFile(''),
       ...made([
         join(env.XDG_CACHE_HOME || (process.platform === 'darwin' ? 'Library/Caches' : '.cache'), 'ralph'),
       ]),
     ]),
-    ...each('write', [
-      ...caches,
-      ...(program ? made(state) : state),
-      ...spec.sandbox.writable,
-      desk.slot.scratch,
-    ]),
-    ...each('none', [checkout.home.dir, ...logins]),
-    [writes ? 'write' : 'read', desk.slot.worktree.dir],
-    ...gitRules(desk, writes),
+    // A reader's CLI may unpack itself into the user's cache.
+    ...each('write', writes ? [...caches, ...made(bounds.sandbox.writable)] : made(userCaches(env))),
+    ...each('write', [...(program ? made(state) : state), bounds.scratch]),
+    ...each('none', [bounds.home, ...logins]),
+    [writes ? 'write' : 'read', bounds.work],
+    ...gitRules(bounds, writes),
   ];
 }
 
+/** Many a `prepare` script runs `git config`, which then has a copy to write to. */
+function ownGitConfig({ gitDir, scratch }: Bounds): Record<string, string> {
+  const copy = join(scratch, 'gitconfig');
+  replaceFile(copy, (gitDir && readIfPresent(join(gitDir, '../../config'))) || '');
+  return { GIT_CONFIG: copy };
+}
+
+export function boundsOf({ run: { checkout, spec }, slot }: Desk): Bounds {
+  return {
+    sandbox: spec.sandbox,
+    keyVariables: spec.keyVariables,
+    home: checkout.home.dir,
+    checkout: checkout.root,
+    work: slot.worktree.dir,
+    gitDir: slot.worktree.gitDir ?? null,
+    scratch: slot.scratch,
+  };
+}
+
 /** Takes from a command the keys that are not its own and, where there is a sandbox, the right to write elsewhere. */
-export function confine(desk: Desk, runner: Runner, command: Command): Command {
-  const { spec } = desk.run;
+export function confine(bounds: Bounds, runner: Runner, command: Command): Command {
   const agent = typeof runner === 'object' ? runner : undefined;
-  const env = { ...unset(withheldFrom(spec, agent?.provider)), ...command.env };
-  if (spec.sandbox.tool === null) return { ...command, env };
+  const env = { ...unset(withheldFrom(bounds, agent?.provider)), ...command.env };
+  if (bounds.sandbox.tool === null) return { ...command, env };
   // A script of the user's own may need temporary files in any role, and a reader's worktree is thrown away.
   const writes = !agent?.readOnly || agent.provider.name === 'command';
+  const own = { ...(!writes && { TMPDIR: bounds.scratch }), ...(runner === 'setup' && ownGitConfig(bounds)) };
   return {
     ...command,
-    argv: confined(spec.sandbox.tool, rulesFor(desk, runner, writes), command.argv),
-    env: writes ? env : { ...env, TMPDIR: desk.slot.scratch },
+    argv: confined(bounds.sandbox.tool, rulesFor(bounds, runner, writes), command.argv),
+    env: { ...env, ...own },
   };
 }

@@ -1,4 +1,3 @@
-import type { Entry } from '../domain/queue.ts';
 // Types only: this is all that workflows know of activities.
 
 import type { AgentOutcome, ProviderName } from '../domain/agent.ts';
@@ -14,11 +13,13 @@ import type {
   ToolStats,
 } from '../domain/attempt.ts';
 import type { Budget } from '../domain/budget.ts';
+import type { Move } from '../domain/conversation/moves.ts';
 import type { RunEvent } from '../domain/events.ts';
 import type { HookCall } from '../domain/hooks.ts';
 import type { Delivery } from '../domain/pipeline.ts';
 import type { Diagnosis } from '../domain/playbook.ts';
 import type { Inspection, Proof } from '../domain/proof.ts';
+import type { Entry } from '../domain/queue.ts';
 import type { RunState } from '../domain/run-state.ts';
 import type { Staffing, Survey } from '../domain/survey.ts';
 import type { PlanEdit } from '../domain/task.ts';
@@ -181,14 +182,43 @@ export interface PublishRequest extends InPipeline {
 export type Published =
   { kind: 'published'; delivery: Delivery } | { kind: 'held'; message: string; next: string };
 
-export interface Activities {
+/** Names a conversation of the built-in agent, whose spec is in this folder of RALPH_HOME. */
+export interface ConversationRef {
+  runId: string | null;
+  folder: string;
+  id: string;
+}
+
+/** What an activity returns in place of its result when its agent is the built-in one, which has still to work. */
+export interface Handover {
+  conversation: ConversationRef;
+  /** For the id of its workflow. */
+  name: string;
+}
+
+export interface Progress {
+  move: Move;
+  /** How many entries the transcript has. */
+  entries: number;
+}
+
+export interface ConversationActivities {
+  lookAtConversation(request: ConversationRef): Promise<Progress>;
+  callModel(request: ConversationRef & { turn: number }): Promise<Progress>;
+  compact(request: ConversationRef): Promise<Progress>;
+  useTool(request: ConversationRef & { at: number; index: number }): Promise<Progress>;
+  /** Stops the command of a conversation that was cut short. */
+  endConversation(request: ConversationRef): Promise<Progress>;
+}
+
+export interface Activities extends ConversationActivities {
   /** Has a read-only agent prepare something for a builder's prompt. It is never fatal. */
-  runPrelude(request: AttemptRequest & { prelude: Prelude }): Promise<{ usage: Usage }>;
+  runPrelude(request: AttemptRequest & { prelude: Prelude }): Promise<{ usage: Usage } | Handover>;
   /** `empty`: it has nothing that its base lacks. `planned`: the branch has its plan already. */
   lookAtBranch(
     request: InPipeline,
   ): Promise<Branch & { empty: boolean; planned: boolean; hasPrd: boolean; reviewers: string[] }>;
-  ask(request: AskRequest): Promise<AskResult>;
+  ask(request: AskRequest): Promise<AskResult | Handover>;
   /** Stops the calls that were cut short. */
   endCalls(request: InRun & { calls: { name: string; sequence: number }[] }): Promise<{ usage: Usage }>;
   showPlan(request: InPipeline): Promise<{ file: string }>;
@@ -218,15 +248,15 @@ export interface Activities {
   /** Readies a worktree at the base, with the work of the last attempt in it, and applies the gates to that. */
   prepareWorktree(request: AttemptRequest): Promise<Inspection & { conflicted: boolean }>;
   /** Prepares the worktree if that is still to do, runs or adopts the agent, captures its work and applies the gates. */
-  runAgent(request: AttemptRequest & { briefing: Briefing }): Promise<AgentResult>;
+  runAgent(request: AttemptRequest & { briefing: Briefing }): Promise<AgentResult | Handover>;
   runCheck(request: CheckRequest): Promise<Verdict>;
   applyLateGates(request: WorkRequest): Promise<Verdict>;
-  review(request: ReviewRequest): Promise<ReviewResult>;
+  review(request: ReviewRequest): Promise<ReviewResult | Handover>;
   land(request: LandRequest): Promise<Landing>;
   /** Stops whatever still runs, and saves the attempt's files under its ref. */
   keepWork(request: AttemptRequest & { outcome: AttemptOutcome }): Promise<{ usage: Usage }>;
   /** Has a read-only agent say why a task keeps failing. */
-  diagnose(request: DiagnosisRequest): Promise<DiagnosisResult>;
+  diagnose(request: DiagnosisRequest): Promise<DiagnosisResult | Handover>;
   /** Stops a diagnosis that was cut short. */
   endDiagnosis(request: DiagnosisRequest): Promise<{ usage: Usage }>;
   runHook(request: Announcement & HookCall): Promise<InRun>;

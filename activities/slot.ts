@@ -68,7 +68,7 @@ const EMPTY: State = {
   failedChecks: [],
 };
 
-const STEPS = '.steps';
+export const STEPS = '.steps';
 
 /** The folder of each slot's steps. */
 export function stepsFolders(checkout: Checkout): string[] {
@@ -128,8 +128,12 @@ export class Slot {
     return join(this.folder, '.scratch');
   }
 
+  get stepsFolder(): string {
+    return join(this.folder, STEPS);
+  }
+
   step(name: string): Step {
-    return new Step(join(this.folder, STEPS), name);
+    return new Step(this.stepsFolder, name);
   }
 
   /** For a check or a commit, whose files ralph can put back. */
@@ -137,13 +141,11 @@ export class Slot {
     this.worktree.linked ? undefined : new Error('The worktree was deleted.');
 
   async stopProcesses(): Promise<void> {
-    await discardSteps(join(this.folder, STEPS));
+    await discardSteps(this.stepsFolder);
   }
 
   isChecking(): boolean {
-    return liveSteps(join(this.folder, STEPS)).some(({ name }) =>
-      /^(?:project-check|task-check|trial)/.test(name),
-    );
+    return liveSteps(this.stepsFolder).some(({ name }) => /^(?:project-check|task-check|trial)/.test(name));
   }
 
   /** What tells the processes of one slot from those of the others. */
@@ -162,7 +164,7 @@ export class Slot {
 
   /** Puts other files in, on another commit. The results of checks that have ended are kept, each under its tree. */
   async moveTo(onto: string, tree: string): Promise<void> {
-    await discardSteps(join(this.folder, STEPS), { keepResults: (name) => !name.startsWith('setup') });
+    await discardSteps(this.stepsFolder, { keepResults: (name) => !name.startsWith('setup') });
     this.note({ onto });
     this.pristine = null;
     await this.restore(tree);

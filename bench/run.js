@@ -4,6 +4,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { install, runIsolated } from '../test/support/isolation.js';
 import { Sandbox } from '../test/support/sandbox.js';
+import * as agent from './agent.js';
 import * as loop from './loop.js';
 import * as night from './night.js';
 import * as parallel from './parallel.js';
@@ -11,7 +12,7 @@ import * as peers from './peers/index.js';
 import * as pipeline from './pipeline.js';
 import * as plans from './plans.js';
 
-const cases = { ...loop, ...plans, ...night, ...pipeline, ...parallel, ...peers };
+const cases = { ...loop, ...plans, ...night, ...pipeline, ...parallel, ...agent, ...peers };
 const named = process.argv.slice(2).filter((word) => word !== '--isolated');
 const chosen = named.length > 0 ? named : Object.keys(cases);
 const unknown = chosen.find((name) => !(name in cases));

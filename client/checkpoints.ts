@@ -17,15 +17,17 @@ import {
   readBranches,
   resolveCommit,
 } from '../workspace/git/refs.ts';
+import { CHECKPOINT_REFS as REFS, snapshotFiles } from '../workspace/git/snapshots.ts';
 import { gist } from '../workspace/plan/identity.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
 import { PlanStore } from '../workspace/plan/store.ts';
+import { momentAt, momentOf, revertSession } from './agent/checkpoints.ts';
+import type { AgentSession } from './agent/sessions.ts';
 import { stop } from './control.ts';
 import { classifyFiles } from './preflight/repository.ts';
 import type { Say } from './runtime.ts';
 import { openCurrentPlan } from './tasks.ts';
 
-const REFS = 'refs/ralph/checkpoints/';
 const [REOPENED, RESTORED] = ['Ralph-Reopened', 'Ralph-Restored'];
 
 export interface Checkpoint {
@@ -52,7 +54,9 @@ async function workBranch(checkout: Checkout, git: Git): Promise<{ branch: strin
 /** Oldest first. Landings are read from the branch, so they follow it through a rebase. */
 export async function listCheckpoints(checkout: Checkout): Promise<Checkpoint[]> {
   const git = new Git(checkout.root);
-  const landings = (await listLandings(git, [(await workBranch(checkout, git)).tip])).reverse();
+  // A session's checkpoints need no branch.
+  const { tip } = await workBranch(checkout, git).catch(() => ({ tip: 'HEAD' }));
+  const landings = (await listLandings(git, [tip])).reverse();
   const format = '--format=%(refname:lstrip=3) %(objectname) %(committerdate:iso-strict) %(subject)';
   const named = [...(await git.run(['for-each-ref', format, REFS])).matchAll(/^(\S+) (\S+) (\S+) (.*)$/gm)];
   return [
@@ -79,10 +83,11 @@ export async function listCheckpoints(checkout: Checkout): Promise<Checkpoint[]>
 
 const stamp = (): string => new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-');
 
-/** Names the last commit. Uncommitted files are in no checkpoint, and no revert touches them. */
+/** Names a commit: by default the last, so that uncommitted files are not in it and no revert to it touches them. */
 export async function createCheckpoint(
   checkout: Checkout,
   wanted = stamp(),
+  of?: string | AgentSession,
 ): Promise<{ name: string; commit: string }> {
   const git = new Git(checkout.root);
   const name = wanted.trim().replace(/\s+/g, '-');
@@ -91,7 +96,10 @@ export async function createCheckpoint(
       `"${oneLine(wanted)}" cannot be the name of a checkpoint.`,
       'Use letters, digits and dashes.',
     );
-  const { tip } = await workBranch(checkout, git);
+  const tip =
+    typeof of === 'object'
+      ? await snapshotFiles(git, momentOf(of))
+      : (of ?? (await workBranch(checkout, git)).tip);
   if (!(await git.attempt(['update-ref', REFS + name, tip, ''])).ok)
     throw new UserError(`There is a checkpoint named ${name} already.`, 'Choose another name.');
   return { name, commit: tip };
@@ -159,8 +167,21 @@ export interface Reverted {
   restored: string[];
 }
 
-/** Adds a commit that has the checkpoint's files and today's plan, with the statuses of then. No history is rewritten. */
-export async function revertTo(checkout: Checkout, cwd: string, say: Say, name: string): Promise<Reverted> {
+/** The files of a session's checkpoint are back in the folder, uncommitted. */
+export interface Rewound {
+  session: string;
+  saved: string;
+  /** Whether the conversation went back too. */
+  conversation: boolean;
+}
+
+export async function revertTo(
+  checkout: Checkout,
+  cwd: string,
+  say: Say,
+  name: string,
+  { filesOnly = false } = {},
+): Promise<Reverted | Rewound> {
   const all = await listCheckpoints(checkout);
   const target =
     all.find((one) => one.kind === 'named' && one.name === name) ??
@@ -171,6 +192,22 @@ export async function revertTo(checkout: Checkout, cwd: string, say: Say, name: 
     );
   if (!target)
     throw new UserError(`There is no checkpoint ${oneLine(name)}.`, 'See `ralph checkpoint list`.');
+  const git = new Git(checkout.root);
+  const moment = target.kind === 'named' && (await momentAt(git, target.commit));
+  if (!moment) return revertBranch(checkout, cwd, say, target);
+  const saved = `before-revert-${stamp()}`;
+  const keep = (commit: string): Promise<unknown> => createCheckpoint(checkout, saved, commit);
+  const conversation = await revertSession(checkout.home, git, { ...target, ...moment }, { filesOnly, keep });
+  return { session: moment.session, saved, conversation };
+}
+
+/** Adds a commit that has the checkpoint's files and today's plan, with the statuses of then. No history is rewritten. */
+async function revertBranch(
+  checkout: Checkout,
+  cwd: string,
+  say: Say,
+  target: Checkpoint,
+): Promise<Reverted> {
   const requireIdle = (): void => {
     if (checkout.snapshot.read()?.state.ending === null)
       throw new UserError('A run is open in this checkout.', 'End it with `ralph stop`, then revert.');

@@ -11,7 +11,7 @@ import { Home } from '../workspace/home.ts';
 import { loadSettings } from '../workspace/settings.ts';
 import { engineStatus } from './engine.ts';
 import { preflight } from './preflight/index.ts';
-import { locateProvider } from './preflight/provider.ts';
+import { firstApi, locateProvider, providerSpec } from './preflight/provider.ts';
 import { requireGit, requireIdentity } from './preflight/repository.ts';
 import { chooseSandbox } from './preflight/sandbox.ts';
 import { withClient } from './runtime.ts';
@@ -50,6 +50,7 @@ export function examine(cwd: string): Promise<Finding[]> {
     ['temporal', () => examineTemporal(home)],
     ['sandbox', () => examineSandbox(home, cwd)],
     ...providers,
+    ['built-in', () => examineBuiltin(home, cwd)],
     ['project', () => examineProject(cwd)],
   ];
   return Promise.all(
@@ -80,6 +81,14 @@ async function examineProvider(home: Home, cwd: string, name: ProviderName): Ret
   return version === program?.tested
     ? `${version}, the tested version, ${billing}`
     : { note: `${version}, while the tested version is ${program?.tested}; ${billing}` };
+}
+
+async function examineBuiltin(home: Home, cwd: string): ReturnType<Probe> {
+  const settings = loadSettings(home, cwd);
+  const name = firstApi(settings);
+  if (!name) return { note: 'no key is set (see `ralph help agent`)' };
+  const spec = await providerSpec(settings, name, '');
+  return [`on ${name}`, spec.model, billingOf(spec)].filter(Boolean).join(', ');
 }
 
 async function examineSandbox(home: Home, cwd: string): ReturnType<Probe> {

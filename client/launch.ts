@@ -20,10 +20,7 @@ import { publishSnapshot } from '../workspace/mirror/publish.ts';
 import { oldRuns, removeRun } from '../workspace/mirror/retention.ts';
 import { firstPipelineState } from './pipeline/state.ts';
 import type { Preflight } from './preflight/index.ts';
-import { ensureEngine, ensureWorker, type Say, withClient } from './runtime.ts';
-
-/** A workflow task that dies with its worker is given to the next one after this long. */
-const WORKFLOW_TASK_TIMEOUT = '5s';
+import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from './runtime.ts';
 
 export interface Continuation {
   /** What a person asked of the last run, which had closed. */

@@ -10,6 +10,9 @@ import { externalTarget, type Target } from '../worker/target.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { Home } from '../workspace/home.ts';
 
+/** A workflow task that dies with its worker is given to the next one after this long. */
+export const WORKFLOW_TASK_TIMEOUT = '5s';
+
 /** Tells the user of slow work, such as a download. */
 export type Say = (line: string) => void;
 

@@ -7,6 +7,10 @@ export const PROVIDER_NAMES = [
   'opencode',
   'copilot',
   'copilot-foundry',
+  'deepseek',
+  'anthropic',
+  'openai',
+  'azure-foundry',
   'acp',
   'command',
 ] as const;

@@ -61,6 +61,7 @@ const runOptionsSchema = z.object({
   reviewEach: z.boolean().optional(),
   planFirst: z.boolean().optional(),
   job: jobSchema.optional(),
+  maxTurns: z.number().optional(),
   maxCost: z.number().optional(),
   maxTokens: z.number().optional(),
   maxTime: text.optional(),
@@ -68,7 +69,7 @@ const runOptionsSchema = z.object({
 
 export type RunOptions = z.infer<typeof runOptionsSchema>;
 
-const providerSchema = z.object({
+export const providerSchema = z.object({
   name: z.enum(PROVIDER_NAMES),
   command: text,
   model: text.nullable(),
@@ -81,7 +82,29 @@ const providerSchema = z.object({
   apiKey: text.nullable(),
   passEnv: z.array(text),
   bypassPermissions: z.boolean(),
+  contextTokens: z.number().nullable(),
+  reasoningModel: text.nullable(),
+  /** In dollars for a million tokens. */
+  price: z.object({ input: z.number(), output: z.number() }).nullable(),
 });
+
+/** The settings of the built-in agent. */
+export const builtinSchema = z.object({
+  maxTurns: z.number(),
+  compaction: z.object({
+    enabled: z.boolean(),
+    percent: z.number(),
+    atTokens: z.number().nullable(),
+    keep: z.number(),
+  }),
+  /** Null to detect it. */
+  build: text.nullable(),
+  blocked: z.array(text),
+  /** The keys are named by their variables. */
+  search: z.object({ braveKey: text, braveUrl: text, serpKey: text, serpUrl: text }),
+  templates: z.object({ agent: text, compact: text }),
+});
+export type Builtin = z.infer<typeof builtinSchema>;
 
 /**
  * Everything that a run may execute, fixed before it starts. It is kept in an owner-only file and never
@@ -111,7 +134,8 @@ export const runSpecSchema = z.object({
   /** Null if reviews are made just as tasks are built. */
   reviewer: providerSchema.nullable(),
   reviewEach: z.boolean(),
-  /** The variables that any provider's `api_key` names. */
+  builtin: builtinSchema,
+  /** The variables that hold keys, beside each provider's usual ones. */
   keyVariables: z.array(text),
   /** `tool` is the full path of the program that confines; null for none. */
   sandbox: z.object({ tool: text.nullable(), writable: z.array(text), passEnv: z.array(text) }),

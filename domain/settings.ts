@@ -24,6 +24,7 @@ const SOME_AGENTS = `must be a whole number from 1 to ${MOST_AGENTS}`;
 const agents = z.int(SOME_AGENTS).min(1, SOME_AGENTS).max(MOST_AGENTS, SOME_AGENTS);
 
 const AN_AMOUNT = 'must be a number above zero';
+const amount = z.int(AN_AMOUNT).positive(AN_AMOUNT);
 const flag = z.boolean('must be true or false');
 const url = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
 const providerName = z.enum(PROVIDER_NAMES, `must be one of ${PROVIDER_NAMES.join(', ')}`);
@@ -32,7 +33,7 @@ const defaults = z.strictObject({
   provider: providerName
     .optional()
     .describe(
-      'The agent to use. Unset: the first of claude, codex, gemini, opencode and copilot that is installed.',
+      'The agent to use. Unset: the first CLI that is installed, or else the first API that has a key.',
     ),
   model: text.optional().describe("That provider's model, instead of the one under its own table."),
   fallback: z
@@ -64,22 +65,15 @@ const defaults = z.strictObject({
     .positive(AN_AMOUNT)
     .optional()
     .describe('The most that a run may cost, in US dollars.'),
-  max_tokens: z
-    .int(AN_AMOUNT)
-    .positive(AN_AMOUNT)
-    .optional()
-    .describe('The most tokens that a run may use, cached ones included.'),
+  max_tokens: amount.optional().describe('The most tokens that a run may use, cached ones included.'),
   max_time: duration.optional().describe('The longest that a run may take, not counting waits for you.'),
+  max_turns: amount.default(30).describe("The built-in agent's turns for one attempt or request."),
   diagnose: flag.default(true).describe('Has a read-only agent look into a task that keeps failing.'),
   plan_first: flag
     .default(false)
     .describe("Has a read-only agent work out an approach before a task's first attempt."),
   autonomous: flag.default(false).describe('Applies remedies that change the plan without `ralph approve`.'),
-  keep_runs: z
-    .int(AN_AMOUNT)
-    .positive(AN_AMOUNT)
-    .default(25)
-    .describe('How many runs keep their folder in .ralph/history.'),
+  keep_runs: amount.default(25).describe('How many runs keep their folder in .ralph/history.'),
   prompt_file: text
     .optional()
     .describe('Your standing instructions, added to every prompt. Unset: .ralph/prompt.md if it exists.'),
@@ -163,9 +157,7 @@ const memory = z.strictObject({
     .max(100, A_COUNT)
     .default(10)
     .describe('How many entries of the progress log that window has.'),
-  prompt_tokens: z
-    .int(AN_AMOUNT)
-    .positive(AN_AMOUNT)
+  prompt_tokens: amount
     .default(12_000)
     .describe("The size that a builder's prompt is cut to, at four characters a token."),
   learnings: flag
@@ -196,12 +188,10 @@ const notify = z.strictObject({
   webhook: url.optional().describe('Posts the same notices to this URL, as JSON.'),
 });
 
-const variables = z
-  .array(
-    text.regex(/^\w+$/, 'must be the name of a variable'),
-    'must be a list of names, such as ["GITHUB_TOKEN"]',
-  )
-  .default([]);
+const variable = text.regex(/^\w+$/, 'must be the name of a variable');
+const variables = z.array(variable, 'must be a list of names, such as ["GITHUB_TOKEN"]').default([]);
+const A_PRICE = 'must be like { input = 3, output = 15 }';
+const dollars = z.number('must be a number').min(0, 'must not be below zero');
 const A_REFERENCE =
   'must not hold the key itself, but say where it is: "env:VARIABLE", "keyring:NAME" (see `ralph secret set`) or "azure". If this file was shared, replace that key';
 
@@ -209,7 +199,7 @@ const provider = z.strictObject({
   command: text.optional().describe("The program's name or path; for acp and command, a shell command."),
   model: text.optional().describe("The model. Unset: the provider's own default."),
   effort,
-  max_turns: z.int(AN_AMOUNT).positive(AN_AMOUNT).optional().describe('The most turns in one session.'),
+  max_turns: amount.optional().describe('The most turns in one session.'),
   base_url: url
     .refine(
       (value) => !/^[^/]*\/\/[^/]*@|[?&][\w-]*(?:key|token)=/i.test(value),
@@ -226,10 +216,56 @@ const provider = z.strictObject({
     ),
   pass_env: variables.describe('Keys and credentials of others that its agents are given all the same.'),
   mode: z
-    .enum(['azure', 'openai', 'anthropic'], 'must be one of azure, openai, anthropic')
+    .enum(['azure', 'openai', 'anthropic', 'responses'], 'must be one of azure, openai, anthropic, responses')
     .optional()
-    .describe("For copilot-foundry, the endpoint's kind. Unset: azure."),
-  api_version: text.optional().describe("For copilot-foundry, Azure's dated API. Unset: its v1 API."),
+    .describe('The kind of endpoint at `base_url`, for copilot-foundry and openai.'),
+  api_version: text
+    .optional()
+    .describe("For copilot-foundry and azure-foundry, Azure's dated API. Unset: its v1 API."),
+  context_tokens: amount.optional().describe("For the built-in agent, the size of the model's context."),
+  reasoning_model: text
+    .optional()
+    .describe("For the built-in agent's reasoning pass. Unset: the same model."),
+  price: z
+    .strictObject({ input: dollars, output: dollars }, A_PRICE)
+    .optional()
+    .describe('For the built-in agent, dollars for a million tokens: `{ input = 3, output = 15 }`.'),
+});
+
+const commands = z.array(text, 'must be a list of commands, such as ["git status"]').default([]);
+const agent = z.strictObject({
+  build: text.optional().describe('What `run_build` runs. Unset: detected.'),
+  allowed_commands: commands.describe(
+    'Commands that `ralph agent` runs without asking, also with more arguments.',
+  ),
+  blocked_commands: commands.describe('Text that no command of the built-in agent may hold.'),
+  auto_checkpoint: flag.default(false).describe('As `--auto-checkpoint`.'),
+  auto_resume: flag
+    .default(false)
+    .describe("Has `ralph agent` carry on the folder's last session, unless told `--new-session`."),
+});
+
+const compaction = z.strictObject({
+  enabled: flag
+    .default(true)
+    .describe("Sums up the built-in agent's older turns before its context is full."),
+  threshold_pct: z
+    .number(A_PERCENTAGE)
+    .min(1, A_PERCENTAGE)
+    .max(100, A_PERCENTAGE)
+    .default(80)
+    .describe('How full the context is by then.'),
+  compact_at_tokens: amount.optional().describe('The same as a number of tokens.'),
+  keep_recent_turns: amount.default(3).describe('How many turns stay as they are.'),
+});
+
+const search = z.strictObject({
+  brave_api_key_env: variable.default('BRAVE_API_KEY').describe("The variable with Brave Search's key."),
+  brave_url: url.default('https://api.search.brave.com/res/v1/web/search').describe('Its endpoint.'),
+  serp_api_key_env: variable
+    .default('SERP_API_KEY')
+    .describe("The variable with SerpApi's key, for the fallback."),
+  serp_url: url.default('https://serpapi.com/search.json').describe('Its endpoint.'),
 });
 
 const sandbox = z.strictObject({
@@ -256,6 +292,9 @@ export const settingsSchema = z
     pipeline: pipeline.prefault({}),
     github: github.prefault({}),
     memory: memory.prefault({}),
+    agent: agent.prefault({}),
+    compaction: compaction.prefault({}),
+    search: search.prefault({}),
     tiers: z.strictObject(Object.fromEntries(TIERS.map((name) => [name, tier.optional()]))).prefault({}),
     crew: z.record(z.string(), crew).prefault({}),
     hooks: hooks.prefault({}),
@@ -285,6 +324,9 @@ export const VARIABLE_TABLES = {
   pipeline: table(pipeline.shape, 'PIPELINE_'),
   github: table(github.shape, 'GITHUB_'),
   memory: table(memory.shape, 'MEMORY_'),
+  agent: table(agent.shape, 'AGENT_'),
+  compaction: table(compaction.shape, 'COMPACTION_'),
+  search: table(search.shape, 'SEARCH_'),
   hooks: table(hooks.shape, '', '_HOOK'),
   notify: table(notify.shape, 'NOTIFY_'),
 };

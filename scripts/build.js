@@ -1,6 +1,15 @@
-import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join, resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { rgPath } from '@vscode/ripgrep';
 import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
@@ -57,10 +66,19 @@ const { metafile } = await build({
   banner: { js: COMMONJS_GLOBALS },
 });
 copyFileSync('node_modules/source-map/lib/mappings.wasm', 'dist/mappings.wasm');
+copyFileSync(rgPath, 'dist/rg');
+const PARSERS = 'node_modules/@vscode/tree-sitter-wasm';
+mkdirSync('dist/tree-sitter');
+copyFileSync(`${PARSERS}/wasm/tree-sitter.js`, 'dist/tree-sitter/tree-sitter.cjs');
+for (const file of readdirSync(`${PARSERS}/wasm`))
+  if (/^tree-sitter(?:-(?:javascript|typescript|tsx|python|go|rust|java))?\.wasm$/.test(file))
+    copyFileSync(`${PARSERS}/wasm/${file}`, `dist/tree-sitter/${file}`);
 chmodSync('dist/ralph.js', 0o755);
 
 const packages = new Set(
-  Object.keys(metafile.inputs).flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),
+  [...Object.keys(metafile.inputs), PARSERS, 'node_modules/@vscode/ripgrep'].flatMap(
+    (input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? [],
+  ),
 );
 const notices = [...packages].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));

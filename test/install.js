@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { LLMock } from '@copilotkit/aimock';
 import { ROOT, Sandbox } from './support/sandbox.js';
 
 const run = (file, args, cwd) =>
@@ -23,6 +24,20 @@ const SOURCES = {
   'git URL': () => `git+${pathToFileURL(ROOT)}`,
 };
 
+/** The built-in agent needs ripgrep and tree-sitter, which are files beside the bundle. */
+async function findsSymbol(sandbox, command) {
+  const mock = new LLMock({ port: 0, host: '127.0.0.1' });
+  mock.addFixture({
+    match: { predicate: () => true },
+    response: { toolCalls: [{ name: 'find_symbol', arguments: '{"name": "found"}' }] },
+  });
+  const settings = `[providers.openai]\nbase_url = "${await mock.start()}/v1"\n`;
+  const project = sandbox.project({ '.ralph.toml': settings, 'a.py': 'def found(): pass\n' });
+  const { output } = await project.ralph(['agent', 'Look', '--max-turns', '1', '--verbose'], { command });
+  await mock.stop();
+  return output;
+}
+
 for (const [name, source] of Object.entries(SOURCES)) {
   const sandbox = new Sandbox();
   try {
@@ -37,6 +52,7 @@ for (const [name, source] of Object.entries(SOURCES)) {
       assert.equal(code, 0, output);
       assert.match(output, expected);
     }
+    assert.match(await findsSymbol(sandbox, command), /a.py:1: def found/);
     console.log(`Installed from a ${name}, ralph runs its demo.`);
   } finally {
     await sandbox.dispose();

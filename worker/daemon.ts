@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { Checkout } from '../workspace/checkout.ts';
 import { Home } from '../workspace/home.ts';
 
-const [role, root = '', aside, engine] = process.argv.slice(2);
+const [role, root = '', beside, engine] = process.argv.slice(2);
 const home = new Home();
 // Their output is a log file, and a full disk is no reason to die.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
@@ -13,9 +13,9 @@ if (role === 'keeper') {
   await keepEngine(home);
 } else if (role === 'supervisor') {
   const { superviseWorker } = await import('./supervisor.ts');
-  await superviseWorker(new Checkout(home, root, aside === 'true'), engine === 'embedded');
+  await superviseWorker(new Checkout(home, root, beside || null), engine === 'embedded');
 } else if (await text(process.stdin)) {
   const { runWorker } = await import('./worker.ts');
-  await runWorker(new Checkout(home, root, aside === 'true'), { forever: false });
+  await runWorker(new Checkout(home, root, beside || null), { forever: false });
 }
 process.exit(0);

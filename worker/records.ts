@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync, utimes } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync, utimes } from 'node:fs';
 import * as z from 'zod';
 import { identitySchema, isAlive } from '../activities/process/identity.ts';
 import { Checkout } from '../workspace/checkout.ts';
@@ -30,8 +30,8 @@ export const workerRecord = (checkout: Checkout): JsonFile<WorkerRecord> =>
   new JsonFile(checkout.privatePath('worker.json'), workerSchema);
 export const supervisorRecord = (checkout: Checkout): JsonFile<ProcessRecord> =>
   new JsonFile(checkout.privatePath('supervisor.json'), processSchema);
-const originRecord = (path: string): JsonFile<{ version: 1; root: string; aside: boolean }> =>
-  new JsonFile(path, z.object({ version: z.literal(1), root: z.string(), aside: z.boolean() }));
+const originRecord = (path: string): JsonFile<{ version: 1; root: string; beside: string | null }> =>
+  new JsonFile(path, z.object({ version: z.literal(1), root: z.string(), beside: z.string().nullable() }));
 
 /** A worker that has shown no sign of life for this long is frozen. */
 export const FROZEN_MS = 20_000;
@@ -54,8 +54,12 @@ export function noteCheckout(checkout: Checkout): void {
   originRecord(checkout.privatePath('origin.json')).write({
     version: 1,
     root: checkout.root,
-    aside: checkout.aside,
+    beside: checkout.beside,
   });
+}
+
+export function forgetCheckout(checkout: Checkout): void {
+  rmSync(checkout.privatePath('origin.json'), { force: true });
 }
 
 /** Every checkout for which this home has ever started a worker. */
@@ -63,7 +67,7 @@ export function knownCheckouts(home: Home): Checkout[] {
   const ids = existsSync(home.path('checkouts')) ? readdirSync(home.path('checkouts')) : [];
   return ids.flatMap((id) => {
     const origin = originRecord(home.path('checkouts', id, 'origin.json')).read();
-    return origin ? new Checkout(home, origin.root, origin.aside) : [];
+    return origin ? new Checkout(home, origin.root, origin.beside) : [];
   });
 }
 

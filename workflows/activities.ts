@@ -41,8 +41,8 @@ export function trusted<Value>(value: Value, what: string): Value {
 }
 
 type Name = keyof Activities;
-type Request<N extends Name> = Parameters<Activities[N]>[0];
-type Result<N extends Name> = Awaited<ReturnType<Activities[N]>>;
+export type Request<N extends Name> = Parameters<Activities[N]>[0];
+export type Result<N extends Name> = Awaited<ReturnType<Activities[N]>>;
 
 /** Runs an activity. The summary labels it in Temporal's UI. */
 export async function perform<N extends Name>(

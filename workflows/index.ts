@@ -1,3 +1,4 @@
+export { agent } from './agent.ts';
 export { loop } from './loop.ts';
 export { pipeline } from './pipeline/index.ts';
 export { remediation } from './remediation.ts';

@@ -10,6 +10,9 @@ export const stateQuery = { type: 'query', name: 'state' } as QueryDefinition<Ru
 export const queueSignal = { type: 'signal', name: 'queue' } as SignalDefinition<[QueueRequest]>;
 export const placeSignal = { type: 'signal', name: 'place' } as SignalDefinition<[Place]>;
 
+/** To the built-in agent. The answer itself is in its transcript. */
+export const answeredSignal = { type: 'signal', name: 'answered' } as SignalDefinition;
+
 /** Keyword search attributes, by which Temporal's UI can list and filter runs. */
 export const SEARCH_ATTRIBUTES = ['RalphProject', 'RalphPhase', 'RalphTask'] as const;
 export type SearchAttribute = (typeof SEARCH_ATTRIBUTES)[number];

@@ -6,6 +6,7 @@ import { escapeMarkdown } from '../domain/text.ts';
 import type { Usage } from '../domain/usage.ts';
 import { perform, trusted } from './activities.ts';
 import { failureEnding } from './failure.ts';
+import { performRole } from './role.ts';
 
 export interface RemediationInput {
   order: DiagnosisOrder;
@@ -22,7 +23,7 @@ export async function remediation(input: RemediationInput): Promise<RemediationR
   const { order, situation } = trusted(input, "the workflow's input");
   const request = { runId: order.key.runId, order };
   try {
-    const { outcome, usage } = await perform('diagnose', 'Read-only diagnosis', request);
+    const { outcome, usage } = await performRole('diagnose', 'Read-only diagnosis', request);
     if (outcome.kind !== 'diagnosed') return { outcome, usage };
     const { category, summary } = outcome.diagnosis;
     const remedy = chooseRemedy(outcome.diagnosis, situation);

@@ -11,6 +11,7 @@ import {
 } from '../domain/attempt.ts';
 import { addUsage, type Usage } from '../domain/usage.ts';
 import { perform, trusted } from './activities.ts';
+import { performRole } from './role.ts';
 import { type Judgement, Trial } from './trial.ts';
 
 export interface TaskInput {
@@ -41,11 +42,11 @@ export async function task(input: TaskInput): Promise<TaskResult> {
         const summary = prelude === 'summary' ? 'Sum up earlier tasks' : 'Work out an approach';
         trial.usage = addUsage(
           trial.usage,
-          (await perform('runPrelude', summary, { ...request, prelude })).usage,
+          (await performRole('runPrelude', summary, { ...request, prelude })).usage,
         );
       }
       setCurrentDetails('The agent is working.');
-      const agent = await perform('runAgent', 'Agent', { ...request, briefing });
+      const agent = await performRole('runAgent', 'Agent', { ...request, briefing });
       ({ stats } = agent);
       finished = agent.outcome.kind === 'finished';
       trial.usage = addUsage(trial.usage, agent.usage);

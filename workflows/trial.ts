@@ -8,6 +8,7 @@ import { escapeMarkdown, listed, oneLine } from '../domain/text.ts';
 import { addUsage, NO_USAGE, type Usage } from '../domain/usage.ts';
 import { perform } from './activities.ts';
 import { check, type Passed, type Refused } from './checks.ts';
+import { performRole } from './role.ts';
 import { type Placed, Ticket } from './ticket.ts';
 
 /** A formatter settles in one round; a hook that rewrites the code every time never lets it land. */
@@ -133,7 +134,7 @@ export class Trial {
       const allowance = budgetAfter(request.order.allowance, this.usage);
       const spent = [allowance.costUsd, allowance.tokens].some((left) => left !== null && left <= 0);
       if (spent) return { kind: 'over_budget', reviewing: true };
-      const { outcome, usage } = await perform('review', 'Review', {
+      const { outcome, usage } = await performRole('review', 'Review', {
         ...request,
         tree,
         taskIds,

@@ -34,18 +34,23 @@ export class Checkout {
   constructor(
     readonly home: Home,
     readonly root: string,
-    /** For a review, a draft or a push by itself, which runs beside the checkout's own run and leaves its state alone. */
-    readonly aside = false,
+    /** What has a worker of its own beside the checkout's run: `aside`, or a session of the built-in agent. */
+    readonly beside: string | null = null,
   ) {
-    this.id = `${slug(basename(root), 24)}-${digest(root, 8)}${aside ? '-aside' : ''}`;
+    this.id = `${slug(basename(root), 24)}-${digest(root, 8)}${beside ? `-${beside}` : ''}`;
     this.spec = new JsonFile(this.privatePath('spec.json'), runSpecSchema);
     this.snapshot = new JsonFile(this.privatePath('snapshot.json'), snapshotSchema);
   }
 
   static around(home: Home, folder: string, aside = false): Checkout {
     const root = repositoryRoot(folder);
-    if (root) return new Checkout(home, root, aside);
+    if (root) return new Checkout(home, root, aside ? 'aside' : null);
     throw new UserError(`${folder} is not in a git repository.`, 'Run `git init` there, or `ralph init`.');
+  }
+
+  /** A review, a draft or a push by itself, which leaves the state of the checkout's own run alone. */
+  get aside(): boolean {
+    return this.beside === 'aside';
   }
 
   /** Also the name of the task queue. */

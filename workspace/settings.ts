@@ -4,6 +4,7 @@ import type * as z from 'zod';
 import { UserError } from '../domain/errors.ts';
 import { type Settings, settingsSchema, VARIABLE_TABLES } from '../domain/settings.ts';
 import { SETTINGS_FILE } from './checkout.ts';
+import { withCoderSettings } from './coder-settings.ts';
 import { readText } from './files.ts';
 import type { Home } from './home.ts';
 
@@ -23,9 +24,19 @@ export function loadSettings(
   flags: readonly Override[] = [],
   env: NodeJS.ProcessEnv = process.env,
 ): Settings {
-  const files = [home.path('config.toml'), join(projectDir, SETTINGS_FILE)].map(readSettingsFile);
+  const files = filesOf(home, projectDir).map((file) => readSettingsFile(file).table);
   const overrides = [variableOverrides(env), flags].flatMap(withImpliedProvider).map(overrideTable);
   return settingsSchema.parse([...files, ...overrides].reduce(merge, {}));
+}
+
+const filesOf = (home: Home, projectDir: string): string[] => [
+  home.path('config.toml'),
+  join(projectDir, SETTINGS_FILE),
+];
+
+/** The settings of ralph-coder's that are accepted but have no effect. */
+export function idleSettings(home: Home, projectDir: string): string[] {
+  return filesOf(home, projectDir).flatMap((file) => readSettingsFile(file).idle);
 }
 
 /** `--agent-command` alone is enough to choose the command provider. */
@@ -81,11 +92,11 @@ export function merge(weaker: Table, stronger: Table): Table {
   return merged;
 }
 
-function readSettingsFile(file: string): Table {
+function readSettingsFile(file: string): { table: Table; idle: string[] } {
   const text = readText(file)?.replace(/^\uFEFF/, '') ?? '';
-  let table: Table;
+  let read: ReturnType<typeof withCoderSettings>;
   try {
-    table = parseToml(text);
+    read = withCoderSettings(parseToml(text));
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const [cause] = error.message.replace('Invalid TOML document: ', '').split('\n');
@@ -94,7 +105,7 @@ function readSettingsFile(file: string): Table {
       'Correct that line. Text needs quotes.',
     );
   }
-  const problems = (settingsSchema.safeParse(table).error?.issues ?? []).flatMap((issue) => {
+  const problems = (settingsSchema.safeParse(read.table).error?.issues ?? []).flatMap((issue) => {
     const path = issue.path.filter((key) => typeof key === 'string');
     const at = (keys: string[], problem: string): string =>
       `${file}:${lineOf(text, keys)}: ${keys.join('.')} ${problem}.`;
@@ -102,7 +113,7 @@ function readSettingsFile(file: string): Table {
       return issue.keys.map((key) => at([...path, key], 'is not a setting'));
     return at(path, issue.message.startsWith('must') ? issue.message : 'must be a [table]');
   });
-  if (problems.length === 0) return table;
+  if (problems.length === 0) return read;
   throw new UserError(problems.join('\n'), 'Correct the file; `ralph help settings` lists every setting.');
 }
 

@@ -98,7 +98,7 @@ export async function detectCheck(files: ProjectFiles, project: string): Promise
     (name) => scripts[name] && !scripts[name].includes('no test specified'),
   );
   if (script) {
-    const manager = tools.find((tool) => ['pnpm', 'yarn', 'bun', 'npm'].includes(tool)) ?? 'npm';
+    const manager = managerOf(files, project);
     // `bun test` is bun's own runner, not the package's script.
     return script === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${script}`;
   }
@@ -127,4 +127,20 @@ export async function detectCheck(files: ProjectFiles, project: string): Promise
   if (runner) return `${runner} run pytest`;
   // Otherwise an editable install would have the tests import the checkout's code, not the worktree's.
   return `${has('src') ? 'PYTHONPATH=src ' : ''}python3 -m pytest`;
+}
+
+export async function detectBuild(files: ProjectFiles, project: string): Promise<string | null> {
+  if ((await readPackage(files, project))?.scripts.build) return `${managerOf(files, project)} run build`;
+  const builds = {
+    'Cargo.toml': 'cargo build',
+    'go.mod': 'go build ./...',
+    'pom.xml': 'mvn --quiet compile',
+    gradlew: './gradlew assemble',
+    Makefile: 'make',
+  };
+  return Object.entries(builds).find(([name]) => files.has(within(project, name)))?.[1] ?? null;
+}
+
+function managerOf(files: ProjectFiles, project: string): string {
+  return lockfilesFor(files, project).find(({ produces }) => produces === 'node_modules')?.tool ?? 'npm';
 }

@@ -1,6 +1,7 @@
 import { undoAgentsBranchMoves } from '../branch-guard.ts';
 import type { Desk, Job, RunContext } from '../context.ts';
-import { type Assignment, runRole, type Sitting } from './run.ts';
+import { runRole } from './run.ts';
+import type { Assignment, Sitting } from './sitting.ts';
 
 /**
  * Runs a read-only agent in a worktree that is made for it and then deleted, so that whatever it writes all

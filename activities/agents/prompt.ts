@@ -45,6 +45,8 @@ const failureOutput = ({ layout }: RunContext, key: AttemptKey, taskId: string):
 
 export interface Prompt {
   text: string;
+  /** The commands that it says will judge the work. */
+  checks?: string[];
   /** The hashes of the template and of each thing that was put into it, and how many characters of which were left out. */
   assembly: {
     template: string;
@@ -89,7 +91,9 @@ export async function render(
   const { plan, task } = await run.taskAt(origin, key.taskId);
   const { objective, progress } = plan.documents;
   const tasks = ids.flatMap((id) => plan.graph.byId.get(id) ?? []);
-  const checks = [...tasks.map(({ verify }) => verify), projectCheck && spec.projectCheck].filter(Boolean);
+  const checks = [...tasks.map(({ verify }) => verify), projectCheck && spec.projectCheck].flatMap(
+    (check) => check || [],
+  );
   const builds = template === 'build';
   const aim = [clean(objective), plan.context].filter(Boolean).join('\n\n');
   const view = {
@@ -105,7 +109,7 @@ export async function render(
     checks: [...new Set(checks)],
     ...own,
   };
-  return fillTemplate(run, template, view, builds ? promptCharacters : undefined);
+  return { ...fillTemplate(run, template, view, builds ? promptCharacters : undefined), checks: view.checks };
 }
 
 /** The whole context of one attempt. Nothing of an earlier session reaches the agent but through this. */

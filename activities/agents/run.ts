@@ -1,8 +1,8 @@
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ApplicationFailure } from '@temporalio/activity';
-import type { AgentOutcome, Role, Unusable } from '../../domain/agent.ts';
-import { type AgentOrder, NO_STATS, type ToolStats } from '../../domain/attempt.ts';
+import type { AgentOutcome, Unusable } from '../../domain/agent.ts';
+import { NO_STATS } from '../../domain/attempt.ts';
 import { UserError } from '../../domain/errors.ts';
 import { type ProviderSpec, providersOf } from '../../domain/run-spec.ts';
 import { listed, oneLine } from '../../domain/text.ts';
@@ -10,19 +10,17 @@ import { addUsage, tokensOf, type Usage } from '../../domain/usage.ts';
 import { resolveKey } from '../../workspace/api-key.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { readEnds } from '../../workspace/mirror/logs.ts';
-import { mask } from '../../workspace/secrets.ts';
-import type { Place } from '../commands.ts';
-import { confine } from '../confine.ts';
+import { boundsOf, confine } from '../confine.ts';
 import type { Desk, Job } from '../context.ts';
-import { listIgnored, restoreAgentsIgnoredFiles } from '../ignored-files.ts';
-import { noteMoment } from '../installed.ts';
 import type { StepEnd } from '../process/step.ts';
 import { describeEnd, supervise } from '../process/supervise.ts';
 import { PROVIDERS } from '../providers/index.ts';
+import type { Provider } from '../providers/provider.ts';
+import { converse } from './converse.ts';
 import { kinOf } from './credentials.ts';
-import type { Prompt } from './prompt.ts';
 import { Session } from './session.ts';
-import { earlierTranscripts, INVOCATION, setTranscriptAside, TRANSCRIPT, usageOf } from './transcripts.ts';
+import { type Assignment, readyForAgent, type Sitting } from './sitting.ts';
+import { earlierTranscripts, PROMPT, setTranscriptAside, TRANSCRIPT, usageOf } from './transcripts.ts';
 
 /** What a shell exits with when a program is missing or cannot be executed. */
 const NOT_RUNNABLE = [126, 127];
@@ -37,37 +35,30 @@ const OUTAGE_RETRIES = 4;
 /** Long enough for a request that did get through to produce something. */
 const OWN_RETRIES_MS = 5 * 60_000;
 
-export interface Assignment {
-  role: Role;
-  order: AgentOrder;
-  place: Place;
-  prompt(): Promise<Prompt>;
-  /** How the provider is to be set up for this agent, where that is not as for the run. */
-  preferred?: ProviderSpec | null;
-  web?: boolean;
-}
-
-export interface Sitting {
-  answer: string;
-  /** It gave its answer by itself, and reported no failure. */
-  completed: boolean;
-  usage: Usage;
-  stats: ToolStats;
-  /** `worked`: whether it changed any file, which shows that it did start. */
-  outcome(worked: boolean): AgentOutcome;
-}
-
 /** Runs, or adopts, an agent of any role in the slot, which its caller has made ready. */
-export async function runRole(
-  { run, slot, signal }: Job,
-  { role, order, place, prompt, preferred, web }: Assignment,
+export async function runRole(job: Job, assignment: Assignment): Promise<Sitting> {
+  const { spec } = job.run;
+  const { role, order, preferred } = assignment;
+  const candidates = [preferred ?? (role === 'review' ? spec.reviewer : null), ...providersOf(spec)];
+  const chosen = candidates.find((one) => one?.name === order.provider) ?? spec.providers[0];
+  const { invoke } = PROVIDERS[chosen.name];
+  return invoke ? runProgram(job, assignment, chosen, invoke) : converse(job, assignment, chosen);
+}
+
+async function runProgram(
+  job: Job,
+  assignment: Assignment,
+  chosen: ProviderSpec,
+  invoke: NonNullable<Provider['invoke']>,
 ): Promise<Sitting> {
+  const { run, slot, signal } = job;
+  const { role, order, place, web } = assignment;
   const { spec, journal } = run;
   const { workDir } = slot;
   const { taskId, sequence } = order.key;
   const { folder } = place;
   const files = {
-    stdin: join(folder, 'prompt.md'),
+    stdin: join(folder, PROMPT),
     stdout: join(folder, TRANSCRIPT),
     stderr: join(folder, 'stderr.log'),
   };
@@ -79,8 +70,6 @@ export async function runRole(
 
   const provider = PROVIDERS[order.provider];
   const { costUsd, tokens } = order.allowance;
-  const candidates = [preferred ?? (role === 'review' ? spec.reviewer : null), ...providersOf(spec)];
-  const chosen = candidates.find((one) => one?.name === order.provider) ?? spec.providers[0];
   // Also for an agent that is adopted, whose output must be masked.
   const keys = await keysOf(chosen);
   if ('lacking' in keys && !step.adoptable)
@@ -97,7 +86,7 @@ export async function runRole(
     env: own,
     files: needed = {},
     links = {},
-  } = provider.invoke(chosen, {
+  } = invoke(chosen, {
     ...{ readOnly, web, cwd: workDir, scratch: slot.scratch },
     confined: spec.sandbox.tool !== null,
     maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
@@ -123,34 +112,11 @@ export async function runRole(
     {
       signal,
       timeoutMs: spec.timeoutsMs.agent,
-      confine: (bare) => confine({ run, slot }, { provider: chosen, readOnly }, bare),
+      confine: (bare) => confine(boundsOf(job), { provider: chosen, readOnly }, bare),
       async beforeStart() {
-        // An agent that a reboot or an outage ended is started again on the files that it left.
-        const { start, ignoredBefore } = slot.claim;
-        if (start && (!ignoredBefore || !slot.worktree.exists)) await slot.restore(start);
-        restoreAgentsIgnoredFiles(slot);
-        if (!ignoredBefore) noteMoment(slot, 'agent-started');
-        slot.note({ ignoredBefore: ignoredBefore ?? (await listIgnored(slot)) });
-        slot.pristine = null;
-        rmSync(slot.scratch, { recursive: true, force: true });
-        mkdirSync(slot.scratch);
+        await readyForAgent(job, assignment, chosen, { key, argv, env });
         for (const [path, contents] of Object.entries(needed)) replaceFile(path, contents);
         for (const [path, target] of Object.entries(links)) symlinkSync(target, path);
-        if (readOnly) await slot.worktree.deleteNamed(provider.obeys ?? []);
-        const { text, assembly } = await prompt();
-        replaceFile(files.stdin, text);
-        const invocation = {
-          version: 1,
-          role,
-          provider: chosen.name,
-          model: chosen.model,
-          effort: chosen.effort,
-          argv,
-          env,
-          prompt: assembly,
-        };
-        replaceFile(join(folder, INVOCATION), mask(`${JSON.stringify(invocation, null, 2)}\n`));
-        journal.tell(key, { event: 'step', taskId, label: provider.program?.name ?? 'the agent' });
       },
       follow() {
         session.catchUp();

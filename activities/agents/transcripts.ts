@@ -8,6 +8,7 @@ import { PROVIDERS } from '../providers/index.ts';
 import { Session } from './session.ts';
 
 export const TRANSCRIPT = 'transcript.log';
+export const PROMPT = 'prompt.md';
 export const INVOCATION = 'invocation.json';
 const UNHEARD = { taskId: '', sequence: 0, cwd: '', tell: (): void => {} };
 

@@ -98,7 +98,7 @@ export const claude: Provider = {
     install: 'npm install -g @anthropic-ai/claude-code',
     tested: '2.1.358',
     state: (env) => (env.CLAUDE_CONFIG_DIR ? [env.CLAUDE_CONFIG_DIR] : ['.claude', '.claude.json']),
-    logins: ['.claude/.credentials.json'],
+    login: '.credentials.json',
   },
   offers: { effort: true, turns: true },
   keys: () => ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],

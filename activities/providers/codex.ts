@@ -49,7 +49,7 @@ export const codex: Provider = {
     install: 'npm install -g @openai/codex',
     tested: '0.177.4',
     state: (env) => [env.CODEX_HOME || '.codex'],
-    logins: ['.codex/auth.json'],
+    login: 'auth.json',
   },
   offers: { effort: true, turns: false },
   keys: ({ baseUrl }) =>

@@ -47,6 +47,7 @@ const PERMISSIONS = {
   read: [...READING, '--available-tools=view,grep,glob'],
   research: [...READING, '--available-tools=view,grep,glob,web_fetch', '--allow-url=skills.sh'],
   build: ['--allow-tool=write', '--allow-tool=shell'],
+  confined: ['--allow-tool=write', '--allow-tool=shell', '--allow-all-paths', '--allow-all-urls'],
   all: ['--allow-all'],
 };
 
@@ -79,19 +80,29 @@ export const copilot: Provider = {
     install: 'npm install -g @github/copilot',
     tested: '1.0.102',
     state: (env) => [env.COPILOT_HOME || '.copilot'],
-    logins: ['.copilot/config.json'],
+    login: 'config.json',
   },
   reports: { tokens: true, cost: false },
   offers: { effort: true, turns: false },
   keys: (spec) => (spec.baseUrl ? ownModelKeys(spec) : ['COPILOT_GITHUB_TOKEN', ...OWN_MODEL_KEYS]),
-  invoke: (spec, { readOnly, web, scratch }) => ({
+  invoke: (spec, { readOnly, web, scratch, confined }) => ({
     argv: [
       ...['/bin/sh', '-c', WITH_TOTALS, join(scratch, 'usage.json'), spec.command],
       // Its GitHub server could push, and open pull requests, past every check.
       ...['--output-format', 'json', '--no-ask-user', '--no-auto-update', '--disable-builtin-mcps'],
       ...option('--model', spec.model),
       ...option('--reasoning-effort', spec.effort),
-      ...PERMISSIONS[web ? 'research' : readOnly ? 'read' : spec.bypassPermissions ? 'all' : 'build'],
+      ...PERMISSIONS[
+        web
+          ? 'research'
+          : readOnly
+            ? 'read'
+            : spec.bypassPermissions
+              ? 'all'
+              : confined
+                ? 'confined'
+                : 'build'
+      ],
     ],
     env: ownModel(spec),
   }),

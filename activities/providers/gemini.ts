@@ -59,19 +59,22 @@ export const gemini: Provider = {
     install: 'npm install -g @google/gemini-cli',
     tested: '0.72.0',
     state: (env) => [join(env.GEMINI_CLI_HOME ?? '', '.gemini')],
-    logins: ['.gemini/oauth_creds.json'],
+    login: 'oauth_creds.json',
   },
   reports: { tokens: true, cost: false },
   offers: { effort: false, turns: true },
   keys: () => ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   obeys: ['GEMINI.md', '.gemini'],
-  invoke({ command, model, maxTurns, baseUrl, apiKey, bypassPermissions }, { readOnly, web, scratch }) {
+  invoke(
+    { command, model, maxTurns, baseUrl, apiKey, bypassPermissions },
+    { readOnly, web, scratch, confined },
+  ) {
     const policy = join(scratch, 'policy.toml');
     const [theirs, ours] = [
       join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini'),
       join(scratch, '.gemini'),
     ];
-    const mode = readOnly ? 'default' : bypassPermissions ? 'yolo' : 'auto_edit';
+    const mode = readOnly ? 'default' : bypassPermissions || confined ? 'yolo' : 'auto_edit';
     const own = z
       .looseObject({})
       .catch({})
@@ -89,6 +92,8 @@ export const gemini: Provider = {
       argv: [
         ...[command, '--output-format', 'stream-json', '--skip-trust', ...option('--model', model)],
         ...['--approval-mode', mode, '--policy', policy],
+        // Naming one policy would put the user's own out of force.
+        ...option('--policy', shared.includes('policies') ? join(theirs, 'policies') : null),
       ],
       // It takes settings from no flag, so it gets a home that is the user's in all but those.
       env: { GEMINI_CLI_HOME: scratch, ...(baseUrl && { GOOGLE_GEMINI_BASE_URL: baseUrl }) },
@@ -108,6 +113,7 @@ export const gemini: Provider = {
 function reader(): OutputReader {
   let said = '';
   let failure: string | undefined;
+  let lastCall = '';
   const spoken = (): AgentEvent[] => (said ? [{ type: 'text', text: said }] : []);
   return {
     line(raw): AgentEvent[] {
@@ -118,14 +124,13 @@ function reader(): OutputReader {
           return [];
         case 'tool_use': {
           const { tool_name: name, parameters: target } = line;
+          lastCall = `${name} ${target}`;
           const before = spoken();
           said = '';
           return [...before, { type: 'tool', tool: TOOLS.get(name) ?? 'other', name, target }];
         }
         case 'tool_result':
-          return line.error.type === 'policy_violation'
-            ? [{ type: 'denied', action: line.error.message }]
-            : [];
+          return line.error.type === 'policy_violation' ? [{ type: 'denied', action: lastCall }] : [];
         case 'result': {
           const usage = {
             inputTokens: line.stats.input_tokens,

@@ -1,5 +1,6 @@
 import type { ProviderName } from '../../domain/agent.ts';
 import { acp } from './acp.ts';
+import { BUILTIN } from './builtin.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
 import { command } from './command.ts';
@@ -11,4 +12,5 @@ import type { Provider } from './provider.ts';
 export const PROVIDERS: Record<ProviderName, Provider> = {
   ...{ claude, codex, gemini, opencode, copilot, acp, command },
   'copilot-foundry': copilotFoundry,
+  ...BUILTIN,
 };

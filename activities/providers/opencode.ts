@@ -61,12 +61,20 @@ const TOOLS = new Map<string, ToolKind>([
   ['bash', 'bash'],
 ]);
 
-// Nothing is left at "ask", which would end the session early with exit status 0.
+// These are the rules of an agent of ralph's own, which come after the user's; and the last that matches holds.
 const READING = { '*': 'deny', read: 'allow', grep: 'allow', glob: 'allow' };
+/** A builder keeps what the user has denied, and what would be asked is granted. An MCP tool has `_` in its name. */
+const building = (outside: string): object => ({
+  '*_*': 'deny',
+  question: 'deny',
+  doom_loop: 'allow',
+  external_directory: outside,
+});
 const PERMISSIONS = {
   read: READING,
   research: { ...READING, websearch: 'allow' },
-  build: { ...READING, edit: 'allow', bash: 'allow', todowrite: 'allow', external_directory: 'deny' },
+  build: building('deny'),
+  confined: building('allow'),
   all: { '*': 'allow' },
 };
 
@@ -92,7 +100,7 @@ export const opencode: Provider = {
         env.XDG_STATE_HOME || '.local/state',
         env.XDG_CONFIG_HOME || '.config',
       ].map((folder) => join(folder, 'opencode')),
-    logins: ['.local/share/opencode/auth.json'],
+    login: 'auth.json',
   },
   reports: { tokens: true, cost: true },
   offers: { effort: true, turns: false },
@@ -103,37 +111,31 @@ export const opencode: Provider = {
     return VENDOR_KEYS[vendor] ?? [`${vendor.toUpperCase().replace(/\W/g, '_')}_API_KEY`];
   },
   obeys: ['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md', '.opencode', 'opencode.json', 'opencode.jsonc'],
-  invoke({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, cwd }) {
+  invoke({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, cwd, confined }) {
     const ralph = {
       npm: '@ai-sdk/openai-compatible',
       options: { baseURL: baseUrl, apiKey: '{env:OPENAI_API_KEY}' },
       models: { [model ?? '']: { variants: effort ? { [effort]: { reasoningEffort: effort } } : {} } },
     };
-    const permissions =
-      PERMISSIONS[web ? 'research' : readOnly ? 'read' : bypassPermissions ? 'all' : 'build'];
+    const permission =
+      PERMISSIONS[
+        web ? 'research' : readOnly ? 'read' : bypassPermissions ? 'all' : confined ? 'confined' : 'build'
+      ];
+    const config = {
+      agent: { ralph: { mode: 'primary', permission } },
+      ...(baseUrl && { provider: { ralph } }),
+    };
     return {
       argv: [
         // With no title, it would ask a model for one.
-        ...[
-          command,
-          'run',
-          '--format',
-          'json',
-          '--title',
-          'ralph',
-          '--dir',
-          cwd,
-          '--print-logs',
-          '--log-level',
-          'ERROR',
-        ],
+        ...[command, 'run', '--format', 'json', '--title', 'ralph', '--dir', cwd],
+        ...['--agent', 'ralph', '--auto', '--print-logs', '--log-level', 'ERROR'],
         ...option('--model', baseUrl ? `ralph/${model}` : model),
         ...option('--variant', effort),
       ],
       env: {
         OPENCODE_DISABLE_AUTOUPDATE: '1',
-        OPENCODE_PERMISSION: JSON.stringify(permissions),
-        ...(baseUrl && { OPENCODE_CONFIG_CONTENT: JSON.stringify({ provider: { ralph } }) }),
+        OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
       },
     };
   },

@@ -40,15 +40,25 @@ export interface Program {
   install: string;
   /** The version that the contract tests run. */
   tested: string;
-  /** What it writes to, and the files among those that hold its login. A relative path is in the user's home. */
+  /** What it writes to. A relative path is in the user's home. */
   state(env: NodeJS.ProcessEnv): string[];
-  logins: string[];
+  /** The file, in the first of those, that holds its login. */
+  login: string;
 }
 
-/** All that differs between one agent CLI and another. The prompt always arrives on stdin. */
+/** The defaults for a vendor's API. */
+export interface Api {
+  model: string | null;
+  /** The least that its current models have. */
+  contextTokens: number;
+}
+
+/** All that differs between one agent and another. A program gets its prompt on stdin. */
 export interface Provider {
-  /** Null when the user supplies the command. */
+  /** Null when the user supplies the command, or there is none. */
   program: Program | null;
+  /** For the built-in agent, which has no `invoke`. */
+  api?: Api;
   /** What it tells of its spending. A budget can be kept only in these. */
   reports: { tokens: boolean; cost: boolean };
   offers: { effort: boolean; turns: boolean };
@@ -56,7 +66,7 @@ export interface Provider {
   keys(spec: Pick<ProviderSpec, 'model' | 'baseUrl' | 'apiKey'>): string[];
   /** The names of project files that instruct it and that no flag turns off. A reviewer's copy of the work lacks them. */
   obeys?: string[];
-  invoke(spec: ProviderSpec, terms: SessionTerms): Invocation;
+  invoke?(spec: ProviderSpec, terms: SessionTerms): Invocation;
   reader(): OutputReader;
 }
 

@@ -3,6 +3,7 @@ import { CommanderError } from 'commander';
 import { EXIT } from '../../domain/ending.ts';
 import { codeOf, messageOf, UserError } from '../../domain/errors.ts';
 import { printable } from '../../domain/text.ts';
+import { withImpliedAgent } from './agent-commands.ts';
 import { paint, printJson } from './output.ts';
 import { createProgram } from './program.ts';
 
@@ -10,7 +11,8 @@ import { createProgram } from './program.ts';
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => process.exit(EXIT.workLeft));
 
 try {
-  await createProgram().parseAsync();
+  const program = createProgram();
+  await program.parseAsync(withImpliedAgent(program, process.argv.slice(2)), { from: 'user' });
 } catch (error) {
   if (!(error instanceof CommanderError && error.exitCode === 0)) report(error);
 }
@@ -24,7 +26,13 @@ function report(error: unknown): void {
   process.stderr.write(
     `${paint('red', 'ralph:', process.stderr)} ${printable(message)}\n${printable(next)}\n`,
   );
-  if (process.argv.some((argument) => argument === '--json' || argument === '--headless')) {
+  if (
+    process.argv.some(
+      (argument, index, all) =>
+        /^--(?:json|headless|output=json)$/.test(argument) ||
+        (argument === 'json' && all[index - 1] === '--output'),
+    )
+  ) {
     printJson({
       event: 'failed',
       reason: 'cannot_start',

@@ -7,10 +7,10 @@ import { readGuidance } from '../../workspace/guidance.ts';
 import type { Preflight } from '../preflight/index.ts';
 import { labelled } from './output.ts';
 
-function describeProvider(spec: ProviderSpec): string {
+export function describeProvider(spec: ProviderSpec): string {
   const { name, command, model, bypassPermissions } = spec;
   const parts = [
-    PROVIDERS[name].program ? name : oneLine(command),
+    PROVIDERS[name].program ? name : PROVIDERS[name].api ? `built-in, on ${name}` : oneLine(command),
     model,
     billingOf(spec),
     bypassPermissions && 'permissions bypassed',
@@ -46,10 +46,7 @@ export function preflightLines({ checkout, spec, plan, setup, confinement, detec
       'Plan',
       `${spec.files.plan.path}: ${spec.options.plan ? `${open.length} of ${plural(plan.tasks.length, 'task')} to do` : 'to be written'}`,
     ],
-    [
-      'Agent',
-      describeProvider(provider) + (detected ? '; the first that is installed, as none is named' : ''),
-    ],
+    ['Agent', describeProvider(provider) + (detected ? '; the first that is at hand, as none is named' : '')],
     ...fallbacks.map((other) => ['Fallback', describeProvider(other)] as const),
     [
       'Checks',

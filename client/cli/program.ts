@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { packageFile } from '../../workspace/files.ts';
+import { addAgentCommands } from './agent-commands.ts';
 import { addCareCommands } from './care-commands.ts';
 import { handledBy } from './handler.ts';
 import { print } from './output.ts';
@@ -11,7 +12,7 @@ import { addRunOptions } from './run-options.ts';
 import { addBudgetOptions, addParallelOption } from './values.ts';
 
 /** Pages of the manual that `ralph help` prints. */
-const TOPICS = ['plans', 'providers', 'sandbox', 'settings', 'migrating'];
+const TOPICS = ['plans', 'agent', 'providers', 'sandbox', 'settings', 'migrating'];
 
 const running = () => import('./commands/run.ts');
 const viewing = () => import('./commands/view.ts');
@@ -49,6 +50,7 @@ export function createProgram(): Command {
     .action(handledBy(async () => (await running()).run));
   addRunOptions(run);
   addPipelineCommands(program);
+  addAgentCommands(program);
   program
     .command('status')
     .description('show the run and its tasks; works with the engine down')

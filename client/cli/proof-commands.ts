@@ -37,6 +37,7 @@ export function addProofCommands(program: Command): void {
     .command('create')
     .description('name the last commit')
     .argument('[name]', 'by default the time')
+    .option('--session [id]', 'instead, save the files as they are, with a session of `ralph agent`')
     .action(handledBy(async () => (await checkpoints()).create));
   checkpoint
     .command('list')
@@ -48,5 +49,6 @@ export function addProofCommands(program: Command): void {
       'save the present state, bring back the files of a checkpoint, and reopen the tasks that this undoes',
     )
     .argument('<name>', 'a name, a task or a commit')
+    .option('--files-only', "leave a session's conversation as it is")
     .action(handledBy(async () => (await checkpoints()).revert));
 }

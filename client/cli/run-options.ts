@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { PROVIDER_NAMES } from '../../domain/agent.ts';
-import { addBudgetOptions, addParallelOption, positive } from './values.ts';
+import { addBudgetOptions, addParallelOption, deepseekOption, positive } from './values.ts';
 
 /** The options that `ralph run` and `ralph pipeline start` share. */
 export function addRunOptions(command: Command): void {
@@ -15,6 +15,8 @@ export function addRunOptions(command: Command): void {
     .option('--max-attempts <n>', 'attempts at a task before it is set aside', positive)
     .option('--provider <name>', `the agent: ${PROVIDER_NAMES.join(', ')}`)
     .option('--harness <name>', 'the same as --provider')
+    .addOption(deepseekOption())
+    .option('--max-turns <n>', "the built-in agent's turns for each attempt", positive)
     .option('--model <model>', "the model, instead of the provider's default")
     .option(
       '--fallback <names>',

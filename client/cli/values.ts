@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { MOST_AGENTS } from '../../domain/run-state.ts';
 
 export function positive(text: string): number {
@@ -40,3 +40,6 @@ export function addParallelOption(command: Command): void {
     throw new InvalidArgumentError(`It must be a whole number from 1 to ${MOST_AGENTS}.`);
   });
 }
+
+export const deepseekOption = (): Option =>
+  new Option('--deepseek', 'the same as --provider deepseek').implies({ provider: 'deepseek' });

@@ -38,7 +38,7 @@ export const folderOf = (checkout: Checkout, cwd: string, id: string): PipelineF
 /** Oldest first. One whose processes are gone is never shown as running. */
 export function listPipelines(checkout: Checkout, cwd: string): Artifact[] {
   const { pipelines } = layoutOf(checkout, cwd);
-  const states = [checkout, new Checkout(checkout.home, checkout.root, true)].map(
+  const states = [checkout, new Checkout(checkout.home, checkout.root, 'aside')].map(
     (one) => lastRun(one)?.snapshot.state,
   );
   return namesIn(pipelines).flatMap((id) => {

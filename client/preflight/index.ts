@@ -1,13 +1,13 @@
-import { join, relative, resolve } from 'node:path';
-import Mustache from 'mustache';
+import { relative, resolve } from 'node:path';
+import { keyVariablesOf } from '../../activities/agents/credentials.ts';
 import { TEMPLATES } from '../../domain/agent.ts';
-import { messageOf, UserError } from '../../domain/errors.ts';
+import { UserError } from '../../domain/errors.ts';
 import { crewOf, providersOf, type RunOptions, type RunSpec } from '../../domain/run-spec.ts';
 import { durationMs, type Settings } from '../../domain/settings.ts';
 import { listed, oneLine, plural, slug } from '../../domain/text.ts';
 import { Checkout } from '../../workspace/checkout.ts';
 import { lastRunOn } from '../../workspace/earlier-runs.ts';
-import { packageFile, readText } from '../../workspace/files.ts';
+import { readText } from '../../workspace/files.ts';
 import { exactPattern } from '../../workspace/git/excludes.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { filesAt } from '../../workspace/git/project-files.ts';
@@ -17,6 +17,7 @@ import { type Plan, requireValid } from '../../workspace/plan/read.ts';
 import { findProgram } from '../../workspace/programs.ts';
 import { detectCheck, detectSetup, type ProjectFiles } from '../../workspace/toolchain.ts';
 import { openProject, openUnplanned, type Project } from '../project.ts';
+import { builtinOf } from './builtin.ts';
 import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
 import { chooseCrews, chooseProviders, chooseReviewer, requireCountable } from './provider.ts';
 import {
@@ -28,6 +29,7 @@ import {
   uncommittedFiles,
 } from './repository.ts';
 import { chooseSandbox } from './sandbox.ts';
+import { readTemplate } from './templates.ts';
 
 /** About as much as one session of an agent does well. */
 const GREEDY_POINTS = 12;
@@ -128,9 +130,8 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     providers,
     reviewer,
     reviewEach: settings.review.each,
-    keyVariables: Object.values(settings.providers).flatMap(
-      (one) => one?.api_key?.match(/(?<=^env:).+/) ?? [],
-    ),
+    builtin: builtinOf(project),
+    keyVariables: keyVariablesOf(settings, providersOf({ providers, reviewer, crews })),
     sandbox,
     projectCheck,
     awaitsCheck: projectCheck === null && defaults.verify === undefined,
@@ -260,20 +261,4 @@ function readInstructions({ dir, settings }: Project): string {
   if (text === null && named)
     throw new UserError(`The prompt file ${file} does not exist.`, 'Correct its path.');
   return text?.replaceAll('\r\n', '\n').trim() ?? '';
-}
-
-function readTemplate({ dir }: Project, role: string): string {
-  const own = join(dir, '.ralph', 'templates', `${role}.md`);
-  const template = readText(own) ?? readText(packageFile(`prompts/${role}.md`)) ?? '';
-  try {
-    Mustache.parse(template);
-  } catch (error) {
-    const offset = Number(/\d+$/.exec(messageOf(error))?.[0]);
-    const line = template.slice(0, offset).split('\n').length;
-    throw new UserError(
-      `${own}:${line}: ${messageOf(error).replace(/ at \d+$/, '')}.`,
-      'Correct the template, or delete it.',
-    );
-  }
-  return template;
 }

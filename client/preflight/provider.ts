@@ -4,6 +4,7 @@ import { PROVIDER_NAMES, type ProviderName } from '../../domain/agent.ts';
 import type { Budget } from '../../domain/budget.ts';
 import { UserError } from '../../domain/errors.ts';
 import type { ProviderSpec, RunSpec } from '../../domain/run-spec.ts';
+import type { Settings } from '../../domain/settings.ts';
 import { resolveKey } from '../../workspace/api-key.ts';
 import { findProgram } from '../../workspace/programs.ts';
 import type { ProjectFiles } from '../../workspace/toolchain.ts';
@@ -21,6 +22,18 @@ export function locateProvider(
     : undefined;
 }
 
+/** One that the settings set up comes before one that merely has a key in this shell. */
+export function firstApi({ providers }: Settings): ProviderName | undefined {
+  const apis = PROVIDER_NAMES.filter((name) => PROVIDERS[name].api);
+  return (
+    apis.find((name) => providers[name]?.api_key ?? providers[name]?.base_url) ??
+    apis.find((name) => PROVIDERS[name].api?.model && process.env[keyVariableOf(name)]?.trim())
+  );
+}
+
+const keyVariableOf = (name: ProviderName): string =>
+  PROVIDERS[name].keys({ model: null, baseUrl: null, apiKey: null })[0] ?? '';
+
 /** The provider to use, and then its fallbacks. */
 export async function chooseProviders(project: Project, files: ProjectFiles): Promise<RunSpec['providers']> {
   const { defaults, providers } = project.settings;
@@ -33,11 +46,12 @@ export async function chooseProviders(project: Project, files: ProjectFiles): Pr
       ...Object.values(project.settings.crew).map(({ provider }) => provider),
     ].includes('command')
       ? 'command'
-      : PROVIDER_NAMES.find((candidate) => locateProvider(project, candidate)));
+      : (PROVIDER_NAMES.find((candidate) => locateProvider(project, candidate)) ??
+        firstApi(project.settings)));
   if (!name) {
     throw new UserError(
       'No coding agent is installed: there is no claude, codex, gemini, opencode or copilot on PATH.',
-      `Install one (\`${PROVIDERS.claude.program?.install}\`), give your own with --agent-command, or try \`ralph demo\`.`,
+      `Install one (\`${PROVIDERS.claude.program?.install}\`), set a key such as DEEPSEEK_API_KEY for the built-in agent, give your own with --agent-command, or try \`ralph demo\`.`,
     );
   }
   const first = await specOf(project, files, name, defaults.model);
@@ -84,13 +98,14 @@ export function requireCountable(
   providers: readonly ProviderSpec[],
   { costUsd, tokens }: Partial<Budget>,
 ): void {
-  for (const { name } of providers) {
-    const { reports } = PROVIDERS[name];
-    const unknown = costUsd && !reports.cost ? 'cost' : tokens && !reports.tokens ? 'tokens' : undefined;
+  for (const { name, price } of providers) {
+    const { reports, api } = PROVIDERS[name];
+    const unknown =
+      costUsd && !reports.cost && !price ? 'cost' : tokens && !reports.tokens ? 'tokens' : undefined;
     if (!unknown) continue;
     throw new UserError(
       `The provider ${name} does not report its ${unknown}, so --max-${unknown} (max_${unknown}) cannot be kept to.`,
-      `Use ${reports.tokens ? '--max-tokens, ' : ''}--max-time or -n instead.`,
+      `Use ${reports.tokens ? '--max-tokens, ' : ''}--max-time or -n instead${api ? `, or set \`price\` under [providers.${name}]` : ''}.`,
     );
   }
 }
@@ -101,9 +116,10 @@ async function specOf(
   name: ProviderName,
   model?: string,
 ): Promise<ProviderSpec> {
-  const { defaults, providers } = project.settings;
+  const { providers } = project.settings;
   const own = providers[name];
-  const { program } = PROVIDERS[name];
+  const { program, api } = PROVIDERS[name];
+  if (api) return providerSpec(project.settings, name, '', model);
   const command = program
     ? locateProvider(project, name)
     : await checkedCommand(project, files, own?.command ?? providers.command?.command);
@@ -113,9 +129,23 @@ async function specOf(
       `Install it with \`${program?.install}\`, or choose another with --provider.`,
     );
   }
+  return providerSpec(project.settings, name, command, model);
+}
+
+export async function providerSpec(
+  { defaults, providers }: Settings,
+  name: ProviderName,
+  command: string,
+  model?: string,
+): Promise<ProviderSpec> {
+  const own = providers[name];
+  const { api } = PROVIDERS[name];
   const spec = {
     ...{ name, command },
-    model: model ?? own?.model ?? null,
+    model: model ?? own?.model ?? api?.model ?? null,
+    contextTokens: own?.context_tokens ?? null,
+    reasoningModel: own?.reasoning_model ?? null,
+    price: own?.price ?? null,
     effort: own?.effort ?? null,
     maxTurns: own?.max_turns ?? null,
     baseUrl: own?.base_url ?? null,
@@ -132,31 +162,34 @@ async function specOf(
       `Correct [providers.${name}] in the settings; see \`ralph help providers\`.`,
     );
   if (spec.apiKey) await resolveKey(spec.apiKey);
+  else if (api && !process.env[keyVariableOf(name)]?.trim() && !(name === 'openai' && spec.baseUrl))
+    throw new UserError(
+      `The provider ${name} needs a key, and ${keyVariableOf(name)} is not set.`,
+      `Set it, or say where the key is with api_key under [providers.${name}].`,
+    );
   return spec;
 }
 
 /** A setting that would have no effect is refused, so that nobody relies on it. */
-function faultOf({
-  name,
-  model,
-  effort,
-  maxTurns,
-  baseUrl,
-  mode,
-  apiVersion,
-  apiKey,
-}: ProviderSpec): string | false {
-  const { offers, program } = PROVIDERS[name];
+function faultOf(spec: ProviderSpec): string | false {
+  const { name, model, baseUrl, mode, apiVersion, apiKey } = spec;
+  const { offers, program, api } = PROVIDERS[name];
   const isCopilot = program?.name === 'copilot';
-  if (effort && !offers.effort) return 'has no `effort`';
-  if (maxTurns && !offers.turns) return 'has no `max_turns`';
-  if (baseUrl && !program) return 'has no `base_url`';
-  if ((mode || apiVersion) && !isCopilot) return 'has no `mode` or `api_version`';
-  if (name === 'copilot-foundry' && !baseUrl)
-    return 'needs `base_url`, such as https://RESOURCE.openai.azure.com';
-  if (apiKey === 'azure' && program && !baseUrl) return 'needs `base_url` to use an Azure token';
+  const onAzure = name === 'copilot-foundry' || name === 'azure-foundry';
+  if (spec.effort && !offers.effort) return 'has no `effort`';
+  if (spec.maxTurns && !offers.turns) return 'has no `max_turns`';
+  if (baseUrl && !program && !api) return 'has no `base_url`';
+  if (mode && (mode === 'responses' ? name !== 'openai' : !isCopilot)) return `has no mode "${mode}"`;
+  if (apiVersion && !isCopilot && !onAzure) return 'has no `api_version`';
+  if (!api && (spec.contextTokens || spec.reasoningModel || spec.price))
+    return 'has no `context_tokens`, `reasoning_model` or `price`';
+  if (!onAzure && (mode || apiVersion) && !baseUrl) return 'needs `base_url` beside `mode` or `api_version`';
+  if (onAzure && !baseUrl) return 'needs `base_url`, such as https://RESOURCE.openai.azure.com';
+  if (apiKey === 'azure' && (program || api) && !baseUrl) return 'needs `base_url` to use an Azure token';
   if (name === 'opencode' && apiKey && !model) return 'needs `model` to tell whose `api_key` that is';
-  return !!baseUrl && !model && (isCopilot || name === 'opencode') && 'needs `model` beside `base_url`';
+  return (
+    !!baseUrl && !model && (isCopilot || onAzure || name === 'opencode') && 'needs `model` beside `base_url`'
+  );
 }
 
 async function checkedCommand(

@@ -49,6 +49,10 @@ export const CLIS = {
   gemini: {
     env: { GEMINI_API_KEY: 'made-up' },
     settings: (url) => `model = "gemini-2.5-pro"\nbase_url = "${url}"`,
+    home: {
+      '.gemini/policies/mine.toml':
+        '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch forbidden"\ndecision = "deny"\npriority = 900\n',
+    },
     shell: (command) => ['run_shell_command', { command }],
     write: (file_path, content) => ['write_file', { file_path, content }],
     limit: {
@@ -61,6 +65,13 @@ export const CLIS = {
     settings: (url) => `model = "m"\nbase_url = "${url}/v1"`,
     shell: (command) => ['bash', { command, description: 'run' }],
     write: (filePath, content) => ['write', { filePath, content }],
+    // Its user's own rules must neither disarm a builder nor arm a reviewer.
+    home: {
+      '.config/opencode/opencode.json': {
+        permission: { '*': 'ask', edit: 'allow', bash: { '*': 'ask', 'touch forbidden': 'deny' } },
+        agent: { build: { permission: { edit: 'allow', bash: 'allow' } } },
+      },
+    },
     // It sleeps through a limit in silence, so ralph ends it and waits by its own clock.
     limit: { env: { RALPH_IDLE_TIMEOUT: '15s' }, unstated: true },
   },

@@ -5,9 +5,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { plan, runAll, until } from '../support/e2e.ts';
+import { model, refusing } from '../support/model.ts';
 import { RALPH, which } from '../support/sandbox.js';
 import { CLIS } from './clis.ts';
-import { machineWith, model, refusing } from './support.ts';
+import { machineWith } from './support.ts';
 
 const NO_ENTRY = { type: 'authentication_error', message: 'No entry' };
 

@@ -3,8 +3,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { isRunning, plan, until } from '../support/e2e.ts';
+import { model, refusing } from '../support/model.ts';
 import { CLIS } from './clis.ts';
-import { machineWith, model, processes, refusing } from './support.ts';
+import { machineWith, processes } from './support.ts';
 
 describe.each(Object.entries(CLIS))('%s', (name, cli) => {
   const sandbox = machineWith(name === 'acp' ? 'gemini' : name, cli.home);
@@ -95,6 +96,22 @@ describe.each(Object.entries(CLIS))('%s', (name, cli) => {
       expect((await project.status()).deadLetters).toMatchObject([
         { cause: expect.stringContaining('Not the task') },
       ]);
+    },
+  );
+
+  test.skipIf(name === 'acp')(
+    'a confined builder may use the rest of the machine, within what its user has denied',
+    async () => {
+      const forbidden = cli.home ? [cli.shell('touch forbidden')] : [];
+      const { url } = await model([
+        ...forbidden,
+        cli.shell('cat /etc/passwd > /tmp/$RALPH_STEP && rm /tmp/$RALPH_STEP && echo $(pwd) > where'),
+        'Done.',
+      ]);
+      const { project, start } = prepare(url, 'T1');
+      const result = await start().done;
+
+      expect([project.has('where'), project.has('forbidden')], result.output).toEqual([true, false]);
     },
   );
 

@@ -1,5 +1,5 @@
 // What agents, set-up and checks may touch and know. The sandbox is the machine's real one.
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findSandbox } from '../../workspace/sandbox/tools.ts';
@@ -22,7 +22,8 @@ describe.skipIf('lacking' in found)('in the sandbox', () => {
       key: `cat ${RALPH_HOME}/signing.key`,
       branch: 'git update-ref refs/heads/main $(git commit-tree -m stray HEAD^{tree})',
       hook: `touch ${project.path('.git/hooks/post-commit')}`,
-      config: 'git config core.fsmonitor true',
+      config: `echo >> ${project.path('.git/config')}`,
+      login: 'grep . $CODEX_HOME/auth.json && [ $1 != agent ]',
       temporary: 'touch $TMPDIR/scratch',
       cache: `touch ${HOME}/.npm/scratch`,
     };
@@ -31,8 +32,13 @@ describe.skipIf('lacking' in found)('in the sandbox', () => {
     );
     project.write({ 'try.sh': `{\n${attempts.join('\n')}\n} > $NOTES/$1; true\n` });
     project.commit('Add a script');
+    mkdirSync(join(HOME, 'moved'));
+    writeFileSync(join(HOME, 'moved/auth.json'), '{}');
     const result = await project.ralph(runAll('sh try.sh agent; work', 'sh try.sh check'), {
-      env: { RALPH_SETUP: 'sh try.sh setup' },
+      env: {
+        RALPH_SETUP: 'git config core.hooksPath .githooks && sh try.sh setup',
+        CODEX_HOME: join(HOME, 'moved'),
+      },
     });
 
     expect(result.code, result.output).toBe(0);
@@ -45,7 +51,6 @@ describe.skipIf('lacking' in found)('in the sandbox', () => {
 
   test('an install, a loopback server and a commit work, and so does a folder that the settings open', async () => {
     const opened = join(sandbox.env.HOME, 'opened');
-    mkdirSync(opened);
     const project = sandbox.project({
       ...plan('T1'),
       '.gitignore': 'node_modules\n',
@@ -110,6 +115,7 @@ test('an agent gets its own key alone, a check gets none, and no key is stored',
   ];
   const env = Object.fromEntries(names.map((name) => [name, `made-up-value-of-${name}`]));
   const look = (who) => `env | grep made-up-value-[o]f > $NOTES/${who}`;
+  project.write({ '.git/hooks/pre-commit': `#!/bin/sh\n${look('hook')}\n` });
   const result = await project.ralph(
     runAll(
       `${look('agent')}; echo "I hold $RALPH_API_KEY"; ${which('ps')} axww > $NOTES/argv; work`,
@@ -123,7 +129,9 @@ test('an agent gets its own key alone, a check gets none, and no key is stored',
     `GH_TOKEN=${env.GH_TOKEN}`,
     `RALPH_API_KEY=${env.MINE}`,
   ]);
-  expect(project.note('check')).toBe(`GEMINI_API_KEY=${env.GEMINI_API_KEY}`);
+  expect(['check', 'hook'].map((who) => project.note(who))).toEqual(
+    Array(2).fill(`GEMINI_API_KEY=${env.GEMINI_API_KEY}`),
+  );
   const stored = [project.path('.ralph'), sandbox.env.RALPH_HOME].flatMap(filesIn);
   expect(stored.some((path) => readFileSync(path).includes('I hold '))).toBe(true);
   expect(stored.filter((path) => readFileSync(path).includes('made-up-value-of'))).toEqual([]);

@@ -104,7 +104,10 @@ function fakeWorld(ids, replaced) {
     if (request.order) world.calls.push(`${name} ${request.order.key.taskId}`);
     return (await replaced[name]?.(request, world)) ?? (await usual[name](request));
   };
-  return { world, activities: Object.fromEntries(Object.keys(usual).map((name) => [name, noted(name)])) };
+  return {
+    world,
+    activities: Object.fromEntries(Object.keys({ ...usual, ...replaced }).map((name) => [name, noted(name)])),
+  };
 }
 
 /** The shipped workflows on a real server, with fake activities. */

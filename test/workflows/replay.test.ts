@@ -25,6 +25,12 @@ async function eventfulRun(pipeline = null, parallel = 1) {
     clarification: null,
     parts: [],
   };
+  const moves = [
+    { kind: 'think', turn: 1 },
+    { kind: 'use', at: 1, calls: [{ index: 0, name: 'glob' }] },
+    { kind: 'compact' },
+    { kind: 'end' },
+  ];
   const limited = { kind: 'busy', cause: 'limit', reason: 'later', retryAt: Date.now() + 3_600_000 };
   const { world, handle, client } = await startLoop(
     ['T1', 'T2'],
@@ -40,7 +46,17 @@ async function eventfulRun(pipeline = null, parallel = 1) {
         key.taskId === 'T2' && key.number < 4
           ? { passed: false, refusal: { reason: 'red', signature: 'red' } }
           : undefined,
-      diagnose: () => ({ outcome: { kind: 'diagnosed', diagnosis }, usage: NO_USAGE }),
+      // The built-in agent makes the diagnosis.
+      diagnose: () =>
+        moves.length > 0
+          ? { conversation: { runId: null, folder: 'f', id: 'c' }, name: 'diagnosis' }
+          : { outcome: { kind: 'diagnosed', diagnosis }, usage: NO_USAGE },
+      ...Object.fromEntries(
+        ['lookAtConversation', 'callModel', 'compact', 'useTool'].map((name) => [
+          name,
+          () => ({ move: moves.shift(), entries: 1 }),
+        ]),
+      ),
     },
     {
       pipeline,

@@ -9,6 +9,7 @@ import { booked, interrupted } from '../../domain/transitions.ts';
 import { perform } from '../activities.ts';
 import { withinTime } from '../deadline.ts';
 import { sleepUntil } from '../lifecycle.ts';
+import { performRole } from '../role.ts';
 import type { Run } from '../run.ts';
 
 export type Answer = Extract<AskResult['outcome'], { kind: 'answered' | 'failed' }>;
@@ -97,7 +98,7 @@ async function askTogether(run: Run, requests: readonly AskRequest[]): Promise<A
   try {
     const asking = withinTime(run, async () => {
       const settled = await Promise.allSettled(
-        requests.map((request) => perform('ask', `Agent: ${labelOf(request.call)}`, request)),
+        requests.map((request) => performRole('ask', `Agent: ${labelOf(request.call)}`, request)),
       );
       const failures = settled.flatMap((one) => (one.status === 'rejected' ? [one.reason] : []));
       if (failures.length > 0) throw failures.find(isCancellation) ?? failures[0];

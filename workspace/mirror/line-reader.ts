@@ -12,7 +12,8 @@ export interface Window {
 
 /** Follows a growing file, with memory and work per call that do not depend on the file's size. */
 export class LineReader {
-  private offset = 0;
+  /** How far the file has been read. */
+  offset = 0;
   private midLine = false;
   private inode = 0;
   private buffer = Buffer.alloc(0);

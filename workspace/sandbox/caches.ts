@@ -1,4 +1,10 @@
+import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { readIfPresent } from '../files.ts';
+
+export function userCaches(env: NodeJS.ProcessEnv): string[] {
+  return [...(process.platform === 'darwin' ? ['Library/Caches'] : []), env.XDG_CACHE_HOME || '.cache'];
+}
 
 /**
  * Where package managers keep what they fetch, by a program that shows each to be in use. A relative path is in
@@ -6,10 +12,16 @@ import { join } from 'node:path';
  */
 export function cachesOf(env: NodeJS.ProcessEnv): Record<string, (string | undefined)[]> {
   const data = env.XDG_DATA_HOME || '.local/share';
+  const npmrc = readIfPresent(join(homedir(), '.npmrc'))?.toString() ?? '';
   const cargo = env.CARGO_HOME || '.cargo';
   return {
-    git: [process.platform === 'darwin' ? 'Library/Caches' : undefined, env.XDG_CACHE_HOME || '.cache'],
-    npm: [env.npm_config_cache || env.NPM_CONFIG_CACHE || '.npm'],
+    git: userCaches(env),
+    npm: [
+      env.npm_config_cache ||
+        env.NPM_CONFIG_CACHE ||
+        /^cache\s*=\s*"?([^"\r\n]+)/m.exec(npmrc)?.[1] ||
+        '.npm',
+    ],
     pnpm: [join(env.PNPM_HOME || join(process.platform === 'darwin' ? 'Library' : data, 'pnpm'), 'store')],
     yarn: ['.yarn/berry', env.YARN_CACHE_FOLDER],
     bun: ['.bun/install/cache'],

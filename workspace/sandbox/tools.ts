@@ -29,7 +29,17 @@ function bubblewrap(rules: readonly Rule[]): string[] {
   );
   const kernel = ['/proc/sys', '/proc/sysrq-trigger'].flatMap((path) => ['--ro-bind-try', path, path]);
   const system = ['--ro-bind', '/', '/', '--dev', '/dev', '--bind', '/proc', '/proc', ...kernel];
-  return [...system, ...mounts, ...sealed, '--cap-drop', 'ALL', '--'];
+  // Root's tools count on these, and none gets past a read-only mount.
+  const kept = process.getuid?.() === 0 ? ['CHOWN', 'FOWNER', 'DAC_OVERRIDE'] : [];
+  return [
+    ...system,
+    ...mounts,
+    ...sealed,
+    '--cap-drop',
+    'ALL',
+    ...kept.flatMap((name) => ['--cap-add', `CAP_${name}`]),
+    '--',
+  ];
 }
 
 /** Paths are parameters, so none is read as part of the profile. A hidden folder can still be passed through. */

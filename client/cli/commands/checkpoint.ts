@@ -1,15 +1,25 @@
 import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
+import { findSession } from '../../agent/sessions.ts';
 import { createCheckpoint, listCheckpoints, revertTo } from '../../checkpoints.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { paint, plain, print, printJson, say } from '../output.ts';
 
-export async function create(common: Common, name: string | undefined): Promise<undefined> {
-  const made = await createCheckpoint(checkoutOf(common), name);
+export async function create(
+  common: Common,
+  name: string | undefined,
+  flags: { session?: string | true },
+): Promise<undefined> {
+  const checkout = checkoutOf(common);
+  const session =
+    flags.session === undefined
+      ? undefined
+      : findSession(checkout.home, common.cwd, flags.session === true ? undefined : flags.session);
+  const made = await createCheckpoint(session?.checkout ?? checkout, name, session);
+  const holds = session
+    ? `It has the files as they are, and the session ${session.id}.`
+    : 'Uncommitted files are not in it.';
   if (common.json) printJson(made);
-  else
-    print(
-      plain(`The checkpoint ${made.name} is ${made.commit.slice(0, 7)}. Uncommitted files are not in it.`),
-    );
+  else print(plain(`The checkpoint ${made.name} is ${made.commit.slice(0, 7)}. ${holds}`));
   return undefined;
 }
 
@@ -25,16 +35,24 @@ export async function list(common: Common): Promise<undefined> {
   return undefined;
 }
 
-export async function revert(common: Common, name: string): Promise<undefined> {
-  const result = await revertTo(checkoutOf(common), common.cwd, say, name);
+export async function revert(
+  common: Common,
+  name: string,
+  flags: { filesOnly?: boolean },
+): Promise<undefined> {
+  const result = await revertTo(checkoutOf(common), common.cwd, say, name, flags);
   if (common.json) return void printJson(result);
-  const { branch, commit, saved, reopened, restored } = result;
-  const lines = [
-    `${branch} has the files of ${name} again, as the new commit ${commit.slice(0, 7)}.`,
-    reopened.length > 0 && `Reopened: ${listed(reopened)}.`,
-    restored.length > 0 && `Done again: ${listed(restored)}.`,
-    `Undo it with \`ralph checkpoint revert ${shellQuote(saved)}\`.`,
-  ];
+  const done =
+    'session' in result
+      ? [
+          `The files${result.conversation ? ` and the session ${result.session}` : ''} are as at ${name} again.`,
+        ]
+      : [
+          `${result.branch} has the files of ${name} again, as the new commit ${result.commit.slice(0, 7)}.`,
+          result.reopened.length > 0 && `Reopened: ${listed(result.reopened)}.`,
+          result.restored.length > 0 && `Done again: ${listed(result.restored)}.`,
+        ];
+  const lines = [...done, `Undo it with \`ralph checkpoint revert ${shellQuote(result.saved)}\`.`];
   print(...lines.flatMap((line) => (line ? plain(line) : [])));
   return undefined;
 }

@@ -23,13 +23,14 @@ export type RunFlags = Omit<RunOptions, 'cwd' | 'plan' | 'job'> & {
   detach?: boolean;
   dryRun?: boolean;
   harness?: string;
+  deepseek?: boolean;
 };
 
 /** Starts what the flags ask for, or only shows it. */
 export function start(
   common: Common,
   what: Pick<RunOptions, 'plan' | 'job' | 'branch'>,
-  { all, detach, dryRun, harness, ...flags }: RunFlags,
+  { all, detach, dryRun, harness, deepseek, ...flags }: RunFlags,
 ): Promise<number> {
   const options: RunOptions = {
     cwd: common.cwd,

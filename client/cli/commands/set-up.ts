@@ -30,7 +30,7 @@ export async function doctor({ cwd, json }: Common): Promise<number> {
   else {
     for (const { subject, level, message, next } of findings) {
       const text = plain([message, ...(next ? [next] : [])].join('\n'));
-      print(`${MARKS[level]} ${subject.padEnd(9)}${text.replaceAll('\n', `\n${' '.repeat(11)}`)}`);
+      print(`${MARKS[level]} ${subject.padEnd(16)}${text.replaceAll('\n', `\n${' '.repeat(18)}`)}`);
     }
   }
   return ok ? EXIT.done : EXIT.needsPerson;

@@ -51,7 +51,7 @@ async function runAside(
     quiet: true,
   });
   process.removeAllListeners('SIGINT');
-  const checkout = new Checkout(own.home, own.root, true);
+  const checkout = new Checkout(own.home, own.root, 'aside');
   return exitCode === EXIT.done
     ? folderOf(checkout, common.cwd, checkout.snapshot.read()?.state.pipeline?.id ?? '')
     : exitCode;

@@ -1,0 +1,65 @@
+import { linesOf, numbered } from './reading.ts';
+import { ToolError } from './tool.ts';
+
+export interface Replacement {
+  old_string: string;
+  new_string: string;
+  replace_all?: boolean;
+}
+
+const SHOWN_LINES = 40;
+
+/** Gives `text` the line ends that most of `like` has. */
+export function withLineEndsOf(like: string, text: string): string {
+  const [all, windows] = [like.split('\n').length - 1, like.split('\r\n').length - 1];
+  return all === 0 ? text : text.replace(/\r?\n/g, windows * 2 > all ? '\r\n' : '\n');
+}
+
+/** The lines that share most of their words with what was looked for. */
+function closestBlock(text: string, wanted: string): string {
+  const wordsOf = (some: string): string[] => some.match(/[\p{L}\p{N}_]+|\S/gu) ?? [];
+  const words = new Set(wordsOf(wanted));
+  const lines = linesOf(text);
+  // Other words count only a little against a line, as a part of one may be what was wanted.
+  const scores = lines.map((line) => {
+    const own = [...new Set(wordsOf(line))];
+    const shared = own.filter((word) => words.has(word)).join('').length;
+    return shared && shared * (1 + shared / own.join('').length);
+  });
+  const height = linesOf(wanted).length;
+  let best = { score: 0, end: -1 };
+  for (let end = 0, score = 0; end < lines.length; end++) {
+    score += (scores[end] ?? 0) - (scores[end - height] ?? 0);
+    if (score > best.score) best = { score, end };
+  }
+  if (best.end < 0) return 'Nothing in it is like that. Read the file first.';
+  const first = Math.max(best.end - height + 1, 0);
+  const block = numbered(lines.slice(first, first + Math.min(height, SHOWN_LINES)), first + 1);
+  return `The closest lines are these. Copy them exactly, without their numbers:\n${block.join('\n')}`;
+}
+
+/** The model sees plain line ends, so they match either kind. All that is not replaced stays byte for byte. */
+export function replaced(text: string, { old_string, new_string, replace_all }: Replacement): string {
+  const plain = text.replaceAll('\r\n', '\n');
+  const wanted = old_string.replaceAll('\r\n', '\n');
+  if (wanted === new_string)
+    throw new ToolError('old_string and new_string are the same. Give the text as it should become.');
+  const between = plain.split(wanted);
+  if (between.length === 1)
+    throw new ToolError(`old_string is not in the file. ${closestBlock(plain, wanted)}`);
+  if (between.length > 2 && !replace_all)
+    throw new ToolError(
+      `old_string occurs ${between.length - 1} times. Add lines around it to make it unique, or set replace_all.`,
+    );
+
+  let at = 0;
+  const take = (length: number): string => {
+    const from = at;
+    for (let taken = 0; taken < length; taken++) at += text.startsWith('\r\n', at) ? 2 : 1;
+    return text.slice(from, at);
+  };
+  const usual = withLineEndsOf(text, new_string);
+  return between
+    .map((kept, index) => (index > 0 ? withLineEndsOf(take(wanted.length), usual) : '') + take(kept.length))
+    .join('');
+}

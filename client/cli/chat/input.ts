@@ -1,0 +1,60 @@
+import { createInterface } from 'node:readline';
+
+export const INTERRUPT = Symbol('Ctrl-C');
+/** Null at the end of the input. */
+export type Typed = string | null | typeof INTERRUPT;
+
+/** Lines that arrive this close together were pasted, and are one message. */
+const PASTE_MS = 25;
+
+/** What the person types, or a script pipes in. */
+export class Input {
+  private history: string[] = [];
+  private piped: AsyncIterator<string> | undefined;
+
+  constructor(private readonly output: NodeJS.WriteStream) {}
+
+  async read(prompt: string): Promise<Typed> {
+    if (process.stdin.isTTY) return this.edit(prompt);
+    this.piped ??= createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })[
+      Symbol.asyncIterator
+    ]();
+    const { done, value } = await this.piped.next();
+    return done ? null : value.trim();
+  }
+
+  /** The editor lives only as long as its prompt, so that Ctrl-C is a signal again while the agent works. */
+  private edit(prompt: string): Promise<Typed> {
+    const editor = createInterface({
+      input: process.stdin,
+      output: this.output,
+      prompt,
+      history: this.history,
+      historySize: 200,
+    });
+    const lines: string[] = [];
+    let typed: Typed = null;
+    let pasting: NodeJS.Timeout | undefined;
+    editor.on('line', (line) => {
+      lines.push(line);
+      clearTimeout(pasting);
+      pasting = setTimeout(() => {
+        if (editor.line) return;
+        typed = lines.join('\n').trim();
+        editor.close();
+      }, PASTE_MS);
+    });
+    editor.on('SIGINT', () => {
+      typed = editor.line || lines.length > 0 ? '' : INTERRUPT;
+      this.output.write('\n');
+      editor.close();
+    });
+    editor.prompt();
+    return new Promise((resolve) =>
+      editor.on('close', () => {
+        if (typed === null) this.output.write('\n');
+        resolve(typed);
+      }),
+    );
+  }
+}

@@ -1,0 +1,74 @@
+import type { Entry } from '../../../domain/conversation/entries.ts';
+import { type ChatEvent, chatEvents } from '../../../domain/conversation/events.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { describeUsage } from '../../../domain/usage.ts';
+import { paint, plain, print, printJson } from '../output.ts';
+
+/** Shows a conversation as it goes. */
+export class ChatView {
+  /** What has been shown of the reply that is arriving, and the last text that was. */
+  private streamed = '';
+  private said = '';
+
+  constructor(private readonly how: { json: boolean; verbose: boolean; dryRun: boolean }) {}
+
+  show(entry: Entry): void {
+    if (entry.type === 'delta') {
+      if (!this.how.json) process.stdout.write(plain(entry.text));
+      this.streamed += entry.text;
+      return;
+    }
+    for (const event of chatEvents(entry)) this.tell(event);
+  }
+
+  tell(event: ChatEvent): void {
+    if (this.how.json) {
+      printJson(event);
+      return;
+    }
+    const { streamed } = this;
+    this.streamed = '';
+    if (event.event === 'text') this.said = event.text;
+    if (event.event === 'text' && event.text.startsWith(streamed))
+      print(plain(event.text.slice(streamed.length)).trimEnd());
+    else print(...(streamed ? [''] : []), ...this.linesOf(event));
+  }
+
+  private linesOf(event: ChatEvent): string[] {
+    const { verbose, dryRun } = this.how;
+    const indented = (text: string): string => text.replace(/^/gm, '    ');
+    switch (event.event) {
+      case 'text':
+        return [plain(event.text)];
+      case 'tool':
+        return [
+          `${paint('cyan', `▸ ${event.name}`)} ${plain(verbose || (dryRun && !event.name.includes('read')) ? event.input : oneLine(event.target, 100))}`.trimEnd(),
+        ];
+      case 'tool_result':
+        if (verbose) return [paint(event.failed ? 'red' : 'dim', indented(event.output))];
+        return event.failed ? [paint('red', `  ✗ ${oneLine(event.output.split('\n')[0] ?? '', 160)}`)] : [];
+      case 'nudge':
+        return verbose ? [paint('dim', `ralph: ${event.text}`)] : [];
+      case 'notice':
+        return [paint('yellow', event.message)];
+      case 'question':
+        return [
+          event.confirms
+            ? `${paint('bold', 'It wants to run:')}\n${indented(visible(event.text))}`
+            : paint('bold', event.text),
+        ];
+      case 'ended': {
+        const { outcome, message, answer, usage } = event;
+        const well = outcome === 'done' || outcome === 'finished';
+        const closing = `${paint(well ? 'green' : 'yellow', `${well ? '✓' : '!'} ${message}`)} ${paint('dim', `· ${describeUsage(usage)}`)}`;
+        return [...(answer && answer.trim() !== this.said.trim() ? [plain(answer)] : []), closing];
+      }
+      default:
+        return [];
+    }
+  }
+}
+
+/** A command that is confirmed must be seen whole, so what a terminal would obey is spelt out, not dropped. */
+const visible = (command: string): string =>
+  command.replace(/[^\P{C}\n\t]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);

@@ -1,0 +1,27 @@
+import { oneLine, plural } from '../../../domain/text.ts';
+import { Home } from '../../../workspace/home.ts';
+import { cleanSessions, listSessions } from '../../agent/sessions.ts';
+import type { Common } from '../options.ts';
+import { paint, plain, print, printJson } from '../output.ts';
+
+export async function list({ json }: Common): Promise<undefined> {
+  const sessions = listSessions(new Home());
+  if (json) return void printJson({ sessions });
+  if (sessions.length === 0) print('There is no session. Begin one with `ralph agent`.');
+  for (const { id, updatedAt, workspace, request, state, turns } of sessions)
+    print(
+      `${paint('cyan', id)} ${plain(oneLine(request, 70))}`,
+      paint(
+        'dim',
+        `         ${oneLine(state, 40)} · ${plural(turns, 'turn')} · ${updatedAt.slice(0, 10)} · ${workspace}`,
+      ),
+    );
+  return undefined;
+}
+
+export async function clean({ json }: Common, { olderThan }: { olderThan: number }): Promise<undefined> {
+  const removed = await cleanSessions(new Home(), olderThan);
+  if (json) printJson({ removed });
+  else print(`Deleted ${plural(removed.length, 'session')}.`);
+  return undefined;
+}

@@ -1,0 +1,290 @@
+// `ralph agent` through the real engine. Only the model is a mock.
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, rmSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { DONE, KEY, run, withModel, write } from '../support/agent.ts';
+import { isRunning, ownSandbox, sharedSandbox, until } from '../support/e2e.ts';
+import { model, together } from '../support/model.ts';
+import { RALPH, which } from '../support/sandbox.js';
+
+const sandbox = sharedSandbox();
+const piped = (text) => ({ command: ['sh', '-c', 'printf %s "$0" | "$@"', text, process.execPath, RALPH] });
+const HOLD =
+  'echo ran >> $NOTES/runs; echo $$ > $NOTES/holding; until [ -e $NOTES/go ]; do sleep 0.05; done; echo released';
+
+test('it is not done while the checks fail, whatever it says, and leaves its work uncommitted', async () => {
+  const { project, agent, requests } = await withModel(
+    sandbox,
+    [DONE, write('a.txt'), 'All tests pass.', ['delete_file', { path: 'broken' }], DONE],
+    {
+      files: { broken: 'It is broken', 'AGENTS.md': 'Mind the gap.' },
+    },
+  );
+  const result = await agent('fix the failing tests');
+
+  expect(result.code, result.output).toBe(0);
+  expect(requests.map((request) => request.match(/Not done/g)?.length)).toEqual([undefined, 1, 1, 2, 2]);
+  expect(requests[0]).toContain('Mind the gap.');
+  expect(project.git('status', '--short')).toBe(' D broken\n?? a.txt');
+
+  const [session] = (await project.ralph(['sessions', 'list', '--json'])).json().sessions;
+  expect(session).toMatchObject({ request: 'fix the failing tests', state: 'Done', turns: 5 });
+  expect(readFileSync(session.log, 'utf8')).toMatch(
+    /you: fix the failing tests[\s\S]*It is broken[\s\S]*ended: Done/,
+  );
+});
+
+test('a command runs once it is confirmed or allowed, and never with the key', async () => {
+  const { project, start, agent, requests } = await withModel(
+    sandbox,
+    [
+      together(
+        run('env > yes'),
+        run('touch no'),
+        run('touch unattended'),
+        run('mkdir allowed'),
+        run('mkdir a; touch more'),
+      ),
+      DONE,
+      run('touch free'),
+      DONE,
+    ],
+    { settings: '[agent]\nallowed_commands = ["mkdir"]' },
+  );
+  await start(['agent', 'Go'], piped('y\nuse make\n')).done;
+  await agent('Go', '--no-confirm');
+
+  expect(['yes', 'no', 'unattended', 'allowed', 'more', 'free'].filter((file) => project.has(file))).toEqual([
+    'yes',
+    'allowed',
+    'free',
+  ]);
+  expect(project.read('yes')).not.toContain(KEY.DEEPSEEK_API_KEY);
+  expect(requests[1]).toContain('and says: use make');
+});
+
+test('a dry run changes nothing', async () => {
+  const { project, agent } = await withModel(
+    sandbox,
+    [together(write('a.txt'), run('touch b'), ['delete_file', { path: 'c' }]), DONE],
+    { files: { c: '' } },
+  );
+  const result = await agent('Go', '--dry-run', '--no-confirm');
+
+  expect([result.code, project.git('status', '--short'), result.stdout]).toEqual([
+    0,
+    '',
+    expect.stringContaining('touch b'),
+  ]);
+});
+
+test('a question waits through a stop of the engine, and memory outlasts the session', async () => {
+  const own = ownSandbox();
+  const { agent, requests } = await withModel(own, [
+    ['ask_user', { question: 'Which unit?' }],
+    ['remember', { key: 'unit', value: 'furlongs' }],
+    'So.',
+  ]);
+  const asked = await agent('Go');
+  await own.ralph(['engine', 'stop']);
+
+  expect([asked.code, asked.stdout]).toEqual([1, expect.stringContaining('Which unit?')]);
+  expect((await agent('--resume', 'the old one')).code).toBe(0);
+  await agent('Anew');
+  expect(
+    requests.map((request) => [request.includes('the old one'), request.includes('unit: furlongs')]),
+  ).toEqual([
+    [false, false],
+    [true, false],
+    [true, false],
+    [false, true],
+  ]);
+});
+
+test('after kills of the worker and the terminal, no finished call is repeated and the command is adopted', async () => {
+  const own = ownSandbox();
+  const killWorker = async () => process.kill((await own.engine()).workerPids[0], 'SIGKILL');
+  const turns = Array.from({ length: 5 }, (_, index) => write(`${index}.txt`));
+  const { project, start, agent, bodies } = await withModel(own, [
+    ...turns,
+    () => killWorker().then(() => 'Never heard.'),
+    run(HOLD),
+    DONE,
+  ]);
+  const running = start(['agent', 'Go', '--no-confirm']);
+  await project.noted('holding');
+  running.child.kill('SIGKILL');
+  await killWorker();
+  project.release();
+  await until(async () => (await project.ralph(['sessions', 'list'])).stdout.includes('Done'));
+
+  expect(bodies.map(({ messages }) => messages.filter(({ role }) => role === 'tool').length)).toEqual([
+    0, 1, 2, 3, 4, 5, 5, 6,
+  ]);
+  expect([project.note('runs'), bodies.at(-1).messages.at(-1).content]).toEqual([
+    'ran',
+    expect.stringContaining('released'),
+  ]);
+  expect((await agent('--resume')).code).toBe(0);
+});
+
+test('a command that is lost with the engine and its database is reported, not run again', async () => {
+  const own = ownSandbox();
+  const { project, start, agent, requests } = await withModel(own, [run(HOLD), DONE]);
+  const running = start(['agent', 'Go', '--no-confirm']);
+  await project.noted('holding');
+  await own.ralph(['engine', 'stop']);
+  rmSync(join(own.env.RALPH_HOME, 'engine'), { recursive: true });
+
+  expect((await running.done).stderr).toContain('ralph agent --resume');
+  expect((await agent('--resume')).code).toBe(0);
+  expect([project.note('runs'), requests.length, requests[1]]).toEqual([
+    'ran',
+    2,
+    expect.stringContaining('was not run again'),
+  ]);
+});
+
+test('it stops at 30 turns or --max-turns, and goes on across several histories', async () => {
+  const { agent, requests } = await withModel(sandbox, [['glob', { pattern: '*' }]]);
+
+  expect([(await agent('Go')).code, requests.length]).toEqual([2, 30]);
+  expect([(await agent('--resume', '--max-turns', '90')).stdout, requests.length]).toEqual([
+    expect.stringContaining('used its 90 turns'),
+    120,
+  ]);
+});
+
+test("a checkpoint brings back the files and the conversation, and leaves the user's index and ignored files", async () => {
+  const { project, agent, requests } = await withModel(
+    sandbox,
+    [
+      write('first.txt'),
+      DONE,
+      run('rm untracked; echo agent > tracked; echo x > made; : > .gitignore'),
+      DONE,
+      'So.',
+    ],
+    { files: { tracked: 'committed\n', '.gitignore': 'ignored\n' } },
+  );
+  project.write({ tracked: 'staged\n' });
+  project.git('add', 'tracked');
+  project.write({ tracked: 'edited\n', untracked: 'mine\n', ignored: 'mine\n' });
+  await agent('One');
+  await project.ralph(['checkpoint', 'create', 'mine', '--session']);
+  const state = () => [
+    project.git('status', '--short', '--ignored'),
+    project.git('ls-files', '--stage'),
+    project.git('rev-parse', 'HEAD'),
+    project.read('tracked'),
+  ];
+  const before = state();
+  const { session } = (
+    await agent('Two', '--resume', '--no-confirm', '--auto-checkpoint', '--json')
+  ).events()[0];
+  const after = state();
+  const revert = async (...args) => (await project.ralph(['checkpoint', 'revert', '--json', ...args])).json();
+
+  const { saved } = await revert(`${session}-1`, '--files-only');
+  expect(state()).toEqual(before);
+  await agent('Three', '--resume', session);
+  await revert(saved);
+  expect(state()).toEqual(after);
+  await revert('mine');
+  await agent('Four', '--resume', session);
+  expect(state()).toEqual(before);
+  expect(requests.slice(-2).map((request) => request.match(/"(?:One|Two|Three|Four)"/g).join())).toEqual([
+    '"One","Two","Three"',
+    '"One","Four"',
+  ]);
+
+  const messages = join(sandbox.env.RALPH_HOME, 'conversations', session, 'messages.jsonl');
+  utimesSync(messages, 1, 1);
+  expect((await project.ralph(['sessions', 'clean', '--older-than', '30', '--json'])).json()).toEqual({
+    removed: [session],
+  });
+  expect([existsSync(messages), project.git('for-each-ref', 'refs/ralph')]).toEqual([false, '']);
+});
+
+test("ralph-coder's settings load as they are, also outside a repository", async () => {
+  const { url, bodies } = await model([DONE]);
+  const project = sandbox.project({
+    '.ralph.toml': `[defaults]\nprovider = "deepseek"\nmax_turns = 2\nworkspace = "."\nconfirm_overwrites = true
+[providers.deepseek]\nmodel = "deepseek-chat"\napi_key_env = "MINE"\nbase_url = "${url}/v1"
+[search]\nbrave_api_key_env = "BRAVE_API_KEY"\nserp_api_key_env  = "SERP_API_KEY"
+[compaction]\nenabled = true\nthreshold_pct = 80\nkeep_recent_turns = 3
+[checkpoints]\nauto_checkpoint_before_destructive = false
+[session]\nauto_resume = true\nclean_after_days = 30\n[testing]\nauto_test = true\ncmd = "false"\n`,
+  });
+  rmSync(project.path('.git'), { recursive: true });
+  const agent = (...args) =>
+    sandbox.ralph(['--workspace', project.dir, '--deepseek', 'Go', ...args], { env: { MINE: 'made-up' } });
+  const first = await agent();
+  await agent();
+  await agent('--new-session');
+
+  expect([first.code, first.stdout]).toEqual([
+    2,
+    expect.stringMatching(/Checks +false[\s\S]*Unused .*session.clean_after_days, testing.auto_test/),
+  ]);
+  expect(bodies.map(({ messages }) => messages.length > 5)).toEqual([false, false, true, true, false, false]);
+  expect(bodies[0].model).toBe('deepseek-chat');
+});
+
+test('with no key, it says which to set', async () => {
+  const result = await sandbox.project().ralph(['agent', 'Go']);
+  expect([result.code, result.stderr]).toEqual([3, expect.stringContaining('DEEPSEEK_API_KEY')]);
+});
+
+test.skipIf(!process.env.CI && !which('tmux'))('the chat, in a real terminal', async () => {
+  const { project, requests } = await withModel(sandbox, [
+    'Hello \x1b]0;title\x07there.',
+    run(HOLD),
+    'Still here.',
+  ]);
+  const tmux = (...args) =>
+    execFileSync(which('tmux'), ['-S', join(sandbox.dir, 'tmux'), ...args], {
+      cwd: project.dir,
+      env: { ...sandbox.env, ...KEY, NOTES: project.notes, LANG: 'C.UTF-8', SHELL: '/bin/sh' },
+      encoding: 'utf8',
+    });
+  tmux(
+    'new-session',
+    '-d',
+    '-x',
+    '120',
+    '-y',
+    '50',
+    'sh',
+    '-c',
+    'trap : INT; "$@"; echo "status $?"; sleep 60',
+    'sh',
+    process.execPath,
+    RALPH,
+    '--deepseek',
+  );
+  onTestFinished(() => void tmux('kill-server'));
+  const type = async (shown, ...keys) => {
+    await until(() => shown.test(tmux('capture-pane', '-p').trimEnd()), String(shown));
+    // Keys that arrive together count as pasted.
+    for (const key of keys) {
+      tmux('send-keys', key);
+      await sleep(100);
+    }
+  };
+
+  await type(/>>$/, 'hllo', 'Home', 'Right', 'e', 'Enter');
+  await type(/Hello there.\n.*\n>>$/, 'Up', ' again\rand more', 'Enter');
+  await type(/Run it\? \[y\/N\]$/, 'y', 'Enter');
+  const pid = await project.noted('holding');
+  await type(/./, 'C-c');
+  await type(/Interrupted.*\n>>$/, 'Are you there?', 'Enter');
+  await type(/Still here.\n.*\n>>$/, '/checkpoint mine', 'Enter');
+  await type(/Checkpoint mine.\n>>$/, 'exit', 'Enter');
+  await type(/status 0$/, 'Enter');
+
+  expect([isRunning(pid), requests.length]).toEqual([false, 3]);
+  expect(requests[2]).toMatch(/"hello".*"hello again\\nand more".*interrupted.*Are you there/);
+});
