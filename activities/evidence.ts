@@ -20,7 +20,7 @@ export function recordVerdicts(folder: string, verdicts: readonly RecordedVerdic
   appendFileSync(join(folder, VERDICTS), lines.join(''), { mode: 0o600 });
 }
 
-function readVerdicts(folder: string): RecordedVerdict[] {
+export function readVerdicts(folder: string): RecordedVerdict[] {
   return [...new Set(readIfPresent(join(folder, VERDICTS))?.toString().split('\n').filter(Boolean))].flatMap(
     (line) => {
       try {
@@ -80,6 +80,7 @@ export async function sealEvidence(
     taskIds: taskIds ?? tasksOf(order).map(({ id }) => id),
     attempt: key.number,
     proof,
+    ...(order.provider === 'ide' && { preparedPromptOnly: true }),
     project: spec.project,
     setup: spec.setup,
     plan: {

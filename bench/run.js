@@ -2,7 +2,8 @@
 
 import { cpus } from 'node:os';
 import { join } from 'node:path';
-import { install, runIsolated } from '../test/support/isolation.js';
+import { install } from '../scripts/install.js';
+import { runIsolated } from '../test/support/isolation.js';
 import { Sandbox } from '../test/support/sandbox.js';
 import * as agent from './agent.js';
 import * as loop from './loop.js';
@@ -11,8 +12,9 @@ import * as parallel from './parallel.js';
 import * as peers from './peers/index.js';
 import * as pipeline from './pipeline.js';
 import * as plans from './plans.js';
+import * as views from './views.js';
 
-const cases = { ...loop, ...plans, ...night, ...pipeline, ...parallel, ...agent, ...peers };
+const cases = { ...loop, ...plans, ...night, ...pipeline, ...parallel, ...agent, ...views, ...peers };
 const named = process.argv.slice(2).filter((word) => word !== '--isolated');
 const chosen = named.length > 0 ? named : Object.keys(cases);
 const unknown = chosen.find((name) => !(name in cases));

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../domain/errors.ts';
 import type { Request } from '../domain/requests.ts';
+import { afterHandIn } from '../domain/run-spec.ts';
 import type { RunState } from '../domain/run-state.ts';
 import { withLock } from '../worker/lock.ts';
 import { isServed, startLock } from '../worker/records.ts';
@@ -131,7 +132,10 @@ export async function request(
         import('./launch.ts'),
         import('./preflight/index.ts'),
       ]);
-      await launch(await preflight(options), say, { requests: [...requests, ...ifClosed] });
+      const approves = requests.some(({ kind }) => kind === 'approve');
+      await launch(await preflight(approves ? options : afterHandIn(options)), say, {
+        requests: [...requests, ...ifClosed],
+      });
     }
     return open;
   });

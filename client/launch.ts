@@ -66,7 +66,11 @@ export async function launch(ready: Preflight, say: Say, continuation?: Continua
   });
 }
 
-function firstState(spec: RunSpec, last: Snapshot | null, continuation: Continuation | undefined): RunState {
+export function firstState(
+  spec: RunSpec,
+  last: Snapshot | null,
+  continuation: Continuation | undefined,
+): RunState {
   const { runId, limits, autonomous, diagnoses, notify } = spec;
   const fresh = initialState({
     ...{ runId, limits, autonomous, diagnoses },
@@ -135,7 +139,7 @@ async function record(
 }
 
 /** Attempts and dead letters carry over from the last run, if that was of the same plan in the same project. */
-function lastRunOfPlan({ checkout, spec, newBranch }: Preflight): Snapshot | null {
+export function lastRunOfPlan({ checkout, spec, newBranch }: Preflight): Snapshot | null {
   // Deleting a pipeline's branch is how one starts over.
   if (checkout.aside || (spec.options.job && newBranch)) return null;
   const last = lastRunOn(checkout, spec.branch);

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../domain/errors.ts';
-import type { RunOptions } from '../domain/run-spec.ts';
+import { afterHandIn, type RunOptions } from '../domain/run-spec.ts';
 import { withLock } from '../worker/lock.ts';
 import { startLock } from '../worker/records.ts';
 import { Checkout } from '../workspace/checkout.ts';
@@ -64,7 +64,8 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
   });
 }
 
-function carriedOn(before: RunOptions, now: RunOptions): RunOptions {
+function carriedOn(running: RunOptions, now: RunOptions): RunOptions {
+  const before = afterHandIn(running);
   if (now.job || before.job || (now.plan !== undefined && now.plan !== before.plan)) return now;
   const { iterations, ...kept } = before;
   const otherAgent = now.provider !== undefined || now.agentCommand !== undefined;

@@ -13,6 +13,7 @@ export const PROVIDER_NAMES = [
   'azure-foundry',
   'acp',
   'command',
+  'ide',
 ] as const;
 export type ProviderName = (typeof PROVIDER_NAMES)[number];
 

@@ -34,7 +34,7 @@ export interface TaskRef {
   /** `WHAT.REST`: the first changes with the task's title or parts, the second with the rest of its text. */
   fingerprint: string;
   hasOwnCheck: boolean;
-  /** Its children did the work, so the checks may pass with no agent. */
+  /** Its children did the work, or the user has committed it, so the checks may pass with no agent. */
   standsForParts: boolean;
   parentId: string | null;
   /** That of its crew role, if that has one of its own. */

@@ -34,6 +34,8 @@ export const evidenceSchema = z.object({
   taskIds: z.array(text),
   attempt: z.number(),
   proof: z.enum(Object.keys(PROOFS) as Proof[]).nullable(),
+  /** The agent was in an editor, so that only the prompt as it was prepared is proved, not what the agent was given. */
+  preparedPromptOnly: z.boolean().optional(),
   /** The folder that the checks ran in, and the set-up that was configured for them. */
   project: text,
   setup: text.nullable(),
@@ -54,3 +56,6 @@ export type Evidence = z.infer<typeof evidenceSchema>;
 
 export const EVIDENCE_TRAILER = 'Ralph-Evidence';
 export const TASK_TRAILER = 'Ralph-Task';
+
+export const PREPARED_ONLY =
+  'The agent was in an editor: only the prepared prompt is proved, not what it was given or did.';

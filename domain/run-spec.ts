@@ -61,6 +61,8 @@ const runOptionsSchema = z.object({
   reviewEach: z.boolean().optional(),
   planFirst: z.boolean().optional(),
   job: jobSchema.optional(),
+  /** For `ralph task done`. `committed`: the user has committed the work, so the checks may pass with no change. */
+  handedIn: z.object({ taskId: text, committed: z.boolean() }).optional(),
   maxTurns: z.number().optional(),
   maxCost: z.number().optional(),
   maxTokens: z.number().optional(),
@@ -214,4 +216,9 @@ export function providersOf({
   return [...providers, reviewer, ...Object.values(crews).map(({ provider }) => provider)].filter(
     (one) => one !== null,
   );
+}
+
+/** The options that are left for later commands once `ralph task done` has had its run. */
+export function afterHandIn({ handedIn, ...options }: RunOptions): RunOptions {
+  return handedIn ? { cwd: options.cwd, plan: options.plan, verify: options.verify } : options;
 }

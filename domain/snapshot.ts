@@ -36,7 +36,7 @@ export const limitsSchema = budget.extend({
   parallel: count,
 });
 
-const diagnosis = z.object({
+export const diagnosisSchema = z.object({
   category: z.enum(CATEGORIES),
   confidence: z.enum(['high', 'medium', 'low']),
   summary: text,
@@ -74,7 +74,7 @@ const record: z.ZodType<TaskRecord> = z.object({
     tried: z.array(remedy),
     diagnosedAt: count,
     count,
-    diagnosis: diagnosis.nullable(),
+    diagnosis: diagnosisSchema.nullable(),
     failure: maybeText,
     remedy: remedy.nullable(),
   }),

@@ -3,16 +3,16 @@ import { flakyNote, needsPerson, progressOf, type Status } from './status.ts';
 import { escapeMarkdown, oneLine } from './text.ts';
 import { describeUsage } from './usage.ts';
 
-/** The contents of `.ralph/latest-summary.md`. */
-export function summaryMarkdown(status: Status): string {
+/** The contents of `.ralph/latest-summary.md`. A report has `more` sections before the tasks. */
+export function summaryMarkdown(status: Status, more: readonly string[] = []): string {
   const text = (value: string): string => escapeMarkdown(oneLine(value, 600));
   const { done, total } = progressOf(status.tasks);
   const stuck = status.tasks.filter(needsPerson).map((task) => {
     const work = task.ref ? ` Its work is under \`${task.ref}\`.` : '';
     const letter = status.deadLetters.find(({ taskId }) => taskId === task.id);
-    const more = [letter?.diagnosis && `Diagnosis: ${letter.diagnosis.summary}`, letter?.next];
+    const advice = [letter?.diagnosis && `Diagnosis: ${letter.diagnosis.summary}`, letter?.next];
     const head = `- **${text(task.id)}** ${text(task.title)}: ${text(task.reason ?? 'blocked in the plan')}.${work}`;
-    return [head, ...more.flatMap((line) => (line ? `  - ${text(line)}` : []))].join('\n');
+    return [head, ...advice.flatMap((line) => (line ? `  - ${text(line)}` : []))].join('\n');
   });
   const rows = status.tasks.map(
     (task) =>
@@ -25,6 +25,7 @@ export function summaryMarkdown(status: Status): string {
     status.undelivered && text(status.undelivered),
     text(flakyNote(status) || ''),
     stuck.length > 0 && `## Needs you\n\n${stuck.join('\n')}`,
+    ...more,
     ['## Tasks\n', '| Id | Title | Status | Attempts |', '|---|---|---|---|', ...rows].join('\n'),
   ];
   return `${sections.filter(Boolean).join('\n\n')}\n`;

@@ -22,6 +22,8 @@ export interface Staffing {
   /** How many agents may work at once, and how many more may start now. */
   parallel: number;
   vacancies: number;
+  /** A task that goes before all others. */
+  handedIn?: { taskId: string; committed: boolean };
 }
 
 /** What one attempt takes on. */
@@ -73,7 +75,9 @@ export function surveyPlan(
     parentId: task.parentId,
     provider: providerOf(task),
     hasOwnCheck: task.verify !== null,
-    standsForParts: graph.parts.get(task.id)?.some((id) => graph.byId.get(id)?.status === 'done') ?? false,
+    standsForParts:
+      (staffing.handedIn?.taskId === task.id && staffing.handedIn.committed) ||
+      (graph.parts.get(task.id)?.some((id) => graph.byId.get(id)?.status === 'done') ?? false),
   });
   const ready = assign(graph, holds, staffing, budget).map(([task, ...companions]) => ({
     task: refer(task),
@@ -95,7 +99,7 @@ export function isOutdated(graph: TaskGraph, id: string, asBefore: (task: Task) 
 function assign(
   graph: TaskGraph,
   holds: Holds,
-  { held, busy, parallel, vacancies }: Staffing,
+  { held, busy, parallel, vacancies, handedIn }: Staffing,
   budget: number,
 ): [Task, ...Task[]][] {
   const company = new Company(graph, new Map(held.map((one) => [one.taskId, one])));
@@ -103,6 +107,8 @@ function assign(
   for (const task of busy.flatMap((id) => graph.byId.get(id) ?? [])) company.add(task);
   // One agent gains nothing by leaving the author's order, and a plan with hints depends on that order.
   const ready = readyTasks(graph, holds, parallel > 1 && !company.hinted ? remainingPaths(graph) : undefined);
+
+  if (handedIn) ready.sort((a, b) => Number(b.id === handedIn.taskId) - Number(a.id === handedIn.taskId));
 
   const attempts: [Task, ...Task[]][] = [];
   for (const task of ready) {

@@ -40,7 +40,7 @@ const COMMONJS_GLOBALS = `
 import { createRequire as __createRequire } from 'node:module';
 import { fileURLToPath as __fileURLToPath } from 'node:url';
 const require = __createRequire(import.meta.url);
-const __dirname = __fileURLToPath(new URL('.', import.meta.url));`;
+const __bundleFolder = __fileURLToPath(new URL('.', import.meta.url));`;
 
 // Every library is bundled: loading them file by file would be most of every command's time.
 const { metafile } = await build({
@@ -56,6 +56,7 @@ const { metafile } = await build({
   platform: 'node',
   target: 'node20',
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  define: { __dirname: '__bundleFolder' },
   loader: { '.node': 'copy' },
   // The first three only serve to bundle workflows, which is done below; on Windows ralph runs in WSL.
   external: ['webpack', 'memfs', 'unionfs', '*-windows-msvc/index.node'],
@@ -64,6 +65,14 @@ const { metafile } = await build({
   lineLimit: 200,
   metafile: true,
   banner: { js: COMMONJS_GLOBALS },
+});
+const page = await build({
+  entryPoints: { app: 'client/dashboard/main.tsx' },
+  outdir: 'dist/dashboard',
+  tsconfig: 'client/dashboard/tsconfig.json',
+  bundle: true,
+  minify: true,
+  metafile: true,
 });
 copyFileSync('node_modules/source-map/lib/mappings.wasm', 'dist/mappings.wasm');
 copyFileSync(rgPath, 'dist/rg');
@@ -76,9 +85,11 @@ for (const file of readdirSync(`${PARSERS}/wasm`))
 chmodSync('dist/ralph.js', 0o755);
 
 const packages = new Set(
-  [...Object.keys(metafile.inputs), PARSERS, 'node_modules/@vscode/ripgrep'].flatMap(
-    (input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? [],
-  ),
+  [
+    ...Object.keys({ ...metafile.inputs, ...page.metafile.inputs }),
+    PARSERS,
+    'node_modules/@vscode/ripgrep',
+  ].flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),
 );
 const notices = [...packages].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));

@@ -48,6 +48,28 @@ export function mask(text: string): string {
   return userSecrets().reduce((masked, [value, name]) => masked.replaceAll(value, `[${name}]`), text);
 }
 
+/** For text that a model may write back. No code has these brackets, so `unmask` can undo it. */
+export function maskForModel(text: string): string {
+  return userSecrets().reduce((masked, [value, name]) => masked.replaceAll(value, `⟦${name}⟧`), text);
+}
+
+/** Puts back the values that `may` allows, and returns the names of the others. */
+export function unmask(
+  text: string,
+  may: (name: string, value: string) => boolean,
+): { text: string; withheld: string[] } {
+  const withheld: string[] = [];
+  const restored = text.replace(/⟦([\w:.-]+)⟧/g, (mark, name) => {
+    const forms = userSecrets().flatMap(([value, other]) => (other === name ? value : []));
+    // The shortest is the plain one, unless the secret has several lines.
+    const value = forms.at(-1);
+    if (value !== undefined && !forms.some((form) => form.includes('\n')) && may(name, value)) return value;
+    if (value !== undefined) withheld.push(name);
+    return mark;
+  });
+  return { text: restored, withheld };
+}
+
 /** For a log that a process wrote itself, once it has been trimmed. Other bytes stay as they are. */
 export function maskFile(path: string): void {
   if (userSecrets().length === 0 || !statSync(path, { throwIfNoEntry: false })?.isFile()) return;

@@ -71,6 +71,7 @@ export async function converse(job: Job, assignment: Assignment, provider: Provi
       ...{ attended: false, unasked: null, dryRun: false, autoCheckpoint: false },
       allowance: { ...order.allowance, timeMs: spec.timeoutsMs.agent },
       commandTimeoutMs: spec.timeoutsMs.check,
+      idleMs: spec.timeoutsMs.idle,
     };
     specFile(folder).write(conversationSpecOf(own, spec.builtin, root));
     transcript.add({ type: 'request', text });

@@ -112,6 +112,23 @@ export async function render(
   return { ...fillTemplate(run, template, view, builds ? promptCharacters : undefined), checks: view.checks };
 }
 
+/** The prompt of an attempt that has no worktree, as its agent is in an editor. */
+export async function promptForEditor(
+  run: RunContext,
+  order: AttemptOrder,
+  { last, clashed, ...advice }: Briefing,
+): Promise<Prompt> {
+  const failure = last && { reason: last.reason, output: failureOutput(run, last.key, order.task.id) };
+  return render(run, 'build', order, {
+    ids: [order.task.id],
+    projectCheck: projectCheckBinds(order),
+    planFiles: run.plans.trackedPaths.join(', '),
+    failure,
+    learnings: await learningsFor({ run, slot: run.builder(order.slot) }, order, failure?.output ?? ''),
+    ...advice,
+  });
+}
+
 /** The whole context of one attempt. Nothing of an earlier session reaches the agent but through this. */
 export async function buildPrompt(
   { run, slot }: Desk,

@@ -18,6 +18,7 @@ import { PROVIDERS } from '../providers/index.ts';
 import type { Provider } from '../providers/provider.ts';
 import { converse } from './converse.ts';
 import { kinOf } from './credentials.ts';
+import { handOff } from './hand-off.ts';
 import { Session } from './session.ts';
 import { type Assignment, readyForAgent, type Sitting } from './sitting.ts';
 import { earlierTranscripts, PROMPT, setTranscriptAside, TRANSCRIPT, usageOf } from './transcripts.ts';
@@ -41,8 +42,9 @@ export async function runRole(job: Job, assignment: Assignment): Promise<Sitting
   const { role, order, preferred } = assignment;
   const candidates = [preferred ?? (role === 'review' ? spec.reviewer : null), ...providersOf(spec)];
   const chosen = candidates.find((one) => one?.name === order.provider) ?? spec.providers[0];
-  const { invoke } = PROVIDERS[chosen.name];
-  return invoke ? runProgram(job, assignment, chosen, invoke) : converse(job, assignment, chosen);
+  const { invoke, api } = PROVIDERS[chosen.name];
+  if (invoke) return runProgram(job, assignment, chosen, invoke);
+  return (api ? converse : handOff)(job, assignment, chosen);
 }
 
 async function runProgram(

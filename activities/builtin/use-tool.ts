@@ -4,10 +4,13 @@ import { argumentsOf, kindOf, targetOf } from '../../domain/conversation/tools.t
 import { codeOf, messageOf, UserError } from '../../domain/errors.ts';
 import { oneLine, shorten } from '../../domain/text.ts';
 import { fullDisk } from '../../workspace/disk.ts';
+import { readIfPresent } from '../../workspace/files.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { CHECKPOINT_REFS, snapshotFiles } from '../../workspace/git/snapshots.ts';
+import { unmask } from '../../workspace/secrets.ts';
+import { withheldFrom } from '../agents/credentials.ts';
 import type { Talk } from './conversation.ts';
-import { isWithin } from './tools/files.ts';
+import { isWithin, locate } from './tools/files.ts';
 import { TOOLS, toolsFor } from './tools/index.ts';
 import { forgetProcess } from './tools/running.ts';
 import { type Answer, OUTPUT_CHARACTERS, ToolError, type Use } from './tools/tool.ts';
@@ -50,7 +53,7 @@ async function answerTo(use: Use): Promise<Answer> {
     throw new ToolError(`There is no tool ${oneLine(call.name, 60)}. Use one of: ${offered.join(', ')}.`);
   if (index >= MOST_CALLS)
     throw new ToolError(`Only ${MOST_CALLS} calls of one reply are made. Make this one again.`);
-  const given = argumentsOf(call.input);
+  const given = argumentsOf(withSecrets(use));
   if (!given)
     throw new ToolError(`The arguments are not a JSON object. Call ${name} again, with valid JSON.`);
   // Some models fill in every optional argument with null.
@@ -62,7 +65,36 @@ async function answerTo(use: Use): Promise<Answer> {
       `${z.prettifyError(input.error)}\nCall ${name} again, with those arguments put right.`,
     );
   if (kindOf(name) === 'write' || name === 'run_command') await saveCheckpoint(use);
-  return TOOLS[name].run(input.data, use);
+  const answer = await TOOLS[name].run(input.data, use);
+  const unknown = Object.keys(given).filter(
+    (key) => !Object.hasOwn(input.data as object, key) && given[key] !== null,
+  );
+  return typeof answer === 'string' && unknown.length > 0
+    ? `[${name} has no ${oneLine(unknown.join(', '))}, which had no effect.]\n${answer}`
+    : answer;
+}
+
+/** The transcript has secrets masked. One that a command would not be given goes back only into a file that has it. */
+function withSecrets({ call, spec, area }: Use): string {
+  if (!call.input.includes('⟦')) return call.input;
+  const given = argumentsOf(call.input);
+  const keys = withheldFrom(spec.bounds);
+  const isThere = (value: string): boolean =>
+    kindOf(call.name) === 'write' && !!readIfPresent(locate(area, String(given?.path)))?.includes(value);
+  const may = (name: string, value: string): boolean =>
+    (name in process.env && !keys.includes(name)) || isThere(value);
+  const acts = kindOf(call.name) === 'write' || call.name === 'run_command';
+  return !acts || !given
+    ? call.input
+    : JSON.stringify(given, (_, value) => {
+        if (typeof value !== 'string') return value;
+        const { text, withheld } = unmask(value, may);
+        if (withheld.length > 0)
+          throw new ToolError(
+            `⟦${withheld[0]}⟧ stands for a secret that you may not use. Leave that text as it is, with edit_file.`,
+          );
+        return text;
+      });
 }
 
 /** Once in a turn, before the first call that may change a file. */

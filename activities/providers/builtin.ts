@@ -42,7 +42,7 @@ function reportOf({ outcome, answer }: End): { outcome: AgentOutcome; answer: st
       return report({ question: answer });
     case 'stopped':
       return { outcome: { kind: 'failed', reason: 'the agent was stopped' }, answer };
-    case 'out_of_turns':
+    case 'at_limit':
       return { outcome: { kind: 'failed', reason: outcome.reason }, answer };
     default:
       return { outcome, answer };

@@ -18,6 +18,15 @@ export const command: Provider = {
   reader,
 };
 
+/** An agent in an editor's chat, which is handed its prompt and leaves its answer in a file. */
+export const ide: Provider = {
+  program: null,
+  reports: { tokens: false, cost: false },
+  offers: { effort: false, turns: false },
+  keys: () => [],
+  reader,
+};
+
 function reader(): OutputReader {
   let answer = '';
   return {

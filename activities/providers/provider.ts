@@ -57,7 +57,7 @@ export interface Api {
 export interface Provider {
   /** Null when the user supplies the command, or there is none. */
   program: Program | null;
-  /** For the built-in agent, which has no `invoke`. */
+  /** For the built-in agent. Neither it nor an editor has `invoke`. */
   api?: Api;
   /** What it tells of its spending. A budget can be kept only in these. */
   reports: { tokens: boolean; cost: boolean };

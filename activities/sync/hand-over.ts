@@ -1,7 +1,9 @@
+import { providersOf } from '../../domain/run-spec.ts';
 import { listed, oneLine, shellQuote } from '../../domain/text.ts';
 import { literal } from '../../workspace/git/git.ts';
 import { staleLock } from '../../workspace/git/locks.ts';
 import { fastForward } from '../../workspace/git/refs.ts';
+import { CheckoutChanges } from '../../workspace/handoff/changes.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import { sameDocuments } from '../../workspace/plan/store.ts';
 import type { RunContext } from '../context.ts';
@@ -42,7 +44,7 @@ async function deliver(
   head: string,
   replaceable: { absorbed: Documents; ours: Documents } | null,
 ): Promise<string | null> {
-  const { git, plans, spec } = run;
+  const { git, plans } = run;
   // Git would update the files and only then find the branch locked. The locks are not ralph's to remove.
   const lock = head === theirs ? undefined : staleLock(await run.checkoutLocks());
   if (lock) return `a git command has left ${lock} behind, which you can delete if none is running`;
@@ -60,7 +62,7 @@ async function deliver(
   }
   if (head === theirs) return null;
 
-  const refusal = await fastForward(git, head, spec.timeoutsMs.check);
+  const refusal = await bringIn(run, head);
   if (refusal === null) return null;
   if (edited.size > 0) {
     plans.writeToCheckout(edited);
@@ -73,4 +75,16 @@ async function deliver(
   return files.length > 0
     ? `your uncommitted ${oneLine(listed(files, 4))} would be overwritten`
     : `git would not fast-forward your checkout (${oneLine(refusal.split('\n')[0] ?? '')})`;
+}
+
+async function bringIn(run: RunContext, head: string): Promise<string | null> {
+  const { git, spec, checkout, plans } = run;
+  const forward = (): Promise<string | null> => fastForward(git, head, spec.timeoutsMs.check);
+  if (!providersOf(spec).some(({ name }) => name === 'ide')) return forward();
+  const { byId } = (await run.planAt(head)).graph;
+  return new CheckoutChanges(checkout, plans.trackedPaths).around(
+    forward,
+    head,
+    (id) => byId.get(id)?.status === 'done',
+  );
 }

@@ -50,7 +50,7 @@ export async function surveyOnly(
 function surveyOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest): Survey {
   return surveyPlan(
     graph,
-    request,
+    { ...request, handedIn: spec.options.handedIn },
     (task) => fingerprint(graph, task),
     spec.budget,
     (task) => crewOf(spec, task)?.provider?.name,

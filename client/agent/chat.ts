@@ -19,6 +19,9 @@ const POLLS_PER_LOOK = 100;
 const LOCK_PATIENCE_MS = 7000;
 const LONGEST_REQUEST = 4 << 20;
 
+const deepestCause = (error: Error): string =>
+  error.cause instanceof Error ? deepestCause(error.cause) : error.message;
+
 /** A person's side of a session. What they say goes into its transcript; the server only hears that they have. */
 export class Chat {
   readonly transcript: Transcript;
@@ -103,11 +106,7 @@ export class Chat {
       .withDeadline(Date.now() + 500, () => describeOpen(this.client, checkout.workflowId))
       .catch(() => true);
     if (open) return undefined;
-    const { rootCause } = await import('@temporalio/common');
-    const cause = await this.handle.result().then(
-      () => undefined,
-      (error) => rootCause(error.cause ?? error),
-    );
+    const cause = await this.handle.result().then(() => undefined, deepestCause);
     return `The session's workflow has ended${cause ? `: ${oneLine(cause, 400)}` : '.'}`;
   }
 }

@@ -5,6 +5,7 @@ import { specFile } from '../../activities/builtin/conversation.ts';
 import { conversationSpecOf } from '../../activities/builtin/terms.ts';
 import { PROVIDERS } from '../../activities/providers/index.ts';
 import { STEPS } from '../../activities/slot.ts';
+import { isSettled } from '../../domain/conversation/entries.ts';
 import type { ConversationSpec } from '../../domain/conversation/spec.ts';
 import { UserError } from '../../domain/errors.ts';
 import type { ProviderSpec } from '../../domain/run-spec.ts';
@@ -12,6 +13,7 @@ import { durationMs, type Settings } from '../../domain/settings.ts';
 import { realFolder, repositoryRoot } from '../../workspace/checkout.ts';
 import { memoryFile } from '../../workspace/conversation/facts.ts';
 import { Home } from '../../workspace/home.ts';
+import { projectOf, settingsFolder } from '../../workspace/plan/locate.ts';
 import { idleSettings } from '../../workspace/settings.ts';
 import { builtinOf } from '../preflight/builtin.ts';
 import { firstApi, providerSpec, requireCountable } from '../preflight/provider.ts';
@@ -36,18 +38,21 @@ export interface Prepared {
   idle: string[];
 }
 
+/** A package of a monorepo goes by the settings above it. */
+const nearestSettings = (cwd: string): string => settingsFolder(cwd, repositoryRoot(cwd) ?? cwd) ?? cwd;
+
 function earlierSession(home: Home, { cwd, resume, newSession }: Wanted): AgentSession | undefined {
   if (resume !== undefined) return findSession(home, cwd, resume === true ? undefined : resume);
-  return !newSession && openSettings({ cwd }).settings.agent.auto_resume
+  return !newSession && openSettings({ cwd: nearestSettings(cwd) }).settings.agent.auto_resume
     ? latestSession(home, cwd)
     : undefined;
 }
 
-/** A request that is under way keeps all its options. One that has ended leaves only its model to the next. */
+/** A request that was cut short keeps all its options. One that is settled leaves only its model to the next. */
 function carriedOn(earlier: AgentSession, given: AgentOptions): AgentOptions {
   const { provider, model, ...rest } = earlier.record.options;
   return {
-    ...(!earlier.transcript().state.stretch.end && rest),
+    ...(!isSettled(earlier.transcript().state.stretch.end) && rest),
     ...((given.provider ?? provider) === provider && { provider, model }),
     ...given,
   };
@@ -73,7 +78,7 @@ export async function prepareSession(wanted: Wanted): Promise<Prepared> {
   const earlier = earlierSession(home, wanted);
   const options = earlier ? carriedOn(earlier, given) : given;
   const cwd = realFolder(earlier?.record.cwd ?? here);
-  const project = openSettings({ ...options, cwd });
+  const project = openSettings({ ...options, cwd: nearestSettings(cwd) });
   const { root, dir, settings } = project;
   const { defaults, agent, timeouts } = settings;
 
@@ -101,7 +106,16 @@ export async function prepareSession(wanted: Wanted): Promise<Prepared> {
   const keyVariables = keyVariablesOf(settings, [provider]);
   const spec = conversationSpecOf(
     {
-      ...{ id: session.id, provider, root: cwd, cwd, project: dir, env: {}, audience: null, allowance },
+      ...{
+        id: session.id,
+        provider,
+        root: cwd,
+        cwd,
+        project: defaults.verify === undefined ? projectOf(join(cwd, 'plan'), cwd, root) : dir,
+        env: {},
+        audience: null,
+        allowance,
+      },
       bounds: {
         sandbox,
         keyVariables,
@@ -118,6 +132,7 @@ export async function prepareSession(wanted: Wanted): Promise<Prepared> {
       dryRun: !!options.dryRun,
       autoCheckpoint: !!repositoryRoot(cwd) && (options.autoCheckpoint ?? agent.auto_checkpoint),
       commandTimeoutMs: durationMs(timeouts.check),
+      idleMs: durationMs(timeouts.idle),
     },
     builtinOf(project),
     root,

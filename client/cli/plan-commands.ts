@@ -41,6 +41,21 @@ export function addPlanCommands(program: Command): void {
     .argument('<task>', 'its id or title')
     .action(handledBy(async () => (await tasks()).skip));
 
+  const handoff = () => import('./commands/handoff.ts');
+  taskCommand('done', 'check the work that was done in the checkout, and land it; exits 1 if it is refused')
+    .argument('<task>', 'its id or title')
+    .option('--all', 'take every uncommitted change, not only those since `ralph prompt` or those staged')
+    .option('--verify <command>', 'the project check')
+    .action(handledBy(async () => (await handoff()).done));
+  program
+    .command('prompt')
+    .description("prepare a task's prompt, for an agent in an editor's chat")
+    .argument('[task]', 'its id or title; by default the next')
+    .option('--copy', 'put it on the clipboard instead of printing it')
+    .option('--plan <file>', "the plan file; by default the run's, or it is found")
+    .option('--verify <command>', 'the project check')
+    .action(handledBy(async () => (await handoff()).prompt));
+
   taskCommand('split', 'give a task parts, which run in order before it')
     .argument('<task>', 'its id or title')
     .argument('[titles...]', "the parts; by default, those that the task's diagnosis offers")

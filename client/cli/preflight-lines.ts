@@ -10,7 +10,11 @@ import { labelled } from './output.ts';
 export function describeProvider(spec: ProviderSpec): string {
   const { name, command, model, bypassPermissions } = spec;
   const parts = [
-    PROVIDERS[name].program ? name : PROVIDERS[name].api ? `built-in, on ${name}` : oneLine(command),
+    PROVIDERS[name].program
+      ? name
+      : PROVIDERS[name].api
+        ? `built-in, on ${name}`
+        : oneLine(command) || "your editor's chat, in this checkout",
     model,
     billingOf(spec),
     bypassPermissions && 'permissions bypassed',

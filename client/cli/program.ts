@@ -10,9 +10,10 @@ import { addPlanCommands } from './plan-commands.ts';
 import { addProofCommands } from './proof-commands.ts';
 import { addRunOptions } from './run-options.ts';
 import { addBudgetOptions, addParallelOption } from './values.ts';
+import { addViewCommands } from './view-commands.ts';
 
 /** Pages of the manual that `ralph help` prints. */
-const TOPICS = ['plans', 'agent', 'providers', 'sandbox', 'settings', 'migrating'];
+const TOPICS = ['plans', 'agent', 'editors', 'providers', 'sandbox', 'settings', 'migrating'];
 
 const running = () => import('./commands/run.ts');
 const viewing = () => import('./commands/view.ts');
@@ -93,6 +94,7 @@ export function createProgram(): Command {
   addPlanCommands(program);
   addCareCommands(program);
   addProofCommands(program);
+  addViewCommands(program);
 
   const secrets = () => import('./commands/secret.ts');
   const secret = program.command('secret').description("keys in the system's keyring");

@@ -22,7 +22,7 @@ export interface Bundle {
   landing: Landing | undefined;
 }
 
-function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
+export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
   try {
     return schema.parse(JSON.parse(readIfPresent(file)?.toString() ?? ''));
   } catch {

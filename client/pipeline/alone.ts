@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { UserError } from '../../domain/errors.ts';
-import type { PipelineJob, RunOptions } from '../../domain/run-spec.ts';
+import { afterHandIn, type PipelineJob, type RunOptions } from '../../domain/run-spec.ts';
 import { oneLine } from '../../domain/text.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import { lastRunOn } from '../../workspace/earlier-runs.ts';
@@ -16,7 +16,9 @@ export type AgentOptions = Pick<
 
 /** The agent that was named, or else that of the checkout's last run. */
 export function agentOf(checkout: Checkout, named: AgentOptions): AgentOptions {
-  const { provider, model, agentCommand } = checkout.spec.read()?.options ?? {};
+  const { provider, model, agentCommand } = afterHandIn(
+    checkout.spec.read()?.options ?? { cwd: checkout.root },
+  );
   const given = Object.fromEntries(Object.entries(named).filter(([, value]) => value !== undefined));
   return named.provider || named.agentCommand ? given : { provider, model, agentCommand, ...given };
 }

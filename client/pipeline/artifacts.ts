@@ -1,4 +1,4 @@
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod';
 import { PipelineFolder } from '../../activities/pipeline/folder.ts';
 import { UserError } from '../../domain/errors.ts';
@@ -6,9 +6,8 @@ import { usageSchema } from '../../domain/snapshot.ts';
 import { oneLine } from '../../domain/text.ts';
 import { Checkout } from '../../workspace/checkout.ts';
 import { JsonFile } from '../../workspace/files.ts';
-import { MirrorLayout } from '../../workspace/mirror/layout.ts';
 import { namesIn } from '../../workspace/plan/locate.ts';
-import { openSettings } from '../project.ts';
+import { layoutOf } from '../past-runs.ts';
 import { lastRun } from '../status.ts';
 
 const text = z.string();
@@ -26,11 +25,6 @@ const viewSchema = z.looseObject({
   ending: z.looseObject({ message: text, next: text }).nullable(),
 });
 export type Artifact = z.infer<typeof viewSchema>;
-
-function layoutOf(checkout: Checkout, cwd: string): MirrorLayout {
-  const project = checkout.spec.read()?.project ?? relative(checkout.root, openSettings({ cwd }).dir);
-  return new MirrorLayout(checkout, { project, runId: '' });
-}
 
 export const folderOf = (checkout: Checkout, cwd: string, id: string): PipelineFolder =>
   new PipelineFolder(layoutOf(checkout, cwd), id);

@@ -10,6 +10,7 @@ import { lastRunOn } from '../../workspace/earlier-runs.ts';
 import { readText } from '../../workspace/files.ts';
 import { exactPattern } from '../../workspace/git/excludes.ts';
 import { Git } from '../../workspace/git/git.ts';
+import { GIT_FOR_MERGING } from '../../workspace/git/merge.ts';
 import { filesAt } from '../../workspace/git/project-files.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';
 import { Home } from '../../workspace/home.ts';
@@ -23,6 +24,7 @@ import { chooseCrews, chooseProviders, chooseReviewer, requireCountable } from '
 import {
   chooseBranches,
   classifyFiles,
+  requireGit,
   requireGitFor,
   requireIdentity,
   requireRepository,
@@ -64,7 +66,6 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
   const git = new Git(checkout.root);
   await requireRepository(git);
   await requireIdentity(git);
-  await requireGitFor(git, defaults.parallel);
   if (job?.base && !(await resolveCommit(git, job.base)))
     throw new UserError(
       `There is no branch ${oneLine(job.base)} with a commit.`,
@@ -87,7 +88,12 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     timeMs: defaults.max_time === undefined ? null : durationMs(defaults.max_time),
   };
   const reviewer = await chooseReviewer(project, baseFiles, providers[0]);
-  const crews = await chooseCrews(project, baseFiles, providers[0]);
+  const crews = options.handedIn ? {} : await chooseCrews(project, baseFiles, providers[0]);
+  const inEditor = providersOf({ providers, reviewer, crews }).some(({ name }) => name === 'ide');
+  if (inEditor && defaults.parallel > 1)
+    throw new UserError('An agent in an editor works in the checkout, so only one can.', 'Add --parallel 1.');
+  if (inEditor) await requireGit(git, GIT_FOR_MERGING);
+  await requireGitFor(git, defaults.parallel);
   if (job?.kind !== 'scm') requireCountable(providersOf({ providers, reviewer, crews }), budget);
 
   const folder = relative(checkout.root, project.dir);
@@ -110,7 +116,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
   ) {
     warnings.push('Only tasks with a check of their own can share an attempt, so these go one at a time.');
   }
-  if (uncommitted.length > 0) {
+  if (uncommitted.length > 0 && !inEditor) {
     warnings.push(
       `Agents will not see your ${plural(uncommitted.length, 'uncommitted file')}: ${listed(uncommitted, 3)}.`,
     );
@@ -119,6 +125,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
   const hookCommands = Object.entries(hooks).filter((hook): hook is [string, string] => !!hook[1]?.trim());
   await requireSyntax(new Map(hookCommands.map(([name, command]) => [command, `The ${name} hook`])));
 
+  const leftAlone = !checkout.aside && !options.handedIn;
   const spec: RunSpec = {
     version: 1,
     runId: new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-'),
@@ -143,18 +150,17 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
       Object.keys(TEMPLATES).map((name) => [name, readTemplate(project, name)]),
     ) as RunSpec['templates'],
     autonomous: defaults.autonomous,
-    diagnoses: defaults.diagnose,
+    diagnoses: defaults.diagnose && !options.handedIn,
     // Hooks and notices are about runs that are left alone.
     hooks: Object.fromEntries(checkout.aside ? [] : hookCommands),
     notify: {
       desktop:
-        (!checkout.aside && notify.desktop && (findProgram('osascript') ?? findProgram('notify-send'))) ||
-        null,
-      webhook: (!checkout.aside && notify.webhook) || null,
+        (leftAlone && notify.desktop && (findProgram('osascript') ?? findProgram('notify-send'))) || null,
+      webhook: (leftAlone && notify.webhook) || null,
     },
     keepRuns: defaults.keep_runs,
     maxChecks: defaults.max_checks ?? null,
-    planFirst: defaults.plan_first,
+    planFirst: defaults.plan_first && !options.handedIn,
     crews,
     tiers: settings.tiers,
     memory: {

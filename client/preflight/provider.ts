@@ -98,7 +98,8 @@ export function requireCountable(
   providers: readonly ProviderSpec[],
   { costUsd, tokens }: Partial<Budget>,
 ): void {
-  for (const { name, price } of providers) {
+  // An editor's chat is not paid for through ralph.
+  for (const { name, price } of providers.filter((one) => one.name !== 'ide')) {
     const { reports, api } = PROVIDERS[name];
     const unknown =
       costUsd && !reports.cost && !price ? 'cost' : tokens && !reports.tokens ? 'tokens' : undefined;
@@ -118,8 +119,8 @@ async function specOf(
 ): Promise<ProviderSpec> {
   const { providers } = project.settings;
   const own = providers[name];
-  const { program, api } = PROVIDERS[name];
-  if (api) return providerSpec(project.settings, name, '', model);
+  const { program, invoke } = PROVIDERS[name];
+  if (!invoke) return providerSpec(project.settings, name, '', model);
   const command = program
     ? locateProvider(project, name)
     : await checkedCommand(project, files, own?.command ?? providers.command?.command);

@@ -17,7 +17,7 @@ export type Part = z.infer<typeof part>;
 
 /** How the work on one request ended. `asks`: it has a question, and nobody is there. */
 export type Outcome =
-  AgentOutcome | { kind: 'done' | 'asks' | 'gave_up' | 'stopped' } | { kind: 'out_of_turns'; reason: string };
+  AgentOutcome | { kind: 'done' | 'asks' | 'gave_up' | 'stopped' } | { kind: 'at_limit'; reason: string };
 
 export const NUDGES = ['reason', 'edit', 'test', 'empty', 'cut', 'last'] as const;
 export type Nudge = (typeof NUDGES)[number];
@@ -29,7 +29,7 @@ const result = z.object({
   output: text,
   failed: z.boolean(),
   ms: count,
-  /** What it means for the work: a file may have changed, the checks were run, or the work is over. */
+  /** What it means for the work: a file has changed, a command or the checks were run, or the work is over. */
   effect: z.enum(['edited', 'missed', 'ran', 'tested', 'done', 'gave_up', 'asks']).optional(),
 });
 export type Result = z.infer<typeof result>;
@@ -66,3 +66,7 @@ export type Question = Extract<Entry, { type: 'question' }>;
 
 export const textOf = (parts: readonly Part[]): string =>
   parts.flatMap((one) => (one.type === 'text' ? one.text : [])).join('\n');
+
+/** The request has had its answer, and was not cut short. */
+export const isSettled = (end: End | null): boolean =>
+  !!end && ['done', 'finished', 'gave_up'].includes(end.outcome.kind);

@@ -2,7 +2,7 @@ import { budgetAfter } from '../budget.ts';
 import { formatDuration, plural } from '../text.ts';
 import { type Nudge, type Outcome, textOf } from './entries.ts';
 import type { ConversationSpec } from './spec.ts';
-import { type ConversationState, isTurn, type Turn } from './state.ts';
+import { type ConversationState, isTurn, sizeOf, type Turn } from './state.ts';
 import { kindOf } from './tools.ts';
 
 /** What the workflow is to do next. It names no more than tools, since it passes through the server. */
@@ -61,9 +61,9 @@ function limitReached(
   const failed = (reason: string): Conclusion => conclude({ kind: 'failed', reason });
   if ((costUsd ?? 1) <= 0 || (tokens ?? 1) <= 0) return conclude({ kind: 'over_budget' });
   if (timeMs !== null && stretch.spentMs >= timeMs)
-    return conclude({ kind: 'out_of_turns', reason: `the agent timed out after ${formatDuration(timeMs)}` });
+    return conclude({ kind: 'at_limit', reason: `the agent timed out after ${formatDuration(timeMs)}` });
   if (stretch.turns >= maxTurns)
-    return conclude({ kind: 'out_of_turns', reason: `the agent used its ${plural(maxTurns, 'turn')}` });
+    return conclude({ kind: 'at_limit', reason: `the agent used its ${plural(maxTurns, 'turn')}` });
   if (stretch.empties >= MOST_EMPTIES) return failed(`the model gave ${MOST_EMPTIES} empty replies in a row`);
   if (
     stretch.overflows > MOST_OVERFLOWS ||
@@ -81,9 +81,12 @@ export function turnsToKeep(
   const { atTokens, keep } = compaction;
   if (stretch.compacted || (stretch.overflows === 0 && (atTokens === null || tokens < atTokens)))
     return undefined;
-  const turns = items.filter(isTurn).length;
-  if (stretch.overflows === 0) return turns > keep ? keep : undefined;
-  return Math.min([keep, 1][stretch.overflows - 1] ?? 0, turns - 1);
+  const turns = items.filter(isTurn);
+  if (stretch.overflows > 0) return Math.min([keep, 1][stretch.overflows - 1] ?? 0, turns.length - 1);
+  let kept = Math.min(keep, turns.length - 1);
+  // Turns that are large by themselves would leave no room.
+  while (kept > 1 && sizeOf(turns.slice(-kept)) > (atTokens ?? 0) / 2) kept--;
+  return kept > 0 ? kept : undefined;
 }
 
 const NUDGE_TEXTS: Record<Nudge, string> = {

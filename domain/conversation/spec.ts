@@ -47,6 +47,7 @@ export const conversationSpecSchema = builtinSchema
     maxTurns: z.number(),
     allowance: z.object({ costUsd: limit, tokens: limit, timeMs: limit }),
     commandTimeoutMs: z.number(),
+    idleMs: z.number(),
     compaction: z.object({ atTokens: limit, keep: z.number(), contextTokens: z.number() }),
     /** In a run, who is told what it does. */
     audience: z.object({ key: text, taskId: text, sequence: z.number() }).nullable(),

@@ -1,5 +1,5 @@
 import { addUsage, NO_USAGE, tokensOf, type Usage } from '../usage.ts';
-import { type End, type Entry, type Part, type Question, type Result, textOf } from './entries.ts';
+import { type End, type Entry, isSettled, type Part, type Question, type Result, textOf } from './entries.ts';
 import { kindOf } from './tools.ts';
 
 export const CHARACTERS_PER_TOKEN = 4;
@@ -99,7 +99,7 @@ export class ConversationState {
     else if (entry.type === 'reply') this.takeReply(entry, at);
     else if (entry.type === 'summary') this.takeSummary(entry);
     else if (entry.type === 'setback') stretch[entry.overflow ? 'overflows' : 'setbacks']++;
-    else if (entry.type === 'end') stretch.end = entry;
+    else if (entry.type === 'end') this.takeEnd(entry);
     else if (entry.type === 'checkpoint' && this.turn) this.turn.checkpointed = true;
     else if (call && entry.type === 'begun') call.begun = entry;
     else if (call && entry.type === 'question') call.question = entry;
@@ -117,9 +117,17 @@ export class ConversationState {
 
   private begin(text: string): void {
     const { changed, end } = this.stretch;
-    this.stretch = { ...NEW_STRETCH, changed: changed && !text };
+    this.stretch = { ...NEW_STRETCH, changed: changed && !isSettled(end) };
     if (text) this.request = this.say(text);
     else if (end && !this.question) this.say('Carry on.');
+  }
+
+  private takeEnd(end: End): void {
+    this.stretch.end = end;
+    // A request that was too long by itself would fail every later one too.
+    if (this.stretch.overflows === 0 || this.stretch.turns > 0) return;
+    this.items = this.items.filter((item) => item !== this.request);
+    this.tokens = OVERHEAD_TOKENS + sizeOf(this.items);
   }
 
   private takeNudge({ kind, text }: Extract<Entry, { type: 'nudge' }>): void {
@@ -141,7 +149,7 @@ export class ConversationState {
     if (said && !cut && calls.length === 0 && stretch.changed)
       calls.push({ id: '', name: 'declare_done', input: JSON.stringify({ summary: said }), implied: true });
     if (!empty) this.items.push({ at, parts, calls, cut, outlived: false, checkpointed: false });
-    this.tokens = usage.inputTokens > 0 ? tokensOf(usage) : this.tokens + sizeOf(parts);
+    this.tokens = tokensOf(usage);
     const onlyReads = calls.length > 0 && calls.every(({ name }) => kindOf(name) === 'read');
     Object.assign(stretch, {
       ...{ setbacks: 0, overflows: 0, reasoning: false, nudged: false, compacted: false },
@@ -156,9 +164,9 @@ export class ConversationState {
     const { effect, failed, output } = result;
     call.result = result;
     this.tokens += output.length / CHARACTERS_PER_TOKEN;
-    if (effect === 'edited' || effect === 'ran') Object.assign(stretch, { changed: true, green: false });
+    if (effect === 'edited' || effect === 'ran') stretch.green = false;
     if (effect === 'edited')
-      Object.assign(stretch, { failedEdits: 0, untestedEdits: stretch.untestedEdits + 1 });
+      Object.assign(stretch, { changed: true, failedEdits: 0, untestedEdits: stretch.untestedEdits + 1 });
     if (effect === 'missed') stretch.failedEdits++;
     if (effect === 'tested')
       Object.assign(stretch, {
@@ -185,4 +193,5 @@ export class ConversationState {
   }
 }
 
-const sizeOf = (value: unknown): number => JSON.stringify(value).length / CHARACTERS_PER_TOKEN;
+/** In tokens, roughly. */
+export const sizeOf = (value: unknown): number => JSON.stringify(value).length / CHARACTERS_PER_TOKEN;

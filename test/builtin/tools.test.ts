@@ -88,6 +88,7 @@ test('read_file gives 150 lines, and the offset of the rest', async () => {
     /\n23\tx+\n\[100 lines in all. Read on with offset 24.\]$/,
   );
   expect(await call('read_file', { path: 'binary' })).toMatch(/^ERROR binary is binary/);
+  expect(await call('read_file', { path: 'a', start_line: 9 })).toMatch(/^\[read_file has no start_line/);
   expect(await call('read_file', { path: 'none' })).toMatch(/^ERROR .*glob/);
 });
 
@@ -102,6 +103,8 @@ test('listing and searching pass over what git ignores, whatever the glob', asyn
   });
 
   expect(await call('glob', { pattern: '**/*.{js,py}' })).toBe('src/deep/a.js\nsrc/main.py');
+  for (const pattern of ['app/(auth)/**', 'app', 'app/', '*.tsx,*.jsx'])
+    expect(await workspace({ 'app/(auth)/a.tsx': '' }).call('glob', { pattern })).toBe('app/(auth)/a.tsx');
   expect(await call('list_dir')).toBe(
     '.gitignore\npackage.json\nsrc/ (2 files)\n  deep/ (1 file)\n  main.py',
   );
@@ -197,6 +200,7 @@ test('an edit that misses changes nothing, and shows the closest lines', async (
     /occurs 2 times/,
   );
   expect(await call('edit_file', { path: 'latin', old_string: 'caf', new_string: 'z' })).toMatch(/not UTF-8/);
+  expect(await call('write_file', { path: 'latin', content: 'caf\uFFFD' })).toMatch(/not UTF-8/);
   expect([read('a'), readFileSync(path('latin'), 'latin1')]).toEqual([source, 'caf\xe9']);
 });
 

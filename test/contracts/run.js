@@ -1,6 +1,7 @@
 // Installs the agent CLIs, then runs the contract tests where nothing but loopback can be reached.
 import { join } from 'node:path';
-import { install, runIsolated } from '../support/isolation.js';
+import { install } from '../../scripts/install.js';
+import { runIsolated } from '../support/isolation.js';
 import { ROOT } from '../support/sandbox.js';
 
 const here = join(ROOT, 'test/contracts');

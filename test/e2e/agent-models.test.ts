@@ -109,6 +109,7 @@ test('it recovers from malformed arguments, an unknown tool, an empty reply and 
 });
 
 test.each([
+  ['falls silent', (half, response) => new Promise(() => response.write(half))],
   ['ends early', (half) => half],
   ['is reset', (half, response) => new Promise(() => response.write(half, () => response.destroy()))],
 ])('a stream that %s is asked for again, and nothing of it is acted on', async (_, cut) => {
@@ -119,7 +120,7 @@ test.each([
       : cut(body.slice(0, body.lastIndexOf('data: {', body.indexOf('"finish_reason":"tool'))), response),
   );
   const project = sandbox.project({ '.ralph.toml': settingsFor(url) });
-  const result = await project.ralph(['--deepseek', 'Go'], { env: KEY });
+  const result = await project.ralph(['--deepseek', 'Go'], { env: { ...KEY, RALPH_IDLE_TIMEOUT: '3s' } });
 
   expect([result.code, project.has('cut.txt'), project.has('whole.txt')], result.output).toEqual([
     0,

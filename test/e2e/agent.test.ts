@@ -1,6 +1,6 @@
 // `ralph agent` through the real engine. Only the model is a mock.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, utimesSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
@@ -65,16 +65,43 @@ test('a command runs once it is confirmed or allowed, and never with the key', a
   expect(requests[1]).toContain('and says: use make');
 });
 
-test('a dry run changes nothing', async () => {
+test('a secret reaches no model, and comes back into a file unharmed, unless it is a key', async () => {
+  const rewrite = ({ messages }) => write('db.yml', messages.at(-1).content.replace(/^1\t/, 'port: 1\n'));
+  const { project, start, requests } = await withModel(
+    sandbox,
+    [['read_file', { path: 'db.yml' }], rewrite, write('key', '⟦DEEPSEEK_API_KEY⟧'), DONE],
+    { files: { 'db.yml': 'password: dev_password_1' } },
+  );
+  await start(['agent', 'Go'], { env: { DB_PASSWORD: 'dev_password_1' } }).done;
+
+  expect([project.read('db.yml'), project.has('key'), requests.join().includes('dev_password_1')]).toEqual([
+    'port: 1\npassword: dev_password_1',
+    false,
+    false,
+  ]);
+});
+
+test('a command that only looks needs no green checks, but work that was cut short still does', async () => {
+  const { agent } = await withModel(sandbox, [run('git log'), 'So.', run('touch made'), 'All done.'], {
+    files: { broken: 'x' },
+  });
+
+  expect((await agent('Which commit is the last?', '--no-confirm')).code).toBe(0);
+  await agent('Go', '--no-confirm', '--max-turns', '1');
+  expect((await agent('--resume', 'go on')).stdout).toContain('Not done');
+});
+
+test('a dry run changes nothing, also when it is carried on', async () => {
   const { project, agent } = await withModel(
     sandbox,
-    [together(write('a.txt'), run('touch b'), ['delete_file', { path: 'c' }]), DONE],
+    [together(write('a.txt'), run('touch b'), ['delete_file', { path: 'c' }])],
     { files: { c: '' } },
   );
-  const result = await agent('Go', '--dry-run', '--no-confirm');
+  const result = await agent('Go', '--dry-run', '--no-confirm', '--max-turns', '1');
+  await agent('--resume');
 
   expect([result.code, project.git('status', '--short'), result.stdout]).toEqual([
-    0,
+    2,
     '',
     expect.stringContaining('touch b'),
   ]);
@@ -167,11 +194,13 @@ test("a checkpoint brings back the files and the conversation, and leaves the us
       DONE,
       'So.',
     ],
-    { files: { tracked: 'committed\n', '.gitignore': 'ignored\n' } },
+    { files: { tracked: 'committed\n', '.gitignore': 'ignored\n', '.gitattributes': '* text=auto\n' } },
   );
   project.write({ tracked: 'staged\n' });
   project.git('add', 'tracked');
-  project.write({ tracked: 'edited\n', untracked: 'mine\n', ignored: 'mine\n' });
+  project.write({ tracked: 'edited\r\n', untracked: 'mine\n', ignored: 'mine\n' });
+  chmodSync(project.path('untracked'), 0o600);
+  project.git('init', '--quiet', 'nested');
   await agent('One');
   await project.ralph(['checkpoint', 'create', 'mine', '--session']);
   const state = () => [
@@ -179,6 +208,7 @@ test("a checkpoint brings back the files and the conversation, and leaves the us
     project.git('ls-files', '--stage'),
     project.git('rev-parse', 'HEAD'),
     project.read('tracked'),
+    statSync(project.path('untracked'), { throwIfNoEntry: false })?.mode,
   ];
   const before = state();
   const { session } = (

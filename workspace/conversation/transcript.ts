@@ -7,7 +7,7 @@ import { ConversationState } from '../../domain/conversation/state.ts';
 import { UserError } from '../../domain/errors.ts';
 import { printable } from '../../domain/text.ts';
 import { LineReader } from '../mirror/line-reader.ts';
-import { mask } from '../secrets.ts';
+import { mask, maskForModel } from '../secrets.ts';
 
 const stamp = z.object({ v: z.number() });
 
@@ -45,7 +45,7 @@ export class Transcript {
     const time = new Date().toISOString();
     // A crash, or a full disk, may have left half a line.
     const torn = (statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) > this.lines.offset;
-    append(this.path, `${torn ? '\n' : ''}${mask(JSON.stringify({ ...entry, time, v: 1 }))}\n`);
+    append(this.path, `${torn ? '\n' : ''}${maskForModel(JSON.stringify({ ...entry, time, v: 1 }))}\n`);
     this.catchUp();
     const told = this.log
       ? chatEvents(entry).map((event) => describeEvent(event).replaceAll('\n', '\n    '))

@@ -1,11 +1,25 @@
-import { copyFileSync, existsSync, lstatSync, statSync, utimesSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  realpathSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { withScratchFile } from '../scratch.ts';
 import type { Git } from './git.ts';
 import { resolveCommit } from './refs.ts';
 
 export const CHECKPOINT_REFS = 'refs/ralph/checkpoints/';
 export const SESSION_TRAILER = 'Ralph-Session';
+
+const PRIVATE = 'Private files: ';
+const OTHERS = 0o077;
 
 type Env = { env: Record<string, string> };
 const nul = (paths: readonly string[]): string => paths.map((path) => `${path}\0`).join('');
@@ -28,7 +42,8 @@ function withIndexOfFiles<Result>(git: Git, work: (options: Env) => Promise<Resu
       utimesSync(index, atime, mtime);
     }
     const options = { env: { GIT_INDEX_FILE: index } };
-    await git.run(['add', '--all'], options);
+    // It fails for a repository within that has no commit, or a file that cannot be read, and adds the rest.
+    await git.attempt(['add', '--all', '--ignore-errors'], options);
     return work(options);
   });
 }
@@ -39,19 +54,49 @@ export interface Moment {
   entries: number;
 }
 
+/** Git would store these with other line ends than they have. */
+async function keepLineEnds(git: Git, options: Env): Promise<void> {
+  const rows = await git.list(['ls-files', '--stage', '--eol', '-z'], options);
+  const converted = rows.flatMap<Record<string, string>>(
+    (row) => /^(?<mode>100\d+) \S+ \d\ti\/lf +w\/(?:crlf|mixed) [^\t]*\t(?<path>.+)$/.exec(row)?.groups ?? [],
+  );
+  if (converted.length === 0) return;
+  const blobs = await git.run(['hash-object', '-w', '--no-filters', '--stdin-paths'], {
+    input: converted.map(({ path }) => `${path}\n`).join(''),
+  });
+  const input = blobs
+    .split('\n')
+    .map((blob, index) => `${converted[index]?.mode} ${blob}\t${converted[index]?.path}\0`)
+    .join('');
+  await git.run(['update-index', '-z', '--index-info'], { ...options, input });
+}
+
 async function commitIndex(
   git: Git,
   options: Env,
   { session, entries }: Moment,
   subject = `The files of the session ${session}`,
 ): Promise<string> {
-  const head = await resolveCommit(git, 'HEAD');
-  const message = `${subject}\n\n${SESSION_TRAILER}: ${session} ${entries}\n`;
+  await keepLineEnds(git, options);
+  const [head, paths] = await Promise.all([
+    resolveCommit(git, 'HEAD'),
+    git.list(['ls-files', '-z'], options),
+  ]);
+  // Git keeps no more of a mode than whether it is executable.
+  const ownersOnly = paths.filter(
+    (path) => ((lstatSync(join(git.cwd, path), { throwIfNoEntry: false })?.mode ?? OTHERS) & OTHERS) === 0,
+  );
+  const message = `${subject}\n\n${PRIVATE}${JSON.stringify(ownersOnly)}\n\n${SESSION_TRAILER}: ${session} ${entries}\n`;
   const tree = await git.run(['write-tree'], options);
   return git.run(['commit-tree', '--no-gpg-sign', ...(head ? ['-p', head] : []), tree], {
     input: message,
     env: IDENTITY,
   });
+}
+
+/** The tree of the files as they are, committed or not, but for those that git ignores. */
+export function treeOfFiles(git: Git): Promise<string> {
+  return withIndexOfFiles(git, (options) => git.run(['write-tree'], options));
 }
 
 /** Saves the files that git does not ignore, committed or not, as a commit on no branch. */
@@ -77,17 +122,46 @@ export function restoreFiles(
     await git.run(['update-index', '--add', '-z', '--stdin'], { ...options, input: nul(ignoredSince) });
     const before = await commitIndex(git, options, now);
     await keep(before);
-    const added = await differing('A');
-    await git.run(['read-tree', '-m', '-u', before, target], options);
+    const [added, changed] = await Promise.all([differing('A'), differing('DMT')]);
+    await git.run(['read-tree', target], options);
+    await git.run(['checkout-index', '--force', '-z', '--stdin'], { ...options, input: nul(changed) });
+    const message = await git.run(['cat-file', 'commit', target]);
+    const ownersOnly = new Set<string>(
+      JSON.parse(
+        message
+          .split('\n')
+          .find((line) => line.startsWith(PRIVATE))
+          ?.slice(PRIVATE.length) ?? '[]',
+      ),
+    );
+    for (const path of changed.filter((one) => ownersOnly.has(one)).map((one) => join(git.cwd, one)))
+      chmodSync(path, statSync(path).mode & ~OTHERS);
 
     // A file that was ignored at the time is missing from the snapshot, but is not new.
-    const ignored = await git.ask(['check-ignore', '--no-index', '-z', '--stdin'], { input: nul(added) });
-    if (!ignored) return;
-    await git.run(['read-tree', before], options);
-    await git.run(['checkout-index', '-z', '--stdin'], { ...options, input: ignored });
+    const ignored = new Set(
+      (await git.ask(['check-ignore', '--no-index', '-z', '--stdin'], { input: nul(added) }))?.split('\0'),
+    );
+    for (const path of added.filter((one) => !ignored.has(one))) removeFile(git.cwd, path);
   });
 }
 
+/** With the folders that it leaves empty. A repository within stays, and so does what a restored link leads to. */
+function removeFile(root: string, path: string): void {
+  const full = join(root, path);
+  if (!isFile(full) || realpathSync.native(dirname(full)) !== dirname(full)) return;
+  rmSync(full);
+  for (
+    let folder = dirname(full);
+    folder !== root && readdirSync(folder).length === 0;
+    folder = dirname(folder)
+  )
+    rmdirSync(folder);
+}
+
 function isFile(path: string): boolean {
-  return existsSync(path) && !lstatSync(path).isDirectory();
+  try {
+    return !lstatSync(path).isDirectory();
+  } catch {
+    return false;
+  }
 }

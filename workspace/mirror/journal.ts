@@ -6,6 +6,7 @@ import { mask } from '../secrets.ts';
 import { LineReader } from './line-reader.ts';
 
 const KEYS_REMEMBERED = 10_000;
+const CHATTER = /^\{"event":"(?:text|tool|step)"/;
 const stamp = z.object({ v: z.literal(1), key: z.string(), timestamp: z.string() });
 
 function parseLine(line: string): { key: string; event: StampedEvent } | undefined {
@@ -51,10 +52,11 @@ export class JournalReader {
     this.lines = new LineReader(path, { bytes: 1 << 20 });
   }
 
-  /** The events added since the last call. */
-  *read(): Generator<StampedEvent> {
+  /** The events added since the last call. What agents said and did is left out before the byte `chatterFrom`. */
+  *read(chatterFrom = 0): Generator<StampedEvent> {
     for (let lines = this.lines.read(); lines.length > 0; lines = this.lines.read()) {
-      yield* lines.flatMap((line) => parseLine(line)?.event ?? []);
+      const wanted = this.lines.offset < chatterFrom ? lines.filter((line) => !CHATTER.test(line)) : lines;
+      yield* wanted.flatMap((line) => parseLine(line)?.event ?? []);
     }
   }
 }

@@ -39,6 +39,11 @@ export class MirrorLayout {
     return join(this.history, this.spec.runId);
   }
 
+  /** How the run stood at its start, and then at its end. */
+  get lastStatus(): string {
+    return join(this.run, 'status.json');
+  }
+
   get journal(): string {
     return join(this.run, 'events.jsonl');
   }

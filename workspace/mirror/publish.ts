@@ -20,6 +20,8 @@ export function publishSnapshot(
   if (!checkout.aside) {
     const status = runStatus(spec, state, tasks);
     replaceFile(layout.status, `${JSON.stringify(status, null, 2)}\n`);
+    if (snapshot.revision === 0 || state.ending)
+      replaceFile(layout.lastStatus, `${JSON.stringify(status)}\n`);
     replaceFile(layout.summary, summaryMarkdown(status));
     publishDeadLetters(layout, status.deadLetters);
   }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { AgentOutcome } from '../../../domain/agent.ts';
+import type { Outcome } from '../../../domain/conversation/entries.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { outcomeOfApiError } from '../../providers/provider.ts';
 import { Withheld } from './stream.ts';
@@ -19,7 +19,7 @@ const errorSchema = z.object({
 });
 
 /** `refused`: the vendor took the request for a malformed one. */
-export type Failure = { kind: 'overflow'; reason: string } | (AgentOutcome & { refused?: boolean });
+export type Failure = { kind: 'overflow'; reason: string } | (Outcome & { refused?: boolean });
 
 export function failureOf(provider: string, error: unknown): Failure {
   if (error instanceof UserError) return { kind: 'unusable', reason: error.message, remedy: error.next };

@@ -1,5 +1,6 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { Part } from '../../../domain/conversation/entries.ts';
+import { sizeOf } from '../../../domain/conversation/state.ts';
 import type { Endpoint } from './vendors.ts';
 
 /** Far above any model's output limit. */
@@ -30,12 +31,14 @@ const merged = (before: Part['vendor'], more: Part['vendor']): Part['vendor'] =>
 export async function streamReply(
   { model, options }: Endpoint,
   request: Pick<LanguageModelV3CallOptions, 'prompt' | 'tools' | 'abortSignal'>,
-  onText: (text: string) => void,
+  /** Called for every part that arrives, with its text if it has any. */
+  onPart: (text: string) => void,
 ): Promise<Streamed> {
   const { stream } = await model.doStream({ ...request, providerOptions: options });
   const parts = new Map<string, Part>();
   let characters = 0;
   for await (const event of stream as unknown as AsyncIterable<LanguageModelV3StreamPart>) {
+    onPart(event.type === 'text-delta' ? event.delta : '');
     if ('delta' in event) characters += event.delta.length;
     if (characters > MOST_CHARACTERS) throw new Withheld('The reply has no end.');
     switch (event.type) {
@@ -49,7 +52,6 @@ export async function streamReply(
         const known = parts.get(type + event.id);
         const text = (known && 'text' in known ? known.text : '') + ('delta' in event ? event.delta : '');
         parts.set(type + event.id, { type, text, vendor: merged(known?.vendor, event.providerMetadata) });
-        if (event.type === 'text-delta') onText(event.delta);
         break;
       }
       case 'tool-call': {
@@ -66,8 +68,9 @@ export async function streamReply(
           break;
         return {
           parts: [...parts.values()],
-          inputTokens: usage.inputTokens.total ?? 0,
-          outputTokens: usage.outputTokens.total ?? 0,
+          // Some servers tell neither, and a budget must hold all the same.
+          inputTokens: usage.inputTokens.total || Math.ceil(sizeOf([request.prompt, request.tools])),
+          outputTokens: usage.outputTokens.total || Math.ceil(sizeOf([...parts.values()])),
           cut: finishReason.unified === 'length',
         };
       }

@@ -42,9 +42,14 @@ async function ask(
   { conversation, signal }: Talk,
   { reasoning = false, shown, ...request }: Request,
 ): Promise<Reply | Failure> {
-  const { provider, id } = conversation.spec;
+  const { provider, id, idleMs } = conversation.spec;
   const began = Date.now();
   const timeout = AbortSignal.timeout(conversation.timeLeft(LONGEST_CALL_MS));
+  const silence = new AbortController();
+  const idle = setTimeout(
+    () => silence.abort(new Error('The model fell silent.')),
+    Math.min(idleMs, LONGEST_CALL_MS),
+  );
   let unshown = '';
   const show = (): void => {
     if (unshown) conversation.add({ type: 'delta', text: unshown });
@@ -53,8 +58,9 @@ async function ask(
   const showing = shown ? setInterval(() => tolerate(show), DELTA_MS) : undefined;
   try {
     const endpoint = await connect(provider, await keyOf(conversation), id, reasoning);
-    const abortSignal = AbortSignal.any([signal, timeout]);
+    const abortSignal = AbortSignal.any([signal, timeout, silence.signal]);
     const { parts, cut, ...tokens } = await streamReply(endpoint, { ...request, abortSignal }, (text) => {
+      idle.refresh();
       unshown += text;
     });
     const { price } = provider;
@@ -63,10 +69,11 @@ async function ask(
   } catch (error) {
     signal.throwIfAborted();
     return timeout.aborted
-      ? { kind: 'failed', reason: 'the agent timed out' }
+      ? { kind: 'at_limit', reason: 'the agent timed out' }
       : failureOf(provider.name, error);
   } finally {
     clearInterval(showing);
+    clearTimeout(idle);
   }
 }
 

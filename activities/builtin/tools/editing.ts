@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { copyFileSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
@@ -5,7 +6,7 @@ import * as z from 'zod';
 import { plural } from '../../../domain/text.ts';
 import { SETTINGS_FILE } from '../../../workspace/checkout.ts';
 import { sha256 } from '../../../workspace/digest.ts';
-import { decodeText, readIfPresent } from '../../../workspace/files.ts';
+import { readIfPresent } from '../../../workspace/files.ts';
 import { locate, readBytes } from './files.ts';
 import { linesOf } from './reading.ts';
 import { type Replacement, replaced, withLineEndsOf } from './replace.ts';
@@ -17,6 +18,9 @@ const replacement = {
   new_string: z.string(),
   replace_all: z.boolean().optional(),
 };
+
+const notUtf8 = (path: string): string =>
+  `${path} is not UTF-8, so that would damage it. Change it with a command, such as sed.`;
 
 const statOf = (real: string) => lstatSync(real, { throwIfNoEntry: false });
 
@@ -58,17 +62,16 @@ function keepCopy({ spec, at, index }: Use, real: string): void {
 
 function edit(use: Use, path: string, edits: readonly Replacement[]): Finished {
   return change(use, locate(use.area, path), () => {
-    const contents = edits.reduce(
-      (text, one, index) => {
-        try {
-          return replaced(text, one);
-        } catch (error) {
-          if (edits.length === 1 || !(error instanceof ToolError)) throw error;
-          throw new ToolError(`No edit was made, because of edit ${index + 1}: ${error.message}`);
-        }
-      },
-      decodeText(readBytes(use.area, path), path),
-    );
+    const bytes = readBytes(use.area, path);
+    if (!isUtf8(bytes)) throw new ToolError(notUtf8(path));
+    const contents = edits.reduce((text, one, index) => {
+      try {
+        return replaced(text, one);
+      } catch (error) {
+        if (edits.length === 1 || !(error instanceof ToolError)) throw error;
+        throw new ToolError(`No edit was made, because of edit ${index + 1}: ${error.message}`);
+      }
+    }, bytes.toString());
     return { contents, output: `Made ${plural(edits.length, 'edit')} in ${path}.` };
   });
 }
@@ -92,8 +95,10 @@ export const write_file = tool(
     const real = locate(use.area, path);
     return change(use, real, () => {
       if (statOf(real)?.isFile() === false) throw new ToolError(`${path} is not a file. Give a file's path.`);
-      keepCopy(use, real);
       const before = readIfPresent(real)?.toString() ?? '';
+      if (content.includes('\uFFFD') && !isUtf8(readIfPresent(real) ?? Buffer.alloc(0)))
+        throw new ToolError(notUtf8(path));
+      keepCopy(use, real);
       const mark = before.startsWith('\uFEFF') && !content.startsWith('\uFEFF') ? '\uFEFF' : '';
       return {
         contents: mark + withLineEndsOf(before, content),

@@ -32,10 +32,15 @@ export async function* ripgrep({ area, signal }: Use, args: readonly string[]): 
   if (exitCode === undefined) throw new Error(shortMessage);
 }
 
-/** A pattern with no slash matches a file's name in any folder. */
+/** As models mean it: a pattern with no slash is a name in any folder, a folder is all in it, and commas part several. */
 export function globMatcher(glob: string | undefined): (path: string) => boolean {
-  const pattern = glob?.replace(/^\.\//, '');
-  return pattern ? picomatch(pattern, { dot: true, basename: !pattern.includes('/') }) : () => true;
+  if (!glob || glob === '.') return () => true;
+  const patterns = (glob.includes('{') ? [glob] : glob.split(/\s*,\s*/)).flatMap((given) => {
+    const one = given.replace(/^\.\/|\/$/g, '').replace(/(?<![@!+*?\\])\(([^()|]*)\)/g, '\\($1\\)');
+    const anywhere = one.includes('/') ? one : `**/${one}`;
+    return one ? [anywhere, `${one}/**`] : [];
+  });
+  return picomatch(patterns, { dot: true });
 }
 
 export const isShown = ({ area }: Use, path: string): boolean =>

@@ -1,16 +1,18 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import * as z from 'zod';
 import { isAllowed, isYes, whyBlocked } from '../../../domain/conversation/commands.ts';
 import { usefulPart } from '../../../domain/excerpt.ts';
 import { oneLine, printable } from '../../../domain/text.ts';
+import { sha256 } from '../../../workspace/digest.ts';
 import { childEnvironment } from '../../../workspace/environment.ts';
 import { readEnds } from '../../../workspace/mirror/logs.ts';
 import { confine } from '../../confine.ts';
 import { Step } from '../../process/step.ts';
 import { describeEnd, shell, succeeded, supervise } from '../../process/supervise.ts';
 import { buildOf, checksOf } from '../checks.ts';
+import { filesMatching } from './ripgrep.ts';
 import { capped, type Finished, OUTPUT_CHARACTERS, ToolError, tool, type Use } from './tool.ts';
 
 const INTERRUPTED =
@@ -86,6 +88,14 @@ export const run_build = tool('Builds the project.', {}, async (_, use) => {
   return dryRun ? wouldRun(command) : execute(use, command, project, { CI: 'true' });
 });
 
+/** Tells a command that changes the project from one that only looks. */
+async function fingerprint(use: Use): Promise<string> {
+  const stamps = (await filesMatching(use)).map(
+    (path) => `${path} ${statSync(join(use.area.cwd, path), { throwIfNoEntry: false })?.ctimeMs}`,
+  );
+  return sha256(stamps.join('\n'));
+}
+
 export const run_command = tool(
   'Runs a shell command in the project, with no input. Whatever it leaves running is ended.',
   { command: z.string().min(1).max(100_000) },
@@ -100,7 +110,9 @@ export const run_command = tool(
       throw new ToolError(
         `The user did not allow this command${/^(?:no?)?$/i.test(call.answer) ? '.' : `, and says: ${call.answer}\n`} Do not repeat it; find another way.`,
       );
-    return { ...(await execute(use, command, spec.cwd)), effect: 'ran' };
+    const before = call.begun ? undefined : await fingerprint(use);
+    const result = await execute(use, command, spec.cwd);
+    return { ...result, effect: before === (await fingerprint(use)) ? 'ran' : 'edited' };
   },
 );
 

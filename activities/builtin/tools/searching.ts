@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { relative } from 'node:path';
 import * as z from 'zod';
 import { locate } from './files.ts';
-import { globMatcher, isShown, ripgrep } from './ripgrep.ts';
+import { filesMatching, globMatcher, isShown, ripgrep } from './ripgrep.ts';
 import { OUTPUT_CHARACTERS, path, ToolError, tool, type Use, whole } from './tool.ts';
 
 const pattern = z.string().min(1).describe('A regular expression. Begin it with (?i) to ignore case.');
@@ -39,12 +39,18 @@ async function search(
       return `${found}[There is more. Narrow the pattern or the glob.]`;
     found += `${file}:${rest}\n`;
   }
+  if (!found && glob && (await filesMatching(use, glob)).length === 0)
+    return `No file matches ${glob}. See list_dir.`;
   return found.trimEnd() || 'No match. Try a shorter pattern.';
 }
 
 export const search_codebase = tool(
   'Searches the contents of all files that git does not ignore.',
-  { pattern, glob: z.string().optional().describe('Only files that match this, such as *.py'), context },
+  {
+    pattern,
+    glob: z.string().optional().describe('Only files that match this, such as *.py or src/'),
+    context,
+  },
   ({ pattern, glob, context = 0 }, use) => search(use, pattern, context, [], glob),
 );
 

@@ -20,7 +20,7 @@ const EXITS: Record<Outcome['kind'], number> = {
     failed: EXIT.needsPerson,
     unusable: EXIT.needsPerson,
   },
-  ...{ stopped: EXIT.workLeft, out_of_turns: EXIT.workLeft, over_budget: EXIT.workLeft, busy: EXIT.workLeft },
+  ...{ stopped: EXIT.workLeft, at_limit: EXIT.workLeft, over_budget: EXIT.workLeft, busy: EXIT.workLeft },
 };
 
 /** The terminal's side of a session: one request, or the chat. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { EXIT } from '../../../domain/ending.ts';
 import { UserError } from '../../../domain/errors.ts';
-import type { RecordedVerdict } from '../../../domain/evidence.ts';
+import { PREPARED_ONLY, type RecordedVerdict } from '../../../domain/evidence.ts';
 import { PROOFS } from '../../../domain/proof.ts';
 import { describeFinding } from '../../../domain/review.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
@@ -81,6 +81,7 @@ export async function show(
     ...labelled([
       ['Evidence', `sha256:${hash}`],
       ['Folder', folder],
+      ['Prompt', manifest.preparedPromptOnly && PREPARED_ONLY],
       ['Plan', `${plan.path} (${plan.hash.slice(0, 12)})`],
       ['Trees', `${trees.base.slice(0, 12)} → ${trees.after?.slice(0, 12) ?? 'none'}`],
       ['Earlier', wanted !== undefined && listed(bundles.slice(0, -1).map((one) => one.name))],

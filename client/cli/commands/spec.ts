@@ -1,17 +1,13 @@
 import { basename, relative } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { readList } from '../../../activities/pipeline/calls.ts';
-import type { PipelineFolder } from '../../../activities/pipeline/folder.ts';
-import { type Draft, parseDraft } from '../../../domain/draft.ts';
 import { EXIT } from '../../../domain/ending.ts';
 import { UserError } from '../../../domain/errors.ts';
 import type { PipelineJob } from '../../../domain/run-spec.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { Checkout } from '../../../workspace/checkout.ts';
 import { readText } from '../../../workspace/files.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
-import { type AgentOptions, agentOf } from '../../pipeline/alone.ts';
-import { folderOf } from '../../pipeline/artifacts.ts';
+import type { AgentOptions } from '../../pipeline/alone.ts';
 import {
   diffAgainst,
   formatOf,
@@ -22,8 +18,9 @@ import {
   writeAll,
 } from '../../pipeline/drafts.ts';
 import { type Objective, readObjective } from '../../pipeline/objective.ts';
+import { type CarryOut, draftIn, runAside, seedFeature } from '../../pipeline/seed.ts';
 import { openSettings, type Project } from '../../project.ts';
-import { openCurrentPlan, seedTasks } from '../../tasks.ts';
+import { openCurrentPlan } from '../../tasks.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { isTerminal, paint, plain, print, printJson, say } from '../output.ts';
 import { perform } from './run.ts';
@@ -39,29 +36,18 @@ interface SpecFlags extends AgentOptions, Pick<PipelineJob, 'skipResearch' | 'sk
 
 const hasPerson = ({ json }: Common): boolean => !json && isTerminal() && !!process.stdin.isTTY;
 
-/** Runs a job beside any run of the checkout. Returns its folder, or the exit status that it failed with. */
-async function runAside(
+const shownBy =
+  (common: Common): CarryOut =>
+  (options) =>
+    perform(common, options, false, { quiet: true }).finally(() => process.removeAllListeners('SIGINT'));
+
+const aside = (
   common: Common,
   job: PipelineJob,
   agent: AgentOptions,
   plan?: string,
-): Promise<PipelineFolder | number> {
-  const own = checkoutOf(common);
-  const exitCode = await perform(common, { cwd: common.cwd, plan, job, ...agentOf(own, agent) }, false, {
-    quiet: true,
-  });
-  process.removeAllListeners('SIGINT');
-  const checkout = new Checkout(own.home, own.root, 'aside');
-  return exitCode === EXIT.done
-    ? folderOf(checkout, common.cwd, checkout.snapshot.read()?.state.pipeline?.id ?? '')
-    : exitCode;
-}
-
-function draftIn(folder: PipelineFolder): Draft {
-  const draft = parseDraft(folder.read('draft.json') ?? '');
-  if (!draft) throw new UserError(`The draft in ${folder.dir} is gone.`, 'Run the command again.');
-  return draft;
-}
+): ReturnType<typeof runAside> =>
+  runAside(checkoutOf(common), { cwd: common.cwd, plan, job }, agent, shownBy(common));
 
 async function askPerson(questions: readonly string[]): Promise<string[]> {
   const lines = createInterface({ input: process.stdin, output: process.stdout });
@@ -75,7 +61,7 @@ async function askPerson(questions: readonly string[]): Promise<string[]> {
 
 /** The answers become part of the objective, and of a PRD that is kept as written. */
 async function interviewed(common: Common, aim: Objective, agent: AgentOptions): Promise<Objective | number> {
-  const folder = await runAside(common, { kind: 'interview', ...aim }, agent);
+  const folder = await aside(common, { kind: 'interview', ...aim }, agent);
   if (typeof folder === 'number') return folder;
   const questions = readList(folder.answer('interview') ?? '', 'questions')?.slice(0, QUESTIONS_ASKED) ?? [];
   if (questions.length > 0) print('Leave an answer empty to let the planner decide.');
@@ -117,7 +103,7 @@ export async function spec(common: Common, words: string[], flags: SpecFlags): P
     skipAnalyze,
     ...(old && { extends: 'finished' }),
   };
-  const folder = await runAside(common, job, agent, old?.paths.plan);
+  const folder = await aside(common, job, agent, old?.paths.plan);
   if (typeof folder === 'number') return folder;
 
   const draft = draftIn(folder);
@@ -155,15 +141,14 @@ export async function seed(
   words: string[],
   { plan, ...agent }: AgentOptions & { plan?: string },
 ): Promise<number> {
-  const { project } = await openCurrentPlan({ cwd: common.cwd, plan });
-  const job: PipelineJob = {
-    kind: 'seed',
-    extends: 'all',
-    ...(await readObjective(common.cwd, words.join(' '))),
-  };
-  const folder = await runAside(common, job, agent, project.paths.plan);
-  if (typeof folder === 'number') return folder;
-  const tasks = await seedTasks({ cwd: common.cwd, plan: project.paths.plan }, draftIn(folder).tasks);
+  const tasks = await seedFeature(
+    checkoutOf(common),
+    { cwd: common.cwd, plan },
+    words.join(' '),
+    agent,
+    shownBy(common),
+  );
+  if (typeof tasks === 'number') return tasks;
   if (common.json) printJson({ event: 'seeded', tasks });
   else
     print(

@@ -1,0 +1,71 @@
+import { EXIT } from '../../../domain/ending.ts';
+import { messageOf, UserError } from '../../../domain/errors.ts';
+import { approvalOf } from '../../../domain/remediation.ts';
+import { recordOf } from '../../../domain/run-state.ts';
+import { oneLine, shellQuote } from '../../../domain/text.ts';
+import { stop } from '../../control.ts';
+import { handIn, preparePrompt } from '../../handoff.ts';
+import { watchRun } from '../../watch.ts';
+import { eventLines } from '../event-lines.ts';
+import { type Common, checkoutOf } from '../options.ts';
+import { plain, print, printJson, say } from '../output.ts';
+
+interface Flags {
+  plan?: string;
+  verify?: string;
+}
+
+export async function prompt(
+  common: Common,
+  name: string | undefined,
+  { copy, ...flags }: Flags & { copy?: boolean },
+): Promise<undefined> {
+  const prepared = await preparePrompt(checkoutOf(common), { cwd: common.cwd, ...flags }, name);
+  const { taskId, prompt, waiting } = prepared;
+  if (copy)
+    await (await import('clipboardy')).default.write(prompt).catch((error) => {
+      throw new UserError(
+        `Cannot use the clipboard: ${oneLine(messageOf(error).split('\n')[0] ?? '')}`,
+        'Leave out --copy to print the prompt.',
+      );
+    });
+  if (common.json) return void printJson(prepared);
+  if (!copy) print(plain(prompt));
+  const next = waiting
+    ? 'The run waits for its answer.'
+    : `What changes in this checkout from now on is its work; then run \`ralph task done ${shellQuote(taskId)}\`.`;
+  say(`${copy ? 'Copied' : 'That is'} the prompt for ${taskId}. ${next}`);
+  return undefined;
+}
+
+export async function done(common: Common, name: string, flags: Flags & { all?: boolean }): Promise<number> {
+  const checkout = checkoutOf(common);
+  const since = new Date().toISOString();
+  const { taskId, ownRun } = await handIn(checkout, { cwd: common.cwd, ...flags }, name, say);
+  let judged = false;
+  for await (const { events, status, state, ending } of watchRun(checkout)) {
+    const fresh = events.filter(
+      ({ timestamp, event }) => timestamp >= since && event !== 'iteration' && event !== 'set_aside',
+    );
+    if (!common.json) print(...fresh.flatMap((event) => eventLines(event, false, false)));
+    judged ||= fresh.some((event) => event.event === 'iteration_done' && event.taskId === taskId);
+    const task = status.tasks.find(({ id }) => id === taskId);
+    if (!ending && (ownRun || !judged)) continue;
+
+    if (ownRun) await stop(checkout, say, false);
+    const record = recordOf(state, taskId);
+    const landed = task?.status === 'done' || fresh.some((event) => event.event === 'commit');
+    const id = shellQuote(taskId);
+    const again =
+      record && approvalOf(record)
+        ? `Look at the work; \`ralph approve ${id}\` lands it.`
+        : `Put that right, then run \`ralph task done ${id}\` again.`;
+    const message = landed
+      ? [`${taskId} is done.`, status.undelivered].filter(Boolean).join(' ')
+      : `${taskId} is not done: ${(judged && task?.reason) || ending?.message.replace(/\.$/, '') || 'it was refused'}. ${again}`;
+    if (common.json) printJson({ ...task, done: landed, message });
+    else print(plain(message));
+    return landed ? EXIT.done : EXIT.needsPerson;
+  }
+  return EXIT.workLeft;
+}

@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { PROVIDER_NAMES } from '../../domain/agent.ts';
+import { printable } from '../../domain/text.ts';
+import { Checkout, realFolder } from '../../workspace/checkout.ts';
+import { Home } from '../../workspace/home.ts';
+
+/** Each asks ralph itself, so none goes out of date. With no candidate, the shell offers files. */
+export const SCRIPTS = {
+  bash: `_ralph() {
+  local word
+  COMPREPLY=()
+  while IFS= read -r word; do COMPREPLY+=("$(printf %q "$word")"); done < <(ralph completion bash -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+}
+complete -o default -F _ralph ralph`,
+  zsh: `_ralph() {
+  local -a found=(\${(f)"$(ralph completion zsh -- "\${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  if (( $#found )); then compadd -a found; else _files; fi
+}
+compdef _ralph ralph`,
+  fish: `function __ralph_words
+  set -l typed (commandline -opc)[2..] "$(commandline -ct)"
+  ralph completion fish -- $typed 2>/dev/null | string match -r '.+'; or __fish_complete_path (commandline -ct)
+end
+complete -c ralph -f -a '(__ralph_words)'`,
+};
+
+async function taskIds(): Promise<string[]> {
+  const cwd = realFolder('.');
+  const { readStatus } = await import('../status.ts');
+  return (await readStatus(Checkout.around(new Home(), cwd), cwd)).tasks.map(({ id }) => printable(id));
+}
+
+/** What the last of these words may become. */
+export async function candidates(program: Command, typed: readonly string[]): Promise<string[]> {
+  const [last = '', previous] = typed.toReversed();
+  const command = typed
+    .slice(0, -1)
+    .reduce((outer, word) => outer.commands.find((one) => one.name() === word) ?? outer, program);
+  const options = [...command.options, ...program.options];
+  const option = options.find(
+    ({ long, short, required }) => required && previous && [long, short].includes(previous),
+  );
+  const [argument] = command.registeredArguments;
+  const offered = async (): Promise<readonly string[]> => {
+    if (option)
+      return option.argChoices ?? (/provider|harness|fallback/.test(option.name()) ? PROVIDER_NAMES : []);
+    if (last.startsWith('-')) return options.flatMap(({ long }) => long ?? []);
+    if (argument?.name() === 'task') return taskIds().catch(() => []);
+    return argument?.argChoices ?? command.commands.map((one) => one.name());
+  };
+  return [...new Set(await offered())].filter((word) => word.startsWith(last));
+}

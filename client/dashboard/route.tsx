@@ -1,0 +1,53 @@
+import type { ComponentChildren } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+
+export interface Route {
+  page?: string;
+  task?: string;
+  run?: string;
+}
+
+const read = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+const hashOf = (to: Route): string =>
+  `#${new URLSearchParams(Object.entries({ run: read().run, ...to }).filter((entry): entry is [string, string] => !!entry[1]))}`;
+
+/** The run stays, unless another is named. */
+export function go(to: Route): void {
+  location.hash = hashOf(to);
+}
+
+export function useRoute(): Route {
+  const [route, setRoute] = useState(read);
+  useEffect(() => addEventListener('hashchange', () => setRoute(read())), []);
+  return route;
+}
+
+interface LinkProps {
+  to: Route;
+  children: ComponentChildren;
+  class?: string;
+  label?: string;
+  current?: boolean;
+}
+
+/** An editor's panel would take a plain link for one to a place in the page. */
+export function Link({ to, children, label, current, ...rest }: LinkProps) {
+  const onClick = (event: MouseEvent): void => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    go(to);
+  };
+  return (
+    <a
+      href={hashOf(to)}
+      onClick={onClick}
+      aria-label={label}
+      aria-current={current ? 'page' : undefined}
+      {...rest}
+    >
+      {children}
+    </a>
+  );
+}

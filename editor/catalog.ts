@@ -1,0 +1,129 @@
+/** The palette's commands that are one command of ralph's. The manifest is made from this too. */
+export interface Entry {
+  title: string;
+  icon?: string;
+  /** Each of these is asked for in turn, and follows the arguments after `--`. */
+  args: string[];
+  /** It is about a task with one of these statuses. */
+  task?: string[];
+  /** What to ask for, as the last argument or as the value of an option that may stay empty. */
+  text?: string;
+  option?: [flag: string, prompt: string];
+  /** It takes the settings for a run, or only those for its agent. */
+  settings?: 'run' | 'agent';
+  confirm?: string;
+  /** Where its output goes. By default it is a notice. */
+  shown?: 'document' | 'terminal';
+}
+
+const ANY = ['todo', 'running', 'done', 'skipped', 'blocked', 'dead_letter'];
+const OPEN = ['todo', 'running', 'blocked', 'dead_letter'];
+const STUCK = ['blocked', 'dead_letter'];
+const SECRET = 'Its name, as in api_key = "keyring:NAME"';
+
+export const CATALOG: Record<string, Entry> = {
+  init: { title: 'Initialise the Project', args: ['init'] },
+  doctor: { title: 'Check This Machine and Project', args: ['doctor'], shown: 'document' },
+  status: { title: 'Show Status', args: ['status'], shown: 'document' },
+  addTask: { title: 'Add a Task', icon: 'add', args: ['task', 'add'], text: 'What is to be done' },
+  seedTasks: {
+    title: 'Seed Tasks for a Feature',
+    args: ['task', 'seed'],
+    text: 'The feature',
+    settings: 'agent',
+  },
+  regenerate: {
+    title: 'Regenerate the PRD',
+    args: ['spec', '--regenerate'],
+    settings: 'agent',
+    shown: 'terminal',
+  },
+  runIteration: { title: 'Run One Iteration', args: ['run', '--detach', '--iterations=1'], settings: 'run' },
+  runLoop: { title: 'Run the Loop', icon: 'play', args: ['run', '--detach'], settings: 'run' },
+  runParallel: {
+    title: 'Run the Loop in Parallel',
+    args: ['run', '--detach'],
+    option: ['--parallel', 'How many agents'],
+    settings: 'run',
+  },
+  runInChat: {
+    title: "Run the Loop in This Editor's Chat",
+    args: ['run', '--detach', '--provider=ide', '--parallel=1'],
+    settings: 'run',
+  },
+  runPipeline: {
+    title: 'Run a Pipeline',
+    args: ['pipeline', 'start', '--detach'],
+    text: 'A sentence, the path of a PRD, or a GitHub issue',
+    settings: 'agent',
+  },
+  review: { title: 'Review the Branch', args: ['review'], settings: 'agent', shown: 'terminal' },
+  watchdog: { title: 'Run the Watchdog', args: ['watchdog'] },
+  scm: {
+    title: 'Push and Open a Pull Request',
+    args: ['scm'],
+    confirm: 'Push the branch, and open or update its pull request?',
+    shown: 'terminal',
+  },
+  pause: { title: 'Pause', icon: 'debug-pause', args: ['pause'] },
+  resume: { title: 'Resume', icon: 'debug-continue', args: ['resume'] },
+  stop: { title: 'Stop', icon: 'debug-stop', args: ['stop'] },
+  stopNow: { title: 'Emergency Stop', args: ['stop', '--now'] },
+  diagnose: { title: 'Show the Diagnosis of a Task', args: ['diagnose'], task: OPEN, shown: 'document' },
+  recover: { title: 'Recover a Task', args: ['task', 'recover'], task: STUCK },
+  requeue: {
+    title: 'Requeue a Task',
+    icon: 'debug-restart',
+    args: ['requeue'],
+    task: [...STUCK, 'skipped'],
+    option: ['--hint', 'A hint for the agent, or nothing'],
+  },
+  skip: { title: 'Skip a Task', args: ['task', 'skip'], task: OPEN },
+  release: { title: 'Release a Task from Its Agent', args: ['task', 'release'], task: ['running', 'todo'] },
+  approve: { title: 'Approve, or Apply a Proposal', args: ['approve'] },
+  approveTask: { title: "Approve a Task's Work or Proposal", args: ['approve'], task: OPEN },
+  taskDone: {
+    title: 'Check and Record a Task as Done',
+    args: ['task', 'done'],
+    task: OPEN,
+    shown: 'document',
+  },
+  openSummary: { title: 'Open the Latest Summary', args: ['report', '-'], shown: 'document' },
+  openPrompt: { title: 'Open the Latest Prompt', args: ['evidence', 'show', '--prompt'], shown: 'document' },
+  openTranscript: {
+    title: 'Open the Latest Transcript',
+    args: ['evidence', 'show', '--transcript'],
+    shown: 'document',
+  },
+  openEvidence: { title: 'Open the Latest Evidence', args: ['evidence', 'show'], shown: 'document' },
+  openTaskEvidence: {
+    title: "Open a Task's Evidence",
+    args: ['evidence', 'show'],
+    task: ANY,
+    shown: 'document',
+  },
+  clean: { title: 'Clean Up', args: ['clean'], confirm: "Delete the worktrees and earlier runs' logs?" },
+  reset: {
+    title: 'Reset',
+    args: ['reset'],
+    confirm: 'Forget every run, attempt and dead letter? The plan and all work stay.',
+  },
+  clearSecret: { title: 'Clear a Secret', args: ['secret', 'clear'], text: SECRET },
+};
+
+/** Those that take more than that. */
+export const OWN = {
+  openDashboard: { title: 'Open the Dashboard', icon: 'dashboard' },
+  showOutput: { title: 'Show Output' },
+  setSecret: { title: 'Store a Secret', text: SECRET },
+  copyPrompt: { title: 'Copy the Next Prompt' },
+  sendPrompt: { title: 'Send the Next Prompt to the Chat' },
+  editSetting: { title: 'Change a Setting' },
+};
+
+export const SETTINGS = {
+  plan: 'The plan file. Empty: it is found.',
+  provider: "The agent, such as claude, or ide for this editor's chat. Empty: as .ralph.toml says.",
+  model: "The model. Empty: the provider's own.",
+  iterations: 'The most attempts of a loop. Empty: the whole plan.',
+};

@@ -1,0 +1,49 @@
+import { readFile } from 'node:fs/promises';
+import * as vscode from 'vscode';
+import { messageOf } from '../domain/errors.ts';
+import { inert, setting } from './ralph.ts';
+import type { Source } from './source.ts';
+
+const DELIVERED = 'deliveredMarker';
+
+/** Puts the values in for `{prompt}` and its like. What has no value is left out, and so is an object that this empties. */
+function filled(template: unknown, values: Record<string, string | undefined>): unknown {
+  if (typeof template === 'string') {
+    const [, name] = /^\{(prompt|mode|model)\}$/.exec(template) ?? [];
+    return name ? values[name] : template;
+  }
+  if (Array.isArray(template)) return template.map((one) => filled(one, values));
+  if (typeof template !== 'object' || template === null) return template;
+  const entries = Object.entries(template)
+    .map(([key, value]) => [key, filled(value, values)])
+    .filter(([, value]) => value !== undefined);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** Opens a fresh chat with the prompt. It is on the clipboard too, for a chat that takes none by command. */
+export async function sendToChat(prompt: string, model: string | null | undefined): Promise<void> {
+  await vscode.env.clipboard.writeText(prompt);
+  const values = { prompt, mode: setting('chat.mode'), model: model || setting<string>('model') };
+  for (const { command, args = [] } of setting<{ command: string; args?: unknown[] }[]>('chat.commands') ??
+    []) {
+    try {
+      await vscode.commands.executeCommand(command, ...args.map((arg) => filled(arg, values)));
+    } catch (error) {
+      return void vscode.window.showWarningMessage(
+        inert(
+          `The prompt is on the clipboard; paste it into a new chat. ${messageOf(error)}. See the setting ralph.chat.commands.`,
+        ),
+      );
+    }
+  }
+}
+
+/** Delivers the prompts of the `ide` provider one at a time, and each once, also across a reload. */
+export function deliverHandoffs(source: Source, memory: vscode.Memento): vscode.Disposable {
+  return source.onChange(async () => {
+    const [handoff] = source.standing.handoffs ?? [];
+    if (!handoff || handoff.marker === memory.get(DELIVERED)) return;
+    await memory.update(DELIVERED, handoff.marker);
+    await sendToChat(await readFile(handoff.promptFile, 'utf8'), handoff.model);
+  });
+}

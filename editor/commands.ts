@@ -1,0 +1,145 @@
+import * as vscode from 'vscode';
+import type { TaskView } from '../domain/status.ts';
+import { type Entry, OWN, SETTINGS } from './catalog.ts';
+import { inert, type Output, program, ralph, setting } from './ralph.ts';
+import type { Source } from './source.ts';
+
+const SCHEME = 'ralph';
+const NOTICE_CHARACTERS = 300;
+
+const ask = (prompt: string, more: vscode.InputBoxOptions = {}): Thenable<string | undefined> =>
+  vscode.window.showInputBox({ prompt, ignoreFocusOut: true, ...more });
+
+/** The editor's settings, as options that the command does not give itself. */
+function optionsFor({ args, settings }: Entry): string[] {
+  const iterations = setting('iterations') ? `--iterations=${setting('iterations')}` : '--all';
+  const given = ['provider', 'model'].flatMap((name) =>
+    settings && setting(name) ? `--${name}=${setting(name)}` : [],
+  );
+  const options = [...given, ...(settings === 'run' && !args.includes('--iterations=1') ? [iterations] : [])];
+  return options.filter((option) => !args.some((own) => own.split('=')[0] === option.split('=')[0]));
+}
+
+/** Runs ralph's commands, and shows what they say. */
+export class Commands implements vscode.TextDocumentContentProvider {
+  private readonly documents = new Map<string, string>();
+  private readonly rewritten = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.rewritten.event;
+  readonly registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
+
+  constructor(
+    private readonly source: Source,
+    private readonly channel: vscode.OutputChannel,
+  ) {}
+
+  provideTextDocumentContent({ path }: vscode.Uri): string {
+    return this.documents.get(path) ?? '';
+  }
+
+  /** `given`: the task whose row it was chosen on. */
+  async perform(entry: Entry, given?: TaskView): Promise<void> {
+    const { title, task, text, option, confirm, shown } = entry;
+    const operands = [
+      ...(task ? [given?.id ?? (await this.pickTask(task))] : []),
+      ...(text ? [await ask(text)] : []),
+      ...(entry.settings === 'run' && setting('plan') ? [setting('plan')] : []),
+    ];
+    if (operands.some((operand) => !operand)) return;
+    const value = option ? await ask(option[1]) : '';
+    if (
+      value === undefined ||
+      (confirm && !(await vscode.window.showWarningMessage(confirm, { modal: true }, 'Yes')))
+    )
+      return;
+
+    const plan =
+      entry.args[0] === 'task' && entry.args[1] !== 'recover' && setting('plan')
+        ? [`--plan=${setting('plan')}`]
+        : [];
+    const args = [
+      ...entry.args,
+      ...optionsFor(entry),
+      ...plan,
+      ...(value ? [`${option?.[0]}=${value}`] : []),
+      '--',
+      ...(operands as string[]),
+    ];
+    if (shown === 'terminal') return this.inTerminal(title, args);
+    if (entry.args[1] === 'done') await vscode.workspace.saveAll();
+    const output = await this.run(title, args);
+    if (output && shown) await this.inDocument(title, output.stdout);
+    else if (output)
+      this.inNotice(
+        entry.args.includes('--detach')
+          ? 'The run goes on in the background, also with the editor closed.'
+          : output.stdout,
+      );
+  }
+
+  /** Undefined if ralph has refused, which the user is told. */
+  async run(title: string, args: string[], input?: string): Promise<Output | undefined> {
+    const output = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () =>
+      ralph(this.source.cwd, args, input),
+    );
+    if (args.includes('--detach')) this.channel.append(output.stdout);
+    if (!output.refused) return output;
+    void vscode.window.showErrorMessage(inert(output.stderr.replace(/^ralph: /m, '')));
+    return undefined;
+  }
+
+  async setSecret(): Promise<void> {
+    const name = await ask(OWN.setSecret.text);
+    const key = name && (await ask(`The key to store as ${name}`, { password: true }));
+    const output = key && (await this.run(OWN.setSecret.title, ['secret', 'set', '--', name], key));
+    if (output) this.inNotice(output.stdout);
+  }
+
+  async editSetting(given?: string): Promise<void> {
+    const name = given ?? (await vscode.window.showQuickPick(Object.keys(SETTINGS)));
+    const value =
+      name && (await ask(SETTINGS[name as keyof typeof SETTINGS], { value: String(setting(name) ?? '') }));
+    if (name && value !== undefined)
+      await vscode.workspace.getConfiguration('ralph').update(name, value.trim() || undefined);
+  }
+
+  private async pickTask(statuses: readonly string[]): Promise<string | undefined> {
+    const tasks = (this.source.standing.status?.tasks ?? []).filter(({ status }) =>
+      statuses.includes(status),
+    );
+    if (tasks.length === 0)
+      return void vscode.window.showInformationMessage('No task is in a state for that.');
+    const items = tasks.map(({ id, title, status }) => ({
+      label: id,
+      description: title,
+      detail: status.replace('_', ' '),
+    }));
+    return (
+      await vscode.window.showQuickPick(items, { matchOnDescription: true, placeHolder: 'Which task?' })
+    )?.label;
+  }
+
+  private inNotice(text: string): void {
+    if (text.length > NOTICE_CHARACTERS) {
+      this.channel.append(text);
+      this.channel.show(true);
+    } else void vscode.window.showInformationMessage(inert(text));
+  }
+
+  private async inDocument(title: string, text: string): Promise<void> {
+    const uri = vscode.Uri.from({
+      scheme: SCHEME,
+      path: `${title.replace(/^(?:Open|Show) (?:the |a )?/, '')}${text.startsWith('# ') ? '.md' : ''}`,
+    });
+    this.documents.set(uri.path, text);
+    this.rewritten.fire(uri);
+    await vscode.window.showTextDocument(uri);
+  }
+
+  /** For a command that asks questions, or takes long. */
+  private async inTerminal(title: string, args: string[]): Promise<void> {
+    const execution = new vscode.ProcessExecution(program(), args, { cwd: this.source.cwd });
+    await vscode.tasks.executeTask(
+      new vscode.Task({ type: 'process' }, vscode.TaskScope.Workspace, title, 'ralph', execution, []),
+    );
+  }
+}

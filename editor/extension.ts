@@ -1,0 +1,79 @@
+import * as vscode from 'vscode';
+import { eventLines } from '../client/cli/event-lines.ts';
+import { printable } from '../domain/text.ts';
+import { CATALOG, type OWN } from './catalog.ts';
+import { deliverHandoffs, sendToChat } from './chat.ts';
+import { Commands } from './commands.ts';
+import { Dashboard } from './panel.ts';
+import { setting } from './ralph.ts';
+import { Source } from './source.ts';
+import { showViews } from './views.ts';
+
+// biome-ignore lint/suspicious/noExplicitAny: the editor hands over whatever the command was chosen on
+type Handler = (given?: any) => unknown;
+
+export function activate({ subscriptions, workspaceState }: vscode.ExtensionContext): void {
+  const [folder] = vscode.workspace.workspaceFolders ?? [];
+  const source = new Source(folder?.uri.fsPath ?? '');
+  const channel = vscode.window.createOutputChannel('ralph');
+  const commands = new Commands(source, channel);
+  const dashboard = new Dashboard(source);
+
+  const withPrompt = (use: (prompt: string) => Thenable<unknown>) => async (): Promise<void> => {
+    await vscode.workspace.saveAll();
+    const output = await commands.run('Preparing the prompt', [
+      'prompt',
+      '--json',
+      ...(setting('plan') ? [`--plan=${setting('plan')}`] : []),
+    ]);
+    if (!output) return;
+    await use(JSON.parse(output.stdout).prompt);
+    void vscode.window.showInformationMessage('The prompt is on the clipboard.');
+  };
+  const own: Record<keyof typeof OWN, Handler> = {
+    openDashboard: (taskId) => dashboard.open(typeof taskId === 'string' ? taskId : undefined),
+    showOutput: () => channel.show(),
+    setSecret: () => commands.setSecret(),
+    editSetting: (name) => commands.editSetting(name),
+    copyPrompt: withPrompt((prompt) => vscode.env.clipboard.writeText(prompt)),
+    sendPrompt: withPrompt((prompt) => sendToChat(prompt, null)),
+  };
+  const handlers: [string, Handler][] = [
+    ...Object.entries(own),
+    ...Object.entries(CATALOG).map(([name, entry]): [string, Handler] => [
+      name,
+      (task) => commands.perform(entry, task),
+    ]),
+  ];
+  const refusal = (): string | false =>
+    folder
+      ? !vscode.workspace.isTrusted && 'In a folder that is not trusted, ralph only shows the status.'
+      : 'Open a folder first.';
+
+  subscriptions.push(
+    ...[
+      source,
+      channel,
+      commands.registration,
+      ...showViews(source),
+      deliverHandoffs(source, workspaceState),
+    ],
+    ...handlers.map(([name, handler]) =>
+      vscode.commands.registerCommand(`ralph.${name}`, (given) => {
+        const reason = refusal();
+        return reason ? void vscode.window.showWarningMessage(reason) : handler(given);
+      }),
+    ),
+    source.onChange((events) => {
+      const several = (source.standing.status?.parallel ?? 1) > 1;
+      const lines = events.flatMap((event) =>
+        'exitCode' in event ? `${event.message} ${event.next}` : eventLines(event, true, several),
+      );
+      if (lines.length > 0) channel.appendLine(printable(lines.join('\n')));
+    }),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration('ralph.path') && source.restart(),
+    ),
+  );
+  if (folder) void source.follow();
+}

@@ -1,0 +1,49 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import type { Source } from './source.ts';
+
+/** The installed ralph's dashboard. Its requests go through the extension, so that it also works over a remote connection. */
+export class Dashboard {
+  private panel: vscode.WebviewPanel | undefined;
+
+  constructor(private readonly source: Source) {}
+
+  async open(taskId?: string): Promise<void> {
+    const [script = '', style = ''] = await Promise.all(
+      ['app.js', 'app.css'].map(async (file) => (await this.source.fetch(file)).text()),
+    );
+    this.panel ??= this.create();
+    const nonce = randomUUID();
+    const hash = taskId ? new URLSearchParams({ task: taskId }) : '';
+    this.panel.webview.html = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="content-security-policy" content="default-src 'none'; script-src 'nonce-${nonce}'; style-src 'nonce-${nonce}'">
+<style nonce="${nonce}">${style}</style>
+<body><script nonce="${nonce}">location.hash = "${hash}";${script}</script>`;
+    this.panel.reveal();
+  }
+
+  private create(): vscode.WebviewPanel {
+    const options = {
+      enableScripts: true,
+      enableForms: true,
+      retainContextWhenHidden: true,
+      localResourceRoots: [],
+    };
+    const panel = vscode.window.createWebviewPanel(
+      'ralph.dashboard',
+      'ralph',
+      vscode.ViewColumn.Active,
+      options,
+    );
+    panel.webview.onDidReceiveMessage(async ({ id, path, body }) => {
+      const reply = await this.source.relay(path, body);
+      if (this.panel === panel) await panel.webview.postMessage({ id, ...reply });
+    });
+    panel.onDidDispose(() => {
+      this.panel = undefined;
+    });
+    return panel;
+  }
+}

@@ -1,0 +1,131 @@
+import * as vscode from 'vscode';
+import type { Edges } from '../client/ui/server.ts';
+import { elapsedMs } from '../domain/budget.ts';
+import { progressOf, type TaskStatus, type TaskView } from '../domain/status.ts';
+import { formatDuration, oneLine, plural } from '../domain/text.ts';
+import { describeUsage } from '../domain/usage.ts';
+import { SETTINGS } from './catalog.ts';
+import { setting } from './ralph.ts';
+import type { Source } from './source.ts';
+
+const ICONS: Record<TaskStatus, [icon: string, colour?: string]> = {
+  done: ['pass', 'testing.iconPassed'],
+  running: ['sync~spin'],
+  todo: ['circle-large-outline'],
+  skipped: ['circle-slash'],
+  blocked: ['warning', 'list.warningForeground'],
+  dead_letter: ['error', 'testing.iconFailed'],
+};
+
+const words = (name: unknown): string => oneLine(String(name).replace('_', ' '), 40);
+
+function row(label: string, description: string, more: Partial<vscode.TreeItem> = {}): vscode.TreeItem {
+  return Object.assign(new vscode.TreeItem(label), { description, tooltip: description, ...more });
+}
+
+function runRows({ standing: { status, problem, trouble } }: Source): vscode.TreeItem[] {
+  if (problem) return [row('Problem', `${problem.message} ${problem.next}`)];
+  if (!status) return [];
+  const { done, total } = progressOf(status.tasks);
+  const rows = {
+    State: words(status.state),
+    Tasks: `${done} of ${total} done`,
+    Pipeline: status.pipeline?.phase,
+    Branch: status.branch,
+    Agent: status.provider && `${status.provider}, ${describeUsage(status.usage)}`,
+    Waiting: trouble ?? status.waitingFor,
+    Ended: status.ending && `${status.ending.message} ${status.ending.next}`,
+  };
+  return Object.entries(rows).flatMap(([label, value]) => (value ? row(label, value) : []));
+}
+
+const settingRows = (): vscode.TreeItem[] =>
+  Object.entries(SETTINGS).map(([name, tooltip]) =>
+    row(name, String(setting(name) ?? 'default'), {
+      tooltip,
+      command: { command: 'ralph.editSetting', title: 'Change', arguments: [name] },
+    }),
+  );
+
+function taskRow({ id, title, status, attempts, reason }: TaskView, hasParts: boolean): vscode.TreeItem {
+  const [icon, colour] = ICONS[status] ?? ICONS.todo;
+  const notes = [status !== 'todo' && words(status), attempts > 1 && plural(attempts, 'attempt')];
+  return row(`${id} ${title}`, notes.filter(Boolean).join(', '), {
+    id,
+    tooltip: reason ?? title,
+    contextValue: status,
+    iconPath: new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined),
+    collapsibleState: vscode.TreeItemCollapsibleState[hasParts ? 'Expanded' : 'None'],
+    command: { command: 'ralph.openDashboard', title: 'Open', arguments: [id] },
+  });
+}
+
+/** The three lists of the activity bar's view, and the item in the status bar. */
+export function showViews(source: Source): vscode.Disposable[] {
+  const changed = new vscode.EventEmitter<void>();
+  const list = (id: string, rows: () => vscode.TreeItem[]): vscode.Disposable =>
+    vscode.window.registerTreeDataProvider<vscode.TreeItem>(id, {
+      onDidChangeTreeData: changed.event,
+      getChildren: rows,
+      getTreeItem: (item) => item,
+    });
+
+  let children = new Map<string | null, TaskView[]>();
+  const tasks = vscode.window.registerTreeDataProvider<TaskView>('ralph.tasks', {
+    onDidChangeTreeData: changed.event,
+    getTreeItem: (task) => taskRow(task, children.has(task.id)),
+    async getChildren(parent) {
+      if (!parent) children = await tasksByParent(source);
+      return children.get(parent?.id ?? null) ?? [];
+    },
+  });
+
+  const item = vscode.window.createStatusBarItem('ralph.status', vscode.StatusBarAlignment.Left);
+  Object.assign(item, { name: 'ralph', command: 'ralph.openDashboard' });
+  const showState = (): void => {
+    const { status, clock, iterations } = source.standing;
+    if (!status) return void item.hide();
+    const elapsed =
+      clock && status.runId && formatDuration(Math.floor(elapsedMs(clock, Date.now()) / 1000) * 1000);
+    const iteration =
+      iterations && iterations.spent + status.agents.filter(({ role }) => role === 'build').length;
+    const parts = [
+      words(status.state),
+      iteration && `iteration ${iteration}${iterations.most ? ` of ${iterations.most}` : ''}`,
+      elapsed,
+    ];
+    item.text = `$(${status.state === 'running' ? 'sync~spin' : 'checklist'}) ralph: ${parts.filter(Boolean).join(' · ')}`;
+    item.backgroundColor =
+      status.state === 'needs_you' ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+    item.show();
+  };
+  const ticking = setInterval(showState, 1000);
+
+  let shown: unknown;
+  const watching = source.onChange(() => {
+    if (shown === source.standing) return;
+    shown = source.standing;
+    void vscode.commands.executeCommand('setContext', 'ralph.state', source.standing.status?.state);
+    showState();
+    changed.fire();
+  });
+  return [
+    ...[list('ralph.run', () => runRows(source)), list('ralph.settings', settingRows), tasks, item, watching],
+    vscode.workspace.onDidChangeConfiguration(() => changed.fire()),
+    { dispose: () => clearInterval(ticking) },
+  ];
+}
+
+async function tasksByParent(source: Source): Promise<Map<string | null, TaskView[]>> {
+  const tasks = source.standing.status?.tasks ?? [];
+  const edges =
+    tasks.length > 0 && vscode.workspace.isTrusted ? await source.relay('api/edges', undefined) : undefined;
+  const parents = new Map((edges?.ok ? (edges.body as Edges) : []).map(({ id, parentId }) => [id, parentId]));
+  const ids = new Set<string | null | undefined>(tasks.map(({ id }) => id));
+  const children = new Map<string | null, TaskView[]>();
+  for (const task of tasks) {
+    const parent = (ids.has(parents.get(task.id)) && parents.get(task.id)) || null;
+    if (!children.get(parent)?.push(task)) children.set(parent, [task]);
+  }
+  return children;
+}
