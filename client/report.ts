@@ -3,7 +3,7 @@ import MarkdownIt from 'markdown-it';
 import { UserError } from '../domain/errors.ts';
 import type { StampedEvent } from '../domain/events.ts';
 import { describeFinding } from '../domain/review.ts';
-import { summaryMarkdown } from '../domain/summary.ts';
+import { summaryMarkdown, withCommands } from '../domain/summary.ts';
 import { escapeMarkdown, formatDuration, oneLine } from '../domain/text.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { packageFile } from '../workspace/files.ts';
@@ -41,7 +41,7 @@ function sectionsOf(events: readonly StampedEvent[]): string[] {
       'Warnings',
       events.flatMap((event) =>
         event.event === 'warning'
-          ? text(event.message)
+          ? withCommands(event.message, 1200)
           : event.event === 'waiting'
             ? `Waited: ${text(event.reason)}`
             : [],
