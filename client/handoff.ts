@@ -4,20 +4,22 @@ import { RunContext } from '../activities/context.ts';
 import { fingerprint } from '../activities/fingerprint.ts';
 import { NO_BUDGET } from '../domain/budget.ts';
 import { UserError } from '../domain/errors.ts';
-import type { RunOptions } from '../domain/run-spec.ts';
+import { afterHandIn, type RunOptions } from '../domain/run-spec.ts';
 import { plannedOrder } from '../domain/schedule.ts';
-import { listed, shellQuote } from '../domain/text.ts';
+import { listed } from '../domain/text.ts';
 import { attemptBegun } from '../domain/transitions.ts';
 import { withLock } from '../worker/lock.ts';
 import { startLock } from '../worker/records.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { readText } from '../workspace/files.ts';
 import { Git } from '../workspace/git/git.ts';
+import { currentBranch, resolveCommit } from '../workspace/git/refs.ts';
 import { CheckoutChanges } from '../workspace/handoff/changes.ts';
 import { type Handoff, waitingHandoffs } from '../workspace/handoff/waiting.ts';
 import { pickTask } from '../workspace/plan/identity.ts';
 import type { Plan } from '../workspace/plan/read.ts';
 import { stop } from './control.ts';
+import { gatherWork, undoTicks } from './handed-work.ts';
 import { firstState, lastRunOfPlan, launch } from './launch.ts';
 import { type Preflight, preflight } from './preflight/index.ts';
 import type { Say } from './runtime.ts';
@@ -37,14 +39,25 @@ class BeforeTheRun extends RunContext {
   }
 }
 
-async function readyFor(
-  checkout: Checkout,
-  { cwd, plan, verify }: Asked,
-  handedIn?: RunOptions['handedIn'],
-): Promise<Preflight> {
-  const { project } = await openCurrentPlan({ cwd, plan });
-  const options = { cwd, plan: project.paths.plan, verify: verify ?? checkout.spec.read()?.options.verify };
-  return preflight({ ...options, provider: 'ide', fallback: [], parallel: 1, iterations: 1, handedIn });
+/** The `--branch` of an unfinished run of this plan, which holds its work and its dead letters. */
+async function branchInHand(checkout: Checkout, plan: string): Promise<string | undefined> {
+  const { spec, snapshot } = lastRun(checkout) ?? {};
+  const branch = spec?.options.branch;
+  if (!branch || spec.options.plan !== plan || snapshot?.state.ending?.reason === 'done') return undefined;
+  const git = new Git(checkout.root);
+  const apart = branch !== (await currentBranch(git)) && (await resolveCommit(git, `refs/heads/${branch}`));
+  return apart ? branch : undefined;
+}
+
+async function readyFor(checkout: Checkout, { cwd, plan, verify }: Asked, say: Say): Promise<Preflight> {
+  const { paths } = (await openCurrentPlan({ cwd, plan })).project;
+  const options: RunOptions = {
+    ...{ cwd, plan: paths.plan, provider: 'ide', fallback: [], parallel: 1, iterations: 1 },
+    verify: verify ?? checkout.spec.read()?.options.verify,
+    branch: await branchInHand(checkout, paths.plan),
+  };
+  const ready = await preflight(options);
+  return (await undoTicks(ready, say)) ? preflight(options) : ready;
 }
 
 /** The named task if it can be worked on, or else the next that can. */
@@ -76,8 +89,16 @@ function handoffFor(checkout: Checkout, name: string | undefined): Handoff | und
 }
 
 function requireIdle(checkout: Checkout): void {
-  if (lastRun(checkout)?.snapshot.state.ending === null)
+  const { spec, snapshot } = lastRun(checkout) ?? {};
+  const ending = snapshot?.state.ending;
+  if (ending === null)
     throw new UserError('A run is at work in this checkout.', 'Wait for it, or end it with `ralph stop`.');
+  // The hand-in's run would take its place.
+  if (spec?.options.job && ending && ending.reason !== 'done')
+    throw new UserError(
+      `The pipeline "${spec.options.job.title}" is not finished, and handing in a task would end it.`,
+      `${ending.next} To give it up instead, run \`ralph reset\`.`,
+    );
 }
 
 /** `waiting`: a run waits for the answer. Otherwise, what changes in the checkout from now on counts as the task's work. */
@@ -85,11 +106,12 @@ export async function preparePrompt(
   checkout: Checkout,
   asked: Asked,
   name: string | undefined,
+  say: Say,
 ): Promise<{ taskId: string; prompt: string; waiting: boolean }> {
   const handoff = handoffFor(checkout, name);
   if (handoff) return { taskId: handoff.taskId, prompt: readText(handoff.promptFile) ?? '', waiting: true };
   requireIdle(checkout);
-  const ready = await readyFor(checkout, asked);
+  const ready = await readyFor(checkout, asked, say);
   const { spec, plan } = ready;
   const { id } = await workableTask(asked, plan, name);
   const task = pickTask(plan.tasks, id);
@@ -122,48 +144,47 @@ export async function preparePrompt(
   return { taskId: id, prompt: text, waiting: false };
 }
 
+export interface HandedIn {
+  taskId: string;
+  ownRun: boolean;
+  /** The files that are taken as its work, and those of which it is not known whose they are. */
+  files: string[];
+  leftOut: string[];
+  /** Where it lands, if that is not the checkout. */
+  branch: string | undefined;
+}
+
 /** Has the checkout's changes judged as a task's work: by the run that waits for them, or by one of its own. */
 export async function handIn(
   checkout: Checkout,
   asked: Asked & { all?: boolean },
   name: string,
   say: Say,
-): Promise<{ taskId: string; ownRun: boolean }> {
+): Promise<HandedIn> {
   const handoff = handoffFor(checkout, name);
   if (!handoff) requireIdle(checkout);
-  const first = await readyFor(checkout, asked);
+  const first = await readyFor(checkout, asked, say);
   const task = await workableTask(asked, first.plan, name);
   const changes = new CheckoutChanges(checkout, new BeforeTheRun(first).plans.trackedPaths);
   checkout.home.create();
-  if (asked.all) await changes.claim(task, 'HEAD', () => true);
+  const { options } = first.spec;
+  const { branch } = options;
+  const leftOut = await gatherWork(changes, task, { all: !!asked.all, awaited: !!handoff });
+  const work = await changes.take(task, branch ? `refs/heads/${branch}` : 'HEAD');
+  const handed = { taskId: task.id, files: work.paths, leftOut, branch };
   if (handoff) {
     appendFileSync(handoff.answerFile, `\n${handoff.marker}\n`);
-    return { taskId: task.id, ownRun: false };
+    return { ...handed, ownRun: false };
   }
 
-  const git = new Git(checkout.root);
-  const uncommitted = (await changes.since('HEAD')).map(({ path }) => path);
-  const mark = await changes.markOf(task);
-  if (!mark) {
-    const staged = new Set(await git.list(['diff', '--cached', '--name-only', '--no-renames', '-z']));
-    if (uncommitted.length > 0 && !uncommitted.some((path) => staged.has(path)))
-      throw new UserError(
-        `No prompt was prepared for ${task.id}, so it is not known which changes are its work: ${listed(uncommitted, 5)}.`,
-        `Stage those that are, or take them all with \`ralph task done ${shellQuote(task.id)} --all\`.`,
-      );
-    await changes.claim(task, 'HEAD', (path) => staged.has(path));
-  }
-  const head = await git.run(['rev-parse', 'HEAD']);
-  const work = await changes.take(task, head);
-  const unchanged = 'tree' in work && work.tree === (await git.run(['rev-parse', 'HEAD^{tree}']));
-  // The project check alone would pass just as well if nothing had been done.
-  const hasCommits = !!mark && (await changes.between(mark.head, head)).length > 0;
-  const committed = unchanged && (task.verify !== null || hasCommits);
-
+  // The project check alone would pass just as well if nothing had been done, so then a reviewer decides.
+  const committed = 'tree' in work && work.paths.length === 0 && task.verify !== null;
   await stop(checkout, say, false);
-  const ready = await readyFor(checkout, asked, { taskId: task.id, committed });
+  const last = checkout.spec.read()?.options;
+  const handedIn = { taskId: task.id, committed, earlier: last && afterHandIn(last) };
+  const ready = await preflight({ ...options, handedIn });
   await withLock(startLock(checkout), () =>
     launch(ready, say, { requests: [{ kind: 'requeue', taskId: task.id }] }),
   );
-  return { taskId: task.id, ownRun: true };
+  return { ...handed, ownRun: true };
 }

@@ -37,7 +37,7 @@ const jobSchema = z.object({
 export type PipelineJob = z.infer<typeof jobSchema>;
 
 /** What was asked for on the command line, kept so that a later command can carry the run on. */
-const runOptionsSchema = z.object({
+const askedSchema = z.object({
   /** The folder that the command was given in. */
   cwd: text,
   plan: text.optional(),
@@ -61,12 +61,18 @@ const runOptionsSchema = z.object({
   reviewEach: z.boolean().optional(),
   planFirst: z.boolean().optional(),
   job: jobSchema.optional(),
-  /** For `ralph task done`. `committed`: the user has committed the work, so the checks may pass with no change. */
-  handedIn: z.object({ taskId: text, committed: z.boolean() }).optional(),
   maxTurns: z.number().optional(),
   maxCost: z.number().optional(),
   maxTokens: z.number().optional(),
   maxTime: text.optional(),
+});
+
+const runOptionsSchema = askedSchema.extend({
+  /**
+   * For `ralph task done`. `committed`: the user has committed the work, so the checks may pass with no change.
+   * `earlier`: the options of the run whose place it takes.
+   */
+  handedIn: z.object({ taskId: text, committed: z.boolean(), earlier: askedSchema.optional() }).optional(),
 });
 
 export type RunOptions = z.infer<typeof runOptionsSchema>;
@@ -220,5 +226,16 @@ export function providersOf({
 
 /** The options that are left for later commands once `ralph task done` has had its run. */
 export function afterHandIn({ handedIn, ...options }: RunOptions): RunOptions {
-  return handedIn ? { cwd: options.cwd, plan: options.plan, verify: options.verify } : options;
+  if (!handedIn) return options;
+  const { earlier } = handedIn;
+  const { cwd, plan, verify, branch } = options;
+  return {
+    ...earlier,
+    ...{ cwd, plan, verify, branch, job: undefined },
+    // `ralph resume` notes new caps among the hand-in's own options.
+    maxCost: options.maxCost ?? earlier?.maxCost,
+    maxTokens: options.maxTokens ?? earlier?.maxTokens,
+    maxTime: options.maxTime ?? earlier?.maxTime,
+    parallel: options.parallel === 1 ? earlier?.parallel : options.parallel,
+  };
 }

@@ -4,7 +4,7 @@ import { Context } from '@temporalio/activity';
 import type { AgentOutcome } from '../../domain/agent.ts';
 import { NO_STATS } from '../../domain/attempt.ts';
 import type { ProviderSpec } from '../../domain/run-spec.ts';
-import { formatDuration, listed } from '../../domain/text.ts';
+import { formatDuration, listed, shellQuote } from '../../domain/text.ts';
 import { NO_USAGE } from '../../domain/usage.ts';
 import { digest } from '../../workspace/digest.ts';
 import { readIfPresent, replaceFile } from '../../workspace/files.ts';
@@ -58,7 +58,8 @@ export async function handOff(job: Job, assignment: Assignment, provider: Provid
 
   const work = await changes.take(task, order.base);
   if ('conflicts' in work) {
-    const blocker = `its changes overlap your uncommitted ones in ${listed(work.conflicts)}; \`ralph task done --all\` takes both`;
+    const whose = work.rivals.length > 0 ? `the uncommitted work of ${listed(work.rivals, 3)}` : 'your own';
+    const blocker = `its changes overlap ${whose} in ${listed(work.conflicts, 3)}; to take both, stage those files and run \`ralph task done ${shellQuote(task.id)}\``;
     return sat(JSON.stringify({ requestedStatus: 'blocked', blocker }));
   }
   await slot.restore(work.tree);

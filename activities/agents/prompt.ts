@@ -23,6 +23,7 @@ import { feedbackFile } from '../commands.ts';
 import type { Desk, RunContext } from '../context.ts';
 import type { ReviewRequest } from '../contract.ts';
 import { writeDiff } from '../evidence.ts';
+import { startOfWork } from '../gates/committed.ts';
 import { learningsFor, summaryFile } from '../memory.ts';
 import { rivalsOf } from './rivals.ts';
 
@@ -176,10 +177,11 @@ export async function reviewPrompt(
   { order, tree, about, taskIds }: ReviewRequest,
 ): Promise<Prompt> {
   const folder = run.layout.attempt(order.key);
-  const changes = await changesBetween(run.git, order.base, tree);
+  const base = await startOfWork(run, order);
+  const changes = await changesBetween(run.git, base, tree);
   // A long diff is cut, and what bears on the checks must not be the part that goes.
   const weight = (section: string): number => Number(!guardedAs(/ b\/(.*)/.exec(section)?.[1] ?? ''));
-  const sections = readEnds(await writeDiff(run, order, tree), 4 << 20)
+  const sections = readEnds(await writeDiff(run, { ...order, base }, tree), 4 << 20)
     .toString()
     .split(/^(?=diff --git )/m);
   const diff = sections.sort((a, b) => weight(a) - weight(b)).join('');

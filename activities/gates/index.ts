@@ -13,6 +13,7 @@ import { listIgnored } from '../ignored-files.ts';
 import { distrustTools } from '../installed.ts';
 import { planBaselines } from './baselines.ts';
 import { bulk } from './bulk.ts';
+import { committedWork } from './committed.ts';
 import { conflictMarkers } from './conflict-markers.ts';
 import { coverage } from './coverage.ts';
 import { ChangedFile, type Finding, type Gate, type Subject } from './gate.ts';
@@ -91,7 +92,8 @@ export async function inspect(
     (change) => new ChangedFile(desk, change, change.kind === 'added' && gone.has(change.after.blob)),
   );
   const subject = { run, slot, order, tree, files };
-  const { refusal, concerns } = await apply(GATES, subject);
+  const committed = await committedWork(subject);
+  const { refusal, concerns } = await apply([...GATES, ...committed.gates], subject);
   const tools = run.spec.gates.tests
     ? await distrustTools(desk, known.ignored ?? (await listIgnored(slot)))
     : [];
@@ -108,7 +110,7 @@ export async function inspect(
       ...concerns,
       ...(tools.length > 0 ? [`the agent changed ${listed(tools, 3)}, which no set-up can restore`] : []),
     ],
-    ...(refusal ? { baselines: [], exempt: [], rewritesTests: false } : await planBaselines(subject)),
+    ...(refusal ? { baselines: [], exempt: [], rewritesTests: false } : await planBaselines(committed.whole)),
     addsCheck: run.spec.projectCheck === null && (await run.projectCheckAt(tree)) !== null,
     lateGates: run.spec.gates.coverage !== null && !documentationOnly,
   };

@@ -1,13 +1,40 @@
 // The test plays an agent in an editor's chat, which works in the checkout.
-import { rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CHECK, ownSandbox, plan, planStatuses, sharedSandbox, until } from '../support/e2e.ts';
+import { CREW, says } from '../support/crew.js';
+import {
+  APPROVE,
+  agent,
+  CHECK,
+  ownSandbox,
+  PRELUDE,
+  plan,
+  planStatuses,
+  reviewsWith,
+  sharedSandbox,
+  until,
+} from '../support/e2e.ts';
 
 const sandbox = sharedSandbox();
 const SETTINGS = { '.ralph.toml': `[defaults]\nverify = ${JSON.stringify(CHECK)}\n` };
 const lines = (first, last) => `${first}\n2\n3\n4\n5\n${last}\n`;
 const changedBy = (project) => project.git('diff', '--name-status', 'HEAD~', 'HEAD', '--', ':!.ralph');
+const done = async (project, id) => (await project.ralph(['task', 'done', id])).output;
+
+/** Each call waits for another prompt of the `ide` provider. */
+function promptsOf(project) {
+  const seen = [];
+  return async () => {
+    const { prompt } = await until(async () => {
+      const shown = (await project.ralph(['prompt', '--json'])).json();
+      return shown.waiting && !seen.includes(shown.prompt) && shown;
+    });
+    seen.push(prompt);
+    const [, file, marker] = /new file (\S+), and end it with this line:\s+(\S+)/.exec(prompt);
+    return { file, marker, prompt };
+  };
+}
 
 test("prompt and task done land what has changed between them, and leave the user's own edits", async () => {
   const project = sandbox.project({
@@ -56,15 +83,17 @@ test('with no prompt, it takes what is staged or committed, and never a mere wor
     ...plan('T1', { id: 'T2', validation: 'test -e two' }, 'T3'),
     ...SETTINGS,
   });
-  const done = async (id) => (await project.ralph(['task', 'done', id])).output;
   project.write({ one: '', two: '' });
 
-  expect(await done('T1')).toContain('not known which changes are its work: one, two');
+  expect(await done(project, 'T1')).toContain('not known which changes are its work: one, two');
   project.git('add', 'one');
-  expect([await done('T1'), changedBy(project)]).toEqual([expect.stringContaining('T1 is done'), 'A\tone']);
+  expect([await done(project, 'T1'), changedBy(project)]).toEqual([
+    expect.stringContaining('T1 is done'),
+    'A\tone',
+  ]);
   project.commit('By hand');
-  expect(await done('T2')).toContain('T2 is done');
-  expect(await done('T3')).toMatch(/T3 is not done: the agent changed nothing.*ralph approve T3/);
+  expect(await done(project, 'T2')).toContain('T2 is done');
+  expect(await done(project, 'T3')).toMatch(/T3 is not done: the agent changed nothing.*ralph approve T3/);
   await project.ralph(['approve', 'T3']);
   await until(() => planStatuses(project).T3 === 'done');
 });
@@ -82,16 +111,7 @@ test('--copy uses the clipboard, or says why it cannot', async () => {
 test('the ide provider waits through a restart for the marker of each attempt, and verifies as always', async () => {
   const own = ownSandbox();
   const project = own.project({ ...plan('T1', 'T2'), ...SETTINGS });
-  const seen = [];
-  const nextPrompt = async () => {
-    const { prompt } = await until(async () => {
-      const shown = (await project.ralph(['prompt', '--json'])).json();
-      return shown.waiting && !seen.includes(shown.prompt) && shown;
-    });
-    seen.push(prompt);
-    const [, file, marker] = /new file (\S+), and end it with this line:\s+(\S+)/.exec(prompt);
-    return { file, marker, prompt };
-  };
+  const nextPrompt = promptsOf(project);
   await project.ralph(['run', '--all', '--provider', 'ide', '--detach']);
 
   const first = await nextPrompt();
@@ -116,4 +136,110 @@ test('the ide provider waits through a restart for the marker of each attempt, a
     '',
   ]);
   expect(project.read('.ralph/progress.md')).toContain('From the chat');
+});
+
+test('each task keeps its own files through other prompts, and commits by others are not its work', async () => {
+  const project = sandbox.project({ ...plan('T1', 'T2', 'T3'), ...SETTINGS });
+  const prompt = (id, files = {}) => project.ralph(['prompt', id]).then(() => project.write(files));
+  await prompt('T3');
+  await prompt('T1', { one: '' });
+  await prompt('T2');
+  await prompt('T1', { more: '' });
+  await prompt('T2', { two: '' });
+
+  expect([await done(project, 'T1'), changedBy(project)]).toEqual([
+    expect.stringMatching(/work of T1: more, one\.\s+Left out.*: two\./),
+    'A\tmore\nA\tone',
+  ]);
+  // A prompt of days ago says nothing of what has changed since.
+  const [file] = readdirSync(sandbox.env.RALPH_HOME, { recursive: true })
+    .map((name) => join(sandbox.env.RALPH_HOME, name))
+    .filter((path) => path.endsWith('handoff.json'))
+    .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+  writeFileSync(file, readFileSync(file, 'utf8').replace(/"at": ?\d+/g, '"at": 0'));
+  project.write({ private: '' });
+  expect(await done(project, 'T2')).toContain('not known which changes are its work: private, two');
+  project.git('add', 'two');
+  expect([await done(project, 'T2'), changedBy(project)]).toEqual([
+    expect.stringContaining('T2 is done'),
+    'A\ttwo',
+  ]);
+
+  project.commit('Unrelated');
+  expect(await done(project, 'T3')).toMatch(/T3 is not done: the agent changed nothing.*ralph approve T3/);
+});
+
+test('neither a tick nor a commit gets work past the guards', async () => {
+  const reviewer = `[review]\nprovider = "command"\n[providers.command]\ncommand = ${JSON.stringify(PRELUDE)}\n`;
+  const project = sandbox.project({
+    'PRD.md': '- [ ] First\n- [ ] Second\n',
+    '.ralph.toml': `[defaults]\nverify = "sh check.sh"\n${reviewer}`,
+    'check.sh': `${CHECK}\n`,
+  });
+  const { taskId } = (await project.ralph(['prompt', '--json'])).json();
+  project.write({ broken: '', 'check.sh': 'true\n' });
+  project.commit('wip');
+  project.write({ one: '', 'PRD.md': '- [x] First\n- [ ] Second\n' });
+
+  expect(await done(project, taskId)).toMatch(/is not done: the checks pass only with the changes/);
+  expect([project.git('status', '--short'), project.git('log', '-1', '--format=%s')]).toEqual([
+    '?? one',
+    'wip',
+  ]);
+  expect(project.note(`review-${taskId}-1`)).toMatch(/check\.sh[\s\S]*\n\+true/);
+
+  reviewsWith(project, APPROVE);
+  expect([await done(project, taskId), project.read('PRD.md')]).toEqual([
+    expect.stringContaining(`${taskId} is done.`),
+    '- [x] First\n- [ ] Second\n',
+  ]);
+});
+
+test("a hand-in keeps the last run's agent, budget, branch and dead letters", async () => {
+  const project = sandbox.project({ ...plan('T1', 'T2', 'T3'), ...SETTINGS });
+  const options = ['--branch', 'work', '--max-time', '10m', '--max-attempts', '1'];
+  await project.ralph(['run', '-n', '1', ...options, ...agent('[ $id = T1 ] || work')]);
+  const { budget } = await project.status();
+  await project.ralph(['prompt', 'T2']);
+  project.write({ two: '' });
+
+  expect(await done(project, 'T2')).toContain("T2 is done. It is on the run's branch work");
+  const kept = { branch: 'work', deadLetters: [{ taskId: 'T1' }] };
+  expect(await project.status()).toMatchObject(kept);
+  await project.ralph(['resume']);
+  await project.ralph(['attach']);
+  expect(await project.status()).toMatchObject({ ...kept, provider: 'command', budget });
+  expect(project.landed('work')).toEqual(['T2', 'T3']);
+});
+
+test('a pipeline that waits at its gate is left alone', async () => {
+  const project = says(sandbox.project({ ...plan('A1'), ...SETTINGS }));
+  await project.ralph(['pipeline', 'start', 'Two things', '--skip-research', '--skip-analyze', ...CREW]);
+
+  expect(await done(project, 'A1')).toMatch(/"Two things" is not finished[\s\S]*ralph approve/);
+  expect((await project.status()).ending.reason).toBe('approval');
+});
+
+test("work that overlaps a set-aside task's names it, and staging takes those files alone", async () => {
+  const project = sandbox.project({
+    ...plan('T1', 'T2'),
+    '.ralph.toml': `${SETTINGS['.ralph.toml']}diagnose = false\n`,
+    a: '1\n',
+  });
+  const nextPrompt = promptsOf(project);
+  await project.ralph(['run', '--all', '--provider', 'ide', '--detach', '--max-attempts', '1']);
+  for (const files of [{ a: '1\nT1\n', broken: '' }, { a: '1\nT1\nT2\n' }]) {
+    const { file, marker } = await nextPrompt();
+    project.write({ ...files, [file]: marker });
+  }
+  expect((await project.ralph(['attach'])).output).toContain(
+    'the uncommitted work of T1 in a; to take both, stage those files and run `ralph task done T2`',
+  );
+
+  project.git('add', 'a');
+  expect([await done(project, 'T2'), changedBy(project), project.git('status', '--short')]).toEqual([
+    expect.stringContaining('T2 is done'),
+    'M\ta',
+    '?? broken',
+  ]);
 });

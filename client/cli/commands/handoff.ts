@@ -2,9 +2,9 @@ import { EXIT } from '../../../domain/ending.ts';
 import { messageOf, UserError } from '../../../domain/errors.ts';
 import { approvalOf } from '../../../domain/remediation.ts';
 import { recordOf } from '../../../domain/run-state.ts';
-import { oneLine, shellQuote } from '../../../domain/text.ts';
+import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
 import { stop } from '../../control.ts';
-import { handIn, preparePrompt } from '../../handoff.ts';
+import { type HandedIn, handIn, preparePrompt } from '../../handoff.ts';
 import { watchRun } from '../../watch.ts';
 import { eventLines } from '../event-lines.ts';
 import { type Common, checkoutOf } from '../options.ts';
@@ -20,7 +20,7 @@ export async function prompt(
   name: string | undefined,
   { copy, ...flags }: Flags & { copy?: boolean },
 ): Promise<undefined> {
-  const prepared = await preparePrompt(checkoutOf(common), { cwd: common.cwd, ...flags }, name);
+  const prepared = await preparePrompt(checkoutOf(common), { cwd: common.cwd, ...flags }, name, say);
   const { taskId, prompt, waiting } = prepared;
   if (copy)
     await (await import('clipboardy')).default.write(prompt).catch((error) => {
@@ -38,10 +38,21 @@ export async function prompt(
   return undefined;
 }
 
+const FILES_SHOWN = 30;
+
+function filesLines({ taskId, files, leftOut }: HandedIn): string[] {
+  return [
+    files.length > 0 && `Taken as the work of ${taskId}: ${listed(files, FILES_SHOWN)}.`,
+    leftOut.length > 0 && `Left out, as they are not staged: ${listed(leftOut, FILES_SHOWN)}.`,
+  ].filter((line) => line !== false);
+}
+
 export async function done(common: Common, name: string, flags: Flags & { all?: boolean }): Promise<number> {
   const checkout = checkoutOf(common);
   const since = new Date().toISOString();
-  const { taskId, ownRun } = await handIn(checkout, { cwd: common.cwd, ...flags }, name, say);
+  const handed = await handIn(checkout, { cwd: common.cwd, ...flags }, name, say);
+  const { taskId, ownRun, files, leftOut, branch } = handed;
+  if (!common.json) print(...filesLines(handed).map(plain));
   let judged = false;
   for await (const { events, status, state, ending } of watchRun(checkout)) {
     const fresh = events.filter(
@@ -60,10 +71,11 @@ export async function done(common: Common, name: string, flags: Flags & { all?: 
       record && approvalOf(record)
         ? `Look at the work; \`ralph approve ${id}\` lands it.`
         : `Put that right, then run \`ralph task done ${id}\` again.`;
+    const apart = branch && `It is on the run's branch ${branch}; your files stay as they are.`;
     const message = landed
-      ? [`${taskId} is done.`, status.undelivered].filter(Boolean).join(' ')
+      ? [`${taskId} is done.`, status.undelivered ?? apart].filter(Boolean).join(' ')
       : `${taskId} is not done: ${(judged && task?.reason) || ending?.message.replace(/\.$/, '') || 'it was refused'}. ${again}`;
-    if (common.json) printJson({ ...task, done: landed, message });
+    if (common.json) printJson({ ...task, done: landed, files, leftOut, message });
     else print(plain(message));
     return landed ? EXIT.done : EXIT.needsPerson;
   }
