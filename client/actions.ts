@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { UserError } from '../domain/errors.ts';
-import type { RunOptions } from '../domain/run-spec.ts';
+import { afterHandIn, type RunOptions } from '../domain/run-spec.ts';
 import { MOST_AGENTS } from '../domain/run-state.ts';
 import { listed } from '../domain/text.ts';
 import { Checkout } from '../workspace/checkout.ts';
@@ -10,13 +10,16 @@ import { seedFeature } from './pipeline/seed.ts';
 import { approve, requeue } from './recovery.ts';
 import { startRun } from './run.ts';
 import type { Say } from './runtime.ts';
-import { addTask, skipTask } from './tasks.ts';
+import { choiceOf, shownPlan } from './shown-plan.ts';
+import { addTask, openCurrentPlan, planName, skipTask } from './tasks.ts';
 import { watchRun } from './watch.ts';
 
 /** Where a view acts. */
 export interface Site {
   checkout: Checkout;
   cwd: string;
+  /** The plan to show, in place of the last run's. */
+  plan?: string;
   say: Say;
 }
 
@@ -57,18 +60,22 @@ async function toTheEnd({ checkout, say }: Site, options: RunOptions): Promise<n
 /** What the dashboard and the MCP server can ask for. Each is what the command of the same name does. */
 export const ACTIONS = {
   start_run: action(
-    "Starts a run of the plan in the background, with the last run's agent and check or else those of the settings.",
+    "Starts a run of the plan that the status shows, in the background, with the last run's agent and check or else those of the settings.",
     {
       iterations: z.int().min(1).optional().describe('The most attempts; by default the whole plan'),
       parallel: z.int().min(1).max(MOST_AGENTS).optional().describe('How many agents work at once'),
     },
-    async ({ checkout, cwd, say }, { iterations = null, parallel }) => {
-      const last = checkout.spec.read()?.options;
+    async (site, { iterations = null, parallel }) => {
+      const { checkout, cwd, say } = site;
+      const { plan, ofLastRun } = shownPlan(site);
+      const options = checkout.spec.read()?.options;
+      const last = options && afterHandIn(options);
       // What bounded the last run bounds this one.
       const { verify, sandbox, maxCost, maxTokens, maxTime } = last ?? {};
       const unfinished = last && !last.job && checkout.snapshot.read()?.state.ending?.reason !== 'done';
-      const options = {
+      const asked = {
         cwd,
+        plan,
         iterations,
         parallel,
         verify,
@@ -77,11 +84,13 @@ export const ACTIONS = {
         maxTokens,
         maxTime,
         ...agentOf(checkout, {}),
-        ...(unfinished && { plan: last.plan, branch: last.branch }),
+        ...(unfinished && ofLastRun && { branch: last.branch }),
       };
-      const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+      const given = Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined));
       const { joined } = await startRun({ ...given, cwd }, { say, ready() {} });
-      return joined ? 'A run is at work already.' : 'The run has started.';
+      return joined
+        ? 'A run is at work already.'
+        : `The run of ${checkout.spec.read()?.files.plan.path} has started.`;
     },
   ),
   pause: action('Finishes the attempts under way, then starts no other.', {}, async ({ checkout, say }) =>
@@ -116,11 +125,10 @@ export const ACTIONS = {
     async ({ checkout, say }, input) =>
       `${listed(await requeue(checkout, say, input.taskId, input.hint))} is back in the queue.`,
   ),
-  skip: action(
-    'Leaves a task out, so that its dependants go on.',
-    { taskId },
-    async ({ cwd }, input) => `Skipped ${(await skipTask({ cwd }, input.taskId)).id}.`,
-  ),
+  skip: action('Leaves a task out, so that its dependants go on.', { taskId }, async (site, input) => {
+    const choice = await choiceOf(site);
+    return `Skipped ${(await skipTask(choice, input.taskId)).id} in ${await planName(choice)}.`;
+  }),
   add_task: action(
     'Adds a task to the plan, also during a run.',
     {
@@ -129,14 +137,21 @@ export const ACTIONS = {
       verify: words.optional().describe("The task's own check, a shell command"),
       dependsOn: z.array(words).optional().describe('The tasks that come first'),
     },
-    async ({ cwd }, input) => `Added ${(await addTask({ cwd }, input)).id}.`,
+    async (site, input) => {
+      const choice = await choiceOf(site);
+      return `Added ${(await addTask(choice, input)).id} to ${await planName(choice)}.`;
+    },
   ),
   seed_tasks: action(
     'Has an agent add the tasks for a feature. This can take minutes.',
     { feature: words },
     async (site, { feature }) => {
-      const tasks = await seedFeature(site.checkout, site, feature, {}, (options) => toTheEnd(site, options));
-      return `Added ${listed(typeof tasks === 'number' ? [] : tasks.map(({ id }) => id))}.`;
+      const choice = { cwd: site.cwd, plan: shownPlan(site).plan };
+      const { name } = (await openCurrentPlan(choice)).project;
+      const tasks = await seedFeature(site.checkout, choice, feature, {}, (options) =>
+        toTheEnd(site, options),
+      );
+      return `Added ${listed(typeof tasks === 'number' ? [] : tasks.map(({ id }) => id))} to ${name}.`;
     },
   ),
 };

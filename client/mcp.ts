@@ -8,6 +8,7 @@ import { progressOf } from '../domain/status.ts';
 import { pickTask } from '../workspace/plan/identity.ts';
 import { ACTIONS, type Site } from './actions.ts';
 import { listDeadLetters } from './recovery.ts';
+import { choiceOf } from './shown-plan.ts';
 import { readStatus } from './status.ts';
 import { listTasks } from './tasks.ts';
 
@@ -50,7 +51,7 @@ export async function serveMcp(siteOf: () => Site, version: string): Promise<voi
   server.registerTool(
     'show_task',
     { description: 'Shows all that is known of a task.', inputSchema: { taskId: z.string() }, annotations },
-    ({ taskId }) => answer(async () => pickTask(await listTasks(siteOf()), taskId)),
+    ({ taskId }) => answer(async () => pickTask(await listTasks(await choiceOf(siteOf())), taskId)),
   );
   server.registerTool(
     'dead_letters',

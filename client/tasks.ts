@@ -85,6 +85,11 @@ export async function listTasks(choice: PlanChoice): Promise<TaskDetail[]> {
   return detailsOf(await openWorkingPlan(choice));
 }
 
+/** As messages show it. */
+export async function planName(choice: PlanChoice): Promise<string> {
+  return (await openWorkingPlan(choice)).project.name;
+}
+
 export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task> {
   const opened = await openWorkingPlan(choice);
   const { plan, name } = opened.project;

@@ -8,7 +8,7 @@ export interface Entry {
   task?: string[];
   /** What to ask for, as the last argument or as the value of an option that may stay empty. */
   text?: string;
-  option?: [flag: string, prompt: string];
+  option?: [flag: string, prompt: string, ifEmpty?: string];
   /** It takes the settings for a run, or only those for its agent. */
   settings?: 'run' | 'agent';
   confirm?: string;
@@ -43,7 +43,7 @@ export const CATALOG: Record<string, Entry> = {
   runParallel: {
     title: 'Run the Loop in Parallel',
     args: ['run', '--detach'],
-    option: ['--parallel', 'How many agents'],
+    option: ['--parallel', 'How many agents, or nothing for 2', '2'],
     settings: 'run',
   },
   runInChat: {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { TaskView } from '../domain/status.ts';
 import { type Entry, OWN, SETTINGS } from './catalog.ts';
-import { inert, type Output, program, ralph, setting } from './ralph.ts';
+import { inert, type Output, planOption, program, ralph, setting } from './ralph.ts';
 import type { Source } from './source.ts';
 
 const SCHEME = 'ralph';
@@ -45,17 +45,15 @@ export class Commands implements vscode.TextDocumentContentProvider {
       ...(entry.settings === 'run' && setting('plan') ? [setting('plan')] : []),
     ];
     if (operands.some((operand) => !operand)) return;
-    const value = option ? await ask(option[1]) : '';
+    const answer = option ? await ask(option[1]) : '';
+    const value = answer?.trim() === '' ? (option?.[2] ?? '') : answer;
     if (
       value === undefined ||
       (confirm && !(await vscode.window.showWarningMessage(confirm, { modal: true }, 'Yes')))
     )
       return;
 
-    const plan =
-      entry.args[0] === 'task' && entry.args[1] !== 'recover' && setting('plan')
-        ? [`--plan=${setting('plan')}`]
-        : [];
+    const plan = entry.args[0] === 'task' && entry.args[1] !== 'recover' ? planOption() : [];
     const args = [
       ...entry.args,
       ...optionsFor(entry),

@@ -5,7 +5,7 @@ import { CATALOG, type OWN } from './catalog.ts';
 import { deliverHandoffs, sendToChat } from './chat.ts';
 import { Commands } from './commands.ts';
 import { Dashboard } from './panel.ts';
-import { setting } from './ralph.ts';
+import { planOption } from './ralph.ts';
 import { Source } from './source.ts';
 import { showViews } from './views.ts';
 
@@ -21,11 +21,7 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
 
   const withPrompt = (use: (prompt: string) => Thenable<unknown>) => async (): Promise<void> => {
     await vscode.workspace.saveAll();
-    const output = await commands.run('Preparing the prompt', [
-      'prompt',
-      '--json',
-      ...(setting('plan') ? [`--plan=${setting('plan')}`] : []),
-    ]);
+    const output = await commands.run('Preparing the prompt', ['prompt', '--json', ...planOption()]);
     if (!output) return;
     await use(JSON.parse(output.stdout).prompt);
     void vscode.window.showInformationMessage('The prompt is on the clipboard.');
@@ -72,7 +68,8 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
       if (lines.length > 0) channel.appendLine(printable(lines.join('\n')));
     }),
     vscode.workspace.onDidChangeConfiguration(
-      (change) => change.affectsConfiguration('ralph.path') && source.restart(),
+      (change) =>
+        ['ralph.path', 'ralph.plan'].some((name) => change.affectsConfiguration(name)) && source.restart(),
     ),
   );
   if (folder) void source.follow();

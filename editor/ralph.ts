@@ -6,6 +6,8 @@ export const setting = <Value = string>(name: string): Value | undefined =>
 
 export const program = (): string => setting('path') ?? 'ralph';
 
+export const planOption = (): string[] => (setting('plan') ? [`--plan=${setting('plan')}`] : []);
+
 export const NOT_INSTALLED =
   'ralph is not installed, or not on the PATH of this editor. Install it, or set ralph.path.';
 

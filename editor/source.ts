@@ -8,7 +8,7 @@ import * as vscode from 'vscode';
 import type { Standing, Update } from '../client/ui/board.ts';
 import { messageOf } from '../domain/errors.ts';
 import type { StampedEvent } from '../domain/events.ts';
-import { NOT_INSTALLED, program } from './ralph.ts';
+import { NOT_INSTALLED, planOption, program } from './ralph.ts';
 
 const RETRY_MS = 5000;
 const UNTRUSTED_MS = 2000;
@@ -20,12 +20,14 @@ export class Source implements vscode.Disposable {
   /** With the events that are new. */
   readonly onChange = this.changes.event;
   private server: { child: ChildProcess; url: Promise<URL> } | undefined;
+  private restarts = 0;
   private disposed = false;
 
   constructor(readonly cwd: string) {}
 
   async follow(): Promise<void> {
     for (let since = 0, shownUntil = ''; !this.disposed; ) {
+      const { restarts } = this;
       try {
         if (!vscode.workspace.isTrusted) {
           await this.readMirror();
@@ -38,8 +40,10 @@ export class Source implements vscode.Disposable {
         this.standing = update.standing ?? this.standing;
         this.changes.fire(events);
       } catch (error) {
-        this.restart();
         since = 0;
+        // A setting has changed, which is no failure.
+        if (restarts !== this.restarts) continue;
+        this.restart();
         this.standing = { problem: { message: messageOf(error), next: '' } };
         this.changes.fire([]);
         await sleep(RETRY_MS);
@@ -59,7 +63,7 @@ export class Source implements vscode.Disposable {
 
   private start(): NonNullable<Source['server']> {
     // With a channel, it ends when this process does.
-    const child = spawn(program(), ['ui', '--json', '--no-open'], {
+    const child = spawn(program(), ['ui', '--json', '--no-open', ...planOption()], {
       cwd: this.cwd,
       stdio: ['ignore', 'pipe', 'ignore', 'ipc'],
     });
@@ -96,6 +100,7 @@ export class Source implements vscode.Disposable {
   }
 
   restart(): void {
+    this.restarts++;
     this.server?.child.kill();
     this.server = undefined;
   }

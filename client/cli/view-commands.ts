@@ -15,6 +15,7 @@ export function addViewCommands(program: Command): void {
     .command('ui')
     .description('serve the dashboard on this machine, and open it')
     .option('--no-open', 'do not open a browser')
+    .option('--plan <file>', "the plan to show between runs; by default the last run's")
     .option('--port <n>', 'by default a free one', port)
     .action(handledBy(async () => (await views()).ui));
   program

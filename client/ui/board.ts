@@ -12,6 +12,7 @@ import { type Handoff, waitingHandoffs } from '../../workspace/handoff/waiting.t
 import { JournalReader } from '../../workspace/mirror/journal.ts';
 import type { Site } from '../actions.ts';
 import { layoutOf, listRuns, statusOfRun } from '../past-runs.ts';
+import { shownPlan, statusOfPlan } from '../shown-plan.ts';
 import { diskTrouble, lastRun } from '../status.ts';
 
 const POLL_MS = 50;
@@ -141,14 +142,15 @@ export class Board {
     try {
       const last = lastRun(checkout);
       const current = !this.runId || this.runId === last?.spec.runId;
+      const unrun = !this.runId && !shownPlan(this.site).ofLastRun;
       const known = {
         ...none,
         ...idle,
         current,
         runs: listRuns(checkout, cwd),
-        status: await statusOfRun(checkout, cwd, this.runId),
+        status: await (unrun ? statusOfPlan(this.site) : statusOfRun(checkout, cwd, this.runId)),
       };
-      if (!current || !last) return known;
+      if (!current || !last || unrun) return known;
       const { state, updatedAt } = last.snapshot;
       return {
         ...known,

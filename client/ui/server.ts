@@ -10,6 +10,7 @@ import * as z from 'zod';
 import { codeOf, messageOf, UserError } from '../../domain/errors.ts';
 import { packageFile } from '../../workspace/files.ts';
 import { ACTIONS, type ActionName, type Site } from '../actions.ts';
+import { choiceOf } from '../shown-plan.ts';
 import { listTasks, type TaskDetail } from '../tasks.ts';
 import { type AttemptView, attemptsAt, readPage } from './attempts.ts';
 import { Board } from './board.ts';
@@ -46,7 +47,9 @@ function routes(site: Site, token: string, tickets: Set<string>, hosts: () => st
   const app = new Hono();
   const boards = new Map<string | undefined, Board>();
   const planned = (): Promise<TaskDetail[]> =>
-    listTasks(site).catch((error) => (error instanceof UserError ? [] : Promise.reject(error)));
+    choiceOf(site)
+      .then(listTasks)
+      .catch((error) => (error instanceof UserError ? [] : Promise.reject(error)));
 
   app.use(async (c, next) => {
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);

@@ -79,6 +79,7 @@ test('the report is one file, in which markup stays text', async () => {
     /1 of 2 tasks done[\s\S]*Needs you[\s\S]*T2[\s\S]*Commits[\s\S]*T1/,
   );
   expect(project.read('morning.html')).toContain('&lt;script&gt;x');
+  expect(project.read('morning.html')).toContain('<code>ralph dead-letter show T2</code>');
   expect(project.read('morning.html')).not.toMatch(/<script|<img|<link|url\(/);
   expect(project.git('status', '--short')).toBe('?? morning.html');
 });
@@ -104,7 +105,7 @@ test("a chat agent starts a run, reads it, adds a task and requeues, through the
   const reaches = (state) => until(async () => JSON.parse(await call('status')).state === state);
 
   expect((await client.listTools()).tools.map(({ name }) => name)).not.toContain('approve');
-  expect(await call('start_run')).toBe('The run has started.');
+  expect(await call('start_run')).toBe('The run of .ralph/tasks.json has started.');
   await reaches('needs_you');
   expect(JSON.parse(await call('dead_letters'))).toMatchObject([
     { taskId: 'T1', cause: expect.stringContaining('changed nothing') },
@@ -112,13 +113,36 @@ test("a chat agent starts a run, reads it, adds a task and requeues, through the
   expect(await client.callTool({ name: 'requeue', arguments: { taskId: 'T9' } })).toMatchObject({
     isError: true,
   });
-  expect(await call('add_task', { title: 'More', dependsOn: ['T1'] })).toBe('Added T2.');
+  expect(await call('add_task', { title: 'More', dependsOn: ['T1'] })).toBe('Added T2 to .ralph/tasks.json.');
   await call('requeue', { taskId: 'T1', hint: 'Try harder' });
   await reaches('done');
   expect([project.landed(), JSON.parse(await call('show_task', { taskId: 'T2' })).status]).toEqual([
     ['T1', 'T2'],
     'done',
   ]);
+
+  // It stays with the plan of the last run, also once that is finished.
+  project.write({ 'docs/plan.md': '- [ ] One\n' });
+  await project.ralph(['run', 'docs/plan.md', '--all']);
+  expect([await call('add_task', { title: 'Two' }), await call('start_run')]).toEqual([
+    expect.stringMatching(/^Added .* to docs\/plan.md/),
+    'The run of docs/plan.md has started.',
+  ]);
+  await reaches('done');
+  expect(project.read('docs/plan.md')).toBe('- [x] One\n- [x] Two\n');
+});
+
+test("ui --plan shows that plan and acts on it, though the last run was another's", async () => {
+  const project = sandbox.project({ ...plan('T1'), 'docs/plan.md': '- [ ] One\n' });
+  await project.ralph(runAll());
+  const server = project.start(['ui', '--json', '--no-open', '--plan', 'docs/plan.md']);
+  onTestFinished(() => void server.child.kill());
+  await until(() => server.stdout.includes('\n'));
+  const { origin, search } = new URL(JSON.parse(server.stdout).url);
+
+  await fetch(`${origin}/api/add_task${search}`, { method: 'POST', body: '{"title": "Two"}' });
+  const { status } = (await (await fetch(`${origin}/api/updates${search}`)).json()).standing;
+  expect([status.state, ...status.tasks.map(({ title }) => title)]).toEqual(['idle', 'One', 'Two']);
 });
 
 const COMPLETING = {

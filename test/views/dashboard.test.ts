@@ -104,7 +104,7 @@ test('a run is started, watched, steered and stopped from a narrow, dark screen'
   await page.getByRole('dialog').getByRole('alert').getByText('T9').waitFor();
   await page.getByLabel('The tasks that come first').fill('T2');
   await press('Add the task');
-  await sees('Added T3.');
+  await sees('Added T3 to .ralph/tasks.json.');
   await press('Pause');
   await sees('Paused');
   project.release();
@@ -120,7 +120,7 @@ test('a run is started, watched, steered and stopped from a narrow, dark screen'
   ).toEqual([360, 'rgb(15, 18, 22)']);
   await page.getByRole('link', { name: 'T3 One more' }).click();
   await press('Skip');
-  await sees('Skipped T3.');
+  await sees('Skipped T3 in .ralph/tasks.json.');
   await press('Stop now');
   await sees('Stopped.');
   expect((await project.status()).state).toBe('stopped');

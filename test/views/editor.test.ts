@@ -142,6 +142,28 @@ test('a loop is run, watched and steered from the editor, and outlives it', asyn
   expect([(await project.ralph(['attach'])).code, project.landed()]).toEqual([0, ['T1', 'T2', 'T3']]);
 });
 
+test('the tasks follow the plan setting, and a parallel run has more than one agent', async () => {
+  const project = withAgent('work', 'T1');
+  project.write({ 'a.md': '- [ ] Alpha\n', 'b.md': '- [ ] Beta\n' });
+  const { page, sees, type, command, state } = await openEditor(project, {
+    settings: { 'ralph.plan': 'a.md' },
+  });
+
+  await page.getByRole('tab', { name: 'ralph' }).click();
+  await sees('.monaco-list-row', 'Alpha');
+  await command('Change a Setting');
+  await page.locator('.quick-input-list').getByText('plan', { exact: true }).click();
+  await sees('.quick-input-message', 'The plan file');
+  await type('b.md');
+  await sees('.monaco-list-row', 'Beta');
+
+  await command('Run the Loop in Parallel');
+  await sees('.quick-input-message', 'How many agents');
+  await type('');
+  await state('ralph: done');
+  expect(await project.status()).toMatchObject({ plan: 'b.md', parallel: 2 });
+});
+
 test("the ide provider's prompt is delivered by the configured commands and the clipboard", async () => {
   const project = withAgent('exit 1', 'T1');
   // No chat model is signed in here, so a new editor stands in for a fresh chat.

@@ -9,9 +9,10 @@ const siteOf = (common: Common): Site => ({ checkout: checkoutOf(common), cwd: c
 
 export async function ui(
   common: Common,
-  { open, port = 0 }: { open: boolean; port?: number },
+  { open, port = 0, plan }: { open: boolean; port?: number; plan?: string },
 ): Promise<undefined> {
-  const { url, ticketUrl } = await (await import('../../ui/server.ts')).serveDashboard(siteOf(common), port);
+  const { serveDashboard } = await import('../../ui/server.ts');
+  const { url, ticketUrl } = await serveDashboard({ ...siteOf(common), plan }, port);
   if (common.json) printJson({ url });
   else print(`The dashboard is at ${url}`, 'Ctrl-C ends it, and leaves any run going.');
   // The address has been printed, so a machine with no browser needs no word.
