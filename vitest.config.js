@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/contracts/**', 'test/samples/**', 'test/views/**'],
+    exclude: ['test/contracts/**', 'test/samples/**', 'test/team/**', 'test/views/**'],
     globalSetup: 'test/support/global-setup.js',
     // No test is timed. These limits only end one that hangs.
     testTimeout: 120_000,

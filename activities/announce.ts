@@ -17,7 +17,7 @@ export async function runHook(
   { runId, id, hook, env, event }: Announcement & HookCall,
 ): Promise<InRun> {
   const { spec, checkout } = run;
-  const log = join(run.layout.run, 'hooks.log');
+  const log = run.layout.hooksLog;
   const stdin = checkout.privatePath('hook-event.json');
   const slot = run.slot('hooks');
   const step = slot.step(`hook-${id}`);

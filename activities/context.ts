@@ -1,3 +1,4 @@
+import type { AttemptOrder } from '../domain/attempt.ts';
 import type { RunSpec } from '../domain/run-spec.ts';
 import type { TaskSummary } from '../domain/snapshot.ts';
 import type { Task } from '../domain/task.ts';
@@ -15,6 +16,15 @@ import { PlanStore } from '../workspace/plan/store.ts';
 import { detectCheck } from '../workspace/toolchain.ts';
 import { CheckLimit } from './check-limit.ts';
 import { Slot } from './slot.ts';
+
+/** The run's branch where it is on a remote, which several hosts move by compare-and-swap. */
+export interface RemoteBranch {
+  /** Whether the checkout has a plan that the branch has not seen. Nobody edits it there. */
+  newPlan: boolean;
+  move(from: string | null, to: string): Promise<void>;
+  /** Returns whether the commit is now on the branch. */
+  land(order: AttemptOrder, commit: string): Promise<boolean>;
+}
 
 /** What the activities of one run share. Anything held only in memory can be worked out again. */
 export class RunContext {
@@ -34,6 +44,8 @@ export class RunContext {
   justLanded: { base: string; commit: string } | undefined;
   /** The last pair of tips that could not be combined, so that it is not tried before every task. */
   failedRebase: { theirs: string; reason: string } | undefined;
+
+  remote: RemoteBranch | undefined;
 
   private locks: string[] | undefined;
 

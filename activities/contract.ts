@@ -1,3 +1,4 @@
+import type { Opened, SealedSubmission, Seat } from '../domain/remote.ts';
 // Types only: this is all that workflows know of activities.
 
 import type { AgentOutcome, ProviderName } from '../domain/agent.ts';
@@ -157,6 +158,7 @@ export interface AskRequest extends InPipeline, Branch {
   call: Call;
   sequence: number;
   lane: number;
+  seat?: Seat;
   provider: ProviderName;
   allowance: Budget;
   /** Its last answer was refused, and it is to be told why. */
@@ -187,6 +189,7 @@ export interface ConversationRef {
   runId: string | null;
   folder: string;
   id: string;
+  seat?: Seat;
 }
 
 /** What an activity returns in place of its result when its agent is the built-in one, which has still to work. */
@@ -262,4 +265,14 @@ export interface Activities extends ConversationActivities {
   runHook(request: Announcement & HookCall): Promise<InRun>;
   notify(request: Announcement): Promise<InRun>;
   mirror(request: MirrorRequest): Promise<InRun>;
+}
+
+/** What only workers on several hosts are asked for. */
+export interface RemoteActivities {
+  /** Does there what `ralph run` does before a run, and starts it. */
+  openRun(request: SealedSubmission): Promise<Opened>;
+  takeSeat(request: InRun & { taskId: string | null }): Promise<Seat>;
+  leaveSeat(request: InRun & { seat: Seat }): Promise<InRun>;
+  /** Makes sure that a lost host can no longer land an attempt. `commit`: it had done so already. */
+  revokeAttempt(request: AttemptRequest): Promise<{ commit: string | null; usage: Usage }>;
 }

@@ -1,7 +1,6 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { messageOf, Obstacle, UserError } from '../domain/errors.ts';
 import { isSignedObject, UNSIGNED_INPUT } from '../domain/trust.ts';
-import type { Checkout } from '../workspace/checkout.ts';
 import { fullDisk } from '../workspace/disk.ts';
 import { mask } from '../workspace/secrets.ts';
 
@@ -12,21 +11,29 @@ const ERRORS_TOLERATED = 5;
 
 const LONGEST_RETRY_MS = 60_000;
 /** These end processes or tell the user, which a full disk must not prevent. */
-const NEED_NO_ROOM = ['keepWork', 'endDiagnosis', 'endCalls', 'endConversation', 'notify', 'mirror'];
+const NEED_NO_ROOM = [
+  'keepWork',
+  'endDiagnosis',
+  'endCalls',
+  'endConversation',
+  'leaveSeat',
+  'notify',
+  'mirror',
+];
 
 export type Guard = <Request, Result>(
   body: (request: Request, signal: AbortSignal) => Promise<Result>,
 ) => (request: Request) => Promise<Result>;
 
 /** What every activity has around it: only signed input, a heartbeat, and errors that say whether to retry. */
-export function guardFor(checkout: Checkout): Guard {
+export function guardFor(disks: string[]): Guard {
   const errors = new Map<string, number>();
 
   const asFailure = (error: unknown, { info, cancellationSignal }: Context): Error => {
     if (cancellationSignal.aborted) return new CancelledFailure('Cancelled');
     if (error instanceof ApplicationFailure) return error;
     // Whatever fails while the disk is full is put down to that.
-    const obstacle = error instanceof Obstacle ? error : fullDisk(checkout.disks);
+    const obstacle = error instanceof Obstacle ? error : fullDisk(disks);
     if (obstacle) {
       const { message, next } = obstacle;
       const nextRetryDelay = Math.min(info.attempt * 500, LONGEST_RETRY_MS);
@@ -52,7 +59,7 @@ export function guardFor(checkout: Checkout): Guard {
     const context = Context.current();
     const heart = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
-      const full = !NEED_NO_ROOM.includes(context.info.activityType) && fullDisk(checkout.disks);
+      const full = !NEED_NO_ROOM.includes(context.info.activityType) && fullDisk(disks);
       if (full) throw full;
       return await body(request, context.cancellationSignal);
     } catch (error) {

@@ -12,7 +12,7 @@ import { checkProject, runCheck, tryTaskChecks } from './checks.ts';
 import { type Job, RunContext } from './context.ts';
 import type { Activities, InRun } from './contract.ts';
 import { applyLateGates } from './gates/index.ts';
-import { guardFor, inTurns } from './guard.ts';
+import { type Guard, guardFor, inTurns } from './guard.ts';
 import { land } from './land.ts';
 import { mirror } from './mirror.ts';
 import { ask, endCalls } from './pipeline/ask.ts';
@@ -27,23 +27,32 @@ import { rebaseAndSync, surveyOnly, syncPlan } from './sync/index.ts';
 
 type Laned = InRun & { lane?: number; slot?: number; order?: { slot: number } };
 
+export function notThisRun(): ApplicationFailure {
+  return ApplicationFailure.nonRetryable(
+    "Refused the activity's input: it is not for the current run.",
+    UNSIGNED_INPUT,
+  );
+}
+
+/** For a checkout's own worker, which serves the run that the owner-only spec names. */
 export function createActivities(checkout: Checkout): Activities {
   let run: RunContext | undefined;
-  const guard = guardFor(checkout);
-  /** By slot, or lane of a pipeline's calls. The loop's own have none. */
-  const inTurn = inTurns<number | undefined>();
-
-  const runOf = (runId: string): RunContext => {
+  return activitiesOf(checkout, guardFor(checkout.disks), (runId) => {
     if (run?.spec.runId === runId) return run;
     const spec = checkout.spec.read();
-    if (!spec || spec.runId !== runId)
-      throw ApplicationFailure.nonRetryable(
-        "Refused the activity's input: it is not for the current run.",
-        UNSIGNED_INPUT,
-      );
+    if (!spec || spec.runId !== runId) throw notThisRun();
     run = new RunContext(checkout, spec);
     return run;
-  };
+  });
+}
+
+export function activitiesOf(
+  checkout: Checkout,
+  guard: Guard,
+  runOf: (runId: string) => RunContext,
+): Activities {
+  /** By slot, or lane of a pipeline's calls. The loop's own have none. */
+  const inTurn = inTurns<number | undefined>();
 
   const activity = <Request extends Laned, Result>(
     body: (job: Job, request: Request) => Promise<Result>,

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { refusal, type TaskRef, tasksOf, workRef } from '../domain/attempt.ts';
-import { EVIDENCE_TRAILER, TASK_TRAILER } from '../domain/evidence.ts';
+import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../domain/evidence.ts';
 import { completionMarks } from '../domain/graph.ts';
 import { PROOFS } from '../domain/proof.ts';
 import { isOutdated } from '../domain/survey.ts';
@@ -53,7 +53,7 @@ export async function land(job: Job, request: LandRequest): Promise<Landing> {
     if (learning && learned.size === 0) replaceFile(join(run.checkout.root, learning[0]), learning[1]);
     const trailers = [
       ...tasks.map(({ id }) => `${TASK_TRAILER}: ${id}`),
-      ...(proof === 'tested' ? [] : [`Ralph-Proof: ${PROOFS[proof]}`]),
+      ...(proof === 'tested' ? [] : [`${PROOF_TRAILER}: ${PROOFS[proof]}`]),
       `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${await sealEvidence(job, order, { tree, checked, proof, taskIds, alongside: [...learned.keys()] })}`,
     ];
     const result = await commitWork(
@@ -72,7 +72,7 @@ export async function land(job: Job, request: LandRequest): Promise<Landing> {
     slot.note({ commit: result.commit });
   }
   const commit = slot.claim.commit ?? '';
-  if (!(await advance(run, order.base, commit))) {
+  if (!(await (run.remote?.land(order, commit) ?? advance(run, order.base, commit)))) {
     return {
       kind: 'refused',
       ...refusal(`the branch ${run.spec.branch} was moved, or checked out and edited, meanwhile`),

@@ -12,9 +12,20 @@ import * as parallel from './parallel.js';
 import * as peers from './peers/index.js';
 import * as pipeline from './pipeline.js';
 import * as plans from './plans.js';
+import * as team from './team.js';
 import * as views from './views.js';
 
-const cases = { ...loop, ...plans, ...night, ...pipeline, ...parallel, ...agent, ...views, ...peers };
+const cases = {
+  ...loop,
+  ...plans,
+  ...night,
+  ...pipeline,
+  ...parallel,
+  ...agent,
+  ...views,
+  ...team,
+  ...peers,
+};
 const named = process.argv.slice(2).filter((word) => word !== '--isolated');
 const chosen = named.length > 0 ? named : Object.keys(cases);
 const unknown = chosen.find((name) => !(name in cases));
@@ -33,7 +44,7 @@ for (const name of chosen) {
   try {
     for (const row of await cases[name](sandbox)) {
       console.log(
-        `| ${row.name} | ${row.measured} | ${row.target ? `at most ${row.target} | ${row.met ? 'met' : 'missed'}` : '|'} |`,
+        `| ${row.name} | ${row.measured} | ${row.target ? `at ${row.least ? 'least' : 'most'} ${row.target} | ${row.met ? 'met' : 'missed'}` : '|'} |`,
       );
     }
   } finally {

@@ -6,6 +6,7 @@ import type { RunState } from '../domain/run-state.ts';
 import { withLock } from '../worker/lock.ts';
 import { isServed, startLock } from '../worker/records.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import { viewMark } from '../workspace/remote/marks.ts';
 import type { LimitOptions } from './limits.ts';
 import { mayBeOpen, type OpenLoop, type Say, withOpenLoop } from './runtime.ts';
 
@@ -33,7 +34,10 @@ async function steer(
   send: (loop: OpenLoop) => Promise<void>,
 ): Promise<boolean> {
   if (!mayBeOpen(checkout)) return false;
-  const sent = await withOpenLoop(checkout, say, (loop) =>
+  const withLoop = viewMark(checkout).read()
+    ? (await import('./remote/steer.ts')).withRemoteLoop
+    : withOpenLoop;
+  const sent = await withLoop(checkout, say, (loop) =>
     send(loop).then(
       () => true,
       (error: Error) => {
@@ -127,6 +131,8 @@ export async function request(
         checkout,
         (state, revision) => revision > (before?.revision ?? 0) && !(resuming && state.paused),
       );
+    else if (viewMark(checkout).read())
+      await (await import('./remote/submit.ts')).resubmit(checkout, say, options, [...requests, ...ifClosed]);
     else {
       const [{ launch }, { preflight }] = await Promise.all([
         import('./launch.ts'),

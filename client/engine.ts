@@ -14,6 +14,7 @@ import {
 } from '../worker/records.ts';
 import { endWorker } from '../worker/supervisor.ts';
 import { externalTarget } from '../worker/target.ts';
+import type { Telemetry } from '../worker/telemetry.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { Home } from '../workspace/home.ts';
 import { ensureEngine, type Say, withClient } from './runtime.ts';
@@ -61,7 +62,7 @@ export async function startEngine(home: Home, say: Say): Promise<void> {
 }
 
 /** Makes this process the checkout's worker, in place of the one in the background, until it is ended. */
-export async function serveInForeground(checkout: Checkout, say: Say): Promise<void> {
+export async function serveInForeground(checkout: Checkout, say: Say, telemetry: Telemetry): Promise<void> {
   checkout.home.create();
   const external = await ensureEngine(checkout.home, say);
   await withLock(startLock(checkout), async () => {
@@ -79,5 +80,5 @@ export async function serveInForeground(checkout: Checkout, say: Say): Promise<v
   });
   say(`Serving ${checkout.root} on the task queue ${checkout.workflowId}. Ctrl-C ends this worker.`);
   const { runWorker } = await import('../worker/worker.ts');
-  await runWorker(checkout, { forever: true });
+  await runWorker(checkout, telemetry);
 }

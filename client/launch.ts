@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
+import type { Client, WorkflowOptions } from '@temporalio/client';
 import { PRELUDES } from '../domain/attempt.ts';
 import { budgetEnding } from '../domain/budget.ts';
 import { UserError } from '../domain/errors.ts';
@@ -18,6 +19,7 @@ import { Journal } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
 import { publishSnapshot } from '../workspace/mirror/publish.ts';
 import { oldRuns, removeRun } from '../workspace/mirror/retention.ts';
+import { submittedMark } from '../workspace/remote/marks.ts';
 import { firstPipelineState } from './pipeline/state.ts';
 import type { Preflight } from './preflight/index.ts';
 import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from './runtime.ts';
@@ -44,25 +46,38 @@ export async function launch(ready: Preflight, say: Say, continuation?: Continua
     const { hasSearchAttributes, keepHistories } = await import('../worker/namespace.ts');
     const [searchable] = await Promise.all([hasSearchAttributes(client), external ?? keepHistories(client)]);
     await record(ready, state, last);
-    const project = oneLine(basename(checkout.root));
-    const input: LoopInput = { state, revision: 0, project: searchable ? project : null };
-    await client.workflow.start(state.pipeline ? 'pipeline' : 'loop', {
+    rmSync(submittedMark(checkout).path, { force: true });
+    await startWorkflow(client, ready, state, searchable, {
       workflowId,
       taskQueue: workflowId,
-      args: [input],
       workflowIdConflictPolicy: 'TERMINATE_EXISTING',
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-      staticSummary: escapeMarkdown(
-        oneLine(
-          `${project}: ${spec.options.job?.title ?? spec.files.plan.path} with ${spec.providers[0].name}`,
-          90,
-        ),
-      ),
-      staticDetails: escapeMarkdown(`Run ${spec.runId}. Work lands on ${spec.branch}.`),
-      typedSearchAttributes: searchable
-        ? [{ key: { name: 'RalphProject', type: 'KEYWORD' }, value: project }]
-        : [],
     });
+  });
+}
+
+export async function startWorkflow(
+  client: Client,
+  { checkout, spec }: Pick<Preflight, 'checkout' | 'spec'>,
+  state: RunState,
+  searchable: boolean,
+  where: WorkflowOptions,
+): Promise<void> {
+  const project = oneLine(basename(checkout.root));
+  const input: LoopInput = { state, revision: 0, project: searchable ? project : null };
+  await client.workflow.start(state.pipeline ? 'pipeline' : 'loop', {
+    ...where,
+    args: [input],
+    staticSummary: escapeMarkdown(
+      oneLine(
+        `${project}: ${spec.options.job?.title ?? spec.files.plan.path} with ${spec.providers[0].name}`,
+        90,
+      ),
+    ),
+    staticDetails: escapeMarkdown(`Run ${spec.runId}. Work lands on ${spec.branch}.`),
+    typedSearchAttributes: searchable
+      ? [{ key: { name: 'RalphProject', type: 'KEYWORD' }, value: project }]
+      : [],
   });
 }
 
@@ -106,7 +121,7 @@ export function firstState(
 }
 
 /** Puts the run on disk: its spec for the worker, its first state for viewers. */
-async function record(
+export async function record(
   { checkout, spec, plan, warnings }: Preflight,
   state: RunState,
   last: Snapshot | null,

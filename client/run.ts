@@ -6,6 +6,7 @@ import { startLock } from '../worker/records.ts';
 import { Checkout } from '../workspace/checkout.ts';
 import { Home } from '../workspace/home.ts';
 import { namedPlan } from '../workspace/plan/locate.ts';
+import { viewMark } from '../workspace/remote/marks.ts';
 import { launch } from './launch.ts';
 import { changeLimits } from './limits.ts';
 import { type Preflight, preflight } from './preflight/index.ts';
@@ -22,6 +23,10 @@ export type Started = { joined: false } | { joined: true; ignored: string[]; pau
 /** Starts a run, or joins the one that is at work in this checkout. */
 export async function startRun(asked: RunOptions, observer: RunObserver): Promise<Started> {
   const checkout = Checkout.around(new Home(), asked.cwd, asked.job && asked.job.kind !== 'pipeline');
+  if (viewMark(new Checkout(checkout.home, checkout.root)).read()) {
+    const joined = await (await import('./remote/submit.ts')).resubmit(checkout, observer.say, asked);
+    return joined ? { joined, ignored: [], paused: false } : { joined };
+  }
   const options = { ...asked, ...(asked.plan !== undefined && { plan: namedPlan(asked.plan, asked.cwd) }) };
   // Bad input is refused before even the lock is made.
   let ready = mayBeOpen(checkout) ? undefined : await preflight(options);

@@ -9,6 +9,7 @@ import { replaceWorker } from '../worker/supervisor.ts';
 import { externalTarget, type Target } from '../worker/target.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { Home } from '../workspace/home.ts';
+import type { TeamKey } from '../workspace/remote/key.ts';
 
 /** A workflow task that dies with its worker is given to the next one after this long. */
 export const WORKFLOW_TASK_TIMEOUT = '5s';
@@ -25,16 +26,24 @@ export async function ensureEngine(home: Home, say: Say): Promise<Target | undef
   return undefined;
 }
 
+/** With a team's `key`, the client signs with that in place of the home's own. */
 export async function withClient<Result>(
   home: Home,
   external: Target | undefined,
   work: (client: Client) => Promise<Result>,
+  key?: TeamKey,
 ): Promise<Result> {
   // Loaded late, since it takes a third of a second that the server and worker can spend starting.
-  const { connectClient, embeddedTarget } = await import('../worker/connect.ts');
-  const client = await connectClient(home, external ?? (await embeddedTarget(home)));
+  const [{ connectClient, embeddedTarget, refusalIn }, { homeCodec, teamCodec }] = await Promise.all([
+    import('../worker/connect.ts'),
+    import('../worker/codec.ts'),
+  ]);
+  const target = external ?? (await embeddedTarget(home));
+  const client = await connectClient(target, key ? teamCodec(key) : homeCodec(home));
   try {
     return await work(client);
+  } catch (error) {
+    throw refusalIn(error, target) ?? error;
   } finally {
     await client.connection.close();
   }

@@ -10,6 +10,7 @@ import type { Checkout } from '../workspace/checkout.ts';
 import { fullDisk } from '../workspace/disk.ts';
 import { digestOf, pathsOf, readDocuments } from '../workspace/plan/documents.ts';
 import { readPlan, requireValid } from '../workspace/plan/read.ts';
+import { viewMark } from '../workspace/remote/marks.ts';
 
 /** The last run as the mirror has it. One whose processes are gone is never shown as running. */
 export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot } | undefined {
@@ -19,10 +20,9 @@ export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot
   const snapshot = checkout.snapshot.read();
   if (!spec || snapshot?.state.runId !== spec.runId) return undefined;
   if (served || snapshot.state.ending) return { spec, snapshot };
-  const ending = {
-    ...INTERRUPTED,
-    next: `${INTERRUPTED.next} If you did not end them, see ${workerLog(checkout)}.`,
-  };
+  const ending = viewMark(checkout).read()
+    ? { ...INTERRUPTED, message: 'The workflow was terminated, or its history was lost. Its work is kept.' }
+    : { ...INTERRUPTED, next: `${INTERRUPTED.next} If you did not end them, see ${workerLog(checkout)}.` };
   return { spec, snapshot: { ...snapshot, state: { ...withNobodyAtWork(snapshot.state), ending } } };
 }
 
@@ -67,7 +67,10 @@ async function editedTasks(
   }
 }
 
-export function diskTrouble(checkout: Checkout): string | null {
+/** What holds a run up that it cannot write down itself. */
+export function troubleOf(checkout: Checkout): string | null {
   const full = fullDisk(checkout.disks);
-  return full ? `${full.message} An open run waits until there is room.` : null;
+  return full
+    ? `${full.message} An open run waits until there is room.`
+    : (viewMark(checkout).read()?.trouble ?? null);
 }

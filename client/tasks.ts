@@ -13,6 +13,7 @@ import { addDraft, addTo, split, UnfitEdit } from '../workspace/plan/edit.ts';
 import type { Documents, NewTask } from '../workspace/plan/format.ts';
 import { pickTask } from '../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../workspace/plan/read.ts';
+import { viewMark } from '../workspace/remote/marks.ts';
 import { type BranchPlan, openBranchPlan } from './pipeline/branch-plan.ts';
 import { openProject, type Project } from './project.ts';
 import { readStatus } from './status.ts';
@@ -170,9 +171,9 @@ export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDe
   const marks = open.map(({ id }) => ({ taskId: id, status: 'skipped' as const }));
   const after = await rereader(opened.project)(plan.mark(marks));
   requireRecorded(plan, after, marks, opened.project.name);
-  if (opened.atWork && opened.checkout) {
+  if (opened.checkout && (opened.atWork || viewMark(opened.checkout).read())) {
     const skips = marks.map(({ taskId }) => ({ kind: 'skip' as const, taskId }));
-    await (await import('./control.ts')).request(opened.checkout, () => {}, skips);
+    await (await import('./control.ts')).request(opened.checkout, () => {}, skips, [{ kind: 'stop' }]);
   } else await save(opened, after.documents);
   return task;
 }
@@ -183,9 +184,14 @@ function rereader({ paths }: Project): (documents: Documents) => Promise<Plan> {
 
 /** The same as saving in an editor: a run at work takes the edit in before its next task, and an idle one is woken. */
 async function save(
-  { project: { plan, paths }, checkout, commit }: Opened,
+  { project: { plan, paths, root }, checkout, commit }: Opened,
   documents: Documents,
 ): Promise<void> {
+  if (viewMark(new Checkout(new Home(), root)).read())
+    throw new UserError(
+      "The plan of a run on the team's workers cannot be edited from here.",
+      "Push the edit to the run's branch.",
+    );
   if (commit) await commit(documents);
   else {
     if (documents.plan !== plan.documents.plan) writeAtomically(paths.plan, documents.plan);

@@ -11,7 +11,7 @@ import { isServed, startLock } from '../worker/records.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { JournalReader } from '../workspace/mirror/journal.ts';
 import { MirrorLayout } from '../workspace/mirror/layout.ts';
-import { diskTrouble, lastRun } from './status.ts';
+import { lastRun, troubleOf } from './status.ts';
 
 const POLL_MS = 50;
 const POLLS_PER_LOOK = 10;
@@ -23,7 +23,7 @@ export interface Frame {
   status: Status;
   /** What happened since the last frame. */
   events: StampedEvent[];
-  /** What holds the run up that it cannot write down: a full disk. */
+  /** What holds the run up that it cannot write down, such as a full disk. */
   trouble: string | null;
   /** Set on the last frame. */
   ending: Ending | null;
@@ -58,7 +58,7 @@ export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
     const { state } = snapshot;
     // A script that waits for the run may count on its hooks having run.
     const ending = snapshot.announcing && isServed(checkout) ? null : state.ending;
-    yield { spec, state, status, events, ending, trouble: diskTrouble(checkout) };
+    yield { spec, state, status, events, ending, trouble: troubleOf(checkout) };
     if (ending) return;
     await sleep(POLL_MS);
   }

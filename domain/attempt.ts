@@ -2,6 +2,7 @@ import type { Busy, ProviderName, Unusable } from './agent.ts';
 import type { Budget } from './budget.ts';
 import type { Proof } from './proof.ts';
 import type { Signs, Tried, Trigger } from './record.ts';
+import type { Seat } from './remote.ts';
 import { slug } from './text.ts';
 
 /** Names one attempt for good: its files, its processes and the ref of its work all derive from this. */
@@ -49,6 +50,8 @@ export interface AgentOrder {
   key: AttemptKey;
   /** Which of the worktrees it has, from 1. */
   slot: number;
+  /** Where there are several hosts: the one that has that worktree. */
+  seat?: Seat;
   /** The commit that it starts from, whose plan says what the task and its checks are. */
   origin: string;
   /** The commit that its work is judged on: the origin, until the merge queue puts it on another. */
@@ -108,8 +111,8 @@ export interface Unproved extends Refusal {
   task: TaskRef;
 }
 
-/** An agent of any role may end like this. It is no fault of the task's, and spends no attempt. */
-export type Interruption = { kind: 'stopped' } | { kind: 'over_budget' } | Busy | Unusable;
+/** An agent of any role may end like this. It is no fault of the task's, and spends no attempt. `lost`: with its host. */
+export type Interruption = { kind: 'stopped' } | { kind: 'lost' } | { kind: 'over_budget' } | Busy | Unusable;
 
 export interface Landed {
   kind: 'landed';

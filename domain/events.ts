@@ -38,6 +38,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     fallback: text.nullable(),
   }),
   event('step', 'A process starts: set-up, agent, check or commit.', { taskId, label: text }),
+  event('seated', 'A host of the team takes an agent on.', { taskId, host: text }),
   event('text', 'The agent said something.', { taskId, text }),
   event('tool', 'The agent used a tool.', {
     taskId,
@@ -83,6 +84,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
       'clashed',
       'blocked',
       'stopped',
+      'lost',
       'over_budget',
       'busy',
       'unusable',

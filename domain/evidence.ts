@@ -54,6 +54,7 @@ export const evidenceSchema = z.object({
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
+export const PROOF_TRAILER = 'Ralph-Proof';
 export const EVIDENCE_TRAILER = 'Ralph-Evidence';
 export const TASK_TRAILER = 'Ralph-Task';
 

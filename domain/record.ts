@@ -61,6 +61,8 @@ export interface TaskRecord {
   /** Attempts since then that only clashed with other tasks' work, and do not count either; and in which files. */
   clashes: number;
   contested: string[];
+  /** Hosts that have been lost with it since its last attempt was spent. */
+  losses: number;
   /** The attempts whose files the next one may carry on from, also those that were cut short. */
   earlier: AttemptKey[];
   history: Tried[];
@@ -84,6 +86,7 @@ export function newRecord({ id, fingerprint }: Pick<TaskRef, 'id' | 'fingerprint
     forgiven: 0,
     clashes: 0,
     contested: [],
+    losses: 0,
     earlier: [],
     history: [],
     setAside: null,

@@ -67,7 +67,7 @@ const askedSchema = z.object({
   maxTime: text.optional(),
 });
 
-const runOptionsSchema = askedSchema.extend({
+export const runOptionsSchema = askedSchema.extend({
   /**
    * For `ralph task done`. `committed`: the user has committed the work, so the checks may pass with no change.
    * `earlier`: the options of the run whose place it takes.

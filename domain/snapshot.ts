@@ -53,6 +53,7 @@ const record: z.ZodType<TaskRecord> = z.object({
   forgiven: count,
   clashes: count,
   contested: z.array(text),
+  losses: count.default(0),
   earlier: z.array(attemptKey),
   history: z.array(
     z.object({

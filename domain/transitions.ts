@@ -5,6 +5,7 @@ import {
   type Briefing,
   type Interruption,
   type Landed,
+  refusal,
   UNCHANGED,
 } from './attempt.ts';
 import { budgetLeft } from './budget.ts';
@@ -35,6 +36,8 @@ import { addUsage, type Usage } from './usage.ts';
 const EARLIER_ATTEMPTS_KEPT = 4;
 const FLAKY_KEPT = 50;
 const CONTESTED_KEPT = 20;
+/** Beyond that it may be the task that brings hosts down. */
+const LOSSES_TOLERATED = 2;
 
 /** `written` edits have gone into the plan, except that those of the `unedited` tasks could not be made. */
 export function surveyed(
@@ -191,6 +194,8 @@ export function interrupted(
       const outOfTime = (budgetLeft(state, now).timeMs ?? 1) <= 0;
       return active.released || outOfTime ? state : { ...state, stopping: true };
     }
+    case 'lost':
+      return state;
     case 'over_budget':
       // The next step finds the budget spent, unless it has been raised meanwhile.
       return served(state, active.provider, active.since);
@@ -252,6 +257,16 @@ export function attemptEnded(
       };
       return setAside(spent, { ...withTried(record, tried), question }, 'blocked');
     }
+    case 'lost': {
+      if (record.losses < LOSSES_TOLERATED)
+        return withRecord(state, {
+          ...record,
+          losses: record.losses + 1,
+          recheck: outcome.reviewing ? 'review' : null,
+        });
+      const reason = `${LOSSES_TOLERATED + 1} hosts in a row were lost while they worked on it`;
+      return refused(spent, record, { key, class: 'failed', ...refusal(reason), tree: null });
+    }
     default: {
       if (!outcome.reviewing) return interrupted(state, active, outcome, now);
       const finished = withRecord(state, { ...record, recheck: 'review' });
@@ -286,7 +301,7 @@ function landed(
 }
 
 function refused(state: RunState, before: TaskRecord, tried: Tried): RunState {
-  const record = withTried(before, tried);
+  const record = { ...withTried(before, tried), losses: 0 };
   const exhausted = record.attempts >= lastAllowedAttempt(state, record.taskId);
   // A diagnosis that came to nothing is not paid for again.
   const wanted = state.diagnoses && record.recovery.failure === null;

@@ -1,6 +1,11 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Payload, PayloadCodec } from '@temporalio/common';
+import * as z from 'zod';
+import { UserError } from '../domain/errors.ts';
+import { oneLine } from '../domain/text.ts';
 import type { Unsigned } from '../domain/trust.ts';
+import type { Home } from '../workspace/home.ts';
+import type { TeamKey } from '../workspace/remote/key.ts';
 
 const SIGNATURE = 'ralph-signature';
 
@@ -32,6 +37,55 @@ export class SigningCodec implements PayloadCodec {
       return given?.length === expected.length && timingSafeEqual(given, expected) ? payload : boxed(payload);
     });
   }
+}
+
+const ENCRYPTED = 'binary/encrypted';
+
+/** Signs with the team key and, if asked, encrypts too. It reads both kinds, so hosts can change over one by one. */
+class TeamCodec implements PayloadCodec {
+  private readonly signing: SigningCodec;
+
+  constructor(
+    private readonly key: TeamKey,
+    private readonly encrypts: boolean,
+  ) {
+    this.signing = new SigningCodec(key.signing);
+  }
+
+  async encode(payloads: Payload[]): Promise<Payload[]> {
+    if (!this.encrypts) return this.signing.encode(payloads);
+    return payloads.map(({ metadata, data }) => {
+      const inner = metadata?.encoding ?? new Uint8Array();
+      return {
+        metadata: { encoding: Buffer.from(ENCRYPTED), inner },
+        data: this.key.encrypt(data ?? new Uint8Array(), `payload ${textOf(inner)}`),
+      };
+    });
+  }
+
+  async decode(payloads: Payload[]): Promise<Payload[]> {
+    const signed = await this.signing.decode(payloads);
+    return payloads.map(({ metadata, data }, index) => {
+      const encoding = metadata?.inner ?? new Uint8Array();
+      const plain =
+        textOf(metadata?.encoding) === ENCRYPTED &&
+        data &&
+        this.key.decrypt(data, `payload ${textOf(encoding)}`);
+      return plain ? { metadata: { encoding }, data: plain } : (signed[index] as Payload);
+    });
+  }
+}
+
+const textOf = (bytes: Uint8Array | undefined): string => Buffer.from(bytes ?? '').toString();
+
+export const homeCodec = (home: Home): PayloadCodec => new SigningCodec(home.signingKey());
+
+export function teamCodec(key: TeamKey): PayloadCodec {
+  const asked = process.env.RALPH_TEAM_ENCRYPT?.trim() || 'false';
+  const { data: encrypts } = z.stringbool().safeParse(asked);
+  if (encrypts === undefined)
+    throw new UserError(`RALPH_TEAM_ENCRYPT is "${oneLine(asked, 40)}".`, 'Set it to true or false.');
+  return new TeamCodec(key, encrypts);
 }
 
 function boxed({ data }: Payload): Payload {

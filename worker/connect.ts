@@ -1,13 +1,12 @@
 import { connect as connectSocket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, Connection } from '@temporalio/client';
-import type { DataConverter } from '@temporalio/common';
+import { Client, Connection, isGrpcServiceError, NamespaceNotFoundError } from '@temporalio/client';
+import type { PayloadCodec } from '@temporalio/common';
 import { isAlive } from '../activities/process/identity.ts';
 import { messageOf, UserError } from '../domain/errors.ts';
 import { oneLine } from '../domain/text.ts';
 import type { Home } from '../workspace/home.ts';
 import { readEnds } from '../workspace/mirror/logs.ts';
-import { SigningCodec } from './codec.ts';
 import { confirmDatabase } from './engine/database.ts';
 import { serverLog } from './engine/server.ts';
 import { type ServerRecord, serverAddress, serverRecord } from './records.ts';
@@ -17,9 +16,13 @@ const START_TIMEOUT_MS = 60_000;
 /** The keeper gives a server that lost its port to another program a new one. */
 const STARTS_TOLERATED = 3;
 
-export function dataConverter(home: Home): DataConverter {
-  return { payloadCodecs: [new SigningCodec(home.signingKey())] };
-}
+/** By gRPC's status: PERMISSION_DENIED, UNAVAILABLE and UNAUTHENTICATED. */
+const NEXT_STEPS: Record<number, (namespace: string) => string> = {
+  7: (namespace) =>
+    `Ask for write access to the namespace ${namespace}, or check TEMPORAL_NAMESPACE and TEMPORAL_API_KEY.`,
+  14: () => 'Check that the server is up, then try again.',
+  16: () => 'Check TEMPORAL_API_KEY, or the client certificate.',
+};
 
 function listens({ uiPort }: ServerRecord): Promise<boolean> {
   return new Promise((resolve) => {
@@ -51,14 +54,39 @@ export async function embeddedTarget(home: Home): Promise<Target> {
   );
 }
 
-export async function connectClient(home: Home, { namespace, connection: options }: Target): Promise<Client> {
+export async function connectClient(target: Target, codec: PayloadCodec): Promise<Client> {
+  const { namespace, connection: options } = target;
   try {
     const connection = await Connection.connect(options);
-    return new Client({ connection, namespace, dataConverter: dataConverter(home) });
+    return new Client({ connection, namespace, dataConverter: { payloadCodecs: [codec] } });
   } catch (error) {
-    throw new UserError(
-      `Cannot reach Temporal at ${options.address}: ${messageOf(error)}`,
-      'Check that the server is up, or unset TEMPORAL_ADDRESS and TEMPORAL_PROFILE to use the embedded one.',
+    throw (
+      refusalIn(error, target) ??
+      new UserError(
+        `Cannot reach Temporal at ${options.address}: ${messageOf(error)}`,
+        'Check that the server is up and that the TLS settings fit it, or unset TEMPORAL_ADDRESS and TEMPORAL_PROFILE to use the embedded one.',
+      )
     );
   }
+}
+
+/** Words the server's answer, if it is one that only a person can put right. */
+export function refusalIn(
+  error: unknown,
+  { namespace, connection: { address } }: Target,
+): UserError | undefined {
+  if (!(error instanceof Error) || error instanceof UserError) return undefined;
+  if (
+    error instanceof NamespaceNotFoundError ||
+    /^Namespace .* not found/.test(isGrpcServiceError(error) ? error.details : '')
+  )
+    return new UserError(
+      `Temporal at ${address} has no namespace ${oneLine(namespace)}.`,
+      'Set TEMPORAL_NAMESPACE to one that it has, or make it with `temporal operator namespace create`.',
+    );
+  if (!isGrpcServiceError(error)) return refusalIn(error.cause, { namespace, connection: { address } });
+  const next = NEXT_STEPS[error.code]?.(namespace);
+  return next
+    ? new UserError(`Temporal at ${address} did not take the call: ${oneLine(error.details, 300)}`, next)
+    : undefined;
 }

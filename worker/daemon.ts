@@ -16,6 +16,6 @@ if (role === 'keeper') {
   await superviseWorker(new Checkout(home, root, beside || null), engine === 'embedded');
 } else if (await text(process.stdin)) {
   const { runWorker } = await import('./worker.ts');
-  await runWorker(new Checkout(home, root, beside || null), { forever: false });
+  await runWorker(new Checkout(home, root, beside || null));
 }
 process.exit(0);

@@ -4,6 +4,7 @@ import { identitySchema, isAlive } from '../activities/process/identity.ts';
 import { Checkout } from '../workspace/checkout.ts';
 import { JsonFile } from '../workspace/files.ts';
 import type { Home } from '../workspace/home.ts';
+import { viewMark } from '../workspace/remote/marks.ts';
 
 const processSchema = identitySchema.extend({ version: z.literal(1) });
 const serverSchema = processSchema.extend({
@@ -73,7 +74,7 @@ export function knownCheckouts(home: Home): Checkout[] {
 
 /** Whether processes exist that will move this checkout's run on. A supervisor replaces any that are missing. */
 export function isServed(checkout: Checkout): boolean {
-  if (isAlive(supervisorRecord(checkout).read())) return true;
+  if (isAlive(supervisorRecord(checkout).read()) || viewMark(checkout).read()?.open) return true;
   const worker = workerRecord(checkout).read();
   if (!isAlive(worker)) return false;
   return (
@@ -89,6 +90,7 @@ export const serverUiUrl = ({ uiPort }: ServerRecord): string => `http://127.0.0
 /** The run's page in the embedded engine's web UI, while that is up. */
 export function runUiUrl(checkout: Checkout): string | null {
   const server = serverRecord(checkout.home).read();
-  if (!isAlive(server) || workerRecord(checkout).read()?.embedded === false) return null;
+  if (!isAlive(server) || workerRecord(checkout).read()?.embedded === false || viewMark(checkout).read())
+    return null;
   return `${serverUiUrl(server)}/namespaces/default/workflows/${encodeURIComponent(checkout.workflowId)}`;
 }

@@ -2,24 +2,26 @@ import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import type { PayloadCodec } from '@temporalio/common';
 import {
-  DefaultLogger,
   NativeConnection,
   type NativeConnectionOptions,
-  Runtime,
   Worker,
   type WorkerOptions,
 } from '@temporalio/worker';
 import { createActivities } from '../activities/index.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { packageFile } from '../workspace/files.ts';
-import { connectClient, dataConverter, embeddedTarget } from './connect.ts';
+import { homeCodec } from './codec.ts';
+import { connectClient, embeddedTarget } from './connect.ts';
 import { isLocked } from './lock.ts';
 import { closeOut, describeOpen, releaseOrphans } from './open-run.ts';
 import { serverAddress, serverRecord, showLife, startLock } from './records.ts';
-import { externalTarget } from './target.ts';
+import { externalTarget, type Target } from './target.ts';
+import { installRuntime, measured, type Telemetry } from './telemetry.ts';
 
 const LOOK_MS = 1000;
+const IDENTITY = `ralph-${process.pid}@${hostname()}`;
 
 export const WORKER_TUNING = {
   // With the defaults, a stop is noticed after many seconds, and a new worker waits ten for the dead one's tasks.
@@ -33,28 +35,39 @@ export const WORKER_TUNING = {
   debugMode: true,
 } satisfies Partial<WorkerOptions>;
 
-/** Serves a checkout's runs: until none is open or, with `forever`, until the process is ended. */
-export async function runWorker(checkout: Checkout, { forever }: { forever: boolean }): Promise<void> {
+/** What every worker has, whichever queue it polls. */
+export async function workerOptions(
+  target: Target,
+  codec: PayloadCodec,
+): Promise<
+  Pick<WorkerOptions, 'connection' | 'namespace' | 'identity' | 'workflowBundle' | 'dataConverter'>
+> {
+  return {
+    connection: await NativeConnection.connect(target.connection as NativeConnectionOptions),
+    namespace: target.namespace,
+    identity: IDENTITY,
+    workflowBundle: { codePath: packageFile('dist/workflows.cjs') },
+    dataConverter: { payloadCodecs: [codec] },
+  };
+}
+
+/** Serves a checkout's runs until none is open or, in the `foreground`, until the process is ended. */
+export async function runWorker(checkout: Checkout, foreground?: Telemetry): Promise<void> {
   const { home, workflowId } = checkout;
   setInterval(() => showLife(checkout), LOOK_MS);
-  // No graceful shutdown: a worker may die at any moment, and its agents are adopted by the next.
-  Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
+  installRuntime(foreground ?? {});
   const external = externalTarget();
   const target = external ?? (await embeddedTarget(home));
-  const identity = `ralph-${process.pid}@${hostname()}`;
-  const client = await connectClient(home, target);
+  const client = await connectClient(target, homeCodec(home));
+  const activities = createActivities(checkout);
   const [worker] = await Promise.all([
     Worker.create({
       ...WORKER_TUNING,
-      connection: await NativeConnection.connect(target.connection as NativeConnectionOptions),
-      namespace: target.namespace,
+      ...(await workerOptions(target, homeCodec(home))),
       taskQueue: workflowId,
-      identity,
-      workflowBundle: { codePath: packageFile('dist/workflows.cjs') },
-      activities: createActivities(checkout),
-      dataConverter: dataConverter(home),
+      activities: foreground ? measured(activities) : activities,
     }),
-    releaseOrphans(client, workflowId, identity),
+    releaseOrphans(client, workflowId, IDENTITY),
   ]);
 
   const watch = async (): Promise<void> => {
@@ -65,7 +78,7 @@ export async function runWorker(checkout: Checkout, { forever }: { forever: bool
         throw new Error('The server has moved to another port.');
       const open = await hasOpenRun(client, checkout);
       if (!open && wasOpen) await closeOut(checkout);
-      if (!open && !forever) return;
+      if (!open && !foreground) return;
       wasOpen = open;
     }
   };

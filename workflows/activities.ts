@@ -5,9 +5,13 @@ import {
   CancellationScope,
   scheduleActivity,
   scheduleLocalActivity,
+  workflowInfo,
 } from '@temporalio/workflow';
-import type { Activities } from '../activities/contract.ts';
+import type { Activities as Local, RemoteActivities } from '../activities/contract.ts';
+import { HOST_PATIENCE_MS, type Seat, vacancyQueue } from '../domain/remote.ts';
 import { isSignedObject, UNSIGNED_INPUT } from '../domain/trust.ts';
+
+type Activities = Local & RemoteActivities;
 
 const OPTIONS: ActivityOptions = {
   // Every process has its own timeout from the settings; the heartbeat is what notices a dead worker.
@@ -44,6 +48,13 @@ type Name = keyof Activities;
 export type Request<N extends Name> = Parameters<Activities[N]>[0];
 export type Result<N extends Name> = Awaited<ReturnType<Activities[N]>>;
 
+/** Whatever has a seat goes to the host of that seat, which is taken for lost if it does not take it up. */
+function routeOf(name: Name, request: object): Partial<ActivityOptions> {
+  if (name === 'takeSeat') return { taskQueue: vacancyQueue(workflowInfo().taskQueue) };
+  const { order, seat = order?.seat } = request as { seat?: Seat; order?: { seat?: Seat } };
+  return seat ? { taskQueue: seat.queue, scheduleToStartTimeout: HOST_PATIENCE_MS } : {};
+}
+
 /** Runs an activity. The summary labels it in Temporal's UI. */
 export async function perform<N extends Name>(
   name: N,
@@ -53,6 +64,7 @@ export async function perform<N extends Name>(
   return trusted(
     await scheduleActivity<Result<N>>(name, [request], {
       ...OPTIONS,
+      ...routeOf(name, request),
       retry: RETRIES[name] ?? OPTIONS.retry,
       summary,
     }),

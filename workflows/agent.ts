@@ -30,7 +30,8 @@ export async function agent(input: ConversationRef): Promise<void> {
     },
     { description: 'Has it look for an answer on disk.' },
   );
-  const look = (): Promise<Progress> => performLocally('lookAtConversation', 'What is next', conversation);
+  const look = (): Promise<Progress> =>
+    (conversation.seat ? perform : performLocally)('lookAtConversation', 'What is next', conversation);
 
   try {
     let { move } = await look();

@@ -1,12 +1,14 @@
 import { CancellationScope, isCancellation, setCurrentDetails } from '@temporalio/workflow';
+import type { DiagnosisRequest } from '../activities/contract.ts';
 import type { DiagnosisOrder, Interruption } from '../domain/attempt.ts';
 import { chooseRemedy, REMEDIES, type Situation } from '../domain/playbook.ts';
 import type { Finding } from '../domain/remediation.ts';
 import { escapeMarkdown } from '../domain/text.ts';
-import type { Usage } from '../domain/usage.ts';
+import { NO_USAGE, type Usage } from '../domain/usage.ts';
 import { perform, trusted } from './activities.ts';
 import { failureEnding } from './failure.ts';
 import { performRole } from './role.ts';
+import { isLost, loss, seated, withSeat } from './seat.ts';
 
 export interface RemediationInput {
   order: DiagnosisOrder;
@@ -21,7 +23,15 @@ export interface RemediationResult {
 /** Diagnoses a task that keeps failing, and chooses a remedy for the loop to apply. It fails for no fault of its agent. */
 export async function remediation(input: RemediationInput): Promise<RemediationResult> {
   const { order, situation } = trusted(input, "the workflow's input");
-  const request = { runId: order.key.runId, order };
+  const { runId, taskId } = order.key;
+  return withSeat(
+    { runId, taskId },
+    (seat) => findRemedy({ runId, order: seated(order, seat) }, situation),
+    async () => ({ outcome: loss(), usage: NO_USAGE }),
+  );
+}
+
+async function findRemedy(request: DiagnosisRequest, situation: Situation): Promise<RemediationResult> {
   try {
     const { outcome, usage } = await performRole('diagnose', 'Read-only diagnosis', request);
     if (outcome.kind !== 'diagnosed') return { outcome, usage };
@@ -30,6 +40,7 @@ export async function remediation(input: RemediationInput): Promise<RemediationR
     setCurrentDetails(`${escapeMarkdown(`${category}: ${summary}`)}\n\nRemedy: ${REMEDIES[remedy]}.`);
     return { outcome: { ...outcome, remedy }, usage };
   } catch (error) {
+    if (isLost(error)) throw error;
     const outcome: RemediationResult['outcome'] = isCancellation(error)
       ? { kind: 'stopped' }
       : { kind: 'failed', reason: failureEnding(error, true).message };

@@ -12,6 +12,8 @@ import {
 import { addUsage, type Usage } from '../domain/usage.ts';
 import { perform, trusted } from './activities.ts';
 import { performRole } from './role.ts';
+import { loss, seated, withSeat } from './seat.ts';
+import { Ticket } from './ticket.ts';
 import { type Judgement, Trial } from './trial.ts';
 
 export interface TaskInput {
@@ -25,18 +27,55 @@ export interface TaskResult {
   stats: ToolStats;
 }
 
+/** What is known of an attempt's agent, however the attempt ends. */
+interface Progress {
+  finished: boolean;
+  stats: ToolStats;
+}
+
 /** One attempt at one task: the agent, then its trial. Whether there is another is the loop's decision. */
 export async function task(input: TaskInput): Promise<TaskResult> {
   const { order, briefing } = trusted(input, "the workflow's input");
-  const request = { runId: order.key.runId, order };
-  const trial = new Trial(request);
-  let stats = NO_STATS;
+  const { runId, taskId } = order.key;
+  // Before it has a seat, as it may have to give way to attempts that hold them all.
+  const ticket = new Ticket(order);
+  const sofar: Progress = { finished: order.recheck === 'review', stats: NO_STATS };
+  let trial: Trial | undefined;
+
+  const result = await withSeat(
+    { runId, taskId },
+    (seat) => {
+      const request = { runId, order: seated(order, seat) };
+      trial = new Trial(request, ticket);
+      return attempt(request, briefing, trial, sofar);
+    },
+    async () => {
+      const { commit, usage } = await CancellationScope.nonCancellable(() =>
+        perform('revokeAttempt', 'Shut the lost host out', { runId, order }),
+      );
+      const outcome: AttemptOutcome =
+        commit && trial?.landing
+          ? { ...trial.landing, commit }
+          : { ...loss(), ...(sofar.finished && { reviewing: true }) };
+      return { outcome, usage };
+    },
+  );
+  setCurrentDetails(`Outcome: ${result.outcome.kind}.`);
+  return { ...result, stats: sofar.stats };
+}
+
+async function attempt(
+  request: AttemptRequest,
+  briefing: Briefing,
+  trial: Trial,
+  sofar: Progress,
+): Promise<Omit<TaskResult, 'stats'>> {
+  const { order } = request;
   let outcome: AttemptOutcome | undefined;
-  let finished = order.recheck === 'review';
   try {
     outcome = order.recheck ? await judgeEarlierWork(request, trial) : undefined;
     if (!outcome) {
-      finished = false;
+      sofar.finished = false;
       trial.ticket.leave();
       for (const prelude of order.preludes) {
         const summary = prelude === 'summary' ? 'Sum up earlier tasks' : 'Work out an approach';
@@ -47,14 +86,14 @@ export async function task(input: TaskInput): Promise<TaskResult> {
       }
       setCurrentDetails('The agent is working.');
       const agent = await performRole('runAgent', 'Agent', { ...request, briefing });
-      ({ stats } = agent);
-      finished = agent.outcome.kind === 'finished';
+      sofar.stats = agent.stats;
+      sofar.finished = agent.outcome.kind === 'finished';
       trial.usage = addUsage(trial.usage, agent.usage);
       outcome = await judge(agent, trial);
     }
   } catch (error) {
     if (!isCancellation(error)) throw error;
-    outcome = { kind: 'stopped', ...(finished && { reviewing: true }) };
+    outcome = { kind: 'stopped', ...(sofar.finished && { reviewing: true }) };
   }
 
   const keep = { ...request, outcome };
@@ -63,8 +102,7 @@ export async function task(input: TaskInput): Promise<TaskResult> {
     outcome.kind === 'landed'
       ? trial
       : await CancellationScope.nonCancellable(() => perform('keepWork', 'Keep the work under a ref', keep));
-  setCurrentDetails(`Outcome: ${outcome.kind}.`);
-  return { outcome, usage, stats };
+  return { outcome, usage };
 }
 
 /** Undefined if it does not land and an agent is to carry on from it. */

@@ -9,7 +9,7 @@ import { addUsage, NO_USAGE, type Usage } from '../domain/usage.ts';
 import { perform } from './activities.ts';
 import { check, type Passed, type Refused } from './checks.ts';
 import { performRole } from './role.ts';
-import { type Placed, Ticket } from './ticket.ts';
+import type { Placed, Ticket } from './ticket.ts';
 
 /** A formatter settles in one round; a hook that rewrites the code every time never lets it land. */
 const HOOK_ROUNDS = 3;
@@ -22,15 +22,17 @@ export type Judgement = Landed | Refused | Clashed | (Interruption & { reviewing
 export class Trial {
   /** By the attempt's agents so far. */
   usage: Usage = NO_USAGE;
-  readonly ticket: Ticket;
+  /** What it comes to, if the landing that was last asked for is made. */
+  landing: Omit<Landed, 'commit'> | undefined;
   private reviews = 0;
   private judged: 'reviewed' | 'approved' | null = null;
   /** Whether the worktree has been given other files than the agent left. */
   private moved = false;
 
-  constructor(private readonly request: AttemptRequest) {
-    this.ticket = new Ticket(request.order);
-  }
+  constructor(
+    private readonly request: AttemptRequest,
+    readonly ticket: Ticket,
+  ) {}
 
   /** `approved`: a person has settled whatever a reviewer would be asked. */
   async hold(own: Inspection, { approved = false } = {}): Promise<Judgement> {
@@ -102,13 +104,13 @@ export class Trial {
     for (let round = 1; ; round++) {
       const { taskIds, unproved, flaky, projectPassed, inspection } = passed;
       const proof = proofOf(request.order, passed, this.judged);
+      this.landing = { kind: 'landed', projectGreen: projectPassed, taskIds, unproved, flaky, proof };
       const landing = await perform('land', 'Commit and land', {
         ...{ ...request, head, taskIds, proof },
         tree: inspection.tree,
         approved: this.judged === 'approved',
       });
-      if (landing.kind === 'landed')
-        return { ...landing, projectGreen: projectPassed, taskIds, unproved, flaky, proof };
+      if (landing.kind === 'landed') return { ...this.landing, commit: landing.commit };
       if (landing.kind === 'refused') return landing;
       if (round === HOOK_ROUNDS)
         return { kind: 'refused', ...refusal('a commit hook rewrites the code on every commit') };

@@ -78,7 +78,12 @@ export async function converse(job: Job, assignment: Assignment, provider: Provi
   }
   slot.pristine = null;
   throw new ConversationDue({
-    conversation: { runId: spec.runId, folder: relative(checkout.home.dir, folder), id: place.owner },
+    conversation: {
+      runId: spec.runId,
+      folder: relative(checkout.home.dir, folder),
+      id: place.owner,
+      seat: order.seat,
+    },
     name: role === 'build' ? 'agent' : basename(place.folder),
   });
 }

@@ -5,7 +5,7 @@ import { PROVIDERS } from '../providers/index.ts';
 import type { Provider } from '../providers/provider.ts';
 
 const RALPHS_OWN =
-  /^(?:(?:GH|GITHUB)_(?:ENTERPRISE_)?TOKEN|TEMPORAL_(?:API_KEY|CODEC_AUTH|TLS_CLIENT_\w+|GRPC_META_\w+)|RALPH_NOTIFY_WEBHOOK)$/;
+  /^(?:(?:GH|GITHUB)_(?:ENTERPRISE_)?TOKEN|TEMPORAL_(?:API_KEY|CODEC_AUTH|TLS_CLIENT_\w+|GRPC_META_\w+)|RALPH_(?:NOTIFY_WEBHOOK|TEAM_KEY))$/;
 const AZURE_IDENTITY = [
   'CLIENT_SECRET',
   'CLIENT_CERTIFICATE_PATH',

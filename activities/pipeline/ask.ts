@@ -12,7 +12,7 @@ import { PipelineFolder } from './folder.ts';
 
 const REFUSED_KEPT = 60_000;
 
-function callFolder({ layout }: RunContext, name: string, sequence: number): string {
+export function callFolder({ layout }: RunContext, name: string, sequence: number): string {
   return join(layout.run, `${String(sequence).padStart(3, '0')}-${name}-call`);
 }
 
@@ -37,6 +37,7 @@ export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
   const order = {
     key: { runId, sequence, taskId: call.name, number: 1 },
     slot: lane,
+    seat: request.seat,
     origin: head,
     base: head,
     earlier: [],

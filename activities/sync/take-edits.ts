@@ -42,7 +42,9 @@ export async function takeEdits(
     run.journal.tell(`plan/${tips.ours}`, { event: 'notice', message });
   };
 
-  const visible = tips.onStartBranch || !spec.files.plan.tracked;
+  const visible = run.remote
+    ? request.first && run.remote.newPlan
+    : tips.onStartBranch || !spec.files.plan.tracked;
   const edited = visible ? await readEdits(run, ours, shared, request.first) : null;
   if (edited && (tips.ours === null || !sameDocuments(edited.merged, ours))) {
     await commit(edited.merged, ours ? 'Update the plan' : 'Add the plan');

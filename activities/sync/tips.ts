@@ -41,10 +41,11 @@ export class Tips {
   }
 
   async moveOurs(commit: string): Promise<void> {
-    const { git, spec } = this.run;
+    const { git, spec, remote } = this.run;
     if (commit === this.ours) return;
     const checkedOutIn = this.branch?.checkedOutIn ?? null;
-    if (checkedOutIn === null) await moveBranch(git, spec.branch, this.ours, commit);
+    if (remote) await remote.move(this.ours, commit);
+    else if (checkedOutIn === null) await moveBranch(git, spec.branch, this.ours, commit);
     else if ((await fastForward(new Git(checkedOutIn), commit)) !== null) {
       throw new UserError(
         `The branch ${spec.branch} is checked out in ${checkedOutIn}, where ralph cannot move it.`,

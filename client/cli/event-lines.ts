@@ -85,6 +85,8 @@ function linesOf(event: RunEvent, verbose: boolean): string[] {
       if (event.proof && event.proof !== 'tested') return [paint('dim', `    ${PROOFS[event.proof]}`)];
       if (event.outcome === 'stopped' || event.outcome === 'over_budget')
         return [paint('dim', '  ■ stopped; its work is kept')];
+      if (event.outcome === 'lost')
+        return [`  ${paint('yellow', '↻ its host is lost;')} another carries on from its last pushed work`];
       if (event.outcome === 'clashed')
         return [`  ${paint('yellow', '↩ back to its agent:')} ${plain(event.reason ?? '')}`];
       return event.outcome === 'refused'
@@ -92,6 +94,8 @@ function linesOf(event: RunEvent, verbose: boolean): string[] {
             `  ${paint('red', '✗ refused:')} ${plain(event.reason ?? '')} ${paint('dim', `[${event.class?.replace('_', ' ')}]`)}`,
           ]
         : [];
+    case 'seated':
+      return [paint('dim', `  on ${plain(event.host)}`)];
     case 'diagnosing':
       return [`${paint('cyan', '?')} ${paint('bold', event.taskId)} is being diagnosed: ${plain(event.why)}`];
     case 'diagnosis':

@@ -9,8 +9,8 @@ import { type Frame, watchRun } from '../watch.ts';
 import { eventLines } from './event-lines.ts';
 import { LiveView } from './live-view.ts';
 import type { Common } from './options.ts';
-import { isTerminal, paint, print, printJson } from './output.ts';
-import { endingLines, taskLines } from './status-lines.ts';
+import { isTerminal, labelled, paint, print, printJson } from './output.ts';
+import { endingLines, remoteLines, taskLines } from './status-lines.ts';
 
 const STUCK_SHOWN = 20;
 
@@ -46,9 +46,22 @@ export async function follow(
       });
     else if (checkout.aside || frame.state.counts === null) print('', ...endingLines(frame.status));
     else print(...closingLines(frame, elapsed, live && url));
+    if (!json) print(...remoteLines(checkout, frame.status));
     return ENDINGS[frame.ending.reason].exitCode;
   }
   return EXIT.workLeft;
+}
+
+/** In place of following: says that the run has begun. */
+export async function detached(checkout: Checkout, { json }: Common): Promise<number> {
+  const { value: frame } = await watchRun(checkout).next();
+  if (json) printJson(frame.events[0]);
+  else
+    print(
+      ...labelled([['Web UI', runUiUrl(checkout)]]),
+      'The run goes on in the background. Watch it with `ralph attach`.',
+    );
+  return EXIT.done;
 }
 
 function closingLines(

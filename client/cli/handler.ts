@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { type Common, commonOptions } from './options.ts';
+import { reach } from './reach.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: commander hands over whatever the command declares
 type Handler = (common: Common, ...args: any[]) => Promise<number | undefined>;
@@ -8,6 +9,10 @@ type Handler = (common: Common, ...args: any[]) => Promise<number | undefined>;
 export function handledBy(load: () => Promise<Handler>): (this: Command) => Promise<void> {
   return async function () {
     const handler = await load();
-    process.exitCode = await handler(commonOptions(this), ...this.processedArgs, this.opts());
+    process.exitCode = await handler(
+      await reach(this, commonOptions(this)),
+      ...this.processedArgs,
+      this.opts(),
+    );
   };
 }

@@ -7,11 +7,19 @@ export interface Common {
   cwd: string;
   json: boolean;
   verbose: boolean;
+  /** Which of the team's runs is meant; false for none, and undefined if that is not said. */
+  remote?: { url?: string; branch?: string } | false;
 }
 
 export function commonOptions(command: Command): Common {
-  const { workspace, cwd, json, headless, verbose } = command.optsWithGlobals();
-  return { cwd: realFolder(workspace ?? cwd ?? '.'), json: !!(json || headless), verbose: !!verbose };
+  const { workspace, cwd, json, headless, verbose, repo, remoteBranch, remote } = command.optsWithGlobals();
+  const named = repo !== undefined || remoteBranch !== undefined;
+  return {
+    cwd: realFolder(workspace ?? cwd ?? '.'),
+    json: !!(json || headless),
+    verbose: !!verbose,
+    remote: remote || named ? { url: repo, branch: remoteBranch } : remote,
+  };
 }
 
 export function checkoutOf({ cwd }: Common): Checkout {

@@ -9,11 +9,12 @@ import { addPipelineCommands } from './pipeline-commands.ts';
 import { addPlanCommands } from './plan-commands.ts';
 import { addProofCommands } from './proof-commands.ts';
 import { addRunOptions } from './run-options.ts';
+import { addTeamCommands } from './team-commands.ts';
 import { addBudgetOptions, addParallelOption } from './values.ts';
 import { addViewCommands } from './view-commands.ts';
 
 /** Pages of the manual that `ralph help` prints. */
-const TOPICS = ['plans', 'agent', 'editors', 'providers', 'sandbox', 'settings', 'migrating'];
+const TOPICS = ['plans', 'agent', 'editors', 'providers', 'sandbox', 'settings', 'teams', 'migrating'];
 
 const running = () => import('./commands/run.ts');
 const viewing = () => import('./commands/view.ts');
@@ -31,6 +32,10 @@ export function createProgram(): Command {
     .option('--json', 'print only JSON on stdout: one object, or for a run one event per line')
     .option('--headless', 'the same as --json')
     .option('--verbose', 'also show everything that the agent says and does')
+    .option('--remote', "run on the team's workers, or mean their latest run")
+    .option('--no-remote', "mean this checkout's own run, although the last one was the team's")
+    .option('--remote-branch <name>', "mean the team's run on this branch")
+    .option('--repo <url>', "the team's repository; by default this clone's remote")
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => {} })
     .helpCommand(false)
@@ -126,10 +131,7 @@ export function createProgram(): Command {
     .command('status')
     .description('show its address, web UI and processes')
     .action(handledBy(async () => (await engines()).status));
-  program
-    .command('worker')
-    .description("be this checkout's worker, in the foreground; a run otherwise starts its own")
-    .action(handledBy(async () => (await engines()).worker));
+  addTeamCommands(program);
 
   program
     .command('doctor')

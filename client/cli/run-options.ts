@@ -4,6 +4,14 @@ import { addBudgetOptions, addParallelOption, deepseekOption, positive } from '.
 
 /** The options that `ralph run` and `ralph pipeline start` share. */
 export function addRunOptions(command: Command): void {
+  addRunTerms(command);
+  command
+    .option('--detach', 'start the run and return')
+    .option('--dry-run', 'show what would run, and change nothing');
+}
+
+/** Those of them that a schedule has too. */
+export function addRunTerms(command: Command): void {
   command
     .addOption(
       new Option('-n, --iterations <n>', 'make at most this many attempts')
@@ -37,9 +45,7 @@ export function addRunOptions(command: Command): void {
     .option('--plan-first', "have a read-only agent work out an approach before each task's first attempt")
     .option('--review-each', 'have a reviewer approve every task before it lands')
     .option('--autonomous', 'make and change plans without waiting for `ralph approve`')
-    .option('--branch <name>', 'land the work on this branch and leave the checkout alone')
-    .option('--detach', 'start the run and return')
-    .option('--dry-run', 'show what would run, and change nothing');
+    .option('--branch <name>', 'land the work on this branch and leave the checkout alone');
   addParallelOption(command);
   addBudgetOptions(command);
 }

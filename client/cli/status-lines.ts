@@ -1,6 +1,8 @@
 import { PROOFS } from '../../domain/proof.ts';
 import { flakyNote, needsPerson, type Status, type TaskStatus, type TaskView } from '../../domain/status.ts';
 import { oneLine, plural } from '../../domain/text.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
+import { viewMark } from '../../workspace/remote/marks.ts';
 import { paint, plain, type Style } from './output.ts';
 
 const MARKS: Record<TaskStatus, [string, Style]> = {
@@ -46,4 +48,11 @@ export function endingLines(status: Status): string[] {
     ...(undelivered ? [paint('yellow', undelivered)] : []),
     ...(ending && !(undelivered && state === 'done') ? [`Next: ${plain(ending.next)}`] : []),
   ];
+}
+
+/** For a run on a team's workers, whose files and commits are not in the user's clone. */
+export function remoteLines(checkout: Checkout, { branch }: Status): string[] {
+  if (!viewMark(checkout).read()) return [];
+  const where = `The files of this run are in ${checkout.root}. Its commits are on the remote's ${branch}.`;
+  return [paint('dim', plain(where))];
 }

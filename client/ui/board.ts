@@ -13,7 +13,7 @@ import { JournalReader } from '../../workspace/mirror/journal.ts';
 import type { Site } from '../actions.ts';
 import { layoutOf, listRuns, statusOfRun } from '../past-runs.ts';
 import { shownPlan, statusOfPlan } from '../shown-plan.ts';
-import { diskTrouble, lastRun } from '../status.ts';
+import { lastRun, troubleOf } from '../status.ts';
 
 const POLL_MS = 50;
 /** Edits to the plan and dead processes change none of the run's files. */
@@ -128,7 +128,7 @@ export class Board {
       project: basename(checkout.root),
       status: null,
       problem: null,
-      trouble: diskTrouble(checkout),
+      trouble: troubleOf(checkout),
       temporalUrl: null,
     };
     const idle = {

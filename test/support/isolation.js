@@ -16,6 +16,6 @@ export function runIsolated(command) {
     );
 
   const [file, ...args] = [...(isolation ?? []), ...command];
-  const env = { ...process.env, RALPH_TEMPORAL_BIN: temporalBinary() };
+  const env = { ...process.env, RALPH_TEMPORAL_BIN: temporalBinary(), ISOLATED: isolation ? '1' : '' };
   process.exit(spawnSync(file, args, { cwd: ROOT, env, stdio: 'inherit' }).status ?? 1);
 }

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { NO_STATS } from '../../domain/attempt.ts';
 import { buildGraph } from '../../domain/graph.ts';
 import { arrange } from '../../domain/queue.ts';
+import { SHARED_PREFIX, vacancyQueue } from '../../domain/remote.ts';
 import { surveyPlan } from '../../domain/survey.ts';
 import { newTask } from '../../domain/task.ts';
 import { NO_USAGE } from '../../domain/usage.ts';
@@ -94,6 +95,10 @@ function fakeWorld(ids, replaced) {
     collectFindings: () => ({ p1: world.state.pipeline.fixRoundsLeft, findings: 1 }),
     publishBranch: () => ({ kind: 'published', delivery: { urls: [], message: 'Pushed.', next: '' } }),
     endDiagnosis: () => ({ usage: NO_USAGE }),
+    openRun: () => ({ kind: 'started' }),
+    takeSeat: () => ({ id: 'seat', queue: world.queue, slot: 1 }),
+    leaveSeat: ({ runId }) => ({ runId }),
+    revokeAttempt: () => ({ commit: null, usage: NO_USAGE }),
     mirror({ runId, state, events }) {
       world.state = state;
       world.events.push(...events);
@@ -127,22 +132,26 @@ export function workflowBench() {
   });
   afterAll(() => environment.teardown());
 
-  return async function startLoop(ids, replaced = {}, state = {}) {
+  /** With `hosts`, the workflows take themselves to be on a team's workers. */
+  return async function startLoop(ids, replaced = {}, state = {}, hosts = false) {
     const { world, activities } = fakeWorld(ids, replaced);
-    const taskQueue = randomUUID();
+    const taskQueue = (hosts ? SHARED_PREFIX : '') + randomUUID();
+    Object.assign(world, { queue: taskQueue });
     const { client, nativeConnection: connection } = environment;
-    const worker = await Worker.create({
-      ...WORKER_TUNING,
-      connection,
-      taskQueue,
-      workflowBundle: WORKFLOW_BUNDLE,
-      activities,
-    });
-    const running = worker.run();
-    onTestFinished(() => {
-      worker.shutdown();
-      return running;
-    });
+    for (const queue of hosts ? [taskQueue, vacancyQueue(taskQueue)] : [taskQueue]) {
+      const worker = await Worker.create({
+        ...WORKER_TUNING,
+        connection,
+        taskQueue: queue,
+        workflowBundle: WORKFLOW_BUNDLE,
+        activities,
+      });
+      const running = worker.run();
+      onTestFinished(() => {
+        worker.shutdown();
+        return running;
+      });
+    }
     const args = [{ state: stateOf(state), revision: 0, project: null }];
     return {
       world,

@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { expect, test } from 'vitest';
+import { SEAT_LOST } from '../../domain/remote.ts';
 import { NO_USAGE } from '../../domain/usage.ts';
 import { until } from '../support/sandbox.js';
 import { workflowBench, workOn } from '../support/workflows.ts';
@@ -127,4 +128,30 @@ test('a long run continues as new, and loses neither its state nor a signal', as
   const { runId, historyLength } = await handle.describe();
   expect(runId).not.toBe(handle.firstExecutionRunId);
   expect(historyLength).toBeLessThan(1100);
+});
+
+test('a lost host spends no attempt until it is the third, and a landing that it had made counts', async () => {
+  const gone = () => Promise.reject(ApplicationFailure.nonRetryable('Gone', SEAT_LOST));
+  const { world } = await startLoop(
+    ['T1', 'T2'],
+    {
+      runAgent: ({ order }) => (order.key.taskId === 'T2' ? gone() : undefined),
+      land(_, { tasks }) {
+        tasks[0].status = 'done';
+        return gone();
+      },
+      revokeAttempt: ({ order }) =>
+        order.key.taskId === 'T1' ? { commit: 'c1', usage: NO_USAGE } : undefined,
+    },
+    { limits: { attemptsPerTask: 1 } },
+    true,
+  );
+  await until(() => world.state?.ending);
+
+  const outcomes = world.events.flatMap(({ event, outcome }) => (event === 'iteration_done' ? outcome : []));
+  expect(outcomes).toEqual(['landed', 'lost', 'lost', 'lost']);
+  expect(world.state).toMatchObject({
+    landed: 1,
+    records: [{ taskId: 'T2', attempts: 1, setAside: 'dead_letter' }],
+  });
 });

@@ -2,10 +2,12 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { ApplicationFailure } from '@temporalio/common';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { routeOf } from '../../domain/pipeline.ts';
+import { SEAT_LOST } from '../../domain/remote.ts';
 import { NO_USAGE } from '../../domain/usage.ts';
 import { until } from '../support/sandbox.js';
 import { WORKFLOW_BUNDLE, workflowBench, workOn } from '../support/workflows.ts';
@@ -15,7 +17,7 @@ const startLoop = workflowBench();
 const replay = (history, id) => Worker.runReplayHistory({ workflowBundle: WORKFLOW_BUNDLE }, history, id);
 
 /** A run that takes most of the turns that there are. Returns the history of each of its workflows, by id. */
-async function eventfulRun(pipeline = null, parallel = 1) {
+async function eventfulRun(pipeline = null, parallel = 1, hosts = false) {
   const diagnosis = {
     category: 'transient',
     confidence: 'high',
@@ -31,6 +33,7 @@ async function eventfulRun(pipeline = null, parallel = 1) {
     { kind: 'compact' },
     { kind: 'end' },
   ];
+  let losses = 0;
   const limited = { kind: 'busy', cause: 'limit', reason: 'later', retryAt: Date.now() + 3_600_000 };
   const { world, handle, client } = await startLoop(
     ['T1', 'T2'],
@@ -42,6 +45,11 @@ async function eventfulRun(pipeline = null, parallel = 1) {
         question: null,
         work: workOn('t', { concerns: ['a test is gone'], baselines: ['b'], lateGates: true }),
       }),
+      // A host is lost as it lands.
+      land({ order: { key, seat } }) {
+        if (seat && key.taskId === 'T1' && losses++ === 0)
+          throw ApplicationFailure.nonRetryable('Gone', SEAT_LOST);
+      },
       runCheck: ({ order: { key } }) =>
         key.taskId === 'T2' && key.number < 4
           ? { passed: false, refusal: { reason: 'red', signature: 'red' } }
@@ -66,6 +74,7 @@ async function eventfulRun(pipeline = null, parallel = 1) {
       startedAt: Date.now(),
       limits: { timeMs: 86_400_000, parallel },
     },
+    hosts,
   );
   await until(() => world.state?.holds.length);
   await handle.signal('resume');
@@ -73,7 +82,19 @@ async function eventfulRun(pipeline = null, parallel = 1) {
   await handle.signal('requeue', { taskId: 'T2' });
   expect(await handle.result()).toMatchObject({ reason: 'done' });
 
-  return historiesFrom(client, { workflowId: handle.workflowId });
+  const roots = [handle];
+  if (hosts) {
+    const taskQueue = handle.workflowId;
+    roots.push(
+      await client.workflow.start('submission', {
+        workflowId: `${taskQueue}:s`,
+        taskQueue,
+        args: [{ sealed: '' }],
+      }),
+    );
+    await roots[1].result();
+  }
+  return (await Promise.all(roots.map(({ workflowId }) => historiesFrom(client, { workflowId })))).flat();
 }
 
 async function historiesFrom(client, { workflowId, runId }) {
@@ -101,7 +122,7 @@ const PIPELINE = {
 };
 
 test('a run of this code replays, and one with another activity in it does not', async () => {
-  const recorded = [...(await eventfulRun()), ...(await eventfulRun(PIPELINE, 2))];
+  const recorded = [...(await eventfulRun()), ...(await eventfulRun(PIPELINE, 2, true))];
   for (const { history, id } of recorded) await replay(history, id);
   const [{ history, id }] = recorded;
   await expect(

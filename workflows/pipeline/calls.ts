@@ -6,11 +6,13 @@ import type { RunEvent } from '../../domain/events.ts';
 import { freeProvider, served, waitingFor } from '../../domain/holds.ts';
 import { holdEvents } from '../../domain/narration.ts';
 import { booked, interrupted } from '../../domain/transitions.ts';
+import { NO_USAGE } from '../../domain/usage.ts';
 import { perform } from '../activities.ts';
 import { withinTime } from '../deadline.ts';
 import { sleepUntil } from '../lifecycle.ts';
 import { performRole } from '../role.ts';
 import type { Run } from '../run.ts';
+import { withSeat } from '../seat.ts';
 
 export type Answer = Extract<AskResult['outcome'], { kind: 'answered' | 'failed' }>;
 
@@ -92,14 +94,24 @@ export async function askAll(
 const labelOf = ({ kind, lens }: Call): string =>
   lens ? `${lens} ${kind}` : kind === 'analyze' ? 'gap analysis' : kind;
 
+function ask(request: AskRequest): Promise<AskResult> {
+  return withSeat(
+    { runId: request.runId, taskId: null },
+    (seat) =>
+      performRole('ask', `Agent: ${labelOf(request.call)}`, {
+        ...request,
+        ...(seat && { seat, lane: seat.slot }),
+      }),
+    async () => ({ outcome: { kind: 'lost' }, usage: NO_USAGE }),
+  );
+}
+
 /** Undefined if the run's time ran out. Agents that are cut short are ended, and what they spent is booked. */
 async function askTogether(run: Run, requests: readonly AskRequest[]): Promise<AskResult[] | undefined> {
   let results: AskResult[] | undefined;
   try {
     const asking = withinTime(run, async () => {
-      const settled = await Promise.allSettled(
-        requests.map((request) => performRole('ask', `Agent: ${labelOf(request.call)}`, request)),
-      );
+      const settled = await Promise.allSettled(requests.map(ask));
       const failures = settled.flatMap((one) => (one.status === 'rejected' ? [one.reason] : []));
       if (failures.length > 0) throw failures.find(isCancellation) ?? failures[0];
       return settled.flatMap((one) => (one.status === 'fulfilled' ? one.value : []));

@@ -5,7 +5,7 @@ import { withScratchFile } from '../scratch.ts';
 import { launch } from './launcher.ts';
 
 export interface GitOptions {
-  input?: string;
+  input?: string | Uint8Array;
   env?: Record<string, string>;
   timeoutMs?: number;
 }
@@ -55,9 +55,13 @@ export class Git {
 
   /** Returns the output without its final newline, and throws on a non-zero exit. */
   async run(args: readonly string[], options?: GitOptions): Promise<string> {
+    return (await this.bytes(args, options)).toString().replace(/\n$/, '');
+  }
+
+  async bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
     const { ok, stdout, stderr } = await this.attempt(args, options);
     if (!ok) throw new Error(`git ${args[0]} failed in ${this.cwd}: ${stderr || stdout.toString()}`);
-    return stdout.toString().replace(/\n$/, '');
+    return stdout;
   }
 
   /** The output, or null on a non-zero exit. */

@@ -1,4 +1,5 @@
-import { EVIDENCE_TRAILER, TASK_TRAILER } from '../../domain/evidence.ts';
+import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/evidence.ts';
+import { PROOFS, type Proof } from '../../domain/proof.ts';
 import { type Git, literal } from './git.ts';
 
 export interface Landing {
@@ -7,6 +8,7 @@ export interface Landing {
   date: string;
   subject: string;
   taskIds: string[];
+  proof: Proof;
   /** Its attempt's folder under `.ralph/history`, and the hash of the manifest there. */
   evidence: { name: string; hash: string } | undefined;
 }
@@ -20,9 +22,13 @@ export async function listLandings(
   revisions: readonly string[],
   touching: readonly string[] = [],
 ): Promise<Landing[]> {
-  const format = ['%H', '%P', '%cI', '%s', trailerFormat(TASK_TRAILER), trailerFormat(EVIDENCE_TRAILER)].join(
-    '%x02',
-  );
+  const format = [
+    '%H',
+    '%P',
+    '%cI',
+    '%s',
+    ...[TASK_TRAILER, EVIDENCE_TRAILER, PROOF_TRAILER].map(trailerFormat),
+  ].join('%x02');
   const options = [
     '-z',
     '--ignore-missing',
@@ -33,7 +39,8 @@ export async function listLandings(
   return (
     await git.list(['log', ...options, `--format=${format}`, ...revisions, '--', ...touching.map(literal)])
   ).flatMap((entry) => {
-    const [commit = '', parents = '', date = '', subject = '', ids = '', trailer = ''] = entry.split('\x02');
+    const [commit = '', parents = '', date = '', subject = '', ids = '', trailer = '', words] =
+      entry.split('\x02');
     const [, name, hash] = /^([\d-]+\/[^/\s.]+) sha256:([\da-f]{64})$/.exec(trailer) ?? [];
     const evidence = name && hash ? { name, hash } : undefined;
     return ids
@@ -43,6 +50,7 @@ export async function listLandings(
           date,
           subject,
           taskIds: ids.split('\x01'),
+          proof: (Object.keys(PROOFS) as Proof[]).find((one) => PROOFS[one] === words) ?? 'tested',
           evidence,
         }
       : [];

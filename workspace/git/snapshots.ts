@@ -24,7 +24,7 @@ const OTHERS = 0o077;
 type Env = { env: Record<string, string> };
 const nul = (paths: readonly string[]): string => paths.map((path) => `${path}\0`).join('');
 /** A snapshot is ralph's own, so it needs nobody's name. */
-const IDENTITY = Object.fromEntries(
+export const IDENTITY = Object.fromEntries(
   ['AUTHOR', 'COMMITTER'].flatMap((who) => [
     [`GIT_${who}_NAME`, 'ralph'],
     [`GIT_${who}_EMAIL`, 'ralph@localhost'],

@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFil
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
+import { withScratchFile } from '../scratch.ts';
 import { type Change, parseChanges, RAW } from './changes.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
 import { Git, literal } from './git.ts';
@@ -210,6 +211,18 @@ export class Worktree {
       await this.git.run(['restore', `--source=${base}`, '--staged', '--worktree', '--', ...paths]);
     }
     return changes.filter((change) => !touched.includes(change));
+  }
+
+  /** The tree of the files as they are while an agent is at work, of which nothing is disturbed or trusted. */
+  peek(base: string, frozen: readonly string[]): Promise<string> {
+    return withScratchFile(async (index) => {
+      cpSync(this.note('index'), index, { preserveTimestamps: true });
+      const env = { GIT_INDEX_FILE: index, GIT_DIR: this.gitDir ?? '', GIT_WORK_TREE: this.dir };
+      await this.git.attempt(['add', '--all', '--ignore-errors'], { env });
+      if (frozen.length > 0)
+        await this.git.run(['reset', '--quiet', base, '--', ...frozen.map(literal)], { env });
+      return this.git.run(['write-tree'], { env });
+    });
   }
 
   /** Deletes the files and folders of these names, wherever they are. */

@@ -34,8 +34,23 @@ export class Journal {
   /** An activity that is retried gives the same key again, and the event is not repeated. */
   tell(key: string, event: RunEvent): void {
     if (this.told.has(key)) return;
+    this.append(key, mask(JSON.stringify({ ...event, timestamp: new Date().toISOString(), key, v: 1 })));
+  }
+
+  /** Adds the lines of other hosts' journals, in the order of their times. */
+  merge(texts: readonly string[]): void {
+    const entries = texts
+      .flatMap((text) => text.split('\n'))
+      .flatMap((line) => {
+        const parsed = parseLine(line);
+        return parsed ? { line, key: parsed.key, time: Date.parse(parsed.event.timestamp) } : [];
+      });
+    for (const { key, line } of entries.sort((a, b) => a.time - b.time))
+      if (!this.told.has(key)) this.append(key, line);
+  }
+
+  private append(key: string, line: string): void {
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    const line = mask(JSON.stringify({ ...event, timestamp: new Date().toISOString(), key, v: 1 }));
     const text = `${this.torn ? '\n' : ''}${line}\n`;
     this.torn = true;
     appendFileSync(this.path, text, { mode: 0o600 });

@@ -31,6 +31,10 @@ export class MirrorLayout {
     return join(this.dir, 'pipelines');
   }
 
+  pipelineView(id: string): string {
+    return join(this.pipelines, id, 'pipeline.json');
+  }
+
   get history(): string {
     return join(this.dir, 'history');
   }
@@ -46,6 +50,10 @@ export class MirrorLayout {
 
   get journal(): string {
     return join(this.run, 'events.jsonl');
+  }
+
+  get hooksLog(): string {
+    return join(this.run, 'hooks.log');
   }
 
   attempt(key: AttemptKey): string {

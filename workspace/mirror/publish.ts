@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { DeadLetter } from '../../domain/dead-letter.ts';
 import { pipelineView } from '../../domain/pipeline-view.ts';
 import type { RunSpec } from '../../domain/run-spec.ts';
@@ -14,6 +13,7 @@ export function publishSnapshot(
   checkout: Checkout,
   spec: RunSpec,
   snapshot: Omit<Snapshot, 'version' | 'updatedAt'>,
+  now = Date.now(),
 ): void {
   const layout = new MirrorLayout(checkout, spec);
   const { state, tasks } = snapshot;
@@ -27,10 +27,10 @@ export function publishSnapshot(
   }
   if (state.pipeline) {
     const { title = '', head = spec.branch } = spec.options.job ?? {};
-    const view = pipelineView(state, state.pipeline, { title, branch: head }, Date.now());
-    replaceFile(join(layout.pipelines, view.id, 'pipeline.json'), `${JSON.stringify(view, null, 2)}\n`);
+    const view = pipelineView(state, state.pipeline, { title, branch: head }, now);
+    replaceFile(layout.pipelineView(view.id), `${JSON.stringify(view, null, 2)}\n`);
   }
-  checkout.snapshot.write({ ...snapshot, version: 1, updatedAt: Date.now() });
+  checkout.snapshot.write({ ...snapshot, version: 1, updatedAt: now });
 }
 
 const OURS = '{\n  "tool": "ralph",';

@@ -1,6 +1,6 @@
 import { Home } from '../../../workspace/home.ts';
-import { engineStatus, serveInForeground, startEngine, stopEngine } from '../../engine.ts';
-import { type Common, checkoutOf } from '../options.ts';
+import { engineStatus, startEngine, stopEngine } from '../../engine.ts';
+import type { Common } from '../options.ts';
 import { labelled, print, printJson, say } from '../output.ts';
 
 export async function status({ json }: Common): Promise<undefined> {
@@ -26,9 +26,4 @@ export async function start(common: Common): Promise<undefined> {
 export async function stop(common: Common): Promise<undefined> {
   await stopEngine(new Home());
   return status(common);
-}
-
-export async function worker(common: Common): Promise<undefined> {
-  await serveInForeground(checkoutOf(common), say);
-  return undefined;
 }

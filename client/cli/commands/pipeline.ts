@@ -3,7 +3,7 @@ import { EXIT } from '../../../domain/ending.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { objection } from '../../../domain/pipeline.ts';
 import { describeFinding } from '../../../domain/review.ts';
-import type { PipelineJob } from '../../../domain/run-spec.ts';
+import type { PipelineJob, RunOptions } from '../../../domain/run-spec.ts';
 import { formatDuration, oneLine } from '../../../domain/text.ts';
 import { describeUsage } from '../../../domain/usage.ts';
 import { request } from '../../control.ts';
@@ -47,7 +47,15 @@ export async function start(
       flags,
     );
   }
-  const { name, plan: read, paths } = await openProject({ cwd: common.cwd, plan });
+  return startRun(common, await pipelineOfPlan(common.cwd, plan, choices), flags);
+}
+
+export async function pipelineOfPlan(
+  cwd: string,
+  plan: string | undefined,
+  choices: Choices & Pick<PipelineJob, 'kind'>,
+): Promise<Pick<RunOptions, 'plan' | 'branch' | 'job'>> {
+  const { name, plan: read, paths } = await openProject({ cwd, plan });
   const heading = /^#+ +(.+)/m.exec(`${read.documents.objective ?? ''}\n${read.context}`)?.[1];
   const title = oneLine(
     heading && !/^(?:objective|plan|prd|tasks|todo)$/i.test(heading)
@@ -56,7 +64,7 @@ export async function start(
     100,
   );
   const branch = branchFor(basename(paths.plan).replace(/\.\w+$/, ''), `${name}\n${title}`);
-  return startRun(common, { plan, branch, job: { ...choices, title, objective: '' } }, flags);
+  return { plan: paths.plan, branch, job: { ...choices, title, objective: '' } };
 }
 
 export async function review(
@@ -136,7 +144,7 @@ export async function show(common: Common, wanted: string | undefined): Promise<
       ['Branch', branch],
       ['Cost', describeUsage(usage)],
       ['URL', urls.join(' ')],
-      ['Files', relative(common.cwd, folder.dir)],
+      ['Files', common.remote ? folder.dir : relative(common.cwd, folder.dir)],
     ]),
     '',
     ...phases.map(({ name, durationMs, tokens, costUsd }) => {

@@ -3,17 +3,15 @@ import { EXIT } from '../../../domain/ending.ts';
 import type { RunOptions } from '../../../domain/run-spec.ts';
 import { plannedOrder } from '../../../domain/schedule.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { runUiUrl } from '../../../worker/records.ts';
 import { Checkout } from '../../../workspace/checkout.ts';
 import { Home } from '../../../workspace/home.ts';
 import { stop } from '../../control.ts';
 import { agentOf, branchJob } from '../../pipeline/alone.ts';
 import { preflight } from '../../preflight/index.ts';
 import { startRun } from '../../run.ts';
-import { watchRun } from '../../watch.ts';
-import { follow } from '../follow.ts';
+import { detached, follow } from '../follow.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { labelled, paint, plain, print, printJson, say } from '../output.ts';
+import { paint, plain, print, printJson, say } from '../output.ts';
 import { preflightLines } from '../preflight-lines.ts';
 
 const REPEAT_MS = 2000;
@@ -26,21 +24,28 @@ export type RunFlags = Omit<RunOptions, 'cwd' | 'plan' | 'job'> & {
   deepseek?: boolean;
 };
 
-/** Starts what the flags ask for, or only shows it. */
-export function start(
-  common: Common,
-  what: Pick<RunOptions, 'plan' | 'job' | 'branch'>,
+type What = Pick<RunOptions, 'plan' | 'job' | 'branch'>;
+
+export function optionsOf(
+  { cwd }: Common,
+  what: What,
   { all, detach, dryRun, harness, deepseek, ...flags }: RunFlags,
-): Promise<number> {
-  const options: RunOptions = {
-    cwd: common.cwd,
+): RunOptions {
+  return {
+    cwd,
     ...(harness !== undefined && { provider: harness }),
     ...what,
     ...flags,
-    ...(flags.promptFile !== undefined && { promptFile: resolve(common.cwd, flags.promptFile) }),
+    ...(flags.promptFile !== undefined && { promptFile: resolve(cwd, flags.promptFile) }),
     ...(all && { iterations: null }),
   };
-  return dryRun ? rehearse(common, options) : perform(common, options, !!detach);
+}
+
+/** Starts what the flags ask for, or only shows it. */
+export async function start(common: Common, what: What, flags: RunFlags): Promise<number> {
+  const options = optionsOf(common, what, flags);
+  if (common.remote) return (await import('./remote-run.ts')).performRemotely(common, options, flags);
+  return flags.dryRun ? rehearse(common, options) : perform(common, options, !!flags.detach);
 }
 
 export async function run(
@@ -111,14 +116,7 @@ export async function perform(
       { quiet },
     );
 
-  const { value: frame } = await watchRun(checkout).next();
-  if (common.json) printJson(frame.events[0]);
-  else
-    print(
-      ...labelled([['Web UI', runUiUrl(checkout)]]),
-      'The run goes on in the background. Watch it with `ralph attach`.',
-    );
-  return EXIT.done;
+  return detached(checkout, common);
 }
 
 async function rehearse({ json }: Common, options: RunOptions): Promise<number> {

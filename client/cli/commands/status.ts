@@ -3,16 +3,16 @@ import { progressOf } from '../../../domain/status.ts';
 import { formatDuration } from '../../../domain/text.ts';
 import { describeUsage } from '../../../domain/usage.ts';
 import { runUiUrl } from '../../../worker/records.ts';
-import { diskTrouble, readStatus } from '../../status.ts';
+import { readStatus, troubleOf } from '../../status.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { labelled, print, printJson } from '../output.ts';
-import { endingLines, taskLines } from '../status-lines.ts';
+import { endingLines, remoteLines, taskLines } from '../status-lines.ts';
 
 export async function status(common: Common): Promise<undefined> {
   const checkout = checkoutOf(common);
   const current = await readStatus(checkout, common.cwd);
   const uiUrl = current.runId === null ? null : runUiUrl(checkout);
-  if (common.json) return void printJson({ ...current, uiUrl, trouble: diskTrouble(checkout) });
+  if (common.json) return void printJson({ ...current, uiUrl, trouble: troubleOf(checkout) });
 
   const { done, total } = progressOf(current.tasks);
   const reset = current.waitingUntil && new Date(current.waitingUntil);
@@ -24,7 +24,7 @@ export async function status(common: Common): Promise<undefined> {
   print(
     ...labelled([
       ['State', `${current.state.replace('_', ' ')}${until}`],
-      ['Because', diskTrouble(checkout) ?? current.waitingFor],
+      ['Because', troubleOf(checkout) ?? current.waitingFor],
       ['Plan', `${current.plan}: ${done}/${total} tasks done`],
       ['Pipeline', current.pipeline && (current.pipeline.url ?? current.pipeline.phase)],
       ['Branch', current.branch],
@@ -35,6 +35,7 @@ export async function status(common: Common): Promise<undefined> {
     '',
     ...taskLines(current.tasks),
     ...(ending.length > 0 ? ['', ...ending] : []),
+    ...remoteLines(checkout, current),
   );
   return undefined;
 }

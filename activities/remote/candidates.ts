@@ -1,0 +1,105 @@
+import { type AttemptKey, type AttemptOrder, attemptName } from '../../domain/attempt.ts';
+import { Obstacle } from '../../domain/errors.ts';
+import type { Entry } from '../../domain/queue.ts';
+import { listLandings } from '../../workspace/git/landings.ts';
+import { looseCommit } from '../../workspace/git/merge.ts';
+import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
+import type { Copy, RefUpdate } from '../../workspace/remote/copy.ts';
+import type { Outbox } from '../../workspace/remote/outbox.ts';
+import { shelfRef } from '../../workspace/remote/shelf.ts';
+import type { RemoteBranch, RunContext } from '../context.ts';
+
+/** The folder of refs with work that has passed the gates, and with what the merge queue has made of it. */
+export const CANDIDATES = 'candidates';
+
+/**
+ * The run's branch on the remote, and the work that waits to land on it. A landing moves the branch and deletes
+ * its attempt's candidate in one atomic push, so deleting the candidate first shuts that attempt out for good.
+ */
+export class Candidates implements RemoteBranch {
+  constructor(
+    private readonly run: RunContext,
+    private readonly copy: Copy,
+    private readonly outbox: Outbox,
+    readonly newPlan: boolean,
+  ) {}
+
+  private get branch(): string {
+    return `refs/heads/${this.run.spec.branch}`;
+  }
+
+  private ref({ runId, sequence }: Pick<AttemptKey, 'runId' | 'sequence'>, name = 'own'): string {
+    return this.copy.ref(CANDIDATES, runId, String(sequence), name);
+  }
+
+  async offer({ key, origin }: AttemptOrder, tree: string): Promise<RefUpdate> {
+    return {
+      ref: this.ref(key),
+      to: await looseCommit(this.copy.git, tree, origin, `Candidate: ${key.taskId}`),
+    };
+  }
+
+  withdraw(key: AttemptKey): RefUpdate {
+    return { ref: this.ref(key), to: null };
+  }
+
+  /** Adds the placements that are new, and takes away those of attempts that have left the queue. */
+  async placed(entries: readonly Entry[]): Promise<RefUpdate[]> {
+    const { runId } = this.run.spec;
+    const known = [...(await this.copy.known(CANDIDATES, runId)).keys()];
+    const wanted = entries.flatMap(({ sequence, placement }) =>
+      placement?.tree ? { ref: this.ref({ runId, sequence }, placement.commit), to: placement.commit } : [],
+    );
+    const fresh = wanted.filter(({ ref }) => !known.includes(ref));
+    const gone = (ref: string): boolean =>
+      !ref.endsWith('/own') &&
+      !entries.some(({ sequence }) => ref.startsWith(this.ref({ runId, sequence }, '')));
+    return fresh.length === 0 ? [] : [...fresh, ...known.filter(gone).map((ref) => ({ ref, to: null }))];
+  }
+
+  /** Fetches, unless this host has all these commits and trees already. */
+  async obtain(objects: readonly (string | null | undefined)[]): Promise<void> {
+    const input = objects.map((name) => (name ? `${name}\n` : '')).join('');
+    const lacking = async (): Promise<boolean> =>
+      /missing$/m.test(await this.copy.git.run(['cat-file', '--batch-check'], { input }));
+    if (!(await lacking())) return;
+    await this.copy.follow(this.run.spec.branch, [CANDIDATES]);
+    if (await lacking())
+      throw new Obstacle(
+        `${this.copy.repository.name} has lost a commit that the run needs.`,
+        'Run `ralph stop --now`, then `ralph resume`.',
+      );
+  }
+
+  async move(from: string | null, to: string): Promise<void> {
+    if (!(await this.outbox.send([{ ref: this.branch, from, to }])))
+      throw new Error(`${this.run.spec.branch} was moved on the remote meanwhile.`);
+  }
+
+  async land({ key, base }: AttemptOrder, commit: string): Promise<boolean> {
+    const { copy, outbox, run } = this;
+    const from = await resolveCommit(copy.git, this.ref(key));
+    // The evidence goes with the commit that names it.
+    outbox.include(run.layout.attempt(key));
+    const updates = [
+      { ref: this.branch, from: base, to: commit },
+      { ...this.withdraw(key), from },
+      { ref: shelfRef(copy, key), to: null },
+    ];
+    if (from && (await outbox.send(updates))) return true;
+    // An earlier try may have got through.
+    const tip = await copy.follow(run.spec.branch);
+    return tip !== null && isAncestor(copy.git, commit, tip);
+  }
+
+  /** Returns the attempt's commit, if it has landed after all. */
+  async revoke({ key, origin }: AttemptOrder): Promise<string | null> {
+    const { copy } = this;
+    await copy.push([this.withdraw(key)]);
+    const tip = await copy.follow(this.run.spec.branch);
+    const landings = tip ? await listLandings(copy.git, [tip, `^${origin}`]) : [];
+    return (
+      landings.find(({ evidence }) => evidence?.name === `${key.runId}/${attemptName(key)}`)?.commit ?? null
+    );
+  }
+}

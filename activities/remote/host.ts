@@ -1,0 +1,153 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { AgentOrder, AttemptOrder } from '../../domain/attempt.ts';
+import { Obstacle } from '../../domain/errors.ts';
+import { SEAT_LOST, type Seat } from '../../domain/remote.ts';
+import { NO_USAGE } from '../../domain/usage.ts';
+import { Copy } from '../../workspace/remote/copy.ts';
+import type { Repository } from '../../workspace/remote/repository.ts';
+import { SHELF, unshelve } from '../../workspace/remote/shelf.ts';
+import { dismissReader } from '../agents/consult.ts';
+import type { Activities, InRun, RemoteActivities } from '../contract.ts';
+import { type Guard, guardFor } from '../guard.ts';
+import { activitiesOf, notThisRun } from '../index.ts';
+import { discardSteps } from '../process/step.ts';
+import { STEPS } from '../slot.ts';
+import { shelveWork } from '../work.ts';
+import { EXCHANGES } from './exchange.ts';
+import type { HostedRun } from './hosted-run.ts';
+import { type Fit, HostedRuns } from './runs.ts';
+import { Seats, type Taken } from './seats.ts';
+
+type Seated = InRun & { seat?: Seat; order?: AgentOrder };
+
+const seatOf = (request: unknown): Seat | undefined =>
+  (request as Seated).seat ?? (request as Seated).order?.seat;
+
+export const isAttempt = (order: AgentOrder | undefined): order is AttemptOrder => !!order && 'task' in order;
+
+/** One of the machines that serve a repository: the usual activities, each between a fetch and a push. */
+export class Host {
+  readonly queue: string;
+  readonly seats: Seats;
+  readonly runs: HostedRuns;
+  private readonly guard: Guard;
+
+  constructor(
+    readonly repository: Repository,
+    readonly name: string,
+    { slots, seed, fit }: { slots: number; seed: string; fit: Fit },
+  ) {
+    this.queue = `${repository.queue}:on-${name}`;
+    this.seats = new Seats(repository.path('seats.json'), slots);
+    this.guard = guardFor([repository.home.dir]);
+    // The guard is around the whole exchange, so inside it an activity only needs to hear when to end.
+    this.runs = new HostedRuns(repository, seed, fit, (body) => (request) => {
+      const { cancellationSignal } = Context.current();
+      const seat = seatOf(request);
+      return body(
+        request,
+        seat ? AbortSignal.any([cancellationSignal, this.require(seat).ending.signal]) : cancellationSignal,
+      );
+    });
+  }
+
+  private require({ id }: Seat): Taken {
+    const taken = this.seats.use(id);
+    if (taken) return taken;
+    throw ApplicationFailure.nonRetryable(`${this.name} has given this work up.`, SEAT_LOST);
+  }
+
+  private get workflow(): { workflowId: string; runId: string } {
+    const { workflowId = '', runId = '' } = Context.current().info.workflowExecution ?? {};
+    return { workflowId, runId };
+  }
+
+  private runOf({ runId }: InRun): Promise<HostedRun> {
+    return this.runs.get(this.repository.branchIdIn(this.workflow.workflowId), runId);
+  }
+
+  private async inSeat<Result>(
+    request: Seated,
+    work: (hosted: HostedRun) => Promise<Result>,
+  ): Promise<Result> {
+    const seat = seatOf(request);
+    if (!seat) return work(await this.runOf(request));
+    const taken = this.require(seat);
+    taken.order ??= request.order;
+    const working = this.runOf(request).then(work);
+    taken.activities.add(working);
+    await working.catch(() => {});
+    taken.activities.delete(working);
+    // What an agent that was ended here seems to have come to is not its result.
+    this.require(seat);
+    return working;
+  }
+
+  /** Ends what runs in a seat, and frees it. What is left of an attempt that was cut short is sent on, where it can be. */
+  async vacate(taken: Taken): Promise<void> {
+    const { holder, ending, activities, order } = taken;
+    if (ending.signal.aborted) return;
+    ending.abort();
+    const { checkout } = new Copy(this.repository, holder.branchId, 'work');
+    try {
+      for (const name of [String(holder.slot), `read-${holder.slot}`])
+        await discardSteps(checkout.privatePath('slots', name, STEPS));
+      await Promise.allSettled(activities);
+      const hosted = await this.runs.get(holder.branchId, holder.runId);
+      const { run } = hosted;
+      const slot = run.builder(holder.slot);
+      const cutShort = !!slot.state.claim?.ref;
+      await Promise.all([shelveWork({ run, slot }), dismissReader(run, holder.slot)]);
+      await (cutShort && isAttempt(order) ? hosted.sendRemains(order) : hosted.outbox.send());
+    } finally {
+      this.seats.free(taken);
+    }
+  }
+
+  activities(openRun: RemoteActivities['openRun']): Activities & RemoteActivities {
+    const { guard } = this;
+    const template = activitiesOf(new Copy(this.repository, '', 'work').checkout, guard, () => {
+      throw notThisRun();
+    });
+    const usual = (Object.keys(template) as (keyof Activities)[]).map((name) => [
+      name,
+      guard((request: Seated) =>
+        this.inSeat(request, (hosted) => {
+          const perform = hosted.activities[name] as (request: unknown) => Promise<unknown>;
+          const exchange = EXCHANGES[name] as ((...args: unknown[]) => Promise<unknown>) | undefined;
+          return exchange ? exchange(hosted, request, perform) : perform(request);
+        }),
+      ),
+    ]);
+
+    return {
+      ...(Object.fromEntries(usual) as Activities),
+      openRun: guard(openRun),
+      takeSeat: guard(async ({ runId, taskId }) => {
+        const { run, copy, unfit } = await this.runOf({ runId });
+        if (unfit) {
+          const message = `${this.name} can run no agent of this run: ${unfit.message}`;
+          run.journal.tell(message, { event: 'warning', type: 'host', message });
+          await (await this.runOf({ runId })).outbox.send();
+          throw new Obstacle(message, unfit.next);
+        }
+        const { workflow } = this;
+        const id = `${workflow.runId}/${Context.current().info.activityId}`;
+        const { holder } = this.seats.take({ id, branchId: copy.branchId, runId, workflow });
+        run.journal.tell(`seat/${id}`, { event: 'seated', taskId, host: this.name });
+        return { id, queue: this.queue, slot: holder.slot };
+      }),
+      leaveSeat: guard(async ({ runId, seat }) => {
+        const taken = this.seats.use(seat.id);
+        if (taken) await this.vacate(taken);
+        return { runId };
+      }),
+      revokeAttempt: guard(async (request) => {
+        const { candidates, copy } = await this.runOf(request);
+        const commit = await candidates.revoke(request.order);
+        await copy.fetch([SHELF]);
+        return { commit, usage: (await unshelve(copy, request.order.key)) ?? NO_USAGE };
+      }),
+    };
+  }
+}

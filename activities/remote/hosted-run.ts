@@ -1,0 +1,130 @@
+import { type AttemptKey, type AttemptOrder, workRef } from '../../domain/attempt.ts';
+import { UserError } from '../../domain/errors.ts';
+import type { Charter } from '../../domain/remote.ts';
+import type { RunSpec } from '../../domain/run-spec.ts';
+import { summarise } from '../../domain/status.ts';
+import { listLandings } from '../../workspace/git/landings.ts';
+import { looseCommit } from '../../workspace/git/merge.ts';
+import { resolveCommit } from '../../workspace/git/refs.ts';
+import type { Copy, RefUpdate } from '../../workspace/remote/copy.ts';
+import type { Inbox } from '../../workspace/remote/inbox.ts';
+import { Outbox } from '../../workspace/remote/outbox.ts';
+import { RECORDS } from '../../workspace/remote/parcel.ts';
+import { SHELF, shelved, unshelve } from '../../workspace/remote/shelf.ts';
+import { usageIn } from '../agents/transcripts.ts';
+import { RunContext } from '../context.ts';
+import type { Activities } from '../contract.ts';
+import type { Guard } from '../guard.ts';
+import { activitiesOf } from '../index.ts';
+import { Candidates } from './candidates.ts';
+
+/** Changes of the run's state are sent at most this often. */
+const SOON_MS = 1000;
+
+/** A run as one of its hosts has it: the usual activities in a clone, and the means to keep in step with the others. */
+export class HostedRun {
+  readonly run: RunContext;
+  readonly activities: Activities;
+  readonly outbox: Outbox;
+  readonly candidates: Candidates;
+  /** The last update of the mirror that this host made. */
+  revision = 0;
+  private soon: NodeJS.Timeout | undefined;
+  /** What was last sent of the attempt in each slot. */
+  private readonly sent = new Map<number, string>();
+
+  /** `unfit`: why this host can start none of the run's agents. */
+  constructor(
+    readonly copy: Copy,
+    private readonly inbox: Inbox,
+    private readonly charter: Charter,
+    spec: RunSpec,
+    guard: Guard,
+    readonly unfit: UserError | null,
+  ) {
+    this.run = new RunContext(copy.checkout, spec);
+    this.outbox = new Outbox(copy, inbox, spec);
+    this.candidates = new Candidates(this.run, copy, this.outbox, charter.newPlan);
+    this.run.remote = this.candidates;
+    this.activities = activitiesOf(copy.checkout, guard, () => this.run);
+  }
+
+  /** Catches up with the branch and, with `records`, with what the other hosts have put in the mirror. */
+  async catchUp({ records }: { records: boolean }): Promise<void> {
+    const { branch } = this.run.spec;
+    if (!(await this.copy.follow(branch, records ? [RECORDS, SHELF] : [])))
+      throw new UserError(
+        `The branch ${branch} has been deleted from ${this.copy.repository.name}.`,
+        'Submit the run again to start over.',
+      );
+    if (records) await this.inbox.unpack();
+  }
+
+  /** Reads from the branch what only the hosts that made the mirror before have seen: how each task got done. */
+  async readTasks(): Promise<void> {
+    const { run } = this;
+    const head = await run.git.run(['rev-parse', `refs/heads/${run.spec.branch}`]);
+    const documents = await run.plans.at(head);
+    if (!documents) return;
+    const tasks = summarise((await run.plans.parse(documents)).tasks, run.tasks);
+    const byId = new Map(tasks.map((task) => [task.id, task]));
+    for (const { taskIds, evidence, proof } of (
+      await listLandings(run.git, [head, `^${this.charter.commit}`])
+    ).reverse()) {
+      const attempts = Number(/\d+$/.exec(evidence?.name ?? '1'));
+      for (const [index, task] of taskIds.map((id) => byId.get(id)).entries())
+        if (task?.status === 'done') Object.assign(task, { proof, attempts: index === 0 ? attempts : 1 });
+    }
+    run.tasks = tasks;
+  }
+
+  /** Brings here what these attempts have left on other hosts. */
+  async recall(keys: readonly AttemptKey[]): Promise<void> {
+    if (keys.length > 0) await this.catchUp({ records: true });
+    for (const key of keys) await unshelve(this.copy, key);
+  }
+
+  /** What fails to be sent goes with the next parcel. */
+  sendSoon(): void {
+    this.soon ??= setTimeout(() => {
+      this.soon = undefined;
+      this.outbox.send().catch(() => {});
+    }, SOON_MS);
+  }
+
+  /** The update that lets another host carry on from these files. */
+  async work({ key, origin: base }: AttemptOrder, tree: string): Promise<RefUpdate> {
+    const commit = await looseCommit(this.copy.git, tree, base, `Unlanded work: ${key.taskId}`);
+    return shelved(this.copy, key, { commit, base, usage: usageIn(this.run.layout.attempt(key)) });
+  }
+
+  /** Sends the files as the agent has them just now, if they or its spending have changed. */
+  async sendProgress(order: AttemptOrder): Promise<void> {
+    const { key, origin } = order;
+    const slot = this.run.builder(order.slot);
+    const { ref, start, captured } = slot.state.claim ?? {};
+    if (ref !== workRef(key) || !start || captured) return;
+    const tree = await slot.worktree.peek(origin, this.run.plans.trackedPaths);
+    const stamp = JSON.stringify([key, tree, usageIn(this.run.layout.attempt(key))]);
+    if (this.sent.get(order.slot) === stamp) return;
+    const update = await this.work(order, tree);
+    // The agent may have ended meanwhile, and its final work must not be overwritten.
+    if (slot.claim.ref !== ref || slot.claim.captured) return;
+    await this.outbox.send([update]);
+    this.sent.set(order.slot, stamp);
+  }
+
+  /** Sends all that an attempt which did not land has left. */
+  async sendRemains({ key }: Pick<AttemptOrder, 'key'>): Promise<void> {
+    const { copy, outbox, run } = this;
+    const [commit, base] = await Promise.all(
+      ['', '^'].map((suffix) => resolveCommit(copy.git, workRef(key) + suffix)),
+    );
+    const usage = usageIn(run.layout.attempt(key));
+    outbox.include(run.layout.attempt(key));
+    await outbox.send([
+      this.candidates.withdraw(key),
+      ...(commit && base ? [await shelved(copy, key, { commit, base, usage })] : []),
+    ]);
+  }
+}

@@ -1,0 +1,93 @@
+import type { UserError } from '../../domain/errors.ts';
+import type { Charter } from '../../domain/remote.ts';
+import type { RunSpec } from '../../domain/run-spec.ts';
+import { STARTS, specIn, standIn } from '../../workspace/remote/charter.ts';
+import { Copy } from '../../workspace/remote/copy.ts';
+import { Inbox } from '../../workspace/remote/inbox.ts';
+import { RECORDS } from '../../workspace/remote/parcel.ts';
+import type { Repository } from '../../workspace/remote/repository.ts';
+import { type Guard, inTurns } from '../guard.ts';
+import { notThisRun } from '../index.ts';
+import { HostedRun } from './hosted-run.ts';
+
+/** Gives a run's spec this host's own providers and sandbox, or says why it has none to run. */
+export type Fit = (spec: RunSpec) => Promise<{ spec: RunSpec; unfit: UserError | null }>;
+
+export interface Site {
+  copy: Copy;
+  inbox: Inbox;
+}
+
+/** The runs that a host takes part in: the latest of each branch. */
+export class HostedRuns {
+  private readonly sites = new Map<string, Site>();
+  private readonly runs = new Map<string, HostedRun>();
+  private readonly inTurn = inTurns<string>();
+
+  /** `seed` is the host's clone of the repository. */
+  constructor(
+    readonly repository: Repository,
+    private readonly seed: string,
+    private readonly fit: Fit,
+    private readonly guard: Guard,
+  ) {}
+
+  /** Lends a branch's copy, in which no run is joined or opened meanwhile. */
+  at<Result>(branchId: string, work: (site: Site) => Promise<Result>): Promise<Result> {
+    return this.inTurn(branchId, async () => {
+      const copy = this.sites.get(branchId)?.copy ?? new Copy(this.repository, branchId, 'work');
+      await copy.create(this.seed);
+      const site = this.sites.get(branchId) ?? { copy, inbox: new Inbox(copy, false) };
+      this.sites.set(branchId, site);
+      return work(site);
+    });
+  }
+
+  async get(branchId: string, runId: string): Promise<HostedRun> {
+    const known = (): HostedRun | undefined =>
+      this.runs.get(branchId)?.run.spec.runId === runId ? this.runs.get(branchId) : undefined;
+    const hosted = known() ?? (await this.at(branchId, async (site) => known() ?? this.join(site, runId)));
+    hosted.copy.touch();
+    return hosted;
+  }
+
+  private async join({ copy, inbox }: Site, runId: string): Promise<HostedRun> {
+    const { checkout } = copy;
+    const rejoins = checkout.spec.read()?.runId === runId;
+    if (!rejoins || !inbox.run(runId)) {
+      await copy.fetch([RECORDS, STARTS]);
+      await inbox.unpack();
+    }
+    const { charter, snapshot } = inbox.run(runId) ?? {};
+    if (!charter || !snapshot) throw notThisRun();
+    // A late activity of an earlier run must not take the copy from the present one.
+    const last = inbox.latest()?.charter.spec.runId;
+    if (last !== runId && last === this.runs.get(copy.branchId)?.run.spec.runId) throw notThisRun();
+    if (!rejoins) {
+      await this.enter(copy, charter);
+      checkout.snapshot.write(snapshot);
+    }
+    const { spec, unfit } = await this.fit((rejoins && checkout.spec.read()) || specIn(copy, charter));
+    checkout.spec.write(spec);
+    const hosted = new HostedRun(copy, inbox, charter, spec, this.guard, unfit);
+    this.runs.set(copy.branchId, hosted);
+    return hosted;
+  }
+
+  private async enter(copy: Copy, charter: Charter): Promise<void> {
+    const { branch, startBranch, options } = charter.spec;
+    await copy.follow(branch);
+    await standIn(copy, { startBranch: startBranch ?? '', base: options.job?.base }, charter);
+  }
+
+  async flush(): Promise<void> {
+    await Promise.allSettled([...this.runs.values()].map(({ outbox }) => outbox.send()));
+  }
+
+  removeIdle(): void {
+    for (const branchId of Copy.removeIdle(this.repository, 'work')) {
+      this.sites.delete(branchId);
+      this.runs.delete(branchId);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { EXIT } from '../../../domain/ending.ts';
+import { UserError } from '../../../domain/errors.ts';
+import type { RunOptions } from '../../../domain/run-spec.ts';
+import { Checkout } from '../../../workspace/checkout.ts';
+import { branchIdOf } from '../../../workspace/remote/repository.ts';
+import { repositoryAround } from '../../remote/cluster.ts';
+import { submissionOf, submit } from '../../remote/submit.ts';
+import { View } from '../../remote/view.ts';
+import { detached, follow } from '../follow.ts';
+import type { Common } from '../options.ts';
+import { plain, print, say } from '../output.ts';
+
+/** `ralph run --remote` and `ralph pipeline start --remote`. */
+export async function performRemotely(
+  common: Common,
+  asked: RunOptions,
+  { detach, dryRun }: { detach?: boolean; dryRun?: boolean },
+): Promise<number> {
+  if (dryRun) throw new UserError('A dry run is made on this machine.', 'Leave out --remote.');
+  const { url, branch } = common.remote || {};
+  const repository = await repositoryAround(common.cwd, url);
+  const { root } = Checkout.around(repository.home, common.cwd);
+  const submission = await submissionOf({ ...asked, branch: branch ?? asked.branch }, repository);
+  const joined = await submit(repository, submission, root, say);
+
+  process.on('SIGINT', () => process.exit(EXIT.workLeft));
+  const view = new View(repository, branchIdOf(submission.options.branch), root);
+  view.remember();
+  await view.refresh();
+  const lines = joined
+    ? [`Joining the run that is at work on ${submission.options.branch}. It keeps its own options and plan.`]
+    : [...(view.inbox.latest()?.charter.terms ?? []), ''];
+  for (const line of lines) (common.json ? say : print)(plain(line));
+  if (detach) return detached(view.copy.checkout, common);
+  void view.keepFresh();
+  return follow(view.copy.checkout, common, 'Ctrl-C detaches and leaves the run going.');
+}

@@ -1,0 +1,201 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
+import { workRef } from '../../domain/attempt.ts';
+import { messageOf, UserError } from '../../domain/errors.ts';
+import { oneLine } from '../../domain/text.ts';
+import { teamCodec } from '../../worker/codec.ts';
+import { connectClient } from '../../worker/connect.ts';
+import { withLock } from '../../worker/lock.ts';
+import { describeOpen } from '../../worker/open-run.ts';
+import { Checkout, repositoryRoot } from '../../workspace/checkout.ts';
+import { Git } from '../../workspace/git/git.ts';
+import { resolveCommit } from '../../workspace/git/refs.ts';
+import { Home } from '../../workspace/home.ts';
+import { publishSnapshot } from '../../workspace/mirror/publish.ts';
+import { specIn } from '../../workspace/remote/charter.ts';
+import { Copy } from '../../workspace/remote/copy.ts';
+import { Inbox, type SharedRun } from '../../workspace/remote/inbox.ts';
+import { submittedMark, viewMark } from '../../workspace/remote/marks.ts';
+import { RECORDS } from '../../workspace/remote/parcel.ts';
+import { branchIdOf, Repository } from '../../workspace/remote/repository.ts';
+import { SHELF, unshelve } from '../../workspace/remote/shelf.ts';
+import { mayBeOpen } from '../runtime.ts';
+import { lackOfWorkers, repositoryAround, requireCluster } from './cluster.ts';
+
+const POLL_MS = 1500;
+const ANSWER_MS = 5000;
+
+/** Which of the team's runs is meant. */
+export interface Choice {
+  url?: string;
+  branch?: string;
+}
+
+/** A run on a team's workers, as a checkout in RALPH_HOME that every view can read like any other. */
+export class View {
+  readonly copy: Copy;
+  readonly inbox: Inbox;
+  private client: Client | undefined;
+
+  /** `clone` is the user's own, if the command is given in one. */
+  constructor(
+    readonly repository: Repository,
+    branchId: string,
+    private readonly clone?: string,
+  ) {
+    this.copy = new Copy(repository, branchId, 'view');
+    this.inbox = new Inbox(this.copy, true);
+  }
+
+  static of(checkout: Checkout): View {
+    const { url = '', branchId = '' } = viewMark(new Checkout(checkout.home, checkout.root)).read() ?? {};
+    return new View(new Repository(checkout.home, url), branchId);
+  }
+
+  get workflowId(): string {
+    return this.repository.workflowId(this.copy.branchId);
+  }
+
+  /** Where commands are to act. */
+  get cwd(): string {
+    const { checkout } = this.copy;
+    return join(checkout.root, checkout.spec.read()?.project ?? '');
+  }
+
+  locked<Result>(work: () => Promise<Result>): Promise<Result> {
+    return withLock(this.copy.checkout.privatePath('refresh'), work, 30 * 60_000);
+  }
+
+  private async askTemporal(): Promise<{ open: boolean; trouble: string | null }> {
+    try {
+      this.client ??= await connectClient(requireCluster(), teamCodec(this.repository.key));
+      const { client } = this;
+      return await client.withDeadline(Date.now() + ANSWER_MS, async () => {
+        const open = !!(await describeOpen(client, this.workflowId));
+        const lack = open ? await lackOfWorkers(client, this.repository) : null;
+        return { open, trouble: lack && `${lack.message} ${lack.next}` };
+      });
+    } catch (error) {
+      return {
+        open: true,
+        trouble: `This is what the workers last pushed. ${oneLine(messageOf(error), 300)}`,
+      };
+    }
+  }
+
+  /** Shows what it last had, and why, if the remote cannot be reached. */
+  refresh(): Promise<void> {
+    return this.locked(async () => {
+      const { copy, inbox, repository } = this;
+      const { checkout, branchId } = copy;
+      await copy.create(this.clone);
+      // Asked first: a run has pushed its ending by the time that it closes.
+      let standing = await this.askTemporal();
+      try {
+        await copy.fetch([RECORDS]);
+        await inbox.unpack();
+        const run = inbox.latest();
+        if (run) await this.show(run);
+        // It may be a moment ahead of its workflow.
+        if (run?.snapshot.revision === 0 && Date.now() - run.snapshot.updatedAt < 60_000)
+          standing.open = true;
+      } catch (error) {
+        if (!(error instanceof UserError) || !checkout.snapshot.read()) throw error;
+        standing = { open: true, trouble: `This may be out of date: ${error.message}` };
+      }
+      const trouble =
+        mayBeOpen(checkout) || standing.trouble?.startsWith('This may') ? standing.trouble : null;
+      viewMark(checkout).write({ version: 1, url: repository.url, branchId, open: standing.open, trouble });
+    });
+  }
+
+  private async show({ charter, snapshot }: SharedRun): Promise<void> {
+    const { copy } = this;
+    const { checkout, git } = copy;
+    const shown = checkout.snapshot.read();
+    const { runId, branch, startBranch } = charter.spec;
+    if (shown?.state.runId === runId && shown.revision === snapshot.revision) return;
+    // A branch is usually deleted once it has been merged.
+    const tip = (await copy.follow(branch)) ?? (await this.tipOf(startBranch ?? branch));
+    if (tip)
+      await git.run(['-c', 'core.hooksPath=/dev/null', 'checkout', '--quiet', '--force', '--detach', tip]);
+    await this.bringWork({ charter, snapshot });
+    const spec = specIn(copy, charter);
+    mkdirSync(spec.options.cwd, { recursive: true });
+    // Limits that have been changed from here are among its options.
+    if (shown?.state.runId !== runId) checkout.spec.write(spec);
+    publishSnapshot(checkout, spec, snapshot, snapshot.updatedAt);
+  }
+
+  private async tipOf(branch: string): Promise<string | null> {
+    await this.copy.fetch([], [branch]);
+    return resolveCommit(this.copy.git, `refs/remotes/origin/${branch}`);
+  }
+
+  /** Gives the user's clone the refs that are named for tasks which were set aside. */
+  private async bringWork({ snapshot }: SharedRun): Promise<void> {
+    const { copy, clone } = this;
+    if (!clone) return;
+    const own = new Git(clone);
+    const keys = snapshot.state.records.flatMap(
+      ({ setAside, history }) => (setAside && history.at(-1)?.key) || [],
+    );
+    const have =
+      keys.length > 0 ? await own.run(['for-each-ref', '--format=%(refname)', 'refs/ralph/work']) : '';
+    const lacking = keys.filter((key) => !have.split('\n').includes(workRef(key)));
+    if (lacking.length === 0) return;
+    await copy.fetch([SHELF]);
+    for (const key of lacking) await unshelve(copy, key);
+    await own.attempt([
+      'fetch',
+      '--quiet',
+      '--no-write-fetch-head',
+      copy.checkout.root,
+      'refs/ralph/work/*:refs/ralph/work/*',
+    ]);
+  }
+
+  /** Keeps it up to date for as long as the command lasts. */
+  async keepFresh(): Promise<void> {
+    for (;;) {
+      await sleep(POLL_MS, undefined, { ref: false });
+      await this.refresh().catch(() => {});
+    }
+  }
+
+  /** Makes it the run that later commands in the user's clone mean, unless that has one of its own open. */
+  remember(): void {
+    const own = this.clone && new Checkout(this.repository.home, this.clone);
+    if (own && !mayBeOpen(own))
+      submittedMark(own).write({ version: 1, url: this.repository.url, branchId: this.copy.branchId });
+  }
+}
+
+/** The branch whose run was started last. */
+async function latestBranchId(repository: Repository): Promise<string | undefined> {
+  const refs = await repository.list(new Git('/'), `${repository.refs}/*/${RECORDS}/*`);
+  const runs = [...refs.keys()].map((ref) => ref.split('/').slice(-4));
+  return runs.sort((a, b) => (a[2] ?? '').localeCompare(b[2] ?? '')).at(-1)?.[0];
+}
+
+/** `choice` is undefined for the run that was last meant in this clone. */
+export async function openView(cwd: string, choice: Choice | undefined): Promise<View> {
+  const clone = choice?.url === undefined ? repositoryRoot(cwd) : undefined;
+  const last = clone && !choice ? submittedMark(new Checkout(new Home(), clone)).read() : null;
+  const repository = await repositoryAround(cwd, last?.url ?? choice?.url);
+  const branchId =
+    last?.branchId ?? (choice?.branch ? branchIdOf(choice.branch) : await latestBranchId(repository));
+  const view = branchId ? new View(repository, branchId, clone) : undefined;
+  Copy.removeIdle(repository, 'view');
+  if (view) await view.refresh();
+  if (!view?.copy.checkout.snapshot.read())
+    throw new UserError(
+      `${repository.name} has no run${choice?.branch ? ` on ${oneLine(choice.branch)}` : ''} that was made with this team key.`,
+      'See `ralph runs`, or start one with `ralph run --all --remote`.',
+    );
+  view.remember();
+  void view.keepFresh();
+  return view;
+}

@@ -1,0 +1,3 @@
+export default {
+  test: { include: ['test/team/*.test.ts'], testTimeout: 300_000, hookTimeout: 60_000, maxWorkers: 2 },
+};

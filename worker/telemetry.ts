@@ -1,0 +1,107 @@
+import { DefaultLogger, type LogEntry, makeTelemetryFilterString, Runtime } from '@temporalio/worker';
+import type { Activities } from '../activities/contract.ts';
+import type { Seats } from '../activities/remote/seats.ts';
+import { messageOf, UserError } from '../domain/errors.ts';
+import type { RunEvent } from '../domain/events.ts';
+import { printable } from '../domain/text.ts';
+import { tokensOf, type Usage } from '../domain/usage.ts';
+import { mask } from '../workspace/secrets.ts';
+
+export interface Telemetry {
+  /** Where Prometheus is to find the metrics, as `address:port`. */
+  metrics?: string;
+  /** Whether to log one JSON object a line, on stdout. */
+  json?: boolean;
+}
+
+/** What the SDK says of a queue that has only activities, and of a wait for a slot that a drain ends. */
+const EXPECTED = /^No workflows registered|custom slot supplier `reserveSlot`/;
+/** The activities that an agent spends in. */
+const SPENDING = ['runAgent', 'review', 'diagnose', 'runPrelude', 'ask'] as const;
+
+function write({ level, message, meta = {}, timestampNanos }: LogEntry, json: boolean): void {
+  const { sdkComponent, error, taskToken, ...rest } = meta;
+  if ((level === 'INFO' && sdkComponent) || EXPECTED.test(message)) return;
+  const time = new Date(Number(timestampNanos / 1_000_000n)).toISOString();
+  const fields = { ...rest, ...(error !== undefined && { error: messageOf(error) }) };
+  const stringify = (value: object): string =>
+    mask(JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? Number(part) : part)));
+  if (json) process.stdout.write(`${stringify({ time, level: level.toLowerCase(), message, ...fields })}\n`);
+  else process.stderr.write(`${time} ${level} ${printable(mask(message))} ${stringify(fields)}\n`);
+}
+
+export function installRuntime({ metrics, json = false }: Telemetry): void {
+  try {
+    Runtime.install({
+      logger: new DefaultLogger('INFO', (entry) => write(entry, json)),
+      // A worker may die at any moment, and its agents are adopted by the next.
+      shutdownSignals: [],
+      telemetryOptions: {
+        logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} },
+        ...(metrics && { metrics: { prometheus: { bindAddress: metrics } } }),
+      },
+    });
+  } catch (error) {
+    if (!metrics) throw error;
+    throw new UserError(
+      `Cannot serve metrics on ${metrics}: ${messageOf(error)}`,
+      'Give --metrics a port that is free.',
+    );
+  }
+}
+
+/** The same activities, which now also count and log what passes through them. */
+export function measured<All extends Activities>(activities: All): All {
+  const { metricMeter: meter, logger } = Runtime.instance();
+  const counter = (name: string, description: string) =>
+    meter.createCounter(`ralph_${name}_total`, undefined, description);
+  const tasks = counter('tasks', 'Tasks that have landed or been set aside');
+  const attempts = counter('attempts', 'Attempts that have ended');
+  const waits = counter('waits', "Waits for a provider's limit or outage");
+  const tokens = counter('tokens', 'Tokens that agents have used');
+  const cost = counter('cost_microdollars', 'What agents have reported spending');
+
+  const count = (event: RunEvent): void => {
+    if (event.event === 'waiting') waits.add(1);
+    if (event.event === 'set_aside') tasks.add(1, { status: event.status });
+    if (event.event !== 'iteration_done') return;
+    attempts.add(1, { outcome: event.outcome });
+    tasks.add(event.landed.length, { status: 'done' });
+  };
+  const spending = SPENDING.map((name) => [
+    name,
+    async (request: never) => {
+      const result: object & { usage?: Usage } = await activities[name](request);
+      if (result.usage) {
+        tokens.add(tokensOf(result.usage));
+        cost.add(Math.round((result.usage.costUsd ?? 0) * 1e6));
+      }
+      return result;
+    },
+  ]);
+  const mirror: Activities['mirror'] = async (request) => {
+    const result = await activities.mirror(request);
+    for (const event of request.events) {
+      count(event);
+      const { event: name, message: text, ...fields } = { message: undefined, ...event };
+      logger.info(name, { runId: request.runId, text, ...fields });
+    }
+    return result;
+  };
+  return { ...activities, ...Object.fromEntries(spending), mirror };
+}
+
+export function showSlots(seats: Seats): void {
+  const gauge = Runtime.instance().metricMeter.createGauge(
+    'ralph_slots',
+    'int',
+    undefined,
+    "This host's slots",
+  );
+  const show = (): void => {
+    gauge.set(seats.all.length, { state: 'taken' });
+    gauge.set(Math.max(seats.slots - seats.all.length, 0), { state: 'free' });
+  };
+  show();
+  setInterval(show, 1000);
+}

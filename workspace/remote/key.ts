@@ -1,0 +1,72 @@
+import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { promisify } from 'node:util';
+import { gunzip, gzip } from 'node:zlib';
+import type * as z from 'zod';
+import { UserError } from '../../domain/errors.ts';
+
+const SHORTEST = 32;
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+/** What lets hosts trust each other through a Temporal server and a git remote that others can reach too. */
+export class TeamKey {
+  /** Is in the name of every task queue and ref, so that holders of different keys never meet. */
+  readonly id: string;
+  readonly signing: Buffer;
+  private readonly sealing: Buffer;
+
+  constructor(secret: string) {
+    const derive = (use: string): Buffer => Buffer.from(hkdfSync('sha256', secret, 'ralph', use, 32));
+    this.id = derive('id').toString('hex', 0, 4);
+    this.signing = derive('signing');
+    this.sealing = derive('sealing');
+  }
+
+  static fromEnvironment(): TeamKey {
+    const secret = process.env.RALPH_TEAM_KEY?.trim() ?? '';
+    if (secret.length >= SHORTEST) return new TeamKey(secret);
+    throw new UserError(
+      secret ? `RALPH_TEAM_KEY has fewer than ${SHORTEST} characters.` : 'RALPH_TEAM_KEY is not set.',
+      "Set it to your team's key. A new one comes from `openssl rand -hex 32`.",
+    );
+  }
+
+  /** Only the same `purpose` decrypts it. */
+  encrypt(bytes: Uint8Array, purpose: string): Buffer {
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv('aes-256-gcm', this.sealing, nonce).setAAD(Buffer.from(purpose));
+    return Buffer.concat([nonce, cipher.update(bytes), cipher.final(), cipher.getAuthTag()]);
+  }
+
+  /** Undefined unless a holder of the key made it. */
+  decrypt(bytes: Uint8Array, purpose: string): Buffer | undefined {
+    try {
+      const decipher = createDecipheriv('aes-256-gcm', this.sealing, bytes.subarray(0, NONCE_BYTES), {
+        authTagLength: TAG_BYTES,
+      });
+      decipher.setAAD(Buffer.from(purpose)).setAuthTag(bytes.subarray(-TAG_BYTES));
+      return Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
+    } catch {
+      return undefined;
+    }
+  }
+
+  async seal(value: object, purpose: string): Promise<Buffer> {
+    return this.encrypt(await promisify(gzip)(JSON.stringify(value)), purpose);
+  }
+
+  async unseal<Value>(
+    bytes: Uint8Array,
+    purpose: string,
+    schema: z.ZodType<Value>,
+  ): Promise<Value | undefined> {
+    const packed = this.decrypt(bytes, purpose);
+    if (!packed) return undefined;
+    const { data } = schema.safeParse(JSON.parse((await promisify(gunzip)(packed)).toString()));
+    if (data !== undefined) return data;
+    throw new UserError(
+      'Another host has written something in a format that this version of ralph does not know.',
+      'Use the same version on every host.',
+    );
+  }
+}

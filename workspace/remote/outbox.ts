@@ -1,0 +1,113 @@
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import * as z from 'zod';
+import type { RunSpec } from '../../domain/run-spec.ts';
+import { JsonFile } from '../files.ts';
+import { MirrorLayout } from '../mirror/layout.ts';
+import { readLinesIn } from '../mirror/logs.ts';
+import type { Copy, RefUpdate } from './copy.ts';
+import type { Inbox } from './inbox.ts';
+import { type Parcel, parcelPurpose, RECEIVED, RECORDS } from './parcel.ts';
+
+const STAMPS_KEPT = 5000;
+const sentSchema = z.object({
+  version: z.literal(1),
+  commit: z.string().nullable(),
+  journalBytes: z.number(),
+});
+
+function filesIn(path: string): string[] {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  if (found?.isDirectory()) return readdirSync(path).flatMap((name) => filesIn(join(path, name)));
+  return found?.isFile() && !path.endsWith('.tmp') ? [path] : [];
+}
+
+/** Sends this host's part of a run's mirror to the remote. */
+export class Outbox {
+  private readonly ref: string;
+  private readonly journal: string;
+  private readonly packed: JsonFile<z.infer<typeof sentSchema>>;
+  private readonly paths = new Set<string>();
+  /** How each file was when it was last packed. */
+  private readonly stamps = new Map<string, string>();
+  private extra: Pick<Parcel, 'charter' | 'snapshot'> = {};
+  private pushed: string | null = null;
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly copy: Copy,
+    private readonly inbox: Inbox,
+    private readonly spec: Pick<RunSpec, 'runId' | 'project'>,
+  ) {
+    this.ref = copy.ref(RECORDS, spec.runId, copy.name);
+    // A viewer's journal is made of the lines of others.
+    this.journal = inbox.journals ? '' : new MirrorLayout(copy.checkout, spec).journal;
+    this.packed = new JsonFile(inbox.path(spec.runId, 'packed.json'), sentSchema);
+  }
+
+  /** Has the next parcel take whatever has changed in these files or folders. */
+  include(...paths: string[]): void {
+    for (const path of paths) this.paths.add(path);
+  }
+
+  enclose(extra: Pick<Parcel, 'charter' | 'snapshot'>): void {
+    Object.assign(this.extra, extra);
+  }
+
+  /** Pushes all that is new, and `updates` with it. Returns false, having pushed nothing, if one of them is stale. */
+  send(updates: readonly RefUpdate[] = []): Promise<boolean> {
+    const sending = this.last.then(async () => {
+      const to = await this.pack();
+      const done = await this.copy.push([...updates, ...(to === this.pushed ? [] : [{ ref: this.ref, to }])]);
+      if (done) this.pushed = to;
+      return done;
+    });
+    this.last = sending.catch(() => {});
+    return sending;
+  }
+
+  private changed(paths: readonly string[]): [path: string, stamp: string][] {
+    return paths.flatMap(filesIn).flatMap((path): [string, string][] => {
+      const { mtimeMs, size } = statSync(path);
+      const stamp = `${mtimeMs} ${size}`;
+      return mtimeMs === RECEIVED || this.stamps.get(path) === stamp ? [] : [[path, stamp]];
+    });
+  }
+
+  /** Returns the end of the chain. */
+  private async pack(): Promise<string | null> {
+    const { copy, journal, extra } = this;
+    const { commit: parent = null, journalBytes = 0 } = this.packed.read() ?? {};
+    const size = existsSync(journal) ? statSync(journal).size : 0;
+    const paths = [...this.paths];
+    const changed = this.changed(paths);
+    this.paths.clear();
+    this.extra = {};
+    if (size <= journalBytes && changed.length === 0 && Object.keys(extra).length === 0) return parent;
+    try {
+      const parcel: Parcel = {
+        version: 1,
+        sender: copy.name,
+        ...extra,
+        events: size > journalBytes ? readLinesIn(journal, journalBytes, size).text : '',
+        files: Object.fromEntries(
+          changed.map(([path]) => [relative(copy.checkout.root, path), readFileSync(path, 'base64')]),
+        ),
+      };
+      const commit = await copy.seal(
+        parcel,
+        parcelPurpose(this.spec.runId),
+        parent,
+        String(this.inbox.tick()),
+      );
+      this.packed.write({ version: 1, commit, journalBytes: size });
+      if (this.stamps.size > STAMPS_KEPT) this.stamps.clear();
+      for (const [path, stamp] of changed) this.stamps.set(path, stamp);
+      return commit;
+    } catch (error) {
+      this.include(...paths);
+      this.extra = { ...extra, ...this.extra };
+      throw error;
+    }
+  }
+}
