@@ -69,16 +69,3 @@ export function guardFor(disks: string[]): Guard {
     }
   };
 }
-
-/** Lets one piece of work run at a time for each key. After an outage, a retry can arrive while the attempt before it still runs. */
-export function inTurns<Key>(): <Result>(key: Key, work: () => Promise<Result>) => Promise<Result> {
-  const latest = new Map<Key, Promise<unknown>>();
-  return (key, work) => {
-    const turn = (latest.get(key) ?? Promise.resolve()).then(work);
-    latest.set(
-      key,
-      turn.catch(() => {}),
-    );
-    return turn;
-  };
-}

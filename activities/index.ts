@@ -1,6 +1,7 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { UNSIGNED_INPUT } from '../domain/trust.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import { inTurns } from '../workspace/turns.ts';
 import { runAgent } from './agents/build.ts';
 import { ConversationDue } from './agents/converse.ts';
 import { diagnose, endDiagnosis } from './agents/diagnose.ts';
@@ -12,7 +13,7 @@ import { checkProject, runCheck, tryTaskChecks } from './checks.ts';
 import { type Job, RunContext } from './context.ts';
 import type { Activities, InRun } from './contract.ts';
 import { applyLateGates } from './gates/index.ts';
-import { type Guard, guardFor, inTurns } from './guard.ts';
+import { type Guard, guardFor } from './guard.ts';
 import { land } from './land.ts';
 import { mirror } from './mirror.ts';
 import { ask, endCalls } from './pipeline/ask.ts';
@@ -51,7 +52,7 @@ export function activitiesOf(
   guard: Guard,
   runOf: (runId: string) => RunContext,
 ): Activities {
-  /** By slot, or lane of a pipeline's calls. The loop's own have none. */
+  /** By slot, or lane of a pipeline's calls. The loop's own have none. After an outage, a retry can arrive while the try before it still runs. */
   const inTurn = inTurns<number | undefined>();
 
   const activity = <Request extends Laned, Result>(

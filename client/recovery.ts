@@ -16,7 +16,7 @@ import { lastRun, readStatus } from './status.ts';
 
 const POLL_MS = 100;
 
-export async function findTask(checkout: Checkout, name: string): Promise<TaskView> {
+async function findTask(checkout: Checkout, name: string): Promise<TaskView> {
   return pickTask((await readStatus(checkout, checkout.root)).tasks, name);
 }
 

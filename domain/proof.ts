@@ -39,7 +39,7 @@ export interface Checked {
 }
 
 /** A check that the same agent has just written proves nothing by itself. */
-export function isTested({ task, projectCheck }: AttemptOrder, { projectPassed }: Checked): boolean {
+function isTested({ task, projectCheck }: AttemptOrder, { projectPassed }: Checked): boolean {
   return task.hasOwnCheck || (projectCheck !== 'none' && projectPassed === true);
 }
 

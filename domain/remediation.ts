@@ -86,11 +86,7 @@ export function diagnosed(state: RunState, before: TaskRecord, finding: Finding)
 }
 
 /** The change to the plan that waits for a person's approval. */
-export function proposalOf({
-  taskId,
-  setAside,
-  recovery: { remedy, diagnosis },
-}: TaskRecord): PlanEdit | null {
+function proposalOf({ taskId, setAside, recovery: { remedy, diagnosis } }: TaskRecord): PlanEdit | null {
   return setAside && diagnosis && remedy ? editFor(taskId, remedy, diagnosis) : null;
 }
 

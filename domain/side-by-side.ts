@@ -8,7 +8,7 @@ const PATH = /`([^`\s]+\.\w+)(?::[\d-]+)?`|(?<![\w/:.])([\w.@-]+(?:\/[\w.@-]+)+\
 const BARE_NAME = /(?<![\w/:.])[\w@-][\w./@-]*(?:\.[a-z]\w*|\/)(?![\w/])/gi;
 
 /** The files and folders that a task says it is about. A document that it only has to read is not among them. */
-export function declaredFiles({ title, description, context, files }: Task): string[] {
+function declaredFiles({ title, description, context, files }: Task): string[] {
   const lines = description.match(FILES_LINE)?.join('\n') ?? '';
   return [
     ...files,

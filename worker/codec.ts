@@ -13,7 +13,7 @@ const SIGNATURE = 'ralph-signature';
  * Signs every payload that ralph sends, leaving it readable in Temporal's UI. A payload that arrives
  * without a good signature is not an error, since plain signals are welcome: it is boxed as `Unsigned`.
  */
-export class SigningCodec implements PayloadCodec {
+class SigningCodec implements PayloadCodec {
   constructor(private readonly key: Buffer) {}
 
   private sign({ metadata, data }: Payload): Buffer {

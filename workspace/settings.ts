@@ -45,7 +45,7 @@ function withImpliedProvider(layer: readonly Override[]): Override[] {
   return command ? [{ ...command, path: ['defaults', 'provider'], value: 'command' }, ...layer] : [...layer];
 }
 
-export const PROVIDER_VARIABLES: Record<string, readonly string[]> = {
+const PROVIDER_VARIABLES: Record<string, readonly string[]> = {
   RALPH_AGENT_COMMAND: ['providers', 'command', 'command'],
 };
 

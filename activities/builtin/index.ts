@@ -1,10 +1,11 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { UNSIGNED_INPUT } from '../../domain/trust.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
+import { inTurns } from '../../workspace/turns.ts';
 import { Session } from '../agents/session.ts';
 import type { RunContext } from '../context.ts';
 import type { ConversationActivities, ConversationRef, Progress } from '../contract.ts';
-import { type Guard, inTurns } from '../guard.ts';
+import type { Guard } from '../guard.ts';
 import { discardSteps } from '../process/step.ts';
 import { PROVIDERS } from '../providers/index.ts';
 import { Conversation, specFile, type Talk } from './conversation.ts';

@@ -7,7 +7,7 @@ import type { Command, Step, StepEnd } from './step.ts';
 const POLL_MS = 50;
 const POLLS_PER_EXACT_LOOK = 20;
 /** Far above any real transcript, and below what fills a disk. */
-export const MAX_OUTPUT_BYTES = 4 * 2 ** 30;
+const MAX_OUTPUT_BYTES = 4 * 2 ** 30;
 
 export interface Supervision {
   /** Aborting leaves the process running, for a retry to adopt or the workflow to stop. */

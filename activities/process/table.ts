@@ -42,7 +42,7 @@ function readStat(pid: number): string {
 let bootId: string | undefined;
 
 /** For Linux, where containers often lack `ps` and its start times drift with the clock. */
-export const procTable: ProcessTable = {
+const procTable: ProcessTable = {
   all: () =>
     readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && procTable.one(Number(name))) || []),
   one(pid) {

@@ -6,7 +6,8 @@ import { Copy } from '../../workspace/remote/copy.ts';
 import { Inbox } from '../../workspace/remote/inbox.ts';
 import { RECORDS } from '../../workspace/remote/parcel.ts';
 import type { Repository } from '../../workspace/remote/repository.ts';
-import { type Guard, inTurns } from '../guard.ts';
+import { inTurns } from '../../workspace/turns.ts';
+import type { Guard } from '../guard.ts';
 import { notThisRun } from '../index.ts';
 import { HostedRun } from './hosted-run.ts';
 

@@ -21,7 +21,7 @@ const FOLDER = 'conversations';
 const DAY_MS = 86_400_000;
 
 const text = z.string();
-export const agentOptionsSchema = z
+const agentOptionsSchema = z
   .object({
     ...{ provider: text, model: text, verify: text, sandbox: text, maxTime: text },
     ...{ maxTurns: z.number(), maxCost: z.number(), maxTokens: z.number() },

@@ -11,7 +11,7 @@ import { errorsOf, readPlan } from '../../workspace/plan/read.ts';
 import { withScratchFile } from '../../workspace/scratch.ts';
 import type { Project } from '../project.ts';
 
-export const SPEC_FORMATS = ['tasks.json', 'ralphie'] as const;
+const SPEC_FORMATS = ['tasks.json', 'ralphie'] as const;
 export type SpecFormat = (typeof SPEC_FORMATS)[number];
 
 /** Where a new plan goes: the plan, and its PRD if that is apart. */

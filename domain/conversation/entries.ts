@@ -19,7 +19,7 @@ export type Part = z.infer<typeof part>;
 export type Outcome =
   AgentOutcome | { kind: 'done' | 'asks' | 'gave_up' | 'stopped' } | { kind: 'at_limit'; reason: string };
 
-export const NUDGES = ['reason', 'edit', 'test', 'empty', 'cut', 'last'] as const;
+const NUDGES = ['reason', 'edit', 'test', 'empty', 'cut', 'last'] as const;
 export type Nudge = (typeof NUDGES)[number];
 
 const result = z.object({

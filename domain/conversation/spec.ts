@@ -5,7 +5,7 @@ const text = z.string();
 const limit = z.number().nullable();
 
 /** What a confined process may write to and must not see, and the keys that it is not given. */
-export const boundsSchema = runSpecSchema.pick({ sandbox: true, keyVariables: true }).extend({
+const boundsSchema = runSpecSchema.pick({ sandbox: true, keyVariables: true }).extend({
   home: text,
   checkout: text,
   /** The worktree, or the checkout itself. */

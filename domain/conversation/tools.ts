@@ -29,7 +29,7 @@ export const TOOL_KINDS = {
 } as const satisfies Record<string, ToolKind>;
 export type ToolName = keyof typeof TOOL_KINDS;
 
-export const isToolName = (name: string): name is ToolName => Object.hasOwn(TOOL_KINDS, name);
+const isToolName = (name: string): name is ToolName => Object.hasOwn(TOOL_KINDS, name);
 
 export const kindOf = (name: string): ToolKind => (isToolName(name) ? TOOL_KINDS[name] : 'other');
 

@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
 import { withScratchFile } from '../scratch.ts';
+import { oneAtATime } from '../turns.ts';
 import { type Change, parseChanges, RAW } from './changes.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
 import { Git, literal } from './git.ts';
@@ -32,14 +33,8 @@ const UNFINISHED = [
   'sequencer',
 ];
 
-let lastChange: Promise<unknown> = Promise.resolve();
-
 /** Git trips over the record of a worktree that another git is just adding or removing. */
-function inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
-  const result = lastChange.then(change);
-  lastChange = result.catch(() => {});
-  return result;
-}
+const inTurn = oneAtATime();
 
 /** A linked worktree that belongs to ralph. Nothing that an agent does to it is taken on trust. */
 export class Worktree {

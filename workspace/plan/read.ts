@@ -29,7 +29,7 @@ const FORMATS: PlanFormat[] = [
   async (documents, origin) => (await import('./markdown/index.ts')).readMarkdownPlan(documents, origin),
 ];
 
-export const MAX_TASKS = 20_000;
+const MAX_TASKS = 20_000;
 const MAX_LINE_LENGTH = 20_000;
 /** The format of a file that is in none. */
 export const NOT_A_PLAN = 'none';

@@ -20,6 +20,7 @@ import { resolveCommit } from '../git/refs.ts';
 import { IDENTITY } from '../git/snapshots.ts';
 import { tellGitOfOurFiles } from '../mirror/git-rules.ts';
 import { namesIn } from '../plan/locate.ts';
+import { oneAtATime } from '../turns.ts';
 import type { Repository } from './repository.ts';
 
 export interface RefUpdate {
@@ -40,7 +41,8 @@ const IDLE_MS = 3 * 86_400_000;
 export class Copy {
   readonly checkout: Checkout;
   readonly git: Git;
-  private last: Promise<unknown> = Promise.resolve();
+  /** For fetches and pushes, or an answer that is older could be the last to be written. */
+  private readonly inTurn = oneAtATime();
 
   constructor(
     readonly repository: Repository,
@@ -99,13 +101,6 @@ export class Copy {
 
   ref(...parts: string[]): string {
     return [this.repository.refs, this.branchId, ...parts].join('/');
-  }
-
-  /** One at a time, or an answer that is older could be the last to be written. */
-  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.last.then(work);
-    this.last = result.catch(() => {});
-    return result;
   }
 
   /** Brings these folders of `ref` up to date, and the tips of these branches as `origin/…`. */

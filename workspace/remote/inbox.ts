@@ -7,6 +7,7 @@ import { JsonFile, replaceFile } from '../files.ts';
 import { Journal } from '../mirror/journal.ts';
 import { MirrorLayout } from '../mirror/layout.ts';
 import { namesIn } from '../plan/locate.ts';
+import { oneAtATime } from '../turns.ts';
 import type { Copy } from './copy.ts';
 import { parcelPurpose, parcelSchema, RECEIVED, RECORDS } from './parcel.ts';
 
@@ -26,7 +27,7 @@ export interface SharedRun {
 /** Puts together the mirror of a branch's runs from what their hosts have sent. */
 export class Inbox {
   private clock = 0;
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
 
   /** Only a viewer needs the `journals`; a host's own has just what it is to send. */
   constructor(
@@ -60,7 +61,7 @@ export class Inbox {
 
   /** Unpacks what has been fetched, and forgets the runs that the remote no longer has. */
   unpack(): Promise<void> {
-    const unpacking = this.last.then(async () => {
+    return this.inTurn(async () => {
       const chains = new Map<string, [ref: string, tip: string][]>();
       for (const [ref, tip] of await this.copy.known(RECORDS)) {
         const runId = ref.split('/').at(-2) ?? '';
@@ -69,8 +70,6 @@ export class Inbox {
       for (const [runId, tips] of chains) await this.unpackRun(runId, tips);
       for (const runId of namesIn(this.path()).filter((one) => !chains.has(one))) this.forget(runId);
     });
-    this.last = unpacking.catch(() => {});
-    return unpacking;
   }
 
   private forget(runId: string): void {

@@ -5,6 +5,7 @@ import type { RunSpec } from '../../domain/run-spec.ts';
 import { JsonFile } from '../files.ts';
 import { MirrorLayout } from '../mirror/layout.ts';
 import { readLinesIn } from '../mirror/logs.ts';
+import { oneAtATime } from '../turns.ts';
 import type { Copy, RefUpdate } from './copy.ts';
 import type { Inbox } from './inbox.ts';
 import { type Parcel, parcelPurpose, RECEIVED, RECORDS } from './parcel.ts';
@@ -32,7 +33,7 @@ export class Outbox {
   private readonly stamps = new Map<string, string>();
   private extra: Pick<Parcel, 'charter' | 'snapshot'> = {};
   private pushed: string | null = null;
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
 
   constructor(
     private readonly copy: Copy,
@@ -56,14 +57,12 @@ export class Outbox {
 
   /** Pushes all that is new, and `updates` with it. Returns false, having pushed nothing, if one of them is stale. */
   send(updates: readonly RefUpdate[] = []): Promise<boolean> {
-    const sending = this.last.then(async () => {
+    return this.inTurn(async () => {
       const to = await this.pack();
       const done = await this.copy.push([...updates, ...(to === this.pushed ? [] : [{ ref: this.ref, to }])]);
       if (done) this.pushed = to;
       return done;
     });
-    this.last = sending.catch(() => {});
-    return sending;
   }
 
   private changed(paths: readonly string[]): [path: string, stamp: string][] {

@@ -43,7 +43,7 @@ function bubblewrap(rules: readonly Rule[]): string[] {
 }
 
 /** Paths are parameters, so none is read as part of the profile. A hidden folder can still be passed through. */
-export function seatbelt(rules: readonly Rule[]): string[] {
+function seatbelt(rules: readonly Rule[]): string[] {
   const clauses = rules.map(([access], index) => {
     const where = `(subpath (param "P${index}"))`;
     return `(${access === 'none' ? 'deny' : 'allow'} file-read-data ${where})(${access === 'write' ? 'allow' : 'deny'} file-write* ${where})`;

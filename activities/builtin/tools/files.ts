@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { codeOf } from '../../../domain/errors.ts';
 import { ToolError } from './tool.ts';
 
-export const LARGEST_FILE_BYTES = 10 << 20;
+const LARGEST_FILE_BYTES = 10 << 20;
 
 /** Where file tools may go. `hidden` is ralph's home, should that lie within. */
 export interface Area {

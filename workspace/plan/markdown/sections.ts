@@ -35,7 +35,7 @@ export const TASK_HEADING = heads(`(?:task[ #-]{0,2}|t-?)${NUMBER}`);
 /** These are tasks only in a plan that has no others. */
 export const STORY_HEADING = heads(`(?:us-?|story[ -]?)${NUMBER}`);
 
-export const HEADING_MARK =
+const HEADING_MARK =
   /\s*(?:[—–-]\s+)?(?:[*_]*[[(](\p{L}+(?:[ _-]\p{L}+)?)[\])][*_]*|(?<=[—–-]\s)(\p{Lu}+)|(✅|✔️?|✓)(?:\s*(?:done|completed?))?)\s*$/iu;
 
 /** The status that a heading shows, and its words without that. */
