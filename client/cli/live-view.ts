@@ -2,6 +2,7 @@ import { createLogUpdate } from 'log-update';
 import stringWidth from 'string-width';
 import { waitingFor } from '../../domain/holds.ts';
 import { PHASES } from '../../domain/pipeline.ts';
+import { SHARED_PREFIX } from '../../domain/remote.ts';
 import { type Active, lastAllowedAttempt, type RunState } from '../../domain/run-state.ts';
 import { progressOf } from '../../domain/status.ts';
 import { formatDuration, oneLine } from '../../domain/text.ts';
@@ -28,6 +29,8 @@ export class LiveView {
   /** What was last done for each task. */
   private readonly actions = new Map<string | null, string>();
   private latest = '';
+  /** The tasks that a team's host has taken on. Its word may arrive before the loop's. */
+  private readonly seated = new Set<string | null>();
   /** By the sequence number of each agent. */
   private readonly usages = new Map<number, Usage>();
 
@@ -35,9 +38,14 @@ export class LiveView {
 
   /** Leaves `lines` on the screen, and redraws below them. */
   show(frame: Frame, lines: string[]): void {
+    const shared = frame.spec.workflowId.startsWith(SHARED_PREFIX);
     for (const event of frame.events) {
       if (event.event === 'usage') this.usages.set(event.n, event.usage);
-      const action = event.event === 'iteration' || event.event === 'check' ? '' : actionOf(event);
+      if (event.event === 'seated') this.seated.add(event.taskId);
+      if (event.event === 'iteration_done') this.seated.delete(event.taskId);
+      const waits = event.event === 'iteration' && shared && !this.seated.has(event.taskId);
+      const silent = ['iteration', 'seated', 'check'].includes(event.event);
+      const action = waits ? 'waiting for a free slot' : silent ? '' : actionOf(event);
       if (action === undefined || !('taskId' in event)) continue;
       this.actions.set(event.taskId, action);
       this.latest = action;

@@ -9,6 +9,7 @@ import { UserError } from '../../domain/errors.ts';
 import { providersOf } from '../../domain/run-spec.ts';
 import { listed, slug } from '../../domain/text.ts';
 import { withLock } from '../../worker/lock.ts';
+import { hasSearchAttributes } from '../../worker/namespace.ts';
 import { serveHost } from '../../worker/remote/worker.ts';
 import { installRuntime, type Telemetry } from '../../worker/telemetry.ts';
 import { JsonFile } from '../../workspace/files.ts';
@@ -94,6 +95,8 @@ export async function serveRepository(
   installRuntime(telemetry);
   await withCluster(repository, async (client) => {
     await client.workflowService.describeNamespace({ namespace: target.namespace });
+    // Asked for now, they are there for the first run.
+    await hasSearchAttributes(client);
     const host = new Host(repository, name, { slots, seed: await cloneOnce(repository), fit });
     await serveHost(host, target, client, (request) =>
       openRun({ runs: host.runs, client, describe }, request),

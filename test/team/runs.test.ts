@@ -47,7 +47,7 @@ test('a plan that is not even committed runs on the workers, and a machine that 
   );
 
   first.child.kill('SIGTERM');
-  expect((await first.done).code).toBe(0);
+  expect([(await first.done).code, first.logs().at(-1).message]).toEqual([0, 'Stopped']);
   await worker(project, { name: 'two' });
   const stranger = team.machine();
   const ask = (...args) => stranger.ralph([...args, '--repo', project.url]);

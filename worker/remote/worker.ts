@@ -107,4 +107,5 @@ export async function serveHost(
   await Promise.race([working, again.then(() => sleep(2 * ECHO_MS))]);
   await host.runs.flush();
   log.info('Stopped');
+  Runtime.instance().flushLogs();
 }
