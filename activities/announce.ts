@@ -17,16 +17,19 @@ export async function runHook(
   { runId, id, hook, env, event }: Announcement & HookCall,
 ): Promise<InRun> {
   const { spec, checkout } = run;
-  const log = run.layout.hooksLog;
   const stdin = checkout.privatePath('hook-event.json');
   const slot = run.slot('hooks');
   const step = slot.step(`hook-${id}`);
   if (!step.adoptable) await slot.stopProcesses();
+  const { cwd, log } = (await run.remote?.readyForHook(slot, !step.adoptable)) ?? {
+    cwd: join(checkout.root, spec.project),
+    log: run.layout.hooksLog(),
+  };
   const end = await supervise(
     step,
     {
       argv: shell(spec.hooks[hook] ?? ''),
-      cwd: join(checkout.root, spec.project),
+      cwd,
       env: { ...env, RALPH_HOOK: hook },
       stdin,
       stdout: log,

@@ -8,7 +8,7 @@ import type { Job } from './context.ts';
 import type { Landing } from './contract.ts';
 import { describeEnd, succeeded, supervise } from './process/supervise.ts';
 
-type Committed = Exclude<Landing, { kind: 'rewritten' }> | { kind: 'rewritten'; tree: string };
+type Committed = Extract<Landing, { kind: 'landed' | 'refused' }> | { kind: 'rewritten'; tree: string };
 
 /** Makes the commit as the user would, hooks and signing included, and confirms what went into it. */
 export async function commitWork(

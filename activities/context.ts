@@ -17,11 +17,13 @@ import { detectCheck } from '../workspace/toolchain.ts';
 import { CheckLimit } from './check-limit.ts';
 import { Slot } from './slot.ts';
 
-/** The run's branch where it is on a remote, which several hosts move by compare-and-swap. */
-export interface RemoteBranch {
+/** What differs where the run's branch is on a remote, and several hosts move it by compare-and-swap. */
+export interface Remote {
   /** Whether the checkout has a plan that the branch has not seen. Nobody edits it there. */
   newPlan: boolean;
   move(from: string | null, to: string): Promise<void>;
+  /** Gives a hook the branch's files, as it has no checkout to run in. Returns its folder and this host's log. */
+  readyForHook(slot: Slot, fresh: boolean): Promise<{ cwd: string; log: string }>;
   /** Returns whether the commit is now on the branch. */
   land(order: AttemptOrder, commit: string): Promise<boolean>;
 }
@@ -45,7 +47,7 @@ export class RunContext {
   /** The last pair of tips that could not be combined, so that it is not tried before every task. */
   failedRebase: { theirs: string; reason: string } | undefined;
 
-  remote: RemoteBranch | undefined;
+  remote: Remote | undefined;
 
   private locks: string[] | undefined;
 

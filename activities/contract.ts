@@ -131,6 +131,7 @@ export type Verdict = { passed: true; flaky?: true } | { passed: false; refusal:
 export type Landing =
   | { kind: 'landed'; commit: string }
   | ({ kind: 'refused' } & Refusal)
+  | { kind: 'outrun' }
   /** A commit hook rewrote the code, which must be checked again. */
   | { kind: 'rewritten'; inspection: Inspection };
 

@@ -10,7 +10,7 @@ import { replaceFile } from '../workspace/files.ts';
 import { treeWith } from '../workspace/git/changes.ts';
 import { Git } from '../workspace/git/git.ts';
 import { updateOwnRef } from '../workspace/git/locks.ts';
-import { fastForward, isAncestor, moveBranch, readBranches } from '../workspace/git/refs.ts';
+import { fastForward, isAncestor, moveBranch, readBranches, resolveCommit } from '../workspace/git/refs.ts';
 import type { Documents } from '../workspace/plan/format.ts';
 import { isNamedByText } from '../workspace/plan/identity.ts';
 import { logCompletion } from '../workspace/plan/progress.ts';
@@ -73,6 +73,8 @@ export async function land(job: Job, request: LandRequest): Promise<Landing> {
   }
   const commit = slot.claim.commit ?? '';
   if (!(await (run.remote?.land(order, commit) ?? advance(run, order.base, commit)))) {
+    if (run.remote && (await resolveCommit(run.git, `refs/heads/${run.spec.branch}`)) !== head)
+      return { kind: 'outrun' };
     return {
       kind: 'refused',
       ...refusal(`the branch ${run.spec.branch} was moved, or checked out and edited, meanwhile`),

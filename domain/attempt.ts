@@ -131,6 +131,8 @@ export type AttemptOutcome =
   | ({ kind: 'refused'; reason: string; approvable?: boolean } & Signs)
   /** It is sound by itself, but not beside what has landed meanwhile. `files` are those that conflict. */
   | { kind: 'clashed'; reason: string; files: string[] }
+  /** Someone has pushed to a team's branch since it was checked, so it is to be checked again. */
+  | { kind: 'outrun' }
   | { kind: 'blocked'; reason: string; question: string | null }
   /** `reviewing`: the work is finished, and it was the judging of it that was interrupted. */
   | (Interruption & { reviewing?: boolean });

@@ -85,6 +85,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
       'blocked',
       'stopped',
       'lost',
+      'outrun',
       'over_budget',
       'busy',
       'unusable',

@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import type { Ending } from './ending.ts';
 import { runOptionsSchema, runSpecSchema } from './run-spec.ts';
+import { shellQuote } from './text.ts';
 
 /** Begins the task queues and workflow ids that workers on several hosts serve. */
 export const SHARED_PREFIX = 'ralph:';
@@ -57,3 +59,13 @@ export interface SealedSubmission {
 }
 
 export type Opened = { kind: 'started' | 'joined' } | { kind: 'refused'; message: string; next: string };
+
+/** The next step for someone whose own checkout has neither the run nor its work. */
+export function seenFromAfar(ending: Ending, branch: string): Ending {
+  const next = ending.next
+    .replace(/`(ralph run(?: --all)?)`/g, '`$1 --remote`')
+    .replace('`git log`', () => `\`git fetch && git log ${shellQuote(`origin/${branch}`)}\``)
+    .replace(/`git merge [^`]+`/, () => `\`git pull origin ${shellQuote(branch)}\``)
+    .replace(/, then run (`ralph resume`) from that shell/, ' on the workers, restart them, then run $1');
+  return { ...ending, next };
+}

@@ -257,6 +257,8 @@ export function attemptEnded(
       };
       return setAside(spent, { ...withTried(record, tried), question }, 'blocked');
     }
+    case 'outrun':
+      return withRecord(state, { ...record, recheck: 'review' });
     case 'lost': {
       if (record.losses < LOSSES_TOLERATED)
         return withRecord(state, {

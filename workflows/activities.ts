@@ -32,6 +32,7 @@ const RETRIES: Partial<Record<keyof Activities, ActivityOptions['retry']>> = {
   runPrelude: agentRetry,
   ask: agentRetry,
   publishBranch: agentRetry,
+  takeSeat: { ...OPTIONS.retry, maximumAttempts: Number.POSITIVE_INFINITY },
   notify: { initialInterval: '1s', maximumAttempts: 3 },
 };
 

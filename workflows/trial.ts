@@ -16,7 +16,8 @@ const HOOK_ROUNDS = 3;
 const REVIEW_TRIES = 2;
 
 type Clashed = Extract<AttemptOutcome, { kind: 'clashed' }>;
-export type Judgement = Landed | Refused | Clashed | (Interruption & { reviewing: true });
+export type Judgement =
+  Landed | Refused | Clashed | { kind: 'outrun' } | (Interruption & { reviewing: true });
 
 /** Takes an attempt's files through the merge queue: gates → checks → the base's tests → review → landing. */
 export class Trial {
@@ -111,7 +112,7 @@ export class Trial {
         approved: this.judged === 'approved',
       });
       if (landing.kind === 'landed') return { ...this.landing, commit: landing.commit };
-      if (landing.kind === 'refused') return landing;
+      if (landing.kind !== 'rewritten') return landing;
       if (round === HOOK_ROUNDS)
         return { kind: 'refused', ...refusal('a commit hook rewrites the code on every commit') };
 

@@ -7,21 +7,20 @@ import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
 import type { Copy, RefUpdate } from '../../workspace/remote/copy.ts';
 import type { Outbox } from '../../workspace/remote/outbox.ts';
 import { shelfRef } from '../../workspace/remote/shelf.ts';
-import type { RemoteBranch, RunContext } from '../context.ts';
+import type { RunContext } from '../context.ts';
 
 /** The folder of refs with work that has passed the gates, and with what the merge queue has made of it. */
-export const CANDIDATES = 'candidates';
+const CANDIDATES = 'candidates';
 
 /**
  * The run's branch on the remote, and the work that waits to land on it. A landing moves the branch and deletes
  * its attempt's candidate in one atomic push, so deleting the candidate first shuts that attempt out for good.
  */
-export class Candidates implements RemoteBranch {
+export class Candidates {
   constructor(
     private readonly run: RunContext,
     private readonly copy: Copy,
     private readonly outbox: Outbox,
-    readonly newPlan: boolean,
   ) {}
 
   private get branch(): string {
@@ -55,6 +54,15 @@ export class Candidates implements RemoteBranch {
       !ref.endsWith('/own') &&
       !entries.some(({ sequence }) => ref.startsWith(this.ref({ runId, sequence }, '')));
     return fresh.length === 0 ? [] : [...fresh, ...known.filter(gone).map((ref) => ({ ref, to: null }))];
+  }
+
+  /** Takes away all that an ended run still has. */
+  async leftovers(): Promise<RefUpdate[]> {
+    await this.copy.fetch([CANDIDATES]);
+    return [...(await this.copy.known(CANDIDATES, this.run.spec.runId)).keys()].map((ref) => ({
+      ref,
+      to: null,
+    }));
   }
 
   /** Fetches, unless this host has all these commits and trees already. */

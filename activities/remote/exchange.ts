@@ -2,7 +2,6 @@ import type { AgentOrder, AttemptOrder } from '../../domain/attempt.ts';
 import type { Inspection } from '../../domain/proof.ts';
 import type { Activities } from '../contract.ts';
 import { callFolder } from '../pipeline/ask.ts';
-import { CANDIDATES } from './candidates.ts';
 import type { HostedRun } from './hosted-run.ts';
 
 /** The loop's own checks take no seat, as the attempts that wait for them may hold every one. */
@@ -157,9 +156,9 @@ export const EXCHANGES: { [N in Name]?: Exchange<N> } = {
     return perform(request).finally(() => hosted.outbox.include(hosted.run.layout.diagnosis(order.key)));
   },
 
-  async runHook({ run, outbox }, request, perform) {
+  async runHook({ run, outbox, copy }, request, perform) {
     const result = await perform(request);
-    outbox.include(run.layout.hooksLog);
+    outbox.include(run.layout.hooksLog(copy.name));
     await outbox.send();
     return result;
   },
@@ -168,10 +167,7 @@ export const EXCHANGES: { [N in Name]?: Exchange<N> } = {
     const { run, outbox, copy } = hosted;
     const { revision, state } = request;
     // The workflow has been on another host.
-    if (revision > hosted.revision + 1) {
-      await hosted.catchUp({ records: false });
-      await hosted.readTasks();
-    }
+    if (revision > hosted.revision + 1 && (await copy.follow(run.spec.branch))) await hosted.readTasks();
     const result = await perform(request);
     hosted.revision = revision;
     outbox.enclose({ snapshot: copy.checkout.snapshot.read() ?? undefined });
@@ -179,13 +175,10 @@ export const EXCHANGES: { [N in Name]?: Exchange<N> } = {
       run.layout.lastStatus,
       ...(state.pipeline ? [run.layout.pipelineView(state.pipeline.id)] : []),
     );
-    if (!state.ending) hosted.sendSoon();
-    else {
-      await copy.fetch([CANDIDATES]);
-      await outbox.send(
-        [...(await copy.known(CANDIDATES, state.runId)).keys()].map((ref) => ({ ref, to: null })),
-      );
-    }
+    // A hook may run on another host, and a viewer must find the ending once the workflow has closed.
+    if (state.ending) await outbox.send(await hosted.candidates.leftovers());
+    else if (request.announcing) await outbox.send();
+    else hosted.sendSoon();
     return result;
   },
 };

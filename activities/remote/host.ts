@@ -1,6 +1,5 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { AgentOrder, AttemptOrder } from '../../domain/attempt.ts';
-import { Obstacle } from '../../domain/errors.ts';
 import { SEAT_LOST, type Seat } from '../../domain/remote.ts';
 import { NO_USAGE } from '../../domain/usage.ts';
 import { Copy } from '../../workspace/remote/copy.ts';
@@ -124,12 +123,13 @@ export class Host {
       ...(Object.fromEntries(usual) as Activities),
       openRun: guard(openRun),
       takeSeat: guard(async ({ runId, taskId }) => {
-        const { run, copy, unfit } = await this.runOf({ runId });
+        const { run, copy, outbox, unfit } = await this.runOf({ runId });
         if (unfit) {
           const message = `${this.name} can run no agent of this run: ${unfit.message}`;
           run.journal.tell(message, { event: 'warning', type: 'host', message });
-          await (await this.runOf({ runId })).outbox.send();
-          throw new Obstacle(message, unfit.next);
+          await outbox.send();
+          // Another host is to have it, however long that one is busy.
+          throw ApplicationFailure.create({ message, type: 'Unfit', nextRetryDelay: '3s' });
         }
         const { workflow } = this;
         const id = `${workflow.runId}/${Context.current().info.activityId}`;

@@ -1,11 +1,15 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { type AttemptKey, type AttemptOrder, workRef } from '../../domain/attempt.ts';
 import { UserError } from '../../domain/errors.ts';
 import type { Charter } from '../../domain/remote.ts';
 import type { RunSpec } from '../../domain/run-spec.ts';
 import { summarise } from '../../domain/status.ts';
+import { replaceFile } from '../../workspace/files.ts';
 import { listLandings } from '../../workspace/git/landings.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';
+import { publishSnapshot } from '../../workspace/mirror/publish.ts';
 import type { Copy, RefUpdate } from '../../workspace/remote/copy.ts';
 import type { Inbox } from '../../workspace/remote/inbox.ts';
 import { Outbox } from '../../workspace/remote/outbox.ts';
@@ -16,6 +20,7 @@ import { RunContext } from '../context.ts';
 import type { Activities } from '../contract.ts';
 import type { Guard } from '../guard.ts';
 import { activitiesOf } from '../index.ts';
+import type { Slot } from '../slot.ts';
 import { Candidates } from './candidates.ts';
 
 /** Changes of the run's state are sent at most this often. */
@@ -44,8 +49,13 @@ export class HostedRun {
   ) {
     this.run = new RunContext(copy.checkout, spec);
     this.outbox = new Outbox(copy, inbox, spec);
-    this.candidates = new Candidates(this.run, copy, this.outbox, charter.newPlan);
-    this.run.remote = this.candidates;
+    this.candidates = new Candidates(this.run, copy, this.outbox);
+    this.run.remote = {
+      newPlan: charter.newPlan,
+      move: (from, to) => this.candidates.move(from, to),
+      land: (order, commit) => this.candidates.land(order, commit),
+      readyForHook: (slot, fresh) => this.readyForHook(slot, fresh),
+    };
     this.activities = activitiesOf(copy.checkout, guard, () => this.run);
   }
 
@@ -76,6 +86,22 @@ export class HostedRun {
         if (task?.status === 'done') Object.assign(task, { proof, attempts: index === 0 ? attempts : 1 });
     }
     run.tasks = tasks;
+  }
+
+  private async readyForHook(slot: Slot, fresh: boolean): Promise<{ cwd: string; log: string }> {
+    const { copy, inbox, run } = this;
+    const { spec, layout, checkout } = run;
+    if (fresh) {
+      const base = (await copy.follow(spec.branch, [RECORDS])) ?? this.charter.commit;
+      await inbox.unpack();
+      await slot.take({ owner: 'hook', base, ref: null });
+      slot.pristine = null;
+      const snapshot = inbox.run(spec.runId)?.snapshot;
+      if (snapshot) publishSnapshot(checkout, spec, snapshot, snapshot.updatedAt);
+      for (const file of [layout.summary, layout.status].filter(existsSync))
+        replaceFile(join(slot.worktree.dir, relative(checkout.root, file)), readFileSync(file));
+    }
+    return { cwd: slot.workDir, log: layout.hooksLog(copy.name) };
   }
 
   /** Brings here what these attempts have left on other hosts. */

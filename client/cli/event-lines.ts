@@ -85,6 +85,8 @@ function linesOf(event: RunEvent, verbose: boolean): string[] {
       if (event.proof && event.proof !== 'tested') return [paint('dim', `    ${PROOFS[event.proof]}`)];
       if (event.outcome === 'stopped' || event.outcome === 'over_budget')
         return [paint('dim', '  ■ stopped; its work is kept')];
+      if (event.outcome === 'outrun')
+        return [paint('dim', '  ↻ the branch has new commits, so its work is checked again')];
       if (event.outcome === 'lost')
         return [`  ${paint('yellow', '↻ its host is lost;')} another carries on from its last pushed work`];
       if (event.outcome === 'clashed')

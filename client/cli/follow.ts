@@ -9,7 +9,7 @@ import { type Frame, watchRun } from '../watch.ts';
 import { eventLines } from './event-lines.ts';
 import { LiveView } from './live-view.ts';
 import type { Common } from './options.ts';
-import { isTerminal, labelled, paint, print, printJson } from './output.ts';
+import { isTerminal, labelled, paint, plain, print, printJson, say } from './output.ts';
 import { endingLines, remoteLines, taskLines } from './status-lines.ts';
 
 const STUCK_SHOWN = 20;
@@ -26,7 +26,10 @@ export async function follow(
   process.once('exit', () => live?.clear());
   if (url && !live && !json && !since) print(`Web UI: ${url}`);
 
+  let trouble: string | null = null;
   for await (const frame of watchRun(checkout)) {
+    if (!live && frame.trouble && frame.trouble !== trouble) say(plain(frame.trouble));
+    ({ trouble } = frame);
     const events = frame.events.filter(({ timestamp }) => timestamp >= since);
     const several = frame.state.limits.parallel > 1 || frame.state.active.length > 1;
     const lines = json
@@ -46,7 +49,7 @@ export async function follow(
       });
     else if (checkout.aside || frame.state.counts === null) print('', ...endingLines(frame.status));
     else print(...closingLines(frame, elapsed, live && url));
-    if (!json) print(...remoteLines(checkout, frame.status));
+    if (!json) print(...remoteLines(checkout));
     return ENDINGS[frame.ending.reason].exitCode;
   }
   return EXIT.workLeft;

@@ -7,6 +7,8 @@ export interface Common {
   cwd: string;
   json: boolean;
   verbose: boolean;
+  /** Where the command was given, if `cwd` is in the copy of a team's run. */
+  givenIn?: string;
   /** Which of the team's runs is meant; false for none, and undefined if that is not said. */
   remote?: { url?: string; branch?: string } | false;
 }

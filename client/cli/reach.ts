@@ -22,8 +22,14 @@ export async function reach(command: Command, common: Common): Promise<Common> {
   const root = remote ? undefined : repositoryRoot(cwd);
   const meant = remote || (root && submittedMark(new Checkout(new Home(), root)).read());
   if (meant && VIEWS.test(name)) {
-    const view = await (await import('../remote/view.ts')).openView(cwd, remote);
-    return { ...common, cwd: view.cwd, remote: remote ?? {} };
+    const view = await (await import('../remote/view.ts')).openView(cwd, remote).catch((error) => {
+      if (remote || !(error instanceof UserError)) throw error;
+      throw new UserError(
+        `The last run here was on the team's workers. ${error.message}`,
+        `${error.next} For this checkout's own run, add --no-remote.`,
+      );
+    });
+    return { ...common, cwd: view.cwd, givenIn: cwd };
   }
   if (remote || (meant && name === 'steer'))
     throw new UserError(

@@ -51,8 +51,8 @@ export function endingLines(status: Status): string[] {
 }
 
 /** For a run on a team's workers, whose files and commits are not in the user's clone. */
-export function remoteLines(checkout: Checkout, { branch }: Status): string[] {
+export function remoteLines(checkout: Checkout): string[] {
   if (!viewMark(checkout).read()) return [];
-  const where = `The files of this run are in ${checkout.root}. Its commits are on the remote's ${branch}.`;
+  const where = `The files of this run are in ${checkout.root}.`;
   return [paint('dim', plain(where))];
 }

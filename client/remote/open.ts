@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { ApplicationFailure, Context } from '@temporalio/activity';
 import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import type { HostedRuns, Site } from '../../activities/remote/runs.ts';
+import type { Host } from '../../activities/remote/host.ts';
+import type { Site } from '../../activities/remote/runs.ts';
 import { Obstacle, UserError } from '../../domain/errors.ts';
 import {
   type Charter,
@@ -20,7 +22,7 @@ import { updateOwnRef } from '../../workspace/git/locks.ts';
 import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
 import { MirrorLayout } from '../../workspace/mirror/layout.ts';
 import { portable, rooted, STARTS, specIn, standIn } from '../../workspace/remote/charter.ts';
-import type { Copy, RefUpdate } from '../../workspace/remote/copy.ts';
+import { Copy, type RefUpdate } from '../../workspace/remote/copy.ts';
 import type { SharedRun } from '../../workspace/remote/inbox.ts';
 import { Outbox } from '../../workspace/remote/outbox.ts';
 import { RECORDS } from '../../workspace/remote/parcel.ts';
@@ -33,12 +35,15 @@ import { requireTracked, SUBMISSION } from './submit.ts';
 /** Longer than the embedded engine's, as the server is farther away and the host has other work. */
 const WORKFLOW_TASK_TIMEOUT = '10s';
 
+/** Another host may have what this one lacks. */
+const TRIES = 8;
+
 /** Puts into words what is in force. */
 export type Describe = (ready: Preflight) => string[];
 
 /** Does on a worker what `ralph run` does in a checkout. */
 export async function openRun(
-  { runs, client, describe }: { runs: HostedRuns; client: Client; describe: Describe },
+  { host: { runs, name }, client, describe }: { host: Host; client: Client; describe: Describe },
   { sealed }: SealedSubmission,
 ): Promise<Opened> {
   const { repository } = runs;
@@ -53,24 +58,34 @@ export async function openRun(
     return inbox.latest();
   };
 
-  if (await describeOpen(client, handle.workflowId)) {
-    if (!(await runs.at(branchId, readLast))?.snapshot.state.ending) return { kind: 'joined' };
-    // It only waits for a person, so it gives way.
-    await handle.signal('stop').catch(() => {});
-    await handle.result().catch(() => {});
-  }
-  return runs.at(branchId, async (site) => {
-    try {
-      if (await describeOpen(client, handle.workflowId)) return { kind: 'joined' };
-      return await start(site, client, submission, await readLast(site), describe);
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      const [message = '', next = ''] = [error.message, error.next].map((text) =>
-        mask(text).replaceAll(`${site.copy.checkout.root}/`, ''),
-      );
-      return { kind: 'refused', message: `On the worker: ${message}`, next };
+  try {
+    if (await describeOpen(client, handle.workflowId)) {
+      if (!(await runs.at(branchId, readLast))?.snapshot.state.ending) return { kind: 'joined' };
+      // It only waits for a person, so it gives way.
+      await handle.signal('stop').catch(() => {});
+      await handle.result().catch(() => {});
     }
-  });
+    return await runs.at(branchId, async (site) =>
+      (await describeOpen(client, handle.workflowId))
+        ? { kind: 'joined' }
+        : start(site, client, submission, await readLast(site), describe),
+    );
+  } catch (error) {
+    // Nobody waits for a schedule's answer, so it outlasts an outage.
+    if (!(error instanceof UserError) || (error instanceof Obstacle && submission.commit === null))
+      throw error;
+    const { root } = new Copy(repository, branchId, 'work').checkout;
+    const [message = '', next = ''] = [error.message, error.next].map((text) =>
+      mask(text).replaceAll(`${root}/`, ''),
+    );
+    if (Context.current().info.attempt >= TRIES)
+      return { kind: 'refused', message: `On the worker ${name}: ${message}`, next };
+    throw ApplicationFailure.create({
+      message,
+      type: 'Refused',
+      nextRetryDelay: error instanceof Obstacle ? '1s' : '10ms',
+    });
+  }
 }
 
 /** Makes the copy what the submitter has, with the last run of the branch in it. Returns the commits to start from. */
@@ -123,6 +138,11 @@ async function start(
   requireTracked(spec.files);
   if (providersOf(spec).some(({ name }) => name === 'ide'))
     throw new UserError('An agent in an editor cannot work on a worker.', 'Choose another with --provider.');
+  if (options.job && (options.job.approvePush || spec.pipeline.approvePush))
+    throw new UserError(
+      "A team's workers push each task as it lands, so no push can wait for approval.",
+      'Leave out --approve-push and the setting approve_push, or run without --remote.',
+    );
   const behind = `${spec.branch} has earlier work, and lacks newer commits of ${startBranch}. Merge it or delete it to have agents see those.`;
   const warnings = [...found.warnings, ...((await isAncestor(git, commit, head)) ? [] : [behind])];
   const ready = { ...found, spec, warnings };

@@ -97,9 +97,16 @@ export async function serveRepository(
     await client.workflowService.describeNamespace({ namespace: target.namespace });
     // Asked for now, they are there for the first run.
     await hasSearchAttributes(client);
-    const host = new Host(repository, name, { slots, seed: await cloneOnce(repository), fit });
-    await serveHost(host, target, client, (request) =>
-      openRun({ runs: host.runs, client, describe }, request),
-    );
+    const seed = await cloneOnce(repository);
+    // One that could only fetch would take tasks and never finish them.
+    await repository.run(new Git(seed), [
+      'push',
+      '--dry-run',
+      '--no-verify',
+      repository.url,
+      `:${repository.refs}/trial`,
+    ]);
+    const host = new Host(repository, name, { slots, seed, fit });
+    await serveHost(host, target, client, (request) => openRun({ host, client, describe }, request));
   });
 }

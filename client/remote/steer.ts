@@ -1,11 +1,28 @@
+import { join } from 'node:path';
 import { PipelineFolder } from '../../activities/pipeline/folder.ts';
+import { UserError } from '../../domain/errors.ts';
+import type { RunSpec } from '../../domain/run-spec.ts';
 import { describeOpen } from '../../worker/open-run.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
+import { readText } from '../../workspace/files.ts';
 import { MirrorLayout } from '../../workspace/mirror/layout.ts';
+import { sourceMark } from '../../workspace/remote/marks.ts';
 import { Outbox } from '../../workspace/remote/outbox.ts';
 import type { OpenLoop, Say } from '../runtime.ts';
 import { lackOfWorkers, withCluster } from './cluster.ts';
 import { View } from './view.ts';
+
+/** The workers have the user's own plan as it was submitted, which must be the one that is approved. */
+function requireUnedited({ copy, inbox }: View, { runId, files: { plan } }: RunSpec): void {
+  const source = sourceMark(copy.checkout).read();
+  const submitted = inbox.run(runId)?.charter.files[plan.path];
+  if (source?.runId !== runId || submitted === undefined) return;
+  if ((readText(join(source.root, plan.path)) ?? submitted) !== submitted)
+    throw new UserError(
+      `${plan.path} has been edited since it was submitted.`,
+      'Submit it again with the same `ralph pipeline start`, and approve then.',
+    );
+}
 
 /** Sends a drafted plan that the user has edited here, so that it is the one which is approved. */
 export async function sendDraft(view: View): Promise<void> {
@@ -13,6 +30,7 @@ export async function sendDraft(view: View): Promise<void> {
   const spec = copy.checkout.spec.read();
   const pipeline = copy.checkout.snapshot.read()?.state.pipeline;
   if (!spec || pipeline?.phase !== 'approve-plan') return;
+  requireUnedited(view, spec);
   const folder = new PipelineFolder(new MirrorLayout(copy.checkout, spec), pipeline.id);
   const outbox = new Outbox(copy, inbox, spec);
   outbox.include(folder.path('tasks.json'), folder.path('prd.md'));

@@ -172,6 +172,12 @@ export async function resubmit(
       'Do it in your own clone.',
     );
   const { spec, commit, files } = charter;
+  // Starting again from that commit would redo work that has most likely been merged.
+  if (!(await view.locked(() => view.copy.follow(spec.branch))))
+    throw new UserError(
+      `The branch ${spec.branch} has been deleted from ${view.repository.name}.`,
+      'Pull what has been merged, and submit the rest anew with --remote.',
+    );
   await sendDraft(view);
   const submission: Submission = {
     version: 1,

@@ -1,14 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client } from '@temporalio/client';
 import { workRef } from '../../domain/attempt.ts';
-import { messageOf, UserError } from '../../domain/errors.ts';
+import { UserError } from '../../domain/errors.ts';
+import { seenFromAfar } from '../../domain/remote.ts';
 import { oneLine } from '../../domain/text.ts';
-import { teamCodec } from '../../worker/codec.ts';
-import { connectClient } from '../../worker/connect.ts';
 import { withLock } from '../../worker/lock.ts';
-import { describeOpen } from '../../worker/open-run.ts';
 import { Checkout, repositoryRoot } from '../../workspace/checkout.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';
@@ -22,10 +19,11 @@ import { RECORDS } from '../../workspace/remote/parcel.ts';
 import { branchIdOf, Repository } from '../../workspace/remote/repository.ts';
 import { SHELF, unshelve } from '../../workspace/remote/shelf.ts';
 import { mayBeOpen } from '../runtime.ts';
-import { lackOfWorkers, repositoryAround, requireCluster } from './cluster.ts';
+import { repositoryAround } from './cluster.ts';
+import { Lookout, type Standing } from './standing.ts';
 
 const POLL_MS = 1500;
-const ANSWER_MS = 5000;
+const START_MS = 60_000;
 
 /** Which of the team's runs is meant. */
 export interface Choice {
@@ -37,7 +35,7 @@ export interface Choice {
 export class View {
   readonly copy: Copy;
   readonly inbox: Inbox;
-  private client: Client | undefined;
+  private readonly lookout: Lookout;
 
   /** `clone` is the user's own, if the command is given in one. */
   constructor(
@@ -47,6 +45,7 @@ export class View {
   ) {
     this.copy = new Copy(repository, branchId, 'view');
     this.inbox = new Inbox(this.copy, true);
+    this.lookout = new Lookout(repository, this.workflowId);
   }
 
   static of(checkout: Checkout): View {
@@ -68,47 +67,37 @@ export class View {
     return withLock(this.copy.checkout.privatePath('refresh'), work, 30 * 60_000);
   }
 
-  private async askTemporal(): Promise<{ open: boolean; trouble: string | null }> {
-    try {
-      this.client ??= await connectClient(requireCluster(), teamCodec(this.repository.key));
-      const { client } = this;
-      return await client.withDeadline(Date.now() + ANSWER_MS, async () => {
-        const open = !!(await describeOpen(client, this.workflowId));
-        const lack = open ? await lackOfWorkers(client, this.repository) : null;
-        return { open, trouble: lack && `${lack.message} ${lack.next}` };
-      });
-    } catch (error) {
-      return {
-        open: true,
-        trouble: `This is what the workers last pushed. ${oneLine(messageOf(error), 300)}`,
-      };
-    }
-  }
-
   /** Shows what it last had, and why, if the remote cannot be reached. */
   refresh(): Promise<void> {
     return this.locked(async () => {
-      const { copy, inbox, repository } = this;
-      const { checkout, branchId } = copy;
+      const { copy, repository } = this;
       await copy.create(this.clone);
-      // Asked first: a run has pushed its ending by the time that it closes.
-      let standing = await this.askTemporal();
-      try {
-        await copy.fetch([RECORDS]);
-        await inbox.unpack();
-        const run = inbox.latest();
-        if (run) await this.show(run);
-        // It may be a moment ahead of its workflow.
-        if (run?.snapshot.revision === 0 && Date.now() - run.snapshot.updatedAt < 60_000)
-          standing.open = true;
-      } catch (error) {
-        if (!(error instanceof UserError) || !checkout.snapshot.read()) throw error;
-        standing = { open: true, trouble: `This may be out of date: ${error.message}` };
-      }
-      const trouble =
-        mayBeOpen(checkout) || standing.trouble?.startsWith('This may') ? standing.trouble : null;
-      viewMark(checkout).write({ version: 1, url: repository.url, branchId, open: standing.open, trouble });
+      const { open, trouble } = await this.update().catch((error): Standing => {
+        if (!(error instanceof UserError) || !copy.checkout.snapshot.read()) throw error;
+        return { open: true, trouble: `This may be out of date: ${error.message}` };
+      });
+      viewMark(copy.checkout).write({
+        version: 1,
+        url: repository.url,
+        branchId: copy.branchId,
+        open,
+        trouble,
+      });
     });
+  }
+
+  private async update(): Promise<Standing> {
+    const { copy, inbox } = this;
+    // Asked first: a run has pushed its ending by the time that it closes.
+    const { open, trouble } = await this.lookout.look();
+    await copy.fetch([RECORDS]);
+    await inbox.unpack();
+    const run = inbox.latest();
+    if (run) await this.show(run);
+    // Its first record is a moment ahead of its workflow.
+    if (!open && run?.snapshot.revision === 0 && Date.now() - run.snapshot.updatedAt < START_MS)
+      return { open: true, trouble: null };
+    return { open, trouble: mayBeOpen(copy.checkout) ? trouble : null };
   }
 
   private async show({ charter, snapshot }: SharedRun): Promise<void> {
@@ -126,7 +115,9 @@ export class View {
     mkdirSync(spec.options.cwd, { recursive: true });
     // Limits that have been changed from here are among its options.
     if (shown?.state.runId !== runId) checkout.spec.write(spec);
-    publishSnapshot(checkout, spec, snapshot, snapshot.updatedAt);
+    const { state, updatedAt } = snapshot;
+    const ending = state.ending && seenFromAfar(state.ending, branch);
+    publishSnapshot(checkout, spec, { ...snapshot, state: { ...state, ending } }, updatedAt);
   }
 
   private async tipOf(branch: string): Promise<string | null> {

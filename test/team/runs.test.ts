@@ -197,14 +197,18 @@ test('a schedule starts the plan as the remote then has it', async () => {
   ]);
   expect((await add()).stderr).toContain('There is a schedule nightly already');
 
-  await worker(project);
+  const serving = await worker(project);
   project.write(plan('T1', 'T2'));
   project.commit('More');
   project.git('push', '--quiet', 'origin', 'main');
   const { scheduleId } = await until(async () =>
     JSON.parse((await team.temporal('schedule', 'list', '-o', 'json')) || '[]').at(0),
   );
+  // It outlasts an outage of the remote.
+  project.remote('config', 'daemon.uploadpack', 'false');
   await team.temporal('schedule', 'trigger', '--schedule-id', scheduleId);
+  await until(() => serving.stdout.includes('git cannot reach'));
+  project.remote('config', '--unset', 'daemon.uploadpack');
   const listed = async () => (await project.ralph(['schedule', 'list', '--json'])).json().schedules;
   await until(async () => (await listed())[0].last?.result === 'started');
   expect((await project.ralph(['attach', '--remote'])).code).toBe(0);

@@ -52,8 +52,9 @@ export class MirrorLayout {
     return join(this.run, 'events.jsonl');
   }
 
-  get hooksLog(): string {
-    return join(this.run, 'hooks.log');
+  /** Each of a team's hosts has its own. */
+  hooksLog(host?: string): string {
+    return join(this.run, host ? `hooks-${host}.log` : 'hooks.log');
   }
 
   attempt(key: AttemptKey): string {

@@ -11,8 +11,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type * as z from 'zod';
-import { UserError } from '../../domain/errors.ts';
-import { oneLine, slug } from '../../domain/text.ts';
+import { slug } from '../../domain/text.ts';
 import { Checkout } from '../checkout.ts';
 import { Git } from '../git/git.ts';
 import { updateOwnRef } from '../git/locks.ts';
@@ -144,7 +143,7 @@ export class Copy {
     return this.inTurn(async () => {
       if (updates.length === 0) return true;
       const { repository } = this;
-      const { ok, stdout, stderr } = await repository.attempt(this.git, [
+      const result = await repository.attempt(this.git, [
         // A hook that set-up has installed would run the project's tests at every push.
         ...['push', '--atomic', '--porcelain', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'],
         ...updates.flatMap(({ ref, from }) =>
@@ -153,16 +152,9 @@ export class Copy {
         'origin',
         ...updates.map(({ ref, to, from }) => `${from === undefined && to ? '+' : ''}${to ?? ''}:${ref}`),
       ]);
-      if (ok) for (const update of updates) await this.note(update);
-      if (ok || /\(stale info\)/.test(stdout.toString())) return ok;
-      const declined = /\[remote rejected\] \((.*(?:declined|deny|protected|prohibited).*)\)/.exec(
-        stdout.toString(),
-      );
-      if (!declined) throw repository.unreachable(stderr);
-      throw new UserError(
-        `${repository.name} has refused a push (${declined[1]}): ${oneLine(stderr, 300)}`,
-        "Let the workers push to the run's branch and under refs/ralph/, then run `ralph resume`.",
-      );
+      if (result.ok) for (const update of updates) await this.note(update);
+      else if (!result.stdout.includes('(stale info)')) throw repository.failure(result);
+      return result.ok;
     });
   }
 

@@ -27,7 +27,7 @@ export class TeamKey {
     if (secret.length >= SHORTEST) return new TeamKey(secret);
     throw new UserError(
       secret ? `RALPH_TEAM_KEY has fewer than ${SHORTEST} characters.` : 'RALPH_TEAM_KEY is not set.',
-      "Set it to your team's key. A new one comes from `openssl rand -hex 32`.",
+      "Set it to your team's key or, for a new team, to what `openssl rand -hex 32` prints.",
     );
   }
 

@@ -74,15 +74,26 @@ export class Repository {
   }
 
   async run(git: Git, args: readonly string[], timeoutMs?: number): Promise<string> {
-    const { ok, stdout, stderr } = await this.attempt(git, args, timeoutMs);
-    if (!ok) throw this.unreachable(stderr);
-    return stdout.toString();
+    const result = await this.attempt(git, args, timeoutMs);
+    if (!result.ok) throw this.failure(result);
+    return result.stdout.toString();
   }
 
-  unreachable(stderr: string): Obstacle {
+  /** A refusal may pass too, as that of a server under maintenance does. */
+  failure({ stdout, stderr }: GitResult): Obstacle {
+    const said = (text: string): string => oneLine(withoutLogin(text), 400);
+    if (!/failed to push some refs/.test(stderr))
+      return new Obstacle(
+        `git cannot reach ${this.name}: ${said(stderr)}`,
+        'Check the URL, the network, and that git can fetch and push there without asking for a password.',
+      );
+    const lines = `${stdout}\n${stderr}`.split('\n');
+    const reasons = lines.filter(
+      (line) => !/^To |^Done$|atomic (?:push|trans)|failed to push some/.test(line),
+    );
     return new Obstacle(
-      `git cannot reach ${this.name}: ${oneLine(withoutLogin(stderr), 300)}`,
-      'Check the URL, the network, and that git can fetch and push there without asking for a password.',
+      `A push to ${this.name} was refused: ${said(reasons.map((line) => line.replace(/^!\t\w*:/, '')).join(' '))}`,
+      "Put right what the hook or the server says. ralph must be able to push to the run's branch and under refs/ralph/.",
     );
   }
 

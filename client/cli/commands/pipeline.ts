@@ -144,7 +144,7 @@ export async function show(common: Common, wanted: string | undefined): Promise<
       ['Branch', branch],
       ['Cost', describeUsage(usage)],
       ['URL', urls.join(' ')],
-      ['Files', common.remote ? folder.dir : relative(common.cwd, folder.dir)],
+      ['Files', common.givenIn ? folder.dir : relative(common.cwd, folder.dir)],
     ]),
     '',
     ...phases.map(({ name, durationMs, tokens, costUsd }) => {

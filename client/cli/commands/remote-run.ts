@@ -2,6 +2,7 @@ import { EXIT } from '../../../domain/ending.ts';
 import { UserError } from '../../../domain/errors.ts';
 import type { RunOptions } from '../../../domain/run-spec.ts';
 import { Checkout } from '../../../workspace/checkout.ts';
+import { sourceMark } from '../../../workspace/remote/marks.ts';
 import { branchIdOf } from '../../../workspace/remote/repository.ts';
 import { repositoryAround } from '../../remote/cluster.ts';
 import { submissionOf, submit } from '../../remote/submit.ts';
@@ -27,9 +28,12 @@ export async function performRemotely(
   const view = new View(repository, branchIdOf(submission.options.branch), root);
   view.remember();
   await view.refresh();
+  const { charter } = view.inbox.latest() ?? {};
+  if (charter && !joined)
+    sourceMark(view.copy.checkout).write({ version: 1, runId: charter.spec.runId, root });
   const lines = joined
     ? [`Joining the run that is at work on ${submission.options.branch}. It keeps its own options and plan.`]
-    : [...(view.inbox.latest()?.charter.terms ?? []), ''];
+    : [...(charter?.terms ?? []), ''];
   for (const line of lines) (common.json ? say : print)(plain(line));
   if (detach) return detached(view.copy.checkout, common);
   void view.keepFresh();

@@ -35,7 +35,7 @@ export async function status(common: Common): Promise<undefined> {
     '',
     ...taskLines(current.tasks),
     ...(ending.length > 0 ? ['', ...ending] : []),
-    ...remoteLines(checkout, current),
+    ...remoteLines(checkout),
   );
   return undefined;
 }

@@ -39,10 +39,10 @@ export async function report(
     format,
   );
   if (file === '-') return void (common.json ? printJson({ report: contents }) : print(contents.trimEnd()));
-  const path = file ? resolve(common.cwd, file) : join(folder, `report.${format}`);
+  const path = file ? resolve(common.givenIn ?? common.cwd, file) : join(folder, `report.${format}`);
   writeAtomically(path, contents);
   if (common.json) printJson({ path });
-  else print(plain(`Wrote ${file ?? relative(common.cwd, path)}.`));
+  else print(plain(`Wrote ${file ?? (common.givenIn ? path : relative(common.cwd, path))}.`));
   return undefined;
 }
 
