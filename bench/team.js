@@ -56,8 +56,9 @@ async function runOn(team, workers) {
 }
 
 export async function hosts() {
-  const team = await Team.start();
+  const team = new Team();
   try {
+    await team.start();
     const [one, three] = [await runOn(team, 1), await runOn(team, 3)];
     const ratio = one.elapsed / three.elapsed;
     const each = (total) => (total / TASKS).toFixed(1);

@@ -27,22 +27,20 @@ export class Team {
   links = 0;
 
   /** Only in a network namespace of the tests' own does each worker get one too, with a cable that can be pulled. */
-  static async start({ wired = false, serverArguments = [] } = {}) {
-    const team = new Team();
-    team.wired =
+  async start({ wired = false, serverArguments = [] } = {}) {
+    this.wired =
       wired &&
       !!process.env.ISOLATED &&
       spawnSync('ip', ['addr', 'replace', `${HUB}/32`, 'dev', 'lo']).status === 0;
-    team.host = team.wired ? HUB : '127.0.0.1';
-    team.hub = team.machine();
-    [team.port, team.gitPort] = [await freePort(), await freePort()];
-    team.address = `${team.host}:${team.port}`;
-    const server = ['server', 'start-dev', '--headless', '--log-level', 'never', '--port', team.port];
-    team.spawn(temporalBinary(), [...server, '--ip', team.wired ? '0.0.0.0' : team.host, ...serverArguments]);
-    const daemon = ['--export-all', '--enable=receive-pack', `--base-path=${team.hub.dir}`];
-    team.spawn('git', ['daemon', `--listen=${team.host}`, `--port=${team.gitPort}`, ...daemon]);
-    await until(() => team.temporal('operator', 'namespace', 'describe', '-n', 'default').catch(() => {}));
-    return team;
+    this.host = this.wired ? HUB : '127.0.0.1';
+    this.hub = this.machine();
+    [this.port, this.gitPort] = [await freePort(), await freePort()];
+    this.address = `${this.host}:${this.port}`;
+    const server = ['server', 'start-dev', '--headless', '--log-level', 'never', '--port', this.port];
+    this.spawn(temporalBinary(), [...server, '--ip', this.wired ? '0.0.0.0' : this.host, ...serverArguments]);
+    const daemon = ['--export-all', '--enable=receive-pack', `--base-path=${this.hub.dir}`];
+    this.spawn('git', ['daemon', `--listen=${this.host}`, `--port=${this.gitPort}`, ...daemon]);
+    await until(() => this.temporal('operator', 'namespace', 'describe', '-n', 'default').catch(() => {}));
   }
 
   spawn(file, args) {

@@ -10,7 +10,7 @@ import { ROOT, temporalBinary } from '../support/sandbox.js';
 import { freePort } from '../support/team.js';
 import { sharedTeam } from './support.ts';
 
-const { team, worker } = await sharedTeam();
+const { team, worker } = sharedTeam();
 const RUN = [...runAll(), '--remote'];
 const API_KEY = 'made-up-api-key-1';
 const file = (name) => join(team.hub.dir, name);

@@ -5,7 +5,7 @@ import { agent, calls, isRunning, plan, runAll, until } from '../support/e2e.ts'
 import { which } from '../support/sandbox.js';
 import { sharedTeam } from './support.ts';
 
-const { team, worker } = await sharedTeam({ wired: true });
+const { team, worker } = sharedTeam({ wired: true });
 const LONG_MS = 240_000;
 
 test('60 tasks land once each, although one of three workers is killed and another cut off', async () => {

@@ -6,7 +6,7 @@ import { CREW, says } from '../support/crew.js';
 import { agent, CHECK, calls, PRELUDE, plan, runAll, until } from '../support/e2e.ts';
 import { sharedTeam } from './support.ts';
 
-const { team, worker } = await sharedTeam();
+const { team, worker } = sharedTeam();
 const hook = (path, script) => writeFileSync(path, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
 
 test('a push to the branch costs no attempt, hooks see the work, and a merged branch is not done again', async () => {
@@ -25,7 +25,7 @@ test('a push to the branch costs no attempt, hooks see the work, and a merged br
 
   expect([result.code, project.landedOn(), calls(project)], result.output).toEqual([2, ['T1'], ['T1']]);
   expect(result.stdout).toContain('`ralph run --all --remote`');
-  expect(project.note('hook')).toMatch(/^T1.txt\nmine.txt\n.*1 of 2|^T1.txt\nmine.txt\n.*1\/2/s);
+  expect(project.note('hook')).toMatch(/^T1.txt\nmine.txt\n.*1 of 2/s);
   expect((await project.ralph(['report', 'morning.md'])).code).toBe(0);
   expect(project.read('morning.md')).toContain('T1');
 

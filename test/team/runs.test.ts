@@ -9,7 +9,7 @@ import { model } from '../support/model.ts';
 import { freePort } from '../support/team.js';
 import { sharedTeam } from './support.ts';
 
-const { team, worker } = await sharedTeam();
+const { team, worker } = sharedTeam();
 
 const readable = (project, text) =>
   project.remote('cat-file', '--batch-all-objects', '--batch').includes(text);
