@@ -35,6 +35,15 @@ const withoutProfiler = {
     })),
 };
 
+/** A library that imports all of zod would have every command load its messages in some fifty languages. */
+const withoutLocales = {
+  name: 'without-locales',
+  setup: (esbuild) =>
+    esbuild.onLoad({ filter: /\/zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    })),
+};
+
 /** What the CommonJS libraries in the bundle expect to find. */
 const COMMONJS_GLOBALS = `
 import { createRequire as __createRequire } from 'node:module';
@@ -60,7 +69,7 @@ const { metafile } = await build({
   loader: { '.node': 'copy' },
   // The first three only serve to bundle workflows, which is done below; on Windows ralph runs in WSL.
   external: ['webpack', 'memfs', 'unionfs', '*-windows-msvc/index.node'],
-  plugins: [withoutBundlerPath, withoutProfiler],
+  plugins: [withoutBundlerPath, withoutProfiler, withoutLocales],
   minifyWhitespace: true,
   lineLimit: 200,
   metafile: true,

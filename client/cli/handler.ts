@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { type Common, commonOptions } from './options.ts';
-import { reach } from './reach.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: commander hands over whatever the command declares
 type Handler = (common: Common, ...args: any[]) => Promise<number | undefined>;
@@ -8,7 +7,7 @@ type Handler = (common: Common, ...args: any[]) => Promise<number | undefined>;
 /** A command's code is loaded only when it runs, which is what keeps `ralph status` quick. */
 export function handledBy(load: () => Promise<Handler>): (this: Command) => Promise<void> {
   return async function () {
-    const handler = await load();
+    const [handler, { reach }] = await Promise.all([load(), import('./reach.ts')]);
     process.exitCode = await handler(
       await reach(this, commonOptions(this)),
       ...this.processedArgs,
