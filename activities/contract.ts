@@ -1,4 +1,5 @@
-import type { Opened, SealedSubmission, Seat } from '../domain/remote.ts';
+import type { Seat } from '../domain/remote.ts';
+import type { Opened, SealedSubmission } from '../domain/submission.ts';
 // Types only: this is all that workflows know of activities.
 
 import type { AgentOutcome, ProviderName } from '../domain/agent.ts';

@@ -112,6 +112,8 @@ const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('workflows/index.ts'),
   logger: new DefaultLogger('ERROR'),
 });
+if (code.includes('node_modules/zod/'))
+  throw new Error('A workflow imports zod, which would be evaluated anew for each. Import only its types.');
 // The worker insists on a source map, and decodes it at every start. The code is readable without one.
 const emptyMap = btoa(
   JSON.stringify({ version: 3, file: 'workflows.cjs', sources: [], names: [], mappings: '' }),

@@ -1,4 +1,4 @@
-import type { Opened, SealedSubmission } from '../domain/remote.ts';
+import type { Opened, SealedSubmission } from '../domain/submission.ts';
 import { perform, trusted } from './activities.ts';
 
 /** Has any of a team's workers start a `loop` or a `pipeline`, for a person or a schedule. */

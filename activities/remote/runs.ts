@@ -1,6 +1,6 @@
 import type { UserError } from '../../domain/errors.ts';
-import type { Charter } from '../../domain/remote.ts';
 import type { RunSpec } from '../../domain/run-spec.ts';
+import type { Charter } from '../../domain/submission.ts';
 import { STARTS, specIn, standIn } from '../../workspace/remote/charter.ts';
 import { Copy } from '../../workspace/remote/copy.ts';
 import { Inbox } from '../../workspace/remote/inbox.ts';

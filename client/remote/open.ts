@@ -6,16 +6,16 @@ import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/c
 import type { Host } from '../../activities/remote/host.ts';
 import type { Site } from '../../activities/remote/runs.ts';
 import { Obstacle, UserError } from '../../domain/errors.ts';
+import type { Request } from '../../domain/requests.ts';
+import { providersOf } from '../../domain/run-spec.ts';
+import type { RunState } from '../../domain/run-state.ts';
 import {
   type Charter,
   type Opened,
   type SealedSubmission,
   type Submission,
   submissionSchema,
-} from '../../domain/remote.ts';
-import type { Request } from '../../domain/requests.ts';
-import { providersOf } from '../../domain/run-spec.ts';
-import type { RunState } from '../../domain/run-state.ts';
+} from '../../domain/submission.ts';
 import { hasSearchAttributes } from '../../worker/namespace.ts';
 import { describeOpen } from '../../worker/open-run.ts';
 import { updateOwnRef } from '../../workspace/git/locks.ts';

@@ -1,8 +1,8 @@
 import { type Client, ScheduleAlreadyRunning, ScheduleNotFoundError } from '@temporalio/client';
 import * as z from 'zod';
 import { UserError } from '../../domain/errors.ts';
-import type { Opened } from '../../domain/remote.ts';
 import type { RunOptions } from '../../domain/run-spec.ts';
+import type { Opened } from '../../domain/submission.ts';
 import { oneLine } from '../../domain/text.ts';
 import { isSignedObject } from '../../domain/trust.ts';
 import type { Repository } from '../../workspace/remote/repository.ts';

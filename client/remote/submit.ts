@@ -6,9 +6,9 @@ import {
 } from '@temporalio/client';
 import { rootCause } from '@temporalio/common';
 import { UserError } from '../../domain/errors.ts';
-import type { Opened, SealedSubmission, Submission } from '../../domain/remote.ts';
 import type { Request } from '../../domain/requests.ts';
 import type { RunOptions } from '../../domain/run-spec.ts';
+import type { Opened, SealedSubmission, Submission } from '../../domain/submission.ts';
 import { oneLine } from '../../domain/text.ts';
 import { isSignedObject } from '../../domain/trust.ts';
 import { Checkout, SETTINGS_FILE } from '../../workspace/checkout.ts';

@@ -1,6 +1,6 @@
 import { join, relative, resolve } from 'node:path';
-import type { Charter } from '../../domain/remote.ts';
 import type { RunOptions, RunSpec } from '../../domain/run-spec.ts';
+import type { Charter } from '../../domain/submission.ts';
 import { replaceFile } from '../files.ts';
 import type { Copy } from './copy.ts';
 

@@ -1,8 +1,8 @@
 import { rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { type Charter, charterSchema } from '../../domain/remote.ts';
 import { type Snapshot, snapshotSchema } from '../../domain/snapshot.ts';
+import { type Charter, charterSchema } from '../../domain/submission.ts';
 import { JsonFile, replaceFile } from '../files.ts';
 import { Journal } from '../mirror/journal.ts';
 import { MirrorLayout } from '../mirror/layout.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { charterSchema } from '../../domain/remote.ts';
 import { snapshotSchema } from '../../domain/snapshot.ts';
+import { charterSchema } from '../../domain/submission.ts';
 
 /** The folder of refs with a run's `.ralph/`: for each run and host, a chain of commits that each seal one parcel. */
 export const RECORDS = 'records';
