@@ -7,7 +7,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { rgPath } from '@vscode/ripgrep';
 import { build } from 'esbuild';
@@ -35,21 +35,22 @@ const withoutProfiler = {
     })),
 };
 
-/** A library that imports all of zod would have every command load its messages in some fifty languages. */
-const withoutLocales = {
-  name: 'without-locales',
-  setup: (esbuild) =>
-    esbuild.onLoad({ filter: /\/zod\/v4\/locales\/index\.js$/ }, () => ({
-      contents: "export { default as en } from './en.js';",
-    })),
+/** Some libraries import all of zod. ralph's code gets a copy of its own, so commands load only what it uses. */
+const withOwnZod = {
+  name: 'with-own-zod',
+  setup(esbuild) {
+    const copyOf = (path) => ({ path: relative('node_modules', path), namespace: 'own', sideEffects: false });
+    esbuild.onResolve({ filter: /^zod$/ }, ({ importer }) =>
+      relative('.', importer).startsWith('node_modules/') ? undefined : copyOf('node_modules/zod/index.js'),
+    );
+    esbuild.onResolve({ filter: /./, namespace: 'own' }, ({ path, importer }) =>
+      copyOf(join('node_modules', importer, '..', path)),
+    );
+    esbuild.onLoad({ filter: /./, namespace: 'own' }, ({ path }) => ({
+      contents: readFileSync(join('node_modules', path)),
+    }));
+  },
 };
-
-/** What the CommonJS libraries in the bundle expect to find. */
-const COMMONJS_GLOBALS = `
-import { createRequire as __createRequire } from 'node:module';
-import { fileURLToPath as __fileURLToPath } from 'node:url';
-const require = __createRequire(import.meta.url);
-const __bundleFolder = __fileURLToPath(new URL('.', import.meta.url));`;
 
 // Every library is bundled: loading them file by file would be most of every command's time.
 const { metafile } = await build({
@@ -65,15 +66,14 @@ const { metafile } = await build({
   platform: 'node',
   target: 'node20',
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  define: { __dirname: '__bundleFolder' },
+  inject: ['scripts/commonjs.js'],
   loader: { '.node': 'copy' },
   // The first three only serve to bundle workflows, which is done below; on Windows ralph runs in WSL.
   external: ['webpack', 'memfs', 'unionfs', '*-windows-msvc/index.node'],
-  plugins: [withoutBundlerPath, withoutProfiler, withoutLocales],
+  plugins: [withoutBundlerPath, withoutProfiler, withOwnZod],
   minifyWhitespace: true,
   lineLimit: 200,
   metafile: true,
-  banner: { js: COMMONJS_GLOBALS },
 });
 const page = await build({
   entryPoints: { app: 'client/dashboard/main.tsx' },
