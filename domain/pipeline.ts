@@ -58,12 +58,13 @@ export interface RouteChoices {
   research: boolean;
   analyze: boolean;
   autonomous: boolean;
+  planApproved: boolean;
   approvePush: boolean;
 }
 
 export function routeOf(
   job: JobKind,
-  { generates, research, analyze, autonomous, approvePush }: RouteChoices,
+  { generates, research, analyze, autonomous, planApproved, approvePush }: RouteChoices,
 ): PhaseName[] {
   const scaffold: (PhaseName | false)[] = [
     research && 'research',
@@ -75,7 +76,7 @@ export function routeOf(
     pipeline: [
       ...(generates ? scaffold : []),
       ...([
-        !autonomous && 'approve-plan',
+        !autonomous && !planApproved && 'approve-plan',
         generates && 'adopt',
         'loop',
         autonomous && 'replenish',

@@ -31,6 +31,8 @@ const jobSchema = z.object({
   skipResearch: z.boolean().optional(),
   skipAnalyze: z.boolean().optional(),
   force: z.boolean().optional(),
+  /** Whoever schedules a plan has approved it, and is asleep when it starts. */
+  planApproved: z.boolean().optional(),
   approvePush: z.boolean().optional(),
   prPerParent: z.boolean().optional(),
 });

@@ -16,6 +16,7 @@ export function firstPipelineState(
     research: !job.skipResearch,
     analyze: !job.skipAnalyze,
     autonomous: spec.autonomous,
+    planApproved: !!job.planApproved,
     approvePush: !!job.approvePush || spec.pipeline.approvePush,
   });
   const before = last?.pipeline;

@@ -14,6 +14,13 @@ const { team, worker } = sharedTeam();
 const readable = (project, text) =>
   project.remote('cat-file', '--batch-all-objects', '--batch').includes(text);
 const remotely = (script?, ...more) => [...runAll(script), '--remote', ...more];
+const schedulesOf = async (project) => (await project.ralph(['schedule', 'list', '--json'])).json().schedules;
+const scheduleIdOf = (name) =>
+  until(async () =>
+    JSON.parse((await team.temporal('schedule', 'list', '-o', 'json')) || '[]')
+      .map(({ scheduleId }) => scheduleId)
+      .find((id) => id.includes(name)),
+  );
 
 test('a plan that is not even committed runs on the workers, and a machine that ran nothing sees and steers it', async () => {
   const project = team.project({ 'a.txt': 'a' });
@@ -186,6 +193,25 @@ test('a worker that is killed and started again adopts its agent, whose files ar
   expect([readable(project, 'hush-hush'), readable(project, 'Do T1')]).toEqual([false, true]);
 });
 
+test('a scheduled pipeline opens a pull request, and its run is found by its branch', async () => {
+  const github = await startGitHub();
+  onTestFinished(github.close);
+  const project = says(team.project(plan('T1')));
+  await worker(project, { env: github.env });
+  const terms = ['--cron', '0 2 1 1 *', '--pipeline', '--branch', 'ralph/yearly', '--verify', 'true'];
+  const added = await project.ralph(['schedule', 'add', 'yearly', ...terms, ...CREW]);
+  expect(added.code, added.output).toBe(0);
+  await team.temporal('schedule', 'trigger', '--schedule-id', await scheduleIdOf('yearly'));
+  await until(async () => (await schedulesOf(project))[0].last?.result === 'started');
+
+  const on = (branch, command) => project.ralph([command, '--json', '--remote-branch', branch]);
+  const result = await on('ralph/yearly', 'attach');
+  expect(result.code, result.output).toBe(0);
+  expect(github.pulls).toMatchObject([{ head: 'ralph/yearly', base: 'main', draft: false }]);
+  expect(statuses((await on('ralph/yearly', 'status')).json())).toEqual({ T1: 'done' });
+  expect((await on('ralph/other', 'status')).code).toBe(3);
+});
+
 test('a schedule starts the plan as the remote then has it', async () => {
   const project = team.project(plan('T1'));
   const add = (...more) => project.ralph(['schedule', 'add', 'nightly', ...runAll().slice(1), ...more]);
@@ -201,15 +227,13 @@ test('a schedule starts the plan as the remote then has it', async () => {
   project.write(plan('T1', 'T2'));
   project.commit('More');
   project.git('push', '--quiet', 'origin', 'main');
-  const { scheduleId } = await until(async () =>
-    JSON.parse((await team.temporal('schedule', 'list', '-o', 'json')) || '[]').at(0),
-  );
+  const scheduleId = await scheduleIdOf('nightly');
   // It outlasts an outage of the remote.
   project.remote('config', 'daemon.uploadpack', 'false');
   await team.temporal('schedule', 'trigger', '--schedule-id', scheduleId);
   await until(() => serving.stdout.includes('git cannot reach'));
   project.remote('config', '--unset', 'daemon.uploadpack');
-  const listed = async () => (await project.ralph(['schedule', 'list', '--json'])).json().schedules;
+  const listed = () => schedulesOf(project);
   await until(async () => (await listed())[0].last?.result === 'started');
   expect((await project.ralph(['attach', '--remote'])).code).toBe(0);
   expect(project.landedOn()).toEqual(['T1', 'T2']);

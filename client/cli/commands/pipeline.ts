@@ -53,7 +53,7 @@ export async function start(
 export async function pipelineOfPlan(
   cwd: string,
   plan: string | undefined,
-  choices: Choices & Pick<PipelineJob, 'kind'>,
+  choices: Choices & Pick<PipelineJob, 'kind' | 'planApproved'>,
 ): Promise<Pick<RunOptions, 'plan' | 'branch' | 'job'>> {
   const { name, plan: read, paths } = await openProject({ cwd, plan });
   const heading = /^#+ +(.+)/m.exec(`${read.documents.objective ?? ''}\n${read.context}`)?.[1];

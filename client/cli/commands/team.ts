@@ -56,7 +56,9 @@ export async function add(
   plan: string | undefined,
   { cron, timezone, pipeline, ...flags }: RunFlags & { cron: string; timezone?: string; pipeline?: boolean },
 ): Promise<undefined> {
-  const what = pipeline ? await pipelineOfPlan(common.cwd, plan, { kind: 'pipeline' }) : { plan };
+  const what = pipeline
+    ? await pipelineOfPlan(common.cwd, plan, { kind: 'pipeline', planApproved: true })
+    : { plan };
   const { schedule, warning } = await addSchedule(
     await repositoryOf(common),
     { name, cron, timezone: timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone },
