@@ -1,13 +1,12 @@
 // `ralph agent` through the real engine. Only the model is a mock.
-import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { DONE, KEY, run, withModel, write } from '../support/agent.ts';
 import { isRunning, ownSandbox, sharedSandbox, until } from '../support/e2e.ts';
 import { model, together } from '../support/model.ts';
-import { RALPH, which } from '../support/sandbox.js';
+import { RALPH } from '../support/sandbox.js';
+import { inTerminal, terminalTest } from '../support/terminal.js';
 
 const sandbox = sharedSandbox();
 const piped = (text) => ({ command: ['sh', '-c', 'printf %s "$0" | "$@"', text, process.execPath, RALPH] });
@@ -268,42 +267,13 @@ test('with no key, it says which to set', async () => {
   expect([result.code, result.stderr]).toEqual([3, expect.stringContaining('DEEPSEEK_API_KEY')]);
 });
 
-test.skipIf(!process.env.CI && !which('tmux'))('the chat, in a real terminal', async () => {
+terminalTest('the chat, in a real terminal', async () => {
   const { project, requests } = await withModel(sandbox, [
     'Hello \x1b]0;title\x07there.',
     run(HOLD),
     'Still here.',
   ]);
-  const tmux = (...args) =>
-    execFileSync(which('tmux'), ['-S', join(sandbox.dir, 'tmux'), ...args], {
-      cwd: project.dir,
-      env: { ...sandbox.env, ...KEY, NOTES: project.notes, LANG: 'C.UTF-8', SHELL: '/bin/sh' },
-      encoding: 'utf8',
-    });
-  tmux(
-    'new-session',
-    '-d',
-    '-x',
-    '120',
-    '-y',
-    '50',
-    'sh',
-    '-c',
-    'trap : INT; "$@"; echo "status $?"; sleep 60',
-    'sh',
-    process.execPath,
-    RALPH,
-    '--deepseek',
-  );
-  onTestFinished(() => void tmux('kill-server'));
-  const type = async (shown, ...keys) => {
-    await until(() => shown.test(tmux('capture-pane', '-p').trimEnd()), String(shown));
-    // Keys that arrive together count as pasted.
-    for (const key of keys) {
-      tmux('send-keys', key);
-      await sleep(100);
-    }
-  };
+  const type = inTerminal(sandbox, project, ['--deepseek'], KEY);
 
   await type(/>>$/, 'hllo', 'Home', 'Right', 'e', 'Enter');
   await type(/Hello there.\n.*\n>>$/, 'Up', ' again\rand more', 'Enter');

@@ -21,7 +21,11 @@ test('what a repaired failure teaches lands with it, and reaches only tasks that
       'build-T2': 'touch b$n; [ $n = 1 ] && echo "Error: no wheel" > broken || rm broken',
     },
   );
-  await project.ralph(['learnings', 'add', 'Avatars are huge', '--fix', 'Shrink *all', '--global']);
+  const details = ['--fix', 'Shrink *all', '--cause', 'Raw uploads', '--tags', 'thumbnail,pixels'];
+  await project.ralph(['learnings', 'add', 'Avatars are huge', ...details, '--global']);
+  expect((await project.ralph(['learnings', 'list', 'thumbnail', '--json'])).json().learnings).toMatchObject([
+    { cause: 'Raw uploads' },
+  ]);
   await project.ralph(RUN);
 
   expect(project.git('show', '--format=', 'HEAD~3', '--', '.ralph/learnings')).toMatch(

@@ -62,6 +62,15 @@ test('a PRD of headings stays as it is, its log is appended to, and both are arc
   ]);
 });
 
+test('a task is added under the id that is given, with notes for its agent', async () => {
+  const project = sandbox.project(plan('T1'));
+  await project.ralph(['task', 'add', 'Later', '--id', 'X9', '--notes', 'Mind the gap.']);
+  await project.ralph(runAll());
+
+  expect(project.landed()).toEqual(['T1', 'X9']);
+  expect(project.note('prompt-X9-1')).toContain('Mind the gap.');
+});
+
 test('tasks are added and skipped during a run, and a half-saved plan pauses nothing and loses nothing', async () => {
   const project = sandbox.project(plan('T1', 'T2', 'T3', 'T4'));
   const run = project.start(runAll('work; case $id in T1|T2|T5) hold $id;; esac'));

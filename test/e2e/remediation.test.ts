@@ -242,6 +242,8 @@ test('release ends a stuck agent for no attempt, and the next one is steered', a
   const project = sandbox.project(plan('T1', { id: 'T2', status: 'in_progress', dependsOn: ['T1'] }));
   const run = project.start(runAll('[ -e half ] || { touch half; hold; }; work'));
   const stuck = await project.noted('holding');
+  await project.ralph(['steer', 'Use', 'spaces.']);
+  await project.ralph(['steer', '--clear']);
   await project.ralph(['steer', 'Use', 'tabs.']);
   expect((await project.ralph(['task', 'release', 'T2'])).stdout).toContain('no longer marked');
   await project.ralph(['task', 'release', 'T1']);
@@ -249,6 +251,7 @@ test('release ends a stuck agent for no attempt, and the next one is steered', a
   expect([(await run.done).code, isRunning(stuck)]).toEqual([0, false]);
   expect(calls(project)).toEqual(['T1', 'T1', 'T2']);
   for (const prompt of ['prompt-T1-1', 'prompt-T2-1']) expect(project.note(prompt)).toContain('Use tabs.');
+  expect(project.note('prompt-T2-1')).not.toContain('Use spaces.');
   expect((await project.ralph(['steer', '--json'])).json()).toEqual({ guidance: [] });
 });
 
@@ -269,6 +272,11 @@ test('a diagnosis that is due can be asked for, and a hint given during the last
   diagnosesWith(project, { category: 'implementation_error' });
   await project.ralph(['run', '-n', '2', ...agent('true')]);
   expect((await project.ralph(['diagnose', 'T1'])).stdout).toContain('implementation error');
+  diagnosesWith(project, { category: 'environment_issue' });
+  expect((await project.ralph(['diagnose', 'T1'])).stdout).toContain('implementation error');
+  expect((await project.ralph(['diagnose', 'T1', '--again'])).stdout).toContain('environment issue');
+  diagnosesWith(project, { category: 'implementation_error' });
+  await project.ralph(['diagnose', 'T1', '--again']);
 
   const run = project.start(runAll('grep -q Psst "$NOTES/prompt-$id-$n" && work || hold'));
   await project.noted('holding');

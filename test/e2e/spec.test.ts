@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { CREW, draft, drafted, says } from '../support/crew.js';
+import { CREW, draft, drafted, prints, says } from '../support/crew.js';
 import { calls, sharedSandbox } from '../support/e2e.ts';
+import { inTerminal, terminalTest } from '../support/terminal.js';
 
 const sandbox = sharedSandbox();
 const QUICK = ['--skip-research', '--skip-analyze', ...CREW];
@@ -40,6 +41,29 @@ test.each(['tasks.json', 'ralphie'])(
     ]);
   },
 );
+
+terminalTest('on a terminal, spec interviews its owner, and asks before it replaces a plan', async () => {
+  const project = says(sandbox.project(), {
+    'plan-interview': prints({ questions: ['Which language?', 'How formal?'] }),
+  });
+  const write = inTerminal(sandbox, project, ['spec', 'Greet', ...QUICK]);
+  await write(/Which language\?\n>$/, 'Welsh', 'Enter');
+  await write(/How formal\?\n>$/, 'Enter');
+  await write(/status 0$/);
+  expect(project.note('prompt-plan-draft')).toContain('- Which language? Welsh');
+  expect(project.note('prompt-plan-draft')).not.toContain('How formal?');
+
+  const before = await tasksOf(project);
+  says(project, { plan: draft(drafted('N1')) });
+  const regenerate = async (reply, ending) => {
+    const type = inTerminal(sandbox, project, ['spec', '--regenerate', '--no-interview', ...QUICK]);
+    await type(/Replace the plan\? \(y\/N\)\n>$/, reply, 'Enter');
+    await type(ending);
+    return tasksOf(project);
+  };
+  expect(await regenerate('n', /status 1$/)).toEqual(before);
+  expect(await regenerate('y', /status 0$/)).toEqual(['Make N1, todo, test -f N1.txt']);
+});
 
 test("seed adds a feature's tasks to a checklist", async () => {
   const project = says(sandbox.project({ 'plan.md': '- [x] Old\n' }));

@@ -78,6 +78,9 @@ test('the report is one file, in which markup stays text', async () => {
   expect(project.read(path.replace(project.dir, ''))).toMatch(
     /1 of 2 tasks done[\s\S]*Needs you[\s\S]*T2[\s\S]*Commits[\s\S]*T1/,
   );
+  const { runId } = await project.status();
+  expect((await project.ralph(['report', '-', '--run', runId])).stdout).toContain('1 of 2 tasks done');
+  expect((await project.ralph(['report', '-', '--run', 'none'])).code).toBe(3);
   expect(project.read('morning.html')).toContain('&lt;script&gt;x');
   expect(project.read('morning.html')).toContain('<code>ralph dead-letter show T2</code>');
   expect(project.read('morning.html')).not.toMatch(/<script|<img|<link|url\(/);
