@@ -128,7 +128,8 @@ test('the ide provider waits through a restart for the marker of each attempt, a
 
   await nextPrompt();
   project.write({ two: '' });
-  expect((await project.ralph(['task', 'done', 'T2'])).code).toBe(0);
+  const handedIn = await project.ralph(['task', 'done', 'T2']);
+  expect(handedIn.code, handedIn.output).toBe(0);
   expect((await project.ralph(['attach'])).code).toBe(0);
   expect([project.landed(), changedBy(project), project.git('status', '--short')]).toEqual([
     ['T1', 'T2'],

@@ -54,6 +54,7 @@ export async function done(common: Common, name: string, flags: Flags & { all?: 
   const { taskId, ownRun, files, leftOut, branch } = handed;
   if (!common.json) print(...filesLines(handed).map(plain));
   let judged = false;
+  let landed = false;
   for await (const { events, status, state, ending } of watchRun(checkout)) {
     const fresh = events.filter(
       ({ timestamp, event }) => timestamp >= since && event !== 'iteration' && event !== 'set_aside',
@@ -61,11 +62,14 @@ export async function done(common: Common, name: string, flags: Flags & { all?: 
     if (!common.json) print(...fresh.flatMap((event) => eventLines(event, false, false)));
     judged ||= fresh.some((event) => event.event === 'iteration_done' && event.taskId === taskId);
     const task = status.tasks.find(({ id }) => id === taskId);
+    // Events are written before the state, so the task's status may still be that of before its landing.
+    landed ||=
+      task?.status === 'done' ||
+      fresh.some((event) => event.event === 'iteration_done' && event.landed.includes(taskId));
     if (!ending && (ownRun || !judged)) continue;
 
     if (ownRun) await stop(checkout, say, false);
     const record = recordOf(state, taskId);
-    const landed = task?.status === 'done' || fresh.some((event) => event.event === 'commit');
     const id = shellQuote(taskId);
     const again =
       record && approvalOf(record)
