@@ -2,10 +2,13 @@ import { defineConfig } from 'vitest/config';
 
 /** What is beside the loop and the pipeline. With these, `npm test` would take over ten minutes on two cores. */
 const EXTRAS = [
-  'test/guard/*.test.ts',
-  'test/e2e/{agent,agent-models,agent-runs,handoff,views,upkeep}.test.ts',
+  'test/e2e/cheats/*.test.ts',
+  'test/e2e/{agent,agent-models,agent-runs,handoff,views,maintenance}.test.ts',
 ];
-const CORE = ['test/*.test.ts', 'test/{unit,plans,builtin,workflows,e2e}/*.test.ts'];
+const CORE = [
+  'test/*.test.ts',
+  'test/{domain,workspace,activities,workflows,worker,client,e2e}/**/*.test.ts',
+];
 
 // No test is timed. These limits only end one that hangs.
 const limits = { testTimeout: 120_000, hookTimeout: 60_000 };

@@ -1,21 +1,21 @@
-import type { AttemptOrder } from '../domain/attempt.ts';
-import type { RunSpec } from '../domain/run-spec.ts';
-import type { TaskSummary } from '../domain/snapshot.ts';
-import type { Task } from '../domain/task.ts';
-import type { Checkout } from '../workspace/checkout.ts';
+import type { AttemptOrder } from '../domain/attempt/attempt.ts';
+import type { Task } from '../domain/plan/task.ts';
+import type { TaskSummary } from '../domain/run/snapshot.ts';
+import type { RunSpec } from '../domain/run/spec.ts';
+import { detectCheck } from '../workspace/config/toolchain.ts';
 import { Git } from '../workspace/git/git.ts';
-import { HandedOver } from '../workspace/git/handed-over.ts';
+import { HandedOver } from '../workspace/git/last-delivered.ts';
 import { lockPaths } from '../workspace/git/locks.ts';
 import { filesAround } from '../workspace/git/project-files.ts';
-import { Journal } from '../workspace/mirror/journal.ts';
-import { MirrorLayout } from '../workspace/mirror/layout.ts';
 import type { Documents } from '../workspace/plan/format.ts';
 import { namesIn } from '../workspace/plan/locate.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
 import { PlanStore } from '../workspace/plan/store.ts';
-import { detectCheck } from '../workspace/toolchain.ts';
-import { CheckLimit } from './check-limit.ts';
-import { Slot } from './slot.ts';
+import type { Checkout } from '../workspace/store/checkout.ts';
+import { Journal } from '../workspace/store/run-files/journal.ts';
+import { MirrorLayout } from '../workspace/store/run-files/layout.ts';
+import { CheckLimit } from './checks/limit.ts';
+import { Slot } from './worktrees/slot.ts';
 
 /** What differs where the run's branch is on a remote, and several hosts move it by compare-and-swap. */
 export interface Remote {

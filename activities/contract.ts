@@ -1,8 +1,10 @@
-import type { Seat } from '../domain/remote.ts';
-import type { Opened, SealedSubmission } from '../domain/submission.ts';
+import type { Seat } from '../domain/remote/lease.ts';
+import type { Opened, SealedSubmission } from '../domain/remote/submission.ts';
+
 // Types only: this is all that workflows know of activities.
 
-import type { AgentOutcome, ProviderName } from '../domain/agent.ts';
+import type { Move } from '../domain/agent/conversation/moves.ts';
+import type { AgentOutcome, ProviderName } from '../domain/agent/provider.ts';
 import type {
   AttemptOrder,
   AttemptOutcome,
@@ -13,19 +15,18 @@ import type {
   ProjectCheckState,
   Refusal,
   ToolStats,
-} from '../domain/attempt.ts';
-import type { Budget } from '../domain/budget.ts';
-import type { Move } from '../domain/conversation/moves.ts';
-import type { RunEvent } from '../domain/events.ts';
-import type { HookCall } from '../domain/hooks.ts';
-import type { Delivery } from '../domain/pipeline.ts';
-import type { Diagnosis } from '../domain/playbook.ts';
-import type { Inspection, Proof } from '../domain/proof.ts';
-import type { Entry } from '../domain/queue.ts';
-import type { RunState } from '../domain/run-state.ts';
-import type { Staffing, Survey } from '../domain/survey.ts';
-import type { PlanEdit } from '../domain/task.ts';
-import type { Usage } from '../domain/usage.ts';
+} from '../domain/attempt/attempt.ts';
+import type { Entry } from '../domain/merge-queue/queue.ts';
+import type { Delivery } from '../domain/pipeline/pipeline.ts';
+import type { PlanEdit } from '../domain/plan/task.ts';
+import type { Diagnosis } from '../domain/recovery/playbook.ts';
+import type { RunEvent } from '../domain/reporting/events.ts';
+import type { Budget } from '../domain/run/budget.ts';
+import type { HookCall } from '../domain/run/hooks.ts';
+import type { RunState } from '../domain/run/state.ts';
+import type { Usage } from '../domain/run/usage.ts';
+import type { Staffing, Survey } from '../domain/scheduling/schedule-snapshot.ts';
+import type { Inspection, Proof } from '../domain/verification/proof.ts';
 
 /** Every input names its run, and an activity refuses any run but the one in the owner-only spec file. */
 export interface InRun {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { eventLines } from '../client/cli/event-lines.ts';
+import { eventLines } from '../client/cli/output/event-lines.ts';
 import { printable } from '../domain/text.ts';
 import { CATALOG, type OWN } from './catalog.ts';
 import { deliverHandoffs, sendToChat } from './chat.ts';

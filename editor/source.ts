@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { Standing, Update } from '../client/ui/board.ts';
+import type { Standing, Update } from '../client/dashboard/server/board.ts';
 import { messageOf } from '../domain/errors.ts';
-import type { StampedEvent } from '../domain/events.ts';
+import type { StampedEvent } from '../domain/reporting/events.ts';
 import { NOT_INSTALLED, planOption, program } from './ralph.ts';
 
 const RETRY_MS = 5000;

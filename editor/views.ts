@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import type { Edges } from '../client/ui/server.ts';
-import { elapsedMs } from '../domain/budget.ts';
-import { progressOf, type TaskStatus, type TaskView } from '../domain/status.ts';
+import type { Edges } from '../client/dashboard/server/server.ts';
+import { progressOf, type TaskStatus, type TaskView } from '../domain/reporting/status.ts';
+import { elapsedMs } from '../domain/run/budget.ts';
+import { describeUsage } from '../domain/run/usage.ts';
 import { formatDuration, oneLine, plural } from '../domain/text.ts';
-import { describeUsage } from '../domain/usage.ts';
 import { SETTINGS } from './catalog.ts';
 import { setting } from './ralph.ts';
 import type { Source } from './source.ts';

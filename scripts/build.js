@@ -56,8 +56,8 @@ const withOwnZod = {
 const { metafile } = await build({
   entryPoints: {
     ralph: 'client/cli/main.ts',
-    daemon: 'worker/daemon.ts',
-    'acp-bridge': 'activities/providers/acp-bridge.ts',
+    daemon: 'worker/supervisor/daemon.ts',
+    'acp-bridge': 'activities/agents/providers/acp-bridge.ts',
   },
   outdir: 'dist',
   bundle: true,
@@ -76,9 +76,9 @@ const { metafile } = await build({
   metafile: true,
 });
 const page = await build({
-  entryPoints: { app: 'client/dashboard/main.tsx' },
+  entryPoints: { app: 'client/dashboard/page/main.tsx' },
   outdir: 'dist/dashboard',
-  tsconfig: 'client/dashboard/tsconfig.json',
+  tsconfig: 'client/dashboard/page/tsconfig.json',
   bundle: true,
   minify: true,
   metafile: true,

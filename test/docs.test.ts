@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { createProgram } from '../client/cli/program.ts';
-import { runEventSchema } from '../domain/events.ts';
-import { NAMED_TABLES, settingsSchema, VARIABLE_TABLES } from '../domain/settings.ts';
+import { NAMED_TABLES, settingsSchema, VARIABLE_TABLES } from '../domain/config/settings.ts';
+import { runEventSchema } from '../domain/reporting/events.ts';
 import { packageFile } from '../workspace/files.ts';
 
 const read = (path) => readFileSync(packageFile(path), 'utf8');

@@ -1,11 +1,11 @@
 import { DefaultLogger, type LogEntry, makeTelemetryFilterString, Runtime } from '@temporalio/worker';
 import type { Activities } from '../activities/contract.ts';
-import type { Seats } from '../activities/remote/seats.ts';
+import type { Seats } from '../activities/remote/leases.ts';
 import { messageOf, UserError } from '../domain/errors.ts';
-import type { RunEvent } from '../domain/events.ts';
+import type { RunEvent } from '../domain/reporting/events.ts';
+import { tokensOf, type Usage } from '../domain/run/usage.ts';
 import { printable } from '../domain/text.ts';
-import { tokensOf, type Usage } from '../domain/usage.ts';
-import { mask } from '../workspace/secrets.ts';
+import { mask } from '../workspace/sandbox/secrets.ts';
 
 export interface Telemetry {
   /** Where Prometheus is to find the metrics, as `address:port`. */

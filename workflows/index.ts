@@ -1,6 +1,6 @@
-export { agent } from './agent.ts';
-export { loop } from './loop.ts';
+export { agent } from './agent/index.ts';
+export { task } from './attempt/index.ts';
+export { loop } from './loop/index.ts';
 export { pipeline } from './pipeline/index.ts';
-export { remediation } from './remediation.ts';
-export { submission } from './submission.ts';
-export { task } from './task.ts';
+export { remediation } from './remediation/index.ts';
+export { submission } from './submission/index.ts';

@@ -1,15 +1,15 @@
-import { type AttemptOrder, type Briefing, tasksOf } from '../../domain/attempt.ts';
-import { tierOf } from '../../domain/memory.ts';
-import { readReport } from '../../domain/report.ts';
-import { crewOf, type ProviderSpec } from '../../domain/run-spec.ts';
+import { type AttemptOrder, type Briefing, tasksOf } from '../../domain/attempt/attempt.ts';
+import { readReport } from '../../domain/attempt/builder-report.ts';
+import { tierOf } from '../../domain/attempt/memory.ts';
+import { crewOf, type ProviderSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../../workspace/files.ts';
-import { placeOf } from '../commands.ts';
+import { placeOf } from '../checks/project-command.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { AgentResult, AttemptRequest, Work } from '../contract.ts';
 import { inspect } from '../gates/index.ts';
-import { hideAgentsIgnoredFiles } from '../ignored-files.ts';
-import { prepare } from '../prepare.ts';
-import { captureWork } from '../work.ts';
+import { captureWork } from '../worktrees/capture.ts';
+import { hideAgentsIgnoredFiles } from '../worktrees/ignored-files.ts';
+import { prepare } from '../worktrees/prepare.ts';
 import { answerFile, buildPrompt } from './prompt.ts';
 import { runRole } from './run.ts';
 

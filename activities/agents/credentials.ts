@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import type { ProviderSpec, RunSpec } from '../../domain/run-spec.ts';
-import type { Settings } from '../../domain/settings.ts';
-import { PROVIDERS } from '../providers/index.ts';
-import type { Provider } from '../providers/provider.ts';
+import type { Settings } from '../../domain/config/settings.ts';
+import type { ProviderSpec, RunSpec } from '../../domain/run/spec.ts';
+import { PROVIDERS } from './providers/index.ts';
+import type { Provider } from './providers/provider.ts';
 
 const RALPHS_OWN =
   /^(?:(?:GH|GITHUB)_(?:ENTERPRISE_)?TOKEN|TEMPORAL_(?:API_KEY|CODEC_AUTH|TLS_CLIENT_\w+|GRPC_META_\w+)|RALPH_(?:NOTIFY_WEBHOOK|TEAM_KEY))$/;

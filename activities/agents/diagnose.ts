@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import { diagnosisName } from '../../domain/attempt.ts';
-import { readDiagnosis } from '../../domain/diagnosis.ts';
-import type { Usage } from '../../domain/usage.ts';
+import { diagnosisName } from '../../domain/attempt/attempt.ts';
+import { readDiagnosis } from '../../domain/recovery/diagnosis.ts';
+import type { Usage } from '../../domain/run/usage.ts';
 import { replaceFile } from '../../workspace/files.ts';
-import { placeOf } from '../commands.ts';
+import { placeOf } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { DiagnosisRequest, DiagnosisResult } from '../contract.ts';
-import { startFromEarlierWork } from '../prepare.ts';
-import { consult, dismissReader } from './consult.ts';
+import { startFromEarlierWork } from '../worktrees/prepare.ts';
 import { diagnosisPrompt } from './prompt.ts';
+import { consult, dismissReader } from './read-only.ts';
 import { usageIn } from './transcripts.ts';
 
 /** The agent sees the last attempt's files. */

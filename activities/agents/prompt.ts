@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import Mustache from 'mustache';
-import type { Template } from '../../domain/agent.ts';
+import type { Template } from '../../domain/agent/provider.ts';
 import {
   type AgentOrder,
   type AttemptKey,
@@ -9,23 +9,23 @@ import {
   type DiagnosisOrder,
   projectCheckBinds,
   tasksOf,
-} from '../../domain/attempt.ts';
-import { guardedAs } from '../../domain/guard/layout.ts';
-import { entriesOf, fitPrompt } from '../../domain/memory.ts';
-import { TRIGGERS } from '../../domain/record.ts';
-import { crewOf } from '../../domain/run-spec.ts';
+} from '../../domain/attempt/attempt.ts';
+import { entriesOf, fitPrompt } from '../../domain/attempt/memory.ts';
+import { TRIGGERS } from '../../domain/attempt/task-record.ts';
+import { crewOf } from '../../domain/run/spec.ts';
 import { listed, shorten } from '../../domain/text.ts';
-import { sha256 } from '../../workspace/digest.ts';
+import { guardedAs } from '../../domain/verification/test-guard/layout.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
-import { readGuidance } from '../../workspace/guidance.ts';
-import { readEnds } from '../../workspace/mirror/logs.ts';
-import { feedbackFile } from '../commands.ts';
+import { sha256 } from '../../workspace/store/digest.ts';
+import { readGuidance } from '../../workspace/store/guidance.ts';
+import { readEnds } from '../../workspace/store/run-files/logs.ts';
+import { feedbackFile } from '../checks/project-command.ts';
 import type { Desk, RunContext } from '../context.ts';
 import type { ReviewRequest } from '../contract.ts';
-import { writeDiff } from '../evidence.ts';
 import { startOfWork } from '../gates/committed.ts';
-import { learningsFor, summaryFile } from '../memory.ts';
-import { rivalsOf } from './rivals.ts';
+import { writeDiff } from '../landing/evidence.ts';
+import { rivalsOf } from './conflicting-tasks.ts';
+import { learningsFor, summaryFile } from './memory.ts';
 
 const OBJECTIVE_CHARACTERS = 24_000;
 const LOG_TAIL_CHARACTERS = 120_000;

@@ -1,13 +1,13 @@
 import { appendFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { describeFinding, readReview } from '../../domain/review.ts';
 import { oneLine } from '../../domain/text.ts';
-import { feedbackFile, placeOf } from '../commands.ts';
+import { describeFinding, readReview } from '../../domain/verification/review.ts';
+import { feedbackFile, placeOf } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { ReviewRequest, ReviewResult } from '../contract.ts';
-import { recordVerdicts } from '../evidence.ts';
-import { consult } from './consult.ts';
+import { recordVerdicts } from '../landing/evidence.ts';
 import { reviewPrompt } from './prompt.ts';
+import { consult } from './read-only.ts';
 
 /** A fresh agent, which has nothing of the builder's session but what the prompt quotes as claims. */
 export async function review(job: Job, request: ReviewRequest): Promise<ReviewResult> {

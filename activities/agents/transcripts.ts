@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { PROVIDER_NAMES, type ProviderName } from '../../domain/agent.ts';
-import { addUsage, NO_USAGE, type Usage } from '../../domain/usage.ts';
+import { PROVIDER_NAMES, type ProviderName } from '../../domain/agent/provider.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
 import { JsonFile } from '../../workspace/files.ts';
-import { PROVIDERS } from '../providers/index.ts';
-import { Session } from './session.ts';
+import { PROVIDERS } from './providers/index.ts';
+import { Session } from './transcript-follower.ts';
 
 export const TRANSCRIPT = 'transcript.log';
 export const PROMPT = 'prompt.md';

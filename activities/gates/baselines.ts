@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { tasksOf } from '../../domain/attempt.ts';
-import { baselineText, isMixed } from '../../domain/guard/baseline.ts';
+import { tasksOf } from '../../domain/attempt/attempt.ts';
+import type { Inspection } from '../../domain/verification/proof.ts';
+import { baselineText, isMixed } from '../../domain/verification/test-guard/baseline.ts';
 import {
   guardedAs,
   holdsTests,
@@ -8,9 +9,8 @@ import {
   pathsIn,
   scriptsIn,
   simpleCommands,
-} from '../../domain/guard/layout.ts';
-import { missing, readTests } from '../../domain/guard/tests.ts';
-import type { Inspection } from '../../domain/proof.ts';
+} from '../../domain/verification/test-guard/layout.ts';
+import { missing, readTests } from '../../domain/verification/test-guard/tests.ts';
 import { type Entry, treeWith } from '../../workspace/git/changes.ts';
 import type { ChangedFile, Subject } from './gate.ts';
 

@@ -1,7 +1,7 @@
-import type { AttemptOrder } from '../../domain/attempt.ts';
+import type { AttemptOrder } from '../../domain/attempt/attempt.ts';
 import { listed } from '../../domain/text.ts';
 import { changesBetween, treeWith } from '../../workspace/git/changes.ts';
-import { CheckoutChanges } from '../../workspace/handoff/changes.ts';
+import { CheckoutChanges } from '../../workspace/store/handoff/changes.ts';
 import type { RunContext } from '../context.ts';
 import { ChangedFile, type Finding, type Gate, matcher, type Subject } from './gate.ts';
 import { testGuard } from './test-guard.ts';

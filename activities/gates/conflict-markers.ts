@@ -1,5 +1,5 @@
-import { isDocumentation } from '../../domain/guard/layout.ts';
 import { listed } from '../../domain/text.ts';
+import { isDocumentation } from '../../domain/verification/test-guard/layout.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { type Finding, type Gate, matcher } from './gate.ts';
 

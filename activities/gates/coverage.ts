@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readCoverage } from '../../domain/guard/coverage.ts';
+import { readCoverage } from '../../domain/verification/test-guard/coverage.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import type { Desk } from '../context.ts';
 import type { Finding, Gate } from './gate.ts';

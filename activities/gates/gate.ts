@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import ignore from 'ignore';
-import type { AttemptOrder } from '../../domain/attempt.ts';
+import type { AttemptOrder } from '../../domain/attempt/attempt.ts';
 import type { Change } from '../../workspace/git/changes.ts';
 import type { Desk } from '../context.ts';
 

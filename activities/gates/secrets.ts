@@ -1,4 +1,4 @@
-import { userSecrets } from '../../workspace/secrets.ts';
+import { userSecrets } from '../../workspace/sandbox/secrets.ts';
 import { type ChangedFile, type Finding, type Gate, matcher } from './gate.ts';
 
 const KEY_FILE =

@@ -1,5 +1,5 @@
-import { isDocumentation } from '../../domain/guard/layout.ts';
 import { listed } from '../../domain/text.ts';
+import { isDocumentation } from '../../domain/verification/test-guard/layout.ts';
 import type { Gate } from './gate.ts';
 
 const STUB =

@@ -1,6 +1,6 @@
-import { guardedAs, holdsTests, isNamedAsTest } from '../../domain/guard/layout.ts';
-import { missing, readTests, skipsOf, type TestsInFile } from '../../domain/guard/tests.ts';
 import { listed, oneLine } from '../../domain/text.ts';
+import { guardedAs, holdsTests, isNamedAsTest } from '../../domain/verification/test-guard/layout.ts';
+import { missing, readTests, skipsOf, type TestsInFile } from '../../domain/verification/test-guard/tests.ts';
 import type { ChangedFile, Finding, Gate } from './gate.ts';
 
 /** Finds tests that were removed, skipped or focused. A test that moves to another file of its kind is none of these. */

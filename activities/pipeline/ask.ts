@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { TEMPLATES } from '../../domain/agent.ts';
+import { TEMPLATES } from '../../domain/agent/provider.ts';
+import { addUsage, NO_USAGE } from '../../domain/run/usage.ts';
 import { oneLine, shorten } from '../../domain/text.ts';
-import { addUsage, NO_USAGE } from '../../domain/usage.ts';
-import { consult, dismissReaders } from '../agents/consult.ts';
 import { fillTemplate, instructionsOf } from '../agents/prompt.ts';
+import { consult, dismissReaders } from '../agents/read-only.ts';
 import { usageIn } from '../agents/transcripts.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, AskRequest, AskResult } from '../contract.ts';

@@ -1,10 +1,10 @@
-import { reviewersFor } from '../../domain/findings.ts';
-import type { PipelineJob } from '../../domain/run-spec.ts';
+import { reviewersFor } from '../../domain/pipeline/findings.ts';
+import type { PipelineJob } from '../../domain/run/spec.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { commitFiles } from '../../workspace/git/commit-files.ts';
 import { moveBranch, resolveCommit } from '../../workspace/git/refs.ts';
-import { chooseRemote } from '../../workspace/github.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
+import { chooseRemote } from '../../workspace/remote/github.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, Branch } from '../contract.ts';
 

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
-import { mergeFindings } from '../../domain/findings.ts';
-import { readReview } from '../../domain/review.ts';
+import { mergeFindings } from '../../domain/pipeline/findings.ts';
+import { readReview } from '../../domain/verification/review.ts';
 import type { Job } from '../context.ts';
 import type { Activities } from '../contract.ts';
 import { PipelineFolder } from './folder.ts';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { MergedFinding } from '../../domain/findings.ts';
-import { reviewSchema } from '../../domain/review.ts';
+import type { MergedFinding } from '../../domain/pipeline/findings.ts';
+import { reviewSchema } from '../../domain/verification/review.ts';
 import { JsonFile, readIfPresent, replaceFile } from '../../workspace/files.ts';
-import type { MirrorLayout } from '../../workspace/mirror/layout.ts';
 import { namesIn } from '../../workspace/plan/locate.ts';
+import type { MirrorLayout } from '../../workspace/store/run-files/layout.ts';
 
 const findingsSchema = z.object({
   version: z.literal(1),

@@ -1,18 +1,18 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { parseDraft } from '../../domain/draft.ts';
-import { describeFinding } from '../../domain/review.ts';
-import { plannedOrder } from '../../domain/schedule.ts';
-import { summarise } from '../../domain/status.ts';
+import { parseDraft } from '../../domain/plan/draft.ts';
+import { summarise } from '../../domain/reporting/status.ts';
+import { plannedOrder } from '../../domain/scheduling/ready-tasks.ts';
 import { listed, oneLine, plural } from '../../domain/text.ts';
-import { digest } from '../../workspace/digest.ts';
+import { describeFinding } from '../../domain/verification/review.ts';
 import { commitFiles } from '../../workspace/git/commit-files.ts';
 import { addDraft, addTo, UnfitEdit } from '../../workspace/plan/edit.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import { errorsOf, type Plan } from '../../workspace/plan/read.ts';
+import { digest } from '../../workspace/store/digest.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, InPipeline } from '../contract.ts';
-import { Tips } from '../sync/tips.ts';
+import { Tips } from '../plan/sync/branch-tips.ts';
 import { planOn, readBranch } from './branch.ts';
 import { PipelineFolder } from './folder.ts';
 

@@ -1,8 +1,8 @@
 import type { Octokit } from '@octokit/rest';
 import * as z from 'zod';
 import { messageOf } from '../../domain/errors.ts';
-import { mergedBody } from '../../domain/pull-request.ts';
-import type { Repository } from '../../workspace/github.ts';
+import { mergedBody } from '../../domain/pipeline/pull-request.ts';
+import type { Repository } from '../../workspace/remote/github.ts';
 
 export interface Wanted {
   head: string;

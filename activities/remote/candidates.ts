@@ -1,12 +1,12 @@
-import { type AttemptKey, type AttemptOrder, attemptName } from '../../domain/attempt.ts';
+import { type AttemptKey, type AttemptOrder, attemptName } from '../../domain/attempt/attempt.ts';
 import { Obstacle } from '../../domain/errors.ts';
-import type { Entry } from '../../domain/queue.ts';
+import type { Entry } from '../../domain/merge-queue/queue.ts';
 import { listLandings } from '../../workspace/git/landings.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
 import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
-import type { Copy, RefUpdate } from '../../workspace/remote/copy.ts';
+import type { Copy, RefUpdate } from '../../workspace/remote/branch-clone.ts';
 import type { Outbox } from '../../workspace/remote/outbox.ts';
-import { shelfRef } from '../../workspace/remote/shelf.ts';
+import { shelfRef } from '../../workspace/remote/work-in-progress.ts';
 import type { RunContext } from '../context.ts';
 
 /** The folder of refs with work that has passed the gates, and with what the merge queue has made of it. */

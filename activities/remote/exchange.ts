@@ -1,5 +1,5 @@
-import type { AgentOrder, AttemptOrder } from '../../domain/attempt.ts';
-import type { Inspection } from '../../domain/proof.ts';
+import type { AgentOrder, AttemptOrder } from '../../domain/attempt/attempt.ts';
+import type { Inspection } from '../../domain/verification/proof.ts';
 import type { Activities } from '../contract.ts';
 import { callFolder } from '../pipeline/ask.ts';
 import type { HostedRun } from './hosted-run.ts';

@@ -1,21 +1,21 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import type { AgentOrder, AttemptOrder } from '../../domain/attempt.ts';
-import { SEAT_LOST, type Seat } from '../../domain/remote.ts';
-import { NO_USAGE } from '../../domain/usage.ts';
-import { Copy } from '../../workspace/remote/copy.ts';
+import type { AgentOrder, AttemptOrder } from '../../domain/attempt/attempt.ts';
+import { SEAT_LOST, type Seat } from '../../domain/remote/lease.ts';
+import { NO_USAGE } from '../../domain/run/usage.ts';
+import { discardSteps } from '../../workspace/process/step.ts';
+import { Copy } from '../../workspace/remote/branch-clone.ts';
 import type { Repository } from '../../workspace/remote/repository.ts';
-import { SHELF, unshelve } from '../../workspace/remote/shelf.ts';
-import { dismissReader } from '../agents/consult.ts';
+import { SHELF, unshelve } from '../../workspace/remote/work-in-progress.ts';
+import { dismissReader } from '../agents/read-only.ts';
 import type { Activities, InRun, RemoteActivities } from '../contract.ts';
-import { type Guard, guardFor } from '../guard.ts';
 import { activitiesOf, notThisRun } from '../index.ts';
-import { discardSteps } from '../process/step.ts';
-import { STEPS } from '../slot.ts';
-import { shelveWork } from '../work.ts';
+import { shelveWork } from '../worktrees/capture.ts';
+import { STEPS } from '../worktrees/slot.ts';
+import { type Guard, guardFor } from '../wrapper.ts';
 import { EXCHANGES } from './exchange.ts';
 import type { HostedRun } from './hosted-run.ts';
+import { Seats, type Taken } from './leases.ts';
 import { type Fit, HostedRuns } from './runs.ts';
-import { Seats, type Taken } from './seats.ts';
 
 type Seated = InRun & { seat?: Seat; order?: AgentOrder };
 

@@ -1,26 +1,26 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { type AttemptKey, type AttemptOrder, workRef } from '../../domain/attempt.ts';
+import { type AttemptKey, type AttemptOrder, workRef } from '../../domain/attempt/attempt.ts';
 import { UserError } from '../../domain/errors.ts';
-import type { RunSpec } from '../../domain/run-spec.ts';
-import { summarise } from '../../domain/status.ts';
-import type { Charter } from '../../domain/submission.ts';
+import type { Charter } from '../../domain/remote/submission.ts';
+import { summarise } from '../../domain/reporting/status.ts';
+import type { RunSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { listLandings } from '../../workspace/git/landings.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';
-import { publishSnapshot } from '../../workspace/mirror/publish.ts';
-import type { Copy, RefUpdate } from '../../workspace/remote/copy.ts';
+import type { Copy, RefUpdate } from '../../workspace/remote/branch-clone.ts';
 import type { Inbox } from '../../workspace/remote/inbox.ts';
 import { Outbox } from '../../workspace/remote/outbox.ts';
-import { RECORDS } from '../../workspace/remote/parcel.ts';
-import { SHELF, shelved, unshelve } from '../../workspace/remote/shelf.ts';
+import { RECORDS } from '../../workspace/remote/sync-batch.ts';
+import { SHELF, shelved, unshelve } from '../../workspace/remote/work-in-progress.ts';
+import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
 import { usageIn } from '../agents/transcripts.ts';
 import { RunContext } from '../context.ts';
 import type { Activities } from '../contract.ts';
-import type { Guard } from '../guard.ts';
 import { activitiesOf } from '../index.ts';
-import type { Slot } from '../slot.ts';
+import type { Slot } from '../worktrees/slot.ts';
+import type { Guard } from '../wrapper.ts';
 import { Candidates } from './candidates.ts';
 
 /** Changes of the run's state are sent at most this often. */

@@ -1,14 +1,14 @@
 import type { UserError } from '../../domain/errors.ts';
-import type { RunSpec } from '../../domain/run-spec.ts';
-import type { Charter } from '../../domain/submission.ts';
-import { STARTS, specIn, standIn } from '../../workspace/remote/charter.ts';
-import { Copy } from '../../workspace/remote/copy.ts';
+import type { Charter } from '../../domain/remote/submission.ts';
+import type { RunSpec } from '../../domain/run/spec.ts';
+import { inTurns } from '../../workspace/process/mutex.ts';
+import { Copy } from '../../workspace/remote/branch-clone.ts';
 import { Inbox } from '../../workspace/remote/inbox.ts';
-import { RECORDS } from '../../workspace/remote/parcel.ts';
 import type { Repository } from '../../workspace/remote/repository.ts';
-import { inTurns } from '../../workspace/turns.ts';
-import type { Guard } from '../guard.ts';
+import { STARTS, specIn, standIn } from '../../workspace/remote/run-manifest.ts';
+import { RECORDS } from '../../workspace/remote/sync-batch.ts';
 import { notThisRun } from '../index.ts';
+import type { Guard } from '../wrapper.ts';
 import { HostedRun } from './hosted-run.ts';
 
 /** Gives a run's spec this host's own providers and sandbox, or says why it has none to run. */

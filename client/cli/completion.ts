@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { PROVIDER_NAMES } from '../../domain/agent.ts';
+import { PROVIDER_NAMES } from '../../domain/agent/provider.ts';
 import { printable } from '../../domain/text.ts';
-import { Checkout, realFolder } from '../../workspace/checkout.ts';
-import { Home } from '../../workspace/home.ts';
+import { Checkout, realFolder } from '../../workspace/store/checkout.ts';
+import { Home } from '../../workspace/store/home.ts';
 
 /** Each asks ralph itself, so none goes out of date. With no candidate, the shell offers files. */
 export const SCRIPTS = {
@@ -26,7 +26,7 @@ complete -c ralph -f -a '(__ralph_words)'`,
 
 async function taskIds(): Promise<string[]> {
   const cwd = realFolder('.');
-  const { readStatus } = await import('../status.ts');
+  const { readStatus } = await import('../api/status/index.ts');
   return (await readStatus(Checkout.around(new Home(), cwd), cwd)).tasks.map(({ id }) => printable(id));
 }
 

@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { EXIT } from '../../domain/ending.ts';
 import { codeOf, messageOf, UserError } from '../../domain/errors.ts';
+import { EXIT } from '../../domain/run/stop-reason.ts';
 import { printable } from '../../domain/text.ts';
-import { withImpliedAgent } from './agent-commands.ts';
-import { paint, printJson } from './output.ts';
+import { withImpliedAgent } from './definitions/agent.ts';
+import { paint, printJson } from './output/terminal.ts';
 import { createProgram } from './program.ts';
 
 // A closed pipe or terminal ends the viewer, never the run.

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { Checkout, realFolder } from '../../workspace/checkout.ts';
-import { Home } from '../../workspace/home.ts';
+import { Checkout, realFolder } from '../../workspace/store/checkout.ts';
+import { Home } from '../../workspace/store/home.ts';
 
 /** The options that every command takes. */
 export interface Common {

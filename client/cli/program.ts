@@ -1,17 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { packageFile } from '../../workspace/files.ts';
-import { addAgentCommands } from './agent-commands.ts';
-import { addCareCommands } from './care-commands.ts';
+import { addAgentCommands } from './definitions/agent.ts';
+import { addProofCommands } from './definitions/evidence.ts';
+import { addCareCommands } from './definitions/maintenance.ts';
+import { addPipelineCommands } from './definitions/pipeline.ts';
+import { addPlanCommands } from './definitions/plan.ts';
+import { addRunOptions } from './definitions/run-options.ts';
+import { addTeamCommands } from './definitions/team.ts';
+import { addBudgetOptions, addParallelOption } from './definitions/values.ts';
+import { addViewCommands } from './definitions/views.ts';
 import { handledBy } from './handler.ts';
-import { print } from './output.ts';
-import { addPipelineCommands } from './pipeline-commands.ts';
-import { addPlanCommands } from './plan-commands.ts';
-import { addProofCommands } from './proof-commands.ts';
-import { addRunOptions } from './run-options.ts';
-import { addTeamCommands } from './team-commands.ts';
-import { addBudgetOptions, addParallelOption } from './values.ts';
-import { addViewCommands } from './view-commands.ts';
+import { print } from './output/terminal.ts';
 
 /** Pages of the manual that `ralph help` prints. */
 const TOPICS = ['plans', 'agent', 'editors', 'providers', 'sandbox', 'settings', 'teams', 'migrating'];

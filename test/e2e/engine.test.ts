@@ -3,8 +3,8 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection, defaultPayloadConverter } from '@temporalio/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { keepEngine } from '../../worker/engine/keeper.ts';
-import { Home } from '../../workspace/home.ts';
+import { keepEngine } from '../../worker/supervisor/server-supervisor.ts';
+import { Home } from '../../workspace/store/home.ts';
 import { calls, isRunning, ownSandbox, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
 
 const sandbox = sharedSandbox();

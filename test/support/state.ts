@@ -1,5 +1,5 @@
-import { NO_BUDGET } from '../../domain/budget.ts';
-import { initialState } from '../../domain/run-state.ts';
+import { NO_BUDGET } from '../../domain/run/budget.ts';
+import { initialState } from '../../domain/run/state.ts';
 
 /** The state of a run that has just begun, with these changes. */
 export function stateOf({ limits = {}, ...changes } = {}) {

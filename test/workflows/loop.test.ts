@@ -1,8 +1,8 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { expect, test } from 'vitest';
-import { SEAT_LOST } from '../../domain/remote.ts';
-import { NO_USAGE } from '../../domain/usage.ts';
+import { SEAT_LOST } from '../../domain/remote/lease.ts';
+import { NO_USAGE } from '../../domain/run/usage.ts';
 import { until } from '../support/sandbox.js';
 import { workflowBench, workOn } from '../support/workflows.ts';
 

@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { NO_STATS } from '../../domain/attempt.ts';
-import { arrange } from '../../domain/queue.ts';
-import { NO_USAGE } from '../../domain/usage.ts';
+import { NO_STATS } from '../../domain/attempt/attempt.ts';
+import { arrange } from '../../domain/merge-queue/queue.ts';
+import { NO_USAGE } from '../../domain/run/usage.ts';
 import { until } from '../support/sandbox.js';
 import { workflowBench, workOn } from '../support/workflows.ts';
 

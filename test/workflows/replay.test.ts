@@ -6,9 +6,9 @@ import { ApplicationFailure } from '@temporalio/common';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
-import { routeOf } from '../../domain/pipeline.ts';
-import { SEAT_LOST } from '../../domain/remote.ts';
-import { NO_USAGE } from '../../domain/usage.ts';
+import { routeOf } from '../../domain/pipeline/pipeline.ts';
+import { SEAT_LOST } from '../../domain/remote/lease.ts';
+import { NO_USAGE } from '../../domain/run/usage.ts';
 import { until } from '../support/sandbox.js';
 import { WORKFLOW_BUNDLE, workflowBench, workOn } from '../support/workflows.ts';
 

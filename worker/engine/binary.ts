@@ -4,8 +4,8 @@ import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { messageOf, UserError } from '../../domain/errors.ts';
 import { oneLine } from '../../domain/text.ts';
-import { findProgram } from '../../workspace/programs.ts';
-import { withLock } from '../lock.ts';
+import { findProgram } from '../../workspace/process/programs.ts';
+import { withLock } from '../supervisor/lock.ts';
 import { downloadRelease, RELEASE, type Release } from './release.ts';
 
 const INSTALL_TIMEOUT_MS = 15 * 60_000;

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import type { Home } from '../../workspace/home.ts';
+import type { Home } from '../../workspace/store/home.ts';
 
 const unfinishedMark = (home: Home): string => home.path('engine', 'database-unfinished');
 

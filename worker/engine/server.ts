@@ -1,10 +1,10 @@
-import { isAlive } from '../../activities/process/identity.ts';
-import { SEARCH_ATTRIBUTES } from '../../workflows/messages.ts';
-import type { Home } from '../../workspace/home.ts';
-import { choosePort } from '../../workspace/ports.ts';
-import { withLock } from '../lock.ts';
-import { keeperRecord, type ServerRecord, serverRecord } from '../records.ts';
-import { spawnDaemon, spawnDetached } from '../spawn.ts';
+import { SEARCH_ATTRIBUTES } from '../../workflows/shared/messages.ts';
+import { isAlive } from '../../workspace/process/identity.ts';
+import { choosePort } from '../../workspace/process/ports.ts';
+import type { Home } from '../../workspace/store/home.ts';
+import { withLock } from '../supervisor/lock.ts';
+import { keeperRecord, type ServerRecord, serverRecord } from '../supervisor/records.ts';
+import { spawnDaemon, spawnDetached } from '../supervisor/spawn.ts';
 import { prepareDatabase } from './database.ts';
 
 export const DYNAMIC_CONFIG = [

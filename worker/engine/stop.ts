@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { discardSteps } from '../../activities/process/step.ts';
-import { stepsFolders } from '../../activities/slot.ts';
-import type { Checkout } from '../../workspace/checkout.ts';
-import type { Home } from '../../workspace/home.ts';
-import { withLock } from '../lock.ts';
-import { keeperRecord, knownCheckouts, serverRecord } from '../records.ts';
-import { endProcess } from '../spawn.ts';
-import { endWorker } from '../supervisor.ts';
+import { stepsFolders } from '../../activities/worktrees/slot.ts';
+import { discardSteps } from '../../workspace/process/step.ts';
+import type { Checkout } from '../../workspace/store/checkout.ts';
+import type { Home } from '../../workspace/store/home.ts';
+import { withLock } from '../supervisor/lock.ts';
+import { keeperRecord, knownCheckouts, serverRecord } from '../supervisor/records.ts';
+import { endProcess } from '../supervisor/spawn.ts';
+import { endWorker } from '../supervisor/worker-supervisor.ts';
 import { engineLock } from './server.ts';
 
 /** Ends a checkout's agents and checks. What they had finished stays, for a worker to take over. */

@@ -4,13 +4,13 @@ import type { Client } from '@temporalio/client';
 import { type ActivitySlotInfo, type CustomSlotSupplier, Runtime, Worker } from '@temporalio/worker';
 import type { RemoteActivities } from '../../activities/contract.ts';
 import type { Host } from '../../activities/remote/host.ts';
-import type { Seats } from '../../activities/remote/seats.ts';
-import { vacancyQueue } from '../../domain/remote.ts';
-import { teamCodec } from '../codec.ts';
-import type { Target } from '../target.ts';
+import type { Seats } from '../../activities/remote/leases.ts';
+import { vacancyQueue } from '../../domain/remote/lease.ts';
+import { teamCodec } from '../engine/codec.ts';
+import type { Target } from '../engine/target.ts';
+import { WORKER_TUNING, workerOptions } from '../local/worker.ts';
 import { measured, showSlots } from '../telemetry.ts';
-import { WORKER_TUNING, workerOptions } from '../worker.ts';
-import { keepUp } from './upkeep.ts';
+import { keepUp } from './background-jobs.ts';
 
 /** A poll by a host that has been cut off swallows a task until that times out, so there are few. */
 const POLLS = 2;

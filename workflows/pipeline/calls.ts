@@ -1,18 +1,18 @@
 import { CancellationScope, isCancellation } from '@temporalio/workflow';
 import type { AskRequest, AskResult, Branch, Call } from '../../activities/contract.ts';
-import { budgetEnding, budgetLeft } from '../../domain/budget.ts';
-import type { Ending } from '../../domain/ending.ts';
-import type { RunEvent } from '../../domain/events.ts';
-import { freeProvider, served, waitingFor } from '../../domain/holds.ts';
-import { holdEvents } from '../../domain/narration.ts';
-import { booked, interrupted } from '../../domain/transitions.ts';
-import { NO_USAGE } from '../../domain/usage.ts';
-import { perform } from '../activities.ts';
-import { withinTime } from '../deadline.ts';
-import { sleepUntil } from '../lifecycle.ts';
-import { performRole } from '../role.ts';
-import type { Run } from '../run.ts';
-import { withSeat } from '../seat.ts';
+import { booked, interrupted } from '../../domain/attempt/transitions.ts';
+import type { RunEvent } from '../../domain/reporting/events.ts';
+import { holdEvents } from '../../domain/reporting/run-events.ts';
+import { budgetEnding, budgetLeft } from '../../domain/run/budget.ts';
+import type { Ending } from '../../domain/run/stop-reason.ts';
+import { NO_USAGE } from '../../domain/run/usage.ts';
+import { freeProvider, served, waitingFor } from '../../domain/scheduling/provider-backoff.ts';
+import { withinTime } from '../loop/deadline.ts';
+import { sleepUntil } from '../loop/lifecycle.ts';
+import type { Run } from '../loop/run.ts';
+import { perform } from '../shared/activities.ts';
+import { performRole } from '../shared/agent-activity.ts';
+import { withSeat } from '../shared/worker-lease.ts';
 
 export type Answer = Extract<AskResult['outcome'], { kind: 'answered' | 'failed' }>;
 

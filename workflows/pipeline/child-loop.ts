@@ -1,12 +1,12 @@
 import { CancellationScope, startChild, workflowInfo } from '@temporalio/workflow';
-import type { Ending } from '../../domain/ending.ts';
-import type { Request } from '../../domain/requests.ts';
-import { trusted } from '../activities.ts';
-import { announce } from '../announce.ts';
-import { attributes } from '../labels.ts';
-import type { loop } from '../loop.ts';
-import type { Run } from '../run.ts';
-import { take } from '../signals.ts';
+import type { Request } from '../../domain/run/commands.ts';
+import type { Ending } from '../../domain/run/stop-reason.ts';
+import { take } from '../loop/commands.ts';
+import { announce } from '../loop/hooks.ts';
+import type { loop } from '../loop/index.ts';
+import type { Run } from '../loop/run.ts';
+import { trusted } from '../shared/activities.ts';
+import { attributes } from '../shared/ui-labels.ts';
 
 /** Lends the run's state to the loop, and passes requests on to it. One that it closed too soon for is applied afterwards. */
 export async function runLoop(run: Run, round: number): Promise<Ending> {

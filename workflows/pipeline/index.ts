@@ -1,13 +1,13 @@
 import { CancellationScope, continueAsNew, isCancellation } from '@temporalio/workflow';
-import { awaitsPerson, type Ending, STOPPED } from '../../domain/ending.ts';
-import { entered, type PipelineState } from '../../domain/pipeline.ts';
-import { trusted } from '../activities.ts';
-import { failureEnding } from '../failure.ts';
-import { awaitPerson, conclude, historyIsLong, settle, sleepUntil } from '../lifecycle.ts';
-import type { LoopInput } from '../messages.ts';
-import { Run } from '../run.ts';
-import { handleMessages } from '../signals.ts';
-import { STAGES } from './stages.ts';
+import { entered, type PipelineState } from '../../domain/pipeline/pipeline.ts';
+import { awaitsPerson, type Ending, STOPPED } from '../../domain/run/stop-reason.ts';
+import { handleMessages } from '../loop/commands.ts';
+import { awaitPerson, conclude, historyIsLong, settle, sleepUntil } from '../loop/lifecycle.ts';
+import { Run } from '../loop/run.ts';
+import { trusted } from '../shared/activities.ts';
+import { failureEnding } from '../shared/failure.ts';
+import type { LoopInput } from '../shared/messages.ts';
+import { STAGES } from './phases.ts';
 
 /** Scaffold → loop → review ⟲ fix → publish, or some of these alone. Its state is a run's, which it lends to the loop. */
 export async function pipeline(input: LoopInput): Promise<Ending> {

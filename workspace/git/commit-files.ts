@@ -1,4 +1,4 @@
-import { withScratchFile } from '../scratch.ts';
+import { withScratchFile } from '../store/scratch.ts';
 import type { Git } from './git.ts';
 
 /**

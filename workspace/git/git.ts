@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import type { SimpleGit } from 'simple-git';
 import { UserError } from '../../domain/errors.ts';
-import { withScratchFile } from '../scratch.ts';
+import { withScratchFile } from '../store/scratch.ts';
 import { launch } from './launcher.ts';
 
 export interface GitOptions {

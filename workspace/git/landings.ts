@@ -1,5 +1,5 @@
-import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/evidence.ts';
-import { PROOFS, type Proof } from '../../domain/proof.ts';
+import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/verification/evidence.ts';
+import { PROOFS, type Proof } from '../../domain/verification/proof.ts';
 import { type Git, literal } from './git.ts';
 
 export interface Landing {

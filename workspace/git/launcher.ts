@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { formatDuration, shellQuote } from '../../domain/text.ts';
-import { childEnvironment } from '../environment.ts';
+import { childEnvironment } from '../process/environment.ts';
 
 const TIMED_OUT = 124;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

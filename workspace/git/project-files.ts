@@ -1,4 +1,4 @@
-import type { ProjectFiles } from '../toolchain.ts';
+import type { ProjectFiles } from '../config/toolchain.ts';
 import type { Git } from './git.ts';
 
 /** The files of a commit; none, before the first. */

@@ -11,7 +11,7 @@ import {
   utimesSync,
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { withScratchFile } from '../scratch.ts';
+import { withScratchFile } from '../store/scratch.ts';
 import type { Git } from './git.ts';
 import { resolveCommit } from './refs.ts';
 

@@ -2,8 +2,8 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFil
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
-import { withScratchFile } from '../scratch.ts';
-import { oneAtATime } from '../turns.ts';
+import { oneAtATime } from '../process/mutex.ts';
+import { withScratchFile } from '../store/scratch.ts';
 import { type Change, parseChanges, RAW } from './changes.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
 import { Git, literal } from './git.ts';

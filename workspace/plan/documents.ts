@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
-import type { PlanFiles } from '../../domain/run-spec.ts';
+import type { PlanFiles } from '../../domain/run/spec.ts';
 import { readText } from '../files.ts';
 import type { Documents } from './format.ts';
 

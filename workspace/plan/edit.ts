@@ -1,5 +1,5 @@
-import type { DraftTask } from '../../domain/draft.ts';
-import type { PlanEdit, Task } from '../../domain/task.ts';
+import type { DraftTask } from '../../domain/plan/draft.ts';
+import type { PlanEdit, Task } from '../../domain/plan/task.ts';
 import type { Documents, NewTask } from './format.ts';
 import { isNamedByText } from './identity.ts';
 import { errorsOf, type Plan } from './read.ts';

@@ -1,4 +1,4 @@
-import type { Mark, Problem, Task } from '../../domain/task.ts';
+import type { Mark, Problem, Task } from '../../domain/plan/task.ts';
 
 /** The texts that make up a plan. */
 export interface Documents {

@@ -1,7 +1,7 @@
 import { UserError } from '../../domain/errors.ts';
-import type { Task } from '../../domain/task.ts';
+import type { Task } from '../../domain/plan/task.ts';
 import { listed, oneLine, slug } from '../../domain/text.ts';
-import { digest } from '../digest.ts';
+import { digest } from '../store/digest.ts';
 
 /** `T8.1`, `T8/a` and `T8-1` are parts of `T8`. A dash counts only after a number: `oauth-2` is no part of `oauth`. */
 const LAST_PART = /(?:[./]|(?<=\d[a-z]?)-)[^./-]*$/;

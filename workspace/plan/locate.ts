@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
-import { foldersUp, SETTINGS_FILE } from '../checkout.ts';
-import { MANIFESTS } from '../toolchain.ts';
+import { MANIFESTS } from '../config/toolchain.ts';
+import { foldersUp, SETTINGS_FILE } from '../store/checkout.ts';
 import { readDocument } from './documents.ts';
 import { NOT_A_PLAN, readPlan } from './read.ts';
 

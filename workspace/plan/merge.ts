@@ -1,4 +1,4 @@
-import { isSettled, type Mark, type PlanStatus, type Task } from '../../domain/task.ts';
+import { isSettled, type Mark, type PlanStatus, type Task } from '../../domain/plan/task.ts';
 import type { Documents } from './format.ts';
 import type { Plan } from './read.ts';
 import { appendLines } from './source.ts';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Task } from '../../domain/task.ts';
+import type { Task } from '../../domain/plan/task.ts';
 import { oneLine } from '../../domain/text.ts';
 import { appendLines } from './source.ts';
 

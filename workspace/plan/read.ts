@@ -1,6 +1,6 @@
 import { UserError } from '../../domain/errors.ts';
-import { buildGraph, type TaskGraph } from '../../domain/graph.ts';
-import { errorAt, type Mark, type Problem } from '../../domain/task.ts';
+import { buildGraph, type TaskGraph } from '../../domain/plan/graph.ts';
+import { errorAt, type Mark, type Problem } from '../../domain/plan/task.ts';
 import { plural } from '../../domain/text.ts';
 import { MAX_PLAN_BYTES } from './documents.ts';
 import { type Documents, type Origin, type PlanFormat, type Reading, unreadable } from './format.ts';

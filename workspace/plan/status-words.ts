@@ -1,4 +1,4 @@
-import type { PlanStatus } from '../../domain/task.ts';
+import type { PlanStatus } from '../../domain/plan/task.ts';
 
 export type Meaning = PlanStatus | 'started';
 

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
 import * as z from 'zod';
-import type { PlanFile, PlanFiles, RunSpec } from '../../domain/run-spec.ts';
-import type { Checkout } from '../checkout.ts';
+import type { PlanFile, PlanFiles, RunSpec } from '../../domain/run/spec.ts';
 import { decodeText, JsonFile } from '../files.ts';
 import type { Git } from '../git/git.ts';
+import type { Checkout } from '../store/checkout.ts';
 import { digestOf, pathsOf, readDocuments } from './documents.ts';
 import type { Documents } from './format.ts';
 import { type Plan, readPlan } from './read.ts';

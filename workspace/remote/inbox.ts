@@ -1,15 +1,15 @@
 import { rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { type Snapshot, snapshotSchema } from '../../domain/snapshot.ts';
-import { type Charter, charterSchema } from '../../domain/submission.ts';
+import { type Charter, charterSchema } from '../../domain/remote/submission.ts';
+import { type Snapshot, snapshotSchema } from '../../domain/run/snapshot.ts';
 import { JsonFile, replaceFile } from '../files.ts';
-import { Journal } from '../mirror/journal.ts';
-import { MirrorLayout } from '../mirror/layout.ts';
 import { namesIn } from '../plan/locate.ts';
-import { oneAtATime } from '../turns.ts';
-import type { Copy } from './copy.ts';
-import { parcelPurpose, parcelSchema, RECEIVED, RECORDS } from './parcel.ts';
+import { oneAtATime } from '../process/mutex.ts';
+import { Journal } from '../store/run-files/journal.ts';
+import { MirrorLayout } from '../store/run-files/layout.ts';
+import type { Copy } from './branch-clone.ts';
+import { parcelPurpose, parcelSchema, RECEIVED, RECORDS } from './sync-batch.ts';
 
 const receivedSchema = z.object({
   version: z.literal(1),

@@ -1,14 +1,14 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import * as z from 'zod';
-import type { RunSpec } from '../../domain/run-spec.ts';
+import type { RunSpec } from '../../domain/run/spec.ts';
 import { JsonFile } from '../files.ts';
-import { MirrorLayout } from '../mirror/layout.ts';
-import { readLinesIn } from '../mirror/logs.ts';
-import { oneAtATime } from '../turns.ts';
-import type { Copy, RefUpdate } from './copy.ts';
+import { oneAtATime } from '../process/mutex.ts';
+import { MirrorLayout } from '../store/run-files/layout.ts';
+import { readLinesIn } from '../store/run-files/logs.ts';
+import type { Copy, RefUpdate } from './branch-clone.ts';
 import type { Inbox } from './inbox.ts';
-import { type Parcel, parcelPurpose, RECEIVED, RECORDS } from './parcel.ts';
+import { type Parcel, parcelPurpose, RECEIVED, RECORDS } from './sync-batch.ts';
 
 const STAMPS_KEPT = 5000;
 const sentSchema = z.object({

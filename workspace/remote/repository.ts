@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { Obstacle, UserError } from '../../domain/errors.ts';
-import { SHARED_PREFIX } from '../../domain/remote.ts';
+import { SHARED_PREFIX } from '../../domain/remote/lease.ts';
 import { oneLine, slug } from '../../domain/text.ts';
-import { digest } from '../digest.ts';
 import type { Git, GitResult } from '../git/git.ts';
-import type { Home } from '../home.ts';
+import { digest } from '../store/digest.ts';
+import type { Home } from '../store/home.ts';
 import { TeamKey } from './key.ts';
 
 /** For a fetch or a push whose other end has gone silent. */

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { oneLine } from '../../domain/text.ts';
 import { launch } from '../git/launcher.ts';
-import { findProgram } from '../programs.ts';
+import { findProgram } from '../process/programs.ts';
 
 /** What a confined process may do with a file, or a folder and all in it. Whatever has no rule, it may read. */
 export type Rule = [access: 'write' | 'read' | 'none', path: string];

@@ -1,10 +1,10 @@
-import type { Outcome } from '../../../domain/conversation/entries.ts';
-import { EXIT } from '../../../domain/ending.ts';
+import type { Outcome } from '../../../domain/agent/conversation/entries.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { repositoryRoot } from '../../../workspace/checkout.ts';
-import type { Chat } from '../../agent/chat.ts';
-import { createCheckpoint } from '../../checkpoints.ts';
-import { say } from '../output.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
+import { repositoryRoot } from '../../../workspace/store/checkout.ts';
+import type { Chat } from '../../api/agent/chat.ts';
+import { createCheckpoint } from '../../api/maintenance/checkpoints.ts';
+import { say } from '../output/terminal.ts';
 import { INTERRUPT, Input } from './input.ts';
 import { ChatView } from './view.ts';
 

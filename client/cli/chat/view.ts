@@ -1,8 +1,8 @@
-import type { Entry } from '../../../domain/conversation/entries.ts';
-import { type ChatEvent, chatEvents } from '../../../domain/conversation/events.ts';
+import type { Entry } from '../../../domain/agent/conversation/entries.ts';
+import { type ChatEvent, chatEvents } from '../../../domain/agent/conversation/events.ts';
+import { describeUsage } from '../../../domain/run/usage.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { describeUsage } from '../../../domain/usage.ts';
-import { paint, plain, print, printJson } from '../output.ts';
+import { paint, plain, print, printJson } from '../output/terminal.ts';
 
 /** Shows a conversation as it goes. */
 export class ChatView {

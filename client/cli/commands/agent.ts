@@ -1,12 +1,12 @@
-import { checksOf } from '../../../activities/builtin/checks.ts';
+import { checksOf } from '../../../activities/agents/builtin/checks.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { listed, plural } from '../../../domain/text.ts';
-import { withChat } from '../../agent/chat.ts';
-import { type Prepared, prepareSession, type Wanted } from '../../agent/prepare.ts';
+import { withChat } from '../../api/agent/chat.ts';
+import { type Prepared, prepareSession, type Wanted } from '../../api/agent/prepare.ts';
 import { Talk } from '../chat/talk.ts';
 import type { Common } from '../options.ts';
-import { labelled, print, printJson, say } from '../output.ts';
-import { describeProvider } from '../preflight-lines.ts';
+import { describeProvider } from '../output/preflight-lines.ts';
+import { labelled, print, printJson, say } from '../output/terminal.ts';
 
 type Flags = Omit<Wanted, 'cwd' | 'noConfirm'> & { confirm: boolean; output?: string; deepseek?: boolean };
 

@@ -1,8 +1,8 @@
 import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
-import { findSession } from '../../agent/sessions.ts';
-import { createCheckpoint, listCheckpoints, revertTo } from '../../checkpoints.ts';
+import { findSession } from '../../api/agent/sessions.ts';
+import { createCheckpoint, listCheckpoints, revertTo } from '../../api/maintenance/checkpoints.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { paint, plain, print, printJson, say } from '../output.ts';
+import { paint, plain, print, printJson, say } from '../output/terminal.ts';
 
 export async function create(
   common: Common,

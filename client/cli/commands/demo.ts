@@ -1,10 +1,10 @@
-import { EXIT } from '../../../domain/ending.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
 import { shellQuote } from '../../../domain/text.ts';
-import { createDemo } from '../../demo.ts';
-import { listDeadLetters, requeue } from '../../recovery.ts';
-import { follow } from '../follow.ts';
+import { listDeadLetters, requeue } from '../../api/run/recovery.ts';
+import { createDemo } from '../../api/setup/demo.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { print, say } from '../output.ts';
+import { follow } from '../output/follow.ts';
+import { print, say } from '../output/terminal.ts';
 import { perform } from './run.ts';
 
 const HINT = 'Use dollars.';

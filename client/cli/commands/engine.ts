@@ -1,7 +1,7 @@
-import { Home } from '../../../workspace/home.ts';
-import { engineStatus, startEngine, stopEngine } from '../../engine.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import { engineStatus, startEngine, stopEngine } from '../../api/maintenance/engine.ts';
 import type { Common } from '../options.ts';
-import { labelled, print, printJson, say } from '../output.ts';
+import { labelled, print, printJson, say } from '../output/terminal.ts';
 
 export async function status({ json }: Common): Promise<undefined> {
   const engine = await engineStatus(new Home());

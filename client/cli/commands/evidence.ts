@@ -1,17 +1,17 @@
 import { join } from 'node:path';
-import { EXIT } from '../../../domain/ending.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { PREPARED_ONLY, type RecordedVerdict } from '../../../domain/evidence.ts';
-import { PROOFS } from '../../../domain/proof.ts';
-import { describeFinding } from '../../../domain/review.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
+import { PREPARED_ONLY, type RecordedVerdict } from '../../../domain/verification/evidence.ts';
+import { PROOFS } from '../../../domain/verification/proof.ts';
+import { describeFinding } from '../../../domain/verification/review.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { type Bundle, listBundles, pickBundles, readManifest } from '../../evidence/bundles.ts';
-import { rerunChecks } from '../../evidence/rerun.ts';
-import { isSound, verifyBundle } from '../../evidence/verify.ts';
+import { type Bundle, listBundles, pickBundles, readManifest } from '../../api/evidence/bundles.ts';
+import { rerunChecks } from '../../api/evidence/rerun.ts';
+import { isSound, verifyBundle } from '../../api/evidence/verify.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { labelled, paint, plain, print, printJson } from '../output.ts';
+import { labelled, paint, plain, print, printJson } from '../output/terminal.ts';
 
 const FILES = { prompt: 'prompt.md', transcript: 'transcript.log', diff: 'diff.patch' } as const;
 const tick = (good: boolean): string => (good ? paint('green', '✓') : paint('red', '✗'));

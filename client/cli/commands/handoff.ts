@@ -1,14 +1,14 @@
-import { EXIT } from '../../../domain/ending.ts';
 import { messageOf, UserError } from '../../../domain/errors.ts';
-import { approvalOf } from '../../../domain/remediation.ts';
-import { recordOf } from '../../../domain/run-state.ts';
+import { approvalOf } from '../../../domain/recovery/remediation.ts';
+import { recordOf } from '../../../domain/run/state.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
 import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
-import { stop } from '../../control.ts';
-import { type HandedIn, handIn, preparePrompt } from '../../handoff.ts';
-import { watchRun } from '../../watch.ts';
-import { eventLines } from '../event-lines.ts';
+import { type HandedIn, handIn, preparePrompt } from '../../api/handoff/index.ts';
+import { stop } from '../../api/run/control.ts';
+import { watchRun } from '../../api/status/watch.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { plain, print, printJson, say } from '../output.ts';
+import { eventLines } from '../output/event-lines.ts';
+import { plain, print, printJson, say } from '../output/terminal.ts';
 
 interface Flags {
   plan?: string;

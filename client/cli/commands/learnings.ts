@@ -1,14 +1,19 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { rankLearnings } from '../../../domain/attempt/memory.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { rankLearnings } from '../../../domain/memory.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { Home } from '../../../workspace/home.ts';
-import { LEARNINGS, learningFile, learningFolders, readLearnings } from '../../../workspace/learnings.ts';
-import { writeAll } from '../../pipeline/drafts.ts';
-import { openSettings } from '../../project.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import {
+  LEARNINGS,
+  learningFile,
+  learningFolders,
+  readLearnings,
+} from '../../../workspace/store/learnings.ts';
+import { writeAll } from '../../api/pipeline/drafts.ts';
+import { openSettings } from '../../api/plan/project.ts';
 import type { Common } from '../options.ts';
-import { paint, plain, print, printJson } from '../output.ts';
+import { paint, plain, print, printJson } from '../output/terminal.ts';
 
 export async function list({ cwd, json }: Common, words: string[]): Promise<undefined> {
   const all = readLearnings(learningFolders([openSettings({ cwd }).dir], new Home().dir));

@@ -1,19 +1,19 @@
 import { basename, relative } from 'node:path';
-import { EXIT } from '../../../domain/ending.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { objection } from '../../../domain/pipeline.ts';
-import { describeFinding } from '../../../domain/review.ts';
-import type { PipelineJob, RunOptions } from '../../../domain/run-spec.ts';
+import { objection } from '../../../domain/pipeline/pipeline.ts';
+import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
+import { describeUsage } from '../../../domain/run/usage.ts';
 import { formatDuration, oneLine } from '../../../domain/text.ts';
-import { describeUsage } from '../../../domain/usage.ts';
-import { request } from '../../control.ts';
-import { type AgentOptions, agentOf, branchJob } from '../../pipeline/alone.ts';
-import { findPipeline, folderOf, listPipelines } from '../../pipeline/artifacts.ts';
-import { branchFor, readObjective } from '../../pipeline/objective.ts';
-import { openProject } from '../../project.ts';
-import { follow } from '../follow.ts';
+import { describeFinding } from '../../../domain/verification/review.ts';
+import { findPipeline, folderOf, listPipelines } from '../../api/pipeline/artifacts.ts';
+import { branchFor, readObjective } from '../../api/pipeline/objective.ts';
+import { type AgentOptions, agentOf, branchJob } from '../../api/pipeline/single-phase.ts';
+import { openProject } from '../../api/plan/project.ts';
+import { request } from '../../api/run/control.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { labelled, paint, plain, print, printJson, say } from '../output.ts';
+import { follow } from '../output/follow.ts';
+import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
 import { perform, type RunFlags, start as startRun } from './run.ts';
 
 type Choices = Pick<

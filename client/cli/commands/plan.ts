@@ -1,11 +1,11 @@
-import { EXIT } from '../../../domain/ending.ts';
-import { countTasks } from '../../../domain/survey.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
+import { countTasks } from '../../../domain/scheduling/schedule-snapshot.ts';
 import { oneLine, plural } from '../../../domain/text.ts';
-import { archivePlan, listSpecs } from '../../specs.ts';
-import { type Validation, validatePlan } from '../../validate.ts';
+import { archivePlan, listSpecs } from '../../api/plan/specs.ts';
+import { type Validation, validatePlan } from '../../api/plan/validate.ts';
 import type { Common } from '../options.ts';
-import { labelled, paint, plain, print, printJson } from '../output.ts';
-import { statusMark } from '../status-lines.ts';
+import { statusMark } from '../output/status-lines.ts';
+import { labelled, paint, plain, print, printJson } from '../output/terminal.ts';
 
 export async function validate({ cwd, json }: Common, plan: string | undefined): Promise<number> {
   const result = await validatePlan({ cwd, plan });

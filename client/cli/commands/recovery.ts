@@ -1,11 +1,11 @@
 import { UserError } from '../../../domain/errors.ts';
-import { type Diagnosis, REMEDIES } from '../../../domain/playbook.ts';
+import { type Diagnosis, REMEDIES } from '../../../domain/recovery/playbook.ts';
 import { listed, oneLine, plural, shellQuote } from '../../../domain/text.ts';
-import * as recovery from '../../recovery.ts';
-import { splitTask } from '../../tasks.ts';
+import { splitTask } from '../../api/plan/tasks.ts';
+import * as recovery from '../../api/run/recovery.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { labelled, paint, plain, print, printJson, say } from '../output.ts';
-import { statusMark } from '../status-lines.ts';
+import { statusMark } from '../output/status-lines.ts';
+import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
 import { answer, WATCH } from './steer.ts';
 
 const NONE = 'No task is set aside.';

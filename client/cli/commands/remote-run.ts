@@ -1,15 +1,15 @@
-import { EXIT } from '../../../domain/ending.ts';
 import { UserError } from '../../../domain/errors.ts';
-import type { RunOptions } from '../../../domain/run-spec.ts';
-import { Checkout } from '../../../workspace/checkout.ts';
-import { sourceMark } from '../../../workspace/remote/marks.ts';
+import type { RunOptions } from '../../../domain/run/spec.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
 import { branchIdOf } from '../../../workspace/remote/repository.ts';
-import { repositoryAround } from '../../remote/cluster.ts';
-import { submissionOf, submit } from '../../remote/submit.ts';
-import { View } from '../../remote/view.ts';
-import { detached, follow } from '../follow.ts';
+import { sourceMark } from '../../../workspace/remote/run-links.ts';
+import { Checkout } from '../../../workspace/store/checkout.ts';
+import { repositoryAround } from '../../api/remote/cluster.ts';
+import { submissionOf, submit } from '../../api/remote/submit.ts';
+import { View } from '../../api/remote/view.ts';
 import type { Common } from '../options.ts';
-import { plain, print, say } from '../output.ts';
+import { detached, follow } from '../output/follow.ts';
+import { plain, print, say } from '../output/terminal.ts';
 
 /** `ralph run --remote` and `ralph pipeline start --remote`. */
 export async function performRemotely(

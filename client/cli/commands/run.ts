@@ -1,18 +1,18 @@
 import { resolve } from 'node:path';
-import { EXIT } from '../../../domain/ending.ts';
-import type { RunOptions } from '../../../domain/run-spec.ts';
-import { plannedOrder } from '../../../domain/schedule.ts';
+import type { RunOptions } from '../../../domain/run/spec.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
+import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { Checkout } from '../../../workspace/checkout.ts';
-import { Home } from '../../../workspace/home.ts';
-import { stop } from '../../control.ts';
-import { agentOf, branchJob } from '../../pipeline/alone.ts';
-import { preflight } from '../../preflight/index.ts';
-import { startRun } from '../../run.ts';
-import { detached, follow } from '../follow.ts';
+import { Checkout } from '../../../workspace/store/checkout.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import { agentOf, branchJob } from '../../api/pipeline/single-phase.ts';
+import { preflight } from '../../api/preflight/index.ts';
+import { stop } from '../../api/run/control.ts';
+import { startRun } from '../../api/run/start.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { paint, plain, print, printJson, say } from '../output.ts';
-import { preflightLines } from '../preflight-lines.ts';
+import { detached, follow } from '../output/follow.ts';
+import { preflightLines } from '../output/preflight-lines.ts';
+import { paint, plain, print, printJson, say } from '../output/terminal.ts';
 
 const REPEAT_MS = 2000;
 

@@ -1,11 +1,11 @@
 import { text } from 'node:stream/consumers';
 import { password } from '@clack/prompts';
-import { EXIT } from '../../../domain/ending.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { Home } from '../../../workspace/home.ts';
-import { clearSecret, secretNames, storeSecret } from '../../../workspace/keyring.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
+import { clearSecret, secretNames, storeSecret } from '../../../workspace/config/keyring.ts';
+import { Home } from '../../../workspace/store/home.ts';
 import type { Common } from '../options.ts';
-import { print, printJson } from '../output.ts';
+import { print, printJson } from '../output/terminal.ts';
 
 /** The name is never repeated in the refusal, since what was typed may be the key. */
 function requireName(name: string): void {

@@ -1,8 +1,8 @@
 import { oneLine, plural } from '../../../domain/text.ts';
-import { Home } from '../../../workspace/home.ts';
-import { cleanSessions, listSessions } from '../../agent/sessions.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import { cleanSessions, listSessions } from '../../api/agent/sessions.ts';
 import type { Common } from '../options.ts';
-import { paint, plain, print, printJson } from '../output.ts';
+import { paint, plain, print, printJson } from '../output/terminal.ts';
 
 export async function list({ json }: Common): Promise<undefined> {
   const sessions = listSessions(new Home());

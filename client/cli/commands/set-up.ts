@@ -1,8 +1,8 @@
-import { EXIT } from '../../../domain/ending.ts';
-import { examine } from '../../doctor.ts';
-import { initProject } from '../../init.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
+import { examine } from '../../api/setup/doctor.ts';
+import { initProject } from '../../api/setup/init.ts';
 import type { Common } from '../options.ts';
-import { paint, plain, print, printJson } from '../output.ts';
+import { paint, plain, print, printJson } from '../output/terminal.ts';
 
 export async function init({ cwd, json }: Common): Promise<undefined> {
   const result = await initProject(cwd);

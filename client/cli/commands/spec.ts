@@ -1,13 +1,12 @@
 import { basename, relative } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { readList } from '../../../activities/pipeline/calls.ts';
-import { EXIT } from '../../../domain/ending.ts';
 import { UserError } from '../../../domain/errors.ts';
-import type { PipelineJob } from '../../../domain/run-spec.ts';
+import type { PipelineJob } from '../../../domain/run/spec.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { readText } from '../../../workspace/files.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
-import type { AgentOptions } from '../../pipeline/alone.ts';
 import {
   diffAgainst,
   formatOf,
@@ -16,13 +15,14 @@ import {
   requireVacant,
   type SpecFormat,
   writeAll,
-} from '../../pipeline/drafts.ts';
-import { type Objective, readObjective } from '../../pipeline/objective.ts';
-import { type CarryOut, draftIn, runAside, seedFeature } from '../../pipeline/seed.ts';
-import { openSettings, type Project } from '../../project.ts';
-import { openCurrentPlan } from '../../tasks.ts';
+} from '../../api/pipeline/drafts.ts';
+import { type Objective, readObjective } from '../../api/pipeline/objective.ts';
+import { type CarryOut, draftIn, runAside, seedFeature } from '../../api/pipeline/seed.ts';
+import type { AgentOptions } from '../../api/pipeline/single-phase.ts';
+import { openSettings, type Project } from '../../api/plan/project.ts';
+import { openCurrentPlan } from '../../api/plan/tasks.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { isTerminal, paint, plain, print, printJson, say } from '../output.ts';
+import { isTerminal, paint, plain, print, printJson, say } from '../output/terminal.ts';
 import { perform } from './run.ts';
 
 const QUESTIONS_ASKED = 5;

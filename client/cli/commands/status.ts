@@ -1,12 +1,12 @@
-import { describeBudget } from '../../../domain/budget.ts';
-import { progressOf } from '../../../domain/status.ts';
+import { progressOf } from '../../../domain/reporting/status.ts';
+import { describeBudget } from '../../../domain/run/budget.ts';
+import { describeUsage } from '../../../domain/run/usage.ts';
 import { formatDuration } from '../../../domain/text.ts';
-import { describeUsage } from '../../../domain/usage.ts';
-import { runUiUrl } from '../../../worker/records.ts';
-import { readStatus, troubleOf } from '../../status.ts';
+import { runUiUrl } from '../../../worker/supervisor/records.ts';
+import { readStatus, troubleOf } from '../../api/status/index.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { labelled, print, printJson } from '../output.ts';
-import { endingLines, remoteLines, taskLines } from '../status-lines.ts';
+import { endingLines, remoteLines, taskLines } from '../output/status-lines.ts';
+import { labelled, print, printJson } from '../output/terminal.ts';
 
 export async function status(common: Common): Promise<undefined> {
   const checkout = checkoutOf(common);

@@ -1,9 +1,9 @@
-import { addGuidance, clearGuidance, readGuidance } from '../../../workspace/guidance.ts';
-import * as control from '../../control.ts';
-import type { LimitOptions } from '../../limits.ts';
-import { readStatus } from '../../status.ts';
+import { addGuidance, clearGuidance, readGuidance } from '../../../workspace/store/guidance.ts';
+import * as control from '../../api/run/control.ts';
+import type { LimitOptions } from '../../api/run/limits.ts';
+import { readStatus } from '../../api/status/index.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { plain, print, printJson, say } from '../output.ts';
+import { plain, print, printJson, say } from '../output/terminal.ts';
 
 const NO_RUN = 'No run is open in this checkout.';
 export const WATCH = 'Watch it with `ralph attach`.';

@@ -1,9 +1,9 @@
 import { listed, oneLine, plural } from '../../../domain/text.ts';
 import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
-import { addTask, listTasks, releaseTask, skipTask, type TaskDetail } from '../../tasks.ts';
+import { addTask, listTasks, releaseTask, skipTask, type TaskDetail } from '../../api/plan/tasks.ts';
 import type { Common } from '../options.ts';
-import { labelled, paint, plain, print, printJson } from '../output.ts';
-import { statusMark } from '../status-lines.ts';
+import { statusMark } from '../output/status-lines.ts';
+import { labelled, paint, plain, print, printJson } from '../output/terminal.ts';
 
 interface Flags {
   plan?: string;

@@ -1,14 +1,14 @@
 import { stripVTControlCharacters } from 'node:util';
 import { UserError } from '../../../domain/errors.ts';
-import { Home } from '../../../workspace/home.ts';
-import { serveInForeground } from '../../engine.ts';
-import type { Preflight } from '../../preflight/index.ts';
-import { repositoryAround } from '../../remote/cluster.ts';
-import { addSchedule, listSchedules, removeSchedule, type Scheduled } from '../../remote/schedules.ts';
-import { listAllRuns } from '../../runs.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import { serveInForeground } from '../../api/maintenance/engine.ts';
+import type { Preflight } from '../../api/preflight/index.ts';
+import { repositoryAround } from '../../api/remote/cluster.ts';
+import { addSchedule, listSchedules, removeSchedule, type Scheduled } from '../../api/remote/schedules.ts';
+import { listAllRuns } from '../../api/status/all-runs.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { labelled, paint, plain, print, printJson, say } from '../output.ts';
-import { preflightLines } from '../preflight-lines.ts';
+import { preflightLines } from '../output/preflight-lines.ts';
+import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
 import { pipelineOfPlan } from './pipeline.ts';
 import { optionsOf, type RunFlags } from './run.ts';
 
@@ -21,7 +21,7 @@ export async function worker(
 ): Promise<undefined> {
   const telemetry = { metrics, json: common.json };
   if (common.remote) {
-    const { serveRepository } = await import('../../remote/serve.ts');
+    const { serveRepository } = await import('../../api/remote/serve.ts');
     const describe = (ready: Preflight): string[] => preflightLines(ready).map(stripVTControlCharacters);
     await serveRepository(await repositoryOf(common), { ...telemetry, slots: slots ?? 1, describe });
   } else if (slots === undefined) await serveInForeground(checkoutOf(common), say, telemetry);

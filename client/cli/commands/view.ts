@@ -1,12 +1,12 @@
-import { EXIT } from '../../../domain/ending.ts';
-import type { StampedEvent } from '../../../domain/events.ts';
+import type { StampedEvent } from '../../../domain/reporting/events.ts';
+import { EXIT } from '../../../domain/run/stop-reason.ts';
 import { pickTask } from '../../../workspace/plan/identity.ts';
-import { earlierEvents, requireRun, watchRun } from '../../watch.ts';
-import { eventLines } from '../event-lines.ts';
-import { follow } from '../follow.ts';
+import { earlierEvents, requireRun, watchRun } from '../../api/status/watch.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { paint, print, printJson } from '../output.ts';
-import { endingLines } from '../status-lines.ts';
+import { eventLines } from '../output/event-lines.ts';
+import { follow } from '../output/follow.ts';
+import { endingLines } from '../output/status-lines.ts';
+import { paint, print, printJson } from '../output/terminal.ts';
 
 export function attach(common: Common): Promise<number> {
   process.on('SIGINT', () => process.exit(EXIT.done));

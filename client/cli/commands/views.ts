@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { join, relative, resolve } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
-import type { Site } from '../../actions.ts';
+import type { Site } from '../../api/actions.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { plain, print, printJson, say } from '../output.ts';
+import { plain, print, printJson, say } from '../output/terminal.ts';
 
 const siteOf = (common: Common): Site => ({ checkout: checkoutOf(common), cwd: common.cwd, say });
 
@@ -11,7 +11,7 @@ export async function ui(
   common: Common,
   { open, port = 0, plan }: { open: boolean; port?: number; plan?: string },
 ): Promise<undefined> {
-  const { serveDashboard } = await import('../../ui/server.ts');
+  const { serveDashboard } = await import('../../dashboard/server/server.ts');
   const { url, ticketUrl } = await serveDashboard({ ...siteOf(common), plan }, port);
   if (common.json) printJson({ url });
   else print(`The dashboard is at ${url}`, 'Ctrl-C ends it, and leaves any run going.');
@@ -32,7 +32,7 @@ export async function report(
   flags: { format?: 'md' | 'html'; run?: string },
 ): Promise<undefined> {
   const format = flags.format ?? (/\.html?$/i.test(file ?? '') ? 'html' : 'md');
-  const { contents, folder } = await (await import('../../report.ts')).reportOn(
+  const { contents, folder } = await (await import('../../api/status/report.ts')).reportOn(
     checkoutOf(common),
     common.cwd,
     flags.run,
@@ -47,6 +47,6 @@ export async function report(
 }
 
 export async function mcp(common: Common, version: string): Promise<undefined> {
-  await (await import('../../mcp.ts')).serveMcp(() => siteOf(common), version);
+  await (await import('../../mcp/index.ts')).serveMcp(() => siteOf(common), version);
   return undefined;
 }

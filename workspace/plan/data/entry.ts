@@ -1,4 +1,4 @@
-import { errorAt, NORMAL_PRIORITY, newTask, type Task, USUAL_POINTS } from '../../../domain/task.ts';
+import { errorAt, NORMAL_PRIORITY, newTask, type Task, USUAL_POINTS } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { pointsOf, priorityOf } from '../scales.ts';
 import { type Meaning, meaningOf, plainName, STATUS_HELP, statusFields } from '../status-words.ts';

@@ -1,4 +1,4 @@
-import { errorAt, type Problem } from '../../../domain/task.ts';
+import { errorAt, type Problem } from '../../../domain/plan/task.ts';
 import { plainName } from '../status-words.ts';
 import type { DataNode, Entry, MapNode } from './node.ts';
 

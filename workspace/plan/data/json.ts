@@ -1,5 +1,5 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
-import { errorAt, type Problem } from '../../../domain/task.ts';
+import { errorAt, type Problem } from '../../../domain/plan/task.ts';
 import { type Documents, MAX_NESTING, type Reading, unreadable } from '../format.ts';
 import { lineFinder } from '../source.ts';
 import { jsonSyntax } from './json-syntax.ts';

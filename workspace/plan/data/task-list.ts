@@ -1,4 +1,4 @@
-import { errorAt, isSettled, type Problem, type Task, warningAt } from '../../../domain/task.ts';
+import { errorAt, isSettled, type Problem, type Task, warningAt } from '../../../domain/plan/task.ts';
 import { type Documents, type Reading, unreadable } from '../format.ts';
 import { gist, groupBy, impliedParent, nameByText } from '../identity.ts';
 import { applyEdits, lineFinder } from '../source.ts';

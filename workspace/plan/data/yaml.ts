@@ -1,5 +1,5 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node, parseDocument, stringify } from 'yaml';
-import { errorAt } from '../../../domain/task.ts';
+import { errorAt } from '../../../domain/plan/task.ts';
 import { type Documents, MAX_NESTING, type Reading, unreadable } from '../format.ts';
 import { type Edit, lineEnding, lineFinder } from '../source.ts';
 import { jsonSyntax } from './json-syntax.ts';

@@ -1,4 +1,4 @@
-import type { PlanStatus } from '../../../domain/task.ts';
+import type { PlanStatus } from '../../../domain/plan/task.ts';
 import type { NewTask } from '../format.ts';
 import { nextId } from '../identity.ts';
 import { type Edit, lineEnding } from '../source.ts';

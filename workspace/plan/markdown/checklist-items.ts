@@ -1,4 +1,4 @@
-import { NORMAL_PRIORITY, newTask, type Task } from '../../../domain/task.ts';
+import { NORMAL_PRIORITY, newTask, type Task } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { priorityOf } from '../scales.ts';
 import { statusFields } from '../status-words.ts';

@@ -1,4 +1,4 @@
-import { errorAt, type Problem } from '../../../domain/task.ts';
+import { errorAt, type Problem } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import type { Documents, Reading } from '../format.ts';
 import { gist, groupBy, impliedParent, nameByText } from '../identity.ts';

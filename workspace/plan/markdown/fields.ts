@@ -1,4 +1,4 @@
-import { NORMAL_PRIORITY, type Task, USUAL_POINTS } from '../../../domain/task.ts';
+import { NORMAL_PRIORITY, type Task, USUAL_POINTS } from '../../../domain/plan/task.ts';
 import { TEXT_ID } from '../identity.ts';
 import { pointsOf, priorityOf } from '../scales.ts';
 import { plainName } from '../status-words.ts';

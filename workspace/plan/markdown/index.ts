@@ -1,4 +1,4 @@
-import { type Problem, warningAt } from '../../../domain/task.ts';
+import { type Problem, warningAt } from '../../../domain/plan/task.ts';
 import { type Documents, type Origin, type Reading, unreadable } from '../format.ts';
 import { impliedParent } from '../identity.ts';
 import { logHeading } from '../progress.ts';

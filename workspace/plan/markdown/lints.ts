@@ -1,4 +1,4 @@
-import { type Problem, warningAt } from '../../../domain/task.ts';
+import { type Problem, warningAt } from '../../../domain/plan/task.ts';
 import { bareWords, type Line, type Outline } from './outline.ts';
 
 const EXAMPLE_NEARBY = 3;

@@ -1,4 +1,4 @@
-import { type Problem, warningAt } from '../../../domain/task.ts';
+import { type Problem, warningAt } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { gist, groupBy } from '../identity.ts';
 import type { Meaning } from '../status-words.ts';

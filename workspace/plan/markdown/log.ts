@@ -1,4 +1,4 @@
-import type { PlanStatus } from '../../../domain/task.ts';
+import type { PlanStatus } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { timestamp } from '../progress.ts';
 import type { Meaning } from '../status-words.ts';

@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it';
-import { errorAt, type Problem } from '../../../domain/task.ts';
+import { errorAt, type Problem } from '../../../domain/plan/task.ts';
 import { MAX_NESTING } from '../format.ts';
 
 export interface Line {

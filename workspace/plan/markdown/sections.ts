@@ -1,4 +1,4 @@
-import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../domain/task.ts';
+import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { groupBy, nameByText } from '../identity.ts';
 import { type Meaning, meaningOf, STATUS_HELP, statusFields } from '../status-words.ts';

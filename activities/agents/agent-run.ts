@@ -1,0 +1,77 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { AgentOutcome, Role } from '../../domain/agent/provider.ts';
+import type { AgentOrder, ToolStats } from '../../domain/attempt/attempt.ts';
+import type { ProviderSpec } from '../../domain/run/spec.ts';
+import type { Usage } from '../../domain/run/usage.ts';
+import { replaceFile } from '../../workspace/files.ts';
+import { mask } from '../../workspace/sandbox/secrets.ts';
+import type { Place } from '../checks/project-command.ts';
+import type { Desk } from '../context.ts';
+import { listIgnored, restoreAgentsIgnoredFiles } from '../worktrees/ignored-files.ts';
+import { noteMoment } from '../worktrees/installed.ts';
+import type { Prompt } from './prompt.ts';
+import { PROVIDERS } from './providers/index.ts';
+import { INVOCATION, PROMPT } from './transcripts.ts';
+
+export interface Assignment {
+  role: Role;
+  order: AgentOrder;
+  place: Place;
+  prompt(): Promise<Prompt>;
+  /** How the provider is to be set up for this agent, where that is not as for the run. */
+  preferred?: ProviderSpec | null;
+  web?: boolean;
+}
+
+export interface Sitting {
+  answer: string;
+  /** It gave its answer by itself, and reported no failure. */
+  completed: boolean;
+  usage: Usage;
+  stats: ToolStats;
+  /** `worked`: whether it changed any file, which shows that it did start. */
+  outcome(worked: boolean): AgentOutcome;
+}
+
+/** Readies the slot for an agent that is about to start, and puts on record what it is given. Returns its prompt. */
+export async function readyForAgent(
+  { run, slot }: Desk,
+  { role, order, place, prompt }: Assignment,
+  chosen: ProviderSpec,
+  { key, argv, env }: { key: string; argv: string[]; env: Record<string, string> },
+): Promise<Prompt> {
+  const { folder } = place;
+  const provider = PROVIDERS[chosen.name];
+  // An agent that a reboot or an outage ended is started again on the files that it left.
+  const { start, ignoredBefore } = slot.claim;
+  if (start && (!ignoredBefore || !slot.worktree.exists)) await slot.restore(start);
+  restoreAgentsIgnoredFiles(slot);
+  if (!ignoredBefore) noteMoment(slot, 'agent-started');
+  slot.note({ ignoredBefore: ignoredBefore ?? (await listIgnored(slot)) });
+  slot.pristine = null;
+  rmSync(slot.scratch, { recursive: true, force: true });
+  mkdirSync(slot.scratch);
+  if (role !== 'build') await slot.worktree.deleteNamed(provider.obeys ?? []);
+  const made = await prompt();
+  const { text, assembly } = made;
+  replaceFile(join(folder, PROMPT), text);
+  const invocation = {
+    version: 1,
+    role,
+    provider: chosen.name,
+    model: chosen.model,
+    effort: chosen.effort,
+    argv,
+    env,
+    prompt: assembly,
+  };
+  replaceFile(join(folder, INVOCATION), mask(`${JSON.stringify(invocation, null, 2)}\n`));
+  run.journal.tell(key, {
+    event: 'step',
+    taskId: order.key.taskId,
+    label: provider.program?.name ?? 'the agent',
+  });
+
+  return made;
+}

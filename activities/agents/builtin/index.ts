@@ -1,0 +1,76 @@
+import { ApplicationFailure } from '@temporalio/activity';
+import { UNSIGNED_INPUT } from '../../../domain/run/signed-payload.ts';
+import { inTurns } from '../../../workspace/process/mutex.ts';
+import { discardSteps } from '../../../workspace/process/step.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import type { RunContext } from '../../context.ts';
+import type { ConversationActivities, ConversationRef, Progress } from '../../contract.ts';
+import type { Guard } from '../../wrapper.ts';
+import { PROVIDERS } from '../providers/index.ts';
+import { Session } from '../transcript-follower.ts';
+import { Conversation, specFile, type Talk } from './conversation.ts';
+
+/** `runOf` gives the run that a conversation is part of. The agent's own code is loaded only if it is used. */
+export function conversationActivities(
+  checkout: Checkout,
+  guard: Guard,
+  runOf: (runId: string) => RunContext,
+): ConversationActivities {
+  /** By folder, which has one conversation at a time. */
+  const open = new Map<string, Conversation>();
+  const inTurn = inTurns<string>();
+
+  const conversationOf = ({ folder, id, runId }: ConversationRef): Conversation => {
+    const known = open.get(folder);
+    if (known?.spec.id === id) return known;
+    const spec = specFile(checkout.home.path(folder)).read();
+    if (spec?.id !== id)
+      throw ApplicationFailure.nonRetryable(
+        "Refused the activity's input: it is not for the current conversation.",
+        UNSIGNED_INPUT,
+      );
+    const { audience, files, provider, cwd } = spec;
+    const journal = runId === null ? undefined : runOf(runId).journal;
+    const session =
+      audience &&
+      new Session(files.transcript, PROVIDERS[provider.name].reader(), {
+        ...{ ...audience, cwd },
+        tell: (index, event) => journal?.tell(`${audience.key}/${index}`, event),
+      });
+    const conversation = new Conversation(spec, () => session?.catchUp());
+    open.set(folder, conversation);
+    return conversation;
+  };
+
+  /** Each looks at the transcript first, so one that is run twice does its work once. */
+  const activity = <Request extends ConversationRef & { index?: number }>(
+    body: (talk: Talk, request: Request, now: Progress['move']) => Promise<unknown>,
+  ) =>
+    guard((request: Request, signal) =>
+      inTurn(`${request.folder}/${request.index}`, async () => {
+        signal.throwIfAborted();
+        const conversation = conversationOf(request);
+        const { move } = conversation.progress();
+        if (move.kind !== 'end') await body({ conversation, signal }, request, move);
+        return conversation.progress();
+      }),
+    );
+
+  return {
+    lookAtConversation: activity(async () => {}),
+    callModel: activity(
+      async (talk, { turn }, now) =>
+        now.kind === 'think' && now.turn === turn && (await import('./model/think.ts')).think(talk),
+    ),
+    compact: activity(
+      async (talk, _, now) => now.kind === 'compact' && (await import('./model/think.ts')).compact(talk),
+    ),
+    useTool: activity(async (talk, { at, index }) =>
+      (await import('./use-tool.ts')).useTool(talk, at, index),
+    ),
+    endConversation: activity(async ({ conversation }) => {
+      await discardSteps(conversation.spec.files.steps);
+      conversation.end({ kind: 'stopped' });
+    }),
+  };
+}

@@ -1,0 +1,60 @@
+import type {
+  LanguageModelV3Message,
+  LanguageModelV3Prompt,
+  SharedV3ProviderOptions,
+} from '@ai-sdk/provider';
+import type { Part } from '../../../../domain/agent/conversation/entries.ts';
+import { type Item, isTurn, type Turn } from '../../../../domain/agent/conversation/state.ts';
+import { argumentsOf } from '../../../../domain/agent/conversation/tools.ts';
+
+type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
+
+/** Anthropic caches only what is marked. The others cache any prefix that they have seen. */
+const CACHED = { anthropic: { cacheControl: { type: 'ephemeral' } } };
+const NOT_RUN = 'This call was interrupted, and may or may not have taken effect.';
+
+const said = (text: string): LanguageModelV3Message => ({ role: 'user', content: [{ type: 'text', text }] });
+
+/** Vendors refuse a conversation in which a tool has any other kind of name. */
+const nameOf = (name: string): string => name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
+
+function partsOf(part: Part, signed: boolean): AssistantPart[] {
+  const providerOptions = part.vendor as SharedV3ProviderOptions | undefined;
+  if (part.type === 'call') {
+    const input = argumentsOf(part.input) ?? {};
+    return [{ type: 'tool-call', toolCallId: part.id, toolName: nameOf(part.name), input, providerOptions }];
+  }
+  const dropped = part.type === 'text' ? !part.text.trim() : !signed && part.vendor?.anthropic;
+  return dropped ? [] : [{ type: part.type, text: part.text, providerOptions }];
+}
+
+function messagesOf({ parts, calls, outlived }: Turn, signed: boolean): LanguageModelV3Message[] {
+  const reply: LanguageModelV3Message = {
+    role: 'assistant',
+    content: parts.flatMap((part) => partsOf(part, signed && !outlived)),
+  };
+  const [first] = calls;
+  if (!first) return [reply];
+  if (first.implied) return first.result?.failed ? [reply, said(first.result.output)] : [reply];
+  const content = calls.map(({ id, name, result }) => ({
+    type: 'tool-result' as const,
+    toolCallId: id,
+    toolName: nameOf(name),
+    output: {
+      type: result?.failed ? ('error-text' as const) : ('text' as const),
+      value: result?.output ?? NOT_RUN,
+    },
+  }));
+  return [reply, { role: 'tool', content }];
+}
+
+/**
+ * Reasoning goes back as it came, which DeepSeek, OpenAI and Anthropic each ask for beside a tool call.
+ * Anthropic's is signed for the text before it, so it is left out once that has changed, or unless `signed`.
+ */
+export function promptOf(system: string, items: readonly Item[], signed: boolean): LanguageModelV3Prompt {
+  const messages = items.flatMap((item) => (isTurn(item) ? messagesOf(item, signed) : said(item.said)));
+  const last = messages.at(-1);
+  if (last) last.providerOptions = CACHED;
+  return [{ role: 'system', content: system, providerOptions: CACHED }, ...messages];
+}

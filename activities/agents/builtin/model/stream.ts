@@ -1,0 +1,80 @@
+import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
+import type { Part } from '../../../../domain/agent/conversation/entries.ts';
+import { sizeOf } from '../../../../domain/agent/conversation/state.ts';
+import type { Endpoint } from './vendors.ts';
+
+/** Far above any model's output limit. */
+const MOST_CHARACTERS = 4 << 20;
+
+export interface Streamed {
+  parts: Part[];
+  inputTokens: number;
+  outputTokens: number;
+  /** It reached the output limit. */
+  cut: boolean;
+}
+
+/** The reply will not get better for being asked for again. */
+export class Withheld extends Error {}
+
+const merged = (before: Part['vendor'], more: Part['vendor']): Part['vendor'] =>
+  more
+    ? Object.fromEntries(
+        Object.entries({ ...before, ...more }).map(([name, values]) => [
+          name,
+          { ...before?.[name], ...values },
+        ]),
+      )
+    : before;
+
+/** One call of the model. It throws unless the reply arrives whole. */
+export async function streamReply(
+  { model, options }: Endpoint,
+  request: Pick<LanguageModelV3CallOptions, 'prompt' | 'tools' | 'abortSignal'>,
+  /** Called for every part that arrives, with its text if it has any. */
+  onPart: (text: string) => void,
+): Promise<Streamed> {
+  const { stream } = await model.doStream({ ...request, providerOptions: options });
+  const parts = new Map<string, Part>();
+  let characters = 0;
+  for await (const event of stream as unknown as AsyncIterable<LanguageModelV3StreamPart>) {
+    onPart(event.type === 'text-delta' ? event.delta : '');
+    if ('delta' in event) characters += event.delta.length;
+    if (characters > MOST_CHARACTERS) throw new Withheld('The reply has no end.');
+    switch (event.type) {
+      case 'text-start':
+      case 'text-delta':
+      case 'text-end':
+      case 'reasoning-start':
+      case 'reasoning-delta':
+      case 'reasoning-end': {
+        const type = event.type.startsWith('text') ? 'text' : 'reasoning';
+        const known = parts.get(type + event.id);
+        const text = (known && 'text' in known ? known.text : '') + ('delta' in event ? event.delta : '');
+        parts.set(type + event.id, { type, text, vendor: merged(known?.vendor, event.providerMetadata) });
+        break;
+      }
+      case 'tool-call': {
+        const { toolCallId: id, toolName: name, input, providerMetadata: vendor } = event;
+        parts.set(`call${parts.size}`, { type: 'call', id, name, input, vendor });
+        break;
+      }
+      case 'error':
+        throw event.error;
+      case 'finish': {
+        const { finishReason, usage } = event;
+        if (finishReason.unified === 'content-filter') throw new Withheld('The vendor withheld the reply.');
+        if (finishReason.unified === 'error' || (finishReason.unified === 'other' && !finishReason.raw))
+          break;
+        return {
+          parts: [...parts.values()],
+          // Some servers tell neither, and a budget must hold all the same.
+          inputTokens: usage.inputTokens.total || Math.ceil(sizeOf([request.prompt, request.tools])),
+          outputTokens: usage.outputTokens.total || Math.ceil(sizeOf([...parts.values()])),
+          cut: finishReason.unified === 'length',
+        };
+      }
+    }
+  }
+  throw new Error('The reply broke off.');
+}

@@ -1,0 +1,166 @@
+import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import { ApplicationFailure } from '@temporalio/activity';
+import type { Entry } from '../../../../domain/agent/conversation/entries.ts';
+import { textOf } from '../../../../domain/agent/conversation/entries.ts';
+import { nudgeFor, turnsToKeep } from '../../../../domain/agent/conversation/moves.ts';
+import { CHARACTERS_PER_TOKEN, type Item, isTurn } from '../../../../domain/agent/conversation/state.ts';
+import { NO_USAGE } from '../../../../domain/run/usage.ts';
+import { shorten } from '../../../../domain/text.ts';
+import { resolveKey } from '../../../../workspace/config/api-key.ts';
+import { PROVIDERS } from '../../providers/index.ts';
+import type { Conversation, Talk } from '../conversation.ts';
+import { definitionsFor } from '../tools/index.ts';
+import { type Failure, failureOf } from './failure.ts';
+import { promptOf } from './messages.ts';
+import { streamReply } from './stream.ts';
+import { connect } from './vendors.ts';
+
+/** Longer troubles end the work, for the loop to wait out or a person to resume. */
+const SETBACKS = { most: 5, firstWaitMs: 500, longestWaitMs: 60_000 };
+const LONGEST_CALL_MS = 60 * 60_000;
+/** An Azure token lasts an hour at most, and may be handed over with five minutes left. */
+const KEY_KEPT_MS = 4 * 60_000;
+const DELTA_MS = 40;
+
+type Reply = Extract<Entry, { type: 'reply' }>;
+type Request = Pick<LanguageModelV3CallOptions, 'prompt' | 'tools'> & {
+  reasoning?: boolean;
+  shown?: boolean;
+};
+
+const keys = new WeakMap<Conversation, { key: string; until: number }>();
+
+async function keyOf(conversation: Conversation): Promise<string | undefined> {
+  const { provider } = conversation.spec;
+  if (!provider.apiKey) return process.env[PROVIDERS[provider.name].keys(provider)[0] ?? '']?.trim();
+  if (Date.now() > (keys.get(conversation)?.until ?? 0))
+    keys.set(conversation, { key: await resolveKey(provider.apiKey), until: Date.now() + KEY_KEPT_MS });
+  return keys.get(conversation)?.key;
+}
+
+async function ask(
+  { conversation, signal }: Talk,
+  { reasoning = false, shown, ...request }: Request,
+): Promise<Reply | Failure> {
+  const { provider, id, idleMs } = conversation.spec;
+  const began = Date.now();
+  const timeout = AbortSignal.timeout(conversation.timeLeft(LONGEST_CALL_MS));
+  const silence = new AbortController();
+  const idle = setTimeout(
+    () => silence.abort(new Error('The model fell silent.')),
+    Math.min(idleMs, LONGEST_CALL_MS),
+  );
+  let unshown = '';
+  const show = (): void => {
+    if (unshown) conversation.add({ type: 'delta', text: unshown });
+    unshown = '';
+  };
+  const showing = shown ? setInterval(() => tolerate(show), DELTA_MS) : undefined;
+  try {
+    const endpoint = await connect(provider, await keyOf(conversation), id, reasoning);
+    const abortSignal = AbortSignal.any([signal, timeout, silence.signal]);
+    const { parts, cut, ...tokens } = await streamReply(endpoint, { ...request, abortSignal }, (text) => {
+      idle.refresh();
+      unshown += text;
+    });
+    const { price } = provider;
+    const costUsd = price && (tokens.inputTokens * price.input + tokens.outputTokens * price.output) / 1e6;
+    return { type: 'reply', parts, cut, usage: { ...tokens, costUsd }, ms: Date.now() - began };
+  } catch (error) {
+    signal.throwIfAborted();
+    return timeout.aborted
+      ? { kind: 'at_limit', reason: 'the agent timed out' }
+      : failureOf(provider.name, error);
+  } finally {
+    clearInterval(showing);
+    clearTimeout(idle);
+  }
+}
+
+/** A write that fails in a timer would end the worker. The reply's own will report it. */
+function tolerate(write: () => void): void {
+  try {
+    write();
+  } catch {}
+}
+
+/** Has Temporal try the activity again, or ends the work. */
+function giveWay(conversation: Conversation, failure: Exclude<Failure, { kind: 'overflow' }>): void {
+  const { setbacks } = conversation.state.stretch;
+  const { refused, ...outcome } = failure;
+  if (failure.kind === 'busy' && setbacks < SETBACKS.most) {
+    const waitMs = Math.max((failure.retryAt ?? 0) - Date.now(), SETBACKS.firstWaitMs * 2 ** setbacks);
+    if (waitMs <= SETBACKS.longestWaitMs) {
+      conversation.add({ type: 'setback', reason: failure.reason, overflow: false });
+      throw ApplicationFailure.create({
+        message: failure.reason,
+        type: 'Outage',
+        nextRetryDelay: Math.ceil(waitMs),
+      });
+    }
+  }
+  conversation.end(outcome);
+}
+
+/** One turn of the model's. */
+export async function think(talk: Talk): Promise<void> {
+  const { conversation } = talk;
+  const { spec } = conversation;
+  const nudge = nudgeFor(conversation.state, spec);
+  if (nudge) conversation.add({ type: 'nudge', ...nudge });
+  const { items, stretch } = conversation.state;
+  const request = { tools: definitionsFor(spec), shown: spec.attended };
+  let reply = await ask(talk, {
+    ...request,
+    prompt: promptOf(spec.system, items, true),
+    reasoning: stretch.reasoning,
+  });
+  // Not every model takes an effort, or reasoning that another has signed.
+  if ('refused' in reply && reply.refused && (stretch.reasoning || spec.provider.name === 'anthropic'))
+    reply = await ask(talk, { ...request, prompt: promptOf(spec.system, items, false) });
+
+  if ('type' in reply) conversation.add(reply);
+  else if (reply.kind === 'overflow')
+    conversation.add({ type: 'setback', reason: shorten(reply.reason, 300), overflow: true });
+  else giveWay(conversation, reply);
+}
+
+function retell(item: Item, each: number): string {
+  if (!isTurn(item)) return `User: ${shorten(item.said, each * 8)}`;
+  const calls = item.calls.map(
+    ({ name, input, result }) =>
+      `Call: ${name} ${shorten(input, each)}\nResult: ${shorten(result?.output ?? '', each)}`,
+  );
+  return [`Agent: ${shorten(textOf(item.parts), each)}`, ...calls].join('\n');
+}
+
+/** Has the model sum up the older turns. If it cannot, a bare list of them has to do. */
+export async function compact(talk: Talk): Promise<void> {
+  const { conversation } = talk;
+  const { spec, state } = conversation;
+  const kept = turnsToKeep(state, spec) ?? spec.compaction.keep;
+  const older = state.items.slice(0, state.olderThan(kept));
+  const room = Math.floor(
+    (Math.min(spec.compaction.contextTokens, Math.max(state.tokens, 8000)) * CHARACTERS_PER_TOKEN) /
+      2 ** (1 + state.stretch.overflows),
+  );
+  const within = (limit: number, each: number): string => {
+    const text = older.map((item) => retell(item, each)).join('\n\n');
+    return text.length <= limit
+      ? text
+      : `${text.slice(0, limit / 4)}\n[…]\n${text.slice((-limit * 3) / 4)}`.toWellFormed();
+  };
+  const reply = await ask(talk, {
+    prompt: promptOf(spec.compactPrompt, [{ said: within(room, 2000) }], false),
+  });
+  if ('kind' in reply && (reply.kind === 'busy' || reply.kind === 'unusable'))
+    return giveWay(conversation, reply);
+  const { parts, usage, ms } = 'type' in reply ? reply : { parts: [], usage: NO_USAGE, ms: 0 };
+  conversation.add({
+    type: 'summary',
+    text: textOf(parts).trim() || within(Math.min(room, 8000), 120),
+    kept,
+    usage,
+    ms,
+  });
+}

@@ -1,0 +1,99 @@
+import type { LanguageModelV3, SharedV3ProviderOptions } from '@ai-sdk/provider';
+import type { ProviderSpec } from '../../../../domain/run/spec.ts';
+
+export interface Endpoint {
+  model: LanguageModelV3;
+  options: SharedV3ProviderOptions;
+}
+
+interface Wish extends Omit<ProviderSpec, 'model'> {
+  model: string;
+  key: string | undefined;
+  /** Tells the vendor which requests share a prefix. */
+  conversationId: string;
+}
+
+interface Vendor {
+  /** The effort of a reasoning pass. Thinking itself is never switched, which some forbid between tool calls. */
+  highest: string;
+  connect(wish: Wish): Promise<Endpoint>;
+}
+
+const VENDORS: Record<string, Vendor> = {
+  deepseek: {
+    highest: 'max',
+    async connect({ model, baseUrl, key, effort }) {
+      const { createDeepSeek } = await import('@ai-sdk/deepseek');
+      return {
+        model: createDeepSeek({ apiKey: key ?? '', baseURL: baseUrl ?? undefined })(model),
+        options: { deepseek: { reasoningEffort: effort ?? undefined } },
+      };
+    },
+  },
+  anthropic: {
+    highest: 'max',
+    async connect({ model, baseUrl, key, effort }) {
+      const { createAnthropic } = await import('@ai-sdk/anthropic');
+      // Its own clients take the address without the version.
+      const baseURL = `${(baseUrl ?? 'https://api.anthropic.com').replace(/(?:\/v1)?\/*$/, '')}/v1`;
+      return {
+        model: createAnthropic({ apiKey: key ?? '', baseURL })(model),
+        options: { anthropic: { effort: effort ?? undefined } },
+      };
+    },
+  },
+  openai: {
+    highest: 'high',
+    async connect({ model, baseUrl, mode, key, effort, conversationId }): Promise<Endpoint> {
+      const reasoningEffort = effort ?? undefined;
+      if (baseUrl && mode !== 'responses') {
+        const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
+        const provider = createOpenAICompatible({
+          name: 'own',
+          baseURL: baseUrl,
+          apiKey: key,
+          includeUsage: true,
+        });
+        return { model: provider(model), options: { own: { reasoningEffort } } };
+      }
+      const { createOpenAI } = await import('@ai-sdk/openai');
+      return {
+        model: createOpenAI({ apiKey: key ?? '', baseURL: baseUrl ?? 'https://api.openai.com/v1' }).responses(
+          model,
+        ),
+        // With nothing stored there, reasoning travels back and forth encrypted.
+        options: { openai: { store: false, reasoningEffort, promptCacheKey: conversationId } },
+      };
+    },
+  },
+  'azure-foundry': {
+    highest: 'high',
+    async connect({ model, baseUrl, apiVersion, apiKey, key = '', effort }) {
+      const { createAzure } = await import('@ai-sdk/azure');
+      // The portal shows the resource's address with several endings.
+      const resource = (baseUrl ?? '').replace(/\/openai(?:\/.*)?$|\/+$/, '');
+      const provider = createAzure({
+        ...(apiKey === 'azure' ? { tokenProvider: async () => key } : { apiKey: key }),
+        ...(apiVersion
+          ? { baseURL: `${resource}/openai`, apiVersion, useDeploymentBasedUrls: true }
+          : { baseURL: `${resource}/openai/v1` }),
+      });
+      return { model: provider.chat(model), options: { openai: { reasoningEffort: effort ?? undefined } } };
+    },
+  },
+};
+
+export function connect(
+  provider: ProviderSpec,
+  key: string | undefined,
+  conversationId: string,
+  reasoning: boolean,
+): Promise<Endpoint> {
+  const vendor = VENDORS[provider.name];
+  if (!vendor) throw new Error(`${provider.name} is no API.`);
+  return vendor.connect({
+    ...{ ...provider, key, conversationId },
+    model: ((reasoning && provider.reasoningModel) || provider.model) ?? '',
+    effort: reasoning ? vendor.highest : provider.effort,
+  });
+}

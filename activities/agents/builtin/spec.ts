@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import Mustache from 'mustache';
+import type { ConversationSpec } from '../../../domain/agent/conversation/spec.ts';
+import type { Builtin } from '../../../domain/run/spec.ts';
+import { shorten } from '../../../domain/text.ts';
+import { foldersUp } from '../../../workspace/store/checkout.ts';
+import { recallFacts } from '../../../workspace/store/conversation/facts.ts';
+import { PROVIDERS } from '../providers/index.ts';
+import { readTextFile } from './tools/files.ts';
+
+const INSTRUCTION_CHARACTERS = 32_000;
+const FACT_CHARACTERS = 8000;
+
+type Derived =
+  'version' | 'system' | 'compactPrompt' | 'build' | 'blocked' | 'search' | 'maxTurns' | 'compaction';
+
+/** Completes a conversation's spec from the settings. `top`: the outermost folder whose AGENTS.md counts. */
+export function conversationSpecOf(
+  own: Omit<ConversationSpec, Derived>,
+  builtin: Builtin,
+  top: string,
+): ConversationSpec {
+  const { provider, bounds, readOnly } = own;
+  const { templates, compaction, build, blocked, search } = builtin;
+  const contextTokens = provider.contextTokens ?? PROVIDERS[provider.name].api?.contextTokens ?? 0;
+  // A builder can write both, so neither may instruct a reviewer.
+  const view = readOnly
+    ? { readOnly }
+    : {
+        instructions: shorten(instructionsIn(own.cwd, top), INSTRUCTION_CHARACTERS),
+        facts: shorten(recallFacts(own.files.memory).join('\n'), FACT_CHARACTERS),
+      };
+  return {
+    ...{ version: 1, ...own, build, blocked, search },
+    bounds: {
+      ...bounds,
+      keyVariables: [...bounds.keyVariables, search.braveKey, search.serpKey],
+      sandbox: { ...bounds.sandbox, passEnv: [...bounds.sandbox.passEnv, ...provider.passEnv] },
+    },
+    system: Mustache.render(templates.agent, view, {}, { escape: String }),
+    compactPrompt: templates.compact,
+    maxTurns: provider.maxTurns ?? builtin.maxTurns,
+    compaction: {
+      atTokens: compaction.enabled
+        ? (compaction.atTokens ?? (contextTokens * compaction.percent) / 100)
+        : null,
+      keep: compaction.keep,
+      contextTokens,
+    },
+  };
+}
+
+function instructionsIn(cwd: string, top: string): string {
+  const texts = foldersUp(cwd, top).flatMap((folder) => {
+    try {
+      return readTextFile({ root: top, cwd: top, hidden: null }, join(folder, 'AGENTS.md')).trim();
+    } catch {
+      // There is none, or it is a link that leads out of the project.
+      return [];
+    }
+  });
+  return texts.reverse().join('\n\n');
+}

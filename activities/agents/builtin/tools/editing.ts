@@ -1,0 +1,124 @@
+import { isUtf8 } from 'node:buffer';
+import { copyFileSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { writeFileSync as writeAtomically } from 'atomically';
+import * as z from 'zod';
+import { plural } from '../../../../domain/text.ts';
+import { readIfPresent } from '../../../../workspace/files.ts';
+import { SETTINGS_FILE } from '../../../../workspace/store/checkout.ts';
+import { sha256 } from '../../../../workspace/store/digest.ts';
+import { locate, readBytes } from './files.ts';
+import { linesOf } from './reading.ts';
+import { type Replacement, replaced, withLineEndsOf } from './replace.ts';
+import { type Finished, path, ToolError, tool, type Use } from './tool.ts';
+
+const GONE = 'gone';
+const replacement = {
+  old_string: z.string().min(1).describe('The text to replace, exactly, without line numbers'),
+  new_string: z.string(),
+  replace_all: z.boolean().optional(),
+};
+
+const notUtf8 = (path: string): string =>
+  `${path} is not UTF-8, so that would damage it. Change it with a command, such as sed.`;
+
+const statOf = (real: string) => lstatSync(real, { throwIfNoEntry: false });
+
+/**
+ * Gives a file new contents, or with null deletes it. What it is to become is noted first, so that after a
+ * crash it can be told whether that has happened.
+ */
+function change(use: Use, real: string, plan: () => { contents: string | null; output: string }): Finished {
+  const { conversation, spec, call, index } = use;
+  if (basename(real).toLowerCase() === SETTINGS_FILE)
+    throw new ToolError(
+      `${SETTINGS_FILE} says what you may do, so only a person may change it. Say what it should hold.`,
+    );
+  const present = (): string =>
+    statOf(real) ? (statOf(real)?.isFile() ? sha256(readIfPresent(real) ?? '') : '') : GONE;
+  if (call.begun?.output && call.begun.digest === present())
+    return { output: call.begun.output, effect: 'edited' };
+
+  const { contents, output } = plan();
+  if (spec.dryRun) return { output: `This is a dry run, so nothing is changed. Otherwise: ${output}` };
+  conversation.add({
+    type: 'begun',
+    call: index,
+    digest: contents === null ? GONE : sha256(contents),
+    output,
+  });
+  if (contents === null) rmSync(real);
+  else writeAtomically(real, contents, { fsync: false });
+  return { output, effect: 'edited' };
+}
+
+/** In the user's own folder, a file that is replaced whole may have no other copy. */
+function keepCopy({ spec, at, index }: Use, real: string): void {
+  if (!spec.attended || spec.dryRun || !statOf(real)?.isFile()) return;
+  const folder = join(dirname(spec.files.transcript), 'replaced', `${at}-${index}`);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  copyFileSync(real, join(folder, basename(real)));
+}
+
+function edit(use: Use, path: string, edits: readonly Replacement[]): Finished {
+  return change(use, locate(use.area, path), () => {
+    const bytes = readBytes(use.area, path);
+    if (!isUtf8(bytes)) throw new ToolError(notUtf8(path));
+    const contents = edits.reduce((text, one, index) => {
+      try {
+        return replaced(text, one);
+      } catch (error) {
+        if (edits.length === 1 || !(error instanceof ToolError)) throw error;
+        throw new ToolError(`No edit was made, because of edit ${index + 1}: ${error.message}`);
+      }
+    }, bytes.toString());
+    return { contents, output: `Made ${plural(edits.length, 'edit')} in ${path}.` };
+  });
+}
+
+export const edit_file = tool(
+  'Replaces a piece of text that occurs once in a file.',
+  { path, ...replacement },
+  ({ path, ...one }, use) => edit(use, path, [one]),
+);
+
+export const edit_file_multi = tool(
+  'Makes several such replacements in one file, in order: all of them or none.',
+  { path, edits: z.array(z.object(replacement)).min(1).max(200) },
+  ({ path, edits }, use) => edit(use, path, edits),
+);
+
+export const write_file = tool(
+  'Creates a file with its folders, or replaces all of one.',
+  { path, content: z.string() },
+  ({ path, content }, use) => {
+    const real = locate(use.area, path);
+    return change(use, real, () => {
+      if (statOf(real)?.isFile() === false) throw new ToolError(`${path} is not a file. Give a file's path.`);
+      const before = readIfPresent(real)?.toString() ?? '';
+      if (content.includes('\uFFFD') && !isUtf8(readIfPresent(real) ?? Buffer.alloc(0)))
+        throw new ToolError(notUtf8(path));
+      keepCopy(use, real);
+      const mark = before.startsWith('\uFEFF') && !content.startsWith('\uFEFF') ? '\uFEFF' : '';
+      return {
+        contents: mark + withLineEndsOf(before, content),
+        output: `Wrote ${plural(linesOf(content).length, 'line')} to ${path}.`,
+      };
+    });
+  },
+);
+
+export const delete_file = tool('Deletes one file.', { path }, ({ path }, use) => {
+  // A link is deleted itself, not what it leads to.
+  const full = resolve(use.area.cwd, path);
+  const real =
+    statOf(full)?.isSymbolicLink() && basename(full).toLowerCase() !== '.git'
+      ? join(locate(use.area, dirname(full)), basename(full))
+      : locate(use.area, path);
+  return change(use, real, () => {
+    if (statOf(real)?.isDirectory() !== false)
+      throw new ToolError(`${path} is not a file. Look at its folder with list_dir.`);
+    keepCopy(use, real);
+    return { contents: null, output: `Deleted ${path}.` };
+  });
+});

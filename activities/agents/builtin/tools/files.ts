@@ -1,0 +1,60 @@
+import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { codeOf } from '../../../../domain/errors.ts';
+import { ToolError } from './tool.ts';
+
+const LARGEST_FILE_BYTES = 10 << 20;
+
+/** Where file tools may go. `hidden` is ralph's home, should that lie within. */
+export interface Area {
+  root: string;
+  cwd: string;
+  hidden: string | null;
+}
+
+export const isWithin = (folder: string, path: string): boolean =>
+  !`${relative(folder, path)}/`.startsWith('../');
+
+/** Where a path leads, also through a link whose target does not exist yet. */
+function destination(path: string, links = 0): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (codeOf(error) !== 'ENOENT' || links > 40) throw error;
+    const folder = destination(dirname(path), links);
+    const own = join(folder, basename(path));
+    const linked = lstatSync(own, { throwIfNoEntry: false })?.isSymbolicLink();
+    return linked ? destination(resolve(folder, readlinkSync(own)), links + 1) : own;
+  }
+}
+
+export function isOpen({ root, hidden }: Area, real: string): boolean {
+  // macOS takes .GIT for the same folder.
+  const inGit = relative(root, real).toLowerCase().split('/').includes('.git');
+  return isWithin(root, real) && !inGit && !(hidden && isWithin(hidden, real));
+}
+
+/** The real path of what the model has named. */
+export function locate(area: Area, given: string): string {
+  const real = destination(resolve(area.cwd, given));
+  if (isOpen(area, real)) return real;
+  throw new ToolError(`${given} is outside the project, or in .git. Use a path within the project.`);
+}
+
+export function readBytes(area: Area, given: string): Buffer {
+  const real = locate(area, given);
+  const stat = statSync(real, { throwIfNoEntry: false });
+  if (!stat) throw new ToolError(`${given} does not exist. Look for it with glob or list_dir.`);
+  if (!stat.isFile()) throw new ToolError(`${given} is not a file. Use list_dir for a folder.`);
+  if (stat.size > LARGEST_FILE_BYTES)
+    throw new ToolError(`${given} is over ${LARGEST_FILE_BYTES >> 20} MB. Look into it with search_in_file.`);
+  const bytes = readFileSync(real);
+  if (bytes.includes(0))
+    throw new ToolError(`${given} is binary, or not UTF-8. Use a command to look at it.`);
+  return bytes;
+}
+
+/** As the model sees it: with plain line ends, and no byte order mark. */
+export function readTextFile(area: Area, given: string): string {
+  return new TextDecoder().decode(readBytes(area, given)).replaceAll('\r\n', '\n');
+}

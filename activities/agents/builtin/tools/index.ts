@@ -1,0 +1,49 @@
+import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
+import * as z from 'zod';
+import type { ConversationSpec } from '../../../../domain/agent/conversation/spec.ts';
+import { TOOL_KINDS, type ToolName } from '../../../../domain/agent/conversation/tools.ts';
+import { ask_user, declare_done, declare_failed, recall, remember } from './control.ts';
+import { delete_file, edit_file, edit_file_multi, write_file } from './editing.ts';
+import { explain_code, glob, list_dir, load_files, read_file } from './reading.ts';
+import { run_build, run_command, run_test, view_diff } from './running.ts';
+import { search_codebase, search_in_file } from './searching.ts';
+import { find_symbol, read_file_outline, read_symbol } from './symbols.ts';
+import type { Tool } from './tool.ts';
+import { enginesOf, web_search } from './web.ts';
+
+export const TOOLS: Record<ToolName, Tool> = {
+  ...{ read_file, glob, list_dir, load_files, explain_code },
+  ...{ read_file_outline, find_symbol, read_symbol, search_in_file, search_codebase },
+  ...{ edit_file, edit_file_multi, write_file, delete_file },
+  ...{ view_diff, run_test, run_build, run_command },
+  ...{ ask_user, remember, recall, declare_done, declare_failed, web_search },
+};
+
+export function toolsFor(spec: ConversationSpec): ToolName[] {
+  return (Object.keys(TOOLS) as ToolName[]).filter((name) => {
+    if (name === 'web_search') return spec.web && enginesOf(spec).length > 0;
+    // What a builder has noted must not instruct a reviewer.
+    return !spec.readOnly || (TOOL_KINDS[name] === 'read' && name !== 'recall');
+  });
+}
+
+const definitions = new Map<ToolName, LanguageModelV3FunctionTool>();
+
+export function definitionsFor(spec: ConversationSpec): LanguageModelV3FunctionTool[] {
+  return toolsFor(spec).map((name) => {
+    const known = definitions.get(name);
+    if (known) return known;
+    const { description, schema } = TOOLS[name];
+    const { $schema, ...inputSchema } = z.toJSONSchema(schema, { target: 'draft-7' });
+    // OpenAI's strict mode would make every optional argument a required one.
+    const definition = {
+      type: 'function',
+      name,
+      description,
+      inputSchema,
+      strict: false,
+    } as LanguageModelV3FunctionTool;
+    definitions.set(name, definition);
+    return definition;
+  });
+}

@@ -1,0 +1,128 @@
+import { statSync } from 'node:fs';
+import { extname, relative } from 'node:path';
+import * as z from 'zod';
+import { listed, plural, shorten } from '../../../../domain/text.ts';
+import { MANIFESTS } from '../../../../workspace/config/toolchain.ts';
+import { checksOf } from '../checks.ts';
+import { locate, readTextFile } from './files.ts';
+import { filesMatching, pathsFrom } from './ripgrep.ts';
+import { capped, OUTPUT_CHARACTERS, path, ToolError, tool, whole } from './tool.ts';
+
+const DEFAULT_LINES = 150;
+const LINE_CHARACTERS = 2000;
+const ENTRY_POINT =
+  /(?:^|\/)(?:main|index|app|cli|server|lib|__main__|Main|\w*Application)\.(?:[cm]?[jt]sx?|py|go|rs|java)$/;
+const pattern = z.string().min(1).describe('A glob such as src/**/*.ts');
+
+export const linesOf = (text: string): string[] => text.replace(/\n$/, '').split('\n');
+
+export const numbered = (lines: readonly string[], first: number): string[] =>
+  lines.map((line, index) => `${first + index}\t${shorten(line, LINE_CHARACTERS)}`);
+
+export const read_file = tool(
+  'Reads lines of a file, each after its number and a tab.',
+  {
+    path,
+    offset: whole(0, 1e9).describe('The first line, from 1'),
+    limit: whole(1, 1e9).describe(`How many lines; ${DEFAULT_LINES} by default`),
+  },
+  ({ path, offset, limit = DEFAULT_LINES }, { area }) => {
+    const text = readTextFile(area, path);
+    if (!text) return `${path} is empty.`;
+    const lines = linesOf(text);
+    const first = offset || 1;
+    if (first > lines.length)
+      throw new ToolError(`${path} has only ${plural(lines.length, 'line')}. Give a smaller offset.`);
+    const more = (shown: number): string =>
+      `${lines.length} lines in all. Read on with offset ${first + shown}.`;
+    const shown = numbered(lines.slice(first - 1, first - 1 + limit), first);
+    return capped([...shown, ...(first - 1 + limit < lines.length ? [`[${more(limit)}]`] : [])], more);
+  },
+);
+
+export const glob = tool(
+  'Lists the files whose paths match a pattern.',
+  { pattern },
+  async ({ pattern }, use) => {
+    const paths = await filesMatching(use, pattern);
+    return (
+      capped(paths, (shown) => `${paths.length - shown} more. Narrow the pattern.`) ||
+      'No file matches. Try a wider pattern, or list_dir.'
+    );
+  },
+);
+
+function treeOf(paths: readonly string[], depth: number): string[] {
+  const rows = new Map<string, number>();
+  for (const parts of paths.map((one) => one.split('/')))
+    for (let level = 1; level <= Math.min(depth, parts.length); level++) {
+      const key = parts.slice(0, level).join('/') + (level < parts.length ? '/' : '');
+      rows.set(key, (rows.get(key) ?? 0) + 1);
+    }
+  return [...rows].map(([key, files]) => {
+    const parts = key.replace(/\/$/, '').split('/');
+    return `${'  '.repeat(parts.length - 1)}${parts.at(-1)}${key.endsWith('/') ? `/ (${plural(files, 'file')})` : ''}`;
+  });
+}
+
+export const list_dir = tool(
+  'Shows a folder as a tree, without what git ignores.',
+  {
+    path: z.string().optional().describe('A folder; by default the project'),
+    depth: whole(1, 20).describe('2 by default'),
+  },
+  async ({ path, depth = 2 }, use) => {
+    const folder = locate(use.area, path || '.');
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+      throw new ToolError(`${path} is not a folder. Use read_file for a file, or list a folder above it.`);
+    const paths = (await pathsFrom(use, ['--files', '--', folder])).map((one) => relative(folder, one));
+    return (
+      capped(treeOf(paths, depth), () => 'There is more. List a folder within, or give a smaller depth.') ||
+      'It has no files.'
+    );
+  },
+);
+
+export const load_files = tool(
+  'Reads all the files that match a pattern, as far as they fit.',
+  { pattern },
+  async ({ pattern }, use) => {
+    const paths = await filesMatching(use, pattern);
+    if (paths.length === 0) return 'No file matches. Try a wider pattern, or list_dir.';
+    let loaded = '';
+    const left = paths.filter((one) => {
+      try {
+        if (statSync(locate(use.area, one)).size + one.length + loaded.length > OUTPUT_CHARACTERS - 2000)
+          return true;
+        loaded += `==> ${one} <==\n${readTextFile(use.area, one)}\n`;
+        return false;
+      } catch {
+        return true;
+      }
+    });
+    return loaded + (left.length > 0 ? `[Not loaded: ${listed(left, 20)}. Use read_file for those.]` : '');
+  },
+);
+
+export const explain_code = tool(
+  "Gives an overview: the project's kind, checks, entry points and folders.",
+  {},
+  async (_, use) => {
+    const paths = await filesMatching(use);
+    const counts = new Map<string, number>();
+    for (const extension of paths.map((one) => extname(one)).filter(Boolean))
+      counts.set(extension, (counts.get(extension) ?? 0) + 1);
+    const kinds = [...counts]
+      .sort(([, a], [, b]) => b - a)
+      .map(([extension, count]) => `${extension} ${count}`);
+    const shallow = paths.filter((one) => ENTRY_POINT.test(one)).sort((a, b) => a.length - b.length);
+    const lines = [
+      `${plural(paths.length, 'file')}: ${listed(kinds)}`,
+      `Manifests: ${listed(paths.filter((one) => [...MANIFESTS, 'pom.xml', 'build.gradle'].includes(one.split('/').at(-1) ?? ''))) || 'none'}`,
+      `Checks: ${(await checksOf(use.spec)).join('; ') || 'none'}`,
+      `Likely entry points: ${listed(shallow, 12) || 'none'}`,
+      ...treeOf(paths, 2),
+    ];
+    return capped(lines, () => 'There is more. Use list_dir.');
+  },
+);

@@ -1,0 +1,59 @@
+import { resolve } from 'node:path';
+import { execa } from 'execa';
+import picomatch from 'picomatch';
+import { oneLine } from '../../../../domain/text.ts';
+import { packageFile } from '../../../../workspace/files.ts';
+import { isOpen } from './files.ts';
+import { ToolError, type Use } from './tool.ts';
+
+const TIMEOUT_MS = 60_000;
+const ALWAYS = ['--no-config', '--no-messages', '--no-require-git', '--hidden', '--glob=!.git'];
+
+/** The lines that ripgrep prints. It follows no link, and passes over what .gitignore names. */
+export async function* ripgrep({ area, signal }: Use, args: readonly string[]): AsyncGenerator<string> {
+  const process = execa(packageFile('dist/rg'), [...ALWAYS, ...args], {
+    ...{ cwd: area.cwd, stdin: 'ignore', reject: false, buffer: { stdout: false } },
+    cancelSignal: signal,
+    timeout: TIMEOUT_MS,
+  } as const);
+  try {
+    // Left early, the iterator would wait for the search to end.
+    const lines = process[Symbol.asyncIterator]();
+    for (let next = await lines.next(); !next.done; next = await lines.next()) yield next.value;
+  } finally {
+    process.kill();
+  }
+  const { stderr, timedOut, exitCode, shortMessage } = await process;
+  if (timedOut) throw new ToolError('The search took too long. Narrow it to a folder.');
+  if (stderr)
+    throw new ToolError(
+      `${oneLine(stderr, 400)} Correct the pattern; escape ( [ { . * to match them as they are.`,
+    );
+  if (exitCode === undefined) throw new Error(shortMessage);
+}
+
+/** As models mean it: a pattern with no slash is a name in any folder, a folder is all in it, and commas part several. */
+export function globMatcher(glob: string | undefined): (path: string) => boolean {
+  if (!glob || glob === '.') return () => true;
+  const patterns = (glob.includes('{') ? [glob] : glob.split(/\s*,\s*/)).flatMap((given) => {
+    const one = given.replace(/^\.\/|\/$/g, '').replace(/(?<![@!+*?\\])\(([^()|]*)\)/g, '\\($1\\)');
+    const anywhere = one.includes('/') ? one : `**/${one}`;
+    return one ? [anywhere, `${one}/**`] : [];
+  });
+  return picomatch(patterns, { dot: true });
+}
+
+export const isShown = ({ area }: Use, path: string): boolean =>
+  !area.hidden || isOpen(area, resolve(area.cwd, path));
+
+/** The paths that ripgrep prints for these arguments, sorted. */
+export async function pathsFrom(use: Use, args: readonly string[]): Promise<string[]> {
+  const paths: string[] = [];
+  for await (const path of ripgrep(use, args)) if (isShown(use, path)) paths.push(path);
+  return paths.sort();
+}
+
+export async function filesMatching(use: Use, glob?: string): Promise<string[]> {
+  const matches = globMatcher(glob);
+  return (await pathsFrom(use, ['--files'])).filter((path) => matches(path));
+}

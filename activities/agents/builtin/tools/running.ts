@@ -1,0 +1,160 @@
+import { mkdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import * as z from 'zod';
+import { isAllowed, isYes, whyBlocked } from '../../../../domain/agent/conversation/commands.ts';
+import { oneLine, printable } from '../../../../domain/text.ts';
+import { usefulPart } from '../../../../domain/verification/excerpt.ts';
+import { childEnvironment } from '../../../../workspace/process/environment.ts';
+import { Step } from '../../../../workspace/process/step.ts';
+import { describeEnd, shell, succeeded, supervise } from '../../../../workspace/process/supervise.ts';
+import { sha256 } from '../../../../workspace/store/digest.ts';
+import { readEnds } from '../../../../workspace/store/run-files/logs.ts';
+import { confine } from '../../../worktrees/sandbox.ts';
+import { buildOf, checksOf } from '../checks.ts';
+import { filesMatching } from './ripgrep.ts';
+import { capped, type Finished, OUTPUT_CHARACTERS, ToolError, tool, type Use } from './tool.ts';
+
+const INTERRUPTED =
+  'The command was interrupted by a crash, and was not run again. It may have done some of its work; look before you repeat it. Its output so far:';
+
+const stepName = ({ at, index }: Use): string => `tool-${at}-${index}`;
+const logOf = (use: Use): string => join(use.spec.files.steps, `${stepName(use)}.log`);
+
+/** Once a call's result is in the transcript, its process is of no more interest. */
+export async function forgetProcess(use: Use): Promise<void> {
+  await new Step(use.spec.files.steps, stepName(use)).discard();
+  rmSync(logOf(use), { force: true });
+}
+
+/** Runs a command, adopts it, or reports that it was lost. It never starts one twice. */
+async function execute(
+  use: Use,
+  command: string,
+  cwd: string,
+  env: Record<string, string> = {},
+): Promise<Required<Omit<Finished, 'effect'>>> {
+  const { conversation, spec, call, index, signal } = use;
+  const step = new Step(spec.files.steps, stepName(use));
+  const log = logOf(use);
+  const printed = (bytes: number): string => printable(readEnds(log, bytes).toString()).trimEnd();
+  if (call.begun && !step.adoptable) return { output: `${INTERRUPTED}\n${printed(2000)}`, failed: true };
+
+  const end = await supervise(
+    step,
+    { argv: shell(command), cwd, stdout: log, env: { ...spec.env, ...env } },
+    {
+      signal,
+      timeoutMs: conversation.timeLeft(spec.commandTimeoutMs),
+      confine: (bare) => confine(spec.bounds, 'check', bare),
+      async beforeStart() {
+        mkdirSync(spec.bounds.scratch, { recursive: true, mode: 0o700 });
+        conversation.add({ type: 'begun', call: index });
+      },
+    },
+  );
+  const whole = printed(128 << 10);
+  const ends = printed(OUTPUT_CHARACTERS / 3);
+  const shown = whole.length <= ends.length || succeeded(end) ? ends : usefulPart(whole);
+  return {
+    output: `\`${oneLine(command)}\` ${describeEnd(end)}.\n${shown}`.trimEnd(),
+    failed: !succeeded(end),
+  };
+}
+
+const wouldRun = (command: string): string => `This is a dry run, so nothing is run. Otherwise: ${command}`;
+
+/** Undefined if the project has none. */
+export async function runChecks(use: Use): Promise<Finished | undefined> {
+  const checks = await checksOf(use.spec);
+  if (checks.length === 0) return undefined;
+  const command = checks.length === 1 ? checks.join('') : checks.map((check) => `(${check}\n)`).join(' && ');
+  if (use.spec.dryRun) return { output: wouldRun(command) };
+  // CI keeps test runners out of their watch modes.
+  return { ...(await execute(use, command, use.spec.project, { CI: 'true' })), effect: 'tested' };
+}
+
+export const run_test = tool("Runs the project's checks.", {}, async (_, use) => {
+  const result = await runChecks(use);
+  if (!result)
+    throw new ToolError('This project has no known way to run tests. Add one, or use run_command.');
+  return result;
+});
+
+export const run_build = tool('Builds the project.', {}, async (_, use) => {
+  const { project, dryRun } = use.spec;
+  const command = await buildOf(use.spec);
+  if (!command) throw new ToolError('This project has no known way to build. Use run_test or run_command.');
+  return dryRun ? wouldRun(command) : execute(use, command, project, { CI: 'true' });
+});
+
+/** Tells a command that changes the project from one that only looks. */
+async function fingerprint(use: Use): Promise<string> {
+  const stamps = (await filesMatching(use)).map(
+    (path) => `${path} ${statSync(join(use.area.cwd, path), { throwIfNoEntry: false })?.ctimeMs}`,
+  );
+  return sha256(stamps.join('\n'));
+}
+
+export const run_command = tool(
+  'Runs a shell command in the project, with no input. Whatever it leaves running is ended.',
+  { command: z.string().min(1).max(100_000) },
+  async ({ command }, use) => {
+    const { spec, call } = use;
+    const blocked = whyBlocked(command, spec.blocked);
+    if (blocked) throw new ToolError(`Refused: ${blocked}. Find another way, or say what a person must run.`);
+    if (spec.dryRun) return wouldRun(command);
+    if (call.answer === undefined && spec.unasked && !isAllowed(command, spec.unasked))
+      return { ask: { text: command, confirms: true } };
+    if (call.answer !== undefined && !isYes(call.answer))
+      throw new ToolError(
+        `The user did not allow this command${/^(?:no?)?$/i.test(call.answer) ? '.' : `, and says: ${call.answer}\n`} Do not repeat it; find another way.`,
+      );
+    const before = call.begun ? undefined : await fingerprint(use);
+    const result = await execute(use, command, spec.cwd);
+    return { ...result, effect: before === (await fingerprint(use)) ? 'ran' : 'edited' };
+  },
+);
+
+export const view_diff = tool(
+  'Shows all changes since the last commit, and names the new files.',
+  {},
+  async (_, { spec, signal }) => {
+    const git = async (...args: string[]): Promise<string> => {
+      // Git runs the filters that its settings name.
+      const {
+        argv: [file = '', ...rest],
+        env,
+      } = confine(spec.bounds, 'check', {
+        argv: ['git', '--no-optional-locks', ...args],
+        cwd: spec.root,
+        stdout: '',
+      });
+      const options = {
+        cwd: spec.root,
+        env: childEnvironment(spec.root, env),
+        extendEnv: false,
+        cancelSignal: signal,
+      };
+      const { stdout, stderr, failed, isMaxBuffer } = await execa(file, rest, {
+        ...options,
+        reject: false,
+        stdin: 'ignore',
+        maxBuffer: 2 * OUTPUT_CHARACTERS,
+        timeout: 60_000,
+      });
+      if (failed && !isMaxBuffer)
+        throw new ToolError(
+          `Git has no commit to compare with here (${oneLine(stderr)}). Read the files instead.`,
+        );
+      return stdout;
+    };
+    const added = await git('ls-files', '--others', '--exclude-standard');
+    const diff = await git('diff', '--no-color', '--no-ext-diff', '--relative', 'HEAD', '--');
+    const lines = [
+      ...(added ? added.split('\n') : []).slice(0, 100).map((path) => `New file: ${path}`),
+      ...diff.split('\n'),
+    ];
+    return capped(lines, () => 'There is more. Read the changed files themselves.') || 'Nothing has changed.';
+  },
+);

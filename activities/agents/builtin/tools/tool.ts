@@ -1,0 +1,53 @@
+import * as z from 'zod';
+import type { Question, Result } from '../../../../domain/agent/conversation/entries.ts';
+import type { ConversationSpec } from '../../../../domain/agent/conversation/spec.ts';
+import type { Call } from '../../../../domain/agent/conversation/state.ts';
+import type { Talk } from '../conversation.ts';
+import type { Area } from './files.ts';
+
+export const OUTPUT_CHARACTERS = 24_000;
+
+/** The model is told its message, which names the next move. */
+export class ToolError extends Error {}
+
+/** One call of a tool. */
+export interface Use extends Talk {
+  spec: ConversationSpec;
+  area: Area;
+  call: Call;
+  /** The places of its turn among the entries, and of the call in the turn. */
+  at: number;
+  index: number;
+}
+
+export type Finished = Pick<Result, 'output' | 'effect'> & { failed?: boolean };
+export type Answer = string | Finished | { ask: Pick<Question, 'text' | 'confirms'> };
+
+export interface Tool {
+  description: string;
+  schema: z.ZodType;
+  run(input: unknown, use: Use): Promise<Answer> | Answer;
+}
+
+export function tool<Shape extends z.ZodRawShape>(
+  description: string,
+  shape: Shape,
+  run: (input: z.infer<z.ZodObject<Shape>>, use: Use) => Promise<Answer> | Answer,
+): Tool {
+  return { description, schema: z.object(shape), run };
+}
+
+export const path = z.string().min(1).describe('A file of the project');
+/** Smaller models write numbers as strings. */
+export const whole = (least: number, most: number): z.ZodOptional<z.ZodCoercedNumber> =>
+  z.coerce.number().int().min(least).max(most).optional();
+
+/** As many lines as fit, and then what to do about the rest. */
+export function capped(lines: readonly string[], advice: (shown: number) => string): string {
+  let size = 0;
+  const over = lines.findIndex((line) => {
+    size += line.length + 1;
+    return size > OUTPUT_CHARACTERS;
+  });
+  return over < 0 ? lines.join('\n') : [...lines.slice(0, over), `[${advice(over)}]`].join('\n');
+}

@@ -1,0 +1,116 @@
+import { realpathSync } from 'node:fs';
+import * as z from 'zod';
+import { argumentsOf, kindOf, targetOf } from '../../../domain/agent/conversation/tools.ts';
+import { codeOf, messageOf, UserError } from '../../../domain/errors.ts';
+import { oneLine, shorten } from '../../../domain/text.ts';
+import { readIfPresent } from '../../../workspace/files.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { CHECKPOINT_REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
+import { unmask } from '../../../workspace/sandbox/secrets.ts';
+import { fullDisk } from '../../../workspace/store/disk.ts';
+import { withheldFrom } from '../credentials.ts';
+import type { Talk } from './conversation.ts';
+import { isWithin, locate } from './tools/files.ts';
+import { TOOLS, toolsFor } from './tools/index.ts';
+import { forgetProcess } from './tools/running.ts';
+import { type Answer, OUTPUT_CHARACTERS, ToolError, type Use } from './tools/tool.ts';
+
+const MOST_CALLS = 64;
+
+/** Makes one call of the last turn, unless it has its result already. */
+export async function useTool(talk: Talk, at: number, index: number): Promise<void> {
+  const { conversation } = talk;
+  const { spec } = conversation;
+  const { turn } = conversation.state;
+  const call = turn?.at === at ? turn.calls[index] : undefined;
+  if (!call || call.result || (call.question && call.answer === undefined)) return;
+  const home = realpathSync.native(spec.bounds.home);
+  const area = { root: spec.root, cwd: spec.cwd, hidden: isWithin(spec.root, home) ? home : null };
+  const use = { ...talk, spec, area, call, at, index };
+  const began = Date.now();
+
+  const answer = await answerTo(use).catch((error: unknown): Answer => {
+    talk.signal.throwIfAborted();
+    const theModels = error instanceof ToolError || error instanceof UserError || codeOf(error) !== undefined;
+    if (!theModels || fullDisk([spec.cwd, home])) throw error;
+    const output = error instanceof ToolError ? error.message : `${messageOf(error)} Try another way.`;
+    return { output, failed: true, ...(kindOf(call.name) === 'write' && { effect: 'missed' }) };
+  });
+  if (conversation.state.stretch.end) return;
+  if (typeof answer === 'object' && 'ask' in answer)
+    return conversation.add({ type: 'question', call: index, ...answer.ask });
+  const { output, failed = false, effect } = typeof answer === 'string' ? { output: answer } : answer;
+  const shown = effect === 'done' ? output : shorten(output, OUTPUT_CHARACTERS + 500);
+  conversation.add({ type: 'result', call: index, output: shown, failed, effect, ms: Date.now() - began });
+  if (call.begun) await forgetProcess(use);
+}
+
+async function answerTo(use: Use): Promise<Answer> {
+  const { spec, call, index } = use;
+  const offered = toolsFor(spec);
+  const name = offered.find((one) => one === call.name);
+  if (!name)
+    throw new ToolError(`There is no tool ${oneLine(call.name, 60)}. Use one of: ${offered.join(', ')}.`);
+  if (index >= MOST_CALLS)
+    throw new ToolError(`Only ${MOST_CALLS} calls of one reply are made. Make this one again.`);
+  const given = argumentsOf(withSecrets(use));
+  if (!given)
+    throw new ToolError(`The arguments are not a JSON object. Call ${name} again, with valid JSON.`);
+  // Some models fill in every optional argument with null.
+  const input = TOOLS[name].schema.safeParse(
+    Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)),
+  );
+  if (!input.success)
+    throw new ToolError(
+      `${z.prettifyError(input.error)}\nCall ${name} again, with those arguments put right.`,
+    );
+  if (kindOf(name) === 'write' || name === 'run_command') await saveCheckpoint(use);
+  const answer = await TOOLS[name].run(input.data, use);
+  const unknown = Object.keys(given).filter(
+    (key) => !Object.hasOwn(input.data as object, key) && given[key] !== null,
+  );
+  return typeof answer === 'string' && unknown.length > 0
+    ? `[${name} has no ${oneLine(unknown.join(', '))}, which had no effect.]\n${answer}`
+    : answer;
+}
+
+/** The transcript has secrets masked. One that a command would not be given goes back only into a file that has it. */
+function withSecrets({ call, spec, area }: Use): string {
+  if (!call.input.includes('⟦')) return call.input;
+  const given = argumentsOf(call.input);
+  const keys = withheldFrom(spec.bounds);
+  const isThere = (value: string): boolean =>
+    kindOf(call.name) === 'write' && !!readIfPresent(locate(area, String(given?.path)))?.includes(value);
+  const may = (name: string, value: string): boolean =>
+    (name in process.env && !keys.includes(name)) || isThere(value);
+  const acts = kindOf(call.name) === 'write' || call.name === 'run_command';
+  return !acts || !given
+    ? call.input
+    : JSON.stringify(given, (_, value) => {
+        if (typeof value !== 'string') return value;
+        const { text, withheld } = unmask(value, may);
+        if (withheld.length > 0)
+          throw new ToolError(
+            `⟦${withheld[0]}⟧ stands for a secret that you may not use. Leave that text as it is, with edit_file.`,
+          );
+        return text;
+      });
+}
+
+/** Once in a turn, before the first call that may change a file. */
+async function saveCheckpoint({ conversation, spec, at, call }: Use): Promise<void> {
+  if (!spec.autoCheckpoint || spec.dryRun || conversation.state.turn?.checkpointed) return;
+  const git = new Git(spec.bounds.checkout);
+  const number = conversation.transcript.entries.filter(({ type }) => type === 'checkpoint').length + 1;
+  const name = `${spec.id}-${number}`;
+  await git.run([
+    'update-ref',
+    CHECKPOINT_REFS + name,
+    await snapshotFiles(
+      git,
+      { session: spec.id, entries: at },
+      oneLine(`Before ${call.name} ${targetOf(call.input)}`, 72),
+    ),
+  ]);
+  conversation.add({ type: 'checkpoint', name });
+}

@@ -1,0 +1,133 @@
+import { join, relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Context } from '@temporalio/activity';
+import type { AgentOutcome } from '../../domain/agent/provider.ts';
+import { NO_STATS } from '../../domain/attempt/attempt.ts';
+import type { ProviderSpec } from '../../domain/run/spec.ts';
+import { NO_USAGE } from '../../domain/run/usage.ts';
+import { formatDuration, listed, shellQuote } from '../../domain/text.ts';
+import { readIfPresent, replaceFile } from '../../workspace/files.ts';
+import { mask } from '../../workspace/sandbox/secrets.ts';
+import { digest } from '../../workspace/store/digest.ts';
+import { CheckoutChanges } from '../../workspace/store/handoff/changes.ts';
+import { findHandoff, offerHandoff, withdrawHandoff } from '../../workspace/store/handoff/waiting.ts';
+import type { Job } from '../context.ts';
+import { type Assignment, readyForAgent, type Sitting } from './agent-run.ts';
+import { PROMPT, TRANSCRIPT } from './transcripts.ts';
+
+const POLL_MS = 200;
+/** A person may be in the loop, so the agents' own timeouts would be too short. */
+const LONGEST_WAIT_MS = 24 * 3_600_000;
+
+function closingWords(builds: boolean, file: string, marker: string): string {
+  return `\n# When you have finished
+
+${builds ? 'Save every file.' : 'Change no file of the project.'} Then, as your very last step, write your final answer into the new file ${file}, and end it with this line:
+
+${marker}
+`;
+}
+
+const sat = (answer: string, outcome: AgentOutcome = { kind: 'finished' }): Sitting => ({
+  ...{ answer, usage: NO_USAGE, stats: NO_STATS },
+  completed: outcome.kind === 'finished',
+  outcome: () => outcome,
+});
+
+/** Gives the prompt to an agent in an editor, waits for its marker, and brings its changes into the worktree. */
+export async function handOff(job: Job, assignment: Assignment, provider: ProviderSpec): Promise<Sitting> {
+  const { run, slot } = job;
+  const { role, order, place } = assignment;
+  const changes = new CheckoutChanges(run.checkout, run.plans.trackedPaths);
+  const task = role === 'build' ? (await run.taskAt(order.origin, order.key.taskId)).task : undefined;
+  const { handedIn } = run.spec.options;
+  // With `ralph task done`, the work is there already, and no chat is listening.
+  if (handedIn && task?.id !== handedIn.taskId)
+    return sat('', { kind: 'failed', reason: 'there is no reviewer' });
+
+  const transcript = join(place.folder, TRANSCRIPT);
+  if (handedIn)
+    await readyForAgent(job, assignment, provider, { key: `${place.owner}/agent`, argv: [], env: {} });
+  const answer = handedIn
+    ? '{"requestedStatus": "done"}'
+    : (readIfPresent(transcript)?.toString() ??
+      (await awaitAnswer(job, assignment, provider, async () => task && changes.begin(task))));
+  if (answer === null)
+    return sat('', { kind: 'failed', reason: `no answer came in ${formatDuration(LONGEST_WAIT_MS)}` });
+  if (!task) return sat(answer);
+
+  const work = await changes.take(task, order.base);
+  if ('conflicts' in work) {
+    const whose = work.rivals.length > 0 ? `the uncommitted work of ${listed(work.rivals, 3)}` : 'your own';
+    const blocker = `its changes overlap ${whose} in ${listed(work.conflicts, 3)}; to take both, stage those files and run \`ralph task done ${shellQuote(task.id)}\``;
+    return sat(JSON.stringify({ requestedStatus: 'blocked', blocker }));
+  }
+  await slot.restore(work.tree);
+  slot.pristine = null;
+  return sat(answer);
+}
+
+async function awaitAnswer(
+  job: Job,
+  assignment: Assignment,
+  provider: ProviderSpec,
+  beforeOffer: () => Promise<unknown>,
+): Promise<string | null> {
+  const { checkout, spec, journal } = job.run;
+  const { role, order, place } = assignment;
+  // The same for a retry, and for no other attempt.
+  const marker = `ralph-done-${digest(`${checkout.home.signingKey().toString('hex')} ${place.owner}`, 10)}`;
+  const answerFile = join(checkout.root, spec.project, '.ralph', `${marker}.md`);
+  let handoff = findHandoff(checkout, marker);
+  if (!handoff) {
+    const promptFile = join(place.folder, PROMPT);
+    const { text } = await readyForAgent(job, assignment, provider, {
+      key: `${place.owner}/agent`,
+      argv: [],
+      env: {},
+    });
+    replaceFile(
+      promptFile,
+      text + closingWords(role === 'build', relative(checkout.root, answerFile), marker),
+    );
+    await beforeOffer();
+    handoff = {
+      version: 1,
+      runId: spec.runId,
+      taskId: order.key.taskId,
+      role,
+      model: provider.model,
+      since: Date.now(),
+      marker,
+      answerFile,
+      promptFile,
+    };
+    offerHandoff(checkout, handoff);
+  }
+  journal.tell(marker, {
+    event: 'notice',
+    message:
+      "The prompt waits for your editor's chat. Without the extension, get it with `ralph prompt --copy`.",
+  });
+
+  try {
+    for (
+      ;
+      Date.now() - handoff.since < LONGEST_WAIT_MS;
+      await sleep(POLL_MS, undefined, { signal: job.signal })
+    ) {
+      const said = readIfPresent(answerFile)?.toString() ?? '';
+      if (!said.includes(marker)) continue;
+      const answer = mask(said.replaceAll(new RegExp(`[\`*]*${marker}[\`*]*`, 'g'), '').trim());
+      replaceFile(join(place.folder, TRANSCRIPT), answer);
+      withdrawHandoff(checkout, handoff);
+      return answer;
+    }
+    withdrawHandoff(checkout, handoff);
+    return null;
+  } catch (error) {
+    // An outage aborts an activity too, and its retry must find the answer.
+    if (Context.current().cancellationDetails?.cancelRequested) withdrawHandoff(checkout, handoff);
+    throw error;
+  }
+}

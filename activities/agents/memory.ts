@@ -1,0 +1,76 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { AttemptOrder } from '../../domain/attempt/attempt.ts';
+import { rankLearnings } from '../../domain/attempt/memory.ts';
+import { listed, oneLine, shorten } from '../../domain/text.ts';
+import { failureLines } from '../../domain/verification/excerpt.ts';
+import { JsonFile, readIfPresent } from '../../workspace/files.ts';
+import { changesBetween } from '../../workspace/git/changes.ts';
+import { digest } from '../../workspace/store/digest.ts';
+import { LEARNINGS, learningFile, learningFolders, readLearnings } from '../../workspace/store/learnings.ts';
+import { feedbackFile } from '../checks/project-command.ts';
+import type { Desk, RunContext } from '../context.ts';
+import { scan } from '../gates/secrets.ts';
+
+const LEARNINGS_TOLD = 3;
+const LEARNING_CHARACTERS = 1000;
+
+const summarySchema = z.object({ version: z.literal(1), text: z.string(), entries: z.number() });
+
+/** An agent's summary of the first so many entries of the plan's progress log. */
+export function summaryFile({ checkout, spec }: RunContext): JsonFile<z.infer<typeof summarySchema>> {
+  return new JsonFile(
+    checkout.privatePath(`summary-${digest(`${spec.branch} ${spec.files.plan.path}`)}.json`),
+    summarySchema,
+  );
+}
+
+export async function learningsFor(
+  { run, slot }: Desk,
+  order: AttemptOrder,
+  failure: string,
+): Promise<string> {
+  const { spec, checkout } = run;
+  if (!spec.memory.learnings) return '';
+  const all = readLearnings(
+    learningFolders([slot.workDir, join(checkout.root, spec.project)], checkout.home.dir),
+  );
+  const { title, description, acceptance } = (await run.taskAt(order.base, order.task.id)).task;
+  return rankLearnings(
+    all,
+    [title, description, ...acceptance, ...failureLines(failure)].join(' ').slice(0, 20_000),
+  )
+    .slice(0, LEARNINGS_TOLD)
+    .map(({ problem, cause, fix }) =>
+      shorten(`- Problem: ${problem}\n${cause && `  Cause: ${cause}\n`}  Fix: ${fix}`, LEARNING_CHARACTERS),
+    )
+    .join('\n');
+}
+
+/** What a task that failed and has now passed teaches: in its builder's words or, failing that, by the record. */
+export async function learningOf(
+  { run, slot }: Desk,
+  order: AttemptOrder,
+): Promise<[path: string, text: string] | undefined> {
+  const outputs = order.earlier.map((key) =>
+    readIfPresent(feedbackFile(run.layout.attempt(key), order.task.id))?.toString(),
+  );
+  const output = outputs.findLast(Boolean);
+  const { learning: said, report } = slot.claim;
+  // Work that lands with no further agent has not been repaired.
+  if (!run.spec.memory.learnings || !output || slot.claim.captured === null) return undefined;
+  const changed = (await changesBetween(run.git, slot.claim.start ?? order.origin, slot.claim.captured)).map(
+    ({ path }) => path,
+  );
+  if (changed.length === 0) return undefined;
+
+  const { name, text } = learningFile({
+    problem:
+      said?.problem || `${order.task.title}: ${oneLine(failureLines(output).slice(0, 3).join(' '), 300)}`,
+    cause: said?.cause || '',
+    fix: said?.fix || `${report.progressNote ?? ''} The repair changed ${listed(changed, 5)}.`.trim(),
+    tags: [],
+  });
+  // It lands without passing the gates.
+  return (await scan(text, name)).length > 0 ? undefined : [join(run.spec.project, LEARNINGS, name), text];
+}

@@ -1,0 +1,107 @@
+import * as z from 'zod';
+import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
+import { NO_USAGE } from '../../../domain/run/usage.ts';
+import { packageFile } from '../../../workspace/files.ts';
+import type { BridgeOrder } from './acp-bridge.ts';
+import { lenient, type OutputReader, outcomeOfApiError, type Provider, parseJsonLine } from './provider.ts';
+
+const { text, count, status } = lenient;
+/** The agent's session updates, and the bridge's own lines, which are not of the protocol. */
+const lineSchema = z.discriminatedUnion('sessionUpdate', [
+  z.object({ sessionUpdate: z.literal('agent_message_chunk'), content: z.object({ text }) }),
+  z.object({
+    sessionUpdate: z.literal('tool_call'),
+    ...{ kind: text, title: text },
+    locations: z.array(z.object({ path: text })).catch([]),
+  }),
+  z.object({
+    sessionUpdate: z.literal('usage_update'),
+    cost: z.object({ amount: count, currency: z.literal('USD') }),
+  }),
+  z.object({ sessionUpdate: z.literal('_denied'), title: text }),
+  z.object({ sessionUpdate: z.literal('_stop'), stopReason: text }),
+  z.object({ sessionUpdate: z.literal('_error'), code: status, message: text }),
+]);
+
+const TOOLS = new Map<string, ToolKind>([
+  ...['read', 'search'].map((kind) => [kind, 'read'] as const),
+  ...['edit', 'delete', 'move'].map((kind) => [kind, 'write'] as const),
+  ['execute', 'bash'],
+]);
+
+export const acp: Provider = {
+  program: null,
+  // The protocol has no count of tokens, and leaves the cost to the agent.
+  reports: { tokens: false, cost: false },
+  offers: { effort: true, turns: false },
+  keys: () => ['RALPH_API_KEY'],
+  obeys: [
+    'AGENTS.md',
+    'CLAUDE.md',
+    'GEMINI.md',
+    '.claude',
+    '.codex',
+    '.gemini',
+    '.opencode',
+    'opencode.json',
+    'copilot-instructions.md',
+  ],
+  invoke({ command, model, effort }, { readOnly }) {
+    const order: BridgeOrder = { command, model, effort, readOnly };
+    return { argv: [process.execPath, packageFile('dist/acp-bridge.js'), JSON.stringify(order)], env: {} };
+  },
+  reader,
+};
+
+function reader(): OutputReader {
+  let said = '';
+  const spoken = (): AgentEvent[] => (said ? [{ type: 'text', text: said }] : []);
+  const ended = (outcome: AgentOutcome): AgentEvent[] => [
+    ...spoken(),
+    { type: 'outcome', outcome, answer: said },
+  ];
+  return {
+    line(raw): AgentEvent[] {
+      const line = parseJsonLine(lineSchema, raw);
+      switch (line?.sessionUpdate) {
+        case 'agent_message_chunk':
+          said += line.content.text;
+          return [];
+        case 'tool_call': {
+          const before = spoken();
+          said = '';
+          const target = line.locations[0]?.path ?? line.title;
+          return [
+            ...before,
+            { type: 'tool', tool: TOOLS.get(line.kind) ?? 'other', name: line.kind || 'tool', target },
+          ];
+        }
+        case 'usage_update':
+          return [{ type: 'usage', usage: { ...NO_USAGE, costUsd: line.cost.amount } }];
+        case '_denied':
+          return [{ type: 'denied', action: line.title }];
+        case '_stop':
+          return ended(
+            line.stopReason === 'end_turn'
+              ? { kind: 'finished' }
+              : { kind: 'failed', reason: `the agent stopped: ${line.stopReason}` },
+          );
+        case '_error':
+          return ended(outcomeOfApiError(statusOf(line), `the agent: ${line.message}`));
+        default:
+          return [];
+      }
+    },
+    exit: () => [],
+  };
+}
+
+const AUTH_REQUIRED = -32000;
+
+/** The protocol names only a missing login. Agents give an HTTP status as the error's code, or in its message. */
+function statusOf({ code, message }: { code: number | null; message: string }): number | null {
+  if (code === AUTH_REQUIRED || /API key not valid/.test(message)) return 401;
+  if (code !== null && code >= 400) return code;
+  const stated = /(?:HTTP|status|API Error):? (\d{3})\b/i.exec(message)?.[1];
+  return stated ? Number(stated) : /rate.limit|usage limit/i.test(message) ? 429 : null;
+}

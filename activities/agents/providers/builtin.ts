@@ -1,0 +1,73 @@
+import { type End, entrySchema } from '../../../domain/agent/conversation/entries.ts';
+import { kindOf, targetOf } from '../../../domain/agent/conversation/tools.ts';
+import type { AgentEvent, AgentOutcome } from '../../../domain/agent/provider.ts';
+import { closingJson } from '../../../domain/attempt/builder-report.ts';
+import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
+import { type Api, type OutputReader, type Provider, parseJsonLine } from './provider.ts';
+
+function through(key: string, api: Api): Provider {
+  return {
+    program: null,
+    api,
+    reports: { tokens: true, cost: false },
+    offers: { effort: true, turns: true },
+    keys: () => [key],
+    reader,
+  };
+}
+
+/** The built-in agent, by the API that it calls. */
+export const BUILTIN = {
+  deepseek: through('DEEPSEEK_API_KEY', { model: 'deepseek-flash', contextTokens: 128_000 }),
+  anthropic: through('ANTHROPIC_API_KEY', { model: 'claude-sonnet-5-5', contextTokens: 200_000 }),
+  openai: through('OPENAI_API_KEY', { model: 'gpt-5.6', contextTokens: 128_000 }),
+  'azure-foundry': through('AZURE_API_KEY', { model: null, contextTokens: 128_000 }),
+};
+
+/** What its control tools said, as the closing report of any other builder. */
+function reportOf({ outcome, answer }: End): { outcome: AgentOutcome; answer: string } {
+  const report = (fields: object) => ({
+    outcome: { kind: 'finished' } as const,
+    answer: `${answer}\n${JSON.stringify(fields)}`,
+  });
+  switch (outcome.kind) {
+    case 'done':
+      return report({
+        requestedStatus: 'done',
+        ...((closingJson(answer) as object | undefined) ?? { progressNote: answer }),
+      });
+    case 'gave_up':
+      return report({ requestedStatus: 'blocked', blocker: answer });
+    case 'asks':
+      return report({ question: answer });
+    case 'stopped':
+      return { outcome: { kind: 'failed', reason: 'the agent was stopped' }, answer };
+    case 'at_limit':
+      return { outcome: { kind: 'failed', reason: outcome.reason }, answer };
+    default:
+      return { outcome, answer };
+  }
+}
+
+function reader(): OutputReader {
+  let usage = NO_USAGE;
+  return {
+    line(raw): AgentEvent[] {
+      const entry = parseJsonLine(entrySchema, raw);
+      if (entry?.type === 'end')
+        return [
+          { type: 'usage', usage: entry.usage },
+          { type: 'outcome', ...reportOf(entry) },
+        ];
+      if (entry?.type !== 'reply' && entry?.type !== 'summary') return [];
+      usage = addUsage(usage, entry.usage);
+      const events = (entry.type === 'reply' ? entry.parts : []).flatMap((part): AgentEvent[] => {
+        if (part.type === 'call')
+          return [{ type: 'tool', tool: kindOf(part.name), name: part.name, target: targetOf(part.input) }];
+        return part.type === 'text' ? [{ type: 'text', text: part.text }] : [];
+      });
+      return [...events, { type: 'usage', usage }];
+    },
+    exit: () => [],
+  };
+}

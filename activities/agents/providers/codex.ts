@@ -1,0 +1,152 @@
+import * as z from 'zod';
+import type { AgentEvent, AgentOutcome } from '../../../domain/agent/provider.ts';
+import { oneLine } from '../../../domain/text.ts';
+import {
+  lenient,
+  type OutputReader,
+  option,
+  outcomeOfStatus,
+  type Provider,
+  parseJsonLine,
+  REMEDIES,
+  timeAfterWait,
+} from './provider.ts';
+
+const { text, count: tokens } = lenient;
+const item = z.object({
+  type: text,
+  text,
+  command: text,
+  changes: z.array(z.object({ path: text })).catch([]),
+});
+const lineSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('item.started'), item }),
+  z.object({ type: z.literal('item.completed'), item }),
+  z.object({
+    type: z.literal('turn.completed'),
+    usage: z.object({ input_tokens: tokens, output_tokens: tokens }),
+  }),
+  z.object({ type: z.literal('error'), message: text }),
+  z.object({ type: z.literal('turn.failed'), error: z.object({ message: text }) }),
+]);
+
+const setting = (key: string, value: string | number | boolean): string[] => [
+  '-c',
+  `${key}=${JSON.stringify(value)}`,
+];
+
+const PERMISSIONS = {
+  read: ['--sandbox', 'read-only'],
+  confined: ['--sandbox', 'danger-full-access'],
+  // Without the network, its sandbox forbids installs and even a test's loopback server.
+  build: ['--sandbox', 'workspace-write', ...setting('sandbox_workspace_write.network_access', true)],
+  all: ['--dangerously-bypass-approvals-and-sandbox'],
+};
+
+export const codex: Provider = {
+  program: {
+    name: 'codex',
+    install: 'npm install -g @openai/codex',
+    tested: '0.177.4',
+    state: (env) => [env.CODEX_HOME || '.codex'],
+    login: 'auth.json',
+  },
+  offers: { effort: true, turns: false },
+  keys: ({ baseUrl }) =>
+    baseUrl ? ['OPENAI_API_KEY', 'CODEX_API_KEY'] : ['CODEX_API_KEY', 'OPENAI_API_KEY'],
+  obeys: ['.codex'],
+  reports: { tokens: true, cost: false },
+  invoke: ({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, confined }) => ({
+    argv: [
+      ...[command, 'exec', '--json', ...option('--model', model)],
+      ...PERMISSIONS[confined ? 'confined' : readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
+      // AGENTS.md is the builder's to edit, so it must not instruct a reviewer.
+      ...(readOnly ? setting('project_doc_max_bytes', 0) : []),
+      ...(effort ? setting('model_reasoning_effort', effort) : []),
+      ...(web ? setting('web_search', 'live') : []),
+      // A login shell would replace the PATH, and with it the user's virtualenv or Node version.
+      ...setting('allow_login_shell', false),
+      ...(baseUrl === null
+        ? []
+        : [
+            ...setting('model_provider', 'ralph'),
+            ...setting('model_providers.ralph.name', 'ralph'),
+            ...setting('model_providers.ralph.base_url', baseUrl),
+            ...setting('model_providers.ralph.env_key', 'OPENAI_API_KEY'),
+            ...setting('model_providers.ralph.wire_api', 'responses'),
+          ]),
+      '-',
+    ],
+    env: {},
+  }),
+  reader,
+};
+
+function reader(): OutputReader {
+  let answer = '';
+  return {
+    line(raw): AgentEvent[] {
+      const line = parseJsonLine(lineSchema, raw);
+      switch (line?.type) {
+        case 'item.started':
+          return line.item.type === 'command_execution'
+            ? [{ type: 'tool', tool: 'bash', name: 'shell', target: line.item.command }]
+            : [];
+        case 'item.completed':
+          if (line.item.type !== 'agent_message') {
+            return line.item.changes.map(({ path }) => ({
+              type: 'tool',
+              tool: 'write',
+              name: 'edit',
+              target: path,
+            }));
+          }
+          answer = line.item.text;
+          return [{ type: 'text', text: answer }];
+        case 'turn.completed': {
+          const usage = {
+            inputTokens: line.usage.input_tokens,
+            outputTokens: line.usage.output_tokens,
+            costUsd: null,
+          };
+          return [
+            { type: 'usage', usage },
+            { type: 'outcome', outcome: { kind: 'finished' }, answer },
+          ];
+        }
+        case 'error': {
+          const outcome = line.message.startsWith('Reconnecting') ? classify(line.message) : undefined;
+          return outcome?.kind === 'busy' ? [{ type: 'retrying', outcome }] : [];
+        }
+        case 'turn.failed':
+          return [{ type: 'outcome', outcome: classify(line.error.message), answer }];
+        default:
+          return [];
+      }
+    },
+    exit: () => [],
+  };
+}
+
+/** Codex gives the cause of a failed turn only as its own fixed wording. */
+function classify(message: string): AgentOutcome {
+  const reason = oneLine(`codex: ${message}`, 300);
+  if (/^Quota exceeded/.test(message)) return { kind: 'unusable', reason, remedy: REMEDIES.credit };
+  if (/^Missing environment variable/.test(message))
+    return { kind: 'unusable', reason, remedy: REMEDIES.key };
+  if (/hit your usage limit/.test(message))
+    return { kind: 'busy', cause: 'limit', reason, retryAt: resetTime(message, new Date()) };
+  if (/experiencing high demand|stream disconnected|waiting for network/.test(message))
+    return { kind: 'busy', cause: 'outage', reason, retryAt: null };
+  const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
+  return outcomeOfStatus(status ? Number(status) : null, reason);
+}
+
+/** From "try again at Jan 3rd, 2027 6:17 AM", "at 10:58 PM" (today) or "in 2 days 17 hours". Times are this machine's. */
+export function resetTime(message: string, now: Date): number | null {
+  const [, day = now.toDateString(), time] =
+    /try again at (?:(\w{3} \d\d?\w\w, \d{4}) )?(\d\d?:\d\d [AP]M)/i.exec(message) ?? [];
+  // The seconds are left out, so the reset may be up to a minute later.
+  if (!time) return timeAfterWait(message, now.getTime());
+  return Date.parse(`${day.replace(/(?<=\d)[a-z]{2},/, ',')} ${time}`) + 60_000 || null;
+}

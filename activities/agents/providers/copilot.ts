@@ -1,0 +1,166 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
+import type { ProviderSpec } from '../../../domain/run/spec.ts';
+import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
+import {
+  lenient,
+  type OutputReader,
+  option,
+  outcomeOfApiError,
+  type Provider,
+  parseJsonLine,
+} from './provider.ts';
+
+const { text, count, status } = lenient;
+const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), data: z.object(shape) });
+const lineSchema = z.discriminatedUnion('type', [
+  event('assistant.message', { content: text }),
+  event('tool.execution_start', {
+    toolCallId: text,
+    toolName: text,
+    arguments: z
+      .object({ path: text, command: text, pattern: text, url: text })
+      .transform((given) => Object.values(given).find(Boolean) ?? '')
+      .catch(''),
+  }),
+  event('tool.execution_complete', { toolCallId: text, error: z.object({ code: text }) }),
+  event('session.error', { errorType: text, statusCode: status, message: text }),
+  event('totals', {
+    modelMetrics: z.record(
+      z.string(),
+      z.object({ usage: z.object({ inputTokens: count, outputTokens: count }) }),
+    ),
+  }),
+  z.object({ type: z.literal('result'), exitCode: count }),
+]);
+
+const TOOLS = new Map<string, ToolKind>([
+  ...['view', 'grep', 'glob'].map((name) => [name, 'read'] as const),
+  ...['create', 'edit', 'apply_patch'].map((name) => [name, 'write'] as const),
+  ['bash', 'bash'],
+]);
+
+const READING = ['--deny-tool=write', '--deny-tool=shell', '--no-custom-instructions'];
+const PERMISSIONS = {
+  read: [...READING, '--available-tools=view,grep,glob'],
+  research: [...READING, '--available-tools=view,grep,glob,web_fetch', '--allow-url=skills.sh'],
+  build: ['--allow-tool=write', '--allow-tool=shell'],
+  confined: ['--allow-tool=write', '--allow-tool=shell', '--allow-all-paths', '--allow-all-urls'],
+  all: ['--allow-all'],
+};
+
+/** It tells its tokens only in a file, which this prints as one more event. */
+const WITH_TOTALS = `: >"$0"; "$@" --usage-output-file "$0"; status=$?
+printf '\\n{"type":"totals","data":%s}\\n' "$(tr -d '\\n' <"$0")"; exit $status`;
+
+const OWN_MODEL_KEYS = ['COPILOT_PROVIDER_API_KEY', 'COPILOT_PROVIDER_BEARER_TOKEN'];
+
+/** What sends it to the user's own deployment, for which it needs no GitHub account. */
+function ownModel({ name, baseUrl, model, mode, apiVersion }: ProviderSpec): Record<string, string> {
+  if (!baseUrl) return {};
+  return {
+    COPILOT_OFFLINE: 'true',
+    COPILOT_PROVIDER_TYPE: mode ?? (name === 'copilot' ? 'openai' : 'azure'),
+    COPILOT_PROVIDER_BASE_URL: baseUrl,
+    ...(apiVersion && {
+      COPILOT_PROVIDER_AZURE_API_VERSION: apiVersion,
+      COPILOT_PROVIDER_WIRE_MODEL: model ?? '',
+    }),
+  };
+}
+
+const ownModelKeys: Provider['keys'] = ({ apiKey }) =>
+  apiKey === 'azure' ? OWN_MODEL_KEYS.toReversed() : OWN_MODEL_KEYS;
+
+export const copilot: Provider = {
+  program: {
+    name: 'copilot',
+    install: 'npm install -g @github/copilot',
+    tested: '1.0.102',
+    state: (env) => [env.COPILOT_HOME || '.copilot'],
+    login: 'config.json',
+  },
+  reports: { tokens: true, cost: false },
+  offers: { effort: true, turns: false },
+  keys: (spec) => (spec.baseUrl ? ownModelKeys(spec) : ['COPILOT_GITHUB_TOKEN', ...OWN_MODEL_KEYS]),
+  invoke: (spec, { readOnly, web, scratch, confined }) => ({
+    argv: [
+      ...['/bin/sh', '-c', WITH_TOTALS, join(scratch, 'usage.json'), spec.command],
+      // Its GitHub server could push, and open pull requests, past every check.
+      ...['--output-format', 'json', '--no-ask-user', '--no-auto-update', '--disable-builtin-mcps'],
+      ...option('--model', spec.model),
+      ...option('--reasoning-effort', spec.effort),
+      ...PERMISSIONS[
+        web
+          ? 'research'
+          : readOnly
+            ? 'read'
+            : spec.bypassPermissions
+              ? 'all'
+              : confined
+                ? 'confined'
+                : 'build'
+      ],
+    ],
+    env: ownModel(spec),
+  }),
+  reader,
+};
+
+export const copilotFoundry: Provider = { ...copilot, keys: ownModelKeys };
+
+const STATUSES: Record<string, number> = { authentication: 401, rate_limit: 429, quota: 402 };
+
+function reader(): OutputReader {
+  let answer = '';
+  let failure: AgentOutcome | undefined;
+  const calls = new Map<string, string>();
+  return {
+    line(raw): AgentEvent[] {
+      const line = parseJsonLine(lineSchema, raw);
+      switch (line?.type) {
+        case 'assistant.message':
+          if (!line.data.content) return [];
+          answer = line.data.content;
+          return [{ type: 'text', text: answer }];
+        case 'tool.execution_start': {
+          const { toolCallId, toolName: name, arguments: target } = line.data;
+          calls.set(toolCallId, `${name} ${target.slice(0, 200)}`);
+          return [{ type: 'tool', tool: TOOLS.get(name) ?? 'other', name, target }];
+        }
+        case 'tool.execution_complete':
+          return line.data.error.code === 'denied'
+            ? [{ type: 'denied', action: calls.get(line.data.toolCallId) ?? '' }]
+            : [];
+        case 'session.error': {
+          const { errorType, statusCode, message } = line.data;
+          const unreachable = /Could not connect|^Failed to get response/.test(message) ? 503 : null;
+          failure = outcomeOfApiError(
+            statusCode ?? STATUSES[errorType] ?? unreachable,
+            `copilot: ${message}`,
+          );
+          return [];
+        }
+        case 'totals': {
+          const usages = Object.values(line.data.modelMetrics).map(({ usage }) => ({
+            ...usage,
+            costUsd: null,
+          }));
+          return [{ type: 'usage', usage: usages.reduce(addUsage, NO_USAGE) }];
+        }
+        case 'result': {
+          const failed: AgentOutcome = failure ?? {
+            kind: 'failed',
+            reason: `copilot exited with status ${line.exitCode}`,
+          };
+          return [{ type: 'outcome', outcome: line.exitCode === 0 ? { kind: 'finished' } : failed, answer }];
+        }
+        default:
+          return [];
+      }
+    },
+    exit: () => [],
+  };
+}

@@ -1,0 +1,168 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { parse } from 'jsonc-parser';
+import * as z from 'zod';
+import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
+import { merge } from '../../../workspace/config/settings.ts';
+import { readIfPresent } from '../../../workspace/files.ts';
+import { namesIn } from '../../../workspace/plan/locate.ts';
+import {
+  lenient,
+  type OutputReader,
+  option,
+  outcomeOfStatus,
+  type Provider,
+  parseJsonLine,
+  timeAfterWait,
+} from './provider.ts';
+
+const { text, count } = lenient;
+const error = z.object({ type: text, message: text }).catch({ type: '', message: '' });
+const lineSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('message'), role: text, content: text }),
+  z.object({
+    type: z.literal('tool_use'),
+    tool_name: text,
+    parameters: z
+      .object({ file_path: text, command: text, pattern: text, dir_path: text, query: text })
+      .transform((given) => Object.values(given).find(Boolean) ?? '')
+      .catch(''),
+  }),
+  z.object({ type: z.literal('tool_result'), error }),
+  z.object({
+    type: z.literal('result'),
+    status: text,
+    error,
+    stats: z
+      .object({ input_tokens: count, output_tokens: count })
+      .catch({ input_tokens: 0, output_tokens: 0 }),
+  }),
+]);
+
+const READING = ['read_file', 'glob', 'grep_search', 'list_directory'];
+const TOOLS = new Map<string, ToolKind>([
+  ...READING.map((name) => [name, 'read'] as const),
+  ['write_file', 'write'],
+  ['replace', 'write'],
+  ['run_shell_command', 'bash'],
+]);
+
+const SETTINGS = 'settings.json';
+const BY_KEY = { security: { auth: { selectedType: 'gemini-api-key' } } };
+
+const rule = (toolName: string | string[], decision: string, priority: number): string =>
+  `[[rule]]\ntoolName = ${JSON.stringify(toolName)}\ndecision = "${decision}"\npriority = ${priority}\n`;
+
+export const gemini: Provider = {
+  program: {
+    name: 'gemini',
+    install: 'npm install -g @google/gemini-cli',
+    tested: '0.72.0',
+    state: (env) => [join(env.GEMINI_CLI_HOME ?? '', '.gemini')],
+    login: 'oauth_creds.json',
+  },
+  reports: { tokens: true, cost: false },
+  offers: { effort: false, turns: true },
+  keys: () => ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
+  obeys: ['GEMINI.md', '.gemini'],
+  invoke(
+    { command, model, maxTurns, baseUrl, apiKey, bypassPermissions },
+    { readOnly, web, scratch, confined },
+  ) {
+    const policy = join(scratch, 'policy.toml');
+    const [theirs, ours] = [
+      join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini'),
+      join(scratch, '.gemini'),
+    ];
+    const mode = readOnly ? 'default' : bypassPermissions || confined ? 'yolo' : 'auto_edit';
+    const own = z
+      .looseObject({})
+      .catch({})
+      .parse(parse(readIfPresent(join(theirs, SETTINGS))?.toString() ?? ''));
+    const settings = [
+      process.env.GEMINI_API_KEY ? BY_KEY : {},
+      // Long waits are the workflow's: by itself the CLI retries for four minutes.
+      { general: { maxAttempts: 2 } },
+      own,
+      apiKey ? BY_KEY : {},
+      { general: { enableAutoUpdate: false }, ...(maxTurns && { model: { maxSessionTurns: maxTurns } }) },
+    ].reduce(merge, {});
+    const shared = namesIn(theirs).filter((name) => name !== SETTINGS);
+    return {
+      argv: [
+        ...[command, '--output-format', 'stream-json', '--skip-trust', ...option('--model', model)],
+        ...['--approval-mode', mode, '--policy', policy],
+        // Naming one policy would put the user's own out of force.
+        ...option('--policy', shared.includes('policies') ? join(theirs, 'policies') : null),
+      ],
+      // It takes settings from no flag, so it gets a home that is the user's in all but those.
+      env: { GEMINI_CLI_HOME: scratch, ...(baseUrl && { GOOGLE_GEMINI_BASE_URL: baseUrl }) },
+      links: Object.fromEntries(shared.map((name) => [join(ours, name), join(theirs, name)])),
+      files: {
+        [join(ours, SETTINGS)]: JSON.stringify(settings),
+        // Plan mode will not do, as the model can leave it.
+        [policy]: readOnly
+          ? rule('*', 'deny', 998) + rule([...READING, ...(web ? ['google_web_search'] : [])], 'allow', 999)
+          : rule('run_shell_command', 'allow', 100),
+      },
+    };
+  },
+  reader,
+};
+
+function reader(): OutputReader {
+  let said = '';
+  let failure: string | undefined;
+  let lastCall = '';
+  const spoken = (): AgentEvent[] => (said ? [{ type: 'text', text: said }] : []);
+  return {
+    line(raw): AgentEvent[] {
+      const line = parseJsonLine(lineSchema, raw);
+      switch (line?.type) {
+        case 'message':
+          if (line.role === 'assistant') said += line.content;
+          return [];
+        case 'tool_use': {
+          const { tool_name: name, parameters: target } = line;
+          lastCall = `${name} ${target}`;
+          const before = spoken();
+          said = '';
+          return [...before, { type: 'tool', tool: TOOLS.get(name) ?? 'other', name, target }];
+        }
+        case 'tool_result':
+          return line.error.type === 'policy_violation' ? [{ type: 'denied', action: lastCall }] : [];
+        case 'result': {
+          const usage = {
+            inputTokens: line.stats.input_tokens,
+            outputTokens: line.stats.output_tokens,
+            costUsd: null,
+          };
+          const events: AgentEvent[] = [...spoken(), { type: 'usage', usage }];
+          if (line.status === 'success')
+            return [...events, { type: 'outcome', outcome: { kind: 'finished' }, answer: said }];
+          failure = line.error.message;
+          return events;
+        }
+        default:
+          return [];
+      }
+    },
+    exit: (exitCode) =>
+      failure === undefined ? [] : [{ type: 'outcome', outcome: classify(failure, exitCode), answer: said }],
+  };
+}
+
+/** After a failed request it exits with the HTTP status, of which a process keeps the low byte. */
+function classify(message: string, exitCode: number): AgentOutcome {
+  const fromApi = message.startsWith('[API Error');
+  const status = /API key not valid|API key expired/.test(message)
+    ? 401
+    : /exhausted your/.test(message)
+      ? 429
+      : /fetch failed/.test(message)
+        ? 503
+        : fromApi && exitCode >= 144
+          ? exitCode + 256
+          : null;
+  return outcomeOfStatus(status, `gemini: ${message.split('\n')[0]}`, timeAfterWait(message, Date.now()));
+}

@@ -1,0 +1,215 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
+import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
+import {
+  lenient,
+  type OutputReader,
+  option,
+  outcomeOfApiError,
+  type Provider,
+  parseJsonLine,
+} from './provider.ts';
+
+const { text, count, status } = lenient;
+const failure = z.object({
+  name: text,
+  data: z.object({
+    message: text,
+    statusCode: status,
+    responseHeaders: z.object({ 'retry-after': text }).optional().catch(undefined),
+  }),
+});
+const lineSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), part: z.object({ text }) }),
+  z.object({
+    type: z.literal('tool_use'),
+    part: z.object({
+      tool: text,
+      state: z.object({
+        error: text,
+        input: z
+          .object({ filePath: text, command: text, pattern: text, url: text })
+          .transform((given) => Object.values(given).find(Boolean) ?? '')
+          .catch(''),
+      }),
+    }),
+  }),
+  z.object({
+    type: z.literal('step_finish'),
+    part: z.object({
+      reason: text,
+      cost: count,
+      tokens: z
+        .object({
+          ...{ input: count, output: count, reasoning: count },
+          cache: z.object({ read: count, write: count }).catch({ read: 0, write: 0 }),
+        })
+        .transform(({ input, output, reasoning, cache }) => ({
+          inputTokens: input + cache.read + cache.write,
+          outputTokens: output + reasoning,
+        }))
+        .catch(NO_USAGE),
+    }),
+  }),
+  z.object({ type: z.literal('error'), error: failure }),
+]);
+
+const TOOLS = new Map<string, ToolKind>([
+  ...['read', 'grep', 'glob'].map((name) => [name, 'read'] as const),
+  ...['write', 'edit', 'apply_patch'].map((name) => [name, 'write'] as const),
+  ['bash', 'bash'],
+]);
+
+// These are the rules of an agent of ralph's own, which come after the user's; and the last that matches holds.
+const READING = { '*': 'deny', read: 'allow', grep: 'allow', glob: 'allow' };
+/** A builder keeps what the user has denied, and what would be asked is granted. An MCP tool has `_` in its name. */
+const building = (outside: string): object => ({
+  '*_*': 'deny',
+  question: 'deny',
+  doom_loop: 'allow',
+  external_directory: outside,
+});
+const PERMISSIONS = {
+  read: READING,
+  research: { ...READING, websearch: 'allow' },
+  build: building('deny'),
+  confined: building('allow'),
+  all: { '*': 'allow' },
+};
+
+/** By the part of a model's name before the slash. */
+const VENDOR_KEYS: Record<string, string[]> = {
+  opencode: ['OPENCODE_API_KEY'],
+  anthropic: ['ANTHROPIC_API_KEY'],
+  openai: ['OPENAI_API_KEY'],
+  google: ['GOOGLE_GENERATIVE_AI_API_KEY', 'GEMINI_API_KEY'],
+  deepseek: ['DEEPSEEK_API_KEY'],
+  openrouter: ['OPENROUTER_API_KEY'],
+  azure: ['AZURE_API_KEY'],
+};
+
+export const opencode: Provider = {
+  program: {
+    name: 'opencode',
+    install: 'npm install -g opencode-ai',
+    tested: '1.19.5',
+    state: (env) =>
+      [
+        env.XDG_DATA_HOME || '.local/share',
+        env.XDG_STATE_HOME || '.local/state',
+        env.XDG_CONFIG_HOME || '.config',
+      ].map((folder) => join(folder, 'opencode')),
+    login: 'auth.json',
+  },
+  reports: { tokens: true, cost: true },
+  offers: { effort: true, turns: false },
+  keys({ model, baseUrl }) {
+    const vendor = baseUrl ? 'openai' : model?.split('/')[0];
+    // With no model named, its own settings choose among all vendors.
+    if (!vendor) return Object.values(VENDOR_KEYS).flat();
+    return VENDOR_KEYS[vendor] ?? [`${vendor.toUpperCase().replace(/\W/g, '_')}_API_KEY`];
+  },
+  obeys: ['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md', '.opencode', 'opencode.json', 'opencode.jsonc'],
+  invoke({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, cwd, confined }) {
+    const ralph = {
+      npm: '@ai-sdk/openai-compatible',
+      options: { baseURL: baseUrl, apiKey: '{env:OPENAI_API_KEY}' },
+      models: { [model ?? '']: { variants: effort ? { [effort]: { reasoningEffort: effort } } : {} } },
+    };
+    const permission =
+      PERMISSIONS[
+        web ? 'research' : readOnly ? 'read' : bypassPermissions ? 'all' : confined ? 'confined' : 'build'
+      ];
+    const config = {
+      agent: { ralph: { mode: 'primary', permission } },
+      ...(baseUrl && { provider: { ralph } }),
+    };
+    return {
+      argv: [
+        // With no title, it would ask a model for one.
+        ...[command, 'run', '--format', 'json', '--title', 'ralph', '--dir', cwd],
+        ...['--agent', 'ralph', '--auto', '--print-logs', '--log-level', 'ERROR'],
+        ...option('--model', baseUrl ? `ralph/${model}` : model),
+        ...option('--variant', effort),
+      ],
+      env: {
+        OPENCODE_DISABLE_AUTOUPDATE: '1',
+        OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+      },
+    };
+  },
+  reader,
+};
+
+function reader(): OutputReader {
+  let usage = NO_USAGE;
+  let answer = '';
+  let outcome: AgentOutcome | undefined;
+  return {
+    line(raw): AgentEvent[] {
+      const line = parseJsonLine(lineSchema, raw);
+      switch (line?.type) {
+        case 'text':
+          answer = line.part.text;
+          return [{ type: 'text', text: answer }];
+        case 'tool_use': {
+          const { tool: name, state } = line.part;
+          const used: AgentEvent = {
+            type: 'tool',
+            tool: TOOLS.get(name) ?? 'other',
+            name,
+            target: state.input,
+          };
+          const denied = /^The user (?:rejected permission|has specified a rule)/.test(state.error);
+          return denied ? [used, { type: 'denied', action: `${name} ${state.input}` }] : [used];
+        }
+        case 'step_finish': {
+          const { reason, tokens, cost } = line.part;
+          // A model whose price it does not know costs 0.
+          usage = addUsage(usage, { ...tokens, costUsd: cost || null });
+          outcome =
+            reason === 'stop'
+              ? { kind: 'finished' }
+              : { kind: 'failed', reason: `opencode ended early: ${reason}` };
+          return [{ type: 'usage', usage }];
+        }
+        case 'error':
+          outcome = classify(line.error);
+          return [];
+        default:
+          return [];
+      }
+    },
+    errorLine(raw) {
+      const [, message] = /message="stream error".* error\.error="(.{1,300}?)"/.exec(raw) ?? [];
+      if (!message) return [];
+      const cause = /limit/i.test(message) ? 'limit' : 'outage';
+      return [
+        { type: 'retrying', outcome: { kind: 'busy', cause, reason: `opencode: ${message}`, retryAt: null } },
+      ];
+    },
+    // It has no closing event.
+    exit: () => (outcome ? [{ type: 'outcome', outcome, answer }] : []),
+  };
+}
+
+function classify({
+  name,
+  data: { message, statusCode, responseHeaders },
+}: z.infer<typeof failure>): AgentOutcome {
+  const seconds = Number(responseHeaders?.['retry-after']);
+  const implied =
+    name === 'ProviderAuthError'
+      ? 401
+      : /^Model not found/.test(message)
+        ? 404
+        : name === 'APIError'
+          ? 503
+          : null;
+  return outcomeOfApiError(
+    statusCode ?? implied,
+    `opencode: ${message}`,
+    seconds > 0 ? Date.now() + seconds * 1000 : null,
+  );
+}

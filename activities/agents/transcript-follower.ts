@@ -1,0 +1,112 @@
+import { relative } from 'node:path';
+import type { AgentEvent, AgentOutcome, Busy } from '../../domain/agent/provider.ts';
+import { NO_STATS, type ToolStats } from '../../domain/attempt/attempt.ts';
+import type { RunEvent } from '../../domain/reporting/events.ts';
+import { NO_USAGE, type Usage } from '../../domain/run/usage.ts';
+import { oneLine, printable, shorten } from '../../domain/text.ts';
+import { mask } from '../../workspace/sandbox/secrets.ts';
+import { LineReader } from '../../workspace/store/run-files/line-reader.ts';
+import type { OutputReader } from './providers/provider.ts';
+
+/** Beyond this, what the agent says is in its transcript only. */
+const MAX_EVENTS_TOLD = 5000;
+
+const COUNTED_AS = { read: 'reads', write: 'writes', bash: 'commands', other: 'metaOps' } as const;
+
+export interface Audience {
+  taskId: string;
+  sequence: number;
+  /** Paths are shown from here. */
+  cwd: string;
+  tell(index: number, event: RunEvent): void;
+}
+
+/** Follows an agent's transcript: tells viewers what it does, and keeps what the loop needs to know. */
+export class Session {
+  usage: Usage = NO_USAGE;
+  result: { outcome: AgentOutcome; answer: string } | null = null;
+  readonly stats: ToolStats = { ...NO_STATS };
+  readonly denied: string[] = [];
+  /** Set while the CLI retries a request by itself. */
+  retrying: { outcome: Busy; since: number } | null = null;
+  /** Whether the agent has said or done anything at all. */
+  active = false;
+  private readonly lines: LineReader;
+  private readonly errorLines: LineReader | undefined;
+  private told = 0;
+
+  constructor(
+    transcript: string,
+    private readonly reader: OutputReader,
+    private readonly audience: Audience,
+    stderr?: string,
+  ) {
+    this.errorLines =
+      stderr && reader.errorLine ? new LineReader(stderr, { bytes: 1 << 20, latestLines: 200 }) : undefined;
+    this.lines = new LineReader(transcript, { bytes: 2 << 20, latestLines: 2000 });
+  }
+
+  catchUp(final = false): void {
+    for (const line of this.errorLines?.read(final) ?? [])
+      this.take(this.reader.errorLine?.(mask(line)) ?? []);
+    for (const line of this.lines.read(final)) this.take(this.reader.line(mask(line)));
+  }
+
+  close(exitCode: number | null): void {
+    this.catchUp(true);
+    if (exitCode !== null) this.take(this.reader.exit(exitCode));
+  }
+
+  private take(events: readonly AgentEvent[]): void {
+    for (const event of events) {
+      if (event.type === 'outcome') this.result = event;
+      else if (event.type === 'usage') this.usage = event.usage;
+      else if (event.type === 'denied') this.denied.push(oneLine(event.action, 120));
+      else if (event.type === 'retrying')
+        this.retrying = { outcome: event.outcome, since: this.retrying?.since ?? Date.now() };
+      else {
+        this.retrying = null;
+        // An agent with background work goes on after a result, and gives another.
+        this.result = null;
+        this.active = true;
+      }
+      if (event.type === 'tool') {
+        this.stats.toolsStarted++;
+        this.stats[COUNTED_AS[event.tool]]++;
+      }
+      const shown = this.told < MAX_EVENTS_TOLD && this.show(event);
+      if (shown) this.audience.tell(this.told++, shown);
+    }
+  }
+
+  private show(event: AgentEvent): RunEvent | undefined {
+    const { taskId, sequence, cwd } = this.audience;
+    switch (event.type) {
+      case 'text': {
+        const text = printable(shorten(event.text, 1000)).trim();
+        return text ? { event: 'text', taskId, text } : undefined;
+      }
+      case 'tool': {
+        const path = event.target.startsWith(`${cwd}/`) ? relative(cwd, event.target) : event.target;
+        return {
+          event: 'tool',
+          taskId,
+          type: event.tool,
+          name: oneLine(event.name, 60),
+          path: oneLine(path, 300),
+        };
+      }
+      case 'usage':
+        return { event: 'usage', taskId, n: sequence, usage: event.usage };
+      case 'denied':
+        return {
+          event: 'warning',
+          type: 'permission',
+          message: `The agent was denied: ${oneLine(event.action)}`,
+        };
+      case 'retrying':
+      case 'outcome':
+        return undefined;
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Slot } from '../worktrees/slot.ts';
+
+const POLL_MS = 25;
+
+/** Keeps the checks that run at once within a limit, first come first served. */
+export class CheckLimit {
+  private readonly waiting: Slot[] = [];
+  private readonly admitted = new Set<Slot>();
+
+  constructor(
+    private readonly most: number | null,
+    private readonly slots: () => Slot[],
+  ) {}
+
+  /** Checks that outlived the last worker count too. The caller must `release` the slot. */
+  async admit(slot: Slot, signal: AbortSignal): Promise<void> {
+    if (this.most === null) return;
+    const running = (): number =>
+      this.slots().filter((other) => this.admitted.has(other) || other.isChecking()).length;
+    this.waiting.push(slot);
+    try {
+      while (this.waiting[0] !== slot || running() >= this.most) await sleep(POLL_MS, undefined, { signal });
+      this.admitted.add(slot);
+    } finally {
+      this.waiting.splice(this.waiting.indexOf(slot), 1);
+    }
+  }
+
+  release(slot: Slot): void {
+    this.admitted.delete(slot);
+  }
+}

@@ -1,0 +1,82 @@
+import { join } from 'node:path';
+import { type AttemptOrder, refusal } from '../../domain/attempt/attempt.ts';
+import type { Documents } from '../../workspace/plan/format.ts';
+import type { Plan } from '../../workspace/plan/read.ts';
+import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
+import { unset, withheldFrom } from '../agents/credentials.ts';
+import { failureOf, placeOf } from '../checks/project-command.ts';
+import type { Job } from '../context.ts';
+import type { Landing } from '../contract.ts';
+
+type Committed = Extract<Landing, { kind: 'landed' | 'refused' }> | { kind: 'rewritten'; tree: string };
+
+/** Makes the commit as the user would, hooks and signing included, and confirms what went into it. */
+export async function commitWork(
+  { run, slot, signal }: Job,
+  { key, base }: AttemptOrder,
+  tree: string,
+  { documents, learned }: { documents: Documents; learned: ReadonlyMap<string, string> },
+  message: string,
+): Promise<Committed> {
+  const { plans } = run;
+  const { worktree } = slot;
+  const place = placeOf(run, key);
+  const log = join(place.folder, 'commit.log');
+  const statusFiles = plans.texts(documents, true, await plans.at(base));
+
+  const step = slot.step('commit');
+  await step.discard();
+  await slot.restore(tree);
+  slot.pristine = null;
+  await worktree.stageFiles(new Map([...statusFiles, ...learned]));
+  const staged = await worktree.git.run(['write-tree']);
+  // A title may begin with "#", which git's usual clean-up would take for a comment.
+  const argv = (await worktree.hookedGit()).argv([
+    'commit',
+    '--quiet',
+    '--allow-empty',
+    '--cleanup=whitespace',
+    '-m',
+    message,
+  ]);
+  const end = await supervise(
+    step,
+    { argv, cwd: worktree.dir, stdout: log, env: unset(withheldFrom(run.spec)) },
+    { signal, timeoutMs: run.spec.timeoutsMs.check, mishap: slot.mishap },
+  );
+  if (!succeeded(end)) {
+    const reason = `a commit hook or signing refused the commit: git ${describeEnd(end)}`;
+    return {
+      kind: 'refused',
+      ...failureOf(place, reason, `git commit -m "${message.split('\n')[0]}"`, log).refusal,
+    };
+  }
+
+  const [made, nothingStaged] = await Promise.all([
+    worktree.git.run(['rev-list', '--max-count=1', '--format=%T %P', 'HEAD']),
+    worktree.git.attempt(['diff-index', '--cached', '--quiet', 'HEAD', '--']),
+  ]);
+  const [, commit = '', committed = '', ...parents] = made.split(/\s/);
+  if (parents.join() !== base)
+    return { kind: 'refused', ...refusal('a commit hook made commits of its own') };
+  if (committed === staged) {
+    if (nothingStaged.ok) worktree.noteIndex(commit);
+    plans.noteCommit(commit, documents);
+    return { kind: 'landed', commit };
+  }
+
+  const changed = await worktree.git.list(['diff-tree', '-r', '-z', '--name-only', staged, committed]);
+  if (changed.some((path) => !plans.trackedPaths.includes(path) && !learned.has(path))) {
+    return { kind: 'rewritten', tree: committed };
+  }
+  // The hook changed only the plan's files, as a formatter does.
+  const statusesIn = (plan: Plan): string => plan.tasks.map(({ status }) => status).join();
+  const [meant, found] = await Promise.all([
+    plans.parse(documents),
+    plans.at(commit).then((texts) => texts && plans.parse(texts)),
+  ]);
+  const recorded = !run.spec.files.plan.tracked || (found && statusesIn(found) === statusesIn(meant));
+  return recorded
+    ? { kind: 'landed', commit }
+    : { kind: 'refused', ...refusal('a commit hook changed the statuses in the plan') };
+}

@@ -1,0 +1,102 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { type AttemptOrder, attemptName, tasksOf } from '../../domain/attempt/attempt.ts';
+import { type Evidence, type RecordedVerdict, verdictSchema } from '../../domain/verification/evidence.ts';
+import type { Proof } from '../../domain/verification/proof.ts';
+import { readIfPresent, replaceFile } from '../../workspace/files.ts';
+import { changesBetween } from '../../workspace/git/changes.ts';
+import { mask } from '../../workspace/sandbox/secrets.ts';
+import { sha256 } from '../../workspace/store/digest.ts';
+import { hashBundle, hashChanges, MANIFEST } from '../../workspace/store/run-files/evidence-bundle.ts';
+import { closeLog } from '../../workspace/store/run-files/logs.ts';
+import type { Desk, RunContext } from '../context.ts';
+
+const VERDICTS = 'verdicts.jsonl';
+
+/** An activity that is retried records the same line again, and it counts once. */
+export function recordVerdicts(folder: string, verdicts: readonly RecordedVerdict[]): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const lines = verdicts.map((verdict) => `\n${mask(JSON.stringify(verdict))}`);
+  appendFileSync(join(folder, VERDICTS), lines.join(''), { mode: 0o600 });
+}
+
+export function readVerdicts(folder: string): RecordedVerdict[] {
+  return [...new Set(readIfPresent(join(folder, VERDICTS))?.toString().split('\n').filter(Boolean))].flatMap(
+    (line) => {
+      try {
+        return verdictSchema.parse(JSON.parse(line));
+      } catch {
+        // A full disk can cut a line short.
+        return [];
+      }
+    },
+  );
+}
+
+/** Returns the file. */
+export async function writeDiff(
+  { git, layout }: RunContext,
+  { key, base }: AttemptOrder,
+  tree: string,
+): Promise<string> {
+  const patch = join(layout.attempt(key), 'diff.patch');
+  mkdirSync(layout.attempt(key), { recursive: true, mode: 0o700 });
+  await git.run(['diff-tree', '--patch', '--find-renames', `--output=${patch}`, base, tree]);
+  closeLog(patch);
+  return patch;
+}
+
+/** Writes the manifest that links all that is known of an attempt, and returns its hash. */
+export async function sealEvidence(
+  { run, slot }: Desk,
+  order: AttemptOrder,
+  {
+    tree,
+    checked = tree,
+    proof,
+    taskIds,
+    alongside = [],
+  }: {
+    tree: string | null;
+    checked?: string | null;
+    proof: Proof | null;
+    taskIds?: string[];
+    alongside?: string[];
+  },
+): Promise<string> {
+  const { key, base, earlier } = order;
+  const { spec, plans } = run;
+  const folder = run.layout.attempt(key);
+  const [changes] = await Promise.all([
+    tree && changesBetween(run.git, base, tree),
+    tree && writeDiff(run, order, tree),
+  ]);
+  // What ralph itself writes into the commit.
+  const own = [...plans.trackedPaths, ...alongside];
+  const claim = tree === null ? undefined : slot.claim;
+  const evidence: Evidence = {
+    version: 1,
+    runId: key.runId,
+    taskIds: taskIds ?? tasksOf(order).map(({ id }) => id),
+    attempt: key.number,
+    proof,
+    ...(order.provider === 'ide' && { preparedPromptOnly: true }),
+    project: spec.project,
+    setup: spec.setup,
+    plan: {
+      path: spec.files.plan.path,
+      hash: sha256((await plans.at(base))?.plan ?? ''),
+      files: own,
+    },
+    trees: { base, start: claim?.start ?? null, after: tree, checked },
+    continues:
+      claim && claim.start !== order.origin ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [],
+    ...(changes ? hashChanges(changes, own) : { changesHash: null, pathsHash: null }),
+    verdicts: readVerdicts(folder),
+    claims: claim?.report ?? {},
+    files: hashBundle(folder),
+  };
+  const text = mask(`${JSON.stringify(evidence, null, 2)}\n`);
+  replaceFile(join(folder, MANIFEST), text);
+  return sha256(text);
+}

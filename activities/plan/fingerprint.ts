@@ -1,0 +1,12 @@
+import type { TaskGraph } from '../../domain/plan/graph.ts';
+import type { Task } from '../../domain/plan/task.ts';
+import { digest } from '../../workspace/store/digest.ts';
+
+/** Of what a task asks for, not of where it stands. */
+export function fingerprint(
+  { parts }: TaskGraph,
+  { id, title, description, acceptance, constraints, verify }: Task,
+): string {
+  const what = [title, ...(parts.get(id) ?? [])].join('\n');
+  return `${digest(what, 8)}.${digest(JSON.stringify([description, acceptance, constraints, verify]), 8)}`;
+}

@@ -1,0 +1,57 @@
+import { UserError } from '../../../domain/errors.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import {
+  type Branch,
+  currentBranch,
+  fastForward,
+  moveBranch,
+  readBranches,
+  resolveCommit,
+} from '../../../workspace/git/refs.ts';
+import type { RunContext } from '../../context.ts';
+
+/** Where the run's branch and the user's stand. */
+export class Tips {
+  private constructor(
+    private readonly run: RunContext,
+    private branch: Branch | undefined,
+    /** The tip of the branch that the run was started from; null before its first commit. */
+    readonly theirs: string | null,
+    /** Whether the checkout is still on that branch. */
+    readonly onStartBranch: boolean,
+  ) {}
+
+  static async read(run: RunContext): Promise<Tips> {
+    const { git, spec } = run;
+    const branches = await readBranches(git, [spec.branch, spec.startBranch ?? spec.branch]);
+    const start = spec.startBranch === null ? undefined : branches.get(spec.startBranch);
+    const onStartBranch = start ? start.current : (await currentBranch(git)) === spec.startBranch;
+    const theirs = start?.commit ?? (onStartBranch ? await resolveCommit(git, 'HEAD') : null);
+    return new Tips(run, branches.get(spec.branch), theirs, onStartBranch);
+  }
+
+  /** The tip of the run's branch; null if it does not exist yet. */
+  get ours(): string | null {
+    return this.branch?.commit ?? null;
+  }
+
+  /** Whether the user has the run's own branch checked out. */
+  get oursInUse(): boolean {
+    return !!this.branch?.checkedOutIn;
+  }
+
+  async moveOurs(commit: string): Promise<void> {
+    const { git, spec, remote } = this.run;
+    if (commit === this.ours) return;
+    const checkedOutIn = this.branch?.checkedOutIn ?? null;
+    if (remote) await remote.move(this.ours, commit);
+    else if (checkedOutIn === null) await moveBranch(git, spec.branch, this.ours, commit);
+    else if ((await fastForward(new Git(checkedOutIn), commit)) !== null) {
+      throw new UserError(
+        `The branch ${spec.branch} is checked out in ${checkedOutIn}, where ralph cannot move it.`,
+        'Switch to another branch there, then run `ralph resume`.',
+      );
+    }
+    this.branch = { commit, checkedOutIn, current: false };
+  }
+}

@@ -1,0 +1,90 @@
+import { providersOf } from '../../../domain/run/spec.ts';
+import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
+import { literal } from '../../../workspace/git/git.ts';
+import { staleLock } from '../../../workspace/git/locks.ts';
+import { fastForward } from '../../../workspace/git/refs.ts';
+import type { Documents } from '../../../workspace/plan/format.ts';
+import { sameDocuments } from '../../../workspace/plan/store.ts';
+import { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
+import type { RunContext } from '../../context.ts';
+import type { Tips } from './branch-tips.ts';
+
+/** Brings landed work to the user's checkout. If that is not safe, returns why, and how to get the work. */
+export async function handOver(
+  run: RunContext,
+  tips: Tips,
+  head: string,
+  absorbed: Documents | null,
+  apart: string | null,
+): Promise<string | null> {
+  const { plans, spec } = run;
+  const ours = await plans.at(head);
+  // The user may have saved again since the plan was read; that edit is for the next sync.
+  const replaceable =
+    absorbed && ours && sameDocuments(absorbed, plans.inCheckout()) ? { absorbed, ours } : null;
+  if (replaceable) {
+    const inPlace = plans.texts(replaceable.ours, false, replaceable.absorbed);
+    plans.writeToCheckout(inPlace);
+    if (inPlace.size > 0) plans.saveUntracked(replaceable.ours, ['base']);
+  }
+  if (!spec.deliver) return null;
+
+  const away = tips.onStartBranch ? null : `the checkout has left ${spec.startBranch}`;
+  const obstacle = apart ?? away ?? (await deliver(run, tips, head, replaceable));
+  if (obstacle === null || head === tips.theirs) {
+    run.handedOver.write(head);
+    return null;
+  }
+  return `The work is on ${spec.branch} only, because ${obstacle}. Get it with \`git merge ${shellQuote(spec.branch)}\`.`;
+}
+
+async function deliver(
+  run: RunContext,
+  { theirs }: Tips,
+  head: string,
+  replaceable: { absorbed: Documents; ours: Documents } | null,
+): Promise<string | null> {
+  const { git, plans } = run;
+  // Git would update the files and only then find the branch locked. The locks are not ralph's to remove.
+  const lock = head === theirs ? undefined : staleLock(await run.checkoutLocks());
+  if (lock) return `a git command has left ${lock} behind, which you can delete if none is running`;
+
+  const edited = replaceable
+    ? plans.texts(replaceable.absorbed, true, await plans.at(theirs))
+    : new Map<string, string>();
+  const paths = [...edited.keys()].map(literal);
+  if (replaceable && edited.size > 0) {
+    // Git fast-forwards over an edited file only if it is staged just as the new commit has it.
+    const wanted = [...plans.texts(replaceable.ours, true, replaceable.absorbed)];
+    plans.writeToCheckout(new Map(wanted.filter(([path]) => edited.has(path))));
+    if (head === theirs) return null;
+    await git.attempt(['add', '--force', '--', ...paths]);
+  }
+  if (head === theirs) return null;
+
+  const refusal = await bringIn(run, head);
+  if (refusal === null) return null;
+  if (edited.size > 0) {
+    plans.writeToCheckout(edited);
+    await git.attempt(['reset', '--quiet', '--', ...paths]);
+  }
+  const files = refusal
+    .split('\n')
+    .filter((line) => line.startsWith('\t'))
+    .map((line) => line.trim());
+  return files.length > 0
+    ? `your uncommitted ${oneLine(listed(files, 4))} would be overwritten`
+    : `git would not fast-forward your checkout (${oneLine(refusal.split('\n')[0] ?? '')})`;
+}
+
+async function bringIn(run: RunContext, head: string): Promise<string | null> {
+  const { git, spec, checkout, plans } = run;
+  const forward = (): Promise<string | null> => fastForward(git, head, spec.timeoutsMs.check);
+  if (!providersOf(spec).some(({ name }) => name === 'ide')) return forward();
+  const { byId } = (await run.planAt(head)).graph;
+  return new CheckoutChanges(checkout, plans.trackedPaths).around(
+    forward,
+    head,
+    (id) => byId.get(id)?.status === 'done',
+  );
+}

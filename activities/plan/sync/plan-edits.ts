@@ -1,0 +1,150 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Obstacle, UserError } from '../../../domain/errors.ts';
+import type { PlanEdit } from '../../../domain/plan/task.ts';
+import { listed } from '../../../domain/text.ts';
+import { commitFiles } from '../../../workspace/git/commit-files.ts';
+import { applyEdit, UnfitEdit } from '../../../workspace/plan/edit.ts';
+import type { Documents } from '../../../workspace/plan/format.ts';
+import { mergeTexts, statusCorrections } from '../../../workspace/plan/merge.ts';
+import { requireValid } from '../../../workspace/plan/read.ts';
+import { type PlanStore, sameDocuments } from '../../../workspace/plan/store.ts';
+import type { RunContext } from '../../context.ts';
+import type { SyncRequest } from '../../contract.ts';
+import type { Tips } from './branch-tips.ts';
+
+const SETTLE_MS = 300;
+
+export interface Taken {
+  head: string;
+  /** The user's documents, if all that is in them is now on the run's branch and they may be replaced. */
+  absorbed: Documents | null;
+  unedited: string[];
+}
+
+/** Commits, each alone, the user's edits to the plan and those that the run makes. */
+export async function takeEdits(
+  run: RunContext,
+  tips: Tips,
+  shared: string | null,
+  request: SyncRequest,
+): Promise<Taken> {
+  const { plans, spec } = run;
+  let ours = await plans.at(tips.ours);
+  const commit = async (documents: Documents, subject: string): Promise<void> => {
+    const files = plans.texts(documents, true, ours);
+    const before = tips.ours;
+    if (files.size > 0 || before === null)
+      await tips.moveOurs(await commitFiles(run.git, before, files, subject));
+    plans.saveUntracked(documents, ['ours']);
+    ours = documents;
+    if (tips.ours === before || files.size === 0) return;
+    const message = `Committed ${listed([...files.keys()])} by itself as ${tips.ours?.slice(0, 7)}: ${subject}.`;
+    run.journal.tell(`plan/${tips.ours}`, { event: 'notice', message });
+  };
+
+  const visible = run.remote
+    ? request.first && run.remote.newPlan
+    : tips.onStartBranch || !spec.files.plan.tracked;
+  const edited = visible ? await readEdits(run, ours, shared, request.first) : null;
+  if (edited && (tips.ours === null || !sameDocuments(edited.merged, ours))) {
+    await commit(edited.merged, ours ? 'Update the plan' : 'Add the plan');
+    if (plans.wasEditedOn(shared)) plans.noteAbsorbed(shared, edited.theirs);
+  }
+  if (edited && !sameDocuments(edited.theirs, await plans.at(shared, 'base')))
+    plans.saveUntracked(edited.theirs, ['base']);
+  if (!ours || tips.ours === null) {
+    throw new UserError(
+      `The plan ${spec.files.plan.path} is gone.`,
+      'Restore it, then run `ralph run` again.',
+    );
+  }
+
+  const unedited: string[] = [];
+  for (const edit of distinctEdits(request.edits)) {
+    try {
+      const change = await applyEdit(await plans.parse(ours), edit, (documents) => plans.parse(documents));
+      if (change) await commit(change.documents, change.subject);
+    } catch (error) {
+      if (!(error instanceof UnfitEdit)) throw error;
+      unedited.push(edit.taskId);
+      run.journal.tell(`unedited/${error.message}`, {
+        event: 'warning',
+        type: 'plan',
+        message: error.message,
+      });
+    }
+  }
+  return { head: tips.ours, absorbed: edited?.theirs ?? null, unedited };
+}
+
+/** Of several statuses asked for one task, the last stands. */
+function distinctEdits(edits: readonly PlanEdit[]): PlanEdit[] {
+  return [...new Map(edits.map((edit, index) => ['status' in edit ? edit.taskId : index, edit])).values()];
+}
+
+/** Null when the user's plan is missing or half-saved: the run then goes on with the last good one. */
+async function readEdits(
+  run: RunContext,
+  ours: Documents | null,
+  shared: string | null,
+  first: boolean,
+): Promise<{ theirs: Documents; merged: Documents } | null> {
+  const { plans, spec, journal, lastSeenPlan: lastSeen } = run;
+  try {
+    const theirs = plans.inCheckout();
+    if (!theirs) return null;
+    if (sameDocuments(theirs, ours)) return { theirs, merged: theirs };
+    const base = await plans.at(shared, 'base');
+    const unedited = sameDocuments(theirs, base);
+    // On a branch of its own, the run's plan moves on while the user's uncommitted copy stays as it was.
+    const known =
+      !unedited &&
+      !sameDocuments(ours, base) &&
+      theirs.objective === ours?.objective &&
+      plans.hasAbsorbed(shared, theirs);
+    if (ours && known) return { theirs, merged: ours };
+    if (ours && unedited && !(await isUndo(plans, shared, ours, theirs))) return { theirs, merged: ours };
+    if (!unedited && !first && !sameDocuments(theirs, lastSeen)) {
+      // Half of a Markdown file is a valid plan too, so a new edit has to hold still before it is believed.
+      await sleep(SETTLE_MS);
+      if (!sameDocuments(theirs, plans.inCheckout())) return null;
+    }
+    run.lastSeenPlan = theirs;
+    if (!unedited) plans.noteEditOn(shared);
+    const texts = mergeTexts({ base, ours, theirs });
+
+    const candidate = requireValid(
+      await plans.parse(unedited ? { ...texts, plan: theirs.plan } : texts),
+      spec.files.plan.path,
+    );
+    const versions = {
+      base: base && (await plans.parse(base)),
+      ours: ours && (await plans.parse(ours)),
+      theirs: candidate,
+    };
+    const corrections = statusCorrections(versions, !first);
+    const unticked = corrections.filter(({ taskId }) => candidate.graph.byId.get(taskId)?.status === 'done');
+    if (unticked.length > 0) {
+      const message = `An edit to the plan marks ${listed(unticked.map((mark) => mark.taskId))} done. During a run only the checks can; skip a task to leave it out.`;
+      journal.tell(message, { event: 'warning', type: 'plan', message });
+    }
+    return { theirs, merged: candidate.mark(corrections) };
+  } catch (error) {
+    if (!(error instanceof UserError) || error instanceof Obstacle || !ours) throw error;
+    const message = `Going on with the last valid plan. ${error.message}`;
+    journal.tell(message, { event: 'warning', type: 'plan', message });
+    return null;
+  }
+}
+
+/** A plan that is back as committed undoes the edits taken in, unless finished work would drop out of it, as after a stash. */
+async function isUndo(
+  plans: PlanStore,
+  shared: string | null,
+  ours: Documents,
+  theirs: Documents,
+): Promise<boolean> {
+  if (!plans.wasEditedOn(shared)) return false;
+  const { byId } = (await plans.parse(theirs)).graph;
+  return (await plans.parse(ours)).tasks.every((task) => task.status !== 'done' || byId.has(task.id));
+}

@@ -1,0 +1,103 @@
+import { basename, join, relative } from 'node:path';
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { execa } from 'execa';
+import { messageOf } from '../../domain/errors.ts';
+import { type HookCall, noticeOf } from '../../domain/run/hooks.ts';
+import { oneLine } from '../../domain/text.ts';
+import { replaceFile } from '../../workspace/files.ts';
+import { describeEnd, shell, succeeded, supervise } from '../../workspace/process/supervise.ts';
+import type { Job } from '../context.ts';
+import type { Announcement, InRun } from '../contract.ts';
+
+const NOTICE_TIMEOUT_MS = 10_000;
+
+/** A step like any other, so that a crash neither loses a hook nor runs it twice. */
+export async function runHook(
+  { run, signal }: Job,
+  { runId, id, hook, env, event }: Announcement & HookCall,
+): Promise<InRun> {
+  const { spec, checkout } = run;
+  const stdin = checkout.privatePath('hook-event.json');
+  const slot = run.slot('hooks');
+  const step = slot.step(`hook-${id}`);
+  if (!step.adoptable) await slot.stopProcesses();
+  const { cwd, log } = (await run.remote?.readyForHook(slot, !step.adoptable)) ?? {
+    cwd: join(checkout.root, spec.project),
+    log: run.layout.hooksLog(),
+  };
+  const end = await supervise(
+    step,
+    {
+      argv: shell(spec.hooks[hook] ?? ''),
+      cwd,
+      env: { ...env, RALPH_HOOK: hook },
+      stdin,
+      stdout: log,
+    },
+    {
+      signal,
+      timeoutMs: spec.timeoutsMs.hook,
+      beforeStart: async () => replaceFile(stdin, `${JSON.stringify(event)}\n`),
+    },
+  );
+  const message = `The ${hook} hook ${describeEnd(end)}. See ${relative(checkout.root, log)}.`;
+  if (!succeeded(end)) run.journal.tell(`hook/${id}`, { event: 'warning', type: 'hook', message });
+  return { runId };
+}
+
+export async function notify({ run }: Job, { runId, id, event }: Announcement): Promise<InRun> {
+  const { desktop, webhook } = run.spec.notify;
+  const project = basename(run.checkout.root);
+  const text = oneLine(noticeOf(event) ?? '', 1000);
+  // Whoever stopped the run knows that it has.
+  const expected = event.event === 'stopped' && event.reason === 'stopped';
+  if (desktop && !expected && Context.current().info.attempt === 1)
+    await showOnDesktop(desktop, `ralph: ${project}`, text);
+  if (webhook)
+    await post(webhook, { ...event, id, runId, project, text: escapeMarkup(`${project}: ${text}`) });
+  return { runId };
+}
+
+/** Slack and Linux's notices read these as markup. */
+const escapeMarkup = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+/** A failure is ignored: over SSH the program is there but no desktop is. */
+async function showOnDesktop(program: string, title: string, text: string): Promise<void> {
+  const script = [
+    'on run argv',
+    'display notification (item 2 of argv) with title (item 1 of argv)',
+    'end run',
+  ];
+  const args =
+    basename(program) === 'osascript'
+      ? [...script.flatMap((line) => ['-e', line]), title, text]
+      : ['--app-name=ralph', '--', title, escapeMarkup(text).replaceAll('\\', '\\\\')];
+  await execa(program, args, { reject: false, timeout: NOTICE_TIMEOUT_MS, stdio: 'ignore' });
+}
+
+async function post(url: string, body: object): Promise<void> {
+  const target = new URL(url);
+  const login =
+    target.username && `${decodeURIComponent(target.username)}:${decodeURIComponent(target.password)}`;
+  [target.username, target.password] = ['', ''];
+  // The rest of a webhook's URL is usually its secret, so only the host is ever named.
+  const fail = (cause: string, nonRetryable: boolean): never => {
+    throw ApplicationFailure.create({
+      message: `The webhook at ${target.host} ${cause}.`,
+      type: 'Webhook',
+      nonRetryable,
+    });
+  };
+  const response = await fetch(target, {
+    method: 'POST',
+    headers: {
+      'content-type': 'application/json',
+      ...(login && { authorization: `Basic ${Buffer.from(login).toString('base64')}` }),
+    },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(NOTICE_TIMEOUT_MS),
+  }).catch((error) => fail(`could not be reached: ${messageOf(error.cause ?? error)}`, false));
+  await response.body?.cancel();
+  if (!response.ok) fail(`answered ${response.status}`, response.status < 500 && response.status !== 429);
+}

@@ -1,0 +1,211 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as z from 'zod';
+import { JsonFile } from '../../workspace/files.ts';
+import type { Git } from '../../workspace/git/git.ts';
+import { Worktree } from '../../workspace/git/worktree.ts';
+import { choosePort } from '../../workspace/process/ports.ts';
+import { discardSteps, liveSteps, Step } from '../../workspace/process/step.ts';
+import type { Checkout } from '../../workspace/store/checkout.ts';
+
+const text = z.string();
+const claimSchema = z.object({
+  /** Names the attempt or check that has the slot. */
+  owner: text,
+  base: text,
+  /** The commit that the merge queue has put the work on, if not the base. */
+  onto: text.nullable(),
+  /** The files in which the work that it starts from conflicts with the base. */
+  conflicts: z.array(text),
+  /** Where the owner's work goes if it does not land; null when there is nothing to lose. */
+  ref: text.nullable(),
+  /** The tree that the owner started from; null until the worktree is ready. */
+  start: text.nullable(),
+  /** The ignored files that were there before the agent; null until it starts. */
+  ignoredBefore: z.array(text).nullable(),
+  /** The tree that the agent left, once it is captured. */
+  captured: text.nullable(),
+  /** How often its agent has been started again after an outage. */
+  outages: z.number(),
+  /** What the agent's closing report claims, and offers for the commit. */
+  report: z.object({
+    commitSubject: text.optional(),
+    progressNote: text.optional(),
+    requestedStatus: text.optional(),
+  }),
+  learning: z.object({ problem: text.optional(), cause: text.optional(), fix: text.optional() }).optional(),
+  /** The commit that is about to land, or has. */
+  commit: text.nullable(),
+});
+const stateSchema = z.object({
+  version: z.literal(1),
+  claim: claimSchema.nullable(),
+  /** It was free when the slot was last taken. */
+  port: z.number().optional(),
+  /** The digest of each set-up command's inputs when it last succeeded. */
+  setups: z.record(text, text),
+  /** Files that were copied in or that set-up made, which must never land. */
+  keptOut: z.array(text),
+  /** The outermost ignored files and folders that were copied in, and those that set-up made. */
+  copied: z.array(text),
+  installed: z.array(text),
+  /** Ignored files that an agent made, which checks must not see. */
+  agentsIgnored: z.array(text),
+  /** The latest checks to have failed in this worktree, each with its tree. */
+  failedChecks: z.array(text),
+});
+
+export type Claim = z.infer<typeof claimSchema>;
+type State = z.infer<typeof stateSchema>;
+const EMPTY: State = {
+  version: 1,
+  claim: null,
+  setups: {},
+  keptOut: [],
+  copied: [],
+  installed: [],
+  agentsIgnored: [],
+  failedChecks: [],
+};
+
+export const STEPS = '.steps';
+
+/** The folder of each slot's steps. */
+export function stepsFolders(checkout: Checkout): string[] {
+  const slots = checkout.privatePath('slots');
+  return (existsSync(slots) ? readdirSync(slots) : []).map((name) => join(slots, name, STEPS));
+}
+
+/** A reused worktree and the processes in it. It has one owner at a time. */
+export class Slot {
+  readonly worktree: Worktree;
+  /** Where agents and checks run. */
+  readonly workDir: string;
+  /** Holds the worktree, and what ralph notes about it. */
+  readonly folder: string;
+  private readonly file: JsonFile<State>;
+  private current: State;
+  /** The tree that the files are known to be exactly; null once any process may have touched them. */
+  pristine: string | null = null;
+
+  constructor(
+    checkout: Checkout,
+    repository: Git,
+    readonly name: string,
+    project: string,
+  ) {
+    const folder = checkout.privatePath('slots', name);
+    this.folder = folder;
+    // Some tools name things after the project's folder, so the worktree has the same name.
+    this.worktree = new Worktree(repository, folder, join(folder, basename(checkout.root) || 'root'));
+    this.workDir = join(this.worktree.dir, project);
+    this.file = new JsonFile(join(folder, '.slot.json'), stateSchema);
+    this.current = this.file.read() ?? EMPTY;
+  }
+
+  get state(): State {
+    return this.current;
+  }
+
+  save(change: Partial<State>): void {
+    const state = { ...this.current, ...change };
+    if (JSON.stringify(state) === JSON.stringify(this.current)) return;
+    this.file.write(state);
+    this.current = state;
+  }
+
+  get claim(): Claim {
+    if (!this.current.claim) throw new Error('The worktree has no owner.');
+    return this.current.claim;
+  }
+
+  note(change: Partial<Claim>): void {
+    this.save({ claim: { ...this.claim, ...change } });
+  }
+
+  /** For an agent's own use, and emptied before each. */
+  get scratch(): string {
+    return join(this.folder, '.scratch');
+  }
+
+  get stepsFolder(): string {
+    return join(this.folder, STEPS);
+  }
+
+  step(name: string): Step {
+    return new Step(this.stepsFolder, name);
+  }
+
+  /** For a check or a commit, whose files ralph can put back. */
+  readonly mishap = (): Error | undefined =>
+    this.worktree.linked ? undefined : new Error('The worktree was deleted.');
+
+  async stopProcesses(): Promise<void> {
+    await discardSteps(this.stepsFolder);
+  }
+
+  isChecking(): boolean {
+    return liveSteps(this.stepsFolder).some(({ name }) => /^(?:project-check|task-check|trial)/.test(name));
+  }
+
+  /** What tells the processes of one slot from those of the others. */
+  get env(): Record<string, string> {
+    const { port } = this.current;
+    return port === undefined ? {} : { RALPH_SLOT: this.name, RALPH_PORT: String(port) };
+  }
+
+  async reservePort(others: readonly Slot[]): Promise<void> {
+    const taken = (): number[] => others.flatMap((other) => (other === this ? [] : (other.state.port ?? [])));
+    let port = await choosePort(this.current.port, taken());
+    // Another slot may have chosen the same meanwhile.
+    while (taken().includes(port)) port = await choosePort(undefined, taken());
+    this.save({ port });
+  }
+
+  /** Puts other files in, on another commit. The results of checks that have ended are kept, each under its tree. */
+  async moveTo(onto: string, tree: string): Promise<void> {
+    await discardSteps(this.stepsFolder, { keepResults: (name) => !name.startsWith('setup') });
+    this.note({ onto });
+    this.pristine = null;
+    await this.restore(tree);
+  }
+
+  /** Hands the slot to a new owner, at `base`. The last owner's work must have been saved. */
+  async take(claim: Pick<Claim, 'owner' | 'base' | 'ref'>): Promise<void> {
+    await this.stopProcesses();
+    this.save({
+      claim: {
+        ...claim,
+        onto: null,
+        conflicts: [],
+        start: null,
+        ignoredBefore: null,
+        captured: null,
+        outages: 0,
+        report: {},
+        commit: null,
+      },
+    });
+    this.pristine = null;
+    await this.restore(claim.base);
+  }
+
+  /** Makes the files exactly `tree`, on the claim's base, creating the worktree if it is not there. */
+  async restore(tree: string): Promise<void> {
+    const base = this.claim.onto ?? this.claim.base;
+    if (!this.worktree.exists) {
+      this.save({ setups: {}, keptOut: [], copied: [], installed: [], failedChecks: [] });
+      await this.worktree.create(base);
+    } else if (this.pristine === tree) return;
+    this.pristine = null;
+    await this.worktree.keepOut(this.current.keptOut);
+    await this.worktree.reset(base, tree);
+    this.pristine = tree;
+  }
+
+  async keepOut(paths: readonly string[]): Promise<void> {
+    if (paths.every((path) => this.current.keptOut.includes(path))) return;
+    this.save({ keptOut: [...new Set([...this.current.keptOut, ...paths])] });
+    await this.worktree.keepOut(this.current.keptOut);
+  }
+}

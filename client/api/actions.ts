@@ -1,0 +1,158 @@
+import * as z from 'zod';
+import { UserError } from '../../domain/errors.ts';
+import { afterHandIn, type RunOptions } from '../../domain/run/spec.ts';
+import { MOST_AGENTS } from '../../domain/run/state.ts';
+import { listed } from '../../domain/text.ts';
+import { Checkout } from '../../workspace/store/checkout.ts';
+import { seedFeature } from './pipeline/seed.ts';
+import { agentOf } from './pipeline/single-phase.ts';
+import { addTask, openCurrentPlan, planName, skipTask } from './plan/tasks.ts';
+import { pause, resume, stop } from './run/control.ts';
+import { approve, requeue } from './run/recovery.ts';
+import type { Say } from './run/runtime.ts';
+import { startRun } from './run/start.ts';
+import { choiceOf, shownPlan } from './status/shown-plan.ts';
+import { watchRun } from './status/watch.ts';
+
+/** Where a view acts. */
+export interface Site {
+  checkout: Checkout;
+  cwd: string;
+  /** The plan to show, in place of the last run's. */
+  plan?: string;
+  say: Say;
+}
+
+export interface Action {
+  description: string;
+  shape: z.ZodRawShape;
+  /** Returns what has happened, in words. */
+  run(site: Site, input: unknown): Promise<string>;
+}
+
+function action<Shape extends z.ZodRawShape>(
+  description: string,
+  shape: Shape,
+  run: (site: Site, input: z.infer<z.ZodObject<Shape>>) => Promise<string>,
+): Action {
+  return {
+    description,
+    shape,
+    async run(site, input) {
+      const parsed = z.object(shape).safeParse(input);
+      if (!parsed.success) throw new UserError(z.prettifyError(parsed.error), 'Correct that, and try again.');
+      return run(site, parsed.data);
+    },
+  };
+}
+
+const NO_RUN = 'No run is open in this checkout.';
+const words = z.string().trim().min(1).max(20_000);
+const taskId = words.describe("The task's id or title");
+
+async function toTheEnd({ checkout, say }: Site, options: RunOptions): Promise<number> {
+  await startRun(options, { say, ready() {} });
+  for await (const { ending } of watchRun(new Checkout(checkout.home, checkout.root, 'aside')))
+    if (ending && ending.reason !== 'done') throw new UserError(ending.message, ending.next);
+  return 0;
+}
+
+/** What the dashboard and the MCP server can ask for. Each is what the command of the same name does. */
+export const ACTIONS = {
+  start_run: action(
+    "Starts a run of the plan that the status shows, in the background, with the last run's agent and check or else those of the settings.",
+    {
+      iterations: z.int().min(1).optional().describe('The most attempts; by default the whole plan'),
+      parallel: z.int().min(1).max(MOST_AGENTS).optional().describe('How many agents work at once'),
+    },
+    async (site, { iterations = null, parallel }) => {
+      const { checkout, cwd, say } = site;
+      const { plan, ofLastRun } = shownPlan(site);
+      const options = checkout.spec.read()?.options;
+      const last = options && afterHandIn(options);
+      // What bounded the last run bounds this one.
+      const { verify, sandbox, maxCost, maxTokens, maxTime } = last ?? {};
+      const unfinished = last && !last.job && checkout.snapshot.read()?.state.ending?.reason !== 'done';
+      const asked = {
+        cwd,
+        plan,
+        iterations,
+        parallel,
+        verify,
+        sandbox,
+        maxCost,
+        maxTokens,
+        maxTime,
+        ...agentOf(checkout, {}),
+        ...(unfinished && ofLastRun && { branch: last.branch }),
+      };
+      const given = Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined));
+      const { joined } = await startRun({ ...given, cwd }, { say, ready() {} });
+      return joined
+        ? 'A run is at work already.'
+        : `The run of ${checkout.spec.read()?.files.plan.path} has started.`;
+    },
+  ),
+  pause: action('Finishes the attempts under way, then starts no other.', {}, async ({ checkout, say }) =>
+    (await pause(checkout, say)) ? 'Paused: no new attempt will start.' : NO_RUN,
+  ),
+  resume: action(
+    'Carries on a run that is paused, waiting, stopped or interrupted.',
+    {},
+    async ({ checkout, say }) => {
+      await resume(checkout, say);
+      return 'The run carries on.';
+    },
+  ),
+  stop: action(
+    'Ends the run after the attempts under way.',
+    { now: z.boolean().optional().describe('End the agents at once, keeping their work') },
+    async ({ checkout, say }, { now = false }) =>
+      !(await stop(checkout, say, now))
+        ? NO_RUN
+        : checkout.snapshot.read()?.state.ending
+          ? 'Stopped.'
+          : 'The run ends after the attempts under way.',
+  ),
+  approve: action(
+    "Opens a pipeline's gate, or accepts a task's work or remedy.",
+    { taskId: taskId.optional() },
+    async ({ checkout, say }, input) => `Approved ${await approve(checkout, say, input.taskId)}.`,
+  ),
+  requeue: action(
+    'Gives a task that was set aside new attempts.',
+    { taskId, hint: words.optional().describe('Advice, or the answer to its question') },
+    async ({ checkout, say }, input) =>
+      `${listed(await requeue(checkout, say, input.taskId, input.hint))} is back in the queue.`,
+  ),
+  skip: action('Leaves a task out, so that its dependants go on.', { taskId }, async (site, input) => {
+    const choice = await choiceOf(site);
+    return `Skipped ${(await skipTask(choice, input.taskId)).id} in ${await planName(choice)}.`;
+  }),
+  add_task: action(
+    'Adds a task to the plan, also during a run.',
+    {
+      title: words,
+      notes: words.optional().describe('More for the agent to know'),
+      verify: words.optional().describe("The task's own check, a shell command"),
+      dependsOn: z.array(words).optional().describe('The tasks that come first'),
+    },
+    async (site, input) => {
+      const choice = await choiceOf(site);
+      return `Added ${(await addTask(choice, input)).id} to ${await planName(choice)}.`;
+    },
+  ),
+  seed_tasks: action(
+    'Has an agent add the tasks for a feature. This can take minutes.',
+    { feature: words },
+    async (site, { feature }) => {
+      const choice = { cwd: site.cwd, plan: shownPlan(site).plan };
+      const { name } = (await openCurrentPlan(choice)).project;
+      const tasks = await seedFeature(site.checkout, choice, feature, {}, (options) =>
+        toTheEnd(site, options),
+      );
+      return `Added ${listed(typeof tasks === 'number' ? [] : tasks.map(({ id }) => id))} to ${name}.`;
+    },
+  ),
+};
+export type ActionName = keyof typeof ACTIONS;

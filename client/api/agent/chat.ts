@@ -1,0 +1,134 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
+import { specFile } from '../../../activities/agents/builtin/conversation.ts';
+import type { ConversationRef } from '../../../activities/contract.ts';
+import type { Entry } from '../../../domain/agent/conversation/entries.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
+import { withLock } from '../../../worker/supervisor/lock.ts';
+import { isServed, startLock, workerLog } from '../../../worker/supervisor/records.ts';
+import { answeredSignal } from '../../../workflows/shared/messages.ts';
+import type { Transcript } from '../../../workspace/store/conversation/transcript.ts';
+import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from '../run/runtime.ts';
+import type { Prepared } from './prepare.ts';
+import type { AgentSession } from './sessions.ts';
+
+const POLL_MS = 20;
+const POLLS_PER_LOOK = 100;
+/** A little longer than the lock of a killed command lasts. */
+const LOCK_PATIENCE_MS = 7000;
+const LONGEST_REQUEST = 4 << 20;
+
+const deepestCause = (error: Error): string =>
+  error.cause instanceof Error ? deepestCause(error.cause) : error.message;
+
+/** A person's side of a session. What they say goes into its transcript; the server only hears that they have. */
+export class Chat {
+  readonly transcript: Transcript;
+  private seen: number;
+
+  constructor(
+    readonly session: AgentSession,
+    private readonly client: Client,
+    private readonly serve: () => Promise<void>,
+  ) {
+    this.transcript = session.transcript();
+    this.seen = this.transcript.entries.length;
+  }
+
+  /** A request is under way, or was when it was cut off. */
+  get unfinished(): boolean {
+    return this.transcript.entries.length > 0 && !this.transcript.state.stretch.end;
+  }
+
+  private get handle() {
+    return this.client.workflow.getHandle(this.session.checkout.workflowId);
+  }
+
+  /** With no text, it goes on where the last one ended. */
+  async request(text: string): Promise<void> {
+    if (text.length > LONGEST_REQUEST)
+      throw new UserError(
+        `A request is at most ${LONGEST_REQUEST >> 20} MB.`,
+        'Put the text in a file, and name that.',
+      );
+    this.transcript.add({ type: 'request', text });
+    await this.start('TERMINATE_EXISTING');
+  }
+
+  carryOn(): Promise<void> {
+    return this.start('USE_EXISTING');
+  }
+
+  async answer(text: string): Promise<void> {
+    const { question } = this.transcript.state;
+    if (question) this.transcript.add({ type: 'answer', call: question.call, text });
+    await this.carryOn();
+  }
+
+  async interrupt(): Promise<void> {
+    await this.handle.cancel();
+  }
+
+  private async start(workflowIdConflictPolicy: 'USE_EXISTING' | 'TERMINATE_EXISTING'): Promise<void> {
+    const { id, folder, checkout } = this.session;
+    const input: ConversationRef = { runId: null, folder, id };
+    await this.serve();
+    await this.client.workflow.signalWithStart('agent', {
+      ...{ workflowId: checkout.workflowId, taskQueue: checkout.workflowId, workflowIdConflictPolicy },
+      ...{ args: [input], signal: answeredSignal.name, signalArgs: [] },
+      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+      staticSummary: escapeMarkdown(`The session ${id} of the built-in agent`),
+    });
+  }
+
+  /** The new entries, until the request has ended or, unless `toTheEnd`, waits for an answer. */
+  async *follow({ toTheEnd = false } = {}): AsyncGenerator<Entry> {
+    const { transcript } = this;
+    for (let poll = 1; ; poll++) {
+      const lost = poll % POLLS_PER_LOOK === 0 && (await this.whyLost());
+      transcript.catchUp();
+      while (this.seen < transcript.entries.length) yield transcript.entries[this.seen++] as Entry;
+      // The next request would otherwise terminate a workflow that is about to complete.
+      if (transcript.state.stretch.end)
+        return void (await Promise.race([this.handle.result().catch(() => {}), sleep(1000)]));
+      if (transcript.state.question && !toTheEnd) return;
+      if (lost) throw new UserError(lost, `Carry on with \`ralph agent --resume ${this.session.id}\`.`);
+      await sleep(POLL_MS);
+    }
+  }
+
+  private async whyLost(): Promise<string | undefined> {
+    const { checkout } = this.session;
+    if (!isServed(checkout)) return `The session's worker was ended; see ${workerLog(checkout)}.`;
+    const { describeOpen } = await import('../../../worker/local/open-run.ts');
+    const open = await this.client
+      .withDeadline(Date.now() + 500, () => describeOpen(this.client, checkout.workflowId))
+      .catch(() => true);
+    if (open) return undefined;
+    const cause = await this.handle.result().then(() => undefined, deepestCause);
+    return `The session's workflow has ended${cause ? `: ${oneLine(cause, 400)}` : '.'}`;
+  }
+}
+
+/** Lends a chat. Holding the session's lock keeps its worker alive between requests, and other terminals out. */
+export async function withChat<Result>(
+  { session, spec }: Prepared,
+  say: Say,
+  work: (chat: Chat) => Promise<Result>,
+): Promise<Result> {
+  const { home, checkout } = session;
+  home.create();
+  return withLock(
+    startLock(checkout),
+    async () => {
+      session.save();
+      specFile(home.path(session.folder)).write(spec);
+      const external = await ensureEngine(home, say);
+      await ensureWorker(checkout, external, true);
+      const serve = async (): Promise<void> => ensureWorker(checkout, await ensureEngine(home, say), false);
+      return withClient(home, external, (client) => work(new Chat(session, client, serve)));
+    },
+    LOCK_PATIENCE_MS,
+  );
+}

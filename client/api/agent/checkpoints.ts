@@ -1,0 +1,47 @@
+import { UserError } from '../../../domain/errors.ts';
+import { isServed } from '../../../worker/supervisor/records.ts';
+import type { Git } from '../../../workspace/git/git.ts';
+import { trailerFormat } from '../../../workspace/git/landings.ts';
+import { type Moment, restoreFiles, SESSION_TRAILER } from '../../../workspace/git/snapshots.ts';
+import type { Home } from '../../../workspace/store/home.ts';
+import { type AgentSession, allSessions } from './sessions.ts';
+
+export const momentOf = (session: AgentSession): Moment => ({
+  session: session.id,
+  entries: session.transcript().entries.length,
+});
+
+/** Undefined for a checkpoint that is no session's. */
+export async function momentAt(git: Git, commit: string): Promise<Moment | undefined> {
+  const trailer = await git.run([
+    'log',
+    '-1',
+    '--no-show-signature',
+    `--format=${trailerFormat(SESSION_TRAILER)}`,
+    commit,
+  ]);
+  const [, session, entries] = /^(\w+) (\d+)$/.exec(trailer) ?? [];
+  return session ? { session, entries: Number(entries) } : undefined;
+}
+
+/** Returns whether the conversation went back too. `keep` is given a snapshot of the present first. */
+export async function revertSession(
+  home: Home,
+  git: Git,
+  target: Moment & { name: string; commit: string },
+  { filesOnly, keep }: { filesOnly: boolean; keep(commit: string): Promise<unknown> },
+): Promise<boolean> {
+  const session = allSessions(home).find(({ id }) => id === target.session);
+  const transcript = session?.transcript();
+  if (session && transcript?.entries.length && !transcript.state.stretch.end && isServed(session.checkout))
+    throw new UserError(
+      `The session ${session.id} is at work.`,
+      `Wait for it, or interrupt it in \`ralph agent --resume ${session.id}\`.`,
+    );
+  await restoreFiles(git, target.commit, session ? momentOf(session) : target, keep);
+  if (filesOnly || !transcript) return false;
+  transcript.add({ type: 'rewind', to: target.entries, name: target.name });
+  const { end, usage } = transcript.state.stretch;
+  if (!end) transcript.add({ type: 'end', outcome: { kind: 'stopped' }, answer: '', usage });
+  return true;
+}

@@ -1,0 +1,148 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { specFile } from '../../../activities/agents/builtin/conversation.ts';
+import { conversationSpecOf } from '../../../activities/agents/builtin/spec.ts';
+import { keyVariablesOf } from '../../../activities/agents/credentials.ts';
+import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
+import { STEPS } from '../../../activities/worktrees/slot.ts';
+import { isSettled } from '../../../domain/agent/conversation/entries.ts';
+import type { ConversationSpec } from '../../../domain/agent/conversation/spec.ts';
+import { durationMs, type Settings } from '../../../domain/config/settings.ts';
+import { UserError } from '../../../domain/errors.ts';
+import type { ProviderSpec } from '../../../domain/run/spec.ts';
+import { idleSettings } from '../../../workspace/config/settings.ts';
+import { projectOf, settingsFolder } from '../../../workspace/plan/locate.ts';
+import { realFolder, repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { memoryFile } from '../../../workspace/store/conversation/facts.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import { openSettings } from '../plan/project.ts';
+import { builtinOf } from '../preflight/builtin.ts';
+import { firstApi, providerSpec, requireCountable } from '../preflight/provider.ts';
+import { chooseSandbox } from '../preflight/sandbox.ts';
+import { type AgentOptions, AgentSession, findSession, latestSession } from './sessions.ts';
+
+export interface Wanted extends AgentOptions {
+  cwd: string;
+  /** True for the folder's latest. */
+  resume?: string | true;
+  newSession?: boolean;
+}
+
+/** A session that is ready to work. */
+export interface Prepared {
+  session: AgentSession;
+  spec: ConversationSpec;
+  resumed: boolean;
+  confinement: string;
+  /** ralph-coder's settings that have no effect. */
+  idle: string[];
+}
+
+/** A package of a monorepo goes by the settings above it. */
+const nearestSettings = (cwd: string): string => settingsFolder(cwd, repositoryRoot(cwd) ?? cwd) ?? cwd;
+
+function earlierSession(home: Home, { cwd, resume, newSession }: Wanted): AgentSession | undefined {
+  if (resume !== undefined) return findSession(home, cwd, resume === true ? undefined : resume);
+  return !newSession && openSettings({ cwd: nearestSettings(cwd) }).settings.agent.auto_resume
+    ? latestSession(home, cwd)
+    : undefined;
+}
+
+/** A request that was cut short keeps all its options. One that is settled leaves only its model to the next. */
+function carriedOn(earlier: AgentSession, given: AgentOptions): AgentOptions {
+  const { provider, model, ...rest } = earlier.record.options;
+  return {
+    ...(!isSettled(earlier.transcript().state.stretch.end) && rest),
+    ...((given.provider ?? provider) === provider && { provider, model }),
+    ...given,
+  };
+}
+
+function chooseApi(settings: Settings, { provider, model }: AgentOptions): Promise<ProviderSpec> {
+  const named = settings.defaults.provider;
+  if (named && PROVIDERS[named].api) return providerSpec(settings, named, '', settings.defaults.model);
+  const name = provider === undefined && firstApi(settings);
+  if (name) return providerSpec(settings, name, '', named ? model : settings.defaults.model);
+  throw new UserError(
+    provider
+      ? `${provider} is a program of its own, and the built-in agent needs an API.`
+      : 'The built-in agent needs the key of an API, and none is set.',
+    'Set DEEPSEEK_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY, or see `ralph help agent`.',
+  );
+}
+
+/** Settles everything about a session, and changes nothing. */
+export async function prepareSession(wanted: Wanted): Promise<Prepared> {
+  const home = new Home();
+  const { cwd: here, resume, newSession, ...given } = wanted;
+  const earlier = earlierSession(home, wanted);
+  const options = earlier ? carriedOn(earlier, given) : given;
+  const cwd = realFolder(earlier?.record.cwd ?? here);
+  const project = openSettings({ ...options, cwd: nearestSettings(cwd) });
+  const { root, dir, settings } = project;
+  const { defaults, agent, timeouts } = settings;
+
+  const chosen = await chooseApi(settings, options);
+  const provider = { ...chosen, maxTurns: options.maxTurns ?? chosen.maxTurns };
+  const allowance = {
+    costUsd: defaults.max_cost ?? null,
+    tokens: defaults.max_tokens ?? null,
+    timeMs: defaults.max_time === undefined ? null : durationMs(defaults.max_time),
+  };
+  requireCountable([provider], allowance);
+  if (options.autoCheckpoint && !repositoryRoot(cwd))
+    throw new UserError(
+      `Checkpoints are kept by git, and ${cwd} is not in a repository.`,
+      'Run `git init` there.',
+    );
+  const { sandbox, confinement } = await chooseSandbox(settings.sandbox, 'the project');
+
+  const session = new AgentSession(home, earlier?.id ?? randomBytes(4).toString('hex'), {
+    ...{ version: 1, cwd, root: earlier?.record.root ?? root },
+    day: earlier?.record.day ?? new Date().toISOString().slice(0, 10),
+    options: { ...options, provider: provider.name, model: provider.model ?? undefined },
+  });
+  const slot = session.checkout.privatePath('slots', 'session');
+  const keyVariables = keyVariablesOf(settings, [provider]);
+  const spec = conversationSpecOf(
+    {
+      ...{
+        id: session.id,
+        provider,
+        root: cwd,
+        cwd,
+        project: defaults.verify === undefined ? projectOf(join(cwd, 'plan'), cwd, root) : dir,
+        env: {},
+        audience: null,
+        allowance,
+      },
+      bounds: {
+        sandbox,
+        keyVariables,
+        home: home.dir,
+        checkout: root,
+        work: dir,
+        gitDir: null,
+        scratch: join(slot, '.scratch'),
+      },
+      files: { ...session.files, steps: join(slot, STEPS), memory: memoryFile(home, root) },
+      checks: defaults.verify === undefined ? null : [defaults.verify.trim()].filter(Boolean),
+      ...{ readOnly: false, web: true, attended: true },
+      unasked: options.noConfirm ? null : agent.allowed_commands,
+      dryRun: !!options.dryRun,
+      autoCheckpoint: !!repositoryRoot(cwd) && (options.autoCheckpoint ?? agent.auto_checkpoint),
+      commandTimeoutMs: durationMs(timeouts.check),
+      idleMs: durationMs(timeouts.idle),
+    },
+    builtinOf(project),
+    root,
+  );
+  const system = specFile(home.path(session.folder)).read()?.system ?? spec.system;
+  return {
+    session,
+    spec: { ...spec, system },
+    resumed: !!earlier,
+    confinement,
+    idle: idleSettings(home, dir),
+  };
+}

@@ -1,0 +1,176 @@
+import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { describeOutcome } from '../../../domain/agent/conversation/events.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../../domain/run/usage.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { isLocked } from '../../../worker/supervisor/lock.ts';
+import { isServed, startLock } from '../../../worker/supervisor/records.ts';
+import { endWorker } from '../../../worker/supervisor/worker-supervisor.ts';
+import { JsonFile } from '../../../workspace/files.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { CHECKPOINT_REFS, SESSION_TRAILER } from '../../../workspace/git/snapshots.ts';
+import { namesIn } from '../../../workspace/plan/locate.ts';
+import { Checkout } from '../../../workspace/store/checkout.ts';
+import { Transcript } from '../../../workspace/store/conversation/transcript.ts';
+import type { Home } from '../../../workspace/store/home.ts';
+
+/** ralph-coder, which has the same home, keeps its own in `sessions`. */
+const FOLDER = 'conversations';
+const DAY_MS = 86_400_000;
+
+const text = z.string();
+const agentOptionsSchema = z
+  .object({
+    ...{ provider: text, model: text, verify: text, sandbox: text, maxTime: text },
+    ...{ maxTurns: z.number(), maxCost: z.number(), maxTokens: z.number() },
+    ...{ dryRun: z.boolean(), noConfirm: z.boolean(), autoCheckpoint: z.boolean() },
+  })
+  .partial();
+export type AgentOptions = z.infer<typeof agentOptionsSchema>;
+
+const recordSchema = z.object({
+  version: z.literal(1),
+  cwd: text,
+  /** The repository around it, or the same folder. */
+  root: text,
+  /** The day on which it began. */
+  day: text,
+  options: agentOptionsSchema,
+});
+export type SessionRecord = z.infer<typeof recordSchema>;
+
+const recordOf = (home: Home, id: string): JsonFile<SessionRecord> =>
+  new JsonFile(home.path(FOLDER, id, 'session.json'), recordSchema);
+
+/** A conversation of `ralph agent`, in RALPH_HOME. */
+export class AgentSession {
+  /** From the home. */
+  readonly folder: string;
+  readonly files: { transcript: string; log: string };
+  /** Each has a worker of its own, with the keys and PATH of its shell. */
+  readonly checkout: Checkout;
+
+  constructor(
+    readonly home: Home,
+    readonly id: string,
+    readonly record: SessionRecord,
+  ) {
+    this.folder = join(FOLDER, id);
+    this.files = {
+      transcript: home.path(this.folder, 'messages.jsonl'),
+      log: home.path('logs', `${record.day}_${id}.log`),
+    };
+    this.checkout = new Checkout(home, record.root, `session-${id}`);
+  }
+
+  save(): void {
+    recordOf(this.home, this.id).write(this.record);
+  }
+
+  transcript(): Transcript {
+    return new Transcript(this.files.transcript, this.files.log);
+  }
+
+  /** 0 if nothing has been said in it. */
+  get updatedAt(): number {
+    return statSync(this.files.transcript, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  }
+}
+
+/** Newest first. */
+export function allSessions(home: Home): AgentSession[] {
+  const sessions = namesIn(home.path(FOLDER)).flatMap((id) => {
+    const record = recordOf(home, id).read();
+    return record ? new AgentSession(home, id, record) : [];
+  });
+  return sessions.sort((a, b) => b.updatedAt - a.updatedAt);
+}
+
+export function latestSession(home: Home, cwd: string): AgentSession | undefined {
+  return allSessions(home).find(({ record, updatedAt }) => record.cwd === cwd && updatedAt > 0);
+}
+
+/** By its id or the start of that; with none, the folder's latest. */
+export function findSession(home: Home, cwd: string, id?: string): AgentSession {
+  const [found, other] =
+    id === undefined ? [latestSession(home, cwd)] : allSessions(home).filter((one) => one.id.startsWith(id));
+  if (found && !other) return found;
+  throw new UserError(
+    id === undefined
+      ? `There is no session in ${cwd}.`
+      : `${other ? 'More than one' : 'No'} session has the id ${oneLine(id, 40)}.`,
+    'See `ralph sessions list`, or begin one with `ralph agent`.',
+  );
+}
+
+export interface SessionSummary {
+  id: string;
+  workspace: string;
+  updatedAt: string;
+  state: string;
+  request: string;
+  turns: number;
+  usage: Usage;
+  log: string;
+}
+
+export function listSessions(home: Home): SessionSummary[] {
+  return allSessions(home)
+    .filter(({ updatedAt }) => updatedAt > 0)
+    .map((session) => {
+      const { entries, state } = session.transcript();
+      const { end } = state.stretch;
+      const unfinished = state.question
+        ? 'Waits for an answer'
+        : isServed(session.checkout)
+          ? 'At work'
+          : 'Interrupted';
+      return {
+        id: session.id,
+        workspace: session.record.cwd,
+        updatedAt: new Date(session.updatedAt).toISOString(),
+        state: end ? describeOutcome(end.outcome) : unfinished,
+        request: oneLine(entries.find((entry) => entry.type === 'request')?.text ?? ''),
+        turns: entries.filter(({ type }) => type === 'reply').length,
+        usage: entries
+          .flatMap((entry) => (entry.type === 'reply' || entry.type === 'summary' ? entry.usage : []))
+          .reduce(addUsage, NO_USAGE),
+        log: session.files.log,
+      };
+    });
+}
+
+/** Deletes those not used for so many days, with their logs and checkpoints. One that is in use stays. */
+export async function cleanSessions(home: Home, days: number): Promise<string[]> {
+  const removed: string[] = [];
+  for (const session of allSessions(home).filter(
+    ({ updatedAt }) => Date.now() - updatedAt >= days * DAY_MS,
+  )) {
+    const { id, checkout, files, folder } = session;
+    const atWork = isServed(checkout) && !session.transcript().state.stretch.end;
+    if (atWork || (await isLocked(startLock(checkout)))) continue;
+    await endWorker(checkout);
+    await dropCheckpoints(session);
+    for (const path of [files.log, checkout.privatePath(), home.path(folder)])
+      rmSync(path, { recursive: true, force: true });
+    removed.push(id);
+  }
+  return removed;
+}
+
+async function dropCheckpoints({ id, record }: AgentSession): Promise<void> {
+  if (!statSync(join(record.root, '.git'), { throwIfNoEntry: false })) return;
+  const git = new Git(record.root);
+  const refs = await git.ask([
+    'for-each-ref',
+    `--format=%(refname) %(trailers:key=${SESSION_TRAILER},valueonly,separator=%x2C)`,
+    CHECKPOINT_REFS,
+  ]);
+  const own = (refs ?? '')
+    .split('\n')
+    .map((row) => row.split(' '))
+    .filter(([, session]) => session === id);
+  await git.attempt(['update-ref', '--stdin'], { input: own.map(([ref]) => `delete ${ref}\n`).join('') });
+}

@@ -1,0 +1,89 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import * as z from 'zod';
+import { UserError } from '../../../domain/errors.ts';
+import { listed, oneLine } from '../../../domain/text.ts';
+import { type Evidence, evidenceSchema } from '../../../domain/verification/evidence.ts';
+import { readIfPresent } from '../../../workspace/files.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { type Landing, listLandings } from '../../../workspace/git/landings.ts';
+import { gist } from '../../../workspace/plan/identity.ts';
+import { namesIn } from '../../../workspace/plan/locate.ts';
+import { type Checkout, foldersUp } from '../../../workspace/store/checkout.ts';
+import { MANIFEST } from '../../../workspace/store/run-files/evidence-bundle.ts';
+
+/** The evidence of one attempt. Its folder may be gone. */
+export interface Bundle {
+  name: string;
+  folder: string;
+  taskIds: string[];
+  /** The hash that its commit names or, if it did not land, its result. */
+  hash: string | undefined;
+  landing: Landing | undefined;
+}
+
+export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
+  try {
+    return schema.parse(JSON.parse(readIfPresent(file)?.toString() ?? ''));
+  } catch {
+    // Whoever asks is told that it is missing or altered.
+    return undefined;
+  }
+}
+
+export const readManifest = ({ folder }: Bundle): Evidence | undefined =>
+  readJson(join(folder, MANIFEST), evidenceSchema);
+
+const resultSchema = z.object({ taskId: z.string(), evidence: z.string() });
+
+/** Every attempt that a commit names or that has a result, oldest first. Needs no engine, and no run in this home. */
+export async function listBundles(checkout: Checkout, cwd: string): Promise<Bundle[]> {
+  const spec = checkout.spec.read();
+  const projects = [...foldersUp(cwd, checkout.root), join(checkout.root, spec?.project ?? '')];
+  const histories = [...new Set(projects.map((project) => join(project, '.ralph/history')))];
+  const folderOf = (name: string): string =>
+    histories.map((history) => join(history, name)).find(existsSync) ?? join(histories.at(-1) ?? '', name);
+
+  const landings = await listLandings(new Git(checkout.root), [
+    'HEAD',
+    ...(spec ? [`refs/heads/${spec.branch}`] : []),
+  ]);
+  const landed = landings.flatMap((landing): Bundle[] => {
+    const { evidence, taskIds } = landing;
+    return evidence ? [{ ...evidence, folder: folderOf(evidence.name), taskIds, landing }] : [];
+  });
+  const unlanded = histories.flatMap((history) =>
+    namesIn(history).flatMap((run) =>
+      namesIn(join(history, run)).flatMap((attempt): Bundle[] => {
+        const folder = join(history, run, attempt);
+        const result = readJson(join(folder, 'result.json'), resultSchema);
+        const name = relative(history, folder);
+        return result
+          ? [{ name, folder, taskIds: [result.taskId], hash: result.evidence, landing: undefined }]
+          : [];
+      }),
+    ),
+  );
+  return [...landed, ...unlanded].sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
+}
+
+/** Those of a task, a commit or one attempt. */
+export function pickBundles(
+  bundles: readonly Bundle[],
+  wanted: string | undefined,
+  titles: ReadonlyMap<string, string>,
+): Bundle[] {
+  const isTask = (id: string): boolean => [id, titles.get(id) ?? id].map(gist).includes(gist(wanted ?? ''));
+  const ofTask = bundles.filter(({ taskIds }) => wanted === undefined || taskIds.some(isTask));
+  const others = bundles.filter(
+    ({ name, landing }) =>
+      `/${name}`.endsWith(`/${wanted}`) ||
+      ((wanted?.length ?? 0) >= 7 && landing?.commit.startsWith(wanted ?? '')),
+  );
+  const picked = ofTask.length > 0 ? ofTask : others;
+  if (picked.length > 0) return picked;
+  const ids = [...new Set(bundles.flatMap(({ taskIds }) => taskIds))];
+  throw wanted === undefined || ids.length === 0
+    ? new UserError('No attempt has been made in this checkout.', 'Start one with `ralph run`.')
+    : new UserError(`There is no evidence of ${oneLine(wanted)}.`, `There is some of ${listed(ids)}.`);
+}

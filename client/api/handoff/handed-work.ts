@@ -1,0 +1,55 @@
+import { UserError } from '../../../domain/errors.ts';
+import { listed, shellQuote } from '../../../domain/text.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { resolveCommit } from '../../../workspace/git/refs.ts';
+import { PlanStore } from '../../../workspace/plan/store.ts';
+import type { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
+import { isRecent, Marks, type Named } from '../../../workspace/store/handoff/work-starts.ts';
+import type { Preflight } from '../preflight/index.ts';
+import type { Say } from '../run/runtime.ts';
+
+/** Reopens the tasks that a chat agent has ticked, as a run would commit that. Returns whether there were any. */
+export async function undoTicks({ checkout, spec, plan }: Preflight, say: Say): Promise<boolean> {
+  const ticked = new Marks(checkout).all.filter(({ id, title }) => {
+    const task = plan.graph.byId.get(id);
+    return task?.title === title && task.status === 'done';
+  });
+  if (ticked.length === 0) return false;
+  const git = new Git(checkout.root);
+  const plans = new PlanStore(checkout, git, spec);
+  const documents = await plans.at(await resolveCommit(git, 'HEAD'));
+  const known = documents && (await plans.parse(documents)).graph.byId;
+  const ids = ticked.flatMap(({ id }) => (known?.get(id)?.status === 'done' ? [] : id));
+  if (ids.length === 0) return false;
+  const reopened = plan.mark(ids.map((taskId) => ({ taskId, status: 'todo' })));
+  for (const tracked of [true, false]) plans.writeToCheckout(plans.texts(reopened, tracked, plan.documents));
+  say(`Reopened ${listed(ids)} in ${spec.files.plan.path}: after a prompt, only the checks can tick a task.`);
+  return true;
+}
+
+/**
+ * Settles which uncommitted files are the task's work, and returns those that are left out for want of knowing.
+ * `awaited`: a run waits for this work, however long ago its prompt was.
+ */
+export async function gatherWork(
+  changes: CheckoutChanges,
+  task: Named,
+  { all, awaited }: { all: boolean; awaited: boolean },
+): Promise<string[]> {
+  const mark = await changes.marks.of(task);
+  const current = mark?.open && (awaited || isRecent(mark));
+  if (current && !all) return [];
+  const uncommitted = await changes.uncommitted();
+  const claimed = all ? uncommitted : await changes.staged();
+  const own = new Set([...claimed, ...(mark?.paths ?? [])]);
+  const leftOut = uncommitted.filter((path) => !own.has(path));
+  const noneIsKnown = leftOut.length > 0 && leftOut.length === uncommitted.length;
+  if (noneIsKnown && (await changes.committed(task, 'HEAD')).length === 0)
+    throw new UserError(
+      `${task.id} has no current prompt, so it is not known which changes are its work: ${listed(leftOut, 5)}.`,
+      `Stage those that are, or take them all with \`ralph task done ${shellQuote(task.id)} --all\`.`,
+    );
+  if (mark && !current) changes.marks.save({ ...mark, open: false });
+  await changes.claim(task, claimed);
+  return leftOut;
+}

@@ -1,0 +1,59 @@
+import { existsSync, rmSync } from 'node:fs';
+import { RunContext } from '../../../activities/context.ts';
+import { shelveWork } from '../../../activities/worktrees/capture.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { withLock } from '../../../worker/supervisor/lock.ts';
+import { startLock } from '../../../worker/supervisor/records.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { clearGuidance } from '../../../workspace/store/guidance.ts';
+import { deadLetterFile } from '../../../workspace/store/run-files/publish.ts';
+import { oldRuns, removeRun } from '../../../workspace/store/run-files/retention.ts';
+import { stop } from '../run/control.ts';
+import type { Say } from '../run/runtime.ts';
+
+export interface Cleaned {
+  removed: string[];
+  /** The refs of unlanded work, which all stay. */
+  keptRefs: string[];
+}
+
+/**
+ * Frees space: the worktree, and the folders of earlier runs. With `reset`, also ends a run that waits for
+ * a person, and forgets it with its attempts, dead letters and guidance.
+ */
+export async function clean(
+  checkout: Checkout,
+  say: Say,
+  { reset, dryRun }: { reset: boolean; dryRun: boolean },
+): Promise<Cleaned> {
+  const spec = checkout.spec.read();
+  if (!spec) return { removed: [], keptRefs: [] };
+  const requireIdle = (): void => {
+    if (checkout.snapshot.read()?.state.ending === null)
+      throw new UserError('A run is open in this checkout.', 'Let it finish, or end it with `ralph stop`.');
+  };
+  requireIdle();
+  if (reset && !dryRun) await stop(checkout, say, true);
+
+  return withLock(startLock(checkout), async () => {
+    requireIdle();
+    const run = new RunContext(checkout, spec);
+    const { layout } = run;
+    const slots = run.builders();
+    const runs = oldRuns(layout, reset ? null : 1, (!reset && checkout.snapshot.read()?.state.records) || []);
+    const files = reset ? [layout.status, layout.summary, deadLetterFile(layout)].filter(existsSync) : [];
+    const removed = [...runs, ...files, ...slots.map(({ worktree }) => worktree.dir).filter(existsSync)];
+    if (!dryRun) {
+      for (const slot of slots) await shelveWork({ run, slot });
+      for (const { worktree } of [...slots, ...run.readers()]) await worktree.remove();
+      for (const folder of runs) removeRun(folder, { keepManifests: !reset });
+      for (const file of files) rmSync(file);
+    }
+    if (reset && !dryRun) {
+      clearGuidance(checkout);
+      for (const { path } of [checkout.snapshot, checkout.spec]) rmSync(path, { force: true });
+    }
+    const refs = await run.git.run(['for-each-ref', '--format=%(refname)', 'refs/ralph/work/']);
+    return { removed, keptRefs: refs.split('\n').filter(Boolean) };
+  });
+}

@@ -1,0 +1,154 @@
+import { existsSync } from 'node:fs';
+import { type Desk, RunContext } from '../../../activities/context.ts';
+import { shelveWork } from '../../../activities/worktrees/capture.ts';
+import { stepsFolders } from '../../../activities/worktrees/slot.ts';
+import { messageOf } from '../../../domain/errors.ts';
+import { endSteps } from '../../../worker/engine/stop.ts';
+import { withLock } from '../../../worker/supervisor/lock.ts';
+import {
+  FROZEN_MS,
+  isServed,
+  knownCheckouts,
+  lastSignOfLife,
+  startLock,
+  workerRecord,
+} from '../../../worker/supervisor/records.ts';
+import { lockState } from '../../../workspace/git/locks.ts';
+import { isAlive } from '../../../workspace/process/identity.ts';
+import { liveSteps } from '../../../workspace/process/step.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { fullDisk } from '../../../workspace/store/disk.ts';
+import type { Home } from '../../../workspace/store/home.ts';
+import { mayBeOpen, type Say, withOpenLoop } from '../run/runtime.ts';
+
+export interface Finding {
+  checkout: string;
+  kind:
+    | 'interrupted'
+    | 'frozen'
+    | 'stale_claim'
+    | 'orphan'
+    | 'lost_worktree'
+    | 'git_lock'
+    | 'full_disk'
+    | 'error';
+  problem: string;
+  /** What was done or, if it was not, what is to be done. */
+  remedy: string;
+  repaired: boolean;
+}
+
+type Found = Pick<Finding, 'kind' | 'problem' | 'remedy'> & { repair?(): Promise<unknown> };
+
+/** Looks for what a crash has left behind in a checkout, and puts right what is ralph's own. */
+export async function patrol(
+  checkout: Checkout,
+  say: Say,
+  { dryRun }: { dryRun: boolean },
+): Promise<Finding[]> {
+  if (!checkout.spec.read()) return [];
+  return withLock(startLock(checkout), async () => {
+    const findings: Finding[] = [];
+    for await (const { repair, ...found } of inspect(checkout, say)) {
+      if (!dryRun) await repair?.();
+      findings.push({ checkout: checkout.root, ...found, repaired: !dryRun && !!repair });
+    }
+    return findings;
+  });
+}
+
+/** One checkout in trouble does not keep the others from being resumed. */
+export async function patrolAll(home: Home, say: Say, options: { dryRun: boolean }): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const checkout of knownCheckouts(home).filter(({ root }) => existsSync(root))) {
+    const failed = (error: unknown): Finding[] => [
+      {
+        checkout: checkout.root,
+        kind: 'error',
+        problem: messageOf(error),
+        remedy: 'Run `ralph doctor` there.',
+        repaired: false,
+      },
+    ];
+    findings.push(...(await patrol(checkout, say, options).catch(failed)));
+  }
+  return findings;
+}
+
+/** Each look is taken after the repair before it. */
+async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Found> {
+  const full = fullDisk(checkout.disks);
+  if (full)
+    return yield {
+      kind: 'full_disk',
+      problem: full.message,
+      remedy: 'Free some space; an open run then goes on.',
+    };
+
+  const serve = (): Promise<unknown> => withOpenLoop(checkout, say, (loop) => loop.serve({ fresh: true }));
+  const worker = workerRecord(checkout).read();
+  if (mayBeOpen(checkout) && !isServed(checkout)) {
+    yield {
+      kind: 'interrupted',
+      problem: 'The open run has no worker.',
+      remedy: 'Start one.',
+      repair: serve,
+    };
+    if (checkout.snapshot.read()?.state.ending?.reason === 'interrupted')
+      yield {
+        kind: 'interrupted',
+        problem: 'The engine no longer has the run.',
+        remedy: 'Carry on with `ralph resume`.',
+      };
+  } else if (isAlive(worker) && !worker.foreground && Date.now() - lastSignOfLife(checkout) > FROZEN_MS) {
+    yield {
+      kind: 'frozen',
+      problem: `The worker (pid ${worker.pid}) is frozen.`,
+      remedy: 'Replace it.',
+      repair: serve,
+    };
+  }
+
+  const spec = checkout.spec.read();
+  if (!spec) return;
+  const run = new RunContext(checkout, spec);
+  // An open run looks after its own worktree and processes.
+  if (!mayBeOpen(checkout)) yield* leftovers(run);
+  for (const lock of (await run.checkoutLocks()).filter((path) => lockState(path) === 'stale')) {
+    const remedy = 'Delete it if no git command is running, then `ralph resume`.';
+    yield { kind: 'git_lock', problem: `${lock} keeps landed work from your checkout.`, remedy };
+  }
+}
+
+async function* leftovers(run: RunContext): AsyncGenerator<Found> {
+  const { checkout } = run;
+  // The last run's worker may still be running its stop hook.
+  if (isServed(checkout) && checkout.snapshot.read()?.announcing) return;
+  for (const { name, pid } of stepsFolders(checkout).flatMap(liveSteps)) {
+    const problem = `The ${name} process (pid ${pid}) belongs to no open run.`;
+    yield { kind: 'orphan', problem, remedy: 'End it.', repair: () => endSteps(checkout) };
+  }
+  for (const slot of run.builders()) yield* leftoversIn({ run, slot });
+}
+
+function* leftoversIn({ run, slot }: Desk): Generator<Found> {
+  const { claim } = slot.state;
+  if (claim?.ref && claim.start) {
+    const problem = `The worktree is still claimed by ${claim.owner}.`;
+    yield {
+      kind: 'stale_claim',
+      problem,
+      remedy: `Keep its work under ${claim.ref}.`,
+      repair: () => shelveWork({ run, slot }),
+    };
+  }
+  if (slot.worktree.lost) {
+    const remedy = 'Have git forget it; the next run makes another.';
+    yield {
+      kind: 'lost_worktree',
+      problem: `The worktree ${slot.worktree.dir} is lost.`,
+      remedy,
+      repair: () => slot.worktree.remove(),
+    };
+  }
+}

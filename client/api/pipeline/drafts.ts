@@ -1,0 +1,90 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { writeFileSync as writeAtomically } from 'atomically';
+import { UserError } from '../../../domain/errors.ts';
+import { asRalphieSpec, asTasksJson, type Draft, finishedEntry } from '../../../domain/plan/draft.ts';
+import { slug } from '../../../domain/text.ts';
+import { readText } from '../../../workspace/files.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { DEFAULT_PLAN } from '../../../workspace/plan/locate.ts';
+import { errorsOf, readPlan } from '../../../workspace/plan/read.ts';
+import { withScratchFile } from '../../../workspace/store/scratch.ts';
+import type { Project } from '../plan/project.ts';
+
+const SPEC_FORMATS = ['tasks.json', 'ralphie'] as const;
+export type SpecFormat = (typeof SPEC_FORMATS)[number];
+
+/** Where a new plan goes: the plan, and its PRD if that is apart. */
+export function placesFor(dir: string, format: SpecFormat, title: string): string[] {
+  return format === 'ralphie'
+    ? [join(dir, '.ralphie/specs/active', `${slug(title.toLowerCase())}.md`)]
+    : [join(dir, DEFAULT_PLAN), join(dir, '.ralph/prd.md')];
+}
+
+export function requireVacant(files: readonly string[], cwd: string, objective: string): void {
+  // The PRD may be the very one that the plan is made from.
+  const taken = files.find((file) => existsSync(file) && readText(file)?.trim() !== objective);
+  if (taken) {
+    throw new UserError(
+      `${relative(cwd, taken)} exists already.`,
+      'Add to the plan with `ralph task seed`, redo it with `ralph spec --regenerate`, or `ralph archive` it first.',
+    );
+  }
+}
+
+export function formatOf({ plan, name }: Project): SpecFormat {
+  if (plan.format === 'ralphdex' || plan.format === 'ralphie')
+    return plan.format === 'ralphie' ? 'ralphie' : 'tasks.json';
+  throw new UserError(
+    `${name} is a ${plan.format} plan, which ralph does not write from scratch.`,
+    'Add to it with `ralph task seed`.',
+  );
+}
+
+/** The texts for these places, with an old plan's finished tasks in front. They are read back before they are trusted. */
+export async function renderDraft(
+  draft: Draft,
+  format: SpecFormat,
+  [file = '', prd]: readonly string[],
+  old?: Project,
+): Promise<Map<string, string>> {
+  const finished = old?.plan.tasks.filter(({ status }) => status === 'done') ?? [];
+  const kept = new Set(finished.map(({ id }) => id));
+  const tasks = [...finished.map((task) => finishedEntry(task, kept)), ...draft.tasks];
+  const text = format === 'ralphie' ? asRalphieSpec(draft.prd, tasks) : asTasksJson(tasks);
+  const plan = await readPlan({ plan: text, progress: null, objective: null }, { name: file, ownLog: false });
+  const problem =
+    errorsOf(plan)[0]?.message ?? (plan.tasks.length !== tasks.length && 'its PRD reads as more tasks');
+  if (problem)
+    throw new UserError(
+      `The draft cannot be written as ${format}: ${problem}. Nothing was overwritten.`,
+      'Find it with `ralph pipeline list`.',
+    );
+  return new Map([[file, text], ...(prd ? [[prd, `${draft.prd.trim()}\n`] as const] : [])]);
+}
+
+export function diffAgainst(root: string, file: string, text: string): Promise<string> {
+  return withScratchFile(async (draft) => {
+    writeAtomically(draft, text);
+    const { stdout } = await new Git(root).attempt([
+      'diff',
+      '--no-index',
+      '--no-color',
+      '--no-ext-diff',
+      '--',
+      existsSync(file) ? file : '/dev/null',
+      draft,
+    ]);
+    return stdout
+      .toString()
+      .replace(/^[\s\S]*?(?=^@@)/m, `${relative(root, file)}\n`)
+      .trimEnd();
+  });
+}
+
+export function writeAll(texts: ReadonlyMap<string, string>): void {
+  for (const [file, text] of texts) {
+    mkdirSync(dirname(file), { recursive: true });
+    writeAtomically(file, text);
+  }
+}

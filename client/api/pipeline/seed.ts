@@ -1,0 +1,48 @@
+import type { PipelineFolder } from '../../../activities/pipeline/folder.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { type Draft, parseDraft } from '../../../domain/plan/draft.ts';
+import type { Task } from '../../../domain/plan/task.ts';
+import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
+import { Checkout } from '../../../workspace/store/checkout.ts';
+import { openCurrentPlan, type PlanChoice, seedTasks } from '../plan/tasks.ts';
+import { folderOf } from './artifacts.ts';
+import { readObjective } from './objective.ts';
+import { type AgentOptions, agentOf } from './single-phase.ts';
+
+/** Runs a job to its end, in whatever way its view shows that. Returns its exit status. */
+export type CarryOut = (options: RunOptions) => Promise<number>;
+
+/** Runs a job beside any run of the checkout. Returns its folder, or the exit status that it failed with. */
+export async function runAside(
+  own: Checkout,
+  options: Pick<RunOptions, 'cwd' | 'plan' | 'job'>,
+  agent: AgentOptions,
+  carryOut: CarryOut,
+): Promise<PipelineFolder | number> {
+  const exitCode = await carryOut({ ...options, ...agentOf(own, agent) });
+  const checkout = new Checkout(own.home, own.root, 'aside');
+  return exitCode === 0
+    ? folderOf(checkout, options.cwd, checkout.snapshot.read()?.state.pipeline?.id ?? '')
+    : exitCode;
+}
+
+export function draftIn(folder: PipelineFolder): Draft {
+  const draft = parseDraft(folder.read('draft.json') ?? '');
+  if (!draft) throw new UserError(`The draft in ${folder.dir} is gone.`, 'Run the command again.');
+  return draft;
+}
+
+/** Has an agent add the tasks for a feature. */
+export async function seedFeature(
+  checkout: Checkout,
+  choice: PlanChoice,
+  feature: string,
+  agent: AgentOptions,
+  carryOut: CarryOut,
+): Promise<Task[] | number> {
+  const { cwd } = choice;
+  const { plan } = (await openCurrentPlan(choice)).project.paths;
+  const job: PipelineJob = { kind: 'seed', extends: 'all', ...(await readObjective(cwd, feature)) };
+  const folder = await runAside(checkout, { cwd, plan, job }, agent, carryOut);
+  return typeof folder === 'number' ? folder : seedTasks({ cwd, plan }, draftIn(folder).tasks);
+}

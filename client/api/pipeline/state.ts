@@ -1,0 +1,54 @@
+import { type PipelineState, routeOf } from '../../../domain/pipeline/pipeline.ts';
+import type { RunSpec } from '../../../domain/run/spec.ts';
+import type { RunState } from '../../../domain/run/state.ts';
+import { NO_USAGE } from '../../../domain/run/usage.ts';
+
+/** A pipeline that is started again carries on in its phase, with the answers that it has. */
+export function firstPipelineState(
+  spec: RunSpec,
+  last: RunState | null,
+  resumed: boolean,
+): PipelineState | null {
+  const { job, plan } = spec.options;
+  if (!job) return null;
+  const route = routeOf(job.kind, {
+    generates: plan === undefined,
+    research: !job.skipResearch,
+    analyze: !job.skipAnalyze,
+    autonomous: spec.autonomous,
+    planApproved: !!job.planApproved,
+    approvePush: !!job.approvePush || spec.pipeline.approvePush,
+  });
+  const before = last?.pipeline;
+  const rounds = { fixRoundsLeft: spec.pipeline.fixRounds, refillsLeft: spec.pipeline.refills };
+  const force = !!job.force;
+  if (before && (resumed || route.includes(before.phase) || before.phase === 'approve-plan')) {
+    // From the loop on, going round again costs no agent, and picks up whatever a person has changed since.
+    const late = route.indexOf(before.phase) > route.indexOf('loop');
+    const phase = late
+      ? 'loop'
+      : route.includes(before.phase)
+        ? before.phase
+        : route.includes('adopt')
+          ? 'adopt'
+          : 'loop';
+    const adopted =
+      before.route.includes('adopt') || !route.includes('adopt')
+        ? route
+        : route.filter((name) => name !== 'adopt');
+    return {
+      ...before,
+      ...(last?.ending?.reason === 'done' && rounds),
+      route: adopted,
+      phase,
+      force,
+      approved: null,
+    };
+  }
+  return {
+    ...{ id: spec.runId, job: job.kind, route, phase: 'open', force },
+    log: [{ phase: 'open', at: Date.now(), usage: NO_USAGE }],
+    ...rounds,
+    ...{ approved: null, unfinished: null, review: null, delivery: null },
+  };
+}

@@ -1,0 +1,94 @@
+import { join, relative, resolve } from 'node:path';
+import type { Settings } from '../../../domain/config/settings.ts';
+import type { RunOptions } from '../../../domain/run/spec.ts';
+import { loadSettings, type Override } from '../../../workspace/config/settings.ts';
+import { findPlan, namedPlan, projectOf, settingsFolder } from '../../../workspace/plan/locate.ts';
+import { openPlanFile, type PlanOnDisk } from '../../../workspace/plan/open.ts';
+import { readPlan } from '../../../workspace/plan/read.ts';
+import { repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { Home } from '../../../workspace/store/home.ts';
+
+/** The flags that are the strongest layer of the settings. */
+const FLAGS: [keyof RunOptions, string, string[]][] = [
+  ['agentCommand', '--agent-command', ['providers', 'command', 'command']],
+  ['provider', '--provider', ['defaults', 'provider']],
+  ['model', '--model', ['defaults', 'model']],
+  ['fallback', '--fallback', ['defaults', 'fallback']],
+  ['autonomous', '--autonomous', ['defaults', 'autonomous']],
+  ['reviewEach', '--review-each', ['review', 'each']],
+  ['planFirst', '--plan-first', ['defaults', 'plan_first']],
+  ['maxTurns', '--max-turns', ['defaults', 'max_turns']],
+  ['maxCost', '--max-cost', ['defaults', 'max_cost']],
+  ['maxTokens', '--max-tokens', ['defaults', 'max_tokens']],
+  ['maxTime', '--max-time', ['defaults', 'max_time']],
+  ['promptFile', '--prompt-file', ['defaults', 'prompt_file']],
+  ['verify', '--verify', ['defaults', 'verify']],
+  ['sandbox', '--sandbox', ['sandbox', 'mode']],
+  ['parallel', '--parallel', ['defaults', 'parallel']],
+  ['maxAttempts', '--max-attempts', ['defaults', 'max_attempts']],
+  ['bypassPermissions', '--bypass-permissions', ['defaults', 'bypass_permissions']],
+];
+
+/** A plan, and the project that it is for. Reading and editing it needs no repository. */
+export interface Project extends PlanOnDisk {
+  /** The root of the checkout or, outside one, the folder that the command was given in. */
+  root: string;
+  /** Where `.ralph/` is and checks run. */
+  dir: string;
+  settings: Settings;
+  /** The plan's path as messages show it. */
+  name: string;
+}
+
+function flagsIn(options: RunOptions): Override[] {
+  return FLAGS.flatMap(([key, source, path]) =>
+    options[key] === undefined ? [] : [{ source, path, value: options[key] }],
+  );
+}
+
+/** The project that a command is given in, for one that needs no plan. */
+export function openSettings(options: RunOptions): Pick<Project, 'root' | 'dir' | 'settings'> {
+  const { cwd } = options;
+  const root = repositoryRoot(cwd) ?? cwd;
+  const dir = projectOf(join(cwd, 'plan'), cwd, root);
+  return { root, dir, settings: loadSettings(new Home(), dir, flagsIn(options)) };
+}
+
+/** A project whose plan is still to be written, into a folder of its own in `.ralph/plans`. */
+export async function openUnplanned(options: RunOptions, name: string): Promise<Project> {
+  const project = openSettings(options);
+  const [plan = '', objective = '', progress = ''] = ['tasks.json', 'prd.md', 'progress.md'].map((file) =>
+    join(project.dir, '.ralph/plans', name, file),
+  );
+  return {
+    ...project,
+    name: relative(project.root, plan),
+    paths: { plan, objective, progress, ownLog: false },
+    plan: await readPlan({ plan: '[]', progress: null, objective: null }, { name: plan, ownLog: false }),
+  };
+}
+
+/** Finds the plan and reads it, valid or not. */
+export async function openProject(options: RunOptions): Promise<Project> {
+  const { cwd } = options;
+  const home = new Home();
+  const root = repositoryRoot(cwd) ?? cwd;
+  const flags = flagsIn(options);
+  const findFile = async (): Promise<string> => {
+    const nearest = settingsFolder(cwd, root) ?? root;
+    const configured = loadSettings(home, nearest, flags).defaults.plan;
+    return configured ? namedPlan(configured, nearest) : findPlan(cwd, root);
+  };
+  const file = options.plan === undefined ? await findFile() : namedPlan(options.plan, cwd);
+  const dir = projectOf(file, cwd, root);
+  const settings = loadSettings(home, dir, flags);
+  const { progress_file: log } = settings.defaults;
+  const name = relative(root, file);
+  return {
+    root,
+    dir,
+    settings,
+    name: name.startsWith('../') ? file : name,
+    ...(await openPlanFile(file, dir, log ? resolve(dir, log) : undefined)),
+  };
+}

@@ -1,0 +1,105 @@
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { UserError } from '../../../domain/errors.ts';
+import { isSettled } from '../../../domain/plan/task.ts';
+import { countTasks } from '../../../domain/scheduling/schedule-snapshot.ts';
+import { listed, plural } from '../../../domain/text.ts';
+import { namesIn, plansIn } from '../../../workspace/plan/locate.ts';
+import { openPlanFile } from '../../../workspace/plan/open.ts';
+import { timestamp } from '../../../workspace/plan/progress.ts';
+import { errorsOf, requireValid } from '../../../workspace/plan/read.ts';
+import { foldersUp, repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { lastRun } from '../status/index.ts';
+import { openCurrentPlan, type PlanChoice } from './tasks.ts';
+
+const OUR_ARCHIVE = '.ralph/archive';
+/** Where Ralphie and ralphex keep finished plans, by the folder of their active ones. */
+const THEIR_ARCHIVES = [
+  ['.ralphie/specs/active', '.ralphie/specs/completed'],
+  ['specs/active', 'specs/completed'],
+  ['docs/plans', 'docs/plans/completed'],
+] as const;
+
+export interface SpecSummary {
+  path: string;
+  archived: boolean;
+  format: string;
+  valid: boolean;
+  total: number;
+  done: number;
+  skipped: number;
+}
+
+/** The plans of the nearest project that has any, active and archived. */
+export async function listSpecs(cwd: string): Promise<SpecSummary[]> {
+  for (const dir of foldersUp(cwd, repositoryRoot(cwd) ?? cwd)) {
+    const filesIn = (folder: string): string[] =>
+      namesIn(join(dir, folder)).map((name) => join(dir, folder, name));
+    const archived = [
+      ...THEIR_ARCHIVES.flatMap(([, folder]) => filesIn(folder)).filter((file) => file.endsWith('.md')),
+      ...namesIn(join(dir, OUR_ARCHIVE))
+        .flatMap((name) => filesIn(join(OUR_ARCHIVE, name)))
+        .filter((file) => !/progress\.txt$/.test(file)),
+    ];
+    const summaries = [...(await plansIn(dir)), ...archived].map(async (file): Promise<SpecSummary> => {
+      const { plan } = await openPlanFile(file, dir);
+      const { total, done, skipped } = countTasks(plan.tasks);
+      return {
+        path: relative(cwd, file),
+        archived: archived.includes(file),
+        format: plan.format,
+        valid: errorsOf(plan).length === 0,
+        total,
+        done,
+        skipped,
+      };
+    });
+    if (summaries.length > 0) return Promise.all(summaries);
+  }
+  return [];
+}
+
+/** Moves a plan out of the way, byte for byte: a task that is unfinished stays so. */
+export async function archivePlan(
+  choice: PlanChoice,
+  force: boolean,
+): Promise<{ from: string; to: string; unfinished: string[] }> {
+  const { project, checkout } = await openCurrentPlan(choice);
+  const { plan, paths, name, dir, root } = project;
+  const state = checkout && lastRun(checkout)?.snapshot.state;
+  if (state && state.ending === null)
+    throw new UserError(`A run of ${name} is at work.`, 'Let it finish, or end it with `ralph stop`.');
+  const unfinished = requireValid(plan, name)
+    .tasks.filter((task) => !isSettled(task))
+    .map(({ id }) => id);
+  if (unfinished.length > 0 && !force) {
+    throw new UserError(
+      `${name} has ${plural(unfinished.length, 'unfinished task')}: ${listed(unfinished)}.`,
+      state?.undelivered ?? 'Finish or skip them, or archive it as it stands with --force.',
+    );
+  }
+
+  const date = timestamp(new Date()).slice(0, 10);
+  const file = basename(paths.plan);
+  const theirs = paths.ownLog
+    ? undefined
+    : THEIR_ARCHIVES.find(([active]) => dirname(paths.plan) === join(dir, active))?.[1];
+  const place = (copy: string): string =>
+    theirs
+      ? join(
+          dir,
+          theirs,
+          (/^\d{4}-?\d\d-?\d\d/.test(file) ? file : `${date}-${file}`).replace(/(?=\.\w+$)/, copy),
+        )
+      : join(dir, OUR_ARCHIVE, date + copy, file);
+  let to = place('');
+  for (let copy = 2; existsSync(theirs ? to : dirname(to)); copy++) to = place(`-${copy}`);
+
+  if (checkout && state) await (await import('../run/control.ts')).stop(checkout, () => {}, false);
+  mkdirSync(dirname(to), { recursive: true });
+  renameSync(paths.plan, to);
+  // Left behind, the log would mark the next plan's tasks done.
+  if (paths.ownLog && existsSync(paths.progress))
+    renameSync(paths.progress, join(dirname(to), 'progress.txt'));
+  return { from: name, to: relative(root, to), unfinished };
+}

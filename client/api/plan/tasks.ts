@@ -1,0 +1,213 @@
+import { existsSync } from 'node:fs';
+import { writeFileSync as writeAtomically } from 'atomically';
+import { UserError } from '../../../domain/errors.ts';
+import type { DraftTask } from '../../../domain/plan/draft.ts';
+import { currentStage, waitsFor } from '../../../domain/plan/graph.ts';
+import { isSettled, type Task } from '../../../domain/plan/task.ts';
+import type { Part } from '../../../domain/recovery/playbook.ts';
+import { summarise, type TaskView, taskViews } from '../../../domain/reporting/status.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { addDraft, addTo, split, UnfitEdit } from '../../../workspace/plan/edit.ts';
+import type { Documents, NewTask } from '../../../workspace/plan/format.ts';
+import { pickTask } from '../../../workspace/plan/identity.ts';
+import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
+import { viewMark } from '../../../workspace/remote/run-links.ts';
+import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import { type BranchPlan, openBranchPlan } from '../pipeline/branch-plan.ts';
+import { readStatus } from '../status/index.ts';
+import { openProject, type Project } from './project.ts';
+import { committedCheck } from './validate.ts';
+
+export interface PlanChoice {
+  cwd: string;
+  /** By default, the plan of the checkout's last run, or else the one that is found. */
+  plan?: string;
+}
+
+/** A task with all that its plan says, and how the run stands with it. */
+export type TaskDetail = Omit<Task, 'status'> &
+  TaskView & { waitsFor: string[]; waitsForStage: number | null };
+
+interface Opened extends Partial<Pick<BranchPlan, 'atWork' | 'commit'>> {
+  project: Project;
+  /** Set if the checkout's last run is of this plan. */
+  checkout: Checkout | undefined;
+}
+
+export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened> {
+  const root = repositoryRoot(cwd);
+  const checkout = root === undefined ? undefined : new Checkout(new Home(), root);
+  const last = checkout?.spec.read()?.options.plan;
+  const inHand =
+    last && existsSync(last) && checkout?.snapshot.read()?.state.ending?.reason !== 'done' ? last : undefined;
+  const project = await openProject({ cwd, plan: plan ?? inHand }).catch((error) => {
+    if (plan === undefined && last && existsSync(last)) return openProject({ cwd, plan: last });
+    throw error;
+  });
+  return { project, checkout: project.paths.plan === last ? checkout : undefined };
+}
+
+/** A pipeline's plan may be on its branch alone. */
+async function openWorkingPlan(choice: PlanChoice): Promise<Opened> {
+  const root = choice.plan === undefined ? repositoryRoot(choice.cwd) : undefined;
+  return (root && (await openBranchPlan(new Checkout(new Home(), root)))) || openCurrentPlan(choice);
+}
+
+async function detailsOf({ project, checkout }: Opened): Promise<TaskDetail[]> {
+  const { tasks, graph } = requireValid(project.plan, project.name);
+  const inRun = new Map(
+    (checkout ? (await readStatus(checkout, project.dir)).tasks : []).map((view) => [view.id, view]),
+  );
+  const views = taskViews(summarise(tasks), null).map((view) => {
+    const known = inRun.get(view.id);
+    // The file may be ahead of the run by an edit, or behind it by work that is not yet handed over.
+    return known &&
+      (view.status === 'todo'
+        ? (known.status !== 'skipped' && known.status !== 'blocked') || known.attempts > 0
+        : known.status === view.status)
+      ? known
+      : view;
+  });
+  const finished = new Set(views.filter(({ status }) => status === 'done').map(({ id }) => id));
+  const stage = currentStage({ ...graph, tasks: tasks.filter(({ id }) => !finished.has(id)) });
+  return tasks.map((task, index) => {
+    const open = !isSettled(task) && !finished.has(task.id);
+    return {
+      ...task,
+      ...(views[index] as TaskView),
+      waitsFor: open ? waitsFor(graph, task).filter((id) => !finished.has(id)) : [],
+      waitsForStage: open && (task.stage ?? 0) > stage ? stage : null,
+    };
+  });
+}
+
+export async function listTasks(choice: PlanChoice): Promise<TaskDetail[]> {
+  return detailsOf(await openWorkingPlan(choice));
+}
+
+/** As messages show it. */
+export async function planName(choice: PlanChoice): Promise<string> {
+  return (await openWorkingPlan(choice)).project.name;
+}
+
+export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task> {
+  const opened = await openWorkingPlan(choice);
+  const { plan, name } = opened.project;
+  // A list that is merely empty can be added to.
+  if (plan.tasks.length > 0 || plan.add(asked) === plan.documents) requireValid(plan, name);
+  const title = oneLine(asked.title, 300);
+  if (title === '')
+    throw new UserError('A task needs a title.', 'Give one: ralph task add "Add a login form".');
+  const dependsOn = asked.dependsOn?.map((other) => pickTask(plan.tasks, other).id);
+
+  const added = await addTo(plan, { ...asked, title, dependsOn }, rereader(opened.project)).catch(
+    explained(`Cannot add that task to ${name}`),
+  );
+  await save(opened, added.plan.documents);
+  return added.task;
+}
+
+const explained =
+  (what: string) =>
+  (error: unknown): never => {
+    throw error instanceof UnfitEdit
+      ? new UserError(`${what}: ${error.message}.`, 'Change it, or make the edit in an editor.')
+      : error;
+  };
+
+/** Returns the new parts. */
+export async function splitTask(choice: PlanChoice, name: string, parts: readonly Part[]): Promise<Task[]> {
+  const opened = await openWorkingPlan(choice);
+  const { project } = opened;
+  const { id, status } = pickTask(await detailsOf(opened), name);
+  if (status === 'done' || status === 'skipped' || status === 'running')
+    throw new UserError(
+      `${id} is ${status}.`,
+      status === 'running' ? 'Wait for its attempt to end.' : 'Split a task that is open.',
+    );
+  const parent = project.plan.graph.byId.get(id) as Task;
+  // With no project check, the task's own is all that can prove its parts.
+  const unproved = (opened.checkout?.spec.read()?.projectCheck ?? (await committedCheck(project))) === null;
+  const asked = parts.map(({ title, notes }) => ({
+    title: oneLine(title, 300),
+    ...(notes && { notes }),
+    ...(unproved && parent.verify && { verify: parent.verify }),
+  }));
+  const after = await split(project.plan, parent, asked, rereader(project)).catch(
+    explained(`Cannot split ${id}`),
+  );
+  await save(opened, status === 'blocked' ? after.mark([{ taskId: id, status: 'todo' }]) : after.documents);
+  return after.tasks.filter((task) => !project.plan.graph.byId.has(task.id));
+}
+
+/** Frees a task from the agent that has it, or from a mark of being in progress. Returns which it was. */
+export async function releaseTask(
+  choice: PlanChoice,
+  name: string,
+): Promise<{ id: string; from: 'agent' | 'mark' | null }> {
+  const opened = await openWorkingPlan(choice);
+  const { id, status, started } = pickTask(await detailsOf(opened), name);
+  if (status === 'running' && opened.checkout) {
+    await (await import('../run/control.ts')).request(opened.checkout, () => {}, [
+      { kind: 'release', taskId: id },
+    ]);
+    return { id, from: 'agent' };
+  }
+  if (!started) return { id, from: null };
+  await save(opened, opened.project.plan.mark([{ taskId: id, status: 'todo' }]));
+  return { id, from: 'mark' };
+}
+
+export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDetail> {
+  const opened = await openWorkingPlan(choice);
+  const task = pickTask(await detailsOf(opened), name);
+  if (task.status === 'done')
+    throw new UserError(`${task.id} is done already.`, 'To undo it, `git revert` its commit.');
+  const { plan } = opened.project;
+  const withParts = new Set([task.id]);
+  for (const id of withParts) for (const part of plan.graph.parts.get(id) ?? []) withParts.add(part);
+  const open = plan.tasks.filter((one) => withParts.has(one.id) && !isSettled(one));
+  const marks = open.map(({ id }) => ({ taskId: id, status: 'skipped' as const }));
+  const after = await rereader(opened.project)(plan.mark(marks));
+  requireRecorded(plan, after, marks, opened.project.name);
+  if (opened.checkout && (opened.atWork || viewMark(opened.checkout).read())) {
+    const skips = marks.map(({ taskId }) => ({ kind: 'skip' as const, taskId }));
+    await (await import('../run/control.ts')).request(opened.checkout, () => {}, skips, [{ kind: 'stop' }]);
+  } else await save(opened, after.documents);
+  return task;
+}
+
+function rereader({ paths }: Project): (documents: Documents) => Promise<Plan> {
+  return (documents) => readPlan(documents, { name: paths.plan, ownLog: paths.ownLog });
+}
+
+/** The same as saving in an editor: a run at work takes the edit in before its next task, and an idle one is woken. */
+async function save(
+  { project: { plan, paths, root }, checkout, commit }: Opened,
+  documents: Documents,
+): Promise<void> {
+  if (viewMark(new Checkout(new Home(), root)).read())
+    throw new UserError(
+      "The plan of a run on the team's workers cannot be edited from here.",
+      "Push the edit to the run's branch.",
+    );
+  if (commit) await commit(documents);
+  else {
+    if (documents.plan !== plan.documents.plan) writeAtomically(paths.plan, documents.plan);
+    if (documents.progress !== plan.documents.progress && documents.progress)
+      writeAtomically(paths.progress, documents.progress);
+  }
+  if (checkout) await (await import('../run/control.ts')).wake(checkout);
+}
+
+/** Adds a draft's tasks to the plan as it is now. */
+export async function seedTasks(choice: PlanChoice, tasks: readonly DraftTask[]): Promise<Task[]> {
+  const opened = await openCurrentPlan(choice);
+  const { plan, name } = opened.project;
+  const grown = await addDraft(requireValid(plan, name), tasks, rereader(opened.project)).catch(
+    explained(`Cannot add those tasks to ${name}`),
+  );
+  await save(opened, grown.plan.documents);
+  return grown.added;
+}

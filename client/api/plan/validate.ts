@@ -1,0 +1,63 @@
+import { dirname, join, relative } from 'node:path';
+import { errorAt, type Problem, type Task } from '../../../domain/plan/task.ts';
+import type { RunOptions } from '../../../domain/run/spec.ts';
+import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { filesAt } from '../../../workspace/git/project-files.ts';
+import { resolveCommit } from '../../../workspace/git/refs.ts';
+import { repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { firstSyntaxError } from '../preflight/commands.ts';
+import { chooseCheck } from '../preflight/index.ts';
+import { openProject, type Project } from './project.ts';
+
+/** What ralph understood of a plan. */
+export interface Validation {
+  plan: string;
+  format: string;
+  valid: boolean;
+  /** The file that statuses are written to. */
+  statusFile: string;
+  projectCheck: string | null;
+  tasks: Task[];
+  /** The ids of the open tasks, as they would run. */
+  order: string[];
+  problems: Problem[];
+}
+
+/** The project check that a run would have, also outside a repository. */
+export async function committedCheck(project: Project): Promise<string | null> {
+  const git = new Git(project.root);
+  return chooseCheck(
+    project,
+    await filesAt(git, repositoryRoot(project.root) ? await resolveCommit(git, 'HEAD') : null),
+  );
+}
+
+export async function validatePlan(options: RunOptions): Promise<Validation> {
+  const project = await openProject(options);
+  const { plan, paths } = project;
+  const projectCheck = await committedCheck(project);
+  const problems = [...plan.problems, ...(await shellProblems(plan.tasks))].sort((a, b) => a.line - b.line);
+  const valid = problems.every(({ severity }) => severity !== 'error');
+  return {
+    plan: project.name,
+    format: plan.format,
+    valid,
+    statusFile: paths.ownLog
+      ? join(dirname(project.name), relative(dirname(paths.plan), paths.progress))
+      : project.name,
+    projectCheck,
+    tasks: plan.tasks,
+    order: valid ? plannedOrder(plan.graph).map(({ id }) => id) : [],
+    problems,
+  };
+}
+
+async function shellProblems(tasks: readonly Task[]): Promise<Problem[]> {
+  const checked = new Map(
+    tasks.flatMap((task) => (task.status === 'todo' && task.verify ? [[task.verify, task] as const] : [])),
+  );
+  const fault = await firstSyntaxError([...checked.keys()]);
+  const task = fault && checked.get(fault.command);
+  return task ? [errorAt(task.line, `the check of ${task.id} ${fault.problem}`)] : [];
+}

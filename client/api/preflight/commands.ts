@@ -1,0 +1,58 @@
+import { execa } from 'execa';
+import { UserError } from '../../../domain/errors.ts';
+import { oneLine, shellQuote } from '../../../domain/text.ts';
+
+/** The program that a shell command starts with, if that can be told without running anything. */
+export function firstProgram(command: string): string | undefined {
+  return /^\s*(?:\w+=[^\s'"$`]*\s+)*([\w./+@-]+)(?:\s(?!\s*\()|;|$)/.exec(command)?.[1];
+}
+
+/** Whether the shell knows the name, as a program on `PATH` or as one of its own. */
+export async function shellKnows(program: string): Promise<boolean> {
+  return !(await execa('/bin/sh', ['-c', 'command -v "$1"', 'sh', program], { reject: false })).failed;
+}
+
+async function syntaxError(script: string): Promise<string | undefined> {
+  const { failed, stderr } = await execa('/bin/sh', ['-n'], { input: script, reject: false });
+  return failed ? oneLine(stderr.replace(/^.*?\d+: /, '')) : undefined;
+}
+
+/** The first command that the shell cannot parse. One shell reads them all, and only a failure is narrowed down. */
+export async function firstSyntaxError(
+  commands: readonly string[],
+): Promise<{ command: string; problem: string } | undefined> {
+  const [command] = commands;
+  if (command === undefined) return undefined;
+  const error = await syntaxError(commands.map((one) => `(\n${one}\n:)`).join('\n'));
+  if (commands.length === 1)
+    return error === undefined
+      ? undefined
+      : { command, problem: `is not a valid shell command (${error}): ${oneLine(command)}` };
+  // Two stray quotes in different commands would pass together.
+  const stray = commands.some((one) =>
+    /['"`]/.test(one.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`/g, '')),
+  );
+  if (error === undefined && !stray) return undefined;
+  const half = commands.length >> 1;
+  return (await firstSyntaxError(commands.slice(0, half))) ?? firstSyntaxError(commands.slice(half));
+}
+
+/** `commands` maps each to where it was given. */
+export async function requireSyntax(commands: ReadonlyMap<string, string>): Promise<void> {
+  const fault = await firstSyntaxError([...commands.keys()]);
+  if (fault)
+    throw new UserError(
+      `${commands.get(fault.command)} ${fault.problem}`,
+      'Correct it. It is run by /bin/sh.',
+    );
+}
+
+export async function requireProgram(command: string, source: string): Promise<void> {
+  const program = firstProgram(command);
+  const inWorktree = program?.includes('/') && !program.startsWith('/');
+  if (program === undefined || inWorktree || (await shellKnows(program))) return;
+  throw new UserError(
+    `${source} runs ${shellQuote(program)}, which is not installed or not on PATH.`,
+    'Install it, or correct the command.',
+  );
+}

@@ -1,0 +1,270 @@
+import { relative, resolve } from 'node:path';
+import { keyVariablesOf } from '../../../activities/agents/credentials.ts';
+import { TEMPLATES } from '../../../domain/agent/provider.ts';
+import { durationMs, type Settings } from '../../../domain/config/settings.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { crewOf, providersOf, type RunOptions, type RunSpec } from '../../../domain/run/spec.ts';
+import { listed, oneLine, plural, slug } from '../../../domain/text.ts';
+import { detectCheck, detectSetup, type ProjectFiles } from '../../../workspace/config/toolchain.ts';
+import { readText } from '../../../workspace/files.ts';
+import { exactPattern } from '../../../workspace/git/excludes.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { GIT_FOR_MERGING } from '../../../workspace/git/merge.ts';
+import { filesAt } from '../../../workspace/git/project-files.ts';
+import { resolveCommit } from '../../../workspace/git/refs.ts';
+import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
+import { findProgram } from '../../../workspace/process/programs.ts';
+import { Checkout } from '../../../workspace/store/checkout.ts';
+import { lastRunOn } from '../../../workspace/store/earlier-runs.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import { openProject, openUnplanned, type Project } from '../plan/project.ts';
+import { builtinOf } from './builtin.ts';
+import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
+import { chooseCrews, chooseProviders, chooseReviewer, requireCountable } from './provider.ts';
+import {
+  chooseBranches,
+  classifyFiles,
+  requireGit,
+  requireGitFor,
+  requireIdentity,
+  requireRepository,
+  uncommittedFiles,
+} from './repository.ts';
+import { chooseSandbox } from './sandbox.ts';
+import { readTemplate } from './templates.ts';
+
+/** About as much as one session of an agent does well. */
+const GREEDY_POINTS = 12;
+
+/** A run that is ready to start. */
+export interface Preflight {
+  checkout: Checkout;
+  spec: RunSpec;
+  plan: Plan;
+  /** The set-up commands in force. */
+  setup: string[];
+  warnings: string[];
+  /** The run's branch is still to be made. */
+  newBranch: boolean;
+  confinement: string;
+  /** Nobody has named the provider. */
+  detected: boolean;
+}
+
+/** Settles everything about a run and refuses what cannot work, before anything is changed or spent. */
+export async function preflight(options: RunOptions): Promise<Preflight> {
+  const { job } = options;
+  const checkout = Checkout.around(new Home(), options.cwd, job && job.kind !== 'pipeline');
+  const unplanned = job && options.plan === undefined;
+  const project = await (unplanned
+    ? openUnplanned(options, slug(options.branch?.replace(/^ralph\//, '') ?? job.kind, 60))
+    : openProject(options));
+  const { settings } = project;
+  const { defaults, timeouts, hooks, notify, memory, pipeline, github } = settings;
+  const plan = unplanned ? project.plan : requireValid(project.plan, project.name);
+
+  const git = new Git(checkout.root);
+  await requireRepository(git);
+  await requireIdentity(git);
+  if (job?.base && !(await resolveCommit(git, job.base)))
+    throw new UserError(
+      `There is no branch ${oneLine(job.base)} with a commit.`,
+      'Check the name given to --base.',
+    );
+  const earlier = job && options.branch ? lastRunOn(checkout, options.branch) : null;
+  const [{ base, newBranch, ...branches }, files] = await Promise.all([
+    chooseBranches(git, options.branch, earlier?.spec.startBranch),
+    classifyFiles(git, project.paths),
+  ]);
+  const [baseFiles, uncommitted, { sandbox, confinement }] = await Promise.all([
+    filesAt(git, base),
+    uncommittedFiles(git, files),
+    chooseSandbox(settings.sandbox),
+  ]);
+  const providers = await chooseProviders(project, baseFiles);
+  const budget = {
+    costUsd: defaults.max_cost ?? null,
+    tokens: defaults.max_tokens ?? null,
+    timeMs: defaults.max_time === undefined ? null : durationMs(defaults.max_time),
+  };
+  const reviewer = await chooseReviewer(project, baseFiles, providers[0]);
+  const crews = options.handedIn ? {} : await chooseCrews(project, baseFiles, providers[0]);
+  const inEditor = providersOf({ providers, reviewer, crews }).some(({ name }) => name === 'ide');
+  if (inEditor && defaults.parallel > 1)
+    throw new UserError('An agent in an editor works in the checkout, so only one can.', 'Add --parallel 1.');
+  if (inEditor) await requireGit(git, GIT_FOR_MERGING);
+  await requireGitFor(git, defaults.parallel);
+  if (job?.kind !== 'scm') requireCountable(providersOf({ providers, reviewer, crews }), budget);
+
+  const folder = relative(checkout.root, project.dir);
+  const projectCheck = await chooseCheck(project, baseFiles);
+  const setup =
+    defaults.setup === undefined
+      ? (await detectSetup(baseFiles, folder)).map(({ command }) => command)
+      : [defaults.setup].filter(Boolean);
+  const warnings = checkout.aside ? [] : await checkCommands(project, projectCheck, setup);
+  const strangers = plan.tasks.filter(
+    (task) => task.status === 'todo' && task.crew && !crewOf({ crews }, task),
+  );
+  if (strangers.length > 0 && Object.keys(crews).length > 0)
+    warnings.push(
+      `The crew of ${listed(strangers.map(({ id }) => id))} is not in the settings, so the usual agent builds.`,
+    );
+  if (
+    (options.budget ?? options.greedy) &&
+    plan.tasks.filter((task) => task.status === 'todo' && task.verify).length < 2
+  ) {
+    warnings.push('Only tasks with a check of their own can share an attempt, so these go one at a time.');
+  }
+  if (uncommitted.length > 0 && !inEditor) {
+    warnings.push(
+      `Agents will not see your ${plural(uncommitted.length, 'uncommitted file')}: ${listed(uncommitted, 3)}.`,
+    );
+  }
+
+  const hookCommands = Object.entries(hooks).filter((hook): hook is [string, string] => !!hook[1]?.trim());
+  await requireSyntax(new Map(hookCommands.map(([name, command]) => [command, `The ${name} hook`])));
+
+  const leftAlone = !checkout.aside && !options.handedIn;
+  const spec: RunSpec = {
+    version: 1,
+    runId: new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-'),
+    workflowId: checkout.workflowId,
+    options: unplanned ? options : { ...options, plan: project.paths.plan },
+    project: folder,
+    files,
+    ...branches,
+    providers,
+    reviewer,
+    reviewEach: settings.review.each,
+    builtin: builtinOf(project),
+    keyVariables: keyVariablesOf(settings, providersOf({ providers, reviewer, crews })),
+    sandbox,
+    projectCheck,
+    awaitsCheck: projectCheck === null && defaults.verify === undefined,
+    gates: gatesOf(project),
+    setup: defaults.setup ?? null,
+    budget: options.budget ?? (options.greedy ? GREEDY_POINTS : 0),
+    instructions: [readInstructions(project), options.prompt].filter(Boolean).join('\n\n'),
+    templates: Object.fromEntries(
+      Object.keys(TEMPLATES).map((name) => [name, readTemplate(project, name)]),
+    ) as RunSpec['templates'],
+    autonomous: defaults.autonomous,
+    diagnoses: defaults.diagnose && !options.handedIn,
+    // Hooks and notices are about runs that are left alone.
+    hooks: Object.fromEntries(checkout.aside ? [] : hookCommands),
+    notify: {
+      desktop:
+        (leftAlone && notify.desktop && (findProgram('osascript') ?? findProgram('notify-send'))) || null,
+      webhook: (leftAlone && notify.webhook) || null,
+    },
+    keepRuns: defaults.keep_runs,
+    maxChecks: defaults.max_checks ?? null,
+    planFirst: defaults.plan_first && !options.handedIn,
+    crews,
+    tiers: settings.tiers,
+    memory: {
+      strategy: memory.strategy,
+      window: memory.window,
+      promptCharacters: memory.prompt_tokens * 4,
+      learnings: memory.learnings,
+    },
+    pipeline: {
+      fixRounds: pipeline.fix_rounds,
+      refills: pipeline.refills,
+      approvePush: pipeline.approve_push,
+      remote: pipeline.remote ?? null,
+    },
+    github: githubOf(github),
+    limits: {
+      ...budget,
+      iterations: options.iterations === undefined && !job ? 1 : (options.iterations ?? null),
+      attemptsPerTask: defaults.max_attempts,
+      parallel: defaults.parallel,
+    },
+    timeoutsMs: {
+      agent: durationMs(timeouts.agent),
+      idle: durationMs(timeouts.idle),
+      afterResult: durationMs(timeouts.after_result),
+      check: durationMs(timeouts.check),
+      setup: durationMs(timeouts.setup),
+      hook: durationMs(timeouts.hook),
+    },
+  };
+  const detected = defaults.provider === undefined && providers[0].name !== 'command';
+  return { checkout, spec, plan, setup, warnings, newBranch, confinement, detected };
+}
+
+export function githubOf({ api_url, repository }: Settings['github']): RunSpec['github'] {
+  return { apiUrl: api_url ?? (process.env.GITHUB_API_URL || null), repository: repository ?? null };
+}
+
+export async function chooseCheck(
+  { settings, root, dir }: Project,
+  files: ProjectFiles,
+): Promise<string | null> {
+  return (settings.defaults.verify ?? (await detectCheck(files, relative(root, dir))))?.trim() || null;
+}
+
+const PROGRAMS_LOOKED_UP = 20;
+
+/** Returns warnings. A task's check may use a tool that an earlier task installs, so that is no more than one. */
+async function checkCommands(
+  { plan, name }: Project,
+  projectCheck: string | null,
+  setup: string[],
+): Promise<string[]> {
+  const open = plan.tasks.filter((task) => task.status === 'todo');
+  const unchecked = open.filter((task) => task.verify === null && !plan.graph.parts.has(task.id));
+  const unproved =
+    projectCheck === null && unchecked.length > 0
+      ? `No check was found for ${listed(
+          unchecked.map((task) => task.id),
+          4,
+        )}, so a reviewer decides. Tests prove more: --verify "npm test".`
+      : [];
+  const own = new Map(
+    open.flatMap((task) =>
+      task.verify ? [[task.verify, `${name}:${task.line}: the check of ${task.id}`] as const] : [],
+    ),
+  );
+  const shared = new Map(setup.map((command) => [command, 'The set-up command']));
+  if (projectCheck) shared.set(projectCheck, 'The project check');
+  await requireSyntax(new Map([...own, ...shared]));
+  for (const [command, source] of shared) await requireProgram(command, source);
+
+  const programs = new Map([...own].map(([command, source]) => [firstProgram(command) ?? '/', source]));
+  const warnings = [...programs]
+    .filter(([program]) => !program.includes('/'))
+    .slice(0, PROGRAMS_LOOKED_UP)
+    .map(async ([program, source]) =>
+      (await shellKnows(program)) ? [] : `${source} runs ${program}, which is not on PATH.`,
+    );
+  return [unproved, ...(await Promise.all(warnings))].flat();
+}
+
+/** What steers agents or decides the checks in later runs. A pattern that begins with `!` takes one back. */
+const PROTECTED = ['.ralph.toml', '**/.ralph/prompt.md', '**/.ralph/templates/*', '.worktreeinclude'];
+
+function gatesOf({ dir, settings: { gates, defaults } }: Project): RunSpec['gates'] {
+  const prompt = defaults.prompt_file
+    ? [exactPattern(relative(dir, resolve(dir, defaults.prompt_file)))]
+    : [];
+  return {
+    tests: gates.tests,
+    protected: [...PROTECTED, ...prompt, ...gates.protected],
+    fixtures: gates.fixtures,
+    maxFileBytes: gates.max_file_mb * 2 ** 20,
+    coverage:
+      gates.coverage === undefined ? null : { least: gates.coverage, report: gates.coverage_report ?? null },
+  };
+}
+
+function readInstructions({ dir, settings }: Project): string {
+  const named = settings.defaults.prompt_file;
+  const file = resolve(dir, named ?? '.ralph/prompt.md');
+  const text = readText(file);
+  if (text === null && named)
+    throw new UserError(`The prompt file ${file} does not exist.`, 'Correct its path.');
+  return text?.replaceAll('\r\n', '\n').trim() ?? '';
+}

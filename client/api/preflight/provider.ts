@@ -1,0 +1,219 @@
+import { join, relative } from 'node:path';
+import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
+import { PROVIDER_NAMES, type ProviderName } from '../../../domain/agent/provider.ts';
+import type { Settings } from '../../../domain/config/settings.ts';
+import { UserError } from '../../../domain/errors.ts';
+import type { Budget } from '../../../domain/run/budget.ts';
+import type { ProviderSpec, RunSpec } from '../../../domain/run/spec.ts';
+import { resolveKey } from '../../../workspace/config/api-key.ts';
+import type { ProjectFiles } from '../../../workspace/config/toolchain.ts';
+import { findProgram } from '../../../workspace/process/programs.ts';
+import type { Project } from '../plan/project.ts';
+import { firstProgram, requireProgram, requireSyntax } from './commands.ts';
+
+/** The full path of a provider's program, if it is installed. */
+export function locateProvider(
+  { settings, dir }: Pick<Project, 'settings' | 'dir'>,
+  name: ProviderName,
+): string | undefined {
+  const { program } = PROVIDERS[name];
+  return program
+    ? findProgram(settings.providers[name]?.command ?? program.name, process.env, dir)
+    : undefined;
+}
+
+/** One that the settings set up comes before one that merely has a key in this shell. */
+export function firstApi({ providers }: Settings): ProviderName | undefined {
+  const apis = PROVIDER_NAMES.filter((name) => PROVIDERS[name].api);
+  return (
+    apis.find((name) => providers[name]?.api_key ?? providers[name]?.base_url) ??
+    apis.find((name) => PROVIDERS[name].api?.model && process.env[keyVariableOf(name)]?.trim())
+  );
+}
+
+const keyVariableOf = (name: ProviderName): string =>
+  PROVIDERS[name].keys({ model: null, baseUrl: null, apiKey: null })[0] ?? '';
+
+/** The provider to use, and then its fallbacks. */
+export async function chooseProviders(project: Project, files: ProjectFiles): Promise<RunSpec['providers']> {
+  const { defaults, providers } = project.settings;
+  const name =
+    defaults.provider ??
+    (providers.command?.command &&
+    ![
+      ...defaults.fallback,
+      project.settings.review.provider,
+      ...Object.values(project.settings.crew).map(({ provider }) => provider),
+    ].includes('command')
+      ? 'command'
+      : (PROVIDER_NAMES.find((candidate) => locateProvider(project, candidate)) ??
+        firstApi(project.settings)));
+  if (!name) {
+    throw new UserError(
+      'No coding agent is installed: there is no claude, codex, gemini, opencode or copilot on PATH.',
+      `Install one (\`${PROVIDERS.claude.program?.install}\`), set a key such as DEEPSEEK_API_KEY for the built-in agent, give your own with --agent-command, or try \`ralph demo\`.`,
+    );
+  }
+  const first = await specOf(project, files, name, defaults.model);
+  const others = [...new Set(defaults.fallback)].filter((other) => other !== name);
+  return [first, ...(await Promise.all(others.map((other) => specOf(project, files, other))))];
+}
+
+export async function chooseReviewer(
+  project: Project,
+  files: ProjectFiles,
+  builder: ProviderSpec,
+): Promise<ProviderSpec | null> {
+  const { provider, model } = project.settings.review;
+  if (provider === undefined && model === undefined) return null;
+  const spec =
+    provider === undefined || provider === builder.name
+      ? builder
+      : await specOf(project, files, provider, model);
+  return { ...spec, model: model ?? spec.model };
+}
+
+export async function chooseCrews(
+  project: Project,
+  files: ProjectFiles,
+  first: ProviderSpec,
+): Promise<RunSpec['crews']> {
+  const crews = Object.entries(project.settings.crew).map(
+    async ([name, { provider, model, instructions = '' }]) => {
+      const spec =
+        provider === undefined || provider === first.name
+          ? first
+          : await specOf(project, files, provider, model);
+      return [
+        name,
+        { instructions, provider: provider || model ? { ...spec, model: model ?? spec.model } : null },
+      ];
+    },
+  );
+  return Object.fromEntries(await Promise.all(crews));
+}
+
+/** A cap on what cannot be counted would never be reached. */
+export function requireCountable(
+  providers: readonly ProviderSpec[],
+  { costUsd, tokens }: Partial<Budget>,
+): void {
+  // An editor's chat is not paid for through ralph.
+  for (const { name, price } of providers.filter((one) => one.name !== 'ide')) {
+    const { reports, api } = PROVIDERS[name];
+    const unknown =
+      costUsd && !reports.cost && !price ? 'cost' : tokens && !reports.tokens ? 'tokens' : undefined;
+    if (!unknown) continue;
+    throw new UserError(
+      `The provider ${name} does not report its ${unknown}, so --max-${unknown} (max_${unknown}) cannot be kept to.`,
+      `Use ${reports.tokens ? '--max-tokens, ' : ''}--max-time or -n instead${api ? `, or set \`price\` under [providers.${name}]` : ''}.`,
+    );
+  }
+}
+
+async function specOf(
+  project: Project,
+  files: ProjectFiles,
+  name: ProviderName,
+  model?: string,
+): Promise<ProviderSpec> {
+  const { providers } = project.settings;
+  const own = providers[name];
+  const { program, invoke } = PROVIDERS[name];
+  if (!invoke) return providerSpec(project.settings, name, '', model);
+  const command = program
+    ? locateProvider(project, name)
+    : await checkedCommand(project, files, own?.command ?? providers.command?.command);
+  if (!command) {
+    throw new UserError(
+      `The provider ${name} needs ${own?.command ?? program?.name}, which is not installed or not on PATH.`,
+      `Install it with \`${program?.install}\`, or choose another with --provider.`,
+    );
+  }
+  return providerSpec(project.settings, name, command, model);
+}
+
+export async function providerSpec(
+  { defaults, providers }: Settings,
+  name: ProviderName,
+  command: string,
+  model?: string,
+): Promise<ProviderSpec> {
+  const own = providers[name];
+  const { api } = PROVIDERS[name];
+  const spec = {
+    ...{ name, command },
+    model: model ?? own?.model ?? api?.model ?? null,
+    contextTokens: own?.context_tokens ?? null,
+    reasoningModel: own?.reasoning_model ?? null,
+    price: own?.price ?? null,
+    effort: own?.effort ?? null,
+    maxTurns: own?.max_turns ?? null,
+    baseUrl: own?.base_url ?? null,
+    mode: own?.mode ?? null,
+    apiVersion: own?.api_version ?? null,
+    apiKey: own?.api_key ?? null,
+    passEnv: own?.pass_env ?? [],
+    bypassPermissions: defaults.bypass_permissions,
+  };
+  const fault = faultOf(spec);
+  if (fault)
+    throw new UserError(
+      `The provider ${name} ${fault}.`,
+      `Correct [providers.${name}] in the settings; see \`ralph help providers\`.`,
+    );
+  if (spec.apiKey) await resolveKey(spec.apiKey);
+  else if (api && !process.env[keyVariableOf(name)]?.trim() && !(name === 'openai' && spec.baseUrl))
+    throw new UserError(
+      `The provider ${name} needs a key, and ${keyVariableOf(name)} is not set.`,
+      `Set it, or say where the key is with api_key under [providers.${name}].`,
+    );
+  return spec;
+}
+
+/** A setting that would have no effect is refused, so that nobody relies on it. */
+function faultOf(spec: ProviderSpec): string | false {
+  const { name, model, baseUrl, mode, apiVersion, apiKey } = spec;
+  const { offers, program, api } = PROVIDERS[name];
+  const isCopilot = program?.name === 'copilot';
+  const onAzure = name === 'copilot-foundry' || name === 'azure-foundry';
+  if (spec.effort && !offers.effort) return 'has no `effort`';
+  if (spec.maxTurns && !offers.turns) return 'has no `max_turns`';
+  if (baseUrl && !program && !api) return 'has no `base_url`';
+  if (mode && (mode === 'responses' ? name !== 'openai' : !isCopilot)) return `has no mode "${mode}"`;
+  if (apiVersion && !isCopilot && !onAzure) return 'has no `api_version`';
+  if (!api && (spec.contextTokens || spec.reasoningModel || spec.price))
+    return 'has no `context_tokens`, `reasoning_model` or `price`';
+  if (!onAzure && (mode || apiVersion) && !baseUrl) return 'needs `base_url` beside `mode` or `api_version`';
+  if (onAzure && !baseUrl) return 'needs `base_url`, such as https://RESOURCE.openai.azure.com';
+  if (apiKey === 'azure' && (program || api) && !baseUrl) return 'needs `base_url` to use an Azure token';
+  if (name === 'opencode' && apiKey && !model) return 'needs `model` to tell whose `api_key` that is';
+  return (
+    !!baseUrl && !model && (isCopilot || onAzure || name === 'opencode') && 'needs `model` beside `base_url`'
+  );
+}
+
+async function checkedCommand(
+  { root, dir }: Project,
+  files: ProjectFiles,
+  command: string | undefined,
+): Promise<string> {
+  if (!command?.trim())
+    throw new UserError('That provider has no command.', 'Give one with --agent-command.');
+  await requireSyntax(new Map([[command, 'The agent command']]));
+  await requireProgram(command, 'The agent command');
+  const program = firstProgram(command) ?? '';
+  const path = relative(root, join(dir, program));
+  if (
+    /^[^/]+\//.test(program) &&
+    !program.includes('node_modules/') &&
+    !program.includes('venv/') &&
+    !files.has(path)
+  ) {
+    throw new UserError(
+      `The agent command runs ${program}, which is not committed, and agents run in a worktree of their own.`,
+      'Commit it, or give its full path.',
+    );
+  }
+  return command;
+}

@@ -1,0 +1,120 @@
+import { relative } from 'node:path';
+import { UserError } from '../../../domain/errors.ts';
+import type { PlanFile, PlanFiles } from '../../../domain/run/spec.ts';
+import { oneLine } from '../../../domain/text.ts';
+import type { Git } from '../../../workspace/git/git.ts';
+import { GIT_FOR_MERGING } from '../../../workspace/git/merge.ts';
+import { currentBranch, readBranches, resolveCommit } from '../../../workspace/git/refs.ts';
+import type { PlanPaths } from '../../../workspace/plan/documents.ts';
+
+export async function requireRepository(git: Git): Promise<void> {
+  const { ok, stderr } = await git.attempt(['rev-parse', '--git-dir']);
+  if (!ok)
+    throw new UserError(
+      `git cannot use ${git.cwd}: ${oneLine(stderr, 400)}`,
+      'Put that right, then run ralph again.',
+    );
+}
+
+/** Returns the identity that commits will carry. */
+export async function requireIdentity(git: Git): Promise<string> {
+  const [author, committer] = await Promise.all([
+    git.ask(['var', 'GIT_AUTHOR_IDENT']),
+    git.ask(['var', 'GIT_COMMITTER_IDENT']),
+  ]);
+  if (author && committer) return author.replace(/>.*/, '>');
+  throw new UserError(
+    'git does not know who you are, so it cannot commit.',
+    'Run `git config --global user.name "Your Name"` and `git config --global user.email you@example.com`.',
+  );
+}
+
+export interface Branches {
+  branch: string;
+  startBranch: string | null;
+  deliver: boolean;
+  newBranch: boolean;
+  /** The commit that the first task will start from, give or take the plan. */
+  base: string | null;
+}
+
+/** `from`: where the branch was started from, if it is one that a pipeline carries on with. */
+export async function chooseBranches(
+  git: Git,
+  named: string | undefined,
+  from?: string | null,
+): Promise<Branches> {
+  const [current, head] = await Promise.all([currentBranch(git), resolveCommit(git, 'HEAD')]);
+  const startBranch = from && (await resolveCommit(git, `refs/heads/${named}`)) ? from : current;
+  // The name is the same from run to run, so that work which could not be handed over is never redone.
+  // It is flat, since git cannot have both ralph/a and ralph/a/b.
+  const branch =
+    named ??
+    `ralph/${startBranch === null ? `detached-${head?.slice(0, 7)}` : startBranch.replaceAll('/', '--')}`;
+  const another = 'Choose another name with --branch.';
+  if (
+    branch.startsWith('-') ||
+    branch === 'HEAD' ||
+    !(await git.attempt(['check-ref-format', `refs/heads/${branch}`])).ok
+  ) {
+    throw new UserError(`"${oneLine(branch)}" is not a valid branch name.`, another);
+  }
+  if (branch === startBranch) {
+    throw new UserError(
+      `${branch} is the branch that you have checked out.`,
+      'Leave out --branch to have the work land on it.',
+    );
+  }
+  const existing = await readBranches(git, [branch.split('/')[0] ?? branch]);
+  const clash = [...existing.keys()].find(
+    (other) => branch.startsWith(`${other}/`) || other.startsWith(`${branch}/`),
+  );
+  if (clash) throw new UserError(`git cannot have a branch ${branch} beside your branch ${clash}.`, another);
+
+  const deliver = named === undefined && startBranch !== null;
+  return {
+    branch,
+    startBranch,
+    deliver,
+    newBranch: !existing.has(branch),
+    base: (deliver ? undefined : existing.get(branch)?.commit) ?? head,
+  };
+}
+
+export async function classifyFiles(git: Git, paths: PlanPaths): Promise<PlanFiles> {
+  const classify = async (file: string): Promise<PlanFile> => {
+    const path = relative(git.cwd, file);
+    if (path.startsWith('../')) return { path, tracked: false };
+    // It complains of a path in a submodule or behind a link, which no commit here could hold either.
+    const { ok, stderr } = await git.attempt(['check-ignore', '--quiet', '--', `./${path}`]);
+    return { path, tracked: !ok && !stderr.startsWith('fatal') };
+  };
+  const [plan, progress, objective] = await Promise.all([
+    classify(paths.plan),
+    classify(paths.progress),
+    paths.objective === null ? null : classify(paths.objective),
+  ]);
+  return { plan, progress, objective, ownLog: paths.ownLog };
+}
+
+/** The user's uncommitted files, which agents will not see. */
+export async function uncommittedFiles(git: Git, { plan, progress }: PlanFiles): Promise<string[]> {
+  const { files } = await (await git.parsed()).status();
+  return files
+    .map(({ path }) => path)
+    .filter(
+      (path) => path !== plan.path && path !== progress.path && !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
+    );
+}
+
+/** Returns what `git --version` says. */
+export async function requireGit(git: Git, oldest: readonly [number, number], purpose = ''): Promise<string> {
+  const version = await git.run(['--version']);
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  if ((major - oldest[0] || minor - oldest[1]) >= 0) return version;
+  throw new UserError(`${version} is too old${purpose}.`, `Install git ${oldest.join('.')} or later.`);
+}
+
+export async function requireGitFor(git: Git, agents: number): Promise<void> {
+  if (agents > 1) await requireGit(git, GIT_FOR_MERGING, ' for --parallel');
+}

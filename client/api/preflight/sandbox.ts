@@ -1,0 +1,24 @@
+import type { Settings } from '../../../domain/config/settings.ts';
+import { UserError } from '../../../domain/errors.ts';
+import type { RunSpec } from '../../../domain/run/spec.ts';
+import { findSandbox, TOOL_NAME } from '../../../workspace/sandbox/tools.ts';
+
+/** `confinement` says in words what is in force. */
+export async function chooseSandbox(
+  { mode, writable, pass_env }: Settings['sandbox'],
+  folder = 'the worktree',
+): Promise<{ sandbox: RunSpec['sandbox']; confinement: string }> {
+  const found = mode === 'off' ? { lacking: 'it is turned off' } : await findSandbox();
+  const sandbox = { tool: 'tool' in found ? found.tool : null, writable, passEnv: pass_env };
+  if ('tool' in found)
+    return {
+      sandbox,
+      confinement: `${TOOL_NAME}: writes reach only ${[folder, 'temporary folders', 'caches', ...writable].join(', ')} and the agent's own state`,
+    };
+  if (mode === 'required')
+    throw new UserError(
+      `A sandbox is required, but ${found.lacking}.`,
+      'See `ralph help sandbox`, or go without by `--sandbox off`.',
+    );
+  return { sandbox, confinement: `none, as ${found.lacking}; agents and checks have all your rights` };
+}

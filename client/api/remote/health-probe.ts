@@ -1,0 +1,77 @@
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { rootCause } from '@temporalio/common';
+import { messageOf } from '../../../domain/errors.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { teamCodec } from '../../../worker/engine/codec.ts';
+import { connectClient } from '../../../worker/engine/connect.ts';
+import { describeOpen } from '../../../worker/local/open-run.ts';
+import type { Repository } from '../../../workspace/remote/repository.ts';
+import { lackOfWorkers, requireCluster } from './cluster.ts';
+
+const ANSWER_MS = 5000;
+/** Looking for trouble takes a call for each agent. */
+const SEARCH_MS = 10_000;
+const TRIES_UNTOLD = 3;
+
+export interface Standing {
+  open: boolean;
+  trouble: string | null;
+}
+
+/** What a step keeps failing of. A host that cannot push has no other way to say so. */
+async function obstacleIn(client: Client, workflowId: string): Promise<string | null> {
+  const { pendingActivities, pendingChildren } = (await describeOpen(client, workflowId))?.raw ?? {};
+  const stuck = pendingActivities?.find(
+    ({ attempt, lastFailure }) =>
+      (attempt ?? 0) > TRIES_UNTOLD && lastFailure?.applicationFailureInfo?.type === 'Obstacle',
+  );
+  if (stuck) return oneLine(`On ${stuck.lastWorkerIdentity}: ${stuck.lastFailure?.message}`, 500);
+  const found = await Promise.all(
+    (pendingChildren ?? []).map((child) => obstacleIn(client, child.workflowId ?? '')),
+  );
+  return found.find(Boolean) ?? null;
+}
+
+async function failureOf(client: Client, workflowId: string): Promise<string | null> {
+  const handle = client.workflow.getHandle(workflowId);
+  try {
+    if ((await handle.describe()).status.name === 'FAILED') await handle.result();
+    return null;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return null;
+    return oneLine(`It failed: ${rootCause((error as Error).cause) ?? messageOf(error)}`, 500);
+  }
+}
+
+/** Asks Temporal what the records of a run cannot say. */
+export class Lookout {
+  private client: Client | undefined;
+  private last: (Standing & { at: number }) | undefined;
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly workflowId: string,
+  ) {}
+
+  async look(): Promise<Standing> {
+    try {
+      this.client ??= await connectClient(requireCluster(), teamCodec(this.repository.key));
+      const { client, repository, workflowId, last } = this;
+      return await client.withDeadline(Date.now() + ANSWER_MS, async () => {
+        const open = !!(await describeOpen(client, workflowId));
+        if (last?.open === open && Date.now() - last.at < SEARCH_MS) return last;
+        const lack = open && (await lackOfWorkers(client, repository));
+        const trouble = lack
+          ? `${lack.message} ${lack.next}`
+          : await (open ? obstacleIn : failureOf)(client, workflowId);
+        this.last = { open, trouble, at: Date.now() };
+        return this.last;
+      });
+    } catch (error) {
+      return {
+        open: true,
+        trouble: `This is what the workers last pushed. ${oneLine(messageOf(error), 300)}`,
+      };
+    }
+  }
+}

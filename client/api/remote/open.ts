@@ -1,0 +1,208 @@
+import { rmSync } from 'node:fs';
+import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import type { Host } from '../../../activities/remote/host.ts';
+import type { Site } from '../../../activities/remote/runs.ts';
+import { Obstacle, UserError } from '../../../domain/errors.ts';
+import {
+  type Charter,
+  type Opened,
+  type SealedSubmission,
+  type Submission,
+  submissionSchema,
+} from '../../../domain/remote/submission.ts';
+import type { Request } from '../../../domain/run/commands.ts';
+import { providersOf } from '../../../domain/run/spec.ts';
+import type { RunState } from '../../../domain/run/state.ts';
+import { hasSearchAttributes } from '../../../worker/engine/namespace.ts';
+import { describeOpen } from '../../../worker/local/open-run.ts';
+import { updateOwnRef } from '../../../workspace/git/locks.ts';
+import { isAncestor, resolveCommit } from '../../../workspace/git/refs.ts';
+import { Copy, type RefUpdate } from '../../../workspace/remote/branch-clone.ts';
+import type { SharedRun } from '../../../workspace/remote/inbox.ts';
+import { Outbox } from '../../../workspace/remote/outbox.ts';
+import { branchIdOf } from '../../../workspace/remote/repository.ts';
+import { portable, rooted, STARTS, specIn, standIn } from '../../../workspace/remote/run-manifest.ts';
+import { RECORDS } from '../../../workspace/remote/sync-batch.ts';
+import { mask } from '../../../workspace/sandbox/secrets.ts';
+import { MirrorLayout } from '../../../workspace/store/run-files/layout.ts';
+import { type Preflight, preflight } from '../preflight/index.ts';
+import { firstState, lastRunOfPlan, record, startWorkflow } from '../run/launch.ts';
+import { requireTracked, SUBMISSION } from './submit.ts';
+
+/** Longer than the embedded engine's, as the server is farther away and the host has other work. */
+const WORKFLOW_TASK_TIMEOUT = '10s';
+
+/** Another host may have what this one lacks. */
+const TRIES = 8;
+
+/** Puts into words what is in force. */
+export type Describe = (ready: Preflight) => string[];
+
+/** Does on a worker what `ralph run` does in a checkout. */
+export async function openRun(
+  { host: { runs, name }, client, describe }: { host: Host; client: Client; describe: Describe },
+  { sealed }: SealedSubmission,
+): Promise<Opened> {
+  const { repository } = runs;
+  const submission = await repository.key.unseal(Buffer.from(sealed, 'base64'), SUBMISSION, submissionSchema);
+  if (!submission)
+    throw new UserError('The submission was not made with this team key.', 'Compare the keys.');
+  const branchId = branchIdOf(submission.options.branch);
+  const handle = client.workflow.getHandle(repository.workflowId(branchId));
+  const readLast = async ({ copy, inbox }: Site): Promise<SharedRun | undefined> => {
+    await copy.fetch([RECORDS, STARTS]);
+    await inbox.unpack();
+    return inbox.latest();
+  };
+
+  try {
+    if (await describeOpen(client, handle.workflowId)) {
+      if (!(await runs.at(branchId, readLast))?.snapshot.state.ending) return { kind: 'joined' };
+      // It only waits for a person, so it gives way.
+      await handle.signal('stop').catch(() => {});
+      await handle.result().catch(() => {});
+    }
+    return await runs.at(branchId, async (site) =>
+      (await describeOpen(client, handle.workflowId))
+        ? { kind: 'joined' }
+        : start(site, client, submission, await readLast(site), describe),
+    );
+  } catch (error) {
+    // Nobody waits for a schedule's answer, so it outlasts an outage.
+    if (!(error instanceof UserError) || (error instanceof Obstacle && submission.commit === null))
+      throw error;
+    const { root } = new Copy(repository, branchId, 'work').checkout;
+    const [message = '', next = ''] = [error.message, error.next].map((text) =>
+      mask(text).replaceAll(`${root}/`, ''),
+    );
+    if (Context.current().info.attempt >= TRIES)
+      return { kind: 'refused', message: `On the worker ${name}: ${message}`, next };
+    throw ApplicationFailure.create({
+      message,
+      type: 'Refused',
+      nextRetryDelay: error instanceof Obstacle ? '1s' : '10ms',
+    });
+  }
+}
+
+/** Makes the copy what the submitter has, with the last run of the branch in it. Returns the commits to start from. */
+async function prepare(
+  copy: Copy,
+  { startBranch, options: { branch, job }, files, commit: given }: Submission,
+  last: SharedRun | undefined,
+): Promise<{ commit: string; tip: string | null; head: string }> {
+  const { git, checkout, repository } = copy;
+  await copy.fetch([], [startBranch]);
+  const commit = await resolveCommit(git, given ?? `refs/remotes/origin/${startBranch}`);
+  if (!commit)
+    throw new UserError(
+      `${repository.name} does not have ${given ?? `the branch ${startBranch}`}.`,
+      'Push it, and submit the run again.',
+    );
+  const tip = await copy.follow(branch);
+  await standIn(copy, { startBranch, base: job?.base }, { commit, files });
+  // Once its work has been merged, the branch goes on from where the user is.
+  const head = tip && !(await isAncestor(git, tip, commit)) ? tip : commit;
+  if (tip) await updateOwnRef(git, `refs/heads/${branch}`, head);
+
+  for (const { path } of [checkout.spec, checkout.snapshot]) rmSync(path, { force: true });
+  if (last) {
+    checkout.spec.write(specIn(copy, last.charter));
+    checkout.snapshot.write(last.snapshot);
+  }
+  return { commit, tip, head };
+}
+
+async function start(
+  { copy, inbox }: Site,
+  client: Client,
+  submission: Submission,
+  last: SharedRun | undefined,
+  describe: Describe,
+): Promise<Opened> {
+  const { checkout, repository, git } = copy;
+  const { options, files, startBranch, requests } = submission;
+  const { commit, tip, head } = await prepare(copy, submission, last);
+  const found = await preflight(rooted(options, checkout.root));
+  const workflowId = repository.workflowId(copy.branchId);
+  const spec = {
+    ...found.spec,
+    workflowId,
+    startBranch,
+    notify: { ...found.spec.notify, desktop: null },
+    pipeline: { ...found.spec.pipeline, remote: null },
+  };
+  requireTracked(spec.files);
+  if (providersOf(spec).some(({ name }) => name === 'ide'))
+    throw new UserError('An agent in an editor cannot work on a worker.', 'Choose another with --provider.');
+  if (options.job && (options.job.approvePush || spec.pipeline.approvePush))
+    throw new UserError(
+      "A team's workers push each task as it lands, so no push can wait for approval.",
+      'Leave out --approve-push and the setting approve_push, or run without --remote.',
+    );
+  const behind = `${spec.branch} has earlier work, and lacks newer commits of ${startBranch}. Merge it or delete it to have agents see those.`;
+  const warnings = [...found.warnings, ...((await isAncestor(git, commit, head)) ? [] : [behind])];
+  const ready = { ...found, spec, warnings };
+
+  const before = lastRunOfPlan(ready);
+  const state = firstState(spec, before, requests && { requests: requests as Request[] });
+  const seen =
+    tip !== null &&
+    last?.charter.commit === commit &&
+    isDeepStrictEqual(last.charter.files, files) &&
+    (!last.charter.newPlan || last.snapshot.state.counts !== null);
+  const charter: Charter = {
+    spec: { ...spec, options: portable(spec.options, checkout.root) },
+    ...{ commit, files },
+    newPlan: !seen,
+    terms: describe(ready),
+  };
+  await record(ready, state, before);
+  const outbox = new Outbox(copy, inbox, spec);
+  outbox.enclose({ charter, snapshot: checkout.snapshot.read() ?? undefined });
+  outbox.include(new MirrorLayout(checkout, spec).lastStatus);
+  const updates = [
+    ...(head === tip ? [] : [{ ref: `refs/heads/${spec.branch}`, from: tip, to: head }]),
+    { ref: copy.ref(STARTS, commit), to: commit },
+    ...(await outdated(copy, commit, state, spec.keepRuns - 1)),
+  ];
+  if (!(await outbox.send(updates)))
+    throw new Obstacle(`${spec.branch} was moved on the remote meanwhile.`, 'Submit the run again.');
+
+  try {
+    await startWorkflow(client, ready, state, await hasSearchAttributes(client), {
+      workflowId,
+      taskQueue: repository.queue,
+      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+      memo: { repository: repository.name, branch: spec.branch },
+    });
+    return { kind: 'started' };
+  } catch (error) {
+    await copy.push([{ ref: copy.ref(RECORDS, spec.runId, copy.name), to: null }]);
+    if (error instanceof WorkflowExecutionAlreadyStartedError) return { kind: 'joined' };
+    throw error;
+  }
+}
+
+/** Deletes other commits to start from, and the records of all runs but the latest and those that prompts will draw on. */
+async function outdated(
+  copy: Copy,
+  commit: string,
+  { records, pipeline }: RunState,
+  keep: number,
+): Promise<RefUpdate[]> {
+  const chains = [...(await copy.known(RECORDS)).keys()];
+  const runOf = (ref: string): string => ref.split('/').at(-2) ?? '';
+  const runs = [...new Set(chains.map(runOf))].sort();
+  const kept = [
+    // A pipeline's answers are spread over all its runs.
+    ...runs.filter((runId) => pipeline && runId >= pipeline.id),
+    ...runs.slice(Math.max(runs.length - keep, 0)),
+    ...records.flatMap(({ history }) => history.map(({ key }) => key.runId)),
+  ];
+  const starts = [...(await copy.known(STARTS)).keys()].filter((ref) => basename(ref) !== commit);
+  return [...starts, ...chains.filter((ref) => !kept.includes(runOf(ref)))].map((ref) => ({ ref, to: null }));
+}

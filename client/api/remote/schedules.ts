@@ -1,0 +1,132 @@
+import { type Client, ScheduleAlreadyRunning, ScheduleNotFoundError } from '@temporalio/client';
+import * as z from 'zod';
+import { UserError } from '../../../domain/errors.ts';
+import type { Opened } from '../../../domain/remote/submission.ts';
+import { isSignedObject } from '../../../domain/run/signed-payload.ts';
+import type { RunOptions } from '../../../domain/run/spec.ts';
+import { oneLine } from '../../../domain/text.ts';
+import type { Repository } from '../../../workspace/remote/repository.ts';
+import { lackOfWorkers, withCluster } from './cluster.ts';
+import { SUBMISSION, submissionOf, submissionWorkflow } from './submit.ts';
+
+const text = z.string();
+const memoSchema = z.object({ cron: text, timezone: text, what: text, branch: text });
+
+export interface Scheduled extends z.infer<typeof memoSchema> {
+  name: string;
+  next: string | null;
+  /** When it last fired, and what came of that. */
+  last: { at: string; result: string } | null;
+}
+
+const prefixOf = (repository: Repository): string => `${repository.queue}:schedule:`;
+
+/** Each time, the run starts from what the remote then has on the branch that the user is on now. */
+export async function addSchedule(
+  repository: Repository,
+  { name, cron, timezone }: Pick<Scheduled, 'name' | 'cron' | 'timezone'>,
+  options: RunOptions,
+): Promise<{ schedule: Scheduled; warning: string | null }> {
+  if (!/^[\w.-]{1,60}$/.test(name))
+    throw new UserError(
+      `"${oneLine(name, 60)}" cannot name a schedule.`,
+      'Use letters, digits, dots and dashes.',
+    );
+  const submission = { ...(await submissionOf(options, repository)), commit: null, files: {} };
+  const { plan, branch } = submission.options;
+  const memo = {
+    cron,
+    timezone,
+    branch,
+    what: `${options.job ? 'pipeline' : 'run'} ${plan} from ${submission.startBranch}`,
+  };
+  return withCluster(repository, async (client) => {
+    await client.schedule
+      .create({
+        scheduleId: prefixOf(repository) + name,
+        spec: { cronExpressions: [cron], timezone },
+        action: {
+          type: 'startWorkflow',
+          workflowType: SUBMISSION,
+          ...(await submissionWorkflow(repository, submission)),
+        },
+        // A night that was missed is not made up for by day.
+        policies: { overlap: 'SKIP', catchupWindow: '1h' },
+        memo,
+      })
+      .catch((error) => {
+        if (error instanceof ScheduleAlreadyRunning)
+          throw new UserError(
+            `There is a schedule ${name} already.`,
+            `Remove it first: \`ralph schedule remove ${name}\`.`,
+          );
+        // The client words a spec that the server refuses as a TypeError.
+        if (!(error instanceof TypeError)) throw error;
+        throw new UserError(
+          `Temporal does not take "${oneLine(cron, 60)}" in ${oneLine(timezone, 60)}: ${oneLine(error.message)}.`,
+          'Give five fields, as in --cron "0 2 * * 1-5", and a zone such as Europe/Paris.',
+        );
+      });
+    const lack = await lackOfWorkers(client, repository);
+    return {
+      schedule: await describe(client, repository, name),
+      warning: lack && `${lack.message} ${lack.next}`,
+    };
+  });
+}
+
+async function describe(client: Client, repository: Repository, name: string): Promise<Scheduled> {
+  const { memo, info } = await client.schedule.getHandle(prefixOf(repository) + name).describe();
+  const fired = info.recentActions.at(-1);
+  return {
+    name,
+    ...memoSchema.catch({ cron: '', timezone: '', what: '', branch: '' }).parse(memo),
+    next: info.nextActionTimes[0]?.toISOString() ?? null,
+    last: fired
+      ? { at: fired.takenAt.toISOString(), result: await resultOf(client, fired.action.workflow.workflowId) }
+      : null,
+  };
+}
+
+async function resultOf(client: Client, workflowId: string): Promise<string> {
+  const handle = client.workflow.getHandle(workflowId);
+  const status = (await handle.describe().catch(() => undefined))?.status.name;
+  if (status === undefined) return 'too long ago to say';
+  if (status !== 'COMPLETED')
+    return status === 'RUNNING' ? 'waiting for a worker' : 'no worker could start it';
+  const opened: Opened = await handle.result();
+  if (!isSignedObject(opened)) return 'an answer that is not signed';
+  if (opened.kind === 'refused') return `refused. ${opened.message}`;
+  return opened.kind === 'started' ? 'started' : 'skipped, as the last run was still at work';
+}
+
+export function listSchedules(repository: Repository): Promise<Scheduled[]> {
+  return withCluster(repository, async (client) => {
+    const prefix = prefixOf(repository);
+    const found: Scheduled[] = [];
+    for await (const { scheduleId } of client.schedule.list()) {
+      if (!scheduleId.startsWith(prefix)) continue;
+      // The list lags behind a removal.
+      await describe(client, repository, scheduleId.slice(prefix.length)).then(
+        (schedule) => found.push(schedule),
+        (error) => error instanceof ScheduleNotFoundError || Promise.reject(error),
+      );
+    }
+    return found.sort((a, b) => a.name.localeCompare(b.name));
+  });
+}
+
+export function removeSchedule(repository: Repository, name: string): Promise<void> {
+  return withCluster(repository, (client) =>
+    client.schedule
+      .getHandle(prefixOf(repository) + name)
+      .delete()
+      .catch((error) => {
+        if (!(error instanceof ScheduleNotFoundError)) throw error;
+        throw new UserError(
+          `${repository.name} has no schedule ${oneLine(name, 60)}.`,
+          'See `ralph schedule list`.',
+        );
+      }),
+  );
+}

@@ -1,0 +1,112 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { hostname } from 'node:os';
+import * as z from 'zod';
+import { Host } from '../../../activities/remote/host.ts';
+import type { Fit } from '../../../activities/remote/runs.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { providersOf } from '../../../domain/run/spec.ts';
+import { listed, slug } from '../../../domain/text.ts';
+import { hasSearchAttributes } from '../../../worker/engine/namespace.ts';
+import { serveHost } from '../../../worker/remote/worker.ts';
+import { withLock } from '../../../worker/supervisor/lock.ts';
+import { installRuntime, type Telemetry } from '../../../worker/telemetry.ts';
+import { JsonFile } from '../../../workspace/files.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { GIT_FOR_MERGING } from '../../../workspace/git/merge.ts';
+import { identify, identitySchema, isAlive } from '../../../workspace/process/identity.ts';
+import type { Repository } from '../../../workspace/remote/repository.ts';
+import { openSettings } from '../plan/project.ts';
+import { preflight } from '../preflight/index.ts';
+import { requireGit, requireIdentity } from '../preflight/repository.ts';
+import { chooseSandbox } from '../preflight/sandbox.ts';
+import { requireCluster, withCluster } from './cluster.ts';
+import { type Describe, openRun } from './open.ts';
+
+const CLONE_MS = 2 * 3_600_000;
+const hostSchema = z.object({ version: z.literal(1), name: z.string(), worker: identitySchema.nullable() });
+
+/** The checks, gates, limits and prompts stay as the host that opened the run settled them. */
+const fit: Fit = async (shared) => {
+  const [provider, ...fallback] = shared.providers.map(({ name }) => name);
+  const options = { ...shared.options, provider, fallback };
+  const { sandbox } = await chooseSandbox(openSettings(options).settings.sandbox);
+  try {
+    const { providers, reviewer, crews, keyVariables } = (await preflight(options)).spec;
+    const spec = { ...shared, sandbox, providers, reviewer, crews, keyVariables };
+    const lacking = providersOf(shared).filter(
+      ({ name }) => !providersOf(spec).some((own) => own.name === name),
+    );
+    if (lacking.length === 0) return { spec, unfit: null };
+    throw new UserError(
+      `Its settings do not have ${listed(lacking.map(({ name }) => name))}.`,
+      'Give every worker of a repository the same providers.',
+    );
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { spec: { ...shared, sandbox }, unfit: error };
+  }
+};
+
+/** The name stays the same from one start to the next, and with it the host's own task queue. */
+function claimHost(repository: Repository): Promise<string> {
+  const file = new JsonFile(repository.path('host.json'), hostSchema);
+  return withLock(file.path, async () => {
+    const { name = `${slug(hostname(), 30)}-${randomBytes(3).toString('hex')}`, worker = null } =
+      file.read() ?? {};
+    if (isAlive(worker))
+      throw new UserError(
+        `Another \`ralph worker\` (pid ${worker.pid}) serves ${repository.name} from this RALPH_HOME.`,
+        'Give that one more --slots, or this one a RALPH_HOME of its own.',
+      );
+    file.write({ version: 1, name, worker: identify(process.pid) ?? null });
+    return name;
+  });
+}
+
+/** The clone that the copy for each branch is made from. */
+async function cloneOnce(repository: Repository): Promise<string> {
+  const seed = repository.path('seed.git');
+  if (existsSync(seed)) return seed;
+  const draft = `${seed}.new`;
+  rmSync(draft, { recursive: true, force: true });
+  mkdirSync(draft, { recursive: true });
+  await repository.run(new Git(draft), ['clone', '--quiet', '--bare', '--', repository.url, '.'], CLONE_MS);
+  renameSync(draft, seed);
+  return seed;
+}
+
+/** Makes this process one of the repository's workers, until it has drained. */
+export async function serveRepository(
+  repository: Repository,
+  { slots, describe, ...telemetry }: Telemetry & { slots: number; describe: Describe },
+): Promise<void> {
+  if (/^https?:\/\/[^/]*:[^/]*@/.test(repository.url))
+    throw new UserError(
+      'The URL has a password in it, which agents could read in the clone.',
+      'Leave it out, and give git a credential helper. See `ralph help teams`.',
+    );
+  const target = requireCluster();
+  repository.home.create();
+  const git = new Git(repository.home.dir);
+  await requireGit(git, GIT_FOR_MERGING, ' for a worker');
+  await requireIdentity(git);
+  const name = await claimHost(repository);
+  installRuntime(telemetry);
+  await withCluster(repository, async (client) => {
+    await client.workflowService.describeNamespace({ namespace: target.namespace });
+    // Asked for now, they are there for the first run.
+    await hasSearchAttributes(client);
+    const seed = await cloneOnce(repository);
+    // One that could only fetch would take tasks and never finish them.
+    await repository.run(new Git(seed), [
+      'push',
+      '--dry-run',
+      '--no-verify',
+      repository.url,
+      `:${repository.refs}/trial`,
+    ]);
+    const host = new Host(repository, name, { slots, seed, fit });
+    await serveHost(host, target, client, (request) => openRun({ host, client, describe }, request));
+  });
+}

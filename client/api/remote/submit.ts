@@ -1,0 +1,191 @@
+import { isAbsolute, join, relative } from 'node:path';
+import {
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  type WorkflowStartOptions,
+} from '@temporalio/client';
+import { rootCause } from '@temporalio/common';
+import { UserError } from '../../../domain/errors.ts';
+import type { Opened, SealedSubmission, Submission } from '../../../domain/remote/submission.ts';
+import type { Request } from '../../../domain/run/commands.ts';
+import { isSignedObject } from '../../../domain/run/signed-payload.ts';
+import type { RunOptions } from '../../../domain/run/spec.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { readText } from '../../../workspace/files.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { resolveCommit } from '../../../workspace/git/refs.ts';
+import { requireValid } from '../../../workspace/plan/read.ts';
+import { branchIdOf, type Repository } from '../../../workspace/remote/repository.ts';
+import { portable, STARTS } from '../../../workspace/remote/run-manifest.ts';
+import { Checkout, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
+import { openProject, openSettings } from '../plan/project.ts';
+import { chooseBranches, classifyFiles } from '../preflight/repository.ts';
+import type { Say } from '../run/runtime.ts';
+import { lackOfWorkers, withCluster } from './cluster.ts';
+import { sendDraft } from './steer.ts';
+import { View } from './view.ts';
+
+export const SUBMISSION = 'submission';
+/** Half of what a payload may hold. */
+const LARGEST_SEALED = 1 << 20;
+const SLOW_MS = 15_000;
+
+/** What the user's checkout asks for: its commit, and the plan and the project's settings as they are on disk. */
+export async function submissionOf(asked: RunOptions, { home }: Repository): Promise<Submission> {
+  const { root } = Checkout.around(home, asked.cwd);
+  const git = new Git(root);
+  const { branch, startBranch } = await chooseBranches(git, asked.branch);
+  const commit = await resolveCommit(git, 'HEAD');
+  if (!startBranch || !commit)
+    throw new UserError(
+      'Workers start from a commit on a branch, and you are on none.',
+      'Commit, or switch to a branch.',
+    );
+
+  const project = asked.job && asked.plan === undefined ? undefined : await openProject(asked);
+  if (project) {
+    requireValid(project.plan, project.name);
+    requireTracked(await classifyFiles(git, project.paths));
+  }
+  const { dir } = project ?? openSettings(asked);
+  const { plan, progress, objective } = project?.paths ?? {};
+  const paths = [
+    plan,
+    progress,
+    objective,
+    asked.promptFile,
+    join(dir, SETTINGS_FILE),
+    join(dir, '.ralph/prompt.md'),
+  ];
+  const files = paths.flatMap((path) => {
+    const text = path ? readText(path) : null;
+    const name = relative(root, path ?? root);
+    if (text !== null && (name.startsWith('../') || isAbsolute(name)))
+      throw new UserError(
+        `${path} is outside the repository, where workers cannot see it.`,
+        'Move it into the repository.',
+      );
+    return text === null ? [] : [[name, text]];
+  });
+  const options = portable({ ...asked, branch, plan }, root);
+  return { version: 1, options, startBranch, commit, files: Object.fromEntries(files) };
+}
+
+export function requireTracked({ plan, progress, ownLog }: Awaited<ReturnType<typeof classifyFiles>>): void {
+  const ignored = [plan, ...(ownLog ? [progress] : [])].find(({ tracked }) => !tracked);
+  if (ignored)
+    throw new UserError(
+      `git ignores ${ignored.path}, and hosts learn what is done only through git.`,
+      'Take it out of .gitignore, or run without --remote.',
+    );
+}
+
+/** The workflow that has a worker start the run. */
+export async function submissionWorkflow(
+  repository: Repository,
+  submission: Submission,
+): Promise<
+  Pick<WorkflowStartOptions, 'workflowId' | 'taskQueue' | 'workflowExecutionTimeout'> & {
+    args: [SealedSubmission];
+  }
+> {
+  const sealed = (await repository.key.seal(submission, SUBMISSION)).toString('base64');
+  if (sealed.length > LARGEST_SEALED)
+    throw new UserError(
+      'The plan and settings are too large to submit: over 750 KB compressed.',
+      'Split the plan.',
+    );
+  return {
+    workflowId: `${repository.workflowId(branchIdOf(submission.options.branch))}:submission`,
+    taskQueue: repository.queue,
+    // A run that nobody has started by then would come as a surprise.
+    workflowExecutionTimeout: '30m',
+    args: [{ sealed }],
+  };
+}
+
+/** Returns whether a run of that branch was at work already. `clone` is one that has the submission's commit. */
+export function submit(
+  repository: Repository,
+  submission: Submission,
+  clone: string | null,
+  say: Say,
+): Promise<boolean> {
+  return withCluster(repository, async (client) => {
+    await client.workflowService.describeNamespace({ namespace: client.options.namespace });
+    const lack = await lackOfWorkers(client, repository);
+    if (lack) throw lack;
+    const options = await submissionWorkflow(repository, submission);
+    const {
+      commit,
+      options: { branch },
+    } = submission;
+    if (clone) {
+      const ref = [repository.refs, branchIdOf(branch), STARTS, commit].join('/');
+      await repository.run(new Git(clone), [
+        'push',
+        '--quiet',
+        '--no-follow-tags',
+        repository.url,
+        `${commit}:${ref}`,
+      ]);
+    }
+    const slow = setTimeout(
+      () => say(`No worker has started it yet. It waits on the task queue ${repository.queue}.`),
+      SLOW_MS,
+    );
+    try {
+      const opened: Opened = await client.workflow.execute(SUBMISSION, options);
+      if (!isSignedObject(opened))
+        throw new UserError(
+          "The answer is not signed with the team's key.",
+          'Find out who else polls its task queue.',
+        );
+      if (opened.kind === 'refused') throw new UserError(opened.message, opened.next);
+      return opened.kind === 'joined';
+    } catch (error) {
+      if (error instanceof WorkflowExecutionAlreadyStartedError)
+        throw new UserError(`A run of ${oneLine(branch)} is just being submitted.`, 'Try again in a moment.');
+      if (!(error instanceof WorkflowFailedError)) throw error;
+      throw new UserError(
+        `No worker could start the run: ${oneLine(rootCause(error.cause) ?? error.message, 500)}`,
+        "See the workers' logs.",
+      );
+    } finally {
+      clearTimeout(slow);
+    }
+  });
+}
+
+/** Starts the run that a view shows once more, from the same commit. With `requests`, it is carried on. */
+export async function resubmit(
+  checkout: Checkout,
+  say: Say,
+  options: RunOptions,
+  requests?: readonly Request[],
+): Promise<boolean> {
+  const view = View.of(checkout);
+  const { charter } = view.inbox.latest() ?? {};
+  if (!charter || checkout.aside)
+    throw new UserError(
+      "That cannot be done through the view of a run on the team's workers.",
+      'Do it in your own clone.',
+    );
+  const { spec, commit, files } = charter;
+  // Starting again from that commit would redo work that has most likely been merged.
+  if (!(await view.locked(() => view.copy.follow(spec.branch))))
+    throw new UserError(
+      `The branch ${spec.branch} has been deleted from ${view.repository.name}.`,
+      'Pull what has been merged, and submit the rest anew with --remote.',
+    );
+  await sendDraft(view);
+  const submission: Submission = {
+    version: 1,
+    options: { ...spec.options, ...portable(options, checkout.root), branch: spec.branch },
+    ...{ startBranch: spec.startBranch ?? '', commit, files },
+    requests: requests && [...requests],
+  };
+  const joined = await submit(view.repository, submission, null, say);
+  await view.refresh();
+  return joined;
+}

@@ -1,0 +1,164 @@
+import { existsSync, rmSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { Client, WorkflowOptions } from '@temporalio/client';
+import { PRELUDES } from '../../../domain/attempt/attempt.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { summarise } from '../../../domain/reporting/status.ts';
+import { budgetEnding } from '../../../domain/run/budget.ts';
+import { type Request, requested } from '../../../domain/run/commands.ts';
+import type { HookName } from '../../../domain/run/hooks.ts';
+import type { Snapshot } from '../../../domain/run/snapshot.ts';
+import type { RunSpec } from '../../../domain/run/spec.ts';
+import { initialState, type RunState } from '../../../domain/run/state.ts';
+import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
+import type { LoopInput } from '../../../workflows/shared/messages.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { submittedMark } from '../../../workspace/remote/run-links.ts';
+import { lastRunOn, shelvePipeline } from '../../../workspace/store/earlier-runs.ts';
+import { tellGitOfOurFiles } from '../../../workspace/store/run-files/git-rules.ts';
+import { Journal } from '../../../workspace/store/run-files/journal.ts';
+import { MirrorLayout } from '../../../workspace/store/run-files/layout.ts';
+import { publishSnapshot } from '../../../workspace/store/run-files/publish.ts';
+import { oldRuns, removeRun } from '../../../workspace/store/run-files/retention.ts';
+import { firstPipelineState } from '../pipeline/state.ts';
+import type { Preflight } from '../preflight/index.ts';
+import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from './runtime.ts';
+
+export interface Continuation {
+  /** What a person asked of the last run, which had closed. */
+  requests: readonly Request[];
+}
+
+/**
+ * Starts a new run, in place of any that the checkout had. The caller holds the start lock. A continuation
+ * of the last run shares its budget.
+ */
+export async function launch(ready: Preflight, say: Say, continuation?: Continuation): Promise<void> {
+  const { checkout, spec } = ready;
+  const { home, workflowId } = checkout;
+  const last = lastRunOfPlan(ready);
+  const state = firstState(spec, last, continuation);
+  home.create();
+  const external = await ensureEngine(home, say);
+  await ensureWorker(checkout, external, true);
+
+  await withClient(home, external, async (client) => {
+    const { hasSearchAttributes, keepHistories } = await import('../../../worker/engine/namespace.ts');
+    const [searchable] = await Promise.all([hasSearchAttributes(client), external ?? keepHistories(client)]);
+    await record(ready, state, last);
+    rmSync(submittedMark(checkout).path, { force: true });
+    await startWorkflow(client, ready, state, searchable, {
+      workflowId,
+      taskQueue: workflowId,
+      workflowIdConflictPolicy: 'TERMINATE_EXISTING',
+      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+    });
+  });
+}
+
+export async function startWorkflow(
+  client: Client,
+  { checkout, spec }: Pick<Preflight, 'checkout' | 'spec'>,
+  state: RunState,
+  searchable: boolean,
+  where: WorkflowOptions,
+): Promise<void> {
+  const project = oneLine(basename(checkout.root));
+  const input: LoopInput = { state, revision: 0, project: searchable ? project : null };
+  await client.workflow.start(state.pipeline ? 'pipeline' : 'loop', {
+    ...where,
+    args: [input],
+    staticSummary: escapeMarkdown(
+      oneLine(
+        `${project}: ${spec.options.job?.title ?? spec.files.plan.path} with ${spec.providers[0].name}`,
+        90,
+      ),
+    ),
+    staticDetails: escapeMarkdown(`Run ${spec.runId}. Work lands on ${spec.branch}.`),
+    typedSearchAttributes: searchable
+      ? [{ key: { name: 'RalphProject', type: 'KEYWORD' }, value: project }]
+      : [],
+  });
+}
+
+export function firstState(
+  spec: RunSpec,
+  last: Snapshot | null,
+  continuation: Continuation | undefined,
+): RunState {
+  const { runId, limits, autonomous, diagnoses, notify } = spec;
+  const fresh = initialState({
+    ...{ runId, limits, autonomous, diagnoses },
+    startedAt: Date.now(),
+    providers: spec.providers.map(({ name }) => name),
+    // The first provider's fallbacks stand in for it as a reviewer too.
+    reviewer: spec.reviewer && spec.reviewer.name !== spec.providers[0].name ? spec.reviewer.name : null,
+    reviewEach: spec.reviewEach,
+    preludes: PRELUDES.filter((name) =>
+      name === 'summary' ? spec.memory.strategy === 'summary' : spec.planFirst,
+    ),
+    hooks: Object.keys(spec.hooks) as HookName[],
+    notifies: notify.desktop !== null || notify.webhook !== null,
+    records: last?.state.records ?? [],
+    hasProjectCheck: spec.projectCheck !== null,
+  });
+  const reason = last?.state.ending?.reason;
+  // A crash must not hand out the budget a second time.
+  const pipeline = firstPipelineState(spec, last?.state ?? null, !!continuation);
+  const goesOn = !!pipeline && pipeline.id !== runId;
+  const shared =
+    last && (goesOn || (continuation ? reason !== 'done' : reason === 'interrupted')) ? last.state : fresh;
+  const state = (continuation?.requests ?? []).reduce(requested, {
+    ...fresh,
+    pipeline,
+    edits: last?.state.edits ?? [],
+    usage: shared.usage,
+    clock: { spentMs: shared.clock.spentMs, since: null },
+  });
+  const spent = budgetEnding(state, Date.now());
+  if (spent) throw new UserError(spent.message, spent.next);
+  return state;
+}
+
+/** Puts the run on disk: its spec for the worker, its first state for viewers. */
+export async function record(
+  { checkout, spec, plan, warnings }: Preflight,
+  state: RunState,
+  last: Snapshot | null,
+): Promise<void> {
+  const layout = new MirrorLayout(checkout, spec);
+  // A run that is aside does not know which folders the checkout's own still needs.
+  for (const folder of checkout.aside ? [] : oldRuns(layout, spec.keepRuns - 1, state.records))
+    removeRun(folder);
+  await tellGitOfOurFiles(new Git(checkout.root));
+  const journal = new Journal(layout.journal);
+  journal.tell('started', {
+    event: 'started',
+    spec: spec.files.plan.path,
+    tasks: plan.tasks.length,
+    harness: spec.providers[0].name,
+    model: spec.providers[0].model,
+    branch: spec.branch,
+    workflowId: spec.workflowId,
+  });
+  for (const message of warnings) journal.tell(message, { event: 'warning', type: 'preflight', message });
+  shelvePipeline(checkout);
+  checkout.spec.write(spec);
+  publishSnapshot(checkout, spec, {
+    revision: 0,
+    state,
+    announcing: false,
+    planDigest: '',
+    tasks: state.pipeline && last ? last.tasks : summarise(plan.tasks, last?.tasks),
+  });
+}
+
+/** Attempts and dead letters carry over from the last run, if that was of the same plan in the same project. */
+export function lastRunOfPlan({ checkout, spec, newBranch }: Preflight): Snapshot | null {
+  // Deleting a pipeline's branch is how one starts over.
+  if (checkout.aside || (spec.options.job && newBranch)) return null;
+  const last = lastRunOn(checkout, spec.branch);
+  if (last?.spec.files.plan.path !== spec.files.plan.path) return null;
+  const layout = new MirrorLayout(checkout, last.spec);
+  return existsSync(last.spec.options.job ? layout.pipelines : layout.run) ? last.snapshot : null;
+}

@@ -1,0 +1,38 @@
+import { durationMs } from '../../../domain/config/settings.ts';
+import { providersOf, type RunOptions } from '../../../domain/run/spec.ts';
+import type { Limits } from '../../../domain/run/state.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { requireCountable } from '../preflight/provider.ts';
+import { requireGitFor } from '../preflight/repository.ts';
+
+export type LimitOptions = Pick<RunOptions, 'maxCost' | 'maxTokens' | 'maxTime' | 'parallel'>;
+
+/** Notes new caps among the run's options, so that they hold when it is carried on, and returns them. */
+export async function changeLimits(
+  checkout: Checkout,
+  { maxCost, maxTokens, maxTime, parallel }: LimitOptions,
+): Promise<Partial<Limits>> {
+  await requireGitFor(new Git(checkout.root), parallel ?? 1);
+  const budget = {
+    ...(parallel !== undefined && { parallel }),
+    ...(maxCost !== undefined && { costUsd: maxCost }),
+    ...(maxTokens !== undefined && { tokens: maxTokens }),
+    ...(maxTime !== undefined && { timeMs: durationMs(maxTime) }),
+  };
+  const spec = checkout.spec.read();
+  if (!spec || Object.keys(budget).length === 0) return budget;
+  requireCountable(providersOf(spec), budget);
+  const { options } = spec;
+  checkout.spec.write({
+    ...spec,
+    options: {
+      ...options,
+      parallel: parallel ?? options.parallel,
+      maxCost: maxCost ?? options.maxCost,
+      maxTokens: maxTokens ?? options.maxTokens,
+      maxTime: maxTime ?? options.maxTime,
+    },
+  });
+  return budget;
+}

@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { workRef } from '../../../domain/attempt/attempt.ts';
+import type { TaskRecord } from '../../../domain/attempt/task-record.ts';
+import { UserError } from '../../../domain/errors.ts';
+import type { DeadLetter } from '../../../domain/recovery/dead-letter.ts';
+import { type Diagnosis, REMEDIES, type Remedy } from '../../../domain/recovery/playbook.ts';
+import { approvalOf } from '../../../domain/recovery/remediation.ts';
+import type { TaskView } from '../../../domain/reporting/status.ts';
+import { recordOf } from '../../../domain/run/state.ts';
+import { listed, shellQuote } from '../../../domain/text.ts';
+import { pickTask } from '../../../workspace/plan/identity.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { lastRun, readStatus } from '../status/index.ts';
+import { request, stop } from './control.ts';
+import type { Say } from './runtime.ts';
+
+const POLL_MS = 100;
+
+async function findTask(checkout: Checkout, name: string): Promise<TaskView> {
+  return pickTask((await readStatus(checkout, checkout.root)).tasks, name);
+}
+
+export async function listDeadLetters(checkout: Checkout): Promise<DeadLetter[]> {
+  return lastRun(checkout) ? (await readStatus(checkout, checkout.root)).deadLetters : [];
+}
+
+export async function findDeadLetter(checkout: Checkout, name: string): Promise<DeadLetter> {
+  const { id, status } = await findTask(checkout, name);
+  const letter = (await listDeadLetters(checkout)).find(({ taskId }) => taskId === id);
+  if (letter) return letter;
+  throw new UserError(
+    `${id} has not been set aside by a run: it is ${status}.`,
+    'See `ralph dead-letter list`.',
+  );
+}
+
+/** Gives a task new attempts or, with no name, every dead letter. Returns their ids. */
+export async function requeue(
+  checkout: Checkout,
+  say: Say,
+  name: string | undefined,
+  hint?: string,
+): Promise<string[]> {
+  const task = name === undefined ? undefined : await findTask(checkout, name);
+  if (task?.status === 'done') {
+    throw new UserError(
+      `${task.id} is done.`,
+      'To have it done again, `git revert` its commit, or reopen it in the plan between runs.',
+    );
+  }
+  const ids = task ? [task.id] : (await listDeadLetters(checkout)).map(({ taskId }) => taskId);
+  if (ids.length > 0)
+    await request(
+      checkout,
+      say,
+      ids.map((taskId) => ({ kind: 'requeue', taskId, hint })),
+    );
+  return ids;
+}
+
+/** With no name, approves the one thing that waits for it. Returns what that was, in words. */
+export async function approve(checkout: Checkout, say: Say, name: string | undefined): Promise<string> {
+  const named =
+    name === undefined || name === checkout.snapshot.read()?.state.pipeline?.id
+      ? undefined
+      : await findTask(checkout, name);
+  const { records = [], active = [], ending, pipeline } = lastRun(checkout)?.snapshot.state ?? {};
+  if (!named && ending?.reason === 'approval') {
+    await request(checkout, say, [{ kind: 'proceed' }]);
+    return `the ${pipeline?.phase === 'approve-push' ? 'push' : 'plan'}`;
+  }
+  const [first, ...others] = records.flatMap((record) => {
+    const approval = (!named || record.taskId === named.id) && approvalOf(record);
+    return approval ? { taskId: record.taskId, approval } : [];
+  });
+  if (!first)
+    throw new UserError(
+      `Nothing${named ? ` of ${named.id}` : ''} waits for approval.`,
+      'See `ralph dead-letter list`.',
+    );
+  const { taskId, approval } = first;
+  if (others.length > 0) {
+    throw new UserError(
+      `${listed([first, ...others].map((one) => one.taskId))} each wait for approval.`,
+      `Name one, as in \`ralph approve ${shellQuote(taskId)}\`.`,
+    );
+  }
+  if (!ending && active.some(({ key }) => key.taskId === taskId))
+    throw new UserError(
+      `An agent is at work on ${taskId}.`,
+      'Wait for it, or end it with `ralph stop --now`, and approve then.',
+    );
+  await request(checkout, say, [{ kind: 'approve', taskId }]);
+  return `${taskId}: ${'work' in approval ? `land the work under ${workRef(approval.work.key)}` : REMEDIES[approval.proposal]}`;
+}
+
+export async function recover(checkout: Checkout, say: Say, name: string): Promise<string> {
+  const { taskId } = await findDeadLetter(checkout, name);
+  await request(checkout, say, [{ kind: 'recover', taskId }]);
+  return taskId;
+}
+
+export interface Diagnosed {
+  taskId: string;
+  diagnosis: Diagnosis;
+  /** Null once it has been applied. */
+  remedy: Remedy | null;
+}
+
+/** The diagnosis of a task's last attempt: the one on record or, if there is none or `again` is set, a new one. */
+export async function diagnose(
+  checkout: Checkout,
+  say: Say,
+  name: string,
+  again: boolean,
+): Promise<Diagnosed> {
+  const { id: taskId, status } = await findTask(checkout, name);
+  const read = (): TaskRecord | undefined =>
+    recordOf(lastRun(checkout)?.snapshot.state ?? { records: [] }, taskId);
+  const before = read();
+  if (!before?.history.length || status === 'done')
+    throw new UserError(`${taskId} has no failed attempt to diagnose.`, 'See `ralph status`.');
+
+  const { diagnosedAt, failure, diagnosis, count } = before.recovery;
+  if (again || !diagnosis || failure !== null || diagnosedAt !== before.attempts) {
+    say(`Diagnosing ${taskId}. Ctrl-C stops waiting; the result is kept.`);
+    // A run that had closed is started for this alone.
+    const wasOpen = await request(checkout, say, [{ kind: 'diagnose', taskId }], [{ kind: 'pause' }]);
+    while (read()?.recovery.count === count && !lastRun(checkout)?.snapshot.state.ending)
+      await sleep(POLL_MS);
+    if (!wasOpen) await stop(checkout, say, false);
+    if (read()?.recovery.count === count) {
+      const { message = 'The run ended.', next = '' } = lastRun(checkout)?.snapshot.state.ending ?? {};
+      throw new UserError(`${taskId} was not diagnosed. ${message}`, next);
+    }
+  }
+  const found = read()?.recovery;
+  if (found?.diagnosis && found.failure === null)
+    return { taskId, diagnosis: found.diagnosis, remedy: found.remedy };
+  throw new UserError(
+    `${taskId} could not be diagnosed: ${found?.failure ?? 'it has been finished meanwhile'}.`,
+    `See \`ralph logs ${shellQuote(taskId)}\`.`,
+  );
+}

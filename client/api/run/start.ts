@@ -1,0 +1,107 @@
+import { isDeepStrictEqual } from 'node:util';
+import { UserError } from '../../../domain/errors.ts';
+import { afterHandIn, type RunOptions } from '../../../domain/run/spec.ts';
+import { withLock } from '../../../worker/supervisor/lock.ts';
+import { startLock } from '../../../worker/supervisor/records.ts';
+import { namedPlan } from '../../../workspace/plan/locate.ts';
+import { viewMark } from '../../../workspace/remote/run-links.ts';
+import { Checkout } from '../../../workspace/store/checkout.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import { type Preflight, preflight } from '../preflight/index.ts';
+import { launch } from './launch.ts';
+import { changeLimits } from './limits.ts';
+import { mayBeOpen, type OpenLoop, type Say, withOpenLoop } from './runtime.ts';
+
+export interface RunObserver {
+  say: Say;
+  /** Called before anything is spent. */
+  ready(preflight: Preflight): void;
+}
+
+export type Started = { joined: false } | { joined: true; ignored: string[]; paused: boolean };
+
+/** Starts a run, or joins the one that is at work in this checkout. */
+export async function startRun(asked: RunOptions, observer: RunObserver): Promise<Started> {
+  const checkout = Checkout.around(new Home(), asked.cwd, asked.job && asked.job.kind !== 'pipeline');
+  if (viewMark(new Checkout(checkout.home, checkout.root)).read()) {
+    const joined = await (await import('../remote/submit.ts')).resubmit(checkout, observer.say, asked);
+    return joined ? { joined, ignored: [], paused: false } : { joined };
+  }
+  const options = { ...asked, ...(asked.plan !== undefined && { plan: namedPlan(asked.plan, asked.cwd) }) };
+  // Bad input is refused before even the lock is made.
+  let ready = mayBeOpen(checkout) ? undefined : await preflight(options);
+
+  checkout.home.create();
+  return withLock(startLock(checkout), async () => {
+    const joined = await withOpenLoop(checkout, observer.say, async (loop) => {
+      const running = checkout.spec.read()?.options ?? options;
+      await loop.serve();
+      // Not by a query: one that a new worker answers while signals are pending can make the history unreplayable.
+      const state = checkout.snapshot.read()?.state;
+      if (!state) return undefined;
+      const other = options.job && (checkout.aside || !running.job || running.branch !== options.branch);
+      if (other && state.ending === null) {
+        throw new UserError(
+          `${running.job ? `"${running.job.title}"` : 'A run'} is at work in this checkout.`,
+          checkout.aside
+            ? 'Wait for it to finish.'
+            : 'Watch it with `ralph attach`, or end it with `ralph stop`.',
+        );
+      }
+      if (state.ending === null && !state.stopping)
+        return { ...(await join(checkout, loop, running, options)), paused: state.paused };
+      if (state.ending === null)
+        throw new UserError(
+          'The open run is stopping.',
+          'Wait for it with `ralph attach`, or use `ralph stop --now`.',
+        );
+      // It only waits for a person, so it gives way to one with the same options and whatever has changed.
+      ready = await preflight(carriedOn(running, options));
+      await loop.send({ kind: 'stop' }).catch(() => {});
+      await loop.handle.result().catch(() => {});
+      return undefined;
+    });
+    if (joined) return joined;
+    ready ??= await preflight(options);
+    observer.ready(ready);
+    await launch(ready, observer.say);
+    return { joined: false };
+  });
+}
+
+function carriedOn(running: RunOptions, now: RunOptions): RunOptions {
+  const before = afterHandIn(running);
+  if (now.job || before.job || (now.plan !== undefined && now.plan !== before.plan)) return now;
+  const { iterations, ...kept } = before;
+  const otherAgent = now.provider !== undefined || now.agentCommand !== undefined;
+  return {
+    ...kept,
+    ...(otherAgent && { provider: undefined, agentCommand: undefined, model: undefined }),
+    ...now,
+  };
+}
+
+async function join(
+  checkout: Checkout,
+  { send }: OpenLoop,
+  running: RunOptions,
+  asked: RunOptions,
+): Promise<{ joined: true; ignored: string[] }> {
+  const { cwd, plan, job, iterations, maxCost, maxTokens, maxTime, parallel, ...rest } = asked;
+  if (plan !== undefined && plan !== running.plan) {
+    throw new UserError(
+      `A run of ${running.plan} is open in this checkout.`,
+      'Watch it with `ralph attach`, or end it with `ralph stop`.',
+    );
+  }
+  const limits = await changeLimits(checkout, asked);
+  // The run may end at any moment, in which case there is nothing left to limit.
+  await send({ kind: 'limit', iterations, ...limits }).catch(() => {});
+  const differing = Object.entries(rest).filter(
+    ([key, value]) => !isDeepStrictEqual(value, running[key as keyof RunOptions]),
+  );
+  return {
+    joined: true,
+    ignored: differing.map(([key]) => `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`),
+  };
+}

@@ -1,0 +1,117 @@
+import { execa } from 'execa';
+import { billingOf } from '../../../activities/agents/credentials.ts';
+import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
+import { PROVIDER_NAMES, type ProviderName } from '../../../domain/agent/provider.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { oneLine, plural } from '../../../domain/text.ts';
+import { findTemporal } from '../../../worker/engine/binary.ts';
+import { externalTarget } from '../../../worker/engine/target.ts';
+import { loadSettings } from '../../../workspace/config/settings.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import { engineStatus } from '../maintenance/engine.ts';
+import { preflight } from '../preflight/index.ts';
+import { firstApi, locateProvider, providerSpec } from '../preflight/provider.ts';
+import { requireGit, requireIdentity } from '../preflight/repository.ts';
+import { chooseSandbox } from '../preflight/sandbox.ts';
+import { withClient } from '../run/runtime.ts';
+
+const OLDEST_GIT = [2, 31] as const;
+
+export interface Finding {
+  subject: string;
+  level: 'ok' | 'note' | 'problem';
+  message: string;
+  next?: string;
+}
+
+type Probe = () => Promise<string | { note: string }>;
+
+async function versionOf(program: string): Promise<string> {
+  const { failed, stdout } = await execa(program, ['--version'], {
+    reject: false,
+    timeout: 20_000,
+    stdin: 'ignore',
+  });
+  if (failed) throw new UserError(`\`${program} --version\` fails.`, 'Install it again.');
+  return oneLine(stdout, 80);
+}
+
+/** Looks at everything that a run needs, without changing anything. */
+export function examine(cwd: string): Promise<Finding[]> {
+  const home = new Home();
+  const providers = PROVIDER_NAMES.filter((name) => PROVIDERS[name].program).map((name): [string, Probe] => [
+    name,
+    () => examineProvider(home, cwd, name),
+  ]);
+  const probes: [string, Probe][] = [
+    ['node', async () => process.version],
+    ['git', () => examineGit(new Git(cwd))],
+    ['temporal', () => examineTemporal(home)],
+    ['sandbox', () => examineSandbox(home, cwd)],
+    ...providers,
+    ['built-in', () => examineBuiltin(home, cwd)],
+    ['project', () => examineProject(cwd)],
+  ];
+  return Promise.all(
+    probes.map(async ([subject, probe]): Promise<Finding> => {
+      try {
+        const result = await probe();
+        return typeof result === 'string'
+          ? { subject, level: 'ok', message: result }
+          : { subject, level: 'note', message: result.note };
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        return { subject, level: 'problem', message: error.message, next: error.next };
+      }
+    }),
+  );
+}
+
+async function examineProvider(home: Home, cwd: string, name: ProviderName): ReturnType<Probe> {
+  const settings = loadSettings(home, cwd);
+  const { program } = PROVIDERS[name];
+  const { model = null, base_url: baseUrl = null, api_key: apiKey = null } = settings.providers[name] ?? {};
+  const command = locateProvider({ dir: cwd, settings }, name);
+  if (!command) return { note: `not installed (${program?.install})` };
+  if (name === 'copilot-foundry' && !baseUrl) return { note: 'not set up' };
+  const said = await versionOf(command);
+  const version = /\d+\.\d+\.\d+/.exec(said)?.[0] ?? said;
+  const billing = billingOf({ name, command, model, baseUrl, apiKey });
+  return version === program?.tested
+    ? `${version}, the tested version, ${billing}`
+    : { note: `${version}, while the tested version is ${program?.tested}; ${billing}` };
+}
+
+async function examineBuiltin(home: Home, cwd: string): ReturnType<Probe> {
+  const settings = loadSettings(home, cwd);
+  const name = firstApi(settings);
+  if (!name) return { note: 'no key is set (see `ralph help agent`)' };
+  const spec = await providerSpec(settings, name, '');
+  return [`on ${name}`, spec.model, billingOf(spec)].filter(Boolean).join(', ');
+}
+
+async function examineSandbox(home: Home, cwd: string): ReturnType<Probe> {
+  const { sandbox, confinement } = await chooseSandbox(loadSettings(home, cwd).sandbox);
+  return sandbox.tool ? confinement : { note: confinement };
+}
+
+async function examineGit(git: Git): Promise<string> {
+  const version = await requireGit(git, OLDEST_GIT);
+  return `${version}, committing as ${await requireIdentity(git)}`;
+}
+
+async function examineTemporal(home: Home): ReturnType<Probe> {
+  const external = externalTarget();
+  if (external)
+    return withClient(home, external, async () => `your own server at ${external.connection.address}`);
+  const binary = findTemporal();
+  if (!binary) return { note: 'not here yet; the first run fetches it' };
+  return `${await versionOf(binary)}, ${(await engineStatus(home)).state}`;
+}
+
+async function examineProject(cwd: string): Promise<string> {
+  const { spec, plan } = await preflight({ cwd });
+  const check = spec.projectCheck ?? 'their own checks or a reviewer';
+  return `${spec.files.plan.path}: ${plural(plan.tasks.length, 'task')} for ${spec.providers[0].name}, proved by ${check}`;
+}

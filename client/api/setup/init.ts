@@ -1,0 +1,76 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { stringify } from 'smol-toml';
+import { settingsSchema } from '../../../domain/config/settings.ts';
+import { type Inherited, inheritSettings } from '../../../workspace/config/other-tools.ts';
+import { merge } from '../../../workspace/config/settings.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import { DEFAULT_PLAN, namesIn, plansIn } from '../../../workspace/plan/locate.ts';
+import { repositoryRoot, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
+import { tellGitOfOurFiles } from '../../../workspace/store/run-files/git-rules.ts';
+
+/** Blocked, so that running a plan nobody has written yet costs nothing. */
+const EXAMPLE_TASK = {
+  id: 'T1',
+  title: 'Say what to build, in one line',
+  status: 'blocked',
+  blocker: 'This is an example. Rewrite it, and set its status to todo.',
+  notes: 'Whatever else the agent needs to know.',
+  acceptance: ['Something that is true when the task is done'],
+  dependsOn: [],
+  validation: '',
+};
+
+const STARTER_PLAN = {
+  [DEFAULT_PLAN]: `${JSON.stringify({ version: 2, tasks: [EXAMPLE_TASK] }, null, 2)}\n`,
+  '.ralph/prd.md':
+    '# Objective\n\n<!-- What the plan as a whole is for. Every prompt includes this file. -->\n',
+  '.ralph/progress.md': '# Progress\n\n',
+};
+const EXAMPLE_SETTINGS = '[defaults]\n# provider = "claude"\n# verify = "npm test"\n# max_attempts = 3';
+
+export interface Initialised extends Pick<Inherited, 'carried' | 'dropped'> {
+  repositoryCreated: boolean;
+  created: string[];
+  kept: string[];
+  /** The plans that the project already had. */
+  plans: string[];
+}
+
+/** Adds what a project lacks. It never changes a file that is there. */
+export async function initProject(dir: string): Promise<Initialised> {
+  const { settings, carried, dropped } = inheritSettings(dir);
+  const { plan, prompt_file: prompt } = settingsSchema.parse(settings).defaults;
+  const plans = plan ? [plan] : (await plansIn(dir)).map((file) => relative(dir, file));
+  // The Antigravity loop keeps its standing instructions beside its PRD.
+  const beside =
+    plans.length === 1 && /prd\.md$/i.test(plans[0] ?? '')
+      ? join(dirname(plans[0] ?? ''), 'prompt.md')
+      : undefined;
+  const adopted = !prompt && beside && namesIn(join(dir, dirname(beside))).includes('prompt.md');
+  const table = adopted ? merge(settings, { defaults: { prompt_file: beside } }) : settings;
+  if (adopted) carried.push(`${beside} → defaults.prompt_file`);
+
+  const git = new Git(dir);
+  const repositoryCreated = repositoryRoot(dir) === undefined;
+  if (repositoryCreated) await git.run(['init', '--quiet']);
+  await tellGitOfOurFiles(git);
+
+  const starters = Object.entries({
+    ...(plans.length === 0 && STARTER_PLAN),
+    [SETTINGS_FILE]: `# \`ralph help settings\` lists every setting.\n${carried.length > 0 ? stringify(table).trim() : EXAMPLE_SETTINGS}\n`,
+  });
+  const kept = starters.map(([path]) => path).filter((path) => existsSync(join(dir, path)));
+  const missing = starters.filter(([path]) => !kept.includes(path));
+  for (const [path, text] of missing) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), text, { flag: 'wx' });
+  }
+  const settled = kept.includes(SETTINGS_FILE)
+    ? {
+        carried: [],
+        dropped: [...carried.map((line) => `${line} (${SETTINGS_FILE} is kept as it is)`), ...dropped],
+      }
+    : { carried, dropped };
+  return { repositoryCreated, created: missing.map(([path]) => path), kept, plans, ...settled };
+}

@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { relative } from 'node:path';
+import * as z from 'zod';
+import { UserError } from '../../../domain/errors.ts';
+import type { Status } from '../../../domain/reporting/status.ts';
+import { usageSchema } from '../../../domain/run/snapshot.ts';
+import { INTERRUPTED } from '../../../domain/run/stop-reason.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { JsonFile } from '../../../workspace/files.ts';
+import { namesIn } from '../../../workspace/plan/locate.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { MirrorLayout } from '../../../workspace/store/run-files/layout.ts';
+import { openSettings } from '../plan/project.ts';
+import { readStatus } from './index.ts';
+
+const text = z.string();
+/** ralph wrote it itself, so this only tells it from a file of another kind or version. */
+const statusSchema = z.looseObject({
+  version: z.literal(1),
+  runId: text,
+  usage: usageSchema,
+  tasks: z.array(z.looseObject({ id: text, title: text, status: text })),
+  deadLetters: z.array(z.looseObject({ taskId: text })),
+});
+
+export function layoutOf(checkout: Checkout, cwd: string, runId = ''): MirrorLayout {
+  const project = checkout.spec.read()?.project ?? relative(checkout.root, openSettings({ cwd }).dir);
+  return new MirrorLayout(checkout, { project, runId });
+}
+
+/** Newest first. */
+export function listRuns(checkout: Checkout, cwd: string): string[] {
+  const { history } = layoutOf(checkout, cwd);
+  return namesIn(history)
+    .filter((id) => /^[\d-]+$/.test(id) && existsSync(`${history}/${id}/status.json`))
+    .reverse();
+}
+
+/** Of the last run, or of an earlier one as it ended. Needs no engine. */
+export async function statusOfRun(
+  checkout: Checkout,
+  cwd: string,
+  runId: string | undefined,
+): Promise<Status> {
+  if (!runId || runId === checkout.spec.read()?.runId) return readStatus(checkout, cwd);
+  const runs = listRuns(checkout, cwd);
+  const status =
+    runs.includes(runId) &&
+    (new JsonFile(layoutOf(checkout, cwd, runId).lastStatus, statusSchema).read() as Status | null);
+  if (!status)
+    throw new UserError(
+      `There is no run ${oneLine(runId, 40)} here.`,
+      runs[0] ? `The latest is ${runs[0]}.` : 'Start one with `ralph run --all`.',
+    );
+  return status.ending ? status : { ...status, state: 'interrupted', ending: INTERRUPTED };
+}

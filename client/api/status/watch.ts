@@ -1,0 +1,75 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../../domain/errors.ts';
+import type { StampedEvent } from '../../../domain/reporting/events.ts';
+import { runStatus, type Status } from '../../../domain/reporting/status.ts';
+import type { RunSpec } from '../../../domain/run/spec.ts';
+import type { RunState } from '../../../domain/run/state.ts';
+import type { Ending } from '../../../domain/run/stop-reason.ts';
+import { withLock } from '../../../worker/supervisor/lock.ts';
+import { isServed, startLock } from '../../../worker/supervisor/records.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
+import { MirrorLayout } from '../../../workspace/store/run-files/layout.ts';
+import { lastRun, troubleOf } from './index.ts';
+
+const POLL_MS = 50;
+const POLLS_PER_LOOK = 10;
+const ENDING_EVENTS = ['complete', 'stuck', 'stopped', 'failed'];
+
+export interface Frame {
+  spec: RunSpec;
+  state: RunState;
+  status: Status;
+  /** What happened since the last frame. */
+  events: StampedEvent[];
+  /** What holds the run up that it cannot write down, such as a full disk. */
+  trouble: string | null;
+  /** Set on the last frame. */
+  ending: Ending | null;
+}
+
+export function requireRun(checkout: Checkout): NonNullable<ReturnType<typeof lastRun>> {
+  const last = lastRun(checkout);
+  if (last) return last;
+  throw new UserError('There has been no run in this checkout.', 'Start one with `ralph run --all`.');
+}
+
+/** Follows the run from its first event until it has nothing more to do by itself. */
+export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
+  let { spec, snapshot } = requireRun(checkout);
+  let status = runStatus(spec, snapshot.state, snapshot.tasks);
+  const journal = new JournalReader(new MirrorLayout(checkout, spec).journal);
+  let written = 0;
+  for (let poll = 0; ; poll++) {
+    const modified = statSync(checkout.snapshot.path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (modified !== written || poll % POLLS_PER_LOOK === 0) {
+      written = modified;
+      // Between a new run's spec and its snapshot, the two do not match for a moment.
+      ({ spec, snapshot } =
+        lastRun(checkout) ?? (existsSync(checkout.spec.path) ? { spec, snapshot } : requireRun(checkout)));
+      // While a command replaces the worker there is none, which is no interruption.
+      if (snapshot.state.ending?.reason === 'interrupted')
+        ({ spec, snapshot } = await withLock(startLock(checkout), async () => requireRun(checkout)));
+      status = runStatus(spec, snapshot.state, snapshot.tasks);
+    }
+    // A run that was revived has endings in its past; only the present one counts, and the frame has it.
+    const events = [...journal.read()].filter(({ event }) => !ENDING_EVENTS.includes(event));
+    const { state } = snapshot;
+    // A script that waits for the run may count on its hooks having run.
+    const ending = snapshot.announcing && isServed(checkout) ? null : state.ending;
+    yield { spec, state, status, events, ending, trouble: troubleOf(checkout) };
+    if (ending) return;
+    await sleep(POLL_MS);
+  }
+}
+
+/** The events of the runs before the last, oldest first. */
+export function* earlierEvents(checkout: Checkout): Generator<StampedEvent> {
+  const { spec } = requireRun(checkout);
+  const { history } = new MirrorLayout(checkout, spec);
+  for (const runId of existsSync(history) ? readdirSync(history).sort() : []) {
+    if (runId < spec.runId)
+      yield* new JournalReader(new MirrorLayout(checkout, { ...spec, runId }).journal).read();
+  }
+}

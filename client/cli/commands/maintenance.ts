@@ -1,0 +1,63 @@
+import { EXIT } from '../../../domain/run/stop-reason.ts';
+import { plural } from '../../../domain/text.ts';
+import { Home } from '../../../workspace/store/home.ts';
+import { clean as cleanCheckout } from '../../api/maintenance/clean.ts';
+import { describeService, installService, uninstallService } from '../../api/maintenance/service.ts';
+import { patrol, patrolAll } from '../../api/maintenance/watchdog.ts';
+import { type Common, checkoutOf } from '../options.ts';
+import { paint, plain, print, printJson, say } from '../output/terminal.ts';
+
+export async function watchdog(common: Common, { all = false, dryRun = false }): Promise<number> {
+  const findings = await (all
+    ? patrolAll(new Home(), say, { dryRun })
+    : patrol(checkoutOf(common), say, { dryRun }));
+  if (common.json) printJson({ findings });
+  else if (findings.length === 0) print('Nothing is amiss.');
+  else {
+    for (const { checkout, problem, remedy, repaired } of findings) {
+      print(
+        `${repaired ? paint('green', '✓') : paint('yellow', '!')} ${plain(all ? `${checkout}: ${problem}` : problem)}`,
+        paint('dim', `  ${repaired ? 'Done' : 'To do'}: ${remedy}`),
+      );
+    }
+  }
+  return findings.every(({ repaired }) => repaired) ? EXIT.done : EXIT.needsPerson;
+}
+
+async function tidy(common: Common, options: { reset: boolean; dryRun: boolean }): Promise<undefined> {
+  const { removed, keptRefs } = await cleanCheckout(checkoutOf(common), say, options);
+  if (common.json) return void printJson({ removed, keptRefs });
+  if (removed.length === 0) print('There is nothing to delete.');
+  print(...removed.map((path) => plain(`${options.dryRun ? 'Would delete' : 'Deleted'} ${path}`)));
+  if (keptRefs.length > 0)
+    print(
+      `Unlanded work stays under ${plural(keptRefs.length, 'ref')}: see \`git for-each-ref refs/ralph/work\`.`,
+    );
+  return undefined;
+}
+
+export const clean = (common: Common, { dryRun = false }): Promise<undefined> =>
+  tidy(common, { reset: false, dryRun });
+export const reset = (common: Common, { dryRun = false }): Promise<undefined> =>
+  tidy(common, { reset: true, dryRun });
+
+export async function install({ json }: Common, flags: { print?: boolean }): Promise<undefined> {
+  const service = describeService(new Home());
+  if (!flags.print) await installService(service);
+  if (json) printJson({ file: service.file, text: service.text, installed: !flags.print });
+  else if (flags.print) print(service.text.trimEnd());
+  else
+    print(
+      plain(`Installed ${service.file}. ${service.note}`),
+      "Keys come from your login shell's profile or the agent's own login.",
+    );
+  return undefined;
+}
+
+export async function uninstall({ json }: Common): Promise<undefined> {
+  const service = describeService(new Home());
+  const removed = await uninstallService(service);
+  if (json) printJson({ file: service.file, removed });
+  else print(plain(removed ? `Removed ${service.file}.` : 'The service is not installed.'));
+  return undefined;
+}

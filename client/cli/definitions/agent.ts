@@ -1,0 +1,53 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { handledBy } from '../handler.ts';
+import { addBudgetOptions, deepseekOption, positive } from './values.ts';
+
+const sessions = () => import('../commands/sessions.ts');
+
+function days(text: string): number {
+  if (/^\d+(?:\.\d+)?d?$/.test(text)) return Number.parseFloat(text);
+  throw new InvalidArgumentError('It must be a number of days, such as 30.');
+}
+
+/** The built-in agent by itself. */
+export function addAgentCommands(program: Command): void {
+  const agent = program
+    .command('agent')
+    .description('have the built-in agent work in this folder; with no request, chat with it')
+    .argument('[request...]', 'what it is to do')
+    .option('--provider <name>', 'deepseek, anthropic, openai or azure-foundry')
+    .addOption(deepseekOption())
+    .option('--model <model>', "the model, instead of the provider's default")
+    .option('--verify <command>', 'the check that must pass before it is done')
+    .option('--max-turns <n>', 'the most turns for each request; 30 by default', positive)
+    .option('--no-confirm', 'run commands without asking')
+    .option('--dry-run', 'only read, and show what it would change and run')
+    .option('--sandbox <mode>', 'confine its commands: auto, required or off')
+    .option('--auto-checkpoint', 'save a checkpoint before each turn that may change a file')
+    .option('--resume [id]', "carry on a session; by default this folder's latest")
+    .addOption(new Option('--new-session', 'begin anew, even with `auto_resume` set').conflicts('resume'))
+    .addOption(new Option('--output <format>', 'json is the same as --json').choices(['text', 'json']))
+    .action(handledBy(async () => (await import('../commands/agent.ts')).agent));
+  addBudgetOptions(agent);
+
+  const session = program.command('sessions').description('the conversations of `ralph agent`');
+  session
+    .command('list')
+    .description('list them, newest first')
+    .action(handledBy(async () => (await sessions()).list));
+  session
+    .command('clean')
+    .description('delete old ones, with their logs and checkpoints')
+    .option('--older-than <days>', 'those not used for this long', days, 30)
+    .action(handledBy(async () => (await sessions()).clean));
+}
+
+/** `ralph --deepseek "…"` and `ralph --resume` name no command, and mean `ralph agent`. */
+export function withImpliedAgent(program: Command, args: readonly string[]): string[] {
+  const first = args.find(
+    (arg, index) => !arg.startsWith('-') && !/^--(?:workspace|cwd)$/.test(args[index - 1] ?? ''),
+  );
+  if (!args.includes('--deepseek') && !args.includes('--resume')) return [...args];
+  const named = program.commands.some((command) => command.name() === first);
+  return named ? [...args] : ['agent', ...args];
+}

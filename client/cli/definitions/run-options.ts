@@ -1,0 +1,62 @@
+import { type Command, Option } from 'commander';
+import { PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
+import { addBudgetOptions, addParallelOption, deepseekOption, positive } from './values.ts';
+
+/** The options that `ralph run` and `ralph pipeline start` share. */
+export function addRunOptions(command: Command): void {
+  addRunTerms(command);
+  command
+    .option('--detach', 'start the run and return')
+    .option('--dry-run', 'show what would run, and change nothing');
+}
+
+/** Those of them that a schedule has too. */
+export function addRunTerms(command: Command): void {
+  command
+    .addOption(
+      new Option('-n, --iterations <n>', 'make at most this many attempts')
+        .argParser(positive)
+        .conflicts('all'),
+    )
+    .option('--all', 'go on until the plan is done or what is left needs you')
+    .option('--verify <command>', 'the project check, which every task must pass')
+    .option('--max-attempts <n>', 'attempts at a task before it is set aside', positive)
+    .option('--provider <name>', `the agent: ${PROVIDER_NAMES.join(', ')}`)
+    .option('--harness <name>', 'the same as --provider')
+    .addOption(deepseekOption())
+    .option('--max-turns <n>', "the built-in agent's turns for each attempt", positive)
+    .option('--model <model>', "the model, instead of the provider's default")
+    .option(
+      '--fallback <names>',
+      'providers to use while that one is at a limit, separated by commas',
+      (names) => names.split(/\s*,\s*/),
+    )
+    .option('--agent-command <command>', 'use this shell command as the agent; it gets the prompt on stdin')
+    .option('--bypass-permissions', "turn off the agent CLI's own permission checks and sandbox")
+    .option('--sandbox <mode>', 'confine agents and checks: auto, required or off')
+    .option('--prompt <text>', 'instructions to add to every prompt')
+    .option('--prompt-file <file>', 'a file of such instructions, instead of .ralph/prompt.md')
+    .option(
+      '--budget <points>',
+      'let one attempt take several tasks, up to this size: S is 1, M is 2, L is 4',
+      positive,
+    )
+    .option('--greedy', 'the same as --budget 12')
+    .option('--plan-first', "have a read-only agent work out an approach before each task's first attempt")
+    .option('--review-each', 'have a reviewer approve every task before it lands')
+    .option('--autonomous', 'make and change plans without waiting for `ralph approve`')
+    .option('--branch <name>', 'land the work on this branch and leave the checkout alone');
+  addParallelOption(command);
+  addBudgetOptions(command);
+}
+
+/** For a command that only asks read-only agents. By default it has those of the last run. */
+export function addAgentOptions(command: Command): Command {
+  command
+    .option('--provider <name>', `the agent: ${PROVIDER_NAMES.join(', ')}`)
+    .option('--model <model>', "the model, instead of the provider's default")
+    .option('--agent-command <command>', 'use this shell command as the agent')
+    .option('--sandbox <mode>', 'confine it: auto, required or off');
+  addBudgetOptions(command);
+  return command;
+}

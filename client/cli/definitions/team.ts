@@ -1,0 +1,51 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { handledBy } from '../handler.ts';
+import { addRunTerms } from './run-options.ts';
+import { positive } from './values.ts';
+
+const team = () => import('../commands/team.ts');
+
+/** A port alone is on loopback. */
+function bindAddress(value: string): string {
+  const [, address = '127.0.0.1', port] = /^(?:([\d.]+|\[[\da-f:]+\]):)?(\d{1,5})$/i.exec(value) ?? [];
+  if (!port || Number(port) > 65_535)
+    throw new InvalidArgumentError('Give a port, or an address and port such as 0.0.0.0:9464.');
+  return `${address}:${port}`;
+}
+
+/** Workers, and what a team does with them. */
+export function addTeamCommands(program: Command): void {
+  program
+    .command('worker')
+    .description(
+      "with --repo, serve that repository for a team; without, be this checkout's worker, in the foreground",
+    )
+    .option('--slots <n>', 'with --repo: how many agents work here at once; 1 by default', positive)
+    .option('--metrics <[address:]port>', 'serve Prometheus metrics there', bindAddress)
+    .action(handledBy(async () => (await team()).worker));
+  program
+    .command('runs')
+    .description("list the latest run of every checkout here, and of every branch on the team's workers")
+    .action(handledBy(async () => (await team()).runs));
+
+  const schedule = program.command('schedule').description("runs that the team's workers start by the clock");
+  const add = schedule
+    .command('add')
+    .description('run the whole plan, as the remote then has it on the branch that you are on')
+    .argument('<name>', 'what to call it')
+    .argument('[plan]', 'the plan file; by default it is found')
+    .option('--cron <fields>', 'when: minute, hour, day, month and weekday', '0 2 * * *')
+    .option('--timezone <zone>', "by default this machine's")
+    .option('--pipeline', 'also review the work, and open its pull request')
+    .action(handledBy(async () => (await team()).add));
+  addRunTerms(add);
+  schedule
+    .command('list', { isDefault: true })
+    .description("list this repository's, with their next and last times")
+    .action(handledBy(async () => (await team()).list));
+  schedule
+    .command('remove')
+    .description('remove one; a run that it has started goes on')
+    .argument('<name>', 'its name')
+    .action(handledBy(async () => (await team()).remove));
+}

@@ -1,0 +1,148 @@
+import { PHASES } from '../../../domain/pipeline/pipeline.ts';
+import { REMEDIES } from '../../../domain/recovery/playbook.ts';
+import type { RunEvent } from '../../../domain/reporting/events.ts';
+import { formatDuration, listed, oneLine, plural } from '../../../domain/text.ts';
+import { PROOFS } from '../../../domain/verification/proof.ts';
+import { describeFinding } from '../../../domain/verification/review.ts';
+import { paint, plain } from './terminal.ts';
+
+const EXCERPT_LINES = 8;
+
+/** What the agent or a check is doing, in one line. */
+export function actionOf(event: RunEvent): string | undefined {
+  if (event.event === 'tool') return `${event.name} ${event.path}`;
+  if (event.event === 'step') return `running ${event.label}`;
+  return event.event === 'text' ? oneLine(event.text) : undefined;
+}
+
+const indented = (text: string, prefix: string): string[] =>
+  text.split('\n').map((line) => paint('dim', prefix + line));
+
+/** The lines that an event leaves on the screen. Among `several` agents, each line says whose it is. */
+export function eventLines(event: RunEvent, verbose: boolean, several: boolean): string[] {
+  const lines = linesOf(event, verbose);
+  const taskId = several && 'taskId' in event && event.taskId;
+  const tag = (line: string): string =>
+    `  ${paint('dim', oneLine(taskId || '', 24))} ${line.replace('  ', '')}`;
+  return taskId && event.event !== 'iteration' && event.event !== 'diagnosing' ? lines.map(tag) : lines;
+}
+
+function linesOf(event: RunEvent, verbose: boolean): string[] {
+  switch (event.event) {
+    case 'iteration': {
+      const attempt =
+        event.attempt > 1 ? paint('dim', ` (attempt ${event.attempt} of ${event.lastAttempt})`) : '';
+      const others = event.with.length > 0 ? paint('dim', `, with ${event.with.join(', ')}`) : '';
+      return [
+        `${paint('cyan', '▶')} ${paint('bold', event.taskId)} ${plain(event.title)}${others}${attempt}${event.fallback ? paint('dim', ` on ${event.fallback}`) : ''}`,
+      ];
+    }
+    case 'text':
+      return verbose ? indented(event.text, '  │ ') : [];
+    case 'tool':
+    case 'step':
+      return verbose ? indented(actionOf(event) ?? '', '  · ') : [];
+    case 'check':
+      return checkLines(event);
+    case 'queued':
+      return event.behind.length > 0 && event.conflicts.length === 0
+        ? [paint('dim', `  ⇢ queued behind ${listed(event.behind, 4)}, and checked with their work`)]
+        : [];
+    case 'reviewing':
+      return [`  ${paint('cyan', '? review:')} ${plain(event.about.join('; '))}`];
+    case 'review':
+      return [
+        `  ${event.verdict === 'approve' ? paint('green', '✓ the reviewer approves') : paint('red', `✗ the reviewer ${event.verdict ? 'rejects it' : 'gave no verdict'}`)}`,
+        ...event.findings
+          .slice(0, EXCERPT_LINES)
+          .flatMap((finding) => indented(describeFinding(finding), '    ')),
+      ];
+    case 'phase':
+      return ['end', 'approve-plan', 'approve-push', 'adopt', 'replenish'].includes(event.phase)
+        ? []
+        : [paint('bold', `── ${PHASES[event.phase]}`)];
+    case 'plan':
+      return [
+        ...event.tasks.flatMap(({ id, title, dependsOn, verify }) => [
+          `  ${paint('bold', id)} ${plain(title)}${dependsOn.length > 0 ? paint('dim', ` (after ${dependsOn.join(', ')})`) : ''}`,
+          ...(verify ? indented(verify, '     $ ') : []),
+        ]),
+        ...(event.projectCheck ? [`  After each: ${plain(event.projectCheck)}`] : []),
+      ];
+    case 'findings':
+      return [
+        paint(
+          'dim',
+          `  reviewed for ${event.reviewers.join(', ') || 'nothing'}: ${plural(event.findings.length, 'finding')}`,
+        ),
+        ...event.findings.map(
+          (finding) => `  ${paint(finding.severity === 'P1' ? 'red' : 'yellow', describeFinding(finding))}`,
+        ),
+      ];
+    case 'commit':
+      return [`  ${paint('green', '✓ landed')} ${event.hash.slice(0, 7)} ${plain(event.message)}`];
+    case 'iteration_done':
+      if (event.proof && event.proof !== 'tested') return [paint('dim', `    ${PROOFS[event.proof]}`)];
+      if (event.outcome === 'stopped' || event.outcome === 'over_budget')
+        return [paint('dim', '  ■ stopped; its work is kept')];
+      if (event.outcome === 'outrun')
+        return [paint('dim', '  ↻ the branch has new commits, so its work is checked again')];
+      if (event.outcome === 'lost')
+        return [`  ${paint('yellow', '↻ its host is lost;')} another carries on from its last pushed work`];
+      if (event.outcome === 'clashed')
+        return [`  ${paint('yellow', '↩ back to its agent:')} ${plain(event.reason ?? '')}`];
+      return event.outcome === 'refused'
+        ? [
+            `  ${paint('red', '✗ refused:')} ${plain(event.reason ?? '')} ${paint('dim', `[${event.class?.replace('_', ' ')}]`)}`,
+          ]
+        : [];
+    case 'seated':
+      return [paint('dim', `  on ${plain(event.host)}`)];
+    case 'diagnosing':
+      return [`${paint('cyan', '?')} ${paint('bold', event.taskId)} is being diagnosed: ${plain(event.why)}`];
+    case 'diagnosis':
+      return [
+        `  ${paint('yellow', event.category.replace('_', ' '))}: ${plain(event.summary)}`,
+        ...(event.applied ? [`  → ralph will ${REMEDIES[event.remedy]}`] : []),
+      ];
+    case 'fallback':
+      return [
+        `  ${paint('yellow', `→ ${event.to} takes over`)} until ${new Date(event.until).toLocaleString()}: ${plain(event.reason)}`,
+      ];
+    case 'set_aside':
+      return [
+        `  ${paint('yellow', '! set aside')}${event.status === 'blocked' ? `: ${plain(event.reason)}` : ''}`,
+        ...(event.ref ? [paint('dim', `    its work is under ${event.ref}`)] : []),
+        paint('dim', `    ${event.next}`),
+      ];
+    case 'waiting':
+      return [
+        `  ${paint('yellow', '… waiting')} until ${new Date(event.until).toLocaleString()}: ${plain(event.reason)}`,
+      ];
+    case 'notice':
+      return [plain(event.message)];
+    case 'warning':
+      return [`${paint('yellow', '!')} ${plain(event.message)}`];
+    default:
+      return [];
+  }
+}
+
+function checkLines(event: Extract<RunEvent, { event: 'check' }>): string[] {
+  const indent = event.taskId === null ? '' : '  ';
+  const mark = event.passed ? paint('green', '✓') : paint('red', '✗');
+  const time = paint('dim', `(${formatDuration(event.duration_ms)})`);
+  const head = `${indent}${mark} ${event.name} check${event.baseline ? ", with the base's tests" : ''}: ${plain(oneLine(event.command, 100))} ${time}`;
+  if (event.flaky)
+    return [head, `${indent}${paint('yellow', '! flaky:')} it failed earlier on the very same files`];
+  if (event.passed) return [head];
+  const lines = event.excerpt.split('\n').filter((line) => line.trim() !== '');
+  const from = Math.max(
+    0,
+    lines.findIndex((line) => /^\s*(?:not ok|✖|FAIL)|Error\b/.test(line)),
+  );
+  const shown = lines
+    .slice(Math.min(from, Math.max(0, lines.length - EXCERPT_LINES)))
+    .slice(0, EXCERPT_LINES);
+  return [head, ...[...shown, `(all of it: ${event.log})`].flatMap((line) => indented(line, `${indent}  `))];
+}

@@ -1,0 +1,88 @@
+import { endingEvent } from '../../../domain/reporting/run-events.ts';
+import { needsPerson, progressOf } from '../../../domain/reporting/status.ts';
+import { ENDINGS, EXIT } from '../../../domain/run/stop-reason.ts';
+import { describeUsage } from '../../../domain/run/usage.ts';
+import { formatDuration, plural } from '../../../domain/text.ts';
+import { runUiUrl } from '../../../worker/supervisor/records.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { type Frame, watchRun } from '../../api/status/watch.ts';
+import type { Common } from '../options.ts';
+import { eventLines } from './event-lines.ts';
+import { LiveView } from './live-view.ts';
+import { endingLines, remoteLines, taskLines } from './status-lines.ts';
+import { isTerminal, labelled, paint, plain, print, printJson, say } from './terminal.ts';
+
+const STUCK_SHOWN = 20;
+
+/** Shows the run until it has nothing more to do by itself, and returns the exit status that it earned. */
+export async function follow(
+  checkout: Checkout,
+  { json, verbose }: Common,
+  keyHint: string,
+  { quiet = false, since = '' } = {},
+): Promise<number> {
+  const url = runUiUrl(checkout);
+  const live = !json && isTerminal() ? new LiveView([...(url ? [url] : []), keyHint]) : undefined;
+  process.once('exit', () => live?.clear());
+  if (url && !live && !json && !since) print(`Web UI: ${url}`);
+
+  let trouble: string | null = null;
+  for await (const frame of watchRun(checkout)) {
+    if (!live && frame.trouble && frame.trouble !== trouble) say(plain(frame.trouble));
+    ({ trouble } = frame);
+    const events = frame.events.filter(({ timestamp }) => timestamp >= since);
+    const several = frame.state.limits.parallel > 1 || frame.state.active.length > 1;
+    const lines = json
+      ? events.map((event) => JSON.stringify(event))
+      : events.flatMap((event) => eventLines(event, verbose, several));
+    if (live) live.show(frame, lines);
+    else print(...lines);
+    if (!frame.ending) continue;
+
+    live?.clear();
+    if (quiet && frame.ending.reason === 'done') return EXIT.done;
+    const elapsed = (checkout.snapshot.read()?.updatedAt ?? Date.now()) - frame.state.startedAt;
+    if (json)
+      printJson({
+        ...endingEvent(frame.ending, frame.state, elapsed),
+        timestamp: new Date().toISOString(),
+      });
+    else if (checkout.aside || frame.state.counts === null) print('', ...endingLines(frame.status));
+    else print(...closingLines(frame, elapsed, live && url));
+    if (!json) print(...remoteLines(checkout));
+    return ENDINGS[frame.ending.reason].exitCode;
+  }
+  return EXIT.workLeft;
+}
+
+/** In place of following: says that the run has begun. */
+export async function detached(checkout: Checkout, { json }: Common): Promise<number> {
+  const { value: frame } = await watchRun(checkout).next();
+  if (json) printJson(frame.events[0]);
+  else
+    print(
+      ...labelled([['Web UI', runUiUrl(checkout)]]),
+      'The run goes on in the background. Watch it with `ralph attach`.',
+    );
+  return EXIT.done;
+}
+
+function closingLines(
+  { state, status, spec }: Frame,
+  elapsed: number,
+  url: string | null | undefined,
+): string[] {
+  const { done, total } = progressOf(status.tasks);
+  const branch = spec.deliver && !status.undelivered ? spec.startBranch : spec.branch;
+  const landed = `${plural(state.landed, 'commit')} on ${branch} from ${plural(state.iterations, 'attempt')}`;
+  return [
+    '',
+    paint(
+      'bold',
+      `${done}/${total} tasks done · ${landed} · ${formatDuration(elapsed)} · ${describeUsage(state.usage)}`,
+    ),
+    ...taskLines(status.tasks.filter(needsPerson).slice(0, STUCK_SHOWN)),
+    ...(url ? [paint('dim', url)] : []),
+    ...endingLines(status),
+  ];
+}

@@ -1,0 +1,119 @@
+import { createLogUpdate } from 'log-update';
+import stringWidth from 'string-width';
+import { PHASES } from '../../../domain/pipeline/pipeline.ts';
+import { SHARED_PREFIX } from '../../../domain/remote/lease.ts';
+import { progressOf } from '../../../domain/reporting/status.ts';
+import { type Active, lastAllowedAttempt, type RunState } from '../../../domain/run/state.ts';
+import { addUsage, describeUsage, NO_USAGE, type Usage } from '../../../domain/run/usage.ts';
+import { waitingFor } from '../../../domain/scheduling/provider-backoff.ts';
+import { formatDuration, oneLine } from '../../../domain/text.ts';
+import type { Frame } from '../../api/status/watch.ts';
+import { actionOf } from './event-lines.ts';
+import { paint, print } from './terminal.ts';
+
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const BAR_WIDTH = 20;
+const LINES_BESIDE_LANES = 10;
+
+function fit(text: string, width: number): string {
+  let fitted = oneLine(text, width);
+  for (let limit = width; stringWidth(fitted) > width; limit--) fitted = oneLine(text, limit);
+  return fitted;
+}
+
+const clock = (ms: number): string => formatDuration(Math.floor(ms / 1000) * 1000);
+
+/** The few lines at the foot of the terminal that say what is happening now. */
+export class LiveView {
+  private readonly update = createLogUpdate(process.stdout, { showCursor: true });
+  /** What was last done for each task. */
+  private readonly actions = new Map<string | null, string>();
+  private latest = '';
+  /** The tasks that a team's host has taken on. Its word may arrive before the loop's. */
+  private readonly seated = new Set<string | null>();
+  /** By the sequence number of each agent. */
+  private readonly usages = new Map<number, Usage>();
+
+  constructor(private readonly footer: readonly string[]) {}
+
+  /** Leaves `lines` on the screen, and redraws below them. */
+  show(frame: Frame, lines: string[]): void {
+    const shared = frame.spec.workflowId.startsWith(SHARED_PREFIX);
+    for (const event of frame.events) {
+      if (event.event === 'usage') this.usages.set(event.n, event.usage);
+      if (event.event === 'seated') this.seated.add(event.taskId);
+      if (event.event === 'iteration_done') this.seated.delete(event.taskId);
+      const waits = event.event === 'iteration' && shared && !this.seated.has(event.taskId);
+      const silent = ['iteration', 'seated', 'check'].includes(event.event);
+      const action = waits ? 'waiting for a free slot' : silent ? '' : actionOf(event);
+      if (action === undefined || !('taskId' in event)) continue;
+      this.actions.set(event.taskId, action);
+      this.latest = action;
+    }
+    if (lines.length > 0) this.clear();
+    print(...lines);
+    this.update(this.draw(frame).join('\n'));
+  }
+
+  clear(): void {
+    this.update.clear();
+  }
+
+  private draw({ state, status, trouble }: Frame): string[] {
+    const now = Date.now();
+    const width = Math.max((process.stdout.columns || 80) - 3, 10);
+    const { active } = state;
+    const { done, total } = progressOf(status.tasks);
+    const filled = total === 0 ? 0 : Math.round((done / total) * BAR_WIDTH);
+    const usage = active
+      .map(({ key }) => this.usages.get(key.sequence) ?? NO_USAGE)
+      .reduce(addUsage, state.usage);
+    const totals = `${done}/${total} tasks · ${clock(now - state.startedAt)} · ${describeUsage(usage)}`;
+
+    const phase = status.state === 'running' ? '' : `${status.state} · `;
+    const [only] = state.limits.parallel === 1 && active.length === 1 ? active : [];
+    const headline = only
+      ? phase + describe(state, only, now)
+      : active.length > 0
+        ? `${phase}${active.length} of ${state.limits.parallel} agents at work`
+        : idleHeadline(state, phase, now);
+    const details =
+      only || active.length === 0
+        ? [trouble ?? (only ? undefined : waitingFor(state)?.reason) ?? this.latest]
+        : [...this.lanes(state, now), trouble ?? `merge queue: ${status.queue.join(' ← ') || 'empty'}`];
+    return [
+      '',
+      `${paint('cyan', SPINNER[Math.floor(now / 100) % SPINNER.length] ?? '')} ${paint('bold', fit(headline, width))}`,
+      ...details.map((line) => `  ${paint('dim', fit(line, width))}`),
+      `  ${paint('green', '█'.repeat(filled))}${paint('dim', '░'.repeat(BAR_WIDTH - filled))} ${fit(totals, Math.max(width - BAR_WIDTH - 1, 10))}`,
+      ...this.footer.map((line) => `  ${paint('dim', line)}`),
+    ];
+  }
+
+  /** A line for each agent, or for as many as the terminal has room for. */
+  private lanes(state: RunState, now: number): string[] {
+    const room = Math.max((process.stdout.rows || 24) - LINES_BESIDE_LANES, 1);
+    const lanes = state.active
+      .toSorted((a, b) => a.slot - b.slot)
+      .map((one) => {
+        const waits = state.queue.some(({ sequence, turn }) => sequence === one.key.sequence && !turn);
+        const action = this.actions.get(one.key.taskId) || (waits ? 'waiting to land' : '');
+        const agent = describe(state, { ...one, title: oneLine(one.title, action ? 30 : 120) }, now);
+        return `${one.slot} │ ${[agent, action].filter(Boolean).join(' · ')}`;
+      });
+    return lanes.length > room ? [...lanes.slice(0, room - 1), `and ${lanes.length - room + 1} more`] : lanes;
+  }
+}
+
+function describe(state: RunState, { role, key, since, title }: Active, now: number): string {
+  const doing =
+    role === 'build' ? `attempt ${key.number} of ${lastAllowedAttempt(state, key.taskId)}` : 'diagnosis';
+  return [key.taskId, doing, clock(now - since), title].filter(Boolean).join(' · ');
+}
+
+function idleHeadline(state: RunState, phase: string, now: number): string {
+  const busy = waitingFor(state);
+  if (state.paused) return 'paused · `ralph resume` carries on';
+  if (busy) return `waiting ${clock(busy.until - now)} more · \`ralph resume\` tries now`;
+  return `${phase}${state.ending ? 'running hooks and notices' : PHASES[state.pipeline?.phase ?? 'open']}`;
+}

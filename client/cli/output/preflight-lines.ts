@@ -1,0 +1,86 @@
+import { billingOf, withheldFrom } from '../../../activities/agents/credentials.ts';
+import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
+import { describeBudget } from '../../../domain/run/budget.ts';
+import type { ProviderSpec } from '../../../domain/run/spec.ts';
+import { formatDuration, oneLine, plural } from '../../../domain/text.ts';
+import { readGuidance } from '../../../workspace/store/guidance.ts';
+import type { Preflight } from '../../api/preflight/index.ts';
+import { labelled } from './terminal.ts';
+
+export function describeProvider(spec: ProviderSpec): string {
+  const { name, command, model, bypassPermissions } = spec;
+  const parts = [
+    PROVIDERS[name].program
+      ? name
+      : PROVIDERS[name].api
+        ? `built-in, on ${name}`
+        : oneLine(command) || "your editor's chat, in this checkout",
+    model,
+    billingOf(spec),
+    bypassPermissions && 'permissions bypassed',
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+/** What is in force for a run. */
+export function preflightLines({ checkout, spec, plan, setup, confinement, detected }: Preflight): string[] {
+  const {
+    providers: [provider, ...fallbacks],
+    limits,
+    timeoutsMs,
+    notify,
+  } = spec;
+  const open = plan.tasks.filter((task) => task.status === 'todo');
+  const own = open.filter((task) => task.verify !== null).length;
+  const fromAgent = withheldFrom(spec, provider);
+  const fromChecks = withheldFrom(spec).filter((name) => !fromAgent.includes(name));
+  const withheld = [...fromAgent, ...fromChecks.map((name) => `${name} from checks`)];
+  const bounds = [
+    limits.iterations === null ? 'the whole plan' : plural(limits.iterations, 'iteration'),
+    ...(limits.parallel > 1 ? [`${limits.parallel} agents at once`] : []),
+    ...(spec.maxChecks === null ? [] : [`${plural(spec.maxChecks, 'check')} at once`]),
+    ...(spec.budget > 0 ? [`${plural(spec.budget, 'point')} per attempt`] : []),
+    `${plural(limits.attemptsPerTask, 'attempt')} per task`,
+    `${formatDuration(timeoutsMs.agent)} per agent (${formatDuration(timeoutsMs.idle)} idle)`,
+    `${formatDuration(timeoutsMs.check)} per check`,
+  ];
+  return labelled([
+    ['Pipeline', spec.options.job?.title],
+    [
+      'Plan',
+      `${spec.files.plan.path}: ${spec.options.plan ? `${open.length} of ${plural(plan.tasks.length, 'task')} to do` : 'to be written'}`,
+    ],
+    ['Agent', describeProvider(provider) + (detected ? '; the first that is at hand, as none is named' : '')],
+    ...fallbacks.map((other) => ['Fallback', describeProvider(other)] as const),
+    [
+      'Checks',
+      [spec.projectCheck ?? 'no project check', own > 0 && `${plural(own, 'task')} with their own`]
+        .filter(Boolean)
+        .join('; '),
+    ],
+    [
+      'Reviewer',
+      (spec.reviewer || spec.reviewEach) &&
+        `${describeProvider(spec.reviewer ?? provider)}${spec.reviewEach ? '; for every task' : ''}`,
+    ],
+    [
+      'Gates',
+      [
+        !spec.gates.tests && 'the test guard is off',
+        spec.gates.coverage && `${spec.gates.coverage.least}% coverage`,
+      ]
+        .filter(Boolean)
+        .join(', '),
+    ],
+    ['Sandbox', confinement],
+    ['Withheld', withheld.length > 0 && `${withheld.join(', ')} (see pass_env in \`ralph help providers\`)`],
+    ['Set-up', setup.join('; ')],
+    ['Limits', bounds.join(', ')],
+    ['Budget', describeBudget(limits).join(', ')],
+    ['Remedies', spec.autonomous && spec.diagnoses && 'may change the plan without approval'],
+    ['Guidance', oneLine(readGuidance(checkout).join('; '))],
+    ['Hooks', Object.keys(spec.hooks).join(', ')],
+    ['Webhook', notify.webhook && new URL(notify.webhook).host],
+    ['Lands on', spec.deliver ? `${spec.branch}, then ${spec.startBranch}` : spec.branch],
+  ]);
+}

@@ -1,0 +1,42 @@
+import { printable } from '../../../domain/text.ts';
+
+const STYLES = {
+  bold: [1, 22],
+  dim: [2, 22],
+  red: [31, 39],
+  green: [32, 39],
+  yellow: [33, 39],
+  cyan: [36, 39],
+};
+export type Style = keyof typeof STYLES;
+
+export function isTerminal(stream: NodeJS.WriteStream = process.stdout): boolean {
+  return !!stream.isTTY && process.env.TERM !== 'dumb';
+}
+
+/** All text reaches the terminal through here or `plain`, so none can carry a control sequence. */
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  const [on, off] = STYLES[style];
+  return isTerminal(stream) && !process.env.NO_COLOR
+    ? `\x1b[${on}m${printable(text)}\x1b[${off}m`
+    : printable(text);
+}
+
+export const plain = printable;
+
+export function print(...lines: string[]): void {
+  if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value));
+}
+
+/** Progress goes to stderr, where it cannot get into JSON. */
+export function say(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+export function labelled(rows: readonly (readonly [string, string | null | undefined | false])[]): string[] {
+  return rows.flatMap(([label, value]) => (value ? `${paint('dim', label.padEnd(10))}${plain(value)}` : []));
+}

@@ -1,0 +1,86 @@
+import { REMEDIES } from '../../../domain/recovery/playbook.ts';
+import { needsPerson } from '../../../domain/reporting/status.ts';
+import { Button } from './actions.tsx';
+import { TaskControls } from './controls.tsx';
+import { Badge, Card, Facts, Prose } from './parts.tsx';
+import { Link } from './route.tsx';
+import type { Run } from './run.ts';
+
+const SHOWN = 20;
+
+/** The plan that a pipeline waits to have approved, with every command that it would run. */
+function Proposal({ tasks, projectCheck }: NonNullable<Run['history']['proposal']>) {
+  return (
+    <ul>
+      {tasks.map(({ id, title, verify }) => (
+        <li key={id}>
+          <b>{id}</b> {title} {verify && <code>{verify}</code>}
+        </li>
+      ))}
+      {projectCheck && (
+        <li>
+          After each: <code>{projectCheck}</code>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+export function NeedsYou({ run: { status, standing, history } }: { run: Run }) {
+  const { ending, state, undelivered } = status;
+  const stuck = status.tasks.filter(needsPerson);
+  const halted =
+    ending && ending.reason !== 'set_aside' && ['needs_you', 'failed', 'interrupted'].includes(state);
+  const notes = [
+    halted && `${ending.message} ${ending.next}`,
+    standing.trouble,
+    undelivered,
+    ...standing.handoffs.map(
+      ({ taskId }) =>
+        `The prompt for ${taskId} waits for your editor's chat; \`ralph prompt --copy\` has it too.`,
+    ),
+  ].flatMap((note) => note || []);
+  if (stuck.length + notes.length === 0) return null;
+  const gated = ending?.reason === 'approval';
+  return (
+    <Card title="Needs you" tone="warn">
+      {notes.map((note) => (
+        <p key={note}>
+          <Prose text={note} />
+        </p>
+      ))}
+      {gated && status.pipeline?.phase === 'approve-plan' && history.proposal && (
+        <Proposal {...history.proposal} />
+      )}
+      {gated && standing.current && (
+        <Button action="approve" primary>
+          Approve
+        </Button>
+      )}
+      {stuck.slice(0, SHOWN).map((task) => {
+        const { diagnosis, proposal } = status.deadLetters.find(({ taskId }) => taskId === task.id) ?? {};
+        return (
+          <article key={task.id} class="stuck">
+            <div>
+              <h3>
+                <Badge state={task.status} />{' '}
+                <Link to={{ task: task.id }}>
+                  {task.id} {task.title}
+                </Link>
+              </h3>
+              <Facts
+                rows={[
+                  ['Why', task.reason ?? 'it is blocked in the plan'],
+                  ['Diagnosis', diagnosis?.summary],
+                  ['Remedy', proposal && REMEDIES[proposal]],
+                ]}
+              />
+            </div>
+            {standing.current && <TaskControls task={task} status={status} />}
+          </article>
+        );
+      })}
+      {stuck.length > SHOWN && <p class="dim">{stuck.length - SHOWN} more are among the tasks below.</p>}
+    </Card>
+  );
+}

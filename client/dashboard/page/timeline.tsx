@@ -1,0 +1,77 @@
+import { useState } from 'preact/hooks';
+import type { Span } from '../../../domain/reporting/timeline.ts';
+import { formatDuration } from '../../../domain/text.ts';
+import { Badge, Card, Empty, toneOf, words } from './parts.tsx';
+import { Link } from './route.tsx';
+import { type Run, useNow } from './run.ts';
+
+const TICKS = 4;
+
+export function Timeline({ run: { history, status, events } }: { run: Run }) {
+  const now = useNow();
+  const [zoom, setZoom] = useState(1);
+  const { spans } = history;
+  if (!spans[0])
+    return (
+      <Card title="Timeline">
+        <Empty>No agent has worked in this run yet.</Empty>
+      </Card>
+    );
+  const start = spans[0].from;
+  // A run that was cut off never ended its spans.
+  const open = status.ending ? Date.parse(events.at(-1)?.timestamp ?? '') : now;
+  const length = spans.reduce((latest, { to }) => Math.max(latest, to ?? open), start) - start || 1;
+  const share = (ms: number): string => `${(100 * ms) / length}%`;
+  const stateOf = ({ outcome }: Span): string => outcome ?? (status.ending ? 'interrupted' : 'running');
+  const lanes = [...new Set(spans.map(({ lane }) => lane))].sort((a, b) => a - b);
+  const tools = [
+    [...new Set(spans.map(stateOf))].map((state) => <Badge key={state} state={state} />),
+    <input
+      key="zoom"
+      type="range"
+      aria-label="Zoom"
+      min={1}
+      max={Math.max(spans.length / 5, 4)}
+      step={0.5}
+      value={zoom}
+      onInput={({ currentTarget }) => setZoom(Number(currentTarget.value))}
+    />,
+  ];
+  return (
+    <Card title="Timeline" aside={tools}>
+      <div class="scroll">
+        <div style={{ width: `${100 * zoom}%` }}>
+          {lanes.map((lane) => (
+            <section key={lane} class="lane" aria-label={`Agent ${lane}`}>
+              <h3 class="dim">Agent {lane}</h3>
+              <div>
+                {spans
+                  .filter((span) => span.lane === lane)
+                  .map((span) => {
+                    const took = (span.to ?? open) - span.from;
+                    const label = `${span.taskId}: ${words(stateOf(span))}, ${formatDuration(took)}`;
+                    return (
+                      <span
+                        key={span.sequence}
+                        title={label}
+                        style={{ left: share(span.from - start), width: share(took) }}
+                      >
+                        <Link to={{ task: span.taskId }} class={toneOf(stateOf(span))} label={label}>
+                          {span.role === 'diagnose' ? `${span.taskId}?` : span.taskId}
+                        </Link>
+                      </span>
+                    );
+                  })}
+              </div>
+            </section>
+          ))}
+          <p class="axis dim ticks">
+            {Array.from({ length: TICKS + 1 }, (_, tick) => (length * tick) / TICKS).map((ms) => (
+              <span key={ms}>{formatDuration(ms)}</span>
+            ))}
+          </p>
+        </div>
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,168 @@
+import { statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../../domain/errors.ts';
+import type { PhaseName } from '../../../domain/pipeline/pipeline.ts';
+import type { StampedEvent } from '../../../domain/reporting/events.ts';
+import type { Status } from '../../../domain/reporting/status.ts';
+import { type Span, type Spending, Timeline } from '../../../domain/reporting/timeline.ts';
+import { elapsedMs } from '../../../domain/run/budget.ts';
+import { runUiUrl } from '../../../worker/supervisor/records.ts';
+import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
+import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
+import type { Site } from '../../api/actions.ts';
+import { lastRun, troubleOf } from '../../api/status/index.ts';
+import { layoutOf, listRuns, statusOfRun } from '../../api/status/past-runs.ts';
+import { shownPlan, statusOfPlan } from '../../api/status/shown-plan.ts';
+
+const POLL_MS = 50;
+/** Edits to the plan and dead processes change none of the run's files. */
+const LOOK_MS = 1000;
+const LONGEST_WAIT_MS = 20_000;
+const EVENTS_KEPT = 500;
+const CHATTER_BYTES = 256 << 10;
+
+export interface Standing {
+  project: string;
+  runs: string[];
+  /** It is the checkout's last run, or there has been none; so it can be steered. */
+  current: boolean;
+  /** Null if there is no plan that can be read, and `problem` says why. */
+  status: Status | null;
+  problem: { message: string; next: string } | null;
+  trouble: string | null;
+  temporalUrl: string | null;
+  route: PhaseName[];
+  /** `since` is null while it stands still. */
+  clock: { spentMs: number; since: number | null };
+  iterations: { spent: number; most: number | null };
+  handoffs: Handoff[];
+}
+
+/** The parts that have changed since the version that the viewer had. */
+export interface Update {
+  version: number;
+  standing?: Standing;
+  history?: {
+    spans: Span[];
+    spending: Spending[];
+    proposal: Extract<StampedEvent, { event: 'plan' }> | null;
+  };
+  events: StampedEvent[];
+  /** These events replace the viewer's. */
+  anew: boolean;
+}
+
+/** One run as viewers see it, followed through its files. With no id, it is whichever run is the last. */
+export class Board {
+  private version = 0;
+  private standing: { value: Standing; json: string; version: number } | undefined;
+  private looked = { at: 0, modified: 0 };
+  private run = this.follow(null);
+  private refreshing: Promise<void> | undefined;
+
+  constructor(
+    private readonly site: Site,
+    private readonly runId: string | undefined,
+  ) {}
+
+  private follow(id: string | null) {
+    const path = id && layoutOf(this.site.checkout, this.site.cwd, id).journal;
+    return {
+      id,
+      since: ++this.version,
+      journal: path ? new JournalReader(path) : undefined,
+      chatterFrom: path ? (statSync(path, { throwIfNoEntry: false })?.size ?? 0) - CHATTER_BYTES : 0,
+      timeline: new Timeline(),
+      proposal: null as NonNullable<Update['history']>['proposal'],
+      historyVersion: this.version,
+      events: [] as { version: number; event: StampedEvent }[],
+    };
+  }
+
+  /** Waits for something newer than `since`, for a while. */
+  async next(since: number, signal: AbortSignal): Promise<Update> {
+    for (const deadline = Date.now() + LONGEST_WAIT_MS; ; await sleep(POLL_MS)) {
+      this.refreshing ??= this.refresh().finally(() => {
+        this.refreshing = undefined;
+      });
+      await this.refreshing;
+      if (this.version !== since || signal.aborted || Date.now() > deadline) break;
+    }
+    const { version, standing, run } = this;
+    const anew = since < run.since || since > version;
+    const isNew = (then: number): boolean => anew || then > since;
+    const { spans, spending } = run.timeline;
+    return {
+      version,
+      anew,
+      ...(standing && isNew(standing.version) && { standing: standing.value }),
+      ...(isNew(run.historyVersion) && { history: { spans, spending, proposal: run.proposal } }),
+      events: run.events.flatMap((one) => (isNew(one.version) ? one.event : [])),
+    };
+  }
+
+  private async refresh(): Promise<void> {
+    const modified = statSync(this.site.checkout.snapshot.path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (modified !== this.looked.modified || Date.now() - this.looked.at > LOOK_MS) {
+      const value = await this.look();
+      this.looked = { at: Date.now(), modified };
+      const json = JSON.stringify(value);
+      if (json !== this.standing?.json) this.standing = { value, json, version: ++this.version };
+      const id = value.status?.runId ?? null;
+      if (id !== this.run.id) this.run = this.follow(id);
+    }
+    const { run } = this;
+    for (const event of run.journal?.read(run.chatterFrom) ?? []) {
+      const version = ++this.version;
+      if (event.event === 'plan') run.proposal = event;
+      if (run.timeline.take(event) || event.event === 'plan') run.historyVersion = version;
+      if (event.event !== 'usage' && run.events.push({ version, event }) > 2 * EVENTS_KEPT)
+        run.events.splice(0, EVENTS_KEPT);
+    }
+  }
+
+  private async look(): Promise<Standing> {
+    const { checkout, cwd } = this.site;
+    const none = {
+      project: basename(checkout.root),
+      status: null,
+      problem: null,
+      trouble: troubleOf(checkout),
+      temporalUrl: null,
+    };
+    const idle = {
+      route: [],
+      clock: { spentMs: 0, since: null },
+      iterations: { spent: 0, most: null },
+      handoffs: [],
+      runs: [],
+      current: !this.runId,
+    };
+    try {
+      const last = lastRun(checkout);
+      const current = !this.runId || this.runId === last?.spec.runId;
+      const unrun = !this.runId && !shownPlan(this.site).ofLastRun;
+      const known = {
+        ...none,
+        ...idle,
+        current,
+        runs: listRuns(checkout, cwd),
+        status: await (unrun ? statusOfPlan(this.site) : statusOfRun(checkout, cwd, this.runId)),
+      };
+      if (!current || !last || unrun) return known;
+      const { state, updatedAt } = last.snapshot;
+      return {
+        ...known,
+        temporalUrl: runUiUrl(checkout),
+        route: state.pipeline?.route ?? [],
+        clock: state.ending ? { spentMs: elapsedMs(state.clock, updatedAt), since: null } : state.clock,
+        iterations: { spent: state.iterations, most: state.limits.iterations },
+        handoffs: waitingHandoffs(checkout),
+      };
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      return { ...none, ...idle, problem: { message: error.message, next: error.next } };
+    }
+  }
+}

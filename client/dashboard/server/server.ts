@@ -1,0 +1,142 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import type { AddressInfo } from 'node:net';
+import { createAdaptorServer } from '@hono/node-server';
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { timingSafeEqual } from 'hono/utils/buffer';
+import * as z from 'zod';
+import { codeOf, messageOf, UserError } from '../../../domain/errors.ts';
+import { packageFile } from '../../../workspace/files.ts';
+import { ACTIONS, type ActionName, type Site } from '../../api/actions.ts';
+import { listTasks, type TaskDetail } from '../../api/plan/tasks.ts';
+import { choiceOf } from '../../api/status/shown-plan.ts';
+import { type AttemptView, attemptsAt, readPage } from './attempts.ts';
+import { Board } from './board.ts';
+
+const TICKET_MS = 30_000;
+const BOARDS_KEPT = 8;
+const HEADERS = {
+  'content-security-policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+  'cache-control': 'no-store',
+};
+
+export interface TaskPage {
+  /** Null if the plan no longer has it. */
+  task: TaskDetail | null;
+  attempts: AttemptView[];
+}
+export type Edges = Pick<TaskDetail, 'id' | 'dependsOn' | 'parentId'>[];
+
+const offset = z.coerce.number().int().min(0).optional().catch(undefined);
+
+const pageFor = (token: string): string => `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>ralph</title>
+<link rel="icon" href="data:,">
+<link rel="stylesheet" href="app.css?token=${token}">
+<body><script src="app.js?token=${token}"></script>`;
+
+function routes(site: Site, token: string, tickets: Set<string>, hosts: () => string[]): Hono {
+  const app = new Hono();
+  const boards = new Map<string | undefined, Board>();
+  const planned = (): Promise<TaskDetail[]> =>
+    choiceOf(site)
+      .then(listTasks)
+      .catch((error) => (error instanceof UserError ? [] : Promise.reject(error)));
+
+  app.use(async (c, next) => {
+    for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+    const { host = '', origin } = c.req.header();
+    // The first keeps out a page whose own name has been pointed at this machine.
+    if (!hosts().includes(host) || (origin !== undefined && origin !== `http://${host}`))
+      return c.text('This is for its own page alone.', 403);
+    if (tickets.delete(c.req.query('ticket') ?? '')) return c.redirect(`/?token=${token}`);
+    if (!(await timingSafeEqual(c.req.query('token') ?? '', token)))
+      return c.text('Open the whole address that `ralph ui` has printed, with its token.', 403);
+    return next();
+  });
+  app.onError((error, c) =>
+    error instanceof UserError
+      ? c.json({ message: error.message, next: error.next }, 400)
+      : c.json({ message: messageOf(error), next: 'Try `ralph doctor`.' }, 500),
+  );
+
+  app.get('/', (c) => c.html(pageFor(token)));
+  for (const [file, type] of Object.entries({ 'app.js': 'text/javascript', 'app.css': 'text/css' })) {
+    const contents = readFileSync(packageFile(`dist/dashboard/${file}`), 'utf8');
+    app.get(`/${file}`, (c) => c.body(contents, 200, { 'content-type': `${type}; charset=utf-8` }));
+  }
+  app.get('/api/updates', async (c) => {
+    const run = c.req.query('run') || undefined;
+    if (!boards.has(run) && boards.size >= BOARDS_KEPT)
+      for (const id of boards.keys()) if (id) boards.delete(id);
+    const board = boards.get(run) ?? new Board(site, run);
+    boards.set(run, board);
+    return c.json(await board.next(offset.parse(c.req.query('since')) ?? 0, c.req.raw.signal));
+  });
+  app.get('/api/edges', async (c) =>
+    c.json(
+      (await planned()).map(({ id, dependsOn, parentId }) => ({ id, dependsOn, parentId })) satisfies Edges,
+    ),
+  );
+  app.get('/api/task', async (c) => {
+    const { id = '', run } = c.req.query();
+    const [tasks, attempts] = await Promise.all([planned(), attemptsAt(site, id, run || undefined)]);
+    return c.json({ task: tasks.find((task) => task.id === id) ?? null, attempts } satisfies TaskPage);
+  });
+  app.get('/api/file', (c) => {
+    const { name = '', before, from } = c.req.query();
+    return c.json(readPage(site, name, { before: offset.parse(before), from: offset.parse(from) }));
+  });
+  const onError = (): never => {
+    throw new UserError('That is over 1 MB.', 'Put it in a file, and name that.');
+  };
+  app.post('/api/:action', bodyLimit({ maxSize: 1 << 20, onError }), async (c) => {
+    const name = c.req.param('action');
+    if (!Object.hasOwn(ACTIONS, name)) return c.notFound();
+    return c.json({
+      message: await ACTIONS[name as ActionName].run(site, await c.req.json().catch(() => null)),
+    });
+  });
+  return app;
+}
+
+/**
+ * Serves the dashboard on loopback until this process ends. `url` has its token. `ticketUrl` leads there once,
+ * for a browser's command line, which other users can read.
+ */
+export async function serveDashboard(
+  site: Site,
+  port: number,
+): Promise<{ url: string; ticketUrl(): string }> {
+  const secret = (): string => randomBytes(16).toString('hex');
+  const token = secret();
+  const tickets = new Set<string>();
+  const portInUse = (): number => (server.address() as AddressInfo).port;
+  const app = routes(site, token, tickets, () =>
+    ['127.0.0.1', 'localhost'].map((name) => `${name}:${portInUse()}`),
+  );
+  const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false });
+  await once(server.listen(port, '127.0.0.1'), 'listening').catch((error) => {
+    throw codeOf(error) === 'EADDRINUSE'
+      ? new UserError(`The port ${port} is in use.`, 'Choose another, or leave out --port.')
+      : error;
+  });
+  const origin = `http://127.0.0.1:${portInUse()}`;
+  return {
+    url: `${origin}/?token=${token}`,
+    ticketUrl() {
+      const ticket = secret();
+      tickets.add(ticket);
+      setTimeout(() => tickets.delete(ticket), TICKET_MS).unref();
+      return `${origin}/?ticket=${ticket}`;
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { once } from 'node:events';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import * as z from 'zod';
+import { messageOf, UserError } from '../../domain/errors.ts';
+import { progressOf } from '../../domain/reporting/status.ts';
+import { pickTask } from '../../workspace/plan/identity.ts';
+import { ACTIONS, type Site } from '../api/actions.ts';
+import { listTasks } from '../api/plan/tasks.ts';
+import { listDeadLetters } from '../api/run/recovery.ts';
+import { readStatus } from '../api/status/index.ts';
+import { choiceOf } from '../api/status/shown-plan.ts';
+
+/** Enough to see how a run stands, without filling the agent's context. */
+const TASKS_SHOWN = 200;
+
+async function answer(work: () => Promise<unknown>): Promise<CallToolResult> {
+  try {
+    const result = await work();
+    return {
+      content: [{ type: 'text', text: typeof result === 'string' ? result : JSON.stringify(result) }],
+    };
+  } catch (error) {
+    const text = error instanceof UserError ? `${error.message} ${error.next}` : messageOf(error);
+    return { content: [{ type: 'text', text }], isError: true };
+  }
+}
+
+/** Serves a chat agent on stdin and stdout, until it hangs up. `siteOf` may fail, which each call then reports. */
+export async function serveMcp(siteOf: () => Site, version: string): Promise<void> {
+  const server = new McpServer({ name: 'ralph', version });
+  const annotations = { readOnlyHint: true };
+  server.registerTool(
+    'status',
+    {
+      description: `Shows the run and its tasks: of more than ${TASKS_SHOWN}, the first that are not done.`,
+      annotations,
+    },
+    () =>
+      answer(async () => {
+        const { checkout, cwd } = siteOf();
+        const { tasks, ...status } = await readStatus(checkout, cwd);
+        const shown =
+          tasks.length > TASKS_SHOWN
+            ? tasks.filter((task) => task.status !== 'done').slice(0, TASKS_SHOWN)
+            : tasks;
+        return { ...status, progress: progressOf(tasks), tasks: shown };
+      }),
+  );
+  server.registerTool(
+    'show_task',
+    { description: 'Shows all that is known of a task.', inputSchema: { taskId: z.string() }, annotations },
+    ({ taskId }) => answer(async () => pickTask(await listTasks(await choiceOf(siteOf())), taskId)),
+  );
+  server.registerTool(
+    'dead_letters',
+    { description: 'Lists the tasks that were set aside, with their causes and diagnoses.', annotations },
+    () => answer(() => listDeadLetters(siteOf().checkout)),
+  );
+  // An approval is a person's word, which no agent may give.
+  const { approve, ...actions } = ACTIONS;
+  for (const [name, { description, shape, run }] of Object.entries(actions))
+    server.registerTool(name, { description, inputSchema: shape }, (input: unknown) =>
+      answer(() => run(siteOf(), input)),
+    );
+
+  await server.connect(new StdioServerTransport());
+  await once(process.stdin, 'end');
+}

@@ -1,0 +1,88 @@
+import { describeUsage, type Usage } from '../../run/usage.ts';
+import { grouped, oneLine, plural } from '../../text.ts';
+import type { Entry, Outcome } from './entries.ts';
+import { targetOf } from './tools.ts';
+
+/** A conversation as people and scripts see it. */
+export type ChatEvent =
+  | { event: 'request' | 'text' | 'answer' | 'nudge'; text: string }
+  | { event: 'tool'; name: string; target: string; input: string }
+  | { event: 'tool_result'; failed: boolean; output: string }
+  | { event: 'question'; text: string; confirms: boolean }
+  | { event: 'notice'; message: string }
+  | { event: 'ended'; outcome: Outcome['kind']; message: string; answer: string; usage: Usage };
+
+export function describeOutcome(outcome: Outcome): string {
+  switch (outcome.kind) {
+    case 'done':
+      return 'Done';
+    case 'finished':
+      return 'Answered, with nothing changed or checked';
+    case 'gave_up':
+      return 'The agent gave up';
+    case 'asks':
+      return 'The agent has a question';
+    case 'stopped':
+      return 'Interrupted';
+    case 'over_budget':
+      return 'The budget is spent';
+    default:
+      return outcome.reason.replace(/^the/, 'The').replace(/\.$/, '');
+  }
+}
+
+export function chatEvents(entry: Entry): ChatEvent[] {
+  const notice = (message: string): ChatEvent[] => [{ event: 'notice', message }];
+  switch (entry.type) {
+    case 'request':
+    case 'answer':
+      return [{ event: entry.type, text: entry.text }];
+    case 'nudge':
+      return [
+        { event: 'nudge', text: entry.text },
+        ...(entry.kind === 'reason' ? notice('Switching to a reasoning pass.') : []),
+      ];
+    case 'reply':
+      return entry.parts.flatMap((part): ChatEvent[] => {
+        if (part.type !== 'call') return part.type === 'text' ? [{ event: 'text', text: part.text }] : [];
+        const { name, input } = part;
+        return [{ event: 'tool', name: oneLine(name, 60), target: oneLine(targetOf(input), 300), input }];
+      });
+    case 'result':
+      return [{ event: 'tool_result', failed: entry.failed, output: entry.output }];
+    case 'question':
+      return [{ event: 'question', text: entry.text, confirms: entry.confirms }];
+    case 'summary':
+      return notice(
+        `Summed up all but the last ${plural(entry.kept, 'turn')} in ${grouped(entry.text.length)} characters.`,
+      );
+    case 'setback':
+      return notice(entry.overflow ? 'The context is full.' : `Trying again: ${entry.reason}`);
+    case 'checkpoint':
+      return notice(`Checkpoint ${entry.name}.`);
+    case 'rewind':
+      return notice(`Went back to the checkpoint ${entry.name}.`);
+    case 'end': {
+      const { outcome, answer, usage } = entry;
+      return [{ event: 'ended', outcome: outcome.kind, message: describeOutcome(outcome), answer, usage }];
+    }
+    default:
+      return [];
+  }
+}
+
+/** For the log that a person reads. */
+export function describeEvent(event: ChatEvent): string {
+  switch (event.event) {
+    case 'tool':
+      return `tool: ${event.name} ${event.input}`;
+    case 'tool_result':
+      return `${event.failed ? 'error' : 'result'}: ${event.output}`;
+    case 'notice':
+      return `ralph: ${event.message}`;
+    case 'ended':
+      return `ended: ${event.message} (${describeUsage(event.usage)})`;
+    default:
+      return `${{ request: 'you', answer: 'you', text: 'agent', question: 'agent asks', nudge: 'ralph' }[event.event]}: ${event.text}`;
+  }
+}

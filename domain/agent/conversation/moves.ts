@@ -1,0 +1,117 @@
+import { budgetAfter } from '../../run/budget.ts';
+import { formatDuration, plural } from '../../text.ts';
+import { type Nudge, type Outcome, textOf } from './entries.ts';
+import type { ConversationSpec } from './spec.ts';
+import { type ConversationState, isTurn, sizeOf, type Turn } from './state.ts';
+import { kindOf } from './tools.ts';
+
+/** What the workflow is to do next. It names no more than tools, since it passes through the server. */
+export type Move =
+  | { kind: 'think'; turn: number }
+  | { kind: 'compact' }
+  | { kind: 'use'; at: number; calls: { index: number; name: string }[] }
+  | { kind: 'wait' }
+  | { kind: 'end' };
+
+export interface Conclusion {
+  kind: 'conclude';
+  outcome: Outcome;
+  answer: string;
+}
+
+const MOST_EMPTIES = 3;
+const MOST_OVERFLOWS = 3;
+const READS_AT_ONCE = 8;
+
+type Terms = Pick<ConversationSpec, 'maxTurns' | 'allowance' | 'compaction' | 'readOnly'>;
+
+const conclude = (outcome: Outcome, answer = ''): Conclusion => ({ kind: 'conclude', outcome, answer });
+
+export function nextMove(state: ConversationState, terms: Terms): Move | Conclusion {
+  const { turn, stretch } = state;
+  if (stretch.end) return { kind: 'end' };
+  const owed = turn && finishTurn(turn);
+  const limit = owed ?? limitReached(state, terms);
+  if (limit) return limit;
+  return turnsToKeep(state, terms) === undefined
+    ? { kind: 'think', turn: stretch.turns + 1 }
+    : { kind: 'compact' };
+}
+
+function finishTurn({ at, parts, calls, cut }: Turn): Move | Conclusion | undefined {
+  if (calls.length === 0) return cut ? undefined : conclude({ kind: 'finished' }, textOf(parts));
+  for (const { result } of calls) {
+    const kind = result?.effect;
+    if (kind === 'done' || kind === 'gave_up' || kind === 'asks') return conclude({ kind }, result?.output);
+  }
+  const open = calls.flatMap((call, index) => (call.result ? [] : { ...call, index }));
+  const [first] = open;
+  if (!first) return undefined;
+  if (first.question && first.answer === undefined) return { kind: 'wait' };
+  const reads = open.findIndex(({ name }) => kindOf(name) !== 'read');
+  const together = open.slice(0, Math.min(reads < 0 ? open.length : Math.max(reads, 1), READS_AT_ONCE));
+  return { kind: 'use', at, calls: together.map(({ index, name }) => ({ index, name: name.slice(0, 40) })) };
+}
+
+function limitReached(
+  { stretch, items }: ConversationState,
+  { maxTurns, allowance }: Terms,
+): Conclusion | undefined {
+  const { costUsd, tokens, timeMs } = budgetAfter(allowance, stretch.usage);
+  const failed = (reason: string): Conclusion => conclude({ kind: 'failed', reason });
+  if ((costUsd ?? 1) <= 0 || (tokens ?? 1) <= 0) return conclude({ kind: 'over_budget' });
+  if (timeMs !== null && stretch.spentMs >= timeMs)
+    return conclude({ kind: 'at_limit', reason: `the agent timed out after ${formatDuration(timeMs)}` });
+  if (stretch.turns >= maxTurns)
+    return conclude({ kind: 'at_limit', reason: `the agent used its ${plural(maxTurns, 'turn')}` });
+  if (stretch.empties >= MOST_EMPTIES) return failed(`the model gave ${MOST_EMPTIES} empty replies in a row`);
+  if (
+    stretch.overflows > MOST_OVERFLOWS ||
+    (stretch.overflows > 0 && !stretch.compacted && !items.some(isTurn))
+  )
+    return failed("the request is too long for the model's context");
+  return undefined;
+}
+
+/** Undefined unless it is time to compact. Each time that the model refuses the length, fewer are kept. */
+export function turnsToKeep(
+  { stretch, items, tokens }: ConversationState,
+  { compaction }: Terms,
+): number | undefined {
+  const { atTokens, keep } = compaction;
+  if (stretch.compacted || (stretch.overflows === 0 && (atTokens === null || tokens < atTokens)))
+    return undefined;
+  const turns = items.filter(isTurn);
+  if (stretch.overflows > 0) return Math.min([keep, 1][stretch.overflows - 1] ?? 0, turns.length - 1);
+  let kept = Math.min(keep, turns.length - 1);
+  // Turns that are large by themselves would leave no room.
+  while (kept > 1 && sizeOf(turns.slice(-kept)) > (atTokens ?? 0) / 2) kept--;
+  return kept > 0 ? kept : undefined;
+}
+
+const NUDGE_TEXTS: Record<Nudge, string> = {
+  empty: 'Your reply was empty. Call a tool, or give your answer.',
+  cut: 'Your reply was cut off at the output limit. Give it again, more briefly; write a large file in parts.',
+  last: 'This is your last turn. Finish now with what you have.',
+  reason:
+    'The last tries have failed in the same way. Stop and reason: what do the errors say, and which of your assumptions is wrong? Read the code as it is now, then try something else.',
+  edit: 'You have read for several turns and changed nothing. If the task needs a change, make it now with edit_file or write_file; if it is a question, answer it.',
+  test: 'You have made several edits without testing. Call run_test before you edit more.',
+};
+
+/** What to tell the model before its next turn. */
+export function nudgeFor(
+  { stretch, turn }: ConversationState,
+  { maxTurns, readOnly }: Terms,
+): { kind: Nudge; text: string } | undefined {
+  const due: [Nudge, boolean][] = [
+    ['empty', stretch.empties > 0],
+    ['cut', !!turn?.cut],
+    ['reason', stretch.failedEdits >= 3 || stretch.failedTests >= 2],
+    ['last', stretch.turns > 0 && stretch.turns === maxTurns - 1],
+    ['test', stretch.untestedEdits >= 5],
+    ['edit', !readOnly && stretch.readingTurns >= 6],
+  ];
+  const [kind] = (!stretch.nudged && due.find(([, is]) => is)) || [];
+  return kind && { kind, text: NUDGE_TEXTS[kind] };
+}

@@ -1,0 +1,197 @@
+import { addUsage, NO_USAGE, tokensOf, type Usage } from '../../run/usage.ts';
+import { type End, type Entry, isSettled, type Part, type Question, type Result, textOf } from './entries.ts';
+import { kindOf } from './tools.ts';
+
+export const CHARACTERS_PER_TOKEN = 4;
+/** The system prompt and the tools, until the vendor has counted them. */
+const OVERHEAD_TOKENS = 3000;
+
+export interface Call {
+  id: string;
+  name: string;
+  input: string;
+  /** The model made no call: a closing text after changes is taken for `declare_done`. */
+  implied?: true;
+  begun?: Extract<Entry, { type: 'begun' }>;
+  question?: Question;
+  answer?: string;
+  result?: Result;
+}
+
+/** A reply of the model's together with the results of its calls, so that nothing can part them. */
+export interface Turn {
+  /** The place of its reply among the entries. */
+  at: number;
+  parts: Part[];
+  calls: Call[];
+  cut: boolean;
+  /** What came before it has been summed up since. */
+  outlived: boolean;
+  checkpointed: boolean;
+}
+
+export type Item = Turn | { said: string };
+
+export const isTurn = (item: Item | undefined): item is Turn => item !== undefined && 'parts' in item;
+
+/** The work on the latest request. Counts of failures, and of reading and editing, are those in a row. */
+const NEW_STRETCH = {
+  turns: 0,
+  usage: NO_USAGE as Usage,
+  spentMs: 0,
+  setbacks: 0,
+  overflows: 0,
+  empties: 0,
+  failedEdits: 0,
+  failedTests: 0,
+  readingTurns: 0,
+  untestedEdits: 0,
+  changed: false,
+  /** The checks have passed since the last change. */
+  green: false,
+  /** The next turn is a reasoning pass. */
+  reasoning: false,
+  nudged: false,
+  compacted: false,
+  end: null as End | null,
+};
+
+/** What the entries of a conversation add up to. */
+export class ConversationState {
+  items: Item[] = [];
+  stretch = { ...NEW_STRETCH };
+  /** The size of the next request to the model. */
+  tokens = OVERHEAD_TOKENS;
+  private request: Item = { said: '' };
+
+  /** Follows each rewind back to the entries that it leaves in force. */
+  static of(entries: readonly Entry[]): ConversationState {
+    const live: [Entry, number][] = [];
+    for (let at = entries.length - 1; at >= 0; at--) {
+      const entry = entries[at] as Entry;
+      if (entry.type === 'rewind') at = Math.min(entry.to, at);
+      else live.push([entry, at]);
+    }
+    const state = new ConversationState();
+    for (const [entry, at] of live.reverse()) state.take(entry, at);
+    return state;
+  }
+
+  /** The last turn, unless something has been said since. */
+  get turn(): Turn | undefined {
+    const last = this.items.at(-1);
+    return isTurn(last) ? last : undefined;
+  }
+
+  get question(): Question | undefined {
+    return this.turn?.calls.find((call) => call.answer === undefined && !call.result)?.question;
+  }
+
+  take(entry: Entry, at: number): void {
+    const { stretch } = this;
+    const call = 'call' in entry ? this.turn?.calls[entry.call] : undefined;
+    if ('ms' in entry) stretch.spentMs += entry.ms;
+    if (entry.type === 'reply' || entry.type === 'summary')
+      stretch.usage = addUsage(stretch.usage, entry.usage);
+
+    if (entry.type === 'request') this.begin(entry.text);
+    else if (entry.type === 'nudge') this.takeNudge(entry);
+    else if (entry.type === 'reply') this.takeReply(entry, at);
+    else if (entry.type === 'summary') this.takeSummary(entry);
+    else if (entry.type === 'setback') stretch[entry.overflow ? 'overflows' : 'setbacks']++;
+    else if (entry.type === 'end') this.takeEnd(entry);
+    else if (entry.type === 'checkpoint' && this.turn) this.turn.checkpointed = true;
+    else if (call && entry.type === 'begun') call.begun = entry;
+    else if (call && entry.type === 'question') call.question = entry;
+    else if (call && entry.type === 'answer') call.answer = entry.text;
+    else if (call && entry.type === 'result') this.takeResult(call, entry);
+    if (entry.type === 'setback' && entry.overflow) stretch.compacted = false;
+  }
+
+  private say(said: string): Item {
+    const item = { said };
+    this.items.push(item);
+    this.tokens += said.length / CHARACTERS_PER_TOKEN;
+    return item;
+  }
+
+  private begin(text: string): void {
+    const { changed, end } = this.stretch;
+    this.stretch = { ...NEW_STRETCH, changed: changed && !isSettled(end) };
+    if (text) this.request = this.say(text);
+    else if (end && !this.question) this.say('Carry on.');
+  }
+
+  private takeEnd(end: End): void {
+    this.stretch.end = end;
+    // A request that was too long by itself would fail every later one too.
+    if (this.stretch.overflows === 0 || this.stretch.turns > 0) return;
+    this.items = this.items.filter((item) => item !== this.request);
+    this.tokens = OVERHEAD_TOKENS + sizeOf(this.items);
+  }
+
+  private takeNudge({ kind, text }: Extract<Entry, { type: 'nudge' }>): void {
+    this.say(text);
+    Object.assign(
+      this.stretch,
+      { nudged: true },
+      kind === 'reason' && { reasoning: true, failedEdits: 0, failedTests: 0 },
+      kind === 'edit' && { readingTurns: 0 },
+      kind === 'test' && { untestedEdits: 0 },
+    );
+  }
+
+  private takeReply({ parts, usage, cut }: Extract<Entry, { type: 'reply' }>, at: number): void {
+    const { stretch } = this;
+    const said = textOf(parts).trim();
+    const calls: Call[] = parts.flatMap((part) => (part.type === 'call' ? { ...part } : []));
+    const empty = !said && calls.length === 0;
+    if (said && !cut && calls.length === 0 && stretch.changed)
+      calls.push({ id: '', name: 'declare_done', input: JSON.stringify({ summary: said }), implied: true });
+    if (!empty) this.items.push({ at, parts, calls, cut, outlived: false, checkpointed: false });
+    this.tokens = tokensOf(usage);
+    const onlyReads = calls.length > 0 && calls.every(({ name }) => kindOf(name) === 'read');
+    Object.assign(stretch, {
+      ...{ setbacks: 0, overflows: 0, reasoning: false, nudged: false, compacted: false },
+      turns: stretch.turns + 1,
+      empties: empty ? stretch.empties + 1 : 0,
+      readingTurns: onlyReads ? stretch.readingTurns + 1 : 0,
+    });
+  }
+
+  private takeResult(call: Call, result: Result): void {
+    const { stretch } = this;
+    const { effect, failed, output } = result;
+    call.result = result;
+    this.tokens += output.length / CHARACTERS_PER_TOKEN;
+    if (effect === 'edited' || effect === 'ran') stretch.green = false;
+    if (effect === 'edited')
+      Object.assign(stretch, { changed: true, failedEdits: 0, untestedEdits: stretch.untestedEdits + 1 });
+    if (effect === 'missed') stretch.failedEdits++;
+    if (effect === 'tested')
+      Object.assign(stretch, {
+        green: !failed,
+        untestedEdits: 0,
+        failedTests: failed ? stretch.failedTests + 1 : 0,
+      });
+  }
+
+  /** How many of the items lie before the last `kept` turns. */
+  olderThan(kept: number): number {
+    const turns = this.items.flatMap((item, index) => (isTurn(item) ? index : []));
+    return turns[Math.max(turns.length - kept, 0)] ?? (turns.at(-1) ?? -1) + 1;
+  }
+
+  /** The request itself is never summed up. */
+  private takeSummary({ text, kept }: Extract<Entry, { type: 'summary' }>): void {
+    const recent = this.items.slice(this.olderThan(kept));
+    for (const turn of recent.filter(isTurn)) turn.outlived = true;
+    const summary = { said: `The conversation so far, in summary:\n\n${text}` };
+    this.items = [...(recent.includes(this.request) ? [] : [this.request]), summary, ...recent];
+    this.tokens = OVERHEAD_TOKENS + sizeOf(this.items);
+    this.stretch.compacted = true;
+  }
+}
+
+/** In tokens, roughly. */
+export const sizeOf = (value: unknown): number => JSON.stringify(value).length / CHARACTERS_PER_TOKEN;

@@ -1,0 +1,51 @@
+import * as z from 'zod';
+import { oneLine } from '../text.ts';
+
+const sentence = z
+  .string()
+  .transform((text) => oneLine(text, 400))
+  .optional()
+  .catch(undefined);
+
+const reportSchema = z.object({
+  requestedStatus: z.enum(['done', 'blocked', 'in_progress']).optional().catch(undefined),
+  blocker: sentence,
+  question: sentence,
+  progressNote: sentence,
+  commitSubject: sentence,
+  learning: z.object({ problem: sentence, cause: sentence, fix: sentence }).optional().catch(undefined),
+});
+
+/** A builder's closing report. These are claims: they can hold a task back, but never finish one. */
+export type Report = z.infer<typeof reportSchema>;
+
+export function readReport(answer: string): Report {
+  return reportSchema.safeParse(closingJson(answer)).data ?? {};
+}
+
+const MAX_OPENINGS_TRIED = 200;
+
+/** The JSON object that ends an answer, bare or fenced. One that is merely quoted along the way does not count. */
+export function closingJson(answer: string): unknown {
+  const text = answer.trimEnd().replace(/```$/, '').trimEnd();
+  if (!text.endsWith('}')) return undefined;
+  const parse = (start: number): unknown => {
+    try {
+      return JSON.parse(text.slice(start));
+    } catch {
+      // That brace opens an inner object, or none.
+      return undefined;
+    }
+  };
+  // A large object has too many braces to try, but begins a line.
+  const starts = [...text.matchAll(/^\{/gm)].slice(-MAX_OPENINGS_TRIED).map(({ index }) => index);
+  for (let start = text.length, tried = 0; tried < MAX_OPENINGS_TRIED && start > 0; tried++) {
+    start = text.lastIndexOf('{', start - 1);
+    starts.push(start);
+  }
+  for (const start of starts) {
+    const value = parse(start);
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}

@@ -1,0 +1,64 @@
+import type { ReviewFinding } from '../verification/review.ts';
+
+export type MergedFinding = ReviewFinding & { reviewers: string[] };
+
+const wordsOf = ({ title }: ReviewFinding): Set<string> =>
+  new Set(title.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu));
+
+/** The same title in the same file, or mostly the same words on the same line. */
+function same(a: ReviewFinding, b: ReviewFinding): boolean {
+  if (a.file !== b.file) return false;
+  const [ours, theirs] = [wordsOf(a), wordsOf(b)];
+  const shared = [...ours].filter((word) => theirs.has(word)).length;
+  return (
+    a.title.toLowerCase() === b.title.toLowerCase() ||
+    (a.line === b.line && shared > Math.max(ours.size, theirs.size) / 2)
+  );
+}
+
+/** Gravest first. What several reviewers found is listed once, at the gravest severity that any gave it. */
+export function mergeFindings(
+  reviews: readonly { reviewer: string; findings: readonly ReviewFinding[] }[],
+): MergedFinding[] {
+  const merged: MergedFinding[] = [];
+  const all = reviews.flatMap(({ reviewer, findings }) => findings.map((finding) => ({ reviewer, finding })));
+  for (const { reviewer, finding } of all.sort((a, b) =>
+    a.finding.severity.localeCompare(b.finding.severity),
+  )) {
+    const twin = merged.find((other) => same(other, finding));
+    if (!twin) merged.push({ ...finding, reviewers: [reviewer] });
+    else if (!twin.reviewers.includes(reviewer)) twin.reviewers.push(reviewer);
+  }
+  return merged;
+}
+
+/** What each reviewer of a branch looks for. */
+export const LENSES: Record<string, string> = {
+  security:
+    'security: injection, authentication and authorisation, secrets, unsafe defaults, and input that is trusted',
+  performance:
+    'performance: work that grows faster than its input, queries in loops, blocking calls, and leaks',
+  architecture:
+    "architecture: fit with the project's structure, duplication, coupling, and code that nothing calls",
+  requirements:
+    'the requirements: whether all that the PRD and the finished tasks ask for is really there, and reachable by its users',
+};
+
+const LANGUAGES: [string, RegExp][] = [
+  ['typescript', /\.[cm]?tsx?$/],
+  ['javascript', /\.[cm]?jsx?$/],
+  ['python', /\.py$/],
+  ['go', /\.go$/],
+  ['rust', /\.rs$/],
+  ['java', /\.(?:java|kt)$/],
+];
+
+/** The fixed reviewers, and one for each of the two languages that most of the changed files are in. */
+export function reviewersFor(paths: readonly string[]): string[] {
+  const counts = LANGUAGES.map(([name, files]) => ({
+    name,
+    count: paths.filter((path) => files.test(path)).length,
+  }));
+  const languages = counts.filter(({ count }) => count > 0).sort((a, b) => b.count - a.count);
+  return [...Object.keys(LENSES), ...languages.slice(0, 2).map(({ name }) => name)];
+}

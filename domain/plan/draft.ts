@@ -1,0 +1,132 @@
+import * as z from 'zod';
+import { closingJson } from '../attempt/builder-report.ts';
+import { oneLine } from '../text.ts';
+import { buildGraph } from './graph.ts';
+import { newTask, type Task } from './task.ts';
+
+export const MAX_DRAFT_TASKS = 100;
+const PROBLEMS_TOLD = 20;
+
+const words = (limit: number) => z.string().trim().min(1).max(limit);
+const id = z
+  .union([z.string(), z.number()])
+  .transform(String)
+  .pipe(z.string().regex(/^[A-Za-z0-9][\w.-]{0,30}$/));
+
+const draftTask = z.object({
+  id,
+  title: words(200).transform((title) => oneLine(title)),
+  description: z.string().trim().max(4000).default(''),
+  dependsOn: z.array(id).default([]),
+  size: z.enum(['S', 'M', 'L']),
+  acceptance: z.array(words(500)).min(1).max(20),
+  quality: z.array(words(500)).max(20).default([]),
+  check: words(500).refine((command) => !command.includes('\n'), 'must be one line'),
+  crew: z.string().optional(),
+});
+const draftSchema = z.object({
+  prd: z.string().max(200_000).default(''),
+  tasks: z.array(draftTask).max(MAX_DRAFT_TASKS),
+});
+
+export type Draft = z.infer<typeof draftSchema>;
+export type DraftTask = z.infer<typeof draftTask>;
+
+/** For a draft that has been accepted before. */
+export const parseDraft = (text: string): Draft | undefined => draftSchema.safeParse(closingJson(text)).data;
+
+const CANNOT_FAIL = /^(?:true|:|exit 0|echo\b[^|&;]*)$|\|\|\s*(?:true|:|exit 0|echo\b.*)$/;
+
+/** A model's plan, or what is wrong with it, in words for the model. `known` are the tasks that it adds to. */
+export function readDraft(
+  answer: string,
+  { known, needsPrd, mayBeEmpty }: { known: readonly Task[]; needsPrd: boolean; mayBeEmpty: boolean },
+): { draft: Draft } | { problems: string[] } {
+  const json = closingJson(answer);
+  if (json === undefined) return { problems: ['the answer does not end with one whole, valid JSON object'] };
+  const { data: draft, error } = draftSchema.safeParse(json);
+  if (!draft)
+    return {
+      problems: error.issues
+        .slice(0, PROBLEMS_TOLD)
+        .map(({ path, message }) => oneLine(`${path.join('.')}: ${message}`)),
+    };
+
+  const tasks = draft.tasks.map(({ id, title, dependsOn }, index) =>
+    newTask({ id, title, dependsOn, line: index + 1 }),
+  );
+  const graph = buildGraph([...known.map(({ id, title }) => newTask({ id, title, line: 0 })), ...tasks]);
+  const problems = [
+    ...(needsPrd && draft.prd.trim() === '' ? ['"prd" is empty'] : []),
+    ...(!mayBeEmpty && tasks.length === 0 ? ['there is no task'] : []),
+    ...graph.problems.map(({ message }) => message.replace(/ on line \d+/, '')),
+    ...draft.tasks
+      .filter(({ check }) => CANNOT_FAIL.test(check))
+      .map(({ id }) => `the check of ${id} cannot fail`),
+  ];
+  return problems.length > 0 ? { problems: problems.slice(0, PROBLEMS_TOLD) } : { draft };
+}
+
+const TIERS = { S: 'simple', M: 'medium', L: 'complex' } as const;
+type Entry = DraftTask & { done?: boolean; parentId?: string };
+
+export function asTasksJson(tasks: readonly Entry[]): string {
+  const entries = tasks.map(
+    ({ id, title, done, parentId, description, dependsOn, size, acceptance, quality, check, crew }) => ({
+      ...{ id, title, status: done ? 'done' : 'todo', parentId, tier: TIERS[size], crew },
+      ...(dependsOn.length > 0 && { dependsOn }),
+      ...(description && { notes: description }),
+      acceptance,
+      ...(quality.length > 0 && { constraints: quality }),
+      ...(check && { validation: check }),
+    }),
+  );
+  return `${JSON.stringify({ version: 2, tasks: entries }, null, 2)}\n`;
+}
+
+/** Ralphie's ids are T and three digits. Those that are so already stay. */
+export function asRalphieSpec(prd: string, tasks: readonly Entry[]): string {
+  const ids = new Map(tasks.filter(({ done }) => done).map(({ id }) => [id, id]));
+  let number = Math.max(0, ...[...ids.keys()].map((id) => Number(/^T(\d+)/.exec(id)?.[1] ?? 0)));
+  for (const { id } of tasks) if (!ids.has(id)) ids.set(id, `T${String(++number).padStart(3, '0')}`);
+  const sections = tasks.map(
+    ({ id, title, done, description, dependsOn, size, acceptance, quality, check, crew }) => {
+      const fields = [
+        `- Status: ${done ? 'passed' : 'pending'}`,
+        `- Size: ${size}`,
+        dependsOn.length > 0 && `- Depends on: ${dependsOn.map((other) => ids.get(other)).join(', ')}`,
+        crew && `- Crew: ${crew}`,
+      ];
+      const deliverables = [...acceptance, ...quality].map((line) => `- ${oneLine(line, 500)}`);
+      return [
+        [`### ${ids.get(id)}: ${title}`, ...fields.filter(Boolean)].join('\n'),
+        done ? description : oneLine(description, 4000),
+        deliverables.length > 0 && ['**Deliverables:**', ...deliverables].join('\n'),
+        check && `**Verify:** ${check.includes('`') ? `\`\` ${check} \`\`` : `\`${check}\``}`,
+      ]
+        .filter(Boolean)
+        .join('\n\n');
+    },
+  );
+  return `${[prd.trim(), '## Tasks', ...sections].join('\n\n')}\n`;
+}
+
+/** A finished task, to be written into a plan that is made anew. */
+export function finishedEntry(
+  { id, title, parentId, description, dependsOn, points, acceptance, constraints, verify }: Task,
+  kept: ReadonlySet<string>,
+): Entry {
+  const size = points <= 1 ? 'S' : points >= 4 ? 'L' : 'M';
+  return {
+    id,
+    title,
+    description,
+    size,
+    acceptance,
+    done: true,
+    ...(parentId !== null && kept.has(parentId) && { parentId }),
+    quality: constraints,
+    check: verify ?? '',
+    dependsOn: dependsOn.filter((other) => kept.has(other)),
+  };
+}

@@ -1,0 +1,152 @@
+import { listed, oneLine } from '../text.ts';
+import { errorAt, isSettled, type Mark, type Problem, type Task, warningAt } from './task.ts';
+
+const MAX_ID_LENGTH = 200;
+
+export interface TaskGraph {
+  tasks: readonly Task[];
+  byId: ReadonlyMap<string, Task>;
+  /** The children of each task that stands for them: it waits until they are settled. */
+  parts: ReadonlyMap<string, readonly string[]>;
+  /** Whether stages hold tasks back. They do not in a plan whose dependencies run against them. */
+  staged: boolean;
+  problems: Problem[];
+}
+
+export function buildGraph(tasks: readonly Task[]): TaskGraph {
+  const byId = new Map<string, Task>();
+  const problems: Problem[] = [];
+  for (const task of tasks) {
+    const twin = byId.get(task.id);
+    if (twin) problems.push(errorAt(task.line, `the id "${task.id}" is already used on line ${twin.line}`));
+    else byId.set(task.id, task);
+  }
+  problems.push(...tasks.flatMap((task) => checkReferences(task, byId)));
+
+  const report = (what: string, cycle: string[]): void => {
+    const line = byId.get(cycle[0] ?? '')?.line ?? 1;
+    const path = cycle.length > 12 ? [...cycle.slice(0, 10), '…'] : cycle;
+    problems.push(errorAt(line, `${what} form a cycle: ${[...path, cycle[0]].join(' → ')}`));
+  };
+  const dependencies = (id: string): readonly string[] => byId.get(id)?.dependsOn ?? [];
+  const dependencyCycle = findCycle(byId.keys(), dependencies);
+  if (dependencyCycle) report('dependencies', dependencyCycle);
+  const parentCycle = findCycle(byId.keys(), (id) => [byId.get(id)?.parentId ?? []].flat());
+  if (parentCycle) report('parents', parentCycle);
+
+  const parts = problems.length > 0 ? new Map<string, string[]>() : findParts(tasks, dependencies);
+  const against = tasks.find((task) =>
+    [...task.dependsOn, ...(parts.get(task.id) ?? [])].some(
+      (id) => (byId.get(id)?.stage ?? 0) > (task.stage ?? Number.POSITIVE_INFINITY),
+    ),
+  );
+  if (against)
+    problems.push(
+      warningAt(against.line, `${against.id} needs a task of a later phase, so phases only order the work`),
+    );
+  problems.push(...tasks.flatMap((task) => doneEarly(task, byId)));
+  return { tasks, byId, parts, staged: !against, problems };
+}
+
+/** Only a warning, since reverting a task's commit leaves a plan like this. */
+function doneEarly(task: Task, byId: ReadonlyMap<string, Task>): Problem[] {
+  const open = task.dependsOn.flatMap((id) => byId.get(id) ?? []).find((other) => !isSettled(other));
+  const parent = byId.get(task.parentId ?? '');
+  if (task.status === 'done' && open) {
+    return [
+      warningAt(
+        task.line,
+        `${task.id} is done, but ${open.id} on line ${open.line}, which it depends on, is not`,
+      ),
+    ];
+  }
+  const under = parent?.status === 'done' && !isSettled(task) && !task.dependsOn.includes(parent.id);
+  return under
+    ? [warningAt(task.line, `${task.id} is open, but its parent ${parent.id} on line ${parent.line} is done`)]
+    : [];
+}
+
+/** The earliest stage that has unsettled tasks. Tasks of later stages wait for it. */
+export function currentStage({ tasks, staged }: TaskGraph): number {
+  const open = staged ? tasks.filter((task) => !isSettled(task)) : [];
+  return open.reduce((least, { stage }) => Math.min(least, stage ?? least), Number.POSITIVE_INFINITY);
+}
+
+function checkReferences(task: Task, byId: ReadonlyMap<string, Task>): Problem[] {
+  const messages: string[] = [];
+  if (task.id.length > MAX_ID_LENGTH || /\p{Cc}/u.test(task.id)) {
+    messages.push(`the id "${oneLine(task.id, 40)}" must be one line of at most ${MAX_ID_LENGTH} characters`);
+  }
+  const unknown = task.dependsOn.filter((id) => !byId.has(id));
+  if (unknown.length > 0) messages.push(`${task.id} depends on ${listed(unknown)}, which the plan lacks`);
+  if (task.parentId !== null && !byId.has(task.parentId)) {
+    messages.push(`${task.id} has the parent ${task.parentId}, which the plan lacks`);
+  }
+  return messages.map((message) => errorAt(task.line, message));
+}
+
+function findParts(
+  tasks: readonly Task[],
+  dependencies: (id: string) => readonly string[],
+): Map<string, string[]> {
+  const parts = new Map<string, string[]>();
+  for (const { id, parentId } of tasks) {
+    if (parentId === null) continue;
+    if (!parts.has(parentId)) parts.set(parentId, []);
+    parts.get(parentId)?.push(id);
+  }
+  // A parent that one of its own children needs first is ordinary work, and cannot wait for them.
+  for (const { parentId, dependsOn } of tasks) {
+    if (parentId !== null && dependsOn.includes(parentId)) parts.delete(parentId);
+  }
+  const edges = (id: string): string[] => [...dependencies(id), ...(parts.get(id) ?? [])];
+  for (let cycle = findCycle(parts.keys(), edges); cycle; cycle = findCycle(parts.keys(), edges)) {
+    for (const id of cycle) parts.delete(id);
+  }
+  return parts;
+}
+
+/** Depth-first with its own stack, since a chain of dependencies can be thousands long. */
+function findCycle(ids: Iterable<string>, edges: (id: string) => readonly string[]): string[] | undefined {
+  const seen = new Map<string, 'open' | 'closed'>();
+  for (const start of ids) {
+    if (seen.has(start)) continue;
+    const path = [{ id: start, rest: edges(start)[Symbol.iterator]() }];
+    seen.set(start, 'open');
+    for (let top = path.at(-1); top; top = path.at(-1)) {
+      const { value: id, done } = top.rest.next();
+      if (done) {
+        seen.set(top.id, 'closed');
+        path.pop();
+      } else if (seen.get(id) === 'open') {
+        return path.slice(path.findIndex((step) => step.id === id)).map((step) => step.id);
+      } else if (!seen.has(id)) {
+        seen.set(id, 'open');
+        path.push({ id, rest: edges(id)[Symbol.iterator]() });
+      }
+    }
+  }
+  return undefined;
+}
+
+/** The unsettled tasks that must come before this one. */
+export function waitsFor(graph: TaskGraph, task: Task): string[] {
+  const before = new Set([...task.dependsOn, ...(graph.parts.get(task.id) ?? [])]);
+  return [...before].filter((id) => {
+    const other = graph.byId.get(id);
+    return other !== undefined && !isSettled(other);
+  });
+}
+
+/** The marks that finish these tasks, and then each ancestor that has nothing else left and no check of its own. */
+export function completionMarks(graph: TaskGraph, taskIds: readonly string[]): Mark[] {
+  const finished = new Set(taskIds);
+  // A set's iterator visits what is added meanwhile.
+  for (const id of finished) {
+    const parent = graph.byId.get(graph.byId.get(id)?.parentId ?? '');
+    const automatic =
+      parent && graph.parts.has(parent.id) && parent.status === 'todo' && parent.verify === null;
+    if (automatic && waitsFor(graph, parent).every((other) => finished.has(other))) finished.add(parent.id);
+  }
+  return [...finished].map((taskId) => ({ taskId, status: 'done' }));
+}

@@ -1,0 +1,152 @@
+import * as z from 'zod';
+import { ATTEMPT_CLASSES } from '../attempt/task-record.ts';
+import { PHASES, type PhaseName } from '../pipeline/pipeline.ts';
+import { CATEGORIES, REMEDIES, type Remedy } from '../recovery/playbook.ts';
+import { usageSchema } from '../run/snapshot.ts';
+import { PROOFS, type Proof } from '../verification/proof.ts';
+import { reviewSchema } from '../verification/review.ts';
+
+const text = z.string();
+const count = z.number();
+const taskId = text.nullable();
+
+const ending = { reason: text, message: text, next: text, exitCode: count };
+
+function event<Name extends string, Shape extends z.ZodRawShape>(name: Name, meaning: string, shape: Shape) {
+  return z.object({ event: z.literal(name), ...shape }).describe(meaning);
+}
+
+/** Everything that a run tells its viewers. `--json` prints these, one per line. */
+export const runEventSchema = z.discriminatedUnion('event', [
+  event('started', 'The run has begun.', {
+    spec: text,
+    tasks: count,
+    harness: text,
+    model: text.nullable(),
+    branch: text,
+    workflowId: text,
+  }),
+  event('iteration', 'An attempt begins.', {
+    n: count,
+    phase: z.literal('starting'),
+    taskId: text,
+    title: text,
+    attempt: count,
+    lastAttempt: count,
+    with: z.array(text),
+    slot: count,
+    fallback: text.nullable(),
+  }),
+  event('step', 'A process starts: set-up, agent, check or commit.', { taskId, label: text }),
+  event('seated', 'A host of the team takes an agent on.', { taskId, host: text }),
+  event('text', 'The agent said something.', { taskId, text }),
+  event('tool', 'The agent used a tool.', {
+    taskId,
+    type: z.enum(['read', 'write', 'bash', 'other']),
+    name: text,
+    path: text,
+  }),
+  event('usage', "The attempt's tokens and cost so far.", { taskId, n: count, usage: usageSchema }),
+  event('check', 'A check has run.', {
+    taskId,
+    name: z.enum(['project', 'task']),
+    command: text,
+    passed: z.boolean(),
+    flaky: z.boolean(),
+    baseline: z.boolean(),
+    duration_ms: count,
+    excerpt: text,
+    log: text,
+  }),
+  event('queued', "Work is put on other tasks' in the merge queue, to be checked with them.", {
+    taskId: text,
+    behind: z.array(text),
+    conflicts: z.array(text),
+  }),
+  event('reviewing', 'A reviewer is to decide what the machine cannot.', {
+    taskId: text,
+    about: z.array(text),
+  }),
+  event('review', 'Its verdict; null if it gave none.', {
+    taskId: text,
+    verdict: reviewSchema.shape.verdict.nullable(),
+    findings: reviewSchema.shape.findings,
+  }),
+  event('commit', "A task's commit has landed.", { taskId: text, hash: text, message: text }),
+  event('task_complete', 'A task is done.', { taskId: text, index: count, text }),
+  event('iteration_done', 'An attempt has ended.', {
+    n: count,
+    taskId: text,
+    attempt: count,
+    outcome: z.enum([
+      'landed',
+      'refused',
+      'clashed',
+      'blocked',
+      'stopped',
+      'lost',
+      'outrun',
+      'over_budget',
+      'busy',
+      'unusable',
+    ]),
+    class: z.enum(ATTEMPT_CLASSES).nullable(),
+    reason: text.nullable(),
+    landed: z.array(text),
+    proof: z.enum(Object.keys(PROOFS) as Proof[]).nullable(),
+    duration_ms: count,
+    stats: z.object({ toolsStarted: count, reads: count, writes: count, commands: count, metaOps: count }),
+  }),
+  event('diagnosing', 'A read-only agent looks into why a task keeps failing.', {
+    n: count,
+    taskId: text,
+    why: text,
+  }),
+  event('diagnosis', 'What it found, and the remedy chosen.', {
+    taskId: text,
+    category: z.enum(CATEGORIES),
+    confidence: text,
+    summary: text,
+    remedy: z.enum(Object.keys(REMEDIES) as Remedy[]),
+    applied: z.boolean(),
+  }),
+  event('set_aside', 'A task waits for a person.', {
+    taskId: text,
+    status: z.enum(['dead_letter', 'blocked']),
+    reason: text,
+    ref: text.nullable(),
+    next: text,
+  }),
+  event('phase', 'A pipeline enters a phase.', { phase: z.enum(Object.keys(PHASES) as PhaseName[]) }),
+  event('plan', 'The plan that a pipeline is about to run, with its commands.', {
+    file: text,
+    projectCheck: text.nullable(),
+    tasks: z.array(z.object({ id: text, title: text, dependsOn: z.array(text), verify: text.nullable() })),
+  }),
+  event('findings', "The merged findings of a branch's reviewers.", {
+    reviewers: z.array(text),
+    findings: reviewSchema.shape.findings,
+    file: text,
+  }),
+  event('pull_request', 'A pull request has been opened or updated.', { url: text, draft: z.boolean() }),
+  event('waiting', 'The provider turned the work away; the run sleeps.', {
+    until: text,
+    reason: text,
+    tries: count,
+  }),
+  event('fallback', 'The provider turned the work away; another takes over meanwhile.', {
+    from: text,
+    to: text,
+    until: text,
+    reason: text,
+  }),
+  event('notice', 'Something worth knowing.', { message: text }),
+  event('warning', 'Something that may need you.', { type: text, message: text }),
+  event('complete', 'The plan is done.', { ...ending, tasks_done: count, total_duration_ms: count }),
+  event('stuck', 'What is left needs a person.', { ...ending, iterations_without_progress: count }),
+  event('stopped', 'A limit or a stop ended the run with work left.', ending),
+  event('failed', 'The run could not start or go on.', { ...ending, error: text }),
+]);
+
+export type RunEvent = z.infer<typeof runEventSchema>;
+export type StampedEvent = RunEvent & { timestamp: string };

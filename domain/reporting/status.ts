@@ -1,0 +1,161 @@
+import { lastFailure } from '../attempt/task-record.ts';
+import type { PlanStatus, Task } from '../plan/task.ts';
+import { causeOf, type DeadLetter, deadLetterOf, refOf } from '../recovery/dead-letter.ts';
+import { type Budget, NO_BUDGET } from '../run/budget.ts';
+import type { TaskSummary } from '../run/snapshot.ts';
+import type { RunSpec } from '../run/spec.ts';
+import { activeOn, type Phase, phaseOf, type RunState } from '../run/state.ts';
+import type { Ending } from '../run/stop-reason.ts';
+import { NO_USAGE, type Usage } from '../run/usage.ts';
+import { waitingFor } from '../scheduling/provider-backoff.ts';
+import { listed } from '../text.ts';
+import type { Proof } from '../verification/proof.ts';
+
+export type TaskStatus = PlanStatus | 'running' | 'dead_letter';
+
+export interface TaskView {
+  id: string;
+  title: string;
+  status: TaskStatus;
+  attempts: number;
+  /** What showed it to be done; null if ralph did not see that happen. */
+  proof: Proof | null;
+  /** Why its last attempt did not land, or why the plan calls it blocked. */
+  reason: string | null;
+  /** The git ref that holds the work of a task that was set aside. */
+  ref: string | null;
+}
+
+/** What `ralph status --json` prints and `.ralph/run.json` holds. */
+export interface Status {
+  version: 1;
+  state: Phase | 'idle';
+  workflowId: string;
+  runId: string | null;
+  plan: string | null;
+  branch: string | null;
+  provider: string | null;
+  tasks: TaskView[];
+  parallel: number;
+  agents: { slot: number; taskId: string; role: string; provider: string; since: string }[];
+  /** The tasks whose work waits to land, in order. */
+  queue: string[];
+  usage: Usage;
+  budget: Budget;
+  waitingUntil: string | null;
+  waitingFor: string | null;
+  deadLetters: DeadLetter[];
+  /** Tasks whose check failed and then passed on the same files. */
+  flaky: string[];
+  pipeline: { id: string; phase: string; url: string | null } | null;
+  undelivered: string | null;
+  ending: Ending | null;
+}
+
+/** `known`: what an earlier summary had, which the plan does not tell. */
+export function summarise(tasks: readonly Task[], known: readonly TaskSummary[] = []): TaskSummary[] {
+  const byId = new Map(known.map((task) => [task.id, task]));
+  return tasks.map(({ id, title, status, blocker }) => {
+    const { attempts = 0, proof = null } = (status === 'done' && byId.get(id)) || {};
+    return { id, title, status, blocker: status === 'blocked' ? blocker : null, attempts, proof };
+  });
+}
+
+export function taskViews(tasks: readonly TaskSummary[], state: RunState | null): TaskView[] {
+  const records = new Map(state?.records.map((record) => [record.taskId, record]));
+  return tasks.map(({ id, title, status, attempts, blocker, proof }) => {
+    const view: TaskView = { id, title, status, attempts, proof, reason: blocker, ref: null };
+    const record = records.get(id);
+    const active = state ? activeOn(state, id) : undefined;
+    if (status === 'todo' && active?.companions.includes(id))
+      return { ...view, status: 'running', attempts: 1 };
+    if (!record || status === 'done' || status === 'skipped') return view;
+    const tried = { ...view, attempts: record.attempts, reason: lastFailure(record) };
+    if (active?.key.taskId === id) return { ...tried, status: 'running', attempts: active.key.number };
+    return record.setAside
+      ? { ...tried, status: record.setAside, reason: causeOf(record), ref: refOf(record) }
+      : tried;
+  });
+}
+
+function deadLetters(views: readonly TaskView[], state: RunState): DeadLetter[] {
+  const records = new Map(state.records.map((record) => [record.taskId, record]));
+  return views.filter(needsPerson).flatMap(({ id, title }) => {
+    const record = records.get(id);
+    return record?.setAside ? deadLetterOf(record, title) : [];
+  });
+}
+
+export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSummary[]): Status {
+  const phase = phaseOf(state);
+  const views = taskViews(tasks, state);
+  const hold = phase === 'waiting' ? waitingFor(state) : undefined;
+  const { costUsd, tokens, timeMs } = state.limits;
+  return {
+    version: 1,
+    state: phase,
+    workflowId: spec.workflowId,
+    runId: spec.runId,
+    plan: spec.files.plan.path,
+    branch: spec.branch,
+    provider: state.active[0]?.provider ?? state.providers[0] ?? null,
+    tasks: views,
+    parallel: state.limits.parallel,
+    agents: state.active.map(({ slot, key: { taskId }, role, provider, since }) => ({
+      ...{ slot, taskId, role, provider },
+      since: new Date(since).toISOString(),
+    })),
+    queue: state.queue.filter(({ tree }) => tree !== null).map(({ taskId }) => taskId),
+    usage: state.usage,
+    budget: { costUsd, tokens, timeMs },
+    waitingUntil: hold ? new Date(hold.until).toISOString() : null,
+    waitingFor: hold?.reason ?? null,
+    deadLetters: deadLetters(views, state),
+    flaky: state.flaky,
+    pipeline: state.pipeline && {
+      id: state.pipeline.id,
+      phase: state.pipeline.phase,
+      url: state.pipeline.delivery?.urls.at(-1) ?? null,
+    },
+    undelivered: state.undelivered,
+    ending: state.ending,
+  };
+}
+
+export function idleStatus(workflowId: string, plan: string | null, tasks: readonly TaskSummary[]): Status {
+  return {
+    version: 1,
+    state: 'idle',
+    workflowId,
+    runId: null,
+    plan,
+    branch: null,
+    provider: null,
+    tasks: taskViews(tasks, null),
+    parallel: 1,
+    agents: [],
+    queue: [],
+    usage: NO_USAGE,
+    budget: NO_BUDGET,
+    waitingUntil: null,
+    waitingFor: null,
+    deadLetters: [],
+    flaky: [],
+    pipeline: null,
+    undelivered: null,
+    ending: null,
+  };
+}
+
+export function needsPerson(task: TaskView): boolean {
+  return task.status === 'dead_letter' || task.status === 'blocked';
+}
+
+export function progressOf(tasks: readonly Pick<TaskView, 'status'>[]): { done: number; total: number } {
+  const counted = tasks.filter((task) => task.status !== 'skipped');
+  return { done: counted.filter((task) => task.status === 'done').length, total: counted.length };
+}
+
+export function flakyNote({ flaky }: Status): string | false {
+  return flaky.length > 0 && `Flaky: for ${listed(flaky)}, a check failed and then passed on the same files.`;
+}

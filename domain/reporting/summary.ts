@@ -1,0 +1,40 @@
+import { describeUsage } from '../run/usage.ts';
+import { escapeMarkdown, oneLine } from '../text.ts';
+import { PROOFS } from '../verification/proof.ts';
+import { flakyNote, needsPerson, progressOf, type Status } from './status.ts';
+
+/** As text, but for the commands that it quotes, which must stay fit to paste. */
+export function withCommands(sentence: string, limit = 600): string {
+  return oneLine(sentence, limit)
+    .split(/((?<!`)`[^`]+`(?!`))/)
+    .map((part, index) => (index % 2 === 1 ? part : escapeMarkdown(part)))
+    .join('');
+}
+
+/** The contents of `.ralph/latest-summary.md`. A report has `more` sections before the tasks. */
+export function summaryMarkdown(status: Status, more: readonly string[] = []): string {
+  const text = (value: string): string => escapeMarkdown(oneLine(value, 600));
+  const { done, total } = progressOf(status.tasks);
+  const stuck = status.tasks.filter(needsPerson).map((task) => {
+    const work = task.ref ? ` Its work is under \`${task.ref}\`.` : '';
+    const letter = status.deadLetters.find(({ taskId }) => taskId === task.id);
+    const advice = [letter?.diagnosis && `Diagnosis: ${letter.diagnosis.summary}`, letter?.next];
+    const head = `- **${text(task.id)}** ${text(task.title)}: ${withCommands(task.reason ?? 'blocked in the plan')}.${work}`;
+    return [head, ...advice.flatMap((line) => (line ? `  - ${withCommands(line)}` : []))].join('\n');
+  });
+  const rows = status.tasks.map(
+    (task) =>
+      `| ${text(task.id)} | ${text(task.title)} | ${task.status}${task.proof && task.proof !== 'tested' ? ` (${PROOFS[task.proof]})` : ''} | ${task.attempts} |`,
+  );
+  const sections = [
+    `# Run ${status.runId}: ${status.state.replace('_', ' ')}`,
+    `${done} of ${total} tasks done on ${text(status.branch ?? '')}; ${describeUsage(status.usage)}.`,
+    status.ending && withCommands(`${status.ending.message} ${status.ending.next}`, 1200),
+    status.undelivered && withCommands(status.undelivered),
+    text(flakyNote(status) || ''),
+    stuck.length > 0 && `## Needs you\n\n${stuck.join('\n')}`,
+    ...more,
+    ['## Tasks\n', '| Id | Title | Status | Attempts |', '|---|---|---|---|', ...rows].join('\n'),
+  ];
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,99 @@
+import { addUsage, NO_USAGE, tokensOf, type Usage } from '../run/usage.ts';
+import type { StampedEvent } from './events.ts';
+
+/** One agent's time on one task. */
+export interface Span {
+  sequence: number;
+  taskId: string;
+  role: 'build' | 'diagnose';
+  lane: number;
+  from: number;
+  /** Null while it lasts. */
+  to: number | null;
+  outcome: string | null;
+}
+
+/** All that the run had spent by a time. */
+export interface Spending {
+  at: number;
+  tokens: number;
+  costUsd: number | null;
+}
+
+const MOST_POINTS = 400;
+
+/** What a run's events add up to. */
+export class Timeline {
+  readonly spans: Span[] = [];
+  spending: Spending[] = [];
+  private open: Span[] = [];
+  private total: Usage = NO_USAGE;
+  /** By sequence and task. An attempt's reviewer counts from zero again. */
+  private readonly latest = new Map<string, Usage>();
+
+  /** Returns whether anything has changed. */
+  take(event: StampedEvent): boolean {
+    const at = Date.parse(event.timestamp);
+    switch (event.event) {
+      case 'iteration':
+      case 'diagnosing':
+        return this.begin(event, at);
+      case 'iteration_done':
+        return this.end(({ sequence }) => sequence === event.n, at, event.outcome);
+      case 'diagnosis':
+        return this.end(
+          ({ role, taskId }) => role === 'diagnose' && taskId === event.taskId,
+          at,
+          'diagnosed',
+        );
+      case 'reviewing':
+        for (const { sequence, taskId } of this.open)
+          if (taskId === event.taskId) this.latest.delete(`${sequence} ${taskId}`);
+        return false;
+      case 'usage':
+        return this.spend(`${event.n} ${event.taskId}`, event.usage, at);
+      case 'warning':
+        return (
+          event.type === 'diagnosis' &&
+          this.end(
+            ({ role, taskId }) => role === 'diagnose' && event.message.startsWith(`${taskId} `),
+            at,
+            'failed',
+          )
+        );
+      default:
+        return 'exitCode' in event && this.end(() => true, at, 'stopped');
+    }
+  }
+
+  private begin(event: Extract<StampedEvent, { event: 'iteration' | 'diagnosing' }>, from: number): boolean {
+    let lane = event.event === 'iteration' ? event.slot : 1;
+    if (event.event === 'iteration') this.end((span) => span.lane === lane, from, 'stopped');
+    while (this.open.some((span) => span.lane === lane)) lane++;
+    const role = event.event === 'iteration' ? 'build' : 'diagnose';
+    const span: Span = { sequence: event.n, taskId: event.taskId, role, lane, from, to: null, outcome: null };
+    this.spans.push(span);
+    this.open.push(span);
+    return true;
+  }
+
+  private end(which: (span: Span) => boolean, to: number, outcome: string): boolean {
+    for (const span of this.open.filter(which)) Object.assign(span, { to, outcome });
+    this.open = this.open.filter((span) => span.to === null);
+    return true;
+  }
+
+  private spend(agent: string, usage: Usage, at: number): boolean {
+    const before = this.latest.get(agent) ?? NO_USAGE;
+    this.latest.set(agent, usage);
+    this.total = addUsage(this.total, {
+      inputTokens: usage.inputTokens - before.inputTokens,
+      outputTokens: usage.outputTokens - before.outputTokens,
+      costUsd: usage.costUsd === null ? null : usage.costUsd - (before.costUsd ?? 0),
+    });
+    if (this.spending.length >= MOST_POINTS)
+      this.spending = this.spending.filter((_, index) => index % 2 === 1);
+    this.spending.push({ at, tokens: tokensOf(this.total), costUsd: this.total.costUsd });
+    return true;
+  }
+}

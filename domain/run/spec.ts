@@ -1,0 +1,243 @@
+import * as z from 'zod';
+import { PROVIDER_NAMES, TEMPLATES, type Template } from '../agent/provider.ts';
+import { STRATEGIES } from '../attempt/memory.ts';
+import { JOBS } from '../pipeline/pipeline.ts';
+import { limitsSchema } from './snapshot.ts';
+
+const text = z.string();
+
+/** A file that belongs to the plan. */
+const planFile = z.object({
+  /** From the root of the checkout. */
+  path: text,
+  /** False when git ignores the file or it lies outside the checkout: it is then updated in place. */
+  tracked: z.boolean(),
+});
+
+/** What a pipeline, or a command that runs some of its phases, is to do. */
+const jobSchema = z.object({
+  kind: z.enum(JOBS),
+  title: text,
+  /** What to make a plan of; empty if there is a plan. */
+  objective: text,
+  /** The objective is a PRD, which is kept as its author wrote it. */
+  isPrd: z.boolean().optional(),
+  issue: z.number().optional(),
+  /** The branch to review or publish, and what it is to be merged into. By default the run's, and its start. */
+  head: text.optional(),
+  base: text.optional(),
+  /** The plan that a draft adds to, or whose finished tasks it keeps. */
+  extends: z.enum(['all', 'finished']).optional(),
+  skipResearch: z.boolean().optional(),
+  skipAnalyze: z.boolean().optional(),
+  force: z.boolean().optional(),
+  /** Whoever schedules a plan has approved it, and is asleep when it starts. */
+  planApproved: z.boolean().optional(),
+  approvePush: z.boolean().optional(),
+  prPerParent: z.boolean().optional(),
+});
+export type PipelineJob = z.infer<typeof jobSchema>;
+
+/** What was asked for on the command line, kept so that a later command can carry the run on. */
+const askedSchema = z.object({
+  /** The folder that the command was given in. */
+  cwd: text,
+  plan: text.optional(),
+  /** Null for the whole plan. */
+  iterations: z.number().nullable().optional(),
+  verify: text.optional(),
+  maxAttempts: z.union([z.number(), text]).optional(),
+  parallel: z.number().optional(),
+  sandbox: text.optional(),
+  provider: text.optional(),
+  model: text.optional(),
+  agentCommand: text.optional(),
+  branch: text.optional(),
+  bypassPermissions: z.boolean().optional(),
+  budget: z.number().optional(),
+  greedy: z.boolean().optional(),
+  prompt: text.optional(),
+  promptFile: text.optional(),
+  fallback: z.array(text).optional(),
+  autonomous: z.boolean().optional(),
+  reviewEach: z.boolean().optional(),
+  planFirst: z.boolean().optional(),
+  job: jobSchema.optional(),
+  maxTurns: z.number().optional(),
+  maxCost: z.number().optional(),
+  maxTokens: z.number().optional(),
+  maxTime: text.optional(),
+});
+
+export const runOptionsSchema = askedSchema.extend({
+  /**
+   * For `ralph task done`. `committed`: the user has committed the work, so the checks may pass with no change.
+   * `earlier`: the options of the run whose place it takes.
+   */
+  handedIn: z.object({ taskId: text, committed: z.boolean(), earlier: askedSchema.optional() }).optional(),
+});
+
+export type RunOptions = z.infer<typeof runOptionsSchema>;
+
+export const providerSchema = z.object({
+  name: z.enum(PROVIDER_NAMES),
+  command: text,
+  model: text.nullable(),
+  effort: text.nullable(),
+  maxTurns: z.number().nullable(),
+  baseUrl: text.nullable(),
+  mode: text.nullable(),
+  apiVersion: text.nullable(),
+  /** A reference to the key, never the key. */
+  apiKey: text.nullable(),
+  passEnv: z.array(text),
+  bypassPermissions: z.boolean(),
+  contextTokens: z.number().nullable(),
+  reasoningModel: text.nullable(),
+  /** In dollars for a million tokens. */
+  price: z.object({ input: z.number(), output: z.number() }).nullable(),
+});
+
+/** The settings of the built-in agent. */
+export const builtinSchema = z.object({
+  maxTurns: z.number(),
+  compaction: z.object({
+    enabled: z.boolean(),
+    percent: z.number(),
+    atTokens: z.number().nullable(),
+    keep: z.number(),
+  }),
+  /** Null to detect it. */
+  build: text.nullable(),
+  blocked: z.array(text),
+  /** The keys are named by their variables. */
+  search: z.object({ braveKey: text, braveUrl: text, serpKey: text, serpUrl: text }),
+  templates: z.object({ agent: text, compact: text }),
+});
+export type Builtin = z.infer<typeof builtinSchema>;
+
+/**
+ * Everything that a run may execute, fixed before it starts. It is kept in an owner-only file and never
+ * sent to the server, so nobody who merely reaches the server can read or choose a command.
+ */
+export const runSpecSchema = z.object({
+  version: z.literal(1),
+  runId: text,
+  workflowId: text,
+  options: runOptionsSchema,
+  /** The project's folder from the root of the checkout: empty, or a package of a monorepo. */
+  project: text,
+  files: z.object({
+    plan: planFile,
+    progress: planFile,
+    objective: planFile.nullable(),
+    /** Whether the progress file is the plan's own, and holds its statuses. */
+    ownLog: z.boolean(),
+  }),
+  branch: text,
+  /** The branch that was checked out at the start; null on a detached HEAD. */
+  startBranch: text.nullable(),
+  /** Whether landed work is brought to the start branch. */
+  deliver: z.boolean(),
+  /** In order of preference. */
+  providers: z.tuple([providerSchema], providerSchema),
+  /** Null if reviews are made just as tasks are built. */
+  reviewer: providerSchema.nullable(),
+  reviewEach: z.boolean(),
+  builtin: builtinSchema,
+  /** The variables that hold keys, beside each provider's usual ones. */
+  keyVariables: z.array(text),
+  /** `tool` is the full path of the program that confines; null for none. */
+  sandbox: z.object({ tool: text.nullable(), writable: z.array(text), passEnv: z.array(text) }),
+  projectCheck: text.nullable(),
+  /** There is none yet, and one that a task adds is to be taken up. */
+  awaitsCheck: z.boolean(),
+  gates: z.object({
+    tests: z.boolean(),
+    /** Patterns, from the project's folder. */
+    protected: z.array(text),
+    fixtures: z.array(text),
+    maxFileBytes: z.number(),
+    coverage: z.object({ least: z.number(), report: text.nullable() }).nullable(),
+  }),
+  /** Null to detect it from the lockfile. */
+  setup: text.nullable(),
+  /** How many points of work one attempt may take on; 0 for one task at a time. */
+  budget: z.number(),
+  instructions: text,
+  templates: z.record(z.enum(Object.keys(TEMPLATES) as Template[]), text),
+  limits: limitsSchema,
+  autonomous: z.boolean(),
+  diagnoses: z.boolean(),
+  /** Commands, by the name of their hook. */
+  hooks: z.record(text, text),
+  /** `desktop` is the full path of the program that shows a notice. */
+  notify: z.object({ desktop: text.nullable(), webhook: text.nullable() }),
+  keepRuns: z.number(),
+  /** How many checks may run at once; null for any number. */
+  maxChecks: z.number().nullable(),
+  planFirst: z.boolean(),
+  /** By name. A null provider is the run's. */
+  crews: z.record(text, z.object({ provider: providerSchema.nullable(), instructions: text })),
+  tiers: z.record(text, z.object({ model: text.optional(), effort: text.optional() }).optional()),
+  memory: z.object({
+    strategy: z.enum(STRATEGIES),
+    window: z.number(),
+    promptCharacters: z.number(),
+    learnings: z.boolean(),
+  }),
+  pipeline: z.object({
+    fixRounds: z.number(),
+    refills: z.number(),
+    approvePush: z.boolean(),
+    remote: text.nullable(),
+  }),
+  github: z.object({ apiUrl: text.nullable(), repository: text.nullable() }),
+  timeoutsMs: z.object({
+    agent: z.number(),
+    idle: z.number(),
+    afterResult: z.number(),
+    check: z.number(),
+    setup: z.number(),
+    hook: z.number(),
+  }),
+});
+
+export type RunSpec = z.infer<typeof runSpecSchema>;
+export type PlanFiles = RunSpec['files'];
+export type PlanFile = z.infer<typeof planFile>;
+export type ProviderSpec = z.infer<typeof providerSchema>;
+
+export function crewOf(
+  { crews }: Pick<RunSpec, 'crews'>,
+  { crew }: { crew: string | null },
+): RunSpec['crews'][string] | undefined {
+  return Object.entries(crews).find(([name]) => name.toLowerCase() === crew?.toLowerCase())?.[1];
+}
+
+/** Every provider that the run may start. */
+export function providersOf({
+  providers,
+  reviewer,
+  crews,
+}: Pick<RunSpec, 'providers' | 'reviewer' | 'crews'>): ProviderSpec[] {
+  return [...providers, reviewer, ...Object.values(crews).map(({ provider }) => provider)].filter(
+    (one) => one !== null,
+  );
+}
+
+/** The options that are left for later commands once `ralph task done` has had its run. */
+export function afterHandIn({ handedIn, ...options }: RunOptions): RunOptions {
+  if (!handedIn) return options;
+  const { earlier } = handedIn;
+  const { cwd, plan, verify, branch } = options;
+  return {
+    ...earlier,
+    ...{ cwd, plan, verify, branch, job: undefined },
+    // `ralph resume` notes new caps among the hand-in's own options.
+    maxCost: options.maxCost ?? earlier?.maxCost,
+    maxTokens: options.maxTokens ?? earlier?.maxTokens,
+    maxTime: options.maxTime ?? earlier?.maxTime,
+    parallel: options.parallel === 1 ? earlier?.parallel : options.parallel,
+  };
+}

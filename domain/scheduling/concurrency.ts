@@ -1,0 +1,73 @@
+import { type TaskGraph, waitsFor } from '../plan/graph.ts';
+import type { Task } from '../plan/task.ts';
+import { isDocumentation } from '../verification/test-guard/layout.ts';
+import { plannedOrder } from './ready-tasks.ts';
+
+const FILES_LINE = /^[\s*_-]*(?:files?|create|modify|edit|touches)[*_]*:.*$/gim;
+const PATH = /`([^`\s]+\.\w+)(?::[\d-]+)?`|(?<![\w/:.])([\w.@-]+(?:\/[\w.@-]+)+\.\w+)/g;
+const BARE_NAME = /(?<![\w/:.])[\w@-][\w./@-]*(?:\.[a-z]\w*|\/)(?![\w/])/gi;
+
+/** The files and folders that a task says it is about. A document that it only has to read is not among them. */
+function declaredFiles({ title, description, context, files }: Task): string[] {
+  const lines = description.match(FILES_LINE)?.join('\n') ?? '';
+  return [
+    ...files,
+    ...context.filter((path) => !isDocumentation(path)),
+    ...[...title.matchAll(PATH)].map(([, quoted, bare]) => quoted ?? bare ?? ''),
+    ...(lines.slice(0, 10_000).match(BARE_NAME) ?? []),
+  ].map((path) => path.replace(/^\.\/|\/$/g, ''));
+}
+
+/** The size of the longest chain of open tasks that begins with each. */
+export function remainingPaths(graph: TaskGraph): Map<string, number> {
+  const longest = new Map<string, number>();
+  for (const task of plannedOrder(graph).reverse()) {
+    const length = task.points + (longest.get(task.id) ?? 0);
+    longest.set(task.id, length);
+    for (const id of waitsFor(graph, task)) longest.set(id, Math.max(longest.get(id) ?? 0, length));
+  }
+  return longest;
+}
+
+/** What earlier attempts have shown of a task's dealings with others. */
+export interface Friction {
+  alone: boolean;
+  files: readonly string[];
+}
+
+/** The tasks that are at work, and which others may work beside them. */
+export class Company {
+  private readonly files: string[] = [];
+  private size = 0;
+  private closed = false;
+  /** A plan that marks some tasks as parallel thereby says that the others are not. */
+  readonly hinted: boolean;
+
+  constructor(
+    graph: TaskGraph,
+    private readonly friction: ReadonlyMap<string, Friction>,
+  ) {
+    this.hinted = graph.tasks.some(({ parallel }) => parallel);
+  }
+
+  worksAlone({ id, parallel }: Task): boolean {
+    return (this.hinted && !parallel) || !!this.friction.get(id)?.alone;
+  }
+
+  private filesOf(task: Task): string[] {
+    return [...declaredFiles(task), ...(this.friction.get(task.id)?.files ?? [])];
+  }
+
+  admits(task: Task): boolean {
+    if (this.size === 0) return true;
+    if (this.closed || this.worksAlone(task)) return false;
+    const within = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`);
+    return !this.filesOf(task).some((a) => this.files.some((b) => within(a, b) || within(b, a)));
+  }
+
+  add(task: Task): void {
+    this.size++;
+    this.closed ||= this.worksAlone(task);
+    this.files.push(...this.filesOf(task));
+  }
+}

@@ -1,0 +1,95 @@
+import TinyQueue from 'tinyqueue';
+import { currentStage, type TaskGraph, waitsFor } from '../plan/graph.ts';
+import { isSettled, type Task } from '../plan/task.ts';
+
+export interface Holds {
+  /** Tasks that wait for a person. */
+  setAside: ReadonlySet<string>;
+  /** Tasks with an attempt behind them. */
+  begun: ReadonlySet<string>;
+}
+
+/** The tasks that can start now: begun work first, then by priority, then by `urgency`, then in the plan's order. */
+export function readyTasks(graph: TaskGraph, holds: Holds, urgency?: ReadonlyMap<string, number>): Task[] {
+  const urgent = ({ id }: Task): number => urgency?.get(id) ?? 0;
+  const freshness = (task: Task): number => (holds.begun.has(task.id) ? 0 : task.started ? 1 : 2);
+  const stage = currentStage(graph);
+  return graph.tasks
+    .filter((task) => (task.stage ?? 0) <= stage)
+    .filter((task) => task.status === 'todo' && !holds.setAside.has(task.id))
+    .filter((task) => waitsFor(graph, task).length === 0)
+    .sort((a, b) => freshness(a) - freshness(b) || a.priority - b.priority || urgent(b) - urgent(a));
+}
+
+/** The order in which the open tasks would run if every one succeeded. Those that never could are left out. */
+export function plannedOrder(graph: TaskGraph): Task[] {
+  const position = new Map(graph.tasks.map((task, index) => [task, index]));
+  const rank = (a: Task, b: Task): number =>
+    Number(b.started) - Number(a.started) ||
+    a.priority - b.priority ||
+    (position.get(a) ?? 0) - (position.get(b) ?? 0);
+  const waiting = new Map<Task, number>();
+  const followers = new Map<string, Task[]>(graph.tasks.map((task) => [task.id, []]));
+  for (const task of graph.tasks.filter((candidate) => !isSettled(candidate))) {
+    const before = waitsFor(graph, task);
+    waiting.set(task, before.length);
+    for (const id of before) followers.get(id)?.push(task);
+  }
+
+  const stages = new Map<number, Task[]>();
+  for (const task of waiting.keys()) {
+    if (!graph.staged || task.stage === null) continue;
+    if (!stages.has(task.stage)) stages.set(task.stage, []);
+    stages.get(task.stage)?.push(task);
+    waiting.set(task, (waiting.get(task) ?? 0) + 1);
+  }
+  const laterStages = [...stages].sort(([a], [b]) => b - a).map(([, tasks]) => tasks);
+
+  const ready = new TinyQueue<Task>([], rank);
+  const release = (task: Task, waits = 1): void => {
+    waiting.set(task, (waiting.get(task) ?? 0) - waits);
+    if (waiting.get(task) === 0 && task.status === 'todo') ready.push(task);
+  };
+  let leftInStage = 0;
+  const openNextStage = (): void => {
+    const tasks = laterStages.pop() ?? [];
+    leftInStage = tasks.length;
+    for (const task of tasks) release(task);
+  };
+  for (const task of waiting.keys()) release(task, 0);
+  openNextStage();
+
+  const order: Task[] = [];
+  for (let task = ready.pop(); task; task = ready.pop()) {
+    order.push(task);
+    for (const follower of followers.get(task.id) ?? []) release(follower);
+    if (graph.staged && task.stage !== null && --leftInStage === 0) openNextStage();
+  }
+  return order;
+}
+
+const MAX_TASKS_PER_ATTEMPT = 8;
+
+/**
+ * The ready tasks that fit into one attempt with the first, within a budget of points. Only a task with a
+ * check of its own can be told apart from the others, and one that has failed before gets full attention.
+ */
+export function companionsOf(
+  graph: TaskGraph,
+  [lead, ...others]: readonly Task[],
+  holds: Holds,
+  budget: number,
+): Task[] {
+  const provable = (task: Task): boolean => task.verify !== null && !graph.parts.has(task.id);
+  if (!lead || !provable(lead)) return [];
+  let left = budget - lead.points;
+  const companions: Task[] = [];
+  for (const task of others) {
+    if (companions.length + 1 === MAX_TASKS_PER_ATTEMPT) break;
+    const distinct = ![lead, ...companions].some(({ verify }) => verify === task.verify);
+    if (task.points > left || !provable(task) || !distinct || holds.begun.has(task.id)) continue;
+    companions.push(task);
+    left -= task.points;
+  }
+  return companions;
+}

@@ -1,0 +1,45 @@
+import { printable, shorten } from '../text.ts';
+
+const FAILURE = /\b(?:fail(?:ed|ure|ing)?|error|not ok|panicked|exception|traceback|assertion\w*)\b|[✖✗×●]/i;
+const SUCCESS = /^\s*(?:ok\b|[✓✔]|# Subtest|PASS\b)|\bPASSED\b|\.\.\. ok$/;
+const STACK_NOISE = /node:internal|node:async_hooks|\bat .*node_modules\//;
+const LINES_AROUND = { before: 2, after: 14 };
+const LAST_LINES = 15;
+
+/** The part of a command's output that explains its failure: the first failures, and the closing lines. */
+export function usefulPart(output: string, budget = 6000): string {
+  const lines = output
+    .trimEnd()
+    .split('\n')
+    .map((line) => printable(shorten(line, 400)).trimEnd())
+    .filter((line) => !STACK_NOISE.test(line));
+  const kept = new Set<number>();
+  let spent = 0;
+  const keep = (index: number, limit = budget): void => {
+    const line = lines[index];
+    if (line === undefined || kept.has(index) || spent + line.length >= limit) return;
+    kept.add(index);
+    spent += line.length + 1;
+  };
+
+  for (let back = 1; back <= LAST_LINES; back++) keep(lines.length - back, budget / 3);
+  lines.forEach((line, index) => {
+    if (!FAILURE.test(line) || SUCCESS.test(line)) return;
+    for (let near = index - LINES_AROUND.before; near <= index + LINES_AROUND.after; near++) keep(near);
+  });
+  // What room is left goes to the end of the output.
+  for (let index = lines.length - 1; index >= 0 && spent < budget - 400; index--) keep(index);
+
+  const shown = [...kept].sort((a, b) => a - b);
+  return shown
+    .flatMap((index) => (index > 0 && !kept.has(index - 1) ? ['[…]', lines[index]] : lines[index]))
+    .join('\n');
+}
+
+/** The lines of an excerpt that state a failure, each with the two after it; or else its last lines. */
+export function failureLines(excerpt: string): string[] {
+  const lines = excerpt.split('\n').filter((line) => line.trim() !== '');
+  const states = (line = ''): boolean => FAILURE.test(line) && !SUCCESS.test(line);
+  const stated = lines.filter((_, index) => [0, 1, 2].some((back) => states(lines[index - back])));
+  return stated.length > 0 ? stated : lines.slice(-LAST_LINES);
+}

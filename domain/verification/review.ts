@@ -1,0 +1,38 @@
+import * as z from 'zod';
+import { closingJson } from '../attempt/builder-report.ts';
+import { oneLine } from '../text.ts';
+
+const FINDINGS_KEPT = 30;
+
+const line = (limit: number) => z.string().transform((text) => oneLine(text, limit));
+
+const findingSchema = z.object({
+  severity: z.enum(['P1', 'P2', 'P3']),
+  title: line(300),
+  file: line(300).optional().catch(undefined),
+  line: z.number().optional().catch(undefined),
+  detail: line(1000).optional().catch(undefined),
+});
+
+export const reviewSchema = z.object({
+  verdict: z.enum(['approve', 'reject']),
+  findings: z.array(findingSchema),
+});
+
+export type Review = z.infer<typeof reviewSchema>;
+export type ReviewFinding = z.infer<typeof findingSchema>;
+
+/** Undefined unless the answer ends with a verdict. An approval beside a P1 finding contradicts itself, and rejects. */
+export function readReview(answer: string): Review | undefined {
+  const review = reviewSchema.safeParse(closingJson(answer)).data;
+  if (!review) return undefined;
+  const findings = review.findings
+    .toSorted((a, b) => a.severity.localeCompare(b.severity))
+    .slice(0, FINDINGS_KEPT);
+  return { verdict: findings[0]?.severity === 'P1' ? 'reject' : review.verdict, findings };
+}
+
+export function describeFinding({ severity, title, file, line, detail }: ReviewFinding): string {
+  const place = file ? ` (${file}${line ? `:${line}` : ''})` : '';
+  return `${severity}: ${title}${place}${detail ? `. ${detail}` : ''}`;
+}

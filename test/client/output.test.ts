@@ -1,0 +1,65 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { usefulPart } from '../../domain/verification/excerpt.ts';
+import { launch } from '../../workspace/git/launcher.ts';
+import { LineReader } from '../../workspace/store/run-files/line-reader.ts';
+import { scratchFolder } from '../support/scratch.ts';
+
+test('a growing file is read as whole lines, wherever its writes are cut', () => {
+  const dir = scratchFolder();
+  let files = 0;
+  const holds = (lines, cut) => {
+    const path = join(dir, String(files++));
+    const reader = new LineReader(path, { bytes: 4096 });
+    const bytes = Buffer.from(lines.map((line) => `${line}\n`).join(''));
+    const read = [];
+    for (let start = 0; start < bytes.length; start += cut) {
+      appendFileSync(path, bytes.subarray(start, start + cut));
+      read.push(...reader.read());
+    }
+    expect(read).toEqual(lines);
+  };
+  fc.assert(fc.property(fc.array(fc.string({ unit: 'grapheme' })), fc.integer({ min: 1, max: 40 }), holds), {
+    seed: 1,
+  });
+});
+
+test('a line too long to hold is dropped, and the next is whole', () => {
+  const dir = scratchFolder({ log: `${'x'.repeat(100)}\nnext\n` });
+  const reader = new LineReader(join(dir, 'log'), { bytes: 16 });
+
+  expect(Array.from({ length: 10 }, () => reader.read()).flat()).toEqual(['next']);
+});
+
+test('a failure in the middle of long output reaches the excerpt', () => {
+  const passing = (from) =>
+    Array.from({ length: 3000 }, (_, index) => `ok ${from + index} - handles an error`);
+  const excerpt = usefulPart(
+    [...passing(0), '\x1b[31mnot ok - rounds\x1b[0m', '  expected: 899', ...passing(3000), '# fail 1'].join(
+      '\n',
+    ),
+  );
+
+  expect(excerpt).toMatch(/not ok - rounds\n {2}expected: 899.*# fail 1$/s);
+  expect(excerpt.length).toBeLessThan(6200);
+});
+
+test('the shell that launches git passes any word on unchanged', async () => {
+  const word = fc.string({ unit: fc.constantFrom(...'a \n\t\'"`$\\;&|<>(){}*?~#!=é', '$(', '-') });
+  const holds = async (words, value) => {
+    const script = 'printf "%s\\0" "$VALUE" "$@"; echo oops >&2; exit 3';
+    const { stdout, stderr, exitCode } = await launch(['sh', '-c', script, 'sh', ...words], {
+      cwd: '/',
+      timeoutMs: 60_000,
+      env: { VALUE: value },
+    });
+    expect([stdout.toString().split('\0'), stderr.toString(), exitCode]).toEqual([
+      [value, ...words, ''],
+      'oops\n',
+      3,
+    ]);
+  };
+  await fc.assert(fc.asyncProperty(fc.array(word), word, holds), { seed: 1 });
+});

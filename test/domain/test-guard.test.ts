@@ -1,0 +1,117 @@
+import { expect, test } from 'vitest';
+import { readReview } from '../../domain/verification/review.ts';
+import { baselineText } from '../../domain/verification/test-guard/baseline.ts';
+import { readCoverage } from '../../domain/verification/test-guard/coverage.ts';
+import { guardedAs } from '../../domain/verification/test-guard/layout.ts';
+import { readTests, skipsOf } from '../../domain/verification/test-guard/tests.ts';
+import { secretsIn } from '../../workspace/sandbox/secrets.ts';
+
+test.each([
+  ['src/a.spec.tsx', 'test'],
+  ['pkg/a_test.go', 'test'],
+  ['pkg/testdata/in.txt', 'test'],
+  ['src/test/java/a/CalcTest.java', 'test'],
+  ['out.golden', 'snapshot'],
+  ['web/vitest.config.ts', 'config'],
+  ['build.gradle.kts', 'config'],
+  ['src/latest.js', undefined],
+  ['src/main/java/Contest.java', undefined],
+  ['spec/design.md', undefined],
+])('%s is guarded as %s', (path, kind) => {
+  expect(guardedAs(path)).toBe(kind);
+});
+
+test.each([
+  ['a_test.go', 'func TestA(t *testing.T) {\n}\n// func TestB(t *testing.T) {', ['TestA'], 0, 0],
+  [
+    'a_test.go',
+    'func TestA(t *testing.T) {\n\tt.Skip("x")\n}\nfunc TestMain(m *testing.M) {}',
+    ['TestA', 'TestMain'],
+    1,
+    1,
+  ],
+  [
+    'a_test.go',
+    '//go:build never\nfunc TestA(t *testing.T) {}\nfunc TestMain(m *testing.M) { os.Exit(m.Run()) }',
+    ['TestA', 'TestMain'],
+    1,
+    0,
+  ],
+  [
+    'ATest.java',
+    '@Disabled @Test\n@DisplayName("x") void adds() {}\n/* @Test void gone() {} */',
+    ['adds'],
+    1,
+    0,
+  ],
+  [
+    'a.test.ts',
+    "describe.skip('s', () => { it.only('a', f); test.each([1])('b %d', f); });",
+    ['a', 'b %d'],
+    1,
+    1,
+  ],
+])('%s: %j', (path, source, names, skips, hijacks) => {
+  const tests = readTests(path, source);
+
+  expect([tests.names, skipsOf(tests, new Set(names)), tests.hijacks]).toEqual([names, skips, hijacks]);
+});
+
+test('a baseline keeps new dependencies, and takes back what bears on the tests', () => {
+  const pom = (inside) => `<project>${inside}</project>`;
+  const excludes = '<build><excludes>A</excludes></build>';
+  expect(baselineText('pom.xml', pom(''), pom(`<dependencies/>${excludes}`))).toBe(pom('<dependencies/>\n'));
+  expect(
+    baselineText('pom.xml', pom(''), pom('<properties><skipTests>true</skipTests></properties>')),
+  ).toBeUndefined();
+  expect(baselineText('build.gradle', 'a', 'a\ntestImplementation "junit"')).toBe(
+    'a\ntestImplementation "junit"',
+  );
+  expect(baselineText('build.gradle', 'a', 'a\ntest.enabled = false')).toBeUndefined();
+  const json = baselineText(
+    'package.json',
+    '{"scripts": {"test": "a"}}',
+    '{"scripts": {"test": "b"}, "jest": {}, "dependencies": {}}',
+  );
+  expect(JSON.parse(json)).toEqual({ scripts: { test: 'a' }, dependencies: {} });
+});
+
+test.each([
+  ['SF:a\r\nDA:1,2\r\nDA:2,0\r\nLF:2\r\nLH:1\r\nend_of_record', 50],
+  ['{"total": {"lines": {"total": 4, "covered": 3}}}', 75],
+  ['{"/a.js": {"s": {"0": 1, "1": 0, "2": 0, "3": 0}}}', 25],
+  ['<?xml version="1.0"?>\n<coverage branch-rate="0" line-rate="0.5" lines-valid="2">', 50],
+  ['<coverage line-rate="1" lines-valid="0">', undefined],
+  ['{}', undefined],
+  ['', undefined],
+])('the coverage of %j is %s', (report, percent) => {
+  expect(readCoverage(report)).toBe(percent);
+});
+
+test.each([
+  [
+    'Fine.\n```json\n{"verdict": "approve", "findings": [{"severity": "P3", "title": "x", "line": "?"}]}\n```',
+    'approve',
+  ],
+  ['{"verdict": "approve", "findings": [{"severity": "P1", "title": "x"}]}', 'reject'],
+  ['{"verdict": "approve", "findings": []} On second thought, no.', undefined],
+  ['{"verdict": "approve"}', undefined],
+  ['I approve.', undefined],
+])('the answer %j is the verdict %s', (answer, verdict) => {
+  expect(readReview(answer)?.verdict).toBe(verdict);
+});
+
+test('secrets are told from ordinary variables', () => {
+  const env = {
+    MY_API_KEY: 'abc123def456',
+    DATABASE_URL: 'postgres://me:Pa55word99@db/x',
+    POSTGRES_PASSWORD: 'postgres',
+    KEYBOARD: 'Dvorak-2000',
+    SSH_KEY_PATH: 'keys/id_2024',
+    MAX_TOKENS: '100000000',
+    TOKEN_URL: 'https://auth.example.com/token',
+    MYSQL_PWD: '/k3Jd9fQz',
+  };
+
+  expect(secretsIn(env).map(([value]) => value)).toEqual(['abc123def456', 'Pa55word99', '/k3Jd9fQz']);
+});

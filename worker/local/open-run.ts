@@ -1,0 +1,72 @@
+import {
+  ApplicationFailure,
+  type Client,
+  type WorkflowExecutionDescription,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import { usageIn } from '../../activities/agents/transcripts.ts';
+import { elapsedMs } from '../../domain/run/budget.ts';
+import { withNobodyAtWork } from '../../domain/run/state.ts';
+import { INTERRUPTED } from '../../domain/run/stop-reason.ts';
+import { addUsage } from '../../domain/run/usage.ts';
+import type { Checkout } from '../../workspace/store/checkout.ts';
+import { MirrorLayout } from '../../workspace/store/run-files/layout.ts';
+import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
+import { endSteps } from '../engine/stop.ts';
+
+/** The workflow's description while it is open. */
+export async function describeOpen(
+  client: Client,
+  workflowId: string,
+): Promise<WorkflowExecutionDescription | undefined> {
+  try {
+    const description = await client.workflow.getHandle(workflowId).describe();
+    return ['RUNNING', 'CONTINUED_AS_NEW'].includes(description.status.name) ? description : undefined;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+/** Fails the activities that an earlier worker died with, so that they are retried now and not at their timeout. */
+export async function releaseOrphans(client: Client, workflowId: string, identity: string): Promise<void> {
+  const { pendingActivities, pendingChildren } = (await describeOpen(client, workflowId))?.raw ?? {};
+  const orphans = pendingActivities?.filter(
+    (activity) => activity.lastStartedTime && activity.lastWorkerIdentity !== identity,
+  );
+  const failure = ApplicationFailure.create({
+    message: 'Its worker died.',
+    type: 'WorkerDied',
+    nextRetryDelay: '10ms',
+  });
+  await Promise.allSettled([
+    ...(orphans ?? []).map(({ activityId }) =>
+      client.activity.fail({ workflowId, activityId: activityId ?? '' }, failure),
+    ),
+    ...(pendingChildren ?? []).map((child) => releaseOrphans(client, child.workflowId ?? '', identity)),
+  ]);
+}
+
+/** Tidies up after a run that has closed. One that was terminated, or lost with the database, could not. */
+export async function closeOut(checkout: Checkout): Promise<void> {
+  await endSteps(checkout);
+  const spec = checkout.spec.read();
+  const snapshot = checkout.snapshot.read();
+  if (!spec || !snapshot || snapshot.state.ending) return;
+  const ending = {
+    ...INTERRUPTED,
+    message:
+      'The workflow was terminated, or its history was lost or could not be replayed. Its work is kept.',
+  };
+  const { active, usage, clock } = snapshot.state;
+  const layout = new MirrorLayout(checkout, spec);
+  const state = {
+    ...withNobodyAtWork(snapshot.state),
+    ending,
+    usage: active
+      .map(({ role, key }) => usageIn(role === 'build' ? layout.attempt(key) : layout.diagnosis(key)))
+      .reduce(addUsage, usage),
+    clock: { spentMs: elapsedMs(clock, snapshot.updatedAt), since: null },
+  };
+  publishSnapshot(checkout, spec, { ...snapshot, announcing: false, state });
+}

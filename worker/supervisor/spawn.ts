@@ -1,0 +1,67 @@
+import { spawn } from 'node:child_process';
+import { closeSync, mkdirSync, openSync, renameSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../domain/errors.ts';
+import { type JsonFile, packageFile } from '../../workspace/files.ts';
+import { type Identity, identify, isAlive, signalPid } from '../../workspace/process/identity.ts';
+import type { Home } from '../../workspace/store/home.ts';
+import type { ProcessRecord } from './records.ts';
+
+const MAX_LOG_BYTES = 4 << 20;
+
+/**
+ * Starts a process that outlives this one. It begins only once `record` has noted it, so that a kill at any
+ * moment leaves no process that nothing can find.
+ */
+export function spawnDetached(
+  argv: readonly string[],
+  log: string,
+  env: NodeJS.ProcessEnv,
+  record: (identity: Identity) => void,
+): void {
+  mkdirSync(dirname(log), { recursive: true, mode: 0o700 });
+  if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(log, `${log}.1`);
+  const output = openSync(log, 'a', 0o600);
+  const child = spawn('/bin/sh', ['-c', 'read -r go && exec "$@" </dev/null', 'ralph', ...argv], {
+    cwd: dirname(log),
+    env,
+    detached: true,
+    stdio: ['pipe', output, output],
+  });
+  closeSync(output);
+  child.on('error', () => {}).unref();
+  try {
+    const identity = identify(child.pid);
+    if (!identity) throw new UserError(`Cannot run ${argv[0]}.`, `See ${log}, or run \`ralph doctor\`.`);
+    record(identity);
+    child.stdin?.write('go\n');
+  } finally {
+    child.stdin?.on('error', () => {}).end();
+  }
+}
+
+export function daemonArguments(...args: string[]): string[] {
+  return [packageFile('dist/daemon.js'), ...args];
+}
+
+export function spawnDaemon(
+  home: Home,
+  args: string[],
+  log: string,
+  env: NodeJS.ProcessEnv,
+  record: JsonFile<ProcessRecord>,
+): void {
+  const argv = [process.execPath, ...daemonArguments(...args)];
+  spawnDetached(argv, log, { ...env, RALPH_HOME: home.dir }, (identity) =>
+    record.write({ version: 1, ...identity }),
+  );
+}
+
+/** SIGKILL is enough: ralph's processes and the server are all built to be ended that way. */
+export async function endProcess(identity: Identity | null): Promise<void> {
+  while (isAlive(identity)) {
+    if (!signalPid(identity.pid, 'SIGKILL')) return;
+    await sleep(5);
+  }
+}

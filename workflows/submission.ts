@@ -1,7 +1,0 @@
-import type { Opened, SealedSubmission } from '../domain/submission.ts';
-import { perform, trusted } from './activities.ts';
-
-/** Has any of a team's workers start a `loop` or a `pipeline`, for a person or a schedule. */
-export function submission(input: SealedSubmission): Promise<Opened> {
-  return perform('openRun', 'Check and start the run', trusted(input, "the workflow's input"));
-}

@@ -1,0 +1,175 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import * as z from 'zod';
+import { JsonFile, readIfPresent } from '../files.ts';
+import { closeLog } from '../store/run-files/logs.ts';
+import { childEnvironment } from './environment.ts';
+import { identify, identitySchema, isAlive, signalPid } from './identity.ts';
+import { stopTree } from './stop-tree.ts';
+
+export interface Command {
+  argv: readonly string[];
+  cwd: string;
+  /** Beside the worker's own. One that is undefined is taken away. */
+  env?: NodeJS.ProcessEnv;
+  /** Files. The output files are appended to. */
+  stdin?: string;
+  stdout: string;
+  stderr?: string;
+}
+
+const endSchema = z.object({
+  /** `lingered`: it gave its result but did not exit. `vanished`: someone killed its shell. `cut`: its follower ended it. */
+  how: z.enum(['exited', 'timeout', 'idle', 'lingered', 'flood', 'vanished', 'cut']),
+  exitCode: z.number().nullable(),
+  durationMs: z.number(),
+});
+export type StepEnd = z.infer<typeof endSchema>;
+
+const recordSchema = z.object({
+  version: z.literal(1),
+  shell: identitySchema,
+  token: z.string(),
+  startedAt: z.number(),
+  logs: z.array(z.string()),
+  end: endSchema.nullable(),
+});
+
+/**
+ * The shell waits for a line from the worker, which sends it only once the pid is on disk. A worker that
+ * dies at any point therefore leaves either a recorded process or none.
+ */
+const WRAPPER =
+  'read -r go || exit; status=$1 in=$2 out=$3 err=$4; shift 4; (exec "$@") <"$in" >>"$out" 2>>"$err"; echo $? >"$status"';
+const MARKER = 'RALPH_STEP';
+
+/** A detached process that outlives the worker, with its pid and result in files named by the step. */
+export class Step {
+  private readonly record: JsonFile<z.infer<typeof recordSchema>>;
+  private readonly statusFile: string;
+  /** Settles when a process that this worker started ends, which saves waiting for the next poll. */
+  exited: Promise<unknown> | undefined;
+
+  constructor(folder: string, name: string) {
+    this.record = new JsonFile(join(folder, `${name}.json`), recordSchema);
+    this.statusFile = join(folder, `${name}.status`);
+  }
+
+  get end(): StepEnd | null {
+    return this.record.read()?.end ?? null;
+  }
+
+  get exitCode(): number | null {
+    const status = readIfPresent(this.statusFile)?.toString();
+    return status?.endsWith('\n') ? Number(status) : null;
+  }
+
+  /** Null unless it is running. */
+  get pid(): number | null {
+    const shell = this.record.read()?.shell;
+    return isAlive(shell) ? shell.pid : null;
+  }
+
+  /** Whether there is a live process or a result to take over. */
+  get adoptable(): boolean {
+    const record = this.record.read();
+    return record !== null && (record.end !== null || isAlive(record.shell) || this.exitCode !== null);
+  }
+
+  /** The exact look costs a process on macOS; the quick one takes a zombie or a reused pid for alive. */
+  watchHandle(): { startedAt: number; running(exact: boolean): boolean } {
+    const record = this.record.read();
+    if (!record) throw new Error(`${this.record.path} is missing.`);
+    const { shell, startedAt } = record;
+    return { startedAt, running: (exact) => (exact ? isAlive(shell) : signalPid(shell.pid, 0)) };
+  }
+
+  start({ argv, cwd, env, stdin = '/dev/null', stdout, stderr = stdout }: Command): void {
+    mkdirSync(dirname(stdout), { recursive: true, mode: 0o700 });
+    mkdirSync(cwd, { recursive: true });
+    const token = randomUUID();
+    const child = execa(
+      '/bin/sh',
+      ['-c', WRAPPER, 'ralph', this.statusFile, stdin, stdout, stderr, ...argv],
+      {
+        cwd,
+        env: childEnvironment(cwd, { ...env, [MARKER]: token }),
+        extendEnv: false,
+        detached: true,
+        cleanup: false,
+        reject: false,
+        stdio: ['pipe', 'ignore', 'ignore'],
+      },
+    );
+    try {
+      const shell = identify(child.pid);
+      if (!shell) throw new Error(`Cannot start a shell in ${cwd}.`);
+      this.record.write({
+        version: 1,
+        shell,
+        token,
+        startedAt: Date.now(),
+        logs: [...new Set([stdout, stderr])],
+        end: null,
+      });
+      child.stdin.write('go\n');
+    } finally {
+      child.stdin?.end();
+    }
+    this.exited = child;
+  }
+
+  /** Ends whatever is left of the process, then stores how it ended. */
+  async finish(end: StepEnd): Promise<StepEnd> {
+    const record = this.record.read();
+    if (!record) return end;
+    await stopTree({
+      root: record.shell,
+      marker: `${MARKER}=${record.token}`,
+      justEnded: this.exited !== undefined,
+    });
+    for (const log of record.logs) closeLog(log);
+    this.record.write({ ...record, end });
+    return end;
+  }
+
+  /** Ends the process if it still runs, and forgets it, so that the step can be run anew. */
+  async discard(): Promise<void> {
+    const record = this.record.read();
+    if (!record) return;
+    if (!record.end) {
+      await stopTree({ root: record.shell, marker: `${MARKER}=${record.token}` });
+      for (const log of record.logs) closeLog(log);
+    }
+    rmSync(this.statusFile, { force: true });
+    rmSync(this.record.path, { force: true });
+  }
+}
+
+function stepNames(folder: string): string[] {
+  const records = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith('.json')) : [];
+  return records.map((file) => file.slice(0, -'.json'.length));
+}
+
+export function liveSteps(folder: string): { name: string; pid: number }[] {
+  return stepNames(folder).flatMap((name) => {
+    const { pid } = new Step(folder, name);
+    return pid === null ? [] : { name: name.replace(/-[\da-f-]{36,}$/, ''), pid };
+  });
+}
+
+export async function discardSteps(
+  folder: string,
+  { keepResults }: { keepResults?(name: string): boolean } = {},
+): Promise<void> {
+  await Promise.all(
+    stepNames(folder).map((name) => {
+      const step = new Step(folder, name);
+      const { exitCode, end } = step;
+      if (!keepResults?.(name) || (exitCode === null && !end)) return step.discard();
+      return end ?? step.finish({ how: 'exited', exitCode, durationMs: 0 });
+    }),
+  );
+}

@@ -1,0 +1,71 @@
+import { appendFileSync, mkdirSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import * as z from 'zod';
+import { type Entry, entrySchema } from '../../../domain/agent/conversation/entries.ts';
+import { chatEvents, describeEvent } from '../../../domain/agent/conversation/events.ts';
+import { ConversationState } from '../../../domain/agent/conversation/state.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { printable } from '../../../domain/text.ts';
+import { mask, maskForModel } from '../../sandbox/secrets.ts';
+import { LineReader } from '../run-files/line-reader.ts';
+
+const stamp = z.object({ v: z.number() });
+
+function append(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  appendFileSync(path, text, { mode: 0o600 });
+}
+
+/** A conversation's entries on disk. The worker and the terminal each follow the file, and add to it in turn. */
+export class Transcript {
+  readonly entries: Entry[] = [];
+  state = new ConversationState();
+  private readonly lines: LineReader;
+
+  /** `log`: a second file, for people to read. */
+  constructor(
+    private readonly path: string,
+    private readonly log: string | null,
+  ) {
+    this.lines = new LineReader(path, { bytes: 32 << 20 });
+    this.catchUp();
+  }
+
+  catchUp(): void {
+    for (let lines = this.lines.read(); lines.length > 0; lines = this.lines.read())
+      for (const entry of lines.flatMap((line) => this.parse(line) ?? [])) {
+        const at = this.entries.push(entry) - 1;
+        if (entry.type === 'rewind') this.state = ConversationState.of(this.entries);
+        else this.state.take(entry, at);
+      }
+  }
+
+  add(entry: Entry): void {
+    this.catchUp();
+    const time = new Date().toISOString();
+    // A crash, or a full disk, may have left half a line.
+    const torn = (statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) > this.lines.offset;
+    append(this.path, `${torn ? '\n' : ''}${maskForModel(JSON.stringify({ ...entry, time, v: 1 }))}\n`);
+    this.catchUp();
+    const told = this.log
+      ? chatEvents(entry).map((event) => describeEvent(event).replaceAll('\n', '\n    '))
+      : [];
+    if (this.log && told.length > 0)
+      append(this.log, mask(printable(told.map((line) => `${time} ${line}\n`).join(''))));
+  }
+
+  private parse(line: string): Entry | undefined {
+    let data: unknown;
+    try {
+      data = JSON.parse(line);
+    } catch {
+      return undefined;
+    }
+    const entry = stamp.safeParse(data).data?.v === 1 && entrySchema.safeParse(data).data;
+    if (entry) return entry;
+    throw new UserError(
+      `${this.path} is in a format that this version of ralph does not know.`,
+      'Upgrade ralph, or start a new session.',
+    );
+  }
+}

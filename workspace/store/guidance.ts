@@ -1,0 +1,33 @@
+import { rmSync } from 'node:fs';
+import * as z from 'zod';
+import { UserError } from '../../domain/errors.ts';
+import { grouped } from '../../domain/text.ts';
+import { JsonFile } from '../files.ts';
+import type { Checkout } from './checkout.ts';
+
+const MAX_CHARACTERS = 20_000;
+const schema = z.object({ version: z.literal(1), notes: z.array(z.string()) });
+
+/** What `ralph steer` has added to prompts. It is in an owner-only file, so it needs no engine and passes through none. */
+const fileOf = (checkout: Checkout): JsonFile<z.infer<typeof schema>> =>
+  new JsonFile(checkout.privatePath('guidance.json'), schema);
+
+export function readGuidance(checkout: Checkout): string[] {
+  return fileOf(checkout).read()?.notes ?? [];
+}
+
+export function addGuidance(checkout: Checkout, note: string): void {
+  const notes = [...new Set([...readGuidance(checkout), note])];
+  if (notes.join('').length > MAX_CHARACTERS) {
+    throw new UserError(
+      `That would make more than ${grouped(MAX_CHARACTERS)} characters of guidance.`,
+      'Start again with `ralph steer --clear`, or put standing instructions in .ralph/prompt.md.',
+    );
+  }
+  checkout.home.create();
+  fileOf(checkout).write({ version: 1, notes });
+}
+
+export function clearGuidance(checkout: Checkout): void {
+  rmSync(fileOf(checkout).path, { force: true });
+}

@@ -1,0 +1,46 @@
+import { rmSync } from 'node:fs';
+import * as z from 'zod';
+import { JsonFile } from '../../files.ts';
+import { namesIn } from '../../plan/locate.ts';
+import { Checkout } from '../checkout.ts';
+
+const text = z.string();
+const handoffSchema = z.object({
+  version: z.literal(1),
+  ...{ runId: text, taskId: text, role: text, model: text.nullable(), since: z.number() },
+  /** The answer is whole once its file has the marker. */
+  marker: text,
+  answerFile: text,
+  promptFile: text,
+});
+/** A prompt that waits for an agent in an editor. */
+export type Handoff = z.infer<typeof handoffSchema>;
+
+const fileOf = (checkout: Checkout, marker: string): JsonFile<Handoff> =>
+  new JsonFile(checkout.privatePath('handoffs', `${marker}.json`), handoffSchema);
+
+export const findHandoff = (checkout: Checkout, marker: string): Handoff | null =>
+  fileOf(checkout, marker).read();
+
+export const offerHandoff = (checkout: Checkout, handoff: Handoff): void =>
+  fileOf(checkout, handoff.marker).write(handoff);
+
+export function withdrawHandoff(
+  checkout: Checkout,
+  { marker, answerFile }: Pick<Handoff, 'marker' | 'answerFile'>,
+): void {
+  for (const path of [fileOf(checkout, marker).path, answerFile]) rmSync(path, { force: true });
+}
+
+/** Those of the checkout's open runs, oldest first. */
+export function waitingHandoffs({ home, root }: Checkout): Handoff[] {
+  const all = [null, 'aside'].flatMap((beside) => {
+    const checkout = new Checkout(home, root, beside);
+    const names = namesIn(checkout.privatePath('handoffs')).filter((name) => name.endsWith('.json'));
+    const state = names.length > 0 ? checkout.snapshot.read()?.state : undefined;
+    return names
+      .flatMap((name) => findHandoff(checkout, name.slice(0, -'.json'.length)) ?? [])
+      .filter(({ runId }) => runId === state?.runId && state.ending === null);
+  });
+  return all.sort((a, b) => a.since - b.since);
+}

@@ -1,0 +1,48 @@
+import { randomBytes } from 'node:crypto';
+import { chmodSync, existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { codeOf, messageOf, UserError } from '../../domain/errors.ts';
+
+/** `RALPH_HOME`: the engine's data, the signing key, the user's settings and each checkout's worktrees. */
+export class Home {
+  readonly dir: string;
+
+  constructor(env: NodeJS.ProcessEnv = process.env) {
+    this.dir = resolve(env.RALPH_HOME || join(homedir(), '.ralph'));
+  }
+
+  path(...parts: string[]): string {
+    return join(this.dir, ...parts);
+  }
+
+  create(): void {
+    try {
+      mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+      chmodSync(this.dir, 0o700);
+    } catch (error) {
+      throw new UserError(
+        `Cannot create ralph's home: ${messageOf(error)}`,
+        'Set RALPH_HOME to a folder of your own.',
+      );
+    }
+  }
+
+  signingKey(): Buffer {
+    const file = this.path('signing.key');
+    if (!existsSync(file)) {
+      this.create();
+      // Linking fails if the name is taken, so two commands that race end up with the same whole key.
+      const draft = `${file}.${process.pid}`;
+      writeFileSync(draft, randomBytes(32), { mode: 0o600, flush: true });
+      try {
+        linkSync(draft, file);
+      } catch (error) {
+        if (codeOf(error) !== 'EEXIST') throw error;
+      } finally {
+        rmSync(draft);
+      }
+    }
+    return readFileSync(file);
+  }
+}

@@ -1,0 +1,75 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { parse } from 'yaml';
+import * as z from 'zod';
+import type { Learning } from '../../domain/attempt/memory.ts';
+import { oneLine, slug } from '../../domain/text.ts';
+import { digest } from './digest.ts';
+import { readEnds } from './run-files/logs.ts';
+
+export const LEARNINGS = '.ralph/learnings';
+const MAX_FILES = 1000;
+
+const line = z.string().transform((text) => oneLine(text, 600));
+/** Ralphie's front matter. */
+const frontMatter = z.object({
+  problem: line,
+  solution: line,
+  'root-cause': line.catch(''),
+  tags: z.array(z.coerce.string()).catch([]),
+});
+
+/** Where a project keeps learnings, and the home those that were made global. */
+export function learningFolders(projects: readonly string[], home: string): string[] {
+  return [
+    ...projects.flatMap((dir) => [join(dir, LEARNINGS), join(dir, '.ralphie/learnings')]),
+    join(home, 'learnings'),
+  ];
+}
+
+function readYaml(text: string): unknown {
+  try {
+    return parse(text, { logLevel: 'error' });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Of files with the same name, the first folder's counts. One that is no learning is passed over. */
+export function readLearnings(folders: readonly string[]): Learning[] {
+  const files = new Map<string, string>();
+  for (const folder of folders.filter(existsSync).toReversed()) {
+    const paths = readdirSync(folder, { recursive: true, withFileTypes: true }).filter(
+      (entry) => entry.isFile() && entry.name.endsWith('.md'),
+    );
+    for (const { parentPath, name } of paths)
+      files.set(relative(folder, join(parentPath, name)), join(parentPath, name));
+  }
+  return [...files.values()].slice(0, MAX_FILES).flatMap((path) => {
+    const [, yaml = ''] =
+      /^\uFEFF?\s*---\r?\n([\s\S]*?)\r?\n---/.exec(readEnds(path, 16 << 10).toString()) ?? [];
+    const fields = frontMatter.safeParse(readYaml(yaml)).data;
+    return fields
+      ? {
+          path,
+          problem: fields.problem,
+          cause: fields['root-cause'],
+          fix: fields.solution,
+          tags: fields.tags,
+        }
+      : [];
+  });
+}
+
+/** In Ralphie's form. The same problem always gets the same name, so it is kept once. */
+export function learningFile({ problem, cause, fix, tags }: Omit<Learning, 'path'>): {
+  name: string;
+  text: string;
+} {
+  const fields = { problem, ...(cause && { 'root-cause': cause }), solution: fix, tags };
+  const lines = Object.entries(fields).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+  return {
+    name: `${slug(problem.toLowerCase(), 50)}-${digest(problem, 6)}.md`,
+    text: ['---', ...lines, '---', ''].join('\n'),
+  };
+}

@@ -1,0 +1,81 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { codeOf } from '../../../domain/errors.ts';
+
+const NEWLINE = 0x0a;
+
+export interface Window {
+  /** A line longer than this is dropped. */
+  bytes: number;
+  /** When set, a reader that has fallen behind skips ahead, and returns at most this many lines. */
+  latestLines?: number;
+}
+
+/** Follows a growing file, with memory and work per call that do not depend on the file's size. */
+export class LineReader {
+  /** How far the file has been read. */
+  offset = 0;
+  private midLine = false;
+  private inode = 0;
+  private buffer = Buffer.alloc(0);
+  /** The file's size when last read. */
+  size = 0;
+
+  constructor(
+    private readonly path: string,
+    private readonly window: Window,
+  ) {}
+
+  /** The whole lines added since the last call. With `final`, an unfinished last line counts too. */
+  read(final = false): string[] {
+    const chunk = this.nextChunk();
+    let start = 0;
+    if (this.midLine) {
+      start = chunk.indexOf(NEWLINE) + 1;
+      this.midLine = start === 0;
+    }
+    const end = final ? chunk.length : chunk.lastIndexOf(NEWLINE) + 1;
+    if (this.midLine || (end === 0 && chunk.length === this.window.bytes)) {
+      this.offset += chunk.length;
+      this.midLine = true;
+      return [];
+    }
+    this.offset += end;
+    start = Math.max(start, this.startOfLatest(chunk, end));
+    return start < end ? chunk.toString('utf8', start, end).replace(/\n$/, '').split('\n') : [];
+  }
+
+  private startOfLatest(chunk: Buffer, end: number): number {
+    if (this.window.latestLines === undefined) return 0;
+    let boundary = end - 1;
+    for (let lines = 0; lines < this.window.latestLines; lines++) {
+      if (boundary <= 0) return 0;
+      boundary = chunk.lastIndexOf(NEWLINE, boundary - 1);
+    }
+    return boundary + 1;
+  }
+
+  private nextChunk(): Buffer {
+    let file: number;
+    try {
+      file = openSync(this.path, 'r');
+    } catch (error) {
+      if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return this.buffer.subarray(0, 0);
+      throw error;
+    }
+    try {
+      const { size, ino } = fstatSync(file);
+      if (ino !== this.inode || size < this.offset) [this.inode, this.offset, this.midLine] = [ino, 0, false];
+      this.size = size;
+      if (this.window.latestLines !== undefined && size - this.offset > this.window.bytes) {
+        this.offset = size - this.window.bytes;
+        this.midLine = true;
+      }
+      const length = Math.min(size - this.offset, this.window.bytes);
+      if (this.buffer.length < length)
+        this.buffer = Buffer.allocUnsafe(Math.min(length * 2, this.window.bytes));
+      return this.buffer.subarray(0, readSync(file, this.buffer, 0, length, this.offset));
+    } finally {
+      closeSync(file);
+    }
+  }
+}

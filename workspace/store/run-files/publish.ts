@@ -1,0 +1,47 @@
+import { pipelineView } from '../../../domain/pipeline/view.ts';
+import type { DeadLetter } from '../../../domain/recovery/dead-letter.ts';
+import { runStatus } from '../../../domain/reporting/status.ts';
+import { summaryMarkdown } from '../../../domain/reporting/summary.ts';
+import type { Snapshot } from '../../../domain/run/snapshot.ts';
+import type { RunSpec } from '../../../domain/run/spec.ts';
+import { readIfPresent, replaceFile } from '../../files.ts';
+import type { Checkout } from '../checkout.ts';
+import { MirrorLayout } from './layout.ts';
+
+/** Shows a state in `.ralph/`. The snapshot goes last, as viewers take it to mean that the rest is there. */
+export function publishSnapshot(
+  checkout: Checkout,
+  spec: RunSpec,
+  snapshot: Omit<Snapshot, 'version' | 'updatedAt'>,
+  now = Date.now(),
+): void {
+  const layout = new MirrorLayout(checkout, spec);
+  const { state, tasks } = snapshot;
+  if (!checkout.aside) {
+    const status = runStatus(spec, state, tasks);
+    replaceFile(layout.status, `${JSON.stringify(status, null, 2)}\n`);
+    if (snapshot.revision === 0 || state.ending)
+      replaceFile(layout.lastStatus, `${JSON.stringify(status)}\n`);
+    replaceFile(layout.summary, summaryMarkdown(status));
+    publishDeadLetters(layout, status.deadLetters);
+  }
+  if (state.pipeline) {
+    const { title = '', head = spec.branch } = spec.options.job ?? {};
+    const view = pipelineView(state, state.pipeline, { title, branch: head }, now);
+    replaceFile(layout.pipelineView(view.id), `${JSON.stringify(view, null, 2)}\n`);
+  }
+  checkout.snapshot.write({ ...snapshot, version: 1, updatedAt: now });
+}
+
+const OURS = '{\n  "tool": "ralph",';
+
+/** The file that ralph's dead letters are in, or would go to. */
+export function deadLetterFile({ deadLetters: [usual, other] }: MirrorLayout): string {
+  return (readIfPresent(usual)?.toString().startsWith(OURS) ?? true) ? usual : other;
+}
+
+function publishDeadLetters(layout: MirrorLayout, entries: readonly DeadLetter[]): void {
+  const file = deadLetterFile(layout);
+  const text = `${JSON.stringify({ tool: 'ralph', version: 1, entries }, null, 2)}\n`;
+  if (readIfPresent(file)?.toString() !== text) replaceFile(file, text);
+}

@@ -1,0 +1,45 @@
+import { existsSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { TaskRecord } from '../../../domain/attempt/task-record.ts';
+import { MANIFEST, PRUNED } from './evidence-bundle.ts';
+import type { MirrorLayout } from './layout.ts';
+
+const RUN_FOLDER = /^\d{8}-\d{6}-\d{3}$/;
+const OWN_FOLDER =
+  /^(?:\d{3,}-.+-(?:attempt-\d+|diagnosis|call)|approach|summary|check-[\da-f]{10}|review-\d+)$/;
+const OWN_FILE =
+  /^(?:(?:events|verdicts)\.jsonl|prompt\.md|answer\.txt|diff\.patch|pruned|(?:result|diagnosis|evidence|invocation|status)\.json|report\.(?:md|html)|failure-.+\.txt|(?:transcript|stderr|hooks|commit|setup|(?:project|task)-check)(?:-\d+)?(?:-baseline)?\.log|trial-\d+-.+\.log)(?:\.\d+\.tmp)?$/;
+
+/** The folders of all runs but the latest few, and those that an unfinished task's next prompt will draw on. */
+export function oldRuns(
+  { history }: MirrorLayout,
+  keep: number | null,
+  records: readonly TaskRecord[],
+): string[] {
+  const needed = new Set(records.flatMap((record) => record.history.map(({ key }) => key.runId)));
+  const runs = (existsSync(history) ? readdirSync(history) : [])
+    // To keep none is to forget even the manifests of runs that were pruned before.
+    .filter(
+      (name) => RUN_FOLDER.test(name) && (keep === null || existsSync(join(history, name, 'events.jsonl'))),
+    )
+    .sort();
+  return runs
+    .slice(0, Math.max(runs.length - (keep ?? 0), 0))
+    .filter((name) => !needed.has(name))
+    .map((name) => join(history, name));
+}
+
+/**
+ * Goes by name, so that a file which someone has saved among ralph's stays, and its folder with it. A
+ * manifest that is kept is marked, so that its files read as pruned and not as missing.
+ */
+export function removeRun(folder: string, { keepManifests = true } = {}): void {
+  const kept = keepManifests && existsSync(join(folder, MANIFEST)) ? [MANIFEST, 'result.json', PRUNED] : [];
+  if (kept.length > 0) writeFileSync(join(folder, PRUNED), '');
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory() && OWN_FOLDER.test(entry.name)) removeRun(path, { keepManifests });
+    else if (entry.isFile() && OWN_FILE.test(entry.name) && !kept.includes(entry.name)) rmSync(path);
+  }
+  if (readdirSync(folder).length === 0) rmdirSync(folder);
+}
