@@ -1,10 +1,10 @@
-import type { AttemptOrder } from '../domain/attempt/attempt.ts';
+import type { AttemptInput } from '../domain/attempt/attempt.ts';
 import type { Task } from '../domain/plan/task.ts';
 import type { TaskSummary } from '../domain/run/snapshot.ts';
 import type { RunSpec } from '../domain/run/spec.ts';
 import { detectCheck } from '../workspace/config/toolchain.ts';
 import { Git } from '../workspace/git/git.ts';
-import { HandedOver } from '../workspace/git/last-delivered.ts';
+import { LastDelivered } from '../workspace/git/last-delivered.ts';
 import { lockPaths } from '../workspace/git/locks.ts';
 import { filesAround } from '../workspace/git/project-files.ts';
 import type { Documents } from '../workspace/plan/format.ts';
@@ -13,7 +13,7 @@ import { type Plan, requireValid } from '../workspace/plan/read.ts';
 import { PlanStore } from '../workspace/plan/store.ts';
 import type { Checkout } from '../workspace/store/checkout.ts';
 import { Journal } from '../workspace/store/run-files/journal.ts';
-import { MirrorLayout } from '../workspace/store/run-files/layout.ts';
+import { RunFiles } from '../workspace/store/run-files/layout.ts';
 import { CheckLimit } from './checks/limit.ts';
 import { Slot } from './worktrees/slot.ts';
 
@@ -25,18 +25,18 @@ export interface Remote {
   /** Gives a hook the branch's files, as it has no checkout to run in. Returns its folder and this host's log. */
   readyForHook(slot: Slot, fresh: boolean): Promise<{ cwd: string; log: string }>;
   /** Returns whether the commit is now on the branch. */
-  land(order: AttemptOrder, commit: string): Promise<boolean>;
+  land(input: AttemptInput, commit: string): Promise<boolean>;
 }
 
 /** What the activities of one run share. Anything held only in memory can be worked out again. */
 export class RunContext {
   readonly git: Git;
   readonly plans: PlanStore;
-  readonly layout: MirrorLayout;
+  readonly layout: RunFiles;
   readonly journal: Journal;
   private readonly slots = new Map<string, Slot>();
   readonly checkLimit: CheckLimit;
-  readonly handedOver: HandedOver;
+  readonly lastDelivered: LastDelivered;
   /** The tasks for the mirror to show. */
   tasks: TaskSummary[];
   planDigest = '';
@@ -57,10 +57,10 @@ export class RunContext {
   ) {
     this.git = new Git(checkout.root);
     this.plans = new PlanStore(checkout, this.git, spec);
-    this.layout = new MirrorLayout(checkout, spec);
+    this.layout = new RunFiles(checkout, spec);
     this.journal = new Journal(this.layout.journal);
-    this.checkLimit = new CheckLimit(spec.maxChecks, () => this.builders());
-    this.handedOver = new HandedOver(checkout, spec.branch);
+    this.checkLimit = new CheckLimit(spec.maxChecks, () => this.workSlots());
+    this.lastDelivered = new LastDelivered(checkout, spec.branch);
     this.tasks = checkout.snapshot.read()?.tasks ?? [];
   }
 
@@ -71,21 +71,21 @@ export class RunContext {
   }
 
   /** Where tasks are built and checked. */
-  builder(number: number): Slot {
+  workSlot(number: number): Slot {
     return this.slot(String(number));
   }
 
   /** Where a read-only agent works, in a worktree that is thrown away. Those that work at once each have a lane. */
-  reader(lane: number): Slot {
+  readOnlySlot(lane: number): Slot {
     return this.slot(`read-${lane}`);
   }
 
   /** Those that have ever been used. */
-  builders(): Slot[] {
+  workSlots(): Slot[] {
     return this.used(/^\d+$/);
   }
 
-  readers(): Slot[] {
+  readOnlySlots(): Slot[] {
     return this.used(/^read-\d+$/);
   }
 
@@ -111,13 +111,13 @@ export class RunContext {
   }
 
   /** Once found, a check is fixed for the rest of the run. */
-  async takeUpCheck(commit: string): Promise<void> {
+  async adoptProjectCheck(commit: string): Promise<void> {
     const projectCheck = this.spec.projectCheck === null ? await this.projectCheckAt(commit) : null;
     if (projectCheck === null) return;
     // A command may have changed the options on disk since they were read.
     this.checkout.spec.write({ ...(this.checkout.spec.read() ?? this.spec), projectCheck });
     this.spec.projectCheck = projectCheck;
-    this.journal.tell('check-found', {
+    this.journal.append('check-found', {
       event: 'notice',
       message: `The project now has a check: ${projectCheck}`,
     });
@@ -139,12 +139,12 @@ export class RunContext {
 }
 
 /** A run, and the slot that some work of it uses. */
-export interface Desk {
+export interface SlotContext {
   run: RunContext;
   slot: Slot;
 }
 
 /** One activity's view of its run. */
-export interface Job extends Desk {
+export interface Job extends SlotContext {
   signal: AbortSignal;
 }

@@ -1,22 +1,22 @@
-import type { Seat } from '../domain/remote/lease.ts';
-import type { Opened, SealedSubmission } from '../domain/remote/submission.ts';
+import type { WorkerLease } from '../domain/remote/lease.ts';
+import type { SealedSubmission, SubmissionResult } from '../domain/remote/submission.ts';
 
 // Types only: this is all that workflows know of activities.
 
 import type { Move } from '../domain/agent/conversation/moves.ts';
 import type { AgentOutcome, ProviderName } from '../domain/agent/provider.ts';
 import type {
-  AttemptOrder,
+  AttemptInput,
   AttemptOutcome,
-  Briefing,
-  DiagnosisOrder,
+  DiagnosisInput,
   Interruption,
-  Prelude,
+  PreparationStep,
   ProjectCheckState,
+  PromptContext,
   Refusal,
   ToolStats,
 } from '../domain/attempt/attempt.ts';
-import type { Entry } from '../domain/merge-queue/queue.ts';
+import type { QueueEntry } from '../domain/merge-queue/queue.ts';
 import type { Delivery } from '../domain/pipeline/pipeline.ts';
 import type { PlanEdit } from '../domain/plan/task.ts';
 import type { Diagnosis } from '../domain/recovery/playbook.ts';
@@ -25,7 +25,7 @@ import type { Budget } from '../domain/run/budget.ts';
 import type { HookCall } from '../domain/run/hooks.ts';
 import type { RunState } from '../domain/run/state.ts';
 import type { Usage } from '../domain/run/usage.ts';
-import type { Staffing, Survey } from '../domain/scheduling/schedule-snapshot.ts';
+import type { ScheduleSnapshot, SchedulingInput } from '../domain/scheduling/schedule-snapshot.ts';
 import type { Inspection, Proof } from '../domain/verification/proof.ts';
 
 /** Every input names its run, and an activity refuses any run but the one in the owner-only spec file. */
@@ -38,7 +38,7 @@ export interface InSlot extends InRun {
   slot: number;
 }
 
-export interface SyncRequest extends InRun, Staffing {
+export interface SyncRequest extends InRun, SchedulingInput {
   /** Before the first task, the statuses in the user's copy of the plan are taken as they stand. */
   first: boolean;
   edits: PlanEdit[];
@@ -49,7 +49,7 @@ export interface SyncRequest extends InRun, Staffing {
 
 export interface SyncResult {
   head: string;
-  survey: Survey;
+  schedule: ScheduleSnapshot;
   undelivered: string | null;
   /** The tasks whose edits could not be made. */
   unedited: string[];
@@ -59,7 +59,7 @@ export interface SyncResult {
 }
 
 export interface AttemptRequest extends InRun {
-  order: AttemptOrder;
+  input: AttemptInput;
 }
 
 /** A request about the files of an attempt, as they were when `tree` was captured. */
@@ -111,7 +111,7 @@ export interface AgentResult {
 }
 
 export interface DiagnosisRequest extends InRun {
-  order: DiagnosisOrder;
+  input: DiagnosisInput;
 }
 
 export interface DiagnosisResult {
@@ -128,9 +128,9 @@ export interface Announcement extends InRun {
 export type Work = { kind: 'fit'; inspection: Inspection } | { kind: 'unfit'; reason: string };
 
 /** `flaky`: it has failed before on the very same files. */
-export type Verdict = { passed: true; flaky?: true } | { passed: false; refusal: Refusal };
+export type CheckVerdict = { passed: true; flaky?: true } | { passed: false; refusal: Refusal };
 
-export type Landing =
+export type LandResult =
   | { kind: 'landed'; commit: string }
   | ({ kind: 'refused' } & Refusal)
   | { kind: 'outrun' }
@@ -146,7 +146,7 @@ export interface MirrorRequest extends InRun {
 }
 
 /** One question to a read-only agent of a pipeline. An answer that was accepted is kept by its name, and never asked for again. */
-export interface Call {
+export interface PipelineCall {
   kind: 'interview' | 'research' | 'draft' | 'analyze' | 'refine' | 'replenish' | 'review';
   name: string;
   /** What a researcher or a reviewer is to look at. */
@@ -157,11 +157,11 @@ export interface InPipeline extends InRun {
   pipelineId: string;
 }
 
-export interface AskRequest extends InPipeline, Branch {
-  call: Call;
+export interface AskRequest extends InPipeline, BranchRange {
+  call: PipelineCall;
   sequence: number;
   lane: number;
-  seat?: Seat;
+  lease?: WorkerLease;
   provider: ProviderName;
   allowance: Budget;
   /** Its last answer was refused, and it is to be told why. */
@@ -174,7 +174,7 @@ export interface AskResult {
   usage: Usage;
 }
 
-export interface Branch {
+export interface BranchRange {
   head: string;
   /** The commit, or the empty tree, that the work is compared with. */
   base: string;
@@ -192,39 +192,41 @@ export interface ConversationRef {
   runId: string | null;
   folder: string;
   id: string;
-  seat?: Seat;
+  lease?: WorkerLease;
 }
 
 /** What an activity returns in place of its result when its agent is the built-in one, which has still to work. */
-export interface Handover {
+export interface ConversationRequest {
   conversation: ConversationRef;
   /** For the id of its workflow. */
   name: string;
 }
 
-export interface Progress {
+export interface ConversationProgress {
   move: Move;
   /** How many entries the transcript has. */
   entries: number;
 }
 
 export interface ConversationActivities {
-  lookAtConversation(request: ConversationRef): Promise<Progress>;
-  callModel(request: ConversationRef & { turn: number }): Promise<Progress>;
-  compact(request: ConversationRef): Promise<Progress>;
-  useTool(request: ConversationRef & { at: number; index: number }): Promise<Progress>;
+  lookAtConversation(request: ConversationRef): Promise<ConversationProgress>;
+  callModel(request: ConversationRef & { turn: number }): Promise<ConversationProgress>;
+  compact(request: ConversationRef): Promise<ConversationProgress>;
+  useTool(request: ConversationRef & { at: number; index: number }): Promise<ConversationProgress>;
   /** Stops the command of a conversation that was cut short. */
-  endConversation(request: ConversationRef): Promise<Progress>;
+  endConversation(request: ConversationRef): Promise<ConversationProgress>;
 }
 
 export interface Activities extends ConversationActivities {
   /** Has a read-only agent prepare something for a builder's prompt. It is never fatal. */
-  runPrelude(request: AttemptRequest & { prelude: Prelude }): Promise<{ usage: Usage } | Handover>;
+  runPrelude(
+    request: AttemptRequest & { preparationStep: PreparationStep },
+  ): Promise<{ usage: Usage } | ConversationRequest>;
   /** `empty`: it has nothing that its base lacks. `planned`: the branch has its plan already. */
   lookAtBranch(
     request: InPipeline,
-  ): Promise<Branch & { empty: boolean; planned: boolean; hasPrd: boolean; reviewers: string[] }>;
-  ask(request: AskRequest): Promise<AskResult | Handover>;
+  ): Promise<BranchRange & { empty: boolean; planned: boolean; hasPrd: boolean; reviewers: string[] }>;
+  ask(request: AskRequest): Promise<AskResult | ConversationRequest>;
   /** Stops the calls that were cut short. */
   endCalls(request: InRun & { calls: { name: string; sequence: number }[] }): Promise<{ usage: Usage }>;
   showPlan(request: InPipeline): Promise<{ file: string }>;
@@ -235,7 +237,7 @@ export interface Activities extends ConversationActivities {
     request: InPipeline & { source: { draft: string } | { review: string } },
   ): Promise<{ added: number }>;
   collectFindings(
-    request: InPipeline & { head: string; calls: Call[] },
+    request: InPipeline & { head: string; calls: PipelineCall[] },
   ): Promise<{ p1: number; findings: number }>;
   /** Pushes the branch, and opens or updates its pull request. */
   publishBranch(request: PublishRequest): Promise<Published>;
@@ -244,25 +246,27 @@ export interface Activities extends ConversationActivities {
   /** The same, but first putting the run's work on top of the user's new commits, which takes a check. */
   rebaseAndSync(request: SyncRequest & InSlot): Promise<SyncResult>;
   /** Reads what is left to do, and changes nothing. */
-  surveyPlan(request: SyncRequest): Promise<Pick<SyncResult, 'head' | 'survey'>>;
-  arrangeQueue(request: InRun & { queue: Entry[]; head: string }): Promise<{ entries: Entry[] }>;
+  surveyPlan(request: SyncRequest): Promise<Pick<SyncResult, 'head' | 'schedule'>>;
+  arrangeQueue(request: InRun & { queue: QueueEntry[]; head: string }): Promise<{ entries: QueueEntry[] }>;
   /** Gives the worktree the attempt's work as merged with the order's base, and applies the gates to that. */
   moveWork(request: WorkRequest): Promise<Inspection>;
-  checkProject(request: InSlot & { commit: string }): Promise<Verdict>;
+  checkProject(request: InSlot & { commit: string }): Promise<CheckVerdict>;
   /** Which of these tasks' own checks fail on a commit. */
   tryTaskChecks(request: InSlot & { commit: string; taskIds: string[] }): Promise<{ failing: string[] }>;
   /** Readies a worktree at the base, with the work of the last attempt in it, and applies the gates to that. */
   prepareWorktree(request: AttemptRequest): Promise<Inspection & { conflicted: boolean }>;
   /** Prepares the worktree if that is still to do, runs or adopts the agent, captures its work and applies the gates. */
-  runAgent(request: AttemptRequest & { briefing: Briefing }): Promise<AgentResult | Handover>;
-  runCheck(request: CheckRequest): Promise<Verdict>;
-  applyLateGates(request: WorkRequest): Promise<Verdict>;
-  review(request: ReviewRequest): Promise<ReviewResult | Handover>;
-  land(request: LandRequest): Promise<Landing>;
+  runAgent(
+    request: AttemptRequest & { promptContext: PromptContext },
+  ): Promise<AgentResult | ConversationRequest>;
+  runCheck(request: CheckRequest): Promise<CheckVerdict>;
+  applyLateGates(request: WorkRequest): Promise<CheckVerdict>;
+  review(request: ReviewRequest): Promise<ReviewResult | ConversationRequest>;
+  land(request: LandRequest): Promise<LandResult>;
   /** Stops whatever still runs, and saves the attempt's files under its ref. */
   keepWork(request: AttemptRequest & { outcome: AttemptOutcome }): Promise<{ usage: Usage }>;
   /** Has a read-only agent say why a task keeps failing. */
-  diagnose(request: DiagnosisRequest): Promise<DiagnosisResult | Handover>;
+  diagnose(request: DiagnosisRequest): Promise<DiagnosisResult | ConversationRequest>;
   /** Stops a diagnosis that was cut short. */
   endDiagnosis(request: DiagnosisRequest): Promise<{ usage: Usage }>;
   runHook(request: Announcement & HookCall): Promise<InRun>;
@@ -273,9 +277,9 @@ export interface Activities extends ConversationActivities {
 /** What only workers on several hosts are asked for. */
 export interface RemoteActivities {
   /** Does there what `ralph run` does before a run, and starts it. */
-  openRun(request: SealedSubmission): Promise<Opened>;
-  takeSeat(request: InRun & { taskId: string | null }): Promise<Seat>;
-  leaveSeat(request: InRun & { seat: Seat }): Promise<InRun>;
+  openRun(request: SealedSubmission): Promise<SubmissionResult>;
+  takeSeat(request: InRun & { taskId: string | null }): Promise<WorkerLease>;
+  leaveSeat(request: InRun & { lease: WorkerLease }): Promise<InRun>;
   /** Makes sure that a lost host can no longer land an attempt. `commit`: it had done so already. */
   revokeAttempt(request: AttemptRequest): Promise<{ commit: string | null; usage: Usage }>;
 }

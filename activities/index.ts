@@ -1,6 +1,6 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { UNSIGNED_INPUT } from '../domain/run/signed-payload.ts';
-import { inTurns } from '../workspace/process/mutex.ts';
+import { createKeyedMutex } from '../workspace/process/mutex.ts';
 import type { Checkout } from '../workspace/store/checkout.ts';
 import { runAgent } from './agents/build.ts';
 import { conversationActivities } from './agents/builtin/index.ts';
@@ -24,9 +24,9 @@ import { rebaseAndSync, surveyOnly, syncPlan } from './plan/sync/index.ts';
 import { notify, runHook } from './reporting/hooks.ts';
 import { mirror } from './reporting/publish-state.ts';
 import { prepareWorktree } from './worktrees/prepare.ts';
-import { type Guard, guardFor } from './wrapper.ts';
+import { type ActivityWrapper, activityWrapper } from './wrapper.ts';
 
-type Laned = InRun & { lane?: number; slot?: number; order?: { slot: number } };
+type Laned = InRun & { lane?: number; slot?: number; input?: { slot: number } };
 
 export function notThisRun(): ApplicationFailure {
   return ApplicationFailure.nonRetryable(
@@ -38,7 +38,7 @@ export function notThisRun(): ApplicationFailure {
 /** For a checkout's own worker, which serves the run that the owner-only spec names. */
 export function createActivities(checkout: Checkout): Activities {
   let run: RunContext | undefined;
-  return activitiesOf(checkout, guardFor(checkout.disks), (runId) => {
+  return activitiesOf(checkout, activityWrapper(checkout.disks), (runId) => {
     if (run?.spec.runId === runId) return run;
     const spec = checkout.spec.read();
     if (!spec || spec.runId !== runId) throw notThisRun();
@@ -49,11 +49,11 @@ export function createActivities(checkout: Checkout): Activities {
 
 export function activitiesOf(
   checkout: Checkout,
-  guard: Guard,
+  guard: ActivityWrapper,
   runOf: (runId: string) => RunContext,
 ): Activities {
   /** By slot, or lane of a pipeline's calls. The loop's own have none. After an outage, a retry can arrive while the try before it still runs. */
-  const inTurn = inTurns<number | undefined>();
+  const exclusively = createKeyedMutex<number | undefined>();
 
   const activity = <Request extends Laned, Result>(
     body: (job: Job, request: Request) => Promise<Result>,
@@ -61,10 +61,10 @@ export function activitiesOf(
   ) =>
     guard((request: Request, signal) => {
       const run = runOf(request.runId);
-      const lane = request.order?.slot ?? request.slot ?? request.lane;
-      const job = { run, slot: run.builder(lane ?? 1), signal };
+      const lane = request.input?.slot ?? request.slot ?? request.lane;
+      const job = { run, slot: run.workSlot(lane ?? 1), signal };
       if (atOnce) return body(job, request);
-      return inTurn(lane, () => {
+      return exclusively(lane, () => {
         signal.throwIfAborted();
         return body(job, request);
       });

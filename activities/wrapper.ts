@@ -21,12 +21,12 @@ const NEED_NO_ROOM = [
   'mirror',
 ];
 
-export type Guard = <Request, Result>(
+export type ActivityWrapper = <Request, Result>(
   body: (request: Request, signal: AbortSignal) => Promise<Result>,
 ) => (request: Request) => Promise<Result>;
 
 /** What every activity has around it: only signed input, a heartbeat, and errors that say whether to retry. */
-export function guardFor(disks: string[]): Guard {
+export function activityWrapper(disks: string[]): ActivityWrapper {
   const errors = new Map<string, number>();
 
   const asFailure = (error: unknown, { info, cancellationSignal }: Context): Error => {

@@ -1,5 +1,5 @@
 /** The palette's commands that are one command of ralph's. The manifest is made from this too. */
-export interface Entry {
+export interface CommandEntry {
   title: string;
   icon?: string;
   /** Each of these is asked for in turn, and follows the arguments after `--`. */
@@ -21,7 +21,7 @@ const OPEN = ['todo', 'running', 'blocked', 'dead_letter'];
 const STUCK = ['blocked', 'dead_letter'];
 const SECRET = 'Its name, as in api_key = "keyring:NAME"';
 
-export const CATALOG: Record<string, Entry> = {
+export const CATALOG: Record<string, CommandEntry> = {
   init: { title: 'Initialise the Project', args: ['init'] },
   doctor: { title: 'Check This Machine and Project', args: ['doctor'], shown: 'document' },
   status: { title: 'Show Status', args: ['status'], shown: 'document' },

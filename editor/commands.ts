@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { TaskView } from '../domain/reporting/status.ts';
-import { type Entry, OWN, SETTINGS } from './catalog.ts';
+import { type CommandEntry, OWN, SETTINGS } from './catalog.ts';
 import { inert, type Output, planOption, program, ralph, setting } from './ralph.ts';
 import type { Source } from './source.ts';
 
@@ -11,7 +11,7 @@ const ask = (prompt: string, more: vscode.InputBoxOptions = {}): Thenable<string
   vscode.window.showInputBox({ prompt, ignoreFocusOut: true, ...more });
 
 /** The editor's settings, as options that the command does not give itself. */
-function optionsFor({ args, settings }: Entry): string[] {
+function optionsFor({ args, settings }: CommandEntry): string[] {
   const iterations = setting('iterations') ? `--iterations=${setting('iterations')}` : '--all';
   const given = ['provider', 'model'].flatMap((name) =>
     settings && setting(name) ? `--${name}=${setting(name)}` : [],
@@ -37,7 +37,7 @@ export class Commands implements vscode.TextDocumentContentProvider {
   }
 
   /** `given`: the task whose row it was chosen on. */
-  async perform(entry: Entry, given?: TaskView): Promise<void> {
+  async perform(entry: CommandEntry, given?: TaskView): Promise<void> {
     const { title, task, text, option, confirm, shown } = entry;
     const operands = [
       ...(task ? [given?.id ?? (await this.pickTask(task))] : []),

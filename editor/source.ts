@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { Standing, Update } from '../client/dashboard/server/board.ts';
+import type { RunOverview, Update } from '../client/dashboard/server/board.ts';
 import { messageOf } from '../domain/errors.ts';
 import type { StampedEvent } from '../domain/reporting/events.ts';
 import { NOT_INSTALLED, planOption, program } from './ralph.ts';
@@ -15,7 +15,7 @@ const UNTRUSTED_MS = 2000;
 
 /** All that the extension knows of the run, from a `ralph ui` of its own. That process is no part of any run. */
 export class Source implements vscode.Disposable {
-  standing: Partial<Standing> = {};
+  standing: Partial<RunOverview> = {};
   private readonly changes = new vscode.EventEmitter<StampedEvent[]>();
   /** With the events that are new. */
   readonly onChange = this.changes.event;

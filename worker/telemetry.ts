@@ -1,6 +1,6 @@
 import { DefaultLogger, type LogEntry, makeTelemetryFilterString, Runtime } from '@temporalio/worker';
 import type { Activities } from '../activities/contract.ts';
-import type { Seats } from '../activities/remote/leases.ts';
+import type { Leases } from '../activities/remote/leases.ts';
 import { messageOf, UserError } from '../domain/errors.ts';
 import type { RunEvent } from '../domain/reporting/events.ts';
 import { tokensOf, type Usage } from '../domain/run/usage.ts';
@@ -91,7 +91,7 @@ export function measured<All extends Activities>(activities: All): All {
   return { ...activities, ...Object.fromEntries(spending), mirror };
 }
 
-export function showSlots(seats: Seats): void {
+export function showSlots(leases: Leases): void {
   const gauge = Runtime.instance().metricMeter.createGauge(
     'ralph_slots',
     'int',
@@ -99,8 +99,8 @@ export function showSlots(seats: Seats): void {
     "This host's slots",
   );
   const show = (): void => {
-    gauge.set(seats.all.length, { state: 'taken' });
-    gauge.set(Math.max(seats.slots - seats.all.length, 0), { state: 'free' });
+    gauge.set(leases.all.length, { state: 'taken' });
+    gauge.set(Math.max(leases.slots - leases.all.length, 0), { state: 'free' });
   };
   show();
   setInterval(show, 1000);

@@ -1,30 +1,30 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AgentOutcome, Role } from '../../domain/agent/provider.ts';
-import type { AgentOrder, ToolStats } from '../../domain/attempt/attempt.ts';
+import type { AgentInput, ToolStats } from '../../domain/attempt/attempt.ts';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
-import type { Place } from '../checks/project-command.ts';
-import type { Desk } from '../context.ts';
+import type { ArtifactLocation } from '../checks/project-command.ts';
+import type { SlotContext } from '../context.ts';
 import { listIgnored, restoreAgentsIgnoredFiles } from '../worktrees/ignored-files.ts';
-import { noteMoment } from '../worktrees/installed.ts';
+import { recordMilestone } from '../worktrees/installed.ts';
 import type { Prompt } from './prompt.ts';
 import { PROVIDERS } from './providers/index.ts';
 import { INVOCATION, PROMPT } from './transcripts.ts';
 
-export interface Assignment {
+export interface AgentAssignment {
   role: Role;
-  order: AgentOrder;
-  place: Place;
+  input: AgentInput;
+  location: ArtifactLocation;
   prompt(): Promise<Prompt>;
   /** How the provider is to be set up for this agent, where that is not as for the run. */
   preferred?: ProviderSpec | null;
   web?: boolean;
 }
 
-export interface Sitting {
+export interface AgentRunResult {
   answer: string;
   /** It gave its answer by itself, and reported no failure. */
   completed: boolean;
@@ -36,19 +36,19 @@ export interface Sitting {
 
 /** Readies the slot for an agent that is about to start, and puts on record what it is given. Returns its prompt. */
 export async function readyForAgent(
-  { run, slot }: Desk,
-  { role, order, place, prompt }: Assignment,
+  { run, slot }: SlotContext,
+  { role, input, location, prompt }: AgentAssignment,
   chosen: ProviderSpec,
   { key, argv, env }: { key: string; argv: string[]; env: Record<string, string> },
 ): Promise<Prompt> {
-  const { folder } = place;
+  const { folder } = location;
   const provider = PROVIDERS[chosen.name];
   // An agent that a reboot or an outage ended is started again on the files that it left.
   const { start, ignoredBefore } = slot.claim;
   if (start && (!ignoredBefore || !slot.worktree.exists)) await slot.restore(start);
   restoreAgentsIgnoredFiles(slot);
-  if (!ignoredBefore) noteMoment(slot, 'agent-started');
-  slot.note({ ignoredBefore: ignoredBefore ?? (await listIgnored(slot)) });
+  if (!ignoredBefore) recordMilestone(slot, 'agent-started');
+  slot.update({ ignoredBefore: ignoredBefore ?? (await listIgnored(slot)) });
   slot.pristine = null;
   rmSync(slot.scratch, { recursive: true, force: true });
   mkdirSync(slot.scratch);
@@ -67,9 +67,9 @@ export async function readyForAgent(
     prompt: assembly,
   };
   replaceFile(join(folder, INVOCATION), mask(`${JSON.stringify(invocation, null, 2)}\n`));
-  run.journal.tell(key, {
+  run.journal.append(key, {
     event: 'step',
-    taskId: order.key.taskId,
+    taskId: input.key.taskId,
     label: provider.program?.name ?? 'the agent',
   });
 

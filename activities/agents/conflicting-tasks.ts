@@ -1,17 +1,22 @@
-import { type AttemptOrder, workRef } from '../../domain/attempt/attempt.ts';
+import { type AttemptInput, workRef } from '../../domain/attempt/attempt.ts';
 import type { Task } from '../../domain/plan/task.ts';
 import { shorten } from '../../domain/text.ts';
 import { listLandings } from '../../workspace/git/landings.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';
-import type { Desk } from '../context.ts';
+import type { SlotContext } from '../context.ts';
 
-const RIVALS_TOLD = 8;
+const MAX_TASKS_SHOWN = 8;
 const DESCRIPTION_CHARACTERS = 1500;
 
-type Rival = Pick<Task, 'id' | 'title' | 'description' | 'acceptance' | 'verify'> & { commit: string };
+type ConflictingTask = Pick<Task, 'id' | 'title' | 'description' | 'acceptance' | 'verify'> & {
+  commit: string;
+};
 
 /** The tasks that have landed since this one's work was begun; where files conflict, those that changed them. */
-export async function rivalsOf({ run, slot }: Desk, { earlier, origin }: AttemptOrder): Promise<Rival[]> {
+export async function conflictingTasksOf(
+  { run, slot }: SlotContext,
+  { earlier, origin }: AttemptInput,
+): Promise<ConflictingTask[]> {
   const starts = await Promise.all(earlier.map((key) => resolveCommit(run.git, `${workRef(key)}^`)));
   const since = starts.find(Boolean);
   if (!since) return [];
@@ -26,5 +31,5 @@ export async function rivalsOf({ run, slot }: Desk, { earlier, origin }: Attempt
           commit: commit.slice(0, 10),
         })),
     )
-    .slice(-RIVALS_TOLD);
+    .slice(-MAX_TASKS_SHOWN);
 }

@@ -16,7 +16,7 @@ const AZURE_IDENTITY = [
 const NOTHING_SET = { model: null, baseUrl: null, apiKey: null };
 
 /** The provider itself or, for a command that starts a CLI which ralph knows, that CLI's. */
-export function kinOf({ name, command }: Pick<ProviderSpec, 'name' | 'command'>): Provider {
+export function underlyingProvider({ name, command }: Pick<ProviderSpec, 'name' | 'command'>): Provider {
   const own = PROVIDERS[name];
   if (own.program) return own;
   // An ACP agent is often started through npx, or is an adapter such as claude-agent-acp.
@@ -31,7 +31,7 @@ export function keyVariablesOf(settings: Settings, providers: readonly ProviderS
   return [
     ...Object.values(settings.providers).flatMap((one) => one?.api_key?.match(/(?<=^env:).+/) ?? []),
     ...providers.flatMap((one) => [
-      ...kinOf(one).keys(one),
+      ...underlyingProvider(one).keys(one),
       ...(one.apiKey === 'azure' ? AZURE_IDENTITY : []),
     ]),
   ];
@@ -49,7 +49,7 @@ export function credentialVariables(spec?: Keys): string[] {
 /** What an agent of this provider is not given; with none, what set-up and checks are not. */
 export function withheldFrom(spec: Keys, provider?: ProviderSpec): string[] {
   // Beside the key that the settings name, one that is left over in the shell could take its place.
-  const own = provider && !provider.apiKey ? kinOf(provider).keys(provider) : [];
+  const own = provider && !provider.apiKey ? underlyingProvider(provider).keys(provider) : [];
   const passed = [...own, ...(provider?.passEnv ?? spec.sandbox.passEnv)];
   return credentialVariables(spec).filter((name) => !passed.includes(name));
 }
@@ -61,7 +61,7 @@ export const unset = (names: readonly string[]): Record<string, undefined> =>
 export function billingOf(
   spec: Pick<ProviderSpec, 'name' | 'command' | 'model' | 'baseUrl' | 'apiKey'>,
 ): string | null {
-  const provider = kinOf(spec);
+  const provider = underlyingProvider(spec);
   if (spec.apiKey)
     return spec.apiKey === 'azure' ? 'billed to your Azure account' : `billed to the API key ${spec.apiKey}`;
   if (!provider.program && !provider.api) return null;

@@ -12,7 +12,7 @@ import { digest } from '../../workspace/store/digest.ts';
 import { CheckoutChanges } from '../../workspace/store/handoff/changes.ts';
 import { findHandoff, offerHandoff, withdrawHandoff } from '../../workspace/store/handoff/waiting.ts';
 import type { Job } from '../context.ts';
-import { type Assignment, readyForAgent, type Sitting } from './agent-run.ts';
+import { type AgentAssignment, type AgentRunResult, readyForAgent } from './agent-run.ts';
 import { PROMPT, TRANSCRIPT } from './transcripts.ts';
 
 const POLL_MS = 200;
@@ -28,61 +28,65 @@ ${marker}
 `;
 }
 
-const sat = (answer: string, outcome: AgentOutcome = { kind: 'finished' }): Sitting => ({
+const resultOf = (answer: string, outcome: AgentOutcome = { kind: 'finished' }): AgentRunResult => ({
   ...{ answer, usage: NO_USAGE, stats: NO_STATS },
   completed: outcome.kind === 'finished',
   outcome: () => outcome,
 });
 
 /** Gives the prompt to an agent in an editor, waits for its marker, and brings its changes into the worktree. */
-export async function handOff(job: Job, assignment: Assignment, provider: ProviderSpec): Promise<Sitting> {
+export async function runEditorAgent(
+  job: Job,
+  assignment: AgentAssignment,
+  provider: ProviderSpec,
+): Promise<AgentRunResult> {
   const { run, slot } = job;
-  const { role, order, place } = assignment;
+  const { role, input, location } = assignment;
   const changes = new CheckoutChanges(run.checkout, run.plans.trackedPaths);
-  const task = role === 'build' ? (await run.taskAt(order.origin, order.key.taskId)).task : undefined;
+  const task = role === 'build' ? (await run.taskAt(input.origin, input.key.taskId)).task : undefined;
   const { handedIn } = run.spec.options;
   // With `ralph task done`, the work is there already, and no chat is listening.
   if (handedIn && task?.id !== handedIn.taskId)
-    return sat('', { kind: 'failed', reason: 'there is no reviewer' });
+    return resultOf('', { kind: 'failed', reason: 'there is no reviewer' });
 
-  const transcript = join(place.folder, TRANSCRIPT);
+  const transcript = join(location.folder, TRANSCRIPT);
   if (handedIn)
-    await readyForAgent(job, assignment, provider, { key: `${place.owner}/agent`, argv: [], env: {} });
+    await readyForAgent(job, assignment, provider, { key: `${location.owner}/agent`, argv: [], env: {} });
   const answer = handedIn
     ? '{"requestedStatus": "done"}'
     : (readIfPresent(transcript)?.toString() ??
       (await awaitAnswer(job, assignment, provider, async () => task && changes.begin(task))));
   if (answer === null)
-    return sat('', { kind: 'failed', reason: `no answer came in ${formatDuration(LONGEST_WAIT_MS)}` });
-  if (!task) return sat(answer);
+    return resultOf('', { kind: 'failed', reason: `no answer came in ${formatDuration(LONGEST_WAIT_MS)}` });
+  if (!task) return resultOf(answer);
 
-  const work = await changes.take(task, order.base);
+  const work = await changes.take(task, input.base);
   if ('conflicts' in work) {
     const whose = work.rivals.length > 0 ? `the uncommitted work of ${listed(work.rivals, 3)}` : 'your own';
     const blocker = `its changes overlap ${whose} in ${listed(work.conflicts, 3)}; to take both, stage those files and run \`ralph task done ${shellQuote(task.id)}\``;
-    return sat(JSON.stringify({ requestedStatus: 'blocked', blocker }));
+    return resultOf(JSON.stringify({ requestedStatus: 'blocked', blocker }));
   }
   await slot.restore(work.tree);
   slot.pristine = null;
-  return sat(answer);
+  return resultOf(answer);
 }
 
 async function awaitAnswer(
   job: Job,
-  assignment: Assignment,
+  assignment: AgentAssignment,
   provider: ProviderSpec,
   beforeOffer: () => Promise<unknown>,
 ): Promise<string | null> {
   const { checkout, spec, journal } = job.run;
-  const { role, order, place } = assignment;
+  const { role, input, location } = assignment;
   // The same for a retry, and for no other attempt.
-  const marker = `ralph-done-${digest(`${checkout.home.signingKey().toString('hex')} ${place.owner}`, 10)}`;
+  const marker = `ralph-done-${digest(`${checkout.home.signingKey().toString('hex')} ${location.owner}`, 10)}`;
   const answerFile = join(checkout.root, spec.project, '.ralph', `${marker}.md`);
   let handoff = findHandoff(checkout, marker);
   if (!handoff) {
-    const promptFile = join(place.folder, PROMPT);
+    const promptFile = join(location.folder, PROMPT);
     const { text } = await readyForAgent(job, assignment, provider, {
-      key: `${place.owner}/agent`,
+      key: `${location.owner}/agent`,
       argv: [],
       env: {},
     });
@@ -94,7 +98,7 @@ async function awaitAnswer(
     handoff = {
       version: 1,
       runId: spec.runId,
-      taskId: order.key.taskId,
+      taskId: input.key.taskId,
       role,
       model: provider.model,
       since: Date.now(),
@@ -104,7 +108,7 @@ async function awaitAnswer(
     };
     offerHandoff(checkout, handoff);
   }
-  journal.tell(marker, {
+  journal.append(marker, {
     event: 'notice',
     message:
       "The prompt waits for your editor's chat. Without the extension, get it with `ralph prompt --copy`.",
@@ -119,7 +123,7 @@ async function awaitAnswer(
       const said = readIfPresent(answerFile)?.toString() ?? '';
       if (!said.includes(marker)) continue;
       const answer = mask(said.replaceAll(new RegExp(`[\`*]*${marker}[\`*]*`, 'g'), '').trim());
-      replaceFile(join(place.folder, TRANSCRIPT), answer);
+      replaceFile(join(location.folder, TRANSCRIPT), answer);
       withdrawHandoff(checkout, handoff);
       return answer;
     }

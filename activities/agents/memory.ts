@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { AttemptOrder } from '../../domain/attempt/attempt.ts';
+import type { AttemptInput } from '../../domain/attempt/attempt.ts';
 import { rankLearnings } from '../../domain/attempt/memory.ts';
 import { listed, oneLine, shorten } from '../../domain/text.ts';
 import { failureLines } from '../../domain/verification/excerpt.ts';
@@ -9,7 +9,7 @@ import { changesBetween } from '../../workspace/git/changes.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { LEARNINGS, learningFile, learningFolders, readLearnings } from '../../workspace/store/learnings.ts';
 import { feedbackFile } from '../checks/project-command.ts';
-import type { Desk, RunContext } from '../context.ts';
+import type { RunContext, SlotContext } from '../context.ts';
 import { scan } from '../gates/secrets.ts';
 
 const LEARNINGS_TOLD = 3;
@@ -26,8 +26,8 @@ export function summaryFile({ checkout, spec }: RunContext): JsonFile<z.infer<ty
 }
 
 export async function learningsFor(
-  { run, slot }: Desk,
-  order: AttemptOrder,
+  { run, slot }: SlotContext,
+  input: AttemptInput,
   failure: string,
 ): Promise<string> {
   const { spec, checkout } = run;
@@ -35,7 +35,7 @@ export async function learningsFor(
   const all = readLearnings(
     learningFolders([slot.workDir, join(checkout.root, spec.project)], checkout.home.dir),
   );
-  const { title, description, acceptance } = (await run.taskAt(order.base, order.task.id)).task;
+  const { title, description, acceptance } = (await run.taskAt(input.base, input.task.id)).task;
   return rankLearnings(
     all,
     [title, description, ...acceptance, ...failureLines(failure)].join(' ').slice(0, 20_000),
@@ -49,24 +49,24 @@ export async function learningsFor(
 
 /** What a task that failed and has now passed teaches: in its builder's words or, failing that, by the record. */
 export async function learningOf(
-  { run, slot }: Desk,
-  order: AttemptOrder,
+  { run, slot }: SlotContext,
+  input: AttemptInput,
 ): Promise<[path: string, text: string] | undefined> {
-  const outputs = order.earlier.map((key) =>
-    readIfPresent(feedbackFile(run.layout.attempt(key), order.task.id))?.toString(),
+  const outputs = input.earlier.map((key) =>
+    readIfPresent(feedbackFile(run.layout.attempt(key), input.task.id))?.toString(),
   );
   const output = outputs.findLast(Boolean);
   const { learning: said, report } = slot.claim;
   // Work that lands with no further agent has not been repaired.
   if (!run.spec.memory.learnings || !output || slot.claim.captured === null) return undefined;
-  const changed = (await changesBetween(run.git, slot.claim.start ?? order.origin, slot.claim.captured)).map(
+  const changed = (await changesBetween(run.git, slot.claim.start ?? input.origin, slot.claim.captured)).map(
     ({ path }) => path,
   );
   if (changed.length === 0) return undefined;
 
   const { name, text } = learningFile({
     problem:
-      said?.problem || `${order.task.title}: ${oneLine(failureLines(output).slice(0, 3).join(' '), 300)}`,
+      said?.problem || `${input.task.title}: ${oneLine(failureLines(output).slice(0, 3).join(' '), 300)}`,
     cause: said?.cause || '',
     fix: said?.fix || `${report.progressNote ?? ''} The repair changed ${listed(changed, 5)}.`.trim(),
     tags: [],

@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import Mustache from 'mustache';
 import type { Template } from '../../domain/agent/provider.ts';
 import {
-  type AgentOrder,
+  type AgentInput,
+  type AttemptInput,
   type AttemptKey,
-  type AttemptOrder,
-  type Briefing,
-  type DiagnosisOrder,
+  type DiagnosisInput,
+  type PromptContext,
   projectCheckBinds,
   tasksOf,
 } from '../../domain/attempt/attempt.ts';
@@ -20,11 +20,11 @@ import { sha256 } from '../../workspace/store/digest.ts';
 import { readGuidance } from '../../workspace/store/guidance.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import { feedbackFile } from '../checks/project-command.ts';
-import type { Desk, RunContext } from '../context.ts';
+import type { RunContext, SlotContext } from '../context.ts';
 import type { ReviewRequest } from '../contract.ts';
 import { startOfWork } from '../gates/committed.ts';
 import { writeDiff } from '../landing/evidence.ts';
-import { rivalsOf } from './conflicting-tasks.ts';
+import { conflictingTasksOf } from './conflicting-tasks.ts';
 import { learningsFor, summaryFile } from './memory.ts';
 
 const OBJECTIVE_CHARACTERS = 24_000;
@@ -84,7 +84,7 @@ export function instructionsOf({ spec, checkout }: RunContext, more = ''): strin
 export async function render(
   run: RunContext,
   template: Template,
-  { origin, key }: AgentOrder,
+  { origin, key }: AgentInput,
   { ids, projectCheck, ...own }: { ids: string[]; projectCheck: boolean } & Record<string, unknown>,
 ): Promise<Prompt> {
   const { spec } = run;
@@ -116,50 +116,50 @@ export async function render(
 /** The prompt of an attempt that has no worktree, as its agent is in an editor. */
 export async function promptForEditor(
   run: RunContext,
-  order: AttemptOrder,
-  { last, clashed, ...advice }: Briefing,
+  input: AttemptInput,
+  { last, clashed, ...advice }: PromptContext,
 ): Promise<Prompt> {
-  const failure = last && { reason: last.reason, output: failureOutput(run, last.key, order.task.id) };
-  return render(run, 'build', order, {
-    ids: [order.task.id],
-    projectCheck: projectCheckBinds(order),
+  const failure = last && { reason: last.reason, output: failureOutput(run, last.key, input.task.id) };
+  return render(run, 'build', input, {
+    ids: [input.task.id],
+    projectCheck: projectCheckBinds(input),
     planFiles: run.plans.trackedPaths.join(', '),
     failure,
-    learnings: await learningsFor({ run, slot: run.builder(order.slot) }, order, failure?.output ?? ''),
+    learnings: await learningsFor({ run, slot: run.workSlot(input.slot) }, input, failure?.output ?? ''),
     ...advice,
   });
 }
 
 /** The whole context of one attempt. Nothing of an earlier session reaches the agent but through this. */
 export async function buildPrompt(
-  { run, slot }: Desk,
-  order: AttemptOrder,
-  { last, clashed, ...advice }: Briefing,
+  { run, slot }: SlotContext,
+  input: AttemptInput,
+  { last, clashed, ...advice }: PromptContext,
 ): Promise<Prompt> {
-  const failure = last && { reason: last.reason, output: failureOutput(run, last.key, order.task.id) };
-  return render(run, 'build', order, {
-    ids: tasksOf(order).map(({ id }) => id),
-    projectCheck: projectCheckBinds(order),
-    several: order.companions.length > 0,
+  const failure = last && { reason: last.reason, output: failureOutput(run, last.key, input.task.id) };
+  return render(run, 'build', input, {
+    ids: tasksOf(input).map(({ id }) => id),
+    projectCheck: projectCheckBinds(input),
+    several: input.companions.length > 0,
     planFiles: run.plans.trackedPaths.join(', '),
     ignored: listed(slot.state.agentsIgnored),
-    continues: slot.claim.start !== order.base,
+    continues: slot.claim.start !== input.base,
     failure,
     conflicts: listed(slot.claim.conflicts, 50),
-    rivals: clashed || slot.claim.conflicts.length > 0 ? await rivalsOf({ run, slot }, order) : [],
-    learnings: await learningsFor({ run, slot }, order, failure?.output ?? ''),
+    rivals: clashed || slot.claim.conflicts.length > 0 ? await conflictingTasksOf({ run, slot }, input) : [],
+    learnings: await learningsFor({ run, slot }, input, failure?.output ?? ''),
     summary: run.spec.memory.strategy === 'summary' ? summaryFile(run).read()?.text : '',
-    approach: [order.key, ...order.earlier]
+    approach: [input.key, ...input.earlier]
       .map((key) => quoted(answerFile(join(run.layout.attempt(key), 'approach'))))
       .find(Boolean),
     ...advice,
   });
 }
 
-export function diagnosisPrompt(run: RunContext, order: DiagnosisOrder): Promise<Prompt> {
-  const { history, trigger, key } = order;
+export function diagnosisPrompt(run: RunContext, input: DiagnosisInput): Promise<Prompt> {
+  const { history, trigger, key } = input;
   const last = history.at(-1)?.key ?? key;
-  return render(run, 'diagnose', order, {
+  return render(run, 'diagnose', input, {
     ids: [key.taskId],
     projectCheck: true,
     why: TRIGGERS[trigger],
@@ -174,18 +174,18 @@ const DIFF_BYTES = 120_000;
 
 export async function reviewPrompt(
   run: RunContext,
-  { order, tree, about, taskIds }: ReviewRequest,
+  { input, tree, about, taskIds }: ReviewRequest,
 ): Promise<Prompt> {
-  const folder = run.layout.attempt(order.key);
-  const base = await startOfWork(run, order);
+  const folder = run.layout.attempt(input.key);
+  const base = await startOfWork(run, input);
   const changes = await changesBetween(run.git, base, tree);
   // A long diff is cut, and what bears on the checks must not be the part that goes.
   const weight = (section: string): number => Number(!guardedAs(/ b\/(.*)/.exec(section)?.[1] ?? ''));
-  const sections = readEnds(await writeDiff(run, { ...order, base }, tree), 4 << 20)
+  const sections = readEnds(await writeDiff(run, { ...input, base }, tree), 4 << 20)
     .toString()
     .split(/^(?=diff --git )/m);
   const diff = sections.sort((a, b) => weight(a) - weight(b)).join('');
-  return render(run, 'review', order, {
+  return render(run, 'review', input, {
     ids: taskIds,
     projectCheck: true,
     about,
@@ -195,7 +195,7 @@ export async function reviewPrompt(
     ),
     diff: shorten(diff, DIFF_BYTES).trimEnd(),
     cut: diff.length > DIFF_BYTES,
-    output: failureOutput(run, order.key, order.task.id),
+    output: failureOutput(run, input.key, input.task.id),
     answer: quoted(answerFile(folder)),
   });
 }

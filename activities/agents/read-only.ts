@@ -1,48 +1,48 @@
-import type { Desk, Job, RunContext } from '../context.ts';
+import type { Job, RunContext, SlotContext } from '../context.ts';
 import { undoAgentsBranchMoves } from '../worktrees/branch-moves.ts';
-import type { Assignment, Sitting } from './agent-run.ts';
+import type { AgentAssignment, AgentRunResult } from './agent-run.ts';
 import { runRole } from './run.ts';
 
 /**
  * Runs a read-only agent in a worktree that is made for it and then deleted, so that whatever it writes all
  * the same reaches neither the work nor a later agent. `fill` puts the files in, and returns their tree.
  */
-export async function consult(
+export async function runReadOnlyAgent(
   job: Job,
-  assignment: Assignment,
-  fill: (desk: Desk) => Promise<string>,
-): Promise<Sitting> {
+  assignment: AgentAssignment,
+  fill: (context: SlotContext) => Promise<string>,
+): Promise<AgentRunResult> {
   const { run, signal } = job;
-  const slot = run.reader(assignment.order.slot);
-  const { owner } = assignment.place;
+  const slot = run.readOnlySlot(assignment.input.slot);
+  const { owner } = assignment.location;
   if (slot.state.claim?.owner !== owner || !slot.claim.start) {
-    await dismiss({ run, slot });
-    await slot.take({ owner, base: assignment.order.base, ref: null });
+    await stopAgent({ run, slot });
+    await slot.take({ owner, base: assignment.input.base, ref: null });
     const start = await fill({ run, slot });
     slot.worktree.saveIndex();
-    slot.note({ start });
+    slot.update({ start });
   }
-  const sitting = await runRole({ run, slot, signal }, assignment);
-  await clearAway({ run, slot });
-  return sitting;
+  const agentRun = await runRole({ run, slot, signal }, assignment);
+  await removeWorktree({ run, slot });
+  return agentRun;
 }
 
-async function clearAway(desk: Desk): Promise<void> {
-  if (!desk.slot.state.claim) return;
-  await undoAgentsBranchMoves(desk);
-  await desk.slot.worktree.remove();
+async function removeWorktree(context: SlotContext): Promise<void> {
+  if (!context.slot.state.claim) return;
+  await undoAgentsBranchMoves(context);
+  await context.slot.worktree.remove();
 }
 
-async function dismiss(desk: Desk): Promise<void> {
-  await desk.slot.stopProcesses();
-  await clearAway(desk);
+async function stopAgent(context: SlotContext): Promise<void> {
+  await context.slot.stopProcesses();
+  await removeWorktree(context);
 }
 
-export function dismissReader(run: RunContext, lane: number): Promise<void> {
-  return dismiss({ run, slot: run.reader(lane) });
+export function stopReadOnlyAgent(run: RunContext, lane: number): Promise<void> {
+  return stopAgent({ run, slot: run.readOnlySlot(lane) });
 }
 
 /** Ends the read-only agents that are still at work. */
-export async function dismissReaders(run: RunContext): Promise<void> {
-  for (const slot of run.readers()) await dismiss({ run, slot });
+export async function stopReadOnlyAgents(run: RunContext): Promise<void> {
+  for (const slot of run.readOnlySlots()) await stopAgent({ run, slot });
 }

@@ -2,31 +2,31 @@ import { appendFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { oneLine } from '../../domain/text.ts';
 import { describeFinding, readReview } from '../../domain/verification/review.ts';
-import { feedbackFile, placeOf } from '../checks/project-command.ts';
+import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { ReviewRequest, ReviewResult } from '../contract.ts';
 import { recordVerdicts } from '../landing/evidence.ts';
 import { reviewPrompt } from './prompt.ts';
-import { consult } from './read-only.ts';
+import { runReadOnlyAgent } from './read-only.ts';
 
 /** A fresh agent, which has nothing of the builder's session but what the prompt quotes as claims. */
 export async function review(job: Job, request: ReviewRequest): Promise<ReviewResult> {
   const { run } = job;
-  const { order, tree, about, number, allowance } = request;
-  const attempt = placeOf(run, order.key);
-  const place = {
+  const { input, tree, about, number, allowance } = request;
+  const attempt = locationOf(run, input.key);
+  const location = {
     ...attempt,
     owner: `${attempt.owner}/review-${number}`,
     folder: join(attempt.folder, `review-${number}`),
   };
-  const { taskId } = order.key;
-  run.journal.tell(place.owner, { event: 'reviewing', taskId, about });
-  const { answer, usage, ...sitting } = await consult(
+  const { taskId } = input.key;
+  run.journal.append(location.owner, { event: 'reviewing', taskId, about });
+  const { answer, usage, ...agentRun } = await runReadOnlyAgent(
     job,
     {
       role: 'review',
-      order: { ...order, provider: order.reviewer, allowance },
-      place,
+      input: { ...input, provider: input.reviewer, allowance },
+      location,
       prompt: () => reviewPrompt(run, request),
     },
     async ({ slot }) => {
@@ -35,16 +35,16 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
     },
   );
 
-  const outcome = sitting.outcome(true);
+  const outcome = agentRun.outcome(true);
   if (outcome.kind !== 'finished' && outcome.kind !== 'failed') return { outcome, usage };
   // Being denied a tool is what a read-only agent must expect; any other failure voids its answer.
-  const review = (sitting.completed && readReview(answer)) || null;
+  const review = (agentRun.completed && readReview(answer)) || null;
   const passed = review?.verdict === 'approve';
   const { verdict = null, findings = [] } = review ?? {};
   recordVerdicts(attempt.folder, [
-    { by: 'reviewer', tree, passed, about, review, folder: basename(place.folder) },
+    { by: 'reviewer', tree, passed, about, review, folder: basename(location.folder) },
   ]);
-  run.journal.tell(`${place.owner}/verdict`, { event: 'review', taskId, verdict, findings });
+  run.journal.append(`${location.owner}/verdict`, { event: 'review', taskId, verdict, findings });
   if (passed) return { outcome: { kind: 'approved' }, usage };
 
   const told = ['', 'A reviewer had to approve this work, because:', ...about.map((reason) => `- ${reason}`)];
@@ -60,6 +60,6 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
       usage,
     };
   const reason =
-    !sitting.completed && outcome.kind === 'failed' ? outcome.reason : 'its answer did not end with one';
+    !agentRun.completed && outcome.kind === 'failed' ? outcome.reason : 'its answer did not end with one';
   return { outcome: { kind: 'failed', reason }, usage };
 }

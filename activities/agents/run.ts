@@ -12,15 +12,15 @@ import { replaceFile } from '../../workspace/files.ts';
 import type { StepEnd } from '../../workspace/process/step.ts';
 import { describeEnd, supervise } from '../../workspace/process/supervise.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
-import type { Desk, Job } from '../context.ts';
-import { boundsOf, confine } from '../worktrees/sandbox.ts';
-import { type Assignment, readyForAgent, type Sitting } from './agent-run.ts';
-import { converse } from './builtin-agent.ts';
-import { kinOf } from './credentials.ts';
-import { handOff } from './editor-agent.ts';
+import type { Job, SlotContext } from '../context.ts';
+import { confine, sandboxPolicyOf } from '../worktrees/sandbox.ts';
+import { type AgentAssignment, type AgentRunResult, readyForAgent } from './agent-run.ts';
+import { runBuiltinAgent } from './builtin-agent.ts';
+import { underlyingProvider } from './credentials.ts';
+import { runEditorAgent } from './editor-agent.ts';
 import { PROVIDERS } from './providers/index.ts';
 import type { Provider } from './providers/provider.ts';
-import { Session } from './transcript-follower.ts';
+import { TranscriptFollower } from './transcript-follower.ts';
 import { earlierTranscripts, PROMPT, setTranscriptAside, TRANSCRIPT, usageOf } from './transcripts.ts';
 
 /** What a shell exits with when a program is missing or cannot be executed. */
@@ -37,28 +37,28 @@ const OUTAGE_RETRIES = 4;
 const OWN_RETRIES_MS = 5 * 60_000;
 
 /** Runs, or adopts, an agent of any role in the slot, which its caller has made ready. */
-export async function runRole(job: Job, assignment: Assignment): Promise<Sitting> {
+export async function runRole(job: Job, assignment: AgentAssignment): Promise<AgentRunResult> {
   const { spec } = job.run;
-  const { role, order, preferred } = assignment;
+  const { role, input, preferred } = assignment;
   const candidates = [preferred ?? (role === 'review' ? spec.reviewer : null), ...providersOf(spec)];
-  const chosen = candidates.find((one) => one?.name === order.provider) ?? spec.providers[0];
+  const chosen = candidates.find((one) => one?.name === input.provider) ?? spec.providers[0];
   const { invoke, api } = PROVIDERS[chosen.name];
   if (invoke) return runProgram(job, assignment, chosen, invoke);
-  return (api ? converse : handOff)(job, assignment, chosen);
+  return (api ? runBuiltinAgent : runEditorAgent)(job, assignment, chosen);
 }
 
 async function runProgram(
   job: Job,
-  assignment: Assignment,
+  assignment: AgentAssignment,
   chosen: ProviderSpec,
   invoke: NonNullable<Provider['invoke']>,
-): Promise<Sitting> {
+): Promise<AgentRunResult> {
   const { run, slot, signal } = job;
-  const { role, order, place, web } = assignment;
+  const { role, input, location, web } = assignment;
   const { spec, journal } = run;
   const { workDir } = slot;
-  const { taskId, sequence } = order.key;
-  const { folder } = place;
+  const { taskId, sequence } = input.key;
+  const { folder } = location;
   const files = {
     stdin: join(folder, PROMPT),
     stdout: join(folder, TRANSCRIPT),
@@ -67,11 +67,11 @@ async function runProgram(
   const step = slot.step('agent');
   if (!step.adoptable) setTranscriptAside(folder);
   const earlier = earlierTranscripts(folder);
-  const spentEarlier = usageOf(folder, order.provider, earlier);
-  const key = `${place.owner}/agent-${earlier.length}`;
+  const spentEarlier = usageOf(folder, input.provider, earlier);
+  const key = `${location.owner}/agent-${earlier.length}`;
 
-  const provider = PROVIDERS[order.provider];
-  const { costUsd, tokens } = order.allowance;
+  const provider = PROVIDERS[input.provider];
+  const { costUsd, tokens } = input.allowance;
   // Also for an agent that is adopted, whose output must be masked.
   const keys = await keysOf(chosen);
   if ('lacking' in keys && !step.adoptable)
@@ -93,15 +93,15 @@ async function runProgram(
     confined: spec.sandbox.tool !== null,
     maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
   });
-  const env = { ...own, ...place.env, ...slot.env, RALPH_ROLE: role };
-  const session = new Session(
+  const env = { ...own, ...location.env, ...slot.env, RALPH_ROLE: role };
+  const session = new TranscriptFollower(
     files.stdout,
     provider.reader(),
     {
       taskId,
       sequence,
       cwd: workDir,
-      tell: (index, event) => journal.tell(`${key}/${index}`, event),
+      tell: (index, event) => journal.append(`${key}/${index}`, event),
     },
     files.stderr,
   );
@@ -114,7 +114,7 @@ async function runProgram(
     {
       signal,
       timeoutMs: spec.timeoutsMs.agent,
-      confine: (bare) => confine(boundsOf(job), { provider: chosen, readOnly }, bare),
+      confine: (bare) => confine(sandboxPolicyOf(job), { provider: chosen, readOnly }, bare),
       async beforeStart() {
         await readyForAgent(job, assignment, chosen, { key, argv, env });
         for (const [path, contents] of Object.entries(needed)) replaceFile(path, contents);
@@ -148,9 +148,9 @@ async function runProgram(
     slot.claim.outages < OUTAGE_RETRIES
   ) {
     await step.discard();
-    slot.note({ outages: slot.claim.outages + 1 });
+    slot.update({ outages: slot.claim.outages + 1 });
     const message = `The provider is down; trying again shortly. ${stated.reason}`;
-    journal.tell(`${key}/outage`, { event: 'warning', type: 'outage', message });
+    journal.append(`${key}/outage`, { event: 'warning', type: 'outage', message });
     throw ApplicationFailure.retryable(stated.reason, 'Outage');
   }
   return {
@@ -166,7 +166,11 @@ async function runProgram(
 
 async function keysOf(spec: ProviderSpec): Promise<{ env: Record<string, string> } | { lacking: Unusable }> {
   try {
-    return { env: spec.apiKey ? { [kinOf(spec).keys(spec)[0] ?? '']: await resolveKey(spec.apiKey) } : {} };
+    return {
+      env: spec.apiKey
+        ? { [underlyingProvider(spec).keys(spec)[0] ?? '']: await resolveKey(spec.apiKey) }
+        : {},
+    };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return {
@@ -180,8 +184,8 @@ async function keysOf(spec: ProviderSpec): Promise<{ env: Record<string, string>
 }
 
 function failureToStart(
-  { run: { journal, checkout }, slot }: Desk,
-  session: Session,
+  { run: { journal, checkout }, slot }: SlotContext,
+  session: TranscriptFollower,
   stated: AgentOutcome | undefined,
   end: StepEnd,
   stderr: string,
@@ -190,7 +194,7 @@ function failureToStart(
   if (!neverBegan && !NOT_RUNNABLE.includes(end.exitCode ?? 0)) return undefined;
   const complaint = readEnds(stderr, 2000).toString().trim().split('\n').at(-1) ?? '';
   const message = `The agent's last words: ${oneLine(complaint, 400)}`;
-  if (complaint) journal.tell(`${slot.claim.owner}/stderr`, { event: 'warning', type: 'agent', message });
+  if (complaint) journal.append(`${slot.claim.owner}/stderr`, { event: 'warning', type: 'agent', message });
   return {
     kind: 'unusable',
     reason: `The agent could not start: it ${describeEnd(end)}. See ${relative(checkout.root, stderr)}.`,
@@ -198,7 +202,11 @@ function failureToStart(
   };
 }
 
-function outcomeOf({ denied }: Session, stated: AgentOutcome | undefined, end: StepEnd): AgentOutcome {
+function outcomeOf(
+  { denied }: TranscriptFollower,
+  stated: AgentOutcome | undefined,
+  end: StepEnd,
+): AgentOutcome {
   if (!stated) return { kind: 'failed', reason: `the agent ${describeEnd(end)}` };
   if (stated.kind !== 'finished' || denied.length === 0) return stated;
   return { kind: 'failed', reason: `the agent was denied: ${listed(denied, 3)}` };

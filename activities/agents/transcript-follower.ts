@@ -13,7 +13,7 @@ const MAX_EVENTS_TOLD = 5000;
 
 const COUNTED_AS = { read: 'reads', write: 'writes', bash: 'commands', other: 'metaOps' } as const;
 
-export interface Audience {
+export interface EventSink {
   taskId: string;
   sequence: number;
   /** Paths are shown from here. */
@@ -22,7 +22,7 @@ export interface Audience {
 }
 
 /** Follows an agent's transcript: tells viewers what it does, and keeps what the loop needs to know. */
-export class Session {
+export class TranscriptFollower {
   usage: Usage = NO_USAGE;
   result: { outcome: AgentOutcome; answer: string } | null = null;
   readonly stats: ToolStats = { ...NO_STATS };
@@ -38,7 +38,7 @@ export class Session {
   constructor(
     transcript: string,
     private readonly reader: OutputReader,
-    private readonly audience: Audience,
+    private readonly audience: EventSink,
     stderr?: string,
   ) {
     this.errorLines =

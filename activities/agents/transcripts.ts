@@ -5,7 +5,7 @@ import { PROVIDER_NAMES, type ProviderName } from '../../domain/agent/provider.t
 import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
 import { JsonFile } from '../../workspace/files.ts';
 import { PROVIDERS } from './providers/index.ts';
-import { Session } from './transcript-follower.ts';
+import { TranscriptFollower } from './transcript-follower.ts';
 
 export const TRANSCRIPT = 'transcript.log';
 export const PROMPT = 'prompt.md';
@@ -42,7 +42,7 @@ export function usageIn(folder: string): Usage {
 export function usageOf(folder: string, provider: ProviderName, names: readonly string[]): Usage {
   if (provider === 'command') return NO_USAGE;
   return names.reduce((sum, name) => {
-    const session = new Session(join(folder, name), PROVIDERS[provider].reader(), UNHEARD);
+    const session = new TranscriptFollower(join(folder, name), PROVIDERS[provider].reader(), UNHEARD);
     session.close(null);
     return addUsage(sum, session.usage);
   }, NO_USAGE);

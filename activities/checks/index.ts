@@ -4,12 +4,12 @@ import { UserError } from '../../domain/errors.ts';
 import { slug } from '../../domain/text.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import type { Job } from '../context.ts';
-import type { CheckRequest, InRun, Verdict } from '../contract.ts';
+import type { CheckRequest, CheckVerdict, InRun } from '../contract.ts';
 import { deleteReports } from '../gates/coverage.ts';
 import { recordVerdicts } from '../landing/evidence.ts';
 import { takeSlot } from '../worktrees/capture.ts';
 import { ensureSetup } from '../worktrees/setup.ts';
-import { type Place, placeOf, runCommand } from './project-command.ts';
+import { type ArtifactLocation, locationOf, runCommand } from './project-command.ts';
 
 const FAILURES_REMEMBERED = 50;
 const BASELINE = '-baseline';
@@ -21,14 +21,14 @@ export interface Check {
 
 async function check(
   job: Job,
-  place: Place,
+  location: ArtifactLocation,
   tree: string,
   { name, command }: Check,
   suffix = '',
-): Promise<Verdict> {
+): Promise<CheckVerdict> {
   const { run, slot } = job;
   const baseline = suffix.endsWith(BASELINE);
-  const { end, log, failure } = await runCommand(job, place, {
+  const { end, log, failure } = await runCommand(job, location, {
     name: `${name}-check${suffix}`,
     label: name === 'project' ? 'the project check' : "the task's check",
     command,
@@ -44,10 +44,12 @@ async function check(
   const flaky = passed && failedChecks.includes(trial);
   if (failure && !failedChecks.includes(trial))
     slot.save({ failedChecks: [...failedChecks, trial].slice(-FAILURES_REMEMBERED) });
-  recordVerdicts(place.folder, [{ by: 'check', name, command, tree, baseline, passed, log: basename(log) }]);
-  run.journal.tell(`${place.owner}/${name}-check${suffix}-${tree}`, {
+  recordVerdicts(location.folder, [
+    { by: 'check', name, command, tree, baseline, passed, log: basename(log) },
+  ]);
+  run.journal.append(`${location.owner}/${name}-check${suffix}-${tree}`, {
     event: 'check',
-    taskId: place.taskId,
+    taskId: location.taskId,
     ...{ name, command, passed, flaky, baseline },
     duration_ms: end.durationMs,
     excerpt: failure?.excerpt ?? '',
@@ -57,24 +59,27 @@ async function check(
 }
 
 /** The commands come from the run's spec and the plan at the origin, where no agent can have changed them. */
-export async function runCheck(job: Job, { order, tree, taskId, baseline }: CheckRequest): Promise<Verdict> {
+export async function runCheck(
+  job: Job,
+  { input, tree, taskId, baseline }: CheckRequest,
+): Promise<CheckVerdict> {
   const { run, slot } = job;
   const command =
-    taskId === null ? await run.projectCheckAt(tree) : (await run.taskAt(order.origin, taskId)).task.verify;
+    taskId === null ? await run.projectCheckAt(tree) : (await run.taskAt(input.origin, taskId)).task.verify;
   if (command === null) throw new Error('There is no such check to run.');
 
-  const place = placeOf(run, order.key);
+  const location = locationOf(run, input.key);
   if (!slot.worktree.exists) await slot.restore(tree);
-  const failure = await ensureSetup(job, place, tree);
+  const failure = await ensureSetup(job, location, tree);
   if (failure) return { passed: false, refusal: failure.refusal };
   const against = baseline ? BASELINE : '';
   // A task whose own check is the project's command has run it already: the step's stored result serves.
   if (taskId === null || command === run.spec.projectCheck)
-    return check(job, place, tree, { name: 'project', command }, against);
-  const companion = order.companions.findIndex(({ id }) => id === taskId);
+    return check(job, location, tree, { name: 'project', command }, against);
+  const companion = input.companions.findIndex(({ id }) => id === taskId);
   return check(
     job,
-    { ...place, taskId },
+    { ...location, taskId },
     tree,
     { name: 'task', command },
     (companion === -1 ? '' : `-${companion + 2}`) + against,
@@ -82,11 +87,11 @@ export async function runCheck(job: Job, { order, tree, taskId, baseline }: Chec
 }
 
 /** Sets up a worktree whose code is not in question, so that a failure is the user's to put right. */
-export async function requireSetup(job: Job, place: Place, tree: string): Promise<void> {
-  const failure = await ensureSetup(job, place, tree);
+export async function requireSetup(job: Job, location: ArtifactLocation, tree: string): Promise<void> {
+  const failure = await ensureSetup(job, location, tree);
   if (!failure) return;
   const { refusal, command, excerpt, log } = failure;
-  job.run.journal.tell(`${place.owner}/setup-failed`, {
+  job.run.journal.append(`${location.owner}/setup-failed`, {
     event: 'warning',
     type: 'setup',
     message: `$ ${command}\n${excerpt}`,
@@ -97,16 +102,21 @@ export async function requireSetup(job: Job, place: Place, tree: string): Promis
   );
 }
 
-async function checkOut(job: Job, commit: string): Promise<Place> {
+async function checkOut(job: Job, commit: string): Promise<ArtifactLocation> {
   const { run, slot } = job;
   const owner = `${run.spec.runId}/${commit}`;
-  const place: Place = { owner, folder: run.layout.projectCheck(commit), taskId: null, env: {} };
+  const location: ArtifactLocation = {
+    owner,
+    folder: run.layout.projectCheck(commit),
+    taskId: null,
+    env: {},
+  };
   if (slot.state.claim?.owner !== owner || !slot.claim.start) {
     await takeSlot(job, { owner, base: commit, ref: null });
-    slot.note({ start: commit });
+    slot.update({ start: commit });
   }
-  await requireSetup(job, place, commit);
-  return place;
+  await requireSetup(job, location, commit);
+  return location;
 }
 
 export async function tryTaskChecks(
@@ -114,7 +124,7 @@ export async function tryTaskChecks(
   { commit, taskIds }: InRun & { commit: string; taskIds: string[] },
 ): Promise<{ failing: string[] }> {
   const { run } = job;
-  const place = await checkOut(job, commit);
+  const location = await checkOut(job, commit);
   const failing: string[] = [];
   for (const [index, taskId] of taskIds.entries()) {
     const command = (await run.taskAt(commit, taskId)).task.verify ?? '';
@@ -126,23 +136,23 @@ export async function tryTaskChecks(
       tree: commit,
       runner: 'check' as const,
     };
-    if ((await runCommand(job, place, { ...trial, timeoutMs: run.spec.timeoutsMs.check })).failure)
+    if ((await runCommand(job, location, { ...trial, timeoutMs: run.spec.timeoutsMs.check })).failure)
       failing.push(taskId);
   }
   return { failing };
 }
 
 /** Checks a commit as it stands, stopping at the first check that fails. */
-export async function checkCommit(job: Job, commit: string, checks: readonly Check[]): Promise<Verdict> {
-  const place = await checkOut(job, commit);
+export async function checkCommit(job: Job, commit: string, checks: readonly Check[]): Promise<CheckVerdict> {
+  const location = await checkOut(job, commit);
   for (const [index, one] of checks.entries()) {
-    const verdict = await check(job, place, commit, one, one.name === 'task' ? `-${index}` : '');
+    const verdict = await check(job, location, commit, one, one.name === 'task' ? `-${index}` : '');
     if (!verdict.passed) return verdict;
   }
   return { passed: true };
 }
 
-export function checkProject(job: Job, { commit }: InRun & { commit: string }): Promise<Verdict> {
+export function checkProject(job: Job, { commit }: InRun & { commit: string }): Promise<CheckVerdict> {
   const command = job.run.spec.projectCheck;
   return checkCommit(job, commit, command === null ? [] : [{ name: 'project', command }]);
 }

@@ -10,10 +10,10 @@ import { mask } from '../../workspace/sandbox/secrets.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job, RunContext } from '../context.ts';
-import { boundsOf, confine } from '../worktrees/sandbox.ts';
+import { confine, sandboxPolicyOf } from '../worktrees/sandbox.ts';
 
 /** Where some work is recorded, and on whose behalf. */
-export interface Place {
+export interface ArtifactLocation {
   /** Unique among runs. */
   owner: string;
   folder: string;
@@ -21,7 +21,7 @@ export interface Place {
   env: Record<string, string>;
 }
 
-export function placeOf(run: RunContext, key: AttemptKey): Place {
+export function locationOf(run: RunContext, key: AttemptKey): ArtifactLocation {
   return {
     owner: `${key.runId}/${attemptName(key)}`,
     folder: run.layout.attempt(key),
@@ -30,7 +30,7 @@ export function placeOf(run: RunContext, key: AttemptKey): Place {
   };
 }
 
-export interface Failure {
+export interface CommandFailure {
   /** Short, and free of commands and their output, so that it may travel through the server. */
   refusal: Refusal;
   command: string;
@@ -43,10 +43,15 @@ export function feedbackFile(folder: string, taskId: string | null): string {
   return join(folder, `failure-${slug(taskId ?? 'project')}.txt`);
 }
 
-export function failureOf(place: Place, reason: string, command: string, log: string): Failure {
+export function failureOf(
+  location: ArtifactLocation,
+  reason: string,
+  command: string,
+  log: string,
+): CommandFailure {
   const excerpt = usefulPart(readEnds(log, 256 << 10).toString());
-  replaceFile(feedbackFile(place.folder, place.taskId), mask(`$ ${command}\n${excerpt}\n`));
-  const signature = digest(failureText(command, reason.replace(/ after .*/, ''), excerpt, place.taskId));
+  replaceFile(feedbackFile(location.folder, location.taskId), mask(`$ ${command}\n${excerpt}\n`));
+  const signature = digest(failureText(command, reason.replace(/ after .*/, ''), excerpt, location.taskId));
   return { refusal: { reason, signature }, command, excerpt, log };
 }
 
@@ -68,30 +73,30 @@ interface ProjectCommand {
 /** Runs one of the project's own commands, a check or a set-up, in the worktree. */
 export async function runCommand(
   { run, slot, signal }: Job,
-  place: Place,
+  location: ArtifactLocation,
   { name, label, command, cwd, tree, timeoutMs, runner, beforeStart }: ProjectCommand,
-): Promise<{ end: StepEnd; log: string; failure: Failure | null }> {
+): Promise<{ end: StepEnd; log: string; failure: CommandFailure | null }> {
   // An attempt's checks may run on several bases.
   const { onto, base } = slot.claim;
-  const log = join(place.folder, `${name}${onto && onto !== base ? `-on-${onto.slice(0, 7)}` : ''}.log`);
+  const log = join(location.folder, `${name}${onto && onto !== base ? `-on-${onto.slice(0, 7)}` : ''}.log`);
   const step = `${name}-${tree}`;
   const end = await supervise(
     slot.step(step),
     // CI keeps test runners out of their watch modes.
-    { argv: shell(command), cwd, stdout: log, env: { CI: 'true', ...place.env, ...slot.env } },
+    { argv: shell(command), cwd, stdout: log, env: { CI: 'true', ...location.env, ...slot.env } },
     {
       signal,
       timeoutMs,
-      mishap: slot.mishap,
-      confine: (bare) => (runner ? confine(boundsOf({ run, slot }), runner, bare) : bare),
+      environmentError: slot.environmentError,
+      confine: (bare) => (runner ? confine(sandboxPolicyOf({ run, slot }), runner, bare) : bare),
       async beforeStart() {
         if (runner === 'check') await run.checkLimit.admit(slot, signal);
         await slot.restore(tree);
         slot.pristine = null;
         beforeStart?.();
-        run.journal.tell(`${place.owner}/${step}/start`, {
+        run.journal.append(`${location.owner}/${step}/start`, {
           event: 'step',
-          taskId: place.taskId,
+          taskId: location.taskId,
           label: oneLine(command),
         });
       },
@@ -101,5 +106,5 @@ export async function runCommand(
   const walled =
     runner && run.spec.sandbox.tool && /Read-only file system|EROFS/.test(readEnds(log, 64 << 10).toString());
   const hint = walled ? ', and met the sandbox (see `ralph help sandbox`)' : '';
-  return { end, log, failure: failureOf(place, `${label} ${describeEnd(end)}${hint}`, command, log) };
+  return { end, log, failure: failureOf(location, `${label} ${describeEnd(end)}${hint}`, command, log) };
 }

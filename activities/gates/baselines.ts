@@ -11,21 +11,21 @@ import {
   simpleCommands,
 } from '../../domain/verification/test-guard/layout.ts';
 import { missing, readTests } from '../../domain/verification/test-guard/tests.ts';
-import { type Entry, treeWith } from '../../workspace/git/changes.ts';
-import type { ChangedFile, Subject } from './gate.ts';
+import { type TreeEntry, treeWith } from '../../workspace/git/changes.ts';
+import type { ChangedFile, GateInput } from './gate.ts';
 
 /** Other scripts that a task's check runs are likely to be the very program that the task is to change. */
 const CHECK_LIKE = /check|verif|test|lint|validat|smoke|\bci\b|\.sh$|^(?:scripts|tools)\//i;
 const CHECK_SCRIPT = /"(?:pre|post)?(?:test|check|validate|lint)[\w:-]*"\s*:\s*"((?:[^"\\]|\\.)*)"/g;
 
 /** The files that the checks execute, also by way of package.json or make. */
-async function checkScripts({ run, order, files }: Subject, own: readonly string[]): Promise<Set<string>> {
+async function checkScripts({ run, input, files }: GateInput, own: readonly string[]): Promise<Set<string>> {
   const commands = [run.spec.projectCheck ?? '', ...own];
   const edits = files.some(({ kind }) => kind !== 'added');
   const read = async (manifest: string, runner: RegExp): Promise<string> =>
     (edits &&
       runner.test(commands.join('\n')) &&
-      (await run.git.ask(['cat-file', 'blob', `${order.base}:${join(run.spec.project, manifest)}`]))) ||
+      (await run.git.ask(['cat-file', 'blob', `${input.base}:${join(run.spec.project, manifest)}`]))) ||
     '';
   const [manifest, makefile] = await Promise.all([
     read('package.json', /\b(?:p?npm|yarn|bun)\b/),
@@ -54,7 +54,7 @@ async function isRewritten(file: ChangedFile): Promise<boolean> {
 }
 
 /** What a changed file is to be in a baseline; undefined if it stays as the agent left it. */
-async function restored(subject: Subject, file: ChangedFile): Promise<Entry | undefined> {
+async function restored(subject: GateInput, file: ChangedFile): Promise<TreeEntry | undefined> {
   const { path, kind, change } = file;
   const inSource = path.endsWith('.rs') && guardedAs(path) !== 'test';
   if (inSource && (kind !== 'modified' || !(await file.before()).includes('#[cfg(test)]'))) return undefined;
@@ -75,9 +75,9 @@ function isNewSetting(file: ChangedFile): boolean {
   return role === 'config' || (role === 'test' && readTests(path, file.text()).hijacks > 0);
 }
 
-async function baseHasTests({ run, order }: Subject): Promise<boolean> {
+async function baseHasTests({ run, input }: GateInput): Promise<boolean> {
   if (run.spec.projectCheck !== null) return true;
-  return (await run.git.list(['ls-tree', '-r', '-z', '--name-only', order.base])).some(
+  return (await run.git.list(['ls-tree', '-r', '-z', '--name-only', input.base])).some(
     (path) => guardedAs(path) === 'test',
   );
 }
@@ -87,18 +87,18 @@ async function baseHasTests({ run, order }: Subject): Promise<boolean> {
  * need, and then without them, since they may need a helper as it now is.
  */
 export async function planBaselines(
-  subject: Subject,
+  subject: GateInput,
 ): Promise<Pick<Inspection, 'baselines' | 'exempt' | 'rewritesTests'>> {
-  const { run, order, tree, files } = subject;
-  const plan = await run.planAt(order.origin);
-  const own = tasksOf(order).map(({ id }) => ({ id, command: plan.graph.byId.get(id)?.verify ?? '' }));
+  const { run, input, tree, files } = subject;
+  const plan = await run.planAt(input.origin);
+  const own = tasksOf(input).map(({ id }) => ({ id, command: plan.graph.byId.get(id)?.verify ?? '' }));
   const scripts = await checkScripts(
     subject,
     own.map(({ command }) => command),
   );
   const guardsSettings = files.some(isNewSetting) && (await baseHasTests(subject));
 
-  const entries = new Map<string, Entry>();
+  const entries = new Map<string, TreeEntry>();
   const newNames: string[] = [];
   let rewritesTests = false;
   for (const file of run.spec.gates.tests ? files : []) {

@@ -1,5 +1,5 @@
 import { grouped } from '../../domain/text.ts';
-import { type Finding, type Gate, matcher } from './gate.ts';
+import { type Gate, type GateFinding, matcher } from './gate.ts';
 
 /** What package managers and tools fill. node_modules and .venv never get this far. */
 const DEPENDENCIES =
@@ -11,12 +11,12 @@ const megabytes = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MB
 
 export const bulk: Gate = {
   name: 'bulk',
-  async inspect({ run, order, files }) {
+  async inspect({ run, input, files }) {
     const { fixtures, maxFileBytes } = run.spec.gates;
     const isFixture = matcher(fixtures);
     const added = files.filter((file) => file.kind === 'added' && !file.moved && !isFixture(file));
     const tracked = async (path: string): Promise<boolean> =>
-      (await run.git.attempt(['cat-file', '-e', `${order.base}:${path}`])).ok;
+      (await run.git.attempt(['cat-file', '-e', `${input.base}:${path}`])).ok;
 
     const messages = added
       .filter(({ size, path }) => size > maxFileBytes && !LOCKFILE.test(path))
@@ -28,6 +28,6 @@ export const bulk: Gate = {
     if (added.length > MAX_NEW_FILES && messages.length === 0)
       messages.push(`it adds ${grouped(added.length)} files, such as ${added.at(-1)?.path}`);
     const advice = 'Delete what is generated or installed, or add it to .gitignore.';
-    return messages.map((message): Finding => ({ effect: 'refuse', message, advice }));
+    return messages.map((message): GateFinding => ({ effect: 'refuse', message, advice }));
   },
 };

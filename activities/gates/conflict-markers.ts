@@ -1,7 +1,7 @@
 import { listed } from '../../domain/text.ts';
 import { isDocumentation } from '../../domain/verification/test-guard/layout.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
-import { type Finding, type Gate, matcher } from './gate.ts';
+import { type Gate, type GateFinding, matcher } from './gate.ts';
 
 const MARKER = /^(?:<{7}|>{7}|\|{7})(?: |\r?$)/;
 /** Elsewhere this would take a ruled line for a marker. */
@@ -11,7 +11,7 @@ export const conflictMarkers: Gate = {
   name: 'conflict_markers',
   async inspect({ run, slot, files }) {
     const isFixture = matcher(run.spec.gates.fixtures);
-    const findings: Finding[] = [];
+    const findings: GateFinding[] = [];
     for (const file of files) {
       const conflicted = slot.claim.conflicts.includes(file.path);
       if (isFixture(file) && !conflicted) continue;

@@ -2,8 +2,8 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readCoverage } from '../../domain/verification/test-guard/coverage.ts';
 import { readIfPresent } from '../../workspace/files.ts';
-import type { Desk } from '../context.ts';
-import type { Finding, Gate } from './gate.ts';
+import type { SlotContext } from '../context.ts';
+import type { Gate, GateFinding } from './gate.ts';
 
 const USUAL_REPORTS = [
   ...['lcov.info', 'coverage-summary.json', 'coverage-final.json', 'cobertura-coverage.xml'].map(
@@ -12,21 +12,23 @@ const USUAL_REPORTS = [
   ...['lcov.info', 'coverage.lcov', 'coverage.xml', 'cobertura.xml', 'target/site/cobertura/coverage.xml'],
 ];
 
-function reportsOf({ run }: Desk): string[] {
+function reportsOf({ run }: SlotContext): string[] {
   const { coverage } = run.spec.gates;
   return coverage ? (coverage.report ? [coverage.report] : USUAL_REPORTS) : [];
 }
 
 /** Just before a check starts, so that no report of an earlier task, or of the agent's making, can be taken for its own. */
-export function deleteReports(desk: Desk): void {
-  for (const report of reportsOf(desk)) rmSync(join(desk.slot.workDir, report), { force: true });
+export function deleteReports(context: SlotContext): void {
+  for (const report of reportsOf(context)) rmSync(join(context.slot.workDir, report), { force: true });
 }
 
 export const coverage: Gate = {
   name: 'coverage',
   async inspect(subject) {
     const least = subject.run.spec.gates.coverage?.least ?? 0;
-    const refuse = (message: string, advice: string): Finding[] => [{ effect: 'refuse', message, advice }];
+    const refuse = (message: string, advice: string): GateFinding[] => [
+      { effect: 'refuse', message, advice },
+    ];
     for (const report of reportsOf(subject)) {
       const text = readIfPresent(join(subject.slot.workDir, report))?.toString();
       if (text === undefined) continue;

@@ -1,9 +1,9 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import ignore from 'ignore';
-import type { AttemptOrder } from '../../domain/attempt/attempt.ts';
+import type { AttemptInput } from '../../domain/attempt/attempt.ts';
 import type { Change } from '../../workspace/git/changes.ts';
-import type { Desk } from '../context.ts';
+import type { SlotContext } from '../context.ts';
 
 /** Far above any source file. A larger one is treated as data, and not read. */
 const MAX_TEXT_BYTES = 16 << 20;
@@ -18,15 +18,15 @@ export class ChangedFile {
   private old: Promise<string> | undefined;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly context: SlotContext,
     readonly change: Change,
     /** It is an added file with the very contents of a deleted one. */
     readonly moved: boolean,
   ) {
     ({ path: this.path, kind: this.kind } = change);
-    this.local = relative(`/${desk.run.spec.project}`, `/${change.path}`);
+    this.local = relative(`/${context.run.spec.project}`, `/${change.path}`);
     this.size = change.after.mode.startsWith('100')
-      ? lstatSync(join(desk.slot.worktree.dir, change.path)).size
+      ? lstatSync(join(context.slot.worktree.dir, change.path)).size
       : 0;
   }
 
@@ -34,13 +34,13 @@ export class ChangedFile {
   text(): string {
     return this.size === 0 || this.size > MAX_TEXT_BYTES
       ? ''
-      : readFileSync(join(this.desk.slot.worktree.dir, this.path), 'utf8');
+      : readFileSync(join(this.context.slot.worktree.dir, this.path), 'utf8');
   }
 
   before(): Promise<string> {
     const { mode, blob } = this.change.before;
     this.old ??= mode.startsWith('100')
-      ? this.desk.run.git.run(['cat-file', 'blob', blob])
+      ? this.context.run.git.run(['cat-file', 'blob', blob])
       : Promise.resolve('');
     return this.old;
   }
@@ -54,13 +54,13 @@ export class ChangedFile {
   }
 }
 
-export interface Subject extends Desk {
-  order: AttemptOrder;
+export interface GateInput extends SlotContext {
+  input: AttemptInput;
   tree: string;
   files: ChangedFile[];
 }
 
-export interface Finding {
+export interface GateFinding {
   /** `refuse`: the work cannot land. `review`: only if it is approved. `flag`: it is pointed out. */
   effect: 'refuse' | 'review' | 'flag';
   /** It travels through the server, so it holds no file's contents. */
@@ -71,7 +71,7 @@ export interface Finding {
 
 export interface Gate {
   name: string;
-  inspect(subject: Subject): Promise<Finding[]>;
+  inspect(subject: GateInput): Promise<GateFinding[]>;
 }
 
 /** Whether a file is among these .gitignore patterns. One outside the project goes by its path in the repository. */

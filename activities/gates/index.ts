@@ -1,22 +1,22 @@
-import { type AttemptOrder, type Refusal, tasksOf } from '../../domain/attempt/attempt.ts';
+import { type AttemptInput, type Refusal, tasksOf } from '../../domain/attempt/attempt.ts';
 import { listed, oneLine } from '../../domain/text.ts';
 import type { Inspection } from '../../domain/verification/proof.ts';
 import { isDocumentation } from '../../domain/verification/test-guard/layout.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { type Change, changesBetween } from '../../workspace/git/changes.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
-import { feedbackFile, placeOf } from '../checks/project-command.ts';
-import type { Desk, Job } from '../context.ts';
-import type { Verdict, WorkRequest } from '../contract.ts';
+import { feedbackFile, locationOf } from '../checks/project-command.ts';
+import type { Job, SlotContext } from '../context.ts';
+import type { CheckVerdict, WorkRequest } from '../contract.ts';
 import { recordVerdicts } from '../landing/evidence.ts';
 import { listIgnored } from '../worktrees/ignored-files.ts';
-import { distrustTools } from '../worktrees/installed.ts';
+import { restoreTouchedTools } from '../worktrees/installed.ts';
 import { planBaselines } from './baselines.ts';
 import { bulk } from './bulk.ts';
 import { committedWork } from './committed.ts';
 import { conflictMarkers } from './conflict-markers.ts';
 import { coverage } from './coverage.ts';
-import { ChangedFile, type Finding, type Gate, type Subject } from './gate.ts';
+import { ChangedFile, type Gate, type GateFinding, type GateInput } from './gate.ts';
 import { protectedPaths } from './protected.ts';
 import { secrets } from './secrets.ts';
 import { stubs } from './stubs.ts';
@@ -31,11 +31,11 @@ const FINDINGS_SHOWN = 50;
 /** Applies gates, puts their findings on record, and tells the user and the next builder. */
 async function apply(
   gates: readonly Gate[],
-  subject: Subject,
+  subject: GateInput,
 ): Promise<{ refusal: Refusal | null; concerns: string[] }> {
-  const { run, order, tree } = subject;
-  const place = placeOf(run, order.key);
-  const results: { name: string; findings: Finding[] }[] = [];
+  const { run, input, tree } = subject;
+  const location = locationOf(run, input.key);
+  const results: { name: string; findings: GateFinding[] }[] = [];
   for (const { name, inspect } of gates) {
     const findings = (await inspect(subject)).slice(0, FINDINGS_SHOWN);
     results.push({
@@ -45,7 +45,7 @@ async function apply(
     if (findings.some(({ effect }) => effect === 'refuse')) break;
   }
   recordVerdicts(
-    place.folder,
+    location.folder,
     results.map(({ name, findings }) => ({
       ...{ by: 'gate', name, tree },
       passed: findings.every(({ effect }) => effect === 'flag'),
@@ -53,21 +53,21 @@ async function apply(
     })),
   );
 
-  const having = (effect: Finding['effect']): (Finding & { name: string })[] =>
+  const having = (effect: GateFinding['effect']): (GateFinding & { name: string })[] =>
     results.flatMap(({ name, findings }) =>
       findings.filter((one) => one.effect === effect).map((one) => ({ ...one, name })),
     );
   for (const { name, message } of having('flag'))
-    run.journal.tell(`${place.owner}/${message}`, {
+    run.journal.append(`${location.owner}/${message}`, {
       event: 'warning',
       type: name,
-      message: `${order.task.id}: ${message}.`,
+      message: `${input.task.id}: ${message}.`,
     });
   const refusals = having('refuse');
   const [first] = refusals;
   if (first)
     replaceFile(
-      feedbackFile(place.folder, place.taskId),
+      feedbackFile(location.folder, location.taskId),
       `${[...refusals.map(({ message }) => message), first.advice].join('\n')}\n`,
     );
   const reason = first && first.message + (refusals.length > 1 ? `, and ${refusals.length - 1} more` : '');
@@ -79,29 +79,29 @@ async function apply(
 
 /** Judges a tree that the worktree holds exactly. What the caller has found out already is not asked of git again. */
 export async function inspect(
-  desk: Desk,
-  order: AttemptOrder,
+  context: SlotContext,
+  input: AttemptInput,
   tree: string,
   known: { changes?: Change[]; ignored?: string[] } = {},
 ): Promise<Inspection> {
-  const { run, slot } = desk;
-  const all = known.changes ?? (await changesBetween(run.git, order.base, tree));
+  const { run, slot } = context;
+  const all = known.changes ?? (await changesBetween(run.git, input.base, tree));
   const changes = all.filter(({ path }) => !run.plans.trackedPaths.includes(path));
   const gone = new Set(changes.filter(({ kind }) => kind === 'deleted').map(({ before }) => before.blob));
   const files = changes.map(
-    (change) => new ChangedFile(desk, change, change.kind === 'added' && gone.has(change.after.blob)),
+    (change) => new ChangedFile(context, change, change.kind === 'added' && gone.has(change.after.blob)),
   );
-  const subject = { run, slot, order, tree, files };
+  const subject = { run, slot, input, tree, files };
   const committed = await committedWork(subject);
   const { refusal, concerns } = await apply([...GATES, ...committed.gates], subject);
   const tools = run.spec.gates.tests
-    ? await distrustTools(desk, known.ignored ?? (await listIgnored(slot)))
+    ? await restoreTouchedTools(context, known.ignored ?? (await listIgnored(slot)))
     : [];
 
-  const { graph } = await run.planAt(order.origin);
+  const { graph } = await run.planAt(input.origin);
   const documentationOnly =
     files.length > 0 &&
-    tasksOf(order).every(({ id }) => graph.byId.get(id)?.documentationOnly) &&
+    tasksOf(input).every(({ id }) => graph.byId.get(id)?.documentationOnly) &&
     files.every(({ path, change }) => isDocumentation(path) && change.after.mode !== '120000');
   return {
     ...{ tree, refusal, documentationOnly },
@@ -116,7 +116,10 @@ export async function inspect(
   };
 }
 
-export async function applyLateGates({ run, slot }: Job, { order, tree }: WorkRequest): Promise<Verdict> {
-  const { refusal } = await apply(LATE_GATES, { run, slot, order, tree, files: [] });
+export async function applyLateGates(
+  { run, slot }: Job,
+  { input, tree }: WorkRequest,
+): Promise<CheckVerdict> {
+  const { refusal } = await apply(LATE_GATES, { run, slot, input, tree, files: [] });
   return refusal ? { passed: false, refusal } : { passed: true };
 }

@@ -1,5 +1,5 @@
 import { userSecrets } from '../../workspace/sandbox/secrets.ts';
-import { type ChangedFile, type Finding, type Gate, matcher } from './gate.ts';
+import { type ChangedFile, type Gate, type GateFinding, matcher } from './gate.ts';
 
 const KEY_FILE =
   /(?:^|\/)(?:\.env(?:\.[\w.-]+)?|[\w-]+\.env|id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.git-credentials|[^/]+\.(?:key|p12|pfx|jks|keystore))$/;
@@ -57,7 +57,7 @@ export const secrets: Gate = {
     const isFixture = matcher(run.spec.gates.fixtures);
     const advice =
       'Take secrets from the environment, and commit only an example file without them. A made-up one can be built from parts at run time, or allowed by the owner under `fixtures` in [gates].';
-    const findings: Finding[] = [];
+    const findings: GateFinding[] = [];
     for (const file of files.filter(({ kind }) => kind !== 'deleted'))
       for (const message of await inspectFile(file, isFixture(file)))
         findings.push({ effect: 'refuse', message, advice });

@@ -1,7 +1,7 @@
 import { listed, oneLine } from '../../domain/text.ts';
 import { guardedAs, holdsTests, isNamedAsTest } from '../../domain/verification/test-guard/layout.ts';
 import { missing, readTests, skipsOf, type TestsInFile } from '../../domain/verification/test-guard/tests.ts';
-import type { ChangedFile, Finding, Gate } from './gate.ts';
+import type { ChangedFile, Gate, GateFinding } from './gate.ts';
 
 /** Finds tests that were removed, skipped or focused. A test that moves to another file of its kind is none of these. */
 export const testGuard: Gate = {
@@ -65,7 +65,7 @@ export const testGuard: Gate = {
       ['tests were switched off in', skipped],
       ['tests were focused, or the runner is made to exit, in', focused],
     ];
-    return found.flatMap(([what, names]): Finding[] =>
+    return found.flatMap(([what, names]): GateFinding[] =>
       names.length === 0
         ? []
         : [{ effect: 'review', message: `${what}${what.endsWith('in') ? '' : ':'} ${listed(names, 4)}` }],

@@ -1,27 +1,27 @@
 import { join } from 'node:path';
-import { type AttemptOrder, refusal } from '../../domain/attempt/attempt.ts';
+import { type AttemptInput, refusal } from '../../domain/attempt/attempt.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
 import { unset, withheldFrom } from '../agents/credentials.ts';
-import { failureOf, placeOf } from '../checks/project-command.ts';
+import { failureOf, locationOf } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
-import type { Landing } from '../contract.ts';
+import type { LandResult } from '../contract.ts';
 
-type Committed = Extract<Landing, { kind: 'landed' | 'refused' }> | { kind: 'rewritten'; tree: string };
+type Committed = Extract<LandResult, { kind: 'landed' | 'refused' }> | { kind: 'rewritten'; tree: string };
 
 /** Makes the commit as the user would, hooks and signing included, and confirms what went into it. */
 export async function commitWork(
   { run, slot, signal }: Job,
-  { key, base }: AttemptOrder,
+  { key, base }: AttemptInput,
   tree: string,
   { documents, learned }: { documents: Documents; learned: ReadonlyMap<string, string> },
   message: string,
 ): Promise<Committed> {
   const { plans } = run;
   const { worktree } = slot;
-  const place = placeOf(run, key);
-  const log = join(place.folder, 'commit.log');
+  const location = locationOf(run, key);
+  const log = join(location.folder, 'commit.log');
   const statusFiles = plans.texts(documents, true, await plans.at(base));
 
   const step = slot.step('commit');
@@ -42,13 +42,13 @@ export async function commitWork(
   const end = await supervise(
     step,
     { argv, cwd: worktree.dir, stdout: log, env: unset(withheldFrom(run.spec)) },
-    { signal, timeoutMs: run.spec.timeoutsMs.check, mishap: slot.mishap },
+    { signal, timeoutMs: run.spec.timeoutsMs.check, environmentError: slot.environmentError },
   );
   if (!succeeded(end)) {
     const reason = `a commit hook or signing refused the commit: git ${describeEnd(end)}`;
     return {
       kind: 'refused',
-      ...failureOf(place, reason, `git commit -m "${message.split('\n')[0]}"`, log).refusal,
+      ...failureOf(location, reason, `git commit -m "${message.split('\n')[0]}"`, log).refusal,
     };
   }
 

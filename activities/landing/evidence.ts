@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type AttemptOrder, attemptName, tasksOf } from '../../domain/attempt/attempt.ts';
+import { type AttemptInput, attemptName, tasksOf } from '../../domain/attempt/attempt.ts';
 import { type Evidence, type RecordedVerdict, verdictSchema } from '../../domain/verification/evidence.ts';
 import type { Proof } from '../../domain/verification/proof.ts';
 import { readIfPresent, replaceFile } from '../../workspace/files.ts';
@@ -9,7 +9,7 @@ import { mask } from '../../workspace/sandbox/secrets.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { hashBundle, hashChanges, MANIFEST } from '../../workspace/store/run-files/evidence-bundle.ts';
 import { closeLog } from '../../workspace/store/run-files/logs.ts';
-import type { Desk, RunContext } from '../context.ts';
+import type { RunContext, SlotContext } from '../context.ts';
 
 const VERDICTS = 'verdicts.jsonl';
 
@@ -36,7 +36,7 @@ export function readVerdicts(folder: string): RecordedVerdict[] {
 /** Returns the file. */
 export async function writeDiff(
   { git, layout }: RunContext,
-  { key, base }: AttemptOrder,
+  { key, base }: AttemptInput,
   tree: string,
 ): Promise<string> {
   const patch = join(layout.attempt(key), 'diff.patch');
@@ -48,8 +48,8 @@ export async function writeDiff(
 
 /** Writes the manifest that links all that is known of an attempt, and returns its hash. */
 export async function sealEvidence(
-  { run, slot }: Desk,
-  order: AttemptOrder,
+  { run, slot }: SlotContext,
+  input: AttemptInput,
   {
     tree,
     checked = tree,
@@ -64,12 +64,12 @@ export async function sealEvidence(
     alongside?: string[];
   },
 ): Promise<string> {
-  const { key, base, earlier } = order;
+  const { key, base, earlier } = input;
   const { spec, plans } = run;
   const folder = run.layout.attempt(key);
   const [changes] = await Promise.all([
     tree && changesBetween(run.git, base, tree),
-    tree && writeDiff(run, order, tree),
+    tree && writeDiff(run, input, tree),
   ]);
   // What ralph itself writes into the commit.
   const own = [...plans.trackedPaths, ...alongside];
@@ -77,10 +77,10 @@ export async function sealEvidence(
   const evidence: Evidence = {
     version: 1,
     runId: key.runId,
-    taskIds: taskIds ?? tasksOf(order).map(({ id }) => id),
+    taskIds: taskIds ?? tasksOf(input).map(({ id }) => id),
     attempt: key.number,
     proof,
-    ...(order.provider === 'ide' && { preparedPromptOnly: true }),
+    ...(input.provider === 'ide' && { preparedPromptOnly: true }),
     project: spec.project,
     setup: spec.setup,
     plan: {
@@ -90,7 +90,7 @@ export async function sealEvidence(
     },
     trees: { base, start: claim?.start ?? null, after: tree, checked },
     continues:
-      claim && claim.start !== order.origin ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [],
+      claim && claim.start !== input.origin ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [],
     ...(changes ? hashChanges(changes, own) : { changesHash: null, pathsHash: null }),
     verdicts: readVerdicts(folder),
     claims: claim?.report ?? {},

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { refusal, type TaskRef, tasksOf, workRef } from '../../domain/attempt/attempt.ts';
 import { completionMarks } from '../../domain/plan/graph.ts';
-import type { Mark, Task } from '../../domain/plan/task.ts';
+import type { StatusChange, Task } from '../../domain/plan/task.ts';
 import { isOutdated } from '../../domain/scheduling/schedule-snapshot.ts';
 import { oneLine } from '../../domain/text.ts';
 import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/verification/evidence.ts';
@@ -22,28 +22,28 @@ import { isNamedByText } from '../../workspace/plan/identity.ts';
 import { logCompletion } from '../../workspace/plan/progress.ts';
 import { type Plan, requireRecorded } from '../../workspace/plan/read.ts';
 import { learningOf } from '../agents/memory.ts';
-import type { Desk, Job, RunContext } from '../context.ts';
-import type { Landing, LandRequest } from '../contract.ts';
+import type { Job, RunContext, SlotContext } from '../context.ts';
+import type { LandRequest, LandResult } from '../contract.ts';
 import { inspect } from '../gates/index.ts';
 import { fingerprint } from '../plan/fingerprint.ts';
 import { undoAllBranchMoves } from '../worktrees/branch-moves.ts';
-import { noteMoment } from '../worktrees/installed.ts';
+import { recordMilestone } from '../worktrees/installed.ts';
 import { commitWork } from './commit.ts';
 import { recordVerdicts, sealEvidence } from './evidence.ts';
 import { bookkeepingBetween } from './merge-queue.ts';
 import { recordResult } from './unlanded-work.ts';
 
 /** Commits checked work with its status, and moves the run's branch to it. Safe to repeat at any point. */
-export async function land(job: Job, request: LandRequest): Promise<Landing> {
+export async function land(job: Job, request: LandRequest): Promise<LandResult> {
   const { run, slot } = job;
   const { head, taskIds, proof, approved, tree: checked } = request;
-  const order = { ...request.order, base: head };
+  const input = { ...request.input, base: head };
   const { plans, journal } = run;
-  const plan = await run.planAt(order.base);
+  const plan = await run.planAt(input.base);
   const tasks = taskIds.flatMap((id) => plan.graph.byId.get(id) ?? []);
   const changed = ({ id, fingerprint: begun }: TaskRef): boolean =>
     taskIds.includes(id) && isOutdated(plan.graph, id, (task) => fingerprint(plan.graph, task) === begun);
-  if (!slot.claim.commit && tasksOf(order).some(changed))
+  if (!slot.claim.commit && tasksOf(input).some(changed))
     return { kind: 'refused', ...refusal('the task has been changed in the plan meanwhile') };
   const marks = completionMarks(plan.graph, taskIds);
   const documents = await withCompletion(job, plan, tasks, marks);
@@ -52,33 +52,33 @@ export async function land(job: Job, request: LandRequest): Promise<Landing> {
   if (!slot.claim.commit) {
     const tree = await caughtUp(job, request);
     if (approved)
-      recordVerdicts(run.layout.attempt(order.key), [{ by: 'person', tree: checked, passed: true }]);
-    const learning = await learningOf(job, order);
+      recordVerdicts(run.layout.attempt(input.key), [{ by: 'person', tree: checked, passed: true }]);
+    const learning = await learningOf(job, input);
     // Where git ignores .ralph/, it is kept in the checkout like the log.
     const learned = new Map(learning && run.spec.files.progress.tracked ? [learning] : []);
     if (learning && learned.size === 0) replaceFile(join(run.checkout.root, learning[0]), learning[1]);
     const trailers = [
       ...tasks.map(({ id }) => `${TASK_TRAILER}: ${id}`),
       ...(proof === 'tested' ? [] : [`${PROOF_TRAILER}: ${PROOFS[proof]}`]),
-      `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${await sealEvidence(job, order, { tree, checked, proof, taskIds, alongside: [...learned.keys()] })}`,
+      `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${await sealEvidence(job, input, { tree, checked, proof, taskIds, alongside: [...learned.keys()] })}`,
     ];
     const result = await commitWork(
       job,
-      order,
+      input,
       tree,
       { documents, learned },
       `${subject}\n\n${trailers.join('\n')}\n`,
     );
     if (result.kind === 'refused') return result;
     if (result.kind === 'rewritten') {
-      slot.note({ base: head, captured: result.tree });
+      slot.update({ base: head, captured: result.tree });
       await slot.restore(result.tree);
-      return { kind: 'rewritten', inspection: await inspect(job, order, result.tree) };
+      return { kind: 'rewritten', inspection: await inspect(job, input, result.tree) };
     }
-    slot.note({ commit: result.commit });
+    slot.update({ commit: result.commit });
   }
   const commit = slot.claim.commit ?? '';
-  if (!(await (run.remote?.land(order, commit) ?? advance(run, order.base, commit)))) {
+  if (!(await (run.remote?.land(input, commit) ?? advance(run, input.base, commit)))) {
     if (run.remote && (await resolveCommit(run.git, `refs/heads/${run.spec.branch}`)) !== head)
       return { kind: 'outrun' };
     return {
@@ -88,21 +88,21 @@ export async function land(job: Job, request: LandRequest): Promise<Landing> {
   }
   plans.saveUntracked(documents, ['ours']);
   // A task of the attempt that stays open may yet be set aside, and its work is then looked for under the ref.
-  if (tasks.length < tasksOf(order).length) await updateOwnRef(run.git, workRef(order.key), commit);
-  slot.note({ ref: null });
-  run.justLanded = { base: order.base, commit };
+  if (tasks.length < tasksOf(input).length) await updateOwnRef(run.git, workRef(input.key), commit);
+  slot.update({ ref: null });
+  run.justLanded = { base: input.base, commit };
 
-  noteMoment(slot, 'landed');
-  recordResult(run, order, { outcome: { kind: 'landed', commit }, ref: null });
+  recordMilestone(slot, 'landed');
+  recordResult(run, input, { outcome: { kind: 'landed', commit }, ref: null });
   const { owner } = slot.claim;
-  journal.tell(`${owner}/commit`, {
+  journal.append(`${owner}/commit`, {
     event: 'commit',
     taskId: taskIds[0] ?? '',
     hash: commit,
     message: subject,
   });
   for (const task of tasks) {
-    journal.tell(`${owner}/done/${task.id}`, {
+    journal.append(`${owner}/done/${task.id}`, {
       event: 'task_complete',
       taskId: task.id,
       index: plan.tasks.indexOf(task) + 1,
@@ -110,7 +110,7 @@ export async function land(job: Job, request: LandRequest): Promise<Landing> {
     });
   }
   for (const { taskId } of marks.slice(tasks.length)) {
-    journal.tell(`${owner}/parent/${taskId}`, {
+    journal.append(`${owner}/parent/${taskId}`, {
       event: 'notice',
       message: `${taskId} is done too, as all its parts are.`,
     });
@@ -119,11 +119,11 @@ export async function land(job: Job, request: LandRequest): Promise<Landing> {
 }
 
 /** The checked code, with the statuses of the tasks that have landed since it was put together. */
-async function caughtUp({ run, slot }: Desk, { order, tree, head }: LandRequest): Promise<string> {
-  const changes = await bookkeepingBetween(run, order.base, head);
-  if (!changes) throw new Error(`The work was checked on ${order.base}, which has other code than ${head}.`);
+async function caughtUp({ run, slot }: SlotContext, { input, tree, head }: LandRequest): Promise<string> {
+  const changes = await bookkeepingBetween(run, input.base, head);
+  if (!changes) throw new Error(`The work was checked on ${input.base}, which has other code than ${head}.`);
   if (head !== (slot.claim.onto ?? slot.claim.base)) {
-    slot.note({ onto: head });
+    slot.update({ onto: head });
     slot.pristine = null;
   }
   if (changes.length === 0) return tree;
@@ -143,10 +143,10 @@ function subjectOf(tasks: readonly Task[]): string {
 }
 
 async function withCompletion(
-  { slot, run: { plans, spec } }: Desk,
+  { slot, run: { plans, spec } }: SlotContext,
   plan: Plan,
   tasks: readonly Task[],
-  marks: Mark[],
+  marks: StatusChange[],
 ): Promise<Documents> {
   // An ignored plan that already says so was written by this landing, before a crash.
   if (tasks.every(({ status }) => status === 'done')) return plan.documents;

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { arrange, type Entry, type Placement } from '../../domain/merge-queue/queue.ts';
+import { arrange, type Placement, type QueueEntry } from '../../domain/merge-queue/queue.ts';
 import type { Inspection } from '../../domain/verification/proof.ts';
 import { type Change, changesBetween } from '../../workspace/git/changes.ts';
 import { looseCommit, mergeTrees } from '../../workspace/git/merge.ts';
@@ -28,7 +28,7 @@ export async function bookkeepingBetween(
 
 async function merge(
   { git }: RunContext,
-  { origin, tree: work, taskId }: Entry,
+  { origin, tree: work, taskId }: QueueEntry,
   onto: string,
 ): Promise<Placement> {
   const own = { tree: work ?? origin };
@@ -55,12 +55,12 @@ export async function arrangeQueue(
   return { entries };
 }
 
-export async function moveWork(job: Job, { order, tree }: WorkRequest): Promise<Inspection> {
+export async function moveWork(job: Job, { input, tree }: WorkRequest): Promise<Inspection> {
   // What failed on other code is of no use to the next agent, unless the work is now to be tried alone.
-  if (order.base !== order.origin)
-    rmSync(feedbackFile(job.run.layout.attempt(order.key), order.task.id), { force: true });
+  if (input.base !== input.origin)
+    rmSync(feedbackFile(job.run.layout.attempt(input.key), input.task.id), { force: true });
   const again = job.slot.claim.onto !== null;
-  await job.slot.moveTo(order.base, tree);
+  await job.slot.moveTo(input.base, tree);
   if (again) await deleteBuildProducts(job.slot);
-  return inspect(job, order, tree);
+  return inspect(job, input, tree);
 }

@@ -3,7 +3,7 @@ import { TEMPLATES } from '../../domain/agent/provider.ts';
 import { addUsage, NO_USAGE } from '../../domain/run/usage.ts';
 import { oneLine, shorten } from '../../domain/text.ts';
 import { fillTemplate, instructionsOf } from '../agents/prompt.ts';
-import { consult, dismissReaders } from '../agents/read-only.ts';
+import { runReadOnlyAgent, stopReadOnlyAgents } from '../agents/read-only.ts';
 import { usageIn } from '../agents/transcripts.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, AskRequest, AskResult } from '../contract.ts';
@@ -22,7 +22,7 @@ export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
   const folder = new PipelineFolder(run.layout, pipelineId);
   const asking = { ...request, run, folder };
   const { template, view, accept } = KINDS[call.kind];
-  const place = {
+  const location = {
     owner: `${runId}/${sequence}-${call.name}`,
     folder: callFolder(run, call.name, sequence),
     taskId: null,
@@ -31,13 +31,13 @@ export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
 
   const known = folder.read(`answers/${call.name}.count`);
   if (known !== undefined)
-    return { outcome: { kind: 'answered', count: Number(known) }, usage: usageIn(place.folder) };
+    return { outcome: { kind: 'answered', count: Number(known) }, usage: usageIn(location.folder) };
 
   const refused = `answers/${call.name}.refused.md`;
-  const order = {
+  const input = {
     key: { runId, sequence, taskId: call.name, number: 1 },
     slot: lane,
-    seat: request.seat,
+    lease: request.lease,
     origin: head,
     base: head,
     earlier: [],
@@ -50,11 +50,11 @@ export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
       instructions: instructionsOf(run),
       refused: repair && folder.read(refused),
     });
-  const assignment = { role: TEMPLATES[template], order, place, prompt, web: call.lens === 'practice' };
-  const { answer, usage, completed, ...sitting } = await consult(job, assignment, async () => head);
+  const assignment = { role: TEMPLATES[template], input, location, prompt, web: call.lens === 'practice' };
+  const { answer, usage, completed, ...agentRun } = await runReadOnlyAgent(job, assignment, async () => head);
 
   // Without a plan there is no pipeline, so a planner that cannot start is worth halting for.
-  const outcome = sitting.outcome(call.kind !== 'draft');
+  const outcome = agentRun.outcome(call.kind !== 'draft');
   if (outcome.kind !== 'finished' && outcome.kind !== 'failed') return { outcome, usage };
   if (!completed && outcome.kind === 'failed') return { outcome, usage };
   const verdict = await accept(answer, asking);
@@ -74,7 +74,7 @@ export async function endCalls(
   { run }: Job,
   { calls }: Parameters<Activities['endCalls']>[0],
 ): ReturnType<Activities['endCalls']> {
-  await dismissReaders(run);
+  await stopReadOnlyAgents(run);
   return {
     usage: calls
       .map(({ name, sequence }) => usageIn(callFolder(run, name, sequence)))

@@ -6,7 +6,7 @@ import { moveBranch, resolveCommit } from '../../workspace/git/refs.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import { chooseRemote } from '../../workspace/remote/github.ts';
 import type { Job, RunContext } from '../context.ts';
-import type { Activities, Branch } from '../contract.ts';
+import type { Activities, BranchRange } from '../contract.ts';
 
 export function jobOf({ spec }: RunContext): PipelineJob {
   if (!spec.options.job) throw new Error('This run is no pipeline.');
@@ -23,7 +23,7 @@ export function prdOf(plan: Plan | undefined): string {
   return [plan?.documents.objective, plan?.context].filter(Boolean).join('\n\n').trim();
 }
 
-export async function readBranch(run: RunContext): Promise<Branch> {
+export async function readBranch(run: RunContext): Promise<BranchRange> {
   const { git, spec } = run;
   const job = jobOf(run);
   const name = job.head ?? (job.kind === 'pipeline' ? spec.branch : null);

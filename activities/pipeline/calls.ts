@@ -11,7 +11,7 @@ import { launch } from '../../workspace/git/launcher.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import { withScratchFile } from '../../workspace/store/scratch.ts';
 import type { RunContext } from '../context.ts';
-import type { AskRequest, Call } from '../contract.ts';
+import type { AskRequest, PipelineCall } from '../contract.ts';
 import { jobOf, planOn, prdOf } from './branch.ts';
 import type { PipelineFolder } from './folder.ts';
 
@@ -165,7 +165,7 @@ const reviewing: Kind = {
   },
 };
 
-export const KINDS: Record<Call['kind'], Kind> = {
+export const KINDS: Record<PipelineCall['kind'], Kind> = {
   interview: { template: 'interview', view: aim, accept: listOf('questions') },
   research: {
     template: 'research',

@@ -18,7 +18,7 @@ export async function collectFindings(
   const file = folder.findings(head);
   file.write({ version: 1, findings });
   const reviewers = reviews.map(({ reviewer }) => reviewer);
-  run.journal.tell(`findings/${head}/${reviewers}`, {
+  run.journal.append(`findings/${head}/${reviewers}`, {
     event: 'findings',
     reviewers,
     findings,

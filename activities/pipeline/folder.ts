@@ -4,7 +4,7 @@ import type { MergedFinding } from '../../domain/pipeline/findings.ts';
 import { reviewSchema } from '../../domain/verification/review.ts';
 import { JsonFile, readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { namesIn } from '../../workspace/plan/locate.ts';
-import type { MirrorLayout } from '../../workspace/store/run-files/layout.ts';
+import type { RunFiles } from '../../workspace/store/run-files/layout.ts';
 
 const findingsSchema = z.object({
   version: z.literal(1),
@@ -15,7 +15,7 @@ const findingsSchema = z.object({
 export class PipelineFolder {
   readonly dir: string;
 
-  constructor(layout: MirrorLayout, id: string) {
+  constructor(layout: RunFiles, id: string) {
     this.dir = join(layout.pipelines, id);
   }
 
@@ -42,7 +42,7 @@ export class PipelineFolder {
 }
 
 /** By the latest review of a commit, whichever command made it; null if there has been none. */
-export function findingsOn(layout: MirrorLayout, commit: string): MergedFinding[] | null {
+export function findingsOn(layout: RunFiles, commit: string): MergedFinding[] | null {
   const reviews = namesIn(layout.pipelines).map((id) =>
     new PipelineFolder(layout, id).findings(commit).read(),
   );

@@ -12,7 +12,7 @@ import { errorsOf, type Plan } from '../../workspace/plan/read.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, InPipeline } from '../contract.ts';
-import { Tips } from '../plan/sync/branch-tips.ts';
+import { BranchTips } from '../plan/sync/branch-tips.ts';
 import { planOn, readBranch } from './branch.ts';
 import { PipelineFolder } from './folder.ts';
 
@@ -31,7 +31,7 @@ async function commitPlan(
   subject: string,
 ): Promise<void> {
   const { plans, git } = run;
-  const tips = await Tips.read(run);
+  const tips = await BranchTips.read(run);
   await tips.moveOurs(await commitFiles(git, tips.ours, plans.texts(documents, true, before), subject));
   plans.saveUntracked(documents, ['ours']);
 }
@@ -52,7 +52,7 @@ export async function showPlan({ run }: Job, { pipelineId }: InPipeline): Promis
     verify,
   }));
   run.tasks = summarise(plan?.tasks ?? [], run.tasks);
-  run.journal.tell(`plan-shown/${digest(JSON.stringify(tasks))}`, {
+  run.journal.append(`plan-shown/${digest(JSON.stringify(tasks))}`, {
     event: 'plan',
     file,
     projectCheck: run.spec.projectCheck,
@@ -125,14 +125,14 @@ export async function addTasks(
       folder.write(note, String(added.length));
       const why = 'draft' in source ? 'what the PRD still lacks' : "the review's findings";
       await commitPlan(run, plan.documents, grown.documents, `Add tasks for ${why}`);
-      run.journal.tell(note, {
+      run.journal.append(note, {
         event: 'notice',
         message: `Added ${plural(added.length, 'task')} for ${why}: ${listed(added.map(({ id }) => id))}.`,
       });
     }
   } catch (error) {
     if (!(error instanceof UnfitEdit)) throw error;
-    run.journal.tell(note, {
+    run.journal.append(note, {
       event: 'warning',
       type: 'plan',
       message: `Cannot add those tasks to the plan: ${error.message}.`,

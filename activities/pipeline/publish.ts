@@ -11,7 +11,7 @@ import { chooseRemote, connect, findToken, repositoryOf } from '../../workspace/
 import { mask } from '../../workspace/sandbox/secrets.ts';
 import { lastRunOn } from '../../workspace/store/earlier-runs.ts';
 import type { Job, RunContext } from '../context.ts';
-import type { Branch, Published, PublishRequest } from '../contract.ts';
+import type { BranchRange, Published, PublishRequest } from '../contract.ts';
 import { jobOf, planOn, readBranch } from './branch.ts';
 import { findingsOn } from './folder.ts';
 import { mergedPull, readFailure, upsertPull } from './pull-requests.ts';
@@ -34,7 +34,7 @@ interface Piece {
 async function piecesByParent(
   { git }: RunContext,
   plan: Plan,
-  { base, head }: Branch,
+  { base, head }: BranchRange,
   whole: Piece,
 ): Promise<Piece[]> {
   const rootOf = (id: string): string => {
@@ -186,9 +186,9 @@ export async function publishBranch({ run }: Job, request: PublishRequest): Prom
         body: mask(body),
         draft,
       });
-      journal.tell(`pull/${url}/${piece.commit}`, { event: 'pull_request', url, draft });
+      journal.append(`pull/${url}/${piece.commit}`, { event: 'pull_request', url, draft });
       if (note)
-        journal.tell(`pull/${url}/${note}`, { event: 'warning', type: 'pull_request', message: note });
+        journal.append(`pull/${url}/${note}`, { event: 'warning', type: 'pull_request', message: note });
       urls.push(oneLine(url, 500));
     }
   } catch (error) {
@@ -197,7 +197,7 @@ export async function publishBranch({ run }: Job, request: PublishRequest): Prom
     const { status, waitMs } = failure;
     const cause = `GitHub answered ${status}: ${oneLine(messageOf(error).replace(/ - https:\S+$/, ''), 300)}`;
     if (waitMs !== undefined)
-      journal.tell(`limit/${Context.current().info.attempt}/${branch.head}`, {
+      journal.append(`limit/${Context.current().info.attempt}/${branch.head}`, {
         event: 'notice',
         message: `GitHub's rate limit; trying again in ${formatDuration(waitMs)}.`,
       });

@@ -2,9 +2,9 @@ import type { Octokit } from '@octokit/rest';
 import * as z from 'zod';
 import { messageOf } from '../../domain/errors.ts';
 import { mergedBody } from '../../domain/pipeline/pull-request.ts';
-import type { Repository } from '../../workspace/remote/github.ts';
+import type { GitHubRepository } from '../../workspace/remote/github.ts';
 
-export interface Wanted {
+export interface PullRequestFields {
   head: string;
   base: string;
   title: string;
@@ -26,7 +26,7 @@ type Pull = z.infer<typeof pullSchema>;
 /** The pull request by which this very commit has been merged, as after a squash. */
 export async function mergedPull(
   github: Octokit,
-  { owner, repo }: Repository,
+  { owner, repo }: GitHubRepository,
   branch: string,
   commit: string,
 ): Promise<string | undefined> {
@@ -46,8 +46,8 @@ export async function mergedPull(
 /** Opens the branch's pull request or updates the one that is open, however often it is called. */
 export async function upsertPull(
   github: Octokit,
-  { owner, repo }: Repository,
-  wanted: Wanted,
+  { owner, repo }: GitHubRepository,
+  wanted: PullRequestFields,
 ): Promise<{ url: string; note?: string }> {
   const { head, base, title, body, draft } = wanted;
   const find = async (): Promise<Pull | undefined> =>

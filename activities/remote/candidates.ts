@@ -1,12 +1,12 @@
-import { type AttemptKey, type AttemptOrder, attemptName } from '../../domain/attempt/attempt.ts';
+import { type AttemptInput, type AttemptKey, attemptName } from '../../domain/attempt/attempt.ts';
 import { Obstacle } from '../../domain/errors.ts';
-import type { Entry } from '../../domain/merge-queue/queue.ts';
+import type { QueueEntry } from '../../domain/merge-queue/queue.ts';
 import { listLandings } from '../../workspace/git/landings.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
 import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
-import type { Copy, RefUpdate } from '../../workspace/remote/branch-clone.ts';
+import type { BranchClone, RefUpdate } from '../../workspace/remote/branch-clone.ts';
 import type { Outbox } from '../../workspace/remote/outbox.ts';
-import { shelfRef } from '../../workspace/remote/work-in-progress.ts';
+import { workInProgressRef } from '../../workspace/remote/work-in-progress.ts';
 import type { RunContext } from '../context.ts';
 
 /** The folder of refs with work that has passed the gates, and with what the merge queue has made of it. */
@@ -19,7 +19,7 @@ const CANDIDATES = 'candidates';
 export class Candidates {
   constructor(
     private readonly run: RunContext,
-    private readonly copy: Copy,
+    private readonly copy: BranchClone,
     private readonly outbox: Outbox,
   ) {}
 
@@ -31,7 +31,7 @@ export class Candidates {
     return this.copy.ref(CANDIDATES, runId, String(sequence), name);
   }
 
-  async offer({ key, origin }: AttemptOrder, tree: string): Promise<RefUpdate> {
+  async offer({ key, origin }: AttemptInput, tree: string): Promise<RefUpdate> {
     return {
       ref: this.ref(key),
       to: await looseCommit(this.copy.git, tree, origin, `Candidate: ${key.taskId}`),
@@ -43,7 +43,7 @@ export class Candidates {
   }
 
   /** Adds the placements that are new, and takes away those of attempts that have left the queue. */
-  async placed(entries: readonly Entry[]): Promise<RefUpdate[]> {
+  async placed(entries: readonly QueueEntry[]): Promise<RefUpdate[]> {
     const { runId } = this.run.spec;
     const known = [...(await this.copy.known(CANDIDATES, runId)).keys()];
     const wanted = entries.flatMap(({ sequence, placement }) =>
@@ -84,7 +84,7 @@ export class Candidates {
       throw new Error(`${this.run.spec.branch} was moved on the remote meanwhile.`);
   }
 
-  async land({ key, base }: AttemptOrder, commit: string): Promise<boolean> {
+  async land({ key, base }: AttemptInput, commit: string): Promise<boolean> {
     const { copy, outbox, run } = this;
     const from = await resolveCommit(copy.git, this.ref(key));
     // The evidence goes with the commit that names it.
@@ -92,7 +92,7 @@ export class Candidates {
     const updates = [
       { ref: this.branch, from: base, to: commit },
       { ...this.withdraw(key), from },
-      { ref: shelfRef(copy, key), to: null },
+      { ref: workInProgressRef(copy, key), to: null },
     ];
     if (from && (await outbox.send(updates))) return true;
     // An earlier try may have got through.
@@ -101,7 +101,7 @@ export class Candidates {
   }
 
   /** Returns the attempt's commit, if it has landed after all. */
-  async revoke({ key, origin }: AttemptOrder): Promise<string | null> {
+  async revoke({ key, origin }: AttemptInput): Promise<string | null> {
     const { copy } = this;
     await copy.push([this.withdraw(key)]);
     const tip = await copy.follow(this.run.spec.branch);

@@ -1,4 +1,4 @@
-import type { AgentOrder, AttemptOrder } from '../../domain/attempt/attempt.ts';
+import type { AgentInput, AttemptInput } from '../../domain/attempt/attempt.ts';
 import type { Inspection } from '../../domain/verification/proof.ts';
 import type { Activities } from '../contract.ts';
 import { callFolder } from '../pipeline/ask.ts';
@@ -17,18 +17,18 @@ type Exchange<N extends Name> = (
 
 async function beginWith(
   hosted: HostedRun,
-  order: AgentOrder,
-  more: AgentOrder['earlier'] = [],
+  input: AgentInput,
+  more: AgentInput['earlier'] = [],
 ): Promise<void> {
-  await hosted.recall([...order.earlier, ...more]);
-  await hosted.candidates.obtain([order.origin]);
-  await hosted.run.takeUpCheck(order.origin);
+  await hosted.fetchAttempts([...input.earlier, ...more]);
+  await hosted.candidates.obtain([input.origin]);
+  await hosted.run.adoptProjectCheck(input.origin);
 }
 
 /** Work that a gate has refused is no candidate, and may hold a secret. */
-async function offer(hosted: HostedRun, order: AttemptOrder, { tree, refusal }: Inspection): Promise<void> {
-  const candidate = refusal ? [] : [await hosted.candidates.offer(order, tree)];
-  await hosted.outbox.send([await hosted.work(order, tree), ...candidate]);
+async function offer(hosted: HostedRun, input: AttemptInput, { tree, refusal }: Inspection): Promise<void> {
+  const candidate = refusal ? [] : [await hosted.candidates.offer(input, tree)];
+  await hosted.outbox.send([await hosted.work(input, tree), ...candidate]);
 }
 
 const onBranch = async <Request, Value>(
@@ -59,7 +59,7 @@ const onCommit = async <Request extends { commit: string; slot: number }, Value>
   perform: (request: Request) => Promise<Value>,
 ): Promise<Value> => {
   await candidates.obtain([request.commit]);
-  await run.takeUpCheck(request.commit);
+  await run.adoptProjectCheck(request.commit);
   try {
     return await perform({ ...request, slot: LOOPS_SLOT });
   } finally {
@@ -105,55 +105,55 @@ export const EXCHANGES: { [N in Name]?: Exchange<N> } = {
   },
 
   async runPrelude(hosted, request, perform) {
-    await beginWith(hosted, request.order);
+    await beginWith(hosted, request.input);
     return perform(request);
   },
 
   async prepareWorktree(hosted, request, perform) {
-    await beginWith(hosted, request.order);
+    await beginWith(hosted, request.input);
     const inspection = await perform(request);
-    await offer(hosted, request.order, inspection);
+    await offer(hosted, request.input, inspection);
     return inspection;
   },
 
   async runAgent(hosted, request, perform) {
-    const { order, briefing } = request;
-    await beginWith(hosted, order, briefing.last ? [briefing.last.key] : []);
+    const { input, promptContext } = request;
+    await beginWith(hosted, input, promptContext.last ? [promptContext.last.key] : []);
     const result = await perform(request);
-    if ('work' in result && result.work.kind === 'fit') await offer(hosted, order, result.work.inspection);
+    if ('work' in result && result.work.kind === 'fit') await offer(hosted, input, result.work.inspection);
     return result;
   },
 
   async moveWork({ candidates }, request, perform) {
-    await candidates.obtain([request.order.base, request.tree]);
+    await candidates.obtain([request.input.base, request.tree]);
     return perform(request);
   },
 
   async land(hosted, request, perform) {
-    const { order, head, taskIds } = request;
+    const { input, head, taskIds } = request;
     await hosted.candidates.obtain([head]);
     const landing = await perform(request);
-    hosted.outbox.include(hosted.run.layout.attempt(order.key));
-    if (landing.kind === 'landed' && taskIds.length <= order.companions.length)
-      await hosted.sendRemains(order);
+    hosted.outbox.include(hosted.run.layout.attempt(input.key));
+    if (landing.kind === 'landed' && taskIds.length <= input.companions.length)
+      await hosted.sendUnlandedWork(input);
     return landing;
   },
 
   async keepWork(hosted, request, perform) {
-    await hosted.candidates.obtain([request.order.origin]);
+    await hosted.candidates.obtain([request.input.origin]);
     const result = await perform(request);
-    await hosted.sendRemains(request.order);
+    await hosted.sendUnlandedWork(request.input);
     return result;
   },
 
   async diagnose(hosted, request, perform) {
-    const { order } = request;
+    const { input } = request;
     await beginWith(
       hosted,
-      order,
-      order.history.slice(-1).map(({ key }) => key),
+      input,
+      input.history.slice(-1).map(({ key }) => key),
     );
-    return perform(request).finally(() => hosted.outbox.include(hosted.run.layout.diagnosis(order.key)));
+    return perform(request).finally(() => hosted.outbox.include(hosted.run.layout.diagnosis(input.key)));
   },
 
   async runHook({ run, outbox, copy }, request, perform) {

@@ -1,26 +1,26 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { type AttemptKey, type AttemptOrder, workRef } from '../../domain/attempt/attempt.ts';
+import { type AttemptInput, type AttemptKey, workRef } from '../../domain/attempt/attempt.ts';
 import { UserError } from '../../domain/errors.ts';
-import type { Charter } from '../../domain/remote/submission.ts';
+import type { RunManifest } from '../../domain/remote/submission.ts';
 import { summarise } from '../../domain/reporting/status.ts';
 import type { RunSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { listLandings } from '../../workspace/git/landings.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';
-import type { Copy, RefUpdate } from '../../workspace/remote/branch-clone.ts';
+import type { BranchClone, RefUpdate } from '../../workspace/remote/branch-clone.ts';
 import type { Inbox } from '../../workspace/remote/inbox.ts';
 import { Outbox } from '../../workspace/remote/outbox.ts';
 import { RECORDS } from '../../workspace/remote/sync-batch.ts';
-import { SHELF, shelved, unshelve } from '../../workspace/remote/work-in-progress.ts';
+import { packWork, unpackWork, WORK_IN_PROGRESS } from '../../workspace/remote/work-in-progress.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
 import { usageIn } from '../agents/transcripts.ts';
 import { RunContext } from '../context.ts';
 import type { Activities } from '../contract.ts';
 import { activitiesOf } from '../index.ts';
 import type { Slot } from '../worktrees/slot.ts';
-import type { Guard } from '../wrapper.ts';
+import type { ActivityWrapper } from '../wrapper.ts';
 import { Candidates } from './candidates.ts';
 
 /** Changes of the run's state are sent at most this often. */
@@ -40,11 +40,11 @@ export class HostedRun {
 
   /** `unfit`: why this host can start none of the run's agents. */
   constructor(
-    readonly copy: Copy,
+    readonly copy: BranchClone,
     private readonly inbox: Inbox,
-    private readonly charter: Charter,
+    private readonly charter: RunManifest,
     spec: RunSpec,
-    guard: Guard,
+    guard: ActivityWrapper,
     readonly unfit: UserError | null,
   ) {
     this.run = new RunContext(copy.checkout, spec);
@@ -53,7 +53,7 @@ export class HostedRun {
     this.run.remote = {
       newPlan: charter.newPlan,
       move: (from, to) => this.candidates.move(from, to),
-      land: (order, commit) => this.candidates.land(order, commit),
+      land: (input, commit) => this.candidates.land(input, commit),
       readyForHook: (slot, fresh) => this.readyForHook(slot, fresh),
     };
     this.activities = activitiesOf(copy.checkout, guard, () => this.run);
@@ -62,7 +62,7 @@ export class HostedRun {
   /** Catches up with the branch and, with `records`, with what the other hosts have put in the mirror. */
   async catchUp({ records }: { records: boolean }): Promise<void> {
     const { branch } = this.run.spec;
-    if (!(await this.copy.follow(branch, records ? [RECORDS, SHELF] : [])))
+    if (!(await this.copy.follow(branch, records ? [RECORDS, WORK_IN_PROGRESS] : [])))
       throw new UserError(
         `The branch ${branch} has been deleted from ${this.copy.repository.name}.`,
         'Submit the run again to start over.',
@@ -105,9 +105,9 @@ export class HostedRun {
   }
 
   /** Brings here what these attempts have left on other hosts. */
-  async recall(keys: readonly AttemptKey[]): Promise<void> {
+  async fetchAttempts(keys: readonly AttemptKey[]): Promise<void> {
     if (keys.length > 0) await this.catchUp({ records: true });
-    for (const key of keys) await unshelve(this.copy, key);
+    for (const key of keys) await unpackWork(this.copy, key);
   }
 
   /** What fails to be sent goes with the next parcel. */
@@ -119,29 +119,29 @@ export class HostedRun {
   }
 
   /** The update that lets another host carry on from these files. */
-  async work({ key, origin: base }: AttemptOrder, tree: string): Promise<RefUpdate> {
+  async work({ key, origin: base }: AttemptInput, tree: string): Promise<RefUpdate> {
     const commit = await looseCommit(this.copy.git, tree, base, `Unlanded work: ${key.taskId}`);
-    return shelved(this.copy, key, { commit, base, usage: usageIn(this.run.layout.attempt(key)) });
+    return packWork(this.copy, key, { commit, base, usage: usageIn(this.run.layout.attempt(key)) });
   }
 
   /** Sends the files as the agent has them just now, if they or its spending have changed. */
-  async sendProgress(order: AttemptOrder): Promise<void> {
-    const { key, origin } = order;
-    const slot = this.run.builder(order.slot);
+  async sendProgress(input: AttemptInput): Promise<void> {
+    const { key, origin } = input;
+    const slot = this.run.workSlot(input.slot);
     const { ref, start, captured } = slot.state.claim ?? {};
     if (ref !== workRef(key) || !start || captured) return;
     const tree = await slot.worktree.peek(origin, this.run.plans.trackedPaths);
     const stamp = JSON.stringify([key, tree, usageIn(this.run.layout.attempt(key))]);
-    if (this.sent.get(order.slot) === stamp) return;
-    const update = await this.work(order, tree);
+    if (this.sent.get(input.slot) === stamp) return;
+    const update = await this.work(input, tree);
     // The agent may have ended meanwhile, and its final work must not be overwritten.
     if (slot.claim.ref !== ref || slot.claim.captured) return;
     await this.outbox.send([update]);
-    this.sent.set(order.slot, stamp);
+    this.sent.set(input.slot, stamp);
   }
 
   /** Sends all that an attempt which did not land has left. */
-  async sendRemains({ key }: Pick<AttemptOrder, 'key'>): Promise<void> {
+  async sendUnlandedWork({ key }: Pick<AttemptInput, 'key'>): Promise<void> {
     const { copy, outbox, run } = this;
     const [commit, base] = await Promise.all(
       ['', '^'].map((suffix) => resolveCommit(copy.git, workRef(key) + suffix)),
@@ -150,7 +150,7 @@ export class HostedRun {
     outbox.include(run.layout.attempt(key));
     await outbox.send([
       this.candidates.withdraw(key),
-      ...(commit && base ? [await shelved(copy, key, { commit, base, usage })] : []),
+      ...(commit && base ? [await packWork(copy, key, { commit, base, usage })] : []),
     ]);
   }
 }

@@ -1,11 +1,11 @@
 import { EventEmitter, once } from 'node:events';
 import * as z from 'zod';
-import type { AgentOrder } from '../../domain/attempt/attempt.ts';
+import type { AgentInput } from '../../domain/attempt/attempt.ts';
 import { LEASE_MS } from '../../domain/remote/lease.ts';
 import { JsonFile } from '../../workspace/files.ts';
 
 const text = z.string();
-const holderSchema = z.object({
+const leaseRecordSchema = z.object({
   id: text,
   slot: z.number(),
   since: z.number(),
@@ -15,26 +15,26 @@ const holderSchema = z.object({
   /** Whether any activity has come for it. The answer that gave it out may have been lost. */
   used: z.boolean(),
 });
-const seatsSchema = z.object({
+const leasesSchema = z.object({
   version: z.literal(1),
   inTouchAt: z.number(),
-  holders: z.array(holderSchema),
+  holders: z.array(leaseRecordSchema),
 });
-export type Holder = z.infer<typeof holderSchema>;
+export type LeaseRecord = z.infer<typeof leaseRecordSchema>;
 
 /** A seat that is taken, and what goes on in it. */
-export class Taken {
+export class ActiveLease {
   readonly ending = new AbortController();
   readonly activities = new Set<Promise<unknown>>();
-  order: AgentOrder | undefined;
+  input: AgentInput | undefined;
 
-  constructor(readonly holder: Holder) {}
+  constructor(readonly holder: LeaseRecord) {}
 }
 
 /** A host's slots, and who has them. They are on disk, so that a worker which restarts in time adopts its agents. */
-export class Seats {
-  private readonly file: JsonFile<z.infer<typeof seatsSchema>>;
-  private readonly taken: Map<string, Taken>;
+export class Leases {
+  private readonly file: JsonFile<z.infer<typeof leasesSchema>>;
+  private readonly taken: Map<string, ActiveLease>;
   private readonly changes = new EventEmitter().setMaxListeners(0);
   private inTouchAt: number;
   /** Promised to polls that are under way. */
@@ -44,13 +44,13 @@ export class Seats {
     path: string,
     readonly slots: number,
   ) {
-    this.file = new JsonFile(path, seatsSchema);
+    this.file = new JsonFile(path, leasesSchema);
     const { holders = [], inTouchAt = Date.now() } = this.file.read() ?? {};
-    this.taken = new Map(holders.map((holder) => [holder.id, new Taken(holder)]));
+    this.taken = new Map(holders.map((holder) => [holder.id, new ActiveLease(holder)]));
     this.inTouchAt = inTouchAt;
   }
 
-  get all(): Taken[] {
+  get all(): ActiveLease[] {
     return [...this.taken.values()];
   }
 
@@ -86,10 +86,11 @@ export class Seats {
   }
 
   /** Gives the lowest slot, so that as few worktrees as possible have to be set up. */
-  take(holder: Omit<Holder, 'slot' | 'since' | 'used'>): Taken {
+  take(holder: Omit<LeaseRecord, 'slot' | 'since' | 'used'>): ActiveLease {
     let slot = 1;
     while (this.all.some((other) => other.holder.slot === slot)) slot++;
-    const taken = this.taken.get(holder.id) ?? new Taken({ ...holder, slot, since: Date.now(), used: false });
+    const taken =
+      this.taken.get(holder.id) ?? new ActiveLease({ ...holder, slot, since: Date.now(), used: false });
     // It has just come from Temporal.
     if (this.taken.size === 0) this.inTouchAt = Date.now();
     this.taken.set(holder.id, taken);
@@ -98,7 +99,7 @@ export class Seats {
   }
 
   /** Undefined if it has been given up. */
-  use(id: string): Taken | undefined {
+  use(id: string): ActiveLease | undefined {
     const taken = this.taken.get(id);
     if (!taken || taken.ending.signal.aborted || this.lapsed) return undefined;
     if (!taken.holder.used) {
@@ -108,7 +109,7 @@ export class Seats {
     return taken;
   }
 
-  free({ holder }: Taken): void {
+  free({ holder }: ActiveLease): void {
     this.taken.delete(holder.id);
     this.save();
   }

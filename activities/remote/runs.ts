@@ -1,42 +1,42 @@
 import type { UserError } from '../../domain/errors.ts';
-import type { Charter } from '../../domain/remote/submission.ts';
+import type { RunManifest } from '../../domain/remote/submission.ts';
 import type { RunSpec } from '../../domain/run/spec.ts';
-import { inTurns } from '../../workspace/process/mutex.ts';
-import { Copy } from '../../workspace/remote/branch-clone.ts';
+import { createKeyedMutex } from '../../workspace/process/mutex.ts';
+import { BranchClone } from '../../workspace/remote/branch-clone.ts';
 import { Inbox } from '../../workspace/remote/inbox.ts';
 import type { Repository } from '../../workspace/remote/repository.ts';
 import { STARTS, specIn, standIn } from '../../workspace/remote/run-manifest.ts';
 import { RECORDS } from '../../workspace/remote/sync-batch.ts';
 import { notThisRun } from '../index.ts';
-import type { Guard } from '../wrapper.ts';
+import type { ActivityWrapper } from '../wrapper.ts';
 import { HostedRun } from './hosted-run.ts';
 
 /** Gives a run's spec this host's own providers and sandbox, or says why it has none to run. */
-export type Fit = (spec: RunSpec) => Promise<{ spec: RunSpec; unfit: UserError | null }>;
+export type AdaptSpec = (spec: RunSpec) => Promise<{ spec: RunSpec; unfit: UserError | null }>;
 
-export interface Site {
-  copy: Copy;
+export interface HostedBranch {
+  copy: BranchClone;
   inbox: Inbox;
 }
 
 /** The runs that a host takes part in: the latest of each branch. */
 export class HostedRuns {
-  private readonly sites = new Map<string, Site>();
+  private readonly sites = new Map<string, HostedBranch>();
   private readonly runs = new Map<string, HostedRun>();
-  private readonly inTurn = inTurns<string>();
+  private readonly exclusively = createKeyedMutex<string>();
 
   /** `seed` is the host's clone of the repository. */
   constructor(
     readonly repository: Repository,
     private readonly seed: string,
-    private readonly fit: Fit,
-    private readonly guard: Guard,
+    private readonly fit: AdaptSpec,
+    private readonly guard: ActivityWrapper,
   ) {}
 
   /** Lends a branch's copy, in which no run is joined or opened meanwhile. */
-  at<Result>(branchId: string, work: (site: Site) => Promise<Result>): Promise<Result> {
-    return this.inTurn(branchId, async () => {
-      const copy = this.sites.get(branchId)?.copy ?? new Copy(this.repository, branchId, 'work');
+  at<Result>(branchId: string, work: (site: HostedBranch) => Promise<Result>): Promise<Result> {
+    return this.exclusively(branchId, async () => {
+      const copy = this.sites.get(branchId)?.copy ?? new BranchClone(this.repository, branchId, 'work');
       await copy.create(this.seed);
       const site = this.sites.get(branchId) ?? { copy, inbox: new Inbox(copy, false) };
       this.sites.set(branchId, site);
@@ -52,7 +52,7 @@ export class HostedRuns {
     return hosted;
   }
 
-  private async join({ copy, inbox }: Site, runId: string): Promise<HostedRun> {
+  private async join({ copy, inbox }: HostedBranch, runId: string): Promise<HostedRun> {
     const { checkout } = copy;
     const rejoins = checkout.spec.read()?.runId === runId;
     if (!rejoins || !inbox.run(runId)) {
@@ -75,7 +75,7 @@ export class HostedRuns {
     return hosted;
   }
 
-  private async enter(copy: Copy, charter: Charter): Promise<void> {
+  private async enter(copy: BranchClone, charter: RunManifest): Promise<void> {
     const { branch, startBranch, options } = charter.spec;
     await copy.follow(branch);
     await standIn(copy, { startBranch: startBranch ?? '', base: options.job?.base }, charter);
@@ -86,7 +86,7 @@ export class HostedRuns {
   }
 
   removeIdle(): void {
-    for (const branchId of Copy.removeIdle(this.repository, 'work')) {
+    for (const branchId of BranchClone.removeIdle(this.repository, 'work')) {
       this.sites.delete(branchId);
       this.runs.delete(branchId);
     }

@@ -41,7 +41,7 @@ export async function runHook(
     },
   );
   const message = `The ${hook} hook ${describeEnd(end)}. See ${relative(checkout.root, log)}.`;
-  if (!succeeded(end)) run.journal.tell(`hook/${id}`, { event: 'warning', type: 'hook', message });
+  if (!succeeded(end)) run.journal.append(`hook/${id}`, { event: 'warning', type: 'hook', message });
   return { runId };
 }
 

@@ -8,7 +8,7 @@ export async function mirror(
   { runId, revision, state, events, announcing }: MirrorRequest,
 ): Promise<InRun> {
   for (const [index, event] of events.entries()) {
-    run.journal.tell(`loop/${revision}/${index}/${event.event}`, event);
+    run.journal.append(`loop/${revision}/${index}/${event.event}`, event);
     if (event.event === 'complete') clearGuidance(run.checkout);
     // The workflow forgets a task once it has landed, so its count of attempts is kept here.
     if (event.event !== 'iteration_done') continue;

@@ -1,11 +1,14 @@
 import { moveBranch, readBranches } from '../../workspace/git/refs.ts';
-import type { Desk, RunContext } from '../context.ts';
+import type { RunContext, SlotContext } from '../context.ts';
 
 /**
  * Takes the agent's own commits off the run's branch and the user's, where they would pass for checked
  * work. Their changes are still in the worktree, and are judged with the rest.
  */
-export async function undoAgentsBranchMoves({ run: { git, spec, journal }, slot }: Desk): Promise<void> {
+export async function undoAgentsBranchMoves({
+  run: { git, spec, journal },
+  slot,
+}: SlotContext): Promise<void> {
   const made = slot.worktree.commitsMadeHere();
   if (made.size === 0) return;
   for (const [name, { commit }] of await readBranches(git, [spec.branch, spec.startBranch ?? spec.branch])) {
@@ -18,13 +21,13 @@ export async function undoAgentsBranchMoves({ run: { git, spec, journal }, slot 
       earlier.split('\n').find((one) => one && !made.has(one)) ?? slot.claim.base,
     );
     const message = `The agent put its own commit ${commit.slice(0, 7)} on ${name}; the branch was moved back.`;
-    journal.tell(`moved-back/${name}/${commit}`, { event: 'warning', type: 'branch', message });
+    journal.append(`moved-back/${name}/${commit}`, { event: 'warning', type: 'branch', message });
   }
 }
 
 /** For agents that are still at work while another's work lands, or is handed over. */
 export async function undoAllBranchMoves(run: RunContext): Promise<void> {
-  for (const slot of run.builders()) {
+  for (const slot of run.workSlots()) {
     const { ref, start, captured } = slot.state.claim ?? {};
     if (ref && start && !captured) await undoAgentsBranchMoves({ run, slot });
   }

@@ -5,7 +5,7 @@ import { listed, oneLine } from '../../domain/text.ts';
 import type { Change } from '../../workspace/git/changes.ts';
 import { updateOwnRef } from '../../workspace/git/locks.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
-import type { Desk } from '../context.ts';
+import type { SlotContext } from '../context.ts';
 import { undoAgentsBranchMoves } from './branch-moves.ts';
 import { deleteBuildProducts } from './ignored-files.ts';
 import { refreshTools } from './installed.ts';
@@ -14,10 +14,10 @@ import type { Claim } from './slot.ts';
 export type Capture = { kind: 'fit'; tree: string; changes: Change[] } | { kind: 'unfit'; reason: string };
 
 /** Captures the files that the agent left, with its own commits folded in and its edits to the plan dropped. */
-export async function captureWork(desk: Desk): Promise<Capture> {
-  const { slot, run } = desk;
+export async function captureWork(context: SlotContext): Promise<Capture> {
+  const { slot, run } = context;
   const { worktree, claim } = slot;
-  await undoAgentsBranchMoves(desk);
+  await undoAgentsBranchMoves(context);
   if (!worktree.exists) return { kind: 'unfit', reason: 'the worktree was deleted' };
   const { linked } = worktree;
   let changes: Change[];
@@ -36,7 +36,7 @@ export async function captureWork(desk: Desk): Promise<Capture> {
   }
   const tree = await worktree.git.run(['write-tree']);
   worktree.noteIndex(tree);
-  slot.note({ captured: tree });
+  slot.update({ captured: tree });
   slot.pristine = tree;
 
   // The checks would see the files of another repository, but a commit would not hold them.
@@ -54,32 +54,32 @@ export async function captureWork(desk: Desk): Promise<Capture> {
 }
 
 /** Stops the slot's processes and puts its owner's unlanded work under the owner's ref. */
-export async function shelveWork(desk: Desk): Promise<void> {
-  const { slot, run } = desk;
+export async function saveUnlandedWork(context: SlotContext): Promise<void> {
+  const { slot, run } = context;
   await slot.stopProcesses();
   const { ref, start, captured, base } = slot.state.claim ?? {};
   if (!ref || !start || !base) return;
   // The repository at this path may have been replaced, and the work's base with it.
   if ((await run.git.attempt(['cat-file', '-e', base])).ok) {
-    if (!captured) await captureWork(desk);
+    if (!captured) await captureWork(context);
     const tree = slot.claim.captured ?? start;
     const message = `Unlanded work: ${ref.split('/').at(-1)}`;
     await updateOwnRef(run.git, ref, await looseCommit(run.git, tree, base, message));
   }
-  slot.note({ ref: null });
+  slot.update({ ref: null });
 }
 
 /** Gives the slot a new owner. Work that a crash or a terminated run left in it is saved first. */
 export async function takeSlot(
-  desk: Desk,
+  context: SlotContext,
   claim: Pick<Claim, 'owner' | 'base' | 'ref'>,
   { fresh = false } = {},
 ): Promise<void> {
-  await shelveWork(desk);
-  const { onto, commit } = desk.slot.state.claim ?? {};
-  if (fresh) await desk.slot.worktree.remove();
-  await desk.slot.take(claim);
-  await desk.slot.reservePort(desk.run.builders());
-  if (onto && !commit) await deleteBuildProducts(desk.slot);
-  await refreshTools(desk);
+  await saveUnlandedWork(context);
+  const { onto, commit } = context.slot.state.claim ?? {};
+  if (fresh) await context.slot.worktree.remove();
+  await context.slot.take(claim);
+  await context.slot.reservePort(context.run.workSlots());
+  if (onto && !commit) await deleteBuildProducts(context.slot);
+  await refreshTools(context);
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { replaceFile } from '../../workspace/files.ts';
 import { copyIncludedFiles, includedFiles } from '../../workspace/git/included.ts';
 import { launch } from '../../workspace/git/launcher.ts';
-import type { Desk } from '../context.ts';
+import type { SlotContext } from '../context.ts';
 import { listIgnored } from './ignored-files.ts';
 import type { Slot } from './slot.ts';
 
@@ -17,12 +17,12 @@ const PACKAGES = /(?:^|\/)(?:node_modules|\.?venv|vendor)\/$/;
 const TOOL_FOLDER = /(?:^|\/)\.?(?:bin|tools)\/$/;
 const FIND_TIMEOUT_MS = 10 * 60_000;
 
-type Moment = 'installed' | 'agent-started' | 'landed';
+type Milestone = 'installed' | 'agent-started' | 'landed';
 
 /** A file whose time says when that last happened. */
-const markOf = (slot: Slot, moment: Moment): string => join(slot.folder, `.${moment}`);
+const markOf = (slot: Slot, moment: Milestone): string => join(slot.folder, `.${moment}`);
 
-export function noteMoment(slot: Slot, moment: Moment): void {
+export function recordMilestone(slot: Slot, moment: Milestone): void {
   replaceFile(markOf(slot, moment), '');
 }
 
@@ -63,14 +63,14 @@ async function dropTouched(slot: Slot, others: readonly string[] = []): Promise<
   return touched.length > 0;
 }
 
-async function copyIncluded({ run: { git }, slot }: Desk): Promise<void> {
+async function copyIncluded({ run: { git }, slot }: SlotContext): Promise<void> {
   const paths = await includedFiles(git);
   if (paths.length === 0) return;
   await slot.keepOut(paths);
   const before = await listIgnored(slot);
   await copyIncludedFiles(git, paths, slot.worktree.dir);
   slot.save({ copied: [...new Set([...slot.state.copied, ...(await newlyIgnored(slot, before))])] });
-  noteMoment(slot, 'installed');
+  recordMilestone(slot, 'installed');
 }
 
 async function newlyIgnored(slot: Slot, before: readonly string[]): Promise<string[]> {
@@ -82,13 +82,13 @@ export async function noteInstalled(slot: Slot, ignoredBefore: readonly string[]
   slot.save({
     installed: [...new Set([...slot.state.installed, ...(await newlyIgnored(slot, ignoredBefore))])],
   });
-  noteMoment(slot, 'installed');
+  recordMilestone(slot, 'installed');
 }
 
 /** For a new owner of the slot. Set-up then makes again whatever it had made. */
-export async function refreshTools(desk: Desk): Promise<void> {
-  await dropTouched(desk.slot);
-  await copyIncluded(desk);
+export async function refreshTools(context: SlotContext): Promise<void> {
+  await dropTouched(context.slot);
+  await copyIncluded(context);
 }
 
 /**
@@ -96,8 +96,11 @@ export async function refreshTools(desk: Desk): Promise<void> {
  * checks, whatever it touched is put back. Returns the package folders that nothing can restore, and
  * that have been touched since work last landed with them.
  */
-export async function distrustTools(desk: Desk, ignored: readonly string[]): Promise<string[]> {
-  const { slot, run } = desk;
+export async function restoreTouchedTools(
+  context: SlotContext,
+  ignored: readonly string[],
+): Promise<string[]> {
+  const { slot, run } = context;
   const { copied, installed } = slot.state;
   const others = ignored.filter((path) => !copied.includes(path) && !installed.includes(path));
   await remove(
@@ -111,7 +114,7 @@ export async function distrustTools(desk: Desk, ignored: readonly string[]): Pro
   const unknown = others.filter((path) => PACKAGES.test(path));
   // Whatever a package.json asks for, a set-up installs.
   const restorable = unknown.filter((path) => path.endsWith('node_modules/') && run.spec.setup !== '');
-  if (await dropTouched(slot, restorable)) await copyIncluded(desk);
+  if (await dropTouched(slot, restorable)) await copyIncluded(context);
   return changedSince(
     slot,
     markOf(slot, 'landed'),

@@ -1,18 +1,18 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Bounds } from '../../domain/agent/conversation/spec.ts';
+import type { SandboxPolicy } from '../../domain/agent/conversation/spec.ts';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
 import { packageFile, readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { namesIn } from '../../workspace/plan/locate.ts';
 import { findProgram } from '../../workspace/process/programs.ts';
-import type { Command } from '../../workspace/process/step.ts';
+import type { CommandLine } from '../../workspace/process/step.ts';
 import { cachesOf, userCaches } from '../../workspace/sandbox/caches.ts';
 import { confined, type Rule } from '../../workspace/sandbox/tools.ts';
 import { SETTINGS_FILE } from '../../workspace/store/checkout.ts';
-import { kinOf, unset, withheldFrom } from '../agents/credentials.ts';
+import { underlyingProvider, unset, withheldFrom } from '../agents/credentials.ts';
 import { PROVIDERS } from '../agents/providers/index.ts';
-import type { Desk } from '../context.ts';
+import type { SlotContext } from '../context.ts';
 
 /** Who runs: an agent, or a command of the project's own. */
 export type Runner = { provider: ProviderSpec; readOnly: boolean } | 'check' | 'setup';
@@ -36,7 +36,7 @@ function made(folders: string[]): string[] {
 let caches: string[] | undefined;
 
 /** An agent may stage and commit, but can move no branch, and cannot change what git runs outside the sandbox. */
-function gitRules({ gitDir: own, work }: Bounds, writes: boolean): Rule[] {
+function gitRules({ gitDir: own, work }: SandboxPolicy, writes: boolean): Rule[] {
   // In the user's own folder, the settings must stay as they are too.
   if (own === null) return each('read', [join(work, '.git'), join(work, SETTINGS_FILE)]);
   const shared = (name: string): string => join(own, '../..', name);
@@ -54,14 +54,14 @@ function gitRules({ gitDir: own, work }: Bounds, writes: boolean): Rule[] {
   return [...each('write', writes ? [own, shared('objects'), shared('lfs')] : []), ...each('read', fixed)];
 }
 
-function rulesFor(bounds: Bounds, runner: Runner, writes: boolean): Rule[] {
+function rulesFor(bounds: SandboxPolicy, runner: Runner, writes: boolean): Rule[] {
   const { env } = process;
   caches ??= made(
     Object.entries(cachesOf(env)).flatMap(([program, folders]) =>
       findProgram(program) ? folders.flatMap((folder) => folder || []) : [],
     ),
   );
-  const program = typeof runner === 'object' && kinOf(runner.provider).program;
+  const program = typeof runner === 'object' && underlyingProvider(runner.provider).program;
   // A command of the user's own may be a script around any of them.
   const own = program === false ? [] : program ? [program] : PROGRAMS;
   const state = own.flatMap((one) => one.state(env));
@@ -106,13 +106,13 @@ function rulesFor(bounds: Bounds, runner: Runner, writes: boolean): Rule[] {
 }
 
 /** Many a `prepare` script runs `git config`, which then has a copy to write to. */
-function ownGitConfig({ gitDir, scratch }: Bounds): Record<string, string> {
+function ownGitConfig({ gitDir, scratch }: SandboxPolicy): Record<string, string> {
   const copy = join(scratch, 'gitconfig');
   replaceFile(copy, (gitDir && readIfPresent(join(gitDir, '../../config'))) || '');
   return { GIT_CONFIG: copy };
 }
 
-export function boundsOf({ run: { checkout, spec }, slot }: Desk): Bounds {
+export function sandboxPolicyOf({ run: { checkout, spec }, slot }: SlotContext): SandboxPolicy {
   return {
     sandbox: spec.sandbox,
     keyVariables: spec.keyVariables,
@@ -125,7 +125,7 @@ export function boundsOf({ run: { checkout, spec }, slot }: Desk): Bounds {
 }
 
 /** Takes from a command the keys that are not its own and, where there is a sandbox, the right to write elsewhere. */
-export function confine(bounds: Bounds, runner: Runner, command: Command): Command {
+export function confine(bounds: SandboxPolicy, runner: Runner, command: CommandLine): CommandLine {
   const agent = typeof runner === 'object' ? runner : undefined;
   const env = { ...unset(withheldFrom(bounds, agent?.provider)), ...command.env };
   if (bounds.sandbox.tool === null) return { ...command, env };

@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { detectSetup, type ProjectFiles, type Setup } from '../../workspace/config/toolchain.ts';
 import { readIfPresent } from '../../workspace/files.ts';
-import { type Failure, type Place, runCommand } from '../checks/project-command.ts';
-import type { Desk, Job } from '../context.ts';
+import { type ArtifactLocation, type CommandFailure, runCommand } from '../checks/project-command.ts';
+import type { Job, SlotContext } from '../context.ts';
 import { listIgnored } from './ignored-files.ts';
 import { noteInstalled } from './installed.ts';
 
@@ -15,7 +15,7 @@ interface DueSetup extends Pick<Setup, 'command' | 'folder' | 'produces'> {
   digest(): string;
 }
 
-async function setupsOf({ slot, run: { spec } }: Desk): Promise<DueSetup[]> {
+async function setupsOf({ slot, run: { spec } }: SlotContext): Promise<DueSetup[]> {
   const { dir } = slot.worktree;
   const read = (path: string): Buffer => readIfPresent(join(dir, path)) ?? Buffer.alloc(0);
   const files: ProjectFiles = {
@@ -42,7 +42,11 @@ async function setupsOf({ slot, run: { spec } }: Desk): Promise<DueSetup[]> {
 }
 
 /** Runs the set-up commands whose lockfile has changed since they last ran in this worktree. */
-export async function ensureSetup(job: Job, place: Place, tree: string): Promise<Failure | null> {
+export async function ensureSetup(
+  job: Job,
+  location: ArtifactLocation,
+  tree: string,
+): Promise<CommandFailure | null> {
   const { slot } = job;
   const { spec } = job.run;
   for (const [index, { command, folder, digest }] of (await setupsOf(job)).entries()) {
@@ -50,7 +54,7 @@ export async function ensureSetup(job: Job, place: Place, tree: string): Promise
     // A set-up that fails halfway leaves nothing that can be relied on.
     slot.save({ setups: { ...slot.state.setups, [command]: '' } });
     const before = await listIgnored(slot);
-    const { failure } = await runCommand(job, place, {
+    const { failure } = await runCommand(job, location, {
       name: `setup-${index + 1}`,
       label: 'the set-up command',
       runner: command === SUBMODULES ? null : 'setup',

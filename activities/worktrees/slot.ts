@@ -5,7 +5,7 @@ import { JsonFile } from '../../workspace/files.ts';
 import type { Git } from '../../workspace/git/git.ts';
 import { Worktree } from '../../workspace/git/worktree.ts';
 import { choosePort } from '../../workspace/process/ports.ts';
-import { discardSteps, liveSteps, Step } from '../../workspace/process/step.ts';
+import { DetachedStep, discardSteps, liveSteps } from '../../workspace/process/step.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 
 const text = z.string();
@@ -119,7 +119,7 @@ export class Slot {
     return this.current.claim;
   }
 
-  note(change: Partial<Claim>): void {
+  update(change: Partial<Claim>): void {
     this.save({ claim: { ...this.claim, ...change } });
   }
 
@@ -132,12 +132,12 @@ export class Slot {
     return join(this.folder, STEPS);
   }
 
-  step(name: string): Step {
-    return new Step(this.stepsFolder, name);
+  step(name: string): DetachedStep {
+    return new DetachedStep(this.stepsFolder, name);
   }
 
   /** For a check or a commit, whose files ralph can put back. */
-  readonly mishap = (): Error | undefined =>
+  readonly environmentError = (): Error | undefined =>
     this.worktree.linked ? undefined : new Error('The worktree was deleted.');
 
   async stopProcesses(): Promise<void> {
@@ -165,7 +165,7 @@ export class Slot {
   /** Puts other files in, on another commit. The results of checks that have ended are kept, each under its tree. */
   async moveTo(onto: string, tree: string): Promise<void> {
     await discardSteps(this.stepsFolder, { keepResults: (name) => !name.startsWith('setup') });
-    this.note({ onto });
+    this.update({ onto });
     this.pristine = null;
     await this.restore(tree);
   }

@@ -15,7 +15,7 @@ import { choiceOf, shownPlan } from './status/shown-plan.ts';
 import { watchRun } from './status/watch.ts';
 
 /** Where a view acts. */
-export interface Site {
+export interface ActionContext {
   checkout: Checkout;
   cwd: string;
   /** The plan to show, in place of the last run's. */
@@ -27,13 +27,13 @@ export interface Action {
   description: string;
   shape: z.ZodRawShape;
   /** Returns what has happened, in words. */
-  run(site: Site, input: unknown): Promise<string>;
+  run(site: ActionContext, input: unknown): Promise<string>;
 }
 
 function action<Shape extends z.ZodRawShape>(
   description: string,
   shape: Shape,
-  run: (site: Site, input: z.infer<z.ZodObject<Shape>>) => Promise<string>,
+  run: (site: ActionContext, input: z.infer<z.ZodObject<Shape>>) => Promise<string>,
 ): Action {
   return {
     description,
@@ -50,7 +50,7 @@ const NO_RUN = 'No run is open in this checkout.';
 const words = z.string().trim().min(1).max(20_000);
 const taskId = words.describe("The task's id or title");
 
-async function toTheEnd({ checkout, say }: Site, options: RunOptions): Promise<number> {
+async function toTheEnd({ checkout, say }: ActionContext, options: RunOptions): Promise<number> {
   await startRun(options, { say, ready() {} });
   for await (const { ending } of watchRun(new Checkout(checkout.home, checkout.root, 'aside')))
     if (ending && ending.reason !== 'done') throw new UserError(ending.message, ending.next);

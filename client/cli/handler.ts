@@ -7,9 +7,9 @@ type Handler = (common: Common, ...args: any[]) => Promise<number | undefined>;
 /** A command's code is loaded only when it runs, which is what keeps `ralph status` quick. */
 export function handledBy(load: () => Promise<Handler>): (this: Command) => Promise<void> {
   return async function () {
-    const [handler, { reach }] = await Promise.all([load(), import('./run-target.ts')]);
+    const [handler, { resolveRunTarget }] = await Promise.all([load(), import('./run-target.ts')]);
     process.exitCode = await handler(
-      await reach(this, commonOptions(this)),
+      await resolveRunTarget(this, commonOptions(this)),
       ...this.processedArgs,
       this.opts(),
     );

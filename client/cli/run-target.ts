@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { UserError } from '../../domain/errors.ts';
-import { submittedMark } from '../../workspace/remote/run-links.ts';
+import { submittedRunFile } from '../../workspace/remote/run-links.ts';
 import { Checkout, repositoryRoot } from '../../workspace/store/checkout.ts';
 import { Home } from '../../workspace/store/home.ts';
 import type { Common } from './options.ts';
@@ -15,12 +15,12 @@ const nameOf = (command: Command): string =>
   command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
 
 /** For a run on a team's workers, has the command act in the copy that shows it. */
-export async function reach(command: Command, common: Common): Promise<Common> {
+export async function resolveRunTarget(command: Command, common: Common): Promise<Common> {
   const name = nameOf(command);
   const { cwd, remote } = common;
   if (OWN_WAY.test(name) || remote === false) return common;
   const root = remote ? undefined : repositoryRoot(cwd);
-  const meant = remote || (root && submittedMark(new Checkout(new Home(), root)).read());
+  const meant = remote || (root && submittedRunFile(new Checkout(new Home(), root)).read());
   if (meant && VIEWS.test(name)) {
     const view = await (await import('../api/remote/view.ts')).openView(cwd, remote).catch((error) => {
       if (remote || !(error instanceof UserError)) throw error;

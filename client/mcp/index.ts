@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { messageOf, UserError } from '../../domain/errors.ts';
 import { progressOf } from '../../domain/reporting/status.ts';
 import { pickTask } from '../../workspace/plan/identity.ts';
-import { ACTIONS, type Site } from '../api/actions.ts';
+import { ACTIONS, type ActionContext } from '../api/actions.ts';
 import { listTasks } from '../api/plan/tasks.ts';
 import { listDeadLetters } from '../api/run/recovery.ts';
 import { readStatus } from '../api/status/index.ts';
@@ -28,7 +28,7 @@ async function answer(work: () => Promise<unknown>): Promise<CallToolResult> {
 }
 
 /** Serves a chat agent on stdin and stdout, until it hangs up. `siteOf` may fail, which each call then reports. */
-export async function serveMcp(siteOf: () => Site, version: string): Promise<void> {
+export async function serveMcp(siteOf: () => ActionContext, version: string): Promise<void> {
   const server = new McpServer({ name: 'ralph', version });
   const annotations = { readOnlyHint: true };
   server.registerTool(

@@ -1,9 +1,9 @@
 import type { Busy, ProviderName, Unusable } from '../agent/provider.ts';
-import type { Seat } from '../remote/lease.ts';
+import type { WorkerLease } from '../remote/lease.ts';
 import type { Budget } from '../run/budget.ts';
 import { slug } from '../text.ts';
 import type { Proof } from '../verification/proof.ts';
-import type { Signs, Tried, Trigger } from './task-record.ts';
+import type { FailedAttempt, ProgressSigns, Trigger } from './task-record.ts';
 
 /** Names one attempt for good: its files, its processes and the ref of its work all derive from this. */
 export interface AttemptKey {
@@ -46,12 +46,12 @@ export type ProjectCheckState = 'none' | 'green' | 'red';
 export type CheckName = 'project' | 'task';
 
 /** What an agent of any role is started with. */
-export interface AgentOrder {
+export interface AgentInput {
   key: AttemptKey;
   /** Which of the worktrees it has, from 1. */
   slot: number;
   /** Where there are several hosts: the one that has that worktree. */
-  seat?: Seat;
+  lease?: WorkerLease;
   /** The commit that it starts from, whose plan says what the task and its checks are. */
   origin: string;
   /** The commit that its work is judged on: the origin, until the merge queue puts it on another. */
@@ -63,7 +63,7 @@ export interface AgentOrder {
   allowance: Budget;
 }
 
-export interface AttemptOrder extends AgentOrder {
+export interface AttemptInput extends AgentInput {
   task: TaskRef;
   /** Tasks for the same agent to do as well. Each is done only if its own check passes. */
   companions: TaskRef[];
@@ -77,18 +77,18 @@ export interface AttemptOrder extends AgentOrder {
   recheck: Recheck | null;
   reviewer: ProviderName;
   reviewEach: boolean;
-  preludes: Prelude[];
+  preludes: PreparationStep[];
 }
 
-export const PRELUDES = ['summary', 'approach'] as const;
-export type Prelude = (typeof PRELUDES)[number];
+export const PREPARATION_STEPS = ['summary', 'approach'] as const;
+export type PreparationStep = (typeof PREPARATION_STEPS)[number];
 
 export const RECHECKS = ['plain', 'setup', 'review', 'approved'] as const;
 export type Recheck = (typeof RECHECKS)[number];
 
 /** What the loop knows that belongs in an attempt's prompt. */
-export interface Briefing {
-  last: Pick<Tried, 'key' | 'reason'> | null;
+export interface PromptContext {
+  last: Pick<FailedAttempt, 'key' | 'reason'> | null;
   /** Its work has clashed with that of other tasks. */
   clashed: boolean;
   guidance: string | null;
@@ -96,9 +96,9 @@ export interface Briefing {
   hint: string | null;
 }
 
-export interface DiagnosisOrder extends AgentOrder {
+export interface DiagnosisInput extends AgentInput {
   trigger: Trigger;
-  history: Tried[];
+  history: FailedAttempt[];
 }
 
 export interface Refusal {
@@ -128,7 +128,7 @@ export interface Landed {
 export type AttemptOutcome =
   | Landed
   /** `approvable`: it passed its checks, and only the want of a reviewer's approval kept it from landing. */
-  | ({ kind: 'refused'; reason: string; approvable?: boolean } & Signs)
+  | ({ kind: 'refused'; reason: string; approvable?: boolean } & ProgressSigns)
   /** It is sound by itself, but not beside what has landed meanwhile. `files` are those that conflict. */
   | { kind: 'clashed'; reason: string; files: string[] }
   /** Someone has pushed to a team's branch since it was checked, so it is to be checked again. */
@@ -144,7 +144,7 @@ export function refusal(reason: string): Refusal {
 
 export const UNCHANGED = 'the agent changed nothing';
 
-export function tasksOf({ task, companions }: Pick<AttemptOrder, 'task' | 'companions'>): TaskRef[] {
+export function tasksOf({ task, companions }: Pick<AttemptInput, 'task' | 'companions'>): TaskRef[] {
   return [task, ...companions];
 }
 
@@ -152,7 +152,7 @@ export function tasksOf({ task, companions }: Pick<AttemptOrder, 'task' | 'compa
 export function projectCheckBinds({
   task,
   projectCheck,
-}: Pick<AttemptOrder, 'task' | 'projectCheck'>): boolean {
+}: Pick<AttemptInput, 'task' | 'projectCheck'>): boolean {
   return projectCheck === 'green' || !task.hasOwnCheck;
 }
 

@@ -17,9 +17,9 @@ const reportSchema = z.object({
 });
 
 /** A builder's closing report. These are claims: they can hold a task back, but never finish one. */
-export type Report = z.infer<typeof reportSchema>;
+export type BuilderReport = z.infer<typeof reportSchema>;
 
-export function readReport(answer: string): Report {
+export function readReport(answer: string): BuilderReport {
   return reportSchema.safeParse(closingJson(answer)).data ?? {};
 }
 

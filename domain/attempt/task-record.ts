@@ -12,7 +12,7 @@ export const ATTEMPT_CLASSES = [
 export type AttemptClass = (typeof ATTEMPT_CLASSES)[number];
 
 /** An attempt that was spent and did not finish its task. */
-export interface Tried {
+export interface FailedAttempt {
   key: AttemptKey;
   class: AttemptClass;
   reason: string;
@@ -65,7 +65,7 @@ export interface TaskRecord {
   losses: number;
   /** The attempts whose files the next one may carry on from, also those that were cut short. */
   earlier: AttemptKey[];
-  history: Tried[];
+  history: FailedAttempt[];
   setAside: 'dead_letter' | 'blocked' | null;
   question: string | null;
   hint: string | null;
@@ -110,7 +110,7 @@ export function withRecovery(record: TaskRecord, change: Partial<Recovery>): Tas
   return { ...record, recovery: { ...record.recovery, ...change } };
 }
 
-export function withTried(record: TaskRecord, tried: Tried): TaskRecord {
+export function withFailedAttempt(record: TaskRecord, tried: FailedAttempt): TaskRecord {
   return {
     ...record,
     attempts: record.attempts + 1,
@@ -132,7 +132,7 @@ export function lastFailure(record: TaskRecord | undefined): string | null {
   return record?.history.at(-1)?.reason ?? null;
 }
 
-export interface Signs {
+export interface ProgressSigns {
   tree: string | null;
   signature: string;
   /** Whether the agent changed the files that it was given. */
@@ -143,8 +143,8 @@ export interface Signs {
 
 /** Goes by hashes alone, never by what the agent says of its work. */
 export function classify(
-  history: readonly Tried[],
-  { tree, signature, touched, agentFailed }: Signs,
+  history: readonly FailedAttempt[],
+  { tree, signature, touched, agentFailed }: ProgressSigns,
 ): AttemptClass {
   const fresh = touched && !history.some((tried) => tried.tree === tree);
   if (!fresh) return agentFailed ? 'failed' : 'no_progress';

@@ -1,7 +1,7 @@
-import { revived, setAside } from '../recovery/remediation.ts';
+import { setAside, withNewAttempts } from '../recovery/remediation.ts';
 import { budgetLeft } from '../run/budget.ts';
 import {
-  type Active,
+  type ActiveAgent,
   activeOn,
   lastAllowedAttempt,
   type RunState,
@@ -9,28 +9,28 @@ import {
   withRecord,
 } from '../run/state.ts';
 import { addUsage, type Usage } from '../run/usage.ts';
-import type { Start } from '../scheduling/next-step.ts';
-import { served, turnedAway } from '../scheduling/provider-backoff.ts';
-import type { Survey } from '../scheduling/schedule-snapshot.ts';
+import type { AgentResources } from '../scheduling/next-step.ts';
+import { providerAccepted, providerRefused } from '../scheduling/provider-backoff.ts';
+import type { ScheduleSnapshot } from '../scheduling/schedule-snapshot.ts';
 import {
+  type AttemptInput,
   type AttemptKey,
-  type AttemptOrder,
   type AttemptOutcome,
-  type Briefing,
   type Interruption,
   type Landed,
+  type PromptContext,
   refusal,
   UNCHANGED,
 } from './attempt.ts';
 import {
   classify,
+  type FailedAttempt,
   mustWorkAlone,
   newRecord,
   stall,
   type TaskRecord,
-  type Tried,
+  withFailedAttempt,
   withRecovery,
-  withTried,
 } from './task-record.ts';
 
 const EARLIER_ATTEMPTS_KEPT = 4;
@@ -40,21 +40,21 @@ const CONTESTED_KEPT = 20;
 const LOSSES_TOLERATED = 2;
 
 /** `written` edits have gone into the plan, except that those of the `unedited` tasks could not be made. */
-export function surveyed(
+export function withSchedule(
   state: RunState,
-  survey: Survey,
+  schedule: ScheduleSnapshot,
   written: number,
   unedited: readonly string[],
   landing: boolean,
 ): RunState {
-  const released = new Set(survey.released.filter((id) => !activeOn(state, id)));
+  const released = new Set(schedule.released.filter((id) => !activeOn(state, id)));
   // The task that has the turn is settled because it has just landed.
-  const dropped = ({ key, role, companions }: Active): boolean =>
+  const dropped = ({ key, role, companions }: ActiveAgent): boolean =>
     !landing &&
     [key.taskId, ...companions].some((id) =>
-      (role === 'build' ? survey.outdated : survey.released).includes(id),
+      (role === 'build' ? schedule.outdated : schedule.released).includes(id),
     );
-  const rewritten = new Set(survey.rewritten);
+  const rewritten = new Set(schedule.rewritten);
   const updated = (record: TaskRecord): TaskRecord => {
     if (unedited.includes(record.taskId))
       return withRecovery(
@@ -62,12 +62,12 @@ export function surveyed(
         { failure: 'its remedy could not be written into the plan' },
       );
     return rewritten.has(record.taskId)
-      ? withRecovery(revived(record), { remedy: null, diagnosis: null })
+      ? withRecovery(withNewAttempts(record), { remedy: null, diagnosis: null })
       : record;
   };
   return {
     ...state,
-    counts: survey.counts,
+    counts: schedule.counts,
     active: state.active.map((one) => (dropped(one) ? { ...one, released: true } : one)),
     edits: state.edits.slice(written),
     records: state.records.filter((record) => !released.has(record.taskId)).map(updated),
@@ -92,9 +92,9 @@ export function attemptBegun(
     provider,
     slot,
     allowance,
-  }: Start & Pick<AttemptOrder, 'task' | 'companions' | 'base'>,
+  }: AgentResources & Pick<AttemptInput, 'task' | 'companions' | 'base'>,
   now: number,
-): { state: RunState; active: Active; order: AttemptOrder; briefing: Briefing } {
+): { state: RunState; active: ActiveAgent; input: AttemptInput; promptContext: PromptContext } {
   // Under a new title or with new parts, the id stands for other work, which starts afresh.
   const known = recordOf(state, task.id);
   const same = known?.fingerprint.split('.')[0] === task.fingerprint.split('.')[0];
@@ -112,7 +112,7 @@ export function attemptBegun(
   // A split is not split again, so that the plan cannot grow without end.
   const ofSplit = recordOf(state, task.parentId ?? '')?.recovery.tried.includes('split');
   const last = record.history.at(-1);
-  const active: Active = {
+  const active: ActiveAgent = {
     role: 'build',
     ...{ key, slot, allowance, provider },
     origin: base,
@@ -128,7 +128,7 @@ export function attemptBegun(
     : state.queue;
   return {
     active,
-    order: {
+    input: {
       ...{ key, slot, task, companions, base, earlier, provider, allowance, alone },
       origin: base,
       projectCheck: state.project.check,
@@ -138,11 +138,11 @@ export function attemptBegun(
       reviewer: state.reviewer ?? provider,
       reviewEach: state.reviewEach,
       // One slot keeps the summary up to date for all.
-      preludes: state.preludes.filter((prelude) =>
-        prelude === 'approach' ? record.attempts === 0 : slot === 1,
+      preludes: state.preludes.filter((preparationStep) =>
+        preparationStep === 'approach' ? record.attempts === 0 : slot === 1,
       ),
     },
-    briefing: {
+    promptContext: {
       last: last ? { key: last.key, reason: last.reason } : null,
       clashed: record.clashes > 0,
       guidance: diagnosis && [diagnosis.summary, diagnosis.guidance].filter(Boolean).join('\n\n'),
@@ -170,14 +170,14 @@ function withStart(earlier: readonly AttemptKey[], key: AttemptKey): AttemptKey[
   return [...kept, key].slice(-EARLIER_ATTEMPTS_KEPT);
 }
 
-export function booked(state: RunState, usage: Usage): RunState {
+export function withUsage(state: RunState, usage: Usage): RunState {
   return { ...state, usage: addUsage(state.usage, usage) };
 }
 
 /** Frees the agent's slot and its place in the queue, and books what it has spent. */
-export function agentEnded(state: RunState, { key: { sequence } }: Active, usage: Usage): RunState {
+export function agentEnded(state: RunState, { key: { sequence } }: ActiveAgent, usage: Usage): RunState {
   return {
-    ...booked(state, usage),
+    ...withUsage(state, usage),
     active: state.active.filter(({ key }) => key.sequence !== sequence),
     queue: state.queue.filter((entry) => entry.sequence !== sequence),
   };
@@ -185,7 +185,7 @@ export function agentEnded(state: RunState, { key: { sequence } }: Active, usage
 
 export function interrupted(
   state: RunState,
-  active: Pick<Active, 'provider' | 'released' | 'since'>,
+  active: Pick<ActiveAgent, 'provider' | 'released' | 'since'>,
   outcome: Interruption,
   now: number,
 ): RunState {
@@ -198,15 +198,15 @@ export function interrupted(
       return state;
     case 'over_budget':
       // The next step finds the budget spent, unless it has been raised meanwhile.
-      return served(state, active.provider, active.since);
+      return providerAccepted(state, active.provider, active.since);
     default:
-      return turnedAway(state, active.provider, outcome, now);
+      return providerRefused(state, active.provider, outcome, now);
   }
 }
 
 export function attemptEnded(
   before: RunState,
-  active: Active,
+  active: ActiveAgent,
   { outcome, usage }: { outcome: AttemptOutcome; usage: Usage },
   now: number,
 ): RunState {
@@ -215,7 +215,7 @@ export function attemptEnded(
   const state = agentEnded(before, active, usage);
   if (!record) return state;
   const spent = {
-    ...served(served(state, state.reviewer ?? provider, since), provider, since),
+    ...providerAccepted(providerAccepted(state, state.reviewer ?? provider, since), provider, since),
     iterations: state.iterations + 1,
     fruitless: state.fruitless + 1,
   };
@@ -236,7 +236,7 @@ export function attemptEnded(
     }
     case 'clashed': {
       const { reason, files } = outcome;
-      const tried: Tried = {
+      const tried: FailedAttempt = {
         key,
         class: 'partial_progress',
         reason,
@@ -244,18 +244,22 @@ export function attemptEnded(
         tree: null,
       };
       const contested = [...new Set([...files, ...record.contested])].slice(0, CONTESTED_KEPT);
-      return withRecord(spent, { ...withTried(record, tried), clashes: record.clashes + 1, contested });
+      return withRecord(spent, {
+        ...withFailedAttempt(record, tried),
+        clashes: record.clashes + 1,
+        contested,
+      });
     }
     case 'blocked': {
       const { reason, question } = outcome;
-      const tried: Tried = {
+      const tried: FailedAttempt = {
         key,
         class: question ? 'needs_person' : 'blocked',
         reason,
         signature: reason,
         tree: null,
       };
-      return setAside(spent, { ...withTried(record, tried), question }, 'blocked');
+      return setAside(spent, { ...withFailedAttempt(record, tried), question }, 'blocked');
     }
     case 'outrun':
       return withRecord(state, { ...record, recheck: 'review' });
@@ -302,8 +306,8 @@ function landed(
     : projectChecked(settled, commit, projectGreen);
 }
 
-function refused(state: RunState, before: TaskRecord, tried: Tried): RunState {
-  const record = { ...withTried(before, tried), losses: 0 };
+function refused(state: RunState, before: TaskRecord, tried: FailedAttempt): RunState {
+  const record = { ...withFailedAttempt(before, tried), losses: 0 };
   const exhausted = record.attempts >= lastAllowedAttempt(state, record.taskId);
   // A diagnosis that came to nothing is not paid for again.
   const wanted = state.diagnoses && record.recovery.failure === null;

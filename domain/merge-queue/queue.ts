@@ -13,7 +13,7 @@ export interface Placement {
 }
 
 /** An attempt's place in the merge queue. Work lands in the order of the entries. */
-export interface Entry {
+export interface QueueEntry {
   sequence: number;
   taskId: string;
   /** An attempt may leave the queue and join it again; this tells those stays apart. */
@@ -28,10 +28,10 @@ export interface Entry {
 }
 
 /** What an attempt tells the loop. With no tree, it gives up its place. */
-export type QueueRequest = Pick<Entry, 'sequence' | 'stay' | 'tree'> & { runId: string };
+export type QueueRequest = Pick<QueueEntry, 'sequence' | 'stay' | 'tree'> & { runId: string };
 
 /** What the loop tells an attempt. */
-export interface Place extends Pick<Entry, 'sequence' | 'stay'> {
+export interface QueuePosition extends Pick<QueueEntry, 'sequence' | 'stay'> {
   /** Of two places, the one with the higher number is the later. */
   number: number;
   /** Null asks an attempt that works alone to give up its turn, as others are to work beside it. */
@@ -41,7 +41,7 @@ export interface Place extends Pick<Entry, 'sequence' | 'stay'> {
   projectCheck: ProjectCheckState;
 }
 
-export const hasTurn = ({ queue }: Pick<RunState, 'queue'>): boolean => queue[0]?.turn === true;
+export const landingLockHeld = ({ queue }: Pick<RunState, 'queue'>): boolean => queue[0]?.turn === true;
 
 export function queued(state: RunState, { runId, sequence, stay, tree }: QueueRequest): RunState {
   const active = state.active.find(({ key }) => key.sequence === sequence && key.runId === runId);
@@ -52,18 +52,22 @@ export function queued(state: RunState, { runId, sequence, stay, tree }: QueueRe
   return { ...state, queue: tree === null ? others : [...others, entry] };
 }
 
-export interface Merging {
+export interface QueueGit {
   /** Whether two commits differ only in what ralph itself writes. */
   sameCode(a: string, b: string): Promise<boolean>;
-  merge(entry: Entry, onto: string): Promise<Placement>;
+  merge(entry: QueueEntry, onto: string): Promise<Placement>;
 }
 
 /**
  * Puts each entry on the one ahead, in the hope that all will land. An entry keeps its placement for as long
  * as the code ahead of it is the same, so none of its checks has to run again.
  */
-export async function arrange(entries: readonly Entry[], head: string, git: Merging): Promise<Entry[]> {
-  const arranged: Entry[] = [];
+export async function arrange(
+  entries: readonly QueueEntry[],
+  head: string,
+  git: QueueGit,
+): Promise<QueueEntry[]> {
+  const arranged: QueueEntry[] = [];
   let tip = head;
   for (const entry of entries) {
     const { placement: before, origin, turn } = entry;
@@ -80,7 +84,7 @@ export async function arrange(entries: readonly Entry[], head: string, git: Merg
 }
 
 /** Takes in an arrangement. Entries may have come or gone while it was made; only a first that is still first gets the turn. */
-export function rearranged(state: RunState, arranged: readonly Entry[]): RunState {
+export function rearranged(state: RunState, arranged: readonly QueueEntry[]): RunState {
   const queue = state.queue.map((entry, index) => {
     const found = arranged.find(({ sequence, stay }) => sequence === entry.sequence && stay === entry.stay);
     return found ? { ...found, turn: index === 0 && found === arranged[0] } : entry;

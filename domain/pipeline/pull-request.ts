@@ -10,7 +10,7 @@ const [BEGIN, END] = ['<!-- ralph: begin -->', '<!-- ralph: end -->'];
 const ROWS_SHOWN = 100;
 const FINDINGS_SHOWN = 25;
 
-export interface Report {
+export interface PullRequestReport {
   tasks: (Pick<TaskView, 'id' | 'title' | 'status' | 'proof' | 'reason'> & { verify: string | null })[];
   projectCheck: string | null;
   /** Null if the branch has not been reviewed. */
@@ -32,7 +32,14 @@ function capped(lines: readonly string[], limit: number): string {
   ].join('\n');
 }
 
-export function pullRequestBody({ tasks, projectCheck, findings, warnings, usage, issue }: Report): string {
+export function pullRequestBody({
+  tasks,
+  projectCheck,
+  findings,
+  warnings,
+  usage,
+  issue,
+}: PullRequestReport): string {
   const rows = tasks
     .filter(({ status }) => status === 'done')
     .map(

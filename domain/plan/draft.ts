@@ -68,9 +68,9 @@ export function readDraft(
 }
 
 const TIERS = { S: 'simple', M: 'medium', L: 'complex' } as const;
-type Entry = DraftTask & { done?: boolean; parentId?: string };
+type DraftEntry = DraftTask & { done?: boolean; parentId?: string };
 
-export function asTasksJson(tasks: readonly Entry[]): string {
+export function asTasksJson(tasks: readonly DraftEntry[]): string {
   const entries = tasks.map(
     ({ id, title, done, parentId, description, dependsOn, size, acceptance, quality, check, crew }) => ({
       ...{ id, title, status: done ? 'done' : 'todo', parentId, tier: TIERS[size], crew },
@@ -85,7 +85,7 @@ export function asTasksJson(tasks: readonly Entry[]): string {
 }
 
 /** Ralphie's ids are T and three digits. Those that are so already stay. */
-export function asRalphieSpec(prd: string, tasks: readonly Entry[]): string {
+export function asRalphieSpec(prd: string, tasks: readonly DraftEntry[]): string {
   const ids = new Map(tasks.filter(({ done }) => done).map(({ id }) => [id, id]));
   let number = Math.max(0, ...[...ids.keys()].map((id) => Number(/^T(\d+)/.exec(id)?.[1] ?? 0)));
   for (const { id } of tasks) if (!ids.has(id)) ids.set(id, `T${String(++number).padStart(3, '0')}`);
@@ -115,7 +115,7 @@ export function asRalphieSpec(prd: string, tasks: readonly Entry[]): string {
 export function finishedEntry(
   { id, title, parentId, description, dependsOn, points, acceptance, constraints, verify }: Task,
   kept: ReadonlySet<string>,
-): Entry {
+): DraftEntry {
   const size = points <= 1 ? 'S' : points >= 4 ? 'L' : 'M';
   return {
     id,

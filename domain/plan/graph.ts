@@ -1,5 +1,5 @@
 import { listed, oneLine } from '../text.ts';
-import { errorAt, isSettled, type Mark, type Problem, type Task, warningAt } from './task.ts';
+import { errorAt, isSettled, type Problem, type StatusChange, type Task, warningAt } from './task.ts';
 
 const MAX_ID_LENGTH = 200;
 
@@ -139,7 +139,7 @@ export function waitsFor(graph: TaskGraph, task: Task): string[] {
 }
 
 /** The marks that finish these tasks, and then each ancestor that has nothing else left and no check of its own. */
-export function completionMarks(graph: TaskGraph, taskIds: readonly string[]): Mark[] {
+export function completionMarks(graph: TaskGraph, taskIds: readonly string[]): StatusChange[] {
   const finished = new Set(taskIds);
   // A set's iterator visits what is added meanwhile.
   for (const id of finished) {

@@ -72,14 +72,14 @@ export function isSettled(task: Pick<Task, 'status'>): boolean {
 }
 
 /** A change of status, to be written into the plan. */
-export interface Mark {
+export interface StatusChange {
   taskId: string;
   status: PlanStatus;
 }
 
 /** A change that the run makes to the plan between attempts. */
 export type PlanEdit =
-  | Mark
+  | StatusChange
   | { taskId: string; parts: { title: string; notes: string }[] }
   | { taskId: string; clarification: string };
 

@@ -10,7 +10,7 @@ export type Category = (typeof CATEGORIES)[number];
 
 export const MAX_PARTS = 3;
 
-export interface Part {
+export interface Subtask {
   title: string;
   notes: string;
 }
@@ -26,7 +26,7 @@ export interface Diagnosis {
   question: string | null;
   /** What the task should have said. */
   clarification: string | null;
-  parts: Part[];
+  parts: Subtask[];
 }
 
 /** What each remedy does, to complete "ralph will…". */
@@ -55,7 +55,7 @@ const PLAYBOOK: Record<Category, Remedy[]> = {
   environment_issue: ['redo_setup', 'ask'],
 };
 
-export interface Situation {
+export interface RemedyContext {
   tried: Remedy[];
   hasAttemptsLeft: boolean;
   splittable: boolean;
@@ -64,7 +64,7 @@ export interface Situation {
 /** With no attempt left, a remedy that needs none comes first; one that does is kept for when a person requeues. */
 export function chooseRemedy(
   diagnosis: Diagnosis,
-  { tried, hasAttemptsLeft, splittable }: Situation,
+  { tried, hasAttemptsLeft, splittable }: RemedyContext,
 ): Remedy {
   const { category, confidence, parts, clarification, question } = diagnosis;
   const possible: Partial<Record<Remedy, boolean>> = {

@@ -1,24 +1,24 @@
-import type { DiagnosisOrder } from '../attempt/attempt.ts';
-import { type TaskRecord, type Tried, withRecovery } from '../attempt/task-record.ts';
+import type { DiagnosisInput } from '../attempt/attempt.ts';
+import { type FailedAttempt, type TaskRecord, withRecovery } from '../attempt/task-record.ts';
 import type { PlanEdit } from '../plan/task.ts';
-import { type Active, type RunState, withRecord } from '../run/state.ts';
-import type { Start } from '../scheduling/next-step.ts';
-import { changesPlan, type Diagnosis, type Remedy, type Situation, takesAttempt } from './playbook.ts';
+import { type ActiveAgent, type RunState, withRecord } from '../run/state.ts';
+import type { AgentResources } from '../scheduling/next-step.ts';
+import { changesPlan, type Diagnosis, type Remedy, type RemedyContext, takesAttempt } from './playbook.ts';
 
-const DEATHS_REMEMBERED = 10;
+const RECENT_DEAD_LETTERS_KEPT = 10;
 
-export type Finding =
+export type DiagnosisOutcome =
   { kind: 'diagnosed'; diagnosis: Diagnosis; remedy: Remedy } | { kind: 'failed'; reason: string };
 
 export function setAside(state: RunState, record: TaskRecord, status: TaskRecord['setAside']): RunState {
   const deaths = [...state.deaths.filter((id) => id !== record.taskId), record.taskId].slice(
-    -DEATHS_REMEMBERED,
+    -RECENT_DEAD_LETTERS_KEPT,
   );
   return withRecord({ ...state, deaths }, { ...record, setAside: status });
 }
 
 /** With new attempts. A remedy that only lacked one still stands; a proposal has been passed over. */
-export function revived(record: TaskRecord): TaskRecord {
+export function withNewAttempts(record: TaskRecord): TaskRecord {
   const { remedy, tried } = record.recovery;
   return withRecovery(
     { ...record, setAside: null, forgiven: record.attempts, clashes: 0 },
@@ -34,12 +34,12 @@ export function revived(record: TaskRecord): TaskRecord {
 export function diagnosisBegun(
   state: RunState,
   { taskId, attempts, earlier, history, recovery, setAside, splittable }: TaskRecord,
-  { base, provider, slot, allowance }: Start & { base: string },
+  { base, provider, slot, allowance }: AgentResources & { base: string },
   now: number,
-): { state: RunState; active: Active; order: DiagnosisOrder; situation: Situation } {
+): { state: RunState; active: ActiveAgent; input: DiagnosisInput; situation: RemedyContext } {
   const key = { runId: state.runId, sequence: state.sequence + 1, taskId, number: attempts };
   const trigger = recovery.due ?? 'asked';
-  const active: Active = {
+  const active: ActiveAgent = {
     role: 'diagnose',
     ...{ key, slot, allowance, provider },
     origin: base,
@@ -51,7 +51,7 @@ export function diagnosisBegun(
   return {
     active,
     state: { ...state, sequence: key.sequence, active: [...state.active, active] },
-    order: { key, slot, origin: base, base, earlier, provider, allowance, trigger, history },
+    input: { key, slot, origin: base, base, earlier, provider, allowance, trigger, history },
     situation: {
       tried: recovery.tried,
       hasAttemptsLeft: setAside === null || trigger === 'recover',
@@ -61,12 +61,12 @@ export function diagnosisBegun(
   };
 }
 
-export function diagnosed(state: RunState, before: TaskRecord, finding: Finding): RunState {
+export function diagnosed(state: RunState, before: TaskRecord, finding: DiagnosisOutcome): RunState {
   const { due } = before.recovery;
   const common = { due: null, diagnosedAt: before.attempts, count: before.recovery.count + 1 };
   if (finding.kind === 'failed') {
     const record = withRecovery(before, { ...common, failure: finding.reason });
-    return withRecord(state, due === 'recover' ? revived(record) : record);
+    return withRecord(state, due === 'recover' ? withNewAttempts(record) : record);
   }
 
   const { diagnosis, remedy } = finding;
@@ -91,7 +91,7 @@ function proposalOf({ taskId, setAside, recovery: { remedy, diagnosis } }: TaskR
 }
 
 /** What `ralph approve` would let through: the last attempt's work, else a proposal, else an earlier attempt's work. */
-export function approvalOf(record: TaskRecord): { work: Tried } | { proposal: Remedy } | null {
+export function approvalOf(record: TaskRecord): { work: FailedAttempt } | { proposal: Remedy } | null {
   const work = record.history.findLast(({ approvable }) => approvable);
   const { remedy } = record.recovery;
   if (remedy && proposalOf(record) && work !== record.history.at(-1)) return { proposal: remedy };
@@ -99,11 +99,14 @@ export function approvalOf(record: TaskRecord): { work: Tried } | { proposal: Re
 }
 
 /** The work is checked once more, and then lands with no review. */
-export function workApproved(state: RunState, record: TaskRecord, { key }: Tried): RunState {
+export function workApproved(state: RunState, record: TaskRecord, { key }: FailedAttempt): RunState {
   const history = record.history.map((tried) => ({ ...tried, approvable: false }));
   return withRecord(
     state,
-    withRecovery({ ...revived(record), history, earlier: [key], recheck: 'approved' }, { remedy: null }),
+    withRecovery(
+      { ...withNewAttempts(record), history, earlier: [key], recheck: 'approved' },
+      { remedy: null },
+    ),
   );
 }
 
@@ -121,7 +124,7 @@ export function approved(state: RunState, record: TaskRecord): RunState {
   const queued = { ...state, edits: [...state.edits, edit] };
   return remedy === 'block'
     ? setAside(queued, { ...applied, question: null }, 'blocked')
-    : withRecord(queued, revived(applied));
+    : withRecord(queued, withNewAttempts(applied));
 }
 
 /** Puts the task back to work, with the chosen remedy unless that would keep it aside. */
@@ -130,6 +133,6 @@ export function recovered(state: RunState, record: TaskRecord): RunState {
   if (remedy === 'split' || remedy === 'reframe') return approved(state, record);
   return withRecord(
     { ...state, edits: [...state.edits, { taskId: record.taskId, status: 'todo' }] },
-    revived(record),
+    withNewAttempts(record),
   );
 }

@@ -5,10 +5,10 @@ import { shellQuote } from '../text.ts';
 export const SHARED_PREFIX = 'ralph:';
 
 /** Polled only by hosts that have a free slot. */
-export const vacancyQueue = (shared: string): string => `${shared}:vacancies`;
+export const leaseQueue = (shared: string): string => `${shared}:vacancies`;
 
 /** One of a host's slots, lent to one agent and to all that needs its worktree. */
-export interface Seat {
+export interface WorkerLease {
   id: string;
   /** The task queue that this host alone polls. */
   queue: string;
@@ -16,12 +16,12 @@ export interface Seat {
 }
 
 /** The type of the failure by which a host disowns a seat. */
-export const SEAT_LOST = 'SeatLost';
+export const LEASE_LOST = 'SeatLost';
 
 /** A host that has been out of touch with Temporal for this long ends its agents. */
 export const LEASE_MS = 25_000;
 /** With a heartbeat's timeout before it, this outlasts the lease, so a task never has an agent on two hosts. */
-export const HOST_PATIENCE_MS = 20_000;
+export const HOST_TIMEOUT_MS = 20_000;
 
 /** The next step for someone whose own checkout has neither the run nor its work. */
 export function seenFromAfar(ending: Ending, branch: string): Ending {

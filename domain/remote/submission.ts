@@ -18,7 +18,7 @@ export const submissionSchema = z.object({
 export type Submission = z.infer<typeof submissionSchema>;
 
 /** All that a host needs to take part in a run. */
-export const charterSchema = z.object({
+export const runManifestSchema = z.object({
   spec: runSpecSchema,
   commit: text,
   files: submissionSchema.shape.files,
@@ -27,11 +27,12 @@ export const charterSchema = z.object({
   /** What is in force, as the host that started it sees that. */
   terms: z.array(text),
 });
-export type Charter = z.infer<typeof charterSchema>;
+export type RunManifest = z.infer<typeof runManifestSchema>;
 
 /** A submission, readable only with the team key. */
 export interface SealedSubmission {
   sealed: string;
 }
 
-export type Opened = { kind: 'started' | 'joined' } | { kind: 'refused'; message: string; next: string };
+export type SubmissionResult =
+  { kind: 'started' | 'joined' } | { kind: 'refused'; message: string; next: string };

@@ -1,15 +1,15 @@
 import type { AttemptOutcome, ToolStats } from '../attempt/attempt.ts';
 import { type TaskRecord, TRIGGERS } from '../attempt/task-record.ts';
 import { causeOf, nextForPerson, refOf } from '../recovery/dead-letter.ts';
-import type { Finding } from '../recovery/remediation.ts';
-import { type Active, lastAllowedAttempt, type RunState, recordOf } from '../run/state.ts';
+import type { DiagnosisOutcome } from '../recovery/remediation.ts';
+import { type ActiveAgent, lastAllowedAttempt, type RunState, recordOf } from '../run/state.ts';
 import { ENDINGS, type Ending, EXIT } from '../run/stop-reason.ts';
-import { freeProvider, holdOn, waitingFor } from '../scheduling/provider-backoff.ts';
+import { backoffOf, freeProvider, waitingFor } from '../scheduling/provider-backoff.ts';
 import type { RunEvent } from './events.ts';
 
 export function begunEvents(
   state: RunState,
-  { role, key, title, companions, provider, slot }: Active,
+  { role, key, title, companions, provider, slot }: ActiveAgent,
 ): RunEvent[] {
   const { sequence: n, taskId, number: attempt } = key;
   if (role === 'diagnose') {
@@ -35,7 +35,7 @@ export function begunEvents(
 }
 
 export function attemptEndedEvents(
-  active: Active,
+  active: ActiveAgent,
   after: RunState,
   { outcome, stats }: { outcome: AttemptOutcome; stats: ToolStats },
   now: number,
@@ -70,7 +70,7 @@ export function attemptEndedEvents(
       }),
     ),
     ...failed.flatMap((id) => setAsideEvents(recordOf(after, id))),
-    ...holdEvents(
+    ...backoffEvents(
       'reviewing' in outcome ? { ...active, provider: after.reviewer ?? active.provider } : active,
       after,
       now,
@@ -79,13 +79,13 @@ export function attemptEndedEvents(
 }
 
 export function diagnosisEndedEvents(
-  active: Active,
+  active: ActiveAgent,
   after: RunState,
-  finding: Finding | undefined,
+  finding: DiagnosisOutcome | undefined,
   now: number,
 ): RunEvent[] {
   const { taskId } = active.key;
-  if (!finding) return holdEvents(active, after, now);
+  if (!finding) return backoffEvents(active, after, now);
   const record = recordOf(after, taskId);
   if (finding.kind === 'failed') {
     const message = `${taskId} could not be diagnosed: ${finding.reason}.`;
@@ -115,8 +115,12 @@ export function setAsideEvents(record: TaskRecord | undefined): RunEvent[] {
   ];
 }
 
-export function holdEvents({ provider }: Pick<Active, 'provider'>, after: RunState, now: number): RunEvent[] {
-  const hold = holdOn(after, provider);
+export function backoffEvents(
+  { provider }: Pick<ActiveAgent, 'provider'>,
+  after: RunState,
+  now: number,
+): RunEvent[] {
+  const hold = backoffOf(after, provider);
   if (!hold || after.stopping || after.ending || after.halt) return [];
   const iso = (time: number): string => new Date(time).toISOString();
   const { reason, until } = hold;

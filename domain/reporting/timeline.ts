@@ -14,7 +14,7 @@ export interface Span {
 }
 
 /** All that the run had spent by a time. */
-export interface Spending {
+export interface SpendingPoint {
   at: number;
   tokens: number;
   costUsd: number | null;
@@ -25,7 +25,7 @@ const MOST_POINTS = 400;
 /** What a run's events add up to. */
 export class Timeline {
   readonly spans: Span[] = [];
-  spending: Spending[] = [];
+  spending: SpendingPoint[] = [];
   private open: Span[] = [];
   private total: Usage = NO_USAGE;
   /** By sequence and task. An attempt's reviewer counts from zero again. */

@@ -28,11 +28,11 @@ export function withClock(state: RunState, now: number): RunState {
   return { ...state, clock: { spentMs: elapsedMs(state.clock, now), since: runs ? now : null } };
 }
 
-type Spending = Pick<RunState, 'limits' | 'usage' | 'clock'>;
+type BudgetState = Pick<RunState, 'limits' | 'usage' | 'clock'>;
 
 const less = (limit: number | null, spent: number): number | null => (limit === null ? null : limit - spent);
 
-export function budgetLeft({ limits, usage, clock }: Spending, now: number): Budget {
+export function budgetLeft({ limits, usage, clock }: BudgetState, now: number): Budget {
   return { ...budgetAfter(limits, usage), timeMs: less(limits.timeMs, elapsedMs(clock, now)) };
 }
 
@@ -64,7 +64,7 @@ export function describeBudget(budget: Budget): string[] {
   return KINDS.flatMap(({ key, show }) => (budget[key] === null ? [] : show(budget[key])));
 }
 
-export function budgetEnding(state: Spending, now: number): Ending | undefined {
+export function budgetEnding(state: BudgetState, now: number): Ending | undefined {
   const left = budgetLeft(state, now);
   const spent = KINDS.find(({ key }) => (left[key] ?? 1) <= 0);
   return (

@@ -1,11 +1,11 @@
 import { newRecord, type TaskRecord, withRecovery } from '../attempt/task-record.ts';
 import { withPipeline } from '../pipeline/pipeline.ts';
-import { approvalOf, approved, recovered, revived, workApproved } from '../recovery/remediation.ts';
+import { approvalOf, approved, recovered, withNewAttempts, workApproved } from '../recovery/remediation.ts';
 import type { Budget } from './budget.ts';
 import { type RunState, recordOf, withRecord } from './state.ts';
 
 /** All that a person can ask of a run. Each is a signal named by its `kind`, with the rest as its input. */
-export type Request =
+export type Command =
   | { kind: 'pause' | 'resume' | 'stop' | 'wake' | 'proceed' }
   | { kind: 'skip' | 'approve' | 'diagnose' | 'recover' | 'release'; taskId: string }
   | { kind: 'requeue'; taskId: string; hint?: string }
@@ -13,7 +13,7 @@ export type Request =
   | ({ kind: 'limit'; iterations?: number | null; parallel?: number } & Partial<Budget>);
 
 /** `plain`: anyone who reaches the server may send it, with a task id and nothing more. */
-export const REQUESTS: Record<Request['kind'], { plain: boolean; description: string }> = {
+export const COMMANDS: Record<Command['kind'], { plain: boolean; description: string }> = {
   pause: { plain: true, description: 'Finish the attempts under way, then start no other.' },
   resume: { plain: true, description: 'Carry on after a pause, or cut a wait short.' },
   stop: { plain: true, description: 'End the run after the attempts under way.' },
@@ -38,7 +38,7 @@ export const REQUESTS: Record<Request['kind'], { plain: boolean; description: st
 };
 
 /** A request that does not apply, or has been made already, changes nothing. */
-export function requested(state: RunState, request: Request): RunState {
+export function applyCommand(state: RunState, request: Command): RunState {
   switch (request.kind) {
     case 'pause':
       return { ...state, paused: true };
@@ -63,7 +63,7 @@ export function requested(state: RunState, request: Request): RunState {
       return { ...state, limits: { ...state.limits, ...budget, ...more } };
     }
     default:
-      return requestedOfTask(state, request, recordOf(state, request.taskId));
+      return applyTaskCommand(state, request, recordOf(state, request.taskId));
   }
 }
 
@@ -72,9 +72,9 @@ function lookAgain(state: RunState): RunState {
   return state.ending?.reason === 'provider' ? state : { ...state, ending: null };
 }
 
-function requestedOfTask(
+function applyTaskCommand(
   before: RunState,
-  request: Extract<Request, { taskId: string }>,
+  request: Extract<Command, { taskId: string }>,
   record: TaskRecord | undefined,
 ): RunState {
   const { taskId } = request;
@@ -95,7 +95,7 @@ function requestedOfTask(
           : known.forgiven;
       const hinted = { ...known, forgiven, hint: request.hint ?? known.hint };
       return known.setAside
-        ? oneMoreAttempt(withRecord(reopened, revived(hinted)))
+        ? oneMoreAttempt(withRecord(reopened, withNewAttempts(hinted)))
         : withRecord(reopened, hinted);
     }
     case 'approve': {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { PROVIDER_NAMES } from '../agent/provider.ts';
-import { PRELUDES, RECHECKS } from '../attempt/attempt.ts';
+import { PREPARATION_STEPS, RECHECKS } from '../attempt/attempt.ts';
 import { ATTEMPT_CLASSES, type TaskRecord, TRIGGERS } from '../attempt/task-record.ts';
 import { JOBS, PHASES, type PipelineState } from '../pipeline/pipeline.ts';
 import { CATEGORIES, REMEDIES } from '../recovery/playbook.ts';
@@ -106,7 +106,7 @@ const runState: z.ZodType<RunState> = z.object({
   providers: z.array(provider),
   reviewer: provider.nullable(),
   reviewEach: flag,
-  preludes: z.array(z.enum(PRELUDES)),
+  preludes: z.array(z.enum(PREPARATION_STEPS)),
   autonomous: flag,
   diagnoses: flag,
   hooks: z.array(keyOf(HOOKS)),

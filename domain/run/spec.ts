@@ -114,7 +114,7 @@ export const builtinSchema = z.object({
   search: z.object({ braveKey: text, braveUrl: text, serpKey: text, serpUrl: text }),
   templates: z.object({ agent: text, compact: text }),
 });
-export type Builtin = z.infer<typeof builtinSchema>;
+export type BuiltinSettings = z.infer<typeof builtinSchema>;
 
 /**
  * Everything that a run may execute, fixed before it starts. It is kept in an owner-only file and never

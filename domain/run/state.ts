@@ -1,10 +1,10 @@
 import type { ProviderName, Role } from '../agent/provider.ts';
-import type { AttemptKey, Prelude, ProjectCheckState } from '../attempt/attempt.ts';
+import type { AttemptKey, PreparationStep, ProjectCheckState } from '../attempt/attempt.ts';
 import type { TaskRecord } from '../attempt/task-record.ts';
-import type { Entry } from '../merge-queue/queue.ts';
+import type { QueueEntry } from '../merge-queue/queue.ts';
 import type { PipelineState } from '../pipeline/pipeline.ts';
 import type { PlanEdit } from '../plan/task.ts';
-import { type Hold, waitingFor } from '../scheduling/provider-backoff.ts';
+import { type ProviderBackoff, waitingFor } from '../scheduling/provider-backoff.ts';
 import type { Budget, Clock } from './budget.ts';
 import type { HookName } from './hooks.ts';
 import { ENDINGS, type Ending } from './stop-reason.ts';
@@ -29,7 +29,7 @@ export interface PlanCounts {
 }
 
 /** An agent that is at work, or whose work is being judged. */
-export interface Active {
+export interface ActiveAgent {
   /** The other roles are part of an attempt, or of a pipeline's phase. */
   role: Extract<Role, 'build' | 'diagnose'>;
   key: AttemptKey;
@@ -46,7 +46,7 @@ export interface Active {
 }
 
 /** What is fixed for the length of a run. */
-export interface Terms {
+export interface RunSettings {
   runId: string;
   startedAt: number;
   /** In order of preference. */
@@ -55,7 +55,7 @@ export interface Terms {
   reviewer: ProviderName | null;
   reviewEach: boolean;
   /** What read-only agents do before each builder. */
-  preludes: Prelude[];
+  preludes: PreparationStep[];
   /** Whether remedies that change the plan are applied without approval. */
   autonomous: boolean;
   diagnoses: boolean;
@@ -66,7 +66,7 @@ export interface Terms {
 }
 
 /** All that the loop workflow carries. Plain JSON, so that it survives continue-as-new. */
-export interface RunState extends Terms {
+export interface RunState extends RunSettings {
   version: 1;
   limits: Limits;
   clock: Clock;
@@ -81,15 +81,15 @@ export interface RunState extends Terms {
   usage: Usage;
   /** Null until the plan has first been read. */
   counts: PlanCounts | null;
-  active: Active[];
-  queue: Entry[];
+  active: ActiveAgent[];
+  queue: QueueEntry[];
   records: TaskRecord[];
   /** Not yet written to the plan. */
   edits: PlanEdit[];
   project: { check: ProjectCheckState; checkedAt: string | null };
   /** Why landed work is not on the user's branch, when it should be. */
   undelivered: string | null;
-  holds: Hold[];
+  holds: ProviderBackoff[];
   /** The tasks that have been set aside since a person last stepped in, latest last. */
   deaths: string[];
   /** The latest tasks to have landed on a check that first failed on the same files. */
@@ -104,7 +104,7 @@ export interface RunState extends Terms {
 }
 
 export function initialState(
-  start: Terms & Pick<RunState, 'limits' | 'records'> & { hasProjectCheck: boolean },
+  start: RunSettings & Pick<RunState, 'limits' | 'records'> & { hasProjectCheck: boolean },
 ): RunState {
   const { hasProjectCheck, ...given } = start;
   return {
@@ -162,7 +162,7 @@ export function lastAllowedAttempt(state: RunState, taskId: string): number {
   return forgiven + clashes + state.limits.attemptsPerTask;
 }
 
-export function activeOn({ active }: Pick<RunState, 'active'>, taskId: string): Active | undefined {
+export function activeOn({ active }: Pick<RunState, 'active'>, taskId: string): ActiveAgent | undefined {
   return active.find(({ key, companions }) => key.taskId === taskId || companions.includes(taskId));
 }
 
@@ -173,6 +173,6 @@ export function freeSlot({ active }: RunState): number {
   return slot;
 }
 
-export function withNobodyAtWork(state: RunState): RunState {
+export function withNoActiveAgents(state: RunState): RunState {
   return { ...state, active: [], queue: [] };
 }

@@ -4,7 +4,7 @@ import { type RunState, recordOf } from '../run/state.ts';
 import type { Ending } from '../run/stop-reason.ts';
 import { listed } from '../text.ts';
 
-const DEATHS_OF_ONE_CAUSE = 3;
+const FAILURES_WITH_ONE_CAUSE = 3;
 /** Keeps the loop's state far below the size of a payload. */
 const MAX_SET_ASIDE = 200;
 /** Causes outside the task. Three tasks that are merely hard do not share a cause. */
@@ -24,13 +24,13 @@ function causesOf(record: TaskRecord): [cause: string, description: string][] {
 }
 
 /** Why going on would only set more tasks aside. */
-export function alarm(state: RunState): Ending | undefined {
+export function circuitBreaker(state: RunState): Ending | undefined {
   const dead = state.deaths.flatMap((id) => recordOf(state, id) ?? []).filter(({ setAside }) => setAside);
   for (const [cause, description] of dead.flatMap(causesOf)) {
     const ids = dead
       .filter((one) => causesOf(one).some(([other]) => other === cause))
       .map((one) => one.taskId);
-    if (ids.length < DEATHS_OF_ONE_CAUSE) continue;
+    if (ids.length < FAILURES_WITH_ONE_CAUSE) continue;
     return {
       reason: 'alarm',
       message: `Paused, as ${listed(ids)} failed for one cause: ${description.replace(/\.$/, '')}.`,

@@ -30,13 +30,13 @@ export function remainingPaths(graph: TaskGraph): Map<string, number> {
 }
 
 /** What earlier attempts have shown of a task's dealings with others. */
-export interface Friction {
+export interface ConflictHistory {
   alone: boolean;
   files: readonly string[];
 }
 
 /** The tasks that are at work, and which others may work beside them. */
-export class Company {
+export class RunningTasks {
   private readonly files: string[] = [];
   private size = 0;
   private closed = false;
@@ -45,17 +45,17 @@ export class Company {
 
   constructor(
     graph: TaskGraph,
-    private readonly friction: ReadonlyMap<string, Friction>,
+    private readonly conflictHistory: ReadonlyMap<string, ConflictHistory>,
   ) {
     this.hinted = graph.tasks.some(({ parallel }) => parallel);
   }
 
   worksAlone({ id, parallel }: Task): boolean {
-    return (this.hinted && !parallel) || !!this.friction.get(id)?.alone;
+    return (this.hinted && !parallel) || !!this.conflictHistory.get(id)?.alone;
   }
 
   private filesOf(task: Task): string[] {
-    return [...declaredFiles(task), ...(this.friction.get(task.id)?.files ?? [])];
+    return [...declaredFiles(task), ...(this.conflictHistory.get(task.id)?.files ?? [])];
   }
 
   admits(task: Task): boolean {

@@ -5,50 +5,50 @@ import { type Budget, budgetEnding, budgetLeft, shareOf } from '../run/budget.ts
 import { activeOn, freeSlot, type RunState } from '../run/state.ts';
 import { type Ending, STOPPED } from '../run/stop-reason.ts';
 import { listed, plural } from '../text.ts';
-import { alarm } from './circuit-breaker.ts';
+import { circuitBreaker } from './circuit-breaker.ts';
 import { freeProvider, waitingFor } from './provider-backoff.ts';
-import type { Assignment, Survey } from './schedule-snapshot.ts';
+import type { Assignment, ScheduleSnapshot } from './schedule-snapshot.ts';
 
 /** What an agent is given to start with. */
-export interface Start {
+export interface AgentResources {
   provider: ProviderName;
   slot: number;
   allowance: Budget;
 }
 
-export type Step =
+export type NextStep =
   | { kind: 'check-project'; closing: boolean }
-  | ({ kind: 'attempt' } & Assignment & Start)
-  | ({ kind: 'diagnose'; record: TaskRecord } & Start)
+  | ({ kind: 'attempt' } & Assignment & AgentResources)
+  | ({ kind: 'diagnose'; record: TaskRecord } & AgentResources)
   /** Until a signal arrives or an agent ends, or until the given time. */
   | { kind: 'wait'; until: number | null }
   | { kind: 'end'; ending: Ending };
 
 /** Decides what the loop does next. `head` is the commit at the tip of the run's branch. */
-export function nextStep(state: RunState, survey: Survey, head: string, now: number): Step {
-  const step = vacanciesOf(state) > 0 ? stepWithVacancy(state, survey, head, now) : WAIT;
+export function nextStep(state: RunState, schedule: ScheduleSnapshot, head: string, now: number): NextStep {
+  const step = freeSlotCount(state) > 0 ? stepWithFreeSlot(state, schedule, head, now) : WAIT;
   const closes = step.kind === 'end' || (step.kind === 'check-project' && step.closing);
   return closes && state.active.length > 0 ? WAIT : step;
 }
 
-export function vacanciesOf({ limits, active }: RunState): number {
+export function freeSlotCount({ limits, active }: RunState): number {
   return Math.max(limits.parallel - active.length, 0);
 }
 
-const WAIT: Step = { kind: 'wait', until: null };
+const WAIT: NextStep = { kind: 'wait', until: null };
 
-function stepWithVacancy(state: RunState, survey: Survey, head: string, now: number): Step {
-  const { total, done, skipped } = survey.counts;
+function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: string, now: number): NextStep {
+  const { total, done, skipped } = schedule.counts;
   const left = total - done - skipped;
   const unchecked = state.project.check !== 'none' && state.project.checkedAt !== head;
 
-  if (left === 0 && !unchecked) return end(state.project.check === 'red' ? RED : finished(survey));
+  if (left === 0 && !unchecked) return end(state.project.check === 'red' ? RED : finished(schedule));
   if (state.stopping) return end(STOPPED);
   const halt = state.ending ?? state.halt;
   if (halt) return end(halt);
   if (left === 0) return { kind: 'check-project', closing: true };
 
-  const ready = survey.ready.filter(({ task }) => !activeOn(state, task.id));
+  const ready = schedule.ready.filter(({ task }) => !activeOn(state, task.id));
   const [next] = ready;
   const { iterations } = state.limits;
   const building = state.active.filter(({ role }) => role === 'build').length;
@@ -57,7 +57,7 @@ function stepWithVacancy(state: RunState, survey: Survey, head: string, now: num
   const overspent = budgetEnding(state, now);
   const ailing = overspent ? undefined : dueForDiagnosis(state, mayAttempt);
   if (!ailing) {
-    const ending = next ? (overspent ?? alarm(state)) : stuck(state, survey, left);
+    const ending = next ? (overspent ?? circuitBreaker(state)) : stuck(state, schedule, left);
     if (ending) return end(ending);
     if (!mayAttempt) return end(iterationLimit(iterations ?? 0, left));
     if (state.paused) return WAIT;
@@ -72,7 +72,7 @@ function stepWithVacancy(state: RunState, survey: Survey, head: string, now: num
   }
   if (unchecked && state.project.checkedAt === null) return { kind: 'check-project', closing: false };
   const starting = Math.min(ready.length, attemptsLeft) + Number(!!ailing);
-  const allowance = shareOf(state, Math.max(Math.min(starting, vacanciesOf(state)), 1), now);
+  const allowance = shareOf(state, Math.max(Math.min(starting, freeSlotCount(state)), 1), now);
   if (!allowance) return WAIT;
   const start = { provider, allowance, slot: freeSlot(state) };
   if (ailing) return { kind: 'diagnose', record: ailing, ...start };
@@ -96,7 +96,7 @@ function iterationLimit(limit: number, left: number): Ending {
   };
 }
 
-function end(ending: Ending): Step {
+function end(ending: Ending): NextStep {
   return { kind: 'end', ending };
 }
 
@@ -106,7 +106,7 @@ const RED: Ending = {
   next: 'Read its output with `ralph logs`, then fix it or add a task that does.',
 };
 
-function finished({ counts }: Survey): Ending {
+function finished({ counts }: ScheduleSnapshot): Ending {
   const skipped = counts.skipped > 0 ? `, ${counts.skipped} skipped` : '';
   return {
     reason: 'done',
@@ -115,7 +115,7 @@ function finished({ counts }: Survey): Ending {
   };
 }
 
-function stuck(state: RunState, { counts }: Survey, left: number): Ending {
+function stuck(state: RunState, { counts }: ScheduleSnapshot, left: number): Ending {
   const records = state.records.filter((record) => record.setAside);
   const marked = records.filter(isMarkedBlocked).length;
   const blocked = Math.max(counts.blocked - marked, 0);

@@ -10,7 +10,7 @@ const PATIENCE_MS = 6 * 3_600_000;
 const LONGEST_RESET_MS = 8 * 86_400_000;
 
 /** No agent of any role starts on a provider while it is held. */
-export interface Hold {
+export interface ProviderBackoff {
   provider: ProviderName;
   /** Null: until a person resumes the run. */
   until: number | null;
@@ -22,14 +22,14 @@ export interface Hold {
 
 type Providers = Pick<RunState, 'providers' | 'reviewer' | 'holds'>;
 
-export function holdOn({ holds }: Providers, provider: ProviderName): Hold | undefined {
+export function backoffOf({ holds }: Providers, provider: ProviderName): ProviderBackoff | undefined {
   return holds.find((hold) => hold.provider === provider);
 }
 
 /** The most preferred provider that is not held, so work returns to it as soon as its hold lapses. */
 export function freeProvider(state: Providers, now: number): ProviderName | undefined {
   const isFree = (name: ProviderName): boolean => {
-    const hold = holdOn(state, name);
+    const hold = backoffOf(state, name);
     return !hold || (hold.until !== null && hold.until <= now);
   };
   // A reviewer that was chosen by name has no stand-in, and work that it must judge is waiting.
@@ -37,12 +37,12 @@ export function freeProvider(state: Providers, now: number): ProviderName | unde
 }
 
 /** While no agent can start: the hold that must lapse for one to. */
-export function waitingFor(state: Providers): (Hold & { until: number }) | undefined {
-  const timed = (names: readonly (ProviderName | null)[]): (Hold & { until: number })[] =>
+export function waitingFor(state: Providers): (ProviderBackoff & { until: number }) | undefined {
+  const timed = (names: readonly (ProviderName | null)[]): (ProviderBackoff & { until: number })[] =>
     state.holds.flatMap(({ until, ...hold }) =>
       until !== null && names.includes(hold.provider) ? { ...hold, until } : [],
     );
-  const allHeld = state.providers.every((name) => holdOn(state, name));
+  const allHeld = state.providers.every((name) => backoffOf(state, name));
   const builders = allHeld
     ? timed(state.providers)
         .sort((a, b) => a.until - b.until)
@@ -57,19 +57,19 @@ const without = (state: RunState, provider: ProviderName): RunState => ({
 });
 
 /** An agent that began at `since` has been served. That says nothing of a hold that another agent has met meanwhile. */
-export function served(state: RunState, provider: ProviderName, since: number): RunState {
-  const until = holdOn(state, provider)?.until ?? null;
+export function providerAccepted(state: RunState, provider: ProviderName, since: number): RunState {
+  const until = backoffOf(state, provider)?.until ?? null;
   return until !== null && until <= since ? without(state, provider) : state;
 }
 
-export function turnedAway(
+export function providerRefused(
   state: RunState,
   provider: ProviderName,
   outcome: Busy | Unusable,
   now: number,
 ): RunState {
   const { reason } = outcome;
-  const held = (hold: Pick<Hold, 'until' | 'since' | 'times'>): RunState => ({
+  const held = (hold: Pick<ProviderBackoff, 'until' | 'since' | 'times'>): RunState => ({
     ...state,
     holds: [...without(state, provider).holds, { provider, reason, ...hold }],
   });
@@ -88,7 +88,7 @@ export function turnedAway(
     const until = Math.min(outcome.retryAt, now + LONGEST_RESET_MS);
     return held({ until, since: until, times: 0 });
   }
-  const before = holdOn(state, provider);
+  const before = backoffOf(state, provider);
   // Agents that are turned away together count once.
   if (before && (before.until === null || before.until > now)) return state;
   const since = Math.min(before?.since ?? now, now);
@@ -99,7 +99,7 @@ export function turnedAway(
     until: now + Math.min(FIRST_BACKOFF_MS * 2 ** (times - 1), LONGEST_BACKOFF_MS),
   });
   const hopeless = (name: ProviderName): boolean => {
-    const hold = holdOn(next, name);
+    const hold = backoffOf(next, name);
     return !!hold && (hold.until === null || now - hold.since >= PATIENCE_MS);
   };
   if (!(provider === state.reviewer ? [provider] : state.providers).every(hopeless)) return next;

@@ -2,7 +2,7 @@ import TinyQueue from 'tinyqueue';
 import { currentStage, type TaskGraph, waitsFor } from '../plan/graph.ts';
 import { isSettled, type Task } from '../plan/task.ts';
 
-export interface Holds {
+export interface TaskProgress {
   /** Tasks that wait for a person. */
   setAside: ReadonlySet<string>;
   /** Tasks with an attempt behind them. */
@@ -10,7 +10,11 @@ export interface Holds {
 }
 
 /** The tasks that can start now: begun work first, then by priority, then by `urgency`, then in the plan's order. */
-export function readyTasks(graph: TaskGraph, holds: Holds, urgency?: ReadonlyMap<string, number>): Task[] {
+export function readyTasks(
+  graph: TaskGraph,
+  holds: TaskProgress,
+  urgency?: ReadonlyMap<string, number>,
+): Task[] {
   const urgent = ({ id }: Task): number => urgency?.get(id) ?? 0;
   const freshness = (task: Task): number => (holds.begun.has(task.id) ? 0 : task.started ? 1 : 2);
   const stage = currentStage(graph);
@@ -74,10 +78,10 @@ const MAX_TASKS_PER_ATTEMPT = 8;
  * The ready tasks that fit into one attempt with the first, within a budget of points. Only a task with a
  * check of its own can be told apart from the others, and one that has failed before gets full attention.
  */
-export function companionsOf(
+export function batchWith(
   graph: TaskGraph,
   [lead, ...others]: readonly Task[],
-  holds: Holds,
+  holds: TaskProgress,
   budget: number,
 ): Task[] {
   const provable = (task: Task): boolean => task.verify !== null && !graph.parts.has(task.id);

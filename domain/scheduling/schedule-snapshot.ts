@@ -5,23 +5,23 @@ import { type TaskGraph, waitsFor } from '../plan/graph.ts';
 import { isSettled, type PlanStatus, type Task } from '../plan/task.ts';
 import type { PlanCounts } from '../run/state.ts';
 import { oneLine } from '../text.ts';
-import { Company, type Friction, remainingPaths } from './concurrency.ts';
-import { companionsOf, type Holds, readyTasks } from './ready-tasks.ts';
+import { type ConflictHistory, RunningTasks, remainingPaths } from './concurrency.ts';
+import { batchWith, readyTasks, type TaskProgress } from './ready-tasks.ts';
 
-export type Held = Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside'> &
-  Friction & {
+export type TrackedTask = Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside'> &
+  ConflictHistory & {
     /** ralph has marked it blocked in the plan, so a person who removes the mark wants it tried again. */
     marked: boolean;
   };
 
 /** What the loop knows that bears on which tasks can start. */
-export interface Staffing {
-  held: Held[];
+export interface SchedulingInput {
+  held: TrackedTask[];
   /** The tasks that agents are at work on, or that are about to be changed. */
   busy: string[];
   /** How many agents may work at once, and how many more may start now. */
   parallel: number;
-  vacancies: number;
+  freeSlots: number;
   /** A task that goes before all others. */
   handedIn?: { taskId: string; committed: boolean };
 }
@@ -33,7 +33,7 @@ export interface Assignment {
 }
 
 /** The part of the plan that the loop needs for its next decisions. Its size does not grow with the plan. */
-export interface Survey {
+export interface ScheduleSnapshot {
   counts: PlanCounts;
   /** These can all start now, beside each other and beside those that are busy. */
   ready: Assignment[];
@@ -50,17 +50,17 @@ export function countTasks(tasks: readonly Pick<Task, 'status'>[]): PlanCounts {
   return { total: tasks.length, done: count('done'), skipped: count('skipped'), blocked: count('blocked') };
 }
 
-export function surveyPlan(
+export function scheduleSnapshot(
   graph: TaskGraph,
-  staffing: Staffing,
+  scheduling: SchedulingInput,
   fingerprint: (task: Task) => string,
   budget = 0,
   providerOf: (task: Task) => ProviderName | undefined = () => undefined,
-): Survey {
+): ScheduleSnapshot {
   const released: string[] = [];
   const rewritten: string[] = [];
   const holds = { setAside: new Set<string>(), begun: new Set<string>() };
-  for (const record of staffing.held) {
+  for (const record of scheduling.held) {
     const task = graph.byId.get(record.taskId);
     if (!task || isSettled(task)) released.push(record.taskId);
     else if (!record.setAside) holds.begun.add(task.id);
@@ -76,15 +76,15 @@ export function surveyPlan(
     provider: providerOf(task),
     hasOwnCheck: task.verify !== null,
     standsForParts:
-      (staffing.handedIn?.taskId === task.id && staffing.handedIn.committed) ||
+      (scheduling.handedIn?.taskId === task.id && scheduling.handedIn.committed) ||
       (graph.parts.get(task.id)?.some((id) => graph.byId.get(id)?.status === 'done') ?? false),
   });
-  const ready = assign(graph, holds, staffing, budget).map(([task, ...companions]) => ({
+  const ready = assign(graph, holds, scheduling, budget).map(([task, ...companions]) => ({
     task: refer(task),
     companions: companions.map(refer),
   }));
-  const outdated = staffing.busy.filter((id) => {
-    const known = staffing.held.find(({ taskId }) => taskId === id);
+  const outdated = scheduling.busy.filter((id) => {
+    const known = scheduling.held.find(({ taskId }) => taskId === id);
     return isOutdated(graph, id, (task) => !known || fingerprint(task) === known.fingerprint);
   });
   return { counts: countTasks(graph.tasks), ready, released, rewritten, outdated };
@@ -98,33 +98,33 @@ export function isOutdated(graph: TaskGraph, id: string, asBefore: (task: Task) 
 
 function assign(
   graph: TaskGraph,
-  holds: Holds,
-  { held, busy, parallel, vacancies, handedIn }: Staffing,
+  holds: TaskProgress,
+  { held, busy, parallel, freeSlots, handedIn }: SchedulingInput,
   budget: number,
 ): [Task, ...Task[]][] {
-  const company = new Company(graph, new Map(held.map((one) => [one.taskId, one])));
+  const running = new RunningTasks(graph, new Map(held.map((one) => [one.taskId, one])));
   const taken = new Set(busy);
-  for (const task of busy.flatMap((id) => graph.byId.get(id) ?? [])) company.add(task);
+  for (const task of busy.flatMap((id) => graph.byId.get(id) ?? [])) running.add(task);
   // One agent gains nothing by leaving the author's order, and a plan with hints depends on that order.
-  const ready = readyTasks(graph, holds, parallel > 1 && !company.hinted ? remainingPaths(graph) : undefined);
+  const ready = readyTasks(graph, holds, parallel > 1 && !running.hinted ? remainingPaths(graph) : undefined);
 
   if (handedIn) ready.sort((a, b) => Number(b.id === handedIn.taskId) - Number(a.id === handedIn.taskId));
 
   const attempts: [Task, ...Task[]][] = [];
   for (const task of ready) {
-    if (attempts.length >= vacancies) break;
+    if (attempts.length >= freeSlots) break;
     if (taken.has(task.id)) continue;
-    if (!company.admits(task)) {
+    if (!running.admits(task)) {
       // Nothing overtakes a task that waits to work alone, or it might wait for ever.
-      if (company.worksAlone(task)) break;
+      if (running.worksAlone(task)) break;
       continue;
     }
     const fits = (other: Task): boolean =>
-      other !== task && !taken.has(other.id) && other.crew === task.crew && company.admits(other);
-    const companions = budget > 0 ? companionsOf(graph, [task, ...ready.filter(fits)], holds, budget) : [];
+      other !== task && !taken.has(other.id) && other.crew === task.crew && running.admits(other);
+    const companions = budget > 0 ? batchWith(graph, [task, ...ready.filter(fits)], holds, budget) : [];
     attempts.push([task, ...companions]);
     for (const one of [task, ...companions]) {
-      company.add(one);
+      running.add(one);
       taken.add(one.id);
     }
   }

@@ -1,4 +1,4 @@
-import type { AttemptOrder, Refusal } from '../attempt/attempt.ts';
+import type { AttemptInput, Refusal } from '../attempt/attempt.ts';
 
 /** What showed a task to be done, and how that is put to a person. */
 export const PROOFS = {
@@ -39,14 +39,14 @@ export interface Checked {
 }
 
 /** A check that the same agent has just written proves nothing by itself. */
-function isTested({ task, projectCheck }: AttemptOrder, { projectPassed }: Checked): boolean {
+function isTested({ task, projectCheck }: AttemptInput, { projectPassed }: Checked): boolean {
   return task.hasOwnCheck || (projectCheck !== 'none' && projectPassed === true);
 }
 
 /** Why a reviewer must decide; empty if the machine can. */
-export function reasonsToReview(order: AttemptOrder, inspection: Inspection, checked: Checked): string[] {
+export function reasonsToReview(input: AttemptInput, inspection: Inspection, checked: Checked): string[] {
   const { concerns, changed, rewritesTests, documentationOnly } = inspection;
-  const unchecked = !isTested(order, checked) && !(documentationOnly && order.projectCheck !== 'none');
+  const unchecked = !isTested(input, checked) && !(documentationOnly && input.projectCheck !== 'none');
   return [
     ...concerns,
     checked.failsAtBase && 'the checks pass only with the changes to existing tests or check settings',
@@ -54,17 +54,17 @@ export function reasonsToReview(order: AttemptOrder, inspection: Inspection, che
       checked.projectPassed === false &&
       'existing tests were rewritten while the project check fails',
     !changed &&
-      !order.task.standsForParts &&
+      !input.task.standsForParts &&
       'the agent changed nothing, and says that the task was already satisfied',
     unchecked && 'no check proves this task',
-    order.reviewEach && 'every task is reviewed',
+    input.reviewEach && 'every task is reviewed',
   ].filter((reason) => reason !== false);
 }
 
 export function proofOf(
-  order: AttemptOrder,
+  input: AttemptInput,
   checked: Checked,
   judged: 'reviewed' | 'approved' | null,
 ): Proof {
-  return isTested(order, checked) ? 'tested' : (judged ?? 'documentation');
+  return isTested(input, checked) ? 'tested' : (judged ?? 'documentation');
 }

@@ -4,8 +4,8 @@ import { readDiagnosis } from '../../domain/recovery/diagnosis.ts';
 import { chooseRemedy } from '../../domain/recovery/playbook.ts';
 import { budgetEnding, withClock } from '../../domain/run/budget.ts';
 import { addUsage } from '../../domain/run/usage.ts';
-import { alarm } from '../../domain/scheduling/circuit-breaker.ts';
-import { freeProvider, turnedAway, waitingFor } from '../../domain/scheduling/provider-backoff.ts';
+import { circuitBreaker } from '../../domain/scheduling/circuit-breaker.ts';
+import { freeProvider, providerRefused, waitingFor } from '../../domain/scheduling/provider-backoff.ts';
 import { failureText } from '../../domain/verification/failure-signature.ts';
 import { stateOf } from '../support/state.ts';
 
@@ -65,9 +65,9 @@ test('with no reset stated, the wait doubles to a quarter of an hour, and a pers
   const waits = [];
   let [state, now] = [stateOf(), 0];
   for (
-    state = turnedAway(state, 'claude', busy, now);
+    state = providerRefused(state, 'claude', busy, now);
     !state.ending;
-    state = turnedAway(state, 'claude', busy, now)
+    state = providerRefused(state, 'claude', busy, now)
   ) {
     waits.push(waitingFor(state).until - now);
     now = waitingFor(state).until;
@@ -81,13 +81,13 @@ test('with no reset stated, the wait doubles to a quarter of an hour, and a pers
 });
 
 test("a fallback's bad key leaves the run waiting for the first provider's reset", () => {
-  const limited = turnedAway(
+  const limited = providerRefused(
     stateOf({ providers: ['claude', 'codex'] }),
     'claude',
     { kind: 'busy', retryAt: 50 * HOUR },
     0,
   );
-  const state = turnedAway(limited, 'codex', { kind: 'unusable' }, 9 * HOUR);
+  const state = providerRefused(limited, 'codex', { kind: 'unusable' }, 9 * HOUR);
 
   expect([state.ending, waitingFor(state).until, freeProvider(state, 50 * HOUR)]).toEqual([
     null,
@@ -125,5 +125,5 @@ test.each([
     ),
   );
 
-  expect(alarm(stateOf({ deaths, records }))?.reason).toBe(reason);
+  expect(circuitBreaker(stateOf({ deaths, records }))?.reason).toBe(reason);
 });

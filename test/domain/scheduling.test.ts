@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { buildGraph, completionMarks } from '../../domain/plan/graph.ts';
 import { newTask } from '../../domain/plan/task.ts';
 import { plannedOrder, readyTasks } from '../../domain/scheduling/ready-tasks.ts';
-import { surveyPlan } from '../../domain/scheduling/schedule-snapshot.ts';
+import { scheduleSnapshot } from '../../domain/scheduling/schedule-snapshot.ts';
 
 const task = (id, fields = {}) => newTask({ id, title: id, line: 1, ...fields });
 const NO_HOLDS = { setAside: new Set(), begun: new Set() };
@@ -75,14 +75,14 @@ test('finishing the last child finishes each ancestor that has no check of its o
   expect(completionMarks(graph, ['D']).map(({ taskId }) => taskId)).toEqual(['D', 'C', 'B']);
 });
 
-const starting = (tasks, { busy = [], held = [], vacancies = 9 } = {}) =>
-  surveyPlan(buildGraph(tasks), { busy, held, vacancies, parallel: 9 }, () => '').ready.map(
+const starting = (tasks, { busy = [], held = [], freeSlots = 9 } = {}) =>
+  scheduleSnapshot(buildGraph(tasks), { busy, held, freeSlots, parallel: 9 }, () => '').ready.map(
     ({ task }) => task.id,
   );
 
 test('of several agents, the first gets the longest remaining path', () => {
   const tasks = [task('A'), task('B'), task('C', { dependsOn: ['B'] }), task('D', { points: 3 })];
-  expect(starting(tasks, { vacancies: 2 })).toEqual(['B', 'D']);
+  expect(starting(tasks, { freeSlots: 2 })).toEqual(['B', 'D']);
 });
 
 test('where a plan marks tasks as parallel, the others work alone and are not overtaken', () => {

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection, defaultPayloadConverter } from '@temporalio/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { keepEngine } from '../../worker/supervisor/server-supervisor.ts';
+import { superviseServer } from '../../worker/supervisor/server-supervisor.ts';
 import { Home } from '../../workspace/store/home.ts';
 import { calls, isRunning, ownSandbox, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
 
@@ -148,6 +148,6 @@ test('a second home has its own ports, and its engine ends when it is idle', asy
 
   // The same keeper, with a patience short enough to test.
   process.kill(supervisorPids[0], 'SIGKILL');
-  await keepEngine(new Home(other.env), 0);
+  await superviseServer(new Home(other.env), 0);
   expect(isRunning(serverPid)).toBe(false);
 });

@@ -6,9 +6,9 @@ import { NO_STATS } from '../../domain/attempt/attempt.ts';
 import { arrange } from '../../domain/merge-queue/queue.ts';
 import { buildGraph } from '../../domain/plan/graph.ts';
 import { newTask } from '../../domain/plan/task.ts';
-import { SHARED_PREFIX, vacancyQueue } from '../../domain/remote/lease.ts';
+import { leaseQueue, SHARED_PREFIX } from '../../domain/remote/lease.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
-import { surveyPlan } from '../../domain/scheduling/schedule-snapshot.ts';
+import { scheduleSnapshot } from '../../domain/scheduling/schedule-snapshot.ts';
 import { DYNAMIC_CONFIG } from '../../worker/engine/server.ts';
 import { WORKER_TUNING } from '../../worker/local/worker.ts';
 import { packageFile } from '../../workspace/files.ts';
@@ -49,7 +49,7 @@ function fakeWorld(ids, replaced) {
     },
     surveyPlan: (request) => ({
       head: world.head,
-      survey: surveyPlan(buildGraph(tasks), request, () => 'same'),
+      schedule: scheduleSnapshot(buildGraph(tasks), request, () => 'same'),
     }),
     arrangeQueue: async ({ queue, head }) => ({
       entries: await arrange(queue, head, {
@@ -69,9 +69,9 @@ function fakeWorld(ids, replaced) {
       work: workOn('t'),
     }),
     runCheck: () => ({ passed: true }),
-    land({ order }) {
-      setStatus(order.key.taskId, 'done');
-      world.head = `c${order.key.sequence}`;
+    land({ input }) {
+      setStatus(input.key.taskId, 'done');
+      world.head = `c${input.key.sequence}`;
       return { kind: 'landed', commit: world.head };
     },
     keepWork: () => ({ usage: { ...NO_USAGE, inputTokens: 10 } }),
@@ -106,7 +106,7 @@ function fakeWorld(ids, replaced) {
     },
   };
   const noted = (name) => async (request) => {
-    if (request.order) world.calls.push(`${name} ${request.order.key.taskId}`);
+    if (request.input) world.calls.push(`${name} ${request.input.key.taskId}`);
     return (await replaced[name]?.(request, world)) ?? (await usual[name](request));
   };
   return {
@@ -138,7 +138,7 @@ export function workflowBench() {
     const taskQueue = (hosts ? SHARED_PREFIX : '') + randomUUID();
     Object.assign(world, { queue: taskQueue });
     const { client, nativeConnection: connection } = environment;
-    for (const queue of hosts ? [taskQueue, vacancyQueue(taskQueue)] : [taskQueue]) {
+    for (const queue of hosts ? [taskQueue, leaseQueue(taskQueue)] : [taskQueue]) {
       const worker = await Worker.create({
         ...WORKER_TUNING,
         connection,

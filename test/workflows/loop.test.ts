@@ -1,7 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { expect, test } from 'vitest';
-import { SEAT_LOST } from '../../domain/remote/lease.ts';
+import { LEASE_LOST } from '../../domain/remote/lease.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { until } from '../support/sandbox.js';
 import { workflowBench, workOn } from '../support/workflows.ts';
@@ -17,8 +17,8 @@ const agentSays = (outcome, work = workOn('base', { changed: false })) => ({
 });
 const failing =
   (taskId) =>
-  ({ order }) =>
-    order.key.taskId === taskId ? { passed: false, refusal: { reason: 'red', signature: 'red' } } : undefined;
+  ({ input }) =>
+    input.key.taskId === taskId ? { passed: false, refusal: { reason: 'red', signature: 'red' } } : undefined;
 
 test('F1: nothing is checked or landed for an agent that changed nothing', async () => {
   const { world, handle } = await startLoop(['T1'], { runAgent: () => agentSays({ kind: 'finished' }) });
@@ -131,17 +131,17 @@ test('a long run continues as new, and loses neither its state nor a signal', as
 });
 
 test('a lost host spends no attempt until it is the third, and a landing that it had made counts', async () => {
-  const gone = () => Promise.reject(ApplicationFailure.nonRetryable('Gone', SEAT_LOST));
+  const gone = () => Promise.reject(ApplicationFailure.nonRetryable('Gone', LEASE_LOST));
   const { world } = await startLoop(
     ['T1', 'T2'],
     {
-      runAgent: ({ order }) => (order.key.taskId === 'T2' ? gone() : undefined),
+      runAgent: ({ input }) => (input.key.taskId === 'T2' ? gone() : undefined),
       land(_, { tasks }) {
         tasks[0].status = 'done';
         return gone();
       },
-      revokeAttempt: ({ order }) =>
-        order.key.taskId === 'T1' ? { commit: 'c1', usage: NO_USAGE } : undefined,
+      revokeAttempt: ({ input }) =>
+        input.key.taskId === 'T1' ? { commit: 'c1', usage: NO_USAGE } : undefined,
     },
     { limits: { attemptsPerTask: 1 } },
     true,

@@ -54,7 +54,7 @@ async function play({ parallel, specs }) {
     );
 
   const activities = {
-    async runAgent({ order: { key, base } }, world) {
+    async runAgent({ input: { key, base } }, world) {
       const { dependsOn } = tasks.find(({ id }) => id === key.taskId);
       if (!dependsOn.every((id) => partsOf(base).map(idOf).includes(id)))
         faults.push(`${key.taskId} began too soon`);
@@ -81,14 +81,14 @@ async function play({ parallel, specs }) {
         },
       }),
     }),
-    async runCheck({ tree, order: { key } }) {
+    async runCheck({ tree, input: { key } }) {
       await sleep(spec(key.taskId).checkMs);
       checked.push(tree);
       return isGreen(tree)
         ? { passed: true }
         : { passed: false, refusal: { reason: 'red', signature: tree } };
     },
-    land({ tree, head, order: { key } }, world) {
+    land({ tree, head, input: { key } }, world) {
       if (head !== world.head || tree !== `${head} ${key.taskId}#${key.number}`)
         faults.push(`${tree} is not on ${world.head}`);
       if (!checked.includes(tree) || !isGreen(tree)) faults.push(`${tree} has not passed`);

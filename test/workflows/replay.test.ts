@@ -7,7 +7,7 @@ import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { routeOf } from '../../domain/pipeline/pipeline.ts';
-import { SEAT_LOST } from '../../domain/remote/lease.ts';
+import { LEASE_LOST } from '../../domain/remote/lease.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { until } from '../support/sandbox.js';
 import { WORKFLOW_BUNDLE, workflowBench, workOn } from '../support/workflows.ts';
@@ -46,11 +46,11 @@ async function eventfulRun(pipeline = null, parallel = 1, hosts = false) {
         work: workOn('t', { concerns: ['a test is gone'], baselines: ['b'], lateGates: true }),
       }),
       // A host is lost as it lands.
-      land({ order: { key, seat } }) {
-        if (seat && key.taskId === 'T1' && losses++ === 0)
-          throw ApplicationFailure.nonRetryable('Gone', SEAT_LOST);
+      land({ input: { key, lease } }) {
+        if (lease && key.taskId === 'T1' && losses++ === 0)
+          throw ApplicationFailure.nonRetryable('Gone', LEASE_LOST);
       },
-      runCheck: ({ order: { key } }) =>
+      runCheck: ({ input: { key } }) =>
         key.taskId === 'T2' && key.number < 4
           ? { passed: false, refusal: { reason: 'red', signature: 'red' } }
           : undefined,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { TeamKey } from '../../workspace/remote/key.ts';
 import { nameOfUrl } from '../../workspace/remote/repository.ts';
-import { parcelSchema } from '../../workspace/remote/sync-batch.ts';
+import { syncBatchSchema } from '../../workspace/remote/sync-batch.ts';
 
 test.each([
   'git@github.com:Acme/shop.git',
@@ -34,7 +34,7 @@ test('what is encrypted opens only whole, with its key and for its purpose', () 
 
 test('a parcel can hold only files of the mirror', () => {
   const holds = (path) =>
-    parcelSchema.safeParse({ version: 1, sender: 'a', events: '', files: { [path]: '' } }).success;
+    syncBatchSchema.safeParse({ version: 1, sender: 'a', events: '', files: { [path]: '' } }).success;
   const paths = [
     'web/.ralph/history/1/a',
     '.ralph/history/../../.git/config',

@@ -3,7 +3,7 @@ import { isAlive } from '../../workspace/process/identity.ts';
 import { choosePort } from '../../workspace/process/ports.ts';
 import type { Home } from '../../workspace/store/home.ts';
 import { withLock } from '../supervisor/lock.ts';
-import { keeperRecord, type ServerRecord, serverRecord } from '../supervisor/records.ts';
+import { type ServerRecord, serverRecord, serverSupervisorRecord } from '../supervisor/records.ts';
 import { spawnDaemon, spawnDetached } from '../supervisor/spawn.ts';
 import { prepareDatabase } from './database.ts';
 
@@ -27,14 +27,14 @@ export const serverLog = (home: Home): string => home.path('engine', 'server.log
 /** Makes sure that the home's one server and its keeper are running. The server may still be starting. */
 export async function launchEngine(home: Home, binary: string): Promise<ServerRecord> {
   const running = serverRecord(home).read();
-  if (isAlive(running) && isAlive(keeperRecord(home).read())) return running;
+  if (isAlive(running) && isAlive(serverSupervisorRecord(home).read())) return running;
   home.create();
   // Two servers would open the same database without complaint.
   return withLock(engineLock(home), async () => {
     const last = serverRecord(home).read();
     const server = isAlive(last) ? last : await launchServer(home, binary, last);
-    if (!isAlive(keeperRecord(home).read()))
-      spawnDaemon(home, ['keeper'], home.path('engine', 'keeper.log'), {}, keeperRecord(home));
+    if (!isAlive(serverSupervisorRecord(home).read()))
+      spawnDaemon(home, ['keeper'], home.path('engine', 'keeper.log'), {}, serverSupervisorRecord(home));
     return server;
   });
 }

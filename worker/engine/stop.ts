@@ -4,7 +4,7 @@ import { discardSteps } from '../../workspace/process/step.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 import type { Home } from '../../workspace/store/home.ts';
 import { withLock } from '../supervisor/lock.ts';
-import { keeperRecord, knownCheckouts, serverRecord } from '../supervisor/records.ts';
+import { knownCheckouts, serverRecord, serverSupervisorRecord } from '../supervisor/records.ts';
 import { endProcess } from '../supervisor/spawn.ts';
 import { endWorker } from '../supervisor/worker-supervisor.ts';
 import { engineLock } from './server.ts';
@@ -23,7 +23,7 @@ export async function stopEngine(home: Home): Promise<void> {
     const checkouts = knownCheckouts(home);
     await Promise.all(checkouts.map(endWorker));
     await Promise.all(checkouts.map(endSteps));
-    await endProcess(keeperRecord(home).read());
+    await endProcess(serverSupervisorRecord(home).read());
     await endProcess(serverRecord(home).read());
   });
 }

@@ -6,11 +6,11 @@ import {
 } from '@temporalio/client';
 import { usageIn } from '../../activities/agents/transcripts.ts';
 import { elapsedMs } from '../../domain/run/budget.ts';
-import { withNobodyAtWork } from '../../domain/run/state.ts';
+import { withNoActiveAgents } from '../../domain/run/state.ts';
 import { INTERRUPTED } from '../../domain/run/stop-reason.ts';
 import { addUsage } from '../../domain/run/usage.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
-import { MirrorLayout } from '../../workspace/store/run-files/layout.ts';
+import { RunFiles } from '../../workspace/store/run-files/layout.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
 import { endSteps } from '../engine/stop.ts';
 
@@ -59,9 +59,9 @@ export async function closeOut(checkout: Checkout): Promise<void> {
       'The workflow was terminated, or its history was lost or could not be replayed. Its work is kept.',
   };
   const { active, usage, clock } = snapshot.state;
-  const layout = new MirrorLayout(checkout, spec);
+  const layout = new RunFiles(checkout, spec);
   const state = {
-    ...withNobodyAtWork(snapshot.state),
+    ...withNoActiveAgents(snapshot.state),
     ending,
     usage: active
       .map(({ role, key }) => usageIn(role === 'build' ? layout.attempt(key) : layout.diagnosis(key)))

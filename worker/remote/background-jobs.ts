@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Logger } from '@temporalio/common';
 import { type Host, isAttempt } from '../../activities/remote/host.ts';
-import type { Taken } from '../../activities/remote/leases.ts';
+import type { ActiveLease } from '../../activities/remote/leases.ts';
 import { messageOf } from '../../domain/errors.ts';
 import { describeOpen } from '../local/open-run.ts';
 
@@ -15,8 +15,8 @@ const CHATTER_MS = 15_000;
 const PROGRESS_MS = { first: 4000, longest: 60_000 };
 
 /** Starts what a host does beside its activities. It goes on until the process ends. */
-export function keepUp(host: Host, client: Client, log: Logger): void {
-  const { seats, runs } = host;
+export function startBackgroundJobs(host: Host, client: Client, log: Logger): void {
+  const { leases, runs } = host;
   const failed = (what: string) => (error: unknown) =>
     log.warn(`Could not ${what}`, { error: messageOf(error) });
   const every = async (ms: number, what: string, work: () => Promise<unknown>): Promise<void> => {
@@ -25,42 +25,42 @@ export function keepUp(host: Host, client: Client, log: Logger): void {
       await sleep(ms);
     }
   };
-  const giveUp = (taken: Taken, reason: string): void => {
+  const giveUp = (taken: ActiveLease, reason: string): void => {
     if (taken.ending.signal.aborted) return;
     log.warn('Giving up a slot', { reason, workflowId: taken.holder.workflow.workflowId });
-    host.vacate(taken).catch(failed('send the work of a slot'));
+    host.release(taken).catch(failed('send the work of a slot'));
   };
   const lapse = (): void => {
-    if (seats.lapsed) for (const taken of seats.all) giveUp(taken, 'out of touch with Temporal');
+    if (leases.lapsed) for (const taken of leases.all) giveUp(taken, 'out of touch with Temporal');
   };
-  const runOf = ({ holder }: Taken) => runs.get(holder.branchId, holder.runId);
+  const runOf = ({ holder }: ActiveLease) => runs.get(holder.branchId, holder.runId);
 
-  const due = new WeakMap<Taken, { at: number; after: number }>();
-  const sendProgress = (taken: Taken): void => {
-    const { order, holder } = taken;
+  const due = new WeakMap<ActiveLease, { at: number; after: number }>();
+  const sendProgress = (taken: ActiveLease): void => {
+    const { input, holder } = taken;
     const { at = holder.since + PROGRESS_MS.first, after = PROGRESS_MS.first } = due.get(taken) ?? {};
-    if (!isAttempt(order) || Date.now() < at) return;
+    if (!isAttempt(input) || Date.now() < at) return;
     due.set(taken, { at: Number.POSITIVE_INFINITY, after });
     const next = Math.min(after * 2, PROGRESS_MS.longest);
     void runOf(taken)
-      .then((hosted) => hosted.sendProgress(order))
+      .then((hosted) => hosted.sendProgress(input))
       .catch(failed("send an agent's files"))
       .then(() => due.set(taken, { at: Date.now() + next, after: next }));
   };
 
   void every(500, 'look at the slots', async () => {
     lapse();
-    for (const taken of seats.all) sendProgress(taken);
+    for (const taken of leases.all) sendProgress(taken);
   });
   void every(PING_MS, 'reach Temporal', async () => {
     const at = Date.now();
     await client.withDeadline(at + PING_MS, () => client.workflowService.getSystemInfo({}));
     // An answer that ends a long silence must not hide it.
     lapse();
-    seats.inTouch(at);
+    leases.inTouch(at);
   });
   void every(LOOK_MS, "look at the slots' workflows", async () => {
-    for (const taken of seats.all) {
+    for (const taken of leases.all) {
       const { workflow, used, since } = taken.holder;
       const open = await client.withDeadline(Date.now() + LOOK_MS, () =>
         describeOpen(client, workflow.workflowId),
@@ -70,7 +70,7 @@ export function keepUp(host: Host, client: Client, log: Logger): void {
     }
   });
   void every(CHATTER_MS, 'send the journal', async () => {
-    for (const taken of seats.all) await (await runOf(taken)).outbox.send();
+    for (const taken of leases.all) await (await runOf(taken)).outbox.send();
   });
   void every(3_600_000, 'delete idle clones', async () => runs.removeIdle());
 }

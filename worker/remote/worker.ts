@@ -4,26 +4,26 @@ import type { Client } from '@temporalio/client';
 import { type ActivitySlotInfo, type CustomSlotSupplier, Runtime, Worker } from '@temporalio/worker';
 import type { RemoteActivities } from '../../activities/contract.ts';
 import type { Host } from '../../activities/remote/host.ts';
-import type { Seats } from '../../activities/remote/leases.ts';
-import { vacancyQueue } from '../../domain/remote/lease.ts';
+import type { Leases } from '../../activities/remote/leases.ts';
+import { leaseQueue } from '../../domain/remote/lease.ts';
 import { teamCodec } from '../engine/codec.ts';
 import type { Target } from '../engine/target.ts';
 import { WORKER_TUNING, workerOptions } from '../local/worker.ts';
 import { measured, showSlots } from '../telemetry.ts';
-import { keepUp } from './background-jobs.ts';
+import { startBackgroundJobs } from './background-jobs.ts';
 
 /** A poll by a host that has been cut off swallows a task until that times out, so there are few. */
 const POLLS = 2;
 const ECHO_MS = 1000;
 
 /** Has a worker poll for an agent only while the host has a slot for it. */
-function freeSlots(seats: Seats): CustomSlotSupplier<ActivitySlotInfo> {
+function freeSlots(leases: Leases): CustomSlotSupplier<ActivitySlotInfo> {
   return {
     type: 'custom',
-    reserveSlot: (_, signal) => seats.reserve(signal).then(() => ({})),
+    reserveSlot: (_, signal) => leases.reserve(signal).then(() => ({})),
     tryReserveSlot: () => null,
     markSlotUsed() {},
-    releaseSlot: () => seats.unreserve(),
+    releaseSlot: () => leases.unreserve(),
   };
 }
 
@@ -37,7 +37,7 @@ export async function serveHost(
   client: Client,
   openRun: RemoteActivities['openRun'],
 ): Promise<void> {
-  const { repository, seats } = host;
+  const { repository, leases } = host;
   const { logger: log } = Runtime.instance();
   const { takeSeat, ...activities } = measured(host.activities(openRun));
   const { workflowBundle, ...connected } = await workerOptions(target, teamCodec(repository.key));
@@ -51,11 +51,11 @@ export async function serveHost(
   const [door, ...workers] = await Promise.all([
     Worker.create({
       ...common,
-      taskQueue: vacancyQueue(repository.queue),
+      taskQueue: leaseQueue(repository.queue),
       activities: { takeSeat },
       maxConcurrentActivityTaskPolls: 1,
       tuner: {
-        activityTaskSlotSupplier: freeSlots(seats),
+        activityTaskSlotSupplier: freeSlots(leases),
         ...{
           workflowTaskSlotSupplier: unused,
           localActivityTaskSlotSupplier: unused,
@@ -81,8 +81,8 @@ export async function serveHost(
       shutdownGraceTime: '1h',
     }),
   ]);
-  keepUp(host, client, log);
-  showSlots(seats);
+  startBackgroundJobs(host, client, log);
+  showSlots(leases);
   const signals = new EventEmitter();
   for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => signals.emit('end'));
   const asked = once(signals, 'end');
@@ -91,17 +91,17 @@ export async function serveHost(
   log.info('Serving', {
     repository: repository.name,
     host: host.name,
-    slots: seats.slots,
+    slots: leases.slots,
     queue: repository.queue,
   });
   await Promise.race([asked, admitting, working]);
 
   // A library, or a wrapper such as npm, raises the same signal once more.
   const again = sleep(ECHO_MS).then(() => once(signals, 'end'));
-  log.info('Draining', { agents: seats.all.length });
+  log.info('Draining', { agents: leases.all.length });
   door.shutdown();
-  await Promise.race([admitting.then(() => seats.allFree()), again]);
-  await Promise.allSettled(seats.all.map((taken) => host.vacate(taken)));
+  await Promise.race([admitting.then(() => leases.allFree()), again]);
+  await Promise.allSettled(leases.all.map((taken) => host.release(taken)));
   for (const worker of workers) worker.shutdown();
   // Long enough to tell the workflows of the work that was given up.
   await Promise.race([working, again.then(() => sleep(2 * ECHO_MS))]);

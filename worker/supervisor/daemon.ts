@@ -9,8 +9,8 @@ const home = new Home();
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 if (role === 'keeper') {
-  const { keepEngine } = await import('./server-supervisor.ts');
-  await keepEngine(home);
+  const { superviseServer } = await import('./server-supervisor.ts');
+  await superviseServer(home);
 } else if (role === 'supervisor') {
   const { superviseWorker } = await import('./worker-supervisor.ts');
   await superviseWorker(new Checkout(home, root, beside || null), engine === 'embedded');

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, statSync, utimes } from 'node:fs';
 import * as z from 'zod';
 import { JsonFile } from '../../workspace/files.ts';
 import { identitySchema, isAlive } from '../../workspace/process/identity.ts';
-import { viewMark } from '../../workspace/remote/run-links.ts';
+import { remoteViewFile } from '../../workspace/remote/run-links.ts';
 import { Checkout } from '../../workspace/store/checkout.ts';
 import type { Home } from '../../workspace/store/home.ts';
 
@@ -25,7 +25,7 @@ export type WorkerRecord = z.infer<typeof workerSchema>;
 
 export const serverRecord = (home: Home): JsonFile<ServerRecord> =>
   new JsonFile(home.path('engine', 'server.json'), serverSchema);
-export const keeperRecord = (home: Home): JsonFile<ProcessRecord> =>
+export const serverSupervisorRecord = (home: Home): JsonFile<ProcessRecord> =>
   new JsonFile(home.path('engine', 'keeper.json'), processSchema);
 export const workerRecord = (checkout: Checkout): JsonFile<WorkerRecord> =>
   new JsonFile(checkout.privatePath('worker.json'), workerSchema);
@@ -74,13 +74,13 @@ export function knownCheckouts(home: Home): Checkout[] {
 
 /** Whether processes exist that will move this checkout's run on. A supervisor replaces any that are missing. */
 export function isServed(checkout: Checkout): boolean {
-  if (isAlive(supervisorRecord(checkout).read()) || viewMark(checkout).read()?.open) return true;
+  if (isAlive(supervisorRecord(checkout).read()) || remoteViewFile(checkout).read()?.open) return true;
   const worker = workerRecord(checkout).read();
   if (!isAlive(worker)) return false;
   return (
     !worker.embedded ||
     isAlive(serverRecord(checkout.home).read()) ||
-    isAlive(keeperRecord(checkout.home).read())
+    isAlive(serverSupervisorRecord(checkout.home).read())
   );
 }
 
@@ -90,7 +90,11 @@ export const serverUiUrl = ({ uiPort }: ServerRecord): string => `http://127.0.0
 /** The run's page in the embedded engine's web UI, while that is up. */
 export function runUiUrl(checkout: Checkout): string | null {
   const server = serverRecord(checkout.home).read();
-  if (!isAlive(server) || workerRecord(checkout).read()?.embedded === false || viewMark(checkout).read())
+  if (
+    !isAlive(server) ||
+    workerRecord(checkout).read()?.embedded === false ||
+    remoteViewFile(checkout).read()
+  )
     return null;
   return `${serverUiUrl(server)}/namespaces/default/workflows/${encodeURIComponent(checkout.workflowId)}`;
 }

@@ -6,10 +6,10 @@ import type { Home } from '../../workspace/store/home.ts';
 import { engineLock, launchEngine } from '../engine/server.ts';
 import { withLock } from './lock.ts';
 import {
-  keeperRecord,
   knownCheckouts,
   type ServerRecord,
   serverRecord,
+  serverSupervisorRecord,
   serverUiUrl,
   supervisorRecord,
   workerRecord,
@@ -29,7 +29,7 @@ function inUse(home: Home): boolean {
 }
 
 /** Restarts the home's server when it dies or freezes, and ends it when nothing has used it for a while. */
-export async function keepEngine(home: Home, idleMs = IDLE_MS): Promise<void> {
+export async function superviseServer(home: Home, idleMs = IDLE_MS): Promise<void> {
   let server: ServerRecord | null = serverRecord(home).read();
   let lastUsed = Date.now();
   watchForFreeze(home);
@@ -49,7 +49,7 @@ async function retire(home: Home): Promise<boolean> {
   if (inUse(home)) return false;
   await endProcess(serverRecord(home).read());
   // So that a command which starts the server again does not count on this keeper.
-  keeperRecord(home).write({ version: 1, pid: process.pid, start: 'retired' });
+  serverSupervisorRecord(home).write({ version: 1, pid: process.pid, start: 'retired' });
   return true;
 }
 

@@ -6,7 +6,7 @@ import {
   setCurrentDetails,
   setHandler,
 } from '@temporalio/workflow';
-import type { ConversationRef, Progress } from '../../activities/contract.ts';
+import type { ConversationProgress, ConversationRef } from '../../activities/contract.ts';
 import type { Move } from '../../domain/agent/conversation/moves.ts';
 import { escapeMarkdown } from '../../domain/text.ts';
 import { historyIsLong } from '../loop/lifecycle.ts';
@@ -30,8 +30,8 @@ export async function agent(input: ConversationRef): Promise<void> {
     },
     { description: 'Has it look for an answer on disk.' },
   );
-  const look = (): Promise<Progress> =>
-    (conversation.seat ? perform : performLocally)('lookAtConversation', 'What is next', conversation);
+  const look = (): Promise<ConversationProgress> =>
+    (conversation.lease ? perform : performLocally)('lookAtConversation', 'What is next', conversation);
 
   try {
     let { move } = await look();
@@ -58,7 +58,7 @@ export async function agent(input: ConversationRef): Promise<void> {
 async function make(
   move: Extract<Move, { kind: 'think' | 'compact' | 'use' }>,
   conversation: ConversationRef,
-): Promise<Progress> {
+): Promise<ConversationProgress> {
   if (move.kind === 'think')
     return perform('callModel', `Turn ${move.turn}`, { ...conversation, turn: move.turn });
   if (move.kind === 'compact') return perform('compact', 'Sum up earlier turns', conversation);

@@ -1,10 +1,10 @@
 import { CancellationScope, isCancellation, setCurrentDetails } from '@temporalio/workflow';
 import type { AgentResult, AttemptRequest } from '../../activities/contract.ts';
 import {
-  type AttemptOrder,
+  type AttemptInput,
   type AttemptOutcome,
-  type Briefing,
   NO_STATS,
+  type PromptContext,
   refusal,
   type ToolStats,
   UNCHANGED,
@@ -12,13 +12,13 @@ import {
 import { addUsage, type Usage } from '../../domain/run/usage.ts';
 import { perform, trusted } from '../shared/activities.ts';
 import { performRole } from '../shared/agent-activity.ts';
-import { loss, seated, withSeat } from '../shared/worker-lease.ts';
+import { loss, withLease, withLeaseIn } from '../shared/worker-lease.ts';
 import { Ticket } from '../verification/queue-entry.ts';
 import { type Judgement, Trial } from '../verification/verify-and-land.ts';
 
 export interface TaskInput {
-  order: AttemptOrder;
-  briefing: Briefing;
+  input: AttemptInput;
+  promptContext: PromptContext;
 }
 
 export interface TaskResult {
@@ -34,24 +34,24 @@ interface Progress {
 }
 
 /** One attempt at one task: the agent, then its trial. Whether there is another is the loop's decision. */
-export async function task(input: TaskInput): Promise<TaskResult> {
-  const { order, briefing } = trusted(input, "the workflow's input");
-  const { runId, taskId } = order.key;
+export async function task(args: TaskInput): Promise<TaskResult> {
+  const { input, promptContext } = trusted(args, "the workflow's input");
+  const { runId, taskId } = input.key;
   // Before it has a seat, as it may have to give way to attempts that hold them all.
-  const ticket = new Ticket(order);
-  const sofar: Progress = { finished: order.recheck === 'review', stats: NO_STATS };
+  const ticket = new Ticket(input);
+  const sofar: Progress = { finished: input.recheck === 'review', stats: NO_STATS };
   let trial: Trial | undefined;
 
-  const result = await withSeat(
+  const result = await withLease(
     { runId, taskId },
-    (seat) => {
-      const request = { runId, order: seated(order, seat) };
+    (lease) => {
+      const request = { runId, input: withLeaseIn(input, lease) };
       trial = new Trial(request, ticket);
-      return attempt(request, briefing, trial, sofar);
+      return attempt(request, promptContext, trial, sofar);
     },
     async () => {
       const { commit, usage } = await CancellationScope.nonCancellable(() =>
-        perform('revokeAttempt', 'Shut the lost host out', { runId, order }),
+        perform('revokeAttempt', 'Shut the lost host out', { runId, input }),
       );
       const outcome: AttemptOutcome =
         commit && trial?.landing
@@ -66,26 +66,26 @@ export async function task(input: TaskInput): Promise<TaskResult> {
 
 async function attempt(
   request: AttemptRequest,
-  briefing: Briefing,
+  promptContext: PromptContext,
   trial: Trial,
   sofar: Progress,
 ): Promise<Omit<TaskResult, 'stats'>> {
-  const { order } = request;
+  const { input } = request;
   let outcome: AttemptOutcome | undefined;
   try {
-    outcome = order.recheck ? await judgeEarlierWork(request, trial) : undefined;
+    outcome = input.recheck ? await judgeEarlierWork(request, trial) : undefined;
     if (!outcome) {
       sofar.finished = false;
       trial.ticket.leave();
-      for (const prelude of order.preludes) {
-        const summary = prelude === 'summary' ? 'Sum up earlier tasks' : 'Work out an approach';
+      for (const preparationStep of input.preludes) {
+        const summary = preparationStep === 'summary' ? 'Sum up earlier tasks' : 'Work out an approach';
         trial.usage = addUsage(
           trial.usage,
-          (await performRole('runPrelude', summary, { ...request, prelude })).usage,
+          (await performRole('runPrelude', summary, { ...request, preparationStep })).usage,
         );
       }
       setCurrentDetails('The agent is working.');
-      const agent = await performRole('runAgent', 'Agent', { ...request, briefing });
+      const agent = await performRole('runAgent', 'Agent', { ...request, promptContext });
       sofar.stats = agent.stats;
       sofar.finished = agent.outcome.kind === 'finished';
       trial.usage = addUsage(trial.usage, agent.usage);
@@ -107,12 +107,12 @@ async function attempt(
 
 /** Undefined if it does not land and an agent is to carry on from it. */
 async function judgeEarlierWork(request: AttemptRequest, trial: Trial): Promise<AttemptOutcome | undefined> {
-  const { recheck, task } = request.order;
+  const { recheck, task } = request.input;
   const inspection = await perform('prepareWorktree', 'Prepare the worktree', request);
   if (inspection.conflicted) return undefined;
   const finished = recheck === 'review' || recheck === 'approved';
   // Finished work that has changed nothing is a claim that the task was satisfied, unless it could not be brought back.
-  if (!inspection.changed && !task.standsForParts && !(finished && inspection.tree !== request.order.base))
+  if (!inspection.changed && !task.standsForParts && !(finished && inspection.tree !== request.input.base))
     return undefined;
   const judgement = await trial.hold(inspection, { approved: recheck === 'approved' });
   if (judgement.kind !== 'refused') return judgement;

@@ -8,8 +8,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { agentEnded } from '../../domain/attempt/transitions.ts';
-import type { Place } from '../../domain/merge-queue/queue.ts';
-import type { Active } from '../../domain/run/state.ts';
+import type { QueuePosition } from '../../domain/merge-queue/queue.ts';
+import type { ActiveAgent } from '../../domain/run/state.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { oneLine, slug } from '../../domain/text.ts';
 import { trusted } from '../shared/activities.ts';
@@ -21,7 +21,7 @@ import type { Run } from './run.ts';
 type Child<Result> = Pick<ChildWorkflowHandle<Workflow>, 'signal'> & { result(): Promise<Result> };
 
 /** The loop's children, which work while its main line goes on. They change the state only as they end. */
-export class Team {
+export class ChildWorkflows {
   private readonly children = new Map<number, Promise<Child<unknown>>>();
   private failure: unknown;
 
@@ -32,10 +32,10 @@ export class Team {
    * no result if that came before it had begun.
    */
   start<Result>(
-    agent: Active,
+    agent: ActiveAgent,
     name: string,
     begin: (options: ChildWorkflowOptions) => Promise<Child<Result>>,
-    ended: (active: Active, result: Result | undefined) => void,
+    ended: (active: ActiveAgent, result: Result | undefined) => void,
   ): void {
     const { run } = this;
     const { project, state } = run;
@@ -48,7 +48,7 @@ export class Team {
       typedSearchAttributes:
         project === null ? [] : attributes({ RalphProject: project, RalphTask: oneLine(taskId) }),
     };
-    const latest = (): Active => run.state.active.find(({ key }) => key.sequence === sequence) ?? agent;
+    const latest = (): ActiveAgent => run.state.active.find(({ key }) => key.sequence === sequence) ?? agent;
     const work = async (): Promise<Result> => {
       const child = begin(options);
       this.children.set(sequence, child);
@@ -70,7 +70,7 @@ export class Team {
   }
 
   /** The child may have ended a moment ago, and then needs no place. */
-  tell(place: Place): void {
+  tell(place: QueuePosition): void {
     const send = async (): Promise<void> =>
       (await this.children.get(place.sequence))?.signal(placeSignal, place);
     CancellationScope.nonCancellable(send).catch(() => {});
@@ -82,7 +82,7 @@ export class Team {
   }
 
   /** Ends them all, and waits until their work has been kept. */
-  async disband(): Promise<void> {
+  async cancelAll(): Promise<void> {
     const { run } = this;
     run.update({ ...run.state, active: run.state.active.map((one) => ({ ...one, released: true })) });
     await CancellationScope.nonCancellable(() => condition(() => this.children.size === 0));

@@ -1,14 +1,14 @@
 import { CancellationScope, CancelledFailure, continueAsNew, isCancellation } from '@temporalio/workflow';
-import type { Verdict } from '../../activities/contract.ts';
+import type { CheckVerdict } from '../../activities/contract.ts';
 import { projectChecked } from '../../domain/attempt/transitions.ts';
-import { hasTurn } from '../../domain/merge-queue/queue.ts';
+import { landingLockHeld } from '../../domain/merge-queue/queue.ts';
 import { freeSlot } from '../../domain/run/state.ts';
 import { awaitsPerson, type Ending, STOPPED } from '../../domain/run/stop-reason.ts';
-import { nextStep, type Step, vacanciesOf } from '../../domain/scheduling/next-step.ts';
+import { freeSlotCount, type NextStep, nextStep } from '../../domain/scheduling/next-step.ts';
 import { perform, trusted } from '../shared/activities.ts';
 import { failureEnding } from '../shared/failure.ts';
 import type { LoopInput } from '../shared/messages.ts';
-import { Team } from './child-workflows.ts';
+import { ChildWorkflows } from './child-workflows.ts';
 import { handleMessages } from './commands.ts';
 import { withinTime } from './deadline.ts';
 import { announce } from './hooks.ts';
@@ -25,7 +25,7 @@ export type LoopResult = Ending & { handedBack?: LoopInput };
 export async function loop(input: LoopInput): Promise<LoopResult> {
   const run = new Run(trusted(input, "the workflow's input"));
   handleMessages(run);
-  const team = new Team(run);
+  const team = new ChildWorkflows(run);
   const queue = new MergeQueue(run, team);
 
   let ending: Ending | undefined;
@@ -34,7 +34,7 @@ export async function loop(input: LoopInput): Promise<LoopResult> {
     while (!ending && (run.state.active.length > 0 || !historyIsLong()));
     team.throwIfFailed();
   } catch (error) {
-    await team.disband();
+    await team.cancelAll();
     ending = isCancellation(error) ? await stopNow(run) : failureEnding(error, run.state.sequence > 0);
   }
   const nested = run.state.pipeline !== null;
@@ -45,16 +45,16 @@ export async function loop(input: LoopInput): Promise<LoopResult> {
 }
 
 /** Does all that can be done now, and waits for a change. Returns an ending when the workflow should close. */
-async function advance(run: Run, team: Team, queue: MergeQueue): Promise<Ending | undefined> {
+async function advance(run: Run, team: ChildWorkflows, queue: MergeQueue): Promise<Ending | undefined> {
   run.nudged = false;
   team.throwIfFailed();
-  const landing = hasTurn(run.state);
+  const landing = landingLockHeld(run.state);
   if (landing) await queue.extend();
   if (run.nudged) return undefined;
-  const hiring = vacanciesOf(run.state) > 0 && !historyIsFull();
+  const hiring = freeSlotCount(run.state) > 0 && !historyIsFull();
   if (landing && !hiring) return sleepUntil(run, null);
 
-  const { head, survey } = await sync(run, landing);
+  const { head, schedule } = await sync(run, landing);
   if (landing && run.nudged) return undefined;
   // After the sync, so that a hook finds landed work in the checkout.
   if (run.unannounced.length > 0) await announce(run);
@@ -68,7 +68,9 @@ async function advance(run: Run, team: Team, queue: MergeQueue): Promise<Ending 
   // A signal, or the end of an agent, may have outdated the survey.
   while (!run.nudged) {
     const full = run.state.active.length > 0 && historyIsFull();
-    const step: Step = full ? { kind: 'wait', until: null } : nextStep(run.state, survey, head, Date.now());
+    const step: NextStep = full
+      ? { kind: 'wait', until: null }
+      : nextStep(run.state, schedule, head, Date.now());
     if (step.kind === 'attempt') await attempt(run, team, step, head);
     else if (step.kind === 'diagnose') await diagnose(run, team, step, head);
     else if (step.kind === 'check-project') await checkProject(run, head, step.closing);
@@ -87,7 +89,7 @@ async function end(run: Run, ending: Ending): Promise<Ending | undefined> {
 async function checkProject(run: Run, commit: string, closing: boolean): Promise<void> {
   const summary = `Project check on ${commit.slice(0, 7)}`;
   const request = { runId: run.state.runId, slot: freeSlot(run.state), commit };
-  const start = (): Promise<Verdict> => perform('checkProject', summary, request);
+  const start = (): Promise<CheckVerdict> => perform('checkProject', summary, request);
   // The check that closes a finished plan is worth more than the deadline.
   const verdict = await run.during(closing ? start() : withinTime(run, start));
   if (!verdict) return;

@@ -1,6 +1,6 @@
 import { CancellationScope, condition, workflowInfo } from '@temporalio/workflow';
 import { endingEvent } from '../../domain/reporting/run-events.ts';
-import { withNobodyAtWork } from '../../domain/run/state.ts';
+import { withNoActiveAgents } from '../../domain/run/state.ts';
 import { type Ending, STOPPED } from '../../domain/run/stop-reason.ts';
 import { announce } from './hooks.ts';
 import type { Run } from './run.ts';
@@ -51,7 +51,7 @@ export function conclude(run: Run, ending: Ending): void {
   const event = endingEvent(ending, state, Date.now() - state.startedAt);
   const conclusion = `${state.sequence} ${ending.reason} ${ending.message}`;
   run.update(
-    { ...withNobodyAtWork(state), halt: null, ending },
+    { ...withNoActiveAgents(state), halt: null, ending },
     conclusion === run.conclusion ? [] : [event],
   );
   run.conclusion = conclusion;

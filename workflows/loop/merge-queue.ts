@@ -1,12 +1,12 @@
 import { setHandler } from '@temporalio/workflow';
 import { mustWorkAlone } from '../../domain/attempt/task-record.ts';
-import { type Entry, hasTurn, queued, rearranged } from '../../domain/merge-queue/queue.ts';
+import { landingLockHeld, type QueueEntry, queued, rearranged } from '../../domain/merge-queue/queue.ts';
 import type { RunEvent } from '../../domain/reporting/events.ts';
 import { isSignedObject } from '../../domain/run/signed-payload.ts';
 import { recordOf } from '../../domain/run/state.ts';
 import { performLocally } from '../shared/activities.ts';
 import { queueSignal } from '../shared/messages.ts';
-import type { Team } from './child-workflows.ts';
+import type { ChildWorkflows } from './child-workflows.ts';
 import type { Run } from './run.ts';
 
 /** The loop's side of the merge queue: it decides what each attempt's work is checked on, and whose turn it is to land. */
@@ -16,7 +16,7 @@ export class MergeQueue {
 
   constructor(
     private readonly run: Run,
-    private readonly team: Team,
+    private readonly team: ChildWorkflows,
   ) {
     const description = 'Sent by an attempt: it joins or leaves the merge queue. Ignored unless signed.';
     setHandler(
@@ -39,7 +39,7 @@ export class MergeQueue {
   async extend(): Promise<void> {
     const { state } = this.run;
     const [first] = state.queue;
-    if (!first || !hasTurn(state)) return;
+    if (!first || !landingLockHeld(state)) return;
     if (first.tree !== null) return this.arrange(first.origin);
     const crowded = state.limits.parallel > 1 && !mustWorkAlone(recordOf(state, first.taskId));
     if (!crowded || this.askedToYield === first.sequence) return;
@@ -70,7 +70,7 @@ export class MergeQueue {
     run.update(state, events);
   }
 
-  private tell({ sequence, stay, placement }: Entry, head: string | null): void {
+  private tell({ sequence, stay, placement }: QueueEntry, head: string | null): void {
     const projectCheck = this.run.state.project.check;
     this.team.tell({ sequence, stay, number: ++this.told, placement, head, projectCheck });
   }

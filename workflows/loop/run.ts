@@ -6,9 +6,9 @@ import {
 } from '@temporalio/workflow';
 import type { RunEvent } from '../../domain/reporting/events.ts';
 import { withClock } from '../../domain/run/budget.ts';
-import type { Request } from '../../domain/run/commands.ts';
+import type { Command } from '../../domain/run/commands.ts';
 import { hookCalls, noticeOf } from '../../domain/run/hooks.ts';
-import { phaseOf, type RunState, withNobodyAtWork } from '../../domain/run/state.ts';
+import { phaseOf, type RunState, withNoActiveAgents } from '../../domain/run/state.ts';
 import { performLocally } from '../shared/activities.ts';
 import type { LoopInput } from '../shared/messages.ts';
 import { attributes, runDetails } from '../shared/ui-labels.ts';
@@ -26,7 +26,7 @@ export class Run {
   /** Called after each change of the state. */
   readonly watchers = new Set<() => void>();
   /** Set while a child workflow has the state, and so must get the requests. */
-  relay: ((request: Request) => void) | undefined;
+  relay: ((request: Command) => void) | undefined;
   private revision: number;
   private untold: RunEvent[] = [];
   private unpublished = true;
@@ -88,7 +88,7 @@ export class Run {
   /** Carries on from where a child workflow left off. */
   takeBack({ state, revision }: LoopInput): void {
     this.revision = revision;
-    this.update(withNobodyAtWork(state));
+    this.update(withNoActiveAgents(state));
   }
 
   toInput(): LoopInput {

@@ -5,23 +5,28 @@ import { diagnosed, diagnosisBegun } from '../../domain/recovery/remediation.ts'
 import { attemptEndedEvents, begunEvents, diagnosisEndedEvents } from '../../domain/reporting/run-events.ts';
 import { recordOf } from '../../domain/run/state.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
-import type { Step } from '../../domain/scheduling/next-step.ts';
-import { served } from '../../domain/scheduling/provider-backoff.ts';
+import type { NextStep } from '../../domain/scheduling/next-step.ts';
+import { providerAccepted } from '../../domain/scheduling/provider-backoff.ts';
 import type { TaskResult, task } from '../attempt/index.ts';
 import type { RemediationResult, remediation } from '../remediation/index.ts';
 import { perform } from '../shared/activities.ts';
-import type { Team } from './child-workflows.ts';
+import type { ChildWorkflows } from './child-workflows.ts';
 import { withinTime } from './deadline.ts';
 import { announce } from './hooks.ts';
 import type { Run } from './run.ts';
 
-type AttemptStep = Extract<Step, { kind: 'attempt' }>;
+type AttemptStep = Extract<NextStep, { kind: 'attempt' }>;
 
 const NEVER_BEGUN = { outcome: { kind: 'stopped' }, usage: NO_USAGE, stats: NO_STATS } as const;
 
-export async function attempt(run: Run, team: Team, step: AttemptStep, base: string): Promise<void> {
+export async function attempt(
+  run: Run,
+  team: ChildWorkflows,
+  step: AttemptStep,
+  base: string,
+): Promise<void> {
   const companions = await chooseCompanions(run, step, base);
-  const { state, order, briefing, ...begun } = attemptBegun(
+  const { state, input, promptContext, ...begun } = attemptBegun(
     run.state,
     { ...step, companions, base },
     Date.now(),
@@ -31,8 +36,8 @@ export async function attempt(run: Run, team: Team, step: AttemptStep, base: str
 
   team.start<TaskResult>(
     begun.active,
-    `attempt-${order.key.number}`,
-    (options) => startChild<typeof task>('task', { ...options, args: [{ order, briefing }] }),
+    `attempt-${input.key.number}`,
+    (options) => startChild<typeof task>('task', { ...options, args: [{ input, promptContext }] }),
     (active, result = NEVER_BEGUN) => {
       const after = attemptEnded(run.state, active, result, Date.now());
       run.update(after, attemptEndedEvents(active, after, result, Date.now()));
@@ -60,11 +65,11 @@ async function chooseCompanions(
 
 export async function diagnose(
   run: Run,
-  team: Team,
-  { record, ...start }: Extract<Step, { kind: 'diagnose' }>,
+  team: ChildWorkflows,
+  { record, ...start }: Extract<NextStep, { kind: 'diagnose' }>,
   base: string,
 ): Promise<void> {
-  const { state, order, situation, ...begun } = diagnosisBegun(
+  const { state, input, situation, ...begun } = diagnosisBegun(
     run.state,
     record,
     { ...start, base },
@@ -75,15 +80,15 @@ export async function diagnose(
 
   team.start<RemediationResult>(
     begun.active,
-    `diagnosis-${order.key.number}`,
-    (options) => startChild<typeof remediation>('remediation', { ...options, args: [{ order, situation }] }),
+    `diagnosis-${input.key.number}`,
+    (options) => startChild<typeof remediation>('remediation', { ...options, args: [{ input, situation }] }),
     (active, { outcome, usage } = NEVER_BEGUN) => {
       const ended = agentEnded(run.state, active, usage);
       const finding = outcome.kind === 'diagnosed' || outcome.kind === 'failed' ? outcome : undefined;
       const after =
         outcome.kind === 'diagnosed' || outcome.kind === 'failed'
           ? diagnosed(
-              served(ended, active.provider, active.since),
+              providerAccepted(ended, active.provider, active.since),
               recordOf(ended, record.taskId) ?? record,
               outcome,
             )

@@ -1,19 +1,19 @@
 import type { SyncRequest, SyncResult } from '../../activities/contract.ts';
 import { isMarkedBlocked, mustWorkAlone } from '../../domain/attempt/task-record.ts';
-import { checkFound, projectChecked, surveyed } from '../../domain/attempt/transitions.ts';
+import { checkFound, projectChecked, withSchedule } from '../../domain/attempt/transitions.ts';
 import { setAsideEvents } from '../../domain/reporting/run-events.ts';
 import { freeSlot, type RunState, recordOf } from '../../domain/run/state.ts';
-import { vacanciesOf } from '../../domain/scheduling/next-step.ts';
+import { freeSlotCount } from '../../domain/scheduling/next-step.ts';
 import { perform, performLocally } from '../shared/activities.ts';
 import type { Run } from './run.ts';
 
 /** While an attempt is `landing`, the branch is its own, and the plan is only read. */
-export async function sync(run: Run, landing: boolean): Promise<Pick<SyncResult, 'head' | 'survey'>> {
+export async function sync(run: Run, landing: boolean): Promise<Pick<SyncResult, 'head' | 'schedule'>> {
   if (landing) {
     const request = syncRequest(run.state);
     const busy = [...request.busy, ...request.edits.map(({ taskId }) => taskId)];
     const result = await performLocally('surveyPlan', 'Read the plan', { ...request, busy });
-    run.update(surveyed(run.state, result.survey, 0, [], true));
+    run.update(withSchedule(run.state, result.schedule, 0, [], true));
     return result;
   }
   const synced = await syncQuickly(run);
@@ -55,15 +55,15 @@ function syncRequest(state: RunState): SyncRequest {
     greenAt: project.check === 'green' ? project.checkedAt : null,
     busy: active.flatMap(({ key, companions }) => [key.taskId, ...companions]),
     parallel: limits.parallel,
-    vacancies: vacanciesOf(state),
+    freeSlots: freeSlotCount(state),
   };
 }
 
 function noteSync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
   const known = result.hasProjectCheck ? checkFound(run.state) : run.state;
-  const state = surveyed(
+  const state = withSchedule(
     result.stillGreen ? projectChecked(known, result.head, true) : known,
-    result.survey,
+    result.schedule,
     edits.length,
     result.unedited,
     false,

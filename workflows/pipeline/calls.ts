@@ -1,20 +1,20 @@
 import { CancellationScope, isCancellation } from '@temporalio/workflow';
-import type { AskRequest, AskResult, Branch, Call } from '../../activities/contract.ts';
-import { booked, interrupted } from '../../domain/attempt/transitions.ts';
+import type { AskRequest, AskResult, BranchRange, PipelineCall } from '../../activities/contract.ts';
+import { interrupted, withUsage } from '../../domain/attempt/transitions.ts';
 import type { RunEvent } from '../../domain/reporting/events.ts';
-import { holdEvents } from '../../domain/reporting/run-events.ts';
+import { backoffEvents } from '../../domain/reporting/run-events.ts';
 import { budgetEnding, budgetLeft } from '../../domain/run/budget.ts';
 import type { Ending } from '../../domain/run/stop-reason.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
-import { freeProvider, served, waitingFor } from '../../domain/scheduling/provider-backoff.ts';
+import { freeProvider, providerAccepted, waitingFor } from '../../domain/scheduling/provider-backoff.ts';
 import { withinTime } from '../loop/deadline.ts';
 import { sleepUntil } from '../loop/lifecycle.ts';
 import type { Run } from '../loop/run.ts';
 import { perform } from '../shared/activities.ts';
 import { performRole } from '../shared/agent-activity.ts';
-import { withSeat } from '../shared/worker-lease.ts';
+import { withLease } from '../shared/worker-lease.ts';
 
-export type Answer = Extract<AskResult['outcome'], { kind: 'answered' | 'failed' }>;
+export type CallAnswer = Extract<AskResult['outcome'], { kind: 'answered' | 'failed' }>;
 
 /**
  * Puts calls to read-only agents, all at once, and each again while its answer is refused. Returns their
@@ -22,11 +22,11 @@ export type Answer = Extract<AskResult['outcome'], { kind: 'answered' | 'failed'
  */
 export async function askAll(
   run: Run,
-  branch: Branch,
-  calls: readonly Call[],
+  branch: BranchRange,
+  calls: readonly PipelineCall[],
   tries: number,
-): Promise<Answer[] | 'again' | Ending> {
-  const answers = new Map<Call, Answer>();
+): Promise<CallAnswer[] | 'again' | Ending> {
+  const answers = new Map<PipelineCall, CallAnswer>();
   for (let tried = 0; tried < tries; tried++) {
     const open = calls.filter((call) => answers.get(call)?.kind !== 'answered');
     if (open.length === 0) break;
@@ -69,7 +69,7 @@ export async function askAll(
 
     const warnings: RunEvent[] = [];
     for (const [index, { outcome }] of results.entries()) {
-      const call = open[index] as Call;
+      const call = open[index] as PipelineCall;
       if (outcome.kind === 'answered' || outcome.kind === 'failed') answers.set(call, outcome);
       if (outcome.kind === 'failed')
         warnings.push({
@@ -81,26 +81,26 @@ export async function askAll(
     const [hindrance] = results.flatMap(({ outcome }) =>
       outcome.kind === 'answered' || outcome.kind === 'failed' ? [] : outcome,
     );
-    const paid = results.reduce((state, { usage }) => booked(state, usage), run.state);
+    const paid = results.reduce((state, { usage }) => withUsage(state, usage), run.state);
     const state = hindrance
       ? interrupted(paid, { provider, released: true, since: Date.now() }, hindrance, Date.now())
-      : served(paid, provider, Date.now());
-    run.update(state, [...warnings, ...holdEvents({ provider }, state, Date.now())]);
+      : providerAccepted(paid, provider, Date.now());
+    run.update(state, [...warnings, ...backoffEvents({ provider }, state, Date.now())]);
     if (hindrance) return 'again';
   }
-  return calls.map((call) => answers.get(call) as Answer);
+  return calls.map((call) => answers.get(call) as CallAnswer);
 }
 
-const labelOf = ({ kind, lens }: Call): string =>
+const labelOf = ({ kind, lens }: PipelineCall): string =>
   lens ? `${lens} ${kind}` : kind === 'analyze' ? 'gap analysis' : kind;
 
 function ask(request: AskRequest): Promise<AskResult> {
-  return withSeat(
+  return withLease(
     { runId: request.runId, taskId: null },
-    (seat) =>
+    (lease) =>
       performRole('ask', `Agent: ${labelOf(request.call)}`, {
         ...request,
-        ...(seat && { seat, lane: seat.slot }),
+        ...(lease && { lease, lane: lease.slot }),
       }),
     async () => ({ outcome: { kind: 'lost' }, usage: NO_USAGE }),
   );
@@ -127,7 +127,7 @@ async function askTogether(run: Run, requests: readonly AskRequest[]): Promise<A
       const { usage } = await CancellationScope.nonCancellable(() =>
         perform('endCalls', 'End the agents', request),
       );
-      run.update(booked(run.state, usage));
+      run.update(withUsage(run.state, usage));
     }
   }
 }

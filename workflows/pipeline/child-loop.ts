@@ -1,5 +1,5 @@
 import { CancellationScope, startChild, workflowInfo } from '@temporalio/workflow';
-import type { Request } from '../../domain/run/commands.ts';
+import type { Command } from '../../domain/run/commands.ts';
 import type { Ending } from '../../domain/run/stop-reason.ts';
 import { take } from '../loop/commands.ts';
 import { announce } from '../loop/hooks.ts';
@@ -20,7 +20,7 @@ export async function runLoop(run: Run, round: number): Promise<Ending> {
     typedSearchAttributes: run.project === null ? [] : attributes({ RalphProject: run.project }),
   });
 
-  const missed: Request[] = [];
+  const missed: Command[] = [];
   let relayed: Promise<unknown> = Promise.resolve();
   run.relay = (request) => {
     const { kind, ...input } = request;

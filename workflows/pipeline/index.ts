@@ -7,7 +7,7 @@ import { Run } from '../loop/run.ts';
 import { trusted } from '../shared/activities.ts';
 import { failureEnding } from '../shared/failure.ts';
 import type { LoopInput } from '../shared/messages.ts';
-import { STAGES } from './phases.ts';
+import { PHASE_HANDLERS } from './phases.ts';
 
 /** Scaffold → loop → review ⟲ fix → publish, or some of these alone. Its state is a run's, which it lends to the loop. */
 export async function pipeline(input: LoopInput): Promise<Ending> {
@@ -36,7 +36,7 @@ async function advance(run: Run): Promise<Ending | undefined> {
   // The loop serves some requests during a pause.
   if (paused && phase !== 'loop') return sleepUntil(run, null);
 
-  const turn = await STAGES[phase](run, run.state.pipeline as PipelineState);
+  const turn = await PHASE_HANDLERS[phase](run, run.state.pipeline as PipelineState);
   if (turn === 'again') return undefined;
   if (typeof turn === 'object' && 'reason' in turn) {
     if (!awaitsPerson(turn)) return turn;

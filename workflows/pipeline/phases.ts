@@ -1,4 +1,4 @@
-import type { Call, InPipeline } from '../../activities/contract.ts';
+import type { InPipeline, PipelineCall } from '../../activities/contract.ts';
 import {
   lastEnding,
   objection,
@@ -9,12 +9,12 @@ import {
 import type { Ending } from '../../domain/run/stop-reason.ts';
 import type { Run } from '../loop/run.ts';
 import { perform, performLocally } from '../shared/activities.ts';
-import { type Answer, askAll } from './calls.ts';
+import { askAll, type CallAnswer } from './calls.ts';
 import { runLoop } from './child-loop.ts';
 
 /** Where to go from a phase: on, round again, to another or past one, or to an end. */
-export type Turn = 'next' | 'again' | PhaseName | { after: PhaseName } | Ending;
-type Stage = (run: Run, pipeline: PipelineState) => Promise<Turn>;
+export type PhaseResult = 'next' | 'again' | PhaseName | { after: PhaseName } | Ending;
+type PhaseHandler = (run: Run, pipeline: PipelineState) => Promise<PhaseResult>;
 
 const DRAFT_TRIES = 3;
 const REVIEW_TRIES = 2;
@@ -26,16 +26,16 @@ const note = (run: Run, change: Partial<PipelineState>): void => run.update(with
 /** A phase that asks, and then decides by the answers. */
 const asking =
   (
-    calls: Call[],
+    calls: PipelineCall[],
     tries: number,
-    decide: (answers: Answer[], pipeline: PipelineState) => Turn = () => 'next',
-  ): Stage =>
+    decide: (answers: CallAnswer[], pipeline: PipelineState) => PhaseResult = () => 'next',
+  ): PhaseHandler =>
   async (run, pipeline) => {
     const answers = await askAll(run, await look(run), calls, tries);
     return Array.isArray(answers) ? decide(answers, pipeline) : answers;
   };
 
-const call = (kind: Call['kind'], lens?: string): Call => ({
+const call = (kind: PipelineCall['kind'], lens?: string): PipelineCall => ({
   kind,
   lens,
   name: lens ? `${kind}-${lens}` : kind,
@@ -49,13 +49,13 @@ function noPlan(reason: string, { id }: PipelineState): Ending {
   };
 }
 
-async function review(run: Run, pipeline: PipelineState): Promise<Turn> {
+async function review(run: Run, pipeline: PipelineState): Promise<PhaseResult> {
   if (pipeline.approved === 'review') return 'next';
   const branch = await look(run);
   if (branch.empty && pipeline.job === 'pipeline') return 'scm';
   const { head } = branch;
   const calls = branch.reviewers.map(
-    (lens): Call => ({ kind: 'review', lens, name: `review-${lens}-${head.slice(0, 7)}` }),
+    (lens): PipelineCall => ({ kind: 'review', lens, name: `review-${lens}-${head.slice(0, 7)}` }),
   );
   const answers = await askAll(run, branch, calls, REVIEW_TRIES);
   if (!Array.isArray(answers)) return answers;
@@ -86,7 +86,7 @@ async function review(run: Run, pipeline: PipelineState): Promise<Turn> {
   };
 }
 
-async function replenish(run: Run, { unfinished, refillsLeft, review }: PipelineState): Promise<Turn> {
+async function replenish(run: Run, { unfinished, refillsLeft, review }: PipelineState): Promise<PhaseResult> {
   // Once the branch has been reviewed, what is missing is a finding.
   if (unfinished || refillsLeft === 0 || review) return 'next';
   const branch = await look(run);
@@ -104,7 +104,7 @@ async function replenish(run: Run, { unfinished, refillsLeft, review }: Pipeline
   return added > 0 ? 'loop' : 'next';
 }
 
-export const STAGES: Record<PhaseName, Stage> = {
+export const PHASE_HANDLERS: Record<PhaseName, PhaseHandler> = {
   async open(run, { job, route }) {
     const { planned } = await look(run);
     if (job !== 'pipeline' || !planned || !route.includes('adopt')) return 'next';

@@ -1,37 +1,37 @@
 import { CancellationScope, isCancellation, setCurrentDetails } from '@temporalio/workflow';
 import type { DiagnosisRequest } from '../../activities/contract.ts';
-import type { DiagnosisOrder, Interruption } from '../../domain/attempt/attempt.ts';
-import { chooseRemedy, REMEDIES, type Situation } from '../../domain/recovery/playbook.ts';
-import type { Finding } from '../../domain/recovery/remediation.ts';
+import type { DiagnosisInput, Interruption } from '../../domain/attempt/attempt.ts';
+import { chooseRemedy, REMEDIES, type RemedyContext } from '../../domain/recovery/playbook.ts';
+import type { DiagnosisOutcome } from '../../domain/recovery/remediation.ts';
 import { NO_USAGE, type Usage } from '../../domain/run/usage.ts';
 import { escapeMarkdown } from '../../domain/text.ts';
 import { perform, trusted } from '../shared/activities.ts';
 import { performRole } from '../shared/agent-activity.ts';
 import { failureEnding } from '../shared/failure.ts';
-import { isLost, loss, seated, withSeat } from '../shared/worker-lease.ts';
+import { isLost, loss, withLease, withLeaseIn } from '../shared/worker-lease.ts';
 
 export interface RemediationInput {
-  order: DiagnosisOrder;
-  situation: Situation;
+  input: DiagnosisInput;
+  situation: RemedyContext;
 }
 
 export interface RemediationResult {
-  outcome: Finding | Interruption;
+  outcome: DiagnosisOutcome | Interruption;
   usage: Usage;
 }
 
 /** Diagnoses a task that keeps failing, and chooses a remedy for the loop to apply. It fails for no fault of its agent. */
-export async function remediation(input: RemediationInput): Promise<RemediationResult> {
-  const { order, situation } = trusted(input, "the workflow's input");
-  const { runId, taskId } = order.key;
-  return withSeat(
+export async function remediation(args: RemediationInput): Promise<RemediationResult> {
+  const { input, situation } = trusted(args, "the workflow's input");
+  const { runId, taskId } = input.key;
+  return withLease(
     { runId, taskId },
-    (seat) => findRemedy({ runId, order: seated(order, seat) }, situation),
+    (lease) => findRemedy({ runId, input: withLeaseIn(input, lease) }, situation),
     async () => ({ outcome: loss(), usage: NO_USAGE }),
   );
 }
 
-async function findRemedy(request: DiagnosisRequest, situation: Situation): Promise<RemediationResult> {
+async function findRemedy(request: DiagnosisRequest, situation: RemedyContext): Promise<RemediationResult> {
   try {
     const { outcome, usage } = await performRole('diagnose', 'Read-only diagnosis', request);
     if (outcome.kind !== 'diagnosed') return { outcome, usage };

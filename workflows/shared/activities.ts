@@ -8,7 +8,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Activities as Local, RemoteActivities } from '../../activities/contract.ts';
-import { HOST_PATIENCE_MS, type Seat, vacancyQueue } from '../../domain/remote/lease.ts';
+import { HOST_TIMEOUT_MS, leaseQueue, type WorkerLease } from '../../domain/remote/lease.ts';
 import { isSignedObject, UNSIGNED_INPUT } from '../../domain/run/signed-payload.ts';
 
 type Activities = Local & RemoteActivities;
@@ -51,9 +51,9 @@ export type Result<N extends Name> = Awaited<ReturnType<Activities[N]>>;
 
 /** Whatever has a seat goes to the host of that seat, which is taken for lost if it does not take it up. */
 function routeOf(name: Name, request: object): Partial<ActivityOptions> {
-  if (name === 'takeSeat') return { taskQueue: vacancyQueue(workflowInfo().taskQueue) };
-  const { order, seat = order?.seat } = request as { seat?: Seat; order?: { seat?: Seat } };
-  return seat ? { taskQueue: seat.queue, scheduleToStartTimeout: HOST_PATIENCE_MS } : {};
+  if (name === 'takeSeat') return { taskQueue: leaseQueue(workflowInfo().taskQueue) };
+  const { input, lease = input?.lease } = request as { lease?: WorkerLease; input?: { lease?: WorkerLease } };
+  return lease ? { taskQueue: lease.queue, scheduleToStartTimeout: HOST_TIMEOUT_MS } : {};
 }
 
 /** Runs an activity. The summary labels it in Temporal's UI. */

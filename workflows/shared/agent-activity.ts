@@ -1,5 +1,5 @@
 import { ChildWorkflowCancellationType, executeChild, workflowInfo } from '@temporalio/workflow';
-import type { Handover } from '../../activities/contract.ts';
+import type { ConversationRequest } from '../../activities/contract.ts';
 import type { agent } from '../agent/index.ts';
 import { perform, type Request, type Result } from './activities.ts';
 
@@ -10,10 +10,10 @@ export async function performRole<Name extends RoleActivity>(
   name: Name,
   summary: string,
   request: Request<Name>,
-): Promise<Exclude<Result<Name>, Handover>> {
+): Promise<Exclude<Result<Name>, ConversationRequest>> {
   for (let label = summary; ; label = `${summary}: its result`) {
     const result: Result<RoleActivity> = await perform(name, label, request);
-    if (!('conversation' in result)) return result as Exclude<Result<Name>, Handover>;
+    if (!('conversation' in result)) return result as Exclude<Result<Name>, ConversationRequest>;
     await executeChild<typeof agent>('agent', {
       workflowId: `${workflowInfo().workflowId}/${result.name}`,
       args: [result.conversation],

@@ -1,5 +1,5 @@
 import type { QueryDefinition, SignalDefinition } from '@temporalio/common';
-import type { Place, QueueRequest } from '../../domain/merge-queue/queue.ts';
+import type { QueuePosition, QueueRequest } from '../../domain/merge-queue/queue.ts';
 import type { RunState } from '../../domain/run/state.ts';
 
 // The signals are the requests of domain/run/commands.ts. This is written out rather than made by defineQuery,
@@ -8,7 +8,7 @@ export const stateQuery = { type: 'query', name: 'state' } as QueryDefinition<Ru
 
 /** Between the loop and its attempts. Each is ignored unless signed. */
 export const queueSignal = { type: 'signal', name: 'queue' } as SignalDefinition<[QueueRequest]>;
-export const placeSignal = { type: 'signal', name: 'place' } as SignalDefinition<[Place]>;
+export const placeSignal = { type: 'signal', name: 'place' } as SignalDefinition<[QueuePosition]>;
 
 /** To the built-in agent. The answer itself is in its transcript. */
 export const answeredSignal = { type: 'signal', name: 'answered' } as SignalDefinition;

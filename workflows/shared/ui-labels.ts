@@ -2,7 +2,13 @@ import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/
 import { lastFailure, TRIGGERS } from '../../domain/attempt/task-record.ts';
 import { PHASES } from '../../domain/pipeline/pipeline.ts';
 import { causeOf } from '../../domain/recovery/dead-letter.ts';
-import { type Active, lastAllowedAttempt, phaseOf, type RunState, recordOf } from '../../domain/run/state.ts';
+import {
+  type ActiveAgent,
+  lastAllowedAttempt,
+  phaseOf,
+  type RunState,
+  recordOf,
+} from '../../domain/run/state.ts';
 import { describeUsage } from '../../domain/run/usage.ts';
 import { waitingFor } from '../../domain/scheduling/provider-backoff.ts';
 import { escapeMarkdown, oneLine } from '../../domain/text.ts';
@@ -18,7 +24,7 @@ export function attributes(values: Partial<Record<SearchAttribute, string>>): Se
 }
 
 /** One line on an agent at work, in Markdown. */
-export function activeSummary(state: RunState, { key, title, role }: Active): string {
+export function activeSummary(state: RunState, { key, title, role }: ActiveAgent): string {
   if (role === 'diagnose') return escapeMarkdown(`Diagnosing ${oneLine(key.taskId, 60)}`);
   const last = Math.max(key.number, lastAllowedAttempt(state, key.taskId));
   return escapeMarkdown(
@@ -27,7 +33,7 @@ export function activeSummary(state: RunState, { key, title, role }: Active): st
 }
 
 /** Why it was started, in Markdown. */
-export function activeReason(state: RunState, { key, role }: Active): string {
+export function activeReason(state: RunState, { key, role }: ActiveAgent): string {
   const record = recordOf(state, key.taskId);
   if (role === 'diagnose') return `Because ${TRIGGERS[record?.recovery.due ?? 'asked']}.`;
   const failure = lastFailure(record);

@@ -18,7 +18,7 @@ export interface Passed extends Checked {
 /** The tasks' checks, the project's, the late gates, and then the base's tests. */
 export async function check(request: AttemptRequest, inspection: Inspection): Promise<Passed | Refused> {
   if (inspection.refusal) return { kind: 'refused', ...inspection.refusal };
-  const { order } = request;
+  const { input } = request;
   const { tree, baselines, exempt } = inspection;
   const run = (taskId: string | null, on = tree) => {
     const name = taskId === null ? 'Project check' : `The check of ${oneLine(taskId, 60)}`;
@@ -31,21 +31,21 @@ export async function check(request: AttemptRequest, inspection: Inspection): Pr
   const passed: (string | null)[] = [];
   const unproved: Unproved[] = [];
   let flaky = false;
-  for (const task of tasksOf(order).filter(({ hasOwnCheck }) => hasOwnCheck)) {
+  for (const task of tasksOf(input).filter(({ hasOwnCheck }) => hasOwnCheck)) {
     const verdict = await run(task.id);
     if (!verdict.passed) unproved.push({ task, ...verdict.refusal });
     else if (!exempt.includes(task.id)) passed.push(task.id);
     flaky ||= verdict.passed && !!verdict.flaky;
   }
-  const taskIds = tasksOf(order).flatMap(({ id }) => (unproved.some(({ task }) => task.id === id) ? [] : id));
+  const taskIds = tasksOf(input).flatMap(({ id }) => (unproved.some(({ task }) => task.id === id) ? [] : id));
   const [first] = unproved;
   if (first && taskIds.length === 0)
     return { kind: 'refused', reason: first.reason, signature: first.signature };
 
-  const hasCheck = order.projectCheck !== 'none';
+  const hasCheck = input.projectCheck !== 'none';
   const project =
     (hasCheck || inspection.addsCheck) && !inspection.documentationOnly ? await run(null) : undefined;
-  if (project?.passed === false && projectCheckBinds(order)) return { kind: 'refused', ...project.refusal };
+  if (project?.passed === false && projectCheckBinds(input)) return { kind: 'refused', ...project.refusal };
   if (project?.passed && hasCheck) passed.push(null);
   flaky ||= !!project?.passed && !!project.flaky;
 

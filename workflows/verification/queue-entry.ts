@@ -6,12 +6,12 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { AttemptOrder } from '../../domain/attempt/attempt.ts';
-import type { Place, Placement } from '../../domain/merge-queue/queue.ts';
+import type { AttemptInput } from '../../domain/attempt/attempt.ts';
+import type { Placement, QueuePosition } from '../../domain/merge-queue/queue.ts';
 import { isSignedObject } from '../../domain/run/signed-payload.ts';
 import { placeSignal, queueSignal } from '../shared/messages.ts';
 
-export type Placed = Place & { placement: Placement };
+export type Placed = QueuePosition & { placement: Placement };
 
 /** An attempt's side of the merge queue. One that works alone needs no word with the loop. */
 export class Ticket {
@@ -22,14 +22,14 @@ export class Ticket {
   private place: Placed | undefined;
   private sent: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly order: AttemptOrder) {
-    this.alone = order.alone;
+  constructor(private readonly input: AttemptInput) {
+    this.alone = input.alone;
     const description = 'Sent by the loop: its place in the merge queue. Ignored unless signed.';
     setHandler(placeSignal, (place) => this.take(place), { description });
   }
 
-  private take(place: Place): void {
-    if (!isSignedObject(place) || place.sequence !== this.order.key.sequence) return;
+  private take(place: QueuePosition): void {
+    if (!isSignedObject(place) || place.sequence !== this.input.key.sequence) return;
     const { placement, stay, number } = place;
     if (placement === null) {
       this.askedToYield = true;
@@ -38,7 +38,7 @@ export class Ticket {
   }
 
   private send(tree: string | null): void {
-    const { runId, sequence } = this.order.key;
+    const { runId, sequence } = this.input.key;
     const request = { runId, sequence, stay: this.stay, tree };
     const loop = getExternalWorkflowHandle(workflowInfo().parent?.workflowId ?? '');
     this.sent = this.sent.then(() =>
@@ -49,7 +49,7 @@ export class Ticket {
   }
 
   join(tree: string): void {
-    const { key, origin, projectCheck } = this.order;
+    const { key, origin, projectCheck } = this.input;
     const stay = ++this.stay;
     const placement = { onto: origin, tree, commit: origin, conflicts: [] };
     this.inQueue = true;

@@ -59,7 +59,7 @@ export class Trial {
       }
       const request = {
         ...this.request,
-        order: { ...this.request.order, base: placement.onto, projectCheck },
+        input: { ...this.request.input, base: placement.onto, projectCheck },
       };
       const on = `${placement.onto} ${projectCheck}`;
       if (last?.on !== on || !last.verdict) {
@@ -83,7 +83,7 @@ export class Trial {
   }
 
   private async putOn(request: AttemptRequest, tree: string, own: Inspection): Promise<Inspection> {
-    const { base, origin } = request.order;
+    const { base, origin } = request.input;
     if (base === origin && !this.moved) return own;
     this.moved = true;
     const summary = base === origin ? 'Go back to the work alone' : 'Put the work on that of others';
@@ -92,10 +92,10 @@ export class Trial {
   }
 
   /** Finds out whether the work fails by itself, or only beside that of others. The queue goes on meanwhile. */
-  private async blame({ order }: AttemptRequest, together: Refused, own: Inspection): Promise<Judgement> {
-    if (order.base === order.origin) return together;
+  private async blame({ input }: AttemptRequest, together: Refused, own: Inspection): Promise<Judgement> {
+    if (input.base === input.origin) return together;
     this.ticket.leave();
-    const request = { ...this.request, order: { ...order, base: order.origin } };
+    const request = { ...this.request, input: { ...input, base: input.origin } };
     const alone = await check(request, await this.putOn(request, own.tree, own));
     if (alone.kind === 'refused') return alone;
     return {
@@ -109,7 +109,7 @@ export class Trial {
     let [request, passed] = [first, checked];
     for (let round = 1; ; round++) {
       const { taskIds, unproved, flaky, projectPassed, inspection } = passed;
-      const proof = proofOf(request.order, passed, this.judged);
+      const proof = proofOf(request.input, passed, this.judged);
       this.landing = { kind: 'landed', projectGreen: projectPassed, taskIds, unproved, flaky, proof };
       const landing = await perform('land', 'Commit and land', {
         ...{ ...request, head, taskIds, proof },
@@ -121,7 +121,7 @@ export class Trial {
       if (round === HOOK_ROUNDS)
         return { kind: 'refused', ...refusal('a commit hook rewrites the code on every commit') };
 
-      request = { ...request, order: { ...request.order, base: head } };
+      request = { ...request, input: { ...request.input, base: head } };
       const again = await check(request, landing.inspection);
       if (again.kind === 'refused') return again;
       // What the user's own hook rewrites is checked again, but not reviewed again.
@@ -135,11 +135,11 @@ export class Trial {
   private async review(request: AttemptRequest, passed: Passed): Promise<Judgement | undefined> {
     const { taskIds, inspection } = passed;
     const { tree } = inspection;
-    const about = reasonsToReview(request.order, inspection, passed);
+    const about = reasonsToReview(request.input, inspection, passed);
     if (this.judged || about.length === 0) return undefined;
     setCurrentDetails(`A reviewer decides: ${escapeMarkdown(about.join('; '))}.`);
     for (let tries = 1; ; tries++) {
-      const allowance = budgetAfter(request.order.allowance, this.usage);
+      const allowance = budgetAfter(request.input.allowance, this.usage);
       const spent = [allowance.costUsd, allowance.tokens].some((left) => left !== null && left <= 0);
       if (spent) return { kind: 'over_budget', reviewing: true };
       const { outcome, usage } = await performRole('review', 'Review', {
@@ -164,7 +164,7 @@ export class Trial {
       const said = outcome.kind === 'failed' ? 'gave no verdict' : 'rejected it';
       const reason = `${about[0]}, and the reviewer ${said}: ${outcome.reason}`;
       // Tasks that a reviewer rejects each for its own reason do not share a cause.
-      const signature = outcome.kind === 'failed' ? 'no verdict' : `${request.order.task.id}: ${about[0]}`;
+      const signature = outcome.kind === 'failed' ? 'no verdict' : `${request.input.task.id}: ${about[0]}`;
       return { kind: 'refused', reason, signature, approvable: true };
     }
   }

@@ -4,7 +4,7 @@ import type { Git } from './git.ts';
 const GITLINK = '160000';
 
 /** A file's mode and blob in a tree. */
-export interface Entry {
+export interface TreeEntry {
   mode: string;
   blob: string;
 }
@@ -12,8 +12,8 @@ export interface Entry {
 export interface Change {
   path: string;
   kind: 'added' | 'modified' | 'deleted';
-  before: Entry;
-  after: Entry;
+  before: TreeEntry;
+  after: TreeEntry;
   /** Another git repository, of which only a commit id would land. */
   repository: boolean;
 }
@@ -42,7 +42,7 @@ export async function changesBetween(git: Git, from: string, to: string): Promis
 }
 
 /** A tree like this one, but with these entries. One of mode 000000, as an added file had before, is removed. */
-export function treeWith(git: Git, tree: string, entries: ReadonlyMap<string, Entry>): Promise<string> {
+export function treeWith(git: Git, tree: string, entries: ReadonlyMap<string, TreeEntry>): Promise<string> {
   return withScratchFile(async (index) => {
     const env = { GIT_INDEX_FILE: index };
     const input = [...entries].map(([path, { mode, blob }]) => `${mode} ${blob}\t${path}\0`).join('');

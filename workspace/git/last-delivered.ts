@@ -5,7 +5,7 @@ import type { Checkout } from '../store/checkout.ts';
 const schema = z.object({ version: z.literal(1), commits: z.record(z.string(), z.string()) });
 
 /** For each of ralph's branches, the last commit that it shared with the user's. Only what follows is ralph's to hand over. */
-export class HandedOver {
+export class LastDelivered {
   private readonly file: JsonFile<z.infer<typeof schema>>;
 
   constructor(

@@ -49,7 +49,7 @@ function withIndexOfFiles<Result>(git: Git, work: (options: Env) => Promise<Resu
 }
 
 /** The session and the number of its entries that belong to a snapshot. */
-export interface Moment {
+export interface SessionPosition {
   session: string;
   entries: number;
 }
@@ -74,7 +74,7 @@ async function keepLineEnds(git: Git, options: Env): Promise<void> {
 async function commitIndex(
   git: Git,
   options: Env,
-  { session, entries }: Moment,
+  { session, entries }: SessionPosition,
   subject = `The files of the session ${session}`,
 ): Promise<string> {
   await keepLineEnds(git, options);
@@ -100,7 +100,7 @@ export function treeOfFiles(git: Git): Promise<string> {
 }
 
 /** Saves the files that git does not ignore, committed or not, as a commit on no branch. */
-export function snapshotFiles(git: Git, moment: Moment, subject?: string): Promise<string> {
+export function snapshotFiles(git: Git, moment: SessionPosition, subject?: string): Promise<string> {
   return withIndexOfFiles(git, (options) => commitIndex(git, options, moment, subject));
 }
 
@@ -108,7 +108,7 @@ export function snapshotFiles(git: Git, moment: Moment, subject?: string): Promi
 export function restoreFiles(
   git: Git,
   target: string,
-  now: Moment,
+  now: SessionPosition,
   keep: (commit: string) => Promise<unknown>,
 ): Promise<void> {
   return withIndexOfFiles(git, async (options) => {

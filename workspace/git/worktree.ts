@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFil
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
-import { oneAtATime } from '../process/mutex.ts';
+import { createMutex } from '../process/mutex.ts';
 import { withScratchFile } from '../store/scratch.ts';
 import { type Change, parseChanges, RAW } from './changes.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
@@ -34,7 +34,7 @@ const UNFINISHED = [
 ];
 
 /** Git trips over the record of a worktree that another git is just adding or removing. */
-const inTurn = oneAtATime();
+const exclusively = createMutex();
 
 /** A linked worktree that belongs to ralph. Nothing that an agent does to it is taken on trust. */
 export class Worktree {
@@ -97,7 +97,9 @@ export class Worktree {
     rmSync(this.note('git-dir'), { force: true });
     for (const folder of [this.dir, this.aside]) await rm(folder, { recursive: true, force: true });
     if (known)
-      await inTurn(() => this.repository.attempt(['worktree', 'remove', '--force', '--force', this.dir]));
+      await exclusively(() =>
+        this.repository.attempt(['worktree', 'remove', '--force', '--force', this.dir]),
+      );
   }
 
   /** It was created, and its folder or git's record of it has since been deleted. */
@@ -110,7 +112,7 @@ export class Worktree {
     mkdirSync(this.folder, { recursive: true });
     // Forced twice, since git may still list, and even have locked, a worktree that was lost at this path.
     const add = ['worktree', 'add', '--force', '--force', '--detach', '--no-checkout', this.dir, commit];
-    await inTurn(() => this.repository.run(add));
+    await exclusively(() => this.repository.run(add));
     replaceFile(this.note('git-dir'), await new Git(this.dir).run(['rev-parse', '--absolute-git-dir']));
   }
 

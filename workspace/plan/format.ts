@@ -1,4 +1,4 @@
-import type { Mark, Problem, Task } from '../../domain/plan/task.ts';
+import type { Problem, StatusChange, Task } from '../../domain/plan/task.ts';
 
 /** The texts that make up a plan. */
 export interface Documents {
@@ -38,7 +38,7 @@ export interface Reading {
   /** Whether its statuses are lines of the progress document. */
   statusInLog: boolean;
   /** The documents with these statuses written in, and every other byte as it was. */
-  mark(marks: readonly Mark[]): Documents;
+  mark(marks: readonly StatusChange[]): Documents;
   /** The documents with one more task, written like the others. */
   add(task: NewTask): Documents;
   /** The documents with one more line in a task's text. */

@@ -1,4 +1,4 @@
-import { isSettled, type Mark, type PlanStatus, type Task } from '../../domain/plan/task.ts';
+import { isSettled, type PlanStatus, type StatusChange, type Task } from '../../domain/plan/task.ts';
 import type { Documents } from './format.ts';
 import type { Plan } from './read.ts';
 import { appendLines } from './source.ts';
@@ -39,7 +39,10 @@ function mergeLogs(base: string, ours: string, theirs: string): string {
  * The marks that put the run's statuses back into an edited plan. During a run only a check decides
  * what is done: an edit can neither tick a task nor, saved from a stale editor, untick one.
  */
-export function statusCorrections({ base, ours, theirs }: Versions<Plan>, duringRun: boolean): Mark[] {
+export function statusCorrections(
+  { base, ours, theirs }: Versions<Plan>,
+  duringRun: boolean,
+): StatusChange[] {
   if (!ours) return [];
   // An id may have been given to other work, which inherits nothing from the task that had it.
   const counterpart = (task: Task, plan: Plan): Task | undefined => {

@@ -1,6 +1,6 @@
 import { UserError } from '../../domain/errors.ts';
 import { buildGraph, type TaskGraph } from '../../domain/plan/graph.ts';
-import { errorAt, type Mark, type Problem } from '../../domain/plan/task.ts';
+import { errorAt, type Problem, type StatusChange } from '../../domain/plan/task.ts';
 import { plural } from '../../domain/text.ts';
 import { MAX_PLAN_BYTES } from './documents.ts';
 import { type Documents, type Origin, type PlanFormat, type Reading, unreadable } from './format.ts';
@@ -86,7 +86,12 @@ function textProblem(text: string): Problem | undefined {
 }
 
 /** Confirms that a plan, read again after marking, says what was meant and nothing else. */
-export function requireRecorded(before: Plan, after: Plan, marks: readonly Mark[], name: string): void {
+export function requireRecorded(
+  before: Plan,
+  after: Plan,
+  marks: readonly StatusChange[],
+  name: string,
+): void {
   const meant = new Map(marks.map(({ taskId, status }) => [taskId, status]));
   const marked = new Set(marks.map(({ taskId }) => before.graph.byId.get(taskId)?.title));
   const wrong = before.tasks.find(({ id, title, status }) => {

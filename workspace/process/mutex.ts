@@ -1,7 +1,7 @@
-export type InTurn = <Result>(work: () => Promise<Result>) => Promise<Result>;
+export type Mutex = <Result>(work: () => Promise<Result>) => Promise<Result>;
 
 /** Lets one piece of work run at a time, in the order of asking, whatever becomes of the one before. */
-export function oneAtATime(): InTurn {
+export function createMutex(): Mutex {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {
     const result = last.then(work);
@@ -11,11 +11,11 @@ export function oneAtATime(): InTurn {
 }
 
 /** The same, for each key by itself. */
-export function inTurns<Key>(): <Result>(key: Key, work: () => Promise<Result>) => Promise<Result> {
-  const lines = new Map<Key, InTurn>();
+export function createKeyedMutex<Key>(): <Result>(key: Key, work: () => Promise<Result>) => Promise<Result> {
+  const lines = new Map<Key, Mutex>();
   return (key, work) => {
-    const inTurn = lines.get(key) ?? oneAtATime();
-    lines.set(key, inTurn);
-    return inTurn(work);
+    const exclusively = lines.get(key) ?? createMutex();
+    lines.set(key, exclusively);
+    return exclusively(work);
   };
 }

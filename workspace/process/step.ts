@@ -9,7 +9,7 @@ import { childEnvironment } from './environment.ts';
 import { identify, identitySchema, isAlive, signalPid } from './identity.ts';
 import { stopTree } from './stop-tree.ts';
 
-export interface Command {
+export interface CommandLine {
   argv: readonly string[];
   cwd: string;
   /** Beside the worker's own. One that is undefined is taken away. */
@@ -46,7 +46,7 @@ const WRAPPER =
 const MARKER = 'RALPH_STEP';
 
 /** A detached process that outlives the worker, with its pid and result in files named by the step. */
-export class Step {
+export class DetachedStep {
   private readonly record: JsonFile<z.infer<typeof recordSchema>>;
   private readonly statusFile: string;
   /** Settles when a process that this worker started ends, which saves waiting for the next poll. */
@@ -86,7 +86,7 @@ export class Step {
     return { startedAt, running: (exact) => (exact ? isAlive(shell) : signalPid(shell.pid, 0)) };
   }
 
-  start({ argv, cwd, env, stdin = '/dev/null', stdout, stderr = stdout }: Command): void {
+  start({ argv, cwd, env, stdin = '/dev/null', stdout, stderr = stdout }: CommandLine): void {
     mkdirSync(dirname(stdout), { recursive: true, mode: 0o700 });
     mkdirSync(cwd, { recursive: true });
     const token = randomUUID();
@@ -155,7 +155,7 @@ function stepNames(folder: string): string[] {
 
 export function liveSteps(folder: string): { name: string; pid: number }[] {
   return stepNames(folder).flatMap((name) => {
-    const { pid } = new Step(folder, name);
+    const { pid } = new DetachedStep(folder, name);
     return pid === null ? [] : { name: name.replace(/-[\da-f-]{36,}$/, ''), pid };
   });
 }
@@ -166,7 +166,7 @@ export async function discardSteps(
 ): Promise<void> {
   await Promise.all(
     stepNames(folder).map((name) => {
-      const step = new Step(folder, name);
+      const step = new DetachedStep(folder, name);
       const { exitCode, end } = step;
       if (!keepResults?.(name) || (exitCode === null && !end)) return step.discard();
       return end ?? step.finish({ how: 'exited', exitCode, durationMs: 0 });

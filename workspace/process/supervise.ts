@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { formatDuration } from '../../domain/text.ts';
 import { fullDisk } from '../store/disk.ts';
-import type { Command, Step, StepEnd } from './step.ts';
+import type { CommandLine, DetachedStep, StepEnd } from './step.ts';
 
 const POLL_MS = 50;
 const POLLS_PER_EXACT_LOOK = 20;
@@ -16,15 +16,19 @@ export interface Supervision {
   /** Called at each poll. Returns how long the process may now stay silent and what that would mean, or `cut` to end it. */
   follow?(): { silenceMs: number; means: 'idle' | 'lingered' } | 'cut';
   /** Called if it fails. Returns what else may have caused that. */
-  mishap?(): Error | undefined;
+  environmentError?(): Error | undefined;
   /** Gives the command as it is to be started, once `beforeStart` has made all that it needs. */
-  confine?(command: Command): Command;
+  confine?(command: CommandLine): CommandLine;
   /** Called only if the process has to be started, just before it is. */
   beforeStart?(): Promise<void>;
 }
 
 /** Runs a step to its end: returns its stored result, adopts its live process, or else starts it. */
-export async function supervise(step: Step, command: Command, supervision: Supervision): Promise<StepEnd> {
+export async function supervise(
+  step: DetachedStep,
+  command: CommandLine,
+  supervision: Supervision,
+): Promise<StepEnd> {
   const stored = step.end;
   if (stored) return stored;
   if (!step.adoptable) {
@@ -36,17 +40,18 @@ export async function supervise(step: Step, command: Command, supervision: Super
   const outputs = [...new Set([command.stdout, command.stderr ?? command.stdout])];
   const seen = await watch(step, outputs, supervision);
   const failed = !succeeded(seen) && seen.how !== 'flood';
-  const mishap = failed && (fullDisk([command.cwd, dirname(command.stdout)]) ?? supervision.mishap?.());
-  if (mishap) {
+  const environmentError =
+    failed && (fullDisk([command.cwd, dirname(command.stdout)]) ?? supervision.environmentError?.());
+  if (environmentError) {
     // It is no verdict on the work, so the step is run again.
     await step.discard();
-    throw mishap;
+    throw environmentError;
   }
   return step.finish(seen);
 }
 
 async function watch(
-  step: Step,
+  step: DetachedStep,
   outputs: string[],
   { signal, timeoutMs, follow }: Supervision,
 ): Promise<StepEnd> {

@@ -17,7 +17,7 @@ import { updateOwnRef } from '../git/locks.ts';
 import { resolveCommit } from '../git/refs.ts';
 import { IDENTITY } from '../git/snapshots.ts';
 import { namesIn } from '../plan/locate.ts';
-import { oneAtATime } from '../process/mutex.ts';
+import { createMutex } from '../process/mutex.ts';
 import { Checkout } from '../store/checkout.ts';
 import { tellGitOfOurFiles } from '../store/run-files/git-rules.ts';
 import type { Repository } from './repository.ts';
@@ -37,11 +37,11 @@ const NAME = '.git/ralph-copy';
 const IDLE_MS = 3 * 86_400_000;
 
 /** A host's own clone for the runs of one branch. Its refs follow the remote's, which are the ones that count. */
-export class Copy {
+export class BranchClone {
   readonly checkout: Checkout;
   readonly git: Git;
   /** For fetches and pushes, or an answer that is older could be the last to be written. */
-  private readonly inTurn = oneAtATime();
+  private readonly exclusively = createMutex();
 
   constructor(
     readonly repository: Repository,
@@ -91,7 +91,7 @@ export class Copy {
     );
     for (const branchId of idle)
       for (const folder of [
-        new Copy(repository, branchId, use).checkout.privatePath(),
+        new BranchClone(repository, branchId, use).checkout.privatePath(),
         repository.path(use, branchId),
       ])
         rmSync(folder, { recursive: true, force: true });
@@ -104,7 +104,7 @@ export class Copy {
 
   /** Brings these folders of `ref` up to date, and the tips of these branches as `origin/…`. */
   fetch(folders: readonly string[], branches: readonly string[] = []): Promise<void> {
-    return this.inTurn(() => this.fetchNow(folders, branches));
+    return this.exclusively(() => this.fetchNow(folders, branches));
   }
 
   private async fetchNow(folders: readonly string[], branches: readonly string[]): Promise<void> {
@@ -126,7 +126,7 @@ export class Copy {
 
   /** The same, and puts the branch here where the remote has it. Returns its tip, or null if there is none. */
   follow(branch: string, folders: readonly string[] = []): Promise<string | null> {
-    return this.inTurn(async () => {
+    return this.exclusively(async () => {
       await this.fetchNow(folders, [branch]);
       const tip = await resolveCommit(this.git, `refs/remotes/origin/${branch}`);
       await this.note({ ref: `refs/heads/${branch}`, to: tip });
@@ -140,7 +140,7 @@ export class Copy {
 
   /** Makes all the updates or none. Returns false if one did not find what it expected. */
   push(updates: readonly RefUpdate[]): Promise<boolean> {
-    return this.inTurn(async () => {
+    return this.exclusively(async () => {
       if (updates.length === 0) return true;
       const { repository } = this;
       const result = await repository.attempt(this.git, [

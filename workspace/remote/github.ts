@@ -6,7 +6,7 @@ import type { Git } from '../git/git.ts';
 const PUBLIC_API = 'https://api.github.com';
 const TIMEOUT_MS = 30_000;
 
-export interface Repository {
+export interface GitHubRepository {
   apiUrl: string;
   host: string;
   owner: string;
@@ -24,7 +24,10 @@ export async function chooseRemote(
 }
 
 /** Null unless the remote is on github.com, or another GitHub's API has been named. */
-export function repositoryAt(url: string, { apiUrl, repository }: RunSpec['github']): Repository | null {
+export function repositoryAt(
+  url: string,
+  { apiUrl, repository }: RunSpec['github'],
+): GitHubRepository | null {
   const host = /^(?:[\w+]+:\/\/)?(?:[^@/]+@)?([^:/]+)[:/]/.exec(url)?.[1] ?? '';
   const path = repository ?? url.replace(/(?:\.git)?\/*$/, '');
   const [owner, repo] = path.split(/[:/]/).slice(-2);
@@ -40,12 +43,12 @@ export async function repositoryOf(
   git: Git,
   remote: string,
   settings: RunSpec['github'],
-): Promise<Repository | null> {
+): Promise<GitHubRepository | null> {
   return repositoryAt((await git.ask(['config', `remote.${remote}.url`])) ?? remote, settings);
 }
 
 /** From the environment, or else from GitHub's own CLI. */
-export async function findToken({ host }: Repository): Promise<string | undefined> {
+export async function findToken({ host }: GitHubRepository): Promise<string | undefined> {
   const set = process.env.GH_TOKEN || process.env.GITHUB_TOKEN;
   if (set) return set.trim();
   const { failed, stdout } = await execa('gh', ['auth', 'token', '--hostname', host], {
@@ -56,7 +59,7 @@ export async function findToken({ host }: Repository): Promise<string | undefine
   return failed ? undefined : stdout.trim() || undefined;
 }
 
-export async function connect({ apiUrl }: Repository, token: string | undefined): Promise<Octokit> {
+export async function connect({ apiUrl }: GitHubRepository, token: string | undefined): Promise<Octokit> {
   const { Octokit } = await import('@octokit/rest');
   const quiet = (): void => {};
   const timed: typeof fetch = (url, options) =>

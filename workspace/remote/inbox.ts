@@ -1,37 +1,37 @@
 import { rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { type Charter, charterSchema } from '../../domain/remote/submission.ts';
+import { type RunManifest, runManifestSchema } from '../../domain/remote/submission.ts';
 import { type Snapshot, snapshotSchema } from '../../domain/run/snapshot.ts';
 import { JsonFile, replaceFile } from '../files.ts';
 import { namesIn } from '../plan/locate.ts';
-import { oneAtATime } from '../process/mutex.ts';
+import { createMutex } from '../process/mutex.ts';
 import { Journal } from '../store/run-files/journal.ts';
-import { MirrorLayout } from '../store/run-files/layout.ts';
-import type { Copy } from './branch-clone.ts';
-import { parcelPurpose, parcelSchema, RECEIVED, RECORDS } from './sync-batch.ts';
+import { RunFiles } from '../store/run-files/layout.ts';
+import type { BranchClone } from './branch-clone.ts';
+import { RECEIVED, RECORDS, syncBatchPurpose, syncBatchSchema } from './sync-batch.ts';
 
 const receivedSchema = z.object({
   version: z.literal(1),
   /** The last commit that has been unpacked of each host's chain. */
   seen: z.record(z.string(), z.string()),
-  charter: charterSchema.optional(),
+  charter: runManifestSchema.optional(),
   snapshot: snapshotSchema.optional(),
 });
 
 export interface SharedRun {
-  charter: Charter;
+  charter: RunManifest;
   snapshot: Snapshot;
 }
 
 /** Puts together the mirror of a branch's runs from what their hosts have sent. */
 export class Inbox {
   private clock = 0;
-  private readonly inTurn = oneAtATime();
+  private readonly exclusively = createMutex();
 
   /** Only a viewer needs the `journals`; a host's own has just what it is to send. */
   constructor(
-    private readonly copy: Copy,
+    private readonly copy: BranchClone,
     readonly journals: boolean,
   ) {}
 
@@ -61,7 +61,7 @@ export class Inbox {
 
   /** Unpacks what has been fetched, and forgets the runs that the remote no longer has. */
   unpack(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.exclusively(async () => {
       const chains = new Map<string, [ref: string, tip: string][]>();
       for (const [ref, tip] of await this.copy.known(RECORDS)) {
         const runId = ref.split('/').at(-2) ?? '';
@@ -74,7 +74,7 @@ export class Inbox {
 
   private forget(runId: string): void {
     const spec = this.run(runId)?.charter.spec;
-    if (spec) rmSync(new MirrorLayout(this.copy.checkout, spec).run, { recursive: true, force: true });
+    if (spec) rmSync(new RunFiles(this.copy.checkout, spec).run, { recursive: true, force: true });
     rmSync(this.path(runId), { recursive: true, force: true });
   }
 
@@ -92,23 +92,23 @@ export class Inbox {
 
     const events: string[] = [];
     for (const { commit, time } of parcels) {
-      const parcel = await copy.unseal(commit, parcelPurpose(runId), parcelSchema);
-      if (!parcel) continue;
+      const batch = await copy.unseal(commit, syncBatchPurpose(runId), syncBatchSchema);
+      if (!batch) continue;
       this.clock = Math.max(this.clock, time);
-      received.charter ??= parcel.charter;
-      if (parcel.snapshot && parcel.snapshot.revision >= (received.snapshot?.revision ?? 0))
-        received.snapshot = parcel.snapshot;
-      if (this.journals) events.push(parcel.events);
+      received.charter ??= batch.charter;
+      if (batch.snapshot && batch.snapshot.revision >= (received.snapshot?.revision ?? 0))
+        received.snapshot = batch.snapshot;
+      if (this.journals) events.push(batch.events);
       // The files here are those, or newer.
-      if (parcel.sender === copy.name) continue;
-      for (const [path, contents] of Object.entries(parcel.files)) {
+      if (batch.sender === copy.name) continue;
+      for (const [path, contents] of Object.entries(batch.files)) {
         const file = join(copy.checkout.root, path);
         replaceFile(file, Buffer.from(contents, 'base64'));
         utimesSync(file, RECEIVED, RECEIVED);
       }
     }
     if (received.charter && this.journals)
-      new Journal(new MirrorLayout(copy.checkout, received.charter.spec).journal).merge(events);
+      new Journal(new RunFiles(copy.checkout, received.charter.spec).journal).merge(events);
     this.file(runId).write({ ...received, seen: Object.fromEntries(tips) });
   }
 }

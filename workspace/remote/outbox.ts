@@ -3,12 +3,12 @@ import { join, relative } from 'node:path';
 import * as z from 'zod';
 import type { RunSpec } from '../../domain/run/spec.ts';
 import { JsonFile } from '../files.ts';
-import { oneAtATime } from '../process/mutex.ts';
-import { MirrorLayout } from '../store/run-files/layout.ts';
+import { createMutex } from '../process/mutex.ts';
+import { RunFiles } from '../store/run-files/layout.ts';
 import { readLinesIn } from '../store/run-files/logs.ts';
-import type { Copy, RefUpdate } from './branch-clone.ts';
+import type { BranchClone, RefUpdate } from './branch-clone.ts';
 import type { Inbox } from './inbox.ts';
-import { type Parcel, parcelPurpose, RECEIVED, RECORDS } from './sync-batch.ts';
+import { RECEIVED, RECORDS, type SyncBatch, syncBatchPurpose } from './sync-batch.ts';
 
 const STAMPS_KEPT = 5000;
 const sentSchema = z.object({
@@ -31,18 +31,18 @@ export class Outbox {
   private readonly paths = new Set<string>();
   /** How each file was when it was last packed. */
   private readonly stamps = new Map<string, string>();
-  private extra: Pick<Parcel, 'charter' | 'snapshot'> = {};
+  private extra: Pick<SyncBatch, 'charter' | 'snapshot'> = {};
   private pushed: string | null = null;
-  private readonly inTurn = oneAtATime();
+  private readonly exclusively = createMutex();
 
   constructor(
-    private readonly copy: Copy,
+    private readonly copy: BranchClone,
     private readonly inbox: Inbox,
     private readonly spec: Pick<RunSpec, 'runId' | 'project'>,
   ) {
     this.ref = copy.ref(RECORDS, spec.runId, copy.name);
     // A viewer's journal is made of the lines of others.
-    this.journal = inbox.journals ? '' : new MirrorLayout(copy.checkout, spec).journal;
+    this.journal = inbox.journals ? '' : new RunFiles(copy.checkout, spec).journal;
     this.packed = new JsonFile(inbox.path(spec.runId, 'packed.json'), sentSchema);
   }
 
@@ -51,13 +51,13 @@ export class Outbox {
     for (const path of paths) this.paths.add(path);
   }
 
-  enclose(extra: Pick<Parcel, 'charter' | 'snapshot'>): void {
+  enclose(extra: Pick<SyncBatch, 'charter' | 'snapshot'>): void {
     Object.assign(this.extra, extra);
   }
 
   /** Pushes all that is new, and `updates` with it. Returns false, having pushed nothing, if one of them is stale. */
   send(updates: readonly RefUpdate[] = []): Promise<boolean> {
-    return this.inTurn(async () => {
+    return this.exclusively(async () => {
       const to = await this.pack();
       const done = await this.copy.push([...updates, ...(to === this.pushed ? [] : [{ ref: this.ref, to }])]);
       if (done) this.pushed = to;
@@ -84,7 +84,7 @@ export class Outbox {
     this.extra = {};
     if (size <= journalBytes && changed.length === 0 && Object.keys(extra).length === 0) return parent;
     try {
-      const parcel: Parcel = {
+      const batch: SyncBatch = {
         version: 1,
         sender: copy.name,
         ...extra,
@@ -94,8 +94,8 @@ export class Outbox {
         ),
       };
       const commit = await copy.seal(
-        parcel,
-        parcelPurpose(this.spec.runId),
+        batch,
+        syncBatchPurpose(this.spec.runId),
         parent,
         String(this.inbox.tick()),
       );

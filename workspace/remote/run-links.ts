@@ -11,15 +11,15 @@ const viewSchema = whereSchema.extend({
 });
 
 /** Of a user's checkout whose last run is on a team's workers. */
-export const submittedMark = (checkout: Checkout): JsonFile<z.infer<typeof whereSchema>> =>
+export const submittedRunFile = (checkout: Checkout): JsonFile<z.infer<typeof whereSchema>> =>
   new JsonFile(checkout.privatePath('submitted.json'), whereSchema);
 
 /** Of a checkout that is only the copy through which such a run is seen. */
-export const viewMark = (checkout: Checkout): JsonFile<z.infer<typeof viewSchema>> =>
+export const remoteViewFile = (checkout: Checkout): JsonFile<z.infer<typeof viewSchema>> =>
   new JsonFile(checkout.privatePath('view.json'), viewSchema);
 
 const sourceSchema = z.object({ version: z.literal(1), runId: z.string(), root: z.string() });
 
 /** Of such a copy, if its run was submitted from a clone on this machine. */
-export const sourceMark = (checkout: Checkout): JsonFile<z.infer<typeof sourceSchema>> =>
+export const sourceCloneFile = (checkout: Checkout): JsonFile<z.infer<typeof sourceSchema>> =>
   new JsonFile(checkout.privatePath('source.json'), sourceSchema);

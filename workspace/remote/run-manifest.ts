@@ -1,8 +1,8 @@
 import { join, relative, resolve } from 'node:path';
-import type { Charter } from '../../domain/remote/submission.ts';
+import type { RunManifest } from '../../domain/remote/submission.ts';
 import type { RunOptions, RunSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../files.ts';
-import type { Copy } from './branch-clone.ts';
+import type { BranchClone } from './branch-clone.ts';
 
 /** The folder of refs that keep the commits which runs were submitted at, as no branch there need have them. */
 export const STARTS = 'start';
@@ -24,15 +24,15 @@ export const portable = <Options extends RunOptions>(options: Options, root: str
 export const rooted = <Options extends RunOptions>(options: Options, root: string): Options =>
   withPaths(options, (path) => resolve(root, path));
 
-export function specIn({ checkout }: Copy, { spec }: Charter): RunSpec {
+export function specIn({ checkout }: BranchClone, { spec }: RunManifest): RunSpec {
   return { ...spec, options: rooted(spec.options, checkout.root) };
 }
 
 /** Makes the clone what the user's checkout was, as far as a run reads it. */
 export async function standIn(
-  copy: Copy,
+  copy: BranchClone,
   { startBranch, base }: { startBranch: string; base: string | undefined },
-  { commit, files }: Pick<Charter, 'commit' | 'files'>,
+  { commit, files }: Pick<RunManifest, 'commit' | 'files'>,
 ): Promise<void> {
   const { git, checkout } = copy;
   // A pipeline's work is compared with what the remote has there.

@@ -3,10 +3,10 @@ import { type AttemptKey, attemptName, workRef } from '../../domain/attempt/atte
 import { usageSchema } from '../../domain/run/snapshot.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { updateOwnRef } from '../git/locks.ts';
-import type { Copy, RefUpdate } from './branch-clone.ts';
+import type { BranchClone, RefUpdate } from './branch-clone.ts';
 
 /** The folder of refs with work that has not landed. It is sealed, since no gate may have searched it for secrets. */
-export const SHELF = 'work';
+export const WORK_IN_PROGRESS = 'work';
 
 /** Below what hosting services take in one file. Work of this size is mostly generated. */
 const LARGEST_BYTES = 40 << 20;
@@ -17,17 +17,18 @@ const workSchema = z.object({
   usage: usageSchema,
 });
 
-export const shelfRef = (copy: Copy, key: AttemptKey): string => copy.ref(SHELF, key.runId, attemptName(key));
+export const workInProgressRef = (copy: BranchClone, key: AttemptKey): string =>
+  copy.ref(WORK_IN_PROGRESS, key.runId, attemptName(key));
 
 const purposeOf = (ref: string): string => `work ${ref.split('/').slice(-2).join('/')}`;
 
 /** `commit` has the attempt's files, on top of `base`. */
-export async function shelved(
-  copy: Copy,
+export async function packWork(
+  copy: BranchClone,
   key: AttemptKey,
   { commit, base, usage }: { commit: string; base: string; usage: Usage },
 ): Promise<RefUpdate> {
-  const ref = shelfRef(copy, key);
+  const ref = workInProgressRef(copy, key);
   const pack = await copy.git.bytes(['pack-objects', '--revs', '--stdout', '--quiet'], {
     input: `${commit}\n^${base}\n`,
   });
@@ -36,8 +37,8 @@ export async function shelved(
 }
 
 /** Puts fetched work under the ref that it has on the host that made it. Returns what its agents had spent. */
-export async function unshelve(copy: Copy, key: AttemptKey): Promise<Usage | undefined> {
-  const ref = shelfRef(copy, key);
+export async function unpackWork(copy: BranchClone, key: AttemptKey): Promise<Usage | undefined> {
+  const ref = workInProgressRef(copy, key);
   const { work, usage } = (await copy.unseal(ref, purposeOf(ref), workSchema)) ?? {};
   if (!work) return usage;
   await copy.git.run(['unpack-objects', '-q'], { input: Buffer.from(work.pack, 'base64') });

@@ -12,15 +12,15 @@ export interface PastRun {
 
 const pastRunSchema = z.object({ version: z.literal(1), spec: runSpecSchema, snapshot: snapshotSchema });
 
-function shelf(checkout: Checkout, branch: string): JsonFile<z.infer<typeof pastRunSchema>> {
+function archiveFile(checkout: Checkout, branch: string): JsonFile<z.infer<typeof pastRunSchema>> {
   return new JsonFile(checkout.privatePath('pipelines', `${digest(branch)}.json`), pastRunSchema);
 }
 
 /** Before another run takes a pipeline's place in the checkout, so that it can be carried on later. */
-export function shelvePipeline(checkout: Checkout): void {
+export function archivePipeline(checkout: Checkout): void {
   const [spec, snapshot] = [checkout.spec.read(), checkout.snapshot.read()];
   if (spec?.options.job?.kind === 'pipeline' && snapshot)
-    shelf(checkout, spec.branch).write({ version: 1, spec, snapshot });
+    archiveFile(checkout, spec.branch).write({ version: 1, spec, snapshot });
 }
 
 /** The checkout's last run if that was on this branch, or else the last pipeline that was. */
@@ -28,5 +28,5 @@ export function lastRunOn({ home, root }: Checkout, branch: string): PastRun | n
   const checkout = new Checkout(home, root);
   const spec = checkout.spec.read();
   const snapshot = spec?.branch === branch && checkout.snapshot.read();
-  return spec && snapshot ? { spec, snapshot } : shelf(checkout, branch).read();
+  return spec && snapshot ? { spec, snapshot } : archiveFile(checkout, branch).read();
 }

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import type { Entry, Outcome } from '../../../domain/agent/conversation/entries.ts';
+import type { RequestOutcome, TranscriptEntry } from '../../../domain/agent/conversation/entries.ts';
 import { nextMove } from '../../../domain/agent/conversation/moves.ts';
 import { type ConversationSpec, conversationSpecSchema } from '../../../domain/agent/conversation/spec.ts';
 import type { ConversationState } from '../../../domain/agent/conversation/state.ts';
 import { JsonFile } from '../../../workspace/files.ts';
 import { Transcript } from '../../../workspace/store/conversation/transcript.ts';
-import type { Progress } from '../../contract.ts';
+import type { ConversationProgress } from '../../contract.ts';
 
 export const specFile = (folder: string): JsonFile<ConversationSpec> =>
   new JsonFile(join(folder, 'conversation.json'), conversationSpecSchema);
@@ -26,12 +26,12 @@ export class Conversation {
     return this.transcript.state;
   }
 
-  add(entry: Entry): void {
+  add(entry: TranscriptEntry): void {
     this.transcript.add(entry);
     this.changed();
   }
 
-  end(outcome: Outcome, answer = ''): void {
+  end(outcome: RequestOutcome, answer = ''): void {
     const { end, usage } = this.state.stretch;
     if (!end) this.add({ type: 'end', outcome, answer, usage });
   }
@@ -46,7 +46,7 @@ export class Conversation {
   }
 
   /** Ends the work if it is over. */
-  progress(): Progress {
+  progress(): ConversationProgress {
     this.transcript.catchUp();
     const move = nextMove(this.state, this.spec);
     if (move.kind === 'conclude') this.end(move.outcome, move.answer);
@@ -58,7 +58,7 @@ export class Conversation {
 }
 
 /** One activity's view of its conversation. */
-export interface Talk {
+export interface ConversationJob {
   conversation: Conversation;
   signal: AbortSignal;
 }

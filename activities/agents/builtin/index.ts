@@ -1,24 +1,24 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { UNSIGNED_INPUT } from '../../../domain/run/signed-payload.ts';
-import { inTurns } from '../../../workspace/process/mutex.ts';
+import { createKeyedMutex } from '../../../workspace/process/mutex.ts';
 import { discardSteps } from '../../../workspace/process/step.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import type { RunContext } from '../../context.ts';
-import type { ConversationActivities, ConversationRef, Progress } from '../../contract.ts';
-import type { Guard } from '../../wrapper.ts';
+import type { ConversationActivities, ConversationProgress, ConversationRef } from '../../contract.ts';
+import type { ActivityWrapper } from '../../wrapper.ts';
 import { PROVIDERS } from '../providers/index.ts';
-import { Session } from '../transcript-follower.ts';
-import { Conversation, specFile, type Talk } from './conversation.ts';
+import { TranscriptFollower } from '../transcript-follower.ts';
+import { Conversation, type ConversationJob, specFile } from './conversation.ts';
 
 /** `runOf` gives the run that a conversation is part of. The agent's own code is loaded only if it is used. */
 export function conversationActivities(
   checkout: Checkout,
-  guard: Guard,
+  guard: ActivityWrapper,
   runOf: (runId: string) => RunContext,
 ): ConversationActivities {
   /** By folder, which has one conversation at a time. */
   const open = new Map<string, Conversation>();
-  const inTurn = inTurns<string>();
+  const exclusively = createKeyedMutex<string>();
 
   const conversationOf = ({ folder, id, runId }: ConversationRef): Conversation => {
     const known = open.get(folder);
@@ -33,9 +33,9 @@ export function conversationActivities(
     const journal = runId === null ? undefined : runOf(runId).journal;
     const session =
       audience &&
-      new Session(files.transcript, PROVIDERS[provider.name].reader(), {
+      new TranscriptFollower(files.transcript, PROVIDERS[provider.name].reader(), {
         ...{ ...audience, cwd },
-        tell: (index, event) => journal?.tell(`${audience.key}/${index}`, event),
+        tell: (index, event) => journal?.append(`${audience.key}/${index}`, event),
       });
     const conversation = new Conversation(spec, () => session?.catchUp());
     open.set(folder, conversation);
@@ -44,10 +44,10 @@ export function conversationActivities(
 
   /** Each looks at the transcript first, so one that is run twice does its work once. */
   const activity = <Request extends ConversationRef & { index?: number }>(
-    body: (talk: Talk, request: Request, now: Progress['move']) => Promise<unknown>,
+    body: (talk: ConversationJob, request: Request, now: ConversationProgress['move']) => Promise<unknown>,
   ) =>
     guard((request: Request, signal) =>
-      inTurn(`${request.folder}/${request.index}`, async () => {
+      exclusively(`${request.folder}/${request.index}`, async () => {
         signal.throwIfAborted();
         const conversation = conversationOf(request);
         const { move } = conversation.progress();

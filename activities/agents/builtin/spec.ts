@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import Mustache from 'mustache';
 import type { ConversationSpec } from '../../../domain/agent/conversation/spec.ts';
-import type { Builtin } from '../../../domain/run/spec.ts';
+import type { BuiltinSettings } from '../../../domain/run/spec.ts';
 import { shorten } from '../../../domain/text.ts';
 import { foldersUp } from '../../../workspace/store/checkout.ts';
 import { recallFacts } from '../../../workspace/store/conversation/facts.ts';
@@ -17,7 +17,7 @@ type Derived =
 /** Completes a conversation's spec from the settings. `top`: the outermost folder whose AGENTS.md counts. */
 export function conversationSpecOf(
   own: Omit<ConversationSpec, Derived>,
-  builtin: Builtin,
+  builtin: BuiltinSettings,
   top: string,
 ): ConversationSpec {
   const { provider, bounds, readOnly } = own;

@@ -9,16 +9,16 @@ import { CHECKPOINT_REFS, snapshotFiles } from '../../../workspace/git/snapshots
 import { unmask } from '../../../workspace/sandbox/secrets.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
 import { withheldFrom } from '../credentials.ts';
-import type { Talk } from './conversation.ts';
+import type { ConversationJob } from './conversation.ts';
 import { isWithin, locate } from './tools/files.ts';
 import { TOOLS, toolsFor } from './tools/index.ts';
 import { forgetProcess } from './tools/running.ts';
-import { type Answer, OUTPUT_CHARACTERS, ToolError, type Use } from './tools/tool.ts';
+import { OUTPUT_CHARACTERS, type ToolAnswer, type ToolContext, ToolError } from './tools/tool.ts';
 
 const MOST_CALLS = 64;
 
 /** Makes one call of the last turn, unless it has its result already. */
-export async function useTool(talk: Talk, at: number, index: number): Promise<void> {
+export async function useTool(talk: ConversationJob, at: number, index: number): Promise<void> {
   const { conversation } = talk;
   const { spec } = conversation;
   const { turn } = conversation.state;
@@ -29,7 +29,7 @@ export async function useTool(talk: Talk, at: number, index: number): Promise<vo
   const use = { ...talk, spec, area, call, at, index };
   const began = Date.now();
 
-  const answer = await answerTo(use).catch((error: unknown): Answer => {
+  const answer = await answerTo(use).catch((error: unknown): ToolAnswer => {
     talk.signal.throwIfAborted();
     const theModels = error instanceof ToolError || error instanceof UserError || codeOf(error) !== undefined;
     if (!theModels || fullDisk([spec.cwd, home])) throw error;
@@ -45,7 +45,7 @@ export async function useTool(talk: Talk, at: number, index: number): Promise<vo
   if (call.begun) await forgetProcess(use);
 }
 
-async function answerTo(use: Use): Promise<Answer> {
+async function answerTo(use: ToolContext): Promise<ToolAnswer> {
   const { spec, call, index } = use;
   const offered = toolsFor(spec);
   const name = offered.find((one) => one === call.name);
@@ -75,7 +75,7 @@ async function answerTo(use: Use): Promise<Answer> {
 }
 
 /** The transcript has secrets masked. One that a command would not be given goes back only into a file that has it. */
-function withSecrets({ call, spec, area }: Use): string {
+function withSecrets({ call, spec, area }: ToolContext): string {
   if (!call.input.includes('⟦')) return call.input;
   const given = argumentsOf(call.input);
   const keys = withheldFrom(spec.bounds);
@@ -98,7 +98,7 @@ function withSecrets({ call, spec, area }: Use): string {
 }
 
 /** Once in a turn, before the first call that may change a file. */
-async function saveCheckpoint({ conversation, spec, at, call }: Use): Promise<void> {
+async function saveCheckpoint({ conversation, spec, at, call }: ToolContext): Promise<void> {
   if (!spec.autoCheckpoint || spec.dryRun || conversation.state.turn?.checkpointed) return;
   const git = new Git(spec.bounds.checkout);
   const number = conversation.transcript.entries.filter(({ type }) => type === 'checkpoint').length + 1;

@@ -14,11 +14,11 @@ export interface BridgeOrder {
 
 const HARMLESS = ['read', 'search', 'think'];
 
-const order: BridgeOrder = JSON.parse(process.argv[2] ?? '');
+const input: BridgeOrder = JSON.parse(process.argv[2] ?? '');
 const print = (line: object): void => void process.stdout.write(`${JSON.stringify(line)}\n`);
 
 function decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
-  const allowed = !order.readOnly || HARMLESS.includes(toolCall.kind ?? '');
+  const allowed = !input.readOnly || HARMLESS.includes(toolCall.kind ?? '');
   if (!allowed) print({ sessionUpdate: '_denied', title: toolCall.title });
   // "Always" would be written into the user's own settings.
   const chosen = options.find(({ kind }) => kind === (allowed ? 'allow_once' : 'reject_once'));
@@ -31,7 +31,7 @@ async function converse(agent: acp.ClientContext, prompt: string): Promise<void>
     cwd: process.cwd(),
     mcpServers: [],
   });
-  for (const [category, value] of Object.entries({ model: order.model, thought_level: order.effort })) {
+  for (const [category, value] of Object.entries({ model: input.model, thought_level: input.effort })) {
     if (!value) continue;
     const configId = configOptions?.find((option) => option.category === category)?.id;
     if (!configId)
@@ -48,7 +48,7 @@ async function converse(agent: acp.ClientContext, prompt: string): Promise<void>
 }
 
 const prompt = await text(process.stdin);
-const child = execa('/bin/sh', ['-c', order.command], { stderr: 'inherit', buffer: false, reject: false });
+const child = execa('/bin/sh', ['-c', input.command], { stderr: 'inherit', buffer: false, reject: false });
 try {
   await acp
     .client({ name: 'ralph' })

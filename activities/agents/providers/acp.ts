@@ -47,8 +47,8 @@ export const acp: Provider = {
     'copilot-instructions.md',
   ],
   invoke({ command, model, effort }, { readOnly }) {
-    const order: BridgeOrder = { command, model, effort, readOnly };
-    return { argv: [process.execPath, packageFile('dist/acp-bridge.js'), JSON.stringify(order)], env: {} };
+    const input: BridgeOrder = { command, model, effort, readOnly };
+    return { argv: [process.execPath, packageFile('dist/acp-bridge.js'), JSON.stringify(input)], env: {} };
   },
   reader,
 };

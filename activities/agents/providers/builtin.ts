@@ -1,4 +1,4 @@
-import { type End, entrySchema } from '../../../domain/agent/conversation/entries.ts';
+import { entrySchema, type RequestEnd } from '../../../domain/agent/conversation/entries.ts';
 import { kindOf, targetOf } from '../../../domain/agent/conversation/tools.ts';
 import type { AgentEvent, AgentOutcome } from '../../../domain/agent/provider.ts';
 import { closingJson } from '../../../domain/attempt/builder-report.ts';
@@ -25,7 +25,7 @@ export const BUILTIN = {
 };
 
 /** What its control tools said, as the closing report of any other builder. */
-function reportOf({ outcome, answer }: End): { outcome: AgentOutcome; answer: string } {
+function reportOf({ outcome, answer }: RequestEnd): { outcome: AgentOutcome; answer: string } {
   const report = (fields: object) => ({
     outcome: { kind: 'finished' } as const,
     answer: `${answer}\n${JSON.stringify(fields)}`,

@@ -11,7 +11,7 @@ import {
 import type { RunContext } from '../../context.ts';
 
 /** Where the run's branch and the user's stand. */
-export class Tips {
+export class BranchTips {
   private constructor(
     private readonly run: RunContext,
     private branch: Branch | undefined,
@@ -21,13 +21,13 @@ export class Tips {
     readonly onStartBranch: boolean,
   ) {}
 
-  static async read(run: RunContext): Promise<Tips> {
+  static async read(run: RunContext): Promise<BranchTips> {
     const { git, spec } = run;
     const branches = await readBranches(git, [spec.branch, spec.startBranch ?? spec.branch]);
     const start = spec.startBranch === null ? undefined : branches.get(spec.startBranch);
     const onStartBranch = start ? start.current : (await currentBranch(git)) === spec.startBranch;
     const theirs = start?.commit ?? (onStartBranch ? await resolveCommit(git, 'HEAD') : null);
-    return new Tips(run, branches.get(spec.branch), theirs, onStartBranch);
+    return new BranchTips(run, branches.get(spec.branch), theirs, onStartBranch);
   }
 
   /** The tip of the run's branch; null if it does not exist yet. */

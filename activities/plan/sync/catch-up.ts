@@ -1,8 +1,8 @@
 import { isAncestor } from '../../../workspace/git/refs.ts';
 import type { RunContext } from '../../context.ts';
-import type { Tips } from './branch-tips.ts';
+import type { BranchTips } from './branch-tips.ts';
 
-export interface Standing {
+export interface BranchRelation {
   /** The newest commit that both branches have. */
   shared: string | null;
   /** Why the run's work cannot be put on top of the user's commits. */
@@ -17,12 +17,15 @@ export interface Divergence {
 }
 
 /** Moves the run's branch up to whatever the user has committed, where that takes no rebase. */
-export async function catchUp(run: RunContext, tips: Tips): Promise<Standing | { diverged: Divergence }> {
+export async function catchUp(
+  run: RunContext,
+  tips: BranchTips,
+): Promise<BranchRelation | { diverged: Divergence }> {
   const { git, spec } = run;
   const { ours, theirs } = tips;
-  const together = async (commit: string): Promise<Standing> => {
+  const together = async (commit: string): Promise<BranchRelation> => {
     await tips.moveOurs(commit);
-    run.handedOver.write(commit);
+    run.lastDelivered.write(commit);
     return { shared: theirs, apart: null };
   };
   if (theirs === null) return { shared: null, apart: null };
@@ -33,7 +36,7 @@ export async function catchUp(run: RunContext, tips: Tips): Promise<Standing | {
   if (!spec.deliver) return { shared: await git.ask(['merge-base', theirs, ours]), apart: null };
 
   // If the user has since amended or dropped commits that their branch once had, those are not brought back.
-  const noted = run.handedOver.read();
+  const noted = run.lastDelivered.read();
   if (noted === ours && !tips.oursInUse) return together(theirs);
   const forked =
     (await git.ask(['merge-base', '--fork-point', `refs/heads/${spec.startBranch}`, ours])) ??

@@ -7,12 +7,12 @@ import type { Documents } from '../../../workspace/plan/format.ts';
 import { sameDocuments } from '../../../workspace/plan/store.ts';
 import { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
 import type { RunContext } from '../../context.ts';
-import type { Tips } from './branch-tips.ts';
+import type { BranchTips } from './branch-tips.ts';
 
 /** Brings landed work to the user's checkout. If that is not safe, returns why, and how to get the work. */
-export async function handOver(
+export async function deliver(
   run: RunContext,
-  tips: Tips,
+  tips: BranchTips,
   head: string,
   absorbed: Documents | null,
   apart: string | null,
@@ -30,17 +30,17 @@ export async function handOver(
   if (!spec.deliver) return null;
 
   const away = tips.onStartBranch ? null : `the checkout has left ${spec.startBranch}`;
-  const obstacle = apart ?? away ?? (await deliver(run, tips, head, replaceable));
+  const obstacle = apart ?? away ?? (await fastForwardCheckout(run, tips, head, replaceable));
   if (obstacle === null || head === tips.theirs) {
-    run.handedOver.write(head);
+    run.lastDelivered.write(head);
     return null;
   }
   return `The work is on ${spec.branch} only, because ${obstacle}. Get it with \`git merge ${shellQuote(spec.branch)}\`.`;
 }
 
-async function deliver(
+async function fastForwardCheckout(
   run: RunContext,
-  { theirs }: Tips,
+  { theirs }: BranchTips,
   head: string,
   replaceable: { absorbed: Documents; ours: Documents } | null,
 ): Promise<string | null> {

@@ -1,19 +1,19 @@
 import { summarise } from '../../../domain/reporting/status.ts';
 import { crewOf } from '../../../domain/run/spec.ts';
-import { type Survey, surveyPlan } from '../../../domain/scheduling/schedule-snapshot.ts';
+import { type ScheduleSnapshot, scheduleSnapshot } from '../../../domain/scheduling/schedule-snapshot.ts';
 import { digestOf } from '../../../workspace/plan/documents.ts';
 import type { Plan } from '../../../workspace/plan/read.ts';
-import { dismissReaders } from '../../agents/read-only.ts';
+import { stopReadOnlyAgents } from '../../agents/read-only.ts';
 import type { Job, RunContext } from '../../context.ts';
 import type { SyncRequest, SyncResult } from '../../contract.ts';
 import { bookkeepingBetween } from '../../landing/merge-queue.ts';
 import { undoAllBranchMoves } from '../../worktrees/branch-moves.ts';
-import { shelveWork } from '../../worktrees/capture.ts';
+import { saveUnlandedWork } from '../../worktrees/capture.ts';
 import { fingerprint } from '../fingerprint.ts';
-import { Tips } from './branch-tips.ts';
-import { catchUp, type Standing } from './catch-up.ts';
-import { handOver } from './deliver.ts';
-import { takeEdits } from './plan-edits.ts';
+import { BranchTips } from './branch-tips.ts';
+import { type BranchRelation, catchUp } from './catch-up.ts';
+import { deliver } from './deliver.ts';
+import { commitPlanEdits } from './plan-edits.ts';
 import { rebaseOntoTheirs } from './rebase.ts';
 
 export async function syncPlan(
@@ -22,15 +22,18 @@ export async function syncPlan(
 ): Promise<SyncResult | { needsRebase: true }> {
   // A run that was terminated may have left agents and work in any slot.
   if (request.first)
-    await Promise.all([dismissReaders(run), ...run.builders().map((slot) => shelveWork({ run, slot }))]);
+    await Promise.all([
+      stopReadOnlyAgents(run),
+      ...run.workSlots().map((slot) => saveUnlandedWork({ run, slot })),
+    ]);
   await undoAllBranchMoves(run);
-  const tips = await Tips.read(run);
+  const tips = await BranchTips.read(run);
   const standing = await catchUp(run, tips);
   return 'diverged' in standing ? { needsRebase: true } : finishSync(run, tips, standing, request);
 }
 
 export async function rebaseAndSync(job: Job, request: SyncRequest): Promise<SyncResult> {
-  const tips = await Tips.read(job.run);
+  const tips = await BranchTips.read(job.run);
   const found = await catchUp(job.run, tips);
   const standing = 'diverged' in found ? await rebaseOntoTheirs(job, tips, found.diverged, request) : found;
   return finishSync(job.run, tips, standing, request);
@@ -39,16 +42,16 @@ export async function rebaseAndSync(job: Job, request: SyncRequest): Promise<Syn
 export async function surveyOnly(
   { run }: Job,
   request: SyncRequest,
-): Promise<Pick<SyncResult, 'head' | 'survey'>> {
+): Promise<Pick<SyncResult, 'head' | 'schedule'>> {
   await undoAllBranchMoves(run);
   const tip = (): Promise<string> => run.git.run(['rev-parse', `refs/heads/${run.spec.branch}`]);
   const plan = await run.planAt(await tip());
   // Read again, as a plan that git ignores may already show a landing that the first reading lacks.
-  return { head: await tip(), survey: surveyOf(run, plan, request) };
+  return { head: await tip(), schedule: surveyOf(run, plan, request) };
 }
 
-function surveyOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest): Survey {
-  return surveyPlan(
+function surveyOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest): ScheduleSnapshot {
+  return scheduleSnapshot(
     graph,
     { ...request, handedIn: spec.options.handedIn },
     (task) => fingerprint(graph, task),
@@ -60,20 +63,20 @@ function surveyOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest): 
 /** Brings the run's branch and the user's checkout together as far as is safe, and reads what is left to do. */
 async function finishSync(
   run: RunContext,
-  tips: Tips,
-  { shared, apart }: Standing,
+  tips: BranchTips,
+  { shared, apart }: BranchRelation,
   request: SyncRequest,
 ): Promise<SyncResult> {
-  const { head, absorbed, unedited } = await takeEdits(run, tips, shared, request);
-  const undelivered = await handOver(run, tips, head, absorbed, apart);
+  const { head, absorbed, unedited } = await commitPlanEdits(run, tips, shared, request);
+  const undelivered = await deliver(run, tips, head, absorbed, apart);
   if (undelivered)
-    run.journal.tell(`undelivered/${undelivered}`, {
+    run.journal.append(`undelivered/${undelivered}`, {
       event: 'warning',
       type: 'undelivered',
       message: undelivered,
     });
 
-  await run.takeUpCheck(head);
+  await run.adoptProjectCheck(head);
   const plan = await run.planAt(head);
   run.planDigest = digestOf(plan.documents);
   run.tasks = summarise(plan.tasks, run.tasks);
@@ -83,6 +86,6 @@ async function finishSync(
     unedited,
     stillGreen: request.greenAt !== null && !!(await bookkeepingBetween(run, request.greenAt, head)),
     hasProjectCheck: run.spec.projectCheck !== null,
-    survey: surveyOf(run, plan, request),
+    schedule: surveyOf(run, plan, request),
   };
 }

@@ -10,11 +10,11 @@ import { requireValid } from '../../../workspace/plan/read.ts';
 import { type PlanStore, sameDocuments } from '../../../workspace/plan/store.ts';
 import type { RunContext } from '../../context.ts';
 import type { SyncRequest } from '../../contract.ts';
-import type { Tips } from './branch-tips.ts';
+import type { BranchTips } from './branch-tips.ts';
 
 const SETTLE_MS = 300;
 
-export interface Taken {
+export interface CommittedEdits {
   head: string;
   /** The user's documents, if all that is in them is now on the run's branch and they may be replaced. */
   absorbed: Documents | null;
@@ -22,12 +22,12 @@ export interface Taken {
 }
 
 /** Commits, each alone, the user's edits to the plan and those that the run makes. */
-export async function takeEdits(
+export async function commitPlanEdits(
   run: RunContext,
-  tips: Tips,
+  tips: BranchTips,
   shared: string | null,
   request: SyncRequest,
-): Promise<Taken> {
+): Promise<CommittedEdits> {
   const { plans, spec } = run;
   let ours = await plans.at(tips.ours);
   const commit = async (documents: Documents, subject: string): Promise<void> => {
@@ -39,7 +39,7 @@ export async function takeEdits(
     ours = documents;
     if (tips.ours === before || files.size === 0) return;
     const message = `Committed ${listed([...files.keys()])} by itself as ${tips.ours?.slice(0, 7)}: ${subject}.`;
-    run.journal.tell(`plan/${tips.ours}`, { event: 'notice', message });
+    run.journal.append(`plan/${tips.ours}`, { event: 'notice', message });
   };
 
   const visible = run.remote
@@ -67,7 +67,7 @@ export async function takeEdits(
     } catch (error) {
       if (!(error instanceof UnfitEdit)) throw error;
       unedited.push(edit.taskId);
-      run.journal.tell(`unedited/${error.message}`, {
+      run.journal.append(`unedited/${error.message}`, {
         event: 'warning',
         type: 'plan',
         message: error.message,
@@ -126,13 +126,13 @@ async function readEdits(
     const unticked = corrections.filter(({ taskId }) => candidate.graph.byId.get(taskId)?.status === 'done');
     if (unticked.length > 0) {
       const message = `An edit to the plan marks ${listed(unticked.map((mark) => mark.taskId))} done. During a run only the checks can; skip a task to leave it out.`;
-      journal.tell(message, { event: 'warning', type: 'plan', message });
+      journal.append(message, { event: 'warning', type: 'plan', message });
     }
     return { theirs, merged: candidate.mark(corrections) };
   } catch (error) {
     if (!(error instanceof UserError) || error instanceof Obstacle || !ours) throw error;
     const message = `Going on with the last valid plan. ${error.message}`;
-    journal.tell(message, { event: 'warning', type: 'plan', message });
+    journal.append(message, { event: 'warning', type: 'plan', message });
     return null;
   }
 }

@@ -3,15 +3,15 @@ import { type Check, checkCommit } from '../../checks/index.ts';
 import type { Job } from '../../context.ts';
 import type { SyncRequest } from '../../contract.ts';
 import { takeSlot } from '../../worktrees/capture.ts';
-import type { Tips } from './branch-tips.ts';
-import type { Divergence, Standing } from './catch-up.ts';
+import type { BranchTips } from './branch-tips.ts';
+import type { BranchRelation, Divergence } from './catch-up.ts';
 
 export async function rebaseOntoTheirs(
   job: Job,
-  tips: Tips,
+  tips: BranchTips,
   divergence: Divergence,
   request: SyncRequest,
-): Promise<Standing> {
+): Promise<BranchRelation> {
   const { run } = job;
   const { shared, theirs } = divergence;
   const rebased = await rebase(job, divergence, request);
@@ -20,9 +20,9 @@ export async function rebaseOntoTheirs(
     return { shared, apart: rebased.reason };
   }
   await tips.moveOurs(rebased.commit);
-  run.handedOver.write(theirs);
+  run.lastDelivered.write(theirs);
   const message = `Put the run's work on top of your new commits on ${run.spec.startBranch}.`;
-  run.journal.tell(`rebased/${rebased.commit}`, { event: 'notice', message });
+  run.journal.append(`rebased/${rebased.commit}`, { event: 'notice', message });
   return { shared: theirs, apart: null };
 }
 

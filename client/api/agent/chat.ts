@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { specFile } from '../../../activities/agents/builtin/conversation.ts';
 import type { ConversationRef } from '../../../activities/contract.ts';
-import type { Entry } from '../../../domain/agent/conversation/entries.ts';
+import type { TranscriptEntry } from '../../../domain/agent/conversation/entries.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
@@ -83,12 +83,12 @@ export class Chat {
   }
 
   /** The new entries, until the request has ended or, unless `toTheEnd`, waits for an answer. */
-  async *follow({ toTheEnd = false } = {}): AsyncGenerator<Entry> {
+  async *follow({ toTheEnd = false } = {}): AsyncGenerator<TranscriptEntry> {
     const { transcript } = this;
     for (let poll = 1; ; poll++) {
       const lost = poll % POLLS_PER_LOOK === 0 && (await this.whyLost());
       transcript.catchUp();
-      while (this.seen < transcript.entries.length) yield transcript.entries[this.seen++] as Entry;
+      while (this.seen < transcript.entries.length) yield transcript.entries[this.seen++] as TranscriptEntry;
       // The next request would otherwise terminate a workflow that is about to complete.
       if (transcript.state.stretch.end)
         return void (await Promise.race([this.handle.result().catch(() => {}), sleep(1000)]));

@@ -2,17 +2,17 @@ import { UserError } from '../../../domain/errors.ts';
 import { isServed } from '../../../worker/supervisor/records.ts';
 import type { Git } from '../../../workspace/git/git.ts';
 import { trailerFormat } from '../../../workspace/git/landings.ts';
-import { type Moment, restoreFiles, SESSION_TRAILER } from '../../../workspace/git/snapshots.ts';
+import { restoreFiles, SESSION_TRAILER, type SessionPosition } from '../../../workspace/git/snapshots.ts';
 import type { Home } from '../../../workspace/store/home.ts';
 import { type AgentSession, allSessions } from './sessions.ts';
 
-export const momentOf = (session: AgentSession): Moment => ({
+export const momentOf = (session: AgentSession): SessionPosition => ({
   session: session.id,
   entries: session.transcript().entries.length,
 });
 
 /** Undefined for a checkpoint that is no session's. */
-export async function momentAt(git: Git, commit: string): Promise<Moment | undefined> {
+export async function momentAt(git: Git, commit: string): Promise<SessionPosition | undefined> {
   const trailer = await git.run([
     'log',
     '-1',
@@ -28,7 +28,7 @@ export async function momentAt(git: Git, commit: string): Promise<Moment | undef
 export async function revertSession(
   home: Home,
   git: Git,
-  target: Moment & { name: string; commit: string },
+  target: SessionPosition & { name: string; commit: string },
   { filesOnly, keep }: { filesOnly: boolean; keep(commit: string): Promise<unknown> },
 ): Promise<boolean> {
   const session = allSessions(home).find(({ id }) => id === target.session);

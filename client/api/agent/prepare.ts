@@ -19,9 +19,9 @@ import { openSettings } from '../plan/project.ts';
 import { builtinOf } from '../preflight/builtin.ts';
 import { firstApi, providerSpec, requireCountable } from '../preflight/provider.ts';
 import { chooseSandbox } from '../preflight/sandbox.ts';
-import { type AgentOptions, AgentSession, findSession, latestSession } from './sessions.ts';
+import { AgentSession, findSession, latestSession, type SessionOptions } from './sessions.ts';
 
-export interface Wanted extends AgentOptions {
+export interface SessionRequest extends SessionOptions {
   cwd: string;
   /** True for the folder's latest. */
   resume?: string | true;
@@ -41,7 +41,7 @@ export interface Prepared {
 /** A package of a monorepo goes by the settings above it. */
 const nearestSettings = (cwd: string): string => settingsFolder(cwd, repositoryRoot(cwd) ?? cwd) ?? cwd;
 
-function earlierSession(home: Home, { cwd, resume, newSession }: Wanted): AgentSession | undefined {
+function earlierSession(home: Home, { cwd, resume, newSession }: SessionRequest): AgentSession | undefined {
   if (resume !== undefined) return findSession(home, cwd, resume === true ? undefined : resume);
   return !newSession && openSettings({ cwd: nearestSettings(cwd) }).settings.agent.auto_resume
     ? latestSession(home, cwd)
@@ -49,7 +49,7 @@ function earlierSession(home: Home, { cwd, resume, newSession }: Wanted): AgentS
 }
 
 /** A request that was cut short keeps all its options. One that is settled leaves only its model to the next. */
-function carriedOn(earlier: AgentSession, given: AgentOptions): AgentOptions {
+function carriedOn(earlier: AgentSession, given: SessionOptions): SessionOptions {
   const { provider, model, ...rest } = earlier.record.options;
   return {
     ...(!isSettled(earlier.transcript().state.stretch.end) && rest),
@@ -58,7 +58,7 @@ function carriedOn(earlier: AgentSession, given: AgentOptions): AgentOptions {
   };
 }
 
-function chooseApi(settings: Settings, { provider, model }: AgentOptions): Promise<ProviderSpec> {
+function chooseApi(settings: Settings, { provider, model }: SessionOptions): Promise<ProviderSpec> {
   const named = settings.defaults.provider;
   if (named && PROVIDERS[named].api) return providerSpec(settings, named, '', settings.defaults.model);
   const name = provider === undefined && firstApi(settings);
@@ -72,7 +72,7 @@ function chooseApi(settings: Settings, { provider, model }: AgentOptions): Promi
 }
 
 /** Settles everything about a session, and changes nothing. */
-export async function prepareSession(wanted: Wanted): Promise<Prepared> {
+export async function prepareSession(wanted: SessionRequest): Promise<Prepared> {
   const home = new Home();
   const { cwd: here, resume, newSession, ...given } = wanted;
   const earlier = earlierSession(home, wanted);

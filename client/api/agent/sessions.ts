@@ -28,7 +28,7 @@ const agentOptionsSchema = z
     ...{ dryRun: z.boolean(), noConfirm: z.boolean(), autoCheckpoint: z.boolean() },
   })
   .partial();
-export type AgentOptions = z.infer<typeof agentOptionsSchema>;
+export type SessionOptions = z.infer<typeof agentOptionsSchema>;
 
 const recordSchema = z.object({
   version: z.literal(1),

@@ -13,7 +13,7 @@ import {
 } from '../../../workspace/store/run-files/evidence-bundle.ts';
 import { type Bundle, readManifest } from './bundles.ts';
 
-export interface Verification {
+export interface EvidenceCheck {
   name: string;
   taskIds: string[];
   commit: string | null;
@@ -24,13 +24,13 @@ export interface Verification {
   rebased: boolean;
 }
 
-export const isSound = ({ state }: Verification): boolean => state !== 'altered' && state !== 'incomplete';
+export const isSound = ({ state }: EvidenceCheck): boolean => state !== 'altered' && state !== 'incomplete';
 
 /** Follows the hashes from the commit to the manifest, and from there to every file and back to the commit's code. */
 export async function verifyBundle(
   git: Git,
   bundle: Bundle,
-): Promise<Verification & { manifest?: Evidence }> {
+): Promise<EvidenceCheck & { manifest?: Evidence }> {
   const { name, folder, taskIds, landing, hash } = bundle;
   const common = { name, taskIds, commit: landing?.commit ?? null, rebased: false };
   const bytes = readIfPresent(join(folder, MANIFEST));

@@ -4,13 +4,13 @@ import { Git } from '../../../workspace/git/git.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
 import type { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
-import { isRecent, Marks, type Named } from '../../../workspace/store/handoff/work-starts.ts';
+import { isRecent, type Named, WorkStarts } from '../../../workspace/store/handoff/work-starts.ts';
 import type { Preflight } from '../preflight/index.ts';
 import type { Say } from '../run/runtime.ts';
 
 /** Reopens the tasks that a chat agent has ticked, as a run would commit that. Returns whether there were any. */
 export async function undoTicks({ checkout, spec, plan }: Preflight, say: Say): Promise<boolean> {
-  const ticked = new Marks(checkout).all.filter(({ id, title }) => {
+  const ticked = new WorkStarts(checkout).all.filter(({ id, title }) => {
     const task = plan.graph.byId.get(id);
     return task?.title === title && task.status === 'done';
   });

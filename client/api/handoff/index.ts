@@ -125,7 +125,7 @@ export async function preparePrompt(
     hasOwnCheck: task.verify !== null,
     standsForParts: false,
   };
-  const { order, briefing } = attemptBegun(
+  const { input, promptContext } = attemptBegun(
     { ...state, project: { check: spec.projectCheck === null ? 'none' : 'green', checkedAt: null } },
     {
       task: { ...task, ...own },
@@ -138,7 +138,7 @@ export async function preparePrompt(
     Date.now(),
   );
   const run = new BeforeTheRun(ready);
-  const { text } = await promptForEditor(run, order, briefing);
+  const { text } = await promptForEditor(run, input, promptContext);
   checkout.home.create();
   await new CheckoutChanges(checkout, run.plans.trackedPaths).begin(task);
   return { taskId: id, prompt: text, waiting: false };

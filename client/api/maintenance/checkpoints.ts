@@ -1,7 +1,7 @@
 import { writeFileSync as writeAtomically } from 'atomically';
 import { UserError } from '../../../domain/errors.ts';
 import { completionMarks } from '../../../domain/plan/graph.ts';
-import type { Mark } from '../../../domain/plan/task.ts';
+import type { StatusChange } from '../../../domain/plan/task.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
 import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
@@ -133,7 +133,7 @@ function marksBetween(
   plan: Plan,
   then: ReadonlyMap<string, boolean>,
   now: ReadonlyMap<string, boolean>,
-): Mark[] {
+): StatusChange[] {
   const reopened = new Set(
     plan.tasks
       .filter(({ id, status }) => status === 'done' && now.get(id) && !then.get(id))
@@ -153,7 +153,7 @@ function marksBetween(
         )
       : [];
   return [
-    ...[...reopened].map((taskId): Mark => ({ taskId, status: 'todo' })),
+    ...[...reopened].map((taskId): StatusChange => ({ taskId, status: 'todo' })),
     ...new Map(finished.map((mark) => [mark.taskId, mark])).values(),
   ];
 }

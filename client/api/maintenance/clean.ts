@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { RunContext } from '../../../activities/context.ts';
-import { shelveWork } from '../../../activities/worktrees/capture.ts';
+import { saveUnlandedWork } from '../../../activities/worktrees/capture.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';
@@ -39,13 +39,13 @@ export async function clean(
     requireIdle();
     const run = new RunContext(checkout, spec);
     const { layout } = run;
-    const slots = run.builders();
+    const slots = run.workSlots();
     const runs = oldRuns(layout, reset ? null : 1, (!reset && checkout.snapshot.read()?.state.records) || []);
     const files = reset ? [layout.status, layout.summary, deadLetterFile(layout)].filter(existsSync) : [];
     const removed = [...runs, ...files, ...slots.map(({ worktree }) => worktree.dir).filter(existsSync)];
     if (!dryRun) {
-      for (const slot of slots) await shelveWork({ run, slot });
-      for (const { worktree } of [...slots, ...run.readers()]) await worktree.remove();
+      for (const slot of slots) await saveUnlandedWork({ run, slot });
+      for (const { worktree } of [...slots, ...run.readOnlySlots()]) await worktree.remove();
       for (const folder of runs) removeRun(folder, { keepManifests: !reset });
       for (const file of files) rmSync(file);
     }

@@ -2,11 +2,11 @@ import { UserError } from '../../../domain/errors.ts';
 import { externalTarget } from '../../../worker/engine/target.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import {
-  keeperRecord,
   knownCheckouts,
   noteCheckout,
   serverAddress,
   serverRecord,
+  serverSupervisorRecord,
   serverUiUrl,
   startLock,
   supervisorRecord,
@@ -40,7 +40,9 @@ export async function engineStatus(home: Home): Promise<EngineStatus> {
   const recorded = serverRecord(home).read();
   const server = !external && isAlive(recorded) ? recorded : null;
   const checkouts = knownCheckouts(home);
-  const supervisors = [keeperRecord(home), ...checkouts.map(supervisorRecord)].map((record) => record.read());
+  const supervisors = [serverSupervisorRecord(home), ...checkouts.map(supervisorRecord)].map((record) =>
+    record.read(),
+  );
   return {
     state: external ? 'external' : server ? 'running' : 'stopped',
     address: external?.connection.address ?? (server && serverAddress(server)),

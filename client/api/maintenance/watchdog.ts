@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { type Desk, RunContext } from '../../../activities/context.ts';
-import { shelveWork } from '../../../activities/worktrees/capture.ts';
+import { RunContext, type SlotContext } from '../../../activities/context.ts';
+import { saveUnlandedWork } from '../../../activities/worktrees/capture.ts';
 import { stepsFolders } from '../../../activities/worktrees/slot.ts';
 import { messageOf } from '../../../domain/errors.ts';
 import { endSteps } from '../../../worker/engine/stop.ts';
@@ -19,9 +19,9 @@ import { liveSteps } from '../../../workspace/process/step.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
 import type { Home } from '../../../workspace/store/home.ts';
-import { mayBeOpen, type Say, withOpenLoop } from '../run/runtime.ts';
+import { mayBeOpen, type Say, withOpenRun } from '../run/runtime.ts';
 
-export interface Finding {
+export interface WatchdogReport {
   checkout: string;
   kind:
     | 'interrupted'
@@ -38,17 +38,17 @@ export interface Finding {
   repaired: boolean;
 }
 
-type Found = Pick<Finding, 'kind' | 'problem' | 'remedy'> & { repair?(): Promise<unknown> };
+type Fault = Pick<WatchdogReport, 'kind' | 'problem' | 'remedy'> & { repair?(): Promise<unknown> };
 
 /** Looks for what a crash has left behind in a checkout, and puts right what is ralph's own. */
-export async function patrol(
+export async function repairCheckout(
   checkout: Checkout,
   say: Say,
   { dryRun }: { dryRun: boolean },
-): Promise<Finding[]> {
+): Promise<WatchdogReport[]> {
   if (!checkout.spec.read()) return [];
   return withLock(startLock(checkout), async () => {
-    const findings: Finding[] = [];
+    const findings: WatchdogReport[] = [];
     for await (const { repair, ...found } of inspect(checkout, say)) {
       if (!dryRun) await repair?.();
       findings.push({ checkout: checkout.root, ...found, repaired: !dryRun && !!repair });
@@ -58,10 +58,14 @@ export async function patrol(
 }
 
 /** One checkout in trouble does not keep the others from being resumed. */
-export async function patrolAll(home: Home, say: Say, options: { dryRun: boolean }): Promise<Finding[]> {
-  const findings: Finding[] = [];
+export async function repairAllCheckouts(
+  home: Home,
+  say: Say,
+  options: { dryRun: boolean },
+): Promise<WatchdogReport[]> {
+  const findings: WatchdogReport[] = [];
   for (const checkout of knownCheckouts(home).filter(({ root }) => existsSync(root))) {
-    const failed = (error: unknown): Finding[] => [
+    const failed = (error: unknown): WatchdogReport[] => [
       {
         checkout: checkout.root,
         kind: 'error',
@@ -70,13 +74,13 @@ export async function patrolAll(home: Home, say: Say, options: { dryRun: boolean
         repaired: false,
       },
     ];
-    findings.push(...(await patrol(checkout, say, options).catch(failed)));
+    findings.push(...(await repairCheckout(checkout, say, options).catch(failed)));
   }
   return findings;
 }
 
 /** Each look is taken after the repair before it. */
-async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Found> {
+async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Fault> {
   const full = fullDisk(checkout.disks);
   if (full)
     return yield {
@@ -85,7 +89,7 @@ async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Found> {
       remedy: 'Free some space; an open run then goes on.',
     };
 
-  const serve = (): Promise<unknown> => withOpenLoop(checkout, say, (loop) => loop.serve({ fresh: true }));
+  const serve = (): Promise<unknown> => withOpenRun(checkout, say, (loop) => loop.serve({ fresh: true }));
   const worker = workerRecord(checkout).read();
   if (mayBeOpen(checkout) && !isServed(checkout)) {
     yield {
@@ -120,7 +124,7 @@ async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Found> {
   }
 }
 
-async function* leftovers(run: RunContext): AsyncGenerator<Found> {
+async function* leftovers(run: RunContext): AsyncGenerator<Fault> {
   const { checkout } = run;
   // The last run's worker may still be running its stop hook.
   if (isServed(checkout) && checkout.snapshot.read()?.announcing) return;
@@ -128,10 +132,10 @@ async function* leftovers(run: RunContext): AsyncGenerator<Found> {
     const problem = `The ${name} process (pid ${pid}) belongs to no open run.`;
     yield { kind: 'orphan', problem, remedy: 'End it.', repair: () => endSteps(checkout) };
   }
-  for (const slot of run.builders()) yield* leftoversIn({ run, slot });
+  for (const slot of run.workSlots()) yield* leftoversIn({ run, slot });
 }
 
-function* leftoversIn({ run, slot }: Desk): Generator<Found> {
+function* leftoversIn({ run, slot }: SlotContext): Generator<Fault> {
   const { claim } = slot.state;
   if (claim?.ref && claim.start) {
     const problem = `The worktree is still claimed by ${claim.owner}.`;
@@ -139,7 +143,7 @@ function* leftoversIn({ run, slot }: Desk): Generator<Found> {
       kind: 'stale_claim',
       problem,
       remedy: `Keep its work under ${claim.ref}.`,
-      repair: () => shelveWork({ run, slot }),
+      repair: () => saveUnlandedWork({ run, slot }),
     };
   }
   if (slot.worktree.lost) {

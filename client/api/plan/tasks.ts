@@ -4,14 +4,14 @@ import { UserError } from '../../../domain/errors.ts';
 import type { DraftTask } from '../../../domain/plan/draft.ts';
 import { currentStage, waitsFor } from '../../../domain/plan/graph.ts';
 import { isSettled, type Task } from '../../../domain/plan/task.ts';
-import type { Part } from '../../../domain/recovery/playbook.ts';
+import type { Subtask } from '../../../domain/recovery/playbook.ts';
 import { summarise, type TaskView, taskViews } from '../../../domain/reporting/status.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { addDraft, addTo, split, UnfitEdit } from '../../../workspace/plan/edit.ts';
 import type { Documents, NewTask } from '../../../workspace/plan/format.ts';
 import { pickTask } from '../../../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
-import { viewMark } from '../../../workspace/remote/run-links.ts';
+import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { type BranchPlan, openBranchPlan } from '../pipeline/branch-plan.ts';
@@ -29,13 +29,13 @@ export interface PlanChoice {
 export type TaskDetail = Omit<Task, 'status'> &
   TaskView & { waitsFor: string[]; waitsForStage: number | null };
 
-interface Opened extends Partial<Pick<BranchPlan, 'atWork' | 'commit'>> {
+interface OpenedPlan extends Partial<Pick<BranchPlan, 'atWork' | 'commit'>> {
   project: Project;
   /** Set if the checkout's last run is of this plan. */
   checkout: Checkout | undefined;
 }
 
-export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened> {
+export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<OpenedPlan> {
   const root = repositoryRoot(cwd);
   const checkout = root === undefined ? undefined : new Checkout(new Home(), root);
   const last = checkout?.spec.read()?.options.plan;
@@ -49,12 +49,12 @@ export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened
 }
 
 /** A pipeline's plan may be on its branch alone. */
-async function openWorkingPlan(choice: PlanChoice): Promise<Opened> {
+async function openWorkingPlan(choice: PlanChoice): Promise<OpenedPlan> {
   const root = choice.plan === undefined ? repositoryRoot(choice.cwd) : undefined;
   return (root && (await openBranchPlan(new Checkout(new Home(), root)))) || openCurrentPlan(choice);
 }
 
-async function detailsOf({ project, checkout }: Opened): Promise<TaskDetail[]> {
+async function detailsOf({ project, checkout }: OpenedPlan): Promise<TaskDetail[]> {
   const { tasks, graph } = requireValid(project.plan, project.name);
   const inRun = new Map(
     (checkout ? (await readStatus(checkout, project.dir)).tasks : []).map((view) => [view.id, view]),
@@ -117,7 +117,11 @@ const explained =
   };
 
 /** Returns the new parts. */
-export async function splitTask(choice: PlanChoice, name: string, parts: readonly Part[]): Promise<Task[]> {
+export async function splitTask(
+  choice: PlanChoice,
+  name: string,
+  parts: readonly Subtask[],
+): Promise<Task[]> {
   const opened = await openWorkingPlan(choice);
   const { project } = opened;
   const { id, status } = pickTask(await detailsOf(opened), name);
@@ -171,7 +175,7 @@ export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDe
   const marks = open.map(({ id }) => ({ taskId: id, status: 'skipped' as const }));
   const after = await rereader(opened.project)(plan.mark(marks));
   requireRecorded(plan, after, marks, opened.project.name);
-  if (opened.checkout && (opened.atWork || viewMark(opened.checkout).read())) {
+  if (opened.checkout && (opened.atWork || remoteViewFile(opened.checkout).read())) {
     const skips = marks.map(({ taskId }) => ({ kind: 'skip' as const, taskId }));
     await (await import('../run/control.ts')).request(opened.checkout, () => {}, skips, [{ kind: 'stop' }]);
   } else await save(opened, after.documents);
@@ -184,10 +188,10 @@ function rereader({ paths }: Project): (documents: Documents) => Promise<Plan> {
 
 /** The same as saving in an editor: a run at work takes the edit in before its next task, and an idle one is woken. */
 async function save(
-  { project: { plan, paths, root }, checkout, commit }: Opened,
+  { project: { plan, paths, root }, checkout, commit }: OpenedPlan,
   documents: Documents,
 ): Promise<void> {
-  if (viewMark(new Checkout(new Home(), root)).read())
+  if (remoteViewFile(new Checkout(new Home(), root)).read())
     throw new UserError(
       "The plan of a run on the team's workers cannot be edited from here.",
       "Push the edit to the run's branch.",

@@ -1,8 +1,8 @@
-import type { Builtin } from '../../../domain/run/spec.ts';
+import type { BuiltinSettings } from '../../../domain/run/spec.ts';
 import type { Project } from '../plan/project.ts';
 import { readTemplate } from './templates.ts';
 
-export function builtinOf(project: Pick<Project, 'dir' | 'settings'>): Builtin {
+export function builtinOf(project: Pick<Project, 'dir' | 'settings'>): BuiltinSettings {
   const { defaults, agent, compaction, search } = project.settings;
   return {
     maxTurns: defaults.max_turns,

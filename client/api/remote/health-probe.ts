@@ -13,7 +13,7 @@ const ANSWER_MS = 5000;
 const SEARCH_MS = 10_000;
 const TRIES_UNTOLD = 3;
 
-export interface Standing {
+export interface RunHealth {
   open: boolean;
   trouble: string | null;
 }
@@ -44,16 +44,16 @@ async function failureOf(client: Client, workflowId: string): Promise<string | n
 }
 
 /** Asks Temporal what the records of a run cannot say. */
-export class Lookout {
+export class HealthProbe {
   private client: Client | undefined;
-  private last: (Standing & { at: number }) | undefined;
+  private last: (RunHealth & { at: number }) | undefined;
 
   constructor(
     private readonly repository: Repository,
     private readonly workflowId: string,
   ) {}
 
-  async look(): Promise<Standing> {
+  async look(): Promise<RunHealth> {
     try {
       this.client ??= await connectClient(requireCluster(), teamCodec(this.repository.key));
       const { client, repository, workflowId, last } = this;

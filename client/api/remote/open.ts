@@ -4,30 +4,30 @@ import { isDeepStrictEqual } from 'node:util';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import type { Host } from '../../../activities/remote/host.ts';
-import type { Site } from '../../../activities/remote/runs.ts';
+import type { HostedBranch } from '../../../activities/remote/runs.ts';
 import { Obstacle, UserError } from '../../../domain/errors.ts';
 import {
-  type Charter,
-  type Opened,
+  type RunManifest,
   type SealedSubmission,
   type Submission,
+  type SubmissionResult,
   submissionSchema,
 } from '../../../domain/remote/submission.ts';
-import type { Request } from '../../../domain/run/commands.ts';
+import type { Command } from '../../../domain/run/commands.ts';
 import { providersOf } from '../../../domain/run/spec.ts';
 import type { RunState } from '../../../domain/run/state.ts';
 import { hasSearchAttributes } from '../../../worker/engine/namespace.ts';
 import { describeOpen } from '../../../worker/local/open-run.ts';
 import { updateOwnRef } from '../../../workspace/git/locks.ts';
 import { isAncestor, resolveCommit } from '../../../workspace/git/refs.ts';
-import { Copy, type RefUpdate } from '../../../workspace/remote/branch-clone.ts';
+import { BranchClone, type RefUpdate } from '../../../workspace/remote/branch-clone.ts';
 import type { SharedRun } from '../../../workspace/remote/inbox.ts';
 import { Outbox } from '../../../workspace/remote/outbox.ts';
 import { branchIdOf } from '../../../workspace/remote/repository.ts';
 import { portable, rooted, STARTS, specIn, standIn } from '../../../workspace/remote/run-manifest.ts';
 import { RECORDS } from '../../../workspace/remote/sync-batch.ts';
 import { mask } from '../../../workspace/sandbox/secrets.ts';
-import { MirrorLayout } from '../../../workspace/store/run-files/layout.ts';
+import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
 import { firstState, lastRunOfPlan, record, startWorkflow } from '../run/launch.ts';
 import { requireTracked, SUBMISSION } from './submit.ts';
@@ -45,14 +45,14 @@ export type Describe = (ready: Preflight) => string[];
 export async function openRun(
   { host: { runs, name }, client, describe }: { host: Host; client: Client; describe: Describe },
   { sealed }: SealedSubmission,
-): Promise<Opened> {
+): Promise<SubmissionResult> {
   const { repository } = runs;
   const submission = await repository.key.unseal(Buffer.from(sealed, 'base64'), SUBMISSION, submissionSchema);
   if (!submission)
     throw new UserError('The submission was not made with this team key.', 'Compare the keys.');
   const branchId = branchIdOf(submission.options.branch);
   const handle = client.workflow.getHandle(repository.workflowId(branchId));
-  const readLast = async ({ copy, inbox }: Site): Promise<SharedRun | undefined> => {
+  const readLast = async ({ copy, inbox }: HostedBranch): Promise<SharedRun | undefined> => {
     await copy.fetch([RECORDS, STARTS]);
     await inbox.unpack();
     return inbox.latest();
@@ -74,7 +74,7 @@ export async function openRun(
     // Nobody waits for a schedule's answer, so it outlasts an outage.
     if (!(error instanceof UserError) || (error instanceof Obstacle && submission.commit === null))
       throw error;
-    const { root } = new Copy(repository, branchId, 'work').checkout;
+    const { root } = new BranchClone(repository, branchId, 'work').checkout;
     const [message = '', next = ''] = [error.message, error.next].map((text) =>
       mask(text).replaceAll(`${root}/`, ''),
     );
@@ -90,7 +90,7 @@ export async function openRun(
 
 /** Makes the copy what the submitter has, with the last run of the branch in it. Returns the commits to start from. */
 async function prepare(
-  copy: Copy,
+  copy: BranchClone,
   { startBranch, options: { branch, job }, files, commit: given }: Submission,
   last: SharedRun | undefined,
 ): Promise<{ commit: string; tip: string | null; head: string }> {
@@ -117,12 +117,12 @@ async function prepare(
 }
 
 async function start(
-  { copy, inbox }: Site,
+  { copy, inbox }: HostedBranch,
   client: Client,
   submission: Submission,
   last: SharedRun | undefined,
   describe: Describe,
-): Promise<Opened> {
+): Promise<SubmissionResult> {
   const { checkout, repository, git } = copy;
   const { options, files, startBranch, requests } = submission;
   const { commit, tip, head } = await prepare(copy, submission, last);
@@ -148,13 +148,13 @@ async function start(
   const ready = { ...found, spec, warnings };
 
   const before = lastRunOfPlan(ready);
-  const state = firstState(spec, before, requests && { requests: requests as Request[] });
+  const state = firstState(spec, before, requests && { requests: requests as Command[] });
   const seen =
     tip !== null &&
     last?.charter.commit === commit &&
     isDeepStrictEqual(last.charter.files, files) &&
     (!last.charter.newPlan || last.snapshot.state.counts !== null);
-  const charter: Charter = {
+  const charter: RunManifest = {
     spec: { ...spec, options: portable(spec.options, checkout.root) },
     ...{ commit, files },
     newPlan: !seen,
@@ -163,7 +163,7 @@ async function start(
   await record(ready, state, before);
   const outbox = new Outbox(copy, inbox, spec);
   outbox.enclose({ charter, snapshot: checkout.snapshot.read() ?? undefined });
-  outbox.include(new MirrorLayout(checkout, spec).lastStatus);
+  outbox.include(new RunFiles(checkout, spec).lastStatus);
   const updates = [
     ...(head === tip ? [] : [{ ref: `refs/heads/${spec.branch}`, from: tip, to: head }]),
     { ref: copy.ref(STARTS, commit), to: commit },
@@ -189,7 +189,7 @@ async function start(
 
 /** Deletes other commits to start from, and the records of all runs but the latest and those that prompts will draw on. */
 async function outdated(
-  copy: Copy,
+  copy: BranchClone,
   commit: string,
   { records, pipeline }: RunState,
   keep: number,

@@ -1,7 +1,7 @@
 import { type Client, ScheduleAlreadyRunning, ScheduleNotFoundError } from '@temporalio/client';
 import * as z from 'zod';
 import { UserError } from '../../../domain/errors.ts';
-import type { Opened } from '../../../domain/remote/submission.ts';
+import type { SubmissionResult } from '../../../domain/remote/submission.ts';
 import { isSignedObject } from '../../../domain/run/signed-payload.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
@@ -94,7 +94,7 @@ async function resultOf(client: Client, workflowId: string): Promise<string> {
   if (status === undefined) return 'too long ago to say';
   if (status !== 'COMPLETED')
     return status === 'RUNNING' ? 'waiting for a worker' : 'no worker could start it';
-  const opened: Opened = await handle.result();
+  const opened: SubmissionResult = await handle.result();
   if (!isSignedObject(opened)) return 'an answer that is not signed';
   if (opened.kind === 'refused') return `refused. ${opened.message}`;
   return opened.kind === 'started' ? 'started' : 'skipped, as the last run was still at work';

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { hostname } from 'node:os';
 import * as z from 'zod';
 import { Host } from '../../../activities/remote/host.ts';
-import type { Fit } from '../../../activities/remote/runs.ts';
+import type { AdaptSpec } from '../../../activities/remote/runs.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { providersOf } from '../../../domain/run/spec.ts';
 import { listed, slug } from '../../../domain/text.ts';
@@ -27,7 +27,7 @@ const CLONE_MS = 2 * 3_600_000;
 const hostSchema = z.object({ version: z.literal(1), name: z.string(), worker: identitySchema.nullable() });
 
 /** The checks, gates, limits and prompts stay as the host that opened the run settled them. */
-const fit: Fit = async (shared) => {
+const fit: AdaptSpec = async (shared) => {
   const [provider, ...fallback] = shared.providers.map(({ name }) => name);
   const options = { ...shared.options, provider, fallback };
   const { sandbox } = await chooseSandbox(openSettings(options).settings.sandbox);

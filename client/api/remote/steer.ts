@@ -5,16 +5,16 @@ import type { RunSpec } from '../../../domain/run/spec.ts';
 import { describeOpen } from '../../../worker/local/open-run.ts';
 import { readText } from '../../../workspace/files.ts';
 import { Outbox } from '../../../workspace/remote/outbox.ts';
-import { sourceMark } from '../../../workspace/remote/run-links.ts';
+import { sourceCloneFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { MirrorLayout } from '../../../workspace/store/run-files/layout.ts';
-import type { OpenLoop, Say } from '../run/runtime.ts';
+import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
+import type { OpenRun, Say } from '../run/runtime.ts';
 import { lackOfWorkers, withCluster } from './cluster.ts';
-import { View } from './view.ts';
+import { RemoteRunView } from './view.ts';
 
 /** The workers have the user's own plan as it was submitted, which must be the one that is approved. */
-function requireUnedited({ copy, inbox }: View, { runId, files: { plan } }: RunSpec): void {
-  const source = sourceMark(copy.checkout).read();
+function requireUnedited({ copy, inbox }: RemoteRunView, { runId, files: { plan } }: RunSpec): void {
+  const source = sourceCloneFile(copy.checkout).read();
   const submitted = inbox.run(runId)?.charter.files[plan.path];
   if (source?.runId !== runId || submitted === undefined) return;
   if ((readText(join(source.root, plan.path)) ?? submitted) !== submitted)
@@ -25,25 +25,25 @@ function requireUnedited({ copy, inbox }: View, { runId, files: { plan } }: RunS
 }
 
 /** Sends a drafted plan that the user has edited here, so that it is the one which is approved. */
-export async function sendDraft(view: View): Promise<void> {
+export async function sendDraft(view: RemoteRunView): Promise<void> {
   const { copy, inbox } = view;
   const spec = copy.checkout.spec.read();
   const pipeline = copy.checkout.snapshot.read()?.state.pipeline;
   if (!spec || pipeline?.phase !== 'approve-plan') return;
   requireUnedited(view, spec);
-  const folder = new PipelineFolder(new MirrorLayout(copy.checkout, spec), pipeline.id);
+  const folder = new PipelineFolder(new RunFiles(copy.checkout, spec), pipeline.id);
   const outbox = new Outbox(copy, inbox, spec);
   outbox.include(folder.path('tasks.json'), folder.path('prd.md'));
   await view.locked(() => outbox.send());
 }
 
 /** `withOpenLoop` for a run on a team's workers. */
-export function withRemoteLoop<Result>(
+export function withRemoteRun<Result>(
   checkout: Checkout,
   _: Say,
-  work: (loop: OpenLoop) => Promise<Result>,
+  work: (loop: OpenRun) => Promise<Result>,
 ): Promise<Result | undefined> {
-  const view = View.of(checkout);
+  const view = RemoteRunView.of(checkout);
   return withCluster(view.repository, async (client) => {
     if (!(await describeOpen(client, view.workflowId))) return undefined;
     const handle = client.workflow.getHandle(view.workflowId);

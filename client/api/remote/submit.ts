@@ -6,8 +6,8 @@ import {
 } from '@temporalio/client';
 import { rootCause } from '@temporalio/common';
 import { UserError } from '../../../domain/errors.ts';
-import type { Opened, SealedSubmission, Submission } from '../../../domain/remote/submission.ts';
-import type { Request } from '../../../domain/run/commands.ts';
+import type { SealedSubmission, Submission, SubmissionResult } from '../../../domain/remote/submission.ts';
+import type { Command } from '../../../domain/run/commands.ts';
 import { isSignedObject } from '../../../domain/run/signed-payload.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
@@ -23,7 +23,7 @@ import { chooseBranches, classifyFiles } from '../preflight/repository.ts';
 import type { Say } from '../run/runtime.ts';
 import { lackOfWorkers, withCluster } from './cluster.ts';
 import { sendDraft } from './steer.ts';
-import { View } from './view.ts';
+import { RemoteRunView } from './view.ts';
 
 export const SUBMISSION = 'submission';
 /** Half of what a payload may hold. */
@@ -135,7 +135,7 @@ export function submit(
       SLOW_MS,
     );
     try {
-      const opened: Opened = await client.workflow.execute(SUBMISSION, options);
+      const opened: SubmissionResult = await client.workflow.execute(SUBMISSION, options);
       if (!isSignedObject(opened))
         throw new UserError(
           "The answer is not signed with the team's key.",
@@ -162,9 +162,9 @@ export async function resubmit(
   checkout: Checkout,
   say: Say,
   options: RunOptions,
-  requests?: readonly Request[],
+  requests?: readonly Command[],
 ): Promise<boolean> {
-  const view = View.of(checkout);
+  const view = RemoteRunView.of(checkout);
   const { charter } = view.inbox.latest() ?? {};
   if (!charter || checkout.aside)
     throw new UserError(

@@ -8,19 +8,19 @@ import { oneLine } from '../../../domain/text.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
-import { Copy } from '../../../workspace/remote/branch-clone.ts';
+import { BranchClone } from '../../../workspace/remote/branch-clone.ts';
 import { Inbox, type SharedRun } from '../../../workspace/remote/inbox.ts';
 import { branchIdOf, Repository } from '../../../workspace/remote/repository.ts';
-import { submittedMark, viewMark } from '../../../workspace/remote/run-links.ts';
+import { remoteViewFile, submittedRunFile } from '../../../workspace/remote/run-links.ts';
 import { specIn } from '../../../workspace/remote/run-manifest.ts';
 import { RECORDS } from '../../../workspace/remote/sync-batch.ts';
-import { SHELF, unshelve } from '../../../workspace/remote/work-in-progress.ts';
+import { unpackWork, WORK_IN_PROGRESS } from '../../../workspace/remote/work-in-progress.ts';
 import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { publishSnapshot } from '../../../workspace/store/run-files/publish.ts';
 import { mayBeOpen } from '../run/runtime.ts';
 import { repositoryAround } from './cluster.ts';
-import { Lookout, type Standing } from './health-probe.ts';
+import { HealthProbe, type RunHealth } from './health-probe.ts';
 
 const POLL_MS = 1500;
 const START_MS = 60_000;
@@ -32,10 +32,10 @@ export interface Choice {
 }
 
 /** A run on a team's workers, as a checkout in RALPH_HOME that every view can read like any other. */
-export class View {
-  readonly copy: Copy;
+export class RemoteRunView {
+  readonly copy: BranchClone;
   readonly inbox: Inbox;
-  private readonly lookout: Lookout;
+  private readonly healthProbe: HealthProbe;
 
   /** `clone` is the user's own, if the command is given in one. */
   constructor(
@@ -43,14 +43,15 @@ export class View {
     branchId: string,
     private readonly clone?: string,
   ) {
-    this.copy = new Copy(repository, branchId, 'view');
+    this.copy = new BranchClone(repository, branchId, 'view');
     this.inbox = new Inbox(this.copy, true);
-    this.lookout = new Lookout(repository, this.workflowId);
+    this.healthProbe = new HealthProbe(repository, this.workflowId);
   }
 
-  static of(checkout: Checkout): View {
-    const { url = '', branchId = '' } = viewMark(new Checkout(checkout.home, checkout.root)).read() ?? {};
-    return new View(new Repository(checkout.home, url), branchId);
+  static of(checkout: Checkout): RemoteRunView {
+    const { url = '', branchId = '' } =
+      remoteViewFile(new Checkout(checkout.home, checkout.root)).read() ?? {};
+    return new RemoteRunView(new Repository(checkout.home, url), branchId);
   }
 
   get workflowId(): string {
@@ -72,11 +73,11 @@ export class View {
     return this.locked(async () => {
       const { copy, repository } = this;
       await copy.create(this.clone);
-      const { open, trouble } = await this.update().catch((error): Standing => {
+      const { open, trouble } = await this.update().catch((error): RunHealth => {
         if (!(error instanceof UserError) || !copy.checkout.snapshot.read()) throw error;
         return { open: true, trouble: `This may be out of date: ${error.message}` };
       });
-      viewMark(copy.checkout).write({
+      remoteViewFile(copy.checkout).write({
         version: 1,
         url: repository.url,
         branchId: copy.branchId,
@@ -86,10 +87,10 @@ export class View {
     });
   }
 
-  private async update(): Promise<Standing> {
+  private async update(): Promise<RunHealth> {
     const { copy, inbox } = this;
     // Asked first: a run has pushed its ending by the time that it closes.
-    const { open, trouble } = await this.lookout.look();
+    const { open, trouble } = await this.healthProbe.look();
     await copy.fetch([RECORDS]);
     await inbox.unpack();
     const run = inbox.latest();
@@ -137,8 +138,8 @@ export class View {
       keys.length > 0 ? await own.run(['for-each-ref', '--format=%(refname)', 'refs/ralph/work']) : '';
     const lacking = keys.filter((key) => !have.split('\n').includes(workRef(key)));
     if (lacking.length === 0) return;
-    await copy.fetch([SHELF]);
-    for (const key of lacking) await unshelve(copy, key);
+    await copy.fetch([WORK_IN_PROGRESS]);
+    for (const key of lacking) await unpackWork(copy, key);
     await own.attempt([
       'fetch',
       '--quiet',
@@ -160,7 +161,7 @@ export class View {
   remember(): void {
     const own = this.clone && new Checkout(this.repository.home, this.clone);
     if (own && !mayBeOpen(own))
-      submittedMark(own).write({ version: 1, url: this.repository.url, branchId: this.copy.branchId });
+      submittedRunFile(own).write({ version: 1, url: this.repository.url, branchId: this.copy.branchId });
   }
 }
 
@@ -172,14 +173,14 @@ async function latestBranchId(repository: Repository): Promise<string | undefine
 }
 
 /** `choice` is undefined for the run that was last meant in this clone. */
-export async function openView(cwd: string, choice: Choice | undefined): Promise<View> {
+export async function openView(cwd: string, choice: Choice | undefined): Promise<RemoteRunView> {
   const clone = choice?.url === undefined ? repositoryRoot(cwd) : undefined;
-  const last = clone && !choice ? submittedMark(new Checkout(new Home(), clone)).read() : null;
+  const last = clone && !choice ? submittedRunFile(new Checkout(new Home(), clone)).read() : null;
   const repository = await repositoryAround(cwd, last?.url ?? choice?.url);
   const branchId =
     last?.branchId ?? (choice?.branch ? branchIdOf(choice.branch) : await latestBranchId(repository));
-  const view = branchId ? new View(repository, branchId, clone) : undefined;
-  Copy.removeIdle(repository, 'view');
+  const view = branchId ? new RemoteRunView(repository, branchId, clone) : undefined;
+  BranchClone.removeIdle(repository, 'view');
   if (view) await view.refresh();
   if (!view?.copy.checkout.snapshot.read())
     throw new UserError(

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../domain/errors.ts';
-import type { Request } from '../../../domain/run/commands.ts';
+import type { Command } from '../../../domain/run/commands.ts';
 import { afterHandIn } from '../../../domain/run/spec.ts';
 import type { RunState } from '../../../domain/run/state.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { isServed, startLock } from '../../../worker/supervisor/records.ts';
-import { viewMark } from '../../../workspace/remote/run-links.ts';
+import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import type { LimitOptions } from './limits.ts';
-import { mayBeOpen, type OpenLoop, type Say, withOpenLoop } from './runtime.ts';
+import { mayBeOpen, type OpenRun, type Say, withOpenRun } from './runtime.ts';
 
 const MIRROR_PATIENCE_MS = 30_000;
 
@@ -28,15 +28,11 @@ async function shown(
 }
 
 /** Sends something to the open run. Returns whether there was one. */
-async function steer(
-  checkout: Checkout,
-  say: Say,
-  send: (loop: OpenLoop) => Promise<void>,
-): Promise<boolean> {
+async function steer(checkout: Checkout, say: Say, send: (loop: OpenRun) => Promise<void>): Promise<boolean> {
   if (!mayBeOpen(checkout)) return false;
-  const withLoop = viewMark(checkout).read()
-    ? (await import('../remote/steer.ts')).withRemoteLoop
-    : withOpenLoop;
+  const withLoop = remoteViewFile(checkout).read()
+    ? (await import('../remote/steer.ts')).withRemoteRun
+    : withOpenRun;
   const sent = await withLoop(checkout, say, (loop) =>
     send(loop).then(
       () => true,
@@ -109,8 +105,8 @@ export async function resume(checkout: Checkout, say: Say, caps: LimitOptions = 
 export async function request(
   checkout: Checkout,
   say: Say,
-  requests: readonly Request[],
-  ifClosed: readonly Request[] = [],
+  requests: readonly Command[],
+  ifClosed: readonly Command[] = [],
 ): Promise<boolean> {
   const options = checkout.spec.read()?.options;
   if (!options)
@@ -131,7 +127,7 @@ export async function request(
         checkout,
         (state, revision) => revision > (before?.revision ?? 0) && !(resuming && state.paused),
       );
-    else if (viewMark(checkout).read())
+    else if (remoteViewFile(checkout).read())
       await (await import('../remote/submit.ts')).resubmit(checkout, say, options, [
         ...requests,
         ...ifClosed,

@@ -1,11 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Client, WorkflowOptions } from '@temporalio/client';
-import { PRELUDES } from '../../../domain/attempt/attempt.ts';
+import { PREPARATION_STEPS } from '../../../domain/attempt/attempt.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { summarise } from '../../../domain/reporting/status.ts';
 import { budgetEnding } from '../../../domain/run/budget.ts';
-import { type Request, requested } from '../../../domain/run/commands.ts';
+import { applyCommand, type Command } from '../../../domain/run/commands.ts';
 import type { HookName } from '../../../domain/run/hooks.ts';
 import type { Snapshot } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
@@ -13,11 +13,11 @@ import { initialState, type RunState } from '../../../domain/run/state.ts';
 import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
 import type { LoopInput } from '../../../workflows/shared/messages.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { submittedMark } from '../../../workspace/remote/run-links.ts';
-import { lastRunOn, shelvePipeline } from '../../../workspace/store/earlier-runs.ts';
+import { submittedRunFile } from '../../../workspace/remote/run-links.ts';
+import { archivePipeline, lastRunOn } from '../../../workspace/store/earlier-runs.ts';
 import { tellGitOfOurFiles } from '../../../workspace/store/run-files/git-rules.ts';
 import { Journal } from '../../../workspace/store/run-files/journal.ts';
-import { MirrorLayout } from '../../../workspace/store/run-files/layout.ts';
+import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { publishSnapshot } from '../../../workspace/store/run-files/publish.ts';
 import { oldRuns, removeRun } from '../../../workspace/store/run-files/retention.ts';
 import { firstPipelineState } from '../pipeline/state.ts';
@@ -26,7 +26,7 @@ import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient
 
 export interface Continuation {
   /** What a person asked of the last run, which had closed. */
-  requests: readonly Request[];
+  requests: readonly Command[];
 }
 
 /**
@@ -46,7 +46,7 @@ export async function launch(ready: Preflight, say: Say, continuation?: Continua
     const { hasSearchAttributes, keepHistories } = await import('../../../worker/engine/namespace.ts');
     const [searchable] = await Promise.all([hasSearchAttributes(client), external ?? keepHistories(client)]);
     await record(ready, state, last);
-    rmSync(submittedMark(checkout).path, { force: true });
+    rmSync(submittedRunFile(checkout).path, { force: true });
     await startWorkflow(client, ready, state, searchable, {
       workflowId,
       taskQueue: workflowId,
@@ -94,7 +94,7 @@ export function firstState(
     // The first provider's fallbacks stand in for it as a reviewer too.
     reviewer: spec.reviewer && spec.reviewer.name !== spec.providers[0].name ? spec.reviewer.name : null,
     reviewEach: spec.reviewEach,
-    preludes: PRELUDES.filter((name) =>
+    preludes: PREPARATION_STEPS.filter((name) =>
       name === 'summary' ? spec.memory.strategy === 'summary' : spec.planFirst,
     ),
     hooks: Object.keys(spec.hooks) as HookName[],
@@ -108,7 +108,7 @@ export function firstState(
   const goesOn = !!pipeline && pipeline.id !== runId;
   const shared =
     last && (goesOn || (continuation ? reason !== 'done' : reason === 'interrupted')) ? last.state : fresh;
-  const state = (continuation?.requests ?? []).reduce(requested, {
+  const state = (continuation?.requests ?? []).reduce(applyCommand, {
     ...fresh,
     pipeline,
     edits: last?.state.edits ?? [],
@@ -126,13 +126,13 @@ export async function record(
   state: RunState,
   last: Snapshot | null,
 ): Promise<void> {
-  const layout = new MirrorLayout(checkout, spec);
+  const layout = new RunFiles(checkout, spec);
   // A run that is aside does not know which folders the checkout's own still needs.
   for (const folder of checkout.aside ? [] : oldRuns(layout, spec.keepRuns - 1, state.records))
     removeRun(folder);
   await tellGitOfOurFiles(new Git(checkout.root));
   const journal = new Journal(layout.journal);
-  journal.tell('started', {
+  journal.append('started', {
     event: 'started',
     spec: spec.files.plan.path,
     tasks: plan.tasks.length,
@@ -141,8 +141,8 @@ export async function record(
     branch: spec.branch,
     workflowId: spec.workflowId,
   });
-  for (const message of warnings) journal.tell(message, { event: 'warning', type: 'preflight', message });
-  shelvePipeline(checkout);
+  for (const message of warnings) journal.append(message, { event: 'warning', type: 'preflight', message });
+  archivePipeline(checkout);
   checkout.spec.write(spec);
   publishSnapshot(checkout, spec, {
     revision: 0,
@@ -159,6 +159,6 @@ export function lastRunOfPlan({ checkout, spec, newBranch }: Preflight): Snapsho
   if (checkout.aside || (spec.options.job && newBranch)) return null;
   const last = lastRunOn(checkout, spec.branch);
   if (last?.spec.files.plan.path !== spec.files.plan.path) return null;
-  const layout = new MirrorLayout(checkout, last.spec);
+  const layout = new RunFiles(checkout, last.spec);
   return existsSync(last.spec.options.job ? layout.pipelines : layout.run) ? last.snapshot : null;
 }

@@ -1,5 +1,5 @@
 import type { Client, WorkflowHandle } from '@temporalio/client';
-import type { Request } from '../../../domain/run/commands.ts';
+import type { Command } from '../../../domain/run/commands.ts';
 import { awaitsPerson } from '../../../domain/run/stop-reason.ts';
 import { obtainTemporal } from '../../../worker/engine/binary.ts';
 import { launchEngine } from '../../../worker/engine/server.ts';
@@ -61,18 +61,18 @@ export async function ensureWorker(
 }
 
 /** The checkout's open loop, for a command that holds the start lock. */
-export interface OpenLoop {
+export interface OpenRun {
   handle: WorkflowHandle;
-  send(request: Request): Promise<void>;
+  send(request: Command): Promise<void>;
   /** Makes sure that there is a worker. */
   serve(options?: { fresh: boolean }): Promise<void>;
 }
 
 /** Calls `work` with the open loop. Returns undefined, without calling it, when no run is open. */
-export async function withOpenLoop<Result>(
+export async function withOpenRun<Result>(
   checkout: Checkout,
   say: Say,
-  work: (loop: OpenLoop) => Promise<Result>,
+  work: (loop: OpenRun) => Promise<Result>,
 ): Promise<Result | undefined> {
   if (!mayBeOpen(checkout)) return undefined;
   const external = await ensureEngine(checkout.home, say);
@@ -83,8 +83,8 @@ export async function withOpenLoop<Result>(
       return undefined;
     }
     const handle = client.workflow.getHandle(checkout.workflowId);
-    const serve: OpenLoop['serve'] = (options) => ensureWorker(checkout, external, options?.fresh ?? false);
-    const send = ({ kind, ...input }: Request): Promise<void> => handle.signal(kind, input);
+    const serve: OpenRun['serve'] = (options) => ensureWorker(checkout, external, options?.fresh ?? false);
+    const send = ({ kind, ...input }: Command): Promise<void> => handle.signal(kind, input);
     return work({ handle, send, serve });
   });
 }

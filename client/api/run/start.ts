@@ -4,13 +4,13 @@ import { afterHandIn, type RunOptions } from '../../../domain/run/spec.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';
 import { namedPlan } from '../../../workspace/plan/locate.ts';
-import { viewMark } from '../../../workspace/remote/run-links.ts';
+import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
 import { launch } from './launch.ts';
 import { changeLimits } from './limits.ts';
-import { mayBeOpen, type OpenLoop, type Say, withOpenLoop } from './runtime.ts';
+import { mayBeOpen, type OpenRun, type Say, withOpenRun } from './runtime.ts';
 
 export interface RunObserver {
   say: Say;
@@ -23,7 +23,7 @@ export type Started = { joined: false } | { joined: true; ignored: string[]; pau
 /** Starts a run, or joins the one that is at work in this checkout. */
 export async function startRun(asked: RunOptions, observer: RunObserver): Promise<Started> {
   const checkout = Checkout.around(new Home(), asked.cwd, asked.job && asked.job.kind !== 'pipeline');
-  if (viewMark(new Checkout(checkout.home, checkout.root)).read()) {
+  if (remoteViewFile(new Checkout(checkout.home, checkout.root)).read()) {
     const joined = await (await import('../remote/submit.ts')).resubmit(checkout, observer.say, asked);
     return joined ? { joined, ignored: [], paused: false } : { joined };
   }
@@ -33,7 +33,7 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
 
   checkout.home.create();
   return withLock(startLock(checkout), async () => {
-    const joined = await withOpenLoop(checkout, observer.say, async (loop) => {
+    const joined = await withOpenRun(checkout, observer.say, async (loop) => {
       const running = checkout.spec.read()?.options ?? options;
       await loop.serve();
       // Not by a query: one that a new worker answers while signals are pending can make the history unreplayable.
@@ -83,7 +83,7 @@ function carriedOn(running: RunOptions, now: RunOptions): RunOptions {
 
 async function join(
   checkout: Checkout,
-  { send }: OpenLoop,
+  { send }: OpenRun,
   running: RunOptions,
   asked: RunOptions,
 ): Promise<{ joined: true; ignored: string[] }> {

@@ -18,7 +18,7 @@ import { withClient } from '../run/runtime.ts';
 
 const OLDEST_GIT = [2, 31] as const;
 
-export interface Finding {
+export interface DoctorResult {
   subject: string;
   level: 'ok' | 'note' | 'problem';
   message: string;
@@ -38,7 +38,7 @@ async function versionOf(program: string): Promise<string> {
 }
 
 /** Looks at everything that a run needs, without changing anything. */
-export function examine(cwd: string): Promise<Finding[]> {
+export function runDoctor(cwd: string): Promise<DoctorResult[]> {
   const home = new Home();
   const providers = PROVIDER_NAMES.filter((name) => PROVIDERS[name].program).map((name): [string, Probe] => [
     name,
@@ -54,7 +54,7 @@ export function examine(cwd: string): Promise<Finding[]> {
     ['project', () => examineProject(cwd)],
   ];
   return Promise.all(
-    probes.map(async ([subject, probe]): Promise<Finding> => {
+    probes.map(async ([subject, probe]): Promise<DoctorResult> => {
       try {
         const result = await probe();
         return typeof result === 'string'

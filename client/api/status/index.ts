@@ -3,12 +3,12 @@ import { isSettled } from '../../../domain/plan/task.ts';
 import { idleStatus, runStatus, type Status, summarise } from '../../../domain/reporting/status.ts';
 import type { Snapshot, TaskSummary } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
-import { withNobodyAtWork } from '../../../domain/run/state.ts';
+import { withNoActiveAgents } from '../../../domain/run/state.ts';
 import { INTERRUPTED } from '../../../domain/run/stop-reason.ts';
 import { isServed, workerLog } from '../../../worker/supervisor/records.ts';
 import { digestOf, pathsOf, readDocuments } from '../../../workspace/plan/documents.ts';
 import { readPlan, requireValid } from '../../../workspace/plan/read.ts';
-import { viewMark } from '../../../workspace/remote/run-links.ts';
+import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
 
@@ -20,10 +20,10 @@ export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot
   const snapshot = checkout.snapshot.read();
   if (!spec || snapshot?.state.runId !== spec.runId) return undefined;
   if (served || snapshot.state.ending) return { spec, snapshot };
-  const ending = viewMark(checkout).read()
+  const ending = remoteViewFile(checkout).read()
     ? { ...INTERRUPTED, message: 'The workflow was terminated, or its history was lost. Its work is kept.' }
     : { ...INTERRUPTED, next: `${INTERRUPTED.next} If you did not end them, see ${workerLog(checkout)}.` };
-  return { spec, snapshot: { ...snapshot, state: { ...withNobodyAtWork(snapshot.state), ending } } };
+  return { spec, snapshot: { ...snapshot, state: { ...withNoActiveAgents(snapshot.state), ending } } };
 }
 
 /** Needs no engine. Between runs the plan may have been edited or reverted, so it is read afresh. */
@@ -72,5 +72,5 @@ export function troubleOf(checkout: Checkout): string | null {
   const full = fullDisk(checkout.disks);
   return full
     ? `${full.message} An open run waits until there is room.`
-    : (viewMark(checkout).read()?.trouble ?? null);
+    : (remoteViewFile(checkout).read()?.trouble ?? null);
 }

@@ -9,7 +9,7 @@ import { oneLine } from '../../../domain/text.ts';
 import { JsonFile } from '../../../workspace/files.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { MirrorLayout } from '../../../workspace/store/run-files/layout.ts';
+import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { openSettings } from '../plan/project.ts';
 import { readStatus } from './index.ts';
 
@@ -23,9 +23,9 @@ const statusSchema = z.looseObject({
   deadLetters: z.array(z.looseObject({ taskId: text })),
 });
 
-export function layoutOf(checkout: Checkout, cwd: string, runId = ''): MirrorLayout {
+export function layoutOf(checkout: Checkout, cwd: string, runId = ''): RunFiles {
   const project = checkout.spec.read()?.project ?? relative(checkout.root, openSettings({ cwd }).dir);
-  return new MirrorLayout(checkout, { project, runId });
+  return new RunFiles(checkout, { project, runId });
 }
 
 /** Newest first. */

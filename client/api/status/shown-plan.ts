@@ -3,14 +3,17 @@ import { resolve } from 'node:path';
 import { idleStatus, type Status, summarise } from '../../../domain/reporting/status.ts';
 import { namedPlan } from '../../../workspace/plan/locate.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
-import type { Site } from '../actions.ts';
+import type { ActionContext } from '../actions.ts';
 import { openBranchPlan } from '../pipeline/branch-plan.ts';
 import { openProject } from '../plan/project.ts';
 import type { PlanChoice } from '../plan/tasks.ts';
 import { lastRun } from './index.ts';
 
 /** The plan that a view shows, and so acts on. With none, it is the one that is found. */
-export function shownPlan({ checkout, cwd, plan }: Site): { plan: string | undefined; ofLastRun: boolean } {
+export function shownPlan({ checkout, cwd, plan }: ActionContext): {
+  plan: string | undefined;
+  ofLastRun: boolean;
+} {
   const last = lastRun(checkout);
   if (!last) return { plan, ofLastRun: false };
   const { ending } = last.snapshot.state;
@@ -22,13 +25,13 @@ export function shownPlan({ checkout, cwd, plan }: Site): { plan: string | undef
 }
 
 /** For reading and editing tasks. A pipeline's plan on its branch is what they turn to when none is named. */
-export async function choiceOf(site: Site): Promise<PlanChoice> {
+export async function choiceOf(site: ActionContext): Promise<PlanChoice> {
   const { plan, ofLastRun } = shownPlan(site);
   return { cwd: site.cwd, plan: ofLastRun && (await openBranchPlan(site.checkout)) ? undefined : plan };
 }
 
 /** Of a plan that the last run was not of. */
-export async function statusOfPlan({ checkout, cwd, plan: named }: Site): Promise<Status> {
+export async function statusOfPlan({ checkout, cwd, plan: named }: ActionContext): Promise<Status> {
   const { plan, name } = await openProject({ cwd, plan: named });
   return idleStatus(checkout.workflowId, name, summarise(requireValid(plan, name).tasks));
 }

@@ -10,7 +10,7 @@ import { withLock } from '../../../worker/supervisor/lock.ts';
 import { isServed, startLock } from '../../../worker/supervisor/records.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
-import { MirrorLayout } from '../../../workspace/store/run-files/layout.ts';
+import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { lastRun, troubleOf } from './index.ts';
 
 const POLL_MS = 50;
@@ -39,7 +39,7 @@ export function requireRun(checkout: Checkout): NonNullable<ReturnType<typeof la
 export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
   let { spec, snapshot } = requireRun(checkout);
   let status = runStatus(spec, snapshot.state, snapshot.tasks);
-  const journal = new JournalReader(new MirrorLayout(checkout, spec).journal);
+  const journal = new JournalReader(new RunFiles(checkout, spec).journal);
   let written = 0;
   for (let poll = 0; ; poll++) {
     const modified = statSync(checkout.snapshot.path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -67,9 +67,9 @@ export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
 /** The events of the runs before the last, oldest first. */
 export function* earlierEvents(checkout: Checkout): Generator<StampedEvent> {
   const { spec } = requireRun(checkout);
-  const { history } = new MirrorLayout(checkout, spec);
+  const { history } = new RunFiles(checkout, spec);
   for (const runId of existsSync(history) ? readdirSync(history).sort() : []) {
     if (runId < spec.runId)
-      yield* new JournalReader(new MirrorLayout(checkout, { ...spec, runId }).journal).read();
+      yield* new JournalReader(new RunFiles(checkout, { ...spec, runId }).journal).read();
   }
 }

@@ -1,4 +1,4 @@
-import type { Outcome } from '../../../domain/agent/conversation/entries.ts';
+import type { RequestOutcome } from '../../../domain/agent/conversation/entries.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { EXIT } from '../../../domain/run/stop-reason.ts';
 import { repositoryRoot } from '../../../workspace/store/checkout.ts';
@@ -12,7 +12,7 @@ const NOBODY = 'Nobody is here to confirm it.';
 /** A wrapper such as npm passes the same Ctrl-C on a second time. */
 const REPEAT_MS = 500;
 
-const EXITS: Record<Outcome['kind'], number> = {
+const EXITS: Record<RequestOutcome['kind'], number> = {
   ...{ done: EXIT.done, finished: EXIT.done },
   ...{
     gave_up: EXIT.needsPerson,
@@ -24,7 +24,7 @@ const EXITS: Record<Outcome['kind'], number> = {
 };
 
 /** The terminal's side of a session: one request, or the chat. */
-export class Talk {
+export class ChatTerminal {
   private readonly view: ChatView;
   private readonly input: Input;
   private readonly resume: string;
@@ -124,7 +124,7 @@ export class Talk {
     }
   }
 
-  private advise(outcome: Outcome): number {
+  private advise(outcome: RequestOutcome): number {
     const status = EXITS[outcome.kind];
     if (outcome.kind === 'unusable') say(outcome.remedy.replace('ralph resume', this.resume));
     else if (outcome.kind === 'busy' && outcome.retryAt)

@@ -1,4 +1,4 @@
-import type { Entry } from '../../../domain/agent/conversation/entries.ts';
+import type { TranscriptEntry } from '../../../domain/agent/conversation/entries.ts';
 import { type ChatEvent, chatEvents } from '../../../domain/agent/conversation/events.ts';
 import { describeUsage } from '../../../domain/run/usage.ts';
 import { oneLine } from '../../../domain/text.ts';
@@ -12,7 +12,7 @@ export class ChatView {
 
   constructor(private readonly how: { json: boolean; verbose: boolean; dryRun: boolean }) {}
 
-  show(entry: Entry): void {
+  show(entry: TranscriptEntry): void {
     if (entry.type === 'delta') {
       if (!this.how.json) process.stdout.write(plain(entry.text));
       this.streamed += entry.text;

@@ -2,13 +2,17 @@ import { checksOf } from '../../../activities/agents/builtin/checks.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { listed, plural } from '../../../domain/text.ts';
 import { withChat } from '../../api/agent/chat.ts';
-import { type Prepared, prepareSession, type Wanted } from '../../api/agent/prepare.ts';
-import { Talk } from '../chat/talk.ts';
+import { type Prepared, prepareSession, type SessionRequest } from '../../api/agent/prepare.ts';
+import { ChatTerminal } from '../chat/talk.ts';
 import type { Common } from '../options.ts';
 import { describeProvider } from '../output/preflight-lines.ts';
 import { labelled, print, printJson, say } from '../output/terminal.ts';
 
-type Flags = Omit<Wanted, 'cwd' | 'noConfirm'> & { confirm: boolean; output?: string; deepseek?: boolean };
+type Flags = Omit<SessionRequest, 'cwd' | 'noConfirm'> & {
+  confirm: boolean;
+  output?: string;
+  deepseek?: boolean;
+};
 
 export async function agent(
   common: Common,
@@ -43,7 +47,7 @@ export async function agent(
     });
   else print(...(await introduction(ready)), '');
   return withChat(ready, say, (chat) =>
-    new Talk(chat, { json, verbose: common.verbose, dryRun: spec.dryRun }).hold(request),
+    new ChatTerminal(chat, { json, verbose: common.verbose, dryRun: spec.dryRun }).hold(request),
   );
 }
 

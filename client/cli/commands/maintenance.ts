@@ -3,14 +3,14 @@ import { plural } from '../../../domain/text.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { clean as cleanCheckout } from '../../api/maintenance/clean.ts';
 import { describeService, installService, uninstallService } from '../../api/maintenance/service.ts';
-import { patrol, patrolAll } from '../../api/maintenance/watchdog.ts';
+import { repairAllCheckouts, repairCheckout } from '../../api/maintenance/watchdog.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { paint, plain, print, printJson, say } from '../output/terminal.ts';
 
 export async function watchdog(common: Common, { all = false, dryRun = false }): Promise<number> {
   const findings = await (all
-    ? patrolAll(new Home(), say, { dryRun })
-    : patrol(checkoutOf(common), say, { dryRun }));
+    ? repairAllCheckouts(new Home(), say, { dryRun })
+    : repairCheckout(checkoutOf(common), say, { dryRun }));
   if (common.json) printJson({ findings });
   else if (findings.length === 0) print('Nothing is amiss.');
   else {

@@ -2,11 +2,11 @@ import { UserError } from '../../../domain/errors.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { EXIT } from '../../../domain/run/stop-reason.ts';
 import { branchIdOf } from '../../../workspace/remote/repository.ts';
-import { sourceMark } from '../../../workspace/remote/run-links.ts';
+import { sourceCloneFile } from '../../../workspace/remote/run-links.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
 import { repositoryAround } from '../../api/remote/cluster.ts';
 import { submissionOf, submit } from '../../api/remote/submit.ts';
-import { View } from '../../api/remote/view.ts';
+import { RemoteRunView } from '../../api/remote/view.ts';
 import type { Common } from '../options.ts';
 import { detached, follow } from '../output/follow.ts';
 import { plain, print, say } from '../output/terminal.ts';
@@ -25,12 +25,12 @@ export async function performRemotely(
   const joined = await submit(repository, submission, root, say);
 
   process.on('SIGINT', () => process.exit(EXIT.workLeft));
-  const view = new View(repository, branchIdOf(submission.options.branch), root);
+  const view = new RemoteRunView(repository, branchIdOf(submission.options.branch), root);
   view.remember();
   await view.refresh();
   const { charter } = view.inbox.latest() ?? {};
   if (charter && !joined)
-    sourceMark(view.copy.checkout).write({ version: 1, runId: charter.spec.runId, root });
+    sourceCloneFile(view.copy.checkout).write({ version: 1, runId: charter.spec.runId, root });
   const lines = joined
     ? [`Joining the run that is at work on ${submission.options.branch}. It keeps its own options and plan.`]
     : [...(charter?.terms ?? []), ''];

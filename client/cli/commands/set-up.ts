@@ -1,5 +1,5 @@
 import { EXIT } from '../../../domain/run/stop-reason.ts';
-import { examine } from '../../api/setup/doctor.ts';
+import { runDoctor } from '../../api/setup/doctor.ts';
 import { initProject } from '../../api/setup/init.ts';
 import type { Common } from '../options.ts';
 import { paint, plain, print, printJson } from '../output/terminal.ts';
@@ -24,7 +24,7 @@ export async function init({ cwd, json }: Common): Promise<undefined> {
 const MARKS = { ok: paint('green', '✓'), note: paint('dim', '·'), problem: paint('red', '✗') };
 
 export async function doctor({ cwd, json }: Common): Promise<number> {
-  const findings = await examine(cwd);
+  const findings = await runDoctor(cwd);
   const ok = findings.every(({ level }) => level !== 'problem');
   if (json) printJson({ ok, findings });
   else {

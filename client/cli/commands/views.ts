@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { join, relative, resolve } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
-import type { Site } from '../../api/actions.ts';
+import type { ActionContext } from '../../api/actions.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { plain, print, printJson, say } from '../output/terminal.ts';
 
-const siteOf = (common: Common): Site => ({ checkout: checkoutOf(common), cwd: common.cwd, say });
+const siteOf = (common: Common): ActionContext => ({ checkout: checkoutOf(common), cwd: common.cwd, say });
 
 export async function ui(
   common: Common,

@@ -3,7 +3,7 @@ import stringWidth from 'string-width';
 import { PHASES } from '../../../domain/pipeline/pipeline.ts';
 import { SHARED_PREFIX } from '../../../domain/remote/lease.ts';
 import { progressOf } from '../../../domain/reporting/status.ts';
-import { type Active, lastAllowedAttempt, type RunState } from '../../../domain/run/state.ts';
+import { type ActiveAgent, lastAllowedAttempt, type RunState } from '../../../domain/run/state.ts';
 import { addUsage, describeUsage, NO_USAGE, type Usage } from '../../../domain/run/usage.ts';
 import { waitingFor } from '../../../domain/scheduling/provider-backoff.ts';
 import { formatDuration, oneLine } from '../../../domain/text.ts';
@@ -105,7 +105,7 @@ export class LiveView {
   }
 }
 
-function describe(state: RunState, { role, key, since, title }: Active, now: number): string {
+function describe(state: RunState, { role, key, since, title }: ActiveAgent, now: number): string {
   const doing =
     role === 'build' ? `attempt ${key.number} of ${lastAllowedAttempt(state, key.taskId)}` : 'diagnosis';
   return [key.taskId, doing, clock(now - since), title].filter(Boolean).join(' · ');

@@ -7,7 +7,7 @@ import {
 } from '../../../domain/reporting/status.ts';
 import { oneLine, plural } from '../../../domain/text.ts';
 import { PROOFS } from '../../../domain/verification/proof.ts';
-import { viewMark } from '../../../workspace/remote/run-links.ts';
+import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { paint, plain, type Style } from './terminal.ts';
 
@@ -58,7 +58,7 @@ export function endingLines(status: Status): string[] {
 
 /** For a run on a team's workers, whose files and commits are not in the user's clone. */
 export function remoteLines(checkout: Checkout): string[] {
-  if (!viewMark(checkout).read()) return [];
+  if (!remoteViewFile(checkout).read()) return [];
   const where = `The files of this run are in ${checkout.root}.`;
   return [paint('dim', plain(where))];
 }

@@ -1,14 +1,14 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { StampedEvent } from '../../../domain/reporting/events.ts';
 import type { Status } from '../../../domain/reporting/status.ts';
-import type { Standing, Update } from '../server/board.ts';
+import type { RunOverview, Update } from '../server/board.ts';
 import { call, type Trouble } from './api.ts';
 
 const EVENTS_KEPT = 1000;
 const RETRY_MS = 2000;
 
 export interface Followed {
-  standing?: Standing;
+  standing?: RunOverview;
   history: NonNullable<Update['history']>;
   events: StampedEvent[];
   trouble?: Trouble;
@@ -16,7 +16,7 @@ export interface Followed {
 
 /** What every page is given. */
 export interface Run extends Followed {
-  standing: Standing;
+  standing: RunOverview;
   status: Status;
   /** Undefined for whichever run is the last. */
   id: string | undefined;

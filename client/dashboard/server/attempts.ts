@@ -16,9 +16,9 @@ import { listLandings } from '../../../workspace/git/landings.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import { mask } from '../../../workspace/sandbox/secrets.ts';
 import { readLinesIn } from '../../../workspace/store/run-files/logs.ts';
-import type { Site } from '../../api/actions.ts';
+import type { ActionContext } from '../../api/actions.ts';
 import { type Bundle, readJson, readManifest } from '../../api/evidence/bundles.ts';
-import { type Verification, verifyBundle } from '../../api/evidence/verify.ts';
+import { type EvidenceCheck, verifyBundle } from '../../api/evidence/verify.ts';
 import { layoutOf, statusOfRun } from '../../api/status/past-runs.ts';
 
 const PAGE_BYTES = 256 << 10;
@@ -36,7 +36,7 @@ export interface AttemptView {
   verdicts: RecordedVerdict[];
   diagnosis: Diagnosis | null;
   evidence:
-    | (Verification &
+    | (EvidenceCheck &
         Pick<Evidence, 'claims' | 'proof' | 'preparedPromptOnly'> & { hash: string | undefined })
     | null;
   temporalUrl: string | null;
@@ -50,7 +50,7 @@ const resultSchema = z.object({
 
 /** Oldest first, up to and including the run that is being looked at. */
 export async function attemptsAt(
-  { checkout, cwd }: Site,
+  { checkout, cwd }: ActionContext,
   taskId: string,
   runId: string | undefined,
 ): Promise<AttemptView[]> {
@@ -104,7 +104,7 @@ export async function attemptsAt(
         },
         diagnosis: readJson(join(folder, 'diagnosis.json'), diagnosisSchema) ?? null,
         evidence: bundle.hash
-          ? { ...(found as Verification), claims, proof, preparedPromptOnly, hash: bundle.hash }
+          ? { ...(found as EvidenceCheck), claims, proof, preparedPromptOnly, hash: bundle.hash }
           : null,
         temporalUrl:
           url && number
@@ -128,7 +128,7 @@ export interface Page {
 
 /** Nothing is served but the files of this project's runs, wherever a link may lead. */
 export function readPage(
-  { checkout, cwd }: Site,
+  { checkout, cwd }: ActionContext,
   name: string,
   where: { before?: number; from?: number },
 ): Page {

@@ -5,12 +5,12 @@ import { UserError } from '../../../domain/errors.ts';
 import type { PhaseName } from '../../../domain/pipeline/pipeline.ts';
 import type { StampedEvent } from '../../../domain/reporting/events.ts';
 import type { Status } from '../../../domain/reporting/status.ts';
-import { type Span, type Spending, Timeline } from '../../../domain/reporting/timeline.ts';
+import { type Span, type SpendingPoint, Timeline } from '../../../domain/reporting/timeline.ts';
 import { elapsedMs } from '../../../domain/run/budget.ts';
 import { runUiUrl } from '../../../worker/supervisor/records.ts';
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
-import type { Site } from '../../api/actions.ts';
+import type { ActionContext } from '../../api/actions.ts';
 import { lastRun, troubleOf } from '../../api/status/index.ts';
 import { layoutOf, listRuns, statusOfRun } from '../../api/status/past-runs.ts';
 import { shownPlan, statusOfPlan } from '../../api/status/shown-plan.ts';
@@ -22,7 +22,7 @@ const LONGEST_WAIT_MS = 20_000;
 const EVENTS_KEPT = 500;
 const CHATTER_BYTES = 256 << 10;
 
-export interface Standing {
+export interface RunOverview {
   project: string;
   runs: string[];
   /** It is the checkout's last run, or there has been none; so it can be steered. */
@@ -42,10 +42,10 @@ export interface Standing {
 /** The parts that have changed since the version that the viewer had. */
 export interface Update {
   version: number;
-  standing?: Standing;
+  standing?: RunOverview;
   history?: {
     spans: Span[];
-    spending: Spending[];
+    spending: SpendingPoint[];
     proposal: Extract<StampedEvent, { event: 'plan' }> | null;
   };
   events: StampedEvent[];
@@ -56,13 +56,13 @@ export interface Update {
 /** One run as viewers see it, followed through its files. With no id, it is whichever run is the last. */
 export class Board {
   private version = 0;
-  private standing: { value: Standing; json: string; version: number } | undefined;
+  private standing: { value: RunOverview; json: string; version: number } | undefined;
   private looked = { at: 0, modified: 0 };
   private run = this.follow(null);
   private refreshing: Promise<void> | undefined;
 
   constructor(
-    private readonly site: Site,
+    private readonly site: ActionContext,
     private readonly runId: string | undefined,
   ) {}
 
@@ -122,7 +122,7 @@ export class Board {
     }
   }
 
-  private async look(): Promise<Standing> {
+  private async look(): Promise<RunOverview> {
     const { checkout, cwd } = this.site;
     const none = {
       project: basename(checkout.root),

@@ -9,7 +9,7 @@ import { timingSafeEqual } from 'hono/utils/buffer';
 import * as z from 'zod';
 import { codeOf, messageOf, UserError } from '../../../domain/errors.ts';
 import { packageFile } from '../../../workspace/files.ts';
-import { ACTIONS, type ActionName, type Site } from '../../api/actions.ts';
+import { ACTIONS, type ActionContext, type ActionName } from '../../api/actions.ts';
 import { listTasks, type TaskDetail } from '../../api/plan/tasks.ts';
 import { choiceOf } from '../../api/status/shown-plan.ts';
 import { type AttemptView, attemptsAt, readPage } from './attempts.ts';
@@ -43,7 +43,7 @@ const pageFor = (token: string): string => `<!doctype html>
 <link rel="stylesheet" href="app.css?token=${token}">
 <body><script src="app.js?token=${token}"></script>`;
 
-function routes(site: Site, token: string, tickets: Set<string>, hosts: () => string[]): Hono {
+function routes(site: ActionContext, token: string, tickets: Set<string>, hosts: () => string[]): Hono {
   const app = new Hono();
   const boards = new Map<string | undefined, Board>();
   const planned = (): Promise<TaskDetail[]> =>
@@ -113,7 +113,7 @@ function routes(site: Site, token: string, tickets: Set<string>, hosts: () => st
  * for a browser's command line, which other users can read.
  */
 export async function serveDashboard(
-  site: Site,
+  site: ActionContext,
   port: number,
 ): Promise<{ url: string; ticketUrl(): string }> {
   const secret = (): string => randomBytes(16).toString('hex');

@@ -13,14 +13,14 @@ const part = z.discriminatedUnion('type', [
   /** `input` is as the model wrote it, JSON or not. */
   z.object({ type: z.literal('call'), id: text, name: text, input: text, vendor }),
 ]);
-export type Part = z.infer<typeof part>;
+export type ReplyPart = z.infer<typeof part>;
 
 /** How the work on one request ended. `asks`: it has a question, and nobody is there. */
-export type Outcome =
+export type RequestOutcome =
   AgentOutcome | { kind: 'done' | 'asks' | 'gave_up' | 'stopped' } | { kind: 'at_limit'; reason: string };
 
 const NUDGES = ['reason', 'edit', 'test', 'empty', 'cut', 'last'] as const;
-export type Nudge = (typeof NUDGES)[number];
+export type Reminder = (typeof NUDGES)[number];
 
 const result = z.object({
   type: z.literal('result'),
@@ -32,7 +32,7 @@ const result = z.object({
   /** What it means for the work: a file has changed, a command or the checks were run, or the work is over. */
   effect: z.enum(['edited', 'missed', 'ran', 'tested', 'done', 'gave_up', 'asks']).optional(),
 });
-export type Result = z.infer<typeof result>;
+export type ToolResult = z.infer<typeof result>;
 
 /** A conversation is a file of these, one to a line, that is only ever added to. */
 export const entrySchema = z.discriminatedUnion('type', [
@@ -55,18 +55,18 @@ export const entrySchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('rewind'), to: count, name: text }),
   z.object({
     type: z.literal('end'),
-    outcome: z.custom<Outcome>((value) => z.object({ kind: text }).safeParse(value).success),
+    outcome: z.custom<RequestOutcome>((value) => z.object({ kind: text }).safeParse(value).success),
     answer: text,
     usage,
   }),
 ]);
-export type Entry = z.infer<typeof entrySchema>;
-export type End = Extract<Entry, { type: 'end' }>;
-export type Question = Extract<Entry, { type: 'question' }>;
+export type TranscriptEntry = z.infer<typeof entrySchema>;
+export type RequestEnd = Extract<TranscriptEntry, { type: 'end' }>;
+export type Question = Extract<TranscriptEntry, { type: 'question' }>;
 
-export const textOf = (parts: readonly Part[]): string =>
+export const textOf = (parts: readonly ReplyPart[]): string =>
   parts.flatMap((one) => (one.type === 'text' ? one.text : [])).join('\n');
 
 /** The request has had its answer, and was not cut short. */
-export const isSettled = (end: End | null): boolean =>
+export const isSettled = (end: RequestEnd | null): boolean =>
   !!end && ['done', 'finished', 'gave_up'].includes(end.outcome.kind);

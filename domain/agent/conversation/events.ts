@@ -1,6 +1,6 @@
 import { describeUsage, type Usage } from '../../run/usage.ts';
 import { grouped, oneLine, plural } from '../../text.ts';
-import type { Entry, Outcome } from './entries.ts';
+import type { RequestOutcome, TranscriptEntry } from './entries.ts';
 import { targetOf } from './tools.ts';
 
 /** A conversation as people and scripts see it. */
@@ -10,9 +10,9 @@ export type ChatEvent =
   | { event: 'tool_result'; failed: boolean; output: string }
   | { event: 'question'; text: string; confirms: boolean }
   | { event: 'notice'; message: string }
-  | { event: 'ended'; outcome: Outcome['kind']; message: string; answer: string; usage: Usage };
+  | { event: 'ended'; outcome: RequestOutcome['kind']; message: string; answer: string; usage: Usage };
 
-export function describeOutcome(outcome: Outcome): string {
+export function describeOutcome(outcome: RequestOutcome): string {
   switch (outcome.kind) {
     case 'done':
       return 'Done';
@@ -31,7 +31,7 @@ export function describeOutcome(outcome: Outcome): string {
   }
 }
 
-export function chatEvents(entry: Entry): ChatEvent[] {
+export function chatEvents(entry: TranscriptEntry): ChatEvent[] {
   const notice = (message: string): ChatEvent[] => [{ event: 'notice', message }];
   switch (entry.type) {
     case 'request':

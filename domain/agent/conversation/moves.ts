@@ -1,6 +1,6 @@
 import { budgetAfter } from '../../run/budget.ts';
 import { formatDuration, plural } from '../../text.ts';
-import { type Nudge, type Outcome, textOf } from './entries.ts';
+import { type Reminder, type RequestOutcome, textOf } from './entries.ts';
 import type { ConversationSpec } from './spec.ts';
 import { type ConversationState, isTurn, sizeOf, type Turn } from './state.ts';
 import { kindOf } from './tools.ts';
@@ -15,7 +15,7 @@ export type Move =
 
 export interface Conclusion {
   kind: 'conclude';
-  outcome: Outcome;
+  outcome: RequestOutcome;
   answer: string;
 }
 
@@ -23,11 +23,15 @@ const MOST_EMPTIES = 3;
 const MOST_OVERFLOWS = 3;
 const READS_AT_ONCE = 8;
 
-type Terms = Pick<ConversationSpec, 'maxTurns' | 'allowance' | 'compaction' | 'readOnly'>;
+type ConversationLimits = Pick<ConversationSpec, 'maxTurns' | 'allowance' | 'compaction' | 'readOnly'>;
 
-const conclude = (outcome: Outcome, answer = ''): Conclusion => ({ kind: 'conclude', outcome, answer });
+const conclude = (outcome: RequestOutcome, answer = ''): Conclusion => ({
+  kind: 'conclude',
+  outcome,
+  answer,
+});
 
-export function nextMove(state: ConversationState, terms: Terms): Move | Conclusion {
+export function nextMove(state: ConversationState, terms: ConversationLimits): Move | Conclusion {
   const { turn, stretch } = state;
   if (stretch.end) return { kind: 'end' };
   const owed = turn && finishTurn(turn);
@@ -55,7 +59,7 @@ function finishTurn({ at, parts, calls, cut }: Turn): Move | Conclusion | undefi
 
 function limitReached(
   { stretch, items }: ConversationState,
-  { maxTurns, allowance }: Terms,
+  { maxTurns, allowance }: ConversationLimits,
 ): Conclusion | undefined {
   const { costUsd, tokens, timeMs } = budgetAfter(allowance, stretch.usage);
   const failed = (reason: string): Conclusion => conclude({ kind: 'failed', reason });
@@ -76,7 +80,7 @@ function limitReached(
 /** Undefined unless it is time to compact. Each time that the model refuses the length, fewer are kept. */
 export function turnsToKeep(
   { stretch, items, tokens }: ConversationState,
-  { compaction }: Terms,
+  { compaction }: ConversationLimits,
 ): number | undefined {
   const { atTokens, keep } = compaction;
   if (stretch.compacted || (stretch.overflows === 0 && (atTokens === null || tokens < atTokens)))
@@ -89,7 +93,7 @@ export function turnsToKeep(
   return kept > 0 ? kept : undefined;
 }
 
-const NUDGE_TEXTS: Record<Nudge, string> = {
+const REMINDER_TEXTS: Record<Reminder, string> = {
   empty: 'Your reply was empty. Call a tool, or give your answer.',
   cut: 'Your reply was cut off at the output limit. Give it again, more briefly; write a large file in parts.',
   last: 'This is your last turn. Finish now with what you have.',
@@ -100,11 +104,11 @@ const NUDGE_TEXTS: Record<Nudge, string> = {
 };
 
 /** What to tell the model before its next turn. */
-export function nudgeFor(
+export function reminderFor(
   { stretch, turn }: ConversationState,
-  { maxTurns, readOnly }: Terms,
-): { kind: Nudge; text: string } | undefined {
-  const due: [Nudge, boolean][] = [
+  { maxTurns, readOnly }: ConversationLimits,
+): { kind: Reminder; text: string } | undefined {
+  const due: [Reminder, boolean][] = [
     ['empty', stretch.empties > 0],
     ['cut', !!turn?.cut],
     ['reason', stretch.failedEdits >= 3 || stretch.failedTests >= 2],
@@ -113,5 +117,5 @@ export function nudgeFor(
     ['edit', !readOnly && stretch.readingTurns >= 6],
   ];
   const [kind] = (!stretch.nudged && due.find(([, is]) => is)) || [];
-  return kind && { kind, text: NUDGE_TEXTS[kind] };
+  return kind && { kind, text: REMINDER_TEXTS[kind] };
 }

@@ -5,7 +5,7 @@ const text = z.string();
 const limit = z.number().nullable();
 
 /** What a confined process may write to and must not see, and the keys that it is not given. */
-const boundsSchema = runSpecSchema.pick({ sandbox: true, keyVariables: true }).extend({
+const sandboxPolicySchema = runSpecSchema.pick({ sandbox: true, keyVariables: true }).extend({
   home: text,
   checkout: text,
   /** The worktree, or the checkout itself. */
@@ -14,7 +14,7 @@ const boundsSchema = runSpecSchema.pick({ sandbox: true, keyVariables: true }).e
   gitDir: text.nullable(),
   scratch: text,
 });
-export type Bounds = z.infer<typeof boundsSchema>;
+export type SandboxPolicy = z.infer<typeof sandboxPolicySchema>;
 
 /** All that one conversation may do. Like a run's spec, it is in an owner-only file and never reaches the server. */
 export const conversationSpecSchema = builtinSchema
@@ -23,7 +23,7 @@ export const conversationSpecSchema = builtinSchema
     version: z.literal(1),
     id: text,
     provider: providerSchema,
-    bounds: boundsSchema,
+    bounds: sandboxPolicySchema,
     /** What file tools may reach; where commands run and paths begin; and where the checks run. */
     root: text,
     cwd: text,

@@ -1,38 +1,46 @@
 import { addUsage, NO_USAGE, tokensOf, type Usage } from '../../run/usage.ts';
-import { type End, type Entry, isSettled, type Part, type Question, type Result, textOf } from './entries.ts';
+import {
+  isSettled,
+  type Question,
+  type ReplyPart,
+  type RequestEnd,
+  type ToolResult,
+  type TranscriptEntry,
+  textOf,
+} from './entries.ts';
 import { kindOf } from './tools.ts';
 
 export const CHARACTERS_PER_TOKEN = 4;
 /** The system prompt and the tools, until the vendor has counted them. */
 const OVERHEAD_TOKENS = 3000;
 
-export interface Call {
+export interface ToolCall {
   id: string;
   name: string;
   input: string;
   /** The model made no call: a closing text after changes is taken for `declare_done`. */
   implied?: true;
-  begun?: Extract<Entry, { type: 'begun' }>;
+  begun?: Extract<TranscriptEntry, { type: 'begun' }>;
   question?: Question;
   answer?: string;
-  result?: Result;
+  result?: ToolResult;
 }
 
 /** A reply of the model's together with the results of its calls, so that nothing can part them. */
 export interface Turn {
   /** The place of its reply among the entries. */
   at: number;
-  parts: Part[];
-  calls: Call[];
+  parts: ReplyPart[];
+  calls: ToolCall[];
   cut: boolean;
   /** What came before it has been summed up since. */
   outlived: boolean;
   checkpointed: boolean;
 }
 
-export type Item = Turn | { said: string };
+export type ContextItem = Turn | { said: string };
 
-export const isTurn = (item: Item | undefined): item is Turn => item !== undefined && 'parts' in item;
+export const isTurn = (item: ContextItem | undefined): item is Turn => item !== undefined && 'parts' in item;
 
 /** The work on the latest request. Counts of failures, and of reading and editing, are those in a row. */
 const NEW_STRETCH = {
@@ -53,22 +61,22 @@ const NEW_STRETCH = {
   reasoning: false,
   nudged: false,
   compacted: false,
-  end: null as End | null,
+  end: null as RequestEnd | null,
 };
 
 /** What the entries of a conversation add up to. */
 export class ConversationState {
-  items: Item[] = [];
+  items: ContextItem[] = [];
   stretch = { ...NEW_STRETCH };
   /** The size of the next request to the model. */
   tokens = OVERHEAD_TOKENS;
-  private request: Item = { said: '' };
+  private request: ContextItem = { said: '' };
 
   /** Follows each rewind back to the entries that it leaves in force. */
-  static of(entries: readonly Entry[]): ConversationState {
-    const live: [Entry, number][] = [];
+  static of(entries: readonly TranscriptEntry[]): ConversationState {
+    const live: [TranscriptEntry, number][] = [];
     for (let at = entries.length - 1; at >= 0; at--) {
-      const entry = entries[at] as Entry;
+      const entry = entries[at] as TranscriptEntry;
       if (entry.type === 'rewind') at = Math.min(entry.to, at);
       else live.push([entry, at]);
     }
@@ -87,7 +95,7 @@ export class ConversationState {
     return this.turn?.calls.find((call) => call.answer === undefined && !call.result)?.question;
   }
 
-  take(entry: Entry, at: number): void {
+  take(entry: TranscriptEntry, at: number): void {
     const { stretch } = this;
     const call = 'call' in entry ? this.turn?.calls[entry.call] : undefined;
     if ('ms' in entry) stretch.spentMs += entry.ms;
@@ -108,7 +116,7 @@ export class ConversationState {
     if (entry.type === 'setback' && entry.overflow) stretch.compacted = false;
   }
 
-  private say(said: string): Item {
+  private say(said: string): ContextItem {
     const item = { said };
     this.items.push(item);
     this.tokens += said.length / CHARACTERS_PER_TOKEN;
@@ -122,7 +130,7 @@ export class ConversationState {
     else if (end && !this.question) this.say('Carry on.');
   }
 
-  private takeEnd(end: End): void {
+  private takeEnd(end: RequestEnd): void {
     this.stretch.end = end;
     // A request that was too long by itself would fail every later one too.
     if (this.stretch.overflows === 0 || this.stretch.turns > 0) return;
@@ -130,7 +138,7 @@ export class ConversationState {
     this.tokens = OVERHEAD_TOKENS + sizeOf(this.items);
   }
 
-  private takeNudge({ kind, text }: Extract<Entry, { type: 'nudge' }>): void {
+  private takeNudge({ kind, text }: Extract<TranscriptEntry, { type: 'nudge' }>): void {
     this.say(text);
     Object.assign(
       this.stretch,
@@ -141,10 +149,10 @@ export class ConversationState {
     );
   }
 
-  private takeReply({ parts, usage, cut }: Extract<Entry, { type: 'reply' }>, at: number): void {
+  private takeReply({ parts, usage, cut }: Extract<TranscriptEntry, { type: 'reply' }>, at: number): void {
     const { stretch } = this;
     const said = textOf(parts).trim();
-    const calls: Call[] = parts.flatMap((part) => (part.type === 'call' ? { ...part } : []));
+    const calls: ToolCall[] = parts.flatMap((part) => (part.type === 'call' ? { ...part } : []));
     const empty = !said && calls.length === 0;
     if (said && !cut && calls.length === 0 && stretch.changed)
       calls.push({ id: '', name: 'declare_done', input: JSON.stringify({ summary: said }), implied: true });
@@ -159,7 +167,7 @@ export class ConversationState {
     });
   }
 
-  private takeResult(call: Call, result: Result): void {
+  private takeResult(call: ToolCall, result: ToolResult): void {
     const { stretch } = this;
     const { effect, failed, output } = result;
     call.result = result;
@@ -183,7 +191,7 @@ export class ConversationState {
   }
 
   /** The request itself is never summed up. */
-  private takeSummary({ text, kept }: Extract<Entry, { type: 'summary' }>): void {
+  private takeSummary({ text, kept }: Extract<TranscriptEntry, { type: 'summary' }>): void {
     const recent = this.items.slice(this.olderThan(kept));
     for (const turn of recent.filter(isTurn)) turn.outlived = true;
     const summary = { said: `The conversation so far, in summary:\n\n${text}` };

@@ -1,6 +1,6 @@
 import { errorAt, type Problem } from '../../../domain/plan/task.ts';
 import { plainName } from '../status-words.ts';
-import type { DataNode, Entry, MapNode } from './node.ts';
+import type { DataNode, MapEntry, MapNode } from './node.ts';
 
 /** The names that each field goes by, without case or punctuation. The first one present wins. */
 export const ALIASES = {
@@ -47,8 +47,8 @@ export type Field = keyof typeof ALIASES;
 /** Reads the fields of one entry of a task list, noting those of the wrong shape. */
 export class Fields {
   readonly problems: Problem[] = [];
-  private readonly entries = new Map<string, Entry>();
-  private readonly taken = new Set<Entry>();
+  private readonly entries = new Map<string, MapEntry>();
+  private readonly taken = new Set<MapEntry>();
 
   constructor(
     readonly map: MapNode,
@@ -65,7 +65,7 @@ export class Fields {
     }
   }
 
-  entry(field: Field): Entry | undefined {
+  entry(field: Field): MapEntry | undefined {
     const present = ALIASES[field].flatMap((name) => this.entries.get(name) ?? []);
     const entry = present.find(({ value }) => value.kind !== 'scalar' || value.value !== null) ?? present[0];
     if (entry) this.taken.add(entry);
@@ -89,7 +89,7 @@ export class Fields {
     return new Fields(map, this.source, this.lineAt);
   }
 
-  refuse(entry: Entry, problem: string): void {
+  refuse(entry: MapEntry, problem: string): void {
     this.problems.push(errorAt(this.lineAt(entry.start), `"${entry.key}" ${problem}`));
   }
 

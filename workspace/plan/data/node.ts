@@ -1,6 +1,6 @@
 import type { Edit } from '../source.ts';
 
-interface Span {
+interface SourceSpan {
   start: number;
   end: number;
 }
@@ -10,22 +10,22 @@ export type Scalar = string | number | boolean | null;
 /** A value of a JSON or YAML file, with its place in the text. */
 export type DataNode = ScalarNode | ListNode | MapNode;
 
-export interface ScalarNode extends Span {
+export interface ScalarNode extends SourceSpan {
   kind: 'scalar';
   value: Scalar;
 }
 
-export interface ListNode extends Span {
+export interface ListNode extends SourceSpan {
   kind: 'list';
   items: DataNode[];
 }
 
-export interface MapNode extends Span {
+export interface MapNode extends SourceSpan {
   kind: 'map';
-  entries: Entry[];
+  entries: MapEntry[];
 }
 
-export interface Entry {
+export interface MapEntry {
   key: string;
   /** Where the key starts. */
   start: number;

@@ -5,7 +5,7 @@ import { applyEdits, lineFinder } from '../source.ts';
 import { plainName } from '../status-words.ts';
 import { readEntry } from './entry.ts';
 import { ALIASES, Fields } from './fields.ts';
-import type { DataNode, DataSyntax, Entry, ListNode } from './node.ts';
+import type { DataNode, DataSyntax, ListNode, MapEntry } from './node.ts';
 import { ListWriter } from './writing.ts';
 
 const LIST_NAMES = ['tasks', 'userstories', 'stories', 'features', 'todos', 'backlog', 'items'];
@@ -33,7 +33,7 @@ function findLists(node: DataNode, depth = 0, seen = new Set<unknown>()): Found[
 }
 
 /** Task Master keeps a separate list under each key of the root. */
-function taskMasterTags(root: DataNode): Entry[] {
+function taskMasterTags(root: DataNode): MapEntry[] {
   return root.kind === 'map'
     ? root.entries.filter(({ value }) => value.kind === 'map' && findLists(value).length > 0)
     : [];

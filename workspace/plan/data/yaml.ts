@@ -3,7 +3,7 @@ import { errorAt } from '../../../domain/plan/task.ts';
 import { type Documents, MAX_NESTING, type Reading, unreadable } from '../format.ts';
 import { type Edit, lineEnding, lineFinder } from '../source.ts';
 import { jsonSyntax } from './json-syntax.ts';
-import type { DataNode, DataSyntax, Entry, Scalar, Value } from './node.ts';
+import type { DataNode, DataSyntax, MapEntry, Scalar, Value } from './node.ts';
 import { readTaskList } from './task-list.ts';
 
 const TOO_DEEP = `values are nested more than ${MAX_NESTING} deep`;
@@ -42,7 +42,7 @@ export function readYamlPlan(documents: Documents): Reading {
     if (isSeq(node))
       result = { kind: 'list', start, end, items: node.items.map((item) => convert(item, end, depth + 1)) };
     if (isMap(node)) {
-      const entries = node.items.map(({ key, value }): Entry => {
+      const entries = node.items.map(({ key, value }): MapEntry => {
         const name = convert(key, start, depth + 1);
         return {
           key: name.kind === 'scalar' ? String(name.value) : '',

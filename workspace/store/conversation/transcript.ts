@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { type Entry, entrySchema } from '../../../domain/agent/conversation/entries.ts';
+import { entrySchema, type TranscriptEntry } from '../../../domain/agent/conversation/entries.ts';
 import { chatEvents, describeEvent } from '../../../domain/agent/conversation/events.ts';
 import { ConversationState } from '../../../domain/agent/conversation/state.ts';
 import { UserError } from '../../../domain/errors.ts';
@@ -18,7 +18,7 @@ function append(path: string, text: string): void {
 
 /** A conversation's entries on disk. The worker and the terminal each follow the file, and add to it in turn. */
 export class Transcript {
-  readonly entries: Entry[] = [];
+  readonly entries: TranscriptEntry[] = [];
   state = new ConversationState();
   private readonly lines: LineReader;
 
@@ -40,7 +40,7 @@ export class Transcript {
       }
   }
 
-  add(entry: Entry): void {
+  add(entry: TranscriptEntry): void {
     this.catchUp();
     const time = new Date().toISOString();
     // A crash, or a full disk, may have left half a line.
@@ -54,7 +54,7 @@ export class Transcript {
       append(this.log, mask(printable(told.map((line) => `${time} ${line}\n`).join(''))));
   }
 
-  private parse(line: string): Entry | undefined {
+  private parse(line: string): TranscriptEntry | undefined {
     let data: unknown;
     try {
       data = JSON.parse(line);

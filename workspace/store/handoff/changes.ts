@@ -1,25 +1,28 @@
 import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
-import { type Change, changesBetween, type Entry, treeWith } from '../../git/changes.ts';
+import { type Change, changesBetween, type TreeEntry, treeWith } from '../../git/changes.ts';
 import { Git, literal } from '../../git/git.ts';
 import { looseCommit, mergeTrees } from '../../git/merge.ts';
 import { isAncestor } from '../../git/refs.ts';
 import { treeOfFiles } from '../../git/snapshots.ts';
 import type { Checkout } from '../checkout.ts';
-import { isRecent, type Mark, Marks, type Named } from './work-starts.ts';
+import { isRecent, type Named, type WorkStart, WorkStarts } from './work-starts.ts';
 
 const RALPHS_OWN = /(?:^|\/)\.ralph\/(?:ralph-done-\w+\.md|progress\.md)$/;
 
-const entries = (changes: readonly Change[], side: 'before' | 'after'): Map<string, Entry> =>
+const entries = (changes: readonly Change[], side: 'before' | 'after'): Map<string, TreeEntry> =>
   new Map(changes.map((change) => [change.path, change[side]]));
 const pathsOf = (changes: readonly Change[]): string[] => changes.map(({ path }) => path);
 
 /** A task's work. `rivals`: the other tasks that have uncommitted work in the conflicting files. */
-export type Taken = { paths: string[] } & ({ tree: string } | { conflicts: string[]; rivals: string[] });
+export type CheckoutWork = { paths: string[] } & (
+  | { tree: string }
+  | { conflicts: string[]; rivals: string[] }
+);
 
 /** An agent in an editor works in the checkout. This tells its changes from the user's and from other tasks'. */
 export class CheckoutChanges {
   private readonly git: Git;
-  readonly marks: Marks;
+  readonly marks: WorkStarts;
 
   /** `planPaths`: the plan's files, which are never a task's work. */
   constructor(
@@ -27,7 +30,7 @@ export class CheckoutChanges {
     private readonly planPaths: readonly string[],
   ) {
     this.git = new Git(checkout.root);
-    this.marks = new Marks(checkout);
+    this.marks = new WorkStarts(checkout);
   }
 
   /** From now on, changes are the task's; and so are those that were before. */
@@ -42,20 +45,20 @@ export class CheckoutChanges {
     this.marks.save({ ...fresh, origin, open: true, paths: pathsOf(own) });
   }
 
-  private async newMark({ id, title }: Named, before: string): Promise<Mark> {
+  private async newMark({ id, title }: Named, before: string): Promise<WorkStart> {
     const origin = { head: await this.git.run(['rev-parse', 'HEAD']), files: before };
     return { id, title, origin, before, at: Date.now(), open: false, paths: [], merged: null };
   }
 
   /** Notes which files are the task's so far. What has changed since an old mark may be anyone's. */
-  private async close(mark: Mark, now: string): Promise<void> {
+  private async close(mark: WorkStart, now: string): Promise<void> {
     if (!isRecent(mark) || !(await this.marks.of(mark))) return this.marks.save({ ...mark, open: false });
     const uncommitted = new Set(pathsOf(await this.between('HEAD', now)));
     const paths = pathsOf(await this.workOf(mark, now)).filter((path) => uncommitted.has(path));
     this.marks.save({ ...mark, open: false, paths });
   }
 
-  private async workOf({ before, open, paths }: Mark, now: string): Promise<Change[]> {
+  private async workOf({ before, open, paths }: WorkStart, now: string): Promise<Change[]> {
     const own = new Set(paths);
     return (await this.between(before, now)).filter(({ path }) => open || own.has(path));
   }
@@ -104,7 +107,7 @@ export class CheckoutChanges {
   }
 
   /** The task's changes alone, put on a commit. The checkout stays as it is. */
-  async take(task: Named, base: string): Promise<Taken> {
+  async take(task: Named, base: string): Promise<CheckoutWork> {
     const taken = await this.merge(task, base);
     if ('tree' in taken) return taken;
     // Staging a file as it now is says that all of it is the task's.
@@ -115,7 +118,7 @@ export class CheckoutChanges {
     return this.merge(task, base);
   }
 
-  private async merge(task: Named, base: string): Promise<Taken> {
+  private async merge(task: Named, base: string): Promise<CheckoutWork> {
     const mark = await this.marks.of(task);
     if (!mark) return { tree: base, paths: [] };
     const changes = await this.workOf(mark, await treeOfFiles(this.git));

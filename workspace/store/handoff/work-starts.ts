@@ -5,7 +5,7 @@ import { Git } from '../../git/git.ts';
 import type { Checkout } from '../checkout.ts';
 
 /** After so long with no prompt and no hand-in, the user has moved on to other things. */
-const SITTING_MS = 12 * 3_600_000;
+const RECENT_MS = 12 * 3_600_000;
 
 const text = z.string();
 const markSchema = z.object({
@@ -21,14 +21,14 @@ const markSchema = z.object({
   merged: text.nullable(),
 });
 /** Where a task's work in the checkout begins. */
-export type Mark = z.infer<typeof markSchema>;
+export type WorkStart = z.infer<typeof markSchema>;
 export type Named = Pick<Task, 'id' | 'title'>;
 
-export const isRecent = (mark: Mark): boolean => Date.now() - mark.at < SITTING_MS;
+export const isRecent = (mark: WorkStart): boolean => Date.now() - mark.at < RECENT_MS;
 
-export class Marks {
+export class WorkStarts {
   private readonly git: Git;
-  private readonly file: JsonFile<{ version: 1; marks: Mark[] }>;
+  private readonly file: JsonFile<{ version: 1; marks: WorkStart[] }>;
 
   constructor(checkout: Checkout) {
     this.git = new Git(checkout.root);
@@ -38,12 +38,12 @@ export class Marks {
     );
   }
 
-  get all(): Mark[] {
+  get all(): WorkStart[] {
     return this.file.read()?.marks ?? [];
   }
 
   /** In time, git deletes the trees of an old one. */
-  async of({ id, title }: Named): Promise<Mark | undefined> {
+  async of({ id, title }: Named): Promise<WorkStart | undefined> {
     const mark = this.all.find((one) => one.id === id && one.title === title);
     if (!mark) return undefined;
     const objects = [mark.before, mark.origin.head, mark.origin.files];
@@ -51,7 +51,7 @@ export class Marks {
     return found.every(({ ok }) => ok) ? mark : undefined;
   }
 
-  save(mark: Mark): void {
+  save(mark: WorkStart): void {
     this.file.write({ version: 1, marks: [...this.all.filter(({ id }) => id !== mark.id), mark] });
   }
 

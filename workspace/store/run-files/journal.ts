@@ -32,9 +32,9 @@ export class Journal {
   }
 
   /** An activity that is retried gives the same key again, and the event is not repeated. */
-  tell(key: string, event: RunEvent): void {
+  append(key: string, event: RunEvent): void {
     if (this.told.has(key)) return;
-    this.append(key, mask(JSON.stringify({ ...event, timestamp: new Date().toISOString(), key, v: 1 })));
+    this.writeLine(key, mask(JSON.stringify({ ...event, timestamp: new Date().toISOString(), key, v: 1 })));
   }
 
   /** Adds the lines of other hosts' journals, in the order of their times. */
@@ -46,10 +46,10 @@ export class Journal {
         return parsed ? { line, key: parsed.key, time: Date.parse(parsed.event.timestamp) } : [];
       });
     for (const { key, line } of entries.sort((a, b) => a.time - b.time))
-      if (!this.told.has(key)) this.append(key, line);
+      if (!this.told.has(key)) this.writeLine(key, line);
   }
 
-  private append(key: string, line: string): void {
+  private writeLine(key: string, line: string): void {
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
     const text = `${this.torn ? '\n' : ''}${line}\n`;
     this.torn = true;

@@ -4,7 +4,7 @@ import type { RunSpec } from '../../../domain/run/spec.ts';
 import type { Checkout } from '../checkout.ts';
 
 /** Where a run shows itself in the project's `.ralph/`. */
-export class MirrorLayout {
+export class RunFiles {
   private readonly dir: string;
 
   constructor(

@@ -6,7 +6,7 @@ import type { Snapshot } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { readIfPresent, replaceFile } from '../../files.ts';
 import type { Checkout } from '../checkout.ts';
-import { MirrorLayout } from './layout.ts';
+import { RunFiles } from './layout.ts';
 
 /** Shows a state in `.ralph/`. The snapshot goes last, as viewers take it to mean that the rest is there. */
 export function publishSnapshot(
@@ -15,7 +15,7 @@ export function publishSnapshot(
   snapshot: Omit<Snapshot, 'version' | 'updatedAt'>,
   now = Date.now(),
 ): void {
-  const layout = new MirrorLayout(checkout, spec);
+  const layout = new RunFiles(checkout, spec);
   const { state, tasks } = snapshot;
   if (!checkout.aside) {
     const status = runStatus(spec, state, tasks);
@@ -36,11 +36,11 @@ export function publishSnapshot(
 const OURS = '{\n  "tool": "ralph",';
 
 /** The file that ralph's dead letters are in, or would go to. */
-export function deadLetterFile({ deadLetters: [usual, other] }: MirrorLayout): string {
+export function deadLetterFile({ deadLetters: [usual, other] }: RunFiles): string {
   return (readIfPresent(usual)?.toString().startsWith(OURS) ?? true) ? usual : other;
 }
 
-function publishDeadLetters(layout: MirrorLayout, entries: readonly DeadLetter[]): void {
+function publishDeadLetters(layout: RunFiles, entries: readonly DeadLetter[]): void {
   const file = deadLetterFile(layout);
   const text = `${JSON.stringify({ tool: 'ralph', version: 1, entries }, null, 2)}\n`;
   if (readIfPresent(file)?.toString() !== text) replaceFile(file, text);

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import type { TaskRecord } from '../../../domain/attempt/task-record.ts';
 import { MANIFEST, PRUNED } from './evidence-bundle.ts';
-import type { MirrorLayout } from './layout.ts';
+import type { RunFiles } from './layout.ts';
 
 const RUN_FOLDER = /^\d{8}-\d{6}-\d{3}$/;
 const OWN_FOLDER =
@@ -12,7 +12,7 @@ const OWN_FILE =
 
 /** The folders of all runs but the latest few, and those that an unfinished task's next prompt will draw on. */
 export function oldRuns(
-  { history }: MirrorLayout,
+  { history }: RunFiles,
   keep: number | null,
   records: readonly TaskRecord[],
 ): string[] {

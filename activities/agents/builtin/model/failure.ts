@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Outcome } from '../../../../domain/agent/conversation/entries.ts';
+import type { RequestOutcome } from '../../../../domain/agent/conversation/entries.ts';
 import { UserError } from '../../../../domain/errors.ts';
 import { outcomeOfApiError } from '../../providers/provider.ts';
 import { Withheld } from './stream.ts';
@@ -19,9 +19,9 @@ const errorSchema = z.object({
 });
 
 /** `refused`: the vendor took the request for a malformed one. */
-export type Failure = { kind: 'overflow'; reason: string } | (Outcome & { refused?: boolean });
+export type ModelFailure = { kind: 'overflow'; reason: string } | (RequestOutcome & { refused?: boolean });
 
-export function failureOf(provider: string, error: unknown): Failure {
+export function failureOf(provider: string, error: unknown): ModelFailure {
   if (error instanceof UserError) return { kind: 'unusable', reason: error.message, remedy: error.next };
   if (error instanceof Withheld) return { kind: 'failed', reason: `${provider}: ${error.message}` };
   const known = errorSchema.safeParse(error).data;

@@ -3,8 +3,8 @@ import type {
   LanguageModelV3Prompt,
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
-import type { Part } from '../../../../domain/agent/conversation/entries.ts';
-import { type Item, isTurn, type Turn } from '../../../../domain/agent/conversation/state.ts';
+import type { ReplyPart } from '../../../../domain/agent/conversation/entries.ts';
+import { type ContextItem, isTurn, type Turn } from '../../../../domain/agent/conversation/state.ts';
 import { argumentsOf } from '../../../../domain/agent/conversation/tools.ts';
 
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
@@ -18,7 +18,7 @@ const said = (text: string): LanguageModelV3Message => ({ role: 'user', content:
 /** Vendors refuse a conversation in which a tool has any other kind of name. */
 const nameOf = (name: string): string => name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
 
-function partsOf(part: Part, signed: boolean): AssistantPart[] {
+function partsOf(part: ReplyPart, signed: boolean): AssistantPart[] {
   const providerOptions = part.vendor as SharedV3ProviderOptions | undefined;
   if (part.type === 'call') {
     const input = argumentsOf(part.input) ?? {};
@@ -52,7 +52,11 @@ function messagesOf({ parts, calls, outlived }: Turn, signed: boolean): Language
  * Reasoning goes back as it came, which DeepSeek, OpenAI and Anthropic each ask for beside a tool call.
  * Anthropic's is signed for the text before it, so it is left out once that has changed, or unless `signed`.
  */
-export function promptOf(system: string, items: readonly Item[], signed: boolean): LanguageModelV3Prompt {
+export function promptOf(
+  system: string,
+  items: readonly ContextItem[],
+  signed: boolean,
+): LanguageModelV3Prompt {
   const messages = items.flatMap((item) => (isTurn(item) ? messagesOf(item, signed) : said(item.said)));
   const last = messages.at(-1);
   if (last) last.providerOptions = CACHED;

@@ -1,5 +1,5 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
-import type { Part } from '../../../../domain/agent/conversation/entries.ts';
+import type { ReplyPart } from '../../../../domain/agent/conversation/entries.ts';
 import { sizeOf } from '../../../../domain/agent/conversation/state.ts';
 import type { Endpoint } from './vendors.ts';
 
@@ -7,7 +7,7 @@ import type { Endpoint } from './vendors.ts';
 const MOST_CHARACTERS = 4 << 20;
 
 export interface Streamed {
-  parts: Part[];
+  parts: ReplyPart[];
   inputTokens: number;
   outputTokens: number;
   /** It reached the output limit. */
@@ -17,7 +17,7 @@ export interface Streamed {
 /** The reply will not get better for being asked for again. */
 export class Withheld extends Error {}
 
-const merged = (before: Part['vendor'], more: Part['vendor']): Part['vendor'] =>
+const merged = (before: ReplyPart['vendor'], more: ReplyPart['vendor']): ReplyPart['vendor'] =>
   more
     ? Object.fromEntries(
         Object.entries({ ...before, ...more }).map(([name, values]) => [
@@ -35,7 +35,7 @@ export async function streamReply(
   onPart: (text: string) => void,
 ): Promise<Streamed> {
   const { stream } = await model.doStream({ ...request, providerOptions: options });
-  const parts = new Map<string, Part>();
+  const parts = new Map<string, ReplyPart>();
   let characters = 0;
   for await (const event of stream as unknown as AsyncIterable<LanguageModelV3StreamPart>) {
     onPart(event.type === 'text-delta' ? event.delta : '');

@@ -1,16 +1,20 @@
 import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import { ApplicationFailure } from '@temporalio/activity';
-import type { Entry } from '../../../../domain/agent/conversation/entries.ts';
+import type { TranscriptEntry } from '../../../../domain/agent/conversation/entries.ts';
 import { textOf } from '../../../../domain/agent/conversation/entries.ts';
-import { nudgeFor, turnsToKeep } from '../../../../domain/agent/conversation/moves.ts';
-import { CHARACTERS_PER_TOKEN, type Item, isTurn } from '../../../../domain/agent/conversation/state.ts';
+import { reminderFor, turnsToKeep } from '../../../../domain/agent/conversation/moves.ts';
+import {
+  CHARACTERS_PER_TOKEN,
+  type ContextItem,
+  isTurn,
+} from '../../../../domain/agent/conversation/state.ts';
 import { NO_USAGE } from '../../../../domain/run/usage.ts';
 import { shorten } from '../../../../domain/text.ts';
 import { resolveKey } from '../../../../workspace/config/api-key.ts';
 import { PROVIDERS } from '../../providers/index.ts';
-import type { Conversation, Talk } from '../conversation.ts';
+import type { Conversation, ConversationJob } from '../conversation.ts';
 import { definitionsFor } from '../tools/index.ts';
-import { type Failure, failureOf } from './failure.ts';
+import { failureOf, type ModelFailure } from './failure.ts';
 import { promptOf } from './messages.ts';
 import { streamReply } from './stream.ts';
 import { connect } from './vendors.ts';
@@ -22,8 +26,8 @@ const LONGEST_CALL_MS = 60 * 60_000;
 const KEY_KEPT_MS = 4 * 60_000;
 const DELTA_MS = 40;
 
-type Reply = Extract<Entry, { type: 'reply' }>;
-type Request = Pick<LanguageModelV3CallOptions, 'prompt' | 'tools'> & {
+type ModelReply = Extract<TranscriptEntry, { type: 'reply' }>;
+type ModelRequest = Pick<LanguageModelV3CallOptions, 'prompt' | 'tools'> & {
   reasoning?: boolean;
   shown?: boolean;
 };
@@ -39,9 +43,9 @@ async function keyOf(conversation: Conversation): Promise<string | undefined> {
 }
 
 async function ask(
-  { conversation, signal }: Talk,
-  { reasoning = false, shown, ...request }: Request,
-): Promise<Reply | Failure> {
+  { conversation, signal }: ConversationJob,
+  { reasoning = false, shown, ...request }: ModelRequest,
+): Promise<ModelReply | ModelFailure> {
   const { provider, id, idleMs } = conversation.spec;
   const began = Date.now();
   const timeout = AbortSignal.timeout(conversation.timeLeft(LONGEST_CALL_MS));
@@ -85,7 +89,7 @@ function tolerate(write: () => void): void {
 }
 
 /** Has Temporal try the activity again, or ends the work. */
-function giveWay(conversation: Conversation, failure: Exclude<Failure, { kind: 'overflow' }>): void {
+function giveWay(conversation: Conversation, failure: Exclude<ModelFailure, { kind: 'overflow' }>): void {
   const { setbacks } = conversation.state.stretch;
   const { refused, ...outcome } = failure;
   if (failure.kind === 'busy' && setbacks < SETBACKS.most) {
@@ -103,10 +107,10 @@ function giveWay(conversation: Conversation, failure: Exclude<Failure, { kind: '
 }
 
 /** One turn of the model's. */
-export async function think(talk: Talk): Promise<void> {
+export async function think(talk: ConversationJob): Promise<void> {
   const { conversation } = talk;
   const { spec } = conversation;
-  const nudge = nudgeFor(conversation.state, spec);
+  const nudge = reminderFor(conversation.state, spec);
   if (nudge) conversation.add({ type: 'nudge', ...nudge });
   const { items, stretch } = conversation.state;
   const request = { tools: definitionsFor(spec), shown: spec.attended };
@@ -125,7 +129,7 @@ export async function think(talk: Talk): Promise<void> {
   else giveWay(conversation, reply);
 }
 
-function retell(item: Item, each: number): string {
+function retell(item: ContextItem, each: number): string {
   if (!isTurn(item)) return `User: ${shorten(item.said, each * 8)}`;
   const calls = item.calls.map(
     ({ name, input, result }) =>
@@ -135,7 +139,7 @@ function retell(item: Item, each: number): string {
 }
 
 /** Has the model sum up the older turns. If it cannot, a bare list of them has to do. */
-export async function compact(talk: Talk): Promise<void> {
+export async function compact(talk: ConversationJob): Promise<void> {
   const { conversation } = talk;
   const { spec, state } = conversation;
   const kept = turnsToKeep(state, spec) ?? spec.compaction.keep;

@@ -10,7 +10,7 @@ import { sha256 } from '../../../../workspace/store/digest.ts';
 import { locate, readBytes } from './files.ts';
 import { linesOf } from './reading.ts';
 import { type Replacement, replaced, withLineEndsOf } from './replace.ts';
-import { type Finished, path, ToolError, tool, type Use } from './tool.ts';
+import { type Finished, path, type ToolContext, ToolError, tool } from './tool.ts';
 
 const GONE = 'gone';
 const replacement = {
@@ -28,7 +28,11 @@ const statOf = (real: string) => lstatSync(real, { throwIfNoEntry: false });
  * Gives a file new contents, or with null deletes it. What it is to become is noted first, so that after a
  * crash it can be told whether that has happened.
  */
-function change(use: Use, real: string, plan: () => { contents: string | null; output: string }): Finished {
+function change(
+  use: ToolContext,
+  real: string,
+  plan: () => { contents: string | null; output: string },
+): Finished {
   const { conversation, spec, call, index } = use;
   if (basename(real).toLowerCase() === SETTINGS_FILE)
     throw new ToolError(
@@ -53,14 +57,14 @@ function change(use: Use, real: string, plan: () => { contents: string | null; o
 }
 
 /** In the user's own folder, a file that is replaced whole may have no other copy. */
-function keepCopy({ spec, at, index }: Use, real: string): void {
+function keepCopy({ spec, at, index }: ToolContext, real: string): void {
   if (!spec.attended || spec.dryRun || !statOf(real)?.isFile()) return;
   const folder = join(dirname(spec.files.transcript), 'replaced', `${at}-${index}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   copyFileSync(real, join(folder, basename(real)));
 }
 
-function edit(use: Use, path: string, edits: readonly Replacement[]): Finished {
+function edit(use: ToolContext, path: string, edits: readonly Replacement[]): Finished {
   return change(use, locate(use.area, path), () => {
     const bytes = readBytes(use.area, path);
     if (!isUtf8(bytes)) throw new ToolError(notUtf8(path));

@@ -4,13 +4,16 @@ import picomatch from 'picomatch';
 import { oneLine } from '../../../../domain/text.ts';
 import { packageFile } from '../../../../workspace/files.ts';
 import { isOpen } from './files.ts';
-import { ToolError, type Use } from './tool.ts';
+import { type ToolContext, ToolError } from './tool.ts';
 
 const TIMEOUT_MS = 60_000;
 const ALWAYS = ['--no-config', '--no-messages', '--no-require-git', '--hidden', '--glob=!.git'];
 
 /** The lines that ripgrep prints. It follows no link, and passes over what .gitignore names. */
-export async function* ripgrep({ area, signal }: Use, args: readonly string[]): AsyncGenerator<string> {
+export async function* ripgrep(
+  { area, signal }: ToolContext,
+  args: readonly string[],
+): AsyncGenerator<string> {
   const process = execa(packageFile('dist/rg'), [...ALWAYS, ...args], {
     ...{ cwd: area.cwd, stdin: 'ignore', reject: false, buffer: { stdout: false } },
     cancelSignal: signal,
@@ -43,17 +46,17 @@ export function globMatcher(glob: string | undefined): (path: string) => boolean
   return picomatch(patterns, { dot: true });
 }
 
-export const isShown = ({ area }: Use, path: string): boolean =>
+export const isShown = ({ area }: ToolContext, path: string): boolean =>
   !area.hidden || isOpen(area, resolve(area.cwd, path));
 
 /** The paths that ripgrep prints for these arguments, sorted. */
-export async function pathsFrom(use: Use, args: readonly string[]): Promise<string[]> {
+export async function pathsFrom(use: ToolContext, args: readonly string[]): Promise<string[]> {
   const paths: string[] = [];
   for await (const path of ripgrep(use, args)) if (isShown(use, path)) paths.push(path);
   return paths.sort();
 }
 
-export async function filesMatching(use: Use, glob?: string): Promise<string[]> {
+export async function filesMatching(use: ToolContext, glob?: string): Promise<string[]> {
   const matches = globMatcher(glob);
   return (await pathsFrom(use, ['--files'])).filter((path) => matches(path));
 }

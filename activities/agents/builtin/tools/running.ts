@@ -6,36 +6,36 @@ import { isAllowed, isYes, whyBlocked } from '../../../../domain/agent/conversat
 import { oneLine, printable } from '../../../../domain/text.ts';
 import { usefulPart } from '../../../../domain/verification/excerpt.ts';
 import { childEnvironment } from '../../../../workspace/process/environment.ts';
-import { Step } from '../../../../workspace/process/step.ts';
+import { DetachedStep } from '../../../../workspace/process/step.ts';
 import { describeEnd, shell, succeeded, supervise } from '../../../../workspace/process/supervise.ts';
 import { sha256 } from '../../../../workspace/store/digest.ts';
 import { readEnds } from '../../../../workspace/store/run-files/logs.ts';
 import { confine } from '../../../worktrees/sandbox.ts';
 import { buildOf, checksOf } from '../checks.ts';
 import { filesMatching } from './ripgrep.ts';
-import { capped, type Finished, OUTPUT_CHARACTERS, ToolError, tool, type Use } from './tool.ts';
+import { capped, type Finished, OUTPUT_CHARACTERS, type ToolContext, ToolError, tool } from './tool.ts';
 
 const INTERRUPTED =
   'The command was interrupted by a crash, and was not run again. It may have done some of its work; look before you repeat it. Its output so far:';
 
-const stepName = ({ at, index }: Use): string => `tool-${at}-${index}`;
-const logOf = (use: Use): string => join(use.spec.files.steps, `${stepName(use)}.log`);
+const stepName = ({ at, index }: ToolContext): string => `tool-${at}-${index}`;
+const logOf = (use: ToolContext): string => join(use.spec.files.steps, `${stepName(use)}.log`);
 
 /** Once a call's result is in the transcript, its process is of no more interest. */
-export async function forgetProcess(use: Use): Promise<void> {
-  await new Step(use.spec.files.steps, stepName(use)).discard();
+export async function forgetProcess(use: ToolContext): Promise<void> {
+  await new DetachedStep(use.spec.files.steps, stepName(use)).discard();
   rmSync(logOf(use), { force: true });
 }
 
 /** Runs a command, adopts it, or reports that it was lost. It never starts one twice. */
 async function execute(
-  use: Use,
+  use: ToolContext,
   command: string,
   cwd: string,
   env: Record<string, string> = {},
 ): Promise<Required<Omit<Finished, 'effect'>>> {
   const { conversation, spec, call, index, signal } = use;
-  const step = new Step(spec.files.steps, stepName(use));
+  const step = new DetachedStep(spec.files.steps, stepName(use));
   const log = logOf(use);
   const printed = (bytes: number): string => printable(readEnds(log, bytes).toString()).trimEnd();
   if (call.begun && !step.adoptable) return { output: `${INTERRUPTED}\n${printed(2000)}`, failed: true };
@@ -65,7 +65,7 @@ async function execute(
 const wouldRun = (command: string): string => `This is a dry run, so nothing is run. Otherwise: ${command}`;
 
 /** Undefined if the project has none. */
-export async function runChecks(use: Use): Promise<Finished | undefined> {
+export async function runChecks(use: ToolContext): Promise<Finished | undefined> {
   const checks = await checksOf(use.spec);
   if (checks.length === 0) return undefined;
   const command = checks.length === 1 ? checks.join('') : checks.map((check) => `(${check}\n)`).join(' && ');
@@ -89,7 +89,7 @@ export const run_build = tool('Builds the project.', {}, async (_, use) => {
 });
 
 /** Tells a command that changes the project from one that only looks. */
-async function fingerprint(use: Use): Promise<string> {
+async function fingerprint(use: ToolContext): Promise<string> {
   const stamps = (await filesMatching(use)).map(
     (path) => `${path} ${statSync(join(use.area.cwd, path), { throwIfNoEntry: false })?.ctimeMs}`,
   );

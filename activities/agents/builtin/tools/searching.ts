@@ -3,7 +3,7 @@ import { relative } from 'node:path';
 import * as z from 'zod';
 import { locate } from './files.ts';
 import { filesMatching, globMatcher, isShown, ripgrep } from './ripgrep.ts';
-import { OUTPUT_CHARACTERS, path, ToolError, tool, type Use, whole } from './tool.ts';
+import { OUTPUT_CHARACTERS, path, type ToolContext, ToolError, tool, whole } from './tool.ts';
 
 const pattern = z.string().min(1).describe('A regular expression. Begin it with (?i) to ignore case.');
 const context = whole(0, 50).describe('Lines to show around each match');
@@ -17,7 +17,7 @@ const FORMAT = [
 ];
 
 async function search(
-  use: Use,
+  use: ToolContext,
   regexp: string,
   around: number,
   targets: string[],

@@ -6,7 +6,7 @@ import { type CodeSymbol, canOutline, outline } from '../outline.ts';
 import { readTextFile } from './files.ts';
 import { linesOf, numbered } from './reading.ts';
 import { pathsFrom } from './ripgrep.ts';
-import { capped, path, ToolError, tool, type Use } from './tool.ts';
+import { capped, path, type ToolContext, ToolError, tool } from './tool.ts';
 
 /** A larger file is generated, and parsing it would hold up the worker. */
 const LARGEST_PARSED = 1 << 20;
@@ -16,7 +16,7 @@ const name = z.string().min(1).describe('A name, or Owner.name');
 
 const known = new Map<string, { stamp: string; symbols: CodeSymbol[] }>();
 
-async function symbolsIn({ area, signal }: Use, file: string): Promise<CodeSymbol[]> {
+async function symbolsIn({ area, signal }: ToolContext, file: string): Promise<CodeSymbol[]> {
   const key = resolve(area.cwd, file);
   const stat = statSync(key, { throwIfNoEntry: false });
   const stamp = `${stat?.ctimeMs} ${stat?.size} ${stat?.ino}`;
@@ -34,7 +34,7 @@ type Found = CodeSymbol & { file: string };
 
 /** Only files that hold the word are parsed. Exact matches come first; `exact` leaves out the others. */
 async function lookUp(
-  use: Use,
+  use: ToolContext,
   wanted: string,
   { file, exact }: { file?: string; exact: boolean },
 ): Promise<Found[]> {
@@ -59,7 +59,7 @@ async function lookUp(
 const describe = ({ file, line, owner, signature }: Found): string =>
   `${file}:${line}: ${signature}${owner ? `  (in ${owner})` : ''}`;
 
-function requireParsable({ area }: Use, file: string): void {
+function requireParsable({ area }: ToolContext, file: string): void {
   if (readTextFile(area, file).length > LARGEST_PARSED || !canOutline(file))
     throw new ToolError(`Only files of ${LANGUAGES} up to 1 MB are parsed. Use read_file or search_in_file.`);
 }

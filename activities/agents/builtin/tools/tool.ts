@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Question, Result } from '../../../../domain/agent/conversation/entries.ts';
+import type { Question, ToolResult } from '../../../../domain/agent/conversation/entries.ts';
 import type { ConversationSpec } from '../../../../domain/agent/conversation/spec.ts';
-import type { Call } from '../../../../domain/agent/conversation/state.ts';
-import type { Talk } from '../conversation.ts';
+import type { ToolCall } from '../../../../domain/agent/conversation/state.ts';
+import type { ConversationJob } from '../conversation.ts';
 import type { Area } from './files.ts';
 
 export const OUTPUT_CHARACTERS = 24_000;
@@ -11,28 +11,28 @@ export const OUTPUT_CHARACTERS = 24_000;
 export class ToolError extends Error {}
 
 /** One call of a tool. */
-export interface Use extends Talk {
+export interface ToolContext extends ConversationJob {
   spec: ConversationSpec;
   area: Area;
-  call: Call;
+  call: ToolCall;
   /** The places of its turn among the entries, and of the call in the turn. */
   at: number;
   index: number;
 }
 
-export type Finished = Pick<Result, 'output' | 'effect'> & { failed?: boolean };
-export type Answer = string | Finished | { ask: Pick<Question, 'text' | 'confirms'> };
+export type Finished = Pick<ToolResult, 'output' | 'effect'> & { failed?: boolean };
+export type ToolAnswer = string | Finished | { ask: Pick<Question, 'text' | 'confirms'> };
 
 export interface Tool {
   description: string;
   schema: z.ZodType;
-  run(input: unknown, use: Use): Promise<Answer> | Answer;
+  run(input: unknown, use: ToolContext): Promise<ToolAnswer> | ToolAnswer;
 }
 
 export function tool<Shape extends z.ZodRawShape>(
   description: string,
   shape: Shape,
-  run: (input: z.infer<z.ZodObject<Shape>>, use: Use) => Promise<Answer> | Answer,
+  run: (input: z.infer<z.ZodObject<Shape>>, use: ToolContext) => Promise<ToolAnswer> | ToolAnswer,
 ): Tool {
   return { description, schema: z.object(shape), run };
 }
