@@ -4,8 +4,15 @@ import { plan, until } from '../test/support/sandbox.js';
 import { compare, ratioRow, succeeded, timed } from './measure.js';
 
 const run = (agents, script, check) => [
-  ...['run', '--all', '--json', '--parallel', `${agents}`, '--verify', check],
-  ...['--agent-command', `cat >/dev/null; ${script}; echo done > $RALPH_TASK_ID.txt`],
+  'run',
+  '--all',
+  '--json',
+  '--parallel',
+  `${agents}`,
+  '--verify',
+  check,
+  '--agent-command',
+  `cat >/dev/null; ${script}; echo done > $RALPH_TASK_ID.txt`,
 ];
 const ids = (count) => Array.from({ length: count }, (_, index) => `T${index + 1}`);
 

@@ -7,7 +7,10 @@ const prompt = readFileSync(0, 'utf8');
 const answer = (value) => console.log(JSON.stringify(value));
 
 const task = (id, title, name, dependsOn = []) => ({
-  ...{ id, title, dependsOn, size: 'S' },
+  id,
+  title,
+  dependsOn,
+  size: 'S',
   acceptance: [`src/${name}.js has tests`],
   check: `node --test --test-reporter=spec test/${name}.test.js`,
 });

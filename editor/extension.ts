@@ -47,13 +47,11 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
       : 'Open a folder first.';
 
   subscriptions.push(
-    ...[
-      source,
-      channel,
-      commands.registration,
-      ...showViews(source),
-      deliverHandoffs(source, workspaceState),
-    ],
+    source,
+    channel,
+    commands.registration,
+    ...showViews(source),
+    deliverHandoffs(source, workspaceState),
     ...handlers.map(([name, handler]) =>
       vscode.commands.registerCommand(`ralph.${name}`, (given) => {
         const reason = refusal();

@@ -60,7 +60,10 @@ export const manifest = {
       },
     ],
     commands: commands.map(([name, { title, icon }]) => ({
-      ...{ command: `ralph.${name}`, title, category: 'ralph', enablement: 'isWorkspaceTrusted' },
+      command: `ralph.${name}`,
+      title,
+      category: 'ralph',
+      enablement: 'isWorkspaceTrusted',
       ...(icon && { icon: `$(${icon})` }),
     })),
     menus: {

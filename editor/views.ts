@@ -110,7 +110,11 @@ export function showViews(source: Source): vscode.Disposable[] {
     changed.fire();
   });
   return [
-    ...[list('ralph.run', () => runRows(source)), list('ralph.settings', settingRows), tasks, item, watching],
+    list('ralph.run', () => runRows(source)),
+    list('ralph.settings', settingRows),
+    tasks,
+    item,
+    watching,
     vscode.workspace.onDidChangeConfiguration(() => changed.fire()),
     { dispose: () => clearInterval(ticking) },
   ];

@@ -37,7 +37,8 @@ export async function runBuiltinAgent(
   const { end } = transcript.state.stretch;
   if (end) {
     const session = new TranscriptFollower(path, PROVIDERS[provider.name].reader(), {
-      ...{ ...audience, cwd: slot.workDir },
+      ...audience,
+      cwd: slot.workDir,
       tell: (index, event) => journal.append(`${audience.key}/${index}`, event),
     });
     session.close(null);
@@ -63,17 +64,15 @@ export async function runBuiltinAgent(
     });
     const [root = '', cwd = ''] = [slot.worktree.dir, slot.workDir].map((dir) => realpathSync.native(dir));
     const own = {
-      ...{
-        id: location.owner,
-        provider,
-        bounds: sandboxPolicyOf(job),
-        root,
-        cwd,
-        project: cwd,
-        env,
-        audience,
-        web,
-      },
+      id: location.owner,
+      provider,
+      bounds: sandboxPolicyOf(job),
+      root,
+      cwd,
+      project: cwd,
+      env,
+      audience,
+      web,
       files: {
         transcript: path,
         steps: slot.stepsFolder,
@@ -82,7 +81,10 @@ export async function runBuiltinAgent(
       },
       checks: checks?.length ? checks : null,
       readOnly: role !== 'build',
-      ...{ attended: false, unasked: null, dryRun: false, autoCheckpoint: false },
+      attended: false,
+      unasked: null,
+      dryRun: false,
+      autoCheckpoint: false,
       allowance: { ...input.allowance, timeMs: spec.timeoutsMs.agent },
       commandTimeoutMs: spec.timeoutsMs.check,
       idleMs: spec.timeoutsMs.idle,

@@ -26,7 +26,10 @@ export async function conflictingTasksOf(
       taskIds
         .flatMap((id) => graph.byId.get(id) ?? [])
         .map(({ id, title, description, acceptance, verify }) => ({
-          ...{ id, title, acceptance, verify },
+          id,
+          title,
+          acceptance,
+          verify,
           description: shorten(description, DESCRIPTION_CHARACTERS),
           commit: commit.slice(0, 10),
         })),

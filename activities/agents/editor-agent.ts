@@ -29,7 +29,9 @@ ${marker}
 }
 
 const resultOf = (answer: string, outcome: AgentOutcome = { kind: 'finished' }): AgentRunResult => ({
-  ...{ answer, usage: NO_USAGE, stats: NO_STATS },
+  answer,
+  usage: NO_USAGE,
+  stats: NO_STATS,
   completed: outcome.kind === 'finished',
   outcome: () => outcome,
 });

@@ -89,7 +89,10 @@ async function runProgram(
     files: needed = {},
     links = {},
   } = invoke(chosen, {
-    ...{ readOnly, web, cwd: workDir, scratch: slot.scratch },
+    readOnly,
+    web,
+    cwd: workDir,
+    scratch: slot.scratch,
     confined: spec.sandbox.tool !== null,
     maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
   });

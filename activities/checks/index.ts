@@ -50,7 +50,11 @@ async function check(
   run.journal.append(`${location.owner}/${name}-check${suffix}-${tree}`, {
     event: 'check',
     taskId: location.taskId,
-    ...{ name, command, passed, flaky, baseline },
+    name,
+    command,
+    passed,
+    flaky,
+    baseline,
     duration_ms: end.durationMs,
     excerpt: failure?.excerpt ?? '',
     log: relative(run.checkout.root, log),

@@ -9,7 +9,11 @@ const USUAL_REPORTS = [
   ...['lcov.info', 'coverage-summary.json', 'coverage-final.json', 'cobertura-coverage.xml'].map(
     (name) => `coverage/${name}`,
   ),
-  ...['lcov.info', 'coverage.lcov', 'coverage.xml', 'cobertura.xml', 'target/site/cobertura/coverage.xml'],
+  'lcov.info',
+  'coverage.lcov',
+  'coverage.xml',
+  'cobertura.xml',
+  'target/site/cobertura/coverage.xml',
 ];
 
 function reportsOf({ run }: SlotContext): string[] {

@@ -47,7 +47,9 @@ async function apply(
   recordVerdicts(
     location.folder,
     results.map(({ name, findings }) => ({
-      ...{ by: 'gate', name, tree },
+      by: 'gate',
+      name,
+      tree,
       passed: findings.every(({ effect }) => effect === 'flag'),
       findings: findings.map(({ message }) => message),
     })),
@@ -104,7 +106,9 @@ export async function inspect(
     tasksOf(input).every(({ id }) => graph.byId.get(id)?.documentationOnly) &&
     files.every(({ path, change }) => isDocumentation(path) && change.after.mode !== '120000');
   return {
-    ...{ tree, refusal, documentationOnly },
+    tree,
+    refusal,
+    documentationOnly,
     changed: files.length > 0,
     concerns: [
       ...concerns,

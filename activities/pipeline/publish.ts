@@ -174,7 +174,10 @@ export async function publishBranch({ run }: Job, request: PublishRequest): Prom
         tasks: tasks.filter(({ id, status }) =>
           status === 'done' ? (piece.taskIds?.includes(id) ?? true) : last,
         ),
-        ...{ findings, warnings, projectCheck: spec.projectCheck, usage: state.usage },
+        findings,
+        warnings,
+        projectCheck: spec.projectCheck,
+        usage: state.usage,
         issue: (last && job.issue) || null,
       });
       const draft = unfinished && last;

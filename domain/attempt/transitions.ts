@@ -114,7 +114,10 @@ export function attemptBegun(
   const last = record.history.at(-1);
   const active: ActiveAgent = {
     role: 'build',
-    ...{ key, slot, allowance, provider },
+    key,
+    slot,
+    allowance,
+    provider,
     origin: base,
     title: task.title,
     companions: companions.map(({ id }) => id),
@@ -129,7 +132,15 @@ export function attemptBegun(
   return {
     active,
     input: {
-      ...{ key, slot, task, companions, base, earlier, provider, allowance, alone },
+      key,
+      slot,
+      task,
+      companions,
+      base,
+      earlier,
+      provider,
+      allowance,
+      alone,
       origin: base,
       projectCheck: state.project.check,
       recheck:

@@ -39,7 +39,14 @@ export function pipelineView(
   });
   const urls = delivery?.urls ?? [];
   return {
-    ...{ version: 1, id, job, ...names, phase, phases, review, urls },
+    version: 1,
+    id,
+    job,
+    ...names,
+    phase,
+    phases,
+    review,
+    urls,
     state: phaseOf(state),
     usage: state.usage,
     url: urls.at(-1) ?? null,

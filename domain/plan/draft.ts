@@ -73,7 +73,12 @@ type DraftEntry = DraftTask & { done?: boolean; parentId?: string };
 export function asTasksJson(tasks: readonly DraftEntry[]): string {
   const entries = tasks.map(
     ({ id, title, done, parentId, description, dependsOn, size, acceptance, quality, check, crew }) => ({
-      ...{ id, title, status: done ? 'done' : 'todo', parentId, tier: TIERS[size], crew },
+      id,
+      title,
+      status: done ? 'done' : 'todo',
+      parentId,
+      tier: TIERS[size],
+      crew,
       ...(dependsOn.length > 0 && { dependsOn }),
       ...(description && { notes: description }),
       acceptance,

@@ -41,7 +41,10 @@ export function diagnosisBegun(
   const trigger = recovery.due ?? 'asked';
   const active: ActiveAgent = {
     role: 'diagnose',
-    ...{ key, slot, allowance, provider },
+    key,
+    slot,
+    allowance,
+    provider,
     origin: base,
     title: '',
     companions: [],

@@ -102,7 +102,10 @@ export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSu
     tasks: views,
     parallel: state.limits.parallel,
     agents: state.active.map(({ slot, key: { taskId }, role, provider, since }) => ({
-      ...{ slot, taskId, role, provider },
+      slot,
+      taskId,
+      role,
+      provider,
       since: new Date(since).toISOString(),
     })),
     queue: state.queue.filter(({ tree }) => tree !== null).map(({ taskId }) => taskId),

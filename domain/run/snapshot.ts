@@ -136,7 +136,12 @@ const runState: z.ZodType<RunState> = z.object({
   ),
   queue: z.array(
     z.object({
-      ...{ sequence: count, taskId: text, stay: count, origin: text, tree: maybeText, turn: flag },
+      sequence: count,
+      taskId: text,
+      stay: count,
+      origin: text,
+      tree: maybeText,
+      turn: flag,
       placement: z.object({ onto: text, tree: maybeText, commit: text, conflicts: z.array(text) }).nullable(),
     }),
   ),

@@ -233,7 +233,11 @@ export function afterHandIn({ handedIn, ...options }: RunOptions): RunOptions {
   const { cwd, plan, verify, branch } = options;
   return {
     ...earlier,
-    ...{ cwd, plan, verify, branch, job: undefined },
+    cwd,
+    plan,
+    verify,
+    branch,
+    job: undefined,
     // `ralph resume` notes new caps among the hand-in's own options.
     maxCost: options.maxCost ?? earlier?.maxCost,
     maxTokens: options.maxTokens ?? earlier?.maxTokens,

@@ -35,17 +35,18 @@ function workspace(files = {}, more = {}) {
     writeFileSync(path(file), contents);
   }
   const conversation = new Conversation({
-    ...{
-      root,
-      cwd: root,
-      project: root,
-      env: { HOME: home },
-      checks: null,
-      build: null,
-      blocked: ['git push'],
-      unasked: null,
-    },
-    ...{ attended: true, web: true, commandTimeoutMs: 20_000, allowance: { timeMs: null } },
+    root,
+    cwd: root,
+    project: root,
+    env: { HOME: home },
+    checks: null,
+    build: null,
+    blocked: ['git push'],
+    unasked: null,
+    attended: true,
+    web: true,
+    commandTimeoutMs: 20_000,
+    allowance: { timeMs: null },
     bounds: { home, scratch: join(home, 'scratch'), keyVariables: [], sandbox: { tool: null, passEnv: [] } },
     files: {
       transcript: join(home, 'messages.jsonl'),

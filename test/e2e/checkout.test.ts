@@ -84,7 +84,12 @@ test("work is rebased on the user's new commits, and their edits to the plan are
 
   expect(result.code, result.output).toBe(0);
   expect(project.git('log', '--reverse', '--format=%s').split('\n')).toEqual([
-    ...['Start', 'My own commit', 'T1: Do T1', 'Update the plan', 'T2: Do T2', 'T3: Do T3'],
+    'Start',
+    'My own commit',
+    'T1: Do T1',
+    'Update the plan',
+    'T2: Do T2',
+    'T3: Do T3',
   ]);
   expect(project.git('status', '--porcelain')).toBe('');
 });

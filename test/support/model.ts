@@ -5,8 +5,12 @@ import { LLMock } from '@copilotkit/aimock';
 import { onTestFinished } from 'vitest';
 
 const USAGE = {
-  ...{ input_tokens: 100, output_tokens: 10, prompt_tokens: 100, completion_tokens: 10 },
-  ...{ promptTokenCount: 100, candidatesTokenCount: 10 },
+  input_tokens: 100,
+  output_tokens: 10,
+  prompt_tokens: 100,
+  completion_tokens: 10,
+  promptTokenCount: 100,
+  candidatesTokenCount: 10,
 };
 
 const callOf = ([name, input]) => ({

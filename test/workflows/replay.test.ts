@@ -110,8 +110,17 @@ async function historiesFrom(client, { workflowId, runId }) {
 }
 
 const PIPELINE = {
-  ...{ id: 'p', job: 'pipeline', phase: 'open', log: [], fixRoundsLeft: 1, refillsLeft: 1, force: false },
-  ...{ approved: null, unfinished: null, review: null, delivery: null },
+  id: 'p',
+  job: 'pipeline',
+  phase: 'open',
+  log: [],
+  fixRoundsLeft: 1,
+  refillsLeft: 1,
+  force: false,
+  approved: null,
+  unfinished: null,
+  review: null,
+  delivery: null,
   route: routeOf('pipeline', {
     generates: true,
     research: true,

@@ -58,7 +58,10 @@ async function launchServer(home: Home, binary: string, last: ServerRecord | nul
     '--search-attribute': SEARCH_ATTRIBUTES.map((name) => `${name}=Keyword`),
   };
   const args = [
-    ...['server', 'start-dev', '--disable-config-env', '--disable-config-file'],
+    'server',
+    'start-dev',
+    '--disable-config-env',
+    '--disable-config-file',
     ...Object.entries(options).flatMap(([flag, values]) => values.flatMap((value) => [flag, String(value)])),
   ];
   // The server needs none of the user's keys, and left to itself makes its files readable by all.

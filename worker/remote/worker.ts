@@ -56,11 +56,9 @@ export async function serveHost(
       maxConcurrentActivityTaskPolls: 1,
       tuner: {
         activityTaskSlotSupplier: freeSlots(leases),
-        ...{
-          workflowTaskSlotSupplier: unused,
-          localActivityTaskSlotSupplier: unused,
-          nexusTaskSlotSupplier: unused,
-        },
+        workflowTaskSlotSupplier: unused,
+        localActivityTaskSlotSupplier: unused,
+        nexusTaskSlotSupplier: unused,
       },
     }),
     Worker.create({

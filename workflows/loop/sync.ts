@@ -49,7 +49,9 @@ function syncRequest(state: RunState): SyncRequest {
     };
   });
   return {
-    ...{ runId, held, edits },
+    runId,
+    held,
+    edits,
     first: counts === null,
     projectCheck: project.check,
     greenAt: project.check === 'green' ? project.checkedAt : null,

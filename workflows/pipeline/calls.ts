@@ -49,16 +49,14 @@ export async function askAll(
     };
     const requests = open.map(
       (call, lane): AskRequest => ({
-        ...{
-          runId,
-          pipelineId: pipeline?.id ?? '',
-          head: branch.head,
-          base: branch.base,
-          call,
-          lane,
-          provider,
-          allowance,
-        },
+        runId,
+        pipelineId: pipeline?.id ?? '',
+        head: branch.head,
+        base: branch.base,
+        call,
+        lane,
+        provider,
+        allowance,
         sequence: sequence + lane + 1,
         repair: tried > 0,
       }),

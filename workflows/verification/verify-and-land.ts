@@ -112,7 +112,10 @@ export class Trial {
       const proof = proofOf(request.input, passed, this.judged);
       this.landing = { kind: 'landed', projectGreen: projectPassed, taskIds, unproved, flaky, proof };
       const landing = await perform('land', 'Commit and land', {
-        ...{ ...request, head, taskIds, proof },
+        ...request,
+        head,
+        taskIds,
+        proof,
         tree: inspection.tree,
         approved: this.judged === 'approved',
       });

@@ -109,15 +109,13 @@ export class BranchClone {
 
   private async fetchNow(folders: readonly string[], branches: readonly string[]): Promise<void> {
     await this.repository.run(this.git, [
-      ...[
-        'fetch',
-        '--quiet',
-        '--prune',
-        '--no-tags',
-        '--no-write-fetch-head',
-        '--no-recurse-submodules',
-        'origin',
-      ],
+      'fetch',
+      '--quiet',
+      '--prune',
+      '--no-tags',
+      '--no-write-fetch-head',
+      '--no-recurse-submodules',
+      'origin',
       ...folders.map((folder) => `+${this.ref(folder)}/*:${this.ref(folder)}/*`),
       // As a pattern, it is no error if the remote has no such branch.
       ...branches.map((name) => `+refs/heads/${name}*:refs/remotes/origin/${name}*`),
@@ -145,7 +143,12 @@ export class BranchClone {
       const { repository } = this;
       const result = await repository.attempt(this.git, [
         // A hook that set-up has installed would run the project's tests at every push.
-        ...['push', '--atomic', '--porcelain', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'],
+        'push',
+        '--atomic',
+        '--porcelain',
+        '--no-verify',
+        '--no-follow-tags',
+        '--recurse-submodules=no',
         ...updates.flatMap(({ ref, from }) =>
           from === undefined ? [] : `--force-with-lease=${ref}:${from ?? ''}`,
         ),

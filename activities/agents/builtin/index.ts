@@ -34,7 +34,8 @@ export function conversationActivities(
     const session =
       audience &&
       new TranscriptFollower(files.transcript, PROVIDERS[provider.name].reader(), {
-        ...{ ...audience, cwd },
+        ...audience,
+        cwd,
         tell: (index, event) => journal?.append(`${audience.key}/${index}`, event),
       });
     const conversation = new Conversation(spec, () => session?.catchUp());

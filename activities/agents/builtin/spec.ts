@@ -31,7 +31,11 @@ export function conversationSpecOf(
         facts: shorten(recallFacts(own.files.memory).join('\n'), FACT_CHARACTERS),
       };
   return {
-    ...{ version: 1, ...own, build, blocked, search },
+    version: 1,
+    ...own,
+    build,
+    blocked,
+    search,
     bounds: {
       ...bounds,
       keyVariables: [...bounds.keyVariables, search.braveKey, search.serpKey],

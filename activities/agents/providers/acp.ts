@@ -11,7 +11,8 @@ const lineSchema = z.discriminatedUnion('sessionUpdate', [
   z.object({ sessionUpdate: z.literal('agent_message_chunk'), content: z.object({ text }) }),
   z.object({
     sessionUpdate: z.literal('tool_call'),
-    ...{ kind: text, title: text },
+    kind: text,
+    title: text,
     locations: z.array(z.object({ path: text })).catch([]),
   }),
   z.object({

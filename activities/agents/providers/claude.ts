@@ -108,7 +108,12 @@ export const claude: Provider = {
     { readOnly, web, maxCostUsd },
   ) => ({
     argv: [
-      ...[command, '-p', '--output-format', 'stream-json', '--verbose', ...option('--model', model)],
+      command,
+      '-p',
+      '--output-format',
+      'stream-json',
+      '--verbose',
+      ...option('--model', model),
       ...option('--max-budget-usd', maxCostUsd === null ? null : Math.max(maxCostUsd, 0.0001).toFixed(4)),
       ...option('--effort', effort),
       ...option('--max-turns', maxTurns),

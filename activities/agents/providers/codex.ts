@@ -58,7 +58,10 @@ export const codex: Provider = {
   reports: { tokens: true, cost: false },
   invoke: ({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, confined }) => ({
     argv: [
-      ...[command, 'exec', '--json', ...option('--model', model)],
+      command,
+      'exec',
+      '--json',
+      ...option('--model', model),
       ...PERMISSIONS[confined ? 'confined' : readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
       // AGENTS.md is the builder's to edit, so it must not instruct a reviewer.
       ...(readOnly ? setting('project_doc_max_bytes', 0) : []),

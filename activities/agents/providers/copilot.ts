@@ -87,9 +87,17 @@ export const copilot: Provider = {
   keys: (spec) => (spec.baseUrl ? ownModelKeys(spec) : ['COPILOT_GITHUB_TOKEN', ...OWN_MODEL_KEYS]),
   invoke: (spec, { readOnly, web, scratch, confined }) => ({
     argv: [
-      ...['/bin/sh', '-c', WITH_TOTALS, join(scratch, 'usage.json'), spec.command],
+      '/bin/sh',
+      '-c',
+      WITH_TOTALS,
+      join(scratch, 'usage.json'),
+      spec.command,
       // Its GitHub server could push, and open pull requests, past every check.
-      ...['--output-format', 'json', '--no-ask-user', '--no-auto-update', '--disable-builtin-mcps'],
+      '--output-format',
+      'json',
+      '--no-ask-user',
+      '--no-auto-update',
+      '--disable-builtin-mcps',
       ...option('--model', spec.model),
       ...option('--reasoning-effort', spec.effort),
       ...PERMISSIONS[

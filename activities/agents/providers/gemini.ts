@@ -90,8 +90,15 @@ export const gemini: Provider = {
     const shared = namesIn(theirs).filter((name) => name !== SETTINGS);
     return {
       argv: [
-        ...[command, '--output-format', 'stream-json', '--skip-trust', ...option('--model', model)],
-        ...['--approval-mode', mode, '--policy', policy],
+        command,
+        '--output-format',
+        'stream-json',
+        '--skip-trust',
+        ...option('--model', model),
+        '--approval-mode',
+        mode,
+        '--policy',
+        policy,
         // Naming one policy would put the user's own out of force.
         ...option('--policy', shared.includes('policies') ? join(theirs, 'policies') : null),
       ],

@@ -10,7 +10,14 @@ import { opencode } from './opencode.ts';
 import type { Provider } from './provider.ts';
 
 export const PROVIDERS: Record<ProviderName, Provider> = {
-  ...{ claude, codex, gemini, opencode, copilot, acp, command, ide },
+  claude,
+  codex,
+  gemini,
+  opencode,
+  copilot,
+  acp,
+  command,
+  ide,
   'copilot-foundry': copilotFoundry,
   ...BUILTIN,
 };

@@ -42,7 +42,9 @@ const lineSchema = z.discriminatedUnion('type', [
       cost: count,
       tokens: z
         .object({
-          ...{ input: count, output: count, reasoning: count },
+          input: count,
+          output: count,
+          reasoning: count,
           cache: z.object({ read: count, write: count }).catch({ read: 0, write: 0 }),
         })
         .transform(({ input, output, reasoning, cache }) => ({
@@ -128,8 +130,20 @@ export const opencode: Provider = {
     return {
       argv: [
         // With no title, it would ask a model for one.
-        ...[command, 'run', '--format', 'json', '--title', 'ralph', '--dir', cwd],
-        ...['--agent', 'ralph', '--auto', '--print-logs', '--log-level', 'ERROR'],
+        command,
+        'run',
+        '--format',
+        'json',
+        '--title',
+        'ralph',
+        '--dir',
+        cwd,
+        '--agent',
+        'ralph',
+        '--auto',
+        '--print-logs',
+        '--log-level',
+        'ERROR',
         ...option('--model', baseUrl ? `ralph/${model}` : model),
         ...option('--variant', effort),
       ],

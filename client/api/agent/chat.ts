@@ -75,8 +75,12 @@ export class Chat {
     const input: ConversationRef = { runId: null, folder, id };
     await this.serve();
     await this.client.workflow.signalWithStart('agent', {
-      ...{ workflowId: checkout.workflowId, taskQueue: checkout.workflowId, workflowIdConflictPolicy },
-      ...{ args: [input], signal: answeredSignal.name, signalArgs: [] },
+      workflowId: checkout.workflowId,
+      taskQueue: checkout.workflowId,
+      workflowIdConflictPolicy,
+      args: [input],
+      signal: answeredSignal.name,
+      signalArgs: [],
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
       staticSummary: escapeMarkdown(`The session ${id} of the built-in agent`),
     });

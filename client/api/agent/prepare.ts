@@ -98,7 +98,9 @@ export async function prepareSession(wanted: SessionRequest): Promise<Prepared> 
   const { sandbox, confinement } = await chooseSandbox(settings.sandbox, 'the project');
 
   const session = new AgentSession(home, earlier?.id ?? randomBytes(4).toString('hex'), {
-    ...{ version: 1, cwd, root: earlier?.record.root ?? root },
+    version: 1,
+    cwd,
+    root: earlier?.record.root ?? root,
     day: earlier?.record.day ?? new Date().toISOString().slice(0, 10),
     options: { ...options, provider: provider.name, model: provider.model ?? undefined },
   });
@@ -106,16 +108,14 @@ export async function prepareSession(wanted: SessionRequest): Promise<Prepared> 
   const keyVariables = keyVariablesOf(settings, [provider]);
   const spec = conversationSpecOf(
     {
-      ...{
-        id: session.id,
-        provider,
-        root: cwd,
-        cwd,
-        project: defaults.verify === undefined ? projectOf(join(cwd, 'plan'), cwd, root) : dir,
-        env: {},
-        audience: null,
-        allowance,
-      },
+      id: session.id,
+      provider,
+      root: cwd,
+      cwd,
+      project: defaults.verify === undefined ? projectOf(join(cwd, 'plan'), cwd, root) : dir,
+      env: {},
+      audience: null,
+      allowance,
       bounds: {
         sandbox,
         keyVariables,
@@ -127,7 +127,9 @@ export async function prepareSession(wanted: SessionRequest): Promise<Prepared> 
       },
       files: { ...session.files, steps: join(slot, STEPS), memory: memoryFile(home, root) },
       checks: defaults.verify === undefined ? null : [defaults.verify.trim()].filter(Boolean),
-      ...{ readOnly: false, web: true, attended: true },
+      readOnly: false,
+      web: true,
+      attended: true,
       unasked: options.noConfirm ? null : agent.allowed_commands,
       dryRun: !!options.dryRun,
       autoCheckpoint: !!repositoryRoot(cwd) && (options.autoCheckpoint ?? agent.auto_checkpoint),

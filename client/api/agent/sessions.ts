@@ -23,9 +23,17 @@ const DAY_MS = 86_400_000;
 const text = z.string();
 const agentOptionsSchema = z
   .object({
-    ...{ provider: text, model: text, verify: text, sandbox: text, maxTime: text },
-    ...{ maxTurns: z.number(), maxCost: z.number(), maxTokens: z.number() },
-    ...{ dryRun: z.boolean(), noConfirm: z.boolean(), autoCheckpoint: z.boolean() },
+    provider: text,
+    model: text,
+    verify: text,
+    sandbox: text,
+    maxTime: text,
+    maxTurns: z.number(),
+    maxCost: z.number(),
+    maxTokens: z.number(),
+    dryRun: z.boolean(),
+    noConfirm: z.boolean(),
+    autoCheckpoint: z.boolean(),
   })
   .partial();
 export type SessionOptions = z.infer<typeof agentOptionsSchema>;

@@ -52,7 +52,12 @@ async function branchInHand(checkout: Checkout, plan: string): Promise<string | 
 async function readyFor(checkout: Checkout, { cwd, plan, verify }: Asked, say: Say): Promise<Preflight> {
   const { paths } = (await openCurrentPlan({ cwd, plan })).project;
   const options: RunOptions = {
-    ...{ cwd, plan: paths.plan, provider: 'ide', fallback: [], parallel: 1, iterations: 1 },
+    cwd,
+    plan: paths.plan,
+    provider: 'ide',
+    fallback: [],
+    parallel: 1,
+    iterations: 1,
     verify: verify ?? checkout.spec.read()?.options.verify,
     branch: await branchInHand(checkout, paths.plan),
   };

@@ -13,7 +13,12 @@ import { layoutOf } from '../status/past-runs.ts';
 const text = z.string();
 const viewSchema = z.looseObject({
   version: z.literal(1),
-  ...{ id: text, job: text, title: text, branch: text, state: text, phase: text },
+  id: text,
+  job: text,
+  title: text,
+  branch: text,
+  state: text,
+  phase: text,
   phases: z.array(
     z.looseObject({ name: text, durationMs: z.number(), tokens: z.number(), costUsd: z.number().nullable() }),
   ),

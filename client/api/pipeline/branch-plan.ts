@@ -37,7 +37,8 @@ export async function openBranchPlan(checkout: Checkout): Promise<BranchPlan | u
   const settings = openSettings({ cwd: join(checkout.root, spec.project) });
   const atWork = ending === null;
   return {
-    ...{ checkout, atWork },
+    checkout,
+    atWork,
     project: { ...settings, name, plan, paths: pathsOf(checkout.root, spec.files) },
     async commit(changed) {
       if (atWork)

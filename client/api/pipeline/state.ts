@@ -46,9 +46,16 @@ export function firstPipelineState(
     };
   }
   return {
-    ...{ id: spec.runId, job: job.kind, route, phase: 'open', force },
+    id: spec.runId,
+    job: job.kind,
+    route,
+    phase: 'open',
+    force,
     log: [{ phase: 'open', at: Date.now(), usage: NO_USAGE }],
     ...rounds,
-    ...{ approved: null, unfinished: null, review: null, delivery: null },
+    approved: null,
+    unfinished: null,
+    review: null,
+    delivery: null,
   };
 }

@@ -142,7 +142,8 @@ export async function providerSpec(
   const own = providers[name];
   const { api } = PROVIDERS[name];
   const spec = {
-    ...{ name, command },
+    name,
+    command,
     model: model ?? own?.model ?? api?.model ?? null,
     contextTokens: own?.context_tokens ?? null,
     reasoningModel: own?.reasoning_model ?? null,

@@ -156,7 +156,8 @@ async function start(
     (!last.charter.newPlan || last.snapshot.state.counts !== null);
   const charter: RunManifest = {
     spec: { ...spec, options: portable(spec.options, checkout.root) },
-    ...{ commit, files },
+    commit,
+    files,
     newPlan: !seen,
     terms: describe(ready),
   };

@@ -182,7 +182,9 @@ export async function resubmit(
   const submission: Submission = {
     version: 1,
     options: { ...spec.options, ...portable(options, checkout.root), branch: spec.branch },
-    ...{ startBranch: spec.startBranch ?? '', commit, files },
+    startBranch: spec.startBranch ?? '',
+    commit,
+    files,
     requests: requests && [...requests],
   };
   const joined = await submit(view.repository, submission, null, say);

@@ -88,7 +88,10 @@ export function firstState(
 ): RunState {
   const { runId, limits, autonomous, diagnoses, notify } = spec;
   const fresh = initialState({
-    ...{ runId, limits, autonomous, diagnoses },
+    runId,
+    limits,
+    autonomous,
+    diagnoses,
     startedAt: Date.now(),
     providers: spec.providers.map(({ name }) => name),
     // The first provider's fallbacks stand in for it as a reviewer too.

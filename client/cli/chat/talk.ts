@@ -13,14 +13,16 @@ const NOBODY = 'Nobody is here to confirm it.';
 const REPEAT_MS = 500;
 
 const EXITS: Record<RequestOutcome['kind'], number> = {
-  ...{ done: EXIT.done, finished: EXIT.done },
-  ...{
-    gave_up: EXIT.needsPerson,
-    asks: EXIT.needsPerson,
-    failed: EXIT.needsPerson,
-    unusable: EXIT.needsPerson,
-  },
-  ...{ stopped: EXIT.workLeft, at_limit: EXIT.workLeft, over_budget: EXIT.workLeft, busy: EXIT.workLeft },
+  done: EXIT.done,
+  finished: EXIT.done,
+  gave_up: EXIT.needsPerson,
+  asks: EXIT.needsPerson,
+  failed: EXIT.needsPerson,
+  unusable: EXIT.needsPerson,
+  stopped: EXIT.workLeft,
+  at_limit: EXIT.workLeft,
+  over_budget: EXIT.workLeft,
+  busy: EXIT.workLeft,
 };
 
 /** The terminal's side of a session: one request, or the chat. */

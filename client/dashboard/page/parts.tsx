@@ -3,7 +3,12 @@ import type { Diagnosis } from '../../../domain/recovery/playbook.ts';
 import type { ReviewFinding } from '../../../domain/verification/review.ts';
 
 const TONES: Record<string, string> = {
-  ...{ done: 'good', landed: 'good', intact: 'good', passed: 'good', running: 'busy', diagnosed: 'busy' },
+  done: 'good',
+  landed: 'good',
+  intact: 'good',
+  passed: 'good',
+  running: 'busy',
+  diagnosed: 'busy',
   ...Object.fromEntries(
     ['blocked', 'needs_you', 'waiting', 'paused', 'stopping', 'clashed', 'busy', 'interrupted', 'P2'].map(
       (name) => [name, 'warn'],

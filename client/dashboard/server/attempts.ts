@@ -95,13 +95,11 @@ export async function attemptsAt(
     );
     return [
       {
-        ...{
-          name,
-          number,
-          files: files.sort(),
-          outcome: result?.outcome ?? null,
-          verdicts: readVerdicts(folder),
-        },
+        name,
+        number,
+        files: files.sort(),
+        outcome: result?.outcome ?? null,
+        verdicts: readVerdicts(folder),
         diagnosis: readJson(join(folder, 'diagnosis.json'), diagnosisSchema) ?? null,
         evidence: bundle.hash
           ? { ...(found as EvidenceCheck), claims, proof, preparedPromptOnly, hash: bundle.hash }

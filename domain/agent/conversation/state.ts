@@ -160,7 +160,11 @@ export class ConversationState {
     this.tokens = tokensOf(usage);
     const onlyReads = calls.length > 0 && calls.every(({ name }) => kindOf(name) === 'read');
     Object.assign(stretch, {
-      ...{ setbacks: 0, overflows: 0, reasoning: false, nudged: false, compacted: false },
+      setbacks: 0,
+      overflows: 0,
+      reasoning: false,
+      nudged: false,
+      compacted: false,
       turns: stretch.turns + 1,
       empties: empty ? stretch.empties + 1 : 0,
       readingTurns: onlyReads ? stretch.readingTurns + 1 : 0,

@@ -7,7 +7,11 @@ import { Checkout } from '../checkout.ts';
 const text = z.string();
 const handoffSchema = z.object({
   version: z.literal(1),
-  ...{ runId: text, taskId: text, role: text, model: text.nullable(), since: z.number() },
+  runId: text,
+  taskId: text,
+  role: text,
+  model: text.nullable(),
+  since: z.number(),
   /** The answer is whole once its file has the marker. */
   marker: text,
   answerFile: text,

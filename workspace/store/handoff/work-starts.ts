@@ -9,7 +9,9 @@ const RECENT_MS = 12 * 3_600_000;
 
 const text = z.string();
 const markSchema = z.object({
-  ...{ id: text, title: text, at: z.number() },
+  id: text,
+  title: text,
+  at: z.number(),
   /** The checkout's commit, and the tree of its files, when the work began. */
   origin: z.object({ head: text, files: text }),
   /** The tree of the checkout's files without the task's work. */

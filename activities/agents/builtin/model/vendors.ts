@@ -92,7 +92,9 @@ export function connect(
   const vendor = VENDORS[provider.name];
   if (!vendor) throw new Error(`${provider.name} is no API.`);
   return vendor.connect({
-    ...{ ...provider, key, conversationId },
+    ...provider,
+    key,
+    conversationId,
     model: ((reasoning && provider.reasoningModel) || provider.model) ?? '',
     effort: reasoning ? vendor.highest : provider.effort,
   });

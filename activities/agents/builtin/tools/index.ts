@@ -12,11 +12,30 @@ import type { Tool } from './tool.ts';
 import { enginesOf, web_search } from './web.ts';
 
 export const TOOLS: Record<ToolName, Tool> = {
-  ...{ read_file, glob, list_dir, load_files, explain_code },
-  ...{ read_file_outline, find_symbol, read_symbol, search_in_file, search_codebase },
-  ...{ edit_file, edit_file_multi, write_file, delete_file },
-  ...{ view_diff, run_test, run_build, run_command },
-  ...{ ask_user, remember, recall, declare_done, declare_failed, web_search },
+  read_file,
+  glob,
+  list_dir,
+  load_files,
+  explain_code,
+  read_file_outline,
+  find_symbol,
+  read_symbol,
+  search_in_file,
+  search_codebase,
+  edit_file,
+  edit_file_multi,
+  write_file,
+  delete_file,
+  view_diff,
+  run_test,
+  run_build,
+  run_command,
+  ask_user,
+  remember,
+  recall,
+  declare_done,
+  declare_failed,
+  web_search,
 };
 
 export function toolsFor(spec: ConversationSpec): ToolName[] {

@@ -15,7 +15,10 @@ export async function* ripgrep(
   args: readonly string[],
 ): AsyncGenerator<string> {
   const process = execa(packageFile('dist/rg'), [...ALWAYS, ...args], {
-    ...{ cwd: area.cwd, stdin: 'ignore', reject: false, buffer: { stdout: false } },
+    cwd: area.cwd,
+    stdin: 'ignore',
+    reject: false,
+    buffer: { stdout: false },
     cancelSignal: signal,
     timeout: TIMEOUT_MS,
   } as const);
