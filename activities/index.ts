@@ -9,7 +9,7 @@ import { diagnose, endDiagnosis } from './agents/diagnose.ts';
 import { runPrelude } from './agents/preparation.ts';
 import { review } from './agents/review.ts';
 import { checkProject, runCheck, tryTaskChecks } from './checks/index.ts';
-import { type Job, RunContext } from './context.ts';
+import type { Job, RunContext } from './context.ts';
 import type { Activities, InRun } from './contract.ts';
 import { applyLateGates } from './gates/index.ts';
 import { land } from './landing/land.ts';
@@ -24,7 +24,7 @@ import { rebaseAndSync, surveyOnly, syncPlan } from './plan/sync/index.ts';
 import { notify, runHook } from './reporting/hooks.ts';
 import { mirror } from './reporting/publish-state.ts';
 import { prepareWorktree } from './worktrees/prepare.ts';
-import { type ActivityWrapper, activityWrapper } from './wrapper.ts';
+import type { ActivityWrapper } from './wrapper.ts';
 
 type Laned = InRun & { lane?: number; slot?: number; input?: { slot: number } };
 
@@ -33,18 +33,6 @@ export function notThisRun(): ApplicationFailure {
     "Refused the activity's input: it is not for the current run.",
     UNSIGNED_INPUT,
   );
-}
-
-/** For a checkout's own worker, which serves the run that the owner-only spec names. */
-export function createActivities(checkout: Checkout): Activities {
-  let run: RunContext | undefined;
-  return activitiesOf(checkout, activityWrapper(checkout.disks), (runId) => {
-    if (run?.spec.runId === runId) return run;
-    const spec = checkout.spec.read();
-    if (!spec || spec.runId !== runId) throw notThisRun();
-    run = new RunContext(checkout, spec);
-    return run;
-  });
 }
 
 export function activitiesOf(

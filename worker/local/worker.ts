@@ -9,7 +9,6 @@ import {
   Worker,
   type WorkerOptions,
 } from '@temporalio/worker';
-import { createActivities } from '../../activities/index.ts';
 import { packageFile } from '../../workspace/files.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 import { homeCodec } from '../engine/codec.ts';
@@ -18,6 +17,7 @@ import { externalTarget, type Target } from '../engine/target.ts';
 import { isLocked } from '../supervisor/lock.ts';
 import { serverAddress, serverRecord, showLife, startLock } from '../supervisor/records.ts';
 import { installRuntime, measured, type Telemetry } from '../telemetry.ts';
+import { createActivities } from './activities.ts';
 import { closeOut, describeOpen, releaseOrphans } from './open-run.ts';
 
 const LOOK_MS = 1000;
