@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import * as vscode from 'vscode';
-import { messageOf } from '../domain/errors.ts';
+import { messageOf } from '../client/api/errors.ts';
 import { inert, setting } from './ralph.ts';
 import type { Source } from './source.ts';
 

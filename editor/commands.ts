@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { TaskView } from '../domain/reporting/status.ts';
+import type { TaskView } from '../client/api/types.ts';
 import { type CommandEntry, OWN, SETTINGS } from './catalog.ts';
 import { inert, type Output, planOption, program, ralph, setting } from './ralph.ts';
 import type { Source } from './source.ts';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { eventLines } from '../client/cli/output/event-lines.ts';
-import { printable } from '../domain/text.ts';
+import { eventLines } from '../client/api/format/events.ts';
+import { printable } from '../client/api/format/index.ts';
 import { CATALOG, type OWN } from './catalog.ts';
 import { deliverHandoffs, sendToChat } from './chat.ts';
 import { Commands } from './commands.ts';
@@ -59,9 +59,9 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
       }),
     ),
     source.onChange((events) => {
-      const several = (source.standing.status?.parallel ?? 1) > 1;
+      const tagged = (source.standing.status?.parallel ?? 1) > 1;
       const lines = events.flatMap((event) =>
-        'exitCode' in event ? `${event.message} ${event.next}` : eventLines(event, true, several),
+        'exitCode' in event ? `${event.message} ${event.next}` : eventLines(event, { verbose: true, tagged }),
       );
       if (lines.length > 0) channel.appendLine(printable(lines.join('\n')));
     }),

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { RunOverview, Update } from '../client/dashboard/server/board.ts';
-import { messageOf } from '../domain/errors.ts';
-import type { StampedEvent } from '../domain/reporting/events.ts';
+import { messageOf } from '../client/api/errors.ts';
+import type { RunOverview, Update } from '../client/api/status/feed.ts';
+import type { StampedEvent } from '../client/api/types.ts';
 import { NOT_INSTALLED, planOption, program } from './ralph.ts';
 
 const RETRY_MS = 5000;

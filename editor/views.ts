@@ -1,9 +1,14 @@
 import * as vscode from 'vscode';
-import type { Edges } from '../client/dashboard/server/server.ts';
-import { progressOf, type TaskStatus, type TaskView } from '../domain/reporting/status.ts';
-import { elapsedMs } from '../domain/run/budget.ts';
-import { describeUsage } from '../domain/run/usage.ts';
-import { formatDuration, oneLine, plural } from '../domain/text.ts';
+import {
+  describeUsage,
+  elapsedMs,
+  formatDuration,
+  oneLine,
+  plural,
+  progressOf,
+} from '../client/api/format/index.ts';
+import type { Edges } from '../client/api/plan/tasks.ts';
+import type { TaskStatus, TaskView } from '../client/api/types.ts';
 import { SETTINGS } from './catalog.ts';
 import { setting } from './ralph.ts';
 import type { Source } from './source.ts';

@@ -1,8 +1,6 @@
 import type { Command } from 'commander';
-import { PROVIDER_NAMES } from '../../domain/agent/provider.ts';
-import { printable } from '../../domain/text.ts';
-import { Checkout, realFolder } from '../../workspace/store/checkout.ts';
-import { Home } from '../../workspace/store/home.ts';
+import { openCheckout, resolveFolder } from '../api/context.ts';
+import { PROVIDER_NAMES, printable } from '../api/format/index.ts';
 
 /** Each asks ralph itself, so none goes out of date. With no candidate, the shell offers files. */
 export const SCRIPTS = {
@@ -25,9 +23,9 @@ complete -c ralph -f -a '(__ralph_words)'`,
 };
 
 async function taskIds(): Promise<string[]> {
-  const cwd = realFolder('.');
+  const cwd = resolveFolder('.');
   const { readStatus } = await import('../api/status/index.ts');
-  return (await readStatus(Checkout.around(new Home(), cwd), cwd)).tasks.map(({ id }) => printable(id));
+  return (await readStatus(openCheckout(cwd), cwd)).tasks.map(({ id }) => printable(id));
 }
 
 /** What the last of these words may become. */

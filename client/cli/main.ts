@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { codeOf, messageOf, UserError } from '../../domain/errors.ts';
-import { EXIT } from '../../domain/run/stop-reason.ts';
-import { printable } from '../../domain/text.ts';
+import { codeOf, EXIT, messageOf, UserError } from '../api/errors.ts';
+import { printable } from '../api/format/index.ts';
 import { withImpliedAgent } from './definitions/agent.ts';
 import { paint, printJson } from './output/terminal.ts';
 import { createProgram } from './program.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { Checkout, realFolder } from '../../workspace/store/checkout.ts';
-import { Home } from '../../workspace/store/home.ts';
+import { openCheckout, resolveFolder } from '../api/context.ts';
+import type { Checkout } from '../api/types.ts';
 
 /** The options that every command takes. */
 export interface Common {
@@ -17,7 +17,7 @@ export function commonOptions(command: Command): Common {
   const { workspace, cwd, json, headless, verbose, repo, remoteBranch, remote } = command.optsWithGlobals();
   const named = repo !== undefined || remoteBranch !== undefined;
   return {
-    cwd: realFolder(workspace ?? cwd ?? '.'),
+    cwd: resolveFolder(workspace ?? cwd ?? '.'),
     json: !!(json || headless),
     verbose: !!verbose,
     remote: remote || named ? { url: repo, branch: remoteBranch } : remote,
@@ -25,5 +25,5 @@ export function commonOptions(command: Command): Common {
 }
 
 export function checkoutOf({ cwd }: Common): Checkout {
-  return Checkout.around(new Home(), cwd);
+  return openCheckout(cwd);
 }

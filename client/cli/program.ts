@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { packageFile } from '../../workspace/files.ts';
+import { readManualPage, readPackageInfo } from '../api/installation.ts';
 import { addAgentCommands } from './definitions/agent.ts';
 import { addProofCommands } from './definitions/evidence.ts';
 import { addCareCommands } from './definitions/maintenance.ts';
@@ -23,7 +22,7 @@ const engines = () => import('./commands/engine.ts');
 const settingUp = () => import('./commands/set-up.ts');
 
 export function createProgram(): Command {
-  const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
+  const { version, description } = readPackageInfo();
   const program = new Command('ralph')
     .description(`${description}.`)
     .version(version)
@@ -146,7 +145,7 @@ export function createProgram(): Command {
     .description(`show help on a command, or on a topic: ${TOPICS.join(', ')}`)
     .argument('[topic]', 'a command or topic')
     .action((topic?: string) => {
-      if (topic && TOPICS.includes(topic)) print(readFileSync(packageFile(`docs/${topic}.md`), 'utf8'));
+      if (topic && TOPICS.includes(topic)) print(readManualPage(topic));
       else (program.commands.find((command) => command.name() === topic) ?? program).outputHelp();
     });
   return program;

@@ -1,8 +1,6 @@
 import type { Command } from 'commander';
-import { UserError } from '../../domain/errors.ts';
-import { submittedRunFile } from '../../workspace/remote/run-links.ts';
-import { Checkout, repositoryRoot } from '../../workspace/store/checkout.ts';
-import { Home } from '../../workspace/store/home.ts';
+import { UserError } from '../api/errors.ts';
+import { lastRunIsRemote, openTeamRun } from '../api/remote/target.ts';
 import type { Common } from './options.ts';
 
 /** The commands that show or steer a run, wherever it is. */
@@ -19,18 +17,8 @@ export async function resolveRunTarget(command: Command, common: Common): Promis
   const name = nameOf(command);
   const { cwd, remote } = common;
   if (OWN_WAY.test(name) || remote === false) return common;
-  const root = remote ? undefined : repositoryRoot(cwd);
-  const meant = remote || (root && submittedRunFile(new Checkout(new Home(), root)).read());
-  if (meant && VIEWS.test(name)) {
-    const view = await (await import('../api/remote/view.ts')).openView(cwd, remote).catch((error) => {
-      if (remote || !(error instanceof UserError)) throw error;
-      throw new UserError(
-        `The last run here was on the team's workers. ${error.message}`,
-        `${error.next} For this checkout's own run, add --no-remote.`,
-      );
-    });
-    return { ...common, cwd: view.cwd, givenIn: cwd };
-  }
+  const meant = remote || lastRunIsRemote(cwd);
+  if (meant && VIEWS.test(name)) return { ...common, cwd: await openTeamRun(cwd, remote), givenIn: cwd };
   if (remote || (meant && name === 'steer'))
     throw new UserError(
       `\`ralph ${name}\` does not reach a run on the team's workers.`,

@@ -3,11 +3,10 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
-import { messageOf, UserError } from '../../domain/errors.ts';
-import { progressOf } from '../../domain/reporting/status.ts';
-import { pickTask } from '../../workspace/plan/identity.ts';
 import { ACTIONS, type ActionContext } from '../api/actions.ts';
-import { listTasks } from '../api/plan/tasks.ts';
+import { messageOf, UserError } from '../api/errors.ts';
+import { progressOf } from '../api/format/index.ts';
+import { findTask } from '../api/plan/tasks.ts';
 import { listDeadLetters } from '../api/run/recovery.ts';
 import { readStatus } from '../api/status/index.ts';
 import { choiceOf } from '../api/status/shown-plan.ts';
@@ -51,7 +50,7 @@ export async function serveMcp(siteOf: () => ActionContext, version: string): Pr
   server.registerTool(
     'show_task',
     { description: 'Shows all that is known of a task.', inputSchema: { taskId: z.string() }, annotations },
-    ({ taskId }) => answer(async () => pickTask(await listTasks(await choiceOf(siteOf())), taskId)),
+    ({ taskId }) => answer(async () => (await findTask(await choiceOf(siteOf()), taskId)).task),
   );
   server.registerTool(
     'dead_letters',

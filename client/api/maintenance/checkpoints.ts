@@ -20,7 +20,7 @@ import { CHECKPOINT_REFS as REFS, snapshotFiles } from '../../../workspace/git/s
 import { gist } from '../../../workspace/plan/identity.ts';
 import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
-import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { momentAt, momentOf, revertSession } from '../agent/checkpoints.ts';
 import type { AgentSession } from '../agent/sessions.ts';
 import { openCurrentPlan } from '../plan/tasks.ts';
@@ -270,4 +270,14 @@ async function revertBranch(
       writeAtomically(project.paths.progress, documents.progress);
     return { commit, branch, saved, reopened, restored };
   });
+}
+
+/** Saves the folder's files as they are now, together with the session's position in its conversation. */
+export async function checkpointSession(
+  session: AgentSession,
+  name: string | undefined,
+): Promise<{ name: string; commit: string }> {
+  if (!repositoryRoot(session.record.cwd))
+    throw new UserError('Checkpoints are kept by git.', 'Run `git init` first.');
+  return createCheckpoint(session.checkout, name, session);
 }

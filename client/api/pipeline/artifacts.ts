@@ -49,7 +49,7 @@ export function listPipelines(checkout: Checkout, cwd: string): Artifact[] {
   });
 }
 
-export function findPipeline(checkout: Checkout, cwd: string, id: string | undefined): Artifact {
+function findPipeline(checkout: Checkout, cwd: string, id: string | undefined): Artifact {
   const all = listPipelines(checkout, cwd);
   const found =
     id === undefined
@@ -62,4 +62,12 @@ export function findPipeline(checkout: Checkout, cwd: string, id: string | undef
         'Start one with `ralph pipeline start "what to build"`.',
       )
     : new UserError(`There is no pipeline ${oneLine(id)}.`, 'See `ralph pipeline list`.');
+}
+
+/** A pipeline with its review findings. `id` may be the start of an id; without it, returns the latest pipeline. */
+export function readPipeline(checkout: Checkout, cwd: string, id: string | undefined) {
+  const pipeline = findPipeline(checkout, cwd, id);
+  const folder = folderOf(checkout, cwd, pipeline.id);
+  const findings = (pipeline.review && folder.findings(pipeline.review.commit).read()?.findings) || [];
+  return { ...pipeline, findings, folder: folder.dir };
 }

@@ -9,7 +9,7 @@ import { summarise, type TaskView, taskViews } from '../../../domain/reporting/s
 import { oneLine } from '../../../domain/text.ts';
 import { addDraft, addTo, split, UnfitEdit } from '../../../workspace/plan/edit.ts';
 import type { Documents, NewTask } from '../../../workspace/plan/format.ts';
-import { pickTask } from '../../../workspace/plan/identity.ts';
+import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
@@ -28,6 +28,9 @@ export interface PlanChoice {
 /** A task with all that its plan says, and how the run stands with it. */
 export type TaskDetail = Omit<Task, 'status'> &
   TaskView & { waitsFor: string[]; waitsForStage: number | null };
+
+/** The dependencies and the parent of each task. */
+export type Edges = Pick<TaskDetail, 'id' | 'dependsOn' | 'parentId'>[];
 
 interface OpenedPlan extends Partial<Pick<BranchPlan, 'atWork' | 'commit'>> {
   project: Project;
@@ -86,6 +89,16 @@ export async function listTasks(choice: PlanChoice): Promise<TaskDetail[]> {
   return detailsOf(await openWorkingPlan(choice));
 }
 
+/** A task by its id or title, with the ids of the tasks that wait for it. */
+export async function findTask(
+  choice: PlanChoice,
+  name: string,
+): Promise<{ task: TaskDetail; blocks: string[] }> {
+  const tasks = await listTasks(choice);
+  const task = pickTask(tasks, name);
+  return { task, blocks: tasks.filter((other) => other.waitsFor.includes(task.id)).map(({ id }) => id) };
+}
+
 /** As messages show it. */
 export async function planName(choice: PlanChoice): Promise<string> {
   return (await openWorkingPlan(choice)).project.name;
@@ -117,7 +130,7 @@ const explained =
   };
 
 /** Returns the new parts. */
-export async function splitTask(
+export async function addSubtasks(
   choice: PlanChoice,
   name: string,
   parts: readonly Subtask[],
@@ -214,4 +227,18 @@ export async function seedTasks(choice: PlanChoice, tasks: readonly DraftTask[])
   );
   await save(opened, grown.plan.documents);
   return grown.added;
+}
+
+/** Orders tasks so that each is followed by its subtasks, and gives each its depth in that tree. */
+export function asTree(tasks: readonly TaskDetail[]): { task: TaskDetail; depth: number }[] {
+  const children = groupBy(tasks, ({ parentId }) => parentId ?? '');
+  // An explicit stack, because a plan can nest more deeply than recursion allows.
+  const pending = (children.get('') ?? []).map((task) => ({ task, depth: 0 })).reverse();
+  const rows: typeof pending = [];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    rows.push(next);
+    for (const task of children.get(next.task.id)?.toReversed() ?? [])
+      pending.push({ task, depth: next.depth + 1 });
+  }
+  return rows;
 }

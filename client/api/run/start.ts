@@ -6,7 +6,7 @@ import { startLock } from '../../../worker/supervisor/records.ts';
 import { namedPlan } from '../../../workspace/plan/locate.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
-import { Home } from '../../../workspace/store/home.ts';
+import { checkoutForRun } from '../context.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
 import { launch } from './launch.ts';
 import { changeLimits } from './limits.ts';
@@ -22,7 +22,7 @@ export type Started = { joined: false } | { joined: true; ignored: string[]; pau
 
 /** Starts a run, or joins the one that is at work in this checkout. */
 export async function startRun(asked: RunOptions, observer: RunObserver): Promise<Started> {
-  const checkout = Checkout.around(new Home(), asked.cwd, asked.job && asked.job.kind !== 'pipeline');
+  const checkout = checkoutForRun(asked);
   if (remoteViewFile(new Checkout(checkout.home, checkout.root)).read()) {
     const joined = await (await import('../remote/submit.ts')).resubmit(checkout, observer.say, asked);
     return joined ? { joined, ignored: [], paused: false } : { joined };

@@ -1,13 +1,12 @@
-import { readFileSync } from 'node:fs';
 import MarkdownIt from 'markdown-it';
 import { UserError } from '../../../domain/errors.ts';
 import type { StampedEvent } from '../../../domain/reporting/events.ts';
 import { summaryMarkdown, withCommands } from '../../../domain/reporting/summary.ts';
 import { escapeMarkdown, formatDuration, oneLine } from '../../../domain/text.ts';
 import { describeFinding } from '../../../domain/verification/review.ts';
-import { packageFile } from '../../../workspace/files.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
+import { readDashboardAsset } from '../installation.ts';
 import { layoutOf, statusOfRun } from './past-runs.ts';
 
 const text = (value: string): string => escapeMarkdown(oneLine(value, 1200));
@@ -72,7 +71,7 @@ export async function reportOn(
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="content-security-policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>ralph: the run's report</title>
-<style>${readFileSync(packageFile('dist/dashboard/app.css'), 'utf8')}</style>
+<style>${readDashboardAsset('app.css')}</style>
 <main class="report">
 ${new MarkdownIt().render(markdown)}</main>
 `;

@@ -1,9 +1,7 @@
-import type { RequestOutcome } from '../../../domain/agent/conversation/entries.ts';
-import { UserError } from '../../../domain/errors.ts';
-import { EXIT } from '../../../domain/run/stop-reason.ts';
-import { repositoryRoot } from '../../../workspace/store/checkout.ts';
 import type { Chat } from '../../api/agent/chat.ts';
-import { createCheckpoint } from '../../api/maintenance/checkpoints.ts';
+import { EXIT, UserError } from '../../api/errors.ts';
+import { checkpointSession } from '../../api/maintenance/checkpoints.ts';
+import type { RequestOutcome } from '../../api/types.ts';
 import { say } from '../output/terminal.ts';
 import { INTERRUPT, Input } from './input.ts';
 import { ChatView } from './view.ts';
@@ -83,9 +81,7 @@ export class ChatTerminal {
   private async checkpoint(wanted: string | undefined): Promise<void> {
     const { session } = this.chat;
     try {
-      if (!repositoryRoot(session.record.cwd))
-        throw new UserError('Checkpoints are kept by git.', 'Run `git init` first.');
-      this.view.show({ type: 'checkpoint', ...(await createCheckpoint(session.checkout, wanted, session)) });
+      this.view.show({ type: 'checkpoint', ...(await checkpointSession(session, wanted)) });
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       say(`${error.message} ${error.next}`);

@@ -1,7 +1,5 @@
-import type { TranscriptEntry } from '../../../domain/agent/conversation/entries.ts';
-import { type ChatEvent, chatEvents } from '../../../domain/agent/conversation/events.ts';
-import { describeUsage } from '../../../domain/run/usage.ts';
-import { oneLine } from '../../../domain/text.ts';
+import { chatEvents, describeUsage, oneLine } from '../../api/format/index.ts';
+import type { ChatEvent, TranscriptEntry } from '../../api/types.ts';
 import { paint, plain, print, printJson } from '../output/terminal.ts';
 
 /** Shows a conversation as it goes. */

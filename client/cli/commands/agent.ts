@@ -1,11 +1,9 @@
-import { checksOf } from '../../../activities/agents/builtin/checks.ts';
-import { UserError } from '../../../domain/errors.ts';
-import { listed, plural } from '../../../domain/text.ts';
 import { withChat } from '../../api/agent/chat.ts';
-import { type Prepared, prepareSession, type SessionRequest } from '../../api/agent/prepare.ts';
+import { prepareSession, type SessionRequest } from '../../api/agent/prepare.ts';
+import { sessionRows } from '../../api/agent/summary.ts';
+import { UserError } from '../../api/errors.ts';
 import { ChatTerminal } from '../chat/talk.ts';
 import type { Common } from '../options.ts';
-import { describeProvider } from '../output/preflight-lines.ts';
 import { labelled, print, printJson, say } from '../output/terminal.ts';
 
 type Flags = Omit<SessionRequest, 'cwd' | 'noConfirm'> & {
@@ -45,19 +43,8 @@ export async function agent(
       model,
       log: session.files.log,
     });
-  else print(...(await introduction(ready)), '');
+  else print(...labelled(await sessionRows(ready)), '');
   return withChat(ready, say, (chat) =>
     new ChatTerminal(chat, { json, verbose: common.verbose, dryRun: spec.dryRun }).hold(request),
   );
-}
-
-async function introduction({ session, spec, resumed, confinement, idle }: Prepared): Promise<string[]> {
-  return labelled([
-    ['Session', `${session.id}${resumed ? ', resumed' : ''}, in ${spec.cwd}`],
-    ['Agent', `${describeProvider(spec.provider)}; ${plural(spec.maxTurns, 'turn')} for each request`],
-    ['Checks', (await checksOf(spec)).join('; ') || 'none'],
-    ['Sandbox', confinement],
-    ['Dry run', spec.dryRun && 'nothing is changed or run'],
-    ['Unused', idle.length > 0 && `ralph-coder's ${listed(idle)}`],
-  ]);
 }

@@ -1,6 +1,12 @@
-import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
 import { findSession } from '../../api/agent/sessions.ts';
-import { createCheckpoint, listCheckpoints, revertTo } from '../../api/maintenance/checkpoints.ts';
+import { openHome } from '../../api/context.ts';
+import { listed, oneLine, shellQuote } from '../../api/format/index.ts';
+import {
+  checkpointSession,
+  createCheckpoint,
+  listCheckpoints,
+  revertTo,
+} from '../../api/maintenance/checkpoints.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { paint, plain, print, printJson, say } from '../output/terminal.ts';
 
@@ -13,8 +19,8 @@ export async function create(
   const session =
     flags.session === undefined
       ? undefined
-      : findSession(checkout.home, common.cwd, flags.session === true ? undefined : flags.session);
-  const made = await createCheckpoint(session?.checkout ?? checkout, name, session);
+      : findSession(openHome(), common.cwd, flags.session === true ? undefined : flags.session);
+  const made = await (session ? checkpointSession(session, name) : createCheckpoint(checkout, name));
   const holds = session
     ? `It has the files as they are, and the session ${session.id}.`
     : 'Uncommitted files are not in it.';

@@ -1,5 +1,5 @@
-import { EXIT } from '../../../domain/run/stop-reason.ts';
-import { shellQuote } from '../../../domain/text.ts';
+import { EXIT } from '../../api/errors.ts';
+import { shellQuote } from '../../api/format/index.ts';
 import { listDeadLetters, requeue } from '../../api/run/recovery.ts';
 import { createDemo } from '../../api/setup/demo.ts';
 import { type Common, checkoutOf } from '../options.ts';

@@ -1,10 +1,10 @@
-import { Home } from '../../../workspace/store/home.ts';
+import { openHome } from '../../api/context.ts';
 import { engineStatus, startEngine, stopEngine } from '../../api/maintenance/engine.ts';
 import type { Common } from '../options.ts';
 import { labelled, print, printJson, say } from '../output/terminal.ts';
 
 export async function status({ json }: Common): Promise<undefined> {
-  const engine = await engineStatus(new Home());
+  const engine = await engineStatus(openHome());
   if (json) return void printJson(engine);
   print(
     ...labelled([
@@ -19,11 +19,11 @@ export async function status({ json }: Common): Promise<undefined> {
 }
 
 export async function start(common: Common): Promise<undefined> {
-  await startEngine(new Home(), say);
+  await startEngine(openHome(), say);
   return status(common);
 }
 
 export async function stop(common: Common): Promise<undefined> {
-  await stopEngine(new Home());
+  await stopEngine(openHome());
   return status(common);
 }

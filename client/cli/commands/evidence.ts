@@ -1,26 +1,20 @@
-import { join } from 'node:path';
-import { UserError } from '../../../domain/errors.ts';
-import { EXIT } from '../../../domain/run/stop-reason.ts';
-import { listed, oneLine } from '../../../domain/text.ts';
-import { PREPARED_ONLY, type RecordedVerdict } from '../../../domain/verification/evidence.ts';
-import { PROOFS } from '../../../domain/verification/proof.ts';
-import { describeFinding } from '../../../domain/verification/review.ts';
-import { readIfPresent } from '../../../workspace/files.ts';
-import { Git } from '../../../workspace/git/git.ts';
-import { type Bundle, listBundles, pickBundles, readManifest } from '../../api/evidence/bundles.ts';
-import { rerunChecks } from '../../api/evidence/rerun.ts';
-import { isSound, verifyBundle } from '../../api/evidence/verify.ts';
+import { EXIT } from '../../api/errors.ts';
+import type { Bundle } from '../../api/evidence/bundles.ts';
+import {
+  type EvidencePart,
+  findEvidence,
+  readEvidenceManifest,
+  readEvidencePart,
+  type VerifiedEvidence,
+  verifyEvidence,
+} from '../../api/evidence/index.ts';
+import { describeFinding, listed, oneLine, PREPARED_ONLY, PROOFS } from '../../api/format/index.ts';
+import type { RecordedVerdict } from '../../api/types.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { labelled, paint, plain, print, printJson } from '../output/terminal.ts';
 
-const FILES = { prompt: 'prompt.md', transcript: 'transcript.log', diff: 'diff.patch' } as const;
+const PARTS: EvidencePart[] = ['prompt', 'transcript', 'diff'];
 const tick = (good: boolean): string => (good ? paint('green', '✓') : paint('red', '✗'));
-
-async function bundlesOf(common: Common, wanted: string | undefined): Promise<Bundle[]> {
-  const checkout = checkoutOf(common);
-  const titles = new Map(checkout.snapshot.read()?.tasks.map(({ id, title }) => [id, title]));
-  return pickBundles(await listBundles(checkout, common.cwd), wanted, titles);
-}
 
 function verdictLines(verdict: RecordedVerdict): string[] {
   const [head, details]: [string, string[]] =
@@ -48,27 +42,20 @@ export async function show(
   wanted: string | undefined,
   flags: Record<string, boolean>,
 ): Promise<undefined> {
-  const bundles = await bundlesOf(common, wanted);
+  const bundles = await findEvidence(checkoutOf(common), common.cwd, wanted);
   const bundle = bundles.at(-1) as Bundle;
   const { name, folder, landing, hash } = bundle;
-  const gone = (what: string): UserError =>
-    new UserError(
-      `${name} has no ${what} here.`,
-      'It was pruned, made on another machine, or made with no agent; see `ralph evidence verify`.',
-    );
   if (flags.path) return void (common.json ? printJson({ path: folder }) : print(plain(folder)));
-  const [part, file] = Object.entries(FILES).find(([flag]) => flags[flag]) ?? [];
-  if (part && file) {
-    const bytes = readIfPresent(join(folder, file));
-    if (!bytes) throw gone(part);
+  const part = PARTS.find((flag) => flags[flag]);
+  if (part) {
+    const bytes = readEvidencePart(bundle, part);
     // Piped, it is the very bytes that were hashed; a terminal must not obey them.
     if (common.json) printJson({ [part]: bytes.toString() });
     else process.stdout.write(process.stdout.isTTY ? plain(bytes.toString()) : bytes);
     return undefined;
   }
 
-  const manifest = readManifest(bundle);
-  if (!manifest) throw gone('manifest');
+  const manifest = readEvidenceManifest(bundle);
   if (common.json)
     return void printJson({ name, path: folder, hash, commit: landing?.commit ?? null, ...manifest });
   const { taskIds, attempt, proof, plan, trees, verdicts, claims } = manifest;
@@ -102,16 +89,10 @@ const STATES = {
 };
 
 export async function verify(common: Common, wanted: string | undefined, { rerun = false }): Promise<number> {
-  const checkout = checkoutOf(common);
-  const git = new Git(checkout.root);
-  const results = [];
-  for (const bundle of await bundlesOf(common, wanted)) {
-    const { manifest, ...found } = await verifyBundle(git, bundle);
-    const { commit, state, taskIds, name, problems, rebased } = found;
-    // Commands are taken only from a manifest that the commit vouches for.
-    const checks = rerun && commit && manifest ? await rerunChecks(checkout, commit, manifest) : [];
-    const sound = isSound(found) && checks.every(({ passed }) => passed) && !(rerun && commit && !manifest);
-    results.push({ ...found, sound, checks });
+  const results: VerifiedEvidence[] = [];
+  for await (const result of verifyEvidence(checkoutOf(common), common.cwd, wanted, { rerun })) {
+    const { commit, state, taskIds, name, problems, rebased, sound, checks } = result;
+    results.push(result);
     if (common.json) continue;
     print(
       `${sound && state === 'absent' ? paint('yellow', '?') : tick(sound)} ${paint('bold', listed(taskIds))} ${commit?.slice(0, 7) ?? 'not landed'} ${paint('dim', name)}: ${STATES[state]}`,

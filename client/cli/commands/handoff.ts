@@ -1,14 +1,11 @@
-import { messageOf, UserError } from '../../../domain/errors.ts';
-import { approvalOf } from '../../../domain/recovery/remediation.ts';
-import { recordOf } from '../../../domain/run/state.ts';
-import { EXIT } from '../../../domain/run/stop-reason.ts';
-import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
+import { EXIT, messageOf, UserError } from '../../api/errors.ts';
+import { eventLines } from '../../api/format/events.ts';
+import { isApprovable, listed, oneLine, shellQuote } from '../../api/format/index.ts';
 import { type HandedIn, handIn, preparePrompt } from '../../api/handoff/index.ts';
 import { stop } from '../../api/run/control.ts';
 import { watchRun } from '../../api/status/watch.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { eventLines } from '../output/event-lines.ts';
-import { plain, print, printJson, say } from '../output/terminal.ts';
+import { paint, plain, print, printJson, say } from '../output/terminal.ts';
 
 interface Flags {
   plan?: string;
@@ -59,7 +56,7 @@ export async function done(common: Common, name: string, flags: Flags & { all?: 
     const fresh = events.filter(
       ({ timestamp, event }) => timestamp >= since && event !== 'iteration' && event !== 'set_aside',
     );
-    if (!common.json) print(...fresh.flatMap((event) => eventLines(event, false, false)));
+    if (!common.json) print(...fresh.flatMap((event) => eventLines(event, { paint })));
     judged ||= fresh.some((event) => event.event === 'iteration_done' && event.taskId === taskId);
     const task = status.tasks.find(({ id }) => id === taskId);
     // Events are written before the state, so the task's status may still be that of before its landing.
@@ -69,12 +66,10 @@ export async function done(common: Common, name: string, flags: Flags & { all?: 
     if (!ending && (ownRun || !judged)) continue;
 
     if (ownRun) await stop(checkout, say, false);
-    const record = recordOf(state, taskId);
     const id = shellQuote(taskId);
-    const again =
-      record && approvalOf(record)
-        ? `Look at the work; \`ralph approve ${id}\` lands it.`
-        : `Put that right, then run \`ralph task done ${id}\` again.`;
+    const again = isApprovable(state, taskId)
+      ? `Look at the work; \`ralph approve ${id}\` lands it.`
+      : `Put that right, then run \`ralph task done ${id}\` again.`;
     const apart = branch && `It is on the run's branch ${branch}; your files stay as they are.`;
     const message = landed
       ? [`${taskId} is done.`, status.undelivered ?? apart].filter(Boolean).join(' ')

@@ -1,6 +1,6 @@
-import { EXIT } from '../../../domain/run/stop-reason.ts';
-import { plural } from '../../../domain/text.ts';
-import { Home } from '../../../workspace/store/home.ts';
+import { openHome } from '../../api/context.ts';
+import { EXIT } from '../../api/errors.ts';
+import { plural } from '../../api/format/index.ts';
 import { clean as cleanCheckout } from '../../api/maintenance/clean.ts';
 import { describeService, installService, uninstallService } from '../../api/maintenance/service.ts';
 import { repairAllCheckouts, repairCheckout } from '../../api/maintenance/watchdog.ts';
@@ -9,7 +9,7 @@ import { paint, plain, print, printJson, say } from '../output/terminal.ts';
 
 export async function watchdog(common: Common, { all = false, dryRun = false }): Promise<number> {
   const findings = await (all
-    ? repairAllCheckouts(new Home(), say, { dryRun })
+    ? repairAllCheckouts(openHome(), say, { dryRun })
     : repairCheckout(checkoutOf(common), say, { dryRun }));
   if (common.json) printJson({ findings });
   else if (findings.length === 0) print('Nothing is amiss.');
@@ -42,7 +42,7 @@ export const reset = (common: Common, { dryRun = false }): Promise<undefined> =>
   tidy(common, { reset: true, dryRun });
 
 export async function install({ json }: Common, flags: { print?: boolean }): Promise<undefined> {
-  const service = describeService(new Home());
+  const service = describeService(openHome());
   if (!flags.print) await installService(service);
   if (json) printJson({ file: service.file, text: service.text, installed: !flags.print });
   else if (flags.print) print(service.text.trimEnd());
@@ -55,7 +55,7 @@ export async function install({ json }: Common, flags: { print?: boolean }): Pro
 }
 
 export async function uninstall({ json }: Common): Promise<undefined> {
-  const service = describeService(new Home());
+  const service = describeService(openHome());
   const removed = await uninstallService(service);
   if (json) printJson({ file: service.file, removed });
   else print(plain(removed ? `Removed ${service.file}.` : 'The service is not installed.'));

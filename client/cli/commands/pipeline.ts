@@ -1,70 +1,30 @@
-import { basename, relative } from 'node:path';
-import { UserError } from '../../../domain/errors.ts';
-import { objection } from '../../../domain/pipeline/pipeline.ts';
-import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
-import { EXIT } from '../../../domain/run/stop-reason.ts';
-import { describeUsage } from '../../../domain/run/usage.ts';
-import { formatDuration, oneLine } from '../../../domain/text.ts';
-import { describeFinding } from '../../../domain/verification/review.ts';
-import { findPipeline, folderOf, listPipelines } from '../../api/pipeline/artifacts.ts';
-import { branchFor, readObjective } from '../../api/pipeline/objective.ts';
+import { relative } from 'node:path';
+import { EXIT, UserError } from '../../api/errors.ts';
+import { describeFinding, describeUsage, formatDuration, oneLine } from '../../api/format/index.ts';
+import { listPipelines, readPipeline } from '../../api/pipeline/artifacts.ts';
+import { beginPublishing, type PublishOptions } from '../../api/pipeline/publish.ts';
 import { type AgentOptions, agentOf, branchJob } from '../../api/pipeline/single-phase.ts';
-import { openProject } from '../../api/plan/project.ts';
-import { request } from '../../api/run/control.ts';
+import { type PipelineSettings, pipelineOfObjective, pipelineOfPlan } from '../../api/pipeline/start.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { follow } from '../output/follow.ts';
 import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
 import { perform, type RunFlags, start as startRun } from './run.ts';
 
-type Choices = Pick<
-  PipelineJob,
-  'skipResearch' | 'skipAnalyze' | 'force' | 'approvePush' | 'prPerParent' | 'base'
->;
-
 export async function start(
   common: Common,
   words: string[],
-  all: RunFlags & Choices & { plan?: string; issue?: string },
+  all: RunFlags & PipelineSettings & { plan?: string; issue?: string },
 ): Promise<number> {
   const { plan, issue, skipResearch, skipAnalyze, force, approvePush, prPerParent, base, ...flags } = all;
-  const choices = {
-    kind: 'pipeline' as const,
-    skipResearch,
-    skipAnalyze,
-    force,
-    approvePush,
-    prPerParent,
-    base,
-  };
+  const settings = { skipResearch, skipAnalyze, force, approvePush, prPerParent, base };
   const given = issue === undefined ? words.join(' ') : issue.replace(/^(?=\d+$)/, '#');
   if ([words.length > 0, plan !== undefined, issue !== undefined].filter(Boolean).length > 1)
     throw new UserError('A pipeline starts from one thing.', 'Give an objective, --plan or --issue.');
-  if (plan === undefined) {
-    const objective = await readObjective(common.cwd, given);
-    return startRun(
-      common,
-      { branch: branchFor(objective.title, objective.objective), job: { ...choices, ...objective } },
-      flags,
-    );
-  }
-  return startRun(common, await pipelineOfPlan(common.cwd, plan, choices), flags);
-}
-
-export async function pipelineOfPlan(
-  cwd: string,
-  plan: string | undefined,
-  choices: Choices & Pick<PipelineJob, 'kind' | 'planApproved'>,
-): Promise<Pick<RunOptions, 'plan' | 'branch' | 'job'>> {
-  const { name, plan: read, paths } = await openProject({ cwd, plan });
-  const heading = /^#+ +(.+)/m.exec(`${read.documents.objective ?? ''}\n${read.context}`)?.[1];
-  const title = oneLine(
-    heading && !/^(?:objective|plan|prd|tasks|todo)$/i.test(heading)
-      ? heading
-      : (read.tasks[0]?.title ?? name),
-    100,
-  );
-  const branch = branchFor(basename(paths.plan).replace(/\.\w+$/, ''), `${name}\n${title}`);
-  return { plan: paths.plan, branch, job: { ...choices, title, objective: '' } };
+  const subject =
+    plan === undefined
+      ? pipelineOfObjective(common.cwd, given, settings)
+      : pipelineOfPlan(common.cwd, plan, settings);
+  return startRun(common, await subject, flags);
 }
 
 export async function review(
@@ -79,42 +39,16 @@ export async function review(
   );
 }
 
-export async function scm(
-  common: Common,
-  { force, prPerParent, ...where }: Choices & { branch?: string },
-): Promise<number> {
+export async function scm(common: Common, flags: PublishOptions): Promise<number> {
   const checkout = checkoutOf(common);
-  const options = await branchJob(checkout, common.cwd, 'scm', where);
-  const { pipeline, ending } =
-    (options.job.head === checkout.spec.read()?.branch && checkout.snapshot.read()?.state) || {};
-  const reviewed = listPipelines(checkout, common.cwd).filter(
-    ({ branch, review }) => review && branch === options.job.head,
+  const step = await beginPublishing(checkout, common.cwd, say, flags);
+  if (step.kind === 'start') return perform(common, step.options, false);
+  if (step.kind === 'resumed')
+    return follow(checkout, common, 'Ctrl-C leaves the pipeline going.', { since: step.since });
+  say(
+    `The branch is not published, as ${step.objection}. See \`ralph pipeline show ${step.reviewId}\`. Fix it and \`ralph review\` again, or add --force.`,
   );
-  const objected = objection(reviewed.at(-1) ?? { review: null });
-  if (pipeline && ending === null)
-    throw new UserError('The pipeline of that branch is at work.', 'Watch it with `ralph attach`.');
-  if (objected && !force) {
-    say(
-      `The branch is not published, as ${objected}. See \`ralph pipeline show ${reviewed.at(-1)?.id}\`. Fix it and \`ralph review\` again, or add --force.`,
-    );
-    return EXIT.needsPerson;
-  }
-  if (!pipeline || !ending || (!pipeline.review && !pipeline.unfinished) || prPerParent || where.base) {
-    // No agent is asked, so none need be installed.
-    return perform(
-      common,
-      { ...options, agentCommand: 'true', job: { ...options.job, ...(prPerParent && { prPerParent }) } },
-      false,
-    );
-  }
-  // The pipeline knows the findings and the cost, and so publishes its own branch.
-  const spec = checkout.spec.read();
-  if (spec?.options.job && force)
-    checkout.spec.write({ ...spec, options: { ...spec.options, job: { ...spec.options.job, force } } });
-  const since = new Date().toISOString();
-  const atGate = pipeline.phase === 'review' || pipeline.phase === 'approve-push';
-  await request(checkout, say, [{ kind: atGate ? 'proceed' : 'wake' }, { kind: 'resume' }]);
-  return follow(checkout, common, 'Ctrl-C leaves the pipeline going.', { since });
+  return EXIT.needsPerson;
 }
 
 export async function list(common: Common): Promise<undefined> {
@@ -131,12 +65,9 @@ export async function list(common: Common): Promise<undefined> {
 export const status = (common: Common): Promise<undefined> => show(common, undefined);
 
 export async function show(common: Common, wanted: string | undefined): Promise<undefined> {
-  const checkout = checkoutOf(common);
-  const pipeline = findPipeline(checkout, common.cwd, wanted);
-  const { id, title, state, phase, branch, usage, urls, phases, ending } = pipeline;
-  const folder = folderOf(checkout, common.cwd, id);
-  const findings = (pipeline.review && folder.findings(pipeline.review.commit).read()?.findings) || [];
-  if (common.json) return void printJson({ ...pipeline, findings, folder: folder.dir });
+  const pipeline = readPipeline(checkoutOf(common), common.cwd, wanted);
+  if (common.json) return void printJson(pipeline);
+  const { id, title, state, phase, branch, usage, urls, phases, ending, findings, folder } = pipeline;
   print(
     ...labelled([
       ['Pipeline', `${id}: ${title}`],
@@ -144,7 +75,7 @@ export async function show(common: Common, wanted: string | undefined): Promise<
       ['Branch', branch],
       ['Cost', describeUsage(usage)],
       ['URL', urls.join(' ')],
-      ['Files', common.givenIn ? folder.dir : relative(common.cwd, folder.dir)],
+      ['Files', common.givenIn ? folder : relative(common.cwd, folder)],
     ]),
     '',
     ...phases.map(({ name, durationMs, tokens, costUsd }) => {

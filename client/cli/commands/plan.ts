@@ -1,6 +1,5 @@
-import { EXIT } from '../../../domain/run/stop-reason.ts';
-import { countTasks } from '../../../domain/scheduling/schedule-snapshot.ts';
-import { oneLine, plural } from '../../../domain/text.ts';
+import { EXIT } from '../../api/errors.ts';
+import { countTasks, oneLine, plural } from '../../api/format/index.ts';
 import { archivePlan, listSpecs } from '../../api/plan/specs.ts';
 import { type Validation, validatePlan } from '../../api/plan/validate.ts';
 import type { Common } from '../options.ts';

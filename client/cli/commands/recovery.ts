@@ -1,8 +1,8 @@
-import { UserError } from '../../../domain/errors.ts';
-import { type Diagnosis, REMEDIES } from '../../../domain/recovery/playbook.ts';
-import { listed, oneLine, plural, shellQuote } from '../../../domain/text.ts';
-import { splitTask } from '../../api/plan/tasks.ts';
+import { UserError } from '../../api/errors.ts';
+import { listed, oneLine, plural, REMEDIES, shellQuote } from '../../api/format/index.ts';
+import { splitTask } from '../../api/plan/split.ts';
 import * as recovery from '../../api/run/recovery.ts';
+import type { Diagnosis } from '../../api/types.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { statusMark } from '../output/status-lines.ts';
 import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
@@ -114,19 +114,7 @@ export async function split(
   titles: string[],
   { plan }: { plan?: string },
 ): Promise<undefined> {
-  const wanted =
-    titles.length > 0
-      ? titles.map((title) => ({ title, notes: '' }))
-      : (await recovery.diagnose(checkoutOf(common), say, name, false)).diagnosis.parts;
-  if (wanted.length < 2 || wanted.some(({ title }) => title.trim() === '')) {
-    throw new UserError(
-      titles.length > 0
-        ? 'A split takes two or more titles.'
-        : 'The diagnosis offers no way to split that task.',
-      `Name the parts: ralph task split ${shellQuote(name)} "First part" "Second part".`,
-    );
-  }
-  const parts = await splitTask({ cwd: common.cwd, plan }, name, wanted);
+  const parts = await splitTask({ cwd: common.cwd, plan }, say, name, titles);
   if (common.json) printJson({ parts });
   else print(...parts.map(({ id, line, title }) => plain(`Added ${id} on line ${line}: ${title}`)));
   return undefined;

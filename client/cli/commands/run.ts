@@ -1,18 +1,17 @@
 import { resolve } from 'node:path';
-import type { RunOptions } from '../../../domain/run/spec.ts';
-import { EXIT } from '../../../domain/run/stop-reason.ts';
-import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
-import { oneLine } from '../../../domain/text.ts';
-import { Checkout } from '../../../workspace/store/checkout.ts';
-import { Home } from '../../../workspace/store/home.ts';
+import { checkoutForRun } from '../../api/context.ts';
+import { EXIT } from '../../api/errors.ts';
+import { oneLine } from '../../api/format/index.ts';
 import { agentOf, branchJob } from '../../api/pipeline/single-phase.ts';
-import { preflight } from '../../api/preflight/index.ts';
+import type { RunSubject } from '../../api/pipeline/start.ts';
+import { planDryRun } from '../../api/preflight/dry-run.ts';
+import { preflightRows } from '../../api/preflight/summary.ts';
 import { stop } from '../../api/run/control.ts';
 import { startRun } from '../../api/run/start.ts';
+import type { RunOptions } from '../../api/types.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { detached, follow } from '../output/follow.ts';
-import { preflightLines } from '../output/preflight-lines.ts';
-import { paint, plain, print, printJson, say } from '../output/terminal.ts';
+import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
 
 const REPEAT_MS = 2000;
 
@@ -24,11 +23,9 @@ export type RunFlags = Omit<RunOptions, 'cwd' | 'plan' | 'job'> & {
   deepseek?: boolean;
 };
 
-type What = Pick<RunOptions, 'plan' | 'job' | 'branch'>;
-
 export function optionsOf(
   { cwd }: Common,
-  what: What,
+  what: RunSubject,
   { all, detach, dryRun, harness, deepseek, ...flags }: RunFlags,
 ): RunOptions {
   return {
@@ -42,7 +39,7 @@ export function optionsOf(
 }
 
 /** Starts what the flags ask for, or only shows it. */
-export async function start(common: Common, what: What, flags: RunFlags): Promise<number> {
+export async function start(common: Common, what: RunSubject, flags: RunFlags): Promise<number> {
   const options = optionsOf(common, what, flags);
   if (common.remote) return (await import('./remote-run.ts')).performRemotely(common, options, flags);
   return flags.dryRun ? rehearse(common, options) : perform(common, options, !!flags.detach);
@@ -73,14 +70,14 @@ export async function perform(
   detach: boolean,
   { quiet = false } = {},
 ): Promise<number> {
-  const checkout = Checkout.around(new Home(), common.cwd, options.job && options.job.kind !== 'pipeline');
+  const checkout = checkoutForRun(options);
   const tell = common.json ? say : print;
   let committed = false;
   const starting = startRun(options, {
     say,
     ready(ready) {
       committed = true;
-      if (!checkout.aside) for (const line of [...preflightLines(ready), '']) tell(line);
+      if (!checkout.aside) for (const line of [...labelled(preflightRows(ready)), '']) tell(line);
     },
   });
 
@@ -120,9 +117,8 @@ export async function perform(
 }
 
 async function rehearse({ json }: Common, options: RunOptions): Promise<number> {
-  const ready = await preflight(options);
-  const { spec, plan, setup, warnings } = ready;
-  const order = plannedOrder(plan.graph).slice(0, spec.limits.iterations ?? undefined);
+  const { ready, order } = await planDryRun(options);
+  const { spec, setup, warnings } = ready;
   if (json) {
     const {
       providers: [provider],
@@ -146,7 +142,7 @@ async function rehearse({ json }: Common, options: RunOptions): Promise<number> 
     return EXIT.done;
   }
   print(
-    ...preflightLines(ready),
+    ...labelled(preflightRows(ready)),
     ...warnings.map((warning) => `${paint('yellow', '!')} ${plain(warning)}`),
     order.length > 0
       ? '\nWould run, in this order:'

@@ -1,11 +1,11 @@
-import { oneLine, plural } from '../../../domain/text.ts';
-import { Home } from '../../../workspace/store/home.ts';
 import { cleanSessions, listSessions } from '../../api/agent/sessions.ts';
+import { openHome } from '../../api/context.ts';
+import { oneLine, plural } from '../../api/format/index.ts';
 import type { Common } from '../options.ts';
 import { paint, plain, print, printJson } from '../output/terminal.ts';
 
 export async function list({ json }: Common): Promise<undefined> {
-  const sessions = listSessions(new Home());
+  const sessions = listSessions(openHome());
   if (json) return void printJson({ sessions });
   if (sessions.length === 0) print('There is no session. Begin one with `ralph agent`.');
   for (const { id, updatedAt, workspace, request, state, turns } of sessions)
@@ -20,7 +20,7 @@ export async function list({ json }: Common): Promise<undefined> {
 }
 
 export async function clean({ json }: Common, { olderThan }: { olderThan: number }): Promise<undefined> {
-  const removed = await cleanSessions(new Home(), olderThan);
+  const removed = await cleanSessions(openHome(), olderThan);
   if (json) printJson({ removed });
   else print(`Deleted ${plural(removed.length, 'session')}.`);
   return undefined;

@@ -1,4 +1,4 @@
-import { EXIT } from '../../../domain/run/stop-reason.ts';
+import { EXIT } from '../../api/errors.ts';
 import { runDoctor } from '../../api/setup/doctor.ts';
 import { initProject } from '../../api/setup/init.ts';
 import type { Common } from '../options.ts';

@@ -1,8 +1,5 @@
-import { progressOf } from '../../../domain/reporting/status.ts';
-import { describeBudget } from '../../../domain/run/budget.ts';
-import { describeUsage } from '../../../domain/run/usage.ts';
-import { formatDuration } from '../../../domain/text.ts';
-import { runUiUrl } from '../../../worker/supervisor/records.ts';
+import { describeBudget, describeUsage, formatDuration, progressOf } from '../../api/format/index.ts';
+import { temporalUiUrl } from '../../api/status/details.ts';
 import { readStatus, troubleOf } from '../../api/status/index.ts';
 import { type Common, checkoutOf } from '../options.ts';
 import { endingLines, remoteLines, taskLines } from '../output/status-lines.ts';
@@ -11,7 +8,7 @@ import { labelled, print, printJson } from '../output/terminal.ts';
 export async function status(common: Common): Promise<undefined> {
   const checkout = checkoutOf(common);
   const current = await readStatus(checkout, common.cwd);
-  const uiUrl = current.runId === null ? null : runUiUrl(checkout);
+  const uiUrl = current.runId === null ? null : temporalUiUrl(checkout);
   if (common.json) return void printJson({ ...current, uiUrl, trouble: troubleOf(checkout) });
 
   const { done, total } = progressOf(current.tasks);

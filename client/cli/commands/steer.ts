@@ -1,4 +1,4 @@
-import { addGuidance, clearGuidance, readGuidance } from '../../../workspace/store/guidance.ts';
+import { updateGuidance } from '../../api/guidance.ts';
 import * as control from '../../api/run/control.ts';
 import type { LimitOptions } from '../../api/run/limits.ts';
 import { readStatus } from '../../api/status/index.ts';
@@ -40,11 +40,7 @@ export async function stop(common: Common, { now = false }): Promise<undefined> 
 }
 
 export async function steer(common: Common, words: string[], { clear = false }): Promise<undefined> {
-  const checkout = checkoutOf(common);
-  const note = words.join(' ').trim();
-  if (clear) clearGuidance(checkout);
-  if (note) addGuidance(checkout, note);
-  const guidance = readGuidance(checkout);
+  const guidance = updateGuidance(checkoutOf(common), { clear, add: words.join(' ').trim() });
   if (common.json) printJson({ guidance });
   else if (guidance.length === 0) print('There is no guidance. Add some with `ralph steer "…"`.');
   else print('From the next attempt on, every prompt has:', ...guidance.map((one) => `- ${plain(one)}`));

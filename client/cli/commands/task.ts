@@ -1,6 +1,13 @@
-import { listed, oneLine, plural } from '../../../domain/text.ts';
-import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
-import { addTask, listTasks, releaseTask, skipTask, type TaskDetail } from '../../api/plan/tasks.ts';
+import { listed, oneLine, plural } from '../../api/format/index.ts';
+import {
+  addTask,
+  asTree,
+  findTask,
+  listTasks,
+  releaseTask,
+  skipTask,
+  type TaskDetail,
+} from '../../api/plan/tasks.ts';
 import type { Common } from '../options.ts';
 import { statusMark } from '../output/status-lines.ts';
 import { labelled, paint, plain, print, printJson } from '../output/terminal.ts';
@@ -20,11 +27,7 @@ export async function list({ cwd, json }: Common, { plan }: Flags): Promise<unde
   const tasks = await listTasks({ cwd, plan });
   if (json) return void printJson({ tasks });
 
-  const children = groupBy(tasks, ({ parentId }) => parentId ?? '');
-  const pending = (children.get('') ?? []).map((task) => ({ task, depth: 0 })).reverse();
-  const lines: string[] = [];
-  for (let next = pending.pop(); next; next = pending.pop()) {
-    const { task, depth } = next;
+  const lines = asTree(tasks).map(({ task, depth }) => {
     const notes = [
       task.optional && task.status === 'skipped'
         ? 'optional'
@@ -33,20 +36,14 @@ export async function list({ cwd, json }: Common, { plan }: Flags): Promise<unde
       task.status !== 'done' && task.reason && oneLine(task.reason, 100),
     ].filter(Boolean);
     const note = notes.length > 0 ? paint('dim', ` (${notes.join('; ')})`) : '';
-    lines.push(
-      `${'  '.repeat(Math.min(depth, DEEPEST_INDENT))}${statusMark(task.status)} ${paint('bold', task.id)} ${oneLine(task.title, 100)}${note}`,
-    );
-    for (const child of children.get(task.id)?.toReversed() ?? [])
-      pending.push({ task: child, depth: depth + 1 });
-  }
+    return `${'  '.repeat(Math.min(depth, DEEPEST_INDENT))}${statusMark(task.status)} ${paint('bold', task.id)} ${oneLine(task.title, 100)}${note}`;
+  });
   print(lines.join('\n'));
   return undefined;
 }
 
 export async function show({ cwd, json }: Common, name: string, { plan }: Flags): Promise<undefined> {
-  const tasks = await listTasks({ cwd, plan });
-  const task = pickTask(tasks, name);
-  const blocks = tasks.filter(({ waitsFor }) => waitsFor.includes(task.id)).map(({ id }) => id);
+  const { task, blocks } = await findTask({ cwd, plan }, name);
   if (json) return void printJson({ ...task, blocks });
   const bullets = (heading: string, items: readonly string[]): string[] =>
     items.length > 0 ? ['', paint('bold', heading), ...items.map((item) => `- ${plain(item)}`)] : [];

@@ -1,15 +1,15 @@
 import { stripVTControlCharacters } from 'node:util';
-import { UserError } from '../../../domain/errors.ts';
-import { Home } from '../../../workspace/store/home.ts';
+import { openHome } from '../../api/context.ts';
+import { UserError } from '../../api/errors.ts';
 import { serveInForeground } from '../../api/maintenance/engine.ts';
+import { pipelineOfPlan } from '../../api/pipeline/start.ts';
 import type { Preflight } from '../../api/preflight/index.ts';
+import { preflightRows } from '../../api/preflight/summary.ts';
 import { repositoryAround } from '../../api/remote/cluster.ts';
 import { addSchedule, listSchedules, removeSchedule, type Scheduled } from '../../api/remote/schedules.ts';
 import { listAllRuns } from '../../api/status/all-runs.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { preflightLines } from '../output/preflight-lines.ts';
 import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
-import { pipelineOfPlan } from './pipeline.ts';
 import { optionsOf, type RunFlags } from './run.ts';
 
 const repositoryOf = ({ cwd, remote }: Common) => repositoryAround(cwd, remote ? remote.url : undefined);
@@ -22,7 +22,8 @@ export async function worker(
   const telemetry = { metrics, json: common.json };
   if (common.remote) {
     const { serveRepository } = await import('../../api/remote/serve.ts');
-    const describe = (ready: Preflight): string[] => preflightLines(ready).map(stripVTControlCharacters);
+    const describe = (ready: Preflight): string[] =>
+      labelled(preflightRows(ready)).map(stripVTControlCharacters);
     await serveRepository(await repositoryOf(common), { ...telemetry, slots: slots ?? 1, describe });
   } else if (slots === undefined) await serveInForeground(checkoutOf(common), say, telemetry);
   else
@@ -31,7 +32,7 @@ export async function worker(
 }
 
 export async function runs({ json }: Common): Promise<undefined> {
-  const found = await listAllRuns(new Home());
+  const found = await listAllRuns(openHome());
   if (json) return void printJson({ runs: found });
   if (found.length === 0) print('There has been no run.');
   for (const { state, kind, repository, branch, startedAt } of found)
@@ -56,9 +57,7 @@ export async function add(
   plan: string | undefined,
   { cron, timezone, pipeline, ...flags }: RunFlags & { cron: string; timezone?: string; pipeline?: boolean },
 ): Promise<undefined> {
-  const what = pipeline
-    ? await pipelineOfPlan(common.cwd, plan, { kind: 'pipeline', planApproved: true })
-    : { plan };
+  const what = pipeline ? await pipelineOfPlan(common.cwd, plan, { planApproved: true }) : { plan };
   const { schedule, warning } = await addSchedule(
     await repositoryOf(common),
     { name, cron, timezone: timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone },

@@ -1,9 +1,7 @@
-import type { StampedEvent } from '../../../domain/reporting/events.ts';
-import { EXIT } from '../../../domain/run/stop-reason.ts';
-import { pickTask } from '../../../workspace/plan/identity.ts';
-import { earlierEvents, requireRun, watchRun } from '../../api/status/watch.ts';
+import { EXIT } from '../../api/errors.ts';
+import { eventLines } from '../../api/format/events.ts';
+import { readLogs } from '../../api/status/logs.ts';
 import { type Common, checkoutOf } from '../options.ts';
-import { eventLines } from '../output/event-lines.ts';
 import { follow } from '../output/follow.ts';
 import { endingLines } from '../output/status-lines.ts';
 import { paint, print, printJson } from '../output/terminal.ts';
@@ -18,24 +16,15 @@ export async function logs(
   named: string | undefined,
   flags: { task?: string; follow?: boolean },
 ): Promise<undefined> {
-  const checkout = checkoutOf(common);
-  const name = named ?? flags.task;
-  const taskId = name === undefined ? undefined : pickTask(requireRun(checkout).snapshot.tasks, name).id;
-
-  const several = taskId === undefined && requireRun(checkout).snapshot.state.limits.parallel > 1;
-  const show = (events: Iterable<StampedEvent>): void => {
+  const task = named ?? flags.task;
+  for await (const { events, status } of readLogs(checkoutOf(common), { task, follow: flags.follow })) {
+    const tagged = task === undefined && (status?.parallel ?? 1) > 1;
     for (const event of events) {
-      if (taskId !== undefined && !('taskId' in event && event.taskId === taskId)) continue;
       const time = paint('dim', new Date(event.timestamp).toTimeString().slice(0, 8));
       if (common.json) printJson(event);
-      else print(...eventLines(event, true, several).map((line) => `${time} ${line}`));
+      else print(...eventLines(event, { verbose: true, tagged, paint }).map((line) => `${time} ${line}`));
     }
-  };
-  if (taskId !== undefined) show(earlierEvents(checkout));
-  for await (const { events, status } of watchRun(checkout)) {
-    show(events);
-    if (status.ending && taskId === undefined && !common.json) print(...endingLines(status));
-    if (!flags.follow) break;
+    if (status?.ending && task === undefined && !common.json) print(...endingLines(status));
   }
   return undefined;
 }

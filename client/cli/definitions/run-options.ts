@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
+import { PROVIDER_NAMES } from '../../api/format/index.ts';
 import { addBudgetOptions, addParallelOption, deepseekOption, positive } from './values.ts';
 
 /** The options that `ralph run` and `ralph pipeline start` share. */

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { MOST_AGENTS } from '../../../domain/run/state.ts';
+import { MOST_AGENTS } from '../../api/format/index.ts';
 
 export function positive(text: string): number {
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);

@@ -1,13 +1,18 @@
-import { endingEvent } from '../../../domain/reporting/run-events.ts';
-import { needsPerson, progressOf } from '../../../domain/reporting/status.ts';
-import { ENDINGS, EXIT } from '../../../domain/run/stop-reason.ts';
-import { describeUsage } from '../../../domain/run/usage.ts';
-import { formatDuration, plural } from '../../../domain/text.ts';
-import { runUiUrl } from '../../../worker/supervisor/records.ts';
-import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { EXIT } from '../../api/errors.ts';
+import { eventLines } from '../../api/format/events.ts';
+import {
+  describeUsage,
+  ENDINGS,
+  endingEvent,
+  formatDuration,
+  needsPerson,
+  plural,
+  progressOf,
+} from '../../api/format/index.ts';
+import { runDurationMs, temporalUiUrl } from '../../api/status/details.ts';
 import { type Frame, watchRun } from '../../api/status/watch.ts';
+import type { Checkout } from '../../api/types.ts';
 import type { Common } from '../options.ts';
-import { eventLines } from './event-lines.ts';
 import { LiveView } from './live-view.ts';
 import { endingLines, remoteLines, taskLines } from './status-lines.ts';
 import { isTerminal, labelled, paint, plain, print, printJson, say } from './terminal.ts';
@@ -21,7 +26,7 @@ export async function follow(
   keyHint: string,
   { quiet = false, since = '' } = {},
 ): Promise<number> {
-  const url = runUiUrl(checkout);
+  const url = temporalUiUrl(checkout);
   const live = !json && isTerminal() ? new LiveView([...(url ? [url] : []), keyHint]) : undefined;
   process.once('exit', () => live?.clear());
   if (url && !live && !json && !since) print(`Web UI: ${url}`);
@@ -31,17 +36,17 @@ export async function follow(
     if (!live && frame.trouble && frame.trouble !== trouble) say(plain(frame.trouble));
     ({ trouble } = frame);
     const events = frame.events.filter(({ timestamp }) => timestamp >= since);
-    const several = frame.state.limits.parallel > 1 || frame.state.active.length > 1;
+    const tagged = frame.state.limits.parallel > 1 || frame.state.active.length > 1;
     const lines = json
       ? events.map((event) => JSON.stringify(event))
-      : events.flatMap((event) => eventLines(event, verbose, several));
+      : events.flatMap((event) => eventLines(event, { verbose, tagged, paint }));
     if (live) live.show(frame, lines);
     else print(...lines);
     if (!frame.ending) continue;
 
     live?.clear();
     if (quiet && frame.ending.reason === 'done') return EXIT.done;
-    const elapsed = (checkout.snapshot.read()?.updatedAt ?? Date.now()) - frame.state.startedAt;
+    const elapsed = runDurationMs(checkout, frame.state);
     if (json)
       printJson({
         ...endingEvent(frame.ending, frame.state, elapsed),
@@ -61,7 +66,7 @@ export async function detached(checkout: Checkout, { json }: Common): Promise<nu
   if (json) printJson(frame.events[0]);
   else
     print(
-      ...labelled([['Web UI', runUiUrl(checkout)]]),
+      ...labelled([['Web UI', temporalUiUrl(checkout)]]),
       'The run goes on in the background. Watch it with `ralph attach`.',
     );
   return EXIT.done;

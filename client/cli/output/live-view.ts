@@ -1,14 +1,20 @@
 import { createLogUpdate } from 'log-update';
 import stringWidth from 'string-width';
-import { PHASES } from '../../../domain/pipeline/pipeline.ts';
-import { SHARED_PREFIX } from '../../../domain/remote/lease.ts';
-import { progressOf } from '../../../domain/reporting/status.ts';
-import { type ActiveAgent, lastAllowedAttempt, type RunState } from '../../../domain/run/state.ts';
-import { addUsage, describeUsage, NO_USAGE, type Usage } from '../../../domain/run/usage.ts';
-import { waitingFor } from '../../../domain/scheduling/provider-backoff.ts';
-import { formatDuration, oneLine } from '../../../domain/text.ts';
+import { actionOf } from '../../api/format/events.ts';
+import {
+  addUsage,
+  describeUsage,
+  formatDuration,
+  isTeamRun,
+  lastAllowedAttempt,
+  NO_USAGE,
+  oneLine,
+  PHASES,
+  progressOf,
+  waitingFor,
+} from '../../api/format/index.ts';
 import type { Frame } from '../../api/status/watch.ts';
-import { actionOf } from './event-lines.ts';
+import type { ActiveAgent, RunState, Usage } from '../../api/types.ts';
 import { paint, print } from './terminal.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
@@ -38,7 +44,7 @@ export class LiveView {
 
   /** Leaves `lines` on the screen, and redraws below them. */
   show(frame: Frame, lines: string[]): void {
-    const shared = frame.spec.workflowId.startsWith(SHARED_PREFIX);
+    const shared = isTeamRun(frame.spec);
     for (const event of frame.events) {
       if (event.event === 'usage') this.usages.set(event.n, event.usage);
       if (event.event === 'seated') this.seated.add(event.taskId);

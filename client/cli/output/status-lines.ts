@@ -1,17 +1,10 @@
-import {
-  flakyNote,
-  needsPerson,
-  type Status,
-  type TaskStatus,
-  type TaskView,
-} from '../../../domain/reporting/status.ts';
-import { oneLine, plural } from '../../../domain/text.ts';
-import { PROOFS } from '../../../domain/verification/proof.ts';
-import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
-import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { paint, plain, type Style } from './terminal.ts';
+import type { TextStyle } from '../../api/format/events.ts';
+import { flakyNote, needsPerson, oneLine, PROOFS, plural } from '../../api/format/index.ts';
+import { teamRunFolder } from '../../api/status/details.ts';
+import type { Checkout, Status, TaskStatus, TaskView } from '../../api/types.ts';
+import { paint, plain } from './terminal.ts';
 
-const MARKS: Record<TaskStatus, [string, Style]> = {
+const MARKS: Record<TaskStatus, [string, TextStyle]> = {
   done: ['✓', 'green'],
   running: ['▶', 'cyan'],
   todo: ['·', 'dim'],
@@ -47,7 +40,7 @@ export function taskLines(tasks: readonly TaskView[]): string[] {
 export function endingLines(status: Status): string[] {
   const { ending, undelivered, state } = status;
   const flaky = flakyNote(status);
-  const style: Style = state === 'done' ? 'green' : state === 'failed' ? 'red' : 'yellow';
+  const style: TextStyle = state === 'done' ? 'green' : state === 'failed' ? 'red' : 'yellow';
   return [
     ...(flaky ? [paint('yellow', flaky)] : []),
     ...(ending ? [paint(style, ending.message)] : []),
@@ -58,7 +51,6 @@ export function endingLines(status: Status): string[] {
 
 /** For a run on a team's workers, whose files and commits are not in the user's clone. */
 export function remoteLines(checkout: Checkout): string[] {
-  if (!remoteViewFile(checkout).read()) return [];
-  const where = `The files of this run are in ${checkout.root}.`;
-  return [paint('dim', plain(where))];
+  const folder = teamRunFolder(checkout);
+  return folder ? [paint('dim', `The files of this run are in ${folder}.`)] : [];
 }

@@ -1,6 +1,8 @@
-import { printable } from '../../../domain/text.ts';
+import type { TextStyle } from '../../api/format/events.ts';
+import { printable } from '../../api/format/index.ts';
+import type { SummaryRow } from '../../api/preflight/summary.ts';
 
-const STYLES = {
+const STYLES: Record<TextStyle, [on: number, off: number]> = {
   bold: [1, 22],
   dim: [2, 22],
   red: [31, 39],
@@ -8,14 +10,13 @@ const STYLES = {
   yellow: [33, 39],
   cyan: [36, 39],
 };
-export type Style = keyof typeof STYLES;
 
 export function isTerminal(stream: NodeJS.WriteStream = process.stdout): boolean {
   return !!stream.isTTY && process.env.TERM !== 'dumb';
 }
 
 /** All text reaches the terminal through here or `plain`, so none can carry a control sequence. */
-export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+export function paint(style: TextStyle, text: string, stream: NodeJS.WriteStream = process.stdout): string {
   const [on, off] = STYLES[style];
   return isTerminal(stream) && !process.env.NO_COLOR
     ? `\x1b[${on}m${printable(text)}\x1b[${off}m`
@@ -37,6 +38,6 @@ export function say(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
 }
 
-export function labelled(rows: readonly (readonly [string, string | null | undefined | false])[]): string[] {
+export function labelled(rows: readonly SummaryRow[]): string[] {
   return rows.flatMap(([label, value]) => (value ? `${paint('dim', label.padEnd(10))}${plain(value)}` : []));
 }

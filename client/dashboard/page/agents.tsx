@@ -1,7 +1,6 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { PHASES, type PhaseName } from '../../../domain/pipeline/pipeline.ts';
-import type { StampedEvent } from '../../../domain/reporting/events.ts';
-import { formatDuration } from '../../../domain/text.ts';
+import { formatDuration, PHASES } from '../../api/format/index.ts';
+import type { PhaseName, StampedEvent } from '../../api/types.ts';
 import { Card } from './parts.tsx';
 import { Link } from './route.tsx';
 import { type Run, useNow } from './run.ts';

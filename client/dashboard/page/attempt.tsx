@@ -1,7 +1,6 @@
 import { useState } from 'preact/hooks';
-import { PREPARED_ONLY } from '../../../domain/verification/evidence.ts';
-import { PROOFS } from '../../../domain/verification/proof.ts';
-import type { AttemptView } from '../server/attempts.ts';
+import type { AttemptView } from '../../api/evidence/attempts.ts';
+import { PREPARED_ONLY, PROOFS } from '../../api/format/index.ts';
 import { File } from './file.tsx';
 import { Badge, DiagnosisFacts, Empty, Facts, Findings, Outside } from './parts.tsx';
 

@@ -1,4 +1,4 @@
-import type { Status, TaskView } from '../../../domain/reporting/status.ts';
+import type { Status, TaskView } from '../../api/types.ts';
 import { Ask, Button } from './actions.tsx';
 
 export function RunControls({ status: { state, ending, pipeline, tasks } }: { status: Status }) {

@@ -1,8 +1,8 @@
 import parseDiff from 'parse-diff';
 import { useState } from 'preact/hooks';
-import type { AgentEvent } from '../../../domain/agent/provider.ts';
-import { grouped } from '../../../domain/text.ts';
-import type { Page } from '../server/attempts.ts';
+import type { Page } from '../../api/evidence/run-file.ts';
+import { grouped } from '../../api/format/index.ts';
+import type { AgentEvent } from '../../api/types.ts';
 import { useAnswer } from './api.ts';
 import { Empty, Problem } from './parts.tsx';
 import { useNow } from './run.ts';

@@ -1,7 +1,7 @@
 import dagre from '@dagrejs/dagre';
 import { useMemo, useState } from 'preact/hooks';
-import { shorten } from '../../../domain/text.ts';
-import type { Edges } from '../server/server.ts';
+import { shorten } from '../../api/format/index.ts';
+import type { Edges } from '../../api/plan/tasks.ts';
 import { useAnswer } from './api.ts';
 import { Badge, Card, Empty, Problem, toneOf, words } from './parts.tsx';
 import { Link } from './route.tsx';

@@ -1,5 +1,4 @@
-import { REMEDIES } from '../../../domain/recovery/playbook.ts';
-import { needsPerson } from '../../../domain/reporting/status.ts';
+import { needsPerson, REMEDIES } from '../../api/format/index.ts';
 import { Button } from './actions.tsx';
 import { TaskControls } from './controls.tsx';
 import { Badge, Card, Facts, Prose } from './parts.tsx';

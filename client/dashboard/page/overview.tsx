@@ -1,9 +1,13 @@
 import { useState } from 'preact/hooks';
-import { PHASES } from '../../../domain/pipeline/pipeline.ts';
-import { flakyNote, progressOf } from '../../../domain/reporting/status.ts';
-import { elapsedMs } from '../../../domain/run/budget.ts';
-import { formatDuration, plural } from '../../../domain/text.ts';
-import { PROOFS } from '../../../domain/verification/proof.ts';
+import {
+  elapsedMs,
+  flakyNote,
+  formatDuration,
+  PHASES,
+  PROOFS,
+  plural,
+  progressOf,
+} from '../../api/format/index.ts';
 import { Agents } from './agents.tsx';
 import { PlanControls } from './controls.tsx';
 import { NeedsYou } from './needs-you.tsx';

@@ -1,6 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { Diagnosis } from '../../../domain/recovery/playbook.ts';
-import type { ReviewFinding } from '../../../domain/verification/review.ts';
+import type { Diagnosis, ReviewFinding } from '../../api/types.ts';
 
 const TONES: Record<string, string> = {
   done: 'good',

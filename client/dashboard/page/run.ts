@@ -1,7 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { StampedEvent } from '../../../domain/reporting/events.ts';
-import type { Status } from '../../../domain/reporting/status.ts';
-import type { RunOverview, Update } from '../server/board.ts';
+import type { RunOverview, Update } from '../../api/status/feed.ts';
+import type { StampedEvent, Status } from '../../api/types.ts';
 import { call, type Trouble } from './api.ts';
 
 const EVENTS_KEPT = 1000;

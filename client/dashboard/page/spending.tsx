@@ -1,5 +1,4 @@
-import { dollars, tokensOf } from '../../../domain/run/usage.ts';
-import { grouped } from '../../../domain/text.ts';
+import { dollars, grouped, tokensOf } from '../../api/format/index.ts';
 import { Card, Empty } from './parts.tsx';
 import type { Run } from './run.ts';
 

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { PROOFS } from '../../../domain/verification/proof.ts';
+import { PROOFS } from '../../api/format/index.ts';
 import type { TaskPage as Answer } from '../server/server.ts';
 import { eventsOf, Stream } from './agents.tsx';
 import { useAnswer } from './api.ts';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import type { Span } from '../../../domain/reporting/timeline.ts';
-import { formatDuration } from '../../../domain/text.ts';
+import { formatDuration } from '../../api/format/index.ts';
+import type { Span } from '../../api/types.ts';
 import { Badge, Card, Empty, toneOf, words } from './parts.tsx';
 import { Link } from './route.tsx';
 import { type Run, useNow } from './run.ts';

@@ -1,19 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { createAdaptorServer } from '@hono/node-server';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { timingSafeEqual } from 'hono/utils/buffer';
 import * as z from 'zod';
-import { codeOf, messageOf, UserError } from '../../../domain/errors.ts';
-import { packageFile } from '../../../workspace/files.ts';
 import { ACTIONS, type ActionContext, type ActionName } from '../../api/actions.ts';
-import { listTasks, type TaskDetail } from '../../api/plan/tasks.ts';
+import { codeOf, messageOf, UserError } from '../../api/errors.ts';
+import { type AttemptView, attemptsAt } from '../../api/evidence/attempts.ts';
+import { readPage } from '../../api/evidence/run-file.ts';
+import { readDashboardAsset } from '../../api/installation.ts';
+import { type Edges, listTasks, type TaskDetail } from '../../api/plan/tasks.ts';
+import { Board } from '../../api/status/feed.ts';
 import { choiceOf } from '../../api/status/shown-plan.ts';
-import { type AttemptView, attemptsAt, readPage } from './attempts.ts';
-import { Board } from './board.ts';
 
 const TICKET_MS = 30_000;
 const BOARDS_KEPT = 8;
@@ -30,7 +30,6 @@ export interface TaskPage {
   task: TaskDetail | null;
   attempts: AttemptView[];
 }
-export type Edges = Pick<TaskDetail, 'id' | 'dependsOn' | 'parentId'>[];
 
 const offset = z.coerce.number().int().min(0).optional().catch(undefined);
 
@@ -70,7 +69,7 @@ function routes(site: ActionContext, token: string, tickets: Set<string>, hosts:
 
   app.get('/', (c) => c.html(pageFor(token)));
   for (const [file, type] of Object.entries({ 'app.js': 'text/javascript', 'app.css': 'text/css' })) {
-    const contents = readFileSync(packageFile(`dist/dashboard/${file}`), 'utf8');
+    const contents = readDashboardAsset(file);
     app.get(`/${file}`, (c) => c.body(contents, 200, { 'content-type': `${type}; charset=utf-8` }));
   }
   app.get('/api/updates', async (c) => {

@@ -1,27 +1,20 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod';
-import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
-import { INVOCATION } from '../../../activities/agents/transcripts.ts';
 import { readVerdicts } from '../../../activities/landing/evidence.ts';
-import { type AgentEvent, PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
-import { UserError } from '../../../domain/errors.ts';
 import type { Diagnosis } from '../../../domain/recovery/playbook.ts';
 import { diagnosisSchema } from '../../../domain/run/snapshot.ts';
-import { oneLine, printable, slug } from '../../../domain/text.ts';
+import { slug } from '../../../domain/text.ts';
 import type { Evidence, RecordedVerdict } from '../../../domain/verification/evidence.ts';
 import { runUiUrl } from '../../../worker/supervisor/records.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { listLandings } from '../../../workspace/git/landings.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
-import { mask } from '../../../workspace/sandbox/secrets.ts';
-import { readLinesIn } from '../../../workspace/store/run-files/logs.ts';
-import type { ActionContext } from '../../api/actions.ts';
-import { type Bundle, readJson, readManifest } from '../../api/evidence/bundles.ts';
-import { type EvidenceCheck, verifyBundle } from '../../api/evidence/verify.ts';
-import { layoutOf, statusOfRun } from '../../api/status/past-runs.ts';
+import type { ActionContext } from '../actions.ts';
+import { layoutOf, statusOfRun } from '../status/past-runs.ts';
+import { type Bundle, readJson, readManifest } from './bundles.ts';
+import { type EvidenceCheck, verifyBundle } from './verify.ts';
 
-const PAGE_BYTES = 256 << 10;
 const MOST_ATTEMPTS = 30;
 
 /** An attempt at a task, or a diagnosis of it. */
@@ -112,48 +105,4 @@ export async function attemptsAt(
     ];
   });
   return (await Promise.all(views)).flat();
-}
-
-/** A part of a file. */
-export interface Page {
-  text: string;
-  from: number;
-  to: number;
-  size: number;
-  /** For a transcript, what the agent said and did in that part. */
-  events: AgentEvent[] | null;
-}
-
-/** Nothing is served but the files of this project's runs, wherever a link may lead. */
-export function readPage(
-  { checkout, cwd }: ActionContext,
-  name: string,
-  where: { before?: number; from?: number },
-): Page {
-  const { history } = layoutOf(checkout, cwd);
-  const top =
-    statSync(history, { throwIfNoEntry: false }) && join(realpathSync.native(join(history, '..')), 'history');
-  const asked = join(history, name.replaceAll('\0', ''));
-  const stat = statSync(asked, { throwIfNoEntry: false });
-  const path = stat?.isFile() ? realpathSync.native(asked) : '';
-  if (!top || !stat || !path || relative(top, path).startsWith('..'))
-    throw new UserError(
-      `There is no file ${oneLine(name)} among the runs.`,
-      'It may have been cleared away; see `keep_runs`.',
-    );
-
-  const before = where.from === undefined ? (where.before ?? stat.size) : where.from + PAGE_BYTES;
-  const part = readLinesIn(path, where.from ?? Math.max(before - PAGE_BYTES, 0), before);
-  const text = printable(mask(part.text));
-  const provider =
-    /\/transcript(?:-\d+)?\.log$/.test(path) &&
-    readJson(join(path, '..', INVOCATION), z.object({ provider: z.enum(PROVIDER_NAMES) }))?.provider;
-  const reader =
-    provider && provider !== 'command' && provider !== 'ide' ? PROVIDERS[provider].reader() : undefined;
-  return {
-    ...part,
-    text,
-    size: stat.size,
-    events: reader ? text.split('\n').flatMap((line) => reader.line(line)) : null,
-  };
 }

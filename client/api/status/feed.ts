@@ -10,10 +10,10 @@ import { elapsedMs } from '../../../domain/run/budget.ts';
 import { runUiUrl } from '../../../worker/supervisor/records.ts';
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
-import type { ActionContext } from '../../api/actions.ts';
-import { lastRun, troubleOf } from '../../api/status/index.ts';
-import { layoutOf, listRuns, statusOfRun } from '../../api/status/past-runs.ts';
-import { shownPlan, statusOfPlan } from '../../api/status/shown-plan.ts';
+import type { ActionContext } from '../actions.ts';
+import { lastRun, troubleOf } from './index.ts';
+import { layoutOf, listRuns, statusOfRun } from './past-runs.ts';
+import { shownPlan, statusOfPlan } from './shown-plan.ts';
 
 const POLL_MS = 50;
 /** Edits to the plan and dead processes change none of the run's files. */

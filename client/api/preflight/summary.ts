@@ -4,8 +4,10 @@ import { describeBudget } from '../../../domain/run/budget.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
 import { formatDuration, oneLine, plural } from '../../../domain/text.ts';
 import { readGuidance } from '../../../workspace/store/guidance.ts';
-import type { Preflight } from '../../api/preflight/index.ts';
-import { labelled } from './terminal.ts';
+import type { Preflight } from './index.ts';
+
+/** A label and its value. Views leave out a row whose value is empty. */
+export type SummaryRow = readonly [label: string, value: string | null | undefined | false];
 
 export function describeProvider(spec: ProviderSpec): string {
   const { name, command, model, bypassPermissions } = spec;
@@ -22,8 +24,15 @@ export function describeProvider(spec: ProviderSpec): string {
   return parts.filter(Boolean).join(', ');
 }
 
-/** What is in force for a run. */
-export function preflightLines({ checkout, spec, plan, setup, confinement, detected }: Preflight): string[] {
+/** The settings that a run will use, as rows to show before it starts. */
+export function preflightRows({
+  checkout,
+  spec,
+  plan,
+  setup,
+  confinement,
+  detected,
+}: Preflight): SummaryRow[] {
   const {
     providers: [provider, ...fallbacks],
     limits,
@@ -44,7 +53,7 @@ export function preflightLines({ checkout, spec, plan, setup, confinement, detec
     `${formatDuration(timeoutsMs.agent)} per agent (${formatDuration(timeoutsMs.idle)} idle)`,
     `${formatDuration(timeoutsMs.check)} per check`,
   ];
-  return labelled([
+  return [
     ['Pipeline', spec.options.job?.title],
     [
       'Plan',
@@ -82,5 +91,5 @@ export function preflightLines({ checkout, spec, plan, setup, confinement, detec
     ['Hooks', Object.keys(spec.hooks).join(', ')],
     ['Webhook', notify.webhook && new URL(notify.webhook).host],
     ['Lands on', spec.deliver ? `${spec.branch}, then ${spec.startBranch}` : spec.branch],
-  ]);
+  ];
 }

@@ -1,12 +1,26 @@
 import { PHASES } from '../../../domain/pipeline/pipeline.ts';
 import { REMEDIES } from '../../../domain/recovery/playbook.ts';
 import type { RunEvent } from '../../../domain/reporting/events.ts';
-import { formatDuration, listed, oneLine, plural } from '../../../domain/text.ts';
+import { formatDuration, listed, oneLine, plural, printable } from '../../../domain/text.ts';
 import { PROOFS } from '../../../domain/verification/proof.ts';
 import { describeFinding } from '../../../domain/verification/review.ts';
-import { paint, plain } from './terminal.ts';
 
 const EXCERPT_LINES = 8;
+
+export type TextStyle = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
+/** Applies a style to text, and removes any control characters from the text. */
+export type Paint = (style: TextStyle, text: string) => string;
+
+export interface EventLineOptions {
+  /** Also show what the agent says, and each tool that it calls. */
+  verbose?: boolean;
+  /** Start each line with its task's id, to tell parallel agents apart. */
+  tagged?: boolean;
+  /** By default the lines have no styles. */
+  paint?: Paint;
+}
+
+const unstyled: Paint = (_style, text) => printable(text);
 
 /** What the agent or a check is doing, in one line. */
 export function actionOf(event: RunEvent): string | undefined {
@@ -15,47 +29,50 @@ export function actionOf(event: RunEvent): string | undefined {
   return event.event === 'text' ? oneLine(event.text) : undefined;
 }
 
-const indented = (text: string, prefix: string): string[] =>
+const indented = (paint: Paint, text: string, prefix: string): string[] =>
   text.split('\n').map((line) => paint('dim', prefix + line));
 
-/** The lines that an event leaves on the screen. Among `several` agents, each line says whose it is. */
-export function eventLines(event: RunEvent, verbose: boolean, several: boolean): string[] {
-  const lines = linesOf(event, verbose);
-  const taskId = several && 'taskId' in event && event.taskId;
+/** Describes an event as lines of a log. Some events have no lines. */
+export function eventLines(
+  event: RunEvent,
+  { verbose = false, tagged = false, paint = unstyled }: EventLineOptions,
+): string[] {
+  const lines = linesOf(event, verbose, paint);
+  const taskId = tagged && 'taskId' in event && event.taskId;
   const tag = (line: string): string =>
     `  ${paint('dim', oneLine(taskId || '', 24))} ${line.replace('  ', '')}`;
   return taskId && event.event !== 'iteration' && event.event !== 'diagnosing' ? lines.map(tag) : lines;
 }
 
-function linesOf(event: RunEvent, verbose: boolean): string[] {
+function linesOf(event: RunEvent, verbose: boolean, paint: Paint): string[] {
   switch (event.event) {
     case 'iteration': {
       const attempt =
         event.attempt > 1 ? paint('dim', ` (attempt ${event.attempt} of ${event.lastAttempt})`) : '';
       const others = event.with.length > 0 ? paint('dim', `, with ${event.with.join(', ')}`) : '';
       return [
-        `${paint('cyan', '▶')} ${paint('bold', event.taskId)} ${plain(event.title)}${others}${attempt}${event.fallback ? paint('dim', ` on ${event.fallback}`) : ''}`,
+        `${paint('cyan', '▶')} ${paint('bold', event.taskId)} ${printable(event.title)}${others}${attempt}${event.fallback ? paint('dim', ` on ${event.fallback}`) : ''}`,
       ];
     }
     case 'text':
-      return verbose ? indented(event.text, '  │ ') : [];
+      return verbose ? indented(paint, event.text, '  │ ') : [];
     case 'tool':
     case 'step':
-      return verbose ? indented(actionOf(event) ?? '', '  · ') : [];
+      return verbose ? indented(paint, actionOf(event) ?? '', '  · ') : [];
     case 'check':
-      return checkLines(event);
+      return checkLines(event, paint);
     case 'queued':
       return event.behind.length > 0 && event.conflicts.length === 0
         ? [paint('dim', `  ⇢ queued behind ${listed(event.behind, 4)}, and checked with their work`)]
         : [];
     case 'reviewing':
-      return [`  ${paint('cyan', '? review:')} ${plain(event.about.join('; '))}`];
+      return [`  ${paint('cyan', '? review:')} ${printable(event.about.join('; '))}`];
     case 'review':
       return [
         `  ${event.verdict === 'approve' ? paint('green', '✓ the reviewer approves') : paint('red', `✗ the reviewer ${event.verdict ? 'rejects it' : 'gave no verdict'}`)}`,
         ...event.findings
           .slice(0, EXCERPT_LINES)
-          .flatMap((finding) => indented(describeFinding(finding), '    ')),
+          .flatMap((finding) => indented(paint, describeFinding(finding), '    ')),
       ];
     case 'phase':
       return ['end', 'approve-plan', 'approve-push', 'adopt', 'replenish'].includes(event.phase)
@@ -64,10 +81,10 @@ function linesOf(event: RunEvent, verbose: boolean): string[] {
     case 'plan':
       return [
         ...event.tasks.flatMap(({ id, title, dependsOn, verify }) => [
-          `  ${paint('bold', id)} ${plain(title)}${dependsOn.length > 0 ? paint('dim', ` (after ${dependsOn.join(', ')})`) : ''}`,
-          ...(verify ? indented(verify, '     $ ') : []),
+          `  ${paint('bold', id)} ${printable(title)}${dependsOn.length > 0 ? paint('dim', ` (after ${dependsOn.join(', ')})`) : ''}`,
+          ...(verify ? indented(paint, verify, '     $ ') : []),
         ]),
-        ...(event.projectCheck ? [`  After each: ${plain(event.projectCheck)}`] : []),
+        ...(event.projectCheck ? [`  After each: ${printable(event.projectCheck)}`] : []),
       ];
     case 'findings':
       return [
@@ -80,7 +97,7 @@ function linesOf(event: RunEvent, verbose: boolean): string[] {
         ),
       ];
     case 'commit':
-      return [`  ${paint('green', '✓ landed')} ${event.hash.slice(0, 7)} ${plain(event.message)}`];
+      return [`  ${paint('green', '✓ landed')} ${event.hash.slice(0, 7)} ${printable(event.message)}`];
     case 'iteration_done':
       if (event.proof && event.proof !== 'tested') return [paint('dim', `    ${PROOFS[event.proof]}`)];
       if (event.outcome === 'stopped' || event.outcome === 'over_budget')
@@ -90,49 +107,51 @@ function linesOf(event: RunEvent, verbose: boolean): string[] {
       if (event.outcome === 'lost')
         return [`  ${paint('yellow', '↻ its host is lost;')} another carries on from its last pushed work`];
       if (event.outcome === 'clashed')
-        return [`  ${paint('yellow', '↩ back to its agent:')} ${plain(event.reason ?? '')}`];
+        return [`  ${paint('yellow', '↩ back to its agent:')} ${printable(event.reason ?? '')}`];
       return event.outcome === 'refused'
         ? [
-            `  ${paint('red', '✗ refused:')} ${plain(event.reason ?? '')} ${paint('dim', `[${event.class?.replace('_', ' ')}]`)}`,
+            `  ${paint('red', '✗ refused:')} ${printable(event.reason ?? '')} ${paint('dim', `[${event.class?.replace('_', ' ')}]`)}`,
           ]
         : [];
     case 'seated':
-      return [paint('dim', `  on ${plain(event.host)}`)];
+      return [paint('dim', `  on ${printable(event.host)}`)];
     case 'diagnosing':
-      return [`${paint('cyan', '?')} ${paint('bold', event.taskId)} is being diagnosed: ${plain(event.why)}`];
+      return [
+        `${paint('cyan', '?')} ${paint('bold', event.taskId)} is being diagnosed: ${printable(event.why)}`,
+      ];
     case 'diagnosis':
       return [
-        `  ${paint('yellow', event.category.replace('_', ' '))}: ${plain(event.summary)}`,
+        `  ${paint('yellow', event.category.replace('_', ' '))}: ${printable(event.summary)}`,
         ...(event.applied ? [`  → ralph will ${REMEDIES[event.remedy]}`] : []),
       ];
     case 'fallback':
       return [
-        `  ${paint('yellow', `→ ${event.to} takes over`)} until ${new Date(event.until).toLocaleString()}: ${plain(event.reason)}`,
+        `  ${paint('yellow', `→ ${event.to} takes over`)} until ${new Date(event.until).toLocaleString()}: ${printable(event.reason)}`,
       ];
     case 'set_aside':
       return [
-        `  ${paint('yellow', '! set aside')}${event.status === 'blocked' ? `: ${plain(event.reason)}` : ''}`,
+        `  ${paint('yellow', '! set aside')}${event.status === 'blocked' ? `: ${printable(event.reason)}` : ''}`,
         ...(event.ref ? [paint('dim', `    its work is under ${event.ref}`)] : []),
         paint('dim', `    ${event.next}`),
       ];
     case 'waiting':
       return [
-        `  ${paint('yellow', '… waiting')} until ${new Date(event.until).toLocaleString()}: ${plain(event.reason)}`,
+        `  ${paint('yellow', '… waiting')} until ${new Date(event.until).toLocaleString()}: ${printable(event.reason)}`,
       ];
     case 'notice':
-      return [plain(event.message)];
+      return [printable(event.message)];
     case 'warning':
-      return [`${paint('yellow', '!')} ${plain(event.message)}`];
+      return [`${paint('yellow', '!')} ${printable(event.message)}`];
     default:
       return [];
   }
 }
 
-function checkLines(event: Extract<RunEvent, { event: 'check' }>): string[] {
+function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint): string[] {
   const indent = event.taskId === null ? '' : '  ';
   const mark = event.passed ? paint('green', '✓') : paint('red', '✗');
   const time = paint('dim', `(${formatDuration(event.duration_ms)})`);
-  const head = `${indent}${mark} ${event.name} check${event.baseline ? ", with the base's tests" : ''}: ${plain(oneLine(event.command, 100))} ${time}`;
+  const head = `${indent}${mark} ${event.name} check${event.baseline ? ", with the base's tests" : ''}: ${printable(oneLine(event.command, 100))} ${time}`;
   if (event.flaky)
     return [head, `${indent}${paint('yellow', '! flaky:')} it failed earlier on the very same files`];
   if (event.passed) return [head];
@@ -144,5 +163,8 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>): string[] {
   const shown = lines
     .slice(Math.min(from, Math.max(0, lines.length - EXCERPT_LINES)))
     .slice(0, EXCERPT_LINES);
-  return [head, ...[...shown, `(all of it: ${event.log})`].flatMap((line) => indented(line, `${indent}  `))];
+  return [
+    head,
+    ...[...shown, `(all of it: ${event.log})`].flatMap((line) => indented(paint, line, `${indent}  `)),
+  ];
 }

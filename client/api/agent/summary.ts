@@ -1,0 +1,22 @@
+import { checksOf } from '../../../activities/agents/builtin/checks.ts';
+import { listed, plural } from '../../../domain/text.ts';
+import { describeProvider, type SummaryRow } from '../preflight/summary.ts';
+import type { Prepared } from './prepare.ts';
+
+/** The settings that a session will use, as rows to show before it starts. */
+export async function sessionRows({
+  session,
+  spec,
+  resumed,
+  confinement,
+  idle,
+}: Prepared): Promise<SummaryRow[]> {
+  return [
+    ['Session', `${session.id}${resumed ? ', resumed' : ''}, in ${spec.cwd}`],
+    ['Agent', `${describeProvider(spec.provider)}; ${plural(spec.maxTurns, 'turn')} for each request`],
+    ['Checks', (await checksOf(spec)).join('; ') || 'none'],
+    ['Sandbox', confinement],
+    ['Dry run', spec.dryRun && 'nothing is changed or run'],
+    ['Unused', idle.length > 0 && `ralph-coder's ${listed(idle)}`],
+  ];
+}

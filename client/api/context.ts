@@ -1,0 +1,19 @@
+import type { RunOptions } from '../../domain/run/spec.ts';
+import { Checkout, realFolder } from '../../workspace/store/checkout.ts';
+import { Home } from '../../workspace/store/home.ts';
+
+/** The absolute path of a folder, with symlinks resolved. Throws if the path is not a folder. */
+export const resolveFolder = (path: string): string => realFolder(path);
+
+/** RALPH_HOME, for the operations that are not about a single checkout. */
+export const openHome = (): Home => new Home();
+
+/** The git checkout that contains `cwd`. Views pass it to API operations and do not read it themselves. */
+export const openCheckout = (cwd: string): Checkout => Checkout.around(new Home(), cwd);
+
+/**
+ * The checkout in which a run with these options records its state. A standalone review, draft or push has
+ * separate state, so that it does not disturb the checkout's main run.
+ */
+export const checkoutForRun = ({ cwd, job }: RunOptions): Checkout =>
+  Checkout.around(new Home(), cwd, job && job.kind !== 'pipeline');

@@ -1,0 +1,59 @@
+import { join } from 'node:path';
+import { UserError } from '../../../domain/errors.ts';
+import type { Evidence } from '../../../domain/verification/evidence.ts';
+import { readIfPresent } from '../../../workspace/files.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { type Bundle, listBundles, pickBundles, readManifest } from './bundles.ts';
+import { type Rerun, rerunChecks } from './rerun.ts';
+import { type EvidenceCheck, isSound, verifyBundle } from './verify.ts';
+
+const FILES = { prompt: 'prompt.md', transcript: 'transcript.log', diff: 'diff.patch' } as const;
+export type EvidencePart = keyof typeof FILES;
+
+/** The evidence for a task, a commit or an attempt, or else all evidence, oldest first. Throws if there is none. */
+export async function findEvidence(
+  checkout: Checkout,
+  cwd: string,
+  wanted: string | undefined,
+): Promise<Bundle[]> {
+  const titles = new Map(checkout.snapshot.read()?.tasks.map(({ id, title }) => [id, title]));
+  return pickBundles(await listBundles(checkout, cwd), wanted, titles);
+}
+
+function throwMissing({ name }: Bundle, what: string): never {
+  throw new UserError(
+    `${name} has no ${what} here.`,
+    'It was pruned, made on another machine, or made with no agent; see `ralph evidence verify`.',
+  );
+}
+
+export const readEvidencePart = (bundle: Bundle, part: EvidencePart): Buffer =>
+  readIfPresent(join(bundle.folder, FILES[part])) ?? throwMissing(bundle, part);
+
+export const readEvidenceManifest = (bundle: Bundle): Evidence =>
+  readManifest(bundle) ?? throwMissing(bundle, 'manifest');
+
+export interface VerifiedEvidence extends EvidenceCheck {
+  /** True if nothing was altered or lost, and every repeated check passed. */
+  sound: boolean;
+  checks: Rerun[];
+}
+
+/** Checks the hashes of each bundle that `findEvidence` selects. `rerun` also repeats each landed commit's checks. */
+export async function* verifyEvidence(
+  checkout: Checkout,
+  cwd: string,
+  wanted: string | undefined,
+  { rerun = false } = {},
+): AsyncGenerator<VerifiedEvidence> {
+  const git = new Git(checkout.root);
+  for (const bundle of await findEvidence(checkout, cwd, wanted)) {
+    const { manifest, ...found } = await verifyBundle(git, bundle);
+    const { commit } = found;
+    // `manifest` is set only if its hash matches the commit's trailer, so an altered manifest's commands never run.
+    const checks = rerun && commit && manifest ? await rerunChecks(checkout, commit, manifest) : [];
+    const sound = isSound(found) && checks.every(({ passed }) => passed) && !(rerun && commit && !manifest);
+    yield { ...found, sound, checks };
+  }
+}

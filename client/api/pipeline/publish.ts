@@ -1,0 +1,56 @@
+import { UserError } from '../../../domain/errors.ts';
+import { objection } from '../../../domain/pipeline/pipeline.ts';
+import type { RunOptions } from '../../../domain/run/spec.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { request } from '../run/control.ts';
+import type { Say } from '../run/runtime.ts';
+import { listPipelines } from './artifacts.ts';
+import { branchJob } from './single-phase.ts';
+
+export interface PublishOptions {
+  branch?: string;
+  base?: string;
+  /** Publish even if the branch's last review objects. */
+  force?: boolean;
+  prPerParent?: boolean;
+}
+
+export type PublishStep =
+  /** The branch's last review objects, and nothing was done. */
+  | { kind: 'refused'; objection: string; reviewId: string | undefined }
+  /** The caller publishes the branch by starting a run with these options. */
+  | { kind: 'start'; options: RunOptions }
+  /** The branch's own pipeline was resumed at the time `since`, and publishes the branch. */
+  | { kind: 'resumed'; since: string };
+
+/** Decides how a branch gets pushed and its pull request opened, and resumes its pipeline if it has one. */
+export async function beginPublishing(
+  checkout: Checkout,
+  cwd: string,
+  say: Say,
+  { branch, base, force, prPerParent }: PublishOptions,
+): Promise<PublishStep> {
+  const options = await branchJob(checkout, cwd, 'scm', { branch, base });
+  const { head } = options.job;
+  const { pipeline, ending } =
+    (head === checkout.spec.read()?.branch && checkout.snapshot.read()?.state) || {};
+  const reviewed = listPipelines(checkout, cwd).findLast((record) => record.review && record.branch === head);
+  const objected = objection(reviewed ?? { review: null });
+  if (pipeline && ending === null)
+    throw new UserError('The pipeline of that branch is at work.', 'Watch it with `ralph attach`.');
+  if (objected && !force) return { kind: 'refused', objection: objected, reviewId: reviewed?.id };
+  if (!pipeline || !ending || (!pipeline.review && !pipeline.unfinished) || prPerParent || base) {
+    // Publishing runs no agent. The placeholder command lets it work where no agent is installed.
+    const job = { ...options.job, ...(prPerParent && { prPerParent }) };
+    return { kind: 'start', options: { ...options, agentCommand: 'true', job } };
+  }
+
+  // The pipeline publishes its own branch, because it has the findings and the cost for the pull request.
+  const spec = checkout.spec.read();
+  if (spec?.options.job && force)
+    checkout.spec.write({ ...spec, options: { ...spec.options, job: { ...spec.options.job, force } } });
+  const since = new Date().toISOString();
+  const atGate = pipeline.phase === 'review' || pipeline.phase === 'approve-push';
+  await request(checkout, say, [{ kind: atGate ? 'proceed' : 'wake' }, { kind: 'resume' }]);
+  return { kind: 'resumed', since };
+}

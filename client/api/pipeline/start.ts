@@ -1,0 +1,44 @@
+import { basename } from 'node:path';
+import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { openProject } from '../plan/project.ts';
+import { branchFor, readObjective } from './objective.ts';
+
+export type PipelineSettings = Pick<
+  PipelineJob,
+  'skipResearch' | 'skipAnalyze' | 'force' | 'approvePush' | 'prPerParent' | 'base' | 'planApproved'
+>;
+
+/** The run options that say what a run works on, and on which branch. */
+export type RunSubject = Pick<RunOptions, 'plan' | 'branch' | 'job'>;
+
+/** Describes a pipeline that writes its own plan. `text` is a sentence, the path of a PRD, or a GitHub issue. */
+export async function pipelineOfObjective(
+  cwd: string,
+  text: string,
+  settings: PipelineSettings,
+): Promise<RunSubject> {
+  const objective = await readObjective(cwd, text);
+  return {
+    branch: branchFor(objective.title, objective.objective),
+    job: { kind: 'pipeline', ...settings, ...objective },
+  };
+}
+
+/** Describes a pipeline that builds an existing plan. Its title is the plan's heading, unless that is generic. */
+export async function pipelineOfPlan(
+  cwd: string,
+  file: string | undefined,
+  settings: PipelineSettings,
+): Promise<RunSubject> {
+  const { name, plan, paths } = await openProject({ cwd, plan: file });
+  const heading = /^#+ +(.+)/m.exec(`${plan.documents.objective ?? ''}\n${plan.context}`)?.[1];
+  const title = oneLine(
+    heading && !/^(?:objective|plan|prd|tasks|todo)$/i.test(heading)
+      ? heading
+      : (plan.tasks[0]?.title ?? name),
+    100,
+  );
+  const branch = branchFor(basename(paths.plan).replace(/\.\w+$/, ''), `${name}\n${title}`);
+  return { plan: paths.plan, branch, job: { kind: 'pipeline', ...settings, title, objective: '' } };
+}

@@ -1,0 +1,82 @@
+// ralph's public API: the operations behind the CLI, the dashboard, the MCP server and the extension.
+// Those views import the modules of client/api individually, so that each command loads only the code that
+// it needs. A failure that the user can correct is a UserError, which has a message and a next step.
+
+// Operations with a description and an input schema, which the dashboard and the MCP server offer by name.
+export { ACTIONS, type ActionContext } from './api/actions.ts';
+// Sessions of the built-in agent.
+export { type Chat, withChat } from './api/agent/chat.ts';
+export { prepareSession } from './api/agent/prepare.ts';
+export { cleanSessions, findSession, listSessions } from './api/agent/sessions.ts';
+// Errors, shared types, and the handles that operations take.
+export { checkoutForRun, openCheckout, openHome, resolveFolder } from './api/context.ts';
+export { EXIT, UserError } from './api/errors.ts';
+// Evidence and checkpoints.
+export { attemptsAt } from './api/evidence/attempts.ts';
+export {
+  findEvidence,
+  readEvidenceManifest,
+  readEvidencePart,
+  verifyEvidence,
+} from './api/evidence/index.ts';
+// Start and control a run.
+export { updateGuidance } from './api/guidance.ts';
+// Do a task in an editor's chat, and hand in the result.
+export { handIn, preparePrompt } from './api/handoff/index.ts';
+// Deal with tasks that were set aside, and with what failures have taught.
+export { addLearning, listLearnings } from './api/learnings.ts';
+export {
+  checkpointSession,
+  createCheckpoint,
+  listCheckpoints,
+  revertTo,
+} from './api/maintenance/checkpoints.ts';
+// Maintain the engine and clean up after runs.
+export { clean } from './api/maintenance/clean.ts';
+export { engineStatus, serveInForeground, startEngine, stopEngine } from './api/maintenance/engine.ts';
+export { describeService, installService, uninstallService } from './api/maintenance/service.ts';
+export { repairAllCheckouts, repairCheckout } from './api/maintenance/watchdog.ts';
+// Pipelines. `startRun` takes the options that `pipelineOf…` and `branchJob` return.
+export { listPipelines, readPipeline } from './api/pipeline/artifacts.ts';
+export { beginPublishing } from './api/pipeline/publish.ts';
+// Read and edit a plan.
+export { seedFeature } from './api/pipeline/seed.ts';
+export { branchJob } from './api/pipeline/single-phase.ts';
+export { type SpecInteraction, type SpecRequest, type SpecResult, writeSpec } from './api/pipeline/spec.ts';
+export { pipelineOfObjective, pipelineOfPlan } from './api/pipeline/start.ts';
+export { archivePlan, listSpecs } from './api/plan/specs.ts';
+export { splitTask } from './api/plan/split.ts';
+export {
+  addTask,
+  findTask,
+  listTasks,
+  type PlanChoice,
+  releaseTask,
+  skipTask,
+  type TaskDetail,
+} from './api/plan/tasks.ts';
+export { type Validation, validatePlan } from './api/plan/validate.ts';
+export { planDryRun } from './api/preflight/dry-run.ts';
+// Runs on a team's workers.
+export { repositoryAround } from './api/remote/cluster.ts';
+export { addSchedule, listSchedules, removeSchedule } from './api/remote/schedules.ts';
+export { serveRepository } from './api/remote/serve.ts';
+export { startTeamRun } from './api/remote/start.ts';
+export { openTeamRun } from './api/remote/target.ts';
+export { pause, resume, stop } from './api/run/control.ts';
+export { approve, diagnose, findDeadLetter, listDeadLetters, recover, requeue } from './api/run/recovery.ts';
+export { startRun } from './api/run/start.ts';
+// Set up a project and check the machine.
+export { deleteSecret, listSecrets, setSecret } from './api/secrets.ts';
+export { createDemo } from './api/setup/demo.ts';
+export { type DoctorResult, runDoctor } from './api/setup/doctor.ts';
+export { initProject } from './api/setup/init.ts';
+export { listAllRuns } from './api/status/all-runs.ts';
+// Observe runs. These read files, so they also work while the engine is down.
+export { Board, type RunOverview } from './api/status/feed.ts';
+export { readStatus } from './api/status/index.ts';
+export { readLogs } from './api/status/logs.ts';
+export { listRuns, statusOfRun } from './api/status/past-runs.ts';
+export { reportOn } from './api/status/report.ts';
+export { watchRun } from './api/status/watch.ts';
+export type * from './api/types.ts';
