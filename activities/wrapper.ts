@@ -1,6 +1,7 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { messageOf, Obstacle, UserError } from '../domain/errors.ts';
 import { isSignedObject, UNSIGNED_INPUT } from '../domain/run/signed-payload.ts';
+import { withCancellation } from '../workspace/git/cancellation.ts';
 import { mask } from '../workspace/sandbox/secrets.ts';
 import { fullDisk } from '../workspace/store/disk.ts';
 
@@ -61,7 +62,9 @@ export function activityWrapper(disks: string[]): ActivityWrapper {
     try {
       const full = !NEED_NO_ROOM.includes(context.info.activityType) && fullDisk(disks);
       if (full) throw full;
-      return await body(request, context.cancellationSignal);
+      return await withCancellation(context.cancellationSignal, () =>
+        body(request, context.cancellationSignal),
+      );
     } catch (error) {
       throw asFailure(error, context);
     } finally {

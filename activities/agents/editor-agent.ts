@@ -7,6 +7,7 @@ import type { ProviderSpec } from '../../domain/run/spec.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { formatDuration, listed, shellQuote } from '../../domain/text.ts';
 import { readIfPresent, replaceFile } from '../../workspace/files.ts';
+import { timeAwakeSince } from '../../workspace/process/sleep.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { CheckoutChanges } from '../../workspace/store/handoff/changes.ts';
@@ -119,7 +120,7 @@ async function awaitAnswer(
   try {
     for (
       ;
-      Date.now() - handoff.since < LONGEST_WAIT_MS;
+      timeAwakeSince(handoff.since) < LONGEST_WAIT_MS;
       await sleep(POLL_MS, undefined, { signal: job.signal })
     ) {
       const said = readIfPresent(answerFile)?.toString() ?? '';

@@ -9,6 +9,7 @@ import { addUsage, tokensOf, type Usage } from '../../domain/run/usage.ts';
 import { listed, oneLine } from '../../domain/text.ts';
 import { resolveKey } from '../../workspace/config/api-key.ts';
 import { replaceFile } from '../../workspace/files.ts';
+import { timeAwakeSince } from '../../workspace/process/sleep.ts';
 import type { StepEnd } from '../../workspace/process/step.ts';
 import { describeEnd, supervise } from '../../workspace/process/supervise.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
@@ -127,7 +128,8 @@ async function runProgram(
         session.catchUp();
         const { afterResult, idle } = spec.timeoutsMs;
         if (session.result) return { silenceMs: afterResult, means: 'lingered' };
-        const stalled = Date.now() - (session.retrying?.since ?? Date.now()) > Math.min(OWN_RETRIES_MS, idle);
+        const stalled =
+          timeAwakeSince(session.retrying?.since ?? Date.now()) > Math.min(OWN_RETRIES_MS, idle);
         return stalled || overBudget() ? 'cut' : { silenceMs: idle, means: 'idle' };
       },
     },

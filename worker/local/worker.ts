@@ -10,6 +10,7 @@ import {
   type WorkerOptions,
 } from '@temporalio/worker';
 import { packageFile } from '../../workspace/files.ts';
+import { watchForSleep } from '../../workspace/process/sleep.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 import { homeCodec } from '../engine/codec.ts';
 import { connectClient, embeddedTarget } from '../engine/connect.ts';
@@ -55,6 +56,7 @@ export async function workerOptions(
 export async function runWorker(checkout: Checkout, foreground?: Telemetry): Promise<void> {
   const { home, workflowId } = checkout;
   setInterval(() => showLife(checkout), LOOK_MS);
+  watchForSleep(home);
   installRuntime(foreground ?? {});
   const external = externalTarget();
   const target = external ?? (await embeddedTarget(home));

@@ -30,6 +30,11 @@ export class Git {
     private readonly config: readonly string[] = [],
   ) {}
 
+  /** The same repository, with none of the user's hooks. For ralph's own refs and worktrees. */
+  withoutHooks(): Git {
+    return new Git(this.cwd, [...this.config, 'core.hooksPath=/dev/null']);
+  }
+
   /** The whole command line, for a git command that has to run as a supervised process. */
   argv(args: readonly string[]): string[] {
     return ['git', ...ALWAYS, ...this.config.flatMap((setting) => ['-c', setting]), ...args];

@@ -4,9 +4,11 @@ import type { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { formatDuration, shellQuote } from '../../domain/text.ts';
 import { childEnvironment } from '../process/environment.ts';
+import { setAwakeTimeout } from '../process/sleep.ts';
+import { watchForCancellation } from './cancellation.ts';
+import { interruptCommand } from './interrupt.ts';
 
 const TIMED_OUT = 124;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Launched {
   exitCode: number;
@@ -15,8 +17,8 @@ export interface Launched {
 }
 
 /**
- * Runs short commands from a shell that stays alive. Node forks itself to start a process, which for a
- * worker takes several times as long as a git command does; a shell forks in no time.
+ * Runs short commands, one at a time, from a long-lived shell. A git call from a 200 MB worker takes about 2 ms
+ * this way, 4 ms with `child_process` and 6 ms with execa, because Node has to fork the whole worker.
  */
 class Launcher {
   private readonly shell = execa('/bin/sh', [], {
@@ -25,51 +27,52 @@ class Launcher {
     extendEnv: false,
     buffer: false,
     cleanup: false,
-    // A group of its own, so that a command can be ended with all that it started.
+    // A separate process group keeps Ctrl-C in the terminal from stopping git halfway through a change.
     detached: true,
     reject: false,
   });
 
   get usable(): boolean {
-    return this.shell.exitCode === null && this.shell.signalCode === null && !this.shell.stdout.destroyed;
+    return this.shell.exitCode === null && this.shell.signalCode === null && this.shell.stdin.writable;
   }
 
-  async run(script: string, timeoutMs: number): Promise<Launched> {
-    const { stdin, stdout, stderr } = this.shell;
+  async run(script: string, timeoutMs: number): Promise<Launched | 'timeout' | 'cancelled'> {
+    const { stdin, stdout, stderr, pid } = this.shell;
     const end = randomUUID();
-    this.holdProcess(true);
+    this.keepNodeAlive(true);
     stdin.write(`(${script}) </dev/null; printf '%03d${end}' $?; printf ${end} >&2\n`);
-    let timedOut = false;
-    const timer = setTimeout(
-      () => {
-        timedOut = true;
-        // On SIGTERM git removes its lock files.
-        if (this.usable && this.shell.pid) process.kill(-this.shell.pid, 'SIGTERM');
-        for (const stream of [stdout, stderr]) stream.destroy();
-      },
-      Math.min(timeoutMs, LONGEST_TIMER_MS),
-    );
+    let exited = false;
+    const output = Promise.all([readUntil(stdout, end), readUntil(stderr, end)]).finally(() => {
+      exited = true;
+    });
+    let interrupt: (reason: 'timeout' | 'cancelled') => void;
+    const interruption = new Promise<'timeout' | 'cancelled'>((resolve) => {
+      interrupt = resolve;
+    });
+    const timeout = setAwakeTimeout(() => interrupt('timeout'), timeoutMs);
+    const stopWatching = watchForCancellation(() => interrupt('cancelled'));
     try {
-      const [out, err] = await Promise.all([readUntil(stdout, end), readUntil(stderr, end)]);
+      const result = await Promise.race([output, interruption]);
+      if (typeof result === 'string') {
+        // The shell is not reused, because a process that survived the interruption could write to its pipes.
+        stdin.end();
+        if (pid) await interruptCommand(pid, () => exited);
+        return result;
+      }
+      const [out, err] = result;
       return { exitCode: Number(out.subarray(-3)), stdout: out.subarray(0, -3), stderr: err };
-    } catch (error) {
-      if (!timedOut) throw error;
-      return {
-        exitCode: TIMED_OUT,
-        stdout: Buffer.alloc(0),
-        stderr: Buffer.from(`it timed out after ${formatDuration(timeoutMs)}`),
-      };
     } finally {
-      clearTimeout(timer);
-      this.holdProcess(false);
+      timeout.clear();
+      stopWatching();
+      this.keepNodeAlive(false);
     }
   }
 
   /** An idle shell does not keep Node running, and exits when Node does. */
-  private holdProcess(hold: boolean): void {
+  private keepNodeAlive(keep: boolean): void {
     const { stdin, stdout, stderr } = this.shell;
     for (const handle of [this.shell, stdin as Socket, stdout as Socket, stderr as Socket]) {
-      handle[hold ? 'ref' : 'unref']();
+      handle[keep ? 'ref' : 'unref']();
     }
   }
 }
@@ -94,7 +97,10 @@ function readUntil(stream: Readable, end: string): Promise<Buffer> {
 
 let idle: Launcher[] = [];
 
-/** Every word is quoted, so none is ever read as shell syntax. `stdin` names a file. */
+/**
+ * Runs a command to its end. Every argument is quoted, so none is read as shell syntax. `stdin` names a file.
+ * A timeout is reported as a failed command; a cancellation (see `withCancellation`) throws.
+ */
 export async function launch(
   argv: readonly string[],
   {
@@ -112,6 +118,11 @@ export async function launch(
     `cd ${shellQuote(cwd)} || exit 127; ${assignments.join(' ')} exec ${argv.map(shellQuote).join(' ')} ${redirect}`,
     timeoutMs,
   );
+  if (result === 'cancelled') throw new Error(`A ${argv[0]} command in ${cwd} was cancelled.`);
+  if (result === 'timeout') {
+    const stderr = Buffer.from(`it timed out after ${formatDuration(timeoutMs)}`);
+    return { exitCode: TIMED_OUT, stdout: Buffer.alloc(0), stderr };
+  }
   idle.push(launcher);
   return result;
 }

@@ -28,8 +28,12 @@ export function staleLock(paths: readonly string[]): string | undefined {
   return paths.find((path) => lockState(path) === 'stale');
 }
 
-/** Only ralph writes its own refs, so a stale lock on one is from a git command of its own that was killed. */
-export async function updateOwnRef(git: Git, ref: string, ...values: string[]): Promise<void> {
+/**
+ * Updates a ref that only ralph writes. A stale lock on such a ref was left by a killed git command of ralph's,
+ * so it is removed. The user's reference-transaction hook runs for branches, but not for `refs/ralph/`.
+ */
+export async function updateOwnRef(repository: Git, ref: string, ...values: string[]): Promise<void> {
+  const git = ref.startsWith('refs/ralph/') ? repository.withoutHooks() : repository;
   const args = ['update-ref', '-m', 'ralph', ref, ...values];
   const { ok, stderr } = await git.attempt(args);
   if (ok) return;

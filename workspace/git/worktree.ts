@@ -58,7 +58,7 @@ export class Worktree {
       'submodule.recurse=false',
     ];
     this.config = config;
-    this.git = new Git(dir, [...config, 'core.hooksPath=/dev/null']);
+    this.git = new Git(dir, config).withoutHooks();
   }
 
   /** For the commit, which the user's hooks must see, even those in an ignored folder that only the checkout has. */
@@ -112,7 +112,7 @@ export class Worktree {
     mkdirSync(this.folder, { recursive: true });
     // Forced twice, since git may still list, and even have locked, a worktree that was lost at this path.
     const add = ['worktree', 'add', '--force', '--force', '--detach', '--no-checkout', this.dir, commit];
-    await exclusively(() => this.repository.run(add));
+    await exclusively(() => this.repository.withoutHooks().run(add));
     replaceFile(this.note('git-dir'), await new Git(this.dir).run(['rev-parse', '--absolute-git-dir']));
   }
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Identity, signalPid } from './identity.ts';
+import { timeAwakeSince } from './sleep.ts';
 import { type ProcessRow, type ProcessTable, processTable } from './table.ts';
 
 const GRACE_MS = 3000;
@@ -24,7 +25,7 @@ export async function stopTree(
   table: ProcessTable = processTable,
   graceMs = GRACE_MS,
 ): Promise<void> {
-  const began = performance.now();
+  const began = Date.now();
   const known = new Map([[tree.root.pid, tree.root.start]]);
   const asked = new Set<number>();
   for (
@@ -32,7 +33,7 @@ export async function stopTree(
     members.length > 0;
     members = findMembers(tree, table, known)
   ) {
-    const waited = performance.now() - began;
+    const waited = timeAwakeSince(began);
     if (waited > GIVE_UP_MS) throw new Error(`Cannot end the process ${members[0]?.pid}.`);
     for (const { pid, start } of members) {
       known.set(pid, start);

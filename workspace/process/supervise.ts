@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { formatDuration } from '../../domain/text.ts';
 import { fullDisk } from '../store/disk.ts';
+import { timeAwakeSince } from './sleep.ts';
 import type { CommandLine, DetachedStep, StepEnd } from './step.ts';
 
 const POLL_MS = 50;
@@ -59,11 +60,11 @@ async function watch(
   const ended = (how: StepEnd['how'], exitCode: number | null = null): StepEnd => ({
     how,
     exitCode,
-    durationMs: Date.now() - startedAt,
+    durationMs: timeAwakeSince(startedAt),
   });
   let wake = (): void => {};
   void step.exited?.then(() => wake());
-  let heard = { bytes: 0, at: performance.now() };
+  let heard = { bytes: 0, at: Date.now() };
 
   for (let poll = 1; ; poll++) {
     await new Promise<void>((resolve) => {
@@ -80,12 +81,12 @@ async function watch(
       (sum, path) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0),
       0,
     );
-    if (bytes !== heard.bytes) heard = { bytes, at: performance.now() };
+    if (bytes !== heard.bytes) heard = { bytes, at: Date.now() };
     const patience = follow?.();
     if (patience === 'cut') return ended('cut');
     if (bytes > MAX_OUTPUT_BYTES) return ended('flood');
-    if (Date.now() - startedAt > timeoutMs) return ended('timeout');
-    if (patience && performance.now() - heard.at > patience.silenceMs) return ended(patience.means);
+    if (timeAwakeSince(startedAt) > timeoutMs) return ended('timeout');
+    if (patience && timeAwakeSince(heard.at) > patience.silenceMs) return ended(patience.means);
   }
 }
 

@@ -6,6 +6,7 @@ import { oneLine, shorten } from '../../../domain/text.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { CHECKPOINT_REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
+import { timeAwakeSince } from '../../../workspace/process/sleep.ts';
 import { unmask } from '../../../workspace/sandbox/secrets.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
 import { withheldFrom } from '../credentials.ts';
@@ -41,7 +42,7 @@ export async function useTool(talk: ConversationJob, at: number, index: number):
     return conversation.add({ type: 'question', call: index, ...answer.ask });
   const { output, failed = false, effect } = typeof answer === 'string' ? { output: answer } : answer;
   const shown = effect === 'done' ? output : shorten(output, OUTPUT_CHARACTERS + 500);
-  conversation.add({ type: 'result', call: index, output: shown, failed, effect, ms: Date.now() - began });
+  conversation.add({ type: 'result', call: index, output: shown, failed, effect, ms: timeAwakeSince(began) });
   if (call.begun) await forgetProcess(use);
 }
 
@@ -103,14 +104,16 @@ async function saveCheckpoint({ conversation, spec, at, call }: ToolContext): Pr
   const git = new Git(spec.bounds.checkout);
   const number = conversation.transcript.entries.filter(({ type }) => type === 'checkpoint').length + 1;
   const name = `${spec.id}-${number}`;
-  await git.run([
-    'update-ref',
-    CHECKPOINT_REFS + name,
-    await snapshotFiles(
-      git,
-      { session: spec.id, entries: at },
-      oneLine(`Before ${call.name} ${targetOf(call.input)}`, 72),
-    ),
-  ]);
+  await git
+    .withoutHooks()
+    .run([
+      'update-ref',
+      CHECKPOINT_REFS + name,
+      await snapshotFiles(
+        git,
+        { session: spec.id, entries: at },
+        oneLine(`Before ${call.name} ${targetOf(call.input)}`, 72),
+      ),
+    ]);
   conversation.add({ type: 'checkpoint', name });
 }

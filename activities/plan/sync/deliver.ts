@@ -62,12 +62,16 @@ async function fastForwardCheckout(
   }
   if (head === theirs) return null;
 
-  const refusal = await bringIn(run, head);
-  if (refusal === null) return null;
-  if (edited.size > 0) {
-    plans.writeToCheckout(edited);
-    await git.attempt(['reset', '--quiet', '--', ...paths]);
+  let refusal: string | null | undefined;
+  try {
+    refusal = await bringIn(run, head);
+  } finally {
+    if (refusal !== null && edited.size > 0) {
+      plans.writeToCheckout(edited);
+      await git.attempt(['reset', '--quiet', '--', ...paths]);
+    }
   }
+  if (refusal === null) return null;
   const files = refusal
     .split('\n')
     .filter((line) => line.startsWith('\t'))

@@ -180,5 +180,7 @@ async function dropCheckpoints({ id, record }: AgentSession): Promise<void> {
     .split('\n')
     .map((row) => row.split(' '))
     .filter(([, session]) => session === id);
-  await git.attempt(['update-ref', '--stdin'], { input: own.map(([ref]) => `delete ${ref}\n`).join('') });
+  await git
+    .withoutHooks()
+    .attempt(['update-ref', '--stdin'], { input: own.map(([ref]) => `delete ${ref}\n`).join('') });
 }

@@ -100,7 +100,7 @@ export async function createCheckpoint(
     typeof of === 'object'
       ? await snapshotFiles(git, momentOf(of))
       : (of ?? (await workBranch(checkout, git)).tip);
-  if (!(await git.attempt(['update-ref', REFS + name, tip, ''])).ok)
+  if (!(await git.withoutHooks().attempt(['update-ref', REFS + name, tip, ''])).ok)
     throw new UserError(`There is a checkpoint named ${name} already.`, 'Choose another name.');
   return { name, commit: tip };
 }
@@ -255,7 +255,7 @@ async function revertBranch(
       ? await fastForward(new Git(checkedOutIn), commit)
       : await moveBranch(git, branch, tip, commit);
     if (refusal) {
-      await git.run(['update-ref', '-d', REFS + saved]);
+      await git.withoutHooks().run(['update-ref', '-d', REFS + saved]);
       const files = refusal.split('\n').flatMap((line) => (line.startsWith('\t') ? line.trim() : []));
       throw new UserError(
         files.length > 0

@@ -162,11 +162,13 @@ export class CheckoutChanges {
       .filter((path) => arriving?.has(path) && !(staged?.has(path) && unstaged?.has(path)));
 
     await onPaths(['reset', head], paths);
-    const refusal = await fastForward();
-    if (refusal !== null) {
-      await onPaths(['reset', 'HEAD'], paths);
-      return refusal;
+    let refusal: string | null | undefined;
+    try {
+      refusal = await fastForward();
+    } finally {
+      if (refusal !== null) await onPaths(['reset', 'HEAD'], paths);
     }
+    if (refusal !== null) return refusal;
     // Where a commit hook has rewritten a file that has nothing of the user's, the hook's version is the one to keep.
     const stale = new Set(await this.differing('--diff-filter=M'));
     for (const { merged, paths: own } of landed) {

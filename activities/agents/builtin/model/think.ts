@@ -11,6 +11,7 @@ import {
 import { NO_USAGE } from '../../../../domain/run/usage.ts';
 import { shorten } from '../../../../domain/text.ts';
 import { resolveKey } from '../../../../workspace/config/api-key.ts';
+import { setAwakeTimeout, timeAwakeSince } from '../../../../workspace/process/sleep.ts';
 import { PROVIDERS } from '../../providers/index.ts';
 import type { Conversation, ConversationJob } from '../conversation.ts';
 import { definitionsFor } from '../tools/index.ts';
@@ -48,9 +49,10 @@ async function ask(
 ): Promise<ModelReply | ModelFailure> {
   const { provider, id, idleMs } = conversation.spec;
   const began = Date.now();
-  const timeout = AbortSignal.timeout(conversation.timeLeft(LONGEST_CALL_MS));
+  const timeout = new AbortController();
+  const allowance = setAwakeTimeout(() => timeout.abort(), conversation.timeLeft(LONGEST_CALL_MS));
   const silence = new AbortController();
-  const idle = setTimeout(
+  const idle = setAwakeTimeout(
     () => silence.abort(new Error('The model fell silent.')),
     Math.min(idleMs, LONGEST_CALL_MS),
   );
@@ -62,22 +64,23 @@ async function ask(
   const showing = shown ? setInterval(() => tolerate(show), DELTA_MS) : undefined;
   try {
     const endpoint = await connect(provider, await keyOf(conversation), id, reasoning);
-    const abortSignal = AbortSignal.any([signal, timeout, silence.signal]);
+    const abortSignal = AbortSignal.any([signal, timeout.signal, silence.signal]);
     const { parts, cut, ...tokens } = await streamReply(endpoint, { ...request, abortSignal }, (text) => {
-      idle.refresh();
+      idle.restart();
       unshown += text;
     });
     const { price } = provider;
     const costUsd = price && (tokens.inputTokens * price.input + tokens.outputTokens * price.output) / 1e6;
-    return { type: 'reply', parts, cut, usage: { ...tokens, costUsd }, ms: Date.now() - began };
+    return { type: 'reply', parts, cut, usage: { ...tokens, costUsd }, ms: timeAwakeSince(began) };
   } catch (error) {
     signal.throwIfAborted();
-    return timeout.aborted
+    return timeout.signal.aborted
       ? { kind: 'at_limit', reason: 'the agent timed out' }
       : failureOf(provider.name, error);
   } finally {
     clearInterval(showing);
-    clearTimeout(idle);
+    idle.clear();
+    allowance.clear();
   }
 }
 
