@@ -12,7 +12,7 @@ export { cleanSessions, findSession, listSessions } from './api/agent/sessions.t
 export { checkoutForRun, openCheckout, openHome, resolveFolder } from './api/context.ts';
 export { EXIT, UserError } from './api/errors.ts';
 // Evidence and checkpoints.
-export { attemptsAt } from './api/evidence/attempts.ts';
+export { listAttempts } from './api/evidence/attempts.ts';
 export {
   findEvidence,
   readEvidenceManifest,
@@ -36,9 +36,9 @@ export { clean } from './api/maintenance/clean.ts';
 export { engineStatus, serveInForeground, startEngine, stopEngine } from './api/maintenance/engine.ts';
 export { describeService, installService, uninstallService } from './api/maintenance/service.ts';
 export { repairAllCheckouts, repairCheckout } from './api/maintenance/watchdog.ts';
-// Pipelines. `startRun` takes the options that `pipelineOf…` and `branchJob` return.
-export { listPipelines, readPipeline } from './api/pipeline/artifacts.ts';
 export { beginPublishing } from './api/pipeline/publish.ts';
+// Pipelines. `startRun` takes the options that `pipelineOf…` and `branchJob` return.
+export { listPipelines, readPipeline } from './api/pipeline/records.ts';
 // Read and edit a plan.
 export { seedFeature } from './api/pipeline/seed.ts';
 export { branchJob } from './api/pipeline/single-phase.ts';
@@ -73,10 +73,10 @@ export { type DoctorResult, runDoctor } from './api/setup/doctor.ts';
 export { initProject } from './api/setup/init.ts';
 export { listAllRuns } from './api/status/all-runs.ts';
 // Observe runs. These read files, so they also work while the engine is down.
-export { Board, type RunOverview } from './api/status/feed.ts';
+export { RunFeed, type RunOverview } from './api/status/feed.ts';
 export { readStatus } from './api/status/index.ts';
 export { readLogs } from './api/status/logs.ts';
 export { listRuns, statusOfRun } from './api/status/past-runs.ts';
-export { reportOn } from './api/status/report.ts';
+export { renderReport } from './api/status/report.ts';
 export { watchRun } from './api/status/watch.ts';
 export type * from './api/types.ts';

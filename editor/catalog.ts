@@ -112,7 +112,7 @@ export const CATALOG: Record<string, CommandEntry> = {
 };
 
 /** Those that take more than that. */
-export const OWN = {
+export const CUSTOM_COMMANDS = {
   openDashboard: { title: 'Open the Dashboard', icon: 'dashboard' },
   showOutput: { title: 'Show Output' },
   setSecret: { title: 'Store a Secret', text: SECRET },

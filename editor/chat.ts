@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { messageOf } from '../client/api/errors.ts';
-import { inert, setting } from './ralph.ts';
-import type { Source } from './source.ts';
+import type { RalphConnection } from './connection.ts';
+import { setting, withoutLinks } from './ralph.ts';
 
 const DELIVERED = 'deliveredMarker';
 
@@ -30,7 +30,7 @@ export async function sendToChat(prompt: string, model: string | null | undefine
       await vscode.commands.executeCommand(command, ...args.map((arg) => filled(arg, values)));
     } catch (error) {
       return void vscode.window.showWarningMessage(
-        inert(
+        withoutLinks(
           `The prompt is on the clipboard; paste it into a new chat. ${messageOf(error)}. See the setting ralph.chat.commands.`,
         ),
       );
@@ -39,9 +39,9 @@ export async function sendToChat(prompt: string, model: string | null | undefine
 }
 
 /** Delivers the prompts of the `ide` provider one at a time, and each once, also across a reload. */
-export function deliverHandoffs(source: Source, memory: vscode.Memento): vscode.Disposable {
-  return source.onChange(async () => {
-    const [handoff] = source.standing.handoffs ?? [];
+export function deliverHandoffs(connection: RalphConnection, memory: vscode.Memento): vscode.Disposable {
+  return connection.onChange(async () => {
+    const [handoff] = connection.overview.handoffs ?? [];
     if (!handoff || handoff.marker === memory.get(DELIVERED)) return;
     await memory.update(DELIVERED, handoff.marker);
     await sendToChat(await readFile(handoff.promptFile, 'utf8'), handoff.model);

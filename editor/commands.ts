@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { TaskView } from '../client/api/types.ts';
-import { type CommandEntry, OWN, SETTINGS } from './catalog.ts';
-import { inert, type Output, planOption, program, ralph, setting } from './ralph.ts';
-import type { Source } from './source.ts';
+import { type CommandEntry, CUSTOM_COMMANDS, SETTINGS } from './catalog.ts';
+import type { RalphConnection } from './connection.ts';
+import { type CommandOutput, planOption, program, ralph, setting, withoutLinks } from './ralph.ts';
 
 const SCHEME = 'ralph';
 const NOTICE_CHARACTERS = 300;
@@ -21,14 +21,14 @@ function optionsFor({ args, settings }: CommandEntry): string[] {
 }
 
 /** Runs ralph's commands, and shows what they say. */
-export class Commands implements vscode.TextDocumentContentProvider {
+export class CommandRunner implements vscode.TextDocumentContentProvider {
   private readonly documents = new Map<string, string>();
   private readonly rewritten = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.rewritten.event;
   readonly registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
 
   constructor(
-    private readonly source: Source,
+    private readonly connection: RalphConnection,
     private readonly channel: vscode.OutputChannel,
   ) {}
 
@@ -75,20 +75,21 @@ export class Commands implements vscode.TextDocumentContentProvider {
   }
 
   /** Undefined if ralph has refused, which the user is told. */
-  async run(title: string, args: string[], input?: string): Promise<Output | undefined> {
+  async run(title: string, args: string[], input?: string): Promise<CommandOutput | undefined> {
     const output = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () =>
-      ralph(this.source.cwd, args, input),
+      ralph(this.connection.cwd, args, input),
     );
     if (args.includes('--detach')) this.channel.append(output.stdout);
     if (!output.refused) return output;
-    void vscode.window.showErrorMessage(inert(output.stderr.replace(/^ralph: /m, '')));
+    void vscode.window.showErrorMessage(withoutLinks(output.stderr.replace(/^ralph: /m, '')));
     return undefined;
   }
 
   async setSecret(): Promise<void> {
-    const name = await ask(OWN.setSecret.text);
+    const name = await ask(CUSTOM_COMMANDS.setSecret.text);
     const key = name && (await ask(`The key to store as ${name}`, { password: true }));
-    const output = key && (await this.run(OWN.setSecret.title, ['secret', 'set', '--', name], key));
+    const output =
+      key && (await this.run(CUSTOM_COMMANDS.setSecret.title, ['secret', 'set', '--', name], key));
     if (output) this.inNotice(output.stdout);
   }
 
@@ -101,7 +102,7 @@ export class Commands implements vscode.TextDocumentContentProvider {
   }
 
   private async pickTask(statuses: readonly string[]): Promise<string | undefined> {
-    const tasks = (this.source.standing.status?.tasks ?? []).filter(({ status }) =>
+    const tasks = (this.connection.overview.status?.tasks ?? []).filter(({ status }) =>
       statuses.includes(status),
     );
     if (tasks.length === 0)
@@ -120,7 +121,7 @@ export class Commands implements vscode.TextDocumentContentProvider {
     if (text.length > NOTICE_CHARACTERS) {
       this.channel.append(text);
       this.channel.show(true);
-    } else void vscode.window.showInformationMessage(inert(text));
+    } else void vscode.window.showInformationMessage(withoutLinks(text));
   }
 
   private async inDocument(title: string, text: string): Promise<void> {
@@ -135,7 +136,7 @@ export class Commands implements vscode.TextDocumentContentProvider {
 
   /** For a command that asks questions, or takes long. */
   private async inTerminal(title: string, args: string[]): Promise<void> {
-    const execution = new vscode.ProcessExecution(program(), args, { cwd: this.source.cwd });
+    const execution = new vscode.ProcessExecution(program(), args, { cwd: this.connection.cwd });
     await vscode.tasks.executeTask(
       new vscode.Task({ type: 'process' }, vscode.TaskScope.Workspace, title, 'ralph', execution, []),
     );

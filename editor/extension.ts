@@ -1,23 +1,23 @@
 import * as vscode from 'vscode';
 import { eventLines } from '../client/api/format/events.ts';
 import { printable } from '../client/api/format/index.ts';
-import { CATALOG, type OWN } from './catalog.ts';
+import { CATALOG, type CUSTOM_COMMANDS } from './catalog.ts';
 import { deliverHandoffs, sendToChat } from './chat.ts';
-import { Commands } from './commands.ts';
-import { Dashboard } from './panel.ts';
+import { CommandRunner } from './commands.ts';
+import { RalphConnection } from './connection.ts';
+import { DashboardPanel } from './panel.ts';
 import { planOption } from './ralph.ts';
-import { Source } from './source.ts';
 import { showViews } from './views.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: the editor hands over whatever the command was chosen on
-type Handler = (given?: any) => unknown;
+type EditorCommandHandler = (given?: any) => unknown;
 
 export function activate({ subscriptions, workspaceState }: vscode.ExtensionContext): void {
   const [folder] = vscode.workspace.workspaceFolders ?? [];
-  const source = new Source(folder?.uri.fsPath ?? '');
+  const connection = new RalphConnection(folder?.uri.fsPath ?? '');
   const channel = vscode.window.createOutputChannel('ralph');
-  const commands = new Commands(source, channel);
-  const dashboard = new Dashboard(source);
+  const commands = new CommandRunner(connection, channel);
+  const dashboard = new DashboardPanel(connection);
 
   const withPrompt = (use: (prompt: string) => Thenable<unknown>) => async (): Promise<void> => {
     await vscode.workspace.saveAll();
@@ -26,7 +26,7 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
     await use(JSON.parse(output.stdout).prompt);
     void vscode.window.showInformationMessage('The prompt is on the clipboard.');
   };
-  const own: Record<keyof typeof OWN, Handler> = {
+  const own: Record<keyof typeof CUSTOM_COMMANDS, EditorCommandHandler> = {
     openDashboard: (taskId) => dashboard.open(typeof taskId === 'string' ? taskId : undefined),
     showOutput: () => channel.show(),
     setSecret: () => commands.setSecret(),
@@ -34,9 +34,9 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
     copyPrompt: withPrompt((prompt) => vscode.env.clipboard.writeText(prompt)),
     sendPrompt: withPrompt((prompt) => sendToChat(prompt, null)),
   };
-  const handlers: [string, Handler][] = [
+  const handlers: [string, EditorCommandHandler][] = [
     ...Object.entries(own),
-    ...Object.entries(CATALOG).map(([name, entry]): [string, Handler] => [
+    ...Object.entries(CATALOG).map(([name, entry]): [string, EditorCommandHandler] => [
       name,
       (task) => commands.perform(entry, task),
     ]),
@@ -47,19 +47,19 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
       : 'Open a folder first.';
 
   subscriptions.push(
-    source,
+    connection,
     channel,
     commands.registration,
-    ...showViews(source),
-    deliverHandoffs(source, workspaceState),
+    ...showViews(connection),
+    deliverHandoffs(connection, workspaceState),
     ...handlers.map(([name, handler]) =>
       vscode.commands.registerCommand(`ralph.${name}`, (given) => {
         const reason = refusal();
         return reason ? void vscode.window.showWarningMessage(reason) : handler(given);
       }),
     ),
-    source.onChange((events) => {
-      const tagged = (source.standing.status?.parallel ?? 1) > 1;
+    connection.onChange((events) => {
+      const tagged = (connection.overview.status?.parallel ?? 1) > 1;
       const lines = events.flatMap((event) =>
         'exitCode' in event ? `${event.message} ${event.next}` : eventLines(event, { verbose: true, tagged }),
       );
@@ -67,8 +67,9 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
     }),
     vscode.workspace.onDidChangeConfiguration(
       (change) =>
-        ['ralph.path', 'ralph.plan'].some((name) => change.affectsConfiguration(name)) && source.restart(),
+        ['ralph.path', 'ralph.plan'].some((name) => change.affectsConfiguration(name)) &&
+        connection.restart(),
     ),
   );
-  if (folder) void source.follow();
+  if (folder) void connection.follow();
 }

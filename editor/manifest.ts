@@ -1,6 +1,9 @@
-import { CATALOG, OWN, SETTINGS } from './catalog.ts';
+import { CATALOG, CUSTOM_COMMANDS, SETTINGS } from './catalog.ts';
 
-const commands = Object.entries<{ title: string; icon?: string; task?: string[] }>({ ...CATALOG, ...OWN });
+const commands = Object.entries<{ title: string; icon?: string; task?: string[] }>({
+  ...CATALOG,
+  ...CUSTOM_COMMANDS,
+});
 const inState = (...states: string[]): string => `ralph.state =~ /^(${states.join('|')})$/`;
 
 const BUTTONS = {

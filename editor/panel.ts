@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import type { Source } from './source.ts';
+import type { RalphConnection } from './connection.ts';
 
 /** The installed ralph's dashboard. Its requests go through the extension, so that it also works over a remote connection. */
-export class Dashboard {
+export class DashboardPanel {
   private panel: vscode.WebviewPanel | undefined;
 
-  constructor(private readonly source: Source) {}
+  constructor(private readonly connection: RalphConnection) {}
 
   async open(taskId?: string): Promise<void> {
     const [script = '', style = ''] = await Promise.all(
-      ['app.js', 'app.css'].map(async (file) => (await this.source.fetch(file)).text()),
+      ['app.js', 'app.css'].map(async (file) => (await this.connection.fetch(file)).text()),
     );
     this.panel ??= this.create();
     const nonce = randomUUID();
@@ -38,7 +38,7 @@ export class Dashboard {
       options,
     );
     panel.webview.onDidReceiveMessage(async ({ id, path, body }) => {
-      const reply = await this.source.relay(path, body);
+      const reply = await this.connection.relay(path, body);
       if (this.panel === panel) await panel.webview.postMessage({ id, ...reply });
     });
     panel.onDidDispose(() => {

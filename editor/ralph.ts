@@ -11,7 +11,7 @@ export const planOption = (): string[] => (setting('plan') ? [`--plan=${setting(
 export const NOT_INSTALLED =
   'ralph is not installed, or not on the PATH of this editor. Install it, or set ralph.path.';
 
-export interface Output {
+export interface CommandOutput {
   /** It could not start, or was asked something that it cannot do. */
   refused: boolean;
   stdout: string;
@@ -19,7 +19,7 @@ export interface Output {
 }
 
 /** Runs the installed ralph, with no shell. */
-export function ralph(cwd: string, args: readonly string[], input = ''): Promise<Output> {
+export function ralph(cwd: string, args: readonly string[], input = ''): Promise<CommandOutput> {
   return new Promise((resolve) => {
     const child = execFile(program(), args, { cwd, maxBuffer: 64 << 20 }, (error, stdout, stderr) => {
       const missing = error?.code === 'ENOENT' || error?.code === 127;
@@ -34,4 +34,4 @@ export function ralph(cwd: string, args: readonly string[], input = ''): Promise
 }
 
 /** A notice would make a link of `[text](command:…)`, which an agent's words may hold. */
-export const inert = (text: string): string => text.trim().replaceAll('](', '] (');
+export const withoutLinks = (text: string): string => text.trim().replaceAll('](', '] (');

@@ -7,11 +7,11 @@ import {
   plural,
   progressOf,
 } from '../client/api/format/index.ts';
-import type { Edges } from '../client/api/plan/tasks.ts';
+import type { TaskEdges } from '../client/api/plan/tasks.ts';
 import type { TaskStatus, TaskView } from '../client/api/types.ts';
 import { SETTINGS } from './catalog.ts';
+import type { RalphConnection } from './connection.ts';
 import { setting } from './ralph.ts';
-import type { Source } from './source.ts';
 
 const ICONS: Record<TaskStatus, [icon: string, colour?: string]> = {
   done: ['pass', 'testing.iconPassed'],
@@ -28,7 +28,7 @@ function row(label: string, description: string, more: Partial<vscode.TreeItem> 
   return Object.assign(new vscode.TreeItem(label), { description, tooltip: description, ...more });
 }
 
-function runRows({ standing: { status, problem, trouble } }: Source): vscode.TreeItem[] {
+function runRows({ overview: { status, problem, trouble } }: RalphConnection): vscode.TreeItem[] {
   if (problem) return [row('Problem', `${problem.message} ${problem.next}`)];
   if (!status) return [];
   const { done, total } = progressOf(status.tasks);
@@ -66,7 +66,7 @@ function taskRow({ id, title, status, attempts, reason }: TaskView, hasParts: bo
 }
 
 /** The three lists of the activity bar's view, and the item in the status bar. */
-export function showViews(source: Source): vscode.Disposable[] {
+export function showViews(connection: RalphConnection): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
   const list = (id: string, rows: () => vscode.TreeItem[]): vscode.Disposable =>
     vscode.window.registerTreeDataProvider<vscode.TreeItem>(id, {
@@ -80,7 +80,7 @@ export function showViews(source: Source): vscode.Disposable[] {
     onDidChangeTreeData: changed.event,
     getTreeItem: (task) => taskRow(task, children.has(task.id)),
     async getChildren(parent) {
-      if (!parent) children = await tasksByParent(source);
+      if (!parent) children = await tasksByParent(connection);
       return children.get(parent?.id ?? null) ?? [];
     },
   });
@@ -88,7 +88,7 @@ export function showViews(source: Source): vscode.Disposable[] {
   const item = vscode.window.createStatusBarItem('ralph.status', vscode.StatusBarAlignment.Left);
   Object.assign(item, { name: 'ralph', command: 'ralph.openDashboard' });
   const showState = (): void => {
-    const { status, clock, iterations } = source.standing;
+    const { status, clock, iterations } = connection.overview;
     if (!status) return void item.hide();
     const elapsed =
       clock && status.runId && formatDuration(Math.floor(elapsedMs(clock, Date.now()) / 1000) * 1000);
@@ -107,15 +107,15 @@ export function showViews(source: Source): vscode.Disposable[] {
   const ticking = setInterval(showState, 1000);
 
   let shown: unknown;
-  const watching = source.onChange(() => {
-    if (shown === source.standing) return;
-    shown = source.standing;
-    void vscode.commands.executeCommand('setContext', 'ralph.state', source.standing.status?.state);
+  const watching = connection.onChange(() => {
+    if (shown === connection.overview) return;
+    shown = connection.overview;
+    void vscode.commands.executeCommand('setContext', 'ralph.state', connection.overview.status?.state);
     showState();
     changed.fire();
   });
   return [
-    list('ralph.run', () => runRows(source)),
+    list('ralph.run', () => runRows(connection)),
     list('ralph.settings', settingRows),
     tasks,
     item,
@@ -125,11 +125,15 @@ export function showViews(source: Source): vscode.Disposable[] {
   ];
 }
 
-async function tasksByParent(source: Source): Promise<Map<string | null, TaskView[]>> {
-  const tasks = source.standing.status?.tasks ?? [];
+async function tasksByParent(connection: RalphConnection): Promise<Map<string | null, TaskView[]>> {
+  const tasks = connection.overview.status?.tasks ?? [];
   const edges =
-    tasks.length > 0 && vscode.workspace.isTrusted ? await source.relay('api/edges', undefined) : undefined;
-  const parents = new Map((edges?.ok ? (edges.body as Edges) : []).map(({ id, parentId }) => [id, parentId]));
+    tasks.length > 0 && vscode.workspace.isTrusted
+      ? await connection.relay('api/edges', undefined)
+      : undefined;
+  const parents = new Map(
+    (edges?.ok ? (edges.body as TaskEdges) : []).map(({ id, parentId }) => [id, parentId]),
+  );
   const ids = new Set<string | null | undefined>(tasks.map(({ id }) => id));
   const children = new Map<string | null, TaskView[]>();
   for (const task of tasks) {

@@ -11,7 +11,7 @@ import { pause, resume, stop } from './run/control.ts';
 import { approve, requeue } from './run/recovery.ts';
 import type { Say } from './run/runtime.ts';
 import { startRun } from './run/start.ts';
-import { choiceOf, shownPlan } from './status/shown-plan.ts';
+import { shownPlan, shownPlanChoice } from './status/shown-plan.ts';
 import { watchRun } from './status/watch.ts';
 
 /** Where a view acts. */
@@ -23,25 +23,25 @@ export interface ActionContext {
   say: Say;
 }
 
-export interface Action {
+export interface NamedAction {
   description: string;
   shape: z.ZodRawShape;
   /** Returns what has happened, in words. */
-  run(site: ActionContext, input: unknown): Promise<string>;
+  run(context: ActionContext, input: unknown): Promise<string>;
 }
 
 function action<Shape extends z.ZodRawShape>(
   description: string,
   shape: Shape,
-  run: (site: ActionContext, input: z.infer<z.ZodObject<Shape>>) => Promise<string>,
-): Action {
+  run: (context: ActionContext, input: z.infer<z.ZodObject<Shape>>) => Promise<string>,
+): NamedAction {
   return {
     description,
     shape,
-    async run(site, input) {
+    async run(context, input) {
       const parsed = z.object(shape).safeParse(input);
       if (!parsed.success) throw new UserError(z.prettifyError(parsed.error), 'Correct that, and try again.');
-      return run(site, parsed.data);
+      return run(context, parsed.data);
     },
   };
 }
@@ -50,7 +50,7 @@ const NO_RUN = 'No run is open in this checkout.';
 const words = z.string().trim().min(1).max(20_000);
 const taskId = words.describe("The task's id or title");
 
-async function toTheEnd({ checkout, say }: ActionContext, options: RunOptions): Promise<number> {
+async function runJobToCompletion({ checkout, say }: ActionContext, options: RunOptions): Promise<number> {
   await startRun(options, { say, ready() {} });
   for await (const { ending } of watchRun(new Checkout(checkout.home, checkout.root, 'aside')))
     if (ending && ending.reason !== 'done') throw new UserError(ending.message, ending.next);
@@ -65,9 +65,9 @@ export const ACTIONS = {
       iterations: z.int().min(1).optional().describe('The most attempts; by default the whole plan'),
       parallel: z.int().min(1).max(MOST_AGENTS).optional().describe('How many agents work at once'),
     },
-    async (site, { iterations = null, parallel }) => {
-      const { checkout, cwd, say } = site;
-      const { plan, ofLastRun } = shownPlan(site);
+    async (context, { iterations = null, parallel }) => {
+      const { checkout, cwd, say } = context;
+      const { plan, ofLastRun } = shownPlan(context);
       const options = checkout.spec.read()?.options;
       const last = options && afterHandIn(options);
       // What bounded the last run bounds this one.
@@ -125,8 +125,8 @@ export const ACTIONS = {
     async ({ checkout, say }, input) =>
       `${listed(await requeue(checkout, say, input.taskId, input.hint))} is back in the queue.`,
   ),
-  skip: action('Leaves a task out, so that its dependants go on.', { taskId }, async (site, input) => {
-    const choice = await choiceOf(site);
+  skip: action('Leaves a task out, so that its dependants go on.', { taskId }, async (context, input) => {
+    const choice = await shownPlanChoice(context);
     return `Skipped ${(await skipTask(choice, input.taskId)).id} in ${await planName(choice)}.`;
   }),
   add_task: action(
@@ -137,19 +137,19 @@ export const ACTIONS = {
       verify: words.optional().describe("The task's own check, a shell command"),
       dependsOn: z.array(words).optional().describe('The tasks that come first'),
     },
-    async (site, input) => {
-      const choice = await choiceOf(site);
+    async (context, input) => {
+      const choice = await shownPlanChoice(context);
       return `Added ${(await addTask(choice, input)).id} to ${await planName(choice)}.`;
     },
   ),
   seed_tasks: action(
     'Has an agent add the tasks for a feature. This can take minutes.',
     { feature: words },
-    async (site, { feature }) => {
-      const choice = { cwd: site.cwd, plan: shownPlan(site).plan };
+    async (context, { feature }) => {
+      const choice = { cwd: context.cwd, plan: shownPlan(context).plan };
       const { name } = (await openCurrentPlan(choice)).project;
-      const tasks = await seedFeature(site.checkout, choice, feature, {}, (options) =>
-        toTheEnd(site, options),
+      const tasks = await seedFeature(context.checkout, choice, feature, {}, (options) =>
+        runJobToCompletion(context, options),
       );
       return `Added ${listed(typeof tasks === 'number' ? [] : tasks.map(({ id }) => id))} to ${name}.`;
     },

@@ -3,17 +3,17 @@ import { openCheckout, resolveFolder } from '../api/context.ts';
 import type { Checkout } from '../api/types.ts';
 
 /** The options that every command takes. */
-export interface Common {
+export interface GlobalOptions {
   cwd: string;
   json: boolean;
   verbose: boolean;
   /** Where the command was given, if `cwd` is in the copy of a team's run. */
-  givenIn?: string;
+  originalCwd?: string;
   /** Which of the team's runs is meant; false for none, and undefined if that is not said. */
   remote?: { url?: string; branch?: string } | false;
 }
 
-export function commonOptions(command: Command): Common {
+export function globalOptions(command: Command): GlobalOptions {
   const { workspace, cwd, json, headless, verbose, repo, remoteBranch, remote } = command.optsWithGlobals();
   const named = repo !== undefined || remoteBranch !== undefined;
   return {
@@ -24,6 +24,6 @@ export function commonOptions(command: Command): Common {
   };
 }
 
-export function checkoutOf({ cwd }: Common): Checkout {
+export function checkoutOf({ cwd }: GlobalOptions): Checkout {
   return openCheckout(cwd);
 }

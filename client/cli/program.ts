@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { readManualPage, readPackageInfo } from '../api/installation.ts';
 import { addAgentCommands } from './definitions/agent.ts';
-import { addProofCommands } from './definitions/evidence.ts';
-import { addCareCommands } from './definitions/maintenance.ts';
+import { addHistoryCommands } from './definitions/evidence.ts';
+import { addMaintenanceCommands } from './definitions/maintenance.ts';
 import { addPipelineCommands } from './definitions/pipeline.ts';
 import { addPlanCommands } from './definitions/plan.ts';
 import { addRunOptions } from './definitions/run-options.ts';
@@ -15,11 +15,11 @@ import { print } from './output/terminal.ts';
 /** Pages of the manual that `ralph help` prints. */
 const TOPICS = ['plans', 'agent', 'editors', 'providers', 'sandbox', 'settings', 'teams', 'migrating'];
 
-const running = () => import('./commands/run.ts');
-const viewing = () => import('./commands/view.ts');
-const steering = () => import('./commands/steer.ts');
-const engines = () => import('./commands/engine.ts');
-const settingUp = () => import('./commands/set-up.ts');
+const running = () => import('./commands/run/start.ts');
+const viewing = () => import('./commands/run/watch.ts');
+const steering = () => import('./commands/run/steer.ts');
+const engines = () => import('./commands/setup/engine.ts');
+const settingUp = () => import('./commands/setup/project.ts');
 
 export function createProgram(): Command {
   const { version, description } = readPackageInfo();
@@ -59,7 +59,7 @@ export function createProgram(): Command {
   program
     .command('status')
     .description('show the run and its tasks; works with the engine down')
-    .action(handledBy(async () => (await import('./commands/status.ts')).status));
+    .action(handledBy(async () => (await import('./commands/run/status.ts')).status));
   program
     .command('attach')
     .description('watch the run; Ctrl-C only detaches')
@@ -96,11 +96,11 @@ export function createProgram(): Command {
     .action(handledBy(async () => (await steering()).steer));
 
   addPlanCommands(program);
-  addCareCommands(program);
-  addProofCommands(program);
+  addMaintenanceCommands(program);
+  addHistoryCommands(program);
   addViewCommands(program);
 
-  const secrets = () => import('./commands/secret.ts');
+  const secrets = () => import('./commands/setup/secret.ts');
   const secret = program.command('secret').description("keys in the system's keyring");
   secret
     .command('set')
@@ -139,7 +139,7 @@ export function createProgram(): Command {
   program
     .command('demo')
     .description('run a real pipeline on a scratch project with a scripted agent; needs no key')
-    .action(handledBy(async () => (await import('./commands/demo.ts')).demo));
+    .action(handledBy(async () => (await import('./commands/setup/demo.ts')).demo));
   program
     .command('help')
     .description(`show help on a command, or on a topic: ${TOPICS.join(', ')}`)

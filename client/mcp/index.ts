@@ -9,7 +9,7 @@ import { progressOf } from '../api/format/index.ts';
 import { findTask } from '../api/plan/tasks.ts';
 import { listDeadLetters } from '../api/run/recovery.ts';
 import { readStatus } from '../api/status/index.ts';
-import { choiceOf } from '../api/status/shown-plan.ts';
+import { shownPlanChoice } from '../api/status/shown-plan.ts';
 
 /** Enough to see how a run stands, without filling the agent's context. */
 const TASKS_SHOWN = 200;
@@ -27,7 +27,7 @@ async function answer(work: () => Promise<unknown>): Promise<CallToolResult> {
 }
 
 /** Serves a chat agent on stdin and stdout, until it hangs up. `siteOf` may fail, which each call then reports. */
-export async function serveMcp(siteOf: () => ActionContext, version: string): Promise<void> {
+export async function serveMcp(contextOf: () => ActionContext, version: string): Promise<void> {
   const server = new McpServer({ name: 'ralph', version });
   const annotations = { readOnlyHint: true };
   server.registerTool(
@@ -38,7 +38,7 @@ export async function serveMcp(siteOf: () => ActionContext, version: string): Pr
     },
     () =>
       answer(async () => {
-        const { checkout, cwd } = siteOf();
+        const { checkout, cwd } = contextOf();
         const { tasks, ...status } = await readStatus(checkout, cwd);
         const shown =
           tasks.length > TASKS_SHOWN
@@ -50,18 +50,18 @@ export async function serveMcp(siteOf: () => ActionContext, version: string): Pr
   server.registerTool(
     'show_task',
     { description: 'Shows all that is known of a task.', inputSchema: { taskId: z.string() }, annotations },
-    ({ taskId }) => answer(async () => (await findTask(await choiceOf(siteOf()), taskId)).task),
+    ({ taskId }) => answer(async () => (await findTask(await shownPlanChoice(contextOf()), taskId)).task),
   );
   server.registerTool(
     'dead_letters',
     { description: 'Lists the tasks that were set aside, with their causes and diagnoses.', annotations },
-    () => answer(() => listDeadLetters(siteOf().checkout)),
+    () => answer(() => listDeadLetters(contextOf().checkout)),
   );
   // An approval is a person's word, which no agent may give.
   const { approve, ...actions } = ACTIONS;
   for (const [name, { description, shape, run }] of Object.entries(actions))
     server.registerTool(name, { description, inputSchema: shape }, (input: unknown) =>
-      answer(() => run(siteOf(), input)),
+      answer(() => run(contextOf(), input)),
     );
 
   await server.connect(new StdioServerTransport());

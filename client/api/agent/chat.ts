@@ -10,13 +10,13 @@ import { isServed, startLock, workerLog } from '../../../worker/supervisor/recor
 import { answeredSignal } from '../../../workflows/shared/messages.ts';
 import type { Transcript } from '../../../workspace/store/conversation/transcript.ts';
 import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from '../run/runtime.ts';
-import type { Prepared } from './prepare.ts';
+import type { PreparedSession } from './prepare.ts';
 import type { AgentSession } from './sessions.ts';
 
 const POLL_MS = 20;
-const POLLS_PER_LOOK = 100;
+const POLLS_PER_HEALTH_CHECK = 100;
 /** A little longer than the lock of a killed command lasts. */
-const LOCK_PATIENCE_MS = 7000;
+const LOCK_TIMEOUT_MS = 7000;
 const LONGEST_REQUEST = 4 << 20;
 
 const deepestCause = (error: Error): string =>
@@ -56,14 +56,14 @@ export class Chat {
     await this.start('TERMINATE_EXISTING');
   }
 
-  carryOn(): Promise<void> {
+  resume(): Promise<void> {
     return this.start('USE_EXISTING');
   }
 
   async answer(text: string): Promise<void> {
     const { question } = this.transcript.state;
     if (question) this.transcript.add({ type: 'answer', call: question.call, text });
-    await this.carryOn();
+    await this.resume();
   }
 
   async interrupt(): Promise<void> {
@@ -90,7 +90,7 @@ export class Chat {
   async *follow({ toTheEnd = false } = {}): AsyncGenerator<TranscriptEntry> {
     const { transcript } = this;
     for (let poll = 1; ; poll++) {
-      const lost = poll % POLLS_PER_LOOK === 0 && (await this.whyLost());
+      const lost = poll % POLLS_PER_HEALTH_CHECK === 0 && (await this.checkHealth());
       transcript.catchUp();
       while (this.seen < transcript.entries.length) yield transcript.entries[this.seen++] as TranscriptEntry;
       // The next request would otherwise terminate a workflow that is about to complete.
@@ -102,7 +102,7 @@ export class Chat {
     }
   }
 
-  private async whyLost(): Promise<string | undefined> {
+  private async checkHealth(): Promise<string | undefined> {
     const { checkout } = this.session;
     if (!isServed(checkout)) return `The session's worker was ended; see ${workerLog(checkout)}.`;
     const { describeOpen } = await import('../../../worker/local/open-run.ts');
@@ -117,7 +117,7 @@ export class Chat {
 
 /** Lends a chat. Holding the session's lock keeps its worker alive between requests, and other terminals out. */
 export async function withChat<Result>(
-  { session, spec }: Prepared,
+  { session, spec }: PreparedSession,
   say: Say,
   work: (chat: Chat) => Promise<Result>,
 ): Promise<Result> {
@@ -133,6 +133,6 @@ export async function withChat<Result>(
       const serve = async (): Promise<void> => ensureWorker(checkout, await ensureEngine(home, say), false);
       return withClient(home, external, (client) => work(new Chat(session, client, serve)));
     },
-    LOCK_PATIENCE_MS,
+    LOCK_TIMEOUT_MS,
   );
 }

@@ -6,13 +6,13 @@ import { restoreFiles, SESSION_TRAILER, type SessionPosition } from '../../../wo
 import type { Home } from '../../../workspace/store/home.ts';
 import { type AgentSession, allSessions } from './sessions.ts';
 
-export const momentOf = (session: AgentSession): SessionPosition => ({
+export const positionOf = (session: AgentSession): SessionPosition => ({
   session: session.id,
   entries: session.transcript().entries.length,
 });
 
 /** Undefined for a checkpoint that is no session's. */
-export async function momentAt(git: Git, commit: string): Promise<SessionPosition | undefined> {
+export async function positionAt(git: Git, commit: string): Promise<SessionPosition | undefined> {
   const trailer = await git.run([
     'log',
     '-1',
@@ -38,7 +38,7 @@ export async function revertSession(
       `The session ${session.id} is at work.`,
       `Wait for it, or interrupt it in \`ralph agent --resume ${session.id}\`.`,
     );
-  await restoreFiles(git, target.commit, session ? momentOf(session) : target, keep);
+  await restoreFiles(git, target.commit, session ? positionOf(session) : target, keep);
   if (filesOnly || !transcript) return false;
   transcript.add({ type: 'rewind', to: target.entries, name: target.name });
   const { end, usage } = transcript.state.stretch;

@@ -29,13 +29,13 @@ export interface SessionRequest extends SessionOptions {
 }
 
 /** A session that is ready to work. */
-export interface Prepared {
+export interface PreparedSession {
   session: AgentSession;
   spec: ConversationSpec;
   resumed: boolean;
   confinement: string;
   /** ralph-coder's settings that have no effect. */
-  idle: string[];
+  unusedSettings: string[];
 }
 
 /** A package of a monorepo goes by the settings above it. */
@@ -49,7 +49,7 @@ function earlierSession(home: Home, { cwd, resume, newSession }: SessionRequest)
 }
 
 /** A request that was cut short keeps all its options. One that is settled leaves only its model to the next. */
-function carriedOn(earlier: AgentSession, given: SessionOptions): SessionOptions {
+function resumedOptions(earlier: AgentSession, given: SessionOptions): SessionOptions {
   const { provider, model, ...rest } = earlier.record.options;
   return {
     ...(!isSettled(earlier.transcript().state.stretch.end) && rest),
@@ -72,11 +72,11 @@ function chooseApi(settings: Settings, { provider, model }: SessionOptions): Pro
 }
 
 /** Settles everything about a session, and changes nothing. */
-export async function prepareSession(wanted: SessionRequest): Promise<Prepared> {
+export async function prepareSession(wanted: SessionRequest): Promise<PreparedSession> {
   const home = new Home();
   const { cwd: here, resume, newSession, ...given } = wanted;
   const earlier = earlierSession(home, wanted);
-  const options = earlier ? carriedOn(earlier, given) : given;
+  const options = earlier ? resumedOptions(earlier, given) : given;
   const cwd = realFolder(earlier?.record.cwd ?? here);
   const project = openSettings({ ...options, cwd: nearestSettings(cwd) });
   const { root, dir, settings } = project;
@@ -145,6 +145,6 @@ export async function prepareSession(wanted: SessionRequest): Promise<Prepared> 
     spec: { ...spec, system },
     resumed: !!earlier,
     confinement,
-    idle: idleSettings(home, dir),
+    unusedSettings: idleSettings(home, dir),
   };
 }

@@ -157,8 +157,8 @@ export async function cleanSessions(home: Home, days: number): Promise<string[]>
     ({ updatedAt }) => Date.now() - updatedAt >= days * DAY_MS,
   )) {
     const { id, checkout, files, folder } = session;
-    const atWork = isServed(checkout) && !session.transcript().state.stretch.end;
-    if (atWork || (await isLocked(startLock(checkout)))) continue;
+    const running = isServed(checkout) && !session.transcript().state.stretch.end;
+    if (running || (await isLocked(startLock(checkout)))) continue;
     await endWorker(checkout);
     await dropCheckpoints(session);
     for (const path of [files.log, checkout.privatePath(), home.path(folder)])

@@ -1,7 +1,7 @@
 import { checksOf } from '../../../activities/agents/builtin/checks.ts';
 import { listed, plural } from '../../../domain/text.ts';
 import { describeProvider, type SummaryRow } from '../preflight/summary.ts';
-import type { Prepared } from './prepare.ts';
+import type { PreparedSession } from './prepare.ts';
 
 /** The settings that a session will use, as rows to show before it starts. */
 export async function sessionRows({
@@ -9,8 +9,8 @@ export async function sessionRows({
   spec,
   resumed,
   confinement,
-  idle,
-}: Prepared): Promise<SummaryRow[]> {
+  unusedSettings: idle,
+}: PreparedSession): Promise<SummaryRow[]> {
   return [
     ['Session', `${session.id}${resumed ? ', resumed' : ''}, in ${spec.cwd}`],
     ['Agent', `${describeProvider(spec.provider)}; ${plural(spec.maxTurns, 'turn')} for each request`],

@@ -12,10 +12,10 @@ import { listLandings } from '../../../workspace/git/landings.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import type { ActionContext } from '../actions.ts';
 import { layoutOf, statusOfRun } from '../status/past-runs.ts';
-import { type Bundle, readJson, readManifest } from './bundles.ts';
+import { type EvidenceBundle, readJson, readManifest } from './bundles.ts';
 import { type EvidenceCheck, verifyBundle } from './verify.ts';
 
-const MOST_ATTEMPTS = 30;
+const MAX_ATTEMPTS = 30;
 
 /** An attempt at a task, or a diagnosis of it. */
 export interface AttemptView {
@@ -42,7 +42,7 @@ const resultSchema = z.object({
 });
 
 /** Oldest first, up to and including the run that is being looked at. */
-export async function attemptsAt(
+export async function listAttempts(
   { checkout, cwd }: ActionContext,
   taskId: string,
   runId: string | undefined,
@@ -61,20 +61,20 @@ export async function attemptsAt(
         (name) => own.test(name) || landings.some(({ evidence }) => evidence?.name === `${run}/${name}`),
       );
       // Another plan may have a task of the same id.
-      const theirs =
+      const planOfRun =
         found.length > 0 && readJson(join(history, run, 'status.json'), z.object({ plan: z.string() }))?.plan;
-      return theirs && plan && theirs !== plan ? [] : found.map((name) => `${run}/${name}`);
+      return planOfRun && plan && planOfRun !== plan ? [] : found.map((name) => `${run}/${name}`);
     })
     .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 
   const url = runUiUrl(checkout);
-  const views = names.slice(-MOST_ATTEMPTS).map(async (name): Promise<AttemptView[]> => {
+  const views = names.slice(-MAX_ATTEMPTS).map(async (name): Promise<AttemptView[]> => {
     const folder = join(history, name);
     const landing = landings.find(({ evidence }) => evidence?.name === name);
     const result = readJson(join(folder, 'result.json'), resultSchema);
     if (!landing && result && result.taskId !== taskId) return [];
     const number = Number(/-attempt-(\d+)$/.exec(name)?.[1]) || null;
-    const bundle: Bundle = {
+    const bundle: EvidenceBundle = {
       name,
       folder,
       landing,

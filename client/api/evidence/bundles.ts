@@ -13,7 +13,7 @@ import { type Checkout, foldersUp } from '../../../workspace/store/checkout.ts';
 import { MANIFEST } from '../../../workspace/store/run-files/evidence-bundle.ts';
 
 /** The evidence of one attempt. Its folder may be gone. */
-export interface Bundle {
+export interface EvidenceBundle {
   name: string;
   folder: string;
   taskIds: string[];
@@ -31,13 +31,13 @@ export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value |
   }
 }
 
-export const readManifest = ({ folder }: Bundle): Evidence | undefined =>
+export const readManifest = ({ folder }: EvidenceBundle): Evidence | undefined =>
   readJson(join(folder, MANIFEST), evidenceSchema);
 
 const resultSchema = z.object({ taskId: z.string(), evidence: z.string() });
 
 /** Every attempt that a commit names or that has a result, oldest first. Needs no engine, and no run in this home. */
-export async function listBundles(checkout: Checkout, cwd: string): Promise<Bundle[]> {
+export async function listBundles(checkout: Checkout, cwd: string): Promise<EvidenceBundle[]> {
   const spec = checkout.spec.read();
   const projects = [...foldersUp(cwd, checkout.root), join(checkout.root, spec?.project ?? '')];
   const histories = [...new Set(projects.map((project) => join(project, '.ralph/history')))];
@@ -48,13 +48,13 @@ export async function listBundles(checkout: Checkout, cwd: string): Promise<Bund
     'HEAD',
     ...(spec ? [`refs/heads/${spec.branch}`] : []),
   ]);
-  const landed = landings.flatMap((landing): Bundle[] => {
+  const landed = landings.flatMap((landing): EvidenceBundle[] => {
     const { evidence, taskIds } = landing;
     return evidence ? [{ ...evidence, folder: folderOf(evidence.name), taskIds, landing }] : [];
   });
   const unlanded = histories.flatMap((history) =>
     namesIn(history).flatMap((run) =>
-      namesIn(join(history, run)).flatMap((attempt): Bundle[] => {
+      namesIn(join(history, run)).flatMap((attempt): EvidenceBundle[] => {
         const folder = join(history, run, attempt);
         const result = readJson(join(folder, 'result.json'), resultSchema);
         const name = relative(history, folder);
@@ -69,10 +69,10 @@ export async function listBundles(checkout: Checkout, cwd: string): Promise<Bund
 
 /** Those of a task, a commit or one attempt. */
 export function pickBundles(
-  bundles: readonly Bundle[],
+  bundles: readonly EvidenceBundle[],
   wanted: string | undefined,
   titles: ReadonlyMap<string, string>,
-): Bundle[] {
+): EvidenceBundle[] {
   const isTask = (id: string): boolean => [id, titles.get(id) ?? id].map(gist).includes(gist(wanted ?? ''));
   const ofTask = bundles.filter(({ taskIds }) => wanted === undefined || taskIds.some(isTask));
   const others = bundles.filter(

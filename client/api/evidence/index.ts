@@ -4,8 +4,8 @@ import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { type Bundle, listBundles, pickBundles, readManifest } from './bundles.ts';
-import { type Rerun, rerunChecks } from './rerun.ts';
+import { type EvidenceBundle, listBundles, pickBundles, readManifest } from './bundles.ts';
+import { type RerunResult, rerunChecks } from './rerun.ts';
 import { type EvidenceCheck, isSound, verifyBundle } from './verify.ts';
 
 const FILES = { prompt: 'prompt.md', transcript: 'transcript.log', diff: 'diff.patch' } as const;
@@ -16,28 +16,28 @@ export async function findEvidence(
   checkout: Checkout,
   cwd: string,
   wanted: string | undefined,
-): Promise<Bundle[]> {
+): Promise<EvidenceBundle[]> {
   const titles = new Map(checkout.snapshot.read()?.tasks.map(({ id, title }) => [id, title]));
   return pickBundles(await listBundles(checkout, cwd), wanted, titles);
 }
 
-function throwMissing({ name }: Bundle, what: string): never {
+function throwMissing({ name }: EvidenceBundle, what: string): never {
   throw new UserError(
     `${name} has no ${what} here.`,
     'It was pruned, made on another machine, or made with no agent; see `ralph evidence verify`.',
   );
 }
 
-export const readEvidencePart = (bundle: Bundle, part: EvidencePart): Buffer =>
+export const readEvidencePart = (bundle: EvidenceBundle, part: EvidencePart): Buffer =>
   readIfPresent(join(bundle.folder, FILES[part])) ?? throwMissing(bundle, part);
 
-export const readEvidenceManifest = (bundle: Bundle): Evidence =>
+export const readEvidenceManifest = (bundle: EvidenceBundle): Evidence =>
   readManifest(bundle) ?? throwMissing(bundle, 'manifest');
 
 export interface VerifiedEvidence extends EvidenceCheck {
   /** True if nothing was altered or lost, and every repeated check passed. */
   sound: boolean;
-  checks: Rerun[];
+  checks: RerunResult[];
 }
 
 /** Checks the hashes of each bundle that `findEvidence` selects. `rerun` also repeats each landed commit's checks. */

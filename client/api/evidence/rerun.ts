@@ -17,14 +17,18 @@ import { readEnds } from '../../../workspace/store/run-files/logs.ts';
 
 const TIMEOUT_MS = 60 * 60_000;
 
-export interface Rerun {
+export interface RerunResult {
   command: string;
   passed: boolean;
   excerpt: string;
 }
 
 /** Sets a commit up in a new worktree, and repeats the checks that it passed. It stops at the first that fails. */
-export async function rerunChecks(checkout: Checkout, commit: string, manifest: Evidence): Promise<Rerun[]> {
+export async function rerunChecks(
+  checkout: Checkout,
+  commit: string,
+  manifest: Evidence,
+): Promise<RerunResult[]> {
   const { project, setup, verdicts, trees, taskIds, attempt } = manifest;
   const checks = verdicts.flatMap((one) =>
     one.by === 'check' && one.passed && one.tree === trees.checked ? one.command : [],
@@ -49,7 +53,7 @@ export async function rerunChecks(checkout: Checkout, commit: string, manifest: 
         : [{ command: setup, folder: project }]),
       ...[...new Set(checks)].map((command) => ({ command, folder: project })),
     ];
-    const results: Rerun[] = [];
+    const results: RerunResult[] = [];
     for (const [index, { command, folder: where }] of steps
       .filter((step) => step.command.trim() !== '')
       .entries()) {

@@ -15,7 +15,7 @@ import { readJson } from './bundles.ts';
 const PAGE_BYTES = 256 << 10;
 
 /** A part of a file. */
-export interface Page {
+export interface FilePage {
   text: string;
   from: number;
   to: number;
@@ -25,11 +25,11 @@ export interface Page {
 }
 
 /** Nothing is served but the files of this project's runs, wherever a link may lead. */
-export function readPage(
+export function readFilePage(
   { checkout, cwd }: ActionContext,
   name: string,
   where: { before?: number; from?: number },
-): Page {
+): FilePage {
   const { history } = layoutOf(checkout, cwd);
   const top =
     statSync(history, { throwIfNoEntry: false }) && join(realpathSync.native(join(history, '..')), 'history');

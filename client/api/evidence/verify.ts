@@ -11,7 +11,7 @@ import {
   MANIFEST,
   PRUNED,
 } from '../../../workspace/store/run-files/evidence-bundle.ts';
-import { type Bundle, readManifest } from './bundles.ts';
+import { type EvidenceBundle, readManifest } from './bundles.ts';
 
 export interface EvidenceCheck {
   name: string;
@@ -29,7 +29,7 @@ export const isSound = ({ state }: EvidenceCheck): boolean => state !== 'altered
 /** Follows the hashes from the commit to the manifest, and from there to every file and back to the commit's code. */
 export async function verifyBundle(
   git: Git,
-  bundle: Bundle,
+  bundle: EvidenceBundle,
 ): Promise<EvidenceCheck & { manifest?: Evidence }> {
   const { name, folder, taskIds, landing, hash } = bundle;
   const common = { name, taskIds, commit: landing?.commit ?? null, rebased: false };
@@ -48,10 +48,10 @@ export async function verifyBundle(
     .filter(([path, expected]) => path in found && found[path] !== expected)
     .map(([path]) => `${path} is altered`);
   const gone = files.filter(([path]) => !(path in found)).map(([path]) => `${path} is missing`);
-  const strangers = Object.keys(found).filter((path) => !(path in manifest.files) && path !== PRUNED);
+  const added = Object.keys(found).filter((path) => !(path in manifest.files) && path !== PRUNED);
   // Retention takes every file.
   const pruned = PRUNED in found && gone.length === files.length;
-  if (!pruned) altered.push(...strangers.map((path) => `${path} has been added`));
+  if (!pruned) altered.push(...added.map((path) => `${path} has been added`));
 
   const changes = landing?.parent ? await changesBetween(git, landing.parent, landing.commit) : undefined;
   const hashes = changes && hashChanges(changes, manifest.plan.files);

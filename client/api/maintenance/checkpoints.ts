@@ -21,7 +21,7 @@ import { gist } from '../../../workspace/plan/identity.ts';
 import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
 import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
-import { momentAt, momentOf, revertSession } from '../agent/checkpoints.ts';
+import { positionAt, positionOf, revertSession } from '../agent/checkpoints.ts';
 import type { AgentSession } from '../agent/sessions.ts';
 import { openCurrentPlan } from '../plan/tasks.ts';
 import { classifyFiles } from '../preflight/repository.ts';
@@ -98,7 +98,7 @@ export async function createCheckpoint(
     );
   const tip =
     typeof of === 'object'
-      ? await snapshotFiles(git, momentOf(of))
+      ? await snapshotFiles(git, positionOf(of))
       : (of ?? (await workBranch(checkout, git)).tip);
   if (!(await git.withoutHooks().attempt(['update-ref', REFS + name, tip, ''])).ok)
     throw new UserError(`There is a checkpoint named ${name} already.`, 'Choose another name.');
@@ -193,7 +193,7 @@ export async function revertTo(
   if (!target)
     throw new UserError(`There is no checkpoint ${oneLine(name)}.`, 'See `ralph checkpoint list`.');
   const git = new Git(checkout.root);
-  const moment = target.kind === 'named' && (await momentAt(git, target.commit));
+  const moment = target.kind === 'named' && (await positionAt(git, target.commit));
   if (!moment) return revertBranch(checkout, cwd, say, target);
   const saved = `before-revert-${stamp()}`;
   const keep = (commit: string): Promise<unknown> => createCheckpoint(checkout, saved, commit);

@@ -11,7 +11,7 @@ const MARK = 'Written by ralph service install.';
 /** What a run needs to find its engine. Keys are never written down. */
 const VARIABLES = ['RALPH_TEMPORAL_BIN', 'TEMPORAL_ADDRESS', 'TEMPORAL_NAMESPACE', 'TEMPORAL_PROFILE'];
 
-export interface Service {
+export interface ServiceDefinition {
   file: string;
   text: string;
   /** The commands that switch it on and off, where the file alone does not. */
@@ -21,7 +21,11 @@ export interface Service {
 }
 
 /** A unit that runs `ralph watchdog --all` at start-up, which gives every open run a worker again. */
-export function describeService(home: Home, platform = process.platform, env = process.env): Service {
+export function describeService(
+  home: Home,
+  platform = process.platform,
+  env = process.env,
+): ServiceDefinition {
   const variables = [
     ['RALPH_HOME', home.dir],
     ...VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : [])),
@@ -50,7 +54,7 @@ function systemd(
   start: string[],
   stop: string[],
   env: NodeJS.ProcessEnv,
-): Service {
+): ServiceDefinition {
   const quoted = (text: string): string => JSON.stringify(text).replaceAll('%', '%%');
   const command = (argv: string[]): string => argv.map(quoted).join(' ').replaceAll('$', '$$$$');
   const text = [
@@ -81,7 +85,7 @@ function systemd(
   };
 }
 
-function launchd(home: Home, variables: [string, string][], start: string[]): Service {
+function launchd(home: Home, variables: [string, string][], start: string[]): ServiceDefinition {
   const string = (text: string): string =>
     `<string>${text.replaceAll('&', '&amp;').replaceAll('<', '&lt;')}</string>`;
   const text = [
@@ -101,12 +105,12 @@ function launchd(home: Home, variables: [string, string][], start: string[]): Se
   return { file, text, enable: null, disable: null, note: 'Open runs resume when you log in.' };
 }
 
-function requireOurs({ file }: Service): void {
+function requireOurs({ file }: ServiceDefinition): void {
   if (readText(file)?.includes(MARK) === false)
     throw new UserError(`${file} was not written by ralph.`, 'Move it away, or keep using it.');
 }
 
-export async function installService(service: Service): Promise<void> {
+export async function installService(service: ServiceDefinition): Promise<void> {
   const { file, text, enable } = service;
   requireOurs(service);
   mkdirSync(dirname(file), { recursive: true });
@@ -121,7 +125,7 @@ export async function installService(service: Service): Promise<void> {
 }
 
 /** Returns whether it was installed. */
-export async function uninstallService(service: Service): Promise<boolean> {
+export async function uninstallService(service: ServiceDefinition): Promise<boolean> {
   if (!existsSync(service.file)) return false;
   requireOurs(service);
   const [program, ...args] = service.disable ?? [];

@@ -14,7 +14,7 @@ export interface BranchPlan {
   project: Project;
   checkout: Checkout;
   /** While it is, only the run may move its branch. */
-  atWork: boolean;
+  running: boolean;
   commit(documents: Documents): Promise<void>;
 }
 
@@ -35,13 +35,13 @@ export async function openBranchPlan(checkout: Checkout): Promise<BranchPlan | u
 
   const name = `${spec.files.plan.path} on ${spec.branch}`;
   const settings = openSettings({ cwd: join(checkout.root, spec.project) });
-  const atWork = ending === null;
+  const running = ending === null;
   return {
     checkout,
-    atWork,
+    running,
     project: { ...settings, name, plan, paths: pathsOf(checkout.root, spec.files) },
     async commit(changed) {
-      if (atWork)
+      if (running)
         throw new UserError(
           `The pipeline is at work on ${name}.`,
           'Run `ralph stop`, then this command, then `ralph resume`.',

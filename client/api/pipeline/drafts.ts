@@ -15,13 +15,13 @@ const SPEC_FORMATS = ['tasks.json', 'ralphie'] as const;
 export type SpecFormat = (typeof SPEC_FORMATS)[number];
 
 /** Where a new plan goes: the plan, and its PRD if that is apart. */
-export function placesFor(dir: string, format: SpecFormat, title: string): string[] {
+export function pathsFor(dir: string, format: SpecFormat, title: string): string[] {
   return format === 'ralphie'
     ? [join(dir, '.ralphie/specs/active', `${slug(title.toLowerCase())}.md`)]
     : [join(dir, DEFAULT_PLAN), join(dir, '.ralph/prd.md')];
 }
 
-export function requireVacant(files: readonly string[], cwd: string, objective: string): void {
+export function requireNoPlanAt(files: readonly string[], cwd: string, objective: string): void {
   // The PRD may be the very one that the plan is made from.
   const taken = files.find((file) => existsSync(file) && readText(file)?.trim() !== objective);
   if (taken) {

@@ -4,7 +4,7 @@ import type { RunOptions } from '../../../domain/run/spec.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { request } from '../run/control.ts';
 import type { Say } from '../run/runtime.ts';
-import { listPipelines } from './artifacts.ts';
+import { listPipelines } from './records.ts';
 import { branchJob } from './single-phase.ts';
 
 export interface PublishOptions {

@@ -5,21 +5,21 @@ import type { Task } from '../../../domain/plan/task.ts';
 import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
 import { openCurrentPlan, type PlanChoice, seedTasks } from '../plan/tasks.ts';
-import { folderOf } from './artifacts.ts';
 import { readObjective } from './objective.ts';
+import { folderOf } from './records.ts';
 import { type AgentOptions, agentOf } from './single-phase.ts';
 
 /** Runs a job to its end, in whatever way its view shows that. Returns its exit status. */
-export type CarryOut = (options: RunOptions) => Promise<number>;
+export type JobRunner = (options: RunOptions) => Promise<number>;
 
 /** Runs a job beside any run of the checkout. Returns its folder, or the exit status that it failed with. */
-export async function runAside(
+export async function runStandaloneJob(
   own: Checkout,
   options: Pick<RunOptions, 'cwd' | 'plan' | 'job'>,
   agent: AgentOptions,
-  carryOut: CarryOut,
+  runJob: JobRunner,
 ): Promise<PipelineFolder | number> {
-  const exitCode = await carryOut({ ...options, ...agentOf(own, agent) });
+  const exitCode = await runJob({ ...options, ...agentOf(own, agent) });
   const checkout = new Checkout(own.home, own.root, 'aside');
   return exitCode === 0
     ? folderOf(checkout, options.cwd, checkout.snapshot.read()?.state.pipeline?.id ?? '')
@@ -38,11 +38,11 @@ export async function seedFeature(
   choice: PlanChoice,
   feature: string,
   agent: AgentOptions,
-  carryOut: CarryOut,
+  runJob: JobRunner,
 ): Promise<Task[] | number> {
   const { cwd } = choice;
   const { plan } = (await openCurrentPlan(choice)).project.paths;
   const job: PipelineJob = { kind: 'seed', extends: 'all', ...(await readObjective(cwd, feature)) };
-  const folder = await runAside(checkout, { cwd, plan, job }, agent, carryOut);
+  const folder = await runStandaloneJob(checkout, { cwd, plan, job }, agent, runJob);
   return typeof folder === 'number' ? folder : seedTasks({ cwd, plan }, draftIn(folder).tasks);
 }

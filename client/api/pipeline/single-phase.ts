@@ -23,7 +23,7 @@ export function agentOf(checkout: Checkout, named: AgentOptions): AgentOptions {
   return named.provider || named.agentCommand ? given : { provider, model, agentCommand, ...given };
 }
 
-async function usualBase(git: Git): Promise<string | undefined> {
+async function defaultBranch(git: Git): Promise<string | undefined> {
   const remote = (await git.ask(['symbolic-ref', '--short', 'refs/remotes/origin/HEAD']))?.replace(
     /^origin\//,
     '',
@@ -45,16 +45,20 @@ export async function branchJob(
 ): Promise<RunOptions & { job: PipelineJob }> {
   const git = new Git(checkout.root);
   const last = checkout.spec.read();
-  const [current, usual] = await Promise.all([currentBranch(git), usualBase(git)]);
+  const [current, mainBranch] = await Promise.all([currentBranch(git), defaultBranch(git)]);
   const tip = last && (await resolveCommit(git, `refs/heads/${last.branch}`));
-  const apart = tip && (!(await isAncestor(git, tip, 'HEAD')) || (kind === 'scm' && current === usual));
-  const head = asked.branch ?? (apart ? last.branch : current) ?? undefined;
+  const useLastRun =
+    tip && (!(await isAncestor(git, tip, 'HEAD')) || (kind === 'scm' && current === mainBranch));
+  const head = asked.branch ?? (useLastRun ? last.branch : current) ?? undefined;
   for (const name of [head, asked.base])
     if (name && !(await resolveCommit(git, name)))
       throw new UserError(`There is no branch ${oneLine(name)} with a commit.`, 'Check its name.');
   const ours = head ? lastRunOn(checkout, head)?.spec : undefined;
   const base =
-    asked.base ?? ours?.options.job?.base ?? ours?.startBranch ?? (usual === head ? undefined : usual);
+    asked.base ??
+    ours?.options.job?.base ??
+    ours?.startBranch ??
+    (mainBranch === head ? undefined : mainBranch);
   if (kind === 'scm' && (!head || !base || head === base))
     throw new UserError(
       'There is no branch to publish.',

@@ -12,14 +12,14 @@ import { openCurrentPlan } from '../plan/tasks.ts';
 import {
   diffAgainst,
   formatOf,
-  placesFor,
+  pathsFor,
   renderDraft,
-  requireVacant,
+  requireNoPlanAt,
   type SpecFormat,
   writeAll,
 } from './drafts.ts';
 import { type Objective, readObjective } from './objective.ts';
-import { type CarryOut, draftIn, runAside } from './seed.ts';
+import { draftIn, type JobRunner, runStandaloneJob } from './seed.ts';
 import type { AgentOptions } from './single-phase.ts';
 
 const MAX_QUESTIONS = 5;
@@ -36,7 +36,7 @@ export interface SpecRequest extends Pick<PipelineJob, 'skipResearch' | 'skipAna
 
 /** The steps of writing a spec that involve the user. */
 export interface SpecInteraction {
-  runJob: CarryOut;
+  runJob: JobRunner;
   /** Returns an answer for each question, empty if the user has none. Without this, no questions are asked. */
   interview?(questions: readonly string[]): Promise<string[]>;
   /** Gets a diff for each file that would be replaced. */
@@ -60,11 +60,11 @@ export async function writeSpec(request: SpecRequest, interaction: SpecInteracti
     old && request.objective === undefined ? prdOf(old) : await readObjective(cwd, request.objective ?? '');
   const paths = old
     ? [old.paths.plan, ...(format === 'tasks.json' ? [old.paths.objective ?? `${dir}/.ralph/prd.md`] : [])]
-    : placesFor(dir, format, objective.title);
-  if (!old) requireVacant(paths, cwd, objective.objective);
+    : pathsFor(dir, format, objective.title);
+  if (!old) requireNoPlanAt(paths, cwd, objective.objective);
   const before = paths.map(readText);
-  const run = (job: PipelineJob, plan?: string): ReturnType<typeof runAside> =>
-    runAside(openCheckout(cwd), { cwd, plan, job }, agent, interaction.runJob);
+  const run = (job: PipelineJob, plan?: string): ReturnType<typeof runStandaloneJob> =>
+    runStandaloneJob(openCheckout(cwd), { cwd, plan, job }, agent, interaction.runJob);
 
   if (interaction.interview) {
     const folder = await run({ kind: 'interview', ...objective });

@@ -30,9 +30,9 @@ export type TaskDetail = Omit<Task, 'status'> &
   TaskView & { waitsFor: string[]; waitsForStage: number | null };
 
 /** The dependencies and the parent of each task. */
-export type Edges = Pick<TaskDetail, 'id' | 'dependsOn' | 'parentId'>[];
+export type TaskEdges = Pick<TaskDetail, 'id' | 'dependsOn' | 'parentId'>[];
 
-interface OpenedPlan extends Partial<Pick<BranchPlan, 'atWork' | 'commit'>> {
+interface OpenedPlan extends Partial<Pick<BranchPlan, 'running' | 'commit'>> {
   project: Project;
   /** Set if the checkout's last run is of this plan. */
   checkout: Checkout | undefined;
@@ -42,9 +42,9 @@ export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened
   const root = repositoryRoot(cwd);
   const checkout = root === undefined ? undefined : new Checkout(new Home(), root);
   const last = checkout?.spec.read()?.options.plan;
-  const inHand =
+  const unfinishedPlan =
     last && existsSync(last) && checkout?.snapshot.read()?.state.ending?.reason !== 'done' ? last : undefined;
-  const project = await openProject({ cwd, plan: plan ?? inHand }).catch((error) => {
+  const project = await openProject({ cwd, plan: plan ?? unfinishedPlan }).catch((error) => {
     if (plan === undefined && last && existsSync(last)) return openProject({ cwd, plan: last });
     throw error;
   });
@@ -115,13 +115,13 @@ export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task>
   const dependsOn = asked.dependsOn?.map((other) => pickTask(plan.tasks, other).id);
 
   const added = await addTo(plan, { ...asked, title, dependsOn }, rereader(opened.project)).catch(
-    explained(`Cannot add that task to ${name}`),
+    rethrowUnfitEdit(`Cannot add that task to ${name}`),
   );
   await save(opened, added.plan.documents);
   return added.task;
 }
 
-const explained =
+const rethrowUnfitEdit =
   (what: string) =>
   (error: unknown): never => {
     throw error instanceof UnfitEdit
@@ -152,7 +152,7 @@ export async function addSubtasks(
     ...(unproved && parent.verify && { verify: parent.verify }),
   }));
   const after = await split(project.plan, parent, asked, rereader(project)).catch(
-    explained(`Cannot split ${id}`),
+    rethrowUnfitEdit(`Cannot split ${id}`),
   );
   await save(opened, status === 'blocked' ? after.mark([{ taskId: id, status: 'todo' }]) : after.documents);
   return after.tasks.filter((task) => !project.plan.graph.byId.has(task.id));
@@ -188,7 +188,7 @@ export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDe
   const marks = open.map(({ id }) => ({ taskId: id, status: 'skipped' as const }));
   const after = await rereader(opened.project)(plan.mark(marks));
   requireRecorded(plan, after, marks, opened.project.name);
-  if (opened.checkout && (opened.atWork || remoteViewFile(opened.checkout).read())) {
+  if (opened.checkout && (opened.running || remoteViewFile(opened.checkout).read())) {
     const skips = marks.map(({ taskId }) => ({ kind: 'skip' as const, taskId }));
     await (await import('../run/control.ts')).request(opened.checkout, () => {}, skips, [{ kind: 'stop' }]);
   } else await save(opened, after.documents);
@@ -223,7 +223,7 @@ export async function seedTasks(choice: PlanChoice, tasks: readonly DraftTask[])
   const opened = await openCurrentPlan(choice);
   const { plan, name } = opened.project;
   const grown = await addDraft(requireValid(plan, name), tasks, rereader(opened.project)).catch(
-    explained(`Cannot add those tasks to ${name}`),
+    rethrowUnfitEdit(`Cannot add those tasks to ${name}`),
   );
   await save(opened, grown.plan.documents);
   return grown.added;

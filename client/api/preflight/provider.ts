@@ -157,7 +157,7 @@ export async function providerSpec(
     passEnv: own?.pass_env ?? [],
     bypassPermissions: defaults.bypass_permissions,
   };
-  const fault = faultOf(spec);
+  const fault = settingsProblem(spec);
   if (fault)
     throw new UserError(
       `The provider ${name} ${fault}.`,
@@ -173,7 +173,7 @@ export async function providerSpec(
 }
 
 /** A setting that would have no effect is refused, so that nobody relies on it. */
-function faultOf(spec: ProviderSpec): string | false {
+function settingsProblem(spec: ProviderSpec): string | false {
   const { name, model, baseUrl, mode, apiVersion, apiKey } = spec;
   const { offers, program, api } = PROVIDERS[name];
   const isCopilot = program?.name === 'copilot';

@@ -66,10 +66,11 @@ export async function chooseBranches(
     );
   }
   const existing = await readBranches(git, [branch.split('/')[0] ?? branch]);
-  const clash = [...existing.keys()].find(
+  const conflict = [...existing.keys()].find(
     (other) => branch.startsWith(`${other}/`) || other.startsWith(`${branch}/`),
   );
-  if (clash) throw new UserError(`git cannot have a branch ${branch} beside your branch ${clash}.`, another);
+  if (conflict)
+    throw new UserError(`git cannot have a branch ${branch} beside your branch ${conflict}.`, another);
 
   const deliver = named === undefined && startBranch !== null;
   return {

@@ -8,10 +8,10 @@ import { describeOpen } from '../../../worker/local/open-run.ts';
 import type { Repository } from '../../../workspace/remote/repository.ts';
 import { lackOfWorkers, requireCluster } from './cluster.ts';
 
-const ANSWER_MS = 5000;
+const REQUEST_TIMEOUT_MS = 5000;
 /** Looking for trouble takes a call for each agent. */
-const SEARCH_MS = 10_000;
-const TRIES_UNTOLD = 3;
+const CACHE_MS = 10_000;
+const UNREPORTED_ATTEMPTS = 3;
 
 export interface RunHealth {
   open: boolean;
@@ -19,15 +19,15 @@ export interface RunHealth {
 }
 
 /** What a step keeps failing of. A host that cannot push has no other way to say so. */
-async function obstacleIn(client: Client, workflowId: string): Promise<string | null> {
+async function repeatedFailureIn(client: Client, workflowId: string): Promise<string | null> {
   const { pendingActivities, pendingChildren } = (await describeOpen(client, workflowId))?.raw ?? {};
   const stuck = pendingActivities?.find(
     ({ attempt, lastFailure }) =>
-      (attempt ?? 0) > TRIES_UNTOLD && lastFailure?.applicationFailureInfo?.type === 'Obstacle',
+      (attempt ?? 0) > UNREPORTED_ATTEMPTS && lastFailure?.applicationFailureInfo?.type === 'Obstacle',
   );
   if (stuck) return oneLine(`On ${stuck.lastWorkerIdentity}: ${stuck.lastFailure?.message}`, 500);
   const found = await Promise.all(
-    (pendingChildren ?? []).map((child) => obstacleIn(client, child.workflowId ?? '')),
+    (pendingChildren ?? []).map((child) => repeatedFailureIn(client, child.workflowId ?? '')),
   );
   return found.find(Boolean) ?? null;
 }
@@ -57,13 +57,13 @@ export class HealthProbe {
     try {
       this.client ??= await connectClient(requireCluster(), teamCodec(this.repository.key));
       const { client, repository, workflowId, last } = this;
-      return await client.withDeadline(Date.now() + ANSWER_MS, async () => {
+      return await client.withDeadline(Date.now() + REQUEST_TIMEOUT_MS, async () => {
         const open = !!(await describeOpen(client, workflowId));
-        if (last?.open === open && Date.now() - last.at < SEARCH_MS) return last;
-        const lack = open && (await lackOfWorkers(client, repository));
-        const trouble = lack
-          ? `${lack.message} ${lack.next}`
-          : await (open ? obstacleIn : failureOf)(client, workflowId);
+        if (last?.open === open && Date.now() - last.at < CACHE_MS) return last;
+        const noWorkers = open && (await lackOfWorkers(client, repository));
+        const trouble = noWorkers
+          ? `${noWorkers.message} ${noWorkers.next}`
+          : await (open ? repeatedFailureIn : failureOf)(client, workflowId);
         this.last = { open, trouble, at: Date.now() };
         return this.last;
       });

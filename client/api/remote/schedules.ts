@@ -12,7 +12,7 @@ import { SUBMISSION, submissionOf, submissionWorkflow } from './submit.ts';
 const text = z.string();
 const memoSchema = z.object({ cron: text, timezone: text, what: text, branch: text });
 
-export interface Scheduled extends z.infer<typeof memoSchema> {
+export interface ScheduleSummary extends z.infer<typeof memoSchema> {
   name: string;
   next: string | null;
   /** When it last fired, and what came of that. */
@@ -24,9 +24,9 @@ const prefixOf = (repository: Repository): string => `${repository.queue}:schedu
 /** Each time, the run starts from what the remote then has on the branch that the user is on now. */
 export async function addSchedule(
   repository: Repository,
-  { name, cron, timezone }: Pick<Scheduled, 'name' | 'cron' | 'timezone'>,
+  { name, cron, timezone }: Pick<ScheduleSummary, 'name' | 'cron' | 'timezone'>,
   options: RunOptions,
-): Promise<{ schedule: Scheduled; warning: string | null }> {
+): Promise<{ schedule: ScheduleSummary; warning: string | null }> {
   if (!/^[\w.-]{1,60}$/.test(name))
     throw new UserError(
       `"${oneLine(name, 60)}" cannot name a schedule.`,
@@ -67,15 +67,15 @@ export async function addSchedule(
           'Give five fields, as in --cron "0 2 * * 1-5", and a zone such as Europe/Paris.',
         );
       });
-    const lack = await lackOfWorkers(client, repository);
+    const noWorkers = await lackOfWorkers(client, repository);
     return {
       schedule: await describe(client, repository, name),
-      warning: lack && `${lack.message} ${lack.next}`,
+      warning: noWorkers && `${noWorkers.message} ${noWorkers.next}`,
     };
   });
 }
 
-async function describe(client: Client, repository: Repository, name: string): Promise<Scheduled> {
+async function describe(client: Client, repository: Repository, name: string): Promise<ScheduleSummary> {
   const { memo, info } = await client.schedule.getHandle(prefixOf(repository) + name).describe();
   const fired = info.recentActions.at(-1);
   return {
@@ -100,10 +100,10 @@ async function resultOf(client: Client, workflowId: string): Promise<string> {
   return opened.kind === 'started' ? 'started' : 'skipped, as the last run was still at work';
 }
 
-export function listSchedules(repository: Repository): Promise<Scheduled[]> {
+export function listSchedules(repository: Repository): Promise<ScheduleSummary[]> {
   return withCluster(repository, async (client) => {
     const prefix = prefixOf(repository);
-    const found: Scheduled[] = [];
+    const found: ScheduleSummary[] = [];
     for await (const { scheduleId } of client.schedule.list()) {
       if (!scheduleId.startsWith(prefix)) continue;
       // The list lags behind a removal.

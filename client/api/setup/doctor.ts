@@ -25,7 +25,7 @@ export interface DoctorResult {
   next?: string;
 }
 
-type Probe = () => Promise<string | { note: string }>;
+type DoctorCheck = () => Promise<string | { note: string }>;
 
 async function versionOf(program: string): Promise<string> {
   const { failed, stdout } = await execa(program, ['--version'], {
@@ -40,11 +40,10 @@ async function versionOf(program: string): Promise<string> {
 /** Looks at everything that a run needs, without changing anything. */
 export function runDoctor(cwd: string): Promise<DoctorResult[]> {
   const home = new Home();
-  const providers = PROVIDER_NAMES.filter((name) => PROVIDERS[name].program).map((name): [string, Probe] => [
-    name,
-    () => examineProvider(home, cwd, name),
-  ]);
-  const probes: [string, Probe][] = [
+  const providers = PROVIDER_NAMES.filter((name) => PROVIDERS[name].program).map(
+    (name): [string, DoctorCheck] => [name, () => examineProvider(home, cwd, name)],
+  );
+  const probes: [string, DoctorCheck][] = [
     ['node', async () => process.version],
     ['git', () => examineGit(new Git(cwd))],
     ['temporal', () => examineTemporal(home)],
@@ -68,7 +67,7 @@ export function runDoctor(cwd: string): Promise<DoctorResult[]> {
   );
 }
 
-async function examineProvider(home: Home, cwd: string, name: ProviderName): ReturnType<Probe> {
+async function examineProvider(home: Home, cwd: string, name: ProviderName): ReturnType<DoctorCheck> {
   const settings = loadSettings(home, cwd);
   const { program } = PROVIDERS[name];
   const { model = null, base_url: baseUrl = null, api_key: apiKey = null } = settings.providers[name] ?? {};
@@ -83,7 +82,7 @@ async function examineProvider(home: Home, cwd: string, name: ProviderName): Ret
     : { note: `${version}, while the tested version is ${program?.tested}; ${billing}` };
 }
 
-async function examineBuiltin(home: Home, cwd: string): ReturnType<Probe> {
+async function examineBuiltin(home: Home, cwd: string): ReturnType<DoctorCheck> {
   const settings = loadSettings(home, cwd);
   const name = firstApi(settings);
   if (!name) return { note: 'no key is set (see `ralph help agent`)' };
@@ -91,7 +90,7 @@ async function examineBuiltin(home: Home, cwd: string): ReturnType<Probe> {
   return [`on ${name}`, spec.model, billingOf(spec)].filter(Boolean).join(', ');
 }
 
-async function examineSandbox(home: Home, cwd: string): ReturnType<Probe> {
+async function examineSandbox(home: Home, cwd: string): ReturnType<DoctorCheck> {
   const { sandbox, confinement } = await chooseSandbox(loadSettings(home, cwd).sandbox);
   return sandbox.tool ? confinement : { note: confinement };
 }
@@ -101,7 +100,7 @@ async function examineGit(git: Git): Promise<string> {
   return `${version}, committing as ${await requireIdentity(git)}`;
 }
 
-async function examineTemporal(home: Home): ReturnType<Probe> {
+async function examineTemporal(home: Home): ReturnType<DoctorCheck> {
   const external = externalTarget();
   if (external)
     return withClient(home, external, async () => `your own server at ${external.connection.address}`);

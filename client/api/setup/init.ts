@@ -29,7 +29,7 @@ const STARTER_PLAN = {
 };
 const EXAMPLE_SETTINGS = '[defaults]\n# provider = "claude"\n# verify = "npm test"\n# max_attempts = 3';
 
-export interface Initialised extends Pick<Inherited, 'carried' | 'dropped'> {
+export interface InitResult extends Pick<Inherited, 'carried' | 'dropped'> {
   repositoryCreated: boolean;
   created: string[];
   kept: string[];
@@ -38,7 +38,7 @@ export interface Initialised extends Pick<Inherited, 'carried' | 'dropped'> {
 }
 
 /** Adds what a project lacks. It never changes a file that is there. */
-export async function initProject(dir: string): Promise<Initialised> {
+export async function initProject(dir: string): Promise<InitResult> {
   const { settings, carried, dropped } = inheritSettings(dir);
   const { plan, prompt_file: prompt } = settingsSchema.parse(settings).defaults;
   const plans = plan ? [plan] : (await plansIn(dir)).map((file) => relative(dir, file));

@@ -21,7 +21,7 @@ export interface RunEntry {
   workflowId: string;
 }
 
-const LOOKED_AT = 5000;
+const MAX_WORKFLOWS = 5000;
 const memoSchema = z.object({ repository: z.string(), branch: z.string() });
 
 function ownRuns(home: Home): RunEntry[] {
@@ -59,7 +59,7 @@ async function teamRuns(home: Home): Promise<RunEntry[]> {
   const list = async (runs: AsyncIterable<WorkflowExecutionInfo>): Promise<void> => {
     let seen = 0;
     for await (const run of runs) {
-      if (++seen > LOOKED_AT) break;
+      if (++seen > MAX_WORKFLOWS) break;
       const { workflowId, type, memo, startTime } = run;
       // A child has no memo, and that of another team cannot be read.
       const { data } = memoSchema.safeParse(memo);

@@ -17,10 +17,10 @@ import { shownPlan, statusOfPlan } from './shown-plan.ts';
 
 const POLL_MS = 50;
 /** Edits to the plan and dead processes change none of the run's files. */
-const LOOK_MS = 1000;
+const REREAD_MS = 1000;
 const LONGEST_WAIT_MS = 20_000;
 const EVENTS_KEPT = 500;
-const CHATTER_BYTES = 256 << 10;
+const RECENT_OUTPUT_BYTES = 256 << 10;
 
 export interface RunOverview {
   project: string;
@@ -40,7 +40,7 @@ export interface RunOverview {
 }
 
 /** The parts that have changed since the version that the viewer had. */
-export interface Update {
+export interface FeedUpdate {
   version: number;
   standing?: RunOverview;
   history?: {
@@ -54,34 +54,34 @@ export interface Update {
 }
 
 /** One run as viewers see it, followed through its files. With no id, it is whichever run is the last. */
-export class Board {
+export class RunFeed {
   private version = 0;
   private standing: { value: RunOverview; json: string; version: number } | undefined;
-  private looked = { at: 0, modified: 0 };
+  private lastRead = { at: 0, modified: 0 };
   private run = this.follow(null);
   private refreshing: Promise<void> | undefined;
 
   constructor(
-    private readonly site: ActionContext,
+    private readonly context: ActionContext,
     private readonly runId: string | undefined,
   ) {}
 
   private follow(id: string | null) {
-    const path = id && layoutOf(this.site.checkout, this.site.cwd, id).journal;
+    const path = id && layoutOf(this.context.checkout, this.context.cwd, id).journal;
     return {
       id,
       since: ++this.version,
       journal: path ? new JournalReader(path) : undefined,
-      chatterFrom: path ? (statSync(path, { throwIfNoEntry: false })?.size ?? 0) - CHATTER_BYTES : 0,
+      outputFrom: path ? (statSync(path, { throwIfNoEntry: false })?.size ?? 0) - RECENT_OUTPUT_BYTES : 0,
       timeline: new Timeline(),
-      proposal: null as NonNullable<Update['history']>['proposal'],
+      proposal: null as NonNullable<FeedUpdate['history']>['proposal'],
       historyVersion: this.version,
       events: [] as { version: number; event: StampedEvent }[],
     };
   }
 
   /** Waits for something newer than `since`, for a while. */
-  async next(since: number, signal: AbortSignal): Promise<Update> {
+  async next(since: number, signal: AbortSignal): Promise<FeedUpdate> {
     for (const deadline = Date.now() + LONGEST_WAIT_MS; ; await sleep(POLL_MS)) {
       this.refreshing ??= this.refresh().finally(() => {
         this.refreshing = undefined;
@@ -103,17 +103,17 @@ export class Board {
   }
 
   private async refresh(): Promise<void> {
-    const modified = statSync(this.site.checkout.snapshot.path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (modified !== this.looked.modified || Date.now() - this.looked.at > LOOK_MS) {
-      const value = await this.look();
-      this.looked = { at: Date.now(), modified };
+    const modified = statSync(this.context.checkout.snapshot.path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (modified !== this.lastRead.modified || Date.now() - this.lastRead.at > REREAD_MS) {
+      const value = await this.readOverview();
+      this.lastRead = { at: Date.now(), modified };
       const json = JSON.stringify(value);
       if (json !== this.standing?.json) this.standing = { value, json, version: ++this.version };
       const id = value.status?.runId ?? null;
       if (id !== this.run.id) this.run = this.follow(id);
     }
     const { run } = this;
-    for (const event of run.journal?.read(run.chatterFrom) ?? []) {
+    for (const event of run.journal?.read(run.outputFrom) ?? []) {
       const version = ++this.version;
       if (event.event === 'plan') run.proposal = event;
       if (run.timeline.take(event) || event.event === 'plan') run.historyVersion = version;
@@ -122,8 +122,8 @@ export class Board {
     }
   }
 
-  private async look(): Promise<RunOverview> {
-    const { checkout, cwd } = this.site;
+  private async readOverview(): Promise<RunOverview> {
+    const { checkout, cwd } = this.context;
     const none = {
       project: basename(checkout.root),
       status: null,
@@ -142,15 +142,15 @@ export class Board {
     try {
       const last = lastRun(checkout);
       const current = !this.runId || this.runId === last?.spec.runId;
-      const unrun = !this.runId && !shownPlan(this.site).ofLastRun;
+      const planNotRun = !this.runId && !shownPlan(this.context).ofLastRun;
       const known = {
         ...none,
         ...idle,
         current,
         runs: listRuns(checkout, cwd),
-        status: await (unrun ? statusOfPlan(this.site) : statusOfRun(checkout, cwd, this.runId)),
+        status: await (planNotRun ? statusOfPlan(this.context) : statusOfRun(checkout, cwd, this.runId)),
       };
-      if (!current || !last || unrun) return known;
+      if (!current || !last || planNotRun) return known;
       const { state, updatedAt } = last.snapshot;
       return {
         ...known,

@@ -50,7 +50,7 @@ function sectionsOf(events: readonly StampedEvent[]): string[] {
 }
 
 /** The morning summary of a run, as one file that needs no other. */
-export async function reportOn(
+export async function renderReport(
   checkout: Checkout,
   cwd: string,
   runId: string | undefined,

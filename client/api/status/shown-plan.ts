@@ -25,9 +25,9 @@ export function shownPlan({ checkout, cwd, plan }: ActionContext): {
 }
 
 /** For reading and editing tasks. A pipeline's plan on its branch is what they turn to when none is named. */
-export async function choiceOf(site: ActionContext): Promise<PlanChoice> {
-  const { plan, ofLastRun } = shownPlan(site);
-  return { cwd: site.cwd, plan: ofLastRun && (await openBranchPlan(site.checkout)) ? undefined : plan };
+export async function shownPlanChoice(context: ActionContext): Promise<PlanChoice> {
+  const { plan, ofLastRun } = shownPlan(context);
+  return { cwd: context.cwd, plan: ofLastRun && (await openBranchPlan(context.checkout)) ? undefined : plan };
 }
 
 /** Of a plan that the last run was not of. */

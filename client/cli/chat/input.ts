@@ -2,19 +2,19 @@ import { createInterface } from 'node:readline';
 
 export const INTERRUPT = Symbol('Ctrl-C');
 /** Null at the end of the input. */
-export type Typed = string | null | typeof INTERRUPT;
+export type TypedLine = string | null | typeof INTERRUPT;
 
 /** Lines that arrive this close together were pasted, and are one message. */
 const PASTE_MS = 25;
 
 /** What the person types, or a script pipes in. */
-export class Input {
+export class ChatInput {
   private history: string[] = [];
   private piped: AsyncIterator<string> | undefined;
 
   constructor(private readonly output: NodeJS.WriteStream) {}
 
-  async read(prompt: string): Promise<Typed> {
+  async read(prompt: string): Promise<TypedLine> {
     if (process.stdin.isTTY) return this.edit(prompt);
     this.piped ??= createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })[
       Symbol.asyncIterator
@@ -24,7 +24,7 @@ export class Input {
   }
 
   /** The editor lives only as long as its prompt, so that Ctrl-C is a signal again while the agent works. */
-  private edit(prompt: string): Promise<Typed> {
+  private edit(prompt: string): Promise<TypedLine> {
     const editor = createInterface({
       input: process.stdin,
       output: this.output,
@@ -33,7 +33,7 @@ export class Input {
       historySize: 200,
     });
     const lines: string[] = [];
-    let typed: Typed = null;
+    let typed: TypedLine = null;
     let pasting: NodeJS.Timeout | undefined;
     editor.on('line', (line) => {
       lines.push(line);

@@ -1,4 +1,5 @@
-import { chatEvents, describeUsage, oneLine } from '../../api/format/index.ts';
+import { chatEvents } from '../../api/format/details.ts';
+import { describeUsage, oneLine } from '../../api/format/index.ts';
 import type { ChatEvent, TranscriptEntry } from '../../api/types.ts';
 import { paint, plain, print, printJson } from '../output/terminal.ts';
 
@@ -6,34 +7,34 @@ import { paint, plain, print, printJson } from '../output/terminal.ts';
 export class ChatView {
   /** What has been shown of the reply that is arriving, and the last text that was. */
   private streamed = '';
-  private said = '';
+  private lastText = '';
 
-  constructor(private readonly how: { json: boolean; verbose: boolean; dryRun: boolean }) {}
+  constructor(private readonly options: { json: boolean; verbose: boolean; dryRun: boolean }) {}
 
   show(entry: TranscriptEntry): void {
     if (entry.type === 'delta') {
-      if (!this.how.json) process.stdout.write(plain(entry.text));
+      if (!this.options.json) process.stdout.write(plain(entry.text));
       this.streamed += entry.text;
       return;
     }
-    for (const event of chatEvents(entry)) this.tell(event);
+    for (const event of chatEvents(entry)) this.showEvent(event);
   }
 
-  tell(event: ChatEvent): void {
-    if (this.how.json) {
+  showEvent(event: ChatEvent): void {
+    if (this.options.json) {
       printJson(event);
       return;
     }
     const { streamed } = this;
     this.streamed = '';
-    if (event.event === 'text') this.said = event.text;
+    if (event.event === 'text') this.lastText = event.text;
     if (event.event === 'text' && event.text.startsWith(streamed))
       print(plain(event.text.slice(streamed.length)).trimEnd());
     else print(...(streamed ? [''] : []), ...this.linesOf(event));
   }
 
   private linesOf(event: ChatEvent): string[] {
-    const { verbose, dryRun } = this.how;
+    const { verbose, dryRun } = this.options;
     const indented = (text: string): string => text.replace(/^/gm, '    ');
     switch (event.event) {
       case 'text':
@@ -57,9 +58,9 @@ export class ChatView {
         ];
       case 'ended': {
         const { outcome, message, answer, usage } = event;
-        const well = outcome === 'done' || outcome === 'finished';
-        const closing = `${paint(well ? 'green' : 'yellow', `${well ? '✓' : '!'} ${message}`)} ${paint('dim', `· ${describeUsage(usage)}`)}`;
-        return [...(answer && answer.trim() !== this.said.trim() ? [plain(answer)] : []), closing];
+        const succeeded = outcome === 'done' || outcome === 'finished';
+        const closing = `${paint(succeeded ? 'green' : 'yellow', `${succeeded ? '✓' : '!'} ${message}`)} ${paint('dim', `· ${describeUsage(usage)}`)}`;
+        return [...(answer && answer.trim() !== this.lastText.trim() ? [plain(answer)] : []), closing];
       }
       default:
         return [];

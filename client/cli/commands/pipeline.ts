@@ -1,17 +1,18 @@
 import { relative } from 'node:path';
 import { EXIT, UserError } from '../../api/errors.ts';
-import { describeFinding, describeUsage, formatDuration, oneLine } from '../../api/format/index.ts';
-import { listPipelines, readPipeline } from '../../api/pipeline/artifacts.ts';
+import { describeFinding } from '../../api/format/details.ts';
+import { describeUsage, formatDuration, oneLine } from '../../api/format/index.ts';
 import { beginPublishing, type PublishOptions } from '../../api/pipeline/publish.ts';
+import { listPipelines, readPipeline } from '../../api/pipeline/records.ts';
 import { type AgentOptions, agentOf, branchJob } from '../../api/pipeline/single-phase.ts';
 import { type PipelineSettings, pipelineOfObjective, pipelineOfPlan } from '../../api/pipeline/start.ts';
-import { type Common, checkoutOf } from '../options.ts';
+import { checkoutOf, type GlobalOptions } from '../options.ts';
 import { follow } from '../output/follow.ts';
 import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
-import { perform, type RunFlags, start as startRun } from './run.ts';
+import { type RunFlags, runAndFollow, start as startRun } from './run/start.ts';
 
 export async function start(
-  common: Common,
+  globals: GlobalOptions,
   words: string[],
   all: RunFlags & PipelineSettings & { plan?: string; issue?: string },
 ): Promise<number> {
@@ -22,38 +23,38 @@ export async function start(
     throw new UserError('A pipeline starts from one thing.', 'Give an objective, --plan or --issue.');
   const subject =
     plan === undefined
-      ? pipelineOfObjective(common.cwd, given, settings)
-      : pipelineOfPlan(common.cwd, plan, settings);
-  return startRun(common, await subject, flags);
+      ? pipelineOfObjective(globals.cwd, given, settings)
+      : pipelineOfPlan(globals.cwd, plan, settings);
+  return startRun(globals, await subject, flags);
 }
 
 export async function review(
-  common: Common,
+  globals: GlobalOptions,
   { branch, base, ...agent }: AgentOptions & { branch?: string; base?: string },
 ): Promise<number> {
-  const checkout = checkoutOf(common);
-  return perform(
-    common,
-    { ...(await branchJob(checkout, common.cwd, 'review', { branch, base })), ...agentOf(checkout, agent) },
+  const checkout = checkoutOf(globals);
+  return runAndFollow(
+    globals,
+    { ...(await branchJob(checkout, globals.cwd, 'review', { branch, base })), ...agentOf(checkout, agent) },
     false,
   );
 }
 
-export async function scm(common: Common, flags: PublishOptions): Promise<number> {
-  const checkout = checkoutOf(common);
-  const step = await beginPublishing(checkout, common.cwd, say, flags);
-  if (step.kind === 'start') return perform(common, step.options, false);
+export async function scm(globals: GlobalOptions, flags: PublishOptions): Promise<number> {
+  const checkout = checkoutOf(globals);
+  const step = await beginPublishing(checkout, globals.cwd, say, flags);
+  if (step.kind === 'start') return runAndFollow(globals, step.options, false);
   if (step.kind === 'resumed')
-    return follow(checkout, common, 'Ctrl-C leaves the pipeline going.', { since: step.since });
+    return follow(checkout, globals, 'Ctrl-C leaves the pipeline going.', { since: step.since });
   say(
     `The branch is not published, as ${step.objection}. See \`ralph pipeline show ${step.reviewId}\`. Fix it and \`ralph review\` again, or add --force.`,
   );
   return EXIT.needsPerson;
 }
 
-export async function list(common: Common): Promise<undefined> {
-  const pipelines = listPipelines(checkoutOf(common), common.cwd);
-  if (common.json) return void printJson({ pipelines });
+export async function list(globals: GlobalOptions): Promise<undefined> {
+  const pipelines = listPipelines(checkoutOf(globals), globals.cwd);
+  if (globals.json) return void printJson({ pipelines });
   if (pipelines.length === 0) print('There has been no pipeline here.');
   for (const { id, job, state, title, urls } of pipelines)
     print(
@@ -62,11 +63,11 @@ export async function list(common: Common): Promise<undefined> {
   return undefined;
 }
 
-export const status = (common: Common): Promise<undefined> => show(common, undefined);
+export const status = (globals: GlobalOptions): Promise<undefined> => show(globals, undefined);
 
-export async function show(common: Common, wanted: string | undefined): Promise<undefined> {
-  const pipeline = readPipeline(checkoutOf(common), common.cwd, wanted);
-  if (common.json) return void printJson(pipeline);
+export async function show(globals: GlobalOptions, wanted: string | undefined): Promise<undefined> {
+  const pipeline = readPipeline(checkoutOf(globals), globals.cwd, wanted);
+  if (globals.json) return void printJson(pipeline);
   const { id, title, state, phase, branch, usage, urls, phases, ending, findings, folder } = pipeline;
   print(
     ...labelled([
@@ -75,7 +76,7 @@ export async function show(common: Common, wanted: string | undefined): Promise<
       ['Branch', branch],
       ['Cost', describeUsage(usage)],
       ['URL', urls.join(' ')],
-      ['Files', common.givenIn ? folder : relative(common.cwd, folder)],
+      ['Files', globals.originalCwd ? folder : relative(globals.cwd, folder)],
     ]),
     '',
     ...phases.map(({ name, durationMs, tokens, costUsd }) => {

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { handledBy } from '../handler.ts';
 import { addBudgetOptions, deepseekOption, positive } from './values.ts';
 
-const sessions = () => import('../commands/sessions.ts');
+const sessions = () => import('../commands/agent/sessions.ts');
 
 function days(text: string): number {
   if (/^\d+(?:\.\d+)?d?$/.test(text)) return Number.parseFloat(text);
@@ -27,7 +27,7 @@ export function addAgentCommands(program: Command): void {
     .option('--resume [id]', "carry on a session; by default this folder's latest")
     .addOption(new Option('--new-session', 'begin anew, even with `auto_resume` set').conflicts('resume'))
     .addOption(new Option('--output <format>', 'json is the same as --json').choices(['text', 'json']))
-    .action(handledBy(async () => (await import('../commands/agent.ts')).agent));
+    .action(handledBy(async () => (await import('../commands/agent/chat.ts')).agent));
   addBudgetOptions(agent);
 
   const session = program.command('sessions').description('the conversations of `ralph agent`');

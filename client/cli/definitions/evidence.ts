@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { handledBy } from '../handler.ts';
 
-const evidence = () => import('../commands/evidence.ts');
-const checkpoints = () => import('../commands/checkpoint.ts');
+const evidence = () => import('../commands/history/evidence.ts');
+const checkpoints = () => import('../commands/history/checkpoint.ts');
 
 const PARTS = {
   prompt: 'print its prompt',
@@ -12,7 +12,7 @@ const PARTS = {
 };
 
 /** The commands that look back at what has landed, and go back to it. They need no engine. */
-export function addProofCommands(program: Command): void {
+export function addHistoryCommands(program: Command): void {
   const bundles = program.command('evidence').description('what shows that a task is done');
   const show = bundles
     .command('show')

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { handledBy } from '../handler.ts';
 
-const recovery = () => import('../commands/recovery.ts');
-const upkeep = () => import('../commands/maintenance.ts');
+const recovery = () => import('../commands/run/recovery.ts');
+const maintenance = () => import('../commands/setup/maintenance.ts');
 
 /** The commands for the morning after: tasks that were set aside, and what a run leaves behind. */
-export function addCareCommands(program: Command): void {
+export function addMaintenanceCommands(program: Command): void {
   const letters = program.command('dead-letter').description('the tasks that a run has set aside');
   letters
     .command('list', { isDefault: true })
@@ -44,26 +44,26 @@ export function addCareCommands(program: Command): void {
     )
     .option('--all', 'in every checkout of this RALPH_HOME')
     .option('--dry-run', 'only report')
-    .action(handledBy(async () => (await upkeep()).watchdog));
+    .action(handledBy(async () => (await maintenance()).watchdog));
   program
     .command('clean')
     .description("delete the worktree and earlier runs' logs")
     .option('--dry-run', 'only list them')
-    .action(handledBy(async () => (await upkeep()).clean));
+    .action(handledBy(async () => (await maintenance()).clean));
   program
     .command('reset')
     .description('clean, and forget every run, attempt and dead letter; the plan and all work stay')
     .option('--dry-run', 'only list what would be deleted')
-    .action(handledBy(async () => (await upkeep()).reset));
+    .action(handledBy(async () => (await maintenance()).reset));
 
   const service = program.command('service').description('resume open runs after a reboot');
   service
     .command('install')
     .description('install a systemd user unit or, on macOS, a launchd agent')
     .option('--print', 'only print it')
-    .action(handledBy(async () => (await upkeep()).install));
+    .action(handledBy(async () => (await maintenance()).install));
   service
     .command('uninstall')
     .description('remove it')
-    .action(handledBy(async () => (await upkeep()).uninstall));
+    .action(handledBy(async () => (await maintenance()).uninstall));
 }

@@ -3,7 +3,7 @@ import { handledBy } from '../handler.ts';
 import { addAgentOptions, addRunOptions } from './run-options.ts';
 
 const pipelines = () => import('../commands/pipeline.ts');
-const learnings = () => import('../commands/learnings.ts');
+const learnings = () => import('../commands/history/learnings.ts');
 
 export function addScaffoldOptions(command: Command): Command {
   return command

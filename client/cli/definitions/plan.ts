@@ -3,8 +3,8 @@ import { handledBy } from '../handler.ts';
 import { addScaffoldOptions } from './pipeline.ts';
 import { addAgentOptions } from './run-options.ts';
 
-const plans = () => import('../commands/plan.ts');
-const tasks = () => import('../commands/task.ts');
+const plans = () => import('../commands/plan/files.ts');
+const tasks = () => import('../commands/plan/task.ts');
 
 /** The commands that read or edit a plan. They need no engine, and no repository. */
 export function addPlanCommands(program: Command): void {
@@ -41,7 +41,7 @@ export function addPlanCommands(program: Command): void {
     .argument('<task>', 'its id or title')
     .action(handledBy(async () => (await tasks()).skip));
 
-  const handoff = () => import('../commands/handoff.ts');
+  const handoff = () => import('../commands/run/handoff.ts');
   taskCommand('done', 'check the work that was done in the checkout, and land it; exits 1 if it is refused')
     .argument('<task>', 'its id or title')
     .option('--all', 'take every uncommitted change, not only those since `ralph prompt` or those staged')
@@ -59,7 +59,7 @@ export function addPlanCommands(program: Command): void {
   taskCommand('split', 'give a task parts, which run in order before it')
     .argument('<task>', 'its id or title')
     .argument('[titles...]', "the parts; by default, those that the task's diagnosis offers")
-    .action(handledBy(async () => (await import('../commands/recovery.ts')).split));
+    .action(handledBy(async () => (await import('../commands/run/recovery.ts')).split));
   taskCommand(
     'release',
     "end a task's attempt, keeping its work and the attempt, or clear its in-progress mark",
@@ -72,10 +72,10 @@ export function addPlanCommands(program: Command): void {
       "put a task that was set aside back to work with its diagnosis's remedy, even one that changes the plan",
     )
     .argument('<task>', 'its id or title')
-    .action(handledBy(async () => (await import('../commands/recovery.ts')).recover));
+    .action(handledBy(async () => (await import('../commands/run/recovery.ts')).recover));
 
   const listSpecs = handledBy(async () => (await plans()).specList);
-  const specs = () => import('../commands/spec.ts');
+  const specs = () => import('../commands/plan/spec.ts');
   addAgentOptions(taskCommand('seed', 'have an agent add the tasks for a feature'))
     .argument('<feature...>', 'a sentence, the path of a PRD, or a GitHub issue')
     .action(handledBy(async () => (await specs()).seed));

@@ -4,14 +4,14 @@ import { addBudgetOptions, addParallelOption, deepseekOption, positive } from '.
 
 /** The options that `ralph run` and `ralph pipeline start` share. */
 export function addRunOptions(command: Command): void {
-  addRunTerms(command);
+  addRunSettingOptions(command);
   command
     .option('--detach', 'start the run and return')
     .option('--dry-run', 'show what would run, and change nothing');
 }
 
 /** Those of them that a schedule has too. */
-export function addRunTerms(command: Command): void {
+export function addRunSettingOptions(command: Command): void {
   command
     .addOption(
       new Option('-n, --iterations <n>', 'make at most this many attempts')

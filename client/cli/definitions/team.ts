@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { handledBy } from '../handler.ts';
-import { addRunTerms } from './run-options.ts';
+import { addRunSettingOptions } from './run-options.ts';
 import { positive } from './values.ts';
 
 const team = () => import('../commands/team.ts');
@@ -38,7 +38,7 @@ export function addTeamCommands(program: Command): void {
     .option('--timezone <zone>', "by default this machine's")
     .option('--pipeline', 'also review the work, and open its pull request')
     .action(handledBy(async () => (await team()).add));
-  addRunTerms(add);
+  addRunSettingOptions(add);
   schedule
     .command('list', { isDefault: true })
     .description("list this repository's, with their next and last times")

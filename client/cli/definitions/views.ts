@@ -28,7 +28,7 @@ export function addViewCommands(program: Command): void {
   program
     .command('mcp')
     .description('serve a chat agent on stdin and stdout, by the Model Context Protocol')
-    .action(handledBy(async () => async (common) => (await views()).mcp(common, program.version() ?? '')));
+    .action(handledBy(async () => async (globals) => (await views()).mcp(globals, program.version() ?? '')));
   program
     .command('completion')
     .description('print the script that completes commands, options and task ids')

@@ -1,9 +1,9 @@
 import { EXIT } from '../../api/errors.ts';
+import { endingEvent } from '../../api/format/details.ts';
 import { eventLines } from '../../api/format/events.ts';
 import {
   describeUsage,
   ENDINGS,
-  endingEvent,
   formatDuration,
   needsPerson,
   plural,
@@ -12,17 +12,17 @@ import {
 import { runDurationMs, temporalUiUrl } from '../../api/status/details.ts';
 import { type Frame, watchRun } from '../../api/status/watch.ts';
 import type { Checkout } from '../../api/types.ts';
-import type { Common } from '../options.ts';
+import type { GlobalOptions } from '../options.ts';
 import { LiveView } from './live-view.ts';
 import { endingLines, remoteLines, taskLines } from './status-lines.ts';
 import { isTerminal, labelled, paint, plain, print, printJson, say } from './terminal.ts';
 
-const STUCK_SHOWN = 20;
+const MAX_STUCK_TASKS = 20;
 
 /** Shows the run until it has nothing more to do by itself, and returns the exit status that it earned. */
 export async function follow(
   checkout: Checkout,
-  { json, verbose }: Common,
+  { json, verbose }: GlobalOptions,
   keyHint: string,
   { quiet = false, since = '' } = {},
 ): Promise<number> {
@@ -61,7 +61,7 @@ export async function follow(
 }
 
 /** In place of following: says that the run has begun. */
-export async function detached(checkout: Checkout, { json }: Common): Promise<number> {
+export async function detached(checkout: Checkout, { json }: GlobalOptions): Promise<number> {
   const { value: frame } = await watchRun(checkout).next();
   if (json) printJson(frame.events[0]);
   else
@@ -86,7 +86,7 @@ function closingLines(
       'bold',
       `${done}/${total} tasks done · ${landed} · ${formatDuration(elapsed)} · ${describeUsage(state.usage)}`,
     ),
-    ...taskLines(status.tasks.filter(needsPerson).slice(0, STUCK_SHOWN)),
+    ...taskLines(status.tasks.filter(needsPerson).slice(0, MAX_STUCK_TASKS)),
     ...(url ? [paint('dim', url)] : []),
     ...endingLines(status),
   ];

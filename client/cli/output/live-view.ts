@@ -1,17 +1,15 @@
 import { createLogUpdate } from 'log-update';
 import stringWidth from 'string-width';
+import { isTeamRun, PHASES, waitingFor } from '../../api/format/details.ts';
 import { actionOf } from '../../api/format/events.ts';
 import {
   addUsage,
   describeUsage,
   formatDuration,
-  isTeamRun,
   lastAllowedAttempt,
   NO_USAGE,
   oneLine,
-  PHASES,
   progressOf,
-  waitingFor,
 } from '../../api/format/index.ts';
 import type { Frame } from '../../api/status/watch.ts';
 import type { ActiveAgent, RunState, Usage } from '../../api/types.ts';
@@ -19,7 +17,7 @@ import { paint, print } from './terminal.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const BAR_WIDTH = 20;
-const LINES_BESIDE_LANES = 10;
+const RESERVED_LINES = 10;
 
 function fit(text: string, width: number): string {
   let fitted = oneLine(text, width);
@@ -36,7 +34,7 @@ export class LiveView {
   private readonly actions = new Map<string | null, string>();
   private latest = '';
   /** The tasks that a team's host has taken on. Its word may arrive before the loop's. */
-  private readonly seated = new Set<string | null>();
+  private readonly leased = new Set<string | null>();
   /** By the sequence number of each agent. */
   private readonly usages = new Map<number, Usage>();
 
@@ -47,9 +45,9 @@ export class LiveView {
     const shared = isTeamRun(frame.spec);
     for (const event of frame.events) {
       if (event.event === 'usage') this.usages.set(event.n, event.usage);
-      if (event.event === 'seated') this.seated.add(event.taskId);
-      if (event.event === 'iteration_done') this.seated.delete(event.taskId);
-      const waits = event.event === 'iteration' && shared && !this.seated.has(event.taskId);
+      if (event.event === 'seated') this.leased.add(event.taskId);
+      if (event.event === 'iteration_done') this.leased.delete(event.taskId);
+      const waits = event.event === 'iteration' && shared && !this.leased.has(event.taskId);
       const silent = ['iteration', 'seated', 'check'].includes(event.event);
       const action = waits ? 'waiting for a free slot' : silent ? '' : actionOf(event);
       if (action === undefined || !('taskId' in event)) continue;
@@ -98,7 +96,7 @@ export class LiveView {
 
   /** A line for each agent, or for as many as the terminal has room for. */
   private lanes(state: RunState, now: number): string[] {
-    const room = Math.max((process.stdout.rows || 24) - LINES_BESIDE_LANES, 1);
+    const room = Math.max((process.stdout.rows || 24) - RESERVED_LINES, 1);
     const lanes = state.active
       .toSorted((a, b) => a.slot - b.slot)
       .map((one) => {

@@ -1,20 +1,20 @@
 import dagre from '@dagrejs/dagre';
 import { useMemo, useState } from 'preact/hooks';
 import { shorten } from '../../api/format/index.ts';
-import type { Edges } from '../../api/plan/tasks.ts';
-import { useAnswer } from './api.ts';
-import { Badge, Card, Empty, Problem, toneOf, words } from './parts.tsx';
+import type { TaskEdges } from '../../api/plan/tasks.ts';
+import { Badge, Card, Empty, labelOf, Problem, toneOf } from './components/basic.tsx';
+import { useRequest } from './data/requests.ts';
+import type { RunData } from './data/run.ts';
 import { Link } from './route.tsx';
-import type { Run } from './run.ts';
 
 /** More than this cannot be read, and is slow to lay out. */
-const AT_ONCE = 100;
+const TASKS_PER_PAGE = 100;
 const NODE = { width: 180, height: 46 };
 const GAP = 14;
 const PER_ROW = 5;
 
 /** Tasks that are connected to none stand in rows below the others. */
-function layOut(ids: readonly string[], edges: Edges) {
+function layOut(ids: readonly string[], edges: TaskEdges) {
   const index = new Map(ids.map((id, place) => [id, `n${place}`]));
   const pairs = edges
     .flatMap(({ id, dependsOn, parentId }) => [
@@ -59,26 +59,29 @@ function layOut(ids: readonly string[], edges: Edges) {
   return { places, lines, width, height };
 }
 
-export function Graph({ run: { status } }: { run: Run }) {
+export function Graph({ run: { status } }: { run: RunData }) {
   const { tasks } = status;
   const firstOpen = Math.max(
     tasks.findIndex(({ status: state }) => state !== 'done' && state !== 'skipped'),
     0,
   );
-  const [from, setFrom] = useState(firstOpen - (firstOpen % AT_ONCE));
-  const shown = tasks.slice(from, from + AT_ONCE);
+  const [from, setFrom] = useState(firstOpen - (firstOpen % TASKS_PER_PAGE));
+  const shown = tasks.slice(from, from + TASKS_PER_PAGE);
   const ids = JSON.stringify(shown.map(({ id }) => id));
-  const { value: edges, trouble } = useAnswer<Edges>('edges', {}, ids);
+  const { value: edges, error } = useRequest<TaskEdges>('edges', {}, ids);
   const layout = useMemo(() => edges && layOut(JSON.parse(ids), edges), [ids, edges]);
-  const pager = tasks.length > AT_ONCE && (
+  const pager = tasks.length > TASKS_PER_PAGE && (
     <select
       aria-label="Tasks shown"
       value={from}
       onChange={({ currentTarget }) => setFrom(Number(currentTarget.value))}
     >
-      {Array.from({ length: Math.ceil(tasks.length / AT_ONCE) }, (_, page) => page * AT_ONCE).map((start) => (
+      {Array.from(
+        { length: Math.ceil(tasks.length / TASKS_PER_PAGE) },
+        (_, page) => page * TASKS_PER_PAGE,
+      ).map((start) => (
         <option key={start} value={start}>
-          Tasks {start + 1}–{Math.min(start + AT_ONCE, tasks.length)}
+          Tasks {start + 1}–{Math.min(start + TASKS_PER_PAGE, tasks.length)}
         </option>
       ))}
     </select>
@@ -88,7 +91,7 @@ export function Graph({ run: { status } }: { run: Run }) {
   ));
   return (
     <Card title="Task graph" aside={[legend, pager]}>
-      {trouble && <Problem message={trouble.message} next={trouble.next} />}
+      {error && <Problem message={error.message} next={error.next} />}
       {shown.length === 0 && <Empty>The plan has no task yet.</Empty>}
       {layout && shown.length > 0 && (
         <div class="scroll">
@@ -117,13 +120,13 @@ export function Graph({ run: { status } }: { run: Run }) {
                 key={id}
                 to={{ task: id }}
                 class={toneOf(state)}
-                label={`${id} ${title}: ${words(state)}`}
+                label={`${id} ${title}: ${labelOf(state)}`}
               >
                 <g transform={`translate(${layout.places[place]?.x} ${layout.places[place]?.y})`}>
                   <title>{title}</title>
                   <rect {...NODE} rx="7" />
                   <text x="10" y="18" class="id">
-                    {shorten(id, 11)} · {words(state)}
+                    {shorten(id, 11)} · {labelOf(state)}
                   </text>
                   <text x="10" y="36">
                     {shorten(title, 23)}

@@ -1,13 +1,13 @@
 import { render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { type Notice, Notices } from './actions.tsx';
-import { RunControls } from './controls.tsx';
+import { type Notice, Notices } from './components/actions.tsx';
+import { Badge, Empty, labelOf, MessageText, Problem } from './components/basic.tsx';
+import { RunControls } from './components/controls.tsx';
+import { type RunData, useRun } from './data/run.ts';
 import { Graph } from './graph.tsx';
-import { Overview } from './overview.tsx';
-import { Badge, Empty, Problem, Prose, words } from './parts.tsx';
+import { Overview } from './overview/index.tsx';
 import { go, Link, type Route, useRoute } from './route.tsx';
-import { type Run, useRun } from './run.ts';
-import { TaskPage } from './task.tsx';
+import { TaskPage } from './task/index.tsx';
 import { Timeline } from './timeline.tsx';
 import './style.css';
 
@@ -21,7 +21,7 @@ const startOf = (id: string): string =>
     timeStyle: 'medium',
   });
 
-function Page({ route: { page = '', task }, run }: { route: Route; run: Run }) {
+function Page({ route: { page = '', task }, run }: { route: Route; run: RunData }) {
   const [, Shown = Overview] = Object.entries(PAGES).find(([name]) => name === page) ?? [];
   return task ? <TaskPage key={task} run={run} id={task} /> : <Shown run={run} />;
 }
@@ -30,10 +30,10 @@ function App() {
   const route = useRoute();
   const followed = useRun(route.run);
   const [notice, setNotice] = useState<Notice>();
-  const { standing, trouble } = followed;
-  const { status, problem, project, runs = [] } = standing ?? {};
+  const { overview, error } = followed;
+  const { status, problem, project, runs = [] } = overview ?? {};
   useEffect(() => {
-    document.title = [status && words(status.state), project, 'ralph'].filter(Boolean).join(' · ');
+    document.title = [status && labelOf(status.state), project, 'ralph'].filter(Boolean).join(' · ');
   }, [status, project]);
   useEffect(() => {
     const timer = notice && !notice.next ? setTimeout(() => setNotice(undefined), NOTICE_MS) : undefined;
@@ -68,18 +68,18 @@ function App() {
             ))}
           </select>
         )}
-        {status && standing?.current && <RunControls status={status} />}
+        {status && overview?.current && <RunControls status={status} />}
       </header>
       <main>
-        {trouble && <Problem message={trouble.message} next={trouble.next} />}
+        {error && <Problem message={error.message} next={error.next} />}
         {problem && <Problem {...problem} />}
-        {standing && status && <Page route={route} run={{ ...followed, standing, status, id: route.run }} />}
-        {!standing && !trouble && <Empty>Loading…</Empty>}
+        {overview && status && <Page route={route} run={{ ...followed, overview, status, id: route.run }} />}
+        {!overview && !error && <Empty>Loading…</Empty>}
       </main>
       <div class="notice" role="status">
         {notice && (
           <button type="button" class={notice.next ? 'bad' : ''} onClick={() => setNotice(undefined)}>
-            <Prose text={`${notice.message} ${notice.next ?? ''}`} />
+            <MessageText text={`${notice.message} ${notice.next ?? ''}`} />
           </button>
         )}
       </div>

@@ -1,13 +1,13 @@
 import { useState } from 'preact/hooks';
 import { formatDuration } from '../../api/format/index.ts';
 import type { Span } from '../../api/types.ts';
-import { Badge, Card, Empty, toneOf, words } from './parts.tsx';
+import { Badge, Card, Empty, labelOf, toneOf } from './components/basic.tsx';
+import { type RunData, useNow } from './data/run.ts';
 import { Link } from './route.tsx';
-import { type Run, useNow } from './run.ts';
 
 const TICKS = 4;
 
-export function Timeline({ run: { history, status, events } }: { run: Run }) {
+export function Timeline({ run: { history, status, events } }: { run: RunData }) {
   const now = useNow();
   const [zoom, setZoom] = useState(1);
   const { spans } = history;
@@ -49,7 +49,7 @@ export function Timeline({ run: { history, status, events } }: { run: Run }) {
                   .filter((span) => span.lane === lane)
                   .map((span) => {
                     const took = (span.to ?? open) - span.from;
-                    const label = `${span.taskId}: ${words(stateOf(span))}, ${formatDuration(took)}`;
+                    const label = `${span.taskId}: ${labelOf(stateOf(span))}, ${formatDuration(took)}`;
                     return (
                       <span
                         key={span.sequence}

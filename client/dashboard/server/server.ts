@@ -8,15 +8,15 @@ import { timingSafeEqual } from 'hono/utils/buffer';
 import * as z from 'zod';
 import { ACTIONS, type ActionContext, type ActionName } from '../../api/actions.ts';
 import { codeOf, messageOf, UserError } from '../../api/errors.ts';
-import { type AttemptView, attemptsAt } from '../../api/evidence/attempts.ts';
-import { readPage } from '../../api/evidence/run-file.ts';
+import { type AttemptView, listAttempts } from '../../api/evidence/attempts.ts';
+import { readFilePage } from '../../api/evidence/run-file.ts';
 import { readDashboardAsset } from '../../api/installation.ts';
-import { type Edges, listTasks, type TaskDetail } from '../../api/plan/tasks.ts';
-import { Board } from '../../api/status/feed.ts';
-import { choiceOf } from '../../api/status/shown-plan.ts';
+import { listTasks, type TaskDetail, type TaskEdges } from '../../api/plan/tasks.ts';
+import { RunFeed } from '../../api/status/feed.ts';
+import { shownPlanChoice } from '../../api/status/shown-plan.ts';
 
 const TICKET_MS = 30_000;
-const BOARDS_KEPT = 8;
+const MAX_FEEDS = 8;
 const HEADERS = {
   'content-security-policy':
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -25,7 +25,7 @@ const HEADERS = {
   'cache-control': 'no-store',
 };
 
-export interface TaskPage {
+export interface TaskResponse {
   /** Null if the plan no longer has it. */
   task: TaskDetail | null;
   attempts: AttemptView[];
@@ -42,11 +42,11 @@ const pageFor = (token: string): string => `<!doctype html>
 <link rel="stylesheet" href="app.css?token=${token}">
 <body><script src="app.js?token=${token}"></script>`;
 
-function routes(site: ActionContext, token: string, tickets: Set<string>, hosts: () => string[]): Hono {
+function routes(context: ActionContext, token: string, tickets: Set<string>, hosts: () => string[]): Hono {
   const app = new Hono();
-  const boards = new Map<string | undefined, Board>();
+  const feeds = new Map<string | undefined, RunFeed>();
   const planned = (): Promise<TaskDetail[]> =>
-    choiceOf(site)
+    shownPlanChoice(context)
       .then(listTasks)
       .catch((error) => (error instanceof UserError ? [] : Promise.reject(error)));
 
@@ -74,25 +74,28 @@ function routes(site: ActionContext, token: string, tickets: Set<string>, hosts:
   }
   app.get('/api/updates', async (c) => {
     const run = c.req.query('run') || undefined;
-    if (!boards.has(run) && boards.size >= BOARDS_KEPT)
-      for (const id of boards.keys()) if (id) boards.delete(id);
-    const board = boards.get(run) ?? new Board(site, run);
-    boards.set(run, board);
-    return c.json(await board.next(offset.parse(c.req.query('since')) ?? 0, c.req.raw.signal));
+    if (!feeds.has(run) && feeds.size >= MAX_FEEDS) for (const id of feeds.keys()) if (id) feeds.delete(id);
+    const feed = feeds.get(run) ?? new RunFeed(context, run);
+    feeds.set(run, feed);
+    return c.json(await feed.next(offset.parse(c.req.query('since')) ?? 0, c.req.raw.signal));
   });
   app.get('/api/edges', async (c) =>
     c.json(
-      (await planned()).map(({ id, dependsOn, parentId }) => ({ id, dependsOn, parentId })) satisfies Edges,
+      (await planned()).map(({ id, dependsOn, parentId }) => ({
+        id,
+        dependsOn,
+        parentId,
+      })) satisfies TaskEdges,
     ),
   );
   app.get('/api/task', async (c) => {
     const { id = '', run } = c.req.query();
-    const [tasks, attempts] = await Promise.all([planned(), attemptsAt(site, id, run || undefined)]);
-    return c.json({ task: tasks.find((task) => task.id === id) ?? null, attempts } satisfies TaskPage);
+    const [tasks, attempts] = await Promise.all([planned(), listAttempts(context, id, run || undefined)]);
+    return c.json({ task: tasks.find((task) => task.id === id) ?? null, attempts } satisfies TaskResponse);
   });
   app.get('/api/file', (c) => {
     const { name = '', before, from } = c.req.query();
-    return c.json(readPage(site, name, { before: offset.parse(before), from: offset.parse(from) }));
+    return c.json(readFilePage(context, name, { before: offset.parse(before), from: offset.parse(from) }));
   });
   const onError = (): never => {
     throw new UserError('That is over 1 MB.', 'Put it in a file, and name that.');
@@ -101,7 +104,7 @@ function routes(site: ActionContext, token: string, tickets: Set<string>, hosts:
     const name = c.req.param('action');
     if (!Object.hasOwn(ACTIONS, name)) return c.notFound();
     return c.json({
-      message: await ACTIONS[name as ActionName].run(site, await c.req.json().catch(() => null)),
+      message: await ACTIONS[name as ActionName].run(context, await c.req.json().catch(() => null)),
     });
   });
   return app;
@@ -112,14 +115,14 @@ function routes(site: ActionContext, token: string, tickets: Set<string>, hosts:
  * for a browser's command line, which other users can read.
  */
 export async function serveDashboard(
-  site: ActionContext,
+  context: ActionContext,
   port: number,
 ): Promise<{ url: string; ticketUrl(): string }> {
   const secret = (): string => randomBytes(16).toString('hex');
   const token = secret();
   const tickets = new Set<string>();
   const portInUse = (): number => (server.address() as AddressInfo).port;
-  const app = routes(site, token, tickets, () =>
+  const app = routes(context, token, tickets, () =>
     ['127.0.0.1', 'localhost'].map((name) => `${name}:${portInUse()}`),
   );
   const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false });

@@ -1,0 +1,74 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { PipelineFolder } from '../../../activities/pipeline/folder.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { usageSchema } from '../../../domain/run/snapshot.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { JsonFile } from '../../../workspace/files.ts';
+import { namesIn } from '../../../workspace/plan/locate.ts';
+import { Checkout } from '../../../workspace/store/checkout.ts';
+import { lastRun } from '../status/index.ts';
+import { layoutOf } from '../status/past-runs.ts';
+
+const text = z.string();
+const pipelineRecordSchema = z.looseObject({
+  version: z.literal(1),
+  id: text,
+  job: text,
+  title: text,
+  branch: text,
+  state: text,
+  phase: text,
+  phases: z.array(
+    z.looseObject({ name: text, durationMs: z.number(), tokens: z.number(), costUsd: z.number().nullable() }),
+  ),
+  usage: usageSchema,
+  urls: z.array(text),
+  review: z
+    .looseObject({ commit: text, p1: z.number(), findings: z.number(), failed: z.array(text) })
+    .nullable(),
+  ending: z.looseObject({ message: text, next: text }).nullable(),
+});
+export type PipelineRecord = z.infer<typeof pipelineRecordSchema>;
+
+export const folderOf = (checkout: Checkout, cwd: string, id: string): PipelineFolder =>
+  new PipelineFolder(layoutOf(checkout, cwd), id);
+
+/** Oldest first. One whose processes are gone is never shown as running. */
+export function listPipelines(checkout: Checkout, cwd: string): PipelineRecord[] {
+  const { pipelines } = layoutOf(checkout, cwd);
+  const states = [checkout, new Checkout(checkout.home, checkout.root, 'aside')].map(
+    (one) => lastRun(one)?.snapshot.state,
+  );
+  return namesIn(pipelines).flatMap((id) => {
+    // Ralphdex keeps other files in a folder of this name.
+    const view =
+      /^[\d-]+$/.test(id) && new JsonFile(join(pipelines, id, 'pipeline.json'), pipelineRecordSchema).read();
+    if (!view) return [];
+    const live = states.some((state) => state?.pipeline?.id === id && state.ending === null);
+    return view.ending === null && !live ? { ...view, state: 'interrupted' } : view;
+  });
+}
+
+function findPipeline(checkout: Checkout, cwd: string, id: string | undefined): PipelineRecord {
+  const all = listPipelines(checkout, cwd);
+  const found =
+    id === undefined
+      ? (all.findLast(({ job }) => job === 'pipeline') ?? all.at(-1))
+      : all.findLast((one) => one.id.startsWith(id));
+  if (found) return found;
+  throw id === undefined
+    ? new UserError(
+        'There has been no pipeline here.',
+        'Start one with `ralph pipeline start "what to build"`.',
+      )
+    : new UserError(`There is no pipeline ${oneLine(id)}.`, 'See `ralph pipeline list`.');
+}
+
+/** A pipeline with its review findings. `id` may be the start of an id; without it, returns the latest pipeline. */
+export function readPipeline(checkout: Checkout, cwd: string, id: string | undefined) {
+  const pipeline = findPipeline(checkout, cwd, id);
+  const folder = folderOf(checkout, cwd, pipeline.id);
+  const findings = (pipeline.review && folder.findings(pipeline.review.commit).read()?.findings) || [];
+  return { ...pipeline, findings, folder: folder.dir };
+}

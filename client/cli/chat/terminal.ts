@@ -1,0 +1,133 @@
+import type { Chat } from '../../api/agent/chat.ts';
+import { EXIT, UserError } from '../../api/errors.ts';
+import { checkpointSession } from '../../api/maintenance/checkpoints.ts';
+import type { RequestOutcome } from '../../api/types.ts';
+import { say } from '../output/terminal.ts';
+import { ChatInput, INTERRUPT } from './input.ts';
+import { ChatView } from './view.ts';
+
+const NO_CONFIRMATION = 'Nobody is here to confirm it.';
+/** A wrapper such as npm passes the same Ctrl-C on a second time. */
+const REPEAT_MS = 500;
+
+const EXIT_CODES: Record<RequestOutcome['kind'], number> = {
+  done: EXIT.done,
+  finished: EXIT.done,
+  gave_up: EXIT.needsPerson,
+  asks: EXIT.needsPerson,
+  failed: EXIT.needsPerson,
+  unusable: EXIT.needsPerson,
+  stopped: EXIT.workLeft,
+  at_limit: EXIT.workLeft,
+  over_budget: EXIT.workLeft,
+  busy: EXIT.workLeft,
+};
+
+/** The terminal's side of a session: one request, or the chat. */
+export class ChatTerminal {
+  private readonly view: ChatView;
+  private readonly input: ChatInput;
+  private readonly resume: string;
+  private chatting = false;
+
+  constructor(
+    private readonly chat: Chat,
+    options: ConstructorParameters<typeof ChatView>[0],
+  ) {
+    this.view = new ChatView(options);
+    this.input = new ChatInput(options.json ? process.stderr : process.stdout);
+    this.resume = `ralph agent --resume ${chat.session.id}`;
+  }
+
+  /** Returns the exit status. */
+  async run(request: string): Promise<number> {
+    const { chat } = this;
+    const { question, stretch } = chat.transcript.state;
+    let status: number = EXIT.done;
+    if (chat.unfinished && question && request && !question.confirms)
+      return this.followRequest(chat.answer(request));
+    if (chat.unfinished) {
+      if (question) this.view.show(question);
+      status = await this.followRequest(chat.resume());
+    } else if (
+      !request &&
+      !process.stdin.isTTY &&
+      stretch.end &&
+      EXIT_CODES[stretch.end.outcome.kind] === EXIT.workLeft
+    ) {
+      const first = await this.input.read('');
+      status = await this.followRequest(chat.request(typeof first === 'string' ? first : ''));
+    }
+    if (chat.unfinished) return status;
+    return request ? this.followRequest(chat.request(request)) : this.runChat(status);
+  }
+
+  private async runChat(first: number): Promise<number> {
+    if (process.stdin.isTTY)
+      say('Ctrl-C interrupts the agent, `/checkpoint NAME` saves one, and `exit` ends the chat.');
+    this.chatting = true;
+    let status = first;
+    while (!this.chat.unfinished) {
+      const line = await this.input.read('>> ');
+      if (typeof line !== 'string' || /^\/?(?:exit|quit)$/i.test(line))
+        return process.stdin.isTTY ? EXIT.done : status;
+      const [command, name] = /^\/checkpoint(?:\s+(.+))?$/.exec(line) ?? [];
+      if (command) await this.checkpoint(name);
+      else if (line) status = await this.followRequest(this.chat.request(line));
+    }
+    return status;
+  }
+
+  private async checkpoint(wanted: string | undefined): Promise<void> {
+    const { session } = this.chat;
+    try {
+      this.view.show({ type: 'checkpoint', ...(await checkpointSession(session, wanted)) });
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      say(`${error.message} ${error.next}`);
+    }
+  }
+
+  /** Shows the work on a request, and answers its questions, until it ends or nobody is there to. */
+  private async followRequest(starting: Promise<void>): Promise<number> {
+    const { chat, view } = this;
+    let interruptedAt: number | undefined;
+    const interrupt = (): void => {
+      if (interruptedAt === undefined) starting.then(() => chat.interrupt()).catch(() => {});
+      else if (Date.now() - interruptedAt > REPEAT_MS) process.exit(EXIT.workLeft);
+      interruptedAt ??= Date.now();
+    };
+    process.on('SIGINT', interrupt);
+    try {
+      await starting;
+      for (;;) {
+        for await (const entry of chat.follow({ toTheEnd: interruptedAt !== undefined })) view.show(entry);
+        const { question, stretch } = chat.transcript.state;
+        if (stretch.end) return this.reportOutcome(stretch.end.outcome);
+        if (interruptedAt !== undefined) continue;
+        // A pipe gives no way to end the wait for its next line.
+        process.off('SIGINT', interrupt);
+        const typed = await this.input.read(question?.confirms ? 'Run it? [y/N] ' : '? ');
+        process.on('SIGINT', interrupt);
+        if (typed === INTERRUPT) interrupt();
+        else if (typed === null && !question?.confirms) break;
+        else await chat.answer(typed ?? NO_CONFIRMATION);
+        if (typed === null)
+          say('Nobody is here to confirm it, so it is not run. --no-confirm allows commands.');
+      }
+      say(`It waits for your answer: ${this.resume} "…"`);
+      return EXIT.needsPerson;
+    } finally {
+      process.off('SIGINT', interrupt);
+    }
+  }
+
+  private reportOutcome(outcome: RequestOutcome): number {
+    const status = EXIT_CODES[outcome.kind];
+    if (outcome.kind === 'unusable') say(outcome.remedy.replace('ralph resume', this.resume));
+    else if (outcome.kind === 'busy' && outcome.retryAt)
+      say(`Carry on after ${new Date(outcome.retryAt).toLocaleString()} with \`${this.resume}\`.`);
+    else if (status === EXIT.workLeft && !this.chatting) say(`Carry on with \`${this.resume}\`.`);
+    return status;
+  }
+}

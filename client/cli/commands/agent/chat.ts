@@ -1,0 +1,50 @@
+import { withChat } from '../../../api/agent/chat.ts';
+import { prepareSession, type SessionRequest } from '../../../api/agent/prepare.ts';
+import { sessionRows } from '../../../api/agent/summary.ts';
+import { UserError } from '../../../api/errors.ts';
+import { ChatTerminal } from '../../chat/terminal.ts';
+import type { GlobalOptions } from '../../options.ts';
+import { labelled, print, printJson, say } from '../../output/terminal.ts';
+
+type AgentFlags = Omit<SessionRequest, 'cwd' | 'noConfirm'> & {
+  confirm: boolean;
+  output?: string;
+  deepseek?: boolean;
+};
+
+export async function agent(
+  globals: GlobalOptions,
+  words: string[],
+  { confirm, output, deepseek, resume, ...flags }: AgentFlags,
+): Promise<number> {
+  const json = globals.json || output === 'json';
+  // In `--resume "go on"`, the words are no id.
+  const resumeIsRequest =
+    typeof resume === 'string' && !/^[\da-f]{4,8}$/.test(resume) && words.length === 0 && /\s/.test(resume);
+  const request = (resumeIsRequest ? resume : words.join(' ')).trim();
+  if (words.length > 0 && !request)
+    throw new UserError('The request is empty.', 'Say what the agent is to do, or give none for a chat.');
+  const ready = await prepareSession({
+    cwd: globals.cwd,
+    ...flags,
+    resume: resumeIsRequest || resume,
+    ...(!confirm && { noConfirm: true }),
+  });
+
+  const { session, spec, resumed } = ready;
+  const { name: provider, model } = spec.provider;
+  if (json)
+    printJson({
+      event: 'started',
+      session: session.id,
+      resumed,
+      workspace: spec.cwd,
+      provider,
+      model,
+      log: session.files.log,
+    });
+  else print(...labelled(await sessionRows(ready)), '');
+  return withChat(ready, say, (chat) =>
+    new ChatTerminal(chat, { json, verbose: globals.verbose, dryRun: spec.dryRun }).run(request),
+  );
+}

@@ -1,0 +1,119 @@
+import { EXIT } from '../../../api/errors.ts';
+import type { EvidenceBundle } from '../../../api/evidence/bundles.ts';
+import {
+  type EvidencePart,
+  findEvidence,
+  readEvidenceManifest,
+  readEvidencePart,
+  type VerifiedEvidence,
+  verifyEvidence,
+} from '../../../api/evidence/index.ts';
+import { describeFinding, PREPARED_ONLY } from '../../../api/format/details.ts';
+import { listed, oneLine, PROOFS } from '../../../api/format/index.ts';
+import type { RecordedVerdict } from '../../../api/types.ts';
+import { checkoutOf, type GlobalOptions } from '../../options.ts';
+import { labelled, paint, plain, print, printJson } from '../../output/terminal.ts';
+
+const PARTS: EvidencePart[] = ['prompt', 'transcript', 'diff'];
+const tick = (good: boolean): string => (good ? paint('green', '✓') : paint('red', '✗'));
+
+function verdictLines(verdict: RecordedVerdict): string[] {
+  const [head, details]: [string, string[]] =
+    verdict.by === 'gate'
+      ? [`gate: ${verdict.name}`, verdict.findings]
+      : verdict.by === 'check'
+        ? [
+            `${verdict.name} check${verdict.baseline ? ", with the base's tests" : ''}: ${oneLine(verdict.command)}`,
+            [],
+          ]
+        : verdict.by === 'reviewer'
+          ? [
+              `reviewer, as ${verdict.about.join('; ')}`,
+              verdict.review?.findings.map(describeFinding) ?? ['no verdict'],
+            ]
+          : ['approved by a person', []];
+  return [
+    `${tick(verdict.passed)} ${plain(head)}`,
+    ...details.map((detail) => paint('dim', `    ${detail}`)),
+  ];
+}
+
+export async function show(
+  globals: GlobalOptions,
+  wanted: string | undefined,
+  flags: Record<string, boolean>,
+): Promise<undefined> {
+  const bundles = await findEvidence(checkoutOf(globals), globals.cwd, wanted);
+  const bundle = bundles.at(-1) as EvidenceBundle;
+  const { name, folder, landing, hash } = bundle;
+  if (flags.path) return void (globals.json ? printJson({ path: folder }) : print(plain(folder)));
+  const part = PARTS.find((flag) => flags[flag]);
+  if (part) {
+    const bytes = readEvidencePart(bundle, part);
+    // Piped, it is the very bytes that were hashed; a terminal must not obey them.
+    if (globals.json) printJson({ [part]: bytes.toString() });
+    else process.stdout.write(process.stdout.isTTY ? plain(bytes.toString()) : bytes);
+    return undefined;
+  }
+
+  const manifest = readEvidenceManifest(bundle);
+  if (globals.json)
+    return void printJson({ name, path: folder, hash, commit: landing?.commit ?? null, ...manifest });
+  const { taskIds, attempt, proof, plan, trees, verdicts, claims } = manifest;
+  const said = Object.entries(claims).map(([key, value]) => paint('dim', `  ${key}: ${value}`));
+  print(
+    paint(
+      'bold',
+      `${listed(taskIds)}, attempt ${attempt}: ${landing && proof ? `landed as ${landing.commit.slice(0, 7)}, ${PROOFS[proof]}` : 'did not land'}`,
+    ),
+    ...labelled([
+      ['Evidence', `sha256:${hash}`],
+      ['Folder', folder],
+      ['Prompt', manifest.preparedPromptOnly && PREPARED_ONLY],
+      ['Plan', `${plan.path} (${plan.hash.slice(0, 12)})`],
+      ['Trees', `${trees.base.slice(0, 12)} → ${trees.after?.slice(0, 12) ?? 'none'}`],
+      ['Earlier', wanted !== undefined && listed(bundles.slice(0, -1).map((one) => one.name))],
+    ]),
+    '',
+    ...verdicts.flatMap(verdictLines),
+    ...(said.length > 0 ? ['', "The agent's claims, which nothing has verified:", ...said] : []),
+  );
+  return undefined;
+}
+
+const STATES = {
+  intact: 'intact',
+  pruned: 'pruned by ralph; its manifest matches',
+  absent: 'not on this machine, so not verified',
+  incomplete: 'incomplete',
+  altered: 'altered',
+};
+
+export async function verify(
+  globals: GlobalOptions,
+  wanted: string | undefined,
+  { rerun = false },
+): Promise<number> {
+  const results: VerifiedEvidence[] = [];
+  for await (const result of verifyEvidence(checkoutOf(globals), globals.cwd, wanted, { rerun })) {
+    const { commit, state, taskIds, name, problems, rebased, sound, checks } = result;
+    results.push(result);
+    if (globals.json) continue;
+    print(
+      `${sound && state === 'absent' ? paint('yellow', '?') : tick(sound)} ${paint('bold', listed(taskIds))} ${commit?.slice(0, 7) ?? 'not landed'} ${paint('dim', name)}: ${STATES[state]}`,
+      ...[
+        ...problems,
+        ...(rebased
+          ? ['rebased since, with other changes to the same files; --rerun checks it as it is']
+          : []),
+      ].map((line) => `    ${plain(line)}`),
+      ...checks.flatMap(({ command, passed, excerpt }) => [
+        `  ${tick(passed)} ${oneLine(command)}`,
+        ...(excerpt ? [paint('dim', excerpt)] : []),
+      ]),
+    );
+  }
+  const sound = results.every((result) => result.sound);
+  if (globals.json) printJson({ sound, bundles: results });
+  return sound ? EXIT.done : EXIT.needsPerson;
+}

@@ -1,0 +1,119 @@
+import { listed, oneLine, plural } from '../../../api/format/index.ts';
+import {
+  addTask,
+  asTree,
+  findTask,
+  listTasks,
+  releaseTask,
+  skipTask,
+  type TaskDetail,
+} from '../../../api/plan/tasks.ts';
+import type { GlobalOptions } from '../../options.ts';
+import { statusMark } from '../../output/status-lines.ts';
+import { labelled, paint, plain, print, printJson } from '../../output/terminal.ts';
+
+interface TaskFlags {
+  plan?: string;
+}
+
+/** Deeper tasks are shown at this depth. */
+const DEEPEST_INDENT = 12;
+
+function blockersOf({ waitsFor, waitsForStage }: TaskDetail): string {
+  return [listed(waitsFor), waitsForStage !== null && `phase ${waitsForStage}`].filter(Boolean).join(' and ');
+}
+
+export async function list({ cwd, json }: GlobalOptions, { plan }: TaskFlags): Promise<undefined> {
+  const tasks = await listTasks({ cwd, plan });
+  if (json) return void printJson({ tasks });
+
+  const lines = asTree(tasks).map(({ task, depth }) => {
+    const notes = [
+      task.optional && task.status === 'skipped'
+        ? 'optional'
+        : !['todo', 'done'].includes(task.status) && task.status.replace('_', ' '),
+      blockersOf(task) && `waits for ${blockersOf(task)}`,
+      task.status !== 'done' && task.reason && oneLine(task.reason, 100),
+    ].filter(Boolean);
+    const note = notes.length > 0 ? paint('dim', ` (${notes.join('; ')})`) : '';
+    return `${'  '.repeat(Math.min(depth, DEEPEST_INDENT))}${statusMark(task.status)} ${paint('bold', task.id)} ${oneLine(task.title, 100)}${note}`;
+  });
+  print(lines.join('\n'));
+  return undefined;
+}
+
+export async function show(
+  { cwd, json }: GlobalOptions,
+  name: string,
+  { plan }: TaskFlags,
+): Promise<undefined> {
+  const { task, blocks } = await findTask({ cwd, plan }, name);
+  if (json) return void printJson({ ...task, blocks });
+  const bullets = (heading: string, items: readonly string[]): string[] =>
+    items.length > 0 ? ['', paint('bold', heading), ...items.map((item) => `- ${plain(item)}`)] : [];
+  print(
+    `${statusMark(task.status)} ${paint('bold', task.id)} ${plain(task.title)}`,
+    ...labelled([
+      [
+        'Status',
+        `${task.status.replace('_', ' ')}${task.attempts > 0 ? `, ${plural(task.attempts, 'attempt')}` : ''}`,
+      ],
+      ['Why', task.reason],
+      ['Work', task.ref],
+      ['Where', `line ${task.line}${task.section ? `, under ${task.section}` : ''}`],
+      ['Part of', task.parentId],
+      ['After', listed(task.dependsOn, 30)],
+      ['Waits for', blockersOf(task)],
+      ['Blocks', listed(blocks, 30)],
+      ['Check', task.verify],
+    ]),
+    ...(task.description ? ['', plain(task.description)] : []),
+    ...bullets('Acceptance criteria', task.acceptance),
+    ...bullets('Constraints', task.constraints),
+    ...bullets('Context', task.context),
+  );
+  return undefined;
+}
+
+export async function add(
+  { cwd, json }: GlobalOptions,
+  title: string,
+  {
+    plan,
+    dependsOn,
+    ...rest
+  }: TaskFlags & { id?: string; notes?: string; verify?: string; dependsOn?: string[] },
+): Promise<undefined> {
+  const task = await addTask({ cwd, plan }, { title, dependsOn, ...rest });
+  if (json) printJson(task);
+  else print(plain(`Added ${task.id} on line ${task.line}: ${task.title}`));
+  return undefined;
+}
+
+export async function skip(
+  { cwd, json }: GlobalOptions,
+  name: string,
+  { plan }: TaskFlags,
+): Promise<undefined> {
+  const { id, status } = await skipTask({ cwd, plan }, name);
+  const running =
+    status === 'running' ? ' Its attempt may still land first; `ralph task release` ends it at once.' : '';
+  if (json) printJson({ id, status: 'skipped' });
+  else print(plain(`Skipped ${id}. Tasks that depend on it can go on.${running}`));
+  return undefined;
+}
+
+export async function release(
+  { cwd, json }: GlobalOptions,
+  name: string,
+  { plan }: TaskFlags,
+): Promise<undefined> {
+  const { id, from } = await releaseTask({ cwd, plan }, name);
+  const messages = {
+    agent: `Ending the agent of ${id}. Its work is kept, and a new agent carries on from it.`,
+    mark: `${id} is no longer marked as in progress.`,
+  };
+  if (json) printJson({ id, released: from });
+  else print(plain(from ? messages[from] : `Nothing holds ${id}.`));
+  return undefined;
+}

@@ -1,0 +1,87 @@
+import { EXIT, messageOf, UserError } from '../../../api/errors.ts';
+import { isApprovable } from '../../../api/format/details.ts';
+import { eventLines } from '../../../api/format/events.ts';
+import { listed, oneLine, shellQuote } from '../../../api/format/index.ts';
+import { type HandedIn, handIn, preparePrompt } from '../../../api/handoff/index.ts';
+import { stop } from '../../../api/run/control.ts';
+import { watchRun } from '../../../api/status/watch.ts';
+import { checkoutOf, type GlobalOptions } from '../../options.ts';
+import { paint, plain, print, printJson, say } from '../../output/terminal.ts';
+
+interface HandInFlags {
+  plan?: string;
+  verify?: string;
+}
+
+export async function prompt(
+  globals: GlobalOptions,
+  name: string | undefined,
+  { copy, ...flags }: HandInFlags & { copy?: boolean },
+): Promise<undefined> {
+  const prepared = await preparePrompt(checkoutOf(globals), { cwd: globals.cwd, ...flags }, name, say);
+  const { taskId, prompt, waiting } = prepared;
+  if (copy)
+    await (await import('clipboardy')).default.write(prompt).catch((error) => {
+      throw new UserError(
+        `Cannot use the clipboard: ${oneLine(messageOf(error).split('\n')[0] ?? '')}`,
+        'Leave out --copy to print the prompt.',
+      );
+    });
+  if (globals.json) return void printJson(prepared);
+  if (!copy) print(plain(prompt));
+  const next = waiting
+    ? 'The run waits for its answer.'
+    : `What changes in this checkout from now on is its work; then run \`ralph task done ${shellQuote(taskId)}\`.`;
+  say(`${copy ? 'Copied' : 'That is'} the prompt for ${taskId}. ${next}`);
+  return undefined;
+}
+
+const FILES_SHOWN = 30;
+
+function filesLines({ taskId, files, leftOut }: HandedIn): string[] {
+  return [
+    files.length > 0 && `Taken as the work of ${taskId}: ${listed(files, FILES_SHOWN)}.`,
+    leftOut.length > 0 && `Left out, as they are not staged: ${listed(leftOut, FILES_SHOWN)}.`,
+  ].filter((line) => line !== false);
+}
+
+export async function done(
+  globals: GlobalOptions,
+  name: string,
+  flags: HandInFlags & { all?: boolean },
+): Promise<number> {
+  const checkout = checkoutOf(globals);
+  const since = new Date().toISOString();
+  const handed = await handIn(checkout, { cwd: globals.cwd, ...flags }, name, say);
+  const { taskId, ownRun, files, leftOut, branch } = handed;
+  if (!globals.json) print(...filesLines(handed).map(plain));
+  let judged = false;
+  let landed = false;
+  for await (const { events, status, state, ending } of watchRun(checkout)) {
+    const fresh = events.filter(
+      ({ timestamp, event }) => timestamp >= since && event !== 'iteration' && event !== 'set_aside',
+    );
+    if (!globals.json) print(...fresh.flatMap((event) => eventLines(event, { paint })));
+    judged ||= fresh.some((event) => event.event === 'iteration_done' && event.taskId === taskId);
+    const task = status.tasks.find(({ id }) => id === taskId);
+    // Events are written before the state, so the task's status may still be that of before its landing.
+    landed ||=
+      task?.status === 'done' ||
+      fresh.some((event) => event.event === 'iteration_done' && event.landed.includes(taskId));
+    if (!ending && (ownRun || !judged)) continue;
+
+    if (ownRun) await stop(checkout, say, false);
+    const id = shellQuote(taskId);
+    const again = isApprovable(state, taskId)
+      ? `Look at the work; \`ralph approve ${id}\` lands it.`
+      : `Put that right, then run \`ralph task done ${id}\` again.`;
+    const apart = branch && `It is on the run's branch ${branch}; your files stay as they are.`;
+    const message = landed
+      ? [`${taskId} is done.`, status.undelivered ?? apart].filter(Boolean).join(' ')
+      : `${taskId} is not done: ${(judged && task?.reason) || ending?.message.replace(/\.$/, '') || 'it was refused'}. ${again}`;
+    if (globals.json) printJson({ ...task, done: landed, files, leftOut, message });
+    else print(plain(message));
+    return landed ? EXIT.done : EXIT.needsPerson;
+  }
+  return EXIT.workLeft;
+}

@@ -1,0 +1,38 @@
+import { describeBudget, describeUsage, formatDuration, progressOf } from '../../../api/format/index.ts';
+import { temporalUiUrl } from '../../../api/status/details.ts';
+import { readStatus, troubleOf } from '../../../api/status/index.ts';
+import { checkoutOf, type GlobalOptions } from '../../options.ts';
+import { endingLines, remoteLines, taskLines } from '../../output/status-lines.ts';
+import { labelled, print, printJson } from '../../output/terminal.ts';
+
+export async function status(globals: GlobalOptions): Promise<undefined> {
+  const checkout = checkoutOf(globals);
+  const current = await readStatus(checkout, globals.cwd);
+  const uiUrl = current.runId === null ? null : temporalUiUrl(checkout);
+  if (globals.json) return void printJson({ ...current, uiUrl, trouble: troubleOf(checkout) });
+
+  const { done, total } = progressOf(current.tasks);
+  const reset = current.waitingUntil && new Date(current.waitingUntil);
+  const until = reset
+    ? ` ${formatDuration(reset.getTime() - Date.now())} more, until ${reset.toLocaleString()}`
+    : '';
+  const ending =
+    current.state === 'idle' ? ['No run is open. Start one with `ralph run --all`.'] : endingLines(current);
+  print(
+    ...labelled([
+      ['State', `${current.state.replace('_', ' ')}${until}`],
+      ['Because', troubleOf(checkout) ?? current.waitingFor],
+      ['Plan', `${current.plan}: ${done}/${total} tasks done`],
+      ['Pipeline', current.pipeline && (current.pipeline.url ?? current.pipeline.phase)],
+      ['Branch', current.branch],
+      ['Agent', current.provider && `${current.provider}, ${describeUsage(current.usage)}`],
+      ['Budget', describeBudget(current.budget).join(', ')],
+      ['Web UI', uiUrl],
+    ]),
+    '',
+    ...taskLines(current.tasks),
+    ...(ending.length > 0 ? ['', ...ending] : []),
+    ...remoteLines(checkout),
+  );
+  return undefined;
+}

@@ -1,0 +1,66 @@
+import { openHome } from '../../../api/context.ts';
+import { EXIT } from '../../../api/errors.ts';
+import { plural } from '../../../api/format/index.ts';
+import { clean as cleanCheckout } from '../../../api/maintenance/clean.ts';
+import { describeService, installService, uninstallService } from '../../../api/maintenance/service.ts';
+import { repairAllCheckouts, repairCheckout } from '../../../api/maintenance/watchdog.ts';
+import { checkoutOf, type GlobalOptions } from '../../options.ts';
+import { paint, plain, print, printJson, say } from '../../output/terminal.ts';
+
+export async function watchdog(globals: GlobalOptions, { all = false, dryRun = false }): Promise<number> {
+  const findings = await (all
+    ? repairAllCheckouts(openHome(), say, { dryRun })
+    : repairCheckout(checkoutOf(globals), say, { dryRun }));
+  if (globals.json) printJson({ findings });
+  else if (findings.length === 0) print('Nothing is amiss.');
+  else {
+    for (const { checkout, problem, remedy, repaired } of findings) {
+      print(
+        `${repaired ? paint('green', '✓') : paint('yellow', '!')} ${plain(all ? `${checkout}: ${problem}` : problem)}`,
+        paint('dim', `  ${repaired ? 'Done' : 'To do'}: ${remedy}`),
+      );
+    }
+  }
+  return findings.every(({ repaired }) => repaired) ? EXIT.done : EXIT.needsPerson;
+}
+
+async function cleanOrReset(
+  globals: GlobalOptions,
+  options: { reset: boolean; dryRun: boolean },
+): Promise<undefined> {
+  const { removed, keptRefs } = await cleanCheckout(checkoutOf(globals), say, options);
+  if (globals.json) return void printJson({ removed, keptRefs });
+  if (removed.length === 0) print('There is nothing to delete.');
+  print(...removed.map((path) => plain(`${options.dryRun ? 'Would delete' : 'Deleted'} ${path}`)));
+  if (keptRefs.length > 0)
+    print(
+      `Unlanded work stays under ${plural(keptRefs.length, 'ref')}: see \`git for-each-ref refs/ralph/work\`.`,
+    );
+  return undefined;
+}
+
+export const clean = (globals: GlobalOptions, { dryRun = false }): Promise<undefined> =>
+  cleanOrReset(globals, { reset: false, dryRun });
+export const reset = (globals: GlobalOptions, { dryRun = false }): Promise<undefined> =>
+  cleanOrReset(globals, { reset: true, dryRun });
+
+export async function install({ json }: GlobalOptions, flags: { print?: boolean }): Promise<undefined> {
+  const service = describeService(openHome());
+  if (!flags.print) await installService(service);
+  if (json) printJson({ file: service.file, text: service.text, installed: !flags.print });
+  else if (flags.print) print(service.text.trimEnd());
+  else
+    print(
+      plain(`Installed ${service.file}. ${service.note}`),
+      "Keys come from your login shell's profile or the agent's own login.",
+    );
+  return undefined;
+}
+
+export async function uninstall({ json }: GlobalOptions): Promise<undefined> {
+  const service = describeService(openHome());
+  const removed = await uninstallService(service);
+  if (json) printJson({ file: service.file, removed });
+  else print(plain(removed ? `Removed ${service.file}.` : 'The service is not installed.'));
+  return undefined;
+}

@@ -1,0 +1,37 @@
+import { EXIT } from '../../../api/errors.ts';
+import { runDoctor } from '../../../api/setup/doctor.ts';
+import { initProject } from '../../../api/setup/init.ts';
+import type { GlobalOptions } from '../../options.ts';
+import { paint, plain, print, printJson } from '../../output/terminal.ts';
+
+export async function init({ cwd, json }: GlobalOptions): Promise<undefined> {
+  const result = await initProject(cwd);
+  if (json) return void printJson(result);
+  print(
+    ...(result.repositoryCreated ? ['Created a git repository.'] : []),
+    ...result.created.map((path) => `${paint('green', 'created')} ${path}`),
+    ...result.kept.map((path) => `${paint('dim', 'kept   ')} ${path}`),
+    ...result.plans.map((path) => `${paint('dim', 'plan   ')} ${plain(path)}`),
+    ...result.carried.map((line) => `${paint('green', 'carried')} ${plain(line)}`),
+    ...result.dropped.map((line) => `${paint('yellow', 'not carried')} ${plain(line)}`),
+    result.plans.length === 0
+      ? 'Next: write your tasks in .ralph/tasks.json, then `ralph run --all`.'
+      : 'Next: see what ralph makes of the plan with `ralph validate`, then `ralph run --all`.',
+  );
+  return undefined;
+}
+
+const MARKS = { ok: paint('green', '✓'), note: paint('dim', '·'), problem: paint('red', '✗') };
+
+export async function doctor({ cwd, json }: GlobalOptions): Promise<number> {
+  const findings = await runDoctor(cwd);
+  const ok = findings.every(({ level }) => level !== 'problem');
+  if (json) printJson({ ok, findings });
+  else {
+    for (const { subject, level, message, next } of findings) {
+      const text = plain([message, ...(next ? [next] : [])].join('\n'));
+      print(`${MARKS[level]} ${subject.padEnd(16)}${text.replaceAll('\n', `\n${' '.repeat(18)}`)}`);
+    }
+  }
+  return ok ? EXIT.done : EXIT.needsPerson;
+}

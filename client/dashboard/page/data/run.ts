@@ -1,0 +1,67 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { FeedUpdate, RunOverview } from '../../../api/status/feed.ts';
+import type { StampedEvent, Status } from '../../../api/types.ts';
+import { call, type RequestError } from './requests.ts';
+
+const EVENTS_KEPT = 1000;
+const RETRY_MS = 2000;
+
+export interface RunFeedState {
+  overview?: RunOverview;
+  history: NonNullable<FeedUpdate['history']>;
+  events: StampedEvent[];
+  error?: RequestError;
+}
+
+/** What every page is given. */
+export interface RunData extends RunFeedState {
+  overview: RunOverview;
+  status: Status;
+  /** Undefined for whichever run is the last. */
+  id: string | undefined;
+}
+
+const EMPTY_STATE: RunFeedState = { history: { spans: [], spending: [], proposal: null }, events: [] };
+
+export function useRun(run: string | undefined): RunFeedState {
+  const [followed, setFollowed] = useState(EMPTY_STATE);
+  useEffect(() => {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const follow = async (since: number): Promise<void> => {
+      try {
+        const { version, anew, events, standing, history } = await call<FeedUpdate>(
+          'updates',
+          { run, since },
+          { signal },
+        );
+        if (signal.aborted) return;
+        setFollowed((old) => ({
+          overview: standing ?? old.overview,
+          history: history ?? old.history,
+          events: [...(anew ? [] : old.events), ...events].slice(-EVENTS_KEPT),
+          error: undefined,
+        }));
+        void follow(version);
+      } catch (error) {
+        if (signal.aborted) return;
+        setFollowed((old) => ({ ...old, error: error as RequestError }));
+        setTimeout(() => follow(0), RETRY_MS);
+      }
+    };
+    setFollowed(EMPTY_STATE);
+    void follow(0);
+    return () => controller.abort();
+  }, [run]);
+  return followed;
+}
+
+/** The time, anew each second. */
+export function useNow(): number {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => tick(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return Date.now();
+}

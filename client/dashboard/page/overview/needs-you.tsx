@@ -1,0 +1,86 @@
+import { REMEDIES } from '../../../api/format/details.ts';
+import { needsPerson } from '../../../api/format/index.ts';
+import { Button } from '../components/actions.tsx';
+import { Badge, Card, Facts, MessageText } from '../components/basic.tsx';
+import { TaskControls } from '../components/controls.tsx';
+import type { RunData } from '../data/run.ts';
+import { Link } from '../route.tsx';
+
+const SHOWN = 20;
+
+/** The plan that a pipeline waits to have approved, with every command that it would run. */
+function Proposal({ tasks, projectCheck }: NonNullable<RunData['history']['proposal']>) {
+  return (
+    <ul>
+      {tasks.map(({ id, title, verify }) => (
+        <li key={id}>
+          <b>{id}</b> {title} {verify && <code>{verify}</code>}
+        </li>
+      ))}
+      {projectCheck && (
+        <li>
+          After each: <code>{projectCheck}</code>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+export function NeedsYou({ run: { status, overview, history } }: { run: RunData }) {
+  const { ending, state, undelivered } = status;
+  const stuck = status.tasks.filter(needsPerson);
+  const halted =
+    ending && ending.reason !== 'set_aside' && ['needs_you', 'failed', 'interrupted'].includes(state);
+  const notes = [
+    halted && `${ending.message} ${ending.next}`,
+    overview.trouble,
+    undelivered,
+    ...overview.handoffs.map(
+      ({ taskId }) =>
+        `The prompt for ${taskId} waits for your editor's chat; \`ralph prompt --copy\` has it too.`,
+    ),
+  ].flatMap((note) => note || []);
+  if (stuck.length + notes.length === 0) return null;
+  const gated = ending?.reason === 'approval';
+  return (
+    <Card title="Needs you" tone="warn">
+      {notes.map((note) => (
+        <p key={note}>
+          <MessageText text={note} />
+        </p>
+      ))}
+      {gated && status.pipeline?.phase === 'approve-plan' && history.proposal && (
+        <Proposal {...history.proposal} />
+      )}
+      {gated && overview.current && (
+        <Button action="approve" primary>
+          Approve
+        </Button>
+      )}
+      {stuck.slice(0, SHOWN).map((task) => {
+        const { diagnosis, proposal } = status.deadLetters.find(({ taskId }) => taskId === task.id) ?? {};
+        return (
+          <article key={task.id} class="stuck">
+            <div>
+              <h3>
+                <Badge state={task.status} />{' '}
+                <Link to={{ task: task.id }}>
+                  {task.id} {task.title}
+                </Link>
+              </h3>
+              <Facts
+                rows={[
+                  ['Why', task.reason ?? 'it is blocked in the plan'],
+                  ['Diagnosis', diagnosis?.summary],
+                  ['Remedy', proposal && REMEDIES[proposal]],
+                ]}
+              />
+            </div>
+            {overview.current && <TaskControls task={task} status={status} />}
+          </article>
+        );
+      })}
+      {stuck.length > SHOWN && <p class="dim">{stuck.length - SHOWN} more are among the tasks below.</p>}
+    </Card>
+  );
+}

@@ -1,0 +1,112 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import { messageOf } from '../client/api/errors.ts';
+import type { FeedUpdate, RunOverview } from '../client/api/status/feed.ts';
+import type { StampedEvent } from '../client/api/types.ts';
+import { NOT_INSTALLED, planOption, program } from './ralph.ts';
+
+const RETRY_MS = 5000;
+const UNTRUSTED_MS = 2000;
+
+/** All that the extension knows of the run, from a `ralph ui` of its own. That process is no part of any run. */
+export class RalphConnection implements vscode.Disposable {
+  overview: Partial<RunOverview> = {};
+  private readonly changes = new vscode.EventEmitter<StampedEvent[]>();
+  /** With the events that are new. */
+  readonly onChange = this.changes.event;
+  private server: { child: ChildProcess; url: Promise<URL> } | undefined;
+  private restarts = 0;
+  private disposed = false;
+
+  constructor(readonly cwd: string) {}
+
+  async follow(): Promise<void> {
+    for (let since = 0, shownUntil = ''; !this.disposed; ) {
+      const { restarts } = this;
+      try {
+        if (!vscode.workspace.isTrusted) {
+          await this.readStatusFile();
+          continue;
+        }
+        const update = (await (await this.fetch(`api/updates?since=${since}`)).json()) as FeedUpdate;
+        const events = update.events.filter(({ timestamp }) => !update.anew || timestamp > shownUntil);
+        since = update.version;
+        shownUntil = events.at(-1)?.timestamp ?? shownUntil;
+        this.overview = update.standing ?? this.overview;
+        this.changes.fire(events);
+      } catch (error) {
+        since = 0;
+        // A setting has changed, which is no failure.
+        if (restarts !== this.restarts) continue;
+        this.restart();
+        this.overview = { problem: { message: messageOf(error), next: '' } };
+        this.changes.fire([]);
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  /** In a folder that is not trusted nothing is run, not even ralph, whose settings there name commands. */
+  private async readStatusFile(): Promise<void> {
+    const status = await readFile(join(this.cwd, '.ralph/run.json'), 'utf8')
+      .then(JSON.parse)
+      .catch(() => null);
+    this.overview = { status: Array.isArray(status?.tasks) ? status : null };
+    this.changes.fire([]);
+    await sleep(UNTRUSTED_MS);
+  }
+
+  private start(): NonNullable<RalphConnection['server']> {
+    // With a channel, it ends when this process does.
+    const child = spawn(program(), ['ui', '--json', '--no-open', ...planOption()], {
+      cwd: this.cwd,
+      stdio: ['ignore', 'pipe', 'ignore', 'ipc'],
+    });
+    const url = new Promise<URL>((resolve, reject) => {
+      child
+        .on('error', () => reject(new Error(NOT_INSTALLED)))
+        .on('close', () => reject(new Error(NOT_INSTALLED)));
+      if (!child.stdout) return;
+      once(createInterface(child.stdout), 'line')
+        .then(([line]) => JSON.parse(line))
+        .then(
+          ({ url, message, next }) => (url ? resolve(new URL(url)) : reject(new Error(`${message} ${next}`))),
+          reject,
+        );
+    });
+    return { child, url };
+  }
+
+  async fetch(path: string, body?: unknown): Promise<Response> {
+    this.server ??= this.start();
+    const { origin, search } = await this.server.url;
+    const init = body === undefined ? {} : { method: 'POST', body: JSON.stringify(body) };
+    return fetch(`${origin}/${path}${path.includes('?') ? search.replace('?', '&') : search}`, init);
+  }
+
+  /** For the dashboard in a panel. */
+  relay(path: string, body: unknown): Promise<{ ok: boolean; body: unknown }> {
+    return this.fetch(path, body)
+      .then(async (response) => ({ ok: response.ok, body: await response.json() }))
+      .catch((error) => ({
+        ok: false,
+        body: { message: messageOf(error), next: 'The extension will try again.' },
+      }));
+  }
+
+  restart(): void {
+    this.restarts++;
+    this.server?.child.kill();
+    this.server = undefined;
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    this.restart();
+  }
+}
