@@ -32,12 +32,15 @@ const draftSchema = z.object({
 export type Draft = z.infer<typeof draftSchema>;
 export type DraftTask = z.infer<typeof draftTask>;
 
-/** For a draft that has been accepted before. */
+/** Parses a draft that `readDraft` has already accepted, without repeating its checks. */
 export const parseDraft = (text: string): Draft | undefined => draftSchema.safeParse(closingJson(text)).data;
 
 const CANNOT_FAIL = /^(?:true|:|exit 0|echo\b[^|&;]*)$|\|\|\s*(?:true|:|exit 0|echo\b.*)$/;
 
-/** A model's plan, or what is wrong with it, in words for the model. `known` are the tasks that it adds to. */
+/**
+ * Validates a plan drafted by a model. Returns the draft, or its problems worded for the model. `known` lists
+ * the existing tasks that the draft adds to.
+ */
 export function readDraft(
   answer: string,
   { known, needsPrd, mayBeEmpty }: { known: readonly Task[]; needsPrd: boolean; mayBeEmpty: boolean },
@@ -70,6 +73,7 @@ export function readDraft(
 const TIERS = { S: 'simple', M: 'medium', L: 'complex' } as const;
 type DraftEntry = DraftTask & { done?: boolean; parentId?: string };
 
+/** Writes drafted tasks as the text of a tasks.json file. */
 export function asTasksJson(tasks: readonly DraftEntry[]): string {
   const entries = tasks.map(
     ({ id, title, done, parentId, description, dependsOn, size, acceptance, quality, check, crew }) => ({
@@ -89,7 +93,10 @@ export function asTasksJson(tasks: readonly DraftEntry[]): string {
   return `${JSON.stringify({ version: 2, tasks: entries }, null, 2)}\n`;
 }
 
-/** Ralphie's ids are T and three digits. Those that are so already stay. */
+/**
+ * Writes drafted tasks as a Ralphie spec. Finished tasks keep their ids; the others are renumbered in
+ * Ralphie's form, such as `T001`.
+ */
 export function asRalphieSpec(prd: string, tasks: readonly DraftEntry[]): string {
   const ids = new Map(tasks.filter(({ done }) => done).map(({ id }) => [id, id]));
   let number = Math.max(0, ...[...ids.keys()].map((id) => Number(/^T(\d+)/.exec(id)?.[1] ?? 0)));
@@ -116,7 +123,10 @@ export function asRalphieSpec(prd: string, tasks: readonly DraftEntry[]): string
   return `${[prd.trim(), '## Tasks', ...sections].join('\n\n')}\n`;
 }
 
-/** A finished task, to be written into a plan that is made anew. */
+/**
+ * Converts a finished task so that it can be carried into a regenerated plan. `kept` holds the ids that the
+ * new plan retains.
+ */
 export function finishedEntry(
   { id, title, parentId, description, dependsOn, points, acceptance, constraints, verify }: Task,
   kept: ReadonlySet<string>,

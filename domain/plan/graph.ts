@@ -6,13 +6,16 @@ const MAX_ID_LENGTH = 200;
 export interface TaskGraph {
   tasks: readonly Task[];
   byId: ReadonlyMap<string, Task>;
-  /** The children of each task that stands for them: it waits until they are settled. */
+  /**
+   * The subtask ids of each parent that only groups its subtasks. Such a parent waits until they are settled.
+   */
   parts: ReadonlyMap<string, readonly string[]>;
-  /** Whether stages hold tasks back. They do not in a plan whose dependencies run against them. */
+  /** Whether tasks wait for earlier stages. False if any task depends on a task of a later stage. */
   staged: boolean;
   problems: Problem[];
 }
 
+/** Indexes the tasks and reports duplicate ids, unknown references and cycles. */
 export function buildGraph(tasks: readonly Task[]): TaskGraph {
   const byId = new Map<string, Task>();
   const problems: Problem[] = [];
@@ -42,13 +45,19 @@ export function buildGraph(tasks: readonly Task[]): TaskGraph {
   );
   if (against)
     problems.push(
-      warningAt(against.line, `${against.id} needs a task of a later phase, so phases only order the work`),
+      warningAt(
+        against.line,
+        `${against.id} needs a task of a later phase, so tasks do not wait for earlier phases to finish`,
+      ),
     );
   problems.push(...tasks.flatMap((task) => doneEarly(task, byId)));
   return { tasks, byId, parts, staged: !against, problems };
 }
 
-/** Only a warning, since reverting a task's commit leaves a plan like this. */
+/**
+ * Reports a task that is done before its dependency or subtask. This is only a warning, because reverting a
+ * task's commit leaves the plan in that state.
+ */
 function doneEarly(task: Task, byId: ReadonlyMap<string, Task>): Problem[] {
   const open = task.dependsOn.flatMap((id) => byId.get(id) ?? []).find((other) => !isSettled(other));
   const parent = byId.get(task.parentId ?? '');
@@ -78,9 +87,10 @@ function checkReferences(task: Task, byId: ReadonlyMap<string, Task>): Problem[]
     messages.push(`the id "${oneLine(task.id, 40)}" must be one line of at most ${MAX_ID_LENGTH} characters`);
   }
   const unknown = task.dependsOn.filter((id) => !byId.has(id));
-  if (unknown.length > 0) messages.push(`${task.id} depends on ${listed(unknown)}, which the plan lacks`);
+  if (unknown.length > 0)
+    messages.push(`${task.id} depends on ${listed(unknown)}, which the plan does not contain`);
   if (task.parentId !== null && !byId.has(task.parentId)) {
-    messages.push(`${task.id} has the parent ${task.parentId}, which the plan lacks`);
+    messages.push(`${task.id} has the parent ${task.parentId}, which the plan does not contain`);
   }
   return messages.map((message) => errorAt(task.line, message));
 }
@@ -95,7 +105,7 @@ function findParts(
     if (!parts.has(parentId)) parts.set(parentId, []);
     parts.get(parentId)?.push(id);
   }
-  // A parent that one of its own children needs first is ordinary work, and cannot wait for them.
+  // If a subtask depends on its parent, the parent is an ordinary task and must not wait for its subtasks.
   for (const { parentId, dependsOn } of tasks) {
     if (parentId !== null && dependsOn.includes(parentId)) parts.delete(parentId);
   }
@@ -106,7 +116,10 @@ function findParts(
   return parts;
 }
 
-/** Depth-first with its own stack, since a chain of dependencies can be thousands long. */
+/**
+ * Finds one cycle by depth-first search. Uses an explicit stack, because a dependency chain can be thousands
+ * of tasks long.
+ */
 function findCycle(ids: Iterable<string>, edges: (id: string) => readonly string[]): string[] | undefined {
   const seen = new Map<string, 'open' | 'closed'>();
   for (const start of ids) {
@@ -138,10 +151,13 @@ export function waitsFor(graph: TaskGraph, task: Task): string[] {
   });
 }
 
-/** The marks that finish these tasks, and then each ancestor that has nothing else left and no check of its own. */
+/**
+ * Returns the status changes that mark these tasks done, along with each ancestor that has no other open
+ * subtask and no check of its own.
+ */
 export function completionMarks(graph: TaskGraph, taskIds: readonly string[]): StatusChange[] {
   const finished = new Set(taskIds);
-  // A set's iterator visits what is added meanwhile.
+  // Iterating a Set also visits entries added during the loop, so this climbs through all ancestors.
   for (const id of finished) {
     const parent = graph.byId.get(graph.byId.get(id)?.parentId ?? '');
     const automatic =

@@ -1,25 +1,25 @@
 export type PlanStatus = 'todo' | 'done' | 'skipped' | 'blocked';
 
-/** One task, whatever format its plan was written in. */
+/** A task, independent of the plan's file format. */
 export interface Task {
   id: string;
   title: string;
   status: PlanStatus;
   /** Where the task starts in the plan file. */
   line: number;
-  /** The plan says that work on it has begun, so it goes first. */
+  /** The plan marks the task as in progress, so it is scheduled first. */
   started: boolean;
-  /** Lower goes first. */
+  /** Lower numbers are scheduled first. */
   priority: number;
-  /** Its size, for `--budget`. */
+  /** The task's size, counted against `--budget`. */
   points: number;
-  /** It waits for every task of an earlier stage: a spec-kit phase, or a ralphy group. */
+  /** The task's spec-kit phase or ralphy group. A task waits for every task of an earlier stage. */
   stage: number | null;
-  /** The plan says that it may run beside others. */
+  /** The plan says that the task may run in parallel with others. */
   parallel: boolean;
-  /** The plan leaves it out unless asked, so it reads as skipped. */
+  /** The plan marks the task as optional. It counts as skipped unless the user asks for it. */
   optional: boolean;
-  /** The headings that it stands under. */
+  /** The headings above the task. */
   section: string;
   dependsOn: string[];
   parentId: string | null;
@@ -30,12 +30,12 @@ export interface Task {
   constraints: string[];
   /** Files that the author points to. */
   context: string[];
-  /** Files that the author expects it to change. */
+  /** Files that the author expects the task to change. */
   files: string[];
-  /** Why the plan calls the task blocked. */
+  /** The reason that the plan gives for a blocked task. */
   blocker: string | null;
   documentationOnly: boolean;
-  /** The crew role that is to build it. */
+  /** The crew role that builds the task. */
   crew: string | null;
 }
 
@@ -67,6 +67,7 @@ export function newTask(fields: Pick<Task, 'id' | 'title' | 'line'> & Partial<Ta
   };
 }
 
+/** A task is settled when it needs no more work: it is done or skipped. */
 export function isSettled(task: Pick<Task, 'status'>): boolean {
   return task.status === 'done' || task.status === 'skipped';
 }

@@ -25,6 +25,7 @@ export function pathsOf(root: string, { plan, progress, objective, ownLog }: Pla
   };
 }
 
+/** Reads one plan document, or returns null if it does not exist. Refuses an oversized file. */
 export function readDocument(path: string): string | null {
   if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_PLAN_BYTES) {
     throw new UserError(
@@ -35,7 +36,7 @@ export function readDocument(path: string): string | null {
   return readText(path);
 }
 
-/** Null when the plan file is gone. */
+/** Reads all of a plan's documents. Returns null if the plan file does not exist. */
 export function readDocuments(paths: PlanPaths): Documents | null {
   const plan = readDocument(paths.plan);
   if (plan === null) return null;
@@ -46,6 +47,7 @@ export function readDocuments(paths: PlanPaths): Documents | null {
   };
 }
 
+/** Hashes the plan and its progress log, to detect edits. */
 export function digestOf(documents: Documents | null): string {
   return createHash('sha256')
     .update(documents?.plan ?? '')

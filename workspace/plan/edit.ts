@@ -6,10 +6,10 @@ import { errorsOf, type Plan } from './read.ts';
 
 type Reread = (documents: Documents) => Promise<Plan>;
 
-/** The plan's format cannot say this, or would be read as saying something else. */
+/** The plan's format cannot express an edit, or the edited text would be parsed as something else. */
 export class UnfitEdit extends Error {}
 
-/** Adds a task, and confirms that it reads back as asked. */
+/** Adds a task, and confirms that parsing the new text gives the requested task. */
 export async function addTo(plan: Plan, asked: NewTask, reread: Reread): Promise<{ plan: Plan; task: Task }> {
   const after = await reread(plan.add(asked));
   const [task, ...others] = after.tasks.filter(({ id }) => !plan.graph.byId.has(id));
@@ -29,13 +29,16 @@ function misreading(
   if (verify !== undefined && task.verify !== verify.trim())
     return 'in this format, its check would be read as prose';
   if ((parent || byAgent) && verify === undefined && task.verify !== null)
-    return 'its words would be read as a check';
+    return 'its text would be read as a check';
   if (parent && task.parentId !== parent.id) return `it would not be read as a part of ${parent.id}`;
   const lost = dependsOn.find((other) => !task.dependsOn.includes(other));
   return lost && `in this format, "${lost}" is not read as a task's id`;
 }
 
-/** Adds parts to a task, each depending on the one before. The task keeps its check, and waits for them. */
+/**
+ * Adds subtasks to a task, each depending on the previous subtask. The parent keeps its check and waits for
+ * them.
+ */
 export async function split(
   plan: Plan,
   parent: Task,
@@ -62,7 +65,10 @@ export async function split(
   return grown;
 }
 
-/** Undefined when there is nothing to do, as when the edit has been made already. */
+/**
+ * Applies an edit and returns the new documents with a commit subject. Returns undefined if nothing would
+ * change, for example because the edit was already applied.
+ */
 export async function applyEdit(
   plan: Plan,
   edit: PlanEdit,
@@ -87,7 +93,7 @@ export async function applyEdit(
     const now = after.graph.byId.get(task.id);
     const kept = errorsOf(after).length === 0 && after.tasks.length === plan.tasks.length;
     if (!kept || now?.verify !== task.verify || now.status !== task.status)
-      throw new UnfitEdit('it would change what else the plan says');
+      throw new UnfitEdit('the edit would also change other parts of the plan');
     return { documents: after.documents, subject: `Clarify ${task.id}` };
   } catch (error) {
     throw error instanceof UnfitEdit
@@ -96,7 +102,7 @@ export async function applyEdit(
   }
 }
 
-/** Adds a draft's tasks in their order of dependence, under the ids that the plan's format gives them. */
+/** Adds a draft's tasks in dependency order. The plan's format assigns their ids. */
 export async function addDraft(
   plan: Plan,
   tasks: readonly DraftTask[],
@@ -118,7 +124,8 @@ export async function addDraft(
       notes: `${next.description} Done when: ${criteria}`.trim(),
       ...(dependsOn.length > 0 && { dependsOn }),
     };
-    // Markdown reads only the usual forms of command as one.
+    // Markdown plans recognise only common command forms as a check. Any other check goes into the task's
+    // notes.
     const result = await addTo(grown, { ...asked, verify: next.check }, reread).catch(() =>
       addTo(
         grown,

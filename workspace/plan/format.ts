@@ -7,9 +7,9 @@ export interface Documents {
   objective: string | null;
 }
 
-/** What a format may know besides the texts. */
+/** What a plan format needs to know besides the documents' text. */
 export interface Origin {
-  /** The plan's path. It settles only whether a syntax error is to be reported as YAML's. */
+  /** The plan's path. Its extension decides whether a syntax error is reported as a YAML error. */
   name: string;
   /** Whether the progress document is the plan's own `progress.txt`, which may hold statuses. */
   ownLog: boolean;
@@ -21,35 +21,39 @@ export interface NewTask {
   notes?: string;
   verify?: string;
   dependsOn?: string[];
-  /** The task that it is a part of, and the one to write it after. */
+  /** The new task's parent, and the task after which to insert it. */
   parent?: Task;
   after?: Task;
-  /** Its words are an agent's, as a part's may be, and must never come to be run. */
+  /**
+   * An agent wrote the text, so no part of it may be parsed as a check and executed. The same holds for
+   * subtasks.
+   */
   byAgent?: boolean;
 }
 
-/** A plan as one format understood it. */
+/** A parsed plan, with functions that edit it in its own format. */
 export interface Reading {
   format: string;
   tasks: Task[];
   problems: Problem[];
-  /** What the plan says around its tasks, for prompts. */
+  /** The plan's text outside its tasks, for use in prompts. */
   context: string;
-  /** Whether its statuses are lines of the progress document. */
+  /** Whether task statuses are stored in the progress log rather than in the plan. */
   statusInLog: boolean;
-  /** The documents with these statuses written in, and every other byte as it was. */
+  /** Returns the documents with these statuses written in and every other byte unchanged. */
   mark(marks: readonly StatusChange[]): Documents;
-  /** The documents with one more task, written like the others. */
+  /** Returns the documents with a task added in the style of the existing tasks. */
   add(task: NewTask): Documents;
-  /** The documents with one more line in a task's text. */
+  /** Returns the documents with a clarification added to a task's text. */
   clarify(taskId: string, text: string): Documents;
 }
 
-/** Returns undefined when the text is not of its kind. */
+/** Parses a plan, or returns undefined if the text is not in this format. */
 export type PlanFormat = (documents: Documents, origin: Origin) => Promise<Reading | undefined>;
 
 export const MAX_NESTING = 32;
 
+/** The result for a plan that cannot be parsed: no tasks, one problem, and edits that change nothing. */
 export function unreadable(format: string, documents: Documents, problem: Problem): Reading {
   const unchanged = (): Documents => documents;
   return {

@@ -6,7 +6,7 @@ import { digest } from '../store/digest.ts';
 /** `T8.1`, `T8/a` and `T8-1` are parts of `T8`. A dash counts only after a number: `oauth-2` is no part of `oauth`. */
 const LAST_PART = /(?:[./]|(?<=\d[a-z]?)-)[^./-]*$/;
 
-/** The longest of `ids` that this id extends. */
+/** Returns the longest id in `ids` of which `id` is a subtask id, such as `T8` for `T8.1`. */
 export function impliedParent(id: string, ids: { has(id: string): boolean }): string | null {
   for (let stem = id.slice(0, 200); LAST_PART.test(stem); ) {
     stem = stem.replace(LAST_PART, '');
@@ -15,7 +15,9 @@ export function impliedParent(id: string, ids: { has(id: string): boolean }): st
   return null;
 }
 
-/** A text without its case, spacing and markup, so that retyping a line leaves it the same task. */
+/**
+ * Removes case, spacing and markup from a text, so that a reformatted line still identifies the same task.
+ */
 export function gist(text: string): string {
   return text
     .normalize('NFKC')
@@ -38,8 +40,8 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
 }
 
 /**
- * Gives each task that has no id one made from its words, such as `add-login-form-3f2a`, which stays the
- * same wherever the task moves. Only tasks with the same words are told apart by section, and last by order.
+ * Gives each task without an id one derived from its title, such as `add-login-form-3f2a`, so that moving the
+ * task does not change its id. Tasks with the same title are distinguished by section, and then by order.
  */
 export function nameByText(tasks: readonly Task[]): void {
   const nameless = tasks.filter((task) => task.id === '');
@@ -56,7 +58,7 @@ export function nameByText(tasks: readonly Task[]): void {
   }
 }
 
-/** The id after the highest of a series such as `T9` or `US-007`; undefined when the ids form none. */
+/** Returns the next id of a series such as `T9` or `US-007`, or undefined if the ids form no series. */
 export function nextId(ids: readonly string[]): string | undefined {
   const numbered = ids.flatMap((id) => {
     const [, prefix = '', digits] = /^(\p{L}{0,8}[- ]?)(\d{1,9})(?:\.\d+)*$/u.exec(id) ?? [];
@@ -73,15 +75,16 @@ export function nextId(ids: readonly string[]): string | undefined {
   );
 }
 
-/** The shape of the ids that `nameByText` makes. */
+/** Matches the ids that `assignTitleIds` generates. */
 export const TEXT_ID = /^[^\p{Lu}\s]+-(?:[0-9a-f]{4}|[0-9a-f]{10}(?:~\d+)?)$/u;
 
+/** Whether ralph generated this task's id from its title. */
 export function isNamedByText({ id, title }: Pick<Task, 'id' | 'title'>): boolean {
-  // An author's own "task-1234" has that shape too.
+  // An id written by the author, such as "task-1234", also matches the pattern, so compare the hash too.
   return TEXT_ID.test(id) && (!/^\w+-\d{4}$/.test(id) || id.endsWith(digest(gist(title), 4)));
 }
 
-/** By its id, in any letter case, or by its title. */
+/** Finds the task that the user named by id (in any letter case) or by title. Throws if there is none. */
 export function pickTask<Known extends { id: string; title: string }>(
   tasks: readonly Known[],
   name: string,

@@ -10,13 +10,14 @@ export const DEFAULT_PLAN = '.ralph/tasks.json';
 
 const USUAL_NAME =
   /^(?:tasks\.(?:json|ya?ml|md)|prd\.(?:json|md)|@?fix_plan\.md|implementation_plan\.md|plan\.md|spec\.md)$/i;
-/** Folders, in which `*` is any one name, and the files in them that may be plans. */
+/** Where to look for plans: folders (`*` matches any one name) and a pattern for the file names in them. */
 const USUAL_PLACES: [string[], RegExp][] = [
   [['.ralph', '', '.ralphy', 'ralph', 'scripts/ralph', 'docs/tasks', 'tasks'], USUAL_NAME],
   [['.ralphie/specs/active', 'specs/active', 'docs/plans'], /\.md$/i],
   [['specs/*', '.kiro/specs/*'], /^tasks\.md$/i],
 ];
 
+/** Lists a folder's entries in sorted order. Returns an empty list if the path is not a folder. */
 export function namesIn(folder: string): string[] {
   return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder).sort() : [];
 }
@@ -38,7 +39,10 @@ function filesInUsualPlaces(dir: string): string[] {
   return [...new Set(real.map((file) => realpathSync.native(file)))];
 }
 
-/** The plans in the usual places of a folder. A PRD that is all prose is none; a plan with mistakes in it is one. */
+/**
+ * Lists the plans in a folder's usual locations. A PRD without tasks is excluded; a plan with errors is
+ * included.
+ */
 export async function plansIn(dir: string): Promise<string[]> {
   const plans: string[] = [];
   for (const name of filesInUsualPlaces(dir)) {
@@ -56,12 +60,14 @@ export async function plansIn(dir: string): Promise<string[]> {
   return plans;
 }
 
-/** The one plan in the nearest folder that has any. */
+/**
+ * Finds the plan in the nearest folder that has any. Throws if that folder has several, or no folder has one.
+ */
 export async function findPlan(cwd: string, root: string): Promise<string> {
   const folders = foldersUp(cwd, root);
   for (const folder of folders) {
     const files = filesInUsualPlaces(folder);
-    // Reading a file to see whether it is a plan is needed only where there is a choice.
+    // Parse the files only when it is necessary to choose between them or to keep searching upward.
     const sure = files.length === 1 && (folder === root || files[0]?.endsWith(DEFAULT_PLAN));
     const [only, ...others] = sure ? files : await plansIn(folder);
     if (only && others.length === 0) return only;
@@ -86,14 +92,15 @@ export function namedPlan(path: string, from: string): string {
   throw new UserError(`There is no plan at ${file}.`, 'Check the path, or create a plan with `ralph init`.');
 }
 
-/** The nearest folder with settings. */
+/** The nearest folder that has a `.ralph.toml`. */
 export function settingsFolder(cwd: string, root: string): string | undefined {
   return foldersUp(cwd, root).find((folder) => existsSync(join(folder, SETTINGS_FILE)));
 }
 
 /**
- * The folder that agents and checks run in. A package of a monorepo counts when it holds the plan and
- * either has ralph's own files or is where the user stands.
+ * Returns the folder that agents and checks run in. That is a monorepo package if the package contains the
+ * plan and either has ralph's own files or contains the current directory. Otherwise it is the repository
+ * root.
  */
 export function projectOf(plan: string, cwd: string, root: string): string {
   const around = foldersUp(cwd, root);

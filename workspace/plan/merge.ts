@@ -4,15 +4,18 @@ import type { Plan } from './read.ts';
 import { appendLines } from './source.ts';
 
 export interface Versions<Version> {
-  /** What the user started editing from. */
+  /** The version that the user started editing from. */
   base: Version | null;
-  /** What the run has. */
+  /** The run's current version. */
   ours: Version | null;
-  /** What the user has now. */
+  /** The user's current version. */
   theirs: Version;
 }
 
-/** The user's texts where they edited them. Statuses are settled afterwards, by `statusCorrections`. */
+/**
+ * Takes the user's version of each document that they edited, and the run's version of the rest.
+ * `statusCorrections` fixes the statuses afterwards.
+ */
 export function mergeTexts({ base, ours, theirs }: Versions<Documents>): Documents {
   if (!ours) return theirs;
   const edited = (name: keyof Documents): boolean => theirs[name] !== null && theirs[name] !== base?.[name];
@@ -25,7 +28,7 @@ export function mergeTexts({ base, ours, theirs }: Versions<Documents>): Documen
   };
 }
 
-/** The user's log, and after it the lines that only the run has added. */
+/** Returns the user's log followed by the lines that only the run has added. */
 function mergeLogs(base: string, ours: string, theirs: string): string {
   const lines = (text: string): string[] => text.split(/\r?\n/);
   const known = new Set([...lines(base), ...lines(theirs)]);
@@ -36,21 +39,23 @@ function mergeLogs(base: string, ours: string, theirs: string): string {
 }
 
 /**
- * The marks that put the run's statuses back into an edited plan. During a run only a check decides
- * what is done: an edit can neither tick a task nor, saved from a stale editor, untick one.
+ * Returns the status changes that restore the run's statuses in a plan that the user edited. During a run
+ * only a check decides what is done: an edit cannot mark a task done, and a save from a stale editor cannot
+ * reopen a finished task.
  */
 export function statusCorrections(
   { base, ours, theirs }: Versions<Plan>,
   duringRun: boolean,
 ): StatusChange[] {
   if (!ours) return [];
-  // An id may have been given to other work, which inherits nothing from the task that had it.
+  // The user may have reused an id for different work, which must not inherit the old task's status.
   const counterpart = (task: Task, plan: Plan): Task | undefined => {
     const other = plan.graph.byId.get(task.id);
     const sameText = task.description !== '' && other?.description === task.description;
     return other?.title === task.title || sameText ? other : undefined;
   };
-  // A finished task that was renamed looks like one gone and one new.
+  // A finished task that was renamed looks like one removed task and one new task, so allow that many new
+  // done tasks.
   let renamed = ours.tasks.filter((task) => task.status === 'done' && !counterpart(task, theirs)).length;
 
   const rightStatus = (task: Task): PlanStatus => {

@@ -10,7 +10,7 @@ export interface PlanOnDisk {
   paths: PlanPaths;
 }
 
-/** Reads a plan, valid or not, and settles which files belong to it. */
+/** Reads a plan, valid or not, and determines which progress and objective files belong to it. */
 export async function openPlanFile(file: string, projectDir: string, namedLog?: string): Promise<PlanOnDisk> {
   const text = readDocument(file);
   if (text === null) throw new UserError(`There is no plan at ${file}.`, 'Check the path.');
@@ -21,7 +21,7 @@ export async function openPlanFile(file: string, projectDir: string, namedLog?: 
   const documents = { plan: text, progress: null, objective: objective && readDocument(objective) };
   const origin = { name: file, ownLog: true };
   const alone = await readPlan(documents, origin);
-  // Only a plan of headings keeps statuses in a log; beside any other, a progress.txt is none of ralph's business.
+  // Only a plan of task headings keeps statuses in a log. A progress.txt next to any other plan is ignored.
   const logFile = alone.format === 'task-headings' ? (namedLog ?? logBeside(file)) : null;
   const progress = logFile && readDocument(logFile);
   const plan = progress === null ? alone : await readPlan({ ...documents, progress }, origin);
@@ -32,7 +32,10 @@ export async function openPlanFile(file: string, projectDir: string, namedLog?: 
   };
 }
 
-/** `progress.txt`, unless that is the log of another plan in the folder. */
+/**
+ * Returns the plan's log path: `progress.txt`, or `NAME.progress.txt` if the former belongs to another plan
+ * in the folder.
+ */
 function logBeside(file: string): string {
   const shared = join(dirname(file), 'progress.txt');
   const own = file.replace(/(?:\.\w+)?$/, '.progress.txt');

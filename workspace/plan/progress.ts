@@ -8,7 +8,10 @@ export function timestamp(now: Date): string {
   return local.toISOString().slice(0, 16).replace('T', ' ');
 }
 
-/** The note is the agent's, so it is labelled, and never begins a line, where it could pass for a status. */
+/**
+ * Appends completed tasks to the progress log. The agent's note is labelled and never starts a line, so that
+ * it cannot be parsed as a status.
+ */
 export function logCompletion(log: string | null, tasks: readonly Task[], note: string | undefined): string {
   const lines = tasks.map(
     ({ id, title }) => `- [${timestamp(new Date())}] Completed: ${id} - ${oneLine(title)}`,
@@ -18,12 +21,15 @@ export function logCompletion(log: string | null, tasks: readonly Task[], note: 
 
 const LOG_HEADING = /^\uFEFF?Progress of (.+)/;
 
-/** How a new `progress.txt` begins. Plans may share a folder, and by custom the log there is PRD.md's. */
+/**
+ * The first line of a new `progress.txt`, which names its plan because plans may share a folder. By
+ * convention a log without this line belongs to PRD.md.
+ */
 export function logHeading(plan: string): string {
   return /^prd\.md$/i.test(basename(plan)) ? '' : `Progress of ${basename(plan)}\n`;
 }
 
-/** The name of the plan that a log is for. */
+/** The file name of the plan that a log belongs to. */
 export function planOfLog(log: string): string {
   return LOG_HEADING.exec(log)?.[1] ?? 'PRD.md';
 }

@@ -13,7 +13,10 @@ const HAS_YAML_TASKS =
   /^\uFEFF?[ \t-]*["']?(?:tasks|(?:user_?)?stories|features|todos|backlog|items)["']?[ \t]*:[ \t]*(?:#.*|\[.*)?$|^\uFEFF?- +["']?(?:id|title|name|task)["']?: /im;
 const HAS_MARKDOWN_TASKS = /^[ \t]{0,3}(?:[-*+]|\d+[.)]) \[.\] |^#+ +(?:task |t)\d/im;
 
-/** In the order in which they are tried. Each parser is loaded only for a text that may be of its kind. */
+/**
+ * The plan formats, in the order in which they are tried. Each parser is imported only if the text might be
+ * in its format.
+ */
 const FORMATS: PlanFormat[] = [
   async (documents) =>
     OPENS_AS_JSON.test(documents.plan.slice(0, MAX_LINE_LENGTH))
@@ -31,7 +34,7 @@ const FORMATS: PlanFormat[] = [
 
 const MAX_TASKS = 20_000;
 const MAX_LINE_LENGTH = 20_000;
-/** The format of a file that is in none. */
+/** The format name given to a file that matches no plan format. */
 export const NOT_A_PLAN = 'none';
 const PROBLEMS_SHOWN = 10;
 
@@ -40,7 +43,7 @@ export interface Plan extends Reading {
   documents: Documents;
 }
 
-/** Reads a plan in whichever format it is. What is wrong with it is in `problems`. */
+/** Parses a plan in any supported format. Errors and warnings are returned in `problems`. */
 export async function readPlan(documents: Documents, origin: Origin): Promise<Plan> {
   const reading = await understand(documents, origin);
   const graph = buildGraph(reading.tasks);
@@ -65,7 +68,7 @@ async function understand(documents: Documents, origin: Origin): Promise<Reading
   );
 }
 
-/** What rules a text out before any parser sees it. */
+/** Finds a problem that makes a text unusable in every format, before any parser runs. */
 function textProblem(text: string): Problem | undefined {
   if (text.length > MAX_PLAN_BYTES)
     return errorAt(1, `the plan is larger than ${MAX_PLAN_BYTES >> 20} MB; split it`);
@@ -74,7 +77,7 @@ function textProblem(text: string): Problem | undefined {
   if (trimmed.startsWith('```') && trimmed.indexOf('```', 3) === trimmed.length - 3) {
     return errorAt(1, 'the whole plan is inside a code fence; remove its first and last lines');
   }
-  // JSON may well be on one line.
+  // Minified JSON is one long line, so the line checks do not apply to JSON.
   const lines = OPENS_AS_JSON.test(trimmed.slice(0, MAX_LINE_LENGTH)) ? [] : text.split(/\r\n?|\n/);
   const long = lines.findIndex((line) => line.length > MAX_LINE_LENGTH);
   if (long !== -1)
@@ -85,7 +88,9 @@ function textProblem(text: string): Problem | undefined {
     : errorAt(coloured + 1, "this line begins with a terminal's colour code");
 }
 
-/** Confirms that a plan, read again after marking, says what was meant and nothing else. */
+/**
+ * Throws unless the re-parsed plan has the intended statuses, no errors, and no other task newly marked done.
+ */
 export function requireRecorded(
   before: Plan,
   after: Plan,
@@ -96,13 +101,13 @@ export function requireRecorded(
   const marked = new Set(marks.map(({ taskId }) => before.graph.byId.get(taskId)?.title));
   const wrong = before.tasks.find(({ id, title, status }) => {
     const now = after.graph.byId.get(id)?.status;
-    // A line that repeats a marked task changes with it.
+    // A duplicate of a marked task (same title) is expected to change with it.
     return meant.has(id) ? now !== meant.get(id) : now === 'done' && status !== 'done' && !marked.has(title);
   });
   const line = wrong?.line ?? errorsOf(after)[0]?.line;
   if (line === undefined) return;
   throw new UserError(
-    `${name}:${line}: ralph cannot record a status here without changing what else the plan says.`,
+    `${name}:${line}: ralph cannot record a status here without also changing other parts of the plan.`,
     'Give that task a status of its own, in the form that the others have.',
   );
 }
@@ -111,6 +116,7 @@ export function errorsOf(plan: Plan): Problem[] {
   return plan.problems.filter((problem) => problem.severity === 'error');
 }
 
+/** Returns the plan, or throws a UserError that lists its errors. */
 export function requireValid(plan: Plan, name: string): Plan {
   const errors = errorsOf(plan);
   if (errors.length === 0) return plan;

@@ -9,12 +9,13 @@ const POINTS = new Map(
 
 const firstWord = (text: string): string => plainName(/[\p{L}\p{N}]+/u.exec(text)?.[0] ?? '');
 
-/** From a word, a number or `P1`. Lower goes first. */
+/** Parses a priority written as a word, a number or `P1`. Lower numbers are scheduled first. */
 export function priorityOf(text: string): number | undefined {
   const number = /^p?(\d+(?:\.\d+)?)\b/i.exec(text.trim())?.[1];
   return number === undefined ? PRIORITIES.get(firstWord(text)) : Number(number);
 }
 
+/** Parses a task size written as a number or as a word such as `S` or `large`. */
 export function pointsOf(text: string): number | undefined {
   return /^\d+$/.test(text) && Number(text) > 0 ? Number(text) : POINTS.get(firstWord(text));
 }

@@ -17,7 +17,7 @@ export function applyEdits(text: string, edits: readonly Edit[]): string {
   return pieces.join('') + text.slice(done);
 }
 
-/** A function from an offset in the text to its line, counted from 1. */
+/** Returns a function that maps an offset in the text to its line number, counted from 1. */
 export function lineFinder(text: string): (offset: number) => number {
   const starts = [0, ...[...text.matchAll(/\r\n?|\n/g)].map((match) => match.index + match[0].length)];
   return (offset) => {
@@ -35,7 +35,7 @@ export function lineEnding(text: string): string {
   return /\r\n?|\n/.exec(text)?.[0] ?? '\n';
 }
 
-/** Adds lines at the end, in the text's own line ending. */
+/** Appends lines, using the line ending that the text already uses. */
 export function appendLines(text: string, lines: readonly string[]): string {
   const eol = lineEnding(text);
   const separator = /(?:^\uFEFF?|[\r\n])$/.test(text) ? '' : eol;

@@ -1,5 +1,6 @@
 import type { PlanStatus } from '../../domain/plan/task.ts';
 
+/** A status as a plan can state it. `started` is a `todo` task that is in progress. */
 export type Meaning = PlanStatus | 'started';
 
 /** The words that plans use for a status. */
@@ -40,7 +41,7 @@ const MEANINGS = new Map(
   ),
 );
 
-/** A name without its case and punctuation: `depends_on` and `dependsOn` are one. */
+/** Removes case and punctuation from a name, so that `depends_on` equals `dependsOn`. */
 export function plainName(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 }
@@ -55,7 +56,9 @@ export function statusFields(meaning: Meaning): { status: PlanStatus; started: b
 
 export const STATUS_HELP = 'use todo, in_progress, done, blocked or skipped';
 
-/** The word for a status in the author's own vocabulary and letter case. */
+/**
+ * Chooses the word to write for a status, matching the vocabulary and letter case that the plan already uses.
+ */
 export function wordFor(
   status: PlanStatus,
   used: readonly string[],

@@ -14,9 +14,12 @@ const NAMES: Name[] = ['plan', 'progress', 'objective'];
 const VERSIONS_CACHED = 6;
 
 const texts = z.record(z.string(), z.string());
-/** Git keeps no versions of an ignored file, so the two that a merge needs are kept here, by path. */
+/**
+ * Git has no versions of an ignored file, so the two versions that a merge needs are stored here, keyed by
+ * path.
+ */
 const untrackedSchema = z.object({ version: z.literal(1), ours: texts, base: texts });
-/** Which of the user's commits the last edit that was taken in had been made on. */
+/** Records the user's commit on which the most recently merged plan edit was made. */
 const editedSchema = z.object({
   version: z.literal(1),
   on: z.string().nullable(),
@@ -34,7 +37,10 @@ export function sameDocuments(a: Documents | null, b: Documents | null): boolean
   return NAMES.every((name) => a?.[name] === b?.[name]);
 }
 
-/** The versions of one plan: in commits, in the user's checkout, and in ralph's copy of what git ignores. */
+/**
+ * Reads and writes the versions of one plan: in commits, in the user's checkout, and in ralph's copies of
+ * untracked files.
+ */
 export class PlanStore {
   private readonly untracked: JsonFile<z.infer<typeof untrackedSchema>>;
   private readonly edited: JsonFile<z.infer<typeof editedSchema>>;
@@ -64,7 +70,7 @@ export class PlanStore {
     return readDocuments(pathsOf(this.checkout.root, this.files));
   }
 
-  /** The plan at a commit, completed by one side's copy of its untracked files. */
+  /** Reads the plan at a commit. Untracked documents come from the stored copy for the given merge side. */
   async at(commit: string | null, side: Side = 'ours'): Promise<Documents | null> {
     const committed = commit ? await this.committedAt(commit) : new Map<string, string>();
     const copies = this.members.some((file) => !file.tracked) ? this.untracked.read()?.[side] : undefined;
@@ -80,14 +86,14 @@ export class PlanStore {
     const cached = this.committed.get(commit);
     if (cached) return cached;
     const entries = this.trackedPaths.map(async (path): Promise<[string, string][]> => {
-      // With its filters, a blob reads as it would in a working tree, line endings included.
+      // With --filters, the blob is converted as it would be in a working tree, including line endings.
       const { ok, stdout } = await this.git.attempt(['cat-file', '--filters', `${commit}:${path}`]);
       return ok ? [[path, decodeText(stdout, path)]] : [];
     });
     return remember(this.committed, commit, new Map((await Promise.all(entries)).flat()));
   }
 
-  /** Saves reading back what ralph has just committed. */
+  /** Caches documents that ralph has just committed, to avoid reading them back from git. */
   noteCommit(commit: string, documents: Documents): void {
     remember(this.committed, commit, this.texts(documents, true));
   }
@@ -100,7 +106,9 @@ export class PlanStore {
     return plan;
   }
 
-  /** By path, the documents that git tracks, or those that it does not; only those unlike `unless`, if given. */
+  /**
+   * Returns the tracked (or the untracked) documents, keyed by path. Omits any that are the same in `unless`.
+   */
   texts(documents: Documents, tracked: boolean, unless?: Documents | null): Map<string, string> {
     const wanted = this.members.filter(
       (file) => file.tracked === tracked && documents[file.name] !== unless?.[file.name],
@@ -114,7 +122,10 @@ export class PlanStore {
     return `${this.branch} ${commit} ${this.files.plan.path}`;
   }
 
-  /** Whether the run has taken in an uncommitted edit made on this commit, which the user may since have undone. */
+  /**
+   * Whether the run has merged an uncommitted edit made on this commit. The user may have undone the edit
+   * since.
+   */
   wasEditedOn(commit: string | null): boolean {
     return this.edited.read()?.on === this.editKey(commit);
   }
@@ -123,7 +134,9 @@ export class PlanStore {
     this.edited.write({ version: 1, on: this.editKey(commit) });
   }
 
-  /** Whether the run has all of this very edit already, and may since have added to it. */
+  /**
+   * Whether the run has already merged exactly this edit. The run may have changed the plan further since.
+   */
   hasAbsorbed(commit: string | null, theirs: Documents): boolean {
     return this.wasEditedOn(commit) && this.edited.read()?.digest === digestOf(theirs);
   }
@@ -140,7 +153,7 @@ export class PlanStore {
     this.untracked.write(stored);
   }
 
-  /** Keeps each file's mode and any link to it. */
+  /** Writes documents into the user's checkout, preserving file modes and symlinks. */
   writeToCheckout(texts: ReadonlyMap<string, string>): void {
     for (const [path, text] of texts) writeAtomically(resolve(this.checkout.root, path), text);
   }

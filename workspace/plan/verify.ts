@@ -1,32 +1,40 @@
-/** Programs and forms that cannot be the start of a sentence: "make sure" and "go to" are not among them. */
+/** Matches the start of a known command. Phrases such as "make sure" and "go to" do not match. */
 const RUNNER =
   /^(?:cd \S+ && |[A-Z_]+=\S+ )*(?:(?:npm|npx|pnpm|yarn|bunx?|deno|node|tsc|vitest|jest|eslint|pytest|python3?|uv|poetry|ruff|mypy|tox|cargo|mvn|gradle|dotnet|rspec|rake|phpunit|ctest|bash|sh)(?: |$)|(?:go|swift|mix) (?:test|vet|build|run)\b|make(?:$| (?:-|test|check|lint|build|all|ci)\b)|(?:test|grep|diff|\[) [-!]|\.\/[\w-]|(?:true|false)$)/;
-/** A lower-case word with arguments, or a script. A file's name, a function call or a `/command` is neither. */
+/**
+ * Matches a lower-case word with arguments, or a script. A file name, function call or `/command` does not
+ * match.
+ */
 const COMMAND_SHAPE =
   /^(?:! |[A-Z_]+=\S+ )*(?:[a-z][a-z0-9_-]* +[^\s=:({]|[\w./-]+\.sh(?: |$)|(?:\w+\/)?bin\/[\w-]+ )/;
 const PROSE_WORD =
   /(?:^| )(?:should|must|shows?|shown|prints?|printed|returns?|passe[sd]|succeeds|works|exists|contains|appears|renders|the|that|is|are|and|with|without|not|in|correctly|successfully|manually)(?:[ ,]|$)|(?:^|s )pass$/;
-/** How a sentence opens, and no command does. */
+/** Matches openings that begin a sentence but never a command. */
 const PROSE_OPENING =
   /^(?:`|\p{Lu}[\p{L}\d]*(?: (?![\w.]*[-/.])|$)|\p{Lu}\p{Ll}* |[^\p{ASCII}]|(?:n\/a|none|tbd|manual\w*|visual\w*|all|check|verify|ensure|confirm)(?: |$)|-$)/u;
 const PLAIN_SUCCESS =
   / (?:pass(?:es)?|succeeds?|(?:completes|runs|builds) (?:successfully|cleanly)|exits? (?:with )?(?:0|zero))(?:\.?$|[,;] .*)/;
 
-/** The author expects what a shell would call a failure, or is speaking of the file and not of running it. */
+/**
+ * Matches text after a command that expects a non-zero exit, or that describes a file rather than running it.
+ */
 const NOT_ABOUT_SUCCESS =
   /^[\s:—–→=>(-]*(?:should |must |now |still )*(?:fails?|errors?|blocks?|rejects?|refuses?|throws?|(?:(?:returns?|finds?|shows?|prints?|outputs?|has) )?(?:nothing|empty|(?:no|zero|0) (?:match|result|output|line|hit)\w*)|exists?|contains?|appears?|is (?:empty|executable|documented|shown|displayed)|starts?|serves?|opens?|launches)\b|^[^.;]*\b(?:exits?|exit (?:code|status)) (?:with )?(?:code |status )?(?:[1-9]|non-?zero)/i;
 const ABOUT_SUCCESS =
   /^[\s:—–-]*(?:should |must |now |still |all )*(?:pass|succeed|exits? |(?:is|are|stays?) (?:green|clean)|(?:runs?|completes?|builds?) )/i;
-/** Words before a command that ask for it, and words that forbid it. */
+/** ASKS matches text before a command that says to run it; FORBIDS matches text that says not to. */
 const ASKS = /\b(?:run|running|execute|via|with|using|by|confirm|ensure|verify|check|that):? $|: *$/i;
 const FORBIDS = /(?:\b(?:not|never|without|avoid|instead of|rather than|no need)|n['’]t)\b[^.,;]*$/i;
-/** It would never exit, start another agent loop, change something outside the project, or has a placeholder in it. */
+/**
+ * Matches commands that never exit, start another agent loop, change something outside the project, or
+ * contain a placeholder.
+ */
 const NEVER_A_CHECK =
   /(?:^|&& )(?:(?:npm|pnpm|yarn|bun|cargo|make)(?: run)? (?:dev|start|serve|watch|publish|deploy|release)(?!.*--dry-run)(?: |$)|ralph(?:ie|y)? (?:run|spec|pipeline)\b|git push|npm i\w* (?:-g|--global))|(?:--watch|runserver|http\.server)(?: |$)|XXX|<[a-z][\w -]*>/;
 
 /**
- * The command in a sentence that says how to verify a task, or null when it is all prose. What is not
- * run still reaches the agent, as an acceptance criterion.
+ * Extracts the command from a sentence that says how to verify a task. Returns null if there is no command;
+ * the sentence then still reaches the agent as an acceptance criterion.
  */
 export function commandInSentence(sentence: string): string | null {
   const spans = [...sentence.slice(0, 4000).matchAll(/(`+)(.+?)\1(?!`)/g)];
@@ -42,12 +50,12 @@ export function commandInSentence(sentence: string): string | null {
     const code = (span[2] ?? '').trim().replace(/^\$ /, '');
     const invited = (index === 0 && before.trim() === '') || /\b(?:run|running|execute):? $/i.test(before);
     const listed = listOpen && /(?:\band|\bthen|[,;&+]) *$/.test(before);
-    // A command that is merely mentioned, as in "the README documents `make install`", is not asked for.
+    // Do not run a command that is only mentioned, as in "the README documents `make install`".
     const asked = invited || listed || ABOUT_SUCCESS.test(after) || (index === 0 && ASKS.test(before));
     const isCommand = RUNNER.test(code) ? asked : invited && COMMAND_SHAPE.test(code) && !readsAsProse(code);
     listOpen = (isCommand || invited) && !FORBIDS.test(before);
     if (!isCommand || !listOpen || NEVER_A_CHECK.test(code)) return [];
-    // `wc -l` succeeds whatever it counts, so the stated count becomes the test.
+    // `wc -l` exits with 0 for any count, so compare its output with the count that the sentence states.
     const count = /^ *(?:should |must )?(?:returns?|prints?|be|is|shows?|outputs?) (\d+)\b/.exec(after)?.[1];
     if (count !== undefined && /\| *wc -l$/.test(code)) return `test $(${code}) -eq ${count}`;
     return NOT_ABOUT_SUCCESS.test(after) ? [] : code;
@@ -55,7 +63,10 @@ export function commandInSentence(sentence: string): string | null {
   return allOf(commands);
 }
 
-/** The commands of a code block under a "Verify" label, if every line of it is plainly one. */
+/**
+ * Joins the commands of a code block under a "Verify" label. Returns null unless every line is clearly a
+ * command.
+ */
 export function commandInBlock(lines: readonly string[]): string | null {
   const commands = lines
     .join('\n')
@@ -75,7 +86,7 @@ export function commandInBlock(lines: readonly string[]): string | null {
   return runnable && !expectsFailure ? allOf(commands) : null;
 }
 
-/** For a field of JSON or YAML that is meant to hold a command, but in some plans holds a sentence. */
+/** Extracts the command from a JSON or YAML field that should hold a command but may hold a sentence. */
 export function commandInField(value: string): string | null {
   const words = value.replace(/'[^']*'|"[^"]*"/g, '');
   const sentence =
@@ -90,7 +101,7 @@ function readsAsProse(text: string): boolean {
   return PROSE_WORD.test(text.slice(0, 4000).replace(/'[^']*'|"[^"]*"/g, ''));
 }
 
-/** One command that passes only if each of these does. */
+/** Joins commands into one that passes only if all of them pass. */
 export function allOf(commands: readonly string[]): string | null {
   const distinct = [...new Set(commands)];
   if (distinct.length <= 1) return distinct[0] ?? null;

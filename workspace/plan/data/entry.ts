@@ -5,7 +5,10 @@ import { type Meaning, meaningOf, plainName, STATUS_HELP, statusFields } from '.
 import { allOf, commandInField, commandInSentence } from '../verify.ts';
 import type { Fields } from './fields.ts';
 
-/** One entry of a task list as a task. Its id is empty if it has none, and its references are as written. */
+/**
+ * Converts one entry of a task list to a task. A missing id is left empty, and references are not resolved
+ * yet.
+ */
 export function readEntry(fields: Fields): Task {
   const line = fields.lineAt(fields.map.start);
   const description = fields.texts('description').join('\n');

@@ -2,7 +2,7 @@ import { errorAt, type Problem } from '../../../domain/plan/task.ts';
 import { plainName } from '../status-words.ts';
 import type { DataNode, MapEntry, MapNode } from './node.ts';
 
-/** The names that each field goes by, without case or punctuation. The first one present wins. */
+/** The keys accepted for each field, without case or punctuation. The first key present wins. */
 export const ALIASES = {
   id: ['id', 'taskid', 'storyid'],
   title: ['title', 'name', 'task', 'summary', 'subject'],
@@ -39,12 +39,12 @@ export const ALIASES = {
   mode: ['mode', 'type', 'taskmode', 'tasktype'],
 } as const;
 
-/** Another tool's notes on its own runs, which would only mislead an agent. */
+/** Keys in which other tools record their own runs. They would mislead an agent, so prompts omit them. */
 const BOOKKEEPING = ['lastverifierresult', 'lastreconciliationwarning', 'mutationcount', 'version', 'schema'];
 
 export type Field = keyof typeof ALIASES;
 
-/** Reads the fields of one entry of a task list, noting those of the wrong shape. */
+/** Reads the fields of one entry of a task list, and collects a problem for each field of the wrong type. */
 export class Fields {
   readonly problems: Problem[] = [];
   private readonly entries = new Map<string, MapEntry>();
@@ -72,7 +72,7 @@ export class Fields {
     return entry;
   }
 
-  /** The fields that nobody has asked for, as text: ralph has no use for them, but an agent may. */
+  /** Returns the fields not read so far, as text. ralph does not use them, but they may help the agent. */
   rest(): string[] {
     return [...this.entries]
       .filter(([name, entry]) => !this.taken.has(entry) && !BOOKKEEPING.includes(name))
@@ -100,7 +100,9 @@ export class Fields {
       .trim();
   }
 
-  /** A number is kept as it was typed, so that the ids 1.1 and 1.10 stay apart. */
+  /**
+   * Returns a node as text. Numbers keep their source spelling, so that the ids 1.1 and 1.10 stay distinct.
+   */
   words(node: DataNode): string {
     if (node.kind !== 'scalar' || typeof node.value === 'number') return this.raw(node);
     return String(node.value ?? '')
@@ -108,7 +110,7 @@ export class Fields {
       .trim();
   }
 
-  /** A single value. */
+  /** Reads a field that must be a single value. */
   text(field: Field): string {
     const entry = this.entry(field);
     if (entry && entry.value.kind !== 'scalar')
@@ -116,14 +118,14 @@ export class Fields {
     return entry?.value.kind === 'scalar' ? this.words(entry.value) : '';
   }
 
-  /** A list, of which a lone value is the only item. */
+  /** Reads a list field. A single value counts as a list of one. */
   texts(field: Field): string[] {
     const node = this.entry(field)?.value;
     const items = node?.kind === 'list' ? node.items : node ? [node] : [];
     return items.map((item) => this.words(item)).filter(Boolean);
   }
 
-  /** Task ids: one, a list of them, or objects that each name one. */
+  /** Reads task ids, written as one id, a list of ids, or a list of objects with an id. */
   references(field: Field): string[] {
     const node = this.entry(field)?.value;
     if (node?.kind !== 'list') return this.texts(field);
@@ -133,7 +135,9 @@ export class Fields {
     return [...new Set(ids.filter(Boolean))];
   }
 
-  /** Undefined when the field is absent, or holds something else, such as a date. */
+  /**
+   * Reads a boolean field. Returns undefined if the field is absent or holds something else, such as a date.
+   */
   flag(field: Field): boolean | undefined {
     const node = this.entry(field)?.value;
     const word = node?.kind === 'scalar' ? this.words(node).toLowerCase() : undefined;

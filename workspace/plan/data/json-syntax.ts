@@ -9,7 +9,7 @@ function gapBefore(text: string, offset: number): string {
 const inline = (value: Value): string =>
   Array.isArray(value) ? `[${value.map(inline).join(', ')}]` : JSON.stringify(value);
 
-/** Writes JSON, and so also YAML's flow style. */
+/** Writes edits in JSON syntax, which is also valid in YAML's flow style. */
 export function jsonSyntax(text: string): DataSyntax {
   const layoutOf = (map: MapNode): { gap: string; colon: string } => {
     const last = map.entries.findLast((entry) => !entry.inherited);

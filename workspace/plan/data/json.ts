@@ -7,7 +7,7 @@ import type { DataNode } from './node.ts';
 import { readTaskList } from './task-list.ts';
 
 export function readJsonPlan(documents: Documents): Reading {
-  // A space keeps every offset where the BOM had it.
+  // Replace a BOM with a space rather than removing it, so that offsets still match the file.
   const text = documents.plan.replace(/^\uFEFF/, ' ');
   const tooDeep = nestingProblem(text);
   if (tooDeep) return unreadable('json', documents, tooDeep);

@@ -30,13 +30,13 @@ export interface MapEntry {
   /** Where the key starts. */
   start: number;
   value: DataNode;
-  /** It comes from another map, by YAML's merge key, so it must not be edited in place. */
+  /** The entry comes from another map through YAML's merge key (`<<`), so it must not be edited in place. */
   inherited?: boolean;
 }
 
 export type Value = Scalar | Scalar[];
 
-/** How one syntax writes a value, in the layout of the text around it. */
+/** Writes values in JSON or YAML, matching the layout of the surrounding text. */
 export interface DataSyntax {
   name: 'json' | 'yaml';
   replace(node: DataNode, value: Scalar): Edit;

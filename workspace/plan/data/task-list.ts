@@ -16,7 +16,7 @@ interface Found {
   list: ListNode;
 }
 
-/** The plan's own list or, where tasks are grouped under phases or epics, each group's. */
+/** Finds the plan's task list, or one list per group if the tasks are grouped under phases or epics. */
 function findLists(node: DataNode, depth = 0, seen = new Set<unknown>()): Found[] {
   const children = node.kind === 'list' ? node.items : node.kind === 'map' ? node.entries : undefined;
   if (!children || depth > SEARCH_DEPTH || seen.has(children)) return [];
@@ -116,7 +116,10 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
 
 const aroundLists = (fields: Fields): string => fields.rest().join('\n');
 
-/** A task may name another by its id in any letter case, by its title or name, or several in one string. */
+/**
+ * Resolves dependencies and parents to task ids. A reference may be an id in any letter case, a title or a
+ * name, and one string may hold several references.
+ */
 function resolveReferences(tasks: readonly Task[], entries: readonly Fields[]): void {
   const ids = new Set(tasks.map((task) => task.id));
   const names = tasks.flatMap(({ id, title }, index) =>
@@ -140,7 +143,7 @@ function resolveReferences(tasks: readonly Task[], entries: readonly Fields[]): 
       resolve(one) ? one : one.split(/[,;]/).map((part) => part.trim()),
     );
     const meant = references.filter((one) => resolve(one) || !/^(?:none|n\/a|-|)$/i.test(one));
-    // A subtask is a step of its task, so to wait for "1.2" is to wait for 1.
+    // An entry under "subtasks" is a step of its task, so a dependency on "1.2" is a dependency on task 1.
     const whole = (one: string): string | undefined => withSteps.get(one.replace(/\.\d+$/, ''));
     task.dependsOn = [...new Set(meant.map((one) => resolve(one) ?? whole(one) ?? one))];
     task.parentId &&= resolve(task.parentId) ?? task.parentId;
@@ -149,12 +152,12 @@ function resolveReferences(tasks: readonly Task[], entries: readonly Fields[]): 
 
 const RALPHDEX_NAMES = ['dependsOn', 'acceptance', 'constraints', 'context', 'mode'] as const;
 
-/** Infers parents from ids, and warns of the names that Ralphdex only tolerates. */
+/** Infers parents from ids, and warns about keys that Ralphdex accepts only as aliases. */
 function applyRalphdexRules(tasks: readonly Task[], entries: readonly Fields[]): Problem[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   for (const task of tasks) {
     task.parentId ??= impliedParent(task.id, byId);
-    // New work under a finished parent stands by itself.
+    // A new task under a finished parent is treated as having no parent.
     if (!isSettled(task) && !task.started && byId.get(task.parentId ?? '')?.status === 'done')
       task.parentId = null;
   }

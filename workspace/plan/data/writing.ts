@@ -6,7 +6,7 @@ import { wordFor } from '../status-words.ts';
 import type { Field, Fields } from './fields.ts';
 import type { DataSyntax, ListNode, Scalar, Value } from './node.ts';
 
-/** Writes into a task list in the keys and words that its author uses. */
+/** Edits a JSON or YAML task list, using the keys and status words that the plan already uses. */
 export class ListWriter {
   private readonly words: string[];
 
@@ -23,7 +23,7 @@ export class ListWriter {
     return this.entries.find((fields) => fields.entry(field))?.entry(field)?.key;
   }
 
-  /** Where a task with no status of its own gets one. */
+  /** Chooses the key under which to write the status of a task that has none yet. */
   private carrier(): { field: 'status' | 'done'; key: string } {
     const [word, flag] = [this.keyOf('status'), this.keyOf('done')];
     if (word || flag) return word ? { field: 'status', key: word } : { field: 'done', key: flag ?? '' };
@@ -46,14 +46,17 @@ export class ListWriter {
     return [
       ...(wordKey ? [set('status', wordKey, wordFor(status, this.words))] : []),
       ...(flagged || usual?.field === 'done' ? setFlag('done', usual?.key ?? '', status === 'done') : []),
-      // True or false cannot say more than done, so these get a key of their own.
+      // A boolean "done" field cannot express skipped or blocked, so those statuses get their own keys.
       ...(['skipped', 'blocked'] as const).flatMap((name) =>
         setFlag(name, name, !wordKey && status === name),
       ),
     ];
   }
 
-  /** Under a key of its own, which reaches the prompt like any that ralph has no use for. */
+  /**
+   * Adds a clarification under a new key. Like every key that ralph does not use, it is passed on in the
+   * prompt.
+   */
   clarify({ map }: Fields, text: string): Edit {
     const earlier = map.entries.filter(({ key }) => key.startsWith('clarification')).length;
     return this.syntax.insert(map, earlier === 0 ? 'clarification' : `clarification${earlier + 1}`, text);
@@ -70,7 +73,7 @@ export class ListWriter {
       idNode?.kind === 'scalar' && typeof idNode.value === 'number' && /^[1-9]\d*$/.test(text)
         ? Number(text)
         : text;
-    // Where tasks have no ids, they name each other by title.
+    // In a plan without ids, tasks refer to each other by title.
     const reference = (other: string): Scalar =>
       idNode ? asId(other) : (tasks.find((one) => one.id === other)?.title ?? other);
     const titleKey = this.keyOf('title') ?? this.keyOf('description') ?? 'title';

@@ -7,11 +7,11 @@ import type { DataNode, DataSyntax, MapEntry, Scalar, Value } from './node.ts';
 import { readTaskList } from './task-list.ts';
 
 const TOO_DEEP = `values are nested more than ${MAX_NESTING} deep`;
-/** Caught before parsing, since the parser recurses. */
+/** Detects extreme nesting before parsing, because the parser is recursive and could overflow the stack. */
 const PLAINLY_TOO_DEEP = /^[ \t]*(?:- +){100}|(?:[[{]\s*){100}/m;
 
 export function readYamlPlan(documents: Documents): Reading {
-  // Each stand-in is as long as what it replaces, so places in this text are places in the file.
+  // Each replacement has the same length as the original, so offsets in this text match the file.
   const text = documents.plan.replace(/\r(?!\n)/g, '\n').replace(/(?<=^[ \w-]+:)\u00a0/gm, ' ');
   const refuse = (offset: number, message: string): Reading =>
     unreadable('yaml', documents, errorAt(lineFinder(text)(offset), message));
@@ -37,7 +37,8 @@ export function readYamlPlan(documents: Documents): Reading {
       value: isScalar(node) ? (node.value as Scalar) : null,
     };
     if (tooDeepAt !== undefined) return result;
-    // An alias shares its anchor's nodes, so no chain of them can multiply the work.
+    // An alias shares its anchor's nodes instead of copying them, so chained aliases cannot cause exponential
+    // work.
     if (isAlias(node)) return { ...(anchors.get(node.source) ?? result), start, end };
     if (isSeq(node))
       result = { kind: 'list', start, end, items: node.items.map((item) => convert(item, end, depth + 1)) };
@@ -86,7 +87,7 @@ function yamlSyntax(text: string, eol: string): DataSyntax {
   const lineStart = (offset: number): number =>
     Math.max(text.lastIndexOf('\n', offset - 1) + 1, text.startsWith('\uFEFF') ? 1 : 0);
   const column = (offset: number): string => ' '.repeat(offset - lineStart(offset));
-  /** New lines after the one on which a value ends, past any comment there. */
+  /** Inserts lines after the line on which a value ends, leaving any trailing comment in place. */
   const after = (node: DataNode, lines: string[]): Edit => {
     let last = node;
     while (last.kind !== 'scalar' && !'[{*'.includes(text[last.start] ?? '')) {
@@ -114,7 +115,7 @@ function yamlSyntax(text: string, eol: string): DataSyntax {
     },
     insert(map, key, value) {
       if (text[map.start] === '{') return flow.insert(map, key, value);
-      // After the first one-line field, where a person would put it; a block of text may run on for pages.
+      // Insert after the first one-line field, where a reader will see it. A block scalar may be pages long.
       const first = map.entries.find(
         (entry) =>
           entry.value.kind === 'scalar' && !/[|>]/.test(text[entry.value.start] ?? '') && !entry.inherited,

@@ -5,20 +5,20 @@ import { bareWords, type Heading, type Line, type Outline, trail } from './outli
 /** A line with a checkbox. */
 export interface Box {
   line: Line;
-  /** All that precedes the bracket. */
+  /** The text before the opening bracket. */
   bullet: string;
   /** What is between the brackets. */
   inside: string;
   /** Kiro's asterisk for optional work, as written. */
   star: string;
   text: string;
-  /** The line after the item's last. */
+  /** The index of the line after the item's last line. */
   end: number;
-  /** The box that it is indented under. */
+  /** The checkbox under which this item is indented. */
   parent: Box | undefined;
-  /** The heading or the line of text that its list comes under. */
+  /** The heading or line of text that introduces the item's list. */
   lead: Line | undefined;
-  /** It says when something is done, not what to do. */
+  /** True for an acceptance criterion, false for a piece of work. */
   criterion: boolean;
 }
 
@@ -37,7 +37,10 @@ const CRITERIA = new RegExp(
   'iu',
 );
 
-/** Whether a heading or label introduces boxes that are not work. "Phase 4: Acceptance criteria editor" does not. */
+/**
+ * Whether a heading or label introduces checkboxes that are not tasks, such as "Acceptance criteria". "Phase
+ * 4: Acceptance criteria editor" introduces tasks.
+ */
 function introducesCriteria(text: string): boolean {
   const words = bareWords(text.slice(0, 200)).replace(/^[\d.]+\s*/, '');
   const ofWork =
@@ -52,7 +55,7 @@ export function meaningOfBox({ inside }: Pick<Box, 'inside'>): Meaning {
   return /^[!?]/.test(mark) ? 'blocked' : /^[~/>-]/.test(mark) ? 'started' : 'done';
 }
 
-/** Sets what is between a box's brackets. */
+/** Returns the edit that puts `mark` between a checkbox's brackets. */
 export function fillBox(
   { line, bullet, inside }: Pick<Box, 'line' | 'bullet' | 'inside'>,
   mark: string,
@@ -61,12 +64,12 @@ export function fillBox(
   return { start, end: start + inside.length, text: mark };
 }
 
-/** The author's own tick: `x` or `X`. */
+/** The mark that the plan already uses for a ticked checkbox, such as `x` or `X`. */
 export function tickOf(boxes: readonly Box[]): string {
   return boxes.find((box) => meaningOfBox(box) === 'done')?.inside.trim() ?? 'x';
 }
 
-/** Every box that is not in a code block or comment, nested as its indentation says. */
+/** Finds every checkbox outside code blocks and comments, nested by indentation. */
 export function findBoxes({ lines, headings }: Outline): Box[] {
   const title =
     headings[0]?.level === 1 && headings.filter(({ level }) => level === 1).length === 1
@@ -80,7 +83,7 @@ export function findBoxes({ lines, headings }: Outline): Box[] {
 
   const boxes: Box[] = [];
   const open: Box[] = [];
-  /** A line such as "**Acceptance criteria:**", which rules the list after it. */
+  /** A line such as "**Acceptance criteria:**", which marks the list after it as criteria. */
   let label: { indent: number; bulleted: boolean } | undefined;
   let afterExampleLead = false;
   let previous: Line | undefined;
@@ -94,7 +97,8 @@ export function findBoxes({ lines, headings }: Outline): Box[] {
     const match = readable ? BOX.exec(line.text) : null;
     const bulleted = match !== null || BULLET.test(line.text);
 
-    // A line with no bullet or indentation carries on the item right above it, unless it titles what follows.
+    // A line with no bullet or indentation continues the item directly above it, unless it introduces the
+    // next list.
     const runsOn =
       line.kind === 'text' && !bulleted && previous?.index === line.index - 1 && !titlesNext(line, lines);
     while (

@@ -7,6 +7,7 @@ import { type Item, isFinishedSection, STRUCK } from './checklist-items.ts';
 import type { Outline } from './outline.ts';
 import { detailLines, insertAfter } from './writing.ts';
 
+/** Returns the edits that record a status on a checklist item and its steps. */
 export function statusEdits({ box, steps, task }: Item, status: PlanStatus, tick: string): Edit[] {
   const edits: Edit[] = [];
   const mark = { done: tick, blocked: '!', todo: ' ', skipped: ' ' }[status];
@@ -31,12 +32,15 @@ export function statusEdits({ box, steps, task }: Item, status: PlanStatus, tick
 
 const under = (bullet: string, line: string): string => `${bullet.replace(/\S/g, ' ') || '  '}- ${line}`;
 
-/** One more line at the end of a task. */
+/** Returns the edit that appends a line of detail to a checklist item. */
 export function detail(source: string, outline: Outline, { box }: Item, text: string): Edit {
   return insertAfter(outline.lines[box.end - 1], [under(box.bullet, text)], lineEnding(source));
 }
 
-/** Unless told where, after the last task that is not in a section of finished work, and written like it. */
+/**
+ * Returns the edit that adds a task in the style of its neighbour. The task goes after `task.after`, or else
+ * after the last task outside any "Completed" section.
+ */
 export function addition(
   source: string,
   outline: Outline,

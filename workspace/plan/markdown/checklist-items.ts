@@ -6,7 +6,10 @@ import { type Box, meaningOfBox } from './boxes.ts';
 import { checkLines, detailsOf, findFields, referencesIn } from './fields.ts';
 import { bareWords, type Outline, prose, trail } from './outline.ts';
 
-/** `T001`, `US-12`, `P1.1`, `2.` or `2.1` at the start of an item, perhaps in bold or brackets. "3 new verbs" has none. */
+/**
+ * Matches an id at the start of an item (`T001`, `US-12`, `P1.1`, `2.` or `2.1`), optionally in bold or
+ * brackets. "3 new verbs" has no id.
+ */
 const LABEL =
   /^([*_]{0,2})\[?((?:T|task ?)\d+[a-z]?(?:\.\d+)*|[A-Z]{1,6}-\d+(?:\.\d+)*|[A-Z]?\d+(?:\.\d+)+|\d+(?=[.):]))\]?[.):]?([*_]{0,2})[.:]?(?:\s+(?:[—–:-]\s+)?|$)/i;
 const TAGS = /^(?:\[(?:P|US\d+)\]\s*)+/i;
@@ -17,9 +20,9 @@ const NOT_AN_ID = /^(?:utf|sha|iso|rfc|aes|gpt|es|http|cve)-/i;
 export interface Item {
   box: Box;
   task: Task;
-  /** The boxes that are steps or criteria of this one. */
+  /** The nested checkboxes that are steps or criteria of this task. */
   steps: Box[];
-  /** Other lines that are the same task. */
+  /** All the items that repeat this task, including this item. */
   twins: Item[];
 }
 
@@ -30,13 +33,14 @@ const labelOf = (box: Box): string => {
 export const isFinishedSection = (box: Box): boolean =>
   trail(box.line.heading).some(({ text }) => /^(?:completed?|done|finished)\b/i.test(bareWords(text)));
 
+/** Groups checkboxes into tasks and their steps. */
 export function findItems(outline: Outline, boxes: readonly Box[]): Item[] {
   const owners = new Map<Box, Item>();
   const items: Item[] = [];
   for (const box of boxes) {
     const owner = box.parent && owners.get(box.parent);
     const label = labelOf(box);
-    // An indented box is a step, unless it is numbered as a part of the task above it, or as a task.
+    // An indented checkbox is a step, unless it has a task id (`T001`) or a subtask id of the task above it.
     const numbered = /^T\d{3}/.test(label);
     if (owner && !numbered && !label.startsWith(`${labelOf(owner.box)}.`)) {
       owner.steps.push(box);

@@ -68,7 +68,10 @@ export function readChecklist(
   };
 }
 
-/** Agents copy items into a "Completed" section, and numbering may start again under each heading. */
+/**
+ * Links items that repeat one task, and clears ids that are not unique. Both occur in practice: agents copy
+ * items into a "Completed" section, and numbering may restart under each heading.
+ */
 function settleRepeats(items: readonly Item[]): Problem[] {
   const problems: Problem[] = [];
   for (const group of groupBy(items, ({ task }) => gist(`${task.id} ${task.title}`)).values()) {
@@ -94,12 +97,14 @@ function settleRepeats(items: readonly Item[]): Problem[] {
   return problems;
 }
 
-/** A parent that has details of its own is work in itself, and comes before its sub-tasks. */
+/**
+ * Sets each task's parent. A parent with a description of its own is real work, so its subtasks depend on it.
+ */
 function linkParents(items: readonly Item[]): void {
   const byId = new Map(items.map(({ task }) => [task.id, task]));
   const byBox = new Map(items.map(({ box, task }) => [box, task]));
   for (const { box, task } of items) {
-    // A "Part of:" line that names a task settles it.
+    // An explicit "Part of:" line takes precedence over indentation and numbering.
     if (byId.has(task.parentId ?? '')) continue;
     task.parentId = null;
     const parent =
@@ -117,7 +122,10 @@ function linkParents(items: readonly Item[]): void {
   }
 }
 
-/** spec-kit's phases and ralphy's groups each wait for the one before. Other headings only order the work. */
+/**
+ * Turns spec-kit phases and ralphy groups into stages, each of which waits for the previous stage. Other
+ * headings do not create stages.
+ */
 function assignStages(items: readonly Item[], phased: boolean): void {
   const phases = new Map<unknown, number>();
   for (const { box, task } of items) {

@@ -64,12 +64,15 @@ type Details = Pick<
 const oneLineChecks = (fields: readonly Field[]): Field[] =>
   fields.filter(({ name, value }) => name === 'verify' && value !== '');
 
-/** The lines that reach the agent as a check or a criterion, and so need not be in the task's text. */
+/**
+ * Returns the one-line "Verify" fields. They reach the agent as a check or a criterion, so the task's
+ * description omits them.
+ */
 export function checkLines(fields: readonly Field[]): Line[] {
   return oneLineChecks(fields).map(({ line }) => line);
 }
 
-/** What a task's own lines say of its size, priority, dependencies and check. */
+/** Reads a task's size, priority, dependencies and check from its field lines. */
 export function detailsOf(fields: readonly Field[], body: readonly Line[]): Details {
   const values = (name: Name): string[] =>
     fields.filter((field) => field.name === name).map(({ value }) => value.replace(/^[*_`]+/, ''));
@@ -87,7 +90,10 @@ export function detailsOf(fields: readonly Field[], body: readonly Line[]): Deta
   };
 }
 
-/** The value is on the label's line or else below it: a code block, a list or a line. */
+/**
+ * Extracts the commands of a "Verify" field, from the label's own line or from the code block, list or line
+ * below it.
+ */
 function commandsOf({ line, value }: Field, body: readonly Line[]): string[] {
   if (value !== '') return [commandInSentence(value) ?? []].flat();
   const below = body.slice(line.index + 1 - (body[0]?.index ?? 0));
@@ -118,7 +124,10 @@ const ID = String.raw`(?:(?:tasks?|story|us|t)[ #-]?|#)?\d+(?:\.\d+)*[a-z]?`;
 const REFERENCE = new RegExp(String.raw`^(${ID})(?:\s*(?:-|–|\.\.|to|through)\s*(${ID}))?(?![\w.]\w)`, 'i');
 const LONGEST_RANGE = 200;
 
-/** The tasks named in "T001, T002 (why)" or "Tasks 1-3". A library or a remark names none. */
+/**
+ * Extracts task references from text such as "T001, T002 (why)" or "Tasks 1-3". Library names and remarks are
+ * ignored.
+ */
 export function referencesIn(text: string): string[] {
   return text
     .replace(/\([^()]*\)|[*_`[\]]/g, ' ')
@@ -126,7 +135,7 @@ export function referencesIn(text: string): string[] {
     .flatMap((part) => {
       if (TEXT_ID.test(part.trim()) && !REFERENCE.test(part.trim())) return part.trim();
       const [whole, from, to] = REFERENCE.exec(part.trim()) ?? [];
-      // "2 workers" is no task, but "T002 for its schema" is.
+      // "2 workers" is not a task reference, but "T002 for its schema" is.
       if (!from || (/^\d/.test(from) && /^\s+\p{L}/u.test(part.trim().slice(whole?.length)))) return [];
       const [first, last] = [from, to ?? ''].map((id) => Number(id.replace(/^\D+/, '') || Number.NaN)) as [
         number,
@@ -140,7 +149,7 @@ export function referencesIn(text: string): string[] {
     });
 }
 
-/** `T001`, `Task 1` and `1` are one task, however a line spells it. */
+/** Reduces an id to its number, so that `T001`, `Task 1` and `1` compare equal. */
 export function numberOf(id: string): string {
   return id
     .toLowerCase()
@@ -148,7 +157,10 @@ export function numberOf(id: string): string {
     .replace(/(?<![\d.])0+(?=\d)/, '');
 }
 
-/** Replaces each reference with the id that it means. One that means no task is left for the graph to report. */
+/**
+ * Replaces each dependency with the id of the task that has that number. Unknown references are left for
+ * `buildGraph` to report.
+ */
 export function resolveByNumber(tasks: readonly Task[]): void {
   const ids = new Set(tasks.map(({ id }) => id));
   const byNumber = new Map(

@@ -14,7 +14,10 @@ import { type Carrier, type Habits, lastContent, sectionAddition, sectionEdits }
 import { findSections, type Section, STORY_HEADING, settleStatus, TASK_HEADING } from './sections.ts';
 import { insertAfter } from './writing.ts';
 
-/** Tasks are headings if the plan numbers its headings as tasks, and otherwise checkboxes. */
+/**
+ * Reads a Markdown plan. Its tasks are its headings if those are numbered as tasks, and otherwise its
+ * checkboxes.
+ */
 export function readMarkdownPlan(documents: Documents, origin: Origin): Reading | undefined {
   const outline = outlineOf(documents.plan);
   const [problem] = outline.problems;
@@ -25,7 +28,7 @@ export function readMarkdownPlan(documents: Documents, origin: Origin): Reading 
     const { sections, problems } = findSections(outline, boxes, pattern);
     const inside = new Set(sections.flatMap((section) => section.boxes));
     const strays = boxes.filter((box) => !box.criterion && !inside.has(box));
-    // One such heading among many boxes is a remark on a task, not the form of the plan.
+    // A single task heading among many checkboxes is a note about a task, so the plan is still a checklist.
     if (sections.length === 0 || (sections.length === 1 && strays.length > 1 && !sections[0]?.stated))
       return undefined;
     const open = strays.find((box) => meaningOfBox(box) !== 'done');
@@ -41,7 +44,10 @@ export function readMarkdownPlan(documents: Documents, origin: Origin): Reading 
 
 const WORK_HEADING = /\b(?:tasks?|to-?do|implementation|phase|step|milestone|sprint|backlog|work)/i;
 
-/** Whether a PRD's boxes are its work, rather than an aside such as a release checklist beside its user stories. */
+/**
+ * Whether a PRD's checkboxes are its tasks, rather than an extra such as a release checklist next to its user
+ * stories.
+ */
 function listsWork({ headings }: Outline, boxes: readonly Box[]): boolean {
   const stories = headings.filter(({ text }) => STORY_HEADING.test(text.slice(0, 500)));
   const isWork = (box: Box): boolean =>
@@ -82,7 +88,7 @@ function readSections(
     problems.push(...settleStatus(section, logged.statuses.get(section)));
     if (byId.has(task.parentId ?? '')) continue;
     task.parentId = task.id.includes('.') ? impliedParent(task.id, byId) : null;
-    // A parent that has steps of its own is work in itself, and comes before its parts.
+    // A parent with steps of its own is real work, so its subtasks depend on it.
     if (task.parentId && byId.get(task.parentId)?.steps.length) task.dependsOn.push(task.parentId);
   }
   resolveByNumber(tasks);

@@ -3,7 +3,7 @@ import { bareWords, type Line, type Outline } from './outline.ts';
 
 const EXAMPLE_NEARBY = 3;
 
-/** Ralphie's advice on wording: a spec says what is wanted, and leaves the how to the agent. */
+/** Ralphie's wording rules: a spec should say what is wanted and leave the implementation to the agent. */
 const LINTS: [name: string, advice: string, applies: (line: Line, lines: readonly Line[]) => boolean][] = [
   [
     'code_snippet',

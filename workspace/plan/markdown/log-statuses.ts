@@ -9,7 +9,10 @@ import type { Section } from './sections.ts';
 const COMMON =
   /^(?:with|from|that|this|task|test|adde|crea|impl|upda|buil|writ|make|setu|supp|comp|done|pass)/;
 
-/** Whether some words could be about this task: they share a stem with it, or have none to compare. */
+/**
+ * Whether a log line's words could describe this task: they share a word stem with it, or have no distinctive
+ * stem to compare.
+ */
 function related(words: string, { task }: Section): boolean {
   const stems = (gist(words).match(/[a-z]{4,}/g) ?? []).map((word) => word.slice(0, 4));
   const telling = stems.filter((stem) => !COMMON.test(stem));
@@ -18,8 +21,8 @@ function related(words: string, { task }: Section): boolean {
 }
 
 /**
- * Each task's status by the log, in which the last word stands. Numbers change when a task is inserted or
- * the plan is replaced, so where a line has a title, that says which task is meant.
+ * Reads each task's status from the progress log; the latest entry wins. Task numbers change when a task is
+ * inserted or the plan is replaced, so a title in the entry takes precedence over its number.
  */
 export function loggedStatuses(
   log: string,

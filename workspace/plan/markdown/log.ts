@@ -14,7 +14,7 @@ const VERBS: [Meaning, string][] = [
 const VERB = VERBS.map(([, words]) => words).join('|');
 const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?\b`;
 const TASKS = `(?:tasks?|story|us|t)[ #-]{0,2}(${NUMBER}(?:(?:, ?(?:and )?| and | ?& ?|-|–)(?:task[ #-]?)?${NUMBER}(?! (?!and |are |done|complete|finished)[a-z]))*)`;
-/** A time, a date or an iteration, which may come before what a line has to say. */
+/** Matches a time, date or iteration number at the start of a log line. */
 const PREAMBLE =
   /^(?:\[[^\]]*\d[^\]]*\]|iteration \d+|(?:mon|tue|wed|thu|fri|sat|sun) \w{3} [\d :]+(?:[a-z]{3,4} )?\d{4}|\d[\d:./TZ+-]*|[ap]m\b|utc\b|[^\p{L}\p{N}✅✓✔[])+/iu;
 
@@ -25,7 +25,10 @@ const VERB_NEXT = new RegExp(
   String.raw`^${TASKS}(?:\W{1,4}|\W+(?:is|are|was|has been) )(${VERB})\b(?:$|\W{2}|[.:,;!]| (?:successfully|on|at|in|and|with)\b)`,
   'iu',
 );
-/** "Task 3: a title — COMPLETED (a date)". The verb stands apart, so a title that has the word does not count. */
+/**
+ * "Task 3: a title — COMPLETED (a date)". Punctuation must precede the verb, so the same word in a title does
+ * not match.
+ */
 const VERB_LAST = new RegExp(
   String.raw`^${TASKS}.*?(?:(?:[—–|:[(]| -)\W{0,4}(${VERB})|([✅✓✔]))\W{0,3}(?:\([^()]*\)|[\d :/-]+)?\W*$`,
   'iu',
@@ -54,17 +57,21 @@ export interface LogEntry {
   meaning: Meaning;
   /** The words after the number, which may be the task's title. */
   words: string;
-  /** It has the form `[time] Completed: Task 1 - Title`, so the words are meant as the title. */
+  /** The line has the form `[time] Completed: Task 1 - Title`, so `words` is the task's title. */
   formal: boolean;
 }
 
-/** What a progress log says of tasks, in order. The log has no fixed grammar. */
+/**
+ * Extracts the task statuses from a progress log, in order. The log is free text, so several phrasings are
+ * recognised.
+ */
 export function readLog(log: string): LogEntry[] {
   const entries: LogEntry[] = [];
   let subject: string | undefined;
   let fenced = false;
   for (const [index, raw] of log.split(/\r\n?|\n/).entries()) {
-    // An entry that leaves a fence open must not hide those that ralph adds.
+    // A dated line ends any open code fence, so that an unclosed fence cannot hide the entries that ralph
+    // appends.
     fenced = /^\s*(?:```|~~~)/.test(raw) ? !fenced : fenced && !/^\[\d{4}-/.test(raw);
     if (fenced) continue;
     const line = raw.slice(0, 500).replace(/[*`]/g, '').replace(PREAMBLE, '').trim();
@@ -93,6 +100,7 @@ const WRITTEN: Record<PlanStatus, string> = {
   todo: 'Reopened',
 };
 
+/** Formats the log line that records a task's status. */
 export function logLine(label: string, title: string, status: PlanStatus): string {
   return `[${timestamp(new Date())}] ${WRITTEN[status]}: Task ${numberOf(label)} - ${oneLine(title)}`;
 }

@@ -7,14 +7,14 @@ export interface Line {
   index: number;
   /** Where `text` starts in the file. */
   offset: number;
-  /** Unusual spaces are plain ones here, so that columns still match the file's. */
+  /** The line with Unicode spaces replaced one for one by plain spaces, so columns still match the file. */
   text: string;
   indent: number;
   /** `hidden`: a comment or front matter. `code`: in a fence, or quoted. `indented`: code by its indentation alone. */
   kind: 'text' | 'blank' | 'heading' | 'rule' | 'code' | 'indented' | 'hidden';
-  /** The innermost heading above it; for a heading, itself. */
+  /** The innermost heading above the line. For a heading line, that heading. */
   heading: Heading | undefined;
-  /** For the first line of a list item or fence, the line after its last. */
+  /** On the first line of a list item or code fence: the index of the line after the block. */
   blockEnd?: number;
 }
 
@@ -23,7 +23,7 @@ export interface Heading {
   level: number;
   text: string;
   parent: Heading | undefined;
-  /** The line after the last of its section. */
+  /** The index of the line after the heading's section. */
   end: number;
 }
 
@@ -33,7 +33,7 @@ export interface Outline {
   problems: Problem[];
 }
 
-// Only block structure is needed. The inline rules are where a Markdown parser's time goes.
+// Only block structure is needed, and inline rules take most of a Markdown parser's time.
 const parser = new MarkdownIt({ html: true, maxNesting: 4 * MAX_NESTING }).disable([
   'inline',
   'reference',
@@ -42,7 +42,10 @@ const parser = new MarkdownIt({ html: true, maxNesting: 4 * MAX_NESTING }).disab
 const LOOKS_LIKE_BOX = /^\s*(?:[-*+]|\d+[.)])\s*\[.?\]/;
 const LOOKS_LIKE_TASK = /^\s*(?:(?:[-*+]|\d+[.)])\s*\[.?\]|#{1,6}\s+(?:task|t)[ -]?\d)/i;
 
-/** Finds a document's headings, and which of its lines are the author's own words rather than examples. */
+/**
+ * Finds a document's headings and classifies each line, so that code samples and comments are not read as
+ * tasks.
+ */
 export function outlineOf(source: string): Outline {
   const lines = splitLines(source);
   const outline: Outline = { lines, headings: [], problems: [] };
@@ -72,7 +75,7 @@ export function outlineOf(source: string): Outline {
     if (type === 'list_item_open' || type === 'fence') line.blockEnd ??= to;
     if (type === 'fence' && level === 0)
       outline.problems.push(...unclosedFence(lines.slice(from, to), markup));
-    // A fence may open on the line of a list item, which stays the item's.
+    // A fence may open on a list item's first line. That line still belongs to the item.
     if (type === 'fence' || type === 'blockquote_open')
       paint(from + Number(LOOKS_LIKE_TASK.test(line.text)), to, 'code');
     else if (type === 'code_block' && level === 0) paint(from, to, 'indented');
@@ -119,7 +122,7 @@ function splitLines(source: string): Line[] {
   return lines;
 }
 
-/** Forgives what a strict parser would misread: a list right under `<details>`, `##Task 1` and `-[ ]`. */
+/** Repairs what a strict parser would misread: a list directly under `<details>`, `##Task 1` and `-[ ]`. */
 function forParser({ text, kind }: Line): string {
   if (kind === 'hidden') return '';
   return text
@@ -135,7 +138,7 @@ function hideFrontMatter(lines: Line[]): void {
   if (!matter.some(({ text }) => LOOKS_LIKE_TASK.test(text))) for (const line of matter) line.kind = 'hidden';
 }
 
-/** A comment that opens in the middle of a line hides the lines after it too. */
+/** Hides the later lines of an HTML comment that opens in the middle of a line. */
 function hideInlineComments(lines: Line[]): void {
   let opened: number | undefined;
   for (const { index, text, kind } of lines) {
@@ -179,12 +182,12 @@ function nestHeadings({ lines, headings }: Outline): void {
   }
 }
 
-/** A heading and those that it lies under, outermost first. */
+/** Returns a heading and its ancestors, outermost first. */
 export function trail(heading: Heading | undefined): Heading[] {
   return heading ? [...trail(heading.parent), heading] : [];
 }
 
-/** Lines as they read in a prompt: without comments, their common indentation or runs of blank lines. */
+/** Formats lines for a prompt, removing comments, common indentation and repeated blank lines. */
 export function prose(lines: readonly Line[]): string {
   const shown = lines.filter(({ kind }) => kind !== 'hidden' && kind !== 'rule');
   const margin = shown.reduce(
@@ -198,7 +201,7 @@ export function prose(lines: readonly Line[]): string {
     .trim();
 }
 
-/** Words without emphasis marks, and without the emoji or punctuation that lead them. */
+/** Removes emphasis marks, and any leading emoji or punctuation. */
 export function bareWords(text: string): string {
   return text
     .replace(/[*_~`]/g, '')

@@ -8,9 +8,10 @@ import type { Line } from './outline.ts';
 import { LEADING_WORDS, readHeading, type Section } from './sections.ts';
 import { detailLines, insertAfter } from './writing.ts';
 
-/** Where a plan of sections keeps its statuses. */
+/** Where a plan of task headings stores its statuses. */
 export type Carrier = 'status line' | 'boxes' | 'log';
 
+/** The conventions of an existing plan, which edits follow. */
 export interface Habits {
   carrier: Carrier;
   eol: string;
@@ -19,10 +20,11 @@ export interface Habits {
   words: string[];
 }
 
-/** The marks that a heading may have before its end. */
+/** Matches status marks that appear before the end of a heading. */
 const OTHER_MARKS = new RegExp(String.raw`[✅✔✓]\ufe0f?\s*|(?<=^\W*)\[(?:${LEADING_WORDS})\]\s*|~~`, 'giu');
 const RALPHIE_WORDS = { todo: 'pending', done: 'passed', blocked: 'blocked' };
 
+/** Returns the edits that record a status in a section's status line, checkboxes and heading. */
 export function sectionEdits(section: Section, status: PlanStatus, habits: Habits): Edit[] {
   const { stated, heading, steps, marked } = section;
   const edits: Edit[] = [];
@@ -78,6 +80,7 @@ export function lastContent({ body, heading }: Section): Line {
   return body.findLast(({ kind }) => kind !== 'blank' && kind !== 'rule') ?? heading.line;
 }
 
+/** Returns the edit that adds a task section in the style of the existing sections. */
 export function sectionAddition(
   sections: readonly Section[],
   task: NewTask,

@@ -9,16 +9,16 @@ import { type Heading, type Line, type Outline, prose, trail } from './outline.t
 /** A task that is a heading and the text under it. */
 export interface Section {
   heading: Heading;
-  /** What the heading calls it: `T001`, `Task 3`, `US-002`. */
+  /** The task's label in the heading: `T001`, `Task 3`, `US-002`. */
   label: string;
   task: Task;
   body: Line[];
-  /** Its boxes, and those of them that are steps rather than criteria. */
+  /** All of the section's checkboxes, and the subset that are steps rather than criteria. */
   boxes: Box[];
   steps: Box[];
-  /** Its `Status:` line, and where in that the word is. */
+  /** The section's `Status:` line, with the position of the status word. */
   stated: { line: Line; word: string; offset: number; meaning: Meaning } | undefined;
-  /** What the heading itself says, as in "[DONE]". */
+  /** The status shown in the heading itself, such as "[DONE]". */
   marked: Meaning | undefined;
 }
 
@@ -32,16 +32,17 @@ const heads = (label: string): RegExp =>
   );
 const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?(?![\d\p{L}]|\.\d)`;
 export const TASK_HEADING = heads(`(?:task[ #-]{0,2}|t-?)${NUMBER}`);
-/** These are tasks only in a plan that has no others. */
+/** Story headings count as tasks only in a plan that has no other tasks. */
 export const STORY_HEADING = heads(`(?:us-?|story[ -]?)${NUMBER}`);
 
 const HEADING_MARK =
   /\s*(?:[—–-]\s+)?(?:[*_]*[[(](\p{L}+(?:[ _-]\p{L}+)?)[\])][*_]*|(?<=[—–-]\s)(\p{Lu}+)|(✅|✔️?|✓)(?:\s*(?:done|completed?))?)\s*$/iu;
 
-/** The status that a heading shows, and its words without that. */
+/** Splits a heading into the status that it shows and the remaining text. */
 export function readHeading(text: string): { marked: Meaning | undefined; rest: string } {
   const match = HEADING_MARK.exec(text.slice(-60));
-  // After a dash, an ordinary word may belong to the title.
+  // A word after a dash may be part of the title, so it counts as a status only if it is upper case, "done"
+  // or "completed".
   const shouted = match?.[2] === match?.[2]?.toUpperCase() || /^(?:done|completed)$/i.test(match?.[2] ?? '');
   const trailing = match && shouted && (match[3] ? 'done' : meaningOf(match[1] ?? match[2] ?? ''));
   const leading = /^\W*\[x\]|^[^:]*:?\s*[✅✔✓]/iu.test(text)
@@ -52,6 +53,7 @@ export function readHeading(text: string): { marked: Meaning | undefined; rest: 
   return { marked: trailing || leading, rest: trailing ? text.slice(0, -match[0].length) : text };
 }
 
+/** Finds the tasks whose headings match `pattern`. */
 export function findSections(
   outline: Outline,
   boxes: readonly Box[],
@@ -107,7 +109,10 @@ export function findSections(
   return { sections, problems };
 }
 
-/** Where numbering starts again under each phase, a number is no id. */
+/**
+ * When numbering restarts under each phase, the numbers are not unique, so those tasks get ids derived from
+ * their titles.
+ */
 function nameRepeats(sections: readonly Section[]): void {
   for (const group of groupBy(sections, ({ task }) => task.id).values()) {
     const places = new Set(group.map(({ heading }) => heading.parent));
@@ -133,7 +138,7 @@ function readStated(fields: readonly Field[], problems: Problem[]): Section['sta
   });
   const [first] = readings;
   const [field] = fields;
-  // Further down, "Status: 404" may be about something else.
+  // A value such as "Status: 404" is probably not a task status, so it is not reported as an error.
   if (field && !first && /^[^\d]*\p{L}/u.test(field.value)) {
     problems.push(
       errorAt(field.line.index + 1, `the status is "${oneLine(field.value, 40)}"; ${STATUS_HELP}`),
@@ -151,7 +156,10 @@ function readStated(fields: readonly Field[], problems: Problem[]): Section['sta
   return first;
 }
 
-/** A log has the last word, then a status line, then the boxes. Headings go stale, so they count only alone. */
+/**
+ * Sets a section's status from the progress log, else its status line, else its checkboxes. A "done" mark in
+ * a heading is often stale, so it counts only when the section has no status line and no steps.
+ */
 export function settleStatus(section: Section, logged: Meaning | undefined): Problem[] {
   const { task, stated, marked, steps, boxes } = section;
   const allMet = steps.length === 0 && boxes.length > 0 && boxes.every((box) => meaningOfBox(box) === 'done');
@@ -164,7 +172,10 @@ export function settleStatus(section: Section, logged: Meaning | undefined): Pro
   const against = stated?.line ?? steps.find((box) => meaningOfBox(box) !== 'done')?.line;
   if (task.status !== 'done' && against)
     return [
-      warningAt(task.line, `this heading says done, but line ${against.index + 1} does not, and that counts`),
+      warningAt(
+        task.line,
+        `this heading says done, but line ${against.index + 1} does not, and that line takes precedence`,
+      ),
     ];
   return [];
 }

@@ -7,7 +7,10 @@ export function insertAfter(line: Line | undefined, lines: readonly string[], eo
   return { start: at, end: at, text: lines.map((text) => eol + text).join('') };
 }
 
-/** A new task's notes, dependencies and check, one per line, in words that are read back as such. */
+/**
+ * Formats a new task's notes, dependencies and check, one per line, with the labels that the parser
+ * recognises.
+ */
 export function detailLines({ notes, parent, dependsOn, verify }: NewTask): string[] {
   const code = verify?.includes('`') ? `\`\` ${verify} \`\`` : `\`${verify}\``;
   return [
