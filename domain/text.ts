@@ -2,27 +2,32 @@
 const TERMINAL_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))/g;
 const CONTROL = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 
-/** Removes whatever a terminal would obey rather than show. */
+/** Removes terminal escape sequences and control characters. */
 export function printable(text: string): string {
   return text.replace(TERMINAL_SEQUENCE, '').replace(CONTROL, '');
 }
 
+/** Truncates a text to `limit` characters with an ellipsis, without splitting a surrogate pair. */
 export function shorten(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
+/** Collapses a text to one printable line of at most `limit` characters. */
 export function oneLine(text: string, limit = 200): string {
   const flat = printable(text.slice(0, limit * 8).replace(/\s+/g, ' '));
   return shorten(flat.trim(), limit);
 }
 
-/** A name that is safe in a path, a git ref and a workflow id. Different texts may share one. */
+/**
+ * Converts a text to a name that is safe in a path, a git ref and a workflow id. Different texts may give the
+ * same name.
+ */
 export function slug(text: string, limit = 40): string {
   const kept = [...text.replace(/[^\p{L}\p{N}_]+/gu, '-')].slice(0, limit).join('');
   return kept.replace(/^-|-$/g, '') || 'x';
 }
 
-/** Cheaper than toLocaleString, which loads locale data. */
+/** Formats a number with thousands separators. Cheaper than toLocaleString, which loads locale data. */
 export function grouped(count: number): string {
   return String(count).replace(/\B(?=(?:\d{3})+$)/g, ',');
 }
@@ -31,7 +36,7 @@ export function plural(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Joins names for a message, without letting a long list drown it. */
+/** Joins names for a message. Names beyond `limit` are only counted. */
 export function listed(names: readonly string[], limit = 8): string {
   const more = names.length - limit;
   return names.slice(0, limit).join(', ') + (more > 0 ? ` and ${more} more` : '');

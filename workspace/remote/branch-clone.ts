@@ -24,9 +24,12 @@ import type { Repository } from './repository.ts';
 
 export interface RefUpdate {
   ref: string;
-  /** Null deletes it. */
+  /** The new commit, or null to delete the ref. */
   to: string | null;
-  /** What the remote must have there, null for nothing. Left out, it is overwritten. */
+  /**
+   * The commit that the remote ref must point at, or null if the ref must not exist. If omitted, the ref is
+   * overwritten.
+   */
   from?: string | null;
 }
 
@@ -36,11 +39,14 @@ const SEALED = 'sealed';
 const NAME = '.git/ralph-copy';
 const IDLE_MS = 3 * 86_400_000;
 
-/** A host's own clone for the runs of one branch. Its refs follow the remote's, which are the ones that count. */
+/**
+ * A host's own clone for the runs of one branch. The remote's refs are authoritative; this clone only tracks
+ * them.
+ */
 export class BranchClone {
   readonly checkout: Checkout;
   readonly git: Git;
-  /** For fetches and pushes, or an answer that is older could be the last to be written. */
+  /** Serialises fetches and pushes, so that an older response cannot overwrite a newer ref. */
   private readonly exclusively = createMutex();
 
   constructor(
@@ -55,7 +61,10 @@ export class BranchClone {
     this.git = new Git(this.checkout.root);
   }
 
-  /** `seed` is a clone on this disk, whose objects then need not be fetched. */
+  /**
+   * Creates the clone if it does not exist. `seed` is a local repository to clone from, which saves fetching
+   * its objects.
+   */
   async create(seed: string | undefined): Promise<void> {
     const { root } = this.checkout;
     const { url, home } = this.repository;
@@ -74,17 +83,22 @@ export class BranchClone {
     renameSync(draft, root);
   }
 
-  /** Tells it from every other copy, also from one that was here before. */
+  /**
+   * A random id that distinguishes this clone from all others, including an earlier clone at the same path.
+   */
   get name(): string {
     return readFileSync(join(this.checkout.root, NAME), 'utf8');
   }
 
-  /** Marks it as in use. */
+  /** Marks the clone as recently used, so that `removeIdle` keeps it. */
   touch(): void {
     utimesSync(dirname(this.checkout.root), new Date(), new Date());
   }
 
-  /** Deletes, with their worktrees, the copies that have long been of no use. The remote has all that was in them. */
+  /**
+   * Deletes clones that have been unused for three days, with their worktrees. The remote has all of their
+   * content.
+   */
   static removeIdle(repository: Repository, use: Use): string[] {
     const idle = namesIn(repository.path(use)).filter(
       (branchId) => Date.now() - statSync(repository.path(use, branchId)).mtimeMs > IDLE_MS,
@@ -102,7 +116,7 @@ export class BranchClone {
     return [this.repository.refs, this.branchId, ...parts].join('/');
   }
 
-  /** Brings these folders of `ref` up to date, and the tips of these branches as `origin/…`. */
+  /** Fetches these ref folders (see `ref`), and these branches as `origin/…`. */
   fetch(folders: readonly string[], branches: readonly string[] = []): Promise<void> {
     return this.exclusively(() => this.fetchNow(folders, branches));
   }
@@ -117,12 +131,15 @@ export class BranchClone {
       '--no-recurse-submodules',
       'origin',
       ...folders.map((folder) => `+${this.ref(folder)}/*:${this.ref(folder)}/*`),
-      // As a pattern, it is no error if the remote has no such branch.
+      // With a trailing `*`, the fetch does not fail if the remote has no such branch.
       ...branches.map((name) => `+refs/heads/${name}*:refs/remotes/origin/${name}*`),
     ]);
   }
 
-  /** The same, and puts the branch here where the remote has it. Returns its tip, or null if there is none. */
+  /**
+   * Fetches a branch and ref folders, then resets the local branch to the remote's. Returns its tip, or null
+   * if the remote has no such branch.
+   */
   follow(branch: string, folders: readonly string[] = []): Promise<string | null> {
     return this.exclusively(async () => {
       await this.fetchNow(folders, [branch]);
@@ -136,13 +153,16 @@ export class BranchClone {
     await (to ? updateOwnRef(this.git, ref, to) : this.git.run(['update-ref', '-d', ref]));
   }
 
-  /** Makes all the updates or none. Returns false if one did not find what it expected. */
+  /**
+   * Pushes all the updates atomically. Returns false if a remote ref was not at its expected `from` commit.
+   */
   push(updates: readonly RefUpdate[]): Promise<boolean> {
     return this.exclusively(async () => {
       if (updates.length === 0) return true;
       const { repository } = this;
       const result = await repository.attempt(this.git, [
-        // A hook that set-up has installed would run the project's tests at every push.
+        // --no-verify skips any pre-push hook that set-up installed, which would run the project's tests on
+        // every push.
         'push',
         '--atomic',
         '--porcelain',
@@ -161,7 +181,7 @@ export class BranchClone {
     });
   }
 
-  /** The refs that this clone has under a folder of `ref`, each with its commit. */
+  /** Maps each local ref under a ref folder to its commit. */
   async known(...parts: string[]): Promise<Map<string, string>> {
     const rows = await this.git.run([
       'for-each-ref',
@@ -171,7 +191,10 @@ export class BranchClone {
     return new Map([...rows.matchAll(/^(\S+) (\w+)$/gm)].map(([, ref = '', commit = '']) => [ref, commit]));
   }
 
-  /** A commit that shows nothing of the value to whoever can read the remote but lacks the key. */
+  /**
+   * Creates a commit that holds the value encrypted, so that reading the remote without the team key reveals
+   * nothing.
+   */
   async seal(value: object, purpose: string, parent: string | null, message = 'Sealed'): Promise<string> {
     const { git } = this;
     const input = await this.repository.key.seal(value, purpose);
@@ -181,7 +204,10 @@ export class BranchClone {
     return git.run(['commit-tree', '--no-gpg-sign', ...parents, '-m', message, tree], { env: IDENTITY });
   }
 
-  /** Undefined for what someone without the key has pushed. */
+  /**
+   * Decrypts the value in a commit made by `seal`. Returns undefined if the commit was not made with the team
+   * key.
+   */
   async unseal<Value>(commit: string, purpose: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
     const { ok, stdout } = await this.git.attempt(['cat-file', 'blob', `${commit}:${SEALED}`]);
     return ok ? this.repository.key.unseal(stdout, purpose, schema) : undefined;

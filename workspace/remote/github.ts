@@ -13,6 +13,9 @@ export interface GitHubRepository {
   repo: string;
 }
 
+/**
+ * Picks the remote to use: the named one, else the branch's upstream remote, else `origin`, else the first.
+ */
 export async function chooseRemote(
   git: Git,
   named: string | null,
@@ -23,7 +26,10 @@ export async function chooseRemote(
   return named ?? [tracked, 'origin', remotes[0]].find((name) => name && remotes.includes(name)) ?? null;
 }
 
-/** Null unless the remote is on github.com, or another GitHub's API has been named. */
+/**
+ * Parses a remote URL as a GitHub repository. Returns null unless the host is github.com or the settings name
+ * an API or repository.
+ */
 export function repositoryAt(
   url: string,
   { apiUrl, repository }: RunSpec['github'],
@@ -47,7 +53,7 @@ export async function repositoryOf(
   return repositoryAt((await git.ask(['config', `remote.${remote}.url`])) ?? remote, settings);
 }
 
-/** From the environment, or else from GitHub's own CLI. */
+/** Finds a GitHub token in the environment, or else by running `gh auth token`. */
 export async function findToken({ host }: GitHubRepository): Promise<string | undefined> {
   const set = process.env.GH_TOKEN || process.env.GITHUB_TOKEN;
   if (set) return set.trim();

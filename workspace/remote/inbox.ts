@@ -13,7 +13,7 @@ import { RECEIVED, RECORDS, syncBatchPurpose, syncBatchSchema } from './sync-bat
 
 const receivedSchema = z.object({
   version: z.literal(1),
-  /** The last commit that has been unpacked of each host's chain. */
+  /** The last unpacked commit of each host's chain of sync batches. */
   seen: z.record(z.string(), z.string()),
   charter: runManifestSchema.optional(),
   snapshot: snapshotSchema.optional(),
@@ -24,12 +24,15 @@ export interface SharedRun {
   snapshot: Snapshot;
 }
 
-/** Puts together the mirror of a branch's runs from what their hosts have sent. */
+/** Rebuilds the run files of a branch's runs from the sync batches that their hosts have pushed. */
 export class Inbox {
   private clock = 0;
   private readonly exclusively = createMutex();
 
-  /** Only a viewer needs the `journals`; a host's own has just what it is to send. */
+  /**
+   * Set `journals` only for a viewer, which merges every host's events. A worker's journal holds just its own
+   * events.
+   */
   constructor(
     private readonly copy: BranchClone,
     readonly journals: boolean,
@@ -43,7 +46,10 @@ export class Inbox {
     return new JsonFile(this.path(runId, 'received.json'), receivedSchema);
   }
 
-  /** The time for a parcel, which is after every parcel that this host has seen, whatever the clocks say. */
+  /**
+   * Returns a timestamp for a new sync batch that is later than every batch this host has seen, even if
+   * clocks disagree.
+   */
   tick(): number {
     this.clock = Math.max(this.clock + 1, Date.now());
     return this.clock;
@@ -59,7 +65,7 @@ export class Inbox {
     return runId === undefined ? undefined : this.run(runId);
   }
 
-  /** Unpacks what has been fetched, and forgets the runs that the remote no longer has. */
+  /** Applies the fetched sync batches, and deletes the files of runs that the remote no longer has. */
   unpack(): Promise<void> {
     return this.exclusively(async () => {
       const chains = new Map<string, [ref: string, tip: string][]>();
@@ -99,7 +105,7 @@ export class Inbox {
       if (batch.snapshot && batch.snapshot.revision >= (received.snapshot?.revision ?? 0))
         received.snapshot = batch.snapshot;
       if (this.journals) events.push(batch.events);
-      // The files here are those, or newer.
+      // This clone sent the batch, so its files are already the same or newer.
       if (batch.sender === copy.name) continue;
       for (const [path, contents] of Object.entries(batch.files)) {
         const file = join(copy.checkout.root, path);

@@ -8,9 +8,12 @@ const SHORTEST = 32;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-/** What lets hosts trust each other through a Temporal server and a git remote that others can reach too. */
+/**
+ * The keys derived from a team's shared secret. They let hosts trust each other over a Temporal server and a
+ * git remote that outsiders can also reach.
+ */
 export class TeamKey {
-  /** Is in the name of every task queue and ref, so that holders of different keys never meet. */
+  /** Part of every task queue and ref name, so that teams with different keys never share a queue or ref. */
   readonly id: string;
   readonly signing: Buffer;
   private readonly sealing: Buffer;
@@ -31,14 +34,14 @@ export class TeamKey {
     );
   }
 
-  /** Only the same `purpose` decrypts it. */
+  /** Encrypts and authenticates bytes. Decryption must give the same `purpose`. */
   encrypt(bytes: Uint8Array, purpose: string): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv('aes-256-gcm', this.sealing, nonce).setAAD(Buffer.from(purpose));
     return Buffer.concat([nonce, cipher.update(bytes), cipher.final(), cipher.getAuthTag()]);
   }
 
-  /** Undefined unless a holder of the key made it. */
+  /** Returns undefined unless the bytes were encrypted with this key and purpose. */
   decrypt(bytes: Uint8Array, purpose: string): Buffer | undefined {
     try {
       const decipher = createDecipheriv('aes-256-gcm', this.sealing, bytes.subarray(0, NONCE_BYTES), {
@@ -51,10 +54,15 @@ export class TeamKey {
     }
   }
 
+  /** Encrypts a value as compressed JSON. */
   async seal(value: object, purpose: string): Promise<Buffer> {
     return this.encrypt(await promisify(gzip)(JSON.stringify(value)), purpose);
   }
 
+  /**
+   * Reverses `seal`. Returns undefined if decryption fails, and throws if the value does not match the
+   * schema.
+   */
   async unseal<Value>(
     bytes: Uint8Array,
     purpose: string,
@@ -65,7 +73,7 @@ export class TeamKey {
     const { data } = schema.safeParse(JSON.parse((await promisify(gunzip)(packed)).toString()));
     if (data !== undefined) return data;
     throw new UserError(
-      'Another host has written something in a format that this version of ralph does not know.',
+      'Another host has written data in a format that this version of ralph does not know.',
       'Use the same version on every host.',
     );
   }

@@ -23,13 +23,13 @@ function filesIn(path: string): string[] {
   return found?.isFile() && !path.endsWith('.tmp') ? [path] : [];
 }
 
-/** Sends this host's part of a run's mirror to the remote. */
+/** Pushes this host's changes to the run files to the remote, as a chain of sync batches. */
 export class Outbox {
   private readonly ref: string;
   private readonly journal: string;
   private readonly packed: JsonFile<z.infer<typeof sentSchema>>;
   private readonly paths = new Set<string>();
-  /** How each file was when it was last packed. */
+  /** Each file's modification time and size when it was last packed. */
   private readonly stamps = new Map<string, string>();
   private extra: Pick<SyncBatch, 'charter' | 'snapshot'> = {};
   private pushed: string | null = null;
@@ -41,21 +41,25 @@ export class Outbox {
     private readonly spec: Pick<RunSpec, 'runId' | 'project'>,
   ) {
     this.ref = copy.ref(RECORDS, spec.runId, copy.name);
-    // A viewer's journal is made of the lines of others.
+    // A viewer's journal holds only other hosts' events, so a viewer sends none.
     this.journal = inbox.journals ? '' : new RunFiles(copy.checkout, spec).journal;
     this.packed = new JsonFile(inbox.path(spec.runId, 'packed.json'), sentSchema);
   }
 
-  /** Has the next parcel take whatever has changed in these files or folders. */
+  /** Includes any changed files under these paths in the next sync batch. */
   include(...paths: string[]): void {
     for (const path of paths) this.paths.add(path);
   }
 
+  /** Adds the run manifest or a snapshot to the next sync batch. */
   enclose(extra: Pick<SyncBatch, 'charter' | 'snapshot'>): void {
     Object.assign(this.extra, extra);
   }
 
-  /** Pushes all that is new, and `updates` with it. Returns false, having pushed nothing, if one of them is stale. */
+  /**
+   * Pushes pending changes together with `updates`. Returns false, and pushes nothing, if any of `updates` is
+   * stale.
+   */
   send(updates: readonly RefUpdate[] = []): Promise<boolean> {
     return this.exclusively(async () => {
       const to = await this.pack();
@@ -73,7 +77,9 @@ export class Outbox {
     });
   }
 
-  /** Returns the end of the chain. */
+  /**
+   * Commits pending changes as a sync batch, if there are any. Returns the last commit of this host's chain.
+   */
   private async pack(): Promise<string | null> {
     const { copy, journal, extra } = this;
     const { commit: parent = null, journalBytes = 0 } = this.packed.read() ?? {};

@@ -8,12 +8,12 @@ import { digest } from '../store/digest.ts';
 import type { Home } from '../store/home.ts';
 import { TeamKey } from './key.ts';
 
-/** For a fetch or a push whose other end has gone silent. */
+/** Limits a fetch or push to a remote that has stopped responding. */
 const TIMEOUT_MS = 5 * 60_000;
 
 const withoutLogin = (text: string): string => text.replace(/\/\/[^/@\s]+@/g, '//');
 
-/** The same for the SSH and the HTTPS address of a repository. */
+/** Normalises a repository URL, so that its SSH and HTTPS forms give the same name. */
 export function nameOfUrl(url: string): string {
   const [, host, path] =
     /^(?:[\w+]+:\/\/)?(?:[^@/]+@)?([^:/]+)(?::\d+(?=\/))?[:/](?!\/\/)\/?(.*)/.exec(url) ?? [];
@@ -21,11 +21,14 @@ export function nameOfUrl(url: string): string {
   return name.replace(/\/*(?:\.git)?\/*$/, '');
 }
 
-/** Among the runs of a repository, those of one branch. */
+/** An id for a branch that is safe to use in refs, paths and workflow ids. */
 export const branchIdOf = (branch: string): string =>
   `${slug(branch.replace(/^ralph\//, ''), 30)}-${digest(branch, 6)}`;
 
-/** A git remote that a team's workers serve, and the names that all its hosts derive from it. */
+/**
+ * A git remote that a team's workers serve, with the queue, workflow and ref names that every host derives
+ * from it.
+ */
 export class Repository {
   readonly url: string;
   readonly name: string;
@@ -37,7 +40,7 @@ export class Repository {
     readonly key = TeamKey.fromEnvironment(),
   ) {
     if (url.startsWith('-'))
-      throw new UserError(`${oneLine(url)} is no repository.`, 'Give the URL that you clone.');
+      throw new UserError(`${oneLine(url)} is not a repository URL.`, 'Give the URL that you clone.');
     this.url = existsSync(url) ? resolve(url) : url;
     this.name = nameOfUrl(this.url);
     this.id = `${slug(basename(this.name), 24)}-${digest(this.name, 8)}`;
@@ -51,12 +54,12 @@ export class Repository {
     return `${this.queue}:${branchId}`;
   }
 
-  /** Of the run that a workflow, or any of its children, belongs to. */
+  /** Extracts the branch id from the id of a run's workflow or of any of its children. */
   branchIdIn(workflowId: string): string {
     return /^[^/]*/.exec(workflowId.slice(this.queue.length + 1))?.[0] ?? '';
   }
 
-  /** Holds all that ralph keeps on the remote, but for the branches. */
+  /** The prefix of all refs that ralph keeps on the remote, other than branches. */
   get refs(): string {
     return `refs/ralph/team/${this.key.id}`;
   }
@@ -65,7 +68,7 @@ export class Repository {
     return this.home.path('remote', `${this.id}-${this.key.id}`, ...parts);
   }
 
-  /** For a git command that talks to the remote, and must never wait for a password. */
+  /** Runs a git command that contacts the remote, with a timeout and without password prompts. */
   attempt(git: Git, args: readonly string[], timeoutMs = TIMEOUT_MS): Promise<GitResult> {
     return git.attempt(args, {
       env: { GIT_TERMINAL_PROMPT: '0', LC_MESSAGES: 'C', LANGUAGE: 'C' },
@@ -79,7 +82,10 @@ export class Repository {
     return result.stdout.toString();
   }
 
-  /** A refusal may pass too, as that of a server under maintenance does. */
+  /**
+   * Describes a failed fetch or push. A refused push is an Obstacle too, because it may be temporary, for
+   * example during server maintenance.
+   */
   failure({ stdout, stderr }: GitResult): Obstacle {
     const said = (text: string): string => oneLine(withoutLogin(text), 400);
     if (!/failed to push some refs/.test(stderr))
@@ -93,11 +99,11 @@ export class Repository {
     );
     return new Obstacle(
       `A push to ${this.name} was refused: ${said(reasons.map((line) => line.replace(/^!\t\w*:/, '')).join(' '))}`,
-      "Put right what the hook or the server says. ralph must be able to push to the run's branch and under refs/ralph/.",
+      "Fix the problem that the hook or the server reports. ralph must be able to push to the run's branch and under refs/ralph/.",
     );
   }
 
-  /** The remote's refs that match, each with its commit. */
+  /** Maps each remote ref that matches the patterns to its commit. */
   async list(git: Git, ...patterns: string[]): Promise<Map<string, string>> {
     const rows = (await this.run(git, ['ls-remote', this.url, ...patterns])).matchAll(/^(\w+)\t(.+)$/gm);
     return new Map([...rows].map(([, commit = '', ref = '']) => [ref, commit]));

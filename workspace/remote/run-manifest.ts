@@ -4,7 +4,9 @@ import type { RunOptions, RunSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../files.ts';
 import type { BranchClone } from './branch-clone.ts';
 
-/** The folder of refs that keep the commits which runs were submitted at, as no branch there need have them. */
+/**
+ * The ref folder that keeps each run's start commit reachable, since no branch on the remote may contain it.
+ */
 export const STARTS = 'start';
 
 function withPaths<Options extends RunOptions>(options: Options, change: (path: string) => string): Options {
@@ -17,10 +19,11 @@ function withPaths<Options extends RunOptions>(options: Options, change: (path: 
   };
 }
 
-/** With paths from the root of the repository, which mean the same on every host. */
+/** Makes the options' paths relative to the repository root, so that they are valid on every host. */
 export const portable = <Options extends RunOptions>(options: Options, root: string): Options =>
   withPaths(options, (path) => relative(root, path));
 
+/** Resolves the options' relative paths against a repository root. */
 export const rooted = <Options extends RunOptions>(options: Options, root: string): Options =>
   withPaths(options, (path) => resolve(root, path));
 
@@ -28,14 +31,14 @@ export function specIn({ checkout }: BranchClone, { spec }: RunManifest): RunSpe
   return { ...spec, options: rooted(spec.options, checkout.root) };
 }
 
-/** Makes the clone what the user's checkout was, as far as a run reads it. */
+/** Sets up the clone to match the submitting user's checkout: the same branch, commit and extra files. */
 export async function standIn(
   copy: BranchClone,
   { startBranch, base }: { startBranch: string; base: string | undefined },
   { commit, files }: Pick<RunManifest, 'commit' | 'files'>,
 ): Promise<void> {
   const { git, checkout } = copy;
-  // A pipeline's work is compared with what the remote has there.
+  // Fetch the base branch too, because a pipeline's work is compared with the remote's version of it.
   await (base && base !== startBranch ? copy.follow(base) : copy.fetch([], [startBranch]));
   await git.run([
     '-c',
@@ -48,7 +51,7 @@ export async function standIn(
     commit,
   ]);
   await git.run(['clean', '-ffdq']);
-  // Nobody else ever runs git here.
+  // No user runs git in this clone, so ralph must trigger garbage collection itself.
   await git.attempt(['-c', 'gc.auto=6700', '-c', 'gc.autoDetach=false', 'gc', '--auto', '--quiet']);
   for (const [path, text] of Object.entries(files)) replaceFile(join(checkout.root, path), text);
 }

@@ -2,10 +2,13 @@ import * as z from 'zod';
 import { runManifestSchema } from '../../domain/remote/submission.ts';
 import { snapshotSchema } from '../../domain/run/snapshot.ts';
 
-/** The folder of refs with a run's `.ralph/`: for each run and host, a chain of commits that each seal one parcel. */
+/**
+ * The ref folder that holds the run files: for each run and host, a chain of commits with one encrypted sync
+ * batch each.
+ */
 export const RECORDS = 'records';
 
-/** What one host has added to a run's mirror since its last parcel. */
+/** One host's changes to the run files since its previous sync batch. */
 export const syncBatchSchema = z.object({
   version: z.literal(1),
   sender: z.string(),
@@ -13,7 +16,7 @@ export const syncBatchSchema = z.object({
   snapshot: snapshotSchema.optional(),
   /** Lines of the journal. */
   events: z.string(),
-  /** In base64, by their paths from the root. */
+  /** File contents in base64, keyed by path relative to the repository root. */
   files: z.record(
     z.string().regex(/^(?!.*(?:^|\/)\.\.\/)(?:.+\/)?\.ralph\/(?:history|pipelines)\/.+/s),
     z.string(),
@@ -21,7 +24,11 @@ export const syncBatchSchema = z.object({
 });
 export type SyncBatch = z.infer<typeof syncBatchSchema>;
 
+/** The label is authenticated with every stored batch, so changing it would make those batches unreadable. */
 export const syncBatchPurpose = (runId: string): string => `parcel ${runId}`;
 
-/** The time of change of a file that came from another host, and so is not to be sent on. */
+/**
+ * The modification time given to files received from another host, so that the outbox does not send them
+ * again.
+ */
 export const RECEIVED = 0;

@@ -5,14 +5,17 @@ import type { Usage } from '../../domain/run/usage.ts';
 import { updateOwnRef } from '../git/locks.ts';
 import type { BranchClone, RefUpdate } from './branch-clone.ts';
 
-/** The folder of refs with work that has not landed. It is sealed, since no gate may have searched it for secrets. */
+/**
+ * The ref folder for work that has not landed. The work is encrypted, because no gate may have scanned it for
+ * secrets yet.
+ */
 export const WORK_IN_PROGRESS = 'work';
 
-/** Below what hosting services take in one file. Work of this size is mostly generated. */
+/** Below the file size limit of git hosting services. Work that is larger is mostly generated files. */
 const LARGEST_BYTES = 40 << 20;
 const workSchema = z.object({
   version: z.literal(1),
-  /** The commit, and a pack of its objects. Null if there is none, or it is too large. */
+  /** The commit and a pack of its objects. Null if there is no work or the pack is too large. */
   work: z.object({ commit: z.string().regex(/^[\da-f]+$/), pack: z.string() }).nullable(),
   usage: usageSchema,
 });
@@ -22,7 +25,7 @@ export const workInProgressRef = (copy: BranchClone, key: AttemptKey): string =>
 
 const purposeOf = (ref: string): string => `work ${ref.split('/').slice(-2).join('/')}`;
 
-/** `commit` has the attempt's files, on top of `base`. */
+/** Packs and encrypts an attempt's `commit`, whose parent is `base`. Returns the ref update to push. */
 export async function packWork(
   copy: BranchClone,
   key: AttemptKey,
@@ -36,7 +39,7 @@ export async function packWork(
   return { ref, to: await copy.seal({ version: 1, work, usage }, purposeOf(ref), base) };
 }
 
-/** Puts fetched work under the ref that it has on the host that made it. Returns what its agents had spent. */
+/** Restores fetched work under the attempt's local work ref. Returns the attempt's usage so far. */
 export async function unpackWork(copy: BranchClone, key: AttemptKey): Promise<Usage | undefined> {
   const ref = workInProgressRef(copy, key);
   const { work, usage } = (await copy.unseal(ref, purposeOf(ref), workSchema)) ?? {};

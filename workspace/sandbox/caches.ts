@@ -7,8 +7,9 @@ export function userCaches(env: NodeJS.ProcessEnv): string[] {
 }
 
 /**
- * Where package managers keep what they fetch, by a program that shows each to be in use. A relative path is in
- * the user's home. Folders of programs, such as ~/.cargo/bin, are left out: the user would run what is put there.
+ * Lists package managers' cache folders, keyed by the program whose presence shows that they are in use.
+ * Relative paths are relative to the user's home. Folders of executables, such as ~/.cargo/bin, are excluded,
+ * because the user would later run anything that an agent put there.
  */
 export function cachesOf(env: NodeJS.ProcessEnv): Record<string, (string | undefined)[]> {
   const data = env.XDG_DATA_HOME || '.local/share';

@@ -4,15 +4,18 @@ import { readIfPresent, replaceFile } from '../files.ts';
 const SECRET_NAME =
   /(?:^|_)(?:(?:API|ACCESS|SECRET|PRIVATE)?KEY|(?:AUTH)?TOKEN|SECRET|\w*PASSWORD|PASSWD|(?<=_)PWD|PASS|PAT|CREDENTIAL|WEBHOOK|DSN)S?(?:$|_)/i;
 const URL_PASSWORD = /^\w[\w+.-]*:\/\/[^/:@\s]*:([^/@\s]+)@/;
-/** Such a variable is about a secret, and does not hold one. A webhook's URL does. */
+/**
+ * A variable with one of these suffixes describes a secret but does not hold it. A webhook URL is itself a
+ * secret.
+ */
 const ABOUT_A_SECRET =
   /(?<!WEBHOOK)_(?:FILE|PATH|DIR|NAME|URL|URI|ENDPOINT|HOST|REGION|TYPE|TTL|HEADER|USER(?:NAME)?)$/i;
-/** A word, a number or a path, masking which would garble ordinary text. */
+/** Whether a value is a plain word, number or path. Masking such values would garble ordinary text. */
 const isOrdinary = (value: string): boolean =>
   /^(?:.{0,7}|[a-z]{1,15}|[\d.]+|[~.]*\/[^A-Z]*)$/s.test(value) ||
   (value.startsWith('/') && existsSync(value));
 
-/** The values of the secret variables in an environment, longest first, each with its name. */
+/** Lists the values of an environment's secret variables, longest first, each with its variable name. */
 export function secretsIn(env: NodeJS.ProcessEnv): [value: string, name: string][] {
   return Object.entries(env)
     .flatMap(([name, value = '']): [string, string][] => {
@@ -20,7 +23,7 @@ export function secretsIn(env: NodeJS.ProcessEnv): [value: string, name: string]
         SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name)
           ? value.trim()
           : (URL_PASSWORD.exec(value)?.[1] ?? '');
-      // Output is read line by line, and often as JSON.
+      // Output is masked line by line and is often JSON, so also match the escaped form and each long line.
       const forms = [
         secret,
         JSON.stringify(secret).slice(1, -1),
@@ -38,22 +41,28 @@ export function userSecrets(): readonly [value: string, name: string][] {
   return known;
 }
 
-/** For a key that does not come from a variable with a telling name. */
+/**
+ * Registers a secret to be masked that was not found by its variable name, such as a key from the keyring.
+ */
 export function noteSecret(value: string, name: string): void {
   if (!isOrdinary(value) && !userSecrets().some(([other]) => other === value))
     known = [[value, name], ...(known ?? [])];
 }
 
+/** Replaces each of the user's secrets with `[NAME]`. */
 export function mask(text: string): string {
   return userSecrets().reduce((masked, [value, name]) => masked.replaceAll(value, `[${name}]`), text);
 }
 
-/** For text that a model may write back. No code has these brackets, so `unmask` can undo it. */
+/**
+ * Masks secrets as `⟦NAME⟧` in text that a model may write back. Source code does not use these brackets, so
+ * `unmask` can safely reverse this.
+ */
 export function maskForModel(text: string): string {
   return userSecrets().reduce((masked, [value, name]) => masked.replaceAll(value, `⟦${name}⟧`), text);
 }
 
-/** Puts back the values that `may` allows, and returns the names of the others. */
+/** Restores the masked secrets that `isAllowed` accepts, and returns the names of those that stay masked. */
 export function unmask(
   text: string,
   may: (name: string, value: string) => boolean,
@@ -61,7 +70,7 @@ export function unmask(
   const withheld: string[] = [];
   const restored = text.replace(/⟦([\w:.-]+)⟧/g, (mark, name) => {
     const forms = userSecrets().flatMap(([value, other]) => (other === name ? value : []));
-    // The shortest is the plain one, unless the secret has several lines.
+    // The last (shortest) form is the unescaped value, unless the secret has several lines.
     const value = forms.at(-1);
     if (value !== undefined && !forms.some((form) => form.includes('\n')) && may(name, value)) return value;
     if (value !== undefined) withheld.push(name);
@@ -70,7 +79,10 @@ export function unmask(
   return { text: restored, withheld };
 }
 
-/** For a log that a process wrote itself, once it has been trimmed. Other bytes stay as they are. */
+/**
+ * Masks secrets in a log that a process wrote directly, leaving all other bytes unchanged. Reads the whole
+ * file, so trim the log first.
+ */
 export function maskFile(path: string): void {
   if (userSecrets().length === 0 || !statSync(path, { throwIfNoEntry: false })?.isFile()) return;
   const before = readIfPresent(path)?.toString('latin1') ?? '';

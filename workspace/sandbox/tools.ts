@@ -3,17 +3,23 @@ import { oneLine } from '../../domain/text.ts';
 import { launch } from '../git/launcher.ts';
 import { findProgram } from '../process/programs.ts';
 
-/** What a confined process may do with a file, or a folder and all in it. Whatever has no rule, it may read. */
+/** What a sandboxed process may do with a file or folder tree. Paths without a rule are read-only. */
 export type Rule = [access: 'write' | 'read' | 'none', path: string];
 
-/** The deeper rule is the stronger, and of two for one path the later. A path that does not exist gets none. */
+/**
+ * Orders rules so that deeper paths override their parents. For the same path the later rule wins. Rules for
+ * missing paths are dropped.
+ */
 function inForce(rules: readonly Rule[]): Rule[] {
   const present = rules.filter(([, path]) => existsSync(path));
   const byPath = new Map(present.map(([access, path]) => [realpathSync(path), access]));
   return [...byPath].sort(([a], [b]) => a.length - b.length).map(([path, access]) => [access, path]);
 }
 
-/** Processes and the network stay shared, so that an agent can be adopted and a test can reach a local database. */
+/**
+ * Builds bubblewrap's arguments. The process and network namespaces stay shared, so that a running agent can
+ * be adopted and tests can reach a local database.
+ */
 function bubblewrap(rules: readonly Rule[]): string[] {
   const isFolder = (path: string): boolean => statSync(path).isDirectory();
   const mounts = rules.flatMap(([access, path]) => {
@@ -29,7 +35,7 @@ function bubblewrap(rules: readonly Rule[]): string[] {
   );
   const kernel = ['/proc/sys', '/proc/sysrq-trigger'].flatMap((path) => ['--ro-bind-try', path, path]);
   const system = ['--ro-bind', '/', '/', '--dev', '/dev', '--bind', '/proc', '/proc', ...kernel];
-  // Root's tools count on these, and none gets past a read-only mount.
+  // Tools run as root rely on these capabilities, and none of them can bypass a read-only mount.
   const kept = process.getuid?.() === 0 ? ['CHOWN', 'FOWNER', 'DAC_OVERRIDE'] : [];
   return [
     ...system,
@@ -42,7 +48,10 @@ function bubblewrap(rules: readonly Rule[]): string[] {
   ];
 }
 
-/** Paths are parameters, so none is read as part of the profile. A hidden folder can still be passed through. */
+/**
+ * Builds sandbox-exec's arguments. Paths are passed as parameters, so they cannot inject profile syntax. A
+ * hidden folder can still be traversed.
+ */
 function seatbelt(rules: readonly Rule[]): string[] {
   const clauses = rules.map(([access], index) => {
     const where = `(subpath (param "P${index}"))`;
@@ -60,7 +69,10 @@ export function confined(tool: string, rules: readonly Rule[], argv: readonly st
   return [tool, ...(onMac ? seatbelt : bubblewrap)(inForce(rules)), ...argv];
 }
 
-/** Tries it out, since containers and security modules forbid it on many machines that have it. */
+/**
+ * Finds the sandbox tool and tests it, because containers and security modules block it on many machines
+ * where it is installed.
+ */
 export async function findSandbox(): Promise<{ tool: string } | { lacking: string }> {
   const tool = findProgram(onMac ? 'sandbox-exec' : 'bwrap');
   if (!tool) return { lacking: `${TOOL_NAME} is not installed` };

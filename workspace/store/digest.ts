@@ -4,7 +4,7 @@ export function sha256(data: string | Uint8Array): string {
   return createHash('sha256').update(data).digest('hex');
 }
 
-/** A short name for a text, for telling texts apart rather than for proof. */
+/** A short hash that distinguishes texts. It is too short to serve as proof of content. */
 export function digest(text: string, length = 16): string {
   return sha256(text).slice(0, length);
 }

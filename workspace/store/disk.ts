@@ -1,10 +1,13 @@
 import { existsSync, statfsSync } from 'node:fs';
 import { Obstacle } from '../../domain/errors.ts';
 
-/** With less than this, an agent or a check fails for no fault of the task's, and git may leave a file half written. */
+/**
+ * With less free space, agents and checks fail for reasons unrelated to the task, and git may leave files
+ * half written.
+ */
 const LEAST_FREE_BYTES = 16 << 20;
 
-/** The error to give if any of these folders is on a full disk. */
+/** Returns an error to report if any of these folders is on a full disk. */
 export function fullDisk(folders: readonly string[]): Obstacle | undefined {
   const full = folders.filter(existsSync).find((folder) => {
     const { bavail, bsize, blocks } = statfsSync(folder);

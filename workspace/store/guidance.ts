@@ -8,7 +8,10 @@ import type { Checkout } from './checkout.ts';
 const MAX_CHARACTERS = 20_000;
 const schema = z.object({ version: z.literal(1), notes: z.array(z.string()) });
 
-/** What `ralph steer` has added to prompts. It is in an owner-only file, so it needs no engine and passes through none. */
+/**
+ * Stores the notes that `ralph steer` adds to prompts. The file is owner-only, so steering works without the
+ * engine and the text never passes through Temporal.
+ */
 const fileOf = (checkout: Checkout): JsonFile<z.infer<typeof schema>> =>
   new JsonFile(checkout.privatePath('guidance.json'), schema);
 
@@ -20,7 +23,7 @@ export function addGuidance(checkout: Checkout, note: string): void {
   const notes = [...new Set([...readGuidance(checkout), note])];
   if (notes.join('').length > MAX_CHARACTERS) {
     throw new UserError(
-      `That would make more than ${grouped(MAX_CHARACTERS)} characters of guidance.`,
+      `This note would bring the total to more than ${grouped(MAX_CHARACTERS)} characters of guidance.`,
       'Start again with `ralph steer --clear`, or put standing instructions in .ralph/prompt.md.',
     );
   }

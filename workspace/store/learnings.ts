@@ -19,7 +19,7 @@ const frontMatter = z.object({
   tags: z.array(z.coerce.string()).catch([]),
 });
 
-/** Where a project keeps learnings, and the home those that were made global. */
+/** Lists the folders that hold learnings: each project's, then the global folder in ralph's home. */
 export function learningFolders(projects: readonly string[], home: string): string[] {
   return [
     ...projects.flatMap((dir) => [join(dir, LEARNINGS), join(dir, '.ralphie/learnings')]),
@@ -35,7 +35,10 @@ function readYaml(text: string): unknown {
   }
 }
 
-/** Of files with the same name, the first folder's counts. One that is no learning is passed over. */
+/**
+ * Reads all learnings. If two folders have a file of the same name, the first folder wins. Files without
+ * valid front matter are skipped.
+ */
 export function readLearnings(folders: readonly string[]): Learning[] {
   const files = new Map<string, string>();
   for (const folder of folders.filter(existsSync).toReversed()) {
@@ -61,7 +64,10 @@ export function readLearnings(folders: readonly string[]): Learning[] {
   });
 }
 
-/** In Ralphie's form. The same problem always gets the same name, so it is kept once. */
+/**
+ * Formats a learning in Ralphie's format. The file name is derived from the problem, so the same problem is
+ * stored only once.
+ */
 export function learningFile({ problem, cause, fix, tags }: Omit<Learning, 'path'>): {
   name: string;
   text: string;

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-/** Lends `work` the name of a private file, which is gone afterwards. */
+/** Calls `work` with the path of a private temporary file, and deletes the file afterwards. */
 export async function withScratchFile<Result>(work: (path: string) => Promise<Result>): Promise<Result> {
   const folder = mkdtempSync(join(tmpdir(), 'ralph-'));
   try {

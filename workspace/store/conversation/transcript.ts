@@ -16,13 +16,16 @@ function append(path: string, text: string): void {
   appendFileSync(path, text, { mode: 0o600 });
 }
 
-/** A conversation's entries on disk. The worker and the terminal each follow the file, and add to it in turn. */
+/**
+ * A conversation's entries, stored in a file. The worker and the terminal both read the file, and take turns
+ * appending to it.
+ */
 export class Transcript {
   readonly entries: TranscriptEntry[] = [];
   state = new ConversationState();
   private readonly lines: LineReader;
 
-  /** `log`: a second file, for people to read. */
+  /** `log` is the path of an optional second, human-readable file. */
   constructor(
     private readonly path: string,
     private readonly log: string | null,
@@ -31,6 +34,7 @@ export class Transcript {
     this.catchUp();
   }
 
+  /** Reads the entries added since the last call, and updates `state`. */
   catchUp(): void {
     for (let lines = this.lines.read(); lines.length > 0; lines = this.lines.read())
       for (const entry of lines.flatMap((line) => this.parse(line) ?? [])) {

@@ -4,12 +4,15 @@ import type { Change } from '../../git/changes.ts';
 import { sha256 } from '../digest.ts';
 
 export const MANIFEST = 'evidence.json';
-/** Left by retention in place of the files that it deletes. */
+/** A marker file that retention leaves in place of the files that it deletes. */
 export const PRUNED = 'pruned';
-/** These are written after the manifest, whose hash the commit must name. */
+/**
+ * The manifest cannot hash itself or files written after it. It is written before the commit, which records
+ * its hash.
+ */
 const AFTER_SEALING = [MANIFEST, 'commit.log', 'result.json'];
 
-/** The hash of every file of an attempt's folder, by its path in it. */
+/** Hashes every file in an attempt's folder, keyed by relative path. */
 export function hashBundle(folder: string, under = ''): Record<string, string> {
   const entries = existsSync(join(folder, under))
     ? readdirSync(join(folder, under), { withFileTypes: true })
@@ -24,6 +27,7 @@ export function hashBundle(folder: string, under = ''): Record<string, string> {
   return Object.assign({}, ...hashes);
 }
 
+/** Hashes a set of changes, with and without their contents, ignoring the paths in `without`. */
 export function hashChanges(
   all: readonly Change[],
   without: readonly string[],

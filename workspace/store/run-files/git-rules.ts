@@ -10,7 +10,10 @@ const RUNTIME_FILES = [
   '**/.ralph/dead-letter*.json*',
 ];
 
-/** Keeps the runtime files out of `git status`, and the log out of the way of `git revert`. */
+/**
+ * Hides the run files from `git status`, and merges the progress log by union so that it never makes `git
+ * revert` conflict.
+ */
 export async function tellGitOfOurFiles(git: Git): Promise<void> {
   await addLocalRules(git, 'exclude', RUNTIME_FILES);
   await addLocalRules(git, 'attributes', ['**/.ralph/progress.md merge=union']);

@@ -20,10 +20,10 @@ function parseLine(line: string): { key: string; event: StampedEvent } | undefin
   }
 }
 
-/** A run's events, one JSON object per line. Every view follows this file, so none needs the engine. */
+/** A run's events, one JSON object per line. Every view reads this file, so views work without the engine. */
 export class Journal {
   private readonly told: Set<string>;
-  /** A write that failed, as on a full disk, may have left half a line. */
+  /** True after a failed write, for example on a full disk, which may have left half a line. */
   private torn = false;
 
   constructor(private readonly path: string) {
@@ -31,13 +31,15 @@ export class Journal {
     this.told = new Set(recent.flatMap((line) => parseLine(line)?.key ?? []));
   }
 
-  /** An activity that is retried gives the same key again, and the event is not repeated. */
+  /**
+   * Appends an event unless its key was already written, so that a retried activity does not repeat events.
+   */
   append(key: string, event: RunEvent): void {
     if (this.told.has(key)) return;
     this.writeLine(key, mask(JSON.stringify({ ...event, timestamp: new Date().toISOString(), key, v: 1 })));
   }
 
-  /** Adds the lines of other hosts' journals, in the order of their times. */
+  /** Adds lines from other hosts' journals, in timestamp order. */
   merge(texts: readonly string[]): void {
     const entries = texts
       .flatMap((text) => text.split('\n'))
@@ -67,7 +69,10 @@ export class JournalReader {
     this.lines = new LineReader(path, { bytes: 1 << 20 });
   }
 
-  /** The events added since the last call. What agents said and did is left out before the byte `chatterFrom`. */
+  /**
+   * Yields the events added since the last call. Agent text and tool events before the byte offset
+   * `agentOutputFrom` are skipped.
+   */
   *read(chatterFrom = 0): Generator<StampedEvent> {
     for (let lines = this.lines.read(); lines.length > 0; lines = this.lines.read()) {
       const wanted = this.lines.offset < chatterFrom ? lines.filter((line) => !CHATTER.test(line)) : lines;

@@ -3,7 +3,7 @@ import { type AttemptKey, attemptName, diagnosisName } from '../../../domain/att
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import type { Checkout } from '../checkout.ts';
 
-/** Where a run shows itself in the project's `.ralph/`. */
+/** The paths of a run's files in the project's `.ralph/`. */
 export class RunFiles {
   private readonly dir: string;
 
@@ -22,7 +22,7 @@ export class RunFiles {
     return join(this.dir, 'latest-summary.md');
   }
 
-  /** Ralphdex has a file of the first name. Where that is in the way, the second is used. */
+  /** The usual path and a fallback. The fallback is used when Ralphdex's own file occupies the first path. */
   get deadLetters(): [string, string] {
     return [join(this.dir, 'dead-letter.json'), join(this.dir, 'dead-letter.ralph.json')];
   }
@@ -43,7 +43,7 @@ export class RunFiles {
     return join(this.history, this.spec.runId);
   }
 
-  /** How the run stood at its start, and then at its end. */
+  /** The run's status, written when it starts and again when it ends. */
   get lastStatus(): string {
     return join(this.run, 'status.json');
   }
@@ -52,7 +52,7 @@ export class RunFiles {
     return join(this.run, 'events.jsonl');
   }
 
-  /** Each of a team's hosts has its own. */
+  /** In a team's run, each host writes its own log. */
   hooksLog(host?: string): string {
     return join(this.run, host ? `hooks-${host}.log` : 'hooks.log');
   }

@@ -4,13 +4,13 @@ import { codeOf } from '../../../domain/errors.ts';
 const NEWLINE = 0x0a;
 
 export interface Window {
-  /** A line longer than this is dropped. */
+  /** The most bytes to read per call. A longer line is dropped. */
   bytes: number;
   /** When set, a reader that has fallen behind skips ahead, and returns at most this many lines. */
   latestLines?: number;
 }
 
-/** Follows a growing file, with memory and work per call that do not depend on the file's size. */
+/** Reads new lines from a growing file. Memory and time per call do not depend on the file's size. */
 export class LineReader {
   /** How far the file has been read. */
   offset = 0;
@@ -25,7 +25,10 @@ export class LineReader {
     private readonly window: Window,
   ) {}
 
-  /** The whole lines added since the last call. With `final`, an unfinished last line counts too. */
+  /**
+   * Returns the complete lines added since the last call. With `final`, also returns an unterminated last
+   * line.
+   */
   read(final = false): string[] {
     const chunk = this.nextChunk();
     let start = 0;

@@ -4,7 +4,7 @@ import { maskFile } from '../../sandbox/secrets.ts';
 
 const KEPT_AT_EACH_END = 4 << 20;
 
-/** A file's bytes, or its two ends with a note between them when it is larger than both. */
+/** Reads a file. If it is too large, returns its start and end with a note of how much was omitted. */
 export function readEnds(path: string, bytesAtEachEnd: number): Buffer {
   const size = statSync(path, { throwIfNoEntry: false })?.size;
   if (!size) return Buffer.alloc(0);
@@ -23,7 +23,10 @@ export function readEnds(path: string, bytesAtEachEnd: number): Buffer {
   }
 }
 
-/** The whole lines between two offsets, and where they lie. A longer line than that is given in parts. */
+/**
+ * Reads the complete lines between two offsets, and returns their exact range. A line longer than the range
+ * is returned in part.
+ */
 export function readLinesIn(
   path: string,
   start: number,
@@ -31,7 +34,7 @@ export function readLinesIn(
 ): { text: string; from: number; to: number } {
   const file = openSync(path, 'r');
   try {
-    // The byte before tells whether a line begins at the start.
+    // Read one byte earlier, to see whether `start` is at the beginning of a line.
     const offset = Math.max(start - 1, 0);
     const buffer = Buffer.allocUnsafe(Math.max(end - offset, 0));
     const bytes = buffer.subarray(0, readSync(file, buffer, 0, buffer.length, offset));
@@ -48,7 +51,9 @@ export function readLinesIn(
   }
 }
 
-/** Readies a finished log for keeping: cuts the middle out of one that is too large, and masks the user's secrets. */
+/**
+ * Prepares a finished log for storage: removes the middle of an oversized log and masks the user's secrets.
+ */
 export function closeLog(path: string): void {
   const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
   if (size > 2 * KEPT_AT_EACH_END + 1024) replaceFile(path, readEnds(path, KEPT_AT_EACH_END));
