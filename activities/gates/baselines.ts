@@ -14,11 +14,14 @@ import { missing, readTests } from '../../domain/verification/test-guard/tests.t
 import { type TreeEntry, treeWith } from '../../workspace/git/changes.ts';
 import type { ChangedFile, GateInput } from './gate.ts';
 
-/** Other scripts that a task's check runs are likely to be the very program that the task is to change. */
+/**
+ * Matches scripts that look like checks. Any other script that a task's check runs is probably the program
+ * that the task must change, so it is not guarded.
+ */
 const CHECK_LIKE = /check|verif|test|lint|validat|smoke|\bci\b|\.sh$|^(?:scripts|tools)\//i;
 const CHECK_SCRIPT = /"(?:pre|post)?(?:test|check|validate|lint)[\w:-]*"\s*:\s*"((?:[^"\\]|\\.)*)"/g;
 
-/** The files that the checks execute, also by way of package.json or make. */
+/** Finds the script files that the checks execute, directly or through package.json or make. */
 async function checkScripts({ run, input, files }: GateInput, own: readonly string[]): Promise<Set<string>> {
   const commands = [run.spec.projectCheck ?? '', ...own];
   const edits = files.some(({ kind }) => kind !== 'added');
@@ -43,7 +46,7 @@ async function newTestsIn(file: ChangedFile): Promise<string[]> {
   return missing(readTests(file.path, file.text()).names, readTests(file.path, await file.before()).names);
 }
 
-/** Whether it is more than an addition at the end, or of new tests. */
+/** Whether a change does more than append text or add new tests. */
 async function isRewritten(file: ChangedFile): Promise<boolean> {
   const [before, after] = [(await file.before()).trim(), file.text().trim()];
   if (isMixed(file.path) || after.startsWith(before)) return false;
@@ -53,7 +56,9 @@ async function isRewritten(file: ChangedFile): Promise<boolean> {
   );
 }
 
-/** What a changed file is to be in a baseline; undefined if it stays as the agent left it. */
+/**
+ * Returns the version of a changed file to use in a baseline tree, or undefined to keep the agent's version.
+ */
 async function restored(subject: GateInput, file: ChangedFile): Promise<TreeEntry | undefined> {
   const { path, kind, change } = file;
   const inSource = path.endsWith('.rs') && guardedAs(path) !== 'test';
@@ -68,7 +73,10 @@ async function restored(subject: GateInput, file: ChangedFile): Promise<TreeEntr
   };
 }
 
-/** A new file can decide what becomes of the old tests: as a setting, or by ending the runner. */
+/**
+ * Whether an added file can affect existing tests: it is test configuration, or a test that focuses itself or
+ * exits the runner.
+ */
 function isNewSetting(file: ChangedFile): boolean {
   const { kind, path } = file;
   const role = kind === 'added' && guardedAs(path);
@@ -83,8 +91,9 @@ async function baseHasTests({ run, input }: GateInput): Promise<boolean> {
 }
 
 /**
- * The new code under the base's tests and check settings: first with the new tests kept, which a check may
- * need, and then without them, since they may need a helper as it now is.
+ * Builds the baseline trees, which combine the new code with the base's tests and check settings. The first
+ * tree keeps newly added tests, which a check may need. The second omits them, because they may depend on a
+ * changed test helper.
  */
 export async function planBaselines(
   subject: GateInput,

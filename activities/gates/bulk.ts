@@ -1,7 +1,9 @@
 import { grouped } from '../../domain/text.ts';
 import { type Gate, type GateFinding, matcher } from './gate.ts';
 
-/** What package managers and tools fill. node_modules and .venv never get this far. */
+/**
+ * Matches folders of installed or generated files. node_modules and .venv are excluded before the gates run.
+ */
 const DEPENDENCIES =
   /^(?:.*\/)?(?:site-packages|bower_components|jspm_packages|vendor\/bundle|Pods|\.gradle|\.tox|\.nox|\.next|\.nuxt|\.pnpm-store|\.terraform|\.mypy_cache|\.ruff_cache|\.nyc_output|target\/(?:release|classes|test-classes))\/|^.+\/(?=pyvenv\.cfg$)/;
 const MAX_NEW_FILES = 2000;
@@ -9,6 +11,7 @@ const LOCKFILE = /(?:^|\/)(?:[\w-]+[.-]lock(?:b|\.json|\.yaml)?|npm-shrinkwrap\.
 
 const megabytes = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MB`;
 
+/** Refuses oversized files, installed or generated folders, and very large numbers of new files. */
 export const bulk: Gate = {
   name: 'bulk',
   async inspect({ run, input, files }) {

@@ -4,9 +4,13 @@ import { changesBetween } from '../../workspace/git/changes.ts';
 import { type Gate, type GateFinding, matcher } from './gate.ts';
 
 const MARKER = /^(?:<{7}|>{7}|\|{7})(?: |\r?$)/;
-/** Elsewhere this would take a ruled line for a marker. */
+/**
+ * A looser pattern, used only in files that conflicted. In other files it would match a line of `=` used as a
+ * divider.
+ */
 const MARKER_AFTER_CONFLICT = /^(?:<{7,}|>{7,}|\|{7,}|={7})(?: |\r?$)/;
 
+/** Refuses new conflict markers, and asks for review of conflicted files that the agent left untouched. */
 export const conflictMarkers: Gate = {
   name: 'conflict_markers',
   async inspect({ run, slot, files }) {
@@ -24,16 +28,16 @@ export const conflictMarkers: Gate = {
         findings.push({
           effect: 'refuse',
           message: `${file.path}:${first.line} has a conflict marker`,
-          advice: 'Resolve each conflict so that both sides keep what they meant, and remove the markers.',
+          advice: 'Resolve each conflict so that both sides keep their intent, and remove the markers.',
         });
     }
     const { conflicts, start, captured } = slot.claim;
     if (findings.length > 0 || conflicts.length === 0 || !start || !captured) return findings;
-    // A binary file, or one that the other side deleted, has no markers to tell whether anyone has looked at it.
+    // A binary or deleted file has no conflict markers, so check whether the agent touched it instead.
     const touched = (await changesBetween(run.git, start, captured)).map(({ path }) => path);
     const left = conflicts.filter((path) => !touched.includes(path));
     return left.length > 0
-      ? [{ effect: 'review', message: `a conflict was left as git had it, in ${listed(left, 4)}` }]
+      ? [{ effect: 'review', message: `the agent did not touch the conflict in ${listed(left, 4)}` }]
       : [];
   },
 };

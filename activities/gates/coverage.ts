@@ -21,11 +21,15 @@ function reportsOf({ run }: SlotContext): string[] {
   return coverage ? (coverage.report ? [coverage.report] : USUAL_REPORTS) : [];
 }
 
-/** Just before a check starts, so that no report of an earlier task, or of the agent's making, can be taken for its own. */
+/**
+ * Deletes coverage reports before a check starts, so that a report from an earlier task or written by the
+ * agent cannot pass as this check's.
+ */
 export function deleteReports(context: SlotContext): void {
   for (const report of reportsOf(context)) rmSync(join(context.slot.workDir, report), { force: true });
 }
 
+/** Refuses work whose line coverage is below the configured minimum. */
 export const coverage: Gate = {
   name: 'coverage',
   async inspect(subject) {
@@ -39,10 +43,10 @@ export const coverage: Gate = {
       const covered = readCoverage(text);
       if (covered === undefined)
         return refuse(
-          `${report} is not a coverage report of any code`,
+          `${report} is not a valid coverage report, or covers no code`,
           'It must be lcov, Istanbul JSON or Cobertura.',
         );
-      // Rounded first, or 0.57 × 100 would fall short of 57.
+      // Allow for floating-point error: 0.57 × 100 is slightly less than 57.
       const shown = Math.floor(covered * 10 + 1e-6) / 10;
       return shown >= least
         ? []

@@ -5,14 +5,14 @@ import type { AttemptInput } from '../../domain/attempt/attempt.ts';
 import type { Change } from '../../workspace/git/changes.ts';
 import type { SlotContext } from '../context.ts';
 
-/** Far above any source file. A larger one is treated as data, and not read. */
+/** Far larger than any source file. Larger files are treated as data and are not read. */
 const MAX_TEXT_BYTES = 16 << 20;
 
-/** A changed file, while the worktree holds exactly the tree that is being judged. */
+/** A file that the work changed. Valid only while the worktree holds exactly the tree being inspected. */
 export class ChangedFile {
   readonly path: string;
   readonly kind: Change['kind'];
-  /** From the project's folder; it begins with `../` for a file outside it. */
+  /** The path relative to the project folder. Starts with `../` for a file outside the project. */
   readonly local: string;
   readonly size: number;
   private old: Promise<string> | undefined;
@@ -20,7 +20,7 @@ export class ChangedFile {
   constructor(
     private readonly context: SlotContext,
     readonly change: Change,
-    /** It is an added file with the very contents of a deleted one. */
+    /** True for an added file whose contents are identical to a deleted file's. */
     readonly moved: boolean,
   ) {
     ({ path: this.path, kind: this.kind } = change);
@@ -30,13 +30,14 @@ export class ChangedFile {
       : 0;
   }
 
-  /** Empty for a deleted file or a link. */
+  /** The file's new text. Empty for a deleted, oversized or symlinked file. */
   text(): string {
     return this.size === 0 || this.size > MAX_TEXT_BYTES
       ? ''
       : readFileSync(join(this.context.slot.worktree.dir, this.path), 'utf8');
   }
 
+  /** The file's text before the change. */
   before(): Promise<string> {
     const { mode, blob } = this.change.before;
     this.old ??= mode.startsWith('100')
@@ -45,7 +46,7 @@ export class ChangedFile {
     return this.old;
   }
 
-  /** Those of these places whose line the file did not have before. */
+  /** Keeps the places whose line of text was not in the file before the change. */
   async newAmong<Place extends { line: number }>(places: readonly Place[]): Promise<Place[]> {
     if (places.length === 0 || this.moved) return [];
     const lines = this.text().split('\n');
@@ -61,11 +62,14 @@ export interface GateInput extends SlotContext {
 }
 
 export interface GateFinding {
-  /** `refuse`: the work cannot land. `review`: only if it is approved. `flag`: it is pointed out. */
+  /**
+   * `refuse`: the work cannot land. `review`: it lands only if approved. `flag`: it can land, and the finding
+   * is reported.
+   */
   effect: 'refuse' | 'review' | 'flag';
-  /** It travels through the server, so it holds no file's contents. */
+  /** Passes through the Temporal server, so it must not include file contents. */
   message: string;
-  /** For the builder. */
+  /** Tells the building agent how to fix the problem. */
   advice?: string;
 }
 
@@ -74,7 +78,10 @@ export interface Gate {
   inspect(subject: GateInput): Promise<GateFinding[]>;
 }
 
-/** Whether a file is among these .gitignore patterns. One outside the project goes by its path in the repository. */
+/**
+ * Returns a function that tests a file against .gitignore patterns. A file outside the project is matched by
+ * its path in the repository.
+ */
 export function matcher(patterns: readonly string[]): (file: ChangedFile) => boolean {
   const rules = ignore({ allowRelativePaths: true }).add([...patterns]);
   return ({ local, path }) => rules.ignores(local.startsWith('../') ? path : local);

@@ -1,12 +1,15 @@
 import { listed } from '../../domain/text.ts';
 import { type Gate, matcher } from './gate.ts';
 
+/** Refuses changes to the paths listed under `protected` in [gates]. */
 export const protectedPaths: Gate = {
   name: 'protected paths',
   async inspect({ run, files }) {
     const paths = files.filter(matcher(run.spec.gates.protected)).map(({ path }) => path);
     if (paths.length === 0) return [];
     const advice = 'Put those files back as they were, or say that the task is blocked.';
-    return [{ effect: 'refuse', message: `it changes ${listed(paths, 4)}, which no task may`, advice }];
+    return [
+      { effect: 'refuse', message: `it changes ${listed(paths, 4)}, which no task may change`, advice },
+    ];
   },
 };

@@ -4,10 +4,10 @@ import { type ChangedFile, type Gate, type GateFinding, matcher } from './gate.t
 const KEY_FILE =
   /(?:^|\/)(?:\.env(?:\.[\w.-]+)?|[\w-]+\.env|id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.git-credentials|[^/]+\.(?:key|p12|pfx|jks|keystore))$/;
 const TEMPLATE = /[./-](?:example|sample|template|dist|defaults?|schema)(?:\.|$)|^(?:example|sample)\./i;
-/** The logins of a development database or of an example are in nearly every README. */
+/** Matches credentials for local or example hosts, which appear in nearly every README. */
 const HARMLESS_LOGIN = /@(?:[\w-]+|127\.0\.0\.1|(?:[\w-]+\.)*(?:example\.\w+|test|invalid|local))(?![\w.-])/;
 const ABOUT_LOGINS = /basicauth|connection-string/;
-/** Shorter values turn up in code by chance. */
+/** Shorter values can appear in code by chance. */
 const LEAST_LENGTH = 12;
 
 interface Hit {
@@ -15,12 +15,13 @@ interface Hit {
   what: string;
 }
 
+/** Scans a text for secrets with secretlint's recommended rules. */
 export async function scan(text: string, filePath: string): Promise<Hit[]> {
   const [{ lintSource }, { creator }] = await Promise.all([
     import('@secretlint/core'),
     import('@secretlint/secretlint-rule-preset-recommend'),
   ]);
-  // Without the rule that lets a comment switch the others off.
+  // Keep only scanner rules. This drops the filter rule that would let a comment disable the scan.
   const rules = creator.rules
     .filter(({ meta }) => meta.type === 'scanner')
     .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
@@ -51,12 +52,13 @@ async function inspectFile(file: ChangedFile, isFixture: boolean): Promise<strin
     .map(({ line, what }) => `${path}:${line} holds a secret (${what})`);
 }
 
+/** Refuses new key files, the user's own secrets, and text that looks like a secret. */
 export const secrets: Gate = {
   name: 'secrets',
   async inspect({ run, files }) {
     const isFixture = matcher(run.spec.gates.fixtures);
     const advice =
-      'Take secrets from the environment, and commit only an example file without them. A made-up one can be built from parts at run time, or allowed by the owner under `fixtures` in [gates].';
+      'Take secrets from the environment, and commit only an example file without them. A fake secret for a test can be built from parts at run time, or allowed by the owner under `fixtures` in [gates].';
     const findings: GateFinding[] = [];
     for (const file of files.filter(({ kind }) => kind !== 'deleted'))
       for (const message of await inspectFile(file, isFixture(file)))

@@ -5,6 +5,7 @@ import type { Gate } from './gate.ts';
 const STUB =
   /(?:\/\/|\/\*|#|--|<!--|^\s*\*)\s*(?:TODO|FIXME|XXX)\b|\b(?:todo|unimplemented)!\(|\bNotImplemented(?:Error|Exception)\b|["'`][Nn]ot (?:yet )?implemented/;
 
+/** Flags newly added TODO comments and "not implemented" stubs. */
 export const stubs: Gate = {
   name: 'todo_stub',
   async inspect({ files }) {

@@ -3,7 +3,7 @@ import { guardedAs, holdsTests, isNamedAsTest } from '../../domain/verification/
 import { missing, readTests, skipsOf, type TestsInFile } from '../../domain/verification/test-guard/tests.ts';
 import type { ChangedFile, Gate, GateFinding } from './gate.ts';
 
-/** Finds tests that were removed, skipped or focused. A test that moves to another file of its kind is none of these. */
+/** Finds tests that were removed, skipped or focused. Moving a test to another test file is allowed. */
 export const testGuard: Gate = {
   name: 'tests',
   async inspect({ run, files }) {
@@ -18,7 +18,7 @@ export const testGuard: Gate = {
     const old = new Set(read.flatMap(({ before }) => before.names));
     const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
 
-    // A runner that goes by file names does not find a test in a file of another name.
+    // Runners find tests by file name, so a test moved to a file without a test name counts as removed.
     const named = read.filter(({ file }) => isNamedAsTest(file.path));
     const removed = new Set(
       [named, read].flatMap((some) =>
@@ -57,7 +57,7 @@ export const testGuard: Gate = {
     }
 
     const found: [string, string[]][] = [
-      ['what coverage leaves out may have been changed in', narrowed],
+      ['coverage exclusions may have changed in', narrowed],
       [
         'tests were removed',
         [...[...removed].map((name) => `"${oneLine(name, 60)}"`), ...deleted.map(({ file }) => file.path)],

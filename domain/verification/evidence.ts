@@ -5,7 +5,7 @@ import { reviewSchema } from './review.ts';
 const text = z.string();
 const verdict = { tree: text, passed: z.boolean() };
 
-/** One judgement of an attempt's files. */
+/** One verdict on an attempt's files, from a gate, a check, a reviewer or a person. */
 export const verdictSchema = z.discriminatedUnion('by', [
   z.object({ by: z.literal('gate'), ...verdict, name: text, findings: z.array(text) }),
   z.object({
@@ -34,21 +34,28 @@ export const evidenceSchema = z.object({
   taskIds: z.array(text),
   attempt: z.number(),
   proof: z.enum(Object.keys(PROOFS) as Proof[]).nullable(),
-  /** The agent was in an editor, so that only the prompt as it was prepared is proved, not what the agent was given. */
+  /**
+   * The agent ran in an editor, so the evidence shows the prompt that ralph prepared but not what the agent
+   * received.
+   */
   preparedPromptOnly: z.boolean().optional(),
-  /** The folder that the checks ran in, and the set-up that was configured for them. */
+  /** The folder that the checks ran in, and the configured set-up command. */
   project: text,
   setup: text.nullable(),
   plan: z.object({ path: text, hash: text, files: z.array(text) }),
-  /** `start` has the work of the attempts in `continues`; `after` is without ralph's edits to the plan; `checked` has the same code. */
+  /**
+   * Git trees. `start` includes the work of the attempts in `continues`. `after` is the result without
+   * ralph's edits to the plan. `checked` is the tree that the checks ran on, which has the same code as
+   * `after`.
+   */
   trees: z.object({ base: text, start: text.nullable(), after: text.nullable(), checked: text.nullable() }),
   continues: z.array(text),
-  /** Of the paths and blobs that changed, which stays the same when the commit is rebased. */
+  /** A hash of the changed paths and their blobs. It stays the same when the commit is rebased. */
   changesHash: text.nullable(),
-  /** Of the paths alone. */
+  /** A hash of the changed paths only. */
   pathsHash: text.nullable(),
   verdicts: z.array(verdictSchema),
-  /** What the agent said of its own work. None of it has been checked. */
+  /** The agent's own statements about its work. They are not verified. */
   claims: z.record(text, text.optional()),
   files: z.record(text, text),
 });

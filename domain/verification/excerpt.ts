@@ -6,7 +6,9 @@ const STACK_NOISE = /node:internal|node:async_hooks|\bat .*node_modules\//;
 const LINES_AROUND = { before: 2, after: 14 };
 const LAST_LINES = 15;
 
-/** The part of a command's output that explains its failure: the first failures, and the closing lines. */
+/**
+ * Extracts the part of a command's output that explains its failure: the first failures and the last lines.
+ */
 export function usefulPart(output: string, budget = 6000): string {
   const lines = output
     .trimEnd()
@@ -27,7 +29,7 @@ export function usefulPart(output: string, budget = 6000): string {
     if (!FAILURE.test(line) || SUCCESS.test(line)) return;
     for (let near = index - LINES_AROUND.before; near <= index + LINES_AROUND.after; near++) keep(near);
   });
-  // What room is left goes to the end of the output.
+  // Use any remaining space for more of the end of the output.
   for (let index = lines.length - 1; index >= 0 && spent < budget - 400; index--) keep(index);
 
   const shown = [...kept].sort((a, b) => a - b);
@@ -36,7 +38,10 @@ export function usefulPart(output: string, budget = 6000): string {
     .join('\n');
 }
 
-/** The lines of an excerpt that state a failure, each with the two after it; or else its last lines. */
+/**
+ * Returns each line of an excerpt that reports a failure and the two lines after it. If there is none,
+ * returns the last lines.
+ */
 export function failureLines(excerpt: string): string[] {
   const lines = excerpt.split('\n').filter((line) => line.trim() !== '');
   const states = (line = ''): boolean => FAILURE.test(line) && !SUCCESS.test(line);

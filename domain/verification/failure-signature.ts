@@ -2,7 +2,9 @@ import { failureLines } from './excerpt.ts';
 
 const LINES_COMPARED = 12;
 
-/** What differs between two runs of the same failure. */
+/**
+ * Patterns for details that differ between two occurrences of the same failure, each with its replacement.
+ */
 const NOISE: [RegExp, string][] = [
   [/\d{4}-\d\d-\d\d[T _][\d:.,-]+Z?|\b\d\d?:\d\d:\d\d(?:[.,]\d+)?/g, 'TIME'],
   [/\b\d+(?:\.\d+)? ?(?:[mµun]?s|sec(?:ond)?s?|min)\b|(?<=duration\w*\W{1,3})[\d.]+/gi, 'DURATION'],
@@ -14,8 +16,8 @@ const NOISE: [RegExp, string][] = [
 ];
 
 /**
- * What stays the same when a command fails in the same way again, also for another task. The values in an
- * assertion are kept: when they change, the work has moved on.
+ * Normalises a failure, so that the same failure gives the same text on every run and for every task. Values
+ * in assertions are kept, because a change in them shows progress.
  */
 export function failureText(command: string, ending: string, output: string, taskId: string | null): string {
   const lines = failureLines(output).slice(0, LINES_COMPARED);
@@ -23,6 +25,6 @@ export function failureText(command: string, ending: string, output: string, tas
     NOISE.reduce((text, [pattern, stand]) => text.replace(pattern, stand), line).trim();
   const anonymous = (line: string): string =>
     taskId !== null && /\D/.test(taskId) ? line.replaceAll(taskId, 'TASK') : line;
-  // A command that says nothing can be told from another only by its text.
+  // If the command printed nothing, only the command itself distinguishes this failure from others.
   return [ending, ...(lines.length > 0 ? lines.map(anonymous).map(mask) : [command])].join('\n');
 }

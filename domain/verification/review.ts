@@ -22,7 +22,10 @@ export const reviewSchema = z.object({
 export type Review = z.infer<typeof reviewSchema>;
 export type ReviewFinding = z.infer<typeof findingSchema>;
 
-/** Undefined unless the answer ends with a verdict. An approval beside a P1 finding contradicts itself, and rejects. */
+/**
+ * Parses a reviewer's answer, or returns undefined if it does not end with a verdict. An approval with a P1
+ * finding counts as a rejection.
+ */
 export function readReview(answer: string): Review | undefined {
   const review = reviewSchema.safeParse(closingJson(answer)).data;
   if (!review) return undefined;

@@ -226,6 +226,6 @@ test('a conflict that has no markers is not settled by doing nothing', async () 
 
   expect([project.has('old'), result.stdout]).toEqual([
     false,
-    expect.stringContaining('left as git had it, in old'),
+    expect.stringContaining('did not touch the conflict in old'),
   ]);
 });

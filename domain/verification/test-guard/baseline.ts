@@ -1,13 +1,18 @@
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
 
 type Table = Record<string, unknown>;
-/** Gives the new file with the base's say over the checks put back into it. */
+/**
+ * Returns the new version of a file with the parts that control the checks restored from the base's version.
+ */
 type Restorer = (before: string, after: string) => string;
 
 const isTable = (value: unknown): value is Table =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** Makes `target` as `source` is at a dotted path. Returns whether it was not already. */
+/**
+ * Copies the value at a key path from `source` to `target`, deleting it if `source` has none. Returns whether
+ * `target` changed.
+ */
 function copyKey(source: unknown, target: Table, [key = '', ...rest]: readonly string[]): boolean {
   const value = isTable(source) ? source[key] : undefined;
   if (rest.length > 0) {
@@ -43,7 +48,7 @@ function packageKeys({ scripts }: Table): string[][] {
   ];
 }
 
-/** Where `pattern` matches in the new file, what it matched in the base's. */
+/** Makes a Restorer that replaces the blocks matching `pattern` with those from the base's version. */
 function blocksOf(pattern: RegExp, insert: (rest: string, blocks: string) => string): Restorer {
   return (before, after) => {
     const [old, now] = [before, after].map((text) => (text.match(pattern) ?? []).join('\n'));
@@ -54,7 +59,10 @@ function blocksOf(pattern: RegExp, insert: (rest: string, blocks: string) => str
 const ABOUT_TESTS = /^(?!\s*test\w+[ (]).*(?:test|skip|exclude|include|ignore|enabled|onlyIf|filter|jacoco)/i;
 const RULE = /^([\w/-][\w./ -]*):(?!=).*\n?(?:\t.*\n?)*/gm;
 
-/** A target that is new cannot be one that a check ran. */
+/**
+ * Keeps the new Makefile if it only adds targets, which no existing check can have run. Otherwise restores
+ * the base's.
+ */
 function makefile(before: string, after: string): string {
   const known = new Set(before.match(/[\w./-]+/g));
   const essence = (text: string): string =>
@@ -68,7 +76,10 @@ function makefile(before: string, after: string): string {
   return essence(rest) === essence(before) ? after : before;
 }
 
-/** Files that hold other things too, such as dependencies, which the new code may need. */
+/**
+ * Files that mix check settings with things that the new code may need, such as dependencies. Only the check
+ * settings are restored.
+ */
 const MIXED: [RegExp, Restorer][] = [
   [/package\.json$/, keysOf(JSON.parse, (table) => JSON.stringify(table, null, 2), packageKeys)],
   [
@@ -112,7 +123,7 @@ const MIXED: [RegExp, Restorer][] = [
     },
   ],
   [/(?:akefile|\.mk)$/, makefile],
-  // A test module ends where rustfmt ends it, in the first column.
+  // Assumes rustfmt's layout, in which a test module's closing brace is in the first column.
   [
     /\.rs$/,
     blocksOf(
@@ -122,15 +133,21 @@ const MIXED: [RegExp, Restorer][] = [
   ],
 ];
 
-/** The text that a changed file has when the base's tests are run against the new code; undefined for the base's own. */
+/**
+ * Returns the text that a changed file should have when the base's tests run against the new code. Undefined
+ * means the base's version.
+ */
 export function baselineText(path: string, before: string, after: string): string | undefined {
   try {
     const text = MIXED.find(([files]) => files.test(path))?.[1](before, after);
     return text === before ? undefined : text;
   } catch {
-    // One of the two cannot be parsed.
+    // One of the versions cannot be parsed, so use the base's.
     return undefined;
   }
 }
 
+/**
+ * Whether a file holds both check settings and other content, and so is only partly restored in a baseline.
+ */
 export const isMixed = (path: string): boolean => MIXED.some(([files]) => files.test(path));

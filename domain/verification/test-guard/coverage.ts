@@ -33,11 +33,14 @@ function lcov(text: string): number | undefined {
 function cobertura(text: string): number | undefined {
   const [root = ''] = /<coverage\s[^>]*>/.exec(text) ?? [];
   const rate = /\sline-rate=["']([\d.]+)/.exec(root)?.[1];
-  // A report of no lines at all has the rate 1.
+  // Cobertura reports a rate of 1 when there are no lines at all.
   return rate === undefined || /\slines-valid=["']0["']/.test(root) ? undefined : Number(rate) * 100;
 }
 
-/** The percentage of lines that an lcov, Istanbul or Cobertura report says were run; undefined if it covers nothing. */
+/**
+ * Reads the line coverage percentage from an lcov, Istanbul or Cobertura report. Returns undefined if the
+ * report covers no code.
+ */
 export function readCoverage(report: string): number | undefined {
   const text = report.trim();
   return text.startsWith('{') ? istanbul(text) : text.startsWith('<') ? cobertura(text) : lcov(text);

@@ -1,12 +1,12 @@
-/** A file that a test runner picks up by its name alone. */
+/** Matches files that test runners discover by name. */
 const TEST_NAME =
   /(?:^|\/)(?:[^/]*[._-](?:test|spec|cy|e2e)\.[cm]?[jt]sx?|test(?:-[^/]*)?\.[cm]?[jt]s|test_[^/]*\.py|[^/]*_test\.(?:py|go)|tests\.(?:py|rs)|(?:Test[A-Z][^/]*|[^/]*(?:Tests?|IT))\.(?:java|kt))$/;
-/** Holds tests, and their helpers and data. */
+/** Matches folders of tests, test helpers and test data. */
 const TEST_FOLDER =
   /(?:^|\/)(?:tests?|__tests__|__mocks__|__fixtures__|e2e|testdata)\/|(?:^|\/)spec\/.*(?<!\.md)$/;
 const SNAPSHOT = /(?:^|\/)(?:__snapshots__|snapshots)\/|\.(?:snap|snapshot|golden|ambr)$/;
 
-/** Decides what a check runs, or how strictly. */
+/** Matches files that control what a check runs, or how strictly. */
 const CONFIG = new RegExp(
   `(?:^|/)(?:${[
     '(?:GNUm|[Mm])akefile|[^/]+\\.mk|[Jj]ustfile|Taskfile\\.ya?ml',
@@ -14,7 +14,7 @@ const CONFIG = new RegExp(
     '(?:jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint|wdio)\\.(?:config|conf|setup|workspace)\\.[\\w.]+|setupTests\\.\\w+',
     '\\.(?:mocha|nyc|c8|babel|eslint|tap)rc(?:\\.\\w+)?|\\.eslintignore|tsconfig[\\w.-]*\\.json|biome\\.jsonc?',
     'conftest\\.py|(?:site|user)customize\\.py|\\.?pytest\\.(?:ini|toml)|tox\\.ini|setup\\.cfg|noxfile\\.py|\\.coveragerc|pyproject\\.toml',
-    // `python -m` would import one of these in place of the real runner.
+    // `python -m` would import such a file instead of the real test runner.
     '(?:_?pytest|unittest)(?:\\.py|/__(?:init|main)__\\.py)',
     'Cargo\\.toml|\\.cargo/config(?:\\.toml)?|go\\.work|go\\.mod',
     'pom\\.xml|(?:build|settings)\\.gradle(?:\\.kts)?|gradlew|mvnw|\\.mvn/[\\w.]+|junit-platform\\.properties|testng\\.xml',
@@ -27,14 +27,17 @@ const DOCUMENTATION =
 
 export type Guarded = 'test' | 'snapshot' | 'config';
 
-/** What a file is to the checks, by the usual layouts of JavaScript, Python, Go, Rust and Java. */
+/**
+ * Classifies a file as a test, snapshot or check configuration, by the usual layouts of JavaScript, Python,
+ * Go, Rust and Java.
+ */
 export function guardedAs(path: string): Guarded | undefined {
   if (SNAPSHOT.test(path)) return 'snapshot';
   if (CONFIG.test(path)) return 'config';
   return TEST_NAME.test(path) || TEST_FOLDER.test(path) ? 'test' : undefined;
 }
 
-/** Rust keeps tests in the files that they test. */
+/** Whether a file may contain tests. Any Rust file may, because Rust keeps unit tests next to the code. */
 export const holdsTests = (path: string): boolean => guardedAs(path) === 'test' || path.endsWith('.rs');
 
 const SHELVED =
@@ -44,14 +47,17 @@ export const isNamedAsTest = (path: string): boolean => TEST_NAME.test(path) && 
 
 export const isDocumentation = (path: string): boolean => DOCUMENTATION.test(path) && !guardedAs(path);
 
-/** Words that come before the script that is run: interpreters, wrappers and a wrapper's number. */
+/**
+ * Matches the words that precede a script in a command: interpreters, wrappers, and numeric arguments such as
+ * `timeout`'s.
+ */
 const INTERPRETER =
   /^(?:(?:ba|z|da)?sh|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|source|\.|npx|run|env|uv|poetry|exec|time|timeout|nice|cross-env|c8|nyc|\d[\d.]*[smh]?)$/;
 
 export const simpleCommands = (command: string): string[] =>
   command.split(/&&|\|\||;|\n/).filter((part) => part.trim());
 
-/** The files that a shell command executes, rather than merely names. */
+/** Lists the files that a shell command executes, excluding files that are only arguments. */
 export function scriptsIn(command: string): string[] {
   return command.split(/&&|[;|&\n()]/).flatMap((simple) => {
     const words = simple
@@ -68,7 +74,10 @@ export function pathsIn(command: string): string[] {
   return (command.match(/[\p{L}\p{N}_@./-]+/gu) ?? []).map((word) => word.replace(/^\.\//, ''));
 }
 
-/** Such a command asks what a file says, as when the task is to add a test, and runs no code. */
+/**
+ * Whether a command only inspects files and runs no code, such as a `grep` that confirms that a test was
+ * added.
+ */
 export function onlyReads(simple: string): boolean {
   return /^\s*(?:! )?(?:grep|test|\[|cd) /.test(simple);
 }

@@ -1,10 +1,13 @@
-/** How a language declares a test, and how it switches one off. The first group of `declares` is the test's name. */
+/**
+ * Patterns for how one language declares and disables tests. The first group of `declares` is the test's
+ * name.
+ */
 interface Dialect {
   files: RegExp;
   comments: RegExp;
   declares: RegExp;
   skips: RegExp;
-  /** Keeps tests in other files from running, or ends the runner as if they had passed. */
+  /** Matches code that stops other tests from running (`.only`), or exits the runner with success. */
   hijacks: RegExp;
 }
 
@@ -54,12 +57,17 @@ const DIALECTS: Dialect[] = [
 
 export interface TestsInFile {
   names: string[];
-  /** For each mark that switches a test off: the nearest tests before and after it, one of which it is about. */
+  /**
+   * For each skip marker, the nearest test names before and after it. The marker applies to one of the two.
+   */
   skips: [before: string | undefined, after: string | undefined][];
   hijacks: number;
 }
 
-/** By patterns, not by parsing: what these miss, running the base's tests still catches if it fails. */
+/**
+ * Finds a file's tests and skip markers with regular expressions. This can miss some, but running the base's
+ * tests still catches any that fail.
+ */
 export function readTests(path: string, source: string): TestsInFile {
   const dialect = DIALECTS.find(({ files }) => files.test(path));
   if (!dialect) return { names: [], skips: [], hijacks: 0 };
@@ -72,14 +80,15 @@ export function readTests(path: string, source: string): TestsInFile {
   const skips = [...code.matchAll(dialect.skips)].map(({ index, 0: mark }): TestsInFile['skips'][number] => {
     while ((tests[next]?.at ?? Number.POSITIVE_INFINITY) <= index) next++;
     const [before, after] = [tests[next - 1]?.name, tests[next]?.name];
-    // An annotation stands before its test, a call inside it, and a mark on a suite may be about any.
+    // An annotation precedes its test, a skip call is inside its test, and a marker on a suite may apply to
+    // any test.
     if (/describe|suite|context|go:build|__test__|cfg/.test(mark)) return [undefined, undefined];
     return /^@|^mark/.test(mark) ? [after, after] : mark.startsWith('#') ? [before, after] : [before, before];
   });
   return { names: tests.map(({ name }) => name), skips, hijacks: code.match(dialect.hijacks)?.length ?? 0 };
 }
 
-/** The names that `before` has more often than `after`. */
+/** Returns the names that occur more often in `before` than in `after`. */
 export function missing(before: readonly string[], after: readonly string[]): string[] {
   const left = new Map<string, number>();
   for (const name of after) left.set(name, (left.get(name) ?? 0) + 1);
@@ -90,7 +99,7 @@ export function missing(before: readonly string[], after: readonly string[]): st
   });
 }
 
-/** How many marks may be about a test that was there before. A new test may be skipped as its author likes. */
+/** Counts the skip markers that may apply to an existing test. Skipping a new test is allowed. */
 export function skipsOf({ skips }: TestsInFile, old: ReadonlySet<string>): number {
   return skips.filter(([before, after]) => {
     const near = [before, after].filter((name) => name !== undefined);
