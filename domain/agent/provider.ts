@@ -19,7 +19,9 @@ export type ProviderName = (typeof PROVIDER_NAMES)[number];
 
 export type ToolKind = 'read' | 'write' | 'bash' | 'other';
 
-/** Each prompt template, and the role of the agent that gets it. Only a builder may write. */
+/**
+ * Maps each prompt template to the role of the agent that receives it. Only the `build` role may write files.
+ */
 export const TEMPLATES = {
   build: 'build',
   diagnose: 'diagnose',
@@ -35,7 +37,7 @@ export const TEMPLATES = {
 export type Template = keyof typeof TEMPLATES;
 export type Role = (typeof TEMPLATES)[Template];
 
-/** The provider turned the work away, and waiting cures it. */
+/** The provider refused the work temporarily; retrying later will help. */
 export interface Busy {
   kind: 'busy';
   cause: 'limit' | 'outage';
@@ -44,28 +46,31 @@ export interface Busy {
   retryAt: number | null;
 }
 
-/** A bad key, no credit, an unknown model or a missing program: only a person cures it. */
+/**
+ * The provider cannot work until a person fixes something: a bad key, no credit, an unknown model or a
+ * missing program.
+ */
 export interface Unusable {
   kind: 'unusable';
   reason: string;
   remedy: string;
 }
 
-/** How an agent's session ended, by its own structured account or its exit status. */
+/** How an agent's session ended, according to its structured output or its exit status. */
 export type AgentOutcome =
   | { kind: 'finished' }
   | { kind: 'failed'; reason: string }
-  /** It was ended because the run's budget was spent. */
+  /** ralph stopped the agent because the run's budget was spent. */
   | { kind: 'over_budget' }
   | Busy
   | Unusable;
 
-/** What every provider's output is turned into. */
+/** The common events to which every provider's output is converted. */
 export type AgentEvent =
   | { type: 'text'; text: string }
   | { type: 'tool'; tool: ToolKind; name: string; target: string }
   | { type: 'denied'; action: string }
-  /** The CLI is retrying a request by itself, and some never give up. */
+  /** The CLI is retrying a request on its own. Some CLIs retry forever. */
   | { type: 'retrying'; outcome: Busy }
   /** The session's totals so far. */
   | { type: 'usage'; usage: Usage }

@@ -11,7 +11,10 @@ function filesIn(folder: string): ProjectFiles {
   };
 }
 
-/** Unless they are fixed, they follow the files, so that a new project gets them with its first test. */
+/**
+ * Returns the configured checks, or else detects them from the current files, so that a new project has a
+ * check as soon as it has a test.
+ */
 export async function checksOf({
   checks,
   project,

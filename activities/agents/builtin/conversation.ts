@@ -10,7 +10,7 @@ import type { ConversationProgress } from '../../contract.ts';
 export const specFile = (folder: string): JsonFile<ConversationSpec> =>
   new JsonFile(join(folder, 'conversation.json'), conversationSpecSchema);
 
-/** What the activities of one conversation share. All of it can be read from disk again. */
+/** The state shared by one conversation's activities. All of it can be rebuilt from disk. */
 export class Conversation {
   readonly transcript: Transcript;
 
@@ -36,7 +36,7 @@ export class Conversation {
     if (!end) this.add({ type: 'end', outcome, answer, usage });
   }
 
-  /** What is left of the time for this request, if that is less than `most`. */
+  /** Returns the time left for this request in milliseconds, capped at `maxMs`. */
   timeLeft(most: number): number {
     const { timeMs } = this.spec.allowance;
     return Math.max(
@@ -45,7 +45,7 @@ export class Conversation {
     );
   }
 
-  /** Ends the work if it is over. */
+  /** Returns the workflow's next action. If the request is over, records its end first. */
   progress(): ConversationProgress {
     this.transcript.catchUp();
     const move = nextMove(this.state, this.spec);
@@ -57,7 +57,7 @@ export class Conversation {
   }
 }
 
-/** One activity's view of its conversation. */
+/** A conversation, with the cancellation signal of the activity that is working on it. */
 export interface ConversationJob {
   conversation: Conversation;
   signal: AbortSignal;

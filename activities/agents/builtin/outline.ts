@@ -6,12 +6,12 @@ import { packageFile } from '../../../workspace/files.ts';
 
 export interface CodeSymbol {
   name: string;
-  /** What it is declared in, such as a method's class. */
+  /** The enclosing declaration, such as a method's class. */
   owner: string | null;
   /** Its first line of code. */
   signature: string;
   line: number;
-  /** With its decorators. */
+  /** The first and last lines of the declaration, including its decorators. */
   from: number;
   to: number;
   depth: number;
@@ -20,7 +20,7 @@ export interface CodeSymbol {
 const SCRIPT = `function_declaration generator_function_declaration class_declaration method_definition variable_declarator field_definition assignment_expression pair`;
 const TYPED = `${SCRIPT} public_field_definition abstract_class_declaration abstract_method_signature interface_declaration type_alias_declaration enum_declaration function_signature method_signature internal_module`;
 
-/** Each grammar, with its files' endings and the kinds of node that declare something. */
+/** For each grammar: its file extensions, and the node types that are declarations. */
 const GRAMMARS: Record<string, [extensions: string, declarations: string]> = {
   javascript: ['js jsx mjs cjs', SCRIPT],
   typescript: ['ts mts cts', TYPED],
@@ -49,7 +49,7 @@ type Runtime = { parser: Parser; Language: typeof Language };
 let runtime: Promise<Runtime> | undefined;
 const languages = new Map<string, Promise<Language>>();
 
-/** It finds its WebAssembly beside itself, so it is not in the bundle. */
+/** Loads tree-sitter. It is not bundled, because it looks for its WebAssembly file next to its own script. */
 async function load(): Promise<Runtime> {
   const library: typeof import('@vscode/tree-sitter-wasm') = createRequire(import.meta.url)(
     packageFile('dist/tree-sitter/tree-sitter.cjs'),
@@ -61,7 +61,10 @@ async function load(): Promise<Runtime> {
 const isFunction = (node: Node): boolean =>
   /function|class/.test((node.childForFieldName('value') ?? node.childForFieldName('right'))?.type ?? '');
 
-/** A variable counts only at the top of its file, and a field or property only if it is a function. */
+/**
+ * Whether a declaration belongs in an outline. A variable must be top-level or a function; a field or
+ * property must be a function.
+ */
 function counts(node: Node): boolean {
   if (/field_definition$|^pair$|^assignment/.test(node.type)) return isFunction(node);
   if (node.type !== 'variable_declarator') return true;
@@ -78,7 +81,7 @@ function nameOf(node: Node): string | undefined {
   return named?.text.replace(/<.*/s, '').split(/\.|::/).at(-1);
 }
 
-/** The declarations of a file that `canOutline`, in order. */
+/** Lists a file's declarations in order. The file must satisfy `canOutline`. */
 export async function outline(path: string, text: string): Promise<CodeSymbol[]> {
   const grammar = BY_EXTENSION.get(extname(path)) ?? '';
   runtime ??= load();

@@ -14,7 +14,9 @@ const FACT_CHARACTERS = 8000;
 type Derived =
   'version' | 'system' | 'compactPrompt' | 'build' | 'blocked' | 'search' | 'maxTurns' | 'compaction';
 
-/** Completes a conversation's spec from the settings. `top`: the outermost folder whose AGENTS.md counts. */
+/**
+ * Completes a conversation's spec from the settings. `top` is the outermost folder whose AGENTS.md is read.
+ */
 export function conversationSpecOf(
   own: Omit<ConversationSpec, Derived>,
   builtin: BuiltinSettings,
@@ -23,7 +25,8 @@ export function conversationSpecOf(
   const { provider, bounds, readOnly } = own;
   const { templates, compaction, build, blocked, search } = builtin;
   const contextTokens = provider.contextTokens ?? PROVIDERS[provider.name].api?.contextTokens ?? 0;
-  // A builder can write both, so neither may instruct a reviewer.
+  // A building agent can write both AGENTS.md and the saved facts, so a read-only agent such as a reviewer
+  // gets neither.
   const view = readOnly
     ? { readOnly }
     : {
@@ -59,7 +62,7 @@ function instructionsIn(cwd: string, top: string): string {
     try {
       return readTextFile({ root: top, cwd: top, hidden: null }, join(folder, 'AGENTS.md')).trim();
     } catch {
-      // There is none, or it is a link that leads out of the project.
+      // The file does not exist, or it is a link that points outside the project.
       return [];
     }
   });

@@ -18,7 +18,9 @@ import { OUTPUT_CHARACTERS, type ToolAnswer, type ToolContext, ToolError } from 
 
 const MOST_CALLS = 64;
 
-/** Makes one call of the last turn, unless it has its result already. */
+/**
+ * Runs one tool call of the last turn, unless it already has a result or is waiting for the user's answer.
+ */
 export async function useTool(talk: ConversationJob, at: number, index: number): Promise<void> {
   const { conversation } = talk;
   const { spec } = conversation;
@@ -53,7 +55,7 @@ async function answerTo(use: ToolContext): Promise<ToolAnswer> {
   if (!name)
     throw new ToolError(`There is no tool ${oneLine(call.name, 60)}. Use one of: ${offered.join(', ')}.`);
   if (index >= MOST_CALLS)
-    throw new ToolError(`Only ${MOST_CALLS} calls of one reply are made. Make this one again.`);
+    throw new ToolError(`Only the first ${MOST_CALLS} calls of a reply are run. Repeat this call.`);
   const given = argumentsOf(withSecrets(use));
   if (!given)
     throw new ToolError(`The arguments are not a JSON object. Call ${name} again, with valid JSON.`);
@@ -63,7 +65,7 @@ async function answerTo(use: ToolContext): Promise<ToolAnswer> {
   );
   if (!input.success)
     throw new ToolError(
-      `${z.prettifyError(input.error)}\nCall ${name} again, with those arguments put right.`,
+      `${z.prettifyError(input.error)}\nCall ${name} again, with those arguments corrected.`,
     );
   if (kindOf(name) === 'write' || name === 'run_command') await saveCheckpoint(use);
   const answer = await TOOLS[name].run(input.data, use);
@@ -75,7 +77,10 @@ async function answerTo(use: ToolContext): Promise<ToolAnswer> {
     : answer;
 }
 
-/** The transcript has secrets masked. One that a command would not be given goes back only into a file that has it. */
+/**
+ * Restores the masked secrets in a call's arguments. A secret that is withheld from commands is restored only
+ * when writing to a file that already contains it.
+ */
 function withSecrets({ call, spec, area }: ToolContext): string {
   if (!call.input.includes('⟦')) return call.input;
   const given = argumentsOf(call.input);
@@ -98,7 +103,7 @@ function withSecrets({ call, spec, area }: ToolContext): string {
       });
 }
 
-/** Once in a turn, before the first call that may change a file. */
+/** Saves an automatic checkpoint once per turn, before the first call that may change a file. */
 async function saveCheckpoint({ conversation, spec, at, call }: ToolContext): Promise<void> {
   if (!spec.autoCheckpoint || spec.dryRun || conversation.state.turn?.checkpointed) return;
   const git = new Git(spec.bounds.checkout);

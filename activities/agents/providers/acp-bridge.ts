@@ -1,5 +1,5 @@
-// A program of its own, which makes an ACP agent behave like any other: the prompt on stdin, events on stdout.
-// The session thus outlives the worker.
+// A separate program that makes an ACP agent behave like any agent CLI: it reads the prompt on stdin and
+// writes events to stdout. Running separately lets the session outlive the worker.
 import { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import * as acp from '@agentclientprotocol/sdk';
@@ -20,7 +20,7 @@ const print = (line: object): void => void process.stdout.write(`${JSON.stringif
 function decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
   const allowed = !input.readOnly || HARMLESS.includes(toolCall.kind ?? '');
   if (!allowed) print({ sessionUpdate: '_denied', title: toolCall.title });
-  // "Always" would be written into the user's own settings.
+  // Never choose "always", which the agent would save in the user's own settings.
   const chosen = options.find(({ kind }) => kind === (allowed ? 'allow_once' : 'reject_once'));
   return { outcome: chosen ? { outcome: 'selected', optionId: chosen.optionId } : { outcome: 'cancelled' } };
 }
@@ -68,5 +68,5 @@ try {
   } else process.stderr.write(`ACP: ${error instanceof Error ? error.message : error}\n`);
   process.exit(1);
 }
-// The worker ends whatever is left of the agent.
+// The worker stops any of the agent's processes that are still running.
 process.exit(0);

@@ -6,7 +6,7 @@ import type { BridgeOrder } from './acp-bridge.ts';
 import { lenient, type OutputReader, outcomeOfApiError, type Provider, parseJsonLine } from './provider.ts';
 
 const { text, count, status } = lenient;
-/** The agent's session updates, and the bridge's own lines, which are not of the protocol. */
+/** The agent's ACP session updates, plus the bridge's own lines, whose names start with `_`. */
 const lineSchema = z.discriminatedUnion('sessionUpdate', [
   z.object({ sessionUpdate: z.literal('agent_message_chunk'), content: z.object({ text }) }),
   z.object({
@@ -32,7 +32,7 @@ const TOOLS = new Map<string, ToolKind>([
 
 export const acp: Provider = {
   program: null,
-  // The protocol has no count of tokens, and leaves the cost to the agent.
+  // ACP has no token counts, and reporting cost is optional for the agent.
   reports: { tokens: false, cost: false },
   offers: { effort: true, turns: false },
   keys: () => ['RALPH_API_KEY'],
@@ -99,7 +99,10 @@ function reader(): OutputReader {
 
 const AUTH_REQUIRED = -32000;
 
-/** The protocol names only a missing login. Agents give an HTTP status as the error's code, or in its message. */
+/**
+ * Derives an HTTP status from an ACP error. ACP defines a code only for a missing login; otherwise agents put
+ * the HTTP status in the error's code or message.
+ */
 function statusOf({ code, message }: { code: number | null; message: string }): number | null {
   if (code === AUTH_REQUIRED || /API key not valid/.test(message)) return 401;
   if (code !== null && code >= 400) return code;

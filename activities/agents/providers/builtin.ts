@@ -16,7 +16,7 @@ function through(key: string, api: Api): Provider {
   };
 }
 
-/** The built-in agent, by the API that it calls. */
+/** The built-in agent as one provider per model API. */
 export const BUILTIN = {
   deepseek: through('DEEPSEEK_API_KEY', { model: 'deepseek-flash', contextTokens: 128_000 }),
   anthropic: through('ANTHROPIC_API_KEY', { model: 'claude-sonnet-5-5', contextTokens: 200_000 }),
@@ -24,7 +24,7 @@ export const BUILTIN = {
   'azure-foundry': through('AZURE_API_KEY', { model: null, contextTokens: 128_000 }),
 };
 
-/** What its control tools said, as the closing report of any other builder. */
+/** Converts the end of a request to the closing JSON report that other building agents write. */
 function reportOf({ outcome, answer }: RequestEnd): { outcome: AgentOutcome; answer: string } {
   const report = (fields: object) => ({
     outcome: { kind: 'finished' } as const,

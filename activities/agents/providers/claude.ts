@@ -67,8 +67,9 @@ const TOOLS = new Map<string, ToolKind>([
   ['Bash', 'bash'],
 ]);
 
-// Plan mode can still write. --tools does not reach the tools of MCP servers, so none is started.
-// The project's own settings and CLAUDE.md are the builder's to edit, so they are not loaded either.
+// Flags for a read-only session. Plan mode is not used, because it can still write. --tools does not restrict
+// MCP tools, so no MCP server is started. The project's settings and CLAUDE.md are not loaded, because the
+// building agent can edit them.
 const READING = [
   '--permission-mode',
   'dontAsk',
@@ -80,7 +81,8 @@ const READING = [
 
 const PERMISSIONS = {
   read: [...READING, 'Read,Grep,Glob'],
-  // A page that it reads could tell it to send the project's files to any address that it may fetch.
+  // Limit fetches to one domain, because a web page could tell the agent to send project files to any address
+  // that it can fetch.
   research: [
     ...READING,
     'Read,Grep,Glob,WebSearch,WebFetch',
@@ -119,7 +121,7 @@ export const claude: Provider = {
       ...option('--max-turns', maxTurns),
       ...PERMISSIONS[web ? 'research' : readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
     ],
-    // Long waits are the workflow's: by itself the CLI retries even a bad key for three minutes.
+    // Leave long waits to the workflow. By default the CLI retries even a bad key for three minutes.
     env: {
       CLAUDE_CODE_MAX_RETRIES: process.env.CLAUDE_CODE_MAX_RETRIES ?? '3',
       ...(baseUrl && { ANTHROPIC_BASE_URL: baseUrl }),
@@ -135,7 +137,7 @@ function reader(): OutputReader {
   let resetsAt: number | null = null;
 
   const outcomeOf = (line: z.infer<typeof result>): AgentOutcome => {
-    // API failures have the subtype "success", so only is_error tells.
+    // API failures have the subtype "success", so only is_error identifies them.
     if (!line.is_error) return { kind: 'finished' };
     if (line.subtype === 'error_max_budget_usd') return { kind: 'over_budget' };
     const reason = oneLine(`claude: ${line.result || line.errors.join('; ') || line.terminal_reason}`, 300);

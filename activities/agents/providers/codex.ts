@@ -38,7 +38,7 @@ const setting = (key: string, value: string | number | boolean): string[] => [
 const PERMISSIONS = {
   read: ['--sandbox', 'read-only'],
   confined: ['--sandbox', 'danger-full-access'],
-  // Without the network, its sandbox forbids installs and even a test's loopback server.
+  // Enable the network, or Codex's sandbox blocks installs and even a test's loopback server.
   build: ['--sandbox', 'workspace-write', ...setting('sandbox_workspace_write.network_access', true)],
   all: ['--dangerously-bypass-approvals-and-sandbox'],
 };
@@ -63,7 +63,7 @@ export const codex: Provider = {
       '--json',
       ...option('--model', model),
       ...PERMISSIONS[confined ? 'confined' : readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
-      // AGENTS.md is the builder's to edit, so it must not instruct a reviewer.
+      // The building agent can edit AGENTS.md, so a read-only agent such as a reviewer must not load it.
       ...(readOnly ? setting('project_doc_max_bytes', 0) : []),
       ...(effort ? setting('model_reasoning_effort', effort) : []),
       ...(web ? setting('web_search', 'live') : []),
@@ -131,7 +131,7 @@ function reader(): OutputReader {
   };
 }
 
-/** Codex gives the cause of a failed turn only as its own fixed wording. */
+/** Classifies a failed turn by its message, because Codex gives no error code. */
 function classify(message: string): AgentOutcome {
   const reason = oneLine(`codex: ${message}`, 300);
   if (/^Quota exceeded/.test(message)) return { kind: 'unusable', reason, remedy: REMEDIES.credit };
@@ -145,11 +145,14 @@ function classify(message: string): AgentOutcome {
   return outcomeOfStatus(status ? Number(status) : null, reason);
 }
 
-/** From "try again at Jan 3rd, 2027 6:17 AM", "at 10:58 PM" (today) or "in 2 days 17 hours". Times are this machine's. */
+/**
+ * Parses the reset time from "try again at Jan 3rd, 2027 6:17 AM", "at 10:58 PM" (today) or "in 2 days 17
+ * hours". Times are in this machine's time zone.
+ */
 export function resetTime(message: string, now: Date): number | null {
   const [, day = now.toDateString(), time] =
     /try again at (?:(\w{3} \d\d?\w\w, \d{4}) )?(\d\d?:\d\d [AP]M)/i.exec(message) ?? [];
-  // The seconds are left out, so the reset may be up to a minute later.
+  // The message omits seconds, so add a minute to be sure that the limit has reset.
   if (!time) return timeAfterWait(message, now.getTime());
   return Date.parse(`${day.replace(/(?<=\d)[a-z]{2},/, ',')} ${time}`) + 60_000 || null;
 }

@@ -2,7 +2,7 @@ import type { AgentOutcome } from '../../../domain/agent/provider.ts';
 import { shell } from '../../../workspace/process/supervise.ts';
 import type { OutputReader, Provider } from './provider.ts';
 
-/** EX_TEMPFAIL of sysexits.h. */
+/** The exit status EX_TEMPFAIL from sysexits.h. */
 const TRY_LATER = 75;
 const ANSWER_CHARACTERS = 256_000;
 
@@ -18,7 +18,7 @@ export const command: Provider = {
   reader,
 };
 
-/** An agent in an editor's chat, which is handed its prompt and leaves its answer in a file. */
+/** An agent in an editor's chat. It receives its prompt through a handoff and leaves its answer in a file. */
 export const ide: Provider = {
   program: null,
   reports: { tokens: false, cost: false },

@@ -51,13 +51,13 @@ const PERMISSIONS = {
   all: ['--allow-all'],
 };
 
-/** It tells its tokens only in a file, which this prints as one more event. */
+/** Copilot reports token usage only in a file. This shell wrapper prints that file as one more event. */
 const WITH_TOTALS = `: >"$0"; "$@" --usage-output-file "$0"; status=$?
 printf '\\n{"type":"totals","data":%s}\\n' "$(tr -d '\\n' <"$0")"; exit $status`;
 
 const OWN_MODEL_KEYS = ['COPILOT_PROVIDER_API_KEY', 'COPILOT_PROVIDER_BEARER_TOKEN'];
 
-/** What sends it to the user's own deployment, for which it needs no GitHub account. */
+/** The variables that point Copilot at the user's own model deployment, which needs no GitHub account. */
 function ownModel({ name, baseUrl, model, mode, apiVersion }: ProviderSpec): Record<string, string> {
   if (!baseUrl) return {};
   return {
@@ -92,7 +92,8 @@ export const copilot: Provider = {
       WITH_TOTALS,
       join(scratch, 'usage.json'),
       spec.command,
-      // Its GitHub server could push, and open pull requests, past every check.
+      // --disable-builtin-mcps turns off Copilot's GitHub MCP server, which could push and open pull requests
+      // without any check.
       '--output-format',
       'json',
       '--no-ask-user',

@@ -81,7 +81,7 @@ export const gemini: Provider = {
       .parse(parse(readIfPresent(join(theirs, SETTINGS))?.toString() ?? ''));
     const settings = [
       process.env.GEMINI_API_KEY ? BY_KEY : {},
-      // Long waits are the workflow's: by itself the CLI retries for four minutes.
+      // Leave long waits to the workflow. By default the CLI retries for four minutes.
       { general: { maxAttempts: 2 } },
       own,
       apiKey ? BY_KEY : {},
@@ -99,15 +99,16 @@ export const gemini: Provider = {
         mode,
         '--policy',
         policy,
-        // Naming one policy would put the user's own out of force.
+        // Passing any --policy disables the user's default policies, so pass those too.
         ...option('--policy', shared.includes('policies') ? join(theirs, 'policies') : null),
       ],
-      // It takes settings from no flag, so it gets a home that is the user's in all but those.
+      // Gemini has no flag for settings, so it gets a temporary home with ralph's settings and links to the
+      // user's other files.
       env: { GEMINI_CLI_HOME: scratch, ...(baseUrl && { GOOGLE_GEMINI_BASE_URL: baseUrl }) },
       links: Object.fromEntries(shared.map((name) => [join(ours, name), join(theirs, name)])),
       files: {
         [join(ours, SETTINGS)]: JSON.stringify(settings),
-        // Plan mode will not do, as the model can leave it.
+        // Use a policy rather than plan mode, because the model can leave plan mode.
         [policy]: readOnly
           ? rule('*', 'deny', 998) + rule([...READING, ...(web ? ['google_web_search'] : [])], 'allow', 999)
           : rule('run_shell_command', 'allow', 100),
@@ -159,7 +160,10 @@ function reader(): OutputReader {
   };
 }
 
-/** After a failed request it exits with the HTTP status, of which a process keeps the low byte. */
+/**
+ * Classifies a failure. After a failed request Gemini exits with the HTTP status, of which an exit code keeps
+ * only the low byte.
+ */
 function classify(message: string, exitCode: number): AgentOutcome {
   const fromApi = message.startsWith('[API Error');
   const status = /API key not valid|API key expired/.test(message)

@@ -63,9 +63,13 @@ const TOOLS = new Map<string, ToolKind>([
   ['bash', 'bash'],
 ]);
 
-// These are the rules of an agent of ralph's own, which come after the user's; and the last that matches holds.
+// Permission rules for an opencode agent that ralph defines. They follow the user's rules, and the last
+// matching rule wins.
 const READING = { '*': 'deny', read: 'allow', grep: 'allow', glob: 'allow' };
-/** A builder keeps what the user has denied, and what would be asked is granted. An MCP tool has `_` in its name. */
+/**
+ * Keeps the user's denials, and allows what opencode would otherwise ask about. `*_*` denies MCP tools, whose
+ * names contain `_`.
+ */
 const building = (outside: string): object => ({
   '*_*': 'deny',
   question: 'deny',
@@ -80,7 +84,7 @@ const PERMISSIONS = {
   all: { '*': 'allow' },
 };
 
-/** By the part of a model's name before the slash. */
+/** Each vendor's key variables. The vendor is the part of a model's name before the slash. */
 const VENDOR_KEYS: Record<string, string[]> = {
   opencode: ['OPENCODE_API_KEY'],
   anthropic: ['ANTHROPIC_API_KEY'],
@@ -108,7 +112,7 @@ export const opencode: Provider = {
   offers: { effort: true, turns: false },
   keys({ model, baseUrl }) {
     const vendor = baseUrl ? 'openai' : model?.split('/')[0];
-    // With no model named, its own settings choose among all vendors.
+    // Without a model, opencode's own settings may choose any vendor.
     if (!vendor) return Object.values(VENDOR_KEYS).flat();
     return VENDOR_KEYS[vendor] ?? [`${vendor.toUpperCase().replace(/\W/g, '_')}_API_KEY`];
   },
@@ -129,7 +133,7 @@ export const opencode: Provider = {
     };
     return {
       argv: [
-        // With no title, it would ask a model for one.
+        // --title stops opencode from calling a model to generate a session title.
         command,
         'run',
         '--format',
@@ -180,7 +184,7 @@ function reader(): OutputReader {
         }
         case 'step_finish': {
           const { reason, tokens, cost } = line.part;
-          // A model whose price it does not know costs 0.
+          // opencode reports a cost of 0 when it does not know the model's price.
           usage = addUsage(usage, { ...tokens, costUsd: cost || null });
           outcome =
             reason === 'stop'
@@ -203,7 +207,7 @@ function reader(): OutputReader {
         { type: 'retrying', outcome: { kind: 'busy', cause, reason: `opencode: ${message}`, retryAt: null } },
       ];
     },
-    // It has no closing event.
+    // opencode has no closing event, so report the outcome when it exits.
     exit: () => (outcome ? [{ type: 'outcome', outcome, answer }] : []),
   };
 }

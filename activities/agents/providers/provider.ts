@@ -3,10 +3,10 @@ import type { AgentEvent, AgentOutcome } from '../../../domain/agent/provider.ts
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 
-/** Turns one session's output into events. It never throws: lines that it does not know yield none. */
+/** Converts one session's output to events. It never throws; unrecognised lines yield no events. */
 export interface OutputReader {
   line(line: string): AgentEvent[];
-  /** For a CLI that tells of its retries only on stderr. */
+  /** Reads a line of stderr, for a CLI that reports its retries only there. */
   errorLine?(line: string): AgentEvent[];
   /** The closing events of a process that has exited. */
   exit(exitCode: number): AgentEvent[];
@@ -14,63 +14,67 @@ export interface OutputReader {
 
 export interface SessionTerms {
   readOnly: boolean;
-  /** It may search the web, and fetch from skills.sh. */
+  /** The agent may search the web and fetch from skills.sh. */
   web?: boolean;
   maxCostUsd: number | null;
-  /** It runs in ralph's sandbox, inside which no other can be made. */
+  /** The agent runs in ralph's sandbox, where it cannot start a sandbox of its own. */
   confined: boolean;
   cwd: string;
-  /** A folder outside the worktree that it may write to. */
+  /** A folder outside the worktree that the agent may write to. */
   scratch: string;
 }
 
 export interface Invocation {
   argv: string[];
-  /** This goes on record, so it holds no key. */
+  /** These variables are recorded on disk, so they must not include a key. */
   env: Record<string, string>;
-  /** To be written first, by path. */
+  /** Files to write before the agent starts, keyed by path. */
   files?: Record<string, string>;
   /** Symbolic links to make, each with its target. */
   links?: Record<string, string>;
 }
 
-/** A CLI that ralph knows by name. */
+/** An agent CLI that ralph supports directly. */
 export interface Program {
   name: string;
   install: string;
   /** The version that the contract tests run. */
   tested: string;
-  /** What it writes to. A relative path is in the user's home. */
+  /** The files and folders that the CLI writes to. Relative paths are relative to the user's home. */
   state(env: NodeJS.ProcessEnv): string[];
-  /** The file, in the first of those, that holds its login. */
+  /** The file that holds the CLI's login, inside the first `state` folder. */
   login: string;
 }
 
 /** The defaults for a vendor's API. */
 export interface Api {
   model: string | null;
-  /** The least that its current models have. */
+  /** The smallest context size among the vendor's current models. */
   contextTokens: number;
 }
 
-/** All that differs between one agent and another. A program gets its prompt on stdin. */
+/** Everything that differs between agents. An agent program receives its prompt on stdin. */
 export interface Provider {
-  /** Null when the user supplies the command, or there is none. */
+  /** Null if the user supplies the command, or if no program is run. */
   program: Program | null;
-  /** For the built-in agent. Neither it nor an editor has `invoke`. */
+  /** Set only for the built-in agent. The built-in agent and the editor provider have no `invoke`. */
   api?: Api;
-  /** What it tells of its spending. A budget can be kept only in these. */
+  /** Which usage figures the agent reports. Only these can be limited by a budget. */
   reports: { tokens: boolean; cost: boolean };
+  /** Whether the agent accepts a reasoning effort and a turn limit. */
   offers: { effort: boolean; turns: boolean };
-  /** The variables that hold its keys. An `api_key` is given to it in the first. */
+  /** The environment variables that hold the agent's keys. A configured `api_key` is passed in the first. */
   keys(spec: Pick<ProviderSpec, 'model' | 'baseUrl' | 'apiKey'>): string[];
-  /** The names of project files that instruct it and that no flag turns off. A reviewer's copy of the work lacks them. */
+  /**
+   * Project files from which the agent takes instructions and that no flag can disable. They are removed from
+   * a reviewer's copy of the work.
+   */
   obeys?: string[];
   invoke?(spec: ProviderSpec, terms: SessionTerms): Invocation;
   reader(): OutputReader;
 }
 
-/** Fields come and go from one version of a CLI to the next. */
+/** Schemas that fall back to a default, because a CLI's output fields change between versions. */
 export const lenient = {
   text: z.string().catch(''),
   count: z.number().catch(0),
@@ -86,6 +90,7 @@ export function parseJsonLine<Value>(schema: z.ZodType<Value>, line: string): Va
   }
 }
 
+/** Returns a flag and its value as arguments, or nothing if the value is unset. */
 export function option(flag: string, value: string | number | null): string[] {
   return !value ? [] : [flag, String(value)];
 }
@@ -96,7 +101,7 @@ export const REMEDIES = {
   model: 'Start again with `ralph run` and a --model that the provider has.',
 };
 
-/** What an HTTP status from a model's API means for the run. */
+/** Maps an HTTP status from a model's API to an agent outcome. */
 export function outcomeOfStatus(
   status: number | null,
   message: string,
@@ -114,7 +119,10 @@ export function outcomeOfStatus(
 
 const UNIT_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 
-/** From "try again in 2 days 17 hours" or "reset after 2h3m4s". */
+/**
+ * Returns the time at which to retry, from text such as "try again in 2 days 17 hours" or "reset after
+ * 2h3m4s".
+ */
 export function timeAfterWait(message: string, now: number): number | null {
   const [, wait = ''] = /(?:try again in|retry in|reset after) (.{1,80})/i.exec(message) ?? [];
   const ms = [...wait.matchAll(/([\d.]+) ?(days?|hours?|minutes?|seconds?|[dhms])(?![a-z])/g)].reduce(
@@ -124,7 +132,10 @@ export function timeAfterWait(message: string, now: number): number | null {
   return ms > 0 ? now + ms : null;
 }
 
-/** For a CLI that passes on the error of whichever API it has called. OpenAI's calls an empty account a rate limit. */
+/**
+ * Like `outcomeOfStatus`, for errors passed on from any vendor's API. Detects missing credit by the message,
+ * because OpenAI reports it with a rate-limit status.
+ */
 export function outcomeOfApiError(
   status: number | null,
   message: string,

@@ -1,4 +1,4 @@
-/** These catch a slip, not an intent: it is the sandbox that confines a command. */
+/** These patterns catch accidents only. The sandbox is what stops a deliberately harmful command. */
 const NEVER: [RegExp, string][] = [
   [/(?:^|[;&|(\n])\s*(?:sudo|doas)\s/, 'it would run as another user'],
   [
@@ -7,12 +7,13 @@ const NEVER: [RegExp, string][] = [
   ],
 ];
 
+/** Returns the reason that a command is blocked, or undefined if it is not. */
 export function whyBlocked(command: string, blocked: readonly string[]): string | undefined {
   const part = blocked.find((one) => one && command.includes(one));
   return part ? `the settings forbid "${part}"` : NEVER.find(([pattern]) => pattern.test(command))?.[1];
 }
 
-/** It is one of these, perhaps with more arguments, and does nothing else. */
+/** Whether a command is an allowed one, optionally with more arguments but with no shell operators. */
 export function isAllowed(command: string, allowed: readonly string[]): boolean {
   const plain = !/[;&|<>`$(\n]/.test(command);
   return allowed.some((one) => command === one || (plain && command.startsWith(`${one} `)));

@@ -4,18 +4,18 @@ import type { AgentOutcome } from '../provider.ts';
 const text = z.string();
 const count = z.number();
 const usage = z.object({ inputTokens: count, outputTokens: count, costUsd: count.nullable() });
-/** What a vendor wants back with a part, such as the signature of its reasoning. */
+/** Metadata that the vendor requires to be sent back with a part, such as the signature of its reasoning. */
 const vendor = z.record(text, z.record(text, z.unknown())).optional();
 
 const part = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text, vendor }),
   z.object({ type: z.literal('reasoning'), text, vendor }),
-  /** `input` is as the model wrote it, JSON or not. */
+  /** `input` is the model's raw text, which may not be valid JSON. */
   z.object({ type: z.literal('call'), id: text, name: text, input: text, vendor }),
 ]);
 export type ReplyPart = z.infer<typeof part>;
 
-/** How the work on one request ended. `asks`: it has a question, and nobody is there. */
+/** How one request ended. `asks` means that the agent has a question and no user is present to answer. */
 export type RequestOutcome =
   AgentOutcome | { kind: 'done' | 'asks' | 'gave_up' | 'stopped' } | { kind: 'at_limit'; reason: string };
 
@@ -24,34 +24,40 @@ export type Reminder = (typeof NUDGES)[number];
 
 const result = z.object({
   type: z.literal('result'),
-  /** Which of the last reply's calls it is of. */
+  /** The index of the call within the last reply. */
   call: count,
   output: text,
   failed: z.boolean(),
   ms: count,
-  /** What it means for the work: a file has changed, a command or the checks were run, or the work is over. */
+  /**
+   * The call's effect: a file changed (`edited`), an edit failed (`missed`), a command or the checks ran, or
+   * the request ended.
+   */
   effect: z.enum(['edited', 'missed', 'ran', 'tested', 'done', 'gave_up', 'asks']).optional(),
 });
 export type ToolResult = z.infer<typeof result>;
 
-/** A conversation is a file of these, one to a line, that is only ever added to. */
+/** One line of a conversation's transcript, which is an append-only file. */
 export const entrySchema = z.discriminatedUnion('type', [
-  /** With no text, the work goes on where it ended. */
+  /** A request with empty text continues the previous request. */
   z.object({ type: z.literal('request'), text }),
   z.object({ type: z.literal('nudge'), kind: z.enum(NUDGES), text }),
   /** Part of a reply that is still arriving, for viewers only. */
   z.object({ type: z.literal('delta'), text }),
   z.object({ type: z.literal('reply'), parts: z.array(part), usage, ms: count, cut: z.boolean() }),
-  /** A call is about to change something. An edit gives the file's digest to be, and what it will say. */
+  /**
+   * Written just before a call changes anything, for crash recovery. An edit records the file's expected
+   * digest and the call's output.
+   */
   z.object({ type: z.literal('begun'), call: count, digest: text.optional(), output: text.optional() }),
   result,
   z.object({ type: z.literal('question'), call: count, text, confirms: z.boolean() }),
   z.object({ type: z.literal('answer'), call: count, text }),
-  /** It stands for all but the last `kept` turns. */
+  /** A summary replaces all but the last `kept` turns. */
   z.object({ type: z.literal('summary'), text, kept: count, usage, ms: count }),
   z.object({ type: z.literal('setback'), reason: text, overflow: z.boolean() }),
   z.object({ type: z.literal('checkpoint'), name: text }),
-  /** The conversation is again what it was when the file had so many entries. */
+  /** Resets the conversation to its state after the first `to` entries. */
   z.object({ type: z.literal('rewind'), to: count, name: text }),
   z.object({
     type: z.literal('end'),
@@ -67,6 +73,6 @@ export type Question = Extract<TranscriptEntry, { type: 'question' }>;
 export const textOf = (parts: readonly ReplyPart[]): string =>
   parts.flatMap((one) => (one.type === 'text' ? one.text : [])).join('\n');
 
-/** The request has had its answer, and was not cut short. */
+/** Whether the request ran to its end, rather than being interrupted or stopped at a limit. */
 export const isSettled = (end: RequestEnd | null): boolean =>
   !!end && ['done', 'finished', 'gave_up'].includes(end.outcome.kind);

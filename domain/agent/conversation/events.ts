@@ -3,7 +3,7 @@ import { grouped, oneLine, plural } from '../../text.ts';
 import type { RequestOutcome, TranscriptEntry } from './entries.ts';
 import { targetOf } from './tools.ts';
 
-/** A conversation as people and scripts see it. */
+/** A conversation event as shown to users and scripts. */
 export type ChatEvent =
   | { event: 'request' | 'text' | 'answer' | 'nudge'; text: string }
   | { event: 'tool'; name: string; target: string; input: string }
@@ -54,7 +54,7 @@ export function chatEvents(entry: TranscriptEntry): ChatEvent[] {
       return [{ event: 'question', text: entry.text, confirms: entry.confirms }];
     case 'summary':
       return notice(
-        `Summed up all but the last ${plural(entry.kept, 'turn')} in ${grouped(entry.text.length)} characters.`,
+        `Summarised all but the last ${plural(entry.kept, 'turn')} in ${grouped(entry.text.length)} characters.`,
       );
     case 'setback':
       return notice(entry.overflow ? 'The context is full.' : `Trying again: ${entry.reason}`);
@@ -71,7 +71,7 @@ export function chatEvents(entry: TranscriptEntry): ChatEvent[] {
   }
 }
 
-/** For the log that a person reads. */
+/** Formats an event for the human-readable log. */
 export function describeEvent(event: ChatEvent): string {
   switch (event.event) {
     case 'tool':

@@ -5,7 +5,10 @@ import type { ConversationSpec } from './spec.ts';
 import { type ConversationState, isTurn, sizeOf, type Turn } from './state.ts';
 import { kindOf } from './tools.ts';
 
-/** What the workflow is to do next. It names no more than tools, since it passes through the server. */
+/**
+ * The workflow's next action. It passes through the Temporal server, so it carries tool names but no
+ * arguments or text.
+ */
 export type Move =
   | { kind: 'think'; turn: number }
   | { kind: 'compact' }
@@ -13,6 +16,7 @@ export type Move =
   | { kind: 'wait' }
   | { kind: 'end' };
 
+/** The decision that the request is over, with its outcome. */
 export interface Conclusion {
   kind: 'conclude';
   outcome: RequestOutcome;
@@ -31,6 +35,10 @@ const conclude = (outcome: RequestOutcome, answer = ''): Conclusion => ({
   answer,
 });
 
+/**
+ * Decides what the conversation does next: finish the current turn, stop at a limit, compact, or call the
+ * model.
+ */
 export function nextMove(state: ConversationState, terms: ConversationLimits): Move | Conclusion {
   const { turn, stretch } = state;
   if (stretch.end) return { kind: 'end' };
@@ -77,7 +85,10 @@ function limitReached(
   return undefined;
 }
 
-/** Undefined unless it is time to compact. Each time that the model refuses the length, fewer are kept. */
+/**
+ * Returns how many recent turns a compaction should keep, or undefined if none is due. Each context overflow
+ * lowers the number.
+ */
 export function turnsToKeep(
   { stretch, items, tokens }: ConversationState,
   { compaction }: ConversationLimits,
@@ -88,7 +99,7 @@ export function turnsToKeep(
   const turns = items.filter(isTurn);
   if (stretch.overflows > 0) return Math.min([keep, 1][stretch.overflows - 1] ?? 0, turns.length - 1);
   let kept = Math.min(keep, turns.length - 1);
-  // Turns that are large by themselves would leave no room.
+  // Keep fewer turns if they would fill more than half of the threshold.
   while (kept > 1 && sizeOf(turns.slice(-kept)) > (atTokens ?? 0) / 2) kept--;
   return kept > 0 ? kept : undefined;
 }
@@ -98,12 +109,12 @@ const REMINDER_TEXTS: Record<Reminder, string> = {
   cut: 'Your reply was cut off at the output limit. Give it again, more briefly; write a large file in parts.',
   last: 'This is your last turn. Finish now with what you have.',
   reason:
-    'The last tries have failed in the same way. Stop and reason: what do the errors say, and which of your assumptions is wrong? Read the code as it is now, then try something else.',
+    'The last attempts have failed in the same way. Stop and reason: what do the errors say, and which of your assumptions is wrong? Read the code as it is now, then try something else.',
   edit: 'You have read for several turns and changed nothing. If the task needs a change, make it now with edit_file or write_file; if it is a question, answer it.',
   test: 'You have made several edits without testing. Call run_test before you edit more.',
 };
 
-/** What to tell the model before its next turn. */
+/** Returns the reminder to give the model before its next turn, if one is due. */
 export function reminderFor(
   { stretch, turn }: ConversationState,
   { maxTurns, readOnly }: ConversationLimits,

@@ -11,14 +11,14 @@ import {
 import { kindOf } from './tools.ts';
 
 export const CHARACTERS_PER_TOKEN = 4;
-/** The system prompt and the tools, until the vendor has counted them. */
+/** An estimate for the system prompt and tool definitions, used until the vendor reports a real count. */
 const OVERHEAD_TOKENS = 3000;
 
 export interface ToolCall {
   id: string;
   name: string;
   input: string;
-  /** The model made no call: a closing text after changes is taken for `declare_done`. */
+  /** The model did not make this call. A final text reply after changes is treated as `declare_done`. */
   implied?: true;
   begun?: Extract<TranscriptEntry, { type: 'begun' }>;
   question?: Question;
@@ -26,14 +26,18 @@ export interface ToolCall {
   result?: ToolResult;
 }
 
-/** A reply of the model's together with the results of its calls, so that nothing can part them. */
+/**
+ * A model reply together with its tool calls' results. They form one item so that compaction cannot separate
+ * them.
+ */
 export interface Turn {
-  /** The place of its reply among the entries. */
+  /** The index of the reply among the transcript's entries. */
   at: number;
   parts: ReplyPart[];
   calls: ToolCall[];
+  /** The reply was truncated at the output limit. */
   cut: boolean;
-  /** What came before it has been summed up since. */
+  /** The turns before this one have since been replaced by a summary. */
   outlived: boolean;
   checkpointed: boolean;
 }
@@ -42,7 +46,9 @@ export type ContextItem = Turn | { said: string };
 
 export const isTurn = (item: ContextItem | undefined): item is Turn => item !== undefined && 'parts' in item;
 
-/** The work on the latest request. Counts of failures, and of reading and editing, are those in a row. */
+/**
+ * The state of the latest request. The counters of failures, reads and edits count consecutive occurrences.
+ */
 const NEW_STRETCH = {
   turns: 0,
   usage: NO_USAGE as Usage,
@@ -64,15 +70,15 @@ const NEW_STRETCH = {
   end: null as RequestEnd | null,
 };
 
-/** What the entries of a conversation add up to. */
+/** The state of a conversation, computed from its transcript entries. */
 export class ConversationState {
   items: ContextItem[] = [];
   stretch = { ...NEW_STRETCH };
-  /** The size of the next request to the model. */
+  /** The estimated size of the next model call, in tokens. */
   tokens = OVERHEAD_TOKENS;
   private request: ContextItem = { said: '' };
 
-  /** Follows each rewind back to the entries that it leaves in force. */
+  /** Builds the state from a whole transcript, skipping the entries that rewinds have undone. */
   static of(entries: readonly TranscriptEntry[]): ConversationState {
     const live: [TranscriptEntry, number][] = [];
     for (let at = entries.length - 1; at >= 0; at--) {
@@ -85,7 +91,7 @@ export class ConversationState {
     return state;
   }
 
-  /** The last turn, unless something has been said since. */
+  /** The last turn, or undefined if a message has been added after it. */
   get turn(): Turn | undefined {
     const last = this.items.at(-1);
     return isTurn(last) ? last : undefined;
@@ -95,6 +101,7 @@ export class ConversationState {
     return this.turn?.calls.find((call) => call.answer === undefined && !call.result)?.question;
   }
 
+  /** Updates the state with the entry at index `at` of the transcript. */
   take(entry: TranscriptEntry, at: number): void {
     const { stretch } = this;
     const call = 'call' in entry ? this.turn?.calls[entry.call] : undefined;
@@ -127,12 +134,12 @@ export class ConversationState {
     const { changed, end } = this.stretch;
     this.stretch = { ...NEW_STRETCH, changed: changed && !isSettled(end) };
     if (text) this.request = this.say(text);
-    else if (end && !this.question) this.say('Carry on.');
+    else if (end && !this.question) this.say('Continue.');
   }
 
   private takeEnd(end: RequestEnd): void {
     this.stretch.end = end;
-    // A request that was too long by itself would fail every later one too.
+    // Drop a request that overflowed the context on its own, or every later request would overflow too.
     if (this.stretch.overflows === 0 || this.stretch.turns > 0) return;
     this.items = this.items.filter((item) => item !== this.request);
     this.tokens = OVERHEAD_TOKENS + sizeOf(this.items);
@@ -188,13 +195,13 @@ export class ConversationState {
       });
   }
 
-  /** How many of the items lie before the last `kept` turns. */
+  /** Counts the items before the last `kept` turns. */
   olderThan(kept: number): number {
     const turns = this.items.flatMap((item, index) => (isTurn(item) ? index : []));
     return turns[Math.max(turns.length - kept, 0)] ?? (turns.at(-1) ?? -1) + 1;
   }
 
-  /** The request itself is never summed up. */
+  /** Replaces older items with the summary. The user's request is always kept in full. */
   private takeSummary({ text, kept }: Extract<TranscriptEntry, { type: 'summary' }>): void {
     const recent = this.items.slice(this.olderThan(kept));
     for (const turn of recent.filter(isTurn)) turn.outlived = true;
@@ -205,5 +212,5 @@ export class ConversationState {
   }
 }
 
-/** In tokens, roughly. */
+/** Estimates a value's size in tokens. */
 export const sizeOf = (value: unknown): number => JSON.stringify(value).length / CHARACTERS_PER_TOKEN;

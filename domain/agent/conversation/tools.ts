@@ -1,6 +1,6 @@
 import type { ToolKind } from '../provider.ts';
 
-/** Every tool of the built-in agent. Those that only read run side by side. */
+/** The kind of each of the built-in agent's tools. Tools of kind `read` may run in parallel. */
 export const TOOL_KINDS = {
   read_file: 'read',
   read_file_outline: 'read',
@@ -33,7 +33,10 @@ const isToolName = (name: string): name is ToolName => Object.hasOwn(TOOL_KINDS,
 
 export const kindOf = (name: string): ToolKind => (isToolName(name) ? TOOL_KINDS[name] : 'other');
 
-/** Undefined unless it is a JSON object. Some models send nothing at all for a tool with no arguments. */
+/**
+ * Parses a call's arguments, or returns undefined if they are not a JSON object. Empty input counts as `{}`,
+ * which some models send for a tool without arguments.
+ */
 export function argumentsOf(input: string): Record<string, unknown> | undefined {
   try {
     const value: unknown = JSON.parse(input.trim() || '{}');
@@ -43,7 +46,7 @@ export function argumentsOf(input: string): Record<string, unknown> | undefined 
   }
 }
 
-/** What a call is about, for a person. */
+/** The call's main argument, for display. */
 export function targetOf(input: string): string {
   const given = argumentsOf(input) ?? {};
   const target = ['command', 'name', 'pattern', 'path', 'query', 'key'].find((key) => given[key]);

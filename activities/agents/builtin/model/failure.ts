@@ -14,19 +14,20 @@ const errorSchema = z.object({
   statusCode: z.number().optional().catch(undefined),
   responseHeaders: z.object({ 'retry-after': text }).optional().catch(undefined),
   responseBody: text,
-  /** An error in the middle of a stream is the vendor's own object. */
+  /** An error in the middle of a stream arrives as the vendor's own error object. */
   error: z.object({ message: text }).optional().catch(undefined),
 });
 
-/** `refused`: the vendor took the request for a malformed one. */
+/** `refused` means that the vendor rejected the request as malformed. */
 export type ModelFailure = { kind: 'overflow'; reason: string } | (RequestOutcome & { refused?: boolean });
 
+/** Classifies an error thrown by a model call. */
 export function failureOf(provider: string, error: unknown): ModelFailure {
   if (error instanceof UserError) return { kind: 'unusable', reason: error.message, remedy: error.next };
   if (error instanceof Withheld) return { kind: 'failed', reason: `${provider}: ${error.message}` };
   const known = errorSchema.safeParse(error).data;
   const reason = `${provider}: ${known?.message || known?.error?.message || known?.responseBody || String(error)}`;
-  // With no status of failure, it is the connection that failed.
+  // Without an HTTP error status the connection itself failed, so treat it as an outage.
   const status = known?.statusCode && known.statusCode >= 400 ? known.statusCode : 503;
   if (status === 413 || (status !== 429 && TOO_LONG.test(reason + known?.responseBody)))
     return { kind: 'overflow', reason };

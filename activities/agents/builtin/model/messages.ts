@@ -9,13 +9,13 @@ import { argumentsOf } from '../../../../domain/agent/conversation/tools.ts';
 
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 
-/** Anthropic caches only what is marked. The others cache any prefix that they have seen. */
+/** Anthropic caches only marked messages. Other vendors cache any prefix automatically. */
 const CACHED = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 const NOT_RUN = 'This call was interrupted, and may or may not have taken effect.';
 
 const said = (text: string): LanguageModelV3Message => ({ role: 'user', content: [{ type: 'text', text }] });
 
-/** Vendors refuse a conversation in which a tool has any other kind of name. */
+/** Sanitises a tool name, because vendors reject a conversation that contains an invalid one. */
 const nameOf = (name: string): string => name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
 
 function partsOf(part: ReplyPart, signed: boolean): AssistantPart[] {
@@ -49,8 +49,9 @@ function messagesOf({ parts, calls, outlived }: Turn, signed: boolean): Language
 }
 
 /**
- * Reasoning goes back as it came, which DeepSeek, OpenAI and Anthropic each ask for beside a tool call.
- * Anthropic's is signed for the text before it, so it is left out once that has changed, or unless `signed`.
+ * Converts the context to model messages. Reasoning is sent back unchanged, as DeepSeek, OpenAI and Anthropic
+ * require with tool calls. Anthropic's reasoning is signed over the preceding text, so it is omitted after a
+ * compaction or if `signed` is false.
  */
 export function promptOf(
   system: string,

@@ -10,11 +10,11 @@ export interface Streamed {
   parts: ReplyPart[];
   inputTokens: number;
   outputTokens: number;
-  /** It reached the output limit. */
+  /** The reply was truncated at the output limit. */
   cut: boolean;
 }
 
-/** The reply will not get better for being asked for again. */
+/** The model's reply is unusable, and retrying would not help. */
 export class Withheld extends Error {}
 
 const merged = (before: ReplyPart['vendor'], more: ReplyPart['vendor']): ReplyPart['vendor'] =>
@@ -27,7 +27,7 @@ const merged = (before: ReplyPart['vendor'], more: ReplyPart['vendor']): ReplyPa
       )
     : before;
 
-/** One call of the model. It throws unless the reply arrives whole. */
+/** Calls the model once and collects the streamed reply. Throws if the reply does not arrive completely. */
 export async function streamReply(
   { model, options }: Endpoint,
   request: Pick<LanguageModelV3CallOptions, 'prompt' | 'tools' | 'abortSignal'>,
@@ -40,7 +40,7 @@ export async function streamReply(
   for await (const event of stream as unknown as AsyncIterable<LanguageModelV3StreamPart>) {
     onPart(event.type === 'text-delta' ? event.delta : '');
     if ('delta' in event) characters += event.delta.length;
-    if (characters > MOST_CHARACTERS) throw new Withheld('The reply has no end.');
+    if (characters > MOST_CHARACTERS) throw new Withheld('The reply exceeded the size limit.');
     switch (event.type) {
       case 'text-start':
       case 'text-delta':
@@ -68,7 +68,7 @@ export async function streamReply(
           break;
         return {
           parts: [...parts.values()],
-          // Some servers tell neither, and a budget must hold all the same.
+          // Some servers report no token counts. Estimate them, so that budgets still apply.
           inputTokens: usage.inputTokens.total || Math.ceil(sizeOf([request.prompt, request.tools])),
           outputTokens: usage.outputTokens.total || Math.ceil(sizeOf([...parts.values()])),
           cut: finishReason.unified === 'length',
@@ -76,5 +76,5 @@ export async function streamReply(
       }
     }
   }
-  throw new Error('The reply broke off.');
+  throw new Error('The reply ended before it was complete.');
 }

@@ -20,10 +20,15 @@ import { promptOf } from './messages.ts';
 import { streamReply } from './stream.ts';
 import { connect } from './vendors.ts';
 
-/** Longer troubles end the work, for the loop to wait out or a person to resume. */
+/**
+ * Retries for a busy provider. A longer outage ends the request, so that the loop can back off or the user
+ * can resume.
+ */
 const SETBACKS = { most: 5, firstWaitMs: 500, longestWaitMs: 60_000 };
 const LONGEST_CALL_MS = 60 * 60_000;
-/** An Azure token lasts an hour at most, and may be handed over with five minutes left. */
+/**
+ * An Azure token may have only five minutes left when it is issued, so keys are cached for less than that.
+ */
 const KEY_KEPT_MS = 4 * 60_000;
 const DELTA_MS = 40;
 
@@ -53,7 +58,7 @@ async function ask(
   const allowance = setAwakeTimeout(() => timeout.abort(), conversation.timeLeft(LONGEST_CALL_MS));
   const silence = new AbortController();
   const idle = setAwakeTimeout(
-    () => silence.abort(new Error('The model fell silent.')),
+    () => silence.abort(new Error('The model stopped sending data.')),
     Math.min(idleMs, LONGEST_CALL_MS),
   );
   let unshown = '';
@@ -84,14 +89,20 @@ async function ask(
   }
 }
 
-/** A write that fails in a timer would end the worker. The reply's own will report it. */
+/**
+ * An exception in a timer would crash the worker. If writing keeps failing, writing the full reply reports
+ * the error.
+ */
 function tolerate(write: () => void): void {
   try {
     write();
   } catch {}
 }
 
-/** Has Temporal try the activity again, or ends the work. */
+/**
+ * Throws a retryable failure so that Temporal retries the activity, or ends the request if retrying would not
+ * help.
+ */
 function giveWay(conversation: Conversation, failure: Exclude<ModelFailure, { kind: 'overflow' }>): void {
   const { setbacks } = conversation.state.stretch;
   const { refused, ...outcome } = failure;
@@ -109,7 +120,7 @@ function giveWay(conversation: Conversation, failure: Exclude<ModelFailure, { ki
   conversation.end(outcome);
 }
 
-/** One turn of the model's. */
+/** Runs one model turn and records the reply. */
 export async function think(talk: ConversationJob): Promise<void> {
   const { conversation } = talk;
   const { spec } = conversation;
@@ -122,7 +133,7 @@ export async function think(talk: ConversationJob): Promise<void> {
     prompt: promptOf(spec.system, items, true),
     reasoning: stretch.reasoning,
   });
-  // Not every model takes an effort, or reasoning that another has signed.
+  // Some models reject a reasoning effort, or reasoning signed by another model. Retry without both.
   if ('refused' in reply && reply.refused && (stretch.reasoning || spec.provider.name === 'anthropic'))
     reply = await ask(talk, { ...request, prompt: promptOf(spec.system, items, false) });
 
@@ -141,7 +152,9 @@ function retell(item: ContextItem, each: number): string {
   return [`Agent: ${shorten(textOf(item.parts), each)}`, ...calls].join('\n');
 }
 
-/** Has the model sum up the older turns. If it cannot, a bare list of them has to do. */
+/**
+ * Asks the model to summarise the older turns. If it cannot, uses a shortened listing of those turns instead.
+ */
 export async function compact(talk: ConversationJob): Promise<void> {
   const { conversation } = talk;
   const { spec, state } = conversation;

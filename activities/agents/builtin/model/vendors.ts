@@ -9,12 +9,15 @@ export interface Endpoint {
 interface Wish extends Omit<ProviderSpec, 'model'> {
   model: string;
   key: string | undefined;
-  /** Tells the vendor which requests share a prefix. */
+  /** Tells the vendor which requests share a prefix, for prompt caching. */
   conversationId: string;
 }
 
 interface Vendor {
-  /** The effort of a reasoning pass. Thinking itself is never switched, which some forbid between tool calls. */
+  /**
+   * The effort for a reasoning pass. Only the effort changes, because some vendors forbid turning thinking on
+   * or off between tool calls.
+   */
   highest: string;
   connect(wish: Wish): Promise<Endpoint>;
 }
@@ -34,7 +37,7 @@ const VENDORS: Record<string, Vendor> = {
     highest: 'max',
     async connect({ model, baseUrl, key, effort }) {
       const { createAnthropic } = await import('@ai-sdk/anthropic');
-      // Its own clients take the address without the version.
+      // Anthropic's own clients take a base URL without `/v1`, so accept both forms.
       const baseURL = `${(baseUrl ?? 'https://api.anthropic.com').replace(/(?:\/v1)?\/*$/, '')}/v1`;
       return {
         model: createAnthropic({ apiKey: key ?? '', baseURL })(model),
@@ -61,7 +64,8 @@ const VENDORS: Record<string, Vendor> = {
         model: createOpenAI({ apiKey: key ?? '', baseURL: baseUrl ?? 'https://api.openai.com/v1' }).responses(
           model,
         ),
-        // With nothing stored there, reasoning travels back and forth encrypted.
+        // With `store: false` OpenAI keeps nothing, and returns the reasoning encrypted for ralph to send
+        // back.
         options: { openai: { store: false, reasoningEffort, promptCacheKey: conversationId } },
       };
     },
@@ -70,7 +74,7 @@ const VENDORS: Record<string, Vendor> = {
     highest: 'high',
     async connect({ model, baseUrl, apiVersion, apiKey, key = '', effort }) {
       const { createAzure } = await import('@ai-sdk/azure');
-      // The portal shows the resource's address with several endings.
+      // The Azure portal shows a resource's URL with several different suffixes, so strip them.
       const resource = (baseUrl ?? '').replace(/\/openai(?:\/.*)?$|\/+$/, '');
       const provider = createAzure({
         ...(apiKey === 'azure' ? { tokenProvider: async () => key } : { apiKey: key }),
@@ -90,7 +94,7 @@ export function connect(
   reasoning: boolean,
 ): Promise<Endpoint> {
   const vendor = VENDORS[provider.name];
-  if (!vendor) throw new Error(`${provider.name} is no API.`);
+  if (!vendor) throw new Error(`${provider.name} is not a model API.`);
   return vendor.connect({
     ...provider,
     key,

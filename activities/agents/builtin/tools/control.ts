@@ -48,7 +48,7 @@ export const declare_done = tool(
     if (!checked?.failed) return { output: summary, effect: 'done' };
     return {
       ...checked,
-      output: `Not done: the checks fail. Put that right, or call declare_failed.\n${checked.output}`,
+      output: `Not done: the checks fail. Fix them, or call declare_failed.\n${checked.output}`,
     };
   },
 );

@@ -25,8 +25,8 @@ const notUtf8 = (path: string): string =>
 const statOf = (real: string) => lstatSync(real, { throwIfNoEntry: false });
 
 /**
- * Gives a file new contents, or with null deletes it. What it is to become is noted first, so that after a
- * crash it can be told whether that has happened.
+ * Writes a file's new contents, or deletes the file if they are null. The expected digest is recorded first,
+ * so that a retry after a crash can see whether the change was made.
  */
 function change(
   use: ToolContext,
@@ -36,7 +36,7 @@ function change(
   const { conversation, spec, call, index } = use;
   if (basename(real).toLowerCase() === SETTINGS_FILE)
     throw new ToolError(
-      `${SETTINGS_FILE} says what you may do, so only a person may change it. Say what it should hold.`,
+      `${SETTINGS_FILE} says what you may do, so only a person may change it. Tell the user what it should contain.`,
     );
   const present = (): string =>
     statOf(real) ? (statOf(real)?.isFile() ? sha256(readIfPresent(real) ?? '') : '') : GONE;
@@ -56,7 +56,10 @@ function change(
   return { output, effect: 'edited' };
 }
 
-/** In the user's own folder, a file that is replaced whole may have no other copy. */
+/**
+ * Backs up a file before it is overwritten or deleted in the user's own folder, where there may be no other
+ * copy.
+ */
 function keepCopy({ spec, at, index }: ToolContext, real: string): void {
   if (!spec.attended || spec.dryRun || !statOf(real)?.isFile()) return;
   const folder = join(dirname(spec.files.transcript), 'replaced', `${at}-${index}`);
@@ -87,13 +90,13 @@ export const edit_file = tool(
 );
 
 export const edit_file_multi = tool(
-  'Makes several such replacements in one file, in order: all of them or none.',
+  'Makes several replacements like edit_file in one file, in order. If one fails, none is made.',
   { path, edits: z.array(z.object(replacement)).min(1).max(200) },
   ({ path, edits }, use) => edit(use, path, edits),
 );
 
 export const write_file = tool(
-  'Creates a file with its folders, or replaces all of one.',
+  'Creates a file and its folders, or overwrites an existing file.',
   { path, content: z.string() },
   ({ path, content }, use) => {
     const real = locate(use.area, path);
@@ -113,7 +116,7 @@ export const write_file = tool(
 );
 
 export const delete_file = tool('Deletes one file.', { path }, ({ path }, use) => {
-  // A link is deleted itself, not what it leads to.
+  // Delete a symlink itself, not its target.
   const full = resolve(use.area.cwd, path);
   const real =
     statOf(full)?.isSymbolicLink() && basename(full).toLowerCase() !== '.git'

@@ -5,7 +5,7 @@ import { ToolError } from './tool.ts';
 
 const LARGEST_FILE_BYTES = 10 << 20;
 
-/** Where file tools may go. `hidden` is ralph's home, should that lie within. */
+/** The folder tree that file tools may access. `hidden` is ralph's home, if that is inside `root`. */
 export interface Area {
   root: string;
   cwd: string;
@@ -15,7 +15,7 @@ export interface Area {
 export const isWithin = (folder: string, path: string): boolean =>
   !`${relative(folder, path)}/`.startsWith('../');
 
-/** Where a path leads, also through a link whose target does not exist yet. */
+/** Resolves a path's symlinks, including a link whose target does not exist yet. */
 function destination(path: string, links = 0): string {
   try {
     return realpathSync.native(path);
@@ -29,12 +29,12 @@ function destination(path: string, links = 0): string {
 }
 
 export function isOpen({ root, hidden }: Area, real: string): boolean {
-  // macOS takes .GIT for the same folder.
+  // On macOS, `.GIT` is the same folder as `.git`.
   const inGit = relative(root, real).toLowerCase().split('/').includes('.git');
   return isWithin(root, real) && !inGit && !(hidden && isWithin(hidden, real));
 }
 
-/** The real path of what the model has named. */
+/** Resolves a path given by the model to a real path. Throws if file tools may not access it. */
 export function locate(area: Area, given: string): string {
   const real = destination(resolve(area.cwd, given));
   if (isOpen(area, real)) return real;
@@ -47,14 +47,14 @@ export function readBytes(area: Area, given: string): Buffer {
   if (!stat) throw new ToolError(`${given} does not exist. Look for it with glob or list_dir.`);
   if (!stat.isFile()) throw new ToolError(`${given} is not a file. Use list_dir for a folder.`);
   if (stat.size > LARGEST_FILE_BYTES)
-    throw new ToolError(`${given} is over ${LARGEST_FILE_BYTES >> 20} MB. Look into it with search_in_file.`);
+    throw new ToolError(`${given} is over ${LARGEST_FILE_BYTES >> 20} MB. Search it with search_in_file.`);
   const bytes = readFileSync(real);
   if (bytes.includes(0))
     throw new ToolError(`${given} is binary, or not UTF-8. Use a command to look at it.`);
   return bytes;
 }
 
-/** As the model sees it: with plain line ends, and no byte order mark. */
+/** Reads a file as the model sees it: with LF line endings and no byte order mark. */
 export function readTextFile(area: Area, given: string): string {
   return new TextDecoder().decode(readBytes(area, given)).replaceAll('\r\n', '\n');
 }

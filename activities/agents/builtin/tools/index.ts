@@ -38,10 +38,11 @@ export const TOOLS: Record<ToolName, Tool> = {
   web_search,
 };
 
+/** Lists the tools that this conversation offers to the model. */
 export function toolsFor(spec: ConversationSpec): ToolName[] {
   return (Object.keys(TOOLS) as ToolName[]).filter((name) => {
     if (name === 'web_search') return spec.web && enginesOf(spec).length > 0;
-    // What a builder has noted must not instruct a reviewer.
+    // A building agent can write the saved facts, so a read-only agent such as a reviewer must not read them.
     return !spec.readOnly || (TOOL_KINDS[name] === 'read' && name !== 'recall');
   });
 }

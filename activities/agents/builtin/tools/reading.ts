@@ -84,7 +84,7 @@ export const list_dir = tool(
 );
 
 export const load_files = tool(
-  'Reads all the files that match a pattern, as far as they fit.',
+  'Reads all the files that match a pattern, up to the output limit.',
   { pattern },
   async ({ pattern }, use) => {
     const paths = await filesMatching(use, pattern);

@@ -9,18 +9,19 @@ export interface Replacement {
 
 const SHOWN_LINES = 40;
 
-/** Gives `text` the line ends that most of `like` has. */
+/** Converts `text` to the line ending that most lines of `like` use. */
 export function withLineEndsOf(like: string, text: string): string {
   const [all, windows] = [like.split('\n').length - 1, like.split('\r\n').length - 1];
   return all === 0 ? text : text.replace(/\r?\n/g, windows * 2 > all ? '\r\n' : '\n');
 }
 
-/** The lines that share most of their words with what was looked for. */
+/** Suggests the lines that share the most words with text that was not found. */
 function closestBlock(text: string, wanted: string): string {
   const wordsOf = (some: string): string[] => some.match(/[\p{L}\p{N}_]+|\S/gu) ?? [];
   const words = new Set(wordsOf(wanted));
   const lines = linesOf(text);
-  // Other words count only a little against a line, as a part of one may be what was wanted.
+  // A line's other words lower its score only slightly, because the model may have quoted only part of the
+  // line.
   const scores = lines.map((line) => {
     const own = [...new Set(wordsOf(line))];
     const shared = own.filter((word) => words.has(word)).join('').length;
@@ -32,13 +33,16 @@ function closestBlock(text: string, wanted: string): string {
     score += (scores[end] ?? 0) - (scores[end - height] ?? 0);
     if (score > best.score) best = { score, end };
   }
-  if (best.end < 0) return 'Nothing in it is like that. Read the file first.';
+  if (best.end < 0) return 'The file has no similar text. Read the file first.';
   const first = Math.max(best.end - height + 1, 0);
   const block = numbered(lines.slice(first, first + Math.min(height, SHOWN_LINES)), first + 1);
   return `The closest lines are these. Copy them exactly, without their numbers:\n${block.join('\n')}`;
 }
 
-/** The model sees plain line ends, so they match either kind. All that is not replaced stays byte for byte. */
+/**
+ * Applies one replacement. The model sees LF line endings, so they match both LF and CRLF. All other text
+ * stays byte for byte.
+ */
 export function replaced(text: string, { old_string, new_string, replace_all }: Replacement): string {
   const plain = text.replaceAll('\r\n', '\n');
   const wanted = old_string.replaceAll('\r\n', '\n');

@@ -9,7 +9,10 @@ import { type ToolContext, ToolError } from './tool.ts';
 const TIMEOUT_MS = 60_000;
 const ALWAYS = ['--no-config', '--no-messages', '--no-require-git', '--hidden', '--glob=!.git'];
 
-/** The lines that ripgrep prints. It follows no link, and passes over what .gitignore names. */
+/**
+ * Runs ripgrep and yields its output lines. It does not follow symlinks, and skips files that .gitignore
+ * matches.
+ */
 export async function* ripgrep(
   { area, signal }: ToolContext,
   args: readonly string[],
@@ -23,7 +26,7 @@ export async function* ripgrep(
     timeout: TIMEOUT_MS,
   } as const);
   try {
-    // Left early, the iterator would wait for the search to end.
+    // Iterate by hand, because leaving a `for await` loop early would wait for the search to finish.
     const lines = process[Symbol.asyncIterator]();
     for (let next = await lines.next(); !next.done; next = await lines.next()) yield next.value;
   } finally {
@@ -38,7 +41,10 @@ export async function* ripgrep(
   if (exitCode === undefined) throw new Error(shortMessage);
 }
 
-/** As models mean it: a pattern with no slash is a name in any folder, a folder is all in it, and commas part several. */
+/**
+ * Matches globs the way models intend them: a pattern without a slash matches in any folder, a folder matches
+ * everything in it, and commas separate patterns.
+ */
 export function globMatcher(glob: string | undefined): (path: string) => boolean {
   if (!glob || glob === '.') return () => true;
   const patterns = (glob.includes('{') ? [glob] : glob.split(/\s*,\s*/)).flatMap((given) => {

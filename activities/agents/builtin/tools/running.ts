@@ -16,18 +16,21 @@ import { filesMatching } from './ripgrep.ts';
 import { capped, type Finished, OUTPUT_CHARACTERS, type ToolContext, ToolError, tool } from './tool.ts';
 
 const INTERRUPTED =
-  'The command was interrupted by a crash, and was not run again. It may have done some of its work; look before you repeat it. Its output so far:';
+  'The command was interrupted by a crash, and was not run again. It may have done some of its work; check its effects before you repeat it. Its output so far:';
 
 const stepName = ({ at, index }: ToolContext): string => `tool-${at}-${index}`;
 const logOf = (use: ToolContext): string => join(use.spec.files.steps, `${stepName(use)}.log`);
 
-/** Once a call's result is in the transcript, its process is of no more interest. */
+/** Deletes a command's process record and log, once its result is in the transcript. */
 export async function forgetProcess(use: ToolContext): Promise<void> {
   await new DetachedStep(use.spec.files.steps, stepName(use)).discard();
   rmSync(logOf(use), { force: true });
 }
 
-/** Runs a command, adopts it, or reports that it was lost. It never starts one twice. */
+/**
+ * Runs a command, adopts it if it is already running, or reports that a crash interrupted it. A command is
+ * never started twice.
+ */
 async function execute(
   use: ToolContext,
   command: string,
@@ -64,13 +67,13 @@ async function execute(
 
 const wouldRun = (command: string): string => `This is a dry run, so nothing is run. Otherwise: ${command}`;
 
-/** Undefined if the project has none. */
+/** Runs the project's checks. Returns undefined if it has none. */
 export async function runChecks(use: ToolContext): Promise<Finished | undefined> {
   const checks = await checksOf(use.spec);
   if (checks.length === 0) return undefined;
   const command = checks.length === 1 ? checks.join('') : checks.map((check) => `(${check}\n)`).join(' && ');
   if (use.spec.dryRun) return { output: wouldRun(command) };
-  // CI keeps test runners out of their watch modes.
+  // CI=true keeps test runners out of watch mode.
   return { ...(await execute(use, command, use.spec.project, { CI: 'true' })), effect: 'tested' };
 }
 
@@ -88,7 +91,7 @@ export const run_build = tool('Builds the project.', {}, async (_, use) => {
   return dryRun ? wouldRun(command) : execute(use, command, project, { CI: 'true' });
 });
 
-/** Tells a command that changes the project from one that only looks. */
+/** Hashes the change times of the project's files, to detect whether a command changed any. */
 async function fingerprint(use: ToolContext): Promise<string> {
   const stamps = (await filesMatching(use)).map(
     (path) => `${path} ${statSync(join(use.area.cwd, path), { throwIfNoEntry: false })?.ctimeMs}`,
@@ -97,7 +100,7 @@ async function fingerprint(use: ToolContext): Promise<string> {
 }
 
 export const run_command = tool(
-  'Runs a shell command in the project, with no input. Whatever it leaves running is ended.',
+  'Runs a shell command in the project, with no input. Any process that it leaves running is stopped.',
   { command: z.string().min(1).max(100_000) },
   async ({ command }, use) => {
     const { spec, call } = use;
@@ -121,7 +124,7 @@ export const view_diff = tool(
   {},
   async (_, { spec, signal }) => {
     const git = async (...args: string[]): Promise<string> => {
-      // Git runs the filters that its settings name.
+      // Run git in the sandbox, because it executes any filter commands named in its configuration.
       const {
         argv: [file = '', ...rest],
         env,

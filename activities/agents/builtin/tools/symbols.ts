@@ -8,7 +8,7 @@ import { linesOf, numbered } from './reading.ts';
 import { pathsFrom } from './ripgrep.ts';
 import { capped, path, type ToolContext, ToolError, tool } from './tool.ts';
 
-/** A larger file is generated, and parsing it would hold up the worker. */
+/** Larger files are usually generated, and parsing one would block the worker. */
 const LARGEST_PARSED = 1 << 20;
 const FILES_REMEMBERED = 50_000;
 const LANGUAGES = 'JavaScript, TypeScript, Python, Go, Rust and Java';
@@ -32,7 +32,10 @@ async function symbolsIn({ area, signal }: ToolContext, file: string): Promise<C
 
 type Found = CodeSymbol & { file: string };
 
-/** Only files that hold the word are parsed. Exact matches come first; `exact` leaves out the others. */
+/**
+ * Finds symbols by name, parsing only the files that contain the name. Exact matches come first; with
+ * `exact`, only those are returned.
+ */
 async function lookUp(
   use: ToolContext,
   wanted: string,

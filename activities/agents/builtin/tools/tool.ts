@@ -7,15 +7,17 @@ import type { Area } from './files.ts';
 
 export const OUTPUT_CHARACTERS = 24_000;
 
-/** The model is told its message, which names the next move. */
+/** An error whose message is shown to the model. The message should say what to do next. */
 export class ToolError extends Error {}
 
-/** One call of a tool. */
+/** The context of one tool call. */
 export interface ToolContext extends ConversationJob {
   spec: ConversationSpec;
   area: Area;
   call: ToolCall;
-  /** The places of its turn among the entries, and of the call in the turn. */
+  /**
+   * `at` is the index of the turn's reply in the transcript, and `index` is the call's index within the turn.
+   */
   at: number;
   index: number;
 }
@@ -38,11 +40,11 @@ export function tool<Shape extends z.ZodRawShape>(
 }
 
 export const path = z.string().min(1).describe('A file of the project');
-/** Smaller models write numbers as strings. */
+/** An optional integer argument. It accepts numeric strings, which smaller models often send. */
 export const whole = (least: number, most: number): z.ZodOptional<z.ZodCoercedNumber> =>
   z.coerce.number().int().min(least).max(most).optional();
 
-/** As many lines as fit, and then what to do about the rest. */
+/** Joins as many lines as fit in the output limit, followed by advice on how to get the rest. */
 export function capped(lines: readonly string[], advice: (shown: number) => string): string {
   let size = 0;
   const over = lines.findIndex((line) => {

@@ -21,7 +21,7 @@ interface Engine {
   headers: Record<string, string>;
 }
 
-/** Those that have a key, in the order in which they are tried. */
+/** Lists the search engines that have a key, in the order in which they are tried. */
 export function enginesOf({ search }: ConversationSpec): Engine[] {
   const [brave, serp] = [search.braveKey, search.serpKey].map((variable) => {
     const key = process.env[variable]?.trim();
