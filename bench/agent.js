@@ -1,10 +1,14 @@
-// The built-in agent, against a model that answers at once. All the time between its answers is ralph's.
+// Benchmarks the built-in agent against a mock model that answers instantly, so all measured time is ralph's
+// own.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { median, ratioRow, succeeded, timeRow } from './measure.js';
 
-/** The time from each reply until the next request has arrived, and the last request. */
+/**
+ * Runs the agent through `calls`. Returns the time from each reply to the next request, and the last
+ * request's body.
+ */
 async function gapsOf(sandbox, files, calls) {
   const gaps = [];
   let [repliedAt, last] = [];

@@ -11,11 +11,14 @@ const FILES = {
 const RUN = ['run', '--all', '--json', '--agent-command', './agent.sh', '--verify', './check.sh'];
 const ids = (count) => Array.from({ length: count }, (_, index) => `T${index + 1}`);
 
-/** `freshProject` gives a repository with these files added. */
+/**
+ * Measures the time per task for ralph and for a bare shell loop. `freshProject` creates a repository with
+ * the given files.
+ */
 function perTaskTimes(freshProject, rounds, tasks) {
   const ralph = async () => {
     const result = succeeded(await freshProject({ ...FILES, ...plan(...ids(tasks)) }).ralph(RUN));
-    // From the start of the first task to the end of the run; the cold start has a row of its own.
+    // Measure from the start of the first task to the end of the run. The cold start is a separate benchmark.
     const [first, last] = [result.events('iteration')[0], result.events().at(-1)];
     return (Date.parse(last.timestamp) - Date.parse(first.timestamp)) / tasks;
   };

@@ -6,7 +6,10 @@ export async function timed(work) {
   return performance.now() - start;
 }
 
-/** Takes turns among the contenders, so that a busy moment hits all alike. Returns each one's median. */
+/**
+ * Runs the contenders in rotation, so that machine load affects them equally. Returns each contender's
+ * median.
+ */
 export async function compare(rounds, contenders) {
   const samples = contenders.map(() => []);
   for (let round = 0; round < rounds; round++) {

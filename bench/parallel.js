@@ -16,7 +16,7 @@ const run = (agents, script, check) => [
 ];
 const ids = (count) => Array.from({ length: count }, (_, index) => `T${index + 1}`);
 
-/** The time that a scheduler with no overhead would take, knowing every duration and going by the longest remaining path. */
+/** The run time of an ideal scheduler: no overhead, every duration known, longest remaining path first. */
 function idealSeconds(tasks, agents) {
   const path = new Map();
   for (const { id, seconds } of tasks.toReversed()) {

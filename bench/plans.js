@@ -27,7 +27,10 @@ const FORMATS = {
   'fix_plan.md': (numbers) => numbers.map((n) => `- [ ] Do **thing** ${n}\n  - in detail\n`).join(''),
 };
 
-/** In tasks.json each task depends on the one before, so that is also a chain of 10,000. */
+/**
+ * In tasks.json each task depends on the previous one, so that case also measures a dependency chain of
+ * 10,000.
+ */
 export async function validate(sandbox) {
   const rows = [];
   for (const [name, write] of Object.entries(FORMATS)) {

@@ -9,7 +9,7 @@ const SLOTS = 2;
 const AGENT_SECONDS = 15;
 const TARGET = 2.5;
 
-/** The events in the histories of a workflow, of those that it continued as, and of all their children. */
+/** Counts the history events of a workflow, its continue-as-new runs and all their children. */
 async function eventsOf(team, workflowId) {
   const listed = await team.temporal(
     'workflow',

@@ -17,7 +17,7 @@ export async function dashboard(sandbox) {
   await project.ralph(['run', '--detach', '--verify', 'true', '--agent-command', agent]);
   const browser = await launchBrowser();
 
-  /** With a new server and page each time. */
+  /** Times opening the dashboard until `look` resolves, with a new server and page each time. */
   const visit = async (hash, look) => {
     const [server, page] = await Promise.all([openDashboard(project), browser.newPage()]);
     const elapsed = await timed(() => page.goto(server.url + hash).then(() => look(page)));

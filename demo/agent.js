@@ -30,7 +30,8 @@ const FINDING = {
 };
 
 function build() {
-  // Each of these happens only if ralph really did pass the failure, or the answer, on.
+  // The question is dropped, and the repair made, only if ralph really put the answer or the failure in the
+  // prompt.
   if (id === 'T3' && !prompt.includes('Use dollars.'))
     return answer({ question: 'In which currency is the receipt?' });
   const repairs = prompt.includes('did not land') && prompt.includes('rounds to whole cents');

@@ -14,7 +14,10 @@ import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 
-/** As it loads, the SDK's worker looks up a file that only its workflow bundler would read. */
+/**
+ * On load, the Temporal worker resolves a file that only its workflow bundler needs and that the bundle does
+ * not contain. This plugin removes the lookup.
+ */
 const withoutBundlerPath = {
   name: 'without-bundler-path',
   setup: (esbuild) =>
@@ -26,7 +29,10 @@ const withoutBundlerPath = {
     })),
 };
 
-/** The secret scanner keeps a record of every scan, for ever, and searches it at the next. */
+/**
+ * secretlint's profiler keeps a record of every scan and searches them all on each new scan. This plugin
+ * replaces it with a stub.
+ */
 const withoutProfiler = {
   name: 'without-profiler',
   setup: (esbuild) =>
@@ -35,7 +41,10 @@ const withoutProfiler = {
     })),
 };
 
-/** Some libraries import all of zod. ralph's code gets a copy of its own, so commands load only what it uses. */
+/**
+ * Some libraries import all of zod. This plugin gives ralph's code a separate copy, so that commands load
+ * only the parts of zod that ralph uses.
+ */
 const withOwnZod = {
   name: 'with-own-zod',
   setup(esbuild) {
@@ -52,7 +61,7 @@ const withOwnZod = {
   },
 };
 
-// Every library is bundled: loading them file by file would be most of every command's time.
+// Bundle every library, because loading them file by file would take most of each command's time.
 const { metafile } = await build({
   entryPoints: {
     ralph: 'client/cli/main.ts',
@@ -68,7 +77,8 @@ const { metafile } = await build({
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   inject: ['scripts/commonjs.js'],
   loader: { '.node': 'copy' },
-  // The first three only serve to bundle workflows, which is done below; on Windows ralph runs in WSL.
+  // The first three are needed only to bundle workflows, which this script does below. The Windows binary is
+  // not needed, because on Windows ralph runs in WSL.
   external: ['webpack', 'memfs', 'unionfs', '*-windows-msvc/index.node'],
   plugins: [withoutBundlerPath, withoutProfiler, withOwnZod],
   minifyWhitespace: true,
@@ -107,14 +117,17 @@ const notices = [...packages].sort().map((folder) => {
 });
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', notices.join(`\n${'-'.repeat(72)}\n`));
 
-// Written last: scripts/ready.js takes this file as the sign of a finished build.
+// Write the workflow bundle last, because scripts/ready.js treats it as the sign of a finished build.
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('workflows/index.ts'),
   logger: new DefaultLogger('ERROR'),
 });
 if (code.includes('node_modules/zod/'))
-  throw new Error('A workflow imports zod, which would be evaluated anew for each. Import only its types.');
-// The worker insists on a source map, and decodes it at every start. The code is readable without one.
+  throw new Error(
+    'Workflow code imports zod, which every workflow would have to load. Import only types from it.',
+  );
+// The worker requires a source map and decodes it at every start, so give it an empty one. The code is
+// readable without it.
 const emptyMap = btoa(
   JSON.stringify({ version: 3, file: 'workflows.cjs', sources: [], names: [], mappings: '' }),
 );

@@ -1,4 +1,4 @@
-// What the CommonJS libraries in the bundle expect to find.
+// Defines the globals that the bundled CommonJS libraries expect.
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 

@@ -8,12 +8,13 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const SOURCES = ['domain', 'workflows', 'workspace', 'activities', 'worker', 'client', 'scripts'];
 
 const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-// Progress goes to stderr: `npm pack --json` owns stdout.
+// Send progress to stderr, because `npm pack --json` uses stdout for its result.
 const run = (file, args) => execFileSync(file, args, { cwd: root, stdio: ['ignore', 2, 2] });
 
 /**
- * To install from a git URL, npm runs `npm install` in a temporary clone. With --global that inner install
- * is global too, and puts a link to the clone where the package is about to be unpacked.
+ * To install from a git URL, npm runs `npm install` in a temporary clone. With --global that inner install is
+ * global too, and leaves a link to the clone where the package is about to be unpacked. This removes the
+ * link.
  */
 function undoGlobalLink() {
   const {
@@ -32,7 +33,8 @@ const justInstalled = process.env.npm_lifecycle_event === 'prepare';
 const stale =
   !justInstalled && modified('package-lock.json') > modified('node_modules/.package-lock.json') + 2000;
 if (stale || !existsSync(join(root, 'node_modules/esbuild'))) {
-  // A global install from a git URL passes its own settings down, which would leave out the build tools.
+  // A global install from a git URL passes on its own npm settings, which would omit the build tools, so
+  // override them.
   run('npm', ['ci', '--global=false', '--prefix', root, '--include=dev', '--ignore-scripts']);
 }
 
