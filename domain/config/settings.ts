@@ -35,29 +35,37 @@ const defaults = z.strictObject({
     .describe(
       'The agent to use. Unset: the first CLI that is installed, or else the first API that has a key.',
     ),
-  model: text.optional().describe("That provider's model, instead of the one under its own table."),
+  model: text
+    .optional()
+    .describe("The main provider's model. Overrides `model` in the provider's own table."),
   fallback: z
     .array(providerName, 'must be a list of providers, such as ["codex"]')
     .default([])
-    .describe('Providers to use, in this order, while it is at a limit or down.'),
+    .describe('Providers to use, in this order, while the main provider is rate-limited or down.'),
   plan: text
     .optional()
-    .describe('The plan file, relative to the project folder. Unset: the one in the usual places.'),
+    .describe('The plan file, relative to the project folder. Unset: found in the usual locations.'),
   progress_file: text
     .optional()
-    .describe('For a plan of `## Task N:` headings, the log of its statuses. Unset: progress.txt beside it.'),
+    .describe(
+      'For a plan of `## Task N:` headings, the log of task statuses. Unset: progress.txt next to the plan.',
+    ),
   verify: text
     .optional()
-    .describe('The project check, a shell command. Unset: detected, also later in a run. Empty: none.'),
+    .describe(
+      'The project check, a shell command. Unset: detected, even if it first appears during a run. Empty: none.',
+    ),
   setup: text
     .optional()
-    .describe('Prepares a worktree, again whenever a lockfile changes. Unset: detected. Empty: none.'),
+    .describe(
+      'The command that prepares a worktree. It runs again when a lockfile changes. Unset: detected. Empty: none.',
+    ),
   max_attempts: z
     .int(A_COUNT)
     .min(1, A_COUNT)
     .max(100, A_COUNT)
     .default(3)
-    .describe('Attempts at a task before it is set aside.'),
+    .describe('How many attempts a task gets before it is set aside.'),
   parallel: agents.default(1).describe('How many agents work at once.'),
   max_checks: agents.optional().describe('How many checks may run at once. Unset: one for each agent.'),
   max_cost: z
@@ -67,11 +75,13 @@ const defaults = z.strictObject({
     .describe('The most that a run may cost, in US dollars.'),
   max_tokens: amount.optional().describe('The most tokens that a run may use, cached ones included.'),
   max_time: duration.optional().describe('The longest that a run may take, not counting waits for you.'),
-  max_turns: amount.default(30).describe("The built-in agent's turns for one attempt or request."),
-  diagnose: flag.default(true).describe('Has a read-only agent look into a task that keeps failing.'),
+  max_turns: amount
+    .default(30)
+    .describe('The most turns that the built-in agent may take for one attempt or request.'),
+  diagnose: flag.default(true).describe('Runs a read-only agent to diagnose a task that keeps failing.'),
   plan_first: flag
     .default(false)
-    .describe("Has a read-only agent work out an approach before a task's first attempt."),
+    .describe("Runs a read-only agent to plan an approach before a task's first attempt."),
   autonomous: flag.default(false).describe('Applies remedies that change the plan without `ralph approve`.'),
   keep_runs: amount.default(25).describe('How many runs keep their folder in .ralph/history.'),
   prompt_file: text
@@ -84,8 +94,10 @@ const defaults = z.strictObject({
 
 const timeouts = z.strictObject({
   agent: duration.default('60m').describe('The longest that one attempt of an agent may run.'),
-  idle: duration.default('20m').describe('The longest that an agent may print nothing.'),
-  after_result: duration.default('10s').describe('How long an agent may linger after its final result.'),
+  idle: duration.default('20m').describe('The longest that an agent may run without printing anything.'),
+  after_result: duration
+    .default('10s')
+    .describe('How long an agent may keep running after its final result.'),
   check: duration.default('20m').describe('The longest that a check, or a commit with its hooks, may run.'),
   setup: duration.default('20m').describe('The longest that the set-up command may run.'),
   hook: duration.default('30s').describe('The longest that a hook may run.'),
@@ -97,7 +109,7 @@ const A_PERCENTAGE = 'must be a percentage from 1 to 100';
 const gates = z.strictObject({
   tests: flag.default(true).describe('Guards existing tests, snapshots, check settings and installed tools.'),
   protected: patterns.describe(
-    "What no task may change, besides ralph's settings and prompts; in .gitignore syntax.",
+    "Files that no task may change, in addition to ralph's settings and prompts; in .gitignore syntax.",
   ),
   fixtures: patterns.describe('Files that may look like secrets, or be large; in .gitignore syntax.'),
   max_file_mb: z
@@ -110,15 +122,15 @@ const gates = z.strictObject({
     .min(1, A_PERCENTAGE)
     .max(100, A_PERCENTAGE)
     .optional()
-    .describe('The least percentage of lines that the checks must cover.'),
+    .describe('The minimum percentage of lines that the checks must cover.'),
   coverage_report: text
     .optional()
-    .describe('The report that the checks write. Unset: one in the usual places.'),
+    .describe('The coverage report that the checks write. Unset: found in the usual locations.'),
 });
 
 const review = z.strictObject({
   provider: providerName.optional().describe('The provider that reviews. Unset: the one that builds.'),
-  model: text.optional().describe('Its model for reviews.'),
+  model: text.optional().describe('The model that reviews.'),
   each: flag.default(false).describe('Reviews every task before it lands.'),
 });
 
@@ -128,10 +140,12 @@ const rounds = z
   .max(10, 'must be a whole number from 0 to 10');
 
 const pipeline = z.strictObject({
-  fix_rounds: rounds.default(2).describe("How often a branch review's P1 findings go back through the loop."),
+  fix_rounds: rounds.default(2).describe("The most rounds of fixing a branch review's P1 findings."),
   refills: rounds
     .default(2)
-    .describe('How often an autonomous pipeline may add tasks for what the PRD still lacks.'),
+    .describe(
+      'How many times an autonomous pipeline may add tasks for parts of the PRD that are not built yet.',
+    ),
   approve_push: flag.default(false).describe('Waits for `ralph approve` before pushing.'),
   remote: text.optional().describe("Where to push. Unset: the start branch's remote, or origin."),
 });
@@ -143,26 +157,26 @@ const github = z.strictObject({
   repository: text
     .regex(/^[\w.-]+\/[\w.-]+$/, 'must be like "owner/name"')
     .optional()
-    .describe("As owner/name. Unset: read from the remote's URL."),
+    .describe("The repository, as owner/name. Unset: read from the remote's URL."),
 });
 
 const memory = z.strictObject({
   strategy: z
     .enum(STRATEGIES, `must be one of ${STRATEGIES.join(', ')}`)
     .default('sliding-window')
-    .describe('What a builder is told of earlier tasks.'),
+    .describe('What the building agent is told about earlier tasks.'),
   window: z
     .int(A_COUNT)
     .min(1, A_COUNT)
     .max(100, A_COUNT)
     .default(10)
-    .describe('How many entries of the progress log that window has.'),
+    .describe('How many recent entries of the progress log a prompt includes.'),
   prompt_tokens: amount
     .default(12_000)
-    .describe("The size that a builder's prompt is cut to, at four characters a token."),
+    .describe('The size limit of a build prompt, in tokens of four characters each.'),
   learnings: flag
     .default(true)
-    .describe('Keeps what a task that failed and then passed has taught, and tells later tasks.'),
+    .describe('Saves a lesson when a task fails and then passes, and adds it to later prompts.'),
 });
 
 const effort = text
@@ -170,13 +184,13 @@ const effort = text
   .optional()
   .describe('The reasoning effort, such as low, medium or high.');
 const tier = z.strictObject({
-  model: text.optional().describe("The first provider's model for such tasks."),
+  model: text.optional().describe("The main provider's model for tasks of this tier."),
   effort,
 });
 const crew = z.strictObject({
-  provider: providerName.optional().describe('The provider that builds its tasks.'),
-  model: text.optional().describe('Its model.'),
-  instructions: text.optional().describe('Added to its prompts.'),
+  provider: providerName.optional().describe('The provider that builds the tasks of this role.'),
+  model: text.optional().describe('The model for this role.'),
+  instructions: text.optional().describe('Text added to the prompts of this role.'),
 });
 
 const hooks = z.strictObject(
@@ -212,9 +226,11 @@ const provider = z.strictObject({
     .regex(/^(?:env:[A-Za-z_]\w{0,63}|keyring:[\w.-]{1,32}|azure)$/, A_REFERENCE)
     .optional()
     .describe(
-      'Where its key is: `env:VARIABLE`, `keyring:NAME` or `azure`. Unset: its usual variable, or its login.',
+      'Where the API key is: `env:VARIABLE`, `keyring:NAME` or `azure`. Unset: the usual variable or login of the provider.',
     ),
-  pass_env: variables.describe('Keys and credentials of others that its agents are given all the same.'),
+  pass_env: variables.describe(
+    "Secret variables that this provider's agents receive although ralph normally withholds them.",
+  ),
   mode: z
     .enum(['azure', 'openai', 'anthropic', 'responses'], 'must be one of azure, openai, anthropic, responses')
     .optional()
@@ -225,11 +241,11 @@ const provider = z.strictObject({
   context_tokens: amount.optional().describe("For the built-in agent, the size of the model's context."),
   reasoning_model: text
     .optional()
-    .describe("For the built-in agent's reasoning pass. Unset: the same model."),
+    .describe("The model for the built-in agent's reasoning pass. Unset: the same model."),
   price: z
     .strictObject({ input: dollars, output: dollars }, A_PRICE)
     .optional()
-    .describe('For the built-in agent, dollars for a million tokens: `{ input = 3, output = 15 }`.'),
+    .describe('For the built-in agent, US dollars per million tokens: `{ input = 3, output = 15 }`.'),
 });
 
 const commands = z.array(text, 'must be a list of commands, such as ["git status"]').default([]);
@@ -238,34 +254,38 @@ const agent = z.strictObject({
   allowed_commands: commands.describe(
     'Commands that `ralph agent` runs without asking, also with more arguments.',
   ),
-  blocked_commands: commands.describe('Text that no command of the built-in agent may hold.'),
-  auto_checkpoint: flag.default(false).describe('As `--auto-checkpoint`.'),
+  blocked_commands: commands.describe(
+    'The built-in agent may not run a command that contains any of these strings.',
+  ),
+  auto_checkpoint: flag.default(false).describe('The same as `--auto-checkpoint`.'),
   auto_resume: flag
     .default(false)
-    .describe("Has `ralph agent` carry on the folder's last session, unless told `--new-session`."),
+    .describe("Makes `ralph agent` resume the folder's last session, unless `--new-session` is given."),
 });
 
 const compaction = z.strictObject({
   enabled: flag
     .default(true)
-    .describe("Sums up the built-in agent's older turns before its context is full."),
+    .describe("Summarises the built-in agent's older turns before its context is full."),
   threshold_pct: z
     .number(A_PERCENTAGE)
     .min(1, A_PERCENTAGE)
     .max(100, A_PERCENTAGE)
     .default(80)
-    .describe('How full the context is by then.'),
-  compact_at_tokens: amount.optional().describe('The same as a number of tokens.'),
-  keep_recent_turns: amount.default(3).describe('How many turns stay as they are.'),
+    .describe('Compaction starts when the context is this full, in percent.'),
+  compact_at_tokens: amount.optional().describe('The compaction threshold as a number of tokens.'),
+  keep_recent_turns: amount.default(3).describe('How many recent turns are kept in full.'),
 });
 
 const search = z.strictObject({
   brave_api_key_env: variable.default('BRAVE_API_KEY').describe("The variable with Brave Search's key."),
-  brave_url: url.default('https://api.search.brave.com/res/v1/web/search').describe('Its endpoint.'),
+  brave_url: url
+    .default('https://api.search.brave.com/res/v1/web/search')
+    .describe("Brave Search's endpoint."),
   serp_api_key_env: variable
     .default('SERP_API_KEY')
     .describe("The variable with SerpApi's key, for the fallback."),
-  serp_url: url.default('https://serpapi.com/search.json').describe('Its endpoint.'),
+  serp_url: url.default('https://serpapi.com/search.json').describe("SerpApi's endpoint."),
 });
 
 const sandbox = z.strictObject({
@@ -273,13 +293,15 @@ const sandbox = z.strictObject({
     .enum(['auto', 'required', 'off'], 'must be one of auto, required, off')
     .default('auto')
     .describe(
-      'Confines agents, set-up and checks: where that is possible, or else refuses to start, or never.',
+      'Sandboxes agents, set-up and checks. `auto`: if a sandbox is available. `required`: refuses to start without one. `off`: never.',
     ),
   writable: z
     .array(text.regex(/^[~/]/, 'must begin with / or ~'), 'must be a list of paths, such as ["~/.ccache"]')
     .default([])
-    .describe('More files and folders that they may write to.'),
-  pass_env: variables.describe('Keys and credentials that set-up and checks are given all the same.'),
+    .describe('More files and folders that sandboxed commands may write to.'),
+  pass_env: variables.describe(
+    'Secret variables that set-up and checks receive although ralph normally withholds them.',
+  ),
 });
 
 export const settingsSchema = z
@@ -331,7 +353,7 @@ export const VARIABLE_TABLES = {
   notify: table(notify.shape, 'NOTIFY_'),
 };
 
-/** The tables of which there is one for each name. */
+/** The tables that can appear several times under different names, such as `[providers.claude]`. */
 export const NAMED_TABLES = {
   'providers.NAME': provider.shape,
   'tiers.NAME': tier.shape,

@@ -5,14 +5,17 @@ import { readSecret } from './keyring.ts';
 
 const AZURE_SCOPE = 'https://cognitiveservices.azure.com/.default';
 
-/** A new credential each time, as a token must last a whole session and a cached one may be about to expire. */
+/**
+ * Fetches an Azure token with a new credential each time. The token must last a whole agent session, and a
+ * cached token may be about to expire.
+ */
 async function azureToken(): Promise<string> {
   const { DefaultAzureCredential } = await import('@azure/identity');
   try {
     return (await new DefaultAzureCredential().getToken(AZURE_SCOPE)).token;
   } catch (error) {
     throw new UserError(
-      `Azure gave no token: ${oneLine(messageOf(error), 300)}`,
+      `Could not get an Azure token: ${oneLine(messageOf(error), 300)}`,
       'Sign in with `az login`, or set the variables of a service principal.',
     );
   }
@@ -31,7 +34,9 @@ async function lookUp(reference: string): Promise<string> {
       );
 }
 
-/** The key that an `api_key` setting refers to. From then on it is masked wherever it appears. */
+/**
+ * Looks up the key that an `api_key` setting refers to, and registers it to be masked in all later output.
+ */
 export async function resolveKey(reference: string): Promise<string> {
   const key = await lookUp(reference);
   noteSecret(key, reference);

@@ -3,7 +3,10 @@ import { VARIABLE_TABLES } from '../../domain/config/settings.ts';
 
 type Table = Record<string, unknown>;
 
-/** ralph-coder's files have the same names as ralph's. These of its keys mean something here. */
+/**
+ * ralph-coder uses the same settings file names as ralph. This maps its keys to the equivalent ralph
+ * settings.
+ */
 const MOVED: [from: RegExp, to: string, convert?: (value: unknown) => unknown][] = [
   [/^testing\.cmd$/, 'defaults.verify', (command) => command || undefined],
   [/^session\.auto_resume$/, 'agent.auto_resume'],
@@ -25,7 +28,10 @@ const SHARED: Record<string, object> = {
 const asTable = (value: unknown): Table | undefined =>
   z.record(z.string(), z.unknown()).safeParse(value).data;
 
-/** Reads a file of ralph-coder's as one of ralph's. `idle` names its settings that have no effect. */
+/**
+ * Converts ralph-coder's keys in a settings file to ralph's. `ignored` lists the keys that have no
+ * equivalent.
+ */
 export function withCoderSettings(file: Table): { table: Table; idle: string[] } {
   const idle: string[] = [];
   const moved: [string[], unknown][] = [];
@@ -58,7 +64,7 @@ export function withCoderSettings(file: Table): { table: Table; idle: string[] }
       outer[key] ??= {};
       return outer[key] as Table;
     }, table);
-    // ralph's own name for it is the stronger.
+    // If the file also sets ralph's own key, that value wins.
     if (asTable(holder)) holder[path.at(-1) ?? ''] ??= value;
   }
   return { table, idle };

@@ -13,7 +13,8 @@ async function withEntry<Result>(
 ): Promise<Result> {
   try {
     const { AsyncEntry } = (await import('@napi-rs/keyring')).default;
-    // Left to itself it would fall back on the kernel's keyring, which a reboot empties.
+    // Require the Secret Service. The library would otherwise fall back to the kernel keyring, which is
+    // emptied by a reboot.
     return await use(
       new AsyncEntry('ralph', name, { linux: { store: 'secret-service' } }),
       AbortSignal.timeout(TIMEOUT_MS),
@@ -26,7 +27,10 @@ async function withEntry<Result>(
   }
 }
 
-/** Some keyrings cannot be listed without handing over every secret, so the names are kept apart. */
+/**
+ * The names of stored secrets are kept in a file, because some keyrings cannot list entries without revealing
+ * every secret.
+ */
 function namesFile(home: Home): JsonFile<{ version: 1; names: string[] }> {
   return new JsonFile(
     home.path('secret-names.json'),
@@ -45,7 +49,7 @@ export async function storeSecret(home: Home, name: string, value: string): Prom
   namesFile(home).write({ version: 1, names: [...new Set([...secretNames(home), name])].sort() });
 }
 
-/** Returns whether there was one. */
+/** Deletes a secret from the keyring. Returns whether it existed. */
 export async function clearSecret(home: Home, name: string): Promise<boolean> {
   const cleared = await withEntry(name, (entry, signal) => entry.deleteCredential(signal));
   if (secretNames(home).includes(name))

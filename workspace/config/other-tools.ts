@@ -9,7 +9,10 @@ import { readText } from '../files.ts';
 import { lineFinder } from '../plan/source.ts';
 import { merge, type Table } from './settings.ts';
 
-/** The files of the tools that ralph replaces, and which of the keys in each are theirs. */
+/**
+ * The settings files of the tools that ralph replaces, each with a pattern for the keys that belong to the
+ * tool.
+ */
 const SOURCES: [file: string, key: RegExp][] = [
   ['.vscode/settings.json', /^ralph(?:Codex|Loop)\.(.+)/],
   ['.ralphie/settings.json', /^(.+)/],
@@ -26,9 +29,9 @@ const ADVICE: Record<string, string> = {
 
 export interface Inherited {
   settings: Table;
-  /** Each as `file: key → where it went`. */
+  /** The imported settings, each as `file: key → ralph's setting`. */
   carried: string[];
-  /** Each as `file: key`, with advice where there is any. */
+  /** The settings that were not imported, each as `file: key`, with advice if there is any. */
   dropped: string[];
 }
 
@@ -57,7 +60,10 @@ function readKeys(dir: string): { file: string; key: string; value: unknown }[] 
   });
 }
 
-/** The settings of Ralphdex, Ralphie and the Antigravity loop that have a meaning in ralph, and those that have none. */
+/**
+ * Imports the settings of Ralphdex, Ralphie and the Antigravity loop, and lists those that have no equivalent
+ * in ralph.
+ */
 export function inheritSettings(dir: string): Inherited {
   const keys = readKeys(dir);
   const named = keys.findLast(({ key }) => key === 'cliProvider' || key === 'harness')?.value ?? 'claude';

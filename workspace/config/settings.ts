@@ -10,14 +10,17 @@ import { withCoderSettings } from './coder-settings.ts';
 
 export type Table = Record<string, unknown>;
 
-/** One setting given outside a file: by a variable or a flag, which `source` names. */
+/** A setting given by an environment variable or a flag. `source` is the name of that variable or flag. */
 export interface Override {
   source: string;
   path: readonly string[];
   value: unknown;
 }
 
-/** Reads the settings, weakest first: the home's file, the project's, variables, flags. */
+/**
+ * Loads the settings. Later sources override earlier ones: the home's file, the project's file, variables,
+ * flags.
+ */
 export function loadSettings(
   home: Home,
   projectDir: string,
@@ -34,7 +37,7 @@ const filesOf = (home: Home, projectDir: string): string[] => [
   join(projectDir, SETTINGS_FILE),
 ];
 
-/** The settings of ralph-coder's that are accepted but have no effect. */
+/** Lists the ralph-coder settings that are accepted but have no effect. */
 export function idleSettings(home: Home, projectDir: string): string[] {
   return filesOf(home, projectDir).flatMap((file) => readSettingsFile(file).idle);
 }
@@ -81,6 +84,7 @@ function overrideTable({ source, path, value }: Override): Table {
   return table;
 }
 
+/** Merges two settings tables recursively. Values in the second table win. */
 export function merge(weaker: Table, stronger: Table): Table {
   const merged = { ...weaker };
   for (const [key, value] of Object.entries(stronger)) {
@@ -117,7 +121,10 @@ function readSettingsFile(file: string): { table: Table; idle: string[] } {
   throw new UserError(problems.join('\n'), 'Correct the file; `ralph help settings` lists every setting.');
 }
 
-/** The parser keeps no positions, so each part of the key is looked for in turn. */
+/**
+ * Finds the line of a setting. The TOML parser keeps no positions, so this searches for each part of the key
+ * in turn.
+ */
 function lineOf(text: string, keys: readonly string[]): number {
   const namesByLine = text.split('\n').map((line) => (line.split(/[=#]/)[0] ?? '').split(/[\s.[\]"']+/));
   let found = 0;

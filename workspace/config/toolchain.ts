@@ -1,21 +1,21 @@
 import * as z from 'zod';
 
-/** A project's files, by their paths from the root of the repository. */
+/** Read access to a project's files, by path relative to the repository root. */
 export interface ProjectFiles {
   has(path: string): boolean;
   read(path: string): Promise<string>;
 }
 
-/** Files that make a folder a project of its own. */
+/** A folder that contains any of these files is a project. */
 export const MANIFESTS = ['package.json', 'pyproject.toml', 'setup.py', 'Cargo.toml', 'go.mod', 'Makefile'];
 
 export interface Setup {
   command: string;
-  /** Where it runs, from the root of the repository. */
+  /** The folder to run the command in, relative to the repository root. */
   folder: string;
-  /** It runs again when this file changes. */
+  /** The command runs again when this file changes. */
   lockfile: string;
-  /** It also runs again when this folder has gone. */
+  /** The command also runs again when this folder is missing. */
   produces: string | null;
 }
 
@@ -42,7 +42,10 @@ const packageSchema = z.object({ scripts: names, dependencies: names, devDepende
 
 const within = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
 
-/** A package of a monorepo is installed by the lockfile above it. */
+/**
+ * Finds the lockfiles in the project folder and its parents, because a monorepo package is installed from a
+ * lockfile above it.
+ */
 function lockfilesFor(
   files: ProjectFiles,
   project: string,
@@ -66,7 +69,7 @@ async function readPackage(
   }
 }
 
-/** One command for each ecosystem that the project uses. */
+/** Detects one install command for each package ecosystem that the project uses. */
 export async function detectSetup(files: ProjectFiles, project: string): Promise<Setup[]> {
   const setups: Setup[] = [];
   for (const { name, command, produces, folder } of lockfilesFor(files, project)) {
@@ -88,6 +91,7 @@ export async function detectSetup(files: ProjectFiles, project: string): Promise
   return setups;
 }
 
+/** Detects the command that runs the project's tests, or returns null. */
 export async function detectCheck(files: ProjectFiles, project: string): Promise<string | null> {
   const has = (name: string): boolean => files.has(within(project, name));
   const read = async (name: string): Promise<string> => (has(name) ? files.read(within(project, name)) : '');
@@ -125,10 +129,12 @@ export async function detectCheck(files: ProjectFiles, project: string): Promise
   if (!usesPytest && !(tests && python.length > 0)) return null;
   const runner = tools.find((tool) => tool === 'uv' || tool === 'poetry');
   if (runner) return `${runner} run pytest`;
-  // Otherwise an editable install would have the tests import the checkout's code, not the worktree's.
+  // Without PYTHONPATH, an editable install would make the tests import the user's checkout instead of the
+  // worktree.
   return `${has('src') ? 'PYTHONPATH=src ' : ''}python3 -m pytest`;
 }
 
+/** Detects the command that builds the project, or returns null. */
 export async function detectBuild(files: ProjectFiles, project: string): Promise<string | null> {
   if ((await readPackage(files, project))?.scripts.build) return `${managerOf(files, project)} run build`;
   const builds = {
