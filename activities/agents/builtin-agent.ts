@@ -34,7 +34,7 @@ export async function runBuiltinAgent(
   const audience = { key: `${location.owner}/agent`, taskId: input.key.taskId, sequence: input.key.sequence };
   const folder = join(slot.folder, '.conversation');
 
-  const { end } = transcript.state.stretch;
+  const { end } = transcript.state.requestState;
   if (end) {
     const session = new TranscriptFollower(path, PROVIDERS[provider.name].reader(), {
       ...audience,

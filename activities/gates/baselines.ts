@@ -10,7 +10,7 @@ import {
   scriptsIn,
   simpleCommands,
 } from '../../domain/verification/test-guard/layout.ts';
-import { missing, readTests } from '../../domain/verification/test-guard/tests.ts';
+import { missingNames, readTests } from '../../domain/verification/test-guard/tests.ts';
 import { type TreeEntry, treeWith } from '../../workspace/git/changes.ts';
 import type { ChangedFile, GateInput } from './gate.ts';
 
@@ -22,7 +22,10 @@ const CHECK_LIKE = /check|verif|test|lint|validat|smoke|\bci\b|\.sh$|^(?:scripts
 const CHECK_SCRIPT = /"(?:pre|post)?(?:test|check|validate|lint)[\w:-]*"\s*:\s*"((?:[^"\\]|\\.)*)"/g;
 
 /** Finds the script files that the checks execute, directly or through package.json or make. */
-async function checkScripts({ run, input, files }: GateInput, own: readonly string[]): Promise<Set<string>> {
+async function findCheckScripts(
+  { run, input, files }: GateInput,
+  own: readonly string[],
+): Promise<Set<string>> {
   const commands = [run.spec.projectCheck ?? '', ...own];
   const edits = files.some(({ kind }) => kind !== 'added');
   const read = async (manifest: string, runner: RegExp): Promise<string> =>
@@ -34,16 +37,22 @@ async function checkScripts({ run, input, files }: GateInput, own: readonly stri
     read('package.json', /\b(?:p?npm|yarn|bun)\b/),
     read('Makefile', /\b(?:make|p?npm|yarn|bun)\b/),
   ]);
-  const sure = [commands[0] ?? '', ...[...manifest.matchAll(CHECK_SCRIPT)].map(([, script = '']) => script)];
+  const knownChecks = [
+    commands[0] ?? '',
+    ...[...manifest.matchAll(CHECK_SCRIPT)].map(([, script = '']) => script),
+  ];
   return new Set([
-    ...sure.flatMap(scriptsIn),
+    ...knownChecks.flatMap(scriptsIn),
     ...[...own, makefile].flatMap(scriptsIn).filter((path) => CHECK_LIKE.test(path)),
   ]);
 }
 
 /** The names of the tests that have been added to a file. */
 async function newTestsIn(file: ChangedFile): Promise<string[]> {
-  return missing(readTests(file.path, file.text()).names, readTests(file.path, await file.before()).names);
+  return missingNames(
+    readTests(file.path, file.text()).names,
+    readTests(file.path, await file.before()).names,
+  );
 }
 
 /** Whether a change does more than append text or add new tests. */
@@ -51,7 +60,7 @@ async function isRewritten(file: ChangedFile): Promise<boolean> {
   const [before, after] = [(await file.before()).trim(), file.text().trim()];
   if (isMixed(file.path) || after.startsWith(before)) return false;
   return (
-    missing(before.split('\n').filter(Boolean), after.split('\n')).length > 0 ||
+    missingNames(before.split('\n').filter(Boolean), after.split('\n')).length > 0 ||
     (await newTestsIn(file)).length === 0
   );
 }
@@ -59,7 +68,7 @@ async function isRewritten(file: ChangedFile): Promise<boolean> {
 /**
  * Returns the version of a changed file to use in a baseline tree, or undefined to keep the agent's version.
  */
-async function restored(subject: GateInput, file: ChangedFile): Promise<TreeEntry | undefined> {
+async function baselineEntry(subject: GateInput, file: ChangedFile): Promise<TreeEntry | undefined> {
   const { path, kind, change } = file;
   const inSource = path.endsWith('.rs') && guardedAs(path) !== 'test';
   if (inSource && (kind !== 'modified' || !(await file.before()).includes('#[cfg(test)]'))) return undefined;
@@ -77,7 +86,7 @@ async function restored(subject: GateInput, file: ChangedFile): Promise<TreeEntr
  * Whether an added file can affect existing tests: it is test configuration, or a test that focuses itself or
  * exits the runner.
  */
-function isNewSetting(file: ChangedFile): boolean {
+function isNewTestConfig(file: ChangedFile): boolean {
   const { kind, path } = file;
   const role = kind === 'added' && guardedAs(path);
   return role === 'config' || (role === 'test' && readTests(path, file.text()).hijacks > 0);
@@ -101,11 +110,11 @@ export async function planBaselines(
   const { run, input, tree, files } = subject;
   const plan = await run.planAt(input.origin);
   const own = tasksOf(input).map(({ id }) => ({ id, command: plan.graph.byId.get(id)?.verify ?? '' }));
-  const scripts = await checkScripts(
+  const scripts = await findCheckScripts(
     subject,
     own.map(({ command }) => command),
   );
-  const guardsSettings = files.some(isNewSetting) && (await baseHasTests(subject));
+  const guardsNewConfig = files.some(isNewTestConfig) && (await baseHasTests(subject));
 
   const entries = new Map<string, TreeEntry>();
   const newNames: string[] = [];
@@ -113,9 +122,9 @@ export async function planBaselines(
   for (const file of run.spec.gates.tests ? files : []) {
     const guarded =
       file.kind === 'added'
-        ? guardsSettings && isNewSetting(file)
+        ? guardsNewConfig && isNewTestConfig(file)
         : guardedAs(file.path) || holdsTests(file.path) || scripts.has(file.local);
-    const entry = guarded && (await restored(subject, file));
+    const entry = guarded && (await baselineEntry(subject, file));
     if (!entry) continue;
     entries.set(file.path, entry);
     rewritesTests ||= await isRewritten(file);
@@ -129,7 +138,7 @@ export async function planBaselines(
     [entries, ...(without.size > entries.size ? [without] : [])].map((some) => treeWith(run.git, tree, some)),
   );
   const isNew = (path: string): boolean => added.some(({ local }) => local === path);
-  const aboutNewTests = (command: string): boolean =>
+  const runsOnlyNewTests = (command: string): boolean =>
     simpleCommands(command).every((simple) => {
       const tests = pathsIn(simple).filter((path) => guardedAs(path));
       const chosen = newNames.some((name) =>
@@ -141,7 +150,7 @@ export async function planBaselines(
     });
   return {
     baselines,
-    exempt: own.filter(({ command }) => aboutNewTests(command)).map(({ id }) => id),
+    exempt: own.filter(({ command }) => runsOnlyNewTests(command)).map(({ id }) => id),
     rewritesTests,
   };
 }

@@ -1,5 +1,5 @@
 import { grouped } from '../../domain/text.ts';
-import { type Gate, type GateFinding, matcher } from './gate.ts';
+import { fileMatcher, type Gate, type GateFinding } from './gate.ts';
 
 /**
  * Matches folders of installed or generated files. node_modules and .venv are excluded before the gates run.
@@ -16,7 +16,7 @@ export const bulk: Gate = {
   name: 'bulk',
   async inspect({ run, input, files }) {
     const { fixtures, maxFileBytes } = run.spec.gates;
-    const isFixture = matcher(fixtures);
+    const isFixture = fileMatcher(fixtures);
     const added = files.filter((file) => file.kind === 'added' && !file.moved && !isFixture(file));
     const tracked = async (path: string): Promise<boolean> =>
       (await run.git.attempt(['cat-file', '-e', `${input.base}:${path}`])).ok;

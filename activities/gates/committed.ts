@@ -3,7 +3,7 @@ import { listed } from '../../domain/text.ts';
 import { changesBetween, treeWith } from '../../workspace/git/changes.ts';
 import { CheckoutChanges } from '../../workspace/store/handoff/changes.ts';
 import type { RunContext } from '../context.ts';
-import { ChangedFile, type Gate, type GateFinding, type GateInput, matcher } from './gate.ts';
+import { ChangedFile, fileMatcher, type Gate, type GateFinding, type GateInput } from './gate.ts';
 import { testGuard } from './test-guard.ts';
 
 /** The base, without whatever an agent in an editor has committed since its prompt. */
@@ -29,7 +29,7 @@ export async function committedWork(subject: GateInput): Promise<{ whole: GateIn
   const whole = { ...subject, files };
 
   const inspect = async (): Promise<GateFinding[]> => {
-    const paths = files.filter(matcher(run.spec.gates.protected)).map(({ path }) => path);
+    const paths = files.filter(fileMatcher(run.spec.gates.protected)).map(({ path }) => path);
     const message = `a commit since its prompt changes ${listed(paths, 4)}, which no task may`;
     const findings = await testGuard.inspect(whole);
     return paths.length > 0 ? [{ effect: 'review', message }, ...findings] : findings;

@@ -1,7 +1,7 @@
 import { listed } from '../../domain/text.ts';
 import { isDocumentation } from '../../domain/verification/test-guard/layout.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
-import { type Gate, type GateFinding, matcher } from './gate.ts';
+import { fileMatcher, type Gate, type GateFinding } from './gate.ts';
 
 const MARKER = /^(?:<{7}|>{7}|\|{7})(?: |\r?$)/;
 /**
@@ -14,14 +14,14 @@ const MARKER_AFTER_CONFLICT = /^(?:<{7,}|>{7,}|\|{7,}|={7})(?: |\r?$)/;
 export const conflictMarkers: Gate = {
   name: 'conflict_markers',
   async inspect({ run, slot, files }) {
-    const isFixture = matcher(run.spec.gates.fixtures);
+    const isFixture = fileMatcher(run.spec.gates.fixtures);
     const findings: GateFinding[] = [];
     for (const file of files) {
       const conflicted = slot.claim.conflicts.includes(file.path);
       if (isFixture(file) && !conflicted) continue;
       const marker = conflicted && !isDocumentation(file.path) ? MARKER_AFTER_CONFLICT : MARKER;
       const lines = file.text().split('\n');
-      const [first] = await file.newAmong(
+      const [first] = await file.keepNewLines(
         lines.flatMap((text, index) => (marker.test(text) ? { line: index + 1 } : [])),
       );
       if (first)

@@ -33,7 +33,7 @@ export function deleteReports(context: SlotContext): void {
 export const coverage: Gate = {
   name: 'coverage',
   async inspect(subject) {
-    const least = subject.run.spec.gates.coverage?.least ?? 0;
+    const minimum = subject.run.spec.gates.coverage?.least ?? 0;
     const refuse = (message: string, advice: string): GateFinding[] => [
       { effect: 'refuse', message, advice },
     ];
@@ -48,10 +48,10 @@ export const coverage: Gate = {
         );
       // Allow for floating-point error: 0.57 × 100 is slightly less than 57.
       const shown = Math.floor(covered * 10 + 1e-6) / 10;
-      return shown >= least
+      return shown >= minimum
         ? []
         : refuse(
-            `the tests cover ${shown}% of lines, and ${least}% is required`,
+            `the tests cover ${shown}% of lines, and ${minimum}% is required`,
             `Add tests; ${report} shows what is not run.`,
           );
     }

@@ -47,7 +47,7 @@ export class ChangedFile {
   }
 
   /** Keeps the places whose line of text was not in the file before the change. */
-  async newAmong<Place extends { line: number }>(places: readonly Place[]): Promise<Place[]> {
+  async keepNewLines<Place extends { line: number }>(places: readonly Place[]): Promise<Place[]> {
     if (places.length === 0 || this.moved) return [];
     const lines = this.text().split('\n');
     const old = new Set((await this.before()).split('\n').map((line) => line.trim()));
@@ -82,7 +82,7 @@ export interface Gate {
  * Returns a function that tests a file against .gitignore patterns. A file outside the project is matched by
  * its path in the repository.
  */
-export function matcher(patterns: readonly string[]): (file: ChangedFile) => boolean {
+export function fileMatcher(patterns: readonly string[]): (file: ChangedFile) => boolean {
   const rules = ignore({ allowRelativePaths: true }).add([...patterns]);
   return ({ local, path }) => rules.ignores(local.startsWith('../') ? path : local);
 }

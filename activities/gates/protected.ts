@@ -1,11 +1,11 @@
 import { listed } from '../../domain/text.ts';
-import { type Gate, matcher } from './gate.ts';
+import { fileMatcher, type Gate } from './gate.ts';
 
 /** Refuses changes to the paths listed under `protected` in [gates]. */
 export const protectedPaths: Gate = {
   name: 'protected paths',
   async inspect({ run, files }) {
-    const paths = files.filter(matcher(run.spec.gates.protected)).map(({ path }) => path);
+    const paths = files.filter(fileMatcher(run.spec.gates.protected)).map(({ path }) => path);
     if (paths.length === 0) return [];
     const advice = 'Put those files back as they were, or say that the task is blocked.';
     return [

@@ -1,22 +1,22 @@
 import { userSecrets } from '../../workspace/sandbox/secrets.ts';
-import { type ChangedFile, type Gate, type GateFinding, matcher } from './gate.ts';
+import { type ChangedFile, fileMatcher, type Gate, type GateFinding } from './gate.ts';
 
 const KEY_FILE =
   /(?:^|\/)(?:\.env(?:\.[\w.-]+)?|[\w-]+\.env|id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.git-credentials|[^/]+\.(?:key|p12|pfx|jks|keystore))$/;
 const TEMPLATE = /[./-](?:example|sample|template|dist|defaults?|schema)(?:\.|$)|^(?:example|sample)\./i;
 /** Matches credentials for local or example hosts, which appear in nearly every README. */
 const HARMLESS_LOGIN = /@(?:[\w-]+|127\.0\.0\.1|(?:[\w-]+\.)*(?:example\.\w+|test|invalid|local))(?![\w.-])/;
-const ABOUT_LOGINS = /basicauth|connection-string/;
+const LOGIN_RULES = /basicauth|connection-string/;
 /** Shorter values can appear in code by chance. */
-const LEAST_LENGTH = 12;
+const MIN_SECRET_LENGTH = 12;
 
-interface Hit {
+interface SecretMatch {
   line: number;
   what: string;
 }
 
 /** Scans a text for secrets with secretlint's recommended rules. */
-export async function scan(text: string, filePath: string): Promise<Hit[]> {
+export async function scan(text: string, filePath: string): Promise<SecretMatch[]> {
   const [{ lintSource }, { creator }] = await Promise.all([
     import('@secretlint/core'),
     import('@secretlint/secretlint-rule-preset-recommend'),
@@ -30,13 +30,13 @@ export async function scan(text: string, filePath: string): Promise<Hit[]> {
     options: { config: { rules }, noPhysicFilePath: true },
   });
   return messages
-    .filter(({ ruleId, range }) => !(ABOUT_LOGINS.test(ruleId) && HARMLESS_LOGIN.test(text.slice(...range))))
+    .filter(({ ruleId, range }) => !(LOGIN_RULES.test(ruleId) && HARMLESS_LOGIN.test(text.slice(...range))))
     .map(({ messageId, loc }) => ({ line: loc.start.line, what: messageId }));
 }
 
-function ownSecrets(text: string): Hit[] {
+function findUserSecrets(text: string): SecretMatch[] {
   return userSecrets().flatMap(([value, name]) => {
-    const at = value.length < LEAST_LENGTH ? -1 : text.indexOf(value);
+    const at = value.length < MIN_SECRET_LENGTH ? -1 : text.indexOf(value);
     return at === -1 ? [] : { line: text.slice(0, at).split('\n').length, what: `the value of ${name}` };
   });
 }
@@ -46,8 +46,8 @@ async function inspectFile(file: ChangedFile, isFixture: boolean): Promise<strin
   if (!isFixture && kind === 'added' && KEY_FILE.test(path) && !TEMPLATE.test(path))
     return [`${path} is an env or key file`];
   const text = file.text();
-  const hits = [...ownSecrets(text), ...(isFixture || text === '' ? [] : await scan(text, path))];
-  return (await file.newAmong(hits))
+  const hits = [...findUserSecrets(text), ...(isFixture || text === '' ? [] : await scan(text, path))];
+  return (await file.keepNewLines(hits))
     .slice(0, 1)
     .map(({ line, what }) => `${path}:${line} holds a secret (${what})`);
 }
@@ -56,7 +56,7 @@ async function inspectFile(file: ChangedFile, isFixture: boolean): Promise<strin
 export const secrets: Gate = {
   name: 'secrets',
   async inspect({ run, files }) {
-    const isFixture = matcher(run.spec.gates.fixtures);
+    const isFixture = fileMatcher(run.spec.gates.fixtures);
     const advice =
       'Take secrets from the environment, and commit only an example file without them. A fake secret for a test can be built from parts at run time, or allowed by the owner under `fixtures` in [gates].';
     const findings: GateFinding[] = [];

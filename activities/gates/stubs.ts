@@ -15,7 +15,9 @@ export const stubs: Gate = {
         .text()
         .split('\n')
         .flatMap((text, index) => (STUB.test(text.slice(0, 500)) ? { line: index + 1 } : []));
-      places.push(...(await file.newAmong(found)).slice(0, 100).map(({ line }) => `${file.path}:${line}`));
+      places.push(
+        ...(await file.keepNewLines(found)).slice(0, 100).map(({ line }) => `${file.path}:${line}`),
+      );
     }
     return places.length === 0
       ? []

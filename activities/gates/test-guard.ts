@@ -1,6 +1,11 @@
 import { listed, oneLine } from '../../domain/text.ts';
 import { guardedAs, holdsTests, isNamedAsTest } from '../../domain/verification/test-guard/layout.ts';
-import { missing, readTests, skipsOf, type TestsInFile } from '../../domain/verification/test-guard/tests.ts';
+import {
+  countSkipsOfOldTests,
+  missingNames,
+  readTests,
+  type TestsInFile,
+} from '../../domain/verification/test-guard/tests.ts';
 import type { ChangedFile, Gate, GateFinding } from './gate.ts';
 
 /** Finds tests that were removed, skipped or focused. Moving a test to another test file is allowed. */
@@ -8,21 +13,21 @@ export const testGuard: Gate = {
   name: 'tests',
   async inspect({ run, files }) {
     if (!run.spec.gates.tests) return [];
-    const read: { file: ChangedFile; before: TestsInFile; after: TestsInFile }[] = [];
+    const parsed: { file: ChangedFile; before: TestsInFile; after: TestsInFile }[] = [];
     for (const file of files.filter(({ path }) => holdsTests(path)))
-      read.push({
+      parsed.push({
         file,
         before: readTests(file.path, await file.before()),
         after: readTests(file.path, file.text()),
       });
-    const old = new Set(read.flatMap(({ before }) => before.names));
+    const old = new Set(parsed.flatMap(({ before }) => before.names));
     const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
 
     // Runners find tests by file name, so a test moved to a file without a test name counts as removed.
-    const named = read.filter(({ file }) => isNamedAsTest(file.path));
+    const named = parsed.filter(({ file }) => isNamedAsTest(file.path));
     const removed = new Set(
-      [named, read].flatMap((some) =>
-        missing(
+      [named, parsed].flatMap((some) =>
+        missingNames(
           some.flatMap(({ before }) => before.names),
           some.flatMap(({ after }) => after.names),
         ),
@@ -33,16 +38,18 @@ export const testGuard: Gate = {
       ({ file, before }) =>
         file.kind === 'deleted' && before.names.length === 0 && !kept.has(file.change.before.blob),
     );
-    const grown = (count: (one: (typeof read)[number], side: 'before' | 'after') => number): string[] =>
-      sum(read.map((one) => count(one, 'after') - count(one, 'before'))) > 0
-        ? read.filter((one) => count(one, 'after') > count(one, 'before')).map(({ file }) => file.path)
+    const filesWithMore = (
+      count: (one: (typeof parsed)[number], side: 'before' | 'after') => number,
+    ): string[] =>
+      sum(parsed.map((one) => count(one, 'after') - count(one, 'before'))) > 0
+        ? parsed.filter((one) => count(one, 'after') > count(one, 'before')).map(({ file }) => file.path)
         : [];
-    const skipped = grown((one, side) =>
+    const skipped = filesWithMore((one, side) =>
       one.file.kind === 'added' && !one.after.names.some((name) => old.has(name))
         ? 0
-        : skipsOf(one[side], old),
+        : countSkipsOfOldTests(one[side], old),
     );
-    const focused = grown((one, side) =>
+    const focused = filesWithMore((one, side) =>
       one.file.kind === 'added' && one.after.names.length === 0 ? 0 : one[side].hijacks,
     );
 

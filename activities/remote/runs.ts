@@ -5,7 +5,7 @@ import { createKeyedMutex } from '../../workspace/process/mutex.ts';
 import { BranchClone } from '../../workspace/remote/branch-clone.ts';
 import { Inbox } from '../../workspace/remote/inbox.ts';
 import type { Repository } from '../../workspace/remote/repository.ts';
-import { STARTS, specIn, standIn } from '../../workspace/remote/run-manifest.ts';
+import { recreateUserCheckout, STARTS, specIn } from '../../workspace/remote/run-manifest.ts';
 import { RECORDS } from '../../workspace/remote/sync-batch.ts';
 import { notThisRun } from '../index.ts';
 import type { ActivityWrapper } from '../wrapper.ts';
@@ -78,7 +78,7 @@ export class HostedRuns {
   private async enter(copy: BranchClone, charter: RunManifest): Promise<void> {
     const { branch, startBranch, options } = charter.spec;
     await copy.follow(branch);
-    await standIn(copy, { startBranch: startBranch ?? '', base: options.job?.base }, charter);
+    await recreateUserCheckout(copy, { startBranch: startBranch ?? '', base: options.job?.base }, charter);
   }
 
   async flush(): Promise<void> {

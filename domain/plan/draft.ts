@@ -5,9 +5,9 @@ import { buildGraph } from './graph.ts';
 import { newTask, type Task } from './task.ts';
 
 export const MAX_DRAFT_TASKS = 100;
-const PROBLEMS_TOLD = 20;
+const MAX_PROBLEMS = 20;
 
-const words = (limit: number) => z.string().trim().min(1).max(limit);
+const boundedText = (limit: number) => z.string().trim().min(1).max(limit);
 const id = z
   .union([z.string(), z.number()])
   .transform(String)
@@ -15,13 +15,13 @@ const id = z
 
 const draftTask = z.object({
   id,
-  title: words(200).transform((title) => oneLine(title)),
+  title: boundedText(200).transform((title) => oneLine(title)),
   description: z.string().trim().max(4000).default(''),
   dependsOn: z.array(id).default([]),
   size: z.enum(['S', 'M', 'L']),
-  acceptance: z.array(words(500)).min(1).max(20),
-  quality: z.array(words(500)).max(20).default([]),
-  check: words(500).refine((command) => !command.includes('\n'), 'must be one line'),
+  acceptance: z.array(boundedText(500)).min(1).max(20),
+  quality: z.array(boundedText(500)).max(20).default([]),
+  check: boundedText(500).refine((command) => !command.includes('\n'), 'must be one line'),
   crew: z.string().optional(),
 });
 const draftSchema = z.object({
@@ -51,7 +51,7 @@ export function readDraft(
   if (!draft)
     return {
       problems: error.issues
-        .slice(0, PROBLEMS_TOLD)
+        .slice(0, MAX_PROBLEMS)
         .map(({ path, message }) => oneLine(`${path.join('.')}: ${message}`)),
     };
 
@@ -67,7 +67,7 @@ export function readDraft(
       .filter(({ check }) => CANNOT_FAIL.test(check))
       .map(({ id }) => `the check of ${id} cannot fail`),
   ];
-  return problems.length > 0 ? { problems: problems.slice(0, PROBLEMS_TOLD) } : { draft };
+  return problems.length > 0 ? { problems: problems.slice(0, MAX_PROBLEMS) } : { draft };
 }
 
 const TIERS = { S: 'simple', M: 'medium', L: 'complex' } as const;

@@ -20,8 +20,9 @@ export function buildGraph(tasks: readonly Task[]): TaskGraph {
   const byId = new Map<string, Task>();
   const problems: Problem[] = [];
   for (const task of tasks) {
-    const twin = byId.get(task.id);
-    if (twin) problems.push(errorAt(task.line, `the id "${task.id}" is already used on line ${twin.line}`));
+    const duplicate = byId.get(task.id);
+    if (duplicate)
+      problems.push(errorAt(task.line, `the id "${task.id}" is already used on line ${duplicate.line}`));
     else byId.set(task.id, task);
   }
   problems.push(...tasks.flatMap((task) => checkReferences(task, byId)));
@@ -38,27 +39,27 @@ export function buildGraph(tasks: readonly Task[]): TaskGraph {
   if (parentCycle) report('parents', parentCycle);
 
   const parts = problems.length > 0 ? new Map<string, string[]>() : findParts(tasks, dependencies);
-  const against = tasks.find((task) =>
+  const needsLaterStage = tasks.find((task) =>
     [...task.dependsOn, ...(parts.get(task.id) ?? [])].some(
       (id) => (byId.get(id)?.stage ?? 0) > (task.stage ?? Number.POSITIVE_INFINITY),
     ),
   );
-  if (against)
+  if (needsLaterStage)
     problems.push(
       warningAt(
-        against.line,
-        `${against.id} needs a task of a later phase, so tasks do not wait for earlier phases to finish`,
+        needsLaterStage.line,
+        `${needsLaterStage.id} needs a task of a later phase, so tasks do not wait for earlier phases to finish`,
       ),
     );
-  problems.push(...tasks.flatMap((task) => doneEarly(task, byId)));
-  return { tasks, byId, parts, staged: !against, problems };
+  problems.push(...tasks.flatMap((task) => warnIfDoneTooEarly(task, byId)));
+  return { tasks, byId, parts, staged: !needsLaterStage, problems };
 }
 
 /**
  * Reports a task that is done before its dependency or subtask. This is only a warning, because reverting a
  * task's commit leaves the plan in that state.
  */
-function doneEarly(task: Task, byId: ReadonlyMap<string, Task>): Problem[] {
+function warnIfDoneTooEarly(task: Task, byId: ReadonlyMap<string, Task>): Problem[] {
   const open = task.dependsOn.flatMap((id) => byId.get(id) ?? []).find((other) => !isSettled(other));
   const parent = byId.get(task.parentId ?? '');
   if (task.status === 'done' && open) {
@@ -69,8 +70,9 @@ function doneEarly(task: Task, byId: ReadonlyMap<string, Task>): Problem[] {
       ),
     ];
   }
-  const under = parent?.status === 'done' && !isSettled(task) && !task.dependsOn.includes(parent.id);
-  return under
+  const openUnderDoneParent =
+    parent?.status === 'done' && !isSettled(task) && !task.dependsOn.includes(parent.id);
+  return openUnderDoneParent
     ? [warningAt(task.line, `${task.id} is open, but its parent ${parent.id} on line ${parent.line} is done`)]
     : [];
 }

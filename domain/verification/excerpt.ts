@@ -9,28 +9,28 @@ const LAST_LINES = 15;
 /**
  * Extracts the part of a command's output that explains its failure: the first failures and the last lines.
  */
-export function usefulPart(output: string, budget = 6000): string {
+export function usefulPart(output: string, maxLength = 6000): string {
   const lines = output
     .trimEnd()
     .split('\n')
     .map((line) => printable(shorten(line, 400)).trimEnd())
     .filter((line) => !STACK_NOISE.test(line));
   const kept = new Set<number>();
-  let spent = 0;
-  const keep = (index: number, limit = budget): void => {
+  let length = 0;
+  const keep = (index: number, limit = maxLength): void => {
     const line = lines[index];
-    if (line === undefined || kept.has(index) || spent + line.length >= limit) return;
+    if (line === undefined || kept.has(index) || length + line.length >= limit) return;
     kept.add(index);
-    spent += line.length + 1;
+    length += line.length + 1;
   };
 
-  for (let back = 1; back <= LAST_LINES; back++) keep(lines.length - back, budget / 3);
+  for (let back = 1; back <= LAST_LINES; back++) keep(lines.length - back, maxLength / 3);
   lines.forEach((line, index) => {
     if (!FAILURE.test(line) || SUCCESS.test(line)) return;
     for (let near = index - LINES_AROUND.before; near <= index + LINES_AROUND.after; near++) keep(near);
   });
   // Use any remaining space for more of the end of the output.
-  for (let index = lines.length - 1; index >= 0 && spent < budget - 400; index--) keep(index);
+  for (let index = lines.length - 1; index >= 0 && length < maxLength - 400; index--) keep(index);
 
   const shown = [...kept].sort((a, b) => a - b);
   return shown
@@ -44,7 +44,7 @@ export function usefulPart(output: string, budget = 6000): string {
  */
 export function failureLines(excerpt: string): string[] {
   const lines = excerpt.split('\n').filter((line) => line.trim() !== '');
-  const states = (line = ''): boolean => FAILURE.test(line) && !SUCCESS.test(line);
-  const stated = lines.filter((_, index) => [0, 1, 2].some((back) => states(lines[index - back])));
+  const reportsFailure = (line = ''): boolean => FAILURE.test(line) && !SUCCESS.test(line);
+  const stated = lines.filter((_, index) => [0, 1, 2].some((back) => reportsFailure(lines[index - back])));
   return stated.length > 0 ? stated : lines.slice(-LAST_LINES);
 }

@@ -19,12 +19,17 @@ const NOISE: [RegExp, string][] = [
  * Normalises a failure, so that the same failure gives the same text on every run and for every task. Values
  * in assertions are kept, because a change in them shows progress.
  */
-export function failureText(command: string, ending: string, output: string, taskId: string | null): string {
+export function failureText(
+  command: string,
+  exitDescription: string,
+  output: string,
+  taskId: string | null,
+): string {
   const lines = failureLines(output).slice(0, LINES_COMPARED);
   const mask = (line: string): string =>
-    NOISE.reduce((text, [pattern, stand]) => text.replace(pattern, stand), line).trim();
-  const anonymous = (line: string): string =>
+    NOISE.reduce((text, [pattern, placeholder]) => text.replace(pattern, placeholder), line).trim();
+  const withoutTaskId = (line: string): string =>
     taskId !== null && /\D/.test(taskId) ? line.replaceAll(taskId, 'TASK') : line;
   // If the command printed nothing, only the command itself distinguishes this failure from others.
-  return [ending, ...(lines.length > 0 ? lines.map(anonymous).map(mask) : [command])].join('\n');
+  return [exitDescription, ...(lines.length > 0 ? lines.map(withoutTaskId).map(mask) : [command])].join('\n');
 }

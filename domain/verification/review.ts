@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { closingJson } from '../attempt/builder-report.ts';
 import { oneLine } from '../text.ts';
 
-const FINDINGS_KEPT = 30;
+const MAX_FINDINGS = 30;
 
 const line = (limit: number) => z.string().transform((text) => oneLine(text, limit));
 
@@ -31,7 +31,7 @@ export function readReview(answer: string): Review | undefined {
   if (!review) return undefined;
   const findings = review.findings
     .toSorted((a, b) => a.severity.localeCompare(b.severity))
-    .slice(0, FINDINGS_KEPT);
+    .slice(0, MAX_FINDINGS);
   return { verdict: findings[0]?.severity === 'P1' ? 'reject' : review.verdict, findings };
 }
 

@@ -18,7 +18,7 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Conversation } from '../../activities/agents/builtin/conversation.ts';
-import { replaced } from '../../activities/agents/builtin/tools/replace.ts';
+import { applyReplacement } from '../../activities/agents/builtin/tools/replace.ts';
 import { useTool } from '../../activities/agents/builtin/use-tool.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
@@ -180,7 +180,8 @@ test('a replacement leaves all around it byte for byte', () => {
       text,
       text,
       (head, tail) =>
-        replaced(`${head}<\r\n>${tail}`, { old_string: '<\n>', new_string: '!' }) === `${head}!${tail}`,
+        applyReplacement(`${head}<\r\n>${tail}`, { old_string: '<\n>', new_string: '!' }) ===
+        `${head}!${tail}`,
     ),
     { seed: 1 },
   );

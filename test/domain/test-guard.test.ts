@@ -3,7 +3,7 @@ import { readReview } from '../../domain/verification/review.ts';
 import { baselineText } from '../../domain/verification/test-guard/baseline.ts';
 import { readCoverage } from '../../domain/verification/test-guard/coverage.ts';
 import { guardedAs } from '../../domain/verification/test-guard/layout.ts';
-import { readTests, skipsOf } from '../../domain/verification/test-guard/tests.ts';
+import { countSkipsOfOldTests, readTests } from '../../domain/verification/test-guard/tests.ts';
 import { secretsIn } from '../../workspace/sandbox/secrets.ts';
 
 test.each([
@@ -54,7 +54,11 @@ test.each([
 ])('%s: %j', (path, source, names, skips, hijacks) => {
   const tests = readTests(path, source);
 
-  expect([tests.names, skipsOf(tests, new Set(names)), tests.hijacks]).toEqual([names, skips, hijacks]);
+  expect([tests.names, countSkipsOfOldTests(tests, new Set(names)), tests.hijacks]).toEqual([
+    names,
+    skips,
+    hijacks,
+  ]);
 });
 
 test('a baseline keeps new dependencies, and takes back what bears on the tests', () => {

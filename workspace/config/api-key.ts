@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../../domain/errors.ts';
 import { oneLine } from '../../domain/text.ts';
-import { noteSecret } from '../sandbox/secrets.ts';
+import { registerSecret } from '../sandbox/secrets.ts';
 import { readSecret } from './keyring.ts';
 
 const AZURE_SCOPE = 'https://cognitiveservices.azure.com/.default';
@@ -39,6 +39,6 @@ async function lookUp(reference: string): Promise<string> {
  */
 export async function resolveKey(reference: string): Promise<string> {
   const key = await lookUp(reference);
-  noteSecret(key, reference);
+  registerSecret(key, reference);
   return key;
 }

@@ -7,7 +7,7 @@ import { settingsSchema } from '../../domain/config/settings.ts';
 import { UserError } from '../../domain/errors.ts';
 import { readText } from '../files.ts';
 import { lineFinder } from '../plan/source.ts';
-import { merge, type Table } from './settings.ts';
+import { merge, type SettingsTable } from './settings.ts';
 
 /**
  * The settings files of the tools that ralph replaces, each with a pattern for the keys that belong to the
@@ -27,8 +27,8 @@ const ADVICE: Record<string, string> = {
   scmStrategy: 'ralph always commits each task',
 };
 
-export interface Inherited {
-  settings: Table;
+export interface InheritedSettings {
+  settings: SettingsTable;
   /** The imported settings, each as `file: key → ralph's setting`. */
   carried: string[];
   /** The settings that were not imported, each as `file: key`, with advice if there is any. */
@@ -64,14 +64,14 @@ function readKeys(dir: string): { file: string; key: string; value: unknown }[] 
  * Imports the settings of Ralphdex, Ralphie and the Antigravity loop, and lists those that have no equivalent
  * in ralph.
  */
-export function inheritSettings(dir: string): Inherited {
+export function inheritSettings(dir: string): InheritedSettings {
   const keys = readKeys(dir);
   const named = keys.findLast(({ key }) => key === 'cliProvider' || key === 'harness')?.value ?? 'claude';
   const provider = PROVIDER_NAMES.find((name) => name === named);
   const existing = (value: unknown): unknown =>
     typeof value === 'string' && existsSync(join(dir, value)) ? value : undefined;
   const same = (value: unknown): unknown => value;
-  const meanings: Record<string, [path: (string | undefined)[], convert: (value: unknown) => unknown]> = {
+  const mappings: Record<string, [path: (string | undefined)[], convert: (value: unknown) => unknown]> = {
     cliProvider: [['defaults', 'provider'], same],
     harness: [['defaults', 'provider'], same],
     model: [['providers', provider, 'model'], same],
@@ -98,11 +98,14 @@ export function inheritSettings(dir: string): Inherited {
     promptFile: [['defaults', 'prompt_file'], existing],
   };
 
-  const inherited: Inherited = { settings: {}, carried: [], dropped: [] };
+  const inherited: InheritedSettings = { settings: {}, carried: [], dropped: [] };
   for (const { file, key, value } of keys) {
-    const [path = [undefined], convert = same] = Object.hasOwn(meanings, key) ? (meanings[key] ?? []) : [];
+    const [path = [undefined], convert = same] = Object.hasOwn(mappings, key) ? (mappings[key] ?? []) : [];
     const converted = value === '' ? undefined : convert(value);
-    const table = path.reduceRight((inner: unknown, name) => ({ [String(name)]: inner }), converted) as Table;
+    const table = path.reduceRight(
+      (inner: unknown, name) => ({ [String(name)]: inner }),
+      converted,
+    ) as SettingsTable;
     if (converted !== undefined && settingsSchema.safeParse(table).success) {
       inherited.settings = merge(inherited.settings, table);
       inherited.carried.push(`${file}: ${key} → ${path.join('.')}`);

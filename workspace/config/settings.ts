@@ -8,7 +8,7 @@ import { SETTINGS_FILE } from '../store/checkout.ts';
 import type { Home } from '../store/home.ts';
 import { withCoderSettings } from './coder-settings.ts';
 
-export type Table = Record<string, unknown>;
+export type SettingsTable = Record<string, unknown>;
 
 /** A setting given by an environment variable or a flag. `source` is the name of that variable or flag. */
 export interface Override {
@@ -39,7 +39,7 @@ const filesOf = (home: Home, projectDir: string): string[] => [
 
 /** Lists the ralph-coder settings that are accepted but have no effect. */
 export function idleSettings(home: Home, projectDir: string): string[] {
-  return filesOf(home, projectDir).flatMap((file) => readSettingsFile(file).idle);
+  return filesOf(home, projectDir).flatMap((file) => readSettingsFile(file).ignored);
 }
 
 /** `--agent-command` alone is enough to choose the command provider. */
@@ -68,35 +68,35 @@ function variableOverrides(env: NodeJS.ProcessEnv): Override[] {
   return [...tables, ...providers].flatMap(({ source, path, schema }) => {
     const text = env[source];
     if (!text) return [];
-    const readings = [
+    const candidates = [
       /^(?:true|false)$/.test(text) ? text === 'true' : Number(text),
       text,
       text.split(/\s*,\s*/),
     ];
-    return { source, path, value: readings.find((value) => schema?.safeParse(value).success) ?? text };
+    return { source, path, value: candidates.find((value) => schema?.safeParse(value).success) ?? text };
   });
 }
 
-function overrideTable({ source, path, value }: Override): Table {
-  const table = path.reduceRight((inner, key) => ({ [key]: inner }), value) as Table;
+function overrideTable({ source, path, value }: Override): SettingsTable {
+  const table = path.reduceRight((inner, key) => ({ [key]: inner }), value) as SettingsTable;
   const [issue] = settingsSchema.safeParse(table).error?.issues ?? [];
   if (issue) throw new UserError(`${source} ${issue.message}, not "${value}".`, `Correct ${source}.`);
   return table;
 }
 
 /** Merges two settings tables recursively. Values in the second table win. */
-export function merge(weaker: Table, stronger: Table): Table {
-  const merged = { ...weaker };
-  for (const [key, value] of Object.entries(stronger)) {
+export function merge(base: SettingsTable, overriding: SettingsTable): SettingsTable {
+  const merged = { ...base };
+  for (const [key, value] of Object.entries(overriding)) {
     merged[key] =
       typeof value === 'object' && value !== null && !Array.isArray(value)
-        ? merge((weaker[key] ?? {}) as Table, value as Table)
+        ? merge((base[key] ?? {}) as SettingsTable, value as SettingsTable)
         : value;
   }
   return merged;
 }
 
-function readSettingsFile(file: string): { table: Table; idle: string[] } {
+function readSettingsFile(file: string): { table: SettingsTable; ignored: string[] } {
   const text = readText(file)?.replace(/^\uFEFF/, '') ?? '';
   let read: ReturnType<typeof withCoderSettings>;
   try {

@@ -10,17 +10,23 @@ type Reread = (documents: Documents) => Promise<Plan>;
 export class UnfitEdit extends Error {}
 
 /** Adds a task, and confirms that parsing the new text gives the requested task. */
-export async function addTo(plan: Plan, asked: NewTask, reread: Reread): Promise<{ plan: Plan; task: Task }> {
-  const after = await reread(plan.add(asked));
+export async function addTo(
+  plan: Plan,
+  requested: NewTask,
+  reread: Reread,
+): Promise<{ plan: Plan; task: Task }> {
+  const after = await reread(plan.add(requested));
   const [task, ...others] = after.tasks.filter(({ id }) => !plan.graph.byId.has(id));
-  const misread =
-    !task || others.length > 0 ? 'it would not be read back as one new task' : misreading(task, asked);
-  const problem = errorsOf(after)[0]?.message ?? misread;
+  const mismatch =
+    !task || others.length > 0
+      ? 'it would not be read back as one new task'
+      : findMisreading(task, requested);
+  const problem = errorsOf(after)[0]?.message ?? mismatch;
   if (problem || !task) throw new UnfitEdit(problem);
   return { plan: after, task };
 }
 
-function misreading(
+function findMisreading(
   task: Task,
   { id, verify, parent, byAgent, dependsOn = [] }: NewTask,
 ): string | undefined {
@@ -45,24 +51,24 @@ export async function split(
   parts: readonly Pick<NewTask, 'title' | 'notes' | 'verify'>[],
   reread: Reread,
 ): Promise<Plan> {
-  let grown = plan;
+  let updated = plan;
   let previous: Task | undefined;
   let number = 0;
   for (const part of parts) {
     do number++;
-    while (grown.graph.byId.has(`${parent.id}.${number}`));
+    while (updated.graph.byId.has(`${parent.id}.${number}`));
     const id = isNamedByText(parent) ? undefined : `${parent.id}.${number}`;
     const dependsOn = previous ? [previous.id] : parent.dependsOn;
-    const asked = {
+    const requested = {
       ...part,
       id,
       parent,
       after: previous ?? parent,
       ...(dependsOn.length > 0 && { dependsOn }),
     };
-    ({ plan: grown, task: previous } = await addTo(grown, asked, reread));
+    ({ plan: updated, task: previous } = await addTo(updated, requested, reread));
   }
-  return grown;
+  return updated;
 }
 
 /**
@@ -110,32 +116,33 @@ export async function addDraft(
 ): Promise<{ plan: Plan; added: Task[] }> {
   const ids = new Map<string, string>();
   const added: Task[] = [];
-  const own = new Set(tasks.map(({ id }) => id));
-  let grown = plan;
+  const draftIds = new Set(tasks.map(({ id }) => id));
+  let updated = plan;
   while (added.length < tasks.length) {
     const next = tasks.find(
-      ({ id, dependsOn }) => !ids.has(id) && dependsOn.every((other) => ids.has(other) || !own.has(other)),
+      ({ id, dependsOn }) =>
+        !ids.has(id) && dependsOn.every((other) => ids.has(other) || !draftIds.has(other)),
     );
     if (!next) throw new UnfitEdit('its tasks depend on each other');
     const criteria = [...next.acceptance, ...next.quality].join('; ');
     const dependsOn = next.dependsOn.map((other) => ids.get(other) ?? other);
-    const asked = {
+    const requested = {
       title: next.title,
       notes: `${next.description} Done when: ${criteria}`.trim(),
       ...(dependsOn.length > 0 && { dependsOn }),
     };
     // Markdown plans recognise only common command forms as a check. Any other check goes into the task's
     // notes.
-    const result = await addTo(grown, { ...asked, verify: next.check }, reread).catch(() =>
+    const result = await addTo(updated, { ...requested, verify: next.check }, reread).catch(() =>
       addTo(
-        grown,
-        { ...asked, byAgent: true, notes: `${asked.notes}; and this passes: ${next.check}` },
+        updated,
+        { ...requested, byAgent: true, notes: `${requested.notes}; and this passes: ${next.check}` },
         reread,
       ),
     );
-    grown = result.plan;
+    updated = result.plan;
     ids.set(next.id, result.task.id);
     added.push(result.task);
   }
-  return { plan: grown, added };
+  return { plan: updated, added };
 }

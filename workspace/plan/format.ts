@@ -8,7 +8,7 @@ export interface Documents {
 }
 
 /** What a plan format needs to know besides the documents' text. */
-export interface Origin {
+export interface PlanOrigin {
   /** The plan's path. Its extension decides whether a syntax error is reported as a YAML error. */
   name: string;
   /** Whether the progress document is the plan's own `progress.txt`, which may hold statuses. */
@@ -32,7 +32,7 @@ export interface NewTask {
 }
 
 /** A parsed plan, with functions that edit it in its own format. */
-export interface Reading {
+export interface ParsedPlan {
   format: string;
   tasks: Task[];
   problems: Problem[];
@@ -49,12 +49,12 @@ export interface Reading {
 }
 
 /** Parses a plan, or returns undefined if the text is not in this format. */
-export type PlanFormat = (documents: Documents, origin: Origin) => Promise<Reading | undefined>;
+export type PlanFormat = (documents: Documents, origin: PlanOrigin) => Promise<ParsedPlan | undefined>;
 
 export const MAX_NESTING = 32;
 
 /** The result for a plan that cannot be parsed: no tasks, one problem, and edits that change nothing. */
-export function unreadable(format: string, documents: Documents, problem: Problem): Reading {
+export function unparsablePlan(format: string, documents: Documents, problem: Problem): ParsedPlan {
   const unchanged = (): Documents => documents;
   return {
     format,

@@ -18,7 +18,7 @@ export function impliedParent(id: string, ids: { has(id: string): boolean }): st
 /**
  * Removes case, spacing and markup from a text, so that a reformatted line still identifies the same task.
  */
-export function gist(text: string): string {
+export function normalizeText(text: string): string {
   return text
     .normalize('NFKC')
     .toLowerCase()
@@ -43,17 +43,17 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
  * Gives each task without an id one derived from its title, such as `add-login-form-3f2a`, so that moving the
  * task does not change its id. Tasks with the same title are distinguished by section, and then by order.
  */
-export function nameByText(tasks: readonly Task[]): void {
-  const nameless = tasks.filter((task) => task.id === '');
+export function assignTitleIds(tasks: readonly Task[]): void {
+  const withoutId = tasks.filter((task) => task.id === '');
   const name = (task: Task, text: string, length: number): void => {
-    const words = slug(gist(task.title).split(' ').slice(0, 3).join(' '), 24);
+    const words = slug(normalizeText(task.title).split(' ').slice(0, 3).join(' '), 24);
     task.id = `${words}-${digest(text, length)}`;
   };
-  const clashing = (): Task[][] =>
-    [...groupBy(nameless, (task) => task.id).values()].filter((group) => group.length > 1);
-  for (const task of nameless) name(task, gist(task.title), 4);
-  for (const task of clashing().flat()) name(task, gist(`${task.section}\n${task.title}`), 10);
-  for (const group of clashing()) {
+  const collisions = (): Task[][] =>
+    [...groupBy(withoutId, (task) => task.id).values()].filter((group) => group.length > 1);
+  for (const task of withoutId) name(task, normalizeText(task.title), 4);
+  for (const task of collisions().flat()) name(task, normalizeText(`${task.section}\n${task.title}`), 10);
+  for (const group of collisions()) {
     for (const [index, task] of group.entries()) if (index > 0) task.id += `~${index + 1}`;
   }
 }
@@ -76,12 +76,12 @@ export function nextId(ids: readonly string[]): string | undefined {
 }
 
 /** Matches the ids that `assignTitleIds` generates. */
-export const TEXT_ID = /^[^\p{Lu}\s]+-(?:[0-9a-f]{4}|[0-9a-f]{10}(?:~\d+)?)$/u;
+export const TITLE_ID = /^[^\p{Lu}\s]+-(?:[0-9a-f]{4}|[0-9a-f]{10}(?:~\d+)?)$/u;
 
 /** Whether ralph generated this task's id from its title. */
 export function isNamedByText({ id, title }: Pick<Task, 'id' | 'title'>): boolean {
   // An id written by the author, such as "task-1234", also matches the pattern, so compare the hash too.
-  return TEXT_ID.test(id) && (!/^\w+-\d{4}$/.test(id) || id.endsWith(digest(gist(title), 4)));
+  return TITLE_ID.test(id) && (!/^\w+-\d{4}$/.test(id) || id.endsWith(digest(normalizeText(title), 4)));
 }
 
 /** Finds the task that the user named by id (in any letter case) or by title. Throws if there is none. */
@@ -89,8 +89,10 @@ export function pickTask<Known extends { id: string; title: string }>(
   tasks: readonly Known[],
   name: string,
 ): Known {
-  const alike = tasks.filter(({ id, title }) => [id, title, `task ${id}`].map(gist).includes(gist(name)));
-  const task = tasks.find(({ id }) => id === name) ?? (alike.length === 1 ? alike[0] : undefined);
+  const matches = tasks.filter(({ id, title }) =>
+    [id, title, `task ${id}`].map(normalizeText).includes(normalizeText(name)),
+  );
+  const task = tasks.find(({ id }) => id === name) ?? (matches.length === 1 ? matches[0] : undefined);
   if (task) return task;
   throw new UserError(
     `The plan has no task ${oneLine(name)}.`,

@@ -68,8 +68,8 @@ export async function findPlan(cwd: string, root: string): Promise<string> {
   for (const folder of folders) {
     const files = filesInUsualPlaces(folder);
     // Parse the files only when it is necessary to choose between them or to keep searching upward.
-    const sure = files.length === 1 && (folder === root || files[0]?.endsWith(DEFAULT_PLAN));
-    const [only, ...others] = sure ? files : await plansIn(folder);
+    const unambiguous = files.length === 1 && (folder === root || files[0]?.endsWith(DEFAULT_PLAN));
+    const [only, ...others] = unambiguous ? files : await plansIn(folder);
     if (only && others.length === 0) return only;
     if (only) {
       const list = [only, ...others].map((file) => `\n  ${relative(cwd, file)}`).join('');
@@ -103,11 +103,13 @@ export function settingsFolder(cwd: string, root: string): string | undefined {
  * root.
  */
 export function projectOf(plan: string, cwd: string, root: string): string {
-  const around = foldersUp(cwd, root);
-  const folders = relative(root, plan).startsWith('../') ? around : foldersUp(resolve(plan, '..'), root);
+  const cwdAndParents = foldersUp(cwd, root);
+  const folders = relative(root, plan).startsWith('../')
+    ? cwdAndParents
+    : foldersUp(resolve(plan, '..'), root);
   const isProject = (folder: string): boolean =>
     existsSync(join(folder, SETTINGS_FILE)) ||
     plan.startsWith(join(folder, '.ralph/')) ||
-    (around.includes(folder) && MANIFESTS.some((name) => existsSync(join(folder, name))));
+    (cwdAndParents.includes(folder) && MANIFESTS.some((name) => existsSync(join(folder, name))));
   return folders.find(isProject) ?? root;
 }

@@ -3,7 +3,7 @@ import type { Documents } from './format.ts';
 import type { Plan } from './read.ts';
 import { appendLines } from './source.ts';
 
-export interface Versions<Version> {
+export interface MergeVersions<Version> {
   /** The version that the user started editing from. */
   base: Version | null;
   /** The run's current version. */
@@ -16,7 +16,7 @@ export interface Versions<Version> {
  * Takes the user's version of each document that they edited, and the run's version of the rest.
  * `statusCorrections` fixes the statuses afterwards.
  */
-export function mergeTexts({ base, ours, theirs }: Versions<Documents>): Documents {
+export function mergeTexts({ base, ours, theirs }: MergeVersions<Documents>): Documents {
   if (!ours) return theirs;
   const edited = (name: keyof Documents): boolean => theirs[name] !== null && theirs[name] !== base?.[name];
   return {
@@ -44,7 +44,7 @@ function mergeLogs(base: string, ours: string, theirs: string): string {
  * reopen a finished task.
  */
 export function statusCorrections(
-  { base, ours, theirs }: Versions<Plan>,
+  { base, ours, theirs }: MergeVersions<Plan>,
   duringRun: boolean,
 ): StatusChange[] {
   if (!ours) return [];
@@ -58,7 +58,7 @@ export function statusCorrections(
   // done tasks.
   let renamed = ours.tasks.filter((task) => task.status === 'done' && !counterpart(task, theirs)).length;
 
-  const rightStatus = (task: Task): PlanStatus => {
+  const correctStatus = (task: Task): PlanStatus => {
     const { id, status } = task;
     const known = counterpart(task, ours);
     if (!known) return duringRun && status === 'done' && renamed-- <= 0 ? 'todo' : status;
@@ -67,7 +67,7 @@ export function statusCorrections(
     return untouched && (isSettled(known) || known.status === 'todo') ? known.status : status;
   };
   return theirs.tasks.flatMap((task) => {
-    const status = rightStatus(task);
+    const status = correctStatus(task);
     return status === task.status ? [] : { taskId: task.id, status };
   });
 }

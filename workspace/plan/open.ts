@@ -14,17 +14,18 @@ export interface PlanOnDisk {
 export async function openPlanFile(file: string, projectDir: string, namedLog?: string): Promise<PlanOnDisk> {
   const text = readDocument(file);
   if (text === null) throw new UserError(`There is no plan at ${file}.`, 'Check the path.');
-  const inOurs = basename(dirname(file)) === '.ralph';
-  const folder = inOurs ? dirname(file) : join(projectDir, '.ralph');
-  const objective = inOurs && basename(file).toLowerCase() !== 'prd.md' ? join(folder, 'prd.md') : null;
+  const inRalphFolder = basename(dirname(file)) === '.ralph';
+  const folder = inRalphFolder ? dirname(file) : join(projectDir, '.ralph');
+  const objective =
+    inRalphFolder && basename(file).toLowerCase() !== 'prd.md' ? join(folder, 'prd.md') : null;
 
   const documents = { plan: text, progress: null, objective: objective && readDocument(objective) };
   const origin = { name: file, ownLog: true };
-  const alone = await readPlan(documents, origin);
+  const withoutLog = await readPlan(documents, origin);
   // Only a plan of task headings keeps statuses in a log. A progress.txt next to any other plan is ignored.
-  const logFile = alone.format === 'task-headings' ? (namedLog ?? logBeside(file)) : null;
+  const logFile = withoutLog.format === 'task-headings' ? (namedLog ?? logBeside(file)) : null;
   const progress = logFile && readDocument(logFile);
-  const plan = progress === null ? alone : await readPlan({ ...documents, progress }, origin);
+  const plan = progress === null ? withoutLog : await readPlan({ ...documents, progress }, origin);
   const ownLog = plan.statusInLog;
   return {
     plan,

@@ -3,7 +3,13 @@ import { buildGraph, type TaskGraph } from '../../domain/plan/graph.ts';
 import { errorAt, type Problem, type StatusChange } from '../../domain/plan/task.ts';
 import { plural } from '../../domain/text.ts';
 import { MAX_PLAN_BYTES } from './documents.ts';
-import { type Documents, type Origin, type PlanFormat, type Reading, unreadable } from './format.ts';
+import {
+  type Documents,
+  type ParsedPlan,
+  type PlanFormat,
+  type PlanOrigin,
+  unparsablePlan,
+} from './format.ts';
 
 /** An opening brace, or a bracket that does not begin a Markdown link or box. */
 const OPENS_AS_JSON =
@@ -24,10 +30,10 @@ const FORMATS: PlanFormat[] = [
       : undefined,
   async (documents, { name }) => {
     if (!HAS_YAML_TASKS.test(documents.plan)) return undefined;
-    const reading = (await import('./data/yaml.ts')).readYamlPlan(documents);
+    const parsed = (await import('./data/yaml.ts')).readYamlPlan(documents);
     // Markdown may have a line "Tasks:" too, or show YAML in a code block.
     const surelyYaml = /\.ya?ml$/i.test(name) && !HAS_MARKDOWN_TASKS.test(documents.plan);
-    return reading.tasks.length > 0 || surelyYaml ? reading : undefined;
+    return parsed.tasks.length > 0 || surelyYaml ? parsed : undefined;
   },
   async (documents, origin) => (await import('./markdown/index.ts')).readMarkdownPlan(documents, origin),
 ];
@@ -38,30 +44,30 @@ const MAX_LINE_LENGTH = 20_000;
 export const NOT_A_PLAN = 'none';
 const PROBLEMS_SHOWN = 10;
 
-export interface Plan extends Reading {
+export interface Plan extends ParsedPlan {
   graph: TaskGraph;
   documents: Documents;
 }
 
 /** Parses a plan in any supported format. Errors and warnings are returned in `problems`. */
-export async function readPlan(documents: Documents, origin: Origin): Promise<Plan> {
-  const reading = await understand(documents, origin);
-  const graph = buildGraph(reading.tasks);
-  const problems = [...reading.problems, ...graph.problems].sort((a, b) => a.line - b.line);
-  return { ...reading, problems, graph, documents };
+export async function readPlan(documents: Documents, origin: PlanOrigin): Promise<Plan> {
+  const parsed = await parseInAnyFormat(documents, origin);
+  const graph = buildGraph(parsed.tasks);
+  const problems = [...parsed.problems, ...graph.problems].sort((a, b) => a.line - b.line);
+  return { ...parsed, problems, graph, documents };
 }
 
-async function understand(documents: Documents, origin: Origin): Promise<Reading> {
-  const refuse = (message: string): Reading => unreadable(NOT_A_PLAN, documents, errorAt(1, message));
-  const unfit = textProblem(documents.plan);
-  if (unfit) return unreadable(NOT_A_PLAN, documents, unfit);
+async function parseInAnyFormat(documents: Documents, origin: PlanOrigin): Promise<ParsedPlan> {
+  const refuse = (message: string): ParsedPlan => unparsablePlan(NOT_A_PLAN, documents, errorAt(1, message));
+  const problem = textProblem(documents.plan);
+  if (problem) return unparsablePlan(NOT_A_PLAN, documents, problem);
   for (const format of FORMATS) {
-    const reading = await format(documents, origin);
-    if (!reading) continue;
-    if (reading.tasks.length > MAX_TASKS)
+    const parsed = await format(documents, origin);
+    if (!parsed) continue;
+    if (parsed.tasks.length > MAX_TASKS)
       return refuse(`the plan has more than ${plural(MAX_TASKS, 'task')}; split it`);
-    if (reading.tasks.length > 0 || reading.problems.length > 0) return reading;
-    return { ...reading, problems: [errorAt(1, 'its list of tasks is empty')] };
+    if (parsed.tasks.length > 0 || parsed.problems.length > 0) return parsed;
+    return { ...parsed, problems: [errorAt(1, 'its list of tasks is empty')] };
   }
   return refuse(
     'there are no tasks in this file: no "- [ ]" boxes, "## Task 1:" headings, or JSON or YAML list',
@@ -97,12 +103,14 @@ export function requireRecorded(
   marks: readonly StatusChange[],
   name: string,
 ): void {
-  const meant = new Map(marks.map(({ taskId, status }) => [taskId, status]));
+  const intended = new Map(marks.map(({ taskId, status }) => [taskId, status]));
   const marked = new Set(marks.map(({ taskId }) => before.graph.byId.get(taskId)?.title));
   const wrong = before.tasks.find(({ id, title, status }) => {
     const now = after.graph.byId.get(id)?.status;
     // A duplicate of a marked task (same title) is expected to change with it.
-    return meant.has(id) ? now !== meant.get(id) : now === 'done' && status !== 'done' && !marked.has(title);
+    return intended.has(id)
+      ? now !== intended.get(id)
+      : now === 'done' && status !== 'done' && !marked.has(title);
   });
   const line = wrong?.line ?? errorsOf(after)[0]?.line;
   if (line === undefined) return;

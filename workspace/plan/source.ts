@@ -1,11 +1,11 @@
-export interface Edit {
+export interface TextEdit {
   start: number;
   end: number;
   text: string;
 }
 
 /** Applies edits that do not overlap. */
-export function applyEdits(text: string, edits: readonly Edit[]): string {
+export function applyEdits(text: string, edits: readonly TextEdit[]): string {
   let done = 0;
   const pieces = edits
     .toSorted((a, b) => a.start - b.start)

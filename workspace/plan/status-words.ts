@@ -1,10 +1,10 @@
 import type { PlanStatus } from '../../domain/plan/task.ts';
 
 /** A status as a plan can state it. `started` is a `todo` task that is in progress. */
-export type Meaning = PlanStatus | 'started';
+export type StatedStatus = PlanStatus | 'started';
 
 /** The words that plans use for a status. */
-const WORDS: Record<Meaning, string[]> = {
+const WORDS: Record<StatedStatus, string[]> = {
   todo: [
     'todo',
     'pending',
@@ -37,20 +37,20 @@ const WORDS: Record<Meaning, string[]> = {
 
 const MEANINGS = new Map(
   Object.entries(WORDS).flatMap(([meaning, words]) =>
-    words.map((word) => [word, meaning as Meaning] as const),
+    words.map((word) => [word, meaning as StatedStatus] as const),
   ),
 );
 
 /** Removes case and punctuation from a name, so that `depends_on` equals `dependsOn`. */
-export function plainName(name: string): string {
+export function normalizeKey(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 }
 
-export function meaningOf(word: string): Meaning | undefined {
-  return MEANINGS.get(plainName(word));
+export function parseStatusWord(word: string): StatedStatus | undefined {
+  return MEANINGS.get(normalizeKey(word));
 }
 
-export function statusFields(meaning: Meaning): { status: PlanStatus; started: boolean } {
+export function statusFields(meaning: StatedStatus): { status: PlanStatus; started: boolean } {
   return { status: meaning === 'started' ? 'todo' : meaning, started: meaning === 'started' };
 }
 
@@ -59,14 +59,14 @@ export const STATUS_HELP = 'use todo, in_progress, done, blocked or skipped';
 /**
  * Chooses the word to write for a status, matching the vocabulary and letter case that the plan already uses.
  */
-export function wordFor(
+export function chooseStatusWord(
   status: PlanStatus,
   used: readonly string[],
   usual: Partial<Record<PlanStatus, string>> = {},
 ): string {
-  const own = used.find((word) => meaningOf(word) === status && plainName(word) !== 'failed');
+  const own = used.find((word) => parseStatusWord(word) === status && normalizeKey(word) !== 'failed');
   if (own) return own;
-  const says = (name: string): boolean => used.some((word) => plainName(word) === name);
+  const says = (name: string): boolean => used.some((word) => normalizeKey(word) === name);
   const paired = {
     done: says('pending') ? 'completed' : 'done',
     todo: says('completed') ? 'pending' : 'todo',

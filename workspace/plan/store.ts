@@ -9,8 +9,8 @@ import { digestOf, pathsOf, readDocuments } from './documents.ts';
 import type { Documents } from './format.ts';
 import { type Plan, readPlan } from './read.ts';
 
-type Name = keyof Documents;
-const NAMES: Name[] = ['plan', 'progress', 'objective'];
+type DocumentName = keyof Documents;
+const DOCUMENT_NAMES: DocumentName[] = ['plan', 'progress', 'objective'];
 const VERSIONS_CACHED = 6;
 
 const texts = z.record(z.string(), z.string());
@@ -25,16 +25,16 @@ const editedSchema = z.object({
   on: z.string().nullable(),
   digest: z.string().optional(),
 });
-type Side = 'ours' | 'base';
+type MergeSide = 'ours' | 'base';
 
-function remember<Value>(cache: Map<string, Value>, key: string, value: Value): Value {
+function addToCache<Value>(cache: Map<string, Value>, key: string, value: Value): Value {
   cache.set(key, value);
   if (cache.size > VERSIONS_CACHED) cache.delete(cache.keys().next().value ?? '');
   return value;
 }
 
 export function sameDocuments(a: Documents | null, b: Documents | null): boolean {
-  return NAMES.every((name) => a?.[name] === b?.[name]);
+  return DOCUMENT_NAMES.every((name) => a?.[name] === b?.[name]);
 }
 
 /**
@@ -48,7 +48,7 @@ export class PlanStore {
   readonly files: PlanFiles;
   private readonly committed = new Map<string, ReadonlyMap<string, string>>();
   private readonly parsed: Plan[] = [];
-  private readonly members: (PlanFile & { name: Name })[];
+  private readonly members: (PlanFile & { name: DocumentName })[];
 
   constructor(
     private readonly checkout: Checkout,
@@ -59,7 +59,7 @@ export class PlanStore {
     this.branch = branch;
     this.edited = new JsonFile(checkout.privatePath('edited-plan.json'), editedSchema);
     this.untracked = new JsonFile(checkout.privatePath('untracked-plan.json'), untrackedSchema);
-    this.members = NAMES.flatMap((name) => (files[name] ? { ...files[name], name } : []));
+    this.members = DOCUMENT_NAMES.flatMap((name) => (files[name] ? { ...files[name], name } : []));
   }
 
   get trackedPaths(): string[] {
@@ -71,7 +71,7 @@ export class PlanStore {
   }
 
   /** Reads the plan at a commit. Untracked documents come from the stored copy for the given merge side. */
-  async at(commit: string | null, side: Side = 'ours'): Promise<Documents | null> {
+  async at(commit: string | null, side: MergeSide = 'ours'): Promise<Documents | null> {
     const committed = commit ? await this.committedAt(commit) : new Map<string, string>();
     const copies = this.members.some((file) => !file.tracked) ? this.untracked.read()?.[side] : undefined;
     const text = (file: PlanFile | null): string | null =>
@@ -90,12 +90,12 @@ export class PlanStore {
       const { ok, stdout } = await this.git.attempt(['cat-file', '--filters', `${commit}:${path}`]);
       return ok ? [[path, decodeText(stdout, path)]] : [];
     });
-    return remember(this.committed, commit, new Map((await Promise.all(entries)).flat()));
+    return addToCache(this.committed, commit, new Map((await Promise.all(entries)).flat()));
   }
 
   /** Caches documents that ralph has just committed, to avoid reading them back from git. */
   noteCommit(commit: string, documents: Documents): void {
-    remember(this.committed, commit, this.texts(documents, true));
+    addToCache(this.committed, commit, this.texts(documents, true));
   }
 
   async parse(documents: Documents): Promise<Plan> {
@@ -145,7 +145,7 @@ export class PlanStore {
     this.edited.write({ version: 1, on: this.editKey(commit), digest: digestOf(theirs) });
   }
 
-  saveUntracked(documents: Documents, sides: readonly Side[]): void {
+  saveUntracked(documents: Documents, sides: readonly MergeSide[]): void {
     const copies = Object.fromEntries(this.texts(documents, false));
     if (Object.keys(copies).length === 0) return;
     const stored = this.untracked.read() ?? { version: 1, ours: {}, base: {} };

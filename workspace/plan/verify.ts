@@ -48,19 +48,21 @@ export function commandInSentence(sentence: string): string | null {
     const before = sentence.slice(previous ? previous.index + previous[0].length : 0, span.index);
     const after = sentence.slice(span.index + span[0].length, spans[index + 1]?.index);
     const code = (span[2] ?? '').trim().replace(/^\$ /, '');
-    const invited = (index === 0 && before.trim() === '') || /\b(?:run|running|execute):? $/i.test(before);
+    const introduced = (index === 0 && before.trim() === '') || /\b(?:run|running|execute):? $/i.test(before);
     const listed = listOpen && /(?:\band|\bthen|[,;&+]) *$/.test(before);
     // Do not run a command that is only mentioned, as in "the README documents `make install`".
-    const asked = invited || listed || ABOUT_SUCCESS.test(after) || (index === 0 && ASKS.test(before));
-    const isCommand = RUNNER.test(code) ? asked : invited && COMMAND_SHAPE.test(code) && !readsAsProse(code);
-    listOpen = (isCommand || invited) && !FORBIDS.test(before);
+    const asked = introduced || listed || ABOUT_SUCCESS.test(after) || (index === 0 && ASKS.test(before));
+    const isCommand = RUNNER.test(code)
+      ? asked
+      : introduced && COMMAND_SHAPE.test(code) && !readsAsProse(code);
+    listOpen = (isCommand || introduced) && !FORBIDS.test(before);
     if (!isCommand || !listOpen || NEVER_A_CHECK.test(code)) return [];
     // `wc -l` exits with 0 for any count, so compare its output with the count that the sentence states.
     const count = /^ *(?:should |must )?(?:returns?|prints?|be|is|shows?|outputs?) (\d+)\b/.exec(after)?.[1];
     if (count !== undefined && /\| *wc -l$/.test(code)) return `test $(${code}) -eq ${count}`;
     return NOT_ABOUT_SUCCESS.test(after) ? [] : code;
   });
-  return allOf(commands);
+  return joinCommands(commands);
 }
 
 /**
@@ -83,7 +85,7 @@ export function commandInBlock(lines: readonly string[]): string | null {
   const runnable = commands.every(
     (line) => (RUNNER.test(line) || /^cd \S+$/.test(line)) && !NEVER_A_CHECK.test(line),
   );
-  return runnable && !expectsFailure ? allOf(commands) : null;
+  return runnable && !expectsFailure ? joinCommands(commands) : null;
 }
 
 /** Extracts the command from a JSON or YAML field that should hold a command but may hold a sentence. */
@@ -102,11 +104,11 @@ function readsAsProse(text: string): boolean {
 }
 
 /** Joins commands into one that passes only if all of them pass. */
-export function allOf(commands: readonly string[]): string | null {
+export function joinCommands(commands: readonly string[]): string | null {
   const distinct = [...new Set(commands)];
   if (distinct.length <= 1) return distinct[0] ?? null;
-  const fenced = (command: string): string => (/[#\n]/.test(command) ? `(${command}\n)` : `(${command})`);
+  const inSubshell = (command: string): string => (/[#\n]/.test(command) ? `(${command}\n)` : `(${command})`);
   return distinct
-    .map((command) => (/;|\|\||[#\n]|^cd .*&&/.test(command) ? fenced(command) : command))
+    .map((command) => (/;|\|\||[#\n]|^cd .*&&/.test(command) ? inSubshell(command) : command))
     .join(' && ');
 }

@@ -33,10 +33,10 @@ export interface RefUpdate {
   from?: string | null;
 }
 
-type Use = 'work' | 'view';
+type ClonePurpose = 'work' | 'view';
 
-const SEALED = 'sealed';
-const NAME = '.git/ralph-copy';
+const SEALED_FILE = 'sealed';
+const CLONE_ID_FILE = '.git/ralph-copy';
 const IDLE_MS = 3 * 86_400_000;
 
 /**
@@ -52,7 +52,7 @@ export class BranchClone {
   constructor(
     readonly repository: Repository,
     readonly branchId: string,
-    use: Use,
+    use: ClonePurpose,
   ) {
     this.checkout = new Checkout(
       repository.home,
@@ -69,25 +69,25 @@ export class BranchClone {
     const { root } = this.checkout;
     const { url, home } = this.repository;
     if (existsSync(root)) return this.touch();
-    const draft = `${root}.new`;
+    const staging = `${root}.new`;
     home.create();
-    rmSync(draft, { recursive: true, force: true });
+    rmSync(staging, { recursive: true, force: true });
     mkdirSync(dirname(root), { recursive: true });
     const make = seed ? ['clone', '--no-checkout', '--origin=origin', '--', seed] : ['init'];
-    await new Git(dirname(root)).run([...make, draft]);
-    const git = new Git(draft);
+    await new Git(dirname(root)).run([...make, staging]);
+    const git = new Git(staging);
     await git.run(['config', 'remote.origin.url', url]);
     await git.run(['symbolic-ref', 'HEAD', 'refs/heads/ralph-none']);
     await tellGitOfOurFiles(git);
-    writeFileSync(join(draft, NAME), randomUUID().slice(0, 8));
-    renameSync(draft, root);
+    writeFileSync(join(staging, CLONE_ID_FILE), randomUUID().slice(0, 8));
+    renameSync(staging, root);
   }
 
   /**
    * A random id that distinguishes this clone from all others, including an earlier clone at the same path.
    */
   get name(): string {
-    return readFileSync(join(this.checkout.root, NAME), 'utf8');
+    return readFileSync(join(this.checkout.root, CLONE_ID_FILE), 'utf8');
   }
 
   /** Marks the clone as recently used, so that `removeIdle` keeps it. */
@@ -99,7 +99,7 @@ export class BranchClone {
    * Deletes clones that have been unused for three days, with their worktrees. The remote has all of their
    * content.
    */
-  static removeIdle(repository: Repository, use: Use): string[] {
+  static removeIdle(repository: Repository, use: ClonePurpose): string[] {
     const idle = namesIn(repository.path(use)).filter(
       (branchId) => Date.now() - statSync(repository.path(use, branchId)).mtimeMs > IDLE_MS,
     );
@@ -144,12 +144,12 @@ export class BranchClone {
     return this.exclusively(async () => {
       await this.fetchNow(folders, [branch]);
       const tip = await resolveCommit(this.git, `refs/remotes/origin/${branch}`);
-      await this.note({ ref: `refs/heads/${branch}`, to: tip });
+      await this.updateLocalRef({ ref: `refs/heads/${branch}`, to: tip });
       return tip;
     });
   }
 
-  private async note({ ref, to }: RefUpdate): Promise<void> {
+  private async updateLocalRef({ ref, to }: RefUpdate): Promise<void> {
     await (to ? updateOwnRef(this.git, ref, to) : this.git.run(['update-ref', '-d', ref]));
   }
 
@@ -175,7 +175,7 @@ export class BranchClone {
         'origin',
         ...updates.map(({ ref, to, from }) => `${from === undefined && to ? '+' : ''}${to ?? ''}:${ref}`),
       ]);
-      if (result.ok) for (const update of updates) await this.note(update);
+      if (result.ok) for (const update of updates) await this.updateLocalRef(update);
       else if (!result.stdout.includes('(stale info)')) throw repository.failure(result);
       return result.ok;
     });
@@ -199,7 +199,7 @@ export class BranchClone {
     const { git } = this;
     const input = await this.repository.key.seal(value, purpose);
     const blob = await git.run(['hash-object', '-w', '--stdin'], { input });
-    const tree = await git.run(['mktree'], { input: `100644 blob ${blob}\t${SEALED}\n` });
+    const tree = await git.run(['mktree'], { input: `100644 blob ${blob}\t${SEALED_FILE}\n` });
     const parents = parent ? ['-p', parent] : [];
     return git.run(['commit-tree', '--no-gpg-sign', ...parents, '-m', message, tree], { env: IDENTITY });
   }
@@ -209,7 +209,7 @@ export class BranchClone {
    * key.
    */
   async unseal<Value>(commit: string, purpose: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
-    const { ok, stdout } = await this.git.attempt(['cat-file', 'blob', `${commit}:${SEALED}`]);
+    const { ok, stdout } = await this.git.attempt(['cat-file', 'blob', `${commit}:${SEALED_FILE}`]);
     return ok ? this.repository.key.unseal(stdout, purpose, schema) : undefined;
   }
 }

@@ -9,7 +9,7 @@ import { createMutex } from '../process/mutex.ts';
 import { Journal } from '../store/run-files/journal.ts';
 import { RunFiles } from '../store/run-files/layout.ts';
 import type { BranchClone } from './branch-clone.ts';
-import { RECEIVED, RECORDS, syncBatchPurpose, syncBatchSchema } from './sync-batch.ts';
+import { RECEIVED_MTIME, RECORDS, syncBatchPurpose, syncBatchSchema } from './sync-batch.ts';
 
 const receivedSchema = z.object({
   version: z.literal(1),
@@ -34,12 +34,12 @@ export class Inbox {
    * events.
    */
   constructor(
-    private readonly copy: BranchClone,
+    private readonly clone: BranchClone,
     readonly journals: boolean,
   ) {}
 
   path(...parts: string[]): string {
-    return this.copy.checkout.privatePath('runs', ...parts);
+    return this.clone.checkout.privatePath('runs', ...parts);
   }
 
   private file(runId: string): JsonFile<z.infer<typeof receivedSchema>> {
@@ -69,7 +69,7 @@ export class Inbox {
   unpack(): Promise<void> {
     return this.exclusively(async () => {
       const chains = new Map<string, [ref: string, tip: string][]>();
-      for (const [ref, tip] of await this.copy.known(RECORDS)) {
+      for (const [ref, tip] of await this.clone.known(RECORDS)) {
         const runId = ref.split('/').at(-2) ?? '';
         chains.set(runId, [...(chains.get(runId) ?? []), [ref, tip]]);
       }
@@ -80,25 +80,25 @@ export class Inbox {
 
   private forget(runId: string): void {
     const spec = this.run(runId)?.charter.spec;
-    if (spec) rmSync(new RunFiles(this.copy.checkout, spec).run, { recursive: true, force: true });
+    if (spec) rmSync(new RunFiles(this.clone.checkout, spec).run, { recursive: true, force: true });
     rmSync(this.path(runId), { recursive: true, force: true });
   }
 
   private async unpackRun(runId: string, tips: readonly [string, string][]): Promise<void> {
-    const { copy } = this;
+    const { clone } = this;
     const received = this.file(runId).read() ?? { version: 1, seen: {} };
     if (tips.every(([ref, tip]) => received.seen[ref] === tip)) return;
     const range = [...tips.map(([, tip]) => tip), ...Object.values(received.seen).map((seen) => `^${seen}`)];
-    const rows = await copy.git.run(['log', '--no-show-signature', '--format=%H %s', '--stdin'], {
+    const rows = await clone.git.run(['log', '--no-show-signature', '--format=%H %s', '--stdin'], {
       input: `${range.join('\n')}\n`,
     });
-    const parcels = [...rows.matchAll(/^(\w+) (\d+)$/gm)]
+    const batches = [...rows.matchAll(/^(\w+) (\d+)$/gm)]
       .map(([, commit = '', time]) => ({ commit, time: Number(time) }))
       .sort((a, b) => a.time - b.time);
 
     const events: string[] = [];
-    for (const { commit, time } of parcels) {
-      const batch = await copy.unseal(commit, syncBatchPurpose(runId), syncBatchSchema);
+    for (const { commit, time } of batches) {
+      const batch = await clone.unseal(commit, syncBatchPurpose(runId), syncBatchSchema);
       if (!batch) continue;
       this.clock = Math.max(this.clock, time);
       received.charter ??= batch.charter;
@@ -106,15 +106,15 @@ export class Inbox {
         received.snapshot = batch.snapshot;
       if (this.journals) events.push(batch.events);
       // This clone sent the batch, so its files are already the same or newer.
-      if (batch.sender === copy.name) continue;
+      if (batch.sender === clone.name) continue;
       for (const [path, contents] of Object.entries(batch.files)) {
-        const file = join(copy.checkout.root, path);
+        const file = join(clone.checkout.root, path);
         replaceFile(file, Buffer.from(contents, 'base64'));
-        utimesSync(file, RECEIVED, RECEIVED);
+        utimesSync(file, RECEIVED_MTIME, RECEIVED_MTIME);
       }
     }
     if (received.charter && this.journals)
-      new Journal(new RunFiles(copy.checkout, received.charter.spec).journal).merge(events);
+      new Journal(new RunFiles(clone.checkout, received.charter.spec).journal).merge(events);
     this.file(runId).write({ ...received, seen: Object.fromEntries(tips) });
   }
 }

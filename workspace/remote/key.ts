@@ -4,7 +4,7 @@ import { gunzip, gzip } from 'node:zlib';
 import type * as z from 'zod';
 import { UserError } from '../../domain/errors.ts';
 
-const SHORTEST = 32;
+const MIN_SECRET_LENGTH = 32;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
@@ -27,9 +27,11 @@ export class TeamKey {
 
   static fromEnvironment(): TeamKey {
     const secret = process.env.RALPH_TEAM_KEY?.trim() ?? '';
-    if (secret.length >= SHORTEST) return new TeamKey(secret);
+    if (secret.length >= MIN_SECRET_LENGTH) return new TeamKey(secret);
     throw new UserError(
-      secret ? `RALPH_TEAM_KEY has fewer than ${SHORTEST} characters.` : 'RALPH_TEAM_KEY is not set.',
+      secret
+        ? `RALPH_TEAM_KEY has fewer than ${MIN_SECRET_LENGTH} characters.`
+        : 'RALPH_TEAM_KEY is not set.',
       "Set it to your team's key or, for a new team, to what `openssl rand -hex 32` prints.",
     );
   }

@@ -8,9 +8,9 @@ import { RunFiles } from '../store/run-files/layout.ts';
 import { readLinesIn } from '../store/run-files/logs.ts';
 import type { BranchClone, RefUpdate } from './branch-clone.ts';
 import type { Inbox } from './inbox.ts';
-import { RECEIVED, RECORDS, type SyncBatch, syncBatchPurpose } from './sync-batch.ts';
+import { RECEIVED_MTIME, RECORDS, type SyncBatch, syncBatchPurpose } from './sync-batch.ts';
 
-const STAMPS_KEPT = 5000;
+const MAX_STAMPS = 5000;
 const sentSchema = z.object({
   version: z.literal(1),
   commit: z.string().nullable(),
@@ -36,13 +36,13 @@ export class Outbox {
   private readonly exclusively = createMutex();
 
   constructor(
-    private readonly copy: BranchClone,
+    private readonly clone: BranchClone,
     private readonly inbox: Inbox,
     private readonly spec: Pick<RunSpec, 'runId' | 'project'>,
   ) {
-    this.ref = copy.ref(RECORDS, spec.runId, copy.name);
+    this.ref = clone.ref(RECORDS, spec.runId, clone.name);
     // A viewer's journal holds only other hosts' events, so a viewer sends none.
-    this.journal = inbox.journals ? '' : new RunFiles(copy.checkout, spec).journal;
+    this.journal = inbox.journals ? '' : new RunFiles(clone.checkout, spec).journal;
     this.packed = new JsonFile(inbox.path(spec.runId, 'packed.json'), sentSchema);
   }
 
@@ -63,7 +63,10 @@ export class Outbox {
   send(updates: readonly RefUpdate[] = []): Promise<boolean> {
     return this.exclusively(async () => {
       const to = await this.pack();
-      const done = await this.copy.push([...updates, ...(to === this.pushed ? [] : [{ ref: this.ref, to }])]);
+      const done = await this.clone.push([
+        ...updates,
+        ...(to === this.pushed ? [] : [{ ref: this.ref, to }]),
+      ]);
       if (done) this.pushed = to;
       return done;
     });
@@ -73,7 +76,7 @@ export class Outbox {
     return paths.flatMap(filesIn).flatMap((path): [string, string][] => {
       const { mtimeMs, size } = statSync(path);
       const stamp = `${mtimeMs} ${size}`;
-      return mtimeMs === RECEIVED || this.stamps.get(path) === stamp ? [] : [[path, stamp]];
+      return mtimeMs === RECEIVED_MTIME || this.stamps.get(path) === stamp ? [] : [[path, stamp]];
     });
   }
 
@@ -81,7 +84,7 @@ export class Outbox {
    * Commits pending changes as a sync batch, if there are any. Returns the last commit of this host's chain.
    */
   private async pack(): Promise<string | null> {
-    const { copy, journal, extra } = this;
+    const { clone, journal, extra } = this;
     const { commit: parent = null, journalBytes = 0 } = this.packed.read() ?? {};
     const size = existsSync(journal) ? statSync(journal).size : 0;
     const paths = [...this.paths];
@@ -92,21 +95,21 @@ export class Outbox {
     try {
       const batch: SyncBatch = {
         version: 1,
-        sender: copy.name,
+        sender: clone.name,
         ...extra,
         events: size > journalBytes ? readLinesIn(journal, journalBytes, size).text : '',
         files: Object.fromEntries(
-          changed.map(([path]) => [relative(copy.checkout.root, path), readFileSync(path, 'base64')]),
+          changed.map(([path]) => [relative(clone.checkout.root, path), readFileSync(path, 'base64')]),
         ),
       };
-      const commit = await copy.seal(
+      const commit = await clone.seal(
         batch,
         syncBatchPurpose(this.spec.runId),
         parent,
         String(this.inbox.tick()),
       );
       this.packed.write({ version: 1, commit, journalBytes: size });
-      if (this.stamps.size > STAMPS_KEPT) this.stamps.clear();
+      if (this.stamps.size > MAX_STAMPS) this.stamps.clear();
       for (const [path, stamp] of changed) this.stamps.set(path, stamp);
       return commit;
     } catch (error) {

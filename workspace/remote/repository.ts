@@ -11,7 +11,7 @@ import { TeamKey } from './key.ts';
 /** Limits a fetch or push to a remote that has stopped responding. */
 const TIMEOUT_MS = 5 * 60_000;
 
-const withoutLogin = (text: string): string => text.replace(/\/\/[^/@\s]+@/g, '//');
+const withoutCredentials = (text: string): string => text.replace(/\/\/[^/@\s]+@/g, '//');
 
 /** Normalises a repository URL, so that its SSH and HTTPS forms give the same name. */
 export function nameOfUrl(url: string): string {
@@ -87,10 +87,10 @@ export class Repository {
    * example during server maintenance.
    */
   failure({ stdout, stderr }: GitResult): Obstacle {
-    const said = (text: string): string => oneLine(withoutLogin(text), 400);
+    const summarize = (text: string): string => oneLine(withoutCredentials(text), 400);
     if (!/failed to push some refs/.test(stderr))
       return new Obstacle(
-        `git cannot reach ${this.name}: ${said(stderr)}`,
+        `git cannot reach ${this.name}: ${summarize(stderr)}`,
         'Check the URL, the network, and that git can fetch and push there without asking for a password.',
       );
     const lines = `${stdout}\n${stderr}`.split('\n');
@@ -98,7 +98,7 @@ export class Repository {
       (line) => !/^To |^Done$|atomic (?:push|trans)|failed to push some/.test(line),
     );
     return new Obstacle(
-      `A push to ${this.name} was refused: ${said(reasons.map((line) => line.replace(/^!\t\w*:/, '')).join(' '))}`,
+      `A push to ${this.name} was refused: ${summarize(reasons.map((line) => line.replace(/^!\t\w*:/, '')).join(' '))}`,
       "Fix the problem that the hook or the server reports. ralph must be able to push to the run's branch and under refs/ralph/.",
     );
   }

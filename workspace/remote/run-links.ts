@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { JsonFile } from '../files.ts';
 import type { Checkout } from '../store/checkout.ts';
 
-const whereSchema = z.object({ version: z.literal(1), url: z.string(), branchId: z.string() });
-const viewSchema = whereSchema.extend({
+const locationSchema = z.object({ version: z.literal(1), url: z.string(), branchId: z.string() });
+const viewSchema = locationSchema.extend({
   /** Whether the run's workflow is still open. Also true when that is unknown. */
   open: z.boolean(),
   /** Why the run cannot continue, or why this view may be out of date. */
@@ -11,8 +11,8 @@ const viewSchema = whereSchema.extend({
 });
 
 /** Present in a user's checkout whose last run was submitted to a team's workers. */
-export const submittedRunFile = (checkout: Checkout): JsonFile<z.infer<typeof whereSchema>> =>
-  new JsonFile(checkout.privatePath('submitted.json'), whereSchema);
+export const submittedRunFile = (checkout: Checkout): JsonFile<z.infer<typeof locationSchema>> =>
+  new JsonFile(checkout.privatePath('submitted.json'), locationSchema);
 
 /** Present in a clone that exists only to view a team's run. */
 export const remoteViewFile = (checkout: Checkout): JsonFile<z.infer<typeof viewSchema>> =>

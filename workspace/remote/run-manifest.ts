@@ -32,14 +32,14 @@ export function specIn({ checkout }: BranchClone, { spec }: RunManifest): RunSpe
 }
 
 /** Sets up the clone to match the submitting user's checkout: the same branch, commit and extra files. */
-export async function standIn(
-  copy: BranchClone,
+export async function recreateUserCheckout(
+  clone: BranchClone,
   { startBranch, base }: { startBranch: string; base: string | undefined },
   { commit, files }: Pick<RunManifest, 'commit' | 'files'>,
 ): Promise<void> {
-  const { git, checkout } = copy;
+  const { git, checkout } = clone;
   // Fetch the base branch too, because a pipeline's work is compared with the remote's version of it.
-  await (base && base !== startBranch ? copy.follow(base) : copy.fetch([], [startBranch]));
+  await (base && base !== startBranch ? clone.follow(base) : clone.fetch([], [startBranch]));
   await git.run([
     '-c',
     'core.hooksPath=/dev/null',

@@ -31,4 +31,4 @@ export const syncBatchPurpose = (runId: string): string => `parcel ${runId}`;
  * The modification time given to files received from another host, so that the outbox does not send them
  * again.
  */
-export const RECEIVED = 0;
+export const RECEIVED_MTIME = 0;

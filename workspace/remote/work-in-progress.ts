@@ -12,7 +12,7 @@ import type { BranchClone, RefUpdate } from './branch-clone.ts';
 export const WORK_IN_PROGRESS = 'work';
 
 /** Below the file size limit of git hosting services. Work that is larger is mostly generated files. */
-const LARGEST_BYTES = 40 << 20;
+const MAX_PACK_BYTES = 40 << 20;
 const workSchema = z.object({
   version: z.literal(1),
   /** The commit and a pack of its objects. Null if there is no work or the pack is too large. */
@@ -20,31 +20,31 @@ const workSchema = z.object({
   usage: usageSchema,
 });
 
-export const workInProgressRef = (copy: BranchClone, key: AttemptKey): string =>
-  copy.ref(WORK_IN_PROGRESS, key.runId, attemptName(key));
+export const workInProgressRef = (clone: BranchClone, key: AttemptKey): string =>
+  clone.ref(WORK_IN_PROGRESS, key.runId, attemptName(key));
 
 const purposeOf = (ref: string): string => `work ${ref.split('/').slice(-2).join('/')}`;
 
 /** Packs and encrypts an attempt's `commit`, whose parent is `base`. Returns the ref update to push. */
 export async function packWork(
-  copy: BranchClone,
+  clone: BranchClone,
   key: AttemptKey,
   { commit, base, usage }: { commit: string; base: string; usage: Usage },
 ): Promise<RefUpdate> {
-  const ref = workInProgressRef(copy, key);
-  const pack = await copy.git.bytes(['pack-objects', '--revs', '--stdout', '--quiet'], {
+  const ref = workInProgressRef(clone, key);
+  const pack = await clone.git.bytes(['pack-objects', '--revs', '--stdout', '--quiet'], {
     input: `${commit}\n^${base}\n`,
   });
-  const work = pack.length > LARGEST_BYTES ? null : { commit, pack: pack.toString('base64') };
-  return { ref, to: await copy.seal({ version: 1, work, usage }, purposeOf(ref), base) };
+  const work = pack.length > MAX_PACK_BYTES ? null : { commit, pack: pack.toString('base64') };
+  return { ref, to: await clone.seal({ version: 1, work, usage }, purposeOf(ref), base) };
 }
 
 /** Restores fetched work under the attempt's local work ref. Returns the attempt's usage so far. */
-export async function unpackWork(copy: BranchClone, key: AttemptKey): Promise<Usage | undefined> {
-  const ref = workInProgressRef(copy, key);
-  const { work, usage } = (await copy.unseal(ref, purposeOf(ref), workSchema)) ?? {};
+export async function unpackWork(clone: BranchClone, key: AttemptKey): Promise<Usage | undefined> {
+  const ref = workInProgressRef(clone, key);
+  const { work, usage } = (await clone.unseal(ref, purposeOf(ref), workSchema)) ?? {};
   if (!work) return usage;
-  await copy.git.run(['unpack-objects', '-q'], { input: Buffer.from(work.pack, 'base64') });
-  await updateOwnRef(copy.git, workRef(key), work.commit);
+  await clone.git.run(['unpack-objects', '-q'], { input: Buffer.from(work.pack, 'base64') });
+  await updateOwnRef(clone.git, workRef(key), work.commit);
   return usage;
 }

@@ -8,10 +8,10 @@ const URL_PASSWORD = /^\w[\w+.-]*:\/\/[^/:@\s]*:([^/@\s]+)@/;
  * A variable with one of these suffixes describes a secret but does not hold it. A webhook URL is itself a
  * secret.
  */
-const ABOUT_A_SECRET =
+const NON_SECRET_SUFFIX =
   /(?<!WEBHOOK)_(?:FILE|PATH|DIR|NAME|URL|URI|ENDPOINT|HOST|REGION|TYPE|TTL|HEADER|USER(?:NAME)?)$/i;
 /** Whether a value is a plain word, number or path. Masking such values would garble ordinary text. */
-const isOrdinary = (value: string): boolean =>
+const isTooCommonToMask = (value: string): boolean =>
   /^(?:.{0,7}|[a-z]{1,15}|[\d.]+|[~.]*\/[^A-Z]*)$/s.test(value) ||
   (value.startsWith('/') && existsSync(value));
 
@@ -20,7 +20,7 @@ export function secretsIn(env: NodeJS.ProcessEnv): [value: string, name: string]
   return Object.entries(env)
     .flatMap(([name, value = '']): [string, string][] => {
       const secret =
-        SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name)
+        SECRET_NAME.test(name) && !NON_SECRET_SUFFIX.test(name)
           ? value.trim()
           : (URL_PASSWORD.exec(value)?.[1] ?? '');
       // Output is masked line by line and is often JSON, so also match the escaped form and each long line.
@@ -29,7 +29,7 @@ export function secretsIn(env: NodeJS.ProcessEnv): [value: string, name: string]
         JSON.stringify(secret).slice(1, -1),
         ...secret.split('\n').filter((line) => line.length >= 32),
       ];
-      return isOrdinary(secret) ? [] : [...new Set(forms)].map((form) => [form, name]);
+      return isTooCommonToMask(secret) ? [] : [...new Set(forms)].map((form) => [form, name]);
     })
     .sort(([a], [b]) => b.length - a.length);
 }
@@ -44,8 +44,8 @@ export function userSecrets(): readonly [value: string, name: string][] {
 /**
  * Registers a secret to be masked that was not found by its variable name, such as a key from the keyring.
  */
-export function noteSecret(value: string, name: string): void {
-  if (!isOrdinary(value) && !userSecrets().some(([other]) => other === value))
+export function registerSecret(value: string, name: string): void {
+  if (!isTooCommonToMask(value) && !userSecrets().some(([other]) => other === value))
     known = [[value, name], ...(known ?? [])];
 }
 
@@ -65,14 +65,15 @@ export function maskForModel(text: string): string {
 /** Restores the masked secrets that `isAllowed` accepts, and returns the names of those that stay masked. */
 export function unmask(
   text: string,
-  may: (name: string, value: string) => boolean,
+  isAllowed: (name: string, value: string) => boolean,
 ): { text: string; withheld: string[] } {
   const withheld: string[] = [];
   const restored = text.replace(/⟦([\w:.-]+)⟧/g, (mark, name) => {
     const forms = userSecrets().flatMap(([value, other]) => (other === name ? value : []));
     // The last (shortest) form is the unescaped value, unless the secret has several lines.
     const value = forms.at(-1);
-    if (value !== undefined && !forms.some((form) => form.includes('\n')) && may(name, value)) return value;
+    if (value !== undefined && !forms.some((form) => form.includes('\n')) && isAllowed(name, value))
+      return value;
     if (value !== undefined) withheld.push(name);
     return mark;
   });

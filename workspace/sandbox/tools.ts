@@ -10,7 +10,7 @@ export type Rule = [access: 'write' | 'read' | 'none', path: string];
  * Orders rules so that deeper paths override their parents. For the same path the later rule wins. Rules for
  * missing paths are dropped.
  */
-function inForce(rules: readonly Rule[]): Rule[] {
+function effectiveRules(rules: readonly Rule[]): Rule[] {
   const present = rules.filter(([, path]) => existsSync(path));
   const byPath = new Map(present.map(([access, path]) => [realpathSync(path), access]));
   return [...byPath].sort(([a], [b]) => a.length - b.length).map(([path, access]) => [access, path]);
@@ -30,20 +30,20 @@ function bubblewrap(rules: readonly Rule[]): string[] {
       path,
     ];
   });
-  const sealed = rules.flatMap(([access, path]) =>
+  const readOnlyRemounts = rules.flatMap(([access, path]) =>
     access === 'none' && isFolder(path) ? ['--remount-ro', path] : [],
   );
   const kernel = ['/proc/sys', '/proc/sysrq-trigger'].flatMap((path) => ['--ro-bind-try', path, path]);
   const system = ['--ro-bind', '/', '/', '--dev', '/dev', '--bind', '/proc', '/proc', ...kernel];
   // Tools run as root rely on these capabilities, and none of them can bypass a read-only mount.
-  const kept = process.getuid?.() === 0 ? ['CHOWN', 'FOWNER', 'DAC_OVERRIDE'] : [];
+  const keptCapabilities = process.getuid?.() === 0 ? ['CHOWN', 'FOWNER', 'DAC_OVERRIDE'] : [];
   return [
     ...system,
     ...mounts,
-    ...sealed,
+    ...readOnlyRemounts,
     '--cap-drop',
     'ALL',
-    ...kept.flatMap((name) => ['--cap-add', `CAP_${name}`]),
+    ...keptCapabilities.flatMap((name) => ['--cap-add', `CAP_${name}`]),
     '--',
   ];
 }
@@ -66,7 +66,7 @@ export const TOOL_NAME = onMac ? "macOS's sandbox" : 'bubblewrap';
 
 /** The command line that runs `argv` under these rules. */
 export function confined(tool: string, rules: readonly Rule[], argv: readonly string[]): string[] {
-  return [tool, ...(onMac ? seatbelt : bubblewrap)(inForce(rules)), ...argv];
+  return [tool, ...(onMac ? seatbelt : bubblewrap)(effectiveRules(rules)), ...argv];
 }
 
 /**
@@ -77,8 +77,8 @@ export async function findSandbox(): Promise<{ tool: string } | { lacking: strin
   const tool = findProgram(onMac ? 'sandbox-exec' : 'bwrap');
   if (!tool) return { lacking: `${TOOL_NAME} is not installed` };
   const hidden = '/etc/passwd';
-  const trial = confined(tool, [['none', hidden]], ['/bin/sh', '-c', `! (read -r line <${hidden})`]);
-  const { exitCode, stderr } = await launch(trial, { cwd: '/', timeoutMs: 10_000 });
+  const probe = confined(tool, [['none', hidden]], ['/bin/sh', '-c', `! (read -r line <${hidden})`]);
+  const { exitCode, stderr } = await launch(probe, { cwd: '/', timeoutMs: 10_000 });
   return exitCode === 0
     ? { tool }
     : { lacking: `${TOOL_NAME} does not work here (${oneLine(stderr.toString(), 150)})` };

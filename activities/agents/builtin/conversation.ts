@@ -32,15 +32,15 @@ export class Conversation {
   }
 
   end(outcome: RequestOutcome, answer = ''): void {
-    const { end, usage } = this.state.stretch;
+    const { end, usage } = this.state.requestState;
     if (!end) this.add({ type: 'end', outcome, answer, usage });
   }
 
   /** Returns the time left for this request in milliseconds, capped at `maxMs`. */
-  timeLeft(most: number): number {
+  timeLeft(maxMs: number): number {
     const { timeMs } = this.spec.allowance;
     return Math.max(
-      Math.ceil(Math.min(most, (timeMs ?? most) - (timeMs === null ? 0 : this.state.stretch.spentMs))),
+      Math.ceil(Math.min(maxMs, (timeMs ?? maxMs) - (timeMs === null ? 0 : this.state.requestState.spentMs))),
       1,
     );
   }

@@ -50,7 +50,7 @@ let runtime: Promise<Runtime> | undefined;
 const languages = new Map<string, Promise<Language>>();
 
 /** Loads tree-sitter. It is not bundled, because it looks for its WebAssembly file next to its own script. */
-async function load(): Promise<Runtime> {
+async function loadRuntime(): Promise<Runtime> {
   const library: typeof import('@vscode/tree-sitter-wasm') = createRequire(import.meta.url)(
     packageFile('dist/tree-sitter/tree-sitter.cjs'),
   );
@@ -65,7 +65,7 @@ const isFunction = (node: Node): boolean =>
  * Whether a declaration belongs in an outline. A variable must be top-level or a function; a field or
  * property must be a function.
  */
-function counts(node: Node): boolean {
+function isListed(node: Node): boolean {
   if (/field_definition$|^pair$|^assignment/.test(node.type)) return isFunction(node);
   if (node.type !== 'variable_declarator') return true;
   const named = node.childForFieldName('name')?.type === 'identifier';
@@ -84,7 +84,7 @@ function nameOf(node: Node): string | undefined {
 /** Lists a file's declarations in order. The file must satisfy `canOutline`. */
 export async function outline(path: string, text: string): Promise<CodeSymbol[]> {
   const grammar = BY_EXTENSION.get(extname(path)) ?? '';
-  runtime ??= load();
+  runtime ??= loadRuntime();
   const { parser, Language } = await runtime;
   const language =
     languages.get(grammar) ?? Language.load(packageFile(`dist/tree-sitter/tree-sitter-${grammar}.wasm`));
@@ -96,7 +96,7 @@ export async function outline(path: string, text: string): Promise<CodeSymbol[]>
     const open: { name: string; end: number }[] = [];
     return (tree?.rootNode.descendantsOfType(GRAMMARS[grammar]?.[1].split(' ') ?? []) ?? []).flatMap(
       (node) => {
-        const name = node && counts(node) && nameOf(node);
+        const name = node && isListed(node) && nameOf(node);
         if (!name) return [];
         while ((open.at(-1)?.end ?? Number.POSITIVE_INFINITY) <= node.startIndex) open.pop();
         const receiver = node.childForFieldName('receiver')?.text.match(/(\w+)(?:\[.*\])?\s*\)$/)?.[1];

@@ -11,14 +11,14 @@ import { readTextFile } from './tools/files.ts';
 const INSTRUCTION_CHARACTERS = 32_000;
 const FACT_CHARACTERS = 8000;
 
-type Derived =
+type DerivedSpecKey =
   'version' | 'system' | 'compactPrompt' | 'build' | 'blocked' | 'search' | 'maxTurns' | 'compaction';
 
 /**
  * Completes a conversation's spec from the settings. `top` is the outermost folder whose AGENTS.md is read.
  */
 export function conversationSpecOf(
-  own: Omit<ConversationSpec, Derived>,
+  own: Omit<ConversationSpec, DerivedSpecKey>,
   builtin: BuiltinSettings,
   top: string,
 ): ConversationSpec {

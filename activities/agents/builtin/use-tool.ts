@@ -11,52 +11,60 @@ import { unmask } from '../../../workspace/sandbox/secrets.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
 import { withheldFrom } from '../credentials.ts';
 import type { ConversationJob } from './conversation.ts';
-import { isWithin, locate } from './tools/files.ts';
+import { isWithin, resolveToolPath } from './tools/files.ts';
 import { TOOLS, toolsFor } from './tools/index.ts';
-import { forgetProcess } from './tools/running.ts';
+import { discardProcess } from './tools/running.ts';
 import { OUTPUT_CHARACTERS, type ToolAnswer, type ToolContext, ToolError } from './tools/tool.ts';
 
-const MOST_CALLS = 64;
+const MAX_CALLS = 64;
 
 /**
  * Runs one tool call of the last turn, unless it already has a result or is waiting for the user's answer.
  */
-export async function useTool(talk: ConversationJob, at: number, index: number): Promise<void> {
-  const { conversation } = talk;
+export async function useTool(job: ConversationJob, at: number, index: number): Promise<void> {
+  const { conversation } = job;
   const { spec } = conversation;
   const { turn } = conversation.state;
   const call = turn?.at === at ? turn.calls[index] : undefined;
   if (!call || call.result || (call.question && call.answer === undefined)) return;
   const home = realpathSync.native(spec.bounds.home);
   const area = { root: spec.root, cwd: spec.cwd, hidden: isWithin(spec.root, home) ? home : null };
-  const use = { ...talk, spec, area, call, at, index };
-  const began = Date.now();
+  const ctx = { ...job, spec, area, call, at, index };
+  const startedAt = Date.now();
 
-  const answer = await answerTo(use).catch((error: unknown): ToolAnswer => {
-    talk.signal.throwIfAborted();
-    const theModels = error instanceof ToolError || error instanceof UserError || codeOf(error) !== undefined;
-    if (!theModels || fullDisk([spec.cwd, home])) throw error;
+  const answer = await runCall(ctx).catch((error: unknown): ToolAnswer => {
+    job.signal.throwIfAborted();
+    const isForModel =
+      error instanceof ToolError || error instanceof UserError || codeOf(error) !== undefined;
+    if (!isForModel || fullDisk([spec.cwd, home])) throw error;
     const output = error instanceof ToolError ? error.message : `${messageOf(error)} Try another way.`;
     return { output, failed: true, ...(kindOf(call.name) === 'write' && { effect: 'missed' }) };
   });
-  if (conversation.state.stretch.end) return;
+  if (conversation.state.requestState.end) return;
   if (typeof answer === 'object' && 'ask' in answer)
     return conversation.add({ type: 'question', call: index, ...answer.ask });
   const { output, failed = false, effect } = typeof answer === 'string' ? { output: answer } : answer;
   const shown = effect === 'done' ? output : shorten(output, OUTPUT_CHARACTERS + 500);
-  conversation.add({ type: 'result', call: index, output: shown, failed, effect, ms: timeAwakeSince(began) });
-  if (call.begun) await forgetProcess(use);
+  conversation.add({
+    type: 'result',
+    call: index,
+    output: shown,
+    failed,
+    effect,
+    ms: timeAwakeSince(startedAt),
+  });
+  if (call.begun) await discardProcess(ctx);
 }
 
-async function answerTo(use: ToolContext): Promise<ToolAnswer> {
-  const { spec, call, index } = use;
+async function runCall(ctx: ToolContext): Promise<ToolAnswer> {
+  const { spec, call, index } = ctx;
   const offered = toolsFor(spec);
   const name = offered.find((one) => one === call.name);
   if (!name)
     throw new ToolError(`There is no tool ${oneLine(call.name, 60)}. Use one of: ${offered.join(', ')}.`);
-  if (index >= MOST_CALLS)
-    throw new ToolError(`Only the first ${MOST_CALLS} calls of a reply are run. Repeat this call.`);
-  const given = argumentsOf(withSecrets(use));
+  if (index >= MAX_CALLS)
+    throw new ToolError(`Only the first ${MAX_CALLS} calls of a reply are run. Repeat this call.`);
+  const given = argumentsOf(withSecrets(ctx));
   if (!given)
     throw new ToolError(`The arguments are not a JSON object. Call ${name} again, with valid JSON.`);
   // Some models fill in every optional argument with null.
@@ -67,8 +75,8 @@ async function answerTo(use: ToolContext): Promise<ToolAnswer> {
     throw new ToolError(
       `${z.prettifyError(input.error)}\nCall ${name} again, with those arguments corrected.`,
     );
-  if (kindOf(name) === 'write' || name === 'run_command') await saveCheckpoint(use);
-  const answer = await TOOLS[name].run(input.data, use);
+  if (kindOf(name) === 'write' || name === 'run_command') await saveCheckpoint(ctx);
+  const answer = await TOOLS[name].run(input.data, ctx);
   const unknown = Object.keys(given).filter(
     (key) => !Object.hasOwn(input.data as object, key) && given[key] !== null,
   );
@@ -85,16 +93,17 @@ function withSecrets({ call, spec, area }: ToolContext): string {
   if (!call.input.includes('⟦')) return call.input;
   const given = argumentsOf(call.input);
   const keys = withheldFrom(spec.bounds);
-  const isThere = (value: string): boolean =>
-    kindOf(call.name) === 'write' && !!readIfPresent(locate(area, String(given?.path)))?.includes(value);
-  const may = (name: string, value: string): boolean =>
-    (name in process.env && !keys.includes(name)) || isThere(value);
-  const acts = kindOf(call.name) === 'write' || call.name === 'run_command';
-  return !acts || !given
+  const isInTargetFile = (value: string): boolean =>
+    kindOf(call.name) === 'write' &&
+    !!readIfPresent(resolveToolPath(area, String(given?.path)))?.includes(value);
+  const isAllowed = (name: string, value: string): boolean =>
+    (name in process.env && !keys.includes(name)) || isInTargetFile(value);
+  const hasEffects = kindOf(call.name) === 'write' || call.name === 'run_command';
+  return !hasEffects || !given
     ? call.input
     : JSON.stringify(given, (_, value) => {
         if (typeof value !== 'string') return value;
-        const { text, withheld } = unmask(value, may);
+        const { text, withheld } = unmask(value, isAllowed);
         if (withheld.length > 0)
           throw new ToolError(
             `⟦${withheld[0]}⟧ stands for a secret that you may not use. Leave that text as it is, with edit_file.`,

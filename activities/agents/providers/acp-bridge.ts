@@ -5,27 +5,30 @@ import { text } from 'node:stream/consumers';
 import * as acp from '@agentclientprotocol/sdk';
 import { execa } from 'execa';
 
-export interface BridgeOrder {
+export interface BridgeInput {
   command: string;
   model: string | null;
   effort: string | null;
   readOnly: boolean;
 }
 
-const HARMLESS = ['read', 'search', 'think'];
+const READ_ONLY_TOOLS = ['read', 'search', 'think'];
 
-const input: BridgeOrder = JSON.parse(process.argv[2] ?? '');
+const input: BridgeInput = JSON.parse(process.argv[2] ?? '');
 const print = (line: object): void => void process.stdout.write(`${JSON.stringify(line)}\n`);
 
-function decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
-  const allowed = !input.readOnly || HARMLESS.includes(toolCall.kind ?? '');
+function answerPermissionRequest({
+  toolCall,
+  options,
+}: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
+  const allowed = !input.readOnly || READ_ONLY_TOOLS.includes(toolCall.kind ?? '');
   if (!allowed) print({ sessionUpdate: '_denied', title: toolCall.title });
   // Never choose "always", which the agent would save in the user's own settings.
   const chosen = options.find(({ kind }) => kind === (allowed ? 'allow_once' : 'reject_once'));
   return { outcome: chosen ? { outcome: 'selected', optionId: chosen.optionId } : { outcome: 'cancelled' } };
 }
 
-async function converse(agent: acp.ClientContext, prompt: string): Promise<void> {
+async function runSession(agent: acp.ClientContext, prompt: string): Promise<void> {
   await agent.request('initialize', { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
   const { sessionId, configOptions } = await agent.request('session/new', {
     cwd: process.cwd(),
@@ -52,14 +55,14 @@ const child = execa('/bin/sh', ['-c', input.command], { stderr: 'inherit', buffe
 try {
   await acp
     .client({ name: 'ralph' })
-    .onRequest('session/request_permission', ({ params }) => decide(params))
+    .onRequest('session/request_permission', ({ params }) => answerPermissionRequest(params))
     .onNotification('session/update', ({ params }) => print(params.update))
     .connectWith(
       acp.ndJsonStream(
         Writable.toWeb(child.stdin),
         Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>,
       ),
-      (agent) => converse(agent, prompt),
+      (agent) => runSession(agent, prompt),
     );
 } catch (error) {
   if (error instanceof acp.RequestError) {

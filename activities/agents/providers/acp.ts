@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
 import { NO_USAGE } from '../../../domain/run/usage.ts';
 import { packageFile } from '../../../workspace/files.ts';
-import type { BridgeOrder } from './acp-bridge.ts';
+import type { BridgeInput } from './acp-bridge.ts';
 import { lenient, type OutputReader, outcomeOfApiError, type Provider, parseJsonLine } from './provider.ts';
 
 const { text, count, status } = lenient;
@@ -48,29 +48,29 @@ export const acp: Provider = {
     'copilot-instructions.md',
   ],
   invoke({ command, model, effort }, { readOnly }) {
-    const input: BridgeOrder = { command, model, effort, readOnly };
+    const input: BridgeInput = { command, model, effort, readOnly };
     return { argv: [process.execPath, packageFile('dist/acp-bridge.js'), JSON.stringify(input)], env: {} };
   },
   reader,
 };
 
 function reader(): OutputReader {
-  let said = '';
-  const spoken = (): AgentEvent[] => (said ? [{ type: 'text', text: said }] : []);
+  let pendingText = '';
+  const textEvents = (): AgentEvent[] => (pendingText ? [{ type: 'text', text: pendingText }] : []);
   const ended = (outcome: AgentOutcome): AgentEvent[] => [
-    ...spoken(),
-    { type: 'outcome', outcome, answer: said },
+    ...textEvents(),
+    { type: 'outcome', outcome, answer: pendingText },
   ];
   return {
     line(raw): AgentEvent[] {
       const line = parseJsonLine(lineSchema, raw);
       switch (line?.sessionUpdate) {
         case 'agent_message_chunk':
-          said += line.content.text;
+          pendingText += line.content.text;
           return [];
         case 'tool_call': {
-          const before = spoken();
-          said = '';
+          const before = textEvents();
+          pendingText = '';
           const target = line.locations[0]?.path ?? line.title;
           return [
             ...before,

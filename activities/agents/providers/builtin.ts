@@ -3,9 +3,9 @@ import { kindOf, targetOf } from '../../../domain/agent/conversation/tools.ts';
 import type { AgentEvent, AgentOutcome } from '../../../domain/agent/provider.ts';
 import { closingJson } from '../../../domain/attempt/builder-report.ts';
 import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
-import { type Api, type OutputReader, type Provider, parseJsonLine } from './provider.ts';
+import { type ApiDefaults, type OutputReader, type Provider, parseJsonLine } from './provider.ts';
 
-function through(key: string, api: Api): Provider {
+function builtinProvider(key: string, api: ApiDefaults): Provider {
   return {
     program: null,
     api,
@@ -18,14 +18,14 @@ function through(key: string, api: Api): Provider {
 
 /** The built-in agent as one provider per model API. */
 export const BUILTIN = {
-  deepseek: through('DEEPSEEK_API_KEY', { model: 'deepseek-flash', contextTokens: 128_000 }),
-  anthropic: through('ANTHROPIC_API_KEY', { model: 'claude-sonnet-5-5', contextTokens: 200_000 }),
-  openai: through('OPENAI_API_KEY', { model: 'gpt-5.6', contextTokens: 128_000 }),
-  'azure-foundry': through('AZURE_API_KEY', { model: null, contextTokens: 128_000 }),
+  deepseek: builtinProvider('DEEPSEEK_API_KEY', { model: 'deepseek-flash', contextTokens: 128_000 }),
+  anthropic: builtinProvider('ANTHROPIC_API_KEY', { model: 'claude-sonnet-5-5', contextTokens: 200_000 }),
+  openai: builtinProvider('OPENAI_API_KEY', { model: 'gpt-5.6', contextTokens: 128_000 }),
+  'azure-foundry': builtinProvider('AZURE_API_KEY', { model: null, contextTokens: 128_000 }),
 };
 
 /** Converts the end of a request to the closing JSON report that other building agents write. */
-function reportOf({ outcome, answer }: RequestEnd): { outcome: AgentOutcome; answer: string } {
+function toBuilderReport({ outcome, answer }: RequestEnd): { outcome: AgentOutcome; answer: string } {
   const report = (fields: object) => ({
     outcome: { kind: 'finished' } as const,
     answer: `${answer}\n${JSON.stringify(fields)}`,
@@ -57,7 +57,7 @@ function reader(): OutputReader {
       if (entry?.type === 'end')
         return [
           { type: 'usage', usage: entry.usage },
-          { type: 'outcome', ...reportOf(entry) },
+          { type: 'outcome', ...toBuilderReport(entry) },
         ];
       if (entry?.type !== 'reply' && entry?.type !== 'summary') return [];
       usage = addUsage(usage, entry.usage);

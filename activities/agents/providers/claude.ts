@@ -70,7 +70,7 @@ const TOOLS = new Map<string, ToolKind>([
 // Flags for a read-only session. Plan mode is not used, because it can still write. --tools does not restrict
 // MCP tools, so no MCP server is started. The project's settings and CLAUDE.md are not loaded, because the
 // building agent can edit them.
-const READING = [
+const READ_ONLY_ARGS = [
   '--permission-mode',
   'dontAsk',
   '--setting-sources',
@@ -80,11 +80,11 @@ const READING = [
 ];
 
 const PERMISSIONS = {
-  read: [...READING, 'Read,Grep,Glob'],
+  read: [...READ_ONLY_ARGS, 'Read,Grep,Glob'],
   // Limit fetches to one domain, because a web page could tell the agent to send project files to any address
   // that it can fetch.
   research: [
-    ...READING,
+    ...READ_ONLY_ARGS,
     'Read,Grep,Glob,WebSearch,WebFetch',
     '--allowedTools',
     'WebSearch,WebFetch(domain:skills.sh)',

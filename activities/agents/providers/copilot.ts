@@ -42,10 +42,10 @@ const TOOLS = new Map<string, ToolKind>([
   ['bash', 'bash'],
 ]);
 
-const READING = ['--deny-tool=write', '--deny-tool=shell', '--no-custom-instructions'];
+const READ_ONLY_ARGS = ['--deny-tool=write', '--deny-tool=shell', '--no-custom-instructions'];
 const PERMISSIONS = {
-  read: [...READING, '--available-tools=view,grep,glob'],
-  research: [...READING, '--available-tools=view,grep,glob,web_fetch', '--allow-url=skills.sh'],
+  read: [...READ_ONLY_ARGS, '--available-tools=view,grep,glob'],
+  research: [...READ_ONLY_ARGS, '--available-tools=view,grep,glob,web_fetch', '--allow-url=skills.sh'],
   build: ['--allow-tool=write', '--allow-tool=shell'],
   confined: ['--allow-tool=write', '--allow-tool=shell', '--allow-all-paths', '--allow-all-urls'],
   all: ['--allow-all'],
@@ -55,10 +55,10 @@ const PERMISSIONS = {
 const WITH_TOTALS = `: >"$0"; "$@" --usage-output-file "$0"; status=$?
 printf '\\n{"type":"totals","data":%s}\\n' "$(tr -d '\\n' <"$0")"; exit $status`;
 
-const OWN_MODEL_KEYS = ['COPILOT_PROVIDER_API_KEY', 'COPILOT_PROVIDER_BEARER_TOKEN'];
+const CUSTOM_MODEL_KEYS = ['COPILOT_PROVIDER_API_KEY', 'COPILOT_PROVIDER_BEARER_TOKEN'];
 
 /** The variables that point Copilot at the user's own model deployment, which needs no GitHub account. */
-function ownModel({ name, baseUrl, model, mode, apiVersion }: ProviderSpec): Record<string, string> {
+function customModelEnv({ name, baseUrl, model, mode, apiVersion }: ProviderSpec): Record<string, string> {
   if (!baseUrl) return {};
   return {
     COPILOT_OFFLINE: 'true',
@@ -71,8 +71,8 @@ function ownModel({ name, baseUrl, model, mode, apiVersion }: ProviderSpec): Rec
   };
 }
 
-const ownModelKeys: Provider['keys'] = ({ apiKey }) =>
-  apiKey === 'azure' ? OWN_MODEL_KEYS.toReversed() : OWN_MODEL_KEYS;
+const customModelKeys: Provider['keys'] = ({ apiKey }) =>
+  apiKey === 'azure' ? CUSTOM_MODEL_KEYS.toReversed() : CUSTOM_MODEL_KEYS;
 
 export const copilot: Provider = {
   program: {
@@ -84,7 +84,7 @@ export const copilot: Provider = {
   },
   reports: { tokens: true, cost: false },
   offers: { effort: true, turns: false },
-  keys: (spec) => (spec.baseUrl ? ownModelKeys(spec) : ['COPILOT_GITHUB_TOKEN', ...OWN_MODEL_KEYS]),
+  keys: (spec) => (spec.baseUrl ? customModelKeys(spec) : ['COPILOT_GITHUB_TOKEN', ...CUSTOM_MODEL_KEYS]),
   invoke: (spec, { readOnly, web, scratch, confined }) => ({
     argv: [
       '/bin/sh',
@@ -113,12 +113,12 @@ export const copilot: Provider = {
                 : 'build'
       ],
     ],
-    env: ownModel(spec),
+    env: customModelEnv(spec),
   }),
   reader,
 };
 
-export const copilotFoundry: Provider = { ...copilot, keys: ownModelKeys };
+export const copilotFoundry: Provider = { ...copilot, keys: customModelKeys };
 
 const STATUSES: Record<string, number> = { authentication: 401, rate_limit: 429, quota: 402 };
 

@@ -39,16 +39,16 @@ const lineSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
-const READING = ['read_file', 'glob', 'grep_search', 'list_directory'];
+const READ_ONLY_TOOLS = ['read_file', 'glob', 'grep_search', 'list_directory'];
 const TOOLS = new Map<string, ToolKind>([
-  ...READING.map((name) => [name, 'read'] as const),
+  ...READ_ONLY_TOOLS.map((name) => [name, 'read'] as const),
   ['write_file', 'write'],
   ['replace', 'write'],
   ['run_shell_command', 'bash'],
 ]);
 
 const SETTINGS = 'settings.json';
-const BY_KEY = { security: { auth: { selectedType: 'gemini-api-key' } } };
+const API_KEY_AUTH = { security: { auth: { selectedType: 'gemini-api-key' } } };
 
 const rule = (toolName: string | string[], decision: string, priority: number): string =>
   `[[rule]]\ntoolName = ${JSON.stringify(toolName)}\ndecision = "${decision}"\npriority = ${priority}\n`;
@@ -70,24 +70,24 @@ export const gemini: Provider = {
     { readOnly, web, scratch, confined },
   ) {
     const policy = join(scratch, 'policy.toml');
-    const [theirs, ours] = [
+    const [userFolder, scratchFolder] = [
       join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini'),
       join(scratch, '.gemini'),
     ];
     const mode = readOnly ? 'default' : bypassPermissions || confined ? 'yolo' : 'auto_edit';
-    const own = z
+    const userSettings = z
       .looseObject({})
       .catch({})
-      .parse(parse(readIfPresent(join(theirs, SETTINGS))?.toString() ?? ''));
+      .parse(parse(readIfPresent(join(userFolder, SETTINGS))?.toString() ?? ''));
     const settings = [
-      process.env.GEMINI_API_KEY ? BY_KEY : {},
+      process.env.GEMINI_API_KEY ? API_KEY_AUTH : {},
       // Leave long waits to the workflow. By default the CLI retries for four minutes.
       { general: { maxAttempts: 2 } },
-      own,
-      apiKey ? BY_KEY : {},
+      userSettings,
+      apiKey ? API_KEY_AUTH : {},
       { general: { enableAutoUpdate: false }, ...(maxTurns && { model: { maxSessionTurns: maxTurns } }) },
     ].reduce(merge, {});
-    const shared = namesIn(theirs).filter((name) => name !== SETTINGS);
+    const shared = namesIn(userFolder).filter((name) => name !== SETTINGS);
     return {
       argv: [
         command,
@@ -100,17 +100,18 @@ export const gemini: Provider = {
         '--policy',
         policy,
         // Passing any --policy disables the user's default policies, so pass those too.
-        ...option('--policy', shared.includes('policies') ? join(theirs, 'policies') : null),
+        ...option('--policy', shared.includes('policies') ? join(userFolder, 'policies') : null),
       ],
       // Gemini has no flag for settings, so it gets a temporary home with ralph's settings and links to the
       // user's other files.
       env: { GEMINI_CLI_HOME: scratch, ...(baseUrl && { GOOGLE_GEMINI_BASE_URL: baseUrl }) },
-      links: Object.fromEntries(shared.map((name) => [join(ours, name), join(theirs, name)])),
+      links: Object.fromEntries(shared.map((name) => [join(scratchFolder, name), join(userFolder, name)])),
       files: {
-        [join(ours, SETTINGS)]: JSON.stringify(settings),
+        [join(scratchFolder, SETTINGS)]: JSON.stringify(settings),
         // Use a policy rather than plan mode, because the model can leave plan mode.
         [policy]: readOnly
-          ? rule('*', 'deny', 998) + rule([...READING, ...(web ? ['google_web_search'] : [])], 'allow', 999)
+          ? rule('*', 'deny', 998) +
+            rule([...READ_ONLY_TOOLS, ...(web ? ['google_web_search'] : [])], 'allow', 999)
           : rule('run_shell_command', 'allow', 100),
       },
     };
@@ -119,22 +120,22 @@ export const gemini: Provider = {
 };
 
 function reader(): OutputReader {
-  let said = '';
+  let pendingText = '';
   let failure: string | undefined;
   let lastCall = '';
-  const spoken = (): AgentEvent[] => (said ? [{ type: 'text', text: said }] : []);
+  const textEvents = (): AgentEvent[] => (pendingText ? [{ type: 'text', text: pendingText }] : []);
   return {
     line(raw): AgentEvent[] {
       const line = parseJsonLine(lineSchema, raw);
       switch (line?.type) {
         case 'message':
-          if (line.role === 'assistant') said += line.content;
+          if (line.role === 'assistant') pendingText += line.content;
           return [];
         case 'tool_use': {
           const { tool_name: name, parameters: target } = line;
           lastCall = `${name} ${target}`;
-          const before = spoken();
-          said = '';
+          const before = textEvents();
+          pendingText = '';
           return [...before, { type: 'tool', tool: TOOLS.get(name) ?? 'other', name, target }];
         }
         case 'tool_result':
@@ -145,9 +146,9 @@ function reader(): OutputReader {
             outputTokens: line.stats.output_tokens,
             costUsd: null,
           };
-          const events: AgentEvent[] = [...spoken(), { type: 'usage', usage }];
+          const events: AgentEvent[] = [...textEvents(), { type: 'usage', usage }];
           if (line.status === 'success')
-            return [...events, { type: 'outcome', outcome: { kind: 'finished' }, answer: said }];
+            return [...events, { type: 'outcome', outcome: { kind: 'finished' }, answer: pendingText }];
           failure = line.error.message;
           return events;
         }
@@ -156,7 +157,9 @@ function reader(): OutputReader {
       }
     },
     exit: (exitCode) =>
-      failure === undefined ? [] : [{ type: 'outcome', outcome: classify(failure, exitCode), answer: said }],
+      failure === undefined
+        ? []
+        : [{ type: 'outcome', outcome: classify(failure, exitCode), answer: pendingText }],
   };
 }
 

@@ -65,22 +65,22 @@ const TOOLS = new Map<string, ToolKind>([
 
 // Permission rules for an opencode agent that ralph defines. They follow the user's rules, and the last
 // matching rule wins.
-const READING = { '*': 'deny', read: 'allow', grep: 'allow', glob: 'allow' };
+const READ_ONLY_RULES = { '*': 'deny', read: 'allow', grep: 'allow', glob: 'allow' };
 /**
  * Keeps the user's denials, and allows what opencode would otherwise ask about. `*_*` denies MCP tools, whose
  * names contain `_`.
  */
-const building = (outside: string): object => ({
+const buildRules = (outside: string): object => ({
   '*_*': 'deny',
   question: 'deny',
   doom_loop: 'allow',
   external_directory: outside,
 });
 const PERMISSIONS = {
-  read: READING,
-  research: { ...READING, websearch: 'allow' },
-  build: building('deny'),
-  confined: building('allow'),
+  read: READ_ONLY_RULES,
+  research: { ...READ_ONLY_RULES, websearch: 'allow' },
+  build: buildRules('deny'),
+  confined: buildRules('allow'),
   all: { '*': 'allow' },
 };
 

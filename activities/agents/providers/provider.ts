@@ -12,7 +12,7 @@ export interface OutputReader {
   exit(exitCode: number): AgentEvent[];
 }
 
-export interface SessionTerms {
+export interface SessionOptions {
   readOnly: boolean;
   /** The agent may search the web and fetch from skills.sh. */
   web?: boolean;
@@ -35,7 +35,7 @@ export interface Invocation {
 }
 
 /** An agent CLI that ralph supports directly. */
-export interface Program {
+export interface AgentProgram {
   name: string;
   install: string;
   /** The version that the contract tests run. */
@@ -47,7 +47,7 @@ export interface Program {
 }
 
 /** The defaults for a vendor's API. */
-export interface Api {
+export interface ApiDefaults {
   model: string | null;
   /** The smallest context size among the vendor's current models. */
   contextTokens: number;
@@ -56,9 +56,9 @@ export interface Api {
 /** Everything that differs between agents. An agent program receives its prompt on stdin. */
 export interface Provider {
   /** Null if the user supplies the command, or if no program is run. */
-  program: Program | null;
+  program: AgentProgram | null;
   /** Set only for the built-in agent. The built-in agent and the editor provider have no `invoke`. */
-  api?: Api;
+  api?: ApiDefaults;
   /** Which usage figures the agent reports. Only these can be limited by a budget. */
   reports: { tokens: boolean; cost: boolean };
   /** Whether the agent accepts a reasoning effort and a turn limit. */
@@ -70,7 +70,7 @@ export interface Provider {
    * a reviewer's copy of the work.
    */
   obeys?: string[];
-  invoke?(spec: ProviderSpec, terms: SessionTerms): Invocation;
+  invoke?(spec: ProviderSpec, terms: SessionOptions): Invocation;
   reader(): OutputReader;
 }
 
@@ -141,6 +141,6 @@ export function outcomeOfApiError(
   message: string,
   retryAt: number | null = null,
 ): AgentOutcome {
-  const broke = /exceeded your current quota|credit balance is too low/i.test(message);
-  return outcomeOfStatus(broke ? 402 : status, message, retryAt ?? timeAfterWait(message, Date.now()));
+  const outOfCredit = /exceeded your current quota|credit balance is too low/i.test(message);
+  return outcomeOfStatus(outOfCredit ? 402 : status, message, retryAt ?? timeAfterWait(message, Date.now()));
 }

@@ -38,7 +38,7 @@ export class Chat {
 
   /** A request is under way, or was when it was cut off. */
   get unfinished(): boolean {
-    return this.transcript.entries.length > 0 && !this.transcript.state.stretch.end;
+    return this.transcript.entries.length > 0 && !this.transcript.state.requestState.end;
   }
 
   private get handle() {
@@ -94,7 +94,7 @@ export class Chat {
       transcript.catchUp();
       while (this.seen < transcript.entries.length) yield transcript.entries[this.seen++] as TranscriptEntry;
       // The next request would otherwise terminate a workflow that is about to complete.
-      if (transcript.state.stretch.end)
+      if (transcript.state.requestState.end)
         return void (await Promise.race([this.handle.result().catch(() => {}), sleep(1000)]));
       if (transcript.state.question && !toTheEnd) return;
       if (lost) throw new UserError(lost, `Carry on with \`ralph agent --resume ${this.session.id}\`.`);

@@ -33,7 +33,12 @@ export async function revertSession(
 ): Promise<boolean> {
   const session = allSessions(home).find(({ id }) => id === target.session);
   const transcript = session?.transcript();
-  if (session && transcript?.entries.length && !transcript.state.stretch.end && isServed(session.checkout))
+  if (
+    session &&
+    transcript?.entries.length &&
+    !transcript.state.requestState.end &&
+    isServed(session.checkout)
+  )
     throw new UserError(
       `The session ${session.id} is at work.`,
       `Wait for it, or interrupt it in \`ralph agent --resume ${session.id}\`.`,
@@ -41,7 +46,7 @@ export async function revertSession(
   await restoreFiles(git, target.commit, session ? positionOf(session) : target, keep);
   if (filesOnly || !transcript) return false;
   transcript.add({ type: 'rewind', to: target.entries, name: target.name });
-  const { end, usage } = transcript.state.stretch;
+  const { end, usage } = transcript.state.requestState;
   if (!end) transcript.add({ type: 'end', outcome: { kind: 'stopped' }, answer: '', usage });
   return true;
 }

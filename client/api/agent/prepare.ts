@@ -52,7 +52,7 @@ function earlierSession(home: Home, { cwd, resume, newSession }: SessionRequest)
 function resumedOptions(earlier: AgentSession, given: SessionOptions): SessionOptions {
   const { provider, model, ...rest } = earlier.record.options;
   return {
-    ...(!isSettled(earlier.transcript().state.stretch.end) && rest),
+    ...(!isSettled(earlier.transcript().state.requestState.end) && rest),
     ...((given.provider ?? provider) === provider && { provider, model }),
     ...given,
   };

@@ -43,7 +43,7 @@ const recordSchema = z.object({
   cwd: text,
   /** The repository around it, or the same folder. */
   root: text,
-  /** The day on which it began. */
+  /** The day on which it startedAt. */
   day: text,
   options: agentOptionsSchema,
 });
@@ -129,7 +129,7 @@ export function listSessions(home: Home): SessionSummary[] {
     .filter(({ updatedAt }) => updatedAt > 0)
     .map((session) => {
       const { entries, state } = session.transcript();
-      const { end } = state.stretch;
+      const { end } = state.requestState;
       const unfinished = state.question
         ? 'Waits for an answer'
         : isServed(session.checkout)
@@ -157,7 +157,7 @@ export async function cleanSessions(home: Home, days: number): Promise<string[]>
     ({ updatedAt }) => Date.now() - updatedAt >= days * DAY_MS,
   )) {
     const { id, checkout, files, folder } = session;
-    const running = isServed(checkout) && !session.transcript().state.stretch.end;
+    const running = isServed(checkout) && !session.transcript().state.requestState.end;
     if (running || (await isLocked(startLock(checkout)))) continue;
     await endWorker(checkout);
     await dropCheckpoints(session);

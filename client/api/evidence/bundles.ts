@@ -7,7 +7,7 @@ import { type Evidence, evidenceSchema } from '../../../domain/verification/evid
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { type Landing, listLandings } from '../../../workspace/git/landings.ts';
-import { gist } from '../../../workspace/plan/identity.ts';
+import { normalizeText } from '../../../workspace/plan/identity.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import { type Checkout, foldersUp } from '../../../workspace/store/checkout.ts';
 import { MANIFEST } from '../../../workspace/store/run-files/evidence-bundle.ts';
@@ -73,7 +73,8 @@ export function pickBundles(
   wanted: string | undefined,
   titles: ReadonlyMap<string, string>,
 ): EvidenceBundle[] {
-  const isTask = (id: string): boolean => [id, titles.get(id) ?? id].map(gist).includes(gist(wanted ?? ''));
+  const isTask = (id: string): boolean =>
+    [id, titles.get(id) ?? id].map(normalizeText).includes(normalizeText(wanted ?? ''));
   const ofTask = bundles.filter(({ taskIds }) => wanted === undefined || taskIds.some(isTask));
   const others = bundles.filter(
     ({ name, landing }) =>

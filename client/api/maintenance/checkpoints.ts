@@ -17,7 +17,7 @@ import {
   resolveCommit,
 } from '../../../workspace/git/refs.ts';
 import { CHECKPOINT_REFS as REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
-import { gist } from '../../../workspace/plan/identity.ts';
+import { normalizeText } from '../../../workspace/plan/identity.ts';
 import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
 import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
@@ -187,7 +187,7 @@ export async function revertTo(
     all.find((one) => one.kind === 'named' && one.name === name) ??
     all.findLast(
       (one) =>
-        [one.name, one.subject].map(gist).includes(gist(name)) ||
+        [one.name, one.subject].map(normalizeText).includes(normalizeText(name)) ||
         (name.length >= 7 && one.commit.startsWith(name)),
     );
   if (!target)

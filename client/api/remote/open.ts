@@ -24,7 +24,13 @@ import { BranchClone, type RefUpdate } from '../../../workspace/remote/branch-cl
 import type { SharedRun } from '../../../workspace/remote/inbox.ts';
 import { Outbox } from '../../../workspace/remote/outbox.ts';
 import { branchIdOf } from '../../../workspace/remote/repository.ts';
-import { portable, rooted, STARTS, specIn, standIn } from '../../../workspace/remote/run-manifest.ts';
+import {
+  portable,
+  recreateUserCheckout,
+  rooted,
+  STARTS,
+  specIn,
+} from '../../../workspace/remote/run-manifest.ts';
 import { RECORDS } from '../../../workspace/remote/sync-batch.ts';
 import { mask } from '../../../workspace/sandbox/secrets.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
@@ -103,7 +109,7 @@ async function prepare(
       'Push it, and submit the run again.',
     );
   const tip = await copy.follow(branch);
-  await standIn(copy, { startBranch, base: job?.base }, { commit, files });
+  await recreateUserCheckout(copy, { startBranch, base: job?.base }, { commit, files });
   // Once its work has been merged, the branch goes on from where the user is.
   const head = tip && !(await isAncestor(git, tip, commit)) ? tip : commit;
   if (tip) await updateOwnRef(git, `refs/heads/${branch}`, head);

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { stringify } from 'smol-toml';
 import { settingsSchema } from '../../../domain/config/settings.ts';
-import { type Inherited, inheritSettings } from '../../../workspace/config/other-tools.ts';
+import { type InheritedSettings, inheritSettings } from '../../../workspace/config/other-tools.ts';
 import { merge } from '../../../workspace/config/settings.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { DEFAULT_PLAN, namesIn, plansIn } from '../../../workspace/plan/locate.ts';
@@ -29,7 +29,7 @@ const STARTER_PLAN = {
 };
 const EXAMPLE_SETTINGS = '[defaults]\n# provider = "claude"\n# verify = "npm test"\n# max_attempts = 3';
 
-export interface InitResult extends Pick<Inherited, 'carried' | 'dropped'> {
+export interface InitResult extends Pick<InheritedSettings, 'carried' | 'dropped'> {
   repositoryCreated: boolean;
   created: string[];
   kept: string[];

@@ -42,7 +42,7 @@ export class ChatTerminal {
   /** Returns the exit status. */
   async run(request: string): Promise<number> {
     const { chat } = this;
-    const { question, stretch } = chat.transcript.state;
+    const { question, requestState } = chat.transcript.state;
     let status: number = EXIT.done;
     if (chat.unfinished && question && request && !question.confirms)
       return this.followRequest(chat.answer(request));
@@ -52,8 +52,8 @@ export class ChatTerminal {
     } else if (
       !request &&
       !process.stdin.isTTY &&
-      stretch.end &&
-      EXIT_CODES[stretch.end.outcome.kind] === EXIT.workLeft
+      requestState.end &&
+      EXIT_CODES[requestState.end.outcome.kind] === EXIT.workLeft
     ) {
       const first = await this.input.read('');
       status = await this.followRequest(chat.request(typeof first === 'string' ? first : ''));
@@ -102,8 +102,8 @@ export class ChatTerminal {
       await starting;
       for (;;) {
         for await (const entry of chat.follow({ toTheEnd: interruptedAt !== undefined })) view.show(entry);
-        const { question, stretch } = chat.transcript.state;
-        if (stretch.end) return this.reportOutcome(stretch.end.outcome);
+        const { question, requestState } = chat.transcript.state;
+        if (requestState.end) return this.reportOutcome(requestState.end.outcome);
         if (interruptedAt !== undefined) continue;
         // A pipe gives no way to end the wait for its next line.
         process.off('SIGINT', interrupt);

@@ -1,5 +1,5 @@
 /** These patterns catch accidents only. The sandbox is what stops a deliberately harmful command. */
-const NEVER: [RegExp, string][] = [
+const ALWAYS_BLOCKED: [RegExp, string][] = [
   [/(?:^|[;&|(\n])\s*(?:sudo|doas)\s/, 'it would run as another user'],
   [
     /\brm\s+(?:-[\w-]+\s+)+["']?(?:\/|~|\$HOME)["']?\/?\*?(?:$|[\s;&|])/,
@@ -10,7 +10,9 @@ const NEVER: [RegExp, string][] = [
 /** Returns the reason that a command is blocked, or undefined if it is not. */
 export function whyBlocked(command: string, blocked: readonly string[]): string | undefined {
   const part = blocked.find((one) => one && command.includes(one));
-  return part ? `the settings forbid "${part}"` : NEVER.find(([pattern]) => pattern.test(command))?.[1];
+  return part
+    ? `the settings forbid "${part}"`
+    : ALWAYS_BLOCKED.find(([pattern]) => pattern.test(command))?.[1];
 }
 
 /** Whether a command is an allowed one, optionally with more arguments but with no shell operators. */

@@ -19,8 +19,8 @@ export type ReplyPart = z.infer<typeof part>;
 export type RequestOutcome =
   AgentOutcome | { kind: 'done' | 'asks' | 'gave_up' | 'stopped' } | { kind: 'at_limit'; reason: string };
 
-const NUDGES = ['reason', 'edit', 'test', 'empty', 'cut', 'last'] as const;
-export type Reminder = (typeof NUDGES)[number];
+const REMINDERS = ['reason', 'edit', 'test', 'empty', 'cut', 'last'] as const;
+export type Reminder = (typeof REMINDERS)[number];
 
 const result = z.object({
   type: z.literal('result'),
@@ -41,7 +41,7 @@ export type ToolResult = z.infer<typeof result>;
 export const entrySchema = z.discriminatedUnion('type', [
   /** A request with empty text continues the previous request. */
   z.object({ type: z.literal('request'), text }),
-  z.object({ type: z.literal('nudge'), kind: z.enum(NUDGES), text }),
+  z.object({ type: z.literal('nudge'), kind: z.enum(REMINDERS), text }),
   /** Part of a reply that is still arriving, for viewers only. */
   z.object({ type: z.literal('delta'), text }),
   z.object({ type: z.literal('reply'), parts: z.array(part), usage, ms: count, cut: z.boolean() }),

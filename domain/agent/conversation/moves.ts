@@ -2,7 +2,7 @@ import { budgetAfter } from '../../run/budget.ts';
 import { formatDuration, plural } from '../../text.ts';
 import { type Reminder, type RequestOutcome, textOf } from './entries.ts';
 import type { ConversationSpec } from './spec.ts';
-import { type ConversationState, isTurn, sizeOf, type Turn } from './state.ts';
+import { type ConversationState, estimateTokens, isTurn, type Turn } from './state.ts';
 import { kindOf } from './tools.ts';
 
 /**
@@ -23,9 +23,9 @@ export interface Conclusion {
   answer: string;
 }
 
-const MOST_EMPTIES = 3;
-const MOST_OVERFLOWS = 3;
-const READS_AT_ONCE = 8;
+const MAX_EMPTY_REPLIES = 3;
+const MAX_OVERFLOWS = 3;
+const MAX_PARALLEL_READS = 8;
 
 type ConversationLimits = Pick<ConversationSpec, 'maxTurns' | 'allowance' | 'compaction' | 'readOnly'>;
 
@@ -39,14 +39,14 @@ const conclude = (outcome: RequestOutcome, answer = ''): Conclusion => ({
  * Decides what the conversation does next: finish the current turn, stop at a limit, compact, or call the
  * model.
  */
-export function nextMove(state: ConversationState, terms: ConversationLimits): Move | Conclusion {
-  const { turn, stretch } = state;
-  if (stretch.end) return { kind: 'end' };
-  const owed = turn && finishTurn(turn);
-  const limit = owed ?? limitReached(state, terms);
+export function nextMove(state: ConversationState, limits: ConversationLimits): Move | Conclusion {
+  const { turn, requestState } = state;
+  if (requestState.end) return { kind: 'end' };
+  const pending = turn && finishTurn(turn);
+  const limit = pending ?? limitReached(state, limits);
   if (limit) return limit;
-  return turnsToKeep(state, terms) === undefined
-    ? { kind: 'think', turn: stretch.turns + 1 }
+  return turnsToKeep(state, limits) === undefined
+    ? { kind: 'think', turn: requestState.turns + 1 }
     : { kind: 'compact' };
 }
 
@@ -61,25 +61,26 @@ function finishTurn({ at, parts, calls, cut }: Turn): Move | Conclusion | undefi
   if (!first) return undefined;
   if (first.question && first.answer === undefined) return { kind: 'wait' };
   const reads = open.findIndex(({ name }) => kindOf(name) !== 'read');
-  const together = open.slice(0, Math.min(reads < 0 ? open.length : Math.max(reads, 1), READS_AT_ONCE));
-  return { kind: 'use', at, calls: together.map(({ index, name }) => ({ index, name: name.slice(0, 40) })) };
+  const batch = open.slice(0, Math.min(reads < 0 ? open.length : Math.max(reads, 1), MAX_PARALLEL_READS));
+  return { kind: 'use', at, calls: batch.map(({ index, name }) => ({ index, name: name.slice(0, 40) })) };
 }
 
 function limitReached(
-  { stretch, items }: ConversationState,
+  { requestState, items }: ConversationState,
   { maxTurns, allowance }: ConversationLimits,
 ): Conclusion | undefined {
-  const { costUsd, tokens, timeMs } = budgetAfter(allowance, stretch.usage);
+  const { costUsd, tokens, timeMs } = budgetAfter(allowance, requestState.usage);
   const failed = (reason: string): Conclusion => conclude({ kind: 'failed', reason });
   if ((costUsd ?? 1) <= 0 || (tokens ?? 1) <= 0) return conclude({ kind: 'over_budget' });
-  if (timeMs !== null && stretch.spentMs >= timeMs)
+  if (timeMs !== null && requestState.spentMs >= timeMs)
     return conclude({ kind: 'at_limit', reason: `the agent timed out after ${formatDuration(timeMs)}` });
-  if (stretch.turns >= maxTurns)
+  if (requestState.turns >= maxTurns)
     return conclude({ kind: 'at_limit', reason: `the agent used its ${plural(maxTurns, 'turn')}` });
-  if (stretch.empties >= MOST_EMPTIES) return failed(`the model gave ${MOST_EMPTIES} empty replies in a row`);
+  if (requestState.emptyReplies >= MAX_EMPTY_REPLIES)
+    return failed(`the model gave ${MAX_EMPTY_REPLIES} empty replies in a row`);
   if (
-    stretch.overflows > MOST_OVERFLOWS ||
-    (stretch.overflows > 0 && !stretch.compacted && !items.some(isTurn))
+    requestState.overflows > MAX_OVERFLOWS ||
+    (requestState.overflows > 0 && !requestState.compacted && !items.some(isTurn))
   )
     return failed("the request is too long for the model's context");
   return undefined;
@@ -90,17 +91,18 @@ function limitReached(
  * lowers the number.
  */
 export function turnsToKeep(
-  { stretch, items, tokens }: ConversationState,
+  { requestState, items, tokens }: ConversationState,
   { compaction }: ConversationLimits,
 ): number | undefined {
   const { atTokens, keep } = compaction;
-  if (stretch.compacted || (stretch.overflows === 0 && (atTokens === null || tokens < atTokens)))
+  if (requestState.compacted || (requestState.overflows === 0 && (atTokens === null || tokens < atTokens)))
     return undefined;
   const turns = items.filter(isTurn);
-  if (stretch.overflows > 0) return Math.min([keep, 1][stretch.overflows - 1] ?? 0, turns.length - 1);
+  if (requestState.overflows > 0)
+    return Math.min([keep, 1][requestState.overflows - 1] ?? 0, turns.length - 1);
   let kept = Math.min(keep, turns.length - 1);
   // Keep fewer turns if they would fill more than half of the threshold.
-  while (kept > 1 && sizeOf(turns.slice(-kept)) > (atTokens ?? 0) / 2) kept--;
+  while (kept > 1 && estimateTokens(turns.slice(-kept)) > (atTokens ?? 0) / 2) kept--;
   return kept > 0 ? kept : undefined;
 }
 
@@ -116,17 +118,17 @@ const REMINDER_TEXTS: Record<Reminder, string> = {
 
 /** Returns the reminder to give the model before its next turn, if one is due. */
 export function reminderFor(
-  { stretch, turn }: ConversationState,
+  { requestState, turn }: ConversationState,
   { maxTurns, readOnly }: ConversationLimits,
 ): { kind: Reminder; text: string } | undefined {
   const due: [Reminder, boolean][] = [
-    ['empty', stretch.empties > 0],
+    ['empty', requestState.emptyReplies > 0],
     ['cut', !!turn?.cut],
-    ['reason', stretch.failedEdits >= 3 || stretch.failedTests >= 2],
-    ['last', stretch.turns > 0 && stretch.turns === maxTurns - 1],
-    ['test', stretch.untestedEdits >= 5],
-    ['edit', !readOnly && stretch.readingTurns >= 6],
+    ['reason', requestState.failedEdits >= 3 || requestState.failedTests >= 2],
+    ['last', requestState.turns > 0 && requestState.turns === maxTurns - 1],
+    ['test', requestState.untestedEdits >= 5],
+    ['edit', !readOnly && requestState.readingTurns >= 6],
   ];
-  const [kind] = (!stretch.nudged && due.find(([, is]) => is)) || [];
+  const [kind] = (!requestState.reminded && due.find(([, is]) => is)) || [];
   return kind && { kind, text: REMINDER_TEXTS[kind] };
 }

@@ -38,34 +38,34 @@ export interface Turn {
   /** The reply was truncated at the output limit. */
   cut: boolean;
   /** The turns before this one have since been replaced by a summary. */
-  outlived: boolean;
+  followsSummary: boolean;
   checkpointed: boolean;
 }
 
-export type ContextItem = Turn | { said: string };
+export type ContextItem = Turn | { message: string };
 
 export const isTurn = (item: ContextItem | undefined): item is Turn => item !== undefined && 'parts' in item;
 
 /**
  * The state of the latest request. The counters of failures, reads and edits count consecutive occurrences.
  */
-const NEW_STRETCH = {
+const NEW_REQUEST_STATE = {
   turns: 0,
   usage: NO_USAGE as Usage,
   spentMs: 0,
-  setbacks: 0,
+  retries: 0,
   overflows: 0,
-  empties: 0,
+  emptyReplies: 0,
   failedEdits: 0,
   failedTests: 0,
   readingTurns: 0,
   untestedEdits: 0,
   changed: false,
   /** The checks have passed since the last change. */
-  green: false,
+  checksPassed: false,
   /** The next turn is a reasoning pass. */
   reasoning: false,
-  nudged: false,
+  reminded: false,
   compacted: false,
   end: null as RequestEnd | null,
 };
@@ -73,10 +73,10 @@ const NEW_STRETCH = {
 /** The state of a conversation, computed from its transcript entries. */
 export class ConversationState {
   items: ContextItem[] = [];
-  stretch = { ...NEW_STRETCH };
+  requestState = { ...NEW_REQUEST_STATE };
   /** The estimated size of the next model call, in tokens. */
   tokens = OVERHEAD_TOKENS;
-  private request: ContextItem = { said: '' };
+  private request: ContextItem = { message: '' };
 
   /** Builds the state from a whole transcript, skipping the entries that rewinds have undone. */
   static of(entries: readonly TranscriptEntry[]): ConversationState {
@@ -87,7 +87,7 @@ export class ConversationState {
       else live.push([entry, at]);
     }
     const state = new ConversationState();
-    for (const [entry, at] of live.reverse()) state.take(entry, at);
+    for (const [entry, at] of live.reverse()) state.apply(entry, at);
     return state;
   }
 
@@ -102,96 +102,105 @@ export class ConversationState {
   }
 
   /** Updates the state with the entry at index `at` of the transcript. */
-  take(entry: TranscriptEntry, at: number): void {
-    const { stretch } = this;
+  apply(entry: TranscriptEntry, at: number): void {
+    const { requestState } = this;
     const call = 'call' in entry ? this.turn?.calls[entry.call] : undefined;
-    if ('ms' in entry) stretch.spentMs += entry.ms;
+    if ('ms' in entry) requestState.spentMs += entry.ms;
     if (entry.type === 'reply' || entry.type === 'summary')
-      stretch.usage = addUsage(stretch.usage, entry.usage);
+      requestState.usage = addUsage(requestState.usage, entry.usage);
 
-    if (entry.type === 'request') this.begin(entry.text);
-    else if (entry.type === 'nudge') this.takeNudge(entry);
-    else if (entry.type === 'reply') this.takeReply(entry, at);
-    else if (entry.type === 'summary') this.takeSummary(entry);
-    else if (entry.type === 'setback') stretch[entry.overflow ? 'overflows' : 'setbacks']++;
-    else if (entry.type === 'end') this.takeEnd(entry);
+    if (entry.type === 'request') this.applyRequest(entry.text);
+    else if (entry.type === 'nudge') this.applyReminder(entry);
+    else if (entry.type === 'reply') this.applyReply(entry, at);
+    else if (entry.type === 'summary') this.applySummary(entry);
+    else if (entry.type === 'setback') requestState[entry.overflow ? 'overflows' : 'retries']++;
+    else if (entry.type === 'end') this.applyEnd(entry);
     else if (entry.type === 'checkpoint' && this.turn) this.turn.checkpointed = true;
     else if (call && entry.type === 'begun') call.begun = entry;
     else if (call && entry.type === 'question') call.question = entry;
     else if (call && entry.type === 'answer') call.answer = entry.text;
-    else if (call && entry.type === 'result') this.takeResult(call, entry);
-    if (entry.type === 'setback' && entry.overflow) stretch.compacted = false;
+    else if (call && entry.type === 'result') this.applyResult(call, entry);
+    if (entry.type === 'setback' && entry.overflow) requestState.compacted = false;
   }
 
-  private say(said: string): ContextItem {
-    const item = { said };
+  private addMessage(message: string): ContextItem {
+    const item = { message };
     this.items.push(item);
-    this.tokens += said.length / CHARACTERS_PER_TOKEN;
+    this.tokens += message.length / CHARACTERS_PER_TOKEN;
     return item;
   }
 
-  private begin(text: string): void {
-    const { changed, end } = this.stretch;
-    this.stretch = { ...NEW_STRETCH, changed: changed && !isSettled(end) };
-    if (text) this.request = this.say(text);
-    else if (end && !this.question) this.say('Continue.');
+  private applyRequest(text: string): void {
+    const { changed, end } = this.requestState;
+    this.requestState = { ...NEW_REQUEST_STATE, changed: changed && !isSettled(end) };
+    if (text) this.request = this.addMessage(text);
+    else if (end && !this.question) this.addMessage('Continue.');
   }
 
-  private takeEnd(end: RequestEnd): void {
-    this.stretch.end = end;
+  private applyEnd(end: RequestEnd): void {
+    this.requestState.end = end;
     // Drop a request that overflowed the context on its own, or every later request would overflow too.
-    if (this.stretch.overflows === 0 || this.stretch.turns > 0) return;
+    if (this.requestState.overflows === 0 || this.requestState.turns > 0) return;
     this.items = this.items.filter((item) => item !== this.request);
-    this.tokens = OVERHEAD_TOKENS + sizeOf(this.items);
+    this.tokens = OVERHEAD_TOKENS + estimateTokens(this.items);
   }
 
-  private takeNudge({ kind, text }: Extract<TranscriptEntry, { type: 'nudge' }>): void {
-    this.say(text);
+  private applyReminder({ kind, text }: Extract<TranscriptEntry, { type: 'nudge' }>): void {
+    this.addMessage(text);
     Object.assign(
-      this.stretch,
-      { nudged: true },
+      this.requestState,
+      { reminded: true },
       kind === 'reason' && { reasoning: true, failedEdits: 0, failedTests: 0 },
       kind === 'edit' && { readingTurns: 0 },
       kind === 'test' && { untestedEdits: 0 },
     );
   }
 
-  private takeReply({ parts, usage, cut }: Extract<TranscriptEntry, { type: 'reply' }>, at: number): void {
-    const { stretch } = this;
-    const said = textOf(parts).trim();
+  private applyReply({ parts, usage, cut }: Extract<TranscriptEntry, { type: 'reply' }>, at: number): void {
+    const { requestState } = this;
+    const message = textOf(parts).trim();
     const calls: ToolCall[] = parts.flatMap((part) => (part.type === 'call' ? { ...part } : []));
-    const empty = !said && calls.length === 0;
-    if (said && !cut && calls.length === 0 && stretch.changed)
-      calls.push({ id: '', name: 'declare_done', input: JSON.stringify({ summary: said }), implied: true });
-    if (!empty) this.items.push({ at, parts, calls, cut, outlived: false, checkpointed: false });
+    const empty = !message && calls.length === 0;
+    if (message && !cut && calls.length === 0 && requestState.changed)
+      calls.push({
+        id: '',
+        name: 'declare_done',
+        input: JSON.stringify({ summary: message }),
+        implied: true,
+      });
+    if (!empty) this.items.push({ at, parts, calls, cut, followsSummary: false, checkpointed: false });
     this.tokens = tokensOf(usage);
     const onlyReads = calls.length > 0 && calls.every(({ name }) => kindOf(name) === 'read');
-    Object.assign(stretch, {
-      setbacks: 0,
+    Object.assign(requestState, {
+      retries: 0,
       overflows: 0,
       reasoning: false,
-      nudged: false,
+      reminded: false,
       compacted: false,
-      turns: stretch.turns + 1,
-      empties: empty ? stretch.empties + 1 : 0,
-      readingTurns: onlyReads ? stretch.readingTurns + 1 : 0,
+      turns: requestState.turns + 1,
+      emptyReplies: empty ? requestState.emptyReplies + 1 : 0,
+      readingTurns: onlyReads ? requestState.readingTurns + 1 : 0,
     });
   }
 
-  private takeResult(call: ToolCall, result: ToolResult): void {
-    const { stretch } = this;
+  private applyResult(call: ToolCall, result: ToolResult): void {
+    const { requestState } = this;
     const { effect, failed, output } = result;
     call.result = result;
     this.tokens += output.length / CHARACTERS_PER_TOKEN;
-    if (effect === 'edited' || effect === 'ran') stretch.green = false;
+    if (effect === 'edited' || effect === 'ran') requestState.checksPassed = false;
     if (effect === 'edited')
-      Object.assign(stretch, { changed: true, failedEdits: 0, untestedEdits: stretch.untestedEdits + 1 });
-    if (effect === 'missed') stretch.failedEdits++;
+      Object.assign(requestState, {
+        changed: true,
+        failedEdits: 0,
+        untestedEdits: requestState.untestedEdits + 1,
+      });
+    if (effect === 'missed') requestState.failedEdits++;
     if (effect === 'tested')
-      Object.assign(stretch, {
-        green: !failed,
+      Object.assign(requestState, {
+        checksPassed: !failed,
         untestedEdits: 0,
-        failedTests: failed ? stretch.failedTests + 1 : 0,
+        failedTests: failed ? requestState.failedTests + 1 : 0,
       });
   }
 
@@ -202,15 +211,15 @@ export class ConversationState {
   }
 
   /** Replaces older items with the summary. The user's request is always kept in full. */
-  private takeSummary({ text, kept }: Extract<TranscriptEntry, { type: 'summary' }>): void {
+  private applySummary({ text, kept }: Extract<TranscriptEntry, { type: 'summary' }>): void {
     const recent = this.items.slice(this.olderThan(kept));
-    for (const turn of recent.filter(isTurn)) turn.outlived = true;
-    const summary = { said: `The conversation so far, in summary:\n\n${text}` };
+    for (const turn of recent.filter(isTurn)) turn.followsSummary = true;
+    const summary = { message: `The conversation so far, in summary:\n\n${text}` };
     this.items = [...(recent.includes(this.request) ? [] : [this.request]), summary, ...recent];
-    this.tokens = OVERHEAD_TOKENS + sizeOf(this.items);
-    this.stretch.compacted = true;
+    this.tokens = OVERHEAD_TOKENS + estimateTokens(this.items);
+    this.requestState.compacted = true;
   }
 }
 
 /** Estimates a value's size in tokens. */
-export const sizeOf = (value: unknown): number => JSON.stringify(value).length / CHARACTERS_PER_TOKEN;
+export const estimateTokens = (value: unknown): number => JSON.stringify(value).length / CHARACTERS_PER_TOKEN;

@@ -1,22 +1,22 @@
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
 
-type Table = Record<string, unknown>;
+type ConfigObject = Record<string, unknown>;
 /**
  * Returns the new version of a file with the parts that control the checks restored from the base's version.
  */
 type Restorer = (before: string, after: string) => string;
 
-const isTable = (value: unknown): value is Table =>
+const isConfigObject = (value: unknown): value is ConfigObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /**
  * Copies the value at a key path from `source` to `target`, deleting it if `source` has none. Returns whether
  * `target` changed.
  */
-function copyKey(source: unknown, target: Table, [key = '', ...rest]: readonly string[]): boolean {
-  const value = isTable(source) ? source[key] : undefined;
+function copyKey(source: unknown, target: ConfigObject, [key = '', ...rest]: readonly string[]): boolean {
+  const value = isConfigObject(source) ? source[key] : undefined;
   if (rest.length > 0) {
-    const inner = isTable(target[key]) ? target[key] : {};
+    const inner = isConfigObject(target[key]) ? target[key] : {};
     const changed = copyKey(value, inner, rest);
     if (changed) target[key] = inner;
     return changed;
@@ -27,21 +27,24 @@ function copyKey(source: unknown, target: Table, [key = '', ...rest]: readonly s
   return true;
 }
 
-function keysOf(
-  parse: (text: string) => Table,
-  write: (table: Table) => string,
-  keys: (before: Table) => string[][],
+function restoreKeys(
+  parse: (text: string) => ConfigObject,
+  write: (table: ConfigObject) => string,
+  keys: (before: ConfigObject) => string[][],
 ): Restorer {
   return (before, after) => {
-    const [old, table] = [before, after].map((text) => parse(text.replace(/^\uFEFF/, ''))) as [Table, Table];
+    const [old, table] = [before, after].map((text) => parse(text.replace(/^\uFEFF/, ''))) as [
+      ConfigObject,
+      ConfigObject,
+    ];
     return keys(old).filter((key) => copyKey(old, table, key)).length > 0 ? write(table) : after;
   };
 }
 
 const dotted = (keys: string): string[][] => keys.split(' ').map((key) => key.split('.'));
 
-function packageKeys({ scripts }: Table): string[][] {
-  const names = Object.keys(isTable(scripts) ? scripts : {});
+function packageKeys({ scripts }: ConfigObject): string[][] {
+  const names = Object.keys(isConfigObject(scripts) ? scripts : {});
   return [
     ...names.flatMap((name) => ['', 'pre', 'post'].map((when) => ['scripts', when + name])),
     ...dotted('jest mocha ava tap c8 nyc vitest config eslintConfig workspaces'),
@@ -49,7 +52,7 @@ function packageKeys({ scripts }: Table): string[][] {
 }
 
 /** Makes a Restorer that replaces the blocks matching `pattern` with those from the base's version. */
-function blocksOf(pattern: RegExp, insert: (rest: string, blocks: string) => string): Restorer {
+function restoreBlocks(pattern: RegExp, insert: (rest: string, blocks: string) => string): Restorer {
   return (before, after) => {
     const [old, now] = [before, after].map((text) => (text.match(pattern) ?? []).join('\n'));
     return old === now ? after : insert(after.replace(pattern, ''), old ?? '');
@@ -65,7 +68,7 @@ const RULE = /^([\w/-][\w./ -]*):(?!=).*\n?(?:\t.*\n?)*/gm;
  */
 function makefile(before: string, after: string): string {
   const known = new Set(before.match(/[\w./-]+/g));
-  const essence = (text: string): string =>
+  const significantText = (text: string): string =>
     text
       .replace(/^(?:#|\.PHONY:).*/gm, '')
       .replace(/\s+/g, ' ')
@@ -73,24 +76,24 @@ function makefile(before: string, after: string): string {
   const rest = after.replace(RULE, (rule, targets: string) =>
     targets.split(' ').some((name) => known.has(name)) ? rule : '',
   );
-  return essence(rest) === essence(before) ? after : before;
+  return significantText(rest) === significantText(before) ? after : before;
 }
 
 /**
  * Files that mix check settings with things that the new code may need, such as dependencies. Only the check
  * settings are restored.
  */
-const MIXED: [RegExp, Restorer][] = [
-  [/package\.json$/, keysOf(JSON.parse, (table) => JSON.stringify(table, null, 2), packageKeys)],
+const MIXED_FILES: [RegExp, Restorer][] = [
+  [/package\.json$/, restoreKeys(JSON.parse, (table) => JSON.stringify(table, null, 2), packageKeys)],
   [
     /pyproject\.toml$/,
-    keysOf(parseToml, stringifyToml, () =>
+    restoreKeys(parseToml, stringifyToml, () =>
       dotted('tool.pytest tool.coverage tool.tox tool.mypy tool.ruff tool.poe'),
     ),
   ],
   [
     /Cargo\.toml$/,
-    keysOf(parseToml, stringifyToml, () =>
+    restoreKeys(parseToml, stringifyToml, () =>
       dotted(
         'test lib.test lib.doctest lib.harness package.autotests profile.test features.default workspace.members workspace.default-members workspace.exclude',
       ),
@@ -100,14 +103,13 @@ const MIXED: [RegExp, Restorer][] = [
   [
     /pom\.xml$/,
     (before, after) => {
-      const told = /<(build|profiles|modules)>[\s\S]*?<\/\1>/g;
+      const testBlocks = /<(build|profiles|modules)>[\s\S]*?<\/\1>/g;
       const skips = (text: string): string =>
         text.match(/<[\w.]*(?:skip|test|surefire)[\w.]*>[^<]*/gi)?.join() ?? '';
       if (skips(before) !== skips(after)) return before;
-      return blocksOf(told, (rest, blocks) => rest.replace('</project>', () => `${blocks}\n</project>`))(
-        before,
-        after,
-      );
+      return restoreBlocks(testBlocks, (rest, blocks) =>
+        rest.replace('</project>', () => `${blocks}\n</project>`),
+      )(before, after);
     },
   ],
   [
@@ -126,7 +128,7 @@ const MIXED: [RegExp, Restorer][] = [
   // Assumes rustfmt's layout, in which a test module's closing brace is in the first column.
   [
     /\.rs$/,
-    blocksOf(
+    restoreBlocks(
       /^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub )?mod \w+\s*(?:;|\{.*\}[ \t\r]*$(?!\n[ \t}])|\{[\s\S]*?^\})/gm,
       (rest, blocks) => `${rest}\n${blocks}\n`,
     ),
@@ -139,7 +141,7 @@ const MIXED: [RegExp, Restorer][] = [
  */
 export function baselineText(path: string, before: string, after: string): string | undefined {
   try {
-    const text = MIXED.find(([files]) => files.test(path))?.[1](before, after);
+    const text = MIXED_FILES.find(([files]) => files.test(path))?.[1](before, after);
     return text === before ? undefined : text;
   } catch {
     // One of the versions cannot be parsed, so use the base's.
@@ -150,4 +152,4 @@ export function baselineText(path: string, before: string, after: string): strin
 /**
  * Whether a file holds both check settings and other content, and so is only partly restored in a baseline.
  */
-export const isMixed = (path: string): boolean => MIXED.some(([files]) => files.test(path));
+export const isMixed = (path: string): boolean => MIXED_FILES.some(([files]) => files.test(path));

@@ -8,7 +8,7 @@ const detailed = z.record(z.string(), z.object({ s: counts }));
 
 const percent = (covered: number, total: number): number | undefined =>
   total > 0 ? (100 * covered) / total : undefined;
-const share = (hits: readonly number[]): number | undefined =>
+const percentHit = (hits: readonly number[]): number | undefined =>
   percent(hits.filter((count) => count > 0).length, hits.length);
 
 function istanbul(text: string): number | undefined {
@@ -17,7 +17,7 @@ function istanbul(text: string): number | undefined {
     const lines = summary.safeParse(data).data?.total.lines;
     return lines
       ? percent(lines.covered, lines.total)
-      : share(Object.values(detailed.parse(data)).flatMap(({ s }) => Object.values(s)));
+      : percentHit(Object.values(detailed.parse(data)).flatMap(({ s }) => Object.values(s)));
   } catch {
     return undefined;
   }
@@ -27,7 +27,7 @@ function lcov(text: string): number | undefined {
   const numbers = (pattern: RegExp): number[] =>
     [...text.matchAll(pattern)].map(([, count]) => Number(count));
   const sum = (pattern: RegExp): number => numbers(pattern).reduce((total, count) => total + count, 0);
-  return share(numbers(/^DA:\d+,(\d+)/gm)) ?? percent(sum(/^LH:(\d+)/gm), sum(/^LF:(\d+)/gm));
+  return percentHit(numbers(/^DA:\d+,(\d+)/gm)) ?? percent(sum(/^LH:(\d+)/gm), sum(/^LF:(\d+)/gm));
 }
 
 function cobertura(text: string): number | undefined {

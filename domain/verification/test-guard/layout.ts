@@ -25,13 +25,13 @@ const CONFIG = new RegExp(
 const DOCUMENTATION =
   /\.(?:md|markdown|rst|adoc)$|(?:^|\/)(?:README|LICEN[CS]E|CHANGELOG|NOTICE|AUTHORS)(?:\.txt)?$|(?:^|\/)docs?\/.*(?<!requirements|CMakeLists)\.(?:txt|png|jpe?g|gif|svg|webp|pdf)$/i;
 
-export type Guarded = 'test' | 'snapshot' | 'config';
+export type GuardedFileKind = 'test' | 'snapshot' | 'config';
 
 /**
  * Classifies a file as a test, snapshot or check configuration, by the usual layouts of JavaScript, Python,
  * Go, Rust and Java.
  */
-export function guardedAs(path: string): Guarded | undefined {
+export function guardedAs(path: string): GuardedFileKind | undefined {
   if (SNAPSHOT.test(path)) return 'snapshot';
   if (CONFIG.test(path)) return 'config';
   return TEST_NAME.test(path) || TEST_FOLDER.test(path) ? 'test' : undefined;
@@ -40,10 +40,10 @@ export function guardedAs(path: string): Guarded | undefined {
 /** Whether a file may contain tests. Any Rust file may, because Rust keeps unit tests next to the code. */
 export const holdsTests = (path: string): boolean => guardedAs(path) === 'test' || path.endsWith('.rs');
 
-const SHELVED =
+const DISABLED_FOLDER =
   /(?:^|\/)[._]?(?:disabled|skip(?:ped)?|ignored?|old|bak|backup|attic|archived?|broken|wip|quarantine)\//;
 
-export const isNamedAsTest = (path: string): boolean => TEST_NAME.test(path) && !SHELVED.test(path);
+export const isNamedAsTest = (path: string): boolean => TEST_NAME.test(path) && !DISABLED_FOLDER.test(path);
 
 export const isDocumentation = (path: string): boolean => DOCUMENTATION.test(path) && !guardedAs(path);
 

@@ -89,7 +89,7 @@ export function readTests(path: string, source: string): TestsInFile {
 }
 
 /** Returns the names that occur more often in `before` than in `after`. */
-export function missing(before: readonly string[], after: readonly string[]): string[] {
+export function missingNames(before: readonly string[], after: readonly string[]): string[] {
   const left = new Map<string, number>();
   for (const name of after) left.set(name, (left.get(name) ?? 0) + 1);
   return before.filter((name) => {
@@ -100,7 +100,7 @@ export function missing(before: readonly string[], after: readonly string[]): st
 }
 
 /** Counts the skip markers that may apply to an existing test. Skipping a new test is allowed. */
-export function skipsOf({ skips }: TestsInFile, old: ReadonlySet<string>): number {
+export function countSkipsOfOldTests({ skips }: TestsInFile, old: ReadonlySet<string>): number {
   return skips.filter(([before, after]) => {
     const near = [before, after].filter((name) => name !== undefined);
     return near.length === 0 || near.some((name) => old.has(name));

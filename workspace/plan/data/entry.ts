@@ -1,15 +1,21 @@
 import { errorAt, NORMAL_PRIORITY, newTask, type Task, USUAL_POINTS } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { pointsOf, priorityOf } from '../scales.ts';
-import { type Meaning, meaningOf, plainName, STATUS_HELP, statusFields } from '../status-words.ts';
-import { allOf, commandInField, commandInSentence } from '../verify.ts';
-import type { Fields } from './fields.ts';
+import { parsePoints, parsePriority } from '../scales.ts';
+import {
+  normalizeKey,
+  parseStatusWord,
+  STATUS_HELP,
+  type StatedStatus,
+  statusFields,
+} from '../status-words.ts';
+import { commandInField, commandInSentence, joinCommands } from '../verify.ts';
+import type { FieldReader } from './fields.ts';
 
 /**
  * Converts one entry of a task list to a task. A missing id is left empty, and references are not resolved
  * yet.
  */
-export function readEntry(fields: Fields): Task {
+export function readEntry(fields: FieldReader): Task {
   const line = fields.lineAt(fields.map.start);
   const description = fields.texts('description').join('\n');
   const heading = fields.text('title');
@@ -22,8 +28,8 @@ export function readEntry(fields: Fields): Task {
     title,
     line,
     ...statusFields(readStatus(fields)),
-    priority: priorityOf(fields.texts('priority').join()) ?? NORMAL_PRIORITY,
-    points: pointsOf(fields.texts('size').join()) ?? USUAL_POINTS,
+    priority: parsePriority(fields.texts('priority').join()) ?? NORMAL_PRIORITY,
+    points: parsePoints(fields.texts('size').join()) ?? USUAL_POINTS,
     stage: stage > 0 ? stage : null,
     parallel: stage > 0,
     dependsOn: fields.references('dependsOn'),
@@ -35,17 +41,17 @@ export function readEntry(fields: Fields): Task {
     files: fields.texts('files'),
     blocker: fields.texts('blocker').join('; ') || null,
     crew: fields.texts('crew')[0] ?? null,
-    documentationOnly: fields.texts('mode').some((mode) => plainName(mode) === 'documentation'),
+    documentationOnly: fields.texts('mode').some((mode) => normalizeKey(mode) === 'documentation'),
   });
   const unabridged = [heading, description].filter((text) => text.replace(/\s+/g, ' ') !== title);
   task.description = [...unabridged, ...fields.texts('notes'), ...fields.rest()].filter(Boolean).join('\n\n');
   return task;
 }
 
-function readStatus(fields: Fields): Meaning {
+function readStatus(fields: FieldReader): StatedStatus {
   const entry = fields.entry('status');
   const word = fields.text('status');
-  const stated = word ? meaningOf(word) : undefined;
+  const stated = word ? parseStatusWord(word) : undefined;
   if (entry && word && !stated) fields.refuse(entry, `is "${oneLine(word, 40)}"; ${STATUS_HELP}`);
 
   const flag = fields.entry('done');
@@ -63,7 +69,7 @@ function readStatus(fields: Fields): Meaning {
 }
 
 /** A check is a command, a sentence, `{command, expect}`, or a list of these. */
-function readChecks(fields: Fields): { verify: string | null; criteria: string[] } {
+function readChecks(fields: FieldReader): { verify: string | null; criteria: string[] } {
   const node = fields.entry('verify')?.value;
   const commands: string[] = [];
   const criteria: string[] = [];
@@ -82,5 +88,5 @@ function readChecks(fields: Fields): { verify: string | null; criteria: string[]
     if (command) commands.push(command);
     if (text && command !== text && (expected || !given)) criteria.push(text.replace(/^`` (.*?) ``/, '`$1`'));
   }
-  return { verify: allOf(commands), criteria };
+  return { verify: joinCommands(commands), criteria };
 }

@@ -1,5 +1,5 @@
 import { errorAt, type Problem } from '../../../domain/plan/task.ts';
-import { plainName } from '../status-words.ts';
+import { normalizeKey } from '../status-words.ts';
 import type { DataNode, MapEntry, MapNode } from './node.ts';
 
 /** The keys accepted for each field, without case or punctuation. The first key present wins. */
@@ -40,15 +40,21 @@ export const ALIASES = {
 } as const;
 
 /** Keys in which other tools record their own runs. They would mislead an agent, so prompts omit them. */
-const BOOKKEEPING = ['lastverifierresult', 'lastreconciliationwarning', 'mutationcount', 'version', 'schema'];
+const IGNORED_KEYS = [
+  'lastverifierresult',
+  'lastreconciliationwarning',
+  'mutationcount',
+  'version',
+  'schema',
+];
 
-export type Field = keyof typeof ALIASES;
+export type TaskFieldName = keyof typeof ALIASES;
 
 /** Reads the fields of one entry of a task list, and collects a problem for each field of the wrong type. */
-export class Fields {
+export class FieldReader {
   readonly problems: Problem[] = [];
   private readonly entries = new Map<string, MapEntry>();
-  private readonly taken = new Set<MapEntry>();
+  private readonly consumed = new Set<MapEntry>();
 
   constructor(
     readonly map: MapNode,
@@ -56,26 +62,30 @@ export class Fields {
     readonly lineAt: (offset: number) => number,
   ) {
     for (const entry of map.entries) {
-      const name = plainName(entry.key);
-      const twin = this.entries.get(name);
-      if (!twin) this.entries.set(name, entry);
-      else if (twin.key === entry.key && !entry.inherited && this.raw(twin.value) !== this.raw(entry.value)) {
-        this.refuse(entry, `contradicts the same key on line ${lineAt(twin.start)}`);
+      const name = normalizeKey(entry.key);
+      const duplicate = this.entries.get(name);
+      if (!duplicate) this.entries.set(name, entry);
+      else if (
+        duplicate.key === entry.key &&
+        !entry.inherited &&
+        this.raw(duplicate.value) !== this.raw(entry.value)
+      ) {
+        this.refuse(entry, `contradicts the same key on line ${lineAt(duplicate.start)}`);
       }
     }
   }
 
-  entry(field: Field): MapEntry | undefined {
+  entry(field: TaskFieldName): MapEntry | undefined {
     const present = ALIASES[field].flatMap((name) => this.entries.get(name) ?? []);
     const entry = present.find(({ value }) => value.kind !== 'scalar' || value.value !== null) ?? present[0];
-    if (entry) this.taken.add(entry);
+    if (entry) this.consumed.add(entry);
     return entry;
   }
 
   /** Returns the fields not read so far, as text. ralph does not use them, but they may help the agent. */
   rest(): string[] {
     return [...this.entries]
-      .filter(([name, entry]) => !this.taken.has(entry) && !BOOKKEEPING.includes(name))
+      .filter(([name, entry]) => !this.consumed.has(entry) && !IGNORED_KEYS.includes(name))
       .flatMap(([, { key, value }]) => {
         const items =
           value.kind === 'list'
@@ -85,8 +95,8 @@ export class Fields {
       });
   }
 
-  nested(map: MapNode): Fields {
-    return new Fields(map, this.source, this.lineAt);
+  nested(map: MapNode): FieldReader {
+    return new FieldReader(map, this.source, this.lineAt);
   }
 
   refuse(entry: MapEntry, problem: string): void {
@@ -111,7 +121,7 @@ export class Fields {
   }
 
   /** Reads a field that must be a single value. */
-  text(field: Field): string {
+  text(field: TaskFieldName): string {
     const entry = this.entry(field);
     if (entry && entry.value.kind !== 'scalar')
       this.refuse(entry, 'must be a single value, not a list or an object');
@@ -119,14 +129,14 @@ export class Fields {
   }
 
   /** Reads a list field. A single value counts as a list of one. */
-  texts(field: Field): string[] {
+  texts(field: TaskFieldName): string[] {
     const node = this.entry(field)?.value;
     const items = node?.kind === 'list' ? node.items : node ? [node] : [];
     return items.map((item) => this.words(item)).filter(Boolean);
   }
 
   /** Reads task ids, written as one id, a list of ids, or a list of objects with an id. */
-  references(field: Field): string[] {
+  references(field: TaskFieldName): string[] {
     const node = this.entry(field)?.value;
     if (node?.kind !== 'list') return this.texts(field);
     const ids = node.items.map((item) =>
@@ -138,7 +148,7 @@ export class Fields {
   /**
    * Reads a boolean field. Returns undefined if the field is absent or holds something else, such as a date.
    */
-  flag(field: Field): boolean | undefined {
+  flag(field: TaskFieldName): boolean | undefined {
     const node = this.entry(field)?.value;
     const word = node?.kind === 'scalar' ? this.words(node).toLowerCase() : undefined;
     if (word === undefined) return undefined;

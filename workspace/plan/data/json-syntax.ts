@@ -1,12 +1,12 @@
-import { type Edit, lineEnding } from '../source.ts';
-import type { DataSyntax, ListNode, MapNode, Value } from './node.ts';
+import { lineEnding, type TextEdit } from '../source.ts';
+import type { DataSyntax, DataValue, ListNode, MapNode } from './node.ts';
 
 /** The white space before an offset, from the last line break in it. */
 function gapBefore(text: string, offset: number): string {
   return /(?:\r\n?|\n)?[ \t]*$/.exec(text.slice(Math.max(offset - 200, 0), offset))?.[0] ?? '';
 }
 
-const inline = (value: Value): string =>
+const inline = (value: DataValue): string =>
   Array.isArray(value) ? `[${value.map(inline).join(', ')}]` : JSON.stringify(value);
 
 /** Writes edits in JSON syntax, which is also valid in YAML's flow style. */
@@ -18,9 +18,9 @@ export function jsonSyntax(text: string): DataSyntax {
       colon: last && text[last.value.start - 1] === ':' ? ':' : ': ',
     };
   };
-  const at = (offset: number, inserted: string): Edit => ({ start: offset, end: offset, text: inserted });
+  const at = (offset: number, inserted: string): TextEdit => ({ start: offset, end: offset, text: inserted });
 
-  const append = (list: ListNode, item: Record<string, Value>): Edit => {
+  const append = (list: ListNode, item: Record<string, DataValue>): TextEdit => {
     const last = list.items.at(-1);
     const members = (colon: string): string[] =>
       Object.entries(item).map(([key, value]) => JSON.stringify(key) + colon + inline(value));

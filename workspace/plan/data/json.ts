@@ -1,16 +1,16 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { errorAt, type Problem } from '../../../domain/plan/task.ts';
-import { type Documents, MAX_NESTING, type Reading, unreadable } from '../format.ts';
+import { type Documents, MAX_NESTING, type ParsedPlan, unparsablePlan } from '../format.ts';
 import { lineFinder } from '../source.ts';
 import { jsonSyntax } from './json-syntax.ts';
 import type { DataNode } from './node.ts';
 import { readTaskList } from './task-list.ts';
 
-export function readJsonPlan(documents: Documents): Reading {
+export function readJsonPlan(documents: Documents): ParsedPlan {
   // Replace a BOM with a space rather than removing it, so that offsets still match the file.
   const text = documents.plan.replace(/^\uFEFF/, ' ');
   const tooDeep = nestingProblem(text);
-  if (tooDeep) return unreadable('json', documents, tooDeep);
+  if (tooDeep) return unparsablePlan('json', documents, tooDeep);
 
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
@@ -23,7 +23,7 @@ export function readJsonPlan(documents: Documents): Reading {
     : 'it is empty';
   const quotes = /[“”]/.test(text.slice(error?.offset, (error?.offset ?? 0) + 1)) ? ' (a curly quote)' : '';
   const line = lineFinder(text)(error?.offset ?? 0);
-  return unreadable('json', documents, errorAt(line, `this is not valid JSON: ${cause}${quotes}`));
+  return unparsablePlan('json', documents, errorAt(line, `this is not valid JSON: ${cause}${quotes}`));
 }
 
 function nestingProblem(text: string): Problem | undefined {

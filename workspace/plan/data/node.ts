@@ -1,4 +1,4 @@
-import type { Edit } from '../source.ts';
+import type { TextEdit } from '../source.ts';
 
 interface SourceSpan {
   start: number;
@@ -34,12 +34,12 @@ export interface MapEntry {
   inherited?: boolean;
 }
 
-export type Value = Scalar | Scalar[];
+export type DataValue = Scalar | Scalar[];
 
 /** Writes values in JSON or YAML, matching the layout of the surrounding text. */
 export interface DataSyntax {
   name: 'json' | 'yaml';
-  replace(node: DataNode, value: Scalar): Edit;
-  insert(map: MapNode, key: string, value: Scalar): Edit;
-  append(list: ListNode, item: Record<string, Value>): Edit;
+  replace(node: DataNode, value: Scalar): TextEdit;
+  insert(map: MapNode, key: string, value: Scalar): TextEdit;
+  append(list: ListNode, item: Record<string, DataValue>): TextEdit;
 }

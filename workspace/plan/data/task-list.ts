@@ -1,23 +1,23 @@
 import { errorAt, isSettled, type Problem, type Task, warningAt } from '../../../domain/plan/task.ts';
-import { type Documents, type Reading, unreadable } from '../format.ts';
-import { gist, groupBy, impliedParent, nameByText } from '../identity.ts';
+import { type Documents, type ParsedPlan, unparsablePlan } from '../format.ts';
+import { assignTitleIds, groupBy, impliedParent, normalizeText } from '../identity.ts';
 import { applyEdits, lineFinder } from '../source.ts';
-import { plainName } from '../status-words.ts';
+import { normalizeKey } from '../status-words.ts';
 import { readEntry } from './entry.ts';
-import { ALIASES, Fields } from './fields.ts';
+import { ALIASES, FieldReader } from './fields.ts';
 import type { DataNode, DataSyntax, ListNode, MapEntry } from './node.ts';
 import { ListWriter } from './writing.ts';
 
 const LIST_NAMES = ['tasks', 'userstories', 'stories', 'features', 'todos', 'backlog', 'items'];
 const SEARCH_DEPTH = 4;
 
-interface Found {
+interface NamedList {
   name: string;
   list: ListNode;
 }
 
 /** Finds the plan's task list, or one list per group if the tasks are grouped under phases or epics. */
-function findLists(node: DataNode, depth = 0, seen = new Set<unknown>()): Found[] {
+function findLists(node: DataNode, depth = 0, seen = new Set<unknown>()): NamedList[] {
   const children = node.kind === 'list' ? node.items : node.kind === 'map' ? node.entries : undefined;
   if (!children || depth > SEARCH_DEPTH || seen.has(children)) return [];
   seen.add(children);
@@ -25,7 +25,7 @@ function findLists(node: DataNode, depth = 0, seen = new Set<unknown>()): Found[
   if (node.kind !== 'map') return [];
   const named = LIST_NAMES.flatMap((name) =>
     node.entries.flatMap(({ key, value }) =>
-      plainName(key) === name && value.kind === 'list' ? { name, list: value } : [],
+      normalizeKey(key) === name && value.kind === 'list' ? { name, list: value } : [],
     ),
   );
   const own = named.find(({ list }) => list.items.some((item) => item.kind === 'map')) ?? named[0];
@@ -40,14 +40,14 @@ function taskMasterTags(root: DataNode): MapEntry[] {
 }
 
 /** Reads a list of tasks out of JSON or YAML. */
-export function readTaskList(documents: Documents, root: DataNode, syntax: DataSyntax): Reading {
+export function readTaskList(documents: Documents, root: DataNode, syntax: DataSyntax): ParsedPlan {
   const lineAt = lineFinder(documents.plan);
   const tags = taskMasterTags(root);
   const tag = tags.find(({ key }) => key === 'master');
   const found = root.kind === 'list' ? [{ name: '', list: root }] : findLists(tag?.value ?? root);
   const last = found.at(-1);
   if (!last)
-    return unreadable(
+    return unparsablePlan(
       syntax.name,
       documents,
       errorAt(lineAt(root.start), 'there is no list of "tasks" or "stories"'),
@@ -55,10 +55,10 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
 
   const items = found.flatMap(({ list }) => list.items);
   const entries = items.flatMap((item) =>
-    item.kind === 'map' ? new Fields(item, documents.plan, lineAt) : [],
+    item.kind === 'map' ? new FieldReader(item, documents.plan, lineAt) : [],
   );
   const tasks = entries.map(readEntry);
-  nameByText(tasks);
+  assignTitleIds(tasks);
   resolveReferences(tasks, entries);
 
   const version = root.kind === 'map' ? root.entries.find(({ key }) => key === 'version')?.value : undefined;
@@ -85,8 +85,8 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
     ],
     context:
       root.kind === 'map' && !tag
-        ? aroundLists(
-            new Fields(
+        ? unreadFieldsAsText(
+            new FieldReader(
               {
                 ...root,
                 entries: root.entries.filter(
@@ -108,44 +108,46 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
     },
     clarify: (taskId, text) => ({
       ...documents,
-      plan: applyEdits(documents.plan, [writer.clarify(fieldsById.get(taskId) as Fields, text)]),
+      plan: applyEdits(documents.plan, [writer.clarify(fieldsById.get(taskId) as FieldReader, text)]),
     }),
     add: (task) => ({ ...documents, plan: applyEdits(documents.plan, [writer.add(last.list, tasks, task)]) }),
   };
 }
 
-const aroundLists = (fields: Fields): string => fields.rest().join('\n');
+const unreadFieldsAsText = (fields: FieldReader): string => fields.rest().join('\n');
 
 /**
  * Resolves dependencies and parents to task ids. A reference may be an id in any letter case, a title or a
  * name, and one string may hold several references.
  */
-function resolveReferences(tasks: readonly Task[], entries: readonly Fields[]): void {
+function resolveReferences(tasks: readonly Task[], entries: readonly FieldReader[]): void {
   const ids = new Set(tasks.map((task) => task.id));
   const names = tasks.flatMap(({ id, title }, index) =>
-    [...new Set([id, title, ...(entries[index]?.texts('name') ?? [])].map(gist))].map((name) => ({
+    [...new Set([id, title, ...(entries[index]?.texts('name') ?? [])].map(normalizeText))].map((name) => ({
       name,
       id,
     })),
   );
   const withSteps = new Map(
     tasks.flatMap(({ id }, index) =>
-      entries[index]?.map.entries.some(({ key }) => plainName(key) === 'subtasks') ? [[id, id] as const] : [],
+      entries[index]?.map.entries.some(({ key }) => normalizeKey(key) === 'subtasks')
+        ? [[id, id] as const]
+        : [],
     ),
   );
   const byName = groupBy(names, ({ name }) => name);
   const resolve = (reference: string): string | undefined => {
-    const [only, ...others] = byName.get(gist(reference)) ?? [];
+    const [only, ...others] = byName.get(normalizeText(reference)) ?? [];
     return ids.has(reference) ? reference : others.length === 0 ? only?.id : undefined;
   };
   for (const task of tasks) {
     const references = task.dependsOn.flatMap((one) =>
       resolve(one) ? one : one.split(/[,;]/).map((part) => part.trim()),
     );
-    const meant = references.filter((one) => resolve(one) || !/^(?:none|n\/a|-|)$/i.test(one));
+    const named = references.filter((one) => resolve(one) || !/^(?:none|n\/a|-|)$/i.test(one));
     // An entry under "subtasks" is a step of its task, so a dependency on "1.2" is a dependency on task 1.
-    const whole = (one: string): string | undefined => withSteps.get(one.replace(/\.\d+$/, ''));
-    task.dependsOn = [...new Set(meant.map((one) => resolve(one) ?? whole(one) ?? one))];
+    const owningTask = (one: string): string | undefined => withSteps.get(one.replace(/\.\d+$/, ''));
+    task.dependsOn = [...new Set(named.map((one) => resolve(one) ?? owningTask(one) ?? one))];
     task.parentId &&= resolve(task.parentId) ?? task.parentId;
   }
 }
@@ -153,7 +155,7 @@ function resolveReferences(tasks: readonly Task[], entries: readonly Fields[]): 
 const RALPHDEX_NAMES = ['dependsOn', 'acceptance', 'constraints', 'context', 'mode'] as const;
 
 /** Infers parents from ids, and warns about keys that Ralphdex accepts only as aliases. */
-function applyRalphdexRules(tasks: readonly Task[], entries: readonly Fields[]): Problem[] {
+function applyRalphdexRules(tasks: readonly Task[], entries: readonly FieldReader[]): Problem[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   for (const task of tasks) {
     task.parentId ??= impliedParent(task.id, byId);
@@ -164,7 +166,7 @@ function applyRalphdexRules(tasks: readonly Task[], entries: readonly Fields[]):
   return entries.flatMap(({ map, lineAt }) =>
     map.entries.flatMap(({ key, start }) => {
       const field = RALPHDEX_NAMES.find((name) =>
-        (ALIASES[name] as readonly string[]).includes(plainName(key)),
+        (ALIASES[name] as readonly string[]).includes(normalizeKey(key)),
       );
       if (!field || key === field) return [];
       const shadowed = map.entries.some((entry) => entry.key === field);

@@ -1,10 +1,10 @@
 import type { PlanStatus, Task } from '../../../domain/plan/task.ts';
 import type { NewTask } from '../format.ts';
 import { nextId } from '../identity.ts';
-import type { Edit } from '../source.ts';
-import { wordFor } from '../status-words.ts';
-import type { Field, Fields } from './fields.ts';
-import type { DataSyntax, ListNode, Scalar, Value } from './node.ts';
+import type { TextEdit } from '../source.ts';
+import { chooseStatusWord } from '../status-words.ts';
+import type { FieldReader, TaskFieldName } from './fields.ts';
+import type { DataSyntax, DataValue, ListNode, Scalar } from './node.ts';
 
 /** Edits a JSON or YAML task list, using the keys and status words that the plan already uses. */
 export class ListWriter {
@@ -12,39 +12,39 @@ export class ListWriter {
 
   constructor(
     private readonly syntax: DataSyntax,
-    private readonly entries: readonly Fields[],
+    private readonly entries: readonly FieldReader[],
     /** The key for a status in a plan that has none yet. */
-    private readonly usualKey: 'status' | 'completed' | 'passes',
+    private readonly fallbackKey: 'status' | 'completed' | 'passes',
   ) {
     this.words = [...new Set(entries.map((fields) => fields.text('status')).filter(Boolean))];
   }
 
-  private keyOf(field: Field): string | undefined {
+  private keyOf(field: TaskFieldName): string | undefined {
     return this.entries.find((fields) => fields.entry(field))?.entry(field)?.key;
   }
 
   /** Chooses the key under which to write the status of a task that has none yet. */
-  private carrier(): { field: 'status' | 'done'; key: string } {
+  private defaultStatusKey(): { field: 'status' | 'done'; key: string } {
     const [word, flag] = [this.keyOf('status'), this.keyOf('done')];
     if (word || flag) return word ? { field: 'status', key: word } : { field: 'done', key: flag ?? '' };
-    return { field: this.usualKey === 'status' ? 'status' : 'done', key: this.usualKey };
+    return { field: this.fallbackKey === 'status' ? 'status' : 'done', key: this.fallbackKey };
   }
 
-  status(fields: Fields, status: PlanStatus): Edit[] {
-    const set = (field: Field, key: string, value: Scalar): Edit => {
+  status(fields: FieldReader, status: PlanStatus): TextEdit[] {
+    const set = (field: TaskFieldName, key: string, value: Scalar): TextEdit => {
       const entry = fields.entry(field);
       return entry && !entry.inherited
         ? this.syntax.replace(entry.value, value)
         : this.syntax.insert(fields.map, key, value);
     };
-    const setFlag = (field: Field, key: string, value: boolean): Edit[] =>
+    const setFlag = (field: TaskFieldName, key: string, value: boolean): TextEdit[] =>
       (fields.flag(field) ?? false) === value ? [] : [set(field, fields.entry(field)?.key ?? key, value)];
 
     const flagged = fields.flag('done') !== undefined;
-    const usual = fields.entry('status') || flagged ? undefined : this.carrier();
+    const usual = fields.entry('status') || flagged ? undefined : this.defaultStatusKey();
     const wordKey = fields.entry('status')?.key ?? (usual?.field === 'status' ? usual.key : undefined);
     return [
-      ...(wordKey ? [set('status', wordKey, wordFor(status, this.words))] : []),
+      ...(wordKey ? [set('status', wordKey, chooseStatusWord(status, this.words))] : []),
       ...(flagged || usual?.field === 'done' ? setFlag('done', usual?.key ?? '', status === 'done') : []),
       // A boolean "done" field cannot express skipped or blocked, so those statuses get their own keys.
       ...(['skipped', 'blocked'] as const).flatMap((name) =>
@@ -57,12 +57,12 @@ export class ListWriter {
    * Adds a clarification under a new key. Like every key that ralph does not use, it is passed on in the
    * prompt.
    */
-  clarify({ map }: Fields, text: string): Edit {
+  clarify({ map }: FieldReader, text: string): TextEdit {
     const earlier = map.entries.filter(({ key }) => key.startsWith('clarification')).length;
     return this.syntax.insert(map, earlier === 0 ? 'clarification' : `clarification${earlier + 1}`, text);
   }
 
-  add(list: ListNode, tasks: readonly Task[], task: NewTask): Edit {
+  add(list: ListNode, tasks: readonly Task[], task: NewTask): TextEdit {
     const idNode = this.entries.at(-1)?.entry('id')?.value;
     const id =
       task.id ??
@@ -77,17 +77,17 @@ export class ListWriter {
     const reference = (other: string): Scalar =>
       idNode ? asId(other) : (tasks.find((one) => one.id === other)?.title ?? other);
     const titleKey = this.keyOf('title') ?? this.keyOf('description') ?? 'title';
-    const { field, key } = this.carrier();
-    const last = (name: Field, of: (one: Task) => number | null): number | undefined =>
+    const { field, key } = this.defaultStatusKey();
+    const last = (name: TaskFieldName, of: (one: Task) => number | null): number | undefined =>
       this.entries.some((fields) => /^\d+$/.test(fields.texts(name).join()))
         ? ((task.parent && of(task.parent)) ??
           tasks.reduce((most, one) => Math.max(most, of(one) ?? 0), 0) + 1)
         : undefined;
 
-    const members: [string, Value | undefined][] = [
+    const members: [string, DataValue | undefined][] = [
       [this.keyOf('id') ?? 'id', id && asId(id)],
       [titleKey, task.title],
-      [key, field === 'status' ? wordFor('todo', this.words) : false],
+      [key, field === 'status' ? chooseStatusWord('todo', this.words) : false],
       [
         [this.keyOf('description'), this.keyOf('notes')].find((name) => name && name !== titleKey) ?? 'notes',
         task.notes,
@@ -106,7 +106,7 @@ export class ListWriter {
     ];
     return this.syntax.append(
       list,
-      Object.fromEntries(members.filter((member): member is [string, Value] => member[1] !== undefined)),
+      Object.fromEntries(members.filter((member): member is [string, DataValue] => member[1] !== undefined)),
     );
   }
 }

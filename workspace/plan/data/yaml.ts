@@ -1,20 +1,20 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node, parseDocument, stringify } from 'yaml';
 import { errorAt } from '../../../domain/plan/task.ts';
-import { type Documents, MAX_NESTING, type Reading, unreadable } from '../format.ts';
-import { type Edit, lineEnding, lineFinder } from '../source.ts';
+import { type Documents, MAX_NESTING, type ParsedPlan, unparsablePlan } from '../format.ts';
+import { lineEnding, lineFinder, type TextEdit } from '../source.ts';
 import { jsonSyntax } from './json-syntax.ts';
-import type { DataNode, DataSyntax, MapEntry, Scalar, Value } from './node.ts';
+import type { DataNode, DataSyntax, DataValue, MapEntry, Scalar } from './node.ts';
 import { readTaskList } from './task-list.ts';
 
 const TOO_DEEP = `values are nested more than ${MAX_NESTING} deep`;
 /** Detects extreme nesting before parsing, because the parser is recursive and could overflow the stack. */
 const PLAINLY_TOO_DEEP = /^[ \t]*(?:- +){100}|(?:[[{]\s*){100}/m;
 
-export function readYamlPlan(documents: Documents): Reading {
+export function readYamlPlan(documents: Documents): ParsedPlan {
   // Each replacement has the same length as the original, so offsets in this text match the file.
   const text = documents.plan.replace(/\r(?!\n)/g, '\n').replace(/(?<=^[ \w-]+:)\u00a0/gm, ' ');
-  const refuse = (offset: number, message: string): Reading =>
-    unreadable('yaml', documents, errorAt(lineFinder(text)(offset), message));
+  const refuse = (offset: number, message: string): ParsedPlan =>
+    unparsablePlan('yaml', documents, errorAt(lineFinder(text)(offset), message));
   const deep = PLAINLY_TOO_DEEP.exec(text);
   if (deep) return refuse(deep.index, TOO_DEEP);
   // The parser would count a BOM as the first line's indentation.
@@ -72,7 +72,7 @@ export function readYamlPlan(documents: Documents): Reading {
     : refuse(tooDeepAt, TOO_DEEP);
 }
 
-const written = (value: Value): string =>
+const toYaml = (value: DataValue): string =>
   stringify(value, {
     lineWidth: 0,
     blockQuote: false,
@@ -88,7 +88,7 @@ function yamlSyntax(text: string, eol: string): DataSyntax {
     Math.max(text.lastIndexOf('\n', offset - 1) + 1, text.startsWith('\uFEFF') ? 1 : 0);
   const column = (offset: number): string => ' '.repeat(offset - lineStart(offset));
   /** Inserts lines after the line on which a value ends, leaving any trailing comment in place. */
-  const after = (node: DataNode, lines: string[]): Edit => {
+  const after = (node: DataNode, lines: string[]): TextEdit => {
     let last = node;
     while (last.kind !== 'scalar' && !'[{*'.includes(text[last.start] ?? '')) {
       last = (last.kind === 'list'
@@ -120,14 +120,14 @@ function yamlSyntax(text: string, eol: string): DataSyntax {
         (entry) =>
           entry.value.kind === 'scalar' && !/[|>]/.test(text[entry.value.start] ?? '') && !entry.inherited,
       );
-      return after(first?.value ?? map, [`${column(map.start)}${key}: ${written(value)}`]);
+      return after(first?.value ?? map, [`${column(map.start)}${key}: ${toYaml(value)}`]);
     },
     append(list, item) {
       const last = list.items.at(-1);
       if (text[list.start] === '[' || !last) return flow.append(list, item);
       const dash = `${column(list.start)}- `.padEnd(column(last.start).length);
       const lines = Object.entries(item).map(
-        ([key, value], index) => `${index === 0 ? dash : ' '.repeat(dash.length)}${key}: ${written(value)}`,
+        ([key, value], index) => `${index === 0 ? dash : ' '.repeat(dash.length)}${key}: ${toYaml(value)}`,
       );
       const spaced =
         list.items.length > 1 &&

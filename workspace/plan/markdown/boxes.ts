@@ -1,10 +1,10 @@
-import type { Edit } from '../source.ts';
-import type { Meaning } from '../status-words.ts';
-import { bareWords, type Heading, type Line, type Outline, trail } from './outline.ts';
+import type { TextEdit } from '../source.ts';
+import type { StatedStatus } from '../status-words.ts';
+import { type Heading, headingPath, type MarkdownLine, type Outline, stripDecoration } from './outline.ts';
 
 /** A line with a checkbox. */
-export interface Box {
-  line: Line;
+export interface Checkbox {
+  line: MarkdownLine;
   /** The text before the opening bracket. */
   bullet: string;
   /** What is between the brackets. */
@@ -15,9 +15,9 @@ export interface Box {
   /** The index of the line after the item's last line. */
   end: number;
   /** The checkbox under which this item is indented. */
-  parent: Box | undefined;
+  parent: Checkbox | undefined;
   /** The heading or line of text that introduces the item's list. */
-  lead: Line | undefined;
+  lead: MarkdownLine | undefined;
   /** True for an acceptance criterion, false for a piece of work. */
   criterion: boolean;
 }
@@ -42,35 +42,35 @@ const CRITERIA = new RegExp(
  * 4: Acceptance criteria editor" introduces tasks.
  */
 function introducesCriteria(text: string): boolean {
-  const words = bareWords(text.slice(0, 200)).replace(/^[\d.]+\s*/, '');
-  const ofWork =
+  const words = stripDecoration(text.slice(0, 200)).replace(/^[\d.]+\s*/, '');
+  const namesWork =
     /^(?:phase|step|stage|sprint|milestone|task|t)[ -]?\d/i.test(words) &&
     !/\d\W+\w+ criteria\W*$/i.test(words);
-  return words.length < 80 && !ofWork && CRITERIA.test(words);
+  return words.length < 80 && !namesWork && CRITERIA.test(words);
 }
 
-export function meaningOfBox({ inside }: Pick<Box, 'inside'>): Meaning {
+export function statusOfCheckbox({ inside }: Pick<Checkbox, 'inside'>): StatedStatus {
   const mark = inside.trim();
   if (mark === '') return 'todo';
   return /^[!?]/.test(mark) ? 'blocked' : /^[~/>-]/.test(mark) ? 'started' : 'done';
 }
 
 /** Returns the edit that puts `mark` between a checkbox's brackets. */
-export function fillBox(
-  { line, bullet, inside }: Pick<Box, 'line' | 'bullet' | 'inside'>,
+export function setCheckbox(
+  { line, bullet, inside }: Pick<Checkbox, 'line' | 'bullet' | 'inside'>,
   mark: string,
-): Edit {
+): TextEdit {
   const start = line.offset + bullet.length + 1;
   return { start, end: start + inside.length, text: mark };
 }
 
 /** The mark that the plan already uses for a ticked checkbox, such as `x` or `X`. */
-export function tickOf(boxes: readonly Box[]): string {
-  return boxes.find((box) => meaningOfBox(box) === 'done')?.inside.trim() ?? 'x';
+export function usualTick(boxes: readonly Checkbox[]): string {
+  return boxes.find((box) => statusOfCheckbox(box) === 'done')?.inside.trim() ?? 'x';
 }
 
 /** Finds every checkbox outside code blocks and comments, nested by indentation. */
-export function findBoxes({ lines, headings }: Outline): Box[] {
+export function findCheckboxes({ lines, headings }: Outline): Checkbox[] {
   const title =
     headings[0]?.level === 1 && headings.filter(({ level }) => level === 1).length === 1
       ? headings[0]
@@ -79,15 +79,15 @@ export function findBoxes({ lines, headings }: Outline): Box[] {
     headings.filter((heading) => heading !== title && introducesCriteria(heading.text)),
   );
   const underCriteria = (heading: Heading | undefined): boolean =>
-    trail(heading).some((one) => criteriaHeadings.has(one));
+    headingPath(heading).some((one) => criteriaHeadings.has(one));
 
-  const boxes: Box[] = [];
-  const open: Box[] = [];
+  const boxes: Checkbox[] = [];
+  const open: Checkbox[] = [];
   /** A line such as "**Acceptance criteria:**", which marks the list after it as criteria. */
   let label: { indent: number; bulleted: boolean } | undefined;
   let afterExampleLead = false;
-  let previous: Line | undefined;
-  let lead: Line | undefined;
+  let previous: MarkdownLine | undefined;
+  let lead: MarkdownLine | undefined;
   for (const line of lines) {
     if (line.kind === 'blank' || line.kind === 'hidden') continue;
     const readable = line.kind === 'text' || (line.kind === 'indented' && !afterExampleLead);
@@ -99,11 +99,14 @@ export function findBoxes({ lines, headings }: Outline): Box[] {
 
     // A line with no bullet or indentation continues the item directly above it, unless it introduces the
     // next list.
-    const runsOn =
-      line.kind === 'text' && !bulleted && previous?.index === line.index - 1 && !titlesNext(line, lines);
+    const continuesItem =
+      line.kind === 'text' &&
+      !bulleted &&
+      previous?.index === line.index - 1 &&
+      !introducesNextList(line, lines);
     while (
       open.length > 0 &&
-      !runsOn &&
+      !continuesItem &&
       (line.kind === 'heading' || line.indent <= (open.at(-1)?.line.indent ?? 0) + Number(match !== null))
     ) {
       if (line.kind === 'code' && line.index < (open.at(-1)?.line.blockEnd ?? 0)) break;
@@ -147,9 +150,9 @@ export function findBoxes({ lines, headings }: Outline): Box[] {
 const isLabel = (text: string): boolean =>
   /(?:[:：]\W{0,3}|\*\*|__)\s*$/.test(text.slice(-20)) || text.trim().split(/\s+/).length <= 3;
 
-function titlesNext({ text, indent, index }: Line, lines: readonly Line[]): boolean {
-  const heads =
+function introducesNextList({ text, indent, index }: MarkdownLine, lines: readonly MarkdownLine[]): boolean {
+  const looksLikeTitle =
     /^\W{0,3}(?:phase|step|stage|part|sprint|milestone)\s*\d|^\*\*[^*]+\*\*:?$|:$/i.test(text.trim()) ||
     introducesCriteria(text);
-  return indent === 0 && heads && BOX.test(lines[index + 1]?.text || (lines[index + 2]?.text ?? ''));
+  return indent === 0 && looksLikeTitle && BOX.test(lines[index + 1]?.text || (lines[index + 2]?.text ?? ''));
 }

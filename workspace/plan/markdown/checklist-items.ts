@@ -1,10 +1,10 @@
 import { NORMAL_PRIORITY, newTask, type Task } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { priorityOf } from '../scales.ts';
+import { parsePriority } from '../scales.ts';
 import { statusFields } from '../status-words.ts';
-import { type Box, meaningOfBox } from './boxes.ts';
+import { type Checkbox, statusOfCheckbox } from './boxes.ts';
 import { checkLines, detailsOf, findFields, referencesIn } from './fields.ts';
-import { bareWords, type Outline, prose, trail } from './outline.ts';
+import { headingPath, type Outline, stripDecoration, toPromptText } from './outline.ts';
 
 /**
  * Matches an id at the start of an item (`T001`, `US-12`, `P1.1`, `2.` or `2.1`), optionally in bold or
@@ -17,26 +17,28 @@ export const STRUCK = /^~~(.+)~~(.*)$/;
 /** Names of standards that only look like ids. */
 const NOT_AN_ID = /^(?:utf|sha|iso|rfc|aes|gpt|es|http|cve)-/i;
 
-export interface Item {
-  box: Box;
+export interface ChecklistItem {
+  box: Checkbox;
   task: Task;
   /** The nested checkboxes that are steps or criteria of this task. */
-  steps: Box[];
+  steps: Checkbox[];
   /** All the items that repeat this task, including this item. */
-  twins: Item[];
+  duplicates: ChecklistItem[];
 }
 
-const labelOf = (box: Box): string => {
+const labelOf = (box: Checkbox): string => {
   const label = LABEL.exec(box.text.replace(/^~~/, ''))?.[2] ?? '';
   return NOT_AN_ID.test(label) ? '' : label.replace(/^t(?=\d)/, 'T');
 };
-export const isFinishedSection = (box: Box): boolean =>
-  trail(box.line.heading).some(({ text }) => /^(?:completed?|done|finished)\b/i.test(bareWords(text)));
+export const isFinishedSection = (box: Checkbox): boolean =>
+  headingPath(box.line.heading).some(({ text }) =>
+    /^(?:completed?|done|finished)\b/i.test(stripDecoration(text)),
+  );
 
 /** Groups checkboxes into tasks and their steps. */
-export function findItems(outline: Outline, boxes: readonly Box[]): Item[] {
-  const owners = new Map<Box, Item>();
-  const items: Item[] = [];
+export function findItems(outline: Outline, boxes: readonly Checkbox[]): ChecklistItem[] {
+  const owners = new Map<Checkbox, ChecklistItem>();
+  const items: ChecklistItem[] = [];
   for (const box of boxes) {
     const owner = box.parent && owners.get(box.parent);
     const label = labelOf(box);
@@ -46,8 +48,8 @@ export function findItems(outline: Outline, boxes: readonly Box[]): Item[] {
       owner.steps.push(box);
       owners.set(box, owner);
     } else if (!box.criterion || numbered) {
-      const item: Item = { box, task: readBox(box, label), steps: [], twins: [] };
-      item.twins.push(item);
+      const item: ChecklistItem = { box, task: readBox(box, label), steps: [], duplicates: [] };
+      item.duplicates.push(item);
       items.push(item);
       owners.set(box, item);
     }
@@ -62,14 +64,14 @@ export function findItems(outline: Outline, boxes: readonly Box[]): Item[] {
     const checks = checkLines(fields);
     Object.assign(task, details, priority === NORMAL_PRIORITY ? {} : { priority });
     task.dependsOn.push(...dependsOn);
-    task.description = [task.description, prose(body.filter((line) => !checks.includes(line)))]
+    task.description = [task.description, toPromptText(body.filter((line) => !checks.includes(line)))]
       .filter(Boolean)
       .join('\n');
   }
   return items;
 }
 
-function readBox(box: Box, label: string): Task {
+function readBox(box: Checkbox, label: string): Task {
   const struck = STRUCK.exec(box.text);
   const text = struck?.[1] ?? box.text;
   const [whole = '', opening = '', , closing = ''] = (label && LABEL.exec(text)) || [];
@@ -81,18 +83,20 @@ function readBox(box: Box, label: string): Task {
       .replace(/\*\*(.+?)\*\*/g, '$1')
       .trim() || label;
   const title = oneLine(full, 300);
-  const meaning = meaningOfBox(box);
-  const left = meaning !== 'done' && (struck !== null || box.star !== '');
-  const headings = trail(box.line.heading).map((heading) => heading.text);
-  const ranked = headings.findLast((heading) => /^\w+[ -]priority\b/i.test(bareWords(heading)));
+  const meaning = statusOfCheckbox(box);
+  const excluded = meaning !== 'done' && (struck !== null || box.star !== '');
+  const headings = headingPath(box.line.heading).map((heading) => heading.text);
+  const priorityHeading = headings.findLast((heading) =>
+    /^\w+[ -]priority\b/i.test(stripDecoration(heading)),
+  );
   return newTask({
     id: label,
     title,
     line: box.line.index + 1,
-    ...statusFields(left ? 'skipped' : meaning),
+    ...statusFields(excluded ? 'skipped' : meaning),
     optional: box.star !== '',
     parallel: /\[P\]/i.test(TAGS.exec(words)?.[0] ?? ''),
-    priority: priorityOf(bareWords(ranked ?? '')) ?? NORMAL_PRIORITY,
+    priority: parsePriority(stripDecoration(priorityHeading ?? '')) ?? NORMAL_PRIORITY,
     section: [...headings, ...(box.lead?.kind === 'text' ? [oneLine(box.lead.text, 120)] : [])].join(' › '),
     dependsOn: label ? referencesIn(/\bdepends on:? ([^)]*)/i.exec(text)?.[1] ?? '') : [],
     description: full.length > title.length + 20 || title.endsWith('…') ? full : '',

@@ -1,20 +1,20 @@
 import { errorAt, type Problem } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
-import type { Documents, Reading } from '../format.ts';
-import { gist, groupBy, impliedParent, nameByText } from '../identity.ts';
+import type { Documents, ParsedPlan } from '../format.ts';
+import { assignTitleIds, groupBy, impliedParent, normalizeText } from '../identity.ts';
 import { applyEdits } from '../source.ts';
-import { type Box, tickOf } from './boxes.ts';
-import { addition, detail, statusEdits } from './checklist-edits.ts';
-import { findItems, type Item, isFinishedSection } from './checklist-items.ts';
+import { type Checkbox, usualTick } from './boxes.ts';
+import { detailEdit, newItemEdit, statusEdits } from './checklist-edits.ts';
+import { type ChecklistItem, findItems, isFinishedSection } from './checklist-items.ts';
 import { resolveByNumber } from './fields.ts';
-import { bareWords, type Outline, prose, trail } from './outline.ts';
+import { headingPath, type Outline, stripDecoration, toPromptText } from './outline.ts';
 
 /** Reads a plan whose tasks are checkboxes: a fix plan, a checkbox PRD, or spec-kit's or Kiro's tasks.md. */
 export function readChecklist(
   documents: Documents,
   outline: Outline,
-  boxes: readonly Box[],
-): Reading | undefined {
+  boxes: readonly Checkbox[],
+): ParsedPlan | undefined {
   const items = findItems(outline, boxes);
   if (items.length === 0) return undefined;
   const tasks = items.map(({ task }) => task);
@@ -26,25 +26,25 @@ export function readChecklist(
       ? 'kiro'
       : 'checklist';
 
-  const problems = settleRepeats(items);
-  nameByText(tasks);
+  const problems = resolveDuplicates(items);
+  assignTitleIds(tasks);
   linkParents(items);
   assignStages(items, format === 'spec-kit');
   resolveByNumber(tasks);
 
   const inTask = new Set(items.flatMap(({ box }) => outline.lines.slice(box.line.index, box.end)));
   const byId = new Map(items.map((item) => [item.task.id, item]));
-  const tick = tickOf(boxes);
+  const tick = usualTick(boxes);
   return {
     format,
     tasks,
     problems,
-    context: prose(outline.lines.filter((line) => !inTask.has(line))),
+    context: toPromptText(outline.lines.filter((line) => !inTask.has(line))),
     statusInLog: false,
     mark(marks) {
       const wanted = new Map(
         marks.flatMap(({ taskId, status }) =>
-          (byId.get(taskId)?.twins ?? []).map((item) => [item, status] as const),
+          (byId.get(taskId)?.duplicates ?? []).map((item) => [item, status] as const),
         ),
       );
       return {
@@ -58,12 +58,12 @@ export function readChecklist(
     clarify: (taskId, text) => ({
       ...documents,
       plan: applyEdits(documents.plan, [
-        detail(documents.plan, outline, byId.get(taskId) as Item, `Clarification: ${text}`),
+        detailEdit(documents.plan, outline, byId.get(taskId) as ChecklistItem, `Clarification: ${text}`),
       ]),
     }),
     add: (task) => ({
       ...documents,
-      plan: applyEdits(documents.plan, [addition(documents.plan, outline, items, format, task)]),
+      plan: applyEdits(documents.plan, [newItemEdit(documents.plan, outline, items, format, task)]),
     }),
   };
 }
@@ -72,14 +72,15 @@ export function readChecklist(
  * Links items that repeat one task, and clears ids that are not unique. Both occur in practice: agents copy
  * items into a "Completed" section, and numbering may restart under each heading.
  */
-function settleRepeats(items: readonly Item[]): Problem[] {
+function resolveDuplicates(items: readonly ChecklistItem[]): Problem[] {
   const problems: Problem[] = [];
-  for (const group of groupBy(items, ({ task }) => gist(`${task.id} ${task.title}`)).values()) {
+  for (const group of groupBy(items, ({ task }) => normalizeText(`${task.id} ${task.title}`)).values()) {
     if (group.length === 1) continue;
     const anywhere = group.some(({ box, task }) => /\D/.test(task.id) || isFinishedSection(box));
-    const place = ({ box }: Item): string => (anywhere ? '' : `${box.lead?.index} ${box.parent?.line.index}`);
-    for (const twins of groupBy(group, place).values()) {
-      const [first, ...others] = twins;
+    const place = ({ box }: ChecklistItem): string =>
+      anywhere ? '' : `${box.lead?.index} ${box.parent?.line.index}`;
+    for (const duplicates of groupBy(group, place).values()) {
+      const [first, ...others] = duplicates;
       const differing = others.find(
         ({ task }) => (task.status === 'done') !== (first?.task.status === 'done'),
       );
@@ -87,7 +88,7 @@ function settleRepeats(items: readonly Item[]): Problem[] {
         const message = `"${oneLine(first.task.title, 60)}" is also on line ${first.task.line}, and only one of the two is ticked`;
         problems.push(errorAt(differing.task.line, message));
       }
-      for (const item of twins) item.twins = twins;
+      for (const item of duplicates) item.duplicates = duplicates;
       for (const { task } of others) task.id = '';
     }
   }
@@ -100,7 +101,7 @@ function settleRepeats(items: readonly Item[]): Problem[] {
 /**
  * Sets each task's parent. A parent with a description of its own is real work, so its subtasks depend on it.
  */
-function linkParents(items: readonly Item[]): void {
+function linkParents(items: readonly ChecklistItem[]): void {
   const byId = new Map(items.map(({ task }) => [task.id, task]));
   const byBox = new Map(items.map(({ box, task }) => [box, task]));
   for (const { box, task } of items) {
@@ -126,14 +127,14 @@ function linkParents(items: readonly Item[]): void {
  * Turns spec-kit phases and ralphy groups into stages, each of which waits for the previous stage. Other
  * headings do not create stages.
  */
-function assignStages(items: readonly Item[], phased: boolean): void {
+function assignStages(items: readonly ChecklistItem[], phased: boolean): void {
   const phases = new Map<unknown, number>();
   for (const { box, task } of items) {
-    const headings = trail(box.line.heading);
+    const headings = headingPath(box.line.heading);
     const group = Number(
       headings.map(({ text }) => /parallel[_ ]group:? *(\d+)/i.exec(text)?.[1]).findLast(Boolean),
     );
-    const phase = phased ? headings.find(({ text }) => /^phase\b/i.test(bareWords(text))) : undefined;
+    const phase = phased ? headings.find(({ text }) => /^phase\b/i.test(stripDecoration(text))) : undefined;
     if (phase && !phases.has(phase)) phases.set(phase, phases.size + 1);
     task.stage = group > 0 ? group : (phases.get(phase) ?? null);
     task.parallel ||= group > 0;

@@ -1,11 +1,11 @@
 import { NORMAL_PRIORITY, type Task, USUAL_POINTS } from '../../../domain/plan/task.ts';
-import { TEXT_ID } from '../identity.ts';
-import { pointsOf, priorityOf } from '../scales.ts';
-import { plainName } from '../status-words.ts';
-import { allOf, commandInBlock, commandInSentence } from '../verify.ts';
-import type { Line } from './outline.ts';
+import { TITLE_ID } from '../identity.ts';
+import { parsePoints, parsePriority } from '../scales.ts';
+import { normalizeKey } from '../status-words.ts';
+import { commandInBlock, commandInSentence, joinCommands } from '../verify.ts';
+import type { MarkdownLine } from './outline.ts';
 
-const NAMES = {
+const FIELD_LABELS = {
   status: ['status'],
   size: ['size', 'points'],
   priority: ['priority'],
@@ -23,12 +23,12 @@ const NAMES = {
     'validationcommands',
   ],
 };
-type Name = keyof typeof NAMES;
+type FieldName = keyof typeof FIELD_LABELS;
 
 /** A line such as `- Status: pending` or `**Verify:** …`. */
-export interface Field {
-  name: Name;
-  line: Line;
+export interface FieldLine {
+  name: FieldName;
+  line: MarkdownLine;
   value: string;
   /** Where the value starts in the file. */
   offset: number;
@@ -40,13 +40,15 @@ const FIELD =
 /** Several fields may share a line: `**Size:** S | **Status:** done`. */
 const NEXT_FIELD = /(?<= [|·•] +)(?=[*_]{0,2}(?:status|size|priority|depends[ a-z]*)[*_]{0,2}:)/i;
 
-export function findFields(lines: readonly Line[]): Field[] {
+export function findFields(lines: readonly MarkdownLine[]): FieldLine[] {
   return lines.flatMap((line) => {
     let { offset } = line;
     const pieces = line.kind === 'text' || line.kind === 'indented' ? line.text.split(NEXT_FIELD) : [];
     return pieces.flatMap((piece) => {
       const [, lead = '', label = '', value = ''] = FIELD.exec(piece) ?? [];
-      const name = (Object.keys(NAMES) as Name[]).find((key) => NAMES[key].includes(plainName(label)));
+      const name = (Object.keys(FIELD_LABELS) as FieldName[]).find((key) =>
+        FIELD_LABELS[key].includes(normalizeKey(label)),
+      );
       const field = name
         ? { name, line, value: value.replace(/ [|·•] +$/, '').trimEnd(), offset: offset + lead.length }
         : [];
@@ -56,34 +58,34 @@ export function findFields(lines: readonly Line[]): Field[] {
   });
 }
 
-type Details = Pick<
+type TaskDetails = Pick<
   Task,
   'priority' | 'points' | 'verify' | 'dependsOn' | 'acceptance' | 'parentId' | 'crew'
 >;
 
-const oneLineChecks = (fields: readonly Field[]): Field[] =>
+const oneLineChecks = (fields: readonly FieldLine[]): FieldLine[] =>
   fields.filter(({ name, value }) => name === 'verify' && value !== '');
 
 /**
  * Returns the one-line "Verify" fields. They reach the agent as a check or a criterion, so the task's
  * description omits them.
  */
-export function checkLines(fields: readonly Field[]): Line[] {
+export function checkLines(fields: readonly FieldLine[]): MarkdownLine[] {
   return oneLineChecks(fields).map(({ line }) => line);
 }
 
 /** Reads a task's size, priority, dependencies and check from its field lines. */
-export function detailsOf(fields: readonly Field[], body: readonly Line[]): Details {
-  const values = (name: Name): string[] =>
+export function detailsOf(fields: readonly FieldLine[], body: readonly MarkdownLine[]): TaskDetails {
+  const values = (name: FieldName): string[] =>
     fields.filter((field) => field.name === name).map(({ value }) => value.replace(/^[*_`]+/, ''));
   const commands = fields.filter(({ name }) => name === 'verify').flatMap((field) => commandsOf(field, body));
   return {
-    priority: priorityOf(values('priority')[0] ?? '') ?? NORMAL_PRIORITY,
-    points: pointsOf(values('size')[0] ?? '') ?? USUAL_POINTS,
+    priority: parsePriority(values('priority')[0] ?? '') ?? NORMAL_PRIORITY,
+    points: parsePoints(values('size')[0] ?? '') ?? USUAL_POINTS,
     dependsOn: values('depends').flatMap(referencesIn),
     parentId: values('parent')[0] ?? null,
     crew: values('crew')[0] ?? null,
-    verify: allOf(commands),
+    verify: joinCommands(commands),
     acceptance: oneLineChecks(fields).flatMap(({ value }) =>
       commands.includes(value.replace(/^`+ ?| ?`+$/g, '')) ? [] : value,
     ),
@@ -94,7 +96,7 @@ export function detailsOf(fields: readonly Field[], body: readonly Line[]): Deta
  * Extracts the commands of a "Verify" field, from the label's own line or from the code block, list or line
  * below it.
  */
-function commandsOf({ line, value }: Field, body: readonly Line[]): string[] {
+function commandsOf({ line, value }: FieldLine, body: readonly MarkdownLine[]): string[] {
   if (value !== '') return [commandInSentence(value) ?? []].flat();
   const below = body.slice(line.index + 1 - (body[0]?.index ?? 0));
   const rest = below.slice(
@@ -109,7 +111,8 @@ function commandsOf({ line, value }: Field, body: readonly Line[]): string[] {
       commandInBlock(rest.slice(1, first.blockEnd - first.index - 1).map(({ text }) => text)) ?? [],
     ].flat();
   }
-  const sibling = (other: Line): boolean => other.indent <= line.indent && /^\s*[-*+] /.test(line.text);
+  const sibling = (other: MarkdownLine): boolean =>
+    other.indent <= line.indent && /^\s*[-*+] /.test(line.text);
   const end = rest.findIndex(
     (other) => other.kind !== 'text' || sibling(other) || /^\s*\*\*/.test(other.text),
   );
@@ -133,7 +136,7 @@ export function referencesIn(text: string): string[] {
     .replace(/\([^()]*\)|[*_`[\]]/g, ' ')
     .split(/[,;&+]|\band\b/)
     .flatMap((part) => {
-      if (TEXT_ID.test(part.trim()) && !REFERENCE.test(part.trim())) return part.trim();
+      if (TITLE_ID.test(part.trim()) && !REFERENCE.test(part.trim())) return part.trim();
       const [whole, from, to] = REFERENCE.exec(part.trim()) ?? [];
       // "2 workers" is not a task reference, but "T002 for its schema" is.
       if (!from || (/^\d/.test(from) && /^\s+\p{L}/u.test(part.trim().slice(whole?.length)))) return [];

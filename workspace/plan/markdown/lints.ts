@@ -1,10 +1,14 @@
 import { type Problem, warningAt } from '../../../domain/plan/task.ts';
-import { bareWords, type Line, type Outline } from './outline.ts';
+import { type MarkdownLine, type Outline, stripDecoration } from './outline.ts';
 
 const EXAMPLE_NEARBY = 3;
 
 /** Ralphie's wording rules: a spec should say what is wanted and leave the implementation to the agent. */
-const LINTS: [name: string, advice: string, applies: (line: Line, lines: readonly Line[]) => boolean][] = [
+const LINTS: [
+  name: string,
+  advice: string,
+  applies: (line: MarkdownLine, lines: readonly MarkdownLine[]) => boolean,
+][] = [
   [
     'code_snippet',
     'a code block that is not labelled as an example',
@@ -31,7 +35,7 @@ const LINTS: [name: string, advice: string, applies: (line: Line, lines: readonl
     'technical_notes_section',
     'a section on how to build it',
     ({ kind, text }) =>
-      kind === 'heading' && /^(?:technical|implementation) (?:notes|details)/i.test(bareWords(text)),
+      kind === 'heading' && /^(?:technical|implementation) (?:notes|details)/i.test(stripDecoration(text)),
   ],
   [
     'implementation_instruction',

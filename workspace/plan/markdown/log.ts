@@ -1,10 +1,10 @@
 import type { PlanStatus } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { timestamp } from '../progress.ts';
-import type { Meaning } from '../status-words.ts';
+import type { StatedStatus } from '../status-words.ts';
 import { numberOf } from './fields.ts';
 
-const VERBS: [Meaning, string][] = [
+const VERBS: [StatedStatus, string][] = [
   ['done', 'completed?|done|finished|passed'],
   ['skipped', 'skipped'],
   ['blocked', 'blocked'],
@@ -36,7 +36,7 @@ const VERB_LAST = new RegExp(
 const NAMES_TASK = new RegExp(`^${TASKS}`, 'iu');
 const STATUS_LINE = new RegExp(String.raw`^status\W+(${VERB})\b`, 'iu');
 
-function meaningOfVerb(verb: string): Meaning {
+function meaningOfVerb(verb: string): StatedStatus {
   return VERBS.find(([, words]) => new RegExp(`^(?:${words})$`, 'i').test(verb))?.[0] ?? 'done';
 }
 
@@ -54,7 +54,7 @@ const UNFINISHED =
 export interface LogEntry {
   line: number;
   number: string;
-  meaning: Meaning;
+  meaning: StatedStatus;
   /** The words after the number, which may be the task's title. */
   words: string;
   /** The line has the form `[time] Completed: Task 1 - Title`, so `words` is the task's title. */
@@ -93,7 +93,7 @@ export function readLog(log: string): LogEntry[] {
   return entries;
 }
 
-const WRITTEN: Record<PlanStatus, string> = {
+const STATUS_VERBS: Record<PlanStatus, string> = {
   done: 'Completed',
   skipped: 'Skipped',
   blocked: 'Blocked',
@@ -102,5 +102,5 @@ const WRITTEN: Record<PlanStatus, string> = {
 
 /** Formats the log line that records a task's status. */
 export function logLine(label: string, title: string, status: PlanStatus): string {
-  return `[${timestamp(new Date())}] ${WRITTEN[status]}: Task ${numberOf(label)} - ${oneLine(title)}`;
+  return `[${timestamp(new Date())}] ${STATUS_VERBS[status]}: Task ${numberOf(label)} - ${oneLine(title)}`;
 }

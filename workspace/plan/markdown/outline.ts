@@ -2,7 +2,7 @@ import MarkdownIt from 'markdown-it';
 import { errorAt, type Problem } from '../../../domain/plan/task.ts';
 import { MAX_NESTING } from '../format.ts';
 
-export interface Line {
+export interface MarkdownLine {
   /** Counted from 0. */
   index: number;
   /** Where `text` starts in the file. */
@@ -19,7 +19,7 @@ export interface Line {
 }
 
 export interface Heading {
-  line: Line;
+  line: MarkdownLine;
   level: number;
   text: string;
   parent: Heading | undefined;
@@ -28,7 +28,7 @@ export interface Heading {
 }
 
 export interface Outline {
-  lines: Line[];
+  lines: MarkdownLine[];
   headings: Heading[];
   problems: Problem[];
 }
@@ -46,7 +46,7 @@ const LOOKS_LIKE_TASK = /^\s*(?:(?:[-*+]|\d+[.)])\s*\[.?\]|#{1,6}\s+(?:task|t)[ 
  * Finds a document's headings and classifies each line, so that code samples and comments are not read as
  * tasks.
  */
-export function outlineOf(source: string): Outline {
+export function parseOutline(source: string): Outline {
   const lines = splitLines(source);
   const outline: Outline = { lines, headings: [], problems: [] };
   const tooDeep = lines.find(({ text }) => /^(?:\s*(?:[-*+] |>)){64}/.test(text));
@@ -58,10 +58,10 @@ export function outlineOf(source: string): Outline {
     };
   hideFrontMatter(lines);
 
-  const paint = (from: number, to: number, kind: Line['kind']): void => {
+  const setKind = (from: number, to: number, kind: MarkdownLine['kind']): void => {
     for (const line of lines.slice(from, to)) if (line.kind === 'text' || kind === 'code') line.kind = kind;
   };
-  const tokens = parser.parse(lines.map(forParser).join('\n'), {});
+  const tokens = parser.parse(lines.map(normalizeForParser).join('\n'), {});
   for (const [index, { type, map, tag, level, markup }] of tokens.entries()) {
     const [from, to] = map ?? [-1, -1];
     const line = lines[from];
@@ -77,12 +77,12 @@ export function outlineOf(source: string): Outline {
       outline.problems.push(...unclosedFence(lines.slice(from, to), markup));
     // A fence may open on a list item's first line. That line still belongs to the item.
     if (type === 'fence' || type === 'blockquote_open')
-      paint(from + Number(LOOKS_LIKE_TASK.test(line.text)), to, 'code');
-    else if (type === 'code_block' && level === 0) paint(from, to, 'indented');
-    else if (type === 'hr') paint(from, to, 'rule');
-    else if (type === 'html_block') paint(from, to, 'hidden');
+      setKind(from + Number(LOOKS_LIKE_TASK.test(line.text)), to, 'code');
+    else if (type === 'code_block' && level === 0) setKind(from, to, 'indented');
+    else if (type === 'hr') setKind(from, to, 'rule');
+    else if (type === 'html_block') setKind(from, to, 'hidden');
     else if (type === 'heading_open' && !LOOKS_LIKE_BOX.test(line.text)) {
-      paint(from, to, 'heading');
+      setKind(from, to, 'heading');
       const text = (tokens[index + 1]?.content ?? '').replace(/\s+/g, ' ').trim();
       outline.headings.push({
         line,
@@ -99,10 +99,10 @@ export function outlineOf(source: string): Outline {
   return outline;
 }
 
-function splitLines(source: string): Line[] {
+function splitLines(source: string): MarkdownLine[] {
   let offset = source.startsWith('\uFEFF') ? 1 : 0;
   const pieces = source.slice(offset).split(/(\r\n?|\n)/);
-  const lines: Line[] = [];
+  const lines: MarkdownLine[] = [];
   for (let at = 0; at < pieces.length; at += 2) {
     const text = (pieces[at] ?? '').replace(/[\u00a0\u2000-\u200b\u202f\u3000\uFEFF]/g, ' ');
     const indent = [...(/^[ \t]*/.exec(text)?.[0] ?? '')].reduce(
@@ -123,7 +123,7 @@ function splitLines(source: string): Line[] {
 }
 
 /** Repairs what a strict parser would misread: a list directly under `<details>`, `##Task 1` and `-[ ]`. */
-function forParser({ text, kind }: Line): string {
+function normalizeForParser({ text, kind }: MarkdownLine): string {
   if (kind === 'hidden') return '';
   return text
     .replace(/^(\s*)<(?!!--|pre\b)/i, '$1‹')
@@ -131,7 +131,7 @@ function forParser({ text, kind }: Line): string {
     .replace(/^(\s*[-*+])(?=\[.?\])/, '$1 ');
 }
 
-function hideFrontMatter(lines: Line[]): void {
+function hideFrontMatter(lines: MarkdownLine[]): void {
   if (lines[0]?.text.trim() !== '---' || !/^[\w-]+:/.test(lines[1]?.text ?? '')) return;
   const end = lines.findIndex(({ text }, index) => index > 0 && /^(?:---|\.\.\.)\s*$/.test(text));
   const matter = lines.slice(0, end + 1);
@@ -139,7 +139,7 @@ function hideFrontMatter(lines: Line[]): void {
 }
 
 /** Hides the later lines of an HTML comment that opens in the middle of a line. */
-function hideInlineComments(lines: Line[]): void {
+function hideInlineComments(lines: MarkdownLine[]): void {
   let opened: number | undefined;
   for (const { index, text, kind } of lines) {
     if (opened !== undefined && text.includes('-->')) {
@@ -152,18 +152,18 @@ function hideInlineComments(lines: Line[]): void {
   }
 }
 
-function unclosedFence(block: readonly Line[], markup: string): Problem[] {
+function unclosedFence(block: readonly MarkdownLine[], markup: string): Problem[] {
   const [opening, ...rest] = block;
   const closed = rest
     .findLast(({ text }) => text.trim() !== '')
     ?.text.trim()
     .startsWith(markup);
-  const swallowed = closed ? undefined : rest.find(({ text }) => LOOKS_LIKE_TASK.test(text));
-  if (!opening || !swallowed) return [];
+  const hiddenTask = closed ? undefined : rest.find(({ text }) => LOOKS_LIKE_TASK.test(text));
+  if (!opening || !hiddenTask) return [];
   return [
     errorAt(
       opening.index + 1,
-      `this code fence is never closed, which hides the task on line ${swallowed.index + 1}`,
+      `this code fence is never closed, which hides the task on line ${hiddenTask.index + 1}`,
     ),
   ];
 }
@@ -183,12 +183,12 @@ function nestHeadings({ lines, headings }: Outline): void {
 }
 
 /** Returns a heading and its ancestors, outermost first. */
-export function trail(heading: Heading | undefined): Heading[] {
-  return heading ? [...trail(heading.parent), heading] : [];
+export function headingPath(heading: Heading | undefined): Heading[] {
+  return heading ? [...headingPath(heading.parent), heading] : [];
 }
 
 /** Formats lines for a prompt, removing comments, common indentation and repeated blank lines. */
-export function prose(lines: readonly Line[]): string {
+export function toPromptText(lines: readonly MarkdownLine[]): string {
   const shown = lines.filter(({ kind }) => kind !== 'hidden' && kind !== 'rule');
   const margin = shown.reduce(
     (least, { text }) => (text.trim() ? Math.min(least, text.length - text.trimStart().length) : least),
@@ -202,7 +202,7 @@ export function prose(lines: readonly Line[]): string {
 }
 
 /** Removes emphasis marks, and any leading emoji or punctuation. */
-export function bareWords(text: string): string {
+export function stripDecoration(text: string): string {
   return text
     .replace(/[*_~`]/g, '')
     .replace(/^[^\p{L}\p{N}]+/u, '')

@@ -1,19 +1,19 @@
 import type { PlanStatus } from '../../../domain/plan/task.ts';
 import type { NewTask } from '../format.ts';
 import { nextId } from '../identity.ts';
-import type { Edit } from '../source.ts';
-import { wordFor } from '../status-words.ts';
-import { fillBox, meaningOfBox } from './boxes.ts';
-import type { Line } from './outline.ts';
-import { LEADING_WORDS, readHeading, type Section } from './sections.ts';
+import type { TextEdit } from '../source.ts';
+import { chooseStatusWord } from '../status-words.ts';
+import { setCheckbox, statusOfCheckbox } from './boxes.ts';
+import type { MarkdownLine } from './outline.ts';
+import { LEADING_WORDS, readHeading, type TaskSection } from './sections.ts';
 import { detailLines, insertAfter } from './writing.ts';
 
 /** Where a plan of task headings stores its statuses. */
-export type Carrier = 'status line' | 'boxes' | 'log';
+export type StatusStorage = 'status line' | 'boxes' | 'log';
 
 /** The conventions of an existing plan, which edits follow. */
-export interface Habits {
-  carrier: Carrier;
+export interface PlanStyle {
+  storage: StatusStorage;
   eol: string;
   tick: string;
   /** The status words in use. */
@@ -25,11 +25,11 @@ const OTHER_MARKS = new RegExp(String.raw`[✅✔✓]\ufe0f?\s*|(?<=^\W*)\[(?:${
 const RALPHIE_WORDS = { todo: 'pending', done: 'passed', blocked: 'blocked' };
 
 /** Returns the edits that record a status in a section's status line, checkboxes and heading. */
-export function sectionEdits(section: Section, status: PlanStatus, habits: Habits): Edit[] {
+export function sectionEdits(section: TaskSection, status: PlanStatus, style: PlanStyle): TextEdit[] {
   const { stated, heading, steps, marked } = section;
-  const edits: Edit[] = [];
-  if (habits.carrier === 'status line') {
-    const word = wordFor(status, habits.words, /^t-?\d/i.test(section.label) ? RALPHIE_WORDS : {});
+  const edits: TextEdit[] = [];
+  if (style.storage === 'status line') {
+    const word = chooseStatusWord(status, style.words, /^t-?\d/i.test(section.label) ? RALPHIE_WORDS : {});
     if (!stated)
       edits.push(
         insertAfter(
@@ -37,34 +37,36 @@ export function sectionEdits(section: Section, status: PlanStatus, habits: Habit
             ? section.body[0]
             : heading.line,
           [`- Status: ${word}`],
-          habits.eol,
+          style.eol,
         ),
       );
     else edits.push({ start: stated.offset, end: stated.offset + stated.word.length, text: word });
   }
   if (status === 'done')
     edits.push(
-      ...steps.filter((box) => meaningOfBox(box) !== 'done').map((box) => fillBox(box, habits.tick)),
+      ...steps.filter((box) => statusOfCheckbox(box) !== 'done').map((box) => setCheckbox(box, style.tick)),
     );
   if (status === 'todo' && section.task.status === 'done')
-    edits.push(...(steps.length > 0 || stated ? steps : section.boxes).map((box) => fillBox(box, ' ')));
+    edits.push(...(steps.length > 0 || stated ? steps : section.boxes).map((box) => setCheckbox(box, ' ')));
 
   const boxInHeading = /(?<=^[^\p{L}[]*)\[[ x]\]/iu.exec(heading.line.text);
   const shownElsewhere =
-    habits.carrier === 'status line' ||
+    style.storage === 'status line' ||
     status === 'todo' ||
     (status === 'done' && (steps.length > 0 || boxInHeading));
   if (boxInHeading) {
     const start = heading.line.offset + boxInHeading.index + 1;
-    edits.push({ start, end: start + 1, text: status === 'done' ? habits.tick : ' ' });
+    edits.push({ start, end: start + 1, text: status === 'done' ? style.tick : ' ' });
   }
   if (marked === status || (!marked && shownElsewhere)) return edits;
   const text = heading.line.text.replace(/\s+#+\s*$/, '').trimEnd();
   const start = heading.line.offset + readHeading(text).rest.length;
-  const cleared = [...text.slice(0, start - heading.line.offset).matchAll(OTHER_MARKS)].map((match): Edit => {
-    const at = heading.line.offset + match.index;
-    return { start: at, end: at + match[0].length, text: '' };
-  });
+  const cleared = [...text.slice(0, start - heading.line.offset).matchAll(OTHER_MARKS)].map(
+    (match): TextEdit => {
+      const at = heading.line.offset + match.index;
+      return { start: at, end: at + match[0].length, text: '' };
+    },
+  );
   return [
     ...edits,
     ...cleared,
@@ -76,24 +78,24 @@ export function sectionEdits(section: Section, status: PlanStatus, habits: Habit
   ];
 }
 
-export function lastContent({ body, heading }: Section): Line {
+export function lastContent({ body, heading }: TaskSection): MarkdownLine {
   return body.findLast(({ kind }) => kind !== 'blank' && kind !== 'rule') ?? heading.line;
 }
 
 /** Returns the edit that adds a task section in the style of the existing sections. */
-export function sectionAddition(
-  sections: readonly Section[],
+export function newSectionEdit(
+  sections: readonly TaskSection[],
   task: NewTask,
-  { carrier, eol, words }: Habits,
-): Edit {
+  { storage, eol, words }: PlanStyle,
+): TextEdit {
   const preceding = sections.find((section) => section.task.id === task.after?.id);
-  const last = preceding ?? (sections.at(-1) as Section);
+  const last = preceding ?? (sections.at(-1) as TaskSection);
   const level =
     preceding?.heading.level ?? sections.reduce((least, { heading }) => Math.min(least, heading.level), 6);
   const id = task.id ?? nextId(sections.map(({ label }) => label.replace(/^task\D*/i, ''))) ?? '1';
   const label = /^\d/.test(id) ? last.label.replace(/\d.*/, '') + id : id;
   const ruled = sections[0]?.body.findLast(({ kind }) => kind !== 'blank')?.kind === 'rule';
-  const word = wordFor('todo', words, RALPHIE_WORDS);
+  const word = chooseStatusWord('todo', words, RALPHIE_WORDS);
   const statusLine = last.stated
     ? last.stated.line.text
         .slice(0, last.stated.offset - last.stated.line.offset)
@@ -106,7 +108,7 @@ export function sectionAddition(
       ...(ruled ? ['', '---'] : []),
       '',
       `${'#'.repeat(level)} ${label}: ${task.title}`,
-      ...(carrier === 'status line' ? [statusLine] : carrier === 'boxes' ? ['', `- [ ] ${task.title}`] : []),
+      ...(storage === 'status line' ? [statusLine] : storage === 'boxes' ? ['', `- [ ] ${task.title}`] : []),
       ...detailLines(task).flatMap((line) => ['', line]),
     ],
     eol,

@@ -1,73 +1,74 @@
 import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { groupBy, nameByText } from '../identity.ts';
-import { type Meaning, meaningOf, STATUS_HELP, statusFields } from '../status-words.ts';
-import { type Box, meaningOfBox } from './boxes.ts';
-import { checkLines, detailsOf, type Field, findFields } from './fields.ts';
-import { type Heading, type Line, type Outline, prose, trail } from './outline.ts';
+import { assignTitleIds, groupBy } from '../identity.ts';
+import { parseStatusWord, STATUS_HELP, type StatedStatus, statusFields } from '../status-words.ts';
+import { type Checkbox, statusOfCheckbox } from './boxes.ts';
+import { checkLines, detailsOf, type FieldLine, findFields } from './fields.ts';
+import { type Heading, headingPath, type MarkdownLine, type Outline, toPromptText } from './outline.ts';
 
 /** A task that is a heading and the text under it. */
-export interface Section {
+export interface TaskSection {
   heading: Heading;
   /** The task's label in the heading: `T001`, `Task 3`, `US-002`. */
   label: string;
   task: Task;
-  body: Line[];
+  body: MarkdownLine[];
   /** All of the section's checkboxes, and the subset that are steps rather than criteria. */
-  boxes: Box[];
-  steps: Box[];
+  boxes: Checkbox[];
+  steps: Checkbox[];
   /** The section's `Status:` line, with the position of the status word. */
-  stated: { line: Line; word: string; offset: number; meaning: Meaning } | undefined;
+  stated: { line: MarkdownLine; word: string; offset: number; meaning: StatedStatus } | undefined;
   /** The status shown in the heading itself, such as "[DONE]". */
-  marked: Meaning | undefined;
+  marked: StatedStatus | undefined;
 }
 
 export const LEADING_WORDS = 'done|completed?|skipped|blocked|todo|wip|in[ _-]progress';
 const LEADING_MARK = new RegExp(String.raw`^\W*\[(${LEADING_WORDS})\]`, 'i');
 
-const heads = (label: string): RegExp =>
+const headingPattern = (label: string): RegExp =>
   new RegExp(
     String.raw`^(?:\[(?:[ x]|${LEADING_WORDS})\]|\d+[.)] |[^\p{L}\p{N}]){0,8}(${label})(?:[*_\]]*\s*(?:[:：.)—–-]|$)|\s)[*_]*\s*(.*)$`,
     'iu',
   );
 const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?(?![\d\p{L}]|\.\d)`;
-export const TASK_HEADING = heads(`(?:task[ #-]{0,2}|t-?)${NUMBER}`);
+export const TASK_HEADING = headingPattern(`(?:task[ #-]{0,2}|t-?)${NUMBER}`);
 /** Story headings count as tasks only in a plan that has no other tasks. */
-export const STORY_HEADING = heads(`(?:us-?|story[ -]?)${NUMBER}`);
+export const STORY_HEADING = headingPattern(`(?:us-?|story[ -]?)${NUMBER}`);
 
 const HEADING_MARK =
   /\s*(?:[—–-]\s+)?(?:[*_]*[[(](\p{L}+(?:[ _-]\p{L}+)?)[\])][*_]*|(?<=[—–-]\s)(\p{Lu}+)|(✅|✔️?|✓)(?:\s*(?:done|completed?))?)\s*$/iu;
 
 /** Splits a heading into the status that it shows and the remaining text. */
-export function readHeading(text: string): { marked: Meaning | undefined; rest: string } {
+export function readHeading(text: string): { marked: StatedStatus | undefined; rest: string } {
   const match = HEADING_MARK.exec(text.slice(-60));
   // A word after a dash may be part of the title, so it counts as a status only if it is upper case, "done"
   // or "completed".
-  const shouted = match?.[2] === match?.[2]?.toUpperCase() || /^(?:done|completed)$/i.test(match?.[2] ?? '');
-  const trailing = match && shouted && (match[3] ? 'done' : meaningOf(match[1] ?? match[2] ?? ''));
+  const isStatusWord =
+    match?.[2] === match?.[2]?.toUpperCase() || /^(?:done|completed)$/i.test(match?.[2] ?? '');
+  const trailing = match && isStatusWord && (match[3] ? 'done' : parseStatusWord(match[1] ?? match[2] ?? ''));
   const leading = /^\W*\[x\]|^[^:]*:?\s*[✅✔✓]/iu.test(text)
     ? 'done'
     : /^~~.*~~$/.test(text)
       ? 'skipped'
-      : meaningOf(LEADING_MARK.exec(text)?.[1] ?? '');
+      : parseStatusWord(LEADING_MARK.exec(text)?.[1] ?? '');
   return { marked: trailing || leading, rest: trailing ? text.slice(0, -match[0].length) : text };
 }
 
 /** Finds the tasks whose headings match `pattern`. */
 export function findSections(
   outline: Outline,
-  boxes: readonly Box[],
+  boxes: readonly Checkbox[],
   pattern: RegExp,
-): { sections: Section[]; problems: Problem[] } {
+): { sections: TaskSection[]; problems: Problem[] } {
   const labelOf = ({ text }: Heading): string | undefined => pattern.exec(text.slice(0, 500))?.[1];
   // "Task 2 notes" under "Task 2" is part of its text.
   const found = outline.headings.filter(
     (heading) =>
-      labelOf(heading) && !trail(heading.parent).some((above) => labelOf(above) === labelOf(heading)),
+      labelOf(heading) && !headingPath(heading.parent).some((above) => labelOf(above) === labelOf(heading)),
   );
   const boxAt = new Map(boxes.map((box) => [box.line, box]));
   const problems: Problem[] = [];
-  const sections = found.map((heading, index): Section => {
+  const sections = found.map((heading, index): TaskSection => {
     const { marked, rest } = readHeading(heading.text);
     const [, label = '', words = ''] = pattern.exec(rest.slice(0, 500)) ?? [];
     const body = outline.lines.slice(
@@ -77,16 +78,16 @@ export function findSections(
     const own = body.flatMap((line) => boxAt.get(line) ?? []);
     const fields = findFields(body);
     const statuses = fields.filter(({ name, line }) => name === 'status' && line.heading === heading);
-    const stated = readStated(statuses, problems);
+    const stated = readStatusLine(statuses, problems);
     const checks = checkLines(fields);
     const task = newTask({
       id: /^task/i.test(label) ? label.replace(/^\D+/, '') : label.toUpperCase().replace(' ', '-'),
       title: oneLine(words.replace(/^[—–:-]\s*|^[✅✔✓]\ufe0f?\s*|[*_~]+$/gu, ''), 300) || label,
       line: heading.line.index + 1,
-      section: trail(heading.parent)
+      section: headingPath(heading.parent)
         .map(({ text }) => text)
         .join(' › '),
-      description: prose(
+      description: toPromptText(
         body.filter(
           (line) => line !== stated?.line && !checks.includes(line) && !/^\s*[=-]{3,}\s*$/.test(line.text),
         ),
@@ -105,7 +106,7 @@ export function findSections(
       marked,
     };
   });
-  nameRepeats(sections);
+  replaceRepeatedIds(sections);
   return { sections, problems };
 }
 
@@ -113,15 +114,15 @@ export function findSections(
  * When numbering restarts under each phase, the numbers are not unique, so those tasks get ids derived from
  * their titles.
  */
-function nameRepeats(sections: readonly Section[]): void {
+function replaceRepeatedIds(sections: readonly TaskSection[]): void {
   for (const group of groupBy(sections, ({ task }) => task.id).values()) {
     const places = new Set(group.map(({ heading }) => heading.parent));
     if (group.length > 1 && places.size === group.length) for (const { task } of group) task.id = '';
   }
-  nameByText(sections.map(({ task }) => task));
+  assignTitleIds(sections.map(({ task }) => task));
 }
 
-function readStated(fields: readonly Field[], problems: Problem[]): Section['stated'] {
+function readStatusLine(fields: readonly FieldLine[], problems: Problem[]): TaskSection['stated'] {
   const readings = fields.flatMap(({ line, value, offset }) => {
     const [sign = ''] = /^(?:\[[ x]\]|[✅✔✓⬜]\ufe0f?)$/iu.exec(value) ?? [];
     if (sign)
@@ -132,8 +133,8 @@ function readStated(fields: readonly Field[], problems: Problem[]): Section['sta
         meaning: /[ ⬜]/u.test(sign) ? ('todo' as const) : ('done' as const),
       };
     const [, lead = '', two = '', one = ''] = /^([^\p{L}]*)((\p{L}+)(?:[ _'-]\p{L}+)?)/u.exec(value) ?? [];
-    const word = meaningOf(two) ? two : one;
-    const meaning = meaningOf(word);
+    const word = parseStatusWord(two) ? two : one;
+    const meaning = parseStatusWord(word);
     return meaning ? { line, word, offset: offset + lead.length, meaning } : [];
   });
   const [first] = readings;
@@ -160,21 +161,22 @@ function readStated(fields: readonly Field[], problems: Problem[]): Section['sta
  * Sets a section's status from the progress log, else its status line, else its checkboxes. A "done" mark in
  * a heading is often stale, so it counts only when the section has no status line and no steps.
  */
-export function settleStatus(section: Section, logged: Meaning | undefined): Problem[] {
+export function resolveStatus(section: TaskSection, logged: StatedStatus | undefined): Problem[] {
   const { task, stated, marked, steps, boxes } = section;
-  const allMet = steps.length === 0 && boxes.length > 0 && boxes.every((box) => meaningOfBox(box) === 'done');
-  const ticked = steps.filter((box) => meaningOfBox(box) === 'done').length;
+  const allMet =
+    steps.length === 0 && boxes.length > 0 && boxes.every((box) => statusOfCheckbox(box) === 'done');
+  const ticked = steps.filter((box) => statusOfCheckbox(box) === 'done').length;
   const byBoxes = allMet ? 'done' : ticked === 0 ? 'todo' : ticked === steps.length ? 'done' : 'started';
   const shown = stated?.meaning ?? (marked === 'done' && steps.length > 0 ? undefined : marked) ?? byBoxes;
   Object.assign(task, statusFields(logged === 'started' && shown === 'done' ? shown : (logged ?? shown)));
 
   if (marked !== 'done' || logged) return [];
-  const against = stated?.line ?? steps.find((box) => meaningOfBox(box) !== 'done')?.line;
-  if (task.status !== 'done' && against)
+  const contradiction = stated?.line ?? steps.find((box) => statusOfCheckbox(box) !== 'done')?.line;
+  if (task.status !== 'done' && contradiction)
     return [
       warningAt(
         task.line,
-        `this heading says done, but line ${against.index + 1} does not, and that line takes precedence`,
+        `this heading says done, but line ${contradiction.index + 1} does not, and that line takes precedence`,
       ),
     ];
   return [];

@@ -1,8 +1,8 @@
 import type { NewTask } from '../format.ts';
-import type { Edit } from '../source.ts';
-import type { Line } from './outline.ts';
+import type { TextEdit } from '../source.ts';
+import type { MarkdownLine } from './outline.ts';
 
-export function insertAfter(line: Line | undefined, lines: readonly string[], eol: string): Edit {
+export function insertAfter(line: MarkdownLine | undefined, lines: readonly string[], eol: string): TextEdit {
   const at = line ? line.offset + line.text.length : 0;
   return { start: at, end: at, text: lines.map((text) => eol + text).join('') };
 }

@@ -9,7 +9,7 @@ import { printable } from '../../../domain/text.ts';
 import { mask, maskForModel } from '../../sandbox/secrets.ts';
 import { LineReader } from '../run-files/line-reader.ts';
 
-const stamp = z.object({ v: z.number() });
+const versionSchema = z.object({ v: z.number() });
 
 function append(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -40,7 +40,7 @@ export class Transcript {
       for (const entry of lines.flatMap((line) => this.parse(line) ?? [])) {
         const at = this.entries.push(entry) - 1;
         if (entry.type === 'rewind') this.state = ConversationState.of(this.entries);
-        else this.state.take(entry, at);
+        else this.state.apply(entry, at);
       }
   }
 
@@ -48,14 +48,17 @@ export class Transcript {
     this.catchUp();
     const time = new Date().toISOString();
     // A crash, or a full disk, may have left half a line.
-    const torn = (statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) > this.lines.offset;
-    append(this.path, `${torn ? '\n' : ''}${maskForModel(JSON.stringify({ ...entry, time, v: 1 }))}\n`);
+    const endsMidLine = (statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) > this.lines.offset;
+    append(
+      this.path,
+      `${endsMidLine ? '\n' : ''}${maskForModel(JSON.stringify({ ...entry, time, v: 1 }))}\n`,
+    );
     this.catchUp();
-    const told = this.log
+    const logLines = this.log
       ? chatEvents(entry).map((event) => describeEvent(event).replaceAll('\n', '\n    '))
       : [];
-    if (this.log && told.length > 0)
-      append(this.log, mask(printable(told.map((line) => `${time} ${line}\n`).join(''))));
+    if (this.log && logLines.length > 0)
+      append(this.log, mask(printable(logLines.map((line) => `${time} ${line}\n`).join(''))));
   }
 
   private parse(line: string): TranscriptEntry | undefined {
@@ -65,7 +68,7 @@ export class Transcript {
     } catch {
       return undefined;
     }
-    const entry = stamp.safeParse(data).data?.v === 1 && entrySchema.safeParse(data).data;
+    const entry = versionSchema.safeParse(data).data?.v === 1 && entrySchema.safeParse(data).data;
     if (entry) return entry;
     throw new UserError(
       `${this.path} is in a format that this version of ralph does not know.`,

@@ -10,7 +10,7 @@ export const PRUNED = 'pruned';
  * The manifest cannot hash itself or files written after it. It is written before the commit, which records
  * its hash.
  */
-const AFTER_SEALING = [MANIFEST, 'commit.log', 'result.json'];
+const NOT_HASHED = [MANIFEST, 'commit.log', 'result.json'];
 
 /** Hashes every file in an attempt's folder, keyed by relative path. */
 export function hashBundle(folder: string, under = ''): Record<string, string> {
@@ -20,7 +20,7 @@ export function hashBundle(folder: string, under = ''): Record<string, string> {
   const hashes = entries.map((entry): Record<string, string> => {
     const path = join(under, entry.name);
     if (entry.isDirectory()) return hashBundle(folder, path);
-    return AFTER_SEALING.includes(path) || /\.tmp$|\.DS_Store$/.test(path)
+    return NOT_HASHED.includes(path) || /\.tmp$|\.DS_Store$/.test(path)
       ? {}
       : { [path]: sha256(readFileSync(join(folder, path))) };
   });

@@ -3,7 +3,7 @@ import { codeOf } from '../../../domain/errors.ts';
 
 const NEWLINE = 0x0a;
 
-export interface Window {
+export interface ReadLimits {
   /** The most bytes to read per call. A longer line is dropped. */
   bytes: number;
   /** When set, a reader that has fallen behind skips ahead, and returns at most this many lines. */
@@ -22,7 +22,7 @@ export class LineReader {
 
   constructor(
     private readonly path: string,
-    private readonly window: Window,
+    private readonly limits: ReadLimits,
   ) {}
 
   /**
@@ -37,7 +37,7 @@ export class LineReader {
       this.midLine = start === 0;
     }
     const end = final ? chunk.length : chunk.lastIndexOf(NEWLINE) + 1;
-    if (this.midLine || (end === 0 && chunk.length === this.window.bytes)) {
+    if (this.midLine || (end === 0 && chunk.length === this.limits.bytes)) {
       this.offset += chunk.length;
       this.midLine = true;
       return [];
@@ -48,9 +48,9 @@ export class LineReader {
   }
 
   private startOfLatest(chunk: Buffer, end: number): number {
-    if (this.window.latestLines === undefined) return 0;
+    if (this.limits.latestLines === undefined) return 0;
     let boundary = end - 1;
-    for (let lines = 0; lines < this.window.latestLines; lines++) {
+    for (let lines = 0; lines < this.limits.latestLines; lines++) {
       if (boundary <= 0) return 0;
       boundary = chunk.lastIndexOf(NEWLINE, boundary - 1);
     }
@@ -69,13 +69,13 @@ export class LineReader {
       const { size, ino } = fstatSync(file);
       if (ino !== this.inode || size < this.offset) [this.inode, this.offset, this.midLine] = [ino, 0, false];
       this.size = size;
-      if (this.window.latestLines !== undefined && size - this.offset > this.window.bytes) {
-        this.offset = size - this.window.bytes;
+      if (this.limits.latestLines !== undefined && size - this.offset > this.limits.bytes) {
+        this.offset = size - this.limits.bytes;
         this.midLine = true;
       }
-      const length = Math.min(size - this.offset, this.window.bytes);
+      const length = Math.min(size - this.offset, this.limits.bytes);
       if (this.buffer.length < length)
-        this.buffer = Buffer.allocUnsafe(Math.min(length * 2, this.window.bytes));
+        this.buffer = Buffer.allocUnsafe(Math.min(length * 2, this.limits.bytes));
       return this.buffer.subarray(0, readSync(file, this.buffer, 0, length, this.offset));
     } finally {
       closeSync(file);

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { RequestOutcome } from '../../../../domain/agent/conversation/entries.ts';
 import { UserError } from '../../../../domain/errors.ts';
 import { outcomeOfApiError } from '../../providers/provider.ts';
-import { Withheld } from './stream.ts';
+import { UnusableReplyError } from './stream.ts';
 
 const TOO_LONG =
   /context[_ ](?:length|window|size)|prompt is too long|too many (?:input )?tokens|reduce the length|request[_ ]too[_ ]large/i;
@@ -24,7 +24,7 @@ export type ModelFailure = { kind: 'overflow'; reason: string } | (RequestOutcom
 /** Classifies an error thrown by a model call. */
 export function failureOf(provider: string, error: unknown): ModelFailure {
   if (error instanceof UserError) return { kind: 'unusable', reason: error.message, remedy: error.next };
-  if (error instanceof Withheld) return { kind: 'failed', reason: `${provider}: ${error.message}` };
+  if (error instanceof UnusableReplyError) return { kind: 'failed', reason: `${provider}: ${error.message}` };
   const known = errorSchema.safeParse(error).data;
   const reason = `${provider}: ${known?.message || known?.error?.message || known?.responseBody || String(error)}`;
   // Without an HTTP error status the connection itself failed, so treat it as an outage.

@@ -1,12 +1,12 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { ReplyPart } from '../../../../domain/agent/conversation/entries.ts';
-import { sizeOf } from '../../../../domain/agent/conversation/state.ts';
-import type { Endpoint } from './vendors.ts';
+import { estimateTokens } from '../../../../domain/agent/conversation/state.ts';
+import type { ModelEndpoint } from './vendors.ts';
 
 /** Far above any model's output limit. */
-const MOST_CHARACTERS = 4 << 20;
+const MAX_REPLY_CHARACTERS = 4 << 20;
 
-export interface Streamed {
+export interface StreamedReply {
   parts: ReplyPart[];
   inputTokens: number;
   outputTokens: number;
@@ -15,9 +15,9 @@ export interface Streamed {
 }
 
 /** The model's reply is unusable, and retrying would not help. */
-export class Withheld extends Error {}
+export class UnusableReplyError extends Error {}
 
-const merged = (before: ReplyPart['vendor'], more: ReplyPart['vendor']): ReplyPart['vendor'] =>
+const mergeVendorData = (before: ReplyPart['vendor'], more: ReplyPart['vendor']): ReplyPart['vendor'] =>
   more
     ? Object.fromEntries(
         Object.entries({ ...before, ...more }).map(([name, values]) => [
@@ -29,18 +29,18 @@ const merged = (before: ReplyPart['vendor'], more: ReplyPart['vendor']): ReplyPa
 
 /** Calls the model once and collects the streamed reply. Throws if the reply does not arrive completely. */
 export async function streamReply(
-  { model, options }: Endpoint,
+  { model, options }: ModelEndpoint,
   request: Pick<LanguageModelV3CallOptions, 'prompt' | 'tools' | 'abortSignal'>,
   /** Called for every part that arrives, with its text if it has any. */
   onPart: (text: string) => void,
-): Promise<Streamed> {
+): Promise<StreamedReply> {
   const { stream } = await model.doStream({ ...request, providerOptions: options });
   const parts = new Map<string, ReplyPart>();
   let characters = 0;
   for await (const event of stream as unknown as AsyncIterable<LanguageModelV3StreamPart>) {
     onPart(event.type === 'text-delta' ? event.delta : '');
     if ('delta' in event) characters += event.delta.length;
-    if (characters > MOST_CHARACTERS) throw new Withheld('The reply exceeded the size limit.');
+    if (characters > MAX_REPLY_CHARACTERS) throw new UnusableReplyError('The reply exceeded the size limit.');
     switch (event.type) {
       case 'text-start':
       case 'text-delta':
@@ -51,7 +51,11 @@ export async function streamReply(
         const type = event.type.startsWith('text') ? 'text' : 'reasoning';
         const known = parts.get(type + event.id);
         const text = (known && 'text' in known ? known.text : '') + ('delta' in event ? event.delta : '');
-        parts.set(type + event.id, { type, text, vendor: merged(known?.vendor, event.providerMetadata) });
+        parts.set(type + event.id, {
+          type,
+          text,
+          vendor: mergeVendorData(known?.vendor, event.providerMetadata),
+        });
         break;
       }
       case 'tool-call': {
@@ -63,14 +67,15 @@ export async function streamReply(
         throw event.error;
       case 'finish': {
         const { finishReason, usage } = event;
-        if (finishReason.unified === 'content-filter') throw new Withheld('The vendor withheld the reply.');
+        if (finishReason.unified === 'content-filter')
+          throw new UnusableReplyError('The vendor withheld the reply.');
         if (finishReason.unified === 'error' || (finishReason.unified === 'other' && !finishReason.raw))
           break;
         return {
           parts: [...parts.values()],
           // Some servers report no token counts. Estimate them, so that budgets still apply.
-          inputTokens: usage.inputTokens.total || Math.ceil(sizeOf([request.prompt, request.tools])),
-          outputTokens: usage.outputTokens.total || Math.ceil(sizeOf([...parts.values()])),
+          inputTokens: usage.inputTokens.total || Math.ceil(estimateTokens([request.prompt, request.tools])),
+          outputTokens: usage.outputTokens.total || Math.ceil(estimateTokens([...parts.values()])),
           cut: finishReason.unified === 'length',
         };
       }

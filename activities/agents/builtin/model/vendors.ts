@@ -1,12 +1,12 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from '@ai-sdk/provider';
 import type { ProviderSpec } from '../../../../domain/run/spec.ts';
 
-export interface Endpoint {
+export interface ModelEndpoint {
   model: LanguageModelV3;
   options: SharedV3ProviderOptions;
 }
 
-interface Wish extends Omit<ProviderSpec, 'model'> {
+interface ConnectOptions extends Omit<ProviderSpec, 'model'> {
   model: string;
   key: string | undefined;
   /** Tells the vendor which requests share a prefix, for prompt caching. */
@@ -18,13 +18,13 @@ interface Vendor {
    * The effort for a reasoning pass. Only the effort changes, because some vendors forbid turning thinking on
    * or off between tool calls.
    */
-  highest: string;
-  connect(wish: Wish): Promise<Endpoint>;
+  highestEffort: string;
+  connect(options: ConnectOptions): Promise<ModelEndpoint>;
 }
 
 const VENDORS: Record<string, Vendor> = {
   deepseek: {
-    highest: 'max',
+    highestEffort: 'max',
     async connect({ model, baseUrl, key, effort }) {
       const { createDeepSeek } = await import('@ai-sdk/deepseek');
       return {
@@ -34,7 +34,7 @@ const VENDORS: Record<string, Vendor> = {
     },
   },
   anthropic: {
-    highest: 'max',
+    highestEffort: 'max',
     async connect({ model, baseUrl, key, effort }) {
       const { createAnthropic } = await import('@ai-sdk/anthropic');
       // Anthropic's own clients take a base URL without `/v1`, so accept both forms.
@@ -46,8 +46,8 @@ const VENDORS: Record<string, Vendor> = {
     },
   },
   openai: {
-    highest: 'high',
-    async connect({ model, baseUrl, mode, key, effort, conversationId }): Promise<Endpoint> {
+    highestEffort: 'high',
+    async connect({ model, baseUrl, mode, key, effort, conversationId }): Promise<ModelEndpoint> {
       const reasoningEffort = effort ?? undefined;
       if (baseUrl && mode !== 'responses') {
         const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
@@ -71,7 +71,7 @@ const VENDORS: Record<string, Vendor> = {
     },
   },
   'azure-foundry': {
-    highest: 'high',
+    highestEffort: 'high',
     async connect({ model, baseUrl, apiVersion, apiKey, key = '', effort }) {
       const { createAzure } = await import('@ai-sdk/azure');
       // The Azure portal shows a resource's URL with several different suffixes, so strip them.
@@ -92,7 +92,7 @@ export function connect(
   key: string | undefined,
   conversationId: string,
   reasoning: boolean,
-): Promise<Endpoint> {
+): Promise<ModelEndpoint> {
   const vendor = VENDORS[provider.name];
   if (!vendor) throw new Error(`${provider.name} is not a model API.`);
   return vendor.connect({
@@ -100,6 +100,6 @@ export function connect(
     key,
     conversationId,
     model: ((reasoning && provider.reasoningModel) || provider.model) ?? '',
-    effort: reasoning ? vendor.highest : provider.effort,
+    effort: reasoning ? vendor.highestEffort : provider.effort,
   });
 }

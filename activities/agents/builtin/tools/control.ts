@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { recallFacts, rememberFact } from '../../../../workspace/store/conversation/facts.ts';
 import { runChecks } from './running.ts';
-import { capped, ToolError, tool } from './tool.ts';
+import { limitOutput, ToolError, tool } from './tool.ts';
 
 const words = z.string().trim().min(1);
 
@@ -33,18 +33,18 @@ export const recall = tool(
     const facts = recallFacts(spec.files.memory).filter((fact) =>
       fact.toLowerCase().includes(query.toLowerCase()),
     );
-    return capped(facts, () => 'There are more. Give a query.') || 'No such fact is noted.';
+    return limitOutput(facts, () => 'There are more. Give a query.') || 'No such fact is noted.';
   },
 );
 
 export const declare_done = tool(
   'Ends your work. It runs the checks, and is refused while they fail.',
   { summary: words.describe('What you did, for the user') },
-  async ({ summary }, use) => {
-    const { turn, stretch } = use.conversation.state;
-    if (turn?.calls.slice(0, use.index).some(({ result }) => result?.effect === 'missed'))
+  async ({ summary }, ctx) => {
+    const { turn, requestState } = ctx.conversation.state;
+    if (turn?.calls.slice(0, ctx.index).some(({ result }) => result?.effect === 'missed'))
       throw new ToolError('Not done: an edit before this call failed. Make it first.');
-    const checked = stretch.green && !use.call.begun ? undefined : await runChecks(use);
+    const checked = requestState.checksPassed && !ctx.call.begun ? undefined : await runChecks(ctx);
     if (!checked?.failed) return { output: summary, effect: 'done' };
     return {
       ...checked,

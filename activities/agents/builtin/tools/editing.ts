@@ -7,10 +7,10 @@ import { plural } from '../../../../domain/text.ts';
 import { readIfPresent } from '../../../../workspace/files.ts';
 import { SETTINGS_FILE } from '../../../../workspace/store/checkout.ts';
 import { sha256 } from '../../../../workspace/store/digest.ts';
-import { locate, readBytes } from './files.ts';
+import { readBytes, resolveToolPath } from './files.ts';
 import { linesOf } from './reading.ts';
-import { type Replacement, replaced, withLineEndsOf } from './replace.ts';
-import { type Finished, path, type ToolContext, ToolError, tool } from './tool.ts';
+import { applyReplacement, type Replacement, withLineEndsOf } from './replace.ts';
+import { path, type ToolContext, ToolError, type ToolOutput, tool } from './tool.ts';
 
 const GONE = 'gone';
 const replacement = {
@@ -28,19 +28,19 @@ const statOf = (real: string) => lstatSync(real, { throwIfNoEntry: false });
  * Writes a file's new contents, or deletes the file if they are null. The expected digest is recorded first,
  * so that a retry after a crash can see whether the change was made.
  */
-function change(
-  use: ToolContext,
+function applyChange(
+  ctx: ToolContext,
   real: string,
   plan: () => { contents: string | null; output: string },
-): Finished {
-  const { conversation, spec, call, index } = use;
+): ToolOutput {
+  const { conversation, spec, call, index } = ctx;
   if (basename(real).toLowerCase() === SETTINGS_FILE)
     throw new ToolError(
       `${SETTINGS_FILE} says what you may do, so only a person may change it. Tell the user what it should contain.`,
     );
-  const present = (): string =>
+  const currentDigest = (): string =>
     statOf(real) ? (statOf(real)?.isFile() ? sha256(readIfPresent(real) ?? '') : '') : GONE;
-  if (call.begun?.output && call.begun.digest === present())
+  if (call.begun?.output && call.begun.digest === currentDigest())
     return { output: call.begun.output, effect: 'edited' };
 
   const { contents, output } = plan();
@@ -67,13 +67,13 @@ function keepCopy({ spec, at, index }: ToolContext, real: string): void {
   copyFileSync(real, join(folder, basename(real)));
 }
 
-function edit(use: ToolContext, path: string, edits: readonly Replacement[]): Finished {
-  return change(use, locate(use.area, path), () => {
-    const bytes = readBytes(use.area, path);
+function edit(ctx: ToolContext, path: string, edits: readonly Replacement[]): ToolOutput {
+  return applyChange(ctx, resolveToolPath(ctx.area, path), () => {
+    const bytes = readBytes(ctx.area, path);
     if (!isUtf8(bytes)) throw new ToolError(notUtf8(path));
     const contents = edits.reduce((text, one, index) => {
       try {
-        return replaced(text, one);
+        return applyReplacement(text, one);
       } catch (error) {
         if (edits.length === 1 || !(error instanceof ToolError)) throw error;
         throw new ToolError(`No edit was made, because of edit ${index + 1}: ${error.message}`);
@@ -86,46 +86,46 @@ function edit(use: ToolContext, path: string, edits: readonly Replacement[]): Fi
 export const edit_file = tool(
   'Replaces a piece of text that occurs once in a file.',
   { path, ...replacement },
-  ({ path, ...one }, use) => edit(use, path, [one]),
+  ({ path, ...one }, ctx) => edit(ctx, path, [one]),
 );
 
 export const edit_file_multi = tool(
   'Makes several replacements like edit_file in one file, in order. If one fails, none is made.',
   { path, edits: z.array(z.object(replacement)).min(1).max(200) },
-  ({ path, edits }, use) => edit(use, path, edits),
+  ({ path, edits }, ctx) => edit(ctx, path, edits),
 );
 
 export const write_file = tool(
   'Creates a file and its folders, or overwrites an existing file.',
   { path, content: z.string() },
-  ({ path, content }, use) => {
-    const real = locate(use.area, path);
-    return change(use, real, () => {
+  ({ path, content }, ctx) => {
+    const real = resolveToolPath(ctx.area, path);
+    return applyChange(ctx, real, () => {
       if (statOf(real)?.isFile() === false) throw new ToolError(`${path} is not a file. Give a file's path.`);
       const before = readIfPresent(real)?.toString() ?? '';
       if (content.includes('\uFFFD') && !isUtf8(readIfPresent(real) ?? Buffer.alloc(0)))
         throw new ToolError(notUtf8(path));
-      keepCopy(use, real);
-      const mark = before.startsWith('\uFEFF') && !content.startsWith('\uFEFF') ? '\uFEFF' : '';
+      keepCopy(ctx, real);
+      const bom = before.startsWith('\uFEFF') && !content.startsWith('\uFEFF') ? '\uFEFF' : '';
       return {
-        contents: mark + withLineEndsOf(before, content),
+        contents: bom + withLineEndsOf(before, content),
         output: `Wrote ${plural(linesOf(content).length, 'line')} to ${path}.`,
       };
     });
   },
 );
 
-export const delete_file = tool('Deletes one file.', { path }, ({ path }, use) => {
+export const delete_file = tool('Deletes one file.', { path }, ({ path }, ctx) => {
   // Delete a symlink itself, not its target.
-  const full = resolve(use.area.cwd, path);
+  const full = resolve(ctx.area.cwd, path);
   const real =
     statOf(full)?.isSymbolicLink() && basename(full).toLowerCase() !== '.git'
-      ? join(locate(use.area, dirname(full)), basename(full))
-      : locate(use.area, path);
-  return change(use, real, () => {
+      ? join(resolveToolPath(ctx.area, dirname(full)), basename(full))
+      : resolveToolPath(ctx.area, path);
+  return applyChange(ctx, real, () => {
     if (statOf(real)?.isDirectory() !== false)
       throw new ToolError(`${path} is not a file. Look at its folder with list_dir.`);
-    keepCopy(use, real);
+    keepCopy(ctx, real);
     return { contents: null, output: `Deleted ${path}.` };
   });
 });

@@ -3,10 +3,10 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { codeOf } from '../../../../domain/errors.ts';
 import { ToolError } from './tool.ts';
 
-const LARGEST_FILE_BYTES = 10 << 20;
+const MAX_FILE_BYTES = 10 << 20;
 
 /** The folder tree that file tools may access. `hidden` is ralph's home, if that is inside `root`. */
-export interface Area {
+export interface FileScope {
   root: string;
   cwd: string;
   hidden: string | null;
@@ -16,38 +16,38 @@ export const isWithin = (folder: string, path: string): boolean =>
   !`${relative(folder, path)}/`.startsWith('../');
 
 /** Resolves a path's symlinks, including a link whose target does not exist yet. */
-function destination(path: string, links = 0): string {
+function resolveLinks(path: string, links = 0): string {
   try {
     return realpathSync.native(path);
   } catch (error) {
     if (codeOf(error) !== 'ENOENT' || links > 40) throw error;
-    const folder = destination(dirname(path), links);
+    const folder = resolveLinks(dirname(path), links);
     const own = join(folder, basename(path));
     const linked = lstatSync(own, { throwIfNoEntry: false })?.isSymbolicLink();
-    return linked ? destination(resolve(folder, readlinkSync(own)), links + 1) : own;
+    return linked ? resolveLinks(resolve(folder, readlinkSync(own)), links + 1) : own;
   }
 }
 
-export function isOpen({ root, hidden }: Area, real: string): boolean {
+export function isAccessible({ root, hidden }: FileScope, real: string): boolean {
   // On macOS, `.GIT` is the same folder as `.git`.
   const inGit = relative(root, real).toLowerCase().split('/').includes('.git');
   return isWithin(root, real) && !inGit && !(hidden && isWithin(hidden, real));
 }
 
 /** Resolves a path given by the model to a real path. Throws if file tools may not access it. */
-export function locate(area: Area, given: string): string {
-  const real = destination(resolve(area.cwd, given));
-  if (isOpen(area, real)) return real;
+export function resolveToolPath(area: FileScope, given: string): string {
+  const real = resolveLinks(resolve(area.cwd, given));
+  if (isAccessible(area, real)) return real;
   throw new ToolError(`${given} is outside the project, or in .git. Use a path within the project.`);
 }
 
-export function readBytes(area: Area, given: string): Buffer {
-  const real = locate(area, given);
+export function readBytes(area: FileScope, given: string): Buffer {
+  const real = resolveToolPath(area, given);
   const stat = statSync(real, { throwIfNoEntry: false });
   if (!stat) throw new ToolError(`${given} does not exist. Look for it with glob or list_dir.`);
   if (!stat.isFile()) throw new ToolError(`${given} is not a file. Use list_dir for a folder.`);
-  if (stat.size > LARGEST_FILE_BYTES)
-    throw new ToolError(`${given} is over ${LARGEST_FILE_BYTES >> 20} MB. Search it with search_in_file.`);
+  if (stat.size > MAX_FILE_BYTES)
+    throw new ToolError(`${given} is over ${MAX_FILE_BYTES >> 20} MB. Search it with search_in_file.`);
   const bytes = readFileSync(real);
   if (bytes.includes(0))
     throw new ToolError(`${given} is binary, or not UTF-8. Use a command to look at it.`);
@@ -55,6 +55,6 @@ export function readBytes(area: Area, given: string): Buffer {
 }
 
 /** Reads a file as the model sees it: with LF line endings and no byte order mark. */
-export function readTextFile(area: Area, given: string): string {
+export function readTextFile(area: FileScope, given: string): string {
   return new TextDecoder().decode(readBytes(area, given)).replaceAll('\r\n', '\n');
 }

@@ -4,9 +4,9 @@ import * as z from 'zod';
 import { listed, plural, shorten } from '../../../../domain/text.ts';
 import { MANIFESTS } from '../../../../workspace/config/toolchain.ts';
 import { checksOf } from '../checks.ts';
-import { locate, readTextFile } from './files.ts';
+import { readTextFile, resolveToolPath } from './files.ts';
 import { filesMatching, pathsFrom } from './ripgrep.ts';
-import { capped, OUTPUT_CHARACTERS, path, ToolError, tool, whole } from './tool.ts';
+import { limitOutput, OUTPUT_CHARACTERS, optionalInt, path, ToolError, tool } from './tool.ts';
 
 const DEFAULT_LINES = 150;
 const LINE_CHARACTERS = 2000;
@@ -23,8 +23,8 @@ export const read_file = tool(
   'Reads lines of a file, each after its number and a tab.',
   {
     path,
-    offset: whole(0, 1e9).describe('The first line, from 1'),
-    limit: whole(1, 1e9).describe(`How many lines; ${DEFAULT_LINES} by default`),
+    offset: optionalInt(0, 1e9).describe('The first line, from 1'),
+    limit: optionalInt(1, 1e9).describe(`How many lines; ${DEFAULT_LINES} by default`),
   },
   ({ path, offset, limit = DEFAULT_LINES }, { area }) => {
     const text = readTextFile(area, path);
@@ -36,17 +36,17 @@ export const read_file = tool(
     const more = (shown: number): string =>
       `${lines.length} lines in all. Read on with offset ${first + shown}.`;
     const shown = numbered(lines.slice(first - 1, first - 1 + limit), first);
-    return capped([...shown, ...(first - 1 + limit < lines.length ? [`[${more(limit)}]`] : [])], more);
+    return limitOutput([...shown, ...(first - 1 + limit < lines.length ? [`[${more(limit)}]`] : [])], more);
   },
 );
 
 export const glob = tool(
   'Lists the files whose paths match a pattern.',
   { pattern },
-  async ({ pattern }, use) => {
-    const paths = await filesMatching(use, pattern);
+  async ({ pattern }, ctx) => {
+    const paths = await filesMatching(ctx, pattern);
     return (
-      capped(paths, (shown) => `${paths.length - shown} more. Narrow the pattern.`) ||
+      limitOutput(paths, (shown) => `${paths.length - shown} more. Narrow the pattern.`) ||
       'No file matches. Try a wider pattern, or list_dir.'
     );
   },
@@ -69,16 +69,18 @@ export const list_dir = tool(
   'Shows a folder as a tree, without what git ignores.',
   {
     path: z.string().optional().describe('A folder; by default the project'),
-    depth: whole(1, 20).describe('2 by default'),
+    depth: optionalInt(1, 20).describe('2 by default'),
   },
-  async ({ path, depth = 2 }, use) => {
-    const folder = locate(use.area, path || '.');
+  async ({ path, depth = 2 }, ctx) => {
+    const folder = resolveToolPath(ctx.area, path || '.');
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw new ToolError(`${path} is not a folder. Use read_file for a file, or list a folder above it.`);
-    const paths = (await pathsFrom(use, ['--files', '--', folder])).map((one) => relative(folder, one));
+    const paths = (await pathsFrom(ctx, ['--files', '--', folder])).map((one) => relative(folder, one));
     return (
-      capped(treeOf(paths, depth), () => 'There is more. List a folder within, or give a smaller depth.') ||
-      'It has no files.'
+      limitOutput(
+        treeOf(paths, depth),
+        () => 'There is more. List a folder within, or give a smaller depth.',
+      ) || 'It has no files.'
     );
   },
 );
@@ -86,15 +88,18 @@ export const list_dir = tool(
 export const load_files = tool(
   'Reads all the files that match a pattern, up to the output limit.',
   { pattern },
-  async ({ pattern }, use) => {
-    const paths = await filesMatching(use, pattern);
+  async ({ pattern }, ctx) => {
+    const paths = await filesMatching(ctx, pattern);
     if (paths.length === 0) return 'No file matches. Try a wider pattern, or list_dir.';
     let loaded = '';
     const left = paths.filter((one) => {
       try {
-        if (statSync(locate(use.area, one)).size + one.length + loaded.length > OUTPUT_CHARACTERS - 2000)
+        if (
+          statSync(resolveToolPath(ctx.area, one)).size + one.length + loaded.length >
+          OUTPUT_CHARACTERS - 2000
+        )
           return true;
-        loaded += `==> ${one} <==\n${readTextFile(use.area, one)}\n`;
+        loaded += `==> ${one} <==\n${readTextFile(ctx.area, one)}\n`;
         return false;
       } catch {
         return true;
@@ -107,8 +112,8 @@ export const load_files = tool(
 export const explain_code = tool(
   "Gives an overview: the project's kind, checks, entry points and folders.",
   {},
-  async (_, use) => {
-    const paths = await filesMatching(use);
+  async (_, ctx) => {
+    const paths = await filesMatching(ctx);
     const counts = new Map<string, number>();
     for (const extension of paths.map((one) => extname(one)).filter(Boolean))
       counts.set(extension, (counts.get(extension) ?? 0) + 1);
@@ -119,10 +124,10 @@ export const explain_code = tool(
     const lines = [
       `${plural(paths.length, 'file')}: ${listed(kinds)}`,
       `Manifests: ${listed(paths.filter((one) => [...MANIFESTS, 'pom.xml', 'build.gradle'].includes(one.split('/').at(-1) ?? ''))) || 'none'}`,
-      `Checks: ${(await checksOf(use.spec)).join('; ') || 'none'}`,
+      `Checks: ${(await checksOf(ctx.spec)).join('; ') || 'none'}`,
       `Likely entry points: ${listed(shallow, 12) || 'none'}`,
       ...treeOf(paths, 2),
     ];
-    return capped(lines, () => 'There is more. Use list_dir.');
+    return limitOutput(lines, () => 'There is more. Use list_dir.');
   },
 );

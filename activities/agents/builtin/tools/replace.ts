@@ -43,7 +43,7 @@ function closestBlock(text: string, wanted: string): string {
  * Applies one replacement. The model sees LF line endings, so they match both LF and CRLF. All other text
  * stays byte for byte.
  */
-export function replaced(text: string, { old_string, new_string, replace_all }: Replacement): string {
+export function applyReplacement(text: string, { old_string, new_string, replace_all }: Replacement): string {
   const plain = text.replaceAll('\r\n', '\n');
   const wanted = old_string.replaceAll('\r\n', '\n');
   if (wanted === new_string)

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import picomatch from 'picomatch';
 import { oneLine } from '../../../../domain/text.ts';
 import { packageFile } from '../../../../workspace/files.ts';
-import { isOpen } from './files.ts';
+import { isAccessible } from './files.ts';
 import { type ToolContext, ToolError } from './tool.ts';
 
 const TIMEOUT_MS = 60_000;
@@ -56,16 +56,16 @@ export function globMatcher(glob: string | undefined): (path: string) => boolean
 }
 
 export const isShown = ({ area }: ToolContext, path: string): boolean =>
-  !area.hidden || isOpen(area, resolve(area.cwd, path));
+  !area.hidden || isAccessible(area, resolve(area.cwd, path));
 
 /** The paths that ripgrep prints for these arguments, sorted. */
-export async function pathsFrom(use: ToolContext, args: readonly string[]): Promise<string[]> {
+export async function pathsFrom(ctx: ToolContext, args: readonly string[]): Promise<string[]> {
   const paths: string[] = [];
-  for await (const path of ripgrep(use, args)) if (isShown(use, path)) paths.push(path);
+  for await (const path of ripgrep(ctx, args)) if (isShown(ctx, path)) paths.push(path);
   return paths.sort();
 }
 
-export async function filesMatching(use: ToolContext, glob?: string): Promise<string[]> {
+export async function filesMatching(ctx: ToolContext, glob?: string): Promise<string[]> {
   const matches = globMatcher(glob);
-  return (await pathsFrom(use, ['--files'])).filter((path) => matches(path));
+  return (await pathsFrom(ctx, ['--files'])).filter((path) => matches(path));
 }

@@ -13,18 +13,25 @@ import { readEnds } from '../../../../workspace/store/run-files/logs.ts';
 import { confine } from '../../../worktrees/sandbox.ts';
 import { buildOf, checksOf } from '../checks.ts';
 import { filesMatching } from './ripgrep.ts';
-import { capped, type Finished, OUTPUT_CHARACTERS, type ToolContext, ToolError, tool } from './tool.ts';
+import {
+  limitOutput,
+  OUTPUT_CHARACTERS,
+  type ToolContext,
+  ToolError,
+  type ToolOutput,
+  tool,
+} from './tool.ts';
 
 const INTERRUPTED =
   'The command was interrupted by a crash, and was not run again. It may have done some of its work; check its effects before you repeat it. Its output so far:';
 
 const stepName = ({ at, index }: ToolContext): string => `tool-${at}-${index}`;
-const logOf = (use: ToolContext): string => join(use.spec.files.steps, `${stepName(use)}.log`);
+const logOf = (ctx: ToolContext): string => join(ctx.spec.files.steps, `${stepName(ctx)}.log`);
 
 /** Deletes a command's process record and log, once its result is in the transcript. */
-export async function forgetProcess(use: ToolContext): Promise<void> {
-  await new DetachedStep(use.spec.files.steps, stepName(use)).discard();
-  rmSync(logOf(use), { force: true });
+export async function discardProcess(ctx: ToolContext): Promise<void> {
+  await new DetachedStep(ctx.spec.files.steps, stepName(ctx)).discard();
+  rmSync(logOf(ctx), { force: true });
 }
 
 /**
@@ -32,14 +39,14 @@ export async function forgetProcess(use: ToolContext): Promise<void> {
  * never started twice.
  */
 async function execute(
-  use: ToolContext,
+  ctx: ToolContext,
   command: string,
   cwd: string,
   env: Record<string, string> = {},
-): Promise<Required<Omit<Finished, 'effect'>>> {
-  const { conversation, spec, call, index, signal } = use;
-  const step = new DetachedStep(spec.files.steps, stepName(use));
-  const log = logOf(use);
+): Promise<Required<Omit<ToolOutput, 'effect'>>> {
+  const { conversation, spec, call, index, signal } = ctx;
+  const step = new DetachedStep(spec.files.steps, stepName(ctx));
+  const log = logOf(ctx);
   const printed = (bytes: number): string => printable(readEnds(log, bytes).toString()).trimEnd();
   if (call.begun && !step.adoptable) return { output: `${INTERRUPTED}\n${printed(2000)}`, failed: true };
 
@@ -56,9 +63,9 @@ async function execute(
       },
     },
   );
-  const whole = printed(128 << 10);
+  const fullOutput = printed(128 << 10);
   const ends = printed(OUTPUT_CHARACTERS / 3);
-  const shown = whole.length <= ends.length || succeeded(end) ? ends : usefulPart(whole);
+  const shown = fullOutput.length <= ends.length || succeeded(end) ? ends : usefulPart(fullOutput);
   return {
     output: `\`${oneLine(command)}\` ${describeEnd(end)}.\n${shown}`.trimEnd(),
     failed: !succeeded(end),
@@ -68,33 +75,33 @@ async function execute(
 const wouldRun = (command: string): string => `This is a dry run, so nothing is run. Otherwise: ${command}`;
 
 /** Runs the project's checks. Returns undefined if it has none. */
-export async function runChecks(use: ToolContext): Promise<Finished | undefined> {
-  const checks = await checksOf(use.spec);
+export async function runChecks(ctx: ToolContext): Promise<ToolOutput | undefined> {
+  const checks = await checksOf(ctx.spec);
   if (checks.length === 0) return undefined;
   const command = checks.length === 1 ? checks.join('') : checks.map((check) => `(${check}\n)`).join(' && ');
-  if (use.spec.dryRun) return { output: wouldRun(command) };
+  if (ctx.spec.dryRun) return { output: wouldRun(command) };
   // CI=true keeps test runners out of watch mode.
-  return { ...(await execute(use, command, use.spec.project, { CI: 'true' })), effect: 'tested' };
+  return { ...(await execute(ctx, command, ctx.spec.project, { CI: 'true' })), effect: 'tested' };
 }
 
-export const run_test = tool("Runs the project's checks.", {}, async (_, use) => {
-  const result = await runChecks(use);
+export const run_test = tool("Runs the project's checks.", {}, async (_, ctx) => {
+  const result = await runChecks(ctx);
   if (!result)
     throw new ToolError('This project has no known way to run tests. Add one, or use run_command.');
   return result;
 });
 
-export const run_build = tool('Builds the project.', {}, async (_, use) => {
-  const { project, dryRun } = use.spec;
-  const command = await buildOf(use.spec);
+export const run_build = tool('Builds the project.', {}, async (_, ctx) => {
+  const { project, dryRun } = ctx.spec;
+  const command = await buildOf(ctx.spec);
   if (!command) throw new ToolError('This project has no known way to build. Use run_test or run_command.');
-  return dryRun ? wouldRun(command) : execute(use, command, project, { CI: 'true' });
+  return dryRun ? wouldRun(command) : execute(ctx, command, project, { CI: 'true' });
 });
 
 /** Hashes the change times of the project's files, to detect whether a command changed any. */
-async function fingerprint(use: ToolContext): Promise<string> {
-  const stamps = (await filesMatching(use)).map(
-    (path) => `${path} ${statSync(join(use.area.cwd, path), { throwIfNoEntry: false })?.ctimeMs}`,
+async function fingerprint(ctx: ToolContext): Promise<string> {
+  const stamps = (await filesMatching(ctx)).map(
+    (path) => `${path} ${statSync(join(ctx.area.cwd, path), { throwIfNoEntry: false })?.ctimeMs}`,
   );
   return sha256(stamps.join('\n'));
 }
@@ -102,8 +109,8 @@ async function fingerprint(use: ToolContext): Promise<string> {
 export const run_command = tool(
   'Runs a shell command in the project, with no input. Any process that it leaves running is stopped.',
   { command: z.string().min(1).max(100_000) },
-  async ({ command }, use) => {
-    const { spec, call } = use;
+  async ({ command }, ctx) => {
+    const { spec, call } = ctx;
     const blocked = whyBlocked(command, spec.blocked);
     if (blocked) throw new ToolError(`Refused: ${blocked}. Find another way, or say what a person must run.`);
     if (spec.dryRun) return wouldRun(command);
@@ -113,9 +120,9 @@ export const run_command = tool(
       throw new ToolError(
         `The user did not allow this command${/^(?:no?)?$/i.test(call.answer) ? '.' : `, and says: ${call.answer}\n`} Do not repeat it; find another way.`,
       );
-    const before = call.begun ? undefined : await fingerprint(use);
-    const result = await execute(use, command, spec.cwd);
-    return { ...result, effect: before === (await fingerprint(use)) ? 'ran' : 'edited' };
+    const before = call.begun ? undefined : await fingerprint(ctx);
+    const result = await execute(ctx, command, spec.cwd);
+    return { ...result, effect: before === (await fingerprint(ctx)) ? 'ran' : 'edited' };
   },
 );
 
@@ -158,6 +165,8 @@ export const view_diff = tool(
       ...(added ? added.split('\n') : []).slice(0, 100).map((path) => `New file: ${path}`),
       ...diff.split('\n'),
     ];
-    return capped(lines, () => 'There is more. Read the changed files themselves.') || 'Nothing has changed.';
+    return (
+      limitOutput(lines, () => 'There is more. Read the changed files themselves.') || 'Nothing has changed.'
+    );
   },
 );

@@ -3,7 +3,7 @@ import type { Question, ToolResult } from '../../../../domain/agent/conversation
 import type { ConversationSpec } from '../../../../domain/agent/conversation/spec.ts';
 import type { ToolCall } from '../../../../domain/agent/conversation/state.ts';
 import type { ConversationJob } from '../conversation.ts';
-import type { Area } from './files.ts';
+import type { FileScope } from './files.ts';
 
 export const OUTPUT_CHARACTERS = 24_000;
 
@@ -13,7 +13,7 @@ export class ToolError extends Error {}
 /** The context of one tool call. */
 export interface ToolContext extends ConversationJob {
   spec: ConversationSpec;
-  area: Area;
+  area: FileScope;
   call: ToolCall;
   /**
    * `at` is the index of the turn's reply in the transcript, and `index` is the call's index within the turn.
@@ -22,30 +22,30 @@ export interface ToolContext extends ConversationJob {
   index: number;
 }
 
-export type Finished = Pick<ToolResult, 'output' | 'effect'> & { failed?: boolean };
-export type ToolAnswer = string | Finished | { ask: Pick<Question, 'text' | 'confirms'> };
+export type ToolOutput = Pick<ToolResult, 'output' | 'effect'> & { failed?: boolean };
+export type ToolAnswer = string | ToolOutput | { ask: Pick<Question, 'text' | 'confirms'> };
 
 export interface Tool {
   description: string;
   schema: z.ZodType;
-  run(input: unknown, use: ToolContext): Promise<ToolAnswer> | ToolAnswer;
+  run(input: unknown, ctx: ToolContext): Promise<ToolAnswer> | ToolAnswer;
 }
 
 export function tool<Shape extends z.ZodRawShape>(
   description: string,
   shape: Shape,
-  run: (input: z.infer<z.ZodObject<Shape>>, use: ToolContext) => Promise<ToolAnswer> | ToolAnswer,
+  run: (input: z.infer<z.ZodObject<Shape>>, ctx: ToolContext) => Promise<ToolAnswer> | ToolAnswer,
 ): Tool {
   return { description, schema: z.object(shape), run };
 }
 
 export const path = z.string().min(1).describe('A file of the project');
 /** An optional integer argument. It accepts numeric strings, which smaller models often send. */
-export const whole = (least: number, most: number): z.ZodOptional<z.ZodCoercedNumber> =>
+export const optionalInt = (least: number, most: number): z.ZodOptional<z.ZodCoercedNumber> =>
   z.coerce.number().int().min(least).max(most).optional();
 
 /** Joins as many lines as fit in the output limit, followed by advice on how to get the rest. */
-export function capped(lines: readonly string[], advice: (shown: number) => string): string {
+export function limitOutput(lines: readonly string[], advice: (shown: number) => string): string {
   let size = 0;
   const over = lines.findIndex((line) => {
     size += line.length + 1;

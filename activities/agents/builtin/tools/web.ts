@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { ConversationSpec } from '../../../../domain/agent/conversation/spec.ts';
 import { messageOf } from '../../../../domain/errors.ts';
 import { oneLine } from '../../../../domain/text.ts';
-import { noteSecret } from '../../../../workspace/sandbox/secrets.ts';
+import { registerSecret } from '../../../../workspace/sandbox/secrets.ts';
 import { ToolError, tool } from './tool.ts';
 
 const RESULTS = 8;
@@ -14,7 +14,7 @@ const answerSchema = z.object({
   organic_results: z.array(hit).optional(),
 });
 
-interface Engine {
+interface SearchEngine {
   name: string;
   url: string;
   query: Record<string, string>;
@@ -22,10 +22,10 @@ interface Engine {
 }
 
 /** Lists the search engines that have a key, in the order in which they are tried. */
-export function enginesOf({ search }: ConversationSpec): Engine[] {
+export function enginesOf({ search }: ConversationSpec): SearchEngine[] {
   const [brave, serp] = [search.braveKey, search.serpKey].map((variable) => {
     const key = process.env[variable]?.trim();
-    if (key) noteSecret(key, variable);
+    if (key) registerSecret(key, variable);
     return key;
   });
   return [
