@@ -29,6 +29,18 @@ const withoutBundlerPath = {
     })),
 };
 
+/** The SDK starts its workflow thread from a file next to its own, which is an entry point of this bundle. */
+const withWorkflowThread = {
+  name: 'with-workflow-thread',
+  setup: (esbuild) =>
+    esbuild.onLoad({ filter: /@temporalio\/worker\/lib\/workflow\/threaded-vm\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(
+        "require.resolve('./workflow-worker-thread')",
+        "__dirname + 'workflow-thread.js'",
+      ),
+    })),
+};
+
 /**
  * secretlint's profiler keeps a record of every scan and searches them all on each new scan. This plugin
  * replaces it with a stub.
@@ -66,6 +78,7 @@ const { metafile } = await build({
   entryPoints: {
     ralph: 'client/cli/main.ts',
     daemon: 'worker/supervisor/daemon.ts',
+    'workflow-thread': 'node_modules/@temporalio/worker/lib/workflow/workflow-worker-thread.js',
     'acp-bridge': 'activities/agents/providers/acp-bridge.ts',
   },
   outdir: 'dist',
@@ -80,7 +93,7 @@ const { metafile } = await build({
   // The first three are needed only to bundle workflows, which this script does below. The Windows binary is
   // not needed, because on Windows ralph runs in WSL.
   external: ['webpack', 'memfs', 'unionfs', '*-windows-msvc/index.node'],
-  plugins: [withoutBundlerPath, withoutProfiler, withOwnZod],
+  plugins: [withoutBundlerPath, withWorkflowThread, withoutProfiler, withOwnZod],
   minifyWhitespace: true,
   lineLimit: 200,
   metafile: true,

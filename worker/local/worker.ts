@@ -31,9 +31,7 @@ export const WORKER_TUNING = {
   maxCachedWorkflows: 100,
   // A history that cannot be replayed would otherwise hang for ever. A failed run carries on from git when resumed.
   workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
-  // Despite its name, this only runs workflows on the main thread. A second thread would load the SDK again,
-  // for half a second and 80 MB, to guard against long computations that these workflows do not have.
-  debugMode: true,
+  workflowThreadPoolSize: 1,
 } satisfies Partial<WorkerOptions>;
 
 /** What every worker has, whichever queue it polls. */
