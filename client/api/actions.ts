@@ -3,7 +3,7 @@ import { UserError } from '../../domain/errors.ts';
 import { afterHandIn, type RunOptions } from '../../domain/run/spec.ts';
 import { MOST_AGENTS } from '../../domain/run/state.ts';
 import { listed } from '../../domain/text.ts';
-import { Checkout } from '../../workspace/store/checkout.ts';
+import type { Checkout } from '../../workspace/store/checkout.ts';
 import { seedFeature } from './pipeline/seed.ts';
 import { agentOf } from './pipeline/single-phase.ts';
 import { addTask, openCurrentPlan, planName, skipTask } from './plan/tasks.ts';
@@ -52,7 +52,7 @@ const taskId = words.describe("The task's id or title");
 
 async function runJobToCompletion({ checkout, say }: ActionContext, options: RunOptions): Promise<number> {
   await startRun(options, { say, ready() {} });
-  for await (const { ending } of watchRun(new Checkout(checkout.home, checkout.root, 'aside')))
+  for await (const { ending } of watchRun(checkout.sideJob))
     if (ending && ending.reason !== 'done') throw new UserError(ending.message, ending.next);
   return 0;
 }

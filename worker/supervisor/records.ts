@@ -55,7 +55,7 @@ export function noteCheckout(checkout: Checkout): void {
   originRecord(checkout.privatePath('origin.json')).write({
     version: 1,
     root: checkout.root,
-    beside: checkout.beside,
+    beside: checkout.scope,
   });
 }
 

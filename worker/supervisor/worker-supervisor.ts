@@ -31,7 +31,7 @@ export async function endWorker(checkout: Checkout): Promise<void> {
 export async function replaceWorker(checkout: Checkout, embedded: boolean): Promise<void> {
   await endWorker(checkout);
   noteCheckout(checkout);
-  const args = ['supervisor', checkout.root, checkout.beside ?? '', embedded ? 'embedded' : 'external'];
+  const args = ['supervisor', checkout.root, checkout.scope ?? '', embedded ? 'embedded' : 'external'];
   spawnDaemon(checkout.home, args, workerLog(checkout), process.env, supervisorRecord(checkout));
 }
 
@@ -45,7 +45,7 @@ export async function superviseWorker(checkout: Checkout, embedded: boolean): Pr
 
   for (let crashes = 0; crashes < CRASH_LOOP.times && existsSync(home.dir); ) {
     const began = Date.now();
-    const worker = spawn(process.execPath, daemonArguments('worker', checkout.root, checkout.beside ?? ''), {
+    const worker = spawn(process.execPath, daemonArguments('worker', checkout.root, checkout.scope ?? ''), {
       stdio: ['pipe', 'inherit', 'inherit'],
     });
     const exited = once(worker, 'exit');
@@ -63,7 +63,7 @@ export async function superviseWorker(checkout: Checkout, embedded: boolean): Pr
   }
   clearInterval(tending);
   // Sessions are many, and the keeper looks at each that is known twice a second.
-  if (checkout.beside && !checkout.aside) forgetCheckout(checkout);
+  if (checkout.scope && !checkout.isSideJob) forgetCheckout(checkout);
 }
 
 /** A worker waits for a line, and exits without one, so that there is never one that has no record. */

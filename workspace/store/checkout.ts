@@ -24,7 +24,13 @@ export function realFolder(path: string): string {
   throw new UserError(`${resolve(path)} is not a folder.`, 'Check the path given to --workspace.');
 }
 
-/** A git working tree of the user's, and what ralph keeps about it in its home. */
+/** The scope of side jobs. The value is part of a folder's name in RALPH_HOME. */
+export const SIDE_JOB = 'aside';
+
+/**
+ * One of the user's git working trees, and the files that ralph keeps about it in RALPH_HOME. Several runs
+ * can be open in a working tree at once. Each has a scope, with its own spec, snapshot, slots and task queue.
+ */
 export class Checkout {
   /** Readable, and the same for the same path. */
   readonly id: string;
@@ -34,23 +40,33 @@ export class Checkout {
   constructor(
     readonly home: Home,
     readonly root: string,
-    /** What has a worker of its own beside the checkout's run: `aside`, or a session of the built-in agent. */
-    readonly beside: string | null = null,
+    /** Null for the main run, `SIDE_JOB`, or `session-ID` for a session of the built-in agent. */
+    readonly scope: string | null = null,
   ) {
-    this.id = `${slug(basename(root), 24)}-${digest(root, 8)}${beside ? `-${beside}` : ''}`;
+    this.id = `${slug(basename(root), 24)}-${digest(root, 8)}${scope ? `-${scope}` : ''}`;
     this.spec = new JsonFile(this.privatePath('spec.json'), runSpecSchema);
     this.snapshot = new JsonFile(this.privatePath('snapshot.json'), snapshotSchema);
   }
 
-  static around(home: Home, folder: string, aside = false): Checkout {
+  static around(home: Home, folder: string, sideJob = false): Checkout {
     const root = repositoryRoot(folder);
-    if (root) return new Checkout(home, root, aside ? 'aside' : null);
+    if (root) return new Checkout(home, root, sideJob ? SIDE_JOB : null);
     throw new UserError(`${folder} is not in a git repository.`, 'Run `git init` there, or `ralph init`.');
   }
 
-  /** A review, a draft or a push by itself, which leaves the state of the checkout's own run alone. */
-  get aside(): boolean {
-    return this.beside === 'aside';
+  /** A side job is `ralph review`, `spec`, `scm` or `task seed`. It does not change the main run's state. */
+  get isSideJob(): boolean {
+    return this.scope === SIDE_JOB;
+  }
+
+  /** The same working tree, in the scope of its main run. */
+  get main(): Checkout {
+    return this.scope ? new Checkout(this.home, this.root) : this;
+  }
+
+  /** The same working tree, in the scope of its side jobs. */
+  get sideJob(): Checkout {
+    return new Checkout(this.home, this.root, SIDE_JOB);
   }
 
   /** Also the name of the task queue. */

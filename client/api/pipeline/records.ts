@@ -6,7 +6,7 @@ import { usageSchema } from '../../../domain/run/snapshot.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { JsonFile } from '../../../workspace/files.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
-import { Checkout } from '../../../workspace/store/checkout.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRun } from '../status/index.ts';
 import { layoutOf } from '../status/past-runs.ts';
 
@@ -37,9 +37,7 @@ export const folderOf = (checkout: Checkout, cwd: string, id: string): PipelineF
 /** Oldest first. One whose processes are gone is never shown as running. */
 export function listPipelines(checkout: Checkout, cwd: string): PipelineRecord[] {
   const { pipelines } = layoutOf(checkout, cwd);
-  const states = [checkout, new Checkout(checkout.home, checkout.root, 'aside')].map(
-    (one) => lastRun(one)?.snapshot.state,
-  );
+  const states = [checkout, checkout.sideJob].map((one) => lastRun(one)?.snapshot.state);
   return namesIn(pipelines).flatMap((id) => {
     // Ralphdex keeps other files in a folder of this name.
     const view =

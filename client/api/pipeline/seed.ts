@@ -3,7 +3,7 @@ import { UserError } from '../../../domain/errors.ts';
 import { type Draft, parseDraft } from '../../../domain/plan/draft.ts';
 import type { Task } from '../../../domain/plan/task.ts';
 import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
-import { Checkout } from '../../../workspace/store/checkout.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { openCurrentPlan, type PlanChoice, seedTasks } from '../plan/tasks.ts';
 import { readObjective } from './objective.ts';
 import { folderOf } from './records.ts';
@@ -20,7 +20,7 @@ export async function runStandaloneJob(
   runJob: JobRunner,
 ): Promise<PipelineFolder | number> {
   const exitCode = await runJob({ ...options, ...agentOf(own, agent) });
-  const checkout = new Checkout(own.home, own.root, 'aside');
+  const checkout = own.sideJob;
   return exitCode === 0
     ? folderOf(checkout, options.cwd, checkout.snapshot.read()?.state.pipeline?.id ?? '')
     : exitCode;

@@ -102,7 +102,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     defaults.setup === undefined
       ? (await detectSetup(baseFiles, folder)).map(({ command }) => command)
       : [defaults.setup].filter(Boolean);
-  const warnings = checkout.aside ? [] : await checkCommands(project, projectCheck, setup);
+  const warnings = checkout.isSideJob ? [] : await checkCommands(project, projectCheck, setup);
   const strangers = plan.tasks.filter(
     (task) => task.status === 'todo' && task.crew && !crewOf({ crews }, task),
   );
@@ -125,7 +125,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
   const hookCommands = Object.entries(hooks).filter((hook): hook is [string, string] => !!hook[1]?.trim());
   await requireSyntax(new Map(hookCommands.map(([name, command]) => [command, `The ${name} hook`])));
 
-  const leftAlone = !checkout.aside && !options.handedIn;
+  const leftAlone = !checkout.isSideJob && !options.handedIn;
   const spec: RunSpec = {
     version: 1,
     runId: new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-'),
@@ -152,7 +152,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     autonomous: defaults.autonomous,
     diagnoses: defaults.diagnose && !options.handedIn,
     // Hooks and notices are about runs that are left alone.
-    hooks: Object.fromEntries(checkout.aside ? [] : hookCommands),
+    hooks: Object.fromEntries(checkout.isSideJob ? [] : hookCommands),
     notify: {
       desktop:
         (leftAlone && notify.desktop && (findProgram('osascript') ?? findProgram('notify-send'))) || null,

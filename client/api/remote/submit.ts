@@ -166,7 +166,7 @@ export async function resubmit(
 ): Promise<boolean> {
   const view = RemoteRunView.of(checkout);
   const { charter } = view.inbox.latest() ?? {};
-  if (!charter || checkout.aside)
+  if (!charter || checkout.isSideJob)
     throw new UserError(
       "That cannot be done through the view of a run on the team's workers.",
       'Do it in your own clone.',

@@ -131,7 +131,7 @@ export async function record(
 ): Promise<void> {
   const layout = new RunFiles(checkout, spec);
   // A run that is aside does not know which folders the checkout's own still needs.
-  for (const folder of checkout.aside ? [] : oldRuns(layout, spec.keepRuns - 1, state.records))
+  for (const folder of checkout.isSideJob ? [] : oldRuns(layout, spec.keepRuns - 1, state.records))
     removeRun(folder);
   await tellGitOfOurFiles(new Git(checkout.root));
   const journal = new Journal(layout.journal);
@@ -159,7 +159,7 @@ export async function record(
 /** Attempts and dead letters carry over from the last run, if that was of the same plan in the same project. */
 export function lastRunOfPlan({ checkout, spec, newBranch }: Preflight): Snapshot | null {
   // Deleting a pipeline's branch is how one starts over.
-  if (checkout.aside || (spec.options.job && newBranch)) return null;
+  if (checkout.isSideJob || (spec.options.job && newBranch)) return null;
   const last = lastRunOn(checkout, spec.branch);
   if (last?.spec.files.plan.path !== spec.files.plan.path) return null;
   const layout = new RunFiles(checkout, last.spec);

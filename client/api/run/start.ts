@@ -39,11 +39,11 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
       // Not by a query: one that a new worker answers while signals are pending can make the history unreplayable.
       const state = checkout.snapshot.read()?.state;
       if (!state) return undefined;
-      const other = options.job && (checkout.aside || !running.job || running.branch !== options.branch);
+      const other = options.job && (checkout.isSideJob || !running.job || running.branch !== options.branch);
       if (other && state.ending === null) {
         throw new UserError(
           `${running.job ? `"${running.job.title}"` : 'A run'} is at work in this checkout.`,
-          checkout.aside
+          checkout.isSideJob
             ? 'Wait for it to finish.'
             : 'Watch it with `ralph attach`, or end it with `ralph stop`.',
         );

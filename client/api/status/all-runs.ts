@@ -26,7 +26,7 @@ const memoSchema = z.object({ repository: z.string(), branch: z.string() });
 
 function ownRuns(home: Home): RunEntry[] {
   return knownCheckouts(home).flatMap((checkout) => {
-    const last = checkout.beside === null && lastRun(checkout);
+    const last = checkout.scope === null && lastRun(checkout);
     if (!last) return [];
     const {
       spec,

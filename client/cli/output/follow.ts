@@ -52,7 +52,7 @@ export async function follow(
         ...endingEvent(frame.ending, frame.state, elapsed),
         timestamp: new Date().toISOString(),
       });
-    else if (checkout.aside || frame.state.counts === null) print('', ...endingLines(frame.status));
+    else if (checkout.isSideJob || frame.state.counts === null) print('', ...endingLines(frame.status));
     else print(...closingLines(frame, elapsed, live && url));
     if (!json) print(...remoteLines(checkout));
     return ENDINGS[frame.ending.reason].exitCode;

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import * as z from 'zod';
 import { JsonFile } from '../../files.ts';
 import { namesIn } from '../../plan/locate.ts';
-import { Checkout } from '../checkout.ts';
+import { Checkout, SIDE_JOB } from '../checkout.ts';
 
 const text = z.string();
 const handoffSchema = z.object({
@@ -38,8 +38,8 @@ export function withdrawHandoff(
 
 /** Those of the checkout's open runs, oldest first. */
 export function waitingHandoffs({ home, root }: Checkout): Handoff[] {
-  const all = [null, 'aside'].flatMap((beside) => {
-    const checkout = new Checkout(home, root, beside);
+  const all = [null, SIDE_JOB].flatMap((scope) => {
+    const checkout = new Checkout(home, root, scope);
     const names = namesIn(checkout.privatePath('handoffs')).filter((name) => name.endsWith('.json'));
     const state = names.length > 0 ? checkout.snapshot.read()?.state : undefined;
     return names

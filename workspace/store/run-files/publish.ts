@@ -17,7 +17,7 @@ export function publishSnapshot(
 ): void {
   const layout = new RunFiles(checkout, spec);
   const { state, tasks } = snapshot;
-  if (!checkout.aside) {
+  if (!checkout.isSideJob) {
     const status = runStatus(spec, state, tasks);
     replaceFile(layout.status, `${JSON.stringify(status, null, 2)}\n`);
     if (snapshot.revision === 0 || state.ending)

@@ -77,7 +77,7 @@ export async function runAndFollow(
     say,
     ready(ready) {
       committed = true;
-      if (!checkout.aside) for (const line of [...labelled(preflightRows(ready)), '']) inform(line);
+      if (!checkout.isSideJob) for (const line of [...labelled(preflightRows(ready)), '']) inform(line);
     },
   });
 
