@@ -5,6 +5,7 @@ import { UserError } from '../../../domain/errors.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { forgetArchivedRuns, recordsOfAllPlans } from '../../../workspace/store/earlier-runs.ts';
 import { clearGuidance } from '../../../workspace/store/guidance.ts';
 import { deadLetterFile } from '../../../workspace/store/run-files/publish.ts';
 import { oldRuns, removeRun } from '../../../workspace/store/run-files/retention.ts';
@@ -40,7 +41,7 @@ export async function clean(
     const run = new RunContext(checkout, spec);
     const { layout } = run;
     const slots = run.workSlots();
-    const runs = oldRuns(layout, reset ? null : 1, (!reset && checkout.snapshot.read()?.state.records) || []);
+    const runs = oldRuns(layout, reset ? null : 1, reset ? [] : recordsOfAllPlans(checkout));
     const files = reset ? [layout.status, layout.summary, deadLetterFile(layout)].filter(existsSync) : [];
     const removed = [...runs, ...files, ...slots.map(({ worktree }) => worktree.dir).filter(existsSync)];
     if (!dryRun) {
@@ -51,6 +52,7 @@ export async function clean(
     }
     if (reset && !dryRun) {
       clearGuidance(checkout);
+      forgetArchivedRuns(checkout);
       for (const { path } of [checkout.snapshot, checkout.spec]) rmSync(path, { force: true });
     }
     const refs = await run.git.run(['for-each-ref', '--format=%(refname)', 'refs/ralph/work/']);

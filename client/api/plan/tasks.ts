@@ -6,6 +6,7 @@ import { currentStage, waitsFor } from '../../../domain/plan/graph.ts';
 import { isSettled, type Task } from '../../../domain/plan/task.ts';
 import type { Subtask } from '../../../domain/recovery/playbook.ts';
 import { summarise, type TaskView, taskViews } from '../../../domain/reporting/status.ts';
+import { withNoActiveAgents } from '../../../domain/run/state.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { addDraft, addTo, split, UnfitEdit } from '../../../workspace/plan/edit.ts';
 import type { Documents, NewTask } from '../../../workspace/plan/format.ts';
@@ -13,6 +14,7 @@ import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { resumableRuns } from '../../../workspace/store/earlier-runs.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { type BranchPlan, openBranchPlan } from '../pipeline/branch-plan.ts';
 import { readStatus } from '../status/index.ts';
@@ -57,11 +59,18 @@ async function openWorkingPlan(choice: PlanChoice): Promise<OpenedPlan> {
   return (root && (await openBranchPlan(new Checkout(new Home(), root)))) || openCurrentPlan(choice);
 }
 
+/** The tasks as the plan's last run left them, for a plan whose run has been replaced by another. */
+function archivedViews({ dir, paths, plan }: Project): TaskView[] {
+  const root = repositoryRoot(dir);
+  const runs = root === undefined ? [] : resumableRuns(new Checkout(new Home(), root));
+  const snapshot = runs.find(({ spec }) => spec.options.plan === paths.plan)?.snapshot;
+  return snapshot ? taskViews(summarise(plan.tasks, snapshot.tasks), withNoActiveAgents(snapshot.state)) : [];
+}
+
 async function detailsOf({ project, checkout }: OpenedPlan): Promise<TaskDetail[]> {
   const { tasks, graph } = requireValid(project.plan, project.name);
-  const inRun = new Map(
-    (checkout ? (await readStatus(checkout, project.dir)).tasks : []).map((view) => [view.id, view]),
-  );
+  const fromRun = checkout ? (await readStatus(checkout, project.dir)).tasks : archivedViews(project);
+  const inRun = new Map(fromRun.map((view) => [view.id, view]));
   const views = taskViews(summarise(tasks), null).map((view) => {
     const known = inRun.get(view.id);
     // The file may be ahead of the run by an edit, or behind it by work that is not yet handed over.

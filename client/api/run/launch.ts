@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Client, WorkflowOptions } from '@temporalio/client';
 import { PREPARATION_STEPS } from '../../../domain/attempt/attempt.ts';
@@ -14,7 +14,7 @@ import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
 import type { LoopInput } from '../../../workflows/shared/messages.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { submittedRunFile } from '../../../workspace/remote/run-links.ts';
-import { archivePipeline, lastRunOn } from '../../../workspace/store/earlier-runs.ts';
+import { archiveCurrentRun, previousRun, recordsOfAllPlans } from '../../../workspace/store/earlier-runs.ts';
 import { tellGitOfOurFiles } from '../../../workspace/store/run-files/git-rules.ts';
 import { Journal } from '../../../workspace/store/run-files/journal.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
@@ -130,9 +130,11 @@ export async function record(
   last: Snapshot | null,
 ): Promise<void> {
   const layout = new RunFiles(checkout, spec);
-  // A run that is aside does not know which folders the checkout's own still needs.
-  for (const folder of checkout.isSideJob ? [] : oldRuns(layout, spec.keepRuns - 1, state.records))
-    removeRun(folder);
+  // A side job leaves retention to the main run, whose folder may be in use.
+  if (!checkout.isSideJob) {
+    archiveCurrentRun(checkout);
+    for (const folder of oldRuns(layout, spec.keepRuns - 1, recordsOfAllPlans(checkout))) removeRun(folder);
+  }
   await tellGitOfOurFiles(new Git(checkout.root));
   const journal = new Journal(layout.journal);
   journal.append('started', {
@@ -145,7 +147,6 @@ export async function record(
     workflowId: spec.workflowId,
   });
   for (const message of warnings) journal.append(message, { event: 'warning', type: 'preflight', message });
-  archivePipeline(checkout);
   checkout.spec.write(spec);
   publishSnapshot(checkout, spec, {
     revision: 0,
@@ -156,12 +157,9 @@ export async function record(
   });
 }
 
-/** Attempts and dead letters carry over from the last run, if that was of the same plan in the same project. */
+/** The last run of the same plan on the same branch. The new run inherits its attempts and dead letters. */
 export function lastRunOfPlan({ checkout, spec, newBranch }: Preflight): Snapshot | null {
-  // Deleting a pipeline's branch is how one starts over.
+  // A user starts a pipeline over by deleting its branch.
   if (checkout.isSideJob || (spec.options.job && newBranch)) return null;
-  const last = lastRunOn(checkout, spec.branch);
-  if (last?.spec.files.plan.path !== spec.files.plan.path) return null;
-  const layout = new RunFiles(checkout, last.spec);
-  return existsSync(last.spec.options.job ? layout.pipelines : layout.run) ? last.snapshot : null;
+  return previousRun(checkout, spec)?.snapshot ?? null;
 }

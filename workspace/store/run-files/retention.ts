@@ -10,15 +10,22 @@ const OWN_FOLDER =
 const OWN_FILE =
   /^(?:(?:events|verdicts)\.jsonl|prompt\.md|answer\.txt|diff\.patch|pruned|(?:result|diagnosis|evidence|invocation|status)\.json|report\.(?:md|html)|failure-.+\.txt|(?:transcript|stderr|hooks|commit|setup|(?:project|task)-check)(?:-\d+)?(?:-baseline)?\.log|trial-\d+-.+\.log)(?:\.\d+\.tmp)?$/;
 
-/** The folders of all runs but the latest few, and those that an unfinished task's next prompt will draw on. */
+/** The ids of the runs that hold these tasks' failed attempts, which their next prompts quote. */
+export function runsNeededBy(records: readonly TaskRecord[]): string[] {
+  return records.flatMap((record) => record.history.map(({ key }) => key.runId));
+}
+
+/**
+ * The run folders that may be deleted: all except the latest `keep` and those that `records` need.
+ * With `keep` null, the list also has the folders that were pruned earlier and hold only manifests.
+ */
 export function oldRuns(
   { history }: RunFiles,
   keep: number | null,
   records: readonly TaskRecord[],
 ): string[] {
-  const needed = new Set(records.flatMap((record) => record.history.map(({ key }) => key.runId)));
+  const needed = new Set(runsNeededBy(records));
   const runs = (existsSync(history) ? readdirSync(history) : [])
-    // To keep none is to forget even the manifests of runs that were pruned before.
     .filter(
       (name) => RUN_FOLDER.test(name) && (keep === null || existsSync(join(history, name, 'events.jsonl'))),
     )
@@ -30,8 +37,8 @@ export function oldRuns(
 }
 
 /**
- * Goes by name, so that a file which someone has saved among ralph's stays, and its folder with it. A
- * manifest that is kept is marked, so that its files read as pruned and not as missing.
+ * Deletes only files with names that ralph uses, so a file that the user saved in the folder stays. A
+ * manifest that is kept gets a marker file, so that its evidence is reported as pruned rather than missing.
  */
 export function removeRun(folder: string, { keepManifests = true } = {}): void {
   const kept = keepManifests && existsSync(join(folder, MANIFEST)) ? [MANIFEST, 'result.json', PRUNED] : [];
