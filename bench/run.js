@@ -7,18 +7,18 @@ import { runIsolated } from '../test/support/isolation.js';
 import { Sandbox } from '../test/support/sandbox.js';
 import * as agent from './agent.js';
 import * as loop from './loop.js';
-import * as night from './night.js';
 import * as parallel from './parallel.js';
 import * as peers from './peers/index.js';
 import * as pipeline from './pipeline.js';
 import * as plans from './plans.js';
+import * as resilience from './resilience.js';
 import * as team from './team.js';
 import * as views from './views.js';
 
 const cases = {
   ...loop,
   ...plans,
-  ...night,
+  ...resilience,
   ...pipeline,
   ...parallel,
   ...agent,

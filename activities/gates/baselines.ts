@@ -2,14 +2,13 @@ import { join } from 'node:path';
 import { tasksOf } from '../../domain/attempt/attempt.ts';
 import type { Inspection } from '../../domain/verification/proof.ts';
 import { baselineText, isMixed } from '../../domain/verification/test-guard/baseline.ts';
+import { guardedAs, holdsTests } from '../../domain/verification/test-guard/layout.ts';
 import {
-  guardedAs,
-  holdsTests,
   onlyReads,
   pathsIn,
   scriptsIn,
   simpleCommands,
-} from '../../domain/verification/test-guard/layout.ts';
+} from '../../domain/verification/test-guard/shell-commands.ts';
 import { missingNames, readTests } from '../../domain/verification/test-guard/tests.ts';
 import { type TreeEntry, treeWith } from '../../workspace/git/changes.ts';
 import type { ChangedFile, GateInput } from './gate.ts';

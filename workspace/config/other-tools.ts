@@ -6,7 +6,7 @@ import { PROVIDER_NAMES } from '../../domain/agent/provider.ts';
 import { settingsSchema } from '../../domain/config/settings.ts';
 import { UserError } from '../../domain/errors.ts';
 import { readText } from '../files.ts';
-import { lineFinder } from '../plan/source.ts';
+import { lineFinder } from '../plan/text-edits.ts';
 import { merge, type SettingsTable } from './settings.ts';
 
 /**

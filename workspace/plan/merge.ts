@@ -1,7 +1,7 @@
 import { isSettled, type PlanStatus, type StatusChange, type Task } from '../../domain/plan/task.ts';
 import type { Documents } from './format.ts';
 import type { Plan } from './read.ts';
-import { appendLines } from './source.ts';
+import { appendLines } from './text-edits.ts';
 
 export interface MergeVersions<Version> {
   /** The version that the user started editing from. */

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Task } from '../../domain/plan/task.ts';
 import { oneLine } from '../../domain/text.ts';
-import { appendLines } from './source.ts';
+import { appendLines } from './text-edits.ts';
 
 export function timestamp(now: Date): string {
   const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);

@@ -64,7 +64,7 @@ export function conversationActivities(
         now.kind === 'think' && now.turn === turn && (await import('./model/think.ts')).think(talk),
     ),
     compact: activity(
-      async (talk, _, now) => now.kind === 'compact' && (await import('./model/think.ts')).compact(talk),
+      async (talk, _, now) => now.kind === 'compact' && (await import('./model/compact.ts')).compact(talk),
     ),
     useTool: activity(async (talk, { at, index }) =>
       (await import('./use-tool.ts')).useTool(talk, at, index),

@@ -1,6 +1,7 @@
 import { errorAt, NORMAL_PRIORITY, newTask, type Task, USUAL_POINTS } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { parsePoints, parsePriority } from '../scales.ts';
+import { commandInField, commandInSentence, joinCommands } from '../check-commands.ts';
+import { parsePoints, parsePriority } from '../priority-and-size.ts';
 import {
   normalizeKey,
   parseStatusWord,
@@ -8,7 +9,6 @@ import {
   type StatedStatus,
   statusFields,
 } from '../status-words.ts';
-import { commandInField, commandInSentence, joinCommands } from '../verify.ts';
 import type { FieldReader } from './fields.ts';
 
 /**

@@ -1,4 +1,4 @@
-import { lineEnding, type TextEdit } from '../source.ts';
+import { lineEnding, type TextEdit } from '../text-edits.ts';
 import type { DataSyntax, DataValue, ListNode, MapNode } from './node.ts';
 
 /** The white space before an offset, from the last line break in it. */

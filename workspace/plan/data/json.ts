@@ -1,7 +1,7 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { errorAt, type Problem } from '../../../domain/plan/task.ts';
 import { type Documents, MAX_NESTING, type ParsedPlan, unparsablePlan } from '../format.ts';
-import { lineFinder } from '../source.ts';
+import { lineFinder } from '../text-edits.ts';
 import { jsonSyntax } from './json-syntax.ts';
 import type { DataNode } from './node.ts';
 import { readTaskList } from './task-list.ts';

@@ -1,4 +1,4 @@
-import type { TextEdit } from '../source.ts';
+import type { TextEdit } from '../text-edits.ts';
 
 interface SourceSpan {
   start: number;

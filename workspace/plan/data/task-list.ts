@@ -1,8 +1,8 @@
 import { errorAt, isSettled, type Problem, type Task, warningAt } from '../../../domain/plan/task.ts';
 import { type Documents, type ParsedPlan, unparsablePlan } from '../format.ts';
 import { assignTitleIds, groupBy, impliedParent, normalizeText } from '../identity.ts';
-import { applyEdits, lineFinder } from '../source.ts';
 import { normalizeKey } from '../status-words.ts';
+import { applyEdits, lineFinder } from '../text-edits.ts';
 import { readEntry } from './entry.ts';
 import { ALIASES, FieldReader } from './fields.ts';
 import type { DataNode, DataSyntax, ListNode, MapEntry } from './node.ts';

@@ -1,7 +1,7 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node, parseDocument, stringify } from 'yaml';
 import { errorAt } from '../../../domain/plan/task.ts';
 import { type Documents, MAX_NESTING, type ParsedPlan, unparsablePlan } from '../format.ts';
-import { lineEnding, lineFinder, type TextEdit } from '../source.ts';
+import { lineEnding, lineFinder, type TextEdit } from '../text-edits.ts';
 import { jsonSyntax } from './json-syntax.ts';
 import type { DataNode, DataSyntax, DataValue, MapEntry, Scalar } from './node.ts';
 import { readTaskList } from './task-list.ts';

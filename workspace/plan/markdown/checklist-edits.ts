@@ -1,8 +1,8 @@
 import type { PlanStatus } from '../../../domain/plan/task.ts';
 import type { NewTask } from '../format.ts';
 import { nextId } from '../identity.ts';
-import { lineEnding, type TextEdit } from '../source.ts';
-import { setCheckbox, statusOfCheckbox } from './boxes.ts';
+import { lineEnding, type TextEdit } from '../text-edits.ts';
+import { setCheckbox, statusOfCheckbox } from './checkboxes.ts';
 import { type ChecklistItem, isFinishedSection, STRUCK } from './checklist-items.ts';
 import type { Outline } from './outline.ts';
 import { detailLines, insertAfter } from './writing.ts';

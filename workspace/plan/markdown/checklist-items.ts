@@ -1,8 +1,8 @@
 import { NORMAL_PRIORITY, newTask, type Task } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { parsePriority } from '../scales.ts';
+import { parsePriority } from '../priority-and-size.ts';
 import { statusFields } from '../status-words.ts';
-import { type Checkbox, statusOfCheckbox } from './boxes.ts';
+import { type Checkbox, statusOfCheckbox } from './checkboxes.ts';
 import { checkLines, detailsOf, findFields, referencesIn } from './fields.ts';
 import { headingPath, type Outline, stripDecoration, toPromptText } from './outline.ts';
 

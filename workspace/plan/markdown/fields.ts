@@ -1,8 +1,8 @@
 import { NORMAL_PRIORITY, type Task, USUAL_POINTS } from '../../../domain/plan/task.ts';
+import { commandInBlock, commandInSentence, joinCommands } from '../check-commands.ts';
 import { TITLE_ID } from '../identity.ts';
-import { parsePoints, parsePriority } from '../scales.ts';
+import { parsePoints, parsePriority } from '../priority-and-size.ts';
 import { normalizeKey } from '../status-words.ts';
-import { commandInBlock, commandInSentence, joinCommands } from '../verify.ts';
 import type { MarkdownLine } from './outline.ts';
 
 const FIELD_LABELS = {

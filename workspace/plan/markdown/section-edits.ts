@@ -1,9 +1,9 @@
 import type { PlanStatus } from '../../../domain/plan/task.ts';
 import type { NewTask } from '../format.ts';
 import { nextId } from '../identity.ts';
-import type { TextEdit } from '../source.ts';
 import { chooseStatusWord } from '../status-words.ts';
-import { setCheckbox, statusOfCheckbox } from './boxes.ts';
+import type { TextEdit } from '../text-edits.ts';
+import { setCheckbox, statusOfCheckbox } from './checkboxes.ts';
 import type { MarkdownLine } from './outline.ts';
 import { LEADING_WORDS, readHeading, type TaskSection } from './sections.ts';
 import { detailLines, insertAfter } from './writing.ts';

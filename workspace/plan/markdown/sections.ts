@@ -2,7 +2,7 @@ import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../d
 import { oneLine } from '../../../domain/text.ts';
 import { assignTitleIds, groupBy } from '../identity.ts';
 import { parseStatusWord, STATUS_HELP, type StatedStatus, statusFields } from '../status-words.ts';
-import { type Checkbox, statusOfCheckbox } from './boxes.ts';
+import { type Checkbox, statusOfCheckbox } from './checkboxes.ts';
 import { checkLines, detailsOf, type FieldLine, findFields } from './fields.ts';
 import { type Heading, headingPath, type MarkdownLine, type Outline, toPromptText } from './outline.ts';
 

@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import * as z from 'zod';
-import { isAllowed, isYes, whyBlocked } from '../../../../domain/agent/conversation/commands.ts';
+import { isAllowed, isYes, whyBlocked } from '../../../../domain/agent/conversation/command-policy.ts';
 import { oneLine, printable } from '../../../../domain/text.ts';
 import { usefulPart } from '../../../../domain/verification/excerpt.ts';
 import { childEnvironment } from '../../../../workspace/process/environment.ts';
