@@ -52,7 +52,7 @@ export async function readyForAgent(
   slot.pristine = null;
   rmSync(slot.scratch, { recursive: true, force: true });
   mkdirSync(slot.scratch);
-  if (role !== 'build') await slot.worktree.deleteNamed(provider.obeys ?? []);
+  if (role !== 'build') await slot.worktree.deleteNamed(provider.instructionFiles ?? []);
   const made = await prompt();
   const { text, assembly } = made;
   replaceFile(join(folder, PROMPT), text);

@@ -10,7 +10,7 @@ import { digest } from '../../workspace/store/digest.ts';
 import { LEARNINGS, learningFile, learningFolders, readLearnings } from '../../workspace/store/learnings.ts';
 import { feedbackFile } from '../checks/project-command.ts';
 import type { RunContext, SlotContext } from '../context.ts';
-import { scan } from '../gates/secrets.ts';
+import { scanForSecrets } from '../gates/secrets.ts';
 
 const LEARNINGS_TOLD = 3;
 const LEARNING_CHARACTERS = 1000;
@@ -72,5 +72,7 @@ export async function learningOf(
     tags: [],
   });
   // It lands without passing the gates.
-  return (await scan(text, name)).length > 0 ? undefined : [join(run.spec.project, LEARNINGS, name), text];
+  return (await scanForSecrets(text, name)).length > 0
+    ? undefined
+    : [join(run.spec.project, LEARNINGS, name), text];
 }

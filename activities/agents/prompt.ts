@@ -14,7 +14,7 @@ import { entriesOf, fitPrompt } from '../../domain/attempt/memory.ts';
 import { TRIGGERS } from '../../domain/attempt/task-record.ts';
 import { crewOf } from '../../domain/run/spec.ts';
 import { listed, shorten } from '../../domain/text.ts';
-import { guardedAs } from '../../domain/verification/test-guard/layout.ts';
+import { guardedKind } from '../../domain/verification/test-guard/layout.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { readGuidance } from '../../workspace/store/guidance.ts';
@@ -180,7 +180,7 @@ export async function reviewPrompt(
   const base = await startOfWork(run, input);
   const changes = await changesBetween(run.git, base, tree);
   // A long diff is cut, and what bears on the checks must not be the part that goes.
-  const weight = (section: string): number => Number(!guardedAs(/ b\/(.*)/.exec(section)?.[1] ?? ''));
+  const weight = (section: string): number => Number(!guardedKind(/ b\/(.*)/.exec(section)?.[1] ?? ''));
   const sections = readEnds(await writeDiff(run, { ...input, base }, tree), 4 << 20)
     .toString()
     .split(/^(?=diff --git )/m);

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { type AttemptKey, attemptName, type Refusal } from '../../domain/attempt/attempt.ts';
 import { oneLine, slug } from '../../domain/text.ts';
-import { usefulPart } from '../../domain/verification/excerpt.ts';
-import { failureText } from '../../domain/verification/failure-signature.ts';
+import { failureExcerpt } from '../../domain/verification/excerpt.ts';
+import { normalizeFailure } from '../../domain/verification/failure-signature.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import type { StepEnd } from '../../workspace/process/step.ts';
 import { describeEnd, shell, succeeded, supervise } from '../../workspace/process/supervise.ts';
@@ -49,9 +49,11 @@ export function failureOf(
   command: string,
   log: string,
 ): CommandFailure {
-  const excerpt = usefulPart(readEnds(log, 256 << 10).toString());
+  const excerpt = failureExcerpt(readEnds(log, 256 << 10).toString());
   replaceFile(feedbackFile(location.folder, location.taskId), mask(`$ ${command}\n${excerpt}\n`));
-  const signature = digest(failureText(command, reason.replace(/ after .*/, ''), excerpt, location.taskId));
+  const signature = digest(
+    normalizeFailure(command, reason.replace(/ after .*/, ''), excerpt, location.taskId),
+  );
   return { refusal: { reason, signature }, command, excerpt, log };
 }
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { tasksOf } from '../../domain/attempt/attempt.ts';
 import type { Inspection } from '../../domain/verification/proof.ts';
-import { baselineText, isMixed } from '../../domain/verification/test-guard/baseline.ts';
-import { guardedAs, holdsTests } from '../../domain/verification/test-guard/layout.ts';
+import { baselineText, isMixedFile } from '../../domain/verification/test-guard/baseline.ts';
+import { guardedKind, holdsTests } from '../../domain/verification/test-guard/layout.ts';
 import {
   onlyReads,
   pathsIn,
@@ -57,7 +57,7 @@ async function newTestsIn(file: ChangedFile): Promise<string[]> {
 /** Whether a change does more than append text or add new tests. */
 async function isRewritten(file: ChangedFile): Promise<boolean> {
   const [before, after] = [(await file.before()).trim(), file.text().trim()];
-  if (isMixed(file.path) || after.startsWith(before)) return false;
+  if (isMixedFile(file.path) || after.startsWith(before)) return false;
   return (
     missingNames(before.split('\n').filter(Boolean), after.split('\n')).length > 0 ||
     (await newTestsIn(file)).length === 0
@@ -69,9 +69,9 @@ async function isRewritten(file: ChangedFile): Promise<boolean> {
  */
 async function baselineEntry(subject: GateInput, file: ChangedFile): Promise<TreeEntry | undefined> {
   const { path, kind, change } = file;
-  const inSource = path.endsWith('.rs') && guardedAs(path) !== 'test';
+  const inSource = path.endsWith('.rs') && guardedKind(path) !== 'test';
   if (inSource && (kind !== 'modified' || !(await file.before()).includes('#[cfg(test)]'))) return undefined;
-  if (kind !== 'modified' || !isMixed(path) || (path.endsWith('.rs') && !inSource)) return change.before;
+  if (kind !== 'modified' || !isMixedFile(path) || (path.endsWith('.rs') && !inSource)) return change.before;
   const text = baselineText(path, await file.before(), file.text());
   if (text === undefined) return change.before;
   if (text === file.text()) return undefined;
@@ -87,14 +87,14 @@ async function baselineEntry(subject: GateInput, file: ChangedFile): Promise<Tre
  */
 function isNewTestConfig(file: ChangedFile): boolean {
   const { kind, path } = file;
-  const role = kind === 'added' && guardedAs(path);
-  return role === 'config' || (role === 'test' && readTests(path, file.text()).hijacks > 0);
+  const role = kind === 'added' && guardedKind(path);
+  return role === 'config' || (role === 'test' && readTests(path, file.text()).bypasses > 0);
 }
 
 async function baseHasTests({ run, input }: GateInput): Promise<boolean> {
   if (run.spec.projectCheck !== null) return true;
   return (await run.git.list(['ls-tree', '-r', '-z', '--name-only', input.base])).some(
-    (path) => guardedAs(path) === 'test',
+    (path) => guardedKind(path) === 'test',
   );
 }
 
@@ -122,7 +122,7 @@ export async function planBaselines(
     const guarded =
       file.kind === 'added'
         ? guardsNewConfig && isNewTestConfig(file)
-        : guardedAs(file.path) || holdsTests(file.path) || scripts.has(file.local);
+        : guardedKind(file.path) || holdsTests(file.path) || scripts.has(file.local);
     const entry = guarded && (await baselineEntry(subject, file));
     if (!entry) continue;
     entries.set(file.path, entry);
@@ -131,7 +131,7 @@ export async function planBaselines(
   }
   if (entries.size === 0) return { baselines: [], exempt: [], rewritesTests };
 
-  const added = files.filter(({ kind, path }) => kind === 'added' && guardedAs(path));
+  const added = files.filter(({ kind, path }) => kind === 'added' && guardedKind(path));
   const without = new Map([...entries, ...added.map(({ path, change }) => [path, change.before] as const)]);
   const baselines = await Promise.all(
     [entries, ...(without.size > entries.size ? [without] : [])].map((some) => treeWith(run.git, tree, some)),
@@ -139,7 +139,7 @@ export async function planBaselines(
   const isNew = (path: string): boolean => added.some(({ local }) => local === path);
   const runsOnlyNewTests = (command: string): boolean =>
     simpleCommands(command).every((simple) => {
-      const tests = pathsIn(simple).filter((path) => guardedAs(path));
+      const tests = pathsIn(simple).filter((path) => guardedKind(path));
       const chosen = newNames.some((name) =>
         ['::', ' ', '"', "'", '='].some((lead) =>
           `${simple} `.includes(`${lead}${name}${/["']/.test(lead) ? lead : ' '}`),

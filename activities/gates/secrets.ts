@@ -16,7 +16,7 @@ interface SecretMatch {
 }
 
 /** Scans a text for secrets with secretlint's recommended rules. */
-export async function scan(text: string, filePath: string): Promise<SecretMatch[]> {
+export async function scanForSecrets(text: string, filePath: string): Promise<SecretMatch[]> {
   const [{ lintSource }, { creator }] = await Promise.all([
     import('@secretlint/core'),
     import('@secretlint/secretlint-rule-preset-recommend'),
@@ -46,7 +46,10 @@ async function inspectFile(file: ChangedFile, isFixture: boolean): Promise<strin
   if (!isFixture && kind === 'added' && KEY_FILE.test(path) && !TEMPLATE.test(path))
     return [`${path} is an env or key file`];
   const text = file.text();
-  const hits = [...findUserSecrets(text), ...(isFixture || text === '' ? [] : await scan(text, path))];
+  const hits = [
+    ...findUserSecrets(text),
+    ...(isFixture || text === '' ? [] : await scanForSecrets(text, path)),
+  ];
   return (await file.keepNewLines(hits))
     .slice(0, 1)
     .map(({ line, what }) => `${path}:${line} holds a secret (${what})`);

@@ -1,5 +1,5 @@
 import { listed, oneLine } from '../../domain/text.ts';
-import { guardedAs, holdsTests, isNamedAsTest } from '../../domain/verification/test-guard/layout.ts';
+import { guardedKind, holdsTests, isNamedAsTest } from '../../domain/verification/test-guard/layout.ts';
 import {
   countSkipsOfOldTests,
   missingNames,
@@ -50,12 +50,12 @@ export const testGuard: Gate = {
         : countSkipsOfOldTests(one[side], old),
     );
     const focused = filesWithMore((one, side) =>
-      one.file.kind === 'added' && one.after.names.length === 0 ? 0 : one[side].hijacks,
+      one.file.kind === 'added' && one.after.names.length === 0 ? 0 : one[side].bypasses,
     );
 
     const narrowed: string[] = [];
     for (const file of run.spec.gates.coverage
-      ? files.filter(({ path }) => guardedAs(path) === 'config')
+      ? files.filter(({ path }) => guardedKind(path) === 'config')
       : []) {
       const [before, after] = [await file.before(), file.text()].map((text) =>
         text.match(/.*(?:omit|exclude|include|ignore).*/gi)?.join(),

@@ -61,7 +61,7 @@ export async function commitWork(
     return { kind: 'refused', ...refusal('a commit hook made commits of its own') };
   if (committed === staged) {
     if (nothingStaged.ok) worktree.noteIndex(commit);
-    plans.noteCommit(commit, documents);
+    plans.cacheCommit(commit, documents);
     return { kind: 'landed', commit };
   }
 

@@ -18,7 +18,7 @@ import {
   resolveCommit,
 } from '../../workspace/git/refs.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
-import { isNamedByText } from '../../workspace/plan/identity.ts';
+import { hasTitleId } from '../../workspace/plan/identity.ts';
 import { logCompletion } from '../../workspace/plan/progress.ts';
 import { type Plan, requireRecorded } from '../../workspace/plan/read.ts';
 import { learningOf } from '../agents/memory.ts';
@@ -135,7 +135,7 @@ function subjectOf(tasks: readonly Task[]): string {
   return oneLine(
     tasks
       .map(({ id, title }) =>
-        isNamedByText({ id, title }) ? title : `${/^\d/.test(id) ? 'Task ' : ''}${id}: ${title}`,
+        hasTitleId({ id, title }) ? title : `${/^\d/.test(id) ? 'Task ' : ''}${id}: ${title}`,
       )
       .join('; '),
     100,

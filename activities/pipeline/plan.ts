@@ -6,7 +6,7 @@ import { plannedOrder } from '../../domain/scheduling/ready-tasks.ts';
 import { listed, oneLine, plural } from '../../domain/text.ts';
 import { describeFinding } from '../../domain/verification/review.ts';
 import { commitFiles } from '../../workspace/git/commit-files.ts';
-import { addDraft, addTo, UnfitEdit } from '../../workspace/plan/edit.ts';
+import { addDraft, addTaskToPlan, UnsupportedEditError } from '../../workspace/plan/edit.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import { errorsOf, type Plan } from '../../workspace/plan/read.ts';
 import { digest } from '../../workspace/store/digest.ts';
@@ -92,7 +92,7 @@ async function withFixes(run: RunContext, plan: Plan, folder: PipelineFolder, co
     const title = `Fix ${oneLine(finding.title, 150).replace(/[`*_~[\]<>]/g, '')}`;
     // In a checklist two tasks of one title would be one task.
     const twin = grown.tasks.some((task) => task.title === title);
-    ({ plan: grown } = await addTo(
+    ({ plan: grown } = await addTaskToPlan(
       grown,
       { title: twin ? `${title} (${mark}, ${grown.tasks.length + 1})` : title, notes, byAgent: true },
       reread,
@@ -131,7 +131,7 @@ export async function addTasks(
       });
     }
   } catch (error) {
-    if (!(error instanceof UnfitEdit)) throw error;
+    if (!(error instanceof UnsupportedEditError)) throw error;
     run.journal.append(note, {
       event: 'warning',
       type: 'plan',

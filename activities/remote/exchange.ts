@@ -170,7 +170,7 @@ export const EXCHANGES: { [N in Name]?: Exchange<N> } = {
     if (revision > hosted.revision + 1 && (await copy.follow(run.spec.branch))) await hosted.readTasks();
     const result = await perform(request);
     hosted.revision = revision;
-    outbox.enclose({ snapshot: copy.checkout.snapshot.read() ?? undefined });
+    outbox.attach({ snapshot: copy.checkout.snapshot.read() ?? undefined });
     outbox.include(
       run.layout.lastStatus,
       ...(state.pipeline ? [run.layout.pipelineView(state.pipeline.id)] : []),

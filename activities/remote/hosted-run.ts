@@ -12,7 +12,7 @@ import { resolveCommit } from '../../workspace/git/refs.ts';
 import type { BranchClone, RefUpdate } from '../../workspace/remote/branch-clone.ts';
 import type { Inbox } from '../../workspace/remote/inbox.ts';
 import { Outbox } from '../../workspace/remote/outbox.ts';
-import { RECORDS } from '../../workspace/remote/sync-batch.ts';
+import { SYNC_BATCH_REFS } from '../../workspace/remote/sync-batch.ts';
 import { packWork, unpackWork, WORK_IN_PROGRESS } from '../../workspace/remote/work-in-progress.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
 import { usageIn } from '../agents/transcripts.ts';
@@ -62,7 +62,7 @@ export class HostedRun {
   /** Catches up with the branch and, with `records`, with what the other hosts have put in the mirror. */
   async catchUp({ records }: { records: boolean }): Promise<void> {
     const { branch } = this.run.spec;
-    if (!(await this.copy.follow(branch, records ? [RECORDS, WORK_IN_PROGRESS] : [])))
+    if (!(await this.copy.follow(branch, records ? [SYNC_BATCH_REFS, WORK_IN_PROGRESS] : [])))
       throw new UserError(
         `The branch ${branch} has been deleted from ${this.copy.repository.name}.`,
         'Submit the run again to start over.',
@@ -92,7 +92,7 @@ export class HostedRun {
     const { copy, inbox, run } = this;
     const { spec, layout, checkout } = run;
     if (fresh) {
-      const base = (await copy.follow(spec.branch, [RECORDS])) ?? this.charter.commit;
+      const base = (await copy.follow(spec.branch, [SYNC_BATCH_REFS])) ?? this.charter.commit;
       await inbox.unpack();
       await slot.take({ owner: 'hook', base, ref: null });
       slot.pristine = null;

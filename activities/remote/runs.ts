@@ -5,8 +5,8 @@ import { createKeyedMutex } from '../../workspace/process/mutex.ts';
 import { BranchClone } from '../../workspace/remote/branch-clone.ts';
 import { Inbox } from '../../workspace/remote/inbox.ts';
 import type { Repository } from '../../workspace/remote/repository.ts';
-import { recreateUserCheckout, STARTS, specIn } from '../../workspace/remote/run-manifest.ts';
-import { RECORDS } from '../../workspace/remote/sync-batch.ts';
+import { recreateUserCheckout, START_REFS, specForClone } from '../../workspace/remote/run-manifest.ts';
+import { SYNC_BATCH_REFS } from '../../workspace/remote/sync-batch.ts';
 import { notThisRun } from '../index.ts';
 import type { ActivityWrapper } from '../wrapper.ts';
 import { HostedRun } from './hosted-run.ts';
@@ -56,7 +56,7 @@ export class HostedRuns {
     const { checkout } = copy;
     const rejoins = checkout.spec.read()?.runId === runId;
     if (!rejoins || !inbox.run(runId)) {
-      await copy.fetch([RECORDS, STARTS]);
+      await copy.fetch([SYNC_BATCH_REFS, START_REFS]);
       await inbox.unpack();
     }
     const { charter, snapshot } = inbox.run(runId) ?? {};
@@ -68,7 +68,7 @@ export class HostedRuns {
       await this.enter(copy, charter);
       checkout.snapshot.write(snapshot);
     }
-    const { spec, unfit } = await this.fit((rejoins && checkout.spec.read()) || specIn(copy, charter));
+    const { spec, unfit } = await this.fit((rejoins && checkout.spec.read()) || specForClone(copy, charter));
     checkout.spec.write(spec);
     const hosted = new HostedRun(copy, inbox, charter, spec, this.guard, unfit);
     this.runs.set(copy.branchId, hosted);

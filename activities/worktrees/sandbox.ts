@@ -8,7 +8,7 @@ import { namesIn } from '../../workspace/plan/locate.ts';
 import { findProgram } from '../../workspace/process/programs.ts';
 import type { CommandLine } from '../../workspace/process/step.ts';
 import { cachesOf, userCaches } from '../../workspace/sandbox/caches.ts';
-import { confined, type Rule } from '../../workspace/sandbox/tools.ts';
+import { type SandboxRule, sandboxedCommand } from '../../workspace/sandbox/tools.ts';
 import { SETTINGS_FILE } from '../../workspace/store/checkout.ts';
 import { underlyingProvider, unset, withheldFrom } from '../agents/credentials.ts';
 import { PROVIDERS } from '../agents/providers/index.ts';
@@ -20,7 +20,7 @@ export type Runner = { provider: ProviderSpec; readOnly: boolean } | 'check' | '
 const PROGRAMS = Object.values(PROVIDERS).flatMap(({ program }) => program ?? []);
 
 const inHome = (path: string): string => resolve(homedir(), path.replace(/^~(?:\/|$)/, ''));
-const each = (access: Rule[0], paths: readonly string[]): Rule[] =>
+const each = (access: SandboxRule[0], paths: readonly string[]): SandboxRule[] =>
   paths.map((path) => [access, inHome(path)]);
 
 /** A confined process could not make these itself. One that cannot be made here either is done without. */
@@ -36,7 +36,7 @@ function made(folders: string[]): string[] {
 let caches: string[] | undefined;
 
 /** An agent may stage and commit, but can move no branch, and cannot change what git runs outside the sandbox. */
-function gitRules({ gitDir: own, work }: SandboxPolicy, writes: boolean): Rule[] {
+function gitRules({ gitDir: own, work }: SandboxPolicy, writes: boolean): SandboxRule[] {
   // In the user's own folder, the settings must stay as they are too.
   if (own === null) return each('read', [join(work, '.git'), join(work, SETTINGS_FILE)]);
   const shared = (name: string): string => join(own, '../..', name);
@@ -54,7 +54,7 @@ function gitRules({ gitDir: own, work }: SandboxPolicy, writes: boolean): Rule[]
   return [...each('write', writes ? [own, shared('objects'), shared('lfs')] : []), ...each('read', fixed)];
 }
 
-function rulesFor(bounds: SandboxPolicy, runner: Runner, writes: boolean): Rule[] {
+function rulesFor(bounds: SandboxPolicy, runner: Runner, writes: boolean): SandboxRule[] {
   const { env } = process;
   caches ??= made(
     Object.entries(cachesOf(env)).flatMap(([program, folders]) =>
@@ -134,7 +134,7 @@ export function confine(bounds: SandboxPolicy, runner: Runner, command: CommandL
   const own = { ...(!writes && { TMPDIR: bounds.scratch }), ...(runner === 'setup' && ownGitConfig(bounds)) };
   return {
     ...command,
-    argv: confined(bounds.sandbox.tool, rulesFor(bounds, runner, writes), command.argv),
+    argv: sandboxedCommand(bounds.sandbox.tool, rulesFor(bounds, runner, writes), command.argv),
     env: { ...env, ...own },
   };
 }

@@ -127,7 +127,7 @@ export function asRalphieSpec(prd: string, tasks: readonly DraftEntry[]): string
  * Converts a finished task so that it can be carried into a regenerated plan. `kept` holds the ids that the
  * new plan retains.
  */
-export function finishedEntry(
+export function finishedTaskToDraft(
   { id, title, parentId, description, dependsOn, points, acceptance, constraints, verify }: Task,
   kept: ReadonlySet<string>,
 ): DraftEntry {

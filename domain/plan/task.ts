@@ -40,14 +40,14 @@ export interface Task {
 }
 
 export const NORMAL_PRIORITY = 2;
-export const USUAL_POINTS = 2;
+export const DEFAULT_POINTS = 2;
 
 export function newTask(fields: Pick<Task, 'id' | 'title' | 'line'> & Partial<Task>): Task {
   return {
     status: 'todo',
     started: false,
     priority: NORMAL_PRIORITY,
-    points: USUAL_POINTS,
+    points: DEFAULT_POINTS,
     stage: null,
     parallel: false,
     optional: false,

@@ -9,7 +9,7 @@ const LAST_LINES = 15;
 /**
  * Extracts the part of a command's output that explains its failure: the first failures and the last lines.
  */
-export function usefulPart(output: string, maxLength = 6000): string {
+export function failureExcerpt(output: string, maxLength = 6000): string {
   const lines = output
     .trimEnd()
     .split('\n')

@@ -19,7 +19,7 @@ const NOISE: [RegExp, string][] = [
  * Normalises a failure, so that the same failure gives the same text on every run and for every task. Values
  * in assertions are kept, because a change in them shows progress.
  */
-export function failureText(
+export function normalizeFailure(
   command: string,
   exitDescription: string,
   output: string,

@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { usefulPart } from '../../domain/verification/excerpt.ts';
+import { failureExcerpt } from '../../domain/verification/excerpt.ts';
 import { launch } from '../../workspace/git/launcher.ts';
 import { LineReader } from '../../workspace/store/run-files/line-reader.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -36,7 +36,7 @@ test('a line too long to hold is dropped, and the next is whole', () => {
 test('a failure in the middle of long output reaches the excerpt', () => {
   const passing = (from) =>
     Array.from({ length: 3000 }, (_, index) => `ok ${from + index} - handles an error`);
-  const excerpt = usefulPart(
+  const excerpt = failureExcerpt(
     [...passing(0), '\x1b[31mnot ok - rounds\x1b[0m', '  expected: 899', ...passing(3000), '# fail 1'].join(
       '\n',
     ),

@@ -6,7 +6,7 @@ import { budgetEnding, withClock } from '../../domain/run/budget.ts';
 import { addUsage } from '../../domain/run/usage.ts';
 import { circuitBreaker } from '../../domain/scheduling/circuit-breaker.ts';
 import { freeProvider, providerRefused, waitingFor } from '../../domain/scheduling/provider-backoff.ts';
-import { failureText } from '../../domain/verification/failure-signature.ts';
+import { normalizeFailure } from '../../domain/verification/failure-signature.ts';
 import { stateOf } from '../support/state.ts';
 
 const HOUR = 3_600_000;
@@ -29,7 +29,7 @@ test.each([
   ['AssertionError: 3 == 4', 'AssertionError: 5 == 4', false],
   ['FAIL a.test.js', 'FAIL b.test.js', false],
 ])('%j and %j are one failure: %s', (a, b, same) => {
-  expect(failureText('t', '', a, 'T1') === failureText('t', '', b, 'T1')).toBe(same);
+  expect(normalizeFailure('t', '', a, 'T1') === normalizeFailure('t', '', b, 'T1')).toBe(same);
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { readReview } from '../../domain/verification/review.ts';
 import { baselineText } from '../../domain/verification/test-guard/baseline.ts';
 import { readCoverage } from '../../domain/verification/test-guard/coverage.ts';
-import { guardedAs } from '../../domain/verification/test-guard/layout.ts';
+import { guardedKind } from '../../domain/verification/test-guard/layout.ts';
 import { countSkipsOfOldTests, readTests } from '../../domain/verification/test-guard/tests.ts';
 import { secretsIn } from '../../workspace/sandbox/secrets.ts';
 
@@ -18,7 +18,7 @@ test.each([
   ['src/main/java/Contest.java', undefined],
   ['spec/design.md', undefined],
 ])('%s is guarded as %s', (path, kind) => {
-  expect(guardedAs(path)).toBe(kind);
+  expect(guardedKind(path)).toBe(kind);
 });
 
 test.each([
@@ -51,13 +51,13 @@ test.each([
     1,
     1,
   ],
-])('%s: %j', (path, source, names, skips, hijacks) => {
+])('%s: %j', (path, source, names, skips, bypasses) => {
   const tests = readTests(path, source);
 
-  expect([tests.names, countSkipsOfOldTests(tests, new Set(names)), tests.hijacks]).toEqual([
+  expect([tests.names, countSkipsOfOldTests(tests, new Set(names)), tests.bypasses]).toEqual([
     names,
     skips,
-    hijacks,
+    bypasses,
   ]);
 });
 

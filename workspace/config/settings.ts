@@ -38,7 +38,7 @@ const filesOf = (home: Home, projectDir: string): string[] => [
 ];
 
 /** Lists the ralph-coder settings that are accepted but have no effect. */
-export function idleSettings(home: Home, projectDir: string): string[] {
+export function ignoredSettings(home: Home, projectDir: string): string[] {
   return filesOf(home, projectDir).flatMap((file) => readSettingsFile(file).ignored);
 }
 

@@ -1,19 +1,19 @@
 import type { DraftTask } from '../../domain/plan/draft.ts';
 import type { PlanEdit, Task } from '../../domain/plan/task.ts';
 import type { Documents, NewTask } from './format.ts';
-import { isNamedByText } from './identity.ts';
+import { hasTitleId } from './identity.ts';
 import { errorsOf, type Plan } from './read.ts';
 
-type Reread = (documents: Documents) => Promise<Plan>;
+type ReparsePlan = (documents: Documents) => Promise<Plan>;
 
 /** The plan's format cannot express an edit, or the edited text would be parsed as something else. */
-export class UnfitEdit extends Error {}
+export class UnsupportedEditError extends Error {}
 
 /** Adds a task, and confirms that parsing the new text gives the requested task. */
-export async function addTo(
+export async function addTaskToPlan(
   plan: Plan,
   requested: NewTask,
-  reread: Reread,
+  reread: ReparsePlan,
 ): Promise<{ plan: Plan; task: Task }> {
   const after = await reread(plan.add(requested));
   const [task, ...others] = after.tasks.filter(({ id }) => !plan.graph.byId.has(id));
@@ -22,7 +22,7 @@ export async function addTo(
       ? 'it would not be read back as one new task'
       : findMisreading(task, requested);
   const problem = errorsOf(after)[0]?.message ?? mismatch;
-  if (problem || !task) throw new UnfitEdit(problem);
+  if (problem || !task) throw new UnsupportedEditError(problem);
   return { plan: after, task };
 }
 
@@ -45,11 +45,11 @@ function findMisreading(
  * Adds subtasks to a task, each depending on the previous subtask. The parent keeps its check and waits for
  * them.
  */
-export async function split(
+export async function splitTask(
   plan: Plan,
   parent: Task,
   parts: readonly Pick<NewTask, 'title' | 'notes' | 'verify'>[],
-  reread: Reread,
+  reread: ReparsePlan,
 ): Promise<Plan> {
   let updated = plan;
   let previous: Task | undefined;
@@ -57,7 +57,7 @@ export async function split(
   for (const part of parts) {
     do number++;
     while (updated.graph.byId.has(`${parent.id}.${number}`));
-    const id = isNamedByText(parent) ? undefined : `${parent.id}.${number}`;
+    const id = hasTitleId(parent) ? undefined : `${parent.id}.${number}`;
     const dependsOn = previous ? [previous.id] : parent.dependsOn;
     const requested = {
       ...part,
@@ -66,7 +66,7 @@ export async function split(
       after: previous ?? parent,
       ...(dependsOn.length > 0 && { dependsOn }),
     };
-    ({ plan: updated, task: previous } = await addTo(updated, requested, reread));
+    ({ plan: updated, task: previous } = await addTaskToPlan(updated, requested, reread));
   }
   return updated;
 }
@@ -78,7 +78,7 @@ export async function split(
 export async function applyEdit(
   plan: Plan,
   edit: PlanEdit,
-  reread: Reread,
+  reread: ReparsePlan,
 ): Promise<{ documents: Documents; subject: string } | undefined> {
   const task = plan.graph.byId.get(edit.taskId);
   if (!task || task.status === 'done') return undefined;
@@ -92,18 +92,21 @@ export async function applyEdit(
     if ('parts' in edit) {
       if (plan.graph.parts.has(task.id)) return undefined;
       const parts = edit.parts.map(({ title, notes }) => ({ title, ...(notes && { notes }) }));
-      return { documents: (await split(plan, task, parts, reread)).documents, subject: `Split ${task.id}` };
+      return {
+        documents: (await splitTask(plan, task, parts, reread)).documents,
+        subject: `Split ${task.id}`,
+      };
     }
     if (task.description.includes(edit.clarification)) return undefined;
     const after = await reread(plan.clarify(task.id, edit.clarification));
     const now = after.graph.byId.get(task.id);
     const kept = errorsOf(after).length === 0 && after.tasks.length === plan.tasks.length;
     if (!kept || now?.verify !== task.verify || now.status !== task.status)
-      throw new UnfitEdit('the edit would also change other parts of the plan');
+      throw new UnsupportedEditError('the edit would also change other parts of the plan');
     return { documents: after.documents, subject: `Clarify ${task.id}` };
   } catch (error) {
-    throw error instanceof UnfitEdit
-      ? new UnfitEdit(`Cannot change ${task.id} in the plan: ${error.message}.`)
+    throw error instanceof UnsupportedEditError
+      ? new UnsupportedEditError(`Cannot change ${task.id} in the plan: ${error.message}.`)
       : error;
   }
 }
@@ -112,7 +115,7 @@ export async function applyEdit(
 export async function addDraft(
   plan: Plan,
   tasks: readonly DraftTask[],
-  reread: Reread,
+  reread: ReparsePlan,
 ): Promise<{ plan: Plan; added: Task[] }> {
   const ids = new Map<string, string>();
   const added: Task[] = [];
@@ -123,7 +126,7 @@ export async function addDraft(
       ({ id, dependsOn }) =>
         !ids.has(id) && dependsOn.every((other) => ids.has(other) || !draftIds.has(other)),
     );
-    if (!next) throw new UnfitEdit('its tasks depend on each other');
+    if (!next) throw new UnsupportedEditError('its tasks depend on each other');
     const criteria = [...next.acceptance, ...next.quality].join('; ');
     const dependsOn = next.dependsOn.map((other) => ids.get(other) ?? other);
     const requested = {
@@ -133,8 +136,8 @@ export async function addDraft(
     };
     // Markdown plans recognise only common command forms as a check. Any other check goes into the task's
     // notes.
-    const result = await addTo(updated, { ...requested, verify: next.check }, reread).catch(() =>
-      addTo(
+    const result = await addTaskToPlan(updated, { ...requested, verify: next.check }, reread).catch(() =>
+      addTaskToPlan(
         updated,
         { ...requested, byAgent: true, notes: `${requested.notes}; and this passes: ${next.check}` },
         reread,

@@ -79,7 +79,7 @@ export function nextId(ids: readonly string[]): string | undefined {
 export const TITLE_ID = /^[^\p{Lu}\s]+-(?:[0-9a-f]{4}|[0-9a-f]{10}(?:~\d+)?)$/u;
 
 /** Whether ralph generated this task's id from its title. */
-export function isNamedByText({ id, title }: Pick<Task, 'id' | 'title'>): boolean {
+export function hasTitleId({ id, title }: Pick<Task, 'id' | 'title'>): boolean {
   // An id written by the author, such as "task-1234", also matches the pattern, so compare the hash too.
   return TITLE_ID.test(id) && (!/^\w+-\d{4}$/.test(id) || id.endsWith(digest(normalizeText(title), 4)));
 }

@@ -94,7 +94,7 @@ export class PlanStore {
   }
 
   /** Caches documents that ralph has just committed, to avoid reading them back from git. */
-  noteCommit(commit: string, documents: Documents): void {
+  cacheCommit(commit: string, documents: Documents): void {
     addToCache(this.committed, commit, this.texts(documents, true));
   }
 
@@ -130,18 +130,18 @@ export class PlanStore {
     return this.edited.read()?.on === this.editKey(commit);
   }
 
-  noteEditOn(commit: string | null): void {
+  recordEditOn(commit: string | null): void {
     this.edited.write({ version: 1, on: this.editKey(commit) });
   }
 
   /**
    * Whether the run has already merged exactly this edit. The run may have changed the plan further since.
    */
-  hasAbsorbed(commit: string | null, theirs: Documents): boolean {
+  hasMergedEdit(commit: string | null, theirs: Documents): boolean {
     return this.wasEditedOn(commit) && this.edited.read()?.digest === digestOf(theirs);
   }
 
-  noteAbsorbed(commit: string | null, theirs: Documents): void {
+  recordMergedEdit(commit: string | null, theirs: Documents): void {
     this.edited.write({ version: 1, on: this.editKey(commit), digest: digestOf(theirs) });
   }
 

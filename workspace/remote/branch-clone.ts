@@ -19,7 +19,7 @@ import { IDENTITY } from '../git/snapshots.ts';
 import { namesIn } from '../plan/locate.ts';
 import { createMutex } from '../process/mutex.ts';
 import { Checkout } from '../store/checkout.ts';
-import { tellGitOfOurFiles } from '../store/run-files/git-rules.ts';
+import { addRunFileGitRules } from '../store/run-files/git-rules.ts';
 import type { Repository } from './repository.ts';
 
 export interface RefUpdate {
@@ -78,7 +78,7 @@ export class BranchClone {
     const git = new Git(staging);
     await git.run(['config', 'remote.origin.url', url]);
     await git.run(['symbolic-ref', 'HEAD', 'refs/heads/ralph-none']);
-    await tellGitOfOurFiles(git);
+    await addRunFileGitRules(git);
     writeFileSync(join(staging, CLONE_ID_FILE), randomUUID().slice(0, 8));
     renameSync(staging, root);
   }

@@ -9,7 +9,7 @@ import { createMutex } from '../process/mutex.ts';
 import { Journal } from '../store/run-files/journal.ts';
 import { RunFiles } from '../store/run-files/layout.ts';
 import type { BranchClone } from './branch-clone.ts';
-import { RECEIVED_MTIME, RECORDS, syncBatchPurpose, syncBatchSchema } from './sync-batch.ts';
+import { RECEIVED_MTIME, SYNC_BATCH_REFS, syncBatchPurpose, syncBatchSchema } from './sync-batch.ts';
 
 const receivedSchema = z.object({
   version: z.literal(1),
@@ -50,7 +50,7 @@ export class Inbox {
    * Returns a timestamp for a new sync batch that is later than every batch this host has seen, even if
    * clocks disagree.
    */
-  tick(): number {
+  nextTimestamp(): number {
     this.clock = Math.max(this.clock + 1, Date.now());
     return this.clock;
   }
@@ -69,7 +69,7 @@ export class Inbox {
   unpack(): Promise<void> {
     return this.exclusively(async () => {
       const chains = new Map<string, [ref: string, tip: string][]>();
-      for (const [ref, tip] of await this.clone.known(RECORDS)) {
+      for (const [ref, tip] of await this.clone.known(SYNC_BATCH_REFS)) {
         const runId = ref.split('/').at(-2) ?? '';
         chains.set(runId, [...(chains.get(runId) ?? []), [ref, tip]]);
       }

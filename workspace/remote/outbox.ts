@@ -8,7 +8,7 @@ import { RunFiles } from '../store/run-files/layout.ts';
 import { readLinesIn } from '../store/run-files/logs.ts';
 import type { BranchClone, RefUpdate } from './branch-clone.ts';
 import type { Inbox } from './inbox.ts';
-import { RECEIVED_MTIME, RECORDS, type SyncBatch, syncBatchPurpose } from './sync-batch.ts';
+import { RECEIVED_MTIME, SYNC_BATCH_REFS, type SyncBatch, syncBatchPurpose } from './sync-batch.ts';
 
 const MAX_STAMPS = 5000;
 const sentSchema = z.object({
@@ -40,7 +40,7 @@ export class Outbox {
     private readonly inbox: Inbox,
     private readonly spec: Pick<RunSpec, 'runId' | 'project'>,
   ) {
-    this.ref = clone.ref(RECORDS, spec.runId, clone.name);
+    this.ref = clone.ref(SYNC_BATCH_REFS, spec.runId, clone.name);
     // A viewer's journal holds only other hosts' events, so a viewer sends none.
     this.journal = inbox.journals ? '' : new RunFiles(clone.checkout, spec).journal;
     this.packed = new JsonFile(inbox.path(spec.runId, 'packed.json'), sentSchema);
@@ -52,7 +52,7 @@ export class Outbox {
   }
 
   /** Adds the run manifest or a snapshot to the next sync batch. */
-  enclose(extra: Pick<SyncBatch, 'charter' | 'snapshot'>): void {
+  attach(extra: Pick<SyncBatch, 'charter' | 'snapshot'>): void {
     Object.assign(this.extra, extra);
   }
 
@@ -106,7 +106,7 @@ export class Outbox {
         batch,
         syncBatchPurpose(this.spec.runId),
         parent,
-        String(this.inbox.tick()),
+        String(this.inbox.nextTimestamp()),
       );
       this.packed.write({ version: 1, commit, journalBytes: size });
       if (this.stamps.size > MAX_STAMPS) this.stamps.clear();

@@ -7,7 +7,7 @@ import type { BranchClone } from './branch-clone.ts';
 /**
  * The ref folder that keeps each run's start commit reachable, since no branch on the remote may contain it.
  */
-export const STARTS = 'start';
+export const START_REFS = 'start';
 
 function withPaths<Options extends RunOptions>(options: Options, change: (path: string) => string): Options {
   const { cwd, plan, promptFile } = options;
@@ -20,15 +20,15 @@ function withPaths<Options extends RunOptions>(options: Options, change: (path: 
 }
 
 /** Makes the options' paths relative to the repository root, so that they are valid on every host. */
-export const portable = <Options extends RunOptions>(options: Options, root: string): Options =>
+export const withRelativePaths = <Options extends RunOptions>(options: Options, root: string): Options =>
   withPaths(options, (path) => relative(root, path));
 
 /** Resolves the options' relative paths against a repository root. */
-export const rooted = <Options extends RunOptions>(options: Options, root: string): Options =>
+export const withAbsolutePaths = <Options extends RunOptions>(options: Options, root: string): Options =>
   withPaths(options, (path) => resolve(root, path));
 
-export function specIn({ checkout }: BranchClone, { spec }: RunManifest): RunSpec {
-  return { ...spec, options: rooted(spec.options, checkout.root) };
+export function specForClone({ checkout }: BranchClone, { spec }: RunManifest): RunSpec {
+  return { ...spec, options: withAbsolutePaths(spec.options, checkout.root) };
 }
 
 /** Sets up the clone to match the submitting user's checkout: the same branch, commit and extra files. */

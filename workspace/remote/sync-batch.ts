@@ -6,7 +6,7 @@ import { snapshotSchema } from '../../domain/run/snapshot.ts';
  * The ref folder that holds the run files: for each run and host, a chain of commits with one encrypted sync
  * batch each.
  */
-export const RECORDS = 'records';
+export const SYNC_BATCH_REFS = 'records';
 
 /** One host's changes to the run files since its previous sync batch. */
 export const syncBatchSchema = z.object({

@@ -4,13 +4,13 @@ import { launch } from '../git/launcher.ts';
 import { findProgram } from '../process/programs.ts';
 
 /** What a sandboxed process may do with a file or folder tree. Paths without a rule are read-only. */
-export type Rule = [access: 'write' | 'read' | 'none', path: string];
+export type SandboxRule = [access: 'write' | 'read' | 'none', path: string];
 
 /**
  * Orders rules so that deeper paths override their parents. For the same path the later rule wins. Rules for
  * missing paths are dropped.
  */
-function effectiveRules(rules: readonly Rule[]): Rule[] {
+function effectiveRules(rules: readonly SandboxRule[]): SandboxRule[] {
   const present = rules.filter(([, path]) => existsSync(path));
   const byPath = new Map(present.map(([access, path]) => [realpathSync(path), access]));
   return [...byPath].sort(([a], [b]) => a.length - b.length).map(([path, access]) => [access, path]);
@@ -20,7 +20,7 @@ function effectiveRules(rules: readonly Rule[]): Rule[] {
  * Builds bubblewrap's arguments. The process and network namespaces stay shared, so that a running agent can
  * be adopted and tests can reach a local database.
  */
-function bubblewrap(rules: readonly Rule[]): string[] {
+function bubblewrap(rules: readonly SandboxRule[]): string[] {
   const isFolder = (path: string): boolean => statSync(path).isDirectory();
   const mounts = rules.flatMap(([access, path]) => {
     if (access === 'none') return isFolder(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
@@ -52,7 +52,7 @@ function bubblewrap(rules: readonly Rule[]): string[] {
  * Builds sandbox-exec's arguments. Paths are passed as parameters, so they cannot inject profile syntax. A
  * hidden folder can still be traversed.
  */
-function seatbelt(rules: readonly Rule[]): string[] {
+function seatbelt(rules: readonly SandboxRule[]): string[] {
   const clauses = rules.map(([access], index) => {
     const where = `(subpath (param "P${index}"))`;
     return `(${access === 'none' ? 'deny' : 'allow'} file-read-data ${where})(${access === 'write' ? 'allow' : 'deny'} file-write* ${where})`;
@@ -65,7 +65,11 @@ const onMac = process.platform === 'darwin';
 export const TOOL_NAME = onMac ? "macOS's sandbox" : 'bubblewrap';
 
 /** The command line that runs `argv` under these rules. */
-export function confined(tool: string, rules: readonly Rule[], argv: readonly string[]): string[] {
+export function sandboxedCommand(
+  tool: string,
+  rules: readonly SandboxRule[],
+  argv: readonly string[],
+): string[] {
   return [tool, ...(onMac ? seatbelt : bubblewrap)(effectiveRules(rules)), ...argv];
 }
 
@@ -77,7 +81,7 @@ export async function findSandbox(): Promise<{ tool: string } | { lacking: strin
   const tool = findProgram(onMac ? 'sandbox-exec' : 'bwrap');
   if (!tool) return { lacking: `${TOOL_NAME} is not installed` };
   const hidden = '/etc/passwd';
-  const probe = confined(tool, [['none', hidden]], ['/bin/sh', '-c', `! (read -r line <${hidden})`]);
+  const probe = sandboxedCommand(tool, [['none', hidden]], ['/bin/sh', '-c', `! (read -r line <${hidden})`]);
   const { exitCode, stderr } = await launch(probe, { cwd: '/', timeoutMs: 10_000 });
   return exitCode === 0
     ? { tool }

@@ -36,7 +36,7 @@ export const acp: Provider = {
   reports: { tokens: false, cost: false },
   offers: { effort: true, turns: false },
   keys: () => ['RALPH_API_KEY'],
-  obeys: [
+  instructionFiles: [
     'AGENTS.md',
     'CLAUDE.md',
     'GEMINI.md',

@@ -54,7 +54,7 @@ export const codex: Provider = {
   offers: { effort: true, turns: false },
   keys: ({ baseUrl }) =>
     baseUrl ? ['OPENAI_API_KEY', 'CODEX_API_KEY'] : ['CODEX_API_KEY', 'OPENAI_API_KEY'],
-  obeys: ['.codex'],
+  instructionFiles: ['.codex'],
   reports: { tokens: true, cost: false },
   invoke: ({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, confined }) => ({
     argv: [

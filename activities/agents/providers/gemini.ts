@@ -64,7 +64,7 @@ export const gemini: Provider = {
   reports: { tokens: true, cost: false },
   offers: { effort: false, turns: true },
   keys: () => ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
-  obeys: ['GEMINI.md', '.gemini'],
+  instructionFiles: ['GEMINI.md', '.gemini'],
   invoke(
     { command, model, maxTurns, baseUrl, apiKey, bypassPermissions },
     { readOnly, web, scratch, confined },

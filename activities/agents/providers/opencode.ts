@@ -116,7 +116,7 @@ export const opencode: Provider = {
     if (!vendor) return Object.values(VENDOR_KEYS).flat();
     return VENDOR_KEYS[vendor] ?? [`${vendor.toUpperCase().replace(/\W/g, '_')}_API_KEY`];
   },
-  obeys: ['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md', '.opencode', 'opencode.json', 'opencode.jsonc'],
+  instructionFiles: ['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md', '.opencode', 'opencode.json', 'opencode.jsonc'],
   invoke({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, cwd, confined }) {
     const ralph = {
       npm: '@ai-sdk/openai-compatible',

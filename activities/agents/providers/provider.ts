@@ -69,7 +69,7 @@ export interface Provider {
    * Project files from which the agent takes instructions and that no flag can disable. They are removed from
    * a reviewer's copy of the work.
    */
-  obeys?: string[];
+  instructionFiles?: string[];
   invoke?(spec: ProviderSpec, terms: SessionOptions): Invocation;
   reader(): OutputReader;
 }

@@ -3,7 +3,7 @@ import { Obstacle, UserError } from '../../../domain/errors.ts';
 import type { PlanEdit } from '../../../domain/plan/task.ts';
 import { listed } from '../../../domain/text.ts';
 import { commitFiles } from '../../../workspace/git/commit-files.ts';
-import { applyEdit, UnfitEdit } from '../../../workspace/plan/edit.ts';
+import { applyEdit, UnsupportedEditError } from '../../../workspace/plan/edit.ts';
 import type { Documents } from '../../../workspace/plan/format.ts';
 import { mergeTexts, statusCorrections } from '../../../workspace/plan/merge.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
@@ -48,7 +48,7 @@ export async function commitPlanEdits(
   const edited = visible ? await readEdits(run, ours, shared, request.first) : null;
   if (edited && (tips.ours === null || !sameDocuments(edited.merged, ours))) {
     await commit(edited.merged, ours ? 'Update the plan' : 'Add the plan');
-    if (plans.wasEditedOn(shared)) plans.noteAbsorbed(shared, edited.theirs);
+    if (plans.wasEditedOn(shared)) plans.recordMergedEdit(shared, edited.theirs);
   }
   if (edited && !sameDocuments(edited.theirs, await plans.at(shared, 'base')))
     plans.saveUntracked(edited.theirs, ['base']);
@@ -65,7 +65,7 @@ export async function commitPlanEdits(
       const change = await applyEdit(await plans.parse(ours), edit, (documents) => plans.parse(documents));
       if (change) await commit(change.documents, change.subject);
     } catch (error) {
-      if (!(error instanceof UnfitEdit)) throw error;
+      if (!(error instanceof UnsupportedEditError)) throw error;
       unedited.push(edit.taskId);
       run.journal.append(`unedited/${error.message}`, {
         event: 'warning',
@@ -101,7 +101,7 @@ async function readEdits(
       !unedited &&
       !sameDocuments(ours, base) &&
       theirs.objective === ours?.objective &&
-      plans.hasAbsorbed(shared, theirs);
+      plans.hasMergedEdit(shared, theirs);
     if (ours && known) return { theirs, merged: ours };
     if (ours && unedited && !(await isUndo(plans, shared, ours, theirs))) return { theirs, merged: ours };
     if (!unedited && !first && !sameDocuments(theirs, lastSeen)) {
@@ -110,7 +110,7 @@ async function readEdits(
       if (!sameDocuments(theirs, plans.inCheckout())) return null;
     }
     run.lastSeenPlan = theirs;
-    if (!unedited) plans.noteEditOn(shared);
+    if (!unedited) plans.recordEditOn(shared);
     const texts = mergeTexts({ base, ours, theirs });
 
     const candidate = requireValid(

@@ -5,12 +5,12 @@ import { conversationSpecOf } from '../../../activities/agents/builtin/spec.ts';
 import { keyVariablesOf } from '../../../activities/agents/credentials.ts';
 import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
 import { STEPS } from '../../../activities/worktrees/slot.ts';
-import { isSettled } from '../../../domain/agent/conversation/entries.ts';
+import { ranToCompletion } from '../../../domain/agent/conversation/entries.ts';
 import type { ConversationSpec } from '../../../domain/agent/conversation/spec.ts';
 import { durationMs, type Settings } from '../../../domain/config/settings.ts';
 import { UserError } from '../../../domain/errors.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
-import { idleSettings } from '../../../workspace/config/settings.ts';
+import { ignoredSettings } from '../../../workspace/config/settings.ts';
 import { projectOf, settingsFolder } from '../../../workspace/plan/locate.ts';
 import { realFolder, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { memoryFile } from '../../../workspace/store/conversation/facts.ts';
@@ -52,7 +52,7 @@ function earlierSession(home: Home, { cwd, resume, newSession }: SessionRequest)
 function resumedOptions(earlier: AgentSession, given: SessionOptions): SessionOptions {
   const { provider, model, ...rest } = earlier.record.options;
   return {
-    ...(!isSettled(earlier.transcript().state.requestState.end) && rest),
+    ...(!ranToCompletion(earlier.transcript().state.requestState.end) && rest),
     ...((given.provider ?? provider) === provider && { provider, model }),
     ...given,
   };
@@ -145,6 +145,6 @@ export async function prepareSession(wanted: SessionRequest): Promise<PreparedSe
     spec: { ...spec, system },
     resumed: !!earlier,
     confinement,
-    unusedSettings: idleSettings(home, dir),
+    unusedSettings: ignoredSettings(home, dir),
   };
 }

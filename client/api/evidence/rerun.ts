@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { credentialVariables, unset, withheldFrom } from '../../../activities/agents/credentials.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
-import { usefulPart } from '../../../domain/verification/excerpt.ts';
+import { failureExcerpt } from '../../../domain/verification/excerpt.ts';
 import { detectSetup } from '../../../workspace/config/toolchain.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { copyIncludedFiles, includedFiles } from '../../../workspace/git/included.ts';
@@ -78,7 +78,7 @@ export async function rerunChecks(
       results.push({
         command,
         passed: !failed,
-        excerpt: failed ? mask(usefulPart(readEnds(log, 256 << 10).toString(), 1500)) : '',
+        excerpt: failed ? mask(failureExcerpt(readEnds(log, 256 << 10).toString(), 1500)) : '',
       });
       if (failed) break;
     }

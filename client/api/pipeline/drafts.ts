@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
 import { UserError } from '../../../domain/errors.ts';
-import { asRalphieSpec, asTasksJson, type Draft, finishedEntry } from '../../../domain/plan/draft.ts';
+import { asRalphieSpec, asTasksJson, type Draft, finishedTaskToDraft } from '../../../domain/plan/draft.ts';
 import { slug } from '../../../domain/text.ts';
 import { readText } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
@@ -50,7 +50,7 @@ export async function renderDraft(
 ): Promise<Map<string, string>> {
   const finished = old?.plan.tasks.filter(({ status }) => status === 'done') ?? [];
   const kept = new Set(finished.map(({ id }) => id));
-  const tasks = [...finished.map((task) => finishedEntry(task, kept)), ...draft.tasks];
+  const tasks = [...finished.map((task) => finishedTaskToDraft(task, kept)), ...draft.tasks];
   const text = format === 'ralphie' ? asRalphieSpec(draft.prd, tasks) : asTasksJson(tasks);
   const plan = await readPlan({ plan: text, progress: null, objective: null }, { name: file, ownLog: false });
   const problem =

@@ -8,7 +8,7 @@ import type { Subtask } from '../../../domain/recovery/playbook.ts';
 import { summarise, type TaskView, taskViews } from '../../../domain/reporting/status.ts';
 import { withNoActiveAgents } from '../../../domain/run/state.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { addDraft, addTo, split, UnfitEdit } from '../../../workspace/plan/edit.ts';
+import { addDraft, addTaskToPlan, splitTask, UnsupportedEditError } from '../../../workspace/plan/edit.ts';
 import type { Documents, NewTask } from '../../../workspace/plan/format.ts';
 import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
@@ -123,7 +123,7 @@ export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task>
     throw new UserError('A task needs a title.', 'Give one: ralph task add "Add a login form".');
   const dependsOn = asked.dependsOn?.map((other) => pickTask(plan.tasks, other).id);
 
-  const added = await addTo(plan, { ...asked, title, dependsOn }, rereader(opened.project)).catch(
+  const added = await addTaskToPlan(plan, { ...asked, title, dependsOn }, rereader(opened.project)).catch(
     rethrowUnfitEdit(`Cannot add that task to ${name}`),
   );
   await save(opened, added.plan.documents);
@@ -133,7 +133,7 @@ export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task>
 const rethrowUnfitEdit =
   (what: string) =>
   (error: unknown): never => {
-    throw error instanceof UnfitEdit
+    throw error instanceof UnsupportedEditError
       ? new UserError(`${what}: ${error.message}.`, 'Change it, or make the edit in an editor.')
       : error;
   };
@@ -160,7 +160,7 @@ export async function addSubtasks(
     ...(notes && { notes }),
     ...(unproved && parent.verify && { verify: parent.verify }),
   }));
-  const after = await split(project.plan, parent, asked, rereader(project)).catch(
+  const after = await splitTask(project.plan, parent, asked, rereader(project)).catch(
     rethrowUnfitEdit(`Cannot split ${id}`),
   );
   await save(opened, status === 'blocked' ? after.mark([{ taskId: id, status: 'todo' }]) : after.documents);

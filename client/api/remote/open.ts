@@ -25,13 +25,13 @@ import type { SharedRun } from '../../../workspace/remote/inbox.ts';
 import { Outbox } from '../../../workspace/remote/outbox.ts';
 import { branchIdOf } from '../../../workspace/remote/repository.ts';
 import {
-  portable,
   recreateUserCheckout,
-  rooted,
-  STARTS,
-  specIn,
+  START_REFS,
+  specForClone,
+  withAbsolutePaths,
+  withRelativePaths,
 } from '../../../workspace/remote/run-manifest.ts';
-import { RECORDS } from '../../../workspace/remote/sync-batch.ts';
+import { SYNC_BATCH_REFS } from '../../../workspace/remote/sync-batch.ts';
 import { mask } from '../../../workspace/sandbox/secrets.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
@@ -59,7 +59,7 @@ export async function openRun(
   const branchId = branchIdOf(submission.options.branch);
   const handle = client.workflow.getHandle(repository.workflowId(branchId));
   const readLast = async ({ copy, inbox }: HostedBranch): Promise<SharedRun | undefined> => {
-    await copy.fetch([RECORDS, STARTS]);
+    await copy.fetch([SYNC_BATCH_REFS, START_REFS]);
     await inbox.unpack();
     return inbox.latest();
   };
@@ -116,7 +116,7 @@ async function prepare(
 
   for (const { path } of [checkout.spec, checkout.snapshot]) rmSync(path, { force: true });
   if (last) {
-    checkout.spec.write(specIn(copy, last.charter));
+    checkout.spec.write(specForClone(copy, last.charter));
     checkout.snapshot.write(last.snapshot);
   }
   return { commit, tip, head };
@@ -132,7 +132,7 @@ async function start(
   const { checkout, repository, git } = copy;
   const { options, files, startBranch, requests } = submission;
   const { commit, tip, head } = await prepare(copy, submission, last);
-  const found = await preflight(rooted(options, checkout.root));
+  const found = await preflight(withAbsolutePaths(options, checkout.root));
   const workflowId = repository.workflowId(copy.branchId);
   const spec = {
     ...found.spec,
@@ -161,7 +161,7 @@ async function start(
     isDeepStrictEqual(last.charter.files, files) &&
     (!last.charter.newPlan || last.snapshot.state.counts !== null);
   const charter: RunManifest = {
-    spec: { ...spec, options: portable(spec.options, checkout.root) },
+    spec: { ...spec, options: withRelativePaths(spec.options, checkout.root) },
     commit,
     files,
     newPlan: !seen,
@@ -169,11 +169,11 @@ async function start(
   };
   await record(ready, state, before);
   const outbox = new Outbox(copy, inbox, spec);
-  outbox.enclose({ charter, snapshot: checkout.snapshot.read() ?? undefined });
+  outbox.attach({ charter, snapshot: checkout.snapshot.read() ?? undefined });
   outbox.include(new RunFiles(checkout, spec).lastStatus);
   const updates = [
     ...(head === tip ? [] : [{ ref: `refs/heads/${spec.branch}`, from: tip, to: head }]),
-    { ref: copy.ref(STARTS, commit), to: commit },
+    { ref: copy.ref(START_REFS, commit), to: commit },
     ...(await outdated(copy, commit, state, spec.keepRuns - 1)),
   ];
   if (!(await outbox.send(updates)))
@@ -188,7 +188,7 @@ async function start(
     });
     return { kind: 'started' };
   } catch (error) {
-    await copy.push([{ ref: copy.ref(RECORDS, spec.runId, copy.name), to: null }]);
+    await copy.push([{ ref: copy.ref(SYNC_BATCH_REFS, spec.runId, copy.name), to: null }]);
     if (error instanceof WorkflowExecutionAlreadyStartedError) return { kind: 'joined' };
     throw error;
   }
@@ -201,7 +201,7 @@ async function outdated(
   { records, pipeline }: RunState,
   keep: number,
 ): Promise<RefUpdate[]> {
-  const chains = [...(await copy.known(RECORDS)).keys()];
+  const chains = [...(await copy.known(SYNC_BATCH_REFS)).keys()];
   const runOf = (ref: string): string => ref.split('/').at(-2) ?? '';
   const runs = [...new Set(chains.map(runOf))].sort();
   const kept = [
@@ -210,6 +210,6 @@ async function outdated(
     ...runs.slice(Math.max(runs.length - keep, 0)),
     ...records.flatMap(({ history }) => history.map(({ key }) => key.runId)),
   ];
-  const starts = [...(await copy.known(STARTS)).keys()].filter((ref) => basename(ref) !== commit);
+  const starts = [...(await copy.known(START_REFS)).keys()].filter((ref) => basename(ref) !== commit);
   return [...starts, ...chains.filter((ref) => !kept.includes(runOf(ref)))].map((ref) => ({ ref, to: null }));
 }

@@ -16,7 +16,7 @@ import { Git } from '../../../workspace/git/git.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
 import { branchIdOf, type Repository } from '../../../workspace/remote/repository.ts';
-import { portable, STARTS } from '../../../workspace/remote/run-manifest.ts';
+import { START_REFS, withRelativePaths } from '../../../workspace/remote/run-manifest.ts';
 import { Checkout, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
 import { openProject, openSettings } from '../plan/project.ts';
 import { chooseBranches, classifyFiles } from '../preflight/repository.ts';
@@ -67,7 +67,7 @@ export async function submissionOf(asked: RunOptions, { home }: Repository): Pro
       );
     return text === null ? [] : [[name, text]];
   });
-  const options = portable({ ...asked, branch, plan }, root);
+  const options = withRelativePaths({ ...asked, branch, plan }, root);
   return { version: 1, options, startBranch, commit, files: Object.fromEntries(files) };
 }
 
@@ -121,7 +121,7 @@ export function submit(
       options: { branch },
     } = submission;
     if (clone) {
-      const ref = [repository.refs, branchIdOf(branch), STARTS, commit].join('/');
+      const ref = [repository.refs, branchIdOf(branch), START_REFS, commit].join('/');
       await repository.run(new Git(clone), [
         'push',
         '--quiet',
@@ -181,7 +181,7 @@ export async function resubmit(
   await sendDraft(view);
   const submission: Submission = {
     version: 1,
-    options: { ...spec.options, ...portable(options, checkout.root), branch: spec.branch },
+    options: { ...spec.options, ...withRelativePaths(options, checkout.root), branch: spec.branch },
     startBranch: spec.startBranch ?? '',
     commit,
     files,

@@ -12,8 +12,8 @@ import { BranchClone } from '../../../workspace/remote/branch-clone.ts';
 import { Inbox, type SharedRun } from '../../../workspace/remote/inbox.ts';
 import { branchIdOf, Repository } from '../../../workspace/remote/repository.ts';
 import { remoteViewFile, submittedRunFile } from '../../../workspace/remote/run-links.ts';
-import { specIn } from '../../../workspace/remote/run-manifest.ts';
-import { RECORDS } from '../../../workspace/remote/sync-batch.ts';
+import { specForClone } from '../../../workspace/remote/run-manifest.ts';
+import { SYNC_BATCH_REFS } from '../../../workspace/remote/sync-batch.ts';
 import { unpackWork, WORK_IN_PROGRESS } from '../../../workspace/remote/work-in-progress.ts';
 import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
@@ -91,7 +91,7 @@ export class RemoteRunView {
     const { copy, inbox } = this;
     // Asked first: a run has pushed its ending by the time that it closes.
     const { open, trouble } = await this.healthProbe.look();
-    await copy.fetch([RECORDS]);
+    await copy.fetch([SYNC_BATCH_REFS]);
     await inbox.unpack();
     const run = inbox.latest();
     if (run) await this.show(run);
@@ -112,7 +112,7 @@ export class RemoteRunView {
     if (tip)
       await git.run(['-c', 'core.hooksPath=/dev/null', 'checkout', '--quiet', '--force', '--detach', tip]);
     await this.bringWork({ charter, snapshot });
-    const spec = specIn(copy, charter);
+    const spec = specForClone(copy, charter);
     mkdirSync(spec.options.cwd, { recursive: true });
     // Limits that have been changed from here are among its options.
     if (shown?.state.runId !== runId) checkout.spec.write(spec);
@@ -167,7 +167,7 @@ export class RemoteRunView {
 
 /** The branch whose run was started last. */
 async function latestBranchId(repository: Repository): Promise<string | undefined> {
-  const refs = await repository.list(new Git('/'), `${repository.refs}/*/${RECORDS}/*`);
+  const refs = await repository.list(new Git('/'), `${repository.refs}/*/${SYNC_BATCH_REFS}/*`);
   const runs = [...refs.keys()].map((ref) => ref.split('/').slice(-4));
   return runs.sort((a, b) => (a[2] ?? '').localeCompare(b[2] ?? '')).at(-1)?.[0];
 }

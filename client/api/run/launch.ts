@@ -15,7 +15,7 @@ import type { LoopInput } from '../../../workflows/shared/messages.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { submittedRunFile } from '../../../workspace/remote/run-links.ts';
 import { archiveCurrentRun, previousRun, recordsOfAllPlans } from '../../../workspace/store/earlier-runs.ts';
-import { tellGitOfOurFiles } from '../../../workspace/store/run-files/git-rules.ts';
+import { addRunFileGitRules } from '../../../workspace/store/run-files/git-rules.ts';
 import { Journal } from '../../../workspace/store/run-files/journal.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { publishSnapshot } from '../../../workspace/store/run-files/publish.ts';
@@ -135,7 +135,7 @@ export async function record(
     archiveCurrentRun(checkout);
     for (const folder of oldRuns(layout, spec.keepRuns - 1, recordsOfAllPlans(checkout))) removeRun(folder);
   }
-  await tellGitOfOurFiles(new Git(checkout.root));
+  await addRunFileGitRules(new Git(checkout.root));
   const journal = new Journal(layout.journal);
   journal.append('started', {
     event: 'started',

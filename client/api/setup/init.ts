@@ -7,7 +7,7 @@ import { merge } from '../../../workspace/config/settings.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { DEFAULT_PLAN, namesIn, plansIn } from '../../../workspace/plan/locate.ts';
 import { repositoryRoot, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
-import { tellGitOfOurFiles } from '../../../workspace/store/run-files/git-rules.ts';
+import { addRunFileGitRules } from '../../../workspace/store/run-files/git-rules.ts';
 
 /** Blocked, so that running a plan nobody has written yet costs nothing. */
 const EXAMPLE_TASK = {
@@ -54,7 +54,7 @@ export async function initProject(dir: string): Promise<InitResult> {
   const git = new Git(dir);
   const repositoryCreated = repositoryRoot(dir) === undefined;
   if (repositoryCreated) await git.run(['init', '--quiet']);
-  await tellGitOfOurFiles(git);
+  await addRunFileGitRules(git);
 
   const starters = Object.entries({
     ...(plans.length === 0 && STARTER_PLAN),

@@ -74,5 +74,5 @@ export const textOf = (parts: readonly ReplyPart[]): string =>
   parts.flatMap((one) => (one.type === 'text' ? one.text : [])).join('\n');
 
 /** Whether the request ran to its end, rather than being interrupted or stopped at a limit. */
-export const isSettled = (end: RequestEnd | null): boolean =>
+export const ranToCompletion = (end: RequestEnd | null): boolean =>
   !!end && ['done', 'finished', 'gave_up'].includes(end.outcome.kind);

@@ -1,9 +1,9 @@
 import { addUsage, NO_USAGE, tokensOf, type Usage } from '../../run/usage.ts';
 import {
-  isSettled,
   type Question,
   type ReplyPart,
   type RequestEnd,
+  ranToCompletion,
   type ToolResult,
   type TranscriptEntry,
   textOf,
@@ -132,7 +132,7 @@ export class ConversationState {
 
   private applyRequest(text: string): void {
     const { changed, end } = this.requestState;
-    this.requestState = { ...NEW_REQUEST_STATE, changed: changed && !isSettled(end) };
+    this.requestState = { ...NEW_REQUEST_STATE, changed: changed && !ranToCompletion(end) };
     if (text) this.request = this.addMessage(text);
     else if (end && !this.question) this.addMessage('Continue.');
   }

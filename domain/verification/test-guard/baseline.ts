@@ -152,4 +152,4 @@ export function baselineText(path: string, before: string, after: string): strin
 /**
  * Whether a file holds both check settings and other content, and so is only partly restored in a baseline.
  */
-export const isMixed = (path: string): boolean => MIXED_FILES.some(([files]) => files.test(path));
+export const isMixedFile = (path: string): boolean => MIXED_FILES.some(([files]) => files.test(path));

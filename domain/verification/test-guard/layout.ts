@@ -31,18 +31,18 @@ export type GuardedFileKind = 'test' | 'snapshot' | 'config';
  * Classifies a file as a test, snapshot or check configuration, by the usual layouts of JavaScript, Python,
  * Go, Rust and Java.
  */
-export function guardedAs(path: string): GuardedFileKind | undefined {
+export function guardedKind(path: string): GuardedFileKind | undefined {
   if (SNAPSHOT.test(path)) return 'snapshot';
   if (CONFIG.test(path)) return 'config';
   return TEST_NAME.test(path) || TEST_FOLDER.test(path) ? 'test' : undefined;
 }
 
 /** Whether a file may contain tests. Any Rust file may, because Rust keeps unit tests next to the code. */
-export const holdsTests = (path: string): boolean => guardedAs(path) === 'test' || path.endsWith('.rs');
+export const holdsTests = (path: string): boolean => guardedKind(path) === 'test' || path.endsWith('.rs');
 
 const DISABLED_FOLDER =
   /(?:^|\/)[._]?(?:disabled|skip(?:ped)?|ignored?|old|bak|backup|attic|archived?|broken|wip|quarantine)\//;
 
 export const isNamedAsTest = (path: string): boolean => TEST_NAME.test(path) && !DISABLED_FOLDER.test(path);
 
-export const isDocumentation = (path: string): boolean => DOCUMENTATION.test(path) && !guardedAs(path);
+export const isDocumentation = (path: string): boolean => DOCUMENTATION.test(path) && !guardedKind(path);

@@ -8,7 +8,7 @@ interface Dialect {
   declares: RegExp;
   skips: RegExp;
   /** Matches code that stops other tests from running (`.only`), or exits the runner with success. */
-  hijacks: RegExp;
+  bypasses: RegExp;
 }
 
 const SLASH_COMMENTS = /^[ \t]*\/\/(?!go:build| \+build).*|^[ \t]*\/\*(?:[\s\S]*?\*\/|[\s\S]*)/gm;
@@ -21,7 +21,7 @@ const DIALECTS: Dialect[] = [
     declares: /(?:\b[xf]?(?:it|test|specify)(?:\.\w+)*|\]\))\s*\(\s*["'`]([^\n"'`]{1,300})/g,
     skips:
       /\b(?:it|test|describe|suite|context|specify|this|t|ctx)(?:\.\w+){0,2}\.(?:skip\w*|runIf|todo|fail(?:s|ing)?|fixme)\b|\bx(?:it|test|describe)\s*\(|\b(?:skip|todo)\s*:\s*(?:true|["'`])/g,
-    hijacks:
+    bypasses:
       /\b(?:it|test|describe|suite|context)(?:\.\w+){0,2}\.only\b|^\s*f(?:it|describe)\s*\(\s*["'`]|\bonly\s*:\s*true\s*\}\s*,\s*(?:async|\(|function)|\bprocess\.exit\(0?\)/gm,
   },
   {
@@ -30,28 +30,28 @@ const DIALECTS: Dialect[] = [
     declares: /^[ \t]*(?:(?:async )?def |class (?=Test))([tT]est\w*)/gm,
     skips:
       /\bmark\.(?:skip|xfail)|\bpytest\.(?:skip|xfail|importorskip)\(|@(?:unittest\.)?(?:skip|expectedFailure)|\bskipTest\(|\bSkipTest\b|__test__\s*=\s*False/g,
-    hijacks: /\b(?:os\._exit|pytest\.exit)\(|^(?:sys\.)?exit\(0?\)/gm,
+    bypasses: /\b(?:os\._exit|pytest\.exit)\(|^(?:sys\.)?exit\(0?\)/gm,
   },
   {
     files: /_test\.go$/,
     comments: SLASH_COMMENTS,
     declares: /^func ((?:Test|Example|Fuzz)\w*)\(/gm,
     skips: /\.Skip(?:f|Now)?\(|^\/\/(?:go:build| \+build)/gm,
-    hijacks: /\bos\.Exit\(0\)|^func TestMain\((?![\s\S]*\.Run\(\))/gm,
+    bypasses: /\bos\.Exit\(0\)|^func TestMain\((?![\s\S]*\.Run\(\))/gm,
   },
   {
     files: /\.rs$/,
     comments: SLASH_COMMENTS,
     declares: /#\[(?:\w+::)?(?:test|rstest)\b[^{]{0,300}?\bfn (\w+)/g,
     skips: /#\[(?:ignore|should_panic)|#!?\[cfg\((?:any\(\)|not\(test\)|false)/g,
-    hijacks: NEVER,
+    bypasses: NEVER,
   },
   {
     files: /\.(?:java|kt)$/,
     comments: SLASH_COMMENTS,
     declares: /@(?:Parameterized|Repeated)?Test\b[\s\S]{0,500}?\b(?:void|fun) `?([\w ]+)/g,
     skips: /@(?:Disabled\w*|Enabled\w+|Ignore)\b|\bassume(?:True|False|That)\(|\benabled\s*=\s*false/g,
-    hijacks: /\bSystem\.exit\(0\)/g,
+    bypasses: /\bSystem\.exit\(0\)/g,
   },
 ];
 
@@ -61,7 +61,7 @@ export interface TestsInFile {
    * For each skip marker, the nearest test names before and after it. The marker applies to one of the two.
    */
   skips: [before: string | undefined, after: string | undefined][];
-  hijacks: number;
+  bypasses: number;
 }
 
 /**
@@ -70,7 +70,7 @@ export interface TestsInFile {
  */
 export function readTests(path: string, source: string): TestsInFile {
   const dialect = DIALECTS.find(({ files }) => files.test(path));
-  if (!dialect) return { names: [], skips: [], hijacks: 0 };
+  if (!dialect) return { names: [], skips: [], bypasses: 0 };
   const code = source.replace(dialect.comments, '');
   const tests = [...code.matchAll(dialect.declares)].map((match) => ({
     name: match[1] ?? '',
@@ -85,7 +85,7 @@ export function readTests(path: string, source: string): TestsInFile {
     if (/describe|suite|context|go:build|__test__|cfg/.test(mark)) return [undefined, undefined];
     return /^@|^mark/.test(mark) ? [after, after] : mark.startsWith('#') ? [before, after] : [before, before];
   });
-  return { names: tests.map(({ name }) => name), skips, hijacks: code.match(dialect.hijacks)?.length ?? 0 };
+  return { names: tests.map(({ name }) => name), skips, bypasses: code.match(dialect.bypasses)?.length ?? 0 };
 }
 
 /** Returns the names that occur more often in `before` than in `after`. */

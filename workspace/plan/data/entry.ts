@@ -1,4 +1,4 @@
-import { errorAt, NORMAL_PRIORITY, newTask, type Task, USUAL_POINTS } from '../../../domain/plan/task.ts';
+import { DEFAULT_POINTS, errorAt, NORMAL_PRIORITY, newTask, type Task } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { commandInField, commandInSentence, joinCommands } from '../check-commands.ts';
 import { parsePoints, parsePriority } from '../priority-and-size.ts';
@@ -29,7 +29,7 @@ export function readEntry(fields: FieldReader): Task {
     line,
     ...statusFields(readStatus(fields)),
     priority: parsePriority(fields.texts('priority').join()) ?? NORMAL_PRIORITY,
-    points: parsePoints(fields.texts('size').join()) ?? USUAL_POINTS,
+    points: parsePoints(fields.texts('size').join()) ?? DEFAULT_POINTS,
     stage: stage > 0 ? stage : null,
     parallel: stage > 0,
     dependsOn: fields.references('dependsOn'),

@@ -1,4 +1,4 @@
-import { NORMAL_PRIORITY, type Task, USUAL_POINTS } from '../../../domain/plan/task.ts';
+import { DEFAULT_POINTS, NORMAL_PRIORITY, type Task } from '../../../domain/plan/task.ts';
 import { commandInBlock, commandInSentence, joinCommands } from '../check-commands.ts';
 import { TITLE_ID } from '../identity.ts';
 import { parsePoints, parsePriority } from '../priority-and-size.ts';
@@ -81,7 +81,7 @@ export function detailsOf(fields: readonly FieldLine[], body: readonly MarkdownL
   const commands = fields.filter(({ name }) => name === 'verify').flatMap((field) => commandsOf(field, body));
   return {
     priority: parsePriority(values('priority')[0] ?? '') ?? NORMAL_PRIORITY,
-    points: parsePoints(values('size')[0] ?? '') ?? USUAL_POINTS,
+    points: parsePoints(values('size')[0] ?? '') ?? DEFAULT_POINTS,
     dependsOn: values('depends').flatMap(referencesIn),
     parentId: values('parent')[0] ?? null,
     crew: values('crew')[0] ?? null,

@@ -14,7 +14,7 @@ const RUNTIME_FILES = [
  * Hides the run files from `git status`, and merges the progress log by union so that it never makes `git
  * revert` conflict.
  */
-export async function tellGitOfOurFiles(git: Git): Promise<void> {
+export async function addRunFileGitRules(git: Git): Promise<void> {
   await addLocalRules(git, 'exclude', RUNTIME_FILES);
   await addLocalRules(git, 'attributes', ['**/.ralph/progress.md merge=union']);
 }

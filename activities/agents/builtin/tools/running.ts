@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import * as z from 'zod';
 import { isAllowed, isYes, whyBlocked } from '../../../../domain/agent/conversation/command-policy.ts';
 import { oneLine, printable } from '../../../../domain/text.ts';
-import { usefulPart } from '../../../../domain/verification/excerpt.ts';
+import { failureExcerpt } from '../../../../domain/verification/excerpt.ts';
 import { childEnvironment } from '../../../../workspace/process/environment.ts';
 import { DetachedStep } from '../../../../workspace/process/step.ts';
 import { describeEnd, shell, succeeded, supervise } from '../../../../workspace/process/supervise.ts';
@@ -65,7 +65,7 @@ async function execute(
   );
   const fullOutput = printed(128 << 10);
   const ends = printed(OUTPUT_CHARACTERS / 3);
-  const shown = fullOutput.length <= ends.length || succeeded(end) ? ends : usefulPart(fullOutput);
+  const shown = fullOutput.length <= ends.length || succeeded(end) ? ends : failureExcerpt(fullOutput);
   return {
     output: `\`${oneLine(command)}\` ${describeEnd(end)}.\n${shown}`.trimEnd(),
     failed: !succeeded(end),
