@@ -1,18 +1,24 @@
-/** The palette's commands that are one command of ralph's. The manifest is made from this too. */
+/**
+ * A palette command that runs a single ralph command. The extension's manifest is generated from these
+ * entries too.
+ */
 export interface CommandEntry {
   title: string;
   icon?: string;
-  /** Each of these is asked for in turn, and follows the arguments after `--`. */
+  /** The arguments for ralph. The task and text that the user is asked for are appended after `--`. */
   args: string[];
-  /** It is about a task with one of these statuses. */
+  /** If set, the command takes a task that has one of these statuses. */
   task?: string[];
-  /** What to ask for, as the last argument or as the value of an option that may stay empty. */
+  /**
+   * Prompts for the user. The answer to `text` is the last argument. The answer to `option` is a flag's
+   * value, and may be empty.
+   */
   text?: string;
   option?: [flag: string, prompt: string, ifEmpty?: string];
-  /** It takes the settings for a run, or only those for its agent. */
+  /** Which of the extension's settings to pass: all the run settings, or only the provider and model. */
   settings?: 'run' | 'agent';
   confirm?: string;
-  /** Where its output goes. By default it is a notice. */
+  /** Where the command's output is shown. The default is a notification. */
   shown?: 'document' | 'terminal';
 }
 
@@ -111,7 +117,7 @@ export const CATALOG: Record<string, CommandEntry> = {
   clearSecret: { title: 'Clear a Secret', args: ['secret', 'clear'], text: SECRET },
 };
 
-/** Those that take more than that. */
+/** The palette commands that have their own handlers in extension.ts. */
 export const CUSTOM_COMMANDS = {
   openDashboard: { title: 'Open the Dashboard', icon: 'dashboard' },
   showOutput: { title: 'Show Output' },

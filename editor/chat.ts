@@ -6,7 +6,10 @@ import { setting, withoutLinks } from './ralph.ts';
 
 const DELIVERED = 'deliveredMarker';
 
-/** Puts the values in for `{prompt}` and its like. What has no value is left out, and so is an object that this empties. */
+/**
+ * Replaces `{prompt}`, `{mode}` and `{model}` in a template. Drops properties that have no value, and objects
+ * that end up empty.
+ */
 function filled(template: unknown, values: Record<string, string | undefined>): unknown {
   if (typeof template === 'string') {
     const [, name] = /^\{(prompt|mode|model)\}$/.exec(template) ?? [];
@@ -20,7 +23,10 @@ function filled(template: unknown, values: Record<string, string | undefined>): 
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-/** Opens a fresh chat with the prompt. It is on the clipboard too, for a chat that takes none by command. */
+/**
+ * Opens a new chat with the prompt. Also copies the prompt to the clipboard, for chats that cannot be given
+ * one by a command.
+ */
 export async function sendToChat(prompt: string, model: string | null | undefined): Promise<void> {
   await vscode.env.clipboard.writeText(prompt);
   const values = { prompt, mode: setting('chat.mode'), model: model || setting<string>('model') };
@@ -38,7 +44,10 @@ export async function sendToChat(prompt: string, model: string | null | undefine
   }
 }
 
-/** Delivers the prompts of the `ide` provider one at a time, and each once, also across a reload. */
+/**
+ * Sends the prompts of the `ide` provider to the chat one at a time. Each is sent only once, even if the
+ * window is reloaded.
+ */
 export function deliverHandoffs(connection: RalphConnection, memory: vscode.Memento): vscode.Disposable {
   return connection.onChange(async () => {
     const [handoff] = connection.overview.handoffs ?? [];

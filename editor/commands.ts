@@ -10,7 +10,7 @@ const NOTICE_CHARACTERS = 300;
 const ask = (prompt: string, more: vscode.InputBoxOptions = {}): Thenable<string | undefined> =>
   vscode.window.showInputBox({ prompt, ignoreFocusOut: true, ...more });
 
-/** The editor's settings, as options that the command does not give itself. */
+/** The extension's settings as flags, except for flags that the entry already has. */
 function optionsFor({ args, settings }: CommandEntry): string[] {
   const iterations = setting('iterations') ? `--iterations=${setting('iterations')}` : '--all';
   const given = ['provider', 'model'].flatMap((name) =>
@@ -20,7 +20,7 @@ function optionsFor({ args, settings }: CommandEntry): string[] {
   return options.filter((option) => !args.some((own) => own.split('=')[0] === option.split('=')[0]));
 }
 
-/** Runs ralph's commands, and shows what they say. */
+/** Runs ralph's commands and shows their output. */
 export class CommandRunner implements vscode.TextDocumentContentProvider {
   private readonly documents = new Map<string, string>();
   private readonly rewritten = new vscode.EventEmitter<vscode.Uri>();
@@ -36,7 +36,7 @@ export class CommandRunner implements vscode.TextDocumentContentProvider {
     return this.documents.get(path) ?? '';
   }
 
-  /** `given`: the task whose row it was chosen on. */
+  /** Asks for the entry's inputs and runs it. `given` is the task that was clicked, if any. */
   async perform(entry: CommandEntry, given?: TaskView): Promise<void> {
     const { title, task, text, option, confirm, shown } = entry;
     const operands = [
@@ -74,7 +74,7 @@ export class CommandRunner implements vscode.TextDocumentContentProvider {
       );
   }
 
-  /** Undefined if ralph has refused, which the user is told. */
+  /** Runs ralph. If ralph refuses the command, shows the error and returns undefined. */
   async run(title: string, args: string[], input?: string): Promise<CommandOutput | undefined> {
     const output = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () =>
       ralph(this.connection.cwd, args, input),
@@ -134,7 +134,7 @@ export class CommandRunner implements vscode.TextDocumentContentProvider {
     await vscode.window.showTextDocument(uri);
   }
 
-  /** For a command that asks questions, or takes long. */
+  /** Runs a command that is interactive or slow in a terminal. */
   private async inTerminal(title: string, args: string[]): Promise<void> {
     const execution = new vscode.ProcessExecution(program(), args, { cwd: this.connection.cwd });
     await vscode.tasks.executeTask(

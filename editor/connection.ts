@@ -13,11 +13,14 @@ import { NOT_INSTALLED, planOption, program } from './ralph.ts';
 const RETRY_MS = 5000;
 const UNTRUSTED_MS = 2000;
 
-/** All that the extension knows of the run, from a `ralph ui` of its own. That process is no part of any run. */
+/**
+ * The extension's connection to a `ralph ui` process that it starts, and the source of all its data about the
+ * run. Ending that process does not affect any run.
+ */
 export class RalphConnection implements vscode.Disposable {
   overview: Partial<RunOverview> = {};
   private readonly changes = new vscode.EventEmitter<StampedEvent[]>();
-  /** With the events that are new. */
+  /** Fires after every update, with the new events. */
   readonly onChange = this.changes.event;
   private server: { child: ChildProcess; url: Promise<URL> } | undefined;
   private restarts = 0;
@@ -41,7 +44,7 @@ export class RalphConnection implements vscode.Disposable {
         this.changes.fire(events);
       } catch (error) {
         since = 0;
-        // A setting has changed, which is no failure.
+        // The request failed because a changed setting restarted the server, so retry at once.
         if (restarts !== this.restarts) continue;
         this.restart();
         this.overview = { problem: { message: messageOf(error), next: '' } };
@@ -51,7 +54,10 @@ export class RalphConnection implements vscode.Disposable {
     }
   }
 
-  /** In a folder that is not trusted nothing is run, not even ralph, whose settings there name commands. */
+  /**
+   * Reads the status file directly. In an untrusted folder ralph must not run, because the folder's settings
+   * can name commands.
+   */
   private async readStatusFile(): Promise<void> {
     const status = await readFile(join(this.cwd, '.ralph/run.json'), 'utf8')
       .then(JSON.parse)
@@ -62,7 +68,7 @@ export class RalphConnection implements vscode.Disposable {
   }
 
   private start(): NonNullable<RalphConnection['server']> {
-    // With a channel, it ends when this process does.
+    // The IPC channel makes the server exit when the editor does.
     const child = spawn(program(), ['ui', '--json', '--no-open', ...planOption()], {
       cwd: this.cwd,
       stdio: ['ignore', 'pipe', 'ignore', 'ipc'],
@@ -89,7 +95,7 @@ export class RalphConnection implements vscode.Disposable {
     return fetch(`${origin}/${path}${path.includes('?') ? search.replace('?', '&') : search}`, init);
   }
 
-  /** For the dashboard in a panel. */
+  /** Forwards a request from the dashboard's panel to the server. */
   relay(path: string, body: unknown): Promise<{ ok: boolean; body: unknown }> {
     return this.fetch(path, body)
       .then(async (response) => ({ ok: response.ok, body: await response.json() }))

@@ -9,7 +9,7 @@ import { DashboardPanel } from './panel.ts';
 import { planOption } from './ralph.ts';
 import { showViews } from './views.ts';
 
-// biome-ignore lint/suspicious/noExplicitAny: the editor hands over whatever the command was chosen on
+// biome-ignore lint/suspicious/noExplicitAny: the editor passes whichever item the command was invoked on
 type EditorCommandHandler = (given?: any) => unknown;
 
 export function activate({ subscriptions, workspaceState }: vscode.ExtensionContext): void {

@@ -22,7 +22,7 @@ const CHAT = [
   },
 ];
 
-/** The extension's package.json, but for its version. */
+/** The extension's package.json, without its version. */
 export const manifest = {
   name: 'ralph',
   displayName: 'ralph',

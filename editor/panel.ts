@@ -2,7 +2,10 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { RalphConnection } from './connection.ts';
 
-/** The installed ralph's dashboard. Its requests go through the extension, so that it also works over a remote connection. */
+/**
+ * Shows the installed ralph's dashboard in a panel. Its requests go through the extension, so that it also
+ * works over a remote connection.
+ */
 export class DashboardPanel {
   private panel: vscode.WebviewPanel | undefined;
 

@@ -12,13 +12,13 @@ export const NOT_INSTALLED =
   'ralph is not installed, or not on the PATH of this editor. Install it, or set ralph.path.';
 
 export interface CommandOutput {
-  /** It could not start, or was asked something that it cannot do. */
+  /** True if ralph could not be started, or refused the command. */
   refused: boolean;
   stdout: string;
   stderr: string;
 }
 
-/** Runs the installed ralph, with no shell. */
+/** Runs the installed ralph, without a shell. */
 export function ralph(cwd: string, args: readonly string[], input = ''): Promise<CommandOutput> {
   return new Promise((resolve) => {
     const child = execFile(program(), args, { cwd, maxBuffer: 64 << 20 }, (error, stdout, stderr) => {
@@ -33,5 +33,8 @@ export function ralph(cwd: string, args: readonly string[], input = ''): Promise
   });
 }
 
-/** A notice would make a link of `[text](command:…)`, which an agent's words may hold. */
+/**
+ * Breaks up Markdown links. A notification would make `[text](command:…)` clickable, and an agent's output
+ * may contain that.
+ */
 export const withoutLinks = (text: string): string => text.trim().replaceAll('](', '] (');

@@ -65,7 +65,7 @@ function taskRow({ id, title, status, attempts, reason }: TaskView, hasParts: bo
   });
 }
 
-/** The three lists of the activity bar's view, and the item in the status bar. */
+/** Registers the Run, Tasks and Settings lists in the activity bar, and the status bar item. */
 export function showViews(connection: RalphConnection): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
   const list = (id: string, rows: () => vscode.TreeItem[]): vscode.Disposable =>

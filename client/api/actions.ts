@@ -14,11 +14,11 @@ import { startRun } from './run/start.ts';
 import { shownPlan, shownPlanChoice } from './status/shown-plan.ts';
 import { watchRun } from './status/watch.ts';
 
-/** Where a view acts. */
+/** The checkout and plan that the dashboard or the MCP server works on. */
 export interface ActionContext {
   checkout: Checkout;
   cwd: string;
-  /** The plan to show, in place of the last run's. */
+  /** The plan to show instead of the last run's plan. */
   plan?: string;
   say: Say;
 }
@@ -26,7 +26,7 @@ export interface ActionContext {
 export interface NamedAction {
   description: string;
   shape: z.ZodRawShape;
-  /** Returns what has happened, in words. */
+  /** Validates the input, performs the action, and returns a message that says what happened. */
   run(context: ActionContext, input: unknown): Promise<string>;
 }
 
@@ -57,7 +57,9 @@ async function runJobToCompletion({ checkout, say }: ActionContext, options: Run
   return 0;
 }
 
-/** What the dashboard and the MCP server can ask for. Each is what the command of the same name does. */
+/**
+ * The actions that the dashboard and the MCP server offer. Each does the same as the matching CLI command.
+ */
 export const ACTIONS = {
   start_run: action(
     "Starts a run of the plan that the status shows, in the background, with the last run's agent and check or else those of the settings.",
@@ -70,7 +72,7 @@ export const ACTIONS = {
       const { plan, ofLastRun } = shownPlan(context);
       const options = checkout.spec.read()?.options;
       const last = options && afterHandIn(options);
-      // What bounded the last run bounds this one.
+      // The new run inherits the last run's check, sandbox and budget.
       const { verify, sandbox, maxCost, maxTokens, maxTime } = last ?? {};
       const unfinished = last && !last.job && checkout.snapshot.read()?.state.ending?.reason !== 'done';
       const asked = {

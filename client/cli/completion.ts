@@ -2,7 +2,10 @@ import type { Command } from 'commander';
 import { openCheckout, resolveFolder } from '../api/context.ts';
 import { PROVIDER_NAMES, printable } from '../api/format/index.ts';
 
-/** Each asks ralph itself, so none goes out of date. With no candidate, the shell offers files. */
+/**
+ * The completion script for each shell. The scripts ask ralph for candidates, so they never go out of date.
+ * If there is no candidate, the shell completes file names.
+ */
 export const SCRIPTS = {
   bash: `_ralph() {
   local word
@@ -28,7 +31,7 @@ async function taskIds(): Promise<string[]> {
   return (await readStatus(openCheckout(cwd), cwd)).tasks.map(({ id }) => printable(id));
 }
 
-/** What the last of these words may become. */
+/** The completions for the last word in `typed`. */
 export async function candidates(program: Command, typed: readonly string[]): Promise<string[]> {
   const [last = '', previous] = typed.toReversed();
   const command = typed

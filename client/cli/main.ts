@@ -6,7 +6,7 @@ import { withImpliedAgent } from './definitions/agent.ts';
 import { paint, printJson } from './output/terminal.ts';
 import { createProgram } from './program.ts';
 
-// A closed pipe or terminal ends the viewer, never the run.
+// Exit if the pipe or terminal closes. A run continues without this process.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => process.exit(EXIT.workLeft));
 
 try {
@@ -15,7 +15,7 @@ try {
 } catch (error) {
   if (!(error instanceof CommanderError && error.exitCode === 0)) report(error);
 }
-// Waits for a slow reader to take all the output.
+// Exit only after a slow reader has received all the output.
 process.stdout.write('', () => process.exit());
 
 function report(error: unknown): void {

@@ -7,9 +7,12 @@ export interface GlobalOptions {
   cwd: string;
   json: boolean;
   verbose: boolean;
-  /** Where the command was given, if `cwd` is in the copy of a team's run. */
+  /**
+   * The folder in which the user ran the command. Set only when `cwd` has been redirected to the local copy
+   * of a team's run.
+   */
   originalCwd?: string;
-  /** Which of the team's runs is meant; false for none, and undefined if that is not said. */
+  /** The team's run that the flags select. False for --no-remote, and undefined if no such flag was given. */
   remote?: { url?: string; branch?: string } | false;
 }
 

@@ -3,16 +3,16 @@ import { UserError } from '../api/errors.ts';
 import { lastRunIsRemote, openTeamRun } from '../api/remote/target.ts';
 import type { GlobalOptions } from './options.ts';
 
-/** The commands that show or steer a run, wherever it is. */
+/** The commands that show or control a run, whether it is local or on a team's workers. */
 const RUN_COMMANDS =
   /^(?:status|attach|logs|pause|resume|stop|requeue|approve|diagnose|ui|report|dead-letter .*|evidence .*|pipeline (?:status|list|show)|task (?:skip|release|recover))$/;
-/** These deal with a team's workers themselves. */
+/** The commands that handle --remote and --repo themselves. */
 const TEAM_COMMANDS = /^(?:run|pipeline start|worker|runs|schedule .*)$/;
 
 const nameOf = (command: Command): string =>
   command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
 
-/** For a run on a team's workers, has the command act in the copy that shows it. */
+/** If the command is about a run on a team's workers, redirects `cwd` to the local copy of that run. */
 export async function resolveRunTarget(command: Command, globals: GlobalOptions): Promise<GlobalOptions> {
   const name = nameOf(command);
   const { cwd, remote } = globals;

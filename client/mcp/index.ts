@@ -11,7 +11,7 @@ import { listDeadLetters } from '../api/run/recovery.ts';
 import { readStatus } from '../api/status/index.ts';
 import { shownPlanChoice } from '../api/status/shown-plan.ts';
 
-/** Enough to see how a run stands, without filling the agent's context. */
+/** Enough tasks to show the state of a run without filling the agent's context. */
 const TASKS_SHOWN = 200;
 
 async function answer(work: () => Promise<unknown>): Promise<CallToolResult> {
@@ -26,7 +26,10 @@ async function answer(work: () => Promise<unknown>): Promise<CallToolResult> {
   }
 }
 
-/** Serves a chat agent on stdin and stdout, until it hangs up. `siteOf` may fail, which each call then reports. */
+/**
+ * Serves MCP on stdin and stdout until the client disconnects. If `contextOf` throws, each tool call reports
+ * the error.
+ */
 export async function serveMcp(contextOf: () => ActionContext, version: string): Promise<void> {
   const server = new McpServer({ name: 'ralph', version });
   const annotations = { readOnlyHint: true };
@@ -57,7 +60,7 @@ export async function serveMcp(contextOf: () => ActionContext, version: string):
     { description: 'Lists the tasks that were set aside, with their causes and diagnoses.', annotations },
     () => answer(() => listDeadLetters(contextOf().checkout)),
   );
-  // An approval is a person's word, which no agent may give.
+  // Do not offer `approve`, because only a person may approve.
   const { approve, ...actions } = ACTIONS;
   for (const [name, { description, shape, run }] of Object.entries(actions))
     server.registerTool(name, { description, inputSchema: shape }, (input: unknown) =>

@@ -15,14 +15,17 @@ import type { AgentSession } from './sessions.ts';
 
 const POLL_MS = 20;
 const POLLS_PER_HEALTH_CHECK = 100;
-/** A little longer than the lock of a killed command lasts. */
+/** Slightly longer than it takes for the lock of a killed command to expire. */
 const LOCK_TIMEOUT_MS = 7000;
 const LONGEST_REQUEST = 4 << 20;
 
 const deepestCause = (error: Error): string =>
   error.cause instanceof Error ? deepestCause(error.cause) : error.message;
 
-/** A person's side of a session. What they say goes into its transcript; the server only hears that they have. */
+/**
+ * The user's side of a session. Messages are written to the transcript, and Temporal only gets a signal that
+ * there is a new one.
+ */
 export class Chat {
   readonly transcript: Transcript;
   private seen: number;
@@ -36,7 +39,7 @@ export class Chat {
     this.seen = this.transcript.entries.length;
   }
 
-  /** A request is under way, or was when it was cut off. */
+  /** True if a request is in progress, or was interrupted before it ended. */
   get unfinished(): boolean {
     return this.transcript.entries.length > 0 && !this.transcript.state.requestState.end;
   }
@@ -45,7 +48,7 @@ export class Chat {
     return this.client.workflow.getHandle(this.session.checkout.workflowId);
   }
 
-  /** With no text, it goes on where the last one ended. */
+  /** Starts a request. With empty text, the agent continues from where the last request ended. */
   async request(text: string): Promise<void> {
     if (text.length > LONGEST_REQUEST)
       throw new UserError(
@@ -86,14 +89,17 @@ export class Chat {
     });
   }
 
-  /** The new entries, until the request has ended or, unless `toTheEnd`, waits for an answer. */
+  /**
+   * Yields new transcript entries until the request ends. Also stops when the agent asks a question, unless
+   * `toTheEnd` is set.
+   */
   async *follow({ toTheEnd = false } = {}): AsyncGenerator<TranscriptEntry> {
     const { transcript } = this;
     for (let poll = 1; ; poll++) {
       const lost = poll % POLLS_PER_HEALTH_CHECK === 0 && (await this.checkHealth());
       transcript.catchUp();
       while (this.seen < transcript.entries.length) yield transcript.entries[this.seen++] as TranscriptEntry;
-      // The next request would otherwise terminate a workflow that is about to complete.
+      // Wait for the workflow to complete, or the next request would terminate it.
       if (transcript.state.requestState.end)
         return void (await Promise.race([this.handle.result().catch(() => {}), sleep(1000)]));
       if (transcript.state.question && !toTheEnd) return;
@@ -115,7 +121,10 @@ export class Chat {
   }
 }
 
-/** Lends a chat. Holding the session's lock keeps its worker alive between requests, and other terminals out. */
+/**
+ * Calls `work` with a chat while holding the session's lock. The lock keeps the session's worker alive
+ * between requests, and stops other terminals from using the session.
+ */
 export async function withChat<Result>(
   { session, spec }: PreparedSession,
   say: Say,

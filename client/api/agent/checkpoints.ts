@@ -11,7 +11,10 @@ export const positionOf = (session: AgentSession): SessionPosition => ({
   entries: session.transcript().entries.length,
 });
 
-/** Undefined for a checkpoint that is no session's. */
+/**
+ * The position in a session that a checkpoint records, or undefined if the checkpoint does not belong to a
+ * session.
+ */
 export async function positionAt(git: Git, commit: string): Promise<SessionPosition | undefined> {
   const trailer = await git.run([
     'log',
@@ -24,7 +27,10 @@ export async function positionAt(git: Git, commit: string): Promise<SessionPosit
   return session ? { session, entries: Number(entries) } : undefined;
 }
 
-/** Returns whether the conversation went back too. `keep` is given a snapshot of the present first. */
+/**
+ * Restores the files of a session's checkpoint, after passing a commit of the current files to `keep`.
+ * Returns whether the conversation was rewound too.
+ */
 export async function revertSession(
   home: Home,
   git: Git,

@@ -23,7 +23,7 @@ import { AgentSession, findSession, latestSession, type SessionOptions } from '.
 
 export interface SessionRequest extends SessionOptions {
   cwd: string;
-  /** True for the folder's latest. */
+  /** The id of the session to resume, or true for the latest session in this folder. */
   resume?: string | true;
   newSession?: boolean;
 }
@@ -34,11 +34,11 @@ export interface PreparedSession {
   spec: ConversationSpec;
   resumed: boolean;
   confinement: string;
-  /** ralph-coder's settings that have no effect. */
+  /** Settings inherited from ralph-coder that have no effect in ralph. */
   unusedSettings: string[];
 }
 
-/** A package of a monorepo goes by the settings above it. */
+/** A package in a monorepo uses the nearest settings file above it. */
 const nearestSettings = (cwd: string): string => settingsFolder(cwd, repositoryRoot(cwd) ?? cwd) ?? cwd;
 
 function earlierSession(home: Home, { cwd, resume, newSession }: SessionRequest): AgentSession | undefined {
@@ -48,7 +48,10 @@ function earlierSession(home: Home, { cwd, resume, newSession }: SessionRequest)
     : undefined;
 }
 
-/** A request that was cut short keeps all its options. One that is settled leaves only its model to the next. */
+/**
+ * The options of a resumed session. An interrupted request keeps all its options. After a finished request,
+ * only the provider and model are kept.
+ */
 function resumedOptions(earlier: AgentSession, given: SessionOptions): SessionOptions {
   const { provider, model, ...rest } = earlier.record.options;
   return {
@@ -71,7 +74,7 @@ function chooseApi(settings: Settings, { provider, model }: SessionOptions): Pro
   );
 }
 
-/** Settles everything about a session, and changes nothing. */
+/** Resolves the provider, settings and sandbox of a new or resumed session, without writing anything. */
 export async function prepareSession(wanted: SessionRequest): Promise<PreparedSession> {
   const home = new Home();
   const { cwd: here, resume, newSession, ...given } = wanted;

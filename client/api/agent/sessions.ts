@@ -16,7 +16,7 @@ import { Checkout } from '../../../workspace/store/checkout.ts';
 import { Transcript } from '../../../workspace/store/conversation/transcript.ts';
 import type { Home } from '../../../workspace/store/home.ts';
 
-/** ralph-coder, which has the same home, keeps its own in `sessions`. */
+/** Not named `sessions`, because ralph-coder shares RALPH_HOME and uses that folder. */
 const FOLDER = 'conversations';
 const DAY_MS = 86_400_000;
 
@@ -41,9 +41,9 @@ export type SessionOptions = z.infer<typeof agentOptionsSchema>;
 const recordSchema = z.object({
   version: z.literal(1),
   cwd: text,
-  /** The repository around it, or the same folder. */
+  /** The root of the repository that contains `cwd`, or `cwd` itself outside a repository. */
   root: text,
-  /** The day on which it startedAt. */
+  /** The date on which the session started, as YYYY-MM-DD. */
   day: text,
   options: agentOptionsSchema,
 });
@@ -52,12 +52,14 @@ export type SessionRecord = z.infer<typeof recordSchema>;
 const recordOf = (home: Home, id: string): JsonFile<SessionRecord> =>
   new JsonFile(home.path(FOLDER, id, 'session.json'), recordSchema);
 
-/** A conversation of `ralph agent`, in RALPH_HOME. */
+/** A conversation of `ralph agent`, stored in RALPH_HOME. */
 export class AgentSession {
-  /** From the home. */
+  /** The session's folder, relative to RALPH_HOME. */
   readonly folder: string;
   readonly files: { transcript: string; log: string };
-  /** Each has a worker of its own, with the keys and PATH of its shell. */
+  /**
+   * Each session has its own worker, which gets the API keys and PATH of the shell that started the session.
+   */
   readonly checkout: Checkout;
 
   constructor(
@@ -81,7 +83,7 @@ export class AgentSession {
     return new Transcript(this.files.transcript, this.files.log);
   }
 
-  /** 0 if nothing has been said in it. */
+  /** When the transcript last changed, or 0 if the session has no messages. */
   get updatedAt(): number {
     return statSync(this.files.transcript, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   }
@@ -100,7 +102,7 @@ export function latestSession(home: Home, cwd: string): AgentSession | undefined
   return allSessions(home).find(({ record, updatedAt }) => record.cwd === cwd && updatedAt > 0);
 }
 
-/** By its id or the start of that; with none, the folder's latest. */
+/** Finds a session by its id or a prefix of its id. Without an id, finds the latest session in `cwd`. */
 export function findSession(home: Home, cwd: string, id?: string): AgentSession {
   const [found, other] =
     id === undefined ? [latestSession(home, cwd)] : allSessions(home).filter((one) => one.id.startsWith(id));
@@ -150,7 +152,10 @@ export function listSessions(home: Home): SessionSummary[] {
     });
 }
 
-/** Deletes those not used for so many days, with their logs and checkpoints. One that is in use stays. */
+/**
+ * Deletes the sessions that have been unused for `days` days, with their logs and checkpoints. Skips sessions
+ * that are in use.
+ */
 export async function cleanSessions(home: Home, days: number): Promise<string[]> {
   const removed: string[] = [];
   for (const session of allSessions(home).filter(

@@ -17,13 +17,13 @@ import { type EvidenceCheck, verifyBundle } from './verify.ts';
 
 const MAX_ATTEMPTS = 30;
 
-/** An attempt at a task, or a diagnosis of it. */
+/** An attempt at a task, or a diagnosis of the task. */
 export interface AttemptView {
-  /** Its folder, from `.ralph/history`. */
+  /** The attempt's folder, relative to `.ralph/history`. */
   name: string;
   /** Null for a diagnosis. */
   number: number | null;
-  /** Null until it has ended. */
+  /** Null until the attempt has ended. */
   outcome: { kind: string; reason?: string } | null;
   files: string[];
   verdicts: RecordedVerdict[];
@@ -41,7 +41,7 @@ const resultSchema = z.object({
   outcome: z.object({ kind: z.string(), reason: z.string().optional() }),
 });
 
-/** Oldest first, up to and including the run that is being looked at. */
+/** A task's attempts and diagnoses in the run `runId` and in earlier runs, oldest first. */
 export async function listAttempts(
   { checkout, cwd }: ActionContext,
   taskId: string,
@@ -60,7 +60,7 @@ export async function listAttempts(
       const found = namesIn(join(history, run)).filter(
         (name) => own.test(name) || landings.some(({ evidence }) => evidence?.name === `${run}/${name}`),
       );
-      // Another plan may have a task of the same id.
+      // Skip the runs of other plans, which may have a different task with the same id.
       const planOfRun =
         found.length > 0 && readJson(join(history, run, 'status.json'), z.object({ plan: z.string() }))?.plan;
       return planOfRun && plan && planOfRun !== plan ? [] : found.map((name) => `${run}/${name}`);

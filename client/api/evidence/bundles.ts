@@ -12,12 +12,15 @@ import { namesIn } from '../../../workspace/plan/locate.ts';
 import { type Checkout, foldersUp } from '../../../workspace/store/checkout.ts';
 import { MANIFEST } from '../../../workspace/store/run-files/evidence-bundle.ts';
 
-/** The evidence of one attempt. Its folder may be gone. */
+/** The evidence of one attempt. The folder may have been deleted. */
 export interface EvidenceBundle {
   name: string;
   folder: string;
   taskIds: string[];
-  /** The hash that its commit names or, if it did not land, its result. */
+  /**
+   * The manifest's expected hash, from the commit's trailer or, if the attempt did not land, from its result
+   * file.
+   */
   hash: string | undefined;
   landing: Landing | undefined;
 }
@@ -26,7 +29,7 @@ export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value |
   try {
     return schema.parse(JSON.parse(readIfPresent(file)?.toString() ?? ''));
   } catch {
-    // Whoever asks is told that it is missing or altered.
+    // Callers report an unreadable file as missing or altered.
     return undefined;
   }
 }
@@ -36,7 +39,10 @@ export const readManifest = ({ folder }: EvidenceBundle): Evidence | undefined =
 
 const resultSchema = z.object({ taskId: z.string(), evidence: z.string() });
 
-/** Every attempt that a commit names or that has a result, oldest first. Needs no engine, and no run in this home. */
+/**
+ * The evidence of every attempt that landed or has a result file, oldest first. Works without the engine, and
+ * without any run in this RALPH_HOME.
+ */
 export async function listBundles(checkout: Checkout, cwd: string): Promise<EvidenceBundle[]> {
   const spec = checkout.spec.read();
   const projects = [...foldersUp(cwd, checkout.root), join(checkout.root, spec?.project ?? '')];
@@ -67,7 +73,7 @@ export async function listBundles(checkout: Checkout, cwd: string): Promise<Evid
   return [...landed, ...unlanded].sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
 }
 
-/** Those of a task, a commit or one attempt. */
+/** Selects the bundles of the task, commit or attempt that `wanted` names. Throws if there are none. */
 export function pickBundles(
   bundles: readonly EvidenceBundle[],
   wanted: string | undefined,

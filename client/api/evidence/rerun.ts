@@ -23,7 +23,10 @@ export interface RerunResult {
   excerpt: string;
 }
 
-/** Sets a commit up in a new worktree, and repeats the checks that it passed. It stops at the first that fails. */
+/**
+ * Checks out a commit in a new worktree, runs the setup, and repeats the checks that the commit passed. Stops
+ * at the first failure.
+ */
 export async function rerunChecks(
   checkout: Checkout,
   commit: string,

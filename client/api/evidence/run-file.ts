@@ -14,17 +14,20 @@ import { readJson } from './bundles.ts';
 
 const PAGE_BYTES = 256 << 10;
 
-/** A part of a file. */
+/** A range of bytes from a run file. */
 export interface FilePage {
   text: string;
   from: number;
   to: number;
   size: number;
-  /** For a transcript, what the agent said and did in that part. */
+  /** For a transcript, the agent's messages and tool calls in this range. Null for other files. */
   events: AgentEvent[] | null;
 }
 
-/** Nothing is served but the files of this project's runs, wherever a link may lead. */
+/**
+ * Reads one page of a file in `.ralph/history`. Refuses any path that leads outside that folder, including
+ * through a symlink.
+ */
 export function readFilePage(
   { checkout, cwd }: ActionContext,
   name: string,

@@ -17,16 +17,22 @@ export interface EvidenceCheck {
   name: string;
   taskIds: string[];
   commit: string | null;
-  /** `absent`: nothing of it is here, as in a clone. `incomplete`: files are gone that ralph did not prune. */
+  /**
+   * `absent`: the evidence is not on this machine, as in a fresh clone. `incomplete`: files are missing that
+   * ralph did not prune.
+   */
   state: 'intact' | 'pruned' | 'absent' | 'incomplete' | 'altered';
   problems: string[];
-  /** The commit has since been put on another base, and its changes are no longer the very ones that were checked. */
+  /** True if the commit was later rebased, so that its diff is no longer exactly the one that was checked. */
   rebased: boolean;
 }
 
 export const isSound = ({ state }: EvidenceCheck): boolean => state !== 'altered' && state !== 'incomplete';
 
-/** Follows the hashes from the commit to the manifest, and from there to every file and back to the commit's code. */
+/**
+ * Verifies the chain of hashes: the commit names the manifest, and the manifest names every evidence file and
+ * the commit's changes.
+ */
 export async function verifyBundle(
   git: Git,
   bundle: EvidenceBundle,
@@ -49,7 +55,7 @@ export async function verifyBundle(
     .map(([path]) => `${path} is altered`);
   const gone = files.filter(([path]) => !(path in found)).map(([path]) => `${path} is missing`);
   const added = Object.keys(found).filter((path) => !(path in manifest.files) && path !== PRUNED);
-  // Retention takes every file.
+  // Pruning deletes all of a bundle's files, so a bundle that has only lost some was not pruned.
   const pruned = PRUNED in found && gone.length === files.length;
   if (!pruned) altered.push(...added.map((path) => `${path} has been added`));
 
@@ -57,7 +63,7 @@ export async function verifyBundle(
   const hashes = changes && hashChanges(changes, manifest.plan.files);
   const sameCode = !hashes || hashes.changesHash === manifest.changesHash;
   const paths = changes?.map(({ path }) => path).filter((path) => !manifest.plan.files.includes(path)) ?? [];
-  // Only a new base that has itself changed those files explains a difference.
+  // A rebase explains a different diff only if the new base changed the same files.
   const rebased =
     !sameCode &&
     hashes.pathsHash === manifest.pathsHash &&

@@ -22,7 +22,7 @@ export interface EventLineOptions {
 
 const unstyled: Paint = (_style, text) => printable(text);
 
-/** What the agent or a check is doing, in one line. */
+/** Says in one line what an agent or a check is doing. */
 export function actionOf(event: RunEvent): string | undefined {
   if (event.event === 'tool') return `${event.name} ${event.path}`;
   if (event.event === 'step') return `running ${event.label}`;

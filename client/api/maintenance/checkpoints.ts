@@ -31,7 +31,7 @@ import type { Say } from '../run/runtime.ts';
 const [REOPENED, RESTORED] = ['Ralph-Reopened', 'Ralph-Restored'];
 
 export interface Checkpoint {
-  /** For a landing, its task's id. */
+  /** For a landed commit, the id of its task. */
   name: string;
   kind: 'landing' | 'named';
   commit: string;
@@ -39,7 +39,10 @@ export interface Checkpoint {
   subject: string;
 }
 
-/** The branch that has the work: the run's own if that is not handed over, and otherwise the user's. */
+/**
+ * The branch with the landed work: the run's branch if the work has not been delivered, and otherwise the
+ * user's branch.
+ */
 async function workBranch(checkout: Checkout, git: Git): Promise<{ branch: string; tip: string }> {
   const spec = checkout.spec.read();
   const apart = spec && (!spec.deliver || checkout.snapshot.read()?.state.undelivered);
@@ -51,10 +54,13 @@ async function workBranch(checkout: Checkout, git: Git): Promise<{ branch: strin
   throw new UserError('The checkout is on no branch that has a commit.', 'Switch to one.');
 }
 
-/** Oldest first. Landings are read from the branch, so they follow it through a rebase. */
+/**
+ * Lists landed commits and named checkpoints, oldest first. Landed commits are read from the branch, so they
+ * stay valid after a rebase.
+ */
 export async function listCheckpoints(checkout: Checkout): Promise<Checkpoint[]> {
   const git = new Git(checkout.root);
-  // A session's checkpoints need no branch.
+  // A session's checkpoints can be listed even if no branch is checked out.
   const { tip } = await workBranch(checkout, git).catch(() => ({ tip: 'HEAD' }));
   const landings = (await listLandings(git, [tip])).reverse();
   const format = '--format=%(refname:lstrip=3) %(objectname) %(committerdate:iso-strict) %(subject)';
@@ -83,7 +89,10 @@ export async function listCheckpoints(checkout: Checkout): Promise<Checkpoint[]>
 
 const stamp = (): string => new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-');
 
-/** Names a commit: by default the last, so that uncommitted files are not in it and no revert to it touches them. */
+/**
+ * Gives a commit a name, by default the tip of the branch. Uncommitted files are not part of such a
+ * checkpoint, and reverting to it leaves them alone.
+ */
 export async function createCheckpoint(
   checkout: Checkout,
   wanted = stamp(),
@@ -105,7 +114,10 @@ export async function createCheckpoint(
   return { name, commit: tip };
 }
 
-/** Which tasks were done at a commit: by the plan there or, if git ignores the plan, by the trailers that lead to it. */
+/**
+ * Which tasks were done at a commit. Reads the plan in that commit or, if git ignores the plan, the trailers
+ * in the commit's history.
+ */
 async function doneAt(git: Git, plans: PlanStore, commit: string): Promise<Map<string, boolean>> {
   const documents = plans.files.plan.tracked ? await plans.at(commit) : null;
   if (documents)
@@ -139,7 +151,7 @@ function marksBetween(
       .filter(({ id, status }) => status === 'done' && now.get(id) && !then.get(id))
       .map(({ id }) => id),
   );
-  // A parent that was finished by its parts has no commit of its own.
+  // A parent task that was completed by its subtasks has no commit of its own, so reopen it with them.
   for (const id of reopened) {
     const parent = plan.graph.byId.get(plan.graph.byId.get(id)?.parentId ?? '');
     if (parent?.status === 'done' && plan.graph.parts.has(parent.id)) reopened.add(parent.id);
@@ -161,17 +173,17 @@ function marksBetween(
 export interface Reverted {
   commit: string;
   branch: string;
-  /** The checkpoint that has the state from before. */
+  /** The name of a new checkpoint with the state before the revert. */
   saved: string;
   reopened: string[];
   restored: string[];
 }
 
-/** The files of a session's checkpoint are back in the folder, uncommitted. */
+/** The result of reverting to a session's checkpoint. The restored files are not committed. */
 export interface Rewound {
   session: string;
   saved: string;
-  /** Whether the conversation went back too. */
+  /** Whether the conversation was rewound too. */
   conversation: boolean;
 }
 
@@ -201,7 +213,10 @@ export async function revertTo(
   return { session: moment.session, saved, conversation };
 }
 
-/** Adds a commit that has the checkpoint's files and today's plan, with the statuses of then. No history is rewritten. */
+/**
+ * Adds a commit with the checkpoint's files and the current plan, in which tasks have the statuses that they
+ * had at the checkpoint. Rewrites no history.
+ */
 async function revertBranch(
   checkout: Checkout,
   cwd: string,

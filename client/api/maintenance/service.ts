@@ -8,19 +8,24 @@ import { packageFile, readText } from '../../../workspace/files.ts';
 import type { Home } from '../../../workspace/store/home.ts';
 
 const MARK = 'Written by ralph service install.';
-/** What a run needs to find its engine. Keys are never written down. */
+/**
+ * The variables that a run needs to find its Temporal server. API keys are never written to the service file.
+ */
 const VARIABLES = ['RALPH_TEMPORAL_BIN', 'TEMPORAL_ADDRESS', 'TEMPORAL_NAMESPACE', 'TEMPORAL_PROFILE'];
 
 export interface ServiceDefinition {
   file: string;
   text: string;
-  /** The commands that switch it on and off, where the file alone does not. */
+  /** The commands that enable and disable the service, or null if the file alone is enough. */
   enable: string[] | null;
   disable: string[] | null;
   note: string;
 }
 
-/** A unit that runs `ralph watchdog --all` at start-up, which gives every open run a worker again. */
+/**
+ * Defines a service that runs `ralph watchdog --all` at start-up, which restarts the worker of every open
+ * run.
+ */
 export function describeService(
   home: Home,
   platform = process.platform,
@@ -30,7 +35,8 @@ export function describeService(
     ['RALPH_HOME', home.dir],
     ...VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : [])),
   ] as [string, string][];
-  // A login shell's profile is where keys are set. It may also replace PATH, so that is set after it.
+  // Start through a login shell, because its profile sets the API keys. The profile may replace PATH, so set
+  // PATH afterwards.
   const shell = /\/(?:ba|z)sh$/.test(env.SHELL ?? '') ? (env.SHELL as string) : '/bin/sh';
   const ralph = [process.execPath, packageFile('dist/ralph.js')];
   const start = [
@@ -124,7 +130,7 @@ export async function installService(service: ServiceDefinition): Promise<void> 
   );
 }
 
-/** Returns whether it was installed. */
+/** Returns false if the service was not installed. */
 export async function uninstallService(service: ServiceDefinition): Promise<boolean> {
   if (!existsSync(service.file)) return false;
   requireOurs(service);

@@ -13,12 +13,15 @@ import { lastRun } from '../status/index.ts';
 export interface BranchPlan {
   project: Project;
   checkout: Checkout;
-  /** While it is, only the run may move its branch. */
+  /** True while the pipeline is running. During that time, only the pipeline may move its branch. */
   running: boolean;
   commit(documents: Documents): Promise<void>;
 }
 
-/** The plan of the checkout's pipeline, if its branch has tasks that the checkout's copy lacks. */
+/**
+ * Opens the plan on the branch of the checkout's pipeline. Returns undefined unless that plan has tasks that
+ * are missing from the checkout's copy.
+ */
 export async function openBranchPlan(checkout: Checkout): Promise<BranchPlan | undefined> {
   const { spec, snapshot } = lastRun(checkout) ?? {};
   if (!spec?.options.job || !snapshot) return undefined;

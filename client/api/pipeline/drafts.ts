@@ -14,7 +14,9 @@ import type { Project } from '../plan/project.ts';
 const SPEC_FORMATS = ['tasks.json', 'ralphie'] as const;
 export type SpecFormat = (typeof SPEC_FORMATS)[number];
 
-/** Where a new plan goes: the plan, and its PRD if that is apart. */
+/**
+ * The paths for a new plan: the plan file, followed by the PRD if the format keeps that in a separate file.
+ */
 export function pathsFor(dir: string, format: SpecFormat, title: string): string[] {
   return format === 'ralphie'
     ? [join(dir, '.ralphie/specs/active', `${slug(title.toLowerCase())}.md`)]
@@ -22,7 +24,7 @@ export function pathsFor(dir: string, format: SpecFormat, title: string): string
 }
 
 export function requireNoPlanAt(files: readonly string[], cwd: string, objective: string): void {
-  // The PRD may be the very one that the plan is made from.
+  // An existing PRD is allowed if it is the one that the plan is being made from.
   const taken = files.find((file) => existsSync(file) && readText(file)?.trim() !== objective);
   if (taken) {
     throw new UserError(
@@ -41,7 +43,10 @@ export function formatOf({ plan, name }: Project): SpecFormat {
   );
 }
 
-/** The texts for these places, with an old plan's finished tasks in front. They are read back before they are trusted. */
+/**
+ * Renders a draft as the text of each path, with the old plan's finished tasks first. Parses the result to
+ * confirm that it is a valid plan.
+ */
 export async function renderDraft(
   draft: Draft,
   format: SpecFormat,

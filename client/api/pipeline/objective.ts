@@ -19,11 +19,11 @@ import { githubOf } from '../preflight/index.ts';
 
 export type Objective = Pick<PipelineJob, 'title' | 'objective' | 'isPrd' | 'issue'>;
 
-/** About what a model can take in beside the project. */
+/** Roughly the most that fits in a model's context together with the project's files. */
 const MAX_OBJECTIVE_BYTES = 400_000;
 const ISSUE = /^(?:#|(https?:\/\/[^/]+\/[^/]+\/[^/]+)\/issues\/)(\d+)\/?(?:#.*)?$/;
 
-/** From a sentence, the path of a PRD, or a GitHub issue as `#12` or its URL. */
+/** Reads an objective from a sentence, the path of a PRD, or a GitHub issue given as `#12` or a URL. */
 export async function readObjective(cwd: string, given: string): Promise<Objective> {
   const text = given.trim();
   if (text === '')
@@ -74,7 +74,7 @@ async function readIssue(cwd: string, url: string | undefined, issue: number): P
       issue_number: issue,
     });
     const { title, body } = z.object({ title: z.string(), body: z.string().catch('') }).parse(data);
-    // "Closes #12" would mean another issue in another repository.
+    // Only link an issue of this repository. For any other, "Closes #12" would close the wrong issue.
     const closes = own && own.owner === owner && own.repo === repo;
     return { title: oneLine(title, 100), objective: `${title}\n\n${body}`.trim(), ...(closes && { issue }) };
   } catch (error) {
@@ -85,7 +85,10 @@ async function readIssue(cwd: string, url: string | undefined, issue: number): P
   }
 }
 
-/** The same for the same objective, so that giving the command again carries on, and updates the same pull request. */
+/**
+ * The same objective always gets the same branch name, so that repeating the command resumes the pipeline and
+ * updates the same pull request.
+ */
 export function branchFor(title: string, identity: string): string {
   return `ralph/${slug(title.toLowerCase(), 40)}-${digest(identity, 4)}`;
 }

@@ -34,12 +34,14 @@ export type PipelineRecord = z.infer<typeof pipelineRecordSchema>;
 export const folderOf = (checkout: Checkout, cwd: string, id: string): PipelineFolder =>
   new PipelineFolder(layoutOf(checkout, cwd), id);
 
-/** Oldest first. One whose processes are gone is never shown as running. */
+/**
+ * Lists pipelines, oldest first. An unfinished pipeline whose processes have died is reported as interrupted.
+ */
 export function listPipelines(checkout: Checkout, cwd: string): PipelineRecord[] {
   const { pipelines } = layoutOf(checkout, cwd);
   const states = [checkout, checkout.sideJob].map((one) => lastRun(one)?.snapshot.state);
   return namesIn(pipelines).flatMap((id) => {
-    // Ralphdex keeps other files in a folder of this name.
+    // Skip other names, because Ralphdex keeps its own files in the same folder.
     const view =
       /^[\d-]+$/.test(id) && new JsonFile(join(pipelines, id, 'pipeline.json'), pipelineRecordSchema).read();
     if (!view) return [];

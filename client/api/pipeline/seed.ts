@@ -9,10 +9,13 @@ import { readObjective } from './objective.ts';
 import { folderOf } from './records.ts';
 import { type AgentOptions, agentOf } from './single-phase.ts';
 
-/** Runs a job to its end, in whatever way its view shows that. Returns its exit status. */
+/** Runs a job to completion, showing its progress as the calling view sees fit, and returns its exit code. */
 export type JobRunner = (options: RunOptions) => Promise<number>;
 
-/** Runs a job beside any run of the checkout. Returns its folder, or the exit status that it failed with. */
+/**
+ * Runs a job without disturbing the checkout's main run. Returns the job's folder, or its exit code if it
+ * failed.
+ */
 export async function runStandaloneJob(
   own: Checkout,
   options: Pick<RunOptions, 'cwd' | 'plan' | 'job'>,

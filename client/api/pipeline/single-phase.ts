@@ -14,7 +14,7 @@ export type AgentOptions = Pick<
   'provider' | 'model' | 'agentCommand' | 'sandbox' | 'maxCost' | 'maxTokens' | 'maxTime'
 >;
 
-/** The agent that was named, or else that of the checkout's last run. */
+/** The options for the named agent. If no agent is named, uses the agent of the checkout's last run. */
 export function agentOf(checkout: Checkout, named: AgentOptions): AgentOptions {
   const { provider, model, agentCommand } = afterHandIn(
     checkout.spec.read()?.options ?? { cwd: checkout.root },
@@ -34,8 +34,9 @@ async function defaultBranch(git: Git): Promise<string | undefined> {
 }
 
 /**
- * The options for reviewing or publishing by itself. The branch is the one named; or the last run's, if the
- * checkout lacks its work or is on the usual base; or else the one that is checked out.
+ * The run options for a standalone review or push. If no branch is named, uses the last run's branch when the
+ * checkout does not contain its work, or when pushing from the default branch. Otherwise uses the current
+ * branch.
  */
 export async function branchJob(
   checkout: Checkout,
@@ -78,7 +79,7 @@ export async function branchJob(
   return {
     cwd,
     ...(found && existsSync(found) && { plan: found }),
-    // A generated plan is found by the name of its branch.
+    // Pass the branch on, because a generated plan is stored under its branch's name.
     ...(ours && (ours.options.job || head !== current) && { branch: ours.branch }),
     verify: ours?.options.verify,
     job: {

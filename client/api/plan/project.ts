@@ -8,7 +8,7 @@ import { readPlan } from '../../../workspace/plan/read.ts';
 import { repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
 
-/** The flags that are the strongest layer of the settings. */
+/** The command-line flags that override a setting: the option's key, the flag, and the setting's path. */
 const FLAGS: [keyof RunOptions, string, string[]][] = [
   ['agentCommand', '--agent-command', ['providers', 'command', 'command']],
   ['provider', '--provider', ['defaults', 'provider']],
@@ -29,14 +29,14 @@ const FLAGS: [keyof RunOptions, string, string[]][] = [
   ['bypassPermissions', '--bypass-permissions', ['defaults', 'bypass_permissions']],
 ];
 
-/** A plan, and the project that it is for. Reading and editing it needs no repository. */
+/** A plan and its project. Reading and editing a plan also works outside a git repository. */
 export interface Project extends PlanOnDisk {
-  /** The root of the checkout or, outside one, the folder that the command was given in. */
+  /** The root of the checkout or, outside a repository, the current folder. */
   root: string;
-  /** Where `.ralph/` is and checks run. */
+  /** The folder that contains `.ralph/`, in which checks run. */
   dir: string;
   settings: Settings;
-  /** The plan's path as messages show it. */
+  /** The plan's path, as shown in messages. */
   name: string;
 }
 
@@ -46,7 +46,7 @@ function flagsIn(options: RunOptions): Override[] {
   );
 }
 
-/** The project that a command is given in, for one that needs no plan. */
+/** Finds the project around `options.cwd` and loads its settings, for commands that need no plan. */
 export function openSettings(options: RunOptions): Pick<Project, 'root' | 'dir' | 'settings'> {
   const { cwd } = options;
   const root = repositoryRoot(cwd) ?? cwd;
@@ -54,7 +54,7 @@ export function openSettings(options: RunOptions): Pick<Project, 'root' | 'dir' 
   return { root, dir, settings: loadSettings(new Home(), dir, flagsIn(options)) };
 }
 
-/** A project whose plan is still to be written, into a folder of its own in `.ralph/plans`. */
+/** Opens a project whose plan has not been written yet. The plan will go in `.ralph/plans/<name>`. */
 export async function openUnplanned(options: RunOptions, name: string): Promise<Project> {
   const project = openSettings(options);
   const [plan = '', objective = '', progress = ''] = ['tasks.json', 'prd.md', 'progress.md'].map((file) =>
@@ -68,7 +68,7 @@ export async function openUnplanned(options: RunOptions, name: string): Promise<
   };
 }
 
-/** Finds the plan and reads it, valid or not. */
+/** Finds and reads the plan, even if the plan is invalid. */
 export async function openProject(options: RunOptions): Promise<Project> {
   const { cwd } = options;
   const home = new Home();

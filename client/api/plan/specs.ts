@@ -13,7 +13,10 @@ import { lastRun } from '../status/index.ts';
 import { openCurrentPlan, type PlanChoice } from './tasks.ts';
 
 const OUR_ARCHIVE = '.ralph/archive';
-/** Where Ralphie and ralphex keep finished plans, by the folder of their active ones. */
+/**
+ * The folders of Ralphie and ralphex, as pairs of the folder for active plans and the folder for finished
+ * plans.
+ */
 const THEIR_ARCHIVES = [
   ['.ralphie/specs/active', '.ralphie/specs/completed'],
   ['specs/active', 'specs/completed'],
@@ -30,7 +33,7 @@ export interface SpecSummary {
   skipped: number;
 }
 
-/** The plans of the nearest project that has any, active and archived. */
+/** Lists the active and archived plans of the nearest project that has any. */
 export async function listSpecs(cwd: string): Promise<SpecSummary[]> {
   for (const dir of foldersUp(cwd, repositoryRoot(cwd) ?? cwd)) {
     const filesIn = (folder: string): string[] =>
@@ -59,7 +62,7 @@ export async function listSpecs(cwd: string): Promise<SpecSummary[]> {
   return [];
 }
 
-/** Moves a plan out of the way, byte for byte: a task that is unfinished stays so. */
+/** Moves a plan to the archive without changing its contents, so unfinished tasks stay unfinished. */
 export async function archivePlan(
   choice: PlanChoice,
   force: boolean,
@@ -98,7 +101,7 @@ export async function archivePlan(
   if (checkout && state) await (await import('../run/control.ts')).stop(checkout, () => {}, false);
   mkdirSync(dirname(to), { recursive: true });
   renameSync(paths.plan, to);
-  // Left behind, the log would mark the next plan's tasks done.
+  // Archive the progress log too. Otherwise it would mark the tasks of the next plan as done.
   if (paths.ownLog && existsSync(paths.progress))
     renameSync(paths.progress, join(dirname(to), 'progress.txt'));
   return { from: name, to: relative(root, to), unfinished };

@@ -23,11 +23,11 @@ import { committedCheck } from './validate.ts';
 
 export interface PlanChoice {
   cwd: string;
-  /** By default, the plan of the checkout's last run, or else the one that is found. */
+  /** The plan file. The default is the plan of the checkout's last run, or else the plan that ralph finds. */
   plan?: string;
 }
 
-/** A task with all that its plan says, and how the run stands with it. */
+/** A task's fields from the plan, combined with its status in the run. */
 export type TaskDetail = Omit<Task, 'status'> &
   TaskView & { waitsFor: string[]; waitsForStage: number | null };
 
@@ -36,7 +36,7 @@ export type TaskEdges = Pick<TaskDetail, 'id' | 'dependsOn' | 'parentId'>[];
 
 interface OpenedPlan extends Partial<Pick<BranchPlan, 'running' | 'commit'>> {
   project: Project;
-  /** Set if the checkout's last run is of this plan. */
+  /** Set only if the checkout's last run used this plan. */
   checkout: Checkout | undefined;
 }
 
@@ -53,7 +53,7 @@ export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened
   return { project, checkout: project.paths.plan === last ? checkout : undefined };
 }
 
-/** A pipeline's plan may be on its branch alone. */
+/** Like `openCurrentPlan`, but also finds a pipeline's plan that exists only on the pipeline's branch. */
 async function openWorkingPlan(choice: PlanChoice): Promise<OpenedPlan> {
   const root = choice.plan === undefined ? repositoryRoot(choice.cwd) : undefined;
   return (root && (await openBranchPlan(new Checkout(new Home(), root)))) || openCurrentPlan(choice);
@@ -73,7 +73,8 @@ async function detailsOf({ project, checkout }: OpenedPlan): Promise<TaskDetail[
   const inRun = new Map(fromRun.map((view) => [view.id, view]));
   const views = taskViews(summarise(tasks), null).map((view) => {
     const known = inRun.get(view.id);
-    // The file may be ahead of the run by an edit, or behind it by work that is not yet handed over.
+    // The plan file may have an edit that the run has not read yet, and the run may have landed work that has
+    // not been delivered to the file.
     return known &&
       (view.status === 'todo'
         ? (known.status !== 'skipped' && known.status !== 'blocked') || known.attempts > 0
@@ -108,7 +109,7 @@ export async function findTask(
   return { task, blocks: tasks.filter((other) => other.waitsFor.includes(task.id)).map(({ id }) => id) };
 }
 
-/** As messages show it. */
+/** The plan's name, as shown in messages. */
 export async function planName(choice: PlanChoice): Promise<string> {
   return (await openWorkingPlan(choice)).project.name;
 }
@@ -116,7 +117,7 @@ export async function planName(choice: PlanChoice): Promise<string> {
 export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task> {
   const opened = await openWorkingPlan(choice);
   const { plan, name } = opened.project;
-  // A list that is merely empty can be added to.
+  // A plan with no tasks is invalid, but adding its first task is allowed.
   if (plan.tasks.length > 0 || plan.add(asked) === plan.documents) requireValid(plan, name);
   const title = oneLine(asked.title, 300);
   if (title === '')
@@ -138,7 +139,7 @@ const rethrowUnfitEdit =
       : error;
   };
 
-/** Returns the new parts. */
+/** Adds subtasks to a task and returns them. */
 export async function addSubtasks(
   choice: PlanChoice,
   name: string,
@@ -153,7 +154,7 @@ export async function addSubtasks(
       status === 'running' ? 'Wait for its attempt to end.' : 'Split a task that is open.',
     );
   const parent = project.plan.graph.byId.get(id) as Task;
-  // With no project check, the task's own is all that can prove its parts.
+  // Without a project check, the subtasks inherit the parent's check, because nothing else could prove them.
   const unproved = (opened.checkout?.spec.read()?.projectCheck ?? (await committedCheck(project))) === null;
   const asked = parts.map(({ title, notes }) => ({
     title: oneLine(title, 300),
@@ -167,7 +168,10 @@ export async function addSubtasks(
   return after.tasks.filter((task) => !project.plan.graph.byId.has(task.id));
 }
 
-/** Frees a task from the agent that has it, or from a mark of being in progress. Returns which it was. */
+/**
+ * Stops the agent that is working on a task, or clears the task's in-progress mark. `from` says which
+ * happened.
+ */
 export async function releaseTask(
   choice: PlanChoice,
   name: string,
@@ -208,7 +212,10 @@ function rereader({ paths }: Project): (documents: Documents) => Promise<Plan> {
   return (documents) => readPlan(documents, { name: paths.plan, ownLog: paths.ownLog });
 }
 
-/** The same as saving in an editor: a run at work takes the edit in before its next task, and an idle one is woken. */
+/**
+ * Writes the plan, with the same effect as saving it in an editor: a busy run reads the edit before its next
+ * task, and an idle run is woken.
+ */
 async function save(
   { project: { plan, paths, root }, checkout, commit }: OpenedPlan,
   documents: Documents,
@@ -227,7 +234,7 @@ async function save(
   if (checkout) await (await import('../run/control.ts')).wake(checkout);
 }
 
-/** Adds a draft's tasks to the plan as it is now. */
+/** Adds a draft's tasks to the current version of the plan. */
 export async function seedTasks(choice: PlanChoice, tasks: readonly DraftTask[]): Promise<Task[]> {
   const opened = await openCurrentPlan(choice);
   const { plan, name } = opened.project;

@@ -10,7 +10,7 @@ import { firstSyntaxError } from '../preflight/commands.ts';
 import { chooseCheck } from '../preflight/index.ts';
 import { openProject, type Project } from './project.ts';
 
-/** What ralph understood of a plan. */
+/** The result of `ralph validate`: how ralph reads a plan, and the plan's problems. */
 export interface Validation {
   plan: string;
   format: string;
@@ -19,12 +19,12 @@ export interface Validation {
   statusFile: string;
   projectCheck: string | null;
   tasks: Task[];
-  /** The ids of the open tasks, as they would run. */
+  /** The ids of the open tasks, in the order in which they would run. */
   order: string[];
   problems: Problem[];
 }
 
-/** The project check that a run would have, also outside a repository. */
+/** The project check that a run would use. Also works outside a repository. */
 export async function committedCheck(project: Project): Promise<string | null> {
   const git = new Git(project.root);
   return chooseCheck(

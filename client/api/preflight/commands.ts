@@ -2,12 +2,12 @@ import { execa } from 'execa';
 import { UserError } from '../../../domain/errors.ts';
 import { oneLine, shellQuote } from '../../../domain/text.ts';
 
-/** The program that a shell command starts with, if that can be told without running anything. */
+/** The first program in a shell command, or undefined if finding it would mean running the command. */
 export function firstProgram(command: string): string | undefined {
   return /^\s*(?:\w+=[^\s'"$`]*\s+)*([\w./+@-]+)(?:\s(?!\s*\()|;|$)/.exec(command)?.[1];
 }
 
-/** Whether the shell knows the name, as a program on `PATH` or as one of its own. */
+/** Whether the name is a program on `PATH` or a shell builtin. */
 export async function shellKnows(program: string): Promise<boolean> {
   return !(await execa('/bin/sh', ['-c', 'command -v "$1"', 'sh', program], { reject: false })).failed;
 }
@@ -17,7 +17,10 @@ async function syntaxError(script: string): Promise<string | undefined> {
   return failed ? oneLine(stderr.replace(/^.*?\d+: /, '')) : undefined;
 }
 
-/** The first command that the shell cannot parse. One shell reads them all, and only a failure is narrowed down. */
+/**
+ * Finds the first command that the shell cannot parse. For speed, parses all commands with one shell, and
+ * bisects only if that fails.
+ */
 export async function firstSyntaxError(
   commands: readonly string[],
 ): Promise<{ command: string; problem: string } | undefined> {
@@ -28,7 +31,7 @@ export async function firstSyntaxError(
     return error === undefined
       ? undefined
       : { command, problem: `is not a valid shell command (${error}): ${oneLine(command)}` };
-  // Two stray quotes in different commands would pass together.
+  // Unmatched quotes in two different commands would match each other when the commands are parsed together.
   const stray = commands.some((one) =>
     /['"`]/.test(one.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`/g, '')),
   );
@@ -37,7 +40,9 @@ export async function firstSyntaxError(
   return (await firstSyntaxError(commands.slice(0, half))) ?? firstSyntaxError(commands.slice(half));
 }
 
-/** `commands` maps each to where it was given. */
+/**
+ * Throws if a command has a syntax error. `commands` maps each command to a description of where it was set.
+ */
 export async function requireSyntax(commands: ReadonlyMap<string, string>): Promise<void> {
   const fault = await firstSyntaxError([...commands.keys()]);
   if (fault)

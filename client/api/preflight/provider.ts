@@ -22,7 +22,10 @@ export function locateProvider(
     : undefined;
 }
 
-/** One that the settings set up comes before one that merely has a key in this shell. */
+/**
+ * The API that the built-in agent uses by default. An API configured in the settings takes priority over one
+ * that only has a key in the environment.
+ */
 export function firstApi({ providers }: Settings): ProviderName | undefined {
   const apis = PROVIDER_NAMES.filter((name) => PROVIDERS[name].api);
   return (
@@ -93,12 +96,15 @@ export async function chooseCrews(
   return Object.fromEntries(await Promise.all(crews));
 }
 
-/** A cap on what cannot be counted would never be reached. */
+/**
+ * Refuses a cost or token budget if a provider does not report that figure, because the budget could never be
+ * enforced.
+ */
 export function requireCountable(
   providers: readonly ProviderSpec[],
   { costUsd, tokens }: Partial<Budget>,
 ): void {
-  // An editor's chat is not paid for through ralph.
+  // An editor's chat is exempt, because ralph does not pay for it.
   for (const { name, price } of providers.filter((one) => one.name !== 'ide')) {
     const { reports, api } = PROVIDERS[name];
     const unknown =
@@ -172,7 +178,10 @@ export async function providerSpec(
   return spec;
 }
 
-/** A setting that would have no effect is refused, so that nobody relies on it. */
+/**
+ * Describes what is wrong with a provider's settings, if anything. A setting that would have no effect is an
+ * error, so that nobody relies on it.
+ */
 function settingsProblem(spec: ProviderSpec): string | false {
   const { name, model, baseUrl, mode, apiVersion, apiKey } = spec;
   const { offers, program, api } = PROVIDERS[name];

@@ -16,7 +16,7 @@ export async function requireRepository(git: Git): Promise<void> {
     );
 }
 
-/** Returns the identity that commits will carry. */
+/** Returns the author that commits will have. */
 export async function requireIdentity(git: Git): Promise<string> {
   const [author, committer] = await Promise.all([
     git.ask(['var', 'GIT_AUTHOR_IDENT']),
@@ -34,11 +34,14 @@ export interface Branches {
   startBranch: string | null;
   deliver: boolean;
   newBranch: boolean;
-  /** The commit that the first task will start from, give or take the plan. */
+  /** The commit that the first task will start from, not counting any commit of the plan itself. */
   base: string | null;
 }
 
-/** `from`: where the branch was started from, if it is one that a pipeline carries on with. */
+/**
+ * Chooses the branch that a run lands on. For a resumed pipeline, `from` is the branch that it was started
+ * from.
+ */
 export async function chooseBranches(
   git: Git,
   named: string | undefined,
@@ -46,8 +49,8 @@ export async function chooseBranches(
 ): Promise<Branches> {
   const [current, head] = await Promise.all([currentBranch(git), resolveCommit(git, 'HEAD')]);
   const startBranch = from && (await resolveCommit(git, `refs/heads/${named}`)) ? from : current;
-  // The name is the same from run to run, so that work which could not be handed over is never redone.
-  // It is flat, since git cannot have both ralph/a and ralph/a/b.
+  // Every run from a branch gets the same name, so that work which could not be delivered is never redone.
+  // Slashes are replaced, because git cannot have both ralph/a and ralph/a/b.
   const branch =
     named ??
     `ralph/${startBranch === null ? `detached-${head?.slice(0, 7)}` : startBranch.replaceAll('/', '--')}`;
@@ -86,7 +89,8 @@ export async function classifyFiles(git: Git, paths: PlanPaths): Promise<PlanFil
   const classify = async (file: string): Promise<PlanFile> => {
     const path = relative(git.cwd, file);
     if (path.startsWith('../')) return { path, tracked: false };
-    // It complains of a path in a submodule or behind a link, which no commit here could hold either.
+    // git reports a fatal error for a path in a submodule or behind a symlink. Such a path cannot be
+    // committed here.
     const { ok, stderr } = await git.attempt(['check-ignore', '--quiet', '--', `./${path}`]);
     return { path, tracked: !ok && !stderr.startsWith('fatal') };
   };
@@ -108,7 +112,7 @@ export async function uncommittedFiles(git: Git, { plan, progress }: PlanFiles):
     );
 }
 
-/** Returns what `git --version` says. */
+/** Throws if git is older than `oldest`. Returns the output of `git --version`. */
 export async function requireGit(git: Git, oldest: readonly [number, number], purpose = ''): Promise<string> {
   const version = await git.run(['--version']);
   const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];

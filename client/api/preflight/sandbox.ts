@@ -3,7 +3,7 @@ import { UserError } from '../../../domain/errors.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { findSandbox, TOOL_NAME } from '../../../workspace/sandbox/tools.ts';
 
-/** `confinement` says in words what is in force. */
+/** Chooses the sandbox. `confinement` describes the sandbox to the user. */
 export async function chooseSandbox(
   { mode, writable, pass_env }: Settings['sandbox'],
   folder = 'the worktree',

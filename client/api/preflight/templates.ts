@@ -3,7 +3,7 @@ import Mustache from 'mustache';
 import { messageOf, UserError } from '../../../domain/errors.ts';
 import { packageFile, readText } from '../../../workspace/files.ts';
 
-/** The project's own template, or else ralph's. */
+/** Reads a role's prompt template from the project, or ralph's default if the project has none. */
 export function readTemplate({ dir }: { dir: string }, role: string): string {
   const own = join(dir, '.ralph', 'templates', `${role}.md`);
   const template = readText(own) ?? readText(packageFile(`prompts/${role}.md`)) ?? '';

@@ -9,7 +9,7 @@ import { repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { withClient } from '../run/runtime.ts';
 
-/** A worker's poll lasts up to a minute, and the server lists it for five. */
+/** Temporal lists a poller for five minutes, but a live worker polls again at least once a minute. */
 const POLL_AGE_MS = 90_000;
 const WORKFLOW_QUEUE = 1;
 
@@ -29,7 +29,7 @@ export function withCluster<Result>(
   return withClient(home, requireCluster(), work, key);
 }
 
-/** The one that is named, or else the remote of the clone that `cwd` is in. */
+/** The team's repository at `url` or, by default, the remote of the clone that contains `cwd`. */
 export async function repositoryAround(cwd: string, url: string | undefined): Promise<Repository> {
   if (url !== undefined) return new Repository(new Home(), url);
   const root = repositoryRoot(cwd);
@@ -46,7 +46,10 @@ export async function repositoryAround(cwd: string, url: string | undefined): Pr
   );
 }
 
-/** Null while there is a worker, or if this account may not ask. */
+/**
+ * Returns an error if no worker is polling the repository's task queue. Returns null if one is, or if this
+ * account is not allowed to check.
+ */
 export async function lackOfWorkers(client: Client, repository: Repository): Promise<UserError | null> {
   const described = await client.workflowService
     .describeTaskQueue({

@@ -9,7 +9,7 @@ import type { Repository } from '../../../workspace/remote/repository.ts';
 import { lackOfWorkers, requireCluster } from './cluster.ts';
 
 const REQUEST_TIMEOUT_MS = 5000;
-/** Looking for trouble takes a call for each agent. */
+/** How long a result is reused. Looking for failures takes one request to Temporal for each agent. */
 const CACHE_MS = 10_000;
 const UNREPORTED_ATTEMPTS = 3;
 
@@ -18,7 +18,10 @@ export interface RunHealth {
   trouble: string | null;
 }
 
-/** What a step keeps failing of. A host that cannot push has no other way to say so. */
+/**
+ * Finds an activity that keeps failing in the workflow or its children. A host that cannot push has no other
+ * way to report the problem.
+ */
 async function repeatedFailureIn(client: Client, workflowId: string): Promise<string | null> {
   const { pendingActivities, pendingChildren } = (await describeOpen(client, workflowId))?.raw ?? {};
   const stuck = pendingActivities?.find(
@@ -43,7 +46,10 @@ async function failureOf(client: Client, workflowId: string): Promise<string | n
   }
 }
 
-/** Asks Temporal what the records of a run cannot say. */
+/**
+ * Asks Temporal for what a team run's pushed records cannot show: whether the run is open, and whether it is
+ * stuck.
+ */
 export class HealthProbe {
   private client: Client | undefined;
   private last: (RunHealth & { at: number }) | undefined;

@@ -15,13 +15,16 @@ const memoSchema = z.object({ cron: text, timezone: text, what: text, branch: te
 export interface ScheduleSummary extends z.infer<typeof memoSchema> {
   name: string;
   next: string | null;
-  /** When it last fired, and what came of that. */
+  /** When the schedule last fired, and the result. */
   last: { at: string; result: string } | null;
 }
 
 const prefixOf = (repository: Repository): string => `${repository.queue}:schedule:`;
 
-/** Each time, the run starts from what the remote then has on the branch that the user is on now. */
+/**
+ * Creates a Temporal schedule. Each run starts from the remote's latest commit on the branch that the user is
+ * on now.
+ */
 export async function addSchedule(
   repository: Repository,
   { name, cron, timezone }: Pick<ScheduleSummary, 'name' | 'cron' | 'timezone'>,
@@ -50,7 +53,7 @@ export async function addSchedule(
           workflowType: SUBMISSION,
           ...(await submissionWorkflow(repository, submission)),
         },
-        // A night that was missed is not made up for by day.
+        // Skip a run that was missed by over an hour, so that a nightly run never starts during the day.
         policies: { overlap: 'SKIP', catchupWindow: '1h' },
         memo,
       })
@@ -60,7 +63,7 @@ export async function addSchedule(
             `There is a schedule ${name} already.`,
             `Remove it first: \`ralph schedule remove ${name}\`.`,
           );
-        // The client words a spec that the server refuses as a TypeError.
+        // The Temporal client throws a TypeError when the server rejects the cron expression or time zone.
         if (!(error instanceof TypeError)) throw error;
         throw new UserError(
           `Temporal does not take "${oneLine(cron, 60)}" in ${oneLine(timezone, 60)}: ${oneLine(error.message)}.`,
@@ -106,7 +109,7 @@ export function listSchedules(repository: Repository): Promise<ScheduleSummary[]
     const found: ScheduleSummary[] = [];
     for await (const { scheduleId } of client.schedule.list()) {
       if (!scheduleId.startsWith(prefix)) continue;
-      // The list lags behind a removal.
+      // Temporal may still list a schedule that was just removed.
       await describe(client, repository, scheduleId.slice(prefix.length)).then(
         (schedule) => found.push(schedule),
         (error) => error instanceof ScheduleNotFoundError || Promise.reject(error),

@@ -26,7 +26,10 @@ import { type Describe, openRun } from './open.ts';
 const CLONE_MS = 2 * 3_600_000;
 const hostSchema = z.object({ version: z.literal(1), name: z.string(), worker: identitySchema.nullable() });
 
-/** The checks, gates, limits and prompts stay as the host that opened the run settled them. */
+/**
+ * Adapts a run's spec to this host's providers and sandbox. The checks, gates, limits and prompts stay as
+ * they were set by the host that started the run.
+ */
 const fit: AdaptSpec = async (shared) => {
   const [provider, ...fallback] = shared.providers.map(({ name }) => name);
   const options = { ...shared.options, provider, fallback };
@@ -48,7 +51,10 @@ const fit: AdaptSpec = async (shared) => {
   }
 };
 
-/** The name stays the same from one start to the next, and with it the host's own task queue. */
+/**
+ * Registers this process as the host's only worker, and returns the host's name. The name, and so the host's
+ * own task queue, stays the same across restarts.
+ */
 function claimHost(repository: Repository): Promise<string> {
   const file = new JsonFile(repository.path('host.json'), hostSchema);
   return withLock(file.path, async () => {
@@ -64,7 +70,7 @@ function claimHost(repository: Repository): Promise<string> {
   });
 }
 
-/** The clone that the copy for each branch is made from. */
+/** Makes the bare clone from which each branch's clone is made, unless it exists already. */
 async function cloneOnce(repository: Repository): Promise<string> {
   const seed = repository.path('seed.git');
   if (existsSync(seed)) return seed;
@@ -76,7 +82,7 @@ async function cloneOnce(repository: Repository): Promise<string> {
   return seed;
 }
 
-/** Makes this process one of the repository's workers, until it has drained. */
+/** Serves the repository as one of a team's workers, until the worker has drained. */
 export async function serveRepository(
   repository: Repository,
   { slots, describe, ...telemetry }: Telemetry & { slots: number; describe: Describe },
@@ -95,10 +101,10 @@ export async function serveRepository(
   installRuntime(telemetry);
   await withCluster(repository, async (client) => {
     await client.workflowService.describeNamespace({ namespace: target.namespace });
-    // Asked for now, they are there for the first run.
+    // Register the search attributes now, so that they are ready for the first run.
     await hasSearchAttributes(client);
     const seed = await cloneOnce(repository);
-    // One that could only fetch would take tasks and never finish them.
+    // Check for push access. A worker that could only fetch would take tasks and never finish them.
     await repository.run(new Git(seed), [
       'push',
       '--dry-run',

@@ -6,7 +6,7 @@ import { shellQuote } from '../../../domain/text.ts';
 import { packageFile } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 
-/** The demo must work for someone who has no git identity, or who signs with a key that needs a touch. */
+/** Lets the demo work for a user who has no git identity, or whose signing key asks for confirmation. */
 const GIT_CONFIG = {
   'user.name': 'ralph demo',
   'user.email': 'demo@example.invalid',

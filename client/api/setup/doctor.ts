@@ -37,7 +37,7 @@ async function versionOf(program: string): Promise<string> {
   return oneLine(stdout, 80);
 }
 
-/** Looks at everything that a run needs, without changing anything. */
+/** Checks everything that a run needs, without changing anything. */
 export function runDoctor(cwd: string): Promise<DoctorResult[]> {
   const home = new Home();
   const providers = PROVIDER_NAMES.filter((name) => PROVIDERS[name].program).map(

@@ -9,7 +9,7 @@ import { DEFAULT_PLAN, namesIn, plansIn } from '../../../workspace/plan/locate.t
 import { repositoryRoot, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
 import { addRunFileGitRules } from '../../../workspace/store/run-files/git-rules.ts';
 
-/** Blocked, so that running a plan nobody has written yet costs nothing. */
+/** The example is blocked, so that running the starter plan unedited costs nothing. */
 const EXAMPLE_TASK = {
   id: 'T1',
   title: 'Say what to build, in one line',
@@ -37,12 +37,15 @@ export interface InitResult extends Pick<InheritedSettings, 'carried' | 'dropped
   plans: string[];
 }
 
-/** Adds what a project lacks. It never changes a file that is there. */
+/**
+ * Creates the settings file, a starter plan and a git repository if they are missing. Never changes an
+ * existing file.
+ */
 export async function initProject(dir: string): Promise<InitResult> {
   const { settings, carried, dropped } = inheritSettings(dir);
   const { plan, prompt_file: prompt } = settingsSchema.parse(settings).defaults;
   const plans = plan ? [plan] : (await plansIn(dir)).map((file) => relative(dir, file));
-  // The Antigravity loop keeps its standing instructions beside its PRD.
+  // The Antigravity loop keeps its prompt instructions in a prompt.md next to its PRD.
   const beside =
     plans.length === 1 && /prd\.md$/i.test(plans[0] ?? '')
       ? join(dirname(plans[0] ?? ''), 'prompt.md')

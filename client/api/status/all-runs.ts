@@ -11,7 +11,7 @@ import { lastRun } from './index.ts';
 
 /** The latest run of a checkout, or of a branch that a team's workers serve. */
 export interface RunEntry {
-  /** The checkout's folder, or the remote. */
+  /** The checkout's folder or, for a team's run, the remote. */
   repository: string;
   branch: string;
   kind: 'run' | 'pipeline';
@@ -44,7 +44,7 @@ function ownRuns(home: Home): RunEntry[] {
   });
 }
 
-/** Without ralph's search attributes, only whether it is open is known. */
+/** The state of a team's run. On a server without ralph's search attributes, only open or closed is known. */
 function stateOf({ status: { name }, typedSearchAttributes }: WorkflowExecutionInfo): string {
   const phase = typedSearchAttributes.get({ name: 'RalphPhase', type: 'KEYWORD' });
   if (name === 'RUNNING') return phase ?? 'open';
@@ -61,7 +61,7 @@ async function teamRuns(home: Home): Promise<RunEntry[]> {
     for await (const run of runs) {
       if (++seen > MAX_WORKFLOWS) break;
       const { workflowId, type, memo, startTime } = run;
-      // A child has no memo, and that of another team cannot be read.
+      // Skip child workflows, which have no memo, and other teams' runs, whose memos cannot be decrypted.
       const { data } = memoSchema.safeParse(memo);
       const startedAt = startTime.toISOString();
       if (!data || startedAt < (latest.get(workflowId)?.startedAt ?? '')) continue;

@@ -16,7 +16,7 @@ import { layoutOf, listRuns, statusOfRun } from './past-runs.ts';
 import { shownPlan, statusOfPlan } from './shown-plan.ts';
 
 const POLL_MS = 50;
-/** Edits to the plan and dead processes change none of the run's files. */
+/** How often to reread everything, because plan edits and dead processes do not change any run file. */
 const REREAD_MS = 1000;
 const LONGEST_WAIT_MS = 20_000;
 const EVENTS_KEPT = 500;
@@ -25,21 +25,27 @@ const RECENT_OUTPUT_BYTES = 256 << 10;
 export interface RunOverview {
   project: string;
   runs: string[];
-  /** It is the checkout's last run, or there has been none; so it can be steered. */
+  /**
+   * True if this is the checkout's last run, or there has been no run. Only then does the view offer
+   * controls.
+   */
   current: boolean;
-  /** Null if there is no plan that can be read, and `problem` says why. */
+  /** Null if no plan can be read. `problem` then says why. */
   status: Status | null;
   problem: { message: string; next: string } | null;
   trouble: string | null;
   temporalUrl: string | null;
   route: PhaseName[];
-  /** `since` is null while it stands still. */
+  /** The run's elapsed time. `since` is null while the clock is stopped. */
   clock: { spentMs: number; since: number | null };
   iterations: { spent: number; most: number | null };
   handoffs: Handoff[];
 }
 
-/** The parts that have changed since the version that the viewer had. */
+/**
+ * What has changed since the version that the viewer has. The extension is installed separately and reads
+ * these fields, so do not rename them.
+ */
 export interface FeedUpdate {
   version: number;
   standing?: RunOverview;
@@ -49,11 +55,14 @@ export interface FeedUpdate {
     proposal: Extract<StampedEvent, { event: 'plan' }> | null;
   };
   events: StampedEvent[];
-  /** These events replace the viewer's. */
+  /** True if `events` replaces the viewer's events instead of adding to them. */
   anew: boolean;
 }
 
-/** One run as viewers see it, followed through its files. With no id, it is whichever run is the last. */
+/**
+ * Follows one run through its files, and gives viewers the changes. Without a run id, follows whichever run
+ * is the latest.
+ */
 export class RunFeed {
   private version = 0;
   private standing: { value: RunOverview; json: string; version: number } | undefined;
@@ -80,7 +89,7 @@ export class RunFeed {
     };
   }
 
-  /** Waits for something newer than `since`, for a while. */
+  /** Long-polls: returns once there is a version newer than `since`, or after a timeout. */
   async next(since: number, signal: AbortSignal): Promise<FeedUpdate> {
     for (const deadline = Date.now() + LONGEST_WAIT_MS; ; await sleep(POLL_MS)) {
       this.refreshing ??= this.refresh().finally(() => {

@@ -14,7 +14,7 @@ import { openSettings } from '../plan/project.ts';
 import { readStatus } from './index.ts';
 
 const text = z.string();
-/** ralph wrote it itself, so this only tells it from a file of another kind or version. */
+/** ralph wrote the file, so this schema only needs to reject files of another kind or version. */
 const statusSchema = z.looseObject({
   version: z.literal(1),
   runId: text,
@@ -28,7 +28,7 @@ export function layoutOf(checkout: Checkout, cwd: string, runId = ''): RunFiles 
   return new RunFiles(checkout, { project, runId });
 }
 
-/** Newest first. */
+/** The ids of the project's runs, newest first. */
 export function listRuns(checkout: Checkout, cwd: string): string[] {
   const { history } = layoutOf(checkout, cwd);
   return namesIn(history)
@@ -36,7 +36,7 @@ export function listRuns(checkout: Checkout, cwd: string): string[] {
     .reverse();
 }
 
-/** Of the last run, or of an earlier one as it ended. Needs no engine. */
+/** The status of the last run, or the final status of an earlier run. Works without the engine. */
 export async function statusOfRun(
   checkout: Checkout,
   cwd: string,

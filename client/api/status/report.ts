@@ -49,7 +49,7 @@ function sectionsOf(events: readonly StampedEvent[]): string[] {
   ];
 }
 
-/** The morning summary of a run, as one file that needs no other. */
+/** Renders the summary of a run as a self-contained Markdown or HTML document. */
 export async function renderReport(
   checkout: Checkout,
   cwd: string,

@@ -9,7 +9,10 @@ import { openProject } from '../plan/project.ts';
 import type { PlanChoice } from '../plan/tasks.ts';
 import { lastRun } from './index.ts';
 
-/** The plan that a view shows, and so acts on. With none, it is the one that is found. */
+/**
+ * The plan that the dashboard or the MCP server shows and acts on. If `plan` is undefined, ralph looks for a
+ * plan.
+ */
 export function shownPlan({ checkout, cwd, plan }: ActionContext): {
   plan: string | undefined;
   ofLastRun: boolean;
@@ -18,19 +21,22 @@ export function shownPlan({ checkout, cwd, plan }: ActionContext): {
   if (!last) return { plan, ofLastRun: false };
   const { ending } = last.snapshot.state;
   const own = resolve(checkout.root, last.spec.files.plan.path);
-  // A run at work, or a pipeline at a gate, is never hidden.
+  // A running run, or a pipeline that waits for approval, is shown even if another plan was named.
   const underWay = ending === null || (!!last.spec.options.job && ending.reason !== 'done');
   if (plan !== undefined && !underWay && namedPlan(plan, cwd) !== own) return { plan, ofLastRun: false };
   return { plan: existsSync(own) ? own : plan, ofLastRun: true };
 }
 
-/** For reading and editing tasks. A pipeline's plan on its branch is what they turn to when none is named. */
+/**
+ * The shown plan, as an argument for the task operations. For a plan on a pipeline's branch it names no file,
+ * because those operations then open that plan themselves.
+ */
 export async function shownPlanChoice(context: ActionContext): Promise<PlanChoice> {
   const { plan, ofLastRun } = shownPlan(context);
   return { cwd: context.cwd, plan: ofLastRun && (await openBranchPlan(context.checkout)) ? undefined : plan };
 }
 
-/** Of a plan that the last run was not of. */
+/** The status of a plan other than the last run's. */
 export async function statusOfPlan({ checkout, cwd, plan: named }: ActionContext): Promise<Status> {
   const { plan, name } = await openProject({ cwd, plan: named });
   return idleStatus(checkout.workflowId, name, summarise(requireValid(plan, name).tasks));

@@ -1,13 +1,13 @@
 import { createInterface } from 'node:readline';
 
 export const INTERRUPT = Symbol('Ctrl-C');
-/** Null at the end of the input. */
+/** A line of input, Ctrl-C, or null at the end of the input. */
 export type TypedLine = string | null | typeof INTERRUPT;
 
-/** Lines that arrive this close together were pasted, and are one message. */
+/** Lines that arrive within this time of each other were pasted, and form one message. */
 const PASTE_MS = 25;
 
-/** What the person types, or a script pipes in. */
+/** Reads what the user types, or what a script pipes in. */
 export class ChatInput {
   private history: string[] = [];
   private piped: AsyncIterator<string> | undefined;
@@ -23,7 +23,10 @@ export class ChatInput {
     return done ? null : value.trim();
   }
 
-  /** The editor lives only as long as its prompt, so that Ctrl-C is a signal again while the agent works. */
+  /**
+   * Reads one message. The line editor is closed afterwards, so that Ctrl-C sends SIGINT while the agent
+   * works.
+   */
   private edit(prompt: string): Promise<TypedLine> {
     const editor = createInterface({
       input: process.stdin,

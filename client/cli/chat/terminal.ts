@@ -7,7 +7,9 @@ import { ChatInput, INTERRUPT } from './input.ts';
 import { ChatView } from './view.ts';
 
 const NO_CONFIRMATION = 'Nobody is here to confirm it.';
-/** A wrapper such as npm passes the same Ctrl-C on a second time. */
+/**
+ * A second SIGINT within this time is ignored, because a wrapper such as npm forwards the same Ctrl-C again.
+ */
 const REPEAT_MS = 500;
 
 const EXIT_CODES: Record<RequestOutcome['kind'], number> = {
@@ -23,7 +25,7 @@ const EXIT_CODES: Record<RequestOutcome['kind'], number> = {
   busy: EXIT.workLeft,
 };
 
-/** The terminal's side of a session: one request, or the chat. */
+/** Runs a session in the terminal, either for a single request or as a chat. */
 export class ChatTerminal {
   private readonly view: ChatView;
   private readonly input: ChatInput;
@@ -39,7 +41,10 @@ export class ChatTerminal {
     this.resume = `ralph agent --resume ${chat.session.id}`;
   }
 
-  /** Returns the exit status. */
+  /**
+   * Finishes any interrupted request, then runs `request`, or starts a chat if `request` is empty. Returns
+   * the exit code.
+   */
   async run(request: string): Promise<number> {
     const { chat } = this;
     const { question, requestState } = chat.transcript.state;
@@ -88,7 +93,10 @@ export class ChatTerminal {
     }
   }
 
-  /** Shows the work on a request, and answers its questions, until it ends or nobody is there to. */
+  /**
+   * Shows the agent's work on a request and relays its questions, until the request ends or the input runs
+   * out.
+   */
   private async followRequest(starting: Promise<void>): Promise<number> {
     const { chat, view } = this;
     let interruptedAt: number | undefined;
@@ -105,7 +113,7 @@ export class ChatTerminal {
         const { question, requestState } = chat.transcript.state;
         if (requestState.end) return this.reportOutcome(requestState.end.outcome);
         if (interruptedAt !== undefined) continue;
-        // A pipe gives no way to end the wait for its next line.
+        // Let Ctrl-C end the process while waiting, because a read from a pipe cannot be cancelled.
         process.off('SIGINT', interrupt);
         const typed = await this.input.read(question?.confirms ? 'Run it? [y/N] ' : '? ');
         process.on('SIGINT', interrupt);

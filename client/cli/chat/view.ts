@@ -3,9 +3,11 @@ import { describeUsage, oneLine } from '../../api/format/index.ts';
 import type { ChatEvent, TranscriptEntry } from '../../api/types.ts';
 import { paint, plain, print, printJson } from '../output/terminal.ts';
 
-/** Shows a conversation as it goes. */
+/** Prints a conversation as it happens. */
 export class ChatView {
-  /** What has been shown of the reply that is arriving, and the last text that was. */
+  /**
+   * `streamed` is the part of the current reply that has been printed. `lastText` is the last complete reply.
+   */
   private streamed = '';
   private lastText = '';
 
@@ -68,6 +70,9 @@ export class ChatView {
   }
 }
 
-/** A command that is confirmed must be seen whole, so what a terminal would obey is spelt out, not dropped. */
+/**
+ * Escapes control characters instead of dropping them, because the user must see the whole command before
+ * confirming it.
+ */
 const visible = (command: string): string =>
   command.replace(/[^\P{C}\n\t]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);

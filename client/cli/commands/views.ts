@@ -19,13 +19,13 @@ export async function ui(
   const { url, ticketUrl } = await serveDashboard({ ...contextOf(globals), plan }, port);
   if (globals.json) printJson({ url });
   else print(`The dashboard is at ${url}`, 'Ctrl-C ends it, and leaves any run going.');
-  // The address has been printed, so a machine with no browser needs no word.
+  // Ignore a failure to open a browser, because the address has already been printed.
   if (open)
     await (await import('open')).default(ticketUrl()).then(
       (child) => child.on('error', () => {}),
       () => {},
     );
-  // An editor that has started it with a channel may go away without a signal.
+  // The extension starts this command with an IPC channel, and may exit without sending a signal.
   await Promise.race(['SIGINT', 'disconnect'].map((event) => once(process, event)));
   return undefined;
 }

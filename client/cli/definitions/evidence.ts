@@ -11,7 +11,7 @@ const PARTS = {
   path: 'print its folder',
 };
 
-/** The commands that look back at what has landed, and go back to it. They need no engine. */
+/** Adds the commands that inspect landed work and revert to it. They work without the engine. */
 export function addHistoryCommands(program: Command): void {
   const bundles = program.command('evidence').description('what shows that a task is done');
   const show = bundles

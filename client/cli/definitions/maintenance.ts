@@ -4,7 +4,7 @@ import { handledBy } from '../handler.ts';
 const recovery = () => import('../commands/run/recovery.ts');
 const maintenance = () => import('../commands/setup/maintenance.ts');
 
-/** The commands for the morning after: tasks that were set aside, and what a run leaves behind. */
+/** Adds the commands for tasks that were set aside, and for repairing and cleaning up after runs. */
 export function addMaintenanceCommands(program: Command): void {
   const letters = program.command('dead-letter').description('the tasks that a run has set aside');
   letters

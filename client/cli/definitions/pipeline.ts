@@ -11,7 +11,7 @@ export function addScaffoldOptions(command: Command): Command {
     .option('--skip-analyze', 'take the first valid draft, with no search for gaps');
 }
 
-/** The pipeline, and the commands that run its last phases alone. */
+/** Adds the pipeline commands, and the commands that run its review or its push alone. */
 export function addPipelineCommands(program: Command): void {
   const pipeline = program.command('pipeline').description('from an objective to a reviewed pull request');
   const start = pipeline

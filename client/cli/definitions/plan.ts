@@ -6,7 +6,7 @@ import { addAgentOptions } from './run-options.ts';
 const plans = () => import('../commands/plan/files.ts');
 const tasks = () => import('../commands/plan/task.ts');
 
-/** The commands that read or edit a plan. They need no engine, and no repository. */
+/** Adds the commands that read or edit a plan. Most work without the engine, and outside a repository. */
 export function addPlanCommands(program: Command): void {
   program
     .command('validate')

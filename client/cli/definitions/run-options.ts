@@ -10,7 +10,7 @@ export function addRunOptions(command: Command): void {
     .option('--dry-run', 'show what would run, and change nothing');
 }
 
-/** Those of them that a schedule has too. */
+/** The run options that `ralph schedule add` also takes. */
 export function addRunSettingOptions(command: Command): void {
   command
     .addOption(
@@ -50,7 +50,7 @@ export function addRunSettingOptions(command: Command): void {
   addBudgetOptions(command);
 }
 
-/** For a command that only asks read-only agents. By default it has those of the last run. */
+/** The options of a command that only runs read-only agents. The default agent is the last run's. */
 export function addAgentOptions(command: Command): Command {
   command
     .option('--provider <name>', `the agent: ${PROVIDER_NAMES.join(', ')}`)

@@ -5,7 +5,7 @@ import { positive } from './values.ts';
 
 const team = () => import('../commands/team.ts');
 
-/** A port alone is on loopback. */
+/** Parses `[address:]port`. The default address is loopback. */
 function bindAddress(value: string): string {
   const [, address = '127.0.0.1', port] = /^(?:([\d.]+|\[[\da-f:]+\]):)?(\d{1,5})$/i.exec(value) ?? [];
   if (!port || Number(port) > 65_535)
@@ -13,7 +13,7 @@ function bindAddress(value: string): string {
   return `${address}:${port}`;
 }
 
-/** Workers, and what a team does with them. */
+/** Adds the commands for workers, a team's runs and schedules. */
 export function addTeamCommands(program: Command): void {
   program
     .command('worker')

@@ -9,7 +9,7 @@ function port(text: string): number {
   throw new InvalidArgumentError('It must be a number up to 65535.');
 }
 
-/** The ways to see and steer a run from outside the terminal. */
+/** Adds the dashboard, the report, the MCP server and shell completion. */
 export function addViewCommands(program: Command): void {
   program
     .command('ui')

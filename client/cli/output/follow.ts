@@ -19,7 +19,7 @@ import { isTerminal, labelled, paint, plain, print, printJson, say } from './ter
 
 const MAX_STUCK_TASKS = 20;
 
-/** Shows the run until it has nothing more to do by itself, and returns the exit status that it earned. */
+/** Shows the run until it ends or waits for the user, and returns its exit code. */
 export async function follow(
   checkout: Checkout,
   { json, verbose }: GlobalOptions,
@@ -60,7 +60,7 @@ export async function follow(
   return EXIT.workLeft;
 }
 
-/** In place of following: says that the run has begun. */
+/** For --detach: reports that the run has started. */
 export async function detached(checkout: Checkout, { json }: GlobalOptions): Promise<number> {
   const { value: frame } = await watchRun(checkout).next();
   if (json) printJson(frame.events[0]);

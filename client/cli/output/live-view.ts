@@ -27,20 +27,23 @@ function fit(text: string, width: number): string {
 
 const clock = (ms: number): string => formatDuration(Math.floor(ms / 1000) * 1000);
 
-/** The few lines at the foot of the terminal that say what is happening now. */
+/** The lines at the bottom of the terminal that show what the run is doing now. */
 export class LiveView {
   private readonly update = createLogUpdate(process.stdout, { showCursor: true });
-  /** What was last done for each task. */
+  /** The latest action for each task. */
   private readonly actions = new Map<string | null, string>();
   private latest = '';
-  /** The tasks that a team's host has taken on. Its word may arrive before the loop's. */
+  /**
+   * The tasks that have a worker lease on a team's host. The host's event may arrive before the attempt's
+   * start event.
+   */
   private readonly leased = new Set<string | null>();
-  /** By the sequence number of each agent. */
+  /** The usage of each running agent, by its sequence number. */
   private readonly usages = new Map<number, Usage>();
 
   constructor(private readonly footer: readonly string[]) {}
 
-  /** Leaves `lines` on the screen, and redraws below them. */
+  /** Prints `lines` permanently, and redraws the live lines below them. */
   show(frame: Frame, lines: string[]): void {
     const shared = isTeamRun(frame.spec);
     for (const event of frame.events) {
@@ -94,7 +97,7 @@ export class LiveView {
     ];
   }
 
-  /** A line for each agent, or for as many as the terminal has room for. */
+  /** One line for each agent, up to as many as fit in the terminal. */
   private lanes(state: RunState, now: number): string[] {
     const room = Math.max((process.stdout.rows || 24) - RESERVED_LINES, 1);
     const lanes = state.active

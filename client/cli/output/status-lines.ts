@@ -36,7 +36,7 @@ export function taskLines(tasks: readonly TaskView[]): string[] {
   });
 }
 
-/** How the run ended, and the next step. */
+/** Why the run stopped, and the next step. */
 export function endingLines(status: Status): string[] {
   const { ending, undelivered, state } = status;
   const flaky = flakyNote(status);
@@ -49,7 +49,7 @@ export function endingLines(status: Status): string[] {
   ];
 }
 
-/** For a run on a team's workers, whose files and commits are not in the user's clone. */
+/** Says where the files of a team's run are, because they are not in the user's clone. */
 export function remoteLines(checkout: Checkout): string[] {
   const folder = teamRunFolder(checkout);
   return folder ? [paint('dim', `The files of this run are in ${folder}.`)] : [];

@@ -15,7 +15,9 @@ export function isTerminal(stream: NodeJS.WriteStream = process.stdout): boolean
   return !!stream.isTTY && process.env.TERM !== 'dumb';
 }
 
-/** All text reaches the terminal through here or `plain`, so none can carry a control sequence. */
+/**
+ * Styles text and strips its control sequences. All text must reach the terminal through `paint` or `plain`.
+ */
 export function paint(style: TextStyle, text: string, stream: NodeJS.WriteStream = process.stdout): string {
   const [on, off] = STYLES[style];
   return isTerminal(stream) && !process.env.NO_COLOR
@@ -33,7 +35,7 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value));
 }
 
-/** Progress goes to stderr, where it cannot get into JSON. */
+/** Prints a progress message to stderr, so that it never mixes with JSON on stdout. */
 export function say(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
 }

@@ -7,13 +7,13 @@ import { useRequest } from './data/requests.ts';
 import type { RunData } from './data/run.ts';
 import { Link } from './route.tsx';
 
-/** More than this cannot be read, and is slow to lay out. */
+/** A graph with more tasks than this is unreadable, and slow to lay out. */
 const TASKS_PER_PAGE = 100;
 const NODE = { width: 180, height: 46 };
 const GAP = 14;
 const PER_ROW = 5;
 
-/** Tasks that are connected to none stand in rows below the others. */
+/** Positions the tasks and their arrows. Tasks with no arrows go in rows below the others. */
 function layOut(ids: readonly string[], edges: TaskEdges) {
   const index = new Map(ids.map((id, place) => [id, `n${place}`]));
   const pairs = edges

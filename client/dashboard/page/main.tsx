@@ -14,7 +14,7 @@ import './style.css';
 const NOTICE_MS = 6000;
 const PAGES = { '': Overview, graph: Graph, timeline: Timeline };
 
-/** A run's id is the time of its start. */
+/** Formats a run's start time, which its id encodes. */
 const startOf = (id: string): string =>
   new Date(id.replace(/^(....)(..)(..)-(..)(..)(..).*/, '$1-$2-$3T$4:$5:$6Z')).toLocaleString([], {
     dateStyle: 'medium',

@@ -12,7 +12,7 @@ const read = (): Route => Object.fromEntries(new URLSearchParams(location.hash.s
 const hashOf = (to: Route): string =>
   `#${new URLSearchParams(Object.entries({ run: read().run, ...to }).filter((entry): entry is [string, string] => !!entry[1]))}`;
 
-/** The run stays, unless another is named. */
+/** Navigates to a route. Keeps the selected run unless the route names one. */
 export function go(to: Route): void {
   location.hash = hashOf(to);
 }
@@ -31,7 +31,7 @@ interface LinkProps {
   current?: boolean;
 }
 
-/** An editor's panel would take a plain link for one to a place in the page. */
+/** Handles clicks itself, because an editor's panel would treat the href as an anchor in the page. */
 export function Link({ to, children, label, current, ...rest }: LinkProps) {
   const onClick = (event: MouseEvent): void => {
     if (event.ctrlKey || event.metaKey) return;

@@ -18,7 +18,7 @@ export function Timeline({ run: { history, status, events } }: { run: RunData })
       </Card>
     );
   const start = spans[0].from;
-  // A run that was cut off never ended its spans.
+  // The spans of an interrupted run have no end, so end them at the run's last event.
   const open = status.ending ? Date.parse(events.at(-1)?.timestamp ?? '') : now;
   const length = spans.reduce((latest, { to }) => Math.max(latest, to ?? open), start) - start || 1;
   const share = (ms: number): string => `${(100 * ms) / length}%`;

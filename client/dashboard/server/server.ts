@@ -26,7 +26,7 @@ const HEADERS = {
 };
 
 export interface TaskResponse {
-  /** Null if the plan no longer has it. */
+  /** Null if the task is no longer in the plan. */
   task: TaskDetail | null;
   attempts: AttemptView[];
 }
@@ -53,7 +53,7 @@ function routes(context: ActionContext, token: string, tickets: Set<string>, hos
   app.use(async (c, next) => {
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
     const { host = '', origin } = c.req.header();
-    // The first keeps out a page whose own name has been pointed at this machine.
+    // Checking the Host header prevents DNS rebinding, and checking Origin blocks requests from other sites.
     if (!hosts().includes(host) || (origin !== undefined && origin !== `http://${host}`))
       return c.text('This is for its own page alone.', 403);
     if (tickets.delete(c.req.query('ticket') ?? '')) return c.redirect(`/?token=${token}`);
@@ -111,8 +111,9 @@ function routes(context: ActionContext, token: string, tickets: Set<string>, hos
 }
 
 /**
- * Serves the dashboard on loopback until this process ends. `url` has its token. `ticketUrl` leads there once,
- * for a browser's command line, which other users can read.
+ * Serves the dashboard on loopback until this process ends. `url` contains the access token. `ticketUrl`
+ * returns a single-use URL that redirects there. Pass that URL to a browser, because other users can read its
+ * command line.
  */
 export async function serveDashboard(
   context: ActionContext,

@@ -18,7 +18,7 @@ export async function agent(
   { confirm, output, deepseek, resume, ...flags }: AgentFlags,
 ): Promise<number> {
   const json = globals.json || output === 'json';
-  // In `--resume "go on"`, the words are no id.
+  // In `--resume "go on"`, the value is the request and not a session id.
   const resumeIsRequest =
     typeof resume === 'string' && !/^[\da-f]{4,8}$/.test(resume) && words.length === 0 && /\s/.test(resume);
   const request = (resumeIsRequest ? resume : words.join(' ')).trim();

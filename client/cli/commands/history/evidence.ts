@@ -50,7 +50,7 @@ export async function show(
   const part = PARTS.find((flag) => flags[flag]);
   if (part) {
     const bytes = readEvidencePart(bundle, part);
-    // Piped, it is the very bytes that were hashed; a terminal must not obey them.
+    // A pipe gets the exact bytes that were hashed. A terminal gets them without control characters.
     if (globals.json) printJson({ [part]: bytes.toString() });
     else process.stdout.write(process.stdout.isTTY ? plain(bytes.toString()) : bytes);
     return undefined;

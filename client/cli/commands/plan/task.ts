@@ -16,7 +16,7 @@ interface TaskFlags {
   plan?: string;
 }
 
-/** Deeper tasks are shown at this depth. */
+/** Tasks that are nested more deeply are indented to this depth. */
 const DEEPEST_INDENT = 12;
 
 function blockersOf({ waitsFor, waitsForStage }: TaskDetail): string {

@@ -5,7 +5,7 @@ import type { GlobalOptions } from '../../options.ts';
 import { detached, follow } from '../../output/follow.ts';
 import { plain, print, say } from '../../output/terminal.ts';
 
-/** `ralph run --remote` and `ralph pipeline start --remote`. */
+/** Handles `ralph run --remote` and `ralph pipeline start --remote`. */
 export async function startOnTeamWorkers(
   globals: GlobalOptions,
   asked: RunOptions,

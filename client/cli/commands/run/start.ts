@@ -38,7 +38,7 @@ export function optionsOf(
   };
 }
 
-/** Starts what the flags ask for, or only shows it. */
+/** Starts a run on this machine or on a team's workers, or only describes it for --dry-run. */
 export async function start(globals: GlobalOptions, what: RunSubject, flags: RunFlags): Promise<number> {
   const options = optionsOf(globals, what, flags);
   if (globals.remote) return (await import('./start-remote.ts')).startOnTeamWorkers(globals, options, flags);
@@ -63,7 +63,10 @@ export async function run(
   return start(globals, plan === undefined ? {} : { plan }, flags);
 }
 
-/** `quiet`: it is a step of a larger command, which has the last word on stdout if the step succeeds. */
+/**
+ * Starts or joins a run on this machine and, unless `detach` is set, shows it until it ends. `quiet` omits
+ * the summary of a successful run, for a run that is one step of a larger command.
+ */
 export async function runAndFollow(
   globals: GlobalOptions,
   options: RunOptions,
@@ -86,7 +89,7 @@ export async function runAndFollow(
   process.on('SIGINT', () => {
     if (!committed) process.exit(EXIT.workLeft);
     if (interruptedAt !== undefined) {
-      // A wrapper such as npm passes the same Ctrl-C on a second time.
+      // Ignore a quick repeat, because a wrapper such as npm forwards the same Ctrl-C again.
       if (Date.now() - interruptedAt < REPEAT_MS) return;
       say('Not waiting for the run to stop. `ralph status` shows whether it has.');
       process.exit(EXIT.workLeft);

@@ -59,7 +59,7 @@ export interface FormField {
 const read = ({ kind }: FormField, text: string): unknown =>
   kind === 'number' ? Number(text) : kind === 'list' ? text.split(/\s*,\s*/) : text;
 
-/** A button that asks for some values first. */
+/** A button that opens a form, and performs the action with the form's values. */
 export function FormButton({
   action,
   input = {},

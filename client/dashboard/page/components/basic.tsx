@@ -50,7 +50,7 @@ export function Card({
   );
 }
 
-/** ralph's messages put commands between backticks. */
+/** Shows one of ralph's messages, with the text between backticks as code. */
 export function MessageText({ text }: { text: string }) {
   return (
     <>
@@ -128,7 +128,7 @@ export function Findings({ findings }: { findings: readonly ReviewFinding[] }) {
   );
 }
 
-/** Only an address of the web is a link. */
+/** Opens a URL in a new tab. Renders nothing unless the URL is http or https. */
 export function ExternalLink({
   url,
   children,

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 
-/** A request that the server has refused, or that has not reached it. */
+/** A request that the server refused, or that did not reach the server. */
 export class RequestError extends Error {
   constructor(
     message: string,
@@ -17,7 +17,7 @@ interface ServerReply {
 
 declare const acquireVsCodeApi: undefined | (() => { postMessage(message: unknown): void });
 
-/** In an editor's panel, the extension passes requests on, as the server may be on another machine. */
+/** In an editor's panel, requests go through the extension, because the server may be on another machine. */
 function throughEditor(editor: {
   postMessage(message: unknown): void;
 }): (path: string, body?: unknown) => Promise<ServerReply> {
@@ -28,7 +28,7 @@ function throughEditor(editor: {
   });
   return (path, body) =>
     new Promise((resolve) => {
-      // A reply may be for the page that was here before.
+      // Use a random id, because a reply meant for the previously loaded page may still arrive.
       const id = crypto.randomUUID();
       waiting.set(id, resolve);
       editor.postMessage({ id, path, body });
@@ -71,7 +71,10 @@ export async function call<Result>(
   throw new RequestError(message, next);
 }
 
-/** Asks again when `version` changes, and keeps the last answer to the same question meanwhile. */
+/**
+ * Fetches a result, and fetches it again when `version` changes. Keeps the previous result of the same
+ * request until the new one arrives.
+ */
 export function useRequest<Result>(
   name: string,
   query: Parameters<typeof call>[1],

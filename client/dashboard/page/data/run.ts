@@ -13,11 +13,11 @@ export interface RunFeedState {
   error?: RequestError;
 }
 
-/** What every page is given. */
+/** The data about the run that every page gets. */
 export interface RunData extends RunFeedState {
   overview: RunOverview;
   status: Status;
-  /** Undefined for whichever run is the last. */
+  /** Undefined when following the latest run. */
   id: string | undefined;
 }
 
@@ -56,7 +56,7 @@ export function useRun(run: string | undefined): RunFeedState {
   return followed;
 }
 
-/** The time, anew each second. */
+/** Returns the current time, and re-renders the component every second. */
 export function useNow(): number {
   const [, tick] = useState(0);
   useEffect(() => {

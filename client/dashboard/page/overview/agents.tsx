@@ -25,7 +25,7 @@ function lineOf(event: StampedEvent): string | undefined {
   }
 }
 
-/** It keeps to the end, unless it has been scrolled away from there. */
+/** Shows live output. Scrolls to each new line, unless the user has scrolled up. */
 export function Stream({ events }: { events: readonly StampedEvent[] }) {
   const box = useRef<HTMLPreElement>(null);
   const following = useRef(true);
@@ -50,7 +50,8 @@ export const eventsOf = ({ events }: RunData, taskId: string, since: string): St
 export function Agents({ run }: { run: RunData }) {
   const now = useNow();
   const { agents, queue, tasks, state, pipeline } = run.status;
-  // A pipeline's own agents have no task, and the first check has no agent.
+  // Some work has no entry in `agents`: a pipeline's planning and review, and the check before the first
+  // attempt.
   if (agents.length === 0)
     return state === 'running' ? (
       <Card title={pipeline ? `Now ${PHASES[pipeline.phase as PhaseName]}` : 'Getting ready'}>

@@ -8,7 +8,7 @@ import { Link } from '../route.tsx';
 
 const SHOWN = 20;
 
-/** The plan that a pipeline waits to have approved, with every command that it would run. */
+/** The plan that is waiting for approval, with every command that it would run. */
 function Proposal({ tasks, projectCheck }: NonNullable<RunData['history']['proposal']>) {
   return (
     <ul>

@@ -5,7 +5,7 @@ import type { RunData } from '../data/run.ts';
 const [WIDTH, HEIGHT] = [1000, 100];
 const clock = (at: number): string => new Date(at).toLocaleTimeString([], { timeStyle: 'short' });
 
-/** In dollars where the provider tells them, unless the budget is in tokens. */
+/** A chart of spending. Uses dollars if the provider reports cost, unless the budget is only in tokens. */
 export function Spending({ run: { status, history } }: { run: RunData }) {
   const { usage, budget } = status;
   const { spending, spans } = history;
@@ -17,7 +17,8 @@ export function Spending({ run: { status, history } }: { run: RunData }) {
     (priced ? one?.costUsd : one?.tokens) ?? 0;
   const show = priced ? dollars : (count: number): string => `${grouped(Math.round(count))} tokens`;
   const most = priced ? budget.costUsd : budget.tokens;
-  // The run books an agent's spending only when it ends, and a resumed run starts with that of the one before.
+  // Take the larger figure: `usage` omits agents that are still running, and the chart's points omit spending
+  // from before the run was resumed.
   const total = Math.max(amountOf({ ...usage, tokens: tokensOf(usage) }), amountOf(latest));
   if (!latest || total === 0)
     return (

@@ -8,7 +8,7 @@ import { useRequest } from '../data/requests.ts';
 import { useNow } from '../data/run.ts';
 
 function Diff({ text }: { text: string }) {
-  // A page may begin in the middle of a file's changes.
+  // A page may begin in the middle of one file's diff.
   const start = text.search(/^diff --git /m);
   return (
     <>
@@ -60,7 +60,7 @@ function describeAgentEvents(events: readonly AgentEvent[]): string {
   return lines.join('\n').trim();
 }
 
-/** A page at a time, so that size does not matter. A log opens at its end. */
+/** Shows a run file one page at a time, so that any size works. A log opens at its end. */
 export function File({ name, live = false }: { name: string; live?: boolean }) {
   const now = useNow();
   const [where, setWhere] = useState<{ from?: number; before?: number }>(

@@ -33,7 +33,7 @@ export function TaskPage({ run, id }: { run: RunData; id: string }) {
   if (!view)
     return <Problem message={`This run has no task ${id}.`} next="See the overview for those that it has." />;
 
-  // Today's plan may have another task under the id.
+  // Compare titles, because the current plan may use this id for a different task.
   const task = value?.task?.title === view.title ? value.task : undefined;
   const attempts = value?.attempts ?? [];
   const attempt = attempts.find(({ name }) => name === chosen) ?? attempts.findLast(({ number }) => number);
