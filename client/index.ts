@@ -8,6 +8,8 @@ export { ACTIONS, type ActionContext } from './api/actions.ts';
 export { type Chat, withChat } from './api/agent/chat.ts';
 export { prepareSession } from './api/agent/prepare.ts';
 export { cleanSessions, findSession, listSessions } from './api/agent/sessions.ts';
+export { checkpointSession, createCheckpoint, listCheckpoints } from './api/checkpoints/index.ts';
+export { revertTo } from './api/checkpoints/revert.ts';
 // Errors, shared types, and the handles that operations take.
 export { checkoutForRun, openCheckout, openHome, resolveFolder } from './api/context.ts';
 export { EXIT, UserError } from './api/errors.ts';
@@ -25,12 +27,6 @@ export { updateGuidance } from './api/guidance.ts';
 export { handIn, preparePrompt } from './api/handoff/index.ts';
 // Deal with tasks that were set aside, and with what failures have taught.
 export { addLearning, listLearnings } from './api/learnings.ts';
-export {
-  checkpointSession,
-  createCheckpoint,
-  listCheckpoints,
-  revertTo,
-} from './api/maintenance/checkpoints.ts';
 // Maintain the engine and clean up after runs.
 export { clean } from './api/maintenance/clean.ts';
 export { engineStatus, serveInForeground, startEngine, stopEngine } from './api/maintenance/engine.ts';

@@ -1,6 +1,6 @@
 import type { Chat } from '../../api/agent/chat.ts';
+import { checkpointSession } from '../../api/checkpoints/index.ts';
 import { EXIT, UserError } from '../../api/errors.ts';
-import { checkpointSession } from '../../api/maintenance/checkpoints.ts';
 import type { RequestOutcome } from '../../api/types.ts';
 import { say } from '../output/terminal.ts';
 import { ChatInput, INTERRUPT } from './input.ts';

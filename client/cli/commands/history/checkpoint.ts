@@ -1,12 +1,8 @@
 import { findSession } from '../../../api/agent/sessions.ts';
+import { checkpointSession, createCheckpoint, listCheckpoints } from '../../../api/checkpoints/index.ts';
+import { revertTo } from '../../../api/checkpoints/revert.ts';
 import { openHome } from '../../../api/context.ts';
 import { listed, oneLine, shellQuote } from '../../../api/format/index.ts';
-import {
-  checkpointSession,
-  createCheckpoint,
-  listCheckpoints,
-  revertTo,
-} from '../../../api/maintenance/checkpoints.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { paint, plain, print, printJson, say } from '../../output/terminal.ts';
 

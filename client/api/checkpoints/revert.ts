@@ -8,111 +8,22 @@ import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';
 import { commitFiles } from '../../../workspace/git/commit-files.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { listLandings, trailerFormat } from '../../../workspace/git/landings.ts';
-import {
-  currentBranch,
-  fastForward,
-  moveBranch,
-  readBranches,
-  resolveCommit,
-} from '../../../workspace/git/refs.ts';
-import { CHECKPOINT_REFS as REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
+import { trailerFormat } from '../../../workspace/git/landings.ts';
+import { fastForward, moveBranch, readBranches } from '../../../workspace/git/refs.ts';
+import { CHECKPOINT_REFS as REFS } from '../../../workspace/git/snapshots.ts';
 import { normalizeText } from '../../../workspace/plan/identity.ts';
 import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
-import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
-import { positionAt, positionOf, revertSession } from '../agent/checkpoints.ts';
-import type { AgentSession } from '../agent/sessions.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { positionAt, revertSession } from '../agent/checkpoints.ts';
 import { openCurrentPlan } from '../plan/tasks.ts';
 import { classifyFiles } from '../preflight/repository.ts';
 import { stop } from '../run/control.ts';
 import type { Say } from '../run/runtime.ts';
+import { type Checkpoint, createCheckpoint, listCheckpoints, timeName, workBranch } from './index.ts';
 
+/** Commit trailers that name the tasks whose status a revert changed. */
 const [REOPENED, RESTORED] = ['Ralph-Reopened', 'Ralph-Restored'];
-
-export interface Checkpoint {
-  /** For a landed commit, the id of its task. */
-  name: string;
-  kind: 'landing' | 'named';
-  commit: string;
-  date: string;
-  subject: string;
-}
-
-/**
- * The branch with the landed work: the run's branch if the work has not been delivered, and otherwise the
- * user's branch.
- */
-async function workBranch(checkout: Checkout, git: Git): Promise<{ branch: string; tip: string }> {
-  const spec = checkout.spec.read();
-  const apart = spec && (!spec.deliver || checkout.snapshot.read()?.state.undelivered);
-  const own = apart && (await resolveCommit(git, `refs/heads/${spec.branch}`));
-  const merged = own && (await git.attempt(['merge-base', '--is-ancestor', own, 'HEAD'])).ok;
-  const branch = own && !merged ? spec.branch : await currentBranch(git);
-  const tip = branch && (await resolveCommit(git, `refs/heads/${branch}`));
-  if (branch && tip) return { branch, tip };
-  throw new UserError('The checkout is on no branch that has a commit.', 'Switch to one.');
-}
-
-/**
- * Lists landed commits and named checkpoints, oldest first. Landed commits are read from the branch, so they
- * stay valid after a rebase.
- */
-export async function listCheckpoints(checkout: Checkout): Promise<Checkpoint[]> {
-  const git = new Git(checkout.root);
-  // A session's checkpoints can be listed even if no branch is checked out.
-  const { tip } = await workBranch(checkout, git).catch(() => ({ tip: 'HEAD' }));
-  const landings = (await listLandings(git, [tip])).reverse();
-  const format = '--format=%(refname:lstrip=3) %(objectname) %(committerdate:iso-strict) %(subject)';
-  const named = [...(await git.run(['for-each-ref', format, REFS])).matchAll(/^(\S+) (\S+) (\S+) (.*)$/gm)];
-  return [
-    ...landings.map(
-      ({ taskIds, commit, date, subject }): Checkpoint => ({
-        name: taskIds[0] ?? '',
-        kind: 'landing',
-        commit,
-        date,
-        subject,
-      }),
-    ),
-    ...named.map(
-      ([, name = '', commit = '', date = '', subject = '']): Checkpoint => ({
-        name,
-        kind: 'named',
-        commit,
-        date,
-        subject,
-      }),
-    ),
-  ].sort((a, b) => Date.parse(a.date) - Date.parse(b.date));
-}
-
-const stamp = (): string => new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-');
-
-/**
- * Gives a commit a name, by default the tip of the branch. Uncommitted files are not part of such a
- * checkpoint, and reverting to it leaves them alone.
- */
-export async function createCheckpoint(
-  checkout: Checkout,
-  wanted = stamp(),
-  of?: string | AgentSession,
-): Promise<{ name: string; commit: string }> {
-  const git = new Git(checkout.root);
-  const name = wanted.trim().replace(/\s+/g, '-');
-  if (!(await git.attempt(['check-ref-format', REFS + name])).ok)
-    throw new UserError(
-      `"${oneLine(wanted)}" cannot be the name of a checkpoint.`,
-      'Use letters, digits and dashes.',
-    );
-  const tip =
-    typeof of === 'object'
-      ? await snapshotFiles(git, positionOf(of))
-      : (of ?? (await workBranch(checkout, git)).tip);
-  if (!(await git.withoutHooks().attempt(['update-ref', REFS + name, tip, ''])).ok)
-    throw new UserError(`There is a checkpoint named ${name} already.`, 'Choose another name.');
-  return { name, commit: tip };
-}
 
 /**
  * Which tasks were done at a commit. Reads the plan in that commit or, if git ignores the plan, the trailers
@@ -141,6 +52,7 @@ async function doneAt(git: Git, plans: PlanStore, commit: string): Promise<Map<s
   );
 }
 
+/** The status changes that bring the plan back to the tasks that were done `then`. */
 function marksBetween(
   plan: Plan,
   then: ReadonlyMap<string, boolean>,
@@ -170,7 +82,7 @@ function marksBetween(
   ];
 }
 
-export interface Reverted {
+export interface BranchRevertResult {
   commit: string;
   branch: string;
   /** The name of a new checkpoint with the state before the revert. */
@@ -180,20 +92,21 @@ export interface Reverted {
 }
 
 /** The result of reverting to a session's checkpoint. The restored files are not committed. */
-export interface Rewound {
+export interface SessionRevertResult {
   session: string;
   saved: string;
   /** Whether the conversation was rewound too. */
   conversation: boolean;
 }
 
+/** Reverts to the checkpoint with this name, task or commit, after saving the current state as a checkpoint. */
 export async function revertTo(
   checkout: Checkout,
   cwd: string,
   say: Say,
   name: string,
   { filesOnly = false } = {},
-): Promise<Reverted | Rewound> {
+): Promise<BranchRevertResult | SessionRevertResult> {
   const all = await listCheckpoints(checkout);
   const target =
     all.find((one) => one.kind === 'named' && one.name === name) ??
@@ -205,12 +118,17 @@ export async function revertTo(
   if (!target)
     throw new UserError(`There is no checkpoint ${oneLine(name)}.`, 'See `ralph checkpoint list`.');
   const git = new Git(checkout.root);
-  const moment = target.kind === 'named' && (await positionAt(git, target.commit));
-  if (!moment) return revertBranch(checkout, cwd, say, target);
-  const saved = `before-revert-${stamp()}`;
+  const position = target.kind === 'named' && (await positionAt(git, target.commit));
+  if (!position) return revertBranch(checkout, cwd, say, target);
+  const saved = `before-revert-${timeName()}`;
   const keep = (commit: string): Promise<unknown> => createCheckpoint(checkout, saved, commit);
-  const conversation = await revertSession(checkout.home, git, { ...target, ...moment }, { filesOnly, keep });
-  return { session: moment.session, saved, conversation };
+  const conversation = await revertSession(
+    checkout.home,
+    git,
+    { ...target, ...position },
+    { filesOnly, keep },
+  );
+  return { session: position.session, saved, conversation };
 }
 
 /**
@@ -222,7 +140,7 @@ async function revertBranch(
   cwd: string,
   say: Say,
   target: Checkpoint,
-): Promise<Reverted> {
+): Promise<BranchRevertResult> {
   const requireIdle = (): void => {
     if (checkout.snapshot.read()?.state.ending === null)
       throw new UserError('A run is open in this checkout.', 'End it with `ralph stop`, then revert.');
@@ -264,7 +182,7 @@ async function revertBranch(
         'See `ralph checkpoint list`.',
       );
 
-    const { name: saved } = await createCheckpoint(checkout, `before-revert-${stamp()}`);
+    const { name: saved } = await createCheckpoint(checkout, `before-revert-${timeName()}`);
     const { checkedOutIn } = (await readBranches(git, [branch])).get(branch) ?? {};
     const refusal = checkedOutIn
       ? await fastForward(new Git(checkedOutIn), commit)
@@ -285,14 +203,4 @@ async function revertBranch(
       writeAtomically(project.paths.progress, documents.progress);
     return { commit, branch, saved, reopened, restored };
   });
-}
-
-/** Saves the folder's files as they are now, together with the session's position in its conversation. */
-export async function checkpointSession(
-  session: AgentSession,
-  name: string | undefined,
-): Promise<{ name: string; commit: string }> {
-  if (!repositoryRoot(session.record.cwd))
-    throw new UserError('Checkpoints are kept by git.', 'Run `git init` first.');
-  return createCheckpoint(session.checkout, name, session);
 }
