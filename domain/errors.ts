@@ -1,6 +1,6 @@
 /** A failure that the user can put right. It is shown as a cause and a next step, never as a stack trace. */
 export class UserError extends Error {
-  override readonly name = 'UserError';
+  override readonly name: string = 'UserError';
 
   constructor(
     message: string,

@@ -4,7 +4,7 @@ const CONTROL = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Removes terminal escape sequences and control characters. */
 export function printable(text: string): string {
-  return text.replace(TERMINAL_SEQUENCE, '').replace(CONTROL, '');
+  return text.replace(TERMINAL_SEQUENCE, '').replace(CONTROL, '').toWellFormed();
 }
 
 /** Truncates a text to `limit` characters with an ellipsis, without splitting a surrogate pair. */
@@ -39,7 +39,7 @@ export function plural(count: number, noun: string): string {
 /** Joins names for a message. Names beyond `limit` are only counted. */
 export function listed(names: readonly string[], limit = 8): string {
   const more = names.length - limit;
-  return names.slice(0, limit).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  return names.slice(0, limit).join(', ').toWellFormed() + (more > 0 ? ` and ${more} more` : '');
 }
 
 /** Quotes a word for a command that the user may paste into a shell. */

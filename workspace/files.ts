@@ -4,6 +4,11 @@ import { fileURLToPath } from 'node:url';
 import type * as z from 'zod';
 import { codeOf, UserError } from '../domain/errors.ts';
 
+/** A path does not hold the text file that ralph expected. An agent's work can cause this. */
+export class FileError extends UserError {
+  override readonly name = 'FileError';
+}
+
 /** A file that ships with ralph. This module sits one folder deep both in the source and in dist/. */
 export function packageFile(path: string): string {
   return fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -14,7 +19,7 @@ export function readIfPresent(path: string): Buffer | null {
     return readFileSync(path);
   } catch (error) {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return null;
-    if (codeOf(error) === 'EISDIR') throw new UserError(`${path} is a folder.`, 'Name a file.');
+    if (codeOf(error) === 'EISDIR') throw new FileError(`${path} is a folder.`, 'Name a file.');
     throw error;
   }
 }
@@ -26,7 +31,7 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   try {
     return utf8.decode(bytes);
   } catch {
-    throw new UserError(`${name} is not UTF-8 text.`, 'Save it as UTF-8.');
+    throw new FileError(`${name} is not UTF-8 text.`, 'Save it as UTF-8.');
   }
 }
 

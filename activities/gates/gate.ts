@@ -1,8 +1,9 @@
 import { lstatSync, readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import ignore from 'ignore';
 import type { AttemptInput } from '../../domain/attempt/attempt.ts';
 import type { Change } from '../../workspace/git/changes.ts';
+import { diskPath } from '../../workspace/git/paths.ts';
 import type { SlotContext } from '../context.ts';
 
 /** Far larger than any source file. Larger files are treated as data and are not read. */
@@ -26,7 +27,7 @@ export class ChangedFile {
     ({ path: this.path, kind: this.kind } = change);
     this.local = relative(`/${context.run.spec.project}`, `/${change.path}`);
     this.size = change.after.mode.startsWith('100')
-      ? lstatSync(join(context.slot.worktree.dir, change.path)).size
+      ? lstatSync(diskPath(context.slot.worktree.dir, change.path)).size
       : 0;
   }
 
@@ -34,7 +35,7 @@ export class ChangedFile {
   text(): string {
     return this.size === 0 || this.size > MAX_TEXT_BYTES
       ? ''
-      : readFileSync(join(this.context.slot.worktree.dir, this.path), 'utf8');
+      : readFileSync(diskPath(this.context.slot.worktree.dir, this.path), 'utf8');
   }
 
   /** The file's text before the change. */

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
+import { diskPath } from '../../workspace/git/paths.ts';
 import type { Slot } from './slot.ts';
 
 /** Installed from a manifest, which does land. */
@@ -31,9 +32,9 @@ export async function hideAgentsIgnoredFiles(slot: Slot): Promise<string[]> {
     agentsIgnored.includes(path) || !(before.has(path) || keptOut.includes(path) || INSTALLED.test(path));
   const ignored = await listIgnored(slot);
   const paths = ignored.filter(theirs);
-  const hidden = agentsIgnored.filter((path) => existsSync(join(slot.worktree.aside, path)));
+  const hidden = agentsIgnored.filter((path) => existsSync(diskPath(slot.worktree.aside, path)));
   slot.save({ agentsIgnored: [...new Set([...hidden, ...paths])] });
-  for (const path of paths) move(join(slot.worktree.dir, path), join(slot.worktree.aside, path));
+  for (const path of paths) move(path, slot.worktree.dir, slot.worktree.aside);
   return ignored.filter((path) => !theirs(path));
 }
 
@@ -44,7 +45,7 @@ export async function deleteBuildProducts(slot: Slot): Promise<void> {
   for (const path of await listIgnored(slot)) {
     if (INSTALLED.test(path) || kept.some((other) => other.startsWith(path) || path.startsWith(other)))
       continue;
-    rmSync(join(slot.worktree.dir, path.replace(/\/$/, '')), { recursive: true, force: true });
+    rmSync(diskPath(slot.worktree.dir, path), { recursive: true, force: true });
   }
 }
 
@@ -53,16 +54,15 @@ export function restoreAgentsIgnoredFiles(slot: Slot): void {
   const { dir, aside } = slot.worktree;
   if (!existsSync(aside)) return;
   const paths = slot.state.agentsIgnored.filter(
-    (path) => existsSync(join(aside, path)) && !existsSync(join(dir, path)),
+    (path) => existsSync(diskPath(aside, path)) && !existsSync(diskPath(dir, path)),
   );
-  for (const path of paths) move(join(aside, path), join(dir, path));
+  for (const path of paths) move(path, aside, dir);
   slot.save({ agentsIgnored: paths });
   rmSync(aside, { recursive: true, force: true });
 }
 
-function move(from: string, to: string): void {
-  const [source, target] = [from, to].map((path) => path.replace(/\/$/, '')) as [string, string];
-  rmSync(target, { recursive: true, force: true });
-  mkdirSync(dirname(target), { recursive: true });
-  renameSync(source, target);
+function move(path: string, fromFolder: string, toFolder: string): void {
+  rmSync(diskPath(toFolder, path), { recursive: true, force: true });
+  mkdirSync(diskPath(toFolder, dirname(path)), { recursive: true });
+  renameSync(diskPath(fromFolder, path), diskPath(toFolder, path));
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { replaceFile } from '../../workspace/files.ts';
 import { copyIncludedFiles, includedFiles } from '../../workspace/git/included.ts';
 import { launch } from '../../workspace/git/launcher.ts';
+import { diskPath } from '../../workspace/git/paths.ts';
 import type { SlotContext } from '../context.ts';
 import { listIgnored } from './ignored-files.ts';
 import type { Slot } from './slot.ts';
@@ -27,14 +28,13 @@ export function recordMilestone(slot: Slot, moment: Milestone): void {
 }
 
 async function remove({ worktree }: Slot, paths: readonly string[]): Promise<void> {
-  for (const path of paths)
-    await rm(join(worktree.dir, path.replace(/\/$/, '')), { recursive: true, force: true });
+  for (const path of paths) await rm(diskPath(worktree.dir, path), { recursive: true, force: true });
 }
 
 /** Goes by each file's change time, which unlike its modification time no program can set. */
 async function changedSince(slot: Slot, mark: string, paths: readonly string[]): Promise<string[]> {
   const { dir } = slot.worktree;
-  const present = paths.filter((path) => existsSync(join(dir, path)));
+  const present = paths.filter((path) => existsSync(diskPath(dir, path)));
   if (!existsSync(mark)) return present;
   const skip = ['(', ...CACHES.flatMap((name) => ['-o', '-name', name]).slice(1), ')', '-prune'];
   const changed: string[] = [];

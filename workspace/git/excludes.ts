@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { readIfPresent } from '../files.ts';
 import type { Git } from './git.ts';
+import { splitFields } from './paths.ts';
 
 /** Adds lines to the repository's own ignore list or attributes, which are not tracked files. */
 export async function addLocalRules(
@@ -25,7 +26,19 @@ export async function globalExcludes(git: Git): Promise<string> {
   return readIfPresent(configured ? resolve(git.cwd, configured) : usual)?.toString() ?? '';
 }
 
+/** Returns the paths that git ignores. `options` are passed to `git check-ignore`. */
+export async function ignoredAmong(
+  git: Git,
+  paths: readonly string[],
+  ...options: string[]
+): Promise<string[]> {
+  // Without "./", git would read a name that starts with a colon as pathspec magic.
+  const input = paths.map((path) => `./${path}\0`).join('');
+  const { stdout } = await git.attempt(['check-ignore', ...options, '-z', '--stdin'], { input });
+  return splitFields(stdout).map((path) => path.slice('./'.length));
+}
+
 /** An ignore pattern that matches this path alone. */
 export function exactPattern(path: string): string {
-  return `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`;
+  return `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?')}`;
 }

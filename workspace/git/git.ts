@@ -3,6 +3,7 @@ import type { SimpleGit } from 'simple-git';
 import { UserError } from '../../domain/errors.ts';
 import { withScratchFile } from '../store/scratch.ts';
 import { launch } from './launcher.ts';
+import { encodePaths, splitFields } from './paths.ts';
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -49,7 +50,7 @@ export class Git {
     const { exitCode, stdout, stderr } = await (input === undefined
       ? launch(this.argv(args), { cwd, env, timeoutMs })
       : withScratchFile((stdin) => {
-          writeFileSync(stdin, input);
+          writeFileSync(stdin, typeof input === 'string' ? encodePaths(input) : input);
           return launch(this.argv(args), { cwd, env, stdin, timeoutMs });
         }));
     // A worktree that has been deleted is made again when the work is retried.
@@ -75,9 +76,9 @@ export class Git {
     return ok ? stdout.toString().replace(/\n$/, '') : null;
   }
 
-  /** For commands given `-z`. */
+  /** Returns the fields that a command prints with `-z`. Use `diskPath` to open a path among them. */
   async list(args: readonly string[], options?: GitOptions): Promise<string[]> {
-    return (await this.run(args, options)).split('\0').filter(Boolean);
+    return splitFields(await this.bytes(args, options));
   }
 
   /** For reads that are worth having parsed. By itself simple-git takes a silent failure for success. */

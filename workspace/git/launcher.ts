@@ -7,6 +7,7 @@ import { childEnvironment } from '../process/environment.ts';
 import { setAwakeTimeout } from '../process/sleep.ts';
 import { watchForCancellation } from './cancellation.ts';
 import { interruptCommand } from './interrupt.ts';
+import { encodePaths } from './paths.ts';
 
 const TIMED_OUT = 124;
 
@@ -18,7 +19,8 @@ export interface Launched {
 
 /**
  * Runs short commands, one at a time, from a long-lived shell. A git call from a 200 MB worker takes about 2 ms
- * this way, 4 ms with `child_process` and 6 ms with execa, because Node has to fork the whole worker.
+ * this way, 4 ms with `child_process` and 6 ms with execa, because Node has to fork the whole worker. The
+ * shell can also pass on an argument that is not UTF-8, which Node cannot.
  */
 class Launcher {
   private readonly shell = execa('/bin/sh', [], {
@@ -40,7 +42,7 @@ class Launcher {
     const { stdin, stdout, stderr, pid } = this.shell;
     const end = randomUUID();
     this.keepNodeAlive(true);
-    stdin.write(`(${script}) </dev/null; printf '%03d${end}' $?; printf ${end} >&2\n`);
+    stdin.write(encodePaths(`(${script}) </dev/null; printf '%03d${end}' $?; printf ${end} >&2\n`));
     let exited = false;
     const output = Promise.all([readUntil(stdout, end), readUntil(stderr, end)]).finally(() => {
       exited = true;

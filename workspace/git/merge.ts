@@ -1,4 +1,5 @@
 import type { Git } from './git.ts';
+import { splitFields } from './paths.ts';
 
 /** The first to merge with no working tree. */
 export const GIT_FOR_MERGING = [2, 38] as const;
@@ -24,7 +25,7 @@ export async function mergeTrees(
     '-z',
     ...commits,
   ]);
-  const [tree, ...conflicts] = stdout.toString().split('\0').filter(Boolean);
+  const [tree, ...conflicts] = splitFields(stdout);
   if (!tree) throw new Error(`git merge-tree failed in ${git.cwd}: ${stderr}`);
   return ok ? { tree } : { conflicts };
 }

@@ -10,9 +10,11 @@ import {
   statSync,
   utimesSync,
 } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { withScratchFile } from '../store/scratch.ts';
+import { ignoredAmong } from './excludes.ts';
 import type { Git } from './git.ts';
+import { diskPath } from './paths.ts';
 import { resolveCommit } from './refs.ts';
 
 export const CHECKPOINT_REFS = 'refs/ralph/checkpoints/';
@@ -23,6 +25,8 @@ const OTHERS = 0o077;
 
 type Env = { env: Record<string, string> };
 const nul = (paths: readonly string[]): string => paths.map((path) => `${path}\0`).join('');
+/** Quotes a path for a git command that reads one path per line. */
+const cQuote = (path: string): string => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 /** A snapshot is ralph's own, so it needs nobody's name. */
 export const IDENTITY = Object.fromEntries(
   ['AUTHOR', 'COMMITTER'].flatMap((who) => [
@@ -58,11 +62,12 @@ export interface SessionPosition {
 async function keepLineEnds(git: Git, options: Env): Promise<void> {
   const rows = await git.list(['ls-files', '--stage', '--eol', '-z'], options);
   const converted = rows.flatMap<Record<string, string>>(
-    (row) => /^(?<mode>100\d+) \S+ \d\ti\/lf +w\/(?:crlf|mixed) [^\t]*\t(?<path>.+)$/.exec(row)?.groups ?? [],
+    (row) =>
+      /^(?<mode>100\d+) \S+ \d\ti\/lf +w\/(?:crlf|mixed) [^\t]*\t(?<path>.+)$/s.exec(row)?.groups ?? [],
   );
   if (converted.length === 0) return;
   const blobs = await git.run(['hash-object', '-w', '--no-filters', '--stdin-paths'], {
-    input: converted.map(({ path }) => `${path}\n`).join(''),
+    input: converted.map(({ path = '' }) => `${cQuote(path)}\n`).join(''),
   });
   const input = blobs
     .split('\n')
@@ -84,7 +89,8 @@ async function commitIndex(
   ]);
   // Git keeps no more of a mode than whether it is executable.
   const ownersOnly = paths.filter(
-    (path) => ((lstatSync(join(git.cwd, path), { throwIfNoEntry: false })?.mode ?? OTHERS) & OTHERS) === 0,
+    (path) =>
+      ((lstatSync(diskPath(git.cwd, path), { throwIfNoEntry: false })?.mode ?? OTHERS) & OTHERS) === 0,
   );
   const message = `${subject}\n\n${PRIVATE}${JSON.stringify(ownersOnly)}\n\n${SESSION_TRAILER}: ${session} ${entries}\n`;
   const tree = await git.run(['write-tree'], options);
@@ -118,7 +124,7 @@ export function restoreFiles(
         options,
       );
     // Git would overwrite a file that has become ignored since, without its having been saved.
-    const ignoredSince = (await differing('D')).filter((path) => isFile(join(git.cwd, path)));
+    const ignoredSince = (await differing('D')).filter((path) => isFile(diskPath(git.cwd, path)));
     await git.run(['update-index', '--add', '-z', '--stdin'], { ...options, input: nul(ignoredSince) });
     const before = await commitIndex(git, options, now);
     await keep(before);
@@ -134,31 +140,27 @@ export function restoreFiles(
           ?.slice(PRIVATE.length) ?? '[]',
       ),
     );
-    for (const path of changed.filter((one) => ownersOnly.has(one)).map((one) => join(git.cwd, one)))
+    for (const path of changed.filter((one) => ownersOnly.has(one)).map((one) => diskPath(git.cwd, one)))
       chmodSync(path, statSync(path).mode & ~OTHERS);
 
     // A file that was ignored at the time is missing from the snapshot, but is not new.
-    const ignored = new Set(
-      (await git.ask(['check-ignore', '--no-index', '-z', '--stdin'], { input: nul(added) }))?.split('\0'),
-    );
+    const ignored = new Set(await ignoredAmong(git, added, '--no-index'));
     for (const path of added.filter((one) => !ignored.has(one))) removeFile(git.cwd, path);
   });
 }
 
 /** With the folders that it leaves empty. A repository within stays, and so does what a restored link leads to. */
 function removeFile(root: string, path: string): void {
-  const full = join(root, path);
-  if (!isFile(full) || realpathSync.native(dirname(full)) !== dirname(full)) return;
-  rmSync(full);
-  for (
-    let folder = dirname(full);
-    folder !== root && readdirSync(folder).length === 0;
-    folder = dirname(folder)
-  )
-    rmdirSync(folder);
+  const [file, parent] = [diskPath(root, path), diskPath(root, dirname(path))];
+  if (!isFile(file) || !realpathSync.native(parent, 'buffer').equals(parent)) return;
+  rmSync(file);
+  for (let folder = dirname(path); folder !== '.'; folder = dirname(folder)) {
+    if (readdirSync(diskPath(root, folder)).length > 0) return;
+    rmdirSync(diskPath(root, folder));
+  }
 }
 
-function isFile(path: string): boolean {
+function isFile(path: Buffer): boolean {
   try {
     return !lstatSync(path).isDirectory();
   } catch {

@@ -7,6 +7,7 @@ import { withScratchFile } from '../store/scratch.ts';
 import { type Change, parseChanges, RAW } from './changes.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
 import { Git, literal } from './git.ts';
+import { diskPath, encodePaths } from './paths.ts';
 
 /** What tools leave behind. It is never an agent's work, even where no .gitignore says so yet. */
 const BY_PRODUCTS = [
@@ -119,9 +120,10 @@ export class Worktree {
   /** Ignores these paths too, whatever becomes of the project's .gitignore. */
   async keepOut(paths: readonly string[]): Promise<void> {
     this.usersExcludes ??= await globalExcludes(this.repository);
-    const patterns = [...BY_PRODUCTS, this.usersExcludes, ...paths.map(exactPattern), ''].join('\n');
-    if (readIfPresent(this.note('excludes'))?.toString() !== patterns)
-      replaceFile(this.note('excludes'), patterns);
+    const patterns = encodePaths(
+      [...BY_PRODUCTS, this.usersExcludes, ...paths.map(exactPattern), ''].join('\n'),
+    );
+    if (!readIfPresent(this.note('excludes'))?.equals(patterns)) replaceFile(this.note('excludes'), patterns);
   }
 
   /** Undoes what could make git act on another repository, or carry on somebody else's merge. */
@@ -226,7 +228,7 @@ export class Worktree {
   async deleteNamed(names: readonly string[]): Promise<void> {
     const patterns = names.flatMap((name) => [`:(glob,icase)**/${name}`, `:(glob,icase)**/${name}/**`]);
     for (const path of patterns.length > 0 ? await this.git.list(['ls-files', '-z', '--', ...patterns]) : [])
-      rmSync(join(this.dir, path), { recursive: true, force: true });
+      rmSync(diskPath(this.dir, path), { recursive: true, force: true });
   }
 
   /** Writes files and stages them, replacing any link that stands in their place. */
