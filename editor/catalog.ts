@@ -25,13 +25,13 @@ export interface CommandEntry {
 const ANY = ['todo', 'running', 'done', 'skipped', 'blocked', 'dead_letter'];
 const OPEN = ['todo', 'running', 'blocked', 'dead_letter'];
 const STUCK = ['blocked', 'dead_letter'];
-const SECRET = 'Its name, as in api_key = "keyring:NAME"';
+const SECRET = 'The name of the secret, as in api_key = "keyring:NAME"';
 
 export const CATALOG: Record<string, CommandEntry> = {
   init: { title: 'Initialise the Project', args: ['init'] },
   doctor: { title: 'Check This Machine and Project', args: ['doctor'], shown: 'document' },
   status: { title: 'Show Status', args: ['status'], shown: 'document' },
-  addTask: { title: 'Add a Task', icon: 'add', args: ['task', 'add'], text: 'What is to be done' },
+  addTask: { title: 'Add a Task', icon: 'add', args: ['task', 'add'], text: 'What the task should achieve' },
   seedTasks: {
     title: 'Seed Tasks for a Feature',
     args: ['task', 'seed'],
@@ -49,7 +49,7 @@ export const CATALOG: Record<string, CommandEntry> = {
   runParallel: {
     title: 'Run the Loop in Parallel',
     args: ['run', '--detach'],
-    option: ['--parallel', 'How many agents, or nothing for 2', '2'],
+    option: ['--parallel', 'The number of agents (leave empty for 2)', '2'],
     settings: 'run',
   },
   runInChat: {
@@ -82,7 +82,7 @@ export const CATALOG: Record<string, CommandEntry> = {
     icon: 'debug-restart',
     args: ['requeue'],
     task: [...STUCK, 'skipped'],
-    option: ['--hint', 'A hint for the agent, or nothing'],
+    option: ['--hint', 'A hint for the agent (optional)'],
   },
   skip: { title: 'Skip a Task', args: ['task', 'skip'], task: OPEN },
   release: { title: 'Release a Task from Its Agent', args: ['task', 'release'], task: ['running', 'todo'] },
@@ -112,7 +112,7 @@ export const CATALOG: Record<string, CommandEntry> = {
   reset: {
     title: 'Reset',
     args: ['reset'],
-    confirm: 'Forget every run, attempt and dead letter? The plan and all work stay.',
+    confirm: 'Forget every run, attempt and dead letter? The plan and all work are kept.',
   },
   clearSecret: { title: 'Clear a Secret', args: ['secret', 'clear'], text: SECRET },
 };
@@ -128,8 +128,8 @@ export const CUSTOM_COMMANDS = {
 };
 
 export const SETTINGS = {
-  plan: 'The plan file. Empty: it is found.',
-  provider: "The agent, such as claude, or ide for this editor's chat. Empty: as .ralph.toml says.",
-  model: "The model. Empty: the provider's own.",
-  iterations: 'The most attempts of a loop. Empty: the whole plan.',
+  plan: 'The plan file. If empty, ralph looks for one.',
+  provider: "The agent, such as claude, or ide for this editor's chat. If empty, .ralph.toml decides.",
+  model: "The model. If empty, the provider's default is used.",
+  iterations: 'The maximum number of attempts in a run. If empty, the whole plan runs.',
 };

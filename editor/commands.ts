@@ -69,7 +69,7 @@ export class CommandRunner implements vscode.TextDocumentContentProvider {
     else if (output)
       this.inNotice(
         entry.args.includes('--detach')
-          ? 'The run goes on in the background, also with the editor closed.'
+          ? 'The run continues in the background, even if you close the editor.'
           : output.stdout,
       );
   }
@@ -106,7 +106,7 @@ export class CommandRunner implements vscode.TextDocumentContentProvider {
       statuses.includes(status),
     );
     if (tasks.length === 0)
-      return void vscode.window.showInformationMessage('No task is in a state for that.');
+      return void vscode.window.showInformationMessage('No task has a status that this command applies to.');
     const items = tasks.map(({ id, title, status }) => ({
       label: id,
       description: title,

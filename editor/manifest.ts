@@ -94,7 +94,7 @@ export const manifest = {
         'ralph.path': {
           type: 'string',
           scope: 'machine',
-          description: 'The installed ralph. Empty: the one on the PATH.',
+          description: 'The path of the ralph command. If empty, ralph is found on the PATH.',
         },
         ...Object.fromEntries(
           Object.entries(SETTINGS).map(([name, description]) => [
@@ -111,7 +111,7 @@ export const manifest = {
           type: 'array',
           default: CHAT,
           description:
-            "The editor's commands that open a fresh chat and give it the prompt. {prompt}, {mode} and {model} stand for those.",
+            "The editor's commands that open a fresh chat and give it the prompt. {prompt}, {mode} and {model} in their arguments are replaced with the prompt, the chat mode and the model.",
           items: {
             type: 'object',
             required: ['command'],

@@ -40,7 +40,8 @@ function action<Shape extends z.ZodRawShape>(
     shape,
     async run(context, input) {
       const parsed = z.object(shape).safeParse(input);
-      if (!parsed.success) throw new UserError(z.prettifyError(parsed.error), 'Correct that, and try again.');
+      if (!parsed.success)
+        throw new UserError(z.prettifyError(parsed.error), 'Correct the input, and try again.');
       return run(context, parsed.data);
     },
   };
@@ -62,9 +63,13 @@ async function runJobToCompletion({ checkout, say }: ActionContext, options: Run
  */
 export const ACTIONS = {
   start_run: action(
-    "Starts a run of the plan that the status shows, in the background, with the last run's agent and check or else those of the settings.",
+    "Starts a background run of the plan that the status shows. Uses the last run's agent and check, or else the ones in the settings.",
     {
-      iterations: z.int().min(1).optional().describe('The most attempts; by default the whole plan'),
+      iterations: z
+        .int()
+        .min(1)
+        .optional()
+        .describe('The maximum number of attempts; by default the whole plan runs'),
       parallel: z.int().min(1).max(MOST_AGENTS).optional().describe('How many agents work at once'),
     },
     async (context, { iterations = null, parallel }) => {
@@ -91,53 +96,57 @@ export const ACTIONS = {
       const given = Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined));
       const { joined } = await startRun({ ...given, cwd }, { say, ready() {} });
       return joined
-        ? 'A run is at work already.'
+        ? 'A run is already in progress.'
         : `The run of ${checkout.spec.read()?.files.plan.path} has started.`;
     },
   ),
-  pause: action('Finishes the attempts under way, then starts no other.', {}, async ({ checkout, say }) =>
+  pause: action('Lets the running attempts finish, and starts no new ones.', {}, async ({ checkout, say }) =>
     (await pause(checkout, say)) ? 'Paused: no new attempt will start.' : NO_RUN,
   ),
   resume: action(
-    'Carries on a run that is paused, waiting, stopped or interrupted.',
+    'Resumes a run that is paused, waiting, stopped or interrupted.',
     {},
     async ({ checkout, say }) => {
       await resume(checkout, say);
-      return 'The run carries on.';
+      return 'The run has resumed.';
     },
   ),
   stop: action(
-    'Ends the run after the attempts under way.',
-    { now: z.boolean().optional().describe('End the agents at once, keeping their work') },
+    'Stops the run once the running attempts finish.',
+    { now: z.boolean().optional().describe('Stop the agents immediately, keeping their work') },
     async ({ checkout, say }, { now = false }) =>
       !(await stop(checkout, say, now))
         ? NO_RUN
         : checkout.snapshot.read()?.state.ending
           ? 'Stopped.'
-          : 'The run ends after the attempts under way.',
+          : 'The run will stop once the running attempts finish.',
   ),
   approve: action(
-    "Opens a pipeline's gate, or accepts a task's work or remedy.",
+    "Approves a pipeline's plan or push, or a task's work or remedy.",
     { taskId: taskId.optional() },
     async ({ checkout, say }, input) => `Approved ${await approve(checkout, say, input.taskId)}.`,
   ),
   requeue: action(
-    'Gives a task that was set aside new attempts.',
-    { taskId, hint: words.optional().describe('Advice, or the answer to its question') },
+    'Retries a task that was set aside.',
+    { taskId, hint: words.optional().describe("Advice, or the answer to the agent's question") },
     async ({ checkout, say }, input) =>
       `${listed(await requeue(checkout, say, input.taskId, input.hint))} is back in the queue.`,
   ),
-  skip: action('Leaves a task out, so that its dependants go on.', { taskId }, async (context, input) => {
-    const choice = await shownPlanChoice(context);
-    return `Skipped ${(await skipTask(choice, input.taskId)).id} in ${await planName(choice)}.`;
-  }),
+  skip: action(
+    'Skips a task, so that the tasks that depend on it can run.',
+    { taskId },
+    async (context, input) => {
+      const choice = await shownPlanChoice(context);
+      return `Skipped ${(await skipTask(choice, input.taskId)).id} in ${await planName(choice)}.`;
+    },
+  ),
   add_task: action(
-    'Adds a task to the plan, also during a run.',
+    'Adds a task to the plan, even during a run.',
     {
       title: words,
-      notes: words.optional().describe('More for the agent to know'),
+      notes: words.optional().describe('Extra information for the agent'),
       verify: words.optional().describe("The task's own check, a shell command"),
-      dependsOn: z.array(words).optional().describe('The tasks that come first'),
+      dependsOn: z.array(words).optional().describe('The tasks that must be done first'),
     },
     async (context, input) => {
       const choice = await shownPlanChoice(context);

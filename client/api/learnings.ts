@@ -40,7 +40,7 @@ export function addLearning(cwd: string, learning: NewLearning): string {
     ? home.path('learnings', name)
     : join(openSettings({ cwd }).dir, LEARNINGS, name);
   if (existsSync(path))
-    throw new UserError('There is a learning about that problem already.', `Edit it: ${path}`);
+    throw new UserError('A learning about that problem already exists.', `Edit it: ${path}`);
   writeAll(new Map([[path, text]]));
   return path;
 }

@@ -16,8 +16,8 @@ export async function setSecret(name: string, key: string): Promise<void> {
   requireSecretName(name);
   if (!/^\S{1,16384}$/.test(key.trim()))
     throw new UserError(
-      'A key is one word, and that is none.',
-      'Type or paste it when asked, or pipe it in.',
+      'The key is empty, too long, or contains whitespace.',
+      'Type or paste the key when asked, or pipe it in.',
     );
   await storeSecret(new Home(), name, key.trim());
 }

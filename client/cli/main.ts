@@ -48,7 +48,7 @@ function explain(error: unknown): { message: string; next: string } {
   if (error instanceof CommanderError)
     return { message: error.message.replace(/^error: /, ''), next: 'See `ralph help`.' };
   if (typeof codeOf(error) === 'string')
-    return { message: messageOf(error), next: 'Put that right, then try again.' };
+    return { message: messageOf(error), next: 'Fix that system error, then run the command again.' };
   const trace = process.argv.includes('--verbose') && error instanceof Error ? error.stack : undefined;
   return {
     message: trace ?? messageOf(error),

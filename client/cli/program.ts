@@ -26,14 +26,14 @@ export function createProgram(): Command {
   const program = new Command('ralph')
     .description(`${description}.`)
     .version(version)
-    .option('--workspace <dir>', 'act as if started in this folder')
+    .option('--workspace <dir>', 'run as if started in this folder')
     .option('--cwd <dir>', 'the same as --workspace')
     .option('--json', 'print only JSON on stdout: one object, or for a run one event per line')
     .option('--headless', 'the same as --json')
     .option('--verbose', 'also show everything that the agent says and does')
-    .option('--remote', "run on the team's workers, or mean their latest run")
-    .option('--no-remote', "mean this checkout's own run, although the last one was the team's")
-    .option('--remote-branch <name>', "mean the team's run on this branch")
+    .option('--remote', "start the run on the team's workers, or select their latest run")
+    .option('--no-remote', "select this checkout's own run, even if the last run was on the team's workers")
+    .option('--remote-branch <name>', "select the team's run on this branch")
     .option('--repo <url>', "the team's repository; by default this clone's remote")
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => {} })
@@ -43,15 +43,15 @@ export function createProgram(): Command {
   program
     .command('init')
     .description(
-      "add settings and a starter plan where they are missing, carrying over another tool's settings",
+      "create the settings file and a starter plan if they are missing, importing another tool's settings",
     )
     .action(handledBy(async () => (await settingUp()).init));
   const run = program
     .command('run')
-    .description('work through the plan, or join the run that is open; one attempt unless told more')
-    .argument('[plan]', 'the plan file; by default it is found')
+    .description('work through the plan, or join the open run; makes one attempt unless you pass --all or -n')
+    .argument('[plan]', 'the plan file; by default ralph looks for one')
     .option('--review', 'first review the branch, and do not start if it has a P1 finding')
-    .option('--force', 'start even so')
+    .option('--force', 'start even if --review has a P1 finding')
     .action(handledBy(async () => (await running()).run));
   addRunOptions(run);
   addPipelineCommands(program);
@@ -66,31 +66,33 @@ export function createProgram(): Command {
     .action(handledBy(async () => (await viewing()).attach));
   program
     .command('logs')
-    .description('print all that happened in the last run, or to one task in any run')
+    .description('print the events of the last run, or of one task in every run')
     .argument('[task]', 'a task id')
     .option('--task <id>', 'the same as the argument')
     .option('-f, --follow', 'keep printing until the run ends')
     .action(handledBy(async () => (await viewing()).logs));
   program
     .command('pause')
-    .description('finish the attempts under way, then start no other')
+    .description('let the running attempts finish, and start no new ones')
     .action(handledBy(async () => (await steering()).pause));
   const resume = program
     .command('resume')
     .description(
-      "carry on a run that is paused, waiting, stopped or interrupted, with this shell's environment",
+      "resume a run that is paused, waiting, stopped or interrupted, with this shell's environment",
     )
     .action(handledBy(async () => (await steering()).resume));
   addParallelOption(resume);
   addBudgetOptions(resume);
   program
     .command('stop')
-    .description('end the run after the attempts under way')
-    .option('--now', 'end the agents at once, keeping their work')
+    .description('stop the run once the running attempts finish')
+    .option('--now', 'stop the agents immediately, keeping their work')
     .action(handledBy(async () => (await steering()).stop));
   program
     .command('steer')
-    .description('add guidance to every later prompt, until the plan is done; with no text, show it')
+    .description(
+      'add guidance to every later prompt, until the plan is done; with no text, show the current guidance',
+    )
     .argument('[text...]', 'what agents should know')
     .option('--clear', 'drop the guidance given so far')
     .action(handledBy(async () => (await steering()).steer));
@@ -101,34 +103,34 @@ export function createProgram(): Command {
   addViewCommands(program);
 
   const secrets = () => import('./commands/setup/secret.ts');
-  const secret = program.command('secret').description("keys in the system's keyring");
+  const secret = program.command('secret').description("manage API keys in the system's keyring");
   secret
     .command('set')
-    .description('store one, typed or piped in')
-    .argument('<name>', 'what `api_key = "keyring:NAME"` calls it')
+    .description('store a key, typed or piped in')
+    .argument('<name>', 'the NAME to use in `api_key = "keyring:NAME"`')
     .action(handledBy(async () => (await secrets()).set));
   secret
     .command('clear')
-    .description('delete one')
-    .argument('<name>', 'its name')
+    .description('delete a key')
+    .argument('<name>', "the key's name")
     .action(handledBy(async () => (await secrets()).clear));
   secret
     .command('list')
-    .description('list their names')
+    .description('list the names of the stored keys')
     .action(handledBy(async () => (await secrets()).list));
 
-  const engine = program.command('engine').description('the embedded Temporal server');
+  const engine = program.command('engine').description('manage the embedded Temporal server');
   engine
     .command('start')
-    .description('start it; a run does this by itself')
+    .description('start the server; a run does this automatically')
     .action(handledBy(async () => (await engines()).start));
   engine
     .command('stop')
-    .description('end every process of this RALPH_HOME; open runs can be resumed')
+    .description('stop every ralph process of this RALPH_HOME; open runs can be resumed')
     .action(handledBy(async () => (await engines()).stop));
   engine
     .command('status')
-    .description('show its address, web UI and processes')
+    .description("show the server's address, web UI and processes")
     .action(handledBy(async () => (await engines()).status));
   addTeamCommands(program);
 

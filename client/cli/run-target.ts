@@ -22,8 +22,8 @@ export async function resolveRunTarget(command: Command, globals: GlobalOptions)
     return { ...globals, cwd: await openTeamRun(cwd, remote), originalCwd: cwd };
   if (remote || (meant && name === 'steer'))
     throw new UserError(
-      `\`ralph ${name}\` does not reach a run on the team's workers.`,
-      'See `ralph help teams` for what does. With --no-remote it acts on this checkout.',
+      `\`ralph ${name}\` does not work with a run on the team's workers.`,
+      'See `ralph help teams` for the commands that do, or add --no-remote to act on this checkout.',
     );
   return globals;
 }

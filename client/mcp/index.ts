@@ -36,7 +36,7 @@ export async function serveMcp(contextOf: () => ActionContext, version: string):
   server.registerTool(
     'status',
     {
-      description: `Shows the run and its tasks: of more than ${TASKS_SHOWN}, the first that are not done.`,
+      description: `Shows the run and its tasks. If the plan has more than ${TASKS_SHOWN} tasks, lists only the first ${TASKS_SHOWN} that are not done.`,
       annotations,
     },
     () =>
@@ -52,7 +52,7 @@ export async function serveMcp(contextOf: () => ActionContext, version: string):
   );
   server.registerTool(
     'show_task',
-    { description: 'Shows all that is known of a task.', inputSchema: { taskId: z.string() }, annotations },
+    { description: 'Shows the details of a task.', inputSchema: { taskId: z.string() }, annotations },
     ({ taskId }) => answer(async () => (await findTask(await shownPlanChoice(contextOf()), taskId)).task),
   );
   server.registerTool(

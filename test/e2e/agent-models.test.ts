@@ -189,7 +189,7 @@ test('failures in a row bring one reasoning pass, and reading or editing alone a
 
 test.each([
   [401, {}, 1, /correct the key, then run `ralph agent --resume \w+`/],
-  [429, { 'retry-after': 7200 }, 2, /Carry on after .* with `ralph agent --resume/],
+  [429, { 'retry-after': 7200 }, 2, /Resume after .* with `ralph agent --resume/],
 ])('status %i ends the request at once, with the next step', async (status, headers, code, next) => {
   const { url, seen } = await refusing(status, { message: 'No' }, headers);
   const result = await sandbox

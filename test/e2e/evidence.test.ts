@@ -49,7 +49,7 @@ test('the commit names a bundle in which a change to any file is found', async (
   project.write({ 'T1.txt': 'other code' });
   project.git('commit', '--amend', '--all', '--no-edit');
   expect((await project.ralph(['evidence', 'verify', 'T1'])).stdout).toContain(
-    'does not hold the code that was checked',
+    'does not contain the code that was checked',
   );
 });
 

@@ -82,7 +82,7 @@ server.listen(0, '127.0.0.1', async () => {
     const project = sandbox.project(plan('T1'));
     const result = await project.ralph([...runAll('touch $HOME/free; work'), '--sandbox', 'off']);
 
-    expect(result.stdout).toMatch(/Sandbox .*none, as it is turned off/);
+    expect(result.stdout).toMatch(/Sandbox .*none, because it is turned off/);
     expect(existsSync(join(sandbox.env.HOME, 'free'))).toBe(true);
   });
 });

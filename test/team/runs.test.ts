@@ -95,7 +95,7 @@ test('a plan that is not even committed runs on the workers, and a machine that 
   expect((await project.ralph(remotely(script))).code).toBe(0);
   expect(calls(project)).toHaveLength(before);
   expect((await project.ralph(['steer', 'Go on'])).stderr).toContain(
-    "does not reach a run on the team's workers",
+    "does not work with a run on the team's workers",
   );
   expect((await project.ralph(['status', '--no-remote', '--json'])).json().state).toBe('idle');
 });

@@ -96,13 +96,13 @@ test('a run is started, watched, steered and stopped from a narrow, dark screen'
 
   await press('Start…');
   await press('Start the run');
-  await sees('Thinking it over', 'Agents at work');
+  await sees('Thinking it over', 'Running agents');
   await press('Add…');
   await page.getByLabel('Title', { exact: true }).fill('One more');
-  await page.getByLabel('The tasks that come first').fill('T9');
+  await page.getByLabel('The tasks that must be done first').fill('T9');
   await press('Add the task');
   await page.getByRole('dialog').getByRole('alert').getByText('T9').waitFor();
-  await page.getByLabel('The tasks that come first').fill('T2');
+  await page.getByLabel('The tasks that must be done first').fill('T2');
   await press('Add the task');
   await sees('Added T3 to .ralph/tasks.json.');
   await press('Pause');
@@ -110,7 +110,7 @@ test('a run is started, watched, steered and stopped from a narrow, dark screen'
   project.release();
   await sees('$1.00 of $5.00', 'Cost');
   await press('Resume');
-  await sees(/Goes on in (1h 59m|2h)/);
+  await sees(/Resumes in (1h 59m|2h)/);
 
   expect(
     await page.evaluate(() => [
@@ -170,7 +170,7 @@ test('past runs open with the engine down, and the page says when ralph is gone'
     (await own.engine()).state,
   ]).toEqual([0, 'stopped']);
   close();
-  await sees('ralph does not answer.');
+  await sees('ralph is not responding.');
 });
 
 test('with no plan it says what to do, and shows one as soon as it is there', async () => {

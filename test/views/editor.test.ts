@@ -132,7 +132,7 @@ test('a loop is run, watched and steered from the editor, and outlives it', asyn
   await state('ralph: done');
 
   await command('Add a Task');
-  await sees('.quick-input-message', 'What is to be done');
+  await sees('.quick-input-message', 'What the task should achieve');
   await type('--one more; $(false)');
   await sees('.monaco-list-row', 'T3 --one more; $(false)');
   await command('Run One Iteration');
@@ -158,7 +158,7 @@ test('the tasks follow the plan setting, and a parallel run has more than one ag
   await sees('.monaco-list-row', 'Beta');
 
   await command('Run the Loop in Parallel');
-  await sees('.quick-input-message', 'How many agents');
+  await sees('.quick-input-message', 'The number of agents');
   await type('');
   await state('ralph: done');
   expect(await project.status()).toMatchObject({ plan: 'b.md', parallel: 2 });

@@ -48,7 +48,7 @@ if (process.argv[1] === import.meta.filename) {
   const dashboard = await openDashboard(await showcase(sandbox));
   const page = await browser.newPage({ viewport: { width: 1180, height: 860 } });
   await page.goto(dashboard.url);
-  await page.getByText('Agents at work').waitFor();
+  await page.getByText('Running agents').waitFor();
   await page.screenshot({ path: join(ROOT, 'docs/dashboard.png') });
   dashboard.close();
   await Promise.all([browser.close(), sandbox.dispose()]);

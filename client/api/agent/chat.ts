@@ -53,7 +53,7 @@ export class Chat {
     if (text.length > LONGEST_REQUEST)
       throw new UserError(
         `A request is at most ${LONGEST_REQUEST >> 20} MB.`,
-        'Put the text in a file, and name that.',
+        'Put the text in a file, and mention the file in the request.',
       );
     this.transcript.add({ type: 'request', text });
     await this.start('TERMINATE_EXISTING');
@@ -103,14 +103,14 @@ export class Chat {
       if (transcript.state.requestState.end)
         return void (await Promise.race([this.handle.result().catch(() => {}), sleep(1000)]));
       if (transcript.state.question && !toTheEnd) return;
-      if (lost) throw new UserError(lost, `Carry on with \`ralph agent --resume ${this.session.id}\`.`);
+      if (lost) throw new UserError(lost, `Resume with \`ralph agent --resume ${this.session.id}\`.`);
       await sleep(POLL_MS);
     }
   }
 
   private async checkHealth(): Promise<string | undefined> {
     const { checkout } = this.session;
-    if (!isServed(checkout)) return `The session's worker was ended; see ${workerLog(checkout)}.`;
+    if (!isServed(checkout)) return `The session's worker has stopped; see ${workerLog(checkout)}.`;
     const { describeOpen } = await import('../../../worker/local/open-run.ts');
     const open = await this.client
       .withDeadline(Date.now() + 500, () => describeOpen(this.client, checkout.workflowId))

@@ -46,7 +46,7 @@ export async function revertSession(
     isServed(session.checkout)
   )
     throw new UserError(
-      `The session ${session.id} is at work.`,
+      `The session ${session.id} is running.`,
       `Wait for it, or interrupt it in \`ralph agent --resume ${session.id}\`.`,
     );
   await restoreFiles(git, target.commit, session ? positionOf(session) : target, keep);

@@ -68,8 +68,8 @@ function chooseApi(settings: Settings, { provider, model }: SessionOptions): Pro
   if (name) return providerSpec(settings, name, '', named ? model : settings.defaults.model);
   throw new UserError(
     provider
-      ? `${provider} is a program of its own, and the built-in agent needs an API.`
-      : 'The built-in agent needs the key of an API, and none is set.',
+      ? `${provider} is a separate agent CLI, but the built-in agent needs an API provider.`
+      : 'The built-in agent needs an API key, and none is set.',
     'Set DEEPSEEK_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY, or see `ralph help agent`.',
   );
 }
@@ -95,7 +95,7 @@ export async function prepareSession(wanted: SessionRequest): Promise<PreparedSe
   requireCountable([provider], allowance);
   if (options.autoCheckpoint && !repositoryRoot(cwd))
     throw new UserError(
-      `Checkpoints are kept by git, and ${cwd} is not in a repository.`,
+      `Checkpoints are stored in git, and ${cwd} is not in a repository.`,
       'Run `git init` there.',
     );
   const { sandbox, confinement } = await chooseSandbox(settings.sandbox, 'the project');

@@ -111,7 +111,7 @@ export function findSession(home: Home, cwd: string, id?: string): AgentSession 
     id === undefined
       ? `There is no session in ${cwd}.`
       : `${other ? 'More than one' : 'No'} session has the id ${oneLine(id, 40)}.`,
-    'See `ralph sessions list`, or begin one with `ralph agent`.',
+    'See `ralph sessions list`, or start one with `ralph agent`.',
   );
 }
 
@@ -133,9 +133,9 @@ export function listSessions(home: Home): SessionSummary[] {
       const { entries, state } = session.transcript();
       const { end } = state.requestState;
       const unfinished = state.question
-        ? 'Waits for an answer'
+        ? 'Waiting for an answer'
         : isServed(session.checkout)
-          ? 'At work'
+          ? 'Running'
           : 'Interrupted';
       return {
         id: session.id,

@@ -29,7 +29,10 @@ export async function workBranch(checkout: Checkout, git: Git): Promise<{ branch
   const branch = own && !merged ? spec.branch : await currentBranch(git);
   const tip = branch && (await resolveCommit(git, `refs/heads/${branch}`));
   if (branch && tip) return { branch, tip };
-  throw new UserError('The checkout is on no branch that has a commit.', 'Switch to one.');
+  throw new UserError(
+    'The checkout is not on a branch with a commit.',
+    'Switch to a branch that has a commit.',
+  );
 }
 
 /**
@@ -99,6 +102,9 @@ export async function checkpointSession(
   name: string | undefined,
 ): Promise<{ name: string; commit: string }> {
   if (!repositoryRoot(session.record.cwd))
-    throw new UserError('Checkpoints are kept by git.', 'Run `git init` first.');
+    throw new UserError(
+      'Checkpoints are stored in git, and this folder is not in a repository.',
+      'Run `git init` first.',
+    );
   return createCheckpoint(session.checkout, name, session);
 }

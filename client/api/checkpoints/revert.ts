@@ -178,7 +178,7 @@ async function revertBranch(
     );
     if (commit === tip)
       throw new UserError(
-        `${branch} is as it was at ${target.name} already.`,
+        `${branch} already matches the checkpoint ${target.name}.`,
         'See `ralph checkpoint list`.',
       );
 

@@ -92,5 +92,5 @@ export function pickBundles(
   const ids = [...new Set(bundles.flatMap(({ taskIds }) => taskIds))];
   throw wanted === undefined || ids.length === 0
     ? new UserError('No attempt has been made in this checkout.', 'Start one with `ralph run`.')
-    : new UserError(`There is no evidence of ${oneLine(wanted)}.`, `There is some of ${listed(ids)}.`);
+    : new UserError(`There is no evidence for ${oneLine(wanted)}.`, `There is evidence for ${listed(ids)}.`);
 }

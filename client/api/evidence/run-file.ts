@@ -41,8 +41,8 @@ export function readFilePage(
   const path = stat?.isFile() ? realpathSync.native(asked) : '';
   if (!top || !stat || !path || relative(top, path).startsWith('..'))
     throw new UserError(
-      `There is no file ${oneLine(name)} among the runs.`,
-      'It may have been cleared away; see `keep_runs`.',
+      `There is no file ${oneLine(name)} in .ralph/history.`,
+      'It may have been pruned; see the setting `keep_runs`.',
     );
 
   const before = where.from === undefined ? (where.before ?? stat.size) : where.from + PAGE_BYTES;

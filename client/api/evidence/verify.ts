@@ -78,7 +78,7 @@ export async function verifyBundle(
         ...paths.map(literal),
       ])
     ).ok;
-  if (!sameCode && !rebased) altered.push('the commit does not hold the code that was checked');
+  if (!sameCode && !rebased) altered.push('the commit does not contain the code that was checked');
   if (landing && manifest.taskIds.join() !== taskIds.join()) altered.push('the commit names other tasks');
 
   const state =

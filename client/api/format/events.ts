@@ -69,7 +69,7 @@ function linesOf(event: RunEvent, verbose: boolean, paint: Paint): string[] {
       return [`  ${paint('cyan', '? review:')} ${printable(event.about.join('; '))}`];
     case 'review':
       return [
-        `  ${event.verdict === 'approve' ? paint('green', '✓ the reviewer approves') : paint('red', `✗ the reviewer ${event.verdict ? 'rejects it' : 'gave no verdict'}`)}`,
+        `  ${event.verdict === 'approve' ? paint('green', '✓ the reviewer approves') : paint('red', `✗ the reviewer ${event.verdict ? 'rejects the work' : 'gave no verdict'}`)}`,
         ...event.findings
           .slice(0, EXCERPT_LINES)
           .flatMap((finding) => indented(paint, describeFinding(finding), '    ')),
@@ -105,7 +105,9 @@ function linesOf(event: RunEvent, verbose: boolean, paint: Paint): string[] {
       if (event.outcome === 'outrun')
         return [paint('dim', '  ↻ the branch has new commits, so its work is checked again')];
       if (event.outcome === 'lost')
-        return [`  ${paint('yellow', '↻ its host is lost;')} another carries on from its last pushed work`];
+        return [
+          `  ${paint('yellow', '↻ its host is lost;')} another host continues from the last pushed work`,
+        ];
       if (event.outcome === 'clashed')
         return [`  ${paint('yellow', '↩ back to its agent:')} ${printable(event.reason ?? '')}`];
       return event.outcome === 'refused'
@@ -153,7 +155,7 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint):
   const time = paint('dim', `(${formatDuration(event.duration_ms)})`);
   const head = `${indent}${mark} ${event.name} check${event.baseline ? ", with the base's tests" : ''}: ${printable(oneLine(event.command, 100))} ${time}`;
   if (event.flaky)
-    return [head, `${indent}${paint('yellow', '! flaky:')} it failed earlier on the very same files`];
+    return [head, `${indent}${paint('yellow', '! flaky:')} this check failed earlier on identical files`];
   if (event.passed) return [head];
   const lines = event.excerpt.split('\n').filter((line) => line.trim() !== '');
   const from = Math.max(
@@ -165,6 +167,6 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint):
     .slice(0, EXCERPT_LINES);
   return [
     head,
-    ...[...shown, `(all of it: ${event.log})`].flatMap((line) => indented(paint, line, `${indent}  `)),
+    ...[...shown, `(full log: ${event.log})`].flatMap((line) => indented(paint, line, `${indent}  `)),
   ];
 }

@@ -70,9 +70,9 @@ function systemd(
     '',
     '[Service]',
     'Type=oneshot',
-    '# The workers and the engine that it starts stay until the unit is stopped.',
+    '# Keep the workers and the engine running until the unit is stopped.',
     'RemainAfterExit=yes',
-    '# What it cannot repair is no reason to end them.',
+    '# Exit status 1 means that some problem was not repaired. Keep them running then too.',
     'SuccessExitStatus=1',
     ...variables.map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`),
     `ExecStart=${command(start)}`,
@@ -113,7 +113,10 @@ function launchd(home: Home, variables: [string, string][], start: string[]): Se
 
 function requireOurs({ file }: ServiceDefinition): void {
   if (readText(file)?.includes(MARK) === false)
-    throw new UserError(`${file} was not written by ralph.`, 'Move it away, or keep using it.');
+    throw new UserError(
+      `${file} was not written by ralph.`,
+      'Move the file away if you want ralph to manage the service.',
+    );
 }
 
 export async function installService(service: ServiceDefinition): Promise<void> {

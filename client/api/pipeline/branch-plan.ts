@@ -46,7 +46,7 @@ export async function openBranchPlan(checkout: Checkout): Promise<BranchPlan | u
     async commit(changed) {
       if (running)
         throw new UserError(
-          `The pipeline is at work on ${name}.`,
+          `The pipeline is running on ${name}.`,
           'Run `ralph stop`, then this command, then `ralph resume`.',
         );
       if (branch.checkedOutIn)

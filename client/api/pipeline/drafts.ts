@@ -59,7 +59,8 @@ export async function renderDraft(
   const text = format === 'ralphie' ? asRalphieSpec(draft.prd, tasks) : asTasksJson(tasks);
   const plan = await readPlan({ plan: text, progress: null, objective: null }, { name: file, ownLog: false });
   const problem =
-    errorsOf(plan)[0]?.message ?? (plan.tasks.length !== tasks.length && 'its PRD reads as more tasks');
+    errorsOf(plan)[0]?.message ??
+    (plan.tasks.length !== tasks.length && 'part of its PRD would be read as extra tasks');
   if (problem)
     throw new UserError(
       `The draft cannot be written as ${format}: ${problem}. Nothing was overwritten.`,

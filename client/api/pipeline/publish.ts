@@ -37,7 +37,7 @@ export async function beginPublishing(
   const reviewed = listPipelines(checkout, cwd).findLast((record) => record.review && record.branch === head);
   const objected = objection(reviewed ?? { review: null });
   if (pipeline && ending === null)
-    throw new UserError('The pipeline of that branch is at work.', 'Watch it with `ralph attach`.');
+    throw new UserError("That branch's pipeline is still running.", 'Watch it with `ralph attach`.');
   if (objected && !force) return { kind: 'refused', objection: objected, reviewId: reviewed?.id };
   if (!pipeline || !ending || (!pipeline.review && !pipeline.unfinished) || prPerParent || base) {
     // Publishing runs no agent. The placeholder command lets it work where no agent is installed.

@@ -59,7 +59,7 @@ function findPipeline(checkout: Checkout, cwd: string, id: string | undefined): 
   if (found) return found;
   throw id === undefined
     ? new UserError(
-        'There has been no pipeline here.',
+        'No pipeline has run in this project.',
         'Start one with `ralph pipeline start "what to build"`.',
       )
     : new UserError(`There is no pipeline ${oneLine(id)}.`, 'See `ralph pipeline list`.');

@@ -63,7 +63,7 @@ export async function branchJob(
   if (kind === 'scm' && (!head || !base || head === base))
     throw new UserError(
       'There is no branch to publish.',
-      'Name it with --branch, and what it is to be merged into with --base.',
+      'Name it with --branch, and the branch to merge it into with --base.',
     );
 
   const found = ours

@@ -90,7 +90,7 @@ export async function writeSpec(request: SpecRequest, interaction: SpecInteracti
   const changed = paths.find((file, index) => readText(file) !== before[index]);
   if (changed)
     throw new UserError(
-      `${relative(cwd, changed)} has changed meanwhile, so nothing was overwritten.`,
+      `${relative(cwd, changed)} changed while the draft was being written, so nothing was overwritten.`,
       `The draft is in ${draftFolder}.`,
     );
   writeAll(texts);

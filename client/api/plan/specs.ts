@@ -71,14 +71,14 @@ export async function archivePlan(
   const { plan, paths, name, dir, root } = project;
   const state = checkout && lastRun(checkout)?.snapshot.state;
   if (state && state.ending === null)
-    throw new UserError(`A run of ${name} is at work.`, 'Let it finish, or end it with `ralph stop`.');
+    throw new UserError(`A run of ${name} is in progress.`, 'Let it finish, or end it with `ralph stop`.');
   const unfinished = requireValid(plan, name)
     .tasks.filter((task) => !isSettled(task))
     .map(({ id }) => id);
   if (unfinished.length > 0 && !force) {
     throw new UserError(
       `${name} has ${plural(unfinished.length, 'unfinished task')}: ${listed(unfinished)}.`,
-      state?.undelivered ?? 'Finish or skip them, or archive it as it stands with --force.',
+      state?.undelivered ?? 'Finish or skip them, or pass --force to archive the plan anyway.',
     );
   }
 

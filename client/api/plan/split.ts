@@ -21,7 +21,7 @@ export async function splitTask(
     throw new UserError(
       titles.length > 0
         ? 'A split takes two or more titles.'
-        : 'The diagnosis offers no way to split that task.',
+        : 'The diagnosis does not propose a way to split that task.',
       `Name the parts: ralph task split ${shellQuote(name)} "First part" "Second part".`,
     );
   }

@@ -48,7 +48,7 @@ export async function requireSyntax(commands: ReadonlyMap<string, string>): Prom
   if (fault)
     throw new UserError(
       `${commands.get(fault.command)} ${fault.problem}`,
-      'Correct it. It is run by /bin/sh.',
+      'Correct the command. It is run by /bin/sh.',
     );
 }
 

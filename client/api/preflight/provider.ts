@@ -111,7 +111,7 @@ export function requireCountable(
       costUsd && !reports.cost && !price ? 'cost' : tokens && !reports.tokens ? 'tokens' : undefined;
     if (!unknown) continue;
     throw new UserError(
-      `The provider ${name} does not report its ${unknown}, so --max-${unknown} (max_${unknown}) cannot be kept to.`,
+      `The provider ${name} does not report its ${unknown}, so --max-${unknown} (max_${unknown}) cannot be enforced.`,
       `Use ${reports.tokens ? '--max-tokens, ' : ''}--max-time or -n instead${api ? `, or set \`price\` under [providers.${name}]` : ''}.`,
     );
   }
@@ -194,12 +194,17 @@ function settingsProblem(spec: ProviderSpec): string | false {
   if (apiVersion && !isCopilot && !onAzure) return 'has no `api_version`';
   if (!api && (spec.contextTokens || spec.reasoningModel || spec.price))
     return 'has no `context_tokens`, `reasoning_model` or `price`';
-  if (!onAzure && (mode || apiVersion) && !baseUrl) return 'needs `base_url` beside `mode` or `api_version`';
+  if (!onAzure && (mode || apiVersion) && !baseUrl)
+    return 'needs `base_url` when `mode` or `api_version` is set';
   if (onAzure && !baseUrl) return 'needs `base_url`, such as https://RESOURCE.openai.azure.com';
   if (apiKey === 'azure' && (program || api) && !baseUrl) return 'needs `base_url` to use an Azure token';
-  if (name === 'opencode' && apiKey && !model) return 'needs `model` to tell whose `api_key` that is';
+  if (name === 'opencode' && apiKey && !model)
+    return 'needs `model`, which says which service the `api_key` is for';
   return (
-    !!baseUrl && !model && (isCopilot || onAzure || name === 'opencode') && 'needs `model` beside `base_url`'
+    !!baseUrl &&
+    !model &&
+    (isCopilot || onAzure || name === 'opencode') &&
+    'needs `model` when `base_url` is set'
   );
 }
 

@@ -12,7 +12,7 @@ export async function requireRepository(git: Git): Promise<void> {
   if (!ok)
     throw new UserError(
       `git cannot use ${git.cwd}: ${oneLine(stderr, 400)}`,
-      'Put that right, then run ralph again.',
+      'Fix the git error, then run ralph again.',
     );
 }
 
@@ -73,7 +73,10 @@ export async function chooseBranches(
     (other) => branch.startsWith(`${other}/`) || other.startsWith(`${branch}/`),
   );
   if (conflict)
-    throw new UserError(`git cannot have a branch ${branch} beside your branch ${conflict}.`, another);
+    throw new UserError(
+      `git cannot have a branch ${branch} because it conflicts with your branch ${conflict}.`,
+      another,
+    );
 
   const deliver = named === undefined && startBranch !== null;
   return {

@@ -18,7 +18,10 @@ export async function chooseSandbox(
   if (mode === 'required')
     throw new UserError(
       `A sandbox is required, but ${found.lacking}.`,
-      'See `ralph help sandbox`, or go without by `--sandbox off`.',
+      'See `ralph help sandbox`, or pass `--sandbox off` to run without a sandbox.',
     );
-  return { sandbox, confinement: `none, as ${found.lacking}; agents and checks have all your rights` };
+  return {
+    sandbox,
+    confinement: `none, because ${found.lacking}; agents and checks run with all your permissions`,
+  };
 }

@@ -59,11 +59,14 @@ export function preflightRows({
       'Plan',
       `${spec.files.plan.path}: ${spec.options.plan ? `${open.length} of ${plural(plan.tasks.length, 'task')} to do` : 'to be written'}`,
     ],
-    ['Agent', describeProvider(provider) + (detected ? '; the first that is at hand, as none is named' : '')],
+    [
+      'Agent',
+      describeProvider(provider) + (detected ? '; the first one found, because none is configured' : ''),
+    ],
     ...fallbacks.map((other) => ['Fallback', describeProvider(other)] as const),
     [
       'Checks',
-      [spec.projectCheck ?? 'no project check', own > 0 && `${plural(own, 'task')} with their own`]
+      [spec.projectCheck ?? 'no project check', own > 0 && `${plural(own, 'task')} with their own check`]
         .filter(Boolean)
         .join('; '),
     ],

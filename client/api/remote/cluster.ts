@@ -17,7 +17,7 @@ export function requireCluster(): Target {
   const target = externalTarget();
   if (target) return target;
   throw new UserError(
-    "A team's workers need a Temporal server that they all reach, and none is named.",
+    "A team's workers need a Temporal server that they can all reach, and none is configured.",
     'Set TEMPORAL_ADDRESS or TEMPORAL_PROFILE. See `ralph help teams`.',
   );
 }
@@ -38,7 +38,7 @@ export async function repositoryAround(cwd: string, url: string | undefined): Pr
   if (remote) return new Repository(new Home(), await git.run(['remote', 'get-url', '--', remote]));
   throw new UserError(
     root
-      ? 'This repository has no remote, through which workers would get it.'
+      ? 'This repository has no remote for the workers to clone it from.'
       : `${cwd} is not in a git repository.`,
     root
       ? 'Add one with `git remote add origin URL`.'

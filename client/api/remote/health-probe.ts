@@ -42,7 +42,7 @@ async function failureOf(client: Client, workflowId: string): Promise<string | n
     return null;
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return null;
-    return oneLine(`It failed: ${rootCause((error as Error).cause) ?? messageOf(error)}`, 500);
+    return oneLine(`The workflow failed: ${rootCause((error as Error).cause) ?? messageOf(error)}`, 500);
   }
 }
 
@@ -76,7 +76,7 @@ export class HealthProbe {
     } catch (error) {
       return {
         open: true,
-        trouble: `This is what the workers last pushed. ${oneLine(messageOf(error), 300)}`,
+        trouble: `Showing the state that the workers last pushed. ${oneLine(messageOf(error), 300)}`,
       };
     }
   }

@@ -32,7 +32,7 @@ export async function addSchedule(
 ): Promise<{ schedule: ScheduleSummary; warning: string | null }> {
   if (!/^[\w.-]{1,60}$/.test(name))
     throw new UserError(
-      `"${oneLine(name, 60)}" cannot name a schedule.`,
+      `"${oneLine(name, 60)}" is not a valid schedule name.`,
       'Use letters, digits, dots and dashes.',
     );
   const submission = { ...(await submissionOf(options, repository)), commit: null, files: {} };
@@ -66,7 +66,7 @@ export async function addSchedule(
         // The Temporal client throws a TypeError when the server rejects the cron expression or time zone.
         if (!(error instanceof TypeError)) throw error;
         throw new UserError(
-          `Temporal does not take "${oneLine(cron, 60)}" in ${oneLine(timezone, 60)}: ${oneLine(error.message)}.`,
+          `Temporal rejected the schedule "${oneLine(cron, 60)}" in ${oneLine(timezone, 60)}: ${oneLine(error.message)}.`,
           'Give five fields, as in --cron "0 2 * * 1-5", and a zone such as Europe/Paris.',
         );
       });
@@ -94,13 +94,13 @@ async function describe(client: Client, repository: Repository, name: string): P
 async function resultOf(client: Client, workflowId: string): Promise<string> {
   const handle = client.workflow.getHandle(workflowId);
   const status = (await handle.describe().catch(() => undefined))?.status.name;
-  if (status === undefined) return 'too long ago to say';
+  if (status === undefined) return 'unknown, because its history has expired';
   if (status !== 'COMPLETED')
     return status === 'RUNNING' ? 'waiting for a worker' : 'no worker could start it';
   const opened: SubmissionResult = await handle.result();
-  if (!isSignedObject(opened)) return 'an answer that is not signed';
+  if (!isSignedObject(opened)) return 'unknown, because its result is not signed';
   if (opened.kind === 'refused') return `refused. ${opened.message}`;
-  return opened.kind === 'started' ? 'started' : 'skipped, as the last run was still at work';
+  return opened.kind === 'started' ? 'started' : 'skipped, because the last run was still in progress';
 }
 
 export function listSchedules(repository: Repository): Promise<ScheduleSummary[]> {

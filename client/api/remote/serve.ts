@@ -42,7 +42,7 @@ const fit: AdaptSpec = async (shared) => {
     );
     if (lacking.length === 0) return { spec, unfit: null };
     throw new UserError(
-      `Its settings do not have ${listed(lacking.map(({ name }) => name))}.`,
+      `This host's settings do not have ${listed(lacking.map(({ name }) => name))}.`,
       'Give every worker of a repository the same providers.',
     );
   } catch (error) {
@@ -63,7 +63,7 @@ function claimHost(repository: Repository): Promise<string> {
     if (isAlive(worker))
       throw new UserError(
         `Another \`ralph worker\` (pid ${worker.pid}) serves ${repository.name} from this RALPH_HOME.`,
-        'Give that one more --slots, or this one a RALPH_HOME of its own.',
+        'Give the running worker more --slots, or start this worker with a different RALPH_HOME.',
       );
     file.write({ version: 1, name, worker: identify(process.pid) ?? null });
     return name;
@@ -90,7 +90,7 @@ export async function serveRepository(
   if (/^https?:\/\/[^/]*:[^/]*@/.test(repository.url))
     throw new UserError(
       'The URL has a password in it, which agents could read in the clone.',
-      'Leave it out, and give git a credential helper. See `ralph help teams`.',
+      'Remove the password, and configure a git credential helper. See `ralph help teams`.',
     );
   const target = requireCluster();
   repository.home.create();

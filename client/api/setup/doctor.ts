@@ -105,7 +105,7 @@ async function examineTemporal(home: Home): ReturnType<DoctorCheck> {
   if (external)
     return withClient(home, external, async () => `your own server at ${external.connection.address}`);
   const binary = findTemporal();
-  if (!binary) return { note: 'not here yet; the first run fetches it' };
+  if (!binary) return { note: 'not installed yet; the first run downloads it' };
   return `${await versionOf(binary)}, ${(await engineStatus(home)).state}`;
 }
 

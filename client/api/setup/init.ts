@@ -15,7 +15,7 @@ const EXAMPLE_TASK = {
   title: 'Say what to build, in one line',
   status: 'blocked',
   blocker: 'This is an example. Rewrite it, and set its status to todo.',
-  notes: 'Whatever else the agent needs to know.',
+  notes: 'Anything else that the agent needs to know.',
   acceptance: ['Something that is true when the task is done'],
   dependsOn: [],
   validation: '',

@@ -18,7 +18,9 @@ function sectionsOf(events: readonly StampedEvent[]): string[] {
   const findings = events.findLast((event) => event.event === 'findings')?.findings ?? [];
   return [
     ...(first && last
-      ? [`It began at ${new Date(first).toLocaleString()}, and has taken ${formatDuration(last - first)}.`]
+      ? [
+          `The run started at ${new Date(first).toLocaleString()}, and has taken ${formatDuration(last - first)}.`,
+        ]
       : []),
     ...listOf(
       'Pull requests',

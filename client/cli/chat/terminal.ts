@@ -69,7 +69,7 @@ export class ChatTerminal {
 
   private async runChat(first: number): Promise<number> {
     if (process.stdin.isTTY)
-      say('Ctrl-C interrupts the agent, `/checkpoint NAME` saves one, and `exit` ends the chat.');
+      say('Ctrl-C interrupts the agent, `/checkpoint NAME` saves a checkpoint, and `exit` ends the chat.');
     this.chatting = true;
     let status = first;
     while (!this.chat.unfinished) {
@@ -121,9 +121,11 @@ export class ChatTerminal {
         else if (typed === null && !question?.confirms) break;
         else await chat.answer(typed ?? NO_CONFIRMATION);
         if (typed === null)
-          say('Nobody is here to confirm it, so it is not run. --no-confirm allows commands.');
+          say(
+            'The command was not run, because nobody is here to confirm it. Pass --no-confirm to allow commands.',
+          );
       }
-      say(`It waits for your answer: ${this.resume} "…"`);
+      say(`The agent is waiting for your answer: ${this.resume} "…"`);
       return EXIT.needsPerson;
     } finally {
       process.off('SIGINT', interrupt);
@@ -134,8 +136,8 @@ export class ChatTerminal {
     const status = EXIT_CODES[outcome.kind];
     if (outcome.kind === 'unusable') say(outcome.remedy.replace('ralph resume', this.resume));
     else if (outcome.kind === 'busy' && outcome.retryAt)
-      say(`Carry on after ${new Date(outcome.retryAt).toLocaleString()} with \`${this.resume}\`.`);
-    else if (status === EXIT.workLeft && !this.chatting) say(`Carry on with \`${this.resume}\`.`);
+      say(`Resume after ${new Date(outcome.retryAt).toLocaleString()} with \`${this.resume}\`.`);
+    else if (status === EXIT.workLeft && !this.chatting) say(`Resume with \`${this.resume}\`.`);
     return status;
   }
 }

@@ -55,7 +55,7 @@ export class ChatView {
       case 'question':
         return [
           event.confirms
-            ? `${paint('bold', 'It wants to run:')}\n${indented(visible(event.text))}`
+            ? `${paint('bold', 'The agent wants to run:')}\n${indented(visible(event.text))}`
             : paint('bold', event.text),
         ];
       case 'ended': {

@@ -20,7 +20,10 @@ export async function start(
   const settings = { skipResearch, skipAnalyze, force, approvePush, prPerParent, base };
   const given = issue === undefined ? words.join(' ') : issue.replace(/^(?=\d+$)/, '#');
   if ([words.length > 0, plan !== undefined, issue !== undefined].filter(Boolean).length > 1)
-    throw new UserError('A pipeline starts from one thing.', 'Give an objective, --plan or --issue.');
+    throw new UserError(
+      'A pipeline takes only one of an objective, a plan and an issue.',
+      'Give an objective, --plan or --issue.',
+    );
   const subject =
     plan === undefined
       ? pipelineOfObjective(globals.cwd, given, settings)
@@ -45,9 +48,9 @@ export async function scm(globals: GlobalOptions, flags: PublishOptions): Promis
   const step = await beginPublishing(checkout, globals.cwd, say, flags);
   if (step.kind === 'start') return runAndFollow(globals, step.options, false);
   if (step.kind === 'resumed')
-    return follow(checkout, globals, 'Ctrl-C leaves the pipeline going.', { since: step.since });
+    return follow(checkout, globals, 'Ctrl-C detaches, and the pipeline continues.', { since: step.since });
   say(
-    `The branch is not published, as ${step.objection}. See \`ralph pipeline show ${step.reviewId}\`. Fix it and \`ralph review\` again, or add --force.`,
+    `The branch was not published, because ${step.objection}. See \`ralph pipeline show ${step.reviewId}\`. Fix the branch and run \`ralph review\` again, or add --force.`,
   );
   return EXIT.needsPerson;
 }
@@ -55,7 +58,7 @@ export async function scm(globals: GlobalOptions, flags: PublishOptions): Promis
 export async function list(globals: GlobalOptions): Promise<undefined> {
   const pipelines = listPipelines(checkoutOf(globals), globals.cwd);
   if (globals.json) return void printJson({ pipelines });
-  if (pipelines.length === 0) print('There has been no pipeline here.');
+  if (pipelines.length === 0) print('No pipeline has run in this project.');
   for (const { id, job, state, title, urls } of pipelines)
     print(
       `${paint('dim', id)} ${plain(`${job.padEnd(9)} ${state.replace('_', ' ').padEnd(11)} ${oneLine(title, 60)} ${urls.join(' ')}`.trimEnd())}`,

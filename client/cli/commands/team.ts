@@ -78,7 +78,8 @@ export async function add(
 export async function list(globals: GlobalOptions): Promise<undefined> {
   const schedules = await listSchedules(await repositoryOf(globals));
   if (globals.json) printJson({ schedules });
-  else if (schedules.length === 0) print('There is no schedule. Add one with `ralph schedule add nightly`.');
+  else if (schedules.length === 0)
+    print('There are no schedules. Add one with `ralph schedule add nightly`.');
   else print(...schedules.flatMap((one) => ['', ...scheduleLines(one)]).slice(1));
   return undefined;
 }

@@ -18,7 +18,7 @@ export async function ui(
   const { serveDashboard } = await import('../../dashboard/server/server.ts');
   const { url, ticketUrl } = await serveDashboard({ ...contextOf(globals), plan }, port);
   if (globals.json) printJson({ url });
-  else print(`The dashboard is at ${url}`, 'Ctrl-C ends it, and leaves any run going.');
+  else print(`The dashboard is at ${url}`, 'Ctrl-C stops the dashboard. Any run continues.');
   // Ignore a failure to open a browser, because the address has already been printed.
   if (open)
     await (await import('open')).default(ticketUrl()).then(

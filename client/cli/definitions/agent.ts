@@ -13,32 +13,34 @@ function days(text: string): number {
 export function addAgentCommands(program: Command): void {
   const agent = program
     .command('agent')
-    .description('have the built-in agent work in this folder; with no request, chat with it')
-    .argument('[request...]', 'what it is to do')
+    .description('have the built-in agent work in this folder; with no request, start a chat')
+    .argument('[request...]', 'what the agent should do')
     .option('--provider <name>', 'deepseek, anthropic, openai or azure-foundry')
     .addOption(deepseekOption())
     .option('--model <model>', "the model, instead of the provider's default")
-    .option('--verify <command>', 'the check that must pass before it is done')
-    .option('--max-turns <n>', 'the most turns for each request; 30 by default', positive)
+    .option('--verify <command>', 'the check that must pass before the agent can finish')
+    .option('--max-turns <n>', 'the maximum number of turns for each request; 30 by default', positive)
     .option('--no-confirm', 'run commands without asking')
-    .option('--dry-run', 'only read, and show what it would change and run')
-    .option('--sandbox <mode>', 'confine its commands: auto, required or off')
+    .option('--dry-run', 'only read files, and show what the agent would change and run')
+    .option('--sandbox <mode>', "sandbox the agent's commands: auto, required or off")
     .option('--auto-checkpoint', 'save a checkpoint before each turn that may change a file')
-    .option('--resume [id]', "carry on a session; by default this folder's latest")
-    .addOption(new Option('--new-session', 'begin anew, even with `auto_resume` set').conflicts('resume'))
+    .option('--resume [id]', "resume a session; by default this folder's latest")
+    .addOption(
+      new Option('--new-session', 'start a new session, even with `auto_resume` set').conflicts('resume'),
+    )
     .addOption(new Option('--output <format>', 'json is the same as --json').choices(['text', 'json']))
     .action(handledBy(async () => (await import('../commands/agent/chat.ts')).agent));
   addBudgetOptions(agent);
 
-  const session = program.command('sessions').description('the conversations of `ralph agent`');
+  const session = program.command('sessions').description('manage the sessions of `ralph agent`');
   session
     .command('list')
-    .description('list them, newest first')
+    .description('list the sessions, newest first')
     .action(handledBy(async () => (await sessions()).list));
   session
     .command('clean')
-    .description('delete old ones, with their logs and checkpoints')
-    .option('--older-than <days>', 'those not used for this long', days, 30)
+    .description('delete old sessions, with their logs and checkpoints')
+    .option('--older-than <days>', 'delete sessions that have been unused for this many days', days, 30)
     .action(handledBy(async () => (await sessions()).clean));
 }
 

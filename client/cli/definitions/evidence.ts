@@ -5,15 +5,15 @@ const evidence = () => import('../commands/history/evidence.ts');
 const checkpoints = () => import('../commands/history/checkpoint.ts');
 
 const PARTS = {
-  prompt: 'print its prompt',
+  prompt: "print the attempt's prompt",
   transcript: "print the agent's output",
-  diff: 'print its changes',
-  path: 'print its folder',
+  diff: "print the attempt's changes",
+  path: "print the path of the attempt's folder",
 };
 
 /** Adds the commands that inspect landed work and revert to it. They work without the engine. */
 export function addHistoryCommands(program: Command): void {
-  const bundles = program.command('evidence').description('what shows that a task is done');
+  const bundles = program.command('evidence').description('inspect the evidence that a task is done');
   const show = bundles
     .command('show')
     .description("show an attempt's verdicts and the agent's claims")
@@ -25,30 +25,30 @@ export function addHistoryCommands(program: Command): void {
     );
   bundles
     .command('verify')
-    .description('confirm by its hashes that no evidence has been altered; exits 1 if any has')
+    .description('check the hashes of the evidence; exits 1 if any evidence was altered')
     .argument('[id]', 'a task, a commit or an attempt; by default all')
     .option('--rerun', 'also repeat the checks on each landed commit')
     .action(handledBy(async () => (await evidence()).verify));
 
   const checkpoint = program
     .command('checkpoint')
-    .description('commits to go back to; every landed task is one');
+    .description('manage the commits that you can revert to; every landed task is a checkpoint');
   checkpoint
     .command('create')
-    .description('name the last commit')
-    .argument('[name]', 'by default the time')
-    .option('--session [id]', 'instead, save the files as they are, with a session of `ralph agent`')
+    .description('create a checkpoint at the last commit')
+    .argument('[name]', "the checkpoint's name; by default the current time")
+    .option('--session [id]', 'instead, save the current files together with a session of `ralph agent`')
     .action(handledBy(async () => (await checkpoints()).create));
   checkpoint
     .command('list')
-    .description('list them, oldest first')
+    .description('list the checkpoints, oldest first')
     .action(handledBy(async () => (await checkpoints()).list));
   checkpoint
     .command('revert')
     .description(
-      'save the present state, bring back the files of a checkpoint, and reopen the tasks that this undoes',
+      'save the current state, restore the files of a checkpoint, and reopen the tasks that this undoes',
     )
-    .argument('<name>', 'a name, a task or a commit')
-    .option('--files-only', "leave a session's conversation as it is")
+    .argument('<name>', "a checkpoint's name, a task or a commit")
+    .option('--files-only', "do not rewind the session's conversation")
     .action(handledBy(async () => (await checkpoints()).revert));
 }

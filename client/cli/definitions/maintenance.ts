@@ -6,53 +6,55 @@ const maintenance = () => import('../commands/setup/maintenance.ts');
 
 /** Adds the commands for tasks that were set aside, and for repairing and cleaning up after runs. */
 export function addMaintenanceCommands(program: Command): void {
-  const letters = program.command('dead-letter').description('the tasks that a run has set aside');
+  const letters = program.command('dead-letter').description('inspect the tasks that a run has set aside');
   letters
     .command('list', { isDefault: true })
-    .description('list them, with their causes')
+    .description('list the tasks that were set aside, and why')
     .action(handledBy(async () => (await recovery()).list));
   letters
     .command('show')
-    .description('show the attempts, diagnosis and work of one')
-    .argument('<task>', 'its id or title')
+    .description("show a task's attempts, diagnosis and work")
+    .argument('<task>', "the task's id or title")
     .action(handledBy(async () => (await recovery()).show));
   program
     .command('requeue')
-    .description('give a task that was set aside new attempts')
-    .argument('[task]', 'its id or title')
-    .option('--all', 'every task that was set aside')
-    .option('--hint <text>', 'advice, or the answer to its question, to put in its prompt')
+    .description('retry a task that was set aside')
+    .argument('[task]', "the task's id or title")
+    .option('--all', 'requeue every task that was set aside')
+    .option('--hint <text>', "advice, or the answer to the agent's question, to add to the task's prompt")
     .action(handledBy(async () => (await recovery()).requeue));
   program
     .command('approve')
     .description(
-      "open a pipeline's gate, land work that a reviewer did not approve, or make the change to the plan that a diagnosis proposes",
+      "approve a pipeline's plan or push, work that a reviewer did not approve, or a plan change that a diagnosis proposes",
     )
-    .argument('[task]', 'its id or title; not needed if only one thing waits')
+    .argument('[task]', "the task's id or title; not needed if only one thing is waiting for approval")
     .action(handledBy(async () => (await recovery()).approve));
   program
     .command('diagnose')
-    .description('show why a task fails, asking a read-only agent unless its last attempt has been diagnosed')
-    .argument('<task>', 'its id or title')
-    .option('--again', 'ask even so')
+    .description(
+      'show why a task fails; asks a read-only agent unless the last attempt already has a diagnosis',
+    )
+    .argument('<task>', "the task's id or title")
+    .option('--again', 'ask the agent even if there is a diagnosis already')
     .action(handledBy(async () => (await recovery()).diagnose));
 
   program
     .command('watchdog')
     .description(
-      'find and repair what a crash has left: a run with no worker, stale claims, orphans, lost worktrees',
+      'find and repair the damage from a crash: a run with no worker, stale claims, orphaned processes, lost worktrees',
     )
-    .option('--all', 'in every checkout of this RALPH_HOME')
-    .option('--dry-run', 'only report')
+    .option('--all', 'check every checkout of this RALPH_HOME')
+    .option('--dry-run', 'report problems without repairing them')
     .action(handledBy(async () => (await maintenance()).watchdog));
   program
     .command('clean')
     .description("delete the worktree and earlier runs' logs")
-    .option('--dry-run', 'only list them')
+    .option('--dry-run', 'only list what would be deleted')
     .action(handledBy(async () => (await maintenance()).clean));
   program
     .command('reset')
-    .description('clean, and forget every run, attempt and dead letter; the plan and all work stay')
+    .description('clean, and forget every run, attempt and dead letter; the plan and all work are kept')
     .option('--dry-run', 'only list what would be deleted')
     .action(handledBy(async () => (await maintenance()).reset));
 
@@ -60,10 +62,10 @@ export function addMaintenanceCommands(program: Command): void {
   service
     .command('install')
     .description('install a systemd user unit or, on macOS, a launchd agent')
-    .option('--print', 'only print it')
+    .option('--print', 'print the service file without installing it')
     .action(handledBy(async () => (await maintenance()).install));
   service
     .command('uninstall')
-    .description('remove it')
+    .description('remove the service')
     .action(handledBy(async () => (await maintenance()).uninstall));
 }

@@ -7,26 +7,23 @@ const learnings = () => import('../commands/history/learnings.ts');
 
 export function addScaffoldOptions(command: Command): Command {
   return command
-    .option('--skip-research', 'plan without first studying the repository and good practice')
-    .option('--skip-analyze', 'take the first valid draft, with no search for gaps');
+    .option('--skip-research', 'plan without first researching the repository and best practices')
+    .option('--skip-analyze', 'accept the first valid draft without checking it for gaps');
 }
 
 /** Adds the pipeline commands, and the commands that run its review or its push alone. */
 export function addPipelineCommands(program: Command): void {
-  const pipeline = program.command('pipeline').description('from an objective to a reviewed pull request');
+  const pipeline = program.command('pipeline').description('turn an objective into a reviewed pull request');
   const start = pipeline
     .command('start')
-    .description('plan, build, review and publish, on a branch of its own; given again, it carries on')
+    .description('plan, build, review and publish, on a separate branch; repeat the command to resume')
     .argument('[objective...]', 'a sentence, the path of a PRD, or a GitHub issue as #12 or its URL')
     .option('--plan <file>', 'use this plan instead of writing one')
     .option('--issue <number>', 'the same as the objective #NUMBER')
-    .option(
-      '--base <branch>',
-      'what the pull request is to be merged into; by default the branch that you are on',
-    )
+    .option('--base <branch>', "the pull request's base branch; by default the current branch")
     .option('--approve-push', 'wait for `ralph approve` before pushing')
-    .option('--pr-per-parent', 'a branch and a pull request for each parent task, each on the one before')
-    .option('--force', 'publish even with a P1 finding left, or a reviewer that failed')
+    .option('--pr-per-parent', 'open stacked pull requests, one for each parent task')
+    .option('--force', 'publish even if a P1 finding remains or a reviewer failed')
     .action(handledBy(async () => (await pipelines()).start));
   addRunOptions(addScaffoldOptions(start));
   pipeline
@@ -35,12 +32,12 @@ export function addPipelineCommands(program: Command): void {
     .action(handledBy(async () => (await pipelines()).status));
   pipeline
     .command('list')
-    .description('list the pipelines, and the drafts, reviews and pushes that were made alone')
+    .description('list the pipelines, including standalone drafts, reviews and pushes')
     .action(handledBy(async () => (await pipelines()).list));
   pipeline
     .command('show')
-    .description('show the phases, cost, findings and URL of one')
-    .argument('[id]', 'its id, or the start of it; by default the latest')
+    .description("show a pipeline's phases, cost, findings and URL")
+    .argument('[id]', "the pipeline's id, or a prefix of it; by default the latest pipeline")
     .action(handledBy(async () => (await pipelines()).show));
 
   const onBranch = (name: string, description: string): Command =>
@@ -49,33 +46,33 @@ export function addPipelineCommands(program: Command): void {
       .description(description)
       .option(
         '--branch <name>',
-        "by default the last run's if you lack its work, or else the one that you are on",
+        "by default the last run's branch if you have not merged it, and otherwise the current branch",
       )
       .option(
         '--base <branch>',
-        'what it is to be merged into; by default where it was started from, or main',
+        'the branch to merge into; by default the branch that the work started from, or main',
       );
   addAgentOptions(onBranch('review', 'review a branch; exits 1 on a P1 finding')).action(
     handledBy(async () => (await pipelines()).review),
   );
   onBranch('scm', 'push a branch, and open or update its pull request')
-    .option('--pr-per-parent', 'one for each parent task')
-    .option('--force', 'even if its last review objects')
+    .option('--pr-per-parent', 'open stacked pull requests, one for each parent task')
+    .option('--force', "publish even if the branch's last review objects")
     .action(handledBy(async () => (await pipelines()).scm));
 
-  const lessons = program.command('learnings').description('what earlier failures have taught');
+  const lessons = program.command('learnings').description('manage the lessons from earlier failures');
   lessons
     .command('list', { isDefault: true })
-    .description('list them')
-    .argument('[words...]', 'only those that bear on these words, best first')
+    .description('list the learnings')
+    .argument('[words...]', 'list only the learnings that match these words, best match first')
     .action(handledBy(async () => (await learnings()).list));
   lessons
     .command('add')
-    .description('add one')
+    .description('add a learning')
     .argument('<problem>', 'what went wrong')
-    .requiredOption('--fix <text>', 'what put it right')
+    .requiredOption('--fix <text>', 'what fixed the problem')
     .option('--cause <text>', 'why it went wrong')
-    .option('--tags <words>', 'more words to find it by, separated by commas')
-    .option('--global', 'for every project, in RALPH_HOME')
+    .option('--tags <words>', 'extra search keywords, separated by commas')
+    .option('--global', 'store the learning in RALPH_HOME, for every project')
     .action(handledBy(async () => (await learnings()).add));
 }

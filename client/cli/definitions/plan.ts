@@ -10,68 +10,74 @@ const tasks = () => import('../commands/plan/task.ts');
 export function addPlanCommands(program: Command): void {
   program
     .command('validate')
-    .description('show what was understood of a plan, the commands that it will run, and its problems')
-    .argument('[plan]', 'the plan file; by default it is found')
+    .description('show how ralph reads a plan: its tasks, the commands that will run, and any problems')
+    .argument('[plan]', 'the plan file; by default ralph looks for one')
     .action(handledBy(async () => (await plans()).validate));
 
-  const task = program.command('task').description("read and edit the plan's tasks, also during a run");
+  const task = program.command('task').description("read and edit the plan's tasks, even during a run");
   const taskCommand = (name: string, description: string): Command =>
     task
       .command(name)
       .description(description)
-      .option('--plan <file>', "the plan file; by default the run's, or it is found");
+      .option('--plan <file>', "the plan file; by default the run's plan, or the plan that ralph finds");
   taskCommand('list', 'show the tasks as a tree, with what each waits for').action(
     handledBy(async () => (await tasks()).list),
   );
-  taskCommand('show', 'show all that is known of a task')
-    .argument('<task>', 'its id or title')
+  taskCommand('show', 'show the details of a task')
+    .argument('<task>', "the task's id or title")
     .action(handledBy(async () => (await tasks()).show));
-  taskCommand('add', 'add a task, written like the others')
-    .argument('<title>', 'what is to be done')
-    .option('--id <id>', 'by default the next in the series')
-    .option('--notes <text>', 'more for the agent to know')
+  taskCommand('add', "add a task, in the same style as the plan's other tasks")
+    .argument('<title>', 'what the task should achieve')
+    .option('--id <id>', "the task's id; by default the next in the plan's sequence")
+    .option('--notes <text>', 'extra information for the agent')
     .option('--verify <command>', "the task's own check")
     .option(
       '--depends-on <ids>',
-      'the tasks that come first, separated by commas',
+      'the tasks that must be done first, separated by commas',
       (ids, earlier: string[] = []) => [...earlier, ...ids.split(',').map((id) => id.trim())],
     )
     .action(handledBy(async () => (await tasks()).add));
-  taskCommand('skip', 'leave a task and its parts out, so that its dependants go on')
-    .argument('<task>', 'its id or title')
+  taskCommand('skip', 'skip a task and its subtasks, so that the tasks that depend on it can run')
+    .argument('<task>', "the task's id or title")
     .action(handledBy(async () => (await tasks()).skip));
 
   const handoff = () => import('../commands/run/handoff.ts');
-  taskCommand('done', 'check the work that was done in the checkout, and land it; exits 1 if it is refused')
-    .argument('<task>', 'its id or title')
-    .option('--all', 'take every uncommitted change, not only those since `ralph prompt` or those staged')
+  taskCommand(
+    'done',
+    'verify and land the work that was done in the checkout; exits 1 if the work is refused',
+  )
+    .argument('<task>', "the task's id or title")
+    .option(
+      '--all',
+      'hand in every uncommitted change, not only staged changes or those made since `ralph prompt`',
+    )
     .option('--verify <command>', 'the project check')
     .action(handledBy(async () => (await handoff()).done));
   program
     .command('prompt')
     .description("prepare a task's prompt, for an agent in an editor's chat")
-    .argument('[task]', 'its id or title; by default the next')
-    .option('--copy', 'put it on the clipboard instead of printing it')
-    .option('--plan <file>', "the plan file; by default the run's, or it is found")
+    .argument('[task]', "the task's id or title; by default the next task")
+    .option('--copy', 'copy the prompt to the clipboard instead of printing it')
+    .option('--plan <file>', "the plan file; by default the run's plan, or the plan that ralph finds")
     .option('--verify <command>', 'the project check')
     .action(handledBy(async () => (await handoff()).prompt));
 
-  taskCommand('split', 'give a task parts, which run in order before it')
-    .argument('<task>', 'its id or title')
-    .argument('[titles...]', "the parts; by default, those that the task's diagnosis offers")
+  taskCommand('split', 'split a task into subtasks, which run in order before it')
+    .argument('<task>', "the task's id or title")
+    .argument('[titles...]', "the subtasks' titles; by default the ones that the task's diagnosis proposes")
     .action(handledBy(async () => (await import('../commands/run/recovery.ts')).split));
   taskCommand(
     'release',
-    "end a task's attempt, keeping its work and the attempt, or clear its in-progress mark",
+    "stop a task's agent without losing its work or using up an attempt, or clear the task's in-progress mark",
   )
-    .argument('<task>', 'its id or title')
+    .argument('<task>', "the task's id or title")
     .action(handledBy(async () => (await tasks()).release));
   task
     .command('recover')
     .description(
-      "put a task that was set aside back to work with its diagnosis's remedy, even one that changes the plan",
+      "retry a task that was set aside, applying its diagnosis's remedy even if that changes the plan",
     )
-    .argument('<task>', 'its id or title')
+    .argument('<task>', "the task's id or title")
     .action(handledBy(async () => (await import('../commands/run/recovery.ts')).recover));
 
   const listSpecs = handledBy(async () => (await plans()).specList);
@@ -81,13 +87,18 @@ export function addPlanCommands(program: Command): void {
     .action(handledBy(async () => (await specs()).seed));
   const spec = program
     .command('spec')
-    .description('have agents write a PRD and a plan; on a terminal, after some questions')
+    .description('have agents write a PRD and a plan; on a terminal, asks you some questions first')
     .argument('[objective...]', 'a sentence, the path of a PRD, or a GitHub issue')
     .addOption(
-      new Option('--format <format>', 'of the plan').choices(['tasks.json', 'ralphie']).default('tasks.json'),
+      new Option('--format <format>', "the plan's format")
+        .choices(['tasks.json', 'ralphie'])
+        .default('tasks.json'),
     )
-    .option('--regenerate', 'draft the plan anew, keeping its finished tasks, and show the difference first')
-    .option('--yes', 'replace it without asking')
+    .option(
+      '--regenerate',
+      'rewrite the plan, keeping its finished tasks; shows the diff before replacing it',
+    )
+    .option('--yes', 'replace the plan without asking')
     .option('--no-interview', 'ask no questions')
     .action(handledBy(async () => (await specs()).spec));
   addAgentOptions(addScaffoldOptions(spec));
@@ -96,7 +107,7 @@ export function addPlanCommands(program: Command): void {
   program
     .command('archive')
     .description('move a finished plan to the archive, unchanged')
-    .argument('[plan]', 'the plan file; by default it is found')
-    .option('--force', 'even with unfinished tasks, which stay unfinished')
+    .argument('[plan]', 'the plan file; by default ralph looks for one')
+    .option('--force', 'archive the plan even if it has unfinished tasks, which stay unfinished')
     .action(handledBy(async () => (await plans()).archive));
 }

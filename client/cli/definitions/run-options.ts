@@ -18,24 +18,27 @@ export function addRunSettingOptions(command: Command): void {
         .argParser(positive)
         .conflicts('all'),
     )
-    .option('--all', 'go on until the plan is done or what is left needs you')
+    .option('--all', 'continue until the plan is done or every remaining task needs you')
     .option('--verify <command>', 'the project check, which every task must pass')
-    .option('--max-attempts <n>', 'attempts at a task before it is set aside', positive)
+    .option('--max-attempts <n>', 'how many attempts a task gets before it is set aside', positive)
     .option('--provider <name>', `the agent: ${PROVIDER_NAMES.join(', ')}`)
     .option('--harness <name>', 'the same as --provider')
     .addOption(deepseekOption())
-    .option('--max-turns <n>', "the built-in agent's turns for each attempt", positive)
+    .option('--max-turns <n>', "the built-in agent's maximum number of turns for each attempt", positive)
     .option('--model <model>', "the model, instead of the provider's default")
     .option(
       '--fallback <names>',
-      'providers to use while that one is at a limit, separated by commas',
+      'providers to use while the main provider is at a usage limit, separated by commas',
       (names) => names.split(/\s*,\s*/),
     )
     .option('--agent-command <command>', 'use this shell command as the agent; it gets the prompt on stdin')
     .option('--bypass-permissions', "turn off the agent CLI's own permission checks and sandbox")
-    .option('--sandbox <mode>', 'confine agents and checks: auto, required or off')
+    .option('--sandbox <mode>', 'sandbox agents and checks: auto, required or off')
     .option('--prompt <text>', 'instructions to add to every prompt')
-    .option('--prompt-file <file>', 'a file of such instructions, instead of .ralph/prompt.md')
+    .option(
+      '--prompt-file <file>',
+      'a file of instructions to add to every prompt, instead of .ralph/prompt.md',
+    )
     .option(
       '--budget <points>',
       'let one attempt take several tasks, up to this size: S is 1, M is 2, L is 4',
@@ -56,7 +59,7 @@ export function addAgentOptions(command: Command): Command {
     .option('--provider <name>', `the agent: ${PROVIDER_NAMES.join(', ')}`)
     .option('--model <model>', "the model, instead of the provider's default")
     .option('--agent-command <command>', 'use this shell command as the agent')
-    .option('--sandbox <mode>', 'confine it: auto, required or off');
+    .option('--sandbox <mode>', 'sandbox the agent: auto, required or off');
   addBudgetOptions(command);
   return command;
 }

@@ -29,9 +29,9 @@ function duration(text: string): string {
 
 export function addBudgetOptions(command: Command): void {
   command
-    .option('--max-cost <dollars>', 'the most that the run may cost in all', dollars)
-    .option('--max-tokens <count>', 'the most tokens that it may use in all, such as 2M', tokens)
-    .option('--max-time <duration>', 'the longest that it may take in all, such as 8h', duration);
+    .option('--max-cost <dollars>', 'the maximum total cost of the run', dollars)
+    .option('--max-tokens <count>', 'the maximum total number of tokens, such as 2M', tokens)
+    .option('--max-time <duration>', 'the maximum total time, such as 8h', duration);
 }
 
 export function addParallelOption(command: Command): void {

@@ -67,7 +67,7 @@ export async function detached(checkout: Checkout, { json }: GlobalOptions): Pro
   else
     print(
       ...labelled([['Web UI', temporalUiUrl(checkout)]]),
-      'The run goes on in the background. Watch it with `ralph attach`.',
+      'The run continues in the background. Watch it with `ralph attach`.',
     );
   return EXIT.done;
 }

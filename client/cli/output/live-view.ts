@@ -82,7 +82,7 @@ export class LiveView {
     const headline = only
       ? phase + describe(state, only, now)
       : active.length > 0
-        ? `${phase}${active.length} of ${state.limits.parallel} agents at work`
+        ? `${phase}${active.length} of ${state.limits.parallel} agents running`
         : idleHeadline(state, phase, now);
     const details =
       only || active.length === 0
@@ -120,7 +120,7 @@ function describe(state: RunState, { role, key, since, title }: ActiveAgent, now
 
 function idleHeadline(state: RunState, phase: string, now: number): string {
   const busy = waitingFor(state);
-  if (state.paused) return 'paused · `ralph resume` carries on';
+  if (state.paused) return 'paused · continue with `ralph resume`';
   if (busy) return `waiting ${clock(busy.until - now)} more · \`ralph resume\` tries now`;
-  return `${phase}${state.ending ? 'running hooks and notices' : PHASES[state.pipeline?.phase ?? 'open']}`;
+  return `${phase}${state.ending ? 'running hooks and sending notifications' : PHASES[state.pipeline?.phase ?? 'open']}`;
 }

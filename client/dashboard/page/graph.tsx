@@ -92,7 +92,7 @@ export function Graph({ run: { status } }: { run: RunData }) {
   return (
     <Card title="Task graph" aside={[legend, pager]}>
       {error && <Problem message={error.message} next={error.next} />}
-      {shown.length === 0 && <Empty>The plan has no task yet.</Empty>}
+      {shown.length === 0 && <Empty>The plan has no tasks yet.</Empty>}
       {layout && shown.length > 0 && (
         <div class="scroll">
           <svg

@@ -55,7 +55,7 @@ function routes(context: ActionContext, token: string, tickets: Set<string>, hos
     const { host = '', origin } = c.req.header();
     // Checking the Host header prevents DNS rebinding, and checking Origin blocks requests from other sites.
     if (!hosts().includes(host) || (origin !== undefined && origin !== `http://${host}`))
-      return c.text('This is for its own page alone.', 403);
+      return c.text('This server only accepts requests from its own dashboard page.', 403);
     if (tickets.delete(c.req.query('ticket') ?? '')) return c.redirect(`/?token=${token}`);
     if (!(await timingSafeEqual(c.req.query('token') ?? '', token)))
       return c.text('Open the whole address that `ralph ui` has printed, with its token.', 403);
@@ -98,7 +98,10 @@ function routes(context: ActionContext, token: string, tickets: Set<string>, hos
     return c.json(readFilePage(context, name, { before: offset.parse(before), from: offset.parse(from) }));
   });
   const onError = (): never => {
-    throw new UserError('That is over 1 MB.', 'Put it in a file, and name that.');
+    throw new UserError(
+      'The request is larger than 1 MB.',
+      'Put the text in a file, and mention the file instead.',
+    );
   };
   app.post('/api/:action', bodyLimit({ maxSize: 1 << 20, onError }), async (c) => {
     const name = c.req.param('action');
@@ -129,7 +132,7 @@ export async function serveDashboard(
   const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false });
   await once(server.listen(port, '127.0.0.1'), 'listening').catch((error) => {
     throw codeOf(error) === 'EADDRINUSE'
-      ? new UserError(`The port ${port} is in use.`, 'Choose another, or leave out --port.')
+      ? new UserError(`The port ${port} is in use.`, 'Choose another port, or leave out --port.')
       : error;
   });
   const origin = `http://127.0.0.1:${portInUse()}`;

@@ -23,7 +23,10 @@ export async function agent(
     typeof resume === 'string' && !/^[\da-f]{4,8}$/.test(resume) && words.length === 0 && /\s/.test(resume);
   const request = (resumeIsRequest ? resume : words.join(' ')).trim();
   if (words.length > 0 && !request)
-    throw new UserError('The request is empty.', 'Say what the agent is to do, or give none for a chat.');
+    throw new UserError(
+      'The request is empty.',
+      'Say what the agent should do, or leave out the request to start a chat.',
+    );
   const ready = await prepareSession({
     cwd: globals.cwd,
     ...flags,

@@ -7,7 +7,7 @@ import { paint, plain, print, printJson } from '../../output/terminal.ts';
 export async function list({ json }: GlobalOptions): Promise<undefined> {
   const sessions = listSessions(openHome());
   if (json) return void printJson({ sessions });
-  if (sessions.length === 0) print('There is no session. Begin one with `ralph agent`.');
+  if (sessions.length === 0) print('There are no sessions. Start one with `ralph agent`.');
   for (const { id, updatedAt, workspace, request, state, turns } of sessions)
     print(
       `${paint('cyan', id)} ${plain(oneLine(request, 70))}`,

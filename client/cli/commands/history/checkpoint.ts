@@ -18,8 +18,8 @@ export async function create(
       : findSession(openHome(), globals.cwd, flags.session === true ? undefined : flags.session);
   const made = await (session ? checkpointSession(session, name) : createCheckpoint(checkout, name));
   const holds = session
-    ? `It has the files as they are, and the session ${session.id}.`
-    : 'Uncommitted files are not in it.';
+    ? `It contains the current files and the session ${session.id}.`
+    : 'It does not include uncommitted files.';
   if (globals.json) printJson(made);
   else print(plain(`The checkpoint ${made.name} is ${made.commit.slice(0, 7)}. ${holds}`));
   return undefined;
@@ -29,7 +29,9 @@ export async function list(globals: GlobalOptions): Promise<undefined> {
   const checkpoints = await listCheckpoints(checkoutOf(globals));
   if (globals.json) return void printJson({ checkpoints });
   if (checkpoints.length === 0)
-    print('There is no checkpoint. Every landed task is one, and `ralph checkpoint create` makes one.');
+    print(
+      'There are no checkpoints. Every landed task becomes one, or you can run `ralph checkpoint create`.',
+    );
   for (const { name, kind, commit, date, subject } of checkpoints) {
     const when = paint('dim', `${commit.slice(0, 7)} ${date.slice(0, 16).replace('T', ' ')}`);
     print(`${when} ${paint(kind === 'named' ? 'cyan' : 'bold', name)} ${oneLine(subject, 100)}`);
@@ -47,12 +49,12 @@ export async function revert(
   const done =
     'session' in result
       ? [
-          `The files${result.conversation ? ` and the session ${result.session}` : ''} are as at ${name} again.`,
+          `The files${result.conversation ? ` and the session ${result.session}` : ''} were restored to ${name}.`,
         ]
       : [
-          `${result.branch} has the files of ${name} again, as the new commit ${result.commit.slice(0, 7)}.`,
+          `${result.branch} has the files of ${name} again, in the new commit ${result.commit.slice(0, 7)}.`,
           result.reopened.length > 0 && `Reopened: ${listed(result.reopened)}.`,
-          result.restored.length > 0 && `Done again: ${listed(result.restored)}.`,
+          result.restored.length > 0 && `Marked done again: ${listed(result.restored)}.`,
         ];
   const lines = [...done, `Undo it with \`ralph checkpoint revert ${shellQuote(result.saved)}\`.`];
   print(...lines.flatMap((line) => (line ? plain(line) : [])));

@@ -28,7 +28,7 @@ function verdictLines(verdict: RecordedVerdict): string[] {
           ]
         : verdict.by === 'reviewer'
           ? [
-              `reviewer, as ${verdict.about.join('; ')}`,
+              `reviewer, because ${verdict.about.join('; ')}`,
               verdict.review?.findings.map(describeFinding) ?? ['no verdict'],
             ]
           : ['approved by a person', []];
@@ -104,7 +104,7 @@ export async function verify(
       ...[
         ...problems,
         ...(rebased
-          ? ['rebased since, with other changes to the same files; --rerun checks it as it is']
+          ? ['later rebased onto other changes to the same files; --rerun checks the rebased commit']
           : []),
       ].map((line) => `    ${plain(line)}`),
       ...checks.flatMap(({ command, passed, excerpt }) => [

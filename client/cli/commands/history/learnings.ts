@@ -6,7 +6,7 @@ import { paint, plain, print, printJson } from '../../output/terminal.ts';
 export async function list({ cwd, json }: GlobalOptions, words: string[]): Promise<undefined> {
   const learnings = listLearnings(cwd, words.length > 0 ? words.join(' ') : undefined);
   if (json) return void printJson({ learnings });
-  if (learnings.length === 0) print('There is no such learning.');
+  if (learnings.length === 0) print('No learnings were found.');
   for (const { problem, cause, fix, path } of learnings)
     print(
       paint('bold', problem),

@@ -78,7 +78,7 @@ function validationLines({
 export async function specList({ cwd, json }: GlobalOptions): Promise<undefined> {
   const specs = await listSpecs(cwd);
   if (json) return void printJson({ specs });
-  if (specs.length === 0) print('There is no plan in the usual places. `ralph init` makes one.');
+  if (specs.length === 0) print('No plan was found. Create one with `ralph init`.');
   for (const { path, archived, format, valid, total, done, skipped } of specs) {
     const progress = valid
       ? `${done}/${total} done${skipped > 0 ? `, ${skipped} skipped` : ''}`
@@ -99,6 +99,6 @@ export async function archive(
   if (json) return void printJson(result);
   const left =
     result.unfinished.length > 0 ? `, with ${plural(result.unfinished.length, 'task')} still unfinished` : '';
-  print(plain(`Moved ${result.from} to ${result.to}${left}. The move is yours to commit.`));
+  print(plain(`Moved ${result.from} to ${result.to}${left}. The move is not committed yet.`));
   return undefined;
 }

@@ -60,7 +60,7 @@ export async function spec(globals: GlobalOptions, words: string[], flags: SpecF
   if (result.kind === 'failed') return result.exitCode;
   if (result.kind === 'declined') {
     say(
-      `Nothing was changed${isInteractive(globals) ? '' : ', as there was nobody to confirm; --yes drafts again and does not ask'}. The draft is in ${result.draftFolder}.`,
+      `Nothing was changed${isInteractive(globals) ? '' : ', because there was nobody to confirm; pass --yes to draft again and replace the plan without asking'}. The draft is in ${result.draftFolder}.`,
     );
     return EXIT.needsPerson;
   }
@@ -70,7 +70,7 @@ export async function spec(globals: GlobalOptions, words: string[], flags: SpecF
     print(
       ...tasks.map(({ title }) => plain(`  ${title}`)),
       plain(`Wrote ${files.join(' and ')}.`),
-      'Next: see its commands with `ralph validate`, then `ralph run --all`.',
+      "Next: review the plan's commands with `ralph validate`, then `ralph run --all`.",
     );
   return EXIT.done;
 }

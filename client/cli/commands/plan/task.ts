@@ -97,9 +97,11 @@ export async function skip(
 ): Promise<undefined> {
   const { id, status } = await skipTask({ cwd, plan }, name);
   const running =
-    status === 'running' ? ' Its attempt may still land first; `ralph task release` ends it at once.' : '';
+    status === 'running'
+      ? ' Its running attempt may still land; `ralph task release` stops that attempt immediately.'
+      : '';
   if (json) printJson({ id, status: 'skipped' });
-  else print(plain(`Skipped ${id}. Tasks that depend on it can go on.${running}`));
+  else print(plain(`Skipped ${id}. Tasks that depend on it can now run.${running}`));
   return undefined;
 }
 
@@ -110,10 +112,10 @@ export async function release(
 ): Promise<undefined> {
   const { id, from } = await releaseTask({ cwd, plan }, name);
   const messages = {
-    agent: `Ending the agent of ${id}. Its work is kept, and a new agent carries on from it.`,
+    agent: `Stopping the agent of ${id}. Its work is kept, and a new agent will continue from it.`,
     mark: `${id} is no longer marked as in progress.`,
   };
   if (json) printJson({ id, released: from });
-  else print(plain(from ? messages[from] : `Nothing holds ${id}.`));
+  else print(plain(from ? messages[from] : `${id} has no running agent and is not marked as in progress.`));
   return undefined;
 }

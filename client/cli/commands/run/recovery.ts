@@ -62,7 +62,7 @@ export async function show(globals: GlobalOptions, name: string): Promise<undefi
     ]),
     ...(diagnosis ? diagnosisLines(diagnosis) : []),
     ...labelled([
-      ['Diagnosis', diagnosisFailure && `none of the last attempt, as ${diagnosisFailure}`],
+      ['Diagnosis', diagnosisFailure && `none for the last attempt, because ${diagnosisFailure}`],
       ['Tried', remediesTried.map((remedy) => REMEDIES[remedy]).join('; ')],
       ['Proposal', proposal && `${REMEDIES[proposal]}: ralph approve ${id}`],
       ['Approve', letter.approvable && `ralph approve ${id} lands ${letter.approvable}, despite its review`],

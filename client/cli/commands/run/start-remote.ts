@@ -17,7 +17,7 @@ export async function startOnTeamWorkers(
     submitted: () => process.on('SIGINT', () => process.exit(EXIT.workLeft)),
   });
   const lines = joined
-    ? [`Joining the run that is at work on ${branch}. It keeps its own options and plan.`]
+    ? [`Joining the run that is open on ${branch}. It keeps its own options and plan.`]
     : [...summary, ''];
   for (const line of lines) (globals.json ? say : print)(plain(line));
   if (detach) return detached(checkout, globals);

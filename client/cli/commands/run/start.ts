@@ -91,7 +91,7 @@ export async function runAndFollow(
     if (interruptedAt !== undefined) {
       // Ignore a quick repeat, because a wrapper such as npm forwards the same Ctrl-C again.
       if (Date.now() - interruptedAt < REPEAT_MS) return;
-      say('Not waiting for the run to stop. `ralph status` shows whether it has.');
+      say('Exiting without waiting for the run to stop. Check on it with `ralph status`.');
       process.exit(EXIT.workLeft);
     }
     interruptedAt = Date.now();
@@ -106,7 +106,7 @@ export async function runAndFollow(
     inform('Joining the run that is open in this checkout.');
     if (started.ignored.length > 0)
       inform(`It keeps its own ${started.ignored.join(', ')}; \`ralph stop\` it first to change that.`);
-    if (started.paused) inform('It is paused: `ralph resume` carries on.');
+    if (started.paused) inform('The run is paused. Continue it with `ralph resume`.');
   }
   if (!detach)
     return follow(

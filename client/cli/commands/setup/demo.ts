@@ -19,7 +19,9 @@ export async function demo(given: GlobalOptions): Promise<number> {
 
   const checkout = checkoutOf(globals);
   if (exitCode === EXIT.needsPerson && (await listDeadLetters(checkout)).length > 0) {
-    inform(`\nIn the morning you would answer, as the demo now does: ralph requeue T3 --hint "${HINT}"\n`);
+    inform(
+      `\nYou would now answer the question. The demo does it for you: ralph requeue T3 --hint "${HINT}"\n`,
+    );
     const since = new Date().toISOString();
     await requeue(checkout, say, 'T3', HINT);
     exitCode = await follow(checkout, globals, 'Ctrl-C stops the agent and keeps its work.', { since });

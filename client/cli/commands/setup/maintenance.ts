@@ -12,7 +12,7 @@ export async function watchdog(globals: GlobalOptions, { all = false, dryRun = f
     ? repairAllCheckouts(openHome(), say, { dryRun })
     : repairCheckout(checkoutOf(globals), say, { dryRun }));
   if (globals.json) printJson({ findings });
-  else if (findings.length === 0) print('Nothing is amiss.');
+  else if (findings.length === 0) print('No problems found.');
   else {
     for (const { checkout, problem, remedy, repaired } of findings) {
       print(

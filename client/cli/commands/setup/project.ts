@@ -16,7 +16,7 @@ export async function init({ cwd, json }: GlobalOptions): Promise<undefined> {
     ...result.dropped.map((line) => `${paint('yellow', 'not carried')} ${plain(line)}`),
     result.plans.length === 0
       ? 'Next: write your tasks in .ralph/tasks.json, then `ralph run --all`.'
-      : 'Next: see what ralph makes of the plan with `ralph validate`, then `ralph run --all`.',
+      : 'Next: check how ralph reads the plan with `ralph validate`, then `ralph run --all`.',
   );
   return undefined;
 }

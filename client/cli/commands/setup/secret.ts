@@ -29,7 +29,7 @@ export async function list({ json }: GlobalOptions): Promise<undefined> {
   if (json) printJson({ secrets });
   else
     print(
-      ...(secrets.length > 0 ? secrets : ['There is no secret. Store one with `ralph secret set NAME`.']),
+      ...(secrets.length > 0 ? secrets : ['There are no secrets. Store one with `ralph secret set NAME`.']),
     );
   return undefined;
 }

@@ -19,7 +19,11 @@ export function RunControls({ status: { state, ending, pipeline, tasks } }: { st
           submit="Start the run"
           fields={[
             { name: 'parallel', label: 'Agents at once', kind: 'number' },
-            { name: 'iterations', label: 'The most attempts (empty: the whole plan)', kind: 'number' },
+            {
+              name: 'iterations',
+              label: 'Maximum attempts (leave empty to run the whole plan)',
+              kind: 'number',
+            },
           ]}
         >
           Start…
@@ -87,9 +91,13 @@ export function PlanControls() {
         submit="Add the task"
         fields={[
           { name: 'title', label: 'Title', required: true },
-          { name: 'notes', label: 'More for the agent to know', kind: 'long' },
-          { name: 'verify', label: 'Its own check, a shell command' },
-          { name: 'dependsOn', label: 'The tasks that come first, separated by commas', kind: 'list' },
+          { name: 'notes', label: 'Extra information for the agent', kind: 'long' },
+          { name: 'verify', label: "The task's own check, a shell command" },
+          {
+            name: 'dependsOn',
+            label: 'The tasks that must be done first, separated by commas',
+            kind: 'list',
+          },
         ]}
       >
         Add…

@@ -47,8 +47,8 @@ async function direct(path: string, body?: unknown, signal?: AbortSignal): Promi
     return {
       ok: false,
       body: {
-        message: 'ralph does not answer.',
-        next: 'Any run goes on. Start `ralph ui` again, and open its new address.',
+        message: 'ralph is not responding.',
+        next: 'Any run continues. Start `ralph ui` again, and open its new address.',
       },
     };
   }

@@ -60,7 +60,7 @@ export function Agents({ run }: { run: RunData }) {
     ) : null;
   return (
     <Card
-      title="Agents at work"
+      title="Running agents"
       aside={queue.length > 0 && <span class="dim">Merge queue: {queue.join(' → ')}</span>}
     >
       <div class="agents">

@@ -65,7 +65,7 @@ function Progress({ run: { status, overview, events } }: { run: RunData }) {
       )}
       {waitingUntil && (
         <p class="callout warn" role="timer">
-          <b>Goes on in {formatDuration(Date.parse(waitingUntil) - now)}</b>, at{' '}
+          <b>Resumes in {formatDuration(Date.parse(waitingUntil) - now)}</b>, at{' '}
           {new Date(waitingUntil).toLocaleString()}: {status.waitingFor}
         </p>
       )}
@@ -119,7 +119,7 @@ function Tasks({ run: { status, overview } }: { run: RunData }) {
   );
   return (
     <Card title="Tasks" aside={tools}>
-      {found.length === 0 && <Empty>{filter ? 'No task matches.' : 'The plan has no task yet.'}</Empty>}
+      {found.length === 0 && <Empty>{filter ? 'No task matches.' : 'The plan has no tasks yet.'}</Empty>}
       <ul class="rows tasks">
         {found.slice(0, shown).map(({ id, title, status: state, attempts, proof }) => (
           <li key={id}>

@@ -37,7 +37,7 @@ export function NeedsYou({ run: { status, overview, history } }: { run: RunData 
     undelivered,
     ...overview.handoffs.map(
       ({ taskId }) =>
-        `The prompt for ${taskId} waits for your editor's chat; \`ralph prompt --copy\` has it too.`,
+        `The prompt for ${taskId} is waiting for your editor's chat. You can also copy it with \`ralph prompt --copy\`.`,
     ),
   ].flatMap((note) => note || []);
   if (stuck.length + notes.length === 0) return null;
@@ -80,7 +80,7 @@ export function NeedsYou({ run: { status, overview, history } }: { run: RunData 
           </article>
         );
       })}
-      {stuck.length > SHOWN && <p class="dim">{stuck.length - SHOWN} more are among the tasks below.</p>}
+      {stuck.length > SHOWN && <p class="dim">{stuck.length - SHOWN} more are in the task list below.</p>}
     </Card>
   );
 }

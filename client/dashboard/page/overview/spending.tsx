@@ -27,7 +27,7 @@ export function Spending({ run: { status, history } }: { run: RunData }) {
           {total > 0
             ? show(total)
             : status.runId
-              ? 'No agent has told of tokens or cost.'
+              ? 'This agent has not reported tokens or cost.'
               : 'Nothing has been spent.'}
         </Empty>
       </Card>

@@ -23,13 +23,17 @@ function Verdicts({ attempt: { name, verdicts, files } }: { attempt: AttemptView
               <code key="command">{verdict.command}</code>,
             ]}
             {verdict.by === 'gate' && `gate: ${verdict.name}`}
-            {verdict.by === 'reviewer' && `review, as ${verdict.about.join('; ')}`}
+            {verdict.by === 'reviewer' && `review, because ${verdict.about.join('; ')}`}
             {verdict.by === 'person' && 'approved by you'}
           </h3>
           {verdict.by === 'check' && files.includes(verdict.log) && <File name={`${name}/${verdict.log}`} />}
           {verdict.by === 'gate' && <p class="lines">{verdict.findings.join('\n')}</p>}
           {verdict.by === 'reviewer' &&
-            (verdict.review ? <Findings findings={verdict.review.findings} /> : <p>It gave no verdict.</p>)}
+            (verdict.review ? (
+              <Findings findings={verdict.review.findings} />
+            ) : (
+              <p>The reviewer gave no verdict.</p>
+            ))}
         </article>
       ))}
     </>
@@ -93,7 +97,7 @@ export function Attempt({ attempt, live }: { attempt: AttemptView; live: boolean
       </div>
       {tab === 'Checks' && <Verdicts attempt={attempt} />}
       {tab === 'Diagnosis' &&
-        (diagnosis ? <DiagnosisFacts {...diagnosis} /> : <Empty>It has given none.</Empty>)}
+        (diagnosis ? <DiagnosisFacts {...diagnosis} /> : <Empty>The agent gave no diagnosis.</Empty>)}
       {tab === 'Evidence' && <Evidence attempt={attempt} />}
       {file && <File key={file} name={`${name}/${file}`} live={live} />}
     </>

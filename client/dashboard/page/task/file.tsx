@@ -104,7 +104,7 @@ export function File({ name, live = false }: { name: string; live?: boolean }) {
         </div>
       )}
       {!text.trim() ? (
-        <p class="dim">It is empty.</p>
+        <p class="dim">The file is empty.</p>
       ) : name.endsWith('.patch') ? (
         <Diff text={text} />
       ) : (

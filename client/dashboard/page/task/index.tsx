@@ -30,8 +30,7 @@ export function TaskPage({ run, id }: { run: RunData; id: string }) {
     `${view?.status} ${latest?.timestamp}`,
   );
   const [chosen, choose] = useState<string>();
-  if (!view)
-    return <Problem message={`This run has no task ${id}.`} next="See the overview for those that it has." />;
+  if (!view) return <Problem message={`This run has no task ${id}.`} next="The overview lists its tasks." />;
 
   // Compare titles, because the current plan may use this id for a different task.
   const task = value?.task?.title === view.title ? value.task : undefined;
@@ -93,7 +92,7 @@ export function TaskPage({ run, id }: { run: RunData; id: string }) {
           {attempt ? (
             <Attempt key={attempt.name} attempt={attempt} live={!!agent && attempt === attempts.at(-1)} />
           ) : (
-            <Empty>No attempt at it is on record.</Empty>
+            <Empty>This task has no recorded attempts.</Empty>
           )}
         </Card>
       )}
