@@ -3,7 +3,10 @@ import type { Task } from '../../domain/plan/task.ts';
 import { listed, oneLine, slug } from '../../domain/text.ts';
 import { digest } from '../store/digest.ts';
 
-/** `T8.1`, `T8/a` and `T8-1` are parts of `T8`. A dash counts only after a number: `oauth-2` is no part of `oauth`. */
+/**
+ * Matches the last segment of a subtask id: `T8.1`, `T8/a` and `T8-1` are subtasks of `T8`. A dash counts
+ * only after a number, so `oauth-2` is not a subtask of `oauth`.
+ */
 const LAST_PART = /(?:[./]|(?<=\d[a-z]?)-)[^./-]*$/;
 
 /** Returns the longest id in `ids` of which `id` is a subtask id, such as `T8` for `T8.1`. */

@@ -12,7 +12,7 @@ export interface OutputReader {
   exit(exitCode: number): AgentEvent[];
 }
 
-export interface SessionOptions {
+export interface InvocationOptions {
   readOnly: boolean;
   /** The agent may search the web and fetch from skills.sh. */
   web?: boolean;
@@ -70,7 +70,7 @@ export interface Provider {
    * a reviewer's copy of the work.
    */
   instructionFiles?: string[];
-  invoke?(spec: ProviderSpec, terms: SessionOptions): Invocation;
+  invoke?(spec: ProviderSpec, options: InvocationOptions): Invocation;
   reader(): OutputReader;
 }
 
