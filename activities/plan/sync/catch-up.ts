@@ -28,10 +28,10 @@ export async function catchUp(
     run.lastDelivered.write(commit);
     return { shared: theirs, apart: null };
   };
-  if (theirs === null) return { shared: null, apart: null };
-  if (ours === null || ours === theirs) return together(theirs);
   const { justLanded } = run;
   run.justLanded = undefined;
+  if (theirs === null) return { shared: null, apart: null };
+  if (ours === null || ours === theirs) return together(theirs);
   if (ours === justLanded?.commit && theirs === justLanded.base) return { shared: theirs, apart: null };
   if (!spec.deliver) return { shared: await git.ask(['merge-base', theirs, ours]), apart: null };
 

@@ -2,7 +2,7 @@ import { providersOf } from '../../../domain/run/spec.ts';
 import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
 import { literal } from '../../../workspace/git/git.ts';
 import { staleLock } from '../../../workspace/git/locks.ts';
-import { fastForward } from '../../../workspace/git/refs.ts';
+import { fastForward, isAncestor, readBranches } from '../../../workspace/git/refs.ts';
 import type { Documents } from '../../../workspace/plan/format.ts';
 import { sameDocuments } from '../../../workspace/plan/store.ts';
 import { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
@@ -35,7 +35,38 @@ export async function deliver(
     run.lastDelivered.write(head);
     return null;
   }
-  return `The work is on ${spec.branch} only, because ${obstacle}. Get it with \`git merge ${shellQuote(spec.branch)}\`.`;
+  return `The work is on ${spec.branch} only, because ${obstacle}. ${await nextStep(run, tips, head)}`;
+}
+
+/** A merge is advised only if it would not restore commits that the user has dropped or amended. */
+async function nextStep(
+  { git, spec, lastDelivered }: RunContext,
+  { theirs }: BranchTips,
+  head: string,
+): Promise<string> {
+  const delivered = lastDelivered.read();
+  const hasDroppedCommits =
+    delivered &&
+    theirs &&
+    (await isAncestor(git, delivered, head)) &&
+    !(await isAncestor(git, delivered, theirs));
+  return hasDroppedCommits
+    ? `Do not merge that branch: it still has commits that you dropped or amended. Switch away from it, then run \`ralph run\` on ${spec.startBranch} to get the rest.`
+    : `Get it with \`git merge ${shellQuote(spec.branch)}\`.`;
+}
+
+/**
+ * Checking a rebase can take minutes. If the user drops a commit or switches branch in that time, a fast-forward
+ * would restore the commit or move the wrong branch. The error makes Temporal retry the sync.
+ */
+async function requireUnmoved(
+  { git, spec: { startBranch } }: RunContext,
+  theirs: string | null,
+): Promise<void> {
+  if (startBranch === null || theirs === null) return;
+  const now = (await readBranches(git, [startBranch])).get(startBranch);
+  if (now?.commit !== theirs || !now.current)
+    throw new Error(`The branch ${startBranch} changed while ralph was delivering work to it.`);
 }
 
 async function fastForwardCheckout(
@@ -45,6 +76,7 @@ async function fastForwardCheckout(
   replaceable: { absorbed: Documents; ours: Documents } | null,
 ): Promise<string | null> {
   const { git, plans } = run;
+  if (head !== theirs) await requireUnmoved(run, theirs);
   // Git would update the files and only then find the branch locked. The locks are not ralph's to remove.
   const lock = head === theirs ? undefined : staleLock(await run.checkoutLocks());
   if (lock) return `a git command has left ${lock} behind, which you can delete if none is running`;
