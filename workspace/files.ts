@@ -9,7 +9,10 @@ export class FileError extends UserError {
   override readonly name = 'FileError';
 }
 
-/** A file that ships with ralph. This module sits one folder deep both in the source and in dist/. */
+/**
+ * The path of a file that ships with ralph. This module is one folder below the package root, in the source
+ * and in dist/.
+ */
 export function packageFile(path: string): string {
   return fileURLToPath(new URL(`../${path}`, import.meta.url));
 }
@@ -24,7 +27,7 @@ export function readIfPresent(path: string): Buffer | null {
   }
 }
 
-// Strict, because text that was misread would be written back damaged. The BOM is kept for the same reason.
+// Decoding is strict and keeps the BOM, because ralph writes these texts back and must not damage them.
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 export function decodeText(bytes: Uint8Array, name: string): string {
@@ -40,7 +43,7 @@ export function readText(path: string): string | null {
   return bytes && decodeText(bytes, path);
 }
 
-/** Replaces one of ralph's own files in one step, so that a reader never sees half of it. */
+/** Replaces one of ralph's own files atomically, so that a reader never sees a partial file. */
 export function replaceFile(path: string, contents: string | Uint8Array): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const draft = `${path}.${process.pid}.tmp`;
@@ -48,14 +51,14 @@ export function replaceFile(path: string, contents: string | Uint8Array): void {
   renameSync(draft, path);
 }
 
-/** One of ralph's own JSON files, with the schema that it is read by. */
+/** One of ralph's own JSON files, validated by a schema when it is read. */
 export class JsonFile<Value> {
   constructor(
     readonly path: string,
     private readonly schema: z.ZodType<Value>,
   ) {}
 
-  /** Null when the file is absent, or cut short by a power failure. */
+  /** Returns null if the file is missing, or was truncated by a power failure. */
   read(): Value | null {
     const bytes = readIfPresent(this.path);
     let data: unknown;
@@ -64,7 +67,7 @@ export class JsonFile<Value> {
     } catch {
       return null;
     }
-    // Compiling a schema takes far longer than reading one small file with it.
+    // `jitless`, because compiling a schema takes far longer than validating one small file.
     const parsed = this.schema.safeParse(data, { jitless: true });
     if (parsed.success) return parsed.data;
     throw new UserError(

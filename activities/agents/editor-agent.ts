@@ -65,7 +65,10 @@ export async function runEditorAgent(
 
   const work = await changes.take(task, input.base);
   if ('conflicts' in work) {
-    const whose = work.rivals.length > 0 ? `the uncommitted work of ${listed(work.rivals, 3)}` : 'your own';
+    const whose =
+      work.overlappingTasks.length > 0
+        ? `the uncommitted work of ${listed(work.overlappingTasks, 3)}`
+        : 'your own';
     const blocker = `its changes overlap ${whose} in ${listed(work.conflicts, 3)}; to take both, stage those files and run \`ralph task done ${shellQuote(task.id)}\``;
     return resultOf(JSON.stringify({ requestedStatus: 'blocked', blocker }));
   }

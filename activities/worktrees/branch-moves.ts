@@ -2,8 +2,8 @@ import { moveBranch, readBranches } from '../../workspace/git/refs.ts';
 import type { RunContext, SlotContext } from '../context.ts';
 
 /**
- * Takes the agent's own commits off the run's branch and the user's, where they would pass for checked
- * work. Their changes are still in the worktree, and are judged with the rest.
+ * Removes an agent's own commits from the run's branch and the user's branch, where they would look like
+ * verified work. Their changes are still in the worktree, and are verified with the rest of the agent's work.
  */
 export async function undoAgentsBranchMoves({
   run: { git, spec, journal },
@@ -25,7 +25,7 @@ export async function undoAgentsBranchMoves({
   }
 }
 
-/** For agents that are still at work while another's work lands, or is handed over. */
+/** Runs `undoAgentsBranchMoves` for every running agent. Call this before landing or delivering work. */
 export async function undoAllBranchMoves(run: RunContext): Promise<void> {
   for (const slot of run.workSlots()) {
     const { ref, start, captured } = slot.state.claim ?? {};

@@ -3,11 +3,14 @@ import { dirname } from 'node:path';
 import { diskPath } from '../../workspace/git/paths.ts';
 import type { Slot } from './slot.ts';
 
-/** Installed from a manifest, which does land. */
+/**
+ * Dependencies and caches. They are not hidden from checks, because a fresh clone can recreate them from a
+ * committed manifest.
+ */
 const INSTALLED =
   /(?:^|\/)(?:node_modules|\.?venv|vendor|target|__pycache__|\.\w+_cache|\.yarn|\.pnpm-store|\.pnp\.\w+)(?:\/|$)/;
 
-/** The outermost ignored files and folders. */
+/** Lists the ignored files and folders, without the contents of ignored folders. */
 export async function listIgnored({ worktree }: Slot): Promise<string[]> {
   const paths = await worktree.git.list([
     'ls-files',
@@ -17,28 +20,32 @@ export async function listIgnored({ worktree }: Slot): Promise<string[]> {
     '--exclude-standard',
     '--directory',
   ]);
-  // Git also lists a folder that merely has nothing but ignored files in it, just before those.
+  // Git also lists a folder that is not ignored itself but contains only ignored files, directly before those
+  // files.
   return paths.filter((path, index) => !(path.endsWith('/') && paths[index + 1]?.startsWith(path)));
 }
 
 /**
- * Takes the ignored files that agents have made out of the worktree. They cannot land, so a check that
- * passed only thanks to them would fail in every clone. Returns the ignored files that are left.
+ * Moves the ignored files that agents created out of the worktree. Ignored files do not land, so a check that
+ * depended on them would fail in every clone. Returns the ignored files that remain.
  */
 export async function hideAgentsIgnoredFiles(slot: Slot): Promise<string[]> {
   const before = new Set(slot.claim.ignoredBefore);
   const { agentsIgnored, keptOut } = slot.state;
-  const theirs = (path: string): boolean =>
+  const madeByAgent = (path: string): boolean =>
     agentsIgnored.includes(path) || !(before.has(path) || keptOut.includes(path) || INSTALLED.test(path));
   const ignored = await listIgnored(slot);
-  const paths = ignored.filter(theirs);
-  const hidden = agentsIgnored.filter((path) => existsSync(diskPath(slot.worktree.aside, path)));
+  const paths = ignored.filter(madeByAgent);
+  const hidden = agentsIgnored.filter((path) => existsSync(diskPath(slot.worktree.hiddenFilesDir, path)));
   slot.save({ agentsIgnored: [...new Set([...hidden, ...paths])] });
-  for (const path of paths) move(path, slot.worktree.dir, slot.worktree.aside);
-  return ignored.filter((path) => !theirs(path));
+  for (const path of paths) move(path, slot.worktree.dir, slot.worktree.hiddenFilesDir);
+  return ignored.filter((path) => !madeByAgent(path));
 }
 
-/** For when the last checks here ran on code that has not landed: what they built from it would sway the next. */
+/**
+ * Deletes ignored build output. Call this after checks ran on code that did not land, because their output
+ * could affect later checks.
+ */
 export async function deleteBuildProducts(slot: Slot): Promise<void> {
   const { copied, installed, keptOut, agentsIgnored } = slot.state;
   const kept = [...copied, ...installed, ...keptOut, ...agentsIgnored];
@@ -49,9 +56,12 @@ export async function deleteBuildProducts(slot: Slot): Promise<void> {
   }
 }
 
-/** Gives them back for the next agent. What a check has made anew meanwhile is a build product, and stays. */
+/**
+ * Moves the hidden files back for the next agent. If a check has created the same path in the meantime, the
+ * check's file is kept.
+ */
 export function restoreAgentsIgnoredFiles(slot: Slot): void {
-  const { dir, aside } = slot.worktree;
+  const { dir, hiddenFilesDir: aside } = slot.worktree;
   if (!existsSync(aside)) return;
   const paths = slot.state.agentsIgnored.filter(
     (path) => existsSync(diskPath(aside, path)) && !existsSync(diskPath(dir, path)),

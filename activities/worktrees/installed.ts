@@ -9,39 +9,48 @@ import type { SlotContext } from '../context.ts';
 import { listIgnored } from './ignored-files.ts';
 import type { Slot } from './slot.ts';
 
-/** What tools write among installed packages in the ordinary course of things. */
+/**
+ * Cache folders that tools normally write inside installed packages. A change in them does not count as
+ * tampering.
+ */
 const CACHES = ['.cache', '.vite', '.vite-temp', '.vitest', '.tmp', '__pycache__'];
-/** Some set-ups build, and a build folder changes with every check. */
+/**
+ * Build folders do not count as installed files, even if set-up created them, because every check changes
+ * them.
+ */
 const BUILD_FOLDER = /(?:^|\/)(?:target|__pycache__|\.\w+_cache)\/$/;
 const PACKAGES = /(?:^|\/)(?:node_modules|\.?venv|vendor)\/$/;
-/** Where a check that fetches or builds its own tools keeps them. */
+/** Folders in which a check may keep tools that it downloads or builds. */
 const TOOL_FOLDER = /(?:^|\/)\.?(?:bin|tools)\/$/;
 const FIND_TIMEOUT_MS = 10 * 60_000;
 
 type Milestone = 'installed' | 'agent-started' | 'landed';
 
-/** A file whose time says when that last happened. */
-const markOf = (slot: Slot, moment: Milestone): string => join(slot.folder, `.${moment}`);
+/** The path of an empty file whose modification time records when the milestone was last reached. */
+const timestampFileOf = (slot: Slot, milestone: Milestone): string => join(slot.folder, `.${milestone}`);
 
-export function recordMilestone(slot: Slot, moment: Milestone): void {
-  replaceFile(markOf(slot, moment), '');
+export function recordMilestone(slot: Slot, milestone: Milestone): void {
+  replaceFile(timestampFileOf(slot, milestone), '');
 }
 
 async function remove({ worktree }: Slot, paths: readonly string[]): Promise<void> {
   for (const path of paths) await rm(diskPath(worktree.dir, path), { recursive: true, force: true });
 }
 
-/** Goes by each file's change time, which unlike its modification time no program can set. */
-async function changedSince(slot: Slot, mark: string, paths: readonly string[]): Promise<string[]> {
+/**
+ * Returns the paths that contain a file that changed after `timestampFile` was written. It compares ctime,
+ * which a program cannot set, unlike mtime.
+ */
+async function changedSince(slot: Slot, timestampFile: string, paths: readonly string[]): Promise<string[]> {
   const { dir } = slot.worktree;
   const present = paths.filter((path) => existsSync(diskPath(dir, path)));
-  if (!existsSync(mark)) return present;
+  if (!existsSync(timestampFile)) return present;
   const skip = ['(', ...CACHES.flatMap((name) => ['-o', '-name', name]).slice(1), ')', '-prune'];
   const changed: string[] = [];
   for (const path of present) {
     const argv = ['/usr/bin/env', 'PATH=/usr/bin:/bin', 'find', `./${path.replace(/\/$/, '')}`, ...skip];
     const { exitCode, stdout } = await launch(
-      [...argv, '-o', '!', '-type', 'd', '-cnewer', mark, '-print', '-quit'],
+      [...argv, '-o', '!', '-type', 'd', '-cnewer', timestampFile, '-print', '-quit'],
       {
         cwd: dir,
         timeoutMs: FIND_TIMEOUT_MS,
@@ -52,15 +61,17 @@ async function changedSince(slot: Slot, mark: string, paths: readonly string[]):
   return changed;
 }
 
-/** Deletes what has been touched among the ignored files that ralph can put back. Returns whether anything was. */
-async function dropTouched(slot: Slot, others: readonly string[] = []): Promise<boolean> {
+/**
+ * Deletes the modified paths among the ignored files that ralph can recreate. Returns whether it deleted any.
+ */
+async function deleteModified(slot: Slot, others: readonly string[] = []): Promise<boolean> {
   const { copied, installed } = slot.state;
-  const touched = await changedSince(slot, markOf(slot, 'installed'), [
+  const modified = await changedSince(slot, timestampFileOf(slot, 'installed'), [
     ...new Set([...copied, ...installed, ...others]),
   ]);
-  if (touched.some((path) => installed.includes(path))) slot.save({ setups: {} });
-  await remove(slot, touched);
-  return touched.length > 0;
+  if (modified.some((path) => installed.includes(path))) slot.save({ setups: {} });
+  await remove(slot, modified);
+  return modified.length > 0;
 }
 
 async function copyIncluded({ run: { git }, slot }: SlotContext): Promise<void> {
@@ -85,16 +96,19 @@ export async function noteInstalled(slot: Slot, ignoredBefore: readonly string[]
   recordMilestone(slot, 'installed');
 }
 
-/** For a new owner of the slot. Set-up then makes again whatever it had made. */
+/**
+ * Prepares the ignored files for a slot's new owner: deletes the modified ones and copies the
+ * `.worktreeinclude` files again. Set-up then reinstalls what was deleted.
+ */
 export async function refreshTools(context: SlotContext): Promise<void> {
-  await dropTouched(context.slot);
+  await deleteModified(context.slot);
   await copyIncluded(context);
 }
 
 /**
- * An agent can replace a test runner as easily as a test, and ignored files are in no diff. So before the
- * checks, whatever it touched is put back. Returns the package folders that nothing can restore, and
- * that have been touched since work last landed with them.
+ * Before the checks, resets the installed tools that the agent modified. An agent could replace a test
+ * runner, and no diff would show it because the files are ignored. Returns the package folders that were
+ * modified since the last landing and that ralph cannot restore.
  */
 export async function restoreTouchedTools(
   context: SlotContext,
@@ -107,17 +121,17 @@ export async function restoreTouchedTools(
     slot,
     await changedSince(
       slot,
-      markOf(slot, 'agent-started'),
+      timestampFileOf(slot, 'agent-started'),
       others.filter((path) => TOOL_FOLDER.test(path)),
     ),
   );
   const unknown = others.filter((path) => PACKAGES.test(path));
-  // Whatever a package.json asks for, a set-up installs.
+  // Set-up can always reinstall node_modules from package.json, unless set-up is turned off.
   const restorable = unknown.filter((path) => path.endsWith('node_modules/') && run.spec.setup !== '');
-  if (await dropTouched(slot, restorable)) await copyIncluded(context);
+  if (await deleteModified(slot, restorable)) await copyIncluded(context);
   return changedSince(
     slot,
-    markOf(slot, 'landed'),
+    timestampFileOf(slot, 'landed'),
     unknown.filter((path) => !restorable.includes(path)),
   );
 }

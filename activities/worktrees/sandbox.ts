@@ -14,17 +14,20 @@ import { underlyingProvider, unset, withheldFrom } from '../agents/credentials.t
 import { PROVIDERS } from '../agents/providers/index.ts';
 import type { SlotContext } from '../context.ts';
 
-/** Who runs: an agent, or a command of the project's own. */
+/** What runs in the sandbox: an agent, or one of the project's own commands. */
 export type Runner = { provider: ProviderSpec; readOnly: boolean } | 'check' | 'setup';
 
 const PROGRAMS = Object.values(PROVIDERS).flatMap(({ program }) => program ?? []);
 
 const inHome = (path: string): string => resolve(homedir(), path.replace(/^~(?:\/|$)/, ''));
-const each = (access: SandboxRule[0], paths: readonly string[]): SandboxRule[] =>
+const rulesOf = (access: SandboxRule[0], paths: readonly string[]): SandboxRule[] =>
   paths.map((path) => [access, inHome(path)]);
 
-/** A confined process could not make these itself. One that cannot be made here either is done without. */
-function made(folders: string[]): string[] {
+/**
+ * Creates the missing folders, which a sandboxed process could not create itself. A folder that cannot be
+ * created is skipped.
+ */
+function ensureFolders(folders: string[]): string[] {
   for (const folder of folders.map(inHome).filter((path) => !path.endsWith('.json') && !existsSync(path))) {
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -35,14 +38,17 @@ function made(folders: string[]): string[] {
 
 let caches: string[] | undefined;
 
-/** An agent may stage and commit, but can move no branch, and cannot change what git runs outside the sandbox. */
+/**
+ * An agent may stage and commit, but cannot move a branch or change the hooks and settings that git uses
+ * outside the sandbox.
+ */
 function gitRules({ gitDir: own, work }: SandboxPolicy, writes: boolean): SandboxRule[] {
-  // In the user's own folder, the settings must stay as they are too.
-  if (own === null) return each('read', [join(work, '.git'), join(work, SETTINGS_FILE)]);
+  // An agent that works in the user's checkout must not change `.git` or ralph's settings.
+  if (own === null) return rulesOf('read', [join(work, '.git'), join(work, SETTINGS_FILE)]);
   const shared = (name: string): string => join(own, '../..', name);
-  const fixed = [
+  const readOnlyPaths = [
     shared(''),
-    // A partial clone fetches into new packs as it goes.
+    // Packs stay writable in a partial clone, where git fetches missing objects into new packs.
     ...(namesIn(shared('objects/pack')).some((name) => name.endsWith('.promisor'))
       ? []
       : [shared('objects/pack')]),
@@ -51,18 +57,21 @@ function gitRules({ gitDir: own, work }: SandboxPolicy, writes: boolean): Sandbo
     join(own, 'gitdir'),
     join(own, 'config.worktree'),
   ];
-  return [...each('write', writes ? [own, shared('objects'), shared('lfs')] : []), ...each('read', fixed)];
+  return [
+    ...rulesOf('write', writes ? [own, shared('objects'), shared('lfs')] : []),
+    ...rulesOf('read', readOnlyPaths),
+  ];
 }
 
-function rulesFor(bounds: SandboxPolicy, runner: Runner, writes: boolean): SandboxRule[] {
+function rulesFor(policy: SandboxPolicy, runner: Runner, writes: boolean): SandboxRule[] {
   const { env } = process;
-  caches ??= made(
+  caches ??= ensureFolders(
     Object.entries(cachesOf(env)).flatMap(([program, folders]) =>
       findProgram(program) ? folders.flatMap((folder) => folder || []) : [],
     ),
   );
   const program = typeof runner === 'object' && underlyingProvider(runner.provider).program;
-  // A command of the user's own may be a script around any of them.
+  // A custom agent command may wrap any of the agent CLIs, so it can access the state of all of them.
   const own = program === false ? [] : program ? [program] : PROGRAMS;
   const state = own.flatMap((one) => one.state(env));
   const config = env.XDG_CONFIG_HOME || '.config';
@@ -71,11 +80,11 @@ function rulesFor(bounds: SandboxPolicy, runner: Runner, writes: boolean): Sandb
       join(other.state(env)[0] ?? '', other.login),
     ),
     env.TEMPORAL_CONFIG_FILE || join(config, 'temporalio'),
-    // Git may fetch a private dependency with it.
+    // Set-up may need the GitHub CLI's login to fetch a private dependency.
     ...(runner === 'setup' ? [] : [join(env.GH_CONFIG_DIR || join(config, 'gh'), 'hosts.yml')]),
   ];
   return [
-    ...each(
+    ...rulesOf(
       'write',
       writes
         ? [
@@ -87,26 +96,32 @@ function rulesFor(bounds: SandboxPolicy, runner: Runner, writes: boolean): Sandb
           ]
         : [],
     ),
-    // Any of these may lie in a folder that can be written.
-    ...each('read', [
+    // These folders are made read-only explicitly, because they may be inside a writable folder such as /tmp.
+    ...rulesOf('read', [
       '~',
-      bounds.checkout,
+      policy.checkout,
       packageFile(''),
-      ...made([
+      ...ensureFolders([
         join(env.XDG_CACHE_HOME || (process.platform === 'darwin' ? 'Library/Caches' : '.cache'), 'ralph'),
       ]),
     ]),
-    // A reader's CLI may unpack itself into the user's cache.
-    ...each('write', writes ? [...caches, ...made(bounds.sandbox.writable)] : made(userCaches(env))),
-    ...each('write', [...(program ? made(state) : state), bounds.scratch]),
-    ...each('none', [bounds.home, ...logins]),
-    [writes ? 'write' : 'read', bounds.work],
-    ...gitRules(bounds, writes),
+    // The CLI of a read-only agent may need to unpack itself into the user's cache folder.
+    ...rulesOf(
+      'write',
+      writes ? [...caches, ...ensureFolders(policy.sandbox.writable)] : ensureFolders(userCaches(env)),
+    ),
+    ...rulesOf('write', [...(program ? ensureFolders(state) : state), policy.scratch]),
+    ...rulesOf('none', [policy.home, ...logins]),
+    [writes ? 'write' : 'read', policy.work],
+    ...gitRules(policy, writes),
   ];
 }
 
-/** Many a `prepare` script runs `git config`, which then has a copy to write to. */
-function ownGitConfig({ gitDir, scratch }: SandboxPolicy): Record<string, string> {
+/**
+ * Points `git config` at a writable copy of the repository's configuration, because many `prepare` scripts
+ * run that command.
+ */
+function writableGitConfig({ gitDir, scratch }: SandboxPolicy): Record<string, string> {
   const copy = join(scratch, 'gitconfig');
   replaceFile(copy, (gitDir && readIfPresent(join(gitDir, '../../config'))) || '');
   return { GIT_CONFIG: copy };
@@ -124,17 +139,24 @@ export function sandboxPolicyOf({ run: { checkout, spec }, slot }: SlotContext):
   };
 }
 
-/** Takes from a command the keys that are not its own and, where there is a sandbox, the right to write elsewhere. */
-export function confine(bounds: SandboxPolicy, runner: Runner, command: CommandLine): CommandLine {
+/**
+ * Removes the API keys that a command must not see from its environment, and wraps the command in the sandbox
+ * if there is one.
+ */
+export function confine(policy: SandboxPolicy, runner: Runner, command: CommandLine): CommandLine {
   const agent = typeof runner === 'object' ? runner : undefined;
-  const env = { ...unset(withheldFrom(bounds, agent?.provider)), ...command.env };
-  if (bounds.sandbox.tool === null) return { ...command, env };
-  // A script of the user's own may need temporary files in any role, and a reader's worktree is thrown away.
+  const env = { ...unset(withheldFrom(policy, agent?.provider)), ...command.env };
+  if (policy.sandbox.tool === null) return { ...command, env };
+  // A custom agent command may need temporary files even in a read-only role. That is safe, because such a
+  // role's worktree is discarded.
   const writes = !agent?.readOnly || agent.provider.name === 'command';
-  const own = { ...(!writes && { TMPDIR: bounds.scratch }), ...(runner === 'setup' && ownGitConfig(bounds)) };
+  const own = {
+    ...(!writes && { TMPDIR: policy.scratch }),
+    ...(runner === 'setup' && writableGitConfig(policy)),
+  };
   return {
     ...command,
-    argv: sandboxedCommand(bounds.sandbox.tool, rulesFor(bounds, runner, writes), command.argv),
+    argv: sandboxedCommand(policy.sandbox.tool, rulesFor(policy, runner, writes), command.argv),
     env: { ...env, ...own },
   };
 }

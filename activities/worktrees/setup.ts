@@ -10,12 +10,12 @@ import { noteInstalled } from './installed.ts';
 
 const SUBMODULES = 'git submodule update --init --recursive --force';
 
-interface DueSetup extends Pick<Setup, 'command' | 'folder' | 'produces'> {
-  /** Of everything that should make it run again. */
+interface SetupCommand extends Pick<Setup, 'command' | 'folder' | 'produces'> {
+  /** A hash of the command's inputs. The command runs again when the hash changes. */
   digest(): string;
 }
 
-async function setupsOf({ slot, run: { spec } }: SlotContext): Promise<DueSetup[]> {
+async function setupsOf({ slot, run: { spec } }: SlotContext): Promise<SetupCommand[]> {
   const { dir } = slot.worktree;
   const read = (path: string): Buffer => readIfPresent(join(dir, path)) ?? Buffer.alloc(0);
   const files: ProjectFiles = {
@@ -31,7 +31,7 @@ async function setupsOf({ slot, run: { spec } }: SlotContext): Promise<DueSetup[
   };
 
   const detected = await detectSetup(files, spec.project);
-  const setups: DueSetup[] =
+  const setups: SetupCommand[] =
     spec.setup === null
       ? detected.map((setup) => ({ ...setup, digest: () => digestOf([setup]) }))
       : [{ command: spec.setup, folder: spec.project, produces: null, digest: () => digestOf(detected) }];
@@ -51,7 +51,7 @@ export async function ensureSetup(
   const { spec } = job.run;
   for (const [index, { command, folder, digest }] of (await setupsOf(job)).entries()) {
     if (slot.state.setups[command] === digest()) continue;
-    // A set-up that fails halfway leaves nothing that can be relied on.
+    // Clear the stored hash first, so that a set-up command that fails halfway runs again.
     slot.save({ setups: { ...slot.state.setups, [command]: '' } });
     const before = await listIgnored(slot);
     const { failure } = await runCommand(job, location, {
@@ -64,7 +64,8 @@ export async function ensureSetup(
       timeoutMs: spec.timeoutsMs.setup,
     });
     if (failure) return failure;
-    // Whatever it made that git does not ignore is not the agent's work, and has to outlast cleaning.
+    // Files that set-up created and git does not ignore must not count as the agent's work, and must survive
+    // `git clean`.
     await slot.keepOut(await slot.worktree.git.list(['ls-files', '-z', '--others', '--exclude-standard']));
     await slot.restore(tree);
     await noteInstalled(slot, before);

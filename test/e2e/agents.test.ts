@@ -14,7 +14,7 @@ test('F6: a hung agent is ended, and the work that it did is checked all the sam
 
   expect((await project.status()).tasks).toMatchObject([
     { status: 'done' },
-    { status: 'dead_letter', reason: expect.stringContaining('fell silent') },
+    { status: 'dead_letter', reason: expect.stringContaining('produced no output for too long') },
   ]);
   expect(project.note('pids').split('\n').filter(isRunning)).toEqual([]);
 });

@@ -14,13 +14,13 @@ export interface Change {
   kind: 'added' | 'modified' | 'deleted';
   before: TreeEntry;
   after: TreeEntry;
-  /** Another git repository, of which only a commit id would land. */
+  /** Whether the path is a nested git repository. A commit would record only its commit id, not its files. */
   repository: boolean;
 }
 
-export const RAW = ['--raw', '-z', '--no-renames', '--no-abbrev'];
+export const RAW_DIFF_OPTIONS = ['--raw', '-z', '--no-renames', '--no-abbrev'];
 
-/** From the fields that a diff prints with the `RAW` options. */
+/** Parses the fields that a diff command prints with `RAW_DIFF_OPTIONS`. */
 export function parseChanges(fields: readonly string[]): Change[] {
   return fields.flatMap((field, index): Change[] => {
     if (index % 2 === 1) return [];
@@ -38,10 +38,13 @@ export function parseChanges(fields: readonly string[]): Change[] {
 }
 
 export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
-  return parseChanges(await git.list(['diff-tree', '-r', ...RAW, from, to]));
+  return parseChanges(await git.list(['diff-tree', '-r', ...RAW_DIFF_OPTIONS, from, to]));
 }
 
-/** A tree like this one, but with these entries. One of mode 000000, as an added file had before, is removed. */
+/**
+ * Returns a copy of `tree` with these entries replaced. An entry with mode 000000 (the `before` of an added
+ * file) removes its path.
+ */
 export function treeWith(git: Git, tree: string, entries: ReadonlyMap<string, TreeEntry>): Promise<string> {
   return withScratchFile(async (index) => {
     const env = { GIT_INDEX_FILE: index };

@@ -2,8 +2,8 @@ import { withScratchFile } from '../store/scratch.ts';
 import type { Git } from './git.ts';
 
 /**
- * Makes a commit that changes only the given files, without touching any index or working tree.
- * Returns the parent itself when it holds them already. The other files are those of `from`.
+ * Commits the tree of `from` with the given files replaced, without touching any index or working tree.
+ * Returns `parent` if the commit would change nothing.
  */
 export async function commitFiles(
   git: Git,

@@ -5,7 +5,7 @@ import { readIfPresent } from '../files.ts';
 import type { Git } from './git.ts';
 import { splitFields } from './paths.ts';
 
-/** Adds lines to the repository's own ignore list or attributes, which are not tracked files. */
+/** Adds lines to `.git/info/exclude` or `.git/info/attributes`, so that no tracked file changes. */
 export async function addLocalRules(
   git: Git,
   name: 'exclude' | 'attributes',
@@ -38,7 +38,10 @@ export async function ignoredAmong(
   return splitFields(stdout).map((path) => path.slice('./'.length));
 }
 
-/** An ignore pattern that matches this path alone. */
+/**
+ * Returns an ignore pattern for exactly this path. A pattern cannot contain a line break, so `?` stands in
+ * for one.
+ */
 export function exactPattern(path: string): string {
   return `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?')}`;
 }

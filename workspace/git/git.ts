@@ -18,30 +18,36 @@ export interface GitResult {
 }
 
 const NOT_FOUND = 127;
-/** Git itself is quick. This is for a hook, a filter or a signing prompt that never returns. */
+/** The default timeout. It exists for a hook, a filter or a signing prompt that never returns. */
 const TIMEOUT_MS = 20 * 60_000;
 
-/** Packing objects in the middle of a run would slow it down; the user's next git command does it. */
-const ALWAYS = ['-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
+/**
+ * Turns off automatic garbage collection, which would slow a run down. The user's next git command does it
+ * instead.
+ */
+const NO_AUTO_GC = ['-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
 
-/** Every git command goes through here, so that none can fail unnoticed. */
+/** Runs git commands in one folder. `config` holds `name=value` settings that apply to each command. */
 export class Git {
   constructor(
     readonly cwd: string,
     private readonly config: readonly string[] = [],
   ) {}
 
-  /** The same repository, with none of the user's hooks. For ralph's own refs and worktrees. */
+  /**
+   * Returns a `Git` for the same folder that runs none of the user's hooks. Use it for ralph's own refs and
+   * worktrees.
+   */
   withoutHooks(): Git {
     return new Git(this.cwd, [...this.config, 'core.hooksPath=/dev/null']);
   }
 
-  /** The whole command line, for a git command that has to run as a supervised process. */
+  /** Returns the full command line, for a git command that must run as a supervised process. */
   argv(args: readonly string[]): string[] {
-    return ['git', ...ALWAYS, ...this.config.flatMap((setting) => ['-c', setting]), ...args];
+    return ['git', ...NO_AUTO_GC, ...this.config.flatMap((setting) => ['-c', setting]), ...args];
   }
 
-  /** For commands whose failure is an answer. */
+  /** Runs a command that may fail as a normal outcome. A non-zero exit is returned as `ok: false`. */
   async attempt(
     args: readonly string[],
     { input, env, timeoutMs = TIMEOUT_MS }: GitOptions = {},
@@ -53,8 +59,8 @@ export class Git {
           writeFileSync(stdin, typeof input === 'string' ? encodePaths(input) : input);
           return launch(this.argv(args), { cwd, env, stdin, timeoutMs });
         }));
-    // A worktree that has been deleted is made again when the work is retried.
-    if (exitCode === NOT_FOUND && !existsSync(cwd)) throw new Error(`The folder ${cwd} is gone.`);
+    // A plain Error is retried, and the retry recreates a deleted worktree.
+    if (exitCode === NOT_FOUND && !existsSync(cwd)) throw new Error(`The folder ${cwd} no longer exists.`);
     if (exitCode === NOT_FOUND) throw new UserError('Cannot run git.', 'Check that it is on PATH.');
     return { ok: exitCode === 0, stdout, stderr: stderr.toString().trim() };
   }
@@ -70,7 +76,7 @@ export class Git {
     return stdout;
   }
 
-  /** The output, or null on a non-zero exit. */
+  /** Returns the output without its final newline, or null on a non-zero exit. */
   async ask(args: readonly string[], options?: GitOptions): Promise<string | null> {
     const { ok, stdout } = await this.attempt(args, options);
     return ok ? stdout.toString().replace(/\n$/, '') : null;
@@ -81,7 +87,10 @@ export class Git {
     return splitFields(await this.bytes(args, options));
   }
 
-  /** For reads that are worth having parsed. By itself simple-git takes a silent failure for success. */
+  /**
+   * Returns a simple-git client, for read-only commands whose output needs parsing. By default simple-git
+   * treats a failure with no error output as success, so the exit code is checked here.
+   */
   async parsed(): Promise<SimpleGit> {
     const { simpleGit } = await import('simple-git');
     return simpleGit({

@@ -2,26 +2,29 @@ import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/veri
 import { PROOFS, type Proof } from '../../domain/verification/proof.ts';
 import { type Git, literal } from './git.ts';
 
-export interface Landing {
+export interface LandedCommit {
   commit: string;
   parent: string | undefined;
   date: string;
   subject: string;
   taskIds: string[];
   proof: Proof;
-  /** Its attempt's folder under `.ralph/history`, and the hash of the manifest there. */
+  /** The attempt's folder under `.ralph/history`, and the hash of the evidence manifest in that folder. */
   evidence: { name: string; hash: string } | undefined;
 }
 
 export const trailerFormat = (key: string): string =>
   `%(trailers:key=${key},valueonly,unfold,separator=%x01)`;
 
-/** The commits of tasks that these revisions reach, newest first. A revision that does not exist reaches none. */
+/**
+ * Lists the task commits that are reachable from `revisions`, newest first. Revisions that do not exist are
+ * ignored.
+ */
 export async function listLandings(
   git: Git,
   revisions: readonly string[],
   touching: readonly string[] = [],
-): Promise<Landing[]> {
+): Promise<LandedCommit[]> {
   const format = [
     '%H',
     '%P',
@@ -39,7 +42,7 @@ export async function listLandings(
   return (
     await git.list(['log', ...options, `--format=${format}`, ...revisions, '--', ...touching.map(literal)])
   ).flatMap((entry) => {
-    const [commit = '', parents = '', date = '', subject = '', ids = '', trailer = '', words] =
+    const [commit = '', parents = '', date = '', subject = '', ids = '', trailer = '', proofTrailer] =
       entry.split('\x02');
     const [, name, hash] = /^([\d-]+\/[^/\s.]+) sha256:([\da-f]{64})$/.exec(trailer) ?? [];
     const evidence = name && hash ? { name, hash } : undefined;
@@ -50,7 +53,7 @@ export async function listLandings(
           date,
           subject,
           taskIds: ids.split('\x01'),
-          proof: (Object.keys(PROOFS) as Proof[]).find((one) => PROOFS[one] === words) ?? 'tested',
+          proof: (Object.keys(PROOFS) as Proof[]).find((one) => PROOFS[one] === proofTrailer) ?? 'tested',
           evidence,
         }
       : [];

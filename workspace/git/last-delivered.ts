@@ -4,7 +4,10 @@ import type { Checkout } from '../store/checkout.ts';
 
 const schema = z.object({ version: z.literal(1), commits: z.record(z.string(), z.string()) });
 
-/** For each of ralph's branches, the last commit that it shared with the user's. Only what follows is ralph's to hand over. */
+/**
+ * Stores the last commit that a branch of ralph's shared with the user's branch. Only later commits are still
+ * to be delivered, so a commit that the user has dropped is never delivered again.
+ */
 export class LastDelivered {
   private readonly file: JsonFile<z.infer<typeof schema>>;
 

@@ -11,7 +11,7 @@ import { encodePaths } from './paths.ts';
 
 const TIMED_OUT = 124;
 
-export interface Launched {
+export interface LaunchResult {
   exitCode: number;
   stdout: Buffer;
   stderr: Buffer;
@@ -38,7 +38,7 @@ class Launcher {
     return this.shell.exitCode === null && this.shell.signalCode === null && this.shell.stdin.writable;
   }
 
-  async run(script: string, timeoutMs: number): Promise<Launched | 'timeout' | 'cancelled'> {
+  async run(script: string, timeoutMs: number): Promise<LaunchResult | 'timeout' | 'cancelled'> {
     const { stdin, stdout, stderr, pid } = this.shell;
     const end = randomUUID();
     this.keepNodeAlive(true);
@@ -70,7 +70,7 @@ class Launcher {
     }
   }
 
-  /** An idle shell does not keep Node running, and exits when Node does. */
+  /** An idle shell must not keep Node running. The shell exits when Node closes its stdin. */
   private keepNodeAlive(keep: boolean): void {
     const { stdin, stdout, stderr } = this.shell;
     for (const handle of [this.shell, stdin as Socket, stdout as Socket, stderr as Socket]) {
@@ -83,7 +83,7 @@ function readUntil(stream: Readable, end: string): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let tail = Buffer.alloc(0);
-    const closed = (): void => reject(new Error('The shell that runs git was ended.'));
+    const closed = (): void => reject(new Error('The shell that runs git exited unexpectedly.'));
     const take = (chunk: Buffer): void => {
       chunks.push(chunk);
       const window = Buffer.concat([tail, chunk]);
@@ -111,7 +111,7 @@ export async function launch(
     stdin,
     timeoutMs,
   }: { cwd: string; env?: Record<string, string>; stdin?: string; timeoutMs: number },
-): Promise<Launched> {
+): Promise<LaunchResult> {
   const assignments = Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)};`);
   const redirect = stdin === undefined ? '' : `<${shellQuote(stdin)}`;
   idle = idle.filter((launcher) => launcher.usable);

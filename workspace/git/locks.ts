@@ -2,7 +2,10 @@ import { rmSync, statSync } from 'node:fs';
 import { Obstacle } from '../../domain/errors.ts';
 import type { Git } from './git.ts';
 
-/** Git holds a lock for a moment. One this old was left by a command that died, or that waits on an editor. */
+/**
+ * Git normally holds a lock only briefly. An older lock belongs to a command that died or is waiting for an
+ * editor.
+ */
 const STALE_MS = 5000;
 
 /** The lock files that git would take to change these files or refs. */
@@ -20,7 +23,7 @@ export function lockState(path: string): 'free' | 'held' | 'stale' {
   return modified === undefined ? 'free' : Math.abs(Date.now() - modified) < STALE_MS ? 'held' : 'stale';
 }
 
-/** Throws while any of these locks is in use. Returns one that is stale. */
+/** Returns the path of a stale lock, if there is one. Throws if any of the locks is in use. */
 export function staleLock(paths: readonly string[]): string | undefined {
   const held = paths.find((path) => lockState(path) === 'held');
   if (held)

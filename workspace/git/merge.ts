@@ -1,22 +1,25 @@
 import type { Git } from './git.ts';
 import { splitFields } from './paths.ts';
 
-/** The first to merge with no working tree. */
+/** The oldest git version that can merge without a working tree (`git merge-tree --write-tree`). */
 export const GIT_FOR_MERGING = [2, 38] as const;
 
-/** A commit that no branch is to point to, so it needs no signature. */
+/** Creates a commit that will never be on a branch, and therefore is not signed. */
 export function looseCommit(git: Git, treeish: string, parent: string, message: string): Promise<string> {
   return git.run(['commit-tree', '--no-gpg-sign', '-p', parent, '-m', message, `${treeish}^{tree}`]);
 }
 
-/** Combines what two trees have each made of a commit. */
+/** Merges two trees, with the commit `origin` as their merge base. No working tree is used. */
 export async function mergeTrees(
   git: Git,
   origin: string,
   sides: readonly [string, string],
 ): Promise<{ tree: string } | { conflicts: string[] }> {
-  // Git finds the base by history, which a rebase may have changed.
-  const commits = await Promise.all(sides.map((side) => looseCommit(git, side, origin, 'One side')));
+  // Git derives the merge base from history, which a rebase may have changed. So each side gets a new commit
+  // on `origin`.
+  const commits = await Promise.all(
+    sides.map((side) => looseCommit(git, side, origin, 'One side of a merge')),
+  );
   const { ok, stdout, stderr } = await git.attempt([
     'merge-tree',
     '--write-tree',

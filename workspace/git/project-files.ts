@@ -1,7 +1,7 @@
 import type { ProjectFiles } from '../config/toolchain.ts';
 import type { Git } from './git.ts';
 
-/** The files of a commit; none, before the first. */
+/** The files of a commit. `commit` is null in a repository that has no commit yet. */
 export async function filesAt(git: Git, commit: string | null): Promise<ProjectFiles> {
   const paths = new Set(commit ? await git.list(['ls-tree', '-r', '-t', '-z', '--name-only', commit]) : []);
   return {
@@ -10,7 +10,10 @@ export async function filesAt(git: Git, commit: string | null): Promise<ProjectF
   };
 }
 
-/** Only what tells a project's toolchain: the files in its folder, those above it and its tests folder. */
+/**
+ * Lists only the files that toolchain detection needs: those in the project's folder, its parent folders and
+ * its test folder.
+ */
 export async function filesAround(git: Git, treeish: string, project: string): Promise<ProjectFiles> {
   const parts = project.split('/').filter(Boolean);
   const folders = [

@@ -3,9 +3,9 @@ import { updateOwnRef } from './locks.ts';
 
 export interface Branch {
   commit: string;
-  /** The working tree that has it checked out. */
+  /** The working tree in which the branch is checked out. */
   checkedOutIn: string | null;
-  /** Whether that is the one in which git was asked. */
+  /** Whether the branch is checked out in the working tree where git was run. */
   current: boolean;
 }
 
@@ -21,7 +21,7 @@ export async function readBranches(git: Git, names: readonly string[]): Promise<
   );
 }
 
-/** Null on a detached HEAD. A branch with no commit yet has a name all the same. */
+/** Returns the checked-out branch, even if it has no commit yet, or null on a detached HEAD. */
 export async function currentBranch(git: Git): Promise<string | null> {
   return (await git.ask(['symbolic-ref', '--quiet', 'HEAD']))?.replace(/^refs\/heads\//, '') ?? null;
 }
@@ -34,7 +34,7 @@ export async function isAncestor(git: Git, ancestor: string, of: string): Promis
   return (await git.attempt(['merge-base', '--is-ancestor', ancestor, of])).ok;
 }
 
-/** Moves a branch only if it is still at `from`; null means that it must not exist yet. */
+/** Moves a branch only if it is still at `from`. If `from` is null, the branch must not exist yet. */
 export async function moveBranch(git: Git, name: string, from: string | null, to: string): Promise<void> {
   await updateOwnRef(git, `refs/heads/${name}`, to, from ?? '');
 }

@@ -20,14 +20,14 @@ import { resolveCommit } from './refs.ts';
 export const CHECKPOINT_REFS = 'refs/ralph/checkpoints/';
 export const SESSION_TRAILER = 'Ralph-Session';
 
-const PRIVATE = 'Private files: ';
-const OTHERS = 0o077;
+const PRIVATE_FILES_PREFIX = 'Private files: ';
+const GROUP_AND_OTHER_BITS = 0o077;
 
 type Env = { env: Record<string, string> };
-const nul = (paths: readonly string[]): string => paths.map((path) => `${path}\0`).join('');
+const nulTerminated = (paths: readonly string[]): string => paths.map((path) => `${path}\0`).join('');
 /** Quotes a path for a git command that reads one path per line. */
 const cQuote = (path: string): string => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-/** A snapshot is ralph's own, so it needs nobody's name. */
+/** The author of ralph's internal commits, which must work even if the user has no git identity. */
 export const IDENTITY = Object.fromEntries(
   ['AUTHOR', 'COMMITTER'].flatMap((who) => [
     [`GIT_${who}_NAME`, 'ralph'],
@@ -35,31 +35,36 @@ export const IDENTITY = Object.fromEntries(
   ]),
 );
 
-/** Lends an index that has the files as they are. It starts as a copy of the user's, which saves reading them all. */
+/**
+ * Runs `work` with a temporary index in which all current files are staged. The index starts as a copy of the
+ * user's, so git reads only the files that changed.
+ */
 function withIndexOfFiles<Result>(git: Git, work: (options: Env) => Promise<Result>): Promise<Result> {
   return withScratchFile(async (index) => {
-    const theirs = resolve(git.cwd, await git.run(['rev-parse', '--git-path', 'index']));
-    if (existsSync(theirs)) {
-      // Git trusts an entry only if it is older than the index.
-      const { atime, mtime } = statSync(theirs);
-      copyFileSync(theirs, index);
+    const usersIndex = resolve(git.cwd, await git.run(['rev-parse', '--git-path', 'index']));
+    if (existsSync(usersIndex)) {
+      // The copy keeps the timestamps, because git compares each file's time with the index's to detect
+      // recent edits.
+      const { atime, mtime } = statSync(usersIndex);
+      copyFileSync(usersIndex, index);
       utimesSync(index, atime, mtime);
     }
     const options = { env: { GIT_INDEX_FILE: index } };
-    // It fails for a repository within that has no commit, or a file that cannot be read, and adds the rest.
+    // The exit status is ignored: git fails for an unreadable file or a nested repository with no commit, but
+    // adds the other files.
     await git.attempt(['add', '--all', '--ignore-errors'], options);
     return work(options);
   });
 }
 
-/** The session and the number of its entries that belong to a snapshot. */
+/** An agent session, and how many transcript entries it had when a snapshot was taken. */
 export interface SessionPosition {
   session: string;
   entries: number;
 }
 
-/** Git would store these with other line ends than they have. */
-async function keepLineEnds(git: Git, options: Env): Promise<void> {
+/** Restages, byte for byte, the files whose CRLF line endings git converted to LF. */
+async function keepLineEndings(git: Git, options: Env): Promise<void> {
   const rows = await git.list(['ls-files', '--stage', '--eol', '-z'], options);
   const converted = rows.flatMap<Record<string, string>>(
     (row) =>
@@ -82,17 +87,20 @@ async function commitIndex(
   { session, entries }: SessionPosition,
   subject = `The files of the session ${session}`,
 ): Promise<string> {
-  await keepLineEnds(git, options);
+  await keepLineEndings(git, options);
   const [head, paths] = await Promise.all([
     resolveCommit(git, 'HEAD'),
     git.list(['ls-files', '-z'], options),
   ]);
-  // Git keeps no more of a mode than whether it is executable.
+  // Git stores only the executable bit, so the files that only their owner can access are listed in the
+  // commit message.
   const ownersOnly = paths.filter(
     (path) =>
-      ((lstatSync(diskPath(git.cwd, path), { throwIfNoEntry: false })?.mode ?? OTHERS) & OTHERS) === 0,
+      ((lstatSync(diskPath(git.cwd, path), { throwIfNoEntry: false })?.mode ?? GROUP_AND_OTHER_BITS) &
+        GROUP_AND_OTHER_BITS) ===
+      0,
   );
-  const message = `${subject}\n\n${PRIVATE}${JSON.stringify(ownersOnly)}\n\n${SESSION_TRAILER}: ${session} ${entries}\n`;
+  const message = `${subject}\n\n${PRIVATE_FILES_PREFIX}${JSON.stringify(ownersOnly)}\n\n${SESSION_TRAILER}: ${session} ${entries}\n`;
   const tree = await git.run(['write-tree'], options);
   return git.run(['commit-tree', '--no-gpg-sign', ...(head ? ['-p', head] : []), tree], {
     input: message,
@@ -100,17 +108,20 @@ async function commitIndex(
   });
 }
 
-/** The tree of the files as they are, committed or not, but for those that git ignores. */
+/** Returns a tree of all current files that git does not ignore, committed or not. */
 export function treeOfFiles(git: Git): Promise<string> {
   return withIndexOfFiles(git, (options) => git.run(['write-tree'], options));
 }
 
 /** Saves the files that git does not ignore, committed or not, as a commit on no branch. */
-export function snapshotFiles(git: Git, moment: SessionPosition, subject?: string): Promise<string> {
-  return withIndexOfFiles(git, (options) => commitIndex(git, options, moment, subject));
+export function snapshotFiles(git: Git, position: SessionPosition, subject?: string): Promise<string> {
+  return withIndexOfFiles(git, (options) => commitIndex(git, options, position, subject));
 }
 
-/** Makes the files those of a snapshot, once `keep` has been given one of the present. No branch moves, nor the user's index. */
+/**
+ * Restores the files of the snapshot `target`. Before anything changes, the current files are saved as a
+ * snapshot, which is passed to `keep`. Branches and the user's index are not changed.
+ */
 export function restoreFiles(
   git: Git,
   target: string,
@@ -123,33 +134,43 @@ export function restoreFiles(
         ['diff-index', '--cached', '-z', '--name-only', '--no-renames', `--diff-filter=${filter}`, target],
         options,
       );
-    // Git would overwrite a file that has become ignored since, without its having been saved.
+    // A file that became ignored after the snapshot is about to be overwritten, so it must be saved too.
     const ignoredSince = (await differing('D')).filter((path) => isFile(diskPath(git.cwd, path)));
-    await git.run(['update-index', '--add', '-z', '--stdin'], { ...options, input: nul(ignoredSince) });
+    await git.run(['update-index', '--add', '-z', '--stdin'], {
+      ...options,
+      input: nulTerminated(ignoredSince),
+    });
     const before = await commitIndex(git, options, now);
     await keep(before);
     const [added, changed] = await Promise.all([differing('A'), differing('DMT')]);
     await git.run(['read-tree', target], options);
-    await git.run(['checkout-index', '--force', '-z', '--stdin'], { ...options, input: nul(changed) });
+    await git.run(['checkout-index', '--force', '-z', '--stdin'], {
+      ...options,
+      input: nulTerminated(changed),
+    });
     const message = await git.run(['cat-file', 'commit', target]);
     const ownersOnly = new Set<string>(
       JSON.parse(
         message
           .split('\n')
-          .find((line) => line.startsWith(PRIVATE))
-          ?.slice(PRIVATE.length) ?? '[]',
+          .find((line) => line.startsWith(PRIVATE_FILES_PREFIX))
+          ?.slice(PRIVATE_FILES_PREFIX.length) ?? '[]',
       ),
     );
     for (const path of changed.filter((one) => ownersOnly.has(one)).map((one) => diskPath(git.cwd, one)))
-      chmodSync(path, statSync(path).mode & ~OTHERS);
+      chmodSync(path, statSync(path).mode & ~GROUP_AND_OTHER_BITS);
 
-    // A file that was ignored at the time is missing from the snapshot, but is not new.
+    // A file that was ignored when the snapshot was taken is missing from the snapshot, but is not new and
+    // must be kept.
     const ignored = new Set(await ignoredAmong(git, added, '--no-index'));
     for (const path of added.filter((one) => !ignored.has(one))) removeFile(git.cwd, path);
   });
 }
 
-/** With the folders that it leaves empty. A repository within stays, and so does what a restored link leads to. */
+/**
+ * Removes a file and any folders that become empty. Nested repositories, and files behind a restored symbolic
+ * link, are kept.
+ */
 function removeFile(root: string, path: string): void {
   const [file, parent] = [diskPath(root, path), diskPath(root, dirname(path))];
   if (!isFile(file) || !realpathSync.native(parent, 'buffer').equals(parent)) return;

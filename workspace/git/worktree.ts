@@ -4,13 +4,13 @@ import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
 import { createMutex } from '../process/mutex.ts';
 import { withScratchFile } from '../store/scratch.ts';
-import { type Change, parseChanges, RAW } from './changes.ts';
+import { type Change, parseChanges, RAW_DIFF_OPTIONS } from './changes.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
 import { Git, literal } from './git.ts';
 import { diskPath, encodePaths } from './paths.ts';
 
-/** What tools leave behind. It is never an agent's work, even where no .gitignore says so yet. */
-const BY_PRODUCTS = [
+/** Files that tools generate. They never count as an agent's work, even if no .gitignore lists them yet. */
+const GENERATED_FILES = [
   'node_modules/',
   '.pnpm-store/',
   '.venv/',
@@ -22,8 +22,11 @@ const BY_PRODUCTS = [
   '**/target/CACHEDIR.TAG',
 ];
 
-/** What an interrupted or half-finished git command leaves, and the next one would trip over. */
-const UNFINISHED = [
+/**
+ * Files that an interrupted git command leaves in the git directory, and that would make the next command
+ * fail.
+ */
+const UNFINISHED_GIT_STATE = [
   'index.lock',
   'HEAD.lock',
   'MERGE_HEAD',
@@ -34,27 +37,36 @@ const UNFINISHED = [
   'sequencer',
 ];
 
-/** Git trips over the record of a worktree that another git is just adding or removing. */
+/**
+ * Serializes `git worktree add` and `remove`. Git can fail if it reads a worktree's record while another git
+ * process writes it.
+ */
 const exclusively = createMutex();
 
-/** A linked worktree that belongs to ralph. Nothing that an agent does to it is taken on trust. */
+/**
+ * A linked worktree that belongs to ralph. An agent may have changed anything in it, so its git state is
+ * repaired before use.
+ */
 export class Worktree {
-  /** Runs none of the user's hooks. */
+  /** Runs git in the worktree, without the user's hooks. */
   readonly git: Git;
   private readonly config: string[];
   private usersExcludes: string | undefined;
   private hooksPath: string | null | undefined;
-  /** What the index was last known to hold, and how to tell that nothing has written it since. */
+  /**
+   * The tree that the index last held, and the index file's stamp at that time. A different stamp means that
+   * the index was rewritten.
+   */
   private indexed: { treeish: string; stamp: string } | undefined;
 
-  /** `folder` holds the worktree and, beside it, what ralph notes about it. */
+  /** `folder` contains the worktree `dir` and ralph's metadata files for it. */
   constructor(
     private readonly repository: Git,
     private readonly folder: string,
     readonly dir: string,
   ) {
     const config = [
-      `core.excludesFile=${this.note('excludes')}`,
+      `core.excludesFile=${this.metadataFile('excludes')}`,
       'core.sparseCheckout=false',
       'submodule.recurse=false',
     ];
@@ -62,24 +74,27 @@ export class Worktree {
     this.git = new Git(dir, config).withoutHooks();
   }
 
-  /** For the commit, which the user's hooks must see, even those in an ignored folder that only the checkout has. */
+  /**
+   * Returns a `Git` that runs the user's hooks, for making the task's commit. If `core.hooksPath` names an
+   * ignored folder that the worktree does not have, the hooks in the user's checkout are used.
+   */
   async hookedGit(): Promise<Git> {
     if (this.hooksPath === undefined)
       this.hooksPath = await this.repository.ask(['config', '--type=path', 'core.hooksPath']);
     const { hooksPath } = this;
-    const borrowed =
+    const checkoutHooks =
       hooksPath && !existsSync(resolve(this.dir, hooksPath))
         ? [`core.hooksPath=${resolve(this.repository.cwd, hooksPath)}`]
         : [];
-    return new Git(this.dir, [...this.config, ...borrowed]);
+    return new Git(this.dir, [...this.config, ...checkoutHooks]);
   }
 
-  private note(name: string): string {
+  private metadataFile(name: string): string {
     return join(this.folder, `.${name}`);
   }
 
   get gitDir(): string | undefined {
-    return readIfPresent(this.note('git-dir'))?.toString();
+    return readIfPresent(this.metadataFile('git-dir'))?.toString();
   }
 
   get exists(): boolean {
@@ -87,23 +102,26 @@ export class Worktree {
     return gitDir !== undefined && existsSync(join(gitDir, 'gitdir')) && existsSync(this.dir);
   }
 
-  /** False also for a folder that was deleted and then made again by a write into it. */
+  /**
+   * Whether the worktree still has its `.git` link. A folder that was deleted, and then recreated by a write
+   * into it, does not.
+   */
   get linked(): boolean {
     return this.exists && existsSync(join(this.dir, '.git'));
   }
 
-  /** Deletes it, ignored files included, and has git forget it. */
+  /** Deletes the worktree, including its ignored files, and removes git's record of it. */
   async remove(): Promise<void> {
     const known = this.gitDir !== undefined;
-    rmSync(this.note('git-dir'), { force: true });
-    for (const folder of [this.dir, this.aside]) await rm(folder, { recursive: true, force: true });
+    rmSync(this.metadataFile('git-dir'), { force: true });
+    for (const folder of [this.dir, this.hiddenFilesDir]) await rm(folder, { recursive: true, force: true });
     if (known)
       await exclusively(() =>
         this.repository.attempt(['worktree', 'remove', '--force', '--force', this.dir]),
       );
   }
 
-  /** It was created, and its folder or git's record of it has since been deleted. */
+  /** Whether the worktree was created, but its folder or git's record of it has since been deleted. */
   get lost(): boolean {
     return this.gitDir !== undefined && !this.exists;
   }
@@ -111,22 +129,30 @@ export class Worktree {
   async create(commit: string): Promise<void> {
     await this.remove();
     mkdirSync(this.folder, { recursive: true });
-    // Forced twice, since git may still list, and even have locked, a worktree that was lost at this path.
+    // `--force` is given twice because git may still list a deleted worktree at this path, and may have it
+    // locked.
     const add = ['worktree', 'add', '--force', '--force', '--detach', '--no-checkout', this.dir, commit];
     await exclusively(() => this.repository.withoutHooks().run(add));
-    replaceFile(this.note('git-dir'), await new Git(this.dir).run(['rev-parse', '--absolute-git-dir']));
+    replaceFile(
+      this.metadataFile('git-dir'),
+      await new Git(this.dir).run(['rev-parse', '--absolute-git-dir']),
+    );
   }
 
-  /** Ignores these paths too, whatever becomes of the project's .gitignore. */
+  /** Makes git ignore these paths in the worktree, regardless of the project's .gitignore. */
   async keepOut(paths: readonly string[]): Promise<void> {
     this.usersExcludes ??= await globalExcludes(this.repository);
     const patterns = encodePaths(
-      [...BY_PRODUCTS, this.usersExcludes, ...paths.map(exactPattern), ''].join('\n'),
+      [...GENERATED_FILES, this.usersExcludes, ...paths.map(exactPattern), ''].join('\n'),
     );
-    if (!readIfPresent(this.note('excludes'))?.equals(patterns)) replaceFile(this.note('excludes'), patterns);
+    if (!readIfPresent(this.metadataFile('excludes'))?.equals(patterns))
+      replaceFile(this.metadataFile('excludes'), patterns);
   }
 
-  /** Undoes what could make git act on another repository, or carry on somebody else's merge. */
+  /**
+   * Restores the `.git` link, so that git cannot act on another repository, and clears any unfinished merge
+   * or rebase. Returns the git directory.
+   */
   private repair(): string {
     const { gitDir } = this;
     if (gitDir === undefined) throw new Error(`The worktree ${this.dir} has not been created.`);
@@ -136,27 +162,30 @@ export class Worktree {
       rmSync(link, { recursive: true, force: true });
       writeFileSync(link, expected);
     }
-    for (const name of UNFINISHED) rmSync(join(gitDir, name), { recursive: true, force: true });
+    for (const name of UNFINISHED_GIT_STATE) rmSync(join(gitDir, name), { recursive: true, force: true });
     return gitDir;
   }
 
-  /** Leaves any branch that an agent switched to. No file changes. */
+  /** Detaches HEAD at `commit`, in case an agent switched to a branch. No file is changed. */
   private async detachAt(commit: string): Promise<void> {
     if (readIfPresent(join(this.repair(), 'HEAD'))?.toString().trim() === commit) return;
     await this.git.run(['update-ref', '--no-deref', 'HEAD', commit]);
   }
 
-  /** Makes the files exactly `tree`, staged on top of `commit`. Ignored files stay. */
+  /** Sets HEAD to `commit`, and makes the index and the files match `tree`. Ignored files are kept. */
   async reset(commit: string, tree = commit): Promise<void> {
     await this.detachAt(commit);
-    if (await this.holds(tree)) return;
+    if (await this.alreadyMatches(tree)) return;
     await this.git.run(['read-tree', '--reset', '-u', tree]);
     await this.git.run(['clean', '-ffdq']);
     this.noteIndex(tree);
   }
 
-  /** In a large repository, finding that no file has changed takes a fraction of the time of reading the tree. */
-  private async holds(treeish: string): Promise<boolean> {
+  /**
+   * Whether the index and the files already match `treeish`. In a large repository this is much faster than
+   * `git read-tree`.
+   */
+  private async alreadyMatches(treeish: string): Promise<boolean> {
     if (this.indexed?.treeish !== treeish || this.indexed.stamp !== this.indexStamp()) return false;
     const [tracked, untracked] = await Promise.all([
       this.git.attempt(['diff-files', '--quiet', '--ignore-submodules=none']),
@@ -165,7 +194,10 @@ export class Worktree {
     return tracked.ok && untracked === '';
   }
 
-  /** To be called right after a git command of ralph's own has left exactly this in the index. */
+  /**
+   * Records that the index holds exactly `treeish`. Call this right after ralph's own git command has written
+   * the index.
+   */
   noteIndex(treeish: string): void {
     this.indexed = { treeish, stamp: this.indexStamp() };
   }
@@ -175,9 +207,9 @@ export class Worktree {
     return `${stat?.ino} ${stat?.size} ${stat?.ctimeNs}`;
   }
 
-  /** Where files are kept while they must be out of the worktree. */
-  get aside(): string {
-    return this.note('aside');
+  /** The folder that holds an agent's ignored files while they are hidden from the checks. */
+  get hiddenFilesDir(): string {
+    return this.metadataFile('aside');
   }
 
   /** The commits made in this worktree since `saveIndex`. */
@@ -189,21 +221,21 @@ export class Worktree {
     return new Set([...entries].map(([, commit = '']) => commit));
   }
 
-  /** Remembers the index before an agent can touch it. */
+  /** Saves a copy of the index before an agent starts, and clears the reflog that `commitsMadeHere` reads. */
   saveIndex(): void {
     rmSync(join(this.repair(), 'logs', 'HEAD'), { force: true });
-    cpSync(join(this.repair(), 'index'), this.note('index'), { preserveTimestamps: true });
+    cpSync(join(this.repair(), 'index'), this.metadataFile('index'), { preserveTimestamps: true });
   }
 
   /**
-   * Stages every file as it now is and lists what differs from `base`, leaving `frozen` paths as they were.
-   * It starts from the saved index, so an agent cannot hide an edit, or force in an ignored file.
+   * Stages all files and returns the changes from `base`. Changes to the `frozen` paths are reverted. Staging
+   * starts from the saved index, so an agent cannot hide an edit or force-add an ignored file.
    */
   async stageAll(base: string, frozen: readonly string[]): Promise<Change[]> {
-    cpSync(this.note('index'), join(this.repair(), 'index'), { preserveTimestamps: true });
+    cpSync(this.metadataFile('index'), join(this.repair(), 'index'), { preserveTimestamps: true });
     await this.detachAt(base);
     await this.git.run(['add', '--all']);
-    const changes = parseChanges(await this.git.list(['diff-index', '--cached', ...RAW, base]));
+    const changes = parseChanges(await this.git.list(['diff-index', '--cached', ...RAW_DIFF_OPTIONS, base]));
     const touched = changes.filter(({ path }) => frozen.includes(path));
     if (touched.length > 0) {
       const paths = touched.map(({ path }) => literal(path));
@@ -212,10 +244,13 @@ export class Worktree {
     return changes.filter((change) => !touched.includes(change));
   }
 
-  /** The tree of the files as they are while an agent is at work, of which nothing is disturbed or trusted. */
-  peek(base: string, frozen: readonly string[]): Promise<string> {
+  /**
+   * Returns a tree of the current files while an agent is running. It uses a temporary copy of the saved
+   * index, so it neither disturbs nor trusts the agent's git state.
+   */
+  treeOfCurrentFiles(base: string, frozen: readonly string[]): Promise<string> {
     return withScratchFile(async (index) => {
-      cpSync(this.note('index'), index, { preserveTimestamps: true });
+      cpSync(this.metadataFile('index'), index, { preserveTimestamps: true });
       const env = { GIT_INDEX_FILE: index, GIT_DIR: this.gitDir ?? '', GIT_WORK_TREE: this.dir };
       await this.git.attempt(['add', '--all', '--ignore-errors'], { env });
       if (frozen.length > 0)
@@ -224,14 +259,14 @@ export class Worktree {
     });
   }
 
-  /** Deletes the files and folders of these names, wherever they are. */
+  /** Deletes the tracked files and folders that have one of these names, at any depth. */
   async deleteNamed(names: readonly string[]): Promise<void> {
     const patterns = names.flatMap((name) => [`:(glob,icase)**/${name}`, `:(glob,icase)**/${name}/**`]);
     for (const path of patterns.length > 0 ? await this.git.list(['ls-files', '-z', '--', ...patterns]) : [])
       rmSync(diskPath(this.dir, path), { recursive: true, force: true });
   }
 
-  /** Writes files and stages them, replacing any link that stands in their place. */
+  /** Writes files and stages them. A symbolic link at one of the paths is replaced, not followed. */
   async stageFiles(files: ReadonlyMap<string, string>): Promise<void> {
     if (files.size === 0) return;
     for (const [path, text] of files) {

@@ -1,6 +1,6 @@
 /**
- * Variables that describe whatever started ralph, and would mislead what ralph starts: a git hook's
- * repository, an npm script's package, a test runner's child mode, an enclosing agent's session.
+ * Variables that are not passed on to child processes. They describe the process that started ralph (a git
+ * hook, an npm script, a test runner or another agent), and would mislead the child.
  */
 const INHERITED_CONTEXT =
   /^(?:GIT_(?:DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR)|npm_(?:package_.*|lifecycle_.*|command|config_local_prefix)|INIT_CWD|OLDPWD|PWD|NODE_TEST_CONTEXT|CLAUDECODE|CLAUDE_CODE_ENTRYPOINT)$/;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { processTable } from './table.ts';
 
-/** Pids are reused, so one is trusted only together with its start time. */
+/** Pids are reused, so a process is identified by its pid together with its start time. */
 export const identitySchema = z.object({ pid: z.number(), start: z.string() });
 export type Identity = z.infer<typeof identitySchema>;
 
@@ -14,7 +14,7 @@ export function isAlive<Process extends Identity>(process: Process | null | unde
   return !!process && processTable.one(process.pid)?.start === process.start;
 }
 
-/** Returns whether the pid was there to be signalled. Signal 0 only asks. */
+/** Sends a signal, and returns whether it was delivered. Signal 0 only tests that the process exists. */
 export function signalPid(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);

@@ -1,6 +1,6 @@
 export type Mutex = <Result>(work: () => Promise<Result>) => Promise<Result>;
 
-/** Lets one piece of work run at a time, in the order of asking, whatever becomes of the one before. */
+/** Runs one function at a time, in the order of the calls. A failure does not affect the next function. */
 export function createMutex(): Mutex {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {
@@ -10,12 +10,12 @@ export function createMutex(): Mutex {
   };
 }
 
-/** The same, for each key by itself. */
+/** Like `createMutex`, with a separate mutex for each key. */
 export function createKeyedMutex<Key>(): <Result>(key: Key, work: () => Promise<Result>) => Promise<Result> {
-  const lines = new Map<Key, Mutex>();
+  const mutexes = new Map<Key, Mutex>();
   return (key, work) => {
-    const exclusively = lines.get(key) ?? createMutex();
-    lines.set(key, exclusively);
+    const exclusively = mutexes.get(key) ?? createMutex();
+    mutexes.set(key, exclusively);
     return exclusively(work);
   };
 }

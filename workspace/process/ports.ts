@@ -1,7 +1,10 @@
 import { randomInt } from 'node:crypto';
 import { createServer } from 'node:net';
 
-/** Below the range for outgoing connections, one of which could take the port while the server restarts. */
+/**
+ * These ports are below the ephemeral range, so an outgoing connection cannot take the port while the server
+ * restarts.
+ */
 const RANGE = [20_000, 32_000] as const;
 
 function isFree(port: number): Promise<boolean> {
@@ -11,7 +14,10 @@ function isFree(port: number): Promise<boolean> {
   });
 }
 
-/** The port used last time if it is free, so that links and workers stay valid; else a random one. */
+/**
+ * Returns `preferred` if it is free, so that links and running workers stay valid. Otherwise returns a random
+ * free port.
+ */
 export async function choosePort(
   preferred: number | undefined,
   taken: readonly number[] = [],

@@ -10,7 +10,7 @@ function isExecutable(path: string): boolean {
   }
 }
 
-/** The full path of a program that is named by a path, or found on `PATH`. */
+/** Resolves a program to its full path. A name without a slash is looked up on `PATH`. */
 export function findProgram(
   name: string,
   env: NodeJS.ProcessEnv = process.env,

@@ -12,16 +12,19 @@ import { stopTree } from './stop-tree.ts';
 export interface CommandLine {
   argv: readonly string[];
   cwd: string;
-  /** Beside the worker's own. One that is undefined is taken away. */
+  /** Added to the worker's environment. A variable whose value is undefined is removed. */
   env?: NodeJS.ProcessEnv;
-  /** Files. The output files are appended to. */
+  /** `stdin`, `stdout` and `stderr` are file paths. Output is appended. */
   stdin?: string;
   stdout: string;
   stderr?: string;
 }
 
 const endSchema = z.object({
-  /** `lingered`: it gave its result but did not exit. `vanished`: someone killed its shell. `cut`: its follower ended it. */
+  /**
+   * `lingered`: the process gave its result but did not exit. `flood`: it printed too much. `vanished`: its
+   * wrapper shell was killed. `cut`: the `follow` callback asked to stop it.
+   */
   how: z.enum(['exited', 'timeout', 'idle', 'lingered', 'flood', 'vanished', 'cut']),
   exitCode: z.number().nullable(),
   durationMs: z.number(),
@@ -38,18 +41,24 @@ const recordSchema = z.object({
 });
 
 /**
- * The shell waits for a line from the worker, which sends it only once the pid is on disk. A worker that
- * dies at any point therefore leaves either a recorded process or none.
+ * The wrapper shell starts the command only after reading a line from the worker, which sends the line once
+ * the pid is on disk. So a worker that dies at any point never leaves an unrecorded process.
  */
 const WRAPPER =
   'read -r go || exit; status=$1 in=$2 out=$3 err=$4; shift 4; (exec "$@") <"$in" >>"$out" 2>>"$err"; echo $? >"$status"';
 const MARKER = 'RALPH_STEP';
 
-/** A detached process that outlives the worker, with its pid and result in files named by the step. */
+/**
+ * A detached process that outlives the worker. Its pid and result are stored in files, so that a new worker
+ * can adopt it.
+ */
 export class DetachedStep {
   private readonly record: JsonFile<z.infer<typeof recordSchema>>;
   private readonly statusFile: string;
-  /** Settles when a process that this worker started ends, which saves waiting for the next poll. */
+  /**
+   * Settles when the process exits, so that the supervisor need not wait for its next poll. Undefined for an
+   * adopted process.
+   */
   exited: Promise<unknown> | undefined;
 
   constructor(folder: string, name: string) {
@@ -66,19 +75,22 @@ export class DetachedStep {
     return status?.endsWith('\n') ? Number(status) : null;
   }
 
-  /** Null unless it is running. */
+  /** The pid of the wrapper shell, or null if it is not running. */
   get pid(): number | null {
     const shell = this.record.read()?.shell;
     return isAlive(shell) ? shell.pid : null;
   }
 
-  /** Whether there is a live process or a result to take over. */
+  /** Whether there is a running process or a stored result to adopt. */
   get adoptable(): boolean {
     const record = this.record.read();
     return record !== null && (record.end !== null || isAlive(record.shell) || this.exitCode !== null);
   }
 
-  /** The exact look costs a process on macOS; the quick one takes a zombie or a reused pid for alive. */
+  /**
+   * `running(true)` also checks the start time, which runs `ps` on macOS. `running(false)` is cheap, but
+   * reports a zombie or a reused pid as running.
+   */
   watchHandle(): { startedAt: number; running(exact: boolean): boolean } {
     const record = this.record.read();
     if (!record) throw new Error(`${this.record.path} is missing.`);
@@ -121,7 +133,7 @@ export class DetachedStep {
     this.exited = child;
   }
 
-  /** Ends whatever is left of the process, then stores how it ended. */
+  /** Ends the process and its descendants if any still run, then stores the result. */
   async finish(end: StepEnd): Promise<StepEnd> {
     const record = this.record.read();
     if (!record) return end;
@@ -135,7 +147,7 @@ export class DetachedStep {
     return end;
   }
 
-  /** Ends the process if it still runs, and forgets it, so that the step can be run anew. */
+  /** Ends the process if it still runs, and deletes its records, so that the step can run again. */
   async discard(): Promise<void> {
     const record = this.record.read();
     if (!record) return;

@@ -10,15 +10,15 @@ const POLL_MS = 20;
 
 export interface Tree {
   root: Identity;
-  /** A `NAME=value` that the root passed down to everything it started. */
+  /** An environment variable, as `NAME=value`, that all descendants of the root inherit. */
   marker: string;
-  /** The root is known to have ended only just now, so no other process can have taken its group's id. */
+  /** The root has only just exited, so no unrelated process can have reused its process group id. */
   justEnded?: boolean;
 }
 
 /**
- * Ends a process and all that it started: SIGTERM, then SIGKILL, until none is left. Agent CLIs run their
- * shells in sessions of their own, so descendants are found by parent, by group and by the marker.
+ * Ends a process and all its descendants, with SIGTERM and then SIGKILL. Agent CLIs start their shells in new
+ * sessions, so descendants are found by parent, by process group and by the marker variable.
  */
 export async function stopTree(
   tree: Tree,
@@ -27,7 +27,7 @@ export async function stopTree(
 ): Promise<void> {
   const began = Date.now();
   const known = new Map([[tree.root.pid, tree.root.start]]);
-  const asked = new Set<number>();
+  const sentSigterm = new Set<number>();
   for (
     let members = findMembers(tree, table, known);
     members.length > 0;
@@ -38,8 +38,8 @@ export async function stopTree(
     for (const { pid, start } of members) {
       known.set(pid, start);
       if (waited >= graceMs) signalPid(pid, 'SIGKILL');
-      else if (!asked.has(pid)) signalPid(pid, 'SIGTERM');
-      asked.add(pid);
+      else if (!sentSigterm.has(pid)) signalPid(pid, 'SIGTERM');
+      sentSigterm.add(pid);
     }
     await sleep(POLL_MS);
   }
@@ -56,7 +56,7 @@ function findMembers(tree: Tree, table: ProcessTable, known: ReadonlyMap<number,
     ),
     ...table.marked(rows, tree.marker),
   ]);
-  // A set's iterator visits what is added meanwhile, so this reaches every generation.
+  // A Set's iterator also visits members that are added during the loop, so this finds all descendants.
   for (const { pid } of members) {
     for (const row of rows) if (row.parent === pid || row.group === pid) members.add(row);
   }

@@ -6,21 +6,33 @@ import { timeAwakeSince } from './sleep.ts';
 import type { CommandLine, DetachedStep, StepEnd } from './step.ts';
 
 const POLL_MS = 50;
-const POLLS_PER_EXACT_LOOK = 20;
-/** Far above any real transcript, and below what fills a disk. */
+const POLLS_PER_EXACT_CHECK = 20;
+/** The output limit is far above any real transcript, and keeps a runaway process from filling the disk. */
 const MAX_OUTPUT_BYTES = 4 * 2 ** 30;
 
 export interface Supervision {
-  /** Aborting leaves the process running, for a retry to adopt or the workflow to stop. */
+  /**
+   * Aborting ends the supervision but leaves the process running, so that a retry can adopt it or the
+   * workflow can stop it.
+   */
   signal: AbortSignal;
   timeoutMs: number;
-  /** Called at each poll. Returns how long the process may now stay silent and what that would mean, or `cut` to end it. */
+  /**
+   * Called at each poll. Returns how long the process may produce no output and how to report it if it does
+   * so for longer, or `cut` to stop the process now.
+   */
   follow?(): { silenceMs: number; means: 'idle' | 'lingered' } | 'cut';
-  /** Called if it fails. Returns what else may have caused that. */
+  /**
+   * Called if the process fails. Returns an error if the environment caused the failure, for example a
+   * deleted worktree.
+   */
   environmentError?(): Error | undefined;
-  /** Gives the command as it is to be started, once `beforeStart` has made all that it needs. */
+  /**
+   * Wraps the command in the sandbox. Called after `beforeStart`, which creates the files that the sandbox
+   * rules refer to.
+   */
   confine?(command: CommandLine): CommandLine;
-  /** Called only if the process has to be started, just before it is. */
+  /** Called just before the process starts. Not called for an adopted process. */
   beforeStart?(): Promise<void>;
 }
 
@@ -39,16 +51,16 @@ export async function supervise(
     step.start(supervision.confine?.(command) ?? command);
   }
   const outputs = [...new Set([command.stdout, command.stderr ?? command.stdout])];
-  const seen = await watch(step, outputs, supervision);
-  const failed = !succeeded(seen) && seen.how !== 'flood';
+  const end = await watch(step, outputs, supervision);
+  const failed = !succeeded(end) && end.how !== 'flood';
   const environmentError =
     failed && (fullDisk([command.cwd, dirname(command.stdout)]) ?? supervision.environmentError?.());
   if (environmentError) {
-    // It is no verdict on the work, so the step is run again.
+    // The failure says nothing about the work, so the result is discarded and a retry runs the step again.
     await step.discard();
     throw environmentError;
   }
-  return step.finish(seen);
+  return step.finish(end);
 }
 
 async function watch(
@@ -64,7 +76,7 @@ async function watch(
   });
   let wake = (): void => {};
   void step.exited?.then(() => wake());
-  let heard = { bytes: 0, at: Date.now() };
+  let lastOutput = { bytes: 0, at: Date.now() };
 
   for (let poll = 1; ; poll++) {
     await new Promise<void>((resolve) => {
@@ -72,7 +84,7 @@ async function watch(
       setTimeout(resolve, POLL_MS);
     });
     signal.throwIfAborted();
-    const alive = running(poll % POLLS_PER_EXACT_LOOK === 0);
+    const alive = running(poll % POLLS_PER_EXACT_CHECK === 0);
     const { exitCode } = step;
     if (exitCode !== null) return ended('exited', exitCode);
     if (!alive) return ended('vanished');
@@ -81,12 +93,13 @@ async function watch(
       (sum, path) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0),
       0,
     );
-    if (bytes !== heard.bytes) heard = { bytes, at: Date.now() };
-    const patience = follow?.();
-    if (patience === 'cut') return ended('cut');
+    if (bytes !== lastOutput.bytes) lastOutput = { bytes, at: Date.now() };
+    const silenceLimit = follow?.();
+    if (silenceLimit === 'cut') return ended('cut');
     if (bytes > MAX_OUTPUT_BYTES) return ended('flood');
     if (timeAwakeSince(startedAt) > timeoutMs) return ended('timeout');
-    if (patience && timeAwakeSince(heard.at) > patience.silenceMs) return ended(patience.means);
+    if (silenceLimit && timeAwakeSince(lastOutput.at) > silenceLimit.silenceMs)
+      return ended(silenceLimit.means);
   }
 }
 
@@ -94,7 +107,7 @@ export function succeeded(end: StepEnd): boolean {
   return end.how === 'exited' && end.exitCode === 0;
 }
 
-/** Completes a sentence whose subject is the process. */
+/** Describes how a process ended, as a phrase that follows its name: "the check timed out after 20m". */
 export function describeEnd({ how, exitCode, durationMs }: StepEnd): string {
   switch (how) {
     case 'exited':
@@ -102,7 +115,7 @@ export function describeEnd({ how, exitCode, durationMs }: StepEnd): string {
     case 'timeout':
       return `timed out after ${formatDuration(durationMs)}`;
     case 'idle':
-      return `fell silent and was stopped after ${formatDuration(durationMs)}`;
+      return `produced no output for too long and was stopped after ${formatDuration(durationMs)}`;
     case 'lingered':
       return 'did not exit after its result';
     case 'flood':

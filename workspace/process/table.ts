@@ -5,20 +5,26 @@ export interface ProcessRow {
   pid: number;
   parent: number;
   group: number;
-  /** When it started, in the system's own terms: a number that grows with time, then which boot it was. */
+  /**
+   * The start time in the system's own units: a number that grows with time, followed on Linux by the boot
+   * id.
+   */
   start: string;
 }
 
-/** The live processes of this machine. Zombies are not among them. */
+/** The running processes of this machine, without zombies. */
 export interface ProcessTable {
   all(): ProcessRow[];
   one(pid: number): ProcessRow | undefined;
-  /** Those of `rows` that have this `NAME=value` in their environment. */
+  /** Returns the rows whose process has this `NAME=value` in its environment. */
   marked(rows: readonly ProcessRow[], variable: string): ProcessRow[];
 }
 
-/** Any process can end, or belong to someone else, at the moment it is read. */
-function orNothing(read: () => string): string {
+/**
+ * Returns an empty string if the read fails, because a process may have just exited or may belong to another
+ * user.
+ */
+function readOrEmpty(read: () => string): string {
   try {
     return read();
   } catch {
@@ -26,10 +32,10 @@ function orNothing(read: () => string): string {
   }
 }
 
-const readProc = (path: string): string => orNothing(() => readFileSync(`/proc/${path}`, 'latin1'));
+const readProc = (path: string): string => readOrEmpty(() => readFileSync(`/proc/${path}`, 'latin1'));
 const statBuffer = Buffer.alloc(1024);
 
-/** Every process's is read after every step, and readFileSync takes several times as long. */
+/** Avoids readFileSync, which is several times slower. This file is read for every process after every step. */
 function readStat(pid: number): string {
   const file = openSync(`/proc/${pid}/stat`, 'r');
   try {
@@ -41,12 +47,15 @@ function readStat(pid: number): string {
 
 let bootId: string | undefined;
 
-/** For Linux, where containers often lack `ps` and its start times drift with the clock. */
+/**
+ * Linux uses /proc, because many containers have no `ps`, and the start times from `ps` shift when the clock
+ * changes.
+ */
 const procTable: ProcessTable = {
   all: () =>
     readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && procTable.one(Number(name))) || []),
   one(pid) {
-    const stat = orNothing(() => readStat(pid));
+    const stat = readOrEmpty(() => readStat(pid));
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     if (stat === '' || fields[0] === 'Z' || fields[0] === 'X') return undefined;
     bootId ??= readProc('sys/kernel/random/boot_id').trim();
@@ -60,7 +69,7 @@ function ps(...args: string[]): string[] {
   return execFileSync('ps', args, { env, encoding: 'utf8', maxBuffer: 1 << 28 }).split('\n');
 }
 
-/** For macOS. */
+/** macOS has no /proc, so it uses `ps`. */
 export const psTable: ProcessTable = {
   all: () =>
     ps('-A', '-o', 'pid=', '-o', 'ppid=', '-o', 'pgid=', '-o', 'stat=', '-o', 'lstart=').flatMap((line) => {

@@ -10,7 +10,7 @@ import {
 } from '../../../workspace/git/refs.ts';
 import type { RunContext } from '../../context.ts';
 
-/** Where the run's branch and the user's stand. */
+/** The tips of the run's branch ("ours") and the user's branch ("theirs"). */
 export class BranchTips {
   private constructor(
     private readonly run: RunContext,
@@ -36,7 +36,7 @@ export class BranchTips {
   }
 
   /** Whether the user has the run's own branch checked out. */
-  get oursInUse(): boolean {
+  get oursCheckedOut(): boolean {
     return !!this.branch?.checkedOutIn;
   }
 

@@ -5,8 +5,8 @@ import type { BranchTips } from './branch-tips.ts';
 export interface BranchRelation {
   /** The newest commit that both branches have. */
   shared: string | null;
-  /** Why the run's work cannot be put on top of the user's commits. */
-  apart: string | null;
+  /** Why the run's commits cannot be rebased onto the user's branch; null if nothing prevents it. */
+  rebaseObstacle: string | null;
 }
 
 /** Both branches have commits of their own since `shared`. */
@@ -16,39 +16,46 @@ export interface Divergence {
   theirs: string;
 }
 
-/** Moves the run's branch up to whatever the user has committed, where that takes no rebase. */
+/**
+ * Moves the run's branch to the user's tip if it has no undelivered commits. Returns `diverged` if a rebase
+ * is needed.
+ */
 export async function catchUp(
   run: RunContext,
   tips: BranchTips,
 ): Promise<BranchRelation | { diverged: Divergence }> {
   const { git, spec } = run;
   const { ours, theirs } = tips;
-  const together = async (commit: string): Promise<BranchRelation> => {
+  const moveToTheirs = async (commit: string): Promise<BranchRelation> => {
     await tips.moveOurs(commit);
     run.lastDelivered.write(commit);
-    return { shared: theirs, apart: null };
+    return { shared: theirs, rebaseObstacle: null };
   };
   const { justLanded } = run;
   run.justLanded = undefined;
-  if (theirs === null) return { shared: null, apart: null };
-  if (ours === null || ours === theirs) return together(theirs);
-  if (ours === justLanded?.commit && theirs === justLanded.base) return { shared: theirs, apart: null };
-  if (!spec.deliver) return { shared: await git.ask(['merge-base', theirs, ours]), apart: null };
+  if (theirs === null) return { shared: null, rebaseObstacle: null };
+  if (ours === null || ours === theirs) return moveToTheirs(theirs);
+  if (ours === justLanded?.commit && theirs === justLanded.base)
+    return { shared: theirs, rebaseObstacle: null };
+  if (!spec.deliver) return { shared: await git.ask(['merge-base', theirs, ours]), rebaseObstacle: null };
 
-  // If the user has since amended or dropped commits that their branch once had, those are not brought back.
-  const noted = run.lastDelivered.read();
-  if (noted === ours && !tips.oursInUse) return together(theirs);
-  const forked =
+  // `shared` is the last commit that the user's branch ever had from the run's branch, even if the user has
+  // since dropped or amended it. Only later commits are rebased, so a dropped commit does not come back.
+  const delivered = run.lastDelivered.read();
+  if (delivered === ours && !tips.oursCheckedOut) return moveToTheirs(theirs);
+  const forkPoint =
     (await git.ask(['merge-base', '--fork-point', `refs/heads/${spec.startBranch}`, ours])) ??
     (await git.ask(['merge-base', theirs, ours]));
-  const notedIsLater =
-    noted && (await isAncestor(git, noted, ours)) && (!forked || (await isAncestor(git, forked, noted)));
-  const shared = notedIsLater ? noted : forked;
-  if (shared === theirs) return { shared, apart: null };
-  if (tips.oursInUse) return { shared, apart: `${spec.branch} is checked out` };
-  if (shared === ours || (await isAncestor(git, ours, theirs))) return together(theirs);
-  if (shared === null) return { shared, apart: 'the two branches have no commit in common' };
+  const deliveredIsLater =
+    delivered &&
+    (await isAncestor(git, delivered, ours)) &&
+    (!forkPoint || (await isAncestor(git, forkPoint, delivered)));
+  const shared = deliveredIsLater ? delivered : forkPoint;
+  if (shared === theirs) return { shared, rebaseObstacle: null };
+  if (tips.oursCheckedOut) return { shared, rebaseObstacle: `${spec.branch} is checked out` };
+  if (shared === ours || (await isAncestor(git, ours, theirs))) return moveToTheirs(theirs);
+  if (shared === null) return { shared, rebaseObstacle: 'the two branches have no commit in common' };
 
-  if (run.failedRebase?.theirs === theirs) return { shared, apart: run.failedRebase.reason };
+  if (run.failedRebase?.theirs === theirs) return { shared, rebaseObstacle: run.failedRebase.reason };
   return { diverged: { shared, ours, theirs } };
 }

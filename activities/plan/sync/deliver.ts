@@ -9,17 +9,22 @@ import { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
 import type { RunContext } from '../../context.ts';
 import type { BranchTips } from './branch-tips.ts';
 
-/** Brings landed work to the user's checkout. If that is not safe, returns why, and how to get the work. */
+/**
+ * Brings landed work to the user's checkout and returns null. If that is not safe, returns a message that
+ * says why and how to get the work. `absorbed` is the user's copy of the plan, if all its edits are already
+ * in `head`.
+ */
 export async function deliver(
   run: RunContext,
   tips: BranchTips,
   head: string,
   absorbed: Documents | null,
-  apart: string | null,
+  rebaseObstacle: string | null,
 ): Promise<string | null> {
   const { plans, spec } = run;
   const ours = await plans.at(head);
-  // The user may have saved again since the plan was read; that edit is for the next sync.
+  // The user's plan is replaced only if it has not changed since it was read. The next sync picks up a newer
+  // edit.
   const replaceable =
     absorbed && ours && sameDocuments(absorbed, plans.inCheckout()) ? { absorbed, ours } : null;
   if (replaceable) {
@@ -29,8 +34,9 @@ export async function deliver(
   }
   if (!spec.deliver) return null;
 
-  const away = tips.onStartBranch ? null : `the checkout has left ${spec.startBranch}`;
-  const obstacle = apart ?? away ?? (await fastForwardCheckout(run, tips, head, replaceable));
+  const switchedAway = tips.onStartBranch ? null : `the checkout has left ${spec.startBranch}`;
+  const obstacle =
+    rebaseObstacle ?? switchedAway ?? (await fastForwardCheckout(run, tips, head, replaceable));
   if (obstacle === null || head === tips.theirs) {
     run.lastDelivered.write(head);
     return null;
@@ -77,16 +83,18 @@ async function fastForwardCheckout(
 ): Promise<string | null> {
   const { git, plans } = run;
   if (head !== theirs) await requireUnmoved(run, theirs);
-  // Git would update the files and only then find the branch locked. The locks are not ralph's to remove.
+  // Git would update the files before finding that the branch is locked. These locks are the user's, so ralph
+  // does not remove them.
   const lock = head === theirs ? undefined : staleLock(await run.checkoutLocks());
-  if (lock) return `a git command has left ${lock} behind, which you can delete if none is running`;
+  if (lock) return `a git command has left ${lock} behind, which you can delete if git is not running`;
 
   const edited = replaceable
     ? plans.texts(replaceable.absorbed, true, await plans.at(theirs))
     : new Map<string, string>();
   const paths = [...edited.keys()].map(literal);
   if (replaceable && edited.size > 0) {
-    // Git fast-forwards over an edited file only if it is staged just as the new commit has it.
+    // Git fast-forwards over an edited file only if the file is staged with the same contents as in the new
+    // commit.
     const wanted = [...plans.texts(replaceable.ours, true, replaceable.absorbed)];
     plans.writeToCheckout(new Map(wanted.filter(([path]) => edited.has(path))));
     if (head === theirs) return null;
@@ -96,7 +104,7 @@ async function fastForwardCheckout(
 
   let refusal: string | null | undefined;
   try {
-    refusal = await bringIn(run, head);
+    refusal = await fastForwardTo(run, head);
   } finally {
     if (refusal !== null && edited.size > 0) {
       plans.writeToCheckout(edited);
@@ -113,12 +121,12 @@ async function fastForwardCheckout(
     : `git would not fast-forward your checkout (${oneLine(refusal.split('\n')[0] ?? '')})`;
 }
 
-async function bringIn(run: RunContext, head: string): Promise<string | null> {
+async function fastForwardTo(run: RunContext, head: string): Promise<string | null> {
   const { git, spec, checkout, plans } = run;
   const forward = (): Promise<string | null> => fastForward(git, head, spec.timeoutsMs.check);
   if (!providersOf(spec).some(({ name }) => name === 'ide')) return forward();
   const { byId } = (await run.planAt(head)).graph;
-  return new CheckoutChanges(checkout, plans.trackedPaths).around(
+  return new CheckoutChanges(checkout, plans.trackedPaths).fastForwardOverLandedWork(
     forward,
     head,
     (id) => byId.get(id)?.status === 'done',

@@ -64,11 +64,11 @@ function surveyOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest): 
 async function finishSync(
   run: RunContext,
   tips: BranchTips,
-  { shared, apart }: BranchRelation,
+  { shared, rebaseObstacle }: BranchRelation,
   request: SyncRequest,
 ): Promise<SyncResult> {
   const { head, absorbed, unedited } = await commitPlanEdits(run, tips, shared, request);
-  const undelivered = await deliver(run, tips, head, absorbed, apart);
+  const undelivered = await deliver(run, tips, head, absorbed, rebaseObstacle);
   if (undelivered)
     run.journal.append(`undelivered/${undelivered}`, {
       event: 'warning',

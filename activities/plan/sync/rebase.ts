@@ -25,15 +25,15 @@ export async function rebaseOntoTheirs(
     : await rebaseOntoRewritten(job, commits, divergence, request);
   if ('reason' in rebased) {
     run.failedRebase = { theirs, reason: rebased.reason };
-    return { shared, apart: rebased.reason };
+    return { shared, rebaseObstacle: rebased.reason };
   }
   await tips.moveOurs(rebased.commit);
   run.lastDelivered.write(theirs);
   const message = onlyAdded
-    ? `Put the run's work on top of your new commits on ${run.spec.startBranch}.`
+    ? `Rebased the run's work onto your new commits on ${run.spec.startBranch}.`
     : `Rebased the run's work onto ${run.spec.startBranch}, without the commits that you dropped or amended.`;
   run.journal.append(`rebased/${rebased.commit}`, { event: 'notice', message });
-  return { shared: theirs, apart: null };
+  return { shared: theirs, rebaseObstacle: null };
 }
 
 /**

@@ -6,7 +6,7 @@ import { listed, oneLine } from '../../../domain/text.ts';
 import { type Evidence, evidenceSchema } from '../../../domain/verification/evidence.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { type Landing, listLandings } from '../../../workspace/git/landings.ts';
+import { type LandedCommit, listLandings } from '../../../workspace/git/landings.ts';
 import { normalizeText } from '../../../workspace/plan/identity.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import { type Checkout, foldersUp } from '../../../workspace/store/checkout.ts';
@@ -22,7 +22,7 @@ export interface EvidenceBundle {
    * file.
    */
   hash: string | undefined;
-  landing: Landing | undefined;
+  landing: LandedCommit | undefined;
 }
 
 export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {

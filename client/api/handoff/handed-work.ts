@@ -4,7 +4,7 @@ import { Git } from '../../../workspace/git/git.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
 import type { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
-import { isRecent, type Named, WorkStarts } from '../../../workspace/store/handoff/work-starts.ts';
+import { isRecent, type TaskName, WorkStarts } from '../../../workspace/store/handoff/work-starts.ts';
 import type { Preflight } from '../preflight/index.ts';
 import type { Say } from '../run/runtime.ts';
 
@@ -33,10 +33,10 @@ export async function undoTicks({ checkout, spec, plan }: Preflight, say: Say): 
  */
 export async function gatherWork(
   changes: CheckoutChanges,
-  task: Named,
+  task: TaskName,
   { all, awaited }: { all: boolean; awaited: boolean },
 ): Promise<string[]> {
-  const mark = await changes.marks.of(task);
+  const mark = await changes.workStarts.of(task);
   const current = mark?.open && (awaited || isRecent(mark));
   if (current && !all) return [];
   const uncommitted = await changes.uncommitted();
@@ -49,7 +49,7 @@ export async function gatherWork(
       `${task.id} has no current prompt, so it is not known which changes are its work: ${listed(leftOut, 5)}.`,
       `Stage those that are, or take them all with \`ralph task done ${shellQuote(task.id)} --all\`.`,
     );
-  if (mark && !current) changes.marks.save({ ...mark, open: false });
+  if (mark && !current) changes.workStarts.save({ ...mark, open: false });
   await changes.claim(task, claimed);
   return leftOut;
 }

@@ -5,57 +5,70 @@ import { looseCommit, mergeTrees } from '../../git/merge.ts';
 import { isAncestor } from '../../git/refs.ts';
 import { treeOfFiles } from '../../git/snapshots.ts';
 import type { Checkout } from '../checkout.ts';
-import { isRecent, type Named, type WorkStart, WorkStarts } from './work-starts.ts';
+import { isRecent, type TaskName, type WorkStart, WorkStarts } from './work-starts.ts';
 
-const RALPHS_OWN = /(?:^|\/)\.ralph\/(?:ralph-done-\w+\.md|progress\.md)$/;
+const RALPH_FILES = /(?:^|\/)\.ralph\/(?:ralph-done-\w+\.md|progress\.md)$/;
 
 const entries = (changes: readonly Change[], side: 'before' | 'after'): Map<string, TreeEntry> =>
   new Map(changes.map((change) => [change.path, change[side]]));
 const pathsOf = (changes: readonly Change[]): string[] => changes.map(({ path }) => path);
 
-/** A task's work. `rivals`: the other tasks that have uncommitted work in the conflicting files. */
+/**
+ * A task's changes in the checkout. `overlappingTasks` are the other tasks that have uncommitted work in the
+ * conflicting files.
+ */
 export type CheckoutWork = { paths: string[] } & (
   | { tree: string }
-  | { conflicts: string[]; rivals: string[] }
+  | { conflicts: string[]; overlappingTasks: string[] }
 );
 
-/** An agent in an editor works in the checkout. This tells its changes from the user's and from other tasks'. */
+/**
+ * An agent in an editor works directly in the user's checkout. This class separates a task's changes from the
+ * user's and from other tasks'.
+ */
 export class CheckoutChanges {
   private readonly git: Git;
-  readonly marks: WorkStarts;
+  readonly workStarts: WorkStarts;
 
-  /** `planPaths`: the plan's files, which are never a task's work. */
+  /** `planPaths` are the plan's files, which never count as a task's work. */
   constructor(
     checkout: Checkout,
     private readonly planPaths: readonly string[],
   ) {
     this.git = new Git(checkout.root);
-    this.marks = new WorkStarts(checkout);
+    this.workStarts = new WorkStarts(checkout);
   }
 
-  /** From now on, changes are the task's; and so are those that were before. */
-  async begin(task: Named): Promise<void> {
-    const mark = await this.marks.of(task);
-    if (mark?.open && isRecent(mark)) return this.marks.save({ ...mark, at: Date.now() });
+  /**
+   * Attributes all further changes in the checkout to this task. Changes that were already attributed to it
+   * are kept.
+   */
+  async begin(task: TaskName): Promise<void> {
+    const start = await this.workStarts.of(task);
+    if (start?.open && isRecent(start)) return this.workStarts.save({ ...start, at: Date.now() });
     const now = await treeOfFiles(this.git);
-    for (const other of this.marks.all.filter(({ open }) => open)) await this.close(other, now);
-    const own = mark ? await this.workOf({ ...mark, open: false }, now) : [];
-    const fresh = await this.newMark(task, await treeWith(this.git, now, entries(own, 'before')));
-    const origin = mark && isRecent(mark) ? mark.origin : fresh.origin;
-    this.marks.save({ ...fresh, origin, open: true, paths: pathsOf(own) });
+    for (const other of this.workStarts.all.filter(({ open }) => open)) await this.close(other, now);
+    const own = start ? await this.workOf({ ...start, open: false }, now) : [];
+    const fresh = await this.newWorkStart(task, await treeWith(this.git, now, entries(own, 'before')));
+    const origin = start && isRecent(start) ? start.origin : fresh.origin;
+    this.workStarts.save({ ...fresh, origin, open: true, paths: pathsOf(own) });
   }
 
-  private async newMark({ id, title }: Named, before: string): Promise<WorkStart> {
+  private async newWorkStart({ id, title }: TaskName, before: string): Promise<WorkStart> {
     const origin = { head: await this.git.run(['rev-parse', 'HEAD']), files: before };
     return { id, title, origin, before, at: Date.now(), open: false, paths: [], merged: null };
   }
 
-  /** Notes which files are the task's so far. What has changed since an old mark may be anyone's. */
-  private async close(mark: WorkStart, now: string): Promise<void> {
-    if (!isRecent(mark) || !(await this.marks.of(mark))) return this.marks.save({ ...mark, open: false });
+  /**
+   * Stops attributing new changes to a task, and records which files are its work so far. If the record is
+   * not recent, no files are added, because anyone may have changed them.
+   */
+  private async close(start: WorkStart, now: string): Promise<void> {
+    if (!isRecent(start) || !(await this.workStarts.of(start)))
+      return this.workStarts.save({ ...start, open: false });
     const uncommitted = new Set(pathsOf(await this.between('HEAD', now)));
-    const paths = pathsOf(await this.workOf(mark, now)).filter((path) => uncommitted.has(path));
-    this.marks.save({ ...mark, open: false, paths });
+    const paths = pathsOf(await this.workOf(start, now)).filter((path) => uncommitted.has(path));
+    this.workStarts.save({ ...start, open: false, paths });
   }
 
   private async workOf({ before, open, paths }: WorkStart, now: string): Promise<Change[]> {
@@ -63,16 +76,16 @@ export class CheckoutChanges {
     return (await this.between(before, now)).filter(({ path }) => open || own.has(path));
   }
 
-  /** Makes all that is uncommitted in these files the task's. */
-  async claim(task: Named, paths: readonly string[]): Promise<void> {
-    const [mark, now] = await Promise.all([this.marks.of(task), treeOfFiles(this.git)]);
+  /** Attributes all uncommitted changes in these files to the task. */
+  async claim(task: TaskName, paths: readonly string[]): Promise<void> {
+    const [start, now] = await Promise.all([this.workStarts.of(task), treeOfFiles(this.git)]);
     const wanted = new Set(paths);
     const own = (await this.between('HEAD', now)).filter(({ path }) => wanted.has(path));
-    const before = await treeWith(this.git, mark?.before ?? now, entries(own, 'before'));
-    this.marks.save({
-      ...(mark ?? (await this.newMark(task, before))),
+    const before = await treeWith(this.git, start?.before ?? now, entries(own, 'before'));
+    this.workStarts.save({
+      ...(start ?? (await this.newWorkStart(task, before))),
       before,
-      paths: [...new Set([...(mark?.paths ?? []), ...pathsOf(own)])],
+      paths: [...new Set([...(start?.paths ?? []), ...pathsOf(own)])],
     });
   }
 
@@ -90,76 +103,84 @@ export class CheckoutChanges {
 
   private async between(from: string, to: string): Promise<Change[]> {
     const changes = await changesBetween(this.git, from, to);
-    return changes.filter(({ path }) => !RALPHS_OWN.test(path) && !this.planPaths.includes(path));
-  }
-
-  /** What has been committed since the task began, but for ralph's landings and edits that were there by then. */
-  async committed(task: Named, tip: string): Promise<Change[]> {
-    const { head, files } = (await this.marks.of(task))?.origin ?? {};
-    if (!head || !files || head === tip) return [];
-    // A landing that has been amended still has its trailer.
-    const byHand = (await isAncestor(this.git, head, tip))
-      ? ['--invert-grep', `--grep=^${TASK_TRAILER}: `]
-      : [];
-    const options = ['--format=', '--name-only', '-z', '--no-renames', '--no-show-signature', '--cc'];
-    const touched = new Set(await this.git.list(['log', ...options, ...byHand, `${head}..${tip}`, '--']));
-    return (await this.between(files, tip)).filter(({ path }) => touched.has(path));
-  }
-
-  /** The task's changes alone, put on a commit. The checkout stays as it is. */
-  async take(task: Named, base: string): Promise<CheckoutWork> {
-    const taken = await this.merge(task, base);
-    if ('tree' in taken) return taken;
-    // Staging a file as it now is says that all of it is the task's.
-    const [staged, unstaged] = await Promise.all([this.staged(), this.differing()]);
-    const whole = taken.conflicts.filter((path) => staged.includes(path) && !unstaged.includes(path));
-    if (whole.length === 0) return taken;
-    await this.claim(task, whole);
-    return this.merge(task, base);
-  }
-
-  private async merge(task: Named, base: string): Promise<CheckoutWork> {
-    const mark = await this.marks.of(task);
-    if (!mark) return { tree: base, paths: [] };
-    const changes = await this.workOf(mark, await treeOfFiles(this.git));
-    const after = await treeWith(this.git, mark.before, entries(changes, 'after'));
-    const origin = await looseCommit(this.git, mark.before, base, 'The checkout, before the task');
-    const merged = await mergeTrees(this.git, origin, [base, after]);
-    // Whatever has landed meanwhile has changed the checkout too.
-    const missing = new Set(pathsOf(await this.between(base, 'tree' in merged ? merged.tree : after)));
-    const paths = pathsOf(changes).filter((path) => missing.has(path));
-    this.marks.save({ ...mark, at: Date.now(), paths, merged: 'tree' in merged ? merged.tree : null });
-    if ('tree' in merged) return { ...merged, paths };
-    const rivals = this.marks.all.filter(
-      (other) => other.id !== mark.id && other.paths.some((path) => merged.conflicts.includes(path)),
-    );
-    return { ...merged, paths, rivals: rivals.map(({ id }) => id) };
+    return changes.filter(({ path }) => !RALPH_FILES.test(path) && !this.planPaths.includes(path));
   }
 
   /**
-   * Lets `fastForward` bring in tasks whose work is still in the checkout as uncommitted files. Git leaves a
-   * file alone if the index has it as the new commit does, so the user's own edits to it stay.
+   * The changes that were committed since the task began, without ralph's own commits and without edits that
+   * existed before it began.
    */
-  async around(
+  async committed(task: TaskName, tip: string): Promise<Change[]> {
+    const { head, files } = (await this.workStarts.of(task))?.origin ?? {};
+    if (!head || !files || head === tip) return [];
+    // An amended task commit keeps its trailer. So commits with the trailer are excluded only if history was
+    // not rewritten.
+    const withoutTaskCommits = (await isAncestor(this.git, head, tip))
+      ? ['--invert-grep', `--grep=^${TASK_TRAILER}: `]
+      : [];
+    const options = ['--format=', '--name-only', '-z', '--no-renames', '--no-show-signature', '--cc'];
+    const touched = new Set(
+      await this.git.list(['log', ...options, ...withoutTaskCommits, `${head}..${tip}`, '--']),
+    );
+    return (await this.between(files, tip)).filter(({ path }) => touched.has(path));
+  }
+
+  /** Applies only the task's changes to the commit `base`, without changing the checkout. */
+  async take(task: TaskName, base: string): Promise<CheckoutWork> {
+    const taken = await this.merge(task, base);
+    if ('tree' in taken) return taken;
+    // By staging a conflicting file completely, the user says that all of its changes belong to the task.
+    const [staged, unstaged] = await Promise.all([this.staged(), this.differing()]);
+    const fullyStaged = taken.conflicts.filter((path) => staged.includes(path) && !unstaged.includes(path));
+    if (fullyStaged.length === 0) return taken;
+    await this.claim(task, fullyStaged);
+    return this.merge(task, base);
+  }
+
+  private async merge(task: TaskName, base: string): Promise<CheckoutWork> {
+    const start = await this.workStarts.of(task);
+    if (!start) return { tree: base, paths: [] };
+    const changes = await this.workOf(start, await treeOfFiles(this.git));
+    const after = await treeWith(this.git, start.before, entries(changes, 'after'));
+    const origin = await looseCommit(this.git, start.before, base, 'The checkout, before the task');
+    const merged = await mergeTrees(this.git, origin, [base, after]);
+    // Work that landed in the meantime also changed the checkout. Paths that already match `base` are not
+    // this task's work.
+    const missing = new Set(pathsOf(await this.between(base, 'tree' in merged ? merged.tree : after)));
+    const paths = pathsOf(changes).filter((path) => missing.has(path));
+    this.workStarts.save({ ...start, at: Date.now(), paths, merged: 'tree' in merged ? merged.tree : null });
+    if ('tree' in merged) return { ...merged, paths };
+    const overlappingTasks = this.workStarts.all.filter(
+      (other) => other.id !== start.id && other.paths.some((path) => merged.conflicts.includes(path)),
+    );
+    return { ...merged, paths, overlappingTasks: overlappingTasks.map(({ id }) => id) };
+  }
+
+  /**
+   * Runs `fastForward` when the work of landed tasks is still uncommitted in the checkout, which git would
+   * refuse to overwrite. Those files are first staged as `head` has them. Git then leaves them untouched, so
+   * the user's own edits in them are kept.
+   */
+  async fastForwardOverLandedWork(
     fastForward: () => Promise<string | null>,
     head: string,
     isDone: (id: string) => boolean,
   ): Promise<string | null> {
     const { git } = this;
-    const landed = this.marks.all.filter(({ id }) => isDone(id));
+    const landed = this.workStarts.all.filter(({ id }) => isDone(id));
     if (landed.length === 0) return fastForward();
     const onPaths = (args: string[], paths: readonly string[]): Promise<unknown> | false =>
       paths.length > 0 &&
       git.run([...args, '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'], {
         input: paths.map(literal).join('\0'),
       });
-    const [arriving, staged, unstaged] = (
+    const [incoming, staged, unstaged] = (
       await Promise.all([this.differing('HEAD', head), this.staged(), this.differing()])
     ).map((paths) => new Set(paths));
-    // A version that only the index has would be lost.
+    // A file with both staged and unstaged changes is skipped, because its staged version would be lost.
     const paths = landed
-      .flatMap((mark) => mark.paths)
-      .filter((path) => arriving?.has(path) && !(staged?.has(path) && unstaged?.has(path)));
+      .flatMap((start) => start.paths)
+      .filter((path) => incoming?.has(path) && !(staged?.has(path) && unstaged?.has(path)));
 
     await onPaths(['reset', head], paths);
     let refusal: string | null | undefined;
@@ -169,7 +190,7 @@ export class CheckoutChanges {
       if (refusal !== null) await onPaths(['reset', 'HEAD'], paths);
     }
     if (refusal !== null) return refusal;
-    // Where a commit hook has rewritten a file that has nothing of the user's, the hook's version is the one to keep.
+    // If a commit hook rewrote a file that has no edits of the user's, check out the hook's version.
     const stale = new Set(await this.differing('--diff-filter=M'));
     for (const { merged, paths: own } of landed) {
       const edited = new Set(merged ? await this.differing(merged) : own);
@@ -178,7 +199,7 @@ export class CheckoutChanges {
         own.filter((path) => paths.includes(path) && stale.has(path) && !edited.has(path)),
       );
     }
-    this.marks.forget(isDone);
+    this.workStarts.forget(isDone);
     return null;
   }
 }

@@ -12,7 +12,7 @@ const handoffSchema = z.object({
   role: text,
   model: text.nullable(),
   since: z.number(),
-  /** The answer is whole once its file has the marker. */
+  /** The answer is complete once `answerFile` contains this text. */
   marker: text,
   answerFile: text,
   promptFile: text,
@@ -36,7 +36,7 @@ export function withdrawHandoff(
   for (const path of [fileOf(checkout, marker).path, answerFile]) rmSync(path, { force: true });
 }
 
-/** Those of the checkout's open runs, oldest first. */
+/** The handoffs that the checkout's open runs are waiting for, oldest first. */
 export function waitingHandoffs({ home, root }: Checkout): Handoff[] {
   const all = [null, SIDE_JOB].flatMap((scope) => {
     const checkout = new Checkout(home, root, scope);

@@ -4,11 +4,14 @@ import { JsonFile } from '../../files.ts';
 import { Git } from '../../git/git.ts';
 import type { Checkout } from '../checkout.ts';
 
-/** After so long with no prompt and no hand-in, the user has moved on to other things. */
+/**
+ * After this long with no prompt and no hand-in, new changes in the checkout are no longer assumed to belong
+ * to the task.
+ */
 const RECENT_MS = 12 * 3_600_000;
 
 const text = z.string();
-const markSchema = z.object({
+const workStartSchema = z.object({
   id: text,
   title: text,
   at: z.number(),
@@ -16,17 +19,25 @@ const markSchema = z.object({
   origin: z.object({ head: text, files: text }),
   /** The tree of the checkout's files without the task's work. */
   before: text,
-  /** Whether every change since then is the task's, or only those to `paths`. At most one mark is open. */
+  /**
+   * If true, every change since `before` belongs to the task; if false, only changes to `paths` do. At most
+   * one task is open.
+   */
   open: z.boolean(),
-  /** The paths that were last taken as its work, and the tree that they made. */
+  /**
+   * The paths that were last attributed to the task. `merged` is the tree that resulted from applying them to
+   * the base commit.
+   */
   paths: z.array(text),
   merged: text.nullable(),
 });
-/** Where a task's work in the checkout begins. */
-export type WorkStart = z.infer<typeof markSchema>;
-export type Named = Pick<Task, 'id' | 'title'>;
+/**
+ * The state of the checkout when work on a task began, which separates the task's changes from other changes.
+ */
+export type WorkStart = z.infer<typeof workStartSchema>;
+export type TaskName = Pick<Task, 'id' | 'title'>;
 
-export const isRecent = (mark: WorkStart): boolean => Date.now() - mark.at < RECENT_MS;
+export const isRecent = (start: WorkStart): boolean => Date.now() - start.at < RECENT_MS;
 
 export class WorkStarts {
   private readonly git: Git;
@@ -36,7 +47,7 @@ export class WorkStarts {
     this.git = new Git(checkout.root);
     this.file = new JsonFile(
       checkout.privatePath('handoff.json'),
-      z.object({ version: z.literal(1), marks: z.array(markSchema) }),
+      z.object({ version: z.literal(1), marks: z.array(workStartSchema) }),
     );
   }
 
@@ -44,17 +55,17 @@ export class WorkStarts {
     return this.file.read()?.marks ?? [];
   }
 
-  /** In time, git deletes the trees of an old one. */
-  async of({ id, title }: Named): Promise<WorkStart | undefined> {
-    const mark = this.all.find((one) => one.id === id && one.title === title);
-    if (!mark) return undefined;
-    const objects = [mark.before, mark.origin.head, mark.origin.files];
+  /** Returns the task's record, unless git's garbage collection has deleted the trees that it refers to. */
+  async of({ id, title }: TaskName): Promise<WorkStart | undefined> {
+    const start = this.all.find((one) => one.id === id && one.title === title);
+    if (!start) return undefined;
+    const objects = [start.before, start.origin.head, start.origin.files];
     const found = await Promise.all(objects.map((object) => this.git.attempt(['cat-file', '-e', object])));
-    return found.every(({ ok }) => ok) ? mark : undefined;
+    return found.every(({ ok }) => ok) ? start : undefined;
   }
 
-  save(mark: WorkStart): void {
-    this.file.write({ version: 1, marks: [...this.all.filter(({ id }) => id !== mark.id), mark] });
+  save(start: WorkStart): void {
+    this.file.write({ version: 1, marks: [...this.all.filter(({ id }) => id !== start.id), start] });
   }
 
   forget(isDone: (id: string) => boolean): void {
