@@ -6,6 +6,7 @@ import type { RemoteActivities } from '../../activities/contract.ts';
 import type { Host } from '../../activities/remote/host.ts';
 import type { Leases } from '../../activities/remote/leases.ts';
 import { leaseQueue } from '../../domain/remote/lease.ts';
+import { watchForSleep } from '../../workspace/process/sleep.ts';
 import { teamCodec } from '../engine/codec.ts';
 import type { Target } from '../engine/target.ts';
 import { WORKER_TUNING, workerOptions } from '../local/worker.ts';
@@ -38,6 +39,7 @@ export async function serveHost(
   openRun: RemoteActivities['openRun'],
 ): Promise<void> {
   const { repository, leases } = host;
+  watchForSleep(repository.home);
   const { logger: log } = Runtime.instance();
   const { takeSeat, ...activities } = measured(host.activities(openRun));
   const { workflowBundle, ...connected } = await workerOptions(target, teamCodec(repository.key));

@@ -140,13 +140,15 @@ export class RemoteRunView {
     if (lacking.length === 0) return;
     await copy.fetch([WORK_IN_PROGRESS]);
     for (const key of lacking) await unpackWork(copy, key);
-    await own.attempt([
-      'fetch',
-      '--quiet',
-      '--no-write-fetch-head',
-      copy.checkout.root,
-      'refs/ralph/work/*:refs/ralph/work/*',
-    ]);
+    await own
+      .withoutHooks()
+      .attempt([
+        'fetch',
+        '--quiet',
+        '--no-write-fetch-head',
+        copy.checkout.root,
+        'refs/ralph/work/*:refs/ralph/work/*',
+      ]);
   }
 
   /** Keeps it up to date for as long as the command lasts. */
