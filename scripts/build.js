@@ -130,7 +130,6 @@ const notices = [...packages].sort().map((folder) => {
 });
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', notices.join(`\n${'-'.repeat(72)}\n`));
 
-// Write the workflow bundle last, because scripts/ready.js treats it as the sign of a finished build.
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('workflows/index.ts'),
   logger: new DefaultLogger('ERROR'),
@@ -145,3 +144,7 @@ const emptyMap = btoa(
   JSON.stringify({ version: 3, file: 'workflows.cjs', sources: [], names: [], mappings: '' }),
 );
 writeFileSync('dist/workflows.cjs', code.replace(/(?<=\/\/# sourceMappingURL=data:[^,]*,)[^,]*$/, emptyMap));
+
+// A worker uses this list to notice an upgrade. It is written last, so it also marks a finished build.
+const built = readdirSync('dist', { recursive: true }).filter((name) => !name.startsWith('dashboard'));
+writeFileSync('dist/manifest.json', JSON.stringify(built));

@@ -41,7 +41,7 @@ if (stale || !existsSync(join(root, 'node_modules/esbuild'))) {
 const inputs = SOURCES.flatMap((folder) =>
   readdirSync(join(root, folder), { recursive: true }).map((file) => join(folder, file)),
 );
-const built = modified('dist/workflows.cjs');
+const built = modified('dist/manifest.json');
 if (['package-lock.json', ...inputs].some((file) => modified(file) > built)) {
   run(process.execPath, ['scripts/build.js']);
 }

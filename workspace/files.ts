@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type * as z from 'zod';
@@ -43,9 +43,23 @@ export function readText(path: string): string | null {
   return bytes && decodeText(bytes, path);
 }
 
+let requiredFolder: string | undefined;
+
+/** From now on `makeFolder` fails, rather than create this folder again after it has been moved or deleted. */
+export function neverRecreate(folder: string): void {
+  requiredFolder = folder;
+}
+
+/** Creates an owner-only folder, and any missing folders above it. */
+export function makeFolder(path: string): void {
+  if (requiredFolder && `${path}/`.startsWith(`${requiredFolder}/`) && !existsSync(requiredFolder))
+    throw new Error(`${requiredFolder} has been moved or deleted.`);
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
 /** Replaces one of ralph's own files atomically, so that a reader never sees a partial file. */
 export function replaceFile(path: string, contents: string | Uint8Array): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  makeFolder(dirname(path));
   const draft = `${path}.${process.pid}.tmp`;
   writeFileSync(draft, contents, { mode: 0o600 });
   renameSync(draft, path);

@@ -1,9 +1,9 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type AttemptInput, attemptName, tasksOf } from '../../domain/attempt/attempt.ts';
 import { type Evidence, type RecordedVerdict, verdictSchema } from '../../domain/verification/evidence.ts';
 import type { Proof } from '../../domain/verification/proof.ts';
-import { readIfPresent, replaceFile } from '../../workspace/files.ts';
+import { makeFolder, readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
@@ -15,7 +15,7 @@ const VERDICTS = 'verdicts.jsonl';
 
 /** An activity that is retried records the same line again, and it counts once. */
 export function recordVerdicts(folder: string, verdicts: readonly RecordedVerdict[]): void {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  makeFolder(folder);
   const lines = verdicts.map((verdict) => `\n${mask(JSON.stringify(verdict))}`);
   appendFileSync(join(folder, VERDICTS), lines.join(''), { mode: 0o600 });
 }
@@ -40,7 +40,7 @@ export async function writeDiff(
   tree: string,
 ): Promise<string> {
   const patch = join(layout.attempt(key), 'diff.patch');
-  mkdirSync(layout.attempt(key), { recursive: true, mode: 0o700 });
+  makeFolder(layout.attempt(key));
   await git.run(['diff-tree', '--patch', '--find-renames', `--output=${patch}`, base, tree]);
   closeLog(patch);
   return patch;

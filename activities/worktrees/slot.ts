@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod';
 import { JsonFile } from '../../workspace/files.ts';
 import type { Git } from '../../workspace/git/git.ts';
@@ -97,7 +97,7 @@ export class Slot {
     const folder = checkout.privatePath('slots', name);
     this.folder = folder;
     // Some tools name things after the project's folder, so the worktree has the same name.
-    this.worktree = new Worktree(repository, folder, join(folder, basename(checkout.root) || 'root'));
+    this.worktree = new Worktree(repository, folder, join(folder, checkout.worktreeName));
     this.workDir = join(this.worktree.dir, project);
     this.file = new JsonFile(join(folder, '.slot.json'), stateSchema);
     this.current = this.file.read() ?? EMPTY;

@@ -24,17 +24,32 @@ export const DYNAMIC_CONFIG = [
 export const engineLock = (home: Home): string => home.path('engine', 'start');
 export const serverLog = (home: Home): string => home.path('engine', 'server.log');
 
-/** Makes sure that the home's one server and its keeper are running. The server may still be starting. */
+const hasServerSupervisor = (home: Home): boolean => isAlive(serverSupervisorRecord(home).read());
+
+/** The caller holds the engine lock. */
+function startServerSupervisor(home: Home): void {
+  if (hasServerSupervisor(home)) return;
+  spawnDaemon(home, ['keeper'], home.path('engine', 'keeper.log'), {}, (identity) =>
+    serverSupervisorRecord(home).write({ version: 1, ...identity }),
+  );
+}
+
+/** Starts the server supervisor again if it has been killed. The server supervisor then restarts the server. */
+export async function ensureServerSupervisor(home: Home): Promise<void> {
+  if (hasServerSupervisor(home) || !serverRecord(home).read()) return;
+  await withLock(engineLock(home), async () => startServerSupervisor(home));
+}
+
+/** Starts the home's server and its supervisor unless they are running. Does not wait for the server to listen. */
 export async function launchEngine(home: Home, binary: string): Promise<ServerRecord> {
   const running = serverRecord(home).read();
-  if (isAlive(running) && isAlive(serverSupervisorRecord(home).read())) return running;
+  if (isAlive(running) && hasServerSupervisor(home)) return running;
   home.create();
-  // Two servers would open the same database without complaint.
+  // The lock is needed because two servers would open the same database without any error.
   return withLock(engineLock(home), async () => {
     const last = serverRecord(home).read();
     const server = isAlive(last) ? last : await launchServer(home, binary, last);
-    if (!isAlive(serverSupervisorRecord(home).read()))
-      spawnDaemon(home, ['keeper'], home.path('engine', 'keeper.log'), {}, serverSupervisorRecord(home));
+    startServerSupervisor(home);
     return server;
   });
 }

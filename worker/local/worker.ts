@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
@@ -10,31 +9,42 @@ import {
   type WorkerOptions,
 } from '@temporalio/worker';
 import { packageFile } from '../../workspace/files.ts';
+import { identify } from '../../workspace/process/identity.ts';
 import { watchForSleep } from '../../workspace/process/sleep.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 import { homeCodec } from '../engine/codec.ts';
 import { connectClient, embeddedTarget } from '../engine/connect.ts';
 import { externalTarget, type Target } from '../engine/target.ts';
+import { assignedToWorker, unassign, withAssignmentLock } from '../supervisor/assignment.ts';
 import { isLocked } from '../supervisor/lock.ts';
-import { serverAddress, serverRecord, showLife, startLock } from '../supervisor/records.ts';
+import {
+  sendHeartbeat,
+  serverAddress,
+  serverRecord,
+  startLock,
+  unregisterCheckout,
+} from '../supervisor/records.ts';
 import { installRuntime, measured, type Telemetry } from '../telemetry.ts';
-import { createActivities } from './activities.ts';
+import { createActivities, RunContexts } from './activities.ts';
 import { closeOut, describeOpen, releaseOrphans } from './open-run.ts';
+import { exitWhenOutdated } from './outdated.ts';
 
-const LOOK_MS = 1000;
+const POLL_MS = 1000;
+const ASSIGNMENT_POLL_MS = 200;
 const IDENTITY = `ralph-${process.pid}@${hostname()}`;
 
 export const WORKER_TUNING = {
-  // With the defaults, a stop is noticed after many seconds, and a new worker waits ten for the dead one's tasks.
+  // With the defaults, a cancellation takes many seconds to arrive, and a new worker waits ten seconds for
+  // the tasks of the worker that died.
   maxHeartbeatThrottleInterval: '200ms',
   stickyQueueScheduleToStartTimeout: '1s',
   maxCachedWorkflows: 100,
-  // A history that cannot be replayed would otherwise hang for ever. A failed run carries on from git when resumed.
+  // Fail a workflow whose history cannot be replayed, instead of retrying forever. `ralph resume` restarts it.
   workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
   workflowThreadPoolSize: 1,
 } satisfies Partial<WorkerOptions>;
 
-/** What every worker has, whichever queue it polls. */
+/** The options that local workers and a team's workers have in common. */
 export async function workerOptions(
   target: Target,
   codec: PayloadCodec,
@@ -50,47 +60,99 @@ export async function workerOptions(
   };
 }
 
-/** Serves a checkout's runs until none is open or, in the `foreground`, until the process is ended. */
+/** What all the runs of a worker process share. */
+interface WorkerProcess {
+  client: Client;
+  options: Awaited<ReturnType<typeof workerOptions>> & Pick<WorkerOptions, 'interceptors'>;
+  contexts: RunContexts;
+  foreground: boolean;
+}
+
+/**
+ * Serves the runs of a working tree that are assigned to this process, and returns when there are none left.
+ * A `foreground` worker keeps its assignment when a run closes, so it serves until the user ends it.
+ */
 export async function runWorker(checkout: Checkout, foreground?: Telemetry): Promise<void> {
-  const { home, workflowId } = checkout;
-  setInterval(() => showLife(checkout), LOOK_MS);
+  const { home } = checkout;
+  const self = identify(process.pid);
+  const assigned = (): Checkout[] => assignedToWorker(checkout, self);
+  const interceptors = exitWhenOutdated(checkout);
+  setInterval(() => assigned().forEach(sendHeartbeat), POLL_MS);
   watchForSleep(home);
   installRuntime(foreground ?? {});
   const external = externalTarget();
   const target = external ?? (await embeddedTarget(home));
-  const client = await connectClient(target, homeCodec(home));
-  const activities = createActivities(checkout);
+  const shared: WorkerProcess = {
+    client: await connectClient(target, homeCodec(home)),
+    options: { ...(await workerOptions(target, homeCodec(home))), interceptors },
+    contexts: new RunContexts(),
+    foreground: !!foreground,
+  };
+
+  const serving = new Set<string>();
+  const failures: unknown[] = [];
+  for (let runs = assigned(); runs.length > 0; runs = assigned()) {
+    for (const run of runs.filter(({ id }) => !serving.has(id))) {
+      serving.add(run.id);
+      serveRun(run, shared).then(
+        () => serving.delete(run.id),
+        (error) => failures.push(error),
+      );
+    }
+    await sleep(ASSIGNMENT_POLL_MS);
+    if (failures.length > 0) throw failures[0];
+    const server = external ? null : serverRecord(home).read();
+    if (server && serverAddress(server) !== target.connection.address)
+      throw new Error('The server has moved to another port.');
+  }
+}
+
+/**
+ * Polls the task queue of one scope until its run has closed. Each scope has its own queue, so that a run can
+ * be resumed with another environment, on another worker, without affecting the other runs.
+ */
+async function serveRun(checkout: Checkout, shared: WorkerProcess): Promise<void> {
+  const { client, options, contexts, foreground } = shared;
+  const activities = createActivities(checkout, contexts);
   const [worker] = await Promise.all([
     Worker.create({
       ...WORKER_TUNING,
-      ...(await workerOptions(target, homeCodec(home))),
-      taskQueue: workflowId,
+      ...options,
+      taskQueue: checkout.workflowId,
       activities: foreground ? measured(activities) : activities,
     }),
-    releaseOrphans(client, workflowId, IDENTITY),
+    releaseOrphans(client, checkout.workflowId, IDENTITY),
   ]);
-
-  const watch = async (): Promise<void> => {
-    for (let wasOpen = true; existsSync(home.dir); ) {
-      await sleep(LOOK_MS);
-      const server = external ? null : serverRecord(home).read();
-      if (server && serverAddress(server) !== target.connection.address)
-        throw new Error('The server has moved to another port.');
+  await worker.runUntil(async () => {
+    for (let wasOpen = true; ; ) {
+      await sleep(POLL_MS);
       const open = await hasOpenRun(client, checkout);
-      if (!open && wasOpen) await closeOut(checkout);
-      if (!open && !foreground) return;
-      wasOpen = open;
+      if (!open && wasOpen && (await finishRun(checkout, shared)) && !foreground) return;
+      wasOpen = open || !foreground;
     }
-  };
-  await Promise.race([worker.run(), watch()]);
+  });
 }
 
-/** A run that a command is starting counts as open, and so does any while the server cannot say. */
+/** Cleans up after a closed run. Returns false if a command has started another run in the meantime. */
+function finishRun(checkout: Checkout, { client, contexts, foreground }: WorkerProcess): Promise<boolean> {
+  return withAssignmentLock(checkout, async () => {
+    if (await hasOpenRun(client, checkout)) return false;
+    await closeOut(checkout);
+    contexts.release(checkout);
+    if (foreground) return true;
+    unassign(checkout);
+    // There can be many sessions, and the server supervisor checks every known checkout twice a second.
+    if (checkout.scope && !checkout.isSideJob) unregisterCheckout(checkout);
+    return true;
+  });
+}
+
+/** A run counts as open while a command is starting it, and while the server cannot be reached. */
 async function hasOpenRun(client: Client, checkout: Checkout): Promise<boolean> {
   const starting = (): Promise<boolean> => isLocked(startLock(checkout));
   if (await starting()) return true;
   const open = await client
-    .withDeadline(Date.now() + 2 * LOOK_MS, () => describeOpen(client, checkout.workflowId))
+    .withDeadline(Date.now() + 2 * POLL_MS, () => describeOpen(client, checkout.workflowId))
     .catch(() => true);
   return !!open || starting();
 }

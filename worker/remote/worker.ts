@@ -9,6 +9,7 @@ import { leaseQueue } from '../../domain/remote/lease.ts';
 import { watchForSleep } from '../../workspace/process/sleep.ts';
 import { teamCodec } from '../engine/codec.ts';
 import type { Target } from '../engine/target.ts';
+import { exitWhenOutdated } from '../local/outdated.ts';
 import { WORKER_TUNING, workerOptions } from '../local/worker.ts';
 import { measured, showSlots } from '../telemetry.ts';
 import { startBackgroundJobs } from './background-jobs.ts';
@@ -45,6 +46,7 @@ export async function serveHost(
   const { workflowBundle, ...connected } = await workerOptions(target, teamCodec(repository.key));
   const common = {
     ...connected,
+    interceptors: exitWhenOutdated(),
     // Hosts are many and heartbeats are billed, so a stop takes a moment longer than on the embedded engine.
     maxHeartbeatThrottleInterval: '2s',
     maxConcurrentActivityTaskPolls: POLLS,

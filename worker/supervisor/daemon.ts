@@ -1,11 +1,14 @@
-// The entry point of ralph's background processes.
+// The entry point of ralph's background processes. A supervisor that was started before an upgrade runs this
+// file too, so the roles and their arguments must stay the same from one version to the next.
 import { text } from 'node:stream/consumers';
 import { Checkout } from '../../workspace/store/checkout.ts';
 import { Home } from '../../workspace/store/home.ts';
+// Imported first, so that it sees ralph's files as they were before any other chunk was loaded.
+import './installation.ts';
 
-const [role, root = '', beside, engine] = process.argv.slice(2);
+const [role, root = '', server] = process.argv.slice(2);
 const home = new Home();
-// Their output is a log file, and a full disk is no reason to die.
+// Output goes to a log file. A write that fails on a full disk must not end the process.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 if (role === 'keeper') {
@@ -13,9 +16,9 @@ if (role === 'keeper') {
   await superviseServer(home);
 } else if (role === 'supervisor') {
   const { superviseWorker } = await import('./worker-supervisor.ts');
-  await superviseWorker(new Checkout(home, root, beside || null), engine === 'embedded');
+  await superviseWorker(new Checkout(home, root), server === 'embedded');
 } else if (await text(process.stdin)) {
   const { runWorker } = await import('../local/worker.ts');
-  await runWorker(new Checkout(home, root, beside || null));
+  await runWorker(new Checkout(home, root));
 }
 process.exit(0);

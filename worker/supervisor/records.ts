@@ -13,15 +13,30 @@ const serverSchema = processSchema.extend({
   binary: z.string(),
 });
 const workerSchema = processSchema.extend({
-  /** Started by `ralph worker`: it is the user's to end, and serves one run after another. */
+  /** The worker was started by `ralph worker`. It serves one run after another until the user ends it. */
   foreground: z.boolean(),
-  /** It uses the embedded engine rather than a server of the user's. */
+  /** The worker uses the embedded server rather than the user's own. */
   embedded: z.boolean(),
+});
+const supervisorSchema = processSchema.extend({
+  /** A keyed digest of the environment that the supervisor gives its worker. */
+  environment: z.string().optional(),
+  /** Where the checkout was when the supervisor started. */
+  root: z.string().optional(),
+});
+const originSchema = z.object({
+  version: z.literal(1),
+  root: z.string(),
+  /** The checkout's scope. */
+  beside: z.string().nullable(),
+  /** Whether the last run used the embedded server. */
+  embedded: z.boolean().optional(),
 });
 
 export type ServerRecord = z.infer<typeof serverSchema>;
 export type ProcessRecord = z.infer<typeof processSchema>;
 export type WorkerRecord = z.infer<typeof workerSchema>;
+export type SupervisorRecord = z.infer<typeof supervisorSchema>;
 
 export const serverRecord = (home: Home): JsonFile<ServerRecord> =>
   new JsonFile(home.path('engine', 'server.json'), serverSchema);
@@ -29,52 +44,61 @@ export const serverSupervisorRecord = (home: Home): JsonFile<ProcessRecord> =>
   new JsonFile(home.path('engine', 'keeper.json'), processSchema);
 export const workerRecord = (checkout: Checkout): JsonFile<WorkerRecord> =>
   new JsonFile(checkout.privatePath('worker.json'), workerSchema);
-export const supervisorRecord = (checkout: Checkout): JsonFile<ProcessRecord> =>
-  new JsonFile(checkout.privatePath('supervisor.json'), processSchema);
-const originRecord = (path: string): JsonFile<{ version: 1; root: string; beside: string | null }> =>
-  new JsonFile(path, z.object({ version: z.literal(1), root: z.string(), beside: z.string().nullable() }));
+export const supervisorRecord = (checkout: Checkout): JsonFile<SupervisorRecord> =>
+  new JsonFile(checkout.privatePath('supervisor.json'), supervisorSchema);
+const originRecord = (home: Home, id: string): JsonFile<z.infer<typeof originSchema>> =>
+  new JsonFile(home.path('checkouts', id, 'origin.json'), originSchema);
 
-/** A worker that has shown no sign of life for this long is frozen. */
+/** A worker that has sent no heartbeat for this long is frozen. */
 export const FROZEN_MS = 20_000;
 
-/** Touches the worker's record, which needs no room on the disk. */
-export function showLife(checkout: Checkout): void {
+/** The heartbeat is the modification time of the worker's record, so it works on a full disk. */
+export function sendHeartbeat(checkout: Checkout): void {
   utimes(workerRecord(checkout).path, new Date(), new Date(), () => {});
 }
 
-export function lastSignOfLife(checkout: Checkout): number {
+export function lastHeartbeat(checkout: Checkout): number {
   return statSync(workerRecord(checkout).path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 }
 
-export const workerLog = (checkout: Checkout): string => checkout.privatePath('worker.log');
+export function hasFrozenWorker(checkout: Checkout): boolean {
+  const worker = workerRecord(checkout).read();
+  return isAlive(worker) && !worker.foreground && Date.now() - lastHeartbeat(checkout) > FROZEN_MS;
+}
+
+/** All the workers of a working tree write to one log. */
+export const workerLog = (checkout: Checkout): string => checkout.main.privatePath('worker.log');
 
 /** Held while a command starts a run or replaces its worker. */
 export const startLock = (checkout: Checkout): string => checkout.privatePath('start');
 
-export function noteCheckout(checkout: Checkout): void {
-  originRecord(checkout.privatePath('origin.json')).write({
-    version: 1,
-    root: checkout.root,
-    beside: checkout.scope,
-  });
+/** Adds the checkout to `knownCheckouts`. */
+export function registerCheckout(checkout: Checkout, embedded: boolean): void {
+  const { home, id, root, scope } = checkout;
+  originRecord(home, id).write({ version: 1, root, beside: scope, embedded });
 }
 
-export function forgetCheckout(checkout: Checkout): void {
-  rmSync(checkout.privatePath('origin.json'), { force: true });
+export function unregisterCheckout({ home, id }: Checkout): void {
+  rmSync(originRecord(home, id).path, { force: true });
 }
 
-/** Every checkout for which this home has ever started a worker. */
-export function knownCheckouts(home: Home): Checkout[] {
+/** Every checkout, in every scope, that has had a worker. With `mainId`, only those of one working tree. */
+export function knownCheckouts(home: Home, mainId = ''): Checkout[] {
   const ids = existsSync(home.path('checkouts')) ? readdirSync(home.path('checkouts')) : [];
   return ids.flatMap((id) => {
-    const origin = originRecord(home.path('checkouts', id, 'origin.json')).read();
-    return origin ? new Checkout(home, origin.root, origin.beside) : [];
+    const origin = id.startsWith(mainId) && originRecord(home, id).read();
+    if (!origin) return [];
+    const { root, beside: scope } = origin;
+    return new Checkout(home, root, scope, scope ? id.slice(0, -`-${scope}`.length) : id);
   });
 }
 
-/** Whether processes exist that will move this checkout's run on. A supervisor replaces any that are missing. */
+/** Whether the processes that the checkout's run needs are alive, or will be restarted by a supervisor. */
 export function isServed(checkout: Checkout): boolean {
-  if (isAlive(supervisorRecord(checkout).read()) || remoteViewFile(checkout).read()?.open) return true;
+  if (remoteViewFile(checkout).read()?.open) return true;
+  const supervisor = supervisorRecord(checkout).read();
+  // A supervisor that was started before the repository moved starts no more workers.
+  if (isAlive(supervisor)) return (supervisor.root ?? checkout.root) === checkout.root;
   const worker = workerRecord(checkout).read();
   if (!isAlive(worker)) return false;
   return (
@@ -87,12 +111,12 @@ export function isServed(checkout: Checkout): boolean {
 export const serverAddress = ({ port }: ServerRecord): string => `127.0.0.1:${port}`;
 export const serverUiUrl = ({ uiPort }: ServerRecord): string => `http://127.0.0.1:${uiPort}`;
 
-/** The run's page in the embedded engine's web UI, while that is up. */
+/** The run's page in the embedded server's web UI. Null if that server is down or does not have the run. */
 export function runUiUrl(checkout: Checkout): string | null {
   const server = serverRecord(checkout.home).read();
   if (
     !isAlive(server) ||
-    workerRecord(checkout).read()?.embedded === false ||
+    originRecord(checkout.home, checkout.id).read()?.embedded === false ||
     remoteViewFile(checkout).read()
   )
     return null;

@@ -3,16 +3,15 @@ import { closeSync, mkdirSync, openSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../domain/errors.ts';
-import { type JsonFile, packageFile } from '../../workspace/files.ts';
+import { packageFile } from '../../workspace/files.ts';
 import { type Identity, identify, isAlive, signalPid } from '../../workspace/process/identity.ts';
 import type { Home } from '../../workspace/store/home.ts';
-import type { ProcessRecord } from './records.ts';
 
 const MAX_LOG_BYTES = 4 << 20;
 
 /**
- * Starts a process that outlives this one. It begins only once `record` has noted it, so that a kill at any
- * moment leaves no process that nothing can find.
+ * Starts a process that outlives the caller. The process waits until `record` has stored its pid, so killing
+ * the caller at any moment cannot leave an unrecorded process behind.
  */
 export function spawnDetached(
   argv: readonly string[],
@@ -50,15 +49,13 @@ export function spawnDaemon(
   args: string[],
   log: string,
   env: NodeJS.ProcessEnv,
-  record: JsonFile<ProcessRecord>,
+  record: (identity: Identity) => void,
 ): void {
   const argv = [process.execPath, ...daemonArguments(...args)];
-  spawnDetached(argv, log, { ...env, RALPH_HOME: home.dir }, (identity) =>
-    record.write({ version: 1, ...identity }),
-  );
+  spawnDetached(argv, log, { ...env, RALPH_HOME: home.dir }, record);
 }
 
-/** SIGKILL is enough: ralph's processes and the server are all built to be ended that way. */
+/** Kills the process and waits until it is gone. ralph's processes and the server all recover from SIGKILL. */
 export async function endProcess(identity: Identity | null): Promise<void> {
   while (isAlive(identity)) {
     if (!signalPid(identity.pid, 'SIGKILL')) return;

@@ -1,91 +1,97 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { identify } from '../../workspace/process/identity.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 import { fullDisk } from '../../workspace/store/disk.ts';
-import { launchEngine } from '../engine/server.ts';
-import {
-  FROZEN_MS,
-  forgetCheckout,
-  lastSignOfLife,
-  noteCheckout,
-  serverRecord,
-  supervisorRecord,
-  workerLog,
-  workerRecord,
-} from './records.ts';
-import { daemonArguments, endProcess, spawnDaemon } from './spawn.ts';
+import { ensureServerSupervisor } from '../engine/server.ts';
+import { assignedToSupervisor, withAssignmentLock } from './assignment.ts';
+import { installationStamp } from './installation.ts';
+import { awaitAgentsAfterMove } from './moved-checkout.ts';
+import { FROZEN_MS, lastHeartbeat, workerRecord } from './records.ts';
+import { daemonArguments } from './spawn.ts';
 
-/** A worker that keeps failing by itself this soon will not be cured by another start. */
+/** The supervisor gives up on a worker that crashes this many times in a row, each this soon after starting. */
 const CRASH_LOOP = { withinMs: 10_000, times: 5 };
-const LOOK_MS = 500;
+const POLL_MS = 500;
+/** How long an upgrade may leave ralph's files incomplete. */
+const UPGRADE_TIMEOUT_MS = 5 * 60_000;
 
-export async function endWorker(checkout: Checkout): Promise<void> {
-  await endProcess(supervisorRecord(checkout).read());
-  await endProcess(workerRecord(checkout).read());
-}
+const log = (message: string): void => console.error(`${new Date().toISOString()} ${message}`);
 
-/** Gives the checkout a worker with this process's environment. Running agents are left for it to adopt. */
-export async function replaceWorker(checkout: Checkout, embedded: boolean): Promise<void> {
-  await endWorker(checkout);
-  noteCheckout(checkout);
-  const args = ['supervisor', checkout.root, checkout.scope ?? '', embedded ? 'embedded' : 'external'];
-  spawnDaemon(checkout.home, args, workerLog(checkout), process.env, supervisorRecord(checkout));
-}
-
-/** Keeps a worker, and the engine under it, running until the worker finds no open run. */
+/**
+ * Keeps a worker running for as long as any run is assigned to this supervisor. The supervisor holds the
+ * environment of the shell that started the runs in memory, so that no key is written to disk. It loads no
+ * code after it has started, so it keeps working when ralph's files are replaced.
+ */
 export async function superviseWorker(checkout: Checkout, embedded: boolean): Promise<void> {
-  const { home } = checkout;
-  const tending = setInterval(() => {
-    const server = embedded && serverRecord(home).read();
-    if (server) launchEngine(home, server.binary).catch(console.error);
-  }, LOOK_MS);
+  const self = identify(process.pid);
+  const runs = (): Checkout[] => assignedToSupervisor(checkout, self);
+  if (embedded) setInterval(() => ensureServerSupervisor(checkout.home).catch(console.error), POLL_MS);
 
-  for (let crashes = 0; crashes < CRASH_LOOP.times && existsSync(home.dir); ) {
-    const began = Date.now();
-    const worker = spawn(process.execPath, daemonArguments('worker', checkout.root, checkout.scope ?? ''), {
-      stdio: ['pipe', 'inherit', 'inherit'],
-    });
-    const exited = once(worker, 'exit');
-    const watching = killIfFrozen(checkout, worker);
-    await enrol(checkout, worker, embedded);
-    const [exitCode, signal] = await exited;
-    clearInterval(watching);
-    if (exitCode === 0) break;
-    console.error(`${new Date().toISOString()} The worker ended with ${signal ?? `status ${exitCode}`}.`);
-    crashes =
-      signal !== 'SIGKILL' && !fullDisk(checkout.disks) && Date.now() - began < CRASH_LOOP.withinMs
-        ? crashes + 1
-        : 0;
-    await sleep(crashes * LOOK_MS);
+  for (let crashes = 0; crashes < CRASH_LOOP.times && runs().length > 0; ) {
+    const [began, installation] = [Date.now(), installationStamp()];
+    const [exitCode, signal] = await runWorkerProcess(checkout, runs, embedded);
+    if (exitCode === 0 && runs().length === 0) return;
+    log(`The worker ended with ${signal ?? `status ${exitCode}`}.`);
+    if (checkout.hasMoved) await awaitAgentsAfterMove(checkout, runs);
+    if (checkout.hasMoved) return;
+    if (installation === null || installationStamp() !== installation) {
+      if (await installationCompletes()) continue;
+      return log("Some of ralph's files are missing. Install ralph again, then run `ralph resume`.");
+    }
+    const crashedAtStart =
+      signal !== 'SIGKILL' && !fullDisk(checkout.disks) && Date.now() - began < CRASH_LOOP.withinMs;
+    crashes = crashedAtStart ? crashes + 1 : 0;
+    await sleep(crashes * POLL_MS);
   }
-  clearInterval(tending);
-  // Sessions are many, and the keeper looks at each that is known twice a second.
-  if (checkout.scope && !checkout.isSideJob) forgetCheckout(checkout);
 }
 
-/** A worker waits for a line, and exits without one, so that there is never one that has no record. */
-async function enrol(checkout: Checkout, worker: ChildProcess, embedded: boolean): Promise<void> {
-  worker.stdin?.on('error', () => {});
+/** Waits until all of ralph's files exist and have stopped changing. Returns false on a timeout. */
+async function installationCompletes(): Promise<boolean> {
+  for (let waited = 0; waited < UPGRADE_TIMEOUT_MS; waited += POLL_MS) {
+    const before = installationStamp();
+    await sleep(POLL_MS);
+    if (before !== null && installationStamp() === before) return true;
+  }
+  return false;
+}
+
+/** Starts a worker, and returns its exit code and signal once it has ended. */
+async function runWorkerProcess(
+  checkout: Checkout,
+  runs: () => Checkout[],
+  embedded: boolean,
+): Promise<unknown[]> {
+  const worker = spawn(process.execPath, daemonArguments('worker', checkout.root), {
+    stdio: ['pipe', 'inherit', 'inherit'],
+  });
+  const exited = once(worker, 'exit');
+  const freezeTimer = killIfFrozen(worker, runs);
+  worker.stdin.on('error', () => {});
   try {
-    const identity = identify(worker.pid);
-    if (identity) workerRecord(checkout).write({ version: 1, ...identity, foreground: false, embedded });
-    worker.stdin?.end('go\n');
+    await withAssignmentLock(checkout, async () => {
+      const identity = identify(worker.pid);
+      if (!identity) return;
+      for (const run of runs())
+        workerRecord(run).write({ version: 1, ...identity, foreground: false, embedded });
+    });
+    // The worker waits for this line, and exits if it never comes, so no worker runs without a record.
+    worker.stdin.end('go\n');
   } catch {
     // The disk is full.
     worker.kill('SIGKILL');
-    await sleep(4 * LOOK_MS);
+    await sleep(4 * POLL_MS);
   }
+  return exited.finally(() => clearInterval(freezeTimer));
 }
 
-/** It counts its own looks rather than the time, so that a machine waking from sleep is not taken for a freeze. */
-function killIfFrozen(checkout: Checkout, worker: ChildProcess): NodeJS.Timeout {
-  let seen = { sign: 0, looks: 0 };
+/** Counts polls rather than elapsed time, so that the machine's sleep is not mistaken for a freeze. */
+function killIfFrozen(worker: ChildProcess, runs: () => Checkout[]): NodeJS.Timeout {
+  let seen = { heartbeat: 0, polls: 0 };
   return setInterval(() => {
-    const sign = lastSignOfLife(checkout);
-    seen = { sign, looks: sign === seen.sign ? seen.looks + 1 : 0 };
-    if (seen.looks * LOOK_MS > FROZEN_MS) worker.kill('SIGKILL');
-  }, LOOK_MS);
+    const heartbeat = Math.max(0, ...runs().map(lastHeartbeat));
+    seen = { heartbeat, polls: heartbeat === seen.heartbeat ? seen.polls + 1 : 0 };
+    if (seen.polls * POLL_MS > FROZEN_MS) worker.kill('SIGKILL');
+  }, POLL_MS);
 }

@@ -98,6 +98,9 @@ export class Worktree {
   }
 
   get exists(): boolean {
+    // Answering false here would have the caller delete the worktree, and an agent's work with it.
+    if (!existsSync(this.repository.cwd))
+      throw new Error(`${this.repository.cwd} has been moved or deleted.`);
     const { gitDir } = this;
     return gitDir !== undefined && existsSync(join(gitDir, 'gitdir')) && existsSync(this.dir);
   }

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import * as z from 'zod';
-import { JsonFile, readIfPresent } from '../files.ts';
+import { JsonFile, makeFolder, readIfPresent } from '../files.ts';
 import { closeLog } from '../store/run-files/logs.ts';
 import { childEnvironment } from './environment.ts';
 import { identify, identitySchema, isAlive, signalPid } from './identity.ts';
@@ -99,7 +99,7 @@ export class DetachedStep {
   }
 
   start({ argv, cwd, env, stdin = '/dev/null', stdout, stderr = stdout }: CommandLine): void {
-    mkdirSync(dirname(stdout), { recursive: true, mode: 0o700 });
+    makeFolder(dirname(stdout));
     mkdirSync(cwd, { recursive: true });
     const token = randomUUID();
     const child = execa(
@@ -160,7 +160,7 @@ export class DetachedStep {
   }
 }
 
-function stepNames(folder: string): string[] {
+export function stepNames(folder: string): string[] {
   const records = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith('.json')) : [];
   return records.map((file) => file.slice(0, -'.json'.length));
 }

@@ -1,16 +1,15 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
 import { type Snapshot, snapshotSchema } from '../../domain/run/snapshot.ts';
 import { type RunSpec, runSpecSchema } from '../../domain/run/spec.ts';
-import { slug } from '../../domain/text.ts';
 import { JsonFile } from '../files.ts';
-import { digest } from './digest.ts';
 import type { Home } from './home.ts';
+import { firstFolderName, locateCheckout } from './location.ts';
 
 export const SETTINGS_FILE = '.ralph.toml';
 
-/** A folder and those above it, nearest first, as far as `top`. */
+/** A folder and its ancestors up to `top`, nearest first. */
 export function foldersUp(from: string, top = '/'): string[] {
   return from === top || from === dirname(from) ? [from] : [from, ...foldersUp(dirname(from), top)];
 }
@@ -24,6 +23,8 @@ export function realFolder(path: string): string {
   throw new UserError(`${resolve(path)} is not a folder.`, 'Check the path given to --workspace.');
 }
 
+const inodeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino;
+
 /** The scope of side jobs. The value is part of a folder's name in RALPH_HOME. */
 export const SIDE_JOB = 'aside';
 
@@ -32,18 +33,21 @@ export const SIDE_JOB = 'aside';
  * can be open in a working tree at once. Each has a scope, with its own spec, snapshot, slots and task queue.
  */
 export class Checkout {
-  /** Readable, and the same for the same path. */
+  /** A readable id, which stays the same when the working tree is moved. */
   readonly id: string;
   readonly spec: JsonFile<RunSpec>;
   readonly snapshot: JsonFile<Snapshot>;
+  private readonly inode: number | undefined;
 
   constructor(
     readonly home: Home,
     readonly root: string,
     /** Null for the main run, `SIDE_JOB`, or `session-ID` for a session of the built-in agent. */
     readonly scope: string | null = null,
+    private readonly mainId = locateCheckout(home, root),
   ) {
-    this.id = `${slug(basename(root), 24)}-${digest(root, 8)}${scope ? `-${scope}` : ''}`;
+    this.id = scope ? `${mainId}-${scope}` : mainId;
+    this.inode = inodeOf(root);
     this.spec = new JsonFile(this.privatePath('spec.json'), runSpecSchema);
     this.snapshot = new JsonFile(this.privatePath('snapshot.json'), snapshotSchema);
   }
@@ -61,15 +65,26 @@ export class Checkout {
 
   /** The same working tree, in the scope of its main run. */
   get main(): Checkout {
-    return this.scope ? new Checkout(this.home, this.root) : this;
+    return this.scope ? new Checkout(this.home, this.root, null, this.mainId) : this;
   }
 
   /** The same working tree, in the scope of its side jobs. */
   get sideJob(): Checkout {
-    return new Checkout(this.home, this.root, SIDE_JOB);
+    return new Checkout(this.home, this.root, SIDE_JOB, this.mainId);
   }
 
-  /** Also the name of the task queue. */
+  /** Whether the working tree has been moved or deleted, even if another folder has taken its place since. */
+  get hasMoved(): boolean {
+    const inode = inodeOf(this.root);
+    return inode === undefined || inode !== (this.inode ?? inode);
+  }
+
+  /** The folder name of the slots' worktrees. It never changes, because an agent may be running there. */
+  get worktreeName(): string {
+    return firstFolderName(this) || 'root';
+  }
+
+  /** The id of the scope's workflow, and the name of its task queue. */
   get workflowId(): string {
     return `ralph-${this.id}`;
   }

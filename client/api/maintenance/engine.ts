@@ -1,9 +1,10 @@
 import { UserError } from '../../../domain/errors.ts';
 import { externalTarget } from '../../../worker/engine/target.ts';
+import { endWorker } from '../../../worker/supervisor/assignment.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import {
   knownCheckouts,
-  noteCheckout,
+  registerCheckout,
   serverAddress,
   serverRecord,
   serverSupervisorRecord,
@@ -12,11 +13,11 @@ import {
   supervisorRecord,
   workerRecord,
 } from '../../../worker/supervisor/records.ts';
-import { endWorker } from '../../../worker/supervisor/worker-supervisor.ts';
 import type { Telemetry } from '../../../worker/telemetry.ts';
-import { identify, isAlive } from '../../../workspace/process/identity.ts';
+import { type Identity, identify, isAlive } from '../../../workspace/process/identity.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import type { Home } from '../../../workspace/store/home.ts';
+import { rememberLocation } from '../../../workspace/store/location.ts';
 import { ensureEngine, type Say, withClient } from '../run/runtime.ts';
 
 export { stopEngine } from '../../../worker/engine/stop.ts';
@@ -35,6 +36,11 @@ export interface EngineStatus {
   home: string;
 }
 
+/** Each pid is listed once, even if several runs share the process. */
+function livePids(records: (Identity | null)[]): number[] {
+  return [...new Set(records.filter(isAlive).map(({ pid }) => pid))];
+}
+
 export async function engineStatus(home: Home): Promise<EngineStatus> {
   const external = externalTarget();
   const recorded = serverRecord(home).read();
@@ -48,10 +54,8 @@ export async function engineStatus(home: Home): Promise<EngineStatus> {
     address: external?.connection.address ?? (server && serverAddress(server)),
     uiUrl: server && serverUiUrl(server),
     serverPid: server?.pid ?? null,
-    workerPids: checkouts
-      .map((checkout) => workerRecord(checkout).read())
-      .flatMap((worker) => (isAlive(worker) ? worker.pid : [])),
-    supervisorPids: supervisors.flatMap((supervisor) => (isAlive(supervisor) ? supervisor.pid : [])),
+    workerPids: livePids(checkouts.map((checkout) => workerRecord(checkout).read())),
+    supervisorPids: livePids(supervisors),
     binary: server?.binary ?? null,
     home: home.dir,
   };
@@ -76,7 +80,8 @@ export async function serveInForeground(checkout: Checkout, say: Say, telemetry:
       );
     }
     await endWorker(checkout);
-    noteCheckout(checkout);
+    rememberLocation(checkout);
+    registerCheckout(checkout, !external);
     const self = identify(process.pid);
     if (self) workerRecord(checkout).write({ version: 1, ...self, foreground: true, embedded: !external });
   });

@@ -6,15 +6,13 @@ import { messageOf } from '../../../domain/errors.ts';
 import { endSteps } from '../../../worker/engine/stop.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import {
-  FROZEN_MS,
+  hasFrozenWorker,
   isServed,
   knownCheckouts,
-  lastSignOfLife,
   startLock,
   workerRecord,
 } from '../../../worker/supervisor/records.ts';
 import { lockState } from '../../../workspace/git/locks.ts';
-import { isAlive } from '../../../workspace/process/identity.ts';
 import { liveSteps } from '../../../workspace/process/step.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
@@ -104,10 +102,10 @@ async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Fault> {
         problem: 'The engine no longer has the run.',
         remedy: 'Carry on with `ralph resume`.',
       };
-  } else if (isAlive(worker) && !worker.foreground && Date.now() - lastSignOfLife(checkout) > FROZEN_MS) {
+  } else if (hasFrozenWorker(checkout)) {
     yield {
       kind: 'frozen',
-      problem: `The worker (pid ${worker.pid}) is frozen.`,
+      problem: `The worker (pid ${worker?.pid}) is frozen.`,
       remedy: 'Replace it.',
       repair: serve,
     };

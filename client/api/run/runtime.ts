@@ -4,8 +4,8 @@ import { awaitsPerson } from '../../../domain/run/stop-reason.ts';
 import { obtainTemporal } from '../../../worker/engine/binary.ts';
 import { launchEngine } from '../../../worker/engine/server.ts';
 import { externalTarget, type Target } from '../../../worker/engine/target.ts';
+import { assignWorker } from '../../../worker/supervisor/assignment.ts';
 import { isServed, serverRecord, workerRecord } from '../../../worker/supervisor/records.ts';
-import { replaceWorker } from '../../../worker/supervisor/worker-supervisor.ts';
 import { isAlive } from '../../../workspace/process/identity.ts';
 import type { TeamKey } from '../../../workspace/remote/key.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
@@ -57,7 +57,7 @@ export async function ensureWorker(
 ): Promise<void> {
   const worker = workerRecord(checkout).read();
   if (isAlive(worker) && worker.foreground) return;
-  if (fresh || !isServed(checkout)) await replaceWorker(checkout, !external);
+  if (fresh || !isServed(checkout)) await assignWorker(checkout, !external);
 }
 
 /** The checkout's open loop, for a command that holds the start lock. */

@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, statSync } from 'node:fs';
+import { appendFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
 import { entrySchema, type TranscriptEntry } from '../../../domain/agent/conversation/entries.ts';
@@ -6,13 +6,14 @@ import { chatEvents, describeEvent } from '../../../domain/agent/conversation/ev
 import { ConversationState } from '../../../domain/agent/conversation/state.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { printable } from '../../../domain/text.ts';
+import { makeFolder } from '../../files.ts';
 import { mask, maskForModel } from '../../sandbox/secrets.ts';
 import { LineReader } from '../run-files/line-reader.ts';
 
 const versionSchema = z.object({ v: z.number() });
 
 function append(path: string, text: string): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  makeFolder(dirname(path));
   appendFileSync(path, text, { mode: 0o600 });
 }
 

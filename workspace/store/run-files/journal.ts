@@ -1,7 +1,8 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
 import { type RunEvent, runEventSchema, type StampedEvent } from '../../../domain/reporting/events.ts';
+import { makeFolder } from '../../files.ts';
 import { mask } from '../../sandbox/secrets.ts';
 import { LineReader } from './line-reader.ts';
 
@@ -52,7 +53,7 @@ export class Journal {
   }
 
   private writeLine(key: string, line: string): void {
-    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    makeFolder(dirname(this.path));
     const text = `${this.endsMidLine ? '\n' : ''}${line}\n`;
     this.endsMidLine = true;
     appendFileSync(this.path, text, { mode: 0o600 });

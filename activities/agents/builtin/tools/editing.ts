@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { copyFileSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
+import { copyFileSync, lstatSync, rmSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
 import * as z from 'zod';
 import { plural } from '../../../../domain/text.ts';
-import { readIfPresent } from '../../../../workspace/files.ts';
+import { makeFolder, readIfPresent } from '../../../../workspace/files.ts';
 import { SETTINGS_FILE } from '../../../../workspace/store/checkout.ts';
 import { sha256 } from '../../../../workspace/store/digest.ts';
 import { readBytes, resolveToolPath } from './files.ts';
@@ -63,7 +63,7 @@ function applyChange(
 function keepCopy({ spec, at, index }: ToolContext, real: string): void {
   if (!spec.attended || spec.dryRun || !statOf(real)?.isFile()) return;
   const folder = join(dirname(spec.files.transcript), 'replaced', `${at}-${index}`);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  makeFolder(folder);
   copyFileSync(real, join(folder, basename(real)));
 }
 

@@ -1,0 +1,24 @@
+// ralph's code is split into chunks that are loaded on first use. An upgrade replaces them, so a process that
+// was started before the upgrade can no longer load the rest of its code.
+import { statSync } from 'node:fs';
+import * as z from 'zod';
+import { JsonFile, packageFile } from '../../workspace/files.ts';
+
+/** The list of the files in dist/, written by scripts/build.js. */
+const manifest = new JsonFile(packageFile('dist/manifest.json'), z.array(z.string()));
+
+/** A value that changes whenever a file in dist/ is replaced. Null while any of the files is missing. */
+export function installationStamp(): string | null {
+  const files = manifest
+    .read()
+    ?.map((name) => statSync(packageFile(`dist/${name}`), { throwIfNoEntry: false }));
+  if (!files?.every((file) => file !== undefined)) return null;
+  return files.map(({ ino, size, mtimeMs }) => `${ino} ${size} ${mtimeMs}`).join();
+}
+
+const stampAtStart = installationStamp();
+
+/** Whether ralph's files have been replaced or deleted since this process started. */
+export function installationChanged(): boolean {
+  return stampAtStart === null || installationStamp() !== stampAtStart;
+}
