@@ -8,15 +8,15 @@ import { printable } from '../domain/text.ts';
 import { mask } from '../workspace/sandbox/secrets.ts';
 
 export interface Telemetry {
-  /** Where Prometheus is to find the metrics, as `address:port`. */
+  /** Where to serve Prometheus metrics, as `address:port`. */
   metrics?: string;
-  /** Whether to log one JSON object a line, on stdout. */
+  /** Whether to log one JSON object per line, on stdout. */
   json?: boolean;
 }
 
-/** What the SDK says of a queue that has only activities, and of a wait for a slot that a drain ends. */
+/** Harmless SDK messages: a task queue has only activities, or draining cancelled a wait for a slot. */
 const EXPECTED = /^No workflows registered|custom slot supplier `reserveSlot`/;
-/** The activities that an agent spends in. */
+/** The activities that run an agent, and so report tokens and cost. */
 const SPENDING = ['runAgent', 'review', 'diagnose', 'runPrelude', 'ask'] as const;
 
 function write({ level, message, meta = {}, timestampNanos }: LogEntry, json: boolean): void {
@@ -34,7 +34,7 @@ export function installRuntime({ metrics, json = false }: Telemetry): void {
   try {
     Runtime.install({
       logger: new DefaultLogger('INFO', (entry) => write(entry, json)),
-      // A worker may die at any moment, and its agents are adopted by the next.
+      // No graceful shutdown is needed: the next worker adopts this worker's agents.
       shutdownSignals: [],
       telemetryOptions: {
         logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} },
@@ -50,7 +50,7 @@ export function installRuntime({ metrics, json = false }: Telemetry): void {
   }
 }
 
-/** The same activities, which now also count and log what passes through them. */
+/** Wraps the activities so that they record metrics and log the run's events. */
 export function measured<All extends Activities>(activities: All): All {
   const { metricMeter: meter, logger } = Runtime.instance();
   const counter = (name: string, description: string) =>
@@ -91,7 +91,7 @@ export function measured<All extends Activities>(activities: All): All {
   return { ...activities, ...Object.fromEntries(spending), mirror };
 }
 
-export function showSlots(leases: Leases): void {
+export function reportSlotMetrics(leases: Leases): void {
   const gauge = Runtime.instance().metricMeter.createGauge(
     'ralph_slots',
     'int',

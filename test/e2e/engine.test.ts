@@ -146,7 +146,7 @@ test('a second home has its own ports, and its engine ends when it is idle', asy
   const { address, serverPid, supervisorPids } = (await other.ralph(['engine', 'start', '--json'])).json();
   expect(address).not.toBe((await sandbox.engine()).address);
 
-  // The same keeper, with a patience short enough to test.
+  // Replace the server supervisor with one whose idle timeout is zero.
   process.kill(supervisorPids[0], 'SIGKILL');
   await superviseServer(new Home(other.env), 0);
   expect(isRunning(serverPid)).toBe(false);

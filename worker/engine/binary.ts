@@ -19,7 +19,7 @@ function cachePath(env: NodeJS.ProcessEnv, { version }: Release): string {
   return join(caches, 'ralph', `temporal-${version}`);
 }
 
-/** The Temporal CLI, if it is already on this machine. */
+/** The path of the Temporal CLI, if it is already on this machine. */
 export function findTemporal(env: NodeJS.ProcessEnv = process.env, release = RELEASE): string | undefined {
   const named = env.RALPH_TEMPORAL_BIN;
   if (!named) return findProgram('temporal', env) ?? findProgram(cachePath(env, release), env);
@@ -31,7 +31,7 @@ export function findTemporal(env: NodeJS.ProcessEnv = process.env, release = REL
   );
 }
 
-/** The Temporal CLI, fetched into the user's cache if need be. */
+/** The path of the Temporal CLI. If this machine has none, it is downloaded into the user's cache. */
 export async function obtainTemporal(
   say: (line: string) => void,
   env: NodeJS.ProcessEnv = process.env,
@@ -66,7 +66,7 @@ async function fillCache(
     rmSync(scratch, { recursive: true, force: true });
     mkdirSync(scratch);
     try {
-      // The program is one self-contained file, so it can leave the folder it came in.
+      // The Temporal CLI is one self-contained file, so the rest of the download can be deleted.
       renameSync(realpathSync(await obtain(scratch)), target);
       return;
     } catch (error) {

@@ -10,8 +10,8 @@ import type { Home } from '../../workspace/store/home.ts';
 const SIGNATURE = 'ralph-signature';
 
 /**
- * Signs every payload that ralph sends, leaving it readable in Temporal's UI. A payload that arrives
- * without a good signature is not an error, since plain signals are welcome: it is boxed as `Unsigned`.
+ * Signs every payload that ralph sends, and leaves it readable in Temporal's UI. A payload without a valid
+ * signature is wrapped as `Unsigned` rather than rejected, because the plain signals are allowed to be unsigned.
  */
 class SigningCodec implements PayloadCodec {
   constructor(private readonly key: Buffer) {}
@@ -34,14 +34,16 @@ class SigningCodec implements PayloadCodec {
     return payloads.map((payload) => {
       const expected = this.sign(payload);
       const given = payload.metadata?.[SIGNATURE];
-      return given?.length === expected.length && timingSafeEqual(given, expected) ? payload : boxed(payload);
+      return given?.length === expected.length && timingSafeEqual(given, expected)
+        ? payload
+        : asUnsigned(payload);
     });
   }
 }
 
 const ENCRYPTED = 'binary/encrypted';
 
-/** Signs with the team key and, if asked, encrypts too. It reads both kinds, so hosts can change over one by one. */
+/** Signs or encrypts with the team key. It decodes both forms, so hosts can turn encryption on one at a time. */
 class TeamCodec implements PayloadCodec {
   private readonly signing: SigningCodec;
 
@@ -88,12 +90,12 @@ export function teamCodec(key: TeamKey): PayloadCodec {
   return new TeamCodec(key, encrypts);
 }
 
-function boxed({ data }: Payload): Payload {
+function asUnsigned({ data }: Payload): Payload {
   const box: Unsigned = { unsigned: null };
   try {
     box.unsigned = JSON.parse(Buffer.from(data ?? '').toString('utf8', 0, 4096));
   } catch {
-    // Not JSON, or longer than any plain signal: an empty box.
+    // The payload is not JSON, or is longer than any plain signal, so its content is dropped.
   }
   return { metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from(JSON.stringify(box)) };
 }

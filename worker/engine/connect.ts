@@ -13,10 +13,10 @@ import { serverLog } from './server.ts';
 import type { Target } from './target.ts';
 
 const START_TIMEOUT_MS = 60_000;
-/** The keeper gives a server that lost its port to another program a new one. */
+/** A start can fail because another program took the port. The server supervisor then tries another port. */
 const STARTS_TOLERATED = 3;
 
-/** By gRPC's status: PERMISSION_DENIED, UNAVAILABLE and UNAUTHENTICATED. */
+/** The next step for the user, by gRPC status: PERMISSION_DENIED, UNAVAILABLE and UNAUTHENTICATED. */
 const NEXT_STEPS: Record<number, (namespace: string) => string> = {
   7: (namespace) =>
     `Ask for write access to the namespace ${namespace}, or check TEMPORAL_NAMESPACE and TEMPORAL_API_KEY.`,
@@ -47,10 +47,10 @@ export async function embeddedTarget(home: Home): Promise<Target> {
     }
     await sleep(20);
   }
-  const lastWords = readEnds(serverLog(home), 1000).toString().trim().split('\n').at(-1);
+  const lastLogLine = readEnds(serverLog(home), 1000).toString().trim().split('\n').at(-1);
   throw new UserError(
-    `The Temporal server did not start${lastWords ? `: ${oneLine(lastWords, 400)}` : '.'}`,
-    `See ${serverLog(home)}. Deleting temporal.db beside it loses no landed work.`,
+    `The Temporal server did not start${lastLogLine ? `: ${oneLine(lastLogLine, 400)}` : '.'}`,
+    `See ${serverLog(home)}. You can delete temporal.db in the same folder without losing landed work.`,
   );
 }
 
@@ -64,13 +64,13 @@ export async function connectClient(target: Target, codec: PayloadCodec): Promis
       refusalIn(error, target) ??
       new UserError(
         `Cannot reach Temporal at ${options.address}: ${messageOf(error)}`,
-        'Check that the server is up and that the TLS settings fit it, or unset TEMPORAL_ADDRESS and TEMPORAL_PROFILE to use the embedded one.',
+        'Check that the server is up and that the TLS settings are right, or unset TEMPORAL_ADDRESS and TEMPORAL_PROFILE to use the embedded server.',
       )
     );
   }
 }
 
-/** Words the server's answer, if it is one that only a person can put right. */
+/** Converts an error from the server into a UserError, if the user has to fix its cause. */
 export function refusalIn(
   error: unknown,
   { namespace, connection: { address } }: Target,
@@ -82,11 +82,11 @@ export function refusalIn(
   )
     return new UserError(
       `Temporal at ${address} has no namespace ${oneLine(namespace)}.`,
-      'Set TEMPORAL_NAMESPACE to one that it has, or make it with `temporal operator namespace create`.',
+      'Set TEMPORAL_NAMESPACE to an existing namespace, or create this one with `temporal operator namespace create`.',
     );
   if (!isGrpcServiceError(error)) return refusalIn(error.cause, { namespace, connection: { address } });
   const next = NEXT_STEPS[error.code]?.(namespace);
   return next
-    ? new UserError(`Temporal at ${address} did not take the call: ${oneLine(error.details, 300)}`, next)
+    ? new UserError(`Temporal at ${address} rejected the request: ${oneLine(error.details, 300)}`, next)
     : undefined;
 }

@@ -4,8 +4,8 @@ import type { Home } from '../../workspace/store/home.ts';
 const unfinishedMark = (home: Home): string => home.path('engine', 'database-unfinished');
 
 /**
- * Returns the database's path. The server makes its tables only in a file that does not exist yet, so one
- * that it was killed while making would never work; nothing can be in such a file, and it is started afresh.
+ * Returns the database's path. The server creates its tables only when the file does not exist, so a server
+ * killed during its first start leaves a database that never works. Such a database has no data, and is deleted.
  */
 export function prepareDatabase(home: Home): string {
   const database = home.path('engine', 'temporal.db');
@@ -17,7 +17,7 @@ export function prepareDatabase(home: Home): string {
   return database;
 }
 
-/** To be called once the server listens, before anything is sent to it. */
+/** Marks the database as complete. Call this once the server listens, before sending it any request. */
 export function confirmDatabase(home: Home): void {
   rmSync(unfinishedMark(home), { force: true });
 }

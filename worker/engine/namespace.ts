@@ -2,11 +2,11 @@ import type { Client, Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
 import { SEARCH_ATTRIBUTES } from '../../workflows/shared/messages.ts';
 
-/** The default is a day, which would lose a weekend's run before it is looked at. */
+/** Temporal's default is one day, which would delete the history of a weekend's run before Monday. */
 const RETENTION_SECONDS = 90 * 86_400;
 const KEYWORD = 2;
 
-/** For the embedded engine only: the retention of a user's own server is theirs to set. */
+/** Extends the retention of histories. Call this only for the embedded server, never for a user's own. */
 export async function keepHistories({ workflowService, options: { namespace } }: Client): Promise<void> {
   const { config } = await workflowService.describeNamespace({ namespace });
   if (Number(config?.workflowExecutionRetentionTtl?.seconds) >= RETENTION_SECONDS) return;
@@ -16,7 +16,7 @@ export async function keepHistories({ workflowService, options: { namespace } }:
   });
 }
 
-/** Whether the server has ralph's search attributes. Missing ones are asked for, to be used from the next run on. */
+/** Whether the server has ralph's search attributes. Any that are missing are added for later runs. */
 export async function hasSearchAttributes({ connection, options: { namespace } }: Client): Promise<boolean> {
   const { operatorService } = connection as Connection;
   try {
@@ -26,7 +26,7 @@ export async function hasSearchAttributes({ connection, options: { namespace } }
     const searchAttributes = Object.fromEntries(missing.map((name) => [name, KEYWORD]));
     await operatorService.addSearchAttributes({ namespace, searchAttributes });
   } catch {
-    // They only help to find runs in the web UI, and not every account may add them.
+    // Not every account may add search attributes. They only help to find runs in the web UI, so go on without.
   }
   return false;
 }

@@ -7,7 +7,7 @@ import { execa } from 'execa';
 export interface Release {
   version: string;
   baseUrl: string;
-  /** Of each archive, by `<os>_<arch>`. */
+  /** The checksum of each archive, by `<os>_<arch>`. */
   sha256: Record<string, string>;
 }
 
@@ -25,7 +25,7 @@ export const RELEASE: Release = {
 export const PLATFORM = `${process.platform}_${process.arch === 'x64' ? 'amd64' : process.arch}`;
 const DOWNLOAD_TIMEOUT_MS = 15 * 60_000;
 
-/** Downloads the release into `folder`, and returns the program's path once its checksum is right. */
+/** Downloads the release into `folder`, verifies its checksum, and returns the program's path. */
 export async function downloadRelease(
   release: Release,
   folder: string,

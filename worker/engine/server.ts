@@ -8,7 +8,7 @@ import { spawnDaemon, spawnDetached } from '../supervisor/spawn.ts';
 import { prepareDatabase } from './database.ts';
 
 export const DYNAMIC_CONFIG = [
-  // The defaults suit a fleet, and add 100 ms to a second to every step of a lone workflow.
+  // The defaults are tuned for many workflows. They add up to a second to every step of a single workflow.
   'history.transferProcessorMaxPollRPS=1000',
   'history.workflowIdReuseMinimalInterval="0s"',
   'history.timerProcessorMaxPollRPS=1000',
@@ -79,7 +79,7 @@ async function launchServer(home: Home, binary: string, last: ServerRecord | nul
     '--disable-config-file',
     ...Object.entries(options).flatMap(([flag, values]) => values.flatMap((value) => [flag, String(value)])),
   ];
-  // The server needs none of the user's keys, and left to itself makes its files readable by all.
+  // The server gets none of the user's keys. Without the umask, its files would be readable by every user.
   const ownerOnly = ['/bin/sh', '-c', 'umask 077; exec "$@"', 'ralph', binary, ...args];
   spawnDetached(
     ownerOnly,

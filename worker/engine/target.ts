@@ -8,7 +8,7 @@ export interface Target {
   connection: Pick<ConnectionOptions, 'tls' | 'metadata'> & { address: string; apiKey?: string };
 }
 
-/** The server that `TEMPORAL_ADDRESS` or a Temporal profile names. With none, ralph runs its own. */
+/** The server that `TEMPORAL_ADDRESS` or a Temporal profile names. Undefined means the embedded server. */
 export function externalTarget(): Target | undefined {
   try {
     const { namespace = 'default', connectionOptions } = loadClientConnectConfig();

@@ -14,7 +14,7 @@ import { RunFiles } from '../../workspace/store/run-files/layout.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
 import { endSteps } from '../engine/stop.ts';
 
-/** The workflow's description while it is open. */
+/** The workflow's description, or undefined if the workflow is closed or does not exist. */
 export async function describeOpen(
   client: Client,
   workflowId: string,
@@ -28,7 +28,7 @@ export async function describeOpen(
   }
 }
 
-/** Fails the activities that an earlier worker died with, so that they are retried now and not at their timeout. */
+/** Fails the activities that a dead worker was running, so that Temporal retries them without waiting for a timeout. */
 export async function releaseOrphans(client: Client, workflowId: string, identity: string): Promise<void> {
   const { pendingActivities, pendingChildren } = (await describeOpen(client, workflowId))?.raw ?? {};
   const orphans = pendingActivities?.filter(
@@ -47,7 +47,7 @@ export async function releaseOrphans(client: Client, workflowId: string, identit
   ]);
 }
 
-/** Tidies up after a run that has closed. One that was terminated, or lost with the database, could not. */
+/** Ends a closed run's processes. Also records a stop reason if the run was terminated or lost with the database. */
 export async function closeOut(checkout: Checkout): Promise<void> {
   await endSteps(checkout);
   const spec = checkout.spec.read();

@@ -7,14 +7,14 @@ import { messageOf } from '../../domain/errors.ts';
 import { describeOpen } from '../local/open-run.ts';
 
 const PING_MS = 3000;
-const LOOK_MS = 15_000;
+const WORKFLOW_POLL_MS = 15_000;
 const UNUSED_MS = 60_000;
-/** How often viewers get what agents say and do. */
-const CHATTER_MS = 15_000;
-/** An agent's files are first sent after this long, and then ever more rarely. */
+/** How often the agents' output is sent to viewers. */
+const JOURNAL_SYNC_MS = 15_000;
+/** An agent's files are uploaded after `first`. The interval then doubles, up to `longest`. */
 const PROGRESS_MS = { first: 4000, longest: 60_000 };
 
-/** Starts what a host does beside its activities. It goes on until the process ends. */
+/** Starts a host's periodic jobs, which run until the process ends. */
 export function startBackgroundJobs(host: Host, client: Client, log: Logger): void {
   const { leases, runs } = host;
   const failed = (what: string) => (error: unknown) =>
@@ -25,52 +25,52 @@ export function startBackgroundJobs(host: Host, client: Client, log: Logger): vo
       await sleep(ms);
     }
   };
-  const giveUp = (taken: ActiveLease, reason: string): void => {
-    if (taken.ending.signal.aborted) return;
-    log.warn('Giving up a slot', { reason, workflowId: taken.holder.workflow.workflowId });
-    host.release(taken).catch(failed('send the work of a slot'));
+  const releaseLease = (lease: ActiveLease, reason: string): void => {
+    if (lease.ending.signal.aborted) return;
+    log.warn('Releasing a worker lease', { reason, workflowId: lease.holder.workflow.workflowId });
+    host.release(lease).catch(failed('send the work of a slot'));
   };
-  const lapse = (): void => {
-    if (leases.lapsed) for (const taken of leases.all) giveUp(taken, 'out of touch with Temporal');
+  const releaseExpired = (): void => {
+    if (leases.lapsed) for (const lease of leases.all) releaseLease(lease, 'Temporal cannot be reached');
   };
   const runOf = ({ holder }: ActiveLease) => runs.get(holder.branchId, holder.runId);
 
   const due = new WeakMap<ActiveLease, { at: number; after: number }>();
-  const sendProgress = (taken: ActiveLease): void => {
-    const { input, holder } = taken;
-    const { at = holder.since + PROGRESS_MS.first, after = PROGRESS_MS.first } = due.get(taken) ?? {};
+  const sendProgress = (lease: ActiveLease): void => {
+    const { input, holder } = lease;
+    const { at = holder.since + PROGRESS_MS.first, after = PROGRESS_MS.first } = due.get(lease) ?? {};
     if (!isAttempt(input) || Date.now() < at) return;
-    due.set(taken, { at: Number.POSITIVE_INFINITY, after });
+    due.set(lease, { at: Number.POSITIVE_INFINITY, after });
     const next = Math.min(after * 2, PROGRESS_MS.longest);
-    void runOf(taken)
+    void runOf(lease)
       .then((hosted) => hosted.sendProgress(input))
       .catch(failed("send an agent's files"))
-      .then(() => due.set(taken, { at: Date.now() + next, after: next }));
+      .then(() => due.set(lease, { at: Date.now() + next, after: next }));
   };
 
-  void every(500, 'look at the slots', async () => {
-    lapse();
-    for (const taken of leases.all) sendProgress(taken);
+  void every(500, 'check the leases', async () => {
+    releaseExpired();
+    for (const lease of leases.all) sendProgress(lease);
   });
   void every(PING_MS, 'reach Temporal', async () => {
     const at = Date.now();
     await client.withDeadline(at + PING_MS, () => client.workflowService.getSystemInfo({}));
-    // An answer that ends a long silence must not hide it.
-    lapse();
+    // Check for expiry before recording this reply, which would hide a long disconnection.
+    releaseExpired();
     leases.inTouch(at);
   });
-  void every(LOOK_MS, "look at the slots' workflows", async () => {
-    for (const taken of leases.all) {
-      const { workflow, used, since } = taken.holder;
-      const open = await client.withDeadline(Date.now() + LOOK_MS, () =>
+  void every(WORKFLOW_POLL_MS, "check the leases' workflows", async () => {
+    for (const lease of leases.all) {
+      const { workflow, used, since } = lease.holder;
+      const open = await client.withDeadline(Date.now() + WORKFLOW_POLL_MS, () =>
         describeOpen(client, workflow.workflowId),
       );
-      if (open?.runId !== workflow.runId) giveUp(taken, 'its workflow has closed');
-      else if (!used && Date.now() - since > UNUSED_MS) giveUp(taken, 'nothing has come for it');
+      if (open?.runId !== workflow.runId) releaseLease(lease, 'its workflow has closed');
+      else if (!used && Date.now() - since > UNUSED_MS) releaseLease(lease, 'no activity has used it');
     }
   });
-  void every(CHATTER_MS, 'send the journal', async () => {
-    for (const taken of leases.all) await (await runOf(taken)).outbox.send();
+  void every(JOURNAL_SYNC_MS, 'send the journal', async () => {
+    for (const lease of leases.all) await (await runOf(lease)).outbox.send();
   });
   void every(3_600_000, 'delete idle clones', async () => runs.removeIdle());
 }

@@ -11,14 +11,15 @@ import { teamCodec } from '../engine/codec.ts';
 import type { Target } from '../engine/target.ts';
 import { exitWhenOutdated } from '../local/outdated.ts';
 import { WORKER_TUNING, workerOptions } from '../local/worker.ts';
-import { measured, showSlots } from '../telemetry.ts';
+import { measured, reportSlotMetrics } from '../telemetry.ts';
 import { startBackgroundJobs } from './background-jobs.ts';
 
-/** A poll by a host that has been cut off swallows a task until that times out, so there are few. */
+/** Kept low, because each open poll of a disconnected host can receive a task and hold it until its timeout. */
 const POLLS = 2;
-const ECHO_MS = 1000;
+/** A second signal within this time is a duplicate of the first, sent by a library or a wrapper such as npm. */
+const DUPLICATE_SIGNAL_MS = 1000;
 
-/** Has a worker poll for an agent only while the host has a slot for it. */
+/** Lets a worker poll for lease requests only while the host has a free slot. */
 function freeSlots(leases: Leases): CustomSlotSupplier<ActivitySlotInfo> {
   return {
     type: 'custom',
@@ -30,8 +31,8 @@ function freeSlots(leases: Leases): CustomSlotSupplier<ActivitySlotInfo> {
 }
 
 /**
- * Serves a repository beside its other hosts. At a first SIGTERM or Ctrl-C it takes on no more agents, and returns
- * once its own have finished. At a second it hands their work over as it is.
+ * Serves a repository as one of a team's hosts. After the first SIGTERM or Ctrl-C, the host starts no more agents
+ * and returns when its running agents finish. After the second, it uploads their unfinished work and returns.
  */
 export async function serveHost(
   host: Host,
@@ -47,12 +48,12 @@ export async function serveHost(
   const common = {
     ...connected,
     interceptors: exitWhenOutdated(),
-    // Hosts are many and heartbeats are billed, so a stop takes a moment longer than on the embedded engine.
+    // Temporal Cloud bills each heartbeat, so they are sent less often than to the embedded server.
     maxHeartbeatThrottleInterval: '2s',
     maxConcurrentActivityTaskPolls: POLLS,
   } as const;
   const unused = { type: 'fixed-size', numSlots: 2 } as const;
-  const [door, ...workers] = await Promise.all([
+  const [leaseWorker, ...workers] = await Promise.all([
     Worker.create({
       ...common,
       taskQueue: leaseQueue(repository.queue),
@@ -79,16 +80,16 @@ export async function serveHost(
       activities,
       stickyQueueScheduleToStartTimeout: '5s',
       maxConcurrentWorkflowTaskPolls: 2 * POLLS,
-      // Its own checks end first, rather than being cancelled.
+      // At shutdown, let running checks finish instead of cancelling them.
       shutdownGraceTime: '1h',
     }),
   ]);
   startBackgroundJobs(host, client, log);
-  showSlots(leases);
+  reportSlotMetrics(leases);
   const signals = new EventEmitter();
   for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => signals.emit('end'));
-  const asked = once(signals, 'end');
-  const admitting = door.run();
+  const firstSignal = once(signals, 'end');
+  const admitting = leaseWorker.run();
   const working = Promise.all(workers.map((worker) => worker.run()));
   log.info('Serving', {
     repository: repository.name,
@@ -96,17 +97,16 @@ export async function serveHost(
     slots: leases.slots,
     queue: repository.queue,
   });
-  await Promise.race([asked, admitting, working]);
+  await Promise.race([firstSignal, admitting, working]);
 
-  // A library, or a wrapper such as npm, raises the same signal once more.
-  const again = sleep(ECHO_MS).then(() => once(signals, 'end'));
+  const secondSignal = sleep(DUPLICATE_SIGNAL_MS).then(() => once(signals, 'end'));
   log.info('Draining', { agents: leases.all.length });
-  door.shutdown();
-  await Promise.race([admitting.then(() => leases.allFree()), again]);
-  await Promise.allSettled(leases.all.map((taken) => host.release(taken)));
+  leaseWorker.shutdown();
+  await Promise.race([admitting.then(() => leases.allFree()), secondSignal]);
+  await Promise.allSettled(leases.all.map((lease) => host.release(lease)));
   for (const worker of workers) worker.shutdown();
-  // Long enough to tell the workflows of the work that was given up.
-  await Promise.race([working, again.then(() => sleep(2 * ECHO_MS))]);
+  // After a second signal, wait only long enough to report the released leases to their workflows.
+  await Promise.race([working, secondSignal.then(() => sleep(2 * DUPLICATE_SIGNAL_MS))]);
   await host.runs.flush();
   log.info('Stopped');
   Runtime.instance().flushLogs();

@@ -3,18 +3,18 @@ import { dirname } from 'node:path';
 import lockfile from 'proper-lockfile';
 import { codeOf, UserError } from '../../domain/errors.ts';
 
-/** A holder that is killed stops refreshing its lock, which then lapses after this long. */
+/** A lock expires after this long without a refresh, which happens when its holder is killed. */
 const STALE_MS = 5000;
 const RETRY_MS = 50;
 
 export async function withLock<Result>(
   path: string,
   work: () => Promise<Result>,
-  patienceMs = 120_000,
+  timeoutMs = 120_000,
 ): Promise<Result> {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const retries = { retries: patienceMs / RETRY_MS, factor: 1, minTimeout: RETRY_MS };
-  // After a suspend the lock looks stale to its own holder, which is no reason to crash.
+  const retries = { retries: timeoutMs / RETRY_MS, factor: 1, minTimeout: RETRY_MS };
+  // After the machine sleeps, a holder finds that its own lock has expired. The library would throw by default.
   const release = await lockfile
     .lock(path, { realpath: false, stale: STALE_MS, retries, onCompromised: () => {} })
     .catch((error) => {

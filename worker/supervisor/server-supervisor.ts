@@ -16,10 +16,11 @@ import {
 } from './records.ts';
 import { endProcess } from './spawn.ts';
 
-const LOOK_MS = 500;
+const POLL_MS = 500;
 const PROBE_MS = 5000;
+/** The server counts as frozen once this many probes in a row go unanswered. */
 const PROBES_MISSED = 8;
-/** Long enough to look at a finished run in the web UI, and to find the engine warm for the next. */
+/** The server stays up this long without a worker, so that the web UI works and the next run starts sooner. */
 const IDLE_MS = 15 * 60_000;
 
 function inUse(home: Home): boolean {
@@ -28,32 +29,36 @@ function inUse(home: Home): boolean {
   );
 }
 
-/** Restarts the home's server when it dies or freezes, and ends it when nothing has used it for a while. */
+/**
+ * Restarts the home's server when it dies or freezes, and ends it after `idleMs` without a worker. No other
+ * background process restarts the server.
+ */
 export async function superviseServer(home: Home, idleMs = IDLE_MS): Promise<void> {
   let server: ServerRecord | null = serverRecord(home).read();
   let lastUsed = Date.now();
-  watchForFreeze(home);
-  for (let deaths = 0; ; ) {
-    // A server that cannot start is tried less and less often.
-    await sleep(Math.min(LOOK_MS * 2 ** Math.max(deaths - 3, 0), 30_000));
-    deaths = isAlive(serverRecord(home).read()) ? 0 : deaths + 1;
+  killServerIfFrozen(home);
+  for (let failures = 0; ; ) {
+    // Back off if the server keeps failing to start.
+    await sleep(Math.min(POLL_MS * 2 ** Math.max(failures - 3, 0), 30_000));
+    failures = isAlive(serverRecord(home).read()) ? 0 : failures + 1;
     if (!existsSync(home.path('engine'))) return endProcess(server);
     server = serverRecord(home).read() ?? server;
     if (inUse(home)) lastUsed = Date.now();
-    if (Date.now() - lastUsed > idleMs && (await withLock(engineLock(home), () => retire(home)))) return;
+    if (Date.now() - lastUsed > idleMs && (await withLock(engineLock(home), () => stopIdleServer(home))))
+      return;
     if (server) await launchEngine(home, server.binary).catch(console.error);
   }
 }
 
-async function retire(home: Home): Promise<boolean> {
+async function stopIdleServer(home: Home): Promise<boolean> {
   if (inUse(home)) return false;
   await endProcess(serverRecord(home).read());
-  // So that a command which starts the server again does not count on this keeper.
+  // Mark this process as dead before it exits, so that the next command starts a new server supervisor.
   serverSupervisorRecord(home).write({ version: 1, pid: process.pid, start: 'retired' });
   return true;
 }
 
-function watchForFreeze(home: Home): void {
+function killServerIfFrozen(home: Home): void {
   let unanswered = 0;
   setInterval(() => {
     const server = serverRecord(home).read();

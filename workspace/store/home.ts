@@ -32,7 +32,7 @@ export class Home {
     const file = this.path('signing.key');
     if (!existsSync(file)) {
       this.create();
-      // Linking fails if the name is taken, so two commands that race end up with the same whole key.
+      // A hard link fails if the file exists, so two commands that race both read the same complete key.
       const draft = `${file}.${process.pid}`;
       writeFileSync(draft, randomBytes(32), { mode: 0o600, flush: true });
       try {

@@ -14,13 +14,13 @@ import type { Say } from '../run/runtime.ts';
 
 export interface Cleaned {
   removed: string[];
-  /** The refs of unlanded work, which all stay. */
+  /** The refs of unlanded work. They are never deleted. */
   keptRefs: string[];
 }
 
 /**
- * Frees space: the worktree, and the folders of earlier runs. With `reset`, also ends a run that waits for
- * a person, and forgets it with its attempts, dead letters and guidance.
+ * Deletes the slots' worktrees and the folders of earlier runs. With `reset`, also ends a run that is waiting
+ * for the user, and forgets the guidance and every plan's attempts and dead letters.
  */
 export async function clean(
   checkout: Checkout,

@@ -67,7 +67,7 @@ export async function startEngine(home: Home, say: Say): Promise<void> {
   await withClient(home, external, async (client) => external ?? keepHistories(client));
 }
 
-/** Makes this process the checkout's worker, in place of the one in the background, until it is ended. */
+/** Makes this process the checkout's worker, replacing any background worker. Runs until the process is ended. */
 export async function serveInForeground(checkout: Checkout, say: Say, telemetry: Telemetry): Promise<void> {
   checkout.home.create();
   const external = await ensureEngine(checkout.home, say);
@@ -76,7 +76,7 @@ export async function serveInForeground(checkout: Checkout, say: Say, telemetry:
     if (isAlive(other) && other.foreground) {
       throw new UserError(
         `Another \`ralph worker\` (pid ${other.pid}) serves this checkout.`,
-        'End that one first.',
+        'End that process first.',
       );
     }
     await endWorker(checkout);

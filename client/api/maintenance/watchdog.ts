@@ -31,14 +31,14 @@ export interface WatchdogReport {
     | 'full_disk'
     | 'error';
   problem: string;
-  /** What was done or, if it was not, what is to be done. */
+  /** The repair that was made, or else what the user should do. */
   remedy: string;
   repaired: boolean;
 }
 
 type Fault = Pick<WatchdogReport, 'kind' | 'problem' | 'remedy'> & { repair?(): Promise<unknown> };
 
-/** Looks for what a crash has left behind in a checkout, and puts right what is ralph's own. */
+/** Finds what a crash has left behind in a checkout. Repairs only ralph's own files and processes. */
 export async function repairCheckout(
   checkout: Checkout,
   say: Say,
@@ -46,22 +46,22 @@ export async function repairCheckout(
 ): Promise<WatchdogReport[]> {
   if (!checkout.spec.read()) return [];
   return withLock(startLock(checkout), async () => {
-    const findings: WatchdogReport[] = [];
+    const reports: WatchdogReport[] = [];
     for await (const { repair, ...found } of inspect(checkout, say)) {
       if (!dryRun) await repair?.();
-      findings.push({ checkout: checkout.root, ...found, repaired: !dryRun && !!repair });
+      reports.push({ checkout: checkout.root, ...found, repaired: !dryRun && !!repair });
     }
-    return findings;
+    return reports;
   });
 }
 
-/** One checkout in trouble does not keep the others from being resumed. */
+/** An error in one checkout is reported, and the other checkouts are still repaired. */
 export async function repairAllCheckouts(
   home: Home,
   say: Say,
   options: { dryRun: boolean },
 ): Promise<WatchdogReport[]> {
-  const findings: WatchdogReport[] = [];
+  const reports: WatchdogReport[] = [];
   for (const checkout of knownCheckouts(home).filter(({ root }) => existsSync(root))) {
     const failed = (error: unknown): WatchdogReport[] => [
       {
@@ -72,19 +72,19 @@ export async function repairAllCheckouts(
         repaired: false,
       },
     ];
-    findings.push(...(await repairCheckout(checkout, say, options).catch(failed)));
+    reports.push(...(await repairCheckout(checkout, say, options).catch(failed)));
   }
-  return findings;
+  return reports;
 }
 
-/** Each look is taken after the repair before it. */
+/** A generator, so that each check runs after the previous fault has been repaired. */
 async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Fault> {
   const full = fullDisk(checkout.disks);
   if (full)
     return yield {
       kind: 'full_disk',
       problem: full.message,
-      remedy: 'Free some space; an open run then goes on.',
+      remedy: 'Free some space. An open run then continues by itself.',
     };
 
   const serve = (): Promise<unknown> => withOpenRun(checkout, say, (loop) => loop.serve({ fresh: true }));
@@ -100,7 +100,7 @@ async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Fault> {
       yield {
         kind: 'interrupted',
         problem: 'The engine no longer has the run.',
-        remedy: 'Carry on with `ralph resume`.',
+        remedy: 'Run `ralph resume`.',
       };
   } else if (hasFrozenWorker(checkout)) {
     yield {
@@ -114,11 +114,11 @@ async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Fault> {
   const spec = checkout.spec.read();
   if (!spec) return;
   const run = new RunContext(checkout, spec);
-  // An open run looks after its own worktree and processes.
+  // An open run cleans up its own worktrees and processes.
   if (!mayBeOpen(checkout)) yield* leftovers(run);
   for (const lock of (await run.checkoutLocks()).filter((path) => lockState(path) === 'stale')) {
     const remedy = 'Delete it if no git command is running, then `ralph resume`.';
-    yield { kind: 'git_lock', problem: `${lock} keeps landed work from your checkout.`, remedy };
+    yield { kind: 'git_lock', problem: `${lock} stops ralph from delivering landed work to your checkout.`, remedy };
   }
 }
 
@@ -145,11 +145,10 @@ function* leftoversIn({ run, slot }: SlotContext): Generator<Fault> {
     };
   }
   if (slot.worktree.lost) {
-    const remedy = 'Have git forget it; the next run makes another.';
     yield {
       kind: 'lost_worktree',
       problem: `The worktree ${slot.worktree.dir} is lost.`,
-      remedy,
+      remedy: "Remove it from git's list of worktrees. The next run creates a new one.",
       repair: () => slot.worktree.remove(),
     };
   }

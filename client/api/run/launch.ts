@@ -25,13 +25,13 @@ import type { Preflight } from '../preflight/index.ts';
 import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from './runtime.ts';
 
 export interface Continuation {
-  /** What a person asked of the last run, which had closed. */
+  /** Commands that the user gave after the last run had closed. The new run starts with them applied. */
   requests: readonly Command[];
 }
 
 /**
- * Starts a new run, in place of any that the checkout had. The caller holds the start lock. A continuation
- * of the last run shares its budget.
+ * Starts a new run, which replaces the checkout's current run. The caller holds the start lock. A run that
+ * continues the last run shares its budget.
  */
 export async function launch(ready: Preflight, say: Say, continuation?: Continuation): Promise<void> {
   const { checkout, spec } = ready;
@@ -94,7 +94,7 @@ export function firstState(
     diagnoses,
     startedAt: Date.now(),
     providers: spec.providers.map(({ name }) => name),
-    // The first provider's fallbacks stand in for it as a reviewer too.
+    // Null when the first provider reviews, so that its fallbacks can review too.
     reviewer: spec.reviewer && spec.reviewer.name !== spec.providers[0].name ? spec.reviewer.name : null,
     reviewEach: spec.reviewEach,
     preludes: PREPARATION_STEPS.filter((name) =>
@@ -106,7 +106,7 @@ export function firstState(
     hasProjectCheck: spec.projectCheck !== null,
   });
   const reason = last?.state.ending?.reason;
-  // A crash must not hand out the budget a second time.
+  // A run that follows a crash inherits the spending so far, so the budget is not granted twice.
   const pipeline = firstPipelineState(spec, last?.state ?? null, !!continuation);
   const goesOn = !!pipeline && pipeline.id !== runId;
   const shared =
@@ -123,7 +123,7 @@ export function firstState(
   return state;
 }
 
-/** Puts the run on disk: its spec for the worker, its first state for viewers. */
+/** Writes the run's spec, which the worker reads, and its first snapshot, which the views read. */
 export async function record(
   { checkout, spec, plan, warnings }: Preflight,
   state: RunState,

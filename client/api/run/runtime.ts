@@ -11,13 +11,13 @@ import type { TeamKey } from '../../../workspace/remote/key.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import type { Home } from '../../../workspace/store/home.ts';
 
-/** A workflow task that dies with its worker is given to the next one after this long. */
+/** If a worker dies during a workflow task, Temporal gives the task to the next worker after this long. */
 export const WORKFLOW_TASK_TIMEOUT = '5s';
 
-/** Tells the user of slow work, such as a download. */
+/** Prints a line about slow work, such as a download. */
 export type Say = (line: string) => void;
 
-/** Starts the embedded engine, unless the user has a server of their own, which is returned. */
+/** Returns the user's own server if one is configured. Otherwise starts the embedded server. */
 export async function ensureEngine(home: Home, say: Say): Promise<Target | undefined> {
   const external = externalTarget();
   if (external) return external;
@@ -26,14 +26,14 @@ export async function ensureEngine(home: Home, say: Say): Promise<Target | undef
   return undefined;
 }
 
-/** With a team's `key`, the client signs with that in place of the home's own. */
+/** Runs `work` with a connected client. Payloads are signed with the team's `key` if given, else the home's. */
 export async function withClient<Result>(
   home: Home,
   external: Target | undefined,
   work: (client: Client) => Promise<Result>,
   key?: TeamKey,
 ): Promise<Result> {
-  // Loaded late, since it takes a third of a second that the server and worker can spend starting.
+  // The SDK takes a third of a second to load. Loading it here lets the server and worker start meanwhile.
   const [{ connectClient, embeddedTarget, refusalIn }, { homeCodec, teamCodec }] = await Promise.all([
     import('../../../worker/engine/connect.ts'),
     import('../../../worker/engine/codec.ts'),
@@ -49,7 +49,7 @@ export async function withClient<Result>(
   }
 }
 
-/** With `fresh`, even a live worker is replaced, so that the run has this shell's PATH and keys. */
+/** Makes sure that the run has a worker. With `fresh`, the worker must have this shell's PATH and keys. */
 export async function ensureWorker(
   checkout: Checkout,
   external: Target | undefined,
@@ -60,7 +60,7 @@ export async function ensureWorker(
   if (fresh || !isServed(checkout)) await assignWorker(checkout, !external);
 }
 
-/** The checkout's open loop, for a command that holds the start lock. */
+/** The checkout's open run, for a command that holds the start lock. */
 export interface OpenRun {
   handle: WorkflowHandle;
   send(request: Command): Promise<void>;
@@ -68,7 +68,7 @@ export interface OpenRun {
   serve(options?: { fresh: boolean }): Promise<void>;
 }
 
-/** Calls `work` with the open loop. Returns undefined, without calling it, when no run is open. */
+/** Calls `work` with the open run. Returns undefined, without calling it, when no run is open. */
 export async function withOpenRun<Result>(
   checkout: Checkout,
   say: Say,
@@ -89,7 +89,7 @@ export async function withOpenRun<Result>(
   });
 }
 
-/** Whether the last that was heard of the run leaves it open. Only the server knows for sure. */
+/** Whether the run's last snapshot shows it as open. Only the server knows for certain. */
 export function mayBeOpen(checkout: Checkout): boolean {
   const state = checkout.snapshot.read()?.state;
   return state !== undefined && (state.ending === null || awaitsPerson(state.ending));
