@@ -92,8 +92,8 @@ test("a repository that is moved during a run is resumed in its new place, with 
   project.release();
 
   expect(await run.done).toMatchObject({
-    code: 3,
-    stderr: expect.stringContaining('has been moved or deleted'),
+    code: 2,
+    stdout: expect.stringContaining('has been moved or deleted'),
   });
   await until(() => ![...workerPids, supervisorPids[1]].some(isRunning));
   expect((await project.status()).state).toBe('interrupted');

@@ -118,7 +118,11 @@ async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Fault> {
   if (!mayBeOpen(checkout)) yield* leftovers(run);
   for (const lock of (await run.checkoutLocks()).filter((path) => lockState(path) === 'stale')) {
     const remedy = 'Delete it if no git command is running, then `ralph resume`.';
-    yield { kind: 'git_lock', problem: `${lock} stops ralph from delivering landed work to your checkout.`, remedy };
+    yield {
+      kind: 'git_lock',
+      problem: `${lock} stops ralph from delivering landed work to your checkout.`,
+      remedy,
+    };
   }
 }
 

@@ -12,17 +12,29 @@ import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
 
+/** A team's run does not depend on the local folder. */
+const isMovedAway = (checkout: Checkout): boolean => checkout.hasMoved && !remoteViewFile(checkout).read();
+
+/** Why a run that has no stop reason of its own has no worker. */
+function interruptionOf(checkout: Checkout): typeof INTERRUPTED {
+  if (isMovedAway(checkout)) {
+    const message = `${checkout.root} has been moved or deleted. The agent's work is kept.`;
+    return { ...INTERRUPTED, message, next: "Run `ralph resume` in the repository's new folder." };
+  }
+  return remoteViewFile(checkout).read()
+    ? { ...INTERRUPTED, message: 'The workflow was terminated, or its history was lost. Its work is kept.' }
+    : { ...INTERRUPTED, next: `${INTERRUPTED.next} If you did not end them, see ${workerLog(checkout)}.` };
+}
+
 /** The last run as the mirror has it. One whose processes are gone is never shown as running. */
 export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot } | undefined {
   // Asked first: a worker that exits between the two reads has written its ending by then.
-  const served = isServed(checkout);
+  const served = isServed(checkout) && !isMovedAway(checkout);
   const spec = checkout.spec.read();
   const snapshot = checkout.snapshot.read();
   if (!spec || snapshot?.state.runId !== spec.runId) return undefined;
   if (served || snapshot.state.ending) return { spec, snapshot };
-  const ending = remoteViewFile(checkout).read()
-    ? { ...INTERRUPTED, message: 'The workflow was terminated, or its history was lost. Its work is kept.' }
-    : { ...INTERRUPTED, next: `${INTERRUPTED.next} If you did not end them, see ${workerLog(checkout)}.` };
+  const ending = interruptionOf(checkout);
   return { spec, snapshot: { ...snapshot, state: { ...withNoActiveAgents(snapshot.state), ending } } };
 }
 
