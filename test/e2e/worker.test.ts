@@ -10,6 +10,10 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { stopEngine } from '../../worker/engine/stop.ts';
+import { isServed } from '../../worker/supervisor/records.ts';
+import { Checkout } from '../../workspace/store/checkout.ts';
+import { Home } from '../../workspace/store/home.ts';
 import { APPROVE, calls, isRunning, ownSandbox, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
 import { ROOT } from '../support/sandbox.js';
 
@@ -40,7 +44,7 @@ test("a side job shares the run's worker only if its environment is equivalent",
     const during = (await own.engine()).workerPids;
     project.release(`${name}-go`);
     expect(await review.done).toMatchObject({ code: 0 });
-    await until(() => !existsSync(join(checkouts, readdirSync(checkouts).sort()[1], 'worker.json')));
+    await until(() => !isServed(new Checkout(new Home(own.env), project.dir).sideJob));
     return during;
   };
   const checkouts = join(own.env.RALPH_HOME, 'checkouts');
@@ -54,7 +58,10 @@ test("a side job shares the run's worker only if its environment is equivalent",
   project.release();
   expect((await run.done).code).toBe(0);
   expect(project.note('keys')).toBe('secret-one\nsecret-one');
-  await until(() => !workerPids.some(isRunning));
+  // The worker is about to exit by itself, and must still be found.
+  await until(() => !isServed(new Checkout(new Home(own.env), project.dir)));
+  await stopEngine(new Home(own.env));
+  expect(workerPids.filter(isRunning)).toEqual([]);
   const files = readdirSync(checkouts, { recursive: true }).filter((name) => /\.(?:json|log)$/.test(name));
   expect(
     files.filter((name) => /secret-(?:one|two)/.test(readFileSync(join(checkouts, name), 'utf8'))),

@@ -15,15 +15,9 @@ import type { Checkout } from '../../workspace/store/checkout.ts';
 import { homeCodec } from '../engine/codec.ts';
 import { connectClient, embeddedTarget } from '../engine/connect.ts';
 import { externalTarget, type Target } from '../engine/target.ts';
-import { assignedToWorker, unassign, withAssignmentLock } from '../supervisor/assignment.ts';
+import { assignedToWorker, releaseAssignment, withAssignmentLock } from '../supervisor/assignment.ts';
 import { isLocked } from '../supervisor/lock.ts';
-import {
-  sendHeartbeat,
-  serverAddress,
-  serverRecord,
-  startLock,
-  unregisterCheckout,
-} from '../supervisor/records.ts';
+import { sendHeartbeat, serverAddress, serverRecord, startLock } from '../supervisor/records.ts';
 import { installRuntime, measured, type Telemetry } from '../telemetry.ts';
 import { createActivities, RunContexts } from './activities.ts';
 import { closeOut, describeOpen, releaseOrphans } from './open-run.ts';
@@ -139,10 +133,7 @@ function finishRun(checkout: Checkout, { client, contexts, foreground }: WorkerP
     if (await hasOpenRun(client, checkout)) return false;
     await closeOut(checkout);
     contexts.release(checkout);
-    if (foreground) return true;
-    unassign(checkout);
-    // There can be many sessions, and the server supervisor checks every known checkout twice a second.
-    if (checkout.scope && !checkout.isSideJob) unregisterCheckout(checkout);
+    if (!foreground) releaseAssignment(checkout);
     return true;
   });
 }

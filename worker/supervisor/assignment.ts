@@ -7,10 +7,12 @@ import { rememberLocation } from '../../workspace/store/location.ts';
 import { environmentDigest } from './environment.ts';
 import { withLock } from './lock.ts';
 import {
+  assignee,
   hasFrozenWorker,
   knownCheckouts,
   registerCheckout,
   supervisorRecord,
+  unregisterCheckout,
   workerLog,
   workerRecord,
 } from './records.ts';
@@ -25,11 +27,11 @@ export function assignedToSupervisor(
   checkout: Checkout,
   supervisor: Identity | null | undefined,
 ): Checkout[] {
-  return scopesOf(checkout).filter((scope) => isSame(supervisorRecord(scope).read(), supervisor));
+  return scopesOf(checkout).filter((scope) => isSame(assignee(supervisorRecord(scope)), supervisor));
 }
 
 export function assignedToWorker(checkout: Checkout, worker: Identity | undefined): Checkout[] {
-  return scopesOf(checkout).filter((scope) => isSame(workerRecord(scope).read(), worker));
+  return scopesOf(checkout).filter((scope) => isSame(assignee(workerRecord(scope)), worker));
 }
 
 /** Assignments change only under this lock, so a run is never given to a worker that has decided to exit. */
@@ -37,18 +39,29 @@ export function withAssignmentLock<Result>(checkout: Checkout, work: () => Promi
   return withLock(checkout.main.privatePath('assignment'), work);
 }
 
-/** The caller holds the assignment lock. */
-export function unassign(checkout: Checkout): void {
-  for (const record of [supervisorRecord, workerRecord]) rmSync(record(checkout).path, { force: true });
+/** Ends the assignment of a run that has closed. The caller holds the assignment lock. */
+export function releaseAssignment(checkout: Checkout): void {
+  const [supervisor, worker] = [supervisorRecord(checkout).read(), workerRecord(checkout).read()];
+  if (supervisor) supervisorRecord(checkout).write({ ...supervisor, released: true });
+  if (worker) workerRecord(checkout).write({ ...worker, released: true });
+}
+
+/** There can be many sessions, and the server supervisor checks every known checkout twice a second. */
+export function unregisterSessions(checkout: Checkout, supervisor: Identity | undefined): Promise<void> {
+  return withAssignmentLock(checkout, async () => {
+    for (const other of scopesOf(checkout))
+      if (other.scope && !other.isSideJob && isSame(supervisorRecord(other).read(), supervisor))
+        unregisterCheckout(other);
+  });
 }
 
 /** If the worker has other runs too, its supervisor is left alive and starts a new worker for them. */
 async function takeFromWorker(checkout: Checkout): Promise<void> {
-  const supervisor = supervisorRecord(checkout).read();
-  if (assignedToSupervisor(checkout, supervisor).every(({ id }) => id === checkout.id))
-    await endProcess(supervisor);
-  await endProcess(workerRecord(checkout).read());
-  unassign(checkout);
+  const [supervisor, worker] = [supervisorRecord(checkout).read(), workerRecord(checkout).read()];
+  const hasOtherRuns = assignedToSupervisor(checkout, supervisor).some(({ id }) => id !== checkout.id);
+  if (!hasOtherRuns) await endProcess(supervisor);
+  if (!hasOtherRuns || !worker?.released) await endProcess(worker);
+  for (const record of [supervisorRecord, workerRecord]) rmSync(record(checkout).path, { force: true });
 }
 
 /** Leaves the checkout's run with no worker. Its agents keep running, and the next worker adopts them. */
@@ -65,7 +78,7 @@ export function assignWorker(checkout: Checkout, embedded: boolean): Promise<voi
   const { home, root } = checkout;
   const environment = environmentDigest(home, embedded);
   const canShareWith = (other: Checkout): boolean => {
-    const supervisor = supervisorRecord(other).read();
+    const supervisor = assignee(supervisorRecord(other));
     const equivalent =
       isAlive(supervisor) && supervisor.environment === environment && supervisor.root === root;
     return other.id !== checkout.id && equivalent && !hasFrozenWorker(other);
@@ -75,12 +88,12 @@ export function assignWorker(checkout: Checkout, embedded: boolean): Promise<voi
     rememberLocation(checkout);
     registerCheckout(checkout, embedded);
     const other = scopesOf(checkout).find(canShareWith);
-    const shared = other && supervisorRecord(other).read();
-    if (isSame(supervisorRecord(checkout).read(), shared)) return;
+    const shared = other && assignee(supervisorRecord(other));
+    if (isSame(assignee(supervisorRecord(checkout)), shared)) return;
     await takeFromWorker(checkout);
     if (other && shared) {
       supervisorRecord(checkout).write(shared);
-      const worker = workerRecord(other).read();
+      const worker = assignee(workerRecord(other));
       if (worker) workerRecord(checkout).write(worker);
       return;
     }

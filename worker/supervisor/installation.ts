@@ -4,14 +4,13 @@ import { statSync } from 'node:fs';
 import * as z from 'zod';
 import { JsonFile, packageFile } from '../../workspace/files.ts';
 
+const DIST = packageFile('dist');
 /** The list of the files in dist/, written by scripts/build.js. */
-const manifest = new JsonFile(packageFile('dist/manifest.json'), z.array(z.string()));
+const manifest = new JsonFile(`${DIST}/manifest.json`, z.array(z.string()));
 
 /** A value that changes whenever a file in dist/ is replaced. Null while any of the files is missing. */
 export function installationStamp(): string | null {
-  const files = manifest
-    .read()
-    ?.map((name) => statSync(packageFile(`dist/${name}`), { throwIfNoEntry: false }));
+  const files = manifest.read()?.map((name) => statSync(`${DIST}/${name}`, { throwIfNoEntry: false }));
   if (!files?.every((file) => file !== undefined)) return null;
   return files.map(({ ino, size, mtimeMs }) => `${ino} ${size} ${mtimeMs}`).join();
 }

@@ -12,13 +12,17 @@ const serverSchema = processSchema.extend({
   uiPort: z.number(),
   binary: z.string(),
 });
-const workerSchema = processSchema.extend({
+const assignmentSchema = processSchema.extend({
+  /** The process has finished with this scope. The record stays, so that `ralph engine stop` finds the process. */
+  released: z.boolean().optional(),
+});
+const workerSchema = assignmentSchema.extend({
   /** The worker was started by `ralph worker`. It serves one run after another until the user ends it. */
   foreground: z.boolean(),
   /** The worker uses the embedded server rather than the user's own. */
   embedded: z.boolean(),
 });
-const supervisorSchema = processSchema.extend({
+const supervisorSchema = assignmentSchema.extend({
   /** A keyed digest of the environment that the supervisor gives its worker. */
   environment: z.string().optional(),
   /** Where the checkout was when the supervisor started. */
@@ -49,6 +53,14 @@ export const supervisorRecord = (checkout: Checkout): JsonFile<SupervisorRecord>
 const originRecord = (home: Home, id: string): JsonFile<z.infer<typeof originSchema>> =>
   new JsonFile(home.path('checkouts', id, 'origin.json'), originSchema);
 
+/** The process that a worker's or supervisor's record assigns to the scope now. */
+export function assignee<Assignment extends { released?: boolean }>(
+  file: JsonFile<Assignment>,
+): Assignment | null {
+  const record = file.read();
+  return record?.released ? null : record;
+}
+
 /** A worker that has sent no heartbeat for this long is frozen. */
 export const FROZEN_MS = 20_000;
 
@@ -62,7 +74,7 @@ export function lastHeartbeat(checkout: Checkout): number {
 }
 
 export function hasFrozenWorker(checkout: Checkout): boolean {
-  const worker = workerRecord(checkout).read();
+  const worker = assignee(workerRecord(checkout));
   return isAlive(worker) && !worker.foreground && Date.now() - lastHeartbeat(checkout) > FROZEN_MS;
 }
 
@@ -96,10 +108,10 @@ export function knownCheckouts(home: Home, mainId = ''): Checkout[] {
 /** Whether the processes that the checkout's run needs are alive, or will be restarted by a supervisor. */
 export function isServed(checkout: Checkout): boolean {
   if (remoteViewFile(checkout).read()?.open) return true;
-  const supervisor = supervisorRecord(checkout).read();
+  const supervisor = assignee(supervisorRecord(checkout));
   // A supervisor that was started before the repository moved starts no more workers.
   if (isAlive(supervisor)) return (supervisor.root ?? checkout.root) === checkout.root;
-  const worker = workerRecord(checkout).read();
+  const worker = assignee(workerRecord(checkout));
   if (!isAlive(worker)) return false;
   return (
     !worker.embedded ||

@@ -1,11 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { identify } from '../../workspace/process/identity.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 import { fullDisk } from '../../workspace/store/disk.ts';
 import { ensureServerSupervisor } from '../engine/server.ts';
-import { assignedToSupervisor, withAssignmentLock } from './assignment.ts';
+import { assignedToSupervisor, unregisterSessions, withAssignmentLock } from './assignment.ts';
 import { installationStamp } from './installation.ts';
 import { awaitAgentsAfterMove } from './moved-checkout.ts';
 import { FROZEN_MS, lastHeartbeat, workerRecord } from './records.ts';
@@ -32,7 +33,11 @@ export async function superviseWorker(checkout: Checkout, embedded: boolean): Pr
   for (let crashes = 0; crashes < CRASH_LOOP.times && runs().length > 0; ) {
     const [began, installation] = [Date.now(), installationStamp()];
     const [exitCode, signal] = await runWorkerProcess(checkout, runs, embedded);
-    if (exitCode === 0 && runs().length === 0) return;
+    if (exitCode === 0 && runs().length === 0) {
+      // Taking the lock would create a home that has been deleted.
+      if (existsSync(checkout.home.dir)) await unregisterSessions(checkout, self);
+      return;
+    }
     log(`The worker ended with ${signal ?? `status ${exitCode}`}.`);
     if (checkout.hasMoved) await awaitAgentsAfterMove(checkout, runs);
     if (checkout.hasMoved) return;
