@@ -1,4 +1,4 @@
-import type { AttemptInput } from '../domain/attempt/attempt.ts';
+import type { SlotInput } from '../domain/attempt/attempt.ts';
 import type { Task } from '../domain/plan/task.ts';
 import type { TaskSummary } from '../domain/run/snapshot.ts';
 import type { RunSpec } from '../domain/run/spec.ts';
@@ -17,18 +17,18 @@ import { RunFiles } from '../workspace/store/run-files/layout.ts';
 import { CheckLimit } from './checks/limit.ts';
 import { Slot } from './worktrees/slot.ts';
 
-/** What differs where the run's branch is on a remote, and several hosts move it by compare-and-swap. */
+/** The operations that differ on a team's workers, where several hosts move a remote branch by compare-and-swap. */
 export interface Remote {
-  /** Whether the checkout has a plan that the branch has not seen. Nobody edits it there. */
+  /** Whether the submitted plan still has to be committed to the branch. */
   newPlan: boolean;
   move(from: string | null, to: string): Promise<void>;
-  /** Gives a hook the branch's files, as it has no checkout to run in. Returns its folder and this host's log. */
+  /** Checks out the branch for a hook, since there is no user's checkout. Returns the folder and this host's log. */
   readyForHook(slot: Slot, fresh: boolean): Promise<{ cwd: string; log: string }>;
   /** Returns whether the commit is now on the branch. */
-  land(input: AttemptInput, commit: string): Promise<boolean>;
+  land(input: SlotInput, commit: string): Promise<boolean>;
 }
 
-/** What the activities of one run share. Anything held only in memory can be worked out again. */
+/** What the activities of one run share. Everything in memory here can be rebuilt from disk. */
 export class RunContext {
   readonly git: Git;
   readonly plans: PlanStore;
@@ -37,14 +37,14 @@ export class RunContext {
   private readonly slots = new Map<string, Slot>();
   readonly checkLimit: CheckLimit;
   readonly lastDelivered: LastDelivered;
-  /** The tasks for the mirror to show. */
+  /** The tasks to show in the run's snapshot. */
   tasks: TaskSummary[];
   planDigest = '';
-  /** The user's copy of the plan when an edit to it was last taken in. */
+  /** The user's copy of the plan at the last sync that read an edit. */
   lastSeenPlan: Documents | null = null;
-  /** Set by a landing for the sync that follows it, which then need not ask git how the branches relate. */
+  /** Set by a landing, so that the next sync need not ask git how the branches relate. */
   justLanded: { base: string; commit: string } | undefined;
-  /** The last pair of tips that could not be combined, so that it is not tried before every task. */
+  /** The user's commit on which a rebase last failed, so that it is not tried again before every task. */
   failedRebase: { theirs: string; reason: string } | undefined;
 
   remote: Remote | undefined;
@@ -75,12 +75,12 @@ export class RunContext {
     return this.slot(String(number));
   }
 
-  /** Where a read-only agent works, in a worktree that is thrown away. Those that work at once each have a lane. */
+  /** Where a read-only agent works. Its worktree is deleted afterwards. */
   readOnlySlot(lane: number): Slot {
     return this.slot(`read-${lane}`);
   }
 
-  /** Those that have ever been used. */
+  /** Every work slot that has been used. */
   workSlots(): Slot[] {
     return this.used(/^\d+$/);
   }
@@ -101,7 +101,7 @@ export class RunContext {
     return this.locks;
   }
 
-  /** The project check: the one that the run has, or else the one that these files would give it. */
+  /** The run's project check or, if it has none yet, the one detected in this tree. */
   async projectCheckAt(treeish: string): Promise<string | null> {
     const { projectCheck, awaitsCheck, project } = this.spec;
     return (
@@ -138,13 +138,13 @@ export class RunContext {
   }
 }
 
-/** A run, and the slot that some work of it uses. */
+/** A run, and one of its slots. */
 export interface SlotContext {
   run: RunContext;
   slot: Slot;
 }
 
-/** One activity's view of its run. */
+/** What one activity works with. */
 export interface Job extends SlotContext {
   signal: AbortSignal;
 }

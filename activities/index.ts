@@ -1,32 +1,33 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { UNSIGNED_INPUT } from '../domain/run/signed-payload.ts';
 import { createKeyedMutex } from '../workspace/process/mutex.ts';
+import { timeAsleepSince } from '../workspace/process/sleep.ts';
 import type { Checkout } from '../workspace/store/checkout.ts';
-import { runAgent } from './agents/build.ts';
+import { build } from './agents/build.ts';
 import { conversationActivities } from './agents/builtin/index.ts';
 import { ConversationDue } from './agents/builtin-agent.ts';
 import { diagnose, endDiagnosis } from './agents/diagnose.ts';
-import { runPrelude } from './agents/preparation.ts';
+import { runPreparationStep } from './agents/preparation.ts';
 import { review } from './agents/review.ts';
 import { checkProject, runCheck, tryTaskChecks } from './checks/index.ts';
 import type { Job, RunContext } from './context.ts';
 import type { Activities, InRun } from './contract.ts';
-import { applyLateGates } from './gates/index.ts';
+import { applyLateGates, inspectCandidate, inspectPlacement } from './gates/index.ts';
 import { land } from './landing/land.ts';
-import { arrangeQueue, moveWork } from './landing/merge-queue.ts';
+import { arrangeQueue } from './landing/merge-queue.ts';
 import { keepWork } from './landing/unlanded-work.ts';
 import { ask, endCalls } from './pipeline/ask.ts';
-import { lookAtBranch } from './pipeline/branch.ts';
+import { inspectBranch } from './pipeline/branch.ts';
 import { collectFindings } from './pipeline/findings.ts';
 import { addTasks, adoptPlan, showPlan } from './pipeline/plan.ts';
 import { publishBranch } from './pipeline/publish.ts';
-import { rebaseAndSync, surveyOnly, syncPlan } from './plan/sync/index.ts';
+import { readSchedule, rebaseAndSync, syncPlan } from './plan/sync/index.ts';
 import { notify, runHook } from './reporting/hooks.ts';
-import { mirror } from './reporting/publish-state.ts';
-import { prepareWorktree } from './worktrees/prepare.ts';
+import { publishState } from './reporting/publish-state.ts';
+import { restoreCandidate } from './worktrees/restore.ts';
 import type { ActivityWrapper } from './wrapper.ts';
 
-type Laned = InRun & { lane?: number; slot?: number; input?: { slot: number } };
+type SlotRequest = InRun & { slot?: number; input?: { slot: number } };
 
 export function notThisRun(): ApplicationFailure {
   return ApplicationFailure.nonRetryable(
@@ -37,63 +38,68 @@ export function notThisRun(): ApplicationFailure {
 
 export function activitiesOf(
   checkout: Checkout,
-  guard: ActivityWrapper,
+  wrap: ActivityWrapper,
   runOf: (runId: string) => RunContext,
 ): Activities {
-  /** By slot, or lane of a pipeline's calls. The loop's own have none. After an outage, a retry can arrive while the try before it still runs. */
-  const exclusively = createKeyedMutex<number | undefined>();
+  // After an outage, a retry can arrive while the previous try still runs. So each slot of a run has a mutex,
+  // and the activities that use no slot share one.
+  const exclusively = createKeyedMutex<string>();
 
-  const activity = <Request extends Laned, Result>(
+  const activity = <Request extends SlotRequest, Result>(
     body: (job: Job, request: Request) => Promise<Result>,
-    { atOnce = false } = {},
+    { exclusive = true } = {},
   ) =>
-    guard((request: Request, signal) => {
+    wrap((request: Request, signal) => {
       const run = runOf(request.runId);
-      const lane = request.input?.slot ?? request.slot ?? request.lane;
-      const job = { run, slot: run.workSlot(lane ?? 1), signal };
-      if (atOnce) return body(job, request);
-      return exclusively(lane, () => {
+      const slot = request.input?.slot ?? request.slot;
+      const job = { run, slot: run.workSlot(slot ?? 1), signal };
+      if (!exclusive) return body(job, request);
+      return exclusively(`${run.checkout.id} ${slot}`, () => {
         signal.throwIfAborted();
         return body(job, request);
       });
     });
 
-  const agent = <Request extends Laned, Result>(body: (job: Job, request: Request) => Promise<Result>) =>
+  const agent = <Request extends SlotRequest, Result>(
+    body: (job: Job, request: Request) => Promise<Result>,
+  ) =>
     activity((job, request: Request) =>
       body(job, request).catch((error) =>
-        error instanceof ConversationDue ? error.handover : Promise.reject(error),
+        error instanceof ConversationDue ? error.request : Promise.reject(error),
       ),
     );
 
   return {
-    syncPlan: activity(syncPlan),
-    rebaseAndSync: activity(rebaseAndSync),
-    surveyPlan: activity(surveyOnly),
-    arrangeQueue: activity(arrangeQueue),
-    moveWork: activity(moveWork),
-    checkProject: activity(checkProject),
-    tryTaskChecks: activity(tryTaskChecks),
-    prepareWorktree: activity(prepareWorktree),
-    runAgent: agent(runAgent),
+    runPreparationStep: agent(runPreparationStep),
+    build: agent(build),
+    review: agent(review),
+    diagnose: agent(diagnose),
+    ask: agent(ask),
+    restoreCandidate: activity(restoreCandidate),
+    inspectCandidate: activity(inspectCandidate),
+    inspectPlacement: activity(inspectPlacement),
     runCheck: activity(runCheck),
     applyLateGates: activity(applyLateGates),
-    review: agent(review),
     land: activity(land),
-    keepWork: activity(keepWork),
-    diagnose: agent(diagnose),
-    endDiagnosis: activity(endDiagnosis),
+    checkProject: activity(checkProject),
+    tryTaskChecks: activity(tryTaskChecks),
+    rebaseAndSync: activity(rebaseAndSync),
     runHook: activity(runHook),
-    notify: activity(notify),
-    runPrelude: agent(runPrelude),
-    lookAtBranch: activity(lookAtBranch),
-    ask: agent(ask),
+    keepWork: activity(keepWork),
+    endDiagnosis: activity(endDiagnosis),
     endCalls: activity(endCalls),
+    syncPlan: activity(syncPlan),
+    readSchedule: activity(readSchedule),
+    arrangeQueue: activity(arrangeQueue),
+    inspectBranch: activity(inspectBranch),
     showPlan: activity(showPlan),
     adoptPlan: activity(adoptPlan),
     addTasks: activity(addTasks),
     collectFindings: activity(collectFindings),
     publishBranch: activity(publishBranch),
-    mirror: activity(mirror, { atOnce: true }),
-    ...conversationActivities(checkout, guard, runOf),
+    notify: activity(notify),
+    publishState: activity(publishState, { exclusive: false }),
+    timeAsleep: wrap(async ({ since }) => ({ ms: timeAsleepSince(since) })),
+    ...conversationActivities(checkout, wrap, runOf),
   };
 }

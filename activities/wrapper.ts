@@ -1,56 +1,35 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { messageOf, Obstacle, UserError } from '../domain/errors.ts';
-import { isSignedObject, UNSIGNED_INPUT } from '../domain/run/signed-payload.ts';
+import { isSignedObject, UNSIGNED_INPUT, type WithCallId } from '../domain/run/signed-payload.ts';
 import { withCancellation } from '../workspace/git/cancellation.ts';
 import { mask } from '../workspace/sandbox/secrets.ts';
 import { fullDisk } from '../workspace/store/disk.ts';
+import type { Activities, TeamActivities } from './contract.ts';
 
-/** Cancellation arrives in the replies to heartbeats, so this is how quickly a stop is noticed. */
+/** Cancellation arrives in the reply to a heartbeat, so this sets how quickly a stop is noticed. */
 const HEARTBEAT_MS = 100;
-/** Enough for a lock that another git command holds. Retries after a crash do not count. */
-const ERRORS_TOLERATED = 5;
+/** From this attempt on, an unexpected error is final. The earlier retries outlast a lock that another git holds. */
+const LAST_ATTEMPT_AFTER_ERROR = 5;
+const LONGEST_OBSTACLE_DELAY_MS = 60_000;
 
-const LONGEST_RETRY_MS = 60_000;
-/** These end processes or tell the user, which a full disk must not prevent. */
-const NEED_NO_ROOM = [
+/** These stop processes or inform the user, which a full disk must not prevent. */
+const RUN_ON_FULL_DISK: readonly string[] = [
   'keepWork',
   'endDiagnosis',
   'endCalls',
   'endConversation',
-  'leaveSeat',
+  'releaseLease',
   'notify',
-  'mirror',
-];
+  'publishState',
+  'timeAsleep',
+] satisfies (keyof Activities | keyof TeamActivities)[];
 
 export type ActivityWrapper = <Request, Result>(
   body: (request: Request, signal: AbortSignal) => Promise<Result>,
 ) => (request: Request) => Promise<Result>;
 
-/** What every activity has around it: only signed input, a heartbeat, and errors that say whether to retry. */
+/** Gives an activity what all of them need: a check of the input's signature, heartbeats, and typed failures. */
 export function activityWrapper(disks: string[]): ActivityWrapper {
-  const errors = new Map<string, number>();
-
-  const asFailure = (error: unknown, { info, cancellationSignal }: Context): Error => {
-    if (cancellationSignal.aborted) return new CancelledFailure('Cancelled');
-    if (error instanceof ApplicationFailure) return error;
-    // Whatever fails while the disk is full is put down to that.
-    const obstacle = error instanceof Obstacle ? error : fullDisk(disks);
-    if (obstacle) {
-      const { message, next } = obstacle;
-      const nextRetryDelay = Math.min(info.attempt * 500, LONGEST_RETRY_MS);
-      return ApplicationFailure.create({ message, type: 'Obstacle', details: [next], nextRetryDelay });
-    }
-    if (error instanceof UserError)
-      return ApplicationFailure.nonRetryable(mask(error.message), error.name, error.next);
-    const activity = `${info.workflowExecution?.runId}/${info.activityId}`;
-    const count = (errors.get(activity) ?? 0) + 1;
-    errors.set(activity, count);
-    return ApplicationFailure.create({
-      message: mask(messageOf(error)),
-      nonRetryable: count >= ERRORS_TOLERATED,
-    });
-  };
-
   return (body) => async (request) => {
     if (!isSignedObject(request))
       throw ApplicationFailure.nonRetryable(
@@ -58,17 +37,37 @@ export function activityWrapper(disks: string[]): ActivityWrapper {
         UNSIGNED_INPUT,
       );
     const context = Context.current();
-    const heart = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const { info, cancellationSignal: signal } = context;
+    const heartbeat = info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
-      const full = !NEED_NO_ROOM.includes(context.info.activityType) && fullDisk(disks);
+      const full = !RUN_ON_FULL_DISK.includes(info.activityType) && fullDisk(disks);
       if (full) throw full;
-      return await withCancellation(context.cancellationSignal, () =>
-        body(request, context.cancellationSignal),
-      );
+      const result = await withCancellation(signal, () => body(request, signal));
+      return { ...result, callId: (request as WithCallId).callId };
     } catch (error) {
-      throw asFailure(error, context);
+      throw toFailure(error, context, disks);
     } finally {
-      clearInterval(heart);
+      clearInterval(heartbeat);
     }
   };
+}
+
+/** Whether an unexpected error in the current activity would no longer be retried. */
+export function isLastAttempt(): boolean {
+  return Context.current().info.attempt >= LAST_ATTEMPT_AFTER_ERROR;
+}
+
+function toFailure(error: unknown, { info, cancellationSignal }: Context, disks: string[]): Error {
+  if (cancellationSignal.aborted) return new CancelledFailure('Cancelled');
+  if (error instanceof ApplicationFailure) return error;
+  // Any error while the disk is full is assumed to be caused by that.
+  const obstacle = error instanceof Obstacle ? error : fullDisk(disks);
+  if (obstacle) {
+    const { message, next } = obstacle;
+    const nextRetryDelay = Math.min(info.attempt * 500, LONGEST_OBSTACLE_DELAY_MS);
+    return ApplicationFailure.create({ message, type: 'Obstacle', details: [next], nextRetryDelay });
+  }
+  if (error instanceof UserError)
+    return ApplicationFailure.nonRetryable(mask(error.message), error.name, error.next);
+  return ApplicationFailure.create({ message: mask(messageOf(error)), nonRetryable: isLastAttempt() });
 }

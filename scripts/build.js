@@ -132,6 +132,7 @@ writeFileSync('dist/THIRD-PARTY-LICENSES.txt', notices.join(`\n${'-'.repeat(72)}
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('workflows/index.ts'),
+  workflowInterceptorModules: [resolve('workflows/shared/interceptors.ts')],
   logger: new DefaultLogger('ERROR'),
 });
 if (code.includes('node_modules/zod/'))

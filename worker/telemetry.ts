@@ -2,6 +2,8 @@ import { DefaultLogger, type LogEntry, makeTelemetryFilterString, Runtime } from
 import type { Activities } from '../activities/contract.ts';
 import type { Leases } from '../activities/remote/leases.ts';
 import { messageOf, UserError } from '../domain/errors.ts';
+import { ANY_LOCAL_RUN } from '../domain/reporting/advice.ts';
+import { toRunEvent } from '../domain/reporting/event-text.ts';
 import type { RunEvent } from '../domain/reporting/events.ts';
 import { tokensOf, type Usage } from '../domain/run/usage.ts';
 import { printable } from '../domain/text.ts';
@@ -17,7 +19,7 @@ export interface Telemetry {
 /** Harmless SDK messages: a task queue has only activities, or draining cancelled a wait for a slot. */
 const EXPECTED = /^No workflows registered|custom slot supplier `reserveSlot`/;
 /** The activities that run an agent, and so report tokens and cost. */
-const SPENDING = ['runAgent', 'review', 'diagnose', 'runPrelude', 'ask'] as const;
+const SPENDING = ['build', 'review', 'diagnose', 'runPreparationStep', 'ask'] as const;
 
 function write({ level, message, meta = {}, timestampNanos }: LogEntry, json: boolean): void {
   const { sdkComponent, error, taskToken, ...rest } = meta;
@@ -79,16 +81,16 @@ export function measured<All extends Activities>(activities: All): All {
       return result;
     },
   ]);
-  const mirror: Activities['mirror'] = async (request) => {
-    const result = await activities.mirror(request);
-    for (const event of request.events) {
+  const publishState: Activities['publishState'] = async (request) => {
+    const result = await activities.publishState(request);
+    for (const event of request.events.map((one) => toRunEvent(one, ANY_LOCAL_RUN))) {
       count(event);
       const { event: name, message: text, ...fields } = { message: undefined, ...event };
       logger.info(name, { runId: request.runId, text, ...fields });
     }
     return result;
   };
-  return { ...activities, ...Object.fromEntries(spending), mirror };
+  return { ...activities, ...Object.fromEntries(spending), publishState };
 }
 
 export function reportSlotMetrics(leases: Leases): void {

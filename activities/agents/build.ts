@@ -1,28 +1,30 @@
-import { type AttemptInput, type PromptContext, tasksOf } from '../../domain/attempt/attempt.ts';
+import { type AttemptInput, tasksOf } from '../../domain/attempt/attempt.ts';
 import { readReport } from '../../domain/attempt/builder-report.ts';
 import { tierOf } from '../../domain/attempt/memory.ts';
+import type { BuildResult } from '../../domain/attempt/outcome.ts';
 import { crewOf, type ProviderSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { locationOf } from '../checks/project-command.ts';
 import type { Job, RunContext } from '../context.ts';
-import type { AgentResult, AttemptRequest, Work } from '../contract.ts';
-import { inspect } from '../gates/index.ts';
-import { captureWork } from '../worktrees/capture.ts';
+import type { RequestOf } from '../contract.ts';
+import { updateBuildNotes } from '../worktrees/build-notes.ts';
+import { captureWork, saveCandidate } from '../worktrees/capture.ts';
 import { hideAgentsIgnoredFiles } from '../worktrees/ignored-files.ts';
-import { prepare } from '../worktrees/prepare.ts';
+import { prepareWorktree } from '../worktrees/prepare.ts';
+import { learningOf } from './memory.ts';
 import { answerFile, buildPrompt } from './prompt.ts';
 import { runRole } from './run.ts';
 
 const ANSWER_KEPT = 4000;
 
-export async function runAgent(
-  job: Job,
-  { input, promptContext }: AttemptRequest & { promptContext: PromptContext },
-): Promise<AgentResult> {
+/** Runs or adopts the builder, and commits the files that it leaves as a candidate. */
+export async function build(job: Job, { input, promptContext }: RequestOf<'build'>): Promise<BuildResult> {
   const { run, slot } = job;
-  const start = await prepare(job, input);
+  const start = await prepareWorktree(job, input);
   const location = locationOf(run, input.key);
   const ids = tasksOf(input).map(({ id }) => id);
+  const fromCheckout = input.provider === 'ide';
+  updateBuildNotes(run, input.key, { claims: {}, fromCheckout });
   const { answer, usage, stats, outcome } = await runRole(job, {
     role: 'build',
     preferred: await builderOf(run, input),
@@ -30,21 +32,22 @@ export async function runAgent(
     location: { ...location, env: { ...location.env, RALPH_TASK_IDS: ids.join('\n') } },
     prompt: () => buildPrompt(job, input, promptContext),
   });
-
-  const { requestedStatus, blocker, question, commitSubject, progressNote, learning } = readReport(answer);
+  const report = readReport(answer);
+  const { requestedStatus, blocker, question, commitSubject, progressNote } = report;
   if (answer) replaceFile(answerFile(location.folder), answer.slice(-ANSWER_KEPT));
-  slot.update({ report: { commitSubject, progressNote, requestedStatus }, learning });
+
   const captured = await captureWork(job);
-  const fit = captured.kind === 'fit' ? captured : undefined;
-  const ignored = fit && (await hideAgentsIgnoredFiles(slot));
-  const touched = !!fit?.changes.length && (start === input.base || fit.tree !== start);
-  const work: Work =
-    captured.kind === 'unfit'
-      ? captured
-      : {
-          kind: 'fit',
-          inspection: await inspect(job, input, captured.tree, { changes: captured.changes, ignored }),
-        };
+  const files = 'tree' in captured ? captured : undefined;
+  const work =
+    'tree' in captured
+      ? { candidate: await saveCandidate(run, input, { ...captured, fromCheckout }) }
+      : captured;
+  if (files) await hideAgentsIgnoredFiles(slot);
+  updateBuildNotes(run, input.key, {
+    claims: { commitSubject, progressNote, requestedStatus },
+    learning: files ? await learningOf(run, input, report, { from: start, to: files.tree }) : null,
+  });
+  const touched = !!files?.changed && files.tree !== start;
   return {
     outcome: outcome(touched),
     usage,
@@ -57,7 +60,7 @@ export async function runAgent(
   };
 }
 
-/** A crew's provider and model come first. Tiers are the first provider's, and yield to a model named for the run. */
+/** A crew's provider takes precedence. Tiers apply to the run's first provider, and `--model` overrides a tier's model. */
 async function builderOf(run: RunContext, input: AttemptInput): Promise<ProviderSpec> {
   const { spec } = run;
   const { task } = await run.taskAt(input.base, input.task.id);

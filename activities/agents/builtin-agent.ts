@@ -15,7 +15,7 @@ import { TRANSCRIPT } from './transcripts.ts';
 
 /** Unwinds an activity whose agent is the built-in one. Its workflow holds the conversation, then runs it again. */
 export class ConversationDue extends Error {
-  constructor(readonly handover: ConversationRequest) {
+  constructor(readonly request: ConversationRequest) {
     super('A conversation is due.');
   }
 }

@@ -5,22 +5,22 @@ import type { AgentOutcome } from '../../domain/agent/provider.ts';
 import { NO_STATS } from '../../domain/attempt/attempt.ts';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
-import { formatDuration, listed, shellQuote } from '../../domain/text.ts';
+import { formatDuration } from '../../domain/text.ts';
 import { readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { timeAwakeSince } from '../../workspace/process/sleep.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
 import { digest } from '../../workspace/store/digest.ts';
-import { CheckoutChanges } from '../../workspace/store/handoff/changes.ts';
+import { CheckoutChanges, describeOverlap } from '../../workspace/store/handoff/changes.ts';
 import { findHandoff, offerHandoff, withdrawHandoff } from '../../workspace/store/handoff/waiting.ts';
 import type { Job } from '../context.ts';
 import { type AgentAssignment, type AgentRunResult, readyForAgent } from './agent-run.ts';
 import { PROMPT, TRANSCRIPT } from './transcripts.ts';
 
 const POLL_MS = 200;
-/** A person may be in the loop, so the agents' own timeouts would be too short. */
+/** A person may be driving the chat, so the usual agent timeouts would be too short. */
 const LONGEST_WAIT_MS = 24 * 3_600_000;
 
-function closingWords(builds: boolean, file: string, marker: string): string {
+function closingInstructions(builds: boolean, file: string, marker: string): string {
   return `\n# When you have finished
 
 ${builds ? 'Save every file.' : 'Change no file of the project.'} Then, as your very last step, write your final answer into the new file ${file}, and end it with this line:
@@ -47,31 +47,19 @@ export async function runEditorAgent(
   const { role, input, location } = assignment;
   const changes = new CheckoutChanges(run.checkout, run.plans.trackedPaths);
   const task = role === 'build' ? (await run.taskAt(input.origin, input.key.taskId)).task : undefined;
-  const { handedIn } = run.spec.options;
-  // With `ralph task done`, the work is there already, and no chat is listening.
-  if (handedIn && task?.id !== handedIn.taskId)
-    return resultOf('', { kind: 'failed', reason: 'there is no reviewer' });
+  // `ralph task done` starts no chat, so nobody would answer.
+  if (run.spec.verifyOnly) return resultOf('', { kind: 'failed', reason: 'there is no reviewer' });
 
-  const transcript = join(location.folder, TRANSCRIPT);
-  if (handedIn)
-    await readyForAgent(job, assignment, provider, { key: `${location.owner}/agent`, argv: [], env: {} });
-  const answer = handedIn
-    ? '{"requestedStatus": "done"}'
-    : (readIfPresent(transcript)?.toString() ??
-      (await awaitAnswer(job, assignment, provider, async () => task && changes.begin(task))));
+  const answer =
+    readIfPresent(join(location.folder, TRANSCRIPT))?.toString() ??
+    (await awaitAnswer(job, assignment, provider, async () => task && changes.begin(task)));
   if (answer === null)
     return resultOf('', { kind: 'failed', reason: `no answer came in ${formatDuration(LONGEST_WAIT_MS)}` });
   if (!task) return resultOf(answer);
 
   const work = await changes.take(task, input.base);
-  if ('conflicts' in work) {
-    const whose =
-      work.overlappingTasks.length > 0
-        ? `the uncommitted work of ${listed(work.overlappingTasks, 3)}`
-        : 'your own';
-    const blocker = `its changes overlap ${whose} in ${listed(work.conflicts, 3)}; to take both, stage those files and run \`ralph task done ${shellQuote(task.id)}\``;
-    return resultOf(JSON.stringify({ requestedStatus: 'blocked', blocker }));
-  }
+  if ('conflicts' in work)
+    return resultOf(JSON.stringify({ requestedStatus: 'blocked', blocker: describeOverlap(task.id, work) }));
   await slot.restore(work.tree);
   slot.pristine = null;
   return resultOf(answer);
@@ -85,7 +73,7 @@ async function awaitAnswer(
 ): Promise<string | null> {
   const { checkout, spec, journal } = job.run;
   const { role, input, location } = assignment;
-  // The same for a retry, and for no other attempt.
+  // The marker stays the same when this activity is retried, and differs for every other attempt.
   const marker = `ralph-done-${digest(`${checkout.home.signingKey().toString('hex')} ${location.owner}`, 10)}`;
   const answerFile = join(checkout.root, spec.project, '.ralph', `${marker}.md`);
   let handoff = findHandoff(checkout, marker);
@@ -98,7 +86,7 @@ async function awaitAnswer(
     });
     replaceFile(
       promptFile,
-      text + closingWords(role === 'build', relative(checkout.root, answerFile), marker),
+      text + closingInstructions(role === 'build', relative(checkout.root, answerFile), marker),
     );
     await beforeOffer();
     handoff = {
@@ -136,7 +124,7 @@ async function awaitAnswer(
     withdrawHandoff(checkout, handoff);
     return null;
   } catch (error) {
-    // An outage aborts an activity too, and its retry must find the answer.
+    // A server outage also aborts the activity. Keep the handoff then, so that the retry finds the answer.
     if (Context.current().cancellationDetails?.cancelRequested) withdrawHandoff(checkout, handoff);
     throw error;
   }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { AttemptInput } from '../../domain/attempt/attempt.ts';
+import type { BuilderReport } from '../../domain/attempt/builder-report.ts';
 import { rankLearnings } from '../../domain/attempt/memory.ts';
 import { listed, oneLine, shorten } from '../../domain/text.ts';
 import { failureLines } from '../../domain/verification/excerpt.ts';
@@ -11,13 +12,14 @@ import { LEARNINGS, learningFile, learningFolders, readLearnings } from '../../w
 import { feedbackFile } from '../checks/project-command.ts';
 import type { RunContext, SlotContext } from '../context.ts';
 import { scanForSecrets } from '../gates/secrets.ts';
+import type { BuildNotes } from '../worktrees/build-notes.ts';
 
-const LEARNINGS_TOLD = 3;
+const LEARNINGS_IN_PROMPT = 3;
 const LEARNING_CHARACTERS = 1000;
 
 const summarySchema = z.object({ version: z.literal(1), text: z.string(), entries: z.number() });
 
-/** An agent's summary of the first so many entries of the plan's progress log. */
+/** An agent's summary of the plan's progress log. `entries` is how many of the log's entries it covers. */
 export function summaryFile({ checkout, spec }: RunContext): JsonFile<z.infer<typeof summarySchema>> {
   return new JsonFile(
     checkout.privatePath(`summary-${digest(`${spec.branch} ${spec.files.plan.path}`)}.json`),
@@ -40,39 +42,37 @@ export async function learningsFor(
     all,
     [title, description, ...acceptance, ...failureLines(failure)].join(' ').slice(0, 20_000),
   )
-    .slice(0, LEARNINGS_TOLD)
+    .slice(0, LEARNINGS_IN_PROMPT)
     .map(({ problem, cause, fix }) =>
       shorten(`- Problem: ${problem}\n${cause && `  Cause: ${cause}\n`}  Fix: ${fix}`, LEARNING_CHARACTERS),
     )
     .join('\n');
 }
 
-/** What a task that failed and has now passed teaches: in its builder's words or, failing that, by the record. */
+/** Describes how a build repaired an earlier failure: in the builder's words, or else from the failure and the changed files. */
 export async function learningOf(
-  { run, slot }: SlotContext,
+  run: RunContext,
   input: AttemptInput,
-): Promise<[path: string, text: string] | undefined> {
+  { learning: said, progressNote }: BuilderReport,
+  trees: { from: string; to: string },
+): Promise<BuildNotes['learning']> {
   const outputs = input.earlier.map((key) =>
     readIfPresent(feedbackFile(run.layout.attempt(key), input.task.id))?.toString(),
   );
   const output = outputs.findLast(Boolean);
-  const { learning: said, report } = slot.claim;
-  // Work that lands with no further agent has not been repaired.
-  if (!run.spec.memory.learnings || !output || slot.claim.captured === null) return undefined;
-  const changed = (await changesBetween(run.git, slot.claim.start ?? input.origin, slot.claim.captured)).map(
-    ({ path }) => path,
-  );
-  if (changed.length === 0) return undefined;
+  if (!run.spec.memory.learnings || !output) return null;
+  const changed = (await changesBetween(run.git, trees.from, trees.to)).map(({ path }) => path);
+  if (changed.length === 0) return null;
 
   const { name, text } = learningFile({
     problem:
       said?.problem || `${input.task.title}: ${oneLine(failureLines(output).slice(0, 3).join(' '), 300)}`,
     cause: said?.cause || '',
-    fix: said?.fix || `${report.progressNote ?? ''} The repair changed ${listed(changed, 5)}.`.trim(),
+    fix: said?.fix || `${progressNote ?? ''} The repair changed ${listed(changed, 5)}.`.trim(),
     tags: [],
   });
-  // It lands without passing the gates.
+  // The file is committed without passing the gates, so scan it for secrets here.
   return (await scanForSecrets(text, name)).length > 0
-    ? undefined
-    : [join(run.spec.project, LEARNINGS, name), text];
+    ? null
+    : { path: join(run.spec.project, LEARNINGS, name), text };
 }

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { type PreparationStep, projectCheckBinds, tasksOf } from '../../domain/attempt/attempt.ts';
+import { projectCheckRequired, tasksOf } from '../../domain/attempt/attempt.ts';
 import { entriesOf } from '../../domain/attempt/memory.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { shorten } from '../../domain/text.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { locationOf } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
-import type { AttemptRequest } from '../contract.ts';
+import type { RequestOf } from '../contract.ts';
 import { summaryFile } from './memory.ts';
 import { answerFile, fillTemplate, type Prompt, render } from './prompt.ts';
 import { runReadOnlyAgent } from './read-only.ts';
@@ -14,10 +14,10 @@ import { usageIn } from './transcripts.ts';
 
 const ANSWER_KEPT = 6000;
 
-/** A failure, even a provider's, is passed over: the builder can do without, and will meet that provider itself. */
-export async function runPrelude(
+/** Any failure is ignored. The builder can work without the result, and reports a provider's failure itself. */
+export async function runPreparationStep(
   job: Job,
-  { input, preparationStep }: AttemptRequest & { preparationStep: PreparationStep },
+  { input, step: preparationStep }: RequestOf<'runPreparationStep'>,
 ): Promise<{ usage: Usage }> {
   const { run } = job;
   const attempt = locationOf(run, input.key);
@@ -26,7 +26,7 @@ export async function runPrelude(
     owner: `${attempt.owner}/${preparationStep}`,
     folder: join(attempt.folder, preparationStep),
   };
-  const consulted = async (role: 'plan' | 'summarize', prompt: () => Promise<Prompt>): Promise<string> => {
+  const askAgent = async (role: 'plan' | 'summarize', prompt: () => Promise<Prompt>): Promise<string> => {
     const { answer, completed } = await runReadOnlyAgent(
       job,
       { role, input, location, prompt },
@@ -36,8 +36,8 @@ export async function runPrelude(
   };
 
   if (preparationStep === 'approach') {
-    const view = { ids: tasksOf(input).map(({ id }) => id), projectCheck: projectCheckBinds(input) };
-    const approach = await consulted('plan', () => render(run, 'approach', input, view));
+    const view = { ids: tasksOf(input).map(({ id }) => id), projectCheck: projectCheckRequired(input) };
+    const approach = await askAgent('plan', () => render(run, 'approach', input, view));
     if (approach) replaceFile(answerFile(location.folder), approach);
     return { usage: usageIn(location.folder) };
   }
@@ -45,10 +45,10 @@ export async function runPrelude(
   const { window } = run.spec.memory;
   const older = entriesOf((await run.planAt(input.base)).documents.progress ?? '').slice(0, -window);
   const { text: earlier = '', entries = 0 } = summaryFile(run).read() ?? {};
-  // Once for each windowful, rather than at every task.
+  // Update the summary once for each `window` new entries, rather than after every task.
   if (older.length - entries >= window) {
     const fresh = older.slice(entries).join('\n').slice(-100_000);
-    const text = await consulted('summarize', async () =>
+    const text = await askAgent('summarize', async () =>
       fillTemplate(run, 'summary', { earlier, entries: fresh }),
     );
     summaryFile(run).write({ version: 1, text: text || earlier, entries: older.length });

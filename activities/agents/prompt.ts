@@ -1,17 +1,18 @@
 import { join } from 'node:path';
 import Mustache from 'mustache';
 import type { Template } from '../../domain/agent/provider.ts';
+import type { SlotInput } from '../../domain/attempt/attempt.ts';
 import {
-  type AgentInput,
   type AttemptInput,
   type AttemptKey,
   type DiagnosisInput,
   type PromptContext,
-  projectCheckBinds,
+  projectCheckRequired,
   tasksOf,
 } from '../../domain/attempt/attempt.ts';
 import { entriesOf, fitPrompt } from '../../domain/attempt/memory.ts';
 import { TRIGGERS } from '../../domain/attempt/task-record.ts';
+import { describeFailure } from '../../domain/reporting/failure-text.ts';
 import { crewOf } from '../../domain/run/spec.ts';
 import { listed, shorten } from '../../domain/text.ts';
 import { guardedKind } from '../../domain/verification/test-guard/layout.ts';
@@ -44,11 +45,20 @@ const clean = (text: string | null): string =>
 const failureOutput = ({ layout }: RunContext, key: AttemptKey, taskId: string): string =>
   quoted(feedbackFile(layout.attempt(key), taskId));
 
+/** The last failure's description and output, for a builder's prompt. */
+function lastFailureOf(
+  run: RunContext,
+  { task }: AttemptInput,
+  last: PromptContext['last'],
+): { reason: string; output: string } | null {
+  return last && { reason: describeFailure(last.failure), output: failureOutput(run, last.key, task.id) };
+}
+
 export interface Prompt {
   text: string;
-  /** The commands that it says will judge the work. */
+  /** The check commands that the prompt names. */
   checks?: string[];
-  /** The hashes of the template and of each thing that was put into it, and how many characters of which were left out. */
+  /** For the evidence: the hashes of the template and of each value in it, and how many characters of each were cut. */
   assembly: {
     template: string;
     parts: Record<string, { hash: string; characters: number }>;
@@ -80,11 +90,11 @@ export function instructionsOf({ spec, checkout }: RunContext, more = ''): strin
   return [spec.instructions, more, ...readGuidance(checkout)].filter(Boolean).join('\n\n');
 }
 
-/** Fills a template with what every agent of a task is told of the plan and its tasks, and with `own`. */
+/** Fills a template with the values about the plan and its tasks that every agent gets, plus those in `own`. */
 export async function render(
   run: RunContext,
   template: Template,
-  { origin, key }: AgentInput,
+  { origin, key }: SlotInput,
   { ids, projectCheck, ...own }: { ids: string[]; projectCheck: boolean } & Record<string, unknown>,
 ): Promise<Prompt> {
   const { spec } = run;
@@ -113,16 +123,16 @@ export async function render(
   return { ...fillTemplate(run, template, view, builds ? promptCharacters : undefined), checks: view.checks };
 }
 
-/** The prompt of an attempt that has no worktree, as its agent is in an editor. */
+/** The builder's prompt for `ralph prompt`, where there is no worktree yet. */
 export async function promptForEditor(
   run: RunContext,
   input: AttemptInput,
-  { last, clashed, ...advice }: PromptContext,
+  { last, conflicted, ...advice }: PromptContext,
 ): Promise<Prompt> {
-  const failure = last && { reason: last.reason, output: failureOutput(run, last.key, input.task.id) };
+  const failure = lastFailureOf(run, input, last);
   return render(run, 'build', input, {
     ids: [input.task.id],
-    projectCheck: projectCheckBinds(input),
+    projectCheck: projectCheckRequired(input),
     planFiles: run.plans.trackedPaths.join(', '),
     failure,
     learnings: await learningsFor({ run, slot: run.workSlot(input.slot) }, input, failure?.output ?? ''),
@@ -130,23 +140,24 @@ export async function promptForEditor(
   });
 }
 
-/** The whole context of one attempt. Nothing of an earlier session reaches the agent but through this. */
+/** The builder's prompt. Each agent starts a new session, so this is all that it learns about earlier attempts. */
 export async function buildPrompt(
   { run, slot }: SlotContext,
   input: AttemptInput,
-  { last, clashed, ...advice }: PromptContext,
+  { last, conflicted, ...advice }: PromptContext,
 ): Promise<Prompt> {
-  const failure = last && { reason: last.reason, output: failureOutput(run, last.key, input.task.id) };
+  const failure = lastFailureOf(run, input, last);
   return render(run, 'build', input, {
     ids: tasksOf(input).map(({ id }) => id),
-    projectCheck: projectCheckBinds(input),
-    several: input.companions.length > 0,
+    projectCheck: projectCheckRequired(input),
+    several: input.batchedTasks.length > 0,
     planFiles: run.plans.trackedPaths.join(', '),
     ignored: listed(slot.state.agentsIgnored),
     continues: slot.claim.start !== input.base,
     failure,
     conflicts: listed(slot.claim.conflicts, 50),
-    rivals: clashed || slot.claim.conflicts.length > 0 ? await conflictingTasksOf({ run, slot }, input) : [],
+    rivals:
+      conflicted || slot.claim.conflicts.length > 0 ? await conflictingTasksOf({ run, slot }, input) : [],
     learnings: await learningsFor({ run, slot }, input, failure?.output ?? ''),
     summary: run.spec.memory.strategy === 'summary' ? summaryFile(run).read()?.text : '',
     approach: [input.key, ...input.earlier]
@@ -163,7 +174,12 @@ export function diagnosisPrompt(run: RunContext, input: DiagnosisInput): Promise
     ids: [key.taskId],
     projectCheck: true,
     why: TRIGGERS[trigger],
-    history: history.map((tried) => ({ ...tried, number: tried.key.number })),
+    history: history.map(({ failure, ...attempt }) => ({
+      ...attempt,
+      number: attempt.key.number,
+      reason: describeFailure(failure),
+      signature: failure.signature,
+    })),
     output: failureOutput(run, last, key.taskId),
     answer: quoted(answerFile(run.layout.attempt(last))),
     diff: quoted(join(run.layout.attempt(last), 'diff.patch')),
@@ -174,12 +190,13 @@ const DIFF_BYTES = 120_000;
 
 export async function reviewPrompt(
   run: RunContext,
-  { input, tree, about, taskIds }: ReviewRequest,
+  { input, tree, taskIds }: ReviewRequest,
+  about: string[],
 ): Promise<Prompt> {
   const folder = run.layout.attempt(input.key);
   const base = await startOfWork(run, input);
   const changes = await changesBetween(run.git, base, tree);
-  // A long diff is cut, and what bears on the checks must not be the part that goes.
+  // A long diff is cut at its end, so put tests and check settings first.
   const weight = (section: string): number => Number(!guardedKind(/ b\/(.*)/.exec(section)?.[1] ?? ''));
   const sections = readEnds(await writeDiff(run, { ...input, base }, tree), 4 << 20)
     .toString()

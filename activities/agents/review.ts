@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { describeReviewReason } from '../../domain/reporting/failure-text.ts';
 import { oneLine } from '../../domain/text.ts';
 import { describeFinding, readReview } from '../../domain/verification/review.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
@@ -9,10 +10,11 @@ import { recordVerdicts } from '../landing/evidence.ts';
 import { reviewPrompt } from './prompt.ts';
 import { runReadOnlyAgent } from './read-only.ts';
 
-/** A fresh agent, which has nothing of the builder's session but what the prompt quotes as claims. */
+/** Runs a new read-only agent as the reviewer. It sees the builder's answer only as quoted, unverified claims. */
 export async function review(job: Job, request: ReviewRequest): Promise<ReviewResult> {
   const { run } = job;
-  const { input, tree, about, number, allowance } = request;
+  const { input, tree, number } = request;
+  const about = request.reasons.map(describeReviewReason);
   const attempt = locationOf(run, input.key);
   const location = {
     ...attempt,
@@ -25,9 +27,9 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
     job,
     {
       role: 'review',
-      input: { ...input, provider: input.reviewer, allowance },
+      input: { ...input, provider: input.reviewer, earlier: [] },
       location,
-      prompt: () => reviewPrompt(run, request),
+      prompt: () => reviewPrompt(run, request, about),
     },
     async ({ slot }) => {
       await slot.restore(tree);
@@ -37,7 +39,7 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
 
   const outcome = agentRun.outcome(true);
   if (outcome.kind !== 'finished' && outcome.kind !== 'failed') return { outcome, usage };
-  // Being denied a tool is what a read-only agent must expect; any other failure voids its answer.
+  // A read-only agent is expected to be denied some tools. After any other failure its answer does not count.
   const review = (agentRun.completed && readReview(answer)) || null;
   const passed = review?.verdict === 'approve';
   const { verdict = null, findings = [] } = review ?? {};
@@ -47,11 +49,15 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
   run.journal.append(`${location.owner}/verdict`, { event: 'review', taskId, verdict, findings });
   if (passed) return { outcome: { kind: 'approved' }, usage };
 
-  const told = ['', 'A reviewer had to approve this work, because:', ...about.map((reason) => `- ${reason}`)];
+  const heading = [
+    '',
+    'A reviewer had to approve this work, because:',
+    ...about.map((reason) => `- ${reason}`),
+  ];
   const found = review
     ? ['It did not:', ...findings.map((finding) => `- ${describeFinding(finding)}`)]
     : ['It gave no verdict.'];
-  appendFileSync(feedbackFile(attempt.folder, taskId), `${[...told, ...found].join('\n')}\n`, {
+  appendFileSync(feedbackFile(attempt.folder, taskId), `${[...heading, ...found].join('\n')}\n`, {
     mode: 0o600,
   });
   if (review)

@@ -182,7 +182,8 @@ async function keysOf(spec: ProviderSpec): Promise<{ env: Record<string, string>
       lacking: {
         kind: 'unusable',
         reason: error.message,
-        remedy: `${error.next} Then run \`ralph resume\`.`,
+        fix: 'key',
+        advice: error.next,
       },
     };
   }
@@ -203,7 +204,7 @@ function failureToStart(
   return {
     kind: 'unusable',
     reason: `The agent could not start: it ${describeEnd(end)}. See ${relative(checkout.root, stderr)}.`,
-    remedy: 'Put that right, then run `ralph resume`, or `ralph run` with other options.',
+    fix: 'program',
   };
 }
 

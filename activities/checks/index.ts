@@ -28,7 +28,7 @@ async function check(
 ): Promise<CheckVerdict> {
   const { run, slot } = job;
   const baseline = suffix.endsWith(BASELINE);
-  const { end, log, failure } = await runCommand(job, location, {
+  const { end, log, failed } = await runCommand(job, location, {
     name: `${name}-check${suffix}`,
     label: name === 'project' ? 'the project check' : "the task's check",
     command,
@@ -40,9 +40,9 @@ async function check(
   });
   const trial = digest(`${command}\n${tree}`);
   const { failedChecks } = slot.state;
-  const passed = !failure;
+  const passed = !failed;
   const flaky = passed && failedChecks.includes(trial);
-  if (failure && !failedChecks.includes(trial))
+  if (failed && !failedChecks.includes(trial))
     slot.save({ failedChecks: [...failedChecks, trial].slice(-FAILURES_REMEMBERED) });
   recordVerdicts(location.folder, [
     { by: 'check', name, command, tree, baseline, passed, log: basename(log) },
@@ -56,10 +56,10 @@ async function check(
     flaky,
     baseline,
     duration_ms: end.durationMs,
-    excerpt: failure?.excerpt ?? '',
+    excerpt: failed?.excerpt ?? '',
     log: relative(run.checkout.root, log),
   });
-  return failure ? { passed: false, refusal: failure.refusal } : { passed: true, ...(flaky && { flaky }) };
+  return failed ? { passed: false, failure: failed.failure } : { passed: true, ...(flaky && { flaky }) };
 }
 
 /** The commands come from the run's spec and the plan at the origin, where no agent can have changed them. */
@@ -74,34 +74,34 @@ export async function runCheck(
 
   const location = locationOf(run, input.key);
   if (!slot.worktree.exists) await slot.restore(tree);
-  const failure = await ensureSetup(job, location, tree);
-  if (failure) return { passed: false, refusal: failure.refusal };
+  const failed = await ensureSetup(job, location, tree);
+  if (failed) return { passed: false, failure: failed.failure };
   const against = baseline ? BASELINE : '';
   // A task whose own check is the project's command has run it already: the step's stored result serves.
   if (taskId === null || command === run.spec.projectCheck)
     return check(job, location, tree, { name: 'project', command }, against);
-  const companion = input.companions.findIndex(({ id }) => id === taskId);
+  const batchIndex = input.batchedTasks.findIndex(({ id }) => id === taskId);
   return check(
     job,
     { ...location, taskId },
     tree,
     { name: 'task', command },
-    (companion === -1 ? '' : `-${companion + 2}`) + against,
+    (batchIndex === -1 ? '' : `-${batchIndex + 2}`) + against,
   );
 }
 
 /** Sets up a worktree whose code is not in question, so that a failure is the user's to put right. */
 export async function requireSetup(job: Job, location: ArtifactLocation, tree: string): Promise<void> {
-  const failure = await ensureSetup(job, location, tree);
-  if (!failure) return;
-  const { refusal, command, excerpt, log } = failure;
+  const failed = await ensureSetup(job, location, tree);
+  if (!failed) return;
+  const { command, excerpt, log } = failed;
   job.run.journal.append(`${location.owner}/setup-failed`, {
     event: 'warning',
     type: 'setup',
     message: `$ ${command}\n${excerpt}`,
   });
   throw new UserError(
-    `Cannot prepare a worktree: ${refusal.reason}. Its output is in ${relative(job.run.checkout.root, log)}.`,
+    `Cannot prepare a worktree: ${failed.failure.detail}. Its output is in ${relative(job.run.checkout.root, log)}.`,
     'Fix that, or give another command as `setup` under [defaults] in .ralph.toml; then `ralph run` again.',
   );
 }
@@ -140,7 +140,7 @@ export async function tryTaskChecks(
       tree: commit,
       runner: 'check' as const,
     };
-    if ((await runCommand(job, location, { ...trial, timeoutMs: run.spec.timeoutsMs.check })).failure)
+    if ((await runCommand(job, location, { ...trial, timeoutMs: run.spec.timeoutsMs.check })).failed)
       failing.push(taskId);
   }
   return { failing };

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { type AttemptKey, attemptName, type Refusal } from '../../domain/attempt/attempt.ts';
+import { type AttemptKey, attemptName } from '../../domain/attempt/attempt.ts';
+import type { Failure } from '../../domain/attempt/failure.ts';
 import { oneLine, slug } from '../../domain/text.ts';
 import { failureExcerpt } from '../../domain/verification/excerpt.ts';
 import { normalizeFailure } from '../../domain/verification/failure-signature.ts';
@@ -12,9 +13,9 @@ import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job, RunContext } from '../context.ts';
 import { confine, sandboxPolicyOf } from '../worktrees/sandbox.ts';
 
-/** Where some work is recorded, and on whose behalf. */
+/** The folder for a piece of work's logs, and what identifies that work. */
 export interface ArtifactLocation {
-  /** Unique among runs. */
+  /** Unique across all runs. */
   owner: string;
   folder: string;
   taskId: string | null;
@@ -31,14 +32,14 @@ export function locationOf(run: RunContext, key: AttemptKey): ArtifactLocation {
 }
 
 export interface CommandFailure {
-  /** Short, and free of commands and their output, so that it may travel through the server. */
-  refusal: Refusal;
+  /** The part that may pass through the server, since it has neither the command nor its output. */
+  failure: Failure;
   command: string;
   excerpt: string;
   log: string;
 }
 
-/** Holds the last failure of an attempt, for the task's next prompt. */
+/** The file with the output of an attempt's last failure, which the task's next prompt quotes. */
 export function feedbackFile(folder: string, taskId: string | null): string {
   return join(folder, `failure-${slug(taskId ?? 'project')}.txt`);
 }
@@ -54,7 +55,7 @@ export function failureOf(
   const signature = digest(
     normalizeFailure(command, reason.replace(/ after .*/, ''), excerpt, location.taskId),
   );
-  return { refusal: { reason, signature }, command, excerpt, log };
+  return { failure: { code: 'check', detail: reason, signature }, command, excerpt, log };
 }
 
 interface ProjectCommand {
@@ -63,12 +64,12 @@ interface ProjectCommand {
   label: string;
   command: string;
   cwd: string;
-  /** What the worktree's files must be when it starts. */
+  /** The tree that the worktree must hold when the command starts. */
   tree: string;
   timeoutMs: number;
-  /** Null for one of ralph's own, which needs the right to change git's settings. */
+  /** Chooses the sandbox rules. Null runs one of ralph's own commands unconfined, so that it can change git's settings. */
   runner: 'check' | 'setup' | null;
-  /** Called once they are. */
+  /** Called after the tree is in place, just before the command starts. */
   beforeStart?(): void;
 }
 
@@ -77,14 +78,14 @@ export async function runCommand(
   { run, slot, signal }: Job,
   location: ArtifactLocation,
   { name, label, command, cwd, tree, timeoutMs, runner, beforeStart }: ProjectCommand,
-): Promise<{ end: StepEnd; log: string; failure: CommandFailure | null }> {
-  // An attempt's checks may run on several bases.
+): Promise<{ end: StepEnd; log: string; failed: CommandFailure | null }> {
+  // The merge queue may run an attempt's checks on several bases, so each base gets its own log.
   const { onto, base } = slot.claim;
   const log = join(location.folder, `${name}${onto && onto !== base ? `-on-${onto.slice(0, 7)}` : ''}.log`);
   const step = `${name}-${tree}`;
   const end = await supervise(
     slot.step(step),
-    // CI keeps test runners out of their watch modes.
+    // CI=true keeps test runners out of their watch modes.
     { argv: shell(command), cwd, stdout: log, env: { CI: 'true', ...location.env, ...slot.env } },
     {
       signal,
@@ -104,9 +105,9 @@ export async function runCommand(
       },
     },
   ).finally(() => run.checkLimit.release(slot));
-  if (succeeded(end)) return { end, log, failure: null };
-  const walled =
+  if (succeeded(end)) return { end, log, failed: null };
+  const hitSandbox =
     runner && run.spec.sandbox.tool && /Read-only file system|EROFS/.test(readEnds(log, 64 << 10).toString());
-  const hint = walled ? ', and met the sandbox (see `ralph help sandbox`)' : '';
-  return { end, log, failure: failureOf(location, `${label} ${describeEnd(end)}${hint}`, command, log) };
+  const hint = hitSandbox ? ', and met the sandbox (see `ralph help sandbox`)' : '';
+  return { end, log, failed: failureOf(location, `${label} ${describeEnd(end)}${hint}`, command, log) };
 }

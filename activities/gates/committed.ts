@@ -1,14 +1,14 @@
-import type { AttemptInput } from '../../domain/attempt/attempt.ts';
 import { listed } from '../../domain/text.ts';
+import type { VerificationInput } from '../../domain/verification/verification.ts';
 import { changesBetween, treeWith } from '../../workspace/git/changes.ts';
 import { CheckoutChanges } from '../../workspace/store/handoff/changes.ts';
 import type { RunContext } from '../context.ts';
 import { ChangedFile, fileMatcher, type Gate, type GateFinding, type GateInput } from './gate.ts';
 import { testGuard } from './test-guard.ts';
 
-/** The base, without whatever an agent in an editor has committed since its prompt. */
-export async function startOfWork(run: RunContext, input: AttemptInput): Promise<string> {
-  if (input.provider !== 'ide') return input.base;
+/** The base, minus anything that was committed in the user's checkout since the task's prompt. */
+export async function startOfWork(run: RunContext, input: VerificationInput): Promise<string> {
+  if (!input.candidate.fromCheckout) return input.base;
   const { task } = await run.taskAt(input.origin, input.task.id);
   const changes = await new CheckoutChanges(run.checkout, run.plans.trackedPaths).committed(task, input.base);
   if (changes.length === 0) return input.base;
@@ -16,8 +16,8 @@ export async function startOfWork(run: RunContext, input: AttemptInput): Promise
 }
 
 /**
- * Keeps a commit from getting work past the guards. `whole` has the committed files too. The commits may be the
- * user's own, so the gates ask for a review and never refuse.
+ * Keeps an agent in the checkout from getting around the test guard by committing. `whole` includes the
+ * committed files. Those commits may be the user's own, so this gate asks for a review and never refuses.
  */
 export async function committedWork(subject: GateInput): Promise<{ whole: GateInput; gates: Gate[] }> {
   const { run, input, tree } = subject;
@@ -30,7 +30,7 @@ export async function committedWork(subject: GateInput): Promise<{ whole: GateIn
 
   const inspect = async (): Promise<GateFinding[]> => {
     const paths = files.filter(fileMatcher(run.spec.gates.protected)).map(({ path }) => path);
-    const message = `a commit since its prompt changes ${listed(paths, 4)}, which no task may`;
+    const message = `a commit since its prompt changes ${listed(paths, 4)}, which no task may change`;
     const findings = await testGuard.inspect(whole);
     return paths.length > 0 ? [{ effect: 'review', message }, ...findings] : findings;
   };

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import ignore from 'ignore';
-import type { AttemptInput } from '../../domain/attempt/attempt.ts';
+import type { VerificationInput } from '../../domain/verification/verification.ts';
 import type { Change } from '../../workspace/git/changes.ts';
 import { diskPath } from '../../workspace/git/paths.ts';
 import type { SlotContext } from '../context.ts';
@@ -57,7 +57,7 @@ export class ChangedFile {
 }
 
 export interface GateInput extends SlotContext {
-  input: AttemptInput;
+  input: VerificationInput;
   tree: string;
   files: ChangedFile[];
 }

@@ -1,16 +1,22 @@
-import { type AttemptInput, type Refusal, tasksOf } from '../../domain/attempt/attempt.ts';
+import { rmSync } from 'node:fs';
+import { tasksOf } from '../../domain/attempt/attempt.ts';
+import { failure } from '../../domain/attempt/failure.ts';
 import { listed, oneLine } from '../../domain/text.ts';
 import type { Inspection } from '../../domain/verification/proof.ts';
 import { isDocumentation } from '../../domain/verification/test-guard/layout.ts';
+import type { VerificationInput } from '../../domain/verification/verification.ts';
 import { replaceFile } from '../../workspace/files.ts';
-import { type Change, changesBetween } from '../../workspace/git/changes.ts';
+import { changesBetween } from '../../workspace/git/changes.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
+import { requireSetup } from '../checks/index.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
-import type { CheckVerdict, WorkRequest } from '../contract.ts';
+import type { CheckVerdict, TreeRequest, VerificationRequest } from '../contract.ts';
 import { recordVerdicts } from '../landing/evidence.ts';
-import { listIgnored } from '../worktrees/ignored-files.ts';
+import { takeSlot } from '../worktrees/capture.ts';
+import { deleteBuildProducts, listIgnored } from '../worktrees/ignored-files.ts';
 import { restoreTouchedTools } from '../worktrees/installed.ts';
+import { pinObject } from '../worktrees/pins.ts';
 import { planBaselines } from './baselines.ts';
 import { bulk } from './bulk.ts';
 import { committedWork } from './committed.ts';
@@ -22,17 +28,17 @@ import { secrets } from './secrets.ts';
 import { stubs } from './stubs.ts';
 import { testGuard } from './test-guard.ts';
 
-/** In this order, up to the first that refuses: the first two need read no file. */
+/** These run in order until one refuses. The first two are cheap, because they read no file. */
 const GATES: Gate[] = [protectedPaths, bulk, conflictMarkers, secrets, testGuard, stubs];
-/** These judge what the checks have left behind. */
+/** These read files that the checks produce. */
 const LATE_GATES: Gate[] = [coverage];
 const FINDINGS_SHOWN = 50;
 
-/** Applies gates, puts their findings on record, and tells the user and the next builder. */
+/** Applies gates, records their findings as evidence, and reports them to the user and to the next builder. */
 async function apply(
   gates: readonly Gate[],
   subject: GateInput,
-): Promise<{ refusal: Refusal | null; concerns: string[] }> {
+): Promise<Pick<Inspection, 'failure' | 'concerns'>> {
   const { run, input, tree } = subject;
   const location = locationOf(run, input.key);
   const results: { name: string; findings: GateFinding[] }[] = [];
@@ -74,20 +80,45 @@ async function apply(
     );
   const reason = first && first.message + (refusals.length > 1 ? `, and ${refusals.length - 1} more` : '');
   return {
-    refusal: reason ? { reason, signature: reason } : null,
+    failure: reason ? failure('gate', reason) : null,
     concerns: having('review').map(({ message }) => message),
   };
 }
 
-/** Judges a tree that the worktree holds exactly. What the caller has found out already is not asked of git again. */
-export async function inspect(
+export async function inspectCandidate(job: Job, { input }: VerificationRequest): Promise<Inspection> {
+  const { run, slot } = job;
+  const { key, origin, candidate } = input;
+  const location = locationOf(run, key);
+  // The slot is already set up if the candidate was made in it.
+  if (slot.state.claim?.owner !== location.owner || !slot.claim.start) {
+    await takeSlot(job, { owner: location.owner, base: origin, ref: null });
+    await requireSetup(job, location, origin);
+    slot.update({ start: origin, captured: candidate.tree });
+  }
+  await slot.restore(candidate.tree);
+  return inspectTree(job, input, candidate.tree);
+}
+
+export async function inspectPlacement(job: Job, { input, tree }: TreeRequest): Promise<Inspection> {
+  const { run, slot } = job;
+  // Delete the output of a failure on an earlier merge, which would mislead the next builder. When the candidate
+  // is checked alone after such a failure, that output is still needed.
+  if (input.base !== input.origin)
+    rmSync(feedbackFile(run.layout.attempt(input.key), input.task.id), { force: true });
+  const heldAnotherMerge = slot.claim.onto !== null;
+  await slot.moveTo(input.base, tree);
+  if (heldAnotherMerge) await deleteBuildProducts(slot);
+  return inspectTree(job, input, tree);
+}
+
+/** Applies the gates to a tree. The worktree must hold exactly that tree. */
+export async function inspectTree(
   context: SlotContext,
-  input: AttemptInput,
+  input: VerificationInput,
   tree: string,
-  known: { changes?: Change[]; ignored?: string[] } = {},
 ): Promise<Inspection> {
   const { run, slot } = context;
-  const all = known.changes ?? (await changesBetween(run.git, input.base, tree));
+  const all = await changesBetween(run.git, input.base, tree);
   const changes = all.filter(({ path }) => !run.plans.trackedPaths.includes(path));
   const gone = new Set(changes.filter(({ kind }) => kind === 'deleted').map(({ before }) => before.blob));
   const files = changes.map(
@@ -95,10 +126,12 @@ export async function inspect(
   );
   const subject = { run, slot, input, tree, files };
   const committed = await committedWork(subject);
-  const { refusal, concerns } = await apply([...GATES, ...committed.gates], subject);
-  const tools = run.spec.gates.tests
-    ? await restoreTouchedTools(context, known.ignored ?? (await listIgnored(slot)))
-    : [];
+  const { failure, concerns } = await apply([...GATES, ...committed.gates], subject);
+  const tools = run.spec.gates.tests ? await restoreTouchedTools(context, await listIgnored(slot)) : [];
+  const baselines = failure
+    ? { baselines: [], exempt: [], rewritesTests: false }
+    : await planBaselines(committed.whole);
+  for (const baseline of baselines.baselines) await pinObject(run, input.key.sequence, baseline);
 
   const { graph } = await run.planAt(input.origin);
   const documentationOnly =
@@ -107,14 +140,13 @@ export async function inspect(
     files.every(({ path, change }) => isDocumentation(path) && change.after.mode !== '120000');
   return {
     tree,
-    refusal,
+    failure,
     documentationOnly,
-    changed: files.length > 0,
     concerns: [
       ...concerns,
       ...(tools.length > 0 ? [`the agent changed ${listed(tools, 3)}, which no set-up can restore`] : []),
     ],
-    ...(refusal ? { baselines: [], exempt: [], rewritesTests: false } : await planBaselines(committed.whole)),
+    ...baselines,
     addsCheck: run.spec.projectCheck === null && (await run.projectCheckAt(tree)) !== null,
     lateGates: run.spec.gates.coverage !== null && !documentationOnly,
   };
@@ -122,8 +154,8 @@ export async function inspect(
 
 export async function applyLateGates(
   { run, slot }: Job,
-  { input, tree }: WorkRequest,
+  { input, tree }: TreeRequest,
 ): Promise<CheckVerdict> {
-  const { refusal } = await apply(LATE_GATES, { run, slot, input, tree, files: [] });
-  return refusal ? { passed: false, refusal } : { passed: true };
+  const { failure } = await apply(LATE_GATES, { run, slot, input, tree, files: [] });
+  return failure ? { passed: false, failure } : { passed: true };
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { type AttemptInput, refusal } from '../../domain/attempt/attempt.ts';
+import type { SlotInput } from '../../domain/attempt/attempt.ts';
+import { failure } from '../../domain/attempt/failure.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
@@ -10,10 +11,10 @@ import type { LandResult } from '../contract.ts';
 
 type Committed = Extract<LandResult, { kind: 'landed' | 'refused' }> | { kind: 'rewritten'; tree: string };
 
-/** Makes the commit as the user would, hooks and signing included, and confirms what went into it. */
+/** Runs `git commit` with the user's hooks and signing, then checks what the commit really contains. */
 export async function commitWork(
   { run, slot, signal }: Job,
-  { key, base }: AttemptInput,
+  { key, base }: SlotInput,
   tree: string,
   { documents, learned }: { documents: Documents; learned: ReadonlyMap<string, string> },
   message: string,
@@ -46,10 +47,8 @@ export async function commitWork(
   );
   if (!succeeded(end)) {
     const reason = `a commit hook or signing refused the commit: git ${describeEnd(end)}`;
-    return {
-      kind: 'refused',
-      ...failureOf(location, reason, `git commit -m "${message.split('\n')[0]}"`, log).refusal,
-    };
+    const { failure } = failureOf(location, reason, `git commit -m "${message.split('\n')[0]}"`, log);
+    return { kind: 'refused', failure: { ...failure, code: 'commit' } };
   }
 
   const [made, nothingStaged] = await Promise.all([
@@ -58,7 +57,7 @@ export async function commitWork(
   ]);
   const [, commit = '', committed = '', ...parents] = made.split(/\s/);
   if (parents.join() !== base)
-    return { kind: 'refused', ...refusal('a commit hook made commits of its own') };
+    return { kind: 'refused', failure: failure('commit', 'a commit hook made commits of its own') };
   if (committed === staged) {
     if (nothingStaged.ok) worktree.noteIndex(commit);
     plans.cacheCommit(commit, documents);
@@ -78,5 +77,5 @@ export async function commitWork(
   const recorded = !run.spec.files.plan.tracked || (found && statusesIn(found) === statusesIn(meant));
   return recorded
     ? { kind: 'landed', commit }
-    : { kind: 'refused', ...refusal('a commit hook changed the statuses in the plan') };
+    : { kind: 'refused', failure: failure('commit', 'a commit hook changed the statuses in the plan') };
 }

@@ -1,6 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type AttemptInput, attemptName, tasksOf } from '../../domain/attempt/attempt.ts';
+import type { SlotInput, TaskInput } from '../../domain/attempt/attempt.ts';
+import { tasksOf } from '../../domain/attempt/attempt.ts';
 import { type Evidence, type RecordedVerdict, verdictSchema } from '../../domain/verification/evidence.ts';
 import type { Proof } from '../../domain/verification/proof.ts';
 import { makeFolder, readIfPresent, replaceFile } from '../../workspace/files.ts';
@@ -9,11 +10,12 @@ import { mask } from '../../workspace/sandbox/secrets.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { hashBundle, hashChanges, MANIFEST } from '../../workspace/store/run-files/evidence-bundle.ts';
 import { closeLog } from '../../workspace/store/run-files/logs.ts';
-import type { RunContext, SlotContext } from '../context.ts';
+import type { RunContext } from '../context.ts';
+import { readBuildNotes } from '../worktrees/build-notes.ts';
 
 const VERDICTS = 'verdicts.jsonl';
 
-/** An activity that is retried records the same line again, and it counts once. */
+/** A retried activity appends the same line again. `readVerdicts` drops the duplicate. */
 export function recordVerdicts(folder: string, verdicts: readonly RecordedVerdict[]): void {
   makeFolder(folder);
   const lines = verdicts.map((verdict) => `\n${mask(JSON.stringify(verdict))}`);
@@ -33,10 +35,10 @@ export function readVerdicts(folder: string): RecordedVerdict[] {
   );
 }
 
-/** Returns the file. */
+/** Writes the attempt's `diff.patch`, and returns its path. */
 export async function writeDiff(
   { git, layout }: RunContext,
-  { key, base }: AttemptInput,
+  { key, base }: SlotInput,
   tree: string,
 ): Promise<string> {
   const patch = join(layout.attempt(key), 'diff.patch');
@@ -46,10 +48,10 @@ export async function writeDiff(
   return patch;
 }
 
-/** Writes the manifest that links all that is known of an attempt, and returns its hash. */
+/** Writes the manifest with the hashes of all of an attempt's files and verdicts. Returns the manifest's own hash. */
 export async function sealEvidence(
-  { run, slot }: SlotContext,
-  input: AttemptInput,
+  run: RunContext,
+  input: TaskInput,
   {
     tree,
     checked = tree,
@@ -64,23 +66,23 @@ export async function sealEvidence(
     alongside?: string[];
   },
 ): Promise<string> {
-  const { key, base, earlier } = input;
+  const { key, base } = input;
   const { spec, plans } = run;
   const folder = run.layout.attempt(key);
   const [changes] = await Promise.all([
     tree && changesBetween(run.git, base, tree),
     tree && writeDiff(run, input, tree),
   ]);
-  // What ralph itself writes into the commit.
+  // The files that ralph itself adds to the commit.
   const own = [...plans.trackedPaths, ...alongside];
-  const claim = tree === null ? undefined : slot.claim;
+  const { start, continues, claims, fromCheckout } = readBuildNotes(run, key);
   const evidence: Evidence = {
     version: 1,
     runId: key.runId,
     taskIds: taskIds ?? tasksOf(input).map(({ id }) => id),
     attempt: key.number,
     proof,
-    ...(input.provider === 'ide' && { preparedPromptOnly: true }),
+    ...(fromCheckout && { preparedPromptOnly: true }),
     project: spec.project,
     setup: spec.setup,
     plan: {
@@ -88,12 +90,11 @@ export async function sealEvidence(
       hash: sha256((await plans.at(base))?.plan ?? ''),
       files: own,
     },
-    trees: { base, start: claim?.start ?? null, after: tree, checked },
-    continues:
-      claim && claim.start !== input.origin ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [],
+    trees: { base, start, after: tree, checked },
+    continues,
     ...(changes ? hashChanges(changes, own) : { changesHash: null, pathsHash: null }),
     verdicts: readVerdicts(folder),
-    claims: claim?.report ?? {},
+    claims,
     files: hashBundle(folder),
   };
   const text = mask(`${JSON.stringify(evidence, null, 2)}\n`);

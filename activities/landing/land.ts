@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { refusal, type TaskRef, tasksOf, workRef } from '../../domain/attempt/attempt.ts';
+import { type TaskRef, tasksOf, workRef } from '../../domain/attempt/attempt.ts';
+import { failure } from '../../domain/attempt/failure.ts';
 import { completionMarks } from '../../domain/plan/graph.ts';
 import type { StatusChange, Task } from '../../domain/plan/task.ts';
 import { isOutdated } from '../../domain/scheduling/schedule-snapshot.ts';
@@ -21,105 +22,133 @@ import type { Documents } from '../../workspace/plan/format.ts';
 import { hasTitleId } from '../../workspace/plan/identity.ts';
 import { logCompletion } from '../../workspace/plan/progress.ts';
 import { type Plan, requireRecorded } from '../../workspace/plan/read.ts';
-import { learningOf } from '../agents/memory.ts';
 import type { Job, RunContext, SlotContext } from '../context.ts';
 import type { LandRequest, LandResult } from '../contract.ts';
-import { inspect } from '../gates/index.ts';
+import { inspectTree } from '../gates/index.ts';
 import { fingerprint } from '../plan/fingerprint.ts';
 import { undoAllBranchMoves } from '../worktrees/branch-moves.ts';
+import { type BuildNotes, readBuildNotes } from '../worktrees/build-notes.ts';
 import { recordMilestone } from '../worktrees/installed.ts';
+import { pinObject } from '../worktrees/pins.ts';
 import { commitWork } from './commit.ts';
 import { recordVerdicts, sealEvidence } from './evidence.ts';
 import { bookkeepingBetween } from './merge-queue.ts';
 import { recordResult } from './unlanded-work.ts';
 
-/** Commits checked work with its status, and moves the run's branch to it. Safe to repeat at any point. */
+/** Commits a checked tree together with the tasks' statuses, and moves the run's branch to it. Safe to repeat at any point. */
 export async function land(job: Job, request: LandRequest): Promise<LandResult> {
   const { run, slot } = job;
-  const { head, taskIds, proof, approved, tree: checked } = request;
+  const { head, taskIds } = request;
   const input = { ...request.input, base: head };
-  const { plans, journal } = run;
-  const plan = await run.planAt(input.base);
-  const tasks = taskIds.flatMap((id) => plan.graph.byId.get(id) ?? []);
-  const changed = ({ id, fingerprint: begun }: TaskRef): boolean =>
-    taskIds.includes(id) && isOutdated(plan.graph, id, (task) => fingerprint(plan.graph, task) === begun);
-  if (!slot.claim.commit && tasksOf(input).some(changed))
-    return { kind: 'refused', ...refusal('the task has been changed in the plan meanwhile') };
-  const marks = completionMarks(plan.graph, taskIds);
-  const documents = await withCompletion(job, plan, tasks, marks);
-  const subject = slot.claim.report.commitSubject || subjectOf(tasks);
+  const plan = await run.planAt(head);
+  const wasEdited = ({ id, fingerprint: atStart }: TaskRef): boolean =>
+    taskIds.includes(id) && isOutdated(plan.graph, id, (task) => fingerprint(plan.graph, task) === atStart);
+  if (!slot.claim.commit && tasksOf(input).some(wasEdited))
+    return { kind: 'refused', failure: failure('task_changed') };
 
+  const tasks = taskIds.flatMap((id) => plan.graph.byId.get(id) ?? []);
+  const marks = completionMarks(plan.graph, taskIds);
+  const notes = readBuildNotes(run, input.key);
+  const documents = await withCompletion(run, plan, tasks, marks, notes.claims.progressNote);
+  const subject = notes.claims.commitSubject || subjectOf(tasks);
   if (!slot.claim.commit) {
-    const tree = await caughtUp(job, request);
-    if (approved)
-      recordVerdicts(run.layout.attempt(input.key), [{ by: 'person', tree: checked, passed: true }]);
-    const learning = await learningOf(job, input);
-    // Where git ignores .ralph/, it is kept in the checkout like the log.
-    const learned = new Map(learning && run.spec.files.progress.tracked ? [learning] : []);
-    if (learning && learned.size === 0) replaceFile(join(run.checkout.root, learning[0]), learning[1]);
-    const trailers = [
-      ...tasks.map(({ id }) => `${TASK_TRAILER}: ${id}`),
-      ...(proof === 'tested' ? [] : [`${PROOF_TRAILER}: ${PROOFS[proof]}`]),
-      `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${await sealEvidence(job, input, { tree, checked, proof, taskIds, alongside: [...learned.keys()] })}`,
-    ];
-    const result = await commitWork(
-      job,
-      input,
-      tree,
-      { documents, learned },
-      `${subject}\n\n${trailers.join('\n')}\n`,
-    );
-    if (result.kind === 'refused') return result;
-    if (result.kind === 'rewritten') {
-      slot.update({ base: head, captured: result.tree });
-      await slot.restore(result.tree);
-      return { kind: 'rewritten', inspection: await inspect(job, input, result.tree) };
-    }
+    const result = await makeCommit(job, request, { documents, subject, learning: notes.learning });
+    if (result.kind !== 'landed') return result;
     slot.update({ commit: result.commit });
   }
-  const commit = slot.claim.commit ?? '';
-  if (!(await (run.remote?.land(input, commit) ?? advance(run, input.base, commit)))) {
-    if (run.remote && (await resolveCommit(run.git, `refs/heads/${run.spec.branch}`)) !== head)
-      return { kind: 'outrun' };
-    return {
-      kind: 'refused',
-      ...refusal(`the branch ${run.spec.branch} was moved, or checked out and edited, meanwhile`),
-    };
-  }
-  plans.saveUntracked(documents, ['ours']);
-  // A task of the attempt that stays open may yet be set aside, and its work is then looked for under the ref.
-  if (tasks.length < tasksOf(input).length) await updateOwnRef(run.git, workRef(input.key), commit);
-  slot.update({ ref: null });
-  run.justLanded = { base: input.base, commit };
 
+  const commit = slot.claim.commit ?? '';
+  if (!(await (run.remote?.land(input, commit) ?? moveRunBranch(run, head, commit)))) {
+    const pushedMeanwhile =
+      run.remote && (await resolveCommit(run.git, `refs/heads/${run.spec.branch}`)) !== head;
+    return pushedMeanwhile
+      ? { kind: 'stale_base' }
+      : { kind: 'refused', failure: failure('branch_moved', run.spec.branch) };
+  }
+  run.plans.saveUntracked(documents, ['ours']);
+  // A batched task that is still open may be set aside later, and its dead letter then names this ref.
+  if (tasks.length < tasksOf(input).length) await updateOwnRef(run.git, workRef(input.key), commit);
+  else await run.git.withoutHooks().attempt(['update-ref', '-d', workRef(input.key)]);
+  slot.update({ ref: null });
+  run.justLanded = { base: head, commit };
   recordMilestone(slot, 'landed');
   recordResult(run, input, { outcome: { kind: 'landed', commit }, ref: null });
+
   const { owner } = slot.claim;
-  journal.append(`${owner}/commit`, {
+  run.journal.append(`${owner}/commit`, {
     event: 'commit',
     taskId: taskIds[0] ?? '',
     hash: commit,
     message: subject,
   });
   for (const task of tasks) {
-    journal.append(`${owner}/done/${task.id}`, {
+    const index = plan.tasks.indexOf(task) + 1;
+    run.journal.append(`${owner}/done/${task.id}`, {
       event: 'task_complete',
       taskId: task.id,
-      index: plan.tasks.indexOf(task) + 1,
+      index,
       text: task.title,
     });
   }
   for (const { taskId } of marks.slice(tasks.length)) {
-    journal.append(`${owner}/parent/${taskId}`, {
-      event: 'notice',
-      message: `${taskId} is done too, as all its parts are.`,
-    });
+    const message = `${taskId} is done too, because all its parts are.`;
+    run.journal.append(`${owner}/parent/${taskId}`, { event: 'notice', message });
   }
   return { kind: 'landed', commit };
 }
 
-/** The checked code, with the statuses of the tasks that have landed since it was put together. */
-async function caughtUp({ run, slot }: SlotContext, { input, tree, head }: LandRequest): Promise<string> {
+/** Seals the evidence, and makes the commit that names it. No branch is moved. */
+async function makeCommit(
+  job: Job,
+  request: LandRequest,
+  {
+    documents,
+    subject,
+    learning,
+  }: { documents: Documents; subject: string; learning: BuildNotes['learning'] },
+): Promise<LandResult> {
+  const { run, slot } = job;
+  const { head, taskIds, proof, tree: checked } = request;
+  const input = { ...request.input, base: head };
+  const tree = await withLatestStatuses(job, request);
+  if (input.approved)
+    recordVerdicts(run.layout.attempt(input.key), [{ by: 'person', tree: checked, passed: true }]);
+  const learned = new Map(
+    learning && run.spec.files.progress.tracked ? [[learning.path, learning.text]] : [],
+  );
+  // If git ignores .ralph/, the learning is written to the checkout, like the progress log.
+  if (learning && learned.size === 0) replaceFile(join(run.checkout.root, learning.path), learning.text);
+  const evidence = await sealEvidence(run, input, {
+    tree,
+    checked,
+    proof,
+    taskIds,
+    alongside: [...learned.keys()],
+  });
+  const trailers = [
+    ...taskIds.map((id) => `${TASK_TRAILER}: ${id}`),
+    ...(proof === 'tested' ? [] : [`${PROOF_TRAILER}: ${PROOFS[proof]}`]),
+    `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${evidence}`,
+  ];
+  const result = await commitWork(
+    job,
+    input,
+    tree,
+    { documents, learned },
+    `${subject}\n\n${trailers.join('\n')}\n`,
+  );
+  if (result.kind !== 'rewritten') return result;
+  await pinObject(run, input.key.sequence, result.tree);
+  slot.update({ base: head, captured: result.tree });
+  await slot.restore(result.tree);
+  return { kind: 'rewritten', inspection: await inspectTree(job, input, result.tree) };
+}
+
+/** The checked tree, plus the statuses and learnings of the tasks that have landed since it was merged. */
+async function withLatestStatuses(
+  { run, slot }: SlotContext,
+  { input, tree, head }: LandRequest,
+): Promise<string> {
   const changes = await bookkeepingBetween(run, input.base, head);
   if (!changes) throw new Error(`The work was checked on ${input.base}, which has other code than ${head}.`);
   if (head !== (slot.claim.onto ?? slot.claim.base)) {
@@ -130,7 +159,7 @@ async function caughtUp({ run, slot }: SlotContext, { input, tree, head }: LandR
   return treeWith(run.git, tree, new Map(changes.map(({ path, after }) => [path, after])));
 }
 
-/** An id that ralph made from a task's words would only repeat them. */
+/** Leaves out an id that ralph derived from the task's title, since it would only repeat the title. */
 function subjectOf(tasks: readonly Task[]): string {
   return oneLine(
     tasks
@@ -142,27 +171,25 @@ function subjectOf(tasks: readonly Task[]): string {
   );
 }
 
+/** The plan's documents with the tasks marked as done and logged. */
 async function withCompletion(
-  { slot, run: { plans, spec } }: SlotContext,
+  { plans, spec }: RunContext,
   plan: Plan,
   tasks: readonly Task[],
   marks: StatusChange[],
+  progressNote: string | undefined,
 ): Promise<Documents> {
-  // An ignored plan that already says so was written by this landing, before a crash.
+  // If git ignores the plan, an earlier try of this landing may have marked it already.
   if (tasks.every(({ status }) => status === 'done')) return plan.documents;
   const marked = plan.mark(marks);
-  const progress = logCompletion(
-    marked.progress,
-    plan.statusInLog ? [] : tasks,
-    slot.claim.report.progressNote,
-  );
+  const progress = logCompletion(marked.progress, plan.statusInLog ? [] : tasks, progressNote);
   const documents = { ...marked, progress };
   requireRecorded(plan, await plans.parse(documents), marks, spec.files.plan.path);
   return documents;
 }
 
 /** Returns whether the commit is now on the run's branch. */
-async function advance(run: RunContext, base: string, commit: string): Promise<boolean> {
+async function moveRunBranch(run: RunContext, base: string, commit: string): Promise<boolean> {
   const { git, spec } = run;
   await undoAllBranchMoves(run);
   const branch = (await readBranches(git, [spec.branch])).get(spec.branch);

@@ -1,20 +1,23 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { type AttemptInput, type AttemptOutcome, workRef } from '../../domain/attempt/attempt.ts';
+import { type SlotInput, workRef } from '../../domain/attempt/attempt.ts';
+import type { AttemptOutcome } from '../../domain/attempt/outcome.ts';
+import { publicOutcome } from '../../domain/reporting/event-text.ts';
+import { describeFailure } from '../../domain/reporting/failure-text.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { stopReadOnlyAgent } from '../agents/read-only.ts';
 import { usageIn } from '../agents/transcripts.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job, RunContext } from '../context.ts';
-import type { AttemptRequest } from '../contract.ts';
+import type { RequestOf } from '../contract.ts';
 import { saveUnlandedWork } from '../worktrees/capture.ts';
 import { sealEvidence } from './evidence.ts';
 
-/** `ref` holds the work of an attempt that did not land, and `evidence` is the hash that no commit names. */
+/** Writes `result.json`. For work that did not land it also has the work's ref, and the evidence's hash. */
 export function recordResult(
   { layout }: RunContext,
-  { key, base }: AttemptInput,
+  { key, base }: SlotInput,
   result: { outcome: object; ref: string | null; evidence?: string },
 ): void {
   const record = { version: 1, taskId: key.taskId, attempt: key.number, base, ...result };
@@ -23,19 +26,28 @@ export function recordResult(
 
 export async function keepWork(
   job: Job,
-  { input, outcome }: AttemptRequest & { outcome: AttemptOutcome },
+  { input, outcome }: RequestOf<'keepWork'>,
 ): Promise<{ usage: Usage }> {
   const { run, slot } = job;
+  const { owner, folder } = locationOf(run, input.key);
   await Promise.all([saveUnlandedWork(job), stopReadOnlyAgent(run, input.slot)]);
-  const { claim } = slot.state;
-  const tree = claim?.owner === locationOf(run, input.key).owner ? (claim.captured ?? claim.start) : null;
-  if (outcome.kind === 'clashed' && outcome.files.length > 0)
-    rmSync(feedbackFile(run.layout.attempt(input.key), input.task.id), { force: true });
+  const claim = slot.state.claim?.owner === owner ? slot.claim : undefined;
+  const tree = claim?.captured ?? claim?.start ?? null;
+  // After a merge conflict, the output of a check on an earlier merge would mislead the next builder.
+  if (outcome.kind === 'conflict' && outcome.files.length > 0)
+    rmSync(feedbackFile(folder, input.task.id), { force: true });
   const evidence = await sealEvidence(
-    job,
-    { ...input, base: (tree && claim?.base) || input.base },
+    run,
+    { ...input, base: claim?.base ?? input.base },
     { tree, proof: null },
   );
-  recordResult(run, input, { outcome, ref: tree && workRef(input.key), evidence });
-  return { usage: usageIn(run.layout.attempt(input.key)) };
+  recordResult(run, input, { outcome: describeOutcome(outcome), ref: tree && workRef(input.key), evidence });
+  return { usage: usageIn(folder) };
+}
+
+function describeOutcome(outcome: AttemptOutcome): object {
+  const kind = publicOutcome(outcome.kind);
+  if (!('failure' in outcome)) return { ...outcome, kind };
+  const { failure, ...rest } = outcome;
+  return { ...rest, kind, reason: describeFailure(failure), signature: failure.signature };
 }

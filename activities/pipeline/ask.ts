@@ -18,7 +18,7 @@ export function callFolder({ layout }: RunContext, name: string, sequence: numbe
 
 export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
   const { run } = job;
-  const { runId, pipelineId, call, sequence, lane, provider, allowance, head, repair } = request;
+  const { runId, pipelineId, call, sequence, slot, provider, allowance, head, repair } = request;
   const folder = new PipelineFolder(run.layout, pipelineId);
   const asking = { ...request, run, folder };
   const { template, view, accept } = KINDS[call.kind];
@@ -36,7 +36,7 @@ export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
   const refused = `answers/${call.name}.refused.md`;
   const input = {
     key: { runId, sequence, taskId: call.name, number: 1 },
-    slot: lane,
+    slot,
     lease: request.lease,
     origin: head,
     base: head,

@@ -40,7 +40,7 @@ export async function readBranch(run: RunContext): Promise<BranchRange> {
   return { head, base: fork || (await git.run(['hash-object', '-w', '-t', 'tree', '/dev/null'])) };
 }
 
-export async function lookAtBranch({ run }: Job): ReturnType<Activities['lookAtBranch']> {
+export async function inspectBranch({ run }: Job): ReturnType<Activities['inspectBranch']> {
   const branch = await readBranch(run);
   const [plan, changes] = await Promise.all([
     planOn(run, branch.head),

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Template } from '../../domain/agent/provider.ts';
 import { closingJson } from '../../domain/attempt/builder-report.ts';
 import { LENSES } from '../../domain/pipeline/findings.ts';
+import type { PipelineCall } from '../../domain/pipeline/pipeline.ts';
 import { asTasksJson, type Draft, MAX_DRAFT_TASKS, readDraft } from '../../domain/plan/draft.ts';
 import type { Task } from '../../domain/plan/task.ts';
 import { listed, oneLine, shorten } from '../../domain/text.ts';
@@ -11,7 +12,7 @@ import { launch } from '../../workspace/git/launcher.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import { withScratchFile } from '../../workspace/store/scratch.ts';
 import type { RunContext } from '../context.ts';
-import type { AskRequest, PipelineCall } from '../contract.ts';
+import type { AskRequest } from '../contract.ts';
 import { jobOf, planOn, prdOf } from './branch.ts';
 import type { PipelineFolder } from './folder.ts';
 

@@ -1,17 +1,19 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { messageOf } from '../../domain/errors.ts';
-import { objection } from '../../domain/pipeline/pipeline.ts';
+import { type Publication, type PublishObstacle, reviewObjects } from '../../domain/pipeline/pipeline.ts';
 import { pullRequestBody } from '../../domain/pipeline/pull-request.ts';
 import { isSettled } from '../../domain/plan/task.ts';
+import { describeObjection } from '../../domain/reporting/pipeline-text.ts';
 import { summarise, taskViews } from '../../domain/reporting/status.ts';
-import { formatDuration, oneLine, shellQuote, slug } from '../../domain/text.ts';
+import { stopMessage } from '../../domain/reporting/stop-text.ts';
+import { formatDuration, oneLine, slug } from '../../domain/text.ts';
 import { listLandings } from '../../workspace/git/landings.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import { chooseRemote, connect, findToken, repositoryOf } from '../../workspace/remote/github.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
 import { lastRunOn } from '../../workspace/store/earlier-runs.ts';
 import type { Job, RunContext } from '../context.ts';
-import type { BranchRange, Published, PublishRequest } from '../contract.ts';
+import type { BranchRange, PublishBranchRequest, PublishBranchResult } from '../contract.ts';
 import { jobOf, planOn, readBranch } from './branch.ts';
 import { findingsOn } from './folder.ts';
 import { mergedPull, readFailure, upsertPull } from './pull-requests.ts';
@@ -22,7 +24,7 @@ const LONGEST_WAIT_MS = 65 * 60_000;
 const UNREACHABLE =
   /Could not resolve host|timed out|Connection (?:reset|refused)|returned error: 5\d\d|early EOF/i;
 
-/** A branch to push, and the tasks that its pull request is about; null for all. */
+/** A branch to push, and the tasks that its pull request covers. Null means all tasks. */
 interface Piece {
   branch: string;
   commit: string;
@@ -30,7 +32,7 @@ interface Piece {
   taskIds: string[] | null;
 }
 
-/** A stack, each on the one before, so that the tip of every pull request is a commit that was checked. */
+/** Splits the branch into stacked pull requests, one for each parent task. Each ends at a commit that was checked. */
 async function piecesByParent(
   { git }: RunContext,
   plan: Plan,
@@ -45,7 +47,7 @@ async function piecesByParent(
   for (const { commit, taskIds } of (await listLandings(git, [head, `^${base}`])).reverse()) {
     const root = rootOf(taskIds[0] ?? '');
     const last = pieces.at(-1);
-    // A task that has no parts goes with the parent before it.
+    // A task without subtasks joins the previous pull request.
     if (last && (last.root === root || !plan.graph.parts.has(root)))
       Object.assign(last, { commit, taskIds: [...last.taskIds, ...taskIds] });
     else {
@@ -64,27 +66,37 @@ async function piecesByParent(
     : pieces.map((piece) => (piece === pieces.at(-1) ? { ...piece, commit: head } : piece));
 }
 
-const held = (message: string, next: string): Published => ({ kind: 'held', message: mask(message), next });
-const published = (message: string, next: string, urls: string[] = []): Published => ({
-  kind: 'published',
-  delivery: { urls, message, next },
-});
+type Names = Pick<Publication, 'branch' | 'target' | 'remote'>;
+type Blocked = { obstacle: PublishObstacle };
 
-/** Temporal retries it, a few times, and then a person is asked. */
-function later(cause: string, waitMs?: number): Published {
+function blocked(names: Names, code: PublishObstacle['code'], detail = ''): Blocked {
+  return { obstacle: { ...names, code, detail: mask(detail) } };
+}
+
+function published(
+  names: Names,
+  code: Publication['code'],
+  more: Partial<Publication> = {},
+): PublishBranchResult {
+  return { publication: { ...names, code, detail: '', urls: [], draft: false, ...more } };
+}
+
+/** Throws so that Temporal retries the activity. After several tries, it returns an obstacle for a person instead. */
+function retryLater(names: Names, cause: string, waitMs?: number): Blocked {
   if (Context.current().info.attempt >= TRIES)
-    return held(`${cause}, also after ${TRIES} tries.`, 'Try again with `ralph resume`.');
+    return blocked(names, 'unreachable', `${cause}, also after ${TRIES} tries.`);
   const nextRetryDelay =
     waitMs === undefined ? undefined : Math.min(Math.max(waitMs || 0, 1000), LONGEST_WAIT_MS);
   throw ApplicationFailure.create({ message: mask(cause), type: 'Remote', nextRetryDelay });
 }
 
-/** Never by force. Returns what is in the way, if anything is. */
+/** Pushes without force. Returns the obstacle, if there is one. */
 async function push(
   { git }: RunContext,
-  remote: string,
+  names: Names,
   pieces: readonly Piece[],
-): Promise<Published | undefined> {
+): Promise<Blocked | undefined> {
+  const { remote } = names;
   const refs = pieces.map(({ commit, branch }) => `${commit}:refs/heads/${branch}`);
   const env = { GIT_TERMINAL_PROMPT: '0', LC_MESSAGES: 'C', LANGUAGE: 'C' };
   const { ok, stderr } = await git.attempt(['push', '--quiet', '--', remote, ...refs], {
@@ -93,31 +105,26 @@ async function push(
   });
   if (ok) return undefined;
   const cause = `git could not push to ${remote}: ${oneLine(stderr.replace(/\/\/[^/@\s]+@/g, '//'), 300)}`;
-  if (UNREACHABLE.test(stderr)) return later(cause);
+  if (UNREACHABLE.test(stderr)) return retryLater(names, cause);
   const [, behind] = /\[rejected\].* -> (\S+) \((?:fetch first|non-fast-forward)\)/.exec(stderr) ?? [];
   return behind
-    ? held(
-        `${behind} on ${remote} has commits that are not here, and ralph never forces a push.`,
-        `Merge them into your ${shellQuote(behind)}, then run \`ralph resume\`.`,
-      )
-    : held(cause, 'Put that right, then run `ralph resume`.');
+    ? blocked({ ...names, branch: behind }, 'remote_ahead')
+    : blocked(names, 'push_failed', cause);
 }
 
-export async function publishBranch({ run }: Job, request: PublishRequest): Promise<Published> {
+export async function publishBranch(
+  { run }: Job,
+  request: PublishBranchRequest,
+): Promise<PublishBranchResult> {
   const { git, spec, journal } = run;
   const job = jobOf(run);
   const branch = await readBranch(run);
   const name = job.head ?? spec.branch;
   const target = job.base ?? spec.startBranch;
   const remote = await chooseRemote(git, spec.pipeline.remote, target);
-  const merge = `Merge it with \`git merge ${shellQuote(name)}\``;
-  if (branch.head === branch.base)
-    return published(`${name} has nothing that ${target} lacks.`, 'There is nothing to publish.');
-  if (!remote)
-    return published(
-      `The work is on the branch ${name}. There is no remote to push it to.`,
-      `${merge}, or add a remote and run \`ralph scm\`.`,
-    );
+  const names = { branch: name, target: target ?? '', remote: remote ?? '' };
+  if (branch.head === branch.base) return published(names, 'nothing_new');
+  if (!remote) return published(names, 'no_remote');
 
   const plan = await planOn(run, branch.head);
   const whole = { branch: name, commit: branch.head, title: job.title, taskIds: null };
@@ -125,31 +132,21 @@ export async function publishBranch({ run }: Job, request: PublishRequest): Prom
   const repository = await repositoryOf(git, remote, spec.github);
   const token = repository && (await findToken(repository));
   const github = repository && token ? await connect(repository, token) : undefined;
-  // Any trouble with GitHub is met again below, once the work is safely pushed.
+  // Ignore a GitHub error here. It comes up again below, after the work has been pushed.
   const merged =
     repository &&
     github &&
     (await mergedPull(github, repository, pieces.at(-1)?.branch ?? name, branch.head).catch(() => undefined));
-  if (merged)
-    return published(
-      `This work has been merged already: ${oneLine(merged, 500)}`,
-      'There is nothing to publish.',
-      [oneLine(merged, 500)],
-    );
-  const obstacle = await push(run, remote, pieces);
-  if (obstacle && !repository && obstacle.kind === 'held' && !obstacle.message.includes('never forces'))
-    return published(
-      `The work is on the branch ${name}, but ${obstacle.message}`,
-      `${merge}, or push it with \`ralph scm\`.`,
-    );
-  if (obstacle) return obstacle;
-  if (!repository || !target)
-    return published(`Pushed ${name} to ${remote}.`, `${merge}, or open a merge request for it there.`);
-  const withToken = 'Set GITHUB_TOKEN or run `gh auth login`, then run `ralph resume` from that shell.';
-  if (!github)
-    return held(`Pushed ${name}, but there is no GitHub token to open its pull request with.`, withToken);
+  if (merged) return published(names, 'already_merged', { urls: [oneLine(merged, 500)] });
+  const failedPush = await push(run, names, pieces);
+  // With no pull request to open, a local branch is a good enough result.
+  if (failedPush && !repository && failedPush.obstacle.code !== 'remote_ahead')
+    return published(names, 'not_pushed', { detail: failedPush.obstacle.detail });
+  if (failedPush) return failedPush;
+  if (!repository || !target) return published(names, 'pushed');
+  if (!github) return blocked(names, 'no_token');
 
-  // By itself, it publishes what the branch's own run has left.
+  // `ralph scm` has no results of its own, so it reports those of the run that made the branch.
   const { state, tasks: known } = (job.kind === 'scm' && lastRunOn(run.checkout, name)?.snapshot) || {
     state: request.state,
     tasks: run.tasks,
@@ -159,9 +156,9 @@ export async function publishBranch({ run }: Job, request: PublishRequest): Prom
     ...view,
     verify: plan?.graph.byId.get(view.id)?.verify ?? null,
   }));
-  const objected = pipeline && objection(pipeline);
+  const objected = pipeline?.review && reviewObjects(pipeline.review) && describeObjection(pipeline.review);
   const warnings = [
-    pipeline?.unfinished?.message,
+    pipeline?.unfinished && stopMessage(pipeline.unfinished),
     objected && `It was published although ${objected}.`,
   ].filter((line): line is string => !!line);
   const unfinished = !!pipeline?.unfinished || !!plan?.tasks.some((task) => !isSettled(task));
@@ -204,17 +201,8 @@ export async function publishBranch({ run }: Job, request: PublishRequest): Prom
         event: 'notice',
         message: `GitHub's rate limit; trying again in ${formatDuration(waitMs)}.`,
       });
-    if (waitMs !== undefined || status >= 500) return later(cause, waitMs);
-    return held(
-      `Pushed ${name}, but ${cause}`,
-      status === 422
-        ? `See that ${target} is on ${remote} and lacks this work, then run \`ralph resume\`.`
-        : withToken,
-    );
+    if (waitMs !== undefined || status >= 500) return retryLater(names, cause, waitMs);
+    return blocked(names, status === 422 ? 'invalid_base' : 'token_refused', cause);
   }
-  return published(
-    `The ${unfinished ? 'draft ' : ''}pull request: ${urls.join(' ')}`,
-    'Review it there.',
-    urls,
-  );
+  return published(names, 'pull_request', { urls, draft: unfinished });
 }

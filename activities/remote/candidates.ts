@@ -1,20 +1,19 @@
-import { type AttemptInput, type AttemptKey, attemptName } from '../../domain/attempt/attempt.ts';
+import { type AttemptKey, attemptName, type SlotInput } from '../../domain/attempt/attempt.ts';
 import { Obstacle } from '../../domain/errors.ts';
 import type { QueueEntry } from '../../domain/merge-queue/queue.ts';
 import { listLandings } from '../../workspace/git/landings.ts';
-import { looseCommit } from '../../workspace/git/merge.ts';
 import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
 import type { BranchClone, RefUpdate } from '../../workspace/remote/branch-clone.ts';
 import type { Outbox } from '../../workspace/remote/outbox.ts';
 import { workInProgressRef } from '../../workspace/remote/work-in-progress.ts';
 import type { RunContext } from '../context.ts';
 
-/** The folder of refs with work that has passed the gates, and with what the merge queue has made of it. */
+/** The ref folder for candidates that have passed the gates, and for the merge queue's merges of them. */
 const CANDIDATES = 'candidates';
 
 /**
- * The run's branch on the remote, and the work that waits to land on it. A landing moves the branch and deletes
- * its attempt's candidate in one atomic push, so deleting the candidate first shuts that attempt out for good.
+ * The run's branch on the remote, and the candidates that wait to land on it. A landing moves the branch and
+ * deletes its candidate's ref in one atomic push. So once that ref is deleted, the attempt can never land.
  */
 export class Candidates {
   constructor(
@@ -31,23 +30,22 @@ export class Candidates {
     return this.copy.ref(CANDIDATES, runId, String(sequence), name);
   }
 
-  async offer({ key, origin }: AttemptInput, tree: string): Promise<RefUpdate> {
-    return {
-      ref: this.ref(key),
-      to: await looseCommit(this.copy.git, tree, origin, `Candidate: ${key.taskId}`),
-    };
+  offer(key: AttemptKey, commit: string): RefUpdate {
+    return { ref: this.ref(key), to: commit };
   }
 
   withdraw(key: AttemptKey): RefUpdate {
     return { ref: this.ref(key), to: null };
   }
 
-  /** Adds the placements that are new, and takes away those of attempts that have left the queue. */
+  /** The updates that push new merges, and delete the merges of attempts that have left the queue. */
   async placed(entries: readonly QueueEntry[]): Promise<RefUpdate[]> {
     const { runId } = this.run.spec;
     const known = [...(await this.copy.known(CANDIDATES, runId)).keys()];
-    const wanted = entries.flatMap(({ sequence, placement }) =>
-      placement?.tree ? { ref: this.ref({ runId, sequence }, placement.commit), to: placement.commit } : [],
+    const wanted = entries.flatMap(({ sequence, commit, placement }) =>
+      placement?.tree && placement.commit !== commit
+        ? { ref: this.ref({ runId, sequence }, placement.commit), to: placement.commit }
+        : [],
     );
     const fresh = wanted.filter(({ ref }) => !known.includes(ref));
     const gone = (ref: string): boolean =>
@@ -56,7 +54,7 @@ export class Candidates {
     return fresh.length === 0 ? [] : [...fresh, ...known.filter(gone).map((ref) => ({ ref, to: null }))];
   }
 
-  /** Takes away all that an ended run still has. */
+  /** The updates that delete all remaining candidates of a run that has stopped. */
   async leftovers(): Promise<RefUpdate[]> {
     await this.copy.fetch([CANDIDATES]);
     return [...(await this.copy.known(CANDIDATES, this.run.spec.runId)).keys()].map((ref) => ({
@@ -84,10 +82,10 @@ export class Candidates {
       throw new Error(`${this.run.spec.branch} was moved on the remote meanwhile.`);
   }
 
-  async land({ key, base }: AttemptInput, commit: string): Promise<boolean> {
+  async land({ key, base }: SlotInput, commit: string): Promise<boolean> {
     const { copy, outbox, run } = this;
     const from = await resolveCommit(copy.git, this.ref(key));
-    // The evidence goes with the commit that names it.
+    // The evidence is pushed together with the commit that names it.
     outbox.include(run.layout.attempt(key));
     const updates = [
       { ref: this.branch, from: base, to: commit },
@@ -95,13 +93,13 @@ export class Candidates {
       { ref: workInProgressRef(copy, key), to: null },
     ];
     if (from && (await outbox.send(updates))) return true;
-    // An earlier try may have got through.
+    // An earlier try's push may have succeeded.
     const tip = await copy.follow(run.spec.branch);
     return tip !== null && isAncestor(copy.git, commit, tip);
   }
 
-  /** Returns the attempt's commit, if it has landed after all. */
-  async revoke({ key, origin }: AttemptInput): Promise<string | null> {
+  /** Deletes the attempt's candidate. Returns its commit if it had already landed. */
+  async revoke({ key, origin }: SlotInput): Promise<string | null> {
     const { copy } = this;
     await copy.push([this.withdraw(key)]);
     const tip = await copy.follow(this.run.spec.branch);

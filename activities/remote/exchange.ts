@@ -1,183 +1,174 @@
-import type { AgentInput, AttemptInput } from '../../domain/attempt/attempt.ts';
-import type { Inspection } from '../../domain/verification/proof.ts';
-import type { Activities } from '../contract.ts';
+import type { AgentInput, AttemptKey } from '../../domain/attempt/attempt.ts';
+import type { Activities, RequestOf, ResultOf } from '../contract.ts';
 import { callFolder } from '../pipeline/ask.ts';
 import type { HostedRun } from './hosted-run.ts';
 
-/** The loop's own checks take no seat, as the attempts that wait for them may hold every one. */
-const LOOPS_SLOT = 0;
+/** The loop's own checks use this slot and take no lease, because the attempts that wait for them may hold every lease. */
+const LOOP_SLOT = 0;
 
-type Name = keyof Activities;
-type Result<N extends Name> = Awaited<ReturnType<Activities[N]>>;
-type Exchange<N extends Name> = (
+/** Wraps an activity with the fetches before it and the pushes after it. */
+type Exchange<Name extends keyof Activities> = (
   hosted: HostedRun,
-  request: Parameters<Activities[N]>[0],
-  perform: Activities[N],
-) => Promise<Result<N>>;
+  request: RequestOf<Name>,
+  activity: Activities[Name],
+) => Promise<ResultOf<Name>>;
 
-async function beginWith(
+type Activity<Request, Result> = (request: Request) => Promise<Result>;
+
+/** Fetches the commit and the earlier attempts that an agent starts from. */
+async function fetchStart(
   hosted: HostedRun,
   input: AgentInput,
-  more: AgentInput['earlier'] = [],
+  moreAttempts: AttemptKey[] = [],
 ): Promise<void> {
-  await hosted.fetchAttempts([...input.earlier, ...more]);
+  await hosted.fetchAttempts([...input.earlier, ...moreAttempts]);
   await hosted.candidates.obtain([input.origin]);
   await hosted.run.adoptProjectCheck(input.origin);
 }
 
-/** Work that a gate has refused is no candidate, and may hold a secret. */
-async function offer(hosted: HostedRun, input: AttemptInput, { tree, refusal }: Inspection): Promise<void> {
-  const candidate = refusal ? [] : [await hosted.candidates.offer(input, tree)];
-  await hosted.outbox.send([await hosted.work(input, tree), ...candidate]);
+async function onBranch<Request, Result>(
+  hosted: HostedRun,
+  request: Request,
+  activity: Activity<Request, Result>,
+): Promise<Result> {
+  await hosted.catchUp({ records: false });
+  return activity(request);
 }
 
-const onBranch = async <Request, Value>(
+/** The pipeline's next step may run on another host, so its folder is fetched before and pushed after. */
+async function inPipeline<Request, Result>(
   hosted: HostedRun,
   request: Request,
-  perform: (request: Request) => Promise<Value>,
-): Promise<Value> => {
-  await hosted.catchUp({ records: false });
-  return perform(request);
-};
-
-/** The next step of a pipeline may be another host's, and reads its folder. */
-const inPipeline = async <Request, Value>(
-  hosted: HostedRun,
-  request: Request,
-  perform: (request: Request) => Promise<Value>,
-): Promise<Value> => {
+  activity: Activity<Request, Result>,
+): Promise<Result> {
   await hosted.catchUp({ records: true });
-  const result = await perform(request);
+  const result = await activity(request);
   hosted.outbox.include(hosted.run.layout.pipelines);
   await hosted.outbox.send();
   return result;
-};
+}
 
-const onCommit = async <Request extends { commit: string; slot: number }, Value>(
+async function onCommit<Request extends { commit: string; slot: number }, Result>(
   { run, candidates, outbox }: HostedRun,
   request: Request,
-  perform: (request: Request) => Promise<Value>,
-): Promise<Value> => {
+  activity: Activity<Request, Result>,
+): Promise<Result> {
   await candidates.obtain([request.commit]);
   await run.adoptProjectCheck(request.commit);
   try {
-    return await perform({ ...request, slot: LOOPS_SLOT });
+    return await activity({ ...request, slot: LOOP_SLOT });
   } finally {
     outbox.include(run.layout.projectCheck(request.commit));
     await outbox.send();
   }
-};
+}
 
-/** What a host fetches before an activity and pushes after it. The others need only the worktree that they are in. */
-export const EXCHANGES: { [N in Name]?: Exchange<N> } = {
+/** An activity that is not listed here needs only the worktree that it runs in. */
+export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
   syncPlan: onBranch,
-  surveyPlan: onBranch,
+  readSchedule: onBranch,
   checkProject: onCommit,
   tryTaskChecks: onCommit,
-  lookAtBranch: inPipeline,
+  inspectBranch: inPipeline,
   showPlan: inPipeline,
   adoptPlan: inPipeline,
   addTasks: inPipeline,
   collectFindings: inPipeline,
   endCalls: inPipeline,
 
-  publishBranch(hosted, request, perform) {
-    return inPipeline(hosted, request, () => hosted.readTasks().then(() => perform(request)));
+  publishBranch(hosted, request, activity) {
+    return inPipeline(hosted, request, () => hosted.readTasks().then(() => activity(request)));
   },
 
-  ask(hosted, request, perform) {
-    return inPipeline(hosted, request, () =>
-      perform(request).finally(() => {
-        hosted.outbox.include(callFolder(hosted.run, request.call.name, request.sequence));
-      }),
-    );
+  ask(hosted, request, activity) {
+    const folder = callFolder(hosted.run, request.call.name, request.sequence);
+    return inPipeline(hosted, request, () => activity(request).finally(() => hosted.outbox.include(folder)));
   },
 
-  async arrangeQueue({ candidates, copy }, request, perform) {
+  async arrangeQueue({ candidates, copy }, request, activity) {
     const { head, queue } = request;
-    await candidates.obtain([
-      head,
-      ...queue.flatMap(({ origin, tree, placement }) => [origin, tree, placement?.commit]),
-    ]);
-    const result = await perform(request);
+    await candidates.obtain([head, ...queue.flatMap(({ commit, placement }) => [commit, placement?.commit])]);
+    const result = await activity(request);
     await copy.push(await candidates.placed(result.entries));
     return result;
   },
 
-  async runPrelude(hosted, request, perform) {
-    await beginWith(hosted, request.input);
-    return perform(request);
+  async runPreparationStep(hosted, request, activity) {
+    await fetchStart(hosted, request.input);
+    return activity(request);
   },
 
-  async prepareWorktree(hosted, request, perform) {
-    await beginWith(hosted, request.input);
-    const inspection = await perform(request);
-    await offer(hosted, request.input, inspection);
+  async restoreCandidate(hosted, request, activity) {
+    await fetchStart(hosted, request.input);
+    return activity(request);
+  },
+
+  async build(hosted, request, activity) {
+    const { input, promptContext } = request;
+    await fetchStart(hosted, input, promptContext.last ? [promptContext.last.key] : []);
+    return activity(request);
+  },
+
+  async inspectCandidate(hosted, request, activity) {
+    const { input } = request;
+    const inspection = await activity(request);
+    // A candidate that a gate has refused may contain a secret, so it is pushed only in encrypted form.
+    const plain = inspection.failure ? [] : [hosted.candidates.offer(input.key, input.candidate.commit)];
+    await hosted.outbox.send([await hosted.packed(input, input.candidate.commit), ...plain]);
     return inspection;
   },
 
-  async runAgent(hosted, request, perform) {
-    const { input, promptContext } = request;
-    await beginWith(hosted, input, promptContext.last ? [promptContext.last.key] : []);
-    const result = await perform(request);
-    if ('work' in result && result.work.kind === 'fit') await offer(hosted, input, result.work.inspection);
+  async inspectPlacement({ candidates }, request, activity) {
+    await candidates.obtain([request.input.base, request.tree]);
+    return activity(request);
+  },
+
+  async land(hosted, request, activity) {
+    const { input, head, taskIds } = request;
+    await hosted.candidates.obtain([head]);
+    const result = await activity(request);
+    hosted.outbox.include(hosted.run.layout.attempt(input.key));
+    const leavesTasksOpen = taskIds.length <= input.batchedTasks.length;
+    if (result.kind === 'landed' && leavesTasksOpen) await hosted.sendUnlandedWork(input);
     return result;
   },
 
-  async moveWork({ candidates }, request, perform) {
-    await candidates.obtain([request.input.base, request.tree]);
-    return perform(request);
-  },
-
-  async land(hosted, request, perform) {
-    const { input, head, taskIds } = request;
-    await hosted.candidates.obtain([head]);
-    const landing = await perform(request);
-    hosted.outbox.include(hosted.run.layout.attempt(input.key));
-    if (landing.kind === 'landed' && taskIds.length <= input.companions.length)
-      await hosted.sendUnlandedWork(input);
-    return landing;
-  },
-
-  async keepWork(hosted, request, perform) {
+  async keepWork(hosted, request, activity) {
     await hosted.candidates.obtain([request.input.origin]);
-    const result = await perform(request);
+    const result = await activity(request);
     await hosted.sendUnlandedWork(request.input);
     return result;
   },
 
-  async diagnose(hosted, request, perform) {
+  async diagnose(hosted, request, activity) {
     const { input } = request;
-    await beginWith(
-      hosted,
-      input,
-      input.history.slice(-1).map(({ key }) => key),
-    );
-    return perform(request).finally(() => hosted.outbox.include(hosted.run.layout.diagnosis(input.key)));
+    const lastAttempt = input.history.slice(-1).map(({ key }) => key);
+    await fetchStart(hosted, input, lastAttempt);
+    return activity(request).finally(() => hosted.outbox.include(hosted.run.layout.diagnosis(input.key)));
   },
 
-  async runHook({ run, outbox, copy }, request, perform) {
-    const result = await perform(request);
+  async runHook({ run, outbox, copy }, request, activity) {
+    const result = await activity(request);
     outbox.include(run.layout.hooksLog(copy.name));
     await outbox.send();
     return result;
   },
 
-  async mirror(hosted, request, perform) {
+  async publishState(hosted, request, activity) {
     const { run, outbox, copy } = hosted;
-    const { revision, state } = request;
-    // The workflow has been on another host.
+    const { revision, state, announcing, urgent } = request;
+    // Another host has published the revisions in between, so this host's list of tasks is stale.
     if (revision > hosted.revision + 1 && (await copy.follow(run.spec.branch))) await hosted.readTasks();
-    const result = await perform(request);
+    const result = await activity(request);
     hosted.revision = revision;
     outbox.attach({ snapshot: copy.checkout.snapshot.read() ?? undefined });
     outbox.include(
       run.layout.lastStatus,
       ...(state.pipeline ? [run.layout.pipelineView(state.pipeline.id)] : []),
     );
-    // A hook may run on another host, and a viewer must find the ending once the workflow has closed.
-    if (state.ending) await outbox.send(await hosted.candidates.leftovers());
-    else if (request.announcing) await outbox.send();
+    // Push at once if a viewer needs the stop reason, a hook on another host needs the state, or a command is waiting.
+    if (state.stopReason) await outbox.send(await hosted.candidates.leftovers());
+    else if (announcing || urgent) await outbox.send();
     else hosted.sendSoon();
     return result;
   },

@@ -7,7 +7,7 @@ import { BranchClone } from '../../workspace/remote/branch-clone.ts';
 import type { Repository } from '../../workspace/remote/repository.ts';
 import { unpackWork, WORK_IN_PROGRESS } from '../../workspace/remote/work-in-progress.ts';
 import { stopReadOnlyAgent } from '../agents/read-only.ts';
-import type { Activities, InRun, RemoteActivities } from '../contract.ts';
+import type { Activities, InRun, LeaseActivities, TeamActivities } from '../contract.ts';
 import { activitiesOf, notThisRun } from '../index.ts';
 import { saveUnlandedWork } from '../worktrees/capture.ts';
 import { STEPS } from '../worktrees/slot.ts';
@@ -29,7 +29,7 @@ export class Host {
   readonly queue: string;
   readonly leases: Leases;
   readonly runs: HostedRuns;
-  private readonly guard: ActivityWrapper;
+  private readonly wrap: ActivityWrapper;
 
   constructor(
     readonly repository: Repository,
@@ -38,8 +38,8 @@ export class Host {
   ) {
     this.queue = `${repository.queue}:on-${name}`;
     this.leases = new Leases(repository.path('seats.json'), slots);
-    this.guard = activityWrapper([repository.home.dir]);
-    // The guard is around the whole exchange, so inside it an activity only needs to hear when to end.
+    this.wrap = activityWrapper([repository.home.dir]);
+    // The real wrapper goes around the whole exchange, so the inner activity needs only an abort signal.
     this.runs = new HostedRuns(repository, seed, fit, (body) => (request) => {
       const { cancellationSignal } = Context.current();
       const lease = leaseOf(request);
@@ -53,7 +53,7 @@ export class Host {
   private require({ id }: WorkerLease): ActiveLease {
     const taken = this.leases.use(id);
     if (taken) return taken;
-    throw ApplicationFailure.nonRetryable(`${this.name} has given this work up.`, LEASE_LOST);
+    throw ApplicationFailure.nonRetryable(`${this.name} has given up this lease.`, LEASE_LOST);
   }
 
   private get workflow(): { workflowId: string; runId: string } {
@@ -77,12 +77,12 @@ export class Host {
     taken.activities.add(working);
     await working.catch(() => {});
     taken.activities.delete(working);
-    // What an agent that was ended here seems to have come to is not its result.
+    // If the lease was given up meanwhile, the agent was killed and its result means nothing.
     this.require(lease);
     return working;
   }
 
-  /** Ends what runs in a seat, and frees it. What is left of an attempt that was cut short is sent on, where it can be. */
+  /** Stops the lease's processes and frees its slot. The work of an interrupted attempt is pushed if possible. */
   async release(taken: ActiveLease): Promise<void> {
     const { holder, ending, activities, input } = taken;
     if (ending.signal.aborted) return;
@@ -103,32 +103,36 @@ export class Host {
     }
   }
 
-  activities(openRun: RemoteActivities['openRun']): Activities & RemoteActivities {
-    const { guard } = this;
-    const template = activitiesOf(new BranchClone(this.repository, '', 'work').checkout, guard, () => {
+  activities(openRun: TeamActivities['openRun']): Activities & LeaseActivities & TeamActivities {
+    const { wrap } = this;
+    const template = activitiesOf(new BranchClone(this.repository, '', 'work').checkout, wrap, () => {
       throw notThisRun();
     });
     const usual = (Object.keys(template) as (keyof Activities)[]).map((name) => [
       name,
-      guard((request: LeasedRequest) =>
-        this.underLease(request, (hosted) => {
-          const perform = hosted.activities[name] as (request: unknown) => Promise<unknown>;
-          const exchange = EXCHANGES[name] as ((...args: unknown[]) => Promise<unknown>) | undefined;
-          return exchange ? exchange(hosted, request, perform) : perform(request);
+      wrap((request: LeasedRequest) =>
+        this.underLease(request, async (hosted) => {
+          const activity = hosted.activities[name] as (request: unknown) => Promise<object>;
+          const exchange = EXCHANGES[name] as ((...args: unknown[]) => Promise<object>) | undefined;
+          // With `hostQueue`, a workflow can send its next activity to this host again.
+          return {
+            ...(await (exchange ? exchange(hosted, request, activity) : activity(request))),
+            hostQueue: this.queue,
+          };
         }),
       ),
     ]);
 
     return {
       ...(Object.fromEntries(usual) as Activities),
-      openRun: guard(openRun),
-      takeSeat: guard(async ({ runId, taskId }) => {
+      openRun: wrap(openRun),
+      acquireLease: wrap(async ({ runId, taskId }) => {
         const { run, copy, outbox, unfit } = await this.runOf({ runId });
         if (unfit) {
           const message = `${this.name} can run no agent of this run: ${unfit.message}`;
           run.journal.append(message, { event: 'warning', type: 'host', message });
           await outbox.send();
-          // Another host is to have it, however long that one is busy.
+          // Retry without limit, so that another host takes the lease when it has a free slot.
           throw ApplicationFailure.create({ message, type: 'Unfit', nextRetryDelay: '3s' });
         }
         const { workflow } = this;
@@ -137,12 +141,12 @@ export class Host {
         run.journal.append(`seat/${id}`, { event: 'seated', taskId, host: this.name });
         return { id, queue: this.queue, slot: holder.slot };
       }),
-      leaveSeat: guard(async ({ runId, lease }) => {
+      releaseLease: wrap(async ({ runId, lease }) => {
         const taken = this.leases.use(lease.id);
         if (taken) await this.release(taken);
         return { runId };
       }),
-      revokeAttempt: guard(async (request) => {
+      revokeAttempt: wrap(async (request) => {
         const { candidates, copy } = await this.runOf(request);
         const commit = await candidates.revoke(request.input);
         await copy.fetch([WORK_IN_PROGRESS]);

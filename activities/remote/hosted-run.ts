@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { type AttemptInput, type AttemptKey, workRef } from '../../domain/attempt/attempt.ts';
+import { type AttemptInput, type AttemptKey, type SlotInput, workRef } from '../../domain/attempt/attempt.ts';
 import { UserError } from '../../domain/errors.ts';
 import type { RunManifest } from '../../domain/remote/submission.ts';
 import { summarise } from '../../domain/reporting/status.ts';
@@ -23,19 +23,19 @@ import type { Slot } from '../worktrees/slot.ts';
 import type { ActivityWrapper } from '../wrapper.ts';
 import { Candidates } from './candidates.ts';
 
-/** Changes of the run's state are sent at most this often. */
+/** Changes of the run's state are batched, and pushed at most this often. */
 const SOON_MS = 1000;
 
-/** A run as one of its hosts has it: the usual activities in a clone, and the means to keep in step with the others. */
+/** One host's view of a team's run: the usual activities in a clone, and the means to sync with the other hosts. */
 export class HostedRun {
   readonly run: RunContext;
   readonly activities: Activities;
   readonly outbox: Outbox;
   readonly candidates: Candidates;
-  /** The last update of the mirror that this host made. */
+  /** The last revision of the state that this host published. */
   revision = 0;
   private soon: NodeJS.Timeout | undefined;
-  /** What was last sent of the attempt in each slot. */
+  /** Identifies the work in progress that was last pushed from each slot. */
   private readonly sent = new Map<number, string>();
 
   /** `unfit`: why this host can start none of the run's agents. */
@@ -44,7 +44,7 @@ export class HostedRun {
     private readonly inbox: Inbox,
     private readonly charter: RunManifest,
     spec: RunSpec,
-    guard: ActivityWrapper,
+    wrap: ActivityWrapper,
     readonly unfit: UserError | null,
   ) {
     this.run = new RunContext(copy.checkout, spec);
@@ -56,10 +56,10 @@ export class HostedRun {
       land: (input, commit) => this.candidates.land(input, commit),
       readyForHook: (slot, fresh) => this.readyForHook(slot, fresh),
     };
-    this.activities = activitiesOf(copy.checkout, guard, () => this.run);
+    this.activities = activitiesOf(copy.checkout, wrap, () => this.run);
   }
 
-  /** Catches up with the branch and, with `records`, with what the other hosts have put in the mirror. */
+  /** Fetches the branch and, with `records`, the run files that the other hosts have pushed. */
   async catchUp({ records }: { records: boolean }): Promise<void> {
     const { branch } = this.run.spec;
     if (!(await this.copy.follow(branch, records ? [SYNC_BATCH_REFS, WORK_IN_PROGRESS] : [])))
@@ -70,7 +70,7 @@ export class HostedRun {
     if (records) await this.inbox.unpack();
   }
 
-  /** Reads from the branch what only the hosts that made the mirror before have seen: how each task got done. */
+  /** Rebuilds each task's proof and attempt count from the branch's commit trailers. */
   async readTasks(): Promise<void> {
     const { run } = this;
     const head = await run.git.run(['rev-parse', `refs/heads/${run.spec.branch}`]);
@@ -104,13 +104,13 @@ export class HostedRun {
     return { cwd: slot.workDir, log: layout.hooksLog(copy.name) };
   }
 
-  /** Brings here what these attempts have left on other hosts. */
+  /** Fetches the work and the logs that these attempts left on other hosts. */
   async fetchAttempts(keys: readonly AttemptKey[]): Promise<void> {
     if (keys.length > 0) await this.catchUp({ records: true });
     for (const key of keys) await unpackWork(this.copy, key);
   }
 
-  /** What fails to be sent goes with the next parcel. */
+  /** If this push fails, its contents go with the next sync batch. */
   sendSoon(): void {
     this.soon ??= setTimeout(() => {
       this.soon = undefined;
@@ -118,13 +118,12 @@ export class HostedRun {
     }, SOON_MS);
   }
 
-  /** The update that lets another host carry on from these files. */
-  async work({ key, origin: base }: AttemptInput, tree: string): Promise<RefUpdate> {
-    const commit = await looseCommit(this.copy.git, tree, base, `Unlanded work: ${key.taskId}`);
+  /** The update that pushes a commit in encrypted form, so that another host can continue from it. */
+  packed({ key, origin: base }: SlotInput, commit: string): Promise<RefUpdate> {
     return packWork(this.copy, key, { commit, base, usage: usageIn(this.run.layout.attempt(key)) });
   }
 
-  /** Sends the files as the agent has them just now, if they or its spending have changed. */
+  /** Pushes the running agent's files, if they or its usage have changed. */
   async sendProgress(input: AttemptInput): Promise<void> {
     const { key, origin } = input;
     const slot = this.run.workSlot(input.slot);
@@ -133,14 +132,15 @@ export class HostedRun {
     const tree = await slot.worktree.treeOfCurrentFiles(origin, this.run.plans.trackedPaths);
     const stamp = JSON.stringify([key, tree, usageIn(this.run.layout.attempt(key))]);
     if (this.sent.get(input.slot) === stamp) return;
-    const update = await this.work(input, tree);
+    const commit = await looseCommit(this.copy.git, tree, origin, `Unlanded work: ${key.taskId}`);
+    const update = await this.packed(input, commit);
     // The agent may have ended meanwhile, and its final work must not be overwritten.
     if (slot.claim.ref !== ref || slot.claim.captured) return;
     await this.outbox.send([update]);
     this.sent.set(input.slot, stamp);
   }
 
-  /** Sends all that an attempt which did not land has left. */
+  /** Pushes the work and the logs of an attempt that did not land. */
   async sendUnlandedWork({ key }: Pick<AttemptInput, 'key'>): Promise<void> {
     const { copy, outbox, run } = this;
     const [commit, base] = await Promise.all(

@@ -30,7 +30,7 @@ export class HostedRuns {
     readonly repository: Repository,
     private readonly seed: string,
     private readonly fit: AdaptSpec,
-    private readonly guard: ActivityWrapper,
+    private readonly wrap: ActivityWrapper,
   ) {}
 
   /** Lends a branch's copy, in which no run is joined or opened meanwhile. */
@@ -70,7 +70,7 @@ export class HostedRuns {
     }
     const { spec, unfit } = await this.fit((rejoins && checkout.spec.read()) || specForClone(copy, charter));
     checkout.spec.write(spec);
-    const hosted = new HostedRun(copy, inbox, charter, spec, this.guard, unfit);
+    const hosted = new HostedRun(copy, inbox, charter, spec, this.wrap, unfit);
     this.runs.set(copy.branchId, hosted);
     return hosted;
   }

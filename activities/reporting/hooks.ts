@@ -2,7 +2,8 @@ import { basename, join, relative } from 'node:path';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { execa } from 'execa';
 import { messageOf } from '../../domain/errors.ts';
-import { type HookCall, noticeOf } from '../../domain/run/hooks.ts';
+import { toRunEvent } from '../../domain/reporting/event-text.ts';
+import { type HookCall, hookEnvironment, notificationText } from '../../domain/run/hooks.ts';
 import { oneLine } from '../../domain/text.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { describeEnd, shell, succeeded, supervise } from '../../workspace/process/supervise.ts';
@@ -11,12 +12,11 @@ import type { Announcement, InRun } from '../contract.ts';
 
 const NOTICE_TIMEOUT_MS = 10_000;
 
-/** A step like any other, so that a crash neither loses a hook nor runs it twice. */
-export async function runHook(
-  { run, signal }: Job,
-  { runId, id, hook, env, event }: Announcement & HookCall,
-): Promise<InRun> {
+/** Runs a hook as a detached step, so that a crash neither loses it nor runs it twice. */
+export async function runHook({ run, signal }: Job, request: Announcement & HookCall): Promise<InRun> {
   const { spec, checkout } = run;
+  const { runId, id, hook } = request;
+  const event = toRunEvent(request.event, spec);
   const stdin = checkout.privatePath('hook-event.json');
   const slot = run.slot('hooks');
   const step = slot.step(`hook-${id}`);
@@ -30,7 +30,7 @@ export async function runHook(
     {
       argv: shell(spec.hooks[hook] ?? ''),
       cwd,
-      env: { ...env, RALPH_HOOK: hook },
+      env: hookEnvironment(request, event),
       stdin,
       stdout: log,
     },
@@ -45,11 +45,12 @@ export async function runHook(
   return { runId };
 }
 
-export async function notify({ run }: Job, { runId, id, event }: Announcement): Promise<InRun> {
+export async function notify({ run }: Job, { runId, id, ...request }: Announcement): Promise<InRun> {
+  const event = toRunEvent(request.event, run.spec);
   const { desktop, webhook } = run.spec.notify;
   const project = basename(run.checkout.root);
-  const text = oneLine(noticeOf(event) ?? '', 1000);
-  // Whoever stopped the run knows that it has.
+  const text = oneLine(notificationText(event), 1000);
+  // A person who stopped the run needs no desktop notification about it.
   const expected = event.event === 'stopped' && event.reason === 'stopped';
   if (desktop && !expected && Context.current().info.attempt === 1)
     await showOnDesktop(desktop, `ralph: ${project}`, text);
@@ -58,11 +59,11 @@ export async function notify({ run }: Job, { runId, id, event }: Announcement): 
   return { runId };
 }
 
-/** Slack and Linux's notices read these as markup. */
+/** Slack and Linux desktop notifications would read these characters as markup. */
 const escapeMarkup = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
-/** A failure is ignored: over SSH the program is there but no desktop is. */
+/** A failure is ignored, because over SSH the program exists but there is no desktop. */
 async function showOnDesktop(program: string, title: string, text: string): Promise<void> {
   const script = [
     'on run argv',
@@ -81,7 +82,7 @@ async function post(url: string, body: object): Promise<void> {
   const login =
     target.username && `${decodeURIComponent(target.username)}:${decodeURIComponent(target.password)}`;
   [target.username, target.password] = ['', ''];
-  // The rest of a webhook's URL is usually its secret, so only the host is ever named.
+  // A webhook's path is usually a secret, so messages name only the host.
   const fail = (cause: string, nonRetryable: boolean): never => {
     throw ApplicationFailure.create({
       message: `The webhook at ${target.host} ${cause}.`,

@@ -1,31 +1,24 @@
+import { toRunEvent } from '../../domain/reporting/event-text.ts';
 import { clearGuidance } from '../../workspace/store/guidance.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
 import type { Job } from '../context.ts';
-import type { InRun, MirrorRequest } from '../contract.ts';
+import type { InRun, PublishStateRequest } from '../contract.ts';
 
-export async function mirror(
+export async function publishState(
   { run }: Job,
-  { runId, revision, state, events, announcing }: MirrorRequest,
+  { runId, revision, state, events, announcing }: PublishStateRequest,
 ): Promise<InRun> {
-  for (const [index, event] of events.entries()) {
+  for (const [index, event] of events.map((one) => toRunEvent(one, run.spec)).entries()) {
     run.journal.append(`loop/${revision}/${index}/${event.event}`, event);
     if (event.event === 'complete') clearGuidance(run.checkout);
-    // The workflow forgets a task once it has landed, so its count of attempts is kept here.
     if (event.event !== 'iteration_done') continue;
+    // The workflow drops a task's record when it lands, so the snapshot keeps its proof and attempt count.
     for (const task of run.tasks.filter(({ id }) => event.landed.includes(id))) {
-      Object.assign(task, {
-        status: 'done',
-        proof: event.proof,
-        attempts: task.id === event.taskId ? event.attempt : 1,
-      });
+      const attempts = task.id === event.taskId ? event.attempt : 1;
+      Object.assign(task, { status: 'done', proof: event.proof, attempts });
     }
   }
-  publishSnapshot(run.checkout, run.spec, {
-    revision,
-    state,
-    announcing,
-    tasks: run.tasks,
-    planDigest: run.planDigest,
-  });
+  const { tasks, planDigest } = run;
+  publishSnapshot(run.checkout, run.spec, { revision, state, announcing, tasks, planDigest });
   return { runId };
 }

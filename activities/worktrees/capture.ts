@@ -1,85 +1,136 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { messageOf } from '../../domain/errors.ts';
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { SlotInput } from '../../domain/attempt/attempt.ts';
+import { workRef } from '../../domain/attempt/attempt.ts';
+import { type Failure, failure } from '../../domain/attempt/failure.ts';
+import { messageOf, Obstacle } from '../../domain/errors.ts';
 import { listed, oneLine } from '../../domain/text.ts';
+import type { Candidate } from '../../domain/verification/verification.ts';
 import type { Change } from '../../workspace/git/changes.ts';
 import { updateOwnRef } from '../../workspace/git/locks.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
-import type { SlotContext } from '../context.ts';
+import { fullDisk } from '../../workspace/store/disk.ts';
+import type { RunContext, SlotContext } from '../context.ts';
 import { undoAgentsBranchMoves } from './branch-moves.ts';
 import { deleteBuildProducts } from './ignored-files.ts';
 import { refreshTools } from './installed.ts';
 import type { Claim } from './slot.ts';
 
-export type Capture = { kind: 'fit'; tree: string; changes: Change[] } | { kind: 'unfit'; reason: string };
+type Capture = { tree: string; changed: boolean } | { failure: Failure };
 
-/** Captures the files that the agent left, with its own commits folded in and its edits to the plan dropped. */
+const unusable = (detail: string): Capture => ({ failure: failure('unusable_files', detail) });
+
+/** Writes the worktree's files as a tree. The agent's own commits are included, and its edits to the plan are not. */
 export async function captureWork(context: SlotContext): Promise<Capture> {
   const { slot, run } = context;
   const { worktree, claim } = slot;
   await undoAgentsBranchMoves(context);
-  if (!worktree.exists) return { kind: 'unfit', reason: 'the worktree was deleted' };
+  if (!worktree.exists) return unusable('the worktree was deleted');
   const { linked } = worktree;
   let changes: Change[];
   try {
     changes = await worktree.stageAll(claim.base, run.plans.trackedPaths);
   } catch (error) {
+    // git has no exit status that tells a file it cannot add from a passing fault.
     if (!/does not have a commit|invalid path|Permission denied/.test(messageOf(error))) throw error;
-    return {
-      kind: 'unfit',
-      reason: `git cannot add the files: ${oneLine(messageOf(error).replace(/^.*?: /, ''))}`,
-    };
+    return unusable(`git cannot add the files: ${oneLine(messageOf(error).replace(/^.*?: /, ''))}`);
   }
   if (!linked && changes.some(({ kind }) => kind === 'deleted')) {
     await worktree.remove();
-    return { kind: 'unfit', reason: 'the worktree was deleted' };
+    return unusable('the worktree was deleted');
   }
   const tree = await worktree.git.run(['write-tree']);
   worktree.noteIndex(tree);
   slot.update({ captured: tree });
   slot.pristine = tree;
 
-  // The checks would see the files of another repository, but a commit would not hold them.
-  const hasSubmodules = existsSync(join(worktree.dir, '.gitmodules'));
-  const unheld = hasSubmodules
+  // The checks would see the files of a nested repository, but a commit would not contain them.
+  const nested = existsSync(join(worktree.dir, '.gitmodules'))
     ? await worktree.git.list(['diff', '--name-only', '-z', '--ignore-submodules=none'])
     : changes.filter((change) => change.repository).map((change) => change.path);
-  if (unheld.length > 0) {
-    return {
-      kind: 'unfit',
-      reason: `${oneLine(listed(unheld))} is a git repository of its own, whose files cannot land`,
-    };
-  }
-  return { kind: 'fit', tree, changes };
+  if (nested.length > 0)
+    return unusable(`${oneLine(listed(nested))} is a git repository of its own, whose files cannot land`);
+  return { tree, changed: changes.length > 0 };
 }
 
-/** Stops the slot's processes and puts its owner's unlanded work under the owner's ref. */
+async function commitUnderRef(
+  { git }: RunContext,
+  ref: string,
+  tree: string,
+  parent: string,
+): Promise<string> {
+  const commit = await looseCommit(git, tree, parent, `Unlanded work: ${ref.split('/').at(-1)}`);
+  await updateOwnRef(git, ref, commit);
+  return commit;
+}
+
+/** Commits a tree on the input's base, under the attempt's ref. */
+export async function saveCandidate(
+  run: RunContext,
+  { key, base }: SlotInput,
+  work: Omit<Candidate, 'commit'>,
+): Promise<Candidate> {
+  return { ...work, commit: await commitUnderRef(run, workRef(key), work.tree, base) };
+}
+
+/**
+ * Stops the slot's processes, and saves its owner's unlanded work under the owner's ref. If git cannot save
+ * the work, its folder is kept instead, so that one task's files never block the slot for the others.
+ */
 export async function saveUnlandedWork(context: SlotContext): Promise<void> {
   const { slot, run } = context;
   await slot.stopProcesses();
-  const { ref, start, captured, base } = slot.state.claim ?? {};
+  const { ref, start, base } = slot.state.claim ?? {};
   if (!ref || !start || !base) return;
-  // The repository at this path may have been replaced, and the work's base with it.
-  if ((await run.git.attempt(['cat-file', '-e', base])).ok) {
-    if (!captured) await captureWork(context);
-    const tree = slot.claim.captured ?? start;
-    const message = `Unlanded work: ${ref.split('/').at(-1)}`;
-    await updateOwnRef(run.git, ref, await looseCommit(run.git, tree, base, message));
-  }
+  const save = async (): Promise<void> => {
+    if (!slot.claim.captured) await captureWork(context);
+    await commitUnderRef(run, ref, slot.claim.captured ?? start, base);
+  };
+  const rethrowIfTemporary = (error: unknown): void => {
+    if (error instanceof Obstacle || fullDisk(run.checkout.disks)) throw error;
+  };
+  // The repository at this path may have been replaced by one that does not have the base.
+  if ((await run.git.attempt(['cat-file', '-e', base])).ok)
+    await save()
+      .catch((error) => {
+        rethrowIfTemporary(error);
+        // `git gc` may have pruned the captured tree, so read the files again.
+        slot.update({ captured: null });
+        return save();
+      })
+      .catch((error) => {
+        rethrowIfTemporary(error);
+        return keepFolder(context, error);
+      });
   slot.update({ ref: null });
 }
 
-/** Gives the slot a new owner. Work that a crash or a terminated run left in it is saved first. */
+async function keepFolder({ run, slot }: SlotContext, error: unknown): Promise<void> {
+  const { owner } = slot.claim;
+  const folder = run.checkout.privatePath('unsaved-work', owner);
+  if (existsSync(slot.worktree.dir)) {
+    mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
+    renameSync(slot.worktree.dir, folder);
+    const message = `git could not save the work of ${owner}, so its files were moved to ${folder}. ${oneLine(messageOf(error), 300)}`;
+    run.journal.append(`${owner}/unsaved`, { event: 'warning', type: 'work', message });
+  }
+  await slot.worktree.remove();
+  slot.update({ start: null, captured: null });
+}
+
+/** Gives the slot a new owner. Any work that a crash or a terminated run left in it is saved first. */
 export async function takeSlot(
   context: SlotContext,
   claim: Pick<Claim, 'owner' | 'base' | 'ref'>,
   { fresh = false } = {},
 ): Promise<void> {
+  const { run, slot } = context;
   await saveUnlandedWork(context);
-  const { onto, commit } = context.slot.state.claim ?? {};
-  if (fresh) await context.slot.worktree.remove();
-  await context.slot.take(claim);
-  await context.slot.reservePort(context.run.workSlots());
-  if (onto && !commit) await deleteBuildProducts(context.slot);
+  const { onto, commit } = slot.state.claim ?? {};
+  if (fresh) await slot.worktree.remove();
+  await slot.take(claim);
+  await slot.reservePort(run.workSlots());
+  // The last checks here ran on a merge that did not land, and its build products could affect the next checks.
+  if (onto && !commit) await deleteBuildProducts(slot);
   await refreshTools(context);
 }

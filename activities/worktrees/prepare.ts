@@ -1,30 +1,27 @@
-import { type AgentInput, type AttemptInput, workRef } from '../../domain/attempt/attempt.ts';
-import type { Inspection } from '../../domain/verification/proof.ts';
+import {
+  type AgentInput,
+  type AttemptInput,
+  type AttemptKey,
+  attemptName,
+  workRef,
+} from '../../domain/attempt/attempt.ts';
 import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
 import { requireSetup } from '../checks/index.ts';
 import { locationOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
-import type { AttemptRequest } from '../contract.ts';
-import { inspect } from '../gates/index.ts';
+import { readBuildNotes, updateBuildNotes } from './build-notes.ts';
 import { takeSlot } from './capture.ts';
 import { deleteBuildProducts } from './ignored-files.ts';
+import { pinObject } from './pins.ts';
 
-export async function prepareWorktree(
-  job: Job,
-  { input }: AttemptRequest,
-): Promise<Inspection & { conflicted: boolean }> {
-  const tree = await prepare(job, input);
-  await job.slot.restore(tree);
-  return { ...(await inspect(job, input, tree)), conflicted: job.slot.claim.conflicts.length > 0 };
-}
-
-/** Returns the tree that the attempt starts from. */
-export async function prepare(job: Job, input: AttemptInput): Promise<string> {
-  const { slot } = job;
-  const location = locationOf(job.run, input.key);
-  const claim = slot.state.claim;
+/** Sets up the attempt's worktree with the task's earlier work in it. Returns the tree that the attempt starts from. */
+export async function prepareWorktree(job: Job, input: AttemptInput): Promise<string> {
+  const { run, slot } = job;
+  const { key, base, earlier, recheck } = input;
+  const location = locationOf(run, key);
+  const { claim } = slot.state;
   if (claim?.owner === location.owner && claim.start) {
-    // The earlier work was tried in the merge queue first.
+    // A recheck has left the merge queue's tree in the worktree.
     if (claim.onto) {
       await slot.moveTo(claim.base, claim.start);
       await deleteBuildProducts(slot);
@@ -35,34 +32,47 @@ export async function prepare(job: Job, input: AttemptInput): Promise<string> {
 
   await takeSlot(
     job,
-    { owner: location.owner, base: input.base, ref: workRef(input.key) },
-    { fresh: input.recheck === 'setup' },
+    { owner: location.owner, base, ref: workRef(key) },
+    { fresh: recheck?.why === 'new_worktree' },
   );
-  const continues = input.earlier.some((key) => locationOf(job.run, key).owner === claim?.owner);
-  if (claim?.captured && !claim.commit && !continues) await deleteBuildProducts(slot);
-  // Set up on the base: the last attempt's lockfile may be the very thing that it got wrong.
-  await requireSetup(job, location, input.base);
-  return startFromEarlierWork(job, input);
+  const continuesLastOwner = earlier.some((one) => locationOf(run, one).owner === claim?.owner);
+  if (claim?.captured && !claim.commit && !continuesLastOwner) await deleteBuildProducts(slot);
+  // Set up on the base, because the earlier work's lockfile may be what it got wrong.
+  await requireSetup(job, location, base);
+
+  const restored = await applyEarlierWork(job, input);
+  const start = restored?.tree ?? base;
+  if (restored) await pinObject(run, key.sequence, restored.tree);
+  // If no builder runs, the work lands with the commit subject and progress note of the builder that made it.
+  const { claims, fromCheckout } = restored
+    ? readBuildNotes(run, restored.from)
+    : { claims: {}, fromCheckout: false };
+  const continues = restored ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [];
+  updateBuildNotes(run, key, { start, continues, claims, fromCheckout });
+  return startFrom(job, start);
 }
 
+/** For a read-only agent that is to see the task's earlier work. */
 export async function startFromEarlierWork(context: SlotContext, input: AgentInput): Promise<string> {
-  const { slot } = context;
-  const start = (await applyEarlierWork(context, input)) ?? input.base;
+  return startFrom(context, (await applyEarlierWork(context, input))?.tree ?? input.base);
+}
+
+function startFrom({ slot }: SlotContext, start: string): string {
   slot.worktree.saveIndex();
   slot.update({ start });
   slot.pristine = start;
   return start;
 }
 
-/** Brings in the files of the latest attempt that left any, and returns the tree that they make. Conflicts are left for the agent. */
+/** Applies the work of the latest attempt that left any. Conflict markers stay in the files for the agent to resolve. */
 async function applyEarlierWork(
   { slot, run: { git, journal } }: SlotContext,
   input: AgentInput,
-): Promise<string | undefined> {
+): Promise<{ tree: string; from: AttemptKey } | undefined> {
   for (const key of input.earlier.toReversed()) {
     const work = await resolveCommit(git, workRef(key));
     if (!work) continue;
-    // It landed with other tasks of that attempt.
+    // That work has landed, together with another task of its batch.
     if (await isAncestor(git, work, input.base)) break;
     slot.pristine = null;
     const { git: own } = slot.worktree;
@@ -71,10 +81,10 @@ async function applyEarlierWork(
     if (ok || conflicts.length > 0) {
       if (!ok) await own.run(['add', '--all']);
       slot.update({ conflicts });
-      return own.run(['write-tree']);
+      return { tree: await own.run(['write-tree']), from: key };
     }
     await slot.restore(input.base);
-    const message = `The earlier work on ${key.taskId} cannot be put on what has landed since, so this attempt starts afresh. That work stays under ${workRef(key)}.`;
+    const message = `The earlier work on ${key.taskId} cannot be applied to what has landed since, so this attempt starts afresh. That work stays under ${workRef(key)}.`;
     journal.append(`${slot.claim.owner}/conflict`, { event: 'notice', message });
     break;
   }

@@ -54,7 +54,7 @@ export async function ensureSetup(
     // Clear the stored hash first, so that a set-up command that fails halfway runs again.
     slot.save({ setups: { ...slot.state.setups, [command]: '' } });
     const before = await listIgnored(slot);
-    const { failure } = await runCommand(job, location, {
+    const { failed } = await runCommand(job, location, {
       name: `setup-${index + 1}`,
       label: 'the set-up command',
       runner: command === SUBMODULES ? null : 'setup',
@@ -63,7 +63,7 @@ export async function ensureSetup(
       tree,
       timeoutMs: spec.timeoutsMs.setup,
     });
-    if (failure) return failure;
+    if (failed) return failed;
     // Files that set-up created and git does not ignore must not count as the agent's work, and must survive
     // `git clean`.
     await slot.keepOut(await slot.worktree.git.list(['ls-files', '-z', '--others', '--exclude-standard']));

@@ -10,37 +10,30 @@ import type { Checkout } from '../../workspace/store/checkout.ts';
 
 const text = z.string();
 const claimSchema = z.object({
-  /** Names the attempt or check that has the slot. */
+  /** Names the attempt or check that is using the slot. */
   owner: text,
   base: text,
-  /** The commit that the merge queue has put the work on, if not the base. */
+  /** The commit that the merge queue has merged the work onto, if that is not the base. */
   onto: text.nullable(),
-  /** The files in which the work that it starts from conflicts with the base. */
+  /** The files in which the earlier work conflicts with the base. */
   conflicts: z.array(text),
-  /** Where the owner's work goes if it does not land; null when there is nothing to lose. */
+  /** Where to save the owner's work if it does not land. Null when there is nothing to save. */
   ref: text.nullable(),
-  /** The tree that the owner started from; null until the worktree is ready. */
+  /** The tree that the owner started from. Null until the worktree is ready. */
   start: text.nullable(),
-  /** The ignored files that were there before the agent; null until it starts. */
+  /** The ignored files that existed before the agent started. Null until it starts. */
   ignoredBefore: z.array(text).nullable(),
   /** The tree that the agent left, once it is captured. */
   captured: text.nullable(),
-  /** How often its agent has been started again after an outage. */
+  /** How often the agent has been restarted after a provider outage. */
   outages: z.number(),
-  /** What the agent's closing report claims, and offers for the commit. */
-  report: z.object({
-    commitSubject: text.optional(),
-    progressNote: text.optional(),
-    requestedStatus: text.optional(),
-  }),
-  learning: z.object({ problem: text.optional(), cause: text.optional(), fix: text.optional() }).optional(),
-  /** The commit that is about to land, or has. */
+  /** The commit that is about to land, or has landed. */
   commit: text.nullable(),
 });
 const stateSchema = z.object({
   version: z.literal(1),
   claim: claimSchema.nullable(),
-  /** It was free when the slot was last taken. */
+  /** The value of `RALPH_PORT`. It was free when the slot was last taken. */
   port: z.number().optional(),
   /** The digest of each set-up command's inputs when it last succeeded. */
   setups: z.record(text, text),
@@ -70,7 +63,7 @@ const EMPTY: State = {
 
 export const STEPS = '.steps';
 
-/** The folder of each slot's steps. */
+/** The folders in which the checkout's slots record their detached processes. */
 export function stepsFolders(checkout: Checkout): string[] {
   const slots = checkout.privatePath('slots');
   return (existsSync(slots) ? readdirSync(slots) : []).map((name) => join(slots, name, STEPS));
@@ -81,11 +74,11 @@ export class Slot {
   readonly worktree: Worktree;
   /** Where agents and checks run. */
   readonly workDir: string;
-  /** Holds the worktree, and what ralph notes about it. */
+  /** Contains the worktree and ralph's records about it. */
   readonly folder: string;
   private readonly file: JsonFile<State>;
   private current: State;
-  /** The tree that the files are known to be exactly; null once any process may have touched them. */
+  /** The tree that the files are known to match exactly. Null once any process may have changed them. */
   pristine: string | null = null;
 
   constructor(
@@ -123,7 +116,7 @@ export class Slot {
     this.save({ claim: { ...this.claim, ...change } });
   }
 
-  /** For an agent's own use, and emptied before each. */
+  /** A temporary folder for the agent, emptied before each agent starts. */
   get scratch(): string {
     return join(this.folder, '.scratch');
   }
@@ -136,7 +129,7 @@ export class Slot {
     return new DetachedStep(this.stepsFolder, name);
   }
 
-  /** For a check or a commit, whose files ralph can put back. */
+  /** Detects a deleted worktree. A check or commit that failed for that reason is run again on restored files. */
   readonly environmentError = (): Error | undefined =>
     this.worktree.linked ? undefined : new Error('The worktree was deleted.');
 
@@ -148,7 +141,7 @@ export class Slot {
     return liveSteps(this.stepsFolder).some(({ name }) => /^(?:project-check|task-check|trial)/.test(name));
   }
 
-  /** What tells the processes of one slot from those of the others. */
+  /** The variables with which processes in different slots can avoid each other's ports and files. */
   get env(): Record<string, string> {
     const { port } = this.current;
     return port === undefined ? {} : { RALPH_SLOT: this.name, RALPH_PORT: String(port) };
@@ -157,12 +150,12 @@ export class Slot {
   async reservePort(others: readonly Slot[]): Promise<void> {
     const taken = (): number[] => others.flatMap((other) => (other === this ? [] : (other.state.port ?? [])));
     let port = await choosePort(this.current.port, taken());
-    // Another slot may have chosen the same meanwhile.
+    // Another slot may have chosen the same port meanwhile.
     while (taken().includes(port)) port = await choosePort(undefined, taken());
     this.save({ port });
   }
 
-  /** Puts other files in, on another commit. The results of checks that have ended are kept, each under its tree. */
+  /** Checks out `tree` on another commit. The results of finished checks are kept, since each is stored under its tree. */
   async moveTo(onto: string, tree: string): Promise<void> {
     await discardSteps(this.stepsFolder, { keepResults: (name) => !name.startsWith('setup') });
     this.update({ onto });
@@ -182,7 +175,7 @@ export class Slot {
         ignoredBefore: null,
         captured: null,
         outages: 0,
-        report: {},
+
         commit: null,
       },
     });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { UserError } from '../../domain/errors.ts';
-import { afterHandIn, type RunOptions } from '../../domain/run/spec.ts';
+import type { RunOptions } from '../../domain/run/spec.ts';
 import { MOST_AGENTS } from '../../domain/run/state.ts';
 import { listed } from '../../domain/text.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
@@ -75,11 +75,10 @@ export const ACTIONS = {
     async (context, { iterations = null, parallel }) => {
       const { checkout, cwd, say } = context;
       const { plan, ofLastRun } = shownPlan(context);
-      const options = checkout.spec.read()?.options;
-      const last = options && afterHandIn(options);
+      const last = checkout.spec.read()?.options;
       // The new run inherits the last run's check, sandbox and budget.
       const { verify, sandbox, maxCost, maxTokens, maxTime } = last ?? {};
-      const unfinished = last && !last.job && checkout.snapshot.read()?.state.ending?.reason !== 'done';
+      const unfinished = last && !last.job && checkout.snapshot.read()?.state.stopReason?.reason !== 'done';
       const asked = {
         cwd,
         plan,
@@ -114,12 +113,11 @@ export const ACTIONS = {
   stop: action(
     'Stops the run once the running attempts finish.',
     { now: z.boolean().optional().describe('Stop the agents immediately, keeping their work') },
-    async ({ checkout, say }, { now = false }) =>
-      !(await stop(checkout, say, now))
-        ? NO_RUN
-        : checkout.snapshot.read()?.state.ending
-          ? 'Stopped.'
-          : 'The run will stop once the running attempts finish.',
+    async ({ checkout, say }, { now = false }) => {
+      const result = await stop(checkout, say, now);
+      if (result === 'no_run') return NO_RUN;
+      return result === 'stopped' ? 'Stopped.' : 'The run will stop once the running attempts finish.';
+    },
   ),
   approve: action(
     "Approves a pipeline's plan or push, or a task's work or remedy.",

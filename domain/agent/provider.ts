@@ -53,8 +53,13 @@ export interface Busy {
 export interface Unusable {
   kind: 'unusable';
   reason: string;
-  remedy: string;
+  fix: (typeof PROVIDER_FIXES)[number];
+  /** More specific advice than `fix` gives, as a sentence. */
+  advice?: string;
 }
+
+/** What a person must correct. */
+export const PROVIDER_FIXES = ['key', 'credit', 'model', 'program'] as const;
 
 /** How an agent's session ended, according to its structured output or its exit status. */
 export type AgentOutcome =

@@ -1,99 +1,85 @@
-import type { Busy, ProviderName, Unusable } from '../agent/provider.ts';
+import type { z } from 'zod';
+import type { ProviderName } from '../agent/provider.ts';
 import type { WorkerLease } from '../remote/lease.ts';
 import type { Budget } from '../run/budget.ts';
+import type { RunState } from '../run/state.ts';
 import { slug } from '../text.ts';
-import type { Proof } from '../verification/proof.ts';
-import type { FailedAttempt, ProgressSigns, Trigger } from './task-record.ts';
+import type { attemptKeySchema, recheckSchema } from './schema.ts';
+import type { FailedAttempt, Trigger } from './task-record.ts';
 
-/** Names one attempt for good: its files, its processes and the ref of its work all derive from this. */
-export interface AttemptKey {
-  runId: string;
-  /** Counts every attempt begun in the run, also those that a limit or a stop cut short. */
-  sequence: number;
-  taskId: string;
-  /** Which attempt at the task this is. */
-  number: number;
-}
+/** Identifies one attempt. The names of its folder, its processes and its ref derive from this. */
+export type AttemptKey = z.infer<typeof attemptKeySchema>;
+export type Recheck = z.infer<typeof recheckSchema>;
 
 export function attemptName({ sequence, taskId, number }: AttemptKey): string {
   return `${String(sequence).padStart(3, '0')}-${slug(taskId)}-attempt-${number}`;
 }
 
-/** A diagnosis is named by a key too, whose number is that of the attempt before it. */
+/** A diagnosis has a key too. Its `number` is that of the attempt before it. */
 export function diagnosisName({ sequence, taskId }: AttemptKey): string {
   return `${String(sequence).padStart(3, '0')}-${slug(taskId)}-diagnosis`;
 }
 
+/** The ref of an attempt's candidate. It is deleted when the candidate lands, and kept otherwise. */
 export function workRef(key: AttemptKey): string {
   return `refs/ralph/work/${key.runId}/${attemptName(key)}`;
 }
 
-/** What the loop needs to know of a task. Its text stays in the plan. */
+/** Keeps a submitted commit reachable until the run has copied it to an attempt's ref. */
+export function submittedRef(commit: string): string {
+  return `refs/ralph/submitted/${commit}`;
+}
+
+/** What a workflow needs to know about a task. The task's text stays in the plan. */
 export interface TaskRef {
   id: string;
   title: string;
-  /** `WHAT.REST`: the first changes with the task's title or parts, the second with the rest of its text. */
+  /** Two hashes joined by a dot: of the task's title and subtasks, and of the rest of its text. */
   fingerprint: string;
   hasOwnCheck: boolean;
-  /** Its children did the work, or the user has committed it, so the checks may pass with no agent. */
-  standsForParts: boolean;
+  /** Its subtasks or the user have already committed the work, so the checks may pass with no change. */
+  workAlreadyLanded: boolean;
   parentId: string | null;
-  /** That of its crew role, if that has one of its own. */
+  /** The provider of the task's crew, if the crew has its own. */
   provider?: ProviderName;
 }
 
-export type ProjectCheckState = 'none' | 'green' | 'red';
+export type ProjectCheckState = RunState['project']['check'];
 export type CheckName = 'project' | 'task';
 
-/** What an agent of any role is started with. */
-export interface AgentInput {
+/** Where a piece of work runs, and on which commit. */
+export interface SlotInput {
   key: AttemptKey;
-  /** Which of the worktrees it has, from 1. */
+  /** The number of its worktree, from 1. */
   slot: number;
-  /** Where there are several hosts: the one that has that worktree. */
+  /** On a team's workers: the lease on the host that has that worktree. */
   lease?: WorkerLease;
-  /** The commit that it starts from, whose plan says what the task and its checks are. */
+  /** The commit that the work started from. Its plan defines the task and the task's check. */
   origin: string;
-  /** The commit that its work is judged on: the origin, until the merge queue puts it on another. */
+  /** The commit that the work is checked on. It is the origin until the merge queue merges the work onto another. */
   base: string;
+}
+
+/** What both building and verifying need. */
+export interface TaskInput extends SlotInput {
+  task: TaskRef;
+  /** More tasks for the same candidate. Each is done only if its own check passes. */
+  batchedTasks: TaskRef[];
+  projectCheck: ProjectCheckState;
+}
+
+/** What an agent of any role is started with. */
+export interface AgentInput extends SlotInput {
   /** The most recent attempts at this task, oldest first. */
   earlier: AttemptKey[];
   provider: ProviderName;
-  /** What is left of the run's budget. */
+  /** The agent's share of the run's budget. */
   allowance: Budget;
 }
 
-export interface AttemptInput extends AgentInput {
-  task: TaskRef;
-  /** Tasks for the same agent to do as well. Each is done only if its own check passes. */
-  companions: TaskRef[];
-  projectCheck: ProjectCheckState;
-  /** No other agent is at work, and it has the merge queue's turn from the start. */
-  alone: boolean;
-  /**
-   * Why the earlier work is judged again before any agent starts: it may pass now (`plain`), or in a new
-   * worktree (`setup`); its trial was cut short (`review`); or a person has `approved` it.
-   */
+export interface AttemptInput extends TaskInput, AgentInput {
   recheck: Recheck | null;
-  reviewer: ProviderName;
-  reviewEach: boolean;
-  preludes: PreparationStep[];
-}
-
-export const PREPARATION_STEPS = ['summary', 'approach'] as const;
-export type PreparationStep = (typeof PREPARATION_STEPS)[number];
-
-export const RECHECKS = ['plain', 'setup', 'review', 'approved'] as const;
-export type Recheck = (typeof RECHECKS)[number];
-
-/** What the loop knows that belongs in an attempt's prompt. */
-export interface PromptContext {
-  last: Pick<FailedAttempt, 'key' | 'reason'> | null;
-  /** Its work has clashed with that of other tasks. */
-  clashed: boolean;
-  guidance: string | null;
-  question: string | null;
-  hint: string | null;
+  preparationSteps: PreparationStep[];
 }
 
 export interface DiagnosisInput extends AgentInput {
@@ -101,62 +87,33 @@ export interface DiagnosisInput extends AgentInput {
   history: FailedAttempt[];
 }
 
-export interface Refusal {
-  reason: string;
-  signature: string;
+/** What read-only agents can prepare for a builder's prompt. */
+export const PREPARATION_STEPS = ['summary', 'approach'] as const;
+export type PreparationStep = (typeof PREPARATION_STEPS)[number];
+
+/** What the run knows that belongs in a builder's prompt. */
+export interface PromptContext {
+  last: Pick<FailedAttempt, 'key' | 'failure'> | null;
+  /** Earlier work on the task conflicted with other tasks. */
+  conflicted: boolean;
+  guidance: string | null;
+  question: string | null;
+  hint: string | null;
 }
 
-/** A task of a shared attempt whose check failed, while others landed. */
-export interface Unproved extends Refusal {
-  task: TaskRef;
+export function tasksOf({ task, batchedTasks }: Pick<TaskInput, 'task' | 'batchedTasks'>): TaskRef[] {
+  return [task, ...batchedTasks];
 }
 
-/** An agent of any role may end like this. It is no fault of the task's, and spends no attempt. `lost`: with its host. */
-export type Interruption = { kind: 'stopped' } | { kind: 'lost' } | { kind: 'over_budget' } | Busy | Unusable;
-
-export interface Landed {
-  kind: 'landed';
-  commit: string;
-  /** Null if the project check was not run. */
-  projectGreen: boolean | null;
-  taskIds: string[];
-  unproved: Unproved[];
-  flaky: boolean;
-  proof: Proof;
-}
-
-export type AttemptOutcome =
-  | Landed
-  /** `approvable`: it passed its checks, and only the want of a reviewer's approval kept it from landing. */
-  | ({ kind: 'refused'; reason: string; approvable?: boolean } & ProgressSigns)
-  /** It is sound by itself, but not beside what has landed meanwhile. `files` are those that conflict. */
-  | { kind: 'clashed'; reason: string; files: string[] }
-  /** Someone has pushed to a team's branch since it was checked, so it is to be checked again. */
-  | { kind: 'outrun' }
-  | { kind: 'blocked'; reason: string; question: string | null }
-  /** `reviewing`: the work is finished, and it was the judging of it that was interrupted. */
-  | (Interruption & { reviewing?: boolean });
-
-/** For a refusal that no command's output explains. */
-export function refusal(reason: string): Refusal {
-  return { reason, signature: reason };
-}
-
-export const UNCHANGED = 'the agent changed nothing';
-
-export function tasksOf({ task, companions }: Pick<AttemptInput, 'task' | 'companions'>): TaskRef[] {
-  return [task, ...companions];
-}
-
-/** A project check that has never been green binds only tasks that have no other proof. */
-export function projectCheckBinds({
+/** While the project check is red, it is required only of tasks that have no check of their own. */
+export function projectCheckRequired({
   task,
   projectCheck,
-}: Pick<AttemptInput, 'task' | 'projectCheck'>): boolean {
+}: Pick<TaskInput, 'task' | 'projectCheck'>): boolean {
   return projectCheck === 'green' || !task.hasOwnCheck;
 }
 
-/** What an agent did in one attempt, under the names that Ralphie's events use. */
+/** Counts an agent's tool calls in one attempt. The names are those of Ralphie's events. */
 export interface ToolStats {
   toolsStarted: number;
   reads: number;

@@ -1,5 +1,8 @@
-import type { Diagnosis, Remedy } from '../recovery/playbook.ts';
-import type { AttemptKey, Recheck, TaskRef } from './attempt.ts';
+import type { z } from 'zod';
+import type { TaskRef } from './attempt.ts';
+import type { Failure } from './failure.ts';
+import type { ProgressSigns } from './outcome.ts';
+import type { failedAttemptSchema, recoverySchema, taskRecordSchema } from './schema.ts';
 
 export const ATTEMPT_CLASSES = [
   'complete',
@@ -11,82 +14,34 @@ export const ATTEMPT_CLASSES = [
 ] as const;
 export type AttemptClass = (typeof ATTEMPT_CLASSES)[number];
 
-/** An attempt that was spent and did not finish its task. */
-export interface FailedAttempt {
-  key: AttemptKey;
-  class: AttemptClass;
-  reason: string;
-  /** The same for the same failure. */
-  signature: string;
-  /** The files that it left; null if it changed none. */
-  tree: string | null;
-  /** A person may let it land. */
-  approvable?: boolean;
-}
-
-/** Why a task is to be diagnosed. */
+/** Why a task is diagnosed. */
 export const TRIGGERS = {
   no_progress: 'two attempts in a row made no progress',
   same_failure: 'two attempts in a row failed in the same way',
   exhausted: 'its attempts are spent',
   asked: 'you asked',
-  /** The remedy is then applied as if it had been approved. */
+  /** The remedy is then applied without a further approval. */
   recover: 'you asked to recover it',
 } as const;
 export type Trigger = keyof typeof TRIGGERS;
 
-export interface Recovery {
-  due: Trigger | null;
-  /** The remedies applied since the task was last requeued. */
-  tried: Remedy[];
-  /** The number of attempts that had been spent at the last diagnosis. */
-  diagnosedAt: number;
-  /** How many diagnoses there have been. */
-  count: number;
-  diagnosis: Diagnosis | null;
-  /** Why the last diagnosis came to nothing. */
-  failure: string | null;
-  /** Chosen, and waiting for the next attempt or for a person's approval. */
-  remedy: Remedy | null;
-}
-
-/** What the loop remembers of a task that it has tried and not finished. */
-export interface TaskRecord {
-  taskId: string;
-  fingerprint: string;
-  /** Attempts spent in all. */
-  attempts: number;
-  /** Attempts spent before the last requeue, which no longer count against the limit. */
-  forgiven: number;
-  /** Attempts since then that only clashed with other tasks' work, and do not count either; and in which files. */
-  clashes: number;
-  contested: string[];
-  /** Hosts that have been lost with it since its last attempt was spent. */
-  losses: number;
-  /** The attempts whose files the next one may carry on from, also those that were cut short. */
-  earlier: AttemptKey[];
-  history: FailedAttempt[];
-  setAside: 'dead_letter' | 'blocked' | null;
-  question: string | null;
-  hint: string | null;
-  splittable: boolean;
-  /** For the next attempt, whatever its remedy says. */
-  recheck: Recheck | null;
-  recovery: Recovery;
-}
+export type FailedAttempt = z.infer<typeof failedAttemptSchema>;
+export type Recovery = z.infer<typeof recoverySchema>;
+/** What a run remembers about a task that it has tried and not finished. */
+export type TaskRecord = z.infer<typeof taskRecordSchema>;
 
 const HISTORY_KEPT = 6;
-const CLASHES_TOLERATED = 2;
+const CONFLICTS_BEFORE_RUNNING_ALONE = 2;
 
 export function newRecord({ id, fingerprint }: Pick<TaskRef, 'id' | 'fingerprint'>): TaskRecord {
   return {
     taskId: id,
     fingerprint,
     attempts: 0,
-    forgiven: 0,
-    clashes: 0,
-    contested: [],
-    losses: 0,
+    attemptsBeforeRequeue: 0,
+    conflicts: 0,
+    conflictFiles: [],
+    hostsLost: 0,
     earlier: [],
     history: [],
     setAside: null,
@@ -110,51 +65,39 @@ export function withRecovery(record: TaskRecord, change: Partial<Recovery>): Tas
   return { ...record, recovery: { ...record.recovery, ...change } };
 }
 
-export function withFailedAttempt(record: TaskRecord, tried: FailedAttempt): TaskRecord {
-  return {
-    ...record,
-    attempts: record.attempts + 1,
-    history: [...record.history, tried].slice(-HISTORY_KEPT),
-  };
+export function withFailedAttempt(record: TaskRecord, attempt: FailedAttempt): TaskRecord {
+  const history = [...record.history, attempt].slice(-HISTORY_KEPT);
+  return { ...record, attempts: record.attempts + 1, history };
 }
 
-/** A task that keeps being overtaken gets the branch to itself, after which it cannot clash again. */
-export function mustWorkAlone(record: TaskRecord | undefined): boolean {
-  return (record?.clashes ?? 0) >= CLASHES_TOLERATED;
+/** A task that keeps conflicting runs with no other task beside it, so that it cannot conflict again. */
+export function mustRunAlone(record: TaskRecord | undefined): boolean {
+  return (record?.conflicts ?? 0) >= CONFLICTS_BEFORE_RUNNING_ALONE;
 }
 
-/** Whether ralph has marked it blocked in the plan. */
+/** Whether ralph has marked the task as blocked in the plan. */
 export function isMarkedBlocked({ setAside, recovery }: TaskRecord): boolean {
   return setAside === 'blocked' && recovery.tried.at(-1) === 'block';
 }
 
-export function lastFailure(record: TaskRecord | undefined): string | null {
-  return record?.history.at(-1)?.reason ?? null;
+export function lastFailure(record: TaskRecord | undefined): Failure | null {
+  return record?.history.at(-1)?.failure ?? null;
 }
 
-export interface ProgressSigns {
-  tree: string | null;
-  signature: string;
-  /** Whether the agent changed the files that it was given. */
-  touched: boolean;
-  /** It crashed, timed out or was denied something. */
-  agentFailed: boolean;
-}
-
-/** Goes by hashes alone, never by what the agent says of its work. */
+/** Classifies a refused attempt by its tree and its failure's signature, never by what the builder claims. */
 export function classify(
   history: readonly FailedAttempt[],
-  { tree, signature, touched, agentFailed }: ProgressSigns,
+  { tree, touched, failure }: ProgressSigns & { failure: Failure },
 ): AttemptClass {
-  const fresh = touched && !history.some((tried) => tried.tree === tree);
-  if (!fresh) return agentFailed ? 'failed' : 'no_progress';
-  return history.at(-1)?.signature === signature ? 'failed' : 'partial_progress';
+  const isNewWork = touched && !history.some((earlier) => earlier.tree === tree);
+  if (!isNewWork) return failure.agentError || failure.code === 'error' ? 'failed' : 'no_progress';
+  return history.at(-1)?.failure.signature === failure.signature ? 'failed' : 'partial_progress';
 }
 
-/** Whether the last two attempts, both made since the last requeue and diagnosis, show the task going nowhere. */
-export function stall({ history, attempts, forgiven, recovery }: TaskRecord): Trigger | null {
+/** Detects a task that is not improving, from the last two attempts since its last requeue or diagnosis. */
+export function stallOf({ history, attempts, attemptsBeforeRequeue, recovery }: TaskRecord): Trigger | null {
   const [before, last] = history.slice(-2);
-  if (!before || !last || attempts - Math.max(forgiven, recovery.diagnosedAt) < 2) return null;
+  if (!before || !last || attempts - Math.max(attemptsBeforeRequeue, recovery.diagnosedAt) < 2) return null;
   if (before.class === 'no_progress' && last.class === 'no_progress') return 'no_progress';
-  return before.signature === last.signature ? 'same_failure' : null;
+  return before.failure.signature === last.failure.signature ? 'same_failure' : null;
 }

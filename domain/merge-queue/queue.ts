@@ -1,66 +1,64 @@
+import type { z } from 'zod';
 import type { ProjectCheckState } from '../attempt/attempt.ts';
 import type { RunState } from '../run/state.ts';
+import type { Candidate } from '../verification/verification.ts';
+import type { placementSchema, queueEntrySchema } from './schema.ts';
 
-/** How an attempt's work combines with all that is to land before it. */
-export interface Placement {
-  /** The commit that it is put on: a real one, or the `commit` of an entry ahead. */
-  onto: string;
-  /** The combined files; null if they conflict. */
-  tree: string | null;
-  /** What the entries behind it are put on. */
-  commit: string;
-  conflicts: string[];
-}
+/** The result of merging a candidate onto everything that will land before it. */
+export type Placement = z.infer<typeof placementSchema>;
+/** A candidate in the merge queue. Candidates land in the order of their entries. */
+export type QueueEntry = z.infer<typeof queueEntrySchema>;
 
-/** An attempt's place in the merge queue. Work lands in the order of the entries. */
-export interface QueueEntry {
+/** From a verification to its run: join the queue with this candidate or, with null, leave it. */
+export interface QueueRequest {
+  runId: string;
   sequence: number;
-  taskId: string;
-  /** An attempt may leave the queue and join it again; this tells those stays apart. */
-  stay: number;
-  /** The commit that the attempt began on. */
-  origin: string;
-  /** Its work. Null for an attempt that works alone, and so has the turn from its start. */
-  tree: string | null;
-  placement: Placement | null;
-  /** It is first, and nothing but its landing may move the branch. */
-  turn: boolean;
+  candidate: Pick<Candidate, 'commit' | 'tree'> | null;
 }
 
-/** What an attempt tells the loop. With no tree, it gives up its place. */
-export type QueueRequest = Pick<QueueEntry, 'sequence' | 'stay' | 'tree'> & { runId: string };
-
-/** What the loop tells an attempt. */
-export interface QueuePosition extends Pick<QueueEntry, 'sequence' | 'stay'> {
-  /** Of two places, the one with the higher number is the later. */
+/** From a run to a verification: what to check the candidate on, and whether it may land. */
+export interface QueuePosition {
+  runId: string;
+  sequence: number;
+  /** Signals can arrive out of order. The position with the higher number is the newer. */
   number: number;
-  /** Null asks an attempt that works alone to give up its turn, as others are to work beside it. */
-  placement: Placement | null;
-  /** Once it has the turn: the tip of the branch, which has the same code as `placement.onto`. */
+  placement: Placement;
+  /** Set once the entry holds the landing lock: the branch's head, which has the same code as `placement.onto`. */
   head: string | null;
   projectCheck: ProjectCheckState;
 }
 
-export const landingLockHeld = ({ queue }: Pick<RunState, 'queue'>): boolean => queue[0]?.turn === true;
+export function landingLockHeld({ queue }: Pick<RunState, 'queue'>): boolean {
+  return queue[0]?.hasLock === true;
+}
 
-export function queued(state: RunState, { runId, sequence, stay, tree }: QueueRequest): RunState {
+/** False if the first entry holds the lock and every other one is placed on the entry ahead of it. */
+export function needsArranging(queue: readonly QueueEntry[]): boolean {
+  return queue.some(({ hasLock, placement }, index) =>
+    index === 0 ? !hasLock : !placement || placement.onto !== queue[index - 1]?.placement?.commit,
+  );
+}
+
+export function withQueueRequest(state: RunState, { runId, sequence, candidate }: QueueRequest): RunState {
   const active = state.active.find(({ key }) => key.sequence === sequence && key.runId === runId);
   if (!active) return state;
-  const { key, origin } = active;
   const others = state.queue.filter((entry) => entry.sequence !== sequence);
-  const entry = { sequence, taskId: key.taskId, stay, origin, tree, placement: null, turn: false };
-  return { ...state, queue: tree === null ? others : [...others, entry] };
+  if (!candidate) return { ...state, queue: others };
+  const { key, origin } = active;
+  const { commit, tree } = candidate;
+  const entry = { sequence, taskId: key.taskId, origin, commit, tree, placement: null, hasLock: false };
+  return { ...state, queue: [...others, entry] };
 }
 
 export interface QueueGit {
-  /** Whether two commits differ only in what ralph itself writes. */
+  /** Whether two commits differ only in files that ralph itself writes. */
   sameCode(a: string, b: string): Promise<boolean>;
   merge(entry: QueueEntry, onto: string): Promise<Placement>;
 }
 
 /**
- * Puts each entry on the one ahead, in the hope that all will land. An entry keeps its placement for as long
- * as the code ahead of it is the same, so none of its checks has to run again.
+ * Merges each entry onto the one ahead of it, assuming that all will land. An entry keeps its placement as
+ * long as the code ahead of it is unchanged, so that its checks need not run again.
  */
 export async function arrange(
   entries: readonly QueueEntry[],
@@ -69,25 +67,30 @@ export async function arrange(
 ): Promise<QueueEntry[]> {
   const arranged: QueueEntry[] = [];
   let tip = head;
+  const place = async (entry: QueueEntry): Promise<Placement> => {
+    const { placement, origin, commit, tree, hasLock } = entry;
+    if (placement && (hasLock || (await git.sameCode(placement.onto, tip)))) return placement;
+    if (await git.sameCode(origin, tip)) return { onto: origin, tree, commit, conflicts: [] };
+    return git.merge(entry, tip);
+  };
   for (const entry of entries) {
-    const { placement: before, origin, turn } = entry;
-    const stands = turn || (before && (await git.sameCode(before.onto, tip)));
-    const placement = stands
-      ? before
-      : await git.merge(entry, (await git.sameCode(origin, tip)) ? origin : tip);
-    // Nothing is known of the work of an attempt that has had the turn from its start.
-    if (!placement) break;
+    const placement = await place(entry);
     arranged.push({ ...entry, placement });
     tip = placement.commit;
   }
   return arranged;
 }
 
-/** Takes in an arrangement. Entries may have come or gone while it was made; only a first that is still first gets the turn. */
-export function rearranged(state: RunState, arranged: readonly QueueEntry[]): RunState {
+/**
+ * Applies the result of `arrange`. Entries may have joined or left while it ran, so the first entry gets
+ * the landing lock only if it was also first in the arrangement.
+ */
+export function withArrangement(state: RunState, arranged: readonly QueueEntry[]): RunState {
   const queue = state.queue.map((entry, index) => {
-    const found = arranged.find(({ sequence, stay }) => sequence === entry.sequence && stay === entry.stay);
-    return found ? { ...found, turn: index === 0 && found === arranged[0] } : entry;
+    const found = arranged.find(
+      ({ sequence, commit }) => sequence === entry.sequence && commit === entry.commit,
+    );
+    return found ? { ...found, hasLock: index === 0 && found === arranged[0] } : entry;
   });
   return { ...state, queue };
 }

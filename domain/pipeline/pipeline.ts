@@ -1,9 +1,10 @@
+import type { z } from 'zod';
+import type { pipelineStateSchema } from '../run/schema.ts';
 import type { RunState } from '../run/state.ts';
-import type { Ending } from '../run/stop-reason.ts';
-import type { Usage } from '../run/usage.ts';
-import { listed, plural } from '../text.ts';
+import type { StopReason } from '../run/stop-reason.ts';
+import type { branchReviewSchema, publicationSchema, publishObstacleSchema } from './schema.ts';
 
-/** Each phase, and what a person is told that it does. */
+/** Each phase, and how views describe it. */
 export const PHASES = {
   open: 'getting ready',
   interview: 'thinking of questions',
@@ -14,7 +15,7 @@ export const PHASES = {
   'approve-plan': 'showing the plan',
   adopt: 'committing the plan',
   loop: 'working through the plan',
-  replenish: 'holding the result against the PRD',
+  replenish: 'comparing the result with the PRD',
   review: 'reviewing the branch',
   'approve-push': 'asking before the push',
   scm: 'publishing the branch',
@@ -22,35 +23,23 @@ export const PHASES = {
 } as const;
 export type PhaseName = keyof typeof PHASES;
 
-/** A pipeline, or some of its phases alone. */
+/** A whole pipeline, or a side job that runs only some of its phases. */
 export const JOBS = ['pipeline', 'interview', 'spec', 'seed', 'review', 'scm'] as const;
 export type JobKind = (typeof JOBS)[number];
 
-export interface PipelineState {
-  /** Names its folder. It is the id of its first run, and stays when it is resumed. */
-  id: string;
-  job: JobKind;
-  /** The phases to go through. Replenishing and the review may go back to the loop. */
-  route: PhaseName[];
-  phase: PhaseName;
-  /** Each stay in a phase, with the run's usage when it began. */
-  log: { phase: PhaseName; at: number; usage: Usage }[];
-  /** How often the review and replenishing may still add tasks. */
-  fixRoundsLeft: number;
-  refillsLeft: number;
-  /** The gate that a person has opened. */
-  approved: PhaseName | null;
-  force: boolean;
-  /** Why the loop last ended, if not with all done. */
-  unfinished: Ending | null;
-  review: { commit: string; p1: number; findings: number; failed: string[] } | null;
-  delivery: Delivery | null;
-}
+export type PipelineState = z.infer<typeof pipelineStateSchema>;
+export type BranchReview = z.infer<typeof branchReviewSchema>;
+/** How publishing a branch ended. */
+export type Publication = z.infer<typeof publicationSchema>;
+/** Why publishing needs a person. */
+export type PublishObstacle = z.infer<typeof publishObstacleSchema>;
 
-export interface Delivery {
-  urls: string[];
-  message: string;
-  next: string;
+/** One question to a read-only agent. An accepted answer is stored under `name`, and is never asked for again. */
+export interface PipelineCall {
+  kind: 'interview' | 'research' | 'draft' | 'analyze' | 'refine' | 'replenish' | 'review';
+  name: string;
+  /** The topic for a researcher or a reviewer. */
+  lens?: string;
 }
 
 export interface RouteChoices {
@@ -62,6 +51,7 @@ export interface RouteChoices {
   approvePush: boolean;
 }
 
+/** The phases that a job goes through, in order. */
 export function routeOf(
   job: JobKind,
   { generates, research, analyze, autonomous, planApproved, approvePush }: RouteChoices,
@@ -75,14 +65,13 @@ export function routeOf(
   const routes: Record<JobKind, (PhaseName | false)[]> = {
     pipeline: [
       ...(generates ? scaffold : []),
-      ...([
-        !autonomous && !planApproved && 'approve-plan',
-        generates && 'adopt',
-        'loop',
-        autonomous && 'replenish',
-        'review',
-      ] as const),
-      ...([approvePush && 'approve-push', 'scm'] as const),
+      !autonomous && !planApproved && 'approve-plan',
+      generates && 'adopt',
+      'loop',
+      autonomous && 'replenish',
+      'review',
+      approvePush && 'approve-push',
+      'scm',
     ],
     interview: ['interview'],
     spec: scaffold,
@@ -99,8 +88,8 @@ export function withPipeline(state: RunState, change: Partial<PipelineState>): R
   return { ...state, pipeline: state.pipeline && { ...state.pipeline, ...change } };
 }
 
-/** Enters a phase: the one named, or else the one after `after` on the route. */
-export function entered(state: RunState, to: PhaseName | { after: PhaseName }, now: number): RunState {
+/** Enters the named phase, or the phase that follows `after` on the route. */
+export function phaseEntered(state: RunState, to: PhaseName | { after: PhaseName }, now: number): RunState {
   const { route = [], log = [] } = state.pipeline ?? {};
   const phase = typeof to === 'string' ? to : (route[route.indexOf(to.after) + 1] ?? 'end');
   return withPipeline(state, {
@@ -110,27 +99,19 @@ export function entered(state: RunState, to: PhaseName | { after: PhaseName }, n
   });
 }
 
-/** What a review has left in the way of publishing. */
-export function objection({ review }: Pick<PipelineState, 'review'>): string | undefined {
-  const parts = [
-    !!review?.p1 && `${plural(review.p1, 'P1 finding')} remain${review.p1 === 1 ? 's' : ''}`,
-    !!review?.failed.length && `the ${listed(review.failed)} review gave no verdict`,
-  ].filter(Boolean);
-  return parts.length > 0 ? parts.join(', and ') : undefined;
+/** Whether a review blocks publishing: it has a P1 finding, or a reviewer gave no verdict. */
+export function reviewObjects({ p1, failed }: Pick<BranchReview, 'p1' | 'failed'>): boolean {
+  return p1 > 0 || failed.length > 0;
 }
 
-export function lastEnding(pipeline: PipelineState): Ending {
-  const { job, unfinished, delivery, review } = pipeline;
-  const objected = job === 'review' && objection(pipeline);
-  if (objected)
-    return {
-      reason: 'red',
-      message: `The review objects: ${objected}.`,
-      next: 'Put that right and try again. `ralph run --review --force` starts regardless.',
-    };
-  const message =
-    delivery?.message ??
-    (review ? `The review has ${plural(review.findings, 'finding')}, and no P1.` : 'The draft is ready.');
-  if (!unfinished) return { reason: 'done', message, next: delivery?.next ?? 'Read them above.' };
-  return { ...unfinished, message: [delivery?.message, unfinished.message].filter(Boolean).join(' ') };
+/** Why a pipeline stops after its last phase. */
+export function finalStop({ job, unfinished, publication, review }: PipelineState): StopReason {
+  if (job === 'review' && review && reviewObjects(review))
+    return { code: 'review_failed', reason: 'red', review };
+  const stop: StopReason = unfinished ?? {
+    code: 'pipeline_done',
+    reason: 'done',
+    findings: review?.findings ?? null,
+  };
+  return publication ? { ...stop, publication } : stop;
 }

@@ -1,5 +1,6 @@
+import type { AdviceContext } from '../reporting/advice.ts';
+import { describeStop, type StopText } from '../reporting/stop-text.ts';
 import { phaseOf, type RunState } from '../run/state.ts';
-import type { Ending } from '../run/stop-reason.ts';
 import { tokensOf, type Usage } from '../run/usage.ts';
 import type { PhaseName, PipelineState } from './pipeline.ts';
 
@@ -19,16 +20,17 @@ export interface PipelineView extends Pick<PipelineState, 'id' | 'job' | 'phase'
   usage: Usage;
   url: string | null;
   urls: string[];
-  ending: Ending | null;
+  ending: StopText | null;
 }
 
 export function pipelineView(
   state: RunState,
   pipeline: PipelineState,
-  names: { title: string; branch: string },
+  spec: AdviceContext,
   now: number,
 ): PipelineView {
-  const { id, job, phase, log, review, delivery } = pipeline;
+  const { title = '', head: branch = spec.branch } = spec.options.job ?? {};
+  const { id, job, phase, log, review, publication } = pipeline;
   const phases = log.flatMap(({ phase: name, at, usage }, index) => {
     const next = log[index + 1] ?? { at: now, usage: state.usage };
     const costUsd = next.usage.costUsd === null ? null : next.usage.costUsd - (usage.costUsd ?? 0);
@@ -37,12 +39,13 @@ export function pipelineView(
       ? []
       : { name, startedAt: new Date(at).toISOString(), durationMs: next.at - at, tokens, costUsd };
   });
-  const urls = delivery?.urls ?? [];
+  const urls = publication?.urls ?? [];
   return {
     version: 1,
     id,
     job,
-    ...names,
+    title,
+    branch,
     phase,
     phases,
     review,
@@ -50,6 +53,6 @@ export function pipelineView(
     state: phaseOf(state),
     usage: state.usage,
     url: urls.at(-1) ?? null,
-    ending: state.ending,
+    ending: state.stopReason && describeStop(state.stopReason, spec),
   };
 }

@@ -1,7 +1,7 @@
 import type { DiagnosisInput } from '../attempt/attempt.ts';
 import { type FailedAttempt, type TaskRecord, withRecovery } from '../attempt/task-record.ts';
 import type { PlanEdit } from '../plan/task.ts';
-import { type ActiveAgent, type RunState, withRecord } from '../run/state.ts';
+import { type ActiveAgent, type RunState, withAgent, withRecord } from '../run/state.ts';
 import type { AgentResources } from '../scheduling/next-step.ts';
 import { changesPlan, type Diagnosis, type Remedy, type RemedyContext, takesAttempt } from './playbook.ts';
 
@@ -11,17 +11,16 @@ export type DiagnosisOutcome =
   { kind: 'diagnosed'; diagnosis: Diagnosis; remedy: Remedy } | { kind: 'failed'; reason: string };
 
 export function setAside(state: RunState, record: TaskRecord, status: TaskRecord['setAside']): RunState {
-  const deaths = [...state.deaths.filter((id) => id !== record.taskId), record.taskId].slice(
-    -RECENT_DEAD_LETTERS_KEPT,
-  );
-  return withRecord({ ...state, deaths }, { ...record, setAside: status });
+  const others = state.recentDeadLetters.filter((id) => id !== record.taskId);
+  const recentDeadLetters = [...others, record.taskId].slice(-RECENT_DEAD_LETTERS_KEPT);
+  return withRecord({ ...state, recentDeadLetters }, { ...record, setAside: status });
 }
 
-/** With new attempts. A remedy that only lacked one still stands; a proposal has been passed over. */
+/** Requeues a task. A remedy that was waiting for an attempt is kept; a proposed plan change is dropped. */
 export function withNewAttempts(record: TaskRecord): TaskRecord {
   const { remedy, tried } = record.recovery;
   return withRecovery(
-    { ...record, setAside: null, forgiven: record.attempts, clashes: 0 },
+    { ...record, setAside: null, attemptsBeforeRequeue: record.attempts, conflicts: 0 },
     {
       due: null,
       failure: null,
@@ -31,111 +30,94 @@ export function withNewAttempts(record: TaskRecord): TaskRecord {
   );
 }
 
-export function diagnosisBegun(
+export function diagnosisStarted(
   state: RunState,
   { taskId, attempts, earlier, history, recovery, setAside, splittable }: TaskRecord,
   { base, provider, slot, allowance }: AgentResources & { base: string },
   now: number,
-): { state: RunState; active: ActiveAgent; input: DiagnosisInput; situation: RemedyContext } {
+): { state: RunState; active: ActiveAgent; input: DiagnosisInput; context: RemedyContext } {
   const key = { runId: state.runId, sequence: state.sequence + 1, taskId, number: attempts };
   const trigger = recovery.due ?? 'asked';
-  const active: ActiveAgent = {
-    role: 'diagnose',
-    key,
-    slot,
-    allowance,
-    provider,
-    origin: base,
-    title: '',
-    companions: [],
-    since: now,
-    released: false,
-  };
+  const agent = { key, slot, origin: base, allowance, provider };
   return {
-    active,
-    state: { ...state, sequence: key.sequence, active: [...state.active, active] },
-    input: { key, slot, origin: base, base, earlier, provider, allowance, trigger, history },
-    situation: {
+    ...withAgent(state, { ...agent, role: 'diagnose', title: '', batchedTaskIds: [], since: now }),
+    input: { ...agent, base, earlier, trigger, history },
+    context: {
       tried: recovery.tried,
       hasAttemptsLeft: setAside === null || trigger === 'recover',
-      // Parts have no checks of their own, so only a project check that can pass will prove them.
+      // Subtasks have no checks of their own, so they need a passing project check.
       splittable: splittable && state.project.check === 'green',
     },
   };
 }
 
-export function diagnosed(state: RunState, before: TaskRecord, finding: DiagnosisOutcome): RunState {
+export function diagnosed(state: RunState, before: TaskRecord, outcome: DiagnosisOutcome): RunState {
   const { due } = before.recovery;
   const common = { due: null, diagnosedAt: before.attempts, count: before.recovery.count + 1 };
-  if (finding.kind === 'failed') {
-    const record = withRecovery(before, { ...common, failure: finding.reason });
+  if (outcome.kind === 'failed') {
+    const record = withRecovery(before, { ...common, failure: outcome.reason });
     return withRecord(state, due === 'recover' ? withNewAttempts(record) : record);
   }
-
-  const { diagnosis, remedy } = finding;
-  // A task that was requeued meanwhile, or only asked about, keeps its place whatever was found.
-  const binding = due !== null && (due !== 'asked' || before.setAside !== null);
+  const { diagnosis, remedy } = outcome;
+  // The diagnosis is only advice if the task was requeued meanwhile, or if a person asked about an open task.
+  const adviceOnly = due === null || (due === 'asked' && before.setAside === null);
   const record = withRecovery(before, {
     ...common,
     diagnosis,
     failure: null,
-    remedy: binding || takesAttempt(remedy) ? remedy : null,
+    remedy: adviceOnly && !takesAttempt(remedy) ? null : remedy,
   });
   if (due === 'recover') return recovered(state, record);
-  if (!binding || takesAttempt(remedy)) return withRecord(state, record);
-  if (changesPlan(remedy) && state.autonomous && due !== 'asked') return approved(state, record);
+  if (adviceOnly || takesAttempt(remedy)) return withRecord(state, record);
+  if (changesPlan(remedy) && state.autonomous && due !== 'asked') return remedyApproved(state, record);
   if (remedy === 'ask') return setAside(state, { ...record, question: diagnosis.question }, 'blocked');
   return setAside(state, record, record.setAside ?? 'dead_letter');
 }
 
-/** The change to the plan that waits for a person's approval. */
-function proposalOf({ taskId, setAside, recovery: { remedy, diagnosis } }: TaskRecord): PlanEdit | null {
-  return setAside && diagnosis && remedy ? editFor(taskId, remedy, diagnosis) : null;
-}
-
-/** What `ralph approve` would let through: the last attempt's work, else a proposal, else an earlier attempt's work. */
-export function approvalOf(record: TaskRecord): { work: FailedAttempt } | { proposal: Remedy } | null {
-  const work = record.history.findLast(({ approvable }) => approvable);
-  const { remedy } = record.recovery;
-  if (remedy && proposalOf(record) && work !== record.history.at(-1)) return { proposal: remedy };
-  return work ? { work } : null;
-}
-
-/** The work is checked once more, and then lands with no review. */
-export function workApproved(state: RunState, record: TaskRecord, { key }: FailedAttempt): RunState {
-  const history = record.history.map((tried) => ({ ...tried, approvable: false }));
-  return withRecord(
-    state,
-    withRecovery(
-      { ...withNewAttempts(record), history, earlier: [key], recheck: 'approved' },
-      { remedy: null },
-    ),
-  );
-}
-
-function editFor(taskId: string, remedy: Remedy, { parts, clarification }: Diagnosis): PlanEdit | null {
-  if (remedy === 'split') return { taskId, parts };
-  if (remedy === 'reframe') return { taskId, clarification: clarification ?? '' };
+/** The change to the plan that the task's chosen remedy would make. */
+function planEditOf({ taskId, recovery: { remedy, diagnosis } }: TaskRecord): PlanEdit | null {
+  if (!diagnosis) return null;
+  if (remedy === 'split') return { taskId, parts: diagnosis.parts };
+  if (remedy === 'reframe') return { taskId, clarification: diagnosis.clarification ?? '' };
   return remedy === 'block' ? { taskId, status: 'blocked' } : null;
 }
 
-export function approved(state: RunState, record: TaskRecord): RunState {
-  const { remedy, diagnosis, tried } = record.recovery;
-  const edit = remedy && diagnosis && editFor(record.taskId, remedy, diagnosis);
-  if (!edit) return state;
-  const applied = withRecovery(record, { remedy: null, tried: [...tried, remedy] });
-  const queued = { ...state, edits: [...state.edits, edit] };
-  return remedy === 'block'
-    ? setAside(queued, { ...applied, question: null }, 'blocked')
-    : withRecord(queued, withNewAttempts(applied));
+/** What `ralph approve` would accept: the last attempt's work, else a proposed remedy, else an earlier attempt's work. */
+export function approvalOf(record: TaskRecord): { work: FailedAttempt } | { proposal: Remedy } | null {
+  const work = record.history.findLast(({ approvable }) => approvable);
+  const { remedy } = record.recovery;
+  if (remedy && record.setAside && planEditOf(record) && work !== record.history.at(-1))
+    return { proposal: remedy };
+  return work ? { work } : null;
 }
 
-/** Puts the task back to work, with the chosen remedy unless that would keep it aside. */
+/** The approved work is checked once more, and then lands without a review. */
+export function workApproved(state: RunState, record: TaskRecord, { key }: FailedAttempt): RunState {
+  const history = record.history.map((attempt) => ({ ...attempt, approvable: false }));
+  const approved: TaskRecord = {
+    ...withNewAttempts(record),
+    history,
+    earlier: [key],
+    recheck: { why: 'approved' },
+  };
+  return withRecord(state, withRecovery(approved, { remedy: null }));
+}
+
+export function remedyApproved(state: RunState, record: TaskRecord): RunState {
+  const { remedy, tried } = record.recovery;
+  const edit = planEditOf(record);
+  if (!remedy || !edit) return state;
+  const applied = withRecovery(record, { remedy: null, tried: [...tried, remedy] });
+  const edited = { ...state, edits: [...state.edits, edit] };
+  return remedy === 'block'
+    ? setAside(edited, { ...applied, question: null }, 'blocked')
+    : withRecord(edited, withNewAttempts(applied));
+}
+
+/** Requeues the task, and applies its remedy unless that remedy would keep it set aside. */
 export function recovered(state: RunState, record: TaskRecord): RunState {
   const { remedy } = record.recovery;
-  if (remedy === 'split' || remedy === 'reframe') return approved(state, record);
-  return withRecord(
-    { ...state, edits: [...state.edits, { taskId: record.taskId, status: 'todo' }] },
-    withNewAttempts(record),
-  );
+  if (remedy === 'split' || remedy === 'reframe') return remedyApproved(state, record);
+  const edits: PlanEdit[] = [...state.edits, { taskId: record.taskId, status: 'todo' }];
+  return withRecord({ ...state, edits }, withNewAttempts(record));
 }

@@ -1,34 +1,25 @@
-import type { Ending } from '../run/stop-reason.ts';
-import { shellQuote } from '../text.ts';
-
-/** Begins the task queues and workflow ids that workers on several hosts serve. */
+/** The prefix of the task queues and workflow ids that a team's workers serve. */
 export const SHARED_PREFIX = 'ralph:';
 
-/** Polled only by hosts that have a free slot. */
+/** The task queue for new leases. A host polls it only while it has a free slot. */
 export const leaseQueue = (shared: string): string => `${shared}:vacancies`;
 
-/** One of a host's slots, lent to one agent and to all that needs its worktree. */
+/** The right to use one slot of one host, for an agent and for every activity that needs its worktree. */
 export interface WorkerLease {
   id: string;
-  /** The task queue that this host alone polls. */
+  /** The task queue that only this host polls. */
   queue: string;
   slot: number;
 }
 
-/** The type of the failure by which a host disowns a seat. */
-export const LEASE_LOST = 'SeatLost';
+/** The failure type with which a host reports that it has given up a lease. */
+export const LEASE_LOST = 'LeaseLost';
 
-/** A host that has been out of touch with Temporal for this long ends its agents. */
+/** A host that cannot reach Temporal for this long stops its agents. */
 export const LEASE_MS = 25_000;
-/** With a heartbeat's timeout before it, this outlasts the lease, so a task never has an agent on two hosts. */
-export const HOST_TIMEOUT_MS = 20_000;
 
-/** The next step for someone whose own checkout has neither the run nor its work. */
-export function seenFromAfar(ending: Ending, branch: string): Ending {
-  const next = ending.next
-    .replace(/`(ralph run(?: --all)?)`/g, '`$1 --remote`')
-    .replace('`git log`', () => `\`git fetch && git log ${shellQuote(`origin/${branch}`)}\``)
-    .replace(/`git merge [^`]+`/, () => `\`git pull origin ${shellQuote(branch)}\``)
-    .replace(/, then run (`ralph resume`) from that shell/, ' on the workers, restart them, then run $1');
-  return { ...ending, next };
-}
+/**
+ * The schedule-to-start timeout after which a host counts as lost. Together with the heartbeat timeout before
+ * it, this is longer than `LEASE_MS`, so a task never has agents on two hosts.
+ */
+export const HOST_TIMEOUT_MS = 20_000;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ATTEMPT_CLASSES } from '../attempt/task-record.ts';
 import { PHASES, type PhaseName } from '../pipeline/pipeline.ts';
 import { CATEGORIES, REMEDIES, type Remedy } from '../recovery/playbook.ts';
-import { usageSchema } from '../run/snapshot.ts';
+import { usageSchema } from '../run/schema.ts';
 import { PROOFS, type Proof } from '../verification/proof.ts';
 import { reviewSchema } from '../verification/review.ts';
 
@@ -141,7 +141,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     reason: text,
   }),
   event('notice', 'Something worth knowing.', { message: text }),
-  event('warning', 'Something that may need you.', { type: text, message: text }),
+  event('warning', 'Something that may need you.', { type: text, message: text, taskId: text.optional() }),
   event('complete', 'The plan is done.', { ...ending, tasks_done: count, total_duration_ms: count }),
   event('stuck', 'What is left needs a person.', { ...ending, iterations_without_progress: count }),
   event('stopped', 'A limit or a stop ended the run with work left.', ending),

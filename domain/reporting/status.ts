@@ -1,15 +1,17 @@
 import { lastFailure } from '../attempt/task-record.ts';
 import type { PlanStatus, Task } from '../plan/task.ts';
-import { causeOf, type DeadLetter, deadLetterOf, refOf } from '../recovery/dead-letter.ts';
+import { causeOf, refOf } from '../recovery/dead-letter.ts';
 import { type Budget, NO_BUDGET } from '../run/budget.ts';
 import type { TaskSummary } from '../run/snapshot.ts';
 import type { RunSpec } from '../run/spec.ts';
 import { activeOn, type Phase, phaseOf, type RunState } from '../run/state.ts';
-import type { Ending } from '../run/stop-reason.ts';
 import { NO_USAGE, type Usage } from '../run/usage.ts';
 import { waitingFor } from '../scheduling/provider-backoff.ts';
 import { listed } from '../text.ts';
 import type { Proof } from '../verification/proof.ts';
+import { type DeadLetter, deadLetterOf } from './dead-letter-view.ts';
+import { describeFailure } from './failure-text.ts';
+import { describeStop, describeUndelivered, type StopText } from './stop-text.ts';
 
 export type TaskStatus = PlanStatus | 'running' | 'dead_letter';
 
@@ -18,7 +20,7 @@ export interface TaskView {
   title: string;
   status: TaskStatus;
   attempts: number;
-  /** What showed it to be done; null if ralph did not see that happen. */
+  /** What showed that the task is done. Null if ralph did not land it. */
   proof: Proof | null;
   /** Why its last attempt did not land, or why the plan calls it blocked. */
   reason: string | null;
@@ -49,10 +51,10 @@ export interface Status {
   flaky: string[];
   pipeline: { id: string; phase: string; url: string | null } | null;
   undelivered: string | null;
-  ending: Ending | null;
+  ending: StopText | null;
 }
 
-/** `known`: what an earlier summary had, which the plan does not tell. */
+/** The plan has no proofs or attempt counts, so those are copied from the `known` summaries. */
 export function summarise(tasks: readonly Task[], known: readonly TaskSummary[] = []): TaskSummary[] {
   const byId = new Map(known.map((task) => [task.id, task]));
   return tasks.map(({ id, title, status, blocker }) => {
@@ -67,13 +69,14 @@ export function taskViews(tasks: readonly TaskSummary[], state: RunState | null)
     const view: TaskView = { id, title, status, attempts, proof, reason: blocker, ref: null };
     const record = records.get(id);
     const active = state ? activeOn(state, id) : undefined;
-    if (status === 'todo' && active?.companions.includes(id))
+    if (status === 'todo' && active?.batchedTaskIds.includes(id))
       return { ...view, status: 'running', attempts: 1 };
     if (!record || status === 'done' || status === 'skipped') return view;
-    const tried = { ...view, attempts: record.attempts, reason: lastFailure(record) };
+    const failure = lastFailure(record);
+    const tried = { ...view, attempts: record.attempts, reason: failure && describeFailure(failure) };
     if (active?.key.taskId === id) return { ...tried, status: 'running', attempts: active.key.number };
     return record.setAside
-      ? { ...tried, status: record.setAside, reason: causeOf(record), ref: refOf(record) }
+      ? { ...tried, status: record.setAside, reason: describeFailure(causeOf(record)), ref: refOf(record) }
       : tried;
   });
 }
@@ -108,7 +111,7 @@ export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSu
       provider,
       since: new Date(since).toISOString(),
     })),
-    queue: state.queue.filter(({ tree }) => tree !== null).map(({ taskId }) => taskId),
+    queue: state.queue.map(({ taskId }) => taskId),
     usage: state.usage,
     budget: { costUsd, tokens, timeMs },
     waitingUntil: hold ? new Date(hold.until).toISOString() : null,
@@ -118,10 +121,10 @@ export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSu
     pipeline: state.pipeline && {
       id: state.pipeline.id,
       phase: state.pipeline.phase,
-      url: state.pipeline.delivery?.urls.at(-1) ?? null,
+      url: state.pipeline.publication?.urls.at(-1) ?? null,
     },
-    undelivered: state.undelivered,
-    ending: state.ending,
+    undelivered: describeUndelivered(state.undelivered),
+    ending: state.stopReason && describeStop(state.stopReason, spec),
   };
 }
 

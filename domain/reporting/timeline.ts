@@ -55,11 +55,7 @@ export class Timeline {
       case 'warning':
         return (
           event.type === 'diagnosis' &&
-          this.end(
-            ({ role, taskId }) => role === 'diagnose' && event.message.startsWith(`${taskId} `),
-            at,
-            'failed',
-          )
+          this.end(({ role, taskId }) => role === 'diagnose' && taskId === event.taskId, at, 'failed')
         );
       default:
         return 'exitCode' in event && this.end(() => true, at, 'stopped');

@@ -1,77 +1,69 @@
-import { formatDuration, plural } from '../text.ts';
+import type { z } from 'zod';
+import type { budgetSchema } from './schema.ts';
 import type { RunState } from './state.ts';
-import type { Ending } from './stop-reason.ts';
-import { dollars, estimatedCost, tokensOf, type Usage } from './usage.ts';
+import type { StopReason } from './stop-reason.ts';
+import { estimatedCost, tokensOf, type Usage } from './usage.ts';
 
-/** Null is no limit. */
-export interface Budget {
-  costUsd: number | null;
-  tokens: number | null;
-  timeMs: number | null;
-}
-
+/** Limits on cost, tokens and time. Null means no limit. */
+export type Budget = z.infer<typeof budgetSchema>;
 export const NO_BUDGET: Budget = { costUsd: null, tokens: null, timeMs: null };
 
-/** The time that a run has been at work or waiting on a provider. It stands still while a person is waited for. */
-export interface Clock {
-  spentMs: number;
-  since: number | null;
-}
+type Clock = RunState['clock'];
+type BudgetState = Pick<RunState, 'limits' | 'usage' | 'clock'>;
 
 export function elapsedMs({ spentMs, since }: Clock, now: number): number {
   return spentMs + (since === null ? 0 : now - since);
 }
 
+/** Runs the clock while the run works or waits for a provider, and stops it while the run waits for a person. */
 export function withClock(state: RunState, now: number): RunState {
-  const runs = state.ending === null && (!state.paused || state.active.length > 0);
+  const runs = state.stopReason === null && (!state.paused || state.active.length > 0);
   if (runs === (state.clock.since !== null)) return state;
   return { ...state, clock: { spentMs: elapsedMs(state.clock, now), since: runs ? now : null } };
 }
 
-type BudgetState = Pick<RunState, 'limits' | 'usage' | 'clock'>;
+/** Takes off the clock the time that the machine slept between `since` and now. */
+export function withoutSleep(state: RunState, since: number, sleptMs: number, now: number): RunState {
+  // If the clock has been restarted meanwhile, this sleep has already been taken off.
+  if (state.clock.since !== since) return state;
+  const awakeMs = Math.max(now - since - sleptMs, 0);
+  return { ...state, clock: { spentMs: state.clock.spentMs + awakeMs, since: now } };
+}
 
-const less = (limit: number | null, spent: number): number | null => (limit === null ? null : limit - spent);
+/** When the time budget runs out. Null if there is no such budget, or the clock is stopped. */
+export function deadlineOf({ limits: { timeMs }, clock: { spentMs, since } }: BudgetState): number | null {
+  return timeMs === null || since === null ? null : since + timeMs - spentMs;
+}
+
+const minus = (limit: number | null, spent: number): number | null => (limit === null ? null : limit - spent);
 
 export function budgetLeft({ limits, usage, clock }: BudgetState, now: number): Budget {
-  return { ...budgetAfter(limits, usage), timeMs: less(limits.timeMs, elapsedMs(clock, now)) };
+  return { ...budgetAfter(limits, usage), timeMs: minus(limits.timeMs, elapsedMs(clock, now)) };
 }
 
 export function budgetAfter({ costUsd, tokens, timeMs }: Budget, usage: Usage): Budget {
-  return { costUsd: less(costUsd, estimatedCost(usage)), tokens: less(tokens, tokensOf(usage)), timeMs };
+  return { costUsd: minus(costUsd, estimatedCost(usage)), tokens: minus(tokens, tokensOf(usage)), timeMs };
 }
 
-/** What each of so many more agents may spend, beside those at work. Undefined if these have been promised it all. */
+export function isOutOfTime(state: BudgetState, now: number): boolean {
+  return (budgetLeft(state, now).timeMs ?? 1) <= 0;
+}
+
+/** Divides the unreserved budget among `agents` new agents. Undefined if the active agents have reserved all of it. */
 export function shareOf(state: RunState, agents: number, now: number): Budget | undefined {
   const left = budgetLeft(state, now);
   const [costUsd = null, tokens = null] = (['costUsd', 'tokens'] as const).map((key) => {
-    const free = less(
-      left[key],
-      state.active.reduce((sum, { allowance }) => sum + (allowance[key] ?? 0), 0),
-    );
+    const reserved = state.active.reduce((sum, { allowance }) => sum + (allowance[key] ?? 0), 0);
+    const free = minus(left[key], reserved);
     return free === null ? null : free / agents;
   });
   if (state.active.length > 0 && ((costUsd ?? 1) < 0.001 || (tokens ?? 1) < 1)) return undefined;
   return { ...left, costUsd, tokens: tokens && Math.max(Math.floor(tokens), 1) };
 }
 
-const KINDS = [
-  { key: 'costUsd', flag: '--max-cost', show: dollars },
-  { key: 'tokens', flag: '--max-tokens', show: (count: number) => plural(count, 'token') },
-  { key: 'timeMs', flag: '--max-time', show: formatDuration },
-] as const;
-
-export function describeBudget(budget: Budget): string[] {
-  return KINDS.flatMap(({ key, show }) => (budget[key] === null ? [] : show(budget[key])));
-}
-
-export function budgetEnding(state: BudgetState, now: number): Ending | undefined {
+/** The reason to stop, if any part of the budget is spent. */
+export function budgetStop(state: BudgetState, now: number): StopReason | undefined {
   const left = budgetLeft(state, now);
-  const spent = KINDS.find(({ key }) => (left[key] ?? 1) <= 0);
-  return (
-    spent && {
-      reason: 'budget',
-      message: `The budget of ${spent.show(state.limits[spent.key] ?? 0)} is spent. Unfinished work is kept.`,
-      next: `Raise it with \`ralph resume ${spent.flag} …\`.`,
-    }
-  );
+  const limit = (['costUsd', 'tokens', 'timeMs'] as const).find((key) => (left[key] ?? 1) <= 0);
+  return limit && { code: 'budget_spent', reason: 'budget', limit, amount: state.limits[limit] ?? 0 };
 }

@@ -1,141 +1,207 @@
 import { newRecord, type TaskRecord, withRecovery } from '../attempt/task-record.ts';
 import { withPipeline } from '../pipeline/pipeline.ts';
-import { approvalOf, approved, recovered, withNewAttempts, workApproved } from '../recovery/remediation.ts';
+import {
+  approvalOf,
+  recovered,
+  remedyApproved,
+  withNewAttempts,
+  workApproved,
+} from '../recovery/remediation.ts';
 import type { Budget } from './budget.ts';
-import { type RunState, recordOf, withRecord } from './state.ts';
+import { activeOn, isClosed, type RunState, recordOf, withCancelRequested, withRecord } from './state.ts';
 
-/** All that a person can ask of a run. Each is a signal named by its `kind`, with the rest as its input. */
+/** Everything that a person can ask of a run. Each command is a Temporal Update named by its `kind`. */
 export type Command =
   | { kind: 'pause' | 'resume' | 'stop' | 'wake' | 'proceed' }
   | { kind: 'skip' | 'approve' | 'diagnose' | 'recover' | 'release'; taskId: string }
   | { kind: 'requeue'; taskId: string; hint?: string }
+  /** `commit` is the candidate. `alreadyCommitted`: the work is on the branch, so the candidate is empty. */
+  | { kind: 'submit'; taskId: string; commit: string; alreadyCommitted: boolean }
   /** `iterations` is how many more attempts the run may make, or null for no limit. */
   | ({ kind: 'limit'; iterations?: number | null; parallel?: number } & Partial<Budget>);
 
-/** `plain`: anyone who reaches the server may send it, with a task id and nothing more. */
-export const COMMANDS: Record<Command['kind'], { plain: boolean; description: string }> = {
-  pause: { plain: true, description: 'Finish the attempts under way, then start no other.' },
-  resume: { plain: true, description: 'Carry on after a pause, or cut a wait short.' },
-  stop: { plain: true, description: 'End the run after the attempts under way.' },
-  requeue: {
-    plain: true,
-    description: 'Give a task that was set aside new attempts. Input: {"taskId": "T2"}',
-  },
-  skip: {
-    plain: true,
-    description: 'Mark a task as skipped, so that its dependants go on. Input: {"taskId": "T2"}',
-  },
-  wake: { plain: true, description: 'Look at the plan again.' },
-  approve: { plain: false, description: 'Sent by `ralph approve`. Ignored unless signed.' },
-  proceed: {
-    plain: false,
-    description: "Sent by `ralph approve` to open a pipeline's gate. Ignored unless signed.",
-  },
-  diagnose: { plain: false, description: 'Sent by `ralph diagnose`. Ignored unless signed.' },
-  recover: { plain: false, description: 'Sent by `ralph task recover`. Ignored unless signed.' },
-  release: { plain: false, description: 'Sent by `ralph task release`. Ignored unless signed.' },
-  limit: { plain: false, description: 'Sent by `ralph run` and `ralph resume`. Ignored unless signed.' },
+type TaskCommand = Extract<Command, { taskId: string }>;
+
+/** The argument of a command's Update. The signature covers all of it, so it is valid once, for one verb in one run. */
+export interface SignedCommand {
+  command: Command;
+  runId: string;
+  /** A random id. */
+  id: string;
+}
+
+export interface CommandResult {
+  /** How many agents were active once the command had been applied. */
+  activeAgents: number;
+}
+
+/** The descriptions shown in Temporal's UI. */
+export const COMMANDS: Record<Command['kind'], string> = {
+  pause: 'Finish the current attempts, then start no more.',
+  resume: 'Continue after a pause, or end a wait early.',
+  stop: 'End the run after the current attempts.',
+  requeue: 'Give new attempts to a task that was set aside. Input: {"taskId": "T2"}',
+  skip: 'Mark a task as skipped, so that the tasks that depend on it can run. Input: {"taskId": "T2"}',
+  wake: 'Read the plan again.',
+  approve: "Accept a task's work or its proposed remedy.",
+  proceed: "Approve a pipeline's gate.",
+  diagnose: "Diagnose a task's last failure.",
+  recover: 'Apply the remedy for a task that was set aside.',
+  release: "Stop a task's agent and keep the run going.",
+  submit: 'Verify and land a candidate that was made outside the run.',
+  limit: "Change the run's limits.",
 };
 
-/** A request that does not apply, or has been made already, changes nothing. */
-export function applyCommand(state: RunState, request: Command): RunState {
-  switch (request.kind) {
+/** These commands are also signals. Anyone who can reach the server may send one, with at most a task id. */
+export const PLAIN_SIGNALS = ['pause', 'resume', 'stop', 'requeue', 'skip'] as const;
+
+/** Why a run refuses a command. reporting/command-text.ts puts it into words. */
+export type Rejection =
+  | 'unsigned'
+  | 'other_run'
+  | 'repeated'
+  | 'run_closed'
+  | 'no_gate'
+  | 'nothing_to_approve'
+  | 'agent_running'
+  | 'no_agent'
+  | 'no_failed_attempt'
+  | 'not_set_aside';
+
+/** The failure type of a refused Update. Its first detail is the `Rejection`. */
+export const COMMAND_REJECTED = 'CommandRejected';
+
+export function rejectionOf(state: RunState, command: Command): Rejection | undefined {
+  if (isClosed(state)) return 'run_closed';
+  if (command.kind === 'proceed')
+    return state.stopReason?.reason === 'approval' || state.stopReason?.reason === 'held'
+      ? undefined
+      : 'no_gate';
+  if (!('taskId' in command)) return undefined;
+  const record = recordOf(state, command.taskId);
+  const running = activeOn(state, command.taskId) !== undefined;
+  switch (command.kind) {
+    case 'approve':
+      if (!record || !approvalOf(record)) return 'nothing_to_approve';
+      return running ? 'agent_running' : undefined;
+    case 'submit':
+      return running ? 'agent_running' : undefined;
+    case 'diagnose':
+      return record?.history.length ? undefined : 'no_failed_attempt';
+    case 'recover':
+      return record?.setAside ? undefined : 'not_set_aside';
+    case 'release':
+      return running ? undefined : 'no_agent';
+    default:
+      return undefined;
+  }
+}
+
+/** A command that `rejectionOf` refuses changes nothing. */
+export function applyCommand(state: RunState, command: Command): RunState {
+  if (rejectionOf(state, command)) return state;
+  switch (command.kind) {
     case 'pause':
       return { ...state, paused: true };
     case 'resume':
-      return { ...state, paused: false, stopping: false, holds: [], deaths: [], halt: null, ending: null };
+      return {
+        ...state,
+        paused: false,
+        stopping: false,
+        backoffs: [],
+        recentDeadLetters: [],
+        pendingStop: null,
+        stopReason: null,
+      };
     case 'stop':
-      return { ...state, stopping: true, ending: null };
-    case 'proceed': {
-      const waits = state.ending?.reason === 'approval' || state.ending?.reason === 'held';
-      return waits
-        ? withPipeline({ ...state, ending: null }, { approved: state.pipeline?.phase ?? null })
-        : state;
-    }
+      return { ...state, stopping: true, stopReason: null };
+    case 'proceed':
+      return withPipeline({ ...state, stopReason: null }, { approved: state.pipeline?.phase ?? null });
     case 'wake':
-      return lookAgain(state);
+      return woken(state);
     case 'limit': {
-      const { kind, iterations, ...budget } = request;
-      const more =
+      const { kind, iterations, ...limits } = command;
+      const total =
         iterations === undefined
-          ? {}
-          : { iterations: iterations === null ? null : state.iterations + iterations };
-      return { ...state, limits: { ...state.limits, ...budget, ...more } };
+          ? state.limits.iterations
+          : iterations === null
+            ? null
+            : state.iterations + iterations;
+      return { ...state, limits: { ...state.limits, ...limits, iterations: total } };
     }
     default:
-      return applyTaskCommand(state, request, recordOf(state, request.taskId));
+      return applyTaskCommand(woken(state), command);
   }
 }
 
-/** A halt for the provider stands until `resume`, which alone brings a corrected key. */
-function lookAgain(state: RunState): RunState {
-  return state.ending?.reason === 'provider' ? state : { ...state, ending: null };
+/** A stop caused by the provider lasts until `resume`, because only `resume` brings in a corrected key. */
+function woken(state: RunState): RunState {
+  return state.stopReason?.reason === 'provider' ? state : { ...state, stopReason: null };
 }
 
-function applyTaskCommand(
-  before: RunState,
-  request: Extract<Command, { taskId: string }>,
-  record: TaskRecord | undefined,
-): RunState {
-  const { taskId } = request;
-  const state = lookAgain(before);
-  const busy = state.active.find(({ key }) => key.taskId === taskId);
-  switch (request.kind) {
+function applyTaskCommand(state: RunState, command: TaskCommand): RunState {
+  const { taskId } = command;
+  const record = recordOf(state, taskId) ?? newRecord({ id: taskId, fingerprint: '' });
+  switch (command.kind) {
     case 'skip':
       return { ...state, edits: [...state.edits, { taskId, status: 'skipped' }] };
-    case 'requeue': {
-      // The plan itself may call the task blocked or skipped.
-      const reopened: RunState = { ...state, edits: [...state.edits, { taskId, status: 'todo' }] };
-      if (!record && !request.hint) return reopened;
-      const known = record ?? newRecord({ id: taskId, fingerprint: '' });
-      // The attempt under way has not seen the hint, so it must not be the last.
-      const forgiven =
-        busy && request.hint
-          ? Math.max(known.forgiven, known.attempts + 2 - state.limits.attemptsPerTask)
-          : known.forgiven;
-      const hinted = { ...known, forgiven, hint: request.hint ?? known.hint };
-      return known.setAside
-        ? oneMoreAttempt(withRecord(reopened, withNewAttempts(hinted)))
-        : withRecord(reopened, hinted);
+    case 'requeue':
+      return requeued(state, record, command.hint);
+    case 'submit': {
+      const { commit, alreadyCommitted } = command;
+      const recheck = { why: 'submitted', commit, alreadyCommitted } as const;
+      const ready = record.setAside ? withNewAttempts(record) : record;
+      return withOneAttemptEach(withRecord(reopened(state, taskId), { ...ready, recheck }));
     }
     case 'approve': {
-      const approval = record && !busy && approvalOf(record);
-      if (!approval) return before;
-      return 'work' in approval
-        ? oneMoreAttempt(workApproved(state, record, approval.work))
-        : approved(state, record);
+      const approval = approvalOf(record);
+      return approval && 'work' in approval
+        ? withOneAttemptEach(workApproved(state, record, approval.work))
+        : remedyApproved(state, record);
     }
-    case 'diagnose':
-      return record?.history.length
-        ? withRecord(
-            state,
-            withRecovery(record, { due: record.recovery.due === 'recover' ? 'recover' : 'asked' }),
-          )
-        : before;
+    case 'diagnose': {
+      const due = record.recovery.due === 'recover' ? 'recover' : 'asked';
+      return withRecord(state, withRecovery(record, { due }));
+    }
     case 'recover': {
-      if (!record?.setAside) return before;
-      const known = record.recovery.remedy !== null && record.recovery.due === null;
-      return oneMoreAttempt(
-        known ? recovered(state, record) : withRecord(state, withRecovery(record, { due: 'recover' })),
+      const remedyChosen = record.recovery.remedy !== null && record.recovery.due === null;
+      return withOneAttemptEach(
+        remedyChosen ? recovered(state, record) : withRecord(state, withRecovery(record, { due: 'recover' })),
       );
     }
     case 'release':
-      return busy
-        ? { ...state, active: state.active.map((one) => (one === busy ? { ...one, released: true } : one)) }
-        : before;
+      return withCancelRequested(state, (agent) => agent === activeOn(state, taskId));
   }
 }
 
-/** A run with a limit on its iterations still gives each task that was brought back one attempt. */
-function oneMoreAttempt(state: RunState): RunState {
-  const { iterations } = state.limits;
-  const back = state.records.filter(
-    (one) => one.recovery.due === 'recover' || (!one.setAside && one.forgiven === one.attempts),
+/** The plan itself may mark the task as blocked or skipped. */
+function reopened(state: RunState, taskId: string): RunState {
+  return { ...state, edits: [...state.edits, { taskId, status: 'todo' }] };
+}
+
+function requeued(before: RunState, record: TaskRecord, hint: string | undefined): RunState {
+  const state = reopened(before, record.taskId);
+  if (!hint && !recordOf(state, record.taskId)) return state;
+  // A running attempt has not seen the hint, so make sure that the limit allows one more after it.
+  const attemptsBeforeRequeue =
+    hint && activeOn(state, record.taskId)
+      ? Math.max(record.attemptsBeforeRequeue, record.attempts + 2 - state.limits.attemptsPerTask)
+      : record.attemptsBeforeRequeue;
+  const hinted = { ...record, attemptsBeforeRequeue, hint: hint ?? record.hint };
+  return record.setAside
+    ? withOneAttemptEach(withRecord(state, withNewAttempts(hinted)))
+    : withRecord(state, hinted);
+}
+
+/** Raises the run's iteration limit, if needed, so that each requeued task gets one attempt. */
+function withOneAttemptEach(state: RunState): RunState {
+  if (state.limits.iterations === null) return state;
+  const waiting = state.records.filter(
+    ({ recovery, recheck, setAside, attempts, attemptsBeforeRequeue }) =>
+      recovery.due === 'recover' ||
+      recheck?.why === 'submitted' ||
+      (!setAside && attemptsBeforeRequeue === attempts),
   );
-  return iterations === null
-    ? state
-    : {
-        ...state,
-        limits: { ...state.limits, iterations: Math.max(iterations, state.iterations + back.length) },
-      };
+  const iterations = Math.max(state.limits.iterations, state.iterations + waiting.length);
+  return { ...state, limits: { ...state.limits, iterations } };
 }

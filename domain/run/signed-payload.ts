@@ -1,6 +1,6 @@
 /**
- * What a payload decodes to when it lacks this home's signature. The sender's value sits under a key that
- * only the handlers of plain signals read, so it can never pass for a command, a prompt or a result.
+ * What a payload without a valid signature decodes to. The sender's value is under a key that only the
+ * handlers of plain signals read, so it cannot be mistaken for a command, an input or a result.
  */
 export interface Unsigned {
   unsigned: unknown;
@@ -10,9 +10,18 @@ export function isUnsigned(value: unknown): value is Unsigned {
   return typeof value === 'object' && value !== null && 'unsigned' in value;
 }
 
-/** Whether a value that should be an object came from a holder of the key. */
+/** Whether a decoded payload is an object that was signed with ralph's key. */
 export function isSignedObject(value: unknown): boolean {
   return typeof value === 'object' && value !== null && !isUnsigned(value);
 }
 
+/** The failure type for a payload that is unsigned, or was signed for another purpose. */
 export const UNSIGNED_INPUT = 'UnsignedInput';
+
+/**
+ * A workflow adds a new id to each activity's input, and the activity copies it into its result. This keeps
+ * an old signed result, such as a passed check, from being replayed as the answer to another call.
+ */
+export interface WithCallId {
+  callId?: string;
+}

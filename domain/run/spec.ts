@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { PROVIDER_NAMES, TEMPLATES, type Template } from '../agent/provider.ts';
 import { STRATEGIES } from '../attempt/memory.ts';
 import { JOBS } from '../pipeline/pipeline.ts';
-import { limitsSchema } from './snapshot.ts';
+import { migrateSpec } from './migrations.ts';
+import { limitsSchema } from './schema.ts';
 
 const text = z.string();
 
@@ -14,32 +15,32 @@ const planFile = z.object({
   tracked: z.boolean(),
 });
 
-/** What a pipeline, or a command that runs some of its phases, is to do. */
+/** What a pipeline or a side job is to do. */
 const jobSchema = z.object({
   kind: z.enum(JOBS),
   title: text,
-  /** What to make a plan of; empty if there is a plan. */
+  /** What to write a plan for. Empty if a plan was given. */
   objective: text,
   /** The objective is a PRD, which is kept as its author wrote it. */
   isPrd: z.boolean().optional(),
   issue: z.number().optional(),
-  /** The branch to review or publish, and what it is to be merged into. By default the run's, and its start. */
+  /** The branch to review or publish, and the branch to merge it into. They default to the run's branch and its start branch. */
   head: text.optional(),
   base: text.optional(),
-  /** The plan that a draft adds to, or whose finished tasks it keeps. */
+  /** Which tasks of the existing plan the draft builds on. */
   extends: z.enum(['all', 'finished']).optional(),
   skipResearch: z.boolean().optional(),
   skipAnalyze: z.boolean().optional(),
   force: z.boolean().optional(),
-  /** Whoever schedules a plan has approved it, and is asleep when it starts. */
+  /** Set for a scheduled pipeline, which nobody is present to approve. */
   planApproved: z.boolean().optional(),
   approvePush: z.boolean().optional(),
   prPerParent: z.boolean().optional(),
 });
 export type PipelineJob = z.infer<typeof jobSchema>;
 
-/** What was asked for on the command line, kept so that a later command can carry the run on. */
-const askedSchema = z.object({
+/** The command line's options. They are stored so that a later command can resume the run. */
+export const runOptionsSchema = z.object({
   /** The folder that the command was given in. */
   cwd: text,
   plan: text.optional(),
@@ -67,14 +68,6 @@ const askedSchema = z.object({
   maxCost: z.number().optional(),
   maxTokens: z.number().optional(),
   maxTime: text.optional(),
-});
-
-export const runOptionsSchema = askedSchema.extend({
-  /**
-   * For `ralph task done`. `committed`: the user has committed the work, so the checks may pass with no change.
-   * `earlier`: the options of the run whose place it takes.
-   */
-  handedIn: z.object({ taskId: text, committed: z.boolean(), earlier: askedSchema.optional() }).optional(),
 });
 
 export type RunOptions = z.infer<typeof runOptionsSchema>;
@@ -116,15 +109,13 @@ export const builtinSchema = z.object({
 });
 export type BuiltinSettings = z.infer<typeof builtinSchema>;
 
-/**
- * Everything that a run may execute, fixed before it starts. It is kept in an owner-only file and never
- * sent to the server, so nobody who merely reaches the server can read or choose a command.
- */
-export const runSpecSchema = z.object({
-  version: z.literal(1),
+const currentSpecSchema = z.object({
+  version: z.literal(2),
   runId: text,
   workflowId: text,
   options: runOptionsSchema,
+  /** The run only verifies submitted work, for `ralph task done`. It ignores the agent and the limits in `options`. */
+  verifyOnly: z.boolean(),
   /** The project's folder from the root of the checkout: empty, or a package of a monorepo. */
   project: text,
   files: z.object({
@@ -141,16 +132,16 @@ export const runSpecSchema = z.object({
   deliver: z.boolean(),
   /** In order of preference. */
   providers: z.tuple([providerSchema], providerSchema),
-  /** Null if reviews are made just as tasks are built. */
+  /** Null if the provider that builds also reviews. */
   reviewer: providerSchema.nullable(),
   reviewEach: z.boolean(),
   builtin: builtinSchema,
-  /** The variables that hold keys, beside each provider's usual ones. */
+  /** Variables that hold keys, in addition to each provider's usual ones. */
   keyVariables: z.array(text),
-  /** `tool` is the full path of the program that confines; null for none. */
+  /** `tool` is the full path of the sandbox program, or null for no sandbox. */
   sandbox: z.object({ tool: text.nullable(), writable: z.array(text), passEnv: z.array(text) }),
   projectCheck: text.nullable(),
-  /** There is none yet, and one that a task adds is to be taken up. */
+  /** The project has no check yet. If a task adds one, the run adopts it. */
   awaitsCheck: z.boolean(),
   gates: z.object({
     tests: z.boolean(),
@@ -162,8 +153,8 @@ export const runSpecSchema = z.object({
   }),
   /** Null to detect it from the lockfile. */
   setup: text.nullable(),
-  /** How many points of work one attempt may take on; 0 for one task at a time. */
-  budget: z.number(),
+  /** The total size of the tasks that one attempt may take (`--budget`), or 0 for one task at a time. */
+  batchPoints: z.number(),
   instructions: text,
   templates: z.record(z.enum(Object.keys(TEMPLATES) as Template[]), text),
   limits: limitsSchema,
@@ -203,6 +194,14 @@ export const runSpecSchema = z.object({
   }),
 });
 
+/**
+ * Everything that a run may execute, fixed before it starts. It is kept in an owner-only file and never
+ * sent to the server, so access to the server is not enough to read or choose a command.
+ */
+export const runSpecSchema = z.preprocess(migrateSpec, currentSpecSchema);
+/** The sandbox settings, which a conversation of the built-in agent stores too. */
+export const sandboxSettingsSchema = currentSpecSchema.pick({ sandbox: true, keyVariables: true });
+
 export type RunSpec = z.infer<typeof runSpecSchema>;
 export type PlanFiles = RunSpec['files'];
 export type PlanFile = z.infer<typeof planFile>;
@@ -224,24 +223,4 @@ export function providersOf({
   return [...providers, reviewer, ...Object.values(crews).map(({ provider }) => provider)].filter(
     (one) => one !== null,
   );
-}
-
-/** The options that are left for later commands once `ralph task done` has had its run. */
-export function afterHandIn({ handedIn, ...options }: RunOptions): RunOptions {
-  if (!handedIn) return options;
-  const { earlier } = handedIn;
-  const { cwd, plan, verify, branch } = options;
-  return {
-    ...earlier,
-    cwd,
-    plan,
-    verify,
-    branch,
-    job: undefined,
-    // `ralph resume` notes new caps among the hand-in's own options.
-    maxCost: options.maxCost ?? earlier?.maxCost,
-    maxTokens: options.maxTokens ?? earlier?.maxTokens,
-    maxTime: options.maxTime ?? earlier?.maxTime,
-    parallel: options.parallel === 1 ? earlier?.parallel : options.parallel,
-  };
 }

@@ -1,12 +1,17 @@
+import type { z } from 'zod';
+import type { stopReasonSchema } from './schema.ts';
+
 export const EXIT = { done: 0, needsPerson: 1, workLeft: 2, cannotStart: 3 } as const;
 
-export const ENDINGS = {
+/** The documented values of `reason`, each with the run's state and the exit status. */
+export const STOP_CATEGORIES = {
   done: { phase: 'done', exitCode: EXIT.done },
   set_aside: { phase: 'needs_you', exitCode: EXIT.needsPerson },
   provider: { phase: 'needs_you', exitCode: EXIT.needsPerson },
+  /** The circuit breaker has tripped. */
   alarm: { phase: 'needs_you', exitCode: EXIT.needsPerson },
   approval: { phase: 'needs_you', exitCode: EXIT.needsPerson },
-  /** A pipeline's review, or its remote, stands in the way. */
+  /** A pipeline's review or its remote blocks publishing. */
   held: { phase: 'needs_you', exitCode: EXIT.needsPerson },
   red: { phase: 'failed', exitCode: EXIT.needsPerson },
   error: { phase: 'failed', exitCode: EXIT.needsPerson },
@@ -17,28 +22,15 @@ export const ENDINGS = {
   interrupted: { phase: 'interrupted', exitCode: EXIT.workLeft },
 } as const;
 
-export type EndReason = keyof typeof ENDINGS;
+export type StopCategory = keyof typeof STOP_CATEGORIES;
 
-/** Why a run has nothing more to do by itself, and what the user can do next. */
-export interface Ending {
-  reason: EndReason;
-  message: string;
-  next: string;
-}
+/** Why a run cannot go on by itself. reporting/stop-text.ts puts it into words. */
+export type StopReason = z.infer<typeof stopReasonSchema>;
 
-export const STOPPED: Ending = {
-  reason: 'stopped',
-  message: 'Stopped on request. Unfinished work is kept.',
-  next: 'Carry on with `ralph resume`.',
-};
+export const STOP_REQUESTED: StopReason = { code: 'stop_requested', reason: 'stopped' };
+export const WORKFLOW_LOST: StopReason = { code: 'workflow_lost', reason: 'interrupted' };
 
-export const INTERRUPTED: Ending = {
-  reason: 'interrupted',
-  message: "The run's processes are gone. Its work is kept.",
-  next: 'Carry on with `ralph resume`.',
-};
-
-/** Such a run stays open, so that a signal can revive it. */
-export function awaitsPerson(ending: Ending): boolean {
-  return ENDINGS[ending.reason].phase === 'needs_you';
+/** Whether the run's workflow stays open, so that a command can continue it. */
+export function awaitsPerson({ reason }: Pick<StopReason, 'reason'>): boolean {
+  return STOP_CATEGORIES[reason].phase === 'needs_you';
 }

@@ -1,13 +1,8 @@
+import type { z } from 'zod';
 import { grouped } from '../text.ts';
+import type { usageSchema } from './schema.ts';
 
-export interface Usage {
-  inputTokens: number;
-  outputTokens: number;
-  /** Null while no provider has reported a cost. */
-  costUsd: number | null;
-  /** Of a sum with a cost: the tokens that the cost leaves out. */
-  unpricedTokens?: number;
-}
+export type Usage = z.infer<typeof usageSchema>;
 
 export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, costUsd: null };
 
@@ -27,10 +22,10 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
-/** On the high side for an agent's tokens, most of which are cached. */
+/** A high estimate for an agent's tokens, most of which are cached. */
 const ASSUMED_USD_PER_TOKEN = 5e-6;
 
-/** An agent that is killed reports tokens but no cost. For a budget, those cost what any others did. */
+/** A killed agent reports tokens but no cost. For the budget, price those tokens at the average of the others. */
 export function estimatedCost(usage: Usage): number {
   const cost = usage.costUsd ?? 0;
   const priced = tokensOf(usage) - unpriced(usage);

@@ -50,7 +50,7 @@ export class RunningTasks {
     this.hinted = graph.tasks.some(({ parallel }) => parallel);
   }
 
-  worksAlone({ id, parallel }: Task): boolean {
+  runsAlone({ id, parallel }: Task): boolean {
     return (this.hinted && !parallel) || !!this.conflictHistory.get(id)?.alone;
   }
 
@@ -60,14 +60,14 @@ export class RunningTasks {
 
   admits(task: Task): boolean {
     if (this.size === 0) return true;
-    if (this.closed || this.worksAlone(task)) return false;
+    if (this.closed || this.runsAlone(task)) return false;
     const within = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`);
     return !this.filesOf(task).some((a) => this.files.some((b) => within(a, b) || within(b, a)));
   }
 
   add(task: Task): void {
     this.size++;
-    this.closed ||= this.worksAlone(task);
+    this.closed ||= this.runsAlone(task);
     this.files.push(...this.filesOf(task));
   }
 }

@@ -1,15 +1,14 @@
 import type { ProviderName } from '../agent/provider.ts';
-import { isMarkedBlocked, type TaskRecord } from '../attempt/task-record.ts';
-import { nextForPerson } from '../recovery/dead-letter.ts';
-import { type Budget, budgetEnding, budgetLeft, shareOf } from '../run/budget.ts';
-import { activeOn, freeSlot, type RunState } from '../run/state.ts';
-import { type Ending, STOPPED } from '../run/stop-reason.ts';
-import { listed, plural } from '../text.ts';
+import { isMarkedBlocked, mustRunAlone, type TaskRecord } from '../attempt/task-record.ts';
+import { personActionFor } from '../recovery/dead-letter.ts';
+import { type Budget, budgetStop, deadlineOf, shareOf } from '../run/budget.ts';
+import { activeOn, freeSlot, type RunState, recordOf } from '../run/state.ts';
+import { STOP_REQUESTED, type StopReason } from '../run/stop-reason.ts';
 import { circuitBreaker } from './circuit-breaker.ts';
 import { freeProvider, waitingFor } from './provider-backoff.ts';
 import type { Assignment, ScheduleSnapshot } from './schedule-snapshot.ts';
 
-/** What an agent is given to start with. */
+/** What a new agent is given. */
 export interface AgentResources {
   provider: ProviderName;
   slot: number;
@@ -17,121 +16,110 @@ export interface AgentResources {
 }
 
 export type NextStep =
-  | { kind: 'check-project'; closing: boolean }
+  /** `final`: no task is left, so the result decides how the run ends. */
+  | { kind: 'check-project'; final: boolean }
   | ({ kind: 'attempt' } & Assignment & AgentResources)
   | ({ kind: 'diagnose'; record: TaskRecord } & AgentResources)
-  /** Until a signal arrives or an agent ends, or until the given time. */
+  /** Wait until a command arrives or an agent ends, or until the given time. */
   | { kind: 'wait'; until: number | null }
-  | { kind: 'end'; ending: Ending };
+  | { kind: 'stop'; stopReason: StopReason };
 
-/** Decides what the loop does next. `head` is the commit at the tip of the run's branch. */
+const WAIT: NextStep = { kind: 'wait', until: null };
+const stop = (stopReason: StopReason): NextStep => ({ kind: 'stop', stopReason });
+
+/** Decides what the loop does next. `head` is the tip of the run's branch. */
 export function nextStep(state: RunState, schedule: ScheduleSnapshot, head: string, now: number): NextStep {
   const step = freeSlotCount(state) > 0 ? stepWithFreeSlot(state, schedule, head, now) : WAIT;
-  const closes = step.kind === 'end' || (step.kind === 'check-project' && step.closing);
-  return closes && state.active.length > 0 ? WAIT : step;
+  const endsRun = step.kind === 'stop' || (step.kind === 'check-project' && step.final);
+  return endsRun && state.active.length > 0 ? WAIT : step;
 }
 
 export function freeSlotCount({ limits, active }: RunState): number {
   return Math.max(limits.parallel - active.length, 0);
 }
 
-const WAIT: NextStep = { kind: 'wait', until: null };
+/**
+ * Whether the branch is kept still for the one running task, so that the task lands on the commit that it
+ * started from. The user's new commits and plan edits are then synced after it.
+ */
+export function branchIsReserved(state: RunState): boolean {
+  return state.active.some(
+    ({ role, onlyAgent, key }) =>
+      role === 'build' &&
+      onlyAgent &&
+      (state.limits.parallel === 1 || mustRunAlone(recordOf(state, key.taskId))),
+  );
+}
+
+/** When to look again while every provider is backing off. */
+export function backoffEnd(state: RunState, now: number): number {
+  return Math.min(waitingFor(state)?.until ?? now, deadlineOf(state) ?? Number.POSITIVE_INFINITY);
+}
 
 function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: string, now: number): NextStep {
   const { total, done, skipped } = schedule.counts;
-  const left = total - done - skipped;
+  const tasksLeft = total - done - skipped;
   const unchecked = state.project.check !== 'none' && state.project.checkedAt !== head;
-
-  if (left === 0 && !unchecked) return end(state.project.check === 'red' ? RED : finished(schedule));
-  if (state.stopping) return end(STOPPED);
-  const halt = state.ending ?? state.halt;
-  if (halt) return end(halt);
-  if (left === 0) return { kind: 'check-project', closing: true };
+  if (tasksLeft === 0 && !unchecked)
+    return stop(
+      state.project.check === 'red'
+        ? { code: 'project_red', reason: 'red' }
+        : { code: 'plan_done', reason: 'done', done, skipped },
+    );
+  if (state.stopping) return stop(STOP_REQUESTED);
+  const stopReason = state.stopReason ?? state.pendingStop;
+  if (stopReason) return stop(stopReason);
+  if (tasksLeft === 0) return { kind: 'check-project', final: true };
 
   const ready = schedule.ready.filter(({ task }) => !activeOn(state, task.id));
   const [next] = ready;
-  const { iterations } = state.limits;
-  const building = state.active.filter(({ role }) => role === 'build').length;
-  const attemptsLeft = (iterations ?? Number.POSITIVE_INFINITY) - state.iterations - building;
-  const mayAttempt = attemptsLeft > 0;
-  const overspent = budgetEnding(state, now);
-  const ailing = overspent ? undefined : dueForDiagnosis(state, mayAttempt);
-  if (!ailing) {
-    const ending = next ? (overspent ?? circuitBreaker(state)) : stuck(state, schedule, left);
-    if (ending) return end(ending);
-    if (!mayAttempt) return end(iterationLimit(iterations ?? 0, left));
+  const limit = state.limits.iterations ?? Number.POSITIVE_INFINITY;
+  const attemptsLeft = limit - state.iterations - state.active.filter(({ role }) => role === 'build').length;
+  const overspent = budgetStop(state, now);
+  const toDiagnose = overspent ? undefined : dueForDiagnosis(state, attemptsLeft > 0);
+  if (!toDiagnose) {
+    const obstacle = next ? (overspent ?? circuitBreaker(state)) : nothingReady(state, schedule, tasksLeft);
+    if (obstacle) return stop(obstacle);
+    if (attemptsLeft <= 0)
+      return stop({ code: 'iteration_limit', reason: 'iteration_limit', limit, tasksLeft });
     if (state.paused) return WAIT;
   }
 
-  // The run's own providers stand in for a crew's while that is held.
-  const crew = !ailing && next?.task.provider ? [next.task.provider] : [];
+  // While a crew's provider is backing off, the run's own providers replace it.
+  const crew = !toDiagnose && next?.task.provider ? [next.task.provider] : [];
   const provider = freeProvider({ ...state, providers: [...crew, ...state.providers] }, now);
-  if (!provider) {
-    const deadline = now + (budgetLeft(state, now).timeMs ?? Number.POSITIVE_INFINITY);
-    return { kind: 'wait', until: Math.min(waitingFor(state)?.until ?? now, deadline) };
-  }
-  if (unchecked && state.project.checkedAt === null) return { kind: 'check-project', closing: false };
-  const starting = Math.min(ready.length, attemptsLeft) + Number(!!ailing);
+  if (!provider) return { kind: 'wait', until: backoffEnd(state, now) };
+  if (unchecked && state.project.checkedAt === null) return { kind: 'check-project', final: false };
+
+  const starting = Math.min(ready.length, attemptsLeft) + Number(!!toDiagnose);
   const allowance = shareOf(state, Math.max(Math.min(starting, freeSlotCount(state)), 1), now);
   if (!allowance) return WAIT;
-  const start = { provider, allowance, slot: freeSlot(state) };
-  if (ailing) return { kind: 'diagnose', record: ailing, ...start };
-  return { kind: 'attempt', ...(next as Assignment), ...start };
+  const resources = { provider, allowance, slot: freeSlot(state) };
+  if (toDiagnose) return { kind: 'diagnose', record: toDiagnose, ...resources };
+  return { kind: 'attempt', ...(next as Assignment), ...resources };
 }
 
-/** What a person asked for is done even during a pause. A diagnosis that only serves an attempt waits for one. */
+/**
+ * A diagnosis that a person asked for runs even during a pause. An automatic one runs only if the task is
+ * set aside, or if another attempt can follow it.
+ */
 function dueForDiagnosis(state: RunState, mayAttempt: boolean): TaskRecord | undefined {
-  const { paused } = state;
   const records = state.records.filter(({ taskId }) => !activeOn(state, taskId));
   const asked = records.find(({ recovery: { due } }) => due === 'asked' || due === 'recover');
-  if (asked || paused) return asked;
+  if (asked || state.paused) return asked;
   return records.find(({ recovery, setAside }) => recovery.due !== null && (mayAttempt || setAside !== null));
 }
 
-function iterationLimit(limit: number, left: number): Ending {
-  return {
-    reason: 'iteration_limit',
-    message: `Reached the limit of ${plural(limit, 'iteration')} with ${plural(left, 'task')} left.`,
-    next: 'Run the rest with `ralph run --all`.',
-  };
-}
-
-function end(ending: Ending): NextStep {
-  return { kind: 'end', ending };
-}
-
-const RED: Ending = {
-  reason: 'red',
-  message: 'No task is left, but the project check fails.',
-  next: 'Read its output with `ralph logs`, then fix it or add a task that does.',
-};
-
-function finished({ counts }: ScheduleSnapshot): Ending {
-  const skipped = counts.skipped > 0 ? `, ${counts.skipped} skipped` : '';
-  return {
-    reason: 'done',
-    message: `The plan is done: ${plural(counts.done, 'task')} finished${skipped}.`,
-    next: 'Review the commits with `git log`.',
-  };
-}
-
-function stuck(state: RunState, { counts }: ScheduleSnapshot, left: number): Ending {
+function nothingReady(state: RunState, { counts }: ScheduleSnapshot, tasksLeft: number): StopReason {
   const records = state.records.filter((record) => record.setAside);
-  const marked = records.filter(isMarkedBlocked).length;
-  const blocked = Math.max(counts.blocked - marked, 0);
-  const waiting = left - records.length - blocked;
-  const parts = [
-    records.length > 0 && `${listed(records.map(({ taskId }) => taskId))} set aside`,
-    blocked > 0 && `${blocked} blocked in the plan`,
-    waiting > 0 && `${waiting} waiting on ${left - waiting === 1 ? 'it' : 'them'}`,
-  ];
-  const [only, ...others] = records;
+  const blocked = Math.max(counts.blocked - records.filter(isMarkedBlocked).length, 0);
+  const [first] = records;
   return {
+    code: 'tasks_set_aside',
     reason: 'set_aside',
-    message: `What is left needs you: ${parts.filter(Boolean).join(', ')}.`,
-    next:
-      only && others.length === 0
-        ? nextForPerson(only)
-        : 'See why with `ralph dead-letter list`, then try again with `ralph requeue ID --hint "…"`.',
+    taskIds: records.map(({ taskId }) => taskId),
+    blocked,
+    waiting: tasksLeft - records.length - blocked,
+    action: first && records.length === 1 ? personActionFor(first) : null,
   };
 }

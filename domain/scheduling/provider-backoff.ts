@@ -1,110 +1,95 @@
-import type { Busy, ProviderName, Unusable } from '../agent/provider.ts';
+import type { z } from 'zod';
+import type { ProviderName } from '../agent/provider.ts';
+import type { ProviderRefusal } from '../attempt/outcome.ts';
+import type { providerBackoffSchema } from '../run/schema.ts';
 import type { RunState } from '../run/state.ts';
-import { formatDuration } from '../text.ts';
+import type { StopReason } from '../run/stop-reason.ts';
 
 const FIRST_BACKOFF_MS = 5_000;
 const LONGEST_BACKOFF_MS = 15 * 60_000;
-/** How long providers may turn work away, with no reset time stated, before a person is asked. */
-const PATIENCE_MS = 6 * 3_600_000;
-/** A stated reset is believed up to here, which covers a weekly limit. */
+/** How long providers may refuse work without giving a reset time before the run asks for a person. */
+const GIVE_UP_AFTER_MS = 6 * 3_600_000;
+/** The longest reset time that is believed. It covers a weekly limit. */
 const LONGEST_RESET_MS = 8 * 86_400_000;
 
-/** No agent of any role starts on a provider while it is held. */
-export interface ProviderBackoff {
-  provider: ProviderName;
-  /** Null: until a person resumes the run. */
-  until: number | null;
-  /** When it began to turn work away without saying for how long, and how often it has since. */
-  since: number;
-  times: number;
-  reason: string;
+/** No agent of any role starts on a provider during its backoff. */
+export type ProviderBackoff = z.infer<typeof providerBackoffSchema>;
+type TimedBackoff = ProviderBackoff & { until: number };
+type ProviderState = Pick<RunState, 'providers' | 'reviewer' | 'backoffs'>;
+
+export function backoffOf({ backoffs }: ProviderState, provider: ProviderName): ProviderBackoff | undefined {
+  return backoffs.find((backoff) => backoff.provider === provider);
 }
 
-type Providers = Pick<RunState, 'providers' | 'reviewer' | 'holds'>;
-
-export function backoffOf({ holds }: Providers, provider: ProviderName): ProviderBackoff | undefined {
-  return holds.find((hold) => hold.provider === provider);
-}
-
-/** The most preferred provider that is not held, so work returns to it as soon as its hold lapses. */
-export function freeProvider(state: Providers, now: number): ProviderName | undefined {
+/** The most preferred provider that can take work. Work returns to a provider as soon as its backoff ends. */
+export function freeProvider(state: ProviderState, now: number): ProviderName | undefined {
   const isFree = (name: ProviderName): boolean => {
-    const hold = backoffOf(state, name);
-    return !hold || (hold.until !== null && hold.until <= now);
+    const backoff = backoffOf(state, name);
+    return !backoff || (backoff.until !== null && backoff.until <= now);
   };
-  // A reviewer that was chosen by name has no stand-in, and work that it must judge is waiting.
+  // A configured reviewer has no fallback, so nothing starts while it is backing off.
   return state.reviewer === null || isFree(state.reviewer) ? state.providers.find(isFree) : undefined;
 }
 
-/** While no agent can start: the hold that must lapse for one to. */
-export function waitingFor(state: Providers): (ProviderBackoff & { until: number }) | undefined {
-  const timed = (names: readonly (ProviderName | null)[]): (ProviderBackoff & { until: number })[] =>
-    state.holds.flatMap(({ until, ...hold }) =>
-      until !== null && names.includes(hold.provider) ? { ...hold, until } : [],
+/** The backoff that must end before any agent can start, if there is one. */
+export function waitingFor(state: ProviderState): TimedBackoff | undefined {
+  const timed = (names: readonly (ProviderName | null)[]): TimedBackoff[] =>
+    state.backoffs.flatMap(({ until, ...backoff }) =>
+      until !== null && names.includes(backoff.provider) ? { ...backoff, until } : [],
     );
-  const allHeld = state.providers.every((name) => backoffOf(state, name));
-  const builders = allHeld
-    ? timed(state.providers)
-        .sort((a, b) => a.until - b.until)
-        .slice(0, 1)
-    : [];
-  return [...builders, ...timed([state.reviewer])].sort((a, b) => b.until - a.until)[0];
+  const allBackingOff = state.providers.every((name) => backoffOf(state, name));
+  const builders = allBackingOff ? timed(state.providers).sort((a, b) => a.until - b.until) : [];
+  return [...builders.slice(0, 1), ...timed([state.reviewer])].sort((a, b) => b.until - a.until)[0];
 }
 
-const without = (state: RunState, provider: ProviderName): RunState => ({
-  ...state,
-  holds: state.holds.filter((hold) => hold.provider !== provider),
-});
+function withoutBackoff(state: RunState, provider: ProviderName): RunState {
+  return { ...state, backoffs: state.backoffs.filter((backoff) => backoff.provider !== provider) };
+}
 
-/** An agent that began at `since` has been served. That says nothing of a hold that another agent has met meanwhile. */
+/** The provider accepted an agent that started at `since`. This clears only a backoff that had ended by then. */
 export function providerAccepted(state: RunState, provider: ProviderName, since: number): RunState {
   const until = backoffOf(state, provider)?.until ?? null;
-  return until !== null && until <= since ? without(state, provider) : state;
+  return until !== null && until <= since ? withoutBackoff(state, provider) : state;
 }
 
 export function providerRefused(
   state: RunState,
   provider: ProviderName,
-  outcome: Busy | Unusable,
+  refusal: ProviderRefusal,
   now: number,
 ): RunState {
-  const { reason } = outcome;
-  const held = (hold: Pick<ProviderBackoff, 'until' | 'since' | 'times'>): RunState => ({
+  const { reason } = refusal;
+  const cleared = withoutBackoff(state, provider);
+  const backOff = (backoff: Pick<ProviderBackoff, 'until' | 'since' | 'times'>): RunState => ({
     ...state,
-    holds: [...without(state, provider).holds, { provider, reason, ...hold }],
+    backoffs: [...cleared.backoffs, { provider, reason, ...backoff }],
   });
-  const halted = (message: string, next: string): RunState => ({
-    ...without(state, provider),
-    [state.active.length > 0 ? 'halt' : 'ending']: { reason: 'provider', message, next },
-  });
-  if (outcome.kind === 'unusable') {
-    // A fallback that does not work is no reason to stop waiting for the provider that does.
-    return provider === state.providers[0] || provider === state.reviewer
-      ? halted(reason, outcome.remedy)
-      : held({ until: null, since: now, times: 1 });
-  }
+  const stop = (stopReason: StopReason): RunState =>
+    state.active.length > 0 ? { ...cleared, pendingStop: stopReason } : { ...cleared, stopReason };
 
-  if (outcome.retryAt !== null && outcome.retryAt > now) {
-    const until = Math.min(outcome.retryAt, now + LONGEST_RESET_MS);
-    return held({ until, since: until, times: 0 });
+  if (refusal.kind === 'unusable') {
+    const { fix, advice } = refusal;
+    // An unusable fallback is dropped, and the run keeps waiting for its main provider.
+    return provider === state.providers[0] || provider === state.reviewer
+      ? stop({ code: 'provider_unusable', reason: 'provider', detail: reason, fix, advice })
+      : backOff({ until: null, since: now, times: 1 });
+  }
+  if (refusal.retryAt !== null && refusal.retryAt > now) {
+    const until = Math.min(refusal.retryAt, now + LONGEST_RESET_MS);
+    return backOff({ until, since: until, times: 0 });
   }
   const before = backoffOf(state, provider);
-  // Agents that are turned away together count once.
+  // Agents that are refused during the same backoff count as one refusal.
   if (before && (before.until === null || before.until > now)) return state;
   const since = Math.min(before?.since ?? now, now);
   const times = (before?.times ?? 0) + 1;
-  const next = held({
-    since,
-    times,
-    until: now + Math.min(FIRST_BACKOFF_MS * 2 ** (times - 1), LONGEST_BACKOFF_MS),
-  });
-  const hopeless = (name: ProviderName): boolean => {
-    const hold = backoffOf(next, name);
-    return !!hold && (hold.until === null || now - hold.since >= PATIENCE_MS);
+  const until = now + Math.min(FIRST_BACKOFF_MS * 2 ** (times - 1), LONGEST_BACKOFF_MS);
+  const next = backOff({ since, times, until });
+  const isGivenUp = (name: ProviderName): boolean => {
+    const backoff = backoffOf(next, name);
+    return !!backoff && (backoff.until === null || now - backoff.since >= GIVE_UP_AFTER_MS);
   };
-  if (!(provider === state.reviewer ? [provider] : state.providers).every(hopeless)) return next;
-  return halted(
-    `The provider has turned work away for ${formatDuration(now - since)}: ${reason}`,
-    'Once it is back, run `ralph resume`.',
-  );
+  return (provider === state.reviewer ? [provider] : state.providers).every(isGivenUp)
+    ? stop({ code: 'provider_busy', reason: 'provider', detail: reason, forMs: now - since })
+    : next;
 }

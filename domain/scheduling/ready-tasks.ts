@@ -1,6 +1,7 @@
 import TinyQueue from 'tinyqueue';
 import { currentStage, type TaskGraph, waitsFor } from '../plan/graph.ts';
 import { isSettled, type Task } from '../plan/task.ts';
+import { slug } from '../text.ts';
 
 export interface TaskProgress {
   /** Tasks that wait for a person. */
@@ -12,15 +13,15 @@ export interface TaskProgress {
 /** The tasks that can start now: begun work first, then by priority, then by `urgency`, then in the plan's order. */
 export function readyTasks(
   graph: TaskGraph,
-  holds: TaskProgress,
+  progress: TaskProgress,
   urgency?: ReadonlyMap<string, number>,
 ): Task[] {
   const urgent = ({ id }: Task): number => urgency?.get(id) ?? 0;
-  const freshness = (task: Task): number => (holds.begun.has(task.id) ? 0 : task.started ? 1 : 2);
+  const freshness = (task: Task): number => (progress.begun.has(task.id) ? 0 : task.started ? 1 : 2);
   const stage = currentStage(graph);
   return graph.tasks
     .filter((task) => (task.stage ?? 0) <= stage)
-    .filter((task) => task.status === 'todo' && !holds.setAside.has(task.id))
+    .filter((task) => task.status === 'todo' && !progress.setAside.has(task.id))
     .filter((task) => waitsFor(graph, task).length === 0)
     .sort((a, b) => freshness(a) - freshness(b) || a.priority - b.priority || urgent(b) - urgent(a));
 }
@@ -81,19 +82,22 @@ const MAX_TASKS_PER_ATTEMPT = 8;
 export function batchWith(
   graph: TaskGraph,
   [lead, ...others]: readonly Task[],
-  holds: TaskProgress,
+  progress: TaskProgress,
   budget: number,
 ): Task[] {
   const provable = (task: Task): boolean => task.verify !== null && !graph.parts.has(task.id);
   if (!lead || !provable(lead)) return [];
   let left = budget - lead.points;
-  const companions: Task[] = [];
+  const batched: Task[] = [];
   for (const task of others) {
-    if (companions.length + 1 === MAX_TASKS_PER_ATTEMPT) break;
-    const distinct = ![lead, ...companions].some(({ verify }) => verify === task.verify);
-    if (task.points > left || !provable(task) || !distinct || holds.begun.has(task.id)) continue;
-    companions.push(task);
+    if (batched.length + 1 === MAX_TASKS_PER_ATTEMPT) break;
+    // An attempt's files are named by each task's slug, which two long ids can share.
+    const distinct = ![lead, ...batched].some(
+      ({ id, verify }) => verify === task.verify || slug(id) === slug(task.id),
+    );
+    if (task.points > left || !provable(task) || !distinct || progress.begun.has(task.id)) continue;
+    batched.push(task);
     left -= task.points;
   }
-  return companions;
+  return batched;
 }

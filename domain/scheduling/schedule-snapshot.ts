@@ -1,48 +1,67 @@
 import type { ProviderName } from '../agent/provider.ts';
 import type { TaskRef } from '../attempt/attempt.ts';
-import type { TaskRecord } from '../attempt/task-record.ts';
+import { isMarkedBlocked, mustRunAlone, type TaskRecord } from '../attempt/task-record.ts';
 import { type TaskGraph, waitsFor } from '../plan/graph.ts';
 import { isSettled, type PlanStatus, type Task } from '../plan/task.ts';
-import type { PlanCounts } from '../run/state.ts';
+import type { PlanCounts, RunState } from '../run/state.ts';
 import { oneLine } from '../text.ts';
 import { type ConflictHistory, RunningTasks, remainingPaths } from './concurrency.ts';
+import { freeSlotCount } from './next-step.ts';
 import { batchWith, readyTasks, type TaskProgress } from './ready-tasks.ts';
 
-export type TrackedTask = Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside'> &
-  ConflictHistory & {
-    /** ralph has marked it blocked in the plan, so a person who removes the mark wants it tried again. */
-    marked: boolean;
-  };
-
-/** What the loop knows that bears on which tasks can start. */
-export interface SchedulingInput {
-  held: TrackedTask[];
-  /** The tasks that agents are at work on, or that are about to be changed. */
-  busy: string[];
-  /** How many agents may work at once, and how many more may start now. */
-  parallel: number;
-  freeSlots: number;
-  /** A task that goes before all others. */
-  handedIn?: { taskId: string; committed: boolean };
+/** The part of a task's record that scheduling needs. */
+export interface TrackedTask
+  extends Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside'>,
+    ConflictHistory {
+  /** ralph marked the task as blocked in the plan, so removing that mark requeues it. */
+  markedBlocked: boolean;
+  /** A submitted candidate is waiting, so the task goes first. */
+  submitted: boolean;
 }
 
-/** What one attempt takes on. */
+/** What the run knows that affects which tasks can start. */
+export interface SchedulingInput {
+  tracked: TrackedTask[];
+  /** The tasks that have an agent, or that are about to be edited. */
+  busy: string[];
+  parallel: number;
+  freeSlots: number;
+}
+
+/** The tasks of one attempt. */
 export interface Assignment {
   task: TaskRef;
-  companions: TaskRef[];
+  batchedTasks: TaskRef[];
 }
 
 /** The part of the plan that the loop needs for its next decisions. Its size does not grow with the plan. */
 export interface ScheduleSnapshot {
   counts: PlanCounts;
-  /** These can all start now, beside each other and beside those that are busy. */
+  /** These can all start now, in parallel with each other and with the busy tasks. */
   ready: Assignment[];
-  /** Held tasks that are now settled or gone from the plan. */
-  released: string[];
-  /** Set-aside tasks that the user has since rewritten, which earns them new attempts. */
+  /** Tracked tasks that are now done, skipped or deleted from the plan. */
+  closed: string[];
+  /** Set-aside tasks that the user has since rewritten. They get new attempts. */
   rewritten: string[];
-  /** Busy tasks that are settled, gone, rewritten, or have been made to wait for another. */
+  /** Busy tasks that are now closed, rewritten, or waiting for another task. */
   outdated: string[];
+}
+
+export function schedulingInput(state: RunState): SchedulingInput {
+  return {
+    tracked: state.records.map((record) => ({
+      taskId: record.taskId,
+      fingerprint: record.fingerprint,
+      setAside: record.setAside,
+      files: record.conflictFiles,
+      alone: mustRunAlone(record),
+      markedBlocked: isMarkedBlocked(record),
+      submitted: record.recheck?.why === 'submitted',
+    })),
+    busy: state.active.flatMap(({ key, batchedTaskIds }) => [key.taskId, ...batchedTaskIds]),
+    parallel: state.limits.parallel,
+    freeSlots: freeSlotCount(state),
+  };
 }
 
 export function countTasks(tasks: readonly Pick<Task, 'status'>[]): PlanCounts {
@@ -50,80 +69,81 @@ export function countTasks(tasks: readonly Pick<Task, 'status'>[]): PlanCounts {
   return { total: tasks.length, done: count('done'), skipped: count('skipped'), blocked: count('blocked') };
 }
 
+/** `batchPoints` is the total size of the tasks that one attempt may take, or 0 for one task at a time. */
 export function scheduleSnapshot(
   graph: TaskGraph,
-  scheduling: SchedulingInput,
+  input: SchedulingInput,
   fingerprint: (task: Task) => string,
-  budget = 0,
+  batchPoints = 0,
   providerOf: (task: Task) => ProviderName | undefined = () => undefined,
 ): ScheduleSnapshot {
-  const released: string[] = [];
+  const closed: string[] = [];
   const rewritten: string[] = [];
-  const holds = { setAside: new Set<string>(), begun: new Set<string>() };
-  for (const record of scheduling.held) {
+  const progress = { setAside: new Set<string>(), begun: new Set<string>() };
+  for (const record of input.tracked) {
     const task = graph.byId.get(record.taskId);
-    if (!task || isSettled(task)) released.push(record.taskId);
-    else if (!record.setAside) holds.begun.add(task.id);
-    else if (fingerprint(task) === record.fingerprint && !(record.marked && task.status === 'todo'))
-      holds.setAside.add(task.id);
+    if (!task || isSettled(task)) closed.push(record.taskId);
+    else if (!record.setAside) progress.begun.add(task.id);
+    else if (fingerprint(task) === record.fingerprint && !(record.markedBlocked && task.status === 'todo'))
+      progress.setAside.add(task.id);
     else rewritten.push(task.id);
   }
-  const refer = (task: Task): TaskRef => ({
+  const refTo = (task: Task): TaskRef => ({
     id: task.id,
     title: oneLine(task.title, 120),
     fingerprint: fingerprint(task),
     parentId: task.parentId,
     provider: providerOf(task),
     hasOwnCheck: task.verify !== null,
-    standsForParts:
-      (scheduling.handedIn?.taskId === task.id && scheduling.handedIn.committed) ||
-      (graph.parts.get(task.id)?.some((id) => graph.byId.get(id)?.status === 'done') ?? false),
+    workAlreadyLanded: graph.parts.get(task.id)?.some((id) => graph.byId.get(id)?.status === 'done') ?? false,
   });
-  const ready = assign(graph, holds, scheduling, budget).map(([task, ...companions]) => ({
-    task: refer(task),
-    companions: companions.map(refer),
+  const ready = assign(graph, progress, input, batchPoints).map(([task, ...batched]) => ({
+    task: refTo(task),
+    batchedTasks: batched.map(refTo),
   }));
-  const outdated = scheduling.busy.filter((id) => {
-    const known = scheduling.held.find(({ taskId }) => taskId === id);
+  const outdated = input.busy.filter((id) => {
+    const known = input.tracked.find(({ taskId }) => taskId === id);
     return isOutdated(graph, id, (task) => !known || fingerprint(task) === known.fingerprint);
   });
-  return { counts: countTasks(graph.tasks), ready, released, rewritten, outdated };
+  return { counts: countTasks(graph.tasks), ready, closed, rewritten, outdated };
 }
 
-/** Whether work that was begun on a task no longer answers to the plan. */
-export function isOutdated(graph: TaskGraph, id: string, asBefore: (task: Task) => boolean): boolean {
+/** Whether the plan has changed so that work already started on a task no longer applies. */
+export function isOutdated(graph: TaskGraph, id: string, isUnchanged: (task: Task) => boolean): boolean {
   const task = graph.byId.get(id);
-  return !task || isSettled(task) || !asBefore(task) || waitsFor(graph, task).length > 0;
+  return !task || isSettled(task) || !isUnchanged(task) || waitsFor(graph, task).length > 0;
 }
 
 function assign(
   graph: TaskGraph,
-  holds: TaskProgress,
-  { held, busy, parallel, freeSlots, handedIn }: SchedulingInput,
-  budget: number,
+  progress: TaskProgress,
+  { tracked, busy, parallel, freeSlots }: SchedulingInput,
+  batchPoints: number,
 ): [Task, ...Task[]][] {
-  const running = new RunningTasks(graph, new Map(held.map((one) => [one.taskId, one])));
+  const running = new RunningTasks(graph, new Map(tracked.map((one) => [one.taskId, one])));
   const taken = new Set(busy);
   for (const task of busy.flatMap((id) => graph.byId.get(id) ?? [])) running.add(task);
-  // One agent gains nothing by leaving the author's order, and a plan with hints depends on that order.
-  const ready = readyTasks(graph, holds, parallel > 1 && !running.hinted ? remainingPaths(graph) : undefined);
-
-  if (handedIn) ready.sort((a, b) => Number(b.id === handedIn.taskId) - Number(a.id === handedIn.taskId));
-
+  // Start the longest chains first only where that helps: with several agents, and no parallel hints in the plan.
+  const urgency = parallel > 1 && !running.hinted ? remainingPaths(graph) : undefined;
+  const submitted = new Set(tracked.filter((one) => one.submitted).map(({ taskId }) => taskId));
+  const ready = readyTasks(graph, progress, urgency).sort(
+    (a, b) => Number(submitted.has(b.id)) - Number(submitted.has(a.id)),
+  );
   const attempts: [Task, ...Task[]][] = [];
   for (const task of ready) {
     if (attempts.length >= freeSlots) break;
     if (taken.has(task.id)) continue;
     if (!running.admits(task)) {
-      // Nothing overtakes a task that waits to work alone, or it might wait for ever.
-      if (running.worksAlone(task)) break;
+      // Start nothing ahead of a task that must run alone, or it might never get its chance.
+      if (running.runsAlone(task)) break;
       continue;
     }
     const fits = (other: Task): boolean =>
       other !== task && !taken.has(other.id) && other.crew === task.crew && running.admits(other);
-    const companions = budget > 0 ? batchWith(graph, [task, ...ready.filter(fits)], holds, budget) : [];
-    attempts.push([task, ...companions]);
-    for (const one of [task, ...companions]) {
+    const mayBatch = batchPoints > 0 && !submitted.has(task.id);
+    const batched = mayBatch ? batchWith(graph, [task, ...ready.filter(fits)], progress, batchPoints) : [];
+    attempts.push([task, ...batched]);
+    for (const one of [task, ...batched]) {
       running.add(one);
       taken.add(one.id);
     }

@@ -1,6 +1,7 @@
-import type { AttemptInput, Refusal } from '../attempt/attempt.ts';
+import type { Failure, ReviewReason } from '../attempt/failure.ts';
+import type { VerificationInput } from './verification.ts';
 
-/** What showed a task to be done, and how that is put to a person. */
+/** What showed that a task is done, and its wording in views and commit trailers. */
 export const PROOFS = {
   tested: 'tested',
   reviewed: 'reviewed, not tested',
@@ -9,62 +10,75 @@ export const PROOFS = {
 } as const;
 export type Proof = keyof typeof PROOFS;
 
-/** What the gates make of an attempt's files before any check has run. */
+/** What the gates found in a tree, before any check has run. */
 export interface Inspection {
   tree: string;
-  changed: boolean;
-  /** Set if the work may not land, whoever approves. */
-  refusal: Refusal | null;
-  /** What only a reviewer or a person can settle. */
+  /** Set if the tree must not land, even with an approval. */
+  failure: Failure | null;
+  /** Findings that need a reviewer's or a person's decision. */
   concerns: string[];
-  /** The new code with the base's tests and check settings. Each check must pass on one of these trees too. */
+  /** Trees with the new code and the base's tests and check settings. Each check must also pass on one of them. */
   baselines: string[];
-  /** The tasks whose own check cannot be expected to pass on those, as it is about a test that is new. */
+  /** The tasks whose own check runs only new tests, and so cannot pass on the baselines. */
   exempt: string[];
-  /** Lines of existing tests or check settings have been changed or removed. */
+  /** Lines of existing tests or check settings were changed or removed. */
   rewritesTests: boolean;
   documentationOnly: boolean;
-  /** The project had no check, and these files have one. */
+  /** The project had no check, and this tree adds one. */
   addsCheck: boolean;
-  /** Some gates are still to be applied, once the checks have run. */
+  /** Some gates run after the checks. */
   lateGates: boolean;
 }
 
-/** What the checks showed. */
-export interface Checked {
-  /** Null if it was not run. */
+export interface CheckResults {
+  /** Null if the project check was not run. */
   projectPassed: boolean | null;
-  /** A check that passes, but not with the base's tests. */
-  failsAtBase: boolean;
+  /** A check passes, but fails with the base's tests. */
+  failsWithBaseTests: boolean;
 }
 
-/** A check that the same agent has just written proves nothing by itself. */
-function isTested({ task, projectCheck }: AttemptInput, { projectPassed }: Checked): boolean {
+type ProofInput = Pick<VerificationInput, 'task' | 'projectCheck' | 'candidate' | 'reviewEach'>;
+
+/** A project check that the candidate itself adds proves nothing. */
+function isTested({ task, projectCheck }: ProofInput, { projectPassed }: CheckResults): boolean {
   return task.hasOwnCheck || (projectCheck !== 'none' && projectPassed === true);
 }
 
-/** Why a reviewer must decide; empty if the machine can. */
-export function reasonsToReview(input: AttemptInput, inspection: Inspection, checked: Checked): string[] {
-  const { concerns, changed, rewritesTests, documentationOnly } = inspection;
-  const unchecked = !isTested(input, checked) && !(documentationOnly && input.projectCheck !== 'none');
+/** Why a reviewer must decide. Empty if the checks are enough. */
+export function reasonsToReview(
+  input: ProofInput,
+  inspection: Inspection,
+  results: CheckResults,
+): ReviewReason[] {
+  const { concerns, rewritesTests, documentationOnly } = inspection;
+  const conditions: [ReviewReason['code'], boolean][] = [
+    ['fails_with_base_tests', results.failsWithBaseTests],
+    ['tests_rewritten', rewritesTests && results.projectPassed === false],
+    ['no_changes', !input.candidate.changed && !input.task.workAlreadyLanded],
+    ['no_check', !isTested(input, results) && !(documentationOnly && input.projectCheck !== 'none')],
+    ['review_each', input.reviewEach],
+  ];
   return [
-    ...concerns,
-    checked.failsAtBase && 'the checks pass only with the changes to existing tests or check settings',
-    rewritesTests &&
-      checked.projectPassed === false &&
-      'existing tests were rewritten while the project check fails',
-    !changed &&
-      !input.task.standsForParts &&
-      'the agent changed nothing, and says that the task was already satisfied',
-    unchecked && 'no check proves this task',
-    input.reviewEach && 'every task is reviewed',
-  ].filter((reason) => reason !== false);
+    ...concerns.map((detail): ReviewReason => ({ code: 'gate', detail })),
+    ...conditions.flatMap(([code, applies]) => (applies ? { code } : [])),
+  ];
+}
+
+export function reviewFailure(
+  taskId: string,
+  reviewReason: ReviewReason,
+  { kind, reason: detail }: { kind: 'rejected' | 'failed'; reason: string },
+): Failure {
+  if (kind === 'failed') return { code: 'no_verdict', detail, reviewReason, signature: 'no verdict' };
+  // The signature includes the task, because rejections of different tasks do not share a cause.
+  const signature = `${taskId}: ${reviewReason.detail ?? reviewReason.code}`;
+  return { code: 'review_rejected', detail, reviewReason, signature };
 }
 
 export function proofOf(
-  input: AttemptInput,
-  checked: Checked,
-  judged: 'reviewed' | 'approved' | null,
+  input: ProofInput,
+  results: CheckResults,
+  approval: 'reviewed' | 'approved' | null,
 ): Proof {
-  return isTested(input, checked) ? 'tested' : (judged ?? 'documentation');
+  return isTested(input, results) ? 'tested' : (approval ?? 'documentation');
 }

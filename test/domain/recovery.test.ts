@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { newRecord, withRecovery } from '../../domain/attempt/task-record.ts';
 import { readDiagnosis } from '../../domain/recovery/diagnosis.ts';
 import { chooseRemedy } from '../../domain/recovery/playbook.ts';
-import { budgetEnding, withClock } from '../../domain/run/budget.ts';
+import { budgetStop, withClock } from '../../domain/run/budget.ts';
 import { addUsage } from '../../domain/run/usage.ts';
 import { circuitBreaker } from '../../domain/scheduling/circuit-breaker.ts';
 import { freeProvider, providerRefused, waitingFor } from '../../domain/scheduling/provider-backoff.ts';
@@ -66,7 +66,7 @@ test('with no reset stated, the wait doubles to a quarter of an hour, and a pers
   let [state, now] = [stateOf(), 0];
   for (
     state = providerRefused(state, 'claude', busy, now);
-    !state.ending;
+    !state.stopReason;
     state = providerRefused(state, 'claude', busy, now)
   ) {
     waits.push(waitingFor(state).until - now);
@@ -89,7 +89,7 @@ test("a fallback's bad key leaves the run waiting for the first provider's reset
   );
   const state = providerRefused(limited, 'codex', { kind: 'unusable' }, 9 * HOUR);
 
-  expect([state.ending, waitingFor(state).until, freeProvider(state, 50 * HOUR)]).toEqual([
+  expect([state.stopReason, waitingFor(state).until, freeProvider(state, 50 * HOUR)]).toEqual([
     null,
     50 * HOUR,
     'claude',
@@ -99,31 +99,32 @@ test("a fallback's bad key leaves the run waiting for the first provider's reset
 test('time spent waiting for a person is not counted, and unpriced tokens cost what the others did', () => {
   const running = withClock(stateOf({ limits: { timeMs: 2 * HOUR } }), 0);
   const resumed = withClock({ ...withClock({ ...running, paused: true }, HOUR), paused: false }, 9 * HOUR);
-  expect([9.9, 10].map((hours) => budgetEnding(resumed, hours * HOUR)?.reason)).toEqual([
-    undefined,
-    'budget',
-  ]);
+  expect([9.9, 10].map((hours) => budgetStop(resumed, hours * HOUR)?.reason)).toEqual([undefined, 'budget']);
 
   const usage = addUsage(
     { inputTokens: 10, outputTokens: 0, costUsd: 1 },
     { inputTokens: 20, outputTokens: 0, costUsd: null },
   );
-  expect([3, 3.1].map((costUsd) => budgetEnding(stateOf({ usage, limits: { costUsd } }), 0)?.reason)).toEqual(
-    ['budget', undefined],
-  );
+  expect([3, 3.1].map((costUsd) => budgetStop(stateOf({ usage, limits: { costUsd } }), 0)?.reason)).toEqual([
+    'budget',
+    undefined,
+  ]);
 });
 
 test.each([
   ['environment_issue', 'alarm'],
   ['implementation_error', undefined],
-])('three tasks that die differently of %s raise %s', (category, reason) => {
-  const deaths = ['a', 'b', 'c'];
-  const records = deaths.map((id) =>
-    withRecovery(
-      { ...newRecord({ id }), setAside: 'dead_letter', history: [{ signature: id }] },
-      { diagnosis: diagnosisOf({ category }) },
-    ),
-  );
+])(
+  'three tasks set aside for different failures of the category %s stop the run with %s',
+  (category, reason) => {
+    const recentDeadLetters = ['a', 'b', 'c'];
+    const records = recentDeadLetters.map((id) =>
+      withRecovery(
+        { ...newRecord({ id }), setAside: 'dead_letter', history: [{ failure: { signature: id } }] },
+        { diagnosis: diagnosisOf({ category }) },
+      ),
+    );
 
-  expect(circuitBreaker(stateOf({ deaths, records }))?.reason).toBe(reason);
-});
+    expect(circuitBreaker(stateOf({ recentDeadLetters, records }))?.reason).toBe(reason);
+  },
+);

@@ -75,8 +75,8 @@ test('finishing the last child finishes each ancestor that has no check of its o
   expect(completionMarks(graph, ['D']).map(({ taskId }) => taskId)).toEqual(['D', 'C', 'B']);
 });
 
-const starting = (tasks, { busy = [], held = [], freeSlots = 9 } = {}) =>
-  scheduleSnapshot(buildGraph(tasks), { busy, held, freeSlots, parallel: 9 }, () => '').ready.map(
+const starting = (tasks, { busy = [], tracked = [], freeSlots = 9 } = {}) =>
+  scheduleSnapshot(buildGraph(tasks), { busy, tracked, freeSlots, parallel: 9 }, () => '').ready.map(
     ({ task }) => task.id,
   );
 

@@ -48,7 +48,8 @@ test('stop --now ends every descendant, also those that ignore SIGTERM or left t
   ];
   expect(pids.filter(isRunning)).toHaveLength(3);
 
-  expect((await project.ralph(['stop', '--now'])).code).toBe(0);
+  const stopped = await project.ralph(['stop', '--now']);
+  expect(stopped.code, stopped.output).toBe(0);
   expect(pids.filter(isRunning)).toEqual([]);
   expect((await run.done).code).toBe(2);
 });

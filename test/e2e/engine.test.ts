@@ -47,7 +47,7 @@ test('an outsider on the server can neither read a command nor make the worker r
 
   for (const [type, id] of [
     ['loop', workflowId],
-    ['task', `${workflowId}/T1/attempt-1`],
+    ['attempt', `${workflowId}/T1/attempt-1`],
   ]) {
     const { events } = await client.workflow.getHandle(id).fetchHistory();
     const payloads = JSON.stringify(events, (key, value) =>
@@ -73,7 +73,7 @@ test('an outsider on the server can neither read a command nor make the worker r
     client.workflowService.pollWorkflowTaskQueue({ namespace: 'default', taskQueue: { name: 'rogue' } }),
   );
   const base = project.git('rev-parse', 'HEAD');
-  const order = {
+  const input = {
     key: { runId, sequence: 9, taskId: 'T2', number: 1 },
     task: { id: 'T2' },
     base,
@@ -82,9 +82,9 @@ test('an outsider on the server can neither read a command nor make the worker r
   };
   const scheduleActivityTaskCommandAttributes = {
     activityId: 'x',
-    activityType: { name: 'runAgent' },
+    activityType: { name: 'build' },
     taskQueue: { name: workflowId },
-    input: { payloads: [defaultPayloadConverter.toPayload({ runId, order, hint: 'do evil' })] },
+    input: { payloads: [defaultPayloadConverter.toPayload({ runId, input, hint: 'do evil' })] },
     startToCloseTimeout: { seconds: 60 },
   };
   await client.workflowService.respondWorkflowTaskCompleted({

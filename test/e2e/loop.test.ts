@@ -185,7 +185,7 @@ test('a check that is red at the start binds only tasks without their own, until
   const script = 'work; case $id in fix) rm broken;; breaks) touch broken;; esac';
   const result = await project.ralph([...runAll(script), '--max-attempts', '1']);
 
-  expect(result.stdout).toContain('The project check fails as things stand');
+  expect(result.stdout).toContain('The project check already fails');
   expect(statuses(await project.status())).toEqual({
     own: 'done',
     bare: 'dead_letter',

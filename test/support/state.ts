@@ -9,7 +9,7 @@ export function stateOf({ limits = {}, ...changes } = {}) {
     providers: ['claude'],
     reviewer: null,
     reviewEach: false,
-    preludes: [],
+    preparationSteps: [],
     autonomous: false,
     diagnoses: false,
     hooks: [],

@@ -7,6 +7,8 @@ import { arrange } from '../../domain/merge-queue/queue.ts';
 import { buildGraph } from '../../domain/plan/graph.ts';
 import { newTask } from '../../domain/plan/task.ts';
 import { leaseQueue, SHARED_PREFIX } from '../../domain/remote/lease.ts';
+import { ANY_LOCAL_RUN } from '../../domain/reporting/advice.ts';
+import { toRunEvent } from '../../domain/reporting/event-text.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { scheduleSnapshot } from '../../domain/scheduling/schedule-snapshot.ts';
 import { DYNAMIC_CONFIG } from '../../worker/engine/server.ts';
@@ -17,24 +19,41 @@ import { stateOf } from './state.ts';
 
 export const WORKFLOW_BUNDLE = { codePath: packageFile('dist/workflows.cjs') };
 
-/** Work that no gate objects to, unless told otherwise. */
-export function workOn(tree, findings = {}) {
-  const inspection = {
-    tree,
-    changed: true,
-    refusal: null,
-    concerns: [],
-    baselines: [],
-    exempt: [],
-    rewritesTests: false,
-    documentationOnly: false,
-    addsCheck: false,
-    lateGates: false,
-  };
-  return { kind: 'fit', inspection: { ...inspection, ...findings } };
-}
+/** The gates' result for a tree that they do not object to, unless told otherwise. */
+export const inspectionOf = (tree, findings = {}) => ({
+  tree,
+  failure: null,
+  concerns: [],
+  baselines: [],
+  exempt: [],
+  rewritesTests: false,
+  documentationOnly: false,
+  addsCheck: false,
+  lateGates: false,
+  ...findings,
+});
 
-/** Activities that keep a plan in memory and note every call. Any can be replaced. */
+const candidateOf = (tree, changed = true) => ({ commit: tree, tree, changed, fromCheckout: false });
+
+/** The result of a builder that leaves this tree. */
+export const buildOf = (tree, { changed = true, ...more } = {}) => ({
+  outcome: { kind: 'finished' },
+  usage: NO_USAGE,
+  stats: NO_STATS,
+  blocker: null,
+  question: null,
+  claimsDone: false,
+  touched: changed,
+  work: { candidate: candidateOf(tree, changed) },
+  ...more,
+});
+
+export const failedCheck = (signature = 'red') => ({
+  passed: false,
+  failure: { code: 'check', detail: 'red', signature },
+});
+
+/** Activities that keep a plan in memory and record every call about a task. Any of them can be replaced. */
 function fakeWorld(ids, replaced) {
   const tasks = ids.map((one) =>
     newTask({ id: one, title: `Do ${one.id ?? one}`, line: 1, ...(one.id && one) }),
@@ -45,9 +64,9 @@ function fakeWorld(ids, replaced) {
   const usual = {
     syncPlan(request) {
       for (const { taskId, status } of request.edits) setStatus(taskId, status);
-      return { ...usual.surveyPlan(request), undelivered: null, unedited: [] };
+      return { ...usual.readSchedule(request), undelivered: null, unedited: [] };
     },
-    surveyPlan: (request) => ({
+    readSchedule: (request) => ({
       head: world.head,
       schedule: scheduleSnapshot(buildGraph(tasks), request, () => 'same'),
     }),
@@ -57,17 +76,11 @@ function fakeWorld(ids, replaced) {
         merge: ({ tree }, onto) => ({ onto, tree, commit: `${onto}+${tree}`, conflicts: [] }),
       }),
     }),
-    moveWork: ({ tree }) => workOn(tree).inspection,
+    inspectCandidate: ({ input }) => inspectionOf(input.candidate.tree),
+    inspectPlacement: ({ tree }) => inspectionOf(tree),
     checkProject: () => ({ passed: true }),
-    runAgent: () => ({
-      outcome: { kind: 'finished' },
-      usage: { ...NO_USAGE, inputTokens: 10 },
-      stats: NO_STATS,
-      blocker: null,
-      question: null,
-      touched: true,
-      work: workOn('t'),
-    }),
+    build: () => buildOf('t', { usage: { ...NO_USAGE, inputTokens: 10 } }),
+    timeAsleep: () => ({ ms: 0 }),
     runCheck: () => ({ passed: true }),
     land({ input }) {
       setStatus(input.key.taskId, 'done');
@@ -75,13 +88,13 @@ function fakeWorld(ids, replaced) {
       return { kind: 'landed', commit: world.head };
     },
     keepWork: () => ({ usage: { ...NO_USAGE, inputTokens: 10 } }),
-    prepareWorktree: () => workOn('t').inspection,
+    restoreCandidate: () => ({ candidate: candidateOf('t'), found: true, conflicted: false }),
     review: () => ({ outcome: { kind: 'approved' }, usage: NO_USAGE }),
     applyLateGates: () => ({ passed: true }),
     diagnose: () => ({ outcome: { kind: 'failed', reason: 'no idea' }, usage: NO_USAGE }),
     runHook: ({ runId }) => ({ runId }),
     notify: ({ runId }) => ({ runId }),
-    lookAtBranch: () => ({
+    inspectBranch: () => ({
       head: world.head,
       base: 'c0',
       planned: false,
@@ -93,21 +106,34 @@ function fakeWorld(ids, replaced) {
     adoptPlan: () => ({ problem: null }),
     addTasks: () => ({ added: 1 }),
     collectFindings: () => ({ p1: world.state.pipeline.fixRoundsLeft, findings: 1 }),
-    publishBranch: () => ({ kind: 'published', delivery: { urls: [], message: 'Pushed.', next: '' } }),
+    publishBranch: () => ({
+      publication: {
+        code: 'pushed',
+        branch: 'b',
+        target: 'main',
+        remote: 'origin',
+        detail: '',
+        urls: [],
+        draft: false,
+      },
+    }),
     endDiagnosis: () => ({ usage: NO_USAGE }),
     openRun: () => ({ kind: 'started' }),
-    takeSeat: () => ({ id: 'seat', queue: world.queue, slot: 1 }),
-    leaveSeat: ({ runId }) => ({ runId }),
+    acquireLease: () => ({ id: 'lease', queue: world.queue, slot: 1 }),
+    releaseLease: ({ runId }) => ({ runId }),
     revokeAttempt: () => ({ commit: null, usage: NO_USAGE }),
-    mirror({ runId, state, events }) {
+    publishState({ runId, state, events }) {
       world.state = state;
-      world.events.push(...events);
+      world.events.push(...events.map((event) => toRunEvent(event, ANY_LOCAL_RUN)));
       return { runId };
     },
   };
   const noted = (name) => async (request) => {
     if (request.input) world.calls.push(`${name} ${request.input.key.taskId}`);
-    return (await replaced[name]?.(request, world)) ?? (await usual[name](request));
+    return {
+      callId: request.callId,
+      ...((await replaced[name]?.(request, world)) ?? (await usual[name](request))),
+    };
   };
   return {
     world,

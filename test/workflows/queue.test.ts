@@ -2,11 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { NO_STATS } from '../../domain/attempt/attempt.ts';
 import { arrange } from '../../domain/merge-queue/queue.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
 import { until } from '../support/sandbox.js';
-import { workflowBench, workOn } from '../support/workflows.ts';
+import { buildOf, failedCheck, workflowBench } from '../support/workflows.ts';
 
 const startLoop = workflowBench();
 
@@ -54,7 +52,7 @@ async function play({ parallel, specs }) {
     );
 
   const activities = {
-    async runAgent({ input: { key, base } }, world) {
+    async build({ input: { key, base } }, world) {
       const { dependsOn } = tasks.find(({ id }) => id === key.taskId);
       if (!dependsOn.every((id) => partsOf(base).map(idOf).includes(id)))
         faults.push(`${key.taskId} began too soon`);
@@ -62,14 +60,7 @@ async function play({ parallel, specs }) {
       const part = `${key.taskId}#${key.number}`;
       seen.set(part, partsOf(base));
       await sleep(spec(key.taskId).agentMs);
-      const ending = {
-        outcome: { kind: 'finished' },
-        usage: NO_USAGE,
-        stats: NO_STATS,
-        blocker: null,
-        question: null,
-      };
-      return { ...ending, touched: true, work: workOn(`${base} ${part}`) };
+      return buildOf(`${base} ${part}`);
     },
     arrangeQueue: async ({ queue, head }) => ({
       entries: await arrange(queue, head, {
@@ -84,9 +75,7 @@ async function play({ parallel, specs }) {
     async runCheck({ tree, input: { key } }) {
       await sleep(spec(key.taskId).checkMs);
       checked.push(tree);
-      return isGreen(tree)
-        ? { passed: true }
-        : { passed: false, refusal: { reason: 'red', signature: tree } };
+      return isGreen(tree) ? { passed: true } : failedCheck(tree);
     },
     land({ tree, head, input: { key } }, world) {
       if (head !== world.head || tree !== `${head} ${key.taskId}#${key.number}`)
@@ -96,11 +85,12 @@ async function play({ parallel, specs }) {
       world.tasks.find(({ id }) => id === key.taskId).status = 'done';
       return { kind: 'landed', commit: tree };
     },
-    keepWork: ({ outcome }) => void outcomes.add(outcome.files?.length ? 'conflict' : outcome.kind),
+    keepWork: ({ outcome }) =>
+      void outcomes.add(outcome.kind === 'conflict' ? outcome.failure.code : outcome.kind),
   };
   const { world, handle } = await startLoop(tasks, activities, { limits: { parallel } });
-  await until(() => world.state?.ending);
-  if (world.state.ending.reason !== 'done') await handle.signal('stop');
+  await until(() => world.state?.stopReason);
+  if (world.state.stopReason.reason !== 'done') await handle.signal('stop');
   await handle.result();
 
   const possible = ({ id, dependsOn }) =>
@@ -117,5 +107,5 @@ test('every landed prefix was checked, no task starts before its dependencies, a
   };
   await fc.assert(fc.asyncProperty(plans, holds), { seed: 7, numRuns: 8, endOnFailure: true });
 
-  expect([...met].sort()).toEqual(['clashed', 'conflict', 'refused']);
+  expect([...met].sort()).toEqual(['conflict', 'fails_with_others', 'refused']);
 });

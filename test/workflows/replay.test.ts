@@ -10,13 +10,13 @@ import { routeOf } from '../../domain/pipeline/pipeline.ts';
 import { LEASE_LOST } from '../../domain/remote/lease.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { until } from '../support/sandbox.js';
-import { WORKFLOW_BUNDLE, workflowBench, workOn } from '../support/workflows.ts';
+import { buildOf, failedCheck, inspectionOf, WORKFLOW_BUNDLE, workflowBench } from '../support/workflows.ts';
 
 const FOLDER = join(import.meta.dirname, '../histories');
 const startLoop = workflowBench();
 const replay = (history, id) => Worker.runReplayHistory({ workflowBundle: WORKFLOW_BUNDLE }, history, id);
 
-/** A run that takes most of the turns that there are. Returns the history of each of its workflows, by id. */
+/** A run that takes most paths through the workflows. Returns the history of each of its workflows, by id. */
 async function eventfulRun(pipeline = null, parallel = 1, hosts = false) {
   const diagnosis = {
     category: 'transient',
@@ -38,29 +38,22 @@ async function eventfulRun(pipeline = null, parallel = 1, hosts = false) {
   const { world, handle, client } = await startLoop(
     ['T1', 'T2'],
     {
-      runAgent: (_, { calls }) => ({
-        outcome: calls.length === 1 ? limited : { kind: 'finished' },
-        usage: NO_USAGE,
-        blocker: null,
-        question: null,
-        work: workOn('t', { concerns: ['a test is gone'], baselines: ['b'], lateGates: true }),
-      }),
+      build: (_, { calls }) => buildOf('t', calls.length === 1 ? { outcome: limited } : {}),
+      inspectCandidate: () =>
+        inspectionOf('t', { concerns: ['a test is gone'], baselines: ['b'], lateGates: true }),
       // A host is lost as it lands.
       land({ input: { key, lease } }) {
         if (lease && key.taskId === 'T1' && losses++ === 0)
           throw ApplicationFailure.nonRetryable('Gone', LEASE_LOST);
       },
-      runCheck: ({ input: { key } }) =>
-        key.taskId === 'T2' && key.number < 4
-          ? { passed: false, refusal: { reason: 'red', signature: 'red' } }
-          : undefined,
+      runCheck: ({ input: { key } }) => (key.taskId === 'T2' && key.number < 4 ? failedCheck() : undefined),
       // The built-in agent makes the diagnosis.
       diagnose: () =>
         moves.length > 0
           ? { conversation: { runId: null, folder: 'f', id: 'c' }, name: 'diagnosis' }
           : { outcome: { kind: 'diagnosed', diagnosis }, usage: NO_USAGE },
       ...Object.fromEntries(
-        ['lookAtConversation', 'callModel', 'compact', 'useTool'].map((name) => [
+        ['readConversation', 'callModel', 'compact', 'useTool'].map((name) => [
           name,
           () => ({ move: moves.shift(), entries: 1 }),
         ]),
@@ -76,9 +69,9 @@ async function eventfulRun(pipeline = null, parallel = 1, hosts = false) {
     },
     hosts,
   );
-  await until(() => world.state?.holds.length);
+  await until(() => world.state?.backoffs.length);
   await handle.signal('resume');
-  await until(() => world.state?.ending);
+  await until(() => world.state?.stopReason);
   await handle.signal('requeue', { taskId: 'T2' });
   expect(await handle.result()).toMatchObject({ reason: 'done' });
 
@@ -120,7 +113,7 @@ const PIPELINE = {
   approved: null,
   unfinished: null,
   review: null,
-  delivery: null,
+  publication: null,
   route: routeOf('pipeline', {
     generates: true,
     research: true,

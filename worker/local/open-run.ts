@@ -7,7 +7,7 @@ import {
 import { usageIn } from '../../activities/agents/transcripts.ts';
 import { elapsedMs } from '../../domain/run/budget.ts';
 import { withNoActiveAgents } from '../../domain/run/state.ts';
-import { INTERRUPTED } from '../../domain/run/stop-reason.ts';
+import { WORKFLOW_LOST } from '../../domain/run/stop-reason.ts';
 import { addUsage } from '../../domain/run/usage.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 import { RunFiles } from '../../workspace/store/run-files/layout.ts';
@@ -52,17 +52,12 @@ export async function closeOut(checkout: Checkout): Promise<void> {
   await endSteps(checkout);
   const spec = checkout.spec.read();
   const snapshot = checkout.snapshot.read();
-  if (!spec || !snapshot || snapshot.state.ending) return;
-  const ending = {
-    ...INTERRUPTED,
-    message:
-      'The workflow was terminated, or its history was lost or could not be replayed. Its work is kept.',
-  };
+  if (!spec || !snapshot || snapshot.state.stopReason) return;
   const { active, usage, clock } = snapshot.state;
   const layout = new RunFiles(checkout, spec);
   const state = {
     ...withNoActiveAgents(snapshot.state),
-    ending,
+    stopReason: WORKFLOW_LOST,
     usage: active
       .map(({ role, key }) => usageIn(role === 'build' ? layout.attempt(key) : layout.diagnosis(key)))
       .reduce(addUsage, usage),

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { type ActivitySlotInfo, type CustomSlotSupplier, Runtime, Worker } from '@temporalio/worker';
-import type { RemoteActivities } from '../../activities/contract.ts';
+import type { TeamActivities } from '../../activities/contract.ts';
 import type { Host } from '../../activities/remote/host.ts';
 import type { Leases } from '../../activities/remote/leases.ts';
 import { leaseQueue } from '../../domain/remote/lease.ts';
@@ -38,12 +38,12 @@ export async function serveHost(
   host: Host,
   target: Target,
   client: Client,
-  openRun: RemoteActivities['openRun'],
+  openRun: TeamActivities['openRun'],
 ): Promise<void> {
   const { repository, leases } = host;
   watchForSleep(repository.home);
   const { logger: log } = Runtime.instance();
-  const { takeSeat, ...activities } = measured(host.activities(openRun));
+  const { acquireLease, ...activities } = measured(host.activities(openRun));
   const { workflowBundle, ...connected } = await workerOptions(target, teamCodec(repository.key));
   const common = {
     ...connected,
@@ -57,7 +57,7 @@ export async function serveHost(
     Worker.create({
       ...common,
       taskQueue: leaseQueue(repository.queue),
-      activities: { takeSeat },
+      activities: { acquireLease },
       maxConcurrentActivityTaskPolls: 1,
       tuner: {
         activityTaskSlotSupplier: freeSlots(leases),

@@ -1,77 +1,84 @@
-import { setHandler } from '@temporalio/workflow';
-import { mustWorkAlone } from '../../domain/attempt/task-record.ts';
-import { landingLockHeld, type QueueEntry, queued, rearranged } from '../../domain/merge-queue/queue.ts';
-import type { RunEvent } from '../../domain/reporting/events.ts';
+import { CancellationScope, getExternalWorkflowHandle, setHandler } from '@temporalio/workflow';
+import {
+  landingLockHeld,
+  needsArranging,
+  type Placement,
+  type QueueRequest,
+  withArrangement,
+  withQueueRequest,
+} from '../../domain/merge-queue/queue.ts';
 import { isSignedObject } from '../../domain/run/signed-payload.ts';
-import { recordOf } from '../../domain/run/state.ts';
-import { performLocally } from '../shared/activities.ts';
-import { queueSignal } from '../shared/messages.ts';
-import type { ChildWorkflows } from './child-workflows.ts';
-import type { Run } from './run.ts';
+import type { WorkflowEvent } from '../../domain/run/workflow-events.ts';
+import { branch } from '../shared/activities.ts';
+import { positionSignal, queueSignal } from '../shared/messages.ts';
+import type { Run } from '../shared/run/run.ts';
 
-/** The loop's side of the merge queue: it decides what each attempt's work is checked on, and whose turn it is to land. */
+/** The run's side of the merge queue. It decides what each candidate is checked on, and which may land. */
 export class MergeQueue {
-  private told = 0;
-  private askedToYield = 0;
+  private positionsSent = 0;
+  /** The workflow id of each entry's verification, by sequence number. */
+  private readonly verifications = new Map<number, string>();
 
-  constructor(
-    private readonly run: Run,
-    private readonly team: ChildWorkflows,
-  ) {
-    const description = 'Sent by an attempt: it joins or leaves the merge queue. Ignored unless signed.';
+  constructor(private readonly run: Run) {
     setHandler(
       queueSignal,
       (request) => {
-        if (!isSignedObject(request)) return;
-        run.update(queued(run.state, request));
-        run.nudged = true;
+        if (!isSignedObject(request) || request.runId !== run.state.runId) return;
+        this.verifications.set(request.sequence, request.replyTo);
+        this.apply(request);
       },
-      { description },
+      { description: 'Sent by a verification to join or leave the merge queue. Ignored unless signed.' },
     );
   }
 
-  /** Gives the first entry its turn. `head` must have been read since the last turn ended. */
-  async advance(head: string): Promise<void> {
-    if (this.run.state.queue.length > 0) await this.arrange(head);
+  /** Removes the entry of a verification that has ended while its attempt goes on. */
+  remove(sequence: number): void {
+    this.apply({ runId: this.run.state.runId, sequence, candidate: null });
   }
 
-  /** While an entry has the turn, places those that have come behind it. */
-  async extend(): Promise<void> {
-    const { state } = this.run;
-    const [first] = state.queue;
-    if (!first || !landingLockHeld(state)) return;
-    if (first.tree !== null) return this.arrange(first.origin);
-    const crowded = state.limits.parallel > 1 && !mustWorkAlone(recordOf(state, first.taskId));
-    if (!crowded || this.askedToYield === first.sequence) return;
-    this.askedToYield = first.sequence;
-    this.tell(first, null);
+  private apply(request: QueueRequest): void {
+    this.run.update(withQueueRequest(this.run.state, request));
+    this.run.woken = true;
   }
 
-  private async arrange(head: string): Promise<void> {
+  /** Places the entries that have joined behind the holder of the landing lock. */
+  async arrangeBehindLock(): Promise<void> {
+    const [first] = this.run.state.queue;
+    if (first && landingLockHeld(this.run.state)) await this.arrange(first.origin);
+  }
+
+  /** Places every entry, and gives the first one the landing lock. `head` must have been read since the last landing. */
+  async arrange(head: string): Promise<void> {
     const { run } = this;
-    const { runId, queue } = run.state;
-    const { entries } = await performLocally('arrangeQueue', 'Arrange the merge queue', {
-      runId,
-      queue,
-      head,
-    });
+    if (!needsArranging(run.state.queue)) return;
+    const { entries } = await branch.arrangeQueue({ runId: run.state.runId, queue: run.state.queue, head });
     const before = run.state.queue;
-    const state = rearranged(run.state, entries);
-    const events: RunEvent[] = [];
-    for (const [index, entry] of state.queue.entries()) {
-      const { placement, turn, taskId, origin } = entry;
-      const moved = placement?.onto !== before[index]?.placement?.onto;
-      if (!placement || (!moved && turn === before[index]?.turn)) continue;
-      this.tell(entry, turn ? head : null);
+    const state = withArrangement(run.state, entries);
+    const events: WorkflowEvent[] = [];
+    for (const [index, { sequence, placement, hasLock, taskId, origin }] of state.queue.entries()) {
+      const earlier = before[index];
+      const moved = placement?.onto !== earlier?.placement?.onto;
+      if (!placement || (!moved && hasLock === earlier?.hasLock)) continue;
+      this.sendPosition(sequence, placement, hasLock ? head : null);
       const behind = state.queue.slice(0, index).map((ahead) => ahead.taskId);
-      if (moved && (placement.onto !== origin || before[index]?.placement))
+      if (moved && (placement.onto !== origin || earlier?.placement))
         events.push({ event: 'queued', taskId, behind, conflicts: placement.conflicts });
     }
     run.update(state, events);
   }
 
-  private tell({ sequence, stay, placement }: QueueEntry, head: string | null): void {
-    const projectCheck = this.run.state.project.check;
-    this.team.tell({ sequence, stay, number: ++this.told, placement, head, projectCheck });
+  private sendPosition(sequence: number, placement: Placement, head: string | null): void {
+    const { runId, project } = this.run.state;
+    const position = {
+      runId,
+      sequence,
+      number: ++this.positionsSent,
+      placement,
+      head,
+      projectCheck: project.check,
+    };
+    const verification = getExternalWorkflowHandle(this.verifications.get(sequence) ?? '');
+    // The signal fails if the verification has just ended, and then needs no position.
+    CancellationScope.nonCancellable(() => verification.signal(positionSignal, position)).catch(() => {});
   }
 }

@@ -1,99 +1,101 @@
-import { startChild } from '@temporalio/workflow';
-import { NO_STATS, tasksOf } from '../../domain/attempt/attempt.ts';
-import { agentEnded, attemptBegun, attemptEnded, interrupted } from '../../domain/attempt/transitions.ts';
-import { diagnosed, diagnosisBegun } from '../../domain/recovery/remediation.ts';
-import { attemptEndedEvents, begunEvents, diagnosisEndedEvents } from '../../domain/reporting/run-events.ts';
+import { isCancellation } from '@temporalio/workflow';
+import { NO_STATS, type TaskRef, tasksOf } from '../../domain/attempt/attempt.ts';
+import { attemptEnded } from '../../domain/attempt/end.ts';
+import { attemptStarted } from '../../domain/attempt/start.ts';
+import { diagnosed, diagnosisStarted } from '../../domain/recovery/remediation.ts';
 import { recordOf } from '../../domain/run/state.ts';
+import { agentEnded, interrupted } from '../../domain/run/transitions.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
+import {
+  agentStartedEvent,
+  attemptEndedEvents,
+  diagnosisEndedEvents,
+} from '../../domain/run/workflow-events.ts';
 import type { NextStep } from '../../domain/scheduling/next-step.ts';
 import { providerAccepted } from '../../domain/scheduling/provider-backoff.ts';
-import type { TaskResult, task } from '../attempt/index.ts';
 import type { RemediationResult, remediation } from '../remediation/index.ts';
-import { perform } from '../shared/activities.ts';
-import type { ChildWorkflows } from './child-workflows.ts';
-import { withinTime } from './deadline.ts';
-import { announce } from './hooks.ts';
-import type { Run } from './run.ts';
+import { commands } from '../shared/activities.ts';
+import { failureMessage, stopsTheRun } from '../shared/failure.ts';
+import { announce } from '../shared/run/announce.ts';
+import type { Run } from '../shared/run/run.ts';
+import { withinTime } from '../shared/run/time-budget.ts';
+import type { ActiveAgents } from './active-agents.ts';
+import { BuildAndVerify } from './build-and-verify.ts';
+import { runChild } from './child-workflows.ts';
+import type { MergeQueue } from './merge-queue.ts';
 
 type AttemptStep = Extract<NextStep, { kind: 'attempt' }>;
 
-const NEVER_BEGUN = { outcome: { kind: 'stopped' }, usage: NO_USAGE, stats: NO_STATS } as const;
+const NEVER_STARTED = { outcome: { kind: 'stopped' }, usage: NO_USAGE, stats: NO_STATS } as const;
 
-export async function attempt(
-  run: Run,
-  team: ChildWorkflows,
+export async function startAttempt(
+  { run, agents, queue }: { run: Run; agents: ActiveAgents; queue: MergeQueue },
   step: AttemptStep,
   base: string,
 ): Promise<void> {
-  const companions = await chooseCompanions(run, step, base);
-  const { state, input, promptContext, ...begun } = attemptBegun(
+  const batchedTasks = await chooseBatch(run, step, base);
+  const { state, active, input, promptContext } = attemptStarted(
     run.state,
-    { ...step, companions, base },
+    { ...step, batchedTasks, base },
     Date.now(),
   );
-  run.update(state, begunEvents(state, begun.active));
+  run.update(state, [agentStartedEvent(state, active)]);
   await announce(run);
-
-  team.start<TaskResult>(
-    begun.active,
-    `attempt-${input.key.number}`,
-    (options) => startChild<typeof task>('task', { ...options, args: [{ input, promptContext }] }),
-    (active, result = NEVER_BEGUN) => {
-      const after = attemptEnded(run.state, active, result, Date.now());
-      run.update(after, attemptEndedEvents(active, after, result, Date.now()));
+  agents.start(
+    active,
+    () => new BuildAndVerify(run, queue, active, promptContext).execute(input),
+    (agent, result = NEVER_STARTED) => {
+      const after = attemptEnded(run.state, agent, result, Date.now());
+      run.update(after, attemptEndedEvents(agent, after, result, Date.now()));
     },
   );
 }
 
-/** A check that passes before any work is done could not show that its task had been done beside the others. */
-async function chooseCompanions(
-  run: Run,
-  step: AttemptStep,
-  commit: string,
-): Promise<AttemptStep['companions']> {
-  if (step.companions.length === 0) return [];
+/** Batches only tasks whose checks fail before the work. A check that already passes could not show that its task was done. */
+async function chooseBatch(run: Run, step: AttemptStep, commit: string): Promise<TaskRef[]> {
+  if (step.batchedTasks.length === 0) return [];
   const request = {
     runId: run.state.runId,
     slot: step.slot,
     commit,
     taskIds: tasksOf(step).map(({ id }) => id),
   };
-  const start = () => perform('tryTaskChecks', "Try the tasks' checks before the work", request);
-  const { failing = [] } = (await run.during(withinTime(run, start))) ?? {};
-  return failing.includes(step.task.id) ? step.companions.filter(({ id }) => failing.includes(id)) : [];
+  const { failing = [] } = (await run.during(withinTime(run, () => commands.tryTaskChecks(request)))) ?? {};
+  return failing.includes(step.task.id) ? step.batchedTasks.filter(({ id }) => failing.includes(id)) : [];
 }
 
-export async function diagnose(
-  run: Run,
-  team: ChildWorkflows,
-  { record, ...start }: Extract<NextStep, { kind: 'diagnose' }>,
+export async function startDiagnosis(
+  { run, agents }: { run: Run; agents: ActiveAgents },
+  { record, ...resources }: Extract<NextStep, { kind: 'diagnose' }>,
   base: string,
 ): Promise<void> {
-  const { state, input, situation, ...begun } = diagnosisBegun(
+  const { state, active, input, context } = diagnosisStarted(
     run.state,
     record,
-    { ...start, base },
+    { ...resources, base },
     Date.now(),
   );
-  run.update(state, begunEvents(state, begun.active));
+  run.update(state, [agentStartedEvent(state, active)]);
   await announce(run);
-
-  team.start<RemediationResult>(
-    begun.active,
-    `diagnosis-${input.key.number}`,
-    (options) => startChild<typeof remediation>('remediation', { ...options, args: [{ input, situation }] }),
-    (active, { outcome, usage } = NEVER_BEGUN) => {
-      const ended = agentEnded(run.state, active, usage);
-      const finding = outcome.kind === 'diagnosed' || outcome.kind === 'failed' ? outcome : undefined;
-      const after =
-        outcome.kind === 'diagnosed' || outcome.kind === 'failed'
-          ? diagnosed(
-              providerAccepted(ended, active.provider, active.since),
-              recordOf(ended, record.taskId) ?? record,
-              outcome,
-            )
-          : interrupted(ended, active, outcome, Date.now());
-      run.update(after, diagnosisEndedEvents(active, after, finding, Date.now()));
+  const child = { type: 'remediation', name: 'diagnosis' };
+  const failed = (error: unknown): RemediationResult => {
+    if (isCancellation(error) || stopsTheRun(error)) throw error;
+    return { outcome: { kind: 'failed', reason: failureMessage(error, 400) }, usage: NO_USAGE };
+  };
+  agents.start(
+    active,
+    () => runChild<typeof remediation>(run, active, child, { input, context }).catch(failed),
+    (agent, result) => {
+      const { outcome, usage } = result ?? NEVER_STARTED;
+      const ended = agentEnded(run.state, agent, usage);
+      if (outcome.kind === 'diagnosed' || outcome.kind === 'failed') {
+        const accepted = providerAccepted(ended, agent.provider, agent.since);
+        const after = diagnosed(accepted, recordOf(ended, record.taskId) ?? record, outcome);
+        run.update(after, diagnosisEndedEvents(agent, after, outcome, Date.now()));
+      } else {
+        const after = interrupted(ended, agent, outcome, Date.now());
+        run.update(after, diagnosisEndedEvents(agent, after, undefined, Date.now()));
+      }
     },
   );
 }

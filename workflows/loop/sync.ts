@@ -1,80 +1,82 @@
-import type { SyncRequest, SyncResult } from '../../activities/contract.ts';
-import { isMarkedBlocked, mustWorkAlone } from '../../domain/attempt/task-record.ts';
-import { checkFound, projectChecked, withSchedule } from '../../domain/attempt/transitions.ts';
-import { setAsideEvents } from '../../domain/reporting/run-events.ts';
+import { CancellationScope, sleep } from '@temporalio/workflow';
+import type { ScheduleResult, SyncRequest, SyncResult } from '../../activities/contract.ts';
 import { freeSlot, type RunState, recordOf } from '../../domain/run/state.ts';
-import { freeSlotCount } from '../../domain/scheduling/next-step.ts';
-import { perform, performLocally } from '../shared/activities.ts';
-import type { Run } from './run.ts';
+import {
+  checkFound,
+  editsWritten,
+  projectChecked,
+  withOutdatedAgentsCancelled,
+  withSchedule,
+} from '../../domain/run/transitions.ts';
+import { setAsideEvents } from '../../domain/run/workflow-events.ts';
+import { schedulingInput } from '../../domain/scheduling/schedule-snapshot.ts';
+import { branch, commands } from '../shared/activities.ts';
+import { cancelWhen } from '../shared/cancellation.ts';
+import type { Run } from '../shared/run/run.ts';
 
-/** While an attempt is `landing`, the branch is its own, and the plan is only read. */
-export async function sync(run: Run, landing: boolean): Promise<Pick<SyncResult, 'head' | 'schedule'>> {
-  if (landing) {
-    const request = syncRequest(run.state);
-    const busy = [...request.busy, ...request.edits.map(({ taskId }) => taskId)];
-    const result = await performLocally('surveyPlan', 'Read the plan', { ...request, busy });
-    run.update(withSchedule(run.state, result.schedule, 0, [], true));
-    return result;
-  }
-  const synced = await syncQuickly(run);
+/** How long `ralph stop --now` waits for a git hook or a signing prompt. */
+const LAST_SYNC_TIMEOUT_MS = 3000;
+
+/** Takes in the user's plan edits and commits, writes the run's own edits, and delivers landed work. */
+export async function sync(run: Run): Promise<ScheduleResult> {
+  const synced = await syncWithoutRebase(run);
   if (synced) return synced;
-  const request = syncRequest(run.state);
-  return noteSync(
-    run,
-    request,
-    await run.during(
-      perform('rebaseAndSync', 'Rebase on your new commits', { ...request, slot: freeSlot(run.state) }),
-    ),
-  );
+  const request = { ...syncRequest(run.state), slot: freeSlot(run.state) };
+  return applySync(run, request, await run.during(commands.rebaseAndSync(request)));
 }
 
-/** Undefined when the user has made commits that the run's work must first be rebased on. */
-export async function syncQuickly(run: Run): Promise<SyncResult | undefined> {
+/** Reads what can start, and changes nothing in git. Tasks with unwritten edits are left out. */
+export async function readSchedule(run: Run): Promise<ScheduleResult> {
   const request = syncRequest(run.state);
-  const result = await performLocally('syncPlan', 'Read the plan, hand over landed work', request);
-  return 'needsRebase' in result ? undefined : noteSync(run, request, result);
+  const busy = [...request.busy, ...request.edits.map(({ taskId }) => taskId)];
+  const result = await branch.readSchedule({ ...request, busy });
+  run.update(withSchedule(run.state, result.schedule));
+  return result;
+}
+
+/** Delivers work that landed just before a cancellation, if that is quick. */
+export function syncBeforeStopping(run: Run): Promise<void> {
+  return CancellationScope.nonCancellable(async () => {
+    const synced = await cancelWhen([() => sleep(LAST_SYNC_TIMEOUT_MS)], () => syncWithoutRebase(run));
+    if (!synced)
+      run.update({
+        ...run.state,
+        undelivered: { code: synced === null ? 'needs_rebase' : 'sync_interrupted' },
+      });
+  });
+}
+
+/** Null if the user has new commits, on which the run's work must first be rebased. */
+async function syncWithoutRebase(run: Run): Promise<SyncResult | null> {
+  const request = syncRequest(run.state);
+  const result = await branch.syncPlan(request);
+  return 'needsRebase' in result ? null : applySync(run, request, result);
 }
 
 function syncRequest(state: RunState): SyncRequest {
-  const { runId, counts, records, edits, project, active, limits } = state;
-  const held = records.map((record) => {
-    const { taskId, fingerprint, setAside, contested: files } = record;
-    return {
-      taskId,
-      fingerprint,
-      setAside,
-      files,
-      alone: mustWorkAlone(record),
-      marked: isMarkedBlocked(record),
-    };
-  });
+  const { runId, counts, edits, project, active } = state;
   return {
+    ...schedulingInput(state),
     runId,
-    held,
     edits,
     first: counts === null,
     projectCheck: project.check,
     greenAt: project.check === 'green' ? project.checkedAt : null,
-    busy: active.flatMap(({ key, companions }) => [key.taskId, ...companions]),
-    parallel: limits.parallel,
-    freeSlots: freeSlotCount(state),
+    activeSequences: active.map(({ key }) => key.sequence),
   };
 }
 
-function noteSync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
-  const known = result.hasProjectCheck ? checkFound(run.state) : run.state;
-  const state = withSchedule(
-    result.stillGreen ? projectChecked(known, result.head, true) : known,
-    result.schedule,
-    edits.length,
-    result.unedited,
-    false,
-  );
+function applySync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
+  const { head, schedule, unedited, undelivered } = result;
+  let state = result.hasProjectCheck ? checkFound(run.state) : run.state;
+  if (result.stillGreen) state = projectChecked(state, head, true);
+  state = withOutdatedAgentsCancelled(withSchedule(state, schedule), schedule);
+  state = editsWritten(state, edits.length, unedited);
   run.update(
-    { ...state, undelivered: result.undelivered },
-    result.unedited.flatMap((id) => setAsideEvents(recordOf(state, id))),
+    { ...state, undelivered },
+    unedited.flatMap((id) => setAsideEvents(recordOf(state, id))),
   );
-  // The survey may have chosen one of those very tasks.
-  run.nudged ||= result.unedited.length > 0;
+  // The schedule may offer a task that has just been set aside, so start a new pass.
+  run.woken ||= unedited.length > 0;
   return result;
 }

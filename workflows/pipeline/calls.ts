@@ -1,110 +1,108 @@
 import { CancellationScope, isCancellation } from '@temporalio/workflow';
-import type { AskRequest, AskResult, BranchRange, PipelineCall } from '../../activities/contract.ts';
-import { interrupted, withUsage } from '../../domain/attempt/transitions.ts';
-import type { RunEvent } from '../../domain/reporting/events.ts';
-import { backoffEvents } from '../../domain/reporting/run-events.ts';
-import { budgetEnding, budgetLeft } from '../../domain/run/budget.ts';
-import type { Ending } from '../../domain/run/stop-reason.ts';
+import type { AskRequest, AskResult, BranchRange } from '../../activities/contract.ts';
+import type { ProviderName } from '../../domain/agent/provider.ts';
+import type { Interruption } from '../../domain/attempt/outcome.ts';
+import type { PipelineCall } from '../../domain/pipeline/pipeline.ts';
+import { describeCall } from '../../domain/reporting/pipeline-text.ts';
+import { budgetLeft, budgetStop } from '../../domain/run/budget.ts';
+import type { RunState } from '../../domain/run/state.ts';
+import type { StopReason } from '../../domain/run/stop-reason.ts';
+import { interrupted, withUsage } from '../../domain/run/transitions.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
-import { freeProvider, providerAccepted, waitingFor } from '../../domain/scheduling/provider-backoff.ts';
-import { withinTime } from '../loop/deadline.ts';
-import { sleepUntil } from '../loop/lifecycle.ts';
-import type { Run } from '../loop/run.ts';
-import { perform } from '../shared/activities.ts';
-import { performRole } from '../shared/agent-activity.ts';
+import { backoffEvents, type WorkflowEvent } from '../../domain/run/workflow-events.ts';
+import { backoffEnd } from '../../domain/scheduling/next-step.ts';
+import { freeProvider, providerAccepted } from '../../domain/scheduling/provider-backoff.ts';
+import { agents, cleanup } from '../shared/activities.ts';
+import { runAgentActivity } from '../shared/agent-activity.ts';
+import type { Run } from '../shared/run/run.ts';
+import { withinTime } from '../shared/run/time-budget.ts';
+import { sleepUntil } from '../shared/run/waiting.ts';
 import { withLease } from '../shared/worker-lease.ts';
 
-export type CallAnswer = Extract<AskResult['outcome'], { kind: 'answered' | 'failed' }>;
+export type CallAnswer = Exclude<AskResult['outcome'], Interruption>;
 
 /**
- * Puts calls to read-only agents, all at once, and each again while its answer is refused. Returns their
- * answers in order; or `again` or an ending, if the provider, the budget or a person has come between.
+ * Makes the calls in parallel, and repeats each one whose answer is refused, up to `tries` times. Returns the
+ * answers in order. If the provider, the budget or a person interrupts, it returns `again` or a stop reason.
  */
 export async function askAll(
   run: Run,
-  branch: BranchRange,
+  range: BranchRange,
   calls: readonly PipelineCall[],
   tries: number,
-): Promise<CallAnswer[] | 'again' | Ending> {
+): Promise<CallAnswer[] | 'again' | StopReason> {
   const answers = new Map<PipelineCall, CallAnswer>();
   for (let tried = 0; tried < tries; tried++) {
     const open = calls.filter((call) => answers.get(call)?.kind !== 'answered');
     if (open.length === 0) break;
-    const overspent = budgetEnding(run.state, Date.now());
+    const overspent = budgetStop(run.state, Date.now());
     if (overspent) return overspent;
     const free = freeProvider(run.state, Date.now());
-    if (!free) {
-      const deadline = Date.now() + (budgetLeft(run.state, Date.now()).timeMs ?? Number.POSITIVE_INFINITY);
-      return (await sleepUntil(run, Math.min(waitingFor(run.state)?.until ?? 0, deadline))) ?? 'again';
-    }
+    if (!free) return (await sleepUntil(run, backoffEnd(run.state, Date.now()))) ?? 'again';
 
-    const { runId, sequence, pipeline, reviewer } = run.state;
-    const provider = open[0]?.kind === 'review' ? (reviewer ?? free) : free;
-    const { costUsd, tokens, timeMs } = budgetLeft(run.state, Date.now());
-    // They spend at once, so each gets its share.
-    const allowance = {
-      costUsd: costUsd && costUsd / open.length,
-      tokens: tokens && Math.ceil(tokens / open.length),
-      timeMs,
-    };
-    const requests = open.map(
-      (call, lane): AskRequest => ({
-        runId,
-        pipelineId: pipeline?.id ?? '',
-        head: branch.head,
-        base: branch.base,
-        call,
-        lane,
-        provider,
-        allowance,
-        sequence: sequence + lane + 1,
-        repair: tried > 0,
-      }),
-    );
-    run.update({ ...run.state, sequence: sequence + open.length });
+    const provider = open[0]?.kind === 'review' ? (run.state.reviewer ?? free) : free;
+    const requests = requestsFor(run.state, open, { ...range, provider, repair: tried > 0 });
+    run.update({ ...run.state, sequence: run.state.sequence + open.length });
     const results = await askTogether(run, requests);
     if (!results) return 'again';
 
-    const warnings: RunEvent[] = [];
-    for (const [index, { outcome }] of results.entries()) {
+    let { state } = run;
+    let interruption: Interruption | undefined;
+    const warnings: WorkflowEvent[] = [];
+    for (const [index, { outcome, usage }] of results.entries()) {
       const call = open[index] as PipelineCall;
+      state = withUsage(state, usage);
       if (outcome.kind === 'answered' || outcome.kind === 'failed') answers.set(call, outcome);
-      if (outcome.kind === 'failed')
-        warnings.push({
-          event: 'warning',
-          type: call.kind,
-          message: `The ${labelOf(call)} failed: ${outcome.reason}.`,
-        });
+      else interruption ??= outcome;
+      if (outcome.kind === 'failed') warnings.push({ event: 'call_failed', call, detail: outcome.reason });
     }
-    const [hindrance] = results.flatMap(({ outcome }) =>
-      outcome.kind === 'answered' || outcome.kind === 'failed' ? [] : outcome,
-    );
-    const paid = results.reduce((state, { usage }) => withUsage(state, usage), run.state);
-    const state = hindrance
-      ? interrupted(paid, { provider, released: true, since: Date.now() }, hindrance, Date.now())
-      : providerAccepted(paid, provider, Date.now());
-    run.update(state, [...warnings, ...backoffEvents({ provider }, state, Date.now())]);
-    if (hindrance) return 'again';
+    state = interruption
+      ? interrupted(state, { provider, cancelRequested: true, since: Date.now() }, interruption, Date.now())
+      : providerAccepted(state, provider, Date.now());
+    run.update(state, [...warnings, ...backoffEvents(provider, state, Date.now())]);
+    if (interruption) return 'again';
   }
   return calls.map((call) => answers.get(call) as CallAnswer);
 }
 
-const labelOf = ({ kind, lens }: PipelineCall): string =>
-  lens ? `${lens} ${kind}` : kind === 'analyze' ? 'gap analysis' : kind;
+function requestsFor(
+  state: RunState,
+  calls: readonly PipelineCall[],
+  { head, base, provider, repair }: BranchRange & { provider: ProviderName; repair: boolean },
+): AskRequest[] {
+  const { costUsd, tokens, timeMs } = budgetLeft(state, Date.now());
+  // The calls spend at the same time, so each gets an equal share.
+  const allowance = {
+    costUsd: costUsd && costUsd / calls.length,
+    tokens: tokens && Math.ceil(tokens / calls.length),
+    timeMs,
+  };
+  const common = {
+    runId: state.runId,
+    pipelineId: state.pipeline?.id ?? '',
+    head,
+    base,
+    provider,
+    allowance,
+    repair,
+  };
+  return calls.map((call, slot) => ({ ...common, call, slot, sequence: state.sequence + slot + 1 }));
+}
 
 function ask(request: AskRequest): Promise<AskResult> {
-  return withLease(
+  return withLease<AskResult>(
     { runId: request.runId, taskId: null },
     (lease) =>
-      performRole('ask', `Agent: ${labelOf(request.call)}`, {
-        ...request,
-        ...(lease && { lease, lane: lease.slot }),
-      }),
+      runAgentActivity(
+        agents.ask,
+        `Agent: ${describeCall(request.call)}`,
+        lease ? { ...request, lease, slot: lease.slot } : request,
+      ),
     async () => ({ outcome: { kind: 'lost' }, usage: NO_USAGE }),
   );
 }
 
-/** Undefined if the run's time ran out. Agents that are cut short are ended, and what they spent is booked. */
+/** Returns undefined if the time budget ran out. Interrupted agents are stopped, and their usage is counted. */
 async function askTogether(run: Run, requests: readonly AskRequest[]): Promise<AskResult[] | undefined> {
   let results: AskResult[] | undefined;
   try {
@@ -118,12 +116,9 @@ async function askTogether(run: Run, requests: readonly AskRequest[]): Promise<A
     return results;
   } finally {
     if (!results) {
-      const request = {
-        runId: run.state.runId,
-        calls: requests.map(({ call, sequence }) => ({ name: call.name, sequence })),
-      };
+      const calls = requests.map(({ call, sequence }) => ({ name: call.name, sequence }));
       const { usage } = await CancellationScope.nonCancellable(() =>
-        perform('endCalls', 'End the agents', request),
+        cleanup.endCalls({ runId: run.state.runId, calls }),
       );
       run.update(withUsage(run.state, usage));
     }

@@ -1,60 +1,95 @@
-import { CancellationScope, continueAsNew, isCancellation } from '@temporalio/workflow';
-import { entered, type PipelineState } from '../../domain/pipeline/pipeline.ts';
-import { awaitsPerson, type Ending, STOPPED } from '../../domain/run/stop-reason.ts';
-import { handleMessages } from '../loop/commands.ts';
-import { awaitPerson, conclude, historyIsLong, settle, sleepUntil } from '../loop/lifecycle.ts';
-import { Run } from '../loop/run.ts';
-import { trusted } from '../shared/activities.ts';
-import { failureEnding } from '../shared/failure.ts';
-import type { LoopInput } from '../shared/messages.ts';
-import { PHASE_HANDLERS } from './phases.ts';
+import { isCancellation } from '@temporalio/workflow';
+import {
+  type PhaseName,
+  type PipelineState,
+  phaseEntered,
+  withPipeline,
+} from '../../domain/pipeline/pipeline.ts';
+import { budgetStop } from '../../domain/run/budget.ts';
+import { awaitsPerson, STOP_REQUESTED, type StopReason } from '../../domain/run/stop-reason.ts';
+import { Scheduler } from '../loop/scheduler.ts';
+import { isCancelled } from '../shared/cancellation.ts';
+import { errorStop } from '../shared/failure.ts';
+import type { RunInput } from '../shared/messages.ts';
+import { type RunDriver, runUntilClosed } from '../shared/run/lifecycle.ts';
+import { Run } from '../shared/run/run.ts';
+import { withinTimeAndGrace } from '../shared/run/time-budget.ts';
+import { awaitPerson, sleepUntil } from '../shared/run/waiting.ts';
+import { PHASE_HANDLERS, type PhaseResult } from './phases.ts';
 
-/** Scaffold → loop → review ⟲ fix → publish, or some of these alone. Its state is a run's, which it lends to the loop. */
-export async function pipeline(input: LoopInput): Promise<Ending> {
-  const run = new Run(trusted(input, "the workflow's input"));
-  handleMessages(run);
-
-  let ending: Ending | undefined;
-  try {
-    do ending = await advance(run);
-    while (!ending && !historyIsLong());
-  } catch (error) {
-    ending = isCancellation(error) ? STOPPED : failureEnding(error, true);
-  }
-  if (ending) conclude(run, ending);
-  await settle(run, ending);
-  return ending ?? continueAsNew<typeof pipeline>(run.toInput());
+/** A run with phases: scaffold, loop, review and fix, then publish. A side job runs only some of them. */
+export function pipeline(input: RunInput): Promise<StopReason> {
+  const run = new Run(input);
+  return runUntilClosed(run, new PhaseDriver(run));
 }
 
-/** Runs the present phase. Every phase may be run again, and then repeats no agent's call that was answered. */
-async function advance(run: Run): Promise<Ending | undefined> {
-  run.nudged = false;
-  const { stopping, paused, ending } = run.state;
-  const { phase } = run.state.pipeline as PipelineState;
-  if (stopping || CancellationScope.current().consideredCancelled) return STOPPED;
-  if (ending) return wait(run, ending);
-  // The loop serves some requests during a pause.
-  if (paused && phase !== 'loop') return sleepUntil(run, null);
+/** Any phase can be run again from its start. It then repeats no agent call that already has an answer. */
+class PhaseDriver implements RunDriver {
+  private readonly scheduler: Scheduler;
 
-  const turn = await PHASE_HANDLERS[phase](run, run.state.pipeline as PipelineState);
-  if (turn === 'again') return undefined;
-  if (typeof turn === 'object' && 'reason' in turn) {
-    if (!awaitsPerson(turn)) return turn;
-    // A request that came while the phase ran may have settled it already.
-    const closed = run.nudged ? undefined : await wait(run, turn);
-    // Whatever a person does about tasks that were left, or about the review's findings, the loop takes up.
-    const { route, approved } = run.state.pipeline as PipelineState;
-    const back = (phase === 'end' || phase === 'review') && approved !== phase && route.includes('loop');
-    if (!closed && back) run.update(entered(run.state, 'loop', Date.now()));
+  constructor(private readonly run: Run) {
+    this.scheduler = new Scheduler(run);
+  }
+
+  private get pipeline(): PipelineState {
+    return this.run.state.pipeline as PipelineState;
+  }
+
+  async advance(): Promise<StopReason | undefined> {
+    const { run } = this;
+    const { phase } = this.pipeline;
+    // The scheduler handles stops and pauses itself, since its agents must end first.
+    if (phase === 'loop') return this.follow(phase, await this.advanceLoop());
+
+    const { stopping, paused, stopReason } = run.state;
+    if (stopping || isCancelled()) return STOP_REQUESTED;
+    if (stopReason) return this.waitOrClose(stopReason);
+    if (paused) return sleepUntil(run, null);
+    const result = await withinTimeAndGrace(run, () => PHASE_HANDLERS[phase](run, this.pipeline));
+    return this.follow(phase, result ?? budgetStop(run.state, Date.now()) ?? 'again');
+  }
+
+  private async advanceLoop(): Promise<PhaseResult> {
+    const { run } = this;
+    const stopReason = await this.scheduler.advance();
+    if (!stopReason) return 'again';
+    if (!['done', 'set_aside', 'red'].includes(stopReason.reason)) return stopReason;
+    run.update(withPipeline(run.state, { unfinished: stopReason.reason === 'done' ? null : stopReason }));
+    return run.state.counts?.done ? 'next' : 'end';
+  }
+
+  private async follow(phase: PhaseName, result: PhaseResult): Promise<StopReason | undefined> {
+    const { run } = this;
+    if (result === 'again') return undefined;
+    if (typeof result === 'string' || 'after' in result) {
+      run.update(phaseEntered(run.state, result === 'next' ? { after: phase } : result, Date.now()));
+      run.update(run.state, [{ event: 'phase', phase: this.pipeline.phase }]);
+      return undefined;
+    }
+    if (!awaitsPerson(result)) return result;
+    // A command that arrived during the phase may already have dealt with the cause.
+    const closed = run.woken ? undefined : await this.waitOrClose(result);
+    // After a command about leftover tasks or the review's findings, the loop picks up whatever has changed.
+    const { route, approved } = this.pipeline;
+    const backToLoop =
+      (phase === 'end' || phase === 'review') && approved !== phase && route.includes('loop');
+    if (!closed && backToLoop) run.update(phaseEntered(run.state, 'loop', Date.now()));
     return closed;
   }
-  const state = entered(run.state, turn === 'next' ? { after: phase } : turn, Date.now());
-  run.update(state, [{ event: 'phase', phase: (state.pipeline as PipelineState).phase }]);
-  return undefined;
-}
 
-/** Only a whole pipeline stays open for a person; a command that runs some of its phases is simply given again. */
-async function wait(run: Run, ending: Ending): Promise<Ending | undefined> {
-  if (run.state.pipeline?.job === 'pipeline') return awaitPerson(run, ending);
-  return { ...ending, reason: 'error', next: ending.next.replace('`ralph resume`', 'this command again') };
+  /** Only a whole pipeline stays open for a person. A side job fails, and is simply run again. */
+  private async waitOrClose(stopReason: StopReason): Promise<StopReason | undefined> {
+    return this.pipeline.job === 'pipeline'
+      ? awaitPerson(this.run, stopReason)
+      : { ...stopReason, reason: 'error' };
+  }
+
+  hasPendingWork(): boolean {
+    return this.scheduler.hasPendingWork();
+  }
+
+  async abort(error: unknown): Promise<StopReason> {
+    if (this.pipeline.phase === 'loop') return this.scheduler.abort(error);
+    return isCancellation(error) ? STOP_REQUESTED : errorStop(error, true);
+  }
 }

@@ -1,87 +1,74 @@
+// Typed proxies, one for each group of activities that shares timeouts and retries.
 import {
   ActivityCancellationType,
+  type ActivityInterfaceFor,
   type ActivityOptions,
-  ApplicationFailure,
-  CancellationScope,
-  scheduleActivity,
-  scheduleLocalActivity,
-  workflowInfo,
+  type LocalActivityInterfaceFor,
+  proxyActivities,
+  proxyLocalActivities,
 } from '@temporalio/workflow';
-import type { Activities as Local, RemoteActivities } from '../../activities/contract.ts';
-import { HOST_TIMEOUT_MS, leaseQueue, type WorkerLease } from '../../domain/remote/lease.ts';
-import { isSignedObject, UNSIGNED_INPUT } from '../../domain/run/signed-payload.ts';
+import type {
+  AgentActivities,
+  BranchActivities,
+  CleanupActivities,
+  CommandActivities,
+  ConversationActivities,
+  FileActivities,
+  LeaseActivities,
+  NotificationActivities,
+  PublishActivities,
+  TeamActivities,
+} from '../../activities/contract.ts';
+import { isTeamRun, SAME_HOST } from './routing.ts';
 
-type Activities = Local & RemoteActivities;
+/**
+ * Most of these attempts are for worker restarts, and for obstacles such as a full disk. An unexpected
+ * error becomes non-retryable after a few attempts; see activities/wrapper.ts.
+ */
+const RETRY = { initialInterval: '200ms', maximumInterval: '10s', maximumAttempts: 200 } as const;
 
-const OPTIONS: ActivityOptions = {
-  // Every process has its own timeout from the settings; the heartbeat is what notices a dead worker.
-  startToCloseTimeout: '30 days',
+const SHORT = {
+  startToCloseTimeout: '1 hour',
+  // A missed heartbeat is how a dead worker is noticed.
   heartbeatTimeout: '15s',
-  // The worker gives up much sooner on real errors. This many attempts are for crashes.
-  retry: { initialInterval: '200ms', maximumInterval: '10s', maximumAttempts: 200 },
-  // A stop is reported only once the processes are gone.
+  retry: RETRY,
+  // A cancelled activity ends only when its processes have.
   cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-};
+} satisfies ActivityOptions;
 
-const agentRetry = { ...OPTIONS.retry, initialInterval: '1s' } as const;
-/** Where they differ. An agent is retried when its provider has an outage, and a notice when its webhook has. */
-const RETRIES: Partial<Record<keyof Activities, ActivityOptions['retry']>> = {
-  runAgent: agentRetry,
-  diagnose: agentRetry,
-  review: agentRetry,
-  runPrelude: agentRetry,
-  ask: agentRetry,
-  publishBranch: agentRetry,
-  takeSeat: { ...OPTIONS.retry, maximumAttempts: Number.POSITIVE_INFINITY },
-  notify: { initialInterval: '1s', maximumAttempts: 3 },
-};
+/** The process that the activity supervises has its own timeout, from the user's settings. */
+const SUPERVISED = { ...SHORT, startToCloseTimeout: '30 days' } satisfies ActivityOptions;
 
-/** Anyone who reaches the server can start a workflow or complete an activity; only signed data is acted on. */
-export function trusted<Value>(value: Value, what: string): Value {
-  if (isSignedObject(value)) return value;
-  throw ApplicationFailure.nonRetryable(
-    `Refused ${what}: it is not signed with ralph's key.`,
-    UNSIGNED_INPUT,
-  );
-}
+/** Leaves a remote service a moment to recover from an outage. */
+const REMOTE_RETRY = { ...RETRY, initialInterval: '1s' } as const;
 
-type Name = keyof Activities;
-export type Request<N extends Name> = Parameters<Activities[N]>[0];
-export type Result<N extends Name> = Awaited<ReturnType<Activities[N]>>;
+export const agents = proxyActivities<AgentActivities>({ ...SUPERVISED, retry: REMOTE_RETRY });
+export const commands = proxyActivities<CommandActivities>(SUPERVISED);
+export const conversation = proxyActivities<ConversationActivities>(SUPERVISED);
+export const cleanup = proxyActivities<CleanupActivities>(SHORT);
+export const branch = proxyActivities<BranchActivities>({ ...SHORT, taskQueue: SAME_HOST });
+export const publishing = proxyActivities<PublishActivities>({ ...SHORT, retry: REMOTE_RETRY });
+export const team = proxyActivities<TeamActivities>(SHORT);
 
-/** Whatever has a seat goes to the host of that seat, which is taken for lost if it does not take it up. */
-function routeOf(name: Name, request: object): Partial<ActivityOptions> {
-  if (name === 'takeSeat') return { taskQueue: leaseQueue(workflowInfo().taskQueue) };
-  const { input, lease = input?.lease } = request as { lease?: WorkerLease; input?: { lease?: WorkerLease } };
-  return lease ? { taskQueue: lease.queue, scheduleToStartTimeout: HOST_TIMEOUT_MS } : {};
-}
+export const notifications = proxyActivities<NotificationActivities>({
+  ...SHORT,
+  startToCloseTimeout: '1 minute',
+  retry: { initialInterval: '1s', maximumAttempts: 3 },
+});
 
-/** Runs an activity. The summary labels it in Temporal's UI. */
-export async function perform<N extends Name>(
-  name: N,
-  summary: string,
-  request: Request<N>,
-): Promise<Result<N>> {
-  return trusted(
-    await scheduleActivity<Result<N>>(name, [request], {
-      ...OPTIONS,
-      ...routeOf(name, request),
-      retry: RETRIES[name] ?? OPTIONS.retry,
-      summary,
-    }),
-    `the result of ${name}`,
-  );
-}
+/** A lease is waited for as long as every host is busy, or unable to run the agent. */
+export const leases = proxyActivities<LeaseActivities>({
+  ...SHORT,
+  retry: { ...RETRY, maximumAttempts: Number.POSITIVE_INFINITY },
+});
 
-/** For brief bookkeeping: a local activity saves a round trip, and its input stays out of the history. */
-export async function performLocally<N extends Name>(
-  name: N,
-  summary: string,
-  request: Request<N>,
-): Promise<Result<N>> {
-  const options = { startToCloseTimeout: '30m', retry: OPTIONS.retry, summary } as const;
-  const result = await CancellationScope.nonCancellable(() =>
-    scheduleLocalActivity<Result<N>>(name, [request], options),
-  );
-  return trusted(result, `the result of ${name}`);
+const localFiles = proxyLocalActivities<FileActivities>({ startToCloseTimeout: '10 minutes', retry: RETRY });
+const teamFiles = proxyActivities<FileActivities>({ ...SHORT, taskQueue: SAME_HOST });
+
+/**
+ * These are local activities, which saves a round trip and keeps their input out of the history. On a team's
+ * workers they also fetch and push, so there they are ordinary activities.
+ */
+export function files(): LocalActivityInterfaceFor<FileActivities> | ActivityInterfaceFor<FileActivities> {
+  return isTeamRun() ? teamFiles : localFiles;
 }

@@ -1,23 +1,31 @@
-import { ChildWorkflowCancellationType, executeChild, workflowInfo } from '@temporalio/workflow';
+import { type ActivityOptions, executeChild, workflowInfo } from '@temporalio/workflow';
 import type { ConversationRequest } from '../../activities/contract.ts';
 import type { agent } from '../agent/index.ts';
-import { perform, type Request, type Result } from './activities.ts';
 
-type RoleActivity = 'runAgent' | 'review' | 'diagnose' | 'runPrelude' | 'ask';
+interface AgentActivity<Request, Result> {
+  executeWithOptions(options: ActivityOptions, args: [Request]): Promise<Result>;
+}
 
-/** Runs an activity that has an agent in it. The built-in agent works as a child, between two runs of the activity. */
-export async function performRole<Name extends RoleActivity>(
-  name: Name,
+function needsConversation(result: object): result is ConversationRequest {
+  return 'conversation' in result;
+}
+
+/**
+ * Runs an activity that starts an agent. If that is the built-in agent, the activity only prepares a
+ * conversation. The conversation runs as a child workflow, and the activity then runs again to read its result.
+ */
+export async function runAgentActivity<Request, Result extends object>(
+  activity: AgentActivity<Request, Result | ConversationRequest>,
   summary: string,
-  request: Request<Name>,
-): Promise<Exclude<Result<Name>, ConversationRequest>> {
+  request: NoInfer<Request>,
+): Promise<Result> {
   for (let label = summary; ; label = `${summary}: its result`) {
-    const result: Result<RoleActivity> = await perform(name, label, request);
-    if (!('conversation' in result)) return result as Exclude<Result<Name>, ConversationRequest>;
+    const result = await activity.executeWithOptions({ summary: label }, [request]);
+    if (!needsConversation(result)) return result;
+    const { name, conversation } = result;
     await executeChild<typeof agent>('agent', {
-      workflowId: `${workflowInfo().workflowId}/${result.name}`,
-      args: [result.conversation],
-      cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
+      workflowId: `${workflowInfo().workflowId}/${name}`,
+      args: [conversation],
       workflowTaskTimeout: workflowInfo().taskTimeoutMs,
       staticSummary: summary,
     });

@@ -1,26 +1,29 @@
-import type { QueryDefinition, SignalDefinition } from '@temporalio/common';
+// The client imports this file too. It uses no `defineSignal`, so that the client need not load the workflow runtime.
+import type { SignalDefinition } from '@temporalio/workflow';
 import type { QueuePosition, QueueRequest } from '../../domain/merge-queue/queue.ts';
 import type { RunState } from '../../domain/run/state.ts';
 
-// The signals are the requests of domain/run/commands.ts. This is written out rather than made by defineQuery,
-// so that the CLI does not load the workflow runtime.
-export const stateQuery = { type: 'query', name: 'state' } as QueryDefinition<RunState>;
+/** From a verification to its run, with the workflow id to answer to. Ignored unless signed. */
+export const queueSignal = { type: 'signal', name: 'queue' } as SignalDefinition<
+  [QueueRequest & { replyTo: string }]
+>;
+/** From a run to a verification. Ignored unless signed. */
+export const positionSignal = { type: 'signal', name: 'position' } as SignalDefinition<[QueuePosition]>;
 
-/** Between the loop and its attempts. Each is ignored unless signed. */
-export const queueSignal = { type: 'signal', name: 'queue' } as SignalDefinition<[QueueRequest]>;
-export const placeSignal = { type: 'signal', name: 'place' } as SignalDefinition<[QueuePosition]>;
-
-/** To the built-in agent. The answer itself is in its transcript. */
+/** Tells the built-in agent that its transcript has a new answer. */
 export const answeredSignal = { type: 'signal', name: 'answered' } as SignalDefinition;
 
 /** Keyword search attributes, by which Temporal's UI can list and filter runs. */
 export const SEARCH_ATTRIBUTES = ['RalphProject', 'RalphPhase', 'RalphTask'] as const;
 export type SearchAttribute = (typeof SEARCH_ATTRIBUTES)[number];
 
-export interface LoopInput {
+/** The input of the `loop` and `pipeline` workflows. */
+export interface RunInput {
   state: RunState;
-  /** Updates of the mirror so far. */
+  /** How many times the state has been published. */
   revision: number;
-  /** The value of `RalphProject`; null on a server that lacks ralph's search attributes. */
+  /** The value of `RalphProject`, or null if the server does not have ralph's search attributes. */
   project: string | null;
+  /** The ids of the commands received, so that none can be replayed. */
+  commandIds?: string[];
 }

@@ -1,44 +1,46 @@
 import { ApplicationFailure, CancellationScope, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
-import type { AgentInput } from '../../domain/attempt/attempt.ts';
-import { LEASE_LOST, SHARED_PREFIX, type WorkerLease } from '../../domain/remote/lease.ts';
-import { perform, type Request } from './activities.ts';
+import type { InRun } from '../../activities/contract.ts';
+import type { SlotInput } from '../../domain/attempt/attempt.ts';
+import { LEASE_LOST, leaseQueue, type WorkerLease } from '../../domain/remote/lease.ts';
+import { leases, team } from './activities.ts';
+import { isCancelled } from './cancellation.ts';
+import { isTeamRun } from './routing.ts';
 
-const hasHosts = (): boolean => workflowInfo().workflowId.startsWith(SHARED_PREFIX);
-
-/** Whether work that had a seat failed because its host has gone silent, or has given the seat up. */
-export function isLost(error: unknown): boolean {
-  if (!(error instanceof Error) || !hasHosts()) return false;
-  const disowned = error instanceof ApplicationFailure && error.type === LEASE_LOST;
-  return disowned || error instanceof TimeoutFailure || isLost(error.cause);
+/** Whether leased work failed because its host stopped answering, or gave up the lease. */
+export function isHostLost(error: unknown): boolean {
+  if (!(error instanceof Error) || !isTeamRun()) return false;
+  const givenUp = error instanceof ApplicationFailure && error.type === LEASE_LOST;
+  return givenUp || error instanceof TimeoutFailure || isHostLost(error.cause);
 }
 
-/** Waits for a free slot on any host, and holds it for `work`. A checkout's own worker needs no asking. */
+/** Waits for a free slot on any of a team's hosts, and holds it during `work`. A local run needs no lease. */
 export async function withLease<Result>(
-  request: Request<'takeSeat'>,
+  request: InRun & { taskId: string | null },
   work: (lease: WorkerLease | undefined) => Promise<Result>,
-  ifLost: () => Promise<Result>,
+  ifHostLost: () => Promise<Result>,
 ): Promise<Result> {
-  if (!hasHosts()) return work(undefined);
-  const lease = await perform('takeSeat', 'Wait for a free slot', request);
+  if (!isTeamRun()) return work(undefined);
+  const options = { summary: 'Wait for a free slot', taskQueue: leaseQueue(workflowInfo().taskQueue) };
+  const lease = await leases.acquireLease.executeWithOptions(options, [request]);
   let lost = false;
   try {
     return await work(lease);
   } catch (error) {
-    lost = isLost(error);
+    lost = isHostLost(error);
     if (!lost) throw error;
-    return await ifLost();
+    return await ifHostLost();
   } finally {
-    // A host frees by itself a seat that it is not told of.
-    const leave = () => perform('leaveSeat', 'Free the slot', { runId: request.runId, lease });
-    if (!lost) await CancellationScope.nonCancellable(leave).catch(() => {});
+    // If this fails, the host frees the slot by itself later.
+    const release = () => team.releaseLease({ runId: request.runId, lease });
+    if (!lost) await CancellationScope.nonCancellable(release).catch(() => {});
   }
 }
 
-export function withLeaseIn<Order extends AgentInput>(input: Order, lease: WorkerLease | undefined): Order {
+export function onLease<Input extends SlotInput>(input: Input, lease: WorkerLease | undefined): Input {
   return lease ? { ...input, lease, slot: lease.slot } : input;
 }
 
-/** A stop that meets a lost host is still a stop. */
-export function loss(): { kind: 'lost' | 'stopped' } {
-  return { kind: CancellationScope.current().consideredCancelled ? 'stopped' : 'lost' };
+/** If a host is lost while its work is being cancelled, the work counts as stopped. */
+export function hostLostOutcome(): { kind: 'lost' | 'stopped' } {
+  return { kind: isCancelled() ? 'stopped' : 'lost' };
 }

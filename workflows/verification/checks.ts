@@ -1,73 +1,84 @@
 import { setCurrentDetails } from '@temporalio/workflow';
-import type { AttemptRequest } from '../../activities/contract.ts';
-import { projectCheckBinds, type Refusal, tasksOf, type Unproved } from '../../domain/attempt/attempt.ts';
+import type { CheckVerdict } from '../../activities/contract.ts';
+import { projectCheckRequired, tasksOf } from '../../domain/attempt/attempt.ts';
+import type { Failure } from '../../domain/attempt/failure.ts';
 import { escapeMarkdown, oneLine } from '../../domain/text.ts';
-import type { Checked, Inspection } from '../../domain/verification/proof.ts';
-import { perform } from '../shared/activities.ts';
+import type { CheckResults, Inspection } from '../../domain/verification/proof.ts';
+import type { FailedTask, Refused, VerificationInput } from '../../domain/verification/verification.ts';
+import { commands } from '../shared/activities.ts';
 
-export type Refused = { kind: 'refused'; approvable?: boolean } & Refusal;
-
-export interface Passed extends Checked {
+export interface Passed extends CheckResults {
   kind: 'passed';
   inspection: Inspection;
+  /** The tasks that may land, and the batched tasks that may not. */
   taskIds: string[];
-  unproved: Unproved[];
+  failedTasks: FailedTask[];
   flaky: boolean;
 }
 
-/** The tasks' checks, the project's, the late gates, and then the base's tests. */
-export async function check(request: AttemptRequest, inspection: Inspection): Promise<Passed | Refused> {
-  if (inspection.refusal) return { kind: 'refused', ...inspection.refusal };
-  const { input } = request;
-  const { tree, baselines, exempt } = inspection;
-  const run = (taskId: string | null, on = tree) => {
-    const name = taskId === null ? 'Project check' : `The check of ${oneLine(taskId, 60)}`;
-    const baseline = on !== tree;
-    const summary = escapeMarkdown(baseline ? `${name}, with the base's tests` : name);
-    return perform('runCheck', summary, { ...request, tree: on, taskId, baseline });
-  };
+const refused = (failure: Failure): Refused => ({ kind: 'refused', failure });
 
+/** Runs the tasks' own checks, the project check and the late gates, then the same checks with the base's tests. */
+export async function runChecks(input: VerificationInput, inspection: Inspection): Promise<Passed | Refused> {
+  if (inspection.failure) return refused(inspection.failure);
   setCurrentDetails('Running the checks.');
-  const passed: (string | null)[] = [];
-  const unproved: Unproved[] = [];
+  const { tree, baselines, exempt } = inspection;
+  /** The checks to repeat with the base's tests: task ids, and null for the project check. */
+  const toRepeat: (string | null)[] = [];
+  const failedTasks: FailedTask[] = [];
   let flaky = false;
+
   for (const task of tasksOf(input).filter(({ hasOwnCheck }) => hasOwnCheck)) {
-    const verdict = await run(task.id);
-    if (!verdict.passed) unproved.push({ task, ...verdict.refusal });
-    else if (!exempt.includes(task.id)) passed.push(task.id);
+    const verdict = await runCheck(input, task.id, tree, false);
+    if (!verdict.passed) failedTasks.push({ task, failure: verdict.failure });
+    else if (!exempt.includes(task.id)) toRepeat.push(task.id);
     flaky ||= verdict.passed && !!verdict.flaky;
   }
-  const taskIds = tasksOf(input).flatMap(({ id }) => (unproved.some(({ task }) => task.id === id) ? [] : id));
-  const [first] = unproved;
-  if (first && taskIds.length === 0)
-    return { kind: 'refused', reason: first.reason, signature: first.signature };
+  const taskIds = tasksOf(input).flatMap(({ id }) =>
+    failedTasks.some(({ task }) => task.id === id) ? [] : id,
+  );
+  if (failedTasks[0] && taskIds.length === 0) return refused(failedTasks[0].failure);
 
-  const hasCheck = input.projectCheck !== 'none';
-  const project =
-    (hasCheck || inspection.addsCheck) && !inspection.documentationOnly ? await run(null) : undefined;
-  if (project?.passed === false && projectCheckBinds(input)) return { kind: 'refused', ...project.refusal };
-  if (project?.passed && hasCheck) passed.push(null);
+  const hadCheck = input.projectCheck !== 'none';
+  const runsProjectCheck = (hadCheck || inspection.addsCheck) && !inspection.documentationOnly;
+  const project = runsProjectCheck ? await runCheck(input, null, tree, false) : undefined;
+  if (project?.passed === false && projectCheckRequired(input)) return refused(project.failure);
+  if (project?.passed && hadCheck) toRepeat.push(null);
   flaky ||= !!project?.passed && !!project.flaky;
 
-  const late = inspection.lateGates
-    ? await perform('applyLateGates', 'Coverage', { ...request, tree })
-    : undefined;
-  if (late?.passed === false) return { kind: 'refused', ...late.refusal };
-
-  let failsAtBase = false;
-  for (const taskId of baselines.length > 0 ? passed : []) {
-    let holds = false;
-    for (const baseline of baselines) holds ||= (await run(taskId, baseline)).passed;
-    failsAtBase = !holds;
-    if (failsAtBase) break;
+  if (inspection.lateGates) {
+    const late = await commands.applyLateGates({ runId: input.key.runId, input, tree });
+    if (!late.passed) return refused(late.failure);
   }
-  return {
-    kind: 'passed',
-    inspection,
-    taskIds,
-    unproved,
-    flaky,
-    failsAtBase,
-    projectPassed: project?.passed ?? null,
-  };
+
+  const failsWithBaseTests = baselines.length > 0 && !(await passWithBaseTests(input, toRepeat, baselines));
+  const projectPassed = project?.passed ?? null;
+  return { kind: 'passed', inspection, taskIds, failedTasks, flaky, failsWithBaseTests, projectPassed };
+}
+
+/** Whether each check passes on at least one of the baseline trees. */
+async function passWithBaseTests(
+  input: VerificationInput,
+  taskIds: readonly (string | null)[],
+  baselines: readonly string[],
+): Promise<boolean> {
+  for (const taskId of taskIds) {
+    let passed = false;
+    for (const baseline of baselines) passed ||= (await runCheck(input, taskId, baseline, true)).passed;
+    if (!passed) return false;
+  }
+  return true;
+}
+
+function runCheck(
+  input: VerificationInput,
+  taskId: string | null,
+  tree: string,
+  baseline: boolean,
+): Promise<CheckVerdict> {
+  const name = taskId === null ? 'Project check' : `The check of ${oneLine(taskId, 60)}`;
+  const summary = escapeMarkdown(baseline ? `${name}, with the base's tests` : name);
+  return commands.runCheck.executeWithOptions({ summary }, [
+    { runId: input.key.runId, input, tree, taskId, baseline },
+  ]);
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type AttemptKey, attemptName, workRef } from '../../domain/attempt/attempt.ts';
-import { usageSchema } from '../../domain/run/snapshot.ts';
+import { usageSchema } from '../../domain/run/schema.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { updateOwnRef } from '../git/locks.ts';
 import type { BranchClone, RefUpdate } from './branch-clone.ts';

@@ -4,7 +4,12 @@ import { createKeyedMutex } from '../../../workspace/process/mutex.ts';
 import { discardSteps } from '../../../workspace/process/step.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import type { RunContext } from '../../context.ts';
-import type { ConversationActivities, ConversationProgress, ConversationRef } from '../../contract.ts';
+import type {
+  Activities,
+  ConversationActivities,
+  ConversationProgress,
+  ConversationRef,
+} from '../../contract.ts';
 import type { ActivityWrapper } from '../../wrapper.ts';
 import { PROVIDERS } from '../providers/index.ts';
 import { TranscriptFollower } from '../transcript-follower.ts';
@@ -13,9 +18,9 @@ import { Conversation, type ConversationJob, specFile } from './conversation.ts'
 /** `runOf` gives the run that a conversation is part of. The agent's own code is loaded only if it is used. */
 export function conversationActivities(
   checkout: Checkout,
-  guard: ActivityWrapper,
+  wrap: ActivityWrapper,
   runOf: (runId: string) => RunContext,
-): ConversationActivities {
+): ConversationActivities & Pick<Activities, 'readConversation' | 'endConversation'> {
   /** By folder, which has one conversation at a time. */
   const open = new Map<string, Conversation>();
   const exclusively = createKeyedMutex<string>();
@@ -47,7 +52,7 @@ export function conversationActivities(
   const activity = <Request extends ConversationRef & { index?: number }>(
     body: (talk: ConversationJob, request: Request, now: ConversationProgress['move']) => Promise<unknown>,
   ) =>
-    guard((request: Request, signal) =>
+    wrap((request: Request, signal) =>
       exclusively(`${request.folder}/${request.index}`, async () => {
         signal.throwIfAborted();
         const conversation = conversationOf(request);
@@ -58,7 +63,7 @@ export function conversationActivities(
     );
 
   return {
-    lookAtConversation: activity(async () => {}),
+    readConversation: activity(async () => {}),
     callModel: activity(
       async (talk, { turn }, now) =>
         now.kind === 'think' && now.turn === turn && (await import('./model/think.ts')).think(talk),

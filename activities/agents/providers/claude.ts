@@ -9,7 +9,6 @@ import {
   outcomeOfStatus,
   type Provider,
   parseJsonLine,
-  REMEDIES,
 } from './provider.ts';
 
 const { text, count: tokens } = lenient;
@@ -141,8 +140,8 @@ function reader(): OutputReader {
     if (!line.is_error) return { kind: 'finished' };
     if (line.subtype === 'error_max_budget_usd') return { kind: 'over_budget' };
     const reason = oneLine(`claude: ${line.result || line.errors.join('; ') || line.terminal_reason}`, 300);
-    if (errorKind === 'billing_error') return { kind: 'unusable', reason, remedy: REMEDIES.credit };
-    if (errorKind === 'authentication_failed') return { kind: 'unusable', reason, remedy: REMEDIES.key };
+    if (errorKind === 'billing_error') return { kind: 'unusable', reason, fix: 'credit' };
+    if (errorKind === 'authentication_failed') return { kind: 'unusable', reason, fix: 'key' };
     const unreachable = line.terminal_reason === 'api_error' && line.api_error_status === null;
     return outcomeOfStatus(unreachable ? 503 : line.api_error_status, reason, resetsAt);
   };

@@ -8,7 +8,6 @@ import {
   outcomeOfStatus,
   type Provider,
   parseJsonLine,
-  REMEDIES,
   timeAfterWait,
 } from './provider.ts';
 
@@ -134,9 +133,8 @@ function reader(): OutputReader {
 /** Classifies a failed turn by its message, because Codex gives no error code. */
 function classify(message: string): AgentOutcome {
   const reason = oneLine(`codex: ${message}`, 300);
-  if (/^Quota exceeded/.test(message)) return { kind: 'unusable', reason, remedy: REMEDIES.credit };
-  if (/^Missing environment variable/.test(message))
-    return { kind: 'unusable', reason, remedy: REMEDIES.key };
+  if (/^Quota exceeded/.test(message)) return { kind: 'unusable', reason, fix: 'credit' };
+  if (/^Missing environment variable/.test(message)) return { kind: 'unusable', reason, fix: 'key' };
   if (/hit your usage limit/.test(message))
     return { kind: 'busy', cause: 'limit', reason, retryAt: resetTime(message, new Date()) };
   if (/experiencing high demand|stream disconnected|waiting for network/.test(message))

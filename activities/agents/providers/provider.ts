@@ -95,12 +95,6 @@ export function option(flag: string, value: string | number | null): string[] {
   return !value ? [] : [flag, String(value)];
 }
 
-export const REMEDIES = {
-  key: 'Log in or correct the key, then run `ralph resume` from that shell.',
-  credit: 'Add credit to the account, then run `ralph resume`.',
-  model: 'Start again with `ralph run` and a --model that the provider has.',
-};
-
 /** Maps an HTTP status from a model's API to an agent outcome. */
 export function outcomeOfStatus(
   status: number | null,
@@ -108,9 +102,9 @@ export function outcomeOfStatus(
   retryAt: number | null = null,
 ): AgentOutcome {
   const reason = oneLine(message, 300);
-  if (status === 401 || status === 403) return { kind: 'unusable', reason, remedy: REMEDIES.key };
-  if (status === 402) return { kind: 'unusable', reason, remedy: REMEDIES.credit };
-  if (status === 404) return { kind: 'unusable', reason, remedy: REMEDIES.model };
+  if (status === 401 || status === 403) return { kind: 'unusable', reason, fix: 'key' };
+  if (status === 402) return { kind: 'unusable', reason, fix: 'credit' };
+  if (status === 404) return { kind: 'unusable', reason, fix: 'model' };
   if (status === 429) return { kind: 'busy', cause: 'limit', reason, retryAt };
   if (status !== null && (status === 408 || status >= 500))
     return { kind: 'busy', cause: 'outage', reason, retryAt };

@@ -5,10 +5,11 @@ import { digestOf } from '../../../workspace/plan/documents.ts';
 import type { Plan } from '../../../workspace/plan/read.ts';
 import { stopReadOnlyAgents } from '../../agents/read-only.ts';
 import type { Job, RunContext } from '../../context.ts';
-import type { SyncRequest, SyncResult } from '../../contract.ts';
+import type { ScheduleResult, SyncRequest, SyncResult } from '../../contract.ts';
 import { bookkeepingBetween } from '../../landing/merge-queue.ts';
 import { undoAllBranchMoves } from '../../worktrees/branch-moves.ts';
 import { saveUnlandedWork } from '../../worktrees/capture.ts';
+import { releasePins } from '../../worktrees/pins.ts';
 import { fingerprint } from '../fingerprint.ts';
 import { BranchTips } from './branch-tips.ts';
 import { type BranchRelation, catchUp } from './catch-up.ts';
@@ -20,7 +21,8 @@ export async function syncPlan(
   { run }: Job,
   request: SyncRequest,
 ): Promise<SyncResult | { needsRebase: true }> {
-  // A run that was terminated may have left agents and work in any slot.
+  await releasePins(run, request.activeSequences);
+  // An earlier run that was terminated may have left agents and work in any slot.
   if (request.first)
     await Promise.all([
       stopReadOnlyAgents(run),
@@ -28,39 +30,36 @@ export async function syncPlan(
     ]);
   await undoAllBranchMoves(run);
   const tips = await BranchTips.read(run);
-  const standing = await catchUp(run, tips);
-  return 'diverged' in standing ? { needsRebase: true } : finishSync(run, tips, standing, request);
+  const relation = await catchUp(run, tips);
+  return 'diverged' in relation ? { needsRebase: true } : finishSync(run, tips, relation, request);
 }
 
 export async function rebaseAndSync(job: Job, request: SyncRequest): Promise<SyncResult> {
   const tips = await BranchTips.read(job.run);
   const found = await catchUp(job.run, tips);
-  const standing = 'diverged' in found ? await rebaseOntoTheirs(job, tips, found.diverged, request) : found;
-  return finishSync(job.run, tips, standing, request);
+  const relation = 'diverged' in found ? await rebaseOntoTheirs(job, tips, found.diverged, request) : found;
+  return finishSync(job.run, tips, relation, request);
 }
 
-export async function surveyOnly(
-  { run }: Job,
-  request: SyncRequest,
-): Promise<Pick<SyncResult, 'head' | 'schedule'>> {
+export async function readSchedule({ run }: Job, request: SyncRequest): Promise<ScheduleResult> {
   await undoAllBranchMoves(run);
   const tip = (): Promise<string> => run.git.run(['rev-parse', `refs/heads/${run.spec.branch}`]);
   const plan = await run.planAt(await tip());
-  // Read again, as a plan that git ignores may already show a landing that the first reading lacks.
-  return { head: await tip(), schedule: surveyOf(run, plan, request) };
+  // Read the tip again. If git ignores the plan, the plan may already show a landing that came after the first read.
+  return { head: await tip(), schedule: scheduleOf(run, plan, request) };
 }
 
-function surveyOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest): ScheduleSnapshot {
+function scheduleOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest): ScheduleSnapshot {
   return scheduleSnapshot(
     graph,
-    { ...request, handedIn: spec.options.handedIn },
+    request,
     (task) => fingerprint(graph, task),
-    spec.budget,
+    spec.batchPoints,
     (task) => crewOf(spec, task)?.provider?.name,
   );
 }
 
-/** Brings the run's branch and the user's checkout together as far as is safe, and reads what is left to do. */
+/** Commits the plan edits, delivers landed work if that is safe, and reads what is left to do. */
 async function finishSync(
   run: RunContext,
   tips: BranchTips,
@@ -82,10 +81,10 @@ async function finishSync(
   run.tasks = summarise(plan.tasks, run.tasks);
   return {
     head,
-    undelivered,
+    undelivered: undelivered === null ? null : { code: 'blocked', detail: undelivered },
     unedited,
     stillGreen: request.greenAt !== null && !!(await bookkeepingBetween(run, request.greenAt, head)),
     hasProjectCheck: run.spec.projectCheck !== null,
-    schedule: surveyOf(run, plan, request),
+    schedule: scheduleOf(run, plan, request),
   };
 }

@@ -105,5 +105,5 @@ async function replayAndCheck(
   const verdict = await checkCommit(job, commit, checks);
   return verdict.passed
     ? { commit }
-    : { reason: `together with your new commits, ${verdict.refusal.reason}` };
+    : { reason: `together with your new commits, ${verdict.failure.detail}` };
 }

@@ -133,9 +133,9 @@ export function listSessions(home: Home): SessionSummary[] {
       const { entries, state } = session.transcript();
       const { end } = state.requestState;
       const unfinished = state.question
-        ? 'Waiting for an answer'
+        ? 'Waits for an answer'
         : isServed(session.checkout)
-          ? 'Running'
+          ? 'At work'
           : 'Interrupted';
       return {
         id: session.id,

@@ -142,7 +142,7 @@ async function revertBranch(
   target: Checkpoint,
 ): Promise<BranchRevertResult> {
   const requireIdle = (): void => {
-    if (checkout.snapshot.read()?.state.ending === null)
+    if (checkout.snapshot.read()?.state.stopReason === null)
       throw new UserError('A run is open in this checkout.', 'End it with `ralph stop`, then revert.');
   };
   requireIdle();

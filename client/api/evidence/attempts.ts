@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { readVerdicts } from '../../../activities/landing/evidence.ts';
 import type { Diagnosis } from '../../../domain/recovery/playbook.ts';
-import { diagnosisSchema } from '../../../domain/run/snapshot.ts';
+import { diagnosisSchema } from '../../../domain/recovery/schema.ts';
 import { slug } from '../../../domain/text.ts';
 import type { Evidence, RecordedVerdict } from '../../../domain/verification/evidence.ts';
 import { runUiUrl } from '../../../worker/supervisor/records.ts';

@@ -2,9 +2,10 @@
 // extension bundle this module, so nothing that it imports may use Node or do I/O.
 export { PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
 export { flakyNote, needsPerson, progressOf } from '../../../domain/reporting/status.ts';
-export { describeBudget, elapsedMs } from '../../../domain/run/budget.ts';
+export { describeBudget } from '../../../domain/reporting/stop-text.ts';
+export { elapsedMs } from '../../../domain/run/budget.ts';
 export { lastAllowedAttempt, MOST_AGENTS } from '../../../domain/run/state.ts';
-export { ENDINGS } from '../../../domain/run/stop-reason.ts';
+export { STOP_CATEGORIES } from '../../../domain/run/stop-reason.ts';
 export { addUsage, describeUsage, dollars, NO_USAGE, tokensOf } from '../../../domain/run/usage.ts';
 export {
   formatDuration,

@@ -8,7 +8,7 @@ import { isRecent, type TaskName, WorkStarts } from '../../../workspace/store/ha
 import type { Preflight } from '../preflight/index.ts';
 import type { Say } from '../run/runtime.ts';
 
-/** Reopens the tasks that a chat agent has ticked, as a run would commit that. Returns whether there were any. */
+/** Reopens tasks that a chat agent has ticked in the plan, since a run would commit those ticks. Returns whether there were any. */
 export async function undoTicks({ checkout, spec, plan }: Preflight, say: Say): Promise<boolean> {
   const ticked = new WorkStarts(checkout).all.filter(({ id, title }) => {
     const task = plan.graph.byId.get(id);
@@ -28,8 +28,8 @@ export async function undoTicks({ checkout, spec, plan }: Preflight, say: Say): 
 }
 
 /**
- * Settles which uncommitted files are the task's work, and returns those that are left out for want of knowing.
- * `awaited`: a run waits for this work, however long ago its prompt was.
+ * Decides which uncommitted files are the task's work, and returns the files that are left out.
+ * `awaited`: a run is waiting for this work, so its prompt counts however old it is.
  */
 export async function gatherWork(
   changes: CheckoutChanges,

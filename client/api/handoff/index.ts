@@ -2,21 +2,26 @@ import { appendFileSync } from 'node:fs';
 import { promptForEditor } from '../../../activities/agents/prompt.ts';
 import { RunContext } from '../../../activities/context.ts';
 import { fingerprint } from '../../../activities/plan/fingerprint.ts';
-import { attemptBegun } from '../../../domain/attempt/transitions.ts';
+import { submittedRef } from '../../../domain/attempt/attempt.ts';
+import { attemptStarted } from '../../../domain/attempt/start.ts';
 import { UserError } from '../../../domain/errors.ts';
+import { describeStop } from '../../../domain/reporting/stop-text.ts';
 import { NO_BUDGET } from '../../../domain/run/budget.ts';
-import { afterHandIn, type RunOptions } from '../../../domain/run/spec.ts';
+import type { RunOptions } from '../../../domain/run/spec.ts';
 import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
 import { listed } from '../../../domain/text.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';
-import { readText } from '../../../workspace/files.ts';
+import { readText, replaceFile } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
+import { updateOwnRef } from '../../../workspace/git/locks.ts';
+import { looseCommit } from '../../../workspace/git/merge.ts';
 import { currentBranch, resolveCommit } from '../../../workspace/git/refs.ts';
 import { pickTask } from '../../../workspace/plan/identity.ts';
 import type { Plan } from '../../../workspace/plan/read.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
+import { CheckoutChanges, describeOverlap } from '../../../workspace/store/handoff/changes.ts';
+import { preparedPromptFile } from '../../../workspace/store/handoff/prepared-prompts.ts';
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
 import { listTasks, openCurrentPlan, type PlanChoice, type TaskDetail } from '../plan/tasks.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
@@ -28,7 +33,7 @@ import { gatherWork, undoTicks } from './handed-work.ts';
 
 type Asked = PlanChoice & Pick<RunOptions, 'verify'>;
 
-/** The plan is the checkout's, which may not be committed yet. */
+/** A run's context before the run exists. It reads the checkout's plan, which may not be committed yet. */
 class BeforeTheRun extends RunContext {
   constructor(private readonly ready: Preflight) {
     super(ready.checkout, ready.spec);
@@ -39,33 +44,32 @@ class BeforeTheRun extends RunContext {
   }
 }
 
-/** The `--branch` of an unfinished run of this plan, which holds its work and its dead letters. */
+/** The `--branch` of an unfinished run of this plan. That branch has the run's work and its dead letters. */
 async function branchInHand(checkout: Checkout, plan: string): Promise<string | undefined> {
   const { spec, snapshot } = lastRun(checkout) ?? {};
   const branch = spec?.options.branch;
-  if (!branch || spec.options.plan !== plan || snapshot?.state.ending?.reason === 'done') return undefined;
+  if (!branch || spec.options.plan !== plan || snapshot?.state.stopReason?.reason === 'done')
+    return undefined;
   const git = new Git(checkout.root);
   const apart = branch !== (await currentBranch(git)) && (await resolveCommit(git, `refs/heads/${branch}`));
   return apart ? branch : undefined;
 }
 
+/** Prepares a run that only verifies. It keeps the last run's agent and limits, for a later `ralph resume`. */
 async function readyFor(checkout: Checkout, { cwd, plan, verify }: Asked, say: Say): Promise<Preflight> {
   const { paths } = (await openCurrentPlan({ cwd, plan })).project;
-  const options: RunOptions = {
-    cwd,
-    plan: paths.plan,
-    provider: 'ide',
-    fallback: [],
-    parallel: 1,
-    iterations: 1,
-    verify: verify ?? checkout.spec.read()?.options.verify,
-    branch: await branchInHand(checkout, paths.plan),
-  };
-  const ready = await preflight(options);
-  return (await undoTicks(ready, say)) ? preflight(options) : ready;
+  const { job, ...last }: Partial<RunOptions> = checkout.spec.read()?.options ?? {};
+  const branch = await branchInHand(checkout, paths.plan);
+  const prepare = (): Promise<Preflight> =>
+    preflight(
+      { ...last, cwd, plan: paths.plan, verify: verify ?? last.verify, branch },
+      { verifyOnly: true },
+    );
+  const ready = await prepare();
+  return (await undoTicks(ready, say)) ? prepare() : ready;
 }
 
-/** The named task if it can be worked on, or else the next that can. */
+/** The named task or, with no name, the next one. Throws if that task cannot be worked on yet. */
 async function workableTask(choice: PlanChoice, plan: Plan, name: string | undefined): Promise<TaskDetail> {
   const tasks = await listTasks(choice);
   const free = new Set(
@@ -94,19 +98,27 @@ function handoffFor(checkout: Checkout, name: string | undefined): Handoff | und
 }
 
 function requireIdle(checkout: Checkout): void {
-  const { spec, snapshot } = lastRun(checkout) ?? {};
-  const ending = snapshot?.state.ending;
-  if (ending === null)
-    throw new UserError('A run is at work in this checkout.', 'Wait for it, or end it with `ralph stop`.');
-  // The hand-in's run would take its place.
-  if (spec?.options.job && ending && ending.reason !== 'done')
+  const last = lastRun(checkout);
+  if (!last) return;
+  const { stopReason } = last.snapshot.state;
+  if (stopReason === null)
     throw new UserError(
-      `The pipeline "${spec.options.job.title}" is not finished, and handing in a task would end it.`,
-      `${ending.next} To give it up instead, run \`ralph reset\`.`,
+      'A run is in progress in this checkout.',
+      'Wait for it, or end it with `ralph stop`.',
+    );
+  // The hand-in starts a run, which would replace the pipeline.
+  const { job } = last.spec.options;
+  if (job && stopReason.reason !== 'done')
+    throw new UserError(
+      `The pipeline "${job.title}" is not finished, and handing in a task would end it.`,
+      `${describeStop(stopReason, last.spec).next} To give it up instead, run \`ralph reset\`.`,
     );
 }
 
-/** `waiting`: a run waits for the answer. Otherwise, what changes in the checkout from now on counts as the task's work. */
+/**
+ * Returns a task's prompt. `waiting`: a run with the `ide` provider is waiting for its answer. Otherwise,
+ * whatever changes in the checkout from now on counts as the task's work.
+ */
 export async function preparePrompt(
   checkout: Checkout,
   asked: Asked,
@@ -128,13 +140,13 @@ export async function preparePrompt(
   const own = {
     fingerprint: fingerprint(plan.graph, task),
     hasOwnCheck: task.verify !== null,
-    standsForParts: false,
+    workAlreadyLanded: false,
   };
-  const { input, promptContext } = attemptBegun(
+  const { input, promptContext } = attemptStarted(
     { ...state, project: { check: spec.projectCheck === null ? 'none' : 'green', checkedAt: null } },
     {
       task: { ...task, ...own },
-      companions: [],
+      batchedTasks: [],
       base: 'HEAD',
       provider: 'ide',
       slot: 1,
@@ -145,21 +157,25 @@ export async function preparePrompt(
   const run = new BeforeTheRun(ready);
   const { text } = await promptForEditor(run, input, promptContext);
   checkout.home.create();
+  replaceFile(preparedPromptFile(checkout, id), text);
   await new CheckoutChanges(checkout, run.plans.trackedPaths).begin(task);
   return { taskId: id, prompt: text, waiting: false };
 }
 
 export interface HandedIn {
   taskId: string;
+  /** A run was started only to verify this work. */
   ownRun: boolean;
-  /** The files that are taken as its work, and those of which it is not known whose they are. */
+  /** Set if nothing was submitted, because the work overlaps other uncommitted changes. */
+  overlap?: string;
+  /** The files taken as the task's work, and the uncommitted files that were not. */
   files: string[];
   leftOut: string[];
-  /** Where it lands, if that is not the checkout. */
+  /** The branch that the work lands on, if that is not the checked-out one. */
   branch: string | undefined;
 }
 
-/** Has the checkout's changes judged as a task's work: by the run that waits for them, or by one of its own. */
+/** Has the checkout's changes verified as a task's work. A waiting `ide` agent is answered; otherwise they are submitted as a candidate. */
 export async function handIn(
   checkout: Checkout,
   asked: Asked & { all?: boolean },
@@ -168,28 +184,29 @@ export async function handIn(
 ): Promise<HandedIn> {
   const handoff = handoffFor(checkout, name);
   if (!handoff) requireIdle(checkout);
-  const first = await readyFor(checkout, asked, say);
-  const task = await workableTask(asked, first.plan, name);
-  const changes = new CheckoutChanges(checkout, new BeforeTheRun(first).plans.trackedPaths);
+  const ready = await readyFor(checkout, asked, say);
+  const task = await workableTask(asked, ready.plan, name);
+  const { git, plans } = new BeforeTheRun(ready);
+  const changes = new CheckoutChanges(checkout, plans.trackedPaths);
   checkout.home.create();
-  const { options } = first.spec;
-  const { branch } = options;
+  const { branch } = ready.spec.options;
+  const base = branch ? `refs/heads/${branch}` : 'HEAD';
   const leftOut = await gatherWork(changes, task, { all: !!asked.all, awaited: !!handoff });
-  const work = await changes.take(task, branch ? `refs/heads/${branch}` : 'HEAD');
-  const handed = { taskId: task.id, files: work.paths, leftOut, branch };
+  const work = await changes.take(task, base);
+  const handed = { taskId: task.id, files: work.paths, leftOut, branch, ownRun: false };
   if (handoff) {
     appendFileSync(handoff.answerFile, `\n${handoff.marker}\n`);
-    return { ...handed, ownRun: false };
+    return handed;
   }
+  if ('conflicts' in work) return { ...handed, overlap: describeOverlap(task.id, work) };
 
-  // The project check alone would pass just as well if nothing had been done, so then a reviewer decides.
-  const committed = 'tree' in work && work.paths.length === 0 && task.verify !== null;
+  const commit = await looseCommit(git, work.tree, base, `Handed in: ${task.id}`);
+  await updateOwnRef(git, submittedRef(commit), commit);
+  // Only a task's own check can show that committed work is done. The project check would pass without it too.
+  const alreadyCommitted = work.paths.length === 0 && task.verify !== null;
   await stop(checkout, say, false);
-  const last = checkout.spec.read()?.options;
-  const handedIn = { taskId: task.id, committed, earlier: last && afterHandIn(last) };
-  const ready = await preflight({ ...options, handedIn });
   await withLock(startLock(checkout), () =>
-    launch(ready, say, { requests: [{ kind: 'requeue', taskId: task.id }] }),
+    launch(ready, say, { commands: [{ kind: 'submit', taskId: task.id, commit, alreadyCommitted }] }),
   );
   return { ...handed, ownRun: true };
 }

@@ -30,7 +30,7 @@ export async function clean(
   const spec = checkout.spec.read();
   if (!spec) return { removed: [], keptRefs: [] };
   const requireIdle = (): void => {
-    if (checkout.snapshot.read()?.state.ending === null)
+    if (checkout.snapshot.read()?.state.stopReason === null)
       throw new UserError('A run is open in this checkout.', 'Let it finish, or end it with `ralph stop`.');
   };
   requireIdle();

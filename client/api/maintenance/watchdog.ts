@@ -96,7 +96,7 @@ async function* inspect(checkout: Checkout, say: Say): AsyncGenerator<Fault> {
       remedy: 'Start one.',
       repair: serve,
     };
-    if (checkout.snapshot.read()?.state.ending?.reason === 'interrupted')
+    if (checkout.snapshot.read()?.state.stopReason?.reason === 'interrupted')
       yield {
         kind: 'interrupted',
         problem: 'The engine no longer has the run.',

@@ -30,15 +30,15 @@ export async function openBranchPlan(checkout: Checkout): Promise<BranchPlan | u
   const branch = (await readBranches(git, [spec.branch])).get(spec.branch);
   const documents = branch && (await plans.at(branch.commit));
   const copy = plans.inCheckout();
-  const { ending } = snapshot.state;
-  if (!documents || (ending?.reason === 'done' && !spec.options.plan)) return undefined;
+  const { stopReason } = snapshot.state;
+  if (!documents || (stopReason?.reason === 'done' && !spec.options.plan)) return undefined;
   const plan = await plans.parse(documents);
   const inCopy = copy && spec.options.plan && (await plans.parse(copy)).graph.byId;
   if (inCopy && plan.tasks.every(({ id }) => inCopy.has(id))) return undefined;
 
   const name = `${spec.files.plan.path} on ${spec.branch}`;
   const settings = openSettings({ cwd: join(checkout.root, spec.project) });
-  const running = ending === null;
+  const running = stopReason === null;
   return {
     checkout,
     running,

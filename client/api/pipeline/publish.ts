@@ -1,8 +1,9 @@
 import { UserError } from '../../../domain/errors.ts';
-import { objection } from '../../../domain/pipeline/pipeline.ts';
+import { reviewObjects } from '../../../domain/pipeline/pipeline.ts';
+import { describeObjection } from '../../../domain/reporting/pipeline-text.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { request } from '../run/control.ts';
+import { sendCommands } from '../run/control.ts';
 import type { Say } from '../run/runtime.ts';
 import { listPipelines } from './records.ts';
 import { branchJob } from './single-phase.ts';
@@ -32,14 +33,14 @@ export async function beginPublishing(
 ): Promise<PublishStep> {
   const options = await branchJob(checkout, cwd, 'scm', { branch, base });
   const { head } = options.job;
-  const { pipeline, ending } =
+  const { pipeline, stopReason } =
     (head === checkout.spec.read()?.branch && checkout.snapshot.read()?.state) || {};
   const reviewed = listPipelines(checkout, cwd).findLast((record) => record.review && record.branch === head);
-  const objected = objection(reviewed ?? { review: null });
-  if (pipeline && ending === null)
+  const objected = reviewed?.review && reviewObjects(reviewed.review) && describeObjection(reviewed.review);
+  if (pipeline && stopReason === null)
     throw new UserError("That branch's pipeline is still running.", 'Watch it with `ralph attach`.');
   if (objected && !force) return { kind: 'refused', objection: objected, reviewId: reviewed?.id };
-  if (!pipeline || !ending || (!pipeline.review && !pipeline.unfinished) || prPerParent || base) {
+  if (!pipeline || !stopReason || (!pipeline.review && !pipeline.unfinished) || prPerParent || base) {
     // Publishing runs no agent. The placeholder command lets it work where no agent is installed.
     const job = { ...options.job, ...(prPerParent && { prPerParent }) };
     return { kind: 'start', options: { ...options, agentCommand: 'true', job } };
@@ -50,7 +51,8 @@ export async function beginPublishing(
   if (spec?.options.job && force)
     checkout.spec.write({ ...spec, options: { ...spec.options, job: { ...spec.options.job, force } } });
   const since = new Date().toISOString();
-  const atGate = pipeline.phase === 'review' || pipeline.phase === 'approve-push';
-  await request(checkout, say, [{ kind: atGate ? 'proceed' : 'wake' }, { kind: 'resume' }]);
+  const atGate =
+    stopReason.reason === 'approval' || (stopReason.reason === 'held' && pipeline.phase === 'review');
+  await sendCommands(checkout, say, [{ kind: atGate ? 'proceed' : 'wake' }, { kind: 'resume' }]);
   return { kind: 'resumed', since };
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { PipelineFolder } from '../../../activities/pipeline/folder.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { usageSchema } from '../../../domain/run/snapshot.ts';
+import { usageSchema } from '../../../domain/run/schema.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { JsonFile } from '../../../workspace/files.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
@@ -45,7 +45,7 @@ export function listPipelines(checkout: Checkout, cwd: string): PipelineRecord[]
     const view =
       /^[\d-]+$/.test(id) && new JsonFile(join(pipelines, id, 'pipeline.json'), pipelineRecordSchema).read();
     if (!view) return [];
-    const live = states.some((state) => state?.pipeline?.id === id && state.ending === null);
+    const live = states.some((state) => state?.pipeline?.id === id && state.stopReason === null);
     return view.ending === null && !live ? { ...view, state: 'interrupted' } : view;
   });
 }

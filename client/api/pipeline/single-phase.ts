@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { UserError } from '../../../domain/errors.ts';
-import { afterHandIn, type PipelineJob, type RunOptions } from '../../../domain/run/spec.ts';
+import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { currentBranch, isAncestor, resolveCommit } from '../../../workspace/git/refs.ts';
@@ -16,9 +16,7 @@ export type AgentOptions = Pick<
 
 /** The options for the named agent. If no agent is named, uses the agent of the checkout's last run. */
 export function agentOf(checkout: Checkout, named: AgentOptions): AgentOptions {
-  const { provider, model, agentCommand } = afterHandIn(
-    checkout.spec.read()?.options ?? { cwd: checkout.root },
-  );
+  const { provider, model, agentCommand } = checkout.spec.read()?.options ?? {};
   const given = Object.fromEntries(Object.entries(named).filter(([, value]) => value !== undefined));
   return named.provider || named.agentCommand ? given : { provider, model, agentCommand, ...given };
 }

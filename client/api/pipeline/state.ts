@@ -38,7 +38,7 @@ export function firstPipelineState(
         : route.filter((name) => name !== 'adopt');
     return {
       ...before,
-      ...(last?.ending?.reason === 'done' && rounds),
+      ...(last?.stopReason?.reason === 'done' && rounds),
       route: adopted,
       phase,
       force,
@@ -56,6 +56,6 @@ export function firstPipelineState(
     approved: null,
     unfinished: null,
     review: null,
-    delivery: null,
+    publication: null,
   };
 }

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
 import { isSettled } from '../../../domain/plan/task.ts';
+import { describeUndelivered } from '../../../domain/reporting/stop-text.ts';
 import { countTasks } from '../../../domain/scheduling/schedule-snapshot.ts';
 import { listed, plural } from '../../../domain/text.ts';
 import { namesIn, plansIn } from '../../../workspace/plan/locate.ts';
@@ -70,7 +71,7 @@ export async function archivePlan(
   const { project, checkout } = await openCurrentPlan(choice);
   const { plan, paths, name, dir, root } = project;
   const state = checkout && lastRun(checkout)?.snapshot.state;
-  if (state && state.ending === null)
+  if (state && state.stopReason === null)
     throw new UserError(`A run of ${name} is in progress.`, 'Let it finish, or end it with `ralph stop`.');
   const unfinished = requireValid(plan, name)
     .tasks.filter((task) => !isSettled(task))
@@ -78,7 +79,8 @@ export async function archivePlan(
   if (unfinished.length > 0 && !force) {
     throw new UserError(
       `${name} has ${plural(unfinished.length, 'unfinished task')}: ${listed(unfinished)}.`,
-      state?.undelivered ?? 'Finish or skip them, or pass --force to archive the plan anyway.',
+      describeUndelivered(state?.undelivered ?? null) ??
+        'Finish or skip them, or pass --force to archive the plan anyway.',
     );
   }
 

@@ -45,7 +45,9 @@ export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened
   const checkout = root === undefined ? undefined : new Checkout(new Home(), root);
   const last = checkout?.spec.read()?.options.plan;
   const unfinishedPlan =
-    last && existsSync(last) && checkout?.snapshot.read()?.state.ending?.reason !== 'done' ? last : undefined;
+    last && existsSync(last) && checkout?.snapshot.read()?.state.stopReason?.reason !== 'done'
+      ? last
+      : undefined;
   const project = await openProject({ cwd, plan: plan ?? unfinishedPlan }).catch((error) => {
     if (plan === undefined && last && existsSync(last)) return openProject({ cwd, plan: last });
     throw error;
@@ -179,7 +181,7 @@ export async function releaseTask(
   const opened = await openWorkingPlan(choice);
   const { id, status, started } = pickTask(await detailsOf(opened), name);
   if (status === 'running' && opened.checkout) {
-    await (await import('../run/control.ts')).request(opened.checkout, () => {}, [
+    await (await import('../run/control.ts')).sendCommands(opened.checkout, () => {}, [
       { kind: 'release', taskId: id },
     ]);
     return { id, from: 'agent' };
@@ -203,7 +205,9 @@ export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDe
   requireRecorded(plan, after, marks, opened.project.name);
   if (opened.checkout && (opened.running || remoteViewFile(opened.checkout).read())) {
     const skips = marks.map(({ taskId }) => ({ kind: 'skip' as const, taskId }));
-    await (await import('../run/control.ts')).request(opened.checkout, () => {}, skips, [{ kind: 'stop' }]);
+    await (await import('../run/control.ts')).sendCommands(opened.checkout, () => {}, skips, [
+      { kind: 'stop' },
+    ]);
   } else await save(opened, after.documents);
   return task;
 }

@@ -33,7 +33,7 @@ import {
 import { chooseSandbox } from './sandbox.ts';
 import { readTemplate } from './templates.ts';
 
-/** About as much as one session of an agent does well. */
+/** About as much work as an agent does well in one session. */
 const GREEDY_POINTS = 12;
 
 /** A run that is ready to start. */
@@ -41,18 +41,27 @@ export interface Preflight {
   checkout: Checkout;
   spec: RunSpec;
   plan: Plan;
-  /** The set-up commands in force. */
+  /** The set-up commands that will run. */
   setup: string[];
   warnings: string[];
-  /** The run's branch is still to be made. */
+  /** The run's branch does not exist yet. */
   newBranch: boolean;
   confinement: string;
-  /** Nobody has named the provider. */
+  /** The provider was detected, rather than named in an option or a setting. */
   detected: boolean;
 }
 
-/** Settles everything about a run and refuses what cannot work, before anything is changed or spent. */
-export async function preflight(options: RunOptions): Promise<Preflight> {
+/** The options of a run that only verifies one submitted candidate. No chat answers its `ide` provider. */
+function verifyOnlyOptions({ cwd, plan, verify, branch }: RunOptions): RunOptions {
+  return { cwd, plan, verify, branch, provider: 'ide', fallback: [], parallel: 1, iterations: 1 };
+}
+
+/**
+ * Decides everything about a run, and refuses what cannot work, before anything is changed or spent. With
+ * `verifyOnly` the run starts no builder, and keeps `asked` only so that `ralph resume` can continue with it.
+ */
+export async function preflight(asked: RunOptions, { verifyOnly = false } = {}): Promise<Preflight> {
+  const options = verifyOnly ? verifyOnlyOptions(asked) : asked;
   const { job } = options;
   const checkout = Checkout.around(new Home(), options.cwd, job && job.kind !== 'pipeline');
   const unplanned = job && options.plan === undefined;
@@ -88,7 +97,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     timeMs: defaults.max_time === undefined ? null : durationMs(defaults.max_time),
   };
   const reviewer = await chooseReviewer(project, baseFiles, providers[0]);
-  const crews = options.handedIn ? {} : await chooseCrews(project, baseFiles, providers[0]);
+  const crews = verifyOnly ? {} : await chooseCrews(project, baseFiles, providers[0]);
   const inEditor = providersOf({ providers, reviewer, crews }).some(({ name }) => name === 'ide');
   if (inEditor && defaults.parallel > 1)
     throw new UserError('An agent in an editor works in the checkout, so only one can.', 'Add --parallel 1.');
@@ -125,12 +134,13 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
   const hookCommands = Object.entries(hooks).filter((hook): hook is [string, string] => !!hook[1]?.trim());
   await requireSyntax(new Map(hookCommands.map(([name, command]) => [command, `The ${name} hook`])));
 
-  const leftAlone = !checkout.isSideJob && !options.handedIn;
+  const leftAlone = !checkout.isSideJob && !verifyOnly;
   const spec: RunSpec = {
-    version: 1,
+    version: 2,
+    verifyOnly,
     runId: new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-'),
     workflowId: checkout.workflowId,
-    options: unplanned ? options : { ...options, plan: project.paths.plan },
+    options: unplanned ? asked : { ...asked, plan: project.paths.plan },
     project: folder,
     files,
     ...branches,
@@ -144,14 +154,14 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     awaitsCheck: projectCheck === null && defaults.verify === undefined,
     gates: gatesOf(project),
     setup: defaults.setup ?? null,
-    budget: options.budget ?? (options.greedy ? GREEDY_POINTS : 0),
+    batchPoints: options.budget ?? (options.greedy ? GREEDY_POINTS : 0),
     instructions: [readInstructions(project), options.prompt].filter(Boolean).join('\n\n'),
     templates: Object.fromEntries(
       Object.keys(TEMPLATES).map((name) => [name, readTemplate(project, name)]),
     ) as RunSpec['templates'],
     autonomous: defaults.autonomous,
-    diagnoses: defaults.diagnose && !options.handedIn,
-    // Hooks and notices are about runs that are left alone.
+    diagnoses: defaults.diagnose && !verifyOnly,
+    // Hooks and notifications are for unattended runs, which a side job is not.
     hooks: Object.fromEntries(checkout.isSideJob ? [] : hookCommands),
     notify: {
       desktop:
@@ -160,7 +170,7 @@ export async function preflight(options: RunOptions): Promise<Preflight> {
     },
     keepRuns: defaults.keep_runs,
     maxChecks: defaults.max_checks ?? null,
-    planFirst: defaults.plan_first && !options.handedIn,
+    planFirst: defaults.plan_first && !verifyOnly,
     crews,
     tiers: settings.tiers,
     memory: {
@@ -208,7 +218,7 @@ export async function chooseCheck(
 
 const PROGRAMS_LOOKED_UP = 20;
 
-/** Returns warnings. A task's check may use a tool that an earlier task installs, so that is no more than one. */
+/** Returns warnings. A missing program in a task's check is only a warning, since an earlier task may install it. */
 async function checkCommands(
   { plan, name }: Project,
   projectCheck: string | null,
@@ -243,7 +253,7 @@ async function checkCommands(
   return [unproved, ...(await Promise.all(warnings))].flat();
 }
 
-/** What steers agents or decides the checks in later runs. A pattern that begins with `!` takes one back. */
+/** Files that instruct agents or choose the checks of later runs. A user's pattern that begins with `!` overrides these. */
 const PROTECTED = ['.ralph.toml', '**/.ralph/prompt.md', '**/.ralph/templates/*', '.worktreeinclude'];
 
 function gatesOf({ dir, settings: { gates, defaults } }: Project): RunSpec['gates'] {

@@ -1,6 +1,6 @@
 import { billingOf, withheldFrom } from '../../../activities/agents/credentials.ts';
 import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
-import { describeBudget } from '../../../domain/run/budget.ts';
+import { describeBudget } from '../../../domain/reporting/stop-text.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
 import { formatDuration, oneLine, plural } from '../../../domain/text.ts';
 import { readGuidance } from '../../../workspace/store/guidance.ts';
@@ -48,7 +48,7 @@ export function preflightRows({
     limits.iterations === null ? 'the whole plan' : plural(limits.iterations, 'iteration'),
     ...(limits.parallel > 1 ? [`${limits.parallel} agents at once`] : []),
     ...(spec.maxChecks === null ? [] : [`${plural(spec.maxChecks, 'check')} at once`]),
-    ...(spec.budget > 0 ? [`${plural(spec.budget, 'point')} per attempt`] : []),
+    ...(spec.batchPoints > 0 ? [`${plural(spec.batchPoints, 'point')} per attempt`] : []),
     `${plural(limits.attemptsPerTask, 'attempt')} per task`,
     `${formatDuration(timeoutsMs.agent)} per agent (${formatDuration(timeoutsMs.idle)} idle)`,
     `${formatDuration(timeoutsMs.check)} per check`,

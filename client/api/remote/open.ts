@@ -66,7 +66,7 @@ export async function openRun(
 
   try {
     if (await describeOpen(client, handle.workflowId)) {
-      if (!(await runs.at(branchId, readLast))?.snapshot.state.ending) return { kind: 'joined' };
+      if (!(await runs.at(branchId, readLast))?.snapshot.state.stopReason) return { kind: 'joined' };
       // It only waits for a person, so it gives way.
       await handle.signal('stop').catch(() => {});
       await handle.result().catch(() => {});
@@ -154,7 +154,7 @@ async function start(
   const ready = { ...found, spec, warnings };
 
   const before = lastRunOfPlan(ready);
-  const state = firstState(spec, before, requests && { requests: requests as Command[] });
+  const state = firstState(spec, before, requests && { commands: requests as Command[] });
   const seen =
     tip !== null &&
     last?.charter.commit === commit &&

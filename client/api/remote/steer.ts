@@ -9,10 +9,11 @@ import { sourceCloneFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import type { OpenRun, Say } from '../run/runtime.ts';
+import { cancelRun, sendInOrder, waitUntilClosed } from '../run/send-command.ts';
 import { lackOfWorkers, withCluster } from './cluster.ts';
 import { RemoteRunView } from './view.ts';
 
-/** The workers have the user's own plan as it was submitted, which must be the one that is approved. */
+/** The workers have the plan as it was submitted, so refuse to approve a copy that the user has edited since. */
 function requireUnedited({ copy, inbox }: RemoteRunView, { runId, files: { plan } }: RunSpec): void {
   const source = sourceCloneFile(copy.checkout).read();
   const submitted = inbox.run(runId)?.charter.files[plan.path];
@@ -24,7 +25,7 @@ function requireUnedited({ copy, inbox }: RemoteRunView, { runId, files: { plan 
     );
 }
 
-/** Sends a drafted plan that the user has edited here, so that it is the one which is approved. */
+/** Pushes the user's edits to a drafted plan, so that the approval applies to the edited draft. */
 export async function sendDraft(view: RemoteRunView): Promise<void> {
   const { copy, inbox } = view;
   const spec = copy.checkout.spec.read();
@@ -37,27 +38,33 @@ export async function sendDraft(view: RemoteRunView): Promise<void> {
   await view.locked(() => outbox.send());
 }
 
-/** `withOpenLoop` for a run on a team's workers. */
+/** Like `withOpenRun`, for a run on a team's workers. */
 export function withRemoteRun<Result>(
   checkout: Checkout,
   _: Say,
-  work: (loop: OpenRun) => Promise<Result>,
+  work: (run: OpenRun) => Promise<Result>,
 ): Promise<Result | undefined> {
   const view = RemoteRunView.of(checkout);
-  return withCluster(view.repository, async (client) => {
-    if (!(await describeOpen(client, view.workflowId))) return undefined;
-    const handle = client.workflow.getHandle(view.workflowId);
-    const lack = await lackOfWorkers(client, view.repository);
+  const { workflowId, repository } = view;
+  return withCluster(repository, async (client) => {
+    if (!(await describeOpen(client, workflowId))) return undefined;
+    const noWorkers = await lackOfWorkers(client, repository);
     const result = await work({
-      handle,
-      async send({ kind, ...input }) {
-        if (kind === 'proceed') await sendDraft(view);
-        await handle.signal(kind, input);
+      async send(...commands) {
+        // Only a worker can accept an Update.
+        if (noWorkers) throw new UserError(`The command was not sent. ${noWorkers.message}`, noWorkers.next);
+        if (commands.some(({ kind }) => kind === 'proceed')) await sendDraft(view);
+        return sendInOrder(client, { workflowId, runId: checkout.spec.read()?.runId ?? '' }, commands);
       },
+      async cancel() {
+        await cancelRun(client, workflowId);
+        if (noWorkers)
+          throw new UserError(`The run will stop when a worker starts. ${noWorkers.message}`, noWorkers.next);
+      },
+      closed: () => waitUntilClosed(client, workflowId),
       async serve() {},
     });
-    if (lack) lack.message = `The request is in, but waits. ${lack.message}`;
-    if (lack) throw lack;
+    await view.refresh();
     return result;
   });
 }

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { workRef } from '../../../domain/attempt/attempt.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { seenFromAfar } from '../../../domain/remote/lease.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { Git } from '../../../workspace/git/git.ts';
@@ -116,9 +115,7 @@ export class RemoteRunView {
     mkdirSync(spec.options.cwd, { recursive: true });
     // Limits that have been changed from here are among its options.
     if (shown?.state.runId !== runId) checkout.spec.write(spec);
-    const { state, updatedAt } = snapshot;
-    const ending = state.ending && seenFromAfar(state.ending, branch);
-    publishSnapshot(checkout, spec, { ...snapshot, state: { ...state, ending } }, updatedAt);
+    publishSnapshot(checkout, spec, snapshot, snapshot.updatedAt);
   }
 
   private async tipOf(branch: string): Promise<string | null> {

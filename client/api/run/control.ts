@@ -1,147 +1,121 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../domain/errors.ts';
 import type { Command } from '../../../domain/run/commands.ts';
-import { afterHandIn } from '../../../domain/run/spec.ts';
-import type { RunState } from '../../../domain/run/state.ts';
+import type { RunSpec } from '../../../domain/run/spec.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { isServed, startLock } from '../../../worker/supervisor/records.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import type { LimitOptions } from './limits.ts';
+import { RunClosedError } from './run-closed.ts';
 import { mayBeOpen, type OpenRun, type Say, withOpenRun } from './runtime.ts';
 
-const MIRROR_PATIENCE_MS = 30_000;
-
-/** Waits until the mirror shows what was asked for, so that the next command sees it too. */
-async function shown(
+/** Calls `work` with the open run, local or on a team's workers. Returns undefined if no run is open. */
+async function withRun<Result>(
   checkout: Checkout,
-  holds: (state: RunState, revision: number) => boolean,
-): Promise<void> {
-  for (
-    const deadline = Date.now() + MIRROR_PATIENCE_MS;
-    Date.now() < deadline && isServed(checkout);
-    await sleep(20)
-  ) {
-    const snapshot = checkout.snapshot.read();
-    if (!snapshot || holds(snapshot.state, snapshot.revision)) return;
-  }
-}
-
-/** Sends something to the open run. Returns whether there was one. */
-async function steer(checkout: Checkout, say: Say, send: (loop: OpenRun) => Promise<void>): Promise<boolean> {
-  if (!mayBeOpen(checkout)) return false;
-  const withLoop = remoteViewFile(checkout).read()
+  say: Say,
+  work: (run: OpenRun) => Promise<Result>,
+): Promise<Result | undefined> {
+  if (!mayBeOpen(checkout)) return undefined;
+  const connect = remoteViewFile(checkout).read()
     ? (await import('../remote/steer.ts')).withRemoteRun
     : withOpenRun;
-  const sent = await withLoop(checkout, say, (loop) =>
-    send(loop).then(
-      () => true,
-      (error: Error) => {
-        // The run ended by itself a moment ago.
-        if (error.name === 'WorkflowNotFoundError') return false;
-        throw error;
-      },
-    ),
-  );
-  return sent ?? false;
+  return connect(checkout, say, work).catch((error) => {
+    if (error instanceof RunClosedError) return undefined;
+    throw error;
+  });
 }
 
-const locked = <Result>(checkout: Checkout, work: () => Promise<Result>): Promise<Result> =>
-  withLock(startLock(checkout), work);
-
-export function pause(checkout: Checkout, say: Say): Promise<boolean> {
-  return locked(checkout, () =>
-    steer(checkout, say, async ({ send, serve }) => {
-      await send({ kind: 'pause' });
-      await serve();
-      await shown(checkout, (state) => state.paused || state.ending !== null);
-    }),
-  );
+function locked<Result>(checkout: Checkout, work: () => Promise<Result>): Promise<Result> {
+  return withLock(startLock(checkout), work);
 }
 
-/** Has a run look at the plan again, if it waits on its set-aside tasks or has room for several agents. */
+/** Returns whether a run was open. */
+export async function pause(checkout: Checkout, say: Say): Promise<boolean> {
+  return !!(await locked(checkout, () => withRun(checkout, say, (run) => run.send({ kind: 'pause' }))));
+}
+
+/** Has a run read the plan again, if it is waiting on set-aside tasks or may have a free slot. */
 export async function wake(checkout: Checkout): Promise<void> {
-  const before = checkout.snapshot.read();
-  if (!before || !isServed(checkout)) return;
-  const { ending, limits } = before.state;
-  if (ending ? ending.reason !== 'set_aside' : limits.parallel === 1) return;
+  const state = checkout.snapshot.read()?.state;
+  if (!state || !isServed(checkout)) return;
+  if (state.stopReason ? state.stopReason.reason !== 'set_aside' : state.limits.parallel === 1) return;
   await locked(checkout, () =>
-    steer(
+    withRun(
       checkout,
       () => {},
-      ({ send }) => send({ kind: 'wake' }),
+      (run) => run.send({ kind: 'wake' }),
     ),
   );
-  await shown(checkout, (_, revision) => revision > before.revision);
 }
 
-/** With `now`, returns once the agents are gone. */
-export function stop(checkout: Checkout, say: Say, now: boolean): Promise<boolean> {
-  return locked(checkout, () =>
-    steer(checkout, say, async ({ handle, send, serve }) => {
-      await (now ? handle.cancel() : send({ kind: 'stop' }));
-      await serve();
-      await shown(
-        checkout,
-        (state) => !mayBeOpen(checkout) || (!now && state.stopping && state.active.length > 0),
-      );
+/** `stopping`: the run is still finishing its attempts or, with `now`, is slow to close. */
+export async function stop(
+  checkout: Checkout,
+  say: Say,
+  now: boolean,
+): Promise<'no_run' | 'stopping' | 'stopped'> {
+  const result = await locked(checkout, () =>
+    withRun(checkout, say, async (run) => {
+      if (now) await run.cancel();
+      else if ((await run.send({ kind: 'stop' })).activeAgents > 0) return 'stopping';
+      return (await run.closed()) ? 'stopped' : 'stopping';
     }),
   );
+  return result ?? 'no_run';
 }
 
-/** Carries the run on with this shell's environment, and with any new caps. */
-export async function resume(checkout: Checkout, say: Say, caps: LimitOptions = {}): Promise<void> {
+/** Continues the run with this shell's environment, and with any new limits. */
+export async function resume(checkout: Checkout, say: Say, limits: LimitOptions = {}): Promise<void> {
   const { changeLimits } = await import('./limits.ts');
-  await request(checkout, say, [
-    { kind: 'limit', ...(await changeLimits(checkout, caps)) },
+  await sendCommands(checkout, say, [
+    { kind: 'limit', ...(await changeLimits(checkout, limits)) },
     { kind: 'resume' },
   ]);
 }
 
 /**
- * Makes requests of the run. One that has closed is started again with its options, and with `ifClosed`
- * asked of it too. Returns whether it was open.
+ * Sends commands to the run. If it has closed, a new run with the same options is started with the commands
+ * applied, and those in `ifClosed` too. Returns whether the run was open.
  */
-export async function request(
+export async function sendCommands(
   checkout: Checkout,
   say: Say,
-  requests: readonly Command[],
+  commands: readonly Command[],
   ifClosed: readonly Command[] = [],
 ): Promise<boolean> {
-  const options = checkout.spec.read()?.options;
-  if (!options)
+  const spec = checkout.spec.read();
+  if (!spec)
     throw new UserError('There has been no run in this checkout.', 'Start one with `ralph run --all`.');
   return locked(checkout, async () => {
-    const before = checkout.snapshot.read();
-    // A run that the provider halted needs this shell's keys, whatever is asked of it.
-    const halted = before?.state.ending?.reason === 'provider';
-    const resuming = halted || requests.some(({ kind }) => kind === 'resume');
-    const open = await steer(checkout, say, async ({ send, serve }) => {
-      // The new worker comes first, or the old one would carry on with the old keys.
-      await serve({ fresh: resuming });
-      for (const one of requests) await send(one);
-      if (halted) await send({ kind: 'resume' });
+    // A run that stopped because of its provider needs this shell's keys, whatever the command is.
+    const needsKeys = checkout.snapshot.read()?.state.stopReason?.reason === 'provider';
+    const resuming = commands.some(({ kind }) => kind === 'resume');
+    const wasOpen = await withRun(checkout, say, async (run) => {
+      // Replace the worker first, or the old one would continue with the old keys.
+      if (needsKeys || resuming) await run.serve({ fresh: true });
+      await run.send(...commands, ...(needsKeys && !resuming ? [{ kind: 'resume' } as const] : []));
+      return true;
     });
-    if (open)
-      await shown(
-        checkout,
-        (state, revision) => revision > (before?.revision ?? 0) && !(resuming && state.paused),
-      );
-    else if (remoteViewFile(checkout).read())
-      await (await import('../remote/submit.ts')).resubmit(checkout, say, options, [
-        ...requests,
-        ...ifClosed,
-      ]);
-    else {
-      const [{ launch }, { preflight }] = await Promise.all([
-        import('./launch.ts'),
-        import('../preflight/index.ts'),
-      ]);
-      const approves = requests.some(({ kind }) => kind === 'approve');
-      await launch(await preflight(approves ? options : afterHandIn(options)), say, {
-        requests: [...requests, ...ifClosed],
-      });
-    }
-    return open;
+    if (!wasOpen) await restart(checkout, say, spec, [...commands, ...ifClosed]);
+    return !!wasOpen;
   });
+}
+
+async function restart(
+  checkout: Checkout,
+  say: Say,
+  spec: RunSpec,
+  commands: readonly Command[],
+): Promise<void> {
+  if (remoteViewFile(checkout).read()) {
+    await (await import('../remote/submit.ts')).resubmit(checkout, say, spec.options, commands);
+    return;
+  }
+  const [{ launch }, { preflight }] = await Promise.all([
+    import('./launch.ts'),
+    import('../preflight/index.ts'),
+  ]);
+  // Approving handed-in work needs no agent, and none may be installed.
+  const verifyOnly = spec.verifyOnly && commands.some(({ kind }) => kind === 'approve');
+  await launch(await preflight(spec.options, { verifyOnly }), say, { commands });
 }

@@ -3,15 +3,19 @@ import { basename } from 'node:path';
 import type { Client, WorkflowOptions } from '@temporalio/client';
 import { PREPARATION_STEPS } from '../../../domain/attempt/attempt.ts';
 import { UserError } from '../../../domain/errors.ts';
+import { describeRejection } from '../../../domain/reporting/command-text.ts';
 import { summarise } from '../../../domain/reporting/status.ts';
-import { budgetEnding } from '../../../domain/run/budget.ts';
-import { applyCommand, type Command } from '../../../domain/run/commands.ts';
+import { describeStop } from '../../../domain/reporting/stop-text.ts';
+import { budgetStop } from '../../../domain/run/budget.ts';
+import { applyCommand, type Command, rejectionOf } from '../../../domain/run/commands.ts';
 import type { HookName } from '../../../domain/run/hooks.ts';
 import type { Snapshot } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { initialState, type RunState } from '../../../domain/run/state.ts';
+import type { StopReason } from '../../../domain/run/stop-reason.ts';
+import { awaitsPerson } from '../../../domain/run/stop-reason.ts';
 import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
-import type { LoopInput } from '../../../workflows/shared/messages.ts';
+import type { RunInput } from '../../../workflows/shared/messages.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { submittedRunFile } from '../../../workspace/remote/run-links.ts';
 import { archiveCurrentRun, previousRun, recordsOfAllPlans } from '../../../workspace/store/earlier-runs.ts';
@@ -26,7 +30,7 @@ import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient
 
 export interface Continuation {
   /** Commands that the user gave after the last run had closed. The new run starts with them applied. */
-  requests: readonly Command[];
+  commands: readonly Command[];
 }
 
 /**
@@ -64,7 +68,7 @@ export async function startWorkflow(
   where: WorkflowOptions,
 ): Promise<void> {
   const project = oneLine(basename(checkout.root));
-  const input: LoopInput = { state, revision: 0, project: searchable ? project : null };
+  const input: RunInput = { state, revision: 0, project: searchable ? project : null };
   await client.workflow.start(state.pipeline ? 'pipeline' : 'loop', {
     ...where,
     args: [input],
@@ -97,7 +101,7 @@ export function firstState(
     // Null when the first provider reviews, so that its fallbacks can review too.
     reviewer: spec.reviewer && spec.reviewer.name !== spec.providers[0].name ? spec.reviewer.name : null,
     reviewEach: spec.reviewEach,
-    preludes: PREPARATION_STEPS.filter((name) =>
+    preparationSteps: PREPARATION_STEPS.filter((name) =>
       name === 'summary' ? spec.memory.strategy === 'summary' : spec.planFirst,
     ),
     hooks: Object.keys(spec.hooks) as HookName[],
@@ -105,22 +109,39 @@ export function firstState(
     records: last?.state.records ?? [],
     hasProjectCheck: spec.projectCheck !== null,
   });
-  const reason = last?.state.ending?.reason;
+  const reason = last?.state.stopReason?.reason;
   // A run that follows a crash inherits the spending so far, so the budget is not granted twice.
   const pipeline = firstPipelineState(spec, last?.state ?? null, !!continuation);
   const goesOn = !!pipeline && pipeline.id !== runId;
   const shared =
     last && (goesOn || (continuation ? reason !== 'done' : reason === 'interrupted')) ? last.state : fresh;
-  const state = (continuation?.requests ?? []).reduce(applyCommand, {
+  const inherited: RunState = {
     ...fresh,
     pipeline,
     edits: last?.state.edits ?? [],
     usage: shared.usage,
     clock: { spentMs: shared.clock.spentMs, since: null },
-  });
-  const spent = budgetEnding(state, Date.now());
-  if (spent) throw new UserError(spent.message, spent.next);
-  return state;
+  };
+  const state = withCommands(inherited, continuation?.commands ?? [], last?.state.stopReason ?? null);
+  const spent = budgetStop(state, Date.now());
+  if (!spent) return state;
+  const { message, next } = describeStop(spent, spec);
+  throw new UserError(message, next);
+}
+
+/** Applies commands to a new run's state. It refuses those that an open run would refuse. */
+function withCommands(first: RunState, commands: readonly Command[], lastStop: StopReason | null): RunState {
+  // A pipeline whose workflow was lost while it waited at a gate can still be approved.
+  let state = { ...first, stopReason: lastStop && awaitsPerson(lastStop) ? lastStop : null };
+  for (const command of commands) {
+    const rejection = rejectionOf(state, command);
+    if (rejection) {
+      const { message, next } = describeRejection(rejection, command);
+      throw new UserError(message, next);
+    }
+    state = applyCommand(state, command);
+  }
+  return { ...state, stopReason: null };
 }
 
 /** Writes the run's spec, which the worker reads, and its first snapshot, which the views read. */

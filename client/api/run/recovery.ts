@@ -2,16 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { workRef } from '../../../domain/attempt/attempt.ts';
 import type { TaskRecord } from '../../../domain/attempt/task-record.ts';
 import { UserError } from '../../../domain/errors.ts';
-import type { DeadLetter } from '../../../domain/recovery/dead-letter.ts';
 import { type Diagnosis, REMEDIES, type Remedy } from '../../../domain/recovery/playbook.ts';
 import { approvalOf } from '../../../domain/recovery/remediation.ts';
+import type { DeadLetter } from '../../../domain/reporting/dead-letter-view.ts';
 import type { TaskView } from '../../../domain/reporting/status.ts';
 import { recordOf } from '../../../domain/run/state.ts';
 import { listed, shellQuote } from '../../../domain/text.ts';
 import { pickTask } from '../../../workspace/plan/identity.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRun, readStatus } from '../status/index.ts';
-import { request, stop } from './control.ts';
+import { sendCommands, stop } from './control.ts';
 import type { Say } from './runtime.ts';
 
 const POLL_MS = 100;
@@ -50,7 +50,7 @@ export async function requeue(
   }
   const ids = task ? [task.id] : (await listDeadLetters(checkout)).map(({ taskId }) => taskId);
   if (ids.length > 0)
-    await request(
+    await sendCommands(
       checkout,
       say,
       ids.map((taskId) => ({ kind: 'requeue', taskId, hint })),
@@ -64,9 +64,9 @@ export async function approve(checkout: Checkout, say: Say, name: string | undef
     name === undefined || name === checkout.snapshot.read()?.state.pipeline?.id
       ? undefined
       : await findTask(checkout, name);
-  const { records = [], active = [], ending, pipeline } = lastRun(checkout)?.snapshot.state ?? {};
-  if (!named && ending?.reason === 'approval') {
-    await request(checkout, say, [{ kind: 'proceed' }]);
+  const { records = [], stopReason, pipeline } = lastRun(checkout)?.snapshot.state ?? {};
+  if (!named && stopReason?.reason === 'approval') {
+    await sendCommands(checkout, say, [{ kind: 'proceed' }]);
     return `the ${pipeline?.phase === 'approve-push' ? 'push' : 'plan'}`;
   }
   const [first, ...others] = records.flatMap((record) => {
@@ -85,18 +85,14 @@ export async function approve(checkout: Checkout, say: Say, name: string | undef
       `Name one, as in \`ralph approve ${shellQuote(taskId)}\`.`,
     );
   }
-  if (!ending && active.some(({ key }) => key.taskId === taskId))
-    throw new UserError(
-      `An agent is at work on ${taskId}.`,
-      'Wait for it, or end it with `ralph stop --now`, and approve then.',
-    );
-  await request(checkout, say, [{ kind: 'approve', taskId }]);
+
+  await sendCommands(checkout, say, [{ kind: 'approve', taskId }]);
   return `${taskId}: ${'work' in approval ? `land the work under ${workRef(approval.work.key)}` : REMEDIES[approval.proposal]}`;
 }
 
 export async function recover(checkout: Checkout, say: Say, name: string): Promise<string> {
   const { taskId } = await findDeadLetter(checkout, name);
-  await request(checkout, say, [{ kind: 'recover', taskId }]);
+  await sendCommands(checkout, say, [{ kind: 'recover', taskId }]);
   return taskId;
 }
 
@@ -125,12 +121,13 @@ export async function diagnose(
   if (again || !diagnosis || failure !== null || diagnosedAt !== before.attempts) {
     say(`Diagnosing ${taskId}. Ctrl-C stops waiting; the result is kept.`);
     // A run that had closed is started for this alone.
-    const wasOpen = await request(checkout, say, [{ kind: 'diagnose', taskId }], [{ kind: 'pause' }]);
-    while (read()?.recovery.count === count && !lastRun(checkout)?.snapshot.state.ending)
+    const wasOpen = await sendCommands(checkout, say, [{ kind: 'diagnose', taskId }], [{ kind: 'pause' }]);
+    while (read()?.recovery.count === count && !lastRun(checkout)?.snapshot.state.stopReason)
       await sleep(POLL_MS);
     if (!wasOpen) await stop(checkout, say, false);
     if (read()?.recovery.count === count) {
-      const { message = 'The run ended.', next = '' } = lastRun(checkout)?.snapshot.state.ending ?? {};
+      const { message = 'The run ended.', next = '' } =
+        (await readStatus(checkout, checkout.root)).ending ?? {};
       throw new UserError(`${taskId} was not diagnosed. ${message}`, next);
     }
   }

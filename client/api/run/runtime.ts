@@ -1,6 +1,6 @@
-import type { Client, WorkflowHandle } from '@temporalio/client';
-import type { Command } from '../../../domain/run/commands.ts';
-import { awaitsPerson } from '../../../domain/run/stop-reason.ts';
+import type { Client } from '@temporalio/client';
+import type { Command, CommandResult } from '../../../domain/run/commands.ts';
+import { isClosed } from '../../../domain/run/state.ts';
 import { obtainTemporal } from '../../../worker/engine/binary.ts';
 import { launchEngine } from '../../../worker/engine/server.ts';
 import { externalTarget, type Target } from '../../../worker/engine/target.ts';
@@ -62,9 +62,13 @@ export async function ensureWorker(
 
 /** The checkout's open run, for a command that holds the start lock. */
 export interface OpenRun {
-  handle: WorkflowHandle;
-  send(request: Command): Promise<void>;
-  /** Makes sure that there is a worker. */
+  /** Resolves once the run has applied the commands. Throws `RunClosedError` if the run has closed meanwhile. */
+  send(...commands: Command[]): Promise<CommandResult>;
+  /** Cancels the workflow, which stops its agents at once. */
+  cancel(): Promise<void>;
+  /** Waits for the workflow to close, for a limited time. Returns whether it has. */
+  closed(): Promise<boolean>;
+  /** Makes sure that there is a worker. With `fresh`, it has this shell's environment. */
   serve(options?: { fresh: boolean }): Promise<void>;
 }
 
@@ -72,7 +76,7 @@ export interface OpenRun {
 export async function withOpenRun<Result>(
   checkout: Checkout,
   say: Say,
-  work: (loop: OpenRun) => Promise<Result>,
+  work: (run: OpenRun) => Promise<Result>,
 ): Promise<Result | undefined> {
   if (!mayBeOpen(checkout)) return undefined;
   const external = await ensureEngine(checkout.home, say);
@@ -82,15 +86,21 @@ export async function withOpenRun<Result>(
       await closeOut(checkout);
       return undefined;
     }
-    const handle = client.workflow.getHandle(checkout.workflowId);
+    const { cancelRun, sendInOrder, waitUntilClosed } = await import('./send-command.ts');
+    const { workflowId } = checkout;
+    const runId = checkout.spec.read()?.runId ?? '';
     const serve: OpenRun['serve'] = (options) => ensureWorker(checkout, external, options?.fresh ?? false);
-    const send = ({ kind, ...input }: Command): Promise<void> => handle.signal(kind, input);
-    return work({ handle, send, serve });
+    return work({
+      serve,
+      send: (...commands) => serve().then(() => sendInOrder(client, { workflowId, runId }, commands)),
+      cancel: () => cancelRun(client, workflowId).then(() => serve()),
+      closed: () => waitUntilClosed(client, workflowId),
+    });
   });
 }
 
 /** Whether the run's last snapshot shows it as open. Only the server knows for certain. */
 export function mayBeOpen(checkout: Checkout): boolean {
   const state = checkout.snapshot.read()?.state;
-  return state !== undefined && (state.ending === null || awaitsPerson(state.ending));
+  return state !== undefined && !isClosed(state);
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../../domain/errors.ts';
-import { afterHandIn, type RunOptions } from '../../../domain/run/spec.ts';
+import type { RunOptions } from '../../../domain/run/spec.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';
 import { namedPlan } from '../../../workspace/plan/locate.ts';
@@ -10,6 +10,7 @@ import { checkoutForRun } from '../context.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
 import { launch } from './launch.ts';
 import { changeLimits } from './limits.ts';
+import { RunClosedError } from './run-closed.ts';
 import { mayBeOpen, type OpenRun, type Say, withOpenRun } from './runtime.ts';
 
 export interface RunObserver {
@@ -20,7 +21,7 @@ export interface RunObserver {
 
 export type Started = { joined: false } | { joined: true; ignored: string[]; paused: boolean };
 
-/** Starts a run, or joins the one that is at work in this checkout. */
+/** Starts a run, or joins the one that is already running in this checkout. */
 export async function startRun(asked: RunOptions, observer: RunObserver): Promise<Started> {
   const checkout = checkoutForRun(asked);
   if (remoteViewFile(new Checkout(checkout.home, checkout.root)).read()) {
@@ -28,37 +29,37 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
     return joined ? { joined, ignored: [], paused: false } : { joined };
   }
   const options = { ...asked, ...(asked.plan !== undefined && { plan: namedPlan(asked.plan, asked.cwd) }) };
-  // Bad input is refused before even the lock is made.
+  // Refuse bad input before anything is written, even the lock.
   let ready = mayBeOpen(checkout) ? undefined : await preflight(options);
 
   checkout.home.create();
   return withLock(startLock(checkout), async () => {
-    const joined = await withOpenRun(checkout, observer.say, async (loop) => {
+    const joined = await withOpenRun(checkout, observer.say, async (run) => {
       const running = checkout.spec.read()?.options ?? options;
-      await loop.serve();
-      // Not by a query: one that a new worker answers while signals are pending can make the history unreplayable.
+      await run.serve();
+
       const state = checkout.snapshot.read()?.state;
       if (!state) return undefined;
       const other = options.job && (checkout.isSideJob || !running.job || running.branch !== options.branch);
-      if (other && state.ending === null) {
+      if (other && state.stopReason === null) {
         throw new UserError(
-          `${running.job ? `"${running.job.title}"` : 'A run'} is at work in this checkout.`,
+          `${running.job ? `"${running.job.title}"` : 'A run'} is in progress in this checkout.`,
           checkout.isSideJob
             ? 'Wait for it to finish.'
             : 'Watch it with `ralph attach`, or end it with `ralph stop`.',
         );
       }
-      if (state.ending === null && !state.stopping)
-        return { ...(await join(checkout, loop, running, options)), paused: state.paused };
-      if (state.ending === null)
+      if (state.stopReason === null && !state.stopping)
+        return { ...(await join(checkout, run, running, options)), paused: state.paused };
+      if (state.stopReason === null)
         throw new UserError(
           'The open run is stopping.',
           'Wait for it with `ralph attach`, or use `ralph stop --now`.',
         );
-      // It only waits for a person, so it gives way to one with the same options and whatever has changed.
-      ready = await preflight(carriedOn(running, options));
-      await loop.send({ kind: 'stop' }).catch(() => {});
-      await loop.handle.result().catch(() => {});
+      // The open run is only waiting for a person. Replace it with a run that has its options, plus the new ones.
+      ready = await preflight(mergeOptions(running, options));
+      await run.send({ kind: 'stop' }).catch(ignoreClosed);
+      await run.closed();
       return undefined;
     });
     if (joined) return joined;
@@ -69,8 +70,11 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
   });
 }
 
-function carriedOn(running: RunOptions, now: RunOptions): RunOptions {
-  const before = afterHandIn(running);
+function ignoreClosed(error: unknown): void {
+  if (!(error instanceof RunClosedError)) throw error;
+}
+
+function mergeOptions(before: RunOptions, now: RunOptions): RunOptions {
   if (now.job || before.job || (now.plan !== undefined && now.plan !== before.plan)) return now;
   const { iterations, ...kept } = before;
   const otherAgent = now.provider !== undefined || now.agentCommand !== undefined;
@@ -96,7 +100,7 @@ async function join(
   }
   const limits = await changeLimits(checkout, asked);
   // The run may end at any moment, in which case there is nothing left to limit.
-  await send({ kind: 'limit', iterations, ...limits }).catch(() => {});
+  await send({ kind: 'limit', iterations, ...limits }).catch(ignoreClosed);
   const differing = Object.entries(rest).filter(
     ([key, value]) => !isDeepStrictEqual(value, running[key as keyof RunOptions]),
   );

@@ -165,7 +165,7 @@ export class RunFeed {
         ...known,
         temporalUrl: runUiUrl(checkout),
         route: state.pipeline?.route ?? [],
-        clock: state.ending ? { spentMs: elapsedMs(state.clock, updatedAt), since: null } : state.clock,
+        clock: state.stopReason ? { spentMs: elapsedMs(state.clock, updatedAt), since: null } : state.clock,
         iterations: { spent: state.iterations, most: state.limits.iterations },
         handoffs: waitingHandoffs(checkout),
       };

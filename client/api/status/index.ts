@@ -4,7 +4,8 @@ import { idleStatus, runStatus, type Status, summarise } from '../../../domain/r
 import type { Snapshot, TaskSummary } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { withNoActiveAgents } from '../../../domain/run/state.ts';
-import { INTERRUPTED } from '../../../domain/run/stop-reason.ts';
+import type { StopReason } from '../../../domain/run/stop-reason.ts';
+import { WORKFLOW_LOST } from '../../../domain/run/stop-reason.ts';
 import { isServed, workerLog } from '../../../worker/supervisor/records.ts';
 import { digestOf, pathsOf, readDocuments } from '../../../workspace/plan/documents.ts';
 import { readPlan, requireValid } from '../../../workspace/plan/read.ts';
@@ -16,32 +17,29 @@ import { fullDisk } from '../../../workspace/store/disk.ts';
 const isMovedAway = (checkout: Checkout): boolean => checkout.hasMoved && !remoteViewFile(checkout).read();
 
 /** Why a run that has no stop reason of its own has no worker. */
-function interruptionOf(checkout: Checkout): typeof INTERRUPTED {
-  if (isMovedAway(checkout)) {
-    const message = `${checkout.root} has been moved or deleted. The agent's work is kept.`;
-    return { ...INTERRUPTED, message, next: "Run `ralph resume` in the repository's new folder." };
-  }
+function interruptionOf(checkout: Checkout): StopReason {
+  if (isMovedAway(checkout)) return { code: 'checkout_moved', reason: 'interrupted', root: checkout.root };
   return remoteViewFile(checkout).read()
-    ? { ...INTERRUPTED, message: 'The workflow was terminated, or its history was lost. Its work is kept.' }
-    : { ...INTERRUPTED, next: `${INTERRUPTED.next} If you did not end them, see ${workerLog(checkout)}.` };
+    ? WORKFLOW_LOST
+    : { code: 'processes_gone', reason: 'interrupted', log: workerLog(checkout) };
 }
 
-/** The last run as the mirror has it. One whose processes are gone is never shown as running. */
+/** The last run according to its snapshot. A run whose processes are gone is reported as interrupted. */
 export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot } | undefined {
-  // Asked first: a worker that exits between the two reads has written its ending by then.
+  // Check this before reading the snapshot: a worker that exits in between has already written its stop reason.
   const served = isServed(checkout) && !isMovedAway(checkout);
   const spec = checkout.spec.read();
   const snapshot = checkout.snapshot.read();
   if (!spec || snapshot?.state.runId !== spec.runId) return undefined;
-  if (served || snapshot.state.ending) return { spec, snapshot };
-  const ending = interruptionOf(checkout);
-  return { spec, snapshot: { ...snapshot, state: { ...withNoActiveAgents(snapshot.state), ending } } };
+  if (served || snapshot.state.stopReason) return { spec, snapshot };
+  const stopReason = interruptionOf(checkout);
+  return { spec, snapshot: { ...snapshot, state: { ...withNoActiveAgents(snapshot.state), stopReason } } };
 }
 
-/** Needs no engine. Between runs the plan may have been edited or reverted, so it is read afresh. */
+/** Works without the engine. Between runs the user may have edited or reverted the plan, so it is read again. */
 export async function readStatus(checkout: Checkout, cwd: string): Promise<Status> {
   const last = lastRun(checkout);
-  if (last && last.snapshot.state.ending === null)
+  if (last && last.snapshot.state.stopReason === null)
     return runStatus(last.spec, last.snapshot.state, last.snapshot.tasks);
 
   if (!last) {
@@ -51,7 +49,9 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
 
   const { spec, snapshot } = last;
   const inCheckout =
-    spec.deliver && snapshot.state.undelivered === null && snapshot.state.ending?.reason !== 'interrupted';
+    spec.deliver &&
+    snapshot.state.undelivered === null &&
+    snapshot.state.stopReason?.reason !== 'interrupted';
   const tasks = (inCheckout && (await editedTasks(checkout, spec, snapshot))) || snapshot.tasks;
   const status = runStatus(spec, snapshot.state, tasks);
   return status.state === 'done' && !tasks.every(isSettled)
@@ -59,7 +59,7 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
     : status;
 }
 
-/** Undefined if the plan is as the run left it. One that is gone or in mid-edit does not hide how the run went. */
+/** Undefined if the plan is unchanged since the run. Also if it is missing or invalid, so that the run's result still shows. */
 async function editedTasks(
   { root }: Checkout,
   { files }: RunSpec,
@@ -79,7 +79,7 @@ async function editedTasks(
   }
 }
 
-/** What holds a run up that it cannot write down itself. */
+/** A problem that blocks the run, and that the run cannot record itself. */
 export function troubleOf(checkout: Checkout): string | null {
   const full = fullDisk(checkout.disks);
   return full

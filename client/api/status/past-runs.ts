@@ -3,8 +3,8 @@ import { relative } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../../../domain/errors.ts';
 import type { Status } from '../../../domain/reporting/status.ts';
-import { usageSchema } from '../../../domain/run/snapshot.ts';
-import { INTERRUPTED } from '../../../domain/run/stop-reason.ts';
+import { describeStop } from '../../../domain/reporting/stop-text.ts';
+import { usageSchema } from '../../../domain/run/schema.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { JsonFile } from '../../../workspace/files.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
@@ -52,5 +52,8 @@ export async function statusOfRun(
       `There is no run ${oneLine(runId, 40)} here.`,
       runs[0] ? `The latest is ${runs[0]}.` : 'Start one with `ralph run --all`.',
     );
-  return status.ending ? status : { ...status, state: 'interrupted', ending: INTERRUPTED };
+  if (status.ending) return status;
+  const context = { workflowId: status.workflowId, branch: status.branch ?? '', options: { cwd } };
+  const ending = describeStop({ code: 'processes_gone', reason: 'interrupted', log: null }, context);
+  return { ...status, state: 'interrupted', ending };
 }

@@ -19,10 +19,10 @@ export function shownPlan({ checkout, cwd, plan }: ActionContext): {
 } {
   const last = lastRun(checkout);
   if (!last) return { plan, ofLastRun: false };
-  const { ending } = last.snapshot.state;
+  const { stopReason } = last.snapshot.state;
   const own = resolve(checkout.root, last.spec.files.plan.path);
   // A running run, or a pipeline that waits for approval, is shown even if another plan was named.
-  const underWay = ending === null || (!!last.spec.options.job && ending.reason !== 'done');
+  const underWay = stopReason === null || (!!last.spec.options.job && stopReason.reason !== 'done');
   if (plan !== undefined && !underWay && namedPlan(plan, cwd) !== own) return { plan, ofLastRun: false };
   return { plan: existsSync(own) ? own : plan, ofLastRun: true };
 }

@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../domain/errors.ts';
 import type { StampedEvent } from '../../../domain/reporting/events.ts';
 import { runStatus, type Status } from '../../../domain/reporting/status.ts';
+import type { StopText } from '../../../domain/reporting/stop-text.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import type { RunState } from '../../../domain/run/state.ts';
-import type { Ending } from '../../../domain/run/stop-reason.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { isServed, startLock } from '../../../worker/supervisor/records.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
@@ -23,10 +23,10 @@ export interface Frame {
   status: Status;
   /** What happened since the last frame. */
   events: StampedEvent[];
-  /** What holds the run up that it cannot write down, such as a full disk. */
+  /** A problem that the run cannot record itself, such as a full disk. */
   trouble: string | null;
   /** Set on the last frame. */
-  ending: Ending | null;
+  ending: StopText | null;
 }
 
 export function requireRun(checkout: Checkout): NonNullable<ReturnType<typeof lastRun>> {
@@ -35,7 +35,7 @@ export function requireRun(checkout: Checkout): NonNullable<ReturnType<typeof la
   throw new UserError('There has been no run in this checkout.', 'Start one with `ralph run --all`.');
 }
 
-/** Follows the run from its first event until it has nothing more to do by itself. */
+/** Follows the run from its first event until it closes or waits for a person. */
 export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
   let { spec, snapshot } = requireRun(checkout);
   let status = runStatus(spec, snapshot.state, snapshot.tasks);
@@ -45,19 +45,19 @@ export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
     const modified = statSync(checkout.snapshot.path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     if (modified !== written || poll % POLLS_PER_LOOK === 0) {
       written = modified;
-      // Between a new run's spec and its snapshot, the two do not match for a moment.
+      // A new run writes its spec before its snapshot, so for a moment the two do not match.
       ({ spec, snapshot } =
         lastRun(checkout) ?? (existsSync(checkout.spec.path) ? { spec, snapshot } : requireRun(checkout)));
-      // While a command replaces the worker there is none, which is no interruption.
-      if (snapshot.state.ending?.reason === 'interrupted')
+      // There is briefly no worker while a command replaces it. Wait for that command before reporting an interruption.
+      if (snapshot.state.stopReason?.reason === 'interrupted')
         ({ spec, snapshot } = await withLock(startLock(checkout), async () => requireRun(checkout)));
       status = runStatus(spec, snapshot.state, snapshot.tasks);
     }
-    // A run that was revived has endings in its past; only the present one counts, and the frame has it.
+    // A resumed run has earlier stop events in its journal. Only the current stop counts, and the frame has that.
     const events = [...journal.read()].filter(({ event }) => !ENDING_EVENTS.includes(event));
     const { state } = snapshot;
-    // A script that waits for the run may count on its hooks having run.
-    const ending = snapshot.announcing && isServed(checkout) ? null : state.ending;
+    // Report the stop only after its hooks have run, since a script that waits for the run may rely on them.
+    const ending = snapshot.announcing && isServed(checkout) ? null : status.ending;
     yield { spec, state, status, events, ending, trouble: troubleOf(checkout) };
     if (ending) return;
     await sleep(POLL_MS);

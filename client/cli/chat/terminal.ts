@@ -1,6 +1,7 @@
 import type { Chat } from '../../api/agent/chat.ts';
 import { checkpointSession } from '../../api/checkpoints/index.ts';
 import { EXIT, UserError } from '../../api/errors.ts';
+import { describeProviderFix } from '../../api/format/details.ts';
 import type { RequestOutcome } from '../../api/types.ts';
 import { say } from '../output/terminal.ts';
 import { ChatInput, INTERRUPT } from './input.ts';
@@ -134,7 +135,13 @@ export class ChatTerminal {
 
   private reportOutcome(outcome: RequestOutcome): number {
     const status = EXIT_CODES[outcome.kind];
-    if (outcome.kind === 'unusable') say(outcome.remedy.replace('ralph resume', this.resume));
+    if (outcome.kind === 'unusable')
+      say(
+        describeProviderFix(outcome, {
+          resume: `\`${this.resume}\``,
+          thenResumeWithNewEnvironment: `, then run \`${this.resume}\` from that shell.`,
+        }),
+      );
     else if (outcome.kind === 'busy' && outcome.retryAt)
       say(`Resume after ${new Date(outcome.retryAt).toLocaleString()} with \`${this.resume}\`.`);
     else if (status === EXIT.workLeft && !this.chatting) say(`Resume with \`${this.resume}\`.`);

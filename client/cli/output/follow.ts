@@ -1,13 +1,13 @@
 import { EXIT } from '../../api/errors.ts';
-import { endingEvent } from '../../api/format/details.ts';
+import { closingEvent } from '../../api/format/details.ts';
 import { eventLines } from '../../api/format/events.ts';
 import {
   describeUsage,
-  ENDINGS,
   formatDuration,
   needsPerson,
   plural,
   progressOf,
+  STOP_CATEGORIES,
 } from '../../api/format/index.ts';
 import { runDurationMs, temporalUiUrl } from '../../api/status/details.ts';
 import { type Frame, watchRun } from '../../api/status/watch.ts';
@@ -49,13 +49,13 @@ export async function follow(
     const elapsed = runDurationMs(checkout, frame.state);
     if (json)
       printJson({
-        ...endingEvent(frame.ending, frame.state, elapsed),
+        ...closingEvent(frame, elapsed),
         timestamp: new Date().toISOString(),
       });
     else if (checkout.isSideJob || frame.state.counts === null) print('', ...endingLines(frame.status));
     else print(...closingLines(frame, elapsed, live && url));
     if (!json) print(...remoteLines(checkout));
-    return ENDINGS[frame.ending.reason].exitCode;
+    return STOP_CATEGORIES[frame.ending.reason].exitCode;
   }
   return EXIT.workLeft;
 }

@@ -53,7 +53,7 @@ export class LiveView {
       const waits = event.event === 'iteration' && shared && !this.leased.has(event.taskId);
       const silent = ['iteration', 'seated', 'check'].includes(event.event);
       const action = waits ? 'waiting for a free slot' : silent ? '' : actionOf(event);
-      if (action === undefined || !('taskId' in event)) continue;
+      if (action === undefined || !('taskId' in event) || event.taskId === undefined) continue;
       this.actions.set(event.taskId, action);
       this.latest = action;
     }
@@ -103,7 +103,7 @@ export class LiveView {
     const lanes = state.active
       .toSorted((a, b) => a.slot - b.slot)
       .map((one) => {
-        const waits = state.queue.some(({ sequence, turn }) => sequence === one.key.sequence && !turn);
+        const waits = state.queue.some(({ sequence, hasLock }) => sequence === one.key.sequence && !hasLock);
         const action = this.actions.get(one.key.taskId) || (waits ? 'waiting to land' : '');
         const agent = describe(state, { ...one, title: oneLine(one.title, action ? 30 : 120) }, now);
         return `${one.slot} │ ${[agent, action].filter(Boolean).join(' · ')}`;
@@ -122,5 +122,5 @@ function idleHeadline(state: RunState, phase: string, now: number): string {
   const busy = waitingFor(state);
   if (state.paused) return 'paused · continue with `ralph resume`';
   if (busy) return `waiting ${clock(busy.until - now)} more · \`ralph resume\` tries now`;
-  return `${phase}${state.ending ? 'running hooks and sending notifications' : PHASES[state.pipeline?.phase ?? 'open']}`;
+  return `${phase}${state.stopReason ? 'running hooks and sending notifications' : PHASES[state.pipeline?.phase ?? 'open']}`;
 }

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { builtinSchema, providerSchema, runSpecSchema } from '../../run/spec.ts';
+import { builtinSchema, providerSchema, sandboxSettingsSchema } from '../../run/spec.ts';
 
 const text = z.string();
 const limit = z.number().nullable();
 
 /** What a sandboxed process may write to, what it must not read, and which keys are withheld from it. */
-const sandboxPolicySchema = runSpecSchema.pick({ sandbox: true, keyVariables: true }).extend({
+const sandboxPolicySchema = sandboxSettingsSchema.extend({
   home: text,
   checkout: text,
   /** The worktree, or the checkout itself. */

@@ -1,3 +1,4 @@
+import { listed, shellQuote } from '../../../domain/text.ts';
 import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
 import { type Change, changesBetween, type TreeEntry, treeWith } from '../../git/changes.ts';
 import { Git, literal } from '../../git/git.ts';
@@ -202,4 +203,15 @@ export class CheckoutChanges {
     this.workStarts.forget(isDone);
     return null;
   }
+}
+
+/** A clause that says why a task's changes cannot be separated from other uncommitted ones, and what to do. */
+export function describeOverlap(
+  taskId: string,
+  work: Extract<CheckoutWork, { conflicts: string[] }>,
+): string {
+  const { overlappingTasks, conflicts } = work;
+  const whose =
+    overlappingTasks.length > 0 ? `the uncommitted work of ${listed(overlappingTasks, 3)}` : 'your own';
+  return `its changes overlap ${whose} in ${listed(conflicts, 3)}; to take both, stage those files and run \`ralph task done ${shellQuote(taskId)}\``;
 }

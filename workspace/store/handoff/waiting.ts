@@ -44,7 +44,7 @@ export function waitingHandoffs({ home, root }: Checkout): Handoff[] {
     const state = names.length > 0 ? checkout.snapshot.read()?.state : undefined;
     return names
       .flatMap((name) => findHandoff(checkout, name.slice(0, -'.json'.length)) ?? [])
-      .filter(({ runId }) => runId === state?.runId && state.ending === null);
+      .filter(({ runId }) => runId === state?.runId && state.stopReason === null);
   });
   return all.sort((a, b) => a.since - b.since);
 }

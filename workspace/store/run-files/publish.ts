@@ -1,8 +1,9 @@
 import { pipelineView } from '../../../domain/pipeline/view.ts';
-import type { DeadLetter } from '../../../domain/recovery/dead-letter.ts';
+import type { DeadLetter } from '../../../domain/reporting/dead-letter-view.ts';
 import { runStatus } from '../../../domain/reporting/status.ts';
 import { summaryMarkdown } from '../../../domain/reporting/summary.ts';
 import type { Snapshot } from '../../../domain/run/snapshot.ts';
+import { SNAPSHOT_VERSION } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { readIfPresent, replaceFile } from '../../files.ts';
 import type { Checkout } from '../checkout.ts';
@@ -20,17 +21,16 @@ export function publishSnapshot(
   if (!checkout.isSideJob) {
     const status = runStatus(spec, state, tasks);
     replaceFile(layout.status, `${JSON.stringify(status, null, 2)}\n`);
-    if (snapshot.revision === 0 || state.ending)
+    if (snapshot.revision === 0 || state.stopReason)
       replaceFile(layout.lastStatus, `${JSON.stringify(status)}\n`);
     replaceFile(layout.summary, summaryMarkdown(status));
     publishDeadLetters(layout, status.deadLetters);
   }
   if (state.pipeline) {
-    const { title = '', head = spec.branch } = spec.options.job ?? {};
-    const view = pipelineView(state, state.pipeline, { title, branch: head }, now);
+    const view = pipelineView(state, state.pipeline, spec, now);
     replaceFile(layout.pipelineView(view.id), `${JSON.stringify(view, null, 2)}\n`);
   }
-  checkout.snapshot.write({ ...snapshot, version: 1, updatedAt: now });
+  checkout.snapshot.write({ ...snapshot, version: SNAPSHOT_VERSION, updatedAt: now });
 }
 
 const OURS = '{\n  "tool": "ralph",';

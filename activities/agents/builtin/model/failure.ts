@@ -23,7 +23,8 @@ export type ModelFailure = { kind: 'overflow'; reason: string } | (RequestOutcom
 
 /** Classifies an error thrown by a model call. */
 export function failureOf(provider: string, error: unknown): ModelFailure {
-  if (error instanceof UserError) return { kind: 'unusable', reason: error.message, remedy: error.next };
+  if (error instanceof UserError)
+    return { kind: 'unusable', reason: error.message, fix: 'key', advice: error.next };
   if (error instanceof UnusableReplyError) return { kind: 'failed', reason: `${provider}: ${error.message}` };
   const known = errorSchema.safeParse(error).data;
   const reason = `${provider}: ${known?.message || known?.error?.message || known?.responseBody || String(error)}`;

@@ -41,7 +41,7 @@ const FILES_SHOWN = 30;
 function filesLines({ taskId, files, leftOut }: HandedIn): string[] {
   return [
     files.length > 0 && `Taken as the work of ${taskId}: ${listed(files, FILES_SHOWN)}.`,
-    leftOut.length > 0 && `Left out, as they are not staged: ${listed(leftOut, FILES_SHOWN)}.`,
+    leftOut.length > 0 && `Left out, because they are not staged: ${listed(leftOut, FILES_SHOWN)}.`,
   ].filter((line) => line !== false);
 }
 
@@ -53,7 +53,13 @@ export async function done(
   const checkout = checkoutOf(globals);
   const since = new Date().toISOString();
   const handed = await handIn(checkout, { cwd: globals.cwd, ...flags }, name, say);
-  const { taskId, ownRun, files, leftOut, branch } = handed;
+  const { taskId, ownRun, overlap, files, leftOut, branch } = handed;
+  if (overlap) {
+    const message = `${taskId} is not done: ${overlap}.`;
+    if (globals.json) printJson({ id: taskId, done: false, files, leftOut, message });
+    else print(plain(message));
+    return EXIT.needsPerson;
+  }
   if (!globals.json) print(...filesLines(handed).map(plain));
   let judged = false;
   let landed = false;
@@ -64,7 +70,7 @@ export async function done(
     if (!globals.json) print(...fresh.flatMap((event) => eventLines(event, { paint })));
     judged ||= fresh.some((event) => event.event === 'iteration_done' && event.taskId === taskId);
     const task = status.tasks.find(({ id }) => id === taskId);
-    // Events are written before the state, so the task's status may still be that of before its landing.
+    // Events are written before the state, so the status may not show the landing yet.
     landed ||=
       task?.status === 'done' ||
       fresh.some((event) => event.event === 'iteration_done' && event.landed.includes(taskId));
@@ -74,7 +80,7 @@ export async function done(
     const id = shellQuote(taskId);
     const again = isApprovable(state, taskId)
       ? `Look at the work; \`ralph approve ${id}\` lands it.`
-      : `Put that right, then run \`ralph task done ${id}\` again.`;
+      : `Fix that, then run \`ralph task done ${id}\` again.`;
     const apart = branch && `It is on the run's branch ${branch}; your files stay as they are.`;
     const message = landed
       ? [`${taskId} is done.`, status.undelivered ?? apart].filter(Boolean).join(' ')

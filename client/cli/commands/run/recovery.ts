@@ -7,7 +7,7 @@ import type { Diagnosis } from '../../../api/types.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { statusMark } from '../../output/status-lines.ts';
 import { labelled, paint, plain, print, printJson, say } from '../../output/terminal.ts';
-import { answer, WATCH } from './steer.ts';
+import { report, reportWork } from './steer.ts';
 
 const NONE = 'No task is set aside.';
 const words = (name: string): string => name.replaceAll('_', ' ');
@@ -85,18 +85,16 @@ export async function requeue(
       'See `ralph dead-letter list` for the tasks.',
     );
   const ids = await recovery.requeue(checkoutOf(globals), say, name, hint);
-  return answer(
-    globals,
-    ids.length === 0 ? NONE : `${listed(ids)} ${ids.length === 1 ? 'is' : 'are'} back in the queue. ${WATCH}`,
-  );
+  if (ids.length === 0) return report(globals, NONE);
+  return reportWork(globals, `${listed(ids)} ${ids.length === 1 ? 'is' : 'are'} back in the queue.`);
 }
 
 export async function approve(globals: GlobalOptions, name: string | undefined): Promise<undefined> {
-  return answer(globals, `Approved ${await recovery.approve(checkoutOf(globals), say, name)}. ${WATCH}`);
+  return reportWork(globals, `Approved ${await recovery.approve(checkoutOf(globals), say, name)}.`);
 }
 
 export async function recover(globals: GlobalOptions, name: string): Promise<undefined> {
-  return answer(globals, `Recovering ${await recovery.recover(checkoutOf(globals), say, name)}. ${WATCH}`);
+  return reportWork(globals, `Recovering ${await recovery.recover(checkoutOf(globals), say, name)}.`);
 }
 
 export async function diagnose(globals: GlobalOptions, name: string, { again = false }): Promise<undefined> {

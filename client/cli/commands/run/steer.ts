@@ -2,41 +2,48 @@ import { updateGuidance } from '../../../api/guidance.ts';
 import * as control from '../../../api/run/control.ts';
 import type { LimitOptions } from '../../../api/run/limits.ts';
 import { readStatus } from '../../../api/status/index.ts';
+import type { Status } from '../../../api/types.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { plain, print, printJson, say } from '../../output/terminal.ts';
 
 const NO_RUN = 'No run is open in this checkout.';
-export const WATCH = 'Watch it with `ralph attach`.';
-
-export async function answer(globals: GlobalOptions, message: string): Promise<undefined> {
+/** Prints the result of a command, with the run's status for `--json`. */
+async function answer(globals: GlobalOptions, message: (status: Status) => string): Promise<undefined> {
   const status = await readStatus(checkoutOf(globals), globals.cwd);
-  const held = status.state === 'paused' || status.state === 'stopping';
-  const text = held
-    ? message.replace(WATCH, `The run is ${status.state}; \`ralph resume\` carries on.`)
-    : message;
-  if (globals.json) printJson({ ...status, message: text });
-  else print(plain(text));
+  if (globals.json) printJson({ ...status, message: message(status) });
+  else print(plain(message(status)));
   return undefined;
+}
+
+export function report(globals: GlobalOptions, message: string): Promise<undefined> {
+  return answer(globals, () => message);
+}
+
+/** For a command that gives the run more work. Adds how to watch that work, or what holds it back. */
+export function reportWork(globals: GlobalOptions, message: string): Promise<undefined> {
+  return answer(globals, ({ state }) =>
+    state === 'paused' || state === 'stopping'
+      ? `${message} The run is ${state}; \`ralph resume\` carries on.`
+      : `${message} Watch it with \`ralph attach\`.`,
+  );
 }
 
 export async function pause(globals: GlobalOptions): Promise<undefined> {
   const open = await control.pause(checkoutOf(globals), say);
-  return answer(globals, open ? 'Paused: no new attempt will start. Carry on with `ralph resume`.' : NO_RUN);
+  return report(globals, open ? 'Paused: no new attempt will start. Carry on with `ralph resume`.' : NO_RUN);
 }
 
-export async function resume(globals: GlobalOptions, caps: LimitOptions): Promise<undefined> {
-  await control.resume(checkoutOf(globals), say, caps);
-  return answer(globals, `The run carries on. ${WATCH}`);
+export async function resume(globals: GlobalOptions, limits: LimitOptions): Promise<undefined> {
+  await control.resume(checkoutOf(globals), say, limits);
+  return reportWork(globals, 'The run carries on.');
 }
 
 export async function stop(globals: GlobalOptions, { now = false }): Promise<undefined> {
-  const checkout = checkoutOf(globals);
-  if (!(await control.stop(checkout, say, now))) return answer(globals, NO_RUN);
-  const ended = checkout.snapshot.read()?.state.ending;
+  if ((await control.stop(checkoutOf(globals), say, now)) === 'no_run') return report(globals, NO_RUN);
   const pending = now
     ? 'Stopping; `ralph status` shows when it has.'
     : 'The run ends after the current attempt. `ralph stop --now` ends it at once.';
-  return answer(globals, ended ? `${ended.message} ${ended.next}` : pending);
+  return answer(globals, ({ ending }) => (ending ? `${ending.message} ${ending.next}` : pending));
 }
 
 export async function steer(globals: GlobalOptions, words: string[], { clear = false }): Promise<undefined> {

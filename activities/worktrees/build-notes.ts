@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { AttemptKey } from '../../domain/attempt/attempt.ts';
+import { JsonFile } from '../../workspace/files.ts';
+import type { RunContext } from '../context.ts';
+
+const text = z.string();
+const notesSchema = z.object({
+  version: z.literal(1),
+  /** The tree that the build started from, and the earlier attempts whose work is in it. */
+  start: text.nullable(),
+  continues: z.array(text),
+  fromCheckout: z.boolean(),
+  /** From the builder's closing report. None of it has been checked. */
+  claims: z.object({
+    commitSubject: text.optional(),
+    progressNote: text.optional(),
+    requestedStatus: text.optional(),
+  }),
+  /** A file that records how a failure was repaired. It is committed with the work. */
+  learning: z.object({ path: text, text }).nullable(),
+});
+
+/** How a candidate was made. Landing uses this for the commit message and the evidence, never for a decision. */
+export type BuildNotes = z.infer<typeof notesSchema>;
+
+const NO_NOTES: BuildNotes = {
+  version: 1,
+  start: null,
+  continues: [],
+  fromCheckout: false,
+  claims: {},
+  learning: null,
+};
+
+function notesFile({ layout }: RunContext, key: AttemptKey): JsonFile<BuildNotes> {
+  return new JsonFile(join(layout.attempt(key), 'build.json'), notesSchema);
+}
+
+export function readBuildNotes(run: RunContext, key: AttemptKey): BuildNotes {
+  return notesFile(run, key).read() ?? NO_NOTES;
+}
+
+export function updateBuildNotes(run: RunContext, key: AttemptKey, change: Partial<BuildNotes>): void {
+  notesFile(run, key).write({ ...readBuildNotes(run, key), ...change });
+}

@@ -1,0 +1,129 @@
+import { setAside } from '../recovery/remediation.ts';
+import { type ActiveAgent, lastAllowedAttempt, type RunState, recordOf, withRecord } from '../run/state.ts';
+import { agentEnded, interrupted, projectChecked } from '../run/transitions.ts';
+import { providerAccepted } from '../scheduling/provider-backoff.ts';
+import type { Conflict, Landed } from '../verification/verification.ts';
+import type { AttemptKey } from './attempt.ts';
+import { failure } from './failure.ts';
+import type { AttemptResult } from './outcome.ts';
+import {
+  classify,
+  type FailedAttempt,
+  lastFailure,
+  newRecord,
+  stallOf,
+  type TaskRecord,
+  withFailedAttempt,
+  withRecovery,
+} from './task-record.ts';
+
+const FLAKY_TASKS_KEPT = 50;
+const CONFLICT_FILES_KEPT = 20;
+/** After this many lost hosts, the task itself may be what brings them down. */
+const LOST_HOSTS_TOLERATED = 2;
+
+/** Records how an attempt ended. An interruption, a stale base or a lost host uses no attempt. */
+export function attemptEnded(
+  before: RunState,
+  active: ActiveAgent,
+  { outcome, usage }: Pick<AttemptResult, 'outcome' | 'usage'>,
+  now: number,
+): RunState {
+  const { key, provider, since } = active;
+  const record = recordOf(before, key.taskId);
+  const state = agentEnded(before, active, usage);
+  if (!record) return state;
+  const reviewer = state.reviewer ?? provider;
+  const counted = {
+    ...providerAccepted(providerAccepted(state, reviewer, since), provider, since),
+    iterations: state.iterations + 1,
+    attemptsSinceLanding: state.attemptsSinceLanding + 1,
+  };
+  switch (outcome.kind) {
+    case 'landed':
+      return landed(counted, key, outcome);
+    case 'refused': {
+      const { failure, tree, approvable } = outcome;
+      return refused(counted, record, {
+        key,
+        class: classify(record.history, outcome),
+        failure,
+        tree,
+        approvable,
+      });
+    }
+    case 'conflict':
+      return withRecord(counted, conflicted(record, key, outcome));
+    case 'blocked': {
+      const { failure } = outcome;
+      const question = failure.code === 'question' ? failure.detail : null;
+      const attempt: FailedAttempt = {
+        key,
+        class: question ? 'needs_person' : 'blocked',
+        failure,
+        tree: null,
+      };
+      return setAside(counted, { ...withFailedAttempt(record, attempt), question }, 'blocked');
+    }
+    case 'stale_base':
+      return withRecord(state, { ...record, recheck: { why: 'finished' } });
+    case 'lost': {
+      const hostsLost = record.hostsLost + 1;
+      const recheck = outcome.buildFinished ? ({ why: 'finished' } as const) : null;
+      if (hostsLost <= LOST_HOSTS_TOLERATED) return withRecord(state, { ...record, hostsLost, recheck });
+      const cause = failure('hosts_lost', String(hostsLost));
+      return refused(counted, record, { key, class: 'failed', failure: cause, tree: null });
+    }
+    default: {
+      if (!outcome.buildFinished) return interrupted(state, active, outcome, now);
+      const toRecheck = withRecord(state, { ...record, recheck: { why: 'finished' } });
+      return interrupted(toRecheck, { ...active, provider: reviewer }, outcome, now);
+    }
+  }
+}
+
+function conflicted(record: TaskRecord, key: AttemptKey, { failure, files }: Conflict): TaskRecord {
+  // Each conflict gets its own signature, so that two in a row do not trigger a diagnosis.
+  const unique = { ...failure, signature: `conflict ${key.sequence}` };
+  return {
+    ...withFailedAttempt(record, { key, class: 'partial_progress', failure: unique, tree: null }),
+    conflicts: record.conflicts + 1,
+    conflictFiles: [...new Set([...files, ...record.conflictFiles])].slice(0, CONFLICT_FILES_KEPT),
+  };
+}
+
+function landed(before: RunState, key: AttemptKey, landing: Landed): RunState {
+  const { taskIds, failedTasks, commit, projectGreen, flaky } = landing;
+  const changedNothing = (taskId: string): boolean => {
+    const last = lastFailure(recordOf(before, taskId));
+    return last?.code === 'no_changes' && !last.agentError;
+  };
+  let state: RunState = {
+    ...before,
+    landed: before.landed + 1,
+    tasksDone: before.tasksDone + taskIds.length,
+    attemptsSinceLanding: 0,
+    flaky: flaky ? [...before.flaky, key.taskId].slice(-FLAKY_TASKS_KEPT) : before.flaky,
+    records: before.records.filter(({ taskId }) => !taskIds.includes(taskId)),
+    // After a landing, stop counting "no changes" failures toward the circuit breaker.
+    recentDeadLetters: before.recentDeadLetters.filter((taskId) => !changedNothing(taskId)),
+  };
+  for (const { task, failure } of failedTasks) {
+    // The partial work on this batched task has landed with the rest, so there is no older work to restore.
+    const record = { ...(recordOf(state, task.id) ?? newRecord(task)), earlier: [key] };
+    state = refused(state, record, { key, class: 'partial_progress', failure, tree: null });
+  }
+  return state.project.check === 'none' || projectGreen === null
+    ? state
+    : projectChecked(state, commit, projectGreen);
+}
+
+function refused(state: RunState, before: TaskRecord, attempt: FailedAttempt): RunState {
+  const record = { ...withFailedAttempt(before, attempt), hostsLost: 0 };
+  const exhausted = record.attempts >= lastAllowedAttempt(state, record.taskId);
+  // Do not pay for another diagnosis after one that gave no result.
+  const mayDiagnose = state.diagnoses && record.recovery.failure === null;
+  const due = mayDiagnose ? (exhausted ? 'exhausted' : stallOf(record)) : null;
+  const updated = withRecovery(record, { due });
+  return exhausted ? setAside(state, updated, 'dead_letter') : withRecord(state, updated);
+}

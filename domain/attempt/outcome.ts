@@ -1,0 +1,138 @@
+// Decides how an attempt ends, from the results of its build and its verification.
+import type { AgentOutcome, Busy, Unusable } from '../agent/provider.ts';
+import type { Usage } from '../run/usage.ts';
+import { listed, oneLine } from '../text.ts';
+import type { Candidate, Conflict, Landed, Refused, Verdict } from '../verification/verification.ts';
+import type { AttemptInput, ToolStats } from './attempt.ts';
+import { type Failure, failure } from './failure.ts';
+
+export type ProviderRefusal = Busy | Unusable;
+
+/** An agent of any role can end like this. It is not the task's fault, and uses no attempt. `lost`: its host was lost. */
+export type Interruption = { kind: 'stopped' } | { kind: 'lost' } | { kind: 'over_budget' } | ProviderRefusal;
+
+/** What is known about a refused attempt's progress. */
+export interface ProgressSigns {
+  /** The candidate's tree, or null if it has no changes. */
+  tree: string | null;
+  /** Whether the builder changed the files that it was given, which may have been an earlier attempt's. */
+  touched: boolean;
+}
+
+export type AttemptOutcome =
+  | Landed
+  | (Refused & ProgressSigns)
+  | Conflict
+  | { kind: 'stale_base' }
+  | { kind: 'blocked'; failure: Failure }
+  /** `buildFinished`: only the verification was interrupted, so the next attempt needs no builder. */
+  | (Interruption & { buildFinished?: boolean });
+
+export interface AttemptResult {
+  outcome: AttemptOutcome;
+  usage: Usage;
+  stats: ToolStats;
+}
+
+export interface BuildResult {
+  outcome: AgentOutcome;
+  usage: Usage;
+  stats: ToolStats;
+  /** From the builder's closing report. */
+  blocker: string | null;
+  question: string | null;
+  claimsDone: boolean;
+  /** The candidate, or why git cannot commit the files. */
+  work: { candidate: Candidate } | { failure: Failure };
+  touched: boolean;
+}
+
+/** Existing work applied to the attempt's origin, or why submitted work cannot be. */
+export type RestoredWork =
+  | {
+      candidate: Candidate;
+      /** Whether any existing work was found. */
+      found: boolean;
+      /** The work conflicts with the origin, and its files have conflict markers. */
+      conflicted: boolean;
+    }
+  | { failure: Failure };
+
+type FinalVerdict = Exclude<Verdict, { kind: 'lost' }>;
+
+/** Returns the candidate to verify, or the outcome if there is nothing to verify. */
+export function afterBuild(build: BuildResult): Candidate | AttemptOutcome {
+  const { outcome, blocker, question, work, claimsDone } = build;
+  if (outcome.kind === 'busy' || outcome.kind === 'unusable') return outcome;
+  if (question !== null) return { kind: 'blocked', failure: failure('question', question) };
+  if (blocker !== null) return { kind: 'blocked', failure: failure('blocked', blocker) };
+  if ('failure' in work) return outcomeOfBuild(build, { kind: 'refused', failure: work.failure });
+  // A builder that crashed, timed out or ran out of budget may still have done the work, so verification decides.
+  if (work.candidate.changed || claimsDone) return work.candidate;
+  return outcomeOfBuild(build, { kind: 'refused', failure: failure('no_changes') });
+}
+
+export function outcomeOfBuild(
+  { outcome, work, touched }: BuildResult,
+  verdict: FinalVerdict,
+): AttemptOutcome {
+  if (verdict.kind !== 'refused') return outcomeOfVerdict(verdict);
+  if (outcome.kind === 'over_budget') return outcome;
+  const tree = 'candidate' in work && work.candidate.changed ? work.candidate.tree : null;
+  if (outcome.kind === 'finished') return { ...verdict, tree, touched };
+  const agentError = outcome.reason;
+  // With no changes, the builder's error is the cause. Numbers in it, such as durations, differ each time.
+  const signature = tree
+    ? verdict.failure.signature
+    : `${verdict.failure.signature} ${agentError}`.replace(/\d[\d.]*/g, '#');
+  return { ...verdict, failure: { ...verdict.failure, agentError, signature }, tree, touched };
+}
+
+/** Whether the work to recheck is complete, so that a refusal ends the attempt instead of starting a builder. */
+export function isFinishedWork({ recheck }: Pick<AttemptInput, 'recheck'>): boolean {
+  return recheck?.why === 'finished' || recheck?.why === 'approved' || recheck?.why === 'submitted';
+}
+
+/** Returns the candidate to verify, the outcome, or undefined if a builder should continue from the restored work. */
+export function afterRestore(
+  input: Pick<AttemptInput, 'recheck' | 'task'>,
+  restored: RestoredWork,
+): Candidate | AttemptOutcome | undefined {
+  if ('failure' in restored) return { kind: 'refused', failure: restored.failure, tree: null, touched: true };
+  const { candidate, found, conflicted } = restored;
+  if (conflicted) return undefined;
+  // Finished work with no changes is a claim that the task was already satisfied.
+  const verifiable = candidate.changed || input.task.workAlreadyLanded || (found && isFinishedWork(input));
+  return verifiable ? candidate : undefined;
+}
+
+/** Undefined if a builder should continue from the refused work. */
+export function outcomeOfRecheck(
+  input: Pick<AttemptInput, 'recheck'>,
+  { tree }: Candidate,
+  verdict: FinalVerdict,
+): AttemptOutcome | undefined {
+  if (verdict.kind !== 'refused') return outcomeOfVerdict(verdict);
+  return isFinishedWork(input) ? { ...verdict, tree, touched: true } : undefined;
+}
+
+function outcomeOfVerdict(verdict: Exclude<FinalVerdict, Refused>): AttemptOutcome {
+  const judged = verdict.kind === 'landed' || verdict.kind === 'conflict' || verdict.kind === 'stale_base';
+  return judged ? verdict : { ...verdict, buildFinished: true };
+}
+
+/** An error in one of the attempt's steps that retries did not fix. It counts against the task. */
+export function outcomeOfError(message: string): AttemptOutcome {
+  // Paths and ids differ from task to task, and the circuit breaker compares signatures across tasks.
+  const signature = `error: ${message.replace(/\S*[/\d]\S*/g, '#')}`;
+  return {
+    kind: 'refused',
+    failure: { code: 'error', detail: message, signature },
+    tree: null,
+    touched: false,
+  };
+}
+
+export function conflictIn(files: string[]): Conflict {
+  return { kind: 'conflict', failure: failure('conflict', oneLine(listed(files, 4))), files };
+}

@@ -1,0 +1,122 @@
+import { z } from 'zod';
+import { REMEDIES } from '../recovery/playbook.ts';
+import { diagnosisSchema } from '../recovery/schema.ts';
+import { count, flag, keyOf, text } from '../schema.ts';
+import { ATTEMPT_CLASSES, TRIGGERS } from './task-record.ts';
+
+export const attemptKeySchema = z.object({
+  runId: text,
+  /** Counts every agent started in the run, including those that a limit or a stop interrupted. */
+  sequence: count,
+  taskId: text,
+  /** Which attempt at the task this is, from 1. */
+  number: count,
+});
+
+export const reviewReasonSchema = z.object({
+  code: z.enum(['gate', 'fails_with_base_tests', 'tests_rewritten', 'no_changes', 'no_check', 'review_each']),
+  /** For `gate`: the gate's finding. */
+  detail: text.optional(),
+});
+
+export const failureSchema = z.object({
+  code: z.enum([
+    'no_changes',
+    'unusable_files',
+    'gate',
+    'check',
+    'review_rejected',
+    'no_verdict',
+    'commit',
+    'hook_rewrites',
+    'task_changed',
+    'branch_moved',
+    'conflict',
+    'fails_with_others',
+    'question',
+    'blocked',
+    'hosts_lost',
+    'error',
+    // Format 1 stored a sentence and no code.
+    'migrated',
+  ]),
+  /** A short summary from the step that failed. It passes through the server, so it has no commands or output. */
+  detail: text,
+  /** Equal for two failures that have the same cause. */
+  signature: text,
+  /** Why a review was needed. */
+  reviewReason: reviewReasonSchema.optional(),
+  /** Set if the builder also crashed, timed out or was denied a tool. */
+  agentError: text.optional(),
+});
+
+export const failedAttemptSchema = z.object({
+  key: attemptKeySchema,
+  class: z.enum(ATTEMPT_CLASSES),
+  failure: failureSchema,
+  /** The tree that the attempt produced, or null if it changed nothing. */
+  tree: text.nullable(),
+  /** The work passed its checks but not its review, so `ralph approve` can land it. */
+  approvable: flag.optional(),
+});
+
+/** Why existing work is verified before any builder starts. */
+export const recheckSchema = z.discriminatedUnion('why', [
+  /**
+   * `may_pass`: the last failure looked transient, or subtasks have done the work. `new_worktree`: the worktree
+   * is suspected, and is set up again. `finished`: the build ended, but its verification was interrupted.
+   * `approved`: a person has approved it in place of a reviewer.
+   */
+  z.object({ why: z.enum(['may_pass', 'new_worktree', 'finished', 'approved']) }),
+  /** A person has submitted a commit. `alreadyCommitted`: the work is on the branch, so the commit is empty. */
+  z.object({ why: z.literal('submitted'), commit: text, alreadyCommitted: flag }),
+]);
+
+const remedy = keyOf(REMEDIES);
+
+export const recoverySchema = z.object({
+  /** Why a diagnosis is due, or null if none is. */
+  due: keyOf(TRIGGERS).nullable(),
+  /** The remedies applied since the task was last requeued. */
+  tried: z.array(remedy),
+  /** The task's attempt count at its last diagnosis. */
+  diagnosedAt: count,
+  /** How many diagnoses there have been. */
+  count,
+  diagnosis: diagnosisSchema.nullable(),
+  /** Why the last diagnosis gave no result. */
+  failure: text.nullable(),
+  /** The chosen remedy, which waits for the next attempt or for a person's approval. */
+  remedy: remedy.nullable(),
+});
+
+export const taskRecordSchema = z.object({
+  taskId: text,
+  fingerprint: text,
+  /** All attempts used so far. */
+  attempts: count,
+  /** These no longer count against the limit. */
+  attemptsBeforeRequeue: count,
+  /** Attempts since the last requeue that only conflicted with other tasks. They do not count either. */
+  conflicts: count,
+  conflictFiles: z.array(text),
+  /** Team workers lost while on this task, since it last used an attempt. */
+  hostsLost: count,
+  /** The attempts whose work the next attempt can start from, including interrupted ones. */
+  earlier: z.array(attemptKeySchema),
+  history: z.array(failedAttemptSchema),
+  setAside: z.enum(['dead_letter', 'blocked']).nullable(),
+  question: text.nullable(),
+  hint: text.nullable(),
+  splittable: flag,
+  /** Applies to the next attempt, and takes precedence over the remedy. */
+  recheck: recheckSchema.nullable(),
+  recovery: recoverySchema,
+});
+
+/** What a person can do about a task that is set aside. */
+export const personActionSchema = z.discriminatedUnion('code', [
+  z.object({ code: z.literal('approve_work'), attempt: count }),
+  z.object({ code: z.literal('approve_remedy'), remedy }),
+  z.object({ code: z.enum(['answer', 'requeue']) }),
+]);

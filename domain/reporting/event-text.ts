@@ -1,0 +1,93 @@
+import { TRIGGERS } from '../attempt/task-record.ts';
+import { EXIT, STOP_CATEGORIES } from '../run/stop-reason.ts';
+import type { WorkflowEvent } from '../run/workflow-events.ts';
+import type { AdviceContext } from './advice.ts';
+import type { RunEvent } from './events.ts';
+import { describeFailure, describePersonAction } from './failure-text.ts';
+import { describeCall } from './pipeline-text.ts';
+import { describeStop } from './stop-text.ts';
+
+type EventOf<Name extends WorkflowEvent['event']> = Extract<WorkflowEvent, { event: Name }>;
+type Outcome = EventOf<'attempt_ended'>['outcome'];
+
+/** Two outcomes have other names in `--json` output and in stored files, which scripts depend on. */
+export function publicOutcome(kind: Outcome): Extract<RunEvent, { event: 'iteration_done' }>['outcome'] {
+  if (kind === 'conflict') return 'clashed';
+  return kind === 'stale_base' ? 'outrun' : kind;
+}
+
+/** Puts a workflow's event into words, in the documented form that views and scripts read. */
+export function toRunEvent(event: WorkflowEvent, context: AdviceContext): RunEvent {
+  const warning = (type: string, message: string): RunEvent => ({ event: 'warning', type, message });
+  switch (event.event) {
+    case 'attempt_ended': {
+      const { outcome, failure, providerError, durationMs, ...rest } = event;
+      const reason = failure ? describeFailure(failure) : providerError;
+      return {
+        ...rest,
+        event: 'iteration_done',
+        outcome: publicOutcome(outcome),
+        reason,
+        duration_ms: durationMs,
+      };
+    }
+    case 'batched_task_failed':
+      return warning('unproved', `${event.taskId} is not done: ${describeFailure(event.failure)}.`);
+    case 'diagnosis_started':
+      return { event: 'diagnosing', n: event.n, taskId: event.taskId, why: TRIGGERS[event.trigger] };
+    case 'diagnosis_failed': {
+      const { taskId, detail } = event;
+      return {
+        event: 'warning',
+        type: 'diagnosis',
+        taskId,
+        message: `${taskId} could not be diagnosed: ${detail}.`,
+      };
+    }
+    case 'keep_work_failed':
+      return warning(
+        'work',
+        `The work on ${event.taskId} could not be saved under its ref yet: ${event.detail}`,
+      );
+    case 'task_set_aside': {
+      const { taskId, status, cause, ref, action } = event;
+      const [reason, next] = [describeFailure(cause), describePersonAction(taskId, action)];
+      return { event: 'set_aside', taskId, status, reason, ref, next };
+    }
+    case 'fallback_unusable':
+      return warning('provider', `The fallback ${event.provider} cannot be used: ${event.detail}`);
+    case 'call_failed':
+      return warning(event.call.kind, `The ${describeCall(event.call)} failed: ${event.detail}.`);
+    case 'announcement_failed':
+      return warning('notice', event.detail);
+    case 'project_red_at_start':
+      return warning(
+        'red',
+        'The project check already fails. Until it passes, a task that has its own check needs to pass only that one.',
+      );
+    case 'paused':
+      return { event: 'notice', message: 'Paused: no new attempt will start.' };
+    case 'resumed':
+      return { event: 'notice', message: 'Resumed.' };
+    case 'stopping':
+      return {
+        event: 'notice',
+        message: `Stopping after the current attempt${event.agents > 1 ? 's' : ''}.`,
+      };
+    case 'run_stopped':
+      return stopEvent(event, context);
+    default:
+      return event;
+  }
+}
+
+function stopEvent(event: EventOf<'run_stopped'>, context: AdviceContext): RunEvent {
+  const { exitCode, phase } = STOP_CATEGORIES[event.stopReason.reason];
+  const common = { ...describeStop(event.stopReason, context), exitCode };
+  if (phase === 'done')
+    return { event: 'complete', ...common, tasks_done: event.tasksDone, total_duration_ms: event.durationMs };
+  if (phase === 'failed') return { event: 'failed', ...common, error: common.message };
+  if (exitCode === EXIT.needsPerson)
+    return { event: 'stuck', ...common, iterations_without_progress: event.attemptsSinceLanding };
+  return { event: 'stopped', ...common };
+}

@@ -1,0 +1,78 @@
+import type { ReviewReason } from '../attempt/failure.ts';
+import type { PersonAction, SetAsideCause } from '../recovery/dead-letter.ts';
+import { REMEDIES } from '../recovery/playbook.ts';
+import { shellQuote } from '../text.ts';
+
+const REVIEW_REASONS: Record<Exclude<ReviewReason['code'], 'gate'>, string> = {
+  fails_with_base_tests: 'the checks pass only with the changes to existing tests or check settings',
+  tests_rewritten: 'existing tests were rewritten while the project check fails',
+  no_changes: 'the agent changed nothing, and says that the task was already satisfied',
+  no_check: 'no check proves this task',
+  review_each: 'every task is reviewed',
+};
+
+export function describeReviewReason({ code, detail = '' }: ReviewReason): string {
+  return code === 'gate' ? detail : REVIEW_REASONS[code];
+}
+
+/** A clause in lower case that says why an attempt did not land, or why a task is set aside. */
+export function describeFailure(failure: SetAsideCause): string {
+  const agentError = 'agentError' in failure && failure.agentError;
+  return agentError ? `${describeCause(failure)} (${agentError})` : describeCause(failure);
+}
+
+function describeCause(failure: SetAsideCause): string {
+  switch (failure.code) {
+    case 'no_changes':
+      return 'the agent changed nothing';
+    case 'review_rejected':
+    case 'no_verdict': {
+      const why = describeReviewReason(failure.reviewReason ?? { code: 'review_each' });
+      const verdict = failure.code === 'no_verdict' ? 'gave no verdict' : 'rejected it';
+      return `${why}, and the reviewer ${verdict}: ${failure.detail}`;
+    }
+    case 'hook_rewrites':
+      return 'a commit hook rewrites the code on every commit';
+    case 'task_changed':
+      return 'the task has been changed in the plan meanwhile';
+    case 'branch_moved':
+      return `the branch ${failure.detail} was moved, or checked out and edited, meanwhile`;
+    case 'conflict':
+      return `it conflicts with what has landed meanwhile, in ${failure.detail}`;
+    case 'fails_with_others':
+      return `it passes alone, but combined with the branch's newer commits ${failure.detail}`;
+    case 'question':
+      return `the agent asks: ${failure.detail}`;
+    case 'diagnosis_question':
+      return `its diagnosis asks: ${failure.detail}`;
+    case 'blocked':
+      return `the agent says it is blocked: ${failure.detail}`;
+    case 'hosts_lost':
+      return `${failure.detail} hosts in a row were lost while they worked on it`;
+    case 'error':
+      return `one of ralph's steps kept failing: ${failure.detail.replace(/\.$/, '')}`;
+    case 'plan_edit':
+      return 'it could not be edited in the plan';
+    case 'unusable_files':
+    case 'gate':
+    case 'check':
+    case 'commit':
+    case 'migrated':
+      return failure.detail;
+  }
+}
+
+export function describePersonAction(taskId: string, action: PersonAction): string {
+  const id = shellQuote(taskId);
+  const show = `See \`ralph dead-letter show ${id}\``;
+  switch (action.code) {
+    case 'approve_work':
+      return `${show}; \`ralph approve ${id}\` will land attempt ${action.attempt} despite its review.`;
+    case 'approve_remedy':
+      return `${show}; \`ralph approve ${id}\` will ${REMEDIES[action.remedy]}.`;
+    case 'answer':
+      return `Answer with \`ralph requeue ${id} --hint "…"\`.`;
+    case 'requeue':
+      return `${show}, then try again with \`ralph requeue ${id} --hint "…"\`.`;
+  }
+}

@@ -1,0 +1,178 @@
+// The events that a run's workflow emits. They carry codes; reporting/event-text.ts turns them into `RunEvent`s.
+import type { ProviderName } from '../agent/provider.ts';
+import type { ToolStats } from '../attempt/attempt.ts';
+import type { Failure } from '../attempt/failure.ts';
+import type { AttemptOutcome, AttemptResult } from '../attempt/outcome.ts';
+import type { AttemptClass, TaskRecord, Trigger } from '../attempt/task-record.ts';
+import type { PipelineCall } from '../pipeline/pipeline.ts';
+import {
+  causeOf,
+  type PersonAction,
+  personActionFor,
+  refOf,
+  type SetAsideCause,
+} from '../recovery/dead-letter.ts';
+import type { DiagnosisOutcome } from '../recovery/remediation.ts';
+import type { RunEvent } from '../reporting/events.ts';
+import { backoffOf, freeProvider, waitingFor } from '../scheduling/provider-backoff.ts';
+import type { Proof } from '../verification/proof.ts';
+import { type ActiveAgent, lastAllowedAttempt, type RunState, recordOf } from './state.ts';
+import type { StopReason } from './stop-reason.ts';
+
+export type WorkflowEvent =
+  // These contain no sentence of ralph's, so they are shown as they are.
+  | Extract<RunEvent, { event: 'iteration' | 'queued' | 'diagnosis' | 'phase' | 'waiting' | 'fallback' }>
+  | {
+      event: 'attempt_ended';
+      n: number;
+      taskId: string;
+      attempt: number;
+      outcome: AttemptOutcome['kind'];
+      class: AttemptClass | null;
+      failure: Failure | null;
+      /** The provider's own message, if it refused the work. */
+      providerError: string | null;
+      landed: string[];
+      proof: Proof | null;
+      durationMs: number;
+      stats: ToolStats;
+    }
+  | { event: 'batched_task_failed'; taskId: string; failure: Failure }
+  | { event: 'diagnosis_started'; n: number; taskId: string; trigger: Trigger }
+  | { event: 'diagnosis_failed' | 'keep_work_failed'; taskId: string; detail: string }
+  | {
+      event: 'task_set_aside';
+      taskId: string;
+      status: 'dead_letter' | 'blocked';
+      cause: SetAsideCause;
+      ref: string | null;
+      action: PersonAction;
+    }
+  | { event: 'fallback_unusable'; provider: ProviderName; detail: string }
+  | { event: 'call_failed'; call: PipelineCall; detail: string }
+  | { event: 'announcement_failed'; detail: string }
+  | { event: 'paused' | 'resumed' | 'project_red_at_start' }
+  | { event: 'stopping'; agents: number }
+  | {
+      event: 'run_stopped';
+      stopReason: StopReason;
+      tasksDone: number;
+      attemptsSinceLanding: number;
+      durationMs: number;
+    };
+
+export function agentStartedEvent(state: RunState, agent: ActiveAgent): WorkflowEvent {
+  const { role, key, title, batchedTaskIds, provider, slot } = agent;
+  const { sequence: n, taskId, number: attempt } = key;
+  if (role === 'diagnose')
+    return {
+      event: 'diagnosis_started',
+      n,
+      taskId,
+      trigger: recordOf(state, taskId)?.recovery.due ?? 'asked',
+    };
+  return {
+    event: 'iteration',
+    n,
+    phase: 'starting',
+    taskId,
+    title,
+    attempt,
+    lastAttempt: Math.max(attempt, lastAllowedAttempt(state, taskId)),
+    with: batchedTaskIds,
+    slot,
+    fallback: provider === state.providers[0] ? null : provider,
+  };
+}
+
+export function attemptEndedEvents(
+  { key, since, provider }: ActiveAgent,
+  after: RunState,
+  { outcome, stats }: AttemptResult,
+  now: number,
+): WorkflowEvent[] {
+  const { taskId } = key;
+  const failed = recordOf(after, taskId)?.history.find(
+    (one) => one.key.sequence === key.sequence && one.key.runId === key.runId,
+  );
+  const landed = outcome.kind === 'landed' ? outcome : undefined;
+  const failedTasks = landed?.failedTasks ?? [];
+  const failedIds = landed ? failedTasks.map(({ task }) => task.id) : failed ? [taskId] : [];
+  const wasVerifying = 'buildFinished' in outcome && outcome.buildFinished;
+  return [
+    {
+      event: 'attempt_ended',
+      n: key.sequence,
+      taskId,
+      attempt: key.number,
+      outcome: outcome.kind,
+      class: failed?.class ?? (landed ? 'complete' : null),
+      failure: 'failure' in outcome ? outcome.failure : null,
+      providerError: 'reason' in outcome ? outcome.reason : null,
+      landed: landed?.taskIds ?? [],
+      proof: landed?.proof ?? null,
+      durationMs: now - since,
+      stats,
+    },
+    ...failedTasks.map(
+      ({ task, failure }): WorkflowEvent => ({ event: 'batched_task_failed', taskId: task.id, failure }),
+    ),
+    ...failedIds.flatMap((id) => setAsideEvents(recordOf(after, id))),
+    ...backoffEvents((wasVerifying && after.reviewer) || provider, after, now),
+  ];
+}
+
+/** `outcome` is undefined if the diagnosis was interrupted. */
+export function diagnosisEndedEvents(
+  { key: { taskId }, provider }: ActiveAgent,
+  after: RunState,
+  outcome: DiagnosisOutcome | undefined,
+  now: number,
+): WorkflowEvent[] {
+  if (!outcome) return backoffEvents(provider, after, now);
+  const record = recordOf(after, taskId);
+  if (outcome.kind === 'failed')
+    return [{ event: 'diagnosis_failed', taskId, detail: outcome.reason }, ...setAsideEvents(record)];
+  const { category, confidence, summary } = outcome.diagnosis;
+  const applied = !record?.setAside || record.recovery.remedy === null;
+  return [
+    { event: 'diagnosis', taskId, category, confidence, summary, remedy: outcome.remedy, applied },
+    ...setAsideEvents(record),
+  ];
+}
+
+/** Empty while a diagnosis is due, because its remedy may put the task back in the queue. */
+export function setAsideEvents(record: TaskRecord | undefined): WorkflowEvent[] {
+  if (!record?.setAside || record.recovery.due) return [];
+  const { taskId, setAside: status } = record;
+  const [cause, ref, action] = [causeOf(record), refOf(record), personActionFor(record)];
+  return [{ event: 'task_set_aside', taskId, status, cause, ref, action }];
+}
+
+/** Reports that a provider has refused work, and whether the run falls back to another or waits. */
+export function backoffEvents(provider: ProviderName, after: RunState, now: number): WorkflowEvent[] {
+  const backoff = backoffOf(after, provider);
+  if (!backoff || after.stopping || after.stopReason || after.pendingStop) return [];
+  const iso = (time: number): string => new Date(time).toISOString();
+  const { reason, until, times: tries } = backoff;
+  const fallback = freeProvider(after, now);
+  if (fallback && until !== null)
+    return [{ event: 'fallback', from: provider, to: fallback, until: iso(until), reason }];
+  const events: WorkflowEvent[] =
+    until === null ? [{ event: 'fallback_unusable', provider, detail: reason }] : [];
+  const next = !fallback && waitingFor(after);
+  if (next) events.push({ event: 'waiting', until: iso(next.until), reason: next.reason, tries });
+  return events;
+}
+
+/** Reports a pause, a resume or a requested stop. */
+export function commandEvents(before: RunState, after: RunState): WorkflowEvent[] {
+  if (after.stopping !== before.stopping)
+    return [after.stopping ? { event: 'stopping', agents: after.active.length } : { event: 'resumed' }];
+  return after.paused === before.paused ? [] : [{ event: after.paused ? 'paused' : 'resumed' }];
+}
+
+export function runStoppedEvent(state: RunState, stopReason: StopReason, now: number): WorkflowEvent {
+  const { tasksDone, attemptsSinceLanding, startedAt } = state;
+  return { event: 'run_stopped', stopReason, tasksDone, attemptsSinceLanding, durationMs: now - startedAt };
+}

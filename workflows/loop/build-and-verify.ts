@@ -1,0 +1,154 @@
+import { ApplicationFailure, CancellationScope, isCancellation } from '@temporalio/workflow';
+import {
+  type AttemptInput,
+  NO_STATS,
+  type PromptContext,
+  type ToolStats,
+} from '../../domain/attempt/attempt.ts';
+import {
+  type AttemptOutcome,
+  type AttemptResult,
+  afterBuild,
+  afterRestore,
+  outcomeOfBuild,
+  outcomeOfError,
+  outcomeOfRecheck,
+} from '../../domain/attempt/outcome.ts';
+import { LEASE_LOST } from '../../domain/remote/lease.ts';
+import { budgetAfter } from '../../domain/run/budget.ts';
+import type { ActiveAgent } from '../../domain/run/state.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
+import type { Candidate, HostLost, Verdict } from '../../domain/verification/verification.ts';
+import type { attempt } from '../attempt/index.ts';
+import { cleanup, commands, team } from '../shared/activities.ts';
+import { failureMessage, stopsTheRun } from '../shared/failure.ts';
+import type { Run } from '../shared/run/run.ts';
+import { hostLostOutcome, isHostLost, onLease, withLease } from '../shared/worker-lease.ts';
+import type { verification } from '../verification/index.ts';
+import { runChild } from './child-workflows.ts';
+import type { MergeQueue } from './merge-queue.ts';
+
+/** Takes one attempt from start to outcome: gets a candidate, from existing work or from a builder, and has it verified. */
+export class BuildAndVerify {
+  private usage: Usage = NO_USAGE;
+  private stats: ToolStats = NO_STATS;
+  private reviews = 0;
+  /** Whether a finished candidate exists, so that an interruption need not pay a builder again. */
+  private buildFinished = false;
+  /** Whether that candidate is on a team's remote, where it outlasts its host. */
+  private pushed = false;
+  private pendingLanding: HostLost['pendingLanding'] = null;
+
+  constructor(
+    private readonly run: Run,
+    private readonly queue: MergeQueue,
+    private readonly agent: ActiveAgent,
+    private readonly promptContext: PromptContext,
+  ) {}
+
+  async execute(input: AttemptInput): Promise<AttemptResult> {
+    const { runId, taskId } = input.key;
+    this.buildFinished = input.recheck?.why === 'finished';
+    this.pushed = this.buildFinished;
+    const outcome = await withLease(
+      { runId, taskId },
+      (lease) => this.executeAndKeepWork(onLease(input, lease)),
+      () => this.revoke(input),
+    );
+    return { outcome, usage: this.usage, stats: this.stats };
+  }
+
+  private async executeAndKeepWork(input: AttemptInput): Promise<AttemptOutcome> {
+    const outcome = await this.recheckThenBuild(input).catch((error): AttemptOutcome => {
+      if (isCancellation(error)) return { kind: 'stopped', buildFinished: this.buildFinished };
+      return outcomeOfError(taskErrorMessage(error));
+    });
+    if (outcome.kind === 'landed') return outcome;
+    // An agent that was stopped has reported no usage, so this reads the attempt's total from its transcripts.
+    const keepWork = () => cleanup.keepWork({ runId: input.key.runId, input, outcome });
+    try {
+      this.usage = (await CancellationScope.nonCancellable(keepWork)).usage;
+    } catch (error) {
+      // The work stays in the slot, and the slot's next owner saves it first.
+      const detail = taskErrorMessage(error);
+      this.run.update(this.run.state, [{ event: 'keep_work_failed', taskId: input.key.taskId, detail }]);
+    }
+    return outcome;
+  }
+
+  private async recheckThenBuild(input: AttemptInput): Promise<AttemptOutcome> {
+    return (input.recheck && (await this.recheck(input))) || this.build(input);
+  }
+
+  /** Undefined if the existing work does not land, and a builder should continue from it. */
+  private async recheck(input: AttemptInput): Promise<AttemptOutcome | undefined> {
+    const next = afterRestore(input, await commands.restoreCandidate({ runId: input.key.runId, input }));
+    if (!next || 'kind' in next) return next;
+    const outcome = outcomeOfRecheck(input, next, await this.verify(input, next, 'recheck'));
+    if (!outcome) this.queue.remove(input.key.sequence);
+    return outcome;
+  }
+
+  private async build(input: AttemptInput): Promise<AttemptOutcome> {
+    this.buildFinished = false;
+    const { run, agent, promptContext } = this;
+    const build = await runChild<typeof attempt>(run, agent, { type: 'attempt' }, { input, promptContext });
+    this.usage = addUsage(this.usage, build.usage);
+    this.stats = build.stats;
+    this.buildFinished = build.outcome.kind === 'finished';
+    this.pushed = false;
+    const next = afterBuild(build);
+    return 'kind' in next ? next : outcomeOfBuild(build, await this.verify(input, next, 'verification'));
+  }
+
+  private async verify(
+    input: AttemptInput,
+    candidate: Candidate,
+    name: string,
+  ): Promise<Exclude<Verdict, HostLost>> {
+    const { key, slot, lease, origin, base, task, batchedTasks, projectCheck } = input;
+    const { reviewer, reviewEach } = this.run.state;
+    const { verdict, usage, reviews } = await runChild<typeof verification>(
+      this.run,
+      this.agent,
+      { type: 'verification', name },
+      {
+        key,
+        slot,
+        lease,
+        origin,
+        base,
+        task,
+        batchedTasks,
+        projectCheck,
+        candidate,
+        approved: input.recheck?.why === 'approved',
+        reviewer: reviewer ?? input.provider,
+        reviewEach,
+        earlierReviews: this.reviews,
+        allowance: budgetAfter(input.allowance, this.usage),
+      },
+    );
+    this.usage = addUsage(this.usage, usage);
+    this.reviews = reviews;
+    if (verdict.kind !== 'lost') return verdict;
+    this.pushed ||= verdict.pushed;
+    this.pendingLanding = verdict.pendingLanding;
+    throw ApplicationFailure.nonRetryable('The host was lost during verification.', LEASE_LOST);
+  }
+
+  /** Prevents a lost host from landing the candidate later, and finds out whether it already has. */
+  private async revoke(input: AttemptInput): Promise<AttemptOutcome> {
+    const request = { runId: input.key.runId, input };
+    const { commit, usage } = await CancellationScope.nonCancellable(() => team.revokeAttempt(request));
+    this.usage = usage;
+    if (commit && this.pendingLanding) return { ...this.pendingLanding, commit };
+    return { ...hostLostOutcome(), buildFinished: this.buildFinished && this.pushed };
+  }
+}
+
+/** The message of an error that concerns only this task. Any other error is thrown. */
+function taskErrorMessage(error: unknown): string {
+  if (isHostLost(error) || stopsTheRun(error)) throw error;
+  return failureMessage(error, 400);
+}

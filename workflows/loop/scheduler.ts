@@ -1,0 +1,149 @@
+import { CancelledFailure, isCancellation } from '@temporalio/workflow';
+import { landingLockHeld } from '../../domain/merge-queue/queue.ts';
+import { budgetStop } from '../../domain/run/budget.ts';
+import { freeSlot } from '../../domain/run/state.ts';
+import { awaitsPerson, STOP_REQUESTED, type StopReason } from '../../domain/run/stop-reason.ts';
+import { projectChecked } from '../../domain/run/transitions.ts';
+import {
+  branchIsReserved,
+  freeSlotCount,
+  type NextStep,
+  nextStep,
+} from '../../domain/scheduling/next-step.ts';
+import type { ScheduleSnapshot } from '../../domain/scheduling/schedule-snapshot.ts';
+import { commands } from '../shared/activities.ts';
+import { isCancelled } from '../shared/cancellation.ts';
+import { errorStop } from '../shared/failure.ts';
+import { historyIsFull } from '../shared/history.ts';
+import { announce } from '../shared/run/announce.ts';
+import type { RunDriver } from '../shared/run/lifecycle.ts';
+import type { Run } from '../shared/run/run.ts';
+import { withinTime, withinTimeAndGrace } from '../shared/run/time-budget.ts';
+import { awaitPerson, sleepUntil } from '../shared/run/waiting.ts';
+import { ActiveAgents } from './active-agents.ts';
+import { MergeQueue } from './merge-queue.ts';
+import { startAttempt, startDiagnosis } from './start-work.ts';
+import { readSchedule, sync, syncBeforeStopping } from './sync.ts';
+
+/** Works through a plan: syncs it, serves the merge queue and starts agents. A pipeline uses it for its `loop` phase. */
+export class Scheduler implements RunDriver {
+  private readonly agents: ActiveAgents;
+  private readonly queue: MergeQueue;
+
+  constructor(private readonly run: Run) {
+    this.agents = new ActiveAgents(run);
+    this.queue = new MergeQueue(run);
+  }
+
+  async advance(): Promise<StopReason | undefined> {
+    const { run, queue } = this;
+    this.agents.throwIfFailed();
+    const [firstAgent] = run.state.active;
+    if (firstAgent && branchIsReserved(run.state)) {
+      await queue.arrange(firstAgent.origin);
+      return sleepUntil(run, null);
+    }
+    return landingLockHeld(run.state) ? this.advanceDuringLanding() : this.syncAndAdvance();
+  }
+
+  /** The holder of the landing lock may move the branch at any moment, so the plan is only read. */
+  private async advanceDuringLanding(): Promise<StopReason | undefined> {
+    const { run } = this;
+    await this.queue.arrangeBehindLock();
+    if (run.woken) return undefined;
+    if (freeSlotCount(run.state) === 0 || historyIsFull()) return sleepUntil(run, null);
+    const { head, schedule } = await readSchedule(run);
+    if (run.woken) return undefined;
+    await this.prepareToSchedule(head);
+    return this.schedule(schedule, head);
+  }
+
+  private async syncAndAdvance(): Promise<StopReason | undefined> {
+    const { run } = this;
+    const synced = await withinTimeAndGrace(run, () => sync(run));
+    if (!synced) {
+      run.update({ ...run.state, undelivered: { code: 'sync_interrupted' } });
+      await this.agents.cancelAll();
+      return budgetStop(run.state, Date.now());
+    }
+    await this.prepareToSchedule(synced.head);
+    await this.queue.arrange(synced.head);
+    return this.schedule(synced.schedule, synced.head);
+  }
+
+  private async prepareToSchedule(head: string): Promise<void> {
+    const { run } = this;
+    // Hooks run after the sync, so that they find the landed work in the checkout.
+    if (run.unannounced.length > 0) await announce(run);
+    // An activity that was cancelled can still complete, which hides the cancellation.
+    if (isCancelled()) throw new CancelledFailure('Stopped');
+    // A task has just added the project's check. Queued candidates must pass it only if it passes on the head.
+    const { project, queue } = run.state;
+    if (queue.length > 0 && project.check !== 'none' && project.checkedAt === null)
+      await this.checkProject(head, false);
+  }
+
+  /** Starts work until there is a reason to wait or stop. A wake-up may have made `schedule` stale, so it ends the pass. */
+  private async schedule(schedule: ScheduleSnapshot, head: string): Promise<StopReason | undefined> {
+    const { run, agents, queue } = this;
+    while (!run.woken) {
+      const mustDrain = run.state.active.length > 0 && historyIsFull();
+      const step: NextStep = mustDrain
+        ? { kind: 'wait', until: null }
+        : nextStep(run.state, schedule, head, Date.now());
+      switch (step.kind) {
+        case 'attempt':
+          await startAttempt({ run, agents, queue }, step, head);
+          break;
+        case 'diagnose':
+          await startDiagnosis({ run, agents }, step, head);
+          break;
+        case 'check-project':
+          await this.checkProject(head, step.final);
+          return undefined;
+        case 'wait':
+          return sleepUntil(run, step.until);
+        case 'stop':
+          return this.stop(step.stopReason);
+      }
+    }
+    return undefined;
+  }
+
+  private async stop(stopReason: StopReason): Promise<StopReason | undefined> {
+    // A pipeline first reviews and publishes what has landed, and waits for the set-aside tasks after that.
+    const pipelineContinues = this.run.state.pipeline !== null && stopReason.reason === 'set_aside';
+    return awaitsPerson(stopReason) && !pipelineContinues ? awaitPerson(this.run, stopReason) : stopReason;
+  }
+
+  private async checkProject(commit: string, final: boolean): Promise<void> {
+    const { run } = this;
+    const request = { runId: run.state.runId, slot: freeSlot(run.state), commit };
+    const summary = `Project check on ${commit.slice(0, 7)}`;
+    const check = () => commands.checkProject.executeWithOptions({ summary }, [request]);
+    // The final check may run past the time budget, since it is all that a finished plan still needs.
+    const verdict = await run.during(final ? check() : withinTime(run, check));
+    if (!verdict) return;
+    const redAtStart = !verdict.passed && run.state.project.checkedAt === null;
+    run.update(
+      projectChecked(run.state, commit, verdict.passed),
+      redAtStart ? [{ event: 'project_red_at_start' }] : [],
+    );
+  }
+
+  hasPendingWork(): boolean {
+    return this.agents.busy;
+  }
+
+  async abort(error: unknown): Promise<StopReason> {
+    const { run } = this;
+    await this.agents.cancelAll();
+    if (!isCancellation(error)) return errorStop(error, run.state.sequence > 0);
+    if (run.state.stopReason) return STOP_REQUESTED;
+    run.update({ ...run.state, stopping: true });
+    return syncBeforeStopping(run).then(
+      () => STOP_REQUESTED,
+      (syncError) => errorStop(syncError, true),
+    );
+  }
+}

@@ -1,0 +1,43 @@
+// Anyone who can reach the server can start a workflow or complete an activity, so workflows act only on signed data.
+import { ApplicationFailure, uuid4, type WorkflowInterceptors } from '@temporalio/workflow';
+import { isSignedObject, UNSIGNED_INPUT, type WithCallId } from '../../domain/run/signed-payload.ts';
+import { routingInterceptor } from './routing.ts';
+
+function requireSigned(value: unknown, what: string): unknown {
+  if (isSignedObject(value)) return value;
+  throw ApplicationFailure.nonRetryable(
+    `Refused ${what}: it is not signed with ralph's key.`,
+    UNSIGNED_INPUT,
+  );
+}
+
+/** Accepts only a result that is signed, and that answers this very call. */
+async function callActivity<Input extends { activityType: string; args: unknown[] }>(
+  input: Input,
+  next: (input: Input) => Promise<unknown>,
+): Promise<unknown> {
+  const what = `the result of ${input.activityType}`;
+  const sent = uuid4();
+  const answer = await next({ ...input, args: [{ ...(input.args[0] as object), callId: sent }] });
+  const { callId, ...result } = requireSigned(answer, what) as WithCallId;
+  if (callId === sent) return result;
+  throw ApplicationFailure.nonRetryable(`Refused ${what}: it was signed for another call.`, UNSIGNED_INPUT);
+}
+
+export function interceptors(): WorkflowInterceptors {
+  return {
+    inbound: [
+      {
+        async execute(input, next) {
+          requireSigned(input.args[0], "the workflow's input");
+          return next(input);
+        },
+      },
+    ],
+    outbound: [routingInterceptor(), { scheduleActivity: callActivity, scheduleLocalActivity: callActivity }],
+  };
+}
+
+export function signedResult<Result>(result: Result, workflowType: string): Result {
+  return requireSigned(result, `the result of ${workflowType}`) as Result;
+}

@@ -1,0 +1,65 @@
+import {
+  ApplicationFailure,
+  allHandlersFinished,
+  CancellationScope,
+  CancelledFailure,
+  condition,
+  continueAsNew,
+} from '@temporalio/workflow';
+import { stopMessage } from '../../../domain/reporting/stop-text.ts';
+import { STOP_CATEGORIES, type StopReason } from '../../../domain/run/stop-reason.ts';
+import { isCancelled } from '../cancellation.ts';
+import { historyIsLong } from '../history.ts';
+import { announce } from './announce.ts';
+import { handleCommands } from './commands.ts';
+import type { Run } from './run.ts';
+import { discountSleep } from './time-budget.ts';
+import { recordStop } from './waiting.ts';
+
+/** What differs between a loop and a pipeline. */
+export interface RunDriver {
+  /** Does everything that can be done now, then waits for a change. Returns a stop reason if the run should close. */
+  advance(): Promise<StopReason | undefined>;
+  /** Whether anything is under way that the run's state does not hold, and that continue-as-new would lose. */
+  hasPendingWork(): boolean;
+  /** Stops all work after a cancellation or a failure. */
+  abort(error: unknown): Promise<StopReason>;
+}
+
+/** The main line of a run's workflow. Temporal shows a failed run as Failed, and `ralph stop --now` as Canceled. */
+export async function runUntilClosed(run: Run, driver: RunDriver): Promise<StopReason> {
+  handleCommands(run);
+  let stopReason: StopReason | undefined;
+  try {
+    do {
+      await discountSleep(run);
+      run.woken = false;
+      stopReason = await driver.advance();
+    } while (!stopReason && (driver.hasPendingWork() || !historyIsLong()));
+  } catch (error) {
+    stopReason = await driver.abort(error);
+  }
+  if (stopReason) recordStop(run, stopReason);
+  await drain(run);
+  if (!stopReason) {
+    // A cancellation does not carry over to the next history, so it becomes a request to stop.
+    const input = run.toInput();
+    return continueAsNew(isCancelled() ? { ...input, state: { ...input.state, stopping: true } } : input);
+  }
+  if (STOP_CATEGORIES[stopReason.reason].phase === 'failed')
+    throw ApplicationFailure.nonRetryable(stopMessage(stopReason), stopReason.code, stopReason);
+  if (isCancelled() && stopReason.code === 'stop_requested')
+    throw new CancelledFailure(stopMessage(stopReason));
+  return stopReason;
+}
+
+/** Finishes hooks and command handlers, including those that start meanwhile, so that none is cut off. */
+function drain(run: Run): Promise<void> {
+  run.mainLine = 'closing';
+  return CancellationScope.nonCancellable(async () => {
+    do {
+      await announce(run);
+      await condition(allHandlersFinished);
+    } while (run.unpublished);
+  });
+}

@@ -1,0 +1,123 @@
+import {
+  CancellationScope,
+  condition,
+  setCurrentDetails,
+  upsertSearchAttributes,
+} from '@temporalio/workflow';
+import { withClock } from '../../../domain/run/budget.ts';
+import { hookCalls, needsNotification } from '../../../domain/run/hooks.ts';
+import { phaseOf, type RunState } from '../../../domain/run/state.ts';
+import type { WorkflowEvent } from '../../../domain/run/workflow-events.ts';
+import { files } from '../activities.ts';
+import type { RunInput } from '../messages.ts';
+import { runDetails, searchAttributes } from '../ui-labels.ts';
+
+/** The one owner of a run's state, in a loop and in a pipeline. It publishes each change to `.ralph/` and Temporal's UI. */
+export class Run {
+  state: RunState;
+  readonly project: string | null;
+  readonly commandIds: string[];
+  /** Set by a command, a merge queue request or the end of an agent. Cleared when the main line starts a pass. */
+  woken = false;
+  /** What the main line is doing. `deciding` includes the short activities that decisions need. */
+  mainLine: 'deciding' | 'sleeping' | 'working' | 'closing' = 'deciding';
+  /** Events whose hooks or notifications have not run yet. Viewers wait until there are none. */
+  readonly unannounced: WorkflowEvent[] = [];
+  /** Identifies the last stop that was reported, so that a command with no effect does not report it again. */
+  lastReportedStop = '';
+  unpublished = true;
+
+  private revision: number;
+  private newEvents: WorkflowEvent[] = [];
+  private publishedPhase = '';
+  private publishing: Promise<unknown> = Promise.resolve();
+
+  constructor(input: RunInput) {
+    this.state = input.state;
+    this.revision = input.revision;
+    this.project = input.project;
+    this.commandIds = input.commandIds ?? [];
+  }
+
+  update(state: RunState, events: WorkflowEvent[] = []): void {
+    this.state = withClock(state, Date.now());
+    this.newEvents.push(...events);
+    const isAnnounced = (event: WorkflowEvent): boolean =>
+      (state.notifies && needsNotification(event)) ||
+      hookCalls(event).some(({ hook }) => state.hooks.includes(hook));
+    this.unannounced.push(...events.filter(isAnnounced));
+    this.unpublished = true;
+    setCurrentDetails(runDetails(state));
+  }
+
+  /** Resolves once the current state is on disk. Calls are queued, so that revisions are written in order. */
+  publish({ urgent = false } = {}): Promise<void> {
+    const done = CancellationScope.nonCancellable(async () => {
+      await this.publishing;
+      this.unpublished ||= urgent;
+      while (this.unpublished) await this.publishOnce(urgent);
+    });
+    this.publishing = done.catch(() => {});
+    return done;
+  }
+
+  private async publishOnce(urgent: boolean): Promise<void> {
+    this.unpublished = false;
+    const { state } = this;
+    const phase = phaseOf(state);
+    if (this.project !== null && phase !== this.publishedPhase)
+      upsertSearchAttributes(searchAttributes({ RalphPhase: phase }));
+    this.publishedPhase = phase;
+    await files().publishState({
+      runId: state.runId,
+      revision: ++this.revision,
+      state,
+      events: this.newEvents.splice(0),
+      announcing: this.unannounced.length > 0,
+      urgent,
+    });
+  }
+
+  /** Awaits long work on the main line, and publishes the changes that happen meanwhile. */
+  async during<Result>(work: Promise<Result>): Promise<Result> {
+    let settled = false;
+    const markSettled = (): void => {
+      settled = true;
+    };
+    work.then(markSettled, markSettled);
+    await this.whileMainLineIs('working', async () => {
+      while (!settled) {
+        await this.publish();
+        // A cancellation reaches `work` itself, and must not end this wait before the work has ended.
+        await CancellationScope.nonCancellable(() => condition(() => settled || this.unpublished));
+      }
+    });
+    return work;
+  }
+
+  /** Sleeps until the run is woken, or for at most `ms`. Returns whether it was woken. */
+  sleep(ms?: number): Promise<boolean> {
+    return this.whileMainLineIs('sleeping', async () => {
+      await (ms === undefined ? condition(() => this.woken) : condition(() => this.woken, Math.max(ms, 1)));
+      return this.woken;
+    });
+  }
+
+  private async whileMainLineIs<Result>(
+    activity: Run['mainLine'],
+    work: () => Promise<Result>,
+  ): Promise<Result> {
+    const before = this.mainLine;
+    this.mainLine = activity;
+    try {
+      return await work();
+    } finally {
+      this.mainLine = before;
+    }
+  }
+
+  toInput(): RunInput {
+    const { state, revision, project, commandIds } = this;
+    return { state, revision, project, commandIds };
+  }
+}

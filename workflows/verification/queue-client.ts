@@ -1,0 +1,62 @@
+import {
+  CancellationScope,
+  condition,
+  getExternalWorkflowHandle,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { AttemptKey } from '../../domain/attempt/attempt.ts';
+import type { QueuePosition, QueueRequest } from '../../domain/merge-queue/queue.ts';
+import { isSignedObject } from '../../domain/run/signed-payload.ts';
+import type { Candidate } from '../../domain/verification/verification.ts';
+import { cancelWhen } from '../shared/cancellation.ts';
+import { positionSignal, queueSignal } from '../shared/messages.ts';
+
+/** A verification's side of the merge queue. The run removes the entry when the verification ends. */
+export class QueueClient {
+  private latest: QueuePosition | undefined;
+  private lastReturned: QueuePosition | undefined;
+
+  constructor(private readonly key: AttemptKey) {
+    setHandler(
+      positionSignal,
+      (position) => {
+        const isOurs =
+          isSignedObject(position) && position.runId === key.runId && position.sequence === key.sequence;
+        if (isOurs && position.number > (this.latest?.number ?? 0)) this.latest = position;
+      },
+      {
+        description: "Sent by the run: this candidate's position in the merge queue. Ignored unless signed.",
+      },
+    );
+  }
+
+  join({ commit, tree }: Candidate): void {
+    this.send({ commit, tree });
+  }
+
+  /** Lets the entries behind go on, while this verification still has work to do. */
+  leave(): void {
+    this.send(null);
+  }
+
+  private send(candidate: QueueRequest['candidate']): void {
+    const { workflowId, parent } = workflowInfo();
+    const request = { runId: this.key.runId, sequence: this.key.sequence, candidate, replyTo: workflowId };
+    const run = getExternalWorkflowHandle(parent?.workflowId ?? '');
+    // The signal fails only if the run has closed, which ends this workflow too.
+    CancellationScope.nonCancellable(() => run.signal(queueSignal, request)).catch(() => {});
+  }
+
+  /** Waits for a position that this method has not returned yet. */
+  async nextPosition(): Promise<QueuePosition> {
+    await condition(() => this.latest !== this.lastReturned);
+    this.lastReturned = this.latest;
+    return this.latest as QueuePosition;
+  }
+
+  /** Cancels the work, and returns undefined, if the candidate is moved onto other code meanwhile. */
+  whilePlacedOn<Result>(onto: string, work: () => Promise<Result>): Promise<Result | undefined> {
+    return cancelWhen([() => condition(() => this.latest?.placement.onto !== onto)], work);
+  }
+}
