@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { plan, Sandbox } from '../test/support/sandbox.js';
+import { plan, SANDBOX_OFF, Sandbox } from '../test/support/sandbox.js';
 import { compare, ratioRow, succeeded, timed, timeRow } from './measure.js';
 
 const TASKS = 40;
@@ -62,7 +62,7 @@ export async function largeRepository(sandbox) {
 
 export async function coldStart() {
   const once = async () => {
-    const sandbox = new Sandbox();
+    const sandbox = new Sandbox(SANDBOX_OFF);
     const project = sandbox.project({
       ...FILES,
       'agent.sh': '#!/bin/sh\ntouch "$NOTES/began" x\n',

@@ -9,7 +9,7 @@ export const installed = (path) => join(import.meta.dirname, 'node_modules', pat
 export function machineWith(program, home = {}) {
   const sandbox = sharedSandbox();
   symlinkSync(installed(`.bin/${program}`), join(sandbox.bin, program));
-  for (const name of ['bwrap', 'rg']) sandbox.allow(name);
+  sandbox.allow('rg');
   for (const [file, contents] of Object.entries(home)) {
     mkdirSync(dirname(join(sandbox.env.HOME, file)), { recursive: true });
     writeFileSync(

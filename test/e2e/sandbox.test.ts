@@ -10,7 +10,6 @@ const sandbox = sharedSandbox();
 const TOOL = process.platform === 'darwin' ? 'sandbox-exec' : 'bwrap';
 sandbox.allow(TOOL);
 const found = await findSandbox();
-if ('lacking' in found) console.warn(`Confinement is not tested: ${found.lacking}.`);
 
 describe.skipIf('lacking' in found)('in the sandbox', () => {
   test('set-up, an agent and a check each fail to reach what is not theirs', async () => {
@@ -88,9 +87,9 @@ server.listen(0, '127.0.0.1', async () => {
 });
 
 test('a sandbox that is required and absent stops the start', async () => {
-  const result = await ownSandbox()
-    .project(plan('T1'))
-    .ralph([...runAll(), '--sandbox', 'required']);
+  const machine = ownSandbox();
+  machine.uninstall(TOOL);
+  const result = await machine.project(plan('T1')).ralph([...runAll(), '--sandbox', 'required']);
 
   expect([result.code, result.stderr]).toEqual([3, expect.stringContaining('A sandbox is required, but')]);
 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, onTestFinished } from 'vitest';
 import { Sandbox } from './sandbox.js';
 
-export { isRunning, plan, until } from './sandbox.js';
+export { isRunning, plan, SANDBOX_OFF, until } from './sandbox.js';
 
 /** One engine for all the tests of a file. */
 export function sharedSandbox() {

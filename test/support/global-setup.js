@@ -1,5 +1,12 @@
+import { findSandbox } from '../../workspace/sandbox/tools.ts';
 import { temporalBinary } from './sandbox.js';
 
-export default function setup() {
+export default async function setup() {
+  const found = await findSandbox();
+  if ('lacking' in found) {
+    if (process.env.CI)
+      throw new Error(`In CI the tests must run with the sandbox on, but ${found.lacking}.`);
+    console.warn(`The tests run without the sandbox, because ${found.lacking}.`);
+  }
   process.env.RALPH_TEMPORAL_BIN = temporalBinary();
 }

@@ -18,9 +18,13 @@ import { fileURLToPath } from 'node:url';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const RALPH = join(ROOT, 'dist/ralph.js');
 
+/** The list includes bubblewrap, so ralph sandboxes agents and checks by default, as it does for users. */
 const PROGRAMS =
   `sh bash env git npm npx make cat cp mv rm ln ls mkdir touch chmod sleep grep sed head tail tr wc yes
-  dirname basename uname tar gzip true false test ssh-keygen`.split(/\s+/);
+  dirname basename uname tar gzip true false test ssh-keygen bwrap`.split(/\s+/);
+
+/** The environment of a test that must run without ralph's sandbox. */
+export const SANDBOX_OFF = { RALPH_SANDBOX_MODE: 'off' };
 
 export function which(name) {
   return process.env.PATH.split(delimiter)
@@ -100,7 +104,13 @@ export class Sandbox {
 
   /** Puts a program of this machine's on the PATH. */
   allow(name) {
-    if (which(name)) symlinkSync(which(name), join(this.bin, name));
+    const link = join(this.bin, name);
+    if (which(name) && !existsSync(link)) symlinkSync(which(name), link);
+  }
+
+  /** Takes a program off the PATH. */
+  uninstall(name) {
+    rmSync(join(this.bin, name), { force: true });
   }
 
   /** A repository with these files committed. */
