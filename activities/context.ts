@@ -76,8 +76,8 @@ export class RunContext {
   }
 
   /** Where a read-only agent works. Its worktree is deleted afterwards. */
-  readOnlySlot(lane: number): Slot {
-    return this.slot(`read-${lane}`);
+  readOnlySlot(number: number): Slot {
+    return this.slot(`read-${number}`);
   }
 
   /** Every work slot that has been used. */

@@ -196,7 +196,7 @@ export interface ConversationRef {
   lease?: WorkerLease;
 }
 
-/** What an agent activity returns when the built-in agent must first hold this conversation. */
+/** What an agent activity returns when the built-in agent must first run this conversation. */
 export interface ConversationRequest {
   conversation: ConversationRef;
   /** The last part of the child workflow's id. */

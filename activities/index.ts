@@ -5,7 +5,7 @@ import { timeAsleepSince } from '../workspace/process/sleep.ts';
 import type { Checkout } from '../workspace/store/checkout.ts';
 import { build } from './agents/build.ts';
 import { conversationActivities } from './agents/builtin/index.ts';
-import { ConversationDue } from './agents/builtin-agent.ts';
+import { ConversationRequired } from './agents/builtin-agent.ts';
 import { diagnose, endDiagnosis } from './agents/diagnose.ts';
 import { runPreparationStep } from './agents/preparation.ts';
 import { review } from './agents/review.ts';
@@ -65,7 +65,7 @@ export function activitiesOf(
   ) =>
     activity((job, request: Request) =>
       body(job, request).catch((error) =>
-        error instanceof ConversationDue ? error.request : Promise.reject(error),
+        error instanceof ConversationRequired ? error.request : Promise.reject(error),
       ),
     );
 

@@ -1,4 +1,4 @@
-/** A failure that the user can put right. It is shown as a cause and a next step, never as a stack trace. */
+/** A failure that the user can fix. It is shown as a cause and a next step, never as a stack trace. */
 export class UserError extends Error {
   override readonly name: string = 'UserError';
 
@@ -19,5 +19,5 @@ export function codeOf(error: unknown): unknown {
   return error instanceof Error && 'code' in error ? error.code : undefined;
 }
 
-/** Something in the way that may well pass by itself, such as a full disk. The work is tried again for hours. */
+/** A problem that may clear up by itself, such as a full disk. The activity is retried for hours. */
 export class Obstacle extends UserError {}

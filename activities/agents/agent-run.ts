@@ -19,23 +19,26 @@ export interface AgentAssignment {
   input: AgentInput;
   location: ArtifactLocation;
   prompt(): Promise<Prompt>;
-  /** How the provider is to be set up for this agent, where that is not as for the run. */
+  /** Provider settings for this agent, such as a crew's or a tier's. They take precedence over the run's. */
   preferred?: ProviderSpec | null;
   web?: boolean;
 }
 
 export interface AgentRunResult {
   answer: string;
-  /** It gave its answer by itself, and reported no failure. */
+  /** The agent ended with an answer and reported no failure. */
   completed: boolean;
   usage: Usage;
   stats: ToolStats;
-  /** `worked`: whether it changed any file, which shows that it did start. */
-  outcome(worked: boolean): AgentOutcome;
+  /** `changedFiles` shows that the agent did start, even if it printed nothing. */
+  outcome(changedFiles: boolean): AgentOutcome;
 }
 
-/** Readies the slot for an agent that is about to start, and puts on record what it is given. Returns its prompt. */
-export async function readyForAgent(
+/**
+ * Prepares the slot for an agent that is about to start, and records its prompt and invocation. Returns the
+ * prompt.
+ */
+export async function prepareForAgent(
   { run, slot }: SlotContext,
   { role, input, location, prompt }: AgentAssignment,
   chosen: ProviderSpec,
@@ -43,7 +46,7 @@ export async function readyForAgent(
 ): Promise<Prompt> {
   const { folder } = location;
   const provider = PROVIDERS[chosen.name];
-  // An agent that a reboot or an outage ended is started again on the files that it left.
+  // After a reboot or an outage, the agent restarts on the files that it left, so they are not restored.
   const { start, ignoredBefore } = slot.claim;
   if (start && (!ignoredBefore || !slot.worktree.exists)) await slot.restore(start);
   restoreAgentsIgnoredFiles(slot);

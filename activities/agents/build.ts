@@ -15,7 +15,7 @@ import { learningOf } from './memory.ts';
 import { answerFile, buildPrompt } from './prompt.ts';
 import { runRole } from './run.ts';
 
-const ANSWER_KEPT = 4000;
+const MAX_ANSWER_CHARACTERS = 4000;
 
 /** Runs or adopts the builder, and commits the files that it leaves as a candidate. */
 export async function build(job: Job, { input, promptContext }: RequestOf<'build'>): Promise<BuildResult> {
@@ -34,7 +34,7 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   });
   const report = readReport(answer);
   const { requestedStatus, blocker, question, commitSubject, progressNote } = report;
-  if (answer) replaceFile(answerFile(location.folder), answer.slice(-ANSWER_KEPT));
+  if (answer) replaceFile(answerFile(location.folder), answer.slice(-MAX_ANSWER_CHARACTERS));
 
   const captured = await captureWork(job);
   const files = 'tree' in captured ? captured : undefined;

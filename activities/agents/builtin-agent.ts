@@ -6,21 +6,26 @@ import { Transcript } from '../../workspace/store/conversation/transcript.ts';
 import type { Job } from '../context.ts';
 import type { ConversationRequest } from '../contract.ts';
 import { sandboxPolicyOf } from '../worktrees/sandbox.ts';
-import { type AgentAssignment, type AgentRunResult, readyForAgent } from './agent-run.ts';
+import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './agent-run.ts';
 import { specFile } from './builtin/conversation.ts';
 import { conversationSpecOf } from './builtin/spec.ts';
 import { PROVIDERS } from './providers/index.ts';
 import { TranscriptFollower } from './transcript-follower.ts';
 import { TRANSCRIPT } from './transcripts.ts';
 
-/** Unwinds an activity whose agent is the built-in one. Its workflow holds the conversation, then runs it again. */
-export class ConversationDue extends Error {
+/**
+ * Ends an activity early, so that its workflow can run the built-in agent's conversation and then call the
+ * activity again.
+ */
+export class ConversationRequired extends Error {
   constructor(readonly request: ConversationRequest) {
-    super('A conversation is due.');
+    super('The workflow must run a conversation first.');
   }
 }
 
-/** Sets a conversation up for the workflow or, once that has ended, returns its result. */
+/**
+ * Prepares a conversation for the workflow to run. If the conversation has already ended, returns its result.
+ */
 export async function runBuiltinAgent(
   job: Job,
   assignment: AgentAssignment,
@@ -36,13 +41,13 @@ export async function runBuiltinAgent(
 
   const { end } = transcript.state.requestState;
   if (end) {
-    const session = new TranscriptFollower(path, PROVIDERS[provider.name].reader(), {
+    const follower = new TranscriptFollower(path, PROVIDERS[provider.name].reader(), {
       ...audience,
       cwd: slot.workDir,
-      tell: (index, event) => journal.append(`${audience.key}/${index}`, event),
+      append: (index, event) => journal.append(`${audience.key}/${index}`, event),
     });
-    session.close(null);
-    const { outcome, answer } = session.result ?? {
+    follower.close(null);
+    const { outcome, answer } = follower.result ?? {
       outcome: { kind: 'failed', reason: 'its transcript is damaged' },
       answer: '',
     };
@@ -50,14 +55,14 @@ export async function runBuiltinAgent(
       answer,
       completed: outcome.kind === 'finished',
       usage: end.usage,
-      stats: session.stats,
+      stats: follower.stats,
       outcome: () => outcome,
     };
   }
 
   if (transcript.entries.length === 0) {
     const env = { ...location.env, ...slot.env, RALPH_ROLE: role };
-    const { text, checks } = await readyForAgent(job, assignment, provider, {
+    const { text, checks } = await prepareForAgent(job, assignment, provider, {
       key: audience.key,
       argv: [],
       env,
@@ -93,7 +98,7 @@ export async function runBuiltinAgent(
     transcript.add({ type: 'request', text });
   }
   slot.pristine = null;
-  throw new ConversationDue({
+  throw new ConversationRequired({
     conversation: {
       runId: spec.runId,
       folder: relative(checkout.home.dir, folder),

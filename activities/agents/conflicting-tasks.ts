@@ -12,7 +12,10 @@ type ConflictingTask = Pick<Task, 'id' | 'title' | 'description' | 'acceptance' 
   commit: string;
 };
 
-/** The tasks that have landed since this one's work was begun; where files conflict, those that changed them. */
+/**
+ * The tasks that have landed since work on this task began. If files conflict, only the tasks that changed
+ * those files.
+ */
 export async function conflictingTasksOf(
   { run, slot }: SlotContext,
   { earlier, origin }: AttemptInput,

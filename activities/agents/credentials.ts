@@ -4,7 +4,7 @@ import type { ProviderSpec, RunSpec } from '../../domain/run/spec.ts';
 import { PROVIDERS } from './providers/index.ts';
 import type { Provider } from './providers/provider.ts';
 
-const RALPHS_OWN =
+const RALPH_CREDENTIALS =
   /^(?:(?:GH|GITHUB)_(?:ENTERPRISE_)?TOKEN|TEMPORAL_(?:API_KEY|CODEC_AUTH|TLS_CLIENT_\w+|GRPC_META_\w+)|RALPH_(?:NOTIFY_WEBHOOK|TEAM_KEY))$/;
 const AZURE_IDENTITY = [
   'CLIENT_SECRET',
@@ -15,7 +15,7 @@ const AZURE_IDENTITY = [
 ].map((name) => `AZURE_${name}`);
 const NOTHING_SET = { model: null, baseUrl: null, apiKey: null };
 
-/** The provider itself or, for a command that starts a CLI which ralph knows, that CLI's. */
+/** The provider's definition. If a custom command starts a CLI that ralph knows, that CLI's definition. */
 export function underlyingProvider({ name, command }: Pick<ProviderSpec, 'name' | 'command'>): Provider {
   const own = PROVIDERS[name];
   if (own.program) return own;
@@ -26,7 +26,10 @@ export function underlyingProvider({ name, command }: Pick<ProviderSpec, 'name' 
 
 type Keys = Pick<RunSpec, 'keyVariables' | 'sandbox'>;
 
-/** The variables that hold keys because of these settings, and of the providers in use. */
+/**
+ * The environment variables that hold API keys: those named in the settings, and those that the providers
+ * read.
+ */
 export function keyVariablesOf(settings: Settings, providers: readonly ProviderSpec[]): string[] {
   return [
     ...Object.values(settings.providers).flatMap((one) => one?.api_key?.match(/(?<=^env:).+/) ?? []),
@@ -37,18 +40,22 @@ export function keyVariablesOf(settings: Settings, providers: readonly ProviderS
   ];
 }
 
-/** The variables of this process that hold a provider's key, or a credential of ralph's own. */
+/** The variables in this process's environment that hold a provider's key or one of ralph's own credentials. */
 export function credentialVariables(spec?: Keys): string[] {
   const keys = [
     ...Object.values(PROVIDERS).flatMap((provider) => provider.keys(NOTHING_SET)),
     ...(spec?.keyVariables ?? []),
   ];
-  return Object.keys(process.env).filter((name) => keys.includes(name) || RALPHS_OWN.test(name));
+  return Object.keys(process.env).filter((name) => keys.includes(name) || RALPH_CREDENTIALS.test(name));
 }
 
-/** What an agent of this provider is not given; with none, what set-up and checks are not. */
+/**
+ * The credential variables to hide from this provider's agent. Without a provider, those to hide from set-up
+ * and checks.
+ */
 export function withheldFrom(spec: Keys, provider?: ProviderSpec): string[] {
-  // Beside the key that the settings name, one that is left over in the shell could take its place.
+  // If the settings name a key, hide the provider's usual key variables too, so that the CLI cannot prefer
+  // them.
   const own = provider && !provider.apiKey ? underlyingProvider(provider).keys(provider) : [];
   const passed = [...own, ...(provider?.passEnv ?? spec.sandbox.passEnv)];
   return credentialVariables(spec).filter((name) => !passed.includes(name));
@@ -57,7 +64,7 @@ export function withheldFrom(spec: Keys, provider?: ProviderSpec): string[] {
 export const unset = (names: readonly string[]): Record<string, undefined> =>
   Object.fromEntries(names.map((name) => [name, undefined]));
 
-/** Which account pays, as far as the settings and the environment show. */
+/** Describes which account pays for the provider, judging by the settings and the environment. */
 export function billingOf(
   spec: Pick<ProviderSpec, 'name' | 'command' | 'model' | 'baseUrl' | 'apiKey'>,
 ): string | null {
@@ -66,7 +73,7 @@ export function billingOf(
     return spec.apiKey === 'azure' ? 'billed to your Azure account' : `billed to the API key ${spec.apiKey}`;
   if (!provider.program && !provider.api) return null;
   const set = provider.keys(spec).filter((name) => process.env[name]);
-  // Codex reads this one only for an endpoint of the user's own.
+  // Codex reads OPENAI_API_KEY only when a custom endpoint is set.
   const [variable] = set.filter(
     (name) => spec.baseUrl || provider !== PROVIDERS.codex || name !== 'OPENAI_API_KEY',
   );

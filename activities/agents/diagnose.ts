@@ -11,7 +11,7 @@ import { diagnosisPrompt } from './prompt.ts';
 import { runReadOnlyAgent, stopReadOnlyAgent } from './read-only.ts';
 import { usageIn } from './transcripts.ts';
 
-/** The agent sees the last attempt's files. */
+/** Runs a read-only agent on the last attempt's files, to find out why the task keeps failing. */
 export async function diagnose(job: Job, { input }: DiagnosisRequest): Promise<DiagnosisResult> {
   const { run } = job;
   const owner = `${input.key.runId}/${diagnosisName(input.key)}`;
@@ -33,7 +33,7 @@ export async function diagnose(job: Job, { input }: DiagnosisRequest): Promise<D
     );
     return { outcome: { kind: 'diagnosed', diagnosis }, usage };
   }
-  // A program that builds but does not know this role is no reason to halt the run.
+  // Treat the agent as having started. A program that builds but cannot diagnose must not stop the run.
   const outcome = agentRun.outcome(true);
   if (outcome.kind !== 'finished') return { outcome, usage };
   return { outcome: { kind: 'failed', reason: 'the answer did not end with a diagnosis' }, usage };

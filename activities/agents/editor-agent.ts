@@ -13,7 +13,7 @@ import { digest } from '../../workspace/store/digest.ts';
 import { CheckoutChanges, describeOverlap } from '../../workspace/store/handoff/changes.ts';
 import { findHandoff, offerHandoff, withdrawHandoff } from '../../workspace/store/handoff/waiting.ts';
 import type { Job } from '../context.ts';
-import { type AgentAssignment, type AgentRunResult, readyForAgent } from './agent-run.ts';
+import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './agent-run.ts';
 import { PROMPT, TRANSCRIPT } from './transcripts.ts';
 
 const POLL_MS = 200;
@@ -79,7 +79,7 @@ async function awaitAnswer(
   let handoff = findHandoff(checkout, marker);
   if (!handoff) {
     const promptFile = join(location.folder, PROMPT);
-    const { text } = await readyForAgent(job, assignment, provider, {
+    const { text } = await prepareForAgent(job, assignment, provider, {
       key: `${location.owner}/agent`,
       argv: [],
       env: {},
@@ -114,9 +114,9 @@ async function awaitAnswer(
       timeAwakeSince(handoff.since) < LONGEST_WAIT_MS;
       await sleep(POLL_MS, undefined, { signal: job.signal })
     ) {
-      const said = readIfPresent(answerFile)?.toString() ?? '';
-      if (!said.includes(marker)) continue;
-      const answer = mask(said.replaceAll(new RegExp(`[\`*]*${marker}[\`*]*`, 'g'), '').trim());
+      const written = readIfPresent(answerFile)?.toString() ?? '';
+      if (!written.includes(marker)) continue;
+      const answer = mask(written.replaceAll(new RegExp(`[\`*]*${marker}[\`*]*`, 'g'), '').trim());
       replaceFile(join(location.folder, TRANSCRIPT), answer);
       withdrawHandoff(checkout, handoff);
       return answer;

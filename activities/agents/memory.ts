@@ -53,7 +53,7 @@ export async function learningsFor(
 export async function learningOf(
   run: RunContext,
   input: AttemptInput,
-  { learning: said, progressNote }: BuilderReport,
+  { learning: reported, progressNote }: BuilderReport,
   trees: { from: string; to: string },
 ): Promise<BuildNotes['learning']> {
   const outputs = input.earlier.map((key) =>
@@ -66,9 +66,9 @@ export async function learningOf(
 
   const { name, text } = learningFile({
     problem:
-      said?.problem || `${input.task.title}: ${oneLine(failureLines(output).slice(0, 3).join(' '), 300)}`,
-    cause: said?.cause || '',
-    fix: said?.fix || `${progressNote ?? ''} The repair changed ${listed(changed, 5)}.`.trim(),
+      reported?.problem || `${input.task.title}: ${oneLine(failureLines(output).slice(0, 3).join(' '), 300)}`,
+    cause: reported?.cause || '',
+    fix: reported?.fix || `${progressNote ?? ''} The repair changed ${listed(changed, 5)}.`.trim(),
     tags: [],
   });
   // The file is committed without passing the gates, so scan it for secrets here.

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { projectCheckRequired, tasksOf } from '../../domain/attempt/attempt.ts';
-import { entriesOf } from '../../domain/attempt/memory.ts';
+import { progressEntriesOf } from '../../domain/attempt/memory.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { shorten } from '../../domain/text.ts';
 import { replaceFile } from '../../workspace/files.ts';
@@ -12,7 +12,7 @@ import { answerFile, fillTemplate, type Prompt, render } from './prompt.ts';
 import { runReadOnlyAgent } from './read-only.ts';
 import { usageIn } from './transcripts.ts';
 
-const ANSWER_KEPT = 6000;
+const MAX_ANSWER_CHARACTERS = 6000;
 
 /** Any failure is ignored. The builder can work without the result, and reports a provider's failure itself. */
 export async function runPreparationStep(
@@ -32,7 +32,7 @@ export async function runPreparationStep(
       { role, input, location, prompt },
       async () => input.base,
     );
-    return completed ? shorten(answer.trim(), ANSWER_KEPT) : '';
+    return completed ? shorten(answer.trim(), MAX_ANSWER_CHARACTERS) : '';
   };
 
   if (preparationStep === 'approach') {
@@ -43,7 +43,7 @@ export async function runPreparationStep(
   }
 
   const { window } = run.spec.memory;
-  const older = entriesOf((await run.planAt(input.base)).documents.progress ?? '').slice(0, -window);
+  const older = progressEntriesOf((await run.planAt(input.base)).documents.progress ?? '').slice(0, -window);
   const { text: earlier = '', entries = 0 } = summaryFile(run).read() ?? {};
   // Update the summary once for each `window` new entries, rather than after every task.
   if (older.length - entries >= window) {

@@ -10,7 +10,7 @@ import {
   projectCheckRequired,
   tasksOf,
 } from '../../domain/attempt/attempt.ts';
-import { entriesOf, fitPrompt } from '../../domain/attempt/memory.ts';
+import { progressEntriesOf, trimPrompt } from '../../domain/attempt/memory.ts';
 import { TRIGGERS } from '../../domain/attempt/task-record.ts';
 import { describeFailure } from '../../domain/reporting/failure-text.ts';
 import { crewOf } from '../../domain/run/spec.ts';
@@ -70,14 +70,14 @@ export function fillTemplate(
   { spec }: RunContext,
   name: Template,
   whole: Record<string, unknown>,
-  budget = Number.POSITIVE_INFINITY,
+  maxCharacters = Number.POSITIVE_INFINITY,
 ): Prompt {
   const template = spec.templates[name];
   // The prompt is plain text, so nothing is escaped as HTML.
-  const { text, view, omitted } = fitPrompt(
+  const { text, view, omitted } = trimPrompt(
     whole,
     (some) => Mustache.render(template, some, {}, { escape: String }),
-    budget,
+    maxCharacters,
   );
   const parts = Object.entries(view).flatMap(([part, value]) => {
     const content = typeof value === 'string' ? value : JSON.stringify(value);
@@ -90,12 +90,14 @@ export function instructionsOf({ spec, checkout }: RunContext, more = ''): strin
   return [spec.instructions, more, ...readGuidance(checkout)].filter(Boolean).join('\n\n');
 }
 
-/** Fills a template with the values about the plan and its tasks that every agent gets, plus those in `own`. */
+/**
+ * Fills a template with the values about the plan and its tasks that every agent gets, plus those in `extra`.
+ */
 export async function render(
   run: RunContext,
   template: Template,
   { origin, key }: SlotInput,
-  { ids, projectCheck, ...own }: { ids: string[]; projectCheck: boolean } & Record<string, unknown>,
+  { ids, projectCheck, ...extra }: { ids: string[]; projectCheck: boolean } & Record<string, unknown>,
 ): Promise<Prompt> {
   const { spec } = run;
   const { strategy, window, promptCharacters } = spec.memory;
@@ -106,19 +108,19 @@ export async function render(
     (check) => check || [],
   );
   const builds = template === 'build';
-  const aim = [clean(objective), plan.context].filter(Boolean).join('\n\n');
+  const fullObjective = [clean(objective), plan.context].filter(Boolean).join('\n\n');
   const view = {
     task,
     tasks: tasks.map((one) => ({ ...one, parent: plan.graph.byId.get(one.parentId ?? '') ?? null })),
     planPath: spec.files.plan.tracked && spec.files.plan.path,
     attempt: key.number,
-    objective: builds ? aim : shorten(aim, OBJECTIVE_CHARACTERS),
-    progress: entriesOf(progress?.slice(-LOG_TAIL_CHARACTERS) ?? '')
+    objective: builds ? fullObjective : shorten(fullObjective, OBJECTIVE_CHARACTERS),
+    progress: progressEntriesOf(progress?.slice(-LOG_TAIL_CHARACTERS) ?? '')
       .slice(strategy === 'verbatim' ? -1 : -window)
       .join('\n'),
     instructions: instructionsOf(run, builds ? crewOf(spec, task)?.instructions : ''),
     checks: [...new Set(checks)],
-    ...own,
+    ...extra,
   };
   return { ...fillTemplate(run, template, view, builds ? promptCharacters : undefined), checks: view.checks };
 }
@@ -156,6 +158,7 @@ export async function buildPrompt(
     continues: slot.claim.start !== input.base,
     failure,
     conflicts: listed(slot.claim.conflicts, 50),
+    // Users' own templates refer to the conflicting tasks by this name.
     rivals:
       conflicted || slot.claim.conflicts.length > 0 ? await conflictingTasksOf({ run, slot }, input) : [],
     learnings: await learningsFor({ run, slot }, input, failure?.output ?? ''),

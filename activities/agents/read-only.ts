@@ -4,8 +4,8 @@ import type { AgentAssignment, AgentRunResult } from './agent-run.ts';
 import { runRole } from './run.ts';
 
 /**
- * Runs a read-only agent in a worktree that is made for it and then deleted, so that whatever it writes all
- * the same reaches neither the work nor a later agent. `fill` puts the files in, and returns their tree.
+ * Runs a read-only agent in a temporary worktree, so that anything it does write reaches neither the task's
+ * work nor a later agent. `fill` puts the files in the worktree and returns their tree.
  */
 export async function runReadOnlyAgent(
   job: Job,
@@ -38,11 +38,11 @@ async function stopAgent(context: SlotContext): Promise<void> {
   await removeWorktree(context);
 }
 
-export function stopReadOnlyAgent(run: RunContext, lane: number): Promise<void> {
-  return stopAgent({ run, slot: run.readOnlySlot(lane) });
+export function stopReadOnlyAgent(run: RunContext, slotNumber: number): Promise<void> {
+  return stopAgent({ run, slot: run.readOnlySlot(slotNumber) });
 }
 
-/** Ends the read-only agents that are still at work. */
+/** Stops every read-only agent that is still running. */
 export async function stopReadOnlyAgents(run: RunContext): Promise<void> {
   for (const slot of run.readOnlySlots()) await stopAgent({ run, slot });
 }

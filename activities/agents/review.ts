@@ -55,8 +55,8 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
     ...about.map((reason) => `- ${reason}`),
   ];
   const found = review
-    ? ['It did not:', ...findings.map((finding) => `- ${describeFinding(finding)}`)]
-    : ['It gave no verdict.'];
+    ? ['The reviewer rejected it:', ...findings.map((finding) => `- ${describeFinding(finding)}`)]
+    : ['The reviewer gave no verdict.'];
   appendFileSync(feedbackFile(attempt.folder, taskId), `${[...heading, ...found].join('\n')}\n`, {
     mode: 0o600,
   });

@@ -15,16 +15,16 @@ import { describeEnd, supervise } from '../../workspace/process/supervise.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job, SlotContext } from '../context.ts';
 import { confine, sandboxPolicyOf } from '../worktrees/sandbox.ts';
-import { type AgentAssignment, type AgentRunResult, readyForAgent } from './agent-run.ts';
+import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './agent-run.ts';
 import { runBuiltinAgent } from './builtin-agent.ts';
 import { underlyingProvider } from './credentials.ts';
 import { runEditorAgent } from './editor-agent.ts';
 import { PROVIDERS } from './providers/index.ts';
 import type { Provider } from './providers/provider.ts';
 import { TranscriptFollower } from './transcript-follower.ts';
-import { earlierTranscripts, PROMPT, setTranscriptAside, TRANSCRIPT, usageOf } from './transcripts.ts';
+import { earlierTranscripts, PROMPT, rotateTranscript, TRANSCRIPT, usageOf } from './transcripts.ts';
 
-/** What a shell exits with when a program is missing or cannot be executed. */
+/** The shell's exit codes for a program that is missing or cannot be executed. */
 const NOT_RUNNABLE = [126, 127];
 const UNANSWERED: AgentOutcome = {
   kind: 'busy',
@@ -32,12 +32,15 @@ const UNANSWERED: AgentOutcome = {
   reason: 'the model never answered',
   retryAt: null,
 };
-/** An outage that outlasts these retries is waited out by the loop, like a limit. */
+/** If an outage lasts longer than these retries, the run backs off from the provider, as for a rate limit. */
 const OUTAGE_RETRIES = 4;
-/** Long enough for a request that did get through to produce something. */
-const OWN_RETRIES_MS = 5 * 60_000;
+/**
+ * How long a CLI may keep retrying a request before ralph stops it. A request that succeeds produces output
+ * sooner.
+ */
+const MAX_CLI_RETRY_MS = 5 * 60_000;
 
-/** Runs, or adopts, an agent of any role in the slot, which its caller has made ready. */
+/** Runs or adopts an agent of any role. The caller must have prepared the slot's files. */
 export async function runRole(job: Job, assignment: AgentAssignment): Promise<AgentRunResult> {
   const { spec } = job.run;
   const { role, input, preferred } = assignment;
@@ -66,27 +69,27 @@ async function runProgram(
     stderr: join(folder, 'stderr.log'),
   };
   const step = slot.step('agent');
-  if (!step.adoptable) setTranscriptAside(folder);
+  if (!step.adoptable) rotateTranscript(folder);
   const earlier = earlierTranscripts(folder);
   const spentEarlier = usageOf(folder, input.provider, earlier);
   const key = `${location.owner}/agent-${earlier.length}`;
 
   const provider = PROVIDERS[input.provider];
   const { costUsd, tokens } = input.allowance;
-  // Also for an agent that is adopted, whose output must be masked.
+  // Resolve the keys for an adopted agent too, because they must be masked in its output.
   const keys = await keysOf(chosen);
-  if ('lacking' in keys && !step.adoptable)
+  if ('unusable' in keys && !step.adoptable)
     return {
       answer: '',
       completed: false,
       usage: spentEarlier,
       stats: NO_STATS,
-      outcome: () => keys.lacking,
+      outcome: () => keys.unusable,
     };
   const readOnly = role !== 'build';
   const {
     argv,
-    env: own,
+    env: providerEnv,
     files: needed = {},
     links = {},
   } = invoke(chosen, {
@@ -97,19 +100,19 @@ async function runProgram(
     confined: spec.sandbox.tool !== null,
     maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
   });
-  const env = { ...own, ...location.env, ...slot.env, RALPH_ROLE: role };
-  const session = new TranscriptFollower(
+  const env = { ...providerEnv, ...location.env, ...slot.env, RALPH_ROLE: role };
+  const follower = new TranscriptFollower(
     files.stdout,
     provider.reader(),
     {
       taskId,
       sequence,
       cwd: workDir,
-      tell: (index, event) => journal.append(`${key}/${index}`, event),
+      append: (index, event) => journal.append(`${key}/${index}`, event),
     },
     files.stderr,
   );
-  const spent = (): Usage => addUsage(spentEarlier, session.usage);
+  const spent = (): Usage => addUsage(spentEarlier, follower.usage);
   const overBudget = (): boolean => tokens !== null && tokensOf(spent()) >= tokens;
 
   const end = await supervise(
@@ -120,56 +123,59 @@ async function runProgram(
       timeoutMs: spec.timeoutsMs.agent,
       confine: (bare) => confine(sandboxPolicyOf(job), { provider: chosen, readOnly }, bare),
       async beforeStart() {
-        await readyForAgent(job, assignment, chosen, { key, argv, env });
+        await prepareForAgent(job, assignment, chosen, { key, argv, env });
         for (const [path, contents] of Object.entries(needed)) replaceFile(path, contents);
         for (const [path, target] of Object.entries(links)) symlinkSync(target, path);
       },
       follow() {
-        session.catchUp();
+        follower.catchUp();
         const { afterResult, idle } = spec.timeoutsMs;
-        if (session.result) return { silenceMs: afterResult, means: 'lingered' };
+        if (follower.result) return { silenceMs: afterResult, means: 'lingered' };
         const stalled =
-          timeAwakeSince(session.retrying?.since ?? Date.now()) > Math.min(OWN_RETRIES_MS, idle);
+          timeAwakeSince(follower.retrying?.since ?? Date.now()) > Math.min(MAX_CLI_RETRY_MS, idle);
         return stalled || overBudget() ? 'cut' : { silenceMs: idle, means: 'idle' };
       },
     },
   );
-  session.close(end.exitCode);
+  follower.close(end.exitCode);
 
-  // Some CLIs sleep through a long Retry-After without a word.
-  const asleep = end.how === 'idle' && !session.active && provider.program ? UNANSWERED : undefined;
+  // Some CLIs print nothing while they wait for a long Retry-After, so treat total silence as an outage.
+  const silentOutage = end.how === 'idle' && !follower.active && provider.program ? UNANSWERED : undefined;
   const reported: AgentOutcome | undefined =
-    session.result?.outcome ??
-    (overBudget() ? { kind: 'over_budget' } : (session.retrying?.outcome ?? asleep));
-  // An Azure token lasts about an hour, and the agent that is started again gets a new one.
-  const expired = chosen.apiKey === 'azure' && reported?.kind === 'unusable' && session.active;
-  const stated: AgentOutcome | undefined = expired
+    follower.result?.outcome ??
+    (overBudget() ? { kind: 'over_budget' } : (follower.retrying?.outcome ?? silentOutage));
+  // An Azure token expires after about an hour. Treat that as an outage, so that the agent restarts with a new
+  // one.
+  const expired = chosen.apiKey === 'azure' && reported?.kind === 'unusable' && follower.active;
+  const statedOutcome: AgentOutcome | undefined = expired
     ? { kind: 'busy', cause: 'outage', reason: reported.reason, retryAt: null }
     : reported;
   if (
-    stated?.kind === 'busy' &&
-    stated.cause === 'outage' &&
+    statedOutcome?.kind === 'busy' &&
+    statedOutcome.cause === 'outage' &&
     end.how === 'exited' &&
     slot.claim.outages < OUTAGE_RETRIES
   ) {
     await step.discard();
     slot.update({ outages: slot.claim.outages + 1 });
-    const message = `The provider is down; trying again shortly. ${stated.reason}`;
+    const message = `The provider is down; trying again shortly. ${statedOutcome.reason}`;
     journal.append(`${key}/outage`, { event: 'warning', type: 'outage', message });
-    throw ApplicationFailure.retryable(stated.reason, 'Outage');
+    throw ApplicationFailure.retryable(statedOutcome.reason, 'Outage');
   }
   return {
-    answer: session.result?.answer ?? '',
-    completed: stated?.kind === 'finished',
+    answer: follower.result?.answer ?? '',
+    completed: statedOutcome?.kind === 'finished',
     usage: spent(),
-    stats: session.stats,
-    outcome: (worked) =>
-      (worked ? undefined : failureToStart({ run, slot }, session, stated, end, files.stderr)) ??
-      outcomeOf(session, stated, end),
+    stats: follower.stats,
+    outcome: (changedFiles) =>
+      (changedFiles
+        ? undefined
+        : failureToStart({ run, slot }, follower, statedOutcome, end, files.stderr)) ??
+      outcomeOf(follower, statedOutcome, end),
   };
 }
 
-async function keysOf(spec: ProviderSpec): Promise<{ env: Record<string, string> } | { lacking: Unusable }> {
+async function keysOf(spec: ProviderSpec): Promise<{ env: Record<string, string> } | { unusable: Unusable }> {
   try {
     return {
       env: spec.apiKey
@@ -179,7 +185,7 @@ async function keysOf(spec: ProviderSpec): Promise<{ env: Record<string, string>
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return {
-      lacking: {
+      unusable: {
         kind: 'unusable',
         reason: error.message,
         fix: 'key',
@@ -191,16 +197,17 @@ async function keysOf(spec: ProviderSpec): Promise<{ env: Record<string, string>
 
 function failureToStart(
   { run: { journal, checkout }, slot }: SlotContext,
-  session: TranscriptFollower,
-  stated: AgentOutcome | undefined,
+  follower: TranscriptFollower,
+  statedOutcome: AgentOutcome | undefined,
   end: StepEnd,
   stderr: string,
 ): AgentOutcome | undefined {
-  const neverBegan = !stated && !session.active && end.how === 'exited' && end.exitCode !== 0;
-  if (!neverBegan && !NOT_RUNNABLE.includes(end.exitCode ?? 0)) return undefined;
-  const complaint = readEnds(stderr, 2000).toString().trim().split('\n').at(-1) ?? '';
-  const message = `The agent's last words: ${oneLine(complaint, 400)}`;
-  if (complaint) journal.append(`${slot.claim.owner}/stderr`, { event: 'warning', type: 'agent', message });
+  const neverStarted = !statedOutcome && !follower.active && end.how === 'exited' && end.exitCode !== 0;
+  if (!neverStarted && !NOT_RUNNABLE.includes(end.exitCode ?? 0)) return undefined;
+  const lastErrorLine = readEnds(stderr, 2000).toString().trim().split('\n').at(-1) ?? '';
+  const message = `The agent's last error output: ${oneLine(lastErrorLine, 400)}`;
+  if (lastErrorLine)
+    journal.append(`${slot.claim.owner}/stderr`, { event: 'warning', type: 'agent', message });
   return {
     kind: 'unusable',
     reason: `The agent could not start: it ${describeEnd(end)}. See ${relative(checkout.root, stderr)}.`,
@@ -210,10 +217,10 @@ function failureToStart(
 
 function outcomeOf(
   { denied }: TranscriptFollower,
-  stated: AgentOutcome | undefined,
+  statedOutcome: AgentOutcome | undefined,
   end: StepEnd,
 ): AgentOutcome {
-  if (!stated) return { kind: 'failed', reason: `the agent ${describeEnd(end)}` };
-  if (stated.kind !== 'finished' || denied.length === 0) return stated;
+  if (!statedOutcome) return { kind: 'failed', reason: `the agent ${describeEnd(end)}` };
+  if (statedOutcome.kind !== 'finished' || denied.length === 0) return statedOutcome;
   return { kind: 'failed', reason: `the agent was denied: ${listed(denied, 3)}` };
 }

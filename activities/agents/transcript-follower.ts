@@ -8,20 +8,20 @@ import { mask } from '../../workspace/sandbox/secrets.ts';
 import { LineReader } from '../../workspace/store/run-files/line-reader.ts';
 import type { OutputReader } from './providers/provider.ts';
 
-/** Beyond this, what the agent says is in its transcript only. */
-const MAX_EVENTS_TOLD = 5000;
+/** Further events are left out of the journal, and can be read only in the agent's transcript. */
+const MAX_JOURNAL_EVENTS = 5000;
 
 const COUNTED_AS = { read: 'reads', write: 'writes', bash: 'commands', other: 'metaOps' } as const;
 
 export interface EventSink {
   taskId: string;
   sequence: number;
-  /** Paths are shown from here. */
+  /** File paths are shown relative to this folder. */
   cwd: string;
-  tell(index: number, event: RunEvent): void;
+  append(index: number, event: RunEvent): void;
 }
 
-/** Follows an agent's transcript: tells viewers what it does, and keeps what the loop needs to know. */
+/** Reads an agent's transcript as it grows. Passes its events to the sink, and tracks its usage and result. */
 export class TranscriptFollower {
   usage: Usage = NO_USAGE;
   result: { outcome: AgentOutcome; answer: string } | null = null;
@@ -29,16 +29,16 @@ export class TranscriptFollower {
   readonly denied: string[] = [];
   /** Set while the CLI retries a request by itself. */
   retrying: { outcome: Busy; since: number } | null = null;
-  /** Whether the agent has said or done anything at all. */
+  /** Whether the agent has produced any text or tool call. */
   active = false;
   private readonly lines: LineReader;
   private readonly errorLines: LineReader | undefined;
-  private told = 0;
+  private eventCount = 0;
 
   constructor(
     transcript: string,
     private readonly reader: OutputReader,
-    private readonly audience: EventSink,
+    private readonly sink: EventSink,
     stderr?: string,
   ) {
     this.errorLines =
@@ -48,16 +48,16 @@ export class TranscriptFollower {
 
   catchUp(final = false): void {
     for (const line of this.errorLines?.read(final) ?? [])
-      this.take(this.reader.errorLine?.(mask(line)) ?? []);
-    for (const line of this.lines.read(final)) this.take(this.reader.line(mask(line)));
+      this.apply(this.reader.errorLine?.(mask(line)) ?? []);
+    for (const line of this.lines.read(final)) this.apply(this.reader.line(mask(line)));
   }
 
   close(exitCode: number | null): void {
     this.catchUp(true);
-    if (exitCode !== null) this.take(this.reader.exit(exitCode));
+    if (exitCode !== null) this.apply(this.reader.exit(exitCode));
   }
 
-  private take(events: readonly AgentEvent[]): void {
+  private apply(events: readonly AgentEvent[]): void {
     for (const event of events) {
       if (event.type === 'outcome') this.result = event;
       else if (event.type === 'usage') this.usage = event.usage;
@@ -66,7 +66,7 @@ export class TranscriptFollower {
         this.retrying = { outcome: event.outcome, since: this.retrying?.since ?? Date.now() };
       else {
         this.retrying = null;
-        // An agent with background work goes on after a result, and gives another.
+        // An agent with background work may continue after a result, and report another result later.
         this.result = null;
         this.active = true;
       }
@@ -74,13 +74,13 @@ export class TranscriptFollower {
         this.stats.toolsStarted++;
         this.stats[COUNTED_AS[event.tool]]++;
       }
-      const shown = this.told < MAX_EVENTS_TOLD && this.show(event);
-      if (shown) this.audience.tell(this.told++, shown);
+      const shown = this.eventCount < MAX_JOURNAL_EVENTS && this.show(event);
+      if (shown) this.sink.append(this.eventCount++, shown);
     }
   }
 
   private show(event: AgentEvent): RunEvent | undefined {
-    const { taskId, sequence, cwd } = this.audience;
+    const { taskId, sequence, cwd } = this.sink;
     switch (event.type) {
       case 'text': {
         const text = printable(shorten(event.text, 1000)).trim();

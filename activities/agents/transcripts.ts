@@ -10,15 +10,17 @@ import { TranscriptFollower } from './transcript-follower.ts';
 export const TRANSCRIPT = 'transcript.log';
 export const PROMPT = 'prompt.md';
 export const INVOCATION = 'invocation.json';
-const UNHEARD = { taskId: '', sequence: 0, cwd: '', tell: (): void => {} };
+const NO_SINK = { taskId: '', sequence: 0, cwd: '', append: (): void => {} };
 
-/** Those of the agents that were started in this folder before the last one. */
+/** The file names of the transcripts of the agents that ran in this folder before the latest one. */
 export function earlierTranscripts(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder).filter((name) => /^transcript-\d+\.log$/.test(name)) : [];
 }
 
-/** An agent that is started again, after an outage or a reboot, gets a transcript of its own. */
-export function setTranscriptAside(folder: string): void {
+/**
+ * Renames the current transcript, so that an agent that restarts after an outage or a reboot gets a new file.
+ */
+export function rotateTranscript(folder: string): void {
   if (!existsSync(join(folder, TRANSCRIPT))) return;
   renameSync(
     join(folder, TRANSCRIPT),
@@ -26,7 +28,10 @@ export function setTranscriptAside(folder: string): void {
   );
 }
 
-/** All that was spent in an attempt or a diagnosis, its read-only agents included, by the transcripts, which outlast any crash. */
+/**
+ * The total usage of an attempt or a diagnosis, including its read-only agents. It is read from the
+ * transcripts, so it survives a crash.
+ */
 export function usageIn(folder: string): Usage {
   const provider = new JsonFile(
     join(folder, INVOCATION),
@@ -42,8 +47,8 @@ export function usageIn(folder: string): Usage {
 export function usageOf(folder: string, provider: ProviderName, names: readonly string[]): Usage {
   if (provider === 'command') return NO_USAGE;
   return names.reduce((sum, name) => {
-    const session = new TranscriptFollower(join(folder, name), PROVIDERS[provider].reader(), UNHEARD);
-    session.close(null);
-    return addUsage(sum, session.usage);
+    const follower = new TranscriptFollower(join(folder, name), PROVIDERS[provider].reader(), NO_SINK);
+    follower.close(null);
+    return addUsage(sum, follower.usage);
   }, NO_USAGE);
 }

@@ -38,12 +38,12 @@ async function check(
     runner: 'check' as const,
     beforeStart: () => deleteReports(job),
   });
-  const trial = digest(`${command}\n${tree}`);
+  const checkRun = digest(`${command}\n${tree}`);
   const { failedChecks } = slot.state;
   const passed = !failed;
-  const flaky = passed && failedChecks.includes(trial);
-  if (failed && !failedChecks.includes(trial))
-    slot.save({ failedChecks: [...failedChecks, trial].slice(-FAILURES_REMEMBERED) });
+  const flaky = passed && failedChecks.includes(checkRun);
+  if (failed && !failedChecks.includes(checkRun))
+    slot.save({ failedChecks: [...failedChecks, checkRun].slice(-FAILURES_REMEMBERED) });
   recordVerdicts(location.folder, [
     { by: 'check', name, command, tree, baseline, passed, log: basename(log) },
   ]);
@@ -62,7 +62,10 @@ async function check(
   return failed ? { passed: false, failure: failed.failure } : { passed: true, ...(flaky && { flaky }) };
 }
 
-/** The commands come from the run's spec and the plan at the origin, where no agent can have changed them. */
+/**
+ * Runs a task's check or the project check. The command comes from the run's spec or from the plan at the
+ * origin, where no agent can have changed it.
+ */
 export async function runCheck(
   job: Job,
   { input, tree, taskId, baseline }: CheckRequest,
@@ -77,7 +80,7 @@ export async function runCheck(
   const failed = await ensureSetup(job, location, tree);
   if (failed) return { passed: false, failure: failed.failure };
   const against = baseline ? BASELINE : '';
-  // A task whose own check is the project's command has run it already: the step's stored result serves.
+  // If a task's check is the same command as the project check, use the same step, so that it runs only once.
   if (taskId === null || command === run.spec.projectCheck)
     return check(job, location, tree, { name: 'project', command }, against);
   const batchIndex = input.batchedTasks.findIndex(({ id }) => id === taskId);
@@ -90,7 +93,10 @@ export async function runCheck(
   );
 }
 
-/** Sets up a worktree whose code is not in question, so that a failure is the user's to put right. */
+/**
+ * Runs set-up on code that no agent has changed. A failure is therefore thrown as an error for the user to
+ * fix.
+ */
 export async function requireSetup(job: Job, location: ArtifactLocation, tree: string): Promise<void> {
   const failed = await ensureSetup(job, location, tree);
   if (!failed) return;
@@ -132,7 +138,7 @@ export async function tryTaskChecks(
   const failing: string[] = [];
   for (const [index, taskId] of taskIds.entries()) {
     const command = (await run.taskAt(commit, taskId)).task.verify ?? '';
-    const trial = {
+    const checkRun = {
       name: `trial-${index + 1}-${slug(taskId)}`,
       label: 'the check',
       command,
@@ -140,13 +146,13 @@ export async function tryTaskChecks(
       tree: commit,
       runner: 'check' as const,
     };
-    if ((await runCommand(job, location, { ...trial, timeoutMs: run.spec.timeoutsMs.check })).failed)
+    if ((await runCommand(job, location, { ...checkRun, timeoutMs: run.spec.timeoutsMs.check })).failed)
       failing.push(taskId);
   }
   return { failing };
 }
 
-/** Checks a commit as it stands, stopping at the first check that fails. */
+/** Runs checks on a commit, and stops at the first that fails. */
 export async function checkCommit(job: Job, commit: string, checks: readonly Check[]): Promise<CheckVerdict> {
   const location = await checkOut(job, commit);
   for (const [index, one] of checks.entries()) {

@@ -3,24 +3,27 @@ import type { Slot } from '../worktrees/slot.ts';
 
 const POLL_MS = 25;
 
-/** Keeps the checks that run at once within a limit, first come first served. */
+/** Limits how many checks run at once. Waiting checks start in the order in which they arrived. */
 export class CheckLimit {
   private readonly waiting: Slot[] = [];
   private readonly admitted = new Set<Slot>();
 
   constructor(
-    private readonly most: number | null,
+    private readonly limit: number | null,
     private readonly slots: () => Slot[],
   ) {}
 
-  /** Checks that outlived the last worker count too. The caller must `release` the slot. */
+  /**
+   * Waits until a check may start. Checks that a previous worker started count too. The caller must `release`
+   * the slot.
+   */
   async admit(slot: Slot, signal: AbortSignal): Promise<void> {
-    if (this.most === null) return;
+    if (this.limit === null) return;
     const running = (): number =>
       this.slots().filter((other) => this.admitted.has(other) || other.isChecking()).length;
     this.waiting.push(slot);
     try {
-      while (this.waiting[0] !== slot || running() >= this.most) await sleep(POLL_MS, undefined, { signal });
+      while (this.waiting[0] !== slot || running() >= this.limit) await sleep(POLL_MS, undefined, { signal });
       this.admitted.add(slot);
     } finally {
       this.waiting.splice(this.waiting.indexOf(slot), 1);

@@ -13,7 +13,7 @@ import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job, RunContext } from '../context.ts';
 import { confine, sandboxPolicyOf } from '../worktrees/sandbox.ts';
 
-/** The folder for a piece of work's logs, and what identifies that work. */
+/** Identifies an attempt, review or check, and names the folder for its logs. */
 export interface ArtifactLocation {
   /** Unique across all runs. */
   owner: string;
@@ -32,7 +32,10 @@ export function locationOf(run: RunContext, key: AttemptKey): ArtifactLocation {
 }
 
 export interface CommandFailure {
-  /** The part that may pass through the server, since it has neither the command nor its output. */
+  /**
+   * The only part that may be sent to the Temporal server, because it contains neither the command nor its
+   * output.
+   */
   failure: Failure;
   command: string;
   excerpt: string;
@@ -108,6 +111,6 @@ export async function runCommand(
   if (succeeded(end)) return { end, log, failed: null };
   const hitSandbox =
     runner && run.spec.sandbox.tool && /Read-only file system|EROFS/.test(readEnds(log, 64 << 10).toString());
-  const hint = hitSandbox ? ', and met the sandbox (see `ralph help sandbox`)' : '';
+  const hint = hitSandbox ? ', possibly because of the sandbox (see `ralph help sandbox`)' : '';
   return { end, log, failed: failureOf(location, `${label} ${describeEnd(end)}${hint}`, command, log) };
 }

@@ -105,9 +105,9 @@ export async function inspectPlacement(job: Job, { input, tree }: TreeRequest): 
   // is checked alone after such a failure, that output is still needed.
   if (input.base !== input.origin)
     rmSync(feedbackFile(run.layout.attempt(input.key), input.task.id), { force: true });
-  const heldAnotherMerge = slot.claim.onto !== null;
+  const hadAnotherMerge = slot.claim.onto !== null;
   await slot.moveTo(input.base, tree);
-  if (heldAnotherMerge) await deleteBuildProducts(slot);
+  if (hadAnotherMerge) await deleteBuildProducts(slot);
   return inspectTree(job, input, tree);
 }
 

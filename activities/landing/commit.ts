@@ -31,7 +31,7 @@ export async function commitWork(
   slot.pristine = null;
   await worktree.stageFiles(new Map([...statusFiles, ...learned]));
   const staged = await worktree.git.run(['write-tree']);
-  // A title may begin with "#", which git's usual clean-up would take for a comment.
+  // A title may begin with "#", which git's default clean-up would remove as a comment.
   const argv = (await worktree.hookedGit()).argv([
     'commit',
     '--quiet',

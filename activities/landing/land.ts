@@ -91,13 +91,13 @@ export async function land(job: Job, request: LandRequest): Promise<LandResult> 
     });
   }
   for (const { taskId } of marks.slice(tasks.length)) {
-    const message = `${taskId} is done too, because all its parts are.`;
+    const message = `${taskId} is done too, because all its subtasks are done.`;
     run.journal.append(`${owner}/parent/${taskId}`, { event: 'notice', message });
   }
   return { kind: 'landed', commit };
 }
 
-/** Seals the evidence, and makes the commit that names it. No branch is moved. */
+/** Writes the evidence manifest, and makes the commit whose trailer has its hash. Moves no branch. */
 async function makeCommit(
   job: Job,
   request: LandRequest,
@@ -159,7 +159,10 @@ async function withLatestStatuses(
   return treeWith(run.git, tree, new Map(changes.map(({ path, after }) => [path, after])));
 }
 
-/** Leaves out an id that ralph derived from the task's title, since it would only repeat the title. */
+/**
+ * The default commit subject. An id that ralph derived from the title is left out, since it would only repeat
+ * the title.
+ */
 function subjectOf(tasks: readonly Task[]): string {
   return oneLine(
     tasks

@@ -7,10 +7,10 @@ import { runReadOnlyAgent, stopReadOnlyAgents } from '../agents/read-only.ts';
 import { usageIn } from '../agents/transcripts.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, AskRequest, AskResult } from '../contract.ts';
-import { KINDS } from './calls.ts';
+import { CALL_HANDLERS } from './calls.ts';
 import { PipelineFolder } from './folder.ts';
 
-const REFUSED_KEPT = 60_000;
+const MAX_REFUSED_CHARACTERS = 60_000;
 
 export function callFolder({ layout }: RunContext, name: string, sequence: number): string {
   return join(layout.run, `${String(sequence).padStart(3, '0')}-${name}-call`);
@@ -20,8 +20,8 @@ export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
   const { run } = job;
   const { runId, pipelineId, call, sequence, slot, provider, allowance, head, repair } = request;
   const folder = new PipelineFolder(run.layout, pipelineId);
-  const asking = { ...request, run, folder };
-  const { template, view, accept } = KINDS[call.kind];
+  const context = { ...request, run, folder };
+  const { template, view, accept } = CALL_HANDLERS[call.kind];
   const location = {
     owner: `${runId}/${sequence}-${call.name}`,
     folder: callFolder(run, call.name, sequence),
@@ -46,22 +46,22 @@ export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
   };
   const prompt = async () =>
     fillTemplate(run, template, {
-      ...(await view(asking)),
+      ...(await view(context)),
       instructions: instructionsOf(run),
       refused: repair && folder.read(refused),
     });
   const assignment = { role: TEMPLATES[template], input, location, prompt, web: call.lens === 'practice' };
   const { answer, usage, completed, ...agentRun } = await runReadOnlyAgent(job, assignment, async () => head);
 
-  // Without a plan there is no pipeline, so a planner that cannot start is worth halting for.
+  // A pipeline cannot continue without a plan, so only the drafting agent's failure to start stops the run.
   const outcome = agentRun.outcome(call.kind !== 'draft');
   if (outcome.kind !== 'finished' && outcome.kind !== 'failed') return { outcome, usage };
   if (!completed && outcome.kind === 'failed') return { outcome, usage };
-  const verdict = await accept(answer, asking);
+  const verdict = await accept(answer, context);
   if ('problems' in verdict) {
     folder.write(
       refused,
-      `${shorten(answer, REFUSED_KEPT)}\n\nWhat is wrong with it:\n${verdict.problems.map((one) => `- ${one}\n`).join('')}`,
+      `${shorten(answer, MAX_REFUSED_CHARACTERS)}\n\nWhat is wrong with it:\n${verdict.problems.map((one) => `- ${one}\n`).join('')}`,
     );
     return { outcome: { kind: 'failed', reason: oneLine(verdict.problems.join('; '), 300) }, usage };
   }

@@ -9,11 +9,11 @@ import type { Job, RunContext } from '../context.ts';
 import type { Activities, BranchRange } from '../contract.ts';
 
 export function jobOf({ spec }: RunContext): PipelineJob {
-  if (!spec.options.job) throw new Error('This run is no pipeline.');
+  if (!spec.options.job) throw new Error('This run is not a pipeline.');
   return spec.options.job;
 }
 
-/** The plan at a commit or, where git has none there, in the checkout. */
+/** The plan at a commit. If that commit has no plan, the plan in the checkout. */
 export async function planOn({ plans }: RunContext, commit: string): Promise<Plan | undefined> {
   const documents = (await plans.at(commit)) ?? plans.inCheckout();
   return documents ? plans.parse(documents) : undefined;
@@ -28,12 +28,13 @@ export async function readBranch(run: RunContext): Promise<BranchRange> {
   const job = jobOf(run);
   const name = job.head ?? (job.kind === 'pipeline' ? spec.branch : null);
   const tip = name && (await resolveCommit(git, `refs/heads/${name}`));
-  // A read-only agent needs a commit to stand on, even in a repository that has none yet.
+  // A read-only agent's worktree needs a commit, even in a repository that has none yet.
   const head =
     tip || ((await resolveCommit(git, 'HEAD')) ?? (await commitFiles(git, null, new Map(), 'Start')));
   if (!tip && job.kind === 'pipeline') await moveBranch(git, spec.branch, null, head);
   const against = job.base ?? (job.kind === 'pipeline' ? spec.startBranch : null);
-  // A pull request also holds the commits that the user has not pushed yet.
+  // Compare with the remote's branch, because a pull request also includes commits that the user has not
+  // pushed.
   const remote = against && (await chooseRemote(git, spec.pipeline.remote, against));
   const pushed = remote && (await resolveCommit(git, `refs/remotes/${remote}/${against}`));
   const fork = against && (await git.ask(['merge-base', pushed || against, head]));

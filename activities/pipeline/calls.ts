@@ -16,16 +16,16 @@ import type { AskRequest } from '../contract.ts';
 import { jobOf, planOn, prdOf } from './branch.ts';
 import type { PipelineFolder } from './folder.ts';
 
-export interface Asking extends AskRequest {
+export interface CallContext extends AskRequest {
   run: RunContext;
   folder: PipelineFolder;
 }
 
-/** How one kind of call is put, and what is made of its answer. Accepting an answer may be repeated. */
-interface Kind {
+/** The prompt for one kind of call, and how to validate and store its answer. `accept` is safe to repeat. */
+interface CallHandler {
   template: Template;
-  view(asking: Asking): Promise<Record<string, unknown>>;
-  accept(answer: string, asking: Asking): Promise<{ count: number } | { problems: string[] }>;
+  view(context: CallContext): Promise<Record<string, unknown>>;
+  accept(answer: string, context: CallContext): Promise<{ count: number } | { problems: string[] }>;
 }
 
 const RESEARCH_CHARACTERS = 12_000;
@@ -39,18 +39,18 @@ export const readList = (answer: string, key: string): string[] | undefined =>
     .map((item) => oneLine(item, 600));
 
 const listOf =
-  (key: string): Kind['accept'] =>
+  (key: string): CallHandler['accept'] =>
   async (answer) => {
     const items = readList(answer, key);
     return items ? { count: items.length } : { problems: [`the answer does not end with {"${key}": [...]}`] };
   };
 
-const aim = async ({ run }: Asking): Promise<Record<string, unknown>> => ({
+const objectiveView = async ({ run }: CallContext): Promise<Record<string, unknown>> => ({
   objective: jobOf(run).objective,
 });
 
-/** The tasks that a draft comes on top of. */
-async function knownTasks({ run, call, head }: Asking): Promise<Task[]> {
+/** The existing tasks that a draft adds to. */
+async function knownTasks({ run, call, head }: CallContext): Promise<Task[]> {
   const wanted = call.kind === 'replenish' ? 'all' : jobOf(run).extends;
   const inCheckout = call.kind !== 'replenish' && wanted && run.plans.inCheckout();
   const tasks =
@@ -58,7 +58,7 @@ async function knownTasks({ run, call, head }: Asking): Promise<Task[]> {
   return wanted === 'finished' ? tasks.filter(({ status }) => status === 'done') : tasks;
 }
 
-const needsPrd = ({ run, call }: Asking): boolean =>
+const needsPrd = ({ run, call }: CallContext): boolean =>
   call.kind !== 'replenish' && jobOf(run).extends !== 'all' && !jobOf(run).isPrd;
 
 async function shellProblems({ tasks }: Draft): Promise<string[]> {
@@ -70,17 +70,17 @@ async function shellProblems({ tasks }: Draft): Promise<string[]> {
   return problems;
 }
 
-const planning: Kind = {
+const planning: CallHandler = {
   template: 'plan',
-  async view(asking) {
-    const { run, folder, call, head } = asking;
+  async view(context) {
+    const { run, folder, call, head } = context;
     const replenishing = call.kind === 'replenish';
-    const known = await knownTasks(asking);
+    const known = await knownTasks(context);
     const refining = call.kind === 'refine';
     return {
       objective: replenishing ? prdOf(await planOn(run, head)) : jobOf(run).objective,
       replenishing,
-      needsPrd: needsPrd(asking),
+      needsPrd: needsPrd(context),
       known: known.map(({ id, title, status }) => `- ${id} (${status}): ${title}`).join('\n'),
       research: ['repository', 'practice']
         .map((lens) => shorten(folder.answer(`research-${lens}`) ?? '', RESEARCH_CHARACTERS))
@@ -95,12 +95,12 @@ const planning: Kind = {
       most: MAX_DRAFT_TASKS,
     };
   },
-  async accept(answer, asking) {
-    const { run, folder, call } = asking;
+  async accept(answer, context) {
+    const { run, folder, call } = context;
     const replenishing = call.kind === 'replenish';
     const read = readDraft(answer, {
-      known: await knownTasks(asking),
-      needsPrd: needsPrd(asking),
+      known: await knownTasks(context),
+      needsPrd: needsPrd(context),
       mayBeEmpty: replenishing,
     });
     if ('problems' in read) return read;
@@ -118,7 +118,7 @@ const planning: Kind = {
   },
 };
 
-const reviewing: Kind = {
+const reviewing: CallHandler = {
   template: 'branch-review',
   async view({ run, call: { lens = '' }, base, head }) {
     const plan = await planOn(run, head);
@@ -162,21 +162,33 @@ const reviewing: Kind = {
     const review = readReview(answer);
     if (review && (review.verdict === 'approve' || review.findings.length > 0))
       return { count: review.findings.length };
-    return { problems: [review ? 'it rejects with no finding' : 'the answer does not end with a verdict'] };
+    return {
+      problems: [
+        review
+          ? 'the answer rejects the branch but lists no finding'
+          : 'the answer does not end with a verdict',
+      ],
+    };
   },
 };
 
-export const KINDS: Record<PipelineCall['kind'], Kind> = {
-  interview: { template: 'interview', view: aim, accept: listOf('questions') },
+export const CALL_HANDLERS: Record<PipelineCall['kind'], CallHandler> = {
+  interview: { template: 'interview', view: objectiveView, accept: listOf('questions') },
   research: {
     template: 'research',
-    view: async (asking) => ({ ...(await aim(asking)), practice: asking.call.lens === 'practice' }),
+    view: async (context) => ({
+      ...(await objectiveView(context)),
+      practice: context.call.lens === 'practice',
+    }),
     accept: async (answer) => (answer.trim() ? { count: 1 } : { problems: ['the answer is empty'] }),
   },
   draft: planning,
   analyze: {
     template: 'analyze',
-    view: async (asking) => ({ ...(await aim(asking)), draft: asking.folder.read('draft.json') }),
+    view: async (context) => ({
+      ...(await objectiveView(context)),
+      draft: context.folder.read('draft.json'),
+    }),
     accept: listOf('gaps'),
   },
   refine: planning,

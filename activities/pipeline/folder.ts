@@ -11,7 +11,9 @@ const findingsSchema = z.object({
   findings: z.array(reviewSchema.shape.findings.element.extend({ reviewers: z.array(z.string()) })),
 });
 
-/** What a pipeline has made so far. It outlasts the run, so a pipeline that is resumed asks for nothing twice. */
+/**
+ * The files that a pipeline has produced. They outlive the run, so a resumed pipeline repeats no agent call.
+ */
 export class PipelineFolder {
   readonly dir: string;
 
@@ -31,7 +33,7 @@ export class PipelineFolder {
     replaceFile(this.path(name), text);
   }
 
-  /** The answer to a call, once one has been accepted. */
+  /** The accepted answer to a call, if there is one. */
   answer(call: string): string | undefined {
     return this.read(`answers/${call}.md`);
   }
@@ -41,7 +43,10 @@ export class PipelineFolder {
   }
 }
 
-/** By the latest review of a commit, whichever command made it; null if there has been none. */
+/**
+ * The findings of the latest review of a commit, by any pipeline or `ralph review`. Null if it has not been
+ * reviewed.
+ */
 export function findingsOn(layout: RunFiles, commit: string): MergedFinding[] | null {
   const reviews = namesIn(layout.pipelines).map((id) =>
     new PipelineFolder(layout, id).findings(commit).read(),

@@ -83,32 +83,35 @@ export async function adoptPlan(
 
 async function withFixes(run: RunContext, plan: Plan, folder: PipelineFolder, commit: string): Promise<Plan> {
   const reread = (documents: Documents): Promise<Plan> => run.plans.parse(documents);
-  const graves = (folder.findings(commit).read()?.findings ?? []).filter(({ severity }) => severity === 'P1');
+  const severe = (folder.findings(commit).read()?.findings ?? []).filter(({ severity }) => severity === 'P1');
   const mark = `review of ${commit.slice(0, 7)}`;
-  let grown = plan;
-  for (const finding of graves.slice(0, FIXES_PER_ROUND)) {
-    const notes = `The ${mark} (${listed(finding.reviewers)}) found ${describeFinding(finding)} Add a test that shows the fix, where one can.`;
+  let extended = plan;
+  for (const finding of severe.slice(0, FIXES_PER_ROUND)) {
+    const notes = `The ${mark} (${listed(finding.reviewers)}) found ${describeFinding(finding)} Add a test that shows the fix, if possible.`;
     if (plan.tasks.some(({ description }) => description.includes(mark))) return plan;
     const title = `Fix ${oneLine(finding.title, 150).replace(/[`*_~[\]<>]/g, '')}`;
-    // In a checklist two tasks of one title would be one task.
-    const twin = grown.tasks.some((task) => task.title === title);
-    ({ plan: grown } = await addTaskToPlan(
-      grown,
-      { title: twin ? `${title} (${mark}, ${grown.tasks.length + 1})` : title, notes, byAgent: true },
+    // In a checklist, two tasks with the same title would get the same id.
+    const duplicate = extended.tasks.some((task) => task.title === title);
+    ({ plan: extended } = await addTaskToPlan(
+      extended,
+      { title: duplicate ? `${title} (${mark}, ${extended.tasks.length + 1})` : title, notes, byAgent: true },
       reread,
     ));
   }
-  return grown;
+  return extended;
 }
 
 async function withDraft(run: RunContext, plan: Plan, folder: PipelineFolder, call: string): Promise<Plan> {
   const fresh = parseDraft(folder.read(`${call}.json`) ?? '')?.tasks ?? [];
-  // They have been added already, before a crash, or the planner has only repeated itself.
+  // Either an earlier try added these tasks before a crash, or the planner only repeated existing tasks.
   if (fresh.every(({ title }) => plan.tasks.some((task) => task.title === title))) return plan;
   return (await addDraft(plan, fresh, (documents) => run.plans.parse(documents))).plan;
 }
 
-/** The count includes what a try that crashed had added. */
+/**
+ * Adds tasks from a draft or from a review's findings. The count includes tasks that an earlier try added
+ * before a crash.
+ */
 export async function addTasks(
   { run }: Job,
   { pipelineId, source }: Parameters<Activities['addTasks']>[0],
@@ -117,14 +120,14 @@ export async function addTasks(
   const plan = await run.planAt((await readBranch(run)).head);
   const note = `answers/added-${'draft' in source ? source.draft : source.review}.count`;
   try {
-    const grown = await ('draft' in source
+    const extended = await ('draft' in source
       ? withDraft(run, plan, folder, source.draft)
       : withFixes(run, plan, folder, source.review));
-    const added = grown.tasks.filter(({ id }) => !plan.graph.byId.has(id));
+    const added = extended.tasks.filter(({ id }) => !plan.graph.byId.has(id));
     if (added.length > 0) {
       folder.write(note, String(added.length));
-      const why = 'draft' in source ? 'what the PRD still lacks' : "the review's findings";
-      await commitPlan(run, plan.documents, grown.documents, `Add tasks for ${why}`);
+      const why = 'draft' in source ? "the PRD's unmet requirements" : "the review's findings";
+      await commitPlan(run, plan.documents, extended.documents, `Add tasks for ${why}`);
       run.journal.append(note, {
         event: 'notice',
         message: `Added ${plural(added.length, 'task')} for ${why}: ${listed(added.map(({ id }) => id))}.`,

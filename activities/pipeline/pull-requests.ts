@@ -23,7 +23,10 @@ const pullSchema = z.object({
 });
 type Pull = z.infer<typeof pullSchema>;
 
-/** The pull request by which this very commit has been merged, as after a squash. */
+/**
+ * The URL of the merged pull request whose head was this commit. After a squash merge, git alone cannot show
+ * that.
+ */
 export async function mergedPull(
   github: Octokit,
   { owner, repo }: GitHubRepository,
@@ -43,7 +46,7 @@ export async function mergedPull(
     .find(({ merged_at, head }) => merged_at !== null && head.sha === commit)?.html_url;
 }
 
-/** Opens the branch's pull request or updates the one that is open, however often it is called. */
+/** Opens the branch's pull request, or updates the one that is open. Safe to repeat. */
 export async function upsertPull(
   github: Octokit,
   { owner, repo }: GitHubRepository,
@@ -64,7 +67,7 @@ export async function upsertPull(
     try {
       return await create({ title, draft });
     } catch (error) {
-      // Some plans have no drafts in private repositories.
+      // Some GitHub plans do not allow draft pull requests in private repositories.
       if (/Draft pull requests are not supported/i.test(messageOf(error)))
         return create({ title: DRAFT_MARK + title, draft: false });
       pull = /already exists/i.test(messageOf(error)) ? await find() : undefined;
@@ -82,7 +85,7 @@ export async function upsertPull(
     ...retitled,
   });
   if (marked || pull.draft === draft) return { url: pull.html_url };
-  // The REST API cannot change this.
+  // The REST API cannot change whether a pull request is a draft.
   const mutation = draft ? 'convertPullRequestToDraft' : 'markPullRequestReadyForReview';
   const note = await github
     .graphql(`mutation($id: ID!) { ${mutation}(input: {pullRequestId: $id}) { clientMutationId } }`, {
@@ -90,7 +93,7 @@ export async function upsertPull(
     })
     .then(
       () => undefined,
-      () => `It could not be marked as ${draft ? 'a draft' : 'ready for review'}.`,
+      () => `The pull request could not be marked as ${draft ? 'a draft' : 'ready for review'}.`,
     );
   return { url: pull.html_url, note };
 }
@@ -100,7 +103,9 @@ const failureSchema = z.object({
   response: z.object({ headers: z.record(z.string(), z.coerce.string()) }).optional(),
 });
 
-/** What GitHub's documentation says to do about a failed request: wait this long, or else see to it. */
+/**
+ * Reads a failed GitHub request. For a rate limit, `waitMs` is how long GitHub's documentation says to wait.
+ */
 export function readFailure(error: unknown, now: number): { status: number; waitMs?: number } | undefined {
   const { status, response } = failureSchema.safeParse(error).data ?? {};
   if (status === undefined) return undefined;

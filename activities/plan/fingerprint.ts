@@ -2,7 +2,7 @@ import type { TaskGraph } from '../../domain/plan/graph.ts';
 import type { Task } from '../../domain/plan/task.ts';
 import { digest } from '../../workspace/store/digest.ts';
 
-/** Of what a task asks for, not of where it stands. */
+/** A hash of the work that a task asks for. It does not change with the task's status. */
 export function fingerprint(
   { parts }: TaskGraph,
   { id, title, description, acceptance, constraints, verify }: Task,

@@ -18,7 +18,7 @@ const CANDIDATES = 'candidates';
 export class Candidates {
   constructor(
     private readonly run: RunContext,
-    private readonly copy: BranchClone,
+    private readonly clone: BranchClone,
     private readonly outbox: Outbox,
   ) {}
 
@@ -27,7 +27,7 @@ export class Candidates {
   }
 
   private ref({ runId, sequence }: Pick<AttemptKey, 'runId' | 'sequence'>, name = 'own'): string {
-    return this.copy.ref(CANDIDATES, runId, String(sequence), name);
+    return this.clone.ref(CANDIDATES, runId, String(sequence), name);
   }
 
   offer(key: AttemptKey, commit: string): RefUpdate {
@@ -39,9 +39,9 @@ export class Candidates {
   }
 
   /** The updates that push new merges, and delete the merges of attempts that have left the queue. */
-  async placed(entries: readonly QueueEntry[]): Promise<RefUpdate[]> {
+  async placementUpdates(entries: readonly QueueEntry[]): Promise<RefUpdate[]> {
     const { runId } = this.run.spec;
-    const known = [...(await this.copy.known(CANDIDATES, runId)).keys()];
+    const known = [...(await this.clone.known(CANDIDATES, runId)).keys()];
     const wanted = entries.flatMap(({ sequence, commit, placement }) =>
       placement?.tree && placement.commit !== commit
         ? { ref: this.ref({ runId, sequence }, placement.commit), to: placement.commit }
@@ -55,24 +55,24 @@ export class Candidates {
   }
 
   /** The updates that delete all remaining candidates of a run that has stopped. */
-  async leftovers(): Promise<RefUpdate[]> {
-    await this.copy.fetch([CANDIDATES]);
-    return [...(await this.copy.known(CANDIDATES, this.run.spec.runId)).keys()].map((ref) => ({
+  async withdrawAll(): Promise<RefUpdate[]> {
+    await this.clone.fetch([CANDIDATES]);
+    return [...(await this.clone.known(CANDIDATES, this.run.spec.runId)).keys()].map((ref) => ({
       ref,
       to: null,
     }));
   }
 
   /** Fetches, unless this host has all these commits and trees already. */
-  async obtain(objects: readonly (string | null | undefined)[]): Promise<void> {
+  async fetchIfMissing(objects: readonly (string | null | undefined)[]): Promise<void> {
     const input = objects.map((name) => (name ? `${name}\n` : '')).join('');
-    const lacking = async (): Promise<boolean> =>
-      /missing$/m.test(await this.copy.git.run(['cat-file', '--batch-check'], { input }));
-    if (!(await lacking())) return;
-    await this.copy.follow(this.run.spec.branch, [CANDIDATES]);
-    if (await lacking())
+    const missing = async (): Promise<boolean> =>
+      /missing$/m.test(await this.clone.git.run(['cat-file', '--batch-check'], { input }));
+    if (!(await missing())) return;
+    await this.clone.follow(this.run.spec.branch, [CANDIDATES]);
+    if (await missing())
       throw new Obstacle(
-        `${this.copy.repository.name} has lost a commit that the run needs.`,
+        `${this.clone.repository.name} has lost a commit that the run needs.`,
         'Run `ralph stop --now`, then `ralph resume`.',
       );
   }
@@ -83,27 +83,27 @@ export class Candidates {
   }
 
   async land({ key, base }: SlotInput, commit: string): Promise<boolean> {
-    const { copy, outbox, run } = this;
-    const from = await resolveCommit(copy.git, this.ref(key));
+    const { clone, outbox, run } = this;
+    const from = await resolveCommit(clone.git, this.ref(key));
     // The evidence is pushed together with the commit that names it.
     outbox.include(run.layout.attempt(key));
     const updates = [
       { ref: this.branch, from: base, to: commit },
       { ...this.withdraw(key), from },
-      { ref: workInProgressRef(copy, key), to: null },
+      { ref: workInProgressRef(clone, key), to: null },
     ];
     if (from && (await outbox.send(updates))) return true;
     // An earlier try's push may have succeeded.
-    const tip = await copy.follow(run.spec.branch);
-    return tip !== null && isAncestor(copy.git, commit, tip);
+    const tip = await clone.follow(run.spec.branch);
+    return tip !== null && isAncestor(clone.git, commit, tip);
   }
 
   /** Deletes the attempt's candidate. Returns its commit if it had already landed. */
   async revoke({ key, origin }: SlotInput): Promise<string | null> {
-    const { copy } = this;
-    await copy.push([this.withdraw(key)]);
-    const tip = await copy.follow(this.run.spec.branch);
-    const landings = tip ? await listLandings(copy.git, [tip, `^${origin}`]) : [];
+    const { clone } = this;
+    await clone.push([this.withdraw(key)]);
+    const tip = await clone.follow(this.run.spec.branch);
+    const landings = tip ? await listLandings(clone.git, [tip, `^${origin}`]) : [];
     return (
       landings.find(({ evidence }) => evidence?.name === `${key.runId}/${attemptName(key)}`)?.commit ?? null
     );

@@ -22,7 +22,7 @@ async function fetchStart(
   moreAttempts: AttemptKey[] = [],
 ): Promise<void> {
   await hosted.fetchAttempts([...input.earlier, ...moreAttempts]);
-  await hosted.candidates.obtain([input.origin]);
+  await hosted.candidates.fetchIfMissing([input.origin]);
   await hosted.run.adoptProjectCheck(input.origin);
 }
 
@@ -53,7 +53,7 @@ async function onCommit<Request extends { commit: string; slot: number }, Result
   request: Request,
   activity: Activity<Request, Result>,
 ): Promise<Result> {
-  await candidates.obtain([request.commit]);
+  await candidates.fetchIfMissing([request.commit]);
   await run.adoptProjectCheck(request.commit);
   try {
     return await activity({ ...request, slot: LOOP_SLOT });
@@ -85,11 +85,14 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
     return inPipeline(hosted, request, () => activity(request).finally(() => hosted.outbox.include(folder)));
   },
 
-  async arrangeQueue({ candidates, copy }, request, activity) {
+  async arrangeQueue({ candidates, clone }, request, activity) {
     const { head, queue } = request;
-    await candidates.obtain([head, ...queue.flatMap(({ commit, placement }) => [commit, placement?.commit])]);
+    await candidates.fetchIfMissing([
+      head,
+      ...queue.flatMap(({ commit, placement }) => [commit, placement?.commit]),
+    ]);
     const result = await activity(request);
-    await copy.push(await candidates.placed(result.entries));
+    await clone.push(await candidates.placementUpdates(result.entries));
     return result;
   },
 
@@ -119,13 +122,13 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
   },
 
   async inspectPlacement({ candidates }, request, activity) {
-    await candidates.obtain([request.input.base, request.tree]);
+    await candidates.fetchIfMissing([request.input.base, request.tree]);
     return activity(request);
   },
 
   async land(hosted, request, activity) {
     const { input, head, taskIds } = request;
-    await hosted.candidates.obtain([head]);
+    await hosted.candidates.fetchIfMissing([head]);
     const result = await activity(request);
     hosted.outbox.include(hosted.run.layout.attempt(input.key));
     const leavesTasksOpen = taskIds.length <= input.batchedTasks.length;
@@ -134,7 +137,7 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
   },
 
   async keepWork(hosted, request, activity) {
-    await hosted.candidates.obtain([request.input.origin]);
+    await hosted.candidates.fetchIfMissing([request.input.origin]);
     const result = await activity(request);
     await hosted.sendUnlandedWork(request.input);
     return result;
@@ -147,27 +150,27 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
     return activity(request).finally(() => hosted.outbox.include(hosted.run.layout.diagnosis(input.key)));
   },
 
-  async runHook({ run, outbox, copy }, request, activity) {
+  async runHook({ run, outbox, clone }, request, activity) {
     const result = await activity(request);
-    outbox.include(run.layout.hooksLog(copy.name));
+    outbox.include(run.layout.hooksLog(clone.name));
     await outbox.send();
     return result;
   },
 
   async publishState(hosted, request, activity) {
-    const { run, outbox, copy } = hosted;
+    const { run, outbox, clone } = hosted;
     const { revision, state, announcing, urgent } = request;
     // Another host has published the revisions in between, so this host's list of tasks is stale.
-    if (revision > hosted.revision + 1 && (await copy.follow(run.spec.branch))) await hosted.readTasks();
+    if (revision > hosted.revision + 1 && (await clone.follow(run.spec.branch))) await hosted.readTasks();
     const result = await activity(request);
     hosted.revision = revision;
-    outbox.attach({ snapshot: copy.checkout.snapshot.read() ?? undefined });
+    outbox.attach({ snapshot: clone.checkout.snapshot.read() ?? undefined });
     outbox.include(
       run.layout.lastStatus,
       ...(state.pipeline ? [run.layout.pipelineView(state.pipeline.id)] : []),
     );
     // Push at once if a viewer needs the stop reason, a hook on another host needs the state, or a command is waiting.
-    if (state.stopReason) await outbox.send(await hosted.candidates.leftovers());
+    if (state.stopReason) await outbox.send(await hosted.candidates.withdrawAll());
     else if (announcing || urgent) await outbox.send();
     else hosted.sendSoon();
     return result;

@@ -24,7 +24,7 @@ const leaseOf = (request: unknown): WorkerLease | undefined =>
 
 export const isAttempt = (input: AgentInput | undefined): input is AttemptInput => !!input && 'task' in input;
 
-/** One of the machines that serve a repository: the usual activities, each between a fetch and a push. */
+/** A team worker's machine. It runs the same activities as a local worker, each between a fetch and a push. */
 export class Host {
   readonly queue: string;
   readonly leases: Leases;
@@ -34,26 +34,29 @@ export class Host {
   constructor(
     readonly repository: Repository,
     readonly name: string,
-    { slots, seed, fit }: { slots: number; seed: string; fit: AdaptSpec },
+    { slots, seed, adaptSpec }: { slots: number; seed: string; adaptSpec: AdaptSpec },
   ) {
     this.queue = `${repository.queue}:on-${name}`;
+    // The file keeps its released name, so that an upgraded worker finds its leases.
     this.leases = new Leases(repository.path('seats.json'), slots);
     this.wrap = activityWrapper([repository.home.dir]);
     // The real wrapper goes around the whole exchange, so the inner activity needs only an abort signal.
-    this.runs = new HostedRuns(repository, seed, fit, (body) => (request) => {
+    this.runs = new HostedRuns(repository, seed, adaptSpec, (body) => (request) => {
       const { cancellationSignal } = Context.current();
       const lease = leaseOf(request);
       return body(
         request,
-        lease ? AbortSignal.any([cancellationSignal, this.require(lease).ending.signal]) : cancellationSignal,
+        lease
+          ? AbortSignal.any([cancellationSignal, this.require(lease).abortController.signal])
+          : cancellationSignal,
       );
     });
   }
 
   private require({ id }: WorkerLease): ActiveLease {
-    const taken = this.leases.use(id);
-    if (taken) return taken;
-    throw ApplicationFailure.nonRetryable(`${this.name} has given up this lease.`, LEASE_LOST);
+    const active = this.leases.use(id);
+    if (active) return active;
+    throw ApplicationFailure.nonRetryable(`${this.name} has released this lease.`, LEASE_LOST);
   }
 
   private get workflow(): { workflowId: string; runId: string } {
@@ -71,35 +74,35 @@ export class Host {
   ): Promise<Result> {
     const lease = leaseOf(request);
     if (!lease) return work(await this.runOf(request));
-    const taken = this.require(lease);
-    taken.input ??= request.input;
+    const active = this.require(lease);
+    active.input ??= request.input;
     const working = this.runOf(request).then(work);
-    taken.activities.add(working);
+    active.activities.add(working);
     await working.catch(() => {});
-    taken.activities.delete(working);
-    // If the lease was given up meanwhile, the agent was killed and its result means nothing.
+    active.activities.delete(working);
+    // If the lease was released meanwhile, the agent was killed, so its result must be discarded.
     this.require(lease);
     return working;
   }
 
   /** Stops the lease's processes and frees its slot. The work of an interrupted attempt is pushed if possible. */
-  async release(taken: ActiveLease): Promise<void> {
-    const { holder, ending, activities, input } = taken;
-    if (ending.signal.aborted) return;
-    ending.abort();
-    const { checkout } = new BranchClone(this.repository, holder.branchId, 'work');
+  async release(active: ActiveLease): Promise<void> {
+    const { record, abortController, activities, input } = active;
+    if (abortController.signal.aborted) return;
+    abortController.abort();
+    const { checkout } = new BranchClone(this.repository, record.branchId, 'work');
     try {
-      for (const name of [String(holder.slot), `read-${holder.slot}`])
+      for (const name of [String(record.slot), `read-${record.slot}`])
         await discardSteps(checkout.privatePath('slots', name, STEPS));
       await Promise.allSettled(activities);
-      const hosted = await this.runs.get(holder.branchId, holder.runId);
+      const hosted = await this.runs.get(record.branchId, record.runId);
       const { run } = hosted;
-      const slot = run.workSlot(holder.slot);
-      const cutShort = !!slot.state.claim?.ref;
-      await Promise.all([saveUnlandedWork({ run, slot }), stopReadOnlyAgent(run, holder.slot)]);
-      await (cutShort && isAttempt(input) ? hosted.sendUnlandedWork(input) : hosted.outbox.send());
+      const slot = run.workSlot(record.slot);
+      const interrupted = !!slot.state.claim?.ref;
+      await Promise.all([saveUnlandedWork({ run, slot }), stopReadOnlyAgent(run, record.slot)]);
+      await (interrupted && isAttempt(input) ? hosted.sendUnlandedWork(input) : hosted.outbox.send());
     } finally {
-      this.leases.free(taken);
+      this.leases.free(active);
     }
   }
 
@@ -127,30 +130,30 @@ export class Host {
       ...(Object.fromEntries(usual) as Activities),
       openRun: wrap(openRun),
       acquireLease: wrap(async ({ runId, taskId }) => {
-        const { run, copy, outbox, unfit } = await this.runOf({ runId });
-        if (unfit) {
-          const message = `${this.name} can run no agent of this run: ${unfit.message}`;
+        const { run, clone, outbox, agentsUnavailable } = await this.runOf({ runId });
+        if (agentsUnavailable) {
+          const message = `${this.name} cannot run this run's agents: ${agentsUnavailable.message}`;
           run.journal.append(message, { event: 'warning', type: 'host', message });
           await outbox.send();
           // Retry without limit, so that another host takes the lease when it has a free slot.
-          throw ApplicationFailure.create({ message, type: 'Unfit', nextRetryDelay: '3s' });
+          throw ApplicationFailure.create({ message, type: 'AgentsUnavailable', nextRetryDelay: '3s' });
         }
         const { workflow } = this;
         const id = `${workflow.runId}/${Context.current().info.activityId}`;
-        const { holder } = this.leases.take({ id, branchId: copy.branchId, runId, workflow });
+        const { record } = this.leases.grant({ id, branchId: clone.branchId, runId, workflow });
         run.journal.append(`seat/${id}`, { event: 'seated', taskId, host: this.name });
-        return { id, queue: this.queue, slot: holder.slot };
+        return { id, queue: this.queue, slot: record.slot };
       }),
       releaseLease: wrap(async ({ runId, lease }) => {
-        const taken = this.leases.use(lease.id);
-        if (taken) await this.release(taken);
+        const active = this.leases.use(lease.id);
+        if (active) await this.release(active);
         return { runId };
       }),
       revokeAttempt: wrap(async (request) => {
-        const { candidates, copy } = await this.runOf(request);
+        const { candidates, clone } = await this.runOf(request);
         const commit = await candidates.revoke(request.input);
-        await copy.fetch([WORK_IN_PROGRESS]);
-        return { commit, usage: (await unpackWork(copy, request.input.key)) ?? NO_USAGE };
+        await clone.fetch([WORK_IN_PROGRESS]);
+        return { commit, usage: (await unpackWork(clone, request.input.key)) ?? NO_USAGE };
       }),
     };
   }

@@ -24,7 +24,7 @@ import type { ActivityWrapper } from '../wrapper.ts';
 import { Candidates } from './candidates.ts';
 
 /** Changes of the run's state are batched, and pushed at most this often. */
-const SOON_MS = 1000;
+const SEND_DELAY_MS = 1000;
 
 /** One host's view of a team's run: the usual activities in a clone, and the means to sync with the other hosts. */
 export class HostedRun {
@@ -34,37 +34,37 @@ export class HostedRun {
   readonly candidates: Candidates;
   /** The last revision of the state that this host published. */
   revision = 0;
-  private soon: NodeJS.Timeout | undefined;
+  private sendTimer: NodeJS.Timeout | undefined;
   /** Identifies the work in progress that was last pushed from each slot. */
   private readonly sent = new Map<number, string>();
 
-  /** `unfit`: why this host can start none of the run's agents. */
+  /** `agentsUnavailable` is the reason, if any, why this host cannot start the run's agents. */
   constructor(
-    readonly copy: BranchClone,
+    readonly clone: BranchClone,
     private readonly inbox: Inbox,
-    private readonly charter: RunManifest,
+    private readonly manifest: RunManifest,
     spec: RunSpec,
     wrap: ActivityWrapper,
-    readonly unfit: UserError | null,
+    readonly agentsUnavailable: UserError | null,
   ) {
-    this.run = new RunContext(copy.checkout, spec);
-    this.outbox = new Outbox(copy, inbox, spec);
-    this.candidates = new Candidates(this.run, copy, this.outbox);
+    this.run = new RunContext(clone.checkout, spec);
+    this.outbox = new Outbox(clone, inbox, spec);
+    this.candidates = new Candidates(this.run, clone, this.outbox);
     this.run.remote = {
-      newPlan: charter.newPlan,
+      newPlan: manifest.newPlan,
       move: (from, to) => this.candidates.move(from, to),
       land: (input, commit) => this.candidates.land(input, commit),
       readyForHook: (slot, fresh) => this.readyForHook(slot, fresh),
     };
-    this.activities = activitiesOf(copy.checkout, wrap, () => this.run);
+    this.activities = activitiesOf(clone.checkout, wrap, () => this.run);
   }
 
   /** Fetches the branch and, with `records`, the run files that the other hosts have pushed. */
   async catchUp({ records }: { records: boolean }): Promise<void> {
     const { branch } = this.run.spec;
-    if (!(await this.copy.follow(branch, records ? [SYNC_BATCH_REFS, WORK_IN_PROGRESS] : [])))
+    if (!(await this.clone.follow(branch, records ? [SYNC_BATCH_REFS, WORK_IN_PROGRESS] : [])))
       throw new UserError(
-        `The branch ${branch} has been deleted from ${this.copy.repository.name}.`,
+        `The branch ${branch} has been deleted from ${this.clone.repository.name}.`,
         'Submit the run again to start over.',
       );
     if (records) await this.inbox.unpack();
@@ -79,7 +79,7 @@ export class HostedRun {
     const tasks = summarise((await run.plans.parse(documents)).tasks, run.tasks);
     const byId = new Map(tasks.map((task) => [task.id, task]));
     for (const { taskIds, evidence, proof } of (
-      await listLandings(run.git, [head, `^${this.charter.commit}`])
+      await listLandings(run.git, [head, `^${this.manifest.commit}`])
     ).reverse()) {
       const attempts = Number(/\d+$/.exec(evidence?.name ?? '1'));
       for (const [index, task] of taskIds.map((id) => byId.get(id)).entries())
@@ -89,10 +89,10 @@ export class HostedRun {
   }
 
   private async readyForHook(slot: Slot, fresh: boolean): Promise<{ cwd: string; log: string }> {
-    const { copy, inbox, run } = this;
+    const { clone, inbox, run } = this;
     const { spec, layout, checkout } = run;
     if (fresh) {
-      const base = (await copy.follow(spec.branch, [SYNC_BATCH_REFS])) ?? this.charter.commit;
+      const base = (await clone.follow(spec.branch, [SYNC_BATCH_REFS])) ?? this.manifest.commit;
       await inbox.unpack();
       await slot.take({ owner: 'hook', base, ref: null });
       slot.pristine = null;
@@ -101,26 +101,26 @@ export class HostedRun {
       for (const file of [layout.summary, layout.status].filter(existsSync))
         replaceFile(join(slot.worktree.dir, relative(checkout.root, file)), readFileSync(file));
     }
-    return { cwd: slot.workDir, log: layout.hooksLog(copy.name) };
+    return { cwd: slot.workDir, log: layout.hooksLog(clone.name) };
   }
 
   /** Fetches the work and the logs that these attempts left on other hosts. */
   async fetchAttempts(keys: readonly AttemptKey[]): Promise<void> {
     if (keys.length > 0) await this.catchUp({ records: true });
-    for (const key of keys) await unpackWork(this.copy, key);
+    for (const key of keys) await unpackWork(this.clone, key);
   }
 
   /** If this push fails, its contents go with the next sync batch. */
   sendSoon(): void {
-    this.soon ??= setTimeout(() => {
-      this.soon = undefined;
+    this.sendTimer ??= setTimeout(() => {
+      this.sendTimer = undefined;
       this.outbox.send().catch(() => {});
-    }, SOON_MS);
+    }, SEND_DELAY_MS);
   }
 
   /** The update that pushes a commit in encrypted form, so that another host can continue from it. */
   packed({ key, origin: base }: SlotInput, commit: string): Promise<RefUpdate> {
-    return packWork(this.copy, key, { commit, base, usage: usageIn(this.run.layout.attempt(key)) });
+    return packWork(this.clone, key, { commit, base, usage: usageIn(this.run.layout.attempt(key)) });
   }
 
   /** Pushes the running agent's files, if they or its usage have changed. */
@@ -132,7 +132,7 @@ export class HostedRun {
     const tree = await slot.worktree.treeOfCurrentFiles(origin, this.run.plans.trackedPaths);
     const stamp = JSON.stringify([key, tree, usageIn(this.run.layout.attempt(key))]);
     if (this.sent.get(input.slot) === stamp) return;
-    const commit = await looseCommit(this.copy.git, tree, origin, `Unlanded work: ${key.taskId}`);
+    const commit = await looseCommit(this.clone.git, tree, origin, `Unlanded work: ${key.taskId}`);
     const update = await this.packed(input, commit);
     // The agent may have ended meanwhile, and its final work must not be overwritten.
     if (slot.claim.ref !== ref || slot.claim.captured) return;
@@ -142,15 +142,15 @@ export class HostedRun {
 
   /** Pushes the work and the logs of an attempt that did not land. */
   async sendUnlandedWork({ key }: Pick<AttemptInput, 'key'>): Promise<void> {
-    const { copy, outbox, run } = this;
+    const { clone, outbox, run } = this;
     const [commit, base] = await Promise.all(
-      ['', '^'].map((suffix) => resolveCommit(copy.git, workRef(key) + suffix)),
+      ['', '^'].map((suffix) => resolveCommit(clone.git, workRef(key) + suffix)),
     );
     const usage = usageIn(run.layout.attempt(key));
     outbox.include(run.layout.attempt(key));
     await outbox.send([
       this.candidates.withdraw(key),
-      ...(commit && base ? [await packWork(copy, key, { commit, base, usage })] : []),
+      ...(commit && base ? [await packWork(clone, key, { commit, base, usage })] : []),
     ]);
   }
 }

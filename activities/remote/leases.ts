@@ -12,32 +12,36 @@ const leaseRecordSchema = z.object({
   branchId: text,
   runId: text,
   workflow: z.object({ workflowId: text, runId: text }),
-  /** Whether any activity has come for it. The answer that gave it out may have been lost. */
+  /** Whether any activity has used the lease. If none has, the reply that granted it may have been lost. */
   used: z.boolean(),
 });
 const leasesSchema = z.object({
   version: z.literal(1),
+  /** When Temporal last answered this host. */
   inTouchAt: z.number(),
   holders: z.array(leaseRecordSchema),
 });
 export type LeaseRecord = z.infer<typeof leaseRecordSchema>;
 
-/** A seat that is taken, and what goes on in it. */
+/** A lease that this host has granted, and the activities that are running under it. */
 export class ActiveLease {
-  readonly ending = new AbortController();
+  readonly abortController = new AbortController();
   readonly activities = new Set<Promise<unknown>>();
   input: AgentInput | undefined;
 
-  constructor(readonly holder: LeaseRecord) {}
+  constructor(readonly record: LeaseRecord) {}
 }
 
-/** A host's slots, and who has them. They are on disk, so that a worker which restarts in time adopts its agents. */
+/**
+ * A host's leases, one for each slot in use. They are stored on disk, so that a worker that restarts in time
+ * adopts its agents.
+ */
 export class Leases {
   private readonly file: JsonFile<z.infer<typeof leasesSchema>>;
-  private readonly taken: Map<string, ActiveLease>;
+  private readonly active: Map<string, ActiveLease>;
   private readonly changes = new EventEmitter().setMaxListeners(0);
   private inTouchAt: number;
-  /** Promised to polls that are under way. */
+  /** Free slots that are reserved for polls in progress, each of which may receive a lease request. */
   private reserved = 0;
 
   constructor(
@@ -46,37 +50,37 @@ export class Leases {
   ) {
     this.file = new JsonFile(path, leasesSchema);
     const { holders = [], inTouchAt = Date.now() } = this.file.read() ?? {};
-    this.taken = new Map(holders.map((holder) => [holder.id, new ActiveLease(holder)]));
+    this.active = new Map(holders.map((record) => [record.id, new ActiveLease(record)]));
     this.inTouchAt = inTouchAt;
   }
 
   get all(): ActiveLease[] {
-    return [...this.taken.values()];
+    return [...this.active.values()];
   }
 
-  /** Whether the workflows may by now have given this host up. */
-  get lapsed(): boolean {
+  /** Whether Temporal has been unreachable for so long that the workflows may consider this host lost. */
+  get expired(): boolean {
     return Date.now() - this.inTouchAt > LEASE_MS;
   }
 
-  /** Temporal has answered a call that was made at this time. */
-  inTouch(at: number): void {
+  /** Records that Temporal answered a call that was made at this time. */
+  recordContact(at: number): void {
     this.inTouchAt = at;
-    if (this.taken.size > 0) this.save();
+    if (this.active.size > 0) this.save();
   }
 
   private save(): void {
     this.changes.emit('change');
-    this.file.write({ version: 1, inTouchAt: this.inTouchAt, holders: this.all.map(({ holder }) => holder) });
+    this.file.write({ version: 1, inTouchAt: this.inTouchAt, holders: this.all.map(({ record }) => record) });
   }
 
-  private async until(holds: () => boolean, signal?: AbortSignal): Promise<void> {
-    while (!holds()) await once(this.changes, 'change', { signal });
+  private async until(condition: () => boolean, signal?: AbortSignal): Promise<void> {
+    while (!condition()) await once(this.changes, 'change', { signal });
   }
 
   async reserve(signal: AbortSignal): Promise<void> {
-    do await this.until(() => this.taken.size + this.reserved < this.slots, signal);
-    while (this.taken.size + this.reserved >= this.slots);
+    do await this.until(() => this.active.size + this.reserved < this.slots, signal);
+    while (this.active.size + this.reserved >= this.slots);
     this.reserved++;
   }
 
@@ -85,36 +89,36 @@ export class Leases {
     this.changes.emit('change');
   }
 
-  /** Gives the lowest slot, so that as few worktrees as possible have to be set up. */
-  take(holder: Omit<LeaseRecord, 'slot' | 'since' | 'used'>): ActiveLease {
+  /** Grants a lease on the lowest free slot, so that as few worktrees as possible have to be set up. */
+  grant(record: Omit<LeaseRecord, 'slot' | 'since' | 'used'>): ActiveLease {
     let slot = 1;
-    while (this.all.some((other) => other.holder.slot === slot)) slot++;
-    const taken =
-      this.taken.get(holder.id) ?? new ActiveLease({ ...holder, slot, since: Date.now(), used: false });
-    // It has just come from Temporal.
-    if (this.taken.size === 0) this.inTouchAt = Date.now();
-    this.taken.set(holder.id, taken);
+    while (this.all.some((other) => other.record.slot === slot)) slot++;
+    const lease =
+      this.active.get(record.id) ?? new ActiveLease({ ...record, slot, since: Date.now(), used: false });
+    // The request has just come from Temporal, so Temporal is reachable.
+    if (this.active.size === 0) this.inTouchAt = Date.now();
+    this.active.set(record.id, lease);
     this.save();
-    return taken;
+    return lease;
   }
 
-  /** Undefined if it has been given up. */
+  /** Marks a lease as used and returns it. Undefined if it has been released or has expired. */
   use(id: string): ActiveLease | undefined {
-    const taken = this.taken.get(id);
-    if (!taken || taken.ending.signal.aborted || this.lapsed) return undefined;
-    if (!taken.holder.used) {
-      taken.holder.used = true;
+    const lease = this.active.get(id);
+    if (!lease || lease.abortController.signal.aborted || this.expired) return undefined;
+    if (!lease.record.used) {
+      lease.record.used = true;
       this.save();
     }
-    return taken;
+    return lease;
   }
 
-  free({ holder }: ActiveLease): void {
-    this.taken.delete(holder.id);
+  free({ record }: ActiveLease): void {
+    this.active.delete(record.id);
     this.save();
   }
 
   allFree(): Promise<void> {
-    return this.until(() => this.taken.size === 0);
+    return this.until(() => this.active.size === 0);
   }
 }

@@ -11,17 +11,20 @@ import { notThisRun } from '../index.ts';
 import type { ActivityWrapper } from '../wrapper.ts';
 import { HostedRun } from './hosted-run.ts';
 
-/** Gives a run's spec this host's own providers and sandbox, or says why it has none to run. */
-export type AdaptSpec = (spec: RunSpec) => Promise<{ spec: RunSpec; unfit: UserError | null }>;
+/**
+ * Gives a run's spec this host's own providers and sandbox. Also reports why the host cannot run its agents,
+ * if so.
+ */
+export type AdaptSpec = (spec: RunSpec) => Promise<{ spec: RunSpec; agentsUnavailable: UserError | null }>;
 
 export interface HostedBranch {
-  copy: BranchClone;
+  clone: BranchClone;
   inbox: Inbox;
 }
 
-/** The runs that a host takes part in: the latest of each branch. */
+/** The runs that a host takes part in: the latest run of each branch. */
 export class HostedRuns {
-  private readonly sites = new Map<string, HostedBranch>();
+  private readonly branches = new Map<string, HostedBranch>();
   private readonly runs = new Map<string, HostedRun>();
   private readonly exclusively = createKeyedMutex<string>();
 
@@ -29,56 +32,63 @@ export class HostedRuns {
   constructor(
     readonly repository: Repository,
     private readonly seed: string,
-    private readonly fit: AdaptSpec,
+    private readonly adaptSpec: AdaptSpec,
     private readonly wrap: ActivityWrapper,
   ) {}
 
-  /** Lends a branch's copy, in which no run is joined or opened meanwhile. */
-  at<Result>(branchId: string, work: (site: HostedBranch) => Promise<Result>): Promise<Result> {
+  /** Calls `work` with a branch's clone. No run of that branch is joined or opened until `work` ends. */
+  withBranch<Result>(
+    branchId: string,
+    work: (hostedBranch: HostedBranch) => Promise<Result>,
+  ): Promise<Result> {
     return this.exclusively(branchId, async () => {
-      const copy = this.sites.get(branchId)?.copy ?? new BranchClone(this.repository, branchId, 'work');
-      await copy.create(this.seed);
-      const site = this.sites.get(branchId) ?? { copy, inbox: new Inbox(copy, false) };
-      this.sites.set(branchId, site);
-      return work(site);
+      const clone = this.branches.get(branchId)?.clone ?? new BranchClone(this.repository, branchId, 'work');
+      await clone.create(this.seed);
+      const hostedBranch = this.branches.get(branchId) ?? { clone, inbox: new Inbox(clone, false) };
+      this.branches.set(branchId, hostedBranch);
+      return work(hostedBranch);
     });
   }
 
   async get(branchId: string, runId: string): Promise<HostedRun> {
     const known = (): HostedRun | undefined =>
       this.runs.get(branchId)?.run.spec.runId === runId ? this.runs.get(branchId) : undefined;
-    const hosted = known() ?? (await this.at(branchId, async (site) => known() ?? this.join(site, runId)));
-    hosted.copy.touch();
+    const hosted =
+      known() ??
+      (await this.withBranch(branchId, async (hostedBranch) => known() ?? this.join(hostedBranch, runId)));
+    hosted.clone.touch();
     return hosted;
   }
 
-  private async join({ copy, inbox }: HostedBranch, runId: string): Promise<HostedRun> {
-    const { checkout } = copy;
+  private async join({ clone, inbox }: HostedBranch, runId: string): Promise<HostedRun> {
+    const { checkout } = clone;
     const rejoins = checkout.spec.read()?.runId === runId;
     if (!rejoins || !inbox.run(runId)) {
-      await copy.fetch([SYNC_BATCH_REFS, START_REFS]);
+      await clone.fetch([SYNC_BATCH_REFS, START_REFS]);
       await inbox.unpack();
     }
-    const { charter, snapshot } = inbox.run(runId) ?? {};
-    if (!charter || !snapshot) throw notThisRun();
-    // A late activity of an earlier run must not take the copy from the present one.
-    const last = inbox.latest()?.charter.spec.runId;
-    if (last !== runId && last === this.runs.get(copy.branchId)?.run.spec.runId) throw notThisRun();
+    const { manifest, snapshot } = inbox.run(runId) ?? {};
+    if (!manifest || !snapshot) throw notThisRun();
+    // A late activity of an earlier run must not take the clone away from the current run.
+    const last = inbox.latest()?.manifest.spec.runId;
+    if (last !== runId && last === this.runs.get(clone.branchId)?.run.spec.runId) throw notThisRun();
     if (!rejoins) {
-      await this.enter(copy, charter);
+      await this.enter(clone, manifest);
       checkout.snapshot.write(snapshot);
     }
-    const { spec, unfit } = await this.fit((rejoins && checkout.spec.read()) || specForClone(copy, charter));
+    const { spec, agentsUnavailable } = await this.adaptSpec(
+      (rejoins && checkout.spec.read()) || specForClone(clone, manifest),
+    );
     checkout.spec.write(spec);
-    const hosted = new HostedRun(copy, inbox, charter, spec, this.wrap, unfit);
-    this.runs.set(copy.branchId, hosted);
+    const hosted = new HostedRun(clone, inbox, manifest, spec, this.wrap, agentsUnavailable);
+    this.runs.set(clone.branchId, hosted);
     return hosted;
   }
 
-  private async enter(copy: BranchClone, charter: RunManifest): Promise<void> {
-    const { branch, startBranch, options } = charter.spec;
-    await copy.follow(branch);
-    await recreateUserCheckout(copy, { startBranch: startBranch ?? '', base: options.job?.base }, charter);
+  private async enter(clone: BranchClone, manifest: RunManifest): Promise<void> {
+    const { branch, startBranch, options } = manifest.spec;
+    await clone.follow(branch);
+    await recreateUserCheckout(clone, { startBranch: startBranch ?? '', base: options.job?.base }, manifest);
   }
 
   async flush(): Promise<void> {
@@ -87,7 +97,7 @@ export class HostedRuns {
 
   removeIdle(): void {
     for (const branchId of BranchClone.removeIdle(this.repository, 'work')) {
-      this.sites.delete(branchId);
+      this.branches.delete(branchId);
       this.runs.delete(branchId);
     }
   }

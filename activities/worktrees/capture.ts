@@ -31,7 +31,7 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
   try {
     changes = await worktree.stageAll(claim.base, run.plans.trackedPaths);
   } catch (error) {
-    // git has no exit status that tells a file it cannot add from a passing fault.
+    // git has no exit status that distinguishes a file it cannot add from a temporary fault.
     if (!/does not have a commit|invalid path|Permission denied/.test(messageOf(error))) throw error;
     return unusable(`git cannot add the files: ${oneLine(messageOf(error).replace(/^.*?: /, ''))}`);
   }

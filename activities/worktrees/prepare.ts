@@ -84,7 +84,7 @@ async function applyEarlierWork(
       return { tree: await own.run(['write-tree']), from: key };
     }
     await slot.restore(input.base);
-    const message = `The earlier work on ${key.taskId} cannot be applied to what has landed since, so this attempt starts afresh. That work stays under ${workRef(key)}.`;
+    const message = `The earlier work on ${key.taskId} cannot be applied to what has landed since, so this attempt starts from scratch. That work stays under ${workRef(key)}.`;
     journal.append(`${slot.claim.owner}/conflict`, { event: 'notice', message });
     break;
   }

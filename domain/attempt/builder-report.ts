@@ -16,7 +16,9 @@ const reportSchema = z.object({
   learning: z.object({ problem: sentence, cause: sentence, fix: sentence }).optional().catch(undefined),
 });
 
-/** A builder's closing report. These are claims: they can hold a task back, but never finish one. */
+/**
+ * A builder's closing report. These are unverified claims: they can block a task, but never mark it as done.
+ */
 export type BuilderReport = z.infer<typeof reportSchema>;
 
 export function readReport(answer: string): BuilderReport {
@@ -25,7 +27,10 @@ export function readReport(answer: string): BuilderReport {
 
 const MAX_OPENINGS_TRIED = 200;
 
-/** The JSON object that ends an answer, bare or fenced. One that is merely quoted along the way does not count. */
+/**
+ * The JSON object that ends an answer, with or without a code fence. An object earlier in the answer does not
+ * count.
+ */
 export function closingJson(answer: string): unknown {
   const text = answer.trimEnd().replace(/```$/, '').trimEnd();
   if (!text.endsWith('}')) return undefined;
@@ -33,11 +38,11 @@ export function closingJson(answer: string): unknown {
     try {
       return JSON.parse(text.slice(start));
     } catch {
-      // That brace opens an inner object, or none.
+      // The brace at `start` opens a nested object, or is not JSON at all.
       return undefined;
     }
   };
-  // A large object has too many braces to try, but begins a line.
+  // A large object has too many braces to try them all, so first try the braces that begin a line.
   const starts = [...text.matchAll(/^\{/gm)].slice(-MAX_OPENINGS_TRIED).map(({ index }) => index);
   for (let start = text.length, tried = 0; tried < MAX_OPENINGS_TRIED && start > 0; tried++) {
     start = text.lastIndexOf('{', start - 1);

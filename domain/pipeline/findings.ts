@@ -5,8 +5,11 @@ export type MergedFinding = ReviewFinding & { reviewers: string[] };
 const wordsOf = ({ title }: ReviewFinding): Set<string> =>
   new Set(title.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu));
 
-/** The same title in the same file, or mostly the same words on the same line. */
-function same(a: ReviewFinding, b: ReviewFinding): boolean {
+/**
+ * Two findings are duplicates if they are in the same file and have the same title, or the same line and
+ * mostly the same words.
+ */
+function isDuplicate(a: ReviewFinding, b: ReviewFinding): boolean {
   if (a.file !== b.file) return false;
   const [ours, theirs] = [wordsOf(a), wordsOf(b)];
   const shared = [...ours].filter((word) => theirs.has(word)).length;
@@ -16,7 +19,10 @@ function same(a: ReviewFinding, b: ReviewFinding): boolean {
   );
 }
 
-/** Gravest first. What several reviewers found is listed once, at the gravest severity that any gave it. */
+/**
+ * Merges the reviewers' findings, most severe first. A duplicate is listed once, with the highest severity
+ * that it was given.
+ */
 export function mergeFindings(
   reviews: readonly { reviewer: string; findings: readonly ReviewFinding[] }[],
 ): MergedFinding[] {
@@ -25,9 +31,9 @@ export function mergeFindings(
   for (const { reviewer, finding } of all.sort((a, b) =>
     a.finding.severity.localeCompare(b.finding.severity),
   )) {
-    const twin = merged.find((other) => same(other, finding));
-    if (!twin) merged.push({ ...finding, reviewers: [reviewer] });
-    else if (!twin.reviewers.includes(reviewer)) twin.reviewers.push(reviewer);
+    const duplicate = merged.find((other) => isDuplicate(other, finding));
+    if (!duplicate) merged.push({ ...finding, reviewers: [reviewer] });
+    else if (!duplicate.reviewers.includes(reviewer)) duplicate.reviewers.push(reviewer);
   }
   return merged;
 }

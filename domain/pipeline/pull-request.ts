@@ -15,13 +15,16 @@ export interface PullRequestReport {
   projectCheck: string | null;
   /** Null if the branch has not been reviewed. */
   findings: MergedFinding[] | null;
-  /** What the user published it in spite of, or why it is a draft. */
+  /** Why the pull request is a draft, and any objection that the user overrode to publish it. */
   warnings: string[];
   usage: Usage;
   issue: number | null;
 }
 
-/** A zero-width space keeps an agent's words from mentioning a person, or closing an issue. */
+/**
+ * Escapes text for GitHub. A zero-width space keeps an agent's words from mentioning a person or closing an
+ * issue.
+ */
 const text = (value: string, limit = 120): string =>
   escapeMarkdown(oneLine(value, limit)).replace(/[@#]|GH-|(?<=:)\/\//gi, '$&\u200b');
 
@@ -67,7 +70,7 @@ export function pullRequestBody({
   return [BEGIN, ...sections.filter(Boolean), END].join('\n\n');
 }
 
-/** What people have written around ralph's part of a description stays. */
+/** Replaces ralph's part of a pull request's description, and keeps what people have written around it. */
 export function mergedBody(existing: string, body: string): string {
   const [start, end] = [existing.indexOf(BEGIN), existing.lastIndexOf(END)];
   return start === -1 || end < start

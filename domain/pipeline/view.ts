@@ -4,7 +4,7 @@ import { phaseOf, type RunState } from '../run/state.ts';
 import { tokensOf, type Usage } from '../run/usage.ts';
 import type { PhaseName, PipelineState } from './pipeline.ts';
 
-/** What `.ralph/pipelines/ID/pipeline.json` holds. */
+/** The contents of `.ralph/pipelines/ID/pipeline.json`. */
 export interface PipelineView extends Pick<PipelineState, 'id' | 'job' | 'phase' | 'review'> {
   version: 1;
   title: string;
@@ -20,6 +20,7 @@ export interface PipelineView extends Pick<PipelineState, 'id' | 'job' | 'phase'
   usage: Usage;
   url: string | null;
   urls: string[];
+  /** The stop reason in words, under its documented JSON name. */
   ending: StopText | null;
 }
 

@@ -18,7 +18,7 @@ const diagnosisSchema: z.ZodType<Diagnosis> = z.object({
   guidance: optionalLine(1000),
   question: optionalLine(400),
   clarification: optionalLine(600),
-  // Of more parts than are allowed, the first few would not add up to the task.
+  // Discard a list with too many subtasks. Cutting it short would drop part of the task.
   parts: z.array(part).max(MAX_PARTS).catch([]),
 });
 

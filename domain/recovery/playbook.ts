@@ -15,16 +15,19 @@ export interface Subtask {
   notes: string;
 }
 
-/** A read-only agent's opinion of why a task keeps failing. It names no command: ralph runs none of its making. */
+/**
+ * A read-only agent's opinion of why a task keeps failing. It has no command, because ralph never runs one
+ * from a diagnosis.
+ */
 export interface Diagnosis {
   category: Category;
   confidence: 'high' | 'medium' | 'low';
   summary: string;
   /** For the next attempt's prompt. */
   guidance: string | null;
-  /** What only a person can answer. */
+  /** A question that only a person can answer. */
   question: string | null;
-  /** What the task should have said. */
+  /** Text to add to the task's description. */
   clarification: string | null;
   parts: Subtask[];
 }
@@ -33,7 +36,7 @@ export interface Diagnosis {
 export const REMEDIES = {
   retry: 'try again with guidance',
   restart: 'start again from a clean tree',
-  redo_setup: 'set the worktree up afresh and try again',
+  redo_setup: 'run set-up again in a new worktree and retry',
   split: 'split the task into smaller ones',
   reframe: 'add a clarification to the task',
   block: 'mark the task blocked in the plan',
@@ -61,7 +64,10 @@ export interface RemedyContext {
   splittable: boolean;
 }
 
-/** With no attempt left, a remedy that needs none comes first; one that does is kept for when a person requeues. */
+/**
+ * Chooses the next untried remedy. With no attempts left, it prefers a remedy that needs no attempt.
+ * Otherwise the remedy is kept until a person requeues the task.
+ */
 export function chooseRemedy(
   diagnosis: Diagnosis,
   { tried, hasAttemptsLeft, splittable }: RemedyContext,
@@ -72,7 +78,7 @@ export function chooseRemedy(
     reframe: clarification !== null,
     ask: question !== null,
   };
-  // A guess neither changes the plan nor ends a task that still has attempts.
+  // A low-confidence diagnosis must not change the plan, or set aside a task that still has attempts.
   const listed =
     confidence === 'low' ? PLAYBOOK.implementation_error.filter(takesAttempt) : PLAYBOOK[category];
   const open = listed.filter((remedy) => !tried.includes(remedy) && possible[remedy] !== false);

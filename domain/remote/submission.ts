@@ -3,7 +3,10 @@ import { runOptionsSchema, runSpecSchema } from '../run/spec.ts';
 
 const text = z.string();
 
-/** What a person or a schedule asks of the workers. Its paths are from the root of the repository. */
+/**
+ * A request from a person or a schedule for a team's workers to start a run. Its paths are relative to the
+ * repository root.
+ */
 export const submissionSchema = z.object({
   version: z.literal(1),
   options: runOptionsSchema.extend({ branch: text }),
@@ -12,7 +15,7 @@ export const submissionSchema = z.object({
   commit: text.nullable(),
   /** The plan and the project's settings as the user has them, committed or not. */
   files: z.record(text, text),
-  /** What was asked of the last run, if this carries it on. */
+  /** If this resumes the last run: the commands to apply to it first. Stored schedules use this field name. */
   requests: z.array(z.looseObject({ kind: text })).optional(),
 });
 export type Submission = z.infer<typeof submissionSchema>;
@@ -22,9 +25,9 @@ export const runManifestSchema = z.object({
   spec: runSpecSchema,
   commit: text,
   files: submissionSchema.shape.files,
-  /** The branch has not yet seen the plan as it is in `commit` and `files`. */
+  /** Whether the plan in `commit` and `files` still has to be committed to the run's branch. */
   newPlan: z.boolean(),
-  /** What is in force, as the host that started it sees that. */
+  /** Lines that describe the run's settings, as resolved by the host that started it. */
   terms: z.array(text),
 });
 export type RunManifest = z.infer<typeof runManifestSchema>;

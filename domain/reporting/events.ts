@@ -10,13 +10,17 @@ const text = z.string();
 const count = z.number();
 const taskId = text.nullable();
 
-const ending = { reason: text, message: text, next: text, exitCode: count };
+const stopFields = { reason: text, message: text, next: text, exitCode: count };
 
 function event<Name extends string, Shape extends z.ZodRawShape>(name: Name, meaning: string, shape: Shape) {
   return z.object({ event: z.literal(name), ...shape }).describe(meaning);
 }
 
-/** Everything that a run tells its viewers. `--json` prints these, one per line. */
+/**
+ * The events that a run reports. `--json` prints one per line. The names and values are documented and must
+ * not change, so some differ from the code's terms: `seated` is a worker lease, `clashed` a conflict and
+ * `outrun` a stale base.
+ */
 export const runEventSchema = z.discriminatedUnion('event', [
   event('started', 'The run has begun.', {
     spec: text,
@@ -38,7 +42,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     fallback: text.nullable(),
   }),
   event('step', 'A process starts: set-up, agent, check or commit.', { taskId, label: text }),
-  event('seated', 'A host of the team takes an agent on.', { taskId, host: text }),
+  event('seated', 'A team worker has leased a slot to an agent.', { taskId, host: text }),
   event('text', 'The agent said something.', { taskId, text }),
   event('tool', 'The agent used a tool.', {
     taskId,
@@ -58,16 +62,20 @@ export const runEventSchema = z.discriminatedUnion('event', [
     excerpt: text,
     log: text,
   }),
-  event('queued', "Work is put on other tasks' in the merge queue, to be checked with them.", {
-    taskId: text,
-    behind: z.array(text),
-    conflicts: z.array(text),
-  }),
-  event('reviewing', 'A reviewer is to decide what the machine cannot.', {
+  event(
+    'queued',
+    "The merge queue has merged a task's work onto that of the tasks ahead, to check them together.",
+    {
+      taskId: text,
+      behind: z.array(text),
+      conflicts: z.array(text),
+    },
+  ),
+  event('reviewing', 'A reviewer starts, to judge what the checks cannot prove.', {
     taskId: text,
     about: z.array(text),
   }),
-  event('review', 'Its verdict; null if it gave none.', {
+  event('review', "The reviewer's verdict; null if it gave none.", {
     taskId: text,
     verdict: reviewSchema.shape.verdict.nullable(),
     findings: reviewSchema.shape.findings,
@@ -102,7 +110,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     taskId: text,
     why: text,
   }),
-  event('diagnosis', 'What it found, and the remedy chosen.', {
+  event('diagnosis', 'The result of a diagnosis, and the chosen remedy.', {
     taskId: text,
     category: z.enum(CATEGORIES),
     confidence: text,
@@ -129,23 +137,27 @@ export const runEventSchema = z.discriminatedUnion('event', [
     file: text,
   }),
   event('pull_request', 'A pull request has been opened or updated.', { url: text, draft: z.boolean() }),
-  event('waiting', 'The provider turned the work away; the run sleeps.', {
+  event('waiting', 'The provider is rate-limited or down, and the run waits.', {
     until: text,
     reason: text,
     tries: count,
   }),
-  event('fallback', 'The provider turned the work away; another takes over meanwhile.', {
+  event('fallback', 'The provider is unavailable, and a fallback provider takes over meanwhile.', {
     from: text,
     to: text,
     until: text,
     reason: text,
   }),
-  event('notice', 'Something worth knowing.', { message: text }),
-  event('warning', 'Something that may need you.', { type: text, message: text, taskId: text.optional() }),
-  event('complete', 'The plan is done.', { ...ending, tasks_done: count, total_duration_ms: count }),
-  event('stuck', 'What is left needs a person.', { ...ending, iterations_without_progress: count }),
-  event('stopped', 'A limit or a stop ended the run with work left.', ending),
-  event('failed', 'The run could not start or go on.', { ...ending, error: text }),
+  event('notice', 'Information that needs no action.', { message: text }),
+  event('warning', 'A problem that may need your attention.', {
+    type: text,
+    message: text,
+    taskId: text.optional(),
+  }),
+  event('complete', 'The plan is done.', { ...stopFields, tasks_done: count, total_duration_ms: count }),
+  event('stuck', 'The remaining work needs a person.', { ...stopFields, iterations_without_progress: count }),
+  event('stopped', 'A limit or a stop ended the run with work left.', stopFields),
+  event('failed', 'The run could not start or continue.', { ...stopFields, error: text }),
 ]);
 
 export type RunEvent = z.infer<typeof runEventSchema>;

@@ -51,6 +51,7 @@ export interface Status {
   flaky: string[];
   pipeline: { id: string; phase: string; url: string | null } | null;
   undelivered: string | null;
+  /** The stop reason in words, under its documented JSON name. */
   ending: StopText | null;
 }
 
@@ -92,7 +93,7 @@ function deadLetters(views: readonly TaskView[], state: RunState): DeadLetter[] 
 export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSummary[]): Status {
   const phase = phaseOf(state);
   const views = taskViews(tasks, state);
-  const hold = phase === 'waiting' ? waitingFor(state) : undefined;
+  const backoff = phase === 'waiting' ? waitingFor(state) : undefined;
   const { costUsd, tokens, timeMs } = state.limits;
   return {
     version: 1,
@@ -114,8 +115,8 @@ export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSu
     queue: state.queue.map(({ taskId }) => taskId),
     usage: state.usage,
     budget: { costUsd, tokens, timeMs },
-    waitingUntil: hold ? new Date(hold.until).toISOString() : null,
-    waitingFor: hold?.reason ?? null,
+    waitingUntil: backoff ? new Date(backoff.until).toISOString() : null,
+    waitingFor: backoff?.reason ?? null,
     deadLetters: deadLetters(views, state),
     flaky: state.flaky,
     pipeline: state.pipeline && {

@@ -48,7 +48,7 @@ export function describeUndelivered(undelivered: RunState['undelivered']): strin
 }
 
 function explain(stop: StopReason, advice: Advice): Explanation {
-  const carryOn = 'Carry on with `ralph resume`.';
+  const resumeAdvice = 'Continue with `ralph resume`.';
   switch (stop.code) {
     case 'plan_done': {
       const skipped = stop.skipped > 0 ? `, ${stop.skipped} skipped` : '';
@@ -142,14 +142,14 @@ function explain(stop: StopReason, advice: Advice): Explanation {
         next: stop.advice ?? `Run \`ralph doctor\` to look for the cause, then run ${advice.resume}.`,
       };
     case 'stop_requested':
-      return { message: 'Stopped on request. Unfinished work is kept.', next: carryOn };
+      return { message: 'Stopped on request. Unfinished work is kept.', next: resumeAdvice };
     case 'pause_expired':
-      return { message: 'Stopped after a week on pause.', next: carryOn };
+      return { message: 'Stopped after a week on pause.', next: resumeAdvice };
     case 'workflow_lost':
       return {
         message:
           'The workflow was terminated, or its history was lost or could not be replayed. Its work is kept.',
-        next: carryOn,
+        next: resumeAdvice,
       };
     case 'checkout_moved':
       return {
@@ -159,7 +159,7 @@ function explain(stop: StopReason, advice: Advice): Explanation {
     case 'processes_gone':
       return {
         message: "The run's processes are gone. Its work is kept.",
-        next: stop.log ? `${carryOn} If you did not end them, see ${stop.log}.` : carryOn,
+        next: stop.log ? `${resumeAdvice} If you did not end them, see ${stop.log}.` : resumeAdvice,
       };
     case 'migrated':
       return stop;

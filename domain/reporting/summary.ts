@@ -3,7 +3,7 @@ import { escapeMarkdown, oneLine } from '../text.ts';
 import { PROOFS } from '../verification/proof.ts';
 import { flakyNote, needsPerson, progressOf, type Status } from './status.ts';
 
-/** As text, but for the commands that it quotes, which must stay fit to paste. */
+/** Escapes a sentence for Markdown, except for the commands in backticks, so that those can still be pasted. */
 export function withCommands(sentence: string, limit = 600): string {
   return oneLine(sentence, limit)
     .split(/((?<!`)`[^`]+`(?!`))/)
@@ -11,7 +11,10 @@ export function withCommands(sentence: string, limit = 600): string {
     .join('');
 }
 
-/** The contents of `.ralph/latest-summary.md`. A report has `more` sections before the tasks. */
+/**
+ * The contents of `.ralph/latest-summary.md`. `ralph report` passes `more` sections, which go before the
+ * tasks.
+ */
 export function summaryMarkdown(status: Status, more: readonly string[] = []): string {
   const text = (value: string): string => escapeMarkdown(oneLine(value, 600));
   const { done, total } = progressOf(status.tasks);

@@ -1,38 +1,41 @@
 import { addUsage, NO_USAGE, tokensOf, type Usage } from '../run/usage.ts';
 import type { StampedEvent } from './events.ts';
 
-/** One agent's time on one task. */
+/** The period during which one agent worked on one task. */
 export interface Span {
   sequence: number;
   taskId: string;
   role: 'build' | 'diagnose';
-  lane: number;
+  row: number;
   from: number;
-  /** Null while it lasts. */
+  /** Null while the agent is running. */
   to: number | null;
   outcome: string | null;
 }
 
-/** All that the run had spent by a time. */
+/** The run's total spending up to a point in time. */
 export interface SpendingPoint {
   at: number;
   tokens: number;
   costUsd: number | null;
 }
 
-const MOST_POINTS = 400;
+const MAX_POINTS = 400;
 
-/** What a run's events add up to. */
+/** Builds the dashboard's timeline and spending chart from a run's events. */
 export class Timeline {
   readonly spans: Span[] = [];
   spending: SpendingPoint[] = [];
   private open: Span[] = [];
   private total: Usage = NO_USAGE;
-  /** By sequence and task. An attempt's reviewer counts from zero again. */
+  /**
+   * Each agent's latest usage, keyed by sequence and task. It is reset for a reviewer, whose usage starts
+   * from zero.
+   */
   private readonly latest = new Map<string, Usage>();
 
-  /** Returns whether anything has changed. */
-  take(event: StampedEvent): boolean {
+  /** Applies an event. Returns whether the timeline changed. */
+  apply(event: StampedEvent): boolean {
     const at = Date.parse(event.timestamp);
     switch (event.event) {
       case 'iteration':
@@ -63,11 +66,11 @@ export class Timeline {
   }
 
   private begin(event: Extract<StampedEvent, { event: 'iteration' | 'diagnosing' }>, from: number): boolean {
-    let lane = event.event === 'iteration' ? event.slot : 1;
-    if (event.event === 'iteration') this.end((span) => span.lane === lane, from, 'stopped');
-    while (this.open.some((span) => span.lane === lane)) lane++;
+    let row = event.event === 'iteration' ? event.slot : 1;
+    if (event.event === 'iteration') this.end((span) => span.row === row, from, 'stopped');
+    while (this.open.some((span) => span.row === row)) row++;
     const role = event.event === 'iteration' ? 'build' : 'diagnose';
-    const span: Span = { sequence: event.n, taskId: event.taskId, role, lane, from, to: null, outcome: null };
+    const span: Span = { sequence: event.n, taskId: event.taskId, role, row, from, to: null, outcome: null };
     this.spans.push(span);
     this.open.push(span);
     return true;
@@ -87,7 +90,7 @@ export class Timeline {
       outputTokens: usage.outputTokens - before.outputTokens,
       costUsd: usage.costUsd === null ? null : usage.costUsd - (before.costUsd ?? 0),
     });
-    if (this.spending.length >= MOST_POINTS)
+    if (this.spending.length >= MAX_POINTS)
       this.spending = this.spending.filter((_, index) => index % 2 === 1);
     this.spending.push({ at, tokens: tokensOf(this.total), costUsd: this.total.costUsd });
     return true;

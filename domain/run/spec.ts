@@ -9,13 +9,13 @@ const text = z.string();
 
 /** A file that belongs to the plan. */
 const planFile = z.object({
-  /** From the root of the checkout. */
+  /** Relative to the root of the checkout. */
   path: text,
   /** False when git ignores the file or it lies outside the checkout: it is then updated in place. */
   tracked: z.boolean(),
 });
 
-/** What a pipeline or a side job is to do. */
+/** The options of a pipeline, or of a side job such as `ralph review`. */
 const jobSchema = z.object({
   kind: z.enum(JOBS),
   title: text,
@@ -55,6 +55,7 @@ export const runOptionsSchema = z.object({
   agentCommand: text.optional(),
   branch: text.optional(),
   bypassPermissions: z.boolean().optional(),
+  /** `--budget`, which is the batch size in points and not a limit on spending. */
   budget: z.number().optional(),
   greedy: z.boolean().optional(),
   prompt: text.optional(),
@@ -100,10 +101,10 @@ export const builtinSchema = z.object({
     atTokens: z.number().nullable(),
     keep: z.number(),
   }),
-  /** Null to detect it. */
+  /** The build command. Null to detect it. */
   build: text.nullable(),
   blocked: z.array(text),
-  /** The keys are named by their variables. */
+  /** `braveKey` and `serpKey` are the names of environment variables, not the keys themselves. */
   search: z.object({ braveKey: text, braveUrl: text, serpKey: text, serpUrl: text }),
   templates: z.object({ agent: text, compact: text }),
 });
@@ -168,7 +169,7 @@ const currentSpecSchema = z.object({
   /** How many checks may run at once; null for any number. */
   maxChecks: z.number().nullable(),
   planFirst: z.boolean(),
-  /** By name. A null provider is the run's. */
+  /** Keyed by crew name. A null provider means the run's provider. */
   crews: z.record(text, z.object({ provider: providerSchema.nullable(), instructions: text })),
   tiers: z.record(text, z.object({ model: text.optional(), effort: text.optional() }).optional()),
   memory: z.object({

@@ -7,7 +7,7 @@ const FILES_LINE = /^[\s*_-]*(?:files?|create|modify|edit|touches)[*_]*:.*$/gim;
 const PATH = /`([^`\s]+\.\w+)(?::[\d-]+)?`|(?<![\w/:.])([\w.@-]+(?:\/[\w.@-]+)+\.\w+)/g;
 const BARE_NAME = /(?<![\w/:.])[\w@-][\w./@-]*(?:\.[a-z]\w*|\/)(?![\w/])/gi;
 
-/** The files and folders that a task says it is about. A document that it only has to read is not among them. */
+/** The files and folders that a task says it will change. Documents that it only has to read are left out. */
 function declaredFiles({ title, description, context, files }: Task): string[] {
   const lines = description.match(FILES_LINE)?.join('\n') ?? '';
   return [
@@ -18,7 +18,7 @@ function declaredFiles({ title, description, context, files }: Task): string[] {
   ].map((path) => path.replace(/^\.\/|\/$/g, ''));
 }
 
-/** The size of the longest chain of open tasks that begins with each. */
+/** For each open task, the total points of the longest chain of open tasks that begins with it. */
 export function remainingPaths(graph: TaskGraph): Map<string, number> {
   const longest = new Map<string, number>();
   for (const task of plannedOrder(graph).reverse()) {
@@ -29,18 +29,18 @@ export function remainingPaths(graph: TaskGraph): Map<string, number> {
   return longest;
 }
 
-/** What earlier attempts have shown of a task's dealings with others. */
+/** What a task's earlier conflicts have shown: whether it must run alone, and which files conflicted. */
 export interface ConflictHistory {
   alone: boolean;
   files: readonly string[];
 }
 
-/** The tasks that are at work, and which others may work beside them. */
+/** Tracks the running tasks, and decides which other tasks may run at the same time. */
 export class RunningTasks {
   private readonly files: string[] = [];
   private size = 0;
   private closed = false;
-  /** A plan that marks some tasks as parallel thereby says that the others are not. */
+  /** Whether the plan marks any task as parallel. If so, the unmarked tasks run alone. */
   readonly hinted: boolean;
 
   constructor(

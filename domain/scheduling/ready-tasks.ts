@@ -6,7 +6,7 @@ import { slug } from '../text.ts';
 export interface TaskProgress {
   /** Tasks that wait for a person. */
   setAside: ReadonlySet<string>;
-  /** Tasks with an attempt behind them. */
+  /** Tasks that have had at least one attempt. */
   begun: ReadonlySet<string>;
 }
 
@@ -26,7 +26,10 @@ export function readyTasks(
     .sort((a, b) => freshness(a) - freshness(b) || a.priority - b.priority || urgent(b) - urgent(a));
 }
 
-/** The order in which the open tasks would run if every one succeeded. Those that never could are left out. */
+/**
+ * The order in which the open tasks would run if every one succeeded. Tasks that could never start are left
+ * out.
+ */
 export function plannedOrder(graph: TaskGraph): Task[] {
   const position = new Map(graph.tasks.map((task, index) => [task, index]));
   const rank = (a: Task, b: Task): number =>
@@ -76,18 +79,19 @@ export function plannedOrder(graph: TaskGraph): Task[] {
 const MAX_TASKS_PER_ATTEMPT = 8;
 
 /**
- * The ready tasks that fit into one attempt with the first, within a budget of points. Only a task with a
- * check of its own can be told apart from the others, and one that has failed before gets full attention.
+ * The ready tasks that can share an attempt with the first one, up to `maxPoints` in total. Each needs its
+ * own check, so that it can be verified separately. A task that has been tried before is not added to a
+ * batch.
  */
 export function batchWith(
   graph: TaskGraph,
   [lead, ...others]: readonly Task[],
   progress: TaskProgress,
-  budget: number,
+  maxPoints: number,
 ): Task[] {
   const provable = (task: Task): boolean => task.verify !== null && !graph.parts.has(task.id);
   if (!lead || !provable(lead)) return [];
-  let left = budget - lead.points;
+  let left = maxPoints - lead.points;
   const batched: Task[] = [];
   for (const task of others) {
     if (batched.length + 1 === MAX_TASKS_PER_ATTEMPT) break;

@@ -85,7 +85,7 @@ test('with no prompt, it takes what is staged or committed, and never a mere wor
   });
   project.write({ one: '', two: '' });
 
-  expect(await done(project, 'T1')).toContain('not known which changes are its work: one, two');
+  expect(await done(project, 'T1')).toContain('cannot determine which changes are its work: one, two');
   project.git('add', 'one');
   expect([await done(project, 'T1'), changedBy(project)]).toEqual([
     expect.stringContaining('T1 is done'),
@@ -159,7 +159,7 @@ test('each task keeps its own files through other prompts, and commits by others
     .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
   writeFileSync(file, readFileSync(file, 'utf8').replace(/"at": ?\d+/g, '"at": 0'));
   project.write({ private: '' });
-  expect(await done(project, 'T2')).toContain('not known which changes are its work: private, two');
+  expect(await done(project, 'T2')).toContain('cannot determine which changes are its work: private, two');
   project.git('add', 'two');
   expect([await done(project, 'T2'), changedBy(project)]).toEqual([
     expect.stringContaining('T2 is done'),

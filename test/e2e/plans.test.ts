@@ -97,7 +97,7 @@ test('tasks are added and skipped during a run, and a half-saved plan pauses not
   const result = await run.done;
   expect([result.code, result.stdout]).toEqual([
     0,
-    expect.stringContaining('Going on with the last valid plan'),
+    expect.stringContaining('Continuing with the last valid plan'),
   ]);
   expect(project.landed()).toEqual(['T1', 'T2', 'T4', 'T5']);
   expect(JSON.parse(project.read('.ralph/tasks.json'))).toMatchObject({

@@ -26,19 +26,19 @@ export function startBackgroundJobs(host: Host, client: Client, log: Logger): vo
     }
   };
   const releaseLease = (lease: ActiveLease, reason: string): void => {
-    if (lease.ending.signal.aborted) return;
-    log.warn('Releasing a worker lease', { reason, workflowId: lease.holder.workflow.workflowId });
+    if (lease.abortController.signal.aborted) return;
+    log.warn('Releasing a worker lease', { reason, workflowId: lease.record.workflow.workflowId });
     host.release(lease).catch(failed('send the work of a slot'));
   };
   const releaseExpired = (): void => {
-    if (leases.lapsed) for (const lease of leases.all) releaseLease(lease, 'Temporal cannot be reached');
+    if (leases.expired) for (const lease of leases.all) releaseLease(lease, 'Temporal cannot be reached');
   };
-  const runOf = ({ holder }: ActiveLease) => runs.get(holder.branchId, holder.runId);
+  const runOf = ({ record }: ActiveLease) => runs.get(record.branchId, record.runId);
 
   const due = new WeakMap<ActiveLease, { at: number; after: number }>();
   const sendProgress = (lease: ActiveLease): void => {
-    const { input, holder } = lease;
-    const { at = holder.since + PROGRESS_MS.first, after = PROGRESS_MS.first } = due.get(lease) ?? {};
+    const { input, record } = lease;
+    const { at = record.since + PROGRESS_MS.first, after = PROGRESS_MS.first } = due.get(lease) ?? {};
     if (!isAttempt(input) || Date.now() < at) return;
     due.set(lease, { at: Number.POSITIVE_INFINITY, after });
     const next = Math.min(after * 2, PROGRESS_MS.longest);
@@ -57,11 +57,11 @@ export function startBackgroundJobs(host: Host, client: Client, log: Logger): vo
     await client.withDeadline(at + PING_MS, () => client.workflowService.getSystemInfo({}));
     // Check for expiry before recording this reply, which would hide a long disconnection.
     releaseExpired();
-    leases.inTouch(at);
+    leases.recordContact(at);
   });
   void every(WORKFLOW_POLL_MS, "check the leases' workflows", async () => {
     for (const lease of leases.all) {
-      const { workflow, used, since } = lease.holder;
+      const { workflow, used, since } = lease.record;
       const open = await client.withDeadline(Date.now() + WORKFLOW_POLL_MS, () =>
         describeOpen(client, workflow.workflowId),
       );

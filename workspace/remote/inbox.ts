@@ -15,12 +15,13 @@ const receivedSchema = z.object({
   version: z.literal(1),
   /** The last unpacked commit of each host's chain of sync batches. */
   seen: z.record(z.string(), z.string()),
+  /** The run manifest. Stored files have it under this name. */
   charter: runManifestSchema.optional(),
   snapshot: snapshotSchema.optional(),
 });
 
 export interface SharedRun {
-  charter: RunManifest;
+  manifest: RunManifest;
   snapshot: Snapshot;
 }
 
@@ -56,8 +57,8 @@ export class Inbox {
   }
 
   run(runId: string): SharedRun | undefined {
-    const { charter, snapshot } = this.file(runId).read() ?? {};
-    return charter && snapshot && { charter, snapshot };
+    const { charter: manifest, snapshot } = this.file(runId).read() ?? {};
+    return manifest && snapshot && { manifest, snapshot };
   }
 
   latest(): SharedRun | undefined {
@@ -79,7 +80,7 @@ export class Inbox {
   }
 
   private forget(runId: string): void {
-    const spec = this.run(runId)?.charter.spec;
+    const spec = this.run(runId)?.manifest.spec;
     if (spec) rmSync(new RunFiles(this.clone.checkout, spec).run, { recursive: true, force: true });
     rmSync(this.path(runId), { recursive: true, force: true });
   }

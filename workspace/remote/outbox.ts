@@ -7,7 +7,7 @@ import { createMutex } from '../process/mutex.ts';
 import { RunFiles } from '../store/run-files/layout.ts';
 import { readLinesIn } from '../store/run-files/logs.ts';
 import type { BranchClone, RefUpdate } from './branch-clone.ts';
-import type { Inbox } from './inbox.ts';
+import type { Inbox, SharedRun } from './inbox.ts';
 import { RECEIVED_MTIME, SYNC_BATCH_REFS, type SyncBatch, syncBatchPurpose } from './sync-batch.ts';
 
 const MAX_STAMPS = 5000;
@@ -52,8 +52,9 @@ export class Outbox {
   }
 
   /** Adds the run manifest or a snapshot to the next sync batch. */
-  attach(extra: Pick<SyncBatch, 'charter' | 'snapshot'>): void {
-    Object.assign(this.extra, extra);
+  attach({ manifest, snapshot }: Partial<SharedRun>): void {
+    if (manifest) this.extra.charter = manifest;
+    if (snapshot) this.extra.snapshot = snapshot;
   }
 
   /**

@@ -12,6 +12,7 @@ export const SYNC_BATCH_REFS = 'records';
 export const syncBatchSchema = z.object({
   version: z.literal(1),
   sender: z.string(),
+  /** The run manifest. Stored batches have it under this name. */
   charter: runManifestSchema.optional(),
   snapshot: snapshotSchema.optional(),
   /** Lines of the journal. */

@@ -77,13 +77,13 @@ export function sandboxedCommand(
  * Finds the sandbox tool and tests it, because containers and security modules block it on many machines
  * where it is installed.
  */
-export async function findSandbox(): Promise<{ tool: string } | { lacking: string }> {
+export async function findSandbox(): Promise<{ tool: string } | { unavailable: string }> {
   const tool = findProgram(onMac ? 'sandbox-exec' : 'bwrap');
-  if (!tool) return { lacking: `${TOOL_NAME} is not installed` };
+  if (!tool) return { unavailable: `${TOOL_NAME} is not installed` };
   const hidden = '/etc/passwd';
   const probe = sandboxedCommand(tool, [['none', hidden]], ['/bin/sh', '-c', `! (read -r line <${hidden})`]);
   const { exitCode, stderr } = await launch(probe, { cwd: '/', timeoutMs: 10_000 });
   return exitCode === 0
     ? { tool }
-    : { lacking: `${TOOL_NAME} does not work here (${oneLine(stderr.toString(), 150)})` };
+    : { unavailable: `${TOOL_NAME} does not work here (${oneLine(stderr.toString(), 150)})` };
 }

@@ -15,13 +15,16 @@ import { PROVIDERS } from '../providers/index.ts';
 import { TranscriptFollower } from '../transcript-follower.ts';
 import { Conversation, type ConversationJob, specFile } from './conversation.ts';
 
-/** `runOf` gives the run that a conversation is part of. The agent's own code is loaded only if it is used. */
+/**
+ * The built-in agent's activities. `runOf` finds a conversation's run. The agent's code is loaded only when
+ * it is used.
+ */
 export function conversationActivities(
   checkout: Checkout,
   wrap: ActivityWrapper,
   runOf: (runId: string) => RunContext,
 ): ConversationActivities & Pick<Activities, 'readConversation' | 'endConversation'> {
-  /** By folder, which has one conversation at a time. */
+  /** Keyed by folder. A folder has one conversation at a time. */
   const open = new Map<string, Conversation>();
   const exclusively = createKeyedMutex<string>();
 
@@ -36,19 +39,22 @@ export function conversationActivities(
       );
     const { audience, files, provider, cwd } = spec;
     const journal = runId === null ? undefined : runOf(runId).journal;
-    const session =
+    const follower =
       audience &&
       new TranscriptFollower(files.transcript, PROVIDERS[provider.name].reader(), {
         ...audience,
         cwd,
-        tell: (index, event) => journal?.append(`${audience.key}/${index}`, event),
+        append: (index, event) => journal?.append(`${audience.key}/${index}`, event),
       });
-    const conversation = new Conversation(spec, () => session?.catchUp());
+    const conversation = new Conversation(spec, () => follower?.catchUp());
     open.set(folder, conversation);
     return conversation;
   };
 
-  /** Each looks at the transcript first, so one that is run twice does its work once. */
+  /**
+   * Defines an activity that reads the transcript before it acts, so that a retry does not repeat finished
+   * work.
+   */
   const activity = <Request extends ConversationRef & { index?: number }>(
     body: (talk: ConversationJob, request: Request, now: ConversationProgress['move']) => Promise<unknown>,
   ) =>

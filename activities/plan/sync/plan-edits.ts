@@ -16,12 +16,14 @@ const SETTLE_MS = 300;
 
 export interface CommittedEdits {
   head: string;
-  /** The user's documents, if all that is in them is now on the run's branch and they may be replaced. */
+  /** The user's documents, if all their edits are now on the run's branch, so that they may be overwritten. */
   absorbed: Documents | null;
   unedited: string[];
 }
 
-/** Commits, each alone, the user's edits to the plan and those that the run makes. */
+/**
+ * Commits the user's edits to the plan, and then the edits that the run asks for, each in a separate commit.
+ */
 export async function commitPlanEdits(
   run: RunContext,
   tips: BranchTips,
@@ -38,7 +40,7 @@ export async function commitPlanEdits(
     plans.saveUntracked(documents, ['ours']);
     ours = documents;
     if (tips.ours === before || files.size === 0) return;
-    const message = `Committed ${listed([...files.keys()])} by itself as ${tips.ours?.slice(0, 7)}: ${subject}.`;
+    const message = `Committed ${listed([...files.keys()])} separately as ${tips.ours?.slice(0, 7)}: ${subject}.`;
     run.journal.append(`plan/${tips.ours}`, { event: 'notice', message });
   };
 
@@ -77,12 +79,15 @@ export async function commitPlanEdits(
   return { head: tips.ours, absorbed: edited?.theirs ?? null, unedited };
 }
 
-/** Of several statuses asked for one task, the last stands. */
+/** If several edits set the status of the same task, keeps only the last. */
 function distinctEdits(edits: readonly PlanEdit[]): PlanEdit[] {
   return [...new Map(edits.map((edit, index) => ['status' in edit ? edit.taskId : index, edit])).values()];
 }
 
-/** Null when the user's plan is missing or half-saved: the run then goes on with the last good one. */
+/**
+ * Merges the user's plan with the run's. Null if the user's is missing or half-saved, so the run keeps the
+ * last valid plan.
+ */
 async function readEdits(
   run: RunContext,
   ours: Documents | null,
@@ -96,7 +101,8 @@ async function readEdits(
     if (sameDocuments(theirs, ours)) return { theirs, merged: theirs };
     const base = await plans.at(shared, 'base');
     const unedited = sameDocuments(theirs, base);
-    // On a branch of its own, the run's plan moves on while the user's uncommitted copy stays as it was.
+    // With `--branch`, the run's plan changes while the user's uncommitted copy does not. Merge that copy only
+    // once.
     const known =
       !unedited &&
       !sameDocuments(ours, base) &&
@@ -105,7 +111,8 @@ async function readEdits(
     if (ours && known) return { theirs, merged: ours };
     if (ours && unedited && !(await isUndo(plans, shared, ours, theirs))) return { theirs, merged: ours };
     if (!unedited && !first && !sameDocuments(theirs, lastSeen)) {
-      // Half of a Markdown file is a valid plan too, so a new edit has to hold still before it is believed.
+      // A half-saved Markdown file is a valid plan too, so accept a new edit only once the file has stopped
+      // changing.
       await sleep(SETTLE_MS);
       if (!sameDocuments(theirs, plans.inCheckout())) return null;
     }
@@ -131,13 +138,16 @@ async function readEdits(
     return { theirs, merged: candidate.mark(corrections) };
   } catch (error) {
     if (!(error instanceof UserError) || error instanceof Obstacle || !ours) throw error;
-    const message = `Going on with the last valid plan. ${error.message}`;
+    const message = `Continuing with the last valid plan. ${error.message}`;
     journal.append(message, { event: 'warning', type: 'plan', message });
     return null;
   }
 }
 
-/** A plan that is back as committed undoes the edits taken in, unless finished work would drop out of it, as after a stash. */
+/**
+ * Whether the user has undone their earlier edits by restoring the committed plan. It does not count as an
+ * undo if a finished task would disappear, as after `git stash`.
+ */
 async function isUndo(
   plans: PlanStore,
   shared: string | null,

@@ -56,7 +56,7 @@ async function rebaseOntoRewritten(
   return { commit: tip };
 }
 
-/** Keeps a commit that cannot be rebased under a ref, reopens its tasks and tells the user. */
+/** Keeps a commit that cannot be rebased under a ref, reopens its tasks and warns the user. */
 async function leaveOut(
   run: RunContext,
   { commit, taskIds }: UndeliveredCommit,

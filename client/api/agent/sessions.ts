@@ -135,7 +135,7 @@ export function listSessions(home: Home): SessionSummary[] {
       const unfinished = state.question
         ? 'Waits for an answer'
         : isServed(session.checkout)
-          ? 'At work'
+          ? 'Running'
           : 'Interrupted';
       return {
         id: session.id,

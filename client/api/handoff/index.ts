@@ -29,12 +29,12 @@ import { stop } from '../run/control.ts';
 import { firstState, lastRunOfPlan, launch } from '../run/launch.ts';
 import type { Say } from '../run/runtime.ts';
 import { lastRun } from '../status/index.ts';
-import { gatherWork, undoTicks } from './handed-work.ts';
+import { gatherWork, undoTicks } from './gather-work.ts';
 
-type Asked = PlanChoice & Pick<RunOptions, 'verify'>;
+type HandInOptions = PlanChoice & Pick<RunOptions, 'verify'>;
 
 /** A run's context before the run exists. It reads the checkout's plan, which may not be committed yet. */
-class BeforeTheRun extends RunContext {
+class PreflightContext extends RunContext {
   constructor(private readonly ready: Preflight) {
     super(ready.checkout, ready.spec);
   }
@@ -45,7 +45,7 @@ class BeforeTheRun extends RunContext {
 }
 
 /** The `--branch` of an unfinished run of this plan. That branch has the run's work and its dead letters. */
-async function branchInHand(checkout: Checkout, plan: string): Promise<string | undefined> {
+async function unfinishedRunBranch(checkout: Checkout, plan: string): Promise<string | undefined> {
   const { spec, snapshot } = lastRun(checkout) ?? {};
   const branch = spec?.options.branch;
   if (!branch || spec.options.plan !== plan || snapshot?.state.stopReason?.reason === 'done')
@@ -56,10 +56,14 @@ async function branchInHand(checkout: Checkout, plan: string): Promise<string | 
 }
 
 /** Prepares a run that only verifies. It keeps the last run's agent and limits, for a later `ralph resume`. */
-async function readyFor(checkout: Checkout, { cwd, plan, verify }: Asked, say: Say): Promise<Preflight> {
+async function preflightVerifyOnly(
+  checkout: Checkout,
+  { cwd, plan, verify }: HandInOptions,
+  say: Say,
+): Promise<Preflight> {
   const { paths } = (await openCurrentPlan({ cwd, plan })).project;
   const { job, ...last }: Partial<RunOptions> = checkout.spec.read()?.options ?? {};
-  const branch = await branchInHand(checkout, paths.plan);
+  const branch = await unfinishedRunBranch(checkout, paths.plan);
   const prepare = (): Promise<Preflight> =>
     preflight(
       { ...last, cwd, plan: paths.plan, verify: verify ?? last.verify, branch },
@@ -116,19 +120,19 @@ function requireIdle(checkout: Checkout): void {
 }
 
 /**
- * Returns a task's prompt. `waiting`: a run with the `ide` provider is waiting for its answer. Otherwise,
- * whatever changes in the checkout from now on counts as the task's work.
+ * Returns a task's prompt. `waiting` means that a run with the `ide` provider is waiting for its answer.
+ * Otherwise, every change in the checkout from now on counts as the task's work.
  */
 export async function preparePrompt(
   checkout: Checkout,
-  asked: Asked,
+  asked: HandInOptions,
   name: string | undefined,
   say: Say,
 ): Promise<{ taskId: string; prompt: string; waiting: boolean }> {
   const handoff = handoffFor(checkout, name);
   if (handoff) return { taskId: handoff.taskId, prompt: readText(handoff.promptFile) ?? '', waiting: true };
   requireIdle(checkout);
-  const ready = await readyFor(checkout, asked, say);
+  const ready = await preflightVerifyOnly(checkout, asked, say);
   const { spec, plan } = ready;
   const { id } = await workableTask(asked, plan, name);
   const task = pickTask(plan.tasks, id);
@@ -154,7 +158,7 @@ export async function preparePrompt(
     },
     Date.now(),
   );
-  const run = new BeforeTheRun(ready);
+  const run = new PreflightContext(ready);
   const { text } = await promptForEditor(run, input, promptContext);
   checkout.home.create();
   replaceFile(preparedPromptFile(checkout, id), text);
@@ -175,18 +179,21 @@ export interface HandedIn {
   branch: string | undefined;
 }
 
-/** Has the checkout's changes verified as a task's work. A waiting `ide` agent is answered; otherwise they are submitted as a candidate. */
+/**
+ * Submits the checkout's changes for verification as a task's work. If a run's `ide` agent is waiting, they
+ * are its answer. Otherwise they become a candidate in a new run.
+ */
 export async function handIn(
   checkout: Checkout,
-  asked: Asked & { all?: boolean },
+  asked: HandInOptions & { all?: boolean },
   name: string,
   say: Say,
 ): Promise<HandedIn> {
   const handoff = handoffFor(checkout, name);
   if (!handoff) requireIdle(checkout);
-  const ready = await readyFor(checkout, asked, say);
+  const ready = await preflightVerifyOnly(checkout, asked, say);
   const task = await workableTask(asked, ready.plan, name);
-  const { git, plans } = new BeforeTheRun(ready);
+  const { git, plans } = new PreflightContext(ready);
   const changes = new CheckoutChanges(checkout, plans.trackedPaths);
   checkout.home.create();
   const { branch } = ready.spec.options;

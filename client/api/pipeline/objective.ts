@@ -63,7 +63,7 @@ async function readIssue(cwd: string, url: string | undefined, issue: number): P
   const repository = url ? repositoryAt(url, { ...githubOf(settings.github), repository: null }) : own;
   if (!repository)
     throw new UserError(
-      'ralph cannot tell which GitHub repository that issue is in.',
+      'ralph cannot determine which GitHub repository that issue is in.',
       'Give its URL, or set `api_url` under [github].',
     );
   const { owner, repo } = repository;

@@ -9,7 +9,7 @@ import { readObjective } from './objective.ts';
 import { folderOf } from './records.ts';
 import { type AgentOptions, agentOf } from './single-phase.ts';
 
-/** Runs a job to completion, showing its progress as the calling view sees fit, and returns its exit code. */
+/** Runs a job to completion, showing its progress in the caller's own way, and returns its exit code. */
 export type JobRunner = (options: RunOptions) => Promise<number>;
 
 /**

@@ -3,7 +3,10 @@ import type { RunSpec } from '../../../domain/run/spec.ts';
 import type { RunState } from '../../../domain/run/state.ts';
 import { NO_USAGE } from '../../../domain/run/usage.ts';
 
-/** A pipeline that is started again carries on in its phase, with the answers that it has. */
+/**
+ * The state that a pipeline starts with. A restarted pipeline continues in its last phase, and keeps its
+ * agents' answers.
+ */
 export function firstPipelineState(
   spec: RunSpec,
   last: RunState | null,
@@ -23,7 +26,8 @@ export function firstPipelineState(
   const rounds = { fixRoundsLeft: spec.pipeline.fixRounds, refillsLeft: spec.pipeline.refills };
   const force = !!job.force;
   if (before && (resumed || route.includes(before.phase) || before.phase === 'approve-plan')) {
-    // From the loop on, going round again costs no agent, and picks up whatever a person has changed since.
+    // A pipeline that was past the loop returns to it. That costs no agent, and picks up a person's changes
+    // since.
     const late = route.indexOf(before.phase) > route.indexOf('loop');
     const phase = late
       ? 'loop'

@@ -127,13 +127,13 @@ export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task>
   const dependsOn = asked.dependsOn?.map((other) => pickTask(plan.tasks, other).id);
 
   const added = await addTaskToPlan(plan, { ...asked, title, dependsOn }, rereader(opened.project)).catch(
-    rethrowUnfitEdit(`Cannot add that task to ${name}`),
+    rethrowUnsupportedEdit(`Cannot add that task to ${name}`),
   );
   await save(opened, added.plan.documents);
   return added.task;
 }
 
-const rethrowUnfitEdit =
+const rethrowUnsupportedEdit =
   (what: string) =>
   (error: unknown): never => {
     throw error instanceof UnsupportedEditError
@@ -164,7 +164,7 @@ export async function addSubtasks(
     ...(unproved && parent.verify && { verify: parent.verify }),
   }));
   const after = await splitTask(project.plan, parent, asked, rereader(project)).catch(
-    rethrowUnfitEdit(`Cannot split ${id}`),
+    rethrowUnsupportedEdit(`Cannot split ${id}`),
   );
   await save(opened, status === 'blocked' ? after.mark([{ taskId: id, status: 'todo' }]) : after.documents);
   return after.tasks.filter((task) => !project.plan.graph.byId.has(task.id));
@@ -243,7 +243,7 @@ export async function seedTasks(choice: PlanChoice, tasks: readonly DraftTask[])
   const opened = await openCurrentPlan(choice);
   const { plan, name } = opened.project;
   const grown = await addDraft(requireValid(plan, name), tasks, rereader(opened.project)).catch(
-    rethrowUnfitEdit(`Cannot add those tasks to ${name}`),
+    rethrowUnsupportedEdit(`Cannot add those tasks to ${name}`),
   );
   await save(opened, grown.plan.documents);
   return grown.added;

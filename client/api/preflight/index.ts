@@ -33,7 +33,7 @@ import {
 import { chooseSandbox } from './sandbox.ts';
 import { readTemplate } from './templates.ts';
 
-/** About as much work as an agent does well in one session. */
+/** The batch size of `--greedy`: about as much work as an agent does well in one session. */
 const GREEDY_POINTS = 12;
 
 /** A run that is ready to start. */
@@ -100,7 +100,10 @@ export async function preflight(asked: RunOptions, { verifyOnly = false } = {}):
   const crews = verifyOnly ? {} : await chooseCrews(project, baseFiles, providers[0]);
   const inEditor = providersOf({ providers, reviewer, crews }).some(({ name }) => name === 'ide');
   if (inEditor && defaults.parallel > 1)
-    throw new UserError('An agent in an editor works in the checkout, so only one can.', 'Add --parallel 1.');
+    throw new UserError(
+      'An agent in an editor works in the checkout, so only one agent can run at a time.',
+      'Add --parallel 1.',
+    );
   if (inEditor) await requireGit(git, GIT_FOR_MERGING);
   await requireGitFor(git, defaults.parallel);
   if (job?.kind !== 'scm') requireCountable(providersOf({ providers, reviewer, crews }), budget);
@@ -112,12 +115,12 @@ export async function preflight(asked: RunOptions, { verifyOnly = false } = {}):
       ? (await detectSetup(baseFiles, folder)).map(({ command }) => command)
       : [defaults.setup].filter(Boolean);
   const warnings = checkout.isSideJob ? [] : await checkCommands(project, projectCheck, setup);
-  const strangers = plan.tasks.filter(
+  const unknownCrew = plan.tasks.filter(
     (task) => task.status === 'todo' && task.crew && !crewOf({ crews }, task),
   );
-  if (strangers.length > 0 && Object.keys(crews).length > 0)
+  if (unknownCrew.length > 0 && Object.keys(crews).length > 0)
     warnings.push(
-      `The crew of ${listed(strangers.map(({ id }) => id))} is not in the settings, so the usual agent builds.`,
+      `The crew of ${listed(unknownCrew.map(({ id }) => id))} is not in the settings, so the default agent builds.`,
     );
   if (
     (options.budget ?? options.greedy) &&
@@ -134,7 +137,7 @@ export async function preflight(asked: RunOptions, { verifyOnly = false } = {}):
   const hookCommands = Object.entries(hooks).filter((hook): hook is [string, string] => !!hook[1]?.trim());
   await requireSyntax(new Map(hookCommands.map(([name, command]) => [command, `The ${name} hook`])));
 
-  const leftAlone = !checkout.isSideJob && !verifyOnly;
+  const unattended = !checkout.isSideJob && !verifyOnly;
   const spec: RunSpec = {
     version: 2,
     verifyOnly,
@@ -165,8 +168,8 @@ export async function preflight(asked: RunOptions, { verifyOnly = false } = {}):
     hooks: Object.fromEntries(checkout.isSideJob ? [] : hookCommands),
     notify: {
       desktop:
-        (leftAlone && notify.desktop && (findProgram('osascript') ?? findProgram('notify-send'))) || null,
-      webhook: (leftAlone && notify.webhook) || null,
+        (unattended && notify.desktop && (findProgram('osascript') ?? findProgram('notify-send'))) || null,
+      webhook: (unattended && notify.webhook) || null,
     },
     keepRuns: defaults.keep_runs,
     maxChecks: defaults.max_checks ?? null,

@@ -8,7 +8,7 @@ export async function chooseSandbox(
   { mode, writable, pass_env }: Settings['sandbox'],
   folder = 'the worktree',
 ): Promise<{ sandbox: RunSpec['sandbox']; confinement: string }> {
-  const found = mode === 'off' ? { lacking: 'it is turned off' } : await findSandbox();
+  const found = mode === 'off' ? { unavailable: 'it is turned off' } : await findSandbox();
   const sandbox = { tool: 'tool' in found ? found.tool : null, writable, passEnv: pass_env };
   if ('tool' in found)
     return {
@@ -17,11 +17,11 @@ export async function chooseSandbox(
     };
   if (mode === 'required')
     throw new UserError(
-      `A sandbox is required, but ${found.lacking}.`,
+      `A sandbox is required, but ${found.unavailable}.`,
       'See `ralph help sandbox`, or pass `--sandbox off` to run without a sandbox.',
     );
   return {
     sandbox,
-    confinement: `none, because ${found.lacking}; agents and checks run with all your permissions`,
+    confinement: `none, because ${found.unavailable}; agents and checks run with all your permissions`,
   };
 }

@@ -50,7 +50,7 @@ export async function repositoryAround(cwd: string, url: string | undefined): Pr
  * Returns an error if no worker is polling the repository's task queue. Returns null if one is, or if this
  * account is not allowed to check.
  */
-export async function lackOfWorkers(client: Client, repository: Repository): Promise<UserError | null> {
+export async function noWorkersError(client: Client, repository: Repository): Promise<UserError | null> {
   const described = await client.workflowService
     .describeTaskQueue({
       namespace: client.options.namespace,

@@ -6,7 +6,7 @@ import { teamCodec } from '../../../worker/engine/codec.ts';
 import { connectClient } from '../../../worker/engine/connect.ts';
 import { describeOpen } from '../../../worker/local/open-run.ts';
 import type { Repository } from '../../../workspace/remote/repository.ts';
-import { lackOfWorkers, requireCluster } from './cluster.ts';
+import { noWorkersError, requireCluster } from './cluster.ts';
 
 const REQUEST_TIMEOUT_MS = 5000;
 /** How long a result is reused. Looking for failures takes one request to Temporal for each agent. */
@@ -66,7 +66,7 @@ export class HealthProbe {
       return await client.withDeadline(Date.now() + REQUEST_TIMEOUT_MS, async () => {
         const open = !!(await describeOpen(client, workflowId));
         if (last?.open === open && Date.now() - last.at < CACHE_MS) return last;
-        const noWorkers = open && (await lackOfWorkers(client, repository));
+        const noWorkers = open && (await noWorkersError(client, repository));
         const trouble = noWorkers
           ? `${noWorkers.message} ${noWorkers.next}`
           : await (open ? repeatedFailureIn : failureOf)(client, workflowId);

@@ -58,23 +58,23 @@ export async function openRun(
     throw new UserError('The submission was not made with this team key.', 'Compare the keys.');
   const branchId = branchIdOf(submission.options.branch);
   const handle = client.workflow.getHandle(repository.workflowId(branchId));
-  const readLast = async ({ copy, inbox }: HostedBranch): Promise<SharedRun | undefined> => {
-    await copy.fetch([SYNC_BATCH_REFS, START_REFS]);
+  const readLast = async ({ clone, inbox }: HostedBranch): Promise<SharedRun | undefined> => {
+    await clone.fetch([SYNC_BATCH_REFS, START_REFS]);
     await inbox.unpack();
     return inbox.latest();
   };
 
   try {
     if (await describeOpen(client, handle.workflowId)) {
-      if (!(await runs.at(branchId, readLast))?.snapshot.state.stopReason) return { kind: 'joined' };
+      if (!(await runs.withBranch(branchId, readLast))?.snapshot.state.stopReason) return { kind: 'joined' };
       // It only waits for a person, so it gives way.
       await handle.signal('stop').catch(() => {});
       await handle.result().catch(() => {});
     }
-    return await runs.at(branchId, async (site) =>
+    return await runs.withBranch(branchId, async (hostedBranch) =>
       (await describeOpen(client, handle.workflowId))
         ? { kind: 'joined' }
-        : start(site, client, submission, await readLast(site), describe),
+        : start(hostedBranch, client, submission, await readLast(hostedBranch), describe),
     );
   } catch (error) {
     // Nobody waits for a schedule's answer, so it outlasts an outage.
@@ -96,44 +96,44 @@ export async function openRun(
 
 /** Makes the copy what the submitter has, with the last run of the branch in it. Returns the commits to start from. */
 async function prepare(
-  copy: BranchClone,
+  clone: BranchClone,
   { startBranch, options: { branch, job }, files, commit: given }: Submission,
   last: SharedRun | undefined,
 ): Promise<{ commit: string; tip: string | null; head: string }> {
-  const { git, checkout, repository } = copy;
-  await copy.fetch([], [startBranch]);
+  const { git, checkout, repository } = clone;
+  await clone.fetch([], [startBranch]);
   const commit = await resolveCommit(git, given ?? `refs/remotes/origin/${startBranch}`);
   if (!commit)
     throw new UserError(
       `${repository.name} does not have ${given ?? `the branch ${startBranch}`}.`,
       'Push it, and submit the run again.',
     );
-  const tip = await copy.follow(branch);
-  await recreateUserCheckout(copy, { startBranch, base: job?.base }, { commit, files });
+  const tip = await clone.follow(branch);
+  await recreateUserCheckout(clone, { startBranch, base: job?.base }, { commit, files });
   // Once its work has been merged, the branch goes on from where the user is.
   const head = tip && !(await isAncestor(git, tip, commit)) ? tip : commit;
   if (tip) await updateOwnRef(git, `refs/heads/${branch}`, head);
 
   for (const { path } of [checkout.spec, checkout.snapshot]) rmSync(path, { force: true });
   if (last) {
-    checkout.spec.write(specForClone(copy, last.charter));
+    checkout.spec.write(specForClone(clone, last.manifest));
     checkout.snapshot.write(last.snapshot);
   }
   return { commit, tip, head };
 }
 
 async function start(
-  { copy, inbox }: HostedBranch,
+  { clone, inbox }: HostedBranch,
   client: Client,
   submission: Submission,
   last: SharedRun | undefined,
   describe: Describe,
 ): Promise<SubmissionResult> {
-  const { checkout, repository, git } = copy;
+  const { checkout, repository, git } = clone;
   const { options, files, startBranch, requests } = submission;
-  const { commit, tip, head } = await prepare(copy, submission, last);
+  const { commit, tip, head } = await prepare(clone, submission, last);
   const found = await preflight(withAbsolutePaths(options, checkout.root));
-  const workflowId = repository.workflowId(copy.branchId);
+  const workflowId = repository.workflowId(clone.branchId);
   const spec = {
     ...found.spec,
     workflowId,
@@ -157,10 +157,10 @@ async function start(
   const state = firstState(spec, before, requests && { commands: requests as Command[] });
   const seen =
     tip !== null &&
-    last?.charter.commit === commit &&
-    isDeepStrictEqual(last.charter.files, files) &&
-    (!last.charter.newPlan || last.snapshot.state.counts !== null);
-  const charter: RunManifest = {
+    last?.manifest.commit === commit &&
+    isDeepStrictEqual(last.manifest.files, files) &&
+    (!last.manifest.newPlan || last.snapshot.state.counts !== null);
+  const manifest: RunManifest = {
     spec: { ...spec, options: withRelativePaths(spec.options, checkout.root) },
     commit,
     files,
@@ -168,13 +168,13 @@ async function start(
     terms: describe(ready),
   };
   await record(ready, state, before);
-  const outbox = new Outbox(copy, inbox, spec);
-  outbox.attach({ charter, snapshot: checkout.snapshot.read() ?? undefined });
+  const outbox = new Outbox(clone, inbox, spec);
+  outbox.attach({ manifest, snapshot: checkout.snapshot.read() ?? undefined });
   outbox.include(new RunFiles(checkout, spec).lastStatus);
   const updates = [
     ...(head === tip ? [] : [{ ref: `refs/heads/${spec.branch}`, from: tip, to: head }]),
-    { ref: copy.ref(START_REFS, commit), to: commit },
-    ...(await outdated(copy, commit, state, spec.keepRuns - 1)),
+    { ref: clone.ref(START_REFS, commit), to: commit },
+    ...(await outdated(clone, commit, state, spec.keepRuns - 1)),
   ];
   if (!(await outbox.send(updates)))
     throw new Obstacle(`${spec.branch} was moved on the remote meanwhile.`, 'Submit the run again.');
@@ -188,7 +188,7 @@ async function start(
     });
     return { kind: 'started' };
   } catch (error) {
-    await copy.push([{ ref: copy.ref(SYNC_BATCH_REFS, spec.runId, copy.name), to: null }]);
+    await clone.push([{ ref: clone.ref(SYNC_BATCH_REFS, spec.runId, clone.name), to: null }]);
     if (error instanceof WorkflowExecutionAlreadyStartedError) return { kind: 'joined' };
     throw error;
   }
@@ -196,12 +196,12 @@ async function start(
 
 /** Deletes other commits to start from, and the records of all runs but the latest and those that prompts will draw on. */
 async function outdated(
-  copy: BranchClone,
+  clone: BranchClone,
   commit: string,
   { records, pipeline }: RunState,
   keep: number,
 ): Promise<RefUpdate[]> {
-  const chains = [...(await copy.known(SYNC_BATCH_REFS)).keys()];
+  const chains = [...(await clone.known(SYNC_BATCH_REFS)).keys()];
   const runOf = (ref: string): string => ref.split('/').at(-2) ?? '';
   const runs = [...new Set(chains.map(runOf))].sort();
   const kept = [
@@ -210,6 +210,6 @@ async function outdated(
     ...runs.slice(Math.max(runs.length - keep, 0)),
     ...records.flatMap(({ history }) => history.map(({ key }) => key.runId)),
   ];
-  const starts = [...(await copy.known(START_REFS)).keys()].filter((ref) => basename(ref) !== commit);
+  const starts = [...(await clone.known(START_REFS)).keys()].filter((ref) => basename(ref) !== commit);
   return [...starts, ...chains.filter((ref) => !kept.includes(runOf(ref)))].map((ref) => ({ ref, to: null }));
 }

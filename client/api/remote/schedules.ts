@@ -6,7 +6,7 @@ import { isSignedObject } from '../../../domain/run/signed-payload.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 import type { Repository } from '../../../workspace/remote/repository.ts';
-import { lackOfWorkers, withCluster } from './cluster.ts';
+import { noWorkersError, withCluster } from './cluster.ts';
 import { SUBMISSION, submissionOf, submissionWorkflow } from './submit.ts';
 
 const text = z.string();
@@ -70,7 +70,7 @@ export async function addSchedule(
           'Give five fields, as in --cron "0 2 * * 1-5", and a zone such as Europe/Paris.',
         );
       });
-    const noWorkers = await lackOfWorkers(client, repository);
+    const noWorkers = await noWorkersError(client, repository);
     return {
       schedule: await describe(client, repository, name),
       warning: noWorkers && `${noWorkers.message} ${noWorkers.next}`,

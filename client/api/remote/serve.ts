@@ -30,24 +30,24 @@ const hostSchema = z.object({ version: z.literal(1), name: z.string(), worker: i
  * Adapts a run's spec to this host's providers and sandbox. The checks, gates, limits and prompts stay as
  * they were set by the host that started the run.
  */
-const fit: AdaptSpec = async (shared) => {
+const adaptSpec: AdaptSpec = async (shared) => {
   const [provider, ...fallback] = shared.providers.map(({ name }) => name);
   const options = { ...shared.options, provider, fallback };
   const { sandbox } = await chooseSandbox(openSettings(options).settings.sandbox);
   try {
     const { providers, reviewer, crews, keyVariables } = (await preflight(options)).spec;
     const spec = { ...shared, sandbox, providers, reviewer, crews, keyVariables };
-    const lacking = providersOf(shared).filter(
+    const missing = providersOf(shared).filter(
       ({ name }) => !providersOf(spec).some((own) => own.name === name),
     );
-    if (lacking.length === 0) return { spec, unfit: null };
+    if (missing.length === 0) return { spec, agentsUnavailable: null };
     throw new UserError(
-      `This host's settings do not have ${listed(lacking.map(({ name }) => name))}.`,
+      `This host's settings do not have ${listed(missing.map(({ name }) => name))}.`,
       'Give every worker of a repository the same providers.',
     );
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return { spec: { ...shared, sandbox }, unfit: error };
+    return { spec: { ...shared, sandbox }, agentsUnavailable: error };
   }
 };
 
@@ -112,7 +112,7 @@ export async function serveRepository(
       repository.url,
       `:${repository.refs}/trial`,
     ]);
-    const host = new Host(repository, name, { slots, seed, fit });
+    const host = new Host(repository, name, { slots, seed, adaptSpec });
     await serveHost(host, target, client, (request) => openRun({ host, client, describe }, request));
   });
 }

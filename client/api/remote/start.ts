@@ -5,7 +5,7 @@ import { Checkout } from '../../../workspace/store/checkout.ts';
 import type { Say } from '../run/runtime.ts';
 import { repositoryAround } from './cluster.ts';
 import { submissionOf, submit } from './submit.ts';
-import { type Choice, RemoteRunView } from './view.ts';
+import { RemoteRunView, type RunChoice } from './view.ts';
 
 export interface StartedTeamRun {
   /** The local copy of the run, which can be watched like any other checkout. */
@@ -22,7 +22,7 @@ export interface StartedTeamRun {
 /** Starts a run on a team's workers, or joins the run that is open on the same branch. */
 export async function startTeamRun(
   options: RunOptions,
-  { url, branch }: Choice,
+  { url, branch }: RunChoice,
   observer: { say: Say; submitted(): void },
 ): Promise<StartedTeamRun> {
   const repository = await repositoryAround(options.cwd, url);
@@ -34,14 +34,14 @@ export async function startTeamRun(
   const view = new RemoteRunView(repository, branchIdOf(submission.options.branch), root);
   view.remember();
   await view.refresh();
-  const manifest = view.inbox.latest()?.charter;
-  const { checkout } = view.copy;
+  const manifest = view.inbox.latest()?.manifest;
+  const { checkout } = view.clone;
   if (manifest && !joined) sourceCloneFile(checkout).write({ version: 1, runId: manifest.spec.runId, root });
   return {
     checkout,
     branch: submission.options.branch,
     joined,
     summary: manifest?.terms ?? [],
-    keepSynced: () => void view.keepFresh(),
+    keepSynced: () => void view.keepSynced(),
   };
 }

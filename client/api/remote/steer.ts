@@ -10,13 +10,13 @@ import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import type { OpenRun, Say } from '../run/runtime.ts';
 import { cancelRun, sendInOrder, waitUntilClosed } from '../run/send-command.ts';
-import { lackOfWorkers, withCluster } from './cluster.ts';
+import { noWorkersError, withCluster } from './cluster.ts';
 import { RemoteRunView } from './view.ts';
 
 /** The workers have the plan as it was submitted, so refuse to approve a copy that the user has edited since. */
-function requireUnedited({ copy, inbox }: RemoteRunView, { runId, files: { plan } }: RunSpec): void {
-  const source = sourceCloneFile(copy.checkout).read();
-  const submitted = inbox.run(runId)?.charter.files[plan.path];
+function requireUnedited({ clone, inbox }: RemoteRunView, { runId, files: { plan } }: RunSpec): void {
+  const source = sourceCloneFile(clone.checkout).read();
+  const submitted = inbox.run(runId)?.manifest.files[plan.path];
   if (source?.runId !== runId || submitted === undefined) return;
   if ((readText(join(source.root, plan.path)) ?? submitted) !== submitted)
     throw new UserError(
@@ -27,13 +27,13 @@ function requireUnedited({ copy, inbox }: RemoteRunView, { runId, files: { plan 
 
 /** Pushes the user's edits to a drafted plan, so that the approval applies to the edited draft. */
 export async function sendDraft(view: RemoteRunView): Promise<void> {
-  const { copy, inbox } = view;
-  const spec = copy.checkout.spec.read();
-  const pipeline = copy.checkout.snapshot.read()?.state.pipeline;
+  const { clone, inbox } = view;
+  const spec = clone.checkout.spec.read();
+  const pipeline = clone.checkout.snapshot.read()?.state.pipeline;
   if (!spec || pipeline?.phase !== 'approve-plan') return;
   requireUnedited(view, spec);
-  const folder = new PipelineFolder(new RunFiles(copy.checkout, spec), pipeline.id);
-  const outbox = new Outbox(copy, inbox, spec);
+  const folder = new PipelineFolder(new RunFiles(clone.checkout, spec), pipeline.id);
+  const outbox = new Outbox(clone, inbox, spec);
   outbox.include(folder.path('tasks.json'), folder.path('prd.md'));
   await view.locked(() => outbox.send());
 }
@@ -48,7 +48,7 @@ export function withRemoteRun<Result>(
   const { workflowId, repository } = view;
   return withCluster(repository, async (client) => {
     if (!(await describeOpen(client, workflowId))) return undefined;
-    const noWorkers = await lackOfWorkers(client, repository);
+    const noWorkers = await noWorkersError(client, repository);
     const result = await work({
       async send(...commands) {
         // Only a worker can accept an Update.

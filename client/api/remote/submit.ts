@@ -21,16 +21,19 @@ import { Checkout, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
 import { openProject, openSettings } from '../plan/project.ts';
 import { chooseBranches, classifyFiles } from '../preflight/repository.ts';
 import type { Say } from '../run/runtime.ts';
-import { lackOfWorkers, withCluster } from './cluster.ts';
+import { noWorkersError, withCluster } from './cluster.ts';
 import { sendDraft } from './steer.ts';
 import { RemoteRunView } from './view.ts';
 
 export const SUBMISSION = 'submission';
-/** Half of what a payload may hold. */
-const LARGEST_SEALED = 1 << 20;
+/** Half of Temporal's payload limit. */
+const MAX_SEALED_BYTES = 1 << 20;
 const SLOW_MS = 15_000;
 
-/** What the user's checkout asks for: its commit, and the plan and the project's settings as they are on disk. */
+/**
+ * Builds a submission from the user's checkout: its commit, and the plan and the project's settings as they
+ * are on disk.
+ */
 export async function submissionOf(asked: RunOptions, { home }: Repository): Promise<Submission> {
   const { root } = Checkout.around(home, asked.cwd);
   const git = new Git(root);
@@ -38,7 +41,7 @@ export async function submissionOf(asked: RunOptions, { home }: Repository): Pro
   const commit = await resolveCommit(git, 'HEAD');
   if (!startBranch || !commit)
     throw new UserError(
-      'Workers start from a commit on a branch, and you are on none.',
+      'Workers start from a commit on a branch, but HEAD is detached or has no commit.',
       'Commit, or switch to a branch.',
     );
 
@@ -80,7 +83,7 @@ export function requireTracked({ plan, progress, ownLog }: Awaited<ReturnType<ty
     );
 }
 
-/** The workflow that has a worker start the run. */
+/** The start options of the workflow in which a team worker opens the run. */
 export async function submissionWorkflow(
   repository: Repository,
   submission: Submission,
@@ -90,7 +93,7 @@ export async function submissionWorkflow(
   }
 > {
   const sealed = (await repository.key.seal(submission, SUBMISSION)).toString('base64');
-  if (sealed.length > LARGEST_SEALED)
+  if (sealed.length > MAX_SEALED_BYTES)
     throw new UserError(
       'The plan and settings are too large to submit: over 750 KB compressed.',
       'Split the plan.',
@@ -98,13 +101,16 @@ export async function submissionWorkflow(
   return {
     workflowId: `${repository.workflowId(branchIdOf(submission.options.branch))}:submission`,
     taskQueue: repository.queue,
-    // A run that nobody has started by then would come as a surprise.
+    // Give up if no worker takes the submission, so that the run does not start unexpectedly much later.
     workflowExecutionTimeout: '30m',
     args: [{ sealed }],
   };
 }
 
-/** Returns whether a run of that branch was at work already. `clone` is one that has the submission's commit. */
+/**
+ * Submits a run. Returns whether the branch already had an open run. `clone` is a repository that has the
+ * submission's commit.
+ */
 export function submit(
   repository: Repository,
   submission: Submission,
@@ -113,8 +119,8 @@ export function submit(
 ): Promise<boolean> {
   return withCluster(repository, async (client) => {
     await client.workflowService.describeNamespace({ namespace: client.options.namespace });
-    const lack = await lackOfWorkers(client, repository);
-    if (lack) throw lack;
+    const noWorkers = await noWorkersError(client, repository);
+    if (noWorkers) throw noWorkers;
     const options = await submissionWorkflow(repository, submission);
     const {
       commit,
@@ -131,7 +137,7 @@ export function submit(
       ]);
     }
     const slow = setTimeout(
-      () => say(`No worker has started it yet. It waits on the task queue ${repository.queue}.`),
+      () => say(`No worker has started the run yet. It waits on the task queue ${repository.queue}.`),
       SLOW_MS,
     );
     try {
@@ -145,7 +151,10 @@ export function submit(
       return opened.kind === 'joined';
     } catch (error) {
       if (error instanceof WorkflowExecutionAlreadyStartedError)
-        throw new UserError(`A run of ${oneLine(branch)} is just being submitted.`, 'Try again in a moment.');
+        throw new UserError(
+          `A run of ${oneLine(branch)} is already being submitted.`,
+          'Try again in a moment.',
+        );
       if (!(error instanceof WorkflowFailedError)) throw error;
       throw new UserError(
         `No worker could start the run: ${oneLine(rootCause(error.cause) ?? error.message, 500)}`,
@@ -157,26 +166,29 @@ export function submit(
   });
 }
 
-/** Starts the run that a view shows once more, from the same commit. With `requests`, it is carried on. */
+/**
+ * Submits the viewed run again, from the same commit. With `commands`, the new run resumes the last one and
+ * applies them.
+ */
 export async function resubmit(
   checkout: Checkout,
   say: Say,
   options: RunOptions,
-  requests?: readonly Command[],
+  commands?: readonly Command[],
 ): Promise<boolean> {
   const view = RemoteRunView.of(checkout);
-  const { charter } = view.inbox.latest() ?? {};
-  if (!charter || checkout.isSideJob)
+  const { manifest } = view.inbox.latest() ?? {};
+  if (!manifest || checkout.isSideJob)
     throw new UserError(
-      "That cannot be done through the view of a run on the team's workers.",
+      "This command is not available for a run on the team's workers.",
       'Do it in your own clone.',
     );
-  const { spec, commit, files } = charter;
+  const { spec, commit, files } = manifest;
   // Starting again from that commit would redo work that has most likely been merged.
-  if (!(await view.locked(() => view.copy.follow(spec.branch))))
+  if (!(await view.locked(() => view.clone.follow(spec.branch))))
     throw new UserError(
       `The branch ${spec.branch} has been deleted from ${view.repository.name}.`,
-      'Pull what has been merged, and submit the rest anew with --remote.',
+      'Pull what has been merged, and submit the remaining tasks again with --remote.',
     );
   await sendDraft(view);
   const submission: Submission = {
@@ -185,7 +197,7 @@ export async function resubmit(
     startBranch: spec.startBranch ?? '',
     commit,
     files,
-    requests: requests && [...requests],
+    requests: commands && [...commands],
   };
   const joined = await submit(view.repository, submission, null, say);
   await view.refresh();

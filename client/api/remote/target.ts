@@ -2,7 +2,7 @@ import { UserError } from '../../../domain/errors.ts';
 import { submittedRunFile } from '../../../workspace/remote/run-links.ts';
 import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
-import type { Choice } from './view.ts';
+import type { RunChoice } from './view.ts';
 
 /** Whether the last run that was started or viewed in this clone is on a team's workers. */
 export function lastRunIsRemote(cwd: string): boolean {
@@ -14,7 +14,7 @@ export function lastRunIsRemote(cwd: string): boolean {
  * Updates the local copy of a team's run and returns its folder, which other operations accept as `cwd`.
  * Without `choice`, opens the run that was last started or viewed in this clone.
  */
-export async function openTeamRun(cwd: string, choice: Choice | undefined): Promise<string> {
+export async function openTeamRun(cwd: string, choice: RunChoice | undefined): Promise<string> {
   // Imported on demand, so that commands about a local run do not load the Temporal client.
   const { openView } = await import('./view.ts');
   try {

@@ -24,26 +24,26 @@ import { HealthProbe, type RunHealth } from './health-probe.ts';
 const POLL_MS = 1500;
 const START_MS = 60_000;
 
-/** Which of the team's runs is meant. */
-export interface Choice {
+/** Selects one of a team's runs. */
+export interface RunChoice {
   url?: string;
   branch?: string;
 }
 
-/** A run on a team's workers, as a checkout in RALPH_HOME that every view can read like any other. */
+/** A local copy of a team's run. It is a checkout in RALPH_HOME, so commands can read it like a local run. */
 export class RemoteRunView {
-  readonly copy: BranchClone;
+  readonly clone: BranchClone;
   readonly inbox: Inbox;
   private readonly healthProbe: HealthProbe;
 
-  /** `clone` is the user's own, if the command is given in one. */
+  /** `userClone` is the user's clone of the repository, if the command was run in one. */
   constructor(
     readonly repository: Repository,
     branchId: string,
-    private readonly clone?: string,
+    private readonly userClone?: string,
   ) {
-    this.copy = new BranchClone(repository, branchId, 'view');
-    this.inbox = new Inbox(this.copy, true);
+    this.clone = new BranchClone(repository, branchId, 'view');
+    this.inbox = new Inbox(this.clone, true);
     this.healthProbe = new HealthProbe(repository, this.workflowId);
   }
 
@@ -54,32 +54,32 @@ export class RemoteRunView {
   }
 
   get workflowId(): string {
-    return this.repository.workflowId(this.copy.branchId);
+    return this.repository.workflowId(this.clone.branchId);
   }
 
-  /** Where commands are to act. */
+  /** The project's folder in the local copy, which commands use as their working directory. */
   get cwd(): string {
-    const { checkout } = this.copy;
+    const { checkout } = this.clone;
     return join(checkout.root, checkout.spec.read()?.project ?? '');
   }
 
   locked<Result>(work: () => Promise<Result>): Promise<Result> {
-    return withLock(this.copy.checkout.privatePath('refresh'), work, 30 * 60_000);
+    return withLock(this.clone.checkout.privatePath('refresh'), work, 30 * 60_000);
   }
 
-  /** Shows what it last had, and why, if the remote cannot be reached. */
+  /** Updates the local copy. If the remote cannot be reached, keeps the old files and records a warning. */
   refresh(): Promise<void> {
     return this.locked(async () => {
-      const { copy, repository } = this;
-      await copy.create(this.clone);
+      const { clone, repository } = this;
+      await clone.create(this.userClone);
       const { open, trouble } = await this.update().catch((error): RunHealth => {
-        if (!(error instanceof UserError) || !copy.checkout.snapshot.read()) throw error;
+        if (!(error instanceof UserError) || !clone.checkout.snapshot.read()) throw error;
         return { open: true, trouble: `This may be out of date: ${error.message}` };
       });
-      remoteViewFile(copy.checkout).write({
+      remoteViewFile(clone.checkout).write({
         version: 1,
         url: repository.url,
-        branchId: copy.branchId,
+        branchId: clone.branchId,
         open,
         trouble,
       });
@@ -87,80 +87,84 @@ export class RemoteRunView {
   }
 
   private async update(): Promise<RunHealth> {
-    const { copy, inbox } = this;
-    // Asked first: a run has pushed its ending by the time that it closes.
+    const { clone, inbox } = this;
+    // Ask Temporal before fetching. A run pushes its stop reason before it closes, so the fetch will include
+    // it.
     const { open, trouble } = await this.healthProbe.look();
-    await copy.fetch([SYNC_BATCH_REFS]);
+    await clone.fetch([SYNC_BATCH_REFS]);
     await inbox.unpack();
     const run = inbox.latest();
     if (run) await this.show(run);
-    // Its first record is a moment ahead of its workflow.
+    // A run's first sync batch is pushed just before its workflow starts.
     if (!open && run?.snapshot.revision === 0 && Date.now() - run.snapshot.updatedAt < START_MS)
       return { open: true, trouble: null };
-    return { open, trouble: mayBeOpen(copy.checkout) ? trouble : null };
+    return { open, trouble: mayBeOpen(clone.checkout) ? trouble : null };
   }
 
-  private async show({ charter, snapshot }: SharedRun): Promise<void> {
-    const { copy } = this;
-    const { checkout, git } = copy;
+  private async show({ manifest, snapshot }: SharedRun): Promise<void> {
+    const { clone } = this;
+    const { checkout, git } = clone;
     const shown = checkout.snapshot.read();
-    const { runId, branch, startBranch } = charter.spec;
+    const { runId, branch, startBranch } = manifest.spec;
     if (shown?.state.runId === runId && shown.revision === snapshot.revision) return;
     // A branch is usually deleted once it has been merged.
-    const tip = (await copy.follow(branch)) ?? (await this.tipOf(startBranch ?? branch));
+    const tip = (await clone.follow(branch)) ?? (await this.tipOf(startBranch ?? branch));
     if (tip)
       await git.run(['-c', 'core.hooksPath=/dev/null', 'checkout', '--quiet', '--force', '--detach', tip]);
-    await this.bringWork({ charter, snapshot });
-    const spec = specForClone(copy, charter);
+    await this.fetchSetAsideWork({ manifest, snapshot });
+    const spec = specForClone(clone, manifest);
     mkdirSync(spec.options.cwd, { recursive: true });
-    // Limits that have been changed from here are among its options.
+    // Write the spec only once for each run, because it stores the limits that the user has changed from here.
     if (shown?.state.runId !== runId) checkout.spec.write(spec);
     publishSnapshot(checkout, spec, snapshot, snapshot.updatedAt);
   }
 
   private async tipOf(branch: string): Promise<string | null> {
-    await this.copy.fetch([], [branch]);
-    return resolveCommit(this.copy.git, `refs/remotes/origin/${branch}`);
+    await this.clone.fetch([], [branch]);
+    return resolveCommit(this.clone.git, `refs/remotes/origin/${branch}`);
   }
 
-  /** Gives the user's clone the refs that are named for tasks which were set aside. */
-  private async bringWork({ snapshot }: SharedRun): Promise<void> {
-    const { copy, clone } = this;
-    if (!clone) return;
-    const own = new Git(clone);
+  /**
+   * Fetches the work refs of set-aside tasks into the user's clone, because their dead letters name those
+   * refs.
+   */
+  private async fetchSetAsideWork({ snapshot }: SharedRun): Promise<void> {
+    const { clone, userClone } = this;
+    if (!userClone) return;
+    const own = new Git(userClone);
     const keys = snapshot.state.records.flatMap(
       ({ setAside, history }) => (setAside && history.at(-1)?.key) || [],
     );
     const have =
       keys.length > 0 ? await own.run(['for-each-ref', '--format=%(refname)', 'refs/ralph/work']) : '';
-    const lacking = keys.filter((key) => !have.split('\n').includes(workRef(key)));
-    if (lacking.length === 0) return;
-    await copy.fetch([WORK_IN_PROGRESS]);
-    for (const key of lacking) await unpackWork(copy, key);
+    const missing = keys.filter((key) => !have.split('\n').includes(workRef(key)));
+    if (missing.length === 0) return;
+    await clone.fetch([WORK_IN_PROGRESS]);
+    for (const key of missing) await unpackWork(clone, key);
     await own
       .withoutHooks()
       .attempt([
         'fetch',
         '--quiet',
         '--no-write-fetch-head',
-        copy.checkout.root,
+        clone.checkout.root,
         'refs/ralph/work/*:refs/ralph/work/*',
       ]);
   }
 
-  /** Keeps it up to date for as long as the command lasts. */
-  async keepFresh(): Promise<void> {
+  /** Refreshes the local copy until the process exits. */
+  async keepSynced(): Promise<void> {
     for (;;) {
       await sleep(POLL_MS, undefined, { ref: false });
       await this.refresh().catch(() => {});
     }
   }
 
-  /** Makes it the run that later commands in the user's clone mean, unless that has one of its own open. */
+  /** Makes later commands in the user's clone act on this run, unless that clone has an open local run. */
   remember(): void {
-    const own = this.clone && new Checkout(this.repository.home, this.clone);
+    const own = this.userClone && new Checkout(this.repository.home, this.userClone);
     if (own && !mayBeOpen(own))
-      submittedRunFile(own).write({ version: 1, url: this.repository.url, branchId: this.copy.branchId });
+      submittedRunFile(own).write({ version: 1, url: this.repository.url, branchId: this.clone.branchId });
   }
 }
 
@@ -171,22 +175,22 @@ async function latestBranchId(repository: Repository): Promise<string | undefine
   return runs.sort((a, b) => (a[2] ?? '').localeCompare(b[2] ?? '')).at(-1)?.[0];
 }
 
-/** `choice` is undefined for the run that was last meant in this clone. */
-export async function openView(cwd: string, choice: Choice | undefined): Promise<RemoteRunView> {
-  const clone = choice?.url === undefined ? repositoryRoot(cwd) : undefined;
-  const last = clone && !choice ? submittedRunFile(new Checkout(new Home(), clone)).read() : null;
+/** Opens the local copy of a team's run. Without `choice`, opens the run that was last used from this clone. */
+export async function openView(cwd: string, choice: RunChoice | undefined): Promise<RemoteRunView> {
+  const userClone = choice?.url === undefined ? repositoryRoot(cwd) : undefined;
+  const last = userClone && !choice ? submittedRunFile(new Checkout(new Home(), userClone)).read() : null;
   const repository = await repositoryAround(cwd, last?.url ?? choice?.url);
   const branchId =
     last?.branchId ?? (choice?.branch ? branchIdOf(choice.branch) : await latestBranchId(repository));
-  const view = branchId ? new RemoteRunView(repository, branchId, clone) : undefined;
+  const view = branchId ? new RemoteRunView(repository, branchId, userClone) : undefined;
   BranchClone.removeIdle(repository, 'view');
   if (view) await view.refresh();
-  if (!view?.copy.checkout.snapshot.read())
+  if (!view?.clone.checkout.snapshot.read())
     throw new UserError(
       `${repository.name} has no run${choice?.branch ? ` on ${oneLine(choice.branch)}` : ''} that was made with this team key.`,
       'See `ralph runs`, or start one with `ralph run --all --remote`.',
     );
   view.remember();
-  void view.keepFresh();
+  void view.keepSynced();
   return view;
 }

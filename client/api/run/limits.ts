@@ -8,21 +8,21 @@ import { requireGitFor } from '../preflight/repository.ts';
 
 export type LimitOptions = Pick<RunOptions, 'maxCost' | 'maxTokens' | 'maxTime' | 'parallel'>;
 
-/** Notes new caps among the run's options, so that they hold when it is carried on, and returns them. */
+/** Saves new limits in the run's options, so that they still apply after a resume, and returns them. */
 export async function changeLimits(
   checkout: Checkout,
   { maxCost, maxTokens, maxTime, parallel }: LimitOptions,
 ): Promise<Partial<Limits>> {
   await requireGitFor(new Git(checkout.root), parallel ?? 1);
-  const budget = {
+  const limits = {
     ...(parallel !== undefined && { parallel }),
     ...(maxCost !== undefined && { costUsd: maxCost }),
     ...(maxTokens !== undefined && { tokens: maxTokens }),
     ...(maxTime !== undefined && { timeMs: durationMs(maxTime) }),
   };
   const spec = checkout.spec.read();
-  if (!spec || Object.keys(budget).length === 0) return budget;
-  requireCountable(providersOf(spec), budget);
+  if (!spec || Object.keys(limits).length === 0) return limits;
+  requireCountable(providersOf(spec), limits);
   const { options } = spec;
   checkout.spec.write({
     ...spec,
@@ -34,5 +34,5 @@ export async function changeLimits(
       maxTime: maxTime ?? options.maxTime,
     },
   });
-  return budget;
+  return limits;
 }

@@ -34,7 +34,7 @@ export async function findDeadLetter(checkout: Checkout, name: string): Promise<
   );
 }
 
-/** Gives a task new attempts or, with no name, every dead letter. Returns their ids. */
+/** Gives the named task new attempts. With no name, does so for every dead letter. Returns the task ids. */
 export async function requeue(
   checkout: Checkout,
   say: Say,
@@ -45,7 +45,7 @@ export async function requeue(
   if (task?.status === 'done') {
     throw new UserError(
       `${task.id} is done.`,
-      'To have it done again, `git revert` its commit, or reopen it in the plan between runs.',
+      'To redo it, `git revert` its commit, or reopen it in the plan between runs.',
     );
   }
   const ids = task ? [task.id] : (await listDeadLetters(checkout)).map(({ taskId }) => taskId);
@@ -58,7 +58,10 @@ export async function requeue(
   return ids;
 }
 
-/** With no name, approves the one thing that waits for it. Returns what that was, in words. */
+/**
+ * Approves the named task or, with no name, the only thing that waits for approval. Returns a description of
+ * what was approved.
+ */
 export async function approve(checkout: Checkout, say: Say, name: string | undefined): Promise<string> {
   const named =
     name === undefined || name === checkout.snapshot.read()?.state.pipeline?.id
@@ -99,11 +102,14 @@ export async function recover(checkout: Checkout, say: Say, name: string): Promi
 export interface Diagnosed {
   taskId: string;
   diagnosis: Diagnosis;
-  /** Null once it has been applied. */
+  /** Null once the remedy has been applied. */
   remedy: Remedy | null;
 }
 
-/** The diagnosis of a task's last attempt: the one on record or, if there is none or `again` is set, a new one. */
+/**
+ * Returns the stored diagnosis of a task's last attempt. Runs a new one if there is none, or if `again` is
+ * set.
+ */
 export async function diagnose(
   checkout: Checkout,
   say: Say,
@@ -120,7 +126,7 @@ export async function diagnose(
   const { diagnosedAt, failure, diagnosis, count } = before.recovery;
   if (again || !diagnosis || failure !== null || diagnosedAt !== before.attempts) {
     say(`Diagnosing ${taskId}. Ctrl-C stops waiting; the result is kept.`);
-    // A run that had closed is started for this alone.
+    // If no run is open, one is started, and paused so that it does nothing but this diagnosis.
     const wasOpen = await sendCommands(checkout, say, [{ kind: 'diagnose', taskId }], [{ kind: 'pause' }]);
     while (read()?.recovery.count === count && !lastRun(checkout)?.snapshot.state.stopReason)
       await sleep(POLL_MS);
@@ -135,7 +141,7 @@ export async function diagnose(
   if (found?.diagnosis && found.failure === null)
     return { taskId, diagnosis: found.diagnosis, remedy: found.remedy };
   throw new UserError(
-    `${taskId} could not be diagnosed: ${found?.failure ?? 'it has been finished meanwhile'}.`,
+    `${taskId} could not be diagnosed: ${found?.failure ?? 'the task was completed in the meantime'}.`,
     `See \`ralph logs ${shellQuote(taskId)}\`.`,
   );
 }

@@ -15,7 +15,7 @@ import { mayBeOpen, type OpenRun, type Say, withOpenRun } from './runtime.ts';
 
 export interface RunObserver {
   say: Say;
-  /** Called before anything is spent. */
+  /** Called after the preflight checks, before any agent starts. */
   ready(preflight: Preflight): void;
 }
 

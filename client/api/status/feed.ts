@@ -125,7 +125,7 @@ export class RunFeed {
     for (const event of run.journal?.read(run.outputFrom) ?? []) {
       const version = ++this.version;
       if (event.event === 'plan') run.proposal = event;
-      if (run.timeline.take(event) || event.event === 'plan') run.historyVersion = version;
+      if (run.timeline.apply(event) || event.event === 'plan') run.historyVersion = version;
       if (event.event !== 'usage' && run.events.push({ version, event }) > 2 * EVENTS_KEPT)
         run.events.splice(0, EVENTS_KEPT);
     }

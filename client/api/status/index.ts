@@ -16,7 +16,7 @@ import { fullDisk } from '../../../workspace/store/disk.ts';
 /** A team's run does not depend on the local folder. */
 const isMovedAway = (checkout: Checkout): boolean => checkout.hasMoved && !remoteViewFile(checkout).read();
 
-/** Why a run that has no stop reason of its own has no worker. */
+/** The stop reason to report for a run whose worker is gone and did not record one. */
 function interruptionOf(checkout: Checkout): StopReason {
   if (isMovedAway(checkout)) return { code: 'checkout_moved', reason: 'interrupted', root: checkout.root };
   return remoteViewFile(checkout).read()
@@ -59,7 +59,10 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
     : status;
 }
 
-/** Undefined if the plan is unchanged since the run. Also if it is missing or invalid, so that the run's result still shows. */
+/**
+ * The tasks of the checkout's plan, if it was edited after the run. A missing or invalid plan is ignored, so
+ * that the run's result still shows.
+ */
 async function editedTasks(
   { root }: Checkout,
   { files }: RunSpec,

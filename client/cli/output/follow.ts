@@ -14,7 +14,7 @@ import { type Frame, watchRun } from '../../api/status/watch.ts';
 import type { Checkout } from '../../api/types.ts';
 import type { GlobalOptions } from '../options.ts';
 import { LiveView } from './live-view.ts';
-import { endingLines, remoteLines, taskLines } from './status-lines.ts';
+import { remoteLines, stopLines, taskLines } from './status-lines.ts';
 import { isTerminal, labelled, paint, plain, print, printJson, say } from './terminal.ts';
 
 const MAX_STUCK_TASKS = 20;
@@ -52,7 +52,7 @@ export async function follow(
         ...closingEvent(frame, elapsed),
         timestamp: new Date().toISOString(),
       });
-    else if (checkout.isSideJob || frame.state.counts === null) print('', ...endingLines(frame.status));
+    else if (checkout.isSideJob || frame.state.counts === null) print('', ...stopLines(frame.status));
     else print(...closingLines(frame, elapsed, live && url));
     if (!json) print(...remoteLines(checkout));
     return STOP_CATEGORIES[frame.ending.reason].exitCode;
@@ -88,6 +88,6 @@ function closingLines(
     ),
     ...taskLines(status.tasks.filter(needsPerson).slice(0, MAX_STUCK_TASKS)),
     ...(url ? [paint('dim', url)] : []),
-    ...endingLines(status),
+    ...stopLines(status),
   ];
 }

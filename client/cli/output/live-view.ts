@@ -19,7 +19,7 @@ const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const BAR_WIDTH = 20;
 const RESERVED_LINES = 10;
 
-function fit(text: string, width: number): string {
+function truncate(text: string, width: number): string {
   let fitted = oneLine(text, width);
   for (let limit = width; stringWidth(fitted) > width; limit--) fitted = oneLine(text, limit);
   return fitted;
@@ -87,20 +87,20 @@ export class LiveView {
     const details =
       only || active.length === 0
         ? [trouble ?? (only ? undefined : waitingFor(state)?.reason) ?? this.latest]
-        : [...this.lanes(state, now), trouble ?? `merge queue: ${status.queue.join(' ← ') || 'empty'}`];
+        : [...this.agentLines(state, now), trouble ?? `merge queue: ${status.queue.join(' ← ') || 'empty'}`];
     return [
       '',
-      `${paint('cyan', SPINNER[Math.floor(now / 100) % SPINNER.length] ?? '')} ${paint('bold', fit(headline, width))}`,
-      ...details.map((line) => `  ${paint('dim', fit(line, width))}`),
-      `  ${paint('green', '█'.repeat(filled))}${paint('dim', '░'.repeat(BAR_WIDTH - filled))} ${fit(totals, Math.max(width - BAR_WIDTH - 1, 10))}`,
+      `${paint('cyan', SPINNER[Math.floor(now / 100) % SPINNER.length] ?? '')} ${paint('bold', truncate(headline, width))}`,
+      ...details.map((line) => `  ${paint('dim', truncate(line, width))}`),
+      `  ${paint('green', '█'.repeat(filled))}${paint('dim', '░'.repeat(BAR_WIDTH - filled))} ${truncate(totals, Math.max(width - BAR_WIDTH - 1, 10))}`,
       ...this.footer.map((line) => `  ${paint('dim', line)}`),
     ];
   }
 
   /** One line for each agent, up to as many as fit in the terminal. */
-  private lanes(state: RunState, now: number): string[] {
+  private agentLines(state: RunState, now: number): string[] {
     const room = Math.max((process.stdout.rows || 24) - RESERVED_LINES, 1);
-    const lanes = state.active
+    const agentLines = state.active
       .toSorted((a, b) => a.slot - b.slot)
       .map((one) => {
         const waits = state.queue.some(({ sequence, hasLock }) => sequence === one.key.sequence && !hasLock);
@@ -108,7 +108,9 @@ export class LiveView {
         const agent = describe(state, { ...one, title: oneLine(one.title, action ? 30 : 120) }, now);
         return `${one.slot} │ ${[agent, action].filter(Boolean).join(' · ')}`;
       });
-    return lanes.length > room ? [...lanes.slice(0, room - 1), `and ${lanes.length - room + 1} more`] : lanes;
+    return agentLines.length > room
+      ? [...agentLines.slice(0, room - 1), `and ${agentLines.length - room + 1} more`]
+      : agentLines;
   }
 }
 

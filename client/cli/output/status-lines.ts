@@ -37,7 +37,7 @@ export function taskLines(tasks: readonly TaskView[]): string[] {
 }
 
 /** Why the run stopped, and the next step. */
-export function endingLines(status: Status): string[] {
+export function stopLines(status: Status): string[] {
   const { ending, undelivered, state } = status;
   const flaky = flakyNote(status);
   const style: TextStyle = state === 'done' ? 'green' : state === 'failed' ? 'red' : 'yellow';

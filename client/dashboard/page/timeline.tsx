@@ -23,7 +23,7 @@ export function Timeline({ run: { history, status, events } }: { run: RunData })
   const length = spans.reduce((latest, { to }) => Math.max(latest, to ?? open), start) - start || 1;
   const share = (ms: number): string => `${(100 * ms) / length}%`;
   const stateOf = ({ outcome }: Span): string => outcome ?? (status.ending ? 'interrupted' : 'running');
-  const lanes = [...new Set(spans.map(({ lane }) => lane))].sort((a, b) => a - b);
+  const rows = [...new Set(spans.map(({ row }) => row))].sort((a, b) => a - b);
   const tools = [
     [...new Set(spans.map(stateOf))].map((state) => <Badge key={state} state={state} />),
     <input
@@ -41,12 +41,12 @@ export function Timeline({ run: { history, status, events } }: { run: RunData })
     <Card title="Timeline" aside={tools}>
       <div class="scroll">
         <div style={{ width: `${100 * zoom}%` }}>
-          {lanes.map((lane) => (
-            <section key={lane} class="lane" aria-label={`Agent ${lane}`}>
-              <h3 class="dim">Agent {lane}</h3>
+          {rows.map((row) => (
+            <section key={row} class="agent-row" aria-label={`Agent ${row}`}>
+              <h3 class="dim">Agent {row}</h3>
               <div>
                 {spans
-                  .filter((span) => span.lane === lane)
+                  .filter((span) => span.row === row)
                   .map((span) => {
                     const took = (span.to ?? open) - span.from;
                     const label = `${span.taskId}: ${labelOf(stateOf(span))}, ${formatDuration(took)}`;

@@ -41,6 +41,7 @@ export type ToolResult = z.infer<typeof result>;
 export const entrySchema = z.discriminatedUnion('type', [
   /** A request with empty text continues the previous request. */
   z.object({ type: z.literal('request'), text }),
+  // A reminder. Stored transcripts and `--json` call it a nudge.
   z.object({ type: z.literal('nudge'), kind: z.enum(REMINDERS), text }),
   /** Part of a reply that is still arriving, for viewers only. */
   z.object({ type: z.literal('delta'), text }),

@@ -9,7 +9,10 @@ import { readIfPresent, replaceFile } from '../../files.ts';
 import type { Checkout } from '../checkout.ts';
 import { RunFiles } from './layout.ts';
 
-/** Shows a state in `.ralph/`. The snapshot goes last, as viewers take it to mean that the rest is there. */
+/**
+ * Writes a run's state to `.ralph/`. The snapshot is written last, because viewers assume that the other
+ * files are then up to date.
+ */
 export function publishSnapshot(
   checkout: Checkout,
   spec: RunSpec,
@@ -35,7 +38,7 @@ export function publishSnapshot(
 
 const OURS = '{\n  "tool": "ralph",';
 
-/** The file that ralph's dead letters are in, or would go to. */
+/** The dead-letter file. If another tool's file already has the usual name, ralph uses the second name. */
 export function deadLetterFile({ deadLetters: [usual, other] }: RunFiles): string {
   return (readIfPresent(usual)?.toString().startsWith(OURS) ?? true) ? usual : other;
 }

@@ -2,7 +2,7 @@ import { describeBudget, describeUsage, formatDuration, progressOf } from '../..
 import { temporalUiUrl } from '../../../api/status/details.ts';
 import { readStatus, troubleOf } from '../../../api/status/index.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
-import { endingLines, remoteLines, taskLines } from '../../output/status-lines.ts';
+import { remoteLines, stopLines, taskLines } from '../../output/status-lines.ts';
 import { labelled, print, printJson } from '../../output/terminal.ts';
 
 export async function status(globals: GlobalOptions): Promise<undefined> {
@@ -16,8 +16,8 @@ export async function status(globals: GlobalOptions): Promise<undefined> {
   const until = reset
     ? ` ${formatDuration(reset.getTime() - Date.now())} more, until ${reset.toLocaleString()}`
     : '';
-  const ending =
-    current.state === 'idle' ? ['No run is open. Start one with `ralph run --all`.'] : endingLines(current);
+  const footer =
+    current.state === 'idle' ? ['No run is open. Start one with `ralph run --all`.'] : stopLines(current);
   print(
     ...labelled([
       ['State', `${current.state.replace('_', ' ')}${until}`],
@@ -31,7 +31,7 @@ export async function status(globals: GlobalOptions): Promise<undefined> {
     ]),
     '',
     ...taskLines(current.tasks),
-    ...(ending.length > 0 ? ['', ...ending] : []),
+    ...(footer.length > 0 ? ['', ...footer] : []),
     ...remoteLines(checkout),
   );
   return undefined;

@@ -30,7 +30,7 @@ export function reportWork(globals: GlobalOptions, message: string): Promise<und
 
 export async function pause(globals: GlobalOptions): Promise<undefined> {
   const open = await control.pause(checkoutOf(globals), say);
-  return report(globals, open ? 'Paused: no new attempt will start. Carry on with `ralph resume`.' : NO_RUN);
+  return report(globals, open ? 'Paused: no new attempt will start. Continue with `ralph resume`.' : NO_RUN);
 }
 
 export async function resume(globals: GlobalOptions, limits: LimitOptions): Promise<undefined> {

@@ -3,7 +3,7 @@ import { eventLines } from '../../../api/format/events.ts';
 import { readLogs } from '../../../api/status/logs.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { follow } from '../../output/follow.ts';
-import { endingLines } from '../../output/status-lines.ts';
+import { stopLines } from '../../output/status-lines.ts';
 import { paint, print, printJson } from '../../output/terminal.ts';
 
 export function attach(globals: GlobalOptions): Promise<number> {
@@ -24,7 +24,7 @@ export async function logs(
       if (globals.json) printJson(event);
       else print(...eventLines(event, { verbose: true, tagged, paint }).map((line) => `${time} ${line}`));
     }
-    if (status?.ending && task === undefined && !globals.json) print(...endingLines(status));
+    if (status?.ending && task === undefined && !globals.json) print(...stopLines(status));
   }
   return undefined;
 }

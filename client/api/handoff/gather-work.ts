@@ -23,7 +23,9 @@ export async function undoTicks({ checkout, spec, plan }: Preflight, say: Say): 
   if (ids.length === 0) return false;
   const reopened = plan.mark(ids.map((taskId) => ({ taskId, status: 'todo' })));
   for (const tracked of [true, false]) plans.writeToCheckout(plans.texts(reopened, tracked, plan.documents));
-  say(`Reopened ${listed(ids)} in ${spec.files.plan.path}: after a prompt, only the checks can tick a task.`);
+  say(
+    `Reopened ${listed(ids)} in ${spec.files.plan.path}: after a prompt, a task is marked as done only when its checks pass.`,
+  );
   return true;
 }
 
@@ -46,8 +48,8 @@ export async function gatherWork(
   const noneIsKnown = leftOut.length > 0 && leftOut.length === uncommitted.length;
   if (noneIsKnown && (await changes.committed(task, 'HEAD')).length === 0)
     throw new UserError(
-      `${task.id} has no current prompt, so it is not known which changes are its work: ${listed(leftOut, 5)}.`,
-      `Stage those that are, or take them all with \`ralph task done ${shellQuote(task.id)} --all\`.`,
+      `${task.id} has no current prompt, so ralph cannot determine which changes are its work: ${listed(leftOut, 5)}.`,
+      `Stage the task's files, or hand in all changes with \`ralph task done ${shellQuote(task.id)} --all\`.`,
     );
   if (mark && !current) changes.workStarts.save({ ...mark, open: false });
   await changes.claim(task, claimed);
