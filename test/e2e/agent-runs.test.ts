@@ -118,7 +118,7 @@ test('it takes every role of a pipeline', async () => {
   expect([result.code, project.landed('greet')], result.output).toEqual([0, ['T1']]);
 });
 
-test.skipIf('lacking' in (await findSandbox()))(
+test.skipIf('unavailable' in (await findSandbox()))(
   'its commands are confined, in a run and in the checkout',
   async () => {
     const own = ownSandbox();

@@ -11,7 +11,7 @@ const TOOL = process.platform === 'darwin' ? 'sandbox-exec' : 'bwrap';
 sandbox.allow(TOOL);
 const found = await findSandbox();
 
-describe.skipIf('lacking' in found)('in the sandbox', () => {
+describe.skipIf('unavailable' in found)('in the sandbox', () => {
   test('set-up, an agent and a check each fail to reach what is not theirs', async () => {
     const project = sandbox.project(plan('T1'));
     const { HOME, RALPH_HOME } = sandbox.env;
