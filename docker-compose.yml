@@ -19,7 +19,7 @@ services:
     volumes:
       - database:/var/lib/postgresql/data
     healthcheck:
-      # Over TCP, as the server that only sets the database up listens on a socket alone.
+      # Check over TCP, because the temporary server that initialises the database listens only on a Unix socket.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, temporal]
       interval: 5s
       retries: 30
@@ -75,7 +75,7 @@ services:
         temporal operator namespace describe --namespace default ||
           temporal operator namespace create --namespace default --retention 720h
         for name in RalphProject RalphPhase RalphTask; do
-          # A new namespace takes some seconds to become known.
+          # Retry, because a new namespace takes a few seconds to become available.
           until temporal operator search-attribute create --namespace default --name $$name --type Keyword; do sleep 2; done
         done
 
@@ -100,7 +100,7 @@ services:
         AGENTS: ${RALPH_AGENT_PACKAGES:-}
     restart: unless-stopped
     init: true
-    # It lets its agents finish.
+    # After SIGTERM, a worker waits for its running agents to finish.
     stop_grace_period: 1h
     depends_on:
       namespace: { condition: service_completed_successfully }
@@ -118,7 +118,7 @@ services:
       GIT_COMMITTER_NAME: *name
       GIT_AUTHOR_EMAIL: &email ${RALPH_GIT_EMAIL:?the address that commits carry}
       GIT_COMMITTER_EMAIL: *email
-      # These are passed on if they are set.
+      # These variables are passed through from your shell, if they are set.
       RALPH_TEAM_ENCRYPT:
       GITHUB_TOKEN:
       ANTHROPIC_API_KEY:
@@ -126,7 +126,7 @@ services:
       DEEPSEEK_API_KEY:
       GEMINI_API_KEY:
     volumes:
-      # With no name, each worker gets one of its own.
+      # An anonymous volume, so that each worker gets its own.
       - /home/node/.ralph
     healthcheck:
       test:
@@ -136,7 +136,7 @@ services:
 configs:
   dynamic:
     content: |
-      # The most that Postgres stores.
+      # Postgres cannot store ids longer than this.
       limit.maxIDLength: [{value: 255}]
 
 networks:

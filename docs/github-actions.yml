@@ -1,10 +1,11 @@
-# Copy to .github/workflows/ralph.yml. It gives an issue that a maintainer labels "ralph" to the team's workers.
+# Copy this file to .github/workflows/ralph.yml.
+# When a maintainer adds the label "ralph" to an issue, it starts a pipeline for that issue on the team's workers.
 name: ralph
 on:
   issues:
     types: [labeled]
 permissions:
-  # To push the commit that the run starts from under refs/ralph/.
+  # ralph pushes the run's starting commit under refs/ralph/.
   contents: write
   issues: read
 jobs:
@@ -26,7 +27,7 @@ jobs:
         with:
           node-version: 24
       - run: gh auth setup-git
-      # The variable holds the git URL of ralph, or that of its tarball.
+      # Set the variable RALPH_PACKAGE to ralph's git URL, or to the URL of its tarball.
       - run: npm install --global "$RALPH_PACKAGE"
         env:
           RALPH_PACKAGE: ${{ vars.RALPH_PACKAGE }}
