@@ -30,7 +30,7 @@ export class Run {
   private revision: number;
   private newEvents: WorkflowEvent[] = [];
   private publishedPhase = '';
-  private publishing: Promise<unknown> = Promise.resolve();
+  private lastInTurn: Promise<unknown> = Promise.resolve();
 
   constructor(input: RunInput) {
     this.state = input.state;
@@ -50,15 +50,25 @@ export class Run {
     setCurrentDetails(runDetails(state));
   }
 
-  /** Resolves once the current state is on disk. Calls are queued, so that revisions are written in order. */
-  publish({ urgent = false } = {}): Promise<void> {
+  /**
+   * Runs the workflow's local activities one at a time, and to their end. That writes revisions in order. Also,
+   * concurrent or cancelled local activities can finish in a different order when a history is replayed.
+   */
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const done = CancellationScope.nonCancellable(async () => {
-      await this.publishing;
+      await this.lastInTurn;
+      return work();
+    });
+    this.lastInTurn = done.catch(() => {});
+    return done;
+  }
+
+  /** Resolves once the current state is on disk. */
+  publish({ urgent = false } = {}): Promise<void> {
+    return this.inTurn(async () => {
       this.unpublished ||= urgent;
       while (this.unpublished) await this.publishOnce(urgent);
     });
-    this.publishing = done.catch(() => {});
-    return done;
   }
 
   private async publishOnce(urgent: boolean): Promise<void> {

@@ -10,9 +10,10 @@ const GIT_GRACE_MS = 5000;
 /** Takes the time that the machine has slept off the time budget's clock. */
 export async function discountSleep(run: Run): Promise<void> {
   const { runId, clock, limits } = run.state;
-  if (limits.timeMs === null || clock.since === null) return;
-  const { ms } = await files().timeAsleep({ runId, since: clock.since });
-  if (ms > 0) run.update(withoutSleep(run.state, clock.since, ms, Date.now()));
+  const { since } = clock;
+  if (limits.timeMs === null || since === null) return;
+  const { ms } = await run.inTurn(() => files().timeAsleep({ runId, since }));
+  if (ms > 0) run.update(withoutSleep(run.state, since, ms, Date.now()));
 }
 
 /** Resolves when the time budget is spent. It follows any change of the budget, and never resolves without one. */
