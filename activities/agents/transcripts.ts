@@ -10,7 +10,7 @@ import { TranscriptFollower } from './transcript-follower.ts';
 export const TRANSCRIPT = 'transcript.log';
 export const PROMPT = 'prompt.md';
 export const INVOCATION = 'invocation.json';
-const NO_SINK = { taskId: '', sequence: 0, cwd: '', append: (): void => {} };
+export const NO_SINK = { taskId: '', sequence: 0, cwd: '', append: (): void => {} };
 
 /** The file names of the transcripts of the agents that ran in this folder before the latest one. */
 export function earlierTranscripts(folder: string): string[] {

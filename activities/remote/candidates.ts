@@ -9,7 +9,7 @@ import { workInProgressRef } from '../../workspace/remote/work-in-progress.ts';
 import type { RunContext } from '../context.ts';
 
 /** The ref folder for candidates that have passed the gates, and for the merge queue's merges of them. */
-const CANDIDATES = 'candidates';
+export const CANDIDATES = 'candidates';
 
 /**
  * The run's branch on the remote, and the candidates that wait to land on it. A landing moves the branch and

@@ -1,7 +1,7 @@
 // Converts stored files from format 1 to the current format. Each schema here names only the fields that
 // changed; the current schema checks the rest afterwards. Data that is not in format 1 passes through.
 import { z } from 'zod';
-import { count, flag, text } from '../schema.ts';
+import { count, flag, keyOf, text } from '../schema.ts';
 
 const stopReason = z
   .object({ reason: text, message: text, next: text })
@@ -14,7 +14,20 @@ const failedAttempt = z
     failure: { code: 'migrated', detail: reason, signature },
   }));
 
-const RECHECKS = { plain: 'may_pass', setup: 'new_worktree', review: 'finished', approved: 'approved' };
+const RECHECKS = {
+  plain: 'may_pass',
+  setup: 'new_worktree',
+  review: 'finished',
+  approved: 'approved',
+} as const;
+const recheck = keyOf(RECHECKS)
+  .nullable()
+  .transform((name) => name && { why: RECHECKS[name] });
+
+/** The input of a format-1 `task` workflow. Only that input says why the attempt began by verifying earlier work. */
+export const formerAttemptInputSchema = z.object({
+  order: z.object({ key: z.object({ sequence: count }), recheck }),
+});
 
 const taskRecord = z
   .looseObject({
@@ -23,15 +36,14 @@ const taskRecord = z
     contested: z.array(text),
     losses: count.default(0),
     history: z.array(failedAttempt),
-    recheck: z.enum(['plain', 'setup', 'review', 'approved']).nullable(),
+    recheck,
   })
-  .transform(({ forgiven, clashes, contested, losses, recheck, ...rest }) => ({
+  .transform(({ forgiven, clashes, contested, losses, ...rest }) => ({
     ...rest,
     attemptsBeforeRequeue: forgiven,
     conflicts: clashes,
     conflictFiles: contested,
     hostsLost: losses,
-    recheck: recheck && { why: RECHECKS[recheck] },
   }));
 
 const activeAgent = z

@@ -19,6 +19,7 @@ import { assignedToWorker, releaseAssignment, withAssignmentLock } from '../supe
 import { isLocked } from '../supervisor/lock.ts';
 import { sendHeartbeat, serverAddress, serverRecord, startLock } from '../supervisor/records.ts';
 import { installRuntime, measured, type Telemetry } from '../telemetry.ts';
+import { migrateOpenWorkflow } from '../upgrade/local.ts';
 import { createActivities, RunContexts } from './activities.ts';
 import { closeOut, describeOpen, releaseOrphans } from './open-run.ts';
 import { exitWhenOutdated } from './outdated.ts';
@@ -107,6 +108,7 @@ export async function runWorker(checkout: Checkout, foreground?: Telemetry): Pro
  */
 async function serveRun(checkout: Checkout, shared: WorkerProcess): Promise<void> {
   const { client, options, contexts, foreground } = shared;
+  await migrateOpenWorkflow(client, checkout);
   const activities = createActivities(checkout, contexts);
   const [worker] = await Promise.all([
     Worker.create({

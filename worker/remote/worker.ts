@@ -12,6 +12,7 @@ import type { Target } from '../engine/target.ts';
 import { exitWhenOutdated } from '../local/outdated.ts';
 import { WORKER_TUNING, workerOptions } from '../local/worker.ts';
 import { measured, reportSlotMetrics } from '../telemetry.ts';
+import { migrateTeamRuns } from '../upgrade/team.ts';
 import { startBackgroundJobs } from './background-jobs.ts';
 
 /** Kept low, because each open poll of a disconnected host can receive a task and hold it until its timeout. */
@@ -43,6 +44,8 @@ export async function serveHost(
   const { repository, leases } = host;
   watchForSleep(repository.home);
   const { logger: log } = Runtime.instance();
+  for (const workflowId of await migrateTeamRuns(client, host.runs))
+    log.info('Migrated a run', { workflowId });
   const { acquireLease, ...activities } = measured(host.activities(openRun));
   const { workflowBundle, ...connected } = await workerOptions(target, teamCodec(repository.key));
   const common = {

@@ -19,6 +19,8 @@ const assignmentSchema = processSchema.extend({
 const workerSchema = assignmentSchema.extend({
   /** The worker was started by `ralph worker`. It serves one run after another until the user ends it. */
   foreground: z.boolean(),
+  /** The format of the workflows that a foreground worker runs. Absent for format 1. */
+  workflowFormat: z.number().optional(),
   /** The worker uses the embedded server rather than the user's own. */
   embedded: z.boolean(),
 });

@@ -43,7 +43,7 @@ class PhaseDriver implements RunDriver {
 
     const { stopping, paused, stopReason } = run.state;
     if (stopping || isCancelled()) return STOP_REQUESTED;
-    if (stopReason) return this.waitOrClose(stopReason);
+    if (stopReason) return this.follow(phase, stopReason);
     if (paused) return sleepUntil(run, null);
     const result = await withinTimeAndGrace(run, () => PHASE_HANDLERS[phase](run, this.pipeline));
     return this.follow(phase, result ?? budgetStop(run.state, Date.now()) ?? 'again');

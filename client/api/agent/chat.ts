@@ -7,6 +7,7 @@ import { UserError } from '../../../domain/errors.ts';
 import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { isServed, startLock, workerLog } from '../../../worker/supervisor/records.ts';
+import { FORMAT_MEMO } from '../../../worker/upgrade/format.ts';
 import { answeredSignal } from '../../../workflows/shared/messages.ts';
 import type { Transcript } from '../../../workspace/store/conversation/transcript.ts';
 import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from '../run/runtime.ts';
@@ -82,6 +83,7 @@ export class Chat {
       taskQueue: checkout.workflowId,
       workflowIdConflictPolicy,
       args: [input],
+      memo: FORMAT_MEMO,
       signal: answeredSignal.name,
       signalArgs: [],
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
@@ -140,7 +142,11 @@ export async function withChat<Result>(
       const external = await ensureEngine(home, say);
       await ensureWorker(checkout, external, true);
       const serve = async (): Promise<void> => ensureWorker(checkout, await ensureEngine(home, say), false);
-      return withClient(home, external, (client) => work(new Chat(session, client, serve)));
+      return withClient(home, external, async (client) => {
+        const { migrateOpenWorkflow } = await import('../../../worker/upgrade/local.ts');
+        await migrateOpenWorkflow(client, checkout);
+        return work(new Chat(session, client, serve));
+      });
     },
     LOCK_TIMEOUT_MS,
   );

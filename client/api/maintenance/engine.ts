@@ -14,6 +14,7 @@ import {
   workerRecord,
 } from '../../../worker/supervisor/records.ts';
 import type { Telemetry } from '../../../worker/telemetry.ts';
+import { WORKFLOW_FORMAT } from '../../../worker/upgrade/format.ts';
 import { type Identity, identify, isAlive } from '../../../workspace/process/identity.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import type { Home } from '../../../workspace/store/home.ts';
@@ -83,7 +84,14 @@ export async function serveInForeground(checkout: Checkout, say: Say, telemetry:
     rememberLocation(checkout);
     registerCheckout(checkout, !external);
     const self = identify(process.pid);
-    if (self) workerRecord(checkout).write({ version: 1, ...self, foreground: true, embedded: !external });
+    if (self)
+      workerRecord(checkout).write({
+        version: 1,
+        ...self,
+        foreground: true,
+        workflowFormat: WORKFLOW_FORMAT,
+        embedded: !external,
+      });
   });
   say(`Serving ${checkout.root} on the task queue ${checkout.workflowId}. Ctrl-C ends this worker.`);
   const { runWorker } = await import('../../../worker/local/worker.ts');

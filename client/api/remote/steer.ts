@@ -3,6 +3,7 @@ import { PipelineFolder } from '../../../activities/pipeline/folder.ts';
 import { UserError } from '../../../domain/errors.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { describeOpen } from '../../../worker/local/open-run.ts';
+import { hasOldFormat } from '../../../worker/upgrade/old-workflow.ts';
 import { readText } from '../../../workspace/files.ts';
 import { Outbox } from '../../../workspace/remote/outbox.ts';
 import { sourceCloneFile } from '../../../workspace/remote/run-links.ts';
@@ -47,12 +48,18 @@ export function withRemoteRun<Result>(
   const view = RemoteRunView.of(checkout);
   const { workflowId, repository } = view;
   return withCluster(repository, async (client) => {
-    if (!(await describeOpen(client, workflowId))) return undefined;
+    const open = await describeOpen(client, workflowId);
+    if (!open) return undefined;
     const noWorkers = await noWorkersError(client, repository);
     const result = await work({
       async send(...commands) {
         // Only a worker can accept an Update.
         if (noWorkers) throw new UserError(`The command was not sent. ${noWorkers.message}`, noWorkers.next);
+        if (hasOldFormat(open))
+          throw new UserError(
+            'The command was not sent, because an earlier version of ralph started this run.',
+            "Stop all of the team's workers, upgrade them and start them again. They then continue the run.",
+          );
         if (commands.some(({ kind }) => kind === 'proceed')) await sendDraft(view);
         return sendInOrder(client, { workflowId, runId: checkout.spec.read()?.runId ?? '' }, commands);
       },

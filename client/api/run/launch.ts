@@ -15,6 +15,7 @@ import { initialState, type RunState } from '../../../domain/run/state.ts';
 import type { StopReason } from '../../../domain/run/stop-reason.ts';
 import { awaitsPerson } from '../../../domain/run/stop-reason.ts';
 import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
+import { FORMAT_MEMO } from '../../../worker/upgrade/format.ts';
 import type { RunInput } from '../../../workflows/shared/messages.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { submittedRunFile } from '../../../workspace/remote/run-links.ts';
@@ -72,6 +73,7 @@ export async function startWorkflow(
   await client.workflow.start(state.pipeline ? 'pipeline' : 'loop', {
     ...where,
     args: [input],
+    memo: { ...where.memo, ...FORMAT_MEMO },
     staticSummary: escapeMarkdown(
       oneLine(
         `${project}: ${spec.options.job?.title ?? spec.files.plan.path} with ${spec.providers[0].name}`,

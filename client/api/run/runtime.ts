@@ -1,11 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Command, CommandResult } from '../../../domain/run/commands.ts';
 import { isClosed } from '../../../domain/run/state.ts';
 import { obtainTemporal } from '../../../worker/engine/binary.ts';
 import { launchEngine } from '../../../worker/engine/server.ts';
 import { externalTarget, type Target } from '../../../worker/engine/target.ts';
-import { assignWorker } from '../../../worker/supervisor/assignment.ts';
+import { assignWorker, endWorker } from '../../../worker/supervisor/assignment.ts';
 import { isServed, serverRecord, workerRecord } from '../../../worker/supervisor/records.ts';
+import { WORKFLOW_FORMAT } from '../../../worker/upgrade/format.ts';
 import { isAlive } from '../../../workspace/process/identity.ts';
 import type { TeamKey } from '../../../workspace/remote/key.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
@@ -13,6 +15,9 @@ import type { Home } from '../../../workspace/store/home.ts';
 
 /** If a worker dies during a workflow task, Temporal gives the task to the next worker after this long. */
 export const WORKFLOW_TASK_TIMEOUT = '5s';
+
+const RESTART_TIMEOUT_MS = 60_000;
+const POLL_MS = 50;
 
 /** Prints a line about slow work, such as a download. */
 export type Say = (line: string) => void;
@@ -56,8 +61,9 @@ export async function ensureWorker(
   fresh: boolean,
 ): Promise<void> {
   const worker = workerRecord(checkout).read();
-  if (isAlive(worker) && worker.foreground) return;
-  if (fresh || !isServed(checkout)) await assignWorker(checkout, !external);
+  const inForeground = isAlive(worker) && worker.foreground;
+  if (inForeground && worker.workflowFormat === WORKFLOW_FORMAT) return;
+  if (fresh || inForeground || !isServed(checkout)) await assignWorker(checkout, !external);
 }
 
 /** The checkout's open run, for a command that holds the start lock. */
@@ -81,6 +87,7 @@ export async function withOpenRun<Result>(
   if (!mayBeOpen(checkout)) return undefined;
   const external = await ensureEngine(checkout.home, say);
   return withClient(checkout.home, external, async (client) => {
+    if (checkout.snapshot.read()?.migratedFrom) await migrateRun(client, checkout, external);
     const { closeOut, describeOpen } = await import('../../../worker/local/open-run.ts');
     if (!(await describeOpen(client, checkout.workflowId))) {
       await closeOut(checkout);
@@ -97,6 +104,22 @@ export async function withOpenRun<Result>(
       closed: () => waitUntilClosed(client, workflowId),
     });
   });
+}
+
+/** Restarts a run that an earlier version of ralph left open, in place of that version's processes. */
+async function migrateRun(client: Client, checkout: Checkout, external: Target | undefined): Promise<void> {
+  const { migrateOpenWorkflow } = await import('../../../worker/upgrade/local.ts');
+  const { describeOpen } = await import('../../../worker/local/open-run.ts');
+  await migrateOpenWorkflow(client, checkout, () => endWorker(checkout));
+  // A command must not reach a pipeline before the pipeline is waiting at its gate again.
+  const isReturningToGate = (): boolean => {
+    const { migratedFrom, state } = checkout.snapshot.read() ?? {};
+    return !!(migratedFrom && state?.pipeline && state.stopReason);
+  };
+  if (!isReturningToGate() || !(await describeOpen(client, checkout.workflowId))) return;
+  await ensureWorker(checkout, external, false);
+  const deadline = Date.now() + RESTART_TIMEOUT_MS;
+  while (isReturningToGate() && Date.now() < deadline) await sleep(POLL_MS);
 }
 
 /** Whether the run's last snapshot shows it as open. Only the server knows for certain. */

@@ -1,0 +1,37 @@
+import { NO_STATS, type Recheck } from '../attempt/attempt.ts';
+import { attemptEnded } from '../attempt/end.ts';
+import { elapsedMs } from './budget.ts';
+import { type ActiveAgent, type RunState, recordOf, withRecord } from './state.ts';
+import { agentEnded } from './transitions.ts';
+import type { Usage } from './usage.ts';
+
+/** An agent that was active when an upgrade ended its workflow. */
+export interface InterruptedAgent {
+  agent: ActiveAgent;
+  usage: Usage;
+  /** Set if the attempt's work should be verified before any builder is paid again. */
+  recheck: Recheck | null;
+}
+
+/**
+ * The state with which a run's workflow is restarted after an upgrade. The interrupted agents use no attempt,
+ * but their spending counts. The clock counts only the time up to `lastAliveAt`.
+ */
+export function stateForRestart(
+  before: RunState,
+  interrupted: readonly InterruptedAgent[],
+  lastAliveAt: number,
+): RunState {
+  let state = before;
+  for (const { agent, usage, recheck } of interrupted) {
+    if (agent.role === 'diagnose') {
+      state = agentEnded(state, agent, usage);
+      continue;
+    }
+    const result = { outcome: { kind: 'stopped' }, usage, stats: NO_STATS } as const;
+    state = attemptEnded(state, { ...agent, cancelRequested: true }, result, lastAliveAt);
+    const record = recordOf(state, agent.key.taskId);
+    if (record && recheck) state = withRecord(state, { ...record, recheck });
+  }
+  return { ...state, clock: { spentMs: elapsedMs(state.clock, lastAliveAt), since: null } };
+}
