@@ -1,6 +1,15 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { agent, calls, plan, planStatuses, runAll, sharedSandbox, statuses } from '../support/e2e.ts';
+import {
+  agent,
+  calls,
+  plan,
+  planStatuses,
+  runAll,
+  SANDBOX_OFF,
+  sharedSandbox,
+  statuses,
+} from '../support/e2e.ts';
 
 const sandbox = sharedSandbox();
 
@@ -116,7 +125,8 @@ test('F4: edits to the plan, in the worktree or the checkout, finish nothing', a
     sed 's/"todo"/"done"/' .ralph/tasks.json > "$NOTES/ticked"
     cp "$NOTES/ticked" '${project.path('.ralph/tasks.json')}'
     sed 's/test -e T2.txt/true/' "$NOTES/ticked" > .ralph/tasks.json; echo lies > .ralph/progress.md`;
-  const result = await project.ralph(runAll(script));
+  // The sandbox would keep the agent from editing the checkout.
+  const result = await project.ralph(runAll(script), { env: SANDBOX_OFF });
 
   expect(result.code, result.output).toBe(0);
   expect(project.landed()).toEqual(['T1', 'T2', 'T3']);

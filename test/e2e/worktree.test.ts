@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
-import { plan, runAll, sharedSandbox, statuses } from '../support/e2e.ts';
+import { plan, runAll, SANDBOX_OFF, sharedSandbox, statuses } from '../support/e2e.ts';
 
 const sandbox = sharedSandbox();
+
+/** For agents that move branches or delete their worktree's folder, which the sandbox would prevent. */
+const UNCONFINED = { env: SANDBOX_OFF };
 
 test('set-up runs once per lockfile; build products and included files are there but never land', async () => {
   const project = sandbox.project({
@@ -45,7 +48,7 @@ test('what is checked is what lands, whatever the agent does to git', async () =
     unlink) rm .git;;
     delete) rm -rf "$PWD";;
   esac`;
-  await project.ralph([...runAll(script), '--max-attempts', '1']);
+  await project.ralph([...runAll(script), '--max-attempts', '1'], UNCONFINED);
 
   const status = await project.status();
   expect(statuses(status)).toEqual({
@@ -82,7 +85,7 @@ test("an agent's commits on the run's branch are not taken for checked work", as
     red) touch broken;; honest) work;;
     ticks) sed 's/todo/done/' .ralph/tasks.json > t; mv t .ralph/tasks.json;;
   esac; git add -A; git commit -qm mine`;
-  await project.ralph([...runAll(script), '--max-attempts', '1']);
+  await project.ralph([...runAll(script), '--max-attempts', '1'], UNCONFINED);
 
   expect(statuses(await project.status())).toEqual({
     red: 'dead_letter',
@@ -113,7 +116,7 @@ test('a worktree that is deleted under a check is made again; one deleted under 
   const project = sandbox.project({ ...plan('T1'), keep: 'me' });
   const script = '[ $n = 2 ] || { rm -rf "$PWD"; mkdir "$PWD"; cd "$PWD"; }; work';
   const check = '[ ! -e T1.txt -o -e "$NOTES/once" ] || { touch "$NOTES/once"; rm -rf "$PWD"; false; }';
-  const result = await project.ralph([...runAll(script, check), '--json']);
+  const result = await project.ralph([...runAll(script, check), '--json'], UNCONFINED);
 
   expect(result.events('iteration_done').map(({ reason }) => reason)).toEqual([
     'the worktree was deleted',

@@ -1,5 +1,5 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { PRELUDE } from './e2e.ts';
 
 /**
@@ -21,6 +21,9 @@ limit() {
 /** A project whose claude is this script, which also has what any scripted agent has. */
 export function withFakeClaude(sandbox, files, script, settings = '') {
   const project = sandbox.project(files);
+  // The sandbox lets a reviewer or a diagnosis that Claude Code runs write to ~/.cache, but not to /tmp.
+  project.notes = join(sandbox.env.HOME, '.cache', basename(project.notes));
+  mkdirSync(project.notes, { recursive: true });
   const program = join(project.notes, 'claude');
   writeFileSync(program, `#!/bin/sh\n${STREAM}${PRELUDE}${script}\n`, { mode: 0o755 });
   project.write({
