@@ -1,14 +1,40 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
-/** What is beside the loop and the pipeline. With these, `npm test` would take over ten minutes on two cores. */
+/**
+ * End-to-end tests of features outside the core loop. With them, `npm test` would take over ten minutes on
+ * two cores.
+ */
 const EXTRAS = [
-  'test/e2e/cheats/*.test.ts',
   'test/e2e/{agent,agent-models,agent-runs,handoff,views,maintenance}.test.ts',
+  'test/e2e/{pipeline,spec,plans,evidence,memory,engine,worker}.test.ts',
 ];
 const CORE = [
   'test/*.test.ts',
   'test/{domain,workspace,activities,workflows,worker,client,e2e}/**/*.test.ts',
 ];
+
+/** Starting the slowest files first keeps every core busy until the end. The slowest is listed first. */
+const SLOWEST = [
+  'e2e/cheats/',
+  'e2e/pipeline.',
+  'e2e/remediation.',
+  'e2e/parallel.',
+  'e2e/checkout.',
+  'e2e/loop.',
+  'workflows/loop.',
+  'e2e/',
+  'workflows/',
+  '',
+];
+
+class SlowestFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) =>
+      SLOWEST.findIndex((prefix) => moduleId.startsWith(`${import.meta.dirname}/test/${prefix}`));
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
 
 // No test is timed. These limits only end one that hangs.
 const limits = { testTimeout: 120_000, hookTimeout: 60_000 };
@@ -18,6 +44,7 @@ export default defineConfig({
     globalSetup: 'test/support/global-setup.js',
     // Most tests spend part of their time waiting on processes.
     maxWorkers: 3,
+    sequence: { sequencer: SlowestFirst },
     projects: [
       { test: { name: 'core', include: CORE, exclude: EXTRAS, ...limits } },
       { test: { name: 'extras', include: EXTRAS, ...limits } },
