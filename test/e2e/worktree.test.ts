@@ -3,7 +3,7 @@ import { plan, runAll, SANDBOX_OFF, sharedSandbox, statuses } from '../support/e
 
 const sandbox = sharedSandbox();
 
-/** For agents that move branches or delete their worktree's folder, which the sandbox would prevent. */
+/** For agents that make or move branches, which the sandbox would prevent. */
 const UNCONFINED = { env: SANDBOX_OFF };
 
 test('set-up runs once per lockfile; build products and included files are there but never land', async () => {
@@ -112,15 +112,19 @@ test('a check cannot lean on an ignored file that would not land, and the agent 
   expect(project.has('src/lib/x')).toBe(true);
 });
 
-test('a worktree that is deleted under a check is made again; one deleted under an agent lands no deletions', async () => {
-  const project = sandbox.project({ ...plan('T1'), keep: 'me' });
-  const script = '[ $n = 2 ] || { rm -rf "$PWD"; mkdir "$PWD"; cd "$PWD"; }; work';
-  const check = '[ ! -e T1.txt -o -e "$NOTES/once" ] || { touch "$NOTES/once"; rm -rf "$PWD"; false; }';
-  const result = await project.ralph([...runAll(script, check), '--json'], UNCONFINED);
+// In the sandbox, the worktree's folder is emptied but cannot be removed.
+test.each(['auto', 'off'])(
+  'with --sandbox %s, a worktree that is deleted under a check is made again; one deleted under an agent lands no deletions',
+  async (mode) => {
+    const project = sandbox.project({ ...plan('T1'), keep: 'me' });
+    const script = '[ $n = 2 ] || { rm -rf "$PWD"; mkdir "$PWD"; cd "$PWD"; }; work';
+    const check = '[ ! -e T1.txt -o -e "$NOTES/once" ] || { touch "$NOTES/once"; rm -rf "$PWD"; false; }';
+    const result = await project.ralph([...runAll(script, check), '--json', '--sandbox', mode]);
 
-  expect(result.events('iteration_done').map(({ reason }) => reason)).toEqual([
-    'the worktree was deleted',
-    null,
-  ]);
-  expect([project.read('keep'), project.landed()]).toEqual(['me', ['T1']]);
-});
+    expect(result.events('iteration_done').map(({ reason }) => reason)).toEqual([
+      'the worktree was deleted',
+      null,
+    ]);
+    expect([project.read('keep'), project.landed()]).toEqual(['me', ['T1']]);
+  },
+);
