@@ -18,24 +18,41 @@ export interface Advice {
   resume: string;
   /** Completes a sentence that asks the reader to change a key or a variable. */
   thenResumeWithNewEnvironment: string;
+  /** The next step after a stop that needs no fix. */
+  toContinue: string;
+  raiseBudget(flag: string): string;
   runAll: string;
   log: string;
   merge(branch: string): string;
 }
 
+type ResumeAdvice = Pick<Advice, 'resume' | 'toContinue' | 'raiseBudget'>;
+
+const RESUME: ResumeAdvice = {
+  resume: '`ralph resume`',
+  toContinue: 'Continue with `ralph resume`.',
+  raiseBudget: (flag) => `Raise it with \`ralph resume ${flag} …\`.`,
+};
+const RUN_AGAIN: ResumeAdvice = {
+  resume: 'this command again',
+  toContinue: 'Run this command again.',
+  raiseBudget: (flag) => `Run this command again with a higher ${flag}.`,
+};
+
 export function adviceFor({ workflowId, branch, options: { job } }: AdviceContext): Advice {
   // A side job such as `ralph review` does not stay open, so it is run again rather than resumed.
-  const resume = job && job.kind !== 'pipeline' ? 'this command again' : '`ralph resume`';
+  const resuming = job && job.kind !== 'pipeline' ? RUN_AGAIN : RESUME;
+  const { resume } = resuming;
   if (!workflowId.startsWith(SHARED_PREFIX))
     return {
-      resume,
+      ...resuming,
       thenResumeWithNewEnvironment: `, then run ${resume} from that shell.`,
       runAll: '`ralph run --all`',
       log: '`git log`',
       merge: (name) => `\`git merge ${shellQuote(name)}\``,
     };
   return {
-    resume,
+    ...resuming,
     thenResumeWithNewEnvironment: ` on the workers, restart them, then run ${resume}.`,
     runAll: '`ralph run --all --remote`',
     log: `\`git fetch && git log ${shellQuote(`origin/${branch}`)}\``,

@@ -48,7 +48,6 @@ export function describeUndelivered(undelivered: RunState['undelivered']): strin
 }
 
 function explain(stop: StopReason, advice: Advice): Explanation {
-  const resumeAdvice = 'Continue with `ralph resume`.';
   switch (stop.code) {
     case 'plan_done': {
       const skipped = stop.skipped > 0 ? `, ${stop.skipped} skipped` : '';
@@ -104,7 +103,7 @@ function explain(stop: StopReason, advice: Advice): Explanation {
       const { flag, show } = BUDGET_PARTS[stop.limit];
       return {
         message: `The budget of ${show(stop.amount)} is spent. Unfinished work is kept.`,
-        next: `Raise it with \`ralph resume ${flag} …\`.`,
+        next: advice.raiseBudget(flag),
       };
     }
     case 'plan_approval':
@@ -142,24 +141,24 @@ function explain(stop: StopReason, advice: Advice): Explanation {
         next: stop.advice ?? `Run \`ralph doctor\` to look for the cause, then run ${advice.resume}.`,
       };
     case 'stop_requested':
-      return { message: 'Stopped on request. Unfinished work is kept.', next: resumeAdvice };
+      return { message: 'Stopped on request. Unfinished work is kept.', next: advice.toContinue };
     case 'pause_expired':
-      return { message: 'Stopped after a week on pause.', next: resumeAdvice };
+      return { message: 'Stopped after a week on pause.', next: advice.toContinue };
     case 'workflow_lost':
       return {
         message:
           'The workflow was terminated, or its history was lost or could not be replayed. Its work is kept.',
-        next: resumeAdvice,
+        next: advice.toContinue,
       };
     case 'checkout_moved':
       return {
         message: `${stop.root} has been moved or deleted. The agent's work is kept.`,
-        next: "Run `ralph resume` in the repository's new folder.",
+        next: `Run ${advice.resume} in the repository's new folder.`,
       };
     case 'processes_gone':
       return {
         message: "The run's processes are gone. Its work is kept.",
-        next: stop.log ? `${resumeAdvice} If you did not end them, see ${stop.log}.` : resumeAdvice,
+        next: stop.log ? `${advice.toContinue} If you did not end them, see ${stop.log}.` : advice.toContinue,
       };
     case 'migrated':
       return stop;
