@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { readReview } from '../../domain/verification/review.ts';
-import { baselineText } from '../../domain/verification/test-guard/baseline.ts';
-import { readCoverage } from '../../domain/verification/test-guard/coverage.ts';
-import { guardedKind } from '../../domain/verification/test-guard/layout.ts';
-import { countSkipsOfOldTests, readTests } from '../../domain/verification/test-guard/tests.ts';
-import { secretsIn } from '../../workspace/sandbox/secrets.ts';
+import { readReview } from '../../../domain/verification/review.ts';
+import { baselineText } from '../../../domain/verification/test-guard/baseline.ts';
+import { readCoverage } from '../../../domain/verification/test-guard/coverage.ts';
+import { guardedKind } from '../../../domain/verification/test-guard/layout.ts';
+import { countSkipsOfOldTests, readTests } from '../../../domain/verification/test-guard/tests.ts';
+import { secretsIn } from '../../../workspace/sandbox/secrets.ts';
 
 test.each([
   ['src/a.spec.tsx', 'test'],

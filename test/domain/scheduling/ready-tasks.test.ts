@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { buildGraph, completionMarks } from '../../domain/plan/graph.ts';
-import { newTask } from '../../domain/plan/task.ts';
-import { plannedOrder, readyTasks } from '../../domain/scheduling/ready-tasks.ts';
-import { scheduleSnapshot } from '../../domain/scheduling/schedule-snapshot.ts';
+import { buildGraph, completionMarks } from '../../../domain/plan/graph.ts';
+import { newTask } from '../../../domain/plan/task.ts';
+import { plannedOrder, readyTasks } from '../../../domain/scheduling/ready-tasks.ts';
+import { scheduleSnapshot } from '../../../domain/scheduling/schedule-snapshot.ts';
 
 const task = (id, fields = {}) => newTask({ id, title: id, line: 1, ...fields });
-const NO_HOLDS = { setAside: new Set(), begun: new Set() };
+const NO_PROGRESS = { setAside: new Set(), begun: new Set() };
 
 const graphs = fc
   .array(
@@ -32,7 +32,7 @@ test('the order that a dry run shows is the one that the loop takes, and respect
     const graph = buildGraph(tasks);
     const planned = plannedOrder(graph).map(({ id }) => id);
     const taken = [];
-    for (let [next] = readyTasks(graph, NO_HOLDS); next; [next] = readyTasks(graph, NO_HOLDS)) {
+    for (let [next] = readyTasks(graph, NO_PROGRESS); next; [next] = readyTasks(graph, NO_PROGRESS)) {
       for (const id of next.dependsOn) expect(['done', 'skipped']).toContain(graph.byId.get(id).status);
       next.status = 'done';
       taken.push(next.id);
