@@ -1,9 +1,9 @@
-// The released ralph takes each pipeline to a gate, and this version continues from there.
+// The released ralph starts each pipeline, and this version continues it.
 import { expect, test } from 'vitest';
 import { CREW, prints, says, verdict } from '../support/crew.js';
 import { calls, plan, sharedSandbox } from '../support/e2e.ts';
 import { addRemote } from '../support/github.js';
-import { OLD } from './support.ts';
+import { OLD, workflowsOf } from './support.ts';
 
 const sandbox = sharedSandbox();
 const START = ['pipeline', 'start', ...CREW, '--verify', 'test ! -e broken'];
@@ -35,7 +35,7 @@ test('a drafted plan is approved with its edits, and is not drafted again', asyn
     ...START,
     'PRD.md',
     '--skip-research',
-    '--skip-analysis',
+    '--skip-analyze',
   ]);
   const [file] = /\.ralph\/pipelines\/\S+/.exec(started.stdout);
   project.write({ [file]: project.read(file).replace('Make T2', 'Edited') });
@@ -70,4 +70,32 @@ test('a pipeline that ended with a task set aside goes back to its loop after a 
 
   await finishesAfter('requeue', 'T2');
   expect(project.landed(before.branch)).toEqual(['T1', 'T2']);
+});
+
+test("a pipeline with a live agent continues in its loop, and the agent's files are kept", async () => {
+  const build = '[ -e half ] || { echo half > half; hold; }; echo $id > $id.txt';
+  const project = says(sandbox.project(plan('T1')), { build });
+  const remote = addRemote(project);
+  const running = project.start(OF_PLAN, OLD);
+  await project.noted('holding');
+  running.child.kill('SIGKILL');
+
+  expect((await project.ralph(['resume'])).code).toBe(0);
+  const result = await project.ralph(['attach']);
+  expect(result.code, result.output).toBe(0);
+  const { branch, workflowId } = await project.status();
+  expect([
+    remote('show', `${branch}:half`),
+    calls(project).filter((name) => name === 'build-T1').length,
+  ]).toEqual(['half', 2]);
+  await expect
+    .poll(() => workflowsOf(sandbox, workflowId), { timeout: 30_000 })
+    .toEqual(
+      expect.arrayContaining([
+        'loop terminated',
+        'pipeline completed',
+        'pipeline terminated',
+        'task terminated',
+      ]),
+    );
 });

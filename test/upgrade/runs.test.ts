@@ -1,5 +1,5 @@
 // The released ralph starts each run, and this version continues it.
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import {
@@ -19,10 +19,10 @@ import { installRelease, OLD, workflowsOf } from './support.ts';
 
 const sandbox = sharedSandbox();
 
-function privateFile(project, { workflowId }, name) {
-  const folder = join(project.sandbox.env.RALPH_HOME, 'checkouts', workflowId.replace(/^ralph-/, ''));
-  return JSON.parse(readFileSync(join(folder, name), 'utf8'));
-}
+const privatePath = (project, { workflowId }, name) =>
+  join(project.sandbox.env.RALPH_HOME, 'checkouts', workflowId.replace(/^ralph-/, ''), name);
+const privateFile = (project, status, name) =>
+  JSON.parse(readFileSync(privatePath(project, status, name), 'utf8'));
 
 async function succeeds(project, ...args) {
   const result = await project.ralph(args);
@@ -71,7 +71,7 @@ test('a dead letter keeps its attempts and its work, and a requeue replaces the 
   expect(await project.status()).toMatchObject({ runId: before.runId, tasks: [{ attempts: 2 }, {}] });
 });
 
-test('agents that were stopped with the engine keep their files and their spending, and use no attempt', async () => {
+test('stopped agents keep their files and spending and use no attempt, even if the migration is killed', async () => {
   const own = ownSandbox();
   const script = `if [ -e $id.half ]; then work; finish Done; fi
     echo half > $id.half; say Working; echo x > "$NOTES/started-$id"; hold`;
@@ -80,14 +80,20 @@ test('agents that were stopped with the engine keep their files and their spendi
   await Promise.all([project.noted('started-T1'), project.noted('started-T2')]);
   await own.ralph(['engine', 'stop'], OLD);
   await running.done;
-  const { runId, state } = await project.status();
-  expect(state).toBe('interrupted');
+  const before = await project.status();
+  expect(before.state).toBe('interrupted');
+
+  // The first command is killed while it saves the agents' work.
+  const { child, done } = project.start(['pause']);
+  await until(() => existsSync(privatePath(project, before, 'migration.json')) || child.exitCode !== null);
+  child.kill('SIGKILL');
+  await done;
 
   // With one slot, T2 continues in another worktree than the one that has its files.
   await succeeds(project, 'resume', '--parallel', '1');
   await succeeds(project, 'attach');
   const status = await project.status();
-  expect(status).toMatchObject({ runId, tasks: [{ attempts: 1 }, { attempts: 1 }] });
+  expect(status).toMatchObject({ runId: before.runId, tasks: [{ attempts: 1 }, { attempts: 1 }] });
   expect(status.usage).toMatchObject({ inputTokens: 360, outputTokens: 40, costUsd: 2 });
   expect([project.read('T1.half'), project.read('T2.half')]).toEqual(['half\n', 'half\n']);
 });

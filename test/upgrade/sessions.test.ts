@@ -14,7 +14,7 @@ test('a session that waits for an answer takes it, and then a further request', 
   ]);
   expect((await start(['agent', 'Measure it'], OLD).done).stdout).toContain('Which unit?');
 
-  const answered = await agent('--resume', 'furlongs');
+  const answered = await agent('--resume', 'in furlongs');
   expect(answered.code, answered.output).toBe(0);
   expect((await agent('--resume', 'Once more')).code).toBe(0);
   expect(requests).toHaveLength(3);
