@@ -4,6 +4,7 @@ import { conflictIn, type RestoredWork } from '../../domain/attempt/outcome.ts';
 import { readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { mergeTrees } from '../../workspace/git/merge.ts';
+import { resolveCommit } from '../../workspace/git/refs.ts';
 import { preparedPromptFile } from '../../workspace/store/handoff/prepared-prompts.ts';
 import { PROMPT } from '../agents/transcripts.ts';
 import type { Job } from '../context.ts';
@@ -14,8 +15,10 @@ import { prepareWorktree } from './prepare.ts';
 
 /** Makes a candidate without a builder, from the task's earlier work or from a commit that a person submitted. */
 export async function restoreCandidate(job: Job, { input }: AttemptRequest): Promise<RestoredWork> {
-  if (input.recheck?.why === 'submitted') return restoreSubmitted(job, input, input.recheck.commit);
   const { run, slot } = job;
+  // If the verification of submitted work was interrupted, git may have pruned the commit. The work was saved too.
+  if (input.recheck?.why === 'submitted' && (await resolveCommit(run.git, input.recheck.commit)))
+    return restoreSubmitted(job, input, input.recheck.commit);
   const tree = await prepareWorktree(job, input);
   const changed = (await changesBetween(run.git, input.base, tree)).length > 0;
   const { fromCheckout } = readBuildNotes(run, input.key);

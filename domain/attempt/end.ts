@@ -5,7 +5,7 @@ import { providerAccepted } from '../scheduling/provider-backoff.ts';
 import type { Conflict, Landed } from '../verification/verification.ts';
 import type { AttemptKey } from './attempt.ts';
 import { failure } from './failure.ts';
-import type { AttemptResult } from './outcome.ts';
+import { type AttemptResult, BUILD_FINISHED } from './outcome.ts';
 import {
   classify,
   type FailedAttempt,
@@ -66,17 +66,17 @@ export function attemptEnded(
       return setAside(counted, { ...withFailedAttempt(record, attempt), question }, 'blocked');
     }
     case 'stale_base':
-      return withRecord(state, { ...record, recheck: { why: 'finished' } });
+      return withRecord(state, { ...record, recheck: BUILD_FINISHED });
     case 'lost': {
       const hostsLost = record.hostsLost + 1;
-      const recheck = outcome.buildFinished ? ({ why: 'finished' } as const) : null;
+      const recheck = outcome.recheck ?? null;
       if (hostsLost <= LOST_HOSTS_TOLERATED) return withRecord(state, { ...record, hostsLost, recheck });
       const cause = failure('hosts_lost', String(hostsLost));
       return refused(counted, record, { key, class: 'failed', failure: cause, tree: null });
     }
     default: {
-      if (!outcome.buildFinished) return interrupted(state, active, outcome, now);
-      const toRecheck = withRecord(state, { ...record, recheck: { why: 'finished' } });
+      if (!outcome.recheck) return interrupted(state, active, outcome, now);
+      const toRecheck = withRecord(state, { ...record, recheck: outcome.recheck });
       return interrupted(toRecheck, { ...active, provider: reviewer }, outcome, now);
     }
   }

@@ -3,7 +3,7 @@ import type { AgentOutcome, Busy, Unusable } from '../agent/provider.ts';
 import type { Usage } from '../run/usage.ts';
 import { listed, oneLine } from '../text.ts';
 import type { Candidate, Conflict, Landed, Refused, Verdict } from '../verification/verification.ts';
-import type { AttemptInput, ToolStats } from './attempt.ts';
+import type { AttemptInput, Recheck, ToolStats } from './attempt.ts';
 import { type Failure, failure } from './failure.ts';
 
 export type ProviderRefusal = Busy | Unusable;
@@ -25,8 +25,8 @@ export type AttemptOutcome =
   | Conflict
   | { kind: 'stale_base' }
   | { kind: 'blocked'; failure: Failure }
-  /** `buildFinished`: only the verification was interrupted, so the next attempt needs no builder. */
-  | (Interruption & { buildFinished?: boolean });
+  /** `recheck` is set if only the verification was interrupted, so that the next attempt needs no builder. */
+  | (Interruption & { recheck?: Recheck | null });
 
 export interface AttemptResult {
   outcome: AttemptOutcome;
@@ -58,6 +58,8 @@ export type RestoredWork =
     }
   | { failure: Failure };
 
+export const BUILD_FINISHED: Recheck = { why: 'finished' };
+
 type FinalVerdict = Exclude<Verdict, { kind: 'lost' }>;
 
 /** Returns the candidate to verify, or the outcome if there is nothing to verify. */
@@ -76,7 +78,7 @@ export function outcomeOfBuild(
   { outcome, work, touched }: BuildResult,
   verdict: FinalVerdict,
 ): AttemptOutcome {
-  if (verdict.kind !== 'refused') return outcomeOfVerdict(verdict);
+  if (verdict.kind !== 'refused') return outcomeOfVerdict(verdict, BUILD_FINISHED);
   if (outcome.kind === 'over_budget') return outcome;
   const tree = 'candidate' in work && work.candidate.changed ? work.candidate.tree : null;
   if (outcome.kind === 'finished') return { ...verdict, tree, touched };
@@ -88,9 +90,9 @@ export function outcomeOfBuild(
   return { ...verdict, failure: { ...verdict.failure, agentError, signature }, tree, touched };
 }
 
-/** Whether the work to recheck is complete, so that a refusal ends the attempt instead of starting a builder. */
-export function isFinishedWork({ recheck }: Pick<AttemptInput, 'recheck'>): boolean {
-  return recheck?.why === 'finished' || recheck?.why === 'approved' || recheck?.why === 'submitted';
+/** The attempt's recheck, if its work is complete. A refusal then ends the attempt instead of starting a builder. */
+export function finishedWorkOf({ recheck }: Pick<AttemptInput, 'recheck'>): Recheck | null {
+  return recheck && ['finished', 'approved', 'submitted'].includes(recheck.why) ? recheck : null;
 }
 
 /** Returns the candidate to verify, the outcome, or undefined if a builder should continue from the restored work. */
@@ -102,7 +104,7 @@ export function afterRestore(
   const { candidate, found, conflicted } = restored;
   if (conflicted) return undefined;
   // Finished work with no changes is a claim that the task was already satisfied.
-  const verifiable = candidate.changed || input.task.workAlreadyLanded || (found && isFinishedWork(input));
+  const verifiable = candidate.changed || input.task.workAlreadyLanded || (found && finishedWorkOf(input));
   return verifiable ? candidate : undefined;
 }
 
@@ -112,13 +114,13 @@ export function outcomeOfRecheck(
   { tree }: Candidate,
   verdict: FinalVerdict,
 ): AttemptOutcome | undefined {
-  if (verdict.kind !== 'refused') return outcomeOfVerdict(verdict);
-  return isFinishedWork(input) ? { ...verdict, tree, touched: true } : undefined;
+  if (verdict.kind !== 'refused') return outcomeOfVerdict(verdict, finishedWorkOf(input) ?? BUILD_FINISHED);
+  return finishedWorkOf(input) ? { ...verdict, tree, touched: true } : undefined;
 }
 
-function outcomeOfVerdict(verdict: Exclude<FinalVerdict, Refused>): AttemptOutcome {
+function outcomeOfVerdict(verdict: Exclude<FinalVerdict, Refused>, recheck: Recheck): AttemptOutcome {
   const judged = verdict.kind === 'landed' || verdict.kind === 'conflict' || verdict.kind === 'stale_base';
-  return judged ? verdict : { ...verdict, buildFinished: true };
+  return judged ? verdict : { ...verdict, recheck };
 }
 
 /** An error in one of the attempt's steps that retries did not fix. It counts against the task. */

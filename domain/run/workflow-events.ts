@@ -98,7 +98,7 @@ export function attemptEndedEvents(
   const landed = outcome.kind === 'landed' ? outcome : undefined;
   const failedTasks = landed?.failedTasks ?? [];
   const failedIds = landed ? failedTasks.map(({ task }) => task.id) : failed ? [taskId] : [];
-  const wasVerifying = 'buildFinished' in outcome && outcome.buildFinished;
+  const wasVerifying = 'recheck' in outcome && !!outcome.recheck;
   return [
     {
       event: 'attempt_ended',

@@ -3,6 +3,7 @@ import {
   type AttemptInput,
   NO_STATS,
   type PromptContext,
+  type Recheck,
   type ToolStats,
 } from '../../domain/attempt/attempt.ts';
 import {
@@ -10,6 +11,8 @@ import {
   type AttemptResult,
   afterBuild,
   afterRestore,
+  BUILD_FINISHED,
+  finishedWorkOf,
   outcomeOfBuild,
   outcomeOfError,
   outcomeOfRecheck,
@@ -33,8 +36,8 @@ export class BuildAndVerify {
   private usage: Usage = NO_USAGE;
   private stats: ToolStats = NO_STATS;
   private reviews = 0;
-  /** Whether a finished candidate exists, so that an interruption need not pay a builder again. */
-  private buildFinished = false;
+  /** Set while a finished candidate exists, so that an interruption need not pay a builder again. */
+  private finishedWork: Recheck | null = null;
   /** Whether that candidate is on a team's remote, where it outlasts its host. */
   private pushed = false;
   private pendingLanding: HostLost['pendingLanding'] = null;
@@ -48,8 +51,8 @@ export class BuildAndVerify {
 
   async execute(input: AttemptInput): Promise<AttemptResult> {
     const { runId, taskId } = input.key;
-    this.buildFinished = input.recheck?.why === 'finished';
-    this.pushed = this.buildFinished;
+    this.finishedWork = finishedWorkOf(input);
+    this.pushed = this.finishedWork !== null;
     const outcome = await withLease(
       { runId, taskId },
       (lease) => this.executeAndKeepWork(onLease(input, lease)),
@@ -60,7 +63,7 @@ export class BuildAndVerify {
 
   private async executeAndKeepWork(input: AttemptInput): Promise<AttemptOutcome> {
     const outcome = await this.recheckThenBuild(input).catch((error): AttemptOutcome => {
-      if (isCancellation(error)) return { kind: 'stopped', buildFinished: this.buildFinished };
+      if (isCancellation(error)) return { kind: 'stopped', recheck: this.finishedWork };
       return outcomeOfError(taskErrorMessage(error));
     });
     if (outcome.kind === 'landed') return outcome;
@@ -90,12 +93,12 @@ export class BuildAndVerify {
   }
 
   private async build(input: AttemptInput): Promise<AttemptOutcome> {
-    this.buildFinished = false;
+    this.finishedWork = null;
     const { run, agent, promptContext } = this;
     const build = await runChild<typeof attempt>(run, agent, { type: 'attempt' }, { input, promptContext });
     this.usage = addUsage(this.usage, build.usage);
     this.stats = build.stats;
-    this.buildFinished = build.outcome.kind === 'finished';
+    this.finishedWork = build.outcome.kind === 'finished' ? BUILD_FINISHED : null;
     this.pushed = false;
     const next = afterBuild(build);
     return 'kind' in next ? next : outcomeOfBuild(build, await this.verify(input, next, 'verification'));
@@ -143,7 +146,7 @@ export class BuildAndVerify {
     const { commit, usage } = await CancellationScope.nonCancellable(() => team.revokeAttempt(request));
     this.usage = usage;
     if (commit && this.pendingLanding) return { ...this.pendingLanding, commit };
-    return { ...hostLostOutcome(), buildFinished: this.buildFinished && this.pushed };
+    return { ...hostLostOutcome(), recheck: this.pushed ? this.finishedWork : null };
   }
 }
 

@@ -90,7 +90,7 @@ test('the third host in a row to be lost uses an attempt, and the count starts a
 test.each([{ kind: 'stopped' }, { kind: 'lost' }, BUSY])(
   'a finished build is not paid for again after the outcome $kind',
   (outcome) => {
-    expect(recordAfter([{ ...outcome, buildFinished: true }]).recheck).toEqual({ why: 'finished' });
+    expect(recordAfter([{ ...outcome, recheck: { why: 'finished' } }]).recheck).toEqual({ why: 'finished' });
     expect(recordAfter([outcome]).recheck).toBeNull();
   },
 );
@@ -98,7 +98,10 @@ test.each([{ kind: 'stopped' }, { kind: 'lost' }, BUSY])(
 test("a refusal during the review backs off the reviewer's provider, not the builder's", () => {
   const backedOff = (outcome) => play(stateOf({ reviewer: 'codex' }), [outcome]).backoffs[0].provider;
 
-  expect([backedOff({ ...BUSY, buildFinished: true }), backedOff(BUSY)]).toEqual(['codex', 'claude']);
+  expect([backedOff({ ...BUSY, recheck: { why: 'finished' } }), backedOff(BUSY)]).toEqual([
+    'codex',
+    'claude',
+  ]);
 });
 
 test('a batched task whose check fails uses one attempt of its own, while the others land', () => {

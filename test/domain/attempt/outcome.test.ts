@@ -69,7 +69,7 @@ test("a builder's error decides the signature only if it changed nothing, and nu
 });
 
 test('an interrupted review leaves the build finished', () => {
-  expect(outcomeOfBuild(buildOf(), BUSY)).toEqual({ ...BUSY, buildFinished: true });
+  expect(outcomeOfBuild(buildOf(), BUSY)).toEqual({ ...BUSY, recheck: { why: 'finished' } });
 });
 
 test.each([
@@ -80,6 +80,14 @@ test.each([
   ['new_worktree', undefined],
 ])('a refused recheck of "%s" work has the outcome %s; with none, a builder continues', (why, kind) => {
   expect(outcomeOfRecheck(recheckOf(why), CHANGED, REFUSAL)?.kind).toBe(kind);
+});
+
+test.each([
+  ['approved', 'approved'],
+  ['submitted', 'submitted'],
+  ['may_pass', 'finished'],
+])('after an interrupted recheck of "%s" work, the next one is of "%s" work', (why, next) => {
+  expect(outcomeOfRecheck(recheckOf(why), CHANGED, BUSY).recheck.why).toBe(next);
 });
 
 test('restored work goes to a builder if it conflicts, or if there is nothing to verify', () => {

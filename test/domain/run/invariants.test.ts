@@ -51,7 +51,7 @@ const INTERRUPTIONS = [
   { kind: 'over_budget' },
   BUSY,
   UNUSABLE,
-  { ...BUSY, buildFinished: true },
+  { ...BUSY, recheck: { why: 'finished' } },
 ];
 const outcomes = fc.oneof(
   {
