@@ -127,7 +127,7 @@ test('commits that the user has dropped are not brought back', async () => {
   const project = sandbox.project(plan('T1'));
   await project.ralph(runAll('echo first > T1.txt'));
   project.git('reset', '--hard', 'HEAD~');
-  // As when the branch is deleted and made anew.
+  // As when the branch is deleted and created again.
   project.git('reflog', 'expire', '--expire=all', 'main');
   await project.ralph(runAll('echo second > T1.txt'));
 

@@ -1,4 +1,4 @@
-// A run that is open during an upgrade is replayed by the new code. `npm run histories` records another set.
+// A run that is open during an upgrade is replayed by the new code, unless WORKFLOW_FORMAT has changed.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';

@@ -11,6 +11,7 @@ const home = new Home();
 // Output goes to a log file. A write that fails on a full disk must not end the process.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
+// `keeper` is the role of the server supervisor.
 if (role === 'keeper') {
   const { superviseServer } = await import('./server-supervisor.ts');
   await superviseServer(home);

@@ -48,6 +48,7 @@ export interface RunOverview {
  */
 export interface FeedUpdate {
   version: number;
+  /** The run's overview, if it has changed. */
   standing?: RunOverview;
   history?: {
     spans: Span[];
@@ -65,7 +66,7 @@ export interface FeedUpdate {
  */
 export class RunFeed {
   private version = 0;
-  private standing: { value: RunOverview; json: string; version: number } | undefined;
+  private overview: { value: RunOverview; json: string; version: number } | undefined;
   private lastRead = { at: 0, modified: 0 };
   private run = this.follow(null);
   private refreshing: Promise<void> | undefined;
@@ -98,14 +99,14 @@ export class RunFeed {
       await this.refreshing;
       if (this.version !== since || signal.aborted || Date.now() > deadline) break;
     }
-    const { version, standing, run } = this;
-    const anew = since < run.since || since > version;
-    const isNew = (then: number): boolean => anew || then > since;
+    const { version, overview, run } = this;
+    const sendsAll = since < run.since || since > version;
+    const isNew = (then: number): boolean => sendsAll || then > since;
     const { spans, spending } = run.timeline;
     return {
       version,
-      anew,
-      ...(standing && isNew(standing.version) && { standing: standing.value }),
+      anew: sendsAll,
+      ...(overview && isNew(overview.version) && { standing: overview.value }),
       ...(isNew(run.historyVersion) && { history: { spans, spending, proposal: run.proposal } }),
       events: run.events.flatMap((one) => (isNew(one.version) ? one.event : [])),
     };
@@ -117,7 +118,7 @@ export class RunFeed {
       const value = await this.readOverview();
       this.lastRead = { at: Date.now(), modified };
       const json = JSON.stringify(value);
-      if (json !== this.standing?.json) this.standing = { value, json, version: ++this.version };
+      if (json !== this.overview?.json) this.overview = { value, json, version: ++this.version };
       const id = value.status?.runId ?? null;
       if (id !== this.run.id) this.run = this.follow(id);
     }

@@ -9,7 +9,7 @@ const scratchHome = () => new Home({ RALPH_HOME: scratchFolder() });
 /** The wall clock moves on while no timer fires. */
 const sleepFor = (ms) => vi.setSystemTime(Date.now() + ms);
 
-/** Loads the module anew, as a new worker process would. */
+/** Loads the module again, as a new worker process would. */
 async function startWorker(home) {
   vi.resetModules();
   const sleep = await import('../../../workspace/process/sleep.ts');
