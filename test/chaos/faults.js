@@ -1,6 +1,7 @@
-import { appendFileSync, rmSync } from 'node:fs';
+import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../support/sandbox.js';
 
 /** Returns whether there was anything to hit. */
 function signal(pids, name) {
@@ -22,7 +23,17 @@ export const kill = (round, roles) => signal(round.pids(...roles), 'SIGKILL');
 export const FAULTS = {
   'frozen worker': (round) => signal(round.pids('worker'), 'SIGSTOP'),
   'frozen server': (round) => signal(round.pids('server'), 'SIGSTOP'),
-  'stale git lock': ({ project }) => project.write({ '.git/refs/heads/ralph/main.lock': '' }),
+  // Git creates a lock exclusively. Emptying a lock that git holds would corrupt the ref instead.
+  'stale git lock': ({ project }) =>
+    until(() => {
+      try {
+        writeFileSync(project.path('.git/refs/heads/ralph/main.lock'), '', { flag: 'wx' });
+        return true;
+      } catch (error) {
+        if (error.code !== 'EEXIST') throw error;
+        return false;
+      }
+    }),
   'deleted worktree'({ project }) {
     const worktree = /^worktree (.*slots\/1\/.*)$/m.exec(project.git('worktree', 'list', '--porcelain'))[1];
     rmSync(worktree, { recursive: true, force: true, maxRetries: 5 });
