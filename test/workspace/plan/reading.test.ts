@@ -389,3 +389,11 @@ test.each(
     message: expect.stringContaining(message),
   });
 });
+
+test('a heading with a status and an id of another form gets a warning', async () => {
+  const plan = await read(
+    '### T1: a\n- Status: pending\n\n### F1: b\n- Status: pending\n\n### Notes\n- Status: draft\n',
+  );
+
+  expect(plan.problems).toMatchObject([{ line: 4, message: expect.stringContaining('F1 is not a task id') }]);
+});

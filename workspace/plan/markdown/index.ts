@@ -5,7 +5,7 @@ import { logHeading } from '../progress.ts';
 import { appendLines, applyEdits, lineEnding } from '../text-edits.ts';
 import { type Checkbox, findCheckboxes, statusOfCheckbox, usualTick } from './checkboxes.ts';
 import { readChecklist } from './checklist.ts';
-import { resolveByNumber } from './fields.ts';
+import { findFields, resolveByNumber } from './fields.ts';
 import { lintWording } from './lints.ts';
 import { logLine } from './log.ts';
 import { loggedStatuses } from './log-statuses.ts';
@@ -43,6 +43,7 @@ export function readMarkdownPlan(documents: Documents, origin: PlanOrigin): Pars
     const open = outsideSections.find((box) => statusOfCheckbox(box) !== 'done');
     if (open)
       problems.push(warningAt(open.line.index + 1, 'this box is under no task heading, so it is not a task'));
+    problems.push(...headingsWithOtherIds(outline, sections));
     return readSections(documents, origin, { outline, boxes, sections, problems });
   };
   const asChecklist = (): ParsedPlan | undefined => readChecklist(documents, outline, boxes);
@@ -51,6 +52,19 @@ export function readMarkdownPlan(documents: Documents, origin: PlanOrigin): Pars
     ? [asChecklist, asStories]
     : [asStories, asChecklist];
   return asSections(TASK_HEADING) ?? first() ?? second();
+}
+
+/** Warns of headings such as `F1: Fix it` that stand among the tasks and have a status, but are not read as tasks. */
+function headingsWithOtherIds({ lines }: Outline, sections: readonly TaskSection[]): Problem[] {
+  const taskHeadings = new Set(sections.map(({ heading }) => heading));
+  const levels = new Set(sections.map(({ heading }) => heading.level));
+  const example = sections[0]?.label;
+  return findFields(lines).flatMap(({ name, line: { heading } }) => {
+    if (name !== 'status' || !heading || taskHeadings.has(heading) || !levels.has(heading.level)) return [];
+    const id = /^[A-Z]{1,8}-?\d+(?=[:.] )/.exec(heading.text)?.[0];
+    const message = `this heading is not a task, because ${id} is not a task id; use one like ${example}`;
+    return id ? warningAt(heading.line.index + 1, message) : [];
+  });
 }
 
 const WORK_HEADING = /\b(?:tasks?|to-?do|implementation|phase|step|milestone|sprint|backlog|work)/i;
