@@ -56,3 +56,13 @@ test('reset forgets the attempts of every plan', async () => {
   expect((await project.ralph(['reset'])).code).toBe(0);
   expect(await tasksOfA()).toMatchObject([{ status: 'done' }, { status: 'todo', attempts: 0 }]);
 });
+
+test("a run on its own branch does not log the tasks that another plan has landed on the user's branch", async () => {
+  const project = sandbox.project({ 'a.json': planOf('A1', 'A2'), 'b.json': planOf('B1') });
+  const runA = () => project.ralph(['run', 'a.json', '--branch', 'work', ...agent()]);
+  await runA();
+  await project.ralph(['run', 'b.json', ...agent()]);
+  await runA();
+
+  expect(project.git('show', 'work:.ralph/progress.md').match(/(?<=Completed: )\w+/g)).toEqual(['A1', 'A2']);
+});

@@ -48,6 +48,8 @@ export async function commitPlanEdits(
     ? request.first && run.remote.newPlan
     : tips.onStartBranch || !spec.files.plan.tracked;
   const edited = visible ? await readEdits(run, ours, shared, request.first) : null;
+  if (edited && ours && (await logsOtherWork(run, tips, edited)))
+    edited.merged = { ...edited.merged, progress: ours.progress };
   if (edited && (tips.ours === null || !sameDocuments(edited.merged, ours))) {
     await commit(edited.merged, ours ? 'Update the plan' : 'Add the plan');
     if (plans.wasEditedOn(shared)) plans.recordMergedEdit(shared, edited.theirs);
@@ -77,6 +79,21 @@ export async function commitPlanEdits(
     }
   }
   return { head: tips.ours, absorbed: edited?.theirs ?? null, unedited };
+}
+
+/**
+ * Whether the user's progress log differs from the run's only by commits on the user's branch. A run on a
+ * branch of its own does not have those commits, so its log must not list their tasks.
+ */
+async function logsOtherWork(
+  { plans, spec, remote }: RunContext,
+  tips: BranchTips,
+  { theirs, merged }: { theirs: Documents; merged: Documents },
+): Promise<boolean> {
+  if (spec.deliver || remote || !spec.files.progress.tracked || spec.files.ownLog || tips.ours === null)
+    return false;
+  if (merged.progress === (await plans.at(tips.ours))?.progress) return false;
+  return theirs.progress === (await plans.at(tips.theirs))?.progress;
 }
 
 /** If several edits set the status of the same task, keeps only the last. */
