@@ -128,6 +128,8 @@ export interface SyncResult extends ScheduleResult {
   undelivered: RunState['undelivered'];
   /** The tasks whose edits could not be written. */
   unedited: string[];
+  /** What the run had landed, and the user has since dropped from the branch. */
+  dropped?: { commits: number; tasks: number };
   hasProjectCheck: boolean;
   /** The head has the same code as `greenAt`. */
   stillGreen: boolean;

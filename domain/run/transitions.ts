@@ -82,3 +82,15 @@ export function interrupted(
       return providerRefused(state, agent.provider, outcome, now);
   }
 }
+
+/** Stops counting the landings that the user has dropped from the branch. */
+export function landingsDropped(
+  state: RunState,
+  { commits, tasks }: { commits: number; tasks: number },
+): RunState {
+  return {
+    ...state,
+    landed: Math.max(state.landed - commits, 0),
+    tasksDone: Math.max(state.tasksDone - tasks, 0),
+  };
+}

@@ -29,7 +29,8 @@ test.each(['1', '2'])(
   'with --parallel %s, later work is delivered and the dropped task is done again',
   async (agents) => {
     const project = sandbox.project(plan('T1', { id: 'T2', dependsOn: ['T1'] }));
-    await rewriteDuringT2(project, reset, { flags: ['--parallel', agents] });
+    const result = await rewriteDuringT2(project, reset, { flags: ['--parallel', agents] });
+    expect(result.stdout).toContain('2 commits on main from 3 attempts');
 
     expect([calls(project), project.landed().sort()]).toEqual([
       ['T1', 'T2', 'T1'],
@@ -43,10 +44,11 @@ test.each(['1', '2'])(
 
 test('an amended commit stays as the user made it', async () => {
   const project = sandbox.project(plan('T1', 'T2'));
-  await rewriteDuringT2(project, () => {
+  const result = await rewriteDuringT2(project, () => {
     project.write({ 'T1.txt': 'amended' });
     project.git('commit', '--amend', '--all', '--no-edit');
   });
+  expect(result.stdout).toContain('2 commits on main');
 
   expect([calls(project), project.landed(), project.read('T1.txt')]).toEqual([
     ['T1', 'T2'],

@@ -4,6 +4,7 @@ import { freeSlot, type RunState, recordOf } from '../../domain/run/state.ts';
 import {
   checkFound,
   editsWritten,
+  landingsDropped,
   projectChecked,
   withOutdatedAgentsCancelled,
   withSchedule,
@@ -69,6 +70,7 @@ function syncRequest(state: RunState): SyncRequest {
 function applySync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
   const { head, schedule, unedited, undelivered } = result;
   let state = result.hasProjectCheck ? checkFound(run.state) : run.state;
+  if (result.dropped) state = landingsDropped(state, result.dropped);
   if (result.stillGreen) state = projectChecked(state, head, true);
   state = withOutdatedAgentsCancelled(withSchedule(state, schedule), schedule);
   state = editsWritten(state, edits.length, unedited);

@@ -12,6 +12,9 @@ import type { RunContext } from '../../context.ts';
 
 /** The tips of the run's branch ("ours") and the user's branch ("theirs"). */
 export class BranchTips {
+  /** The tip of the run's branch when it was read. */
+  readonly oursAtStart: string | null;
+
   private constructor(
     private readonly run: RunContext,
     private branch: Branch | undefined,
@@ -19,7 +22,9 @@ export class BranchTips {
     readonly theirs: string | null,
     /** Whether the checkout is still on that branch. */
     readonly onStartBranch: boolean,
-  ) {}
+  ) {
+    this.oursAtStart = this.ours;
+  }
 
   static async read(run: RunContext): Promise<BranchTips> {
     const { git, spec } = run;

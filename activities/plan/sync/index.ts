@@ -14,6 +14,7 @@ import { fingerprint } from '../fingerprint.ts';
 import { BranchTips } from './branch-tips.ts';
 import { type BranchRelation, catchUp } from './catch-up.ts';
 import { deliver } from './deliver.ts';
+import { droppedLandings } from './dropped-landings.ts';
 import { commitPlanEdits } from './plan-edits.ts';
 import { rebaseOntoTheirs } from './rebase.ts';
 
@@ -66,6 +67,7 @@ async function finishSync(
   { shared, rebaseObstacle }: BranchRelation,
   request: SyncRequest,
 ): Promise<SyncResult> {
+  const dropped = await droppedLandings(run, tips.oursAtStart, tips.ours);
   const { head, absorbed, unedited } = await commitPlanEdits(run, tips, shared, request);
   const undelivered = await deliver(run, tips, head, absorbed, rebaseObstacle);
   if (undelivered)
@@ -83,6 +85,7 @@ async function finishSync(
     head,
     undelivered: undelivered === null ? null : { code: 'blocked', detail: undelivered },
     unedited,
+    dropped,
     stillGreen: request.greenAt !== null && !!(await bookkeepingBetween(run, request.greenAt, head)),
     hasProjectCheck: run.spec.projectCheck !== null,
     schedule: scheduleOf(run, plan, request),
