@@ -4,13 +4,14 @@ import {
   asTree,
   findTask,
   listTasks,
+  planName,
   releaseTask,
   skipTask,
   type TaskDetail,
 } from '../../../api/plan/tasks.ts';
 import type { GlobalOptions } from '../../options.ts';
 import { statusMark } from '../../output/status-lines.ts';
-import { labelled, paint, plain, print, printJson } from '../../output/terminal.ts';
+import { labelled, paint, plain, print, printJson, say } from '../../output/terminal.ts';
 
 interface TaskFlags {
   plan?: string;
@@ -38,6 +39,7 @@ export async function list({ cwd, json }: GlobalOptions, { plan }: TaskFlags): P
     const note = notes.length > 0 ? paint('dim', ` (${notes.join('; ')})`) : '';
     return `${'  '.repeat(Math.min(depth, DEEPEST_INDENT))}${statusMark(task.status)} ${paint('bold', task.id)} ${oneLine(task.title, 100)}${note}`;
   });
+  say(`The tasks of ${await planName({ cwd, plan })}:`);
   print(lines.join('\n'));
   return undefined;
 }
@@ -86,7 +88,8 @@ export async function add(
 ): Promise<undefined> {
   const task = await addTask({ cwd, plan }, { title, dependsOn, ...rest });
   if (json) printJson(task);
-  else print(plain(`Added ${task.id} on line ${task.line}: ${task.title}`));
+  else
+    print(plain(`Added ${task.id} on line ${task.line} of ${await planName({ cwd, plan })}: ${task.title}`));
   return undefined;
 }
 
