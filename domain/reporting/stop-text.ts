@@ -30,6 +30,13 @@ export function describeStop(stop: StopReason, context: AdviceContext): StopText
   const { reason, publication } = stop;
   const published = publication && describePublication(publication, advice);
   if (published && stop.code === 'pipeline_done') return { reason, ...published };
+  // A run that only verifies a hand-in has a limit that the user did not set.
+  if (context.verifyOnly && stop.code === 'iteration_limit')
+    return {
+      reason,
+      message: `The hand-in has ended, with ${plural(stop.tasksLeft, 'task')} left.`,
+      next: `Get the next task with \`ralph prompt\`, or run the rest with ${advice.runAll}.`,
+    };
   const { message, next } = explain(stop, advice);
   return { reason, message: published ? `${published.message} ${message}` : message, next };
 }

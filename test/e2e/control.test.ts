@@ -135,3 +135,22 @@ test('`ralph worker` serves runs in the foreground, with its own environment', a
   worker.child.kill('SIGINT');
   expect((await worker.done).code).toBe('SIGINT');
 });
+
+test('status does not say that tasks are left once the last of them is skipped', async () => {
+  const project = sandbox.project(plan('T1', 'T2'));
+  await project.ralph(runAll().with(1, '-n1'));
+  expect((await project.status()).ending.message).toContain('1 task left');
+  await project.ralph(['task', 'skip', 'T2']);
+
+  expect(await project.status()).toMatchObject({ state: 'idle', ending: null });
+});
+
+test('requeueing a task that only waits for a dead letter is refused, and names that task', async () => {
+  const project = sandbox.project(
+    plan('T1', { id: 'T2', dependsOn: ['T1'] }, { id: 'T3', dependsOn: ['T2'] }),
+  );
+  await project.ralph([...runAll('echo no > broken'), '--max-attempts', '1']);
+  const refused = await project.ralph(['requeue', 'T3']);
+
+  expect([refused.code, refused.stderr]).toEqual([3, expect.stringContaining('It waits for T1')]);
+});

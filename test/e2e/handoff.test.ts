@@ -72,6 +72,7 @@ test("prompt and task done land what has changed between them, and leave the use
     lines('mine', 'theirs'),
   ]);
   expect(planStatuses(project)).toEqual({ T1: 'todo', T2: 'done', T3: 'todo' });
+  expect((await project.status()).ending.message).toBe('The hand-in has ended, with 2 tasks left.');
   expect((await project.ralph(['evidence', 'show', 'T2'])).stdout).toContain(
     'only the prepared prompt is proved',
   );

@@ -9,6 +9,7 @@ import type { TaskView } from '../../../domain/reporting/status.ts';
 import { recordOf } from '../../../domain/run/state.ts';
 import { listed, shellQuote } from '../../../domain/text.ts';
 import { pickTask } from '../../../workspace/plan/identity.ts';
+import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRun, readStatus } from '../status/index.ts';
 import { sendCommands, stop } from './control.ts';
@@ -48,6 +49,7 @@ export async function requeue(
       'To redo it, `git revert` its commit, or reopen it in the plan between runs.',
     );
   }
+  if (task?.status === 'todo' && !hint) await requireNotWaiting(checkout, task.id);
   const ids = task ? [task.id] : (await listDeadLetters(checkout)).map(({ taskId }) => taskId);
   if (ids.length > 0)
     await sendCommands(
@@ -56,6 +58,23 @@ export async function requeue(
       ids.map((taskId) => ({ kind: 'requeue', taskId, hint })),
     );
   return ids;
+}
+
+/** Requeueing a task cannot start it while a task that it depends on is set aside. */
+async function requireNotWaiting(checkout: Checkout, taskId: string): Promise<void> {
+  const setAside = new Set((await listDeadLetters(checkout)).map((letter) => letter.taskId));
+  // The plan of a team's run is not in this checkout.
+  if (setAside.size === 0 || remoteViewFile(checkout).read()) return;
+  const { listTasks } = await import('../plan/tasks.ts');
+  const waitsFor = new Map((await listTasks({ cwd: checkout.root })).map((task) => [task.id, task.waitsFor]));
+  const awaited = new Set(waitsFor.get(taskId));
+  for (const id of awaited) for (const other of waitsFor.get(id) ?? []) awaited.add(other);
+  const cause = [...awaited].find((id) => setAside.has(id));
+  if (cause !== undefined)
+    throw new UserError(
+      `${taskId} is not set aside. It waits for ${cause}, which is.`,
+      `Run \`ralph requeue ${shellQuote(cause)}\` or \`ralph task skip ${shellQuote(cause)}\`.`,
+    );
 }
 
 /**

@@ -54,9 +54,11 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
     snapshot.state.stopReason?.reason !== 'interrupted';
   const tasks = (inCheckout && (await editedTasks(checkout, spec, snapshot))) || snapshot.tasks;
   const status = runStatus(spec, snapshot.state, tasks);
-  return status.state === 'done' && !tasks.every(isSettled)
-    ? { ...status, state: 'idle', ending: null }
-    : status;
+  // An edit to the plan can make "the plan is done" untrue, and "tasks are left" too.
+  const isOutdated = tasks.every(isSettled)
+    ? snapshot.state.stopReason?.code === 'iteration_limit'
+    : status.state === 'done';
+  return isOutdated ? { ...status, state: 'idle', ending: null } : status;
 }
 
 /**
