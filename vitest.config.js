@@ -2,12 +2,13 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
 /**
- * End-to-end tests of features outside the core loop. With them, `npm test` would take over ten minutes on
- * two cores.
+ * End-to-end tests of rare faults, and of features outside the core loop. With them, `npm test` would take
+ * over ten minutes on two cores.
  */
 const EXTRAS = [
   'test/e2e/{agent,agent-models,agent-runs,handoff,views,maintenance}.test.ts',
   'test/e2e/{pipeline,spec,plans,evidence,memory,engine,worker}.test.ts',
+  'test/e2e/{task-trouble,dropped-commits}.test.ts',
 ];
 const CORE = [
   'test/*.test.ts',

@@ -29,7 +29,7 @@ test("F8: the user's edits, staged, untracked and ignored files are left as they
   const result = await project.ralph(runAll());
 
   expect(result.code, result.output).toBe(0);
-  expect(result.stdout).toMatch(/Committed .ralph\/tasks.json by itself/);
+  expect(result.stdout).toMatch(/Committed .ralph\/tasks.json separately/);
   expect(project.git('show', '--name-only', '--format=%s', 'HEAD~2')).toBe(
     'Add the plan\n\n.ralph/tasks.json',
   );
