@@ -103,10 +103,10 @@ export class RunContext {
 
   /** The run's project check or, if it has none yet, the one detected in this tree. */
   async projectCheckAt(treeish: string): Promise<string | null> {
-    const { projectCheck, awaitsCheck, project } = this.spec;
+    const { projectCheck, detectsChecks, project } = this.spec;
     return (
       projectCheck ??
-      (awaitsCheck ? detectCheck(await filesAround(this.git, treeish, project), project) : null)
+      (detectsChecks ? detectCheck(await filesAround(this.git, treeish, project), project) : null)
     );
   }
 

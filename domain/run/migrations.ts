@@ -85,6 +85,7 @@ const state = z
   .transform(({ preludes, fruitless, holds, deaths, halt, ending, undelivered, ...rest }) => ({
     ...rest,
     preparationSteps: preludes,
+    reviewEnabled: true,
     attemptsSinceLanding: fruitless,
     backoffs: holds,
     recentDeadLetters: deaths,
@@ -105,12 +106,14 @@ const spec = z
     version: z.literal(1),
     options: z.looseObject({ handedIn: z.object({ earlier: z.looseObject({}).optional() }).optional() }),
   })
-  .transform(({ budget, options: { handedIn, ...options }, ...rest }) => {
+  .transform(({ budget, awaitsCheck, options: { handedIn, ...options }, ...rest }) => {
     const { cwd, plan, verify, branch } = options;
     return {
       ...rest,
       version: 2,
       batchPoints: budget,
+      detectsChecks: awaitsCheck,
+      reviewEnabled: true,
       verifyOnly: handedIn !== undefined,
       options: handedIn ? { ...handedIn.earlier, cwd, plan, verify, branch, job: undefined } : options,
     };

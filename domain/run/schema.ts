@@ -137,6 +137,7 @@ export const runSettingsSchema = z.object({
   /** Null if the provider that builds also reviews. */
   reviewer: provider.nullable(),
   reviewEach: flag,
+  reviewEnabled: flag,
   preparationSteps: z.array(z.enum(PREPARATION_STEPS)),
   /** Whether remedies that change the plan are applied without approval. */
   autonomous: flag,

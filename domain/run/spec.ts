@@ -136,14 +136,20 @@ const currentSpecSchema = z.object({
   /** Null if the provider that builds also reviews. */
   reviewer: providerSchema.nullable(),
   reviewEach: z.boolean(),
+  /** False if the user has turned the reviewer off. */
+  reviewEnabled: z.boolean(),
   builtin: builtinSchema,
   /** Variables that hold keys, in addition to each provider's usual ones. */
   keyVariables: z.array(text),
   /** `tool` is the full path of the sandbox program, or null for no sandbox. */
   sandbox: z.object({ tool: text.nullable(), writable: z.array(text), passEnv: z.array(text) }),
+  /** The configured check, or else the detected command that runs the tests. */
   projectCheck: text.nullable(),
-  /** The project has no check yet. If a task adds one, the run adopts it. */
-  awaitsCheck: z.boolean(),
+  /**
+   * No check is configured. So the format, lint, typecheck and build checks are detected in each tree, and if
+   * a task adds the project's first tests, the run adopts their command.
+   */
+  detectsChecks: z.boolean(),
   gates: z.object({
     tests: z.boolean(),
     /** Patterns, from the project's folder. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { factsSchema } from './facts.ts';
 import { PROOFS, type Proof } from './proof.ts';
 import { reviewSchema } from './review.ts';
 
@@ -26,6 +27,18 @@ export const verdictSchema = z.discriminatedUnion('by', [
   z.object({ by: z.literal('person'), ...verdict }),
 ]);
 export type RecordedVerdict = z.infer<typeof verdictSchema>;
+
+/** What showed that one landed task is done. */
+export const taskProofSchema = z.object({
+  taskId: text,
+  proof: z.enum(Object.keys(PROOFS) as Proof[]),
+  /**
+   * The task's acceptance criteria, or its title if it has none. `evidence` names the check, test, lines or
+   * person that showed the criterion to be met, and is null if nothing did.
+   */
+  criteria: z.array(z.object({ criterion: text, evidence: text.nullable() })),
+});
+export type TaskProof = z.infer<typeof taskProofSchema>;
 
 /** The manifest of an attempt's folder. All hashes are SHA-256, except git's own. */
 export const evidenceSchema = z.object({
@@ -55,6 +68,11 @@ export const evidenceSchema = z.object({
   /** A hash of the changed paths only. */
   pathsHash: text.nullable(),
   verdicts: z.array(verdictSchema),
+  /** Set for landed work. Release 0.1.0 recorded neither of these two. */
+  tasks: z.array(taskProofSchema).optional(),
+  facts: factsSchema.optional(),
+  /** Why the builder did not finish. Absent if it did. */
+  unfinished: text.optional(),
   /** The agent's own statements about its work. They are not verified. */
   claims: z.record(text, text.optional()),
   files: z.record(text, text),

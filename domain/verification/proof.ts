@@ -6,6 +6,8 @@ export const PROOFS = {
   tested: 'tested',
   reviewed: 'reviewed, not tested',
   approved: 'approved by you, not tested',
+  unproved: 'unproved',
+  /** Only the commits of release 0.1.0 have this. */
   documentation: 'documentation only, not tested',
 } as const;
 export type Proof = keyof typeof PROOFS;

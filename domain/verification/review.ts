@@ -14,9 +14,19 @@ const findingSchema = z.object({
   detail: line(1000).optional().catch(undefined),
 });
 
+/** One acceptance criterion, or the task's title if it has none, with the test or the lines that show whether it is met. */
+export const criterionSchema = z.object({
+  taskId: z.string().optional().catch(undefined),
+  criterion: line(1000),
+  met: z.boolean(),
+  evidence: line(1000).catch(''),
+});
+export type Criterion = z.infer<typeof criterionSchema>;
+
 export const reviewSchema = z.object({
   verdict: z.enum(['approve', 'reject']),
   findings: z.array(findingSchema),
+  criteria: z.array(criterionSchema).optional(),
 });
 
 export type Review = z.infer<typeof reviewSchema>;

@@ -9,6 +9,7 @@ export function stateOf({ limits = {}, ...changes } = {}) {
     providers: ['claude'],
     reviewer: null,
     reviewEach: false,
+    reviewEnabled: true,
     preparationSteps: [],
     autonomous: false,
     diagnoses: false,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { ProjectCheck } from '../../domain/verification/project-check.ts';
 
 /** Read access to a project's files, by path relative to the repository root. */
 export interface ProjectFiles {
@@ -132,6 +133,14 @@ export async function detectCheck(files: ProjectFiles, project: string): Promise
   // Without PYTHONPATH, an editable install would make the tests import the user's checkout instead of the
   // worktree.
   return `${has('src') ? 'PYTHONPATH=src ' : ''}python3 -m pytest`;
+}
+
+/** Detects the project's checks other than its tests. */
+export async function detectOtherChecks(files: ProjectFiles, project: string): Promise<ProjectCheck[]> {
+  const { scripts = {} } = (await readPackage(files, project)) ?? {};
+  return (['lint', 'typecheck', 'build'] as const).flatMap((kind) =>
+    scripts[kind] ? { kind, command: `${managerOf(files, project)} run ${kind}` } : [],
+  );
 }
 
 /** Detects the command that builds the project, or returns null. */

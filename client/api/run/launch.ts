@@ -103,6 +103,7 @@ export function firstState(
     // Null when the first provider reviews, so that its fallbacks can review too.
     reviewer: spec.reviewer && spec.reviewer.name !== spec.providers[0].name ? spec.reviewer.name : null,
     reviewEach: spec.reviewEach,
+    reviewEnabled: spec.reviewEnabled,
     preparationSteps: PREPARATION_STEPS.filter((name) =>
       name === 'summary' ? spec.memory.strategy === 'summary' : spec.planFirst,
     ),
