@@ -16,7 +16,13 @@ function optionsFor({ args, settings }: CommandEntry): string[] {
   const given = ['provider', 'model'].flatMap((name) =>
     settings && setting(name) ? `--${name}=${setting(name)}` : [],
   );
-  const options = [...given, ...(settings === 'run' && !args.includes('--iterations=1') ? [iterations] : [])];
+  const landsTasks =
+    settings === 'run' || ['pipeline', 'resume'].includes(args[0] ?? '') || args[1] === 'done';
+  const options = [
+    ...given,
+    ...(landsTasks && setting('noReview') ? ['--no-review'] : []),
+    ...(settings === 'run' && !args.includes('--iterations=1') ? [iterations] : []),
+  ];
   return options.filter((option) => !args.some((own) => own.split('=')[0] === option.split('=')[0]));
 }
 

@@ -102,6 +102,12 @@ export const manifest = {
             { type: name === 'iterations' ? ['string', 'integer'] : 'string', default: '', description },
           ]),
         ),
+        'ralph.noReview': {
+          type: 'boolean',
+          default: false,
+          description:
+            'Passes --no-review when starting or resuming a run, or handing in a task. A task that its own check does not prove then lands as unproved.',
+        },
         'ralph.chat.mode': {
           type: 'string',
           default: 'agent',

@@ -23,7 +23,7 @@ const LONGEST_WAIT_MS = 24 * 3_600_000;
 function closingInstructions(builds: boolean, file: string, marker: string): string {
   return `\n# When you have finished
 
-${builds ? 'Save every file.' : 'Change no file of the project.'} Then, as your very last step, write your final answer into the new file ${file}, and end it with this line:
+${builds ? 'Save every file.' : 'If this chat did the work in question, stop here and ask the user to give this prompt to a new chat. Change no file of the project.'} Then, as your very last step, write your final answer into the new file ${file}, and end it with this line:
 
 ${marker}
 `;

@@ -50,6 +50,12 @@ function action<Shape extends z.ZodRawShape>(
 const NO_RUN = 'No run is open in this checkout.';
 const words = z.string().trim().min(1).max(20_000);
 const taskId = words.describe("The task's id or title");
+const noReview = z
+  .boolean()
+  .optional()
+  .describe(
+    'Turn off the reviewer of tasks, so that a task that its own check does not prove lands as unproved',
+  );
 
 async function runJobToCompletion({ checkout, say }: ActionContext, options: RunOptions): Promise<number> {
   await startRun(options, { say, ready() {} });
@@ -71,12 +77,13 @@ export const ACTIONS = {
         .optional()
         .describe('The maximum number of attempts; by default the whole plan runs'),
       parallel: z.int().min(1).max(MOST_AGENTS).optional().describe('How many agents work at once'),
+      noReview,
     },
-    async (context, { iterations = null, parallel }) => {
+    async (context, { iterations = null, parallel, noReview }) => {
       const { checkout, cwd, say } = context;
       const { plan, ofLastRun } = shownPlan(context);
       const last = checkout.spec.read()?.options;
-      // The new run inherits the last run's check, sandbox and budget.
+      // The new run inherits the last run's check, sandbox, budget and `--no-review`.
       const { verify, sandbox, maxCost, maxTokens, maxTime } = last ?? {};
       const unfinished = last && !last.job && checkout.snapshot.read()?.state.stopReason?.reason !== 'done';
       const asked = {
@@ -89,6 +96,7 @@ export const ACTIONS = {
         maxCost,
         maxTokens,
         maxTime,
+        noReview: noReview ?? last?.noReview,
         ...agentOf(checkout, {}),
         ...(unfinished && ofLastRun && { branch: last.branch }),
       };
@@ -104,9 +112,9 @@ export const ACTIONS = {
   ),
   resume: action(
     'Resumes a run that is paused, waiting, stopped or interrupted.',
-    {},
-    async ({ checkout, say }) => {
-      await resume(checkout, say);
+    { noReview },
+    async ({ checkout, say }, options) => {
+      await resume(checkout, say, options);
       return 'The run has resumed.';
     },
   ),

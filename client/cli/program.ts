@@ -7,7 +7,7 @@ import { addPipelineCommands } from './definitions/pipeline.ts';
 import { addPlanCommands } from './definitions/plan.ts';
 import { addRunOptions } from './definitions/run-options.ts';
 import { addTeamCommands } from './definitions/team.ts';
-import { addBudgetOptions, addParallelOption } from './definitions/values.ts';
+import { addBudgetOptions, addParallelOption, noReviewOption } from './definitions/values.ts';
 import { addViewCommands } from './definitions/views.ts';
 import { handledBy } from './handler.ts';
 import { print } from './output/terminal.ts';
@@ -80,6 +80,7 @@ export function createProgram(): Command {
     .description(
       "resume a run that is paused, waiting, stopped or interrupted, with this shell's environment",
     )
+    .addOption(noReviewOption())
     .action(handledBy(async () => (await steering()).resume));
   addParallelOption(resume);
   addBudgetOptions(resume);

@@ -129,6 +129,11 @@ const gates = z.strictObject({
 });
 
 const review = z.strictObject({
+  enabled: flag
+    .default(true)
+    .describe(
+      "Has a reviewer decide on each task that its own check does not prove. If false, such a task lands as unproved, and `each` has no effect. A pipeline's branch review runs either way.",
+    ),
   provider: providerName.optional().describe('The provider that reviews. Unset: the one that builds.'),
   model: text.optional().describe('The model that reviews.'),
   each: flag.default(false).describe('Reviews every task before it lands.'),

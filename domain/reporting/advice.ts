@@ -4,7 +4,7 @@ import type { RunSpec } from '../run/spec.ts';
 import { shellQuote } from '../text.ts';
 
 export type AdviceContext = Pick<RunSpec, 'workflowId' | 'branch' | 'options'> &
-  Partial<Pick<RunSpec, 'verifyOnly'>>;
+  Partial<Pick<RunSpec, 'verifyOnly' | 'reviewer' | 'providers'>>;
 
 /** For text that is not shown as advice to the run's owner, such as a label in Temporal's UI or a worker's log. */
 export const ANY_LOCAL_RUN: AdviceContext = { workflowId: '', branch: '', options: { cwd: '' } };

@@ -38,7 +38,24 @@ export function describeStop(stop: StopReason, context: AdviceContext): StopText
       next: `Get the next task with \`ralph prompt\`, or run the rest with ${advice.runAll}.`,
     };
   const { message, next } = explain(stop, advice);
-  return { reason, message: published ? `${published.message} ${message}` : message, next };
+  return {
+    reason,
+    message: published ? `${published.message} ${message}` : message,
+    next: stop.noVerdict && !context.verifyOnly ? `${next} ${adviseOnNoVerdict(stop, context)}` : next,
+  };
+}
+
+/** An agent command that was written only to build never gives a verdict, so no task could land. */
+function adviseOnNoVerdict({ code }: StopReason, { reviewer, providers }: AdviceContext): string {
+  const cause =
+    (reviewer ?? providers?.[0])?.name === 'command'
+      ? 'The agent command gave no verdict as the reviewer, which it must do when RALPH_ROLE is review (see `ralph help providers`).'
+      : 'The reviewer gave no verdict.';
+  const step =
+    code === 'iteration_limit'
+      ? 'add --no-review'
+      : 'run `ralph resume --no-review` and `ralph requeue --all`';
+  return `${cause} To land tasks without a review, as unproved, ${step}.`;
 }
 
 /** Only the message, which is the same for every kind of run. */

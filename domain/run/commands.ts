@@ -12,7 +12,7 @@ import { activeOn, isClosed, type RunState, recordOf, withCancelRequested, withR
 
 /** Everything that a person can ask of a run. Each command is a Temporal Update named by its `kind`. */
 export type Command =
-  | { kind: 'pause' | 'resume' | 'stop' | 'wake' | 'proceed' }
+  | { kind: 'pause' | 'resume' | 'stop' | 'wake' | 'proceed' | 'disable_review' }
   | { kind: 'skip' | 'approve' | 'diagnose' | 'recover' | 'release'; taskId: string }
   | { kind: 'requeue'; taskId: string; hint?: string }
   /** `commit` is the candidate. `alreadyCommitted`: the work is on the branch, so the candidate is empty. */
@@ -50,6 +50,7 @@ export const COMMANDS: Record<Command['kind'], string> = {
   release: "Stop a task's agent and keep the run going.",
   submit: 'Verify and land a candidate that was made outside the run.',
   limit: "Change the run's limits.",
+  disable_review: 'Turn off the reviewer of tasks, from the next verification on.',
 };
 
 /** These commands are also signals. Anyone who can reach the server may send one, with at most a task id. */
@@ -117,6 +118,8 @@ export function applyCommand(state: RunState, command: Command): RunState {
       return { ...state, stopping: true, stopReason: null };
     case 'proceed':
       return withPipeline({ ...state, stopReason: null }, { approved: state.pipeline?.phase ?? null });
+    case 'disable_review':
+      return { ...state, reviewEnabled: false, reviewEach: false };
     case 'wake':
       return woken(state);
     case 'limit': {

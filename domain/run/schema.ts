@@ -45,6 +45,8 @@ function stop<const Code extends string, Shape extends z.ZodRawShape>(codes: Cod
     reason: keyOf(STOP_CATEGORIES),
     /** What a pipeline published before it stopped. */
     publication: publicationSchema.optional(),
+    /** The last attempt at a task that is left failed because its reviewer gave no verdict. */
+    noVerdict: flag.optional(),
     ...shape,
   });
 }
@@ -128,7 +130,7 @@ export const providerBackoffSchema = z.object({
   reason: text,
 });
 
-/** The part of the state that is fixed for the whole run. */
+/** The part of the state that comes from the run's settings. */
 export const runSettingsSchema = z.object({
   runId: text,
   startedAt: count,

@@ -63,6 +63,7 @@ export const runOptionsSchema = z.object({
   fallback: z.array(text).optional(),
   autonomous: z.boolean().optional(),
   reviewEach: z.boolean().optional(),
+  noReview: z.boolean().optional(),
   planFirst: z.boolean().optional(),
   job: jobSchema.optional(),
   maxTurns: z.number().optional(),

@@ -1,5 +1,5 @@
 import type { ProviderName } from '../agent/provider.ts';
-import { isMarkedBlocked, mustRunAlone, type TaskRecord } from '../attempt/task-record.ts';
+import { isMarkedBlocked, lastFailure, mustRunAlone, type TaskRecord } from '../attempt/task-record.ts';
 import { personActionFor } from '../recovery/dead-letter.ts';
 import { type Budget, budgetStop, deadlineOf, shareOf } from '../run/budget.ts';
 import { activeOn, freeSlot, type RunState, recordOf } from '../run/state.ts';
@@ -79,9 +79,11 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   const toDiagnose = overspent ? undefined : dueForDiagnosis(state, attemptsLeft > 0);
   if (!toDiagnose) {
     const obstacle = next ? (overspent ?? circuitBreaker(state)) : nothingReady(state, schedule, tasksLeft);
-    if (obstacle) return stop(obstacle);
+    if (obstacle) return stop(withNoVerdict(state, obstacle));
     if (attemptsLeft <= 0)
-      return stop({ code: 'iteration_limit', reason: 'iteration_limit', limit, tasksLeft });
+      return stop(
+        withNoVerdict(state, { code: 'iteration_limit', reason: 'iteration_limit', limit, tasksLeft }),
+      );
     if (state.paused) return WAIT;
   }
 
@@ -122,4 +124,9 @@ function nothingReady(state: RunState, { counts }: ScheduleSnapshot, tasksLeft: 
     waiting: tasksLeft - records.length - blocked,
     action: first && records.length === 1 ? personActionFor(first) : null,
   };
+}
+
+function withNoVerdict({ records, reviewEnabled }: RunState, stopReason: StopReason): StopReason {
+  const noVerdict = reviewEnabled && records.some((record) => lastFailure(record)?.code === 'no_verdict');
+  return noVerdict && stopReason.reason !== 'budget' ? { ...stopReason, noVerdict } : stopReason;
 }

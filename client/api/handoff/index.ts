@@ -31,7 +31,7 @@ import type { Say } from '../run/runtime.ts';
 import { lastRun } from '../status/index.ts';
 import { gatherWork, undoTicks } from './gather-work.ts';
 
-type HandInOptions = PlanChoice & Pick<RunOptions, 'verify'>;
+type HandInOptions = PlanChoice & Pick<RunOptions, 'verify' | 'noReview'>;
 
 /** A run's context before the run exists. It reads the checkout's plan, which may not be committed yet. */
 class PreflightContext extends RunContext {
@@ -58,7 +58,7 @@ async function unfinishedRunBranch(checkout: Checkout, plan: string): Promise<st
 /** Prepares a run that only verifies. It keeps the last run's agent and limits, for a later `ralph resume`. */
 async function preflightVerifyOnly(
   checkout: Checkout,
-  { cwd, plan, verify }: HandInOptions,
+  { cwd, plan, verify, noReview }: HandInOptions,
   say: Say,
 ): Promise<Preflight> {
   const { paths } = (await openCurrentPlan({ cwd, plan })).project;
@@ -67,7 +67,7 @@ async function preflightVerifyOnly(
   const prepare = (): Promise<Preflight> =>
     preflight(
       { ...last, cwd, plan: paths.plan, verify: verify ?? last.verify, branch },
-      { verifyOnly: true },
+      { verifyOnly: true, noReview },
     );
   const ready = await prepare();
   return (await undoTicks(ready, say)) ? prepare() : ready;
@@ -98,7 +98,17 @@ function handoffFor(checkout: Checkout, name: string | undefined): Handoff | und
   const waiting = waitingHandoffs(checkout);
   const id =
     waiting.length > 0 && name !== undefined && pickTask(checkout.snapshot.read()?.tasks ?? [], name).id;
-  return waiting.find(({ taskId, role }) => !id || (taskId === id && role === 'build'));
+  return waiting.find(
+    ({ taskId, role }) => !id || (taskId === id && (role === 'build' || role === 'review')),
+  );
+}
+
+/** The step that continues a run whose `ide` provider waits for a review. */
+export const REVIEW_IN_NEW_CHAT =
+  "Give the reviewer's prompt to a new chat, not the one that did the work. The extension does that; otherwise get the prompt with `ralph prompt --copy`.";
+
+export function awaitsReviewInEditor(checkout: Checkout, taskId: string): boolean {
+  return waitingHandoffs(checkout).some((handoff) => handoff.taskId === taskId && handoff.role === 'review');
 }
 
 function requireIdle(checkout: Checkout): void {
@@ -128,9 +138,15 @@ export async function preparePrompt(
   asked: HandInOptions,
   name: string | undefined,
   say: Say,
-): Promise<{ taskId: string; prompt: string; waiting: boolean }> {
+): Promise<{ taskId: string; prompt: string; waiting: boolean; role: string }> {
   const handoff = handoffFor(checkout, name);
-  if (handoff) return { taskId: handoff.taskId, prompt: readText(handoff.promptFile) ?? '', waiting: true };
+  if (handoff)
+    return {
+      taskId: handoff.taskId,
+      prompt: readText(handoff.promptFile) ?? '',
+      waiting: true,
+      role: handoff.role,
+    };
   requireIdle(checkout);
   const ready = await preflightVerifyOnly(checkout, asked, say);
   const { spec, plan } = ready;
@@ -163,7 +179,7 @@ export async function preparePrompt(
   checkout.home.create();
   replaceFile(preparedPromptFile(checkout, id), text);
   await new CheckoutChanges(checkout, run.plans.trackedPaths).begin(task);
-  return { taskId: id, prompt: text, waiting: false };
+  return { taskId: id, prompt: text, waiting: false, role: 'build' };
 }
 
 export interface HandedIn {
@@ -177,6 +193,8 @@ export interface HandedIn {
   leftOut: string[];
   /** The branch that the work lands on, if that is not the checked-out one. */
   branch: string | undefined;
+  /** No agent can review this hand-in, so work that needs a review waits for a person's approval. */
+  noReviewer: boolean;
 }
 
 /**
@@ -191,6 +209,13 @@ export async function handIn(
 ): Promise<HandedIn> {
   const handoff = handoffFor(checkout, name);
   if (!handoff) requireIdle(checkout);
+  else if (handoff.role === 'review')
+    throw new UserError(`${handoff.taskId} has been handed in, and waits for a review.`, REVIEW_IN_NEW_CHAT);
+  else if (asked.noReview && checkout.snapshot.read()?.state.reviewEnabled)
+    throw new UserError(
+      'The open run verifies this work, and its reviewer is on.',
+      'Run `ralph resume --no-review` first, or leave out --no-review.',
+    );
   const ready = await preflightVerifyOnly(checkout, asked, say);
   const task = await workableTask(asked, ready.plan, name);
   const { git, plans } = new PreflightContext(ready);
@@ -200,7 +225,7 @@ export async function handIn(
   const base = branch ? `refs/heads/${branch}` : 'HEAD';
   const leftOut = await gatherWork(changes, task, { all: !!asked.all, awaited: !!handoff });
   const work = await changes.take(task, base);
-  const handed = { taskId: task.id, files: work.paths, leftOut, branch, ownRun: false };
+  const handed = { taskId: task.id, files: work.paths, leftOut, branch, ownRun: false, noReviewer: false };
   if (handoff) {
     appendFileSync(handoff.answerFile, `\n${handoff.marker}\n`);
     return handed;
@@ -215,5 +240,6 @@ export async function handIn(
   await withLock(startLock(checkout), () =>
     launch(ready, say, { commands: [{ kind: 'submit', taskId: task.id, commit, alreadyCommitted }] }),
   );
-  return { ...handed, ownRun: true };
+  const { reviewEnabled, reviewer } = ready.spec;
+  return { ...handed, ownRun: true, noReviewer: reviewEnabled && (reviewer?.name ?? 'ide') === 'ide' };
 }

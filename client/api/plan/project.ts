@@ -41,9 +41,12 @@ export interface Project extends PlanOnDisk {
 }
 
 function flagsIn(options: RunOptions): Override[] {
-  return FLAGS.flatMap(([key, source, path]) =>
+  const flags = FLAGS.flatMap(([key, source, path]) =>
     options[key] === undefined ? [] : [{ source, path, value: options[key] }],
   );
+  const path = ['review', 'enabled'];
+  if (options.noReview) return [...flags, { source: '--no-review', path, value: false }];
+  return options.reviewEach ? [...flags, { source: '--review-each', path, value: true }] : flags;
 }
 
 /** Finds the project around `options.cwd` and loads its settings, for commands that need no plan. */

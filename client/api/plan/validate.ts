@@ -8,6 +8,7 @@ import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { firstSyntaxError } from '../preflight/commands.ts';
 import { chooseCheck } from '../preflight/index.ts';
+import { describeReviewNeeds } from '../preflight/review.ts';
 import { openProject, type Project } from './project.ts';
 
 /** The result of `ralph validate`: how ralph reads a plan, and the plan's problems. */
@@ -18,6 +19,8 @@ export interface Validation {
   /** The file that statuses are written to. */
   statusFile: string;
   projectCheck: string | null;
+  /** How many tasks will need a review, or will land as unproved, in words. */
+  review: string;
   tasks: Task[];
   /** The ids of the open tasks, in the order in which they would run. */
   order: string[];
@@ -47,6 +50,7 @@ export async function validatePlan(options: RunOptions): Promise<Validation> {
       ? join(dirname(project.name), relative(dirname(paths.plan), paths.progress))
       : project.name,
     projectCheck,
+    review: describeReviewNeeds(plan, project.settings.review),
     tasks: plan.tasks,
     order: valid ? plannedOrder(plan.graph).map(({ id }) => id) : [],
     problems,

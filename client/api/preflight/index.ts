@@ -30,6 +30,7 @@ import {
   requireRepository,
   uncommittedFiles,
 } from './repository.ts';
+import { defaultHandInReviewer } from './review.ts';
 import { chooseSandbox } from './sandbox.ts';
 import { readTemplate } from './templates.ts';
 
@@ -52,16 +53,20 @@ export interface Preflight {
 }
 
 /** The options of a run that only verifies one submitted candidate. No chat answers its `ide` provider. */
-function verifyOnlyOptions({ cwd, plan, verify, branch }: RunOptions): RunOptions {
-  return { cwd, plan, verify, branch, provider: 'ide', fallback: [], parallel: 1, iterations: 1 };
+function verifyOnlyOptions({ cwd, plan, verify, branch }: RunOptions, noReview: boolean): RunOptions {
+  return { cwd, plan, verify, branch, noReview, provider: 'ide', fallback: [], parallel: 1, iterations: 1 };
 }
 
 /**
  * Decides everything about a run, and refuses what cannot work, before anything is changed or spent. With
  * `verifyOnly` the run starts no builder, and keeps `asked` only so that `ralph resume` can continue with it.
+ * `noReview` applies to that run alone.
  */
-export async function preflight(asked: RunOptions, { verifyOnly = false } = {}): Promise<Preflight> {
-  const options = verifyOnly ? verifyOnlyOptions(asked) : asked;
+export async function preflight(
+  asked: RunOptions,
+  { verifyOnly = false, noReview = false } = {},
+): Promise<Preflight> {
+  const options = verifyOnly ? verifyOnlyOptions(asked, noReview) : asked;
   const { job } = options;
   const checkout = Checkout.around(new Home(), options.cwd, job && job.kind !== 'pipeline');
   const unplanned = job && options.plan === undefined;
@@ -69,7 +74,7 @@ export async function preflight(asked: RunOptions, { verifyOnly = false } = {}):
     ? openUnplanned(options, slug(options.branch?.replace(/^ralph\//, '') ?? job.kind, 60))
     : openProject(options));
   const { settings } = project;
-  const { defaults, timeouts, hooks, notify, memory, pipeline, github } = settings;
+  const { defaults, timeouts, hooks, notify, memory, pipeline, github, review } = settings;
   const plan = unplanned ? project.plan : requireValid(project.plan, project.name);
 
   const git = new Git(checkout.root);
@@ -96,7 +101,13 @@ export async function preflight(asked: RunOptions, { verifyOnly = false } = {}):
     tokens: defaults.max_tokens ?? null,
     timeMs: defaults.max_time === undefined ? null : durationMs(defaults.max_time),
   };
-  const reviewer = await chooseReviewer(project, baseFiles, providers[0]);
+  // A pipeline reviews its branch even if the reviewer of tasks is off.
+  const reviewer =
+    !review.enabled && !job
+      ? null
+      : verifyOnly && review.provider === undefined
+        ? await defaultHandInReviewer(asked, baseFiles)
+        : await chooseReviewer(project, baseFiles, providers[0]);
   const crews = verifyOnly ? {} : await chooseCrews(project, baseFiles, providers[0]);
   const inEditor = providersOf({ providers, reviewer, crews }).some(({ name }) => name === 'ide');
   if (inEditor && defaults.parallel > 1)
@@ -149,8 +160,8 @@ export async function preflight(asked: RunOptions, { verifyOnly = false } = {}):
     ...branches,
     providers,
     reviewer,
-    reviewEach: settings.review.each,
-    reviewEnabled: true,
+    reviewEach: review.enabled && review.each,
+    reviewEnabled: review.enabled,
     builtin: builtinOf(project),
     keyVariables: keyVariablesOf(settings, providersOf({ providers, reviewer, crews })),
     sandbox,
@@ -229,14 +240,6 @@ async function checkCommands(
   setup: string[],
 ): Promise<string[]> {
   const open = plan.tasks.filter((task) => task.status === 'todo');
-  const unchecked = open.filter((task) => task.verify === null && !plan.graph.parts.has(task.id));
-  const unproved =
-    projectCheck === null && unchecked.length > 0
-      ? `No check was found for ${listed(
-          unchecked.map((task) => task.id),
-          4,
-        )}, so a reviewer decides. Tests prove more: --verify "npm test".`
-      : [];
   const own = new Map(
     open.flatMap((task) =>
       task.verify ? [[task.verify, `${name}:${task.line}: the check of ${task.id}`] as const] : [],
@@ -254,7 +257,7 @@ async function checkCommands(
     .map(async ([program, source]) =>
       (await shellKnows(program)) ? [] : `${source} runs ${program}, which is not on PATH.`,
     );
-  return [unproved, ...(await Promise.all(warnings))].flat();
+  return (await Promise.all(warnings)).flat();
 }
 
 /** Files that instruct agents or choose the checks of later runs. A user's pattern that begins with `!` overrides these. */

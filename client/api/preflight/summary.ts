@@ -1,10 +1,11 @@
 import { billingOf, withheldFrom } from '../../../activities/agents/credentials.ts';
 import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
 import { describeBudget } from '../../../domain/reporting/stop-text.ts';
-import type { ProviderSpec } from '../../../domain/run/spec.ts';
+import type { ProviderSpec, RunSpec } from '../../../domain/run/spec.ts';
 import { formatDuration, oneLine, plural } from '../../../domain/text.ts';
 import { readGuidance } from '../../../workspace/store/guidance.ts';
 import type { Preflight } from './index.ts';
+import { describeReviewNeeds } from './review.ts';
 
 /** A label and its value. Views leave out a row whose value is empty. */
 export type SummaryRow = readonly [label: string, value: string | null | undefined | false];
@@ -22,6 +23,11 @@ export function describeProvider(spec: ProviderSpec): string {
     bypassPermissions && 'permissions bypassed',
   ];
   return parts.filter(Boolean).join(', ');
+}
+
+export function describeReviewer({ reviewer, providers: [builder] }: RunSpec): string {
+  if ((reviewer ?? builder).name === 'ide') return 'a new chat in your editor';
+  return reviewer ? describeProvider(reviewer) : 'the same agent, in a new session';
 }
 
 /** The settings that a run will use, as rows to show before it starts. */
@@ -70,11 +76,8 @@ export function preflightRows({
         .filter(Boolean)
         .join('; '),
     ],
-    [
-      'Reviewer',
-      (spec.reviewer || spec.reviewEach) &&
-        `${describeProvider(spec.reviewer ?? provider)}${spec.reviewEach ? '; for every task' : ''}`,
-    ],
+    ['Review', describeReviewNeeds(plan, { enabled: spec.reviewEnabled, each: spec.reviewEach })],
+    ['Reviewer', spec.reviewEnabled && describeReviewer(spec)],
     [
       'Gates',
       [

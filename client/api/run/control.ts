@@ -1,6 +1,6 @@
 import { UserError } from '../../../domain/errors.ts';
 import type { Command } from '../../../domain/run/commands.ts';
-import type { RunSpec } from '../../../domain/run/spec.ts';
+import type { RunOptions, RunSpec } from '../../../domain/run/spec.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { isServed, startLock } from '../../../worker/supervisor/records.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
@@ -64,13 +64,33 @@ export async function stop(
   return result ?? 'no_run';
 }
 
-/** Continues the run with this shell's environment, and with any new limits. */
-export async function resume(checkout: Checkout, say: Say, limits: LimitOptions = {}): Promise<void> {
+export type ResumeOptions = LimitOptions & Pick<RunOptions, 'noReview'>;
+
+/** Continues the run with this shell's environment, and with any new options. */
+export async function resume(
+  checkout: Checkout,
+  say: Say,
+  { noReview, ...limits }: ResumeOptions = {},
+): Promise<void> {
   const { changeLimits } = await import('./limits.ts');
   await sendCommands(checkout, say, [
     { kind: 'limit', ...(await changeLimits(checkout, limits)) },
+    ...(noReview ? [disableReview(checkout)] : []),
     { kind: 'resume' },
   ]);
+}
+
+/** Saves `--no-review` in the run's options, so that it still applies after a later resume. Returns its command. */
+function disableReview(checkout: Checkout): Command {
+  const spec = checkout.spec.read();
+  if (spec)
+    checkout.spec.write({
+      ...spec,
+      reviewEnabled: false,
+      reviewEach: false,
+      options: { ...spec.options, noReview: true, reviewEach: undefined },
+    });
+  return { kind: 'disable_review' };
 }
 
 /**

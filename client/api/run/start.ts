@@ -81,6 +81,7 @@ function mergeOptions(before: RunOptions, now: RunOptions): RunOptions {
   return {
     ...kept,
     ...(otherAgent && { provider: undefined, agentCommand: undefined, model: undefined }),
+    ...((now.noReview || now.reviewEach) && { noReview: undefined, reviewEach: undefined }),
     ...now,
   };
 }

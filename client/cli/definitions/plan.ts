@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { handledBy } from '../handler.ts';
 import { addScaffoldOptions } from './pipeline.ts';
 import { addAgentOptions } from './run-options.ts';
+import { noReviewOption } from './values.ts';
 
 const plans = () => import('../commands/plan/files.ts');
 const tasks = () => import('../commands/plan/task.ts');
@@ -52,6 +53,7 @@ export function addPlanCommands(program: Command): void {
       'hand in every uncommitted change, not only staged changes or those made since `ralph prompt`',
     )
     .option('--verify <command>', 'the project check')
+    .addOption(noReviewOption())
     .action(handledBy(async () => (await handoff()).done));
   program
     .command('prompt')

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { PROVIDER_NAMES } from '../../api/format/index.ts';
-import { addBudgetOptions, addParallelOption, deepseekOption, positive } from './values.ts';
+import { addBudgetOptions, addParallelOption, deepseekOption, noReviewOption, positive } from './values.ts';
 
 /** The options that `ralph run` and `ralph pipeline start` share. */
 export function addRunOptions(command: Command): void {
@@ -47,6 +47,7 @@ export function addRunSettingOptions(command: Command): void {
     .option('--greedy', 'the same as --budget 12')
     .option('--plan-first', "have a read-only agent work out an approach before each task's first attempt")
     .option('--review-each', 'have a reviewer approve every task before it lands')
+    .addOption(noReviewOption())
     .option('--autonomous', 'make and change plans without waiting for `ralph approve`')
     .option('--branch <name>', 'land the work on this branch and leave the checkout alone');
   addParallelOption(command);

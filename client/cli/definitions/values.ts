@@ -43,3 +43,13 @@ export function addParallelOption(command: Command): void {
 
 export const deepseekOption = (): Option =>
   new Option('--deepseek', 'the same as --provider deepseek').implies({ provider: 'deepseek' });
+
+/** Sets `noReview`. Commander would treat it as the opposite of `ralph run --review`, which reviews the branch. */
+export function noReviewOption(): Option {
+  const option = new Option(
+    '--no-review',
+    'turn off the reviewer of tasks; a task that its own check does not prove lands as unproved',
+  ).conflicts('reviewEach');
+  option.negate = false;
+  return option;
+}

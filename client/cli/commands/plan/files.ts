@@ -20,6 +20,7 @@ function validationLines({
   valid,
   statusFile,
   projectCheck,
+  review,
   tasks,
   order,
   problems,
@@ -38,7 +39,6 @@ function validationLines({
   ].filter(Boolean);
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const running = new Set(order);
-  const unproved = !projectCheck && tasks.some((task) => running.has(task.id) && !task.verify);
   const steps = order.flatMap((id, index) => {
     const { title = '', verify = null, dependsOn = [] } = byId.get(id) ?? {};
     const after = dependsOn.length > 0 ? paint('dim', ` (after ${oneLine(dependsOn.join(', '), 80)})`) : '';
@@ -63,11 +63,8 @@ function validationLines({
     ...labelled([
       ['Plan', `${plan} (${format}): ${plural(total, 'task')}, ${counts.join(', ')}`],
       ['Statuses', statusFile !== plan && `in ${statusFile}`],
-      [
-        'Check',
-        projectCheck ??
-          `no project check${unproved ? '; a reviewer will decide on tasks that have none of their own' : ''}`,
-      ],
+      ['Check', projectCheck ?? 'no project check'],
+      ['Review', order.length > 0 && review],
     ]),
     ...(steps.length > 0 ? ['\nWill run, in this order:', ...steps] : []),
     ...(others.length > 0 ? ['\nWill not run:', ...others] : []),

@@ -2,7 +2,13 @@ import { EXIT, messageOf, UserError } from '../../../api/errors.ts';
 import { isApprovable } from '../../../api/format/details.ts';
 import { eventLines } from '../../../api/format/events.ts';
 import { listed, oneLine, shellQuote } from '../../../api/format/index.ts';
-import { type HandedIn, handIn, preparePrompt } from '../../../api/handoff/index.ts';
+import {
+  awaitsReviewInEditor,
+  type HandedIn,
+  handIn,
+  preparePrompt,
+  REVIEW_IN_NEW_CHAT,
+} from '../../../api/handoff/index.ts';
 import { stop } from '../../../api/run/control.ts';
 import { watchRun } from '../../../api/status/watch.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
@@ -19,7 +25,7 @@ export async function prompt(
   { copy, ...flags }: HandInFlags & { copy?: boolean },
 ): Promise<undefined> {
   const prepared = await preparePrompt(checkoutOf(globals), { cwd: globals.cwd, ...flags }, name, say);
-  const { taskId, prompt, waiting } = prepared;
+  const { taskId, prompt, waiting, role } = prepared;
   if (copy)
     await (await import('clipboardy')).default.write(prompt).catch((error) => {
       throw new UserError(
@@ -29,9 +35,12 @@ export async function prompt(
     });
   if (globals.json) return void printJson(prepared);
   if (!copy) print(plain(prompt));
-  const next = waiting
-    ? 'The run waits for its answer.'
-    : `What changes in this checkout from now on is its work; then run \`ralph task done ${shellQuote(taskId)}\`.`;
+  const next =
+    role === 'review'
+      ? "It is a reviewer's prompt, so give it to a new chat, not the one that did the work."
+      : waiting
+        ? 'The run waits for its answer.'
+        : `What changes in this checkout from now on is its work; then run \`ralph task done ${shellQuote(taskId)}\`.`;
   say(`${copy ? 'Copied' : 'That is'} the prompt for ${taskId}. ${next}`);
   return undefined;
 }
@@ -48,12 +57,12 @@ function filesLines({ taskId, files, leftOut }: HandedIn): string[] {
 export async function done(
   globals: GlobalOptions,
   name: string,
-  flags: HandInFlags & { all?: boolean },
+  flags: HandInFlags & { all?: boolean; noReview?: boolean },
 ): Promise<number> {
   const checkout = checkoutOf(globals);
   const since = new Date().toISOString();
   const handed = await handIn(checkout, { cwd: globals.cwd, ...flags }, name, say);
-  const { taskId, ownRun, overlap, files, leftOut, branch } = handed;
+  const { taskId, ownRun, overlap, files, leftOut, branch, noReviewer } = handed;
   if (overlap) {
     const message = `${taskId} is not done: ${overlap}.`;
     if (globals.json) printJson({ id: taskId, done: false, files, leftOut, message });
@@ -74,16 +83,35 @@ export async function done(
     landed ||=
       task?.status === 'done' ||
       fresh.some((event) => event.event === 'iteration_done' && event.landed.includes(taskId));
+    // The chat that ran this command must not review its own work, so waiting here could last for a day.
+    if (!ending && !judged && awaitsReviewInEditor(checkout, taskId)) {
+      const message = `${taskId} has passed its checks, and waits for a review. ${REVIEW_IN_NEW_CHAT}`;
+      if (globals.json) printJson({ ...task, done: false, files, leftOut, message });
+      else print(plain(message));
+      return EXIT.workLeft;
+    }
     if (!ending && (ownRun || !judged)) continue;
 
     if (ownRun) await stop(checkout, say, false);
     const id = shellQuote(taskId);
-    const again = isApprovable(state, taskId)
-      ? `Look at the work; \`ralph approve ${id}\` lands it.`
-      : `Fix that, then run \`ralph task done ${id}\` again.`;
+    const handInAgain = `run \`ralph task done ${id}\` again`;
+    const approve = `\`ralph approve ${id}\``;
+    const again =
+      ending?.reason === 'provider'
+        ? `Fix the reviewer's agent or set another under [review], then ${handInAgain}. With --no-review the work lands as unproved.`
+        : !isApprovable(state, taskId)
+          ? `Fix that, then ${handInAgain}.`
+          : noReviewer
+            ? `A person can look at the work and land it with ${approve}. Or set a provider under [review] and ${handInAgain}; with --no-review the work lands as unproved.`
+            : `Fix that and ${handInAgain}. Or a person can look at the work and land it with ${approve}.`;
     const apart = branch && `It is on the run's branch ${branch}; your files stay as they are.`;
     const message = landed
-      ? [`${taskId} is done.`, status.undelivered ?? apart].filter(Boolean).join(' ')
+      ? [
+          `${taskId} is done${task?.proof === 'unproved' ? ', but unproved' : ''}.`,
+          status.undelivered ?? apart,
+        ]
+          .filter(Boolean)
+          .join(' ')
       : `${taskId} is not done: ${(judged && task?.reason) || ending?.message.replace(/\.$/, '') || 'it was refused'}. ${again}`;
     if (globals.json) printJson({ ...task, done: landed, files, leftOut, message });
     else print(plain(message));

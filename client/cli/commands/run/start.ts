@@ -5,6 +5,7 @@ import { oneLine } from '../../../api/format/index.ts';
 import { agentOf, branchJob } from '../../../api/pipeline/single-phase.ts';
 import type { RunSubject } from '../../../api/pipeline/start.ts';
 import { planDryRun } from '../../../api/preflight/dry-run.ts';
+import { describeReviewNeeds } from '../../../api/preflight/review.ts';
 import { preflightRows } from '../../../api/preflight/summary.ts';
 import { stop } from '../../../api/run/control.ts';
 import { startRun } from '../../../api/run/start.ts';
@@ -137,6 +138,7 @@ async function showDryRun({ json }: GlobalOptions, options: RunOptions): Promise
       model: provider.model,
       branch,
       projectCheck,
+      review: describeReviewNeeds(ready.plan, { enabled: spec.reviewEnabled, each: spec.reviewEach }),
       setup,
       limits,
       tasks,

@@ -1,6 +1,5 @@
 import { updateGuidance } from '../../../api/guidance.ts';
 import * as control from '../../../api/run/control.ts';
-import type { LimitOptions } from '../../../api/run/limits.ts';
 import { readStatus } from '../../../api/status/index.ts';
 import type { Status } from '../../../api/types.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
@@ -33,8 +32,8 @@ export async function pause(globals: GlobalOptions): Promise<undefined> {
   return report(globals, open ? 'Paused: no new attempt will start. Continue with `ralph resume`.' : NO_RUN);
 }
 
-export async function resume(globals: GlobalOptions, limits: LimitOptions): Promise<undefined> {
-  await control.resume(checkoutOf(globals), say, limits);
+export async function resume(globals: GlobalOptions, options: control.ResumeOptions): Promise<undefined> {
+  await control.resume(checkoutOf(globals), say, options);
   return reportWork(globals, 'The run carries on.');
 }
 

@@ -52,12 +52,18 @@ export function Button({ action, input = {}, primary, children }: ActionProps) {
 export interface FormField {
   name: string;
   label: string;
-  kind?: 'long' | 'number' | 'list';
+  kind?: 'long' | 'number' | 'list' | 'checkbox';
   required?: boolean;
 }
 
 const read = ({ kind }: FormField, text: string): unknown =>
-  kind === 'number' ? Number(text) : kind === 'list' ? text.split(/\s*,\s*/) : text;
+  kind === 'checkbox'
+    ? true
+    : kind === 'number'
+      ? Number(text)
+      : kind === 'list'
+        ? text.split(/\s*,\s*/)
+        : text;
 
 /** A button that opens a form, and performs the action with the form's values. */
 export function FormButton({
@@ -77,7 +83,7 @@ export function FormButton({
     event.preventDefault();
     const form = event.currentTarget as HTMLFormElement;
     const values = fields.flatMap((field) => {
-      const text = String(new FormData(form).get(field.name)).trim();
+      const text = String(new FormData(form).get(field.name) ?? '').trim();
       return text ? [[field.name, read(field, text)]] : [];
     });
     setError(undefined);
@@ -100,6 +106,8 @@ export function FormButton({
                 <textarea id={id + name} name={name} rows={4} required={required} />
               ) : kind === 'number' ? (
                 <input id={id + name} name={name} type="number" min={1} />
+              ) : kind === 'checkbox' ? (
+                <input id={id + name} name={name} type="checkbox" />
               ) : (
                 <input id={id + name} name={name} required={required} />
               )}

@@ -24,6 +24,7 @@ export function RunControls({ status: { state, ending, pipeline, tasks } }: { st
               label: 'Maximum attempts (leave empty to run the whole plan)',
               kind: 'number',
             },
+            { name: 'noReview', label: 'No reviewer: land tasks as unproved', kind: 'checkbox' },
           ]}
         >
           Start…
