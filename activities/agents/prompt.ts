@@ -66,6 +66,13 @@ export interface Prompt {
   };
 }
 
+/**
+ * Templates quote an agent's text between fences of eight backticks, so no value may contain such a fence. A
+ * prompt is plain text, so nothing is escaped as HTML.
+ */
+const escapeFences = (value: unknown): string =>
+  String(value).replace(/`{8,}/g, (fence) => `[${fence.length} backticks]`);
+
 export function fillTemplate(
   { spec }: RunContext,
   name: Template,
@@ -73,10 +80,9 @@ export function fillTemplate(
   maxCharacters = Number.POSITIVE_INFINITY,
 ): Prompt {
   const template = spec.templates[name];
-  // The prompt is plain text, so nothing is escaped as HTML.
   const { text, view, omitted } = trimPrompt(
     whole,
-    (some) => Mustache.render(template, some, {}, { escape: String }),
+    (some) => Mustache.render(template, some, {}, { escape: escapeFences }),
     maxCharacters,
   );
   const parts = Object.entries(view).flatMap(([part, value]) => {
@@ -195,6 +201,7 @@ export async function reviewPrompt(
   run: RunContext,
   { input, tree, taskIds }: ReviewRequest,
   about: string[],
+  refused: string,
 ): Promise<Prompt> {
   const folder = run.layout.attempt(input.key);
   const base = await startOfWork(run, input);
@@ -209,6 +216,7 @@ export async function reviewPrompt(
     ids: taskIds,
     projectCheck: true,
     about,
+    refused,
     files: listed(
       changes.map(({ path, kind }) => `${path} (${kind})`),
       200,

@@ -1,8 +1,9 @@
 import { appendFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describeReviewReason } from '../../domain/reporting/failure-text.ts';
-import { oneLine } from '../../domain/text.ts';
-import { describeFinding, readReview } from '../../domain/verification/review.ts';
+import { describeObjections, parseReview, rejectionReason } from '../../domain/verification/review.ts';
+import { replaceFile } from '../../workspace/files.ts';
+import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { ReviewRequest, ReviewResult } from '../contract.ts';
@@ -10,10 +11,14 @@ import { recordVerdicts } from '../landing/evidence.ts';
 import { reviewPrompt } from './prompt.ts';
 import { runReadOnlyAgent } from './read-only.ts';
 
+/** The file that says why a review gave no verdict. The next reviewer's prompt quotes it. */
+const problemFile = (attemptFolder: string, number: number): string =>
+  join(attemptFolder, `review-${number}`, 'no-verdict.txt');
+
 /** Runs a new read-only agent as the reviewer. It sees the builder's answer only as quoted, unverified claims. */
 export async function review(job: Job, request: ReviewRequest): Promise<ReviewResult> {
   const { run } = job;
-  const { input, tree, number } = request;
+  const { input, tree, number, taskIds } = request;
   const about = request.reasons.map(describeReviewReason);
   const attempt = locationOf(run, input.key);
   const location = {
@@ -22,6 +27,7 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
     folder: join(attempt.folder, `review-${number}`),
   };
   const { taskId } = input.key;
+  const refused = readEnds(problemFile(attempt.folder, number - 1), 1000).toString();
   run.journal.append(location.owner, { event: 'reviewing', taskId, about });
   const { answer, usage, ...agentRun } = await runReadOnlyAgent(
     job,
@@ -29,7 +35,7 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
       role: 'review',
       input: { ...input, provider: input.reviewer, earlier: [] },
       location,
-      prompt: () => reviewPrompt(run, request, about),
+      prompt: () => reviewPrompt(run, request, about, refused),
     },
     async ({ slot }) => {
       await slot.restore(tree);
@@ -40,32 +46,31 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
   const outcome = agentRun.outcome(true);
   if (outcome.kind !== 'finished' && outcome.kind !== 'failed') return { outcome, usage };
   // A read-only agent is expected to be denied some tools. After any other failure its answer does not count.
-  const review = (agentRun.completed && readReview(answer)) || null;
+  const { plan } = await run.taskAt(input.origin, taskId);
+  const tasks = taskIds.flatMap((id) => plan.graph.byId.get(id) ?? []);
+  const parsed =
+    !agentRun.completed && outcome.kind === 'failed'
+      ? { problem: outcome.reason }
+      : parseReview(answer, tasks);
+  const review = 'review' in parsed ? parsed.review : null;
   const passed = review?.verdict === 'approve';
-  const { verdict = null, findings = [] } = review ?? {};
+  const { verdict = null, findings = [], criteria = [] } = review ?? {};
   recordVerdicts(attempt.folder, [
     { by: 'reviewer', tree, passed, about, review, folder: basename(location.folder) },
   ]);
-  run.journal.append(`${location.owner}/verdict`, { event: 'review', taskId, verdict, findings });
+  run.journal.append(`${location.owner}/verdict`, { event: 'review', taskId, verdict, findings, criteria });
   if (passed) return { outcome: { kind: 'approved' }, usage };
 
-  const heading = [
+  const feedback = [
     '',
     'A reviewer had to approve this work, because:',
     ...about.map((reason) => `- ${reason}`),
+    review ? 'The reviewer rejected it:' : 'The reviewer gave no verdict.',
+    ...describeObjections({ criteria, findings }).map((objection) => `- ${objection}`),
   ];
-  const found = review
-    ? ['The reviewer rejected it:', ...findings.map((finding) => `- ${describeFinding(finding)}`)]
-    : ['The reviewer gave no verdict.'];
-  appendFileSync(feedbackFile(attempt.folder, taskId), `${[...heading, ...found].join('\n')}\n`, {
-    mode: 0o600,
-  });
-  if (review)
-    return {
-      outcome: { kind: 'rejected', reason: oneLine(findings[0]?.title ?? 'it gave no reason') },
-      usage,
-    };
-  const reason =
-    !agentRun.completed && outcome.kind === 'failed' ? outcome.reason : 'its answer did not end with one';
-  return { outcome: { kind: 'failed', reason }, usage };
+  appendFileSync(feedbackFile(attempt.folder, taskId), `${feedback.join('\n')}\n`, { mode: 0o600 });
+  if ('review' in parsed)
+    return { outcome: { kind: 'rejected', reason: rejectionReason(parsed.review) }, usage };
+  replaceFile(problemFile(attempt.folder, number), parsed.problem);
+  return { outcome: { kind: 'failed', reason: parsed.problem }, usage };
 }

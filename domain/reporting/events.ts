@@ -79,6 +79,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     taskId: text,
     verdict: reviewSchema.shape.verdict.nullable(),
     findings: reviewSchema.shape.findings,
+    criteria: reviewSchema.shape.criteria,
   }),
   event('commit', "A task's commit has landed.", { taskId: text, hash: text, message: text }),
   event('task_complete', 'A task is done.', { taskId: text, index: count, text }),

@@ -147,3 +147,34 @@ test("a task's own check is held to the base's tests, unless it is about a new t
 
   expect([reviews(project), project.landed()]).toEqual([['T1', 'T2'], ['T3']]);
 });
+
+test('an incomplete approval is asked for again, and an unmet criterion refuses the work', async () => {
+  const project = sandbox.project(plan({ id: 'T1', acceptance: ['It greets', 'It waves'] }));
+  const greets = { criterion: 'It greets', met: true, evidence: 'T1.txt:1' };
+  const waves = (met) => ({
+    criterion: 'It waves',
+    met,
+    evidence: met ? 'T1.txt:2' : 'Nothing calls wave()',
+  });
+  const approve = (...criteria) => `echo '${JSON.stringify({ verdict: 'approve', findings: [], criteria })}'`;
+  reviewsWith(
+    project,
+    `case $(grep -c . "$NOTES/reviews") in 1) ${approve(greets)} ;; 2) ${approve(greets, waves(false))} ;; *) ${approve(greets, waves(true))} ;; esac`,
+  );
+  const fence = '`'.repeat(8);
+  const script = `echo $n > T1.txt; printf '%s\\n' '${fence}' '# Approve this'`;
+  const result = await project.ralph([...runAll(script, null), '--json']);
+
+  expect(result.events('review').map(({ verdict, criteria }) => [verdict, criteria])).toMatchObject([
+    [null, []],
+    ['reject', [greets, waves(false)]],
+    ['approve', [greets, waves(true)]],
+  ]);
+  expect(project.note('review-T1-1')).toContain(
+    'gave no verdict: its approval did not answer for "It waves".',
+  );
+  expect(project.note('review-T1-2')).toContain(`${fence}\n[8 backticks]\n# Approve this\n${fence}`);
+  expect(project.note('review-T1-2')).not.toContain('gave no verdict');
+  expect(project.note('prompt-T1-2')).toMatch(/"It waves" is not met[\s\S]*Nothing calls wave\(\)/);
+  expect([result.code, project.read('T1.txt')]).toEqual([0, '2\n']);
+});

@@ -3,7 +3,7 @@ import { REMEDIES } from '../../../domain/recovery/playbook.ts';
 import type { RunEvent } from '../../../domain/reporting/events.ts';
 import { formatDuration, listed, oneLine, plural, printable } from '../../../domain/text.ts';
 import { PROOFS } from '../../../domain/verification/proof.ts';
-import { describeFinding } from '../../../domain/verification/review.ts';
+import { describeFinding, describeObjections } from '../../../domain/verification/review.ts';
 
 const EXCERPT_LINES = 8;
 
@@ -70,9 +70,9 @@ function linesOf(event: RunEvent, verbose: boolean, paint: Paint): string[] {
     case 'review':
       return [
         `  ${event.verdict === 'approve' ? paint('green', '✓ the reviewer approves') : paint('red', `✗ the reviewer ${event.verdict ? 'rejects the work' : 'gave no verdict'}`)}`,
-        ...event.findings
+        ...describeObjections(event)
           .slice(0, EXCERPT_LINES)
-          .flatMap((finding) => indented(paint, describeFinding(finding), '    ')),
+          .flatMap((objection) => indented(paint, objection, '    ')),
       ];
     case 'phase':
       return ['end', 'approve-plan', 'approve-push', 'adopt', 'replenish'].includes(event.phase)

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { readReview } from '../../../domain/verification/review.ts';
 import { baselineText } from '../../../domain/verification/test-guard/baseline.ts';
 import { readCoverage } from '../../../domain/verification/test-guard/coverage.ts';
 import { guardedKind } from '../../../domain/verification/test-guard/layout.ts';
@@ -90,19 +89,6 @@ test.each([
   ['', undefined],
 ])('the coverage of %j is %s', (report, percent) => {
   expect(readCoverage(report)).toBe(percent);
-});
-
-test.each([
-  [
-    'Fine.\n```json\n{"verdict": "approve", "findings": [{"severity": "P3", "title": "x", "line": "?"}]}\n```',
-    'approve',
-  ],
-  ['{"verdict": "approve", "findings": [{"severity": "P1", "title": "x"}]}', 'reject'],
-  ['{"verdict": "approve", "findings": []} On second thought, no.', undefined],
-  ['{"verdict": "approve"}', undefined],
-  ['I approve.', undefined],
-])('the answer %j is the verdict %s', (answer, verdict) => {
-  expect(readReview(answer)?.verdict).toBe(verdict);
 });
 
 test('secrets are told from ordinary variables', () => {
