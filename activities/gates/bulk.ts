@@ -1,4 +1,5 @@
 import { grouped } from '../../domain/text.ts';
+import { isLockfile } from '../../domain/verification/test-guard/layout.ts';
 import { fileMatcher, type Gate, type GateFinding } from './gate.ts';
 
 /**
@@ -7,7 +8,6 @@ import { fileMatcher, type Gate, type GateFinding } from './gate.ts';
 const DEPENDENCIES =
   /^(?:.*\/)?(?:site-packages|bower_components|jspm_packages|vendor\/bundle|Pods|\.gradle|\.tox|\.nox|\.next|\.nuxt|\.pnpm-store|\.terraform|\.mypy_cache|\.ruff_cache|\.nyc_output|target\/(?:release|classes|test-classes))\/|^.+\/(?=pyvenv\.cfg$)/;
 const MAX_NEW_FILES = 2000;
-const LOCKFILE = /(?:^|\/)(?:[\w-]+[.-]lock(?:b|\.json|\.yaml)?|npm-shrinkwrap\.json|go\.sum)$/;
 
 const megabytes = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MB`;
 
@@ -22,7 +22,7 @@ export const bulk: Gate = {
       (await run.git.attempt(['cat-file', '-e', `${input.base}:${path}`])).ok;
 
     const messages = added
-      .filter(({ size, path }) => size > maxFileBytes && !LOCKFILE.test(path))
+      .filter(({ size, path }) => size > maxFileBytes && !isLockfile(path))
       .map(
         ({ path, size }) => `${path} has ${megabytes(size)}, over the limit of ${megabytes(maxFileBytes)}`,
       );

@@ -4,7 +4,12 @@ type ConfigObject = Record<string, unknown>;
 /**
  * Returns the new version of a file with the parts that control the checks restored from the base's version.
  */
-type Restorer = (before: string, after: string) => string;
+type Restorer = (before: string, after: string, options: RestoreOptions) => string;
+
+interface RestoreOptions {
+  /** Keep the package scripts and make targets that the base does not have. No existing check can have run them. */
+  keepsNewChecks: boolean;
+}
 
 const isConfigObject = (value: unknown): value is ConfigObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -30,23 +35,25 @@ function copyKey(source: unknown, target: ConfigObject, [key = '', ...rest]: rea
 function restoreKeys(
   parse: (text: string) => ConfigObject,
   write: (table: ConfigObject) => string,
-  keys: (before: ConfigObject) => string[][],
+  keys: (before: ConfigObject, options: RestoreOptions) => string[][],
 ): Restorer {
-  return (before, after) => {
+  return (before, after, options) => {
     const [old, table] = [before, after].map((text) => parse(text.replace(/^\uFEFF/, ''))) as [
       ConfigObject,
       ConfigObject,
     ];
-    return keys(old).filter((key) => copyKey(old, table, key)).length > 0 ? write(table) : after;
+    return keys(old, options).filter((key) => copyKey(old, table, key)).length > 0 ? write(table) : after;
   };
 }
 
 const dotted = (keys: string): string[][] => keys.split(' ').map((key) => key.split('.'));
 
-function packageKeys({ scripts }: ConfigObject): string[][] {
+function packageKeys({ scripts }: ConfigObject, { keepsNewChecks }: RestoreOptions): string[][] {
   const names = Object.keys(isConfigObject(scripts) ? scripts : {});
   return [
-    ...names.flatMap((name) => ['', 'pre', 'post'].map((when) => ['scripts', when + name])),
+    ...(keepsNewChecks
+      ? names.flatMap((name) => ['', 'pre', 'post'].map((when) => ['scripts', when + name]))
+      : [['scripts']]),
     ...dotted('jest mocha ava tap c8 nyc vitest config eslintConfig workspaces'),
   ];
 }
@@ -62,11 +69,9 @@ function restoreBlocks(pattern: RegExp, insert: (rest: string, blocks: string) =
 const ABOUT_TESTS = /^(?!\s*test\w+[ (]).*(?:test|skip|exclude|include|ignore|enabled|onlyIf|filter|jacoco)/i;
 const RULE = /^([\w/-][\w./ -]*):(?!=).*\n?(?:\t.*\n?)*/gm;
 
-/**
- * Keeps the new Makefile if it only adds targets, which no existing check can have run. Otherwise restores
- * the base's.
- */
-function makefile(before: string, after: string): string {
+/** Restores the base's Makefile, unless the new one only adds targets and those are to be kept. */
+function makefile(before: string, after: string, { keepsNewChecks }: RestoreOptions): string {
+  if (!keepsNewChecks) return before;
   const known = new Set(before.match(/[\w./-]+/g));
   const significantText = (text: string): string =>
     text
@@ -102,14 +107,14 @@ const MIXED_FILES: [RegExp, Restorer][] = [
   [/go\.mod$/, (_, after) => after],
   [
     /pom\.xml$/,
-    (before, after) => {
+    (before, after, options) => {
       const testBlocks = /<(build|profiles|modules)>[\s\S]*?<\/\1>/g;
       const skips = (text: string): string =>
         text.match(/<[\w.]*(?:skip|test|surefire)[\w.]*>[^<]*/gi)?.join() ?? '';
       if (skips(before) !== skips(after)) return before;
       return restoreBlocks(testBlocks, (rest, blocks) =>
         rest.replace('</project>', () => `${blocks}\n</project>`),
-      )(before, after);
+      )(before, after, options);
     },
   ],
   [
@@ -139,9 +144,14 @@ const MIXED_FILES: [RegExp, Restorer][] = [
  * Returns the text that a changed file should have when the base's tests run against the new code. Undefined
  * means the base's version.
  */
-export function baselineText(path: string, before: string, after: string): string | undefined {
+export function baselineText(
+  path: string,
+  before: string,
+  after: string,
+  options: RestoreOptions = { keepsNewChecks: true },
+): string | undefined {
   try {
-    const text = MIXED_FILES.find(([files]) => files.test(path))?.[1](before, after);
+    const text = MIXED_FILES.find(([files]) => files.test(path))?.[1](before, after, options);
     return text === before ? undefined : text;
   } catch {
     // One of the versions cannot be parsed, so use the base's.

@@ -1,9 +1,9 @@
 /** Matches files that test runners discover by name. */
 const TEST_NAME =
-  /(?:^|\/)(?:[^/]*[._-](?:test|spec|cy|e2e)\.[cm]?[jt]sx?|test(?:-[^/]*)?\.[cm]?[jt]s|test_[^/]*\.py|[^/]*_test\.(?:py|go)|tests\.(?:py|rs)|(?:Test[A-Z][^/]*|[^/]*(?:Tests?|IT))\.(?:java|kt))$/;
+  /(?:^|\/)(?:[^/]*[._-](?:test|spec|cy|e2e)\.[cm]?[jt]sx?|test(?:-[^/]*)?\.[cm]?[jt]s|test_[^/]*\.py|[^/]*_(?:test|spec)\.(?:py|go|rb|exs|dart|sh|c|cc|cpp)|[^/]*\.bats|tests\.(?:py|rs)|(?:Test[A-Z][^/]*|[^/]*(?:Tests?|IT))\.(?:java|kt|scala|cs|fs|php|swift))$/;
 /** Matches folders of tests, test helpers and test data. */
 const TEST_FOLDER =
-  /(?:^|\/)(?:tests?|__tests__|__mocks__|__fixtures__|e2e|testdata)\/|(?:^|\/)spec\/.*(?<!\.md)$/;
+  /(?:^|\/)(?:[Tt]ests?|[^/]+\.\w*Tests?|__tests__|__mocks__|__fixtures__|e2e|testdata)\/|(?:^|\/)spec\/.*(?<!\.md)$/;
 const SNAPSHOT = /(?:^|\/)(?:__snapshots__|snapshots)\/|\.(?:snap|snapshot|golden|ambr)$/;
 
 /** Matches files that control what a check runs, or how strictly. */
@@ -25,11 +25,15 @@ const CONFIG = new RegExp(
 const DOCUMENTATION =
   /\.(?:md|markdown|rst|adoc)$|(?:^|\/)(?:README|LICEN[CS]E|CHANGELOG|NOTICE|AUTHORS)(?:\.txt)?$|(?:^|\/)docs?\/.*(?<!requirements|CMakeLists)\.(?:txt|png|jpe?g|gif|svg|webp|pdf)$/i;
 
+const LOCKFILE = /(?:^|\/)(?:[\w-]+[.-]lock(?:b|\.json|\.yaml)?|npm-shrinkwrap\.json|go\.sum)$/;
+
+export const isLockfile = (path: string): boolean => LOCKFILE.test(path);
+
 export type GuardedFileKind = 'test' | 'snapshot' | 'config';
 
 /**
  * Classifies a file as a test, snapshot or check configuration, by the usual layouts of JavaScript, Python,
- * Go, Rust and Java.
+ * Go, Rust, Java, .NET, Ruby and PHP.
  */
 export function guardedKind(path: string): GuardedFileKind | undefined {
   if (SNAPSHOT.test(path)) return 'snapshot';
