@@ -1,11 +1,15 @@
 import * as vscode from 'vscode';
 import {
+  describeCriterion,
+  describeUnfinished,
   describeUsage,
   elapsedMs,
   formatDuration,
   oneLine,
   plural,
   progressOf,
+  proofCounts,
+  proofLabels,
 } from '../client/api/format/index.ts';
 import type { TaskEdges } from '../client/api/plan/tasks.ts';
 import type { TaskStatus, TaskView } from '../client/api/types.ts';
@@ -34,7 +38,7 @@ function runRows({ overview: { status, problem, trouble } }: RalphConnection): v
   const { done, total } = progressOf(status.tasks);
   const rows = {
     State: words(status.state),
-    Tasks: `${done} of ${total} done`,
+    Tasks: `${done} of ${total} done${proofCounts(status.tasks)}`,
     Pipeline: status.pipeline?.phase,
     Branch: status.branch,
     Agent: status.provider && `${status.provider}, ${describeUsage(status.usage)}`,
@@ -52,12 +56,24 @@ const settingRows = (): vscode.TreeItem[] =>
     }),
   );
 
-function taskRow({ id, title, status, attempts, reason }: TaskView, hasParts: boolean): vscode.TreeItem {
+function taskRow(task: TaskView, hasParts: boolean): vscode.TreeItem {
+  // The installed ralph may be an earlier version than the extension, whose tasks have no criteria.
+  const { id, title, status, attempts, reason, unfinished, criteria = [] } = task;
   const [icon, colour] = ICONS[status] ?? ICONS.todo;
-  const notes = [status !== 'todo' && words(status), attempts > 1 && plural(attempts, 'attempt')];
+  const notes = [
+    status !== 'todo' && words(status),
+    ...proofLabels(task),
+    attempts > 1 && plural(attempts, 'attempt'),
+  ];
   return row(`${id} ${title}`, notes.filter(Boolean).join(', '), {
     id,
-    tooltip: reason ?? title,
+    tooltip: [
+      reason ?? title,
+      unfinished && describeUnfinished(unfinished),
+      ...criteria.map(describeCriterion),
+    ]
+      .filter(Boolean)
+      .join('\n'),
     contextValue: status,
     iconPath: new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined),
     collapsibleState: vscode.TreeItemCollapsibleState[hasParts ? 'Expanded' : 'None'],

@@ -1,4 +1,5 @@
 import type { AgentInput, AttemptKey } from '../../domain/attempt/attempt.ts';
+import { readManifestIn } from '../../workspace/store/run-files/task-proofs.ts';
 import type { Activities, RequestOf, ResultOf } from '../contract.ts';
 import { callFolder } from '../pipeline/ask.ts';
 import type { HostedRun } from './hosted-run.ts';
@@ -161,7 +162,21 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
     const { run, outbox, clone } = hosted;
     const { revision, state, announcing, urgent } = request;
     // Another host has published the revisions in between, so this host's list of tasks is stale.
-    if (revision > hosted.revision + 1 && (await clone.follow(run.spec.branch))) await hosted.readTasks();
+    const isStale = revision > hosted.revision + 1;
+    const landedElsewhere = request.events.some(
+      (event) =>
+        event.event === 'attempt_ended' &&
+        event.outcome === 'landed' &&
+        !readManifestIn(
+          run.layout.attempt({
+            runId: state.runId,
+            sequence: event.n,
+            taskId: event.taskId,
+            number: event.attempt,
+          }),
+        ),
+    );
+    if (isStale || landedElsewhere) await hosted.fetchTasks();
     const result = await activity(request);
     hosted.revision = revision;
     outbox.attach({ snapshot: clone.checkout.snapshot.read() ?? undefined });

@@ -15,6 +15,7 @@ import { Outbox } from '../../workspace/remote/outbox.ts';
 import { SYNC_BATCH_REFS } from '../../workspace/remote/sync-batch.ts';
 import { packWork, unpackWork, WORK_IN_PROGRESS } from '../../workspace/remote/work-in-progress.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
+import { withLandings } from '../../workspace/store/run-files/task-proofs.ts';
 import { usageIn } from '../agents/transcripts.ts';
 import { RunContext } from '../context.ts';
 import type { Activities } from '../contract.ts';
@@ -70,22 +71,22 @@ export class HostedRun {
     if (records) await this.inbox.unpack();
   }
 
-  /** Rebuilds each task's proof and attempt count from the branch's commit trailers. */
+  /** Rebuilds each task's proof and attempt count from the branch's commits and their evidence. */
   async readTasks(): Promise<void> {
     const { run } = this;
     const head = await run.git.run(['rev-parse', `refs/heads/${run.spec.branch}`]);
     const documents = await run.plans.at(head);
     if (!documents) return;
     const tasks = summarise((await run.plans.parse(documents)).tasks, run.tasks);
-    const byId = new Map(tasks.map((task) => [task.id, task]));
-    for (const { taskIds, evidence, proof } of (
-      await listLandings(run.git, [head, `^${this.manifest.commit}`])
-    ).reverse()) {
-      const attempts = Number(/\d+$/.exec(evidence?.name ?? '1'));
-      for (const [index, task] of taskIds.map((id) => byId.get(id)).entries())
-        if (task?.status === 'done') Object.assign(task, { proof, attempts: index === 0 ? attempts : 1 });
-    }
-    run.tasks = tasks;
+    const landings = await listLandings(run.git, [head, `^${this.manifest.commit}`]);
+    run.tasks = withLandings(tasks, landings, run.layout.history);
+  }
+
+  /** Fetches the branch and the other hosts' evidence, and reads the tasks from them if the branch still exists. */
+  async fetchTasks(): Promise<void> {
+    if (!(await this.clone.follow(this.run.spec.branch, [SYNC_BATCH_REFS]))) return;
+    await this.inbox.unpack();
+    await this.readTasks();
   }
 
   private async readyForHook(slot: Slot, fresh: boolean): Promise<{ cwd: string; log: string }> {

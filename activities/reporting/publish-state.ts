@@ -1,7 +1,9 @@
 import { toRunEvent } from '../../domain/reporting/event-text.ts';
+import type { RunEvent } from '../../domain/reporting/events.ts';
 import { clearGuidance } from '../../workspace/store/guidance.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
-import type { Job } from '../context.ts';
+import { proofIn, readManifestIn } from '../../workspace/store/run-files/task-proofs.ts';
+import type { Job, RunContext } from '../context.ts';
 import type { InRun, PublishStateRequest } from '../contract.ts';
 
 export async function publishState(
@@ -11,14 +13,23 @@ export async function publishState(
   for (const [index, event] of events.map((one) => toRunEvent(one, run.spec)).entries()) {
     run.journal.append(`loop/${revision}/${index}/${event.event}`, event);
     if (event.event === 'complete') clearGuidance(run.checkout);
-    if (event.event !== 'iteration_done') continue;
-    // The workflow drops a task's record when it lands, so the snapshot keeps its proof and attempt count.
-    for (const task of run.tasks.filter(({ id }) => event.landed.includes(id))) {
-      const attempts = task.id === event.taskId ? event.attempt : 1;
-      Object.assign(task, { status: 'done', proof: event.proof, attempts });
-    }
+    if (event.event === 'iteration_done') recordAttempt(run, event);
   }
   const { tasks, planDigest } = run;
   publishSnapshot(run.checkout, run.spec, { revision, state, announcing, tasks, planDigest });
   return { runId };
+}
+
+/** The workflow drops a task's record when it lands, so the snapshot keeps its proof and attempt count. */
+function recordAttempt(run: RunContext, event: Extract<RunEvent, { event: 'iteration_done' }>): void {
+  const { taskId, attempt, landed, proof } = event;
+  const manifest = readManifestIn(
+    run.layout.attempt({ runId: run.spec.runId, sequence: event.n, taskId, number: attempt }),
+  );
+  for (const task of run.tasks) {
+    if (task.id === taskId || landed.includes(task.id)) task.unfinished = manifest?.unfinished ?? null;
+    if (!landed.includes(task.id)) continue;
+    const attempts = task.id === taskId ? attempt : 1;
+    Object.assign(task, { status: 'done', proof, attempts }, proofIn(manifest, task.id));
+  }
 }

@@ -10,6 +10,6 @@ export type { Span } from '../../domain/reporting/timeline.ts';
 export type { PipelineJob, RunOptions } from '../../domain/run/spec.ts';
 export type { ActiveAgent, RunState } from '../../domain/run/state.ts';
 export type { Usage } from '../../domain/run/usage.ts';
-export type { RecordedVerdict } from '../../domain/verification/evidence.ts';
+export type { RecordedVerdict, TaskProof } from '../../domain/verification/evidence.ts';
 export type { ReviewFinding } from '../../domain/verification/review.ts';
 export type { Checkout } from '../../workspace/store/checkout.ts';

@@ -5,7 +5,7 @@ import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
 import { ACTIONS, type ActionContext } from '../api/actions.ts';
 import { messageOf, UserError } from '../api/errors.ts';
-import { progressOf } from '../api/format/index.ts';
+import { progressOf, proofWarnings } from '../api/format/index.ts';
 import { findTask } from '../api/plan/tasks.ts';
 import { listDeadLetters } from '../api/run/recovery.ts';
 import { readStatus } from '../api/status/index.ts';
@@ -36,7 +36,7 @@ export async function serveMcp(contextOf: () => ActionContext, version: string):
   server.registerTool(
     'status',
     {
-      description: `Shows the run and its tasks. If the plan has more than ${TASKS_SHOWN} tasks, lists only the first ${TASKS_SHOWN} that are not done.`,
+      description: `Shows the run and its tasks. If the plan has more than ${TASKS_SHOWN} tasks, lists only the first ${TASKS_SHOWN} that are not done. show_task has a task's criteria and what proved them.`,
       annotations,
     },
     () =>
@@ -47,7 +47,12 @@ export async function serveMcp(contextOf: () => ActionContext, version: string):
           tasks.length > TASKS_SHOWN
             ? tasks.filter((task) => task.status !== 'done').slice(0, TASKS_SHOWN)
             : tasks;
-        return { ...status, progress: progressOf(tasks), tasks: shown };
+        return {
+          ...status,
+          progress: progressOf(tasks),
+          warnings: proofWarnings(tasks),
+          tasks: shown.map(({ criteria, ...task }) => task),
+        };
       }),
   );
   server.registerTool(

@@ -1,17 +1,26 @@
+import {
+  describeCriterion,
+  describeUnfinished,
+  proofLabels,
+  proofWarnings,
+} from '../reporting/proof-text.ts';
 import type { TaskView } from '../reporting/status.ts';
 import { describeUsage, type Usage } from '../run/usage.ts';
 import { escapeMarkdown, oneLine } from '../text.ts';
-import { PROOFS } from '../verification/proof.ts';
 import { describeFinding } from '../verification/review.ts';
 import type { MergedFinding } from './findings.ts';
 
 const [BEGIN, END] = ['<!-- ralph: begin -->', '<!-- ralph: end -->'];
-/** These keep the body under GitHub's limit of 65,536 characters. */
-const ROWS_SHOWN = 100;
-const FINDINGS_SHOWN = 25;
+/**
+ * The most characters that the lists may take. The criteria get what the table of tasks leaves of `tasks`. The
+ * sum leaves room for what people add, under GitHub's limit of 65,536 characters for a body.
+ */
+const ROOM = { tasks: 42_000, table: 34_000, open: 5000, findings: 8000 };
 
 export interface PullRequestReport {
-  tasks: (Pick<TaskView, 'id' | 'title' | 'status' | 'proof' | 'reason'> & { verify: string | null })[];
+  tasks: (Pick<TaskView, 'id' | 'title' | 'status' | 'proof' | 'criteria' | 'unfinished' | 'reason'> & {
+    verify: string | null;
+  })[];
   projectCheck: string | null;
   /** Null if the branch has not been reviewed. */
   findings: MergedFinding[] | null;
@@ -28,11 +37,22 @@ export interface PullRequestReport {
 const text = (value: string, limit = 120): string =>
   escapeMarkdown(oneLine(value, limit)).replace(/[@#]|GH-|(?<=:)\/\//gi, '$&\u200b');
 
-function capped(lines: readonly string[], limit: number): string {
-  return [
-    ...lines.slice(0, limit),
-    ...(lines.length > limit ? [`\n…and ${lines.length - limit} more.`] : []),
-  ].join('\n');
+/** Joins as many items as fit in `room` characters, and counts the rest. */
+function capped(items: readonly string[], room: number): string {
+  let left = room;
+  const shown = items.filter((item) => {
+    left -= item.length + 1;
+    return left >= 0;
+  });
+  const more = items.length - shown.length;
+  return [...shown, ...(more > 0 ? [`\n…and ${more} more.`] : [])].join('\n');
+}
+
+function criteriaItem({ id, title, criteria, unfinished }: PullRequestReport['tasks'][number]): string {
+  const lines = [...(unfinished ? [describeUnfinished(unfinished)] : []), ...criteria.map(describeCriterion)];
+  return [`- **${text(id, 40)}** ${text(title)}`, ...lines.map((line) => `  - ${text(line, 500)}`)].join(
+    '\n',
+  );
 }
 
 export function pullRequestBody({
@@ -43,27 +63,34 @@ export function pullRequestBody({
   usage,
   issue,
 }: PullRequestReport): string {
-  const rows = tasks
-    .filter(({ status }) => status === 'done')
-    .map(
-      ({ id, title, proof, verify }) =>
-        `| ${text(id, 40)} | ${text(title)} | ${proof ? PROOFS[proof] : ''} | ${text(verify ?? '')} |`,
-    );
+  const done = tasks.filter(({ status }) => status === 'done');
+  const table = capped(
+    done.map(
+      (task) =>
+        `| ${text(task.id, 40)} | ${text(task.title)} | ${proofLabels(task).join('; ')} | ${text(task.verify ?? '')} |`,
+    ),
+    ROOM.table,
+  );
+  const proofs = capped(
+    done.filter(({ criteria }) => criteria.length > 0).map(criteriaItem),
+    ROOM.tasks - table.length,
+  );
   const open = tasks
     .filter(({ status }) => status !== 'done' && status !== 'skipped')
     .map(
-      ({ id, title, reason }) => `- ${text(id, 40)} ${text(title)}${reason ? `: ${text(reason, 200)}` : ''}`,
+      ({ id, title, reason, unfinished }) =>
+        `- ${text(id, 40)} ${text(title)}${reason ? `: ${text(reason, 200)}` : ''}${unfinished ? ` (${text(describeUnfinished(unfinished))})` : ''}`,
     );
   const found = findings?.map(
     (finding) => `- ${text(describeFinding(finding), 400)} (${finding.reviewers.join(', ')})`,
   );
   const sections = [
-    ...warnings.map((warning) => `> **Note:** ${text(warning, 400)}`),
-    rows.length > 0 &&
-      `## Tasks\n\n| Id | Title | Proof | Its own check |\n|---|---|---|---|\n${capped(rows, ROWS_SHOWN)}`,
-    open.length > 0 && `## Unfinished\n\n${capped(open, FINDINGS_SHOWN)}`,
+    ...[...warnings, ...proofWarnings(tasks)].map((warning) => `> **Note:** ${text(warning, 400)}`),
+    table && `## Tasks\n\n| Id | Title | Proof | Its own check |\n|---|---|---|---|\n${table}`,
+    proofs && `## What proved each task\n\n${proofs}`,
+    open.length > 0 && `## Unfinished\n\n${capped(open, ROOM.open)}`,
     `## Checks\n\n${projectCheck ? `The project check is: ${text(projectCheck, 400)}` : 'The project has no check of its own.'}`,
-    `## Review\n\n${found ? capped(found, FINDINGS_SHOWN) || 'No findings.' : 'The branch as a whole has not been reviewed.'}`,
+    `## Review\n\n${found ? capped(found, ROOM.findings) || 'No findings.' : 'The branch as a whole has not been reviewed.'}`,
     `## Cost\n\n${describeUsage(usage)}`,
     issue !== null && `${open.length > 0 ? 'Part of' : 'Closes'} #${issue}`,
   ];

@@ -22,6 +22,10 @@ export interface TaskView {
   attempts: number;
   /** What showed that the task is done. Null if ralph did not land it. */
   proof: Proof | null;
+  /** A landed task's criteria, and what proved each. Empty if its evidence manifest does not have them. */
+  criteria: TaskSummary['criteria'];
+  /** Why the builder of its last attempt did not finish. */
+  unfinished: string | null;
   /** Why its last attempt did not land, or why the plan calls it blocked. */
   reason: string | null;
   /** The git ref that holds the work of a task that was set aside. */
@@ -59,23 +63,47 @@ export interface Status {
 export function summarise(tasks: readonly Task[], known: readonly TaskSummary[] = []): TaskSummary[] {
   const byId = new Map(known.map((task) => [task.id, task]));
   return tasks.map(({ id, title, status, blocker }) => {
-    const { attempts = 0, proof = null } = (status === 'done' && byId.get(id)) || {};
-    return { id, title, status, blocker: status === 'blocked' ? blocker : null, attempts, proof };
+    const before = byId.get(id);
+    const { attempts = 0, proof = null, criteria = [] } = (status === 'done' && before) || {};
+    // A task that was reopened, or marked done by hand, no longer has the work of that builder.
+    const unfinished =
+      before && (before.status === 'done') === (status === 'done') ? before.unfinished : null;
+    return {
+      id,
+      title,
+      status,
+      blocker: status === 'blocked' ? blocker : null,
+      attempts,
+      proof,
+      criteria,
+      unfinished,
+    };
   });
 }
 
 export function taskViews(tasks: readonly TaskSummary[], state: RunState | null): TaskView[] {
   const records = new Map(state?.records.map((record) => [record.taskId, record]));
-  return tasks.map(({ id, title, status, attempts, blocker, proof }) => {
-    const view: TaskView = { id, title, status, attempts, proof, reason: blocker, ref: null };
+  return tasks.map(({ id, title, status, attempts, blocker, proof, criteria, unfinished }) => {
+    const view: TaskView = {
+      id,
+      title,
+      status,
+      attempts,
+      proof,
+      criteria,
+      unfinished,
+      reason: blocker,
+      ref: null,
+    };
     const record = records.get(id);
     const active = state ? activeOn(state, id) : undefined;
     if (status === 'todo' && active?.batchedTaskIds.includes(id))
-      return { ...view, status: 'running', attempts: 1 };
+      return { ...view, status: 'running', attempts: 1, unfinished: null };
     if (!record || status === 'done' || status === 'skipped') return view;
     const failure = lastFailure(record);
     const tried = { ...view, attempts: record.attempts, reason: failure && describeFailure(failure) };
-    if (active?.key.taskId === id) return { ...tried, status: 'running', attempts: active.key.number };
+    if (active?.key.taskId === id)
+      return { ...tried, status: 'running', attempts: active.key.number, unfinished: null };
     return record.setAside
       ? { ...tried, status: record.setAside, reason: describeFailure(causeOf(record)), ref: refOf(record) }
       : tried;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { count, flag, keyOf, text } from '../schema.ts';
+import { taskProofSchema } from '../verification/evidence.ts';
 import { PROOFS } from '../verification/proof.ts';
 import { migrateSnapshot } from './migrations.ts';
 import { planStatusSchema, runStateSchema } from './schema.ts';
@@ -29,6 +30,9 @@ export const snapshotSchema = z.preprocess(
         blocker: text.nullable(),
         attempts: count,
         proof: keyOf(PROOFS).nullable(),
+        criteria: taskProofSchema.shape.criteria.default([]),
+        /** Why the builder of the task's last attempt did not finish, or null if it did. */
+        unfinished: text.nullable().default(null),
       }),
     ),
   }),

@@ -25,6 +25,8 @@ export interface AttemptView {
   number: number | null;
   /** Null until the attempt has ended. */
   outcome: { kind: string; reason?: string } | null;
+  /** Why the builder did not finish. */
+  unfinished: string | null;
   files: string[];
   verdicts: RecordedVerdict[];
   diagnosis: Diagnosis | null;
@@ -81,7 +83,7 @@ export async function listAttempts(
       taskIds: landing?.taskIds ?? [taskId],
       hash: landing?.evidence?.hash ?? result?.evidence,
     };
-    const { claims = {}, proof = null, preparedPromptOnly } = readManifest(bundle) ?? {};
+    const { claims = {}, proof = null, preparedPromptOnly, unfinished = null } = readManifest(bundle) ?? {};
     const { manifest, ...found } = (bundle.hash && (await verifyBundle(git, bundle))) || {};
     const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) =>
       statSync(join(folder, file), { throwIfNoEntry: false })?.isFile(),
@@ -90,6 +92,7 @@ export async function listAttempts(
       {
         name,
         number,
+        unfinished,
         files: files.sort(),
         outcome: result?.outcome ?? null,
         verdicts: readVerdicts(folder),

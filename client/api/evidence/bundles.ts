@@ -3,14 +3,14 @@ import { join, relative } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../../../domain/errors.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
-import { type Evidence, evidenceSchema } from '../../../domain/verification/evidence.ts';
+import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { type LandedCommit, listLandings } from '../../../workspace/git/landings.ts';
 import { normalizeText } from '../../../workspace/plan/identity.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import { type Checkout, foldersUp } from '../../../workspace/store/checkout.ts';
-import { MANIFEST } from '../../../workspace/store/run-files/evidence-bundle.ts';
+import { readManifestIn } from '../../../workspace/store/run-files/task-proofs.ts';
 
 /** The evidence of one attempt. The folder may have been deleted. */
 export interface EvidenceBundle {
@@ -34,8 +34,7 @@ export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value |
   }
 }
 
-export const readManifest = ({ folder }: EvidenceBundle): Evidence | undefined =>
-  readJson(join(folder, MANIFEST), evidenceSchema);
+export const readManifest = ({ folder }: EvidenceBundle): Evidence | undefined => readManifestIn(folder);
 
 const resultSchema = z.object({ taskId: z.string(), evidence: z.string() });
 

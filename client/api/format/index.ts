@@ -1,6 +1,13 @@
 // Pure functions and labels that views use to display the API's results. The dashboard page and the
 // extension bundle this module, so nothing that it imports may use Node or do I/O.
 export { PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
+export {
+  describeCriterion,
+  describeUnfinished,
+  proofCounts,
+  proofLabels,
+  proofWarnings,
+} from '../../../domain/reporting/proof-text.ts';
 export { flakyNote, needsPerson, progressOf } from '../../../domain/reporting/status.ts';
 export { describeBudget } from '../../../domain/reporting/stop-text.ts';
 export { elapsedMs } from '../../../domain/run/budget.ts';

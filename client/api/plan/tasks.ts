@@ -17,6 +17,7 @@ import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { resumableRuns } from '../../../workspace/store/earlier-runs.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { type BranchPlan, openBranchPlan } from '../pipeline/branch-plan.ts';
+import { withEarlierProofs } from '../status/earlier-proofs.ts';
 import { readStatus } from '../status/index.ts';
 import { openProject, type Project } from './project.ts';
 import { committedCheck } from './validate.ts';
@@ -61,17 +62,19 @@ async function openWorkingPlan(choice: PlanChoice): Promise<OpenedPlan> {
   return (root && (await openBranchPlan(new Checkout(new Home(), root)))) || openCurrentPlan(choice);
 }
 
-/** The tasks as the plan's last run left them, for a plan whose run has been replaced by another. */
-function archivedViews({ dir, paths, plan }: Project): TaskView[] {
+/** The tasks of a plan that is not the last run's, as its own last run and git's history describe them. */
+async function archivedViews(project: Project): Promise<TaskView[]> {
+  const { dir, paths, plan } = project;
   const root = repositoryRoot(dir);
   const runs = root === undefined ? [] : resumableRuns(new Checkout(new Home(), root));
   const snapshot = runs.find(({ spec }) => spec.options.plan === paths.plan)?.snapshot;
-  return snapshot ? taskViews(summarise(plan.tasks, snapshot.tasks), withNoActiveAgents(snapshot.state)) : [];
+  const tasks = await withEarlierProofs(summarise(plan.tasks, snapshot?.tasks), project);
+  return taskViews(tasks, snapshot ? withNoActiveAgents(snapshot.state) : null);
 }
 
 async function detailsOf({ project, checkout }: OpenedPlan): Promise<TaskDetail[]> {
   const { tasks, graph } = requireValid(project.plan, project.name);
-  const fromRun = checkout ? (await readStatus(checkout, project.dir)).tasks : archivedViews(project);
+  const fromRun = checkout ? (await readStatus(checkout, project.dir)).tasks : await archivedViews(project);
   const inRun = new Map(fromRun.map((view) => [view.id, view]));
   const views = taskViews(summarise(tasks), null).map((view) => {
     const known = inRun.get(view.id);

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Client, WorkflowOptions } from '@temporalio/client';
 import { PREPARATION_STEPS } from '../../../domain/attempt/attempt.ts';
 import { UserError } from '../../../domain/errors.ts';
@@ -18,6 +18,7 @@ import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
 import { FORMAT_MEMO } from '../../../worker/upgrade/format.ts';
 import type { RunInput } from '../../../workflows/shared/messages.ts';
 import { Git } from '../../../workspace/git/git.ts';
+import { pathsOf } from '../../../workspace/plan/documents.ts';
 import { submittedRunFile } from '../../../workspace/remote/run-links.ts';
 import { archiveCurrentRun, previousRun, recordsOfAllPlans } from '../../../workspace/store/earlier-runs.ts';
 import { addRunFileGitRules } from '../../../workspace/store/run-files/git-rules.ts';
@@ -27,6 +28,7 @@ import { publishSnapshot } from '../../../workspace/store/run-files/publish.ts';
 import { oldRuns, removeRun } from '../../../workspace/store/run-files/retention.ts';
 import { firstPipelineState } from '../pipeline/state.ts';
 import type { Preflight } from '../preflight/index.ts';
+import { withEarlierProofs } from '../status/earlier-proofs.ts';
 import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from './runtime.ts';
 
 export interface Continuation {
@@ -171,13 +173,21 @@ export async function record(
     workflowId: spec.workflowId,
   });
   for (const message of warnings) journal.append(message, { event: 'warning', type: 'preflight', message });
+  const tasks =
+    state.pipeline && last
+      ? last.tasks
+      : await withEarlierProofs(summarise(plan.tasks, last?.tasks), {
+          root: checkout.root,
+          dir: join(checkout.root, spec.project),
+          paths: pathsOf(checkout.root, spec.files),
+        });
   checkout.spec.write(spec);
   publishSnapshot(checkout, spec, {
     revision: 0,
     state,
     announcing: false,
     planDigest: '',
-    tasks: state.pipeline && last ? last.tasks : summarise(plan.tasks, last?.tasks),
+    tasks,
   });
 }
 

@@ -11,9 +11,9 @@ import { runUiUrl } from '../../../worker/supervisor/records.ts';
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
 import type { ActionContext } from '../actions.ts';
-import { lastRun, troubleOf } from './index.ts';
+import { lastRun, statusOfPlan, troubleOf } from './index.ts';
 import { layoutOf, listRuns, statusOfRun } from './past-runs.ts';
-import { shownPlan, statusOfPlan } from './shown-plan.ts';
+import { shownPlan } from './shown-plan.ts';
 
 const POLL_MS = 50;
 /** How often to reread everything, because plan edits and dead processes do not change any run file. */

@@ -42,10 +42,7 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
   if (last && last.snapshot.state.stopReason === null)
     return runStatus(last.spec, last.snapshot.state, last.snapshot.tasks);
 
-  if (!last) {
-    const { plan, name } = await (await import('../plan/project.ts')).openProject({ cwd });
-    return idleStatus(checkout.workflowId, name, summarise(requireValid(plan, name).tasks));
-  }
+  if (!last) return statusOfPlan({ checkout, cwd });
 
   const { spec, snapshot } = last;
   const inCheckout =
@@ -59,6 +56,22 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
     ? snapshot.state.stopReason?.code === 'iteration_limit'
     : status.state === 'done';
   return isOutdated ? { ...status, state: 'idle', ending: null } : status;
+}
+
+/** The status of a plan that is not the last run's. */
+export async function statusOfPlan({
+  checkout,
+  cwd,
+  plan,
+}: {
+  checkout: Checkout;
+  cwd: string;
+  plan?: string;
+}): Promise<Status> {
+  const project = await (await import('../plan/project.ts')).openProject({ cwd, plan });
+  const tasks = summarise(requireValid(project.plan, project.name).tasks);
+  const { withEarlierProofs } = await import('./earlier-proofs.ts');
+  return idleStatus(checkout.workflowId, project.name, await withEarlierProofs(tasks, project));
 }
 
 /**

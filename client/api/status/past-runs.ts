@@ -6,6 +6,7 @@ import type { Status } from '../../../domain/reporting/status.ts';
 import { describeStop } from '../../../domain/reporting/stop-text.ts';
 import { usageSchema } from '../../../domain/run/schema.ts';
 import { oneLine } from '../../../domain/text.ts';
+import { taskProofSchema } from '../../../domain/verification/evidence.ts';
 import { JsonFile } from '../../../workspace/files.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
@@ -19,7 +20,16 @@ const statusSchema = z.looseObject({
   version: z.literal(1),
   runId: text,
   usage: usageSchema,
-  tasks: z.array(z.looseObject({ id: text, title: text, status: text })),
+  tasks: z.array(
+    z.looseObject({
+      id: text,
+      title: text,
+      status: text,
+      // Release 0.1.0 wrote neither of these two.
+      criteria: taskProofSchema.shape.criteria.default([]),
+      unfinished: text.nullable().default(null),
+    }),
+  ),
   deadLetters: z.array(z.looseObject({ taskId: text })),
 });
 

@@ -1,11 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { idleStatus, type Status, summarise } from '../../../domain/reporting/status.ts';
 import { namedPlan } from '../../../workspace/plan/locate.ts';
-import { requireValid } from '../../../workspace/plan/read.ts';
 import type { ActionContext } from '../actions.ts';
 import { openBranchPlan } from '../pipeline/branch-plan.ts';
-import { openProject } from '../plan/project.ts';
 import type { PlanChoice } from '../plan/tasks.ts';
 import { lastRun } from './index.ts';
 
@@ -34,10 +31,4 @@ export function shownPlan({ checkout, cwd, plan }: ActionContext): {
 export async function shownPlanChoice(context: ActionContext): Promise<PlanChoice> {
   const { plan, ofLastRun } = shownPlan(context);
   return { cwd: context.cwd, plan: ofLastRun && (await openBranchPlan(context.checkout)) ? undefined : plan };
-}
-
-/** The status of a plan other than the last run's. */
-export async function statusOfPlan({ checkout, cwd, plan: named }: ActionContext): Promise<Status> {
-  const { plan, name } = await openProject({ cwd, plan: named });
-  return idleStatus(checkout.workflowId, name, summarise(requireValid(plan, name).tasks));
 }

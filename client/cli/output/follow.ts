@@ -7,6 +7,7 @@ import {
   needsPerson,
   plural,
   progressOf,
+  proofCounts,
   STOP_CATEGORIES,
 } from '../../api/format/index.ts';
 import { runDurationMs, temporalUiUrl } from '../../api/status/details.ts';
@@ -84,7 +85,7 @@ function closingLines(
     '',
     paint(
       'bold',
-      `${done}/${total} tasks done · ${landed} · ${formatDuration(elapsed)} · ${describeUsage(state.usage)}`,
+      `${done}/${total} tasks done${proofCounts(status.tasks)} · ${landed} · ${formatDuration(elapsed)} · ${describeUsage(state.usage)}`,
     ),
     ...taskLines(status.tasks.filter(needsPerson).slice(0, MAX_STUCK_TASKS)),
     ...(url ? [paint('dim', url)] : []),

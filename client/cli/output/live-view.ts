@@ -10,6 +10,7 @@ import {
   NO_USAGE,
   oneLine,
   progressOf,
+  proofCounts,
 } from '../../api/format/index.ts';
 import type { Frame } from '../../api/status/watch.ts';
 import type { ActiveAgent, RunState, Usage } from '../../api/types.ts';
@@ -75,7 +76,7 @@ export class LiveView {
     const usage = active
       .map(({ key }) => this.usages.get(key.sequence) ?? NO_USAGE)
       .reduce(addUsage, state.usage);
-    const totals = `${done}/${total} tasks · ${clock(now - state.startedAt)} · ${describeUsage(usage)}`;
+    const totals = `${done}/${total} tasks${proofCounts(status.tasks)} · ${clock(now - state.startedAt)} · ${describeUsage(usage)}`;
 
     const phase = status.state === 'running' ? '' : `${status.state} · `;
     const [only] = state.limits.parallel === 1 && active.length === 1 ? active : [];

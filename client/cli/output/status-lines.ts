@@ -1,5 +1,14 @@
 import type { TextStyle } from '../../api/format/events.ts';
-import { flakyNote, needsPerson, oneLine, PROOFS, plural } from '../../api/format/index.ts';
+import {
+  describeCriterion,
+  describeUnfinished,
+  flakyNote,
+  needsPerson,
+  oneLine,
+  plural,
+  proofLabels,
+  proofWarnings,
+} from '../../api/format/index.ts';
 import { teamRunFolder } from '../../api/status/details.ts';
 import type { Checkout, Status, TaskStatus, TaskView } from '../../api/types.ts';
 import { paint, plain } from './terminal.ts';
@@ -17,18 +26,23 @@ export function statusMark(status: TaskStatus): string {
   return paint(MARKS[status][1], MARKS[status][0]);
 }
 
-export function taskLines(tasks: readonly TaskView[]): string[] {
+export function taskLines(tasks: readonly TaskView[], { criteria = false } = {}): string[] {
   const idWidth = tasks.reduce((widest, { id }) => Math.max(widest, Math.min(id.length, 24)), 0);
   return tasks.flatMap((task) => {
     const notes = [
       task.status !== 'todo' && task.status !== 'done' && task.status.replace('_', ' '),
-      task.proof && task.proof !== 'tested' && PROOFS[task.proof],
+      ...proofLabels(task),
       task.attempts > (task.status === 'todo' ? 0 : 1) && plural(task.attempts, 'attempt'),
     ].filter(Boolean);
     const note = notes.length > 0 ? paint('dim', ` (${notes.join(', ')})`) : '';
     const details = needsPerson(task)
       ? [task.reason && oneLine(task.reason, 500), task.ref && `work: ${task.ref}`]
-      : [];
+      : criteria
+        ? [
+            task.unfinished && oneLine(describeUnfinished(task.unfinished), 300),
+            ...task.criteria.map((one) => oneLine(describeCriterion(one), 300)),
+          ]
+        : [];
     return [
       `${statusMark(task.status)} ${plain(task.id.padEnd(idWidth))}  ${oneLine(task.title, 100)}${note}`,
       ...details.flatMap((detail) => (detail ? paint('dim', `${' '.repeat(idWidth + 4)}${detail}`) : [])),
@@ -42,6 +56,7 @@ export function stopLines(status: Status): string[] {
   const flaky = flakyNote(status);
   const style: TextStyle = state === 'done' ? 'green' : state === 'failed' ? 'red' : 'yellow';
   return [
+    ...proofWarnings(status.tasks).map((warning) => paint('yellow', warning)),
     ...(flaky ? [paint('yellow', flaky)] : []),
     ...(ending ? [paint(style, ending.message)] : []),
     ...(undelivered ? [paint('yellow', undelivered)] : []),

@@ -1,5 +1,5 @@
 import { EXIT } from '../../../api/errors.ts';
-import type { EvidenceBundle } from '../../../api/evidence/bundles.ts';
+import { type EvidenceBundle, readManifest } from '../../../api/evidence/bundles.ts';
 import {
   type EvidencePart,
   findEvidence,
@@ -9,8 +9,8 @@ import {
   verifyEvidence,
 } from '../../../api/evidence/index.ts';
 import { describeFinding, PREPARED_ONLY } from '../../../api/format/details.ts';
-import { listed, oneLine, PROOFS } from '../../../api/format/index.ts';
-import type { RecordedVerdict } from '../../../api/types.ts';
+import { describeCriterion, listed, oneLine, PROOFS } from '../../../api/format/index.ts';
+import type { RecordedVerdict, TaskProof } from '../../../api/types.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { labelled, paint, plain, print, printJson } from '../../output/terminal.ts';
 
@@ -38,6 +38,32 @@ function verdictLines(verdict: RecordedVerdict): string[] {
   ];
 }
 
+function criteriaLines({ taskId, proof, criteria }: TaskProof): string[] {
+  return [
+    '',
+    paint('bold', `${taskId}: ${PROOFS[proof]}`),
+    ...criteria.map((one) => `  ${oneLine(describeCriterion(one), 2100)}`),
+  ];
+}
+
+/** Shows what a commit's trailers say, for evidence whose manifest is not here, as in a fresh clone. */
+function showTrailers(
+  { json }: GlobalOptions,
+  { name, folder, hash, taskIds }: EvidenceBundle,
+  { commit, proof }: NonNullable<EvidenceBundle['landing']>,
+): undefined {
+  if (json) return void printJson({ name, path: folder, hash, commit, taskIds, proof });
+  print(
+    paint('bold', `${listed(taskIds)}: landed as ${commit.slice(0, 7)}, ${PROOFS[proof]}`),
+    ...labelled([['Evidence', `sha256:${hash}`]]),
+    '',
+    plain(
+      `Only the commit's trailers are known, because ${name} has no readable manifest here. See \`ralph evidence verify\`.`,
+    ),
+  );
+  return undefined;
+}
+
 export async function show(
   globals: GlobalOptions,
   wanted: string | undefined,
@@ -56,10 +82,11 @@ export async function show(
     return undefined;
   }
 
+  if (landing && !readManifest(bundle)) return showTrailers(globals, bundle, landing);
   const manifest = readEvidenceManifest(bundle);
   if (globals.json)
     return void printJson({ name, path: folder, hash, commit: landing?.commit ?? null, ...manifest });
-  const { taskIds, attempt, proof, plan, trees, verdicts, claims } = manifest;
+  const { taskIds, attempt, proof, plan, trees, verdicts, claims, unfinished, tasks = [] } = manifest;
   const said = Object.entries(claims).map(([key, value]) => paint('dim', `  ${key}: ${value}`));
   print(
     paint(
@@ -70,10 +97,12 @@ export async function show(
       ['Evidence', `sha256:${hash}`],
       ['Folder', folder],
       ['Prompt', manifest.preparedPromptOnly && PREPARED_ONLY],
+      ['Builder', unfinished && `unfinished: ${unfinished}`],
       ['Plan', `${plan.path} (${plan.hash.slice(0, 12)})`],
       ['Trees', `${trees.base.slice(0, 12)} → ${trees.after?.slice(0, 12) ?? 'none'}`],
       ['Earlier', wanted !== undefined && listed(bundles.slice(0, -1).map((one) => one.name))],
     ]),
+    ...(landing ? tasks.flatMap(criteriaLines) : []),
     '',
     ...verdicts.flatMap(verdictLines),
     ...(said.length > 0 ? ['', "The agent's claims, which nothing has verified:", ...said] : []),

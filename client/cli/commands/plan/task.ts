@@ -1,4 +1,11 @@
-import { listed, oneLine, plural } from '../../../api/format/index.ts';
+import {
+  describeCriterion,
+  listed,
+  oneLine,
+  PROOFS,
+  plural,
+  proofLabels,
+} from '../../../api/format/index.ts';
 import {
   addTask,
   asTree,
@@ -33,6 +40,7 @@ export async function list({ cwd, json }: GlobalOptions, { plan }: TaskFlags): P
       task.optional && task.status === 'skipped'
         ? 'optional'
         : !['todo', 'done'].includes(task.status) && task.status.replace('_', ' '),
+      ...proofLabels(task),
       blockersOf(task) && `waits for ${blockersOf(task)}`,
       task.status !== 'done' && task.reason && oneLine(task.reason, 100),
     ].filter(Boolean);
@@ -60,6 +68,8 @@ export async function show(
         'Status',
         `${task.status.replace('_', ' ')}${task.attempts > 0 ? `, ${plural(task.attempts, 'attempt')}` : ''}`,
       ],
+      ['Proof', task.proof && PROOFS[task.proof]],
+      ['Builder', task.unfinished && `unfinished: ${task.unfinished}`],
       ['Why', task.reason],
       ['Work', task.ref],
       ['Where', `line ${task.line}${task.section ? `, under ${task.section}` : ''}`],
@@ -70,7 +80,18 @@ export async function show(
       ['Check', task.verify],
     ]),
     ...(task.description ? ['', plain(task.description)] : []),
-    ...bullets('Acceptance criteria', task.acceptance),
+    ...(task.criteria.length > 0
+      ? [
+          '',
+          paint('bold', 'Criteria, and what proved them'),
+          ...task.criteria.map((one) => oneLine(describeCriterion(one), 2100)),
+        ]
+      : []),
+    // The plan may have gained criteria since the task landed.
+    ...bullets(
+      'Acceptance criteria',
+      task.acceptance.filter((text) => !task.criteria.some(({ criterion }) => criterion === text)),
+    ),
     ...bullets('Constraints', task.constraints),
     ...bullets('Context', task.context),
   );

@@ -1,9 +1,18 @@
-import { describeBudget, describeUsage, formatDuration, progressOf } from '../../../api/format/index.ts';
+import {
+  describeBudget,
+  describeUsage,
+  formatDuration,
+  progressOf,
+  proofCounts,
+} from '../../../api/format/index.ts';
 import { temporalUiUrl } from '../../../api/status/details.ts';
 import { readStatus, troubleOf } from '../../../api/status/index.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { remoteLines, stopLines, taskLines } from '../../output/status-lines.ts';
-import { labelled, print, printJson } from '../../output/terminal.ts';
+import { labelled, paint, print, printJson } from '../../output/terminal.ts';
+
+/** With more criteria than this, only --verbose shows them. */
+const CRITERIA_SHOWN = 30;
 
 export async function status(globals: GlobalOptions): Promise<undefined> {
   const checkout = checkoutOf(globals);
@@ -18,11 +27,12 @@ export async function status(globals: GlobalOptions): Promise<undefined> {
     : '';
   const footer =
     current.state === 'idle' ? ['No run is open. Start one with `ralph run --all`.'] : stopLines(current);
+  const criteria = globals.verbose || current.tasks.flatMap((task) => task.criteria).length <= CRITERIA_SHOWN;
   print(
     ...labelled([
       ['State', `${current.state.replace('_', ' ')}${until}`],
       ['Because', troubleOf(checkout) ?? current.waitingFor],
-      ['Plan', `${current.plan}: ${done}/${total} tasks done`],
+      ['Plan', `${current.plan}: ${done}/${total} tasks done${proofCounts(current.tasks)}`],
       ['Pipeline', current.pipeline && (current.pipeline.url ?? current.pipeline.phase)],
       ['Branch', current.branch],
       ['Agent', current.provider && `${current.provider}, ${describeUsage(current.usage)}`],
@@ -30,7 +40,10 @@ export async function status(globals: GlobalOptions): Promise<undefined> {
       ['Web UI', uiUrl],
     ]),
     '',
-    ...taskLines(current.tasks),
+    ...taskLines(current.tasks, { criteria }),
+    ...(criteria
+      ? []
+      : [paint('dim', 'To see what proved each task, add --verbose or run `ralph task show ID`.')]),
     ...(footer.length > 0 ? ['', ...footer] : []),
     ...remoteLines(checkout),
   );

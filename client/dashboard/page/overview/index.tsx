@@ -4,9 +4,10 @@ import {
   elapsedMs,
   flakyNote,
   formatDuration,
-  PROOFS,
   plural,
   progressOf,
+  proofCounts,
+  proofLabels,
 } from '../../../api/format/index.ts';
 import {
   Badge,
@@ -37,7 +38,10 @@ function Progress({ run: { status, overview, events } }: { run: RunData }) {
   return (
     <Card title="Progress" aside={<ExternalLink url={overview.temporalUrl}>Temporal</ExternalLink>}>
       <p class="figure">
-        {done} <span class="dim">of {plural(total, 'task')} done</span>
+        {done}{' '}
+        <span class="dim">
+          of {plural(total, 'task')} done{proofCounts(status.tasks)}
+        </span>
       </p>
       <div class="bar" role="progressbar" aria-label="Tasks done" aria-valuenow={done} aria-valuemax={total}>
         {BAR_STATES.map((state) => (
@@ -121,14 +125,14 @@ function Tasks({ run: { status, overview } }: { run: RunData }) {
     <Card title="Tasks" aside={tools}>
       {found.length === 0 && <Empty>{filter ? 'No task matches.' : 'The plan has no tasks yet.'}</Empty>}
       <ul class="rows tasks">
-        {found.slice(0, shown).map(({ id, title, status: state, attempts, proof }) => (
+        {found.slice(0, shown).map(({ id, title, status: state, attempts, proof, unfinished }) => (
           <li key={id}>
             <Badge state={state} />
             <Link to={{ task: id }}>
               <b>{id}</b> {title}
             </Link>
             <span class="dim">
-              {[proof && proof !== 'tested' && PROOFS[proof], attempts > 1 && plural(attempts, 'attempt')]
+              {[...proofLabels({ proof, unfinished }), attempts > 1 && plural(attempts, 'attempt')]
                 .filter(Boolean)
                 .join(', ')}
             </span>

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { AttemptView } from '../../../api/evidence/attempts.ts';
 import { PREPARED_ONLY } from '../../../api/format/details.ts';
-import { PROOFS } from '../../../api/format/index.ts';
+import { describeUnfinished, PROOFS } from '../../../api/format/index.ts';
 import { Badge, DiagnosisFacts, Empty, ExternalLink, Facts, Findings } from '../components/basic.tsx';
 import { File } from './file.tsx';
 
@@ -76,7 +76,7 @@ function Evidence({ attempt: { evidence, name, files } }: { attempt: AttemptView
 }
 
 export function Attempt({ attempt, live }: { attempt: AttemptView; live: boolean }) {
-  const { name, number, outcome, files, diagnosis, temporalUrl } = attempt;
+  const { name, number, outcome, unfinished, files, diagnosis, temporalUrl } = attempt;
   const present = Object.entries(FILES).filter(([, file]) => files.includes(file));
   const tabs = [number ? 'Checks' : 'Diagnosis', ...present.map(([tab]) => tab), 'Evidence'];
   const [chosen, choose] = useState<string>();
@@ -88,6 +88,7 @@ export function Attempt({ attempt, live }: { attempt: AttemptView; live: boolean
         {number && <Badge state={outcome?.kind ?? (live ? 'running' : 'interrupted')} />} {outcome?.reason}{' '}
         <ExternalLink url={temporalUrl}>Temporal</ExternalLink>
       </p>
+      {unfinished && <p class="callout warn">{describeUnfinished(unfinished)}</p>}
       <div class="tabs">
         {tabs.map((one) => (
           <button key={one} type="button" aria-pressed={one === tab} onClick={() => choose(one)}>

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { PROOFS } from '../../../api/format/index.ts';
+import { describeCriterion, PROOFS } from '../../../api/format/index.ts';
 import type { TaskResponse } from '../../server/server.ts';
 import { Badge, Card, DiagnosisFacts, Empty, Facts, Problem, toneOf } from '../components/basic.tsx';
 import { TaskControls } from '../components/controls.tsx';
@@ -59,9 +59,16 @@ export function TaskPage({ run, id }: { run: RunData; id: string }) {
           rows={[
             ['Why', view.status !== 'done' && view.reason],
             ['Proof', view.proof && PROOFS[view.proof]],
+            ['Criteria', bullets(view.criteria.map(describeCriterion))],
+            ['Builder', view.unfinished && `unfinished: ${view.unfinished}`],
             ['Check', task?.verify && <code>{task.verify}</code>],
             ['After', before?.length ? before : null],
-            ['Acceptance', bullets(task?.acceptance)],
+            [
+              'Acceptance',
+              bullets(
+                task?.acceptance.filter((text) => !view.criteria.some(({ criterion }) => criterion === text)),
+              ),
+            ],
             ['Constraints', bullets(task?.constraints)],
             ['Work', view.ref && <code>git show {view.ref}</code>],
           ]}
