@@ -49,3 +49,11 @@ export function proofWarnings(tasks: readonly ProvedTask[]): string[] {
     unfinished.length > 0 && `${listed(unfinished)} landed although the builder was unfinished.`,
   ].filter((line) => line !== false);
 }
+
+/** The code that a check ran on, if that was not the candidate itself. */
+export const CHECKED_CODE = {
+  base: 'before the work',
+  base_tests: "with the base's tests",
+  without_builders_tests: "without the builder's tests",
+  base_with_new_tests: "on the base's code with the new tests",
+} as const;

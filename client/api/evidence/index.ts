@@ -5,7 +5,8 @@ import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { type EvidenceBundle, listBundles, pickBundles, readManifest } from './bundles.ts';
-import { type RerunResult, rerunChecks } from './rerun.ts';
+import type { RerunResult } from './clean-checkout.ts';
+import { type RerunComparison, rerunChecks, rerunComparisons } from './rerun.ts';
 import { type EvidenceCheck, isSound, verifyBundle } from './verify.ts';
 
 const FILES = { prompt: 'prompt.md', transcript: 'transcript.log', diff: 'diff.patch' } as const;
@@ -35,9 +36,11 @@ export const readEvidenceManifest = (bundle: EvidenceBundle): Evidence =>
   readManifest(bundle) ?? throwMissing(bundle, 'manifest');
 
 export interface VerifiedEvidence extends EvidenceCheck {
-  /** True if nothing was altered or lost, and every repeated check passed. */
+  /** True if nothing was altered or lost, and every repeated check came out as the evidence records. */
   sound: boolean;
   checks: RerunResult[];
+  /** Empty unless all of `checks` passed. */
+  comparisons: RerunComparison[];
 }
 
 /** Checks the hashes of each bundle that `findEvidence` selects. `rerun` also repeats each landed commit's checks. */
@@ -50,10 +53,14 @@ export async function* verifyEvidence(
   const git = new Git(checkout.root);
   for (const bundle of await findEvidence(checkout, cwd, wanted)) {
     const { manifest, ...found } = await verifyBundle(git, bundle);
-    const { commit } = found;
+    const landing = rerun ? bundle.landing : undefined;
     // `manifest` is set only if its hash matches the commit's trailer, so an altered manifest's commands never run.
-    const checks = rerun && commit && manifest ? await rerunChecks(checkout, commit, manifest) : [];
-    const sound = isSound(found) && checks.every(({ passed }) => passed) && !(rerun && commit && !manifest);
-    yield { ...found, sound, checks };
+    const checks = landing && manifest ? await rerunChecks(checkout, landing.commit, manifest) : [];
+    const passes = checks.every(({ passed }) => passed);
+    const comparisons =
+      landing && manifest && passes ? await rerunComparisons(checkout, landing, manifest) : [];
+    const asRecorded =
+      passes && comparisons.every(({ passed, passedOriginally }) => passed === passedOriginally);
+    yield { ...found, sound: isSound(found) && asRecorded && !(landing && !manifest), checks, comparisons };
   }
 }

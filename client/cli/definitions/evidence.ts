@@ -27,7 +27,7 @@ export function addHistoryCommands(program: Command): void {
     .command('verify')
     .description('check the hashes of the evidence; exits 1 if any evidence was altered')
     .argument('[id]', 'a task, a commit or an attempt; by default all')
-    .option('--rerun', 'also repeat the checks on each landed commit')
+    .option('--rerun', 'also repeat the checks of each landed commit, and their runs on the code before it')
     .action(handledBy(async () => (await evidence()).verify));
 
   const checkpoint = program

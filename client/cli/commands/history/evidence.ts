@@ -9,7 +9,7 @@ import {
   verifyEvidence,
 } from '../../../api/evidence/index.ts';
 import { describeFinding, PREPARED_ONLY } from '../../../api/format/details.ts';
-import { describeCriterion, listed, oneLine, PROOFS } from '../../../api/format/index.ts';
+import { CHECKED_CODE, describeCriterion, listed, oneLine, PROOFS } from '../../../api/format/index.ts';
 import type { RecordedVerdict, TaskProof } from '../../../api/types.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { labelled, paint, plain, print, printJson } from '../../output/terminal.ts';
@@ -118,6 +118,21 @@ const STATES = {
   altered: 'altered',
 };
 
+function comparisonLines({
+  command,
+  on,
+  passed,
+  passedOriginally,
+  excerpt,
+}: VerifiedEvidence['comparisons'][number]): string[] {
+  const same = passed === passedOriginally;
+  const result = `${passed ? 'passes' : 'fails'} ${CHECKED_CODE[on]}, ${same ? 'as recorded' : `but it ${passed ? 'failed' : 'passed'} there when the task landed`}`;
+  return [
+    `  ${tick(same)} ${oneLine(command)}: ${result}`,
+    ...(excerpt && !same ? [paint('dim', excerpt)] : []),
+  ];
+}
+
 export async function verify(
   globals: GlobalOptions,
   wanted: string | undefined,
@@ -125,7 +140,7 @@ export async function verify(
 ): Promise<number> {
   const results: VerifiedEvidence[] = [];
   for await (const result of verifyEvidence(checkoutOf(globals), globals.cwd, wanted, { rerun })) {
-    const { commit, state, taskIds, name, problems, rebased, sound, checks } = result;
+    const { commit, state, taskIds, name, problems, rebased, sound, checks, comparisons } = result;
     results.push(result);
     if (globals.json) continue;
     print(
@@ -140,6 +155,7 @@ export async function verify(
         `  ${tick(passed)} ${oneLine(command)}`,
         ...(excerpt ? [paint('dim', excerpt)] : []),
       ]),
+      ...comparisons.flatMap(comparisonLines),
     );
   }
   const sound = results.every((result) => result.sound);
