@@ -218,6 +218,28 @@ test("init keeps another tool's files, carries over its settings and names the r
   ]);
 });
 
+test('init and doctor show the checks and the CI steps beyond them, and init leaves detection on', async () => {
+  const project = sandbox.project({
+    'package.json': { scripts: { test: 'node --test', lint: 'eslint .', e2e: 'playwright test' } },
+    '.github/workflows/ci.yml':
+      'on: push\njobs: { a: { steps: [{ run: npm ci }, { run: npm test }, { run: npm run e2e }] } }',
+    '.ralph-config.json': { 'ralphCodex.validationCommandOverride': 'npm test' },
+  });
+  const { stdout } = await project.ralph(['init']);
+
+  expect(project.read('.ralph.toml')).not.toContain('verify');
+  expect(stdout.match(/^(?:check|CI only) .*/gm)).toEqual([
+    'check   npm run lint (lint)',
+    'check   npm test (test)',
+    expect.stringMatching(
+      /^CI only `npm run e2e` \(\.github\/workflows\/ci\.yml\)\. To hold tasks .* set `verify`/,
+    ),
+  ]);
+  expect((await project.ralph(['doctor'])).stdout).toMatch(
+    /checks +npm run lint; npm test\n +Only CI runs `npm run e2e`/,
+  );
+});
+
 test('plans in one folder each keep their own log', async () => {
   const project = sandbox.project({
     'docs/plans/auth.md': '## Task 1: Set up\n',

@@ -62,9 +62,9 @@ function readKeys(dir: string): { file: string; key: string; value: unknown }[] 
 
 /**
  * Imports the settings of Ralphdex, Ralphie and the Antigravity loop, and lists those that have no equivalent
- * in ralph.
+ * in ralph. `unwanted` names settings of ralph that are not to be imported, each with the reason.
  */
-export function inheritSettings(dir: string): InheritedSettings {
+export function inheritSettings(dir: string, unwanted: Record<string, string> = {}): InheritedSettings {
   const keys = readKeys(dir);
   const named = keys.findLast(({ key }) => key === 'cliProvider' || key === 'harness')?.value ?? 'claude';
   const provider = PROVIDER_NAMES.find((name) => name === named);
@@ -106,7 +106,9 @@ export function inheritSettings(dir: string): InheritedSettings {
       (inner: unknown, name) => ({ [String(name)]: inner }),
       converted,
     ) as SettingsTable;
-    if (converted !== undefined && settingsSchema.safeParse(table).success) {
+    const reason = unwanted[path.join('.')];
+    if (reason) inherited.dropped.push(`${file}: ${key} (${reason})`);
+    else if (converted !== undefined && settingsSchema.safeParse(table).success) {
       inherited.settings = merge(inherited.settings, table);
       inherited.carried.push(`${file}: ${key} → ${path.join('.')}`);
     } else {

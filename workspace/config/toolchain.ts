@@ -1,10 +1,31 @@
 import * as z from 'zod';
 import type { ProjectCheck } from '../../domain/verification/project-check.ts';
+import { chooseOtherChecks } from './checks/choose.ts';
+import { type CiStep, readCiSteps } from './checks/ci-steps.ts';
+import { type MakeRule, parseMakefile } from './checks/makefile.ts';
 
 /** Read access to a project's files, by path relative to the repository root. */
 export interface ProjectFiles {
   has(path: string): boolean;
   read(path: string): Promise<string>;
+  /** The paths in a folder. Without this function, GitHub's workflows are not read. */
+  list?(folder: string): string[];
+}
+
+/** What the detection of checks knows about a project's folder. Paths are relative to that folder. */
+export interface ProjectFolder {
+  /** The folder itself, relative to the repository root. */
+  path: string;
+  has(path: string): boolean;
+  /** Returns '' for a missing file. */
+  read(path: string): Promise<string>;
+  /** The scripts in package.json, and the package manager that runs them. */
+  scripts: Record<string, string>;
+  manager: string;
+  makeRules: Map<string, MakeRule>;
+  /** The tool that runs commands in the project's Python environment, if there is one. */
+  pythonRunner: string | undefined;
+  ciSteps(): Promise<CiStep[]>;
 }
 
 /** A folder that contains any of these files is a project. */
@@ -92,25 +113,40 @@ export async function detectSetup(files: ProjectFiles, project: string): Promise
   return setups;
 }
 
-/** Detects the command that runs the project's tests, or returns null. */
-export async function detectCheck(files: ProjectFiles, project: string): Promise<string | null> {
+export async function openFolder(files: ProjectFiles, project: string): Promise<ProjectFolder> {
   const has = (name: string): boolean => files.has(within(project, name));
   const read = async (name: string): Promise<string> => (has(name) ? files.read(within(project, name)) : '');
-  const tools = lockfilesFor(files, project).map(({ tool }) => tool);
+  let ciSteps: Promise<CiStep[]> | undefined;
+  return {
+    path: project,
+    has,
+    read,
+    scripts: (await readPackage(files, project))?.scripts ?? {},
+    manager: managerOf(files, project),
+    makeRules: parseMakefile(await read('Makefile')),
+    pythonRunner: lockfilesFor(files, project).find(({ tool }) => tool === 'uv' || tool === 'poetry')?.tool,
+    ciSteps: () => (ciSteps ??= readCiSteps(files)),
+  };
+}
 
-  const { scripts = {} } = (await readPackage(files, project)) ?? {};
+/** Detects the command that runs the project's tests, or returns null. */
+export async function detectCheck(files: ProjectFiles, project: string): Promise<string | null> {
+  return testCommandOf(await openFolder(files, project));
+}
+
+async function testCommandOf(folder: ProjectFolder): Promise<string | null> {
+  const { has, read, scripts, manager, makeRules, pythonRunner } = folder;
   const script = ['test', 'check', 'validate'].find(
     (name) => scripts[name] && !scripts[name].includes('no test specified'),
   );
   if (script) {
-    const manager = managerOf(files, project);
     // `bun test` is bun's own runner, not the package's script.
     return script === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${script}`;
   }
   if (has('Cargo.toml')) return 'cargo test';
   if (has('go.mod')) return 'go test ./...';
 
-  const target = /^(test|check)\s*:(?!=)/m.exec(await read('Makefile'))?.[1];
+  const target = ['test', 'check'].find((name) => makeRules.has(name));
   if (target) return `make ${target}`;
 
   const python = [
@@ -128,19 +164,15 @@ export async function detectCheck(files: ProjectFiles, project: string): Promise
     ['pytest.ini', 'conftest.py', `${tests}/conftest.py`].some(has) ||
     (await Promise.all(python.map(read))).some((text) => text.includes('pytest'));
   if (!usesPytest && !(tests && python.length > 0)) return null;
-  const runner = tools.find((tool) => tool === 'uv' || tool === 'poetry');
-  if (runner) return `${runner} run pytest`;
-  // Without PYTHONPATH, an editable install would make the tests import the user's checkout instead of the
-  // worktree.
+  if (pythonRunner) return `${pythonRunner} run pytest`;
+  // PYTHONPATH lets the tests import a package under src/ that is not installed.
   return `${has('src') ? 'PYTHONPATH=src ' : ''}python3 -m pytest`;
 }
 
-/** Detects the project's checks other than its tests. */
+/** Detects the project's checks other than its tests, in the order in which they run. */
 export async function detectOtherChecks(files: ProjectFiles, project: string): Promise<ProjectCheck[]> {
-  const { scripts = {} } = (await readPackage(files, project)) ?? {};
-  return (['lint', 'typecheck', 'build'] as const).flatMap((kind) =>
-    scripts[kind] ? { kind, command: `${managerOf(files, project)} run ${kind}` } : [],
-  );
+  const folder = await openFolder(files, project);
+  return chooseOtherChecks(folder, await testCommandOf(folder));
 }
 
 /** Detects the command that builds the project, or returns null. */

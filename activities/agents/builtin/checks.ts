@@ -1,15 +1,6 @@
-import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { ConversationSpec } from '../../../domain/agent/conversation/spec.ts';
-import { detectBuild, detectCheck, type ProjectFiles } from '../../../workspace/config/toolchain.ts';
-
-function filesIn(folder: string): ProjectFiles {
-  return {
-    has: (path) => existsSync(join(folder, path)),
-    read: (path) => readFile(join(folder, path), 'utf8'),
-  };
-}
+import { detectBuild, detectCheck } from '../../../workspace/config/toolchain.ts';
+import { filesIn } from '../../../workspace/git/project-files.ts';
 
 /**
  * Returns the configured checks, or else detects them from the current files, so that a new project has a

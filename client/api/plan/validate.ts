@@ -6,8 +6,8 @@ import { Git } from '../../../workspace/git/git.ts';
 import { filesAt } from '../../../workspace/git/project-files.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { chooseCheck } from '../preflight/checks.ts';
 import { firstSyntaxError } from '../preflight/commands.ts';
-import { chooseCheck } from '../preflight/index.ts';
 import { describeReviewNeeds } from '../preflight/review.ts';
 import { openProject, type Project } from './project.ts';
 

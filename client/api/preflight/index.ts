@@ -5,7 +5,7 @@ import { durationMs, type Settings } from '../../../domain/config/settings.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { crewOf, providersOf, type RunOptions, type RunSpec } from '../../../domain/run/spec.ts';
 import { listed, oneLine, plural, slug } from '../../../domain/text.ts';
-import { detectCheck, detectSetup, type ProjectFiles } from '../../../workspace/config/toolchain.ts';
+import { detectSetup } from '../../../workspace/config/toolchain.ts';
 import { readText } from '../../../workspace/files.ts';
 import { exactPattern } from '../../../workspace/git/excludes.ts';
 import { Git } from '../../../workspace/git/git.ts';
@@ -19,6 +19,7 @@ import { lastRunOn } from '../../../workspace/store/earlier-runs.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { openProject, openUnplanned, type Project } from '../plan/project.ts';
 import { builtinOf } from './builtin.ts';
+import { type ChosenChecks, chooseCheck, chooseChecks } from './checks.ts';
 import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
 import { chooseCrews, chooseProviders, chooseReviewer, requireCountable } from './provider.ts';
 import {
@@ -42,6 +43,7 @@ export interface Preflight {
   checkout: Checkout;
   spec: RunSpec;
   plan: Plan;
+  checks: ChosenChecks;
   /** The set-up commands that will run. */
   setup: string[];
   warnings: string[];
@@ -121,6 +123,7 @@ export async function preflight(
 
   const folder = relative(checkout.root, project.dir);
   const projectCheck = await chooseCheck(project, baseFiles);
+  const checks = await chooseChecks(project, baseFiles);
   const setup =
     defaults.setup === undefined
       ? (await detectSetup(baseFiles, folder)).map(({ command }) => command)
@@ -217,18 +220,11 @@ export async function preflight(
     },
   };
   const detected = defaults.provider === undefined && providers[0].name !== 'command';
-  return { checkout, spec, plan, setup, warnings, newBranch, confinement, detected };
+  return { checkout, spec, plan, checks, setup, warnings, newBranch, confinement, detected };
 }
 
 export function githubOf({ api_url, repository }: Settings['github']): RunSpec['github'] {
   return { apiUrl: api_url ?? (process.env.GITHUB_API_URL || null), repository: repository ?? null };
-}
-
-export async function chooseCheck(
-  { settings, root, dir }: Project,
-  files: ProjectFiles,
-): Promise<string | null> {
-  return (settings.defaults.verify ?? (await detectCheck(files, relative(root, dir))))?.trim() || null;
 }
 
 const PROGRAMS_LOOKED_UP = 20;

@@ -4,6 +4,7 @@ import { describeBudget } from '../../../domain/reporting/stop-text.ts';
 import type { ProviderSpec, RunSpec } from '../../../domain/run/spec.ts';
 import { formatDuration, oneLine, plural } from '../../../domain/text.ts';
 import { readGuidance } from '../../../workspace/store/guidance.ts';
+import { describeChecks, describeUncovered } from './checks.ts';
 import type { Preflight } from './index.ts';
 import { describeReviewNeeds } from './review.ts';
 
@@ -35,6 +36,7 @@ export function preflightRows({
   checkout,
   spec,
   plan,
+  checks,
   setup,
   confinement,
   detected,
@@ -72,10 +74,11 @@ export function preflightRows({
     ...fallbacks.map((other) => ['Fallback', describeProvider(other)] as const),
     [
       'Checks',
-      [spec.projectCheck ?? 'no project check', own > 0 && `${plural(own, 'task')} with their own check`]
+      [describeChecks(checks), own > 0 && `${plural(own, 'task')} with their own check`]
         .filter(Boolean)
         .join('; '),
     ],
+    ['CI only', describeUncovered(checks, 3)],
     ['Review', describeReviewNeeds(plan, { enabled: spec.reviewEnabled, each: spec.reviewEach })],
     ['Reviewer', spec.reviewEnabled && describeReviewer(spec)],
     [

@@ -10,6 +10,8 @@ import { loadSettings } from '../../../workspace/config/settings.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { engineStatus } from '../maintenance/engine.ts';
+import { openSettings } from '../plan/project.ts';
+import { checksInCheckout, describeChecks, describeUncovered, NO_CHECK_FOUND } from '../preflight/checks.ts';
 import { preflight } from '../preflight/index.ts';
 import { firstApi, locateProvider, providerSpec } from '../preflight/provider.ts';
 import { requireGit, requireIdentity } from '../preflight/repository.ts';
@@ -51,6 +53,7 @@ export function runDoctor(cwd: string): Promise<DoctorResult[]> {
     ...providers,
     ['built-in', () => examineBuiltin(home, cwd)],
     ['project', () => examineProject(cwd)],
+    ['checks', () => examineChecks(cwd)],
   ];
   return Promise.all(
     probes.map(async ([subject, probe]): Promise<DoctorResult> => {
@@ -111,6 +114,12 @@ async function examineTemporal(home: Home): ReturnType<DoctorCheck> {
 
 async function examineProject(cwd: string): Promise<string> {
   const { spec, plan } = await preflight({ cwd });
-  const check = spec.projectCheck ?? 'their own checks or a reviewer';
-  return `${spec.files.plan.path}: ${plural(plan.tasks.length, 'task')} for ${spec.providers[0].name}, proved by ${check}`;
+  return `${spec.files.plan.path}: ${plural(plan.tasks.length, 'task')} for ${spec.providers[0].name}`;
+}
+
+async function examineChecks(cwd: string): ReturnType<DoctorCheck> {
+  const chosen = await checksInCheckout(openSettings({ cwd }));
+  const uncovered = describeUncovered(chosen, Number.POSITIVE_INFINITY);
+  if (uncovered) return { note: `${describeChecks(chosen)}\nOnly CI runs ${uncovered}` };
+  return chosen.checks.length > 0 ? describeChecks(chosen) : { note: NO_CHECK_FOUND };
 }

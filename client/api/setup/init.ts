@@ -2,12 +2,17 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { stringify } from 'smol-toml';
 import { settingsSchema } from '../../../domain/config/settings.ts';
+import { UserError } from '../../../domain/errors.ts';
 import { type InheritedSettings, inheritSettings } from '../../../workspace/config/other-tools.ts';
 import { merge } from '../../../workspace/config/settings.ts';
+import { detectCheck } from '../../../workspace/config/toolchain.ts';
 import { Git } from '../../../workspace/git/git.ts';
+import { filesIn } from '../../../workspace/git/project-files.ts';
 import { DEFAULT_PLAN, namesIn, plansIn } from '../../../workspace/plan/locate.ts';
 import { repositoryRoot, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
 import { addRunFileGitRules } from '../../../workspace/store/run-files/git-rules.ts';
+import { openSettings } from '../plan/project.ts';
+import { type ChosenChecks, checksInCheckout } from '../preflight/checks.ts';
 
 /** The example is blocked, so that running the starter plan unedited costs nothing. */
 const EXAMPLE_TASK = {
@@ -27,7 +32,7 @@ const STARTER_PLAN = {
     '# Objective\n\n<!-- What the plan as a whole is for. Every prompt includes this file. -->\n',
   '.ralph/progress.md': '# Progress\n\n',
 };
-const EXAMPLE_SETTINGS = '[defaults]\n# provider = "claude"\n# verify = "npm test"\n# max_attempts = 3';
+const EXAMPLE_SETTINGS = '[defaults]\n# provider = "claude"\n# max_attempts = 3';
 
 export interface InitResult extends Pick<InheritedSettings, 'carried' | 'dropped'> {
   repositoryCreated: boolean;
@@ -35,6 +40,29 @@ export interface InitResult extends Pick<InheritedSettings, 'carried' | 'dropped
   kept: string[];
   /** The plans that the project already had. */
   plans: string[];
+  /** Null if the settings cannot be read. */
+  checks: ChosenChecks | null;
+}
+
+/** A `verify` setting that only repeats the detected test command would switch off the other detected checks. */
+async function withoutRedundantVerify(dir: string, inherited: InheritedSettings): Promise<InheritedSettings> {
+  const { verify } = settingsSchema.parse(inherited.settings).defaults;
+  const root = repositoryRoot(dir) ?? dir;
+  const detected = await detectCheck(filesIn(root), relative(root, dir));
+  if (verify === undefined || verify.trim().replace(/^(npm|pnpm|yarn) run test$/, '$1 test') !== detected)
+    return inherited;
+  return inheritSettings(dir, {
+    'defaults.verify': 'ralph finds this command by itself, and the other checks too',
+  });
+}
+
+async function checksOf(dir: string): Promise<ChosenChecks | null> {
+  try {
+    return await checksInCheckout(openSettings({ cwd: dir }));
+  } catch (error) {
+    if (error instanceof UserError) return null;
+    throw error;
+  }
 }
 
 /**
@@ -42,7 +70,7 @@ export interface InitResult extends Pick<InheritedSettings, 'carried' | 'dropped
  * existing file.
  */
 export async function initProject(dir: string): Promise<InitResult> {
-  const { settings, carried, dropped } = inheritSettings(dir);
+  const { settings, carried, dropped } = await withoutRedundantVerify(dir, inheritSettings(dir));
   const { plan, prompt_file: prompt } = settingsSchema.parse(settings).defaults;
   const plans = plan ? [plan] : (await plansIn(dir)).map((file) => relative(dir, file));
   // The Antigravity loop keeps its prompt instructions in a prompt.md next to its PRD.
@@ -75,5 +103,12 @@ export async function initProject(dir: string): Promise<InitResult> {
         dropped: [...carried.map((line) => `${line} (${SETTINGS_FILE} is kept as it is)`), ...dropped],
       }
     : { carried, dropped };
-  return { repositoryCreated, created: missing.map(([path]) => path), kept, plans, ...settled };
+  return {
+    repositoryCreated,
+    created: missing.map(([path]) => path),
+    kept,
+    plans,
+    checks: await checksOf(dir),
+    ...settled,
+  };
 }

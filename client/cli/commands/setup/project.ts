@@ -1,8 +1,23 @@
 import { EXIT } from '../../../api/errors.ts';
+import { type ChosenChecks, describeUncovered, NO_CHECK_FOUND } from '../../../api/preflight/checks.ts';
 import { runDoctor } from '../../../api/setup/doctor.ts';
 import { initProject } from '../../../api/setup/init.ts';
 import type { GlobalOptions } from '../../options.ts';
 import { paint, plain, print, printJson } from '../../output/terminal.ts';
+
+function checkLines(chosen: ChosenChecks | null): string[] {
+  const label = paint('dim', 'check  ');
+  if (!chosen) return [`${label} unknown, because the settings cannot be read; \`ralph doctor\` says why`];
+  const uncovered = describeUncovered(chosen, Number.POSITIVE_INFINITY);
+  const lines = chosen.checks.map(
+    ({ kind, command }) =>
+      `${plain(command)} (${chosen.configured ? 'set by `verify`, so no other check is detected' : kind})`,
+  );
+  return [
+    ...(lines.length > 0 ? lines : [NO_CHECK_FOUND]).map((line) => `${label} ${line}`),
+    ...(uncovered ? [`${paint('yellow', 'CI only')} ${plain(uncovered)}`] : []),
+  ];
+}
 
 export async function init({ cwd, json }: GlobalOptions): Promise<undefined> {
   const result = await initProject(cwd);
@@ -14,6 +29,7 @@ export async function init({ cwd, json }: GlobalOptions): Promise<undefined> {
     ...result.plans.map((path) => `${paint('dim', 'plan   ')} ${plain(path)}`),
     ...result.carried.map((line) => `${paint('green', 'carried')} ${plain(line)}`),
     ...result.dropped.map((line) => `${paint('yellow', 'not carried')} ${plain(line)}`),
+    ...checkLines(result.checks),
     result.plans.length === 0
       ? 'Next: write your tasks in .ralph/tasks.json, then `ralph run --all`.'
       : 'Next: check how ralph reads the plan with `ralph validate`, then `ralph run --all`.',

@@ -1,0 +1,241 @@
+import { describe, expect, test } from 'vitest';
+import { uncoveredCiSteps } from '../../workspace/config/checks/ci-coverage.ts';
+import { detectCheck, detectOtherChecks, openFolder } from '../../workspace/config/toolchain.ts';
+import { filesAround } from '../../workspace/git/project-files.ts';
+import { scratchRepository } from '../support/repository.ts';
+
+const filesOf = (texts) => ({
+  has: (path) => path in texts,
+  read: async (path) => texts[path],
+  list: (folder) => Object.keys(texts).filter((path) => path.startsWith(`${folder}/`)),
+});
+const withScripts = (scripts, others = {}) => ({ 'package.json': JSON.stringify({ scripts }), ...others });
+const workflow = (steps, on = '[push]') => ({
+  '.github/workflows/ci.yml': `on: ${on}\njobs:\n  main:\n    steps: ${JSON.stringify(steps.map((step) => (step.run ? step : { run: step })))}`,
+});
+const chosen = async (texts) =>
+  (await detectOtherChecks(filesOf(texts), '')).map(({ kind, command }) => `${kind}: ${command}`);
+
+describe('checks beside the tests', () => {
+  test.each([
+    [
+      'scripts under their usual names, in the order in which they run',
+      withScripts({
+        test: 'jest',
+        build: 'tsc',
+        'check-types': 'tsc --noEmit',
+        lint: 'eslint .',
+        'format:check': 'prettier -c .',
+      }),
+      [
+        'format: npm run format:check',
+        'lint: npm run lint',
+        'typecheck: npm run check-types',
+        'build: npm run build',
+      ],
+    ],
+    [
+      'the checking form of a script that writes',
+      withScripts(
+        { format: 'prettier --write "src/**"', lint: 'eslint --fix src' },
+        { 'pnpm-lock.yaml': '' },
+      ),
+      ['format: pnpm exec prettier --check "src/**"', 'lint: pnpm exec eslint src'],
+    ],
+    [
+      'no script that writes in other ways',
+      withScripts({ format: 'node tidy.js', lint: 'run-s lint:*', 'lint:a': 'xo --fix' }),
+      [],
+    ],
+    [
+      'a "format" script that only checks',
+      withScripts({ format: 'prettier --check .' }),
+      ['format: npm run format'],
+    ],
+    [
+      'nothing that pretest or the test script runs',
+      withScripts({
+        pretest: 'npm run -s lint',
+        test: 'tsc --noEmit && jest',
+        lint: 'eslint .',
+        typecheck: 'tsc --noEmit',
+        build: 'tsc',
+      }),
+      ['build: npm run build'],
+    ],
+    [
+      "nothing that pnpm's pattern runs",
+      withScripts({ test: 'pnpm run "/^test:/"', 'test:lint': 'eslint .', 'test:spec': 'vitest' }),
+      [],
+    ],
+    [
+      'no "check" script that repeats the tests',
+      withScripts({ test: 'jest', lint: 'xo', check: 'npm run lint && npm test' }),
+      ['lint: npm run lint'],
+    ],
+    [
+      'a "check" script in place of its parts',
+      withScripts({ test: 'jest', lint: 'xo', check: 'npm run lint && svelte-check' }),
+      ['typecheck: npm run check'],
+    ],
+    [
+      'one run of a tool that formats and lints',
+      withScripts({ format: 'biome check --write', lint: 'biome check --error-on-warnings' }),
+      ['lint: npm run lint'],
+    ],
+    ['no script that only prints', withScripts({ lint: 'echo "no linter"' }), []],
+    ['a script that only searches', withScripts({ lint: '! grep -r TODO src' }), ['lint: npm run lint']],
+    [
+      'Makefile targets, with variables and prerequisites followed',
+      {
+        Makefile:
+          'PY ?= python3\ntest: lint\n\t$(PY) -m pytest\nlint:\n\t@ruff check .\nfmt:\n\t$(PY) -m black .\ntypecheck:\n\t$(PY) -m mypy a\nbuild: deps\n\tcc a.c\ndeps:\n\t$(PY) -m pip install x',
+        'mypy.ini': '[mypy]',
+        'ruff.toml': '',
+      },
+      ['typecheck: make typecheck'],
+    ],
+    [
+      'the Python tools that the project configures',
+      { 'pyproject.toml': '[tool.ruff.format]\n[tool.mypy]\nfiles = ["a"]\n[tool.pyright]', 'uv.lock': '' },
+      [
+        'format: uv run ruff format --check .',
+        'lint: uv run ruff check --no-fix .',
+        'typecheck: uv run mypy',
+        'typecheck: uv run pyright',
+      ],
+    ],
+    [
+      'black, flake8 and mypy',
+      { 'pyproject.toml': '[tool.black]', 'setup.cfg': '[flake8]\n[mypy]\nstrict = true', src: '' },
+      ['format: black --check .', 'lint: flake8 --extend-exclude=.venv,venv', 'typecheck: mypy src'],
+    ],
+    ['no Python tool that is not configured', { 'pyproject.toml': '[project]' }, []],
+    [
+      "Go's tools, unless the Makefile runs them",
+      { 'go.mod': '', Makefile: 'vet:\n\tgo vet ./...\nfmt:\n\tgofmt -s -w .' },
+      [
+        expect.stringMatching(/^format: .*gofmt -l \./),
+        'lint: make vet',
+        'build: go build -o /dev/null ./...',
+      ],
+    ],
+    ['rustfmt alone', { 'Cargo.toml': '[package]' }, ['format: cargo fmt --all --check']],
+    [
+      "CI's clippy command, and the members of a workspace",
+      {
+        'Cargo.toml': '[package]\n[workspace]\nmembers = ["a"]',
+        ...workflow(['cargo clippy -- -D warnings']),
+      },
+      [
+        'format: cargo fmt --all --check',
+        'lint: cargo clippy -- -D warnings',
+        'build: cargo build --workspace',
+      ],
+    ],
+  ])('%s', async (_, texts, expected) => {
+    expect(await chosen(texts)).toEqual(expected);
+  });
+
+  test.each([
+    'tsc -w',
+    'rollup -c --watch',
+    'vite',
+    'webpack serve',
+    'npm ci && tsc',
+    'yarn && tsc',
+    'tsc && npm publish',
+    'next build && prisma migrate deploy',
+    'tsc && npm run upload',
+    'tsc && node scripts/deploy.js',
+    'docker build .',
+    'sh scripts/all.sh',
+  ])('the build script `%s` is not chosen', async (build) => {
+    const scripts = { build, upload: 'aws s3 cp dist s3://site' };
+
+    expect(await chosen(withScripts(scripts, { 'scripts/all.sh': 'tsc\ngit push' }))).toEqual([]);
+  });
+
+  test.each([
+    'vite build',
+    'next build',
+    'webpack --mode dev',
+    'rimraf dist && tsc -b',
+    'node scripts/build.js',
+    'cmake -B out && cmake --build out',
+  ])('the build script `%s` is chosen', async (build) => {
+    expect(await chosen(withScripts({ build }))).toEqual(['build: npm run build']);
+  });
+
+  test("a commit's short listing includes shell scripts and workflows", async () => {
+    const { git } = scratchRepository({
+      'app/package.json': JSON.stringify({ scripts: { test: './scripts/test', lint: 'xo' } }),
+      'app/scripts/test': '#!/bin/sh\nxo\nava\n',
+      'app/Cargo.toml': '',
+      ...workflow(['cargo clippy']),
+    });
+    const checks = await detectOtherChecks(await filesAround(git, 'HEAD', 'app'), 'app');
+
+    expect(checks.map(({ command }) => command)).toEqual(['cargo fmt --all --check', 'cargo clippy']);
+  });
+});
+
+describe('CI steps that the checks do not cover', () => {
+  const node = withScripts({
+    test: 'vitest run',
+    cover: 'vitest --coverage',
+    e2e: 'vitest run --project e2e',
+    lint: 'eslint .',
+    fix: 'eslint --fix .',
+  });
+
+  test.each([
+    [
+      'steps that check something else',
+      {
+        ...node,
+        ...workflow([
+          'npm ci\nnpm run lint # style',
+          'npm run cover',
+          'npm run e2e',
+          'npx playwright install',
+          'npx knip',
+          'npm run fix',
+          'echo test > out',
+          'npm publish',
+          './scripts/check-docs.sh',
+        ]),
+      },
+      ['npm run e2e', 'npx knip', './scripts/check-docs.sh'],
+    ],
+    [
+      'a step in a subfolder',
+      { ...node, ...workflow([{ run: 'npm test', 'working-directory': './site' }]) },
+      ['cd site && npm test'],
+    ],
+    [
+      'no workflow for tags or schedules',
+      { ...node, ...workflow(['npm run e2e'], '{ push: { tags: [v1] }, schedule: [] }') },
+      [],
+    ],
+    ['no workflow that is not YAML', { ...node, '.github/workflows/ci.yml': 'on: [push' }, []],
+    [
+      "GitLab's jobs",
+      {
+        'go.mod': '',
+        '.gitlab-ci.yml':
+          'stages: [a]\n.base: &base\n  script: [go test -race ./..., staticcheck ./...]\nunit:\n  <<: *base\nship:\n  stage: deploy\n  script: make build\ntags:\n  script: go test -tags slow ./...',
+      },
+      ['staticcheck ./...', 'go test -tags slow ./...'],
+    ],
+  ])('%s', async (_, texts, expected) => {
+    const files = filesOf(texts);
+    const checks = [
+      ...(await detectOtherChecks(files, '')).map(({ command }) => command),
+      await detectCheck(files, ''),
+    ];
+    const uncovered = await uncoveredCiSteps(await openFolder(files, ''), checks);
+
+    expect(uncovered.map(({ command }) => command)).toEqual(expected);
+  });
+});

@@ -1,0 +1,65 @@
+import { posix } from 'node:path';
+import type { ProjectFolder } from '../toolchain.ts';
+import { type ExpandedCommand, expandCommand } from './expand.ts';
+import { type SimpleCommand, simpleCommands } from './shell.ts';
+import { hasSideEffects, isUtility, kindOf, rewritesFiles, selectionOf, toolOf } from './tools.ts';
+
+/** A command that checks something in CI, and that ralph's checks do not run. */
+export interface UncoveredStep {
+  file: string;
+  command: string;
+}
+
+const CHECK_WORD =
+  /(?:\b|_)(?:tests?|e2e|lint|check|typecheck|types|verify|validate|build|compile|fmt|format|audit)(?:\b|_)|(?:lint|check)$/;
+const PACKAGE_TOOL = /^(?:git|gh|pip3?|uv|poetry|conda|corepack|tar|unzip|codecov|coveralls)$/;
+
+function checksSomething(command: SimpleCommand, steps: readonly SimpleCommand[]): boolean {
+  if (command.words.some((word) => /^--(?:version|help)$/.test(word))) return false;
+  if (steps.length > 0 && steps.every((step) => rewritesFiles(step) && toolOf(step) !== 'pre-commit'))
+    return false;
+  if (steps.some((step) => kindOf(step) !== undefined)) return true;
+  if (isUtility(command) || hasSideEffects(command) || PACKAGE_TOOL.test(toolOf(command))) return false;
+  return command.words.slice(0, 4).some((word) => !word.startsWith('-') && CHECK_WORD.test(word));
+}
+
+/** Options are not compared, because CI often adds options for coverage and reports. */
+function covers(ours: SimpleCommand, theirs: ExpandedCommand): boolean {
+  if (toolOf(ours) === 'cargo test' && /^cargo (?:build|check)$/.test(toolOf(theirs)))
+    return selectionOf(theirs) === '';
+  if (toolOf(ours) !== toolOf(theirs)) return false;
+  if (selectionOf(ours) === selectionOf(theirs)) return true;
+  const isGeneralTool = /^(?:go|cargo|ruff|gofmt|black|flake8|mypy|pyright|golangci-lint|pytest)\b/.test(
+    toolOf(theirs),
+  );
+  return (
+    isGeneralTool && !theirs.words.some((word) => /^--?(?:tags|features|target|manifest-path)\b/.test(word))
+  );
+}
+
+/** Lists the commands that check the project in CI, and that none of `checks` runs. */
+export async function uncoveredCiSteps(
+  folder: ProjectFolder,
+  checks: readonly string[],
+): Promise<UncoveredStep[]> {
+  const ours = await expandCommand(folder, checks.join('\n'));
+  const project = posix.join(folder.path, '.');
+  const uncovered = new Map<string, UncoveredStep>();
+  for (const { file, script, folder: start } of await folder.ciSteps()) {
+    let cwd = start;
+    for (const command of simpleCommands(script)) {
+      if (command.words[0] === 'cd') cwd = posix.join(cwd, command.words[1] ?? '', '.');
+      const below = posix.relative(project, cwd);
+      // In a monorepo, the steps of other folders belong to other projects.
+      if (below.startsWith('..')) continue;
+      const expanded = below ? [{ ...command, file: null }] : await expandCommand(folder, command.text);
+      const steps = expanded.filter((step) => !isUtility(step) && !hasSideEffects(step));
+      if (!checksSomething(command, steps)) continue;
+      if (!below && steps.every((step) => ours.some((one) => covers(one, step)))) continue;
+      const text = below ? `cd ${below} && ${command.text}` : command.text;
+      if (!uncovered.has(text) && !checks.some((check) => check.includes(text)))
+        uncovered.set(text, { file, command: text });
+    }
+  }
+  return [...uncovered.values()];
+}

@@ -1,0 +1,86 @@
+// Reads the shell steps of GitHub Actions workflows and of .gitlab-ci.yml.
+import { posix } from 'node:path';
+import { parse } from 'yaml';
+import * as z from 'zod';
+import type { ProjectFiles } from '../toolchain.ts';
+
+export interface CiStep {
+  file: string;
+  script: string;
+  /** The folder in which the step runs, relative to the repository root. */
+  folder: string;
+}
+
+export const WORKFLOWS_FOLDER = '.github/workflows';
+const GITLAB_FILE = '.gitlab-ci.yml';
+
+/** A part of a CI file that has an unexpected form is skipped. */
+const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+const inFolder = z.object({ 'working-directory': lenient(z.string()) });
+const defaults = lenient(z.object({ run: inFolder }));
+const workflowSchema = z.object({
+  on: z.union([z.string(), z.array(z.string()), z.record(z.string(), z.unknown())]),
+  defaults,
+  jobs: z.record(
+    z.string(),
+    lenient(z.object({ defaults, steps: z.array(lenient(inFolder.extend({ run: z.string() }))) })),
+  ),
+});
+const lines = lenient(z.union([z.string(), z.array(z.unknown())]));
+const gitlabSchema = z.record(
+  z.string(),
+  lenient(z.object({ script: lines, stage: lenient(z.string()), when: lenient(z.string()) })),
+);
+
+const DELIVERY_JOB = /deploy|publish|release|^pages$/i;
+
+function runsOnChanges(on: z.infer<typeof workflowSchema>['on']): boolean {
+  if (typeof on === 'string' || Array.isArray(on))
+    return [on].flat().some((event) => /^(?:push|pull_request|merge_group)$/.test(event));
+  const filters = Object.keys(on.push ?? {});
+  const onlyTags = filters.includes('tags') && !filters.some((name) => name.startsWith('branches'));
+  return runsOnChanges(Object.keys(on).filter((event) => event !== 'push' || !onlyTags));
+}
+
+function workflowSteps(file: string, data: unknown): CiStep[] {
+  const workflow = workflowSchema.safeParse(data).data;
+  if (!workflow || !runsOnChanges(workflow.on)) return [];
+  return Object.entries(workflow.jobs).flatMap(([name, job]) =>
+    (DELIVERY_JOB.test(name) ? [] : (job?.steps ?? [])).flatMap((step) => {
+      const folders = [step, job?.defaults?.run, workflow.defaults?.run].map(
+        (one) => one?.['working-directory'],
+      );
+      return step ? { file, script: step.run, folder: posix.join(folders.find(Boolean) ?? '.', '.') } : [];
+    }),
+  );
+}
+
+function gitlabSteps(file: string, data: unknown): CiStep[] {
+  return Object.entries(gitlabSchema.safeParse(data).data ?? {}).flatMap(([name, job]) => {
+    if (
+      !job?.script ||
+      job.when === 'manual' ||
+      [name, job.stage ?? ''].some((one) => DELIVERY_JOB.test(one))
+    )
+      return [];
+    const script = [job.script].flat(10).filter((line) => typeof line === 'string');
+    return { file, script: script.join('\n'), folder: '.' };
+  });
+}
+
+/** The steps that CI runs for a push or a pull request, without the jobs that deploy or publish. */
+export async function readCiSteps(files: ProjectFiles): Promise<CiStep[]> {
+  const workflows = (files.list?.(WORKFLOWS_FOLDER) ?? []).filter((path) => /\.ya?ml$/.test(path));
+  const paths = [...workflows, ...[GITLAB_FILE].filter(files.has)];
+  const steps = paths.map(async (path) => {
+    const text = await files.read(path);
+    try {
+      const data: unknown = parse(text, { merge: true, logLevel: 'error', uniqueKeys: false });
+      return path === GITLAB_FILE ? gitlabSteps(path, data) : workflowSteps(path, data);
+    } catch {
+      // CI cannot run a file that is not valid YAML either.
+      return [];
+    }
+  });
+  return (await Promise.all(steps)).flat();
+}
