@@ -1,4 +1,5 @@
 // Types only. This is all that workflows know about activities.
+
 import type { Move } from '../domain/agent/conversation/moves.ts';
 import type { ProviderName } from '../domain/agent/provider.ts';
 import type {
@@ -20,6 +21,11 @@ import type { QueueEntry } from '../domain/merge-queue/queue.ts';
 import type { PipelineCall, Publication, PublishObstacle } from '../domain/pipeline/pipeline.ts';
 import type { PlanEdit } from '../domain/plan/task.ts';
 import type { Diagnosis } from '../domain/recovery/playbook.ts';
+import type {
+  DoneChecksResult,
+  RegressionReviewInput,
+  RegressionReviewResult,
+} from '../domain/regressions/regression.ts';
 import type { WorkerLease } from '../domain/remote/lease.ts';
 import type { SealedSubmission, SubmissionResult } from '../domain/remote/submission.ts';
 import type { Budget } from '../domain/run/budget.ts';
@@ -106,6 +112,16 @@ export type LandResult =
 export interface DiagnosisResult {
   outcome: { kind: 'diagnosed'; diagnosis: Diagnosis } | { kind: 'failed'; reason: string } | Interruption;
   usage: Usage;
+}
+
+export interface DoneChecksRequest extends InSlot {
+  commit: string;
+  /** The ids of the checks to leave out. */
+  replaced: string[];
+}
+
+export interface RegressionReviewRequest extends InRun {
+  input: RegressionReviewInput;
 }
 
 export interface SyncRequest extends InRun, SchedulingInput {
@@ -226,6 +242,8 @@ export interface AgentActivities {
   review(request: ReviewRequest): Promise<ReviewResult | ConversationRequest>;
   /** Has a read-only agent explain why a task keeps failing. */
   diagnose(request: DiagnosisRequest): Promise<DiagnosisResult | ConversationRequest>;
+  /** Has a read-only agent judge whether a later task was meant to break a done task's check. */
+  reviewRegression(request: RegressionReviewRequest): Promise<RegressionReviewResult | ConversationRequest>;
   ask(request: AskRequest): Promise<AskResult | ConversationRequest>;
 }
 
@@ -243,6 +261,8 @@ export interface CommandActivities {
   checkProject(request: InSlot & { commit: string }): Promise<CheckVerdict>;
   /** Returns which of the tasks' own checks fail on a commit. */
   tryTaskChecks(request: InSlot & { commit: string; taskIds: string[] }): Promise<{ failing: string[] }>;
+  /** Runs the own checks of the done tasks again, and finds the commit that broke one that fails. */
+  checkDoneTasks(request: DoneChecksRequest): Promise<DoneChecksResult>;
   /** Like `syncPlan`, but first rebases the run's work on the user's new commits and checks the result. */
   rebaseAndSync(request: SyncRequest & InSlot): Promise<SyncResult>;
   runHook(request: Announcement & HookCall): Promise<InRun>;
@@ -253,6 +273,7 @@ export interface CleanupActivities {
   /** Saves an attempt that did not land under its ref, with its evidence. */
   keepWork(request: AttemptRequest & { outcome: AttemptOutcome }): Promise<{ usage: Usage }>;
   endDiagnosis(request: DiagnosisRequest): Promise<{ usage: Usage }>;
+  endRegressionReview(request: RegressionReviewRequest): Promise<{ usage: Usage }>;
   endCalls(request: InRun & { calls: { name: string; sequence: number }[] }): Promise<{ usage: Usage }>;
   endConversation(request: ConversationRef): Promise<ConversationProgress>;
 }

@@ -22,6 +22,8 @@ import { collectFindings } from './pipeline/findings.ts';
 import { addTasks, adoptPlan, showPlan } from './pipeline/plan.ts';
 import { publishBranch } from './pipeline/publish.ts';
 import { readSchedule, rebaseAndSync, syncPlan } from './plan/sync/index.ts';
+import { checkDoneTasks } from './regressions/check-done-tasks.ts';
+import { endRegressionReview, reviewRegression } from './regressions/review.ts';
 import { notify, runHook } from './reporting/hooks.ts';
 import { publishState } from './reporting/publish-state.ts';
 import { restoreCandidate } from './worktrees/restore.ts';
@@ -74,6 +76,7 @@ export function activitiesOf(
     build: agent(build),
     review: agent(review),
     diagnose: agent(diagnose),
+    reviewRegression: agent(reviewRegression),
     ask: agent(ask),
     restoreCandidate: activity(restoreCandidate),
     inspectCandidate: activity(inspectCandidate),
@@ -83,10 +86,12 @@ export function activitiesOf(
     land: activity(land),
     checkProject: activity(checkProject),
     tryTaskChecks: activity(tryTaskChecks),
+    checkDoneTasks: activity(checkDoneTasks),
     rebaseAndSync: activity(rebaseAndSync),
     runHook: activity(runHook),
     keepWork: activity(keepWork),
     endDiagnosis: activity(endDiagnosis),
+    endRegressionReview: activity(endRegressionReview),
     endCalls: activity(endCalls),
     syncPlan: activity(syncPlan),
     readSchedule: activity(readSchedule),

@@ -16,6 +16,7 @@ const LONGEST_OBSTACLE_DELAY_MS = 60_000;
 const RUN_ON_FULL_DISK: readonly string[] = [
   'keepWork',
   'endDiagnosis',
+  'endRegressionReview',
   'endCalls',
   'endConversation',
   'releaseLease',

@@ -16,6 +16,7 @@ import { describeFailure } from '../../domain/reporting/failure-text.ts';
 import { crewOf } from '../../domain/run/spec.ts';
 import { listed, shorten } from '../../domain/text.ts';
 import { guardedKind } from '../../domain/verification/test-guard/layout.ts';
+import { packageFile, readText } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { readGuidance } from '../../workspace/store/guidance.ts';
@@ -25,6 +26,7 @@ import type { RunContext, SlotContext } from '../context.ts';
 import type { ReviewRequest } from '../contract.ts';
 import { startOfWork } from '../gates/committed.ts';
 import { writeDiff } from '../landing/evidence.ts';
+import { regressionPromptValues } from '../regressions/prompt-values.ts';
 import { conflictingTasksOf } from './conflicting-tasks.ts';
 import { learningsFor, summaryFile } from './memory.ts';
 
@@ -79,7 +81,7 @@ export function fillTemplate(
   whole: Record<string, unknown>,
   maxCharacters = Number.POSITIVE_INFINITY,
 ): Prompt {
-  const template = spec.templates[name];
+  const template = spec.templates[name] ?? readText(packageFile(`prompts/${name}.md`)) ?? '';
   const { text, view, omitted } = trimPrompt(
     whole,
     (some) => Mustache.render(template, some, {}, { escape: escapeFences }),
@@ -135,7 +137,7 @@ export async function render(
 export async function promptForEditor(
   run: RunContext,
   input: AttemptInput,
-  { last, conflicted, ...advice }: PromptContext,
+  { last, conflicted, regression, ...advice }: PromptContext,
 ): Promise<Prompt> {
   const failure = lastFailureOf(run, input, last);
   return render(run, 'build', input, {
@@ -144,6 +146,7 @@ export async function promptForEditor(
     planFiles: run.plans.trackedPaths.join(', '),
     failure,
     learnings: await learningsFor({ run, slot: run.workSlot(input.slot) }, input, failure?.output ?? ''),
+    regression: regression && (await regressionPromptValues(run, input.origin, regression)),
     ...advice,
   });
 }
@@ -152,7 +155,7 @@ export async function promptForEditor(
 export async function buildPrompt(
   { run, slot }: SlotContext,
   input: AttemptInput,
-  { last, conflicted, ...advice }: PromptContext,
+  { last, conflicted, regression, ...advice }: PromptContext,
 ): Promise<Prompt> {
   const failure = lastFailureOf(run, input, last);
   return render(run, 'build', input, {
@@ -172,6 +175,7 @@ export async function buildPrompt(
     approach: [input.key, ...input.earlier]
       .map((key) => quoted(answerFile(join(run.layout.attempt(key), 'approach'))))
       .find(Boolean),
+    regression: regression && (await regressionPromptValues(run, input.origin, regression)),
     ...advice,
   });
 }

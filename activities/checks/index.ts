@@ -83,10 +83,10 @@ export async function runCheck(
   // If a task's check is the same command as the project check, use the same step, so that it runs only once.
   if (taskId === null || command === run.spec.projectCheck)
     return check(job, location, tree, { name: 'project', command }, against);
-  const batchIndex = input.batchedTasks.findIndex(({ id }) => id === taskId);
+  const batchIndex = [...input.batchedTasks.map(({ id }) => id), ...input.alsoCheck].indexOf(taskId);
   return check(
     job,
-    { ...location, taskId },
+    input.alsoCheck.includes(taskId) ? location : { ...location, taskId },
     tree,
     { name: 'task', command },
     (batchIndex === -1 ? '' : `-${batchIndex + 2}`) + against,
@@ -155,8 +155,10 @@ export async function tryTaskChecks(
 /** Runs checks on a commit, and stops at the first that fails. */
 export async function checkCommit(job: Job, commit: string, checks: readonly Check[]): Promise<CheckVerdict> {
   const location = await checkOut(job, commit);
-  for (const [index, one] of checks.entries()) {
-    const verdict = await check(job, location, commit, one, one.name === 'task' ? `-${index}` : '');
+  for (const one of checks) {
+    // A step's result is stored under its name, so each command needs a name of its own.
+    const suffix = one.name === 'task' ? `-${Number.parseInt(digest(one.command, 12), 16)}` : '';
+    const verdict = await check(job, location, commit, one, suffix);
     if (!verdict.passed) return verdict;
   }
   return { passed: true };

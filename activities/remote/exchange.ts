@@ -70,6 +70,7 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
   readSchedule: onBranch,
   checkProject: onCommit,
   tryTaskChecks: onCommit,
+  checkDoneTasks: onCommit,
   inspectBranch: inPipeline,
   showPlan: inPipeline,
   adoptPlan: inPipeline,
@@ -109,6 +110,7 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
 
   async build(hosted, request, activity) {
     const { input, promptContext } = request;
+    if (promptContext.regression) await hosted.catchUp({ records: true });
     await fetchStart(hosted, input, promptContext.last ? [promptContext.last.key] : []);
     return activity(request);
   },
@@ -149,6 +151,16 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
     const lastAttempt = input.history.slice(-1).map(({ key }) => key);
     await fetchStart(hosted, input, lastAttempt);
     return activity(request).finally(() => hosted.outbox.include(hosted.run.layout.diagnosis(input.key)));
+  },
+
+  async reviewRegression(hosted, request, activity) {
+    const { input } = request;
+    // The check's output is in the run files of the host that ran the check.
+    await hosted.catchUp({ records: true });
+    await fetchStart(hosted, input);
+    return activity(request).finally(() =>
+      hosted.outbox.include(hosted.run.layout.regressionReview(input.key)),
+    );
   },
 
   async runHook({ run, outbox, clone }, request, activity) {

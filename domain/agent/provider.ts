@@ -26,6 +26,7 @@ export const TEMPLATES = {
   build: 'build',
   diagnose: 'diagnose',
   review: 'review',
+  regression: 'review',
   approach: 'plan',
   summary: 'summarize',
   interview: 'plan',

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { ProviderName } from '../agent/provider.ts';
+import type { Regression } from '../regressions/regression.ts';
 import type { WorkerLease } from '../remote/lease.ts';
 import type { Budget } from '../run/budget.ts';
 import type { RunState } from '../run/state.ts';
@@ -18,6 +19,10 @@ export function attemptName({ sequence, taskId, number }: AttemptKey): string {
 /** A diagnosis has a key too. Its `number` is that of the attempt before it. */
 export function diagnosisName({ sequence, taskId }: AttemptKey): string {
   return `${String(sequence).padStart(3, '0')}-${slug(taskId)}-diagnosis`;
+}
+
+export function regressionReviewName({ sequence, taskId }: AttemptKey): string {
+  return `${String(sequence).padStart(3, '0')}-${slug(taskId)}-regression`;
 }
 
 /** The ref of an attempt's candidate. It is deleted when the candidate lands, and kept otherwise. */
@@ -65,6 +70,8 @@ export interface TaskInput extends SlotInput {
   task: TaskRef;
   /** More tasks for the same candidate. Each is done only if its own check passes. */
   batchedTasks: TaskRef[];
+  /** The ids of done tasks whose own checks the candidate must pass too. Empty unless it repairs a regression. */
+  alsoCheck: string[];
   projectCheck: ProjectCheckState;
 }
 
@@ -99,6 +106,7 @@ export interface PromptContext {
   guidance: string | null;
   question: string | null;
   hint: string | null;
+  regression: Regression | null;
 }
 
 export function tasksOf({ task, batchedTasks }: Pick<TaskInput, 'task' | 'batchedTasks'>): TaskRef[] {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { REMEDIES } from '../recovery/playbook.ts';
 import { diagnosisSchema } from '../recovery/schema.ts';
+import { regressionSchema } from '../regressions/schema.ts';
 import { count, flag, keyOf, text } from '../schema.ts';
 import { ATTEMPT_CLASSES, TRIGGERS } from './task-record.ts';
 
@@ -112,6 +113,8 @@ export const taskRecordSchema = z.object({
   /** Applies to the next attempt, and takes precedence over the remedy. */
   recheck: recheckSchema.nullable(),
   recovery: recoverySchema,
+  /** Set if the task had been done, and was reopened because a later task broke its check. */
+  regression: regressionSchema.nullable(),
 });
 
 /** What a person can do about a task that is set aside. */

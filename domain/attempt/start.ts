@@ -43,7 +43,7 @@ export function attemptStarted(
       ...withRecovery(record, { remedy: null, tried: remedy ? [...tried, remedy] : tried }),
       fingerprint: task.fingerprint,
       recheck: null,
-      splittable: !workAlreadyLanded && !isFromSplit,
+      splittable: !workAlreadyLanded && !isFromSplit && !record.regression,
       earlier: withStart(earlier, key),
     }),
     input: {
@@ -51,6 +51,7 @@ export function attemptStarted(
       slot,
       task: { ...task, workAlreadyLanded },
       batchedTasks,
+      alsoCheck: record.regression?.alsoCheck ?? [],
       origin: base,
       base,
       earlier,
@@ -91,6 +92,7 @@ function promptContextOf({
   recovery: { diagnosis },
   question,
   hint,
+  regression,
 }: TaskRecord): PromptContext {
   const last = history.at(-1);
   return {
@@ -99,6 +101,7 @@ function promptContextOf({
     guidance: diagnosis && [diagnosis.summary, diagnosis.guidance].filter(Boolean).join('\n\n'),
     question,
     hint,
+    regression,
   };
 }
 

@@ -49,6 +49,7 @@ export function newRecord({ id, fingerprint }: Pick<TaskRef, 'id' | 'fingerprint
     hint: null,
     splittable: false,
     recheck: null,
+    regression: null,
     recovery: {
       due: null,
       tried: [],

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { FailingChecks } from '../regressions/regression.ts';
 import type { pipelineStateSchema } from '../run/schema.ts';
 import type { RunState } from '../run/state.ts';
 import type { StopReason } from '../run/stop-reason.ts';
@@ -105,13 +106,17 @@ export function reviewObjects({ p1, failed }: Pick<BranchReview, 'p1' | 'failed'
 }
 
 /** Why a pipeline stops after its last phase. */
-export function finalStop({ job, unfinished, publication, review }: PipelineState): StopReason {
+export function finalStop(
+  { job, unfinished, publication, review }: PipelineState,
+  failingChecks: FailingChecks | null,
+): StopReason {
   if (job === 'review' && review && reviewObjects(review))
     return { code: 'review_failed', reason: 'red', review };
   const stop: StopReason = unfinished ?? {
     code: 'pipeline_done',
     reason: 'done',
     findings: review?.findings ?? null,
+    ...(job === 'pipeline' && failingChecks && { failingChecks }),
   };
   return publication ? { ...stop, publication } : stop;
 }

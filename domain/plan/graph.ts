@@ -168,3 +168,14 @@ export function completionMarks(graph: TaskGraph, taskIds: readonly string[]): S
   }
   return [...finished].map((taskId) => ({ taskId, status: 'done' }));
 }
+
+/** Returns the status changes that open a done task again, along with each ancestor that it had completed. */
+export function reopeningMarks(graph: TaskGraph, taskId: string): StatusChange[] {
+  const reopened = new Set([taskId]);
+  for (const id of reopened) {
+    const parent = graph.byId.get(graph.byId.get(id)?.parentId ?? '');
+    if (parent && graph.parts.has(parent.id) && parent.status === 'done' && parent.verify === null)
+      reopened.add(parent.id);
+  }
+  return [...reopened].map((id) => ({ taskId: id, status: 'todo' }));
+}

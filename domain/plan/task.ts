@@ -82,7 +82,9 @@ export interface StatusChange {
 export type PlanEdit =
   | StatusChange
   | { taskId: string; parts: { title: string; notes: string }[] }
-  | { taskId: string; clarification: string };
+  | { taskId: string; clarification: string }
+  /** The only edit that applies to a done task. */
+  | { taskId: string; reopen: true };
 
 export interface Problem {
   severity: 'error' | 'warning';

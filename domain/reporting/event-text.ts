@@ -5,6 +5,7 @@ import type { AdviceContext } from './advice.ts';
 import type { RunEvent } from './events.ts';
 import { describeFailure, describePersonAction } from './failure-text.ts';
 import { describeCall } from './pipeline-text.ts';
+import { describeFailingChecks, describeRegressionStatus } from './regression-text.ts';
 import { describeStop } from './stop-text.ts';
 
 type EventOf<Name extends WorkflowEvent['event']> = Extract<WorkflowEvent, { event: Name }>;
@@ -54,6 +55,16 @@ export function toRunEvent(event: WorkflowEvent, context: AdviceContext): RunEve
       const [reason, next] = [describeFailure(cause), describePersonAction(taskId, action)];
       return { event: 'set_aside', taskId, status, reason, ref, next };
     }
+    case 'regression': {
+      const { status, regression } = event;
+      const { taskId, commit, brokenBy } = regression;
+      const message = describeRegressionStatus(regression, status);
+      return { event: 'regression', taskId, status, commit, brokenBy, message };
+    }
+    case 'regression_review_failed':
+      return warning('review', `The broken check of ${event.taskId} could not be reviewed: ${event.detail}`);
+    case 'done_checks_failing':
+      return warning('regression', describeFailingChecks(event.failing));
     case 'fallback_unusable':
       return warning('provider', `The fallback ${event.provider} cannot be used: ${event.detail}`);
     case 'call_failed':

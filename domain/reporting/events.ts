@@ -126,6 +126,17 @@ export const runEventSchema = z.discriminatedUnion('event', [
     ref: text.nullable(),
     next: text,
   }),
+  event(
+    'regression',
+    "A later task broke a done task's own check. The task is then reopened, unless a reviewer finds that its behaviour was replaced on purpose.",
+    {
+      taskId: text,
+      status: z.enum(['found', 'replaced', 'reopened']),
+      commit: text,
+      brokenBy: z.array(text),
+      message: text,
+    },
+  ),
   event('phase', 'A pipeline enters a phase.', { phase: z.enum(Object.keys(PHASES) as PhaseName[]) }),
   event('plan', 'The plan that a pipeline is about to run, with its commands.', {
     file: text,

@@ -2,6 +2,7 @@ import type { ReviewReason } from '../attempt/failure.ts';
 import type { PersonAction, SetAsideCause } from '../recovery/dead-letter.ts';
 import { REMEDIES } from '../recovery/playbook.ts';
 import { shellQuote } from '../text.ts';
+import { describeRegression } from './regression-text.ts';
 
 const REVIEW_REASONS: Record<Exclude<ReviewReason['code'], 'gate'>, string> = {
   fails_with_base_tests: 'the checks pass only with the changes to existing tests or check settings',
@@ -51,6 +52,12 @@ function describeCause(failure: SetAsideCause): string {
       return `${failure.detail} hosts in a row were lost while they worked on it`;
     case 'error':
       return `one of ralph's steps kept failing: ${failure.detail.replace(/\.$/, '')}`;
+    case 'regression': {
+      const { regression, lastFailure } = failure;
+      return lastFailure
+        ? `${describeRegression(regression)}, and the repair did not land: ${describeFailure(lastFailure)}`
+        : `${describeRegression(regression)}, after earlier repairs of that check were undone too`;
+    }
     case 'plan_edit':
       return 'it could not be edited in the plan';
     case 'unusable_files':

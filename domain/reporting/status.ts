@@ -11,6 +11,7 @@ import { listed } from '../text.ts';
 import type { Proof } from '../verification/proof.ts';
 import { type DeadLetter, deadLetterOf } from './dead-letter-view.ts';
 import { describeFailure } from './failure-text.ts';
+import { describeRegression } from './regression-text.ts';
 import { describeStop, describeUndelivered, type StopText } from './stop-text.ts';
 
 export type TaskStatus = PlanStatus | 'running' | 'dead_letter';
@@ -101,7 +102,10 @@ export function taskViews(tasks: readonly TaskSummary[], state: RunState | null)
       return { ...view, status: 'running', attempts: 1, unfinished: null };
     if (!record || status === 'done' || status === 'skipped') return view;
     const failure = lastFailure(record);
-    const tried = { ...view, attempts: record.attempts, reason: failure && describeFailure(failure) };
+    const reason = failure
+      ? describeFailure(failure)
+      : record.regression && describeRegression(record.regression);
+    const tried = { ...view, attempts: record.attempts, reason };
     if (active?.key.taskId === id)
       return { ...tried, status: 'running', attempts: active.key.number, unfinished: null };
     return record.setAside

@@ -7,6 +7,7 @@ import { formatDuration, listed, plural } from '../text.ts';
 import { type Advice, type AdviceContext, ANY_LOCAL_RUN, adviceFor, type Explanation } from './advice.ts';
 import { describeFailure, describePersonAction } from './failure-text.ts';
 import { describeObjection, describePublication, describePublishObstacle } from './pipeline-text.ts';
+import { describeFailingChecks, describeRegression } from './regression-text.ts';
 
 /** A stop reason in words. It is the `ending` of `ralph status --json`. */
 export interface StopText extends Explanation {
@@ -26,6 +27,12 @@ export function describeBudget(budget: Budget): string[] {
 }
 
 export function describeStop(stop: StopReason, context: AdviceContext): StopText {
+  const text = describeCause(stop, context);
+  const failing = 'failingChecks' in stop && stop.failingChecks;
+  return failing ? { ...text, message: `${text.message} ${describeFailingChecks(failing)}` } : text;
+}
+
+function describeCause(stop: StopReason, context: AdviceContext): StopText {
   const advice = adviceFor(context);
   const { reason, publication } = stop;
   const published = publication && describePublication(publication, advice);
@@ -194,14 +201,16 @@ function explainSetAside({
   blocked,
   waiting,
   action,
+  regression,
 }: Extract<StopReason, { code: 'tasks_set_aside' }>): Explanation {
   const parts = [
     taskIds.length > 0 && `${listed(taskIds)} set aside`,
     blocked > 0 && `${blocked} blocked in the plan`,
     waiting > 0 && `${waiting} waiting on ${taskIds.length + blocked === 1 ? 'it' : 'them'}`,
   ];
+  const broken = regression ? ` ${describeRegression(regression)}.` : '';
   return {
-    message: `What is left needs you: ${parts.filter(Boolean).join(', ')}.`,
+    message: `What is left needs you: ${parts.filter(Boolean).join(', ')}.${broken}`,
     next: action
       ? describePersonAction(taskIds[0] ?? '', action)
       : 'See why with `ralph dead-letter list`, then try again with `ralph requeue ID --hint "…"`.',

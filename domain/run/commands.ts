@@ -154,12 +154,12 @@ function applyTaskCommand(state: RunState, command: TaskCommand): RunState {
       const { commit, alreadyCommitted } = command;
       const recheck = { why: 'submitted', commit, alreadyCommitted } as const;
       const ready = record.setAside ? withNewAttempts(record) : record;
-      return withOneAttemptEach(withRecord(reopened(state, taskId), { ...ready, recheck }));
+      return withOneAttemptEach(withRecord(reopened(state, taskId), { ...ready, recheck }), taskId);
     }
     case 'approve': {
       const approval = approvalOf(record);
       return approval && 'work' in approval
-        ? withOneAttemptEach(workApproved(state, record, approval.work))
+        ? withOneAttemptEach(workApproved(state, record, approval.work), taskId)
         : remedyApproved(state, record);
     }
     case 'diagnose': {
@@ -170,6 +170,7 @@ function applyTaskCommand(state: RunState, command: TaskCommand): RunState {
       const remedyChosen = record.recovery.remedy !== null && record.recovery.due === null;
       return withOneAttemptEach(
         remedyChosen ? recovered(state, record) : withRecord(state, withRecovery(record, { due: 'recover' })),
+        taskId,
       );
     }
     case 'release':
@@ -192,18 +193,23 @@ function requeued(before: RunState, record: TaskRecord, hint: string | undefined
       : record.attemptsBeforeRequeue;
   const hinted = { ...record, attemptsBeforeRequeue, hint: hint ?? record.hint };
   return record.setAside
-    ? withOneAttemptEach(withRecord(state, withNewAttempts(hinted)))
+    ? withOneAttemptEach(withRecord(state, withNewAttempts(hinted)), record.taskId)
     : withRecord(state, hinted);
 }
 
-/** Raises the run's iteration limit, if needed, so that each requeued task gets one attempt. */
-function withOneAttemptEach(state: RunState): RunState {
+/**
+ * Raises the run's iteration limit, if needed, so that each requeued task gets one attempt. A task that ralph
+ * has reopened and not tried yet counts only if the command names it.
+ */
+function withOneAttemptEach(state: RunState, named: string): RunState {
   if (state.limits.iterations === null) return state;
   const waiting = state.records.filter(
-    ({ recovery, recheck, setAside, attempts, attemptsBeforeRequeue }) =>
+    ({ taskId, recovery, recheck, setAside, attempts, attemptsBeforeRequeue, regression, history }) =>
       recovery.due === 'recover' ||
       recheck?.why === 'submitted' ||
-      (!setAside && attemptsBeforeRequeue === attempts),
+      (!setAside &&
+        attemptsBeforeRequeue === attempts &&
+        (!regression || history.length > 0 || taskId === named)),
   );
   const iterations = Math.max(state.limits.iterations, state.iterations + waiting.length);
   return { ...state, limits: { ...state.limits, iterations } };

@@ -1,7 +1,9 @@
 // Converts stored files from format 1 to the current format. Each schema here names only the fields that
 // changed; the current schema checks the rest afterwards. Data that is not in format 1 passes through.
+
 import { z } from 'zod';
 import { count, flag, keyOf, text } from '../schema.ts';
+import { NO_REGRESSIONS } from './state.ts';
 
 const stopReason = z
   .object({ reason: text, message: text, next: text })
@@ -44,6 +46,7 @@ const taskRecord = z
     conflicts: clashes,
     conflictFiles: contested,
     hostsLost: losses,
+    regression: null,
   }));
 
 const activeAgent = z
@@ -87,6 +90,7 @@ const state = z
     preparationSteps: preludes,
     reviewEnabled: true,
     attemptsSinceLanding: fruitless,
+    regressions: NO_REGRESSIONS,
     backoffs: holds,
     recentDeadLetters: deaths,
     pendingStop: halt,

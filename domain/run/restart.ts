@@ -24,7 +24,7 @@ export function stateForRestart(
 ): RunState {
   let state = before;
   for (const { agent, usage, recheck } of interrupted) {
-    if (agent.role === 'diagnose') {
+    if (agent.role !== 'build') {
       state = agentEnded(state, agent, usage);
       continue;
     }

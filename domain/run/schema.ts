@@ -6,6 +6,7 @@ import { queueEntrySchema } from '../merge-queue/schema.ts';
 import { JOBS, PHASES } from '../pipeline/pipeline.ts';
 import { branchReviewSchema, publicationSchema, publishObstacleSchema } from '../pipeline/schema.ts';
 import { subtaskSchema } from '../recovery/schema.ts';
+import { failingChecksSchema, regressionSchema, regressionStateSchema } from '../regressions/schema.ts';
 import { count, flag, keyOf, text } from '../schema.ts';
 import { HOOKS } from './hooks.ts';
 import { STOP_CATEGORIES } from './stop-reason.ts';
@@ -53,14 +54,16 @@ function stop<const Code extends string, Shape extends z.ZodRawShape>(codes: Cod
 
 export const stopReasonSchema = z.discriminatedUnion('code', [
   stop(['project_red', 'push_approval', 'stop_requested', 'pause_expired', 'workflow_lost'], {}),
-  stop(['plan_done'], { done: count, skipped: count }),
-  stop(['pipeline_done'], { findings: count.nullable() }),
+  stop(['plan_done'], { done: count, skipped: count, failingChecks: failingChecksSchema.optional() }),
+  stop(['pipeline_done'], { findings: count.nullable(), failingChecks: failingChecksSchema.optional() }),
   stop(['tasks_set_aside'], {
     taskIds: z.array(text),
     blocked: count,
     waiting: count,
     /** Set if only one task is set aside. */
     action: personActionSchema.nullable(),
+    /** Set if one of the tasks had been done, until a later task broke its check. */
+    regression: regressionSchema.optional(),
   }),
   stop(['too_many_set_aside'], { limit: count }),
   stop(['same_failure'], { taskIds: z.array(text), failure: failureSchema }),
@@ -103,8 +106,8 @@ export const pipelineStateSchema = z.object({
 });
 
 export const activeAgentSchema = z.object({
-  /** `build` covers a whole attempt, including its verification. */
-  role: z.enum(['build', 'diagnose']),
+  /** `build` covers a whole attempt, including its verification. `review` judges a regression. */
+  role: z.enum(['build', 'diagnose', 'review']),
   key: attemptKeySchema,
   slot: count,
   origin: text,
@@ -174,9 +177,11 @@ export const runStateSchema = runSettingsSchema.extend({
       z.object({ taskId: text, status: planStatusSchema }),
       z.object({ taskId: text, parts: z.array(subtaskSchema) }),
       z.object({ taskId: text, clarification: text }),
+      z.object({ taskId: text, reopen: z.literal(true) }),
     ]),
   ),
   project: z.object({ check: z.enum(['none', 'green', 'red']), checkedAt: text.nullable() }),
+  regressions: regressionStateSchema,
   /** Why landed work has not reached the user's branch. `detail` is the sync's account of what blocks it. */
   undelivered: z
     .discriminatedUnion('code', [

@@ -164,7 +164,8 @@ const currentSpecSchema = z.object({
   /** The total size of the tasks that one attempt may take (`--budget`), or 0 for one task at a time. */
   batchPoints: z.number(),
   instructions: text,
-  templates: z.record(z.enum(Object.keys(TEMPLATES) as Template[]), text),
+  /** A run that an earlier release started has none of the templates that were added since. */
+  templates: z.partialRecord(z.enum(Object.keys(TEMPLATES) as Template[]), text),
   limits: limitsSchema,
   autonomous: z.boolean(),
   diagnoses: z.boolean(),

@@ -15,6 +15,14 @@ export type ActiveAgent = z.infer<typeof activeAgentSchema>;
 export type RunState = z.infer<typeof runStateSchema>;
 export type PlanCounts = NonNullable<RunState['counts']>;
 
+export const NO_REGRESSIONS: RunState['regressions'] = {
+  checkedAt: null,
+  found: null,
+  failing: null,
+  replaced: [],
+  reopened: [],
+};
+
 export function initialState(
   start: RunSettings & Pick<RunState, 'limits' | 'records'> & { hasProjectCheck: boolean },
 ): RunState {
@@ -33,6 +41,7 @@ export function initialState(
     queue: [],
     edits: [],
     project: { check: hasProjectCheck ? 'red' : 'none', checkedAt: null },
+    regressions: NO_REGRESSIONS,
     undelivered: null,
     backoffs: [],
     recentDeadLetters: [],

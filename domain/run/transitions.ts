@@ -10,7 +10,9 @@ import { addUsage, type Usage } from './usage.ts';
 
 /** Updates the counts and the task records from a new reading of the plan. */
 export function withSchedule(state: RunState, schedule: ScheduleSnapshot): RunState {
-  const closed = new Set(schedule.closed.filter((id) => !activeOn(state, id)));
+  const awaitsReopening = (id: string): boolean =>
+    state.edits.some((edit) => 'reopen' in edit && edit.taskId === id);
+  const closed = new Set(schedule.closed.filter((id) => !activeOn(state, id) && !awaitsReopening(id)));
   const rewritten = new Set(schedule.rewritten);
   const updated = (record: TaskRecord): TaskRecord =>
     rewritten.has(record.taskId)

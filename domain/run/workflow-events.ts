@@ -1,4 +1,5 @@
 // The events that a run's workflow emits. They carry codes; reporting/event-text.ts turns them into `RunEvent`s.
+
 import type { ProviderName } from '../agent/provider.ts';
 import type { ToolStats } from '../attempt/attempt.ts';
 import type { Failure } from '../attempt/failure.ts';
@@ -13,6 +14,7 @@ import {
   type SetAsideCause,
 } from '../recovery/dead-letter.ts';
 import type { DiagnosisOutcome } from '../recovery/remediation.ts';
+import type { DoneChecksResult, FailingChecks, Regression } from '../regressions/regression.ts';
 import type { RunEvent } from '../reporting/events.ts';
 import { backoffOf, freeProvider, waitingFor } from '../scheduling/provider-backoff.ts';
 import type { Proof } from '../verification/proof.ts';
@@ -39,7 +41,13 @@ export type WorkflowEvent =
     }
   | { event: 'batched_task_failed'; taskId: string; failure: Failure }
   | { event: 'diagnosis_started'; n: number; taskId: string; trigger: Trigger }
-  | { event: 'diagnosis_failed' | 'keep_work_failed'; taskId: string; detail: string }
+  | {
+      event: 'diagnosis_failed' | 'keep_work_failed' | 'regression_review_failed';
+      taskId: string;
+      detail: string;
+    }
+  | { event: 'regression'; status: 'found' | 'replaced' | 'reopened'; regression: Regression }
+  | { event: 'done_checks_failing'; failing: FailingChecks }
   | {
       event: 'task_set_aside';
       taskId: string;
@@ -139,6 +147,12 @@ export function diagnosisEndedEvents(
     { event: 'diagnosis', taskId, category, confidence, summary, remedy: outcome.remedy, applied },
     ...setAsideEvents(record),
   ];
+}
+
+export function doneTasksCheckedEvents(result: DoneChecksResult): WorkflowEvent[] {
+  if ('found' in result)
+    return [{ event: 'regression', status: 'found', regression: result.found.regression }];
+  return result.failing ? [{ event: 'done_checks_failing', failing: result.failing }] : [];
 }
 
 /** Empty while a diagnosis is due, because its remedy may put the task back in the queue. */

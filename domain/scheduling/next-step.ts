@@ -1,7 +1,8 @@
 import type { ProviderName } from '../agent/provider.ts';
 import { isMarkedBlocked, lastFailure, mustRunAlone, type TaskRecord } from '../attempt/task-record.ts';
 import { personActionFor } from '../recovery/dead-letter.ts';
-import { type Budget, budgetStop, deadlineOf, shareOf } from '../run/budget.ts';
+import type { FoundRegression } from '../regressions/regression.ts';
+import { type Budget, budgetLeft, budgetStop, deadlineOf, isOutOfTime, shareOf } from '../run/budget.ts';
 import { activeOn, freeSlot, type RunState, recordOf } from '../run/state.ts';
 import { STOP_REQUESTED, type StopReason } from '../run/stop-reason.ts';
 import { circuitBreaker } from './circuit-breaker.ts';
@@ -20,6 +21,10 @@ export type NextStep =
   | { kind: 'check-project'; final: boolean }
   | ({ kind: 'attempt' } & Assignment & AgentResources)
   | ({ kind: 'diagnose'; record: TaskRecord } & AgentResources)
+  /** No task is left, so the own checks of the done tasks run again. */
+  | { kind: 'check-done-tasks' }
+  | ({ kind: 'review-regression'; found: FoundRegression } & AgentResources)
+  | { kind: 'reopen'; found: FoundRegression }
   /** Wait until a command arrives or an agent ends, or until the given time. */
   | { kind: 'wait'; until: number | null }
   | { kind: 'stop'; stopReason: StopReason };
@@ -60,16 +65,13 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   const { total, done, skipped } = schedule.counts;
   const tasksLeft = total - done - skipped;
   const unchecked = state.project.check !== 'none' && state.project.checkedAt !== head;
-  if (tasksLeft === 0 && !unchecked)
-    return stop(
-      state.project.check === 'red'
-        ? { code: 'project_red', reason: 'red' }
-        : { code: 'plan_done', reason: 'done', done, skipped },
-    );
+  const finalStop = tasksLeft === 0 && !unchecked && stopOfFinishedPlan(state, schedule, head);
+  if (finalStop) return stop(finalStop);
   if (state.stopping) return stop(STOP_REQUESTED);
   const stopReason = state.stopReason ?? state.pendingStop;
   if (stopReason) return stop(stopReason);
-  if (tasksLeft === 0) return { kind: 'check-project', final: true };
+  if (tasksLeft === 0)
+    return unchecked ? { kind: 'check-project', final: true } : regressionStep(state, head, now);
 
   const ready = schedule.ready.filter(({ task }) => !activeOn(state, task.id));
   const [next] = ready;
@@ -101,6 +103,38 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   return { kind: 'attempt', ...(next as Assignment), ...resources };
 }
 
+/** Undefined while the own checks of the done tasks have not all been accounted for on `head`. */
+function stopOfFinishedPlan(
+  { project, regressions: { checkedAt, found, failing } }: RunState,
+  { counts: { done, skipped }, hasDoneChecks }: ScheduleSnapshot,
+  head: string,
+): StopReason | undefined {
+  if (project.check === 'red') return { code: 'project_red', reason: 'red' };
+  const planDone = { code: 'plan_done', reason: 'done', done, skipped } as const;
+  if (!hasDoneChecks) return planDone;
+  if (checkedAt !== head || found) return undefined;
+  return failing ? { ...planDone, failingChecks: failing } : planDone;
+}
+
+function regressionStep(state: RunState, head: string, now: number): NextStep {
+  if (state.active.length > 0) return WAIT;
+  const { checkedAt, found } = state.regressions;
+  const overspent = budgetStop(state, now);
+  // Checks cost only time, so they run even if the rest of the budget is spent.
+  if (checkedAt !== head || !found)
+    return overspent && isOutOfTime(state, now) ? stop(overspent) : { kind: 'check-done-tasks' };
+  if (!state.reviewEnabled || overspent) return { kind: 'reopen', found };
+  if (state.paused) return WAIT;
+  const provider = freeProvider(state, now);
+  if (!provider) return { kind: 'wait', until: backoffEnd(state, now) };
+  const resources = {
+    provider: state.reviewer ?? provider,
+    slot: freeSlot(state),
+    allowance: budgetLeft(state, now),
+  };
+  return { kind: 'review-regression', found, ...resources };
+}
+
 /**
  * A diagnosis that a person asked for runs even during a pause. An automatic one runs only if the task is
  * set aside, or if another attempt can follow it.
@@ -116,6 +150,7 @@ function nothingReady(state: RunState, { counts }: ScheduleSnapshot, tasksLeft: 
   const records = state.records.filter((record) => record.setAside);
   const blocked = Math.max(counts.blocked - records.filter(isMarkedBlocked).length, 0);
   const [first] = records;
+  const regression = records.find((record) => record.regression)?.regression;
   return {
     code: 'tasks_set_aside',
     reason: 'set_aside',
@@ -123,6 +158,7 @@ function nothingReady(state: RunState, { counts }: ScheduleSnapshot, tasksLeft: 
     blocked,
     waiting: tasksLeft - records.length - blocked,
     action: first && records.length === 1 ? personActionFor(first) : null,
+    ...(regression && { regression }),
   };
 }
 

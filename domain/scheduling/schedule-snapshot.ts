@@ -37,6 +37,8 @@ export interface Assignment {
 /** The part of the plan that the loop needs for its next decisions. Its size does not grow with the plan. */
 export interface ScheduleSnapshot {
   counts: PlanCounts;
+  /** Whether a done task has its own check, which must still pass when the plan is finished. */
+  hasDoneChecks: boolean;
   /** These can all start now, in parallel with each other and with the busy tasks. */
   ready: Assignment[];
   /** Tracked tasks that are now done, skipped or deleted from the plan. */
@@ -105,7 +107,8 @@ export function scheduleSnapshot(
     const known = input.tracked.find(({ taskId }) => taskId === id);
     return isOutdated(graph, id, (task) => !known || fingerprint(task) === known.fingerprint);
   });
-  return { counts: countTasks(graph.tasks), ready, closed, rewritten, outdated };
+  const hasDoneChecks = graph.tasks.some(({ status, verify }) => status === 'done' && verify !== null);
+  return { counts: countTasks(graph.tasks), hasDoneChecks, ready, closed, rewritten, outdated };
 }
 
 /** Whether the plan has changed so that work already started on a task no longer applies. */

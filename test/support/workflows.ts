@@ -79,6 +79,7 @@ function fakeWorld(ids, replaced) {
     inspectCandidate: ({ input }) => inspectionOf(input.candidate.tree),
     inspectPlacement: ({ tree }) => inspectionOf(tree),
     checkProject: () => ({ passed: true }),
+    checkDoneTasks: () => ({ failing: null }),
     build: () => buildOf('t', { usage: { ...NO_USAGE, inputTokens: 10 } }),
     timeAsleep: () => ({ ms: 0 }),
     runCheck: () => ({ passed: true }),

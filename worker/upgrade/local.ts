@@ -92,6 +92,7 @@ async function readState(
   const interrupted = state.active.map((agent): InterruptedAgent => {
     const { role, key } = agent;
     if (role === 'diagnose') return { agent, usage: usageIn(run.layout.diagnosis(key)), recheck: null };
+    if (role === 'review') return { agent, usage: usageIn(run.layout.regressionReview(key)), recheck: null };
     const recheck = recheckFor(run, agent, rechecks.get(key.sequence) ?? null);
     return { agent, usage: usageIn(run.layout.attempt(key)), recheck };
   });

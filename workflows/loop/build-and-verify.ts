@@ -109,7 +109,7 @@ export class BuildAndVerify {
     candidate: Candidate,
     name: string,
   ): Promise<Exclude<Verdict, HostLost>> {
-    const { key, slot, lease, origin, base, task, batchedTasks, projectCheck } = input;
+    const { key, slot, lease, origin, base, task, batchedTasks, alsoCheck, projectCheck } = input;
     const { reviewer, reviewEach } = this.run.state;
     const { verdict, usage, reviews } = await runChild<typeof verification>(
       this.run,
@@ -123,6 +123,7 @@ export class BuildAndVerify {
         base,
         task,
         batchedTasks,
+        alsoCheck,
         projectCheck,
         candidate,
         approved: input.recheck?.why === 'approved',

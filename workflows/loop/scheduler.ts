@@ -22,6 +22,7 @@ import { withinTime, withinTimeAndGrace } from '../shared/run/time-budget.ts';
 import { awaitPerson, sleepUntil } from '../shared/run/waiting.ts';
 import { ActiveAgents } from './active-agents.ts';
 import { MergeQueue } from './merge-queue.ts';
+import { checkDoneTasks, reopenTask, startRegressionReview } from './regressions.ts';
 import { startAttempt, startDiagnosis } from './start-work.ts';
 import { readSchedule, sync, syncBeforeStopping } from './sync.ts';
 
@@ -100,6 +101,15 @@ export class Scheduler implements RunDriver {
           break;
         case 'check-project':
           await this.checkProject(head, step.final);
+          return undefined;
+        case 'check-done-tasks':
+          await checkDoneTasks(run, head);
+          return undefined;
+        case 'review-regression':
+          startRegressionReview({ run, agents }, step);
+          break;
+        case 'reopen':
+          reopenTask(run, run.state, step.found);
           return undefined;
         case 'wait':
           return sleepUntil(run, step.until);

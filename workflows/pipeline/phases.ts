@@ -125,5 +125,7 @@ export const PHASE_HANDLERS: Record<Exclude<PhaseName, 'loop'>, PhaseHandler> = 
   },
   // A task may have been requeued while the rest was being reviewed.
   end: async (run, pipeline) =>
-    pipeline.job === 'pipeline' && run.state.edits.length > 0 ? 'loop' : finalStop(pipeline),
+    pipeline.job === 'pipeline' && run.state.edits.length > 0
+      ? 'loop'
+      : finalStop(pipeline, run.state.regressions.failing),
 };

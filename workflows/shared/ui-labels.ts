@@ -28,6 +28,7 @@ export function searchAttributes(values: Partial<Record<SearchAttribute, string>
 
 export function agentSummary(state: RunState, { key, title, role }: ActiveAgent): string {
   if (role === 'diagnose') return escapeMarkdown(`Diagnosing ${oneLine(key.taskId, 60)}`);
+  if (role === 'review') return escapeMarkdown(`Reviewing the broken check of ${oneLine(key.taskId, 60)}`);
   const last = Math.max(key.number, lastAllowedAttempt(state, key.taskId));
   return escapeMarkdown(
     oneLine(`${oneLine(key.taskId, 30)}, attempt ${key.number} of ${last}: ${title}`, 90),
@@ -38,6 +39,7 @@ export function agentSummary(state: RunState, { key, title, role }: ActiveAgent)
 export function agentReason(state: RunState, { key, role }: ActiveAgent): string {
   const record = recordOf(state, key.taskId);
   if (role === 'diagnose') return `Because ${TRIGGERS[record?.recovery.due ?? 'asked']}.`;
+  if (role === 'review' || record?.regression) return "A later task broke this task's check.";
   const failure = lastFailure(record);
   return failure
     ? `The last attempt did not land: ${escapeMarkdown(describeFailure(failure))}`

@@ -39,6 +39,11 @@ export async function runChecks(input: VerificationInput, inspection: Inspection
   );
   if (failedTasks[0] && taskIds.length === 0) return refused(failedTasks[0].failure);
 
+  for (const taskId of input.alsoCheck) {
+    const verdict = await runCheck(input, taskId, tree, false);
+    if (!verdict.passed) return refused({ ...verdict.failure, detail: `it breaks the check of ${taskId}` });
+  }
+
   const hadCheck = input.projectCheck !== 'none';
   const runsProjectCheck = (hadCheck || inspection.addsCheck) && !inspection.documentationOnly;
   const project = runsProjectCheck ? await runCheck(input, null, tree, false) : undefined;

@@ -1,4 +1,6 @@
+import { UserError } from '../../domain/errors.ts';
 import type { DraftTask } from '../../domain/plan/draft.ts';
+import { reopeningMarks } from '../../domain/plan/graph.ts';
 import type { PlanEdit, Task } from '../../domain/plan/task.ts';
 import type { Documents, NewTask } from './format.ts';
 import { hasTitleId } from './identity.ts';
@@ -81,6 +83,7 @@ export async function applyEdit(
   reread: ReparsePlan,
 ): Promise<{ documents: Documents; subject: string } | undefined> {
   const task = plan.graph.byId.get(edit.taskId);
+  if ('reopen' in edit) return task?.status === 'done' ? reopenTask(plan, task, reread) : undefined;
   if (!task || task.status === 'done') return undefined;
   if ('status' in edit) {
     const verb = { skipped: 'Skip', blocked: 'Block', todo: 'Reopen', done: 'Finish' }[edit.status];
@@ -109,6 +112,22 @@ export async function applyEdit(
       ? new UnsupportedEditError(`Cannot change ${task.id} in the plan: ${error.message}.`)
       : error;
   }
+}
+
+async function reopenTask(
+  plan: Plan,
+  { id, line }: Task,
+  reread: ReparsePlan,
+): Promise<{ documents: Documents; subject: string }> {
+  const documents = plan.mark(reopeningMarks(plan.graph, id));
+  const after = await reread(documents);
+  // A task that stayed done would be found broken again and again, so this error stops the run.
+  if (after.graph.byId.get(id)?.status !== 'todo' || errorsOf(after).length > 0)
+    throw new UserError(
+      `A later task broke the check of ${id}, but ralph cannot mark ${id} as open on line ${line} of the plan.`,
+      'Mark it as open yourself, then run `ralph run` again.',
+    );
+  return { documents, subject: `Reopen ${id}` };
 }
 
 /** Adds a draft's tasks in dependency order. The plan's format assigns their ids. */

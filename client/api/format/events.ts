@@ -140,6 +140,8 @@ function linesOf(event: RunEvent, verbose: boolean, paint: Paint): string[] {
       return [
         `  ${paint('yellow', '… waiting')} until ${new Date(event.until).toLocaleString()}: ${printable(event.reason)}`,
       ];
+    case 'regression':
+      return [`${event.status === 'found' ? paint('yellow', '!') : ' '} ${printable(event.message)}`];
     case 'notice':
       return [printable(event.message)];
     case 'warning':

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import type { Client, WorkflowOptions } from '@temporalio/client';
 import { PREPARATION_STEPS } from '../../../domain/attempt/attempt.ts';
 import { UserError } from '../../../domain/errors.ts';
+import { inheritedRegressions } from '../../../domain/regressions/regression.ts';
 import { describeRejection } from '../../../domain/reporting/command-text.ts';
 import { summarise } from '../../../domain/reporting/status.ts';
 import { describeStop } from '../../../domain/reporting/stop-text.ts';
@@ -124,6 +125,7 @@ export function firstState(
     ...fresh,
     pipeline,
     edits: last?.state.edits ?? [],
+    regressions: inheritedRegressions((last?.state ?? fresh).regressions),
     usage: shared.usage,
     clock: { spentMs: shared.clock.spentMs, since: null },
   };

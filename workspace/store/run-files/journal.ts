@@ -26,6 +26,7 @@ export class Journal {
   private readonly seenKeys: Set<string>;
   /** True after a failed write, for example on a full disk, which may have left half a line. */
   private endsMidLine = false;
+  private omitted: readonly RunEvent['event'][] = [];
 
   constructor(private readonly path: string) {
     const recent = new LineReader(path, { bytes: 8 << 20, latestLines: KEYS_REMEMBERED }).read();
@@ -36,8 +37,18 @@ export class Journal {
    * Appends an event unless its key was already written, so that a retried activity does not repeat events.
    */
   append(key: string, event: RunEvent): void {
-    if (this.seenKeys.has(key)) return;
+    if (this.seenKeys.has(key) || this.omitted.includes(event.event)) return;
     this.writeLine(key, mask(JSON.stringify({ ...event, timestamp: new Date().toISOString(), key, v: 1 })));
+  }
+
+  /** Leaves out these kinds of event until `work` ends. No other work of the run may be under way meanwhile. */
+  async omitting<Result>(kinds: readonly RunEvent['event'][], work: () => Promise<Result>): Promise<Result> {
+    this.omitted = kinds;
+    try {
+      return await work();
+    } finally {
+      this.omitted = [];
+    }
   }
 
   /** Adds lines from other hosts' journals, in timestamp order. */

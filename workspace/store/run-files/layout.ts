@@ -1,5 +1,10 @@
 import { join } from 'node:path';
-import { type AttemptKey, attemptName, diagnosisName } from '../../../domain/attempt/attempt.ts';
+import {
+  type AttemptKey,
+  attemptName,
+  diagnosisName,
+  regressionReviewName,
+} from '../../../domain/attempt/attempt.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import type { Checkout } from '../checkout.ts';
 
@@ -65,7 +70,11 @@ export class RunFiles {
     return join(this.history, key.runId, diagnosisName(key));
   }
 
-  projectCheck(commit: string): string {
-    return join(this.run, `check-${commit.slice(0, 10)}`);
+  regressionReview(key: AttemptKey): string {
+    return join(this.history, key.runId, regressionReviewName(key));
+  }
+
+  projectCheck(commit: string, runId = this.spec.runId): string {
+    return join(this.history, runId, `check-${commit.slice(0, 10)}`);
   }
 }
