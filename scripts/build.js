@@ -1,6 +1,7 @@
 import {
   chmodSync,
   copyFileSync,
+  cpSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -108,6 +109,7 @@ const page = await build({
 });
 copyFileSync('node_modules/source-map/lib/mappings.wasm', 'dist/mappings.wasm');
 copyFileSync(rgPath, 'dist/rg');
+cpSync('workspace/test-results/reporters', 'dist/reporters', { recursive: true });
 const PARSERS = 'node_modules/@vscode/tree-sitter-wasm';
 mkdirSync('dist/tree-sitter');
 copyFileSync(`${PARSERS}/wasm/tree-sitter.js`, 'dist/tree-sitter/tree-sitter.cjs');

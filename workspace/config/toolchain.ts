@@ -143,7 +143,7 @@ async function testCommandOf(folder: ProjectFolder): Promise<string | null> {
     // `bun test` is bun's own runner, not the package's script.
     return script === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${script}`;
   }
-  if (has('Cargo.toml')) return 'cargo test';
+  if (has('Cargo.toml')) return 'cargo test --no-fail-fast';
   if (has('go.mod')) return 'go test ./...';
 
   const target = ['test', 'check'].find((name) => makeRules.has(name));

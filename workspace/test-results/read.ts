@@ -1,0 +1,58 @@
+import { realpath } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import type { TestResults } from '../../domain/verification/test-results.ts';
+import { CargoReader } from './cargo.ts';
+import { forEachLine } from './lines.ts';
+import { mergeSources } from './merge.ts';
+import { readRecords } from './records.ts';
+import { nameOf } from './report.ts';
+import { readReportFiles } from './report-files.ts';
+import { TapReader } from './tap.ts';
+
+export interface FinishedCheck {
+  /** The folder that was given to `prepareReporters`. */
+  reportsDir: string;
+  /** The path of the file that holds the check's output. */
+  log: string;
+  /** The root of the checkout. */
+  worktree: string;
+  /** The untracked and ignored paths after the check, relative to `worktree`. Folders end with a slash. */
+  reportFiles: string[];
+}
+
+const compare = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
+
+/**
+ * Reads the result of each test that a check ran, sorted by name. Returns null if the check reported neither a
+ * test nor a file that failed to load.
+ */
+export async function readTestResults(check: FinishedCheck): Promise<TestResults | null> {
+  const worktree = resolve(check.worktree);
+  // The longer path comes first, because on macOS /private/tmp/x contains /tmp/x.
+  const roots = [worktree, await realpath(worktree).catch(() => worktree)].sort(
+    (a, b) => b.length - a.length,
+  );
+  const cargo = new CargoReader();
+  const tap = new TapReader();
+  await forEachLine(check.log, (line) => {
+    cargo.read(line);
+    tap.read(line);
+  });
+  const files = await readReportFiles(worktree, check.reportFiles);
+  const records = await readRecords(check.reportsDir, roots);
+
+  const tests: TestResults['tests'] = [];
+  const errors = new Set<string>();
+  for (const entry of mergeSources([[records, cargo.end()], files.junit, files.tap, tap.end()])) {
+    const name = roots.reduce(
+      (text, root) => text.replaceAll(`${root}/`, '').replaceAll(root, '.'),
+      stripVTControlCharacters(nameOf(entry)),
+    );
+    if (entry.status === 'error') errors.add(name);
+    else tests.push({ name, status: entry.status });
+  }
+  if (tests.length === 0 && errors.size === 0) return null;
+  tests.sort((a, b) => compare(a.name, b.name) || compare(a.status, b.status));
+  return { tests, errors: [...errors].sort() };
+}

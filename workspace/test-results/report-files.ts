@@ -1,0 +1,57 @@
+import { readdir } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { readJunit } from './junit.ts';
+import { forEachLine } from './lines.ts';
+import { nameOf, type TestReport } from './report.ts';
+import { TapReader } from './tap.ts';
+
+/** Folders that hold dependencies, or a build's copies of test data, which may include sample reports. */
+const NOT_REPORTS = [
+  'node_modules',
+  'site-packages',
+  '.git',
+  'classes',
+  'test-classes',
+  'resources',
+  'fixtures',
+];
+const REPORT_NAME = /\.(?:xml|tap)$/i;
+
+/** Lists the XML and TAP files among `paths` and in their folders, without following links. */
+async function findReports(worktree: string, paths: string[]): Promise<string[]> {
+  const found: string[] = [];
+  for (const path of paths) {
+    if (REPORT_NAME.test(path)) found.push(path);
+    if (!path.endsWith('/') || NOT_REPORTS.includes(basename(path))) continue;
+    const entries = await readdir(join(worktree, path), { withFileTypes: true }).catch(() => []);
+    const inside = entries.map((entry) => `${path}${entry.name}${entry.isDirectory() ? '/' : ''}`);
+    for (const file of await findReports(worktree, inside)) found.push(file);
+  }
+  return found;
+}
+
+/** Reads the JUnit XML and TAP files that a check left in the checkout. */
+export async function readReportFiles(
+  worktree: string,
+  paths: string[],
+): Promise<{ junit: TestReport[]; tap: TestReport[] }> {
+  const junit: TestReport[] = [];
+  const tap: TestReport[] = [];
+  const seen = new Set<string>();
+  for (const path of (await findReports(worktree, paths)).sort()) {
+    if (/\.tap$/i.test(path)) {
+      const reader = new TapReader();
+      await forEachLine(join(worktree, path), (line) => reader.read(line));
+      for (const report of reader.end()) tap.push(report);
+      continue;
+    }
+    // Two modules of a Maven or Gradle build can have classes with the same name.
+    const project = /^(.*?)\/(?:target|build)\//.exec(path)?.[1] ?? '';
+    const report = await readJunit(join(worktree, path), project);
+    // Some tools write a file for each class and also a file that merges them.
+    const keys = report.map((entry) => `${entry.status} ${nameOf(entry)}`);
+    junit.push(report.filter((_, at) => !seen.has(keys[at] ?? '')));
+    for (const key of keys) seen.add(key);
+  }
+  return { junit, tap };
+}

@@ -1,0 +1,24 @@
+// Jest passes the result of each test file to `addResult`, whichever reporters are configured.
+const { quietly, record, restoreEnvironment } = require('./report.cjs');
+
+const recordFile = quietly(({ testFilePath, testResults, testExecError, displayName }) => {
+  const project = displayName?.name ? [displayName.name] : [];
+  if (testExecError) record(testFilePath, project, 'error');
+  for (const { ancestorTitles, title, status, failing } of testResults) {
+    const ran = status === 'failed' || (status === 'passed' && !failing);
+    record(testFilePath, [...project, ...ancestorTitles, title], ran ? status : 'skipped');
+  }
+});
+
+module.exports = (request, loaded, parent) => {
+  if (request === '@jest/core') restoreEnvironment();
+  if (request !== '@jest/test-result' || !/@jest\/core\//.test(parent.filename)) return undefined;
+  return Object.create(loaded, {
+    addResult: {
+      value(total, result) {
+        recordFile(result);
+        return loaded.addResult(total, result);
+      },
+    },
+  });
+};

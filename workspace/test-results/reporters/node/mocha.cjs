@@ -1,0 +1,48 @@
+const { quietly, record, restoreEnvironment } = require('./report.cjs');
+
+/** The first Mocha instance of the process. Any later instance belongs to a test. */
+let outermost;
+
+const watchLoading = quietly((mocha) => {
+  if (outermost) return;
+  outermost = mocha;
+  restoreEnvironment();
+  let loading;
+  mocha.suite.on('pre-require', (_context, file) => {
+    loading = file;
+  });
+  mocha.suite.on('post-require', () => {
+    loading = undefined;
+  });
+  process.on('exit', () => loading && record(loading, [], 'error'));
+});
+
+const watchTests = quietly((runner) => {
+  const finish = (status) =>
+    quietly((test) => {
+      if (test.type !== 'hook') record(test.file, test.titlePath(), status);
+      else record(test.file, test.titlePath().slice(0, -1), 'error');
+    });
+  runner.on('pass', finish('passed'));
+  runner.on('fail', finish('failed'));
+  runner.on('pending', finish('skipped'));
+});
+
+let isPatched = false;
+
+module.exports = (request, Mocha) => {
+  if (isPatched || !/mocha(\.c?js)?$/.test(request) || typeof Mocha !== 'function' || !Mocha.Runner) return;
+  isPatched = true;
+  const { loadFilesAsync, run } = Mocha.prototype;
+  if (loadFilesAsync)
+    Mocha.prototype.loadFilesAsync = function (...args) {
+      watchLoading(this);
+      return loadFilesAsync.apply(this, args);
+    };
+  Mocha.prototype.run = function (...args) {
+    watchLoading(this);
+    const runner = run.apply(this, args);
+    if (this === outermost) watchTests(runner);
+    return runner;
+  };
+};
