@@ -8,6 +8,7 @@ import { namesIn } from '../../workspace/plan/locate.ts';
 import { findProgram } from '../../workspace/process/programs.ts';
 import type { CommandLine } from '../../workspace/process/step.ts';
 import { cachesOf, userCaches } from '../../workspace/sandbox/caches.ts';
+import { redirectedCommand, redirectedVariables } from '../../workspace/sandbox/redirect/index.ts';
 import { type SandboxRule, sandboxedCommand } from '../../workspace/sandbox/tools.ts';
 import { SETTINGS_FILE } from '../../workspace/store/checkout.ts';
 import { underlyingProvider, unset, withheldFrom } from '../agents/credentials.ts';
@@ -139,14 +140,31 @@ export function sandboxPolicyOf({ run: { checkout, spec }, slot }: SlotContext):
   };
 }
 
+/** Makes a command in a worktree see that worktree's code, where it would have seen the user's checkout. */
+function redirected(policy: SandboxPolicy, runner: Runner, command: CommandLine): CommandLine {
+  // Without a git directory of its own, the command is meant to work in the user's checkout.
+  if (policy.gitDir === null) return command;
+  // Set-up may copy untracked files from the checkout, by its path or by a variable that holds that path.
+  const variables = Object.entries(redirectedVariables(policy, command.env)).filter(
+    ([name, value]) => runner !== 'setup' || value !== policy.work || name.endsWith('PATH'),
+  );
+  const argv = command.argv.map((word, index) =>
+    runner === 'check' && command.argv[index - 1] === '-c' ? redirectedCommand(policy, word) : word,
+  );
+  return { ...command, argv, env: { ...command.env, ...Object.fromEntries(variables) } };
+}
+
 /**
- * Removes the API keys that a command must not see from its environment, and wraps the command in the sandbox
- * if there is one.
+ * Removes the API keys that a command must not see from its environment, redirects the command from the user's
+ * checkout to the worktree, and wraps the command in the sandbox if there is one.
  */
-export function confine(policy: SandboxPolicy, runner: Runner, command: CommandLine): CommandLine {
+export function confine(policy: SandboxPolicy, runner: Runner, bare: CommandLine): CommandLine {
   const agent = typeof runner === 'object' ? runner : undefined;
-  const env = { ...unset(withheldFrom(policy, agent?.provider)), ...command.env };
-  if (policy.sandbox.tool === null) return { ...command, env };
+  const command = redirected(policy, runner, {
+    ...bare,
+    env: { ...unset(withheldFrom(policy, agent?.provider)), ...bare.env },
+  });
+  if (policy.sandbox.tool === null) return command;
   // A custom agent command may need temporary files even in a read-only role. That is safe, because such a
   // role's worktree is discarded.
   const writes = !agent?.readOnly || agent.provider.name === 'command';
@@ -157,6 +175,6 @@ export function confine(policy: SandboxPolicy, runner: Runner, command: CommandL
   return {
     ...command,
     argv: sandboxedCommand(policy.sandbox.tool, rulesFor(policy, runner, writes), command.argv),
-    env: { ...env, ...own },
+    env: { ...command.env, ...own },
   };
 }

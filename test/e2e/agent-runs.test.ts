@@ -124,10 +124,10 @@ test.skipIf('unavailable' in (await findSandbox()))(
     const own = ownSandbox();
     own.allow(process.platform === 'darwin' ? 'sandbox-exec' : 'bwrap');
     const tries = run(
-      'touch own; for f in $HOME/stray $CHECKOUT/in-checkout $CHECKOUT/.git/stray $CHECKOUT/.ralph.toml; do touch $f && basename $f; done > $NOTES/wrote',
+      'touch own; CHECKOUT=$(dirname $NOTES)/$NAME; for f in $HOME/stray $CHECKOUT/in-checkout $CHECKOUT/.git/stray $CHECKOUT/.ralph.toml; do touch $f && basename $f; done > $NOTES/wrote',
     );
     const { project, start } = await withModel(own, [tries, DONE, tries, DONE], { files: plan('T1') });
-    const env = { CHECKOUT: project.dir };
+    const env = { NAME: project.dir.split('/').at(-1) };
 
     expect([(await start(ALL, { env }).done).code, project.note('wrote')]).toEqual([0, '']);
     expect([

@@ -1,9 +1,10 @@
 // What agents, set-up and checks may touch and know. The sandbox is the machine's real one.
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findSandbox } from '../../workspace/sandbox/tools.ts';
-import { ownSandbox, plan, runAll, sharedSandbox } from '../support/e2e.ts';
+import { APPROVE, ownSandbox, plan, reviewsWith, runAll, sharedSandbox } from '../support/e2e.ts';
 import { which } from '../support/sandbox.js';
 
 const sandbox = sharedSandbox();
@@ -147,4 +148,30 @@ test.each([
 
   expect([result.code, result.stderr]).toEqual([3, expect.stringContaining(reason)]);
   expect(result.output).not.toContain('sk-made-up-literal');
+});
+
+test('with an editable install, broken work is refused and correct work lands', async () => {
+  const project = sandbox.project({
+    ...plan({ id: 'T1', validation: 'python -c "from calc import double"' }),
+    '.gitignore': '.venv\n__pycache__\n',
+    'src/calc/__init__.py': '',
+  });
+  execFileSync(
+    'sh',
+    [
+      '-ec',
+      'python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages; echo "$0/src" > calc.pth',
+      project.dir,
+    ],
+    { cwd: project.dir },
+  );
+  reviewsWith(project, APPROVE);
+  const builder = `[ $RALPH_ATTEMPT = 1 ] && body='(' || body='2 * x'; echo "def double(x): return $body" > src/calc/__init__.py`;
+  const result = await project.ralph(runAll(builder, 'python -c "import calc"'), {
+    env: { PATH: `${project.path('.venv/bin')}:${sandbox.bin}` },
+  });
+
+  expect([result.code, project.landed()], result.output).toEqual([0, ['T1']]);
+  expect(result.output).toContain('SyntaxError');
+  expect(project.read('src/calc/__init__.py')).toBe('def double(x): return 2 * x\n');
 });

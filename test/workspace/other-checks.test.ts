@@ -117,7 +117,7 @@ describe('checks beside the tests', () => {
       [
         expect.stringMatching(/^format: .*gofmt -l \./),
         'lint: make vet',
-        'build: go build -o /dev/null ./...',
+        'build: go build -buildvcs=false -o /dev/null ./...',
       ],
     ],
     ['rustfmt alone', { 'Cargo.toml': '[package]' }, ['format: cargo fmt --all --check']],

@@ -22,6 +22,7 @@ import { builtinOf } from './builtin.ts';
 import { type ChosenChecks, chooseCheck, chooseChecks } from './checks.ts';
 import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
 import { chooseCrews, chooseProviders, chooseReviewer, requireCountable } from './provider.ts';
+import { requireRedirectable } from './redirection.ts';
 import {
   chooseBranches,
   classifyFiles,
@@ -129,6 +130,7 @@ export async function preflight(
       ? (await detectSetup(baseFiles, folder)).map(({ command }) => command)
       : [defaults.setup].filter(Boolean);
   const warnings = checkout.isSideJob ? [] : await checkCommands(project, projectCheck, setup);
+  if (!checkout.isSideJob) warnings.push(...(await requireRedirectable(project, baseFiles, checks)));
   const unknownCrew = plan.tasks.filter(
     (task) => task.status === 'todo' && task.crew && !crewOf({ crews }, task),
   );

@@ -61,8 +61,9 @@ function goChecks({ has }: ProjectFolder): ProjectCheck[] {
     ['format', 'files=$(gofmt -l .) && ! echo "$files" | grep -v -e ^vendor/ -e ^$', true],
     ['lint', 'go vet ./...', true],
     ['lint', 'golangci-lint run', ['yml', 'yaml', 'toml', 'json'].some((type) => has(`.golangci.${type}`))],
-    // Without -o, a module with a single program would get that program written into its folder.
-    ['build', 'go build -o /dev/null ./...', true],
+    // Without -o, a module with a single program would get that program written into its folder. Stamping
+    // the program with its commit can fail in a worktree, which Go does not recognise as a repository.
+    ['build', 'go build -buildvcs=false -o /dev/null ./...', true],
   ]);
 }
 

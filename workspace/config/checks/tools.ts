@@ -82,7 +82,7 @@ export function hasSideEffects(command: SimpleCommand): boolean {
   const operands = operandsOf(words);
   if (/^(?:npm|pnpm|yarn|bun|go)$/.test(program) && /^(?:|i|ci|get)$/.test(operands[0] ?? '')) return true;
   if (program === 'vite' && operands.length === 0) return true;
-  const scriptNames = [program, ...operands.slice(0, 1)].map((word) => word.replace(/^.*\/|\.\w+$/g, ''));
   const subcommands = words.slice(1, 5).filter((_, index) => !NAMES_BUILD_MODE.test(words[index] ?? ''));
+  const scriptNames = [program, ...subcommands.slice(0, 1)].map((word) => word.replace(/^.*\/|\.\w+$/g, ''));
   return [...scriptNames, ...subcommands].some((word) => SIDE_EFFECT.test(word));
 }
