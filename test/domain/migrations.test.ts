@@ -177,6 +177,7 @@ test("a spec keeps its options, and a hand-in's spec gets those of the run befor
   expect(migrateSpec({ version: 1, budget: 3, options })).toEqual({
     version: 2,
     batchPoints: 3,
+    reviewEnabled: true,
     verifyOnly: false,
     options,
   });

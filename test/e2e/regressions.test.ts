@@ -93,3 +93,17 @@ test("no agent is paid for a check that the user's own commit broke", async () =
     `The plan is done: 2 tasks finished. The check of T1 has failed since commit ${commit}, which ralph did not make.`,
   );
 });
+
+test('a hand-in that breaks a done task reopens that task, and starts no builder', async () => {
+  const project = sandbox.project(
+    plan({ id: 'T1', verify: needs('one') }, { id: 'T2', verify: needs('two') }),
+  );
+  await project.ralph(['run', ...agent(builder())]);
+  project.write({ 'out.txt': 'two\n' });
+  project.git('add', 'out.txt');
+
+  const result = await project.ralph(['task', 'done', 'T2']);
+  expect([result.code, result.stdout]).toEqual([0, expect.stringContaining('T2 broke the check of T1')]);
+  expect([planStatuses(project), calls(project)]).toEqual([{ T1: 'todo', T2: 'done' }, ['T1']]);
+  expect(result.stdout).not.toContain('refused');
+});

@@ -63,7 +63,7 @@ function fakeWorld(ids, replaced) {
     Object.assign(tasks.find(({ id }) => id === taskId) ?? {}, { status });
   const usual = {
     syncPlan(request) {
-      for (const { taskId, status } of request.edits) setStatus(taskId, status);
+      for (const { taskId, status, reopen } of request.edits) setStatus(taskId, reopen ? 'todo' : status);
       return { ...usual.readSchedule(request), undelivered: null, unedited: [] };
     },
     readSchedule: (request) => ({
