@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { SlotInput } from '../domain/attempt/attempt.ts';
 import type { Task } from '../domain/plan/task.ts';
 import type { TaskSummary } from '../domain/run/snapshot.ts';
@@ -12,9 +13,11 @@ import { namesIn } from '../workspace/plan/locate.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
 import { PlanStore } from '../workspace/plan/store.ts';
 import type { Checkout } from '../workspace/store/checkout.ts';
+import { LEARNINGS } from '../workspace/store/learnings.ts';
 import { Journal } from '../workspace/store/run-files/journal.ts';
 import { RunFiles } from '../workspace/store/run-files/layout.ts';
 import { CheckLimit } from './checks/limit.ts';
+import { CheckResults } from './checks/results.ts';
 import { Slot } from './worktrees/slot.ts';
 
 /** The operations that differ on a team's workers, where several hosts move a remote branch by compare-and-swap. */
@@ -36,6 +39,7 @@ export class RunContext {
   readonly journal: Journal;
   private readonly slots = new Map<string, Slot>();
   readonly checkLimit: CheckLimit;
+  readonly checkResults: CheckResults;
   readonly lastDelivered: LastDelivered;
   /** The tasks to show in the run's snapshot. */
   tasks: TaskSummary[];
@@ -60,6 +64,7 @@ export class RunContext {
     this.layout = new RunFiles(checkout, spec);
     this.journal = new Journal(this.layout.journal);
     this.checkLimit = new CheckLimit(spec.maxChecks, () => this.workSlots());
+    this.checkResults = new CheckResults(checkout, spec.runId);
     this.lastDelivered = new LastDelivered(checkout, spec.branch);
     this.tasks = checkout.snapshot.read()?.tasks ?? [];
   }
@@ -70,7 +75,12 @@ export class RunContext {
     return slot;
   }
 
-  /** Where tasks are built and checked. */
+  /** Where checks and commit hooks run. No agent ever works there. */
+  checkSlot(number: number): Slot {
+    return this.slot(`check-${number}`);
+  }
+
+  /** Where tasks are built. */
   workSlot(number: number): Slot {
     return this.slot(String(number));
   }
@@ -80,9 +90,9 @@ export class RunContext {
     return this.slot(`read-${number}`);
   }
 
-  /** Every work slot that has been used. */
+  /** Every slot that has been used for building or checking. */
   workSlots(): Slot[] {
-    return this.used(/^\d+$/);
+    return this.used(/^(?:check-)?\d+$/);
   }
 
   readOnlySlots(): Slot[] {
@@ -101,18 +111,11 @@ export class RunContext {
     return this.locks;
   }
 
-  /** The run's project check or, if it has none yet, the one detected in this tree. */
-  async projectCheckAt(treeish: string): Promise<string | null> {
-    const { projectCheck, detectsChecks, project } = this.spec;
-    return (
-      projectCheck ??
-      (detectsChecks ? detectCheck(await filesAround(this.git, treeish, project), project) : null)
-    );
-  }
-
-  /** Once found, a check is fixed for the rest of the run. */
+  /** If the project had no tests, the command that runs its first tests is fixed for the rest of the run. */
   async adoptProjectCheck(commit: string): Promise<void> {
-    const projectCheck = this.spec.projectCheck === null ? await this.projectCheckAt(commit) : null;
+    const { detectsChecks, project } = this.spec;
+    if (this.spec.projectCheck !== null || !detectsChecks) return;
+    const projectCheck = await detectCheck(await filesAround(this.git, commit, project), project);
     if (projectCheck === null) return;
     // A command may have changed the options on disk since they were read.
     this.checkout.spec.write({ ...(this.checkout.spec.read() ?? this.spec), projectCheck });
@@ -121,6 +124,14 @@ export class RunContext {
       event: 'notice',
       message: `The project now has a check: ${projectCheck}`,
     });
+  }
+
+  /** Whether ralph itself writes this file: the plan, the progress log or a learning. */
+  isBookkeeping(path: string): boolean {
+    return (
+      this.plans.trackedPaths.includes(path) ||
+      (path.startsWith(`${join(this.spec.project, LEARNINGS)}/`) && path.endsWith('.md'))
+    );
   }
 
   async planAt(commit: string): Promise<Plan> {

@@ -6,7 +6,6 @@ import type {
   AttemptInput,
   DiagnosisInput,
   PreparationStep,
-  ProjectCheckState,
   PromptContext,
 } from '../domain/attempt/attempt.ts';
 import type { Failure, ReviewReason } from '../domain/attempt/failure.ts';
@@ -35,7 +34,7 @@ import type { Usage } from '../domain/run/usage.ts';
 import type { WorkflowEvent } from '../domain/run/workflow-events.ts';
 import type { ScheduleSnapshot, SchedulingInput } from '../domain/scheduling/schedule-snapshot.ts';
 import type { Inspection, Proof } from '../domain/verification/proof.ts';
-import type { Refused, VerificationInput } from '../domain/verification/verification.ts';
+import type { Passed, Refused, VerificationInput } from '../domain/verification/verification.ts';
 
 /** Every input names its run. An activity refuses a run that has no owner-only spec file. */
 export interface InRun {
@@ -68,11 +67,8 @@ export interface TreeRequest extends VerificationRequest {
   tree: string;
 }
 
-export interface CheckRequest extends TreeRequest {
-  /** Null for the project check. */
-  taskId: string | null;
-  /** The tree has the base's tests in place of the candidate's. */
-  baseline: boolean;
+export interface CheckRequest extends VerificationRequest {
+  inspection: Inspection;
 }
 
 /** `flaky`: the check failed earlier on the same tree. */
@@ -128,7 +124,7 @@ export interface SyncRequest extends InRun, SchedulingInput {
   /** The run's first sync accepts the statuses in the user's copy of the plan as they are. */
   first: boolean;
   edits: PlanEdit[];
-  projectCheck: ProjectCheckState;
+
   /** The commit that the project check last ran on, if it passed. */
   greenAt: string | null;
   /** The sequence numbers of the active agents. */
@@ -255,8 +251,8 @@ export interface CommandActivities {
   inspectCandidate(request: VerificationRequest): Promise<Inspection>;
   /** Checks out the candidate as the merge queue has merged it onto `input.base`, and applies the gates. */
   inspectPlacement(request: TreeRequest): Promise<Inspection>;
-  runCheck(request: CheckRequest): Promise<CheckVerdict>;
-  applyLateGates(request: TreeRequest): Promise<CheckVerdict>;
+  /** Runs the checks on the inspected tree, compares them with the base, and measures what they prove. */
+  checkCandidate(request: CheckRequest): Promise<Passed | Refused>;
   land(request: LandRequest): Promise<LandResult>;
   checkProject(request: InSlot & { commit: string }): Promise<CheckVerdict>;
   /** Returns which of the tasks' own checks fail on a commit. */

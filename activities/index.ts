@@ -9,10 +9,12 @@ import { ConversationRequired } from './agents/builtin-agent.ts';
 import { diagnose, endDiagnosis } from './agents/diagnose.ts';
 import { runPreparationStep } from './agents/preparation.ts';
 import { review } from './agents/review.ts';
-import { checkProject, runCheck, tryTaskChecks } from './checks/index.ts';
+import { checkCandidate } from './checks/candidate.ts';
+import { inCheckSlot } from './checks/check-slot.ts';
+import { checkProject, tryTaskChecks } from './checks/index.ts';
 import type { Job, RunContext } from './context.ts';
 import type { Activities, InRun } from './contract.ts';
-import { applyLateGates, inspectCandidate, inspectPlacement } from './gates/index.ts';
+import { inspectCandidate, inspectPlacement } from './gates/index.ts';
 import { land } from './landing/land.ts';
 import { arrangeQueue } from './landing/merge-queue.ts';
 import { keepWork } from './landing/unlanded-work.ts';
@@ -71,6 +73,10 @@ export function activitiesOf(
       ),
     );
 
+  const verifying = <Request extends SlotRequest, Result>(
+    body: (job: Job, request: Request) => Promise<Result>,
+  ) => activity((job, request: Request) => body(inCheckSlot(job), request));
+
   return {
     runPreparationStep: agent(runPreparationStep),
     build: agent(build),
@@ -79,11 +85,10 @@ export function activitiesOf(
     reviewRegression: agent(reviewRegression),
     ask: agent(ask),
     restoreCandidate: activity(restoreCandidate),
-    inspectCandidate: activity(inspectCandidate),
-    inspectPlacement: activity(inspectPlacement),
-    runCheck: activity(runCheck),
-    applyLateGates: activity(applyLateGates),
-    land: activity(land),
+    inspectCandidate: verifying(inspectCandidate),
+    inspectPlacement: verifying(inspectPlacement),
+    checkCandidate: verifying(checkCandidate),
+    land: verifying(land),
     checkProject: activity(checkProject),
     tryTaskChecks: activity(tryTaskChecks),
     checkDoneTasks: activity(checkDoneTasks),

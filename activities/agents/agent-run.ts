@@ -8,8 +8,7 @@ import { replaceFile } from '../../workspace/files.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
 import type { ArtifactLocation } from '../checks/project-command.ts';
 import type { SlotContext } from '../context.ts';
-import { listIgnored, restoreAgentsIgnoredFiles } from '../worktrees/ignored-files.ts';
-import { recordMilestone } from '../worktrees/installed.ts';
+
 import type { Prompt } from './prompt.ts';
 import { PROVIDERS } from './providers/index.ts';
 import { INVOCATION, PROMPT } from './transcripts.ts';
@@ -47,11 +46,9 @@ export async function prepareForAgent(
   const { folder } = location;
   const provider = PROVIDERS[chosen.name];
   // After a reboot or an outage, the agent restarts on the files that it left, so they are not restored.
-  const { start, ignoredBefore } = slot.claim;
-  if (start && (!ignoredBefore || !slot.worktree.exists)) await slot.restore(start);
-  restoreAgentsIgnoredFiles(slot);
-  if (!ignoredBefore) recordMilestone(slot, 'agent-started');
-  slot.update({ ignoredBefore: ignoredBefore ?? (await listIgnored(slot)) });
+  const { start, agentStarted } = slot.claim;
+  if (start && (!agentStarted || !slot.worktree.exists)) await slot.restore(start);
+  slot.update({ agentStarted: true });
   slot.pristine = null;
   rmSync(slot.scratch, { recursive: true, force: true });
   mkdirSync(slot.scratch);

@@ -1,7 +1,7 @@
 import { type AttemptInput, tasksOf } from '../../domain/attempt/attempt.ts';
 import { readReport } from '../../domain/attempt/builder-report.ts';
 import { tierOf } from '../../domain/attempt/memory.ts';
-import type { BuildResult } from '../../domain/attempt/outcome.ts';
+import { type BuildResult, whyUnfinished } from '../../domain/attempt/outcome.ts';
 import { crewOf, type ProviderSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { locationOf } from '../checks/project-command.ts';
@@ -9,7 +9,7 @@ import type { Job, RunContext } from '../context.ts';
 import type { RequestOf } from '../contract.ts';
 import { updateBuildNotes } from '../worktrees/build-notes.ts';
 import { captureWork, saveCandidate } from '../worktrees/capture.ts';
-import { hideAgentsIgnoredFiles } from '../worktrees/ignored-files.ts';
+
 import { prepareWorktree } from '../worktrees/prepare.ts';
 import { learningOf } from './memory.ts';
 import { answerFile, buildPrompt } from './prompt.ts';
@@ -19,13 +19,13 @@ const MAX_ANSWER_CHARACTERS = 4000;
 
 /** Runs or adopts the builder, and commits the files that it leaves as a candidate. */
 export async function build(job: Job, { input, promptContext }: RequestOf<'build'>): Promise<BuildResult> {
-  const { run, slot } = job;
+  const { run } = job;
   const start = await prepareWorktree(job, input);
   const location = locationOf(run, input.key);
   const ids = tasksOf(input).map(({ id }) => id);
   const fromCheckout = input.provider === 'ide';
-  updateBuildNotes(run, input.key, { claims: {}, fromCheckout });
-  const { answer, usage, stats, outcome } = await runRole(job, {
+  updateBuildNotes(run, input.key, { claims: {}, fromCheckout, unfinished: 'the agent was stopped' });
+  const { answer, completed, usage, stats, outcome } = await runRole(job, {
     role: 'build',
     preferred: await builderOf(run, input),
     input,
@@ -42,14 +42,17 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
     'tree' in captured
       ? { candidate: await saveCandidate(run, input, { ...captured, fromCheckout }) }
       : captured;
-  if (files) await hideAgentsIgnoredFiles(slot);
+  const touched = !!files?.changed && files.tree !== start;
+  const ended = outcome(touched);
+  const unfinished = whyUnfinished(completed, ended, report);
   updateBuildNotes(run, input.key, {
+    unfinished: unfinished ?? undefined,
     claims: { commitSubject, progressNote, requestedStatus },
     learning: files ? await learningOf(run, input, report, { from: start, to: files.tree }) : null,
   });
-  const touched = !!files?.changed && files.tree !== start;
   return {
-    outcome: outcome(touched),
+    outcome: ended,
+    unfinished,
     usage,
     stats,
     blocker: requestedStatus === 'blocked' ? blocker || 'it gave no reason' : null,

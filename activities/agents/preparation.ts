@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { projectCheckRequired, tasksOf } from '../../domain/attempt/attempt.ts';
+import { tasksOf } from '../../domain/attempt/attempt.ts';
 import { progressEntriesOf } from '../../domain/attempt/memory.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { shorten } from '../../domain/text.ts';
@@ -36,7 +36,7 @@ export async function runPreparationStep(
   };
 
   if (preparationStep === 'approach') {
-    const view = { ids: tasksOf(input).map(({ id }) => id), projectCheck: projectCheckRequired(input) };
+    const view = { ids: tasksOf(input).map(({ id }) => id) };
     const approach = await askAgent('plan', () => render(run, 'approach', input, view));
     if (approach) replaceFile(answerFile(location.folder), approach);
     return { usage: usageIn(location.folder) };

@@ -7,11 +7,11 @@ import {
   type AttemptKey,
   type DiagnosisInput,
   type PromptContext,
-  projectCheckRequired,
   tasksOf,
 } from '../../domain/attempt/attempt.ts';
 import { progressEntriesOf, trimPrompt } from '../../domain/attempt/memory.ts';
 import { TRIGGERS } from '../../domain/attempt/task-record.ts';
+import { describeFacts, quoteNames } from '../../domain/reporting/facts-text.ts';
 import { describeFailure } from '../../domain/reporting/failure-text.ts';
 import { crewOf } from '../../domain/run/spec.ts';
 import { listed, shorten } from '../../domain/text.ts';
@@ -21,12 +21,16 @@ import { changesBetween } from '../../workspace/git/changes.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { readGuidance } from '../../workspace/store/guidance.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
-import { feedbackFile } from '../checks/project-command.ts';
+import { knownToFail } from '../checks/project-checks.ts';
+import { feedbackFile, locationOf } from '../checks/project-command.ts';
+import { revisionOf } from '../checks/revision.ts';
 import type { RunContext, SlotContext } from '../context.ts';
 import type { ReviewRequest } from '../contract.ts';
 import { startOfWork } from '../gates/committed.ts';
 import { writeDiff } from '../landing/evidence.ts';
+import { measurementsFile } from '../proof/measurements.ts';
 import { regressionPromptValues } from '../regressions/prompt-values.ts';
+import { listBuildersIgnored } from '../worktrees/ignored-files.ts';
 import { conflictingTasksOf } from './conflicting-tasks.ts';
 import { learningsFor, summaryFile } from './memory.ts';
 
@@ -105,16 +109,17 @@ export async function render(
   run: RunContext,
   template: Template,
   { origin, key }: SlotInput,
-  { ids, projectCheck, ...extra }: { ids: string[]; projectCheck: boolean } & Record<string, unknown>,
+  { ids, ...extra }: { ids: string[] } & Record<string, unknown>,
 ): Promise<Prompt> {
   const { spec } = run;
   const { strategy, window, promptCharacters } = spec.memory;
   const { plan, task } = await run.taskAt(origin, key.taskId);
   const { objective, progress } = plan.documents;
   const tasks = ids.flatMap((id) => plan.graph.byId.get(id) ?? []);
-  const checks = [...tasks.map(({ verify }) => verify), projectCheck && spec.projectCheck].flatMap(
-    (check) => check || [],
-  );
+  const revision = await revisionOf(run, origin);
+  const failing = knownToFail(run, revision, locationOf(run, key));
+  const required = revision.checks.filter(({ command }) => !failing.some((one) => one.command === command));
+  const checks = [...tasks.flatMap(({ verify }) => verify ?? []), ...required.map(({ command }) => command)];
   const builds = template === 'build';
   const fullObjective = [clean(objective), plan.context].filter(Boolean).join('\n\n');
   const view = {
@@ -128,6 +133,10 @@ export async function render(
       .join('\n'),
     instructions: instructionsOf(run, builds ? crewOf(spec, task)?.instructions : ''),
     checks: [...new Set(checks)],
+    alreadyFailing: failing.flatMap(({ kind, command, tests }) =>
+      kind === 'test' && !checks.includes(command) ? { command, tests: quoteNames(tests) } : [],
+    ),
+    reviewed: spec.reviewEnabled,
     ...extra,
   };
   return { ...fillTemplate(run, template, view, builds ? promptCharacters : undefined), checks: view.checks };
@@ -142,7 +151,6 @@ export async function promptForEditor(
   const failure = lastFailureOf(run, input, last);
   return render(run, 'build', input, {
     ids: [input.task.id],
-    projectCheck: projectCheckRequired(input),
     planFiles: run.plans.trackedPaths.join(', '),
     failure,
     learnings: await learningsFor({ run, slot: run.workSlot(input.slot) }, input, failure?.output ?? ''),
@@ -160,10 +168,9 @@ export async function buildPrompt(
   const failure = lastFailureOf(run, input, last);
   return render(run, 'build', input, {
     ids: tasksOf(input).map(({ id }) => id),
-    projectCheck: projectCheckRequired(input),
     several: input.batchedTasks.length > 0,
     planFiles: run.plans.trackedPaths.join(', '),
-    ignored: listed(slot.state.agentsIgnored),
+    ignored: last ? listed(await listBuildersIgnored(slot)) : '',
     continues: slot.claim.start !== input.base,
     failure,
     conflicts: listed(slot.claim.conflicts, 50),
@@ -185,7 +192,6 @@ export function diagnosisPrompt(run: RunContext, input: DiagnosisInput): Promise
   const last = history.at(-1)?.key ?? key;
   return render(run, 'diagnose', input, {
     ids: [key.taskId],
-    projectCheck: true,
     why: TRIGGERS[trigger],
     history: history.map(({ failure, ...attempt }) => ({
       ...attempt,
@@ -208,6 +214,7 @@ export async function reviewPrompt(
   refused: string,
 ): Promise<Prompt> {
   const folder = run.layout.attempt(input.key);
+  const measured = measurementsFile(folder).read();
   const base = await startOfWork(run, input);
   const changes = await changesBetween(run.git, base, tree);
   // A long diff is cut at its end, so put tests and check settings first.
@@ -218,9 +225,10 @@ export async function reviewPrompt(
   const diff = sections.sort((a, b) => weight(a) - weight(b)).join('');
   return render(run, 'review', input, {
     ids: taskIds,
-    projectCheck: true,
     about,
     refused,
+    facts: measured ? describeFacts(measured.facts) : [],
+    comparisons: measured?.comparisons ?? [],
     files: listed(
       changes.map(({ path, kind }) => `${path} (${kind})`),
       200,

@@ -1,170 +1,107 @@
-import { basename, relative } from 'node:path';
+// Checks of commits that are on a branch, or about to be. Those of a candidate are in candidate.ts.
 import type { CheckName } from '../../domain/attempt/attempt.ts';
-import { UserError } from '../../domain/errors.ts';
-import { slug } from '../../domain/text.ts';
-import { digest } from '../../workspace/store/digest.ts';
+import type { CheckResult } from '../../domain/verification/check-result.ts';
 import type { Job } from '../context.ts';
-import type { CheckRequest, CheckVerdict, InRun } from '../contract.ts';
-import { deleteReports } from '../gates/coverage.ts';
-import { recordVerdicts } from '../landing/evidence.ts';
-import { takeSlot } from '../worktrees/capture.ts';
-import { ensureSetup } from '../worktrees/setup.ts';
-import { type ArtifactLocation, locationOf, runCommand } from './project-command.ts';
-
-const FAILURES_REMEMBERED = 50;
-const BASELINE = '-baseline';
+import type { CheckVerdict, InRun } from '../contract.ts';
+import { setupError } from '../worktrees/setup.ts';
+import { inCheckSlot, takeCheckSlot } from './check-slot.ts';
+import { compareProjectChecks, warnIfFailing } from './project-checks.ts';
+import { type ArtifactLocation, writeFeedback } from './project-command.ts';
+import { revisionOf } from './revision.ts';
+import { type CheckRun, SetupFailed, storedOrRun } from './run-check.ts';
 
 export interface Check {
   name: CheckName;
   command: string;
+  /** The task whose own check this is. */
+  taskId?: string;
 }
 
-async function check(
-  job: Job,
-  location: ArtifactLocation,
-  tree: string,
-  { name, command }: Check,
-  suffix = '',
-): Promise<CheckVerdict> {
-  const { run, slot } = job;
-  const baseline = suffix.endsWith(BASELINE);
-  const { end, log, failed } = await runCommand(job, location, {
-    name: `${name}-check${suffix}`,
-    label: name === 'project' ? 'the project check' : "the task's check",
-    command,
-    cwd: slot.workDir,
-    tree,
-    timeoutMs: run.spec.timeoutsMs.check,
-    runner: 'check' as const,
-    beforeStart: () => deleteReports(job),
-  });
-  const checkRun = digest(`${command}\n${tree}`);
-  const { failedChecks } = slot.state;
-  const passed = !failed;
-  const flaky = passed && failedChecks.includes(checkRun);
-  if (failed && !failedChecks.includes(checkRun))
-    slot.save({ failedChecks: [...failedChecks, checkRun].slice(-FAILURES_REMEMBERED) });
-  recordVerdicts(location.folder, [
-    { by: 'check', name, command, tree, baseline, passed, log: basename(log) },
-  ]);
-  run.journal.append(`${location.owner}/${name}-check${suffix}-${tree}`, {
-    event: 'check',
-    taskId: location.taskId,
-    name,
-    command,
-    passed,
-    flaky,
-    baseline,
-    duration_ms: end.durationMs,
-    excerpt: failed?.excerpt ?? '',
-    log: relative(run.checkout.root, log),
-  });
-  return failed ? { passed: false, failure: failed.failure } : { passed: true, ...(flaky && { flaky }) };
-}
+type OnCommit = Pick<CheckRun, 'revision' | 'on' | 'location'>;
 
-/**
- * Runs a task's check or the project check. The command comes from the run's spec or from the plan at the
- * origin, where no agent can have changed it.
- */
-export async function runCheck(
-  job: Job,
-  { input, tree, taskId, baseline }: CheckRequest,
-): Promise<CheckVerdict> {
-  const { run, slot } = job;
-  const command =
-    taskId === null ? await run.projectCheckAt(tree) : (await run.taskAt(input.origin, taskId)).task.verify;
-  if (command === null) throw new Error('There is no such check to run.');
-
-  const location = locationOf(run, input.key);
-  if (!slot.worktree.exists) await slot.restore(tree);
-  const failed = await ensureSetup(job, location, tree);
-  if (failed) return { passed: false, failure: failed.failure };
-  const against = baseline ? BASELINE : '';
-  // If a task's check is the same command as the project check, use the same step, so that it runs only once.
-  if (taskId === null || command === run.spec.projectCheck)
-    return check(job, location, tree, { name: 'project', command }, against);
-  const batchIndex = [...input.batchedTasks.map(({ id }) => id), ...input.alsoCheck].indexOf(taskId);
-  return check(
-    job,
-    input.alsoCheck.includes(taskId) ? location : { ...location, taskId },
-    tree,
-    { name: 'task', command },
-    (batchIndex === -1 ? '' : `-${batchIndex + 2}`) + against,
-  );
-}
-
-/**
- * Runs set-up on code that no agent has changed. A failure is therefore thrown as an error for the user to
- * fix.
- */
-export async function requireSetup(job: Job, location: ArtifactLocation, tree: string): Promise<void> {
-  const failed = await ensureSetup(job, location, tree);
-  if (!failed) return;
-  const { command, excerpt, log } = failed;
-  job.run.journal.append(`${location.owner}/setup-failed`, {
-    event: 'warning',
-    type: 'setup',
-    message: `$ ${command}\n${excerpt}`,
-  });
-  throw new UserError(
-    `Cannot prepare a worktree: ${failed.failure.detail}. Its output is in ${relative(job.run.checkout.root, log)}.`,
-    'Fix that, or give another command as `setup` under [defaults] in .ralph.toml; then `ralph run` again.',
-  );
-}
-
-async function checkOut(job: Job, commit: string): Promise<ArtifactLocation> {
-  const { run, slot } = job;
-  const owner = `${run.spec.runId}/${commit}`;
-  const location: ArtifactLocation = {
-    owner,
+/** No agent is at work on a commit, so a set-up that fails there is thrown as an error for the user to fix. */
+async function onCommit<Result>(
+  given: Job,
+  commit: string,
+  work: (job: Job, target: OnCommit) => Promise<Result>,
+): Promise<Result> {
+  const job = inCheckSlot(given);
+  const { run } = job;
+  const location = {
+    owner: `${run.spec.runId}/${commit}`,
     folder: run.layout.projectCheck(commit),
     taskId: null,
     env: {},
   };
-  if (slot.state.claim?.owner !== owner || !slot.claim.start) {
-    await takeSlot(job, { owner, base: commit, ref: null });
-    slot.update({ start: commit });
+  await takeCheckSlot(job, location.owner, commit);
+  try {
+    return await work(job, { revision: await revisionOf(run, commit), on: 'commit', location });
+  } catch (error) {
+    throw error instanceof SetupFailed ? setupError(job, location, error.failed) : error;
   }
-  await requireSetup(job, location, commit);
-  return location;
 }
 
-export async function tryTaskChecks(
-  job: Job,
+function forTask(location: ArtifactLocation, taskId: string | undefined): ArtifactLocation {
+  return taskId === undefined ? location : { ...location, taskId, env: { RALPH_TASK_ID: taskId } };
+}
+
+function verdictOf({ failure, flaky }: CheckResult): CheckVerdict {
+  return failure ? { passed: false, failure } : { passed: true, ...(flaky && { flaky }) };
+}
+
+export function tryTaskChecks(
+  given: Job,
   { commit, taskIds }: InRun & { commit: string; taskIds: string[] },
 ): Promise<{ failing: string[] }> {
-  const { run } = job;
-  const location = await checkOut(job, commit);
-  const failing: string[] = [];
-  for (const [index, taskId] of taskIds.entries()) {
-    const command = (await run.taskAt(commit, taskId)).task.verify ?? '';
-    const checkRun = {
-      name: `trial-${index + 1}-${slug(taskId)}`,
-      label: 'the check',
-      command,
-      cwd: job.slot.workDir,
-      tree: commit,
-      runner: 'check' as const,
-    };
-    if ((await runCommand(job, location, { ...checkRun, timeoutMs: run.spec.timeoutsMs.check })).failed)
-      failing.push(taskId);
-  }
-  return { failing };
+  return onCommit(given, commit, async (job, target) => {
+    const failing: string[] = [];
+    for (const taskId of taskIds) {
+      const command = (await job.run.taskAt(commit, taskId)).task.verify ?? '';
+      const location = forTask(target.location, taskId);
+      if ((await storedOrRun(job, { ...target, kind: 'task', command, on: 'base', location })).failure)
+        failing.push(taskId);
+    }
+    return { failing };
+  });
 }
 
 /** Runs checks on a commit, and stops at the first that fails. */
-export async function checkCommit(job: Job, commit: string, checks: readonly Check[]): Promise<CheckVerdict> {
-  const location = await checkOut(job, commit);
-  for (const one of checks) {
-    // A step's result is stored under its name, so each command needs a name of its own.
-    const suffix = one.name === 'task' ? `-${Number.parseInt(digest(one.command, 12), 16)}` : '';
-    const verdict = await check(job, location, commit, one, suffix);
-    if (!verdict.passed) return verdict;
-  }
-  return { passed: true };
+export function checkCommit(given: Job, commit: string, checks: readonly Check[]): Promise<CheckVerdict> {
+  return onCommit(given, commit, async (job, target) => {
+    for (const { name, command, taskId } of checks) {
+      const location = forTask(target.location, taskId);
+      const result = await storedOrRun(job, {
+        ...target,
+        kind: name === 'task' ? 'task' : 'test',
+        command,
+        location,
+      });
+      if (!result.failure) continue;
+      writeFeedback(location, result);
+      return verdictOf(result);
+    }
+    return { passed: true };
+  });
 }
 
-export function checkProject(job: Job, { commit }: InRun & { commit: string }): Promise<CheckVerdict> {
-  const command = job.run.spec.projectCheck;
-  return checkCommit(job, commit, command === null ? [] : [{ name: 'project', command }]);
+/** Fails if a project check is worse on `commit` than on `base`. */
+export function checkForRegression(given: Job, base: string, commit: string): Promise<CheckVerdict> {
+  return onCommit(given, commit, async (job, target) => {
+    const compared = await compareProjectChecks(job, { ...target, base: await revisionOf(job.run, base) });
+    const regressed = compared.find(({ difference }) => difference?.regressed);
+    return regressed ? verdictOf(regressed.now) : { passed: true };
+  });
+}
+
+/** Runs all of the project's checks on a commit. The verdict is that of its tests. */
+export function checkProject(given: Job, { commit }: InRun & { commit: string }): Promise<CheckVerdict> {
+  return onCommit(given, commit, async (job, target) => {
+    let verdict: CheckVerdict = { passed: true };
+    for (const check of target.revision.checks) {
+      const result = await storedOrRun(job, { ...target, ...check });
+      warnIfFailing(job.run, check, result);
+      if (check.kind === 'test') verdict = verdictOf(result);
+    }
+    return verdict;
+  });
 }

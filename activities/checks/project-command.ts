@@ -5,13 +5,15 @@ import { oneLine, slug } from '../../domain/text.ts';
 import { failureExcerpt } from '../../domain/verification/excerpt.ts';
 import { normalizeFailure } from '../../domain/verification/failure-signature.ts';
 import { replaceFile } from '../../workspace/files.ts';
-import type { StepEnd } from '../../workspace/process/step.ts';
+import { childEnvironment } from '../../workspace/process/environment.ts';
+import type { DetachedStep, StepEnd } from '../../workspace/process/step.ts';
 import { describeEnd, shell, succeeded, supervise } from '../../workspace/process/supervise.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job, RunContext } from '../context.ts';
 import { confine, sandboxPolicyOf } from '../worktrees/sandbox.ts';
+import type { Slot } from '../worktrees/slot.ts';
 
 /** Identifies an attempt, review or check, and names the folder for its logs. */
 export interface ArtifactLocation {
@@ -47,6 +49,14 @@ export function feedbackFile(folder: string, taskId: string | null): string {
   return join(folder, `failure-${slug(taskId ?? 'project')}.txt`);
 }
 
+export function writeFeedback(
+  { folder, taskId }: ArtifactLocation,
+  { command, excerpt }: Pick<CommandFailure, 'command' | 'excerpt'>,
+  heading = '',
+): void {
+  replaceFile(feedbackFile(folder, taskId), mask(`${heading && `${heading}\n\n`}$ ${command}\n${excerpt}\n`));
+}
+
 export function failureOf(
   location: ArtifactLocation,
   reason: string,
@@ -54,7 +64,7 @@ export function failureOf(
   log: string,
 ): CommandFailure {
   const excerpt = failureExcerpt(readEnds(log, 256 << 10).toString());
-  replaceFile(feedbackFile(location.folder, location.taskId), mask(`$ ${command}\n${excerpt}\n`));
+
   const signature = digest(
     normalizeFailure(command, reason.replace(/ after .*/, ''), excerpt, location.taskId),
   );
@@ -62,50 +72,56 @@ export function failureOf(
 }
 
 interface ProjectCommand {
-  /** Names the step and its log. */
+  /** Names the command's log. */
   name: string;
+  /** Tells apart the runs of one name. A run that has started is adopted, and one that has ended is not repeated. */
+  id: string;
   label: string;
   command: string;
   cwd: string;
-  /** The tree that the worktree must hold when the command starts. */
-  tree: string;
   timeoutMs: number;
   /** Chooses the sandbox rules. Null runs one of ralph's own commands unconfined, so that it can change git's settings. */
   runner: 'check' | 'setup' | null;
-  /** Called after the tree is in place, just before the command starts. */
-  beforeStart?(): void;
+  /** Called just before the command starts, with its environment. Returns more variables. */
+  beforeStart?(env: NodeJS.ProcessEnv): Record<string, string>;
+  /** Called when the command has ended, before a long log is shortened. */
+  afterExit?(log: string): Promise<void>;
 }
 
-/** Runs one of the project's own commands, a check or a set-up, in the worktree. */
+export function stepOf(slot: Slot, { name, id }: Pick<ProjectCommand, 'name' | 'id'>): DetachedStep {
+  return slot.step(`${name}-${digest(id, 40)}`);
+}
+
+/** Runs one of the project's own commands, a check or a set-up, on the files that the worktree holds. */
 export async function runCommand(
   { run, slot, signal }: Job,
   location: ArtifactLocation,
-  { name, label, command, cwd, tree, timeoutMs, runner, beforeStart }: ProjectCommand,
+  { name, id, label, command, cwd, timeoutMs, runner, beforeStart, afterExit }: ProjectCommand,
 ): Promise<{ end: StepEnd; log: string; failed: CommandFailure | null }> {
-  // The merge queue may run an attempt's checks on several bases, so each base gets its own log.
-  const { onto, base } = slot.claim;
-  const log = join(location.folder, `${name}${onto && onto !== base ? `-on-${onto.slice(0, 7)}` : ''}.log`);
-  const step = `${name}-${tree}`;
+  const log = join(location.folder, `${name}.log`);
+  // CI=true keeps test runners out of their watch modes.
+  const env = { CI: 'true', ...location.env, ...run.workSlot(slot.number).env };
   const end = await supervise(
-    slot.step(step),
-    // CI=true keeps test runners out of their watch modes.
-    { argv: shell(command), cwd, stdout: log, env: { CI: 'true', ...location.env, ...slot.env } },
+    stepOf(slot, { name, id }),
+    { argv: shell(command), cwd, stdout: log, env },
     {
       signal,
       timeoutMs,
       environmentError: slot.environmentError,
-      confine: (bare) => (runner ? confine(sandboxPolicyOf({ run, slot }), runner, bare) : bare),
+      confine(bare) {
+        const confined = runner ? confine(sandboxPolicyOf({ run, slot }), runner, bare) : bare;
+        return {
+          ...confined,
+          env: { ...confined.env, ...beforeStart?.(childEnvironment(cwd, confined.env)) },
+        };
+      },
       async beforeStart() {
         if (runner === 'check') await run.checkLimit.admit(slot, signal);
-        await slot.restore(tree);
         slot.pristine = null;
-        beforeStart?.();
-        run.journal.append(`${location.owner}/${step}/start`, {
-          event: 'step',
-          taskId: location.taskId,
-          label: oneLine(command),
-        });
+        const event = { event: 'step', taskId: location.taskId, label: oneLine(command) } as const;
+        run.journal.append(`${location.owner}/${name}-${id}/start`, event);
       },
+      beforeFinish: async () => afterExit?.(log),
     },
   ).finally(() => run.checkLimit.release(slot));
   if (succeeded(end)) return { end, log, failed: null };

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { CheckResult } from '../../domain/verification/check-result.ts';
 import { readCoverage } from '../../domain/verification/test-guard/coverage.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import type { SlotContext } from '../context.ts';
@@ -25,39 +26,49 @@ function reportsOf({ run }: SlotContext): string[] {
  * Deletes coverage reports before a check starts, so that a report from an earlier task or written by the
  * agent cannot pass as this check's.
  */
-export function deleteReports(context: SlotContext): void {
+export function deleteCoverageReports(context: SlotContext): void {
   for (const report of reportsOf(context)) rmSync(join(context.slot.workDir, report), { force: true });
 }
 
+export function isCoverageReport(context: SlotContext, path: string): boolean {
+  return reportsOf(context).some((report) => join(context.run.spec.project, report) === path);
+}
+
+/** Reads the report that the last check wrote. */
+export function readCoverageReport(context: SlotContext): CheckResult['coverage'] {
+  for (const report of reportsOf(context)) {
+    const text = readIfPresent(join(context.slot.workDir, report))?.toString();
+    if (text !== undefined) return { report, percent: readCoverage(text) ?? null };
+  }
+  return null;
+}
+
 /** Refuses work whose line coverage is below the configured minimum. */
-export const coverage: Gate = {
-  name: 'coverage',
-  async inspect(subject) {
-    const minimum = subject.run.spec.gates.coverage?.least ?? 0;
-    const refuse = (message: string, advice: string): GateFinding[] => [
-      { effect: 'refuse', message, advice },
-    ];
-    for (const report of reportsOf(subject)) {
-      const text = readIfPresent(join(subject.slot.workDir, report))?.toString();
-      if (text === undefined) continue;
-      const covered = readCoverage(text);
-      if (covered === undefined)
+export function coverageGate(coverage: CheckResult['coverage']): Gate {
+  const refuse = (message: string, advice: string): GateFinding[] => [{ effect: 'refuse', message, advice }];
+  return {
+    name: 'coverage',
+    async inspect(subject) {
+      if (!coverage)
+        return refuse(
+          'the checks wrote no coverage report',
+          `A check must write ${reportsOf(subject).slice(0, 4).join(' or ')}.`,
+        );
+      const { report, percent } = coverage;
+      if (percent === null)
         return refuse(
           `${report} is not a valid coverage report, or covers no code`,
           'It must be lcov, Istanbul JSON or Cobertura.',
         );
+      const minimum = subject.run.spec.gates.coverage?.least ?? 0;
       // Allow for floating-point error: 0.57 × 100 is slightly less than 57.
-      const shown = Math.floor(covered * 10 + 1e-6) / 10;
+      const shown = Math.floor(percent * 10 + 1e-6) / 10;
       return shown >= minimum
         ? []
         : refuse(
             `the tests cover ${shown}% of lines, and ${minimum}% is required`,
             `Add tests; ${report} shows what is not run.`,
           );
-    }
-    return refuse(
-      'the checks wrote no coverage report',
-      `The last check must write ${reportsOf(subject).slice(0, 4).join(' or ')}.`,
-    );
-  },
-};
+    },
+  };
+}

@@ -1,37 +1,34 @@
 import { rmSync } from 'node:fs';
 import { tasksOf } from '../../domain/attempt/attempt.ts';
-import { failure } from '../../domain/attempt/failure.ts';
-import { listed, oneLine } from '../../domain/text.ts';
+import { type Failure, failure } from '../../domain/attempt/failure.ts';
+import { oneLine } from '../../domain/text.ts';
+import { looksStray, onlyChangesOf } from '../../domain/verification/changes.ts';
+import type { CheckResult } from '../../domain/verification/check-result.ts';
 import type { Inspection } from '../../domain/verification/proof.ts';
-import { isDocumentation } from '../../domain/verification/test-guard/layout.ts';
 import type { VerificationInput } from '../../domain/verification/verification.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
-import { requireSetup } from '../checks/index.ts';
+import { takeCheckSlot } from '../checks/check-slot.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
-import type { CheckVerdict, TreeRequest, VerificationRequest } from '../contract.ts';
+import type { TreeRequest, VerificationRequest } from '../contract.ts';
 import { recordVerdicts } from '../landing/evidence.ts';
-import { takeSlot } from '../worktrees/capture.ts';
-import { deleteBuildProducts, listIgnored } from '../worktrees/ignored-files.ts';
-import { restoreTouchedTools } from '../worktrees/installed.ts';
+import { planBaselines } from '../proof/baselines.ts';
 import { pinObject } from '../worktrees/pins.ts';
-import { planBaselines } from './baselines.ts';
 import { bulk } from './bulk.ts';
 import { committedWork } from './committed.ts';
 import { conflictMarkers } from './conflict-markers.ts';
-import { coverage } from './coverage.ts';
+import { coverageGate } from './coverage.ts';
 import { ChangedFile, type Gate, type GateFinding, type GateInput } from './gate.ts';
 import { protectedPaths } from './protected.ts';
 import { secrets } from './secrets.ts';
-import { stubs } from './stubs.ts';
+import { findStubs, stubs } from './stubs.ts';
 import { testGuard } from './test-guard.ts';
 
 /** These run in order until one refuses. The first two are cheap, because they read no file. */
 const GATES: Gate[] = [protectedPaths, bulk, conflictMarkers, secrets, testGuard, stubs];
-/** These read files that the checks produce. */
-const LATE_GATES: Gate[] = [coverage];
+
 const FINDINGS_SHOWN = 50;
 
 /** Applies gates, records their findings as evidence, and reports them to the user and to the next builder. */
@@ -86,38 +83,29 @@ async function apply(
 }
 
 export async function inspectCandidate(job: Job, { input }: VerificationRequest): Promise<Inspection> {
-  const { run, slot } = job;
   const { key, origin, candidate } = input;
-  const location = locationOf(run, key);
-  // The slot is already set up if the candidate was made in it.
-  if (slot.state.claim?.owner !== location.owner || !slot.claim.start) {
-    await takeSlot(job, { owner: location.owner, base: origin, ref: null });
-    await requireSetup(job, location, origin);
-    slot.update({ start: origin, captured: candidate.tree });
-  }
-  await slot.restore(candidate.tree);
+  // An attempt may verify earlier work before its builder starts, so each candidate is a new owner.
+  await takeCheckSlot(job, `${locationOf(job.run, key).owner}/${candidate.commit}`, origin, candidate.tree);
   return inspectTree(job, input, candidate.tree);
 }
 
-export async function inspectPlacement(job: Job, { input, tree }: TreeRequest): Promise<Inspection> {
-  const { run, slot } = job;
+export function inspectPlacement(job: Job, { input, tree }: TreeRequest): Promise<Inspection> {
   // Delete the output of a failure on an earlier merge, which would mislead the next builder. When the candidate
   // is checked alone after such a failure, that output is still needed.
   if (input.base !== input.origin)
-    rmSync(feedbackFile(run.layout.attempt(input.key), input.task.id), { force: true });
-  const hadAnotherMerge = slot.claim.onto !== null;
-  await slot.moveTo(input.base, tree);
-  if (hadAnotherMerge) await deleteBuildProducts(slot);
+    rmSync(feedbackFile(job.run.layout.attempt(input.key), input.task.id), { force: true });
   return inspectTree(job, input, tree);
 }
 
-/** Applies the gates to a tree. The worktree must hold exactly that tree. */
+/** Checks out a tree, and applies the gates to it. */
 export async function inspectTree(
   context: SlotContext,
   input: VerificationInput,
   tree: string,
 ): Promise<Inspection> {
   const { run, slot } = context;
+  await slot.stopProcesses();
+  await slot.restore(tree, input.base);
   const all = await changesBetween(run.git, input.base, tree);
   const changes = all.filter(({ path }) => !run.plans.trackedPaths.includes(path));
   const gone = new Set(changes.filter(({ kind }) => kind === 'deleted').map(({ before }) => before.blob));
@@ -127,35 +115,49 @@ export async function inspectTree(
   const subject = { run, slot, input, tree, files };
   const committed = await committedWork(subject);
   const { failure, concerns } = await apply([...GATES, ...committed.gates], subject);
-  const tools = run.spec.gates.tests ? await restoreTouchedTools(context, await listIgnored(slot)) : [];
-  const baselines = failure
-    ? { baselines: [], exempt: [], rewritesTests: false }
-    : await planBaselines(committed.whole);
-  for (const baseline of baselines.baselines) await pinObject(run, input.key.sequence, baseline);
+  if (failure)
+    return {
+      tree,
+      failure,
+      concerns,
+      baselines: [],
+      changesCheckSettings: false,
+      strayFiles: [],
+      stubs: [],
+      onlyChanges: null,
+    };
 
-  const { graph } = await run.planAt(input.origin);
-  const documentationOnly =
-    files.length > 0 &&
-    tasksOf(input).every(({ id }) => graph.byId.get(id)?.documentationOnly) &&
-    files.every(({ path, change }) => isDocumentation(path) && change.after.mode !== '120000');
+  const { whole } = committed;
+  const baselines = await planBaselines(whole);
+  for (const baseline of baselines.baselines) await pinObject(run, input.key.sequence, baseline);
+  const strayFiles = whole.files.flatMap(({ kind, path }) =>
+    kind === 'added' && looksStray(path) ? path : [],
+  );
   return {
     tree,
     failure,
-    documentationOnly,
-    concerns: [
-      ...concerns,
-      ...(tools.length > 0 ? [`the agent changed ${listed(tools, 3)}, which no set-up can restore`] : []),
-    ],
+    concerns,
     ...baselines,
-    addsCheck: run.spec.projectCheck === null && (await run.projectCheckAt(tree)) !== null,
-    lateGates: run.spec.gates.coverage !== null && !documentationOnly,
+    strayFiles: strayFiles.slice(0, FINDINGS_SHOWN),
+    stubs: (await findStubs(whole.files)).slice(0, FINDINGS_SHOWN),
+    onlyChanges: await onlyChangesOf(whole.files),
   };
 }
 
-export async function applyLateGates(
-  { run, slot }: Job,
-  { input, tree }: TreeRequest,
-): Promise<CheckVerdict> {
-  const { failure } = await apply(LATE_GATES, { run, slot, input, tree, files: [] });
-  return failure ? { passed: false, failure } : { passed: true };
+/** Judges the last coverage report that a check wrote. A documentation task that changes only documents is exempt. */
+export async function applyCoverageGate(
+  { run, slot }: SlotContext,
+  input: VerificationInput,
+  { tree, onlyChanges }: Inspection,
+  results: readonly CheckResult[],
+): Promise<Failure | null> {
+  if (!run.spec.gates.coverage) return null;
+  const { graph } = await run.planAt(input.origin);
+  if (
+    onlyChanges === 'documentation' &&
+    tasksOf(input).every(({ id }) => graph.byId.get(id)?.documentationOnly)
+  )
+    return null;
+  const gate = coverageGate(results.findLast(({ coverage }) => coverage)?.coverage ?? null);
+  return (await apply([gate], { run, slot, input, tree, files: [] })).failure;
 }

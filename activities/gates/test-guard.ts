@@ -1,8 +1,8 @@
 import { listed, oneLine } from '../../domain/text.ts';
+import { surplus } from '../../domain/verification/check-result.ts';
 import { guardedKind, holdsTests, isNamedAsTest } from '../../domain/verification/test-guard/layout.ts';
 import {
   countSkipsOfOldTests,
-  missingNames,
   readTests,
   type TestsInFile,
 } from '../../domain/verification/test-guard/tests.ts';
@@ -27,7 +27,7 @@ export const testGuard: Gate = {
     const named = parsed.filter(({ file }) => isNamedAsTest(file.path));
     const removed = new Set(
       [named, parsed].flatMap((some) =>
-        missingNames(
+        surplus(
           some.flatMap(({ before }) => before.names),
           some.flatMap(({ after }) => after.names),
         ),

@@ -5,7 +5,7 @@ import type { Documents } from '../../workspace/plan/format.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
 import { unset, withheldFrom } from '../agents/credentials.ts';
-import { failureOf, locationOf } from '../checks/project-command.ts';
+import { failureOf, locationOf, writeFeedback } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { LandResult } from '../contract.ts';
 
@@ -26,8 +26,8 @@ export async function commitWork(
   const statusFiles = plans.texts(documents, true, await plans.at(base));
 
   const step = slot.step('commit');
-  await step.discard();
-  await slot.restore(tree);
+  await slot.stopProcesses();
+  await slot.restore(tree, base);
   slot.pristine = null;
   await worktree.stageFiles(new Map([...statusFiles, ...learned]));
   const staged = await worktree.git.run(['write-tree']);
@@ -47,8 +47,9 @@ export async function commitWork(
   );
   if (!succeeded(end)) {
     const reason = `a commit hook or signing refused the commit: git ${describeEnd(end)}`;
-    const { failure } = failureOf(location, reason, `git commit -m "${message.split('\n')[0]}"`, log);
-    return { kind: 'refused', failure: { ...failure, code: 'commit' } };
+    const failed = failureOf(location, reason, `git commit -m "${message.split('\n')[0]}"`, log);
+    writeFeedback(location, failed);
+    return { kind: 'refused', failure: { ...failed.failure, code: 'commit' } };
   }
 
   const [made, nothingStaged] = await Promise.all([

@@ -4,6 +4,7 @@ import type { SlotInput, TaskInput } from '../../domain/attempt/attempt.ts';
 import { tasksOf } from '../../domain/attempt/attempt.ts';
 import { type Evidence, type RecordedVerdict, verdictSchema } from '../../domain/verification/evidence.ts';
 import type { Proof } from '../../domain/verification/proof.ts';
+import { taskProofsOf } from '../../domain/verification/task-proof.ts';
 import { makeFolder, readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { mask } from '../../workspace/sandbox/secrets.ts';
@@ -11,6 +12,7 @@ import { sha256 } from '../../workspace/store/digest.ts';
 import { hashBundle, hashChanges, MANIFEST } from '../../workspace/store/run-files/evidence-bundle.ts';
 import { closeLog } from '../../workspace/store/run-files/logs.ts';
 import type { RunContext } from '../context.ts';
+import { measurementsFile } from '../proof/measurements.ts';
 import { readBuildNotes } from '../worktrees/build-notes.ts';
 
 const VERDICTS = 'verdicts.jsonl';
@@ -75,11 +77,16 @@ export async function sealEvidence(
   ]);
   // The files that ralph itself adds to the commit.
   const own = [...plans.trackedPaths, ...alongside];
-  const { start, continues, claims, fromCheckout } = readBuildNotes(run, key);
+  const { start, continues, claims, fromCheckout, unfinished } = readBuildNotes(run, key);
+  const ids = taskIds ?? tasksOf(input).map(({ id }) => id);
+  const verdicts = readVerdicts(folder);
+  const facts = measurementsFile(folder).read()?.facts;
+  const { graph } = await run.planAt(input.origin);
+  const tasks = ids.flatMap((id) => graph.byId.get(id) ?? []);
   const evidence: Evidence = {
     version: 1,
     runId: key.runId,
-    taskIds: taskIds ?? tasksOf(input).map(({ id }) => id),
+    taskIds: ids,
     attempt: key.number,
     proof,
     ...(fromCheckout && { preparedPromptOnly: true }),
@@ -93,7 +100,10 @@ export async function sealEvidence(
     trees: { base, start, after: tree, checked },
     continues,
     ...(changes ? hashChanges(changes, own) : { changesHash: null, pathsHash: null }),
-    verdicts: readVerdicts(folder),
+    verdicts,
+    tasks: proof && facts ? taskProofsOf(tasks, proof, facts, verdicts) : undefined,
+    facts,
+    unfinished,
     claims,
     files: hashBundle(folder),
   };

@@ -22,13 +22,15 @@ import type { Documents } from '../../workspace/plan/format.ts';
 import { hasTitleId } from '../../workspace/plan/identity.ts';
 import { logCompletion } from '../../workspace/plan/progress.ts';
 import { type Plan, requireRecorded } from '../../workspace/plan/read.ts';
-import type { Job, RunContext, SlotContext } from '../context.ts';
+import { checkOutClean } from '../checks/check-slot.ts';
+import { locationOf, writeFeedback } from '../checks/project-command.ts';
+import { revisionOf } from '../checks/revision.ts';
+import type { Job, RunContext } from '../context.ts';
 import type { LandRequest, LandResult } from '../contract.ts';
 import { inspectTree } from '../gates/index.ts';
 import { fingerprint } from '../plan/fingerprint.ts';
 import { undoAllBranchMoves } from '../worktrees/branch-moves.ts';
 import { type BuildNotes, readBuildNotes } from '../worktrees/build-notes.ts';
-import { recordMilestone } from '../worktrees/installed.ts';
 import { pinObject } from '../worktrees/pins.ts';
 import { commitWork } from './commit.ts';
 import { recordVerdicts, sealEvidence } from './evidence.ts';
@@ -69,12 +71,13 @@ export async function land(job: Job, request: LandRequest): Promise<LandResult> 
   // A batched task that is still open may be set aside later, and its dead letter then names this ref.
   if (tasks.length < tasksOf(input).length) await updateOwnRef(run.git, workRef(input.key), commit);
   else await run.git.withoutHooks().attempt(['update-ref', '-d', workRef(input.key)]);
-  slot.update({ ref: null });
+  const { owner } = locationOf(run, input.key);
+  const builder = run.workSlot(slot.number);
+  if (builder.state.claim?.owner === owner) builder.update({ ref: null });
   run.justLanded = { base: head, commit };
-  recordMilestone(slot, 'landed');
+
   recordResult(run, input, { outcome: { kind: 'landed', commit }, ref: null });
 
-  const { owner } = slot.claim;
   run.journal.append(`${owner}/commit`, {
     event: 'commit',
     taskId: taskIds[0] ?? '',
@@ -110,7 +113,17 @@ async function makeCommit(
   const { run, slot } = job;
   const { head, taskIds, proof, tree: checked } = request;
   const input = { ...request.input, base: head };
-  const tree = await withLatestStatuses(job, request);
+  const tree = await withLatestStatuses(run, request);
+  const location = locationOf(run, input.key);
+  // The commit hooks need this code's dependencies, and the last check may have run on other code.
+  const revision = await revisionOf(run, checked, head);
+  const failed =
+    (slot.state.codeId !== revision.codeId || !slot.worktree.exists) &&
+    (await checkOutClean(job, location, revision));
+  if (failed) {
+    writeFeedback(location, failed);
+    return { kind: 'refused', failure: failed.failure };
+  }
   if (input.approved)
     recordVerdicts(run.layout.attempt(input.key), [{ by: 'person', tree: checked, passed: true }]);
   const learned = new Map(
@@ -128,7 +141,7 @@ async function makeCommit(
   const trailers = [
     ...taskIds.map((id) => `${TASK_TRAILER}: ${id}`),
     ...(proof === 'tested' ? [] : [`${PROOF_TRAILER}: ${PROOFS[proof]}`]),
-    `${EVIDENCE_TRAILER}: ${slot.claim.owner} sha256:${evidence}`,
+    `${EVIDENCE_TRAILER}: ${location.owner} sha256:${evidence}`,
   ];
   const result = await commitWork(
     job,
@@ -139,22 +152,14 @@ async function makeCommit(
   );
   if (result.kind !== 'rewritten') return result;
   await pinObject(run, input.key.sequence, result.tree);
-  slot.update({ base: head, captured: result.tree });
-  await slot.restore(result.tree);
+
   return { kind: 'rewritten', inspection: await inspectTree(job, input, result.tree) };
 }
 
 /** The checked tree, plus the statuses and learnings of the tasks that have landed since it was merged. */
-async function withLatestStatuses(
-  { run, slot }: SlotContext,
-  { input, tree, head }: LandRequest,
-): Promise<string> {
+async function withLatestStatuses(run: RunContext, { input, tree, head }: LandRequest): Promise<string> {
   const changes = await bookkeepingBetween(run, input.base, head);
   if (!changes) throw new Error(`The work was checked on ${input.base}, which has other code than ${head}.`);
-  if (head !== (slot.claim.onto ?? slot.claim.base)) {
-    slot.update({ onto: head });
-    slot.pristine = null;
-  }
   if (changes.length === 0) return tree;
   return treeWith(run.git, tree, new Map(changes.map(({ path, after }) => [path, after])));
 }

@@ -1,10 +1,9 @@
-import { join } from 'node:path';
 import { messageOf, UserError } from '../../domain/errors.ts';
 import { arrange, type Placement, type QueueEntry } from '../../domain/merge-queue/queue.ts';
 import { oneLine } from '../../domain/text.ts';
 import { type Change, changesBetween } from '../../workspace/git/changes.ts';
 import { looseCommit, mergeTrees } from '../../workspace/git/merge.ts';
-import { LEARNINGS } from '../../workspace/store/learnings.ts';
+
 import type { Job, RunContext } from '../context.ts';
 import type { RequestOf, ResultOf } from '../contract.ts';
 import { pinObject } from '../worktrees/pins.ts';
@@ -19,10 +18,7 @@ export async function bookkeepingBetween(
   to: string,
 ): Promise<Change[] | undefined> {
   const changes = from === to ? [] : await changesBetween(run.git, from, to);
-  const learnings = `${join(run.spec.project, LEARNINGS)}/`;
-  const isOurs = ({ path }: Change): boolean =>
-    run.plans.trackedPaths.includes(path) || (path.startsWith(learnings) && path.endsWith('.md'));
-  return changes.every(isOurs) ? changes : undefined;
+  return changes.every(({ path }) => run.isBookkeeping(path)) ? changes : undefined;
 }
 
 export async function arrangeQueue(

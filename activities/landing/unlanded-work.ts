@@ -30,7 +30,11 @@ export async function keepWork(
 ): Promise<{ usage: Usage }> {
   const { run, slot } = job;
   const { owner, folder } = locationOf(run, input.key);
-  await Promise.all([saveUnlandedWork(job), stopReadOnlyAgent(run, input.slot)]);
+  await Promise.all([
+    saveUnlandedWork(job),
+    run.checkSlot(input.slot).stopProcesses(),
+    stopReadOnlyAgent(run, input.slot),
+  ]);
   const claim = slot.state.claim?.owner === owner ? slot.claim : undefined;
   const tree = claim?.captured ?? claim?.start ?? null;
   // After a merge conflict, the output of a check on an earlier merge would mislead the next builder.

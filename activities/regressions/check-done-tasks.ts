@@ -14,7 +14,7 @@ import { checkCommit } from '../checks/index.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { DoneChecksRequest } from '../contract.ts';
 import { fingerprint } from '../plan/fingerprint.ts';
-import { keepCheckOutput } from './check-output.ts';
+
 import { landingsOfPlan } from './landings.ts';
 
 const FAILING_CHECKS_LISTED = 5;
@@ -46,9 +46,9 @@ export async function checkDoneTasks(
     const failing: FailingChecks['listed'] = [];
     let suspect: string | undefined;
     for (const check of checks) {
-      if (await passes(job, head, check.command)) continue;
+      if (await passes(job, head, check.task.id, check.command)) continue;
       const taskId = check.task.id;
-      keepCheckOutput(run, head, taskId);
+
       const commit = await breakingCommit(job, check, head, suspect);
       const [breaking] = commit === null ? [] : await listLandings(run.git, [`${commit}^!`]);
       if (breaking) return { found: await regressionOf(job, { plan, landings, head }, check, breaking) };
@@ -64,20 +64,20 @@ export async function checkDoneTasks(
   });
 }
 
-async function passes(job: Job, commit: string, command: string): Promise<boolean> {
+async function passes(job: Job, commit: string, taskId: string, command: string): Promise<boolean> {
   job.signal.throwIfAborted();
-  return (await checkCommit(job, commit, [{ name: 'task', command }])).passed;
+  return (await checkCommit(job, commit, [{ name: 'task', command, taskId }])).passed;
 }
 
 /** Null if the check does not pass on the task's own commit either. */
 async function breakingCommit(
   job: Job,
-  { command, landing }: Check,
+  { task, command, landing }: Check,
   head: string,
   suspect: string | undefined,
 ): Promise<string | null> {
   const test = (commit: string): Promise<BisectResult> =>
-    passes(job, commit, command).then(
+    passes(job, commit, task.id, command).then(
       (passed) => (passed ? 'passes' : 'fails'),
       (error) => {
         // Set-up may fail on an old commit. Nobody can fix that commit, so the failure must not stop the run.
@@ -110,7 +110,7 @@ async function regressionOf(
   for (const id of landings.some((one) => one.commit === commit) ? brokenBy : []) {
     const command = plan.graph.byId.get(id)?.verify;
     // A check that fails already is not the repair's concern: a still later task may have replaced its behaviour.
-    if (command && (await passes(job, head, command))) alsoCheck.push(id);
+    if (command && (await passes(job, head, id, command))) alsoCheck.push(id);
   }
   const attempt = landing.evidence?.name ?? '';
   return {

@@ -92,7 +92,7 @@ export class Host {
     abortController.abort();
     const { checkout } = new BranchClone(this.repository, record.branchId, 'work');
     try {
-      for (const name of [String(record.slot), `read-${record.slot}`])
+      for (const name of [String(record.slot), `check-${record.slot}`, `read-${record.slot}`])
         await discardSteps(checkout.privatePath('slots', name, STEPS));
       await Promise.allSettled(activities);
       const hosted = await this.runs.get(record.branchId, record.runId);

@@ -11,6 +11,8 @@ const notesSchema = z.object({
   start: text.nullable(),
   continues: z.array(text),
   fromCheckout: z.boolean(),
+  /** Why the builder did not finish. Absent if it did. */
+  unfinished: text.optional(),
   /** From the builder's closing report. None of it has been checked. */
   claims: z.object({
     commitSubject: text.optional(),
@@ -21,10 +23,10 @@ const notesSchema = z.object({
   learning: z.object({ path: text, text }).nullable(),
 });
 
-/** How a candidate was made. Landing uses this for the commit message and the evidence, never for a decision. */
+/** How a candidate was made, for its reviewer, its commit message and its evidence. */
 export type BuildNotes = z.infer<typeof notesSchema>;
 
-const NO_NOTES: BuildNotes = {
+export const NO_NOTES: BuildNotes = {
   version: 1,
   start: null,
   continues: [],

@@ -12,8 +12,7 @@ import { looseCommit } from '../../workspace/git/merge.ts';
 import { fullDisk } from '../../workspace/store/disk.ts';
 import type { RunContext, SlotContext } from '../context.ts';
 import { undoAgentsBranchMoves } from './branch-moves.ts';
-import { deleteBuildProducts } from './ignored-files.ts';
-import { refreshTools } from './installed.ts';
+import { copyIncluded } from './ignored-files.ts';
 import type { Claim } from './slot.ts';
 
 type Capture = { tree: string; changed: boolean } | { failure: Failure };
@@ -122,15 +121,12 @@ async function keepFolder({ run, slot }: SlotContext, error: unknown): Promise<v
 export async function takeSlot(
   context: SlotContext,
   claim: Pick<Claim, 'owner' | 'base' | 'ref'>,
-  { fresh = false } = {},
+  { fresh = false, tree = claim.base } = {},
 ): Promise<void> {
   const { run, slot } = context;
   await saveUnlandedWork(context);
-  const { onto, commit } = slot.state.claim ?? {};
   if (fresh) await slot.worktree.remove();
-  await slot.take(claim);
-  await slot.reservePort(run.workSlots());
-  // The last checks here ran on a merge that did not land, and its build products could affect the next checks.
-  if (onto && !commit) await deleteBuildProducts(slot);
-  await refreshTools(context);
+  await slot.take(claim, tree);
+  await run.workSlot(slot.number).reservePort(run.workSlots());
+  await copyIncluded(context);
 }

@@ -1,14 +1,35 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { diskPath } from '../../workspace/git/paths.ts';
+import { exactPattern } from '../../workspace/git/excludes.ts';
+import { copyIncludedFiles, includedFiles } from '../../workspace/git/included.ts';
+import type { SlotContext } from '../context.ts';
+import { rules } from '../gates/gate.ts';
 import type { Slot } from './slot.ts';
 
+/** Installed dependencies and tools, and the files that an installer writes beside them. They depend on no source file. */
+const DEPENDENCIES = [
+  ...'node_modules bower_components .yarn .pnp.* .pnpm-store .venv venv __pypackages__ .tox .nox .pixi .eggs *.egg-info'.split(
+    ' ',
+  ),
+  ...'vendor .bundle Pods deps .deps third_party .tools .terraform **/.husky/_ .env .env.*'.split(' '),
+  ...'package-lock.json npm-shrinkwrap.json pnpm-lock.yaml *.lock bun.lockb go.sum'.split(' '),
+];
+
 /**
- * Dependencies and caches. They are not hidden from checks, because a fresh clone can recreate them from a
- * committed manifest.
+ * The caches of compilers that notice a changed source file. Python's `__pycache__` is not among them, because it
+ * misses a change that keeps the file's size within one second. Nor is `*.tsbuildinfo`, which assumes that the
+ * compiled files are still there.
  */
-const INSTALLED =
-  /(?:^|\/)(?:node_modules|\.?venv|vendor|target|__pycache__|\.\w+_cache|\.yarn|\.pnpm-store|\.pnp\.\w+)(?:\/|$)/;
+const COMPILER_CACHES = [
+  ...['debug', 'release', 'CACHEDIR.TAG', '.rustc_info.json'].map((name) => `**/target/${name}`),
+  ...'.gradle .mypy_cache .ruff_cache .ccache .zig-cache'.split(' '),
+];
+
+/** Above this number, only the outermost folders of the `.worktreeinclude` files are recorded. */
+const MOST_COPIED_PATHS = 500;
+
+const reusable = rules([...DEPENDENCIES, ...COMPILER_CACHES]);
+
+/** Whether an ignored path stays valid when the source changes. */
+export const isReusable = (path: string): boolean => reusable.ignores(path);
 
 /** Lists the ignored files and folders, without the contents of ignored folders. */
 export async function listIgnored({ worktree }: Slot): Promise<string[]> {
@@ -25,54 +46,33 @@ export async function listIgnored({ worktree }: Slot): Promise<string[]> {
   return paths.filter((path, index) => !(path.endsWith('/') && paths[index + 1]?.startsWith(path)));
 }
 
-/**
- * Moves the ignored files that agents created out of the worktree. Ignored files do not land, so a check that
- * depended on them would fail in every clone. Returns the ignored files that remain.
- */
-export async function hideAgentsIgnoredFiles(slot: Slot): Promise<string[]> {
-  const before = new Set(slot.claim.ignoredBefore);
-  const { agentsIgnored, keptOut } = slot.state;
-  const madeByAgent = (path: string): boolean =>
-    agentsIgnored.includes(path) || !(before.has(path) || keptOut.includes(path) || INSTALLED.test(path));
-  const ignored = await listIgnored(slot);
-  const paths = ignored.filter(madeByAgent);
-  const hidden = agentsIgnored.filter((path) => existsSync(diskPath(slot.worktree.hiddenFilesDir, path)));
-  slot.save({ agentsIgnored: [...new Set([...hidden, ...paths])] });
-  for (const path of paths) move(path, slot.worktree.dir, slot.worktree.hiddenFilesDir);
-  return ignored.filter((path) => !madeByAgent(path));
-}
-
-/**
- * Deletes ignored build output. Call this after checks ran on code that did not land, because their output
- * could affect later checks.
- */
-export async function deleteBuildProducts(slot: Slot): Promise<void> {
-  const { copied, installed, keptOut, agentsIgnored } = slot.state;
-  const kept = [...copied, ...installed, ...keptOut, ...agentsIgnored];
-  for (const path of await listIgnored(slot)) {
-    if (INSTALLED.test(path) || kept.some((other) => other.startsWith(path) || path.startsWith(other)))
-      continue;
-    rmSync(diskPath(slot.worktree.dir, path), { recursive: true, force: true });
-  }
-}
-
-/**
- * Moves the hidden files back for the next agent. If a check has created the same path in the meantime, the
- * check's file is kept.
- */
-export function restoreAgentsIgnoredFiles(slot: Slot): void {
-  const { dir, hiddenFilesDir: aside } = slot.worktree;
-  if (!existsSync(aside)) return;
-  const paths = slot.state.agentsIgnored.filter(
-    (path) => existsSync(diskPath(aside, path)) && !existsSync(diskPath(dir, path)),
+/** The ignored files that a builder has made. They cannot land, and no check sees them. */
+export async function listBuildersIgnored(slot: Slot): Promise<string[]> {
+  const { copied, installed } = slot.state;
+  const isOurs = (path: string): boolean =>
+    installed.includes(path) || copied.some((one) => one.startsWith(path));
+  return (await listIgnored(slot)).filter(
+    (path) => !isOurs(path) && !isReusable(path) && !/__pycache__|_cache\/$/.test(path),
   );
-  for (const path of paths) move(path, aside, dir);
-  slot.save({ agentsIgnored: paths });
-  rmSync(aside, { recursive: true, force: true });
 }
 
-function move(path: string, fromFolder: string, toFolder: string): void {
-  rmSync(diskPath(toFolder, path), { recursive: true, force: true });
-  mkdirSync(diskPath(toFolder, dirname(path)), { recursive: true });
-  renameSync(diskPath(fromFolder, path), diskPath(toFolder, path));
+/** Deletes every untracked file except dependencies, compilers' caches, copied files and what set-up made. */
+export async function deleteBuildProducts({ worktree, state }: Slot): Promise<void> {
+  const kept = [
+    ...DEPENDENCIES,
+    ...COMPILER_CACHES,
+    ...[...state.copied, ...state.installed].map(exactPattern),
+  ];
+  await worktree.git.run(['clean', '-ffdxq', ...kept.map((pattern) => `--exclude=${pattern}`)]);
+}
+
+/** Copies the files that `.worktreeinclude` lists from the user's checkout. */
+export async function copyIncluded({ run: { git }, slot }: SlotContext): Promise<void> {
+  const paths = await includedFiles(git);
+  await slot.keepOut(paths);
+  await copyIncludedFiles(git, paths, slot.worktree.dir);
+  const holdsCopies = (ignored: string): boolean => paths.some((path) => path.startsWith(ignored));
+  slot.save({
+    copied: paths.length > MOST_COPIED_PATHS ? (await listIgnored(slot)).filter(holdsCopies) : paths,
+  });
 }

@@ -6,13 +6,13 @@ import {
   workRef,
 } from '../../domain/attempt/attempt.ts';
 import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
-import { requireSetup } from '../checks/index.ts';
 import { locationOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
-import { readBuildNotes, updateBuildNotes } from './build-notes.ts';
+import { NO_NOTES, readBuildNotes, updateBuildNotes } from './build-notes.ts';
 import { takeSlot } from './capture.ts';
 import { deleteBuildProducts } from './ignored-files.ts';
 import { pinObject } from './pins.ts';
+import { requireSetup } from './setup.ts';
 
 /** Sets up the attempt's worktree with the task's earlier work in it. Returns the tree that the attempt starts from. */
 export async function prepareWorktree(job: Job, input: AttemptInput): Promise<string> {
@@ -20,23 +20,13 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
   const { key, base, earlier, recheck } = input;
   const location = locationOf(run, key);
   const { claim } = slot.state;
-  if (claim?.owner === location.owner && claim.start) {
-    // A recheck has left the merge queue's tree in the worktree.
-    if (claim.onto) {
-      await slot.moveTo(claim.base, claim.start);
-      await deleteBuildProducts(slot);
-      slot.update({ onto: null });
-    }
-    return claim.start;
-  }
+  if (claim?.owner === location.owner && claim.start) return claim.start;
 
-  await takeSlot(
-    job,
-    { owner: location.owner, base, ref: workRef(key) },
-    { fresh: recheck?.why === 'new_worktree' },
-  );
+  const fresh = recheck?.why === 'new_worktree';
+  if (fresh) await run.checkSlot(slot.number).worktree.remove();
+  await takeSlot(job, { owner: location.owner, base, ref: workRef(key) }, { fresh });
   const continuesLastOwner = earlier.some((one) => locationOf(run, one).owner === claim?.owner);
-  if (claim?.captured && !claim.commit && !continuesLastOwner) await deleteBuildProducts(slot);
+  if (claim && !continuesLastOwner) await deleteBuildProducts(slot);
   // Set up on the base, because the earlier work's lockfile may be what it got wrong.
   await requireSetup(job, location, base);
 
@@ -44,11 +34,9 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
   const start = restored?.tree ?? base;
   if (restored) await pinObject(run, key.sequence, restored.tree);
   // If no builder runs, the work lands with the commit subject and progress note of the builder that made it.
-  const { claims, fromCheckout } = restored
-    ? readBuildNotes(run, restored.from)
-    : { claims: {}, fromCheckout: false };
+  const { claims, fromCheckout, unfinished } = restored ? readBuildNotes(run, restored.from) : NO_NOTES;
   const continues = restored ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [];
-  updateBuildNotes(run, key, { start, continues, claims, fromCheckout });
+  updateBuildNotes(run, key, { start, continues, claims, fromCheckout, unfinished });
   return startFrom(job, start);
 }
 

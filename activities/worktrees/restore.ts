@@ -21,9 +21,10 @@ export async function restoreCandidate(job: Job, { input }: AttemptRequest): Pro
     return restoreSubmitted(job, input, input.recheck.commit);
   const tree = await prepareWorktree(job, input);
   const changed = (await changesBetween(run.git, input.base, tree)).length > 0;
-  const { fromCheckout } = readBuildNotes(run, input.key);
+  const { fromCheckout, unfinished = null } = readBuildNotes(run, input.key);
   return {
     candidate: await saveCandidate(run, input, { tree, changed, fromCheckout }),
+    unfinished,
     found: tree !== input.base,
     conflicted: slot.claim.conflicts.length > 0,
   };
@@ -44,5 +45,5 @@ async function restoreSubmitted(job: Job, input: AttemptInput, commit: string): 
   if ('failure' in captured) return captured;
   const candidate = await saveCandidate(run, input, { ...captured, fromCheckout: true });
   await run.git.withoutHooks().attempt(['update-ref', '-d', submittedRef(commit)]);
-  return { candidate, found: true, conflicted: false };
+  return { candidate, unfinished: null, found: true, conflicted: false };
 }

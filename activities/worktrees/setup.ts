@@ -1,18 +1,30 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
+import { UserError } from '../../domain/errors.ts';
 import { detectSetup, type ProjectFiles, type Setup } from '../../workspace/config/toolchain.ts';
 import { readIfPresent } from '../../workspace/files.ts';
-import { type ArtifactLocation, type CommandFailure, runCommand } from '../checks/project-command.ts';
+import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
 import { listIgnored } from './ignored-files.ts';
-import { noteInstalled } from './installed.ts';
 
 const SUBMODULES = 'git submodule update --init --recursive --force';
 
 interface SetupCommand extends Pick<Setup, 'command' | 'folder' | 'produces'> {
   /** A hash of the command's inputs. The command runs again when the hash changes. */
   digest(): string;
+}
+
+const DEPENDENCY_FIELDS = /^(?:\w*[dD]ependencies|overrides|resolutions|workspaces|packageManager|pnpm)$/;
+
+/** The parts of a package.json that an install reads. An install fails if they disagree with the lockfile. */
+function dependenciesIn(manifest: Buffer): string {
+  try {
+    const fields = Object.entries(JSON.parse(manifest.toString().trim()));
+    return JSON.stringify(fields.filter(([name]) => DEPENDENCY_FIELDS.test(name)));
+  } catch {
+    return manifest.toString();
+  }
 }
 
 async function setupsOf({ slot, run: { spec } }: SlotContext): Promise<SetupCommand[]> {
@@ -25,6 +37,8 @@ async function setupsOf({ slot, run: { spec } }: SlotContext): Promise<SetupComm
   const digestOf = (setups: readonly Setup[]): string => {
     const hash = createHash('sha256');
     for (const { lockfile, folder, produces } of setups) {
+      for (const manifest of produces === 'node_modules' ? [folder, spec.project] : [])
+        hash.update(dependenciesIn(read(join(manifest, 'package.json'))));
       hash.update(read(lockfile)).update(String(produces && files.has(join(folder, produces))));
     }
     return hash.digest('hex');
@@ -41,11 +55,12 @@ async function setupsOf({ slot, run: { spec } }: SlotContext): Promise<SetupComm
   return setups.filter(({ command }) => command.trim() !== '');
 }
 
-/** Runs the set-up commands whose lockfile has changed since they last ran in this worktree. */
+/** Runs the set-up commands whose inputs have changed since they last ran in this worktree, which must hold `tree`. */
 export async function ensureSetup(
   job: Job,
   location: ArtifactLocation,
   tree: string,
+  head?: string,
 ): Promise<CommandFailure | null> {
   const { slot } = job;
   const { spec } = job.run;
@@ -53,23 +68,50 @@ export async function ensureSetup(
     if (slot.state.setups[command] === digest()) continue;
     // Clear the stored hash first, so that a set-up command that fails halfway runs again.
     slot.save({ setups: { ...slot.state.setups, [command]: '' } });
-    const before = await listIgnored(slot);
-    const { failed } = await runCommand(job, location, {
+    const setup = {
       name: `setup-${index + 1}`,
+      id: `${slot.name}-${tree}`,
       label: 'the set-up command',
-      runner: command === SUBMODULES ? null : 'setup',
+      runner: command === SUBMODULES ? null : ('setup' as const),
       command,
       cwd: join(slot.worktree.dir, folder),
-      tree,
       timeoutMs: spec.timeoutsMs.setup,
-    });
+    };
+    const { failed } = await runCommand(job, location, setup);
     if (failed) return failed;
     // Files that set-up created and git does not ignore must not count as the agent's work, and must survive
     // `git clean`.
     await slot.keepOut(await slot.worktree.git.list(['ls-files', '-z', '--others', '--exclude-standard']));
-    await slot.restore(tree);
-    await noteInstalled(slot, before);
-    slot.save({ setups: { ...slot.state.setups, [command]: digest() } });
+    await slot.restore(tree, head);
+    const isCopy = (path: string): boolean => slot.state.copied.some((copied) => copied.startsWith(path));
+    const installed = (await listIgnored(slot)).filter(
+      (path) => !isCopy(path) && !path.endsWith('__pycache__/'),
+    );
+    slot.save({ installed, setups: { ...slot.state.setups, [command]: digest() } });
+    // The worktree may return to this tree after another one was set up, and the command must then run again.
+    await stepOf(slot, setup).discard();
   }
   return null;
+}
+
+/** Runs set-up on code that no agent has changed. A failure is therefore thrown as an error for the user to fix. */
+export async function requireSetup(job: Job, location: ArtifactLocation, tree: string): Promise<void> {
+  const failed = await ensureSetup(job, location, tree);
+  if (failed) throw setupError(job, location, failed);
+}
+
+export function setupError(
+  { run }: SlotContext,
+  { owner }: ArtifactLocation,
+  { command, excerpt, log, failure }: CommandFailure,
+): UserError {
+  run.journal.append(`${owner}/setup-failed`, {
+    event: 'warning',
+    type: 'setup',
+    message: `$ ${command}\n${excerpt}`,
+  });
+  return new UserError(
+    `Cannot prepare a worktree: ${failure.detail}. Its output is in ${relative(run.checkout.root, log)}.`,
+    'Fix that, or give another command as `setup` under [defaults] in .ralph.toml; then `ralph run` again.',
+  );
 }

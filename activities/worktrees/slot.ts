@@ -13,16 +13,14 @@ const claimSchema = z.object({
   /** Names the attempt or check that is using the slot. */
   owner: text,
   base: text,
-  /** The commit that the merge queue has merged the work onto, if that is not the base. */
-  onto: text.nullable(),
+
   /** The files in which the earlier work conflicts with the base. */
   conflicts: z.array(text),
   /** Where to save the owner's work if it does not land. Null when there is nothing to save. */
   ref: text.nullable(),
   /** The tree that the owner started from. Null until the worktree is ready. */
   start: text.nullable(),
-  /** The ignored files that existed before the agent started. Null until it starts. */
-  ignoredBefore: z.array(text).nullable(),
+  agentStarted: z.boolean(),
   /** The tree that the agent left, once it is captured. */
   captured: text.nullable(),
   /** How often the agent has been restarted after a provider outage. */
@@ -30,22 +28,24 @@ const claimSchema = z.object({
   /** The commit that is about to land, or has landed. */
   commit: text.nullable(),
 });
+/** Release 0.1.0 recorded that the agent had started by storing a list. */
+const releasedClaim = z
+  .looseObject({ ignoredBefore: z.array(text).nullable() })
+  .transform((claim) => claimSchema.parse({ ...claim, agentStarted: claim.ignoredBefore !== null }));
 const stateSchema = z.object({
   version: z.literal(1),
-  claim: claimSchema.nullable(),
+  claim: z.union([claimSchema, releasedClaim]).nullable(),
   /** The value of `RALPH_PORT`. It was free when the slot was last taken. */
   port: z.number().optional(),
   /** The digest of each set-up command's inputs when it last succeeded. */
   setups: z.record(text, text),
   /** Files that were copied in or that set-up made, which must never land. */
   keptOut: z.array(text),
-  /** The outermost ignored files and folders that were copied in, and those that set-up made. */
+  /** The ignored paths that were copied in, and the outermost ones that set-up made. */
   copied: z.array(text),
   installed: z.array(text),
-  /** Ignored files that an agent made, which checks must not see. */
-  agentsIgnored: z.array(text),
-  /** The latest checks to have failed in this worktree, each with its tree. */
-  failedChecks: z.array(text),
+  /** In a check slot: the id of the code that was last checked out. */
+  codeId: text.optional(),
 });
 
 export type Claim = z.infer<typeof claimSchema>;
@@ -57,8 +57,6 @@ const EMPTY: State = {
   keptOut: [],
   copied: [],
   installed: [],
-  agentsIgnored: [],
-  failedChecks: [],
 };
 
 export const STEPS = '.steps';
@@ -96,6 +94,11 @@ export class Slot {
     this.current = this.file.read() ?? EMPTY;
   }
 
+  /** The slots of a builder, of its checks and of its reviewer have the same number. */
+  get number(): number {
+    return Number(/\d+$/.exec(this.name));
+  }
+
   get state(): State {
     return this.current;
   }
@@ -116,7 +119,7 @@ export class Slot {
     this.save({ claim: { ...this.claim, ...change } });
   }
 
-  /** A temporary folder for the agent, emptied before each agent starts. */
+  /** A temporary folder for an agent or a check, emptied before each one starts. */
   get scratch(): string {
     return join(this.folder, '.scratch');
   }
@@ -138,7 +141,7 @@ export class Slot {
   }
 
   isChecking(): boolean {
-    return liveSteps(this.stepsFolder).some(({ name }) => /^(?:project-check|task-check|trial)/.test(name));
+    return liveSteps(this.stepsFolder).some(({ name }) => /^\w+-check/.test(name));
   }
 
   /** The variables with which processes in different slots can avoid each other's ports and files. */
@@ -155,44 +158,34 @@ export class Slot {
     this.save({ port });
   }
 
-  /** Checks out `tree` on another commit. The results of finished checks are kept, since each is stored under its tree. */
-  async moveTo(onto: string, tree: string): Promise<void> {
-    await discardSteps(this.stepsFolder, { keepResults: (name) => !name.startsWith('setup') });
-    this.update({ onto });
-    this.pristine = null;
-    await this.restore(tree);
-  }
-
   /** Hands the slot to a new owner, at `base`. The last owner's work must have been saved. */
-  async take(claim: Pick<Claim, 'owner' | 'base' | 'ref'>): Promise<void> {
+  async take(claim: Pick<Claim, 'owner' | 'base' | 'ref'>, tree = claim.base): Promise<void> {
     await this.stopProcesses();
     this.save({
       claim: {
         ...claim,
-        onto: null,
+
         conflicts: [],
         start: null,
-        ignoredBefore: null,
+        agentStarted: false,
         captured: null,
         outages: 0,
-
         commit: null,
       },
     });
     this.pristine = null;
-    await this.restore(claim.base);
+    await this.restore(tree);
   }
 
-  /** Makes the files exactly `tree`, on the claim's base, creating the worktree if it is not there. */
-  async restore(tree: string): Promise<void> {
-    const base = this.claim.onto ?? this.claim.base;
+  /** Makes the files exactly `tree`, with HEAD at `head`, creating the worktree if it is not there. */
+  async restore(tree: string, head = this.claim.base): Promise<void> {
     if (!this.worktree.exists) {
-      this.save({ setups: {}, keptOut: [], copied: [], installed: [], failedChecks: [] });
-      await this.worktree.create(base);
-    } else if (this.pristine === tree) return;
+      this.save({ setups: {}, keptOut: [], copied: [], installed: [], codeId: undefined });
+      await this.worktree.create(head);
+    } else if (this.pristine === tree) return this.worktree.detachAt(head);
     this.pristine = null;
     await this.worktree.keepOut(this.current.keptOut);
-    await this.worktree.reset(base, tree);
+    await this.worktree.reset(head, tree);
     this.pristine = tree;
   }
 

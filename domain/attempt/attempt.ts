@@ -3,7 +3,7 @@ import type { ProviderName } from '../agent/provider.ts';
 import type { Regression } from '../regressions/regression.ts';
 import type { WorkerLease } from '../remote/lease.ts';
 import type { Budget } from '../run/budget.ts';
-import type { RunState } from '../run/state.ts';
+
 import { slug } from '../text.ts';
 import type { attemptKeySchema, recheckSchema } from './schema.ts';
 import type { FailedAttempt, Trigger } from './task-record.ts';
@@ -49,7 +49,6 @@ export interface TaskRef {
   provider?: ProviderName;
 }
 
-export type ProjectCheckState = RunState['project']['check'];
 export type CheckName = 'project' | 'task';
 
 /** Where a piece of work runs, and on which commit. */
@@ -72,7 +71,6 @@ export interface TaskInput extends SlotInput {
   batchedTasks: TaskRef[];
   /** The ids of done tasks whose own checks the candidate must pass too. Empty unless it repairs a regression. */
   alsoCheck: string[];
-  projectCheck: ProjectCheckState;
 }
 
 /** What an agent of any role is started with. */
@@ -111,14 +109,6 @@ export interface PromptContext {
 
 export function tasksOf({ task, batchedTasks }: Pick<TaskInput, 'task' | 'batchedTasks'>): TaskRef[] {
   return [task, ...batchedTasks];
-}
-
-/** While the project check is red, it is required only of tasks that have no check of their own. */
-export function projectCheckRequired({
-  task,
-  projectCheck,
-}: Pick<TaskInput, 'task' | 'projectCheck'>): boolean {
-  return projectCheck === 'green' || !task.hasOwnCheck;
 }
 
 /** Counts an agent's tool calls in one attempt. The names are those of Ralphie's events. */

@@ -121,9 +121,12 @@ function landed(before: RunState, key: AttemptKey, landing: Landed): RunState {
 function refused(state: RunState, before: TaskRecord, attempt: FailedAttempt): RunState {
   const record = { ...withFailedAttempt(before, attempt), hostsLost: 0 };
   const exhausted = record.attempts >= lastAllowedAttempt(state, record.taskId);
+  // Neither a builder nor a diagnosis can fix a reviewer that gives no verdict, so only the review is tried again.
+  const lacksVerdict = attempt.failure.code === 'no_verdict';
   // Do not pay for another diagnosis after one that gave no result.
-  const mayDiagnose = state.diagnoses && record.recovery.failure === null;
+  const mayDiagnose = state.diagnoses && !lacksVerdict && record.recovery.failure === null;
   const due = mayDiagnose ? (exhausted ? 'exhausted' : stallOf(record)) : null;
   const updated = withRecovery(record, { due });
-  return exhausted ? setAside(state, updated, 'dead_letter') : withRecord(state, updated);
+  if (exhausted) return setAside(state, updated, 'dead_letter');
+  return withRecord(state, lacksVerdict ? { ...updated, recheck: BUILD_FINISHED } : updated);
 }

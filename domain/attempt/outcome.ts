@@ -4,6 +4,7 @@ import type { Usage } from '../run/usage.ts';
 import { listed, oneLine } from '../text.ts';
 import type { Candidate, Conflict, Landed, Refused, Verdict } from '../verification/verification.ts';
 import type { AttemptInput, Recheck, ToolStats } from './attempt.ts';
+import type { BuilderReport } from './builder-report.ts';
 import { type Failure, failure } from './failure.ts';
 
 export type ProviderRefusal = Busy | Unusable;
@@ -30,6 +31,8 @@ export type AttemptOutcome =
 
 export interface AttemptResult {
   outcome: AttemptOutcome;
+  /** Why the builder did not finish, if it did not. */
+  unfinished?: string | null;
   usage: Usage;
   stats: ToolStats;
 }
@@ -42,6 +45,8 @@ export interface BuildResult {
   blocker: string | null;
   question: string | null;
   claimsDone: boolean;
+  /** Why the builder did not finish, or null if it did. */
+  unfinished: string | null;
   /** The candidate, or why git cannot commit the files. */
   work: { candidate: Candidate } | { failure: Failure };
   touched: boolean;
@@ -51,6 +56,7 @@ export interface BuildResult {
 export type RestoredWork =
   | {
       candidate: Candidate;
+      unfinished: string | null;
       /** Whether any existing work was found. */
       found: boolean;
       /** The work conflicts with the origin, and its files have conflict markers. */
@@ -61,6 +67,17 @@ export type RestoredWork =
 export const BUILD_FINISHED: Recheck = { why: 'finished' };
 
 type FinalVerdict = Exclude<Verdict, { kind: 'lost' }>;
+
+/** Why a builder's work is unfinished, or null if the builder ended by itself and reported nothing left to do. */
+export function whyUnfinished(
+  completed: boolean,
+  outcome: AgentOutcome,
+  { requestedStatus }: BuilderReport,
+): string | null {
+  if (outcome.kind === 'over_budget') return 'the budget was spent';
+  if (!completed && outcome.kind !== 'finished') return outcome.reason;
+  return requestedStatus === 'in_progress' ? 'the agent says that the work is still in progress' : null;
+}
 
 /** Returns the candidate to verify, or the outcome if there is nothing to verify. */
 export function afterBuild(build: BuildResult): Candidate | AttemptOutcome {

@@ -15,8 +15,22 @@ export const attemptKeySchema = z.object({
 });
 
 export const reviewReasonSchema = z.object({
-  code: z.enum(['gate', 'fails_with_base_tests', 'tests_rewritten', 'no_changes', 'no_check', 'review_each']),
-  /** For `gate`: the gate's finding. */
+  code: z.enum([
+    'gate',
+    'fails_with_base_tests',
+    'tests_missing',
+    'new_failures',
+    'fails_on_both',
+    'check_removed',
+    'new_check_fails',
+    'no_changes',
+    'no_check',
+    'check_passed_before',
+    'check_needs_new_tests',
+    'check_flaky',
+    'review_each',
+  ]),
+  /** The gate's finding, a number of tests, or the kind of a check. */
   detail: text.optional(),
 });
 
@@ -28,6 +42,7 @@ export const failureSchema = z.object({
     'check',
     'review_rejected',
     'no_verdict',
+    'unfinished',
     'commit',
     'hook_rewrites',
     'task_changed',

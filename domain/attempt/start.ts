@@ -57,7 +57,7 @@ export function attemptStarted(
       earlier,
       provider,
       allowance,
-      projectCheck: state.project.check,
+
       recheck,
       // The approach is worked out once for each task. Slot 1 updates the summary that all slots share.
       preparationSteps: state.preparationSteps.filter((step) =>

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ProjectCheckState } from '../attempt/attempt.ts';
+
 import type { RunState } from '../run/state.ts';
 import type { Candidate } from '../verification/verification.ts';
 import type { placementSchema, queueEntrySchema } from './schema.ts';
@@ -25,7 +25,6 @@ export interface QueuePosition {
   placement: Placement;
   /** Set once the entry holds the landing lock: the branch's head, which has the same code as `placement.onto`. */
   head: string | null;
-  projectCheck: ProjectCheckState;
 }
 
 export function landingLockHeld({ queue }: Pick<RunState, 'queue'>): boolean {

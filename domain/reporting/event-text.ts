@@ -71,11 +71,7 @@ export function toRunEvent(event: WorkflowEvent, context: AdviceContext): RunEve
       return warning(event.call.kind, `The ${describeCall(event.call)} failed: ${event.detail}.`);
     case 'announcement_failed':
       return warning('notice', event.detail);
-    case 'project_red_at_start':
-      return warning(
-        'red',
-        'The project check already fails. Until it passes, a task that has its own check needs to pass only that one.',
-      );
+
     case 'paused':
       return { event: 'notice', message: 'Paused: no new attempt will start.' };
     case 'resumed':

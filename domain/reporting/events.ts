@@ -3,12 +3,24 @@ import { ATTEMPT_CLASSES } from '../attempt/task-record.ts';
 import { PHASES, type PhaseName } from '../pipeline/pipeline.ts';
 import { CATEGORIES, REMEDIES, type Remedy } from '../recovery/playbook.ts';
 import { usageSchema } from '../run/schema.ts';
+import { CHECK_KINDS } from '../verification/project-check.ts';
 import { PROOFS, type Proof } from '../verification/proof.ts';
 import { reviewSchema } from '../verification/review.ts';
 
 const text = z.string();
 const count = z.number();
 const taskId = text.nullable();
+
+/** What a check ran on: a task's work, a commit of the branch, or one of the trees that the work is compared with. */
+const CHECK_PURPOSES = [
+  'candidate',
+  'commit',
+  'base',
+  'base_tests',
+  'without_builders_tests',
+  'base_with_new_tests',
+] as const;
+export type CheckPurpose = (typeof CHECK_PURPOSES)[number];
 
 const stopFields = { reason: text, message: text, next: text, exitCode: count };
 
@@ -54,9 +66,13 @@ export const runEventSchema = z.discriminatedUnion('event', [
   event('check', 'A check has run.', {
     taskId,
     name: z.enum(['project', 'task']),
+    kind: z.enum([...CHECK_KINDS, 'task']).optional(),
+    on: z.enum(CHECK_PURPOSES).optional(),
     command: text,
     passed: z.boolean(),
+    repeated: z.boolean().optional(),
     flaky: z.boolean(),
+    flakyTests: z.array(text).optional(),
     baseline: z.boolean(),
     duration_ms: count,
     excerpt: text,
@@ -103,6 +119,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     reason: text.nullable(),
     landed: z.array(text),
     proof: z.enum(Object.keys(PROOFS) as Proof[]).nullable(),
+    unfinished: text.nullable().optional(),
     duration_ms: count,
     stats: z.object({ toolsStarted: count, reads: count, writes: count, commands: count, metaOps: count }),
   }),

@@ -1,19 +1,28 @@
 import type { ReviewReason } from '../attempt/failure.ts';
 import type { PersonAction, SetAsideCause } from '../recovery/dead-letter.ts';
 import { REMEDIES } from '../recovery/playbook.ts';
-import { shellQuote } from '../text.ts';
+import { plural, shellQuote } from '../text.ts';
 import { describeRegression } from './regression-text.ts';
 
-const REVIEW_REASONS: Record<Exclude<ReviewReason['code'], 'gate'>, string> = {
-  fails_with_base_tests: 'the checks pass only with the changes to existing tests or check settings',
-  tests_rewritten: 'existing tests were rewritten while the project check fails',
-  no_changes: 'the agent changed nothing, and says that the task was already satisfied',
-  no_check: 'no check proves this task',
-  review_each: 'every task is reviewed',
+const REVIEW_REASONS: Record<ReviewReason['code'], (detail: string) => string> = {
+  gate: (finding) => finding,
+  fails_with_base_tests: () => 'the checks pass only with the changes to existing tests or check settings',
+  tests_missing: (count) =>
+    `${plural(Number(count), 'test')} ran before this work and no longer ${count === '1' ? 'runs' : 'run'}`,
+  new_failures: () => 'tests or test files fail that did not fail before this work',
+  fails_on_both: () => 'the project check fails both before and after this work, and names no failing test',
+  check_removed: (kind) => `the work removes the project's ${kind} check`,
+  new_check_fails: (kind) => `the work adds a ${kind} check that fails`,
+  no_changes: () => 'the work changes nothing, so the task must already be satisfied',
+  no_check: () => 'no check proves this task',
+  check_passed_before: () => "the task's check already passed before this work",
+  check_needs_new_tests: () => "the task's check passes only with tests or scripts that the builder wrote",
+  check_flaky: () => "the task's check both fails and passes on the same files",
+  review_each: () => 'every task is reviewed',
 };
 
 export function describeReviewReason({ code, detail = '' }: ReviewReason): string {
-  return code === 'gate' ? detail : REVIEW_REASONS[code];
+  return REVIEW_REASONS[code](detail);
 }
 
 /** A clause in lower case that says why an attempt did not land, or why a task is set aside. */
@@ -32,6 +41,8 @@ function describeCause(failure: SetAsideCause): string {
       const verdict = failure.code === 'no_verdict' ? 'gave no verdict' : 'rejected it';
       return `${why}, and the reviewer ${verdict}: ${failure.detail}`;
     }
+    case 'unfinished':
+      return 'the work is unfinished, and no check proves it';
     case 'hook_rewrites':
       return 'a commit hook rewrites the code on every commit';
     case 'task_changed':

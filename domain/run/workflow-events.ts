@@ -36,6 +36,7 @@ export type WorkflowEvent =
       providerError: string | null;
       landed: string[];
       proof: Proof | null;
+      unfinished: string | null;
       durationMs: number;
       stats: ToolStats;
     }
@@ -59,7 +60,7 @@ export type WorkflowEvent =
   | { event: 'fallback_unusable'; provider: ProviderName; detail: string }
   | { event: 'call_failed'; call: PipelineCall; detail: string }
   | { event: 'announcement_failed'; detail: string }
-  | { event: 'paused' | 'resumed' | 'project_red_at_start' }
+  | { event: 'paused' | 'resumed' }
   | { event: 'stopping'; agents: number }
   | {
       event: 'run_stopped';
@@ -96,7 +97,7 @@ export function agentStartedEvent(state: RunState, agent: ActiveAgent): Workflow
 export function attemptEndedEvents(
   { key, since, provider }: ActiveAgent,
   after: RunState,
-  { outcome, stats }: AttemptResult,
+  { outcome, stats, unfinished = null }: AttemptResult,
   now: number,
 ): WorkflowEvent[] {
   const { taskId } = key;
@@ -119,6 +120,8 @@ export function attemptEndedEvents(
       providerError: 'reason' in outcome ? outcome.reason : null,
       landed: landed?.taskIds ?? [],
       proof: landed?.proof ?? null,
+      // A provider's refusal is not the builder's doing, and is reported as `providerError`.
+      unfinished: 'reason' in outcome ? null : unfinished,
       durationMs: now - since,
       stats,
     },

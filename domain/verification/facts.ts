@@ -32,12 +32,12 @@ export const factsSchema = z.object({
     }),
   ),
   /**
-   * How the added and changed tests do on the base's code. They all pass on the candidate. Null if no test
-   * file changed, or if no reviewer was needed.
+   * How the added and changed tests do on the base's code. They all pass on the candidate. Null if no
+   * reviewer was needed.
    */
   newTests: z
     .object({
-      /** Each command that was run on the base's code with the candidate's tests. */
+      /** Each command that was run on the base's code with the candidate's tests. Empty if no test changed. */
       runs: z.array(z.object({ command: text, passed: flag })),
       failBefore: names,
       passBefore: names,
@@ -47,6 +47,8 @@ export const factsSchema = z.object({
     .nullable(),
   /** Tests that ran on the base and do not run on the candidate. */
   missingTests: names,
+  /** Tests and files that fail on the candidate, and that the failing base did not run. */
+  newFailures: names,
   /** Tests that fail on the base and on the candidate. */
   stillFailing: names,
   /** Tests that failed, and then passed on the same files. */

@@ -5,15 +5,23 @@ const LINES_COMPARED = 12;
 /**
  * Patterns for details that differ between two occurrences of the same failure, each with its replacement.
  */
-const NOISE: [RegExp, string][] = [
+const CHANGING_VALUES: [RegExp, string][] = [
   [/\d{4}-\d\d-\d\d[T _][\d:.,-]+Z?|\b\d\d?:\d\d:\d\d(?:[.,]\d+)?/g, 'TIME'],
   [/\b\d+(?:\.\d+)? ?(?:[mµun]?s|sec(?:ond)?s?|min)\b|(?<=duration\w*\W{1,3})[\d.]+/gi, 'DURATION'],
   [/\b0x[\da-f]+\b|\b(?=[a-f-]*\d)[\da-f-]{7,}\b/gi, 'HASH'],
+];
+const NOISE: [RegExp, string][] = [
+  ...CHANGING_VALUES,
   [/(?<![\w.@-])(?:[\w.@-]*\/)+/g, ''],
   [/(?<=\btmp\.?|\btemp)\w{6,}/g, ''],
   [/(?<=[\w>\]])(?::\d+)+|\(\d+, ?\d+\)|\b(?:line|pid|port|seed)\W{1,2}\d+/gi, ''],
   [/\s+/g, ' '],
 ];
+
+/** Replaces the times, durations and hashes in a text, which differ each time that a program writes it. */
+export function withoutChangingValues(text: string): string {
+  return CHANGING_VALUES.reduce((rest, [pattern, placeholder]) => rest.replace(pattern, placeholder), text);
+}
 
 /**
  * Normalises a failure, so that the same failure gives the same text on every run and for every task. Values

@@ -1,5 +1,6 @@
 import type { Failure, ReviewReason } from '../attempt/failure.ts';
-import type { VerificationInput } from './verification.ts';
+import type { Facts } from './facts.ts';
+import type { Passed, VerificationInput } from './verification.ts';
 
 /** What showed that a task is done, and its wording in views and commit trailers. */
 export const PROOFS = {
@@ -11,9 +12,10 @@ export const PROOFS = {
   documentation: 'documentation only, not tested',
 } as const;
 export type Proof = keyof typeof PROOFS;
+export type Approval = Extract<Proof, 'reviewed' | 'approved'>;
 
 /** What the gates found in a tree, before any check has run. */
-export interface Inspection {
+export interface Inspection extends Pick<Facts, 'strayFiles' | 'stubs' | 'onlyChanges'> {
   tree: string;
   /** Set if the tree must not land, even with an approval. */
   failure: Failure | null;
@@ -21,49 +23,39 @@ export interface Inspection {
   concerns: string[];
   /** Trees with the new code and the base's tests and check settings. Each check must also pass on one of them. */
   baselines: string[];
-  /** The tasks whose own check runs only new tests, and so cannot pass on the baselines. */
-  exempt: string[];
-  /** Lines of existing tests or check settings were changed or removed. */
-  rewritesTests: boolean;
-  documentationOnly: boolean;
-  /** The project had no check, and this tree adds one. */
-  addsCheck: boolean;
-  /** Some gates run after the checks. */
-  lateGates: boolean;
+  /** The baselines restore check settings, and not only tests. */
+  changesCheckSettings: boolean;
 }
 
-export interface CheckResults {
-  /** Null if the project check was not run. */
-  projectPassed: boolean | null;
-  /** A check passes, but fails with the base's tests. */
-  failsWithBaseTests: boolean;
+/** Why a task's own check does not prove the task, or undefined if it does. */
+export function whyUnproved(
+  { ownChecks }: Pick<Facts, 'ownChecks'>,
+  taskId: string,
+): ReviewReason['code'] | undefined {
+  const check = ownChecks.find((one) => one.taskId === taskId);
+  if (!check) return 'no_check';
+  if (!check.failsOnBase) return 'check_passed_before';
+  if (!check.passesWithoutBuildersTests) return 'check_needs_new_tests';
+  return check.flaky ? 'check_flaky' : undefined;
 }
 
-type ProofInput = Pick<VerificationInput, 'task' | 'projectCheck' | 'candidate' | 'reviewEach'>;
-
-/** A project check that the candidate itself adds proves nothing. */
-function isTested({ task, projectCheck }: ProofInput, { projectPassed }: CheckResults): boolean {
-  return task.hasOwnCheck || (projectCheck !== 'none' && projectPassed === true);
-}
-
-/** Why a reviewer must decide. Empty if the checks are enough. */
+/**
+ * Why a reviewer must decide. Empty if the checks are enough. `concerns` are what the gates and the comparison
+ * with the base have found.
+ */
 export function reasonsToReview(
-  input: ProofInput,
-  inspection: Inspection,
-  results: CheckResults,
+  { reviewEach }: Pick<VerificationInput, 'reviewEach'>,
+  taskIds: readonly string[],
+  facts: Pick<Facts, 'ownChecks' | 'onlyChanges'>,
+  concerns: readonly ReviewReason[],
 ): ReviewReason[] {
-  const { concerns, rewritesTests, documentationOnly } = inspection;
-  const conditions: [ReviewReason['code'], boolean][] = [
-    ['fails_with_base_tests', results.failsWithBaseTests],
-    ['tests_rewritten', rewritesTests && results.projectPassed === false],
-    ['no_changes', !input.candidate.changed && !input.task.workAlreadyLanded],
-    ['no_check', !isTested(input, results) && !(documentationOnly && input.projectCheck !== 'none')],
-    ['review_each', input.reviewEach],
-  ];
-  return [
-    ...concerns.map((detail): ReviewReason => ({ code: 'gate', detail })),
-    ...conditions.flatMap(([code, applies]) => (applies ? { code } : [])),
-  ];
+  const unproved = taskIds.flatMap((id) => whyUnproved(facts, id) ?? []);
+  const codes = new Set<ReviewReason['code']>([
+    ...(unproved.length > 0 && facts.onlyChanges === 'nothing' ? (['no_changes'] as const) : []),
+    ...unproved,
+    ...(reviewEach ? (['review_each'] as const) : []),
+  ]);
+  return [...concerns, ...[...codes].map((code) => ({ code }))];
 }
 
 export function reviewFailure(
@@ -73,14 +65,14 @@ export function reviewFailure(
 ): Failure {
   if (kind === 'failed') return { code: 'no_verdict', detail, reviewReason, signature: 'no verdict' };
   // The signature includes the task, because rejections of different tasks do not share a cause.
-  const signature = `${taskId}: ${reviewReason.detail ?? reviewReason.code}`;
-  return { code: 'review_rejected', detail, reviewReason, signature };
+  return { code: 'review_rejected', detail, reviewReason, signature: `${taskId}: ${detail}` };
 }
 
+/** Work that needed a review and got none is unproved, even if its own check passed. */
 export function proofOf(
-  input: ProofInput,
-  results: CheckResults,
-  approval: 'reviewed' | 'approved' | null,
+  { tested, reasons }: Pick<Passed, 'tested' | 'reasons'>,
+  approval: Approval | null,
 ): Proof {
-  return isTested(input, results) ? 'tested' : (approval ?? 'documentation');
+  if (reasons.length > 0 && !approval) return 'unproved';
+  return tested ? 'tested' : (approval ?? 'unproved');
 }

@@ -1,10 +1,10 @@
 import type { ProviderName } from '../agent/provider.ts';
 import type { TaskInput, TaskRef } from '../attempt/attempt.ts';
-import type { Failure } from '../attempt/failure.ts';
+import type { Failure, ReviewReason } from '../attempt/failure.ts';
 import type { ProviderRefusal } from '../attempt/outcome.ts';
 import type { Budget } from '../run/budget.ts';
 import type { Usage } from '../run/usage.ts';
-import type { Proof } from './proof.ts';
+import type { Inspection, Proof } from './proof.ts';
 
 /** Work to verify: a commit on top of its origin, kept under the attempt's ref. */
 export interface Candidate {
@@ -22,6 +22,7 @@ export interface VerificationInput extends TaskInput {
   approved: boolean;
   reviewer: ProviderName;
   reviewEach: boolean;
+  reviewEnabled: boolean;
   /** How many reviews this attempt has had already, of an earlier candidate. */
   earlierReviews: number;
   /** What the reviewer may spend. */
@@ -34,10 +35,26 @@ export interface FailedTask {
   failure: Failure;
 }
 
+/** The candidate has passed the gates and the checks, and causes no regression. */
+export interface Passed {
+  kind: 'passed';
+  /** Its tree is the one to land. It includes any tracked files that the checks rewrote. */
+  inspection: Inspection;
+  /** The tasks that may land, and the batched tasks that may not. */
+  taskIds: string[];
+  failedTasks: FailedTask[];
+  flaky: boolean;
+  /** Null if the project has no tests. */
+  projectGreen: boolean | null;
+  /** Each task's own check proves that task. */
+  tested: boolean;
+  reasons: ReviewReason[];
+}
+
 export interface Landed {
   kind: 'landed';
   commit: string;
-  /** Null if the project check was not run. */
+  /** Null if the project has no tests. */
   projectGreen: boolean | null;
   taskIds: string[];
   failedTasks: FailedTask[];

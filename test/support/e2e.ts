@@ -19,10 +19,13 @@ export function ownSandbox(env = {}) {
   return sandbox;
 }
 
+export const APPROVE = `echo '{"verdict": "approve", "findings": []}'`;
+
 /**
  * What a scripted agent starts with. It notes its prompt and its call; `work` does a task honestly, and
  * `hold` notes the agent's pid as "holding" and waits until the test calls `project.release()`. Asked
- * for a diagnosis or a review, it runs what `diagnosesWith` or `reviewsWith` gave it, and otherwise fails.
+ * for a diagnosis or a review, it runs what `diagnosesWith` or `reviewsWith` gave it. By default a diagnosis
+ * fails and a review approves.
  */
 export const PRELUDE = `
 id=$RALPH_TASK_ID; n=$RALPH_ATTEMPT
@@ -30,7 +33,8 @@ if [ $RALPH_ROLE = diagnose ]; then
   cat > "$NOTES/diagnose-$id-$n"; echo "$id" >> "$NOTES/diagnoses"; . "$NOTES/diagnostician"; exit
 fi
 if [ $RALPH_ROLE = review ]; then
-  cat > "$NOTES/review-$id-$n"; echo "$id" >> "$NOTES/reviews"; . "$NOTES/reviewer"; exit
+  cat > "$NOTES/review-$id-$n"; echo "$id" >> "$NOTES/reviews"
+  if [ -e "$NOTES/reviewer" ]; then . "$NOTES/reviewer"; else ${APPROVE}; fi; exit
 fi
 cat > "$NOTES/prompt-$id-$n"
 echo "$id" >> "$NOTES/calls"
@@ -58,7 +62,6 @@ export function diagnosesWith(project, answer) {
   writeFileSync(join(project.notes, 'diagnostician'), `${script}\n`);
 }
 
-export const APPROVE = `echo '{"verdict": "approve", "findings": []}'`;
 export const REJECT = `echo '{"verdict": "reject", "findings": [{"severity": "P1", "title": "Not asked for", "detail": "Put it back."}]}'`;
 
 export function reviewsWith(project, script) {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { NO_STATS } from '../../domain/attempt/attempt.ts';
+import { NO_STATS, tasksOf } from '../../domain/attempt/attempt.ts';
 import { arrange } from '../../domain/merge-queue/queue.ts';
 import { buildGraph } from '../../domain/plan/graph.ts';
 import { newTask } from '../../domain/plan/task.ts';
@@ -25,11 +25,10 @@ export const inspectionOf = (tree, findings = {}) => ({
   failure: null,
   concerns: [],
   baselines: [],
-  exempt: [],
-  rewritesTests: false,
-  documentationOnly: false,
-  addsCheck: false,
-  lateGates: false,
+  changesCheckSettings: false,
+  strayFiles: [],
+  stubs: [],
+  onlyChanges: null,
   ...findings,
 });
 
@@ -43,14 +42,28 @@ export const buildOf = (tree, { changed = true, ...more } = {}) => ({
   blocker: null,
   question: null,
   claimsDone: false,
+  unfinished: null,
   touched: changed,
   work: { candidate: candidateOf(tree, changed) },
   ...more,
 });
 
 export const failedCheck = (signature = 'red') => ({
-  passed: false,
+  kind: 'refused',
   failure: { code: 'check', detail: 'red', signature },
+});
+
+/** The result of checks that pass. They prove the tasks, unless the gates have concerns or `more` has reasons. */
+export const passedChecks = ({ input, inspection }, more = {}) => ({
+  kind: 'passed',
+  inspection,
+  taskIds: tasksOf(input).map(({ id }) => id),
+  failedTasks: [],
+  flaky: false,
+  projectGreen: true,
+  tested: true,
+  reasons: inspection.concerns.map((detail) => ({ code: 'gate', detail })),
+  ...more,
 });
 
 /** Activities that keep a plan in memory and record every call about a task. Any of them can be replaced. */
@@ -82,7 +95,10 @@ function fakeWorld(ids, replaced) {
     checkDoneTasks: () => ({ failing: null }),
     build: () => buildOf('t', { usage: { ...NO_USAGE, inputTokens: 10 } }),
     timeAsleep: () => ({ ms: 0 }),
-    runCheck: () => ({ passed: true }),
+    checkCandidate: (request) =>
+      request.inspection.failure
+        ? { kind: 'refused', failure: request.inspection.failure }
+        : passedChecks(request),
     land({ input }) {
       setStatus(input.key.taskId, 'done');
       world.head = `c${input.key.sequence}`;
@@ -91,7 +107,7 @@ function fakeWorld(ids, replaced) {
     keepWork: () => ({ usage: { ...NO_USAGE, inputTokens: 10 } }),
     restoreCandidate: () => ({ candidate: candidateOf('t'), found: true, conflicted: false }),
     review: () => ({ outcome: { kind: 'approved' }, usage: NO_USAGE }),
-    applyLateGates: () => ({ passed: true }),
+
     diagnose: () => ({ outcome: { kind: 'failed', reason: 'no idea' }, usage: NO_USAGE }),
     runHook: ({ runId }) => ({ runId }),
     notify: ({ runId }) => ({ runId }),

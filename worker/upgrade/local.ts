@@ -106,7 +106,7 @@ function recheckFor(run: RunContext, agent: ActiveAgent, atStart: Recheck | null
   const slot = run.workSlot(agent.slot);
   const { owner, folder } = locationOf(run, key);
   const { claim } = slot.state;
-  const builderStarted = claim?.owner === owner && (claim.ignoredBefore !== null || claim.captured !== null);
+  const builderStarted = claim?.owner === owner && (claim.agentStarted || claim.captured !== null);
   if (!builderStarted) return atStart;
 
   const transcript = new TranscriptFollower(join(folder, TRANSCRIPT), PROVIDERS[provider].reader(), NO_SINK);

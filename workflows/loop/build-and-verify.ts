@@ -36,6 +36,7 @@ export class BuildAndVerify {
   private usage: Usage = NO_USAGE;
   private stats: ToolStats = NO_STATS;
   private reviews = 0;
+  private unfinished: string | null = null;
   /** Set while a finished candidate exists, so that an interruption need not pay a builder again. */
   private finishedWork: Recheck | null = null;
   /** Whether that candidate is on a team's remote, where it outlasts its host. */
@@ -58,7 +59,7 @@ export class BuildAndVerify {
       (lease) => this.executeAndKeepWork(onLease(input, lease)),
       () => this.revoke(input),
     );
-    return { outcome, usage: this.usage, stats: this.stats };
+    return { outcome, usage: this.usage, stats: this.stats, unfinished: this.unfinished };
   }
 
   private async executeAndKeepWork(input: AttemptInput): Promise<AttemptOutcome> {
@@ -85,7 +86,9 @@ export class BuildAndVerify {
 
   /** Undefined if the existing work does not land, and a builder should continue from it. */
   private async recheck(input: AttemptInput): Promise<AttemptOutcome | undefined> {
-    const next = afterRestore(input, await commands.restoreCandidate({ runId: input.key.runId, input }));
+    const restored = await commands.restoreCandidate({ runId: input.key.runId, input });
+    this.unfinished = 'unfinished' in restored ? restored.unfinished : null;
+    const next = afterRestore(input, restored);
     if (!next || 'kind' in next) return next;
     const outcome = outcomeOfRecheck(input, next, await this.verify(input, next, 'recheck'));
     if (!outcome) this.queue.remove(input.key.sequence);
@@ -98,6 +101,7 @@ export class BuildAndVerify {
     const build = await runChild<typeof attempt>(run, agent, { type: 'attempt' }, { input, promptContext });
     this.usage = addUsage(this.usage, build.usage);
     this.stats = build.stats;
+    this.unfinished = build.unfinished;
     this.finishedWork = build.outcome.kind === 'finished' ? BUILD_FINISHED : null;
     this.pushed = false;
     const next = afterBuild(build);
@@ -109,8 +113,8 @@ export class BuildAndVerify {
     candidate: Candidate,
     name: string,
   ): Promise<Exclude<Verdict, HostLost>> {
-    const { key, slot, lease, origin, base, task, batchedTasks, alsoCheck, projectCheck } = input;
-    const { reviewer, reviewEach } = this.run.state;
+    const { key, slot, lease, origin, base, task, batchedTasks, alsoCheck } = input;
+    const { reviewer, reviewEach, reviewEnabled } = this.run.state;
     const { verdict, usage, reviews } = await runChild<typeof verification>(
       this.run,
       this.agent,
@@ -124,11 +128,11 @@ export class BuildAndVerify {
         task,
         batchedTasks,
         alsoCheck,
-        projectCheck,
         candidate,
         approved: input.recheck?.why === 'approved',
         reviewer: reviewer ?? input.provider,
         reviewEach,
+        reviewEnabled,
         earlierReviews: this.reviews,
         allowance: budgetAfter(input.allowance, this.usage),
       },

@@ -68,14 +68,13 @@ export class MergeQueue {
   }
 
   private sendPosition(sequence: number, placement: Placement, head: string | null): void {
-    const { runId, project } = this.run.state;
+    const { runId } = this.run.state;
     const position = {
       runId,
       sequence,
       number: ++this.positionsSent,
       placement,
       head,
-      projectCheck: project.check,
     };
     const verification = getExternalWorkflowHandle(this.verifications.get(sequence) ?? '');
     // The signal fails if the verification has just ended, and then needs no position.

@@ -55,7 +55,7 @@ export class Scheduler implements RunDriver {
     if (freeSlotCount(run.state) === 0 || historyIsFull()) return sleepUntil(run, null);
     const { head, schedule } = await readSchedule(run);
     if (run.woken) return undefined;
-    await this.prepareToSchedule(head);
+    await this.prepareToSchedule();
     return this.schedule(schedule, head);
   }
 
@@ -67,21 +67,17 @@ export class Scheduler implements RunDriver {
       await this.agents.cancelAll();
       return budgetStop(run.state, Date.now());
     }
-    await this.prepareToSchedule(synced.head);
+    await this.prepareToSchedule();
     await this.queue.arrange(synced.head);
     return this.schedule(synced.schedule, synced.head);
   }
 
-  private async prepareToSchedule(head: string): Promise<void> {
+  private async prepareToSchedule(): Promise<void> {
     const { run } = this;
     // Hooks run after the sync, so that they find the landed work in the checkout.
     if (run.unannounced.length > 0) await announce(run);
     // An activity that was cancelled can still complete, which hides the cancellation.
     if (isCancelled()) throw new CancelledFailure('Stopped');
-    // A task has just added the project's check. Queued candidates must pass it only if it passes on the head.
-    const { project, queue } = run.state;
-    if (queue.length > 0 && project.check !== 'none' && project.checkedAt === null)
-      await this.checkProject(head, false);
   }
 
   /** Starts work until there is a reason to wait or stop. A wake-up may have made `schedule` stale, so it ends the pass. */
@@ -134,11 +130,7 @@ export class Scheduler implements RunDriver {
     // The final check may run past the time budget, since it is all that a finished plan still needs.
     const verdict = await run.during(final ? check() : withinTime(run, check));
     if (!verdict) return;
-    const redAtStart = !verdict.passed && run.state.project.checkedAt === null;
-    run.update(
-      projectChecked(run.state, commit, verdict.passed),
-      redAtStart ? [{ event: 'project_red_at_start' }] : [],
-    );
+    run.update(projectChecked(run.state, commit, verdict.passed));
   }
 
   hasPendingWork(): boolean {

@@ -61,7 +61,7 @@ function syncRequest(state: RunState): SyncRequest {
     runId,
     edits,
     first: counts === null,
-    projectCheck: project.check,
+
     greenAt: project.check === 'green' ? project.checkedAt : null,
     activeSequences: active.map(({ key }) => key.sequence),
   };

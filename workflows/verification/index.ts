@@ -4,6 +4,7 @@ import { conflictIn } from '../../domain/attempt/outcome.ts';
 import { type Inspection, proofOf } from '../../domain/verification/proof.ts';
 import type {
   HostLost,
+  Passed,
   Refused,
   Verdict,
   VerificationInput,
@@ -11,7 +12,7 @@ import type {
 } from '../../domain/verification/verification.ts';
 import { commands } from '../shared/activities.ts';
 import { isHostLost } from '../shared/worker-lease.ts';
-import { type Passed, runChecks } from './checks.ts';
+
 import { QueueClient } from './queue-client.ts';
 import { Reviewer } from './reviewer.ts';
 
@@ -31,8 +32,6 @@ class Verifier {
   private readonly runId: string;
   /** What to report if the host is lost now. */
   private lost: HostLost = { kind: 'lost', pushed: false, pendingLanding: null };
-  /** Whether the worktree has held anything but the candidate's own tree. */
-  private worktreeChanged = false;
 
   constructor(
     private readonly input: VerificationInput,
@@ -60,22 +59,21 @@ class Verifier {
    * candidate holds the landing lock, because the entries ahead of it may still fail.
    */
   private async checkAndLand(own: Inspection): Promise<Verdict> {
-    let checked: { on: string; result: Passed | Refused } | undefined;
+    let checked: { onto: string; result: Passed | Refused } | undefined;
     let reviewed: { onto: string; refusal: Refused | undefined } | undefined;
     for (;;) {
       setCurrentDetails('Waiting in the merge queue.');
-      const { placement, head, projectCheck } = await this.queue.nextPosition();
+      const { placement, head } = await this.queue.nextPosition();
       const { onto, tree } = placement;
       if (tree === null) {
         if (head) return conflictIn(placement.conflicts);
         continue;
       }
 
-      const input = { ...this.input, base: onto, projectCheck };
-      const on = `${onto} ${projectCheck}`;
-      if (checked?.on !== on) {
+      const input = { ...this.input, base: onto };
+      if (checked?.onto !== onto) {
         const result = await this.queue.whilePlacedOn(onto, () => this.check(input, tree, own));
-        checked = result && { on, result };
+        checked = result && { onto, result };
       }
       if (!checked) continue;
       const { result } = checked;
@@ -95,11 +93,14 @@ class Verifier {
   }
 
   private async check(input: VerificationInput, tree: string, own: Inspection): Promise<Passed | Refused> {
-    this.worktreeChanged ||= input.base !== input.origin;
-    const inspection = this.worktreeChanged
-      ? await commands.inspectPlacement({ runId: this.runId, input, tree })
-      : own;
-    return runChecks(input, inspection);
+    const inspection =
+      input.base === input.origin ? own : await commands.inspectPlacement({ runId: this.runId, input, tree });
+    return this.runChecks(input, inspection);
+  }
+
+  private runChecks(input: VerificationInput, inspection: Inspection): Promise<Passed | Refused> {
+    setCurrentDetails('Running the checks.');
+    return commands.checkCandidate({ runId: this.runId, input, inspection });
   }
 
   /** Finds out whether the candidate fails by itself, or only when merged with other work. The queue moves on meanwhile. */
@@ -112,11 +113,11 @@ class Verifier {
   }
 
   private async land(input: VerificationInput, passed: Passed, head: string, round = 1): Promise<Verdict> {
-    const { taskIds, failedTasks, flaky, projectPassed, inspection } = passed;
-    const proof = proofOf(input, passed, this.reviewer.approval);
+    const { taskIds, failedTasks, flaky, projectGreen, inspection } = passed;
+    const proof = proofOf(passed, this.reviewer.approval);
     const pendingLanding = {
       kind: 'landed' as const,
-      projectGreen: projectPassed,
+      projectGreen,
       taskIds,
       failedTasks,
       flaky,
@@ -136,7 +137,7 @@ class Verifier {
     if (round === HOOK_ROUNDS) return { kind: 'refused', failure: failure('hook_rewrites') };
 
     const onHead = { ...input, base: head };
-    const rechecked = await runChecks(onHead, result.inspection);
+    const rechecked = await this.runChecks(onHead, result.inspection);
     if (rechecked.kind === 'refused') return rechecked;
     // An approval stays valid for what the user's own hook has rewritten, so this reviews only unapproved work.
     return (await this.reviewer.review(onHead, rechecked)) ?? this.land(onHead, rechecked, head, round + 1);

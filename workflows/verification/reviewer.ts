@@ -3,11 +3,10 @@ import { describeReviewReason } from '../../domain/reporting/failure-text.ts';
 import { budgetAfter } from '../../domain/run/budget.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
 import { escapeMarkdown } from '../../domain/text.ts';
-import { reasonsToReview, reviewFailure } from '../../domain/verification/proof.ts';
-import type { ReviewObjection, VerificationInput } from '../../domain/verification/verification.ts';
+import { type Approval, reviewFailure } from '../../domain/verification/proof.ts';
+import type { Passed, ReviewObjection, VerificationInput } from '../../domain/verification/verification.ts';
 import { agents } from '../shared/activities.ts';
 import { runAgentActivity } from '../shared/agent-activity.ts';
-import type { Passed } from './checks.ts';
 
 const TRIES = 2;
 
@@ -21,7 +20,7 @@ export class Reviewer {
     this.reviews = input.earlierReviews;
   }
 
-  get approval(): 'approved' | 'reviewed' | null {
+  get approval(): Approval | null {
     if (this.input.approved) return 'approved';
     return this.hasApproved ? 'reviewed' : null;
   }
@@ -33,10 +32,9 @@ export class Reviewer {
 
   /** Returns undefined if the candidate may land. A missing verdict is never an approval. */
   async review(input: VerificationInput, passed: Passed): Promise<ReviewObjection | undefined> {
-    const { taskIds, inspection } = passed;
-    const reasons = reasonsToReview(input, inspection, passed);
+    const { taskIds, inspection, reasons } = passed;
     const [firstReason] = reasons;
-    if (this.approval || !firstReason) return undefined;
+    if (this.approval || !firstReason || !input.reviewEnabled) return undefined;
     setCurrentDetails(`A reviewer decides: ${escapeMarkdown(reasons.map(describeReviewReason).join('; '))}.`);
     for (let tries = 1; ; tries++) {
       const allowance = budgetAfter(input.allowance, this.usage);

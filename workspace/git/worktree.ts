@@ -43,6 +43,12 @@ const UNFINISHED_GIT_STATE = [
  */
 const exclusively = createMutex();
 
+/** ralph makes its folders owner-only. A file system without permissions shows them with other bits. */
+function keepsFileModes(folder: string): boolean {
+  const mode = statSync(folder, { throwIfNoEntry: false })?.mode;
+  return mode === undefined ? keepsFileModes(dirname(folder)) : (mode & 0o777) !== 0o777;
+}
+
 /**
  * A linked worktree that belongs to ralph. An agent may have changed anything in it, so its git state is
  * repaired before use.
@@ -67,6 +73,8 @@ export class Worktree {
   ) {
     const config = [
       `core.excludesFile=${this.metadataFile('excludes')}`,
+      // The user's checkout may be on a file system without executable bits, such as WSL's /mnt/c.
+      ...(keepsFileModes(folder) ? ['core.fileMode=true'] : []),
       'core.sparseCheckout=false',
       'submodule.recurse=false',
     ];
@@ -117,7 +125,7 @@ export class Worktree {
   async remove(): Promise<void> {
     const known = this.gitDir !== undefined;
     rmSync(this.metadataFile('git-dir'), { force: true });
-    for (const folder of [this.dir, this.hiddenFilesDir]) await rm(folder, { recursive: true, force: true });
+    await rm(this.dir, { recursive: true, force: true });
     if (known)
       await exclusively(() =>
         this.repository.attempt(['worktree', 'remove', '--force', '--force', this.dir]),
@@ -170,7 +178,7 @@ export class Worktree {
   }
 
   /** Detaches HEAD at `commit`, in case an agent switched to a branch. No file is changed. */
-  private async detachAt(commit: string): Promise<void> {
+  async detachAt(commit: string): Promise<void> {
     if (readIfPresent(join(this.repair(), 'HEAD'))?.toString().trim() === commit) return;
     await this.git.run(['update-ref', '--no-deref', 'HEAD', commit]);
   }
@@ -210,9 +218,21 @@ export class Worktree {
     return `${stat?.ino} ${stat?.size} ${stat?.ctimeNs}`;
   }
 
-  /** The folder that holds an agent's ignored files while they are hidden from the checks. */
-  get hiddenFilesDir(): string {
-    return this.metadataFile('aside');
+  /**
+   * Stages and returns the changes that a command made to the tracked files of `tree`. New files count only in a
+   * subfolder that has such a change, as when a build adds a file to a committed `dist/`.
+   */
+  async stageRewrites(tree: string): Promise<Change[]> {
+    this.repair();
+    const options = ['--name-only', '-z', '--no-renames', '--ignore-submodules'];
+    const paths = await this.git.list(['diff', ...options, tree, '--']);
+    if (paths.length === 0) return [];
+    const folders = new Set(paths.map(dirname).filter((folder) => folder !== '.'));
+    await this.git.run(['add', '--update']);
+    const untracked = await this.git.list(['ls-files', '-z', '--others', '--exclude-standard']);
+    const input = untracked.flatMap((path) => (folders.has(dirname(path)) ? `${path}\0` : [])).join('');
+    await this.git.run(['update-index', '--add', '-z', '--stdin'], { input });
+    return parseChanges(await this.git.list(['diff-index', '--cached', ...RAW_DIFF_OPTIONS, tree]));
   }
 
   /** The commits made in this worktree since `saveIndex`. */

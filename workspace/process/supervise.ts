@@ -34,6 +34,8 @@ export interface Supervision {
   confine?(command: CommandLine): CommandLine;
   /** Called just before the process starts. Not called for an adopted process. */
   beforeStart?(): Promise<void>;
+  /** Called when the process has ended, while its output is still whole. */
+  beforeFinish?(): Promise<void>;
 }
 
 /** Runs a step to its end: returns its stored result, adopts its live process, or else starts it. */
@@ -60,6 +62,7 @@ export async function supervise(
     await step.discard();
     throw environmentError;
   }
+  await supervision.beforeFinish?.();
   return step.finish(end);
 }
 

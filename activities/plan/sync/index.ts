@@ -38,7 +38,7 @@ export async function syncPlan(
 export async function rebaseAndSync(job: Job, request: SyncRequest): Promise<SyncResult> {
   const tips = await BranchTips.read(job.run);
   const found = await catchUp(job.run, tips);
-  const relation = 'diverged' in found ? await rebaseOntoTheirs(job, tips, found.diverged, request) : found;
+  const relation = 'diverged' in found ? await rebaseOntoTheirs(job, tips, found.diverged) : found;
   return finishSync(job.run, tips, relation, request);
 }
 

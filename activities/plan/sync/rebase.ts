@@ -2,9 +2,9 @@ import type { StatusChange } from '../../../domain/plan/task.ts';
 import { listed } from '../../../domain/text.ts';
 import { updateOwnRef } from '../../../workspace/git/locks.ts';
 import { isAncestor } from '../../../workspace/git/refs.ts';
-import { type Check, checkCommit } from '../../checks/index.ts';
+import { type Check, checkCommit, checkForRegression } from '../../checks/index.ts';
 import type { Job, RunContext } from '../../context.ts';
-import type { SyncRequest } from '../../contract.ts';
+
 import type { BranchTips } from './branch-tips.ts';
 import type { BranchRelation, Divergence } from './catch-up.ts';
 import { listUndelivered, replayCommits, type UndeliveredCommit } from './replay.ts';
@@ -14,15 +14,14 @@ export async function rebaseOntoTheirs(
   job: Job,
   tips: BranchTips,
   divergence: Divergence,
-  request: SyncRequest,
 ): Promise<BranchRelation> {
   const { run } = job;
   const { shared, ours, theirs } = divergence;
   const commits = await listUndelivered(run.git, shared, ours);
   const onlyAdded = await isAncestor(run.git, shared, theirs);
   const rebased = onlyAdded
-    ? await replayAndCheck(job, commits, theirs, request)
-    : await rebaseOntoRewritten(job, commits, divergence, request);
+    ? await replayAndCheck(job, commits, theirs)
+    : await rebaseOntoRewritten(job, commits, divergence);
   if ('reason' in rebased) {
     run.failedRebase = { theirs, reason: rebased.reason };
     return { shared, rebaseObstacle: rebased.reason };
@@ -45,11 +44,10 @@ async function rebaseOntoRewritten(
   job: Job,
   commits: readonly UndeliveredCommit[],
   { theirs }: Divergence,
-  request: SyncRequest,
 ): Promise<{ commit: string }> {
   let tip = theirs;
   for (const original of commits) {
-    const replayed = await replayAndCheck(job, [original], tip, request);
+    const replayed = await replayAndCheck(job, [original], tip);
     if ('commit' in replayed) tip = replayed.commit;
     else await leaveOut(job.run, original, replayed.reason);
   }
@@ -86,7 +84,6 @@ async function replayAndCheck(
   job: Job,
   commits: readonly UndeliveredCommit[],
   onto: string,
-  { first, projectCheck }: SyncRequest,
 ): Promise<{ commit: string } | { reason: string }> {
   const { run } = job;
   const commit = await replayCommits(job, commits, onto);
@@ -96,13 +93,12 @@ async function replayAndCheck(
 
   const { graph } = await run.planAt(last.commit);
   const tasks = commits.flatMap(({ taskIds }) => taskIds).flatMap((id) => graph.byId.get(id) ?? []);
-  const commands = new Set(tasks.flatMap((task) => task.verify ?? []));
-  const checks = [...commands].map((command): Check => ({ name: 'task', command }));
-  // A project check that was already failing is required only for tasks that have no check of their own.
-  const required = first || projectCheck === 'green' || tasks.some((task) => task.verify === null);
-  if (run.spec.projectCheck !== null && required && tasks.length > 0)
-    checks.push({ name: 'project', command: run.spec.projectCheck });
-  const verdict = await checkCommit(job, commit, checks);
+  const checks = tasks.flatMap(({ id, verify }): Check[] =>
+    verify ? [{ name: 'task', command: verify, taskId: id }] : [],
+  );
+  const own = await checkCommit(job, commit, checks);
+  // The user's commits may have made a project check fail, and no task is blamed for that.
+  const verdict = own.passed ? await checkForRegression(job, onto, commit) : own;
   return verdict.passed
     ? { commit }
     : { reason: `together with your new commits, ${verdict.failure.detail}` };

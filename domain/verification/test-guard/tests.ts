@@ -88,17 +88,6 @@ export function readTests(path: string, source: string): TestsInFile {
   return { names: tests.map(({ name }) => name), skips, bypasses: code.match(dialect.bypasses)?.length ?? 0 };
 }
 
-/** Returns the names that occur more often in `before` than in `after`. */
-export function missingNames(before: readonly string[], after: readonly string[]): string[] {
-  const left = new Map<string, number>();
-  for (const name of after) left.set(name, (left.get(name) ?? 0) + 1);
-  return before.filter((name) => {
-    const count = left.get(name) ?? 0;
-    left.set(name, count - 1);
-    return count <= 0;
-  });
-}
-
 /** Counts the skip markers that may apply to an existing test. Skipping a new test is allowed. */
 export function countSkipsOfOldTests({ skips }: TestsInFile, old: ReadonlySet<string>): number {
   return skips.filter(([before, after]) => {

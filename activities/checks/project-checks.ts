@@ -1,0 +1,111 @@
+import { quoteNames } from '../../domain/reporting/facts-text.ts';
+import { plural } from '../../domain/text.ts';
+import {
+  type CheckResult,
+  compareResults,
+  type Difference,
+  failsAnew,
+  failuresIn,
+} from '../../domain/verification/check-result.ts';
+import type { ProjectCheck } from '../../domain/verification/project-check.ts';
+import type { Job, RunContext } from '../context.ts';
+import type { ArtifactLocation } from './project-command.ts';
+import type { Revision } from './revision.ts';
+import { type CheckRun, resultIdOf, runCheck, SetupFailed, storedOrRun } from './run-check.ts';
+
+/** A project check's results on new code and on its base. */
+export interface ComparedCheck extends ProjectCheck {
+  /** Both are null if the base has no such check. */
+  base: CheckResult | null;
+  difference: Difference | null;
+  now: CheckResult;
+}
+
+/** A base that cannot be set up fails every check. It may be a merge queue entry that will not land. */
+export async function resultOnBase(job: Job, check: Omit<CheckRun, 'on'>): Promise<CheckResult> {
+  try {
+    return await storedOrRun(job, { ...check, on: 'base' });
+  } catch (error) {
+    if (!(error instanceof SetupFailed)) throw error;
+    const { failure, excerpt, command } = error.failed;
+    return {
+      command,
+      failure,
+      excerpt,
+      timedOut: false,
+      tests: null,
+      flaky: false,
+      flakyTests: [],
+      rewrites: [],
+      coverage: null,
+    };
+  }
+}
+
+/** Runs a check on a candidate, and stores the result for the tasks that will be built on it. */
+export async function runAndStore(
+  job: Job,
+  check: CheckRun,
+  base: () => Promise<CheckResult | null>,
+): Promise<CheckResult> {
+  const { checkResults } = job.run;
+  const id = resultIdOf(check);
+  // The base's result is not awaited under the lock, because the base may have the same code.
+  const first = await checkResults.exclusively(id, async () => {
+    const result = await runCheck(job, check, () => false);
+    if (!result.failure) checkResults.write(id, result);
+    return result;
+  });
+  if (!first.failure) return first;
+  const result = await runCheck(job, check, async () => failsAnew(await base(), first));
+  if (!checkResults.read(id)) checkResults.write(id, result);
+  return result;
+}
+
+/** Runs the project's checks on new code, and compares each with the base. Stops at the first regression. */
+export async function compareProjectChecks(
+  job: Job,
+  { base, revision, on, location }: { base: Revision } & Pick<CheckRun, 'revision' | 'on' | 'location'>,
+): Promise<ComparedCheck[]> {
+  const compared: ComparedCheck[] = [];
+  for (const check of revision.checks) {
+    const inBase = base.checks.find(({ kind, command }) => kind === check.kind && command === check.command);
+    const onBase = async (): Promise<CheckResult | null> =>
+      inBase ? resultOnBase(job, { ...inBase, revision: base, location }) : null;
+    const now = await runAndStore(job, { ...check, revision, on, location }, onBase);
+    const before = await onBase();
+    const difference = before && compareResults(before, now);
+    compared.push({ ...check, base: before, now, difference });
+    if (difference?.regressed) break;
+  }
+  return compared;
+}
+
+/** Tells the user, once for each set of failures, that a check fails on the branch through no task's fault. */
+export function warnIfFailing(
+  { journal, spec }: RunContext,
+  { kind, command }: ProjectCheck,
+  result: CheckResult,
+): void {
+  if (!result.failure) return;
+  const branch = spec.startBranch ?? spec.branch;
+  const failing = failuresIn(result);
+  let message = `The ${kind} check (${command}) already fails on ${branch}. Tasks are not held to it until it passes.`;
+  if (kind === 'test' && failing.length > 0)
+    message = `${plural(failing.length, 'test')} already ${failing.length === 1 ? 'fails' : 'fail'} on ${branch}: ${quoteNames(failing, 3)}. Tasks may land if they break no other test.`;
+  else if (kind === 'test')
+    message = `The project check already fails on ${branch}, and names no failing test. ${spec.reviewEnabled ? 'A reviewer compares its output before and after each task.' : 'Tasks land as unproved until it passes.'}`;
+  journal.append(`red/${message}`, { event: 'warning', type: 'red', message });
+}
+
+/** The project's checks that are known to fail on a revision. */
+export function knownToFail(
+  { checkResults }: RunContext,
+  revision: Revision,
+  location: ArtifactLocation,
+): (ProjectCheck & { tests: string[] })[] {
+  return revision.checks.flatMap((check) => {
+    const result = checkResults.read(resultIdOf({ ...check, revision, location }));
+    return result?.failure ? { ...check, tests: failuresIn(result) } : [];
+  });
+}

@@ -1,0 +1,236 @@
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import { z } from 'zod';
+import type { CheckPurpose } from '../../domain/reporting/events.ts';
+import { type CheckResult, checkResultSchema, withRepeat } from '../../domain/verification/check-result.ts';
+import type { CheckKind } from '../../domain/verification/project-check.ts';
+import type { TestResults } from '../../domain/verification/test-results.ts';
+import { JsonFile } from '../../workspace/files.ts';
+import { digest } from '../../workspace/store/digest.ts';
+import { prepareReporters, readTestResults } from '../../workspace/test-results/index.ts';
+import type { Job } from '../context.ts';
+import { deleteCoverageReports, readCoverageReport } from '../gates/coverage.ts';
+import { recordVerdicts } from '../landing/evidence.ts';
+import { isReusable } from '../worktrees/ignored-files.ts';
+import type { Slot } from '../worktrees/slot.ts';
+import { checkOutClean, finishedRunsFolder } from './check-slot.ts';
+import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from './project-command.ts';
+import type { Revision } from './revision.ts';
+import { findRewrites } from './rewrites.ts';
+
+/** One check on one revision. */
+export interface CheckRun {
+  kind: CheckKind | 'task';
+  command: string;
+  revision: Revision;
+  on: CheckPurpose;
+  location: ArtifactLocation;
+}
+
+/** The set-up failed, so no check can run on the revision. */
+export class SetupFailed extends Error {
+  constructor(readonly failed: CommandFailure) {
+    super(failed.failure.detail);
+  }
+}
+
+const LOG_SUFFIXES: Record<CheckPurpose, string> = {
+  candidate: '',
+  commit: '',
+  base: '-before',
+  base_tests: '-baseline',
+  without_builders_tests: '-without-new-tests',
+  base_with_new_tests: '-new-tests-before',
+};
+
+const REPEAT = '-repeat';
+
+/** The run's log, and its result once it has ended. */
+const recordSchema = z.object({ name: z.string(), result: checkResultSchema.nullable() });
+
+/** The code whose build output each slot holds, if the build was the last command there. */
+const built = new WeakMap<Slot, string>();
+
+/** Identifies a check's result. A command that reads the task's id is a different check for each task. */
+export function resultIdOf({
+  revision,
+  command,
+  location,
+}: Pick<CheckRun, 'revision' | 'command' | 'location'>): string {
+  return digest(
+    [revision.codeId, command, command.includes('RALPH_TASK_ID') && location.taskId].join('\n'),
+    32,
+  );
+}
+
+/**
+ * Runs a check in a clean checkout, and repeats it if `doubts` its result. Tests run after the project's build,
+ * as they do in CI. A task's check gets the build only when it is repeated, because most need none.
+ */
+export async function runCheck(
+  job: Job,
+  given: CheckRun,
+  doubts: (result: CheckResult) => boolean | Promise<boolean> = ({ failure }) => !!failure,
+): Promise<CheckResult> {
+  const { checks } = given.revision;
+  const isTests = checks.some(({ kind, command }) => kind === 'test' && command === given.command);
+  const check = isTests ? { ...given, kind: 'test' as const } : given;
+  const first = await runOnce(job, check, null);
+  if (!first.failure || !(await doubts(first))) return first;
+  const second = await runOnce(job, check, first);
+  const mayNeedBuild = check.kind === 'task' && checks.some(({ kind }) => kind === 'build');
+  return mayNeedBuild ? second : withRepeat(first, second);
+}
+
+async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Promise<CheckResult> {
+  const { run, slot } = job;
+  const { kind, command, revision, location } = check;
+  const id = `${resultIdOf(check)}${first ? REPEAT : ''}`;
+  const file = new JsonFile(join(finishedRunsFolder(slot), `${id}.json`), recordSchema);
+  const { name, result: finished } = file.read() ?? { name: freeLogName(check), result: null };
+  if (finished) return finished;
+  file.write({ name, result: null });
+  if (!stepOf(slot, { name, id }).adoptable)
+    await prepare(job, check, kind === 'test' || (kind === 'task' && !!first));
+
+  const reportsDir = join(slot.scratch, 'test-reports');
+  const readsTests = kind === 'test' || kind === 'task';
+  let tests: TestResults | null | undefined;
+  const readTests = async (log: string): Promise<void> => {
+    if (tests !== undefined) return;
+    tests = readsTests
+      ? await readTestResults({
+          reportsDir,
+          log,
+          worktree: slot.worktree.dir,
+          reportFiles: await reportFilesIn(slot),
+        })
+      : null;
+  };
+  built.delete(slot);
+  const { end, log, failed } = await runCommand(job, location, {
+    name,
+    id,
+    label: kind === 'task' ? "the task's check" : `the ${logPrefix(kind)} check`,
+    command,
+    cwd: slot.workDir,
+    timeoutMs: run.spec.timeoutsMs.check,
+    runner: 'check',
+    beforeStart(env) {
+      // An interrupted run of this check may have left its output.
+      rmSync(join(location.folder, `${name}.log`), { force: true });
+      deleteCoverageReports(job);
+      mkdirSync(reportsDir, { recursive: true });
+      return readsTests ? prepareReporters(reportsDir, env) : {};
+    },
+    afterExit: readTests,
+  });
+  await readTests(log);
+  const result: CheckResult = {
+    command,
+    failure: failed?.failure ?? null,
+    timedOut: end.how === 'timeout',
+    // The builder has its own worktree, so paths in this one would mislead it.
+    excerpt: failed?.excerpt.replaceAll(`${slot.workDir}/`, '') ?? '',
+    tests: tests ?? null,
+    flaky: false,
+    flakyTests: [],
+    coverage: readCoverageReport(job),
+    rewrites: await findRewrites(job, revision.treeish),
+  };
+  if (kind === 'build' && !failed) built.set(slot, revision.codeId);
+  report(job, check, {
+    result,
+    merged: first ? withRepeat(first, result) : result,
+    id,
+    log,
+    durationMs: end.durationMs,
+  });
+  file.write({ name, result });
+  return result;
+}
+
+async function prepare(job: Job, { revision, location }: CheckRun, afterBuild: boolean): Promise<void> {
+  const { run, slot } = job;
+  const build = afterBuild && revision.checks.find(({ kind }) => kind === 'build');
+  if (build && built.get(slot) === revision.codeId && slot.worktree.linked) return;
+  built.delete(slot);
+  const failed = await checkOutClean(job, location, revision);
+  if (failed) throw new SetupFailed(failed);
+  if (!build) return;
+  // A failure is ignored here, because the build check reports it.
+  await runCommand(job, location, {
+    name: 'build-before-check',
+    id: revision.codeId,
+    label: 'the build',
+    command: build.command,
+    cwd: slot.workDir,
+    timeoutMs: run.spec.timeoutsMs.check,
+    runner: 'check',
+  });
+}
+
+const logPrefix = (kind: CheckRun['kind']): string => (kind === 'test' ? 'project' : kind);
+
+/** Each run has a log of its own, because the results of its tests are read from it. */
+function freeLogName({ kind, on, location }: CheckRun): string {
+  const name = `${logPrefix(kind)}-check${LOG_SUFFIXES[on]}`;
+  for (let number = 1; ; number++) {
+    const numbered = number === 1 ? name : `${name}-${number}`;
+    if (!existsSync(join(location.folder, `${numbered}.log`))) return numbered;
+  }
+}
+
+async function reportFilesIn(slot: Slot): Promise<string[]> {
+  const paths = await slot.worktree.git.list(['ls-files', '-z', '--others', '--directory']);
+  return paths.filter((path) => !isReusable(path) && !slot.state.copied.includes(path));
+}
+
+function report(
+  { run }: Job,
+  { kind, command, revision, on, location }: CheckRun,
+  {
+    result,
+    merged,
+    id,
+    log,
+    durationMs,
+  }: { result: CheckResult; merged: CheckResult; id: string; log: string; durationMs: number },
+): void {
+  const name = kind === 'task' ? 'task' : 'project';
+  const passed = !merged.failure;
+  const baseline = on !== 'candidate' && on !== 'commit';
+  recordVerdicts(location.folder, [
+    { by: 'check', name, command, tree: revision.treeish, baseline, passed, log: basename(log) },
+  ]);
+  run.journal.append(`${location.owner}/${id}`, {
+    event: 'check',
+    taskId: location.taskId,
+    name,
+    kind,
+    on,
+    command,
+    passed,
+    repeated: id.endsWith(REPEAT),
+    flaky: merged.flaky,
+    flakyTests: merged.flakyTests.slice(0, 50),
+    baseline,
+    duration_ms: durationMs,
+    excerpt: passed ? '' : result.excerpt,
+    log: relative(run.checkout.root, log),
+  });
+}
+
+/** Returns the stored result of a check, or else runs the check and stores its result. */
+export function storedOrRun(job: Job, check: CheckRun): Promise<CheckResult> {
+  const { checkResults } = job.run;
+  const id = resultIdOf(check);
+  return checkResults.exclusively(id, async () => {
+    job.signal.throwIfAborted();
+    const stored = checkResults.read(id);
+    if (stored) return stored;
+    const result = await runCheck(job, check);
+    checkResults.write(id, result);
+    return result;
+  });
+}
