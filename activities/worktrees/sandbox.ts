@@ -8,7 +8,11 @@ import { namesIn } from '../../workspace/plan/locate.ts';
 import { findProgram } from '../../workspace/process/programs.ts';
 import type { CommandLine } from '../../workspace/process/step.ts';
 import { cachesOf, userCaches } from '../../workspace/sandbox/caches.ts';
-import { redirectedCommand, redirectedVariables } from '../../workspace/sandbox/redirect/index.ts';
+import {
+  redirectedCommand,
+  redirectedVariables,
+  setupVariables,
+} from '../../workspace/sandbox/redirect/index.ts';
 import { type SandboxRule, sandboxedCommand } from '../../workspace/sandbox/tools.ts';
 import { SETTINGS_FILE } from '../../workspace/store/checkout.ts';
 import { underlyingProvider, unset, withheldFrom } from '../agents/credentials.ts';
@@ -144,14 +148,11 @@ export function sandboxPolicyOf({ run: { checkout, spec }, slot }: SlotContext):
 function redirected(policy: SandboxPolicy, runner: Runner, command: CommandLine): CommandLine {
   // Without a git directory of its own, the command is meant to work in the user's checkout.
   if (policy.gitDir === null) return command;
-  // Set-up may copy untracked files from the checkout, by its path or by a variable that holds that path.
-  const variables = Object.entries(redirectedVariables(policy, command.env)).filter(
-    ([name, value]) => runner !== 'setup' || value !== policy.work || name.endsWith('PATH'),
-  );
+  const variables = (runner === 'setup' ? setupVariables : redirectedVariables)(policy, command.env);
   const argv = command.argv.map((word, index) =>
     runner === 'check' && command.argv[index - 1] === '-c' ? redirectedCommand(policy, word) : word,
   );
-  return { ...command, argv, env: { ...command.env, ...Object.fromEntries(variables) } };
+  return { ...command, argv, env: { ...command.env, ...variables } };
 }
 
 /**

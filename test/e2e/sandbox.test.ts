@@ -167,11 +167,14 @@ test('with an editable install, broken work is refused and correct work lands', 
   );
   reviewsWith(project, APPROVE);
   const builder = `[ $RALPH_ATTEMPT = 1 ] && body='(' || body='2 * x'; echo "def double(x): return $body" > src/calc/__init__.py`;
-  const result = await project.ralph(runAll(builder, 'python -c "import calc"'), {
-    env: { PATH: `${project.path('.venv/bin')}:${sandbox.bin}` },
-  });
+  const env = { PATH: `${project.path('.venv/bin')}:${sandbox.bin}` };
+  const result = await project.ralph(runAll(builder, 'python -c "import calc"'), { env });
 
   expect([result.code, project.landed()], result.output).toEqual([0, ['T1']]);
   expect(result.output).toContain('SyntaxError');
   expect(project.read('src/calc/__init__.py')).toBe('def double(x): return 2 * x\n');
+
+  project.write({ 'src/calc/__init__.py': 'an unfinished edit' });
+  const rerun = await project.ralph(['evidence', 'verify', '--rerun'], { env });
+  expect(rerun.code, rerun.output).toBe(0);
 });

@@ -11,6 +11,11 @@ import { filesAround } from '../../../workspace/git/project-files.ts';
 import { Worktree } from '../../../workspace/git/worktree.ts';
 import { childEnvironment } from '../../../workspace/process/environment.ts';
 import { choosePort } from '../../../workspace/process/ports.ts';
+import {
+  redirectedCommand,
+  redirectedVariables,
+  setupVariables,
+} from '../../../workspace/sandbox/redirect/index.ts';
 import { mask } from '../../../workspace/sandbox/secrets.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { readEnds } from '../../../workspace/store/run-files/logs.ts';
@@ -54,12 +59,15 @@ export async function runInCleanCheckout(
         : [{ command: setup, folder: project }]),
       ...commands.map((command) => ({ command, folder: project })),
     ];
+    const target = { checkout: checkout.root, work: worktree.dir, scratch: join(folder, '.scratch') };
     const results: RerunResult[] = [];
     for (const [index, { command, folder: where }] of steps
       .filter((step) => step.command.trim() !== '')
       .entries()) {
       const [cwd, log] = [join(worktree.dir, where), join(folder, `${index}.log`)];
+      const isCheck = commands.includes(command);
       const env = childEnvironment(cwd, {
+        ...(isCheck ? redirectedVariables : setupVariables)(target),
         ...unset(withheld),
         CI: 'true',
         RALPH_SLOT: '0',
@@ -67,7 +75,13 @@ export async function runInCleanCheckout(
         RALPH_TASK_ID: taskId,
         RALPH_ATTEMPT: String(attempt),
       });
-      const script = ['-c', 'exec /bin/sh -c "$1" >"$2" 2>&1', 'ralph', command, log];
+      const script = [
+        '-c',
+        'exec /bin/sh -c "$1" >"$2" 2>&1',
+        'ralph',
+        isCheck ? redirectedCommand(target, command) : command,
+        log,
+      ];
       const { failed } = await execa('/bin/sh', script, {
         cwd,
         env,

@@ -161,6 +161,17 @@ export function redirectedVariables(
   return Object.fromEntries(Object.entries(variables).filter(([name, value]) => value !== (env[name] ?? '')));
 }
 
+/** Like `redirectedVariables`, but keeps a variable that names the checkout itself, from which set-up may copy files. */
+export function setupVariables(
+  target: RedirectTarget,
+  extra: NodeJS.ProcessEnv = {},
+): Record<string, string> {
+  const variables = Object.entries(redirectedVariables(target, extra));
+  return Object.fromEntries(
+    variables.filter(([name, value]) => value !== target.work || name.endsWith('PATH')),
+  );
+}
+
 /** Rewrites a shell command that names the checkout's code by an absolute path. */
 export function redirectedCommand(target: RedirectTarget, command: string): string {
   if (target.work === target.checkout) return command;
