@@ -2,7 +2,17 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { agent, calls, plan, planStatuses, runAll, sharedSandbox } from '../support/e2e.ts';
+import {
+  APPROVE,
+  agent,
+  calls,
+  plan,
+  planStatuses,
+  reviews,
+  reviewsWith,
+  runAll,
+  sharedSandbox,
+} from '../support/e2e.ts';
 
 const sandbox = sharedSandbox();
 const show = async (project, ...args) => (await project.ralph(['evidence', 'show', ...args])).stdout;
@@ -12,7 +22,7 @@ const states = async (project, ...args) => {
 };
 
 test('the commit names a bundle in which a change to any file is found', async () => {
-  const project = sandbox.project(plan('T1'));
+  const project = sandbox.project(plan({ id: 'T1', validation: 'test -e T1.txt' }));
   await project.ralph(
     runAll(`work; [ $n = 1 ] && touch broken || rm broken; echo '{"progressNote": "Perfect."}'`),
   );
@@ -59,7 +69,7 @@ test('pruned evidence is told from missing evidence, and its checks can still be
     '.ralph.toml': '[defaults]\nsetup = "touch ready"',
   });
   for (const _ of [1, 2])
-    await project.ralph(['run', ...agent('work', 'test -e ready -a ! -e "$NOTES/down"')]);
+    await project.ralph(['run', '--no-review', ...agent('work', 'test -e ready -a ! -e "$NOTES/down"')]);
   await project.ralph(['clean']);
   expect(await states(project, '--rerun')).toEqual([0, 'pruned', 'intact']);
   project.release('down');
@@ -72,6 +82,51 @@ test('pruned evidence is told from missing evidence, and its checks can still be
   expect(await states(project)).toEqual([1, 'pruned', 'incomplete']);
   await project.ralph(['reset']);
   expect(await states(project)).toEqual([0, 'absent', 'absent']);
+  // Only the commits' trailers are left, as in a fresh clone.
+  expect(await show(project, 'T1')).toMatch(/T1: landed as \w+, unproved/);
+  expect((await project.status()).tasks).toMatchObject(Array(2).fill({ proof: 'unproved', criteria: [] }));
+});
+
+test('the views show what proved each task, and a rerun repeats the runs before and after the work', async () => {
+  const check = 'if [ -e "$NOTES/changed" ]; then [ -e test/new -o ! -e T1.txt ]; else [ -e T1.txt ]; fi';
+  const project = sandbox.project(
+    plan({ id: 'T1', validation: check }, { id: 'T2', acceptance: ['It greets'] }, 'T3'),
+  );
+  const criteria = [{ criterion: 'It greets', met: true, evidence: 'T2.txt:1' }];
+  reviewsWith(project, `echo '${JSON.stringify({ verdict: 'approve', findings: [], criteria })}'`);
+  const builder = agent('work; mkdir -p test; [ $id = T1 ] && touch test/new; [ $id != T2 ]');
+
+  expect((await project.ralph(['run', '-n', '2', ...builder])).stdout).toContain(
+    '2 of 3 tasks will need a review',
+  );
+  await project.ralph(['resume', '--no-review']);
+  expect((await project.ralph(['attach'])).stdout).toContain(
+    '3/3 tasks done (1 unproved, 1 from an unfinished builder)',
+  );
+  expect(reviews(project)).toEqual(['T2']);
+  expect((await project.status()).tasks).toMatchObject([
+    { proof: 'tested', criteria: [{ evidence: expect.stringContaining('T1.txt') }], unfinished: null },
+    {
+      proof: 'reviewed',
+      criteria: [{ criterion: 'It greets', evidence: 'T2.txt:1' }],
+      unfinished: expect.any(String),
+    },
+    { proof: 'unproved', criteria: [{ evidence: null }], unfinished: null },
+  ]);
+  for (const view of [['status'], ['task', 'show', 'T2'], ['evidence', 'show', 'T2'], ['report', '-']])
+    expect((await project.ralph(view)).stdout, view.join(' ')).toMatch(
+      /unfinished[\s\S]*✓ It greets — T2.txt:1/,
+    );
+
+  expect(await states(project, '--rerun')).toEqual([0, 'intact', 'intact', 'intact']);
+  project.release('changed');
+  const changed = await project.ralph(['evidence', 'verify', 'T1', '--rerun']);
+  expect([changed.code, changed.stdout]).toEqual([
+    1,
+    expect.stringMatching(
+      /✗ .*: passes before the work, but it failed[\s\S]*✗ .*: fails without the builder's tests/,
+    ),
+  ]);
 });
 
 test.each([
@@ -79,6 +134,7 @@ test.each([
   ['ignored', { '.gitignore': '.ralph/\n' }],
 ])('with a plan that is %s, a revert reopens what it undoes, and can itself be undone', async (_, files) => {
   const project = sandbox.project({ ...plan('T1', 'T2', 'T2.1', 'T3'), ...files });
+  reviewsWith(project, APPROVE);
   await project.ralph(['checkpoint', 'create', 'at first']);
   await project.ralph(runAll());
   await project.ralph(['task', 'add', 'Later']);

@@ -17,10 +17,14 @@ import {
 } from '../support/e2e.ts';
 
 const sandbox = sharedSandbox();
-const SETTINGS = { '.ralph.toml': `[defaults]\nverify = ${JSON.stringify(CHECK)}\n` };
+const DEFAULTS = `[defaults]\nverify = ${JSON.stringify(CHECK)}\n`;
+/** The project has an agent that approves all work. It reviews hand-ins, because `ralph run` would use it. */
+const SETTINGS = {
+  '.ralph.toml': `[providers.command]\ncommand = ${JSON.stringify(`cat > /dev/null; ${APPROVE}`)}\n${DEFAULTS}`,
+};
 const lines = (first, last) => `${first}\n2\n3\n4\n5\n${last}\n`;
 const changedBy = (project) => project.git('diff', '--name-status', 'HEAD~', 'HEAD', '--', ':!.ralph');
-const done = async (project, id) => (await project.ralph(['task', 'done', id])).output;
+const done = async (project, ...args) => (await project.ralph(['task', 'done', ...args])).output;
 
 /** Each call waits for another prompt of the `ide` provider. */
 function promptsOf(project) {
@@ -72,28 +76,32 @@ test("prompt and task done land what has changed between them, and leave the use
     lines('mine', 'theirs'),
   ]);
   expect(planStatuses(project)).toEqual({ T1: 'todo', T2: 'done', T3: 'todo' });
-  expect((await project.status()).ending.message).toBe('The hand-in has ended, with 2 tasks left.');
+  expect(await project.status()).toMatchObject({
+    ending: { message: 'The hand-in has ended, with 2 tasks left.' },
+    tasks: [{ proof: null }, { proof: 'reviewed' }, { proof: null }],
+  });
   expect((await project.ralph(['evidence', 'show', 'T2'])).stdout).toContain(
     'only the prepared prompt is proved',
   );
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });
 
-test('with no prompt, it takes what is staged or committed, and never a mere word', async () => {
+test('with no prompt and no agent, it takes what is staged or committed, and never a mere word', async () => {
   const project = sandbox.project({
     ...plan('T1', { id: 'T2', validation: 'test -e two' }, 'T3'),
-    ...SETTINGS,
+    '.ralph.toml': DEFAULTS,
   });
   project.write({ one: '', two: '' });
 
   expect(await done(project, 'T1')).toContain('cannot determine which changes are its work: one, two');
   project.git('add', 'one');
-  expect([await done(project, 'T1'), changedBy(project)]).toEqual([
-    expect.stringContaining('T1 is done'),
+  expect(await done(project, 'T1')).toMatch(/T1 is not done: .*ralph approve T1.*\[review\].*--no-review/);
+  expect([await done(project, 'T1', '--no-review'), changedBy(project)]).toEqual([
+    expect.stringContaining('T1 is done, but unproved'),
     'A\tone',
   ]);
   project.commit('By hand');
-  expect(await done(project, 'T2')).toContain('T2 is done');
+  expect(await done(project, 'T2', '--no-review')).toContain('T2 is done');
   expect(await done(project, 'T3')).toMatch(/T3 is not done: the agent changed nothing.*ralph approve T3/);
   await project.ralph(['approve', 'T3']);
   await until(() => planStatuses(project).T3 === 'done');
@@ -111,7 +119,7 @@ test('--copy uses the clipboard, or says why it cannot', async () => {
 
 test('the ide provider waits through a restart for the marker of each attempt, and verifies as always', async () => {
   const own = ownSandbox();
-  const project = own.project({ ...plan('T1', 'T2'), ...SETTINGS });
+  const project = own.project({ ...plan({ id: 'T1', validation: 'test -e one' }, 'T2'), ...SETTINGS });
   const nextPrompt = promptsOf(project);
   await project.ralph(['run', '--all', '--provider', 'ide', '--detach']);
 
@@ -130,7 +138,14 @@ test('the ide provider waits through a restart for the marker of each attempt, a
   await nextPrompt();
   project.write({ two: '' });
   const handedIn = await project.ralph(['task', 'done', 'T2']);
-  expect(handedIn.code, handedIn.output).toBe(0);
+  expect([handedIn.code, handedIn.stdout]).toEqual([
+    2,
+    expect.stringMatching(/waits for a review.*new chat/),
+  ]);
+  expect(await done(project, 'T2')).toContain('T2 has been handed in, and waits for a review');
+  const review = await nextPrompt();
+  expect(review.prompt).toContain('If this chat did the work');
+  project.write({ [review.file]: `{"verdict": "approve", "findings": []}\n${review.marker}` });
   expect((await project.ralph(['attach'])).code).toBe(0);
   expect([project.landed(), changedBy(project), project.git('status', '--short')]).toEqual([
     ['T1', 'T2'],
@@ -167,6 +182,7 @@ test('each task keeps its own files through other prompts, and commits by others
     'A\ttwo',
   ]);
 
+  project.write({ '.ralph.toml': DEFAULTS });
   project.commit('Unrelated');
   expect(await done(project, 'T3')).toMatch(/T3 is not done: the agent changed nothing.*ralph approve T3/);
 });
@@ -199,6 +215,7 @@ test('neither a tick nor a commit gets work past the guards', async () => {
 
 test("a hand-in keeps the last run's agent, budget, branch and dead letters", async () => {
   const project = sandbox.project({ ...plan('T1', 'T2', 'T3'), ...SETTINGS });
+  reviewsWith(project, APPROVE);
   const options = ['--branch', 'work', '--max-time', '10m', '--max-attempts', '1'];
   await project.ralph(['run', '-n', '1', ...options, ...agent('[ $id = T1 ] || work')]);
   const { budget } = await project.status();
