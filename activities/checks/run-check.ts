@@ -1,9 +1,8 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { z } from 'zod';
-import type { CheckPurpose } from '../../domain/reporting/events.ts';
 import { type CheckResult, checkResultSchema, withRepeat } from '../../domain/verification/check-result.ts';
-import type { CheckKind } from '../../domain/verification/project-check.ts';
+import type { CheckKind, CheckPurpose } from '../../domain/verification/project-check.ts';
 import type { TestResults } from '../../domain/verification/test-results.ts';
 import { JsonFile } from '../../workspace/files.ts';
 import { digest } from '../../workspace/store/digest.ts';
@@ -201,7 +200,7 @@ function report(
   const passed = !merged.failure;
   const baseline = on !== 'candidate' && on !== 'commit';
   recordVerdicts(location.folder, [
-    { by: 'check', name, command, tree: revision.treeish, baseline, passed, log: basename(log) },
+    { by: 'check', name, kind, on, command, tree: revision.treeish, baseline, passed, log: basename(log) },
   ]);
   run.journal.append(`${location.owner}/${id}`, {
     event: 'check',

@@ -27,7 +27,7 @@ function recordAttempt(run: RunContext, event: Extract<RunEvent, { event: 'itera
     run.layout.attempt({ runId: run.spec.runId, sequence: event.n, taskId, number: attempt }),
   );
   for (const task of run.tasks) {
-    if (task.id === taskId || landed.includes(task.id)) task.unfinished = manifest?.unfinished ?? null;
+    if (task.id === taskId || landed.includes(task.id)) task.unfinished = event.unfinished ?? null;
     if (!landed.includes(task.id)) continue;
     const attempts = task.id === taskId ? attempt : 1;
     Object.assign(task, { status: 'done', proof, attempts }, proofIn(manifest, task.id));

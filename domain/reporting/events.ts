@@ -3,24 +3,13 @@ import { ATTEMPT_CLASSES } from '../attempt/task-record.ts';
 import { PHASES, type PhaseName } from '../pipeline/pipeline.ts';
 import { CATEGORIES, REMEDIES, type Remedy } from '../recovery/playbook.ts';
 import { usageSchema } from '../run/schema.ts';
-import { CHECK_KINDS } from '../verification/project-check.ts';
+import { CHECK_KINDS, CHECK_PURPOSES } from '../verification/project-check.ts';
 import { PROOFS, type Proof } from '../verification/proof.ts';
 import { reviewSchema } from '../verification/review.ts';
 
 const text = z.string();
 const count = z.number();
 const taskId = text.nullable();
-
-/** What a check ran on: a task's work, a commit of the branch, or one of the trees that the work is compared with. */
-const CHECK_PURPOSES = [
-  'candidate',
-  'commit',
-  'base',
-  'base_tests',
-  'without_builders_tests',
-  'base_with_new_tests',
-] as const;
-export type CheckPurpose = (typeof CHECK_PURPOSES)[number];
 
 const stopFields = { reason: text, message: text, next: text, exitCode: count };
 

@@ -1,6 +1,7 @@
 // The wording of what proved a task. The dashboard page and the extension bundle this module.
 import { grouped, listed } from '../text.ts';
 import type { TaskProof } from '../verification/evidence.ts';
+import type { CheckKind, CheckPurpose } from '../verification/project-check.ts';
 import { PROOFS, type Proof } from '../verification/proof.ts';
 
 interface ProvedTask {
@@ -50,10 +51,33 @@ export function proofWarnings(tasks: readonly ProvedTask[]): string[] {
   ].filter((line) => line !== false);
 }
 
-/** The code that a check ran on, if that was not the candidate itself. */
+/** The code that a check ran on, if that was neither the candidate nor a commit of the branch. */
 export const CHECKED_CODE = {
   base: 'before the work',
   base_tests: "with the base's tests",
   without_builders_tests: "without the builder's tests",
-  base_with_new_tests: "on the base's code with the new tests",
+  base_with_new_tests: 'with the new tests on the old code',
 } as const;
+
+/** The fields that a `check` event and a check's verdict share. Release 0.1.0 recorded no `kind` and no `on`. */
+interface CheckRecord {
+  name: string;
+  kind?: CheckKind | 'task';
+  on?: CheckPurpose;
+  baseline: boolean;
+}
+
+export function checkLabel({
+  name,
+  kind,
+  baseline,
+  on = baseline ? 'base_tests' : 'candidate',
+}: CheckRecord): string {
+  const subject = `${kind === undefined || kind === 'test' ? name : kind} check`;
+  return on === 'candidate' || on === 'commit' ? subject : `${subject}, ${CHECKED_CODE[on]}`;
+}
+
+/** Whether a check ran only to measure what the work changes, so that a failure is no fault of the work. */
+export function isMeasurement({ on }: CheckRecord): boolean {
+  return on === 'base' || on === 'without_builders_tests' || on === 'base_with_new_tests';
+}

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { factsSchema } from './facts.ts';
+import { CHECK_KINDS, CHECK_PURPOSES } from './project-check.ts';
 import { PROOFS, type Proof } from './proof.ts';
 import { reviewSchema } from './review.ts';
 
@@ -15,6 +16,9 @@ export const verdictSchema = z.discriminatedUnion('by', [
     name: text,
     command: text,
     baseline: z.boolean(),
+    /** Release 0.1.0 recorded neither of these two. */
+    kind: z.enum([...CHECK_KINDS, 'task']).optional(),
+    on: z.enum(CHECK_PURPOSES).optional(),
     log: text,
   }),
   z.object({

@@ -7,3 +7,14 @@ export interface ProjectCheck {
   kind: CheckKind;
   command: string;
 }
+
+/** What a check ran on: a task's work, a commit of the branch, or one of the trees that the work is compared with. */
+export const CHECK_PURPOSES = [
+  'candidate',
+  'commit',
+  'base',
+  'base_tests',
+  'without_builders_tests',
+  'base_with_new_tests',
+] as const;
+export type CheckPurpose = (typeof CHECK_PURPOSES)[number];

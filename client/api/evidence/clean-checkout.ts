@@ -1,7 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
-import { credentialVariables, unset, withheldFrom } from '../../../activities/agents/credentials.ts';
+import { confine } from '../../../activities/worktrees/sandbox.ts';
+import type { SandboxPolicy } from '../../../domain/agent/conversation/spec.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { failureExcerpt } from '../../../domain/verification/excerpt.ts';
 import { detectSetup } from '../../../workspace/config/toolchain.ts';
@@ -11,11 +13,7 @@ import { filesAround } from '../../../workspace/git/project-files.ts';
 import { Worktree } from '../../../workspace/git/worktree.ts';
 import { childEnvironment } from '../../../workspace/process/environment.ts';
 import { choosePort } from '../../../workspace/process/ports.ts';
-import {
-  redirectedCommand,
-  redirectedVariables,
-  setupVariables,
-} from '../../../workspace/sandbox/redirect/index.ts';
+import { shell } from '../../../workspace/process/supervise.ts';
 import { mask } from '../../../workspace/sandbox/secrets.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { readEnds } from '../../../workspace/store/run-files/logs.ts';
@@ -28,21 +26,26 @@ export interface RerunResult {
   excerpt: string;
 }
 
-export interface CleanRun {
+/** `folder` is relative to the root of the checkout. */
+type Step = { command: string; folder: string };
+
+interface CleanRun {
   commit: string;
   commands: readonly string[];
-  taskId: string;
+  /** By default the commit's first task. */
+  taskId?: string;
+  /** Runs before the commands. Its result is ignored, because the build is also a check of its own. */
+  build?: string;
 }
 
 /** Checks out a commit in a new worktree, and runs the set-up and then the commands. Stops at the first failure. */
 export async function runInCleanCheckout(
   checkout: Checkout,
-  { project, setup, attempt }: Evidence,
-  { commit, commands, taskId }: CleanRun,
+  { project, setup, attempt, taskIds }: Evidence,
+  { commit, commands, taskId = taskIds[0] ?? '', build }: CleanRun,
 ): Promise<RerunResult[]> {
   const git = new Git(checkout.root);
   const spec = checkout.spec.read();
-  const withheld = spec ? withheldFrom(spec) : credentialVariables();
   checkout.home.create();
   const folder = mkdtempSync(checkout.home.path('rerun-'));
   const worktree = new Worktree(git, folder, join(folder, basename(checkout.root) || 'root'));
@@ -50,56 +53,63 @@ export async function runInCleanCheckout(
     await worktree.create(commit);
     await worktree.reset(commit);
     await copyIncludedFiles(git, await includedFiles(git), worktree.dir);
-    const steps = [
+    const policy: SandboxPolicy = {
+      sandbox: { tool: null, writable: [], passEnv: spec?.sandbox.passEnv ?? [] },
+      keyVariables: spec?.keyVariables ?? [],
+      home: checkout.home.dir,
+      checkout: checkout.root,
+      work: worktree.dir,
+      gitDir: worktree.gitDir ?? null,
+      scratch: folder,
+    };
+    const variables = { RALPH_TASK_ID: taskId, RALPH_ATTEMPT: String(attempt) };
+    const setupSteps = [
       ...(existsSync(join(worktree.dir, '.gitmodules'))
         ? [{ command: 'git submodule update --init --recursive', folder: '' }]
         : []),
       ...(setup === null
         ? await detectSetup(await filesAround(git, commit, project), project)
         : [{ command: setup, folder: project }]),
-      ...commands.map((command) => ({ command, folder: project })),
-    ];
-    const target = { checkout: checkout.root, work: worktree.dir, scratch: join(folder, '.scratch') };
+    ].filter(({ command }) => command.trim() !== '');
+
     const results: RerunResult[] = [];
-    for (const [index, { command, folder: where }] of steps
-      .filter((step) => step.command.trim() !== '')
-      .entries()) {
-      const [cwd, log] = [join(worktree.dir, where), join(folder, `${index}.log`)];
-      const isCheck = commands.includes(command);
-      const env = childEnvironment(cwd, {
-        ...(isCheck ? redirectedVariables : setupVariables)(target),
-        ...unset(withheld),
-        CI: 'true',
-        RALPH_SLOT: '0',
-        RALPH_PORT: String(await choosePort(undefined)),
-        RALPH_TASK_ID: taskId,
-        RALPH_ATTEMPT: String(attempt),
-      });
-      const script = [
-        '-c',
-        'exec /bin/sh -c "$1" >"$2" 2>&1',
-        'ralph',
-        isCheck ? redirectedCommand(target, command) : command,
-        log,
-      ];
-      const { failed } = await execa('/bin/sh', script, {
-        cwd,
-        env,
-        extendEnv: false,
-        stdio: 'ignore',
-        reject: false,
-        timeout: TIMEOUT_MS,
-      });
-      results.push({
-        command,
-        passed: !failed,
-        excerpt: failed ? mask(failureExcerpt(readEnds(log, 256 << 10).toString(), 1500)) : '',
-      });
-      if (failed) break;
-    }
+    const passes = async (runner: 'setup' | 'check', step: Step): Promise<boolean> => {
+      const result = await runStep(policy, runner, step, variables);
+      results.push(result);
+      return result.passed;
+    };
+    for (const step of setupSteps) if (!(await passes('setup', step))) return results;
+    if (build) await runStep(policy, 'check', { command: build, folder: project }, variables);
+    for (const command of commands) if (!(await passes('check', { command, folder: project }))) break;
     return results;
   } finally {
     await worktree.remove();
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** Runs a command without API keys, and redirected from the user's checkout to the worktree, as a run does. */
+async function runStep(
+  policy: SandboxPolicy,
+  runner: 'setup' | 'check',
+  { command, folder }: Step,
+  variables: Record<string, string>,
+): Promise<RerunResult> {
+  const [cwd, log] = [join(policy.work, folder), join(policy.scratch, `${randomUUID()}.log`)];
+  const { argv, env } = confine(policy, runner, {
+    argv: shell(command),
+    cwd,
+    stdout: log,
+    env: { ...variables, CI: 'true', RALPH_SLOT: '0', RALPH_PORT: String(await choosePort(undefined)) },
+  });
+  const { failed } = await execa('/bin/sh', ['-c', 'exec "$@" >"$0" 2>&1', log, ...argv], {
+    cwd,
+    env: childEnvironment(cwd, env),
+    extendEnv: false,
+    stdio: 'ignore',
+    reject: false,
+    timeout: TIMEOUT_MS,
+  });
+  const excerpt = failed ? mask(failureExcerpt(readEnds(log, 256 << 10).toString(), 1500)) : '';
+  return { command, passed: !failed, excerpt };
 }

@@ -5,8 +5,7 @@ import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { type EvidenceBundle, listBundles, pickBundles, readManifest } from './bundles.ts';
-import type { RerunResult } from './clean-checkout.ts';
-import { type RerunComparison, rerunChecks, rerunComparisons } from './rerun.ts';
+import { type Rerun, rerunLanding } from './rerun.ts';
 import { type EvidenceCheck, isSound, verifyBundle } from './verify.ts';
 
 const FILES = { prompt: 'prompt.md', transcript: 'transcript.log', diff: 'diff.patch' } as const;
@@ -35,12 +34,9 @@ export const readEvidencePart = (bundle: EvidenceBundle, part: EvidencePart): Bu
 export const readEvidenceManifest = (bundle: EvidenceBundle): Evidence =>
   readManifest(bundle) ?? throwMissing(bundle, 'manifest');
 
-export interface VerifiedEvidence extends EvidenceCheck {
+export interface VerifiedEvidence extends EvidenceCheck, Rerun {
   /** True if nothing was altered or lost, and every repeated check came out as the evidence records. */
   sound: boolean;
-  checks: RerunResult[];
-  /** Empty unless all of `checks` passed. */
-  comparisons: RerunComparison[];
 }
 
 /** Checks the hashes of each bundle that `findEvidence` selects. `rerun` also repeats each landed commit's checks. */
@@ -55,12 +51,16 @@ export async function* verifyEvidence(
     const { manifest, ...found } = await verifyBundle(git, bundle);
     const landing = rerun ? bundle.landing : undefined;
     // `manifest` is set only if its hash matches the commit's trailer, so an altered manifest's commands never run.
-    const checks = landing && manifest ? await rerunChecks(checkout, landing.commit, manifest) : [];
-    const passes = checks.every(({ passed }) => passed);
-    const comparisons =
-      landing && manifest && passes ? await rerunComparisons(checkout, landing, manifest) : [];
+    const {
+      checks = [],
+      comparisons = [],
+      problems = [],
+    } = (landing && manifest && (await rerunLanding(checkout, landing, manifest))) || {};
     const asRecorded =
-      passes && comparisons.every(({ passed, passedOriginally }) => passed === passedOriginally);
-    yield { ...found, sound: isSound(found) && asRecorded && !(landing && !manifest), checks, comparisons };
+      problems.length === 0 &&
+      checks.every(({ passed }) => passed) &&
+      comparisons.every(({ passed, passedOriginally }) => passed === passedOriginally);
+    const sound = isSound(found) && asRecorded && !(landing && !manifest);
+    yield { ...found, problems: [...found.problems, ...problems], sound, checks, comparisons };
   }
 }

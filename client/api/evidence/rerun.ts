@@ -1,10 +1,11 @@
 import { baseWithNewTests, withoutBuildersTests } from '../../../activities/proof/trees.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
+import type { Facts } from '../../../domain/verification/facts.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import type { LandedCommit } from '../../../workspace/git/landings.ts';
 import { looseCommit } from '../../../workspace/git/merge.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { type CleanRun, type RerunResult, runInCleanCheckout } from './clean-checkout.ts';
+import { type RerunResult, runInCleanCheckout } from './clean-checkout.ts';
 
 /** A check that was repeated on other code than the commit's. It must pass or fail as the evidence records. */
 export interface RerunComparison extends RerunResult {
@@ -12,88 +13,152 @@ export interface RerunComparison extends RerunResult {
   passedOriginally: boolean;
 }
 
-/** As in a run, a check that should pass gets a second try before its failure is believed. */
-async function runTwiceIfFailed(
-  checkout: Checkout,
-  manifest: Evidence,
-  run: CleanRun,
-): Promise<RerunResult[]> {
-  const results = await runInCleanCheckout(checkout, manifest, run);
-  return results.every(({ passed }) => passed) ? results : runInCleanCheckout(checkout, manifest, run);
+export interface Rerun {
+  /** The set-up, and the checks that the commit passed, up to the first failure. */
+  checks: RerunResult[];
+  /** Empty unless all of `checks` passed. */
+  comparisons: RerunComparison[];
+  /** Why some runs could not be repeated. */
+  problems: string[];
 }
 
-/** The checks that a commit passed. The commands of one entry share a checkout, because tests may need the build. */
-function passedChecks({
-  facts,
-  verdicts,
-  trees,
-  taskIds: [taskId = ''],
-}: Evidence): Omit<CleanRun, 'commit'>[] {
-  if (facts)
-    return [
-      ...facts.ownChecks.map(({ taskId, command }) => ({ taskId, commands: [command] })),
-      { taskId, commands: facts.projectChecks.filter(({ passes }) => passes).map(({ command }) => command) },
-    ];
+type Check = { command: string; taskId?: string };
+
+const allPassed = (results: readonly RerunResult[]): boolean => results.every(({ passed }) => passed);
+
+/** Repeats the runs that a landed commit's evidence records. */
+export async function rerunLanding(
+  checkout: Checkout,
+  landing: LandedCommit,
+  manifest: Evidence,
+): Promise<Rerun> {
+  const { facts, verdicts, trees } = manifest;
+  if (facts) return new FactsRerun(checkout, landing, manifest, facts).run();
   // Release 0.1.0 recorded no facts, and ran all the checks in one worktree.
-  const commands = verdicts.flatMap((one) =>
+  const passed = verdicts.flatMap((one) =>
     one.by === 'check' && one.passed && one.tree === trees.checked ? one.command : [],
   );
-  return [{ taskId, commands: [...new Set(commands)] }];
+  const run = { commit: landing.commit, commands: [...new Set(passed)] };
+  const checks = passed.length > 0 ? await runInCleanCheckout(checkout, manifest, run) : [];
+  return { checks, comparisons: [], problems: [] };
 }
 
-/** Repeats the checks that a commit passed. Stops at the first failure. */
-export async function rerunChecks(
-  checkout: Checkout,
-  commit: string,
-  manifest: Evidence,
-): Promise<RerunResult[]> {
-  const results: RerunResult[] = [];
-  for (const run of passedChecks(manifest).filter(({ commands }) => commands.length > 0)) {
-    const steps = await runTwiceIfFailed(checkout, manifest, { ...run, commit });
-    // Every checkout runs the same set-up, which is reported once.
-    results.push(
-      ...steps.filter((step) => !step.passed || !results.some(({ command }) => command === step.command)),
-    );
-    if (steps.some(({ passed }) => !passed)) break;
-  }
-  return results;
-}
+class FactsRerun {
+  private readonly git: Git;
 
-/** Repeats the runs that showed whether the checks and the new tests fail before the commit and pass after it. */
-export async function rerunComparisons(
-  checkout: Checkout,
-  { commit, parent }: LandedCommit,
-  manifest: Evidence,
-): Promise<RerunComparison[]> {
-  const { facts, project, taskIds } = manifest;
-  if (!facts || !parent) return [];
-  const git = new Git(checkout.root);
-  const comparison = { base: parent, tree: commit, project };
-  const commitOf = (tree: string): Promise<string> => looseCommit(git, tree, parent, 'Rerun');
-  const results: RerunComparison[] = [];
-  const repeat = async (
-    on: RerunComparison['on'],
-    code: string,
-    { command, taskId }: { command: string; taskId: string },
-    passedOriginally: boolean,
-  ): Promise<void> => {
-    const run = { commit: code, commands: [command], taskId };
-    const steps = await (passedOriginally ? runTwiceIfFailed : runInCleanCheckout)(checkout, manifest, run);
-    const failed = steps.find(({ passed }) => !passed);
-    results.push({ command, on, passed: !failed, passedOriginally, excerpt: failed?.excerpt ?? '' });
-  };
+  constructor(
+    private readonly checkout: Checkout,
+    private readonly landing: LandedCommit,
+    private readonly manifest: Evidence,
+    private readonly facts: Facts,
+  ) {
+    this.git = new Git(checkout.root);
+  }
 
-  for (const check of facts.ownChecks) {
-    await repeat('base', parent, check, !check.failsOnBase);
-    if (check.passesWithoutBuildersTests === null) continue;
-    const tree = await withoutBuildersTests(git, { ...comparison, commands: [check.command] });
-    // If the builder changed no test, this would repeat the check of the commit itself.
-    if (tree !== commit)
-      await repeat('without_builders_tests', await commitOf(tree), check, check.passesWithoutBuildersTests);
+  async run(): Promise<Rerun> {
+    const checks = await this.repeatChecks();
+    const { ownChecks, newTests, base: recorded } = this.facts;
+    if (!allPassed(checks) || ownChecks.length + (newTests?.runs.length ?? 0) === 0)
+      return { checks, comparisons: [], problems: [] };
+    const base = await this.findBase();
+    if (base) return { checks, comparisons: await this.repeatComparisons(base), problems: [] };
+    const problem = `the code before the work (${recorded.slice(0, 12)}) is not in this repository, so the runs on it were not repeated`;
+    return { checks, comparisons: [], problems: [problem] };
   }
-  for (const { command, passed } of facts.newTests?.runs ?? []) {
-    const code = await commitOf(await baseWithNewTests(git, comparison));
-    await repeat('base_with_new_tests', code, { command, taskId: taskIds[0] ?? '' }, passed);
+
+  /** The commit's parent. For a hand-in that was partly committed, the tree from before those commits. */
+  private async findBase(): Promise<string | undefined> {
+    const { base } = this.facts;
+    if (base === this.manifest.trees.base) return this.landing.parent;
+    return (await this.git.ask(['cat-file', '-t', base])) ? this.commitOf(base) : undefined;
   }
-  return results;
+
+  private commitOf(tree: string): Promise<string> {
+    return looseCommit(this.git, tree, this.landing.parent ?? this.landing.commit, 'The code being checked');
+  }
+
+  /**
+   * Runs a check as verification does (activities/checks/run-check.ts). The project's tests run after its
+   * build. Any other check gets the build only on its second try, which `repeatsFailure` allows.
+   */
+  private async runCheck(
+    commit: string,
+    { command, taskId }: Check,
+    repeatsFailure: boolean,
+  ): Promise<RerunResult[]> {
+    const { projectChecks } = this.facts;
+    const kind = projectChecks.findLast((check) => check.command === command)?.kind;
+    const build = projectChecks.find((check) => check.kind === 'build')?.command;
+    const once = (builds: boolean): Promise<RerunResult[]> =>
+      runInCleanCheckout(this.checkout, this.manifest, {
+        commit,
+        commands: [command],
+        taskId,
+        build: builds ? build : undefined,
+      });
+    const first = await once(kind === 'test');
+    return allPassed(first) || !repeatsFailure ? first : once(kind === 'test' || kind === undefined);
+  }
+
+  private async repeatChecks(): Promise<RerunResult[]> {
+    const { ownChecks, projectChecks } = this.facts;
+    const results: RerunResult[] = [];
+    for (const check of [...ownChecks, ...projectChecks.filter(({ passes }) => passes)]) {
+      const steps = await this.runCheck(this.landing.commit, check, true);
+      // Every checkout runs the same set-up, which is reported once.
+      results.push(
+        ...steps.filter((step) => !step.passed || !results.some(({ command }) => command === step.command)),
+      );
+      if (!allPassed(steps)) break;
+    }
+    return results;
+  }
+
+  private async repeatComparisons(base: string): Promise<RerunComparison[]> {
+    const { git, facts, manifest } = this;
+    const comparison = { base, tree: this.landing.commit, project: manifest.project };
+    const results: RerunComparison[] = [];
+    const repeat = async (
+      on: RerunComparison['on'],
+      commit: string,
+      check: Check,
+      passedOriginally: boolean,
+    ): Promise<void> => {
+      // Verification does not repeat the failures of new tests on the base's code, which it expects.
+      const steps = await this.runCheck(commit, check, passedOriginally || on !== 'base_with_new_tests');
+      const failed = steps.find(({ passed }) => !passed);
+      results.push({
+        command: check.command,
+        on,
+        passed: !failed,
+        passedOriginally,
+        excerpt: failed?.excerpt ?? '',
+      });
+    };
+
+    for (const check of facts.ownChecks) {
+      const { command, failsOnBase, passesWithoutBuildersTests } = check;
+      await repeat('base', base, check, !failsOnBase);
+      if (passesWithoutBuildersTests === null) continue;
+      const tree = await withoutBuildersTests(git, { ...comparison, commands: [command] });
+      // If the builder changed no test, this would only repeat the check of the commit itself.
+      if (tree === comparison.tree) continue;
+      // The fact is also false if the command succeeded by running no tests. The verdict has its exit status.
+      const verdict = manifest.verdicts.findLast(
+        (one) => one.by === 'check' && one.on === 'without_builders_tests' && one.command === command,
+      );
+      await repeat(
+        'without_builders_tests',
+        await this.commitOf(tree),
+        check,
+        passesWithoutBuildersTests || !!verdict?.passed,
+      );
+    }
+    for (const run of facts.newTests?.runs ?? []) {
+      const commit = await this.commitOf(await baseWithNewTests(git, comparison));
+      const own = facts.ownChecks.find(({ command }) => command === run.command);
+      await repeat('base_with_new_tests', commit, own ?? run, run.passed);
+    }
+    return results;
+  }
 }

@@ -12,6 +12,7 @@ import { runStoppedEvent } from '../../../domain/run/workflow-events.ts';
 export { chatEvents } from '../../../domain/agent/conversation/events.ts';
 export { PHASES } from '../../../domain/pipeline/pipeline.ts';
 export { REMEDIES } from '../../../domain/recovery/playbook.ts';
+export { describeFacts } from '../../../domain/reporting/facts-text.ts';
 export { describeProviderFix } from '../../../domain/reporting/stop-text.ts';
 export { waitingFor } from '../../../domain/scheduling/provider-backoff.ts';
 export { countTasks } from '../../../domain/scheduling/schedule-snapshot.ts';

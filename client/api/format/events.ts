@@ -1,6 +1,8 @@
 import { PHASES } from '../../../domain/pipeline/pipeline.ts';
 import { REMEDIES } from '../../../domain/recovery/playbook.ts';
 import type { RunEvent } from '../../../domain/reporting/events.ts';
+import { quoteNames } from '../../../domain/reporting/facts-text.ts';
+import { checkLabel, describeUnfinished, isMeasurement } from '../../../domain/reporting/proof-text.ts';
 import { formatDuration, listed, oneLine, plural, printable } from '../../../domain/text.ts';
 import { PROOFS } from '../../../domain/verification/proof.ts';
 import { describeFinding, describeObjections } from '../../../domain/verification/review.ts';
@@ -99,22 +101,12 @@ function linesOf(event: RunEvent, verbose: boolean, paint: Paint): string[] {
     case 'commit':
       return [`  ${paint('green', '✓ landed')} ${event.hash.slice(0, 7)} ${printable(event.message)}`];
     case 'iteration_done':
-      if (event.proof && event.proof !== 'tested') return [paint('dim', `    ${PROOFS[event.proof]}`)];
-      if (event.outcome === 'stopped' || event.outcome === 'over_budget')
-        return [paint('dim', '  ■ stopped; its work is kept')];
-      if (event.outcome === 'outrun')
-        return [paint('dim', '  ↻ the branch has new commits, so its work is checked again')];
-      if (event.outcome === 'lost')
-        return [
-          `  ${paint('yellow', '↻ its host is lost;')} another host continues from the last pushed work`,
-        ];
-      if (event.outcome === 'clashed')
-        return [`  ${paint('yellow', '↩ back to its agent:')} ${printable(event.reason ?? '')}`];
-      return event.outcome === 'refused'
-        ? [
-            `  ${paint('red', '✗ refused:')} ${printable(event.reason ?? '')} ${paint('dim', `[${event.class?.replace('_', ' ')}]`)}`,
-          ]
-        : [];
+      return [
+        ...(event.unfinished
+          ? [`  ${paint('yellow', `! ${oneLine(describeUnfinished(event.unfinished), 300)}`)}`]
+          : []),
+        ...outcomeLines(event, paint),
+      ];
     case 'seated':
       return [paint('dim', `  on ${printable(event.host)}`)];
     case 'diagnosing':
@@ -151,14 +143,43 @@ function linesOf(event: RunEvent, verbose: boolean, paint: Paint): string[] {
   }
 }
 
+function outcomeLines(event: Extract<RunEvent, { event: 'iteration_done' }>, paint: Paint): string[] {
+  if (event.proof === 'unproved')
+    return [`  ${paint('yellow', '! unproved:')} its checks do not prove it, and review is off`];
+  if (event.proof && event.proof !== 'tested') return [paint('dim', `    ${PROOFS[event.proof]}`)];
+  if (event.outcome === 'stopped' || event.outcome === 'over_budget')
+    return [paint('dim', '  ■ stopped; its work is kept')];
+  if (event.outcome === 'outrun')
+    return [paint('dim', '  ↻ the branch has new commits, so its work is checked again')];
+  if (event.outcome === 'lost')
+    return [`  ${paint('yellow', '↻ its host is lost;')} another host continues from the last pushed work`];
+  if (event.outcome === 'clashed')
+    return [`  ${paint('yellow', '↩ back to its agent:')} ${printable(event.reason ?? '')}`];
+  return event.outcome === 'refused'
+    ? [
+        `  ${paint('red', '✗ refused:')} ${printable(event.reason ?? '')} ${paint('dim', `[${event.class?.replace('_', ' ')}]`)}`,
+      ]
+    : [];
+}
+
 function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint): string[] {
   const indent = event.taskId === null ? '' : '  ';
   const mark = event.passed ? paint('green', '✓') : paint('red', '✗');
   const time = paint('dim', `(${formatDuration(event.duration_ms)})`);
-  const head = `${indent}${mark} ${event.name} check${event.baseline ? ", with the base's tests" : ''}: ${printable(oneLine(event.command, 100))} ${time}`;
-  if (event.flaky)
-    return [head, `${indent}${paint('yellow', '! flaky:')} this check failed earlier on identical files`];
-  if (event.passed) return [head];
+  const subject = `${checkLabel(event)}: ${oneLine(event.command, 100)}`;
+  const { flakyTests = [] } = event;
+  const flaky =
+    flakyTests.length > 0
+      ? `${quoteNames(flakyTests, 5)} both failed and passed on identical files`
+      : event.flaky && 'this check failed earlier on identical files';
+  const notes = flaky ? [`${indent}${paint('yellow', '! flaky:')} ${flaky}`] : [];
+  if (isMeasurement(event))
+    return [
+      `${indent}${paint('dim', `· ${subject} ${event.passed ? 'passes' : 'fails'}`)} ${time}`,
+      ...notes,
+    ];
+  const head = [`${indent}${mark} ${subject} ${time}`, ...notes];
+  if (event.passed) return head;
   const lines = event.excerpt.split('\n').filter((line) => line.trim() !== '');
   const from = Math.max(
     0,
@@ -168,7 +189,7 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint):
     .slice(Math.min(from, Math.max(0, lines.length - EXCERPT_LINES)))
     .slice(0, EXCERPT_LINES);
   return [
-    head,
+    ...head,
     ...[...shown, `(full log: ${event.log})`].flatMap((line) => indented(paint, line, `${indent}  `)),
   ];
 }

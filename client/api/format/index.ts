@@ -3,8 +3,10 @@
 export { PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
 export {
   CHECKED_CODE,
+  checkLabel,
   describeCriterion,
   describeUnfinished,
+  isMeasurement,
   proofCounts,
   proofLabels,
   proofWarnings,

@@ -8,8 +8,16 @@ import {
   type VerifiedEvidence,
   verifyEvidence,
 } from '../../../api/evidence/index.ts';
-import { describeFinding, PREPARED_ONLY } from '../../../api/format/details.ts';
-import { CHECKED_CODE, describeCriterion, listed, oneLine, PROOFS } from '../../../api/format/index.ts';
+import { describeFacts, describeFinding, PREPARED_ONLY } from '../../../api/format/details.ts';
+import {
+  CHECKED_CODE,
+  checkLabel,
+  describeCriterion,
+  isMeasurement,
+  listed,
+  oneLine,
+  PROOFS,
+} from '../../../api/format/index.ts';
 import type { RecordedVerdict, TaskProof } from '../../../api/types.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { labelled, paint, plain, print, printJson } from '../../output/terminal.ts';
@@ -18,24 +26,27 @@ const PARTS: EvidencePart[] = ['prompt', 'transcript', 'diff'];
 const tick = (good: boolean): string => (good ? paint('green', '✓') : paint('red', '✗'));
 
 function verdictLines(verdict: RecordedVerdict): string[] {
-  const [head, details]: [string, string[]] =
-    verdict.by === 'gate'
-      ? [`gate: ${verdict.name}`, verdict.findings]
-      : verdict.by === 'check'
-        ? [
-            `${verdict.name} check${verdict.baseline ? ", with the base's tests" : ''}: ${oneLine(verdict.command)}`,
-            [],
-          ]
-        : verdict.by === 'reviewer'
-          ? [
-              `reviewer, because ${verdict.about.join('; ')}`,
-              verdict.review?.findings.map(describeFinding) ?? ['no verdict'],
-            ]
-          : ['approved by a person', []];
-  return [
+  const lines = (head: string, details: readonly string[] = []): string[] => [
     `${tick(verdict.passed)} ${plain(head)}`,
     ...details.map((detail) => paint('dim', `    ${detail}`)),
   ];
+  switch (verdict.by) {
+    case 'gate':
+      return lines(`gate: ${verdict.name}`, verdict.findings);
+    case 'check': {
+      const subject = `${checkLabel(verdict)}: ${oneLine(verdict.command)}`;
+      return isMeasurement(verdict)
+        ? [paint('dim', `· ${subject} ${verdict.passed ? 'passes' : 'fails'}`)]
+        : lines(subject);
+    }
+    case 'reviewer':
+      return lines(
+        `reviewer, because ${verdict.about.join('; ')}`,
+        verdict.review?.findings.map(describeFinding) ?? ['no verdict'],
+      );
+    case 'person':
+      return lines('approved by a person');
+  }
 }
 
 function criteriaLines({ taskId, proof, criteria }: TaskProof): string[] {
@@ -86,7 +97,7 @@ export async function show(
   const manifest = readEvidenceManifest(bundle);
   if (globals.json)
     return void printJson({ name, path: folder, hash, commit: landing?.commit ?? null, ...manifest });
-  const { taskIds, attempt, proof, plan, trees, verdicts, claims, unfinished, tasks = [] } = manifest;
+  const { taskIds, attempt, proof, plan, trees, verdicts, claims, unfinished, facts, tasks = [] } = manifest;
   const said = Object.entries(claims).map(([key, value]) => paint('dim', `  ${key}: ${value}`));
   print(
     paint(
@@ -103,6 +114,9 @@ export async function show(
       ['Earlier', wanted !== undefined && listed(bundles.slice(0, -1).map((one) => one.name))],
     ]),
     ...(landing ? tasks.flatMap(criteriaLines) : []),
+    ...(facts
+      ? ['', paint('bold', 'What ralph measured'), ...describeFacts(facts).map((fact) => `  ${plain(fact)}`)]
+      : []),
     '',
     ...verdicts.flatMap(verdictLines),
     ...(said.length > 0 ? ['', "The agent's claims, which nothing has verified:", ...said] : []),

@@ -1,11 +1,17 @@
 import { useState } from 'preact/hooks';
 import type { AttemptView } from '../../../api/evidence/attempts.ts';
 import { PREPARED_ONLY } from '../../../api/format/details.ts';
-import { describeUnfinished, PROOFS } from '../../../api/format/index.ts';
+import { checkLabel, describeUnfinished, isMeasurement, PROOFS } from '../../../api/format/index.ts';
 import { Badge, DiagnosisFacts, Empty, ExternalLink, Facts, Findings } from '../components/basic.tsx';
 import { File } from './file.tsx';
 
 const FILES = { Prompt: 'prompt.md', Transcript: 'transcript.log', Diff: 'diff.patch' };
+
+/** "passes" and "fails" have no colour, because a measurement is neither good nor bad. */
+function stateOf(verdict: AttemptView['verdicts'][number]): string {
+  if (verdict.by === 'check' && isMeasurement(verdict)) return verdict.passed ? 'passes' : 'fails';
+  return verdict.passed ? 'passed' : 'failed';
+}
 
 function Verdicts({ attempt: { name, verdicts, files } }: { attempt: AttemptView }) {
   const shown = verdicts.filter(
@@ -17,9 +23,9 @@ function Verdicts({ attempt: { name, verdicts, files } }: { attempt: AttemptView
       {shown.map((verdict) => (
         <article key={JSON.stringify(verdict)} class="verdict">
           <h3>
-            <Badge state={verdict.passed ? 'passed' : 'failed'} />{' '}
+            <Badge state={stateOf(verdict)} />{' '}
             {verdict.by === 'check' && [
-              `${verdict.name} check${verdict.baseline ? ", with the base's tests" : ''} `,
+              `${checkLabel(verdict)} `,
               <code key="command">{verdict.command}</code>,
             ]}
             {verdict.by === 'gate' && `gate: ${verdict.name}`}
