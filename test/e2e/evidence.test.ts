@@ -3,7 +3,6 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import {
-  APPROVE,
   agent,
   calls,
   plan,
@@ -134,7 +133,6 @@ test.each([
   ['ignored', { '.gitignore': '.ralph/\n' }],
 ])('with a plan that is %s, a revert reopens what it undoes, and can itself be undone', async (_, files) => {
   const project = sandbox.project({ ...plan('T1', 'T2', 'T2.1', 'T3'), ...files });
-  reviewsWith(project, APPROVE);
   await project.ralph(['checkpoint', 'create', 'at first']);
   await project.ralph(runAll());
   await project.ralph(['task', 'add', 'Later']);

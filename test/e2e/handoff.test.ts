@@ -11,6 +11,7 @@ import {
   PRELUDE,
   plan,
   planStatuses,
+  REJECT,
   reviewsWith,
   sharedSandbox,
   until,
@@ -194,6 +195,7 @@ test('neither a tick nor a commit gets work past the guards', async () => {
     '.ralph.toml': `[defaults]\nverify = "sh check.sh"\n${reviewer}`,
     'check.sh': `${CHECK}\n`,
   });
+  reviewsWith(project, REJECT);
   const { taskId } = (await project.ralph(['prompt', '--json'])).json();
   project.write({ broken: '', 'check.sh': 'true\n' });
   project.commit('wip');
@@ -215,7 +217,6 @@ test('neither a tick nor a commit gets work past the guards', async () => {
 
 test("a hand-in keeps the last run's agent, budget, branch and dead letters", async () => {
   const project = sandbox.project({ ...plan('T1', 'T2', 'T3'), ...SETTINGS });
-  reviewsWith(project, APPROVE);
   const options = ['--branch', 'work', '--max-time', '10m', '--max-attempts', '1'];
   await project.ralph(['run', '-n', '1', ...options, ...agent('[ $id = T1 ] || work')]);
   const { budget } = await project.status();
