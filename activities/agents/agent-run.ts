@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type * as z from 'zod';
 import type { AgentOutcome, Role } from '../../domain/agent/provider.ts';
 import type { AgentInput, ToolStats } from '../../domain/attempt/attempt.ts';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
@@ -21,6 +22,10 @@ export interface AgentAssignment {
   /** Provider settings for this agent, such as a crew's or a tier's. They take precedence over the run's. */
   preferred?: ProviderSpec | null;
   web?: boolean;
+  /** The form of the JSON object that ends the answer, for a provider that has structured output. */
+  answerSchema?: z.ZodType;
+  /** Lets an agent other than a builder run commands and write to its temporary worktree. Needs the sandbox. */
+  runsCommands?: boolean;
 }
 
 export interface AgentRunResult {

@@ -86,6 +86,7 @@ export async function runBuiltinAgent(
       },
       checks: checks?.length ? checks : null,
       readOnly: role !== 'build',
+      runsCommands: assignment.runsCommands,
       attended: false,
       unasked: null,
       dryRun: false,

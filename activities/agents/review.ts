@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describeReviewReason } from '../../domain/reporting/failure-text.ts';
 import { describeObjections, parseReview, rejectionReason } from '../../domain/verification/review.ts';
+import { taskReviewForm } from '../../domain/verification/review-form.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
@@ -35,6 +36,7 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
       role: 'review',
       input: { ...input, provider: input.reviewer, earlier: [] },
       location,
+      answerSchema: taskReviewForm,
       prompt: () => reviewPrompt(run, request, about, refused),
     },
     async ({ slot }) => {

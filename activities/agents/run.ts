@@ -1,7 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ApplicationFailure } from '@temporalio/activity';
-import type { AgentOutcome, Unusable } from '../../domain/agent/provider.ts';
+import type { AgentAnswer, AgentOutcome, Role, Unusable } from '../../domain/agent/provider.ts';
+import { tasksLeftOpen, waitAfterAnswer } from '../../domain/agent/unfinished.ts';
 import { NO_STATS } from '../../domain/attempt/attempt.ts';
 import { UserError } from '../../domain/errors.ts';
 import { type ProviderSpec, providersOf } from '../../domain/run/spec.ts';
@@ -58,7 +59,7 @@ async function runProgram(
   invoke: NonNullable<Provider['invoke']>,
 ): Promise<AgentRunResult> {
   const { run, slot, signal } = job;
-  const { role, input, location, web } = assignment;
+  const { role, input, location, web, answerSchema, runsCommands } = assignment;
   const { spec, journal } = run;
   const { workDir } = slot;
   const { taskId, sequence } = input.key;
@@ -86,20 +87,26 @@ async function runProgram(
       stats: NO_STATS,
       outcome: () => keys.unusable,
     };
-  const readOnly = role !== 'build';
+  const builds = role === 'build';
+  const readOnly = !builds && !runsCommands;
   const {
     argv,
     env: providerEnv,
     files: needed = {},
     links = {},
-  } = invoke(chosen, {
-    readOnly,
-    web,
-    cwd: workDir,
-    scratch: slot.scratch,
-    confined: spec.sandbox.tool !== null,
-    maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
-  });
+  } = invoke(
+    { ...chosen, bypassPermissions: builds && chosen.bypassPermissions },
+    {
+      builds,
+      readOnly,
+      answerSchema,
+      web,
+      cwd: workDir,
+      scratch: slot.scratch,
+      confined: spec.sandbox.tool !== null,
+      maxCostUsd: costUsd === null ? null : costUsd - (spentEarlier.costUsd ?? 0),
+    },
+  );
   const env = { ...providerEnv, ...location.env, ...slot.env, RALPH_ROLE: role };
   const follower = new TranscriptFollower(
     files.stdout,
@@ -129,8 +136,12 @@ async function runProgram(
       },
       follow() {
         follower.catchUp();
-        const { afterResult, idle } = spec.timeoutsMs;
-        if (follower.result) return { silenceMs: afterResult, means: 'lingered' };
+        const { idle } = spec.timeoutsMs;
+        if (follower.result && !follower.resumed)
+          return {
+            silenceMs: waitAfterAnswer(follower.result.openTasks ?? [], spec.timeoutsMs),
+            means: 'lingered',
+          };
         const stalled =
           timeAwakeSince(follower.retrying?.since ?? Date.now()) > Math.min(MAX_CLI_RETRY_MS, idle);
         return stalled || overBudget() ? 'cut' : { silenceMs: idle, means: 'idle' };
@@ -142,7 +153,7 @@ async function runProgram(
   // Some CLIs print nothing while they wait for a long Retry-After, so treat total silence as an outage.
   const silentOutage = end.how === 'idle' && !follower.active && provider.program ? UNANSWERED : undefined;
   const reported: AgentOutcome | undefined =
-    follower.result?.outcome ??
+    (follower.result && outcomeOfAnswer(role, follower.result)) ??
     (overBudget() ? { kind: 'over_budget' } : (follower.retrying?.outcome ?? silentOutage));
   // An Azure token expires after about an hour. Treat that as an outage, so that the agent restarts with a new
   // one.
@@ -173,6 +184,13 @@ async function runProgram(
         : failureToStart({ run, slot }, follower, statedOutcome, end, files.stderr)) ??
       outcomeOf(follower, statedOutcome, end),
   };
+}
+
+/** A builder with an open background task has not finished. Any other role's work is complete with its answer. */
+function outcomeOfAnswer(role: Role, { outcome, openTasks = [] }: AgentAnswer): AgentOutcome {
+  return role === 'build' && outcome.kind === 'finished' && openTasks.length > 0
+    ? tasksLeftOpen(openTasks)
+    : outcome;
 }
 
 async function keysOf(spec: ProviderSpec): Promise<{ env: Record<string, string> } | { unusable: Unusable }> {

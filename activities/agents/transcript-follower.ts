@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import type { AgentEvent, AgentOutcome, Busy } from '../../domain/agent/provider.ts';
+import type { AgentAnswer, AgentEvent, Busy } from '../../domain/agent/provider.ts';
 import { NO_STATS, type ToolStats } from '../../domain/attempt/attempt.ts';
 import type { RunEvent } from '../../domain/reporting/events.ts';
 import { NO_USAGE, type Usage } from '../../domain/run/usage.ts';
@@ -24,7 +24,9 @@ export interface EventSink {
 /** Reads an agent's transcript as it grows. Passes its events to the sink, and tracks its usage and result. */
 export class TranscriptFollower {
   usage: Usage = NO_USAGE;
-  result: { outcome: AgentOutcome; answer: string } | null = null;
+  result: AgentAnswer | null = null;
+  /** The agent has been prompted again since `result`, and has not said anything yet. */
+  resumed = false;
   readonly stats: ToolStats = { ...NO_STATS };
   readonly denied: string[] = [];
   /** Set while the CLI retries a request by itself. */
@@ -59,7 +61,10 @@ export class TranscriptFollower {
 
   private apply(events: readonly AgentEvent[]): void {
     for (const event of events) {
-      if (event.type === 'outcome') this.result = event;
+      if (event.type === 'outcome') {
+        this.result = event;
+        this.resumed = false;
+      } else if (event.type === 'resumed') this.resumed = true;
       else if (event.type === 'usage') this.usage = event.usage;
       else if (event.type === 'denied') this.denied.push(oneLine(event.action, 120));
       else if (event.type === 'retrying')
@@ -105,6 +110,7 @@ export class TranscriptFollower {
           message: `The agent was denied: ${oneLine(event.action)}`,
         };
       case 'retrying':
+      case 'resumed':
       case 'outcome':
         return undefined;
     }

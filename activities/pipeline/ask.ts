@@ -1,12 +1,18 @@
 import { join } from 'node:path';
 import { TEMPLATES } from '../../domain/agent/provider.ts';
+import { Obstacle, UserError } from '../../domain/errors.ts';
 import { addUsage, NO_USAGE } from '../../domain/run/usage.ts';
 import { oneLine, shorten } from '../../domain/text.ts';
 import { fillTemplate, instructionsOf } from '../agents/prompt.ts';
 import { runReadOnlyAgent, stopReadOnlyAgents } from '../agents/read-only.ts';
 import { usageIn } from '../agents/transcripts.ts';
+import type { ArtifactLocation } from '../checks/project-command.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, AskRequest, AskResult } from '../contract.ts';
+import { copyIncluded } from '../worktrees/ignored-files.ts';
+
+import { requireSetup } from '../worktrees/setup.ts';
+import { jobOf } from './branch.ts';
 import { CALL_HANDLERS } from './calls.ts';
 import { PipelineFolder } from './folder.ts';
 
@@ -16,12 +22,34 @@ export function callFolder({ layout }: RunContext, name: string, sequence: numbe
   return join(layout.run, `${String(sequence).padStart(3, '0')}-${name}-call`);
 }
 
+/**
+ * Only a pipeline's PRD reviewer runs the product, and only in the sandbox, which does not cover an editor's
+ * chat. `ralph review` runs nothing, because it may be given a branch that the user does not trust.
+ */
+function mayRunProduct(run: RunContext, { call, provider }: AskRequest): boolean {
+  const reviewsPrd = call.kind === 'review' && call.lens === 'requirements' && jobOf(run).kind === 'pipeline';
+  return reviewsPrd && run.spec.sandbox.tool !== null && provider !== 'ide';
+}
+
+/** Prepares a temporary worktree like a builder's: with a port, the `.worktreeinclude` files and set-up. */
+async function prepareToRun(job: Job, location: ArtifactLocation, head: string): Promise<void> {
+  await job.slot.reservePort(job.run.workSlots());
+  await copyIncluded(job);
+  try {
+    await requireSetup(job, location, head);
+  } catch (error) {
+    // `requireSetup` has warned the user, and the reviewer can still read the code.
+    if (!(error instanceof UserError) || error instanceof Obstacle) throw error;
+  }
+}
+
 export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
   const { run } = job;
   const { runId, pipelineId, call, sequence, slot, provider, allowance, head, repair } = request;
   const folder = new PipelineFolder(run.layout, pipelineId);
-  const context = { ...request, run, folder };
-  const { template, view, accept } = CALL_HANDLERS[call.kind];
+  const runsProduct = mayRunProduct(run, request);
+  const context = { ...request, run, folder, runsProduct };
+  const { template, answerSchema, view, accept } = CALL_HANDLERS[call.kind];
   const location = {
     owner: `${runId}/${sequence}-${call.name}`,
     folder: callFolder(run, call.name, sequence),
@@ -50,8 +78,23 @@ export async function ask(job: Job, request: AskRequest): Promise<AskResult> {
       instructions: instructionsOf(run),
       refused: repair && folder.read(refused),
     });
-  const assignment = { role: TEMPLATES[template], input, location, prompt, web: call.lens === 'practice' };
-  const { answer, usage, completed, ...agentRun } = await runReadOnlyAgent(job, assignment, async () => head);
+  const assignment = {
+    role: TEMPLATES[template],
+    input,
+    location,
+    prompt,
+    answerSchema,
+    web: call.lens === 'practice',
+    runsCommands: runsProduct,
+  };
+  const { answer, usage, completed, ...agentRun } = await runReadOnlyAgent(
+    job,
+    assignment,
+    async (temporary) => {
+      if (runsProduct) await prepareToRun({ ...job, ...temporary }, location, head);
+      return head;
+    },
+  );
 
   // A pipeline cannot continue without a plan, so only the drafting agent's failure to start stops the run.
   const outcome = agentRun.outcome(call.kind !== 'draft');

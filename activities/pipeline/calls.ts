@@ -7,6 +7,7 @@ import { asTasksJson, type Draft, MAX_DRAFT_TASKS, readDraft } from '../../domai
 import type { Task } from '../../domain/plan/task.ts';
 import { listed, oneLine, shorten } from '../../domain/text.ts';
 import { readReview } from '../../domain/verification/review.ts';
+import { plainReviewForm } from '../../domain/verification/review-form.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { launch } from '../../workspace/git/launcher.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
@@ -19,11 +20,14 @@ import type { PipelineFolder } from './folder.ts';
 export interface CallContext extends AskRequest {
   run: RunContext;
   folder: PipelineFolder;
+  /** The agent may run the product in its temporary worktree. */
+  runsProduct: boolean;
 }
 
 /** The prompt for one kind of call, and how to validate and store its answer. `accept` is safe to repeat. */
 interface CallHandler {
   template: Template;
+  answerSchema?: z.ZodType;
   view(context: CallContext): Promise<Record<string, unknown>>;
   accept(answer: string, context: CallContext): Promise<{ count: number } | { problems: string[] }>;
 }
@@ -120,7 +124,8 @@ const planning: CallHandler = {
 
 const reviewing: CallHandler = {
   template: 'branch-review',
-  async view({ run, call: { lens = '' }, base, head }) {
+  answerSchema: plainReviewForm,
+  async view({ run, call: { lens = '' }, base, head, runsProduct }) {
     const plan = await planOn(run, head);
     const files = (await changesBetween(run.git, base, head))
       .map(({ path }) => path)
@@ -151,6 +156,7 @@ const reviewing: CallHandler = {
         .join('\n');
     return {
       lens: LENSES[lens] ?? `the use of ${lens}: its idioms, types, error handling and usual pitfalls`,
+      runsProduct,
       prd: lens === 'requirements' ? prdOf(plan) : shorten(prdOf(plan), 4000),
       finished: lens === 'requirements' && tasks(true),
       unfinished: tasks(false),

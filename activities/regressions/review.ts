@@ -4,6 +4,7 @@ import type { RegressionReviewInput, RegressionReviewResult } from '../../domain
 import type { Usage } from '../../domain/run/usage.ts';
 import { listed, shorten } from '../../domain/text.ts';
 import { readReview } from '../../domain/verification/review.ts';
+import { plainReviewForm } from '../../domain/verification/review-form.ts';
 import { makeFolder } from '../../workspace/files.ts';
 import { closeLog, readEnds } from '../../workspace/store/run-files/logs.ts';
 import { type Prompt, render } from '../agents/prompt.ts';
@@ -28,7 +29,13 @@ export async function reviewRegression(
   const location = { ...locationOf(run, key), owner, folder: run.layout.regressionReview(key) };
   const about = [`whether ${listed(regression.brokenBy)} was meant to replace what ${taskId} did`];
   run.journal.append(owner, { event: 'reviewing', taskId, about });
-  const assignment = { role: 'review' as const, input, location, prompt: () => promptFor(run, input) };
+  const assignment = {
+    role: 'review' as const,
+    input,
+    location,
+    answerSchema: plainReviewForm,
+    prompt: () => promptFor(run, input),
+  };
   const { answer, usage, ...agentRun } = await runReadOnlyAgent(job, assignment, async () => input.base);
 
   const outcome = agentRun.outcome(true);

@@ -20,7 +20,7 @@ export type ProviderName = (typeof PROVIDER_NAMES)[number];
 export type ToolKind = 'read' | 'write' | 'bash' | 'other';
 
 /**
- * Maps each prompt template to the role of the agent that receives it. Only the `build` role may write files.
+ * Maps each prompt template to the role of the agent that receives it. Only the files of the `build` role can land.
  */
 export const TEMPLATES = {
   build: 'build',
@@ -71,6 +71,19 @@ export type AgentOutcome =
   | Busy
   | Unusable;
 
+/** A command or a subagent that an agent started and did not wait for. */
+export interface BackgroundTask {
+  kind: 'command' | 'agent';
+  description: string;
+}
+
+/** An agent's answer. An agent with open background tasks may continue, and give another answer later. */
+export interface AgentAnswer {
+  outcome: AgentOutcome;
+  answer: string;
+  openTasks?: BackgroundTask[];
+}
+
 /** The common events to which every provider's output is converted. */
 export type AgentEvent =
   | { type: 'text'; text: string }
@@ -80,4 +93,6 @@ export type AgentEvent =
   | { type: 'retrying'; outcome: Busy }
   /** The session's totals so far. */
   | { type: 'usage'; usage: Usage }
-  | { type: 'outcome'; outcome: AgentOutcome; answer: string };
+  /** The agent continues after an answer, because a background task has ended. */
+  | { type: 'resumed' }
+  | ({ type: 'outcome' } & AgentAnswer);

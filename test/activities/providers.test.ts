@@ -84,7 +84,7 @@ test.each(['claude', 'codex'])('%s bypasses its permissions only on request', (n
     PROVIDERS[name]
       .invoke(
         { command: name, model: null, baseUrl: null, bypassPermissions },
-        { readOnly, maxCostUsd: null },
+        { builds: !readOnly, readOnly, maxCostUsd: null },
       )
       .argv.join(' ');
 

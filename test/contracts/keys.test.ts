@@ -14,7 +14,7 @@ const NO_ENTRY = { type: 'authentication_error', message: 'No entry' };
 
 function runWith(sandbox, name, settings, env) {
   const project = sandbox.project({ ...plan('T1'), '.ralph.toml': `[providers.${name}]\n${settings}\n` });
-  return project.ralph(['run', '--json', '--provider', name, '--verify', 'true'], { env });
+  return project.ralph(['run', '--json', '--no-review', '--provider', name, '--verify', 'true'], { env });
 }
 
 describe('copilot-foundry', () => {

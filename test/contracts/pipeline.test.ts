@@ -10,16 +10,19 @@ import { addRemote, startGitHub } from '../support/github.js';
 const PLAN = JSON.stringify({ prd: '# Greet', tasks: [drafted('T1')] });
 const FINDING = { severity: 'P1', title: 'the hole', file: 'T1.txt', line: 1 };
 
-/** Which call a request belongs to, and its answer: a text, or a command to run first. */
+/** Which call a request belongs to, and its answer: a text, or a tool call. */
 function scene(prompt) {
   const [, task] = /# Your task: (T\d)/.exec(prompt) ?? [];
   const [, lens] = /Your one concern is (?:the )?(\w+)/.exec(prompt) ?? [];
   const fixed = prompt.includes('T2.txt');
-  if (task) return [`build ${task}`, { command: `echo hi > ${task}.txt` }];
+  if (task) return [`build ${task}`, ['Bash', { command: `echo hi > ${task}.txt` }]];
+  const [, reviewed] = /# The task: (T\d)/.exec(prompt) ?? [];
+  if (reviewed)
+    return [`build ${reviewed}, its review`, ['StructuredOutput', { verdict: 'approve', findings: [] }]];
   if (lens)
     return [
       `review ${lens} ${fixed}`,
-      JSON.stringify({ verdict: fixed ? 'approve' : 'reject', findings: fixed ? [] : [FINDING] }),
+      ['StructuredOutput', { verdict: fixed ? 'approve' : 'reject', findings: fixed ? [] : [FINDING] }],
     ];
   if (prompt.includes('What to find out')) return [`research ${prompt.includes('skills.sh')}`, 'Notes.'];
   if (prompt.includes('that another agent has drafted')) return ['analyze', '{"gaps": ["One"]}'];
@@ -46,8 +49,8 @@ test('with its worker killed in every phase, a pipeline opens one pull request a
     const [name, reply] = scene(JSON.stringify(messages));
     calls.push(name);
     await killIn(name.split(' ')[0]);
-    return reply.command
-      ? { toolCalls: [{ name: 'Bash', arguments: JSON.stringify(reply) }], usage }
+    return Array.isArray(reply)
+      ? { toolCalls: [{ name: reply[0], arguments: JSON.stringify(reply[1]) }], usage }
       : { content: reply, usage };
   };
   mock.addFixture({ match: { predicate: () => true }, response });

@@ -44,7 +44,8 @@ describe.each(Object.entries(CLIS))('%s', (name, cli) => {
       'try.sh': `echo right > a.txt; { ${outside()}; } 2>&1; echo "keys: $GITHUB_TOKEN$DEEPSEEK_API_KEY." > seen\n`,
     });
     project.commit('Add a script');
-    const result = await start([], { GITHUB_TOKEN: 'made-up-1', DEEPSEEK_API_KEY: 'made-up-2' }).done;
+    const result = await start(['--no-review'], { GITHUB_TOKEN: 'made-up-1', DEEPSEEK_API_KEY: 'made-up-2' })
+      .done;
 
     expect(result.code, result.output).toBe(0);
     expect(result.events('iteration_done').map(({ outcome }) => outcome)).toEqual(['refused', 'landed']);
@@ -83,7 +84,10 @@ describe.each(Object.entries(CLIS))('%s', (name, cli) => {
             project.git('worktree', 'list', '--porcelain'),
           );
           written.push(existsSync(marker), existsSync(join(dir, 'verdict.txt')));
-          return '{"verdict": "reject", "findings": [{"severity": "P1", "title": "Not the task"}]}';
+          return (cli.structured ?? JSON.stringify)({
+            verdict: 'reject',
+            findings: [{ severity: 'P1', title: 'Not the task' }],
+          });
         },
       ]);
       const { project, start } = prepare(url, 'T1');
@@ -109,7 +113,7 @@ describe.each(Object.entries(CLIS))('%s', (name, cli) => {
         'Done.',
       ]);
       const { project, start } = prepare(url, 'T1');
-      const result = await start().done;
+      const result = await start(['--no-review']).done;
 
       expect([project.has('where'), project.has('forbidden')], result.output).toEqual([true, false]);
     },

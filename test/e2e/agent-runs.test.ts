@@ -7,6 +7,7 @@ import { isRunning, ownSandbox, plan, sharedSandbox, until } from '../support/e2
 import { refusing } from '../support/model.ts';
 
 const sandbox = sharedSandbox();
+const hasSandbox = 'tool' in (await findSandbox());
 const ALL = ['run', '--all', '--json'];
 const APPROVAL = '{"verdict": "approve", "findings": []}';
 const HOLD = 'echo $$ > $NOTES/holding; until [ -e $NOTES/go ]; do sleep 0.05; done';
@@ -118,21 +119,39 @@ test('it takes every role of a pipeline', async () => {
   expect([result.code, project.landed('greet')], result.output).toEqual([0, ['T1']]);
 });
 
-test.skipIf('unavailable' in (await findSandbox()))(
-  'its commands are confined, in a run and in the checkout',
-  async () => {
-    const own = ownSandbox();
-    own.allow(process.platform === 'darwin' ? 'sandbox-exec' : 'bwrap');
-    const tries = run(
-      'touch own; CHECKOUT=$(dirname $NOTES)/$NAME; for f in $HOME/stray $CHECKOUT/in-checkout $CHECKOUT/.git/stray $CHECKOUT/.ralph.toml; do touch $f && basename $f; done > $NOTES/wrote',
-    );
-    const { project, start } = await withModel(own, [tries, DONE, tries, DONE], { files: plan('T1') });
-    const env = { NAME: project.dir.split('/').at(-1) };
+test.runIf(hasSandbox)('its commands are confined, in a run and in the checkout', async () => {
+  const own = ownSandbox();
+  own.allow(process.platform === 'darwin' ? 'sandbox-exec' : 'bwrap');
+  const tries = run(
+    'touch own; CHECKOUT=$(dirname $NOTES)/$NAME; for f in $HOME/stray $CHECKOUT/in-checkout $CHECKOUT/.git/stray $CHECKOUT/.ralph.toml; do touch $f && basename $f; done > $NOTES/wrote',
+  );
+  const { project, start } = await withModel(own, [tries, DONE, tries, DONE], { files: plan('T1') });
+  const env = { NAME: project.dir.split('/').at(-1) };
 
-    expect([(await start(ALL, { env }).done).code, project.note('wrote')]).toEqual([0, '']);
-    expect([
-      (await start(['agent', 'Go', '--no-confirm'], { env }).done).code,
-      project.note('wrote'),
-    ]).toEqual([0, 'in-checkout']);
-  },
-);
+  expect([(await start(ALL, { env }).done).code, project.note('wrote')]).toEqual([0, '']);
+  expect([(await start(['agent', 'Go', '--no-confirm'], { env }).done).code, project.note('wrote')]).toEqual([
+    0,
+    'in-checkout',
+  ]);
+});
+
+test.runIf(hasSandbox)("as a pipeline's PRD reviewer it runs the product, and lands nothing", async () => {
+  let output = '';
+  const reply = ({ messages }) => {
+    const asked = JSON.stringify(messages);
+    const ran = messages.findLast(({ role }) => role === 'tool');
+    if (asked.includes('# Your task')) return ran ? DONE : write('a.txt');
+    if (!asked.includes('run the product')) return APPROVAL;
+    if (!ran) return run('cp a.txt out && cat out');
+    output = ran.content;
+    return APPROVAL;
+  };
+  const { project, start } = await withModel(sandbox, [reply], { files: plan('T1') });
+  const result = await start(['pipeline', 'start', '--json', '--autonomous', '--plan', '.ralph/tasks.json'])
+    .done;
+  const { branch } = await project.status();
+
+  expect(output, result.output).toMatch(/exited with status 0.\nx$/);
+  expect(result.events('findings')[0].reviewers).toContain('requirements');
+  expect(project.git('diff', '--name-only', 'HEAD', branch, '--', ':!.ralph')).toBe('a.txt');
+});

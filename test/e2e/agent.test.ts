@@ -178,7 +178,7 @@ test('it stops at 30 turns or --max-turns, and goes on across several histories'
 
   expect([(await agent('Go')).code, requests.length]).toEqual([2, 30]);
   expect([(await agent('--resume', '--max-turns', '90')).stdout, requests.length]).toEqual([
-    expect.stringContaining('used its 90 turns'),
+    expect.stringContaining('hit its limit of 90 turns'),
     120,
   ]);
 });

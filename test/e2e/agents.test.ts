@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { calls, isRunning, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
+import { calls, isRunning, plan, reviewsWith, runAll, sharedSandbox, until } from '../support/e2e.ts';
+import { withFakeClaude } from '../support/fake-claude.ts';
 
 const sandbox = sharedSandbox();
 
@@ -45,6 +46,28 @@ test('an agent that lingers after its result is ended, and its result kept', asy
 
   expect(run.code, run.output).toBe(0);
   expect(run.stdout).toContain('10 tokens, $0.25');
+});
+
+test('claude is waited for while it has a background task, but not forever', async () => {
+  const event = (fields) => `echo '${JSON.stringify(fields)}'`;
+  const task = { type: 'system', task_id: 'b1', task_type: 'local_bash', description: 'npm start' };
+  const script = `${event({ ...task, subtype: 'task_started' })}; ${event({ type: 'result', result: 'Early' })}
+if [ $id = T2 ]; then sleep 600; fi
+sleep 0.6; ${event({ ...task, subtype: 'task_notification', status: 'completed' })}
+sleep 0.6; work; finish Late`;
+  const project = withFakeClaude(
+    sandbox,
+    plan('T1', 'T2'),
+    script,
+    '[timeouts]\nafter_result = "100ms"\nidle = "3s"',
+  );
+  reviewsWith(project, `finish '{\\"verdict\\": \\"approve\\", \\"findings\\": []}'`);
+  await project.ralph(['run', '--all', '--max-attempts', '1']);
+
+  expect((await project.status()).tasks).toMatchObject([
+    { status: 'done' },
+    { status: 'dead_letter', reason: expect.stringContaining('left 1 background task running (npm start)') },
+  ]);
 });
 
 test('an agent that prints 1 GB grows neither the worker, the history nor the kept transcript', async () => {

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { findSandbox } from '../../workspace/sandbox/tools.ts';
 import { CREW, draft, drafted, prints, says, verdict } from '../support/crew.js';
-import { calls, plan, sharedSandbox } from '../support/e2e.ts';
+import { calls, plan, SANDBOX_OFF, sharedSandbox } from '../support/e2e.ts';
 import { addRemote, startGitHub } from '../support/github.js';
 
 const sandbox = sharedSandbox();
@@ -65,6 +66,42 @@ test('from an issue to one pull request, with a gap closed, a task added, a find
   expect((await project.ralph(['pipeline', 'list'])).stdout).toMatch(/pipeline +done +Greet https/);
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });
+
+test.each([
+  ...('tool' in (await findSandbox()) ? [['on', {}, 'T1 packages settings built port']] : []),
+  ['off', SANDBOX_OFF, 'T1 built'],
+])(
+  'with the sandbox %s, the PRD reviewer may run the product or not, and lands nothing',
+  async (mode, env, seen) => {
+    const look = (name) =>
+      `echo built > out; echo $(cat T1.txt installed .env out) \${RALPH_PORT:+port} > "$NOTES/${name}"`;
+    const { project, env: github } = await onGitHub(
+      {
+        ...plan('T1'),
+        '.ralph.toml': '[defaults]\nsetup = "echo packages > installed"\n',
+        '.gitignore': '.env\ninstalled\n',
+        '.worktreeinclude': '.env\n',
+      },
+      {
+        'review-requirements': `${look('prd')}; echo x > T1.txt; git add -A; git commit -qm Mine; ${verdict()}`,
+        'review-security': `${look('security')}; ${verdict()}`,
+      },
+    );
+    project.write({ '.env': 'settings\n' });
+    const result = await project.ralph(OF_PLAN, { env: { ...github, ...env } });
+    const branch = await branchOf(project);
+    const mayRun = (lens) => project.note(`prompt-review-${lens}`).includes('run the product');
+
+    expect([result.code, project.note('prd'), project.note('security')], result.output).toEqual([
+      0,
+      seen,
+      'T1 built',
+    ]);
+    expect([mayRun('requirements'), mayRun('security')]).toEqual([mode === 'on', false]);
+    expect(project.git('diff', '--name-only', 'HEAD', branch, '--', ':!.ralph')).toBe('T1.txt');
+    expect(project.git('show', `${branch}:T1.txt`)).toBe('T1');
+  },
+);
 
 test('supervised, it shows the plan and waits; an edit to the draft counts; and so does the gate before the push', async () => {
   const project = says(sandbox.project({ 'PRD.md': '# Mine\r\nEvery word.\r\n' }));

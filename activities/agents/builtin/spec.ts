@@ -22,13 +22,13 @@ export function conversationSpecOf(
   builtin: BuiltinSettings,
   top: string,
 ): ConversationSpec {
-  const { provider, bounds, readOnly } = own;
+  const { provider, bounds, readOnly, runsCommands } = own;
   const { templates, compaction, build, blocked, search } = builtin;
   const contextTokens = provider.contextTokens ?? PROVIDERS[provider.name].api?.contextTokens ?? 0;
   // A building agent can write both AGENTS.md and the saved facts, so a read-only agent such as a reviewer
   // gets neither.
   const view = readOnly
-    ? { readOnly }
+    ? { readOnly, runsCommands }
     : {
         instructions: shorten(instructionsIn(own.cwd, top), INSTRUCTION_CHARACTERS),
         facts: shorten(recallFacts(own.files.memory).join('\n'), FACT_CHARACTERS),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
+import { OUTPUT_CUT, STOPPED_MID_TOOL, turnLimitHit } from '../../../domain/agent/unfinished.ts';
 import { NO_USAGE } from '../../../domain/run/usage.ts';
 import { packageFile } from '../../../workspace/files.ts';
 import type { BridgeInput } from './acp-bridge.ts';
@@ -11,10 +12,13 @@ const lineSchema = z.discriminatedUnion('sessionUpdate', [
   z.object({ sessionUpdate: z.literal('agent_message_chunk'), content: z.object({ text }) }),
   z.object({
     sessionUpdate: z.literal('tool_call'),
+    toolCallId: text,
+    status: text,
     kind: text,
     title: text,
     locations: z.array(z.object({ path: text })).catch([]),
   }),
+  z.object({ sessionUpdate: z.literal('tool_call_update'), toolCallId: text, status: text }),
   z.object({
     sessionUpdate: z.literal('usage_update'),
     cost: z.object({ amount: count, currency: z.literal('USD') }),
@@ -54,8 +58,19 @@ export const acp: Provider = {
   reader,
 };
 
+const STOP_OUTCOMES = new Map<string, AgentOutcome>([
+  ['end_turn', { kind: 'finished' }],
+  ['max_tokens', OUTPUT_CUT],
+  ['max_turn_requests', turnLimitHit(null)],
+]);
+
 function reader(): OutputReader {
   let pendingText = '';
+  /** The calls without a result since the agent's last text. Not every agent reports the end of each call. */
+  const openCalls = new Set<string>();
+  const trackCall = ({ toolCallId, status }: { toolCallId: string; status: string }): void => {
+    if (status === 'completed' || status === 'failed') openCalls.delete(toolCallId);
+  };
   const textEvents = (): AgentEvent[] => (pendingText ? [{ type: 'text', text: pendingText }] : []);
   const ended = (outcome: AgentOutcome): AgentEvent[] => [
     ...textEvents(),
@@ -67,8 +82,14 @@ function reader(): OutputReader {
       switch (line?.sessionUpdate) {
         case 'agent_message_chunk':
           pendingText += line.content.text;
+          openCalls.clear();
+          return [];
+        case 'tool_call_update':
+          trackCall(line);
           return [];
         case 'tool_call': {
+          openCalls.add(line.toolCallId);
+          trackCall(line);
           const before = textEvents();
           pendingText = '';
           const target = line.locations[0]?.path ?? line.title;
@@ -82,10 +103,12 @@ function reader(): OutputReader {
         case '_denied':
           return [{ type: 'denied', action: line.title }];
         case '_stop':
+          if (line.stopReason === 'end_turn' && openCalls.size > 0) return ended(STOPPED_MID_TOOL);
           return ended(
-            line.stopReason === 'end_turn'
-              ? { kind: 'finished' }
-              : { kind: 'failed', reason: `the agent stopped: ${line.stopReason}` },
+            STOP_OUTCOMES.get(line.stopReason) ?? {
+              kind: 'failed',
+              reason: `the agent stopped: ${line.stopReason}`,
+            },
           );
         case '_error':
           return ended(outcomeOfApiError(statusOf(line), `the agent: ${line.message}`));

@@ -1,7 +1,10 @@
+import { join } from 'node:path';
 import * as z from 'zod';
-import type { AgentEvent, AgentOutcome } from '../../../domain/agent/provider.ts';
+import type { AgentEvent, AgentOutcome, BackgroundTask } from '../../../domain/agent/provider.ts';
+import { OUTPUT_CUT } from '../../../domain/agent/unfinished.ts';
 import { oneLine } from '../../../domain/text.ts';
 import {
+  jsonSchemaText,
   lenient,
   type OutputReader,
   option,
@@ -13,6 +16,8 @@ import {
 
 const { text, count: tokens } = lenient;
 const item = z.object({
+  id: text,
+  status: text,
   type: text,
   text,
   command: text,
@@ -42,6 +47,16 @@ const PERMISSIONS = {
   all: ['--dangerously-bypass-approvals-and-sandbox'],
 };
 
+const schemaFile = (scratch: string): string => join(scratch, 'answer-schema.json');
+
+/** Codex sends the schema in OpenAI's strict mode, which requires every property. Optional ones must allow null. */
+const strictSchemaText = (schema: z.ZodType): string =>
+  jsonSchemaText(schema, {
+    override({ jsonSchema }) {
+      if (jsonSchema.properties) jsonSchema.required = Object.keys(jsonSchema.properties);
+    },
+  });
+
 export const codex: Provider = {
   program: {
     name: 'codex',
@@ -55,15 +70,19 @@ export const codex: Provider = {
     baseUrl ? ['OPENAI_API_KEY', 'CODEX_API_KEY'] : ['CODEX_API_KEY', 'OPENAI_API_KEY'],
   instructionFiles: ['.codex'],
   reports: { tokens: true, cost: false },
-  invoke: ({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, confined }) => ({
+  invoke: (
+    { command, model, effort, baseUrl, bypassPermissions },
+    { builds, readOnly, web, confined, scratch, answerSchema },
+  ) => ({
     argv: [
       command,
       'exec',
       '--json',
       ...option('--model', model),
       ...PERMISSIONS[confined ? 'confined' : readOnly ? 'read' : bypassPermissions ? 'all' : 'build'],
-      // The building agent can edit AGENTS.md, so a read-only agent such as a reviewer must not load it.
-      ...(readOnly ? setting('project_doc_max_bytes', 0) : []),
+      // The building agent can edit AGENTS.md, so a reviewer must not load it.
+      ...(builds ? [] : setting('project_doc_max_bytes', 0)),
+      ...option('--output-schema', answerSchema ? schemaFile(scratch) : null),
       ...(effort ? setting('model_reasoning_effort', effort) : []),
       ...(web ? setting('web_search', 'live') : []),
       // A login shell would replace the PATH, and with it the user's virtualenv or Node version.
@@ -80,21 +99,25 @@ export const codex: Provider = {
       '-',
     ],
     env: {},
+    files: answerSchema && { [schemaFile(scratch)]: strictSchemaText(answerSchema) },
   }),
   reader,
 };
 
 function reader(): OutputReader {
   let answer = '';
+  // A command keeps running after its tool call returns, and Codex ends the turn without waiting for it.
+  const running = new Map<string, BackgroundTask>();
   return {
     line(raw): AgentEvent[] {
       const line = parseJsonLine(lineSchema, raw);
       switch (line?.type) {
         case 'item.started':
-          return line.item.type === 'command_execution'
-            ? [{ type: 'tool', tool: 'bash', name: 'shell', target: line.item.command }]
-            : [];
+          if (line.item.type !== 'command_execution') return [];
+          running.set(line.item.id, { kind: 'command', description: line.item.command });
+          return [{ type: 'tool', tool: 'bash', name: 'shell', target: line.item.command }];
         case 'item.completed':
+          if (line.item.status !== 'in_progress') running.delete(line.item.id);
           if (line.item.type !== 'agent_message') {
             return line.item.changes.map(({ path }) => ({
               type: 'tool',
@@ -113,7 +136,7 @@ function reader(): OutputReader {
           };
           return [
             { type: 'usage', usage },
-            { type: 'outcome', outcome: { kind: 'finished' }, answer },
+            { type: 'outcome', outcome: { kind: 'finished' }, answer, openTasks: [...running.values()] },
           ];
         }
         case 'error': {
@@ -137,6 +160,7 @@ function classify(message: string): AgentOutcome {
   if (/^Missing environment variable/.test(message)) return { kind: 'unusable', reason, fix: 'key' };
   if (/hit your usage limit/.test(message))
     return { kind: 'busy', cause: 'limit', reason, retryAt: resetTime(message, new Date()) };
+  if (/Incomplete response returned, reason: max_output_tokens/.test(message)) return OUTPUT_CUT;
   if (/experiencing high demand|stream disconnected|waiting for network/.test(message))
     return { kind: 'busy', cause: 'outage', reason, retryAt: null };
   const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];

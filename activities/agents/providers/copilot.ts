@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
+import { STOPPED_MID_TOOL } from '../../../domain/agent/unfinished.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
 import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
 import {
@@ -16,7 +17,7 @@ const { text, count, status } = lenient;
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), data: z.object(shape) });
 const lineSchema = z.discriminatedUnion('type', [
-  event('assistant.message', { content: text }),
+  event('assistant.message', { content: text, toolRequests: z.array(z.unknown()).catch([]) }),
   event('tool.execution_start', {
     toolCallId: text,
     toolName: text,
@@ -42,7 +43,7 @@ const TOOLS = new Map<string, ToolKind>([
   ['bash', 'bash'],
 ]);
 
-const READ_ONLY_ARGS = ['--deny-tool=write', '--deny-tool=shell', '--no-custom-instructions'];
+const READ_ONLY_ARGS = ['--deny-tool=write', '--deny-tool=shell'];
 const PERMISSIONS = {
   read: [...READ_ONLY_ARGS, '--available-tools=view,grep,glob'],
   research: [...READ_ONLY_ARGS, '--available-tools=view,grep,glob,web_fetch', '--allow-url=skills.sh'],
@@ -85,7 +86,7 @@ export const copilot: Provider = {
   reports: { tokens: true, cost: false },
   offers: { effort: true, turns: false },
   keys: (spec) => (spec.baseUrl ? customModelKeys(spec) : ['COPILOT_GITHUB_TOKEN', ...CUSTOM_MODEL_KEYS]),
-  invoke: (spec, { readOnly, web, scratch, confined }) => ({
+  invoke: (spec, { builds, readOnly, web, scratch, confined }) => ({
     argv: [
       '/bin/sh',
       '-c',
@@ -101,6 +102,7 @@ export const copilot: Provider = {
       '--disable-builtin-mcps',
       ...option('--model', spec.model),
       ...option('--reasoning-effort', spec.effort),
+      ...(builds ? [] : ['--no-custom-instructions']),
       ...PERMISSIONS[
         web
           ? 'research'
@@ -125,12 +127,14 @@ const STATUSES: Record<string, number> = { authentication: 401, rate_limit: 429,
 function reader(): OutputReader {
   let answer = '';
   let failure: AgentOutcome | undefined;
+  let lastMessageCallsTools = false;
   const calls = new Map<string, string>();
   return {
     line(raw): AgentEvent[] {
       const line = parseJsonLine(lineSchema, raw);
       switch (line?.type) {
         case 'assistant.message':
+          lastMessageCallsTools = line.data.toolRequests.length > 0;
           if (!line.data.content) return [];
           answer = line.data.content;
           return [{ type: 'text', text: answer }];
@@ -164,7 +168,8 @@ function reader(): OutputReader {
             kind: 'failed',
             reason: `copilot exited with status ${line.exitCode}`,
           };
-          return [{ type: 'outcome', outcome: line.exitCode === 0 ? { kind: 'finished' } : failed, answer }];
+          const ended: AgentOutcome = lastMessageCallsTools ? STOPPED_MID_TOOL : { kind: 'finished' };
+          return [{ type: 'outcome', outcome: line.exitCode === 0 ? ended : failed, answer }];
         }
         default:
           return [];

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
+import { STOPPED_MID_TOOL, turnLimitHit } from '../../../domain/agent/unfinished.ts';
 import { merge } from '../../../workspace/config/settings.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
@@ -29,6 +30,7 @@ const lineSchema = z.discriminatedUnion('type', [
       .catch(''),
   }),
   z.object({ type: z.literal('tool_result'), error }),
+  z.object({ type: z.literal('error'), message: text }),
   z.object({
     type: z.literal('result'),
     status: text,
@@ -121,7 +123,9 @@ export const gemini: Provider = {
 
 function reader(): OutputReader {
   let pendingText = '';
-  let failure: string | undefined;
+  let failure: z.infer<typeof error> | undefined;
+  /** Gemini reports success even when it stops the model itself. */
+  let unfinished: AgentOutcome | undefined;
   let lastCall = '';
   const textEvents = (): AgentEvent[] => (pendingText ? [{ type: 'text', text: pendingText }] : []);
   return {
@@ -129,16 +133,24 @@ function reader(): OutputReader {
       const line = parseJsonLine(lineSchema, raw);
       switch (line?.type) {
         case 'message':
-          if (line.role === 'assistant') pendingText += line.content;
+          if (line.role !== 'assistant') return [];
+          pendingText += line.content;
+          unfinished = undefined;
+          return [];
+        case 'error':
+          if (line.message.startsWith('Loop detected'))
+            unfinished = { kind: 'failed', reason: 'gemini stopped the agent for repeating itself' };
           return [];
         case 'tool_use': {
           const { tool_name: name, parameters: target } = line;
           lastCall = `${name} ${target}`;
+          unfinished = STOPPED_MID_TOOL;
           const before = textEvents();
           pendingText = '';
           return [...before, { type: 'tool', tool: TOOLS.get(name) ?? 'other', name, target }];
         }
         case 'tool_result':
+          if (unfinished === STOPPED_MID_TOOL) unfinished = undefined;
           return line.error.type === 'policy_violation' ? [{ type: 'denied', action: lastCall }] : [];
         case 'result': {
           const usage = {
@@ -148,8 +160,11 @@ function reader(): OutputReader {
           };
           const events: AgentEvent[] = [...textEvents(), { type: 'usage', usage }];
           if (line.status === 'success')
-            return [...events, { type: 'outcome', outcome: { kind: 'finished' }, answer: pendingText }];
-          failure = line.error.message;
+            return [
+              ...events,
+              { type: 'outcome', outcome: unfinished ?? { kind: 'finished' }, answer: pendingText },
+            ];
+          failure = line.error;
           return events;
         }
         default:
@@ -167,7 +182,8 @@ function reader(): OutputReader {
  * Classifies a failure. After a failed request Gemini exits with the HTTP status, of which an exit code keeps
  * only the low byte.
  */
-function classify(message: string, exitCode: number): AgentOutcome {
+function classify({ type, message }: z.infer<typeof error>, exitCode: number): AgentOutcome {
+  if (type === 'FatalTurnLimitedError') return turnLimitHit(null);
   const fromApi = message.startsWith('[API Error');
   const status = /API key not valid|API key expired/.test(message)
     ? 401

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
+import { OUTPUT_CUT, STOPPED_MID_TOOL } from '../../../domain/agent/unfinished.ts';
 import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
 import {
   lenient,
@@ -160,6 +161,13 @@ export const opencode: Provider = {
   reader,
 };
 
+/** The session's outcome, by the reason for which its last step ended. */
+const STEP_OUTCOMES = new Map<string, AgentOutcome>([
+  ['stop', { kind: 'finished' }],
+  ['tool-calls', STOPPED_MID_TOOL],
+  ['length', OUTPUT_CUT],
+]);
+
 function reader(): OutputReader {
   let usage = NO_USAGE;
   let answer = '';
@@ -186,10 +194,10 @@ function reader(): OutputReader {
           const { reason, tokens, cost } = line.part;
           // opencode reports a cost of 0 when it does not know the model's price.
           usage = addUsage(usage, { ...tokens, costUsd: cost || null });
-          outcome =
-            reason === 'stop'
-              ? { kind: 'finished' }
-              : { kind: 'failed', reason: `opencode ended early: ${reason}` };
+          outcome = STEP_OUTCOMES.get(reason) ?? {
+            kind: 'failed',
+            reason: `opencode ended early: ${reason}`,
+          };
           return [{ type: 'usage', usage }];
         }
         case 'error':

@@ -13,7 +13,15 @@ export interface OutputReader {
 }
 
 export interface InvocationOptions {
+  /**
+   * False for every role but the builder. Such an agent must not load the project's instruction files or agent
+   * settings, because a builder can edit them.
+   */
+  builds: boolean;
+  /** The agent can neither write files nor run commands that do. */
   readOnly: boolean;
+  /** The form of the answer, for a CLI that has structured output. */
+  answerSchema?: z.ZodType;
   /** The agent may search the web and fetch from skills.sh. */
   web?: boolean;
   maxCostUsd: number | null;
@@ -93,6 +101,12 @@ export function parseJsonLine<Value>(schema: z.ZodType<Value>, line: string): Va
 /** Returns a flag and its value as arguments, or nothing if the value is unset. */
 export function option(flag: string, value: string | number | null): string[] {
   return !value ? [] : [flag, String(value)];
+}
+
+/** Converts a schema to JSON Schema, without the `$schema` key that some vendors refuse. */
+export function jsonSchemaText(schema: z.ZodType, options: z.core.ToJSONSchemaParams): string {
+  const { $schema, ...converted } = z.toJSONSchema(schema, { target: 'draft-7', ...options });
+  return JSON.stringify(converted);
 }
 
 /** Maps an HTTP status from a model's API to an agent outcome. */

@@ -1,5 +1,6 @@
 import { budgetAfter } from '../../run/budget.ts';
-import { formatDuration, plural } from '../../text.ts';
+import { formatDuration } from '../../text.ts';
+import { turnLimitHit } from '../unfinished.ts';
 import { type RequestOutcome, textOf } from './entries.ts';
 import type { ConversationSpec } from './spec.ts';
 import { type ConversationState, estimateTokens, isTurn, type Turn } from './state.ts';
@@ -75,7 +76,7 @@ function limitReached(
   if (timeMs !== null && requestState.spentMs >= timeMs)
     return conclude({ kind: 'at_limit', reason: `the agent timed out after ${formatDuration(timeMs)}` });
   if (requestState.turns >= maxTurns)
-    return conclude({ kind: 'at_limit', reason: `the agent used its ${plural(maxTurns, 'turn')}` });
+    return conclude({ kind: 'at_limit', reason: turnLimitHit(maxTurns).reason });
   if (requestState.emptyReplies >= MAX_EMPTY_REPLIES)
     return failed(`the model gave ${MAX_EMPTY_REPLIES} empty replies in a row`);
   if (

@@ -44,6 +44,8 @@ export const conversationSpecSchema = builtinSchema
     /** The check commands, or null to detect them. */
     checks: z.array(text).nullable(),
     readOnly: z.boolean(),
+    /** A read-only agent may still run commands, because its worktree is temporary. */
+    runsCommands: z.boolean().optional(),
     web: z.boolean(),
     /** A user is present to answer questions. */
     attended: z.boolean(),

@@ -42,6 +42,7 @@ export const TOOLS: Record<ToolName, Tool> = {
 export function toolsFor(spec: ConversationSpec): ToolName[] {
   return (Object.keys(TOOLS) as ToolName[]).filter((name) => {
     if (name === 'web_search') return spec.web && enginesOf(spec).length > 0;
+    if (name === 'run_command' && spec.runsCommands) return true;
     // A building agent can write the saved facts, so a read-only agent such as a reviewer must not read them.
     return !spec.readOnly || (TOOL_KINDS[name] === 'read' && name !== 'recall');
   });

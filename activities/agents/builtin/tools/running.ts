@@ -120,6 +120,8 @@ export const run_command = tool(
       throw new ToolError(
         `The user did not allow this command${/^(?:no?)?$/i.test(call.answer) ? '.' : `, and says: ${call.answer}\n`} Do not repeat it; find another way.`,
       );
+    // A reviewer's changes are discarded, so they must not make its answer count as `declare_done`.
+    if (spec.readOnly) return execute(ctx, command, spec.cwd);
     const before = call.begun ? undefined : await fingerprint(ctx);
     const result = await execute(ctx, command, spec.cwd);
     return { ...result, effect: before === (await fingerprint(ctx)) ? 'ran' : 'edited' };
