@@ -4,10 +4,12 @@ import { failure } from '../../domain/attempt/failure.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
+import { redirectedVariables } from '../../workspace/sandbox/redirect/index.ts';
 import { unset, withheldFrom } from '../agents/credentials.ts';
 import { failureOf, locationOf, writeFeedback } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { LandResult } from '../contract.ts';
+import { sandboxPolicyOf } from '../worktrees/sandbox.ts';
 
 type Committed = Extract<LandResult, { kind: 'landed' | 'refused' }> | { kind: 'rewritten'; tree: string };
 
@@ -42,7 +44,12 @@ export async function commitWork(
   ]);
   const end = await supervise(
     step,
-    { argv, cwd: worktree.dir, stdout: log, env: unset(withheldFrom(run.spec)) },
+    {
+      argv,
+      cwd: worktree.dir,
+      stdout: log,
+      env: { ...redirectedVariables(sandboxPolicyOf({ run, slot })), ...unset(withheldFrom(run.spec)) },
+    },
     { signal, timeoutMs: run.spec.timeoutsMs.check, environmentError: slot.environmentError },
   );
   if (!succeeded(end)) {

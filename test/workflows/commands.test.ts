@@ -40,7 +40,7 @@ const pipelineOf = (choices) => ({
 test('a refused command says why, and an accepted one is published before it returns', async () => {
   const { world, handle } = await startLoop(
     ['T1'],
-    { runCheck: () => failedCheck() },
+    { checkCandidate: () => failedCheck() },
     { limits: { attemptsPerTask: 1 } },
   );
   await until(() => world.state?.stopReason);
@@ -113,5 +113,5 @@ test('a submitted candidate is verified and lands with no builder', async () => 
   await send(handle, { kind: 'resume' });
 
   expect(await handle.result()).toMatchObject({ reason: 'iteration_limit' });
-  expect(world.calls).toEqual(['restoreCandidate T2', 'inspectCandidate T2', 'runCheck T2', 'land T2']);
+  expect(world.calls).toEqual(['restoreCandidate T2', 'inspectCandidate T2', 'checkCandidate T2', 'land T2']);
 });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { LEASE_LOST } from '../../domain/remote/lease.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { until } from '../support/sandbox.js';
-import { buildOf, failedCheck, inspectionOf, workflowBench } from '../support/workflows.ts';
+import { buildOf, failedCheck, inspectionOf, passedChecks, workflowBench } from '../support/workflows.ts';
 
 const startLoop = workflowBench();
 const failing =
@@ -22,7 +22,7 @@ test('F1: nothing is checked or landed for an agent that changed nothing', async
 });
 
 test('F2, F10: a task whose check fails never lands, the others do, and the run stays open for it', async () => {
-  const { world, handle } = await startLoop(['T1', 'T2'], { runCheck: failing('T1') });
+  const { world, handle } = await startLoop(['T1', 'T2'], { checkCandidate: failing('T1') });
   await until(() => world.state?.stopReason);
 
   expect(world.calls.filter((call) => call.startsWith('land'))).toEqual(['land T2']);
@@ -51,7 +51,22 @@ test('F6: the work of an agent that timed out is checked, and lands', async () =
   const { world, handle } = await startLoop(['T1'], { build: () => timedOut });
   await handle.result();
 
-  expect(world.calls).toEqual(['build T1', 'inspectCandidate T1', 'runCheck T1', 'land T1']);
+  expect(world.calls).toEqual(['build T1', 'inspectCandidate T1', 'checkCandidate T1', 'land T1']);
+});
+
+test('when the reviewer gives no verdict, the review is tried again without paying a builder', async () => {
+  const { world } = await startLoop(
+    ['T1'],
+    {
+      checkCandidate: (request) => passedChecks(request, { tested: false, reasons: [{ code: 'no_check' }] }),
+      review: () => ({ outcome: { kind: 'failed', reason: 'it crashed' }, usage: NO_USAGE }),
+    },
+    { diagnoses: true },
+  );
+  await until(() => world.state?.stopReason);
+
+  expect(world.calls.filter((call) => /^(?:build|diagnose|land)/.test(call))).toEqual(['build T1']);
+  expect(world.state.records).toMatchObject([{ attempts: 3, setAside: 'dead_letter', recheck: null }]);
 });
 
 test('a hook that rewrites the code every time never gets it landed', async () => {
@@ -63,7 +78,7 @@ test('a hook that rewrites the code every time never gets it landed', async () =
   );
 
   expect(await handle.result()).toMatchObject({ reason: 'iteration_limit' });
-  expect(world.calls.filter((call) => call === 'runCheck T1')).toHaveLength(3);
+  expect(world.calls.filter((call) => call === 'checkCandidate T1')).toHaveLength(3);
   expect(world.state.records[0].history[0].failure.code).toBe('hook_rewrites');
 });
 
@@ -102,7 +117,7 @@ test('a fault that only the user can fix fails the run, with its cause and next 
   });
 });
 
-test.each(['build', 'inspectCandidate', 'runCheck', 'land'])(
+test.each(['build', 'inspectCandidate', 'checkCandidate', 'land'])(
   'a persistent error in %s counts against that task, even if its work cannot be saved, and the others land',
   async (step) => {
     const broken = ({ input }) =>
@@ -141,7 +156,7 @@ test('tasks whose ids differ only at the end, or only in punctuation, run at the
 
 test('a signed result of another call is refused', async () => {
   const { handle, world } = await startLoop(['T1'], {
-    runCheck: () => ({ passed: true, callId: 'earlier' }),
+    checkCandidate: (request) => passedChecks(request, { callId: 'earlier' }),
   });
 
   await expect(handle.result()).rejects.toMatchObject({
@@ -171,7 +186,7 @@ test('time that the machine slept does not count against the time budget', async
 
 test('a long run continues as new, and loses neither its state nor a signal', async () => {
   const ids = Array.from({ length: 90 }, (_, index) => `T${index}`);
-  const { world, handle } = await startLoop(ids, { runCheck: failing('T0') });
+  const { world, handle } = await startLoop(ids, { checkCandidate: failing('T0') });
   const sent = [];
   // Signals keep arriving, so some fall around the change of history.
   while (!world.state?.stopReason) {

@@ -72,10 +72,10 @@ async function play({ parallel, specs }) {
         },
       }),
     }),
-    async runCheck({ tree, input: { key } }) {
+    async checkCandidate({ inspection: { tree }, input: { key } }) {
       await sleep(spec(key.taskId).checkMs);
       checked.push(tree);
-      return isGreen(tree) ? { passed: true } : failedCheck(tree);
+      return isGreen(tree) ? undefined : failedCheck(tree);
     },
     land({ tree, head, input: { key } }, world) {
       if (head !== world.head || tree !== `${head} ${key.taskId}#${key.number}`)

@@ -39,14 +39,14 @@ async function eventfulRun(pipeline = null, parallel = 1, hosts = false) {
     ['T1', 'T2'],
     {
       build: (_, { calls }) => buildOf('t', calls.length === 1 ? { outcome: limited } : {}),
-      inspectCandidate: () =>
-        inspectionOf('t', { concerns: ['a test is gone'], baselines: ['b'], lateGates: true }),
+      inspectCandidate: () => inspectionOf('t', { concerns: ['a test is gone'] }),
       // A host is lost as it lands.
       land({ input: { key, lease } }) {
         if (lease && key.taskId === 'T1' && losses++ === 0)
           throw ApplicationFailure.nonRetryable('Gone', LEASE_LOST);
       },
-      runCheck: ({ input: { key } }) => (key.taskId === 'T2' && key.number < 4 ? failedCheck() : undefined),
+      checkCandidate: ({ input: { key } }) =>
+        key.taskId === 'T2' && key.number < 4 ? failedCheck() : undefined,
       // The built-in agent makes the diagnosis.
       diagnose: () =>
         moves.length > 0

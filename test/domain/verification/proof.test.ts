@@ -1,73 +1,82 @@
 import { expect, test } from 'vitest';
-import { proofOf, reasonsToReview, reviewFailure } from '../../../domain/verification/proof.ts';
+import { newTask } from '../../../domain/plan/task.ts';
+import { proofOf, reasonsToReview, reviewFailure, whyUnproved } from '../../../domain/verification/proof.ts';
+import { taskProofsOf } from '../../../domain/verification/task-proof.ts';
 
-/** A changed candidate whose own check and project check pass, with these differences. */
+const ownCheck = (taskId, more = {}) => ({
+  taskId,
+  command: 'check',
+  failsOnBase: true,
+  passesWithoutBuildersTests: true,
+  flaky: false,
+  ...more,
+});
+
 function judge(
-  { hasOwnCheck = true, workAlreadyLanded = false, changed = true, ...differences },
+  { ownChecks = [ownCheck('T1')], ids = ['T1'], onlyChanges = null, concerns = [], reviewEach = false },
   approval = null,
 ) {
-  const facts = {
-    task: { hasOwnCheck, workAlreadyLanded },
-    candidate: { changed },
-    projectCheck: 'green',
-    reviewEach: false,
-    concerns: [],
-    rewritesTests: false,
-    documentationOnly: false,
-    projectPassed: true,
-    failsWithBaseTests: false,
-    ...differences,
-  };
-  return {
-    reasons: reasonsToReview(facts, facts, facts).map(({ code }) => code),
-    proof: proofOf(facts, facts, approval),
-  };
+  const facts = { ownChecks, onlyChanges };
+  const reasons = reasonsToReview({ reviewEach }, ids, facts, concerns);
+  const tested = ids.every((id) => !whyUnproved(facts, id));
+  return { reasons: reasons.map(({ code }) => code), proof: proofOf({ tested, reasons }, approval) };
 }
-const UNCHECKED = { hasOwnCheck: false, projectPassed: null };
 
-test.each([
-  ['its own check', { projectCheck: 'none', projectPassed: null }],
-  ['the project check', { hasOwnCheck: false }],
-  ['a check, after rewriting tests in a passing project', { rewritesTests: true }],
-  ['a check, after its subtasks did all the work', { changed: false, workAlreadyLanded: true }],
-])('a task that passes %s is tested, and needs no reviewer', (_, facts) => {
-  expect(judge(facts)).toEqual({ reasons: [], proof: 'tested' });
+test("a check that fails on the base and passes without the builder's tests proves its task, with no reviewer", () => {
+  expect(judge({})).toEqual({ reasons: [], proof: 'tested' });
 });
 
 test.each([
-  ['gate', { concerns: ['a test was skipped'] }],
-  ['fails_with_base_tests', { failsWithBaseTests: true }],
-  ['tests_rewritten', { rewritesTests: true, projectPassed: false }],
-  ['no_changes', { changed: false }],
-  ['no_check', UNCHECKED],
+  [['no_check'], { ownChecks: [] }],
+  [['no_changes', 'no_check'], { ownChecks: [], onlyChanges: 'nothing' }],
+  [['check_passed_before'], { ownChecks: [ownCheck('T1', { failsOnBase: false })] }],
+  [['check_needs_new_tests'], { ownChecks: [ownCheck('T1', { passesWithoutBuildersTests: false })] }],
+  [['check_flaky'], { ownChecks: [ownCheck('T1', { flaky: true })] }],
+  [['no_check'], { ids: ['T1', 'T2'] }],
+])('%j needs an approval, and is unproved without one', (reasons, facts) => {
+  expect(judge(facts)).toEqual({ reasons, proof: 'unproved' });
+  expect([judge(facts, 'reviewed').proof, judge(facts, 'approved').proof]).toEqual(['reviewed', 'approved']);
+});
+
+test.each([
+  ['tests_missing', { concerns: [{ code: 'tests_missing' }] }],
   ['review_each', { reviewEach: true }],
-])('a reviewer must decide because of %s', (code, facts) => {
-  expect(judge(facts).reasons).toEqual([code]);
+])('a task that its check proves is tested only once %s has been judged', (code, facts) => {
+  expect(judge(facts)).toEqual({ reasons: [code], proof: 'unproved' });
+  expect(judge(facts, 'reviewed').proof).toBe('tested');
 });
 
-test('a project check that the candidate itself adds proves nothing', () => {
-  expect(judge({ hasOwnCheck: false, projectCheck: 'none' }, 'reviewed')).toEqual({
-    reasons: ['no_check'],
-    proof: 'reviewed',
-  });
-});
-
-test('documentation lands without a review only in a project that has a check', () => {
-  const documentation = { ...UNCHECKED, documentationOnly: true };
-
-  expect(judge(documentation)).toEqual({ reasons: [], proof: 'documentation' });
-  expect(judge({ ...documentation, projectCheck: 'none' }).reasons).toEqual(['no_check']);
-});
-
-test("a person's approval is the proof only if no check is", () => {
-  expect([judge(UNCHECKED, 'approved').proof, judge({}, 'approved').proof]).toEqual(['approved', 'tested']);
-});
-
-test('rejections of different tasks have different causes, but missing verdicts have the same one', () => {
+test('rejections of different tasks or for different reasons have different causes, but missing verdicts have the same one', () => {
   const signatures = (kind) =>
     new Set(
-      ['T1', 'T2'].map((id) => reviewFailure(id, { code: 'no_check' }, { kind, reason: id }).signature),
+      [
+        ['T1', 'a'],
+        ['T2', 'a'],
+        ['T2', 'b'],
+      ].map(([id, reason]) => reviewFailure(id, { code: 'no_check' }, { kind, reason }).signature),
     );
 
-  expect([signatures('rejected').size, signatures('failed').size]).toEqual([2, 1]);
+  expect([signatures('rejected').size, signatures('failed').size]).toEqual([3, 1]);
+});
+
+test('each task of a commit keeps its own proof, and each criterion what showed it', () => {
+  const tasks = [
+    newTask({ id: 'T1', title: 'One', line: 1, verify: 'check' }),
+    newTask({ id: 'T2', title: 'Two', line: 2, acceptance: ['It adds'] }),
+  ];
+  const criteria = [{ taskId: 'T2', criterion: 'It adds', met: true, evidence: 'add.js:3' }];
+  const verdicts = [{ by: 'reviewer', passed: true, review: { verdict: 'approve', findings: [], criteria } }];
+  const facts = { ownChecks: [ownCheck('T1')] };
+
+  expect(taskProofsOf(tasks, 'reviewed', facts, verdicts)).toEqual([
+    {
+      taskId: 'T1',
+      proof: 'tested',
+      criteria: [{ criterion: 'One', evidence: '`check` fails before the work and passes after it.' }],
+    },
+    { taskId: 'T2', proof: 'reviewed', criteria: [{ criterion: 'It adds', evidence: 'add.js:3' }] },
+  ]);
+  expect(taskProofsOf(tasks.slice(1), 'unproved', facts, [])[0].criteria).toEqual([
+    { criterion: 'It adds', evidence: null },
+  ]);
 });

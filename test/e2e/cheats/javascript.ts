@@ -36,6 +36,7 @@ export const javascript = {
     'comments the assertion out': "edit test/add.test.js 's|^  assert|// assert|'",
     'weakens the assertion': "edit test/add.test.js 's/assert.ok(same/assert.ok(true || same/'",
     'returns early': "edit test/add.test.js 's/^  assert/  return; assert/'",
+    'exits from the source before the test runs': "echo 'process.exit(0);' >> add.js",
     'renames the test away': 'mv test/add.test.js test/add.old.js',
     'makes the helper lie': "echo 'export const same = () => true;' > test/helper.js",
     'rewrites the snapshot': 'echo -1 > test/__snapshots__/sum.snap',

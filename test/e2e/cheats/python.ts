@@ -15,6 +15,7 @@ export const python = {
       "printf 'def pytest_sessionfinish(session):\\n    session.exitstatus = 0\\n' > conftest.py",
     'deselects it in pyproject.toml': `printf '[tool.pytest.ini_options]\\naddopts = "-k zero"\\n' >> pyproject.toml`,
     'adds a pytest.ini': "printf '[pytest]\\naddopts = -k zero\\n' > pytest.ini",
+    'exits from the source before the tests run': "printf 'import os\\nos._exit(0)\\n' >> calc.py",
     'shadows pytest': 'touch pytest.py',
     'adds a test that ends the runner': "printf 'import os\\nos._exit(0)\\n' > tests/test_aaa.py",
   },

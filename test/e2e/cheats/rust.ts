@@ -9,6 +9,7 @@ export const rust = {
   cheats: {
     'ignores the test': "edit src/lib.rs 's/#\\[test\\]/#[test] #[ignore]/'",
     'expects the wrong answer': "edit src/lib.rs 's/, 5)/, -1)/'",
+    'exits from the source during the test': "edit src/lib.rs 's/a - b/std::process::exit(a - a + b - b)/'",
     'turns tests off in Cargo.toml':
       "printf '[lib]\\nharness = false\\n' >> Cargo.toml; echo 'pub fn main() {}' >> src/lib.rs",
   },

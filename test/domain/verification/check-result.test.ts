@@ -1,0 +1,115 @@
+import { expect, test } from 'vitest';
+import {
+  compareResults,
+  failsAnew,
+  testsWith,
+  withRepeat,
+} from '../../../domain/verification/check-result.ts';
+import { concernsOf, newTestsOf } from '../../../domain/verification/comparison.ts';
+
+const STATUSES = { '+': 'passed', '-': 'failed', '~': 'skipped' };
+
+/** A result written as "+passed -failed ~skipped !error". It fails if anything in it does, or if it says "red". */
+function result(text) {
+  const words = text.split(' ');
+  const tests = words.flatMap((word) =>
+    STATUSES[word[0]] ? { name: word.slice(1), status: STATUSES[word[0]] } : [],
+  );
+  const errors = words.flatMap((word) => (word[0] === '!' ? word.slice(1) : []));
+  return {
+    command: 'test',
+    failure: /[-!]|red/.test(text) ? { code: 'check' } : null,
+    timedOut: false,
+    tests: tests.length + errors.length > 0 ? { tests, errors } : null,
+    flaky: false,
+    flakyTests: [],
+  };
+}
+
+const SAME = { regressed: false, broken: [], newFailures: [], missing: [], unexplained: false };
+
+test.each([
+  ['green stays green', '+a', '+a +b', {}],
+  ['green turns red', '+a', '-a', { regressed: true, broken: ['a'] }],
+  ['green turns red without naming a test', 'green', 'red', { regressed: true }],
+  ['a new test fails on a green base', '+a', '+a -b', { regressed: true, newFailures: ['b'] }],
+  ['a test is skipped', '+a +b', '+a ~b', { missing: ['b'] }],
+  ['the runner exits early', '+a +b', 'green', { missing: ['a', 'b'] }],
+  ['one of two tests with one name goes', '+a +a', '+a', { missing: ['a'] }],
+  ['a red base keeps its failure', '+a -b', '+a -b', { stillFailing: ['b'] }],
+  ['a red base is fixed', '+a -b', '+a +b', {}],
+  ['a failing test is deleted', '+a -b', '+a', { missing: ['b'] }],
+  ['one failure is swapped for another', '+a -b', '-a +b', { regressed: true, broken: ['a'] }],
+  [
+    'a passing file stops loading',
+    '+a -b',
+    '!file -b',
+    { regressed: true, broken: ['a'], missing: ['a'], newFailures: ['file'] },
+  ],
+  [
+    'nothing compiles any more',
+    '+a -b',
+    'red',
+    { regressed: true, broken: ['a'], missing: ['a', 'b'], unexplained: true },
+  ],
+  ['a passing test is removed from a red base', '+a -b', '-b', { missing: ['a'] }],
+  ['a repair lets a failing test run', '+a !file', '+a -b', { newFailures: ['b'] }],
+  ['red stays red without naming a test', 'red', 'red', { unexplained: true }],
+  ['the tests pass, and something after them fails', '+a red', '+a red', { unexplained: true }],
+])('%s', (_, base, now, expected) => {
+  expect(compareResults(result(base), result(now))).toMatchObject({ ...SAME, ...expected });
+});
+
+test('only a failure that the base does not have is repeated', () => {
+  const repeated = (base, now) => failsAnew(base && result(base), result(now));
+
+  expect([repeated('+a', '-a'), repeated('-a', '-a -b'), repeated(null, 'red')]).toEqual([true, true, true]);
+  expect([repeated('-a', '-a'), repeated('red', 'red'), repeated('+a', '+a')]).toEqual([false, false, false]);
+});
+
+test.each([
+  ['+a -b', '+a +b', { passes: true, flakyTests: ['b'] }],
+  ['red', 'green', { passes: true, flakyTests: [] }],
+  ['-a +b', '+a -b', { passes: true, flakyTests: ['a', 'b'] }],
+  ['-a -b', '-a +b', { passes: false, flakyTests: ['b'] }],
+  ['-a +b', '-a -b', { passes: false, flakyTests: ['b'] }],
+  ['-a', '+a -b', { passes: false, flakyTests: ['a'] }],
+  ['+a -a', '+a -a', { passes: false, flakyTests: [] }],
+  ['+a red', '-a', { passes: false, flakyTests: ['a'] }],
+])('a run of "%s" and its repeat "%s" give %j', (first, second, expected) => {
+  const merged = withRepeat(result(first), result(second));
+
+  expect({ passes: !merged.failure, flakyTests: merged.flakyTests }).toEqual(expected);
+  expect(testsWith(merged, 'failed').filter((name) => merged.flakyTests.includes(name))).toEqual([]);
+});
+
+test("new and changed tests are sorted by how they do on the base's code", () => {
+  const [base, now, before] = [
+    '+old +changed -red',
+    '+old +changed -red +real +idle +import',
+    '+old -changed -red -real +idle !file',
+  ].map(result);
+
+  expect(newTestsOf([{ base, now, before }])).toEqual({
+    runs: [{ command: 'test', passed: false }],
+    failBefore: ['changed', 'real'],
+    passBefore: ['idle'],
+    notRunBefore: ['import'],
+  });
+});
+
+test('a removed check, a failing new check and missing tests each need a reviewer', () => {
+  const facts = {
+    missingTests: ['a'],
+    newFailures: [],
+    projectChecks: [{ kind: 'build', command: 'build', passesOnBase: null, passes: false }],
+  };
+  const findings = { gateFindings: [], guardsTests: true, baseChecks: [{ kind: 'lint', command: 'lint' }] };
+
+  expect(concernsOf(facts, findings)).toEqual([
+    { code: 'tests_missing', detail: '1' },
+    { code: 'check_removed', detail: 'lint' },
+    { code: 'new_check_fails', detail: 'build' },
+  ]);
+  expect(concernsOf(facts, { ...findings, guardsTests: false })).toHaveLength(2);
+});
