@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { lock } from 'proper-lockfile';
 import { install } from '../../scripts/install.js';
 import { ROOT } from './sandbox.js';
 
@@ -28,7 +29,20 @@ export interface RunnerProject {
 const PACKAGES = join(ROOT, 'test/support/packages');
 /** The folder that has Jest, Mocha and tape, once `installRunners` has run. */
 export const RUNNER_MODULES = join(PACKAGES, 'node_modules');
-export const installRunners = () => install(PACKAGES);
+
+/** Test files run in parallel, so only one of them at a time may install. */
+export async function installRunners() {
+  const release = await lock(PACKAGES, {
+    lockfilePath: join(ROOT, 'node_modules/.test-runners.lock'),
+    stale: 300_000,
+    retries: { forever: true, maxTimeout: 1000 },
+  });
+  try {
+    install(PACKAGES);
+  } finally {
+    await release();
+  }
+}
 
 /** The variables that the toolchains need when HOME is a scratch folder. */
 export const TOOLCHAIN_ENV = { RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), '.rustup') };

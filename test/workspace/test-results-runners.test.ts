@@ -259,12 +259,8 @@ func TestTable(t *testing.T) {
     ],
     errors: ['calc/broken'],
   });
-  // With -json, Go omits the last line, which only repeats "FAIL".
-  const linesOf = (output: string) =>
-    withoutTimes(output)
-      .replace(/^FAIL\n/gm, '')
-      .split('\n')
-      .sort();
+  // With -json, packages are printed in the order in which they finish.
+  const linesOf = (output: string) => withoutTimes(output).split('\n').sort();
   expect(linesOf(first.output)).toEqual(linesOf(plain.output));
 
   const again = await runCheck(worktree, 'go test ./green');

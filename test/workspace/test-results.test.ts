@@ -23,7 +23,7 @@ test("the variables extend the user's values, and are the same for a second call
   const added = prepareReporters(folder, env);
   expect(added).toEqual({
     PATH: `${folder}/bin:/usr/bin:/bin`,
-    NODE_OPTIONS: `--no-warnings --require="${folder}/node/preload.cjs"`,
+    NODE_OPTIONS: `--no-warnings --require="${folder}/node_modules/preload.cjs"`,
     PYTHONPATH: `${folder}/python:a:b`,
   });
   expect(prepareReporters(folder, env)).toEqual(added);

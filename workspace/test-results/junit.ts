@@ -17,6 +17,7 @@ export async function readJunit(path: string, project: string): Promise<TestRepo
   const report: TestReport = [];
   const suites: string[] = [];
   let root: string | undefined;
+  let isFile = false;
   let test: ReportEntry | undefined;
 
   const parser = new LenientParser();
@@ -27,6 +28,7 @@ export async function readJunit(path: string, project: string): Promise<TestRepo
     else if (tag === 'testcase') {
       // node:test gives every test the class "test".
       const owners = classname && classname !== 'test' ? [classname] : suites.slice(-MAX_DEPTH);
+      isFile = isScriptName(name) && (classname === 'test' || classname === name);
       const didNotRun = status === 'notrun' || status === 'disabled';
       test = { scope: [project, file, ...owners], titles: [name], status: didNotRun ? 'skipped' : 'passed' };
     } else if (test && tag === 'skipped') test.status = 'skipped';
@@ -36,7 +38,7 @@ export async function readJunit(path: string, project: string): Promise<TestRepo
   parser.on('closetag', ({ name: tag }) => {
     if (tag === 'testsuite') suites.pop();
     if (tag !== 'testcase' || !test) return;
-    if (!isScriptName(test.titles[0] ?? '')) report.push(test);
+    if (!isFile) report.push(test);
     else if (test.status === 'failed') report.push({ scope: [], titles: test.titles, status: 'error' });
     test = undefined;
   });

@@ -52,7 +52,7 @@ export class TapReader {
   private startDocument(): void {
     const { hasVersion, planned, levels, style } = this.document;
     const entries = (levels[0] ?? []).flatMap((entry): TestReport => {
-      const isFile = style !== 'tape' && entry.titles.length === 1;
+      const isFile = hasVersion && style !== 'tape' && entry.titles.length === 1;
       if (!isFile || !isScriptName(entry.titles[0] ?? '')) return [entry];
       return entry.status === 'failed' || entry.status === 'error' ? [{ ...entry, status: 'error' }] : [];
     });

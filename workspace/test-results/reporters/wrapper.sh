@@ -19,7 +19,7 @@ if [ "${0##*/}" != go ]; then
   exec "${0##*/}" "$@"
 fi
 
-[ "$1" = test ] && [ -x "$ralph_reports/node/node" ] || exec go "$@"
+[ "$1" = test ] && [ -x "$ralph_reports/node_modules/node" ] || exec go "$@"
 for ralph_argument; do
   case ${ralph_argument%%=*} in
     -c | -n | -h | -help | --help | -list | --list | -bench | --bench | -test.bench | -fuzz | --fuzz) exec go "$@" ;;
@@ -35,7 +35,7 @@ ralph_go_test() {
     *) set -- -json "$@" ;;
   esac
   # Go's test cache depends on the variables that a test reads, so they must not name this check's folder.
-  ralph_preload="--require=\"$ralph_reports/node/preload.cjs\""
+  ralph_preload="--require=\"$ralph_reports/node_modules/preload.cjs\""
   case $NODE_OPTIONS in
     "$ralph_preload") unset NODE_OPTIONS ;;
     *) NODE_OPTIONS=${NODE_OPTIONS%" $ralph_preload"} ;;
@@ -51,6 +51,6 @@ ralph_go_test() {
 # Descriptor 3 carries Go's exit code out of the pipeline, and 4 is the real standard output.
 exec 4>&1
 ralph_status=$({
-  ralph_go_test "$@" | NODE_OPTIONS= "$ralph_reports/node/node" "$ralph_reports/node/go-test.cjs" "$@" >&4
+  ralph_go_test "$@" | NODE_OPTIONS= "$ralph_reports/node_modules/node" "$ralph_reports/node_modules/go-test.cjs" "$@" >&4
 } 3>&1)
 exit "${ralph_status:-1}"

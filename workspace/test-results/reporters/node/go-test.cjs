@@ -14,6 +14,7 @@ const TAKES_VALUE =
 const listsPackages = args.some((arg, at) => !arg.startsWith('-') && !TAKES_VALUE.test(args[at - 1]));
 
 const packages = new Map();
+let hasFailed = false;
 const print = (text) => isJson || process.stdout.write(text);
 const parentOf = ({ tests }, name) => {
   const parent = name.slice(0, Math.max(0, name.lastIndexOf('/')));
@@ -42,6 +43,7 @@ function finish(name, pkg, action) {
   // A test that is still open when its package fails has crashed or timed out.
   const open = [...pkg.tests].filter(([, test]) => !test.isDone);
   if (action === 'fail') {
+    hasFailed = true;
     for (const [title] of open) record(undefined, [name, title], 'failed');
     if (!pkg.hasFailure && open.length === 0) record(undefined, [name], 'error');
   }
@@ -80,8 +82,11 @@ createInterface({ input: process.stdin })
     print(`${line}\n`);
     // Before Go 1.24, a package that does not build has no events.
     const unbuilt = /^FAIL\t(\S+) \[(?:build|setup) failed\]/.exec(line);
-    if (unbuilt) record(undefined, [unbuilt[1]], 'error');
+    if (!unbuilt) return;
+    hasFailed = true;
+    record(undefined, [unbuilt[1]], 'error');
   })
   .on('close', () => {
     for (const [name, pkg] of packages) finish(name, pkg, 'fail');
+    if (hasFailed && listsPackages) print('FAIL\n');
   });

@@ -24,9 +24,26 @@ function listen(stream) {
   stream.on('test:fail', finish('failed'));
 }
 
+const watched = new WeakSet();
+
+const watch = quietly((emitter) => {
+  if (emitter.constructor.name !== 'TestsStream' || watched.has(emitter)) return;
+  watched.add(emitter);
+  // A child process passes its events to its parent, which records them.
+  if (!process.env.NODE_TEST_CONTEXT?.startsWith('child')) listen(emitter);
+});
+
 const { init } = EventEmitter;
 EventEmitter.init = function (...args) {
   init.apply(this, args);
-  // NODE_TEST_CONTEXT marks a process that passes its events to a parent.
-  if (this.constructor?.name === 'TestsStream' && !process.env.NODE_TEST_CONTEXT) quietly(listen)(this);
+  watch(this);
 };
+
+// Without isolation, `node --test` constructs the stream before it loads this file.
+if (/test-isolation[= ]none/.test([process.env.NODE_OPTIONS, ...process.execArgv].join(' '))) {
+  const { emit } = EventEmitter.prototype;
+  EventEmitter.prototype.emit = function (...args) {
+    watch(this);
+    return emit.apply(this, args);
+  };
+}

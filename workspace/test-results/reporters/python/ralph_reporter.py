@@ -39,7 +39,7 @@ def restore_environment():
         entries = os.environ.get(name, "").split(os.pathsep)
         return os.pathsep.join(entry for entry in entries if entry != os.path.join(REPORTS, folder))
 
-    preload = '--require="%s"' % os.path.join(REPORTS, "node", "preload.cjs")
+    preload = '--require="%s"' % os.path.join(REPORTS, "node_modules", "preload.cjs")
     options = os.environ.get("NODE_OPTIONS", "")
     restored = {
         "NODE_OPTIONS": options.replace(" " + preload, "").replace(preload + " ", "").replace(preload, ""),
