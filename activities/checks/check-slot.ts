@@ -39,9 +39,9 @@ export async function checkOutClean(
   await slot.stopProcesses();
   // The files are committed, because a check may require `git status` to be empty, as it is in a clone.
   const head = parent ? await looseCommit(run.git, treeish, parent, 'The work being checked') : treeish;
-  const wasDeleted = !slot.worktree.exists;
+
   await slot.restore(treeish, head);
-  if (wasDeleted) await copyIncluded(job);
+  if (!slot.state.hasCopies) await copyIncluded(job);
   const { installed } = slot.state;
   // Set-up has built files from other source code, as npm's `prepare` script does, so it must run again.
   if (slot.state.codeId !== codeId && !installed.every(isReusable))

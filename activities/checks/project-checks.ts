@@ -11,7 +11,7 @@ import type { ProjectCheck } from '../../domain/verification/project-check.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { ArtifactLocation } from './project-command.ts';
 import type { Revision } from './revision.ts';
-import { type CheckRun, resultIdOf, runCheck, SetupFailed, storedOrRun } from './run-check.ts';
+import { type CheckRun, resultIdOf, runCheck, storedOrRun } from './run-check.ts';
 
 /** A project check's results on new code and on its base. */
 export interface ComparedCheck extends ProjectCheck {
@@ -21,25 +21,8 @@ export interface ComparedCheck extends ProjectCheck {
   now: CheckResult;
 }
 
-/** A base that cannot be set up fails every check. It may be a merge queue entry that will not land. */
-export async function resultOnBase(job: Job, check: Omit<CheckRun, 'on'>): Promise<CheckResult> {
-  try {
-    return await storedOrRun(job, { ...check, on: 'base' });
-  } catch (error) {
-    if (!(error instanceof SetupFailed)) throw error;
-    const { failure, excerpt, command } = error.failed;
-    return {
-      command,
-      failure,
-      excerpt,
-      timedOut: false,
-      tests: null,
-      flaky: false,
-      flakyTests: [],
-      rewrites: [],
-      coverage: null,
-    };
-  }
+export function resultOnBase(job: Job, check: Omit<CheckRun, 'on'>): Promise<CheckResult> {
+  return storedOrRun(job, { ...check, on: 'base' });
 }
 
 /** Runs a check on a candidate, and stores the result for the tasks that will be built on it. */

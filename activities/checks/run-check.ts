@@ -5,6 +5,7 @@ import { type CheckResult, checkResultSchema, withRepeat } from '../../domain/ve
 import type { CheckKind, CheckPurpose } from '../../domain/verification/project-check.ts';
 import type { TestResults } from '../../domain/verification/test-results.ts';
 import { JsonFile } from '../../workspace/files.ts';
+import { mask } from '../../workspace/sandbox/secrets.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { prepareReporters, readTestResults } from '../../workspace/test-results/index.ts';
 import type { Job } from '../context.ts';
@@ -131,7 +132,8 @@ async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Pr
     timedOut: end.how === 'timeout',
     // The builder has its own worktree, so paths in this one would mislead it.
     excerpt: failed?.excerpt.replaceAll(`${slot.workDir}/`, '') ?? '',
-    tests: tests ?? null,
+    // The names were read before the log was masked.
+    tests: tests ? JSON.parse(mask(JSON.stringify(tests))) : null,
     flaky: false,
     flakyTests: [],
     coverage: readCoverageReport(job),

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { relative } from 'node:path';
-import ignore, { type Ignore } from 'ignore';
+import ignore from 'ignore';
 import type { VerificationInput } from '../../domain/verification/verification.ts';
 import type { Change } from '../../workspace/git/changes.ts';
 import { diskPath } from '../../workspace/git/paths.ts';
@@ -79,14 +79,11 @@ export interface Gate {
   inspect(subject: GateInput): Promise<GateFinding[]>;
 }
 
-export const rules = (patterns: readonly string[]): Ignore =>
-  ignore({ allowRelativePaths: true }).add([...patterns]);
-
 /**
  * Returns a function that tests a file against .gitignore patterns. A file outside the project is matched by
  * its path in the repository.
  */
 export function fileMatcher(patterns: readonly string[]): (file: ChangedFile) => boolean {
-  const matcher = rules(patterns);
-  return ({ local, path }) => matcher.ignores(local.startsWith('../') ? path : local);
+  const rules = ignore({ allowRelativePaths: true }).add([...patterns]);
+  return ({ local, path }) => rules.ignores(local.startsWith('../') ? path : local);
 }

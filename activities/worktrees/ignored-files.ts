@@ -1,17 +1,18 @@
+import { join, relative } from 'node:path';
+import ignore from 'ignore';
 import { exactPattern } from '../../workspace/git/excludes.ts';
 import { copyIncludedFiles, includedFiles } from '../../workspace/git/included.ts';
 import type { SlotContext } from '../context.ts';
-import { rules } from '../gates/gate.ts';
 import type { Slot } from './slot.ts';
 
 /** Installed dependencies and tools, and the files that an installer writes beside them. They depend on no source file. */
 const DEPENDENCIES = [
-  ...'node_modules bower_components .yarn .pnp.* .pnpm-store .venv venv __pypackages__ .tox .nox .pixi .eggs *.egg-info'.split(
-    ' ',
-  ),
-  ...'vendor .bundle Pods deps .deps third_party .tools .terraform **/.husky/_ .env .env.*'.split(' '),
+  ...'node_modules .yarn .pnp.* .pnpm-store .venv __pypackages__ .tox .nox .pixi .eggs *.egg-info'.split(' '),
+  ...'.bundle .deps .tools .terraform **/.husky/_ .env .env.*'.split(' '),
   ...'package-lock.json npm-shrinkwrap.json pnpm-lock.yaml *.lock bun.lockb go.sum'.split(' '),
 ];
+/** These hold dependencies in a project's own folder. Deeper down, they may be a part of a build's output. */
+const DEPENDENCY_FOLDERS = 'venv env vendor deps third_party bower_components Pods'.split(' ');
 
 /**
  * The caches of compilers that notice a changed source file. Python's `__pycache__` is not among them, because it
@@ -26,7 +27,11 @@ const COMPILER_CACHES = [
 /** Above this number, only the outermost folders of the `.worktreeinclude` files are recorded. */
 const MOST_COPIED_PATHS = 500;
 
-const reusable = rules([...DEPENDENCIES, ...COMPILER_CACHES]);
+const reusable = ignore({ allowRelativePaths: true }).add([
+  ...DEPENDENCIES,
+  ...DEPENDENCY_FOLDERS,
+  ...COMPILER_CACHES,
+]);
 
 /** Whether an ignored path stays valid when the source changes. */
 export const isReusable = (path: string): boolean => reusable.ignores(path);
@@ -57,11 +62,12 @@ export async function listBuildersIgnored(slot: Slot): Promise<string[]> {
 }
 
 /** Deletes every untracked file except dependencies, compilers' caches, copied files and what set-up made. */
-export async function deleteBuildProducts({ worktree, state }: Slot): Promise<void> {
+export async function deleteBuildProducts({ worktree, workDir, state }: Slot): Promise<void> {
+  const folders = DEPENDENCY_FOLDERS.map((name) => relative(worktree.dir, join(workDir, name)));
   const kept = [
     ...DEPENDENCIES,
     ...COMPILER_CACHES,
-    ...[...state.copied, ...state.installed].map(exactPattern),
+    ...[...folders, ...state.copied, ...state.installed].map(exactPattern),
   ];
   await worktree.git.run(['clean', '-ffdxq', ...kept.map((pattern) => `--exclude=${pattern}`)]);
 }
@@ -73,6 +79,7 @@ export async function copyIncluded({ run: { git }, slot }: SlotContext): Promise
   await copyIncludedFiles(git, paths, slot.worktree.dir);
   const holdsCopies = (ignored: string): boolean => paths.some((path) => path.startsWith(ignored));
   slot.save({
+    hasCopies: true,
     copied: paths.length > MOST_COPIED_PATHS ? (await listIgnored(slot)).filter(holdsCopies) : paths,
   });
 }

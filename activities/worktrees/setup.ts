@@ -77,17 +77,22 @@ export async function ensureSetup(
       cwd: join(slot.worktree.dir, folder),
       timeoutMs: spec.timeoutsMs.setup,
     };
+    const known = new Set(await listIgnored(slot));
+    // An adopted command has already made some of its files.
+    if (stepOf(slot, setup).adoptable) known.clear();
     const { failed } = await runCommand(job, location, setup);
     if (failed) return failed;
     // Files that set-up created and git does not ignore must not count as the agent's work, and must survive
     // `git clean`.
     await slot.keepOut(await slot.worktree.git.list(['ls-files', '-z', '--others', '--exclude-standard']));
     await slot.restore(tree, head);
-    const isCopy = (path: string): boolean => slot.state.copied.some((copied) => copied.startsWith(path));
-    const installed = (await listIgnored(slot)).filter(
-      (path) => !isCopy(path) && !path.endsWith('__pycache__/'),
+    const made = (await listIgnored(slot)).filter(
+      (path) => !known.has(path) && !path.endsWith('__pycache__/'),
     );
-    slot.save({ installed, setups: { ...slot.state.setups, [command]: digest() } });
+    slot.save({
+      installed: [...new Set([...slot.state.installed, ...made])],
+      setups: { ...slot.state.setups, [command]: digest() },
+    });
     // The worktree may return to this tree after another one was set up, and the command must then run again.
     await stepOf(slot, setup).discard();
   }

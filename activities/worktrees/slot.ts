@@ -44,6 +44,8 @@ const stateSchema = z.object({
   /** The ignored paths that were copied in, and the outermost ones that set-up made. */
   copied: z.array(text),
   installed: z.array(text),
+  /** The `.worktreeinclude` files have been copied since the worktree was created. */
+  hasCopies: z.boolean().optional(),
   /** In a check slot: the id of the code that was last checked out. */
   codeId: text.optional(),
 });
@@ -180,7 +182,7 @@ export class Slot {
   /** Makes the files exactly `tree`, with HEAD at `head`, creating the worktree if it is not there. */
   async restore(tree: string, head = this.claim.base): Promise<void> {
     if (!this.worktree.exists) {
-      this.save({ setups: {}, keptOut: [], copied: [], installed: [], codeId: undefined });
+      this.save({ setups: {}, keptOut: [], copied: [], installed: [], hasCopies: false, codeId: undefined });
       await this.worktree.create(head);
     } else if (this.pristine === tree) return this.worktree.detachAt(head);
     this.pristine = null;
