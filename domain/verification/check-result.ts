@@ -89,7 +89,8 @@ export function compareResults(base: CheckResult, now: CheckResult): Difference 
   const passedOnBase = new Set(testsWith(base, 'passed'));
   const added = surplus(failuresIn(now), failuresIn(base));
   const stillFailing = surplus(failuresIn(now), added);
-  const missing = surplus(testsWith(base, 'passed', 'failed'), testsWith(now, 'passed', 'failed'));
+  const ran = testsWith(now, 'passed', 'failed');
+  const missing = surplus(testsWith(base, 'passed', 'failed'), ran);
   const newErrors = surplus(now.tests?.errors ?? [], base.tests?.errors ?? []);
   // Tests were not removed on purpose if a file no longer loads, or if the run ends before the known failures.
   const endedEarly = failuresIn(base).length > 0 && failuresIn(now).length === 0;
@@ -103,7 +104,8 @@ export function compareResults(base: CheckResult, now: CheckResult): Difference 
     missing,
     stillFailing,
     unexplained:
-      failsOnBoth && (failuresIn(base).length === 0 || failuresIn(now).length === 0 || now.timedOut),
+      failsOnBoth &&
+      (failuresIn(base).length === 0 || failuresIn(now).length === 0 || ran.length === 0 || now.timedOut),
   };
 }
 

@@ -284,7 +284,7 @@ pub fn run() {}
 #[test] #[should_panic] fn panics() { panic!() }
 #[test] #[ignore = "later"] fn waits() {}`,
     });
-    const command = 'cargo test --no-fail-fast --color=always -- --nocapture --test-threads=1';
+    const command = 'cargo test -q --no-fail-fast --color=always -- --nocapture --test-threads=1';
     expect((await runCheck(worktree, command)).tests).toEqual([
       'passed: calc > src/lib.rs - run',
       'failed: calc > src/lib.rs > fails',

@@ -11,8 +11,8 @@ import { delimiter, join } from 'node:path';
 import { makeFolder, packageFile, replaceFile } from '../files.ts';
 import { findProgram } from '../process/programs.ts';
 
-/** The programs that reporters/wrapper.sh runs: `go`, and the usual ways to start a Python test runner. */
-const WRAPPED = ['go', 'python', 'python3', 'pytest', 'coverage', 'uv', 'poetry', 'pipenv', 'pdm'];
+/** The programs that reporters/wrapper.sh runs: `go`, `cargo`, and the usual ways to start a Python test runner. */
+const WRAPPED = ['go', 'cargo', 'python', 'python3', 'pytest', 'coverage', 'uv', 'poetry', 'pipenv', 'pdm'];
 
 /** Where each folder of reporters/ is copied. Coverage tools and stack traces leave out node_modules. */
 const FOLDERS = { node: 'node_modules', python: 'python' };

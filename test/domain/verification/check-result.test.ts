@@ -54,6 +54,7 @@ test.each([
   ],
   ['a passing test is removed from a red base', '+a -b', '-b', { missing: ['a'] }],
   ['a repair lets a failing test run', '+a !file', '+a -b', { newFailures: ['b'] }],
+  ['nothing compiles, before or after', '!crate', '!crate', { unexplained: true }],
   ['red stays red without naming a test', 'red', 'red', { unexplained: true }],
   ['the tests pass, and something after them fails', '+a red', '+a red', { unexplained: true }],
 ])('%s', (_, base, now, expected) => {

@@ -10,6 +10,16 @@ while [ -n "$ralph_rest" ]; do
 done
 PATH=${PATH%:}
 
+if [ "${0##*/}" = cargo ]; then
+  case " $* " in " test "* | " -q test "* | " --quiet test "* | " +"*" test "*) ;; *) exec cargo "$@" ;; esac
+  # In its quiet mode, `cargo test` prints no test names.
+  for ralph_argument; do
+    shift
+    case $ralph_argument in -q | --quiet) ;; *) set -- "$@" "$ralph_argument" ;; esac
+  done
+  exec cargo "$@"
+fi
+
 if [ "${0##*/}" != go ]; then
   # A command such as `PYTHONPATH=src pytest` has dropped the Python reporter.
   case ":$PYTHONPATH:" in
