@@ -101,12 +101,15 @@ interface MeasuredCheck extends OwnCheck {
 /** Runs a check on a tree that mixes the candidate with its base. Null if that tree cannot be set up. */
 async function runOnMixedTree(
   job: Job,
-  { input }: CheckedCandidate,
+  { input, base }: CheckedCandidate,
   tree: string,
   check: Omit<CheckRun, 'revision'>,
   doubts?: (result: CheckResult) => boolean,
 ): Promise<CheckResult | null> {
   const revision = await revisionOf(job.run, tree, input.base);
+  // If the work changes only tests, then its code with the base's tests is the base itself.
+  if (check.on === 'base_tests' && revision.codeId === base.codeId)
+    return resultOnBase(job, { ...check, revision: base });
   if (tree !== input.candidate.tree) await pinObject(job.run, input.key.sequence, tree);
   return runCheck(job, { ...check, revision }, doubts).catch((error) =>
     error instanceof SetupFailed ? null : Promise.reject(error),
