@@ -1,5 +1,4 @@
-import { quoteNames } from '../../domain/reporting/facts-text.ts';
-import { plural } from '../../domain/text.ts';
+import { describeRedBase } from '../../domain/reporting/red-base-text.ts';
 import {
   type CheckResult,
   compareResults,
@@ -65,19 +64,10 @@ export async function compareProjectChecks(
 }
 
 /** Tells the user, once for each set of failures, that a check fails on the branch through no task's fault. */
-export function warnIfFailing(
-  { journal, spec }: RunContext,
-  { kind, command }: ProjectCheck,
-  result: CheckResult,
-): void {
+export function warnIfFailing({ journal, spec }: RunContext, check: ProjectCheck, result: CheckResult): void {
   if (!result.failure) return;
   const branch = spec.startBranch ?? spec.branch;
-  const failing = failuresIn(result);
-  let message = `The ${kind} check (${command}) already fails on ${branch}. Tasks are not held to it until it passes.`;
-  if (kind === 'test' && failing.length > 0)
-    message = `${plural(failing.length, 'test')} already ${failing.length === 1 ? 'fails' : 'fail'} on ${branch}: ${quoteNames(failing, 3)}. Tasks may land if they break no other test.`;
-  else if (kind === 'test')
-    message = `The project check already fails on ${branch}, and names no failing test. ${spec.reviewEnabled ? 'A reviewer compares its output before and after each task.' : 'Tasks land as unproved until it passes.'}`;
+  const message = describeRedBase(check, result, { branch, reviewEnabled: spec.reviewEnabled });
   journal.append(`red/${message}`, { event: 'warning', type: 'red', message });
 }
 

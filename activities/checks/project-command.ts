@@ -42,6 +42,8 @@ export interface CommandFailure {
   command: string;
   excerpt: string;
   log: string;
+  /** The command ran in the sandbox, and its output says that a write was refused. */
+  hitSandbox?: boolean;
 }
 
 /** The file with the output of an attempt's last failure, which the task's next prompt quotes. */
@@ -126,7 +128,10 @@ export async function runCommand(
   ).finally(() => run.checkLimit.release(slot));
   if (succeeded(end)) return { end, log, failed: null };
   const hitSandbox =
-    runner && run.spec.sandbox.tool && /Read-only file system|EROFS/.test(readEnds(log, 64 << 10).toString());
+    !!runner &&
+    !!run.spec.sandbox.tool &&
+    /Read-only file system|EROFS/.test(readEnds(log, 64 << 10).toString());
   const hint = hitSandbox ? ', possibly because of the sandbox (see `ralph help sandbox`)' : '';
-  return { end, log, failed: failureOf(location, `${label} ${describeEnd(end)}${hint}`, command, log) };
+  const failed = failureOf(location, `${label} ${describeEnd(end)}${hint}`, command, log);
+  return { end, log, failed: { ...failed, hitSandbox } };
 }

@@ -55,7 +55,7 @@ function describeProjectCheck({
   return `The project's ${kind} check, ${code(command)}, ${now}${count}. ${before}`;
 }
 
-function describeNewTests({ newTests }: Facts): string[] {
+function describeNewTests({ newTests, projectChecks }: Facts): string[] {
   if (!newTests) return [];
   const { runs, failBefore, passBefore, notRunBefore } = newTests;
   if (runs.length === 0) return ['The work adds or changes no test that a check runs.'];
@@ -70,11 +70,16 @@ function describeNewTests({ newTests }: Facts): string[] {
       notRunBefore,
     ),
   ];
-  const whole = runs.map(
-    ({ command, passed }) =>
-      `With the work's tests and the old code, ${code(command)} ${passed ? 'passes too' : 'fails'}.`,
-  );
-  return named.length > 0 ? named : whole;
+  const failuresAreNamed = failBefore.length + notRunBefore.length > 0;
+  const whole = runs.flatMap(({ command, passed }) => {
+    const subject = `With the work's tests and the old code, ${code(command)}`;
+    const failsNow = projectChecks.some((check) => check.command === command && !check.passes);
+    if (!passed && !failsNow) return failuresAreNamed ? [] : `${subject} fails.`;
+    if (named.length > 0) return [];
+    if (passed) return `${subject} passes${failsNow ? '' : ' too'}.`;
+    return `${subject} fails. It fails with the new code too, so this does not show that the task was done.`;
+  });
+  return [...named, ...whole];
 }
 
 /** What ralph measured about a candidate, as sentences. */

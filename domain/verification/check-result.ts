@@ -9,6 +9,8 @@ export const checkResultSchema = z.object({
   /** Null if the check passed. */
   failure: failureSchema.nullable(),
   timedOut: flag,
+  /** The check failed in the sandbox, and its output says that a write was refused. */
+  hitSandbox: flag.optional(),
   /** The part of the output that explains the failure. */
   excerpt: text,
   /** Null if the check reports no single tests. */

@@ -1,0 +1,21 @@
+import { plural } from '../text.ts';
+import { type CheckResult, failuresIn } from '../verification/check-result.ts';
+import type { ProjectCheck } from '../verification/project-check.ts';
+import { quoteNames } from './facts-text.ts';
+
+/** Says that a project check fails on the branch through no task's fault, and what that means for the tasks. */
+export function describeRedBase(
+  { kind, command }: ProjectCheck,
+  result: Pick<CheckResult, 'tests' | 'hitSandbox'>,
+  { branch, reviewEnabled }: { branch: string; reviewEnabled: boolean },
+): string {
+  const failing = failuresIn(result);
+  let message = `The ${kind} check (${command}) already fails on ${branch}. Tasks are not held to it until it passes.`;
+  if (kind === 'test' && failing.length > 0)
+    message = `${plural(failing.length, 'test')} already ${failing.length === 1 ? 'fails' : 'fail'} on ${branch}: ${quoteNames(failing, 3)}. Tasks may land if they break no other test.`;
+  else if (kind === 'test')
+    message = `The project check already fails on ${branch}, and names no failing test. ${reviewEnabled ? 'A reviewer compares its output before and after each task.' : 'Tasks land as unproved until it passes.'}`;
+  return result.hitSandbox
+    ? `${message} The sandbox may be the cause, because the check could not write to a folder: see \`ralph help sandbox\`.`
+    : message;
+}

@@ -1,0 +1,52 @@
+import { expect, test } from 'vitest';
+import { describeFacts } from '../../../domain/reporting/facts-text.ts';
+import { describeRedBase } from '../../../domain/reporting/red-base-text.ts';
+
+/** The sentences about new tests, for a suite that `passes` on the candidate and `passed` on the old code. */
+function aboutNewTests({ passes = true, passed = false, ...names }) {
+  const check = { kind: 'test', command: 'make', passesOnBase: passes, passes, flaky: false, testsRun: null };
+  const runs = [{ command: 'make', passed }];
+  return describeFacts({
+    ownChecks: [],
+    projectChecks: [check],
+    newTests: { runs, failBefore: [], passBefore: [], notRunBefore: [], ...names },
+    missingTests: [],
+    newFailures: [],
+    stillFailing: [],
+    flakyTests: [],
+    strayFiles: [],
+    stubs: [],
+  }).slice(1);
+}
+
+const WHOLE = "With the work's tests and the old code, `make`";
+
+test('a suite that fails on the old code is no evidence if it fails on the new code too', () => {
+  expect(aboutNewTests({})).toEqual([`${WHOLE} fails.`]);
+  expect(aboutNewTests({ passes: false })).toEqual([
+    `${WHOLE} fails. It fails with the new code too, so this does not show that the task was done.`,
+  ]);
+});
+
+test('a failure on the old code is reported unless the named tests explain it', () => {
+  const alwaysPassed = expect.stringContaining('pass on the old code too');
+
+  expect(aboutNewTests({ passBefore: ['a'] })).toEqual([alwaysPassed, `${WHOLE} fails.`]);
+  expect(aboutNewTests({ passBefore: ['a'], passed: true })).toEqual([alwaysPassed]);
+  expect(aboutNewTests({ passBefore: ['a'], passes: false })).toEqual([alwaysPassed]);
+  expect(aboutNewTests({ failBefore: ['a'] })).toEqual([expect.stringContaining('fail on the old code')]);
+});
+
+test('the warning about a red base names the sandbox if the check could not write', () => {
+  const warning = (hitSandbox) =>
+    describeRedBase(
+      { kind: 'test', command: 'make' },
+      { tests: null, hitSandbox },
+      { branch: 'main', reviewEnabled: true },
+    );
+
+  expect(warning(false)).not.toContain('sandbox');
+  expect(warning(true)).toBe(
+    `${warning(false)} The sandbox may be the cause, because the check could not write to a folder: see \`ralph help sandbox\`.`,
+  );
+});
