@@ -84,8 +84,10 @@ test('with its worker killed in every phase, a pipeline opens one pull request a
     'review',
     'scm',
   ]);
-  expect([calls.length, new Set(calls).size]).toEqual([16, 16]);
+  expect([calls.length, new Set(calls).size]).toEqual([17, 17]);
+  // The task that fixes the finding has no check of its own, so only that task needs a reviewer.
+  expect(calls.filter((name) => name.endsWith('its review'))).toEqual(['build T2, its review']);
   expect(github.pulls).toMatchObject([
-    { draft: false, body: expect.stringMatching(/Fix the hole[\s\S]*1,980 tokens, \$/) },
+    { draft: false, body: expect.stringMatching(/Fix the hole[\s\S]*2,090 tokens, \$/) },
   ]);
 }, 300_000);
