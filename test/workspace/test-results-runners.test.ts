@@ -146,9 +146,12 @@ describe('JavaScript runners', () => {
           t.pass(String(Math.random()));
           t.test('inner', async (t) => { t.pass(); t.deepEqual(['a'], ['b']); });
         });
+        test('group', async (t) => t.test('member', async (t) => t.fail()));
         test.skip('is skipped', () => {});`,
     });
     expect((await runCheck(worktree, 'node a.js > /dev/null')).tests).toEqual([
+      'failed: group',
+      'failed: group > member',
       'skipped: is skipped',
       'passed: outer',
       'failed: outer > inner',
@@ -156,6 +159,7 @@ describe('JavaScript runners', () => {
     expect((await runCheck(worktree, 'node a.js', { reporters: false })).tests).toEqual([
       'failed: inner',
       'skipped: is skipped',
+      'failed: member',
       'passed: outer',
     ]);
   });

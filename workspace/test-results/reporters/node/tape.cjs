@@ -4,6 +4,7 @@ const { quietly, record, restoreEnvironment } = require('./report.cjs');
 /** The first harness of the process. Any later harness belongs to a test. */
 let outermost;
 const titlesOf = new WeakMap();
+const statusReaders = new WeakMap();
 
 const watchTest = quietly((test) => {
   const titles = titlesOf.get(test) ?? [test.name];
@@ -12,12 +13,26 @@ const watchTest = quietly((test) => {
   test.on('prerun', () => {
     started = true;
   });
-  test.on('test', (child) => titlesOf.set(child, [...titles, child.name]));
+  const children = [];
+  test.on('test', (child) => {
+    children.push(child);
+    titlesOf.set(child, [...titles, child.name]);
+  });
+  let asserts = false;
   test.on('result', (assertion) => {
+    asserts = asserts || assertion.ok !== undefined;
     if (assertion.ok === false && !assertion.todo && !assertion.skip) status = 'failed';
   });
+  const readStatus = () => {
+    if (!started) return undefined;
+    if (status === 'skipped') return status;
+    // A test that only groups other tests has not passed if one of them failed.
+    const groupFailed = !asserts && children.some((child) => statusReaders.get(child)?.() === 'failed');
+    return test.ended && !groupFailed ? status : 'failed';
+  };
+  statusReaders.set(test, readStatus);
   // An assertion can still fail after its test has ended.
-  return () => started && record(undefined, titles, test.ended || status === 'skipped' ? status : 'failed');
+  return () => started && record(undefined, titles, readStatus());
 });
 
 module.exports = (request, Results, parent) => {
