@@ -103,7 +103,7 @@ test('with no prompt and no agent, it takes what is staged or committed, and nev
   ]);
   project.commit('By hand');
   expect(await done(project, 'T2', '--no-review')).toContain('T2 is done');
-  expect(await done(project, 'T3')).toMatch(/T3 is not done: the agent changed nothing.*ralph approve T3/);
+  expect(await done(project, 'T3')).toMatch(/T3 is not done: the work changes nothing.*ralph approve T3/);
   await project.ralph(['approve', 'T3']);
   await until(() => planStatuses(project).T3 === 'done');
 });
@@ -183,9 +183,11 @@ test('each task keeps its own files through other prompts, and commits by others
     'A\ttwo',
   ]);
 
-  project.write({ '.ralph.toml': DEFAULTS });
   project.commit('Unrelated');
-  expect(await done(project, 'T3')).toMatch(/T3 is not done: the agent changed nothing.*ralph approve T3/);
+  const noReviewer = { env: { RALPH_REVIEW_PROVIDER: 'ide' } };
+  expect((await project.ralph(['task', 'done', 'T3'], noReviewer)).output).toMatch(
+    /T3 is not done: the work changes nothing.*ralph approve T3/,
+  );
 });
 
 test('neither a tick nor a commit gets work past the guards', async () => {
@@ -257,9 +259,9 @@ test("work that overlaps a set-aside task's names it, and staging takes those fi
   );
 
   project.git('add', 'a');
-  expect([await done(project, 'T2'), changedBy(project), project.git('status', '--short')]).toEqual([
-    expect.stringContaining('T2 is done'),
-    'M\ta',
-    '?? broken',
-  ]);
+  expect([
+    await done(project, 'T2', '--no-review'),
+    changedBy(project),
+    project.git('status', '--short'),
+  ]).toEqual([expect.stringContaining('T2 is done'), 'M\ta', '?? broken']);
 });

@@ -46,6 +46,9 @@ test('from an issue to one pull request, with a gap closed, a task added, a find
   expect(github.pulls[0].body).toMatch(
     /\| T5 \| Fix the hole \| tested[\s\S]*P3: the hole.*security, performance[\s\S]*Cost[\s\S]*Closes #7/,
   );
+  expect(github.pulls[0].body).toMatch(
+    /What proved each task[\s\S]*\*\*T1\*\* Make T1\n {2}- ✓ It is there — .*test -f T1.txt.* fails before the work/,
+  );
   expect(github.pulls[0].body).not.toMatch(/@someone|#9/);
   expect(project.note('prompt-plan-draft')).toMatch(
     /Say hello[\s\S]*Notes on the repository[\s\S]*Notes on the practice/,

@@ -25,6 +25,7 @@ import { preparedPromptFile } from '../../../workspace/store/handoff/prepared-pr
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
 import { listTasks, openCurrentPlan, type PlanChoice, type TaskDetail } from '../plan/tasks.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
+import { describeProvider } from '../preflight/summary.ts';
 import { stop } from '../run/control.ts';
 import { firstState, lastRunOfPlan, launch } from '../run/launch.ts';
 import type { Say } from '../run/runtime.ts';
@@ -193,6 +194,8 @@ export interface HandedIn {
   leftOut: string[];
   /** The branch that the work lands on, if that is not the checked-out one. */
   branch: string | undefined;
+  /** The agent that reviews the work if it needs a review, in words. Null if there is none, or an open run chooses. */
+  reviewer: string | null;
   /** No agent can review this hand-in, so work that needs a review waits for a person's approval. */
   noReviewer: boolean;
 }
@@ -225,7 +228,15 @@ export async function handIn(
   const base = branch ? `refs/heads/${branch}` : 'HEAD';
   const leftOut = await gatherWork(changes, task, { all: !!asked.all, awaited: !!handoff });
   const work = await changes.take(task, base);
-  const handed = { taskId: task.id, files: work.paths, leftOut, branch, ownRun: false, noReviewer: false };
+  const handed = {
+    taskId: task.id,
+    files: work.paths,
+    leftOut,
+    branch,
+    ownRun: false,
+    reviewer: null,
+    noReviewer: false,
+  };
   if (handoff) {
     appendFileSync(handoff.answerFile, `\n${handoff.marker}\n`);
     return handed;
@@ -240,6 +251,7 @@ export async function handIn(
   await withLock(startLock(checkout), () =>
     launch(ready, say, { commands: [{ kind: 'submit', taskId: task.id, commit, alreadyCommitted }] }),
   );
-  const { reviewEnabled, reviewer } = ready.spec;
-  return { ...handed, ownRun: true, noReviewer: reviewEnabled && (reviewer?.name ?? 'ide') === 'ide' };
+  const { reviewEnabled, reviewer: agent } = ready.spec;
+  const reviewer = agent && agent.name !== 'ide' ? describeProvider(agent) : null;
+  return { ...handed, ownRun: true, reviewer, noReviewer: reviewEnabled && !reviewer };
 }

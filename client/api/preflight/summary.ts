@@ -26,7 +26,7 @@ export function describeProvider(spec: ProviderSpec): string {
   return parts.filter(Boolean).join(', ');
 }
 
-export function describeReviewer({ reviewer, providers: [builder] }: RunSpec): string {
+function describeReviewer({ reviewer, providers: [builder] }: RunSpec): string {
   if ((reviewer ?? builder).name === 'ide') return 'a new chat in your editor';
   return reviewer ? describeProvider(reviewer) : 'the same agent, in a new session';
 }

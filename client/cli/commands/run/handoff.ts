@@ -47,10 +47,11 @@ export async function prompt(
 
 const FILES_SHOWN = 30;
 
-function filesLines({ taskId, files, leftOut }: HandedIn): string[] {
+function openingLines({ taskId, files, leftOut, reviewer }: HandedIn): string[] {
   return [
     files.length > 0 && `Taken as the work of ${taskId}: ${listed(files, FILES_SHOWN)}.`,
     leftOut.length > 0 && `Left out, because they are not staged: ${listed(leftOut, FILES_SHOWN)}.`,
+    reviewer !== null && `The reviewer, if the work needs one: ${reviewer}.`,
   ].filter((line) => line !== false);
 }
 
@@ -69,13 +70,12 @@ export async function done(
     else print(plain(message));
     return EXIT.needsPerson;
   }
-  if (!globals.json) print(...filesLines(handed).map(plain));
+  if (!globals.json) print(...openingLines(handed).map(plain));
+  const hidden = ['iteration', 'set_aside', ...(noReviewer ? ['reviewing', 'review'] : [])];
   let judged = false;
   let landed = false;
   for await (const { events, status, state, ending } of watchRun(checkout)) {
-    const fresh = events.filter(
-      ({ timestamp, event }) => timestamp >= since && event !== 'iteration' && event !== 'set_aside',
-    );
+    const fresh = events.filter(({ timestamp, event }) => timestamp >= since && !hidden.includes(event));
     if (!globals.json) print(...fresh.flatMap((event) => eventLines(event, { paint })));
     judged ||= fresh.some((event) => event.event === 'iteration_done' && event.taskId === taskId);
     const task = status.tasks.find(({ id }) => id === taskId);
