@@ -44,7 +44,7 @@ test('from an issue to one pull request, with a gap closed, a task added, a find
   expect(remote('rev-parse', branch)).toBe(project.git('rev-parse', branch));
   expect(github.pulls).toMatchObject([{ head: branch, base: 'main', title: 'Greet', draft: false }]);
   expect(github.pulls[0].body).toMatch(
-    /\| T5 \| Fix the hole \| tested[\s\S]*P3: the hole.*security, performance[\s\S]*Cost[\s\S]*Closes #7/,
+    /\| T5 \| Fix the hole \| reviewed[\s\S]*P3: the hole.*security, performance[\s\S]*Cost[\s\S]*Closes #7/,
   );
   expect(github.pulls[0].body).toMatch(
     /What proved each task[\s\S]*\*\*T1\*\* Make T1\n {2}- ✓ It is there — .*test -f T1.txt.* fails before the work/,
@@ -261,7 +261,7 @@ test('after a plain run, review and scm work alone, and leave the run as it was'
     code: 1,
     stdout: expect.stringContaining('P1: the hole (T1.txt:1)'),
   });
-  expect(project.note('prompt-review-security')).toContain('Files: T1.txt\n');
+  expect(project.note('prompt-review-security')).toMatch(/changed files:\s+`+\nT1.txt\n/);
   expect((await project.ralph(['scm'], { env })).code).toBe(1);
   expect((await project.ralph(['scm', '--force'], { env })).code).toBe(0);
   expect(github.pulls).toMatchObject([
@@ -282,7 +282,7 @@ test('the same command carries on after another run and from another branch, and
   project.git('switch', '--quiet', '--create', 'elsewhere');
   expect((await project.ralph([...GREET, '--autonomous'], { env })).code).toBe(0);
   expect([github.pulls[0].base, asked(project, 'plan-draft').length]).toEqual(['main', 1]);
-  expect(project.note('prompt-review-security')).toMatch(/Files: .*unpushed/);
+  expect(project.note('prompt-review-security')).toMatch(/changed files:\s+`+\n.*unpushed/);
 
   const before = calls(project);
   Object.assign(github.pulls[0], { merged_at: '2030-01-01T00:00:00Z', sha: remote('rev-parse', branch) });
