@@ -54,7 +54,9 @@ export async function compareProjectChecks(
     const inBase = base.checks.find(({ kind, command }) => kind === check.kind && command === check.command);
     const onBase = async (): Promise<CheckResult | null> =>
       inBase ? resultOnBase(job, { ...inBase, revision: base, location }) : null;
-    const now = await runAndStore(job, { ...check, revision, on, location }, onBase);
+    const stored = inBase && job.run.checkResults.read(resultIdOf({ ...inBase, revision: base, location }));
+    const required = check.kind === 'test' || !stored?.failure;
+    const now = await runAndStore(job, { ...check, revision, on, location, required }, onBase);
     const before = await onBase();
     const difference = before && compareResults(before, now);
     compared.push({ ...check, base: before, now, difference });

@@ -25,6 +25,8 @@ export interface CheckRun {
   revision: Revision;
   on: CheckPurpose;
   location: ArtifactLocation;
+  /** False if a failure cannot refuse the work, because the check fails on the base too. */
+  required?: boolean;
 }
 
 /** The set-up failed, so no check can run on the revision. */
@@ -190,7 +192,7 @@ async function reportFilesIn(slot: Slot): Promise<string[]> {
 
 function report(
   { run }: Job,
-  { kind, command, revision, on, location }: CheckRun,
+  { kind, command, revision, on, location, required }: CheckRun,
   {
     result,
     merged,
@@ -216,6 +218,7 @@ function report(
     repeated: id.endsWith(REPEAT),
     flaky: merged.flaky,
     flakyTests: merged.flakyTests.slice(0, 50),
+    required,
     baseline,
     duration_ms: durationMs,
     excerpt: passed ? '' : result.excerpt,

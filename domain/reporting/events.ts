@@ -62,6 +62,8 @@ export const runEventSchema = z.discriminatedUnion('event', [
     repeated: z.boolean().optional(),
     flaky: z.boolean(),
     flakyTests: z.array(text).optional(),
+    /** False for a check other than the tests that already fails on the base, and so cannot refuse the work. */
+    required: z.boolean().optional(),
     baseline: z.boolean(),
     duration_ms: count,
     excerpt: text,

@@ -82,7 +82,7 @@ test('tracked files that a check regenerates land in their new form, and those t
 test('tasks are held to each detected check that passes on the base, and tests run after the build', async () => {
   const refuses = (kind) => `test ! -e bad-${kind}`;
   const scripts = {
-    'format:check': 'false',
+    'format:check': 'test -e formatted',
     lint: refuses('lint'),
     typecheck: refuses('types'),
     build: `${refuses('build')} && mkdir -p dist && touch dist/a`,
@@ -101,6 +101,8 @@ test('tasks are held to each detected check that passes on the base, and tests r
   expect(result.events('warning').map(({ message }) => message)).toContain(
     'The format check (npm run format:check) already fails on main. Tasks are not held to it until it passes.',
   );
+  const notRequired = result.events('check').filter(({ required }) => required === false);
+  expect(notRequired.map(({ kind }) => kind)).toEqual(['format', 'format', 'format', 'format']);
 });
 
 test("a red commit of the user's becomes the base, and the reviewer compares the outputs", async () => {

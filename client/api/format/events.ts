@@ -22,6 +22,9 @@ export interface EventLineOptions {
   paint?: Paint;
 }
 
+/** Matches a test runner's report of a failure, or a compiler's `file:line:column:` message. */
+const FIRST_FAILURE = /^\s*(?:not ok|✖|FAIL)|Error\b|^[^\s:]+\.\w+:\d+:\d+: /;
+
 const unstyled: Paint = (_style, text) => printable(text);
 
 /** Says in one line what an agent or a check is doing. */
@@ -178,12 +181,14 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint):
       `${indent}${paint('dim', `· ${subject} ${event.passed ? 'passes' : 'fails'}`)} ${time}`,
       ...notes,
     ];
+  if (!event.passed && event.required === false)
+    return [`${indent}${paint('dim', `· ${subject} fails, as it did before this work`)} ${time}`, ...notes];
   const head = [`${indent}${mark} ${subject} ${time}`, ...notes];
   if (event.passed) return head;
   const lines = event.excerpt.split('\n').filter((line) => line.trim() !== '');
   const from = Math.max(
     0,
-    lines.findIndex((line) => /^\s*(?:not ok|✖|FAIL)|Error\b/.test(line)),
+    lines.findIndex((line) => FIRST_FAILURE.test(line)),
   );
   const shown = lines
     .slice(Math.min(from, Math.max(0, lines.length - EXCERPT_LINES)))

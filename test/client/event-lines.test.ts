@@ -1,0 +1,30 @@
+import { expect, test } from 'vitest';
+import { eventLines } from '../../client/api/format/events.ts';
+
+const failedCheck = (fields) =>
+  eventLines(
+    {
+      event: 'check',
+      taskId: 'T1',
+      name: 'project',
+      on: 'candidate',
+      passed: false,
+      duration_ms: 1000,
+      log: 'check.log',
+      ...fields,
+    },
+    {},
+  );
+
+test('a check that failed before the work is not shown as a failure of the work', () => {
+  expect(failedCheck({ kind: 'lint', command: 'go vet', excerpt: 'old', required: false })).toEqual([
+    '  · lint check: go vet fails, as it did before this work (1s)',
+  ]);
+});
+
+test("a compiler's message is shown, although the runner reports the failure after it", () => {
+  const message = 'a/b_test.go:233:80: undefined: Compare';
+  const excerpt = [message, 'FAIL a [build failed]', ...Array(12).fill('ok c')].join('\n');
+
+  expect(failedCheck({ kind: 'test', command: 'go test', excerpt })).toContain(`    ${message}`);
+});
