@@ -105,7 +105,7 @@ test('with no prompt and no agent, it takes what is staged or committed, and nev
   expect(await done(project, 'T2', '--no-review')).toContain('T2 is done');
   expect(await done(project, 'T3')).toMatch(/T3 is not done: the work changes nothing.*ralph approve T3/);
   await project.ralph(['approve', 'T3']);
-  await until(() => planStatuses(project).T3 === 'done');
+  await until(() => project.landed().includes('T3'));
 });
 
 test('--copy uses the clipboard, or says why it cannot', async () => {
@@ -185,9 +185,11 @@ test('each task keeps its own files through other prompts, and commits by others
 
   project.commit('Unrelated');
   const noReviewer = { env: { RALPH_REVIEW_PROVIDER: 'ide' } };
-  expect((await project.ralph(['task', 'done', 'T3'], noReviewer)).output).toMatch(
-    /T3 is not done: the work changes nothing.*ralph approve T3/,
-  );
+  expect((await project.ralph(['task', 'done', 'T3', '--json'], noReviewer)).json()).toMatchObject({
+    done: false,
+    files: [],
+    message: expect.stringMatching(/T3 is not done: no check proves this task.*ralph approve T3/),
+  });
 });
 
 test('neither a tick nor a commit gets work past the guards', async () => {

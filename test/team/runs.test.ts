@@ -129,7 +129,10 @@ test('a pipeline goes from a sentence to a pull request across hosts, with the p
 
   expect(result.code, result.output).toBe(0);
   expect(github.pulls).toMatchObject([{ base: 'main', title: 'Greet', draft: false }]);
-  expect(github.pulls[0].body).toMatch(/Make T2 well \| tested[\s\S]*Fix the hole \| tested/);
+  expect(github.pulls[0].body).toMatch(/Make T2 well \| tested[\s\S]*Fix the hole \| reviewed/);
+  // Each host has the evidence of the tasks that landed on the other.
+  expect(github.pulls[0].body.match(/^ {2}- ✓ /gm)).toHaveLength(3);
+  expect((await project.status()).tasks.map(({ criteria }) => criteria.length)).toEqual([1, 1, 1]);
   expect(project.landedOn(github.pulls[0].head)).toEqual(['T1', 'T2', 'T3']);
   expect(project.note('prompt-plan-draft')).toMatch(/Notes on the repository[\s\S]*Notes on the practice/);
   expect(new Set(result.events('seated').map(({ host }) => host)).size).toBe(workers.length);

@@ -165,7 +165,7 @@ test('the tasks follow the plan setting, and a parallel run has more than one ag
 });
 
 test("the ide provider's prompt is delivered by the configured commands and the clipboard", async () => {
-  const project = withAgent('exit 1', 'T1');
+  const project = withAgent('exit 1', { id: 'T1', validation: 'test -e T1.txt' });
   // No chat model is signed in here, so a new editor stands in for a fresh chat.
   const commands = [
     { command: 'workbench.action.files.newUntitledFile' },
