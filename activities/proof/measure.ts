@@ -5,6 +5,7 @@ import {
   compareResults,
   failsAnew,
   testsWith,
+  union,
 } from '../../domain/verification/check-result.ts';
 import { concernsOf, newTestsOf } from '../../domain/verification/comparison.ts';
 import type { Facts } from '../../domain/verification/facts.ts';
@@ -33,10 +34,10 @@ export async function measureProof(job: Job, checked: CheckedCandidate): Promise
 
   const tests = projectChecks.find(({ kind }) => kind === 'test');
   const results = [...own, ...projectChecks].map(({ now }) => now);
-  const missing = [
-    ...own.flatMap(({ base, now }) => compareResults(base, now).missing),
-    ...(tests?.difference?.missing ?? []),
-  ];
+  const missingTests = union([
+    ...own.map(({ base, now }) => compareResults(base, now).missing),
+    tests?.difference?.missing ?? [],
+  ]);
   const facts: Facts = {
     base: start.treeish,
     ownChecks: own.map(({ fact }) => fact),
@@ -49,7 +50,7 @@ export async function measureProof(job: Job, checked: CheckedCandidate): Promise
       testsRun: now.tests && testsWith(now, 'passed', 'failed').length,
     })),
     newTests: null,
-    missingTests: [...new Set(missing)],
+    missingTests,
     newFailures: tests?.difference?.newFailures ?? [],
     stillFailing: tests?.difference?.stillFailing ?? [],
     flakyTests: [...new Set(results.flatMap(({ flakyTests }) => flakyTests))],

@@ -49,6 +49,11 @@ export function surplus(names: readonly string[], others: readonly string[]): st
   });
 }
 
+/** Merges lists that may name the same tests. A name that several tests share keeps its highest count. */
+export function union(lists: readonly (readonly string[])[]): string[] {
+  return lists.reduce<string[]>((all, names) => all.concat(surplus(names, all)), []);
+}
+
 /** Combines a failed run with its repetition. A test that passed in either run counts as passed, and as flaky. */
 export function withRepeat(first: CheckResult, second: CheckResult): CheckResult {
   if (!second.failure) return { ...second, flaky: true, flakyTests: failuresIn(first) };

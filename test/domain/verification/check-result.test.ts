@@ -3,6 +3,7 @@ import {
   compareResults,
   failsAnew,
   testsWith,
+  union,
   withRepeat,
 } from '../../../domain/verification/check-result.ts';
 import { concernsOf, newTestsOf } from '../../../domain/verification/comparison.ts';
@@ -113,4 +114,13 @@ test('a removed check, a failing new check and missing tests each need a reviewe
     { code: 'new_check_fails', detail: 'build' },
   ]);
   expect(concernsOf(facts, { ...findings, guardsTests: false })).toHaveLength(2);
+});
+
+test('tests that share a name each count, and a test that two checks run counts once', () => {
+  expect(
+    union([
+      ['a', 'b'],
+      ['a', 'a', 'c'],
+    ]),
+  ).toEqual(['a', 'b', 'a', 'c']);
 });
