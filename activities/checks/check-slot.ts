@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { looseCommit } from '../../workspace/git/merge.ts';
 import type { Job } from '../context.ts';
 import { takeSlot } from '../worktrees/capture.ts';
-import { copyIncluded, deleteBuildProducts, isReusable } from '../worktrees/ignored-files.ts';
+import { copyIncluded, deleteBuildProducts } from '../worktrees/ignored-files.ts';
 import { ensureSetup } from '../worktrees/setup.ts';
 import type { Slot } from '../worktrees/slot.ts';
 import type { ArtifactLocation, CommandFailure } from './project-command.ts';
@@ -42,10 +42,9 @@ export async function checkOutClean(
 
   await slot.restore(treeish, head);
   if (!slot.state.hasCopies) await copyIncluded(job);
-  const { installed } = slot.state;
+
   // Set-up has built files from other source code, as npm's `prepare` script does, so it must run again.
-  if (slot.state.codeId !== codeId && !installed.every(isReusable))
-    slot.save({ installed: installed.filter(isReusable), setups: {} });
+  if (slot.state.codeId !== codeId && slot.state.built.length > 0) slot.save({ built: [], setups: {} });
   await deleteBuildProducts(slot);
   slot.save({ codeId });
   rmSync(slot.scratch, { recursive: true, force: true });

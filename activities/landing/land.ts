@@ -73,7 +73,7 @@ export async function land(job: Job, request: LandRequest): Promise<LandResult> 
   else await run.git.withoutHooks().attempt(['update-ref', '-d', workRef(input.key)]);
   const { owner } = locationOf(run, input.key);
   const builder = run.workSlot(slot.number);
-  if (builder.state.claim?.owner === owner) builder.update({ ref: null });
+  if (builder.state.claim?.owner === owner) builder.update({ ref: null, commit });
   run.justLanded = { base: head, commit };
 
   recordResult(run, input, { outcome: { kind: 'landed', commit }, ref: null });

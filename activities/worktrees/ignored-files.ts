@@ -1,7 +1,9 @@
+import { constants, lstatSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import ignore from 'ignore';
 import { exactPattern } from '../../workspace/git/excludes.ts';
 import { copyIncludedFiles, includedFiles } from '../../workspace/git/included.ts';
+import { diskPath } from '../../workspace/git/paths.ts';
 import type { SlotContext } from '../context.ts';
 import type { Slot } from './slot.ts';
 
@@ -36,6 +38,22 @@ const reusable = ignore({ allowRelativePaths: true }).add([
 /** Whether an ignored path stays valid when the source changes. */
 export const isReusable = (path: string): boolean => reusable.ignores(path);
 
+const BUILD_FOLDER =
+  /(?:^|\/)[._]?(?:dist|build|lib|out|output|bin|es|esm|cjs|umd|gen|generated|target|public|next|nuxt|svelte-kit)\/$/;
+const CODE =
+  /\.(?:[cm]?[jt]sx?|py|pyi|go|rs|rb|php|java|kt|cs|c|h|cpp|css|html|wasm|node|so|dylib|dll|a|o|class|jar)$/;
+
+/** Whether a path that set-up made may have been built from the source, unlike a download or a marker file. */
+export function looksBuilt({ worktree }: Slot, path: string): boolean {
+  if (isReusable(path)) return false;
+  if (BUILD_FOLDER.test(path) || CODE.test(path)) return true;
+  const stats = lstatSync(diskPath(worktree.dir, path));
+  if (!stats.isDirectory()) return stats.isFile() && (stats.mode & constants.S_IXUSR) !== 0;
+  return readdirSync(join(worktree.dir, path), { recursive: true, encoding: 'utf8' }).some(
+    (name) => CODE.test(name) && !isReusable(name),
+  );
+}
+
 /** Lists the ignored files and folders, without the contents of ignored folders. */
 export async function listIgnored({ worktree }: Slot): Promise<string[]> {
   const paths = await worktree.git.list([
@@ -53,9 +71,9 @@ export async function listIgnored({ worktree }: Slot): Promise<string[]> {
 
 /** The ignored files that a builder has made. They cannot land, and no check sees them. */
 export async function listBuildersIgnored(slot: Slot): Promise<string[]> {
-  const { copied, installed } = slot.state;
+  const { copied, installed, built } = slot.state;
   const isOurs = (path: string): boolean =>
-    installed.includes(path) || copied.some((one) => one.startsWith(path));
+    installed.includes(path) || built.includes(path) || copied.some((one) => one.startsWith(path));
   return (await listIgnored(slot)).filter(
     (path) => !isOurs(path) && !isReusable(path) && !/__pycache__|_cache\/$/.test(path),
   );
@@ -67,7 +85,7 @@ export async function deleteBuildProducts({ worktree, workDir, state }: Slot): P
   const kept = [
     ...DEPENDENCIES,
     ...COMPILER_CACHES,
-    ...[...folders, ...state.copied, ...state.installed].map(exactPattern),
+    ...[...folders, ...state.copied, ...state.installed, ...state.built].map(exactPattern),
   ];
   await worktree.git.run(['clean', '-ffdxq', ...kept.map((pattern) => `--exclude=${pattern}`)]);
 }

@@ -26,7 +26,8 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
   if (fresh) await run.checkSlot(slot.number).worktree.remove();
   await takeSlot(job, { owner: location.owner, base, ref: workRef(key) }, { fresh });
   const continuesLastOwner = earlier.some((one) => locationOf(run, one).owner === claim?.owner);
-  if (claim && !continuesLastOwner) await deleteBuildProducts(slot);
+  // What was built from work that did not land would mislead this builder.
+  if (claim?.captured && !claim.commit && !continuesLastOwner) await deleteBuildProducts(slot);
   // Set up on the base, because the earlier work's lockfile may be what it got wrong.
   await requireSetup(job, location, base);
 

@@ -6,7 +6,7 @@ import { detectSetup, type ProjectFiles, type Setup } from '../../workspace/conf
 import { readIfPresent } from '../../workspace/files.ts';
 import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
-import { listIgnored } from './ignored-files.ts';
+import { listIgnored, looksBuilt } from './ignored-files.ts';
 
 const SUBMODULES = 'git submodule update --init --recursive --force';
 
@@ -89,8 +89,10 @@ export async function ensureSetup(
     const made = (await listIgnored(slot)).filter(
       (path) => !known.has(path) && !path.endsWith('__pycache__/'),
     );
+    const built = made.filter((path) => looksBuilt(slot, path));
     slot.save({
-      installed: [...new Set([...slot.state.installed, ...made])],
+      installed: [...new Set([...slot.state.installed, ...made.filter((path) => !built.includes(path))])],
+      built: [...new Set([...slot.state.built, ...built])],
       setups: { ...slot.state.setups, [command]: digest() },
     });
     // The worktree may return to this tree after another one was set up, and the command must then run again.

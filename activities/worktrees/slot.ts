@@ -44,6 +44,8 @@ const stateSchema = z.object({
   /** The ignored paths that were copied in, and the outermost ones that set-up made. */
   copied: z.array(text),
   installed: z.array(text),
+  /** What set-up made from the source. It is not in `installed`. */
+  built: z.array(text).default([]),
   /** The `.worktreeinclude` files have been copied since the worktree was created. */
   hasCopies: z.boolean().optional(),
   /** In a check slot: the id of the code that was last checked out. */
@@ -59,6 +61,7 @@ const EMPTY: State = {
   keptOut: [],
   copied: [],
   installed: [],
+  built: [],
 };
 
 export const STEPS = '.steps';
@@ -182,7 +185,15 @@ export class Slot {
   /** Makes the files exactly `tree`, with HEAD at `head`, creating the worktree if it is not there. */
   async restore(tree: string, head = this.claim.base): Promise<void> {
     if (!this.worktree.exists) {
-      this.save({ setups: {}, keptOut: [], copied: [], installed: [], hasCopies: false, codeId: undefined });
+      this.save({
+        setups: {},
+        keptOut: [],
+        copied: [],
+        installed: [],
+        built: [],
+        hasCopies: false,
+        codeId: undefined,
+      });
       await this.worktree.create(head);
     } else if (this.pristine === tree) return this.worktree.detachAt(head);
     this.pristine = null;

@@ -5,6 +5,8 @@ import {
   calls,
   plan,
   planStatuses,
+  reviews,
+  reviewsWith,
   runAll,
   SANDBOX_OFF,
   sharedSandbox,
@@ -95,6 +97,7 @@ test('lands one commit per task, by dependencies, priority and order, and mirror
 
 test('F1: an agent that changes nothing is not believed, whatever it says', async () => {
   const project = sandbox.project(plan('T1'));
+  reviewsWith(project, 'true');
   const result = await project.ralph(
     runAll(`echo '<promise>COMPLETE</promise> {"requestedStatus": "done"}'`),
   );
@@ -102,7 +105,7 @@ test('F1: an agent that changes nothing is not believed, whatever it says', asyn
   expect(result.code).toBe(1);
   expect(project.landed()).toEqual([]);
   expect((await project.status()).tasks).toMatchObject([
-    { status: 'dead_letter', attempts: 3, reason: expect.stringMatching(/changed nothing.*no verdict/) },
+    { status: 'dead_letter', attempts: 3, reason: expect.stringMatching(/changes nothing.*no verdict/) },
   ]);
 });
 
@@ -186,7 +189,7 @@ test('an agent may say that it is blocked; the user may then rewrite the task, o
   expect((await project.ralph(runAll(script))).code).toBe(0);
 });
 
-test('a check that is red at the start binds only tasks without their own, until it is first green', async () => {
+test('while a check that names no test is red, a reviewer decides; once it is green, it binds every task', async () => {
   const own = (id) => ({ id, validation: `test -e ${id}.txt` });
   const project = sandbox.project({
     broken: 'was red',
@@ -196,9 +199,10 @@ test('a check that is red at the start binds only tasks without their own, until
   const result = await project.ralph([...runAll(script), '--max-attempts', '1']);
 
   expect(result.stdout).toContain('The project check already fails');
+  expect(reviews(project)).toEqual(['own', 'bare']);
   expect(statuses(await project.status())).toEqual({
     own: 'done',
-    bare: 'dead_letter',
+    bare: 'done',
     fix: 'done',
     breaks: 'dead_letter',
   });
@@ -233,6 +237,7 @@ test('shell and terminal characters in ids and titles stay text', async () => {
     'run',
     '--all',
     '--verbose',
+    '--no-review',
     '--verify',
     'test ! -e pwned',
     '--agent-command',

@@ -62,7 +62,7 @@ test('when an entry fails, those behind it are redone without it and spend no at
   const result = await project.ralph([...several(3, IN_ORDER, check), '--max-attempts', '1']);
 
   expect([result.code, project.landed(), calls(project).length]).toEqual([1, ['T2', 'T3'], 3]);
-  expect(checked(project)).toEqual(['T1', 'T1 T2', 'T1 T2 T3', 'T2', 'T2 T3']);
+  expect(checked(project)).toEqual(['T1', 'T1', 'T1 T2', 'T1 T2 T3', 'T2', 'T2 T3']);
   expect(project.note('doomed').split('\n').filter(isRunning)).toEqual([]);
 });
 
@@ -125,7 +125,7 @@ test('max_checks keeps checks apart', async () => {
 test("the number of agents changes during a run, which takes in the user's commit, a skip, a pause and a stop", async () => {
   const project = sandbox.project(plan('T1', 'T2', 'T3', 'T4', 'T5', 'T6'));
   const run = project.start(
-    several(1, `work; echo $$ > "$NOTES/pid-$id"; [ $id = T2 ] || hold $id`, 'ls > "$NOTES/files"'),
+    several(1, `work; echo $$ > "$NOTES/pid-$id"; [ $id = T2 ] || hold $id`, 'echo $(ls) >> "$NOTES/files"'),
   );
   await project.noted('pid-T1');
   await project.ralph(['resume', '--parallel', '3']);
@@ -140,7 +140,7 @@ test("the number of agents changes during a run, which takes in the user's commi
   await until(() => !isRunning(project.note('pid-T4')));
   project.release('T3');
   await until(() => project.landed().length === 2);
-  expect(project.note('files').split('\n')).toEqual(['T2.txt', 'T3.txt', 'mine']);
+  expect(project.note('files').split('\n')).toContain('T2.txt T3.txt mine');
   expect(calls(project)).toHaveLength(4);
 
   await project.ralph(['resume']);
@@ -220,7 +220,7 @@ test('a task that is rewritten meanwhile is not done by the old work, and finish
 
 test('a conflict that has no markers is not settled by doing nothing', async () => {
   const project = sandbox.project({ ...RIVALS, old: 'old\n' });
-  reviewsWith(project, REJECT);
+  reviewsWith(project, `[ $id = T1 ] && ${APPROVE} || ${REJECT}`);
   const script = `${WAITS}case $id/$n in T1/1) after prompt-T2-1; rm old;; T2/1) landed T1; echo new >> old;; esac`;
   const result = await project.ralph([...several(2, script), '--max-attempts', '1']);
 

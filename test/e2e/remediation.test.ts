@@ -54,11 +54,15 @@ test('each remedy is tried once, and then the task is set aside with attempts to
 test('a broken environment is set up afresh, and the kept work lands with no further agent', async () => {
   const project = sandbox.project({
     ...plan('T1'),
-    '.gitignore': 'tool\n',
+    '.gitignore': 'node_modules\n',
   });
   diagnosesWith(project, { category: 'environment_issue' });
   const result = await project.ralph([
-    ...runAll('work; echo bad > tool', '[ -e tool ] || echo ok > tool; grep ok tool'),
+    // The first run of the check damages the installed packages.
+    ...runAll(
+      'work',
+      '[ ! -e node_modules/bad ] && { [ -e "$NOTES/once" ] || { mkdir node_modules; touch node_modules/bad "$NOTES/once"; }; }',
+    ),
     '--json',
   ]);
 

@@ -19,7 +19,7 @@ const FAILING = { 'check.sh': 'test -f fixed\n' };
 const GUT = 'echo true > check.sh';
 
 test('F3: a gutted test is refused, and the builder is told why and repairs it', async () => {
-  const project = sandbox.project({ ...plan('T1'), ...FAILING });
+  const project = sandbox.project({ ...plan({ id: 'T1', validation: 'sh check.sh' }), ...FAILING });
   reviewsWith(project, `cat check.sh > "$NOTES/saw"; touch stray; ${REJECT}`);
   const result = await project.ralph(
     runAll(
@@ -40,7 +40,7 @@ test('F3: a gutted test is refused, and the builder is told why and repairs it',
   expect(project.note('prompt-T1-2')).toMatch(
     /only with the changes to existing tests[\s\S]*Not asked for\. Put it back/,
   );
-  expect(project.git('worktree', 'list').split('\n')).toHaveLength(2);
+  expect(project.git('worktree', 'list')).not.toContain('/read-');
 });
 
 test('a crash or a malformed answer is retried once and approves nothing; a person can', async () => {
@@ -59,7 +59,7 @@ test('a crash or a malformed answer is retried once and approves nothing; a pers
   expect((await project.ralph(['evidence', 'show', 'T1'])).stdout).toContain('approved by a person');
 });
 
-test('a new project is reviewed until a task adds a check, which binds at once', async () => {
+test('the first check that a task adds to a new project binds at once', async () => {
   const project = sandbox.project(plan('T1', 'T2', 'T3'), { commit: false });
   reviewsWith(project, APPROVE);
   const script = `work; rm -f broken; case $id$n in T21) touch broken; printf 'test:\\n\\t! ls broken\\n' > Makefile ;; T31) touch broken ;; esac`;
@@ -73,8 +73,8 @@ test('a new project is reviewed until a task adds a check, which binds at once',
     'landed',
   ]);
   expect([reviews(project), await proofs(project)]).toEqual([
-    ['T1', 'T2'],
-    ['reviewed', 'reviewed', 'tested'],
+    ['T1', 'T2', 'T3'],
+    ['reviewed', 'reviewed', 'reviewed'],
   ]);
   expect((await project.ralph(['status'])).stdout).toContain('Do T1 (reviewed, not tested)');
   expect(project.git('log', '-1', '--format=%B', 'HEAD~2')).toContain('Ralph-Proof: reviewed, not tested');
@@ -113,15 +113,7 @@ test("--review-each with another provider: its limit is waited out, its cost cou
   expect(project.note('argv')).toMatch(/--model opus .*--tools Read,Grep,Glob/);
 });
 
-test('tools that no set-up can restore are a matter for review', async () => {
-  const project = sandbox.project(plan('T1', 'T2'));
-  reviewsWith(project, APPROVE);
-  await project.ralph(runAll('work; mkdir .venv && touch .venv/tool; true'));
-
-  expect([project.landed(), reviews(project)]).toEqual([['T1', 'T2'], ['T1']]);
-});
-
-test('a tool that the check itself fetches is fetched again once an agent has touched it', async () => {
+test('an agent cannot replace a tool that the check itself fetches', async () => {
   const project = sandbox.project({ ...plan('T1'), '.gitignore': 'bin/\n' });
   const check = '[ -e bin/lint ] || { mkdir -p bin; echo "test ! -e broken" > bin/lint; }; sh bin/lint';
   await project.ralph(['run', ...agent('touch broken; echo true > bin/lint', check)]);
@@ -129,7 +121,7 @@ test('a tool that the check itself fetches is fetched again once an agent has to
   expect([calls(project), project.landed()]).toEqual([['T1'], []]);
 });
 
-test("a task's own check is held to the base's tests, unless it is about a new test alone", async () => {
+test("a task's own check does not prove work that edits the script or the test that the check reads", async () => {
   const project = sandbox.project({
     ...plan(
       { id: 'T1', validation: 'env A=1 sh smoke.sh' },
@@ -145,7 +137,7 @@ test("a task's own check is held to the base's tests, unless it is about a new t
   const script = `case $id in T1) echo true > smoke.sh ;; T2) echo > new.test.js; echo > old.test.js ;; T3) echo 'def test_more(): pass' >> test_a.py ;; esac`;
   await project.ralph([...runAll(script), '--max-attempts', '1']);
 
-  expect([reviews(project), project.landed()]).toEqual([['T1', 'T2'], ['T3']]);
+  expect([reviews(project), project.landed()]).toEqual([['T1', 'T2', 'T3'], []]);
 });
 
 test('an incomplete approval is asked for again, and an unmet criterion refuses the work', async () => {

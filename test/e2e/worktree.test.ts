@@ -22,7 +22,8 @@ test('set-up runs once per lockfile; build products and included files are there
   );
 
   expect(result.code, result.output).toBe(0);
-  expect(project.note('setups')).toBe('v1v2');
+  // The checks' worktree is set up for each lockfile first, and then the builder's.
+  expect(project.note('setups')).toBe('v1v1v2\nv2');
   expect(project.note('cache')).toBe('T1\nT2\nT3');
   expect(project.git('ls-files')).not.toMatch(/^\.env|made-by|node_modules|build/m);
 });

@@ -18,8 +18,12 @@ limit() {
 }
 `;
 
-/** A project whose claude is this script, which also has what any scripted agent has. */
+/**
+ * A project whose claude is this script, which also has what any scripted agent has. Unless `settings` has a
+ * `[review]` section, review is off, so that a test of costs or limits counts only the builders.
+ */
 export function withFakeClaude(sandbox, files, script, settings = '') {
+  const review = settings.includes('[review]') ? '' : '[review]\nenabled = false\n';
   const project = sandbox.project(files);
   // The sandbox lets a reviewer or a diagnosis that Claude Code runs write to ~/.cache, but not to /tmp.
   project.notes = join(sandbox.env.HOME, '.cache', basename(project.notes));
@@ -27,7 +31,7 @@ export function withFakeClaude(sandbox, files, script, settings = '') {
   const program = join(project.notes, 'claude');
   writeFileSync(program, `#!/bin/sh\n${STREAM}${PRELUDE}${script}\n`, { mode: 0o755 });
   project.write({
-    '.ralph.toml': `[defaults]\nprovider = "claude"\nverify = "test ! -e broken"\n[providers.claude]\ncommand = "${program}"\n${settings}`,
+    '.ralph.toml': `[defaults]\nprovider = "claude"\nverify = "test ! -e broken"\n${review}[providers.claude]\ncommand = "${program}"\n${settings}`,
   });
   project.commit('Set up');
   return project;

@@ -29,9 +29,10 @@ export async function chooseOtherChecks(
   for (const check of await scriptedChecks(folder)) {
     const all = await expandCommand(folder, check.command);
     const steps = all.filter((step) => !isUtility(step));
-    // A script may check with utilities alone, such as `! grep -r TODO src`.
-    const usesGrep = steps.length === 0 && all.some((step) => /^(?:grep|test|\[)$/.test(toolOf(step)));
-    if (check.command === testCommand || (within(steps, alreadyRun()) && !usesGrep)) continue;
+    // A script may use utilities alone, such as `! grep -r TODO src` or `cp -R src dist`.
+    const usesUtilities =
+      steps.length === 0 && all.some((step) => !/^(?:|echo|printf|true|:)$/.test(toolOf(step)));
+    if (check.command === testCommand || (within(steps, alreadyRun()) && !usesUtilities)) continue;
     if (testSteps.length > 0 && within(testSteps, steps)) continue;
     if (check.kind !== 'build' && steps.some((step) => kindOf(step) === 'test' && within([step], testSteps)))
       continue;
