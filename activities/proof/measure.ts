@@ -53,6 +53,7 @@ export async function measureProof(job: Job, checked: CheckedCandidate): Promise
     missingTests,
     newFailures: tests?.difference?.newFailures ?? [],
     stillFailing: tests?.difference?.stillFailing ?? [],
+    fixedTests: tests?.difference?.fixed ?? [],
     flakyTests: [...new Set(results.flatMap(({ flakyTests }) => flakyTests))],
     strayFiles: inspection.strayFiles,
     stubs: inspection.stubs,

@@ -1,4 +1,5 @@
 import { listed, oneLine, plural } from '../text.ts';
+import { surplus } from '../verification/check-result.ts';
 import type { Facts } from '../verification/facts.ts';
 
 const NAMES_SHOWN = 25;
@@ -55,12 +56,12 @@ function describeProjectCheck({
   return `The project's ${kind} check, ${code(command)}, ${now}${count}. ${before}`;
 }
 
-function describeNewTests({ newTests, projectChecks }: Facts): string[] {
+function describeNewTests({ newTests, projectChecks, fixedTests = [] }: Facts): string[] {
   if (!newTests) return [];
   const { runs, failBefore, passBefore, notRunBefore } = newTests;
   if (runs.length === 0) return ['The work adds or changes no test that a check runs.'];
   const named = [
-    ...naming('New or changed tests that fail on the old code and pass now', failBefore),
+    ...naming('New or changed tests that fail on the old code and pass now', surplus(failBefore, fixedTests)),
     ...naming(
       'New tests that pass on the old code too, and so do not show that the task was done',
       passBefore,
@@ -94,6 +95,7 @@ export function describeFacts(facts: Facts): string[] {
       ? ['No check was run, because the project has none.']
       : []),
     ...describeNewTests(facts),
+    ...naming('Existing tests that failed before the work and pass now', facts.fixedTests ?? []),
     ...naming('Tests that ran before the work and no longer run', facts.missingTests),
     ...naming('Tests that fail now and did not run before', facts.newFailures),
     ...naming('Tests that fail both before and after the work', facts.stillFailing),

@@ -88,6 +88,8 @@ export interface Difference {
   /** Tests that ran on the base, and no longer run. */
   missing: string[];
   stillFailing: string[];
+  /** Tests that failed on the base, and now pass. */
+  fixed: string[];
   /** The check fails on both, and its test results do not say why. Only the outputs can be compared. */
   unexplained: boolean;
 }
@@ -103,6 +105,7 @@ export function compareResults(base: CheckResult, now: CheckResult): Difference 
   const endedEarly = failuresIn(base).length > 0 && failuresIn(now).length === 0;
   const cannotRun = !!now.failure && (newErrors.length > 0 || endedEarly || !now.tests);
   const broken = [...added, ...(cannotRun ? missing : [])].filter((name) => passedOnBase.has(name));
+  const passesNow = new Set(testsWith(now, 'passed'));
   const failsOnBoth = !!base.failure && !!now.failure;
   return {
     regressed: !!now.failure && (!base.failure || broken.length > 0),
@@ -110,6 +113,7 @@ export function compareResults(base: CheckResult, now: CheckResult): Difference 
     newFailures: added.filter((name) => !passedOnBase.has(name)),
     missing,
     stillFailing,
+    fixed: surplus(testsWith(base, 'failed'), testsWith(now, 'failed')).filter((name) => passesNow.has(name)),
     unexplained:
       failsOnBoth &&
       (failuresIn(base).length === 0 || failuresIn(now).length === 0 || ran.length === 0 || now.timedOut),

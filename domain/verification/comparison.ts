@@ -47,7 +47,9 @@ export function newTestsOf(runs: readonly NewTestRun[]): NonNullable<Facts['newT
     const passing = testsWith(now, 'passed');
     const failed = new Set(surplus(testsWith(before, 'failed'), testsWith(now, 'failed')));
     const passed = new Set(testsWith(before, 'passed'));
-    for (const name of passing) if (failed.has(name)) failBefore.add(name);
+    // The run on the base's code is not repeated, so the failure of a flaky test there shows nothing.
+    const flaky = new Set([...(base?.flakyTests ?? []), ...now.flakyTests]);
+    for (const name of passing) if (failed.has(name) && !flaky.has(name)) failBefore.add(name);
     for (const name of surplus(passing, base ? testsWith(base, 'passed', 'failed') : []))
       if (!failed.has(name)) (passed.has(name) ? passBefore : notRunBefore).add(name);
   }

@@ -51,6 +51,8 @@ export const factsSchema = z.object({
   newFailures: names,
   /** Tests that fail on the base and on the candidate. */
   stillFailing: names,
+  /** Tests that fail on the base and pass on the candidate. */
+  fixedTests: names.optional(),
   /** Tests that failed, and then passed on the same files. */
   flakyTests: names,
   /** New files that look like notes, backups or scratch work. */

@@ -3,7 +3,7 @@ import { describeFacts } from '../../../domain/reporting/facts-text.ts';
 import { describeRedBase } from '../../../domain/reporting/red-base-text.ts';
 
 /** The sentences about new tests, for a suite that `passes` on the candidate and `passed` on the old code. */
-function aboutNewTests({ passes = true, passed = false, ...names }) {
+function aboutNewTests({ passes = true, passed = false, fixedTests = [], ...names }) {
   const check = { kind: 'test', command: 'make', passesOnBase: passes, passes, flaky: false, testsRun: null };
   const runs = [{ command: 'make', passed }];
   return describeFacts({
@@ -13,6 +13,7 @@ function aboutNewTests({ passes = true, passed = false, ...names }) {
     missingTests: [],
     newFailures: [],
     stillFailing: [],
+    fixedTests,
     flakyTests: [],
     strayFiles: [],
     stubs: [],
@@ -35,6 +36,13 @@ test('a failure on the old code is reported unless the named tests explain it', 
   expect(aboutNewTests({ passBefore: ['a'], passed: true })).toEqual([alwaysPassed]);
   expect(aboutNewTests({ passBefore: ['a'], passes: false })).toEqual([alwaysPassed]);
   expect(aboutNewTests({ failBefore: ['a'] })).toEqual([expect.stringContaining('fail on the old code')]);
+});
+
+test('a test that already failed on the base is reported as fixed, not as new', () => {
+  expect(aboutNewTests({ failBefore: ['old', 'new'], fixedTests: ['old'] })).toEqual([
+    'New or changed tests that fail on the old code and pass now (1): "new".',
+    'Existing tests that failed before the work and pass now (1): "old".',
+  ]);
 });
 
 test('the warning about a red base names the sandbox if the check could not write', () => {

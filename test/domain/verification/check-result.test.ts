@@ -38,8 +38,8 @@ test.each([
   ['the runner exits early', '+a +b', 'green', { missing: ['a', 'b'] }],
   ['one of two tests with one name goes', '+a +a', '+a', { missing: ['a'] }],
   ['a red base keeps its failure', '+a -b', '+a -b', { stillFailing: ['b'] }],
-  ['a red base is fixed', '+a -b', '+a +b', {}],
-  ['a failing test is deleted', '+a -b', '+a', { missing: ['b'] }],
+  ['a red base is fixed', '+a -b', '+a +b', { fixed: ['b'] }],
+  ['a failing test is deleted', '+a -b', '+a', { missing: ['b'], fixed: [] }],
   ['one failure is swapped for another', '+a -b', '-a +b', { regressed: true, broken: ['a'] }],
   [
     'a passing file stops loading',
@@ -123,4 +123,10 @@ test('tests that share a name each count, and a test that two checks run counts 
       ['a', 'a', 'c'],
     ]),
   ).toEqual(['a', 'b', 'a', 'c']);
+});
+
+test("the failure of a flaky test on the base's code is not evidence", () => {
+  const base = { ...result('+a'), flakyTests: ['a'] };
+
+  expect(newTestsOf([{ base, now: result('+a +b'), before: result('-a -b') }]).failBefore).toEqual(['b']);
 });
