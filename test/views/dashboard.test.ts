@@ -74,6 +74,7 @@ test('a task that was set aside is looked into, and requeued by a click with a h
   await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
   await sees('Attempt 2');
+  await sees(`✓ Show ${MARKUP} — The reviewer approved the task as a whole.`);
   await page.getByRole('link', { name: 'graph' }).click();
   await page.getByRole('link', { name: /^T2 .*: done$/ }).waitFor();
   expect(await page.locator('.edge').count()).toBe(1);
