@@ -37,6 +37,8 @@ export async function checkOutClean(
 ): Promise<CommandFailure | null> {
   const { run, slot } = job;
   await slot.stopProcesses();
+  // An emptied worktree has lost its dependencies and its `.worktreeinclude` files too, so it is created again.
+  if (!slot.worktree.linked) await slot.worktree.remove();
   // The files are committed, because a check may require `git status` to be empty, as it is in a clone.
   const head = parent ? await looseCommit(run.git, treeish, parent, 'The work being checked') : treeish;
 

@@ -92,7 +92,7 @@ async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Pr
   const { name, result: finished } = file.read() ?? { name: freeLogName(check), result: null };
   if (finished) return finished;
   file.write({ name, result: null });
-  if (!stepOf(slot, { name, id }).adoptable)
+  if (!stepOf(slot, { name, id }).adoptable || !slot.worktree.linked)
     await prepare(job, check, kind === 'test' || (kind === 'task' && !!first));
 
   const reportsDir = join(slot.scratch, 'test-reports');

@@ -137,7 +137,7 @@ export class Slot {
     return new DetachedStep(this.stepsFolder, name);
   }
 
-  /** Detects a deleted worktree. A check or commit that failed for that reason is run again on restored files. */
+  /** Detects a deleted worktree. A check or commit that ran in it is run again on restored files. */
   readonly environmentError = (): Error | undefined =>
     this.worktree.linked ? undefined : new Error('The worktree was deleted.');
 

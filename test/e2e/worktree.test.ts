@@ -117,9 +117,18 @@ test('a check cannot lean on an ignored file that would not land, and the agent 
 test.each(['auto', 'off'])(
   'with --sandbox %s, a worktree that is deleted under a check is made again; one deleted under an agent lands no deletions',
   async (mode) => {
-    const project = sandbox.project({ ...plan('T1'), keep: 'me' });
+    const project = sandbox.project({
+      ...plan('T1'),
+      keep: 'me',
+      '.gitignore': '.env\n',
+      '.worktreeinclude': '.env\n',
+    });
+    project.write({ '.env': 'A=1' });
     const script = '[ $n = 2 ] || { rm -rf "$PWD"; mkdir "$PWD"; cd "$PWD"; }; work';
-    const check = '[ ! -e T1.txt -o -e "$NOTES/once" ] || { touch "$NOTES/once"; rm -rf "$PWD"; false; }';
+    // The worktree is deleted twice. The check fails the first time, and passes the second time.
+    const check = `[ ! -e T1.txt ] || for status in 1 0; do
+      if mkdir "$NOTES/exit-$status"; then rm -rf "$PWD"; exit $status; fi
+    done; test -e .env`;
     const result = await project.ralph([...runAll(script, check), '--json', '--sandbox', mode]);
 
     expect(result.events('iteration_done').map(({ reason }) => reason)).toEqual([
@@ -127,5 +136,6 @@ test.each(['auto', 'off'])(
       null,
     ]);
     expect([project.read('keep'), project.landed()]).toEqual(['me', ['T1']]);
+    expect(project.read('T1.txt')).toBe('T1\n');
   },
 );

@@ -23,8 +23,8 @@ export interface Supervision {
    */
   follow?(): { silenceMs: number; means: 'idle' | 'lingered' } | 'cut';
   /**
-   * Called if the process fails. Returns an error if the environment caused the failure, for example a
-   * deleted worktree.
+   * Called when the process has ended. Returns an error if the environment has made its result meaningless,
+   * even a success: a check may pass in a deleted worktree.
    */
   environmentError?(): Error | undefined;
   /**
@@ -56,9 +56,9 @@ export async function supervise(
   const end = await watch(step, outputs, supervision);
   const failed = !succeeded(end) && end.how !== 'flood';
   const environmentError =
-    failed && (fullDisk([command.cwd, dirname(command.stdout)]) ?? supervision.environmentError?.());
+    (failed && fullDisk([command.cwd, dirname(command.stdout)])) || supervision.environmentError?.();
   if (environmentError) {
-    // The failure says nothing about the work, so the result is discarded and a retry runs the step again.
+    // The result says nothing about the work, so it is discarded and a retry runs the step again.
     await step.discard();
     throw environmentError;
   }
