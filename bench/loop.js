@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { plan, SANDBOX_OFF, Sandbox } from '../test/support/sandbox.js';
-import { compare, ratioRow, succeeded, timed, timeRow } from './measure.js';
+import { APPROVES, compare, ratioRow, succeeded, timed, timeRow } from './measure.js';
 
 const TASKS = 40;
 const FILES = {
-  'agent.sh': '#!/bin/sh\ncat >/dev/null\necho done > "$RALPH_TASK_ID.txt"\n',
+  'agent.sh': `#!/bin/sh\n${APPROVES}\ncat >/dev/null\necho done > "$RALPH_TASK_ID.txt"\n`,
   'check.sh': '#!/bin/sh\nls ./*.sh >/dev/null\n',
 };
 const RUN = ['run', '--all', '--json', '--agent-command', './agent.sh', '--verify', './check.sh'];

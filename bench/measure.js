@@ -1,5 +1,8 @@
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
+/** The start of a scripted agent. As the reviewer, it approves at once. */
+export const APPROVES = `[ "$RALPH_ROLE" != review ] || { cat >/dev/null; echo '{"verdict":"approve","findings":[]}'; exit; }`;
+
 export async function timed(work) {
   const start = performance.now();
   await work();

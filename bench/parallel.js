@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { plan, until } from '../test/support/sandbox.js';
-import { compare, ratioRow, succeeded, timed } from './measure.js';
+import { APPROVES, compare, ratioRow, succeeded, timed } from './measure.js';
 
 const run = (agents, script, check) => [
   'run',
@@ -12,7 +12,7 @@ const run = (agents, script, check) => [
   '--verify',
   check,
   '--agent-command',
-  `cat >/dev/null; ${script}; echo done > $RALPH_TASK_ID.txt`,
+  `${APPROVES}; cat >/dev/null; ${script}; echo done > $RALPH_TASK_ID.txt`,
 ];
 const ids = (count) => Array.from({ length: count }, (_, index) => `T${index + 1}`);
 

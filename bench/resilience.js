@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { plan } from '../test/support/sandbox.js';
-import { compare, median, ratioRow, succeeded, timed, timeRow } from './measure.js';
+import { APPROVES, compare, median, ratioRow, succeeded, timed, timeRow } from './measure.js';
 
 const HOLD = 'echo $$ >> "$NOTES/calls"; until [ -e "$NOTES/go" ]; do sleep 0.01; done; touch x';
 const run = (agent, check = 'true') => [
@@ -8,7 +8,7 @@ const run = (agent, check = 'true') => [
   '--all',
   '--json',
   '--agent-command',
-  agent,
+  `${APPROVES}; ${agent}`,
   '--verify',
   check,
 ];

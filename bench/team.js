@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { plan } from '../test/support/sandbox.js';
 import { Team } from '../test/support/team.js';
-import { succeeded, timed } from './measure.js';
+import { APPROVES, succeeded, timed } from './measure.js';
 
 const TASKS = 24;
 const SLOTS = 2;
@@ -30,7 +30,7 @@ async function runOn(team, workers) {
     started.push(await team.worker(project, { slots: SLOTS, env: { GIT_TRACE: trace } }));
   const agent = [
     '--agent-command',
-    `sleep ${AGENT_SECONDS}; echo x > $RALPH_TASK_ID.txt`,
+    `${APPROVES}; sleep ${AGENT_SECONDS}; echo x > $RALPH_TASK_ID.txt`,
     '--verify',
     'true',
   ];

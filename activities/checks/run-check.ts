@@ -53,16 +53,10 @@ const recordSchema = z.object({ name: z.string(), result: checkResultSchema.null
 /** The code whose build output each slot holds, if the build was the last command there. */
 const built = new WeakMap<Slot, string>();
 
-/** Identifies a check's result. A command that reads the task's id is a different check for each task. */
-export function resultIdOf({
-  revision,
-  command,
-  location,
-}: Pick<CheckRun, 'revision' | 'command' | 'location'>): string {
-  return digest(
-    [revision.codeId, command, command.includes('RALPH_TASK_ID') && location.taskId].join('\n'),
-    32,
-  );
+/** Identifies a check's result. A task's check that reads the task's id is a different check for each task. */
+export function resultIdOf({ kind, revision, command, location }: Omit<CheckRun, 'on'>): string {
+  const taskId = kind === 'task' && command.includes('RALPH_TASK_ID') && location.taskId;
+  return digest([revision.codeId, command, taskId].join('\n'), 32);
 }
 
 /**

@@ -10,6 +10,8 @@ const notesSchema = z.object({
   /** The tree that the build started from, and the earlier attempts whose work is in it. */
   start: text.nullable(),
   continues: z.array(text),
+  /** The files in which that earlier work conflicted with the base. */
+  conflicts: z.array(text),
   fromCheckout: z.boolean(),
   /** Why the builder did not finish. Absent if it did. */
   unfinished: text.optional(),
@@ -30,6 +32,7 @@ export const NO_NOTES: BuildNotes = {
   version: 1,
   start: null,
   continues: [],
+  conflicts: [],
   fromCheckout: false,
   claims: {},
   learning: null,

@@ -37,7 +37,14 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
   // If no builder runs, the work lands with the commit subject and progress note of the builder that made it.
   const { claims, fromCheckout, unfinished } = restored ? readBuildNotes(run, restored.from) : NO_NOTES;
   const continues = restored ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [];
-  updateBuildNotes(run, key, { start, continues, claims, fromCheckout, unfinished });
+  updateBuildNotes(run, key, {
+    start,
+    continues,
+    conflicts: slot.claim.conflicts,
+    claims,
+    fromCheckout,
+    unfinished,
+  });
   return startFrom(job, start);
 }
 

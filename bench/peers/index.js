@@ -7,6 +7,7 @@ import { compare, ms, ratioRow, succeeded, timed } from '../measure.js';
 /** A task's title says what to do. ralphy leaves committing to the agent, and ralph-tui wants a promise. */
 const CLAUDE = `#!/bin/sh
 case $1 in --version) echo 2.1.358; exit;; esac
+[ "$RALPH_ROLE" != review ] || { cat >/dev/null; echo '{"type":"result","is_error":false,"result":"{\\"verdict\\":\\"approve\\",\\"findings\\":[]}"}'; exit; }
 job=$({ echo "$*"; cat; } | grep -Eo 'Make T[0-9]+ in [0-9]+' | tail -n 1)
 [ -z "$RALPH_TASK_ID" ] || job=$(grep "Make $RALPH_TASK_ID in" jobs)
 set -- $job; [ "$4" = 0 ] || sleep $4; echo done > $2.txt; echo $2 >> "$NOTES/calls"

@@ -77,6 +77,14 @@ export function withRepeat(first: CheckResult, second: CheckResult): CheckResult
     : merged;
 }
 
+/** The tests that no longer run. A test that now runs under the same title in another file or suite has only moved. */
+function missingTests(before: readonly string[], after: readonly string[]): string[] {
+  const titleOf = (name: string): string => name.split(' > ').at(-1) ?? name;
+  const gone = surplus(before, after);
+  const goneTitles = new Set(surplus(gone.map(titleOf), surplus(after, before).map(titleOf)));
+  return gone.filter((name) => goneTitles.has(titleOf(name)));
+}
+
 /** How a check's result on new code differs from its result on the base. */
 export interface Difference {
   /** The new code is worse, and must not land. */
@@ -99,7 +107,7 @@ export function compareResults(base: CheckResult, now: CheckResult): Difference 
   const added = surplus(failuresIn(now), failuresIn(base));
   const stillFailing = surplus(failuresIn(now), added);
   const ran = testsWith(now, 'passed', 'failed');
-  const missing = surplus(testsWith(base, 'passed', 'failed'), ran);
+  const missing = missingTests(testsWith(base, 'passed', 'failed'), ran);
   const newErrors = surplus(now.tests?.errors ?? [], base.tests?.errors ?? []);
   // Tests were not removed on purpose if a file no longer loads, or if the run ends before the known failures.
   const endedEarly = failuresIn(base).length > 0 && failuresIn(now).length === 0;

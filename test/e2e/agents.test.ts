@@ -42,7 +42,7 @@ test('an agent that lingers after its result is ended, and its result kept', asy
     'tools/claude': `#!/bin/sh\ncat > T1.txt; echo '${JSON.stringify(result)}'; sleep 600\n`,
     '.ralph.toml': '[providers.claude]\ncommand = "tools/claude"\n[timeouts]\nafter_result = "200ms"\n',
   });
-  const run = await project.ralph(['run', '--verify', 'true']);
+  const run = await project.ralph(['run', '--verify', 'true', '--no-review']);
 
   expect(run.code, run.output).toBe(0);
   expect(run.stdout).toContain('10 tokens, $0.25');

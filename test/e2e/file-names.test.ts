@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { CHECK, plan, runAll, sharedSandbox } from '../support/e2e.ts';
+import { CHECK, plan, REJECT, reviewsWith, runAll, sharedSandbox } from '../support/e2e.ts';
 
 const sandbox = sharedSandbox();
 /** The file systems of macOS refuse a name that is not UTF-8. */
@@ -47,6 +47,7 @@ onLinux('the gates read a file whose name is not UTF-8', async () => {
   });
   shell(project, `echo "test('adds', () => {});" >$odd.test.js`);
   project.commit('Add a test');
+  reviewsWith(project, REJECT);
   const script = `${ODD} case $id in
     T1) echo ${['ghp', 'a1B2c3D4e5F6'.repeat(3)].join('_')} >$odd;;
     T2) head -c 20000000 /dev/zero >$odd;;
@@ -70,7 +71,7 @@ onLinux('a hand-in takes a file whose name is not UTF-8, and leaves the file of 
   shell(project, `echo mine >"$(printf 'caf\\350')"`);
   await project.ralph(['prompt', 'T1']);
   shell(project, 'echo work >$odd');
-  const result = await project.ralph(['task', 'done', 'T1']);
+  const result = await project.ralph(['task', 'done', 'T1', '--no-review']);
 
   expect(result.code, result.output).toBe(0);
   expect([committedNames(project), project.git('status', '--short')]).toEqual([

@@ -113,13 +113,12 @@ test('coverage must reach the threshold, in a report that the check itself wrote
   expect(found).toEqual(like('cover 50% of lines, and 80% is required', 'wrote no coverage report', null));
 });
 
-test('a documentation task skips the tests only if it changes only documentation', async () => {
-  const { found, result, project } = await reasons(
-    ['echo x > README.md', 'echo y > README.md; touch broken'],
-    { task: { mode: 'documentation' } },
-  );
+test('a documentation task is held to the checks too, and is reviewed', async () => {
+  const { found, project } = await reasons(['echo x > README.md', 'echo broken > README.md'], {
+    task: { mode: 'documentation' },
+    check: '! grep -qs broken README.md',
+  });
 
   expect(found).toEqual(like(null, 'project check'));
-  expect(result.events('check').map(({ taskId }) => taskId)).toEqual([null, 'T1']);
-  expect((await project.status()).tasks[0].proof).toBe('documentation');
+  expect((await project.status()).tasks[0].proof).toBe('reviewed');
 });

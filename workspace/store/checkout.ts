@@ -15,7 +15,10 @@ export function foldersUp(from: string, top = '/'): string[] {
 }
 
 export function repositoryRoot(folder: string): string | undefined {
-  return foldersUp(folder).find((candidate) => existsSync(join(candidate, '.git')));
+  // Codex's sandbox can leave an empty `.git` folder in a writable folder such as /tmp, and git ignores that too.
+  const isGitEntry = (path: string): boolean =>
+    existsSync(join(path, 'HEAD')) || !!statSync(path, { throwIfNoEntry: false })?.isFile();
+  return foldersUp(folder).find((candidate) => isGitEntry(join(candidate, '.git')));
 }
 
 export function realFolder(path: string): string {

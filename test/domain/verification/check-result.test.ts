@@ -62,6 +62,17 @@ test.each([
   expect(compareResults(result(base), result(now))).toMatchObject({ ...SAME, ...expected });
 });
 
+test('a test that moves to another file is not missing, but one that shares its title with an old test is', () => {
+  const passing = (...names) => ({
+    ...result('green'),
+    tests: { tests: names.map((name) => ({ name, status: 'passed' })), errors: [] },
+  });
+  const base = passing('a.js > adds', 'b.js > adds');
+
+  expect(compareResults(base, passing('c.js > adds', 'b.js > adds')).missing).toEqual([]);
+  expect(compareResults(base, passing('b.js > adds')).missing).toEqual(['a.js > adds']);
+});
+
 test('only a failure that the base does not have is repeated', () => {
   const repeated = (base, now) => failsAnew(base && result(base), result(now));
 
