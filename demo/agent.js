@@ -6,20 +6,33 @@ const { RALPH_ROLE: role, RALPH_STAGE: stage, RALPH_TASK_ID: id } = process.env;
 const prompt = readFileSync(0, 'utf8');
 const answer = (value) => console.log(JSON.stringify(value));
 
-const task = (id, title, name, dependsOn = []) => ({
+const task = (id, title, acceptance, check, dependsOn = []) => ({
   id,
   title,
   dependsOn,
   size: 'S',
-  acceptance: [`src/${name}.js has tests`],
-  check: `node --test --test-reporter=spec test/${name}.test.js`,
+  acceptance: [acceptance],
+  check,
 });
+/** A check that calls the code directly. It needs no test of the builder's, so it proves its task. */
+const prints = (name, args, text) =>
+  `node -e "import('./src/${name}.js').then((m) => console.log(m.${name}(${args})))" | grep -F '${text}'`;
+const ITEMS = '[{cents: 500, count: 2}]';
 const PLAN = {
   prd: '# A shopping cart\n\nIt prints a receipt. Money is always a whole number of cents.',
   tasks: [
-    task('T1', 'Add up the items in a cart', 'subtotal'),
-    task('T2', 'Take a percentage off a price', 'discount'),
-    task('T3', 'Print a receipt', 'receipt', ['T1', 'T2']),
+    task('T1', 'Add up the items in a cart', 'Each item counts', prints('subtotal', ITEMS, '1000')),
+    // The builder writes the tests that this check runs, so the reviewer decides the task.
+    task(
+      'T2',
+      'Take a percentage off a price',
+      'The result is in whole cents',
+      'node --test --test-reporter=spec test/discount.test.js',
+    ),
+    task('T3', 'Print a receipt', 'It shows the total', prints('receipt', `${ITEMS}, 10`, '9.00'), [
+      'T1',
+      'T2',
+    ]),
   ],
 };
 const FINDING = {
