@@ -140,11 +140,12 @@ test('a pipeline goes from a sentence to a pull request across hosts, with the p
 });
 
 test("the built-in agent works with the worker's key, which the laptop does not have", async () => {
-  const mock = await model([write('T1.txt'), DONE]);
+  const mock = await model([write('T1.txt'), DONE, '{"verdict": "approve", "findings": []}']);
   const project = team.project({ '.ralph.toml': settingsFor(mock.url), ...plan('T1') });
   await Promise.all([worker(project, { env: KEY }), worker(project, { env: KEY })]);
   const result = await project.ralph(['run', '--all', '--remote', '--deepseek']);
   expect([result.code, project.landedOn()], result.output).toEqual([0, ['T1']]);
+  expect([(await project.status()).tasks[0].proof, mock.requests.length]).toEqual(['reviewed', 3]);
 });
 
 test('a worker drains on SIGTERM; a stop ends its agent, and the run is carried on from its work', async () => {
