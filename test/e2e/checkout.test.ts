@@ -67,6 +67,7 @@ test.each([
     expect((await project.ralph(runAll())).code).toBe(0);
     expect(project.landed('main')).toEqual(['T1', 'T2', 'T3']);
     expect(calls(project)).toHaveLength(3);
+    expect((await project.status()).tasks.map(({ proof }) => proof)).toEqual(Array(3).fill('reviewed'));
   },
 );
 
@@ -143,6 +144,7 @@ test('--branch leaves the checkout alone, and is carried on by the next run', as
   expect((await project.ralph(['run', ...agent(), '--branch', 'night/shift'])).code).toBe(2);
   expect((await project.ralph([...runAll(), '--branch', 'night/shift'])).code).toBe(0);
   expect(project.landed('night/shift')).toEqual(['T1', 'T2']);
+  expect((await project.status()).tasks.map(({ proof }) => proof)).toEqual(['reviewed', 'reviewed']);
   expect(project.git('rev-parse', 'HEAD')).toBe(head);
   expect(project.git('status', '--porcelain', '-uall')).toBe('?? .ralph/tasks.json');
   expect(planStatuses(project)).toEqual({ T1: 'todo', T2: 'todo' });

@@ -1,12 +1,15 @@
 import { summarise } from '../../../domain/reporting/status.ts';
+import type { TaskSummary } from '../../../domain/run/snapshot.ts';
 import { crewOf } from '../../../domain/run/spec.ts';
 import { type ScheduleSnapshot, scheduleSnapshot } from '../../../domain/scheduling/schedule-snapshot.ts';
 import { digestOf } from '../../../workspace/plan/documents.ts';
 import type { Plan } from '../../../workspace/plan/read.ts';
+import { withLandings } from '../../../workspace/store/run-files/task-proofs.ts';
 import { stopReadOnlyAgents } from '../../agents/read-only.ts';
 import type { Job, RunContext } from '../../context.ts';
 import type { ScheduleResult, SyncRequest, SyncResult } from '../../contract.ts';
 import { bookkeepingBetween } from '../../landing/merge-queue.ts';
+import { landingsOfPlan } from '../../regressions/landings.ts';
 import { undoAllBranchMoves } from '../../worktrees/branch-moves.ts';
 import { saveUnlandedWork } from '../../worktrees/capture.ts';
 import { releasePins } from '../../worktrees/pins.ts';
@@ -60,6 +63,20 @@ function scheduleOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest)
   );
 }
 
+/**
+ * An interrupted run may have landed tasks without delivering them. This run was launched with those tasks
+ * still open, so their proofs are read from their commits.
+ */
+async function tasksAtStart(run: RunContext, plan: Plan, head: string): Promise<TaskSummary[]> {
+  const openAtLaunch = new Set(run.tasks.flatMap(({ id, status }) => (status === 'done' ? [] : id)));
+  const tasks = summarise(plan.tasks, run.tasks);
+  const landed = tasks.filter(({ id, status }) => status === 'done' && openAtLaunch.has(id));
+  if (landed.length === 0) return tasks;
+  const proved = withLandings(landed, await landingsOfPlan(run, plan, head), run.layout.history);
+  const byId = new Map(proved.map((task) => [task.id, task]));
+  return tasks.map((task) => byId.get(task.id) ?? task);
+}
+
 /** Commits the plan edits, delivers landed work if that is safe, and reads what is left to do. */
 async function finishSync(
   run: RunContext,
@@ -80,7 +97,7 @@ async function finishSync(
   await run.adoptProjectCheck(head);
   const plan = await run.planAt(head);
   run.planDigest = digestOf(plan.documents);
-  run.tasks = summarise(plan.tasks, run.tasks);
+  run.tasks = request.first ? await tasksAtStart(run, plan, head) : summarise(plan.tasks, run.tasks);
   return {
     head,
     undelivered: undelivered === null ? null : { code: 'blocked', detail: undelivered },
