@@ -15,6 +15,12 @@ function signal(pids, name) {
   return sent.length > 0;
 }
 
+function deleteWorktree(project, slot) {
+  const listed = project.git('worktree', 'list', '--porcelain');
+  const [, worktree] = new RegExp(`^worktree (.*slots/${slot}/.*)$`, 'm').exec(listed);
+  rmSync(worktree, { recursive: true, force: true, maxRetries: 5 });
+}
+
 const EVERYTHING = ['cli', 'supervisor', 'keeper', 'worker', 'server'];
 export const KILLS = [['cli'], ['worker'], ['worker'], ['server'], ['cli', 'worker', 'server'], EVERYTHING];
 export const kill = (round, roles) => signal(round.pids(...roles), 'SIGKILL');
@@ -34,9 +40,12 @@ export const FAULTS = {
         return false;
       }
     }),
-  'deleted worktree'({ project }) {
-    const worktree = /^worktree (.*slots\/1\/.*)$/m.exec(project.git('worktree', 'list', '--porcelain'))[1];
-    rmSync(worktree, { recursive: true, force: true, maxRetries: 5 });
+  // The builder's worktree is deleted first, and then the worktree of the checks while a check runs there.
+  async 'deleted worktree'({ project }) {
+    deleteWorktree(project, '1');
+    const before = project.note('checks');
+    await until(() => project.note('checks') !== before, 'a check');
+    deleteWorktree(project, 'check-1');
   },
   'deleted database'(round) {
     const database = join(round.sandbox.env.RALPH_HOME, 'engine/temporal.db');
