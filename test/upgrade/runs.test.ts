@@ -9,6 +9,7 @@ import {
   isRunning,
   ownSandbox,
   plan,
+  reviews,
   runAll,
   sharedSandbox,
   statuses,
@@ -75,7 +76,10 @@ test('stopped agents keep their files and spending and use no attempt, even if t
   const own = ownSandbox();
   const script = `if [ -e $id.half ]; then work; finish Done; fi
     echo half > $id.half; say Working; echo x > "$NOTES/started-$id"; hold`;
-  const project = withFakeClaude(own, plan('T1', 'T2'), script);
+  // Each task's own check proves it, so only builders spend tokens.
+  const tasks = ['T1', 'T2'].map((id) => ({ id, verify: `test -f ${id}.txt` }));
+  // The empty section keeps review on. The release does not know the setting that turns it off.
+  const project = withFakeClaude(own, plan(...tasks), script, '[review]\n');
   const running = project.start(['run', '--all', '--parallel', '2'], OLD);
   await Promise.all([project.noted('started-T1'), project.noted('started-T2')]);
   await own.ralph(['engine', 'stop'], OLD);
@@ -93,7 +97,13 @@ test('stopped agents keep their files and spending and use no attempt, even if t
   await succeeds(project, 'resume', '--parallel', '1');
   await succeeds(project, 'attach');
   const status = await project.status();
-  expect(status).toMatchObject({ runId: before.runId, tasks: [{ attempts: 1 }, { attempts: 1 }] });
+  expect(status).toMatchObject({
+    runId: before.runId,
+    tasks: [
+      { attempts: 1, proof: 'tested' },
+      { attempts: 1, proof: 'tested' },
+    ],
+  });
   expect(status.usage).toMatchObject({ inputTokens: 360, outputTokens: 40, costUsd: 2 });
   expect([project.read('T1.half'), project.read('T2.half')]).toEqual(['half\n', 'half\n']);
 });
@@ -148,6 +158,7 @@ test('after the files are replaced, the old supervisor starts a worker that pays
     ['T1', 'T2', 'T3'],
     ['T1', 'T2', 'T3'],
   ]);
+  expect(reviews(project)).toEqual(expect.arrayContaining(['T1', 'T2', 'T3']));
   expect(project.git('log', '--format=%s').match(/^Subject of T\d$/gm)).toHaveLength(3);
   expect((await project.status()).runId).toBe(before.runId);
   await succeeds(project, 'evidence', 'verify');
