@@ -125,7 +125,9 @@ test.runIf(hasSandbox)('its commands are confined, in a run and in the checkout'
   const tries = run(
     'touch own; CHECKOUT=$(dirname $NOTES)/$NAME; for f in $HOME/stray $CHECKOUT/in-checkout $CHECKOUT/.git/stray $CHECKOUT/.ralph.toml; do touch $f && basename $f; done > $NOTES/wrote',
   );
-  const { project, start } = await withModel(own, [tries, DONE, tries, DONE], { files: plan('T1') });
+  const { project, start } = await withModel(own, [tries, DONE, APPROVAL, tries, DONE], {
+    files: plan('T1'),
+  });
   const env = { NAME: project.dir.split('/').at(-1) };
 
   expect([(await start(ALL, { env }).done).code, project.note('wrote')]).toEqual([0, '']);

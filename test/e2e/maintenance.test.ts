@@ -10,7 +10,7 @@ const sandbox = sharedSandbox();
 const program = (folder, name, script) =>
   writeFileSync(join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
 const worktreeOf = (project) =>
-  /^worktree (.*slots.*)$/m.exec(project.git('worktree', 'list', '--porcelain'))?.[1];
+  /^worktree (.*slots\/1\/.*)$/m.exec(project.git('worktree', 'list', '--porcelain'))?.[1];
 
 test('hooks run in order in the checkout, and one that fails or hangs halts nothing', async () => {
   const log = `echo $RALPH_HOOK $RALPH_TASK_ID $RALPH_OUTCOME $RALPH_STOP_REASON >> "$NOTES/hooks"`;

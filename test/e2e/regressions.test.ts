@@ -98,6 +98,7 @@ test('a hand-in that breaks a done task reopens that task, and starts no builder
   const project = sandbox.project(
     plan({ id: 'T1', verify: needs('one') }, { id: 'T2', verify: needs('two') }),
   );
+  judgesWith(project, REJECT);
   await project.ralph(['run', ...agent(builder())]);
   project.write({ 'out.txt': 'two\n' });
   project.git('add', 'out.txt');
