@@ -11,6 +11,7 @@ import {
 } from '../../domain/attempt/attempt.ts';
 import { progressEntriesOf, trimPrompt } from '../../domain/attempt/memory.ts';
 import { TRIGGERS } from '../../domain/attempt/task-record.ts';
+import { acceptanceCriteria } from '../../domain/plan/criteria.ts';
 import { describeFacts, quoteNames } from '../../domain/reporting/facts-text.ts';
 import { describeFailure } from '../../domain/reporting/failure-text.ts';
 import { crewOf } from '../../domain/run/spec.ts';
@@ -124,7 +125,12 @@ export async function render(
   const fullObjective = [clean(objective), plan.context].filter(Boolean).join('\n\n');
   const view = {
     task,
-    tasks: tasks.map((one) => ({ ...one, parent: plan.graph.byId.get(one.parentId ?? '') ?? null })),
+    tasks: tasks.map((one) => ({
+      ...one,
+      // A reviewer answers for each criterion, so it gets one list of them all.
+      acceptance: template === 'review' ? acceptanceCriteria(one) : one.acceptance,
+      parent: plan.graph.byId.get(one.parentId ?? '') ?? null,
+    })),
     planPath: spec.files.plan.tracked && spec.files.plan.path,
     attempt: key.number,
     objective: builds ? fullObjective : shorten(fullObjective, OBJECTIVE_CHARACTERS),

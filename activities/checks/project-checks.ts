@@ -55,8 +55,11 @@ export async function compareProjectChecks(
     const onBase = async (): Promise<CheckResult | null> =>
       inBase ? resultOnBase(job, { ...inBase, revision: base, location }) : null;
     const stored = inBase && job.run.checkResults.read(resultIdOf({ ...inBase, revision: base, location }));
-    const required = check.kind === 'test' || !stored?.failure;
-    const now = await runAndStore(job, { ...check, revision, on, location, required }, onBase);
+    // A failure is expected if the base has it too, and nobody needs to read its output.
+    const isExpected = (result: CheckResult): boolean =>
+      !!stored?.failure &&
+      (check.kind !== 'test' || (!failsAnew(stored, result) && !compareResults(stored, result).unexplained));
+    const now = await runAndStore(job, { ...check, revision, on, location, isExpected }, onBase);
     const before = await onBase();
     const difference = before && compareResults(before, now);
     compared.push({ ...check, base: before, now, difference });

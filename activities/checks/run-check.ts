@@ -25,8 +25,8 @@ export interface CheckRun {
   revision: Revision;
   on: CheckPurpose;
   location: ArtifactLocation;
-  /** False if a failure cannot refuse the work, because the check fails on the base too. */
-  required?: boolean;
+  /** Whether a failure cannot refuse the work, because the base has it too. */
+  isExpected?(result: CheckResult): boolean;
 }
 
 /** The set-up failed, so no check can run on the revision. */
@@ -186,7 +186,7 @@ async function reportFilesIn(slot: Slot): Promise<string[]> {
 
 function report(
   { run }: Job,
-  { kind, command, revision, on, location, required }: CheckRun,
+  { kind, command, revision, on, location, isExpected }: CheckRun,
   {
     result,
     merged,
@@ -212,7 +212,7 @@ function report(
     repeated: id.endsWith(REPEAT),
     flaky: merged.flaky,
     flakyTests: merged.flakyTests.slice(0, 50),
-    required,
+    required: isExpected && !isExpected(merged),
     baseline,
     duration_ms: durationMs,
     excerpt: passed ? '' : result.excerpt,

@@ -10,7 +10,8 @@ const REVIEW_REASONS: Record<ReviewReason['code'], (detail: string) => string> =
   tests_missing: (count) =>
     `${plural(Number(count), 'test')} ran before this work and no longer ${count === '1' ? 'runs' : 'run'}`,
   new_failures: () => 'tests or test files fail that did not fail before this work',
-  fails_on_both: () => 'the project check fails both before and after this work, and names no failing test',
+  fails_on_both: () =>
+    'the project check fails both before and after this work, and its test results do not show why',
   check_removed: (kind) => `the work removes the project's ${kind} check`,
   new_check_fails: (kind) => `the work adds a ${kind} check that fails`,
   no_changes: () => 'the work changes nothing, so the task must already be satisfied',
@@ -85,7 +86,7 @@ export function describePersonAction(taskId: string, action: PersonAction): stri
   const show = `See \`ralph dead-letter show ${id}\``;
   switch (action.code) {
     case 'approve_work':
-      return `${show}; \`ralph approve ${id}\` will land attempt ${action.attempt} despite its review.`;
+      return `${show}; \`ralph approve ${id}\` will land attempt ${action.attempt} without a reviewer's approval.`;
     case 'approve_remedy':
       return `${show}; \`ralph approve ${id}\` will ${REMEDIES[action.remedy]}.`;
     case 'answer':

@@ -1,5 +1,5 @@
 import { plural } from '../text.ts';
-import { type CheckResult, failuresIn } from '../verification/check-result.ts';
+import { type CheckResult, failuresIn, testsWith } from '../verification/check-result.ts';
 import type { ProjectCheck } from '../verification/project-check.ts';
 import { quoteNames } from './facts-text.ts';
 
@@ -11,10 +11,16 @@ export function describeRedBase(
 ): string {
   const failing = failuresIn(result);
   let message = `The ${kind} check (${command}) already fails on ${branch}. Tasks are not held to it until it passes.`;
-  if (kind === 'test' && failing.length > 0)
+  const ranNoTest = testsWith(result, 'passed', 'failed').length === 0;
+  const comparison = reviewEnabled
+    ? 'A reviewer compares its output before and after each task.'
+    : 'Tasks land as unproved until it passes.';
+  if (kind === 'test' && failing.length > 0 && ranNoTest)
+    message = `No test can run in a fresh checkout of ${branch}, because ${quoteNames(failing, 3)} failed to load. If the tests need a file that git ignores, list it in .worktreeinclude or make it with \`setup\`. ${comparison}`;
+  else if (kind === 'test' && failing.length > 0)
     message = `${plural(failing.length, 'test')} already ${failing.length === 1 ? 'fails' : 'fail'} on ${branch}: ${quoteNames(failing, 3)}. Tasks may land if they break no other test.`;
   else if (kind === 'test')
-    message = `The project check already fails on ${branch}, and names no failing test. ${reviewEnabled ? 'A reviewer compares its output before and after each task.' : 'Tasks land as unproved until it passes.'}`;
+    message = `The project check already fails on ${branch}, and names no failing test. ${comparison}`;
   return result.hitSandbox
     ? `${message} The sandbox may be the cause, because the check could not write to a folder: see \`ralph help sandbox\`.`
     : message;

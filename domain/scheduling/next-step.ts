@@ -21,7 +21,7 @@ export type NextStep =
   | { kind: 'check-project'; final: boolean }
   | ({ kind: 'attempt' } & Assignment & AgentResources)
   | ({ kind: 'diagnose'; record: TaskRecord } & AgentResources)
-  /** No task is left, so the own checks of the done tasks run again. */
+  /** No task is left that can start, so the own checks of the done tasks run again. */
   | { kind: 'check-done-tasks' }
   | ({ kind: 'review-regression'; found: FoundRegression } & AgentResources)
   | { kind: 'reopen'; found: FoundRegression }
@@ -37,6 +37,15 @@ export function nextStep(state: RunState, schedule: ScheduleSnapshot, head: stri
   const step = freeSlotCount(state) > 0 ? stepWithFreeSlot(state, schedule, head, now) : WAIT;
   const endsRun = step.kind === 'stop' || (step.kind === 'check-project' && step.final);
   return endsRun && state.active.length > 0 ? WAIT : step;
+}
+
+/** Whether the done tasks' checks have yet to run on the head, or have found a regression that is not handled. */
+function awaitsDoneChecks(
+  { regressions: { checkedAt, found } }: RunState,
+  { hasDoneChecks }: ScheduleSnapshot,
+  head: string,
+): boolean {
+  return hasDoneChecks && (checkedAt !== head || found !== null);
 }
 
 export function freeSlotCount({ limits, active }: RunState): number {
@@ -80,6 +89,9 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   const overspent = budgetStop(state, now);
   const toDiagnose = overspent ? undefined : dueForDiagnosis(state, attemptsLeft > 0);
   if (!toDiagnose) {
+    // The tasks that are left need a person, who must be able to trust the tasks that are shown as done.
+    if (!next && state.landed > 0 && awaitsDoneChecks(state, schedule, head))
+      return regressionStep(state, head, now);
     const obstacle = next ? (overspent ?? circuitBreaker(state)) : nothingReady(state, schedule, tasksLeft);
     if (obstacle) return stop(withNoVerdict(state, obstacle));
     if (attemptsLeft <= 0)
@@ -105,15 +117,16 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
 
 /** Undefined while the own checks of the done tasks have not all been accounted for on `head`. */
 function stopOfFinishedPlan(
-  { project, regressions: { checkedAt, found, failing } }: RunState,
-  { counts: { done, skipped }, hasDoneChecks }: ScheduleSnapshot,
+  state: RunState,
+  schedule: ScheduleSnapshot,
   head: string,
 ): StopReason | undefined {
-  if (project.check === 'red') return { code: 'project_red', reason: 'red' };
+  if (awaitsDoneChecks(state, schedule, head)) return undefined;
+  if (state.project.check === 'red') return { code: 'project_red', reason: 'red' };
+  const { done, skipped } = schedule.counts;
   const planDone = { code: 'plan_done', reason: 'done', done, skipped } as const;
-  if (!hasDoneChecks) return planDone;
-  if (checkedAt !== head || found) return undefined;
-  return failing ? { ...planDone, failingChecks: failing } : planDone;
+  const { failing } = state.regressions;
+  return schedule.hasDoneChecks && failing ? { ...planDone, failingChecks: failing } : planDone;
 }
 
 function regressionStep(state: RunState, head: string, now: number): NextStep {

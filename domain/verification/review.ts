@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { closingJson } from '../attempt/builder-report.ts';
+import { acceptanceCriteria } from '../plan/criteria.ts';
 import type { Task } from '../plan/task.ts';
 import { listed, oneLine } from '../text.ts';
 import {
@@ -36,11 +37,12 @@ const answerSchema = reviewSchema
   .extend({ findings: reviewSchema.shape.findings.nullish(), criteria: z.unknown().optional() })
   .refine(({ findings, criteria }) => findings || criteria);
 
-type ReviewedTask = Pick<Task, 'id' | 'title' | 'acceptance'>;
+type ReviewedTask = Pick<Task, 'id' | 'title' | 'description' | 'acceptance'>;
 
 /** What a reviewer answers for: the task's acceptance criteria, or its title if it has none. */
-export function criteriaOf({ title, acceptance }: Pick<Task, 'title' | 'acceptance'>): string[] {
-  return acceptance.length > 0 ? [...acceptance] : [title];
+export function criteriaOf(task: Omit<ReviewedTask, 'id'>): string[] {
+  const criteria = acceptanceCriteria(task);
+  return criteria.length > 0 ? criteria : [task.title];
 }
 
 /** One criterion of a task, and the reviewer's answer for that criterion. */

@@ -94,6 +94,24 @@ test("no agent is paid for a check that the user's own commit broke", async () =
   );
 });
 
+test('a done task is repaired even if the run is left with a task that needs a person', async () => {
+  const project = sandbox.project(
+    plan(
+      { id: 'T1', verify: needs('one') },
+      { id: 'T2', verify: needs('two') },
+      { id: 'T3', verify: 'false' },
+    ),
+  );
+  judgesWith(project, REJECT);
+  const result = await project.ralph([...runAll(builder('echo one >> out.txt')), '--max-attempts', '1']);
+
+  expect([result.code, project.landed(), project.read('out.txt')]).toEqual([
+    1,
+    ['T1', 'T2', 'T1'],
+    'two\none\n',
+  ]);
+});
+
 test('a hand-in that breaks a done task reopens that task, and starts no builder', async () => {
   const project = sandbox.project(
     plan({ id: 'T1', verify: needs('one') }, { id: 'T2', verify: needs('two') }),

@@ -141,7 +141,9 @@ test("a task's own check does not prove work that edits the script or the test t
 });
 
 test('an incomplete approval is asked for again, and an unmet criterion refuses the work', async () => {
-  const project = sandbox.project(plan({ id: 'T1', acceptance: ['It greets', 'It waves'] }));
+  const project = sandbox.project({
+    'tasks.md': '## T1: Greet\n\n**Acceptance criteria:**\n- [ ] It greets\n- [ ] It waves\n',
+  });
   const greets = { criterion: 'It greets', met: true, evidence: 'T1.txt:1' };
   const waves = (met) => ({
     criterion: 'It waves',

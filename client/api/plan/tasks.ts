@@ -20,7 +20,7 @@ import { type BranchPlan, openBranchPlan } from '../pipeline/branch-plan.ts';
 import { withEarlierProofs } from '../status/earlier-proofs.ts';
 import { readStatus } from '../status/index.ts';
 import { openProject, type Project } from './project.ts';
-import { committedCheck } from './validate.ts';
+import { committedChecks } from './validate.ts';
 
 export interface PlanChoice {
   cwd: string;
@@ -159,8 +159,10 @@ export async function addSubtasks(
       status === 'running' ? 'Wait for its attempt to end.' : 'Split a task that is open.',
     );
   const parent = project.plan.graph.byId.get(id) as Task;
-  // Without a project check, the subtasks inherit the parent's check, because nothing else could prove them.
-  const unproved = (opened.checkout?.spec.read()?.projectCheck ?? (await committedCheck(project))) === null;
+  // Without a project check, the subtasks inherit the parent's check, so that some check runs on their work.
+  const unproved =
+    !opened.checkout?.spec.read()?.projectCheck &&
+    !(await committedChecks(project)).some(({ kind }) => kind === 'test');
   const asked = parts.map(({ title, notes }) => ({
     title: oneLine(title, 300),
     ...(notes && { notes }),

@@ -2,11 +2,12 @@ import { dirname, join, relative } from 'node:path';
 import { errorAt, type Problem, type Task } from '../../../domain/plan/task.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
+import type { ProjectCheck } from '../../../domain/verification/project-check.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { filesAt } from '../../../workspace/git/project-files.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { repositoryRoot } from '../../../workspace/store/checkout.ts';
-import { chooseCheck } from '../preflight/checks.ts';
+import { chooseChecks } from '../preflight/checks.ts';
 import { firstSyntaxError } from '../preflight/commands.ts';
 import { describeReviewNeeds } from '../preflight/review.ts';
 import { openProject, type Project } from './project.ts';
@@ -19,6 +20,8 @@ export interface Validation {
   /** The file that statuses are written to. */
   statusFile: string;
   projectCheck: string | null;
+  /** The project's checks, including `projectCheck`, in the order in which they run. */
+  checks: ProjectCheck[];
   /** How many tasks will need a review, or will land as unproved, in words. */
   review: string;
   tasks: Task[];
@@ -27,19 +30,17 @@ export interface Validation {
   problems: Problem[];
 }
 
-/** The project check that a run would use. Also works outside a repository. */
-export async function committedCheck(project: Project): Promise<string | null> {
+/** The checks that a run would use. Also works outside a repository. */
+export async function committedChecks(project: Project): Promise<ProjectCheck[]> {
   const git = new Git(project.root);
-  return chooseCheck(
-    project,
-    await filesAt(git, repositoryRoot(project.root) ? await resolveCommit(git, 'HEAD') : null),
-  );
+  const head = repositoryRoot(project.root) ? await resolveCommit(git, 'HEAD') : null;
+  return (await chooseChecks(project, await filesAt(git, head))).checks;
 }
 
 export async function validatePlan(options: RunOptions): Promise<Validation> {
   const project = await openProject(options);
   const { plan, paths } = project;
-  const projectCheck = await committedCheck(project);
+  const checks = await committedChecks(project);
   const problems = [...plan.problems, ...(await shellProblems(plan.tasks))].sort((a, b) => a.line - b.line);
   const valid = problems.every(({ severity }) => severity !== 'error');
   return {
@@ -49,7 +50,8 @@ export async function validatePlan(options: RunOptions): Promise<Validation> {
     statusFile: paths.ownLog
       ? join(dirname(project.name), relative(dirname(paths.plan), paths.progress))
       : project.name,
-    projectCheck,
+    projectCheck: checks.find(({ kind }) => kind === 'test')?.command ?? null,
+    checks,
     review: describeReviewNeeds(plan, project.settings.review),
     tasks: plan.tasks,
     order: valid ? plannedOrder(plan.graph).map(({ id }) => id) : [],

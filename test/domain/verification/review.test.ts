@@ -9,11 +9,12 @@ import {
 } from '../../../domain/verification/review.ts';
 
 const LOGIN = {
+  description: '',
   id: 'a',
   title: 'Add login',
   acceptance: ['Accepts a valid token', 'Refuses an expired token'],
 };
-const LOGOUT = { id: 'b', title: 'Add logout', acceptance: [] };
+const LOGOUT = { description: '', id: 'b', title: 'Add logout', acceptance: [] };
 
 const approval = (criteria) => JSON.stringify({ verdict: 'approve', findings: [], criteria });
 const met = (criterion, evidence, taskId?) => ({ taskId, criterion, met: true, evidence });
@@ -119,7 +120,7 @@ test.each([
 });
 
 test('batched tasks with the same criterion each get their own answer', () => {
-  const tasks = ['a', 'b'].map((id) => ({ id, title: id, acceptance: ['Tests pass'] }));
+  const tasks = ['a', 'b'].map((id) => ({ id, title: id, description: '', acceptance: ['Tests pass'] }));
   const { review } = parseReview(approval([met('Tests pass', 'y', 'b'), met('Tests pass', 'x')]), tasks);
 
   expect(evidenceFor(tasks, review)).toEqual([['x'], ['y']]);

@@ -19,7 +19,7 @@ function validationLines({
   format,
   valid,
   statusFile,
-  projectCheck,
+  checks,
   review,
   tasks,
   order,
@@ -63,7 +63,7 @@ function validationLines({
     ...labelled([
       ['Plan', `${plan} (${format}): ${plural(total, 'task')}, ${counts.join(', ')}`],
       ['Statuses', statusFile !== plan && `in ${statusFile}`],
-      ['Check', projectCheck ?? 'no project check'],
+      ['Check', checks.map(({ command }) => command).join('; ') || 'no project check'],
       ['Review', order.length > 0 && review],
     ]),
     ...(steps.length > 0 ? ['\nWill run, in this order:', ...steps] : []),

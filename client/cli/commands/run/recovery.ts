@@ -65,7 +65,10 @@ export async function show(globals: GlobalOptions, name: string): Promise<undefi
       ['Diagnosis', diagnosisFailure && `none for the last attempt, because ${diagnosisFailure}`],
       ['Tried', remediesTried.map((remedy) => REMEDIES[remedy]).join('; ')],
       ['Proposal', proposal && `${REMEDIES[proposal]}: ralph approve ${id}`],
-      ['Approve', letter.approvable && `ralph approve ${id} lands ${letter.approvable}, despite its review`],
+      [
+        'Approve',
+        letter.approvable && `ralph approve ${id} lands ${letter.approvable}, without a reviewer's approval`,
+      ],
       ['Work', ref && `git show ${ref}`],
       ['Output', `ralph logs ${id}`],
       ['Try again', `ralph requeue ${id} --hint "…"`],
