@@ -82,6 +82,8 @@ class Verifier {
         continue;
       }
 
+      // The tests probably fail because of an entry ahead. That entry will not land, so a review now would be wasted.
+      if (!head && result.projectGreen === false && onto !== input.origin) continue;
       if (reviewed?.onto !== onto) {
         this.reviewer.forgetApproval();
         const objection = await this.reviewer.review(input, result);
