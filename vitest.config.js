@@ -9,6 +9,7 @@ const EXTRAS = [
   'test/e2e/{agent,agent-models,agent-runs,handoff,views,maintenance}.test.ts',
   'test/e2e/{pipeline,spec,plans,evidence,memory,engine,worker}.test.ts',
   'test/e2e/{proof,clean-checkout,task-trouble,dropped-commits,regressions}.test.ts',
+  'test/e2e/{remediation,limits,several-plans,crashes}.test.ts',
 ];
 const CORE = [
   'test/*.test.ts',
@@ -18,6 +19,7 @@ const CORE = [
 /** Starting the slowest files first keeps every core busy until the end. The slowest is listed first. */
 const SLOWEST = [
   'e2e/cheats/',
+  'e2e/proof.',
   'e2e/pipeline.',
   'e2e/remediation.',
   'e2e/parallel.',

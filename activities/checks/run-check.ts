@@ -73,8 +73,12 @@ export async function runCheck(
   const check = isTests ? { ...given, kind: 'test' as const } : given;
   const first = await runOnce(job, check, null);
   if (!first.failure || !(await doubts(first))) return first;
-  const second = await runOnce(job, check, first);
-  const mayNeedBuild = check.kind === 'task' && checks.some(({ kind }) => kind === 'build');
+  return combine(check, first, await runOnce(job, check, first));
+}
+
+/** A task's check that passes only after the build is not flaky. */
+function combine({ kind, revision }: CheckRun, first: CheckResult, second: CheckResult): CheckResult {
+  const mayNeedBuild = kind === 'task' && revision.checks.some((check) => check.kind === 'build');
   return mayNeedBuild ? second : withRepeat(first, second);
 }
 
@@ -139,7 +143,7 @@ async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Pr
   if (kind === 'build' && !failed) built.set(slot, revision.codeId);
   report(job, check, {
     result,
-    merged: first ? withRepeat(first, result) : result,
+    merged: first ? combine(check, first, result) : result,
     id,
     log,
     durationMs: end.durationMs,

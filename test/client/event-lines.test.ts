@@ -28,3 +28,10 @@ test("a compiler's message is shown, although the runner reports the failure aft
 
   expect(failedCheck({ kind: 'test', command: 'go test', excerpt })).toContain(`    ${message}`);
 });
+
+test('the output of a failed check is shown once, although the check is repeated', () => {
+  const repeat = { kind: 'lint', command: 'go vet', excerpt: 'unused x', repeated: true };
+
+  expect(failedCheck(repeat)).toEqual(['  ✗ lint check: go vet fails again (1s)']);
+  expect(failedCheck({ ...repeat, on: 'base' })).toEqual([]);
+});

@@ -105,6 +105,19 @@ test('tasks are held to each detected check that passes on the base, and tests r
   expect(notRequired.map(({ kind }) => kind)).toEqual(['format', 'format', 'format', 'format']);
 });
 
+test("a task's own check that needs the project's build proves the task, and is not flaky", async () => {
+  const project = sandbox.project({
+    'package.json': { scripts: { build: 'cp -R src dist' } },
+    '.gitignore': 'dist/\n',
+    'src/a': '',
+    ...plan({ id: 'T1', validation: 'test -f dist/b' }),
+  });
+  const result = await project.ralph([...runAll('touch src/b', null), '--json']);
+
+  expect(result.events('iteration_done')).toMatchObject([{ outcome: 'landed', proof: 'tested' }]);
+  expect(result.events('check').filter(({ flaky }) => flaky)).toEqual([]);
+});
+
 test("a red commit of the user's becomes the base, and the reviewer compares the outputs", async () => {
   const project = sandbox.project({
     core: 'ok\n',

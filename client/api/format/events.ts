@@ -176,6 +176,9 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint):
       ? `${quoteNames(flakyTests, 5)} both failed and passed on identical files`
       : event.flaky && 'this check failed earlier on identical files';
   const notes = flaky ? [`${indent}${paint('yellow', '! flaky:')} ${flaky}`] : [];
+  // The first run has already been shown, with its output.
+  if (event.repeated && !event.passed)
+    return isMeasurement(event) ? notes : [`${indent}${mark} ${subject} fails again ${time}`, ...notes];
   if (isMeasurement(event))
     return [
       `${indent}${paint('dim', `· ${subject} ${event.passed ? 'passes' : 'fails'}`)} ${time}`,
