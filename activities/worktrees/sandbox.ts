@@ -3,8 +3,7 @@ import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { SandboxPolicy } from '../../domain/agent/conversation/spec.ts';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
-import { packageFile, readIfPresent, replaceFile } from '../../workspace/files.ts';
-import { namesIn } from '../../workspace/plan/locate.ts';
+import { packageFile } from '../../workspace/files.ts';
 import { findProgram } from '../../workspace/process/programs.ts';
 import type { CommandLine } from '../../workspace/process/step.ts';
 import { cachesOf, userCaches } from '../../workspace/sandbox/caches.ts';
@@ -14,10 +13,10 @@ import {
   setupVariables,
 } from '../../workspace/sandbox/redirect/index.ts';
 import { type SandboxRule, sandboxedCommand } from '../../workspace/sandbox/tools.ts';
-import { SETTINGS_FILE } from '../../workspace/store/checkout.ts';
 import { underlyingProvider, unset, withheldFrom } from '../agents/credentials.ts';
 import { PROVIDERS } from '../agents/providers/index.ts';
 import type { SlotContext } from '../context.ts';
+import { gitRules, writableGitConfig } from './git-rules.ts';
 
 /** What runs in the sandbox: an agent, or one of the project's own commands. */
 export type Runner = { provider: ProviderSpec; readOnly: boolean } | 'check' | 'setup';
@@ -42,31 +41,6 @@ function ensureFolders(folders: string[]): string[] {
 }
 
 let caches: string[] | undefined;
-
-/**
- * An agent may stage and commit, but cannot move a branch or change the hooks and settings that git uses
- * outside the sandbox.
- */
-function gitRules({ gitDir: own, work }: SandboxPolicy, writes: boolean): SandboxRule[] {
-  // An agent that works in the user's checkout must not change `.git` or ralph's settings.
-  if (own === null) return rulesOf('read', [join(work, '.git'), join(work, SETTINGS_FILE)]);
-  const shared = (name: string): string => join(own, '../..', name);
-  const readOnlyPaths = [
-    shared(''),
-    // Packs stay writable in a partial clone, where git fetches missing objects into new packs.
-    ...(namesIn(shared('objects/pack')).some((name) => name.endsWith('.promisor'))
-      ? []
-      : [shared('objects/pack')]),
-    shared('objects/info'),
-    join(own, 'commondir'),
-    join(own, 'gitdir'),
-    join(own, 'config.worktree'),
-  ];
-  return [
-    ...rulesOf('write', writes ? [own, shared('objects'), shared('lfs')] : []),
-    ...rulesOf('read', readOnlyPaths),
-  ];
-}
 
 function rulesFor(policy: SandboxPolicy, runner: Runner, writes: boolean): SandboxRule[] {
   const { env } = process;
@@ -120,16 +94,6 @@ function rulesFor(policy: SandboxPolicy, runner: Runner, writes: boolean): Sandb
     [writes ? 'write' : 'read', policy.work],
     ...gitRules(policy, writes),
   ];
-}
-
-/**
- * Points `git config` at a writable copy of the repository's configuration, because many `prepare` scripts
- * run that command.
- */
-function writableGitConfig({ gitDir, scratch }: SandboxPolicy): Record<string, string> {
-  const copy = join(scratch, 'gitconfig');
-  replaceFile(copy, (gitDir && readIfPresent(join(gitDir, '../../config'))) || '');
-  return { GIT_CONFIG: copy };
 }
 
 export function sandboxPolicyOf({ run: { checkout, spec }, slot }: SlotContext): SandboxPolicy {
