@@ -2,7 +2,7 @@ import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activ
 import { messageOf, Obstacle, UserError } from '../domain/errors.ts';
 import { isSignedObject, UNSIGNED_INPUT, type WithCallId } from '../domain/run/signed-payload.ts';
 import { withCancellation } from '../workspace/git/cancellation.ts';
-import { mask } from '../workspace/sandbox/secrets.ts';
+import { mask } from '../workspace/secrets/mask.ts';
 import { fullDisk } from '../workspace/store/disk.ts';
 import type { Activities, TeamActivities } from './contract.ts';
 

@@ -43,18 +43,6 @@ const withWorkflowThread = {
 };
 
 /**
- * secretlint's profiler keeps a record of every scan and searches them all on each new scan. This plugin
- * replaces it with a stub.
- */
-const withoutProfiler = {
-  name: 'without-profiler',
-  setup: (esbuild) =>
-    esbuild.onLoad({ filter: /@secretlint\/profiler\// }, () => ({
-      contents: 'export const secretLintProfiler = { mark() {} };',
-    })),
-};
-
-/**
  * Some libraries import all of zod. This plugin gives ralph's code a separate copy, so that commands load
  * only the parts of zod that ralph uses.
  */
@@ -94,7 +82,7 @@ const { metafile } = await build({
   // The first three are needed only to bundle workflows, which this script does below. The Windows binary is
   // not needed, because on Windows ralph runs in WSL.
   external: ['webpack', 'memfs', 'unionfs', '*-windows-msvc/index.node'],
-  plugins: [withoutBundlerPath, withWorkflowThread, withoutProfiler, withOwnZod],
+  plugins: [withoutBundlerPath, withWorkflowThread, withOwnZod],
   minifyWhitespace: true,
   lineLimit: 200,
   metafile: true,

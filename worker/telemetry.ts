@@ -7,7 +7,7 @@ import { toRunEvent } from '../domain/reporting/event-text.ts';
 import type { RunEvent } from '../domain/reporting/events.ts';
 import { tokensOf, type Usage } from '../domain/run/usage.ts';
 import { printable } from '../domain/text.ts';
-import { mask } from '../workspace/sandbox/secrets.ts';
+import { mask } from '../workspace/secrets/mask.ts';
 
 export interface Telemetry {
   /** Where to serve Prometheus metrics, as `address:port`. */

@@ -6,7 +6,7 @@ import type { AgentInput, ToolStats } from '../../domain/attempt/attempt.ts';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { replaceFile } from '../../workspace/files.ts';
-import { mask } from '../../workspace/sandbox/secrets.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import type { ArtifactLocation } from '../checks/project-command.ts';
 import type { SlotContext } from '../context.ts';
 

@@ -8,7 +8,7 @@ import { NO_USAGE } from '../../domain/run/usage.ts';
 import { formatDuration } from '../../domain/text.ts';
 import { readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { timeAwakeSince } from '../../workspace/process/sleep.ts';
-import { mask } from '../../workspace/sandbox/secrets.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { CheckoutChanges, describeOverlap } from '../../workspace/store/handoff/changes.ts';
 import { findHandoff, offerHandoff, withdrawHandoff } from '../../workspace/store/handoff/waiting.ts';

@@ -7,11 +7,11 @@ import { listed, oneLine, shorten } from '../../domain/text.ts';
 import { failureLines } from '../../domain/verification/excerpt.ts';
 import { JsonFile, readIfPresent } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
+import { holdsSecret } from '../../workspace/secrets/scan.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { LEARNINGS, learningFile, learningFolders, readLearnings } from '../../workspace/store/learnings.ts';
 import { feedbackFile } from '../checks/project-command.ts';
 import type { RunContext, SlotContext } from '../context.ts';
-import { scanForSecrets } from '../gates/secrets.ts';
 import type { BuildNotes } from '../worktrees/build-notes.ts';
 
 const LEARNINGS_IN_PROMPT = 3;
@@ -72,7 +72,5 @@ export async function learningOf(
     tags: [],
   });
   // The file is committed without passing the gates, so scan it for secrets here.
-  return (await scanForSecrets(text, name)).length > 0
-    ? null
-    : { path: join(run.spec.project, LEARNINGS, name), text };
+  return holdsSecret(text) ? null : { path: join(run.spec.project, LEARNINGS, name), text };
 }

@@ -4,7 +4,7 @@ import { NO_STATS, type ToolStats } from '../../domain/attempt/attempt.ts';
 import type { RunEvent } from '../../domain/reporting/events.ts';
 import { NO_USAGE, type Usage } from '../../domain/run/usage.ts';
 import { oneLine, printable, shorten } from '../../domain/text.ts';
-import { mask } from '../../workspace/sandbox/secrets.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { LineReader } from '../../workspace/store/run-files/line-reader.ts';
 import type { OutputReader } from './providers/provider.ts';
 

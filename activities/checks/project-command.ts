@@ -8,7 +8,7 @@ import { replaceFile } from '../../workspace/files.ts';
 import { childEnvironment } from '../../workspace/process/environment.ts';
 import type { DetachedStep, StepEnd } from '../../workspace/process/step.ts';
 import { describeEnd, shell, succeeded, supervise } from '../../workspace/process/supervise.ts';
-import { mask } from '../../workspace/sandbox/secrets.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job, RunContext } from '../context.ts';

@@ -5,7 +5,7 @@ import { type CheckResult, checkResultSchema, withRepeat } from '../../domain/ve
 import type { CheckKind, CheckPurpose } from '../../domain/verification/project-check.ts';
 import type { TestResults } from '../../domain/verification/test-results.ts';
 import { JsonFile } from '../../workspace/files.ts';
-import { mask } from '../../workspace/sandbox/secrets.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { prepareReporters, readTestResults } from '../../workspace/test-results/index.ts';
 import type { Job } from '../context.ts';

@@ -8,7 +8,7 @@ import type { Inspection } from '../../domain/verification/proof.ts';
 import type { VerificationInput } from '../../domain/verification/verification.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
-import { mask } from '../../workspace/sandbox/secrets.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { takeCheckSlot } from '../checks/check-slot.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';

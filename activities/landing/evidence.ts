@@ -7,7 +7,7 @@ import type { Proof } from '../../domain/verification/proof.ts';
 import { taskProofsOf } from '../../domain/verification/task-proof.ts';
 import { makeFolder, readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
-import { mask } from '../../workspace/sandbox/secrets.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { hashBundle, hashChanges, MANIFEST } from '../../workspace/store/run-files/evidence-bundle.ts';
 import { closeLog } from '../../workspace/store/run-files/logs.ts';

@@ -8,7 +8,7 @@ import { summarise, taskViews } from '../../domain/reporting/status.ts';
 import { stopMessage } from '../../domain/reporting/stop-text.ts';
 import { formatDuration, oneLine } from '../../domain/text.ts';
 import { chooseRemote, connect, findToken, repositoryOf } from '../../workspace/remote/github.ts';
-import { mask } from '../../workspace/sandbox/secrets.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { lastRunOn } from '../../workspace/store/earlier-runs.ts';
 import type { Job } from '../context.ts';
 import type { PublishBranchRequest, PublishBranchResult } from '../contract.ts';

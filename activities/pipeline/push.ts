@@ -1,7 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Publication, PublishObstacle } from '../../domain/pipeline/pipeline.ts';
 import { oneLine } from '../../domain/text.ts';
-import { mask } from '../../workspace/sandbox/secrets.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import type { RunContext } from '../context.ts';
 import type { StackedBranch } from './stack.ts';
 

@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../../domain/errors.ts';
 import { oneLine } from '../../domain/text.ts';
-import { registerSecret } from '../sandbox/secrets.ts';
+import { registerSecret } from '../secrets/known.ts';
 import { readSecret } from './keyring.ts';
 
 const AZURE_SCOPE = 'https://cognitiveservices.azure.com/.default';

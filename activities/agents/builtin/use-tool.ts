@@ -7,7 +7,8 @@ import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { CHECKPOINT_REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
 import { timeAwakeSince } from '../../../workspace/process/sleep.ts';
-import { unmask } from '../../../workspace/sandbox/secrets.ts';
+import { unmask } from '../../../workspace/secrets/marks.ts';
+import type { Secret } from '../../../workspace/secrets/scan.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
 import { withheldFrom } from '../credentials.ts';
 import type { ConversationJob } from './conversation.ts';
@@ -96,8 +97,8 @@ function withSecrets({ call, spec, area }: ToolContext): string {
   const isInTargetFile = (value: string): boolean =>
     kindOf(call.name) === 'write' &&
     !!readIfPresent(resolveToolPath(area, String(given?.path)))?.includes(value);
-  const isAllowed = (name: string, value: string): boolean =>
-    (name in process.env && !keys.includes(name)) || isInTargetFile(value);
+  const isAllowed = ({ name, value, source }: Secret): boolean =>
+    (source === 'environment' && name in process.env && !keys.includes(name)) || isInTargetFile(value);
   const hasEffects = kindOf(call.name) === 'write' || call.name === 'run_command';
   return !hasEffects || !given
     ? call.input

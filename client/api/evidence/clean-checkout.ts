@@ -14,7 +14,7 @@ import { Worktree } from '../../../workspace/git/worktree.ts';
 import { childEnvironment } from '../../../workspace/process/environment.ts';
 import { choosePort } from '../../../workspace/process/ports.ts';
 import { shell } from '../../../workspace/process/supervise.ts';
-import { mask } from '../../../workspace/sandbox/secrets.ts';
+import { mask } from '../../../workspace/secrets/mask.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { readEnds } from '../../../workspace/store/run-files/logs.ts';
 

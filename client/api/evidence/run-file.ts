@@ -6,7 +6,7 @@ import { INVOCATION } from '../../../activities/agents/transcripts.ts';
 import { type AgentEvent, PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { oneLine, printable } from '../../../domain/text.ts';
-import { mask } from '../../../workspace/sandbox/secrets.ts';
+import { mask } from '../../../workspace/secrets/mask.ts';
 import { readLinesIn } from '../../../workspace/store/run-files/logs.ts';
 import type { ActionContext } from '../actions.ts';
 import { layoutOf } from '../status/past-runs.ts';

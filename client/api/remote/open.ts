@@ -32,7 +32,7 @@ import {
   withRelativePaths,
 } from '../../../workspace/remote/run-manifest.ts';
 import { SYNC_BATCH_REFS } from '../../../workspace/remote/sync-batch.ts';
-import { mask } from '../../../workspace/sandbox/secrets.ts';
+import { mask } from '../../../workspace/secrets/mask.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
 import { firstState, lastRunOfPlan, record, startWorkflow } from '../run/launch.ts';

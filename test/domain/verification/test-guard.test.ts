@@ -3,7 +3,6 @@ import { baselineText } from '../../../domain/verification/test-guard/baseline.t
 import { readCoverage } from '../../../domain/verification/test-guard/coverage.ts';
 import { guardedKind } from '../../../domain/verification/test-guard/layout.ts';
 import { countSkipsOfOldTests, readTests } from '../../../domain/verification/test-guard/tests.ts';
-import { secretsIn } from '../../../workspace/sandbox/secrets.ts';
 
 test.each([
   ['src/a.spec.tsx', 'test'],
@@ -89,19 +88,4 @@ test.each([
   ['', undefined],
 ])('the coverage of %j is %s', (report, percent) => {
   expect(readCoverage(report)).toBe(percent);
-});
-
-test('secrets are told from ordinary variables', () => {
-  const env = {
-    MY_API_KEY: 'abc123def456',
-    DATABASE_URL: 'postgres://me:Pa55word99@db/x',
-    POSTGRES_PASSWORD: 'postgres',
-    KEYBOARD: 'Dvorak-2000',
-    SSH_KEY_PATH: 'keys/id_2024',
-    MAX_TOKENS: '100000000',
-    TOKEN_URL: 'https://auth.example.com/token',
-    MYSQL_PWD: '/k3Jd9fQz',
-  };
-
-  expect(secretsIn(env).map(([value]) => value)).toEqual(['abc123def456', 'Pa55word99', '/k3Jd9fQz']);
 });

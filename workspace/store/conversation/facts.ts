@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { mask } from '../../sandbox/secrets.ts';
+import { mask } from '../../secrets/mask.ts';
 import { Checkout } from '../checkout.ts';
 import type { Home } from '../home.ts';
 import { LineReader } from '../run-files/line-reader.ts';

@@ -7,7 +7,8 @@ import { ConversationState } from '../../../domain/agent/conversation/state.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { printable } from '../../../domain/text.ts';
 import { makeFolder } from '../../files.ts';
-import { mask, maskForModel } from '../../sandbox/secrets.ts';
+import { maskForModel } from '../../secrets/marks.ts';
+import { mask, maskStrings } from '../../secrets/mask.ts';
 import { LineReader } from '../run-files/line-reader.ts';
 
 const versionSchema = z.object({ v: z.number() });
@@ -52,7 +53,7 @@ export class Transcript {
     const endsMidLine = (statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) > this.lines.offset;
     append(
       this.path,
-      `${endsMidLine ? '\n' : ''}${maskForModel(JSON.stringify({ ...entry, time, v: 1 }))}\n`,
+      `${endsMidLine ? '\n' : ''}${JSON.stringify({ ...maskStrings(entry, maskForModel), time, v: 1 })}\n`,
     );
     this.catchUp();
     const logLines = this.log

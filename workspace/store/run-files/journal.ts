@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import * as z from 'zod';
 import { type RunEvent, runEventSchema, type StampedEvent } from '../../../domain/reporting/events.ts';
 import { makeFolder } from '../../files.ts';
-import { mask } from '../../sandbox/secrets.ts';
+import { mask } from '../../secrets/mask.ts';
 import { LineReader } from './line-reader.ts';
 
 const KEYS_REMEMBERED = 10_000;

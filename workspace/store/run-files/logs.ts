@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { replaceFile } from '../../files.ts';
-import { maskFile } from '../../sandbox/secrets.ts';
+import { maskFile } from '../../secrets/mask.ts';
 
 const KEPT_AT_EACH_END = 4 << 20;
 

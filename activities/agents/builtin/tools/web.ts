@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { ConversationSpec } from '../../../../domain/agent/conversation/spec.ts';
 import { messageOf } from '../../../../domain/errors.ts';
 import { oneLine } from '../../../../domain/text.ts';
-import { registerSecret } from '../../../../workspace/sandbox/secrets.ts';
+import { registerSecret } from '../../../../workspace/secrets/known.ts';
 import { ToolError, tool } from './tool.ts';
 
 const RESULTS = 8;

@@ -1,0 +1,119 @@
+// The secrets whose values this process knows: those in its environment, and in the files of registered projects.
+import { ProjectSecrets } from './project.ts';
+import { isTooCommonToMask, secretsInSetting } from './values.ts';
+
+export interface KnownSecret {
+  name: string;
+  value: string;
+  /** The text that must come before a weak password. */
+  prefix?: string;
+  /** Absent for a secret of the environment or the keyring. */
+  project?: ProjectSecrets;
+}
+
+export interface KnownMatch {
+  secret: KnownSecret;
+  start: number;
+  end: number;
+}
+
+/** Masking looks for changed files at most this often. */
+const REFRESH_MS = 100;
+/** Secrets are searched for by their first characters, so that one pass over a text finds them all. */
+const HEAD_LENGTH = 8;
+
+const projects = new Map<string, ProjectSecrets>();
+/** A secret stays known after it has left its file, because logs and unlanded work may still hold it. */
+const secrets = new Map<string, KnownSecret>();
+const formsByHead = new Map<string, { form: string; secret: KnownSecret }[]>();
+let heads: RegExp | undefined;
+let refreshedAt: number | undefined;
+let hasReadEnvironment = false;
+
+/** The parts of a value's base64 that do not depend on the bytes around it, for each of the three alignments. */
+function base64Forms(value: string): string[] {
+  const bytes = Buffer.from(value);
+  const inner = [0, 1, 2].map((skip) =>
+    bytes.toString('base64', skip, bytes.length - ((bytes.length - skip) % 3)),
+  );
+  return [bytes.toString('base64'), ...inner].filter((form) => form.length >= 12);
+}
+
+/** The ways in which a secret appears in output: escaped, encoded, line by line, or as bytes read as Latin-1. */
+function formsOf({ value, prefix }: KnownSecret): string[] {
+  if (prefix) return [prefix + value];
+  const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+  const lines = value.split(/\n|\\n/).map((line) => line.trim());
+  return [
+    value,
+    escaped(value),
+    escaped(escaped(value)),
+    encodeURIComponent(value.toWellFormed()),
+    Buffer.from(value).toString('latin1'),
+    ...base64Forms(value),
+    ...lines.filter((line) => line.length >= 16 && !line.startsWith('-----') && !/\s|https?:/.test(line)),
+  ];
+}
+
+function add(secret: KnownSecret): void {
+  const key = (secret.prefix ?? '') + secret.value;
+  if (secrets.has(key)) return;
+  secrets.set(key, secret);
+  for (const form of new Set(formsOf(secret))) {
+    const head = form.slice(0, HEAD_LENGTH);
+    formsByHead.set(head, [...(formsByHead.get(head) ?? []), { form, secret }]);
+  }
+  heads = undefined;
+}
+
+function refresh(): void {
+  if (!hasReadEnvironment)
+    for (const [name, text = ''] of Object.entries(process.env))
+      for (const value of secretsInSetting(name, text, 'environment')) add({ name, value });
+  hasReadEnvironment = true;
+  if (refreshedAt !== undefined && performance.now() - refreshedAt < REFRESH_MS) return;
+  for (const project of projects.values())
+    for (const secret of project.readChanges()) add({ ...secret, project });
+  refreshedAt = performance.now();
+}
+
+/**
+ * Makes the secrets in a folder's env files and `.worktreeinclude` files known. The folder need not be a git
+ * repository. The files are read when a text is next scanned, and again when they change. Call this again after
+ * changing such a file, so that the very next scan sees the change.
+ */
+export function registerProjectSecrets(root: string): void {
+  if (!projects.has(root)) projects.set(root, new ProjectSecrets(root));
+  refreshedAt = undefined;
+}
+
+/** Registers a secret that was not found by its variable name, such as a key from the keyring. */
+export function registerSecret(value: string, name: string): void {
+  if (!isTooCommonToMask(value)) add({ name, value });
+}
+
+export function knownSecrets(): KnownSecret[] {
+  refresh();
+  return [...secrets.values()];
+}
+
+/** Finds every form of every known secret. Matches may overlap. */
+export function findKnown(text: string): KnownMatch[] {
+  refresh();
+  if (formsByHead.size === 0) return [];
+  heads ??= new RegExp(
+    [...formsByHead.keys()].map((head) => head.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'),
+    'g',
+  );
+  const found: KnownMatch[] = [];
+  for (let head = heads.exec(text); head; head = heads.exec(text)) {
+    const at = head.index;
+    heads.lastIndex = at + 1;
+    for (const { form, secret } of formsByHead.get(head[0]) ?? []) {
+      const { prefix = '', value, project } = secret;
+      if (text.startsWith(form, at) && !project?.isCommitted(prefix + value))
+        found.push({ secret, start: at + prefix.length, end: at + form.length });
+    }
+  }
+  return found;
+}
