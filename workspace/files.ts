@@ -58,10 +58,10 @@ export function makeFolder(path: string): void {
 }
 
 /** Replaces one of ralph's own files atomically, so that a reader never sees a partial file. */
-export function replaceFile(path: string, contents: string | Uint8Array): void {
+export function replaceFile(path: string, contents: string | Uint8Array, mode = 0o600): void {
   makeFolder(dirname(path));
   const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, contents, { mode: 0o600 });
+  writeFileSync(draft, contents, { mode });
   renameSync(draft, path);
 }
 

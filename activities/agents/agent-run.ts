@@ -53,6 +53,7 @@ export async function prepareForAgent(
   // After a reboot or an outage, the agent restarts on the files that it left, so they are not restored.
   const { start, agentStarted } = slot.claim;
   if (start && (!agentStarted || !slot.worktree.exists)) await slot.restore(start);
+  await slot.worktree.prepareForProcess();
   slot.update({ agentStarted: true });
   slot.pristine = null;
   rmSync(slot.scratch, { recursive: true, force: true });

@@ -1,5 +1,5 @@
 import type { Job, RunContext, SlotContext } from '../context.ts';
-import { undoAgentsBranchMoves } from '../worktrees/branch-moves.ts';
+
 import type { AgentAssignment, AgentRunResult } from './agent-run.ts';
 import { runRole } from './run.ts';
 
@@ -27,10 +27,8 @@ export async function runReadOnlyAgent(
   return agentRun;
 }
 
-async function removeWorktree(context: SlotContext): Promise<void> {
-  if (!context.slot.state.claim) return;
-  await undoAgentsBranchMoves(context);
-  await context.slot.worktree.remove();
+async function removeWorktree({ slot }: SlotContext): Promise<void> {
+  if (slot.state.claim) await slot.worktree.remove();
 }
 
 async function stopAgent(context: SlotContext): Promise<void> {

@@ -119,6 +119,7 @@ export async function runCommand(
       },
       async beforeStart() {
         if (runner === 'check') await run.checkLimit.admit(slot, signal);
+        await slot.worktree.prepareForProcess();
         slot.pristine = null;
         const event = { event: 'step', taskId: location.taskId, label: oneLine(command) } as const;
         run.journal.append(`${location.owner}/${name}-${id}/start`, event);

@@ -4,6 +4,7 @@ import { changesBetween, treeWith } from '../../workspace/git/changes.ts';
 import { CheckoutChanges } from '../../workspace/store/handoff/changes.ts';
 import type { RunContext } from '../context.ts';
 import { ChangedFile, fileMatcher, type Gate, type GateFinding, type GateInput } from './gate.ts';
+import { hooksAndWorkflows } from './hooks.ts';
 import { testGuard } from './test-guard.ts';
 
 /** The base, minus anything that was committed in the user's checkout since the task's prompt. */
@@ -31,7 +32,7 @@ export async function committedWork(subject: GateInput): Promise<{ whole: GateIn
   const inspect = async (): Promise<GateFinding[]> => {
     const paths = files.filter(fileMatcher(run.spec.gates.protected)).map(({ path }) => path);
     const message = `a commit since its prompt changes ${listed(paths, 4)}, which no task may change`;
-    const findings = await testGuard.inspect(whole);
+    const findings = [...(await testGuard.inspect(whole)), ...(await hooksAndWorkflows.inspect(whole))];
     return paths.length > 0 ? [{ effect: 'review', message }, ...findings] : findings;
   };
   return { whole, gates: [{ name: 'committed work', inspect }] };

@@ -21,13 +21,14 @@ import { committedWork } from './committed.ts';
 import { conflictMarkers } from './conflict-markers.ts';
 import { coverageGate } from './coverage.ts';
 import { ChangedFile, type Gate, type GateFinding, type GateInput } from './gate.ts';
+import { hooksAndWorkflows } from './hooks.ts';
 import { protectedPaths } from './protected.ts';
 import { secrets } from './secrets.ts';
 import { findStubs, stubs } from './stubs.ts';
 import { testGuard } from './test-guard.ts';
 
 /** These run in order until one refuses. The first two are cheap, because they read no file. */
-const GATES: Gate[] = [protectedPaths, bulk, conflictMarkers, secrets, testGuard, stubs];
+const GATES: Gate[] = [protectedPaths, bulk, conflictMarkers, secrets, testGuard, hooksAndWorkflows, stubs];
 
 const FINDINGS_SHOWN = 50;
 

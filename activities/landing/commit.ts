@@ -1,81 +1,76 @@
 import { join } from 'node:path';
 import type { SlotInput } from '../../domain/attempt/attempt.ts';
 import { failure } from '../../domain/attempt/failure.ts';
+import { replaceFile } from '../../workspace/files.ts';
+import { signingOptions } from '../../workspace/git/commit-files.ts';
+import { readConfig } from '../../workspace/git/config.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
-import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
-import { redirectedVariables } from '../../workspace/sandbox/redirect/index.ts';
-import { unset, withheldFrom } from '../agents/credentials.ts';
+import { fullDisk } from '../../workspace/store/disk.ts';
 import { failureOf, locationOf, writeFeedback } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { LandResult } from '../contract.ts';
-import { sandboxPolicyOf } from '../worktrees/sandbox.ts';
+import { runCommitHooks } from './commit-hooks.ts';
 
 type Committed = Extract<LandResult, { kind: 'landed' | 'refused' }> | { kind: 'rewritten'; tree: string };
 
-/** Runs `git commit` with the user's hooks and signing, then checks what the commit really contains. */
+/** Commits a tree with the user's hooks and signing. Work that a hook has changed must be checked again first. */
 export async function commitWork(
-  { run, slot, signal }: Job,
+  job: Job,
   { key, base }: SlotInput,
   tree: string,
   { documents, learned }: { documents: Documents; learned: ReadonlyMap<string, string> },
   message: string,
 ): Promise<Committed> {
+  const { run, slot } = job;
   const { plans } = run;
   const { worktree } = slot;
   const location = locationOf(run, key);
   const log = join(location.folder, 'commit.log');
   const statusFiles = plans.texts(documents, true, await plans.at(base));
 
-  const step = slot.step('commit');
   await slot.stopProcesses();
   await slot.restore(tree, base);
   slot.pristine = null;
   await worktree.stageFiles(new Map([...statusFiles, ...learned]));
-  const staged = await worktree.git.run(['write-tree']);
-  // A title may begin with "#", which git's default clean-up would remove as a comment.
-  const argv = (await worktree.hookedGit()).argv([
-    'commit',
-    '--quiet',
-    '--allow-empty',
-    '--cleanup=whitespace',
-    '-m',
-    message,
-  ]);
-  const end = await supervise(
-    step,
-    {
-      argv,
-      cwd: worktree.dir,
-      stdout: log,
-      env: { ...redirectedVariables(sandboxPolicyOf({ run, slot })), ...unset(withheldFrom(run.spec)) },
-    },
-    { signal, timeoutMs: run.spec.timeoutsMs.check, environmentError: slot.environmentError },
-  );
-  if (!succeeded(end)) {
-    const reason = `a commit hook or signing refused the commit: git ${describeEnd(end)}`;
+  const [staged, config] = await Promise.all([worktree.git.run(['write-tree']), readConfig(run.git)]);
+  const refused = (reason: string): Committed => {
     const failed = failureOf(location, reason, `git commit -m "${message.split('\n')[0]}"`, log);
     writeFeedback(location, failed);
     return { kind: 'refused', failure: { ...failed.failure, code: 'commit' } };
-  }
+  };
 
-  const [made, nothingStaged] = await Promise.all([
-    worktree.git.run(['rev-list', '--max-count=1', '--format=%T %P', 'HEAD']),
-    worktree.git.attempt(['diff-index', '--cached', '--quiet', 'HEAD', '--']),
-  ]);
-  const [, commit = '', committed = '', ...parents] = made.split(/\s/);
-  if (parents.join() !== base)
-    return { kind: 'refused', failure: failure('commit', 'a commit hook made commits of its own') };
-  if (committed === staged) {
-    if (nothingStaged.ok) worktree.noteIndex(commit);
+  const hooked = await runCommitHooks(job, config, { base, draft: { tree: staged, message, env: {} }, log });
+  if ('ended' in hooked) return refused(`a commit hook refused the commit: git ${hooked.ended}`);
+  if ('failure' in hooked) return { kind: 'refused', failure: hooked.failure };
+  const { draft } = hooked;
+  const changed =
+    draft.tree === staged
+      ? []
+      : await run.git.list(['diff-tree', '-r', '-z', '--name-only', staged, draft.tree]);
+  if (changed.some((path) => !plans.trackedPaths.includes(path) && !learned.has(path)))
+    return { kind: 'rewritten', tree: draft.tree };
+
+  // Signing needs the user's key, so it happens outside the sandbox, where no hook runs.
+  const made = await run.git.attempt(['commit-tree', ...signingOptions(config), '-p', base, draft.tree], {
+    input: draft.message,
+    env: draft.env,
+    timeoutMs: run.spec.timeoutsMs.check,
+  });
+  if (!made.ok) {
+    const full = fullDisk(run.checkout.disks);
+    if (full) throw full;
+    replaceFile(log, `${made.stderr}\n`);
+    return refused('git could not make or sign the commit');
+  }
+  const commit = made.stdout.toString().trim();
+  await worktree.detachAt(commit);
+  worktree.noteIndex(commit);
+  if (changed.length === 0) {
     plans.cacheCommit(commit, documents);
     return { kind: 'landed', commit };
   }
 
-  const changed = await worktree.git.list(['diff-tree', '-r', '-z', '--name-only', staged, committed]);
-  if (changed.some((path) => !plans.trackedPaths.includes(path) && !learned.has(path))) {
-    return { kind: 'rewritten', tree: committed };
-  }
   // The hook changed only the plan's files, as a formatter does.
   const statusesIn = (plan: Plan): string => plan.tasks.map(({ status }) => status).join();
   const [meant, found] = await Promise.all([

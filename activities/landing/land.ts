@@ -9,7 +9,7 @@ import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/veri
 import { PROOFS } from '../../domain/verification/proof.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { treeWith } from '../../workspace/git/changes.ts';
-import { Git } from '../../workspace/git/git.ts';
+
 import { updateOwnRef } from '../../workspace/git/locks.ts';
 import {
   fastForward,
@@ -29,7 +29,7 @@ import type { Job, RunContext } from '../context.ts';
 import type { LandRequest, LandResult } from '../contract.ts';
 import { inspectTree } from '../gates/index.ts';
 import { fingerprint } from '../plan/fingerprint.ts';
-import { undoAllBranchMoves } from '../worktrees/branch-moves.ts';
+import { withConfinedHooks } from '../worktrees/branch-hooks.ts';
 import { type BuildNotes, readBuildNotes } from '../worktrees/build-notes.ts';
 import { pinObject } from '../worktrees/pins.ts';
 import { commitWork } from './commit.ts';
@@ -199,11 +199,12 @@ async function withCompletion(
 /** Returns whether the commit is now on the run's branch. */
 async function moveRunBranch(run: RunContext, base: string, commit: string): Promise<boolean> {
   const { git, spec } = run;
-  await undoAllBranchMoves(run);
+
   const branch = (await readBranches(git, [spec.branch])).get(spec.branch);
   if (branch && branch.commit !== base) return isAncestor(git, commit, branch.commit);
   // Moving the ref alone would leave that working tree looking as if it had reverted the task.
-  if (branch?.checkedOutIn) return (await fastForward(new Git(branch.checkedOutIn), commit)) === null;
-  await moveBranch(git, spec.branch, branch ? base : null, commit);
+  if (branch?.checkedOutIn)
+    return (await fastForward(await withConfinedHooks(run, branch.checkedOutIn), commit)) === null;
+  await moveBranch(await withConfinedHooks(run), spec.branch, branch ? base : null, commit);
   return true;
 }

@@ -3,6 +3,7 @@ import type { Publication, PublishObstacle } from '../../domain/pipeline/pipelin
 import { oneLine } from '../../domain/text.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import type { RunContext } from '../context.ts';
+import { withConfinedHooks } from '../worktrees/branch-hooks.ts';
 import type { StackedBranch } from './stack.ts';
 
 const TRIES = 8;
@@ -29,13 +30,14 @@ export function retryLater(names: PublishTarget, cause: string, waitMs?: number)
 
 /** Pushes without force. Returns the obstacle, if there is one. */
 export async function push(
-  { git }: RunContext,
+  run: RunContext,
   names: PublishTarget,
   stack: readonly StackedBranch[],
 ): Promise<PublishBlocked | undefined> {
   const { remote } = names;
   const refs = stack.map(({ commit, branch }) => `${commit}:refs/heads/${branch}`);
   const env = { GIT_TERMINAL_PROMPT: '0', LC_MESSAGES: 'C', LANGUAGE: 'C' };
+  const git = await withConfinedHooks(run);
   const { ok, stderr } = await git.attempt(['push', '--quiet', '--', remote, ...refs], {
     env,
     timeoutMs: PUSH_TIMEOUT_MS,

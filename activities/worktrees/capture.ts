@@ -11,9 +11,9 @@ import { updateOwnRef } from '../../workspace/git/locks.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
 import { fullDisk } from '../../workspace/store/disk.ts';
 import type { RunContext, SlotContext } from '../context.ts';
-import { undoAgentsBranchMoves } from './branch-moves.ts';
 import { copyIncluded } from './ignored-files.ts';
 import type { Claim } from './slot.ts';
+import { keepStashes } from './stashes.ts';
 
 type Capture = { tree: string; changed: boolean } | { failure: Failure };
 
@@ -23,7 +23,7 @@ const unusable = (detail: string): Capture => ({ failure: failure('unusable_file
 export async function captureWork(context: SlotContext): Promise<Capture> {
   const { slot, run } = context;
   const { worktree, claim } = slot;
-  await undoAgentsBranchMoves(context);
+  await keepStashes(context);
   if (!worktree.exists) return unusable('the worktree was deleted');
   const { linked } = worktree;
   let changes: Change[];

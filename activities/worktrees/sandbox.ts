@@ -16,7 +16,7 @@ import { type SandboxRule, sandboxedCommand } from '../../workspace/sandbox/tool
 import { underlyingProvider, unset, withheldFrom } from '../agents/credentials.ts';
 import { PROVIDERS } from '../agents/providers/index.ts';
 import type { SlotContext } from '../context.ts';
-import { gitRules, writableGitConfig } from './git-rules.ts';
+import { gitRules } from './git-rules.ts';
 
 /** What runs in the sandbox: an agent, or one of the project's own commands. */
 export type Runner = { provider: ProviderSpec; readOnly: boolean } | 'check' | 'setup';
@@ -133,10 +133,7 @@ export function confine(policy: SandboxPolicy, runner: Runner, bare: CommandLine
   // A custom agent command may need temporary files even in a read-only role. That is safe, because such a
   // role's worktree is discarded.
   const writes = !agent?.readOnly || agent.provider.name === 'command';
-  const own = {
-    ...(!writes && { TMPDIR: policy.scratch }),
-    ...(runner === 'setup' && writableGitConfig(policy)),
-  };
+  const own = writes ? {} : { TMPDIR: policy.scratch };
   return {
     ...command,
     argv: sandboxedCommand(policy.sandbox.tool, rulesFor(policy, runner, writes), command.argv),

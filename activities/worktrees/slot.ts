@@ -166,6 +166,7 @@ export class Slot {
   /** Hands the slot to a new owner, at `base`. The last owner's work must have been saved. */
   async take(claim: Pick<Claim, 'owner' | 'base' | 'ref'>, tree = claim.base): Promise<void> {
     await this.stopProcesses();
+    this.worktree.privateRepository.discard();
     this.save({
       claim: {
         ...claim,

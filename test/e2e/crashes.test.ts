@@ -47,7 +47,7 @@ test('a task lands once when the worker dies during its commit, its landing or i
     '.git/hooks/reference-transaction': `#!/bin/sh\n[ $1 = committed ] && [ -e "$NOTES/commit" ] && grep -q ralph/main || exit 0\n${killOnce('landing')}\n`,
     '.git/hooks/post-merge': `#!/bin/sh\n${killOnce('hand-over')}\n`,
   });
-  const result = await project.ralph([...runAll(), '--json']);
+  const result = await project.ralph([...runAll(), '--json', '--sandbox', 'off']);
 
   expect(result.code, result.output).toBe(0);
   expect(['commit', 'landing', 'hand-over'].map((name) => project.note(name))).toEqual(['x', 'x', 'x']);

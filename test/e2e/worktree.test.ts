@@ -62,7 +62,7 @@ test('what is checked is what lands, whatever the agent does to git', async () =
   });
   expect(status.tasks[1].reason).toContain('inner is a git repository of its own');
   expect(project.read('answer')).toBe('hidden\n');
-  expect(project.git('log', '-1', '--format=%s', 'side')).toBe('side');
+  expect(project.git('branch', '--list', 'side')).toBe('');
   expect(project.git('log', '--format=%s')).not.toContain('side');
 });
 

@@ -1,5 +1,11 @@
 import { withScratchFile } from '../store/scratch.ts';
+import { type ConfigEntry, configValue, readConfig } from './config.ts';
 import type { Git } from './git.ts';
+
+/** The options that make `git commit-tree` sign when `git commit` would. It does not read commit.gpgSign itself. */
+export function signingOptions(config: readonly ConfigEntry[]): string[] {
+  return /^(?:true|yes|on|[1-9]\d*)$/i.test(configValue(config, 'commit.gpgsign') ?? '') ? ['-S'] : [];
+}
 
 /**
  * Commits the tree of `from` with the given files replaced, without touching any index or working tree.
@@ -21,9 +27,7 @@ export async function commitFiles(
     }
     const tree = await git.run(['write-tree'], { env });
     if (parent && tree === (await git.run(['rev-parse', `${parent}^{tree}`]))) return parent;
-    // Unlike `git commit`, commit-tree does not read commit.gpgSign.
-    const signed = (await git.ask(['config', '--type=bool', 'commit.gpgSign'])) === 'true';
-    const options = [...(parent ? ['-p', parent] : []), ...(signed ? ['-S'] : [])];
+    const options = [...(parent ? ['-p', parent] : []), ...signingOptions(await readConfig(git))];
     return git.run(['commit-tree', ...options, tree], { input: `${message}\n` });
   });
 }

@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import type { SimpleGit } from 'simple-git';
 import { UserError } from '../../domain/errors.ts';
 import { withScratchFile } from '../store/scratch.ts';
+import { COMMIT_HOOKS } from './hooks.ts';
 import { launch } from './launcher.ts';
 import { encodePaths, splitFields } from './paths.ts';
 
@@ -27,24 +28,40 @@ const TIMEOUT_MS = 20 * 60_000;
  */
 const NO_AUTO_GC = ['-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
 
-/** Runs git commands in one folder. `config` holds `name=value` settings that apply to each command. */
+/** `hook.EVENT.enabled` turns off the hooks that are defined in git's settings rather than by a file. */
+const NO_HOOKS = [
+  'core.hooksPath=/dev/null',
+  ...['reference-transaction', 'post-index-change', 'post-checkout', ...COMMIT_HOOKS].map(
+    (event) => `hook.${event}.enabled=false`,
+  ),
+];
+
+/**
+ * Runs git commands in one folder. It runs none of the user's hooks unless it is asked to, because a hook may
+ * run an agent's code.
+ */
 export class Git {
+  /** `config` holds `name=value` settings, and `options` git's own options, for each command. */
   constructor(
     readonly cwd: string,
     private readonly config: readonly string[] = [],
+    private readonly options: readonly string[] = [],
+    private readonly hooks: readonly string[] = NO_HOOKS,
   ) {}
 
-  /**
-   * Returns a `Git` for the same folder that runs none of the user's hooks. Use it for ralph's own refs and
-   * worktrees.
-   */
   withoutHooks(): Git {
-    return new Git(this.cwd, [...this.config, 'core.hooksPath=/dev/null']);
+    return new Git(this.cwd, this.config, this.options);
+  }
+
+  /** Returns a `Git` for the same folder that runs the user's hooks, or those that `settings` name. */
+  withHooks(settings: readonly string[] = []): Git {
+    return new Git(this.cwd, this.config, this.options, settings);
   }
 
   /** Returns the full command line, for a git command that must run as a supervised process. */
   argv(args: readonly string[]): string[] {
-    return ['git', ...NO_AUTO_GC, ...this.config.flatMap((setting) => ['-c', setting]), ...args];
+    const settings = [...this.config, ...this.hooks].flatMap((setting) => ['-c', setting]);
+    return ['git', ...this.options, ...NO_AUTO_GC, ...settings, ...args];
   }
 
   /** Runs a command that may fail as a normal outcome. A non-zero exit is returned as `ok: false`. */

@@ -33,10 +33,9 @@ export function staleLock(paths: readonly string[]): string | undefined {
 
 /**
  * Updates a ref that only ralph writes. A stale lock on such a ref was left by a killed git command of ralph's,
- * so it is removed. The user's reference-transaction hook runs for branches, but not for `refs/ralph/`.
+ * so it is removed.
  */
-export async function updateOwnRef(repository: Git, ref: string, ...values: string[]): Promise<void> {
-  const git = ref.startsWith('refs/ralph/') ? repository.withoutHooks() : repository;
+export async function updateOwnRef(git: Git, ref: string, ...values: string[]): Promise<void> {
   const args = ['update-ref', '-m', 'ralph', ref, ...values];
   const { ok, stderr } = await git.attempt(args);
   if (ok) return;

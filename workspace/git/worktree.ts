@@ -1,6 +1,6 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
 import { createMutex } from '../process/mutex.ts';
 import { withScratchFile } from '../store/scratch.ts';
@@ -8,6 +8,7 @@ import { type Change, parseChanges, RAW_DIFF_OPTIONS } from './changes.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
 import { Git, literal } from './git.ts';
 import { diskPath, encodePaths } from './paths.ts';
+import { PrivateRepository } from './private-repository.ts';
 
 /** Files that tools generate. They never count as an agent's work, even if no .gitignore lists them yet. */
 const GENERATED_FILES = [
@@ -50,15 +51,14 @@ function keepsFileModes(folder: string): boolean {
 }
 
 /**
- * A linked worktree that belongs to ralph. An agent may have changed anything in it, so its git state is
- * repaired before use.
+ * A linked worktree that belongs to ralph. Only ralph's own git commands use the link to the user's repository.
+ * The worktree's `.git` file leads every other process to a private repository.
  */
 export class Worktree {
-  /** Runs git in the worktree, without the user's hooks. */
-  readonly git: Git;
-  private readonly config: string[];
+  readonly privateRepository: PrivateRepository;
+  /** The settings for every git command that ralph runs here. */
+  readonly config: string[];
   private usersExcludes: string | undefined;
-  private hooksPath: string | null | undefined;
   /**
    * The tree that the index last held, and the index file's stamp at that time. A different stamp means that
    * the index was rewritten.
@@ -71,30 +71,36 @@ export class Worktree {
     private readonly folder: string,
     readonly dir: string,
   ) {
-    const config = [
+    this.privateRepository = new PrivateRepository(repository, dir);
+    this.config = [
       `core.excludesFile=${this.metadataFile('excludes')}`,
       // The user's checkout may be on a file system without executable bits, such as WSL's /mnt/c.
       ...(keepsFileModes(folder) ? ['core.fileMode=true'] : []),
       'core.sparseCheckout=false',
+      'core.splitIndex=false',
       'submodule.recurse=false',
     ];
-    this.config = config;
-    this.git = new Git(dir, config).withoutHooks();
   }
 
-  /**
-   * Returns a `Git` that runs the user's hooks, for making the task's commit. If `core.hooksPath` names an
-   * ignored folder that the worktree does not have, the hooks in the user's checkout are used.
-   */
-  async hookedGit(): Promise<Git> {
-    if (this.hooksPath === undefined)
-      this.hooksPath = await this.repository.ask(['config', '--type=path', 'core.hooksPath']);
-    const { hooksPath } = this;
-    const checkoutHooks =
-      hooksPath && !existsSync(resolve(this.dir, hooksPath))
-        ? [`core.hooksPath=${resolve(this.repository.cwd, hooksPath)}`]
-        : [];
-    return new Git(this.dir, [...this.config, ...checkoutHooks]);
+  /** Runs git in the worktree, on the user's repository. */
+  get git(): Git {
+    return new Git(this.dir, this.config, [`--git-dir=${this.gitDir ?? ''}`, `--work-tree=${this.dir}`]);
+  }
+
+  /** Makes the private repository show this worktree's HEAD and index. Call this before a process starts here. */
+  async prepareForProcess(): Promise<void> {
+    const gitDir = this.repair();
+    await this.privateRepository.mirror(
+      gitDir,
+      this.detachedHead() ?? (await this.git.run(['rev-parse', 'HEAD'])),
+    );
+  }
+
+  /** HEAD's commit, if it can be read without starting git. */
+  private detachedHead(): string | undefined {
+    return readIfPresent(join(this.repair(), 'HEAD'))
+      ?.toString()
+      .match(/^[0-9a-f]{40,}/)?.[0];
   }
 
   private metadataFile(name: string): string {
@@ -126,6 +132,7 @@ export class Worktree {
     const known = this.gitDir !== undefined;
     rmSync(this.metadataFile('git-dir'), { force: true });
     await rm(this.dir, { recursive: true, force: true });
+    this.privateRepository.discard();
     if (known)
       await exclusively(() =>
         this.repository.attempt(['worktree', 'remove', '--force', '--force', this.dir]),
@@ -143,7 +150,7 @@ export class Worktree {
     // `--force` is given twice because git may still list a deleted worktree at this path, and may have it
     // locked.
     const add = ['worktree', 'add', '--force', '--force', '--detach', '--no-checkout', this.dir, commit];
-    await exclusively(() => this.repository.withoutHooks().run(add));
+    await exclusively(() => this.repository.run(add));
     replaceFile(
       this.metadataFile('git-dir'),
       await new Git(this.dir).run(['rev-parse', '--absolute-git-dir']),
@@ -161,14 +168,14 @@ export class Worktree {
   }
 
   /**
-   * Restores the `.git` link, so that git cannot act on another repository, and clears any unfinished merge
-   * or rebase. Returns the git directory.
+   * Restores the `.git` link to the private repository, and clears what an interrupted git command has left.
+   * Returns the git directory in the user's repository.
    */
   private repair(): string {
     const { gitDir } = this;
     if (gitDir === undefined) throw new Error(`The worktree ${this.dir} has not been created.`);
     const link = join(this.dir, '.git');
-    const expected = `gitdir: ${gitDir}\n`;
+    const expected = `gitdir: ${this.privateRepository.gitDir}\n`;
     if (!statSync(link, { throwIfNoEntry: false })?.isFile() || readFileSync(link, 'utf8') !== expected) {
       rmSync(link, { recursive: true, force: true });
       writeFileSync(link, expected);
@@ -177,9 +184,9 @@ export class Worktree {
     return gitDir;
   }
 
-  /** Detaches HEAD at `commit`, in case an agent switched to a branch. No file is changed. */
+  /** Moves HEAD to `commit`. No file is changed. */
   async detachAt(commit: string): Promise<void> {
-    if (readIfPresent(join(this.repair(), 'HEAD'))?.toString().trim() === commit) return;
+    if (this.detachedHead() === commit) return;
     await this.git.run(['update-ref', '--no-deref', 'HEAD', commit]);
   }
 
@@ -235,18 +242,8 @@ export class Worktree {
     return parseChanges(await this.git.list(['diff-index', '--cached', ...RAW_DIFF_OPTIONS, tree]));
   }
 
-  /** The commits made in this worktree since `saveIndex`. */
-  commitsMadeHere(): Set<string> {
-    const log = readIfPresent(join(this.gitDir ?? this.folder, 'logs', 'HEAD'))?.toString() ?? '';
-    const entries = log.matchAll(
-      /^\w+ (\w+) [^\t]*\t(?:commit|cherry-pick|revert|am|rebase.*\((?:pick|squash|fixup|continue)|(?:merge|pull).*: Merge made)/gm,
-    );
-    return new Set([...entries].map(([, commit = '']) => commit));
-  }
-
-  /** Saves a copy of the index before an agent starts, and clears the reflog that `commitsMadeHere` reads. */
+  /** Saves a copy of the index before an agent starts. */
   saveIndex(): void {
-    rmSync(join(this.repair(), 'logs', 'HEAD'), { force: true });
     cpSync(join(this.repair(), 'index'), this.metadataFile('index'), { preserveTimestamps: true });
   }
 
@@ -274,7 +271,7 @@ export class Worktree {
   treeOfCurrentFiles(base: string, frozen: readonly string[]): Promise<string> {
     return withScratchFile(async (index) => {
       cpSync(this.metadataFile('index'), index, { preserveTimestamps: true });
-      const env = { GIT_INDEX_FILE: index, GIT_DIR: this.gitDir ?? '', GIT_WORK_TREE: this.dir };
+      const env = { GIT_INDEX_FILE: index };
       await this.git.attempt(['add', '--all', '--ignore-errors'], { env });
       if (frozen.length > 0)
         await this.git.run(['reset', '--quiet', base, '--', ...frozen.map(literal)], { env });

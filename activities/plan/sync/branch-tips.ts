@@ -1,5 +1,4 @@
 import { UserError } from '../../../domain/errors.ts';
-import { Git } from '../../../workspace/git/git.ts';
 import {
   type Branch,
   currentBranch,
@@ -9,6 +8,7 @@ import {
   resolveCommit,
 } from '../../../workspace/git/refs.ts';
 import type { RunContext } from '../../context.ts';
+import { withConfinedHooks } from '../../worktrees/branch-hooks.ts';
 
 /** The tips of the run's branch ("ours") and the user's branch ("theirs"). */
 export class BranchTips {
@@ -46,12 +46,14 @@ export class BranchTips {
   }
 
   async moveOurs(commit: string): Promise<void> {
-    const { git, spec, remote } = this.run;
+    const { run } = this;
+    const { spec, remote } = run;
     if (commit === this.ours) return;
     const checkedOutIn = this.branch?.checkedOutIn ?? null;
     if (remote) await remote.move(this.ours, commit);
-    else if (checkedOutIn === null) await moveBranch(git, spec.branch, this.ours, commit);
-    else if ((await fastForward(new Git(checkedOutIn), commit)) !== null) {
+    else if (checkedOutIn === null)
+      await moveBranch(await withConfinedHooks(run), spec.branch, this.ours, commit);
+    else if ((await fastForward(await withConfinedHooks(run, checkedOutIn), commit)) !== null) {
       throw new UserError(
         `The branch ${spec.branch} is checked out in ${checkedOutIn}, where ralph cannot move it.`,
         'Switch to another branch there, then run `ralph resume`.',

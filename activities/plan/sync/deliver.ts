@@ -7,6 +7,7 @@ import type { Documents } from '../../../workspace/plan/format.ts';
 import { sameDocuments } from '../../../workspace/plan/store.ts';
 import { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
 import type { RunContext } from '../../context.ts';
+import { withConfinedHooks } from '../../worktrees/branch-hooks.ts';
 import type { BranchTips } from './branch-tips.ts';
 
 /**
@@ -122,7 +123,8 @@ async function fastForwardCheckout(
 }
 
 async function fastForwardTo(run: RunContext, head: string): Promise<string | null> {
-  const { git, spec, checkout, plans } = run;
+  const { spec, checkout, plans } = run;
+  const git = await withConfinedHooks(run);
   const forward = (): Promise<string | null> => fastForward(git, head, spec.timeoutsMs.check);
   if (!providersOf(spec).some(({ name }) => name === 'ide')) return forward();
   const { byId } = (await run.planAt(head)).graph;

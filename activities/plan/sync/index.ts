@@ -10,7 +10,6 @@ import type { Job, RunContext } from '../../context.ts';
 import type { ScheduleResult, SyncRequest, SyncResult } from '../../contract.ts';
 import { bookkeepingBetween } from '../../landing/merge-queue.ts';
 import { landingsOfPlan } from '../../regressions/landings.ts';
-import { undoAllBranchMoves } from '../../worktrees/branch-moves.ts';
 import { saveUnlandedWork } from '../../worktrees/capture.ts';
 import { releasePins } from '../../worktrees/pins.ts';
 import { fingerprint } from '../fingerprint.ts';
@@ -32,7 +31,6 @@ export async function syncPlan(
       stopReadOnlyAgents(run),
       ...run.workSlots().map((slot) => saveUnlandedWork({ run, slot })),
     ]);
-  await undoAllBranchMoves(run);
   const tips = await BranchTips.read(run);
   const relation = await catchUp(run, tips);
   return 'diverged' in relation ? { needsRebase: true } : finishSync(run, tips, relation, request);
@@ -46,7 +44,6 @@ export async function rebaseAndSync(job: Job, request: SyncRequest): Promise<Syn
 }
 
 export async function readSchedule({ run }: Job, request: SyncRequest): Promise<ScheduleResult> {
-  await undoAllBranchMoves(run);
   const tip = (): Promise<string> => run.git.run(['rev-parse', `refs/heads/${run.spec.branch}`]);
   const plan = await run.planAt(await tip());
   // Read the tip again. If git ignores the plan, the plan may already show a landing that came after the first read.

@@ -52,6 +52,7 @@ export async function runInCleanCheckout(
   try {
     await worktree.create(commit);
     await worktree.reset(commit);
+    await worktree.prepareForProcess();
     await copyIncludedFiles(git, await includedFiles(git), worktree.dir);
     const policy: SandboxPolicy = {
       sandbox: { tool: null, writable: [], passEnv: spec?.sandbox.passEnv ?? [] },

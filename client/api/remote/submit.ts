@@ -128,7 +128,7 @@ export function submit(
     } = submission;
     if (clone) {
       const ref = [repository.refs, branchIdOf(branch), START_REFS, commit].join('/');
-      await repository.run(new Git(clone), [
+      await repository.run(new Git(clone).withHooks(), [
         'push',
         '--quiet',
         '--no-follow-tags',

@@ -22,6 +22,16 @@ const CONFIG = new RegExp(
   ].join('|')})$`,
 );
 
+const HOOK_SETTING =
+  /(?:^|\/)(?:(?:\.husky|\.?git[-_]?hooks|\.hooks|\.lefthook)\/|(?:\.pre-commit-config\.ya?ml|prek\.toml|\.?lefthook(?:-local)?\.\w+|\.overcommit\.yml|captainhook\.json|\.?simple-git-hooks\.\w+|\.(?:husky|lintstaged|commitlint)rc(?:\.\w+)?|(?:husky|lint-staged|commitlint)\.config\.\w+)$)/;
+const CI_WORKFLOW =
+  /^(?:\.(?:github|gitea|forgejo)\/(?:workflows|actions)|\.(?:circleci|buildkite|woodpecker|ci|azure-pipelines|semaphore)|\.gitlab\/ci)\/|(?:^|\/)(?:Jenkinsfile|[^/]*\.gitlab-ci\.ya?ml|\.?(?:travis|drone|woodpecker|cirrus|appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild|buildspec)\.ya?ml)$/;
+
+/** Whether a file is a git hook or a hook manager's settings, judging by its path. */
+export const isHookSetting = (path: string): boolean => HOOK_SETTING.test(path);
+
+export const isCiWorkflow = (path: string): boolean => CI_WORKFLOW.test(path);
+
 const DOCUMENTATION =
   /\.(?:md|markdown|rst|adoc)$|(?:^|\/)(?:README|LICEN[CS]E|CHANGELOG|NOTICE|AUTHORS)(?:\.txt)?$|(?:^|\/)docs?\/.*(?<!requirements|CMakeLists)\.(?:txt|png|jpe?g|gif|svg|webp|pdf)$/i;
 

@@ -47,7 +47,7 @@ test.each([
   const { dir, git, sh, hook } = scratchRepository();
   arrange(hook, sh);
   sh('echo b >a.txt');
-  await expect(cancelWhenHanging(dir, () => git.attempt(['commit', '-am', 'b']))).rejects.toThrow(
+  await expect(cancelWhenHanging(dir, () => git.withHooks().attempt(['commit', '-am', 'b']))).rejects.toThrow(
     'cancelled',
   );
   expect(isRunning(Number(readFileSync(join(dir, '.git/pid'), 'utf8')))).toBe(false);
@@ -65,7 +65,7 @@ test('a command that hangs with no descendant is signalled itself', async () => 
 test('a timeout is reported as a failed command', async () => {
   const { git, hook } = scratchRepository();
   hook('pre-commit', HANG);
-  const result = await git.attempt(['commit', '--allow-empty', '-m', 'b'], { timeoutMs: 200 });
+  const result = await git.withHooks().attempt(['commit', '--allow-empty', '-m', 'b'], { timeoutMs: 200 });
   expect(result).toMatchObject({ ok: false, stderr: expect.stringContaining('timed out') });
 });
 
@@ -81,22 +81,22 @@ test('a fast-forward that is cancelled between the files and the branch leaves t
   const { dir, git, sh, hook, next } = repositoryWithNextCommit();
   const before = sh('git rev-parse HEAD; git status --porcelain; cat *.txt');
   hook('reference-transaction', `if [ $1 = prepared ] && grep -q refs/heads/main; then ${HANG}; fi`);
-  await expect(cancelWhenHanging(dir, () => fastForward(git, next))).rejects.toThrow('cancelled');
+  await expect(cancelWhenHanging(dir, () => fastForward(git.withHooks(), next))).rejects.toThrow('cancelled');
   expect(sh('git rev-parse HEAD; git status --porcelain; cat *.txt; find .git -name "*.lock"')).toBe(before);
 });
 
 test('a fast-forward that is cancelled in its post-merge hook has succeeded', async () => {
   const { dir, git, sh, hook, next } = repositoryWithNextCommit();
   hook('post-merge', HANG);
-  expect(await cancelWhenHanging(dir, () => fastForward(git, next))).toBeNull();
+  expect(await cancelWhenHanging(dir, () => fastForward(git.withHooks(), next))).toBeNull();
   expect(sh('git rev-parse HEAD; git status --porcelain')).toBe(`${next}\n M edited.txt\nM  staged.txt`);
 });
 
-test("the reference-transaction hook sees branches, but not ralph's own refs", async () => {
+test('a hook runs only when it is asked for', async () => {
   const { git, sh, hook } = scratchRepository();
   hook('reference-transaction', '[ $1 != committed ] || cut -d" " -f3 >>.git/seen');
   await updateOwnRef(git, 'refs/ralph/work/x', 'HEAD');
-  await updateOwnRef(git, 'refs/heads/ralph/main', 'HEAD');
+  await updateOwnRef(git.withHooks(), 'refs/heads/ralph/main', 'HEAD');
   expect(sh('cat .git/seen; git rev-parse refs/ralph/work/x')).toBe(
     `refs/heads/ralph/main\n${sh('git rev-parse HEAD')}`,
   );

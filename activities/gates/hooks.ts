@@ -1,0 +1,87 @@
+import { readdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { listed } from '../../domain/text.ts';
+import { isCiWorkflow, isHookSetting } from '../../domain/verification/test-guard/layout.ts';
+import { readIfPresent } from '../../workspace/files.ts';
+import { readConfig } from '../../workspace/git/config.ts';
+import { hooksPathIn } from '../../workspace/git/hooks.ts';
+import type { ChangedFile, Gate, GateFinding, GateInput } from './gate.ts';
+
+const isScript = ({ path, change }: ChangedFile): boolean =>
+  /\.(?:ba|z)?sh$/.test(path) || change.before.mode === '100755';
+
+/** The text of the files in a folder. Git's sample hooks are left out. */
+function textsIn(folder: string): string[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => !entry.isDirectory() && !entry.name.endsWith('.sample'))
+      .map(({ name }) => readIfPresent(join(folder, name))?.toString() ?? '');
+  } catch {
+    return [];
+  }
+}
+
+/** The changed files that are git hooks, their settings, or scripts that a hook names. */
+async function changedHooks({ run, slot, files }: GateInput): Promise<ChangedFile[]> {
+  const { dir, gitDir = '' } = slot.worktree;
+  const folder = hooksPathIn(await readConfig(run.git), dir) ?? join(gitDir, '../../hooks');
+  const prefix = `${relative(dir, folder)}/`;
+  const hooks = files.some(isScript) ? [folder, join(dir, '.husky')].flatMap(textsIn) : [];
+  const words = new Set(
+    hooks.flatMap((text) => text.split(/[\s"';&|()]+/)).map((word) => word.replace(/^\.?\//, '')),
+  );
+  const found: ChangedFile[] = [];
+  for (const file of files) {
+    const { path } = file;
+    if (isHookSetting(path) || path.startsWith(prefix) || (isScript(file) && words.has(path)))
+      found.push(file);
+    else if (
+      /(?:^|\/)package\.json$/.test(path) &&
+      hookFields(await file.before()) !== hookFields(file.text())
+    )
+      found.push(file);
+  }
+  return found;
+}
+
+/** The fields of a package.json that configure git hooks. */
+function hookFields(text: string): string {
+  try {
+    const fields = Object.entries(JSON.parse(text.trim()));
+    return JSON.stringify(
+      fields.filter(([name]) =>
+        /^(?:husky|lint-staged|simple-git-hooks|commitlint|pre-commit|gitHooks)$/.test(name),
+      ),
+    );
+  } catch {
+    return '[]';
+  }
+}
+
+/**
+ * Asks for a review of changes to git hooks and CI workflows. They decide what is checked, like a Makefile, but
+ * ralph cannot run their earlier versions, and they later run with the user's or the project's keys.
+ */
+export const hooksAndWorkflows: Gate = {
+  name: 'hooks',
+  async inspect(subject) {
+    if (!subject.run.spec.gates.tests) return [];
+    const changes = {
+      'git hooks were changed': await changedHooks(subject),
+      'CI workflows were changed': subject.files.filter(({ path }) => isCiWorkflow(path)),
+    };
+    return Object.entries(changes).flatMap(([what, files]): GateFinding[] =>
+      files.length === 0
+        ? []
+        : [
+            {
+              effect: 'review',
+              message: `${what}: ${listed(
+                files.map(({ path }) => path),
+                4,
+              )}`,
+            },
+          ],
+    );
+  },
+};

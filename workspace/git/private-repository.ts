@@ -1,0 +1,132 @@
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readIfPresent } from '../files.ts';
+import { type ConfigEntry, formatConfig, readConfig } from './config.ts';
+import type { Git } from './git.ts';
+
+/** Settings that describe the layout of the user's repository, or that hold a login. */
+const LEFT_OUT =
+  /^(?:include(?:if)?\.|credential\.|http\.(?:.*\.)?(?:extraheader|cookiefile)$|remote\..*\.pushurl$|extensions\.(?!objectformat|partialclone)|core\.(?:worktree|sparsecheckout))/;
+const OVERRIDES = {
+  'core.repositoryformatversion': '1',
+  'core.bare': 'false',
+  'core.fsmonitor': 'false',
+  'commit.gpgsign': 'false',
+  'tag.gpgsign': 'false',
+  'gc.auto': '0',
+  'maintenance.auto': 'false',
+  'lfs.storage': 'lfs',
+};
+/** Git quotes this in its error when an agent tries to push. */
+const NO_PUSH = '/only ralph pushes, after it has verified the work';
+const SHARED_FILES = ['shallow', 'info/exclude', 'info/attributes'];
+
+const withoutLogin = (text: string): string => text.replace(/(https?:\/\/)[^/@\s]+@/g, '$1');
+
+function privateConfig(config: readonly ConfigEntry[]): string {
+  const local = config.filter(({ local, key }) => local && !LEFT_OUT.test(key));
+  // The identity may come from a file that is included only for the checkout's own path.
+  const identity = config.filter(({ key }) => key === 'user.name' || key === 'user.email');
+  const remotes = local.filter(({ key }) => /^remote\..*\.url$/.test(key));
+  const replaced = new Map([
+    ...identity.map(({ key, value }) => [key, value] as const),
+    ...remotes.map(({ key }) => [key.replace(/url$/, 'pushurl'), NO_PUSH] as const),
+    ...Object.entries(OVERRIDES),
+  ]);
+  return formatConfig([
+    ...local.flatMap(({ key, value }) =>
+      replaced.has(key) ? [] : { key: withoutLogin(key), value: withoutLogin(value) },
+    ),
+    ...[...replaced].map(([key, value]) => ({ key, value })),
+  ]);
+}
+
+/** The git directory of the private repository that belongs to a worktree. */
+export const privateGitDir = (worktree: string): string => join(dirname(worktree), '.repository');
+
+/**
+ * The repository that agents, set-up, checks and commit hooks see in a worktree. It has copies of the user's
+ * branches, tags and settings, and reads the user's objects and LFS files through git's alternates. Everything
+ * that is written to it stays in it, so that no git command in the worktree can harm the user's repository.
+ */
+export class PrivateRepository {
+  readonly gitDir: string;
+
+  constructor(
+    private readonly repository: Git,
+    worktree: string,
+  ) {
+    this.gitDir = privateGitDir(worktree);
+  }
+
+  private path(name: string): string {
+    return join(this.gitDir, name);
+  }
+
+  discard(): void {
+    rmSync(this.gitDir, { recursive: true, force: true });
+  }
+
+  /** Creates the repository if it is missing, and gives it the HEAD and the index of the linked worktree. */
+  async mirror(linkedGitDir: string, head: string): Promise<void> {
+    if (!['config', 'refs', 'objects/info/alternates'].every((name) => existsSync(this.path(name))))
+      await this.create(linkedGitDir);
+    for (const name of ['HEAD', 'index', 'index.lock'])
+      rmSync(this.path(name), { recursive: true, force: true });
+    writeFileSync(this.path('HEAD'), `${head}\n`);
+    // Git compares the index's own time with the times in it, to notice a file that changed in the same instant.
+    cpSync(join(linkedGitDir, 'index'), this.path('index'), { preserveTimestamps: true });
+  }
+
+  private async create(linkedGitDir: string): Promise<void> {
+    const shared = join(linkedGitDir, '../..');
+    const [config, refs] = await Promise.all([
+      readConfig(this.repository),
+      this.repository.bytes([
+        'for-each-ref',
+        '--format=%(objectname) %(refname)',
+        ...['heads', 'remotes', 'tags'].map((kind) => `refs/${kind}`),
+      ]),
+    ]);
+    this.discard();
+    for (const folder of ['objects/info', 'refs', 'info', 'hooks'])
+      mkdirSync(this.path(folder), { recursive: true });
+    writeFileSync(this.path('objects/info/alternates'), `${join(shared, 'objects')}\n`);
+    writeFileSync(this.path('packed-refs'), refs);
+    for (const name of SHARED_FILES) {
+      const contents = readIfPresent(join(shared, name));
+      if (contents) writeFileSync(this.path(name), contents);
+    }
+    // The worktree's own clones of submodules outlive this repository, so that they are fetched only once.
+    mkdirSync(join(linkedGitDir, 'modules'), { recursive: true });
+    symlinkSync(join(linkedGitDir, 'modules'), this.path('modules'));
+    writeFileSync(this.path('config'), privateConfig(config));
+  }
+
+  /** The commits of the stashes that were made here, and of the branches that were made or moved and then left. */
+  commitsSetAside(): string[] {
+    const read = (name: string): string => readIfPresent(this.path(name))?.toString() ?? '';
+    const branches = existsSync(this.path('refs/heads'))
+      ? readdirSync(this.path('refs/heads'), { recursive: true, encoding: 'utf8' }).map(
+          (name) => `refs/heads/${name}`,
+        )
+      : [];
+    const left = branches.filter(
+      (ref) =>
+        read('HEAD').trim() !== `ref: ${ref}` && !branches.some((other) => other.startsWith(`${ref}/`)),
+    );
+    const stashes = read('logs/refs/stash').match(/(?<=^\w+ )\w+/gm) ?? [];
+    return [...stashes, ...left.map((ref) => read(ref).trim())].filter((id) => /^[0-9a-f]{40,}$/.test(id));
+  }
+
+  /** Copies a commit to the user's repository. Returns false if it was there already, or cannot be read. */
+  async export(commit: string, base: string): Promise<boolean> {
+    const { repository } = this;
+    if ((await repository.attempt(['cat-file', '-e', commit])).ok) return false;
+    const { ok, stdout } = await repository.attempt(['pack-objects', '--revs', '--stdout', '--quiet'], {
+      input: `${commit}\n^${base}\n`,
+      env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(this.path('objects')) },
+    });
+    return ok && (await repository.attempt(['unpack-objects', '-q'], { input: stdout })).ok;
+  }
+}
