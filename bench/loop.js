@@ -65,7 +65,7 @@ export async function coldStart() {
     const sandbox = new Sandbox(SANDBOX_OFF);
     const project = sandbox.project({
       ...FILES,
-      'agent.sh': '#!/bin/sh\ntouch "$NOTES/began" x\n',
+      'agent.sh': `#!/bin/sh\n${APPROVES}\ntouch "$NOTES/began" x\n`,
       ...plan('T1'),
     });
     const start = Date.now();
