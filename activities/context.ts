@@ -4,7 +4,8 @@ import type { Task } from '../domain/plan/task.ts';
 import type { TaskSummary } from '../domain/run/snapshot.ts';
 import type { RunSpec } from '../domain/run/spec.ts';
 import { detectCheck } from '../workspace/config/toolchain.ts';
-import { Git } from '../workspace/git/git.ts';
+import { readConfig } from '../workspace/git/config.ts';
+import type { Git } from '../workspace/git/git.ts';
 import { LastDelivered } from '../workspace/git/last-delivered.ts';
 import { lockPaths } from '../workspace/git/locks.ts';
 import { filesAround } from '../workspace/git/project-files.ts';
@@ -18,6 +19,9 @@ import { Journal } from '../workspace/store/run-files/journal.ts';
 import { RunFiles } from '../workspace/store/run-files/layout.ts';
 import { CheckLimit } from './checks/limit.ts';
 import { CheckResults } from './checks/results.ts';
+import { gitIn } from './worktrees/branch-hooks.ts';
+import { confineFilters } from './worktrees/filters.ts';
+import { sandboxPolicyOf } from './worktrees/sandbox.ts';
 import { Slot } from './worktrees/slot.ts';
 
 /** The operations that differ on a team's workers, where several hosts move a remote branch by compare-and-swap. */
@@ -59,7 +63,7 @@ export class RunContext {
     readonly checkout: Checkout,
     readonly spec: RunSpec,
   ) {
-    this.git = new Git(checkout.root);
+    this.git = gitIn(checkout);
     this.plans = new PlanStore(checkout, this.git, spec);
     this.layout = new RunFiles(checkout, spec);
     this.journal = new Journal(this.layout.journal);
@@ -70,7 +74,14 @@ export class RunContext {
   }
 
   slot(name: string): Slot {
-    const slot = this.slots.get(name) ?? new Slot(this.checkout, this.git, name, this.spec.project);
+    const configure = async (slot: Slot): Promise<void> =>
+      confineFilters(
+        await readConfig(this.git),
+        sandboxPolicyOf({ run: this, slot }),
+        slot.worktree.extraConfigFile,
+      );
+    const slot =
+      this.slots.get(name) ?? new Slot(this.checkout, this.git, name, this.spec.project, configure);
     this.slots.set(name, slot);
     return slot;
   }

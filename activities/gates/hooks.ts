@@ -4,11 +4,14 @@ import { listed } from '../../domain/text.ts';
 import { isCiWorkflow, isHookSetting } from '../../domain/verification/test-guard/layout.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import { readConfig } from '../../workspace/git/config.ts';
-import { hooksPathIn } from '../../workspace/git/hooks.ts';
+import { hooksPathIn, wordsOf } from '../../workspace/git/hooks.ts';
 import type { ChangedFile, Gate, GateFinding, GateInput } from './gate.ts';
 
+/** The settings whose value git runs as a command. */
+const COMMAND_SETTING = /^(?:hook|filter|merge|diff)\..*\.(?:command|clean|smudge|process|driver|textconv)$/;
+
 const isScript = ({ path, change }: ChangedFile): boolean =>
-  /\.(?:ba|z)?sh$/.test(path) || change.before.mode === '100755';
+  /\.(?:(?:ba|z)?sh|py|rb|pl|[cm]?[jt]s)$/.test(path) || change.before.mode === '100755';
 
 /** The text of the files in a folder. Git's sample hooks are left out. */
 function textsIn(folder: string): string[] {
@@ -21,14 +24,18 @@ function textsIn(folder: string): string[] {
   }
 }
 
-/** The changed files that are git hooks, their settings, or scripts that a hook names. */
+/** The changed files that are git hooks, their settings, or scripts that a hook or a git filter names. */
 async function changedHooks({ run, slot, files }: GateInput): Promise<ChangedFile[]> {
   const { dir, gitDir = '' } = slot.worktree;
-  const folder = hooksPathIn(await readConfig(run.git), dir) ?? join(gitDir, '../../hooks');
+  const config = await readConfig(run.git);
+  const folder = hooksPathIn(config, dir) ?? join(gitDir, '../../hooks');
   const prefix = `${relative(dir, folder)}/`;
-  const hooks = files.some(isScript) ? [folder, join(dir, '.husky')].flatMap(textsIn) : [];
+  const commands = config.flatMap(({ key, value }) => (COMMAND_SETTING.test(key) ? value : []));
+  // A hook may name a script as "$(git rev-parse --show-toplevel)/lint.sh".
   const words = new Set(
-    hooks.flatMap((text) => text.split(/[\s"';&|()]+/)).map((word) => word.replace(/^\.?\//, '')),
+    [...commands, ...[folder, join(dir, '.husky')].flatMap(textsIn)]
+      .flatMap(wordsOf)
+      .map((word) => word.replace(/^(?:\$\{?\w+\}?)?\//, '')),
   );
   const found: ChangedFile[] = [];
   for (const file of files) {

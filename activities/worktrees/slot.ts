@@ -89,6 +89,8 @@ export class Slot {
     repository: Git,
     readonly name: string,
     project: string,
+    /** Called for each new owner, when the worktree exists and before git writes any file to it. */
+    private readonly configure: (slot: Slot) => Promise<void>,
   ) {
     const folder = checkout.privatePath('slots', name);
     this.folder = folder;
@@ -180,23 +182,28 @@ export class Slot {
       },
     });
     this.pristine = null;
+    if (!this.worktree.exists) await this.createWorktree(claim.base);
+    await this.configure(this);
     await this.restore(tree);
+  }
+
+  private async createWorktree(head: string): Promise<void> {
+    this.save({
+      setups: {},
+      keptOut: [],
+      copied: [],
+      installed: [],
+      built: [],
+      hasCopies: false,
+      codeId: undefined,
+    });
+    await this.worktree.create(head);
   }
 
   /** Makes the files exactly `tree`, with HEAD at `head`, creating the worktree if it is not there. */
   async restore(tree: string, head = this.claim.base): Promise<void> {
-    if (!this.worktree.exists) {
-      this.save({
-        setups: {},
-        keptOut: [],
-        copied: [],
-        installed: [],
-        built: [],
-        hasCopies: false,
-        codeId: undefined,
-      });
-      await this.worktree.create(head);
-    } else if (this.pristine === tree) return this.worktree.detachAt(head);
+    if (!this.worktree.exists) await this.createWorktree(head);
+    else if (this.pristine === tree) return this.worktree.detachAt(head);
     this.pristine = null;
     await this.worktree.keepOut(this.current.keptOut);
     await this.worktree.reset(head, tree);

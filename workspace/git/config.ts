@@ -1,4 +1,4 @@
-import type { Git } from './git.ts';
+import { Git } from './git.ts';
 
 /** One of git's settings. Git prints the section and the name of a key in lower case. */
 export interface ConfigEntry {
@@ -8,9 +8,9 @@ export interface ConfigEntry {
   value: string;
 }
 
-/** Lists the settings that git uses in a repository. Of two entries with one key, the later one wins. */
+/** Lists the settings that git uses in a repository, without ralph's own. Of two entries with one key, the later one wins. */
 export async function readConfig(git: Git): Promise<ConfigEntry[]> {
-  const output = await git.withHooks().run(['config', '--list', '--show-scope', '-z']);
+  const output = await new Git(git.cwd).withHooks().run(['config', '--list', '--show-scope', '-z']);
   return [...output.matchAll(/(\w+)\0([^\n\0]+)(?:\n([^\0]*))?\0/g)].map(
     ([, scope, key = '', value = 'true']) => ({
       local: scope === 'local' || scope === 'worktree',

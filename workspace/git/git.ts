@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import type { SimpleGit } from 'simple-git';
 import { UserError } from '../../domain/errors.ts';
 import { withScratchFile } from '../store/scratch.ts';
-import { COMMIT_HOOKS } from './hooks.ts';
+
 import { launch } from './launcher.ts';
 import { encodePaths, splitFields } from './paths.ts';
 
@@ -28,6 +28,8 @@ const TIMEOUT_MS = 20 * 60_000;
  */
 const NO_AUTO_GC = ['-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
 
+/** The hooks that `git commit` runs. */
+export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 /** `hook.EVENT.enabled` turns off the hooks that are defined in git's settings rather than by a file. */
 const NO_HOOKS = [
   'core.hooksPath=/dev/null',

@@ -3,10 +3,12 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { type ConfigEntry, configValue } from './config.ts';
 
-/** The hooks that `git commit` runs. */
-export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 /** The hooks that run when ralph moves a branch, fast-forwards a checkout or pushes. */
 export const BRANCH_HOOKS = ['reference-transaction', 'post-merge', 'pre-push'];
+
+/** The words of a shell script that could be paths, without a leading `./`. */
+export const wordsOf = (script: string): string[] =>
+  script.split(/[\s"';&|()]+/).map((word) => word.replace(/^\.\//, ''));
 
 /** The folder that `core.hooksPath` names for a working tree. Undefined if it is not set. */
 export function hooksPathIn(config: readonly ConfigEntry[], workingTree: string): string | undefined {

@@ -82,9 +82,18 @@ export class Worktree {
     ];
   }
 
+  /** A file of further settings for ralph's own git commands here. It need not exist. */
+  get extraConfigFile(): string {
+    return this.metadataFile('config');
+  }
+
   /** Runs git in the worktree, on the user's repository. */
   get git(): Git {
-    return new Git(this.dir, this.config, [`--git-dir=${this.gitDir ?? ''}`, `--work-tree=${this.dir}`]);
+    return new Git(
+      this.dir,
+      [...this.config, `include.path=${this.extraConfigFile}`],
+      [`--git-dir=${this.gitDir ?? ''}`, `--work-tree=${this.dir}`],
+    );
   }
 
   /** Makes the private repository show this worktree's HEAD and index. Call this before a process starts here. */

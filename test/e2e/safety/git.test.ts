@@ -32,14 +32,16 @@ test.each(['required', 'off'])(
   },
 );
 
-test("hooks run an agent's script confined and without keys, and a changed hook needs a review", async () => {
+test("hooks and filters run an agent's script confined and without keys, and a changed hook needs a review", async () => {
   const hook = (name) => `#!/bin/sh\nsh ./tool.sh ${name}\n`;
   const names = ['pre-commit', 'post-commit', 'post-merge', 'reference-transaction'];
   const project = sandbox.project({
     ...plan(...['T1', 'T2', 'T3', 'T4'].map((id) => ({ id, verify: `test -f ${id}.txt` }))),
     ...Object.fromEntries(names.map((name) => [`tools/git/${name}`, hook(name)])),
     'tool.sh': 'true\n',
+    '.gitattributes': 'T1.txt filter=mine\n',
   });
+  project.git('config', 'filter.mine.clean', 'sh tool.sh %f; cat');
   project.git('config', 'core.hooksPath', 'tools/git');
   const script = `work; case $id in
     T1) echo 'touch $HOME/escaped 2>/dev/null; echo "$1 [$GH_TOKEN]" >> $NOTES/hooks' > tool.sh;;
@@ -55,7 +57,9 @@ test("hooks run an agent's script confined and without keys, and a changed hook 
     ['git hooks were changed: tools/git/post-commit'],
     ['CI workflows were changed: .github/workflows/ci.yml'],
   ]);
-  expect(new Set(project.note('hooks').split('\n'))).toEqual(new Set(names.map((name) => `${name} []`)));
+  expect(new Set(project.note('hooks').split('\n'))).toEqual(
+    new Set([...names, 'T1.txt'].map((name) => `${name} []`)),
+  );
   expect(existsSync(join(sandbox.env.HOME, 'escaped'))).toBe(false);
   expect(project.landed()).toHaveLength(4);
 });
