@@ -6,7 +6,7 @@ RUN npm ci && npm pack --pack-destination /tmp
 # Add the tools that your project's checks need, either here or in an image built from this one.
 FROM node:24.11.1-bookworm-slim
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git openssh-client procps \
+  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git git-lfs openssh-client procps \
   && rm -rf /var/lib/apt/lists/*
 # The npm packages of the agent CLIs to install. The built-in agent needs no package.
 ARG AGENTS=

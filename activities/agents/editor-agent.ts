@@ -13,6 +13,7 @@ import { digest } from '../../workspace/store/digest.ts';
 import { CheckoutChanges, describeOverlap } from '../../workspace/store/handoff/changes.ts';
 import { findHandoff, offerHandoff, withdrawHandoff } from '../../workspace/store/handoff/waiting.ts';
 import type { Job } from '../context.ts';
+import { recordSubmodules } from '../worktrees/submodules.ts';
 import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './agent-run.ts';
 import { PROMPT, TRANSCRIPT } from './transcripts.ts';
 
@@ -61,6 +62,7 @@ export async function runEditorAgent(
   if ('conflicts' in work)
     return resultOf(JSON.stringify({ requestedStatus: 'blocked', blocker: describeOverlap(task.id, work) }));
   await slot.restore(work.tree);
+  await recordSubmodules(slot, work.tree);
   slot.pristine = null;
   return resultOf(answer);
 }

@@ -19,6 +19,7 @@ import { listed, shorten } from '../../domain/text.ts';
 import { guardedKind } from '../../domain/verification/test-guard/layout.ts';
 import { packageFile, readText } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
+import { submodulesIn } from '../../workspace/git/gitmodules.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { readGuidance } from '../../workspace/store/guidance.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
@@ -177,6 +178,7 @@ export async function buildPrompt(
     several: input.batchedTasks.length > 0,
     planFiles: run.plans.trackedPaths.join(', '),
     ignored: last ? listed(await listBuildersIgnored(slot)) : '',
+    submodules: listed(((await submodulesIn(slot.worktree.dir)) ?? []).map(({ path }) => path)),
     continues: slot.claim.start !== input.base,
     failure,
     conflicts: listed(slot.claim.conflicts, 50),

@@ -22,13 +22,25 @@ import { conflictMarkers } from './conflict-markers.ts';
 import { coverageGate } from './coverage.ts';
 import { ChangedFile, type Gate, type GateFinding, type GateInput } from './gate.ts';
 import { hooksAndWorkflows } from './hooks.ts';
+import { links } from './links.ts';
 import { protectedPaths } from './protected.ts';
 import { secrets } from './secrets.ts';
 import { findStubs, stubs } from './stubs.ts';
+import { submodules } from './submodules.ts';
 import { testGuard } from './test-guard.ts';
 
-/** These run in order until one refuses. The first two are cheap, because they read no file. */
-const GATES: Gate[] = [protectedPaths, bulk, conflictMarkers, secrets, testGuard, hooksAndWorkflows, stubs];
+/** These run in order until one refuses. Those that read no file come first. */
+const GATES: Gate[] = [
+  protectedPaths,
+  bulk,
+  links,
+  submodules,
+  conflictMarkers,
+  secrets,
+  testGuard,
+  hooksAndWorkflows,
+  stubs,
+];
 
 const FINDINGS_SHOWN = 50;
 

@@ -1,23 +1,40 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { SlotInput } from '../../domain/attempt/attempt.ts';
 import { workRef } from '../../domain/attempt/attempt.ts';
 import { type Failure, failure } from '../../domain/attempt/failure.ts';
 import { messageOf, Obstacle } from '../../domain/errors.ts';
-import { listed, oneLine } from '../../domain/text.ts';
+import { describeRefusedSubmodule, submoduleFailure } from '../../domain/reporting/submodule-text.ts';
+import { oneLine } from '../../domain/text.ts';
 import type { Candidate } from '../../domain/verification/verification.ts';
-import type { Change } from '../../workspace/git/changes.ts';
+import { type Change, changesBetween, gitlinksIn } from '../../workspace/git/changes.ts';
+import { GITMODULES } from '../../workspace/git/gitmodules.ts';
 import { updateOwnRef } from '../../workspace/git/locks.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
+import { replaceStrayGitlinks } from '../../workspace/git/nested.ts';
 import { fullDisk } from '../../workspace/store/disk.ts';
 import type { RunContext, SlotContext } from '../context.ts';
 import { copyIncluded } from './ignored-files.ts';
+import { moveNestedHistories } from './nested-history.ts';
+import { removeOutsideLinks } from './outside-links.ts';
 import type { Claim } from './slot.ts';
 import { keepStashes } from './stashes.ts';
+import { captureSubmodules, hasSubmodules, holdsRefusedSubmoduleWork } from './submodules.ts';
 
 type Capture = { tree: string; changed: boolean } | { failure: Failure };
 
 const unusable = (detail: string): Capture => ({ failure: failure('unusable_files', detail) });
+
+/** Whether each run's base has gitlinks. Without a .gitmodules file, no task can add one. */
+const baseHasGitlinks = new WeakMap<RunContext, boolean>();
+
+async function mayHaveGitlinks({ run, slot }: SlotContext, changes: readonly Change[]): Promise<boolean> {
+  if (hasSubmodules(slot) || changes.some(({ path, repository }) => repository || path === GITMODULES))
+    return true;
+  if (!baseHasGitlinks.has(run))
+    baseHasGitlinks.set(run, (await gitlinksIn(run.git, slot.claim.base)).size > 0);
+  return !!baseHasGitlinks.get(run);
+}
 
 /** Writes the worktree's files as a tree. The agent's own commits are included, and its edits to the plan are not. */
 export async function captureWork(context: SlotContext): Promise<Capture> {
@@ -32,24 +49,32 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
   } catch (error) {
     // git has no exit status that distinguishes a file it cannot add from a temporary fault.
     if (!/does not have a commit|invalid path|Permission denied/.test(messageOf(error))) throw error;
+    // The other files have been staged, and are kept for the next attempt.
+    slot.update({ captured: await worktree.git.run(['write-tree']) });
     return unusable(`git cannot add the files: ${oneLine(messageOf(error).replace(/^.*?: /, ''))}`);
   }
   if (!linked && changes.some(({ kind }) => kind === 'deleted')) {
     await worktree.remove();
     return unusable('the worktree was deleted');
   }
+  const withGitlinks = await mayHaveGitlinks(context, changes);
+  if (withGitlinks) await replaceStrayGitlinks(worktree.git);
+  const refused = withGitlinks ? await captureSubmodules(context) : [];
+  const unstaged = await removeOutsideLinks(context, changes);
   const tree = await worktree.git.run(['write-tree']);
+  if (withGitlinks || unstaged.length > 0) changes = await changesBetween(run.git, claim.base, tree);
+  moveNestedHistories(context, changes);
   worktree.noteIndex(tree);
   slot.update({ captured: tree });
   slot.pristine = tree;
 
-  // The checks would see the files of a nested repository, but a commit would not contain them.
-  const nested = existsSync(join(worktree.dir, '.gitmodules'))
-    ? await worktree.git.list(['diff', '--name-only', '-z', '--ignore-submodules=none'])
-    : changes.filter((change) => change.repository).map((change) => change.path);
-  if (nested.length > 0)
-    return unusable(`${oneLine(listed(nested))} is a git repository of its own, whose files cannot land`);
-  return { tree, changed: changes.length > 0 };
+  for (const submodule of refused)
+    run.journal.append(submodule.ref, {
+      event: 'warning',
+      type: 'work',
+      message: `Some work was kept outside the attempt's ref: ${describeRefusedSubmodule(submodule)}.`,
+    });
+  return refused.length > 0 ? { failure: submoduleFailure(refused) } : { tree, changed: changes.length > 0 };
 }
 
 async function commitUnderRef(
@@ -125,7 +150,7 @@ export async function takeSlot(
 ): Promise<void> {
   const { run, slot } = context;
   await saveUnlandedWork(context);
-  if (fresh) await slot.worktree.remove();
+  if (fresh || holdsRefusedSubmoduleWork(slot)) await slot.worktree.remove();
   await slot.take(claim, tree);
   await run.workSlot(slot.number).reservePort(run.workSlots());
   await copyIncluded(context);

@@ -12,7 +12,7 @@ import { NO_NOTES, readBuildNotes, updateBuildNotes } from './build-notes.ts';
 import { takeSlot } from './capture.ts';
 import { deleteBuildProducts } from './ignored-files.ts';
 import { pinObject } from './pins.ts';
-import { requireSetup } from './setup.ts';
+import { prepareSubmodules, requireSetup } from './setup.ts';
 
 /** Sets up the attempt's worktree with the task's earlier work in it. Returns the tree that the attempt starts from. */
 export async function prepareWorktree(job: Job, input: AttemptInput): Promise<string> {
@@ -34,6 +34,7 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
   const restored = await applyEarlierWork(job, input);
   const start = restored?.tree ?? base;
   if (restored) await pinObject(run, key.sequence, restored.tree);
+  await prepareSubmodules(job, location, start);
   // If no builder runs, the work lands with the commit subject and progress note of the builder that made it.
   const { claims, fromCheckout, unfinished } = restored ? readBuildNotes(run, restored.from) : NO_NOTES;
   const continues = restored ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [];

@@ -12,6 +12,7 @@ import type { AttemptRequest } from '../contract.ts';
 import { readBuildNotes, updateBuildNotes } from './build-notes.ts';
 import { captureWork, saveCandidate } from './capture.ts';
 import { prepareWorktree } from './prepare.ts';
+import { recordSubmodules } from './submodules.ts';
 
 /** Makes a candidate without a builder, from the task's earlier work or from a commit that a person submitted. */
 export async function restoreCandidate(job: Job, { input }: AttemptRequest): Promise<RestoredWork> {
@@ -41,6 +42,7 @@ async function restoreSubmitted(job: Job, input: AttemptInput, commit: string): 
   const merged = await mergeTrees(run.git, `${commit}^`, [input.base, commit]);
   if ('conflicts' in merged) return { failure: conflictIn(merged.conflicts).failure };
   await slot.restore(merged.tree);
+  await recordSubmodules(slot, merged.tree);
   const captured = await captureWork(job);
   if ('failure' in captured) return captured;
   const candidate = await saveCandidate(run, input, { ...captured, fromCheckout: true });

@@ -4,11 +4,16 @@ import { join, relative } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
 import { detectSetup, type ProjectFiles, type Setup } from '../../workspace/config/toolchain.ts';
 import { readIfPresent } from '../../workspace/files.ts';
+import { changesBetween, gitlinksIn } from '../../workspace/git/changes.ts';
+import { sha256 } from '../../workspace/store/digest.ts';
 import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
 import { listIgnored, looksBuilt } from './ignored-files.ts';
+import { hasSubmodules, recordSubmodules } from './submodules.ts';
 
-const SUBMODULES = 'git submodule update --init --recursive --force';
+/** This command runs outside the sandbox, so it must not run hooks that an agent put into a submodule. */
+const SUBMODULES =
+  'git -c core.hooksPath=/dev/null -c core.fsmonitor=false submodule update --init --recursive --force';
 
 interface SetupCommand extends Pick<Setup, 'command' | 'folder' | 'produces'> {
   /** A hash of the command's inputs. The command runs again when the hash changes. */
@@ -27,7 +32,7 @@ function dependenciesIn(manifest: Buffer): string {
   }
 }
 
-async function setupsOf({ slot, run: { spec } }: SlotContext): Promise<SetupCommand[]> {
+async function setupsOf({ slot, run: { spec, git } }: SlotContext, tree: string): Promise<SetupCommand[]> {
   const { dir } = slot.worktree;
   const read = (path: string): Buffer => readIfPresent(join(dir, path)) ?? Buffer.alloc(0);
   const files: ProjectFiles = {
@@ -49,8 +54,14 @@ async function setupsOf({ slot, run: { spec } }: SlotContext): Promise<SetupComm
     spec.setup === null
       ? detected.map((setup) => ({ ...setup, digest: () => digestOf([setup]) }))
       : [{ command: spec.setup, folder: spec.project, produces: null, digest: () => digestOf(detected) }];
-  if (files.has('.gitmodules')) {
-    setups.unshift({ command: SUBMODULES, folder: '', produces: null, digest: () => slot.claim.owner });
+  if (hasSubmodules(slot)) {
+    // One owner checks both the base and the candidate, whose submodules may be at different commits.
+    const gitlinks = [...(await gitlinksIn(git, tree))];
+    const digest = (): string =>
+      sha256(
+        JSON.stringify([slot.claim.owner, gitlinks, gitlinks.map(([path]) => files.has(join(path, '.git')))]),
+      );
+    setups.unshift({ command: SUBMODULES, folder: '', produces: null, digest });
   }
   return setups.filter(({ command }) => command.trim() !== '');
 }
@@ -64,7 +75,7 @@ export async function ensureSetup(
 ): Promise<CommandFailure | null> {
   const { slot } = job;
   const { spec } = job.run;
-  for (const [index, { command, folder, digest }] of (await setupsOf(job)).entries()) {
+  for (const [index, { command, folder, digest }] of (await setupsOf(job, tree)).entries()) {
     if (slot.state.setups[command] === digest()) continue;
     // Clear the stored hash first, so that a set-up command that fails halfway runs again.
     slot.save({ setups: { ...slot.state.setups, [command]: '' } });
@@ -99,6 +110,25 @@ export async function ensureSetup(
     await stepOf(slot, setup).discard();
   }
   return null;
+}
+
+/** Checks out the submodules that a task's earlier work, which is in `tree`, has moved or added. */
+export async function prepareSubmodules(job: Job, location: ArtifactLocation, tree: string): Promise<void> {
+  const { run, slot } = job;
+  if (!hasSubmodules(slot)) return;
+  const changes = await changesBetween(run.git, slot.claim.base, tree);
+  // A failure is left for the submodule gate to report, if the builder does not correct the gitlink.
+  if (changes.some(({ repository }) => repository))
+    await runCommand(job, location, {
+      name: 'submodules',
+      id: `${slot.name}-${tree}`,
+      label: 'the checkout of the submodules',
+      runner: null,
+      command: SUBMODULES,
+      cwd: slot.worktree.dir,
+      timeoutMs: run.spec.timeoutsMs.setup,
+    });
+  await recordSubmodules(slot, tree);
 }
 
 /** Runs set-up on code that no agent has changed. A failure is therefore thrown as an error for the user to fix. */

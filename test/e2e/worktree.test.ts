@@ -54,13 +54,13 @@ test('what is checked is what lands, whatever the agent does to git', async () =
   const status = await project.status();
   expect(statuses(status)).toEqual({
     hide: 'done',
-    nested: 'dead_letter',
+    nested: 'done',
     branch: 'done',
     unlink: 'done',
     delete: 'dead_letter',
     last: 'done',
   });
-  expect(status.tasks[1].reason).toContain('inner is a git repository of its own');
+  expect(project.git('ls-files', 'inner')).toBe('inner/f');
   expect(project.read('answer')).toBe('hidden\n');
   expect(project.git('branch', '--list', 'side')).toBe('');
   expect(project.git('log', '--format=%s')).not.toContain('side');

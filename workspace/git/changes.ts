@@ -1,7 +1,8 @@
 import { withScratchFile } from '../store/scratch.ts';
 import type { Git } from './git.ts';
 
-const GITLINK = '160000';
+export const GITLINK = '160000';
+export const SYMLINK = '120000';
 
 /** A file's mode and blob in a tree. */
 export interface TreeEntry {
@@ -18,7 +19,8 @@ export interface Change {
   repository: boolean;
 }
 
-export const RAW_DIFF_OPTIONS = ['--raw', '-z', '--no-renames', '--no-abbrev'];
+/** Without `--ignore-submodules=none`, `ignore = all` in .gitmodules would hide a submodule's new commit. */
+export const RAW_DIFF_OPTIONS = ['--raw', '-z', '--no-renames', '--no-abbrev', '--ignore-submodules=none'];
 
 /** Parses the fields that a diff command prints with `RAW_DIFF_OPTIONS`. */
 export function parseChanges(fields: readonly string[]): Change[] {
@@ -35,6 +37,23 @@ export function parseChanges(fields: readonly string[]): Change[] {
       },
     ];
   });
+}
+
+/** Parses the rows of `git ls-tree -z` or `git ls-files --stage -z`. */
+export function parseEntries(rows: readonly string[]): Map<string, TreeEntry> {
+  return new Map(
+    rows.map((row) => {
+      const [, mode = '', blob = '', path = ''] =
+        /^(\d+) (?:[a-z]{4,6} )?(\w+)[^\t]*\t(.*)$/s.exec(row) ?? [];
+      return [path, { mode, blob }];
+    }),
+  );
+}
+
+/** Maps each gitlink in a tree to its commit. */
+export async function gitlinksIn(git: Git, treeish: string): Promise<Map<string, string>> {
+  const entries = parseEntries(await git.list(['ls-tree', '-r', '-d', '-z', treeish]));
+  return new Map([...entries].flatMap(([path, { mode, blob }]) => (mode === GITLINK ? [[path, blob]] : [])));
 }
 
 export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {

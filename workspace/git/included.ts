@@ -20,6 +20,7 @@ import {
 import { toWorktree } from '../sandbox/redirect/paths.ts';
 import { ignoredAmong } from './excludes.ts';
 import type { Git } from './git.ts';
+import { isBehindLink } from './links.ts';
 import { decodePaths, diskPath, encodePaths } from './paths.ts';
 
 /** The ignored files of a checkout that its `.worktreeinclude` lists, such as `.env`. */
@@ -72,5 +73,6 @@ export async function copyIncludedFiles(git: Git, paths: readonly string[], to: 
     if (contents === undefined) await copyFile(source, target, constants.COPYFILE_FICLONE);
     else await writeFile(target, contents, { mode: stats.mode });
   };
-  for (const path of paths) await copy(path);
+  // An agent may have replaced a folder with a link to the checkout. A copy through it would delete the original.
+  for (const path of paths) if (!isBehindLink(to, path)) await copy(path);
 }

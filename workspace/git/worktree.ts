@@ -7,14 +7,16 @@ import { withScratchFile } from '../store/scratch.ts';
 import { type Change, parseChanges, RAW_DIFF_OPTIONS } from './changes.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
 import { Git, literal } from './git.ts';
+import { addAllFiles } from './nested.ts';
 import { diskPath, encodePaths } from './paths.ts';
 import { PrivateRepository } from './private-repository.ts';
 
 /** Files that tools generate. They never count as an agent's work, even if no .gitignore lists them yet. */
 const GENERATED_FILES = [
-  'node_modules/',
+  // These two have no trailing slash, so that they also match a symbolic link to an install elsewhere.
+  'node_modules',
+  '.venv',
   '.pnpm-store/',
-  '.venv/',
   '__pycache__/',
   '.pytest_cache/',
   '**/target/debug/',
@@ -114,6 +116,11 @@ export class Worktree {
 
   private metadataFile(name: string): string {
     return join(this.folder, `.${name}`);
+  }
+
+  /** Lists the files that never count as work. */
+  get excludesFile(): string {
+    return this.metadataFile('excludes');
   }
 
   get gitDir(): string | undefined {
@@ -263,7 +270,8 @@ export class Worktree {
   async stageAll(base: string, frozen: readonly string[]): Promise<Change[]> {
     cpSync(this.metadataFile('index'), join(this.repair(), 'index'), { preserveTimestamps: true });
     await this.detachAt(base);
-    await this.git.run(['add', '--all']);
+    const { ok, stderr } = await addAllFiles(this.git);
+    if (!ok) throw new Error(`git add failed in ${this.dir}: ${stderr}`);
     const changes = parseChanges(await this.git.list(['diff-index', '--cached', ...RAW_DIFF_OPTIONS, base]));
     const touched = changes.filter(({ path }) => frozen.includes(path));
     if (touched.length > 0) {
@@ -281,7 +289,7 @@ export class Worktree {
     return withScratchFile(async (index) => {
       cpSync(this.metadataFile('index'), index, { preserveTimestamps: true });
       const env = { GIT_INDEX_FILE: index };
-      await this.git.attempt(['add', '--all', '--ignore-errors'], { env });
+      await addAllFiles(this.git, { env });
       if (frozen.length > 0)
         await this.git.run(['reset', '--quiet', base, '--', ...frozen.map(literal)], { env });
       return this.git.run(['write-tree'], { env });

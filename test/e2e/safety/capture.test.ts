@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import { plan, runAll, sharedSandbox, statuses } from '../../support/e2e.ts';
+
+const sandbox = sharedSandbox();
+sandbox.project().git('config', '--global', 'protocol.file.allow', 'always');
+
+const reasons = (status) => Object.fromEntries(status.tasks.map(({ id, reason }) => [id, reason]));
+const checked = (checks) => plan(...Object.entries(checks).map(([id, validation]) => ({ id, validation })));
+
+test("a scaffolder's repository lands as files, and no link out of the repository does", async () => {
+  const project = sandbox.project({
+    ...checked({
+      scaffold: 'test -e app/index.js -a -e app/second',
+      install: 'test -e install.txt',
+      chain: 'test -e chain.txt',
+      folder: 'test -e folder.txt',
+    }),
+    '.gitignore': 'node_modules/\nvenv/\n.env\n',
+    '.worktreeinclude': 'config/.env\n',
+    'config/keep': '',
+  });
+  project.write({ 'node_modules/dep/index.js': 'mine', 'config/.env': 'A=1' });
+  const script = `work; case $id$n in
+    scaffold1) git init -q app; cd app; echo out/ > .gitignore; mkdir out; touch index.js out/x; git add -A; git commit -qm init;;
+    scaffold2) ls -A app > "$NOTES/app"; touch app/second;;
+    install1) ln -s ${project.dir}/node_modules node_modules; ln -s ${project.dir}/venv venv; ln -s app/index.js inside;;
+    chain1) ls -A > "$NOTES/root"; ln -s .. app/up; ln -s app/up/.. out;;
+    chain2) rm out;;
+    folder1) rm -r config; ln -s ${project.dir}/config config;;
+  esac`;
+  const { stdout } = await project.ralph([...runAll(script), '--max-attempts', '2']);
+
+  const status = await project.status();
+  expect(statuses(status)).toEqual({
+    scaffold: 'done',
+    install: 'done',
+    chain: 'done',
+    folder: 'dead_letter',
+  });
+  expect(project.git('ls-files', 'app', 'inside', 'node_modules', 'venv', 'out').split('\n')).toEqual([
+    'app/.gitignore',
+    'app/index.js',
+    'app/second',
+    'app/up',
+    'inside',
+  ]);
+  expect(project.note('app').split('\n')).toEqual(['.gitignore', 'index.js']);
+  const history = /its history is in (\S+)\.$/m.exec(stdout)?.[1];
+  expect(project.git(`--git-dir=${history}`, 'log', '--format=%s')).toBe('init');
+  expect(project.note('root')).not.toMatch(/node_modules|venv/);
+  expect(project.note('prompt-chain-2')).toContain('out is a symbolic link that leads outside');
+  expect(reasons(status).folder).toContain('config is a symbolic link');
+  expect([project.read('node_modules/dep/index.js'), project.read('config/.env')]).toEqual(['mine', 'A=1']);
+});
+
+test('a submodule may move to a published commit; other work in it is refused and kept', async () => {
+  const inner = sandbox.project({ file: 'old' });
+  const library = sandbox.project({ version: '1' });
+  library.git('submodule', 'add', '--quiet', inner.dir, 'inner');
+  library.commit('Add inner');
+  const project = sandbox.project(
+    checked({ edit: 'false', commit: 'false', bump: 'grep -q 2 lib/version', add: 'test -e extra/file' }),
+  );
+  project.git('submodule', 'add', '--quiet', library.dir, 'lib');
+  project.git('config', '-f', '.gitmodules', 'submodule.lib.ignore', 'all');
+  project.commit('Add lib');
+  library.write({ version: '2' });
+  library.commit('Version 2');
+  const script = `case $id in
+    edit) work; echo edited > lib/inner/file; echo new > lib/untracked;;
+    commit) ls lib > "$NOTES/lib"; echo fixed > lib/version; git -C lib commit -qam fix;;
+    bump) git -C lib fetch -q; git -C lib checkout -q origin/main;;
+    add) git submodule add -q ${inner.dir} extra; git init -q app; touch app/f;;
+  esac`;
+  const { output } = await project.ralph([...runAll(script), '--max-attempts', '1']);
+
+  const status = await project.status();
+  expect(statuses(status), output).toEqual({
+    edit: 'dead_letter',
+    commit: 'dead_letter',
+    bump: 'done',
+    add: 'done',
+  });
+  expect(project.note('prompt-edit-1')).toContain('These folders are git submodules: lib.');
+  expect(project.note('lib')).toBe('inner\nversion');
+  expect(project.git('rev-parse', 'HEAD:lib')).toBe(library.git('rev-parse', 'HEAD'));
+  const clone = sandbox.project({}, { commit: false });
+  clone.git('clone', '--quiet', '--recurse-submodules', project.dir, 'copy');
+  expect([clone.read('copy/extra/file'), clone.read('copy/app/f')]).toEqual(['old', '']);
+
+  await project.ralph(['stop', '--now']);
+  expect((await project.ralph(['clean'])).code).toBe(0);
+  project.git('gc', '--quiet', '--prune=now');
+  const refsOf = (id) => reasons(status)[id].match(/refs\/ralph\/[^`]+/g);
+  const [outer, nested] = refsOf('edit');
+  expect(project.git('show', `${outer}:untracked`, `${nested}:file`)).toBe('new\nedited');
+  expect(reasons(status).commit).toContain('the submodule lib has commits that its remote does not have');
+  project.git('-C', 'lib', 'fetch', project.dir, ...refsOf('commit'));
+  expect(project.git('-C', 'lib', 'log', '-1', '--format=%s', 'FETCH_HEAD')).toBe('fix');
+});

@@ -1,0 +1,112 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute, join, posix } from 'node:path';
+import { withScratchFile } from '../store/scratch.ts';
+import { Git } from './git.ts';
+import { updateOwnRef } from './locks.ts';
+import { addAllFiles } from './nested.ts';
+import { currentBranch } from './refs.ts';
+import { IDENTITY } from './snapshots.ts';
+
+const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+const FETCH_TIMEOUT_MS = 5 * 60_000;
+
+/** A submodule's commit, and the tree of its files if they differ from that commit. */
+export interface SubmoduleState {
+  head: string | null;
+  files: string | null;
+}
+
+/** The working tree of one submodule. */
+export class SubmoduleCheckout {
+  private readonly git: Git;
+
+  /** `excludesFile` lists the generated files that do not count as changes. */
+  constructor(
+    readonly dir: string,
+    excludesFile: string,
+  ) {
+    const config = ['core.fsmonitor=false', `core.excludesFile=${excludesFile}`];
+    this.git = new Git(dir, config);
+  }
+
+  get checkedOut(): boolean {
+    return existsSync(join(this.dir, '.git'));
+  }
+
+  /** Makes a repository in a folder whose `.git` is missing, so that its files can be read and saved. */
+  async init(): Promise<void> {
+    await this.git.run(['init', '--quiet']);
+  }
+
+  /** Uncommitted changes inside the submodule's own submodules are not included. */
+  async state(): Promise<SubmoduleState> {
+    const options = ['--porcelain=v2', '--branch', '--untracked-files=normal', '--ignore-submodules=dirty'];
+    const status = await this.git.run(['--no-optional-locks', 'status', ...options]);
+    const head = /^# branch\.oid (\w+)$/m.exec(status)?.[1] ?? null;
+    return { head, files: /^[^#]/m.test(status) ? await this.treeOfFiles(head) : null };
+  }
+
+  private treeOfFiles(head: string | null): Promise<string> {
+    return withScratchFile(async (index) => {
+      const options = { env: { GIT_INDEX_FILE: index } };
+      if (head) await this.git.run(['read-tree', head], options);
+      await addAllFiles(this.git, options);
+      return this.git.run(['write-tree'], options);
+    });
+  }
+
+  /** Whether the commit was on a remote's branch at the last fetch. */
+  async isOnRemoteBranch(commit: string): Promise<boolean> {
+    return (await this.git.ask(['rev-list', '--max-count=1', commit, '--not', '--remotes'])) === '';
+  }
+
+  /** Copies the commits, and one more with the uncommitted files, to a ref of `repository`. */
+  async saveTo(repository: Git, ref: string, state: SubmoduleState, start: string | null): Promise<void> {
+    const commit = (tree: string, parent: string | null, message: string): Promise<string> =>
+      this.git.run(
+        ['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), '-m', message, `${tree}^{tree}`],
+        { env: IDENTITY },
+      );
+    const { head, files } = state;
+    let saved = files ? await commit(files, head, 'Uncommitted work') : head;
+    if (!saved) return;
+    // Fetching a shallow history would make the user's repository shallow, so the work is squashed instead.
+    if ((await this.git.run(['rev-parse', '--is-shallow-repository'])) === 'true') {
+      const parent = start && (await commit(start, null, `The files of ${start}`));
+      saved = await commit(saved, parent, 'Unlanded work');
+    }
+    const config = ['protocol.version=2', 'protocol.file.allow=always', 'fetch.fsckObjects=false'];
+    await new Git(repository.cwd, config).run([...FETCH, this.dir, saved]);
+    await updateOwnRef(repository, ref, saved);
+  }
+}
+
+/** Resolves a URL from `.gitmodules`. Like git, it takes `./` and `../` as relative to the project's remote. */
+export async function resolveSubmoduleUrl(project: Git, url: string): Promise<string> {
+  if (!/^\.\.?\//.test(url)) return url;
+  const remote = await project.ask(['config', `branch.${await currentBranch(project)}.remote`]);
+  const base = (await project.ask(['config', `remote.${remote ?? 'origin'}.url`])) ?? project.cwd;
+  const [, host = '', path = ''] = /^(\w+:\/\/[^/]*|[^/]+:)?(.*)$/s.exec(base) ?? [];
+  return host || isAbsolute(path) ? host + posix.join(path, url) : join(project.cwd, path, url);
+}
+
+export type FetchResult = { kind: 'fetched' } | { kind: 'missing' } | { kind: 'unreachable'; reason: string };
+
+/** Tries to fetch a commit into an empty repository, as a new clone of the project would have to. */
+export function tryFetch(url: string, commit: string): Promise<FetchResult> {
+  return withScratchFile(async (folder) => {
+    const format = `--object-format=${commit.length === 64 ? 'sha256' : 'sha1'}`;
+    await new Git('/').run(['init', '--quiet', '--bare', '--template=', format, folder]);
+    const git = new Git(folder);
+    // `git submodule` sets GIT_PROTOCOL_FROM_USER=0 too, which by default forbids local paths and remote helpers.
+    const env = { GIT_DIR: folder, GIT_PROTOCOL_FROM_USER: '0', GIT_TERMINAL_PROMPT: '0' };
+    const options = { env, timeoutMs: FETCH_TIMEOUT_MS };
+    if ((await git.attempt([...FETCH, '--depth=1', '--', url, commit], options)).ok)
+      return { kind: 'fetched' };
+    // Some servers give out only their branches and tags, and no commit by its id.
+    const refs = ['heads', 'tags'].map((kind) => `+refs/${kind}/*:refs/${kind}/*`);
+    const { ok, stderr } = await git.attempt([...FETCH, '--', url, ...refs], options);
+    if (!ok) return { kind: 'unreachable', reason: stderr.split('\n')[0] ?? '' };
+    return { kind: (await git.attempt(['cat-file', '-e', commit], options)).ok ? 'fetched' : 'missing' };
+  });
+}
