@@ -23,7 +23,7 @@ const SHARED_FILES = ['shallow', 'info/exclude', 'info/attributes'];
 
 const withoutLogin = (text: string): string => text.replace(/(https?:\/\/)[^/@\s]+@/g, '$1');
 
-function privateConfig(config: readonly ConfigEntry[]): string {
+function privateConfig(config: readonly ConfigEntry[], hooks: string): string {
   const local = config.filter(({ local, key }) => local && !LEFT_OUT.test(key));
   // The identity may come from a file that is included only for the checkout's own path.
   const identity = config.filter(({ key }) => key === 'user.name' || key === 'user.email');
@@ -32,6 +32,8 @@ function privateConfig(config: readonly ConfigEntry[]): string {
     ...identity.map(({ key, value }) => [key, value] as const),
     ...remotes.map(({ key }) => [key.replace(/url$/, 'pushurl'), NO_PUSH] as const),
     ...Object.entries(OVERRIDES),
+    // LFS installs its hooks wherever this points, which could be in the worktree or in the user's own folder.
+    ['core.hookspath', hooks],
   ]);
   return formatConfig([
     ...local.flatMap(({ key, value }) =>
@@ -100,7 +102,7 @@ export class PrivateRepository {
     // The worktree's own clones of submodules outlive this repository, so that they are fetched only once.
     mkdirSync(join(linkedGitDir, 'modules'), { recursive: true });
     symlinkSync(join(linkedGitDir, 'modules'), this.path('modules'));
-    writeFileSync(this.path('config'), privateConfig(config));
+    writeFileSync(this.path('config'), privateConfig(config, this.path('hooks')));
   }
 
   /** The commits of the stashes that were made here, and of the branches that were made or moved and then left. */

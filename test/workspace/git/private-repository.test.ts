@@ -50,3 +50,11 @@ test('commits on a branch that was left can be copied out, and the current branc
   expect(await privateRepository.export(left, head)).toBe(true);
   expect(repository.sh(`git show ${left}:a; git branch --format='%(refname)'`)).toBe('1\nrefs/heads/main');
 });
+
+test("tools that install hooks in a worktree write neither to its files nor to the user's hooks", async () => {
+  const repository = scratchRepository({ a: '' });
+  repository.sh('git config core.hooksPath .husky/_');
+  const { worktree, inside } = await worktreeOf(repository);
+
+  expect(inside('git rev-parse --git-path hooks')).toBe(join(worktree.privateRepository.gitDir, 'hooks'));
+});
