@@ -12,7 +12,7 @@ export { checkpointSession, createCheckpoint, listCheckpoints } from './api/chec
 export { revertTo } from './api/checkpoints/revert.ts';
 // Errors, shared types, and the handles that operations take.
 export { checkoutForRun, openCheckout, openHome, resolveFolder } from './api/context.ts';
-export { EXIT, UserError } from './api/errors.ts';
+export { EXIT, UntrustedSettingsError, UserError } from './api/errors.ts';
 // Evidence and checkpoints.
 export { listAttempts } from './api/evidence/attempts.ts';
 export {
@@ -75,4 +75,6 @@ export { readLogs } from './api/status/logs.ts';
 export { listRuns, statusOfRun } from './api/status/past-runs.ts';
 export { renderReport } from './api/status/report.ts';
 export { watchRun } from './api/status/watch.ts';
+// Consent to a repository's settings.
+export { revokeTrust, trustSettings, untrustedSettings } from './api/trust/index.ts';
 export type * from './api/types.ts';

@@ -31,6 +31,8 @@ jobs:
       - run: npm install --global "$RALPH_PACKAGE"
         env:
           RALPH_PACKAGE: ${{ vars.RALPH_PACKAGE }}
+      # Accepts the default branch's .ralph.toml. Never do this in a job that checks out a pull request's code.
+      - run: ralph trust
       - run: ralph pipeline start --issue "$ISSUE" --autonomous --parallel 4 --remote --detach
         env:
           ISSUE: ${{ github.event.issue.number }}

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { describeSettings, SETTINGS_RISK } from '../client/api/format/index.ts';
 import type { TaskView } from '../client/api/types.ts';
 import { type CommandEntry, CUSTOM_COMMANDS, SETTINGS } from './catalog.ts';
 import type { RalphConnection } from './connection.ts';
@@ -87,8 +88,26 @@ export class CommandRunner implements vscode.TextDocumentContentProvider {
     );
     if (args.includes('--detach')) this.channel.append(output.stdout);
     if (!output.refused) return output;
+    if (await this.obtainConsent()) return this.run(title, args, input);
     void vscode.window.showErrorMessage(withoutLinks(output.stderr.replace(/^ralph: /m, '')));
     return undefined;
+  }
+
+  /** Asks the user about the repository's settings that need consent, if any. Returns whether they were accepted. */
+  private async obtainConsent(): Promise<boolean> {
+    const { cwd } = this.connection;
+    const list = async (): Promise<string> => {
+      const { refused, stdout } = await ralph(cwd, ['trust', '--dry-run', '--json']);
+      return refused ? '' : describeSettings(JSON.parse(stdout).untrusted).join('\n');
+    };
+    const shown = await list();
+    if (!shown) return false;
+    const detail = `${shown}\n\n${SETTINGS_RISK}`;
+    const question = "Trust this repository's settings for ralph?";
+    if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Trust'))) return false;
+    // The files can change while the question is open.
+    if ((await list()) !== shown) return this.obtainConsent();
+    return !(await ralph(cwd, ['trust'])).refused;
   }
 
   async setSecret(): Promise<void> {

@@ -15,7 +15,10 @@ import { HostedRun } from './hosted-run.ts';
  * Gives a run's spec this host's own providers and sandbox. Also reports why the host cannot run its agents,
  * if so.
  */
-export type AdaptSpec = (spec: RunSpec) => Promise<{ spec: RunSpec; agentsUnavailable: UserError | null }>;
+export type AdaptSpec = (
+  spec: RunSpec,
+  manifest: RunManifest,
+) => Promise<{ spec: RunSpec; agentsUnavailable: UserError | null }>;
 
 export interface HostedBranch {
   clone: BranchClone;
@@ -78,6 +81,7 @@ export class HostedRuns {
     }
     const { spec, agentsUnavailable } = await this.adaptSpec(
       (rejoins && checkout.spec.read()) || specForClone(clone, manifest),
+      manifest,
     );
     checkout.spec.write(spec);
     const hosted = new HostedRun(clone, inbox, manifest, spec, this.wrap, agentsUnavailable);

@@ -2,6 +2,7 @@
 export type { RequestOutcome, TranscriptEntry } from '../../domain/agent/conversation/entries.ts';
 export type { ChatEvent } from '../../domain/agent/conversation/events.ts';
 export type { AgentEvent } from '../../domain/agent/provider.ts';
+export type { SensitiveSetting } from '../../domain/config/trust.ts';
 export type { PhaseName } from '../../domain/pipeline/pipeline.ts';
 export type { Diagnosis } from '../../domain/recovery/playbook.ts';
 export type { RunEvent, StampedEvent } from '../../domain/reporting/events.ts';

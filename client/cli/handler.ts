@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { withConsent } from './consent.ts';
 import { type GlobalOptions, globalOptions } from './options.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: each command declares its own arguments
@@ -11,10 +12,7 @@ type CommandHandler = (globals: GlobalOptions, ...args: any[]) => Promise<number
 export function handledBy(load: () => Promise<CommandHandler>): (this: Command) => Promise<void> {
   return async function () {
     const [handler, { resolveRunTarget }] = await Promise.all([load(), import('./run-target.ts')]);
-    process.exitCode = await handler(
-      await resolveRunTarget(this, globalOptions(this)),
-      ...this.processedArgs,
-      this.opts(),
-    );
+    const globals = await resolveRunTarget(this, globalOptions(this));
+    process.exitCode = await withConsent(globals, () => handler(globals, ...this.processedArgs, this.opts()));
   };
 }

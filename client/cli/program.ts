@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { readManualPage, readPackageInfo } from '../api/installation.ts';
 import { addAgentCommands } from './definitions/agent.ts';
 import { addHistoryCommands } from './definitions/evidence.ts';
@@ -46,6 +46,14 @@ export function createProgram(): Command {
       "create the settings file and a starter plan if they are missing, importing another tool's settings",
     )
     .action(handledBy(async () => (await settingUp()).init));
+  program
+    .command('trust')
+    .description(
+      "accept this repository's settings that loosen protection, name an endpoint or run a program",
+    )
+    .option('--dry-run', 'only list the settings that need consent')
+    .addOption(new Option('--revoke', 'withdraw your consent for this checkout').conflicts('dryRun'))
+    .action(handledBy(async () => (await import('./commands/setup/trust.ts')).trust));
   const run = program
     .command('run')
     .description('work through the plan, or join the open run; makes one attempt unless you pass --all or -n')

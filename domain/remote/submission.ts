@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { sensitiveSettingSchema } from '../config/trust.ts';
 import { runOptionsSchema, runSpecSchema } from '../run/spec.ts';
 
 const text = z.string();
@@ -15,6 +16,8 @@ export const submissionSchema = z.object({
   commit: text.nullable(),
   /** The plan and the project's settings as the user has them, committed or not. */
   files: z.record(text, text),
+  /** The repository's settings that the submitter has accepted. Absent in a schedule that release 0.1 made. */
+  trusted: z.array(sensitiveSettingSchema).optional(),
   /** If this resumes the last run: the commands to apply to it first. Stored schedules use this field name. */
   requests: z.array(z.looseObject({ kind: text })).optional(),
 });
@@ -25,6 +28,7 @@ export const runManifestSchema = z.object({
   spec: runSpecSchema,
   commit: text,
   files: submissionSchema.shape.files,
+  trusted: submissionSchema.shape.trusted,
   /** Whether the plan in `commit` and `files` still has to be committed to the run's branch. */
   newPlan: z.boolean(),
   /** Lines that describe the run's settings, as resolved by the host that started it. */

@@ -115,6 +115,8 @@ const currentSpecSchema = z.object({
   version: z.literal(2),
   runId: text,
   workflowId: text,
+  /** Absent if release 0.1, which asked for no consent to the repository's settings, started the run. */
+  consentChecked: z.boolean().optional(),
   options: runOptionsSchema,
   /** The run only verifies submitted work, for `ralph task done`. It ignores the agent and the limits in `options`. */
   verifyOnly: z.boolean(),

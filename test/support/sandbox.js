@@ -1,5 +1,5 @@
 // A machine of its own for ralph: an empty environment, a scratch HOME, and only the programs named here.
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import {
   existsSync,
   mkdirSync,
@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
@@ -22,6 +22,9 @@ export const RALPH = join(ROOT, 'dist/ralph.js');
 const PROGRAMS =
   `sh bash env git npm npx make cat cp mv rm ln ls mkdir touch chmod sleep grep sed head tail tr wc yes
   dirname basename uname tar gzip true false test ssh-keygen bwrap`.split(/\s+/);
+
+/** Matches any setting but the commonest ordinary ones, so that most tests do not spend time on `ralph trust`. */
+const MAY_NEED_CONSENT = /^(?!(?:verify|setup|diagnose|keep_runs|max_\w+) )[\w.]+ *=/m;
 
 /** The environment of a test that must run without ralph's sandbox. */
 export const SANDBOX_OFF = { RALPH_SANDBOX_MODE: 'off' };
@@ -113,9 +116,9 @@ export class Sandbox {
     rmSync(join(this.bin, name), { force: true });
   }
 
-  /** A repository with these files committed. */
-  project(files = {}, { name = `project-${++this.projects}`, commit = true } = {}) {
-    const project = new Project(this, join(this.dir, name));
+  /** A repository with these files committed. Unless `trusts` is false, the user accepts its settings. */
+  project(files = {}, { name = `project-${++this.projects}`, commit = true, trusts = true } = {}) {
+    const project = new Project(this, join(this.dir, name), trusts);
     mkdirSync(project.dir, { recursive: true });
     mkdirSync(project.notes);
     project.git('init', '--quiet');
@@ -180,7 +183,8 @@ export class Sandbox {
 }
 
 class Project {
-  constructor(sandbox, dir) {
+  constructor(sandbox, dir, trusts) {
+    this.trusts = trusts;
     this.sandbox = sandbox;
     this.dir = dir;
     /** A folder outside the repository, which scripted agents know as $NOTES. */
@@ -197,6 +201,13 @@ class Project {
       mkdirSync(dirname(this.path(file)), { recursive: true });
       writeFileSync(this.path(file), text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
     }
+    const hasSettings = ([file, text]) => basename(file) === '.ralph.toml' && MAY_NEED_CONSENT.test(text);
+    if (this.trusts && Object.entries(files).some(hasSettings)) this.trust();
+  }
+
+  /** Runs `ralph trust`. It may fail, because some tests write an invalid settings file on purpose. */
+  trust() {
+    spawnSync(process.execPath, [RALPH, 'trust'], { cwd: this.dir, env: this.sandbox.env, stdio: 'ignore' });
   }
 
   read(file) {

@@ -5,7 +5,7 @@ import { scratchFolder } from '../support/scratch.ts';
 
 function load({ user = '', project = '', env = {}, flags = [] }) {
   const dir = scratchFolder({ 'home/config.toml': user, '.ralph.toml': project });
-  return loadSettings(new Home({ RALPH_HOME: `${dir}/home` }), dir, flags, env);
+  return loadSettings(new Home({ RALPH_HOME: `${dir}/home` }), dir, flags, env).settings;
 }
 
 test('the home, the project, variables and flags each override the one before', () => {

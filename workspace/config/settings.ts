@@ -1,12 +1,15 @@
-import { join } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { parse as parseToml, TomlError } from 'smol-toml';
 import type * as z from 'zod';
 import { type Settings, settingsSchema, VARIABLE_TABLES } from '../../domain/config/settings.ts';
+import { type SensitiveSetting, sensitiveIn } from '../../domain/config/trust.ts';
 import { UserError } from '../../domain/errors.ts';
 import { readText } from '../files.ts';
-import { SETTINGS_FILE } from '../store/checkout.ts';
+import { Checkout, repositoryRoot, SETTINGS_FILE } from '../store/checkout.ts';
 import type { Home } from '../store/home.ts';
 import { withCoderSettings } from './coder-settings.ts';
+import { Consent } from './trust/consent.ts';
+import { isOutside } from './trust/links.ts';
 
 export type SettingsTable = Record<string, unknown>;
 
@@ -15,6 +18,13 @@ export interface Override {
   source: string;
   path: readonly string[];
   value: unknown;
+}
+
+export interface LoadedSettings {
+  /** The settings in force. The untrusted ones are left out. */
+  settings: Settings;
+  /** The project's settings that would be in force, but still need the user's consent. */
+  untrusted: SensitiveSetting[];
 }
 
 /**
@@ -26,16 +36,70 @@ export function loadSettings(
   projectDir: string,
   flags: readonly Override[] = [],
   env: NodeJS.ProcessEnv = process.env,
-): Settings {
-  const files = filesOf(home, projectDir).map((file) => readSettingsFile(file).table);
-  const overrides = [variableOverrides(env), flags].flatMap(withImpliedProvider).map(overrideTable);
-  return settingsSchema.parse([...files, ...overrides].reduce(merge, {}));
+): LoadedSettings {
+  const [user = {}, project = {}] = tablesOf(home, projectDir);
+  const overrides = [variableOverrides(env), flags].flatMap(withImpliedProvider);
+  const overriding = overrides.map(overrideTable);
+  const sensitive = sensitiveInProject(projectDir, project, user).filter(
+    ({ key }) => !overrides.some(({ path }) => path.join('.') === key),
+  );
+  const untrusted =
+    sensitive.length > 0 ? new Consent(new Checkout(home, rootOf(projectDir))).missing(sensitive) : [];
+  const trusted = withoutKeys(
+    project,
+    untrusted.map(({ key }) => key),
+  );
+  return { settings: settingsSchema.parse([user, trusted, ...overriding].reduce(merge, {})), untrusted };
 }
+
+/**
+ * The project's settings that need consent, accepted or not. They are compared with the home's file or,
+ * without a home, with the defaults.
+ */
+export function sensitiveSettings(home: Home | null, projectDir: string): SensitiveSetting[] {
+  const user = home ? readSettingsFile(home.path('config.toml')).table : {};
+  return sensitiveInProject(projectDir, readSettingsFile(join(projectDir, SETTINGS_FILE)).table, user);
+}
+
+/** The plan, progress and prompt files that either settings file names, relative to the project. */
+export function namedPaths(home: Home, projectDir: string): string[] {
+  return tablesOf(home, projectDir).flatMap((table) => {
+    const { plan, progress_file, prompt_file } = settingsSchema.parse(table).defaults;
+    return [plan, progress_file, prompt_file].filter((path) => path !== undefined);
+  });
+}
+
+function sensitiveInProject(dir: string, project: SettingsTable, user: SettingsTable): SensitiveSetting[] {
+  const root = rootOf(dir);
+  const file = relative(root, join(dir, SETTINGS_FILE));
+  const leavesCheckout = (path: string): boolean => isOutside(root, resolve(dir, path));
+  return sensitiveIn(project, settingsSchema.parse(user), leavesCheckout).map((setting) => ({
+    file,
+    ...setting,
+  }));
+}
+
+const rootOf = (dir: string): string => repositoryRoot(dir) ?? dir;
 
 const filesOf = (home: Home, projectDir: string): string[] => [
   home.path('config.toml'),
   join(projectDir, SETTINGS_FILE),
 ];
+
+const tablesOf = (home: Home, projectDir: string): SettingsTable[] =>
+  filesOf(home, projectDir).map((file) => readSettingsFile(file).table);
+
+/** Copies a table without the settings that have these dotted names. */
+function withoutKeys(table: SettingsTable, keys: readonly string[], prefix = ''): SettingsTable {
+  return Object.fromEntries(
+    Object.entries(table)
+      .filter(([key]) => !keys.includes(prefix + key))
+      .map(([key, value]) => [key, isTable(value) ? withoutKeys(value, keys, `${prefix}${key}.`) : value]),
+  );
+}
+
+const isTable = (value: unknown): value is SettingsTable =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Lists the ralph-coder settings that are accepted but have no effect. */
 export function ignoredSettings(home: Home, projectDir: string): string[] {
@@ -88,10 +152,7 @@ function overrideTable({ source, path, value }: Override): SettingsTable {
 export function merge(base: SettingsTable, overriding: SettingsTable): SettingsTable {
   const merged = { ...base };
   for (const [key, value] of Object.entries(overriding)) {
-    merged[key] =
-      typeof value === 'object' && value !== null && !Array.isArray(value)
-        ? merge((base[key] ?? {}) as SettingsTable, value as SettingsTable)
-        : value;
+    merged[key] = isTable(value) ? merge((base[key] ?? {}) as SettingsTable, value) : value;
   }
   return merged;
 }

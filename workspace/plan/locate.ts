@@ -22,18 +22,22 @@ export function namesIn(folder: string): string[] {
   return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder).sort() : [];
 }
 
-function filesInUsualPlaces(dir: string): string[] {
+/** The paths in a folder's usual locations that have the name of a plan. Symlinks are not resolved. */
+export function usualPlanPaths(dir: string): string[] {
   const expand = (place: string): string[] =>
     place.endsWith('/*')
       ? namesIn(join(dir, place.slice(0, -2))).map((name) => join(dir, place.slice(0, -2), name))
       : [join(dir, place)];
-  const files = USUAL_PLACES.flatMap(([places, pattern]) =>
+  return USUAL_PLACES.flatMap(([places, pattern]) =>
     places
       .flatMap(expand)
       .flatMap((folder) => namesIn(folder).flatMap((name) => (pattern.test(name) ? join(folder, name) : []))),
   );
+}
+
+function filesInUsualPlaces(dir: string): string[] {
   const objective = existsSync(join(dir, DEFAULT_PLAN)) && join(dir, '.ralph/prd.md');
-  const real = files.filter(
+  const real = usualPlanPaths(dir).filter(
     (file) => file !== objective && statSync(file, { throwIfNoEntry: false })?.isFile(),
   );
   return [...new Set(real.map((file) => realpathSync.native(file)))];

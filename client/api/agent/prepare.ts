@@ -19,6 +19,7 @@ import { openSettings } from '../plan/project.ts';
 import { builtinOf } from '../preflight/builtin.ts';
 import { firstApi, providerSpec, requireCountable } from '../preflight/provider.ts';
 import { chooseSandbox } from '../preflight/sandbox.ts';
+import { requireTrust } from '../trust/require.ts';
 import { AgentSession, findSession, latestSession, type SessionOptions } from './sessions.ts';
 
 export interface SessionRequest extends SessionOptions {
@@ -82,6 +83,7 @@ export async function prepareSession(wanted: SessionRequest): Promise<PreparedSe
   const options = earlier ? resumedOptions(earlier, given) : given;
   const cwd = realFolder(earlier?.record.cwd ?? here);
   const project = openSettings({ ...options, cwd: nearestSettings(cwd) });
+  await requireTrust(project);
   const { root, dir, settings } = project;
   const { defaults, agent, timeouts } = settings;
 
@@ -112,6 +114,7 @@ export async function prepareSession(wanted: SessionRequest): Promise<PreparedSe
   const spec = conversationSpecOf(
     {
       id: session.id,
+      consentChecked: true,
       provider,
       root: cwd,
       cwd,

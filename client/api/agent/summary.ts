@@ -1,5 +1,6 @@
 import { checksOf } from '../../../activities/agents/builtin/checks.ts';
 import { listed, plural } from '../../../domain/text.ts';
+import { describeEndpoints } from '../preflight/endpoints.ts';
 import { describeProvider, type SummaryRow } from '../preflight/summary.ts';
 import type { PreparedSession } from './prepare.ts';
 
@@ -14,6 +15,7 @@ export async function sessionRows({
   return [
     ['Session', `${session.id}${resumed ? ', resumed' : ''}, in ${spec.cwd}`],
     ['Agent', `${describeProvider(spec.provider)}; ${plural(spec.maxTurns, 'turn')} for each request`],
+    ...describeEndpoints([spec.provider], spec.search, spec.cwd).map((line) => ['Endpoint', line] as const),
     ['Checks', (await checksOf(spec)).join('; ') || 'none'],
     ['Sandbox', confinement],
     ['Dry run', spec.dryRun && 'nothing is changed or run'],

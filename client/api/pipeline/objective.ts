@@ -16,6 +16,7 @@ import {
 import { digest } from '../../../workspace/store/digest.ts';
 import { openSettings } from '../plan/project.ts';
 import { githubOf } from '../preflight/index.ts';
+import { requireTrust } from '../trust/require.ts';
 
 export type Objective = Pick<PipelineJob, 'title' | 'objective' | 'isPrd' | 'issue'>;
 
@@ -56,7 +57,9 @@ export async function readObjective(cwd: string, given: string): Promise<Objecti
 }
 
 async function readIssue(cwd: string, url: string | undefined, issue: number): Promise<Objective> {
-  const { root, settings } = openSettings({ cwd });
+  const project = openSettings({ cwd });
+  await requireTrust(project);
+  const { root, settings } = project;
   const git = new Git(root);
   const remote = await chooseRemote(git, settings.pipeline.remote ?? null, null);
   const own = remote && (await repositoryOf(git, remote, githubOf(settings.github)));

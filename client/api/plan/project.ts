@@ -1,12 +1,20 @@
 import { join, relative, resolve } from 'node:path';
-import type { Settings } from '../../../domain/config/settings.ts';
+import { UntrustedSettingsError } from '../../../domain/config/consent.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
-import { loadSettings, type Override } from '../../../workspace/config/settings.ts';
-import { findPlan, namedPlan, projectOf, settingsFolder } from '../../../workspace/plan/locate.ts';
+import { type LoadedSettings, loadSettings, type Override } from '../../../workspace/config/settings.ts';
+import { followLinks, isOutside } from '../../../workspace/config/trust/links.ts';
+import {
+  findPlan,
+  namedPlan,
+  projectOf,
+  settingsFolder,
+  usualPlanPaths,
+} from '../../../workspace/plan/locate.ts';
 import { openPlanFile, type PlanOnDisk } from '../../../workspace/plan/open.ts';
 import { readPlan } from '../../../workspace/plan/read.ts';
-import { repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { foldersUp, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
+import { requireTrustedLinks } from '../trust/require.ts';
 
 /** The command-line flags that override a setting: the option's key, the flag, and the setting's path. */
 const FLAGS: [keyof RunOptions, string, string[]][] = [
@@ -29,18 +37,20 @@ const FLAGS: [keyof RunOptions, string, string[]][] = [
   ['bypassPermissions', '--bypass-permissions', ['defaults', 'bypass_permissions']],
 ];
 
-/** A plan and its project. Reading and editing a plan also works outside a git repository. */
-export interface Project extends PlanOnDisk {
+export interface ProjectSettings extends LoadedSettings {
   /** The root of the checkout or, outside a repository, the current folder. */
   root: string;
   /** The folder that contains `.ralph/`, in which checks run. */
   dir: string;
-  settings: Settings;
+}
+
+/** A plan and its project. Reading and editing a plan also works outside a git repository. */
+export interface Project extends ProjectSettings, PlanOnDisk {
   /** The plan's path, as shown in messages. */
   name: string;
 }
 
-function flagsIn(options: RunOptions): Override[] {
+export function flagsIn(options: RunOptions): Override[] {
   const flags = FLAGS.flatMap(([key, source, path]) =>
     options[key] === undefined ? [] : [{ source, path, value: options[key] }],
   );
@@ -50,11 +60,11 @@ function flagsIn(options: RunOptions): Override[] {
 }
 
 /** Finds the project around `options.cwd` and loads its settings, for commands that need no plan. */
-export function openSettings(options: RunOptions): Pick<Project, 'root' | 'dir' | 'settings'> {
+export function openSettings(options: RunOptions): ProjectSettings {
   const { cwd } = options;
   const root = repositoryRoot(cwd) ?? cwd;
   const dir = projectOf(join(cwd, 'plan'), cwd, root);
-  return { root, dir, settings: loadSettings(new Home(), dir, flagsIn(options)) };
+  return { root, dir, ...loadSettings(new Home(), dir, flagsIn(options)) };
 }
 
 /** Opens a project whose plan has not been written yet. The plan will go in `.ralph/plans/<name>`. */
@@ -71,27 +81,39 @@ export async function openUnplanned(options: RunOptions, name: string): Promise<
   };
 }
 
+/** The plan that the settings name or that is in a usual location, and the paths that lead to it. */
+async function locatePlan(options: RunOptions, root: string): Promise<{ file: string; paths: string[] }> {
+  const nearest = settingsFolder(options.cwd, root) ?? root;
+  const { settings, untrusted } = loadSettings(new Home(), nearest, flagsIn(options));
+  const { plan } = settings.defaults;
+  if (plan) return { file: namedPlan(plan, nearest), paths: [resolve(nearest, plan)] };
+  const file = await findPlan(options.cwd, root).catch((error) => {
+    throw untrusted.some(({ key }) => key === 'defaults.plan')
+      ? new UntrustedSettingsError(untrusted)
+      : error;
+  });
+  const usual = isOutside(root, file) ? foldersUp(options.cwd, root).flatMap(usualPlanPaths) : [];
+  return { file, paths: usual.filter((path) => followLinks(path).target === file) };
+}
+
 /** Finds and reads the plan, even if the plan is invalid. */
 export async function openProject(options: RunOptions): Promise<Project> {
   const { cwd } = options;
-  const home = new Home();
   const root = repositoryRoot(cwd) ?? cwd;
-  const flags = flagsIn(options);
-  const findFile = async (): Promise<string> => {
-    const nearest = settingsFolder(cwd, root) ?? root;
-    const configured = loadSettings(home, nearest, flags).defaults.plan;
-    return configured ? namedPlan(configured, nearest) : findPlan(cwd, root);
-  };
-  const file = options.plan === undefined ? await findFile() : namedPlan(options.plan, cwd);
+  const { file, paths } =
+    options.plan === undefined
+      ? await locatePlan(options, root)
+      : { file: namedPlan(options.plan, cwd), paths: [] };
   const dir = projectOf(file, cwd, root);
-  const settings = loadSettings(home, dir, flags);
-  const { progress_file: log } = settings.defaults;
+  const loaded = loadSettings(new Home(), dir, flagsIn(options));
+  const { progress_file: log } = loaded.settings.defaults;
+  const opened = await openPlanFile(file, dir, log ? resolve(dir, log) : undefined);
+  const { progress, objective, ownLog } = opened.paths;
+  await requireTrustedLinks(root, [
+    ...paths,
+    ...(ownLog ? [progress] : []),
+    ...(objective ? [objective] : []),
+  ]);
   const name = relative(root, file);
-  return {
-    root,
-    dir,
-    settings,
-    name: name.startsWith('../') ? file : name,
-    ...(await openPlanFile(file, dir, log ? resolve(dir, log) : undefined)),
-  };
+  return { root, dir, ...loaded, name: name.startsWith('../') ? file : name, ...opened };
 }

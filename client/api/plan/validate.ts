@@ -1,4 +1,5 @@
 import { dirname, join, relative } from 'node:path';
+import type { SensitiveSetting } from '../../../domain/config/trust.ts';
 import { errorAt, type Problem, type Task } from '../../../domain/plan/task.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
@@ -28,6 +29,8 @@ export interface Validation {
   /** The ids of the open tasks, in the order in which they would run. */
   order: string[];
   problems: Problem[];
+  /** The repository's settings that were left out, because they need consent. */
+  untrusted: SensitiveSetting[];
 }
 
 /** The checks that a run would use. Also works outside a repository. */
@@ -56,6 +59,7 @@ export async function validatePlan(options: RunOptions): Promise<Validation> {
     tasks: plan.tasks,
     order: valid ? plannedOrder(plan.graph).map(({ id }) => id) : [],
     problems,
+    untrusted: project.untrusted,
   };
 }
 

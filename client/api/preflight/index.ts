@@ -18,6 +18,7 @@ import { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRunOn } from '../../../workspace/store/earlier-runs.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { openProject, openUnplanned, type Project } from '../plan/project.ts';
+import { requireTrust } from '../trust/require.ts';
 import { builtinOf } from './builtin.ts';
 import { type ChosenChecks, chooseCheck, chooseChecks } from './checks.ts';
 import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
@@ -76,6 +77,7 @@ export async function preflight(
   const project = await (unplanned
     ? openUnplanned(options, slug(options.branch?.replace(/^ralph\//, '') ?? job.kind, 60))
     : openProject(options));
+  await requireTrust(project);
   const { settings } = project;
   const { defaults, timeouts, hooks, notify, memory, pipeline, github, review } = settings;
   const plan = unplanned ? project.plan : requireValid(project.plan, project.name);
@@ -156,6 +158,7 @@ export async function preflight(
   const unattended = !checkout.isSideJob && !verifyOnly;
   const spec: RunSpec = {
     version: 2,
+    consentChecked: true,
     verifyOnly,
     runId: new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-'),
     workflowId: checkout.workflowId,

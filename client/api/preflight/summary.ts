@@ -1,10 +1,13 @@
+import { join } from 'node:path';
 import { billingOf, withheldFrom } from '../../../activities/agents/credentials.ts';
 import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
+import { withoutCredentials } from '../../../domain/config/endpoints.ts';
 import { describeBudget } from '../../../domain/reporting/stop-text.ts';
-import type { ProviderSpec, RunSpec } from '../../../domain/run/spec.ts';
+import { type ProviderSpec, providersOf, type RunSpec } from '../../../domain/run/spec.ts';
 import { formatDuration, oneLine, plural } from '../../../domain/text.ts';
 import { readGuidance } from '../../../workspace/store/guidance.ts';
 import { describeChecks, describeUncovered } from './checks.ts';
+import { describeEndpoints } from './endpoints.ts';
 import type { Preflight } from './index.ts';
 import { describeReviewNeeds } from './review.ts';
 
@@ -52,6 +55,13 @@ export function preflightRows({
   const fromAgent = withheldFrom(spec, provider);
   const fromChecks = withheldFrom(spec).filter((name) => !fromAgent.includes(name));
   const withheld = [...fromAgent, ...fromChecks.map((name) => `${name} from checks`)];
+  const { apiUrl } = spec.github;
+  const endpoints = [
+    ...describeEndpoints(providersOf(spec), spec.builtin.search, join(checkout.root, spec.project)),
+    ...(apiUrl && apiUrl !== 'https://api.github.com'
+      ? [`GitHub's API is at ${withoutCredentials(apiUrl)}`]
+      : []),
+  ];
   const bounds = [
     limits.iterations === null ? 'the whole plan' : plural(limits.iterations, 'iteration'),
     ...(limits.parallel > 1 ? [`${limits.parallel} agents at once`] : []),
@@ -72,6 +82,7 @@ export function preflightRows({
       describeProvider(provider) + (detected ? '; the first one found, because none is configured' : ''),
     ],
     ...fallbacks.map((other) => ['Fallback', describeProvider(other)] as const),
+    ...endpoints.map((line) => ['Endpoint', line] as const),
     [
       'Checks',
       [describeChecks(checks), own > 0 && `${plural(own, 'task')} with their own check`]

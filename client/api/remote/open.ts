@@ -36,6 +36,7 @@ import { mask } from '../../../workspace/secrets/mask.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
 import { firstState, lastRunOfPlan, record, startWorkflow } from '../run/launch.ts';
+import { applyConsent, explainOnWorker } from './consent.ts';
 import { requireTracked, SUBMISSION } from './submit.ts';
 
 /** Longer than the embedded engine's, as the server is farther away and the host has other work. */
@@ -132,7 +133,8 @@ async function start(
   const { checkout, repository, git } = clone;
   const { options, files, startBranch, requests } = submission;
   const { commit, tip, head } = await prepare(clone, submission, last);
-  const found = await preflight(withAbsolutePaths(options, checkout.root));
+  const trusted = await applyConsent(clone, submission, last?.manifest);
+  const found = await preflight(withAbsolutePaths(options, checkout.root)).catch(explainOnWorker);
   const workflowId = repository.workflowId(clone.branchId);
   const spec = {
     ...found.spec,
@@ -164,6 +166,7 @@ async function start(
     spec: { ...spec, options: withRelativePaths(spec.options, checkout.root) },
     commit,
     files,
+    trusted,
     newPlan: !seen,
     terms: describe(ready),
   };

@@ -99,7 +99,7 @@ async function resultOf(client: Client, workflowId: string): Promise<string> {
     return status === 'RUNNING' ? 'waiting for a worker' : 'no worker could start it';
   const opened: SubmissionResult = await handle.result();
   if (!isSignedObject(opened)) return 'unknown, because its result is not signed';
-  if (opened.kind === 'refused') return `refused. ${opened.message}`;
+  if (opened.kind === 'refused') return `refused. ${opened.message} ${opened.next}`;
   return opened.kind === 'started' ? 'started' : 'skipped, because the last run was still in progress';
 }
 

@@ -21,6 +21,7 @@ import { preflight } from '../preflight/index.ts';
 import { requireGit, requireIdentity } from '../preflight/repository.ts';
 import { chooseSandbox } from '../preflight/sandbox.ts';
 import { requireCluster, withCluster } from './cluster.ts';
+import { adoptConsent } from './consent.ts';
 import { type Describe, openRun } from './open.ts';
 
 const CLONE_MS = 2 * 3_600_000;
@@ -30,7 +31,8 @@ const hostSchema = z.object({ version: z.literal(1), name: z.string(), worker: i
  * Adapts a run's spec to this host's providers and sandbox. The checks, gates, limits and prompts stay as
  * they were set by the host that started the run.
  */
-const adaptSpec: AdaptSpec = async (shared) => {
+const adaptSpec: AdaptSpec = async (shared, manifest) => {
+  await adoptConsent(shared.options.cwd, manifest);
   const [provider, ...fallback] = shared.providers.map(({ name }) => name);
   const options = { ...shared.options, provider, fallback };
   const { sandbox } = await chooseSandbox(openSettings(options).settings.sandbox);

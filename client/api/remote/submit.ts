@@ -22,6 +22,7 @@ import { openProject, openSettings } from '../plan/project.ts';
 import { chooseBranches, classifyFiles } from '../preflight/repository.ts';
 import type { Say } from '../run/runtime.ts';
 import { noWorkersError, withCluster } from './cluster.ts';
+import { consentToSubmit } from './consent.ts';
 import { sendDraft } from './steer.ts';
 import { RemoteRunView } from './view.ts';
 
@@ -51,6 +52,7 @@ export async function submissionOf(asked: RunOptions, { home }: Repository): Pro
     requireTracked(await classifyFiles(git, project.paths));
   }
   const { dir } = project ?? openSettings(asked);
+  const trusted = await consentToSubmit(asked, dir);
   const { plan, progress, objective } = project?.paths ?? {};
   const paths = [
     plan,
@@ -71,7 +73,7 @@ export async function submissionOf(asked: RunOptions, { home }: Repository): Pro
     return text === null ? [] : [[name, text]];
   });
   const options = withRelativePaths({ ...asked, branch, plan }, root);
-  return { version: 1, options, startBranch, commit, files: Object.fromEntries(files) };
+  return { version: 1, options, startBranch, commit, files: Object.fromEntries(files), trusted };
 }
 
 export function requireTracked({ plan, progress, ownLog }: Awaited<ReturnType<typeof classifyFiles>>): void {
@@ -183,7 +185,7 @@ export async function resubmit(
       "This command is not available for a run on the team's workers.",
       'Do it in your own clone.',
     );
-  const { spec, commit, files } = manifest;
+  const { spec, commit, files, trusted } = manifest;
   // Starting again from that commit would redo work that has most likely been merged.
   if (!(await view.locked(() => view.clone.follow(spec.branch))))
     throw new UserError(
@@ -197,6 +199,7 @@ export async function resubmit(
     startBranch: spec.startBranch ?? '',
     commit,
     files,
+    trusted,
     requests: commands && [...commands],
   };
   const joined = await submit(view.repository, submission, null, say);

@@ -2,6 +2,7 @@ import { execa } from 'execa';
 import { billingOf } from '../../../activities/agents/credentials.ts';
 import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
 import { PROVIDER_NAMES, type ProviderName } from '../../../domain/agent/provider.ts';
+import { UntrustedSettingsError } from '../../../domain/config/consent.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { oneLine, plural } from '../../../domain/text.ts';
 import { findTemporal } from '../../../worker/engine/binary.ts';
@@ -10,13 +11,15 @@ import { loadSettings } from '../../../workspace/config/settings.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { engineStatus } from '../maintenance/engine.ts';
-import { openSettings } from '../plan/project.ts';
+import { openProject, openSettings } from '../plan/project.ts';
 import { checksInCheckout, describeChecks, describeUncovered, NO_CHECK_FOUND } from '../preflight/checks.ts';
+import { endpointsOf } from '../preflight/endpoints.ts';
 import { preflight } from '../preflight/index.ts';
 import { firstApi, locateProvider, providerSpec } from '../preflight/provider.ts';
 import { requireGit, requireIdentity } from '../preflight/repository.ts';
 import { chooseSandbox } from '../preflight/sandbox.ts';
 import { withClient } from '../run/runtime.ts';
+import { requireTrust } from '../trust/require.ts';
 
 const OLDEST_GIT = [2, 31] as const;
 
@@ -52,6 +55,7 @@ export function runDoctor(cwd: string): Promise<DoctorResult[]> {
     ['sandbox', () => examineSandbox(home, cwd)],
     ...providers,
     ['built-in', () => examineBuiltin(home, cwd)],
+    ['trust', () => examineTrust(cwd)],
     ['project', () => examineProject(cwd)],
     ['checks', () => examineChecks(cwd)],
   ];
@@ -71,7 +75,7 @@ export function runDoctor(cwd: string): Promise<DoctorResult[]> {
 }
 
 async function examineProvider(home: Home, cwd: string, name: ProviderName): ReturnType<DoctorCheck> {
-  const settings = loadSettings(home, cwd);
+  const { settings } = loadSettings(home, cwd);
   const { program } = PROVIDERS[name];
   const { model = null, base_url: baseUrl = null, api_key: apiKey = null } = settings.providers[name] ?? {};
   const command = locateProvider({ dir: cwd, settings }, name);
@@ -79,22 +83,26 @@ async function examineProvider(home: Home, cwd: string, name: ProviderName): Ret
   if (name === 'copilot-foundry' && !baseUrl) return { note: 'not set up' };
   const said = await versionOf(command);
   const version = /\d+\.\d+\.\d+/.exec(said)?.[0] ?? said;
-  const billing = billingOf({ name, command, model, baseUrl, apiKey });
+  const spec = { name, command, model, baseUrl, apiKey };
+  const billing = [billingOf(spec), ...endpointsOf(spec, cwd).map((endpoint) => `uses ${endpoint}`)].join(
+    ', ',
+  );
   return version === program?.tested
     ? `${version}, the tested version, ${billing}`
     : { note: `${version}, while the tested version is ${program?.tested}; ${billing}` };
 }
 
 async function examineBuiltin(home: Home, cwd: string): ReturnType<DoctorCheck> {
-  const settings = loadSettings(home, cwd);
+  const { settings } = loadSettings(home, cwd);
   const name = firstApi(settings);
   if (!name) return { note: 'no key is set (see `ralph help agent`)' };
   const spec = await providerSpec(settings, name, '');
-  return [`on ${name}`, spec.model, billingOf(spec)].filter(Boolean).join(', ');
+  const endpoints = endpointsOf(spec, cwd).map((endpoint) => `uses ${endpoint}`);
+  return [`on ${name}`, spec.model, billingOf(spec), ...endpoints].filter(Boolean).join(', ');
 }
 
 async function examineSandbox(home: Home, cwd: string): ReturnType<DoctorCheck> {
-  const { sandbox, confinement } = await chooseSandbox(loadSettings(home, cwd).sandbox);
+  const { sandbox, confinement } = await chooseSandbox(loadSettings(home, cwd).settings.sandbox);
   return sandbox.tool ? confinement : { note: confinement };
 }
 
@@ -112,9 +120,24 @@ async function examineTemporal(home: Home): ReturnType<DoctorCheck> {
   return `${await versionOf(binary)}, ${(await engineStatus(home)).state}`;
 }
 
-async function examineProject(cwd: string): Promise<string> {
-  const { spec, plan } = await preflight({ cwd });
-  return `${spec.files.plan.path}: ${plural(plan.tasks.length, 'task')} for ${spec.providers[0].name}`;
+async function examineTrust(cwd: string): Promise<string> {
+  // Opening the plan finds its package's settings and its symlinks. The check of the project reports a missing plan.
+  const project = await openProject({ cwd }).catch((error) => {
+    if (error instanceof UntrustedSettingsError) throw error;
+    return openSettings({ cwd });
+  });
+  await requireTrust(project);
+  return "none of the repository's settings is waiting for your consent";
+}
+
+async function examineProject(cwd: string): ReturnType<DoctorCheck> {
+  try {
+    const { spec, plan } = await preflight({ cwd });
+    return `${spec.files.plan.path}: ${plural(plan.tasks.length, 'task')} for ${spec.providers[0].name}`;
+  } catch (error) {
+    if (error instanceof UntrustedSettingsError) return { note: 'not checked until you trust the settings' };
+    throw error;
+  }
 }
 
 async function examineChecks(cwd: string): ReturnType<DoctorCheck> {

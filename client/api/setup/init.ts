@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { stringify } from 'smol-toml';
 import { settingsSchema } from '../../../domain/config/settings.ts';
+import type { SensitiveSetting } from '../../../domain/config/trust.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { type InheritedSettings, inheritSettings } from '../../../workspace/config/other-tools.ts';
 import { merge } from '../../../workspace/config/settings.ts';
@@ -42,6 +43,8 @@ export interface InitResult extends Pick<InheritedSettings, 'carried' | 'dropped
   plans: string[];
   /** Null if the settings cannot be read. */
   checks: ChosenChecks | null;
+  /** The settings that still need consent. Imported settings come from the repository, so they do too. */
+  untrusted: SensitiveSetting[];
 }
 
 /** A `verify` setting that only repeats the detected test command would switch off the other detected checks. */
@@ -56,11 +59,12 @@ async function withoutRedundantVerify(dir: string, inherited: InheritedSettings)
   });
 }
 
-async function checksOf(dir: string): Promise<ChosenChecks | null> {
+async function readBack(dir: string): Promise<Pick<InitResult, 'checks' | 'untrusted'>> {
   try {
-    return await checksInCheckout(openSettings({ cwd: dir }));
+    const project = openSettings({ cwd: dir });
+    return { checks: await checksInCheckout(project), untrusted: project.untrusted };
   } catch (error) {
-    if (error instanceof UserError) return null;
+    if (error instanceof UserError) return { checks: null, untrusted: [] };
     throw error;
   }
 }
@@ -108,7 +112,7 @@ export async function initProject(dir: string): Promise<InitResult> {
     created: missing.map(([path]) => path),
     kept,
     plans,
-    checks: await checksOf(dir),
+    ...(await readBack(dir)),
     ...settled,
   };
 }

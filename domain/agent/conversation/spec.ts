@@ -25,6 +25,8 @@ export const conversationSpecSchema = builtinSchema
   .extend({
     version: z.literal(1),
     id: text,
+    /** Absent if release 0.1, which asked for no consent to the repository's settings, wrote the spec. */
+    consentChecked: z.boolean().optional(),
     provider: providerSchema,
     bounds: sandboxPolicySchema,
     /**

@@ -6,11 +6,12 @@ import { type Validation, validatePlan } from '../../../api/plan/validate.ts';
 import type { GlobalOptions } from '../../options.ts';
 import { statusMark } from '../../output/status-lines.ts';
 import { labelled, paint, plain, print, printJson } from '../../output/terminal.ts';
+import { untrustedLines } from '../setup/trust.ts';
 
 export async function validate({ cwd, json }: GlobalOptions, plan: string | undefined): Promise<number> {
   const result = await validatePlan({ cwd, plan });
   if (json) printJson(result);
-  else print(validationLines(result).join('\n'));
+  else print(validationLines(result).join('\n'), ...untrustedLines(result.untrusted));
   return result.valid ? EXIT.done : EXIT.cannotStart;
 }
 

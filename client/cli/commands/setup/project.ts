@@ -4,6 +4,7 @@ import { runDoctor } from '../../../api/setup/doctor.ts';
 import { initProject } from '../../../api/setup/init.ts';
 import type { GlobalOptions } from '../../options.ts';
 import { paint, plain, print, printJson } from '../../output/terminal.ts';
+import { untrustedLines } from './trust.ts';
 
 function checkLines(chosen: ChosenChecks | null): string[] {
   const label = paint('dim', 'check  ');
@@ -30,6 +31,7 @@ export async function init({ cwd, json }: GlobalOptions): Promise<undefined> {
     ...result.carried.map((line) => `${paint('green', 'carried')} ${plain(line)}`),
     ...result.dropped.map((line) => `${paint('yellow', 'not carried')} ${plain(line)}`),
     ...checkLines(result.checks),
+    ...untrustedLines(result.untrusted),
     result.plans.length === 0
       ? 'Next: write your tasks in .ralph/tasks.json, then `ralph run --all`.'
       : 'Next: check how ralph reads the plan with `ralph validate`, then `ralph run --all`.',

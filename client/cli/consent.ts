@@ -1,0 +1,52 @@
+import { createInterface } from 'node:readline/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { EXIT, UntrustedSettingsError, UserError } from '../api/errors.ts';
+import { SETTINGS_RISK } from '../api/format/index.ts';
+import type { GlobalOptions } from './options.ts';
+import { say } from './output/terminal.ts';
+
+const TYPED_AHEAD_MS = 100;
+
+/** Drops the keys that were pressed before the question, so that they cannot answer it unseen. */
+async function discardTypedAhead(): Promise<void> {
+  process.stdin.setRawMode(true).resume();
+  await sleep(TYPED_AHEAD_MS);
+  process.stdin.setRawMode(false).pause();
+}
+
+async function userAccepts({ message }: UntrustedSettingsError): Promise<boolean> {
+  await discardTypedAhead();
+  say(message);
+  say(SETTINGS_RISK);
+  const lines = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => lines.on('close', () => resolve('')));
+  lines.on('SIGINT', () => process.exit(EXIT.cannotStart));
+  // Depending on Node's version, Ctrl-D rejects the question or leaves it unanswered.
+  const asked = lines.question('Trust these settings in this checkout? [y/N] ').catch(() => '');
+  const answer = await Promise.race([asked, closed]);
+  lines.close();
+  return /^y(?:es)?$/i.test(answer.trim());
+}
+
+/**
+ * Runs a command. If the repository's settings need consent and a person is at the terminal, asks for it and
+ * runs the command again. Commands check for consent before they change anything.
+ */
+export async function withConsent<Result>(
+  globals: GlobalOptions,
+  command: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await command();
+  } catch (error) {
+    const canAsk = !globals.json && process.stdin.isTTY && process.stderr.isTTY;
+    if (!(error instanceof UntrustedSettingsError && canAsk)) throw error;
+    if (!(await userAccepts(error)))
+      throw new UserError(
+        'The settings were not accepted, so nothing was done.',
+        'Remove them from the repository, or accept them later with `ralph trust`.',
+      );
+    await (await import('../api/trust/index.ts')).acceptSettings(globals.cwd, error.settings);
+    return withConsent(globals, command);
+  }
+}
