@@ -10,9 +10,9 @@ export const settingsFor = (url, more = '') =>
   `[defaults]\nverify = ${JSON.stringify(CHECK)}\n[providers.deepseek]\nbase_url = "${url}/v1"\n${more}\n`;
 
 /** A project whose built-in agent gets these replies. */
-export async function withModel(sandbox, replies, { files = {}, settings = '' } = {}) {
+export async function withModel(sandbox, replies, { files = {}, settings = '', trusts = true } = {}) {
   const mock = await model(replies);
-  const project = sandbox.project({ '.ralph.toml': settingsFor(mock.url, settings), ...files });
+  const project = sandbox.project({ '.ralph.toml': settingsFor(mock.url, settings), ...files }, { trusts });
   const start = (args, options = {}) => project.start(args, { ...options, env: { ...KEY, ...options.env } });
   return { ...mock, project, start, agent: (...args) => start(['agent', ...args]).done };
 }

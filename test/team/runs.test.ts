@@ -216,6 +216,34 @@ test('a scheduled pipeline opens a pull request, and its run is found by its bra
   expect((await on('ralph/other', 'status')).code).toBe(3);
 });
 
+test('workers use only the settings that the submitter has accepted', async () => {
+  const project = team.project({ ...plan('T1'), '.ralph.toml': '[hooks]\nstop = "true"\n' });
+  const add = () => project.ralph(['schedule', 'add', 'weekly', '--cron', '0 2 1 1 *', ...runAll().slice(1)]);
+  await worker(project);
+  expect((await add()).code).toBe(0);
+
+  project.trusts = false;
+  project.write({ '.ralph.toml': `[hooks]\nstop = "true"\nbefore_iteration = 'echo ran > "$NOTES/hook"'\n` });
+  project.commit('Somebody adds a hook');
+  project.git('push', '--quiet', 'origin', 'main');
+  await team.temporal('schedule', 'trigger', '--schedule-id', await scheduleIdOf('weekly'));
+  const result = await until(
+    async () => /^refused.*/s.exec((await schedulesOf(project))[0].last?.result)?.[0],
+  );
+  expect(result).toMatch(/consent:\n {2}\.ralph\.toml: hooks\.before_iteration.*add it again/);
+  const refused = await project.ralph([...runAll(), '--remote']);
+  expect([refused.code, refused.stderr, project.note('hook')]).toEqual([
+    3,
+    expect.stringContaining('`ralph trust`'),
+    '',
+  ]);
+
+  project.trust();
+  const accepted = await project.ralph([...runAll(), '--remote']);
+  expect([accepted.code, project.note('hook')], accepted.output).toEqual([0, 'ran']);
+  expect((await project.ralph(['schedule', 'remove', 'weekly'])).code).toBe(0);
+});
+
 test('a schedule starts the plan as the remote then has it', async () => {
   const project = team.project(plan('T1'));
   const add = (...more) => project.ralph(['schedule', 'add', 'nightly', ...runAll().slice(1), ...more]);

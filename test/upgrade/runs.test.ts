@@ -1,5 +1,5 @@
 // The released ralph starts each run, and this version continues it.
-import { existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import {
@@ -51,6 +51,30 @@ test('a finished run can be read without a change to its files, and the next run
     ['T1', 'T2'],
   ]);
   await succeeds(project, 'evidence', 'verify');
+});
+
+test('the settings that the release ran with stay trusted, but not a change to them or another clone', async () => {
+  const used = '[hooks]\nstop = "true"\n[providers.command]\npass_env = ["GH_TOKEN"]\n';
+  const settings = `${used}[providers.codex]\ncommand = "not-used-by-the-run"\n`;
+  const project = sandbox.project({ ...plan('T1'), '.ralph.toml': settings }, { trusts: false });
+  const untrusted = async () =>
+    (await project.ralph(['trust', '--dry-run', '--json'])).json().untrusted.map(({ key }) => key);
+  expect(await untrusted()).toHaveLength(3);
+  expect((await project.ralph(runAll(), OLD)).code).toBe(0);
+  expect(await untrusted()).toEqual([]);
+
+  renameSync(project.dir, `${project.dir}.first`);
+  cpSync(`${project.dir}.first`, project.dir, { recursive: true, preserveTimestamps: true });
+  expect(await untrusted()).toEqual(['providers.codex.command']);
+  project.write({ '.ralph.toml': used.replace('true', 'false') });
+  expect(await untrusted()).toEqual(['hooks.stop']);
+  rmSync(project.dir, { recursive: true });
+  renameSync(`${project.dir}.first`, project.dir);
+
+  // The first run replaces the release's spec, and the consent outlives it.
+  await succeeds(project, ...runAll());
+  project.write({ '.ralph.toml': `# A comment\n${settings}` });
+  expect(await untrusted()).toEqual([]);
 });
 
 test('a dead letter keeps its attempts and its work, and a requeue replaces the old processes', async () => {

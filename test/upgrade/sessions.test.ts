@@ -8,10 +8,11 @@ const sandbox = sharedSandbox();
 const HOLD = 'echo ran >> $NOTES/runs; until [ -e $NOTES/go ]; do sleep 0.05; done; echo released';
 
 test('a session that waits for an answer takes it, and then a further request', async () => {
-  const { start, agent, requests } = await withModel(sandbox, [
-    ['ask_user', { question: 'Which unit?' }],
-    'So.',
-  ]);
+  const { start, agent, requests } = await withModel(
+    sandbox,
+    [['ask_user', { question: 'Which unit?' }], 'So.'],
+    { trusts: false, settings: '[hooks]\nstop = "true"' },
+  );
   expect((await start(['agent', 'Measure it'], OLD).done).stdout).toContain('Which unit?');
 
   const answered = await agent('--resume', 'in furlongs');

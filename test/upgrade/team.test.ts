@@ -7,7 +7,9 @@ import { OLD } from './support.ts';
 const { team, worker } = sharedTeam();
 
 test('new workers continue an open run by themselves, and an old schedule starts the next run', async () => {
-  const project = team.project(plan('T1', { id: 'T2', dependsOn: ['T1'] }));
+  // The release asked nobody for consent to these settings.
+  const settings = '[hooks]\nstop = "true"\n[providers.codex]\ncommand = "not-used-by-the-run"\n';
+  const project = team.project({ ...plan('T1', { id: 'T2', dependsOn: ['T1'] }), '.ralph.toml': settings });
   const command = [...OLD.command, 'worker', '--repo', project.url, '--json'];
   const old = await worker(project, { command });
   const options = runAll('[ $id != T2 ] || [ -e half ] || { echo half > half; hold; }; work').slice(1);

@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { SensitiveSetting } from '../../../domain/config/trust.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { namedPaths, sensitiveSettings } from '../../../workspace/config/settings.ts';
@@ -32,14 +32,15 @@ export async function sensitiveInCheckout(
         ...patterns,
       ])
     : '';
-  const files = listed.split('\0').flatMap((file) => (file ? join(root, file) : []));
+  const files = listed.split('\0').filter(Boolean);
   const logs = files.filter((file) => file.endsWith('progress.txt'));
   const near = foldersUp(cwd, root);
+  // A project is the folder that contains `.ralph.toml` or `.ralph`.
   const projects = files
     .filter((file) => !logs.includes(file))
-    .map((file) => join(root, dirname(file.slice(root.length).replace(/(?<=\/\.ralph)\/.*/s, ''))));
+    .map((file) => resolve(root, file.replace(/(?:^|\/)\.ralph(?:\.toml|\/.*)?$/s, '')));
   const found: SensitiveSetting[] = [];
-  const paths = [...logs];
+  const paths = logs.map((file) => join(root, file));
   for (const dir of new Set([...near, ...projects])) {
     paths.push(...ralphPathsIn(dir), ...usualPlanPaths(dir));
     try {
