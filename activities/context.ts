@@ -13,6 +13,7 @@ import type { Documents } from '../workspace/plan/format.ts';
 import { namesIn } from '../workspace/plan/locate.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
 import { PlanStore } from '../workspace/plan/store.ts';
+import { registerProjectSecrets } from '../workspace/secrets/known.ts';
 import type { Checkout } from '../workspace/store/checkout.ts';
 import { LEARNINGS } from '../workspace/store/learnings.ts';
 import { Journal } from '../workspace/store/run-files/journal.ts';
@@ -63,6 +64,7 @@ export class RunContext {
     readonly checkout: Checkout,
     readonly spec: RunSpec,
   ) {
+    registerProjectSecrets(checkout.root);
     this.git = gitIn(checkout);
     this.plans = new PlanStore(checkout, this.git, spec);
     this.layout = new RunFiles(checkout, spec);

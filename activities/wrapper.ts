@@ -44,13 +44,29 @@ export function activityWrapper(disks: string[]): ActivityWrapper {
       const full = !RUN_ON_FULL_DISK.includes(info.activityType) && fullDisk(disks);
       if (full) throw full;
       const result = await withCancellation(signal, () => body(request, signal));
-      return { ...result, callId: (request as WithCallId).callId };
+      return { ...maskResult(result), callId: (request as WithCallId).callId };
     } catch (error) {
       throw toFailure(error, context, disks);
     } finally {
       clearInterval(heartbeat);
     }
   };
+}
+
+/** Workflows pass these fields on to other activities, which need them unchanged. */
+const IDENTIFIER =
+  /^(?:id|\w+Ids?|kind|code|dependsOn|branch|target|remote|folder|commit|tree|head|base|onto|fingerprint)$/;
+
+/** Masks an activity's result, and so everything that a workflow stores, publishes or sends on. */
+function maskResult<Result>(result: Result): Result {
+  if (typeof result === 'string') return mask(result) as Result;
+  if (Array.isArray(result)) return result.map(maskResult) as Result;
+  if (typeof result !== 'object' || result === null) return result;
+  const fields = Object.entries(result).map(([name, value]) => [
+    name,
+    IDENTIFIER.test(name) ? value : maskResult(value),
+  ]);
+  return Object.fromEntries(fields);
 }
 
 /** Whether an unexpected error in the current activity would no longer be retried. */
@@ -66,9 +82,14 @@ function toFailure(error: unknown, { info, cancellationSignal }: Context, disks:
   if (obstacle) {
     const { message, next } = obstacle;
     const nextRetryDelay = Math.min(info.attempt * 500, LONGEST_OBSTACLE_DELAY_MS);
-    return ApplicationFailure.create({ message, type: 'Obstacle', details: [next], nextRetryDelay });
+    return ApplicationFailure.create({
+      message: mask(message),
+      type: 'Obstacle',
+      details: [mask(next)],
+      nextRetryDelay,
+    });
   }
   if (error instanceof UserError)
-    return ApplicationFailure.nonRetryable(mask(error.message), error.name, error.next);
+    return ApplicationFailure.nonRetryable(mask(error.message), error.name, mask(error.next));
   return ApplicationFailure.create({ message: mask(messageOf(error)), nonRetryable: isLastAttempt() });
 }

@@ -4,6 +4,7 @@ import { tierOf } from '../../domain/attempt/memory.ts';
 import { type BuildResult, whyUnfinished } from '../../domain/attempt/outcome.ts';
 import { crewOf, type ProviderSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../../workspace/files.ts';
+import { maskStrings, wasMasked } from '../../workspace/secrets/mask.ts';
 import { locationOf } from '../checks/project-command.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { RequestOf } from '../contract.ts';
@@ -32,8 +33,9 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
     location: { ...location, env: { ...location.env, RALPH_TASK_IDS: ids.join('\n') } },
     prompt: () => buildPrompt(job, input, promptContext),
   });
-  const report = readReport(answer);
-  const { requestedStatus, blocker, question, commitSubject, progressNote } = report;
+  const report = maskStrings(readReport(answer));
+  const { requestedStatus, blocker, question, progressNote } = report;
+  const commitSubject = wasMasked(report.commitSubject ?? '') ? undefined : report.commitSubject;
   if (answer) replaceFile(answerFile(location.folder), answer.slice(-MAX_ANSWER_CHARACTERS));
 
   const captured = await captureWork(job);

@@ -20,6 +20,7 @@ import { guardedKind } from '../../domain/verification/test-guard/layout.ts';
 import { packageFile, readText } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { submodulesIn } from '../../workspace/git/gitmodules.ts';
+import { maskInstructions, maskStrings } from '../../workspace/secrets/mask.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { readGuidance } from '../../workspace/store/guidance.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
@@ -89,8 +90,8 @@ export function fillTemplate(
 ): Prompt {
   const template = spec.templates[name] ?? readText(packageFile(`prompts/${name}.md`)) ?? '';
   const { text, view, omitted } = trimPrompt(
-    whole,
-    (some) => Mustache.render(template, some, {}, { escape: escapeFences }),
+    maskStrings(whole, maskInstructions),
+    (some) => Mustache.render(maskInstructions(template), some, {}, { escape: escapeFences }),
     maxCharacters,
   );
   const parts = Object.entries(view).flatMap(([part, value]) => {
@@ -123,7 +124,7 @@ export async function render(
   const required = revision.checks.filter(({ command }) => !failing.some((one) => one.command === command));
   const checks = [...tasks.flatMap(({ verify }) => verify ?? []), ...required.map(({ command }) => command)];
   const builds = template === 'build';
-  const fullObjective = [clean(objective), plan.context].filter(Boolean).join('\n\n');
+  const fullObjective = maskInstructions([clean(objective), plan.context].filter(Boolean).join('\n\n'));
   const view = {
     task,
     tasks: tasks.map((one) => ({

@@ -7,12 +7,14 @@ import { NO_STATS } from '../../domain/attempt/attempt.ts';
 import { UserError } from '../../domain/errors.ts';
 import { type ProviderSpec, providersOf } from '../../domain/run/spec.ts';
 import { addUsage, tokensOf, type Usage } from '../../domain/run/usage.ts';
-import { listed, oneLine } from '../../domain/text.ts';
+import { listed, oneLine, printable } from '../../domain/text.ts';
 import { resolveKey } from '../../workspace/config/api-key.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { timeAwakeSince } from '../../workspace/process/sleep.ts';
 import type { StepEnd } from '../../workspace/process/step.ts';
 import { describeEnd, supervise } from '../../workspace/process/supervise.ts';
+import { withoutMarks } from '../../workspace/secrets/marks.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job, SlotContext } from '../context.ts';
 import { confine, sandboxPolicyOf } from '../worktrees/sandbox.ts';
@@ -41,15 +43,18 @@ const OUTAGE_RETRIES = 4;
  */
 const MAX_CLI_RETRY_MS = 5 * 60_000;
 
-/** Runs or adopts an agent of any role. The caller must have prepared the slot's files. */
+/** Runs or adopts an agent of any role. The caller must have prepared the slot's files. The answer is masked. */
 export async function runRole(job: Job, assignment: AgentAssignment): Promise<AgentRunResult> {
   const { spec } = job.run;
   const { role, input, preferred } = assignment;
   const candidates = [preferred ?? (role === 'review' ? spec.reviewer : null), ...providersOf(spec)];
   const chosen = candidates.find((one) => one?.name === input.provider) ?? spec.providers[0];
   const { invoke, api } = PROVIDERS[chosen.name];
-  if (invoke) return runProgram(job, assignment, chosen, invoke);
-  return (api ? runBuiltinAgent : runEditorAgent)(job, assignment, chosen);
+  const result = await (invoke
+    ? runProgram(job, assignment, chosen, invoke)
+    : (api ? runBuiltinAgent : runEditorAgent)(job, assignment, chosen));
+  // A streamed answer can have a secret that no single line of the transcript had in full.
+  return { ...result, answer: mask(withoutMarks(printable(result.answer))) };
 }
 
 async function runProgram(
@@ -134,6 +139,8 @@ async function runProgram(
         for (const [path, contents] of Object.entries(needed)) replaceFile(path, contents);
         for (const [path, target] of Object.entries(links)) symlinkSync(target, path);
       },
+      // Masking replaces the transcript's file, and the follower would then read it all a second time.
+      beforeFinish: async () => (step.exitCode === null ? undefined : follower.catchUp(true)),
       follow() {
         follower.catchUp();
         const { idle } = spec.timeoutsMs;

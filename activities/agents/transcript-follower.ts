@@ -13,6 +13,10 @@ const MAX_JOURNAL_EVENTS = 5000;
 
 const COUNTED_AS = { read: 'reads', write: 'writes', bash: 'commands', other: 'metaOps' } as const;
 
+/** Masks lines together, because a private key is recognised only after its first line. */
+const maskLines = (lines: string[]): string[] =>
+  lines.length === 0 ? [] : mask(lines.join('\n')).split('\n');
+
 export interface EventSink {
   taskId: string;
   sequence: number;
@@ -36,6 +40,7 @@ export class TranscriptFollower {
   private readonly lines: LineReader;
   private readonly errorLines: LineReader | undefined;
   private eventCount = 0;
+  private hasReadAll = false;
 
   constructor(
     transcript: string,
@@ -48,10 +53,13 @@ export class TranscriptFollower {
     this.lines = new LineReader(transcript, { bytes: 2 << 20, latestLines: 2000 });
   }
 
+  /** After a call with `final`, nothing more is read. */
   catchUp(final = false): void {
-    for (const line of this.errorLines?.read(final) ?? [])
-      this.apply(this.reader.errorLine?.(mask(line)) ?? []);
-    for (const line of this.lines.read(final)) this.apply(this.reader.line(mask(line)));
+    if (this.hasReadAll) return;
+    this.hasReadAll = final;
+    for (const line of maskLines(this.errorLines?.read(final) ?? []))
+      this.apply(this.reader.errorLine?.(line) ?? []);
+    for (const line of maskLines(this.lines.read(final))) this.apply(this.reader.line(line));
   }
 
   close(exitCode: number | null): void {
@@ -88,7 +96,7 @@ export class TranscriptFollower {
     const { taskId, sequence, cwd } = this.sink;
     switch (event.type) {
       case 'text': {
-        const text = printable(shorten(event.text, 1000)).trim();
+        const text = shorten(mask(printable(event.text)), 1000).trim();
         return text ? { event: 'text', taskId, text } : undefined;
       }
       case 'tool': {

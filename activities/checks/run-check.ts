@@ -5,7 +5,7 @@ import { type CheckResult, checkResultSchema, withRepeat } from '../../domain/ve
 import type { CheckKind, CheckPurpose } from '../../domain/verification/project-check.ts';
 import type { TestResults } from '../../domain/verification/test-results.ts';
 import { JsonFile } from '../../workspace/files.ts';
-import { mask } from '../../workspace/secrets/mask.ts';
+import { maskStrings } from '../../workspace/secrets/mask.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { prepareReporters, readTestResults } from '../../workspace/test-results/index.ts';
 import type { Job } from '../context.ts';
@@ -134,7 +134,7 @@ async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Pr
     // The builder has its own worktree, so paths in this one would mislead it.
     excerpt: failed?.excerpt.replaceAll(`${slot.workDir}/`, '') ?? '',
     // The names were read before the log was masked.
-    tests: tests ? JSON.parse(mask(JSON.stringify(tests))) : null,
+    tests: tests ? maskStrings(tests) : null,
     flaky: false,
     flakyTests: [],
     coverage: readCoverageReport(job),

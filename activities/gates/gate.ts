@@ -83,7 +83,9 @@ export interface Gate {
  * Returns a function that tests a file against .gitignore patterns. A file outside the project is matched by
  * its path in the repository.
  */
-export function fileMatcher(patterns: readonly string[]): (file: ChangedFile) => boolean {
+export function fileMatcher(
+  patterns: readonly string[],
+): (file: Pick<ChangedFile, 'local' | 'path'>) => boolean {
   const rules = ignore({ allowRelativePaths: true }).add([...patterns]);
   return ({ local, path }) => rules.ignores(local.startsWith('../') ? path : local);
 }

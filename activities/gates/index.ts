@@ -56,7 +56,7 @@ async function apply(
     const findings = (await inspect(subject)).slice(0, FINDINGS_SHOWN);
     results.push({
       name,
-      findings: findings.map((finding) => ({ ...finding, message: mask(oneLine(finding.message, 400)) })),
+      findings: findings.map((finding) => ({ ...finding, message: oneLine(mask(finding.message), 400) })),
     });
     if (findings.some(({ effect }) => effect === 'refuse')) break;
   }

@@ -1,37 +1,59 @@
-import { TEMPLATE } from '../../workspace/secrets/project.ts';
-import { findSecrets } from '../../workspace/secrets/scan.ts';
-import { type ChangedFile, fileMatcher, type Gate, type GateFinding } from './gate.ts';
+import { readFileSync, readlinkSync } from 'node:fs';
+import { relative } from 'node:path';
+import { diskPath } from '../../workspace/git/paths.ts';
+import {
+  describePlace,
+  describeSecret,
+  isKeyFile,
+  newSecrets,
+  secretsInContents,
+} from '../../workspace/secrets/contents.ts';
+import { registerProjectSecrets } from '../../workspace/secrets/known.ts';
+import type { RunContext } from '../context.ts';
+import { type ChangedFile, fileMatcher, type Gate, type GateFinding, type GateInput } from './gate.ts';
 
-const KEY_FILE =
-  /(?:^|\/)(?:\.env(?:\.[\w.-]+)?|[\w-]+\.env|id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.git-credentials|[^/]+\.(?:key|p12|pfx|jks|keystore))$/;
+const SYMLINK = '120000';
+const SHOWN_PER_FILE = 10;
+const ADVICE =
+  'Take secrets from the environment, and commit only an example file without them. A fake secret for a test can be built from parts at run time, or allowed by the owner under `fixtures` in [gates].';
 
-async function inspectFile(file: ChangedFile, isFixture: boolean): Promise<string[]> {
-  const { path, kind } = file;
-  if (!isFixture && kind === 'added' && KEY_FILE.test(path) && !TEMPLATE.test(path))
-    return [`${path} is an env or key file`];
-  const text = file.text();
-  const hits = findSecrets(text)
-    .filter(({ isCertain, source }) => isCertain && !(isFixture && source === 'format'))
-    .map(({ name, source, start }) => ({
-      line: text.slice(0, start).split('\n').length,
-      what: source === 'format' ? name : `the value of ${name}`,
-    }));
-  return (await file.keepNewLines(hits))
-    .slice(0, 1)
-    .map(({ line, what }) => `${path}:${line} holds a secret (${what})`);
+/** Returns a function that tells whether a path of the repository is under `fixtures` in [gates]. */
+export function fixtureMatcher({ spec }: RunContext): (path: string) => boolean {
+  const matches = fileMatcher(spec.gates.fixtures);
+  return (path) => matches({ path, local: relative(`/${spec.project}`, `/${path}`) });
+}
+
+async function inspectFile(
+  { run, slot, input }: GateInput,
+  file: ChangedFile,
+  isFixture: boolean,
+): Promise<string[]> {
+  const { path, kind, change } = file;
+  if (kind === 'added') {
+    if (!isFixture && isKeyFile(path)) return [`${path} is an env or key file`];
+    const [inName] = secretsInContents(Buffer.from(path), isFixture);
+    if (inName) return [`the name of ${path} holds ${describeSecret(inName)}`];
+  }
+  if (file.moved || change.repository) return [];
+  const onDisk = diskPath(slot.worktree.dir, path);
+  const bytes = change.after.mode === SYMLINK ? readlinkSync(onDisk, 'buffer') : readFileSync(onDisk);
+  const found = await newSecrets(run.git, input.base, secretsInContents(bytes, isFixture), change.before);
+  // A private key has a match on each of its lines.
+  const distinct = found.filter(({ name }, index) => name !== found[index - 1]?.name);
+  return distinct.slice(0, SHOWN_PER_FILE).map((secret) => describePlace(path, secret));
 }
 
 /** Refuses new key files, the user's own secrets, and text that looks like a secret. */
 export const secrets: Gate = {
   name: 'secrets',
-  async inspect({ run, files }) {
-    const isFixture = fileMatcher(run.spec.gates.fixtures);
-    const advice =
-      'Take secrets from the environment, and commit only an example file without them. A fake secret for a test can be built from parts at run time, or allowed by the owner under `fixtures` in [gates].';
+  async inspect(subject) {
+    const { run, files } = subject;
+    registerProjectSecrets(run.checkout.root);
+    const isFixture = fixtureMatcher(run);
     const findings: GateFinding[] = [];
     for (const file of files.filter(({ kind }) => kind !== 'deleted'))
-      for (const message of await inspectFile(file, isFixture(file)))
-        findings.push({ effect: 'refuse', message, advice });
+      for (const message of await inspectFile(subject, file, isFixture(file.path)))
+        findings.push({ effect: 'refuse', message, advice: ADVICE });
     return findings;
   },
 };

@@ -7,6 +7,7 @@ import type { Proof } from '../../domain/verification/proof.ts';
 import { taskProofsOf } from '../../domain/verification/task-proof.ts';
 import { makeFolder, readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
+import { isKeyFile } from '../../workspace/secrets/contents.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { hashBundle, hashChanges, MANIFEST } from '../../workspace/store/run-files/evidence-bundle.ts';
@@ -47,7 +48,21 @@ export async function writeDiff(
   makeFolder(layout.attempt(key));
   await git.run(['diff-tree', '--patch', '--find-renames', `--output=${patch}`, base, tree]);
   closeLog(patch);
+  omitKeyFiles(patch);
   return patch;
+}
+
+/** The gate refuses a new env or key file by its name. Its secrets may have no known format, so its lines are left out. */
+function omitKeyFiles(patch: string): void {
+  const before = readIfPresent(patch)?.toString('latin1') ?? '';
+  const sections = before.split(/^(?=diff --git )/m).map((section) => {
+    const added = /^--- \/dev\/null\n\+\+\+ "?b\/(.*?)"?\t?\n/m.exec(section);
+    return added && isKeyFile(added[1] ?? '')
+      ? `${section.slice(0, added.index + added[0].length)}@@ -0,0 +1 @@\n+[The contents of this env or key file are left out.]\n`
+      : section;
+  });
+  const after = sections.join('');
+  if (after !== before) replaceFile(patch, Buffer.from(after, 'latin1'));
 }
 
 /** Writes the manifest with the hashes of all of an attempt's files and verdicts. Returns the manifest's own hash. */

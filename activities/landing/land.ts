@@ -22,6 +22,7 @@ import type { Documents } from '../../workspace/plan/format.ts';
 import { hasTitleId } from '../../workspace/plan/identity.ts';
 import { logCompletion } from '../../workspace/plan/progress.ts';
 import { type Plan, requireRecorded } from '../../workspace/plan/read.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { checkOutClean } from '../checks/check-slot.ts';
 import { locationOf, writeFeedback } from '../checks/project-command.ts';
 import { revisionOf } from '../checks/revision.ts';
@@ -170,11 +171,13 @@ async function withLatestStatuses(run: RunContext, { input, tree, head }: LandRe
  */
 function subjectOf(tasks: readonly Task[]): string {
   return oneLine(
-    tasks
-      .map(({ id, title }) =>
-        hasTitleId({ id, title }) ? title : `${/^\d/.test(id) ? 'Task ' : ''}${id}: ${title}`,
-      )
-      .join('; '),
+    mask(
+      tasks
+        .map(({ id, title }) =>
+          hasTitleId({ id, title }) ? title : `${/^\d/.test(id) ? 'Task ' : ''}${id}: ${title}`,
+        )
+        .join('; '),
+    ),
     100,
   );
 }

@@ -10,7 +10,7 @@ import { readReview } from '../../domain/verification/review.ts';
 import { plainReviewForm } from '../../domain/verification/review-form.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { launch } from '../../workspace/git/launcher.ts';
-import { readEnds } from '../../workspace/store/run-files/logs.ts';
+import { closeLog, readEnds } from '../../workspace/store/run-files/logs.ts';
 import { withScratchFile } from '../../workspace/store/scratch.ts';
 import type { RunContext } from '../context.ts';
 import type { AskRequest } from '../contract.ts';
@@ -147,6 +147,7 @@ const reviewing: CallHandler = {
         '--',
         ...code,
       ]);
+      closeLog(file);
       return readEnds(file, DIFF_BYTES_AT_EACH_END).toString().trimEnd();
     });
     const tasks = (done: boolean): string =>

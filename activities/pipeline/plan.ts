@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import { UserError } from '../../domain/errors.ts';
 import { parseDraft } from '../../domain/plan/draft.ts';
 import { summarise } from '../../domain/reporting/status.ts';
 import { plannedOrder } from '../../domain/scheduling/ready-tasks.ts';
@@ -9,6 +10,7 @@ import { commitFiles } from '../../workspace/git/commit-files.ts';
 import { addDraft, addTaskToPlan, UnsupportedEditError } from '../../workspace/plan/edit.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import { errorsOf, type Plan } from '../../workspace/plan/read.ts';
+import { requireNoNewSecrets } from '../../workspace/secrets/contents.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, InPipeline } from '../contract.ts';
@@ -71,6 +73,18 @@ export async function adoptPlan(
   if (!documents) return { problem: `${name} is gone.` };
   const [error] = errorsOf(await run.plans.parse(documents));
   if (error) return { problem: `${name}:${error.line}: ${error.message}.` };
+
+  try {
+    // The user may have edited the draft.
+    const drafts = new Map([
+      [name, documents.plan],
+      [join(dirname(name), 'prd.md'), documents.objective ?? ''],
+    ]);
+    await requireNoNewSecrets(run.git, (await readBranch(run)).head, drafts);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { problem: error.message };
+  }
 
   await commitPlan(run, null, documents, 'Add the plan');
   // A plan that git ignores lives in the checkout.

@@ -8,7 +8,7 @@ import { summarise, taskViews } from '../../domain/reporting/status.ts';
 import { stopMessage } from '../../domain/reporting/stop-text.ts';
 import { formatDuration, oneLine } from '../../domain/text.ts';
 import { chooseRemote, connect, findToken, repositoryOf } from '../../workspace/remote/github.ts';
-import { mask } from '../../workspace/secrets/mask.ts';
+import { mask, maskStrings } from '../../workspace/secrets/mask.ts';
 import { lastRunOn } from '../../workspace/store/earlier-runs.ts';
 import type { Job } from '../context.ts';
 import type { PublishBranchRequest, PublishBranchResult } from '../contract.ts';
@@ -17,6 +17,7 @@ import { findingsOn } from './folder.ts';
 import { mergedPull, readFailure, upsertPull } from './pull-requests.ts';
 import { blocked, type PublishTarget, push, retryLater } from './push.ts';
 import { stackByParent } from './stack.ts';
+import { findUnpushedSecret } from './unpushed-secrets.ts';
 
 function published(
   names: PublishTarget,
@@ -53,6 +54,8 @@ export async function publishBranch(
     github &&
     (await mergedPull(github, repository, stack.at(-1)?.branch ?? name, branch.head).catch(() => undefined));
   if (merged) return published(names, 'already_merged', { urls: [oneLine(merged, 500)] });
+  const secret = await findUnpushedSecret(run, remote, branch);
+  if (secret) return blocked(names, 'holds_secret', secret);
   const failedPush = await push(run, names, stack);
   // With no pull request to open, a local branch is a good enough result.
   if (failedPush && !repository && failedPush.obstacle.code !== 'remote_ahead')
@@ -82,23 +85,26 @@ export async function publishBranch(
   try {
     for (const [index, stacked] of stack.entries()) {
       const last = index === stack.length - 1;
-      const body = pullRequestBody({
-        tasks: tasks.filter(({ id, status }) =>
-          status === 'done' ? (stacked.taskIds?.includes(id) ?? true) : last,
-        ),
-        findings,
-        warnings,
-        projectCheck: spec.projectCheck,
-        usage: state.usage,
-        issue: (last && job.issue) || null,
-      });
+      // Masking comes first, because escaping a token's underscores for Markdown would hide it from the scanner.
+      const body = pullRequestBody(
+        maskStrings({
+          tasks: tasks.filter(({ id, status }) =>
+            status === 'done' ? (stacked.taskIds?.includes(id) ?? true) : last,
+          ),
+          findings,
+          warnings,
+          projectCheck: spec.projectCheck,
+          usage: state.usage,
+          issue: (last && job.issue) || null,
+        }),
+      );
       const draft = unfinished && last;
       const base = stack[index - 1]?.branch ?? target;
       const { url, note } = await upsertPull(github, repository, {
         head: stacked.branch,
         base,
-        title: oneLine(stacked.title, 200),
-        body: mask(body),
+        title: oneLine(mask(stacked.title), 200),
+        body,
         draft,
       });
       journal.append(`pull/${url}/${stacked.commit}`, { event: 'pull_request', url, draft });

@@ -118,7 +118,7 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
   async inspectCandidate(hosted, request, activity) {
     const { input } = request;
     const inspection = await activity(request);
-    // A candidate that a gate has refused may contain a secret, so it is pushed only in encrypted form.
+    // A candidate that a gate has refused may contain a secret, so only its work-in-progress copy is pushed.
     const plain = inspection.failure ? [] : [hosted.candidates.offer(input.key, input.candidate.commit)];
     await hosted.outbox.send([await hosted.packed(input, input.candidate.commit), ...plain]);
     return inspection;

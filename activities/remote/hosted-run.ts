@@ -23,6 +23,7 @@ import { activitiesOf } from '../index.ts';
 import type { Slot } from '../worktrees/slot.ts';
 import type { ActivityWrapper } from '../wrapper.ts';
 import { Candidates } from './candidates.ts';
+import { withoutSecrets } from './without-secrets.ts';
 
 /** Changes of the run's state are batched, and pushed at most this often. */
 const SEND_DELAY_MS = 1000;
@@ -119,9 +120,11 @@ export class HostedRun {
     }, SEND_DELAY_MS);
   }
 
-  /** The update that pushes a commit in encrypted form, so that another host can continue from it. */
-  packed({ key, origin: base }: SlotInput, commit: string): Promise<RefUpdate> {
-    return packWork(this.clone, key, { commit, base, usage: usageIn(this.run.layout.attempt(key)) });
+  /** The update that pushes a commit, encrypted and without secrets, so that another host can continue from it. */
+  async packed({ key, origin: base }: Pick<SlotInput, 'key' | 'origin'>, work: string): Promise<RefUpdate> {
+    const commit = await withoutSecrets(this.run, base, work);
+    const usage = usageIn(this.run.layout.attempt(key));
+    return packWork(this.clone, key, { commit, base, masked: commit !== work, usage });
   }
 
   /** Pushes the running agent's files, if they or its usage have changed. */
@@ -147,11 +150,10 @@ export class HostedRun {
     const [commit, base] = await Promise.all(
       ['', '^'].map((suffix) => resolveCommit(clone.git, workRef(key) + suffix)),
     );
-    const usage = usageIn(run.layout.attempt(key));
     outbox.include(run.layout.attempt(key));
     await outbox.send([
       this.candidates.withdraw(key),
-      ...(commit && base ? [await packWork(clone, key, { commit, base, usage })] : []),
+      ...(commit && base ? [await this.packed({ key, origin: base }, commit)] : []),
     ]);
   }
 }

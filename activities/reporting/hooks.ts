@@ -7,6 +7,7 @@ import { type HookCall, hookEnvironment, notificationText } from '../../domain/r
 import { oneLine } from '../../domain/text.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { describeEnd, shell, succeeded, supervise } from '../../workspace/process/supervise.ts';
+import { maskStrings } from '../../workspace/secrets/mask.ts';
 import type { Job } from '../context.ts';
 import type { Announcement, InRun } from '../contract.ts';
 
@@ -46,7 +47,7 @@ export async function runHook({ run, signal }: Job, request: Announcement & Hook
 }
 
 export async function notify({ run }: Job, { runId, id, ...request }: Announcement): Promise<InRun> {
-  const event = toRunEvent(request.event, run.spec);
+  const event = maskStrings(toRunEvent(request.event, run.spec));
   const { desktop, webhook } = run.spec.notify;
   const project = basename(run.checkout.root);
   const text = oneLine(notificationText(event), 1000);

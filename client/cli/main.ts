@@ -2,6 +2,7 @@
 import { CommanderError } from 'commander';
 import { codeOf, EXIT, messageOf, UserError } from '../api/errors.ts';
 import { printable } from '../api/format/index.ts';
+import { mask } from '../api/masking.ts';
 import { withImpliedAgent } from './definitions/agent.ts';
 import { paint, printJson } from './output/terminal.ts';
 import { createProgram } from './program.ts';
@@ -23,7 +24,7 @@ function report(error: unknown): void {
   if (error instanceof CommanderError && error.code === 'commander.help') return;
   const { message, next } = explain(error);
   process.stderr.write(
-    `${paint('red', 'ralph:', process.stderr)} ${printable(message)}\n${printable(next)}\n`,
+    `${paint('red', 'ralph:', process.stderr)} ${mask(printable(message))}\n${mask(printable(next))}\n`,
   );
   if (
     process.argv.some(

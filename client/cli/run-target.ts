@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { UserError } from '../api/errors.ts';
+import { maskSecretsOf } from '../api/masking.ts';
 import { lastRunIsRemote, openTeamRun } from '../api/remote/target.ts';
 import type { GlobalOptions } from './options.ts';
 
@@ -16,6 +17,7 @@ const nameOf = (command: Command): string =>
 export async function resolveRunTarget(command: Command, globals: GlobalOptions): Promise<GlobalOptions> {
   const name = nameOf(command);
   const { cwd, remote } = globals;
+  maskSecretsOf(cwd);
   if (TEAM_COMMANDS.test(name) || remote === false) return globals;
   const meant = remote || lastRunIsRemote(cwd);
   if (meant && RUN_COMMANDS.test(name))

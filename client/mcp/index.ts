@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { ACTIONS, type ActionContext } from '../api/actions.ts';
 import { messageOf, UserError } from '../api/errors.ts';
 import { progressOf, proofWarnings } from '../api/format/index.ts';
+import { mask } from '../api/masking.ts';
 import { findTask } from '../api/plan/tasks.ts';
 import { listDeadLetters } from '../api/run/recovery.ts';
 import { readStatus } from '../api/status/index.ts';
@@ -18,11 +19,11 @@ async function answer(work: () => Promise<unknown>): Promise<CallToolResult> {
   try {
     const result = await work();
     return {
-      content: [{ type: 'text', text: typeof result === 'string' ? result : JSON.stringify(result) }],
+      content: [{ type: 'text', text: mask(typeof result === 'string' ? result : JSON.stringify(result)) }],
     };
   } catch (error) {
     const text = error instanceof UserError ? `${error.message} ${error.next}` : messageOf(error);
-    return { content: [{ type: 'text', text }], isError: true };
+    return { content: [{ type: 'text', text: mask(text) }], isError: true };
   }
 }
 

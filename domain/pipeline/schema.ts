@@ -29,6 +29,14 @@ export const publicationSchema = z.object({
 });
 
 export const publishObstacleSchema = z.object({
-  code: z.enum(['unreachable', 'remote_ahead', 'push_failed', 'no_token', 'token_refused', 'invalid_base']),
+  code: z.enum([
+    'unreachable',
+    'remote_ahead',
+    'push_failed',
+    'holds_secret',
+    'no_token',
+    'token_refused',
+    'invalid_base',
+  ]),
   ...publishing,
 });

@@ -71,6 +71,11 @@ export function describePublishObstacle(obstacle: PublishObstacle, advice: Advic
         message: detail,
         next: `Check your access to ${remote} and your pre-push hook, then run ${advice.resume}.`,
       };
+    case 'holds_secret':
+      return {
+        message: `${detail}, so ${branch} was not pushed.`,
+        next: `Rewrite that commit without the secret. If it is not a real secret, push ${branch} yourself. Then run ${advice.resume}.`,
+      };
     case 'no_token':
       return {
         message: `Pushed ${branch}, but there is no GitHub token to open its pull request with.`,

@@ -1,3 +1,5 @@
+import { requireNoNewSecrets } from '../secrets/contents.ts';
+import { mask } from '../secrets/mask.ts';
 import { withScratchFile } from '../store/scratch.ts';
 import { type ConfigEntry, configValue, readConfig } from './config.ts';
 import type { Git } from './git.ts';
@@ -9,7 +11,7 @@ export function signingOptions(config: readonly ConfigEntry[]): string[] {
 
 /**
  * Commits the tree of `from` with the given files replaced, without touching any index or working tree.
- * Returns `parent` if the commit would change nothing.
+ * Returns `parent` if the commit would change nothing. These commits pass no gate, so a new secret is refused here.
  */
 export async function commitFiles(
   git: Git,
@@ -18,6 +20,7 @@ export async function commitFiles(
   message: string,
   from = parent,
 ): Promise<string> {
+  await requireNoNewSecrets(git, from, files);
   return withScratchFile(async (index) => {
     const env = { GIT_INDEX_FILE: index };
     await git.run(['read-tree', from ?? '--empty'], { env });
@@ -28,6 +31,6 @@ export async function commitFiles(
     const tree = await git.run(['write-tree'], { env });
     if (parent && tree === (await git.run(['rev-parse', `${parent}^{tree}`]))) return parent;
     const options = [...(parent ? ['-p', parent] : []), ...signingOptions(await readConfig(git))];
-    return git.run(['commit-tree', ...options, tree], { input: `${message}\n` });
+    return git.run(['commit-tree', ...options, tree], { input: `${mask(message)}\n` });
   });
 }

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Task } from '../../domain/plan/task.ts';
 import { oneLine } from '../../domain/text.ts';
+import { mask } from '../secrets/mask.ts';
 import { appendLines } from './text-edits.ts';
 
 export function timestamp(now: Date): string {
@@ -14,7 +15,7 @@ export function timestamp(now: Date): string {
  */
 export function logCompletion(log: string | null, tasks: readonly Task[], note: string | undefined): string {
   const lines = tasks.map(
-    ({ id, title }) => `- [${timestamp(new Date())}] Completed: ${id} - ${oneLine(title)}`,
+    ({ id, title }) => `- [${timestamp(new Date())}] Completed: ${id} - ${oneLine(mask(title))}`,
   );
   return appendLines(log ?? '# Progress\n\n', [...lines, ...(note ? [`  The agent's note: ${note}`] : [])]);
 }

@@ -3,11 +3,11 @@ import { type AttemptKey, attemptName, workRef } from '../../domain/attempt/atte
 import { usageSchema } from '../../domain/run/schema.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { updateOwnRef } from '../git/locks.ts';
+import { resolveCommit } from '../git/refs.ts';
 import type { BranchClone, RefUpdate } from './branch-clone.ts';
 
 /**
- * The ref folder for work that has not landed. The work is encrypted, because no gate may have scanned it for
- * secrets yet.
+ * The ref folder for work that has not landed. The work is encrypted, because it has passed no gate.
  */
 export const WORK_IN_PROGRESS = 'work';
 
@@ -17,6 +17,8 @@ const workSchema = z.object({
   version: z.literal(1),
   /** The commit and a pack of its objects. Null if there is no work or the pack is too large. */
   work: z.object({ commit: z.string().regex(/^[\da-f]+$/), pack: z.string() }).nullable(),
+  /** The commit is a copy of the work without its secrets. */
+  masked: z.boolean().optional(),
   usage: usageSchema,
 });
 
@@ -29,21 +31,22 @@ const purposeOf = (ref: string): string => `work ${ref.split('/').slice(-2).join
 export async function packWork(
   clone: BranchClone,
   key: AttemptKey,
-  { commit, base, usage }: { commit: string; base: string; usage: Usage },
+  { commit, base, masked, usage }: { commit: string; base: string; masked: boolean; usage: Usage },
 ): Promise<RefUpdate> {
   const ref = workInProgressRef(clone, key);
   const pack = await clone.git.bytes(['pack-objects', '--revs', '--stdout', '--quiet'], {
     input: `${commit}\n^${base}\n`,
   });
   const work = pack.length > MAX_PACK_BYTES ? null : { commit, pack: pack.toString('base64') };
-  return { ref, to: await clone.seal({ version: 1, work, usage }, purposeOf(ref), base) };
+  return { ref, to: await clone.seal({ version: 1, work, masked, usage }, purposeOf(ref), base) };
 }
 
 /** Restores fetched work under the attempt's local work ref. Returns the attempt's usage so far. */
 export async function unpackWork(clone: BranchClone, key: AttemptKey): Promise<Usage | undefined> {
   const ref = workInProgressRef(clone, key);
-  const { work, usage } = (await clone.unseal(ref, purposeOf(ref), workSchema)) ?? {};
-  if (!work) return usage;
+  const { work, masked, usage } = (await clone.unseal(ref, purposeOf(ref), workSchema)) ?? {};
+  // The host that did the work keeps the original.
+  if (!work || (masked && (await resolveCommit(clone.git, workRef(key))))) return usage;
   await clone.git.run(['unpack-objects', '-q'], { input: Buffer.from(work.pack, 'base64') });
   await updateOwnRef(clone.git, workRef(key), work.commit);
   return usage;

@@ -19,7 +19,8 @@ interface Format {
   accepts?: (secret: string) => boolean;
 }
 
-const isPassword = (text: string): boolean => !isStockValue(text) && !/^[$%{]|password/i.test(text);
+const isPassword = (text: string): boolean =>
+  !isStockValue(text) && !/^[$%{#]|^\d+[?#,;]|password/i.test(text);
 
 /** Logins for local and example hosts appear in nearly every README. */
 const REAL_HOST = String.raw`(?!127\.0\.0\.1|0\.0\.0\.0|(?:[\w-]{1,63}\.){0,8}(?:example\.\w+|test|invalid|local|localhost|internal)(?![\w.-]))[\w-]{1,63}\.\w`;
@@ -67,7 +68,7 @@ const FORMATS: Format[] = [
   { name: 'AGE_KEY', pattern: /AGE-SECRET-KEY-1[A-Z\d]{58}/ },
   {
     name: 'URL_PASSWORD',
-    pattern: new RegExp(String.raw`://[\w.%+-]{0,100}:([^\s/@"'\\<>]{4,256})@${REAL_HOST}`),
+    pattern: new RegExp(String.raw`://[\w.%+-]{0,100}:([\w!#$%&()*+,.:;=?^{|}~-]{4,256})@${REAL_HOST}`),
     accepts: isPassword,
   },
   { name: 'GITHUB_TOKEN', pattern: /:\/\/(\w{20,255}):x-oauth-basic@/ },
@@ -81,6 +82,8 @@ const FORMATS: Format[] = [
   { name: 'JWT', pattern: /eyJ[\w-]{10,500}\.eyJ[\w-]{10,4000}\.[\w-]{20,1400}/, isCertain: false },
   { name: 'BEARER_TOKEN', pattern: /Bearer ([\w+/=.~-]{20,4000})/, isCertain: false, accepts: looksRandom },
 ];
+
+export const FORMAT_NAMES = ['PRIVATE_KEY', ...FORMATS.map(({ name }) => name)];
 
 const SEARCHES = FORMATS.map((format) => ({
   ...format,

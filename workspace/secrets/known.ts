@@ -43,11 +43,16 @@ function base64Forms(value: string): string[] {
 function formsOf({ value, prefix }: KnownSecret): string[] {
   if (prefix) return [prefix + value];
   const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+  const asCodePoint = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
   const lines = value.split(/\n|\\n/).map((line) => line.trim());
   return [
     value,
     escaped(value),
     escaped(escaped(value)),
+    // Python, Go and PHP escape more characters in JSON.
+    escaped(value).replace(/[^ -~]/g, asCodePoint),
+    escaped(value).replace(/[&<>]/g, asCodePoint),
+    escaped(value).replaceAll('/', '\\/'),
     encodeURIComponent(value.toWellFormed()),
     Buffer.from(value).toString('latin1'),
     ...base64Forms(value),
@@ -55,7 +60,9 @@ function formsOf({ value, prefix }: KnownSecret): string[] {
   ];
 }
 
-function add(secret: KnownSecret): void {
+function add({ name, ...rest }: KnownSecret): void {
+  // The name goes into JSON and into marks without escaping.
+  const secret = { ...rest, name: name.replace(/[^\w:.-]/g, '_') };
   const key = (secret.prefix ?? '') + secret.value;
   if (secrets.has(key)) return;
   secrets.set(key, secret);
@@ -91,6 +98,9 @@ export function registerProjectSecrets(root: string): void {
 export function registerSecret(value: string, name: string): void {
   if (!isTooCommonToMask(value)) add({ name, value });
 }
+
+export const isPublicValue = (value: string): boolean =>
+  [...projects.values()].some(({ publicValues }) => publicValues.has(value));
 
 export function knownSecrets(): KnownSecret[] {
   refresh();

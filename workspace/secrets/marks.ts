@@ -29,6 +29,13 @@ export function maskForModel(text: string): string {
   return replaceSecrets(text, markOf);
 }
 
+/** Turns marks into the `[NAME]` form of `mask`, for a model's text that is never restored. */
+export function withoutMarks(text: string): string {
+  return text.replace(MARK, (mark, label: string) =>
+    label.includes('#') || label in process.env ? `[${label.split('#')[0]}]` : mark,
+  );
+}
+
 /**
  * Restores the secrets that `isAllowed` accepts. `withheld` has the labels of the marks that remain, and a text
  * that still has such a mark must not be written. `original` is the present text of the file that is being changed.

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import ignore from 'ignore';
-import { ENV_FILE, type FileSecret, secretsInFile } from './settings-files.ts';
+import { ENV_FILE, type FileSecret, readSettingsFile } from './settings-files.ts';
 
 export const TEMPLATE =
   /[._/-](?:example|sample|template|tmpl|dist|defaults?|schema)(?:\.|$)|^(?:example|sample)\./i;
@@ -12,8 +12,8 @@ const SKIPPED_FOLDER =
   /^(?:\.git|\.ralph|node_modules|bower_components|vendor|\.?venv|site-packages|__pycache__|target|dist|Pods|\.(?:next|nuxt|turbo|cache|gradle|terraform|tox|yarn|\w+_cache))$/;
 /** The search is breadth first, so in a huge repository it leaves out only the deepest folders. */
 const MAX_FOLDERS = 5000;
-const MAX_FILES = 500;
-const MAX_FILE_BYTES = 256 << 10;
+const MAX_FILES = 200;
+const MAX_FILE_BYTES = 128 << 10;
 /** Repeated searches take at most 1% of the time. */
 const PAUSE_PER_SEARCH_TIME = 100;
 const GREP_TIMEOUT_MS = 3000;
@@ -29,6 +29,7 @@ function orElse<Value>(read: () => Value, fallback: Value): Value {
 
 /** The files in a project folder that hold secrets: env files, and what `.worktreeinclude` lists. */
 export class ProjectSecrets {
+  readonly publicValues = new Set<string>();
   private files: string[] = [];
   private nextSearchAt = 0;
   /** The size and time of each file when it was last read. */
@@ -52,7 +53,10 @@ export class ProjectSecrets {
     const version = `${stats.size} ${stats.ctimeMs}`;
     if (!stats.isFile() || stats.size > MAX_FILE_BYTES || this.versions.get(path) === version) return [];
     this.versions.set(path, version);
-    return secretsInFile(path, readFileSync(path));
+    const { secrets, publicValues } = readSettingsFile(path, readFileSync(path));
+    for (const value of publicValues) this.publicValues.add(value);
+    // A development password is often the project's name. Masking it would garble every path.
+    return secrets.filter(({ value }) => !this.root.includes(value));
   }
 
   private search(maxFolders: number): string[] {

@@ -1,5 +1,5 @@
 import { findFormats } from './formats.ts';
-import { findKnown } from './known.ts';
+import { findKnown, isPublicValue } from './known.ts';
 import { isStockValue } from './values.ts';
 
 export interface Secret {
@@ -18,6 +18,8 @@ export interface SecretMatch extends Secret {
   isCertain: boolean;
 }
 
+/** Nothing shorter is a secret. Most strings in JSON data are shorter, and need no search. */
+const MIN_LENGTH = 8;
 /** A shorter value can appear in code by chance, unless it mixes letters with digits. */
 const MIN_CERTAIN_LENGTH = 12;
 
@@ -26,16 +28,18 @@ const isDistinctive = (value: string): boolean =>
 
 /** The one scanner. Finds known secrets and token-shaped text, in order. Overlapping matches are joined. */
 export function findSecrets(text: string): SecretMatch[] {
+  if (text.length < MIN_LENGTH) return [];
   const all: Omit<SecretMatch, 'value'>[] = [
     ...findKnown(text).map(({ secret: { name, value, prefix, project }, start, end }) => ({
-      // The name goes into JSON and into marks without escaping.
-      name: name.replace(/[^\w:.-]/g, '_'),
+      name,
       source: project ? ('file' as const) : ('environment' as const),
       start,
       end,
       isCertain: !!prefix || isDistinctive(value),
     })),
-    ...findFormats(text).map((match) => ({ ...match, source: 'format' as const })),
+    ...findFormats(text)
+      .filter(({ start, end, isCertain }) => isCertain || !isPublicValue(text.slice(start, end)))
+      .map((match) => ({ ...match, source: 'format' as const })),
   ];
   const joined: typeof all = [];
   for (const match of all.sort((a, b) => a.start - b.start || b.end - a.end)) {
@@ -51,7 +55,7 @@ export function findSecrets(text: string): SecretMatch[] {
 export const holdsSecret = (text: string): boolean => findSecrets(text).length > 0;
 
 /** Replaces each secret in a text with what `replacement` returns for it. */
-export function replaceSecrets(text: string, replacement: (secret: Secret) => string): string {
+export function replaceSecrets(text: string, replacement: (secret: SecretMatch) => string): string {
   let [result, at] = ['', 0];
   for (const match of findSecrets(text)) {
     result += text.slice(at, match.start) + replacement(match);

@@ -5,12 +5,12 @@ import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
 import { findFormats } from './formats.ts';
-import { isWeakPassword, looksRandom, secretsInSetting } from './values.ts';
+import { isPublic, looksRandom, secretsInSetting, weakPasswordIn } from './values.ts';
 
 export interface FileSecret {
   name: string;
   value: string;
-  /** Set for a weak password, which is recognised only after this text: `NAME=`. */
+  /** Set for a weak password, which is recognised only after this text, such as `NAME=`. */
   prefix?: string;
 }
 
@@ -48,15 +48,21 @@ function parsedSettings(file: string, text: string): Setting[] {
 const ASSIGNMENT =
   /(?<![\w.-])([\w.-]{1,100})(?:["']?\]?[ \t]{0,40}(?:=>|[:=](?!\/\/))[ \t]{0,40}|["'], ?(?=["'])|>(?=[^<\n]+<\/)|(?<=\bpassword) )(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'<]\S*?)(?=<\/|\s|$))/g;
 
-/** Splits a file into its secrets. Comments count, because a copy of the file would publish them too. */
-export function secretsInFile(path: string, bytes: Buffer): FileSecret[] {
+export interface FileValues {
+  secrets: FileSecret[];
+  /** Values such as NEXT_PUBLIC_API_KEY's, which are not masked for merely looking like a key. */
+  publicValues: string[];
+}
+
+/** Reads a file's secrets. Comments count, because a copy of the file would publish them too. */
+export function readSettingsFile(path: string, bytes: Buffer): FileValues {
   const file = basename(path);
   const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
   const text = bytes
     .toString(isUtf16 ? 'utf16le' : 'utf8')
     .replace(/^\ufeff/, '')
     .replaceAll('\r\n', '\n');
-  if (text.includes('\0')) return [];
+  if (text.includes('\0')) return { secrets: [], publicValues: [] };
   const isEnvFile = ENV_FILE.test(file);
   const parsed = parsedSettings(file, text);
 
@@ -67,22 +73,27 @@ export function secretsInFile(path: string, bytes: Buffer): FileSecret[] {
       if (isEnvFile || !secret.includes(' ') || looksRandom(secret)) found.push({ name, value: secret });
   };
   for (const [name, value] of parsed) add(name, value);
+  // ASSIGNMENT sees only the first word of an unquoted value, where the parser has all of it.
+  const firstWords = new Set(
+    parsed.flatMap(([name, value]) => (value.includes(' ') ? `${name} ${value.split(' ')[0]}` : [])),
+  );
   for (const [whole, name = '', double, single, bare] of text.matchAll(ASSIGNMENT)) {
     const value = double ?? single ?? bare ?? '';
-    // The parser has the whole of an unquoted value with spaces. In source code, an unquoted value is an expression.
-    if (
-      bare &&
-      (parsed.some(([key, full]) => key === name && full.startsWith(`${bare} `)) ||
-        (/^[\w.]+[([]/.test(bare) && !isEnvFile))
-    )
-      continue;
+    const isExpression = !isEnvFile && /^[\w.]+[([]/.test(value);
+    if (bare && (isExpression || firstWords.has(`${name} ${bare}`))) continue;
     add(name, value);
-    if (isEnvFile && isWeakPassword(name, value))
-      found.push({ name, value, prefix: whole.slice(0, whole.lastIndexOf(value)) });
+    const weak = isEnvFile && weakPasswordIn(name, value);
+    if (weak) {
+      const at = weak === value ? whole.lastIndexOf(weak) : whole.lastIndexOf(`${weak}@`);
+      found.push({ name, value: weak, prefix: whole.slice(0, at) });
+    }
   }
   // A file such as Rails' master.key holds nothing but the secret.
   if (/^\S+$/.test(text.trim()) && !/=[^=\s]/.test(text)) add(file, text);
   for (const { name, start, end, isCertain } of findFormats(text))
     if (isCertain && end - start >= 16) found.push({ name, value: text.slice(start, end) });
-  return found;
+  return {
+    secrets: found,
+    publicValues: parsed.flatMap(([name, value]) => (isPublic(name, value) ? value : [])),
+  };
 }

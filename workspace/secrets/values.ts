@@ -17,6 +17,8 @@ const PUBLIC_VALUE =
 const IDENTIFIER_NAME =
   /(?:^|_)(?:[GU]?U?ID|SID|SHA\d*|COMMIT|REV(?:ISION)?|REF|VERSION|DIGEST|CHECKSUM|INTEGRITY|HASH|FINGERPRINT|ADDRESS|BUCKET|PROJECT|ACCOUNT|TENANT|ORG|MODEL|TAG|PRICE|CERT(?:IFICATE)?)S?(?:$|_)/i;
 
+const COMMIT_ID = /^[\da-f]{40}$/;
+
 const REFERENCE =
   /\$[{(]|^\$[A-Z_]+$|^\$[a-z_]+$|\{\{|^\{\w+\}$|^%\(?\w+(?:%|\)s)$|^<.*>$|^\[.*\]$|⟦|^(?:op|vault):\/\/|^process\.env\./;
 const PLACEHOLDER =
@@ -53,15 +55,22 @@ export const isTooCommonToMask = (value: string): boolean =>
   /^(?:.{0,7}|[a-z]{1,15}|[\d.]{1,19}|[~.]*\/[^A-Z]*|[\w./-]+\.(?:json|pem|key|p8|p12|crt))$/s.test(value) ||
   (value.startsWith('/') && existsSync(value));
 
-/** Whether a setting is a password that is too short or too plain to be recognised apart from its name. */
-export const isWeakPassword = (name: string, value: string): boolean =>
-  PASSWORD_NAME.test(name) &&
-  /^[^\s/]{6,}$/.test(value) &&
-  isTooCommonToMask(value) &&
-  !isPlaceholder(value) &&
-  !isStockValue(value);
+/** Whether a password is too short or too plain to be recognised on its own. */
+const isWeakPassword = (value: string): boolean =>
+  /^[^\s/]{6,}$/.test(value) && isTooCommonToMask(value) && !isPlaceholder(value) && !isStockValue(value);
 
 const URL_PASSWORD = /:\/\/[^/:@\s]*:([^/\s]+)@/g;
+
+/** Returns a setting's weak password, if it has one: its whole value, or the password in its URL. */
+export function weakPasswordIn(name: string, value: string): string | undefined {
+  const [[login = '', password = PASSWORD_NAME.test(name) ? value : ''] = []] = value.matchAll(URL_PASSWORD);
+  return isWeakPassword(password) && !login.startsWith(`://${password}:`) ? password : undefined;
+}
+
+/** Whether a setting is meant for every browser, although its value may look like a secret. */
+export const isPublic = (name: string, value: string): boolean =>
+  PUBLIC_VALUE.test(value) || (PUBLIC_NAME.test(name) && !NEVER_PUBLIC_NAME.test(name));
+
 /** Matches a secret in a URL's query, in a connection string or in JSON. */
 const INNER_SECRET =
   /(?:^|[?&;\s"{,])[\w-]{0,30}(?:password|pwd|secret|token|api_?key|accountkey|accesskey|sig)"?(?:=|":\s*")([^&;\s"]+)/gi;
@@ -82,7 +91,7 @@ function generatedKeysIn(name: string, value: string): string[] {
     : [value.replace(/^(?:Bearer|Basic) /, '')];
   if (IDENTIFIER_NAME.test(name) || (!url && (DESCRIPTIVE_NAME.test(name) || value.startsWith('/'))))
     return [];
-  return parts.filter((part) => /^[\w+/=:~-]{20,}$/.test(part) && looksRandom(part));
+  return parts.filter((part) => /^[\w+/=:~-]{20,}$/.test(part) && looksRandom(part) && !COMMIT_ID.test(part));
 }
 
 /**
@@ -91,7 +100,7 @@ function generatedKeysIn(name: string, value: string): string[] {
  */
 export function secretsInSetting(key: string, text: string, source: 'environment' | 'file'): string[] {
   const [name, value] = [wordsOf(key).join('_'), text.trim()];
-  if (PUBLIC_VALUE.test(value) || (PUBLIC_NAME.test(name) && !NEVER_PUBLIC_NAME.test(name))) return [];
+  if (isPublic(name, value)) return [];
   const isPlainUrl =
     /^[a-z][\w+.-]*:\/\//.test(value) &&
     !(/WEBHOOK|DSN/i.test(name) && !/\/\/(?:localhost|127\.)/.test(value));

@@ -8,6 +8,7 @@ import type { Documents } from '../../../workspace/plan/format.ts';
 import { mergeTexts, statusCorrections } from '../../../workspace/plan/merge.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
 import { type PlanStore, sameDocuments } from '../../../workspace/plan/store.ts';
+import { requireNoNewSecrets } from '../../../workspace/secrets/contents.ts';
 import type { RunContext } from '../../context.ts';
 import type { SyncRequest } from '../../contract.ts';
 import type { BranchTips } from './branch-tips.ts';
@@ -47,7 +48,7 @@ export async function commitPlanEdits(
   const visible = run.remote
     ? request.first && run.remote.newPlan
     : tips.onStartBranch || !spec.files.plan.tracked;
-  const edited = visible ? await readEdits(run, ours, shared, request.first) : null;
+  const edited = visible ? await readEdits(run, tips, ours, shared, request.first) : null;
   if (edited && ours && (await logsOtherWork(run, tips, edited)))
     edited.merged = { ...edited.merged, progress: ours.progress };
   if (edited && (tips.ours === null || !sameDocuments(edited.merged, ours))) {
@@ -107,6 +108,7 @@ function distinctEdits(edits: readonly PlanEdit[]): PlanEdit[] {
  */
 async function readEdits(
   run: RunContext,
+  tips: BranchTips,
   ours: Documents | null,
   shared: string | null,
   first: boolean,
@@ -141,6 +143,8 @@ async function readEdits(
       await plans.parse(unedited ? { ...texts, plan: theirs.plan } : texts),
       spec.files.plan.path,
     );
+    // At the start of a run, `commitFiles` refuses a secret and so stops the run. Later the run keeps its last plan.
+    if (!first) await requireNoNewSecrets(run.git, tips.ours, plans.texts(candidate.documents, true, ours));
     const versions = {
       base: base && (await plans.parse(base)),
       ours: ours && (await plans.parse(ours)),

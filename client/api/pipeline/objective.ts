@@ -13,6 +13,7 @@ import {
   repositoryAt,
   repositoryOf,
 } from '../../../workspace/remote/github.ts';
+import { mask, maskInstructions, maskStrings } from '../../../workspace/secrets/mask.ts';
 import { digest } from '../../../workspace/store/digest.ts';
 import { openSettings } from '../plan/project.ts';
 import { githubOf } from '../preflight/index.ts';
@@ -24,7 +25,7 @@ export type Objective = Pick<PipelineJob, 'title' | 'objective' | 'isPrd' | 'iss
 const MAX_OBJECTIVE_BYTES = 400_000;
 const ISSUE = /^(?:#|(https?:\/\/[^/]+\/[^/]+\/[^/]+)\/issues\/)(\d+)\/?(?:#.*)?$/;
 
-/** Reads an objective from a sentence, the path of a PRD, or a GitHub issue given as `#12` or a URL. */
+/** Reads an objective from a sentence, the path of a PRD, or a GitHub issue given as `#12` or a URL. It is masked, because it becomes a branch name, a committed PRD and a pull request's title. */
 export async function readObjective(cwd: string, given: string): Promise<Objective> {
   const text = given.trim();
   if (text === '')
@@ -41,14 +42,15 @@ export async function readObjective(cwd: string, given: string): Promise<Objecti
   if (!size?.isFile()) {
     if (/^\S+\.(?:md|txt|markdown)$/i.test(text))
       throw new UserError(`There is no file ${file}.`, 'Check the path.');
-    return { title: oneLine(text.split('\n')[0] ?? '', 100), objective: text };
+    const objective = maskInstructions(text);
+    return { title: oneLine(objective.split('\n')[0] ?? '', 100), objective };
   }
   if (size.size > MAX_OBJECTIVE_BYTES)
     throw new UserError(
       `${text} is larger than ${MAX_OBJECTIVE_BYTES / 1000} KB.`,
       'Split it, and start a pipeline for each part.',
     );
-  const prd = (readText(file) ?? '')
+  const prd = maskInstructions(readText(file) ?? '')
     .replace(/^\uFEFF/, '')
     .replaceAll('\r\n', '\n')
     .trim();
@@ -76,7 +78,10 @@ async function readIssue(cwd: string, url: string | undefined, issue: number): P
       repo,
       issue_number: issue,
     });
-    const { title, body } = z.object({ title: z.string(), body: z.string().catch('') }).parse(data);
+    const { title, body } = maskStrings(
+      z.object({ title: z.string(), body: z.string().catch('') }).parse(data),
+      maskInstructions,
+    );
     // Only link an issue of this repository. For any other, "Closes #12" would close the wrong issue.
     const closes = own && own.owner === owner && own.repo === repo;
     return { title: oneLine(title, 100), objective: `${title}\n\n${body}`.trim(), ...(closes && { issue }) };
@@ -93,5 +98,5 @@ async function readIssue(cwd: string, url: string | undefined, issue: number): P
  * updates the same pull request.
  */
 export function branchFor(title: string, identity: string): string {
-  return `ralph/${slug(title.toLowerCase(), 40)}-${digest(identity, 4)}`;
+  return `ralph/${slug(mask(title).toLowerCase(), 40)}-${digest(identity, 4)}`;
 }

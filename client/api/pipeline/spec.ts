@@ -6,6 +6,7 @@ import type { PipelineJob } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { readText } from '../../../workspace/files.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
+import { maskInstructions } from '../../../workspace/secrets/mask.ts';
 import { openCheckout } from '../context.ts';
 import { openSettings, type Project } from '../plan/project.ts';
 import { openCurrentPlan } from '../plan/tasks.ts';
@@ -104,7 +105,7 @@ function withAnswers(
   answers: readonly string[],
 ): Objective {
   const answered = questions.flatMap((question, index) =>
-    answers[index] ? `- ${question} ${answers[index]}` : [],
+    answers[index] ? `- ${question} ${maskInstructions(answers[index])}` : [],
   );
   return answered.length === 0
     ? objective

@@ -10,6 +10,7 @@ import { recordOf } from '../../../domain/run/state.ts';
 import { listed, shellQuote } from '../../../domain/text.ts';
 import { pickTask } from '../../../workspace/plan/identity.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
+import { maskInstructions } from '../../../workspace/secrets/mask.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRun, readStatus } from '../status/index.ts';
 import { sendCommands, stop } from './control.ts';
@@ -55,7 +56,7 @@ export async function requeue(
     await sendCommands(
       checkout,
       say,
-      ids.map((taskId) => ({ kind: 'requeue', taskId, hint })),
+      ids.map((taskId) => ({ kind: 'requeue', taskId, hint: hint && maskInstructions(hint) })),
     );
   return ids;
 }

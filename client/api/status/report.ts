@@ -4,6 +4,7 @@ import type { StampedEvent } from '../../../domain/reporting/events.ts';
 import { summaryMarkdown, withCommands } from '../../../domain/reporting/summary.ts';
 import { escapeMarkdown, formatDuration, oneLine } from '../../../domain/text.ts';
 import { describeFinding } from '../../../domain/verification/review.ts';
+import { maskStrings } from '../../../workspace/secrets/mask.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
 import { readDashboardAsset } from '../installation.ts';
@@ -63,8 +64,8 @@ export async function renderReport(
     throw new UserError('There has been no run in this checkout.', 'Start one with `ralph run --all`.');
   const { journal, run: folder } = layoutOf(checkout, cwd, status.runId);
   const markdown = summaryMarkdown(
-    status,
-    sectionsOf([...new JournalReader(journal).read(Number.POSITIVE_INFINITY)]),
+    maskStrings(status),
+    sectionsOf(maskStrings([...new JournalReader(journal).read(Number.POSITIVE_INFINITY)])),
   );
   if (format === 'md') return { contents: markdown, folder };
   const contents = `<!doctype html>

@@ -1,5 +1,6 @@
 import type { TextStyle } from '../../api/format/events.ts';
 import { printable } from '../../api/format/index.ts';
+import { mask } from '../../api/masking.ts';
 import type { SummaryRow } from '../../api/preflight/summary.ts';
 
 const STYLES: Record<TextStyle, [on: number, off: number]> = {
@@ -28,7 +29,7 @@ export function paint(style: TextStyle, text: string, stream: NodeJS.WriteStream
 export const plain = printable;
 
 export function print(...lines: string[]): void {
-  if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
+  if (lines.length > 0) process.stdout.write(`${mask(lines.join('\n'))}\n`);
 }
 
 export function printJson(value: unknown): void {
@@ -37,7 +38,7 @@ export function printJson(value: unknown): void {
 
 /** Prints a progress message to stderr, so that it never mixes with JSON on stdout. */
 export function say(line: string): void {
-  process.stderr.write(`${printable(line)}\n`);
+  process.stderr.write(`${mask(printable(line))}\n`);
 }
 
 export function labelled(rows: readonly SummaryRow[]): string[] {

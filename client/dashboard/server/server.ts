@@ -11,6 +11,7 @@ import { codeOf, messageOf, UserError } from '../../api/errors.ts';
 import { type AttemptView, listAttempts } from '../../api/evidence/attempts.ts';
 import { readFilePage } from '../../api/evidence/run-file.ts';
 import { readDashboardAsset } from '../../api/installation.ts';
+import { mask } from '../../api/masking.ts';
 import { listTasks, type TaskDetail, type TaskEdges } from '../../api/plan/tasks.ts';
 import { RunFeed } from '../../api/status/feed.ts';
 import { shownPlanChoice } from '../../api/status/shown-plan.ts';
@@ -60,6 +61,10 @@ function routes(context: ActionContext, token: string, tickets: Set<string>, hos
     if (!(await timingSafeEqual(c.req.query('token') ?? '', token)))
       return c.text('Open the whole address that `ralph ui` has printed, with its token.', 403);
     return next();
+  });
+  app.use('/api/*', async (c, next) => {
+    await next();
+    c.res = new Response(mask(await c.res.text()), c.res);
   });
   app.onError((error, c) =>
     error instanceof UserError

@@ -1,10 +1,15 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { replaceFile } from '../../files.ts';
 import { maskFile } from '../../secrets/mask.ts';
+import { findSecrets } from '../../secrets/scan.ts';
 
 const KEPT_AT_EACH_END = 4 << 20;
+const LONGEST_SECRET = 8 << 10;
 
-/** Reads a file. If it is too large, returns its start and end with a note of how much was omitted. */
+/**
+ * Reads a file. If it is too large, returns its start and end with a note of how much was omitted. No cut goes through
+ * a secret, because half a secret could not be masked.
+ */
 export function readEnds(path: string, bytesAtEachEnd: number): Buffer {
   const size = statSync(path, { throwIfNoEntry: false })?.size;
   if (!size) return Buffer.alloc(0);
@@ -14,10 +19,18 @@ export function readEnds(path: string, bytesAtEachEnd: number): Buffer {
     return buffer.subarray(0, readSync(file, buffer, 0, length, position));
   };
   try {
-    const omitted = size - 2 * bytesAtEachEnd;
-    if (omitted <= 0) return slice(0, size);
-    const note = Buffer.from(`\n[${omitted} bytes left out]\n`);
-    return Buffer.concat([slice(0, bytesAtEachEnd), note, slice(size - bytesAtEachEnd, bytesAtEachEnd)]);
+    if (size <= 2 * bytesAtEachEnd) return slice(0, size);
+    const secretAt = (cut: number): { start: number; end: number } => {
+      const from = Math.max(cut - LONGEST_SECRET, 0);
+      const { start = cut - from, end = start } =
+        findSecrets(slice(from, 2 * LONGEST_SECRET).toString('latin1')).find(
+          (secret) => from + secret.start < cut && cut < from + secret.end,
+        ) ?? {};
+      return { start: from + start, end: from + end };
+    };
+    const [headEnd, tailStart] = [secretAt(bytesAtEachEnd).start, secretAt(size - bytesAtEachEnd).end];
+    const note = Buffer.from(`\n[${tailStart - headEnd} bytes left out]\n`);
+    return Buffer.concat([slice(0, headEnd), note, slice(tailStart, size - tailStart)]);
   } finally {
     closeSync(file);
   }

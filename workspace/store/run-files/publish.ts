@@ -6,6 +6,7 @@ import type { Snapshot } from '../../../domain/run/snapshot.ts';
 import { SNAPSHOT_VERSION } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { readIfPresent, replaceFile } from '../../files.ts';
+import { maskStrings } from '../../secrets/mask.ts';
 import type { Checkout } from '../checkout.ts';
 import { RunFiles } from './layout.ts';
 
@@ -22,7 +23,7 @@ export function publishSnapshot(
   const layout = new RunFiles(checkout, spec);
   const { state, tasks } = snapshot;
   if (!checkout.isSideJob) {
-    const status = runStatus(spec, state, tasks);
+    const status = maskStrings(runStatus(spec, state, tasks));
     replaceFile(layout.status, `${JSON.stringify(status, null, 2)}\n`);
     if (snapshot.revision === 0 || state.stopReason)
       replaceFile(layout.lastStatus, `${JSON.stringify(status)}\n`);
@@ -30,7 +31,7 @@ export function publishSnapshot(
     publishDeadLetters(layout, status.deadLetters);
   }
   if (state.pipeline) {
-    const view = pipelineView(state, state.pipeline, spec, now);
+    const view = maskStrings(pipelineView(state, state.pipeline, spec, now));
     replaceFile(layout.pipelineView(view.id), `${JSON.stringify(view, null, 2)}\n`);
   }
   checkout.snapshot.write({ ...snapshot, version: SNAPSHOT_VERSION, updatedAt: now });

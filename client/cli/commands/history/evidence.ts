@@ -18,6 +18,7 @@ import {
   oneLine,
   PROOFS,
 } from '../../../api/format/index.ts';
+import { maskBytes } from '../../../api/masking.ts';
 import type { RecordedVerdict, TaskProof } from '../../../api/types.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { labelled, paint, plain, print, printJson } from '../../output/terminal.ts';
@@ -86,7 +87,8 @@ export async function show(
   if (flags.path) return void (globals.json ? printJson({ path: folder }) : print(plain(folder)));
   const part = PARTS.find((flag) => flags[flag]);
   if (part) {
-    const bytes = readEvidencePart(bundle, part);
+    // The log of an agent that is still running has not been masked yet.
+    const bytes = maskBytes(readEvidencePart(bundle, part));
     // A pipe gets the exact bytes that were hashed. A terminal gets them without control characters.
     if (globals.json) printJson({ [part]: bytes.toString() });
     else process.stdout.write(process.stdout.isTTY ? plain(bytes.toString()) : bytes);
