@@ -19,6 +19,9 @@ type Setting = [name: string, value: string];
 export const ENV_FILE =
   /^(?:\.env(?:[._-][\w.-]+)?|[\w.-]+\.env|\.envrc(?:\.[\w-]+)?|\.dev\.vars(?:\.[\w-]+)?|\.flaskenv)$/;
 
+/** In source code, only a quoted value is a literal. */
+const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|rb|php|exs?|go|rs|java|kts?|swift|dart|cs|gradle|lua)$/;
+
 const PARSERS: Record<string, (text: string) => unknown> = {
   '.json': parseJsonc,
   '.jsonc': parseJsonc,
@@ -46,7 +49,7 @@ function parsedSettings(file: string, text: string): Setting[] {
 
 /** Matches `name = value`, `name: value`, `'name' => value`, `'NAME', 'value'`, `<name>value` and .netrc's password. */
 const ASSIGNMENT =
-  /(?<![\w.-])([\w.-]{1,100})(?:["']?\]?[ \t]{0,40}(?:=>|[:=](?!\/\/))[ \t]{0,40}|["'], ?(?=["'])|>(?=[^<\n]+<\/)|(?<=\bpassword) )(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'<]\S*?)(?=<\/|\s|$))/g;
+  /(?<![\w.-])([\w.-]{1,100})(?:["']?\]?[ \t]{0,40}(?:=>|[:=](?!\/\/))[ \t]{0,40}|["'], ?(?=["'])|>(?=[^<\n]{1,500}<\/)|(?<=\bpassword) )(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'<]\S*?)(?=<\/|\s|$))/g;
 
 export interface FileValues {
   secrets: FileSecret[];
@@ -79,7 +82,7 @@ export function readSettingsFile(path: string, bytes: Buffer): FileValues {
   );
   for (const [whole, name = '', double, single, bare] of text.matchAll(ASSIGNMENT)) {
     const value = double ?? single ?? bare ?? '';
-    const isExpression = !isEnvFile && /^[\w.]+[([]/.test(value);
+    const isExpression = SOURCE_FILE.test(file) || (!isEnvFile && /^[[{]/.test(value));
     if (bare && (isExpression || firstWords.has(`${name} ${bare}`))) continue;
     add(name, value);
     const weak = isEnvFile && weakPasswordIn(name, value);
