@@ -10,6 +10,7 @@ import type { Job, RunContext } from '../context.ts';
 import type { RequestOf } from '../contract.ts';
 import { updateBuildNotes } from '../worktrees/build-notes.ts';
 import { captureWork, saveCandidate } from '../worktrees/capture.ts';
+import { watchCheckout } from '../worktrees/checkout-changes.ts';
 
 import { prepareWorktree } from '../worktrees/prepare.ts';
 import { learningOf } from './memory.ts';
@@ -26,6 +27,7 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   const ids = tasksOf(input).map(({ id }) => id);
   const fromCheckout = input.provider === 'ide';
   updateBuildNotes(run, input.key, { claims: {}, fromCheckout, unfinished: 'the agent was stopped' });
+  const reportCheckoutChanges = await watchCheckout(job, input);
   const { answer, completed, usage, stats, outcome } = await runRole(job, {
     role: 'build',
     preferred: await builderOf(run, input),
@@ -38,7 +40,7 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   const commitSubject = wasMasked(report.commitSubject ?? '') ? undefined : report.commitSubject;
   if (answer) replaceFile(answerFile(location.folder), answer.slice(-MAX_ANSWER_CHARACTERS));
 
-  const captured = await captureWork(job);
+  const [captured, checkoutChanges] = await Promise.all([captureWork(job), reportCheckoutChanges()]);
   const files = 'tree' in captured ? captured : undefined;
   const work =
     'tree' in captured
@@ -62,6 +64,7 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
     claimsDone: requestedStatus === 'done',
     work,
     touched,
+    checkoutChanges,
   };
 }
 

@@ -22,6 +22,7 @@ import { conflictMarkers } from './conflict-markers.ts';
 import { coverageGate } from './coverage.ts';
 import { ChangedFile, type Gate, type GateFinding, type GateInput } from './gate.ts';
 import { hooksAndWorkflows } from './hooks.ts';
+import { ignoredFiles } from './ignored-files.ts';
 import { links } from './links.ts';
 import { protectedPaths } from './protected.ts';
 import { secrets } from './secrets.ts';
@@ -40,6 +41,7 @@ const GATES: Gate[] = [
   testGuard,
   hooksAndWorkflows,
   stubs,
+  ignoredFiles,
 ];
 
 const FINDINGS_SHOWN = 50;

@@ -50,6 +50,8 @@ export interface BuildResult {
   /** The candidate, or why git cannot commit the files. */
   work: { candidate: Candidate } | { failure: Failure };
   touched: boolean;
+  /** Lists the files that changed in the user's checkout while the builder ran with no sandbox. */
+  checkoutChanges?: string;
 }
 
 /** Existing work applied to the attempt's origin, or why submitted work cannot be. */
@@ -84,7 +86,11 @@ export function afterBuild(build: BuildResult): Candidate | AttemptOutcome {
   const { outcome, blocker, question, work, claimsDone } = build;
   if (outcome.kind === 'busy' || outcome.kind === 'unusable') return outcome;
   if (question !== null) return { kind: 'blocked', failure: failure('question', question) };
-  if (blocker !== null) return { kind: 'blocked', failure: failure('blocked', blocker) };
+  if (blocker !== null) {
+    // The failure may name a ref that holds some of the work.
+    const detail = 'failure' in work ? `${blocker} (${work.failure.detail})` : blocker;
+    return { kind: 'blocked', failure: failure('blocked', detail) };
+  }
   if ('failure' in work) return outcomeOfBuild(build, { kind: 'refused', failure: work.failure });
   // A builder that crashed, timed out or ran out of budget may still have done the work, so verification decides.
   if (work.candidate.changed || claimsDone) return work.candidate;
@@ -92,19 +98,21 @@ export function afterBuild(build: BuildResult): Candidate | AttemptOutcome {
 }
 
 export function outcomeOfBuild(
-  { outcome, work, touched }: BuildResult,
+  { outcome, work, touched, checkoutChanges }: BuildResult,
   verdict: FinalVerdict,
 ): AttemptOutcome {
   if (verdict.kind !== 'refused') return outcomeOfVerdict(verdict, BUILD_FINISHED);
   if (outcome.kind === 'over_budget') return outcome;
   const tree = 'candidate' in work && work.candidate.changed ? work.candidate.tree : null;
-  if (outcome.kind === 'finished') return { ...verdict, tree, touched };
+  // A builder that changed nothing may have edited the checkout instead of its worktree.
+  const cause = checkoutChanges && !touched ? { ...verdict.failure, checkoutChanges } : verdict.failure;
+  if (outcome.kind === 'finished') return { ...verdict, failure: cause, tree, touched };
   const agentError = outcome.reason;
   // With no changes, the builder's error is the cause. Numbers in it, such as durations, differ each time.
   const signature = tree
     ? verdict.failure.signature
     : `${verdict.failure.signature} ${agentError}`.replace(/\d[\d.]*/g, '#');
-  return { ...verdict, failure: { ...verdict.failure, agentError, signature }, tree, touched };
+  return { ...verdict, failure: { ...cause, agentError, signature }, tree, touched };
 }
 
 /** The attempt's recheck, if its work is complete. A refusal then ends the attempt instead of starting a builder. */

@@ -64,6 +64,8 @@ export const failureSchema = z.object({
   reviewReason: reviewReasonSchema.optional(),
   /** Set if the builder also crashed, timed out or was denied a tool. */
   agentError: text.optional(),
+  /** Set if the builder changed nothing in its worktree while these files changed in the user's checkout. */
+  checkoutChanges: text.optional(),
 });
 
 export const failedAttemptSchema = z.object({

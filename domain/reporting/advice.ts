@@ -50,13 +50,13 @@ export function adviceFor({ workflowId, branch, options: { job } }: AdviceContex
       thenResumeWithNewEnvironment: `, then run ${resume} from that shell.`,
       runAll: '`ralph run --all`',
       log: '`git log`',
-      merge: (name) => `\`git merge ${shellQuote(name)}\``,
+      merge: (name) => `\`git merge ${shellQuote(name)} --no-overwrite-ignore\``,
     };
   return {
     ...resuming,
     thenResumeWithNewEnvironment: ` on the workers, restart them, then run ${resume}.`,
     runAll: '`ralph run --all --remote`',
     log: `\`git fetch && git log ${shellQuote(`origin/${branch}`)}\``,
-    merge: (name) => `\`git pull origin ${shellQuote(name)}\``,
+    merge: (name) => `\`git fetch && git merge ${shellQuote(`origin/${name}`)} --no-overwrite-ignore\``,
   };
 }

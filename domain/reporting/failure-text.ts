@@ -29,7 +29,10 @@ export function describeReviewReason({ code, detail = '' }: ReviewReason): strin
 /** A clause in lower case that says why an attempt did not land, or why a task is set aside. */
 export function describeFailure(failure: SetAsideCause): string {
   const agentError = 'agentError' in failure && failure.agentError;
-  return agentError ? `${describeCause(failure)} (${agentError})` : describeCause(failure);
+  const cause = agentError ? `${describeCause(failure)} (${agentError})` : describeCause(failure);
+  return 'checkoutChanges' in failure && failure.checkoutChanges
+    ? `${cause}; meanwhile ${failure.checkoutChanges} changed in the main checkout, but only changes in the agent's own working folder count`
+    : cause;
 }
 
 function describeCause(failure: SetAsideCause): string {

@@ -13,6 +13,7 @@ import { basename, dirname, join } from 'node:path';
 import type * as z from 'zod';
 import { slug } from '../../domain/text.ts';
 import { Git } from '../git/git.ts';
+import { LfsStore } from '../git/lfs.ts';
 import { updateOwnRef } from '../git/locks.ts';
 import { resolveCommit } from '../git/refs.ts';
 import { IDENTITY } from '../git/snapshots.ts';
@@ -48,6 +49,7 @@ export class BranchClone {
   readonly git: Git;
   /** Serialises fetches and pushes, so that an older response cannot overwrite a newer ref. */
   private readonly exclusively = createMutex();
+  private lfs: LfsStore | undefined;
 
   constructor(
     readonly repository: Repository,
@@ -160,6 +162,11 @@ export class BranchClone {
     return this.exclusively(async () => {
       if (updates.length === 0) return true;
       const { repository } = this;
+      // The content is uploaded first, so that nobody can fetch a pointer whose content is missing.
+      this.lfs ??= await LfsStore.of(this.git);
+      const commits = updates.flatMap(({ to }) => to ?? []);
+      const known = ['--remotes=origin', `--glob=${repository.refs}`];
+      if (commits.length > 0) await repository.uploadLfs(this.lfs, 'origin', [...commits, '--not', ...known]);
       const result = await repository.attempt(this.git, [
         // --no-verify skips any pre-push hook that set-up installed, which would run the project's tests on
         // every push.

@@ -4,6 +4,7 @@ import { Obstacle, UserError } from '../../domain/errors.ts';
 import { SHARED_PREFIX } from '../../domain/remote/lease.ts';
 import { oneLine, slug } from '../../domain/text.ts';
 import type { Git, GitResult } from '../git/git.ts';
+import type { LfsStore } from '../git/lfs.ts';
 import { digest } from '../store/digest.ts';
 import type { Home } from '../store/home.ts';
 import { TeamKey } from './key.ts';
@@ -71,7 +72,8 @@ export class Repository {
   /** Runs a git command that contacts the remote, with a timeout and without password prompts. */
   attempt(git: Git, args: readonly string[], timeoutMs = TIMEOUT_MS): Promise<GitResult> {
     return git.attempt(args, {
-      env: { GIT_TERMINAL_PROMPT: '0', LC_MESSAGES: 'C', LANGUAGE: 'C' },
+      // ralph uploads LFS files itself (see `uploadLfs`), because LFS's pre-push hook may not be installed.
+      env: { GIT_LFS_SKIP_PUSH: '1', GIT_TERMINAL_PROMPT: '0', LC_MESSAGES: 'C', LANGUAGE: 'C' },
       timeoutMs,
     });
   }
@@ -101,6 +103,16 @@ export class Repository {
       `A push to ${this.name} was refused: ${summarize(reasons.map((line) => line.replace(/^!\t\w*:/, '')).join(' '))}`,
       "Fix the problem that the hook or the server reports. ralph must be able to push to the run's branch and under refs/ralph/.",
     );
+  }
+
+  /** Uploads the LFS content of commits that are about to be pushed. `revisions` are arguments for `git rev-list`. */
+  async uploadLfs(store: LfsStore, remote: string, revisions: readonly string[]): Promise<void> {
+    const failed = await store.upload(remote, revisions);
+    if (failed)
+      throw new Obstacle(
+        `git cannot upload LFS files to ${this.name}: ${oneLine(withoutCredentials(`${failed.stdout} ${failed.stderr}`), 400)}`,
+        'Check that git-lfs is installed, and that `git lfs push` works there without asking for a password.',
+      );
   }
 
   /** Maps each remote ref that matches the patterns to its commit. */

@@ -4,6 +4,7 @@ import { usageSchema } from '../../domain/run/schema.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { updateOwnRef } from '../git/locks.ts';
 import { resolveCommit } from '../git/refs.ts';
+import { attachmentsSchema, collectAttachments, restoreAttachments } from './attachments.ts';
 import type { BranchClone, RefUpdate } from './branch-clone.ts';
 
 /**
@@ -19,6 +20,7 @@ const workSchema = z.object({
   work: z.object({ commit: z.string().regex(/^[\da-f]+$/), pack: z.string() }).nullable(),
   /** The commit is a copy of the work without its secrets. */
   masked: z.boolean().optional(),
+  attachments: attachmentsSchema.optional(),
   usage: usageSchema,
 });
 
@@ -38,13 +40,22 @@ export async function packWork(
     input: `${commit}\n^${base}\n`,
   });
   const work = pack.length > MAX_PACK_BYTES ? null : { commit, pack: pack.toString('base64') };
-  return { ref, to: await clone.seal({ version: 1, work, masked, usage }, purposeOf(ref), base) };
+  const attachments = await collectAttachments(
+    clone.git,
+    { ref: workRef(key), commit, base },
+    MAX_PACK_BYTES - pack.length,
+  );
+  return {
+    ref,
+    to: await clone.seal({ version: 1, work, masked, attachments, usage }, purposeOf(ref), base),
+  };
 }
 
 /** Restores fetched work under the attempt's local work ref. Returns the attempt's usage so far. */
 export async function unpackWork(clone: BranchClone, key: AttemptKey): Promise<Usage | undefined> {
   const ref = workInProgressRef(clone, key);
-  const { work, masked, usage } = (await clone.unseal(ref, purposeOf(ref), workSchema)) ?? {};
+  const { work, masked, attachments, usage } = (await clone.unseal(ref, purposeOf(ref), workSchema)) ?? {};
+  if (attachments) await restoreAttachments(clone.git, workRef(key), attachments);
   // The host that did the work keeps the original.
   if (!work || (masked && (await resolveCommit(clone.git, workRef(key))))) return usage;
   await clone.git.run(['unpack-objects', '-q'], { input: Buffer.from(work.pack, 'base64') });

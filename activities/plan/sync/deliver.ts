@@ -1,7 +1,9 @@
 import { providersOf } from '../../../domain/run/spec.ts';
 import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
+import { changesBetween } from '../../../workspace/git/changes.ts';
 import { literal } from '../../../workspace/git/git.ts';
 import { staleLock } from '../../../workspace/git/locks.ts';
+import { ignoredFilesReplacedBy } from '../../../workspace/git/overwritten.ts';
 import { fastForward, isAncestor, readBranches } from '../../../workspace/git/refs.ts';
 import type { Documents } from '../../../workspace/plan/format.ts';
 import { sameDocuments } from '../../../workspace/plan/store.ts';
@@ -45,7 +47,7 @@ export async function deliver(
   return `The work is on ${spec.branch} only, because ${obstacle}. ${await nextStep(run, tips, head)}`;
 }
 
-/** A merge is advised only if it would not restore commits that the user has dropped or amended. */
+/** A merge is advised only if it would neither restore dropped or amended commits, nor overwrite an ignored file. */
 async function nextStep(
   { git, spec, lastDelivered }: RunContext,
   { theirs }: BranchTips,
@@ -57,8 +59,12 @@ async function nextStep(
     theirs &&
     (await isAncestor(git, delivered, head)) &&
     !(await isAncestor(git, delivered, theirs));
-  return hasDroppedCommits
-    ? `Do not merge that branch: it still has commits that you dropped or amended. Switch away from it, then run \`ralph run\` on ${spec.startBranch} to get the rest.`
+  if (hasDroppedCommits)
+    return `Do not merge that branch: it still has commits that you dropped or amended. Switch away from it, then run \`ralph run\` on ${spec.startBranch} to get the rest.`;
+  const shared = await git.ask(['merge-base', 'HEAD', head]);
+  const ignored = shared ? await ignoredFilesReplacedBy(git, await changesBetween(git, shared, head)) : [];
+  return ignored.length > 0
+    ? `Do not merge that branch yet: git would overwrite your ignored ${oneLine(listed(ignored, 4))} without asking. Move your copy out of the checkout, then run \`ralph run\` to get the work.`
     : `Get it with \`git merge ${shellQuote(spec.branch)}\`.`;
 }
 

@@ -21,6 +21,7 @@ import { pickTask } from '../../../workspace/plan/identity.ts';
 import type { Plan } from '../../../workspace/plan/read.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { CheckoutChanges, describeOverlap } from '../../../workspace/store/handoff/changes.ts';
+import { submodulesWithEdits } from '../../../workspace/store/handoff/nested-repositories.ts';
 import { preparedPromptFile } from '../../../workspace/store/handoff/prepared-prompts.ts';
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
 import { listTasks, openCurrentPlan, type PlanChoice, type TaskDetail } from '../plan/tasks.ts';
@@ -227,6 +228,10 @@ export async function handIn(
   const { branch } = ready.spec.options;
   const base = branch ? `refs/heads/${branch}` : 'HEAD';
   const leftOut = await gatherWork(changes, task, { all: !!asked.all, awaited: !!handoff });
+  for (const path of await submodulesWithEdits(git))
+    say(
+      `The edits inside the submodule ${path} are left out. Commit and push them there first, then hand in again.`,
+    );
   const work = await changes.take(task, base);
   const handed = {
     taskId: task.id,

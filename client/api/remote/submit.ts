@@ -13,9 +13,10 @@ import type { RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { readText } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
+import { LfsStore } from '../../../workspace/git/lfs.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
-import { branchIdOf, type Repository } from '../../../workspace/remote/repository.ts';
+import { branchIdOf, nameOfUrl, type Repository } from '../../../workspace/remote/repository.ts';
 import { START_REFS, withRelativePaths } from '../../../workspace/remote/run-manifest.ts';
 import { Checkout, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
 import { openProject, openSettings } from '../plan/project.ts';
@@ -109,6 +110,15 @@ export async function submissionWorkflow(
   };
 }
 
+/** Arguments for `git rev-list` that leave out the commits that the repository is known to have. */
+async function notYetPushed(git: Git, { name }: Repository): Promise<string[]> {
+  const remotes = [...(await git.run(['remote', '--verbose'])).matchAll(/^(\S+)\t(.+) \(fetch\)/gm)];
+  return [
+    '--not',
+    ...remotes.flatMap(([, remote, url = '']) => (nameOfUrl(url) === name ? `--remotes=${remote}` : [])),
+  ];
+}
+
 /**
  * Submits a run. Returns whether the branch already had an open run. `clone` is a repository that has the
  * submission's commit.
@@ -128,9 +138,14 @@ export function submit(
       commit,
       options: { branch },
     } = submission;
-    if (clone) {
+    if (clone && commit) {
       const ref = [repository.refs, branchIdOf(branch), START_REFS, commit].join('/');
-      await repository.run(new Git(clone).withHooks(), [
+      const git = new Git(clone);
+      await repository.uploadLfs(await LfsStore.of(git), repository.url, [
+        commit,
+        ...(await notYetPushed(git, repository)),
+      ]);
+      await repository.run(git.withHooks(), [
         'push',
         '--quiet',
         '--no-follow-tags',

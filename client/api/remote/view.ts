@@ -6,6 +6,7 @@ import { UserError } from '../../../domain/errors.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { Git } from '../../../workspace/git/git.ts';
+import { LfsStore } from '../../../workspace/git/lfs.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { BranchClone } from '../../../workspace/remote/branch-clone.ts';
 import { Inbox, type SharedRun } from '../../../workspace/remote/inbox.ts';
@@ -150,6 +151,8 @@ export class RemoteRunView {
         clone.checkout.root,
         'refs/ralph/work/*:refs/ralph/work/*',
       ]);
+    const [received, usersStore] = await Promise.all([LfsStore.of(clone.git), LfsStore.of(own)]);
+    await received.copyTo(usersStore, ['--glob=refs/ralph/work', '--not', '--remotes']);
   }
 
   /** Refreshes the local copy until the process exits. */

@@ -74,8 +74,8 @@ test.each([
   [stopOf('provider_unusable'), 'run `ralph resume` from that shell', 'on the workers, restart them'],
   [
     stopOf('pipeline_done', { publication: publicationOf('pushed') }),
-    '`git merge ralph/main`',
-    '`git pull origin ralph/main`',
+    '`git merge ralph/main --no-overwrite-ignore`',
+    '`git fetch && git merge origin/ralph/main --no-overwrite-ignore`',
   ],
 ])(
   "after $code, a local run and a team's run each get a command that works for them",

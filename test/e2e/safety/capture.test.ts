@@ -98,3 +98,51 @@ test('a submodule may move to a published commit; other work in it is refused an
   project.git('-C', 'lib', 'fetch', project.dir, ...refsOf('commit'));
   expect(project.git('-C', 'lib', 'log', '-1', '--format=%s', 'FETCH_HEAD')).toBe('fix');
 });
+
+test('with no sandbox, changes to the checkout are reported and left alone, and an ignored file is never overwritten', async () => {
+  const project = sandbox.project({
+    ...checked({ lands: 'test -e lands.txt', astray: 'grep -q new a.txt', track: 'test -e local.json' }),
+    '.gitignore': 'local.json\n',
+    'a.txt': 'old',
+  });
+  project.write({ 'notes.txt': 'untracked', 'local.json': 'mine' });
+  const script = `case $id in
+    lands) work; echo more >> ${project.dir}/notes.txt;;
+    astray) echo new > ${project.dir}/a.txt;;
+    track) : > .gitignore; echo theirs > local.json;;
+  esac`;
+  const { stdout } = await project.ralph([...runAll(script), '--max-attempts', '1', '--sandbox', 'off']);
+
+  expect(stdout.match(/(?<=Your checkout changed during the attempt at ).*?(?=\. If)/g)).toEqual([
+    'lands: notes.txt',
+    'astray: a.txt',
+  ]);
+  expect(reasons(await project.status()).astray).toContain(
+    'changed nothing; meanwhile a.txt changed in the main checkout',
+  );
+  expect(project.landed('ralph/main')).toEqual(['lands', 'track']);
+  expect(stdout).toContain('git would overwrite your ignored local.json without asking');
+  expect(stdout).not.toContain('git merge');
+  expect([project.read('a.txt'), project.read('local.json')]).toEqual(['new\n', 'mine']);
+});
+
+test("a hand-in takes a new repository's files and a submodule's commit, and leaves the user's repositories alone", async () => {
+  const library = sandbox.project({ version: '1' });
+  const project = sandbox.project(checked({ T1: 'test -e app/index.js && grep -q 2 lib/version' }));
+  project.git('submodule', 'add', '--quiet', library.dir, 'lib');
+  project.commit('Add lib');
+  library.write({ version: '2' });
+  library.commit('Version 2');
+  project.git('clone', '--quiet', library.dir, 'mine');
+  await project.ralph(['prompt']);
+  project.git('-C', 'mine', 'commit', '--quiet', '--allow-empty', '-m', 'Unrelated');
+  project.git('-C', 'lib', 'pull', '--quiet');
+  project.git('init', '--quiet', 'app');
+  project.write({ 'app/index.js': 'work' });
+  const result = await project.ralph(['task', 'done', 'T1']);
+
+  expect(project.landed(), result.output).toEqual(['T1']);
+  expect(project.git('ls-files', 'app', 'mine')).toBe('app/index.js');
+  expect(project.git('status', '--short')).toBe('?? mine/');
+  expect(project.git('-C', 'app', 'status', '--short')).toBe('?? index.js');
+});

@@ -4,8 +4,8 @@ import { type Change, changesBetween, type TreeEntry, treeWith } from '../../git
 import { Git, literal } from '../../git/git.ts';
 import { looseCommit, mergeTrees } from '../../git/merge.ts';
 import { isAncestor } from '../../git/refs.ts';
-import { treeOfFiles } from '../../git/snapshots.ts';
 import type { Checkout } from '../checkout.ts';
+import { treeOfCheckout, withRepositoriesAsFiles } from './nested-repositories.ts';
 import { isRecent, type TaskName, type WorkStart, WorkStarts } from './work-starts.ts';
 
 const RALPH_FILES = /(?:^|\/)\.ralph\/(?:ralph-done-\w+\.md|progress\.md)$/;
@@ -47,7 +47,7 @@ export class CheckoutChanges {
   async begin(task: TaskName): Promise<void> {
     const start = await this.workStarts.of(task);
     if (start?.open && isRecent(start)) return this.workStarts.save({ ...start, at: Date.now() });
-    const now = await treeOfFiles(this.git);
+    const now = await treeOfCheckout(this.git);
     for (const other of this.workStarts.all.filter(({ open }) => open)) await this.close(other, now);
     const own = start ? await this.workOf({ ...start, open: false }, now) : [];
     const fresh = await this.newWorkStart(task, await treeWith(this.git, now, entries(own, 'before')));
@@ -79,7 +79,7 @@ export class CheckoutChanges {
 
   /** Attributes all uncommitted changes in these files to the task. */
   async claim(task: TaskName, paths: readonly string[]): Promise<void> {
-    const [start, now] = await Promise.all([this.workStarts.of(task), treeOfFiles(this.git)]);
+    const [start, now] = await Promise.all([this.workStarts.of(task), treeOfCheckout(this.git)]);
     const wanted = new Set(paths);
     const own = (await this.between('HEAD', now)).filter(({ path }) => wanted.has(path));
     const before = await treeWith(this.git, start?.before ?? now, entries(own, 'before'));
@@ -91,7 +91,7 @@ export class CheckoutChanges {
   }
 
   async uncommitted(): Promise<string[]> {
-    return pathsOf(await this.between('HEAD', await treeOfFiles(this.git)));
+    return pathsOf(await this.between('HEAD', await treeOfCheckout(this.git)));
   }
 
   staged(): Promise<string[]> {
@@ -141,7 +141,8 @@ export class CheckoutChanges {
   private async merge(task: TaskName, base: string): Promise<CheckoutWork> {
     const start = await this.workStarts.of(task);
     if (!start) return { tree: base, paths: [] };
-    const changes = await this.workOf(start, await treeOfFiles(this.git));
+    const own = await this.workOf(start, await treeOfCheckout(this.git));
+    const { changes, repositories } = await withRepositoriesAsFiles(this.git, own);
     const after = await treeWith(this.git, start.before, entries(changes, 'after'));
     const origin = await looseCommit(this.git, start.before, base, 'The checkout, before the task');
     const merged = await mergeTrees(this.git, origin, [base, after]);
@@ -149,7 +150,12 @@ export class CheckoutChanges {
     // this task's work.
     const missing = new Set(pathsOf(await this.between(base, 'tree' in merged ? merged.tree : after)));
     const paths = pathsOf(changes).filter((path) => missing.has(path));
-    this.workStarts.save({ ...start, at: Date.now(), paths, merged: 'tree' in merged ? merged.tree : null });
+    this.workStarts.save({
+      ...start,
+      at: Date.now(),
+      paths: [...repositories, ...paths],
+      merged: 'tree' in merged ? merged.tree : null,
+    });
     if ('tree' in merged) return { ...merged, paths };
     const overlappingTasks = this.workStarts.all.filter(
       (other) => other.id !== start.id && other.paths.some((path) => merged.conflicts.includes(path)),
