@@ -6,12 +6,13 @@
 export { ACTIONS, type ActionContext } from './api/actions.ts';
 // Sessions of the built-in agent.
 export { type Chat, withChat } from './api/agent/chat.ts';
+export { undoLastRequest } from './api/agent/checkpoints.ts';
 export { prepareSession } from './api/agent/prepare.ts';
 export { cleanSessions, findSession, listSessions } from './api/agent/sessions.ts';
 export { checkpointSession, createCheckpoint, listCheckpoints } from './api/checkpoints/index.ts';
 export { revertTo } from './api/checkpoints/revert.ts';
+export { checkoutForRun, openCheckout, openFolder, openHome, resolveFolder } from './api/context.ts';
 // Errors, shared types, and the handles that operations take.
-export { checkoutForRun, openCheckout, openHome, resolveFolder } from './api/context.ts';
 export { EXIT, UntrustedSettingsError, UserError } from './api/errors.ts';
 // Evidence and checkpoints.
 export { listAttempts } from './api/evidence/attempts.ts';

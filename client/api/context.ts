@@ -1,5 +1,5 @@
 import type { RunOptions } from '../../domain/run/spec.ts';
-import { Checkout, realFolder } from '../../workspace/store/checkout.ts';
+import { Checkout, realFolder, repositoryRoot } from '../../workspace/store/checkout.ts';
 import { Home } from '../../workspace/store/home.ts';
 
 /** The absolute path of a folder, with symlinks resolved. Throws if the path is not a folder. */
@@ -10,6 +10,9 @@ export const openHome = (): Home => new Home();
 
 /** The git checkout that contains `cwd`. Views pass it to API operations and do not read it themselves. */
 export const openCheckout = (cwd: string): Checkout => Checkout.around(new Home(), cwd);
+
+/** Like `openCheckout`, but a folder that is not in a repository stands for itself. */
+export const openFolder = (cwd: string): Checkout => new Checkout(new Home(), repositoryRoot(cwd) ?? cwd);
 
 /**
  * The checkout in which a run with these options records its state. A standalone review, draft or push has

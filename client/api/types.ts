@@ -1,5 +1,5 @@
 // The types from lower layers that appear in the API's arguments and results.
-export type { RequestOutcome, TranscriptEntry } from '../../domain/agent/conversation/entries.ts';
+export type { Question, RequestOutcome, TranscriptEntry } from '../../domain/agent/conversation/entries.ts';
 export type { ChatEvent } from '../../domain/agent/conversation/events.ts';
 export type { AgentEvent } from '../../domain/agent/provider.ts';
 export type { SensitiveSetting } from '../../domain/config/trust.ts';

@@ -4,77 +4,18 @@ import {
   chmodSync,
   existsSync,
   lstatSync,
-  mkdirSync,
-  mkdtempSync,
   readFileSync,
-  realpathSync,
-  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Conversation } from '../../activities/agents/builtin/conversation.ts';
 import { applyReplacement } from '../../activities/agents/builtin/tools/replace.ts';
-import { useTool } from '../../activities/agents/builtin/use-tool.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { serving } from '../support/model.ts';
-
-function workspace(files = {}, more = {}) {
-  const outside = realpathSync(mkdtempSync(join(tmpdir(), 'ralph-tools-')));
-  onTestFinished(() => rmSync(outside, { recursive: true }));
-  const [root, home] = ['project', 'home'].map((name) => join(outside, name));
-  for (const folder of [root, home]) mkdirSync(folder);
-  const path = (file) => join(root, file);
-  for (const [file, contents] of Object.entries(files)) {
-    mkdirSync(dirname(path(file)), { recursive: true });
-    writeFileSync(path(file), contents);
-  }
-  const conversation = new Conversation({
-    root,
-    cwd: root,
-    project: root,
-    env: { HOME: home },
-    checks: null,
-    build: null,
-    blocked: ['git push'],
-    unasked: null,
-    attended: true,
-    web: true,
-    commandTimeoutMs: 20_000,
-    allowance: { timeMs: null },
-    bounds: { home, scratch: join(home, 'scratch'), keyVariables: [], sandbox: { tool: null, passEnv: [] } },
-    files: {
-      transcript: join(home, 'messages.jsonl'),
-      steps: join(home, 'steps'),
-      memory: join(home, 'memory'),
-      log: null,
-    },
-    search: { braveKey: 'NO_SUCH_KEY', serpKey: 'NO_SUCH_KEY' },
-    ...more,
-  });
-  const call = async (name, input = {}, ...earlier) => {
-    const at = conversation.transcript.entries.length;
-    conversation.add({
-      type: 'reply',
-      parts: [{ type: 'call', id: 'c', name, input: JSON.stringify(input) }],
-      usage: NO_USAGE,
-      ms: 0,
-      cut: false,
-    });
-    for (const entry of earlier) conversation.add(entry);
-    await useTool({ conversation, signal: new AbortController().signal }, at, 0);
-    const { output, failed } = conversation.state.turn.calls[0].result;
-    return failed ? `ERROR ${output}` : output;
-  };
-  return { call, path, outside, home, read: (file) => readFileSync(path(file), 'utf8') };
-}
-
-const lines = (count) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join('');
+import { lines, workspace } from '../support/tools.ts';
 
 test('read_file gives 150 lines, and the offset of the rest', async () => {
   const { call } = workspace({ a: lines(200), wide: `${'x'.repeat(1000)}\n`.repeat(100), binary: 'a\0b' });
@@ -163,6 +104,7 @@ test('edits keep line ends, the byte order mark, the mode and a link', async () 
 
   await call('edit_file', { path: 'link', old_string: 'one\ntwo', new_string: '$&\n1\n2' });
   expect(read('real')).toBe('\uFEFF$&\r\n1\r\n2\r\nthree\r\n');
+  await call('read_file', { path: 'real' });
   await call('write_file', { path: 'link', content: 'new\n' });
   expect([
     read('real'),
@@ -201,7 +143,10 @@ test('an edit that misses changes nothing, and shows the closest lines', async (
   expect(await call('edit_file', { path: 'a', old_string: 'items', new_string: 'z' })).toMatch(
     /occurs 2 times/,
   );
-  expect(await call('edit_file', { path: 'latin', old_string: 'caf', new_string: 'z' })).toMatch(/not UTF-8/);
+  expect(await call('edit_file', { path: 'latin', old_string: 'caf', new_string: '漢' })).toMatch(
+    /not UTF-8/,
+  );
+  await call('read_file', { path: 'latin' });
   expect(await call('write_file', { path: 'latin', content: 'caf\uFFFD' })).toMatch(/not UTF-8/);
   expect([read('a'), readFileSync(path('latin'), 'latin1')]).toEqual([source, 'caf\xe9']);
 });
@@ -268,6 +213,7 @@ test('view_diff shows changes and new files', async () => {
     ['-c', 'git init -q && git add a && git -c user.name=T -c user.email=t@example.invalid commit -qm a'],
     { cwd: path(''), env: { PATH: process.env.PATH, HOME: home } },
   );
+  await call('read_file', { path: 'a' });
   for (const file of ['a', 'b']) await call('write_file', { path: file, content: 'new\n' });
 
   expect(await call('view_diff')).toMatch(/^New file: b\n[\s\S]*-old\n\+new$/);

@@ -229,12 +229,19 @@ test("a checkpoint brings back the files and the conversation, and leaves the us
     '"One","Four"',
   ]);
 
+  await revert(saved);
+  expect(state()).toEqual(after);
   const messages = join(sandbox.env.RALPH_HOME, 'conversations', session, 'messages.jsonl');
   utimesSync(messages, 1, 1);
   expect((await project.ralph(['sessions', 'clean', '--older-than', '30', '--json'])).json()).toEqual({
     removed: [session],
   });
-  expect([existsSync(messages), project.git('for-each-ref', 'refs/ralph')]).toEqual([false, '']);
+  expect([existsSync(messages), project.git('for-each-ref', '--format=%(refname)', 'refs/ralph')]).toEqual([
+    false,
+    'refs/ralph/checkpoints/mine',
+  ]);
+  await revert('mine');
+  expect(state()).toEqual(before);
 });
 
 test("ralph-coder's settings load as they are, also outside a repository", async () => {

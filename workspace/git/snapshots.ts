@@ -127,7 +127,7 @@ export function restoreFiles(
   target: string,
   now: SessionPosition,
   keep: (commit: string) => Promise<unknown>,
-): Promise<void> {
+): Promise<{ restored: string[]; removed: string[] }> {
   return withIndexOfFiles(git, async (options) => {
     const differing = (filter: string): Promise<string[]> =>
       git.list(
@@ -163,22 +163,25 @@ export function restoreFiles(
     // A file that was ignored when the snapshot was taken is missing from the snapshot, but is not new and
     // must be kept.
     const ignored = new Set(await ignoredAmong(git, added, '--no-index'));
-    for (const path of added.filter((one) => !ignored.has(one))) removeFile(git.cwd, path);
+    const removed: string[] = [];
+    for (const path of added) if (!ignored.has(path) && removeFile(git.cwd, path)) removed.push(path);
+    return { restored: changed, removed };
   });
 }
 
 /**
  * Removes a file and any folders that become empty. Nested repositories, and files behind a restored symbolic
- * link, are kept.
+ * link, are kept. Returns whether the file was removed.
  */
-function removeFile(root: string, path: string): void {
+function removeFile(root: string, path: string): boolean {
   const [file, parent] = [diskPath(root, path), diskPath(root, dirname(path))];
-  if (!isFile(file) || !realpathSync.native(parent, 'buffer').equals(parent)) return;
+  if (!isFile(file) || !realpathSync.native(parent, 'buffer').equals(parent)) return false;
   rmSync(file);
   for (let folder = dirname(path); folder !== '.'; folder = dirname(folder)) {
-    if (readdirSync(diskPath(root, folder)).length > 0) return;
+    if (readdirSync(diskPath(root, folder)).length > 0) break;
     rmdirSync(diskPath(root, folder));
   }
+  return true;
 }
 
 function isFile(path: Buffer): boolean {

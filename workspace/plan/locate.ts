@@ -83,7 +83,7 @@ export async function findPlan(cwd: string, root: string): Promise<string> {
       );
     }
   }
-  throw new UserError(
+  throw new NoPlanError(
     `There is no plan in ${cwd}.`,
     'Create one with `ralph init`, or name yours: `ralph run PLAN`.',
   );
@@ -117,3 +117,6 @@ export function projectOf(plan: string, cwd: string, root: string): string {
     (cwdAndParents.includes(folder) && MANIFESTS.some((name) => existsSync(join(folder, name))));
   return folders.find(isProject) ?? root;
 }
+
+/** The project has no plan at all. */
+export class NoPlanError extends UserError {}

@@ -4,8 +4,11 @@ import { nextMove } from '../../../domain/agent/conversation/moves.ts';
 import { type ConversationSpec, conversationSpecSchema } from '../../../domain/agent/conversation/spec.ts';
 import type { ConversationState } from '../../../domain/agent/conversation/state.ts';
 import { JsonFile } from '../../../workspace/files.ts';
+import { registerProjectSecrets } from '../../../workspace/secrets/known.ts';
+import { discardBaseline } from '../../../workspace/store/changes/commands.ts';
 import { Transcript } from '../../../workspace/store/conversation/transcript.ts';
 import type { ConversationProgress } from '../../contract.ts';
+import { changeLogOf, undoOfRequest } from './checkpoints.ts';
 
 export const specFile = (folder: string): JsonFile<ConversationSpec> =>
   new JsonFile(join(folder, 'conversation.json'), conversationSpecSchema);
@@ -16,9 +19,10 @@ export class Conversation {
 
   /** `changed` is called after each new entry. */
   constructor(
-    readonly spec: ConversationSpec,
+    public spec: ConversationSpec,
     private readonly changed: () => void = () => {},
   ) {
+    registerProjectSecrets(spec.bounds.checkout);
     this.transcript = new Transcript(spec.files.transcript, spec.files.log);
   }
 
@@ -33,7 +37,16 @@ export class Conversation {
 
   end(outcome: RequestOutcome, answer = ''): void {
     const { end, usage } = this.state.requestState;
-    if (!end) this.add({ type: 'end', outcome, answer, usage });
+    if (end) return;
+    const log = changeLogOf(this.spec);
+    this.add({
+      type: 'end',
+      outcome,
+      answer,
+      usage,
+      undo: log && undoOfRequest(log, this.spec.id, this.transcript.entries),
+    });
+    if (log) discardBaseline(log);
   }
 
   /** Returns the time left for this request in milliseconds, capped at `maxMs`. */

@@ -2,6 +2,7 @@ import { ApplicationFailure } from '@temporalio/activity';
 import { UNSIGNED_INPUT } from '../../../domain/run/signed-payload.ts';
 import { createKeyedMutex } from '../../../workspace/process/mutex.ts';
 import { discardSteps } from '../../../workspace/process/step.ts';
+import { recordCommandChanges } from '../../../workspace/store/changes/commands.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import type { RunContext } from '../../context.ts';
 import type {
@@ -13,6 +14,7 @@ import type {
 import type { ActivityWrapper } from '../../wrapper.ts';
 import { PROVIDERS } from '../providers/index.ts';
 import { TranscriptFollower } from '../transcript-follower.ts';
+import { changeLogOf } from './checkpoints.ts';
 import { Conversation, type ConversationJob, specFile } from './conversation.ts';
 
 /**
@@ -30,13 +32,15 @@ export function conversationActivities(
 
   const conversationOf = ({ folder, id, runId }: ConversationRef): Conversation => {
     const known = open.get(folder);
-    if (known?.spec.id === id) return known;
+    if (known?.spec.id === id && runId !== null) return known;
     const spec = specFile(checkout.home.path(folder)).read();
     if (spec?.id !== id)
       throw ApplicationFailure.nonRetryable(
         "Refused the activity's input: it is not for the current conversation.",
         UNSIGNED_INPUT,
       );
+    // A session's worker can outlive the command that started it, and `--resume` may change the permissions.
+    if (known?.spec.id === id) return Object.assign(known, { spec });
     const { audience, files, provider, cwd } = spec;
     const journal = runId === null ? undefined : runOf(runId).journal;
     const follower =
@@ -82,6 +86,8 @@ export function conversationActivities(
     ),
     endConversation: activity(async ({ conversation }) => {
       await discardSteps(conversation.spec.files.steps);
+      const log = changeLogOf(conversation.spec);
+      if (log) await recordCommandChanges(log);
       conversation.end({ kind: 'stopped' });
     }),
   };

@@ -1,21 +1,26 @@
 import { realpathSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
 import * as z from 'zod';
-import { argumentsOf, kindOf, targetOf } from '../../../domain/agent/conversation/tools.ts';
+import { argumentsOf, kindOf } from '../../../domain/agent/conversation/tools.ts';
 import { codeOf, messageOf, UserError } from '../../../domain/errors.ts';
 import { oneLine, shorten } from '../../../domain/text.ts';
-import { readIfPresent } from '../../../workspace/files.ts';
-import { Git } from '../../../workspace/git/git.ts';
-import { CHECKPOINT_REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
 import { timeAwakeSince } from '../../../workspace/process/sleep.ts';
-import { unmask } from '../../../workspace/secrets/marks.ts';
-import type { Secret } from '../../../workspace/secrets/scan.ts';
+import { registerProjectSecrets } from '../../../workspace/secrets/known.ts';
+import { maskForModel } from '../../../workspace/secrets/marks.ts';
+import { ENV_FILE } from '../../../workspace/secrets/settings-files.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
-import { withheldFrom } from '../credentials.ts';
+import { saveAutoCheckpoint } from './checkpoints.ts';
 import type { ConversationJob } from './conversation.ts';
-import { isWithin, resolveToolPath } from './tools/files.ts';
+import { isWithin } from './tools/files.ts';
 import { TOOLS, toolsFor } from './tools/index.ts';
 import { discardProcess } from './tools/running.ts';
-import { OUTPUT_CHARACTERS, type ToolAnswer, type ToolContext, ToolError } from './tools/tool.ts';
+import {
+  OUTPUT_CHARACTERS,
+  type ToolAnswer,
+  type ToolContext,
+  ToolError,
+  type ToolOutput,
+} from './tools/tool.ts';
 
 const MAX_CALLS = 64;
 
@@ -32,6 +37,7 @@ export async function useTool(job: ConversationJob, at: number, index: number): 
   const area = { root: spec.root, cwd: spec.cwd, hidden: isWithin(spec.root, home) ? home : null };
   const ctx = { ...job, spec, area, call, at, index };
   const startedAt = Date.now();
+  registerSecrets(ctx);
 
   const answer = await runCall(ctx).catch((error: unknown): ToolAnswer => {
     job.signal.throwIfAborted();
@@ -44,14 +50,24 @@ export async function useTool(job: ConversationJob, at: number, index: number): 
   if (conversation.state.requestState.end) return;
   if (typeof answer === 'object' && 'ask' in answer)
     return conversation.add({ type: 'question', call: index, ...answer.ask });
-  const { output, failed = false, effect } = typeof answer === 'string' ? { output: answer } : answer;
-  const shown = effect === 'done' ? output : shorten(output, OUTPUT_CHARACTERS + 500);
+  const {
+    output,
+    failed = false,
+    effect,
+    views,
+    notice,
+  }: ToolOutput = typeof answer === 'string' ? { output: answer } : answer;
+  registerSecrets(ctx);
+  const masked = maskForModel(output);
+  const shown = effect === 'done' ? masked : shorten(masked, OUTPUT_CHARACTERS + 500);
   conversation.add({
     type: 'result',
     call: index,
     output: shown,
     failed,
     effect,
+    views: shown === masked ? views : undefined,
+    notice,
     ms: timeAwakeSince(startedAt),
   });
   if (call.begun) await discardProcess(ctx);
@@ -65,7 +81,7 @@ async function runCall(ctx: ToolContext): Promise<ToolAnswer> {
     throw new ToolError(`There is no tool ${oneLine(call.name, 60)}. Use one of: ${offered.join(', ')}.`);
   if (index >= MAX_CALLS)
     throw new ToolError(`Only the first ${MAX_CALLS} calls of a reply are run. Repeat this call.`);
-  const given = argumentsOf(withSecrets(ctx));
+  const given = argumentsOf(call.input);
   if (!given)
     throw new ToolError(`The arguments are not a JSON object. Call ${name} again, with valid JSON.`);
   // Some models fill in every optional argument with null.
@@ -76,59 +92,26 @@ async function runCall(ctx: ToolContext): Promise<ToolAnswer> {
     throw new ToolError(
       `${z.prettifyError(input.error)}\nCall ${name} again, with those arguments corrected.`,
     );
-  if (kindOf(name) === 'write' || name === 'run_command') await saveCheckpoint(ctx);
+  if (kindOf(name) === 'write' || name === 'run_command') await saveAutoCheckpoint(ctx);
   const answer = await TOOLS[name].run(input.data, ctx);
   const unknown = Object.keys(given).filter(
     (key) => !Object.hasOwn(input.data as object, key) && given[key] !== null,
   );
-  return typeof answer === 'string' && unknown.length > 0
-    ? `[${name} has no ${oneLine(unknown.join(', '))}, which had no effect.]\n${answer}`
+  if (unknown.length === 0) return answer;
+  const warning = `[${name} has no ${oneLine(unknown.join(', '))}, which had no effect.]\n`;
+  if (typeof answer === 'string') return warning + answer;
+  return 'output' in answer && kindOf(name) === 'read'
+    ? { ...answer, output: warning + answer.output }
     : answer;
 }
 
 /**
- * Restores the masked secrets in a call's arguments. A secret that is withheld from commands is restored only
- * when writing to a file that already contains it.
+ * Makes the project's present secrets known. The search for them skips folders such as `dist`, so the folder of
+ * an env file that the call names is added.
  */
-function withSecrets({ call, spec, area }: ToolContext): string {
-  if (!call.input.includes('⟦')) return call.input;
-  const given = argumentsOf(call.input);
-  const keys = withheldFrom(spec.bounds);
-  const isInTargetFile = (value: string): boolean =>
-    kindOf(call.name) === 'write' &&
-    !!readIfPresent(resolveToolPath(area, String(given?.path)))?.includes(value);
-  const isAllowed = ({ name, value, source }: Secret): boolean =>
-    (source === 'environment' && name in process.env && !keys.includes(name)) || isInTargetFile(value);
-  const hasEffects = kindOf(call.name) === 'write' || call.name === 'run_command';
-  return !hasEffects || !given
-    ? call.input
-    : JSON.stringify(given, (_, value) => {
-        if (typeof value !== 'string') return value;
-        const { text, withheld } = unmask(value, isAllowed);
-        if (withheld.length > 0)
-          throw new ToolError(
-            `⟦${withheld[0]}⟧ stands for a secret that you may not use. Leave that text as it is, with edit_file.`,
-          );
-        return text;
-      });
-}
-
-/** Saves an automatic checkpoint once per turn, before the first call that may change a file. */
-async function saveCheckpoint({ conversation, spec, at, call }: ToolContext): Promise<void> {
-  if (!spec.autoCheckpoint || spec.dryRun || conversation.state.turn?.checkpointed) return;
-  const git = new Git(spec.bounds.checkout);
-  const number = conversation.transcript.entries.filter(({ type }) => type === 'checkpoint').length + 1;
-  const name = `${spec.id}-${number}`;
-  await git
-    .withoutHooks()
-    .run([
-      'update-ref',
-      CHECKPOINT_REFS + name,
-      await snapshotFiles(
-        git,
-        { session: spec.id, entries: at },
-        oneLine(`Before ${call.name} ${targetOf(call.input)}`, 72),
-      ),
-    ]);
-  conversation.add({ type: 'checkpoint', name });
+function registerSecrets({ spec, area, call }: ToolContext): void {
+  registerProjectSecrets(spec.bounds.checkout);
+  const file = resolve(area.cwd, String(argumentsOf(call.input)?.path));
+  if (spec.attended && ENV_FILE.test(basename(file)) && isWithin(area.root, file))
+    registerProjectSecrets(dirname(file));
 }

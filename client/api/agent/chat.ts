@@ -60,6 +60,12 @@ export class Chat {
     await this.start('TERMINATE_EXISTING');
   }
 
+  /** Keeps `follow` from yielding the entries that have been added so far. */
+  skipNewEntries(): void {
+    this.transcript.catchUp();
+    this.seen = this.transcript.entries.length;
+  }
+
   resume(): Promise<void> {
     return this.start('USE_EXISTING');
   }

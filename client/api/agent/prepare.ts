@@ -12,6 +12,7 @@ import { UserError } from '../../../domain/errors.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
 import { ignoredSettings } from '../../../workspace/config/settings.ts';
 import { projectOf, settingsFolder } from '../../../workspace/plan/locate.ts';
+import { registerProjectSecrets } from '../../../workspace/secrets/known.ts';
 import { realFolder, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { memoryFile } from '../../../workspace/store/conversation/facts.ts';
 import { Home } from '../../../workspace/store/home.ts';
@@ -20,6 +21,7 @@ import { builtinOf } from '../preflight/builtin.ts';
 import { firstApi, providerSpec, requireCountable } from '../preflight/provider.ts';
 import { chooseSandbox } from '../preflight/sandbox.ts';
 import { requireTrust } from '../trust/require.ts';
+import { resumedOptions } from './resume.ts';
 import { AgentSession, findSession, latestSession, type SessionOptions } from './sessions.ts';
 
 export interface SessionRequest extends SessionOptions {
@@ -34,6 +36,8 @@ export interface PreparedSession {
   session: AgentSession;
   spec: ConversationSpec;
   resumed: boolean;
+  /** How the permissions of a resumed session differ from its command line, or from its last request. */
+  notices: string[];
   confinement: string;
   /** Settings inherited from ralph-coder that have no effect in ralph. */
   unusedSettings: string[];
@@ -47,19 +51,6 @@ function earlierSession(home: Home, { cwd, resume, newSession }: SessionRequest)
   return !newSession && openSettings({ cwd: nearestSettings(cwd) }).settings.agent.auto_resume
     ? latestSession(home, cwd)
     : undefined;
-}
-
-/**
- * The options of a resumed session. An interrupted request keeps all its options. After a finished request,
- * only the provider and model are kept.
- */
-function resumedOptions(earlier: AgentSession, given: SessionOptions): SessionOptions {
-  const { provider, model, ...rest } = earlier.record.options;
-  return {
-    ...(!ranToCompletion(earlier.transcript().state.requestState.end) && rest),
-    ...((given.provider ?? provider) === provider && { provider, model }),
-    ...given,
-  };
 }
 
 function chooseApi(settings: Settings, { provider, model }: SessionOptions): Promise<ProviderSpec> {
@@ -80,12 +71,16 @@ export async function prepareSession(wanted: SessionRequest): Promise<PreparedSe
   const home = new Home();
   const { cwd: here, resume, newSession, ...given } = wanted;
   const earlier = earlierSession(home, wanted);
-  const options = earlier ? resumedOptions(earlier, given) : given;
+  const interrupted = !!earlier && !ranToCompletion(earlier.transcript().state.requestState.end);
+  const { options, notices } = earlier
+    ? resumedOptions(earlier.record.options, given, interrupted)
+    : { options: given, notices: [] };
   const cwd = realFolder(earlier?.record.cwd ?? here);
   const project = openSettings({ ...options, cwd: nearestSettings(cwd) });
   await requireTrust(project);
   const { root, dir, settings } = project;
   const { defaults, agent, timeouts } = settings;
+  registerProjectSecrets(root);
 
   const chosen = await chooseApi(settings, options);
   const provider = { ...chosen, maxTurns: options.maxTurns ?? chosen.maxTurns };
@@ -95,11 +90,6 @@ export async function prepareSession(wanted: SessionRequest): Promise<PreparedSe
     timeMs: defaults.max_time === undefined ? null : durationMs(defaults.max_time),
   };
   requireCountable([provider], allowance);
-  if (options.autoCheckpoint && !repositoryRoot(cwd))
-    throw new UserError(
-      `Checkpoints are stored in git, and ${cwd} is not in a repository.`,
-      'Run `git init` there.',
-    );
   const { sandbox, confinement } = await chooseSandbox(settings.sandbox, 'the project');
 
   const session = new AgentSession(home, earlier?.id ?? randomBytes(4).toString('hex'), {
@@ -138,7 +128,8 @@ export async function prepareSession(wanted: SessionRequest): Promise<PreparedSe
       attended: true,
       unasked: options.noConfirm ? null : agent.allowed_commands,
       dryRun: !!options.dryRun,
-      autoCheckpoint: !!repositoryRoot(cwd) && (options.autoCheckpoint ?? agent.auto_checkpoint),
+      autoCheckpoint: options.autoCheckpoint ?? agent.auto_checkpoint,
+      changeLog: { dir: session.changeLog.dir, repository: repositoryRoot(cwd) ?? null },
       commandTimeoutMs: durationMs(timeouts.check),
       idleMs: durationMs(timeouts.idle),
     },
@@ -150,6 +141,7 @@ export async function prepareSession(wanted: SessionRequest): Promise<PreparedSe
     session,
     spec: { ...spec, system },
     resumed: !!earlier,
+    notices,
     confinement,
     unusedSettings: ignoredSettings(home, dir),
   };

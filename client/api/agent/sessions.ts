@@ -12,12 +12,15 @@ import { JsonFile } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { CHECKPOINT_REFS, SESSION_TRAILER } from '../../../workspace/git/snapshots.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
+import { ChangeLog } from '../../../workspace/store/changes/change-log.ts';
+import { discardBaseline } from '../../../workspace/store/changes/commands.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
 import { Transcript } from '../../../workspace/store/conversation/transcript.ts';
 import type { Home } from '../../../workspace/store/home.ts';
 
 /** Not named `sessions`, because ralph-coder shares RALPH_HOME and uses that folder. */
 const FOLDER = 'conversations';
+export const CHANGE_LOGS = 'changes';
 const DAY_MS = 86_400_000;
 
 const text = z.string();
@@ -81,6 +84,10 @@ export class AgentSession {
 
   transcript(): Transcript {
     return new Transcript(this.files.transcript, this.files.log);
+  }
+
+  get changeLog(): ChangeLog {
+    return new ChangeLog(this.home.path(CHANGE_LOGS, this.id), this.record.cwd, this.record.root);
   }
 
   /** When the transcript last changed, or 0 if the session has no messages. */
@@ -153,8 +160,8 @@ export function listSessions(home: Home): SessionSummary[] {
 }
 
 /**
- * Deletes the sessions that have been unused for `days` days, with their logs and checkpoints. Skips sessions
- * that are in use.
+ * Deletes the sessions that have been unused for `days` days, with their logs and automatic checkpoints. Keeps
+ * named checkpoints, and skips sessions that are in use.
  */
 export async function cleanSessions(home: Home, days: number): Promise<string[]> {
   const removed: string[] = [];
@@ -165,7 +172,7 @@ export async function cleanSessions(home: Home, days: number): Promise<string[]>
     const running = isServed(checkout) && !session.transcript().state.requestState.end;
     if (running || (await isLocked(startLock(checkout)))) continue;
     await endWorker(checkout);
-    await dropCheckpoints(session);
+    await dropAutomaticCheckpoints(session);
     for (const path of [files.log, checkout.privatePath(), home.path(folder)])
       rmSync(path, { recursive: true, force: true });
     removed.push(id);
@@ -173,7 +180,9 @@ export async function cleanSessions(home: Home, days: number): Promise<string[]>
   return removed;
 }
 
-async function dropCheckpoints({ id, record }: AgentSession): Promise<void> {
+async function dropAutomaticCheckpoints({ id, record, changeLog }: AgentSession): Promise<void> {
+  discardBaseline(changeLog);
+  changeLog.keepOnlyNamedCheckpoints();
   if (!statSync(join(record.root, '.git'), { throwIfNoEntry: false })) return;
   const git = new Git(record.root);
   const refs = await git.ask([
@@ -181,10 +190,11 @@ async function dropCheckpoints({ id, record }: AgentSession): Promise<void> {
     `--format=%(refname) %(trailers:key=${SESSION_TRAILER},valueonly,separator=%x2C)`,
     CHECKPOINT_REFS,
   ]);
+  const automatic = new RegExp(`^${CHECKPOINT_REFS}(?:${id}-\\d+|before-revert-[\\d-]+)$`);
   const own = (refs ?? '')
     .split('\n')
     .map((row) => row.split(' '))
-    .filter(([, session]) => session === id);
+    .filter(([ref = '', session]) => session === id && automatic.test(ref));
   await git
     .withoutHooks()
     .attempt(['update-ref', '--stdin'], { input: own.map(([ref]) => `delete ${ref}\n`).join('') });

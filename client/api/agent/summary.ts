@@ -18,6 +18,10 @@ export async function sessionRows({
     ...describeEndpoints([spec.provider], spec.search, spec.cwd).map((line) => ['Endpoint', line] as const),
     ['Checks', (await checksOf(spec)).join('; ') || 'none'],
     ['Sandbox', confinement],
+    [
+      'Commands',
+      !spec.dryRun && (spec.unasked ? 'need your confirmation' : 'run without asking (--no-confirm)'),
+    ],
     ['Dry run', spec.dryRun && 'nothing is changed or run'],
     ['Unused', idle.length > 0 && `ralph-coder's ${listed(idle)}`],
   ];

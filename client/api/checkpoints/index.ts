@@ -5,17 +5,23 @@ import { listLandings } from '../../../workspace/git/landings.ts';
 import { currentBranch, resolveCommit } from '../../../workspace/git/refs.ts';
 import { CHECKPOINT_REFS as REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
 import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
-import { positionOf } from '../agent/checkpoints.ts';
+import { checkpointsOfSessionsIn, positionOf, timeName } from '../agent/checkpoints.ts';
 import type { AgentSession } from '../agent/sessions.ts';
 
 export interface Checkpoint {
   /** For a landed commit, the id of its task. */
   name: string;
-  kind: 'landing' | 'named';
-  commit: string;
+  /** A `request` checkpoint is the state before a request to `ralph agent`. */
+  kind: 'landing' | 'named' | 'request';
+  /** Null for a session's checkpoint that is stored only in RALPH_HOME. */
+  commit: string | null;
   date: string;
   subject: string;
 }
+
+export type GitCheckpoint = Checkpoint & { commit: string };
+
+const byDate = (a: Checkpoint, b: Checkpoint): number => Date.parse(a.date) - Date.parse(b.date);
 
 /**
  * The branch with the landed work: the run's branch if the work has not been delivered, and otherwise the
@@ -39,16 +45,16 @@ export async function workBranch(checkout: Checkout, git: Git): Promise<{ branch
  * Lists landed commits and named checkpoints, oldest first. Landed commits are read from the branch, so they
  * stay valid after a rebase.
  */
-export async function listCheckpoints(checkout: Checkout): Promise<Checkpoint[]> {
+export async function checkpointsInGit(checkout: Checkout): Promise<GitCheckpoint[]> {
   const git = new Git(checkout.root);
   // A session's checkpoints can be listed even if no branch is checked out.
   const { tip } = await workBranch(checkout, git).catch(() => ({ tip: 'HEAD' }));
-  const landings = (await listLandings(git, [tip])).reverse();
+  const landings = (await resolveCommit(git, tip)) ? (await listLandings(git, [tip])).reverse() : [];
   const format = '--format=%(refname:lstrip=3) %(objectname) %(committerdate:iso-strict) %(subject)';
   const named = [...(await git.run(['for-each-ref', format, REFS])).matchAll(/^(\S+) (\S+) (\S+) (.*)$/gm)];
   return [
     ...landings.map(
-      ({ taskIds, commit, date, subject }): Checkpoint => ({
+      ({ taskIds, commit, date, subject }): GitCheckpoint => ({
         name: taskIds[0] ?? '',
         kind: 'landing',
         commit,
@@ -57,7 +63,7 @@ export async function listCheckpoints(checkout: Checkout): Promise<Checkpoint[]>
       }),
     ),
     ...named.map(
-      ([, name = '', commit = '', date = '', subject = '']): Checkpoint => ({
+      ([, name = '', commit = '', date = '', subject = '']): GitCheckpoint => ({
         name,
         kind: 'named',
         commit,
@@ -65,11 +71,46 @@ export async function listCheckpoints(checkout: Checkout): Promise<Checkpoint[]>
         subject,
       }),
     ),
-  ].sort((a, b) => Date.parse(a.date) - Date.parse(b.date));
+  ].sort(byDate);
 }
 
-/** The current time, in a form that is valid in the name of a ref. */
-export const timeName = (): string => new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-');
+/** Lists the checkpoints in git and those of sessions, oldest first. The folder need not be a repository. */
+export async function listCheckpoints(checkout: Checkout): Promise<Checkpoint[]> {
+  const inGit = repositoryRoot(checkout.root) ? await checkpointsInGit(checkout) : [];
+  const logged = checkpointsOfSessionsIn(checkout.home, checkout.root);
+  const withLog = logged
+    // Running a check saves the request's checkpoint, even if nothing changes.
+    .filter(({ kind, name, log }) => kind !== 'request' || log.changesSince(name).length > 0)
+    .map(({ name, kind, date, subject }): Checkpoint => {
+      const snapshot = inGit.find((one) => one.kind === 'named' && one.name === name);
+      return {
+        name,
+        kind: kind === 'request' ? kind : 'named',
+        commit: snapshot?.commit ?? null,
+        date,
+        subject,
+      };
+    });
+  const others = inGit.filter(
+    ({ name, commit }) => !withLog.some((one) => one.name === name && one.commit === commit),
+  );
+  return [...others, ...withLog].sort(byDate);
+}
+
+async function unusedName(checkout: Checkout, wanted: string): Promise<string> {
+  const name = wanted.trim().replace(/\s+/g, '-');
+  if (!(await new Git(checkout.root).attempt(['check-ref-format', REFS + name])).ok)
+    throw new UserError(
+      `"${oneLine(wanted)}" cannot be the name of a checkpoint.`,
+      'Use letters, digits and dashes.',
+    );
+  if (checkpointsOfSessionsIn(checkout.home, checkout.root).some((one) => one.name === name))
+    throw nameTaken(name);
+  return name;
+}
+
+const nameTaken = (name: string): UserError =>
+  new UserError(`There is a checkpoint named ${name} already.`, 'Choose another name.');
 
 /**
  * Gives a commit a name, by default the tip of the branch. Uncommitted files are not part of such a
@@ -78,33 +119,37 @@ export const timeName = (): string => new Date().toISOString().replace(/[-:Z]/g,
 export async function createCheckpoint(
   checkout: Checkout,
   wanted = timeName(),
-  of?: string | AgentSession,
 ): Promise<{ name: string; commit: string }> {
   const git = new Git(checkout.root);
-  const name = wanted.trim().replace(/\s+/g, '-');
-  if (!(await git.attempt(['check-ref-format', REFS + name])).ok)
-    throw new UserError(
-      `"${oneLine(wanted)}" cannot be the name of a checkpoint.`,
-      'Use letters, digits and dashes.',
-    );
-  const tip =
-    typeof of === 'object'
-      ? await snapshotFiles(git, positionOf(of))
-      : (of ?? (await workBranch(checkout, git)).tip);
-  if (!(await git.withoutHooks().attempt(['update-ref', REFS + name, tip, ''])).ok)
-    throw new UserError(`There is a checkpoint named ${name} already.`, 'Choose another name.');
-  return { name, commit: tip };
+  const name = await unusedName(checkout, wanted);
+  return { name, commit: await createRef(git, name, (await workBranch(checkout, git)).tip) };
 }
 
-/** Saves the folder's files as they are now, together with the session's position in its conversation. */
+async function createRef(git: Git, name: string, commit: string): Promise<string> {
+  if ((await git.withoutHooks().attempt(['update-ref', REFS + name, commit, ''])).ok) return commit;
+  throw nameTaken(name);
+}
+
+/**
+ * Names the present point in a session's changes and in its conversation. In a repository, also saves the
+ * files that git does not ignore as a commit.
+ */
 export async function checkpointSession(
   session: AgentSession,
-  name: string | undefined,
-): Promise<{ name: string; commit: string }> {
-  if (!repositoryRoot(session.record.cwd))
-    throw new UserError(
-      'Checkpoints are stored in git, and this folder is not in a repository.',
-      'Run `git init` first.',
-    );
-  return createCheckpoint(session.checkout, name, session);
+  wanted = timeName(),
+): Promise<{ name: string; commit: string | null }> {
+  const { checkout, changeLog, id } = session;
+  const git = new Git(checkout.root);
+  const name = await unusedName(checkout, wanted);
+  const position = positionOf(session);
+  const commit = repositoryRoot(checkout.root)
+    ? await createRef(git, name, await snapshotFiles(git, position))
+    : null;
+  changeLog.addCheckpoint({
+    kind: 'named',
+    name,
+    subject: `The files of the session ${id}`,
+    entries: position.entries,
+  });
+  return { name, commit };
 }

@@ -12,15 +12,25 @@ import { trailerFormat } from '../../../workspace/git/landings.ts';
 import { fastForward, moveBranch, readBranches } from '../../../workspace/git/refs.ts';
 import { CHECKPOINT_REFS as REFS } from '../../../workspace/git/snapshots.ts';
 import { normalizeText } from '../../../workspace/plan/identity.ts';
+import { NoPlanError } from '../../../workspace/plan/locate.ts';
 import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
-import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { positionAt, revertSession } from '../agent/checkpoints.ts';
+import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
+import {
+  checkpointsOfSession,
+  checkpointsOfSessionsIn,
+  positionAt,
+  revertSession,
+  revertToSnapshot,
+  type SessionRevertOptions,
+  type SessionRevertResult,
+  timeName,
+} from '../agent/checkpoints.ts';
 import { openCurrentPlan } from '../plan/tasks.ts';
 import { classifyFiles } from '../preflight/repository.ts';
 import { stop } from '../run/control.ts';
 import type { Say } from '../run/runtime.ts';
-import { type Checkpoint, createCheckpoint, listCheckpoints, timeName, workBranch } from './index.ts';
+import { checkpointsInGit, createCheckpoint, type GitCheckpoint, workBranch } from './index.ts';
 
 /** Commit trailers that name the tasks whose status a revert changed. */
 const [REOPENED, RESTORED] = ['Ralph-Reopened', 'Ralph-Restored'];
@@ -91,12 +101,9 @@ export interface BranchRevertResult {
   restored: string[];
 }
 
-/** The result of reverting to a session's checkpoint. The restored files are not committed. */
-export interface SessionRevertResult {
-  session: string;
-  saved: string;
-  /** Whether the conversation was rewound too. */
-  conversation: boolean;
+export interface RevertOptions extends SessionRevertOptions {
+  /** Restore every file of a session's snapshot in git, and not only the files that the session changed. */
+  allFiles?: boolean;
 }
 
 /** Reverts to the checkpoint with this name, task or commit, after saving the current state as a checkpoint. */
@@ -105,11 +112,27 @@ export async function revertTo(
   cwd: string,
   say: Say,
   name: string,
-  { filesOnly = false } = {},
+  options: RevertOptions = {},
 ): Promise<BranchRevertResult | SessionRevertResult> {
-  const all = await listCheckpoints(checkout);
+  const { home, root } = checkout;
+  const git = new Git(root);
+  const all = repositoryRoot(root) ? await checkpointsInGit(checkout) : [];
+  const named = all.find((one) => one.kind === 'named' && one.name === name);
+  // The name of a request's checkpoint starts with its session's id, so it is found from any folder.
+  const logged = [
+    ...checkpointsOfSessionsIn(home, root),
+    ...checkpointsOfSession(home, /^(\w+)-r?\d+$/.exec(name)?.[1] ?? ''),
+  ].find((one) => one.name === name);
+  if (logged && !named) {
+    if (!options.allFiles) return revertSession(home, logged, options);
+    throw new UserError(
+      `The checkpoint ${name} has only the files that its session changed.`,
+      'Leave out --all-files.',
+    );
+  }
+
   const target =
-    all.find((one) => one.kind === 'named' && one.name === name) ??
+    named ??
     all.findLast(
       (one) =>
         [one.name, one.subject].map(normalizeText).includes(normalizeText(name)) ||
@@ -117,18 +140,47 @@ export async function revertTo(
     );
   if (!target)
     throw new UserError(`There is no checkpoint ${oneLine(name)}.`, 'See `ralph checkpoint list`.');
-  const git = new Git(checkout.root);
   const position = target.kind === 'named' && (await positionAt(git, target.commit));
   if (!position) return revertBranch(checkout, cwd, say, target);
-  const saved = `before-revert-${timeName()}`;
-  const keep = (commit: string): Promise<unknown> => createCheckpoint(checkout, saved, commit);
-  const conversation = await revertSession(
-    checkout.home,
-    git,
-    { ...target, ...position },
-    { filesOnly, keep },
+  // Release 0.1.0 kept no change log, so its checkpoints can only be restored whole.
+  const own = checkpointsOfSession(home, position.session, root).find((one) => one.name === target.name);
+  return own && !options.allFiles
+    ? revertSession(home, own, options)
+    : revertToSnapshot(home, git, { ...target, ...position }, options);
+}
+
+/** What a revert does to the plan: the tasks whose status changes, and the files that record this. */
+interface PlanRevert {
+  marks: StatusChange[];
+  /** The plan's files to commit, if git tracks them. */
+  committed: Map<string, string>;
+  /** The plan's files to write, if git ignores them. */
+  uncommitted: [path: string, text: string][];
+}
+
+async function planRevert(
+  checkout: Checkout,
+  cwd: string,
+  { branch, tip }: { branch: string; tip: string },
+  target: string,
+): Promise<PlanRevert> {
+  const git = new Git(checkout.root);
+  const opened = await openCurrentPlan({ cwd }).catch((error: unknown) =>
+    error instanceof NoPlanError ? undefined : Promise.reject(error),
   );
-  return { session: position.session, saved, conversation };
+  if (!opened) return { marks: [], committed: new Map(), uncommitted: [] };
+  const { project } = opened;
+  const plans = new PlanStore(checkout, git, { files: await classifyFiles(git, project.paths), branch });
+  const committed = plans.files.plan.tracked ? await plans.at(tip) : null;
+  const plan = requireValid(committed ? await plans.parse(committed) : project.plan, project.name);
+  const marks = marksBetween(plan, await doneAt(git, plans, target), await doneAt(git, plans, tip));
+  const documents = plan.mark(marks);
+  if (committed) return { marks, committed: plans.texts(documents, true), uncommitted: [] };
+  const uncommitted = (['plan', 'progress'] as const).flatMap((kind): PlanRevert['uncommitted'] => {
+    const text = documents[kind];
+    return text && text !== plan.documents[kind] ? [[project.paths[kind], text]] : [];
+  });
+  return { marks, committed: new Map(), uncommitted };
 }
 
 /**
@@ -139,7 +191,7 @@ async function revertBranch(
   checkout: Checkout,
   cwd: string,
   say: Say,
-  target: Checkpoint,
+  target: GitCheckpoint,
 ): Promise<BranchRevertResult> {
   const requireIdle = (): void => {
     if (checkout.snapshot.read()?.state.stopReason === null)
@@ -153,12 +205,7 @@ async function revertBranch(
     requireIdle();
     const git = new Git(checkout.root);
     const { branch, tip } = await workBranch(checkout, git);
-    const { project } = await openCurrentPlan({ cwd });
-    const plans = new PlanStore(checkout, git, { files: await classifyFiles(git, project.paths), branch });
-    const committed = plans.files.plan.tracked ? await plans.at(tip) : null;
-    const plan = requireValid(committed ? await plans.parse(committed) : project.plan, project.name);
-    const marks = marksBetween(plan, await doneAt(git, plans, target.commit), await doneAt(git, plans, tip));
-    const documents = plan.mark(marks);
+    const { marks, committed, uncommitted } = await planRevert(checkout, cwd, { branch, tip }, target.commit);
     const [reopened = [], restored = []] = ['todo', 'done'].map((status) =>
       marks.filter((mark) => mark.status === status).map(({ taskId }) => taskId),
     );
@@ -169,13 +216,7 @@ async function revertBranch(
     ];
     const message =
       `Revert to the checkpoint ${target.name}\n\nThe files are as in ${target.commit}.\n\n${trailers.join('\n')}`.trimEnd();
-    const commit = await commitFiles(
-      git,
-      tip,
-      committed ? plans.texts(documents, true) : new Map(),
-      message,
-      target.commit,
-    );
+    const commit = await commitFiles(git, tip, committed, message, target.commit);
     if (commit === tip)
       throw new UserError(
         `${branch} already matches the checkpoint ${target.name}.`,
@@ -197,10 +238,7 @@ async function revertBranch(
         'Nothing was changed. Commit or move them, and try again.',
       );
     }
-    if (!committed && documents.plan !== plan.documents.plan)
-      writeAtomically(project.paths.plan, documents.plan);
-    if (!committed && documents.progress && documents.progress !== plan.documents.progress)
-      writeAtomically(project.paths.progress, documents.progress);
+    for (const [path, text] of uncommitted) writeAtomically(path, text);
     return { commit, branch, saved, reopened, restored };
   });
 }

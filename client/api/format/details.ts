@@ -9,7 +9,7 @@ import type { RunSpec } from '../../../domain/run/spec.ts';
 import { type RunState, recordOf } from '../../../domain/run/state.ts';
 import { runStoppedEvent } from '../../../domain/run/workflow-events.ts';
 
-export { chatEvents } from '../../../domain/agent/conversation/events.ts';
+export { chatEvents, describeUndo } from '../../../domain/agent/conversation/events.ts';
 export { PHASES } from '../../../domain/pipeline/pipeline.ts';
 export { REMEDIES } from '../../../domain/recovery/playbook.ts';
 export { describeFacts } from '../../../domain/reporting/facts-text.ts';

@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export const INTERRUPT = Symbol('Ctrl-C');
 /** A line of input, Ctrl-C, or null at the end of the input. */
@@ -6,13 +7,15 @@ export type TypedLine = string | null | typeof INTERRUPT;
 
 /** Lines that arrive within this time of each other were pasted, and form one message. */
 const PASTE_MS = 25;
+/** Typed-ahead input is discarded until no key has arrived for this long. */
+const QUIET_MS = 150;
 
 /** Reads what the user types, or what a script pipes in. */
 export class ChatInput {
   private history: string[] = [];
   private piped: AsyncIterator<string> | undefined;
 
-  constructor(private readonly output: NodeJS.WriteStream) {}
+  constructor(readonly output: NodeJS.WriteStream) {}
 
   async read(prompt: string): Promise<TypedLine> {
     if (process.stdin.isTTY) return this.edit(prompt);
@@ -21,6 +24,29 @@ export class ChatInput {
     ]();
     const { done, value } = await this.piped.next();
     return done ? null : value.trim();
+  }
+
+  /**
+   * Discards what was typed on the terminal before now, including an unfinished line, so that it cannot answer
+   * a question that the user has not seen. Returns the discarded text.
+   */
+  async discardTypedAhead(): Promise<string> {
+    const { stdin } = process;
+    if (!stdin.isTTY) return '';
+    let typed = '';
+    const collect = (chunk: Buffer): void => {
+      typed += chunk;
+    };
+    // In raw mode the terminal also hands over a line that has not been ended with Enter.
+    stdin.setRawMode(true).on('data', collect).resume();
+    for (let length = -1; length < typed.length; ) {
+      length = typed.length;
+      await sleep(QUIET_MS);
+      // On a busy machine the timer can fire before the pending input has been read.
+      await new Promise(setImmediate);
+    }
+    stdin.off('data', collect).pause().setRawMode(false);
+    return typed;
   }
 
   /**

@@ -1,12 +1,16 @@
 import type { Chat } from '../../api/agent/chat.ts';
+import { undoLastRequest } from '../../api/agent/checkpoints.ts';
 import { checkpointSession } from '../../api/checkpoints/index.ts';
 import { EXIT, UserError } from '../../api/errors.ts';
 import { describeProviderFix } from '../../api/format/details.ts';
-import type { RequestOutcome } from '../../api/types.ts';
-import { say } from '../output/terminal.ts';
-import { ChatInput, INTERRUPT } from './input.ts';
-import { ChatView } from './view.ts';
+import { oneLine } from '../../api/format/index.ts';
+import type { Question, RequestOutcome } from '../../api/types.ts';
+import { describeSessionRevert } from '../output/revert.ts';
+import { plain, say } from '../output/terminal.ts';
+import { ChatInput, INTERRUPT, type TypedLine } from './input.ts';
+import { ChatView, confirmationPrompt, describeQuestion } from './view.ts';
 
+const CTRL_C = '\x03';
 const NO_CONFIRMATION = 'Nobody is here to confirm it.';
 /**
  * A second SIGINT within this time is ignored, because a wrapper such as npm forwards the same Ctrl-C again.
@@ -26,6 +30,17 @@ const EXIT_CODES: Record<RequestOutcome['kind'], number> = {
   busy: EXIT.workLeft,
 };
 
+/** Runs one of the chat's commands. A mistake of the user's is reported, and does not end the chat. */
+async function sayingErrors<Result>(command: () => Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await command();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    say(`${error.message} ${error.next}`);
+    return undefined;
+  }
+}
+
 /** Runs a session in the terminal, either for a single request or as a chat. */
 export class ChatTerminal {
   private readonly view: ChatView;
@@ -38,7 +53,7 @@ export class ChatTerminal {
     options: ConstructorParameters<typeof ChatView>[0],
   ) {
     this.view = new ChatView(options);
-    this.input = new ChatInput(options.json ? process.stderr : process.stdout);
+    this.input = new ChatInput(options.json || !process.stdout.isTTY ? process.stderr : process.stdout);
     this.resume = `ralph agent --resume ${chat.session.id}`;
   }
 
@@ -52,10 +67,8 @@ export class ChatTerminal {
     let status: number = EXIT.done;
     if (chat.unfinished && question && request && !question.confirms)
       return this.followRequest(chat.answer(request));
-    if (chat.unfinished) {
-      if (question) this.view.show(question);
-      status = await this.followRequest(chat.resume());
-    } else if (
+    if (chat.unfinished) status = await this.followRequest(chat.resume());
+    else if (
       !request &&
       !process.stdin.isTTY &&
       requestState.end &&
@@ -70,7 +83,9 @@ export class ChatTerminal {
 
   private async runChat(first: number): Promise<number> {
     if (process.stdin.isTTY)
-      say('Ctrl-C interrupts the agent, `/checkpoint NAME` saves a checkpoint, and `exit` ends the chat.');
+      say(
+        'Ctrl-C interrupts the agent, `/undo` undoes a request, `/checkpoint NAME` saves a checkpoint, and `exit` ends the chat.',
+      );
     this.chatting = true;
     let status = first;
     while (!this.chat.unfinished) {
@@ -78,20 +93,23 @@ export class ChatTerminal {
       if (typeof line !== 'string' || /^\/?(?:exit|quit)$/i.test(line))
         return process.stdin.isTTY ? EXIT.done : status;
       const [command, name] = /^\/checkpoint(?:\s+(.+))?$/.exec(line) ?? [];
-      if (command) await this.checkpoint(name);
+      if (command) await sayingErrors(() => this.checkpoint(name));
+      else if (line === '/undo') status = (await sayingErrors(() => this.undo())) ?? EXIT.needsPerson;
       else if (line) status = await this.followRequest(this.chat.request(line));
     }
     return status;
   }
 
   private async checkpoint(wanted: string | undefined): Promise<void> {
-    const { session } = this.chat;
-    try {
-      this.view.show({ type: 'checkpoint', ...(await checkpointSession(session, wanted)) });
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      say(`${error.message} ${error.next}`);
-    }
+    this.view.show({ type: 'checkpoint', ...(await checkpointSession(this.chat.session, wanted)) });
+  }
+
+  private async undo(): Promise<number> {
+    const result = await undoLastRequest(this.chat.session);
+    this.chat.skipNewEntries();
+    for (const message of describeSessionRevert(result))
+      this.view.showEvent({ event: 'notice', message: plain(message) });
+    return result.unrestored.length > 0 ? EXIT.needsPerson : EXIT.done;
   }
 
   /**
@@ -110,16 +128,17 @@ export class ChatTerminal {
     try {
       await starting;
       for (;;) {
-        for await (const entry of chat.follow({ toTheEnd: interruptedAt !== undefined })) view.show(entry);
+        for await (const entry of chat.follow({ toTheEnd: interruptedAt !== undefined }))
+          if (entry.type !== 'question') view.show(entry);
         const { question, requestState } = chat.transcript.state;
         if (requestState.end) return this.reportOutcome(requestState.end.outcome);
-        if (interruptedAt !== undefined) continue;
+        if (interruptedAt !== undefined || !question) continue;
         // Let Ctrl-C end the process while waiting, because a read from a pipe cannot be cancelled.
         process.off('SIGINT', interrupt);
-        const typed = await this.input.read(question?.confirms ? 'Run it? [y/N] ' : '? ');
+        const typed = await this.ask(question);
         process.on('SIGINT', interrupt);
         if (typed === INTERRUPT) interrupt();
-        else if (typed === null && !question?.confirms) break;
+        else if (typed === null && !question.confirms) break;
         else await chat.answer(typed ?? NO_CONFIRMATION);
         if (typed === null)
           say(
@@ -131,6 +150,19 @@ export class ChatTerminal {
     } finally {
       process.off('SIGINT', interrupt);
     }
+  }
+
+  /** Shows a question and reads the answer. On a terminal, only what is typed after that counts. */
+  private async ask(question: Question): Promise<TypedLine> {
+    const { input, view } = this;
+    const typedAhead = await input.discardTypedAhead();
+    if (typedAhead.includes(CTRL_C)) return INTERRUPT;
+    if (typedAhead.trim()) say(`\nIgnored what you typed before this question: ${oneLine(typedAhead, 60)}`);
+    view.show(question);
+    // Standard output is JSON or has been redirected, so the person at the terminal has not seen the question.
+    if (process.stdin.isTTY && input.output !== process.stdout)
+      input.output.write(`${describeQuestion(question)}\n`);
+    return input.read(question.confirms ? confirmationPrompt(question.text, input.output) : '? ');
   }
 
   private reportOutcome(outcome: RequestOutcome): number {

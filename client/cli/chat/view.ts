@@ -1,4 +1,4 @@
-import { chatEvents } from '../../api/format/details.ts';
+import { chatEvents, describeUndo } from '../../api/format/details.ts';
 import { describeUsage, oneLine } from '../../api/format/index.ts';
 import type { ChatEvent, TranscriptEntry } from '../../api/types.ts';
 import { paint, plain, print, printJson } from '../output/terminal.ts';
@@ -37,7 +37,6 @@ export class ChatView {
 
   private linesOf(event: ChatEvent): string[] {
     const { verbose, dryRun } = this.options;
-    const indented = (text: string): string => text.replace(/^/gm, '    ');
     switch (event.event) {
       case 'text':
         return [plain(event.text)];
@@ -53,16 +52,16 @@ export class ChatView {
       case 'notice':
         return [paint('yellow', event.message)];
       case 'question':
-        return [
-          event.confirms
-            ? `${paint('bold', 'The agent wants to run:')}\n${indented(visible(event.text))}`
-            : paint('bold', event.text),
-        ];
+        return [describeQuestion(event)];
       case 'ended': {
-        const { outcome, message, answer, usage } = event;
+        const { outcome, message, answer, usage, undo } = event;
         const succeeded = outcome === 'done' || outcome === 'finished';
         const closing = `${paint(succeeded ? 'green' : 'yellow', `${succeeded ? '✓' : '!'} ${message}`)} ${paint('dim', `· ${describeUsage(usage)}`)}`;
-        return [...(answer && answer.trim() !== this.lastText.trim() ? [plain(answer)] : []), closing];
+        return [
+          ...(answer && answer.trim() !== this.lastText.trim() ? [plain(answer)] : []),
+          ...(undo ? [plain(describeUndo(undo))] : []),
+          closing,
+        ];
       }
       default:
         return [];
@@ -70,9 +69,30 @@ export class ChatView {
   }
 }
 
+const indented = (text: string): string => text.replace(/^/gm, '    ');
+
+export function describeQuestion({ text, confirms }: { text: string; confirms: boolean }): string {
+  return confirms
+    ? `${paint('bold', 'The agent wants to run:')}\n${indented(visible(text))}`
+    : paint('bold', text);
+}
+
+/** The prompt for a command. It says so if the start of the command has scrolled off the screen. */
+export function confirmationPrompt(command: string, { rows = 24, columns = 80 }: NodeJS.WriteStream): string {
+  const height = indented(visible(command))
+    .split('\n')
+    .reduce((sum, line) => sum + Math.ceil(line.replaceAll('\t', ' '.repeat(8)).length / (columns || 80)), 0);
+  const warning =
+    height + 2 > (rows || 24) ? `The command fills ${height} lines. Scroll up to read all of it. ` : '';
+  return `${warning}Run it? [y/N] `;
+}
+
 /**
  * Escapes control characters instead of dropping them, because the user must see the whole command before
  * confirming it.
  */
 const visible = (command: string): string =>
-  command.replace(/[^\P{C}\n\t]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+  command.replace(
+    /[^\P{C}\n\t]|[\u2028\u2029]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );

@@ -39,7 +39,7 @@ export function addAgentCommands(program: Command): void {
     .action(handledBy(async () => (await sessions()).list));
   session
     .command('clean')
-    .description('delete old sessions, with their logs and checkpoints')
+    .description('delete old sessions, with their logs; named checkpoints are kept')
     .option('--older-than <days>', 'delete sessions that have been unused for this many days', days, 30)
     .action(handledBy(async () => (await sessions()).clean));
 }

@@ -32,7 +32,9 @@ export function addHistoryCommands(program: Command): void {
 
   const checkpoint = program
     .command('checkpoint')
-    .description('manage the commits that you can revert to; every landed task is a checkpoint');
+    .description(
+      'manage the points that you can revert to, such as landed tasks and requests to `ralph agent`',
+    );
   checkpoint
     .command('create')
     .description('create a checkpoint at the last commit')
@@ -50,5 +52,10 @@ export function addHistoryCommands(program: Command): void {
     )
     .argument('<name>', "a checkpoint's name, a task or a commit")
     .option('--files-only', "do not rewind the session's conversation")
+    .option('--force', 'also restore the files that both the session and someone else have changed')
+    .option(
+      '--all-files',
+      "restore every file of a session's checkpoint, even those that only you have changed",
+    )
     .action(handledBy(async () => (await checkpoints()).revert));
 }

@@ -22,6 +22,22 @@ export type RequestOutcome =
 const REMINDERS = ['reason', 'edit', 'test', 'empty', 'cut', 'last'] as const;
 export type Reminder = (typeof REMINDERS)[number];
 
+/** One version of a file that a tool showed to the model, or that the model wrote. */
+const fileView = z.object({
+  /** The file's real path, relative to the folder that the file tools may access. */
+  path: text,
+  digest: text,
+  /** For a read: the ranges of lines that were shown in full, from 1 and inclusive. */
+  lines: z.object({ ranges: z.array(z.tuple([count, count])), total: count }).optional(),
+  /** For an edit: the digest of the version that was edited. */
+  editOf: text.optional(),
+});
+export type FileView = z.infer<typeof fileView>;
+
+/** The checkpoint that undoes a request, and the files that the request changed. `files` may be cut short. */
+const undo = z.object({ checkpoint: text, files: z.array(text), count });
+export type RequestUndo = z.infer<typeof undo>;
+
 const result = z.object({
   type: z.literal('result'),
   /** The index of the call within the last reply. */
@@ -34,6 +50,9 @@ const result = z.object({
    * the request ended.
    */
   effect: z.enum(['edited', 'missed', 'ran', 'tested', 'done', 'gave_up', 'asks']).optional(),
+  views: z.array(fileView).optional(),
+  /** Something about the call that the user must be told. */
+  notice: text.optional(),
 });
 export type ToolResult = z.infer<typeof result>;
 
@@ -50,7 +69,14 @@ export const entrySchema = z.discriminatedUnion('type', [
    * Written just before a call changes anything, for crash recovery. An edit records the file's expected
    * digest and the call's output.
    */
-  z.object({ type: z.literal('begun'), call: count, digest: text.optional(), output: text.optional() }),
+  z.object({
+    type: z.literal('begun'),
+    call: count,
+    digest: text.optional(),
+    output: text.optional(),
+    views: z.array(fileView).optional(),
+    notice: text.optional(),
+  }),
   result,
   z.object({ type: z.literal('question'), call: count, text, confirms: z.boolean() }),
   z.object({ type: z.literal('answer'), call: count, text }),
@@ -65,6 +91,7 @@ export const entrySchema = z.discriminatedUnion('type', [
     outcome: z.custom<RequestOutcome>((value) => z.object({ kind: text }).safeParse(value).success),
     answer: text,
     usage,
+    undo: undo.optional(),
   }),
 ]);
 export type TranscriptEntry = z.infer<typeof entrySchema>;
@@ -77,3 +104,14 @@ export const textOf = (parts: readonly ReplyPart[]): string =>
 /** Whether the request ran to its end, rather than being interrupted or stopped at a limit. */
 export const ranToCompletion = (end: RequestEnd | null): boolean =>
   !!end && ['done', 'finished', 'gave_up'].includes(end.outcome.kind);
+
+/** The entries that no rewind has undone, each with its index in the transcript. */
+export function liveEntries(entries: readonly TranscriptEntry[]): [TranscriptEntry, number][] {
+  const live: [TranscriptEntry, number][] = [];
+  for (let at = entries.length - 1; at >= 0; at--) {
+    const entry = entries[at] as TranscriptEntry;
+    if (entry.type === 'rewind') at = Math.min(entry.to, at);
+    else live.push([entry, at]);
+  }
+  return live.reverse();
+}

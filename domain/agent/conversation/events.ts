@@ -1,6 +1,6 @@
 import { describeUsage, type Usage } from '../../run/usage.ts';
 import { grouped, oneLine, plural } from '../../text.ts';
-import type { RequestOutcome, TranscriptEntry } from './entries.ts';
+import type { RequestOutcome, RequestUndo, TranscriptEntry } from './entries.ts';
 import { targetOf } from './tools.ts';
 
 /** A conversation event as shown to users and scripts. */
@@ -10,7 +10,14 @@ export type ChatEvent =
   | { event: 'tool_result'; failed: boolean; output: string }
   | { event: 'question'; text: string; confirms: boolean }
   | { event: 'notice'; message: string }
-  | { event: 'ended'; outcome: RequestOutcome['kind']; message: string; answer: string; usage: Usage };
+  | {
+      event: 'ended';
+      outcome: RequestOutcome['kind'];
+      message: string;
+      answer: string;
+      usage: Usage;
+      undo?: RequestUndo;
+    };
 
 export function describeOutcome(outcome: RequestOutcome): string {
   switch (outcome.kind) {
@@ -31,6 +38,12 @@ export function describeOutcome(outcome: RequestOutcome): string {
   }
 }
 
+export function describeUndo({ checkpoint, files, count }: RequestUndo): string {
+  const shown = files.slice(0, 8).map((file) => oneLine(file));
+  const more = count > shown.length ? ` and ${count - shown.length} more` : '';
+  return `Changed ${shown.join(', ')}${more}. Undo it with \`ralph checkpoint revert ${checkpoint}\`.`;
+}
+
 export function chatEvents(entry: TranscriptEntry): ChatEvent[] {
   const notice = (message: string): ChatEvent[] => [{ event: 'notice', message }];
   switch (entry.type) {
@@ -49,7 +62,10 @@ export function chatEvents(entry: TranscriptEntry): ChatEvent[] {
         return [{ event: 'tool', name: oneLine(name, 60), target: oneLine(targetOf(input), 300), input }];
       });
     case 'result':
-      return [{ event: 'tool_result', failed: entry.failed, output: entry.output }];
+      return [
+        { event: 'tool_result', failed: entry.failed, output: entry.output },
+        ...(entry.notice ? notice(entry.notice) : []),
+      ];
     case 'question':
       return [{ event: 'question', text: entry.text, confirms: entry.confirms }];
     case 'summary':
@@ -63,8 +79,10 @@ export function chatEvents(entry: TranscriptEntry): ChatEvent[] {
     case 'rewind':
       return notice(`Went back to the checkpoint ${entry.name}.`);
     case 'end': {
-      const { outcome, answer, usage } = entry;
-      return [{ event: 'ended', outcome: outcome.kind, message: describeOutcome(outcome), answer, usage }];
+      const { outcome, answer, usage, undo } = entry;
+      return [
+        { event: 'ended', outcome: outcome.kind, message: describeOutcome(outcome), answer, usage, undo },
+      ];
     }
     default:
       return [];
@@ -81,7 +99,7 @@ export function describeEvent(event: ChatEvent): string {
     case 'notice':
       return `ralph: ${event.message}`;
     case 'ended':
-      return `ended: ${event.message} (${describeUsage(event.usage)})`;
+      return `ended: ${event.message} (${describeUsage(event.usage)})${event.undo ? `\n${describeUndo(event.undo)}` : ''}`;
     default:
       return `${{ request: 'you', answer: 'you', text: 'agent', question: 'agent asks', nudge: 'ralph' }[event.event]}: ${event.text}`;
   }

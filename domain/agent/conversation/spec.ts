@@ -55,6 +55,11 @@ export const conversationSpecSchema = builtinSchema
     unasked: z.array(text).nullable(),
     dryRun: z.boolean(),
     autoCheckpoint: z.boolean(),
+    /**
+     * Where the changes to the user's files are logged. A run has no such log, because it works in a worktree.
+     * `repository` is the git repository that was around the folder when the session was opened.
+     */
+    changeLog: z.object({ dir: text, repository: text.nullable() }).optional(),
     /** `maxTurns` and `allowance` apply to each request separately. */
     maxTurns: z.number(),
     allowance: z.object({ costUsd: limit, tokens: limit, timeMs: limit }),

@@ -1,5 +1,6 @@
 import { addUsage, NO_USAGE, tokensOf, type Usage } from '../../run/usage.ts';
 import {
+  liveEntries,
   type Question,
   type ReplyPart,
   type RequestEnd,
@@ -80,14 +81,8 @@ export class ConversationState {
 
   /** Builds the state from a whole transcript, skipping the entries that rewinds have undone. */
   static of(entries: readonly TranscriptEntry[]): ConversationState {
-    const live: [TranscriptEntry, number][] = [];
-    for (let at = entries.length - 1; at >= 0; at--) {
-      const entry = entries[at] as TranscriptEntry;
-      if (entry.type === 'rewind') at = Math.min(entry.to, at);
-      else live.push([entry, at]);
-    }
     const state = new ConversationState();
-    for (const [entry, at] of live.reverse()) state.apply(entry, at);
+    for (const [entry, at] of liveEntries(entries)) state.apply(entry, at);
     return state;
   }
 

@@ -2,6 +2,7 @@ import { reminderFor } from '../../../../domain/agent/conversation/reminders.ts'
 import { shorten } from '../../../../domain/text.ts';
 import type { ConversationJob } from '../conversation.ts';
 import { definitionsFor } from '../tools/index.ts';
+import { noteMadeUpSecrets } from '../tools/secret-marks.ts';
 import { callModel, retryOrEnd } from './call.ts';
 import { promptOf } from './messages.ts';
 
@@ -22,8 +23,10 @@ export async function think(job: ConversationJob): Promise<void> {
   if ('refused' in reply && reply.refused && (requestState.reasoning || spec.provider.name === 'anthropic'))
     reply = await callModel(job, { ...request, prompt: promptOf(spec.system, items, false) });
 
-  if ('type' in reply) conversation.add(reply);
-  else if (reply.kind === 'overflow')
+  if ('type' in reply) {
+    noteMadeUpSecrets(conversation, reply.parts);
+    conversation.add(reply);
+  } else if (reply.kind === 'overflow')
     conversation.add({ type: 'setback', reason: shorten(reply.reason, 300), overflow: true });
   else retryOrEnd(conversation, reply);
 }

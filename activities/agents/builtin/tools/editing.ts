@@ -1,85 +1,61 @@
-import { isUtf8 } from 'node:buffer';
-import { copyFileSync, lstatSync, rmSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { writeFileSync as writeAtomically } from 'atomically';
+import { lstatSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
+import { knowledgeOf } from '../../../../domain/agent/conversation/known-files.ts';
+import { isTurn } from '../../../../domain/agent/conversation/state.ts';
+import { argumentsOf } from '../../../../domain/agent/conversation/tools.ts';
 import { plural } from '../../../../domain/text.ts';
-import { makeFolder, readIfPresent } from '../../../../workspace/files.ts';
-import { SETTINGS_FILE } from '../../../../workspace/store/checkout.ts';
-import { sha256 } from '../../../../workspace/store/digest.ts';
-import { readBytes, resolveToolPath } from './files.ts';
+import { applyChange } from './apply-change.ts';
+import { encodeFile, requireAscii } from './encoding.ts';
+import { openTextFile, resolveToolPath, type TextFile } from './files.ts';
 import { linesOf } from './reading.ts';
 import { applyReplacement, type Replacement, withLineEndsOf } from './replace.ts';
+import { requireSecretsKept, unmaskForFile } from './secret-marks.ts';
 import { path, type ToolContext, ToolError, type ToolOutput, tool } from './tool.ts';
 
-const GONE = 'gone';
 const replacement = {
   old_string: z.string().min(1).describe('The text to replace, exactly, without line numbers'),
   new_string: z.string(),
   replace_all: z.boolean().optional(),
 };
 
-const notUtf8 = (path: string): string =>
-  `${path} is not UTF-8, so that would damage it. Change it with a command, such as sed.`;
-
 const statOf = (real: string) => lstatSync(real, { throwIfNoEntry: false });
 
-/**
- * Writes a file's new contents, or deletes the file if they are null. The expected digest is recorded first,
- * so that a retry after a crash can see whether the change was made.
- */
-function applyChange(
-  ctx: ToolContext,
-  real: string,
-  plan: () => { contents: string | null; output: string },
-): ToolOutput {
-  const { conversation, spec, call, index } = ctx;
-  if (basename(real).toLowerCase() === SETTINGS_FILE)
-    throw new ToolError(
-      `${SETTINGS_FILE} says what you may do, so only a person may change it. Tell the user what it should contain.`,
-    );
-  const currentDigest = (): string =>
-    statOf(real) ? (statOf(real)?.isFile() ? sha256(readIfPresent(real) ?? '') : '') : GONE;
-  if (call.begun?.output && call.begun.digest === currentDigest())
-    return { output: call.begun.output, effect: 'edited' };
-
-  const { contents, output } = plan();
-  if (spec.dryRun) return { output: `This is a dry run, so nothing is changed. Otherwise: ${output}` };
-  conversation.add({
-    type: 'begun',
-    call: index,
-    digest: contents === null ? GONE : sha256(contents),
-    output,
-  });
-  if (contents === null) rmSync(real);
-  else writeAtomically(real, contents, { fsync: false });
-  return { output, effect: 'edited' };
-}
-
-/**
- * Backs up a file before it is overwritten or deleted in the user's own folder, where there may be no other
- * copy.
- */
-function keepCopy({ spec, at, index }: ToolContext, real: string): void {
-  if (!spec.attended || spec.dryRun || !statOf(real)?.isFile()) return;
-  const folder = join(dirname(spec.files.transcript), 'replaced', `${at}-${index}`);
-  makeFolder(folder);
-  copyFileSync(real, join(folder, basename(real)));
+/** Says why the model must not discard a file's contents, unless it has seen all of them. */
+function whyUnknown({ conversation, spec }: ToolContext, file: TextFile, given: string): string | undefined {
+  const known = knowledgeOf(conversation.state.items, file.path, file.digest);
+  // In a run, git has the file's earlier contents, and the result is verified before it lands.
+  if (known.kind === 'whole' || !file.text.trim() || (known.kind === 'unread' && !spec.attended))
+    return undefined;
+  const orEdit = 'or change only a part of it with edit_file';
+  if (known.kind === 'part')
+    return `You have read only part of ${given}. Read the rest with read_file from offset ${known.from}, ${orEdit}. A line that ends in … was shortened: read that line with limit 1.`;
+  return known.kind === 'stale'
+    ? `${given} has changed since you read it. Read it again with read_file and keep those changes, ${orEdit}.`
+    : `${given} exists, and its text is not in your context. First read all of it with read_file, ${orEdit}.`;
 }
 
 function edit(ctx: ToolContext, path: string, edits: readonly Replacement[]): ToolOutput {
   return applyChange(ctx, resolveToolPath(ctx.area, path), () => {
-    const bytes = readBytes(ctx.area, path);
-    if (!isUtf8(bytes)) throw new ToolError(notUtf8(path));
-    const contents = edits.reduce((text, one, index) => {
+    const file = openTextFile(ctx.area, path);
+    const text = edits.reduce((text, given, index) => {
       try {
+        const [old_string = '', new_string = ''] = [given.old_string, given.new_string].map((part) =>
+          unmaskForFile(ctx, part, file.text),
+        );
+        const one = { ...given, old_string, new_string };
+        if (file.encoding === 'unknown') requireAscii(one, path);
         return applyReplacement(text, one);
       } catch (error) {
         if (edits.length === 1 || !(error instanceof ToolError)) throw error;
         throw new ToolError(`No edit was made, because of edit ${index + 1}: ${error.message}`);
       }
-    }, bytes.toString());
-    return { contents, output: `Made ${plural(edits.length, 'edit')} in ${path}.` };
+    }, file.text);
+    return {
+      contents: encodeFile(text, file.encoding, path),
+      editOf: file.digest,
+      output: `Made ${plural(edits.length, 'edit')} in ${path}.`,
+    };
   });
 }
 
@@ -96,24 +72,57 @@ export const edit_file_multi = tool(
 );
 
 export const write_file = tool(
-  'Creates a file and its folders, or overwrites an existing file.',
+  'Creates a file and its folders. Also overwrites a file, once you have read all of it.',
   { path, content: z.string() },
   ({ path, content }, ctx) => {
     const real = resolveToolPath(ctx.area, path);
     return applyChange(ctx, real, () => {
-      if (statOf(real)?.isFile() === false) throw new ToolError(`${path} is not a file. Give a file's path.`);
-      const before = readIfPresent(real)?.toString() ?? '';
-      if (content.includes('\uFFFD') && !isUtf8(readIfPresent(real) ?? Buffer.alloc(0)))
-        throw new ToolError(notUtf8(path));
-      keepCopy(ctx, real);
-      const bom = before.startsWith('\uFEFF') && !content.startsWith('\uFEFF') ? '\uFEFF' : '';
-      return {
-        contents: bom + withLineEndsOf(before, content),
-        output: `Wrote ${plural(linesOf(content).length, 'line')} to ${path}.`,
-      };
+      const output = `Wrote ${plural(linesOf(content).length, 'line')} to ${path}.`;
+      if (!statOf(real)) return { contents: Buffer.from(unmaskForFile(ctx, content, '')), output };
+      const file = openTextFile(ctx.area, path);
+      if (file.encoding === 'unknown')
+        throw new ToolError(
+          `${path} is not UTF-8, and its encoding is unknown, so that would damage it. Change its ASCII parts with edit_file, or use a command.`,
+        );
+      const restored = unmaskForFile(ctx, content, file.text);
+      const text = withLineEndsOf(
+        file.text,
+        file.encoding === 'UTF-8' ? restored : restored.replace(/^\uFEFF/, ''),
+      );
+      const refusal = text !== file.text && whyUnknown(ctx, file, path);
+      if (refusal) throw new ToolError(`Nothing was written. ${refusal}`);
+      requireSecretsKept(file.text, text);
+      return { contents: encodeFile(text, file.encoding, path), output };
     });
   },
 );
+
+/** Whether the last reply, or the one before it, has a write_file call for this file that has not succeeded. */
+function isBeingRewritten({ conversation, area }: ToolContext, real: string): boolean {
+  return conversation.state.items
+    .filter(isTurn)
+    .slice(-2)
+    .flatMap(({ calls }) => calls)
+    .filter(({ name, result }) => name === 'write_file' && result?.effect !== 'edited')
+    .some(({ input }) => resolve(area.cwd, String(argumentsOf(input)?.path)) === real);
+}
+
+/**
+ * Deleting an unread file is allowed, because the model means to lose its contents. It is refused if the file
+ * has changed since the model saw it, or as a way around the rules of write_file.
+ */
+function requireDeletable(ctx: ToolContext, real: string, given: string): void {
+  let file: TextFile;
+  try {
+    file = openTextFile(ctx.area, given);
+  } catch {
+    // The model cannot read a binary or very large file.
+    return;
+  }
+  const { kind } = knowledgeOf(ctx.conversation.state.items, relative(ctx.area.root, real), file.digest);
+  const refusal = (kind === 'stale' || isBeingRewritten(ctx, real)) && whyUnknown(ctx, file, given);
+  if (refusal) throw new ToolError(`Nothing was deleted. ${refusal}`);
+}
 
 export const delete_file = tool('Deletes one file.', { path }, ({ path }, ctx) => {
   // Delete a symlink itself, not its target.
@@ -125,7 +134,7 @@ export const delete_file = tool('Deletes one file.', { path }, ({ path }, ctx) =
   return applyChange(ctx, real, () => {
     if (statOf(real)?.isDirectory() !== false)
       throw new ToolError(`${path} is not a file. Look at its folder with list_dir.`);
-    keepCopy(ctx, real);
+    if (statOf(real)?.isFile()) requireDeletable(ctx, real, path);
     return { contents: null, output: `Deleted ${path}.` };
   });
 });

@@ -1,6 +1,9 @@
 import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { codeOf } from '../../../../domain/errors.ts';
+import { maskForModel } from '../../../../workspace/secrets/marks.ts';
+import { sha256 } from '../../../../workspace/store/digest.ts';
+import { type DecodedText, decodeFile } from './encoding.ts';
 import { ToolError } from './tool.ts';
 
 const MAX_FILE_BYTES = 10 << 20;
@@ -41,20 +44,29 @@ export function resolveToolPath(area: FileScope, given: string): string {
   throw new ToolError(`${given} is outside the project, or in .git. Use a path within the project.`);
 }
 
-export function readBytes(area: FileScope, given: string): Buffer {
+export interface TextFile extends DecodedText {
+  /** The real path, relative to the scope's root. */
+  path: string;
+  digest: string;
+}
+
+export function openTextFile(area: FileScope, given: string): TextFile {
   const real = resolveToolPath(area, given);
   const stat = statSync(real, { throwIfNoEntry: false });
   if (!stat) throw new ToolError(`${given} does not exist. Look for it with glob or list_dir.`);
   if (!stat.isFile()) throw new ToolError(`${given} is not a file. Use list_dir for a folder.`);
   if (stat.size > MAX_FILE_BYTES)
-    throw new ToolError(`${given} is over ${MAX_FILE_BYTES >> 20} MB. Search it with search_in_file.`);
+    throw new ToolError(
+      `${given} is over ${MAX_FILE_BYTES >> 20} MB. Search it with search_in_file, or use a command.`,
+    );
   const bytes = readFileSync(real);
-  if (bytes.includes(0))
-    throw new ToolError(`${given} is binary, or not UTF-8. Use a command to look at it.`);
-  return bytes;
+  const decoded = decodeFile(bytes);
+  if (!decoded) throw new ToolError(`${given} is binary. Use a command for it.`);
+  return { ...decoded, path: relative(area.root, real), digest: sha256(bytes) };
 }
 
-/** Reads a file as the model sees it: with LF line endings and no byte order mark. */
-export function readTextFile(area: FileScope, given: string): string {
-  return new TextDecoder().decode(readBytes(area, given)).replaceAll('\r\n', '\n');
-}
+/** A file's text as the model sees it, with LF line endings, and with marks in place of secrets. */
+export const shownText = ({ text }: TextFile): string =>
+  maskForModel(text.toWellFormed().replaceAll('\r\n', '\n'));
+
+export const readTextFile = (area: FileScope, given: string): string => shownText(openTextFile(area, given));

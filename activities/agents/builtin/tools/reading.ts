@@ -1,12 +1,13 @@
 import { statSync } from 'node:fs';
 import { extname, relative } from 'node:path';
 import * as z from 'zod';
+import type { FileView } from '../../../../domain/agent/conversation/entries.ts';
 import { listed, plural, shorten } from '../../../../domain/text.ts';
 import { MANIFESTS } from '../../../../workspace/config/toolchain.ts';
 import { checksOf } from '../checks.ts';
-import { readTextFile, resolveToolPath } from './files.ts';
+import { openTextFile, resolveToolPath, shownText, type TextFile } from './files.ts';
 import { filesMatching, pathsFrom } from './ripgrep.ts';
-import { limitOutput, OUTPUT_CHARACTERS, optionalInt, path, ToolError, tool } from './tool.ts';
+import { limitOutput, linesThatFit, OUTPUT_CHARACTERS, optionalInt, path, ToolError, tool } from './tool.ts';
 
 const DEFAULT_LINES = 150;
 const LINE_CHARACTERS = 2000;
@@ -16,8 +17,10 @@ const pattern = z.string().min(1).describe('A glob such as src/**/*.ts');
 
 export const linesOf = (text: string): string[] => text.replace(/\n$/, '').split('\n');
 
-export const numbered = (lines: readonly string[], first: number): string[] =>
-  lines.map((line, index) => `${first + index}\t${shorten(line, LINE_CHARACTERS)}`);
+export const numbered = (lines: readonly string[], first: number, width = LINE_CHARACTERS): string[] =>
+  lines.map((line, index) => `${first + index}\t${shorten(line, width)}`);
+
+const wholeView = ({ path, digest }: TextFile): FileView => ({ path, digest });
 
 export const read_file = tool(
   'Reads lines of a file, each after its number and a tab.',
@@ -27,16 +30,31 @@ export const read_file = tool(
     limit: optionalInt(1, 1e9).describe(`How many lines; ${DEFAULT_LINES} by default`),
   },
   ({ path, offset, limit = DEFAULT_LINES }, { area }) => {
-    const text = readTextFile(area, path);
-    if (!text) return `${path} is empty.`;
+    const file = openTextFile(area, path);
+    const text = shownText(file);
+    if (!text) return { output: `${path} is empty.`, views: [wholeView(file)] };
     const lines = linesOf(text);
     const first = offset || 1;
     if (first > lines.length)
       throw new ToolError(`${path} has only ${plural(lines.length, 'line')}. Give a smaller offset.`);
-    const more = (shown: number): string =>
-      `${lines.length} lines in all. Read on with offset ${first + shown}.`;
-    const shown = numbered(lines.slice(first - 1, first - 1 + limit), first);
-    return limitOutput([...shown, ...(first - 1 + limit < lines.length ? [`[${more(limit)}]`] : [])], more);
+    const wanted = lines.slice(first - 1, first - 1 + limit);
+    // A long line is shortened, unless the model asks for that line alone.
+    const width = wanted.length === 1 ? OUTPUT_CHARACTERS - 100 : LINE_CHARACTERS;
+    const rows = numbered(wanted, first, width);
+    const shown = wanted.slice(0, linesThatFit(rows));
+    const next = first + shown.length;
+    const more = next <= lines.length ? [`[${lines.length} lines in all. Read on with offset ${next}.]`] : [];
+    const ranges: [number, number][] = [];
+    for (const [index, line] of shown.entries()) {
+      const last = ranges.at(-1);
+      if (line.length > width) continue;
+      if (last?.[1] === first + index - 1) last[1]++;
+      else ranges.push([first + index, first + index]);
+    }
+    return {
+      output: [...rows.slice(0, shown.length), ...more].join('\n'),
+      views: [{ ...wholeView(file), lines: { ranges, total: lines.length } }],
+    };
   },
 );
 
@@ -92,6 +110,7 @@ export const load_files = tool(
     const paths = await filesMatching(ctx, pattern);
     if (paths.length === 0) return 'No file matches. Try a wider pattern, or list_dir.';
     let loaded = '';
+    const views: FileView[] = [];
     const left = paths.filter((one) => {
       try {
         if (
@@ -99,13 +118,16 @@ export const load_files = tool(
           OUTPUT_CHARACTERS - 2000
         )
           return true;
-        loaded += `==> ${one} <==\n${readTextFile(ctx.area, one)}\n`;
+        const file = openTextFile(ctx.area, one);
+        loaded += `==> ${one} <==\n${shownText(file)}\n`;
+        views.push(wholeView(file));
         return false;
       } catch {
         return true;
       }
     });
-    return loaded + (left.length > 0 ? `[Not loaded: ${listed(left, 20)}. Use read_file for those.]` : '');
+    const advice = left.length > 0 ? `[Not loaded: ${listed(left, 20)}. Use read_file for those.]` : '';
+    return { output: loaded + advice, views };
   },
 );
 

@@ -1,3 +1,5 @@
+import { maskForModel } from '../../../../workspace/secrets/marks.ts';
+import { findSecrets } from '../../../../workspace/secrets/scan.ts';
 import { linesOf, numbered } from './reading.ts';
 import { ToolError } from './tool.ts';
 
@@ -39,6 +41,20 @@ function closestBlock(text: string, wanted: string): string {
   return `The closest lines are these. Copy them exactly, without their numbers:\n${block.join('\n')}`;
 }
 
+/** Like `text.split(wanted)`, but a match must not start or end inside a secret, which the model cannot see. */
+function splitAroundSecrets(text: string, wanted: string): string[] {
+  const secrets = findSecrets(text);
+  const isInSecret = (at: number): boolean => secrets.some(({ start, end }) => start < at && at < end);
+  const parts: string[] = [];
+  let from = 0;
+  for (let at = text.indexOf(wanted); at >= 0; at = text.indexOf(wanted, Math.max(at + 1, from))) {
+    if (isInSecret(at) || isInSecret(at + wanted.length)) continue;
+    parts.push(text.slice(from, at));
+    from = at + wanted.length;
+  }
+  return [...parts, text.slice(from)];
+}
+
 /**
  * Applies one replacement. The model sees LF line endings, so they match both LF and CRLF. All other text
  * stays byte for byte.
@@ -48,9 +64,9 @@ export function applyReplacement(text: string, { old_string, new_string, replace
   const wanted = old_string.replaceAll('\r\n', '\n');
   if (wanted === new_string)
     throw new ToolError('old_string and new_string are the same. Give the text as it should become.');
-  const between = plain.split(wanted);
+  const between = splitAroundSecrets(plain, wanted);
   if (between.length === 1)
-    throw new ToolError(`old_string is not in the file. ${closestBlock(plain, wanted)}`);
+    throw new ToolError(`old_string is not in the file. ${closestBlock(maskForModel(plain), wanted)}`);
   if (between.length > 2 && !replace_all)
     throw new ToolError(
       `old_string occurs ${between.length - 1} times. Add lines around it to make it unique, or set replace_all.`,

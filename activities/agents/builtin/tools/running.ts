@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import * as z from 'zod';
@@ -8,11 +8,20 @@ import { failureExcerpt } from '../../../../domain/verification/excerpt.ts';
 import { childEnvironment } from '../../../../workspace/process/environment.ts';
 import { DetachedStep } from '../../../../workspace/process/step.ts';
 import { describeEnd, shell, succeeded, supervise } from '../../../../workspace/process/supervise.ts';
+import { registerProjectSecrets } from '../../../../workspace/secrets/known.ts';
+import { maskForModel } from '../../../../workspace/secrets/marks.ts';
+import {
+  recordCommandChanges,
+  saveBaseline,
+  whileCommandRuns,
+} from '../../../../workspace/store/changes/commands.ts';
 import { sha256 } from '../../../../workspace/store/digest.ts';
 import { readEnds } from '../../../../workspace/store/run-files/logs.ts';
 import { confine } from '../../../worktrees/sandbox.ts';
+import { openRequestLog } from '../checkpoints.ts';
 import { buildOf, checksOf } from '../checks.ts';
 import { filesMatching } from './ripgrep.ts';
+import { unmaskForCommand } from './secret-marks.ts';
 import {
   limitOutput,
   OUTPUT_CHARACTERS,
@@ -24,6 +33,8 @@ import {
 
 const INTERRUPTED =
   'The command was interrupted by a crash, and was not run again. It may have done some of its work; check its effects before you repeat it. Its output so far:';
+
+type CommandResult = Required<Pick<ToolOutput, 'output' | 'failed'>>;
 
 const stepName = ({ at, index }: ToolContext): string => `tool-${at}-${index}`;
 const logOf = (ctx: ToolContext): string => join(ctx.spec.files.steps, `${stepName(ctx)}.log`);
@@ -38,16 +49,17 @@ export async function discardProcess(ctx: ToolContext): Promise<void> {
  * Runs a command, adopts it if it is already running, or reports that a crash interrupted it. A command is
  * never started twice.
  */
-async function execute(
+async function runOnce(
   ctx: ToolContext,
   command: string,
   cwd: string,
-  env: Record<string, string> = {},
-): Promise<Required<Omit<ToolOutput, 'effect'>>> {
+  env: Record<string, string>,
+): Promise<CommandResult> {
   const { conversation, spec, call, index, signal } = ctx;
   const step = new DetachedStep(spec.files.steps, stepName(ctx));
   const log = logOf(ctx);
-  const printed = (bytes: number): string => printable(readEnds(log, bytes).toString()).trimEnd();
+  const printed = (bytes: number): string =>
+    maskForModel(printable(readEnds(log, bytes).toString())).trimEnd();
   if (call.begun && !step.adoptable) return { output: `${INTERRUPTED}\n${printed(2000)}`, failed: true };
 
   const end = await supervise(
@@ -63,14 +75,39 @@ async function execute(
       },
     },
   );
+  // The command may have written a new secret to an env file, and printed it.
+  registerProjectSecrets(spec.bounds.checkout);
   const fullOutput = printed(128 << 10);
   const ends = printed(OUTPUT_CHARACTERS / 3);
   const shown = fullOutput.length <= ends.length || succeeded(end) ? ends : failureExcerpt(fullOutput);
   return {
-    output: `\`${oneLine(command)}\` ${describeEnd(end)}.\n${shown}`.trimEnd(),
+    output: `\`${oneLine(maskForModel(command))}\` ${describeEnd(end)}.\n${shown}`.trimEnd(),
     failed: !succeeded(end),
   };
 }
+
+/** Runs a command. In the user's own folder, also records what it changes, so that this can be undone. */
+async function execute(ctx: ToolContext, command: string, isCheck: boolean): Promise<CommandResult> {
+  const { spec, call, signal } = ctx;
+  // CI=true keeps test runners out of watch mode.
+  const run = () =>
+    isCheck ? runOnce(ctx, command, spec.project, { CI: 'true' }) : runOnce(ctx, command, spec.cwd, {});
+  const log = openRequestLog(ctx.conversation);
+  if (!log) return run();
+  const inRepository = !!spec.changeLog?.repository;
+  if (!call.begun)
+    await saveBaseline(log, { hidden: realpathSync.native(spec.bounds.home), inRepository, isCheck });
+  const isLive = !call.begun || new DetachedStep(spec.files.steps, stepName(ctx)).pid !== null;
+  try {
+    return await (isLive ? whileCommandRuns(log, run) : run());
+  } finally {
+    // After a cancellation the command may still be running. `endConversation` or a retry records it.
+    if (!signal.aborted) await recordCommandChanges(log);
+  }
+}
+
+/** A command that was started before the session was resumed with --dry-run must still be waited for. */
+const isDryRun = ({ spec, call }: ToolContext): boolean => spec.dryRun && !call.begun;
 
 const wouldRun = (command: string): string => `This is a dry run, so nothing is run. Otherwise: ${command}`;
 
@@ -79,9 +116,8 @@ export async function runChecks(ctx: ToolContext): Promise<ToolOutput | undefine
   const checks = await checksOf(ctx.spec);
   if (checks.length === 0) return undefined;
   const command = checks.length === 1 ? checks.join('') : checks.map((check) => `(${check}\n)`).join(' && ');
-  if (ctx.spec.dryRun) return { output: wouldRun(command) };
-  // CI=true keeps test runners out of watch mode.
-  return { ...(await execute(ctx, command, ctx.spec.project, { CI: 'true' })), effect: 'tested' };
+  if (isDryRun(ctx)) return { output: wouldRun(command) };
+  return { ...(await execute(ctx, command, true)), effect: 'tested' };
 }
 
 export const run_test = tool("Runs the project's checks.", {}, async (_, ctx) => {
@@ -92,10 +128,9 @@ export const run_test = tool("Runs the project's checks.", {}, async (_, ctx) =>
 });
 
 export const run_build = tool('Builds the project.', {}, async (_, ctx) => {
-  const { project, dryRun } = ctx.spec;
   const command = await buildOf(ctx.spec);
   if (!command) throw new ToolError('This project has no known way to build. Use run_test or run_command.');
-  return dryRun ? wouldRun(command) : execute(ctx, command, project, { CI: 'true' });
+  return isDryRun(ctx) ? wouldRun(command) : execute(ctx, command, true);
 });
 
 /** Hashes the change times of the project's files, to detect whether a command changed any. */
@@ -109,21 +144,22 @@ async function fingerprint(ctx: ToolContext): Promise<string> {
 export const run_command = tool(
   'Runs a shell command in the project, with no input. Any process that it leaves running is stopped.',
   { command: z.string().min(1).max(100_000) },
-  async ({ command }, ctx) => {
+  async ({ command: masked }, ctx) => {
     const { spec, call } = ctx;
+    const command = call.begun ? masked : unmaskForCommand(ctx, masked);
     const blocked = whyBlocked(command, spec.blocked);
     if (blocked) throw new ToolError(`Refused: ${blocked}. Find another way, or say what a person must run.`);
-    if (spec.dryRun) return wouldRun(command);
-    if (call.answer === undefined && spec.unasked && !isAllowed(command, spec.unasked))
+    if (isDryRun(ctx)) return wouldRun(command);
+    if (call.answer === undefined && !call.begun && spec.unasked && !isAllowed(command, spec.unasked))
       return { ask: { text: command, confirms: true } };
     if (call.answer !== undefined && !isYes(call.answer))
       throw new ToolError(
         `The user did not allow this command${/^(?:no?)?$/i.test(call.answer) ? '.' : `, and says: ${call.answer}\n`} Do not repeat it; find another way.`,
       );
     // A reviewer's changes are discarded, so they must not make its answer count as `declare_done`.
-    if (spec.readOnly) return execute(ctx, command, spec.cwd);
+    if (spec.readOnly) return execute(ctx, command, false);
     const before = call.begun ? undefined : await fingerprint(ctx);
-    const result = await execute(ctx, command, spec.cwd);
+    const result = await execute(ctx, command, false);
     return { ...result, effect: before === (await fingerprint(ctx)) ? 'ran' : 'edited' };
   },
 );
@@ -165,7 +201,7 @@ export const view_diff = tool(
     const diff = await git('diff', '--no-color', '--no-ext-diff', '--relative', 'HEAD', '--');
     const lines = [
       ...(added ? added.split('\n') : []).slice(0, 100).map((path) => `New file: ${path}`),
-      ...diff.split('\n'),
+      ...maskForModel(diff).split('\n'),
     ];
     return (
       limitOutput(lines, () => 'There is more. Read the changed files themselves.') || 'Nothing has changed.'

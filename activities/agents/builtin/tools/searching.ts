@@ -1,17 +1,21 @@
 import { statSync } from 'node:fs';
 import { relative } from 'node:path';
 import * as z from 'zod';
+import { shorten } from '../../../../domain/text.ts';
+import { maskForModel } from '../../../../workspace/secrets/marks.ts';
 import { resolveToolPath } from './files.ts';
 import { filesMatching, globMatcher, isShown, ripgrep } from './ripgrep.ts';
 import { OUTPUT_CHARACTERS, optionalInt, path, type ToolContext, ToolError, tool } from './tool.ts';
 
 const pattern = z.string().min(1).describe('A regular expression. Begin it with (?i) to ignore case.');
 const context = optionalInt(0, 50).describe('Lines to show around each match');
+const LINE_CHARACTERS = 300;
+/** Ripgrep cuts a line far later than where it is shortened, so that no secret is cut before it is masked. */
 const FORMAT = [
   '--with-filename',
   '--null',
   '--line-number',
-  '--max-columns=300',
+  '--max-columns=10000',
   '--max-columns-preview',
   '--sort=path',
 ];
@@ -35,9 +39,10 @@ async function search(
   ])) {
     const [file = '', rest] = line.split('\0');
     if (rest === undefined || !matches(file) || !isShown(ctx, file)) continue;
-    if (found.length + line.length > OUTPUT_CHARACTERS)
+    const row = `${file}:${shorten(maskForModel(rest), LINE_CHARACTERS)}\n`;
+    if (found.length + row.length > OUTPUT_CHARACTERS)
       return `${found}[There is more. Narrow the pattern or the glob.]`;
-    found += `${file}:${rest}\n`;
+    found += row;
   }
   if (!found && glob && (await filesMatching(ctx, glob)).length === 0)
     return `No file matches ${glob}. See list_dir.`;

@@ -22,7 +22,7 @@ export interface ToolContext extends ConversationJob {
   index: number;
 }
 
-export type ToolOutput = Pick<ToolResult, 'output' | 'effect'> & { failed?: boolean };
+export type ToolOutput = Pick<ToolResult, 'output' | 'effect' | 'views' | 'notice'> & { failed?: boolean };
 export type ToolAnswer = string | ToolOutput | { ask: Pick<Question, 'text' | 'confirms'> };
 
 export interface Tool {
@@ -44,12 +44,18 @@ export const path = z.string().min(1).describe('A file of the project');
 export const optionalInt = (least: number, most: number): z.ZodOptional<z.ZodCoercedNumber> =>
   z.coerce.number().int().min(least).max(most).optional();
 
-/** Joins as many lines as fit in the output limit, followed by advice on how to get the rest. */
-export function limitOutput(lines: readonly string[], advice: (shown: number) => string): string {
+/** How many of these lines fit in the output limit. */
+export function linesThatFit(lines: readonly string[]): number {
   let size = 0;
   const over = lines.findIndex((line) => {
     size += line.length + 1;
     return size > OUTPUT_CHARACTERS;
   });
-  return over < 0 ? lines.join('\n') : [...lines.slice(0, over), `[${advice(over)}]`].join('\n');
+  return over < 0 ? lines.length : over;
+}
+
+/** Joins as many lines as fit in the output limit, followed by advice on how to get the rest. */
+export function limitOutput(lines: readonly string[], advice: (shown: number) => string): string {
+  const shown = linesThatFit(lines);
+  return [...lines.slice(0, shown), ...(shown < lines.length ? [`[${advice(shown)}]`] : [])].join('\n');
 }

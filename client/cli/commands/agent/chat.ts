@@ -4,7 +4,7 @@ import { sessionRows } from '../../../api/agent/summary.ts';
 import { UserError } from '../../../api/errors.ts';
 import { ChatTerminal } from '../../chat/terminal.ts';
 import type { GlobalOptions } from '../../options.ts';
-import { labelled, print, printJson, say } from '../../output/terminal.ts';
+import { labelled, paint, print, printJson, say } from '../../output/terminal.ts';
 
 type AgentFlags = Omit<SessionRequest, 'cwd' | 'noConfirm'> & {
   confirm: boolean;
@@ -45,8 +45,13 @@ export async function agent(
       provider,
       model,
       log: session.files.log,
+      dryRun: spec.dryRun,
+      noConfirm: spec.unasked === null,
     });
   else print(...labelled(await sessionRows(ready)), '');
+  for (const message of ready.notices)
+    if (json) printJson({ event: 'notice', message });
+    else print(paint('yellow', message));
   return withChat(ready, say, (chat) =>
     new ChatTerminal(chat, { json, verbose: globals.verbose, dryRun: spec.dryRun }).run(request),
   );

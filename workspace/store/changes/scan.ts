@@ -1,0 +1,150 @@
+// Lists a folder's files with their timestamps, so that two scans show what a command changed.
+import { readdirSync, readlinkSync, type Stats } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import ignore, { type Ignore } from 'ignore';
+import { decodePaths, diskPath } from '../../git/paths.ts';
+import { MODE_BITS } from '../../user-files.ts';
+import { foldersUp } from '../checkout.ts';
+import { digest } from '../digest.ts';
+import { readIfReadable, stampOf, statIfPresent } from './change-log.ts';
+
+/** An ignored folder with more entries than this, such as node_modules, is recorded as a whole. */
+const MAX_IGNORED_ENTRIES = 1000;
+/** Once a scan has this many entries that git does not track, further such folders are recorded as a whole. */
+const MAX_UNTRACKED_ENTRIES = 100_000;
+const ENTRIES_PER_YIELD = 5000;
+/** Untracked folders that tools rewrite all the time, and that hold nothing of the user's. */
+const CACHES = /^(?:\.ralph|__pycache__|\.(?:pytest|mypy|ruff)_cache|\.gradle|\.turbo)$/;
+/** These count as ignored even in a folder that has no .gitignore. */
+const INSTALLS = /^(?:node_modules|\.venv|venv)$/;
+
+export interface ScanEntry {
+  /** A `whole folder` has no entries for its files. Its stamp covers only the files nearest its top. */
+  kind: 'file' | 'link' | 'folder' | 'whole folder';
+  /** Changes when the entry does. For a link, the link's target. */
+  stamp: string;
+  mode: number;
+  size: number;
+  ignored: boolean;
+}
+export type Scan = Map<string, ScanEntry>;
+
+export interface ScanOptions {
+  folder: string;
+  /** The top folder whose .gitignore applies. */
+  root: string;
+  /** An absolute path that is left out. */
+  hidden: string;
+  tracked: Iterable<string>;
+  /** Folders to record as a whole, because the scan that this one is compared with did so. */
+  whole?: ReadonlySet<string>;
+}
+
+type IgnoreRules = { folder: string; patterns: Ignore }[];
+
+function rulesIn(folder: string, file = '.gitignore'): IgnoreRules {
+  const path = diskPath(folder, file);
+  const patterns = statIfPresent(path)?.isFile() && readIfReadable(path)?.toString();
+  return patterns ? [{ folder, patterns: ignore({ allowRelativePaths: true }).add(patterns) }] : [];
+}
+
+/** `rules` are ordered from the nearest folder to the farthest. */
+function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): boolean {
+  for (const { folder, patterns } of rules) {
+    const { ignored, unignored } = patterns.test(relative(folder, path) + (isFolder ? '/' : ''));
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+function namesOf(folder: string): string[] {
+  try {
+    return readdirSync(diskPath(folder, ''), 'buffer').map(decodePaths).sort();
+  } catch {
+    return [];
+  }
+}
+
+const statOf = (path: string): Stats | undefined =>
+  statIfPresent(path.isWellFormed() ? path : diskPath(path, ''));
+
+function entryOf(path: string, stat: Stats, ignored: boolean): ScanEntry | undefined {
+  const entry = { mode: stat.mode & MODE_BITS, size: stat.size, ignored };
+  if (stat.isFile()) return { ...entry, kind: 'file', stamp: stampOf(stat) };
+  if (stat.isDirectory()) return { ...entry, kind: 'folder', stamp: '' };
+  if (!stat.isSymbolicLink()) return undefined;
+  try {
+    return { ...entry, kind: 'link', stamp: decodePaths(readlinkSync(diskPath(path, ''), 'buffer')) };
+  } catch {
+    return undefined;
+  }
+}
+
+const wholeFolder = (stamp: string, ignored: boolean): ScanEntry => ({
+  kind: 'whole folder',
+  stamp,
+  mode: 0,
+  size: 0,
+  ignored,
+});
+
+/** Scans an ignored folder breadth first. Returns its entries, or a single entry if it is large. */
+function scanIgnored({ folder, hidden }: ScanOptions, top: string, limit: number): [string, ScanEntry][] {
+  const entries: [string, ScanEntry][] = [];
+  const queue = [top];
+  for (const parent of queue)
+    for (const name of namesOf(join(folder, parent))) {
+      const [path, full] = [`${parent}/${name}`, join(folder, parent, name)];
+      const stat = CACHES.test(name) || full === hidden ? undefined : statOf(full);
+      const entry = stat && entryOf(full, stat, true);
+      if (!entry) continue;
+      const isGit = name === '.git' && entry.kind === 'folder';
+      entries.push([path, isGit ? wholeFolder('', true) : entry]);
+      if (entry.kind === 'folder' && !isGit) queue.push(path);
+      if (entries.length > limit)
+        return [[top, wholeFolder(digest(entries.map(([at, { stamp }]) => at + stamp).join()), true)]];
+    }
+  return entries;
+}
+
+/** Scans a folder, including its ignored files, submodules and nested repositories. Follows no links. */
+export async function scanFolder(options: ScanOptions): Promise<Scan> {
+  const { folder, root, hidden, whole } = options;
+  const tracked = new Set<string>();
+  for (const file of options.tracked)
+    for (let path = file; path !== '.' && !tracked.has(path); path = dirname(path)) tracked.add(path);
+
+  const scan: Scan = new Map();
+  const outer = foldersUp(folder, root).slice(1);
+  const queue = [
+    { parent: '', above: [...outer.flatMap((one) => rulesIn(one)), ...rulesIn(root, '.git/info/exclude')] },
+  ];
+  let [trackedCount, yieldedAt] = [0, 0];
+  for (const { parent, above } of queue) {
+    const dir = join(folder, parent);
+    const names = namesOf(dir);
+    const rules = names.includes('.gitignore') ? [...rulesIn(dir), ...above] : above;
+    for (const name of names) {
+      const [path, full] = [parent ? `${parent}/${name}` : name, `${dir}/${name}`];
+      const isTracked = tracked.has(path);
+      const stat = (!isTracked && CACHES.test(name)) || full === hidden ? undefined : statOf(full);
+      if (!stat) continue;
+      const ignored = !isTracked && (INSTALLS.test(name) || isIgnored(rules, full, stat.isDirectory()));
+      const entry = entryOf(full, stat, ignored);
+      if (entry) scan.set(path, entry);
+      if (isTracked) trackedCount++;
+      if (entry?.kind !== 'folder') continue;
+      if (name === '.git') scan.set(path, wholeFolder('', false));
+      else if (!isTracked && scan.size - trackedCount > MAX_UNTRACKED_ENTRIES)
+        scan.set(path, wholeFolder(stampOf(stat), ignored));
+      else if (ignored || whole?.has(path))
+        for (const [inner, found] of scanIgnored(options, path, MAX_IGNORED_ENTRIES)) scan.set(inner, found);
+      else queue.push({ parent: path, above: rules });
+    }
+    if (scan.size - yieldedAt < ENTRIES_PER_YIELD) continue;
+    yieldedAt = scan.size;
+    await yieldToEventLoop();
+  }
+  return scan;
+}
