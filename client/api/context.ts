@@ -1,4 +1,5 @@
 import type { RunOptions } from '../../domain/run/spec.ts';
+import { registerProjectSecrets } from '../../workspace/secrets/known.ts';
 import { Checkout, realFolder, repositoryRoot } from '../../workspace/store/checkout.ts';
 import { Home } from '../../workspace/store/home.ts';
 
@@ -20,3 +21,9 @@ export const openFolder = (cwd: string): Checkout => new Checkout(new Home(), re
  */
 export const checkoutForRun = ({ cwd, job }: RunOptions): Checkout =>
   Checkout.around(new Home(), cwd, job && job.kind !== 'pipeline');
+
+/** From now on, `mask` also hides the secrets in the files of the repository that contains `cwd`. */
+export function maskSecretsOf(cwd: string): void {
+  const root = repositoryRoot(cwd);
+  if (root) registerProjectSecrets(root);
+}

@@ -13,7 +13,17 @@ import { handledBy } from './handler.ts';
 import { print } from './output/terminal.ts';
 
 /** Pages of the manual that `ralph help` prints. */
-const TOPICS = ['plans', 'agent', 'editors', 'providers', 'sandbox', 'settings', 'teams', 'migrating'];
+const TOPICS = [
+  'plans',
+  'agent',
+  'editors',
+  'providers',
+  'sandbox',
+  'secrets',
+  'settings',
+  'teams',
+  'migrating',
+];
 
 const running = () => import('./commands/run/start.ts');
 const viewing = () => import('./commands/run/watch.ts');

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { maskSecretsOf } from '../api/context.ts';
 import { UserError } from '../api/errors.ts';
-import { maskSecretsOf } from '../api/masking.ts';
 import { lastRunIsRemote, openTeamRun } from '../api/remote/target.ts';
 import type { GlobalOptions } from './options.ts';
 

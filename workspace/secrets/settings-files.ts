@@ -3,7 +3,6 @@ import { basename, extname } from 'node:path';
 import { parseEnv } from 'node:util';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
-import { parse as parseYaml } from 'yaml';
 import { findFormats } from './formats.ts';
 import { isPublic, looksRandom, secretsInSetting, weakPasswordIn } from './values.ts';
 
@@ -26,8 +25,6 @@ const PARSERS: Record<string, (text: string) => unknown> = {
   '.json': parseJsonc,
   '.jsonc': parseJsonc,
   '.toml': parseToml,
-  '.yaml': (text) => parseYaml(text, { logLevel: 'error' }),
-  '.yml': (text) => parseYaml(text, { logLevel: 'error' }),
 };
 
 function settingsOf(data: unknown, name: string): Setting[] {
@@ -36,9 +33,24 @@ function settingsOf(data: unknown, name: string): Setting[] {
   return Object.entries(data ?? {}).flatMap(([key, value]) => settingsOf(value, key));
 }
 
+/**
+ * The values that YAML puts on lines of their own, in block scalars and lists. ASSIGNMENT finds the other values. Every
+ * command loads this module, and a YAML parser would add a tenth to the time of `ralph status`.
+ */
+function yamlBlockValues(text: string): Setting[] {
+  let name = '';
+  return text.split('\n').flatMap((line): Setting[] => {
+    const key = /^[\s-]*(\w[\w.-]*):(?:\s|$)/.exec(line)?.[1];
+    name = key ?? name;
+    const value = key ? undefined : /^\s*(?:- )?["']?([^\s"'#]+)["']?\s*$/.exec(line)?.[1];
+    return value && !/=[^=]/.test(value) ? [[name, value]] : [];
+  });
+}
+
 /** The settings as a program would read them. Empty for a format without a parser, and for a syntax error. */
 function parsedSettings(file: string, text: string): Setting[] {
   try {
+    if (/\.ya?ml$/.test(file)) return yamlBlockValues(text);
     if (!ENV_FILE.test(file)) return settingsOf(PARSERS[extname(file)]?.(text), file);
     // Node's parser makes any line without `=`, such as a command in .envrc, part of the next name.
     return Object.entries(parseEnv(text)).map(([key, value = '']) => [key.split(/\s/).at(-1) ?? key, value]);
@@ -81,7 +93,7 @@ export function readSettingsFile(path: string, bytes: Buffer): FileValues {
     parsed.flatMap(([name, value]) => (value.includes(' ') ? `${name} ${value.split(' ')[0]}` : [])),
   );
   for (const [whole, name = '', double, single, bare] of text.matchAll(ASSIGNMENT)) {
-    const value = double ?? single ?? bare ?? '';
+    const value = double ?? single ?? (isEnvFile ? bare : bare?.replace(/[,;}]$/, '')) ?? '';
     const isExpression = SOURCE_FILE.test(file) || (!isEnvFile && /^[[{]/.test(value));
     if (bare && (isExpression || firstWords.has(`${name} ${bare}`))) continue;
     add(name, value);

@@ -56,6 +56,7 @@ test.each([
   ['.netrc', `machine acme.io login me password ${VALUE}`],
   ['local.json', `{ "stripe": { "apiKeys": ["${VALUE}"] }, "password": "Enter your code" }`],
   ['secrets.yml', `db:\n  password: >-\n    ${VALUE}\n  host: db`],
+  ['compose.yml', `environment:\n  - DB_PASSWORD=${VALUE}\n  - PORT=3000\ndb: { token: ${VALUE}, port: 1 }`],
   ['secrets.toml', `[db]\npassword = """${VALUE}"""`],
   ['local.properties', `signing.password=${VALUE}`],
   ['local_settings.py', `SECRET_KEY = '${VALUE}'\nAPI_TOKEN = os.environ["API_TOKEN"]`],
