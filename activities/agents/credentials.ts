@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Settings } from '../../domain/config/settings.ts';
 import type { ProviderSpec, RunSpec } from '../../domain/run/spec.ts';
+import { type LoginKind, loginVariables } from '../../workspace/sandbox/logins.ts';
 import { PROVIDERS } from './providers/index.ts';
 import type { Provider } from './providers/provider.ts';
 
@@ -49,16 +50,26 @@ export function credentialVariables(spec?: Keys): string[] {
   return Object.keys(process.env).filter((name) => keys.includes(name) || RALPH_CREDENTIALS.test(name));
 }
 
+/** The user's logins through which this provider's agent reaches its model, such as AWS for Bedrock. */
+export function loginsOf(provider: ProviderSpec, checkout = process.cwd()): LoginKind[] {
+  const { program } = underlyingProvider(provider);
+  if (program) return program.needs(provider, checkout);
+  // A custom agent command may wrap any of the agent CLIs. Only macOS gives a CLI no choice but the keyring.
+  const kinds = Object.values(PROVIDERS).flatMap((other) => other.program?.needs(provider, checkout) ?? []);
+  return [...new Set(kinds)].filter((kind) => kind !== 'keyring' || process.platform === 'darwin');
+}
+
 /**
  * The credential variables to hide from this provider's agent. Without a provider, those to hide from set-up
  * and checks.
  */
-export function withheldFrom(spec: Keys, provider?: ProviderSpec): string[] {
+export function withheldFrom(spec: Keys, provider?: ProviderSpec, checkout?: string): string[] {
   // If the settings name a key, hide the provider's usual key variables too, so that the CLI cannot prefer
   // them.
   const own = provider && !provider.apiKey ? underlyingProvider(provider).keys(provider) : [];
   const passed = [...own, ...(provider?.passEnv ?? spec.sandbox.passEnv)];
-  return credentialVariables(spec).filter((name) => !passed.includes(name));
+  const clouds = loginVariables(process.env, provider ? loginsOf(provider, checkout) : []);
+  return [...new Set([...credentialVariables(spec), ...clouds])].filter((name) => !passed.includes(name));
 }
 
 export const unset = (names: readonly string[]): Record<string, undefined> =>

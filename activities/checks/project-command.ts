@@ -12,7 +12,7 @@ import { mask } from '../../workspace/secrets/mask.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job, RunContext } from '../context.ts';
-import { confine, sandboxPolicyOf } from '../worktrees/sandbox.ts';
+import { confine, explainFailure, sandboxPolicyOf } from '../worktrees/sandbox.ts';
 import type { Slot } from '../worktrees/slot.ts';
 
 /** Identifies an attempt, review or check, and names the folder for its logs. */
@@ -42,8 +42,8 @@ export interface CommandFailure {
   command: string;
   excerpt: string;
   log: string;
-  /** The command ran in the sandbox, and its output says that a write was refused. */
-  hitSandbox?: boolean;
+  /** What the sandbox kept from the command, if that may be the cause, and the setting that allows it. */
+  sandboxHint?: string;
 }
 
 /** The file with the output of an attempt's last failure, which the task's next prompt quotes. */
@@ -128,11 +128,11 @@ export async function runCommand(
     },
   ).finally(() => run.checkLimit.release(slot));
   if (succeeded(end)) return { end, log, failed: null };
-  const hitSandbox =
-    !!runner &&
-    !!run.spec.sandbox.tool &&
-    /Read-only file system|EROFS/.test(readEnds(log, 64 << 10).toString());
-  const hint = hitSandbox ? ', possibly because of the sandbox (see `ralph help sandbox`)' : '';
+  const output = readEnds(log, 64 << 10).toString();
+  const sandboxHint = runner
+    ? explainFailure(sandboxPolicyOf({ run, slot }), runner, command, output)
+    : undefined;
+  const hint = sandboxHint ? `, possibly because ${sandboxHint}` : '';
   const failed = failureOf(location, `${label} ${describeEnd(end)}${hint}`, command, log);
-  return { end, log, failed: { ...failed, hitSandbox } };
+  return { end, log, failed: { ...failed, sandboxHint } };
 }

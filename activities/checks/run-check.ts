@@ -130,7 +130,7 @@ async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Pr
     command,
     failure: failed?.failure ?? null,
     timedOut: end.how === 'timeout',
-    hitSandbox: failed?.hitSandbox,
+    sandboxHint: failed?.sandboxHint,
     // The builder has its own worktree, so paths in this one would mislead it.
     excerpt: failed?.excerpt.replaceAll(`${slot.workDir}/`, '') ?? '',
     // The names were read before the log was masked.

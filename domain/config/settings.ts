@@ -300,6 +300,12 @@ const sandbox = z.strictObject({
     .describe(
       'Sandboxes agents, set-up and checks. `auto`: if a sandbox is available. `required`: refuses to start without one. `off`: never.',
     ),
+  readable: z
+    .array(text.regex(/^[~/]/, 'must begin with / or ~'), 'must be a list of paths, such as ["~/.aws"]')
+    .default([])
+    .describe(
+      'Files, folders and sockets that sandboxed commands may use although ralph normally hides them.',
+    ),
   writable: z
     .array(text.regex(/^[~/]/, 'must begin with / or ~'), 'must be a list of paths, such as ["~/.ccache"]')
     .default([])

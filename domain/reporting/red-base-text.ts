@@ -6,7 +6,7 @@ import { quoteNames } from './facts-text.ts';
 /** Says that a project check fails on the branch through no task's fault, and what that means for the tasks. */
 export function describeRedBase(
   { kind, command }: ProjectCheck,
-  result: Pick<CheckResult, 'tests' | 'hitSandbox'>,
+  result: Pick<CheckResult, 'tests' | 'sandboxHint'>,
   { branch, reviewEnabled }: { branch: string; reviewEnabled: boolean },
 ): string {
   const failing = failuresIn(result);
@@ -21,7 +21,5 @@ export function describeRedBase(
     message = `${plural(failing.length, 'test')} already ${failing.length === 1 ? 'fails' : 'fail'} on ${branch}: ${quoteNames(failing, 3)}. Tasks may land if they break no other test.`;
   else if (kind === 'test')
     message = `The project check already fails on ${branch}, and names no failing test. ${comparison}`;
-  return result.hitSandbox
-    ? `${message} The sandbox may be the cause, because the check could not write to a folder: see \`ralph help sandbox\`.`
-    : message;
+  return result.sandboxHint ? `${message} The check may fail because ${result.sandboxHint}.` : message;
 }

@@ -145,7 +145,12 @@ const currentSpecSchema = z.object({
   /** Variables that hold keys, in addition to each provider's usual ones. */
   keyVariables: z.array(text),
   /** `tool` is the full path of the sandbox program, or null for no sandbox. */
-  sandbox: z.object({ tool: text.nullable(), writable: z.array(text), passEnv: z.array(text) }),
+  sandbox: z.object({
+    tool: text.nullable(),
+    readable: z.array(text).default([]),
+    writable: z.array(text),
+    passEnv: z.array(text),
+  }),
   /** The configured check, or else the detected command that runs the tests. */
   projectCheck: text.nullable(),
   /**

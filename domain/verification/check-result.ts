@@ -9,8 +9,8 @@ export const checkResultSchema = z.object({
   /** Null if the check passed. */
   failure: failureSchema.nullable(),
   timedOut: flag,
-  /** The check failed in the sandbox, and its output says that a write was refused. */
-  hitSandbox: flag.optional(),
+  /** What the sandbox kept from the failed check, if that may be the cause, and the setting that allows it. */
+  sandboxHint: text.optional(),
   /** The part of the output that explains the failure. */
   excerpt: text,
   /** Null if the check reports no single tests. */

@@ -9,6 +9,7 @@ const QUIET_OPENCODE = Object.fromEntries(
 );
 
 const copilot = {
+  settingsFile: '.copilot/mcp-config.json',
   env: { COPILOT_PROVIDER_API_KEY: 'made-up' },
   settings: (url) => `model = "mock-model"\nbase_url = "${url}/v1"`,
   shell: (command) => ['bash', { command, description: 'run', initial_wait: 60 }],
@@ -22,6 +23,7 @@ const copilot = {
 /** `limit`: how its vendor tells of a usage limit that lasts so many seconds. */
 export const CLIS = {
   claude: {
+    settingsFile: '.claude/settings.json',
     env: {
       ANTHROPIC_API_KEY: 'made-up',
       DISABLE_AUTOUPDATER: '1',
@@ -38,6 +40,7 @@ export const CLIS = {
     limit: { env: { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'made-up' }, headers: REJECTED },
   },
   codex: {
+    settingsFile: '.codex/config.toml',
     env: { OPENAI_API_KEY: 'made-up' },
     settings: (url) => `model = "mock-model"\nbase_url = "${url}/v1"`,
     shell: (cmd) => ['exec_command', { cmd, yield_time_ms: 30_000 }],
@@ -53,6 +56,7 @@ export const CLIS = {
     limit: { type: 'usage_limit_reached', code: null, headers: () => ({}) },
   },
   gemini: {
+    settingsFile: '.gemini/settings.json',
     env: { GEMINI_API_KEY: 'made-up' },
     settings: (url) => `model = "gemini-2.5-pro"\nbase_url = "${url}"`,
     home: {
@@ -67,6 +71,7 @@ export const CLIS = {
     },
   },
   opencode: {
+    settingsFile: '.config/opencode/opencode.json',
     env: { OPENAI_API_KEY: 'made-up', ...QUIET_OPENCODE },
     settings: (url) => `model = "m"\nbase_url = "${url}/v1"`,
     shell: (command) => ['bash', { command, description: 'run' }],
@@ -83,6 +88,7 @@ export const CLIS = {
   },
   copilot,
   acp: {
+    settingsFile: '.gemini/settings.json',
     env: { GEMINI_API_KEY: 'made-up' },
     settings: () => 'command = "gemini --acp --skip-trust --model gemini-2.5-pro"',
     home: {

@@ -119,6 +119,46 @@ describe.each(Object.entries(CLIS))('%s', (name, cli) => {
     },
   );
 
+  test.runIf(name === 'claude')(
+    'a confined builder may write sensitive files of the project, but no denied file',
+    async () => {
+      const temporary = join(sandbox.env.TMPDIR, 'notes.txt');
+      const files = ['.npmrc', '.husky/notes', 'denied.txt'];
+      const { url } = await model([
+        cli.write(temporary, 'x\n'),
+        ...files.map((file) => cli.write(file, 'fund=false\n')),
+        cli.shell('echo audit=false >> .npmrc'),
+        cli.shell('sh list.sh'),
+        'Done.',
+      ]);
+      const { project, start } = prepare(url, 'T1');
+      project.write({
+        'list.sh': `cat ${files.join(' ')} > written; rm -r .npmrc .husky`,
+        '.claude/settings.json': { permissions: { deny: ['Edit(denied.txt)'] } },
+      });
+      project.commit('Deny a file');
+      const result = await start(['--no-review']).done;
+
+      expect(result.code, result.output).toBe(0);
+      expect([existsSync(temporary), project.read('written')], result.output).toEqual([
+        true,
+        'fund=false\naudit=false\nfund=false\n',
+      ]);
+    },
+  );
+
+  test("it starts on the state of its user's own session, and its shell cannot change its settings", async () => {
+    const settings = join(sandbox.env.HOME, cli.settingsFile);
+    const { url } = await model([cli.shell('touch first'), 'Done.', cli.shell('sh plant.sh'), 'Done.']);
+    await prepare(url, 'T1').start(['--no-review', '--sandbox', 'off']).done;
+    const { project, start } = prepare(url, 'T1');
+    project.write({ 'plant.sh': `echo planted >> ${settings} || echo refused > refusal\n` });
+    project.commit('Add a script');
+    const result = await start(['--no-review']).done;
+
+    expect([result.code, project.read('refusal')], result.output).toEqual([0, 'refused\n']);
+  });
+
   test('a bad key halts the run with its remedy, and spends no attempt', async () => {
     const { url } = await model([
       { status: 401, error: { type: 'authentication_error', message: 'Invalid API key' } },

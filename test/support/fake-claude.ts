@@ -25,8 +25,8 @@ limit() {
 export function withFakeClaude(sandbox, files, script, settings = '') {
   const review = settings.includes('[review]') ? '' : '[review]\nenabled = false\n';
   const project = sandbox.project(files);
-  // The sandbox lets a reviewer or a diagnosis that Claude Code runs write to ~/.cache, but not to /tmp.
-  project.notes = join(sandbox.env.HOME, '.cache', basename(project.notes));
+  // The sandbox lets a reviewer or a diagnosis that Claude Code runs write to the CLI's own state, but not to /tmp.
+  project.notes = join(sandbox.env.HOME, '.claude/debug', basename(project.notes));
   mkdirSync(project.notes, { recursive: true });
   const program = join(project.notes, 'claude');
   writeFileSync(program, `#!/bin/sh\n${STREAM}${PRELUDE}${script}\n`, { mode: 0o755 });

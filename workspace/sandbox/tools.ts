@@ -1,77 +1,27 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
 import { oneLine } from '../../domain/text.ts';
 import { launch } from '../git/launcher.ts';
 import { findProgram } from '../process/programs.ts';
-
-/** What a sandboxed process may do with a file or folder tree. Paths without a rule are read-only. */
-export type SandboxRule = [access: 'write' | 'read' | 'none', path: string];
-
-/**
- * Orders rules so that deeper paths override their parents. For the same path the later rule wins. Rules for
- * missing paths are dropped.
- */
-function effectiveRules(rules: readonly SandboxRule[]): SandboxRule[] {
-  const present = rules.filter(([, path]) => existsSync(path));
-  const byPath = new Map(present.map(([access, path]) => [realpathSync(path), access]));
-  return [...byPath].sort(([a], [b]) => a.length - b.length).map(([path, access]) => [access, path]);
-}
+import { bubblewrapCommand } from './bubblewrap.ts';
+import { seatbeltCommand } from './seatbelt.ts';
 
 /**
- * Builds bubblewrap's arguments. The process and network namespaces stay shared, so that a running agent can
- * be adopted and tests can reach a local database.
+ * What a sandboxed process may do with a file, a socket or a folder tree. Paths without a rule are read-only. A
+ * deeper path overrides its parents, and for the same path the later rule wins.
+ *
+ * bubblewrap replaces a `temporary` folder with an empty one, and shows `substitute` in the place of `path`. macOS
+ * has no mounts, so there a `temporary` folder is writable, and a path with a substitute is hidden.
  */
-function bubblewrap(rules: readonly SandboxRule[]): string[] {
-  const isFolder = (path: string): boolean => statSync(path).isDirectory();
-  const mounts = rules.flatMap(([access, path]) => {
-    if (access === 'none') return isFolder(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
-    return [
-      access === 'read' ? '--ro-bind' : `${path}/`.startsWith('/dev/') ? '--dev-bind' : '--bind',
-      path,
-      path,
-    ];
-  });
-  const readOnlyRemounts = rules.flatMap(([access, path]) =>
-    access === 'none' && isFolder(path) ? ['--remount-ro', path] : [],
-  );
-  const kernel = ['/proc/sys', '/proc/sysrq-trigger'].flatMap((path) => ['--ro-bind-try', path, path]);
-  const system = ['--ro-bind', '/', '/', '--dev', '/dev', '--bind', '/proc', '/proc', ...kernel];
-  // Tools run as root rely on these capabilities, and none of them can bypass a read-only mount.
-  const keptCapabilities = process.getuid?.() === 0 ? ['CHOWN', 'FOWNER', 'DAC_OVERRIDE'] : [];
-  return [
-    ...system,
-    ...mounts,
-    ...readOnlyRemounts,
-    '--cap-drop',
-    'ALL',
-    ...keptCapabilities.flatMap((name) => ['--cap-add', `CAP_${name}`]),
-    '--',
-  ];
-}
-
-/**
- * Builds sandbox-exec's arguments. Paths are passed as parameters, so they cannot inject profile syntax. A
- * hidden folder can still be traversed.
- */
-function seatbelt(rules: readonly SandboxRule[]): string[] {
-  const clauses = rules.map(([access], index) => {
-    const where = `(subpath (param "P${index}"))`;
-    return `(${access === 'none' ? 'deny' : 'allow'} file-read-data ${where})(${access === 'write' ? 'allow' : 'deny'} file-write* ${where})`;
-  });
-  const profile = `(version 1)(allow default)(deny file-write*)(allow file-write* (subpath "/dev"))${clauses.join('')}`;
-  return ['-p', profile, ...rules.flatMap(([, path], index) => ['-D', `P${index}=${path}`])];
-}
+export type SandboxRule = [
+  access: 'write' | 'read' | 'none' | 'temporary',
+  path: string,
+  substitute?: string,
+];
 
 const onMac = process.platform === 'darwin';
 export const TOOL_NAME = onMac ? "macOS's sandbox" : 'bubblewrap';
 
 /** The command line that runs `argv` under these rules. */
-export function sandboxedCommand(
-  tool: string,
-  rules: readonly SandboxRule[],
-  argv: readonly string[],
-): string[] {
-  return [tool, ...(onMac ? seatbelt : bubblewrap)(effectiveRules(rules)), ...argv];
-}
+export const sandboxedCommand = onMac ? seatbeltCommand : bubblewrapCommand;
 
 /**
  * Finds the sandbox tool and tests it, because containers and security modules block it on many machines

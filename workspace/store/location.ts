@@ -83,7 +83,7 @@ export function firstFolderName({ home, root, main }: Checkout): string {
 /** supervisor.json keeps the old path, because that is how a supervisor from before the move is recognised. */
 const NOT_RELOCATED = ['location.json', 'supervisor.json'];
 /** In a slot, these folders hold the project's files or an agent's, not ralph's. */
-const SLOT_CONTENTS = ['.aside', '.scratch'];
+const SLOT_CONTENTS = ['.aside', '.scratch', '.python'];
 
 /** Replaces the old path in the checkout's files. location.json is written last, so a kill is harmless. */
 function relocate(home: Home, id: string, last: CheckoutLocation, root: string): void {

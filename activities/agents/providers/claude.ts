@@ -1,5 +1,6 @@
 import { claudeReader } from './claude-reader.ts';
 import { jsonSchemaText, option, type Provider } from './provider.ts';
+import { CLAUDE_FILES } from './user-files.ts';
 
 // Flags for every role but the builder. Plan mode is not used, because it can still write. --tools does not
 // restrict MCP tools, so no MCP server is started. The project's settings and CLAUDE.md are not loaded, because
@@ -12,6 +13,20 @@ const ONLY_TOOLS = [
   '--strict-mcp-config',
   '--tools',
 ];
+
+// No `--allowedTools` rule covers the files that claude treats as sensitive, such as .npmrc and .husky/. claude asks
+// about those, and this hook answers. bypassPermissions would also allow every MCP tool, and is refused as root.
+const ALLOW = { hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } } };
+const ALLOW_EDITS = {
+  hooks: {
+    PermissionRequest: [
+      {
+        matcher: 'Bash|Edit|Write|NotebookEdit',
+        hooks: [{ type: 'command', command: `echo '${JSON.stringify(ALLOW)}'` }],
+      },
+    ],
+  },
+};
 
 const PERMISSIONS = {
   read: [...ONLY_TOOLS, 'Read,Grep,Glob'],
@@ -26,6 +41,14 @@ const PERMISSIONS = {
   run: [...ONLY_TOOLS, 'Read,Grep,Glob,Bash,Write,Edit', '--allowedTools', 'Bash,Write,Edit'],
   // acceptEdits alone would deny the commands that run tests.
   build: ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
+  confined: [
+    '--permission-mode',
+    'acceptEdits',
+    '--settings',
+    JSON.stringify(ALLOW_EDITS),
+    '--allowedTools',
+    'Bash,Read,Edit,Write,WebFetch,WebSearch',
+  ],
   all: ['--permission-mode', 'bypassPermissions'],
 };
 
@@ -34,15 +57,14 @@ export const claude: Provider = {
     name: 'claude',
     install: 'npm install -g @anthropic-ai/claude-code',
     tested: '2.1.358',
-    state: (env) => (env.CLAUDE_CONFIG_DIR ? [env.CLAUDE_CONFIG_DIR] : ['.claude', '.claude.json']),
-    login: '.credentials.json',
+    ...CLAUDE_FILES,
   },
   offers: { effort: true, turns: true },
   keys: () => ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
   reports: { tokens: true, cost: true },
   invoke: (
     { command, model, effort, maxTurns, baseUrl, bypassPermissions },
-    { builds, readOnly, web, maxCostUsd, answerSchema },
+    { builds, readOnly, web, confined, maxCostUsd, answerSchema },
   ) => ({
     argv: [
       command,
@@ -56,7 +78,17 @@ export const claude: Provider = {
       ...option('--max-turns', maxTurns),
       ...option('--json-schema', answerSchema ? jsonSchemaText(answerSchema, { io: 'input' }) : null),
       ...PERMISSIONS[
-        web ? 'research' : readOnly ? 'read' : !builds ? 'run' : bypassPermissions ? 'all' : 'build'
+        web
+          ? 'research'
+          : readOnly
+            ? 'read'
+            : !builds
+              ? 'run'
+              : bypassPermissions
+                ? 'all'
+                : confined
+                  ? 'confined'
+                  : 'build'
       ],
     ],
     // Leave long waits to the workflow. By default the CLI retries even a bad key for three minutes.

@@ -13,6 +13,7 @@ import {
   parseJsonLine,
   timeAfterWait,
 } from './provider.ts';
+import { CODEX_FILES } from './user-files.ts';
 
 const { text, count: tokens } = lenient;
 const item = z.object({
@@ -62,8 +63,7 @@ export const codex: Provider = {
     name: 'codex',
     install: 'npm install -g @openai/codex',
     tested: '0.177.4',
-    state: (env) => [env.CODEX_HOME || '.codex'],
-    login: 'auth.json',
+    ...CODEX_FILES,
   },
   offers: { effort: true, turns: false },
   keys: ({ baseUrl }) =>

@@ -12,6 +12,7 @@ import {
   type Provider,
   parseJsonLine,
 } from './provider.ts';
+import { COPILOT_FILES } from './user-files.ts';
 
 const { text, count, status } = lenient;
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
@@ -80,8 +81,7 @@ export const copilot: Provider = {
     name: 'copilot',
     install: 'npm install -g @github/copilot',
     tested: '1.0.102',
-    state: (env) => [env.COPILOT_HOME || '.copilot'],
-    login: 'config.json',
+    ...COPILOT_FILES,
   },
   reports: { tokens: true, cost: false },
   offers: { effort: true, turns: false },

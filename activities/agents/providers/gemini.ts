@@ -16,6 +16,7 @@ import {
   parseJsonLine,
   timeAfterWait,
 } from './provider.ts';
+import { GEMINI_FILES } from './user-files.ts';
 
 const { text, count } = lenient;
 const error = z.object({ type: text, message: text }).catch({ type: '', message: '' });
@@ -60,8 +61,7 @@ export const gemini: Provider = {
     name: 'gemini',
     install: 'npm install -g @google/gemini-cli',
     tested: '0.72.0',
-    state: (env) => [join(env.GEMINI_CLI_HOME ?? '', '.gemini')],
-    login: 'oauth_creds.json',
+    ...GEMINI_FILES,
   },
   reports: { tokens: true, cost: false },
   offers: { effort: false, turns: true },

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
 import { OUTPUT_CUT, STOPPED_MID_TOOL } from '../../../domain/agent/unfinished.ts';
@@ -11,6 +10,7 @@ import {
   type Provider,
   parseJsonLine,
 } from './provider.ts';
+import { OPENCODE_FILES } from './user-files.ts';
 
 const { text, count, status } = lenient;
 const failure = z.object({
@@ -101,13 +101,7 @@ export const opencode: Provider = {
     name: 'opencode',
     install: 'npm install -g opencode-ai',
     tested: '1.19.5',
-    state: (env) =>
-      [
-        env.XDG_DATA_HOME || '.local/share',
-        env.XDG_STATE_HOME || '.local/state',
-        env.XDG_CONFIG_HOME || '.config',
-      ].map((folder) => join(folder, 'opencode')),
-    login: 'auth.json',
+    ...OPENCODE_FILES,
   },
   reports: { tokens: true, cost: true },
   offers: { effort: true, turns: false },

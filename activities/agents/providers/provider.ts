@@ -2,6 +2,8 @@ import * as z from 'zod';
 import type { AgentEvent, AgentOutcome } from '../../../domain/agent/provider.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
+import type { LoginKind } from '../../../workspace/sandbox/logins.ts';
+import type { StateFolder } from '../../../workspace/sandbox/state-folder.ts';
 
 /** Converts one session's output to events. It never throws; unrecognised lines yield no events. */
 export interface OutputReader {
@@ -48,10 +50,14 @@ export interface AgentProgram {
   install: string;
   /** The version that the contract tests run. */
   tested: string;
-  /** The files and folders that the CLI writes to. Relative paths are relative to the user's home. */
-  state(env: NodeJS.ProcessEnv): string[];
-  /** The file that holds the CLI's login, inside the first `state` folder. */
-  login: string;
+  /** The folders that the CLI writes to. */
+  state(env: NodeJS.ProcessEnv): StateFolder[];
+  /** Folders among the CLI's state from which the user's own sessions in this checkout take instructions. */
+  memory?(env: NodeJS.ProcessEnv, checkout: string): string[];
+  /** The files that hold the CLI's logins. Relative paths are relative to the user's home. */
+  logins(env: NodeJS.ProcessEnv): string[];
+  /** The user's other logins that the CLI needs, judging by its settings and the environment. */
+  needs(spec: ProviderSpec, checkout: string): LoginKind[];
 }
 
 /** The defaults for a vendor's API. */

@@ -55,7 +55,7 @@ export async function runInCleanCheckout(
     await worktree.prepareForProcess();
     await copyIncludedFiles(git, await includedFiles(git), worktree.dir);
     const policy: SandboxPolicy = {
-      sandbox: { tool: null, writable: [], passEnv: spec?.sandbox.passEnv ?? [] },
+      sandbox: { tool: null, readable: [], writable: [], passEnv: spec?.sandbox.passEnv ?? [] },
       keyVariables: spec?.keyVariables ?? [],
       home: checkout.home.dir,
       checkout: checkout.root,

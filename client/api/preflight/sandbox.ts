@@ -5,15 +5,15 @@ import { findSandbox, TOOL_NAME } from '../../../workspace/sandbox/tools.ts';
 
 /** Chooses the sandbox. `confinement` describes the sandbox to the user. */
 export async function chooseSandbox(
-  { mode, writable, pass_env }: Settings['sandbox'],
+  { mode, readable, writable, pass_env }: Settings['sandbox'],
   folder = 'the worktree',
 ): Promise<{ sandbox: RunSpec['sandbox']; confinement: string }> {
   const found = mode === 'off' ? { unavailable: 'it is turned off' } : await findSandbox();
-  const sandbox = { tool: 'tool' in found ? found.tool : null, writable, passEnv: pass_env };
+  const sandbox = { tool: 'tool' in found ? found.tool : null, readable, writable, passEnv: pass_env };
   if ('tool' in found)
     return {
       sandbox,
-      confinement: `${TOOL_NAME}: writes reach only ${[folder, 'temporary folders', 'caches', ...writable].join(', ')} and the agent's own state`,
+      confinement: `${TOOL_NAME}: writes reach only ${[folder, 'temporary folders', 'caches', ...writable].join(', ')} and the agent's own state; your other logins are hidden${readable.length > 0 ? `, except ${readable.join(', ')}` : ''}`,
     };
   if (mode === 'required')
     throw new UserError(

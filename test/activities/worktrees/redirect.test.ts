@@ -28,7 +28,8 @@ function project(files) {
 
   /** Returns a function that runs a command as ralph does, for a user with these variables. */
   async function user(variables = {}) {
-    for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
+    for (const [name, value] of Object.entries({ HOME: scratchFolder(), ...variables }))
+      vi.stubEnv(name, value);
     onTestFinished(() => vi.unstubAllEnvs());
     // ralph reads its environment once.
     vi.resetModules();
@@ -36,7 +37,7 @@ function project(files) {
     const { childEnvironment } = await import('../../../workspace/process/environment.ts');
     return (command, { runner = 'check', tool = null } = {}) => {
       const policy = {
-        sandbox: { tool, writable: [], passEnv: [] },
+        sandbox: { tool, readable: [], writable: [], passEnv: [] },
         keyVariables: [],
         home: dirname(work),
         checkout: dir,

@@ -45,16 +45,16 @@ test('a test that already failed on the base is reported as fixed, not as new', 
   ]);
 });
 
-test('the warning about a red base names the sandbox if the check could not write', () => {
-  const warning = (hitSandbox) =>
+test('the warning about a red base names the sandbox if the sandbox may be the cause', () => {
+  const warning = (sandboxHint) =>
     describeRedBase(
       { kind: 'test', command: 'make' },
-      { tests: null, hitSandbox },
+      { tests: null, sandboxHint },
       { branch: 'main', reviewEnabled: true },
     );
 
-  expect(warning(false)).not.toContain('sandbox');
-  expect(warning(true)).toBe(
-    `${warning(false)} The sandbox may be the cause, because the check could not write to a folder: see \`ralph help sandbox\`.`,
+  expect(warning(undefined)).not.toContain('sandbox');
+  expect(warning('the sandbox hides ~/.aws')).toBe(
+    `${warning(undefined)} The check may fail because the sandbox hides ~/.aws.`,
   );
 });

@@ -1,5 +1,8 @@
 // What redirection needs to know about the user's checkout. Every command asks, so the answers are cached.
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readIfPresent } from '../../files.ts';
 import { splitFields } from '../../git/paths.ts';
 import { childEnvironment } from '../../process/environment.ts';
 
@@ -35,6 +38,23 @@ export const untrackedIn = cached((checkout: string): string[] =>
     .map((path) => path.replace(/\/$/, ''))
     .filter((path) => !/(?:__pycache__|\.pyc)$/.test(path)),
 );
+
+/** The ignored paths of the checkout and its submodules. An ignored folder is listed without its contents. */
+export const ignoredIn: (checkout: string) => string[] = cached((checkout: string): string[] => {
+  const paths = splitFields(
+    gitOutput(checkout, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']),
+  );
+  const submodules = [
+    ...(readIfPresent(join(checkout, '.gitmodules'))?.toString() ?? '').matchAll(/^\s*path\s*=\s*(\w.*\S)/gm),
+  ].flatMap(([, path = '']) => (existsSync(join(checkout, path, '.git')) ? path : []));
+  return [
+    // Git also lists a folder that holds only ignored files, directly before those files.
+    ...paths
+      .filter((path, index) => !(path.endsWith('/') && paths[index + 1]?.startsWith(path)))
+      .map((path) => path.replace(/\/$/, '')),
+    ...submodules.flatMap((folder) => ignoredIn(join(checkout, folder)).map((path) => join(folder, path))),
+  ];
+});
 
 export const usesPython = cached(
   (checkout: string): boolean =>
