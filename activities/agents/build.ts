@@ -5,7 +5,7 @@ import { type BuildResult, whyUnfinished } from '../../domain/attempt/outcome.ts
 import { crewOf, type ProviderSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { maskStrings, wasMasked } from '../../workspace/secrets/mask.ts';
-import { locationOf } from '../checks/project-command.ts';
+import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { RequestOf } from '../contract.ts';
 import { updateBuildNotes } from '../worktrees/build-notes.ts';
@@ -45,7 +45,8 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   const work =
     'tree' in captured
       ? { candidate: await saveCandidate(run, input, { ...captured, fromCheckout }) }
-      : captured;
+      : { failure: captured.failure };
+  if ('advice' in captured) replaceFile(feedbackFile(location.folder, input.task.id), `${captured.advice}\n`);
   const touched = !!files?.changed && files.tree !== start;
   const ended = outcome(touched);
   const unfinished = whyUnfinished(completed, ended, report);

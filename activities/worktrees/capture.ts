@@ -4,7 +4,11 @@ import type { SlotInput } from '../../domain/attempt/attempt.ts';
 import { workRef } from '../../domain/attempt/attempt.ts';
 import { type Failure, failure } from '../../domain/attempt/failure.ts';
 import { messageOf, Obstacle } from '../../domain/errors.ts';
-import { describeRefusedSubmodule, submoduleFailure } from '../../domain/reporting/submodule-text.ts';
+import {
+  type RefusedSubmodule,
+  SUBMODULE_ADVICE,
+  submoduleFailure,
+} from '../../domain/reporting/submodule-text.ts';
 import { oneLine } from '../../domain/text.ts';
 import type { Candidate } from '../../domain/verification/verification.ts';
 import { type Change, changesBetween, gitlinksIn } from '../../workspace/git/changes.ts';
@@ -19,9 +23,15 @@ import { moveNestedHistories } from './nested-history.ts';
 import { removeOutsideLinks } from './outside-links.ts';
 import type { Claim } from './slot.ts';
 import { keepStashes } from './stashes.ts';
-import { captureSubmodules, hasSubmodules, holdsRefusedSubmoduleWork } from './submodules.ts';
+import {
+  captureSubmodules,
+  hasSubmodules,
+  holdsRefusedSubmoduleWork,
+  removeSubmodulesWithoutRemote,
+} from './submodules.ts';
 
-type Capture = { tree: string; changed: boolean } | { failure: Failure };
+/** `advice` tells the next builder how to avoid the failure. */
+type Capture = { tree: string; changed: boolean } | { failure: Failure; advice?: string };
 
 const unusable = (detail: string): Capture => ({ failure: failure('unusable_files', detail) });
 
@@ -34,6 +44,12 @@ async function mayHaveGitlinks({ run, slot }: SlotContext, changes: readonly Cha
   if (!baseHasGitlinks.has(run))
     baseHasGitlinks.set(run, (await gitlinksIn(run.git, slot.claim.base)).size > 0);
   return !!baseHasGitlinks.get(run);
+}
+
+async function stageGitlinks(context: SlotContext): Promise<RefusedSubmodule[]> {
+  await removeSubmodulesWithoutRemote(context);
+  await replaceStrayGitlinks(context.slot.worktree.git);
+  return captureSubmodules(context);
 }
 
 /** Writes the worktree's files as a tree. The agent's own commits are included, and its edits to the plan are not. */
@@ -58,8 +74,7 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
     return unusable('the worktree was deleted');
   }
   const withGitlinks = await mayHaveGitlinks(context, changes);
-  if (withGitlinks) await replaceStrayGitlinks(worktree.git);
-  const refused = withGitlinks ? await captureSubmodules(context) : [];
+  const refused = withGitlinks ? await stageGitlinks(context) : [];
   const unstaged = await removeOutsideLinks(context, changes);
   const tree = await worktree.git.run(['write-tree']);
   if (withGitlinks || unstaged.length > 0) changes = await changesBetween(run.git, claim.base, tree);
@@ -72,9 +87,11 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
     run.journal.append(submodule.ref, {
       event: 'warning',
       type: 'work',
-      message: `Some work was kept outside the attempt's ref: ${describeRefusedSubmodule(submodule)}.`,
+      message: `The work inside the submodule ${submodule.path} cannot land. It is kept under ${submodule.ref}.`,
     });
-  return refused.length > 0 ? { failure: submoduleFailure(refused) } : { tree, changed: changes.length > 0 };
+  return refused.length > 0
+    ? { failure: submoduleFailure(refused), advice: SUBMODULE_ADVICE }
+    : { tree, changed: changes.length > 0 };
 }
 
 async function commitUnderRef(

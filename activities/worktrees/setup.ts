@@ -11,9 +11,11 @@ import type { Job, SlotContext } from '../context.ts';
 import { listIgnored, looksBuilt } from './ignored-files.ts';
 import { hasSubmodules, recordSubmodules } from './submodules.ts';
 
-/** This command runs outside the sandbox, so it must not run hooks that an agent put into a submodule. */
-const SUBMODULES =
-  'git -c core.hooksPath=/dev/null -c core.fsmonitor=false submodule update --init --recursive --force';
+/** This runs outside the sandbox, so it must not run hooks that an agent put into a submodule. */
+const GIT_SUBMODULE = 'git -c core.hooksPath=/dev/null -c core.fsmonitor=false submodule';
+const UPDATE = `${GIT_SUBMODULE} update --init --recursive --force`;
+/** The URLs in the user's settings come first. They are outdated if a task has changed one in .gitmodules. */
+const SUBMODULES = `${UPDATE} || { ${GIT_SUBMODULE} sync --recursive && ${UPDATE}; }`;
 
 interface SetupCommand extends Pick<Setup, 'command' | 'folder' | 'produces'> {
   /** A hash of the command's inputs. The command runs again when the hash changes. */
@@ -116,19 +118,20 @@ export async function ensureSetup(
 export async function prepareSubmodules(job: Job, location: ArtifactLocation, tree: string): Promise<void> {
   const { run, slot } = job;
   if (!hasSubmodules(slot)) return;
-  const changes = await changesBetween(run.git, slot.claim.base, tree);
-  // A failure is left for the submodule gate to report, if the builder does not correct the gitlink.
-  if (changes.some(({ repository }) => repository))
-    await runCommand(job, location, {
-      name: 'submodules',
-      id: `${slot.name}-${tree}`,
-      label: 'the checkout of the submodules',
-      runner: null,
-      command: SUBMODULES,
-      cwd: slot.worktree.dir,
-      timeoutMs: run.spec.timeoutsMs.setup,
-    });
-  await recordSubmodules(slot, tree);
+  const { base } = slot.claim;
+  await recordSubmodules(slot, base);
+  if (!(await changesBetween(run.git, base, tree)).some(({ repository }) => repository)) return;
+  const { failed } = await runCommand(job, location, {
+    name: 'submodules',
+    id: `${slot.name}-${tree}`,
+    label: 'the checkout of the submodules',
+    runner: null,
+    command: SUBMODULES,
+    cwd: slot.worktree.dir,
+    timeoutMs: run.spec.timeoutsMs.setup,
+  });
+  // If the earlier work's commit cannot be fetched, the builder starts from the base's commit again.
+  if (!failed) await recordSubmodules(slot, tree);
 }
 
 /** Runs set-up on code that no agent has changed. A failure is therefore thrown as an error for the user to fix. */

@@ -1,13 +1,13 @@
 // A commit of the project holds only a submodule's commit id. So work inside a submodule cannot land, and it has to
 // be saved separately.
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, rmSync, statSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
 import * as z from 'zod';
 import type { RefusedSubmodule } from '../../domain/reporting/submodule-text.ts';
 import { slug } from '../../domain/text.ts';
 import { JsonFile } from '../../workspace/files.ts';
 import { GITLINK, gitlinksIn } from '../../workspace/git/changes.ts';
-import { GITMODULES, type Submodule, submodulesIn } from '../../workspace/git/gitmodules.ts';
+import { GITMODULES, type Submodule, submodulesAt, submodulesIn } from '../../workspace/git/gitmodules.ts';
 import { isRealFolder } from '../../workspace/git/links.ts';
 import { hasFiles } from '../../workspace/git/nested.ts';
 import {
@@ -21,13 +21,17 @@ import { digest } from '../../workspace/store/digest.ts';
 import type { RunContext, SlotContext } from '../context.ts';
 import type { Slot } from './slot.ts';
 
+const stateSchema = z.object({
+  head: z.string().nullable(),
+  uncommitted: z.object({ tree: z.string(), digest: z.string() }).nullable(),
+});
 const recordSchema = z.object({
   version: z.literal(1),
   owner: z.string(),
   /** The tree that was put into the worktree. Its gitlinks stand unless the builder moves a submodule. */
   tree: z.string(),
   /** Each submodule's state before the builder started. Set-up may already have changed its files. */
-  states: z.record(z.string(), z.object({ head: z.string().nullable(), files: z.string().nullable() })),
+  states: z.record(z.string(), stateSchema),
   /** The submodules hold refused work, which the slot's next owner must not inherit. */
   refused: z.boolean(),
 });
@@ -44,20 +48,20 @@ export const holdsRefusedSubmoduleWork = (slot: Slot): boolean => {
 
 interface FoundSubmodule extends Submodule {
   checkout: SubmoduleCheckout;
-  /** False for a submodule of a submodule. */
-  direct: boolean;
+  /** Set for a submodule of a submodule. */
+  parent?: FoundSubmodule;
 }
 
 /** Lists the submodules at every depth. Their paths are relative to the worktree. */
-async function findSubmodules(slot: Slot, parent = ''): Promise<FoundSubmodule[]> {
+async function findSubmodules(slot: Slot, parent?: FoundSubmodule): Promise<FoundSubmodule[]> {
   const { dir, excludesFile } = slot.worktree;
   const found: FoundSubmodule[] = [];
-  for (const submodule of (await submodulesIn(join(dir, parent))) ?? []) {
-    const path = join(parent, submodule.path);
+  for (const submodule of (await submodulesIn(parent?.checkout.dir ?? dir)) ?? []) {
+    const path = join(parent?.path ?? '', submodule.path);
     if (!isRealFolder(dir, path)) continue;
     const checkout = new SubmoduleCheckout(join(dir, path), excludesFile);
-    found.push({ ...submodule, path, checkout, direct: parent === '' });
-    if (checkout.checkedOut) found.push(...(await findSubmodules(slot, path)));
+    const one = { ...submodule, path, checkout, parent };
+    found.push(one, ...(checkout.checkedOut ? await findSubmodules(slot, one) : []));
   }
   return found;
 }
@@ -85,6 +89,39 @@ export async function tryFetchSubmodule(run: RunContext, url: string, commit: st
   return result;
 }
 
+/** Why a submodule cannot land at the commit that the builder moved it to, or null if it can. */
+async function problemWithMove(
+  run: RunContext,
+  { path, url, checkout, parent }: FoundSubmodule,
+  commit: string,
+): Promise<RefusedSubmodule['cause'] | null> {
+  if (parent) {
+    if ((await parent.checkout.gitlinkAt(relative(parent.path, path))) === commit) return null;
+    return (await checkout.isOnRemoteBranch(commit)) ? 'moved' : 'commits';
+  }
+  // The submodule gate tries the fetch in any case. Here it is needed only to decide whether to save the commit.
+  if (await checkout.isOnRemoteBranch(commit)) return null;
+  return (await tryFetchSubmodule(run, url, commit)).kind === 'fetched' ? null : 'commits';
+}
+
+/**
+ * Git's warning about a nested repository suggests `git submodule add`. If that is given the folder itself as its
+ * URL, nobody could clone the result. Such a new entry is removed, so that the folder lands as ordinary files.
+ */
+export async function removeSubmodulesWithoutRemote({ run, slot }: SlotContext): Promise<void> {
+  const { dir, git } = slot.worktree;
+  const local = ((await submodulesIn(dir)) ?? []).filter(
+    ({ path, url }) => resolve(dir, url) === join(dir, path),
+  );
+  if (local.length === 0) return;
+  const onBase = await submodulesAt(run.git, slot.claim.base);
+  const file = join(dir, GITMODULES);
+  for (const { name, path } of local)
+    if (onBase.every((one) => one.path !== path) && isRealFolder(dir, join(path, '.git')))
+      await git.run(['config', '--file', file, '--remove-section', `submodule.${name}`]);
+  if (statSync(file).size === 0) rmSync(file);
+}
+
 /**
  * Stages the commit of each submodule that the builder moved to a published commit. Any other work inside a
  * submodule is saved under a ref of the user's repository and returned, and that submodule's gitlink is not changed.
@@ -99,26 +136,24 @@ export async function captureSubmodules({ run, slot }: SlotContext): Promise<Ref
   const refused: RefusedSubmodule[] = [];
   let entries = '';
 
-  for (const { path, url, checkout, direct } of await findSubmodules(slot)) {
-    const start = states?.[path] ?? { head: given.get(path) ?? null, files: null };
+  for (const submodule of await findSubmodules(slot)) {
+    const { path, checkout, parent } = submodule;
+    const start = states?.[path] ?? { head: given.get(path) ?? null, uncommitted: null };
     // An outdated entry of .gitmodules may name a folder of ordinary files.
-    if (direct ? !staged.has(path) && !given.has(path) : !checkout.checkedOut) continue;
+    if (parent ? !checkout.checkedOut : !staged.has(path) && !given.has(path)) continue;
     if (!checkout.checkedOut && hasFiles(worktree.dir, path)) await checkout.init();
     const now = checkout.checkedOut ? await checkout.state() : start;
     const movedTo = now.head === start.head ? null : now.head;
-    // The parent of a nested submodule has changed files if that submodule has moved.
-    const unpublished =
-      movedTo !== null &&
-      !(await checkout.isOnRemoteBranch(movedTo)) &&
-      (!direct || (await tryFetchSubmodule(run, url, movedTo)).kind !== 'fetched');
-    const cause = unpublished ? 'commits' : now.files && now.files !== start.files ? 'files' : null;
+    const moveProblem = movedTo && (await problemWithMove(run, submodule, movedTo));
+    const edited = now.uncommitted && now.uncommitted.digest !== start.uncommitted?.digest;
+    const cause = moveProblem || (edited && 'files');
     if (cause && claim.ref) {
       const ref = `${claim.ref}-submodule-${slug(path)}-${digest(path, 4)}`;
       await checkout.saveTo(run.git, ref, now, start.head);
       refused.push({ path, cause, ref });
     }
-    const commit = (!unpublished && movedTo) || given.get(path);
-    if (direct && commit !== staged.get(path))
+    const commit = (!moveProblem && movedTo) || given.get(path);
+    if (!parent && commit !== staged.get(path))
       entries += commit ? `${GITLINK} ${commit}\t${path}\0` : `0 ${staged.get(path)}\t${path}\0`;
   }
   if (entries) await worktree.git.run(['update-index', '-z', '--index-info'], { input: entries });

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join, posix } from 'node:path';
+import { sha256 } from '../store/digest.ts';
 import { withScratchFile } from '../store/scratch.ts';
+import { changesBetween } from './changes.ts';
 import { Git } from './git.ts';
 import { updateOwnRef } from './locks.ts';
 import { addAllFiles } from './nested.ts';
@@ -10,10 +12,10 @@ import { IDENTITY } from './snapshots.ts';
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
 const FETCH_TIMEOUT_MS = 5 * 60_000;
 
-/** A submodule's commit, and the tree of its files if they differ from that commit. */
 export interface SubmoduleState {
   head: string | null;
-  files: string | null;
+  /** If the files differ from `head`: their tree, and a hash of the differences. */
+  uncommitted: { tree: string; digest: string } | null;
 }
 
 /** The working tree of one submodule. */
@@ -38,12 +40,22 @@ export class SubmoduleCheckout {
     await this.git.run(['init', '--quiet']);
   }
 
-  /** Uncommitted changes inside the submodule's own submodules are not included. */
+  /** Changes to the submodule's own submodules are not included. */
   async state(): Promise<SubmoduleState> {
-    const options = ['--porcelain=v2', '--branch', '--untracked-files=normal', '--ignore-submodules=dirty'];
+    const options = ['--porcelain=v2', '--branch', '--untracked-files=normal', '--ignore-submodules=all'];
     const status = await this.git.run(['--no-optional-locks', 'status', ...options]);
     const head = /^# branch\.oid (\w+)$/m.exec(status)?.[1] ?? null;
-    return { head, files: /^[^#]/m.test(status) ? await this.treeOfFiles(head) : null };
+    if (!/^[^#]/m.test(status)) return { head, uncommitted: null };
+    const tree = await this.treeOfFiles(head);
+    const changes =
+      head && (await changesBetween(this.git, head, tree)).filter(({ repository }) => !repository);
+    if (changes?.length === 0) return { head, uncommitted: null };
+    return { head, uncommitted: { tree, digest: sha256(JSON.stringify(changes ?? tree)) } };
+  }
+
+  /** The commit that this submodule's own commit records for a submodule inside it. */
+  gitlinkAt(path: string): Promise<string | null> {
+    return this.git.ask(['rev-parse', '--quiet', '--verify', `HEAD:${path}`]);
   }
 
   private treeOfFiles(head: string | null): Promise<string> {
@@ -67,8 +79,8 @@ export class SubmoduleCheckout {
         ['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), '-m', message, `${tree}^{tree}`],
         { env: IDENTITY },
       );
-    const { head, files } = state;
-    let saved = files ? await commit(files, head, 'Uncommitted work') : head;
+    const { head, uncommitted } = state;
+    let saved = uncommitted ? await commit(uncommitted.tree, head, 'Uncommitted work') : head;
     if (!saved) return;
     // Fetching a shallow history would make the user's repository shallow, so the work is squashed instead.
     if ((await this.git.run(['rev-parse', '--is-shallow-repository'])) === 'true') {

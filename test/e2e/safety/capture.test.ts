@@ -64,13 +64,17 @@ test('a submodule may move to a published commit; other work in it is refused an
   project.git('submodule', 'add', '--quiet', library.dir, 'lib');
   project.git('config', '-f', '.gitmodules', 'submodule.lib.ignore', 'all');
   project.commit('Add lib');
+  // The bump below leaves the inner submodule at its old commit, as `git checkout` does.
+  inner.commit('Newer');
+  library.git('-C', 'inner', 'pull', '--quiet');
   library.write({ version: '2' });
   library.commit('Version 2');
   const script = `case $id in
     edit) work; echo edited > lib/inner/file; echo new > lib/untracked;;
     commit) ls lib > "$NOTES/lib"; echo fixed > lib/version; git -C lib commit -qam fix;;
     bump) git -C lib fetch -q; git -C lib checkout -q origin/main;;
-    add) git submodule add -q ${inner.dir} extra; git init -q app; touch app/f;;
+    add) git submodule add -q ${inner.dir} extra; git init -q app; touch app/f
+      git -C app add f; git -C app commit -qm f; git submodule add -q ./app app;;
   esac`;
   const { output } = await project.ralph([...runAll(script), '--max-attempts', '1']);
 
