@@ -10,7 +10,7 @@ import type { Job, RunContext } from '../context.ts';
 import type { RequestOf } from '../contract.ts';
 import { updateBuildNotes } from '../worktrees/build-notes.ts';
 import { captureWork, saveCandidate } from '../worktrees/capture.ts';
-import { watchCheckout } from '../worktrees/checkout-changes.ts';
+import { recordCheckout, reportCheckoutChanges } from '../worktrees/checkout-changes.ts';
 
 import { prepareWorktree } from '../worktrees/prepare.ts';
 import { learningOf } from './memory.ts';
@@ -27,7 +27,7 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   const ids = tasksOf(input).map(({ id }) => id);
   const fromCheckout = input.provider === 'ide';
   updateBuildNotes(run, input.key, { claims: {}, fromCheckout, unfinished: 'the agent was stopped' });
-  const reportCheckoutChanges = await watchCheckout(job, input);
+  await recordCheckout(job, input);
   const { answer, completed, usage, stats, outcome } = await runRole(job, {
     role: 'build',
     preferred: await builderOf(run, input),
@@ -40,7 +40,10 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   const commitSubject = wasMasked(report.commitSubject ?? '') ? undefined : report.commitSubject;
   if (answer) replaceFile(answerFile(location.folder), answer.slice(-MAX_ANSWER_CHARACTERS));
 
-  const [captured, checkoutChanges] = await Promise.all([captureWork(job), reportCheckoutChanges()]);
+  const [captured, checkoutChanges] = await Promise.all([
+    captureWork(job),
+    reportCheckoutChanges(job, input.task.id),
+  ]);
   const files = 'tree' in captured ? captured : undefined;
   const work =
     'tree' in captured

@@ -1,7 +1,7 @@
 import { Obstacle } from '../../domain/errors.ts';
 import { SUBMODULE_ADVICE } from '../../domain/reporting/submodule-text.ts';
 import { oneLine } from '../../domain/text.ts';
-import { gitlinksIn } from '../../workspace/git/changes.ts';
+import { GITLINK, gitlinksIn } from '../../workspace/git/changes.ts';
 import { GITMODULES, type Submodule, submodulesAt } from '../../workspace/git/gitmodules.ts';
 import { tryFetchSubmodule } from '../worktrees/submodules.ts';
 import type { Gate, GateFinding } from './gate.ts';
@@ -9,11 +9,16 @@ import type { Gate, GateFinding } from './gate.ts';
 const urlOf = (submodules: readonly Submodule[], path: string): string | undefined =>
   submodules.find((one) => one.path === path)?.url;
 
-/** Refuses a new or changed gitlink that a fresh clone could not check out. */
+/** Refuses a new or changed gitlink that a fresh clone could not check out, and a file in a submodule's place. */
 export const submodules: Gate = {
   name: 'submodules',
   async inspect({ run, input: { base }, tree, files }) {
-    if (!files.some(({ path, change }) => change.repository || path === GITMODULES)) return [];
+    if (
+      !files.some(
+        ({ path, change }) => change.repository || change.before.mode === GITLINK || path === GITMODULES,
+      )
+    )
+      return [];
     const { git } = run;
     const [gitlinksBefore, gitlinks, before, after] = await Promise.all([
       gitlinksIn(git, base),
@@ -25,6 +30,12 @@ export const submodules: Gate = {
     const refuse = (message: string, advice: string): number =>
       findings.push({ effect: 'refuse', message, advice });
 
+    for (const { path, kind, change } of files)
+      if (kind === 'modified' && change.before.mode === GITLINK && !change.repository)
+        refuse(
+          `the submodule ${path} is replaced by a file or link, so a merge would delete the uncommitted files in every checkout of it`,
+          'Keep the submodule, or remove it and give the new file another name.',
+        );
     for (const [path, commit] of gitlinks) {
       const url = urlOf(after, path);
       if (commit === gitlinksBefore.get(path) && url === urlOf(before, path)) continue;

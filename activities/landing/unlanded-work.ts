@@ -12,6 +12,7 @@ import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { RequestOf } from '../contract.ts';
 import { saveUnlandedWork } from '../worktrees/capture.ts';
+import { reportCheckoutChanges } from '../worktrees/checkout-changes.ts';
 import { sealEvidence } from './evidence.ts';
 
 /** Writes `result.json`. For work that did not land it also has the work's ref, and the evidence's hash. */
@@ -30,6 +31,8 @@ export async function keepWork(
 ): Promise<{ usage: Usage }> {
   const { run, slot } = job;
   const { owner, folder } = locationOf(run, input.key);
+  if (outcome.kind === 'stopped' && slot.state.claim?.owner === owner && !slot.claim.captured)
+    await reportCheckoutChanges(job, input.task.id);
   await Promise.all([
     saveUnlandedWork(job),
     run.checkSlot(input.slot).stopProcesses(),

@@ -11,42 +11,45 @@ import {
   readCheckoutStatus,
 } from '../../workspace/git/checkout-status.ts';
 import type { SlotContext } from '../context.ts';
+import type { Slot } from './slot.ts';
 
 const recordSchema = z.object({ version: z.literal(1), owner: z.string(), status: checkoutStatusSchema });
 
 /** ralph's run files, logs that may be ralph's own output, and files that editors and the desktop keep rewriting. */
 const NOISE = /(?:^|\/)\.ralph\/|\.log$|(?:^|\/)(?:nohup\.out|\.DS_Store|\..+\.sw[op])$/;
 
-/**
- * Records the state of the checkout before a builder starts. Returns a function that reports what has changed
- * since, and lists those files.
- */
-export async function watchCheckout(
-  { run, slot }: SlotContext,
-  { provider, task }: AttemptInput,
-): Promise<() => Promise<string | undefined>> {
-  const { git, spec, journal } = run;
-  // An editor's agent is meant to work in the checkout, and a team's worker has none.
-  if (spec.sandbox.tool !== null || provider === 'ide' || run.remote) return async () => undefined;
-  const { owner } = slot.claim;
-  // The state is stored, so that it still applies when a restarted worker adopts the builder.
-  const file = new JsonFile(join(slot.folder, '.checkout.json'), recordSchema);
-  const stored = file.read();
-  const status = stored?.owner === owner ? stored.status : await readCheckoutStatus(git);
-  file.write({ version: 1, owner, status });
+/** The state is stored, so that it still applies when a restarted worker adopts the builder. */
+const recordFile = ({ folder }: Slot): JsonFile<z.infer<typeof recordSchema>> =>
+  new JsonFile(join(folder, '.checkout.json'), recordSchema);
 
-  return async () => {
-    const planFiles = [spec.files.plan.path, spec.files.progress.path];
-    const paths = (await filesChangedSince(git, status, spec.branch)).filter(
-      (path) => !NOISE.test(path) && !run.isBookkeeping(path) && !planFiles.includes(path),
-    );
-    if (paths.length === 0) return undefined;
-    const files = oneLine(listed(paths), 400);
-    journal.append(`${owner}/checkout-changed`, {
-      event: 'warning',
-      type: 'checkout',
-      message: `Your checkout changed during the attempt at ${task.id}: ${files}. If that was not you, an agent wrote there, because no sandbox is on. ralph has left the changes in place; see \`git status\` and \`git log\`.`,
-    });
-    return files;
-  };
+/** Records the state of the checkout before a builder starts. */
+export async function recordCheckout({ run, slot }: SlotContext, { provider }: AttemptInput): Promise<void> {
+  // An editor's agent is meant to work in the checkout, and a team's worker has none.
+  if (run.spec.sandbox.tool !== null || provider === 'ide' || run.remote) return;
+  const { owner } = slot.claim;
+  const file = recordFile(slot);
+  if (file.read()?.owner !== owner)
+    file.write({ version: 1, owner, status: await readCheckoutStatus(run.git) });
+}
+
+/** Warns about the files that have changed since `recordCheckout`, and lists them. */
+export async function reportCheckoutChanges(
+  { run, slot }: SlotContext,
+  taskId: string,
+): Promise<string | undefined> {
+  const { git, spec, journal } = run;
+  const record = recordFile(slot).read();
+  if (record?.owner !== slot.claim.owner) return undefined;
+  const planFiles = [spec.files.plan.path, spec.files.progress.path];
+  const paths = (await filesChangedSince(git, record.status, spec.branch)).filter(
+    (path) => !NOISE.test(path) && !run.isBookkeeping(path) && !planFiles.includes(path),
+  );
+  if (paths.length === 0) return undefined;
+  const files = oneLine(listed(paths), 400);
+  journal.append(`${record.owner}/checkout-changed`, {
+    event: 'warning',
+    type: 'checkout',
+    message: `Your checkout changed during the attempt at ${taskId}: ${files}. If that was not you, an agent wrote there, because no sandbox is on. ralph has left the changes in place; see \`git status\` and \`git log\`.`,
+  });
+  return files;
 }

@@ -1,9 +1,11 @@
 // The parts of an attempt's unlanded work that are not in its commit. They travel in the same encrypted message.
 import { readFileSync, statSync } from 'node:fs';
 import * as z from 'zod';
+import { gitlinksIn } from '../git/changes.ts';
 import type { Git } from '../git/git.ts';
 import { LfsStore } from '../git/lfs.ts';
 import { updateOwnRef } from '../git/locks.ts';
+import { secretsInContents } from '../secrets/contents.ts';
 
 export const attachmentsSchema = z.object({
   /** The content of the work's LFS files, by id. */
@@ -19,7 +21,7 @@ export const attachmentsSchema = z.object({
 });
 type Attachments = z.infer<typeof attachmentsSchema>;
 
-/** Collects the attachments of the work under `ref`. Those that do not fit in `maxBytes` stay on this host. */
+/** Collects the attachments of the work under `ref`. Those that hold a secret, or exceed `maxBytes`, stay on this host. */
 export async function collectAttachments(
   git: Git,
   { ref, commit, base }: { ref: string; commit: string; base: string },
@@ -30,13 +32,17 @@ export async function collectAttachments(
   const store = await LfsStore.of(git);
   for (const id of await store.idsIn([commit, `^${base}`])) {
     const { size } = statSync(store.fileOf(id));
-    if (size > room) continue;
+    const content = size <= room && readFileSync(store.fileOf(id));
+    if (!content || secretsInContents(content).length > 0) continue;
     room -= size;
-    attachments.lfs[id] = readFileSync(store.fileOf(id), 'base64');
+    attachments.lfs[id] = content.toString('base64');
   }
   const rows = await git.run(['for-each-ref', '--format=%(objectname) %(refname)', `${ref}-submodule-*`]);
   for (const [, tip = '', name = ''] of rows.matchAll(/^(\w+) (.+)$/gm)) {
     if (Number(await git.run(['rev-list', '--objects', '--disk-usage', tip])) > room) continue;
+    const published = (await gitlinksIn(git, base)).values();
+    const log = ['log', '--patch', '--unified=0', '--format=%B', '--no-textconv', '--ignore-missing', tip];
+    if (secretsInContents(await git.bytes([...log, '--not', ...published, '--'])).length > 0) continue;
     const pack = await git.bytes(['pack-objects', '--revs', '--stdout', '--quiet'], { input: `${tip}\n` });
     room -= pack.length;
     attachments.submodules.push({
