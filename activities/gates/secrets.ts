@@ -1,5 +1,6 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { relative } from 'node:path';
+import { literal } from '../../workspace/git/git.ts';
 import { diskPath } from '../../workspace/git/paths.ts';
 import {
   describePlace,
@@ -13,6 +14,7 @@ import type { RunContext } from '../context.ts';
 import { type ChangedFile, fileMatcher, type Gate, type GateFinding, type GateInput } from './gate.ts';
 
 const SYMLINK = '120000';
+const MAX_PATHSPECS = 500;
 const SHOWN_PER_FILE = 10;
 const ADVICE =
   'Take secrets from the environment, and commit only an example file without them. A fake secret for a test can be built from parts at run time, or allowed by the owner under `fixtures` in [gates].';
@@ -24,7 +26,7 @@ export function fixtureMatcher({ spec }: RunContext): (path: string) => boolean 
 }
 
 async function inspectFile(
-  { run, slot, input }: GateInput,
+  { run, slot, input, files }: GateInput,
   file: ChangedFile,
   isFixture: boolean,
 ): Promise<string[]> {
@@ -37,7 +39,24 @@ async function inspectFile(
   if (file.moved || change.repository) return [];
   const onDisk = diskPath(slot.worktree.dir, path);
   const bytes = change.after.mode === SYMLINK ? readlinkSync(onDisk, 'buffer') : readFileSync(onDisk);
-  const found = await newSecrets(run.git, input.base, secretsInContents(bytes, isFixture), change.before);
+  const all = secretsInContents(bytes, isFixture);
+  if (all.length === 0) return [];
+  // A committed value of a setting may be used anywhere. Committed token-shaped text may only move between changed files.
+  const edited = files.filter((other) => other.kind !== 'added').slice(0, MAX_PATHSPECS);
+  const [known, shaped] = [
+    all.filter(({ source }) => source !== 'format'),
+    all.filter(({ source }) => source === 'format'),
+  ];
+  const found = [
+    ...(await newSecrets(run.git, input.base, known, change.before)),
+    ...(await newSecrets(
+      run.git,
+      input.base,
+      shaped,
+      change.before,
+      [file, ...edited].map((one) => literal(one.path)),
+    )),
+  ].sort((a, b) => a.line - b.line);
   // A private key has a match on each of its lines.
   const distinct = found.filter(({ name }, index) => name !== found[index - 1]?.name);
   return distinct.slice(0, SHOWN_PER_FILE).map((secret) => describePlace(path, secret));

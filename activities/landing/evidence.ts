@@ -8,7 +8,7 @@ import { taskProofsOf } from '../../domain/verification/task-proof.ts';
 import { makeFolder, readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { isKeyFile } from '../../workspace/secrets/contents.ts';
-import { mask } from '../../workspace/secrets/mask.ts';
+import { maskInstructions } from '../../workspace/secrets/mask.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { hashBundle, hashChanges, MANIFEST } from '../../workspace/store/run-files/evidence-bundle.ts';
 import { closeLog } from '../../workspace/store/run-files/logs.ts';
@@ -21,7 +21,8 @@ const VERDICTS = 'verdicts.jsonl';
 /** A retried activity appends the same line again. `readVerdicts` drops the duplicate. */
 export function recordVerdicts(folder: string, verdicts: readonly RecordedVerdict[]): void {
   makeFolder(folder);
-  const lines = verdicts.map((verdict) => `\n${mask(JSON.stringify(verdict))}`);
+  // `ralph evidence rerun` runs the recorded commands, so a sample token in a command must stay.
+  const lines = verdicts.map((verdict) => `\n${maskInstructions(JSON.stringify(verdict))}`);
   appendFileSync(join(folder, VERDICTS), lines.join(''), { mode: 0o600 });
 }
 
@@ -122,7 +123,7 @@ export async function sealEvidence(
     claims,
     files: hashBundle(folder),
   };
-  const text = mask(`${JSON.stringify(evidence, null, 2)}\n`);
+  const text = maskInstructions(`${JSON.stringify(evidence, null, 2)}\n`);
   replaceFile(join(folder, MANIFEST), text);
   return sha256(text);
 }

@@ -4,6 +4,7 @@ import ignore from 'ignore';
 import { exactPattern } from '../../workspace/git/excludes.ts';
 import { copyIncludedFiles, includedFiles } from '../../workspace/git/included.ts';
 import { diskPath } from '../../workspace/git/paths.ts';
+import { registerSecretFiles } from '../../workspace/secrets/known.ts';
 import type { SlotContext } from '../context.ts';
 import type { Slot } from './slot.ts';
 
@@ -93,6 +94,7 @@ export async function deleteBuildProducts({ worktree, workDir, state }: Slot): P
 /** Copies the files that `.worktreeinclude` lists from the user's checkout. */
 export async function copyIncluded({ run: { git }, slot }: SlotContext): Promise<void> {
   const paths = await includedFiles(git);
+  registerSecretFiles(git.cwd, paths);
   await slot.keepOut(paths);
   await copyIncludedFiles(git, paths, slot.worktree.dir);
   const holdsCopies = (ignored: string): boolean => paths.some((path) => path.startsWith(ignored));

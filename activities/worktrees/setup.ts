@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
 import { detectSetup, type ProjectFiles, type Setup } from '../../workspace/config/toolchain.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import { changesBetween, gitlinksIn } from '../../workspace/git/changes.ts';
+import { registerSecretFiles } from '../../workspace/secrets/known.ts';
+import { ENV_FILE } from '../../workspace/secrets/settings-files.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
@@ -138,6 +140,13 @@ export async function prepareSubmodules(job: Job, location: ArtifactLocation, tr
 export async function requireSetup(job: Job, location: ArtifactLocation, tree: string): Promise<void> {
   const failed = await ensureSetup(job, location, tree);
   if (failed) throw setupError(job, location, failed);
+  // Set-up can fetch an env file, as `vercel env pull` does. A team's worker has no other.
+  const { state, worktree } = job.slot;
+  registerSecretFiles(
+    job.run.checkout.root,
+    state.installed.filter((path) => ENV_FILE.test(basename(path))),
+    worktree.dir,
+  );
 }
 
 export function setupError(

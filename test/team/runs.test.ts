@@ -6,6 +6,7 @@ import { CREW, says, verdict } from '../support/crew.js';
 import { calls, diagnosesWith, isRunning, plan, runAll, statuses, until } from '../support/e2e.ts';
 import { startGitHub } from '../support/github.js';
 import { model } from '../support/model.ts';
+import { githubToken, madeUp } from '../support/secrets.ts';
 import { freePort } from '../support/team.js';
 import { sharedTeam } from './support.ts';
 
@@ -275,4 +276,21 @@ test('a schedule starts the plan as the remote then has it', async () => {
   expect((await project.ralph(['schedule', 'remove', 'nightly'])).stderr).toContain(
     'has no schedule nightly',
   );
+});
+
+test('refused work leaves its worker without its secrets, including those that set-up fetched', async () => {
+  const [token, password] = [githubToken('team'), madeUp('team')];
+  const project = team.project({
+    ...plan('T1'),
+    '.gitignore': '.env\n',
+    '.ralph.toml': `[defaults]\ndiagnose = false\nsetup = 'cp "$NOTES/vault" .env'\n`,
+  });
+  writeFileSync(join(project.notes, 'vault'), `DB_PASSWORD=${password}\nGH=${token}\n`);
+  await worker(project);
+  const result = await project.ralph(remotely('cp .env .env.example', '--max-attempts', '1'));
+  const { tasks } = await project.status();
+
+  expect(result.stdout).toContain('.env.example:1 holds a secret (the value of DB_PASSWORD)');
+  expect(project.git('show', `${tasks[0].ref}:.env.example`)).toBe('DB_PASSWORD=[DB_PASSWORD]\nGH=[GH]');
+  expect([readable(project, token), readable(project, password)]).toEqual([false, false]);
 });

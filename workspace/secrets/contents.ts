@@ -49,13 +49,14 @@ export function secretsInContents(bytes: Buffer, isFixture = false): PlacedSecre
 
 /**
  * Leaves out the secrets that `base` already contains, because committing them again publishes nothing. `before` is the
- * file's blob in `base`, if it has one.
+ * file's blob in `base`, if it has one. `pathspecs` limits where else in `base` to look.
  */
 export async function newSecrets<Found extends Secret>(
   git: Git,
   base: string | null,
   found: readonly Found[],
   before?: Change['before'],
+  pathspecs: readonly string[] = [':/'],
 ): Promise<Found[]> {
   if (found.length === 0 || base === null) return [...found];
   const old = before?.mode.startsWith('100')
@@ -79,7 +80,7 @@ export async function newSecrets<Found extends Secret>(
       '-',
       base,
       '--',
-      ':/',
+      ...pathspecs,
     ],
     { input: Buffer.from(rest.flatMap(linesOf).join('\n'), 'latin1') },
   );

@@ -73,6 +73,12 @@ function add({ name, ...rest }: KnownSecret): void {
   heads = undefined;
 }
 
+function projectAt(root: string): ProjectSecrets {
+  const project = projects.get(root) ?? new ProjectSecrets(root);
+  projects.set(root, project);
+  return project;
+}
+
 function refresh(): void {
   if (!hasReadEnvironment)
     for (const [name, text = ''] of Object.entries(process.env))
@@ -90,8 +96,15 @@ function refresh(): void {
  * changing such a file, so that the very next scan sees the change.
  */
 export function registerProjectSecrets(root: string): void {
-  if (!projects.has(root)) projects.set(root, new ProjectSecrets(root));
+  projectAt(root);
   refreshedAt = undefined;
+}
+
+/** Makes the secrets in these files known, as secrets of the project at `root`. The paths are relative to `folder`. */
+export function registerSecretFiles(root: string, paths: readonly string[], folder = root): void {
+  const project = projectAt(root);
+  refresh();
+  for (const secret of project.readFiles(folder, paths)) add({ ...secret, project });
 }
 
 /** Registers a secret that was not found by its variable name, such as a key from the keyring. */

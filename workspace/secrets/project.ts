@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import ignore from 'ignore';
 import { ENV_FILE, type FileSecret, readSettingsFile } from './settings-files.ts';
 
@@ -45,15 +45,25 @@ export class ProjectSecrets {
       this.files = this.search(MAX_FOLDERS);
       this.nextSearchAt = startedAt + (performance.now() - startedAt) * PAUSE_PER_SEARCH_TIME;
     } else this.files = [...new Set([...this.files, ...this.search(1)])];
-    return this.files.flatMap((path) => orElse(() => this.readIfChanged(join(this.root, path)), []));
+    return this.files.flatMap((path) => this.readIfChanged(join(this.root, path)));
+  }
+
+  /** Returns the secrets of files that the search may miss, if they are new or have changed. */
+  readFiles(folder: string, paths: readonly string[]): FileSecret[] {
+    const isSettings = (path: string): boolean =>
+      !TEMPLATE.test(basename(path)) && (paths.length <= MAX_FILES || ENV_FILE.test(basename(path)));
+    return paths.filter(isSettings).flatMap((path) => this.readIfChanged(join(folder, path)));
   }
 
   private readIfChanged(path: string): FileSecret[] {
-    const stats = statSync(path);
-    const version = `${stats.size} ${stats.ctimeMs}`;
-    if (!stats.isFile() || stats.size > MAX_FILE_BYTES || this.versions.get(path) === version) return [];
+    const stats = orElse(() => statSync(path), undefined);
+    const version = `${stats?.size} ${stats?.ctimeMs}`;
+    if (!stats?.isFile() || stats.size > MAX_FILE_BYTES || this.versions.get(path) === version) return [];
     this.versions.set(path, version);
-    const { secrets, publicValues } = readSettingsFile(path, readFileSync(path));
+    const { secrets, publicValues } = readSettingsFile(
+      path,
+      orElse(() => readFileSync(path), Buffer.alloc(0)),
+    );
     for (const value of publicValues) this.publicValues.add(value);
     // A development password is often the project's name. Masking it would garble every path.
     return secrets.filter(({ value }) => !this.root.includes(value));

@@ -134,13 +134,15 @@ test('a plan with a secret is not committed, and honest work with the same setti
     ...plan('T1'),
     '.gitignore': '.env\n',
     'compose.yml': `key: ${shared}\n`,
+    'old.js': `fake('${TOKEN}')\n`,
   });
   project.write({
     '.env': `API_URL=https://api.acme.io/v1\nAPP_KEY=${shared}\nDB_PASSWORD=${IN_FILE}\n`,
     ...plan({ id: 'T1', notes: `Log in with ${IN_FILE}` }),
   });
   const example = `API_URL=https://api.acme.io/v1\nAPP_KEY=${shared}\nDB_PASSWORD=change-me`;
-  const start = () => project.ralph(runAll(`echo '${example}' > .env.example`));
+  const start = () =>
+    project.ralph(runAll(`echo '${example}' > .env.example; mv old.js new.js; echo more >> new.js`));
   const refused = await start();
 
   expect(refused.code).not.toBe(0);
