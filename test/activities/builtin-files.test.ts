@@ -1,4 +1,6 @@
 // The built-in agent's file tools lose nothing and leak nothing.
+import { execFileSync } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
 import { appendFileSync, existsSync, linkSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -167,4 +169,22 @@ test('a secret stays in its file, whole, while the lines around it change', asyn
   noteMadeUpSecrets(conversation, [{ type: 'call', input: JSON.stringify(fixture) }]);
   await call('write_file', fixture);
   expect(read('fixture')).toBe(fixture.content);
+});
+
+test('other files of secrets are masked too, and so is an env file that is committed', async () => {
+  const { privateKey } = generateKeyPairSync('ed25519');
+  const key = privateKey.export({ type: 'pkcs8', format: 'pem' });
+  const { call, path, home } = workspace({
+    '.env': 'DB_PASSWORD=w9Ht2Qc6Yb1Nf8\n',
+    'config/secrets.yml': 'api_token: r5Gd8Jm3Vx7Lp2\n',
+    'prod.tfvars': 'db_password = "z4Kn7Tb1Wq9Hs3"\n',
+    'deploy.pem': key,
+  });
+  const commit = 'git init -q; git add .env; git -c user.name=T -c user.email=t@example.invalid commit -qm a';
+  execFileSync('sh', ['-ec', commit], { cwd: path(''), env: { PATH: process.env.PATH, HOME: home } });
+  const found = await call('search_codebase', { pattern: '^[^-]' });
+
+  expect(found.match(/⟦/g)).toHaveLength(4);
+  for (const part of ['w9Ht', 'r5Gd', 'z4Kn', key.split('\n')[1].slice(-20)])
+    expect(found).not.toContain(part);
 });

@@ -15,6 +15,8 @@ export interface KnownMatch {
   secret: KnownSecret;
   start: number;
   end: number;
+  /** The secret's own file is committed. Such a secret is masked, but work that has it may land. */
+  isCommitted: boolean;
 }
 
 /** Masking looks for changed files at most this often. */
@@ -134,8 +136,15 @@ export function findKnown(text: string): KnownMatch[] {
     heads.lastIndex = at + 1;
     for (const { form, secret } of formsByHead.get(head[0]) ?? []) {
       const { prefix = '', value, project } = secret;
-      if (text.startsWith(form, at) && !project?.isCommitted(prefix + value))
-        found.push({ secret, start: at + prefix.length, end: at + form.length });
+      if (!text.startsWith(form, at)) continue;
+      const committedIn = project?.committedIn(prefix + value) ?? 'nowhere';
+      if (committedIn !== 'other files')
+        found.push({
+          secret,
+          start: at + prefix.length,
+          end: at + form.length,
+          isCommitted: committedIn !== 'nowhere',
+        });
     }
   }
   return found;

@@ -6,7 +6,19 @@ import { ENV_FILE, type FileSecret, readSettingsFile } from './settings-files.ts
 
 export const TEMPLATE =
   /[._/-](?:example|sample|template|tmpl|dist|defaults?|schema)(?:\.|$)|^(?:example|sample)\./i;
-const LOGIN_FILE = /^\.(?:npmrc|yarnrc\.yml|pypirc|netrc)$/;
+const LOGIN_FILE = /^\.(?:npmrc|yarnrc\.yml|pypirc|netrc|git-credentials)$/;
+/** Other names that are conventional for a file of secrets. */
+const SECRETS_FILE =
+  /^(?:\.?(?:secrets?|credentials)(?:\.\w+)?\.(?:json|ya?ml|toml|ini|properties)|\.?secrets|credentials|(?:client_secret|service.?account).*\.json|local\.settings\.json|.+\.(?:tfvars|pem|key)|id_(?:rsa|ecdsa|ed25519))$/i;
+const TEST_PATH = /(?<![a-z])(?:tests?|testing|testdata|specs?|fixtures?|e2e|ci)(?![a-z])/i;
+
+/** Whether a file's name says that it holds secrets. */
+export const isSecretFileName = (name: string): boolean =>
+  !TEMPLATE.test(name) && [ENV_FILE, LOGIN_FILE, SECRETS_FILE].some((pattern) => pattern.test(name));
+
+/** Where the checked-out commit has a text. `secret files` means only in files such as a committed `.env`. */
+export type CommittedIn = 'nowhere' | 'secret files' | 'other files';
+
 /** These folders hold dependencies or build output, so their files are not the user's settings. */
 const SKIPPED_FOLDER =
   /^(?:\.git|\.ralph|node_modules|bower_components|vendor|\.?venv|site-packages|__pycache__|target|dist|Pods|\.(?:next|nuxt|turbo|cache|gradle|terraform|tox|yarn|\w+_cache))$/;
@@ -27,14 +39,14 @@ function orElse<Value>(read: () => Value, fallback: Value): Value {
   }
 }
 
-/** The files in a project folder that hold secrets: env files, and what `.worktreeinclude` lists. */
+/** The files in a project folder that hold secrets: env files, files of keys and logins, and what `.worktreeinclude` lists. */
 export class ProjectSecrets {
   readonly publicValues = new Set<string>();
   private files: string[] = [];
   private nextSearchAt = 0;
   /** The size and time of each file when it was last read. */
   private readonly versions = new Map<string, string>();
-  private readonly committed = new Map<string, boolean>();
+  private readonly committed = new Map<string, CommittedIn>();
 
   constructor(private readonly root: string) {}
 
@@ -83,26 +95,43 @@ export class ProjectSecrets {
         if (entry.isDirectory()) {
           if (folders.length < maxFolders && !SKIPPED_FOLDER.test(name)) folders.push(`${folder}${name}/`);
         } else if (TEMPLATE.test(name)) continue;
-        else if (ENV_FILE.test(name) || LOGIN_FILE.test(name)) named.push(folder + name);
+        else if (isSecretFileName(name)) named.push(folder + name);
         else if (rules?.ignores(folder + name)) included.push(folder + name);
       }
     return [...named, ...included].slice(0, MAX_FILES);
   }
 
   /**
-   * Whether the checked-out commit contains a text. Such a text, like a default in `.env.example`, is no secret. Git is
-   * asked only about a text that has turned up somewhere, and only once.
+   * A text that is committed in an ordinary file, like a default in `.env.example`, is no secret. Git is asked only
+   * about a text that has turned up somewhere, and only once.
    */
-  isCommitted(text: string): boolean {
-    const answer =
-      this.committed.get(text) ??
-      (!text.includes('\n') &&
-        spawnSync('git', ['grep', '--quiet', '--fixed-strings', '-f', '-', 'HEAD', '--', ':/'], {
-          cwd: this.root,
-          input: text,
-          timeout: GREP_TIMEOUT_MS,
-        }).status === 0);
+  committedIn(text: string): CommittedIn {
+    const answer = this.committed.get(text) ?? (text.includes('\n') ? 'nowhere' : this.askGit(text));
     this.committed.set(text, answer);
     return answer;
+  }
+
+  private askGit(text: string): CommittedIn {
+    const args = [
+      'grep',
+      '--files-with-matches',
+      '-z',
+      '--full-name',
+      '--fixed-strings',
+      '-f',
+      '-',
+      'HEAD',
+      '--',
+      ':/',
+    ];
+    const { stdout } = spawnSync('git', args, { cwd: this.root, input: text, timeout: GREP_TIMEOUT_MS });
+    const paths = String(stdout ?? '')
+      .split('\0')
+      .filter(Boolean)
+      .map((path) => path.slice('HEAD:'.length));
+    if (paths.length === 0) return 'nowhere';
+    return paths.every((path) => isSecretFileName(basename(path)) && !TEST_PATH.test(path))
+      ? 'secret files'
+      : 'other files';
   }
 }

@@ -30,12 +30,12 @@ const isDistinctive = (value: string): boolean =>
 export function findSecrets(text: string): SecretMatch[] {
   if (text.length < MIN_LENGTH) return [];
   const all: Omit<SecretMatch, 'value'>[] = [
-    ...findKnown(text).map(({ secret: { name, value, prefix, project }, start, end }) => ({
+    ...findKnown(text).map(({ secret: { name, value, prefix, project }, start, end, isCommitted }) => ({
       name,
       source: project ? ('file' as const) : ('environment' as const),
       start,
       end,
-      isCertain: !!prefix || isDistinctive(value),
+      isCertain: !isCommitted && (!!prefix || isDistinctive(value)),
     })),
     ...findFormats(text)
       .filter(({ start, end, isCertain }) => isCertain || !isPublicValue(text.slice(start, end)))

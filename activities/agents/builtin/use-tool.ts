@@ -7,7 +7,7 @@ import { oneLine, shorten } from '../../../domain/text.ts';
 import { timeAwakeSince } from '../../../workspace/process/sleep.ts';
 import { registerProjectSecrets } from '../../../workspace/secrets/known.ts';
 import { maskForModel } from '../../../workspace/secrets/marks.ts';
-import { ENV_FILE } from '../../../workspace/secrets/settings-files.ts';
+import { isSecretFileName } from '../../../workspace/secrets/project.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
 import { saveAutoCheckpoint } from './checkpoints.ts';
 import type { ConversationJob } from './conversation.ts';
@@ -107,11 +107,11 @@ async function runCall(ctx: ToolContext): Promise<ToolAnswer> {
 
 /**
  * Makes the project's present secrets known. The search for them skips folders such as `dist`, so the folder of
- * an env file that the call names is added.
+ * a secret file that the call names is added.
  */
 function registerSecrets({ spec, area, call }: ToolContext): void {
   registerProjectSecrets(spec.bounds.checkout);
   const file = resolve(area.cwd, String(argumentsOf(call.input)?.path));
-  if (spec.attended && ENV_FILE.test(basename(file)) && isWithin(area.root, file))
+  if (spec.attended && isSecretFileName(basename(file)) && isWithin(area.root, file))
     registerProjectSecrets(dirname(file));
 }
