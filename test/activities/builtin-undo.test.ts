@@ -103,7 +103,7 @@ test('what has no copy is reported, and never deleted', async () => {
     `git init -q; ${COMMIT}; mkdir big; cd big; touch $(seq 1100); dd if=/dev/zero of=../huge bs=1 count=1 seek=110000000 2>&1`,
   );
   await run(
-    `rm big/1 huge; : > .gitignore; git init -q new; git -c user.name=T -c user.email=t@example.invalid commit -qm b --allow-empty`,
+    `rm big/999 huge; : > .gitignore; git init -q new; git -c user.name=T -c user.email=t@example.invalid commit -qm b --allow-empty`,
   );
 
   const { restored, unrestored } = undo();

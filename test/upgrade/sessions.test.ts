@@ -51,3 +51,15 @@ test('after the files are replaced, the next worker finishes a request with no c
   await until(async () => (await project.ralph(['sessions', 'list'])).stdout.includes('Done'));
   expect([project.note('runs'), project.has('a.txt'), requests.length]).toEqual(['ran', true, 3]);
 });
+
+test("the release's checkpoints are listed and reverted to, and a named one outlives its session", async () => {
+  const { project, start } = await withModel(sandbox, [write('a.txt'), DONE]);
+  const { session } = (await start(['agent', 'Go', '--auto-checkpoint', '--json'], OLD).done).events()[0];
+  await project.ralph(['checkpoint', 'create', 'mine', '--session'], OLD);
+  const json = async (...args) => (await project.ralph([...args, '--json'])).json();
+
+  expect((await json('checkpoint', 'revert', `${session}-1`)).removed).toEqual(['a.txt']);
+  await until(async () => (await json('sessions', 'clean', '--older-than', '0')).removed.includes(session));
+  expect((await json('checkpoint', 'list')).checkpoints).toMatchObject([{ name: 'mine' }]);
+  expect((await json('checkpoint', 'revert', 'mine')).restored).toEqual(['a.txt']);
+});

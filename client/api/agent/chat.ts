@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import { undoOfRequest } from '../../../activities/agents/builtin/checkpoints.ts';
 import { specFile } from '../../../activities/agents/builtin/conversation.ts';
 import type { ConversationRef } from '../../../activities/contract.ts';
-import type { TranscriptEntry } from '../../../domain/agent/conversation/entries.ts';
+import type { RequestUndo, TranscriptEntry } from '../../../domain/agent/conversation/entries.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
@@ -43,6 +44,11 @@ export class Chat {
   /** True if a request is in progress, or was interrupted before it ended. */
   get unfinished(): boolean {
     return this.transcript.entries.length > 0 && !this.transcript.state.requestState.end;
+  }
+
+  /** How to undo the current request so far, or undefined if it has changed no file. */
+  get undo(): RequestUndo | undefined {
+    return undoOfRequest(this.session.changeLog, this.session.id, this.transcript.entries);
   }
 
   private get handle() {

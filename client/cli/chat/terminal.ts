@@ -2,7 +2,7 @@ import type { Chat } from '../../api/agent/chat.ts';
 import { undoLastRequest } from '../../api/agent/checkpoints.ts';
 import { checkpointSession } from '../../api/checkpoints/index.ts';
 import { EXIT, UserError } from '../../api/errors.ts';
-import { describeProviderFix } from '../../api/format/details.ts';
+import { describeProviderFix, describeUndo } from '../../api/format/details.ts';
 import { oneLine } from '../../api/format/index.ts';
 import type { Question, RequestOutcome } from '../../api/types.ts';
 import { describeSessionRevert } from '../output/revert.ts';
@@ -145,6 +145,8 @@ export class ChatTerminal {
             'The command was not run, because nobody is here to confirm it. Pass --no-confirm to allow commands.',
           );
       }
+      const { undo } = chat;
+      if (undo) say(describeUndo(undo));
       say(`The agent is waiting for your answer: ${this.resume} "…"`);
       return EXIT.needsPerson;
     } finally {

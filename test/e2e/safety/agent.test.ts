@@ -57,17 +57,18 @@ test('a commit can be reverted to with no plan', async () => {
   ]);
 });
 
-test('an interrupted request takes its permissions from the command that resumes it', async () => {
-  const hold = 'echo ran > $NOTES/holding; until [ -e $NOTES/go ]; do sleep 0.05; done';
+test('a request that is still running takes its permissions from the command that resumes it', async () => {
+  const hold = 'touch held; echo ran > $NOTES/holding; until [ -e $NOTES/go ]; do sleep 0.05; done';
   const { project, start } = await withModel(sandbox, [run(hold), run('touch unasked'), 'So.']);
   const running = start(['agent', 'Go', '--no-confirm']);
   await project.noted('holding');
-  running.child.kill('SIGINT');
-  await running.done;
-  const resumed = await start(['agent', '--resume']).done;
+  running.child.kill('SIGKILL');
+  const resumed = start(['agent', '--resume']);
+  await until(() => resumed.stdout.includes('--no-confirm, which is not inherited'));
+  project.release();
 
-  expect([resumed.stdout, project.has('unasked')]).toEqual([
-    expect.stringContaining('--no-confirm, which is not inherited'),
+  expect([(await resumed.done).stdout, project.has('unasked')]).toEqual([
+    expect.stringContaining('Changed held. Undo it'),
     false,
   ]);
 });

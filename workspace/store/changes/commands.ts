@@ -105,10 +105,10 @@ export function discardBaseline(log: ChangeLog): void {
 }
 
 /**
- * Adds the changes since `saveBaseline` to the log, and returns them. Returns undefined if no command is
- * waiting to be recorded.
+ * Adds the changes since `saveBaseline` to the log. Returns whether a file that is not ignored has changed, or
+ * undefined if no command is waiting to be recorded.
  */
-export async function recordCommandChanges(log: ChangeLog): Promise<PathChange[] | undefined> {
+export async function recordCommandChanges(log: ChangeLog): Promise<boolean | undefined> {
   const stored = readIfPresent(scanFile(log));
   if (!stored) return undefined;
   const certainUntil = statSync(scanFile(log)).mtimeMs + HEARTBEAT_GRACE_MS;
@@ -151,7 +151,10 @@ export async function recordCommandChanges(log: ChangeLog): Promise<PathChange[]
     changes.push({ type: 'change', path: '.git', before: wholeState(git.head), after: wholeState(head) });
   if (changes.length > 0) log.add(changes);
   rmSync(scanFile(log));
-  return changes;
+  return changes.some(({ path }) => {
+    const entry = after.get(path) ?? before.get(path);
+    return entry?.ignored === false && entry.kind !== 'folder';
+  });
 }
 
 const wholeState = (id: string | null): PathState => ({ kind: 'unsaved folder', id: id ?? '', mode: 0 });

@@ -1,6 +1,6 @@
 // Lists a folder's files with their timestamps, so that two scans show what a command changed.
 import { readdirSync, readlinkSync, type Stats } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import ignore, { type Ignore } from 'ignore';
 import { decodePaths, diskPath } from '../../git/paths.ts';
@@ -11,6 +11,8 @@ import { readIfReadable, stampOf, statIfPresent } from './change-log.ts';
 
 /** An ignored folder with more entries than this, such as node_modules, is recorded as a whole. */
 const MAX_IGNORED_ENTRIES = 1000;
+/** How much of such a folder is compared. For installed packages, only MAX_IGNORED_ENTRIES are. */
+const MAX_COMPARED_ENTRIES = 20_000;
 /** Once a scan has this many entries that git does not track, further such folders are recorded as a whole. */
 const MAX_UNTRACKED_ENTRIES = 100_000;
 const ENTRIES_PER_YIELD = 5000;
@@ -60,7 +62,12 @@ function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): boolean
 
 function namesOf(folder: string): string[] {
   try {
-    return readdirSync(diskPath(folder, ''), 'buffer').map(decodePaths).sort();
+    const path = folder.isWellFormed() ? folder : diskPath(folder, '');
+    const names = readdirSync(path);
+    // A name that is not UTF-8 must be read as bytes, which is slower.
+    return (
+      names.some((name) => name.includes('\uFFFD')) ? readdirSync(path, 'buffer').map(decodePaths) : names
+    ).sort();
   } catch {
     return [];
   }
@@ -70,12 +77,18 @@ const statOf = (path: string): Stats | undefined =>
   statIfPresent(path.isWellFormed() ? path : diskPath(path, ''));
 
 function entryOf(path: string, stat: Stats, ignored: boolean): ScanEntry | undefined {
-  const entry = { mode: stat.mode & MODE_BITS, size: stat.size, ignored };
-  if (stat.isFile()) return { ...entry, kind: 'file', stamp: stampOf(stat) };
-  if (stat.isDirectory()) return { ...entry, kind: 'folder', stamp: '' };
+  const [mode, size] = [stat.mode & MODE_BITS, stat.size];
+  if (stat.isFile()) return { kind: 'file', stamp: stampOf(stat), mode, size, ignored };
+  if (stat.isDirectory()) return { kind: 'folder', stamp: '', mode, size, ignored };
   if (!stat.isSymbolicLink()) return undefined;
   try {
-    return { ...entry, kind: 'link', stamp: decodePaths(readlinkSync(diskPath(path, ''), 'buffer')) };
+    return {
+      kind: 'link',
+      stamp: decodePaths(readlinkSync(diskPath(path, ''), 'buffer')),
+      mode,
+      size,
+      ignored,
+    };
   } catch {
     return undefined;
   }
@@ -90,11 +103,13 @@ const wholeFolder = (stamp: string, ignored: boolean): ScanEntry => ({
 });
 
 /** Scans an ignored folder breadth first. Returns its entries, or a single entry if it is large. */
-function scanIgnored({ folder, hidden }: ScanOptions, top: string, limit: number): [string, ScanEntry][] {
+function scanIgnored({ folder, hidden }: ScanOptions, top: string): [string, ScanEntry][] {
+  const limit = INSTALLS.test(basename(top)) ? MAX_IGNORED_ENTRIES : MAX_COMPARED_ENTRIES;
   const entries: [string, ScanEntry][] = [];
   const queue = [top];
   for (const parent of queue)
-    for (const name of namesOf(join(folder, parent))) {
+    for (const name of entries.length > limit ? [] : namesOf(join(folder, parent))) {
+      if (entries.length > limit) break;
       const [path, full] = [`${parent}/${name}`, join(folder, parent, name)];
       const stat = CACHES.test(name) || full === hidden ? undefined : statOf(full);
       const entry = stat && entryOf(full, stat, true);
@@ -102,10 +117,9 @@ function scanIgnored({ folder, hidden }: ScanOptions, top: string, limit: number
       const isGit = name === '.git' && entry.kind === 'folder';
       entries.push([path, isGit ? wholeFolder('', true) : entry]);
       if (entry.kind === 'folder' && !isGit) queue.push(path);
-      if (entries.length > limit)
-        return [[top, wholeFolder(digest(entries.map(([at, { stamp }]) => at + stamp).join()), true)]];
     }
-  return entries;
+  if (entries.length <= MAX_IGNORED_ENTRIES) return entries;
+  return [[top, wholeFolder(digest(entries.map(([path, { stamp }]) => path + stamp).join()), true)]];
 }
 
 /** Scans a folder, including its ignored files, submodules and nested repositories. Follows no links. */
@@ -139,7 +153,7 @@ export async function scanFolder(options: ScanOptions): Promise<Scan> {
       else if (!isTracked && scan.size - trackedCount > MAX_UNTRACKED_ENTRIES)
         scan.set(path, wholeFolder(stampOf(stat), ignored));
       else if (ignored || whole?.has(path))
-        for (const [inner, found] of scanIgnored(options, path, MAX_IGNORED_ENTRIES)) scan.set(inner, found);
+        for (const [inner, found] of scanIgnored(options, path)) scan.set(inner, found);
       else queue.push({ parent: path, above: rules });
     }
     if (scan.size - yieldedAt < ENTRIES_PER_YIELD) continue;

@@ -86,8 +86,15 @@ async function runOnce(
   };
 }
 
-/** Runs a command. In the user's own folder, also records what it changes, so that this can be undone. */
-async function execute(ctx: ToolContext, command: string, isCheck: boolean): Promise<CommandResult> {
+/**
+ * Runs a command. In the user's own folder, also records what it changes, so that this can be undone. `changed`
+ * then says whether it changed a file that is not ignored.
+ */
+async function execute(
+  ctx: ToolContext,
+  command: string,
+  isCheck: boolean,
+): Promise<CommandResult & { changed?: boolean }> {
   const { spec, call, signal } = ctx;
   // CI=true keeps test runners out of watch mode.
   const run = () =>
@@ -98,12 +105,12 @@ async function execute(ctx: ToolContext, command: string, isCheck: boolean): Pro
   if (!call.begun)
     await saveBaseline(log, { hidden: realpathSync.native(spec.bounds.home), inRepository, isCheck });
   const isLive = !call.begun || new DetachedStep(spec.files.steps, stepName(ctx)).pid !== null;
-  try {
-    return await (isLive ? whileCommandRuns(log, run) : run());
-  } finally {
+  const result = await (isLive ? whileCommandRuns(log, run) : run()).catch(async (error: unknown) => {
     // After a cancellation the command may still be running. `endConversation` or a retry records it.
     if (!signal.aborted) await recordCommandChanges(log);
-  }
+    throw error;
+  });
+  return { ...result, changed: await recordCommandChanges(log) };
 }
 
 /** A command that was started before the session was resumed with --dry-run must still be waited for. */
@@ -133,7 +140,7 @@ export const run_build = tool('Builds the project.', {}, async (_, ctx) => {
   return isDryRun(ctx) ? wouldRun(command) : execute(ctx, command, true);
 });
 
-/** Hashes the change times of the project's files, to detect whether a command changed any. */
+/** Hashes the change times of the project's files, to detect in a run whether a command changed any. */
 async function fingerprint(ctx: ToolContext): Promise<string> {
   const stamps = (await filesMatching(ctx)).map(
     (path) => `${path} ${statSync(join(ctx.area.cwd, path), { throwIfNoEntry: false })?.ctimeMs}`,
@@ -158,9 +165,9 @@ export const run_command = tool(
       );
     // A reviewer's changes are discarded, so they must not make its answer count as `declare_done`.
     if (spec.readOnly) return execute(ctx, command, false);
-    const before = call.begun ? undefined : await fingerprint(ctx);
-    const result = await execute(ctx, command, false);
-    return { ...result, effect: before === (await fingerprint(ctx)) ? 'ran' : 'edited' };
+    const before = call.begun || spec.changeLog ? undefined : await fingerprint(ctx);
+    const { changed, ...result } = await execute(ctx, command, false);
+    return { ...result, effect: (changed ?? before !== (await fingerprint(ctx))) ? 'edited' : 'ran' };
   },
 );
 

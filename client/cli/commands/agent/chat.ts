@@ -49,10 +49,11 @@ export async function agent(
       noConfirm: spec.unasked === null,
     });
   else print(...labelled(await sessionRows(ready)), '');
-  for (const message of ready.notices)
-    if (json) printJson({ event: 'notice', message });
-    else print(paint('yellow', message));
-  return withChat(ready, say, (chat) =>
-    new ChatTerminal(chat, { json, verbose: globals.verbose, dryRun: spec.dryRun }).run(request),
-  );
+  return withChat(ready, say, (chat) => {
+    // A request that is still running has the new permissions only from here on.
+    for (const message of ready.notices)
+      if (json) printJson({ event: 'notice', message });
+      else print(paint('yellow', message));
+    return new ChatTerminal(chat, { json, verbose: globals.verbose, dryRun: spec.dryRun }).run(request);
+  });
 }
