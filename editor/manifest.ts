@@ -90,6 +90,7 @@ export const manifest = {
     },
     configuration: {
       title: 'ralph',
+      // A repository's .vscode/settings.json cannot set a property whose scope is `machine`.
       properties: {
         'ralph.path': {
           type: 'string',
@@ -104,6 +105,7 @@ export const manifest = {
         ),
         'ralph.noReview': {
           type: 'boolean',
+          scope: 'machine',
           default: false,
           description:
             'Passes --no-review when starting or resuming a run, or handing in a task. A task that its own check does not prove then lands as unproved.',
@@ -115,6 +117,7 @@ export const manifest = {
         },
         'ralph.chat.commands': {
           type: 'array',
+          scope: 'machine',
           default: CHAT,
           description:
             "The editor's commands that open a fresh chat and give it the prompt. {prompt}, {mode} and {model} in their arguments are replaced with the prompt, the chat mode and the model.",

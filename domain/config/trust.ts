@@ -11,7 +11,7 @@ export const sensitiveSettingSchema = z.object({
   file: z.string(),
   /** The setting's dotted name, or `SYMLINK`. */
   key: z.string(),
-  /** The value as JSON. Each entry of a list that only grants more is a setting of its own. */
+  /** The value as JSON. A list that only grants more is split into lists of one entry. */
   value: z.string(),
 });
 export type SensitiveSetting = z.infer<typeof sensitiveSettingSchema>;
@@ -58,8 +58,10 @@ const when =
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** An empty value turns a hook or a command off, which needs no consent. */
-const anythingNew: Rule = ({ value, own }) =>
-  Array.isArray(value) ? value.filter((entry) => !listOf(own).includes(entry)) : value === '' ? [] : [value];
+const anythingNew: Rule = ({ value, own }) => {
+  if (Array.isArray(value)) return value.flatMap((entry) => (listOf(own).includes(entry) ? [] : [[entry]]));
+  return value === '' ? [] : [value];
+};
 const whenTrue = when(({ value }) => value === true);
 const whenFalse = when(({ value }) => value === false);
 const outsidePath = when(({ value, leavesCheckout }) => leavesCheckout(String(value)));

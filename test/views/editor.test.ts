@@ -191,6 +191,19 @@ test("the ide provider's prompt is delivered by the configured commands and the 
   expect([project.landed(), project.git('status', '--short')]).toEqual([['T1'], '']);
 });
 
+test("the extension asks for consent to the repository's settings, and then runs the command", async () => {
+  const project = withAgent('work', { id: 'T1', validation: 'test -e T1.txt' });
+  await project.ralph(['trust', '--revoke']);
+  const { page, sees, command, state } = await openEditor(project);
+
+  await state('ralph: idle');
+  await command('Run the Loop');
+  await sees('.monaco-dialog-box', 'providers.command.command');
+  await page.getByRole('button', { name: 'Trust', exact: true }).click();
+  await state('ralph: done');
+  expect(project.landed()).toEqual(['T1']);
+});
+
 test('a folder that is not trusted gets the status, and nothing is run', async () => {
   const project = withAgent('work', 'T1');
   await project.ralph(['run']);

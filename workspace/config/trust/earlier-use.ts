@@ -121,7 +121,9 @@ function usesBySessions({ home, root }: Checkout): EarlierUse[] {
 function recordsValue({ dir, values }: EarlierUse, { key, value }: SensitiveSetting): boolean {
   // A spec has the full path of a provider's program.
   const program = key.endsWith('.command') && findProgram(JSON.parse(value), process.env, dir);
-  return !!values[key]?.some((used) => JSON.stringify(used) === value || (!!program && used === program));
+  const matches = (used: unknown): boolean =>
+    [used, [used]].some((form) => JSON.stringify(form) === value) || (!!program && used === program);
+  return !!values[key]?.some(matches);
 }
 
 /** The system sets a file's ctime, so neither git nor an archive can make a new file look old. */
