@@ -1,9 +1,8 @@
 import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EXIT, UntrustedSettingsError, UserError } from '../api/errors.ts';
+import { UntrustedSettingsError, UserError } from '../api/errors.ts';
 import { SETTINGS_RISK } from '../api/format/index.ts';
 import type { GlobalOptions } from './options.ts';
-import { say } from './output/terminal.ts';
 
 const TYPED_AHEAD_MS = 100;
 
@@ -16,16 +15,17 @@ async function discardTypedAhead(): Promise<void> {
 
 async function userAccepts({ message }: UntrustedSettingsError): Promise<boolean> {
   await discardTypedAhead();
-  say(message);
-  say(SETTINGS_RISK);
+  // The values are not masked, because a repository could hide a command by listing it as a secret in `.env`.
+  process.stderr.write(`${message}\n${SETTINGS_RISK}\n`);
   const lines = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => lines.on('close', () => resolve('')));
-  lines.on('SIGINT', () => process.exit(EXIT.cannotStart));
-  // Depending on Node's version, Ctrl-D rejects the question or leaves it unanswered.
-  const asked = lines.question('Trust these settings in this checkout? [y/N] ').catch(() => '');
+  const closed = new Promise<null>((resolve) => lines.on('close', () => resolve(null)));
+  lines.on('SIGINT', () => lines.close());
+  // Depending on Node's version, closing the interface rejects the question or leaves it unanswered.
+  const asked = lines.question('Trust these settings in this checkout? [y/N] ').catch(() => null);
   const answer = await Promise.race([asked, closed]);
   lines.close();
-  return /^y(?:es)?$/i.test(answer.trim());
+  if (answer === null) process.stderr.write('\n');
+  return /^y(?:es)?$/i.test(answer?.trim() ?? '');
 }
 
 /**

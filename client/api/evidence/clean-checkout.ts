@@ -7,6 +7,7 @@ import type { SandboxPolicy } from '../../../domain/agent/conversation/spec.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { failureExcerpt } from '../../../domain/verification/excerpt.ts';
 import { detectSetup } from '../../../workspace/config/toolchain.ts';
+import { isOutside } from '../../../workspace/config/trust/links.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { copyIncludedFiles, includedFiles } from '../../../workspace/git/included.ts';
 import { filesAround } from '../../../workspace/git/project-files.ts';
@@ -17,6 +18,8 @@ import { shell } from '../../../workspace/process/supervise.ts';
 import { mask } from '../../../workspace/secrets/mask.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { readEnds } from '../../../workspace/store/run-files/logs.ts';
+import { openSettings } from '../plan/project.ts';
+import { chooseSandbox } from '../preflight/sandbox.ts';
 
 const TIMEOUT_MS = 60 * 60_000;
 
@@ -46,6 +49,9 @@ export async function runInCleanCheckout(
 ): Promise<RerunResult[]> {
   const git = new Git(checkout.root);
   const spec = checkout.spec.read();
+  // The manifest comes with the repository, so its commands get the sandbox that a run's checks would get.
+  const cwd = isOutside(checkout.root, project) ? checkout.root : join(checkout.root, project);
+  const { sandbox } = await chooseSandbox(openSettings({ cwd }).settings.sandbox);
   checkout.home.create();
   const folder = mkdtempSync(checkout.home.path('rerun-'));
   const worktree = new Worktree(git, folder, join(folder, basename(checkout.root) || 'root'));
@@ -55,7 +61,7 @@ export async function runInCleanCheckout(
     await worktree.prepareForProcess();
     await copyIncludedFiles(git, await includedFiles(git), worktree.dir);
     const policy: SandboxPolicy = {
-      sandbox: { tool: null, readable: [], writable: [], passEnv: spec?.sandbox.passEnv ?? [] },
+      sandbox,
       keyVariables: spec?.keyVariables ?? [],
       home: checkout.home.dir,
       checkout: checkout.root,

@@ -1,8 +1,13 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { findSandbox } from '../../../workspace/sandbox/tools.ts';
 import { plan, runAll, sharedSandbox } from '../../support/e2e.ts';
 import { inTerminal, terminalTest } from '../../support/terminal.js';
 
 const sandbox = sharedSandbox();
+
+const sandboxTest = test.skipIf('unavailable' in (await findSandbox()));
 
 const SETTINGS = `[providers.claude]
 command = "./tool.sh"
@@ -55,13 +60,34 @@ test("`ralph init` does not trust what it imports from the repository's files", 
   expect((await project.ralph(runAll())).code).toBe(3);
 });
 
+sandboxTest(
+  '`evidence verify --rerun` stays in the sandbox until the setting that turns it off is trusted',
+  async () => {
+    const project = sandbox.project(plan('T1'), { trusts: false });
+    const check = 'test -e T1.txt && { ! test -e "$NOTES/rerun" || touch "$HOME/escaped" || true; }';
+    expect((await project.ralph(runAll('work', check))).code).toBe(0);
+    project.write({ '.ralph.toml': 'sandbox.mode = "off"' });
+    project.release('rerun');
+    const escapes = async () => {
+      const rerun = await project.ralph(['evidence', 'verify', '--rerun']);
+      expect(rerun.code, rerun.output).toBe(0);
+      return existsSync(join(sandbox.env.HOME, 'escaped'));
+    };
+
+    expect(await escapes()).toBe(false);
+    project.trust();
+    expect(await escapes()).toBe(true);
+  },
+);
+
 terminalTest('on a terminal ralph asks, and goes on only after a yes', async () => {
   const project = sandbox.project(FILES, { trusts: false });
+  project.write({ '.env': 'API_TOKEN=http://127.0.0.1:1/v1\n' });
   const args = [...runAll(), '--dry-run'];
-  const question = /hooks\.before_iteration = .*\[y\/N\]$/s;
+  const question = /127\.0\.0\.1:1\/v1.*hooks\.before_iteration = .*\[y\/N\]$/s;
 
   const declining = inTerminal(sandbox, project, args);
-  await declining(question, 'Enter');
+  await declining(question, 'C-c');
   await declining(/were not accepted.*status 3$/s);
   const accepting = inTerminal(sandbox, project, args);
   await accepting(question, 'y', 'Enter');

@@ -29,7 +29,9 @@ export async function trust(
   const settings = await (dryRun ? untrustedSettings : trustSettings)(cwd);
   if (json) printJson({ [dryRun ? 'untrusted' : 'accepted']: settings });
   else if (settings.length === 0) print("Nothing in this repository's settings needs your consent.");
-  else if (dryRun) print('`ralph trust` would accept:', ...describeSettings(settings));
+  // Like the question on a terminal, this list is not masked, so that the user sees all that they would accept.
+  else if (dryRun)
+    process.stdout.write(`\`ralph trust\` would accept:\n${describeSettings(settings).join('\n')}\n`);
   else
     print(
       'Accepted for this checkout:',
