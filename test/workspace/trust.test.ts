@@ -37,6 +37,7 @@ test.each([
   ['sandbox.mode = "auto"', 'sandbox.mode = "required"'],
   ['sandbox.writable = ["~/a", "~/b"]', 'sandbox.writable = ["~/a"]'],
   ['sandbox.pass_env = ["GH_TOKEN"]', ''],
+  ['sandbox.readable = ["~/.ssh"]', ''],
   ['defaults.bypass_permissions = true', ''],
   ['defaults.autonomous = true', ''],
   ['defaults.plan = "../outside.md"', ''],
