@@ -48,7 +48,11 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   const work =
     'tree' in captured
       ? { candidate: await saveCandidate(run, input, { ...captured, fromCheckout }) }
-      : { failure: captured.failure };
+      : {
+          failure: captured.failure,
+          needsPerson:
+            !!captured.advice && captured.failure.signature === promptContext.last?.failure.signature,
+        };
   if ('advice' in captured) replaceFile(feedbackFile(location.folder, input.task.id), `${captured.advice}\n`);
   const touched = !!files?.changed && files.tree !== start;
   const ended = outcome(touched);

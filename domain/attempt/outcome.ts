@@ -47,8 +47,11 @@ export interface BuildResult {
   claimsDone: boolean;
   /** Why the builder did not finish, or null if it did. */
   unfinished: string | null;
-  /** The candidate, or why git cannot commit the files. */
-  work: { candidate: Candidate } | { failure: Failure };
+  /**
+   * The candidate, or why git cannot commit the files. `needsPerson` is set if the builder repeated a failure that
+   * it was told how to avoid, so that the task evidently cannot be done in another way.
+   */
+  work: { candidate: Candidate } | { failure: Failure; needsPerson?: boolean };
   touched: boolean;
   /** Lists the files that changed in the user's checkout while the builder ran with no sandbox. */
   checkoutChanges?: string;
@@ -91,6 +94,7 @@ export function afterBuild(build: BuildResult): Candidate | AttemptOutcome {
     const detail = 'failure' in work ? `${blocker} (${work.failure.detail})` : blocker;
     return { kind: 'blocked', failure: failure('blocked', detail) };
   }
+  if ('failure' in work && work.needsPerson) return { kind: 'blocked', failure: work.failure };
   if ('failure' in work) return outcomeOfBuild(build, { kind: 'refused', failure: work.failure });
   // A builder that crashed, timed out or ran out of budget may still have done the work, so verification decides.
   if (work.candidate.changed || claimsDone) return work.candidate;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plan, runAll, sharedSandbox, statuses } from '../../support/e2e.ts';
+import { calls, plan, runAll, sharedSandbox, statuses } from '../../support/e2e.ts';
 
 const sandbox = sharedSandbox();
 sandbox.project().git('config', '--global', 'protocol.file.allow', 'always');
@@ -70,22 +70,27 @@ test('a submodule may move to a published commit; other work in it is refused an
   library.write({ version: '2' });
   library.commit('Version 2');
   const script = `case $id in
-    edit) work; echo edited > lib/inner/file; echo new > lib/untracked;;
+    edit) work; echo edited > lib/inner/file; echo new > lib/untracked
+      echo '{"requestedStatus": "blocked", "blocker": "lib must change"}';;
     commit) ls lib > "$NOTES/lib"; echo fixed > lib/version; git -C lib commit -qam fix;;
     bump) git -C lib fetch -q; git -C lib checkout -q origin/main;;
     add) git submodule add -q ${inner.dir} extra; git init -q app; touch app/f
       git -C app add f; git -C app commit -qm f; git submodule add -q ./app app;;
   esac`;
-  const { output } = await project.ralph([...runAll(script), '--max-attempts', '1']);
+  const { output } = await project.ralph(runAll(script));
 
   const status = await project.status();
   expect(statuses(status), output).toEqual({
-    edit: 'dead_letter',
-    commit: 'dead_letter',
+    edit: 'blocked',
+    commit: 'blocked',
     bump: 'done',
     add: 'done',
   });
   expect(project.note('prompt-edit-1')).toContain('These folders are git submodules: lib.');
+  expect(calls(project)).toEqual(['edit', 'commit', 'commit', 'bump', 'add']);
+  expect(project.note('prompt-commit-2')).toContain(
+    'A submodule can only be moved to a commit that its remote has.',
+  );
   expect(project.note('lib')).toBe('inner\nversion');
   expect(project.git('rev-parse', 'HEAD:lib')).toBe(library.git('rev-parse', 'HEAD'));
   const clone = sandbox.project({}, { commit: false });
