@@ -1,6 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Publication, PublishObstacle } from '../../domain/pipeline/pipeline.ts';
 import { oneLine } from '../../domain/text.ts';
+import { LfsStore } from '../../workspace/git/lfs.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import type { RunContext } from '../context.ts';
 import { withConfinedHooks } from '../worktrees/branch-hooks.ts';
@@ -38,10 +39,10 @@ export async function push(
   const refs = stack.map(({ commit, branch }) => `${commit}:refs/heads/${branch}`);
   const env = { GIT_TERMINAL_PROMPT: '0', LC_MESSAGES: 'C', LANGUAGE: 'C' };
   const git = await withConfinedHooks(run);
-  const { ok, stderr } = await git.attempt(['push', '--quiet', '--', remote, ...refs], {
-    env,
-    timeoutMs: PUSH_TIMEOUT_MS,
-  });
+  const unpushed = [...stack.map(({ commit }) => commit), '--not', `--remotes=${remote}`];
+  const { ok, stderr } =
+    (await (await LfsStore.of(run.git)).upload(remote, unpushed)) ??
+    (await git.attempt(['push', '--quiet', '--', remote, ...refs], { env, timeoutMs: PUSH_TIMEOUT_MS }));
   if (ok) return undefined;
   const cause = `git could not push to ${remote}: ${oneLine(stderr.replace(/\/\/[^/@\s]+@/g, '//'), 300)}`;
   if (UNREACHABLE.test(stderr)) return retryLater(names, cause);

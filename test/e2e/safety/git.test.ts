@@ -1,8 +1,9 @@
 // What git commands and git hooks that an agent controls can do to the user's repository.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { plan, runAll, sharedSandbox } from '../../support/e2e.ts';
+import { addRemote, startGitHub } from '../../support/github.js';
 
 const sandbox = sharedSandbox();
 
@@ -62,4 +63,26 @@ test("hooks and filters run an agent's script confined and without keys, and a c
   );
   expect(existsSync(join(sandbox.env.HOME, 'escaped'))).toBe(false);
   expect(project.landed()).toHaveLength(4);
+});
+
+test("a pull request's push uploads LFS content, and its pre-push hook gets no key", async () => {
+  const github = await startGitHub();
+  onTestFinished(github.close);
+  sandbox.allow('git-lfs');
+  const project = sandbox.project({ '.gitattributes': '*.bin filter=lfs -text\n' });
+  addRemote(project);
+  project.git('lfs', 'install', '--local');
+  project.write({
+    '.git/hooks/pre-push': '#!/bin/sh\necho "[$GITHUB_TOKEN]" > $NOTES/pre-push; git lfs pre-push "$@"\n',
+    'a.bin': 'content',
+  });
+  project.git('switch', '--quiet', '--create', 'work');
+  project.commit('Add a file');
+  const result = await project.ralph(['scm', '--base', 'main'], { env: github.env });
+
+  expect([result.code, project.note('pre-push')], result.output).toEqual([0, '[]']);
+  project.git('clone', '--quiet', '--branch', 'work', project.git('remote', 'get-url', 'origin'), 'copy');
+  project.git('-C', 'copy', 'lfs', 'install', '--local');
+  project.git('-C', 'copy', 'lfs', 'pull');
+  expect(project.read('copy/a.bin')).toBe('content');
 });
