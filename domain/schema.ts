@@ -1,5 +1,5 @@
 // Workflows must not load zod, so each folder keeps its schemas in schema.ts and its logic imports only their types.
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const text = z.string();
 export const count = z.number();

@@ -44,7 +44,7 @@ export async function push(
     (await (await LfsStore.of(run.git)).upload(remote, unpushed)) ??
     (await git.attempt(['push', '--quiet', '--', remote, ...refs], { env, timeoutMs: PUSH_TIMEOUT_MS }));
   if (ok) return undefined;
-  const cause = `git could not push to ${remote}: ${oneLine(stderr.replace(/\/\/[^/@\s]+@/g, '//'), 300)}`;
+  const cause = `git could not push to ${remote}: ${oneLine(mask(stderr.replace(/\/\/[^/@\s]+@/g, '//')), 300)}`;
   if (UNREACHABLE.test(stderr)) return retryLater(names, cause);
   const [, behind] = /\[rejected\].* -> (\S+) \((?:fetch first|non-fast-forward)\)/.exec(stderr) ?? [];
   return behind

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { factsSchema } from '../../domain/verification/facts.ts';
 import { JsonFile } from '../../workspace/files.ts';
 

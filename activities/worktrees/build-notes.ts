@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AttemptKey } from '../../domain/attempt/attempt.ts';
 import { JsonFile } from '../../workspace/files.ts';
 import type { RunContext } from '../context.ts';

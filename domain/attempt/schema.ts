@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { REMEDIES } from '../recovery/playbook.ts';
 import { diagnosisSchema } from '../recovery/schema.ts';
 import { regressionSchema } from '../regressions/schema.ts';

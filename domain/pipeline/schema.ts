@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { count, flag, text } from '../schema.ts';
 
 export const branchReviewSchema = z.object({

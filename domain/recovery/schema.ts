@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { text } from '../schema.ts';
 import { CATEGORIES } from './playbook.ts';
 

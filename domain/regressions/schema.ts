@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { count, flag, text } from '../schema.ts';
 
 /** A done task whose own check was broken by the commit of a later task. */

@@ -1,7 +1,7 @@
 // Converts stored files from format 1 to the current format. Each schema here names only the fields that
 // changed; the current schema checks the rest afterwards. Data that is not in format 1 passes through.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { count, flag, keyOf, text } from '../schema.ts';
 import { NO_REGRESSIONS } from './state.ts';
 

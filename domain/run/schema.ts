@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { PROVIDER_FIXES, PROVIDER_NAMES } from '../agent/provider.ts';
 import { PREPARATION_STEPS } from '../attempt/attempt.ts';
 import { attemptKeySchema, failureSchema, personActionSchema, taskRecordSchema } from '../attempt/schema.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { count, flag, keyOf, text } from '../schema.ts';
 import { taskProofSchema } from '../verification/evidence.ts';
 import { PROOFS } from '../verification/proof.ts';

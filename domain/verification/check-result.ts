@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { failureSchema } from '../attempt/schema.ts';
 import { count, flag, text } from '../schema.ts';
 import { type TestResults, testResultsSchema } from './test-results.ts';

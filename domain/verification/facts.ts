@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { count, flag, text } from '../schema.ts';
 import { CHECK_KINDS } from './project-check.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { text } from '../schema.ts';
 
 /** The result of each test in one run of a check, whichever runner reported it. */

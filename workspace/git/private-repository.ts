@@ -1,6 +1,6 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readIfPresent } from '../files.ts';
+import { readIfPresent, replaceFile } from '../files.ts';
 import { type ConfigEntry, formatConfig, readConfig } from './config.ts';
 import type { Git } from './git.ts';
 
@@ -43,6 +43,12 @@ function privateConfig(config: readonly ConfigEntry[], hooks: string): string {
   ]);
 }
 
+/** The user's branches and tags, in the format of git's `packed-refs` file. */
+function listRefs(repository: Git): Promise<Buffer> {
+  const folders = ['refs/heads', 'refs/remotes', 'refs/tags'];
+  return repository.bytes(['for-each-ref', '--format=%(objectname) %(refname)', ...folders]);
+}
+
 /** The git directory of the private repository that belongs to a worktree. */
 export const privateGitDir = (worktree: string): string => join(dirname(worktree), '.repository');
 
@@ -82,14 +88,7 @@ export class PrivateRepository {
 
   private async create(linkedGitDir: string): Promise<void> {
     const shared = join(linkedGitDir, '../..');
-    const [config, refs] = await Promise.all([
-      readConfig(this.repository),
-      this.repository.bytes([
-        'for-each-ref',
-        '--format=%(objectname) %(refname)',
-        ...['heads', 'remotes', 'tags'].map((kind) => `refs/${kind}`),
-      ]),
-    ]);
+    const [config, refs] = await Promise.all([readConfig(this.repository), listRefs(this.repository)]);
     this.discard();
     for (const folder of ['objects/info', 'refs', 'info', 'hooks'])
       mkdirSync(this.path(folder), { recursive: true });
@@ -103,6 +102,12 @@ export class PrivateRepository {
     mkdirSync(join(linkedGitDir, 'modules'), { recursive: true });
     symlinkSync(join(linkedGitDir, 'modules'), this.path('modules'));
     writeFileSync(this.path('config'), privateConfig(config, this.path('hooks')));
+  }
+
+  /** Copies the user's branches and tags again. A branch that was moved here stays where it is. */
+  async updateRefs(): Promise<void> {
+    const refs = await listRefs(this.repository);
+    if (existsSync(this.path('packed-refs'))) replaceFile(this.path('packed-refs'), refs);
   }
 
   /** The commits of the stashes that were made here, and of the branches that were made or moved and then left. */
