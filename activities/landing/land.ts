@@ -71,7 +71,7 @@ export async function land(job: Job, request: LandRequest): Promise<LandResult> 
   run.plans.saveUntracked(documents, ['ours']);
   // A batched task that is still open may be set aside later, and its dead letter then names this ref.
   if (tasks.length < tasksOf(input).length) await updateOwnRef(run.git, workRef(input.key), commit);
-  else await run.git.withoutHooks().attempt(['update-ref', '-d', workRef(input.key)]);
+  else await run.git.attempt(['update-ref', '-d', workRef(input.key)]);
   const { owner } = locationOf(run, input.key);
   const builder = run.workSlot(slot.number);
   if (builder.state.claim?.owner === owner) builder.update({ ref: null, commit });

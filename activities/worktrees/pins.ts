@@ -16,7 +16,5 @@ export async function releasePins(run: RunContext, activeSequences: readonly num
     .split('\n')
     .filter((ref) => ref && !activeSequences.includes(Number(ref.split('/').at(-2))));
   if (stale.length === 0) return;
-  await run.git
-    .withoutHooks()
-    .attempt(['update-ref', '--stdin'], { input: stale.map((ref) => `delete ${ref}\n`).join('') });
+  await run.git.attempt(['update-ref', '--stdin'], { input: stale.map((ref) => `delete ${ref}\n`).join('') });
 }

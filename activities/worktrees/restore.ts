@@ -46,6 +46,6 @@ async function restoreSubmitted(job: Job, input: AttemptInput, commit: string): 
   const captured = await captureWork(job);
   if ('failure' in captured) return captured;
   const candidate = await saveCandidate(run, input, { ...captured, fromCheckout: true });
-  await run.git.withoutHooks().attempt(['update-ref', '-d', submittedRef(commit)]);
+  await run.git.attempt(['update-ref', '-d', submittedRef(commit)]);
   return { candidate, unfinished: null, found: true, conflicted: false };
 }

@@ -51,10 +51,6 @@ export class Git {
     private readonly hooks: readonly string[] = NO_HOOKS,
   ) {}
 
-  withoutHooks(): Git {
-    return new Git(this.cwd, this.config, this.options);
-  }
-
   /** Returns a `Git` for the same folder that runs the user's hooks, or those that `settings` name. */
   withHooks(settings: readonly string[] = []): Git {
     return new Git(this.cwd, this.config, this.options, settings);

@@ -79,6 +79,7 @@ export class Worktree {
       // The user's checkout may be on a file system without executable bits, such as WSL's /mnt/c.
       ...(keepsFileModes(folder) ? ['core.fileMode=true'] : []),
       'core.sparseCheckout=false',
+      'core.fsmonitor=false',
       'core.splitIndex=false',
       'submodule.recurse=false',
     ];

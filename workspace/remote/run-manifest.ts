@@ -40,16 +40,7 @@ export async function recreateUserCheckout(
   const { git, checkout } = clone;
   // Fetch the base branch too, because a pipeline's work is compared with the remote's version of it.
   await (base && base !== startBranch ? clone.follow(base) : clone.fetch([], [startBranch]));
-  await git.run([
-    '-c',
-    'core.hooksPath=/dev/null',
-    'checkout',
-    '--quiet',
-    '--force',
-    '-B',
-    startBranch,
-    commit,
-  ]);
+  await git.run(['checkout', '--quiet', '--force', '-B', startBranch, commit]);
   await git.run(['clean', '-ffdq']);
   // No user runs git in this clone, so ralph must trigger garbage collection itself.
   await git.attempt(['-c', 'gc.auto=6700', '-c', 'gc.autoDetach=false', 'gc', '--auto', '--quiet']);

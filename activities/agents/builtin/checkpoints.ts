@@ -55,7 +55,7 @@ export async function saveAutoCheckpoint({ conversation, spec, at, call }: ToolC
   if (spec.changeLog?.repository !== null) {
     const git = new Git(spec.bounds.checkout);
     const commit = await snapshotFiles(git, { session: spec.id, entries: at }, subject);
-    await git.withoutHooks().run(['update-ref', CHECKPOINT_REFS + name, commit]);
+    await git.run(['update-ref', CHECKPOINT_REFS + name, commit]);
   }
   conversation.add({ type: 'checkpoint', name });
 }

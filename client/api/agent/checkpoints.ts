@@ -149,7 +149,7 @@ export async function revertToSnapshot(
   const session = idleSession(home, target.session);
   const saved = `before-revert-${timeName()}`;
   const files = await restoreFiles(git, target.commit, session ? positionOf(session) : target, (commit) =>
-    git.withoutHooks().run(['update-ref', CHECKPOINT_REFS + saved, commit]),
+    git.run(['update-ref', CHECKPOINT_REFS + saved, commit]),
   );
   const conversation = !filesOnly && rewind(session, target.entries, target.name);
   return {

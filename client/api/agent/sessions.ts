@@ -195,7 +195,5 @@ async function dropAutomaticCheckpoints({ id, record, changeLog }: AgentSession)
     .split('\n')
     .map((row) => row.split(' '))
     .filter(([ref = '', session]) => session === id && automatic.test(ref));
-  await git
-    .withoutHooks()
-    .attempt(['update-ref', '--stdin'], { input: own.map(([ref]) => `delete ${ref}\n`).join('') });
+  await git.attempt(['update-ref', '--stdin'], { input: own.map(([ref]) => `delete ${ref}\n`).join('') });
 }

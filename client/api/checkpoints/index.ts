@@ -126,7 +126,7 @@ export async function createCheckpoint(
 }
 
 async function createRef(git: Git, name: string, commit: string): Promise<string> {
-  if ((await git.withoutHooks().attempt(['update-ref', REFS + name, commit, ''])).ok) return commit;
+  if ((await git.attempt(['update-ref', REFS + name, commit, ''])).ok) return commit;
   throw nameTaken(name);
 }
 

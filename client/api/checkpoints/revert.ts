@@ -229,7 +229,7 @@ async function revertBranch(
       ? await fastForward(new Git(checkedOutIn), commit)
       : await moveBranch(git, branch, tip, commit);
     if (refusal) {
-      await git.withoutHooks().run(['update-ref', '-d', REFS + saved]);
+      await git.run(['update-ref', '-d', REFS + saved]);
       const files = refusal.split('\n').flatMap((line) => (line.startsWith('\t') ? line.trim() : []));
       throw new UserError(
         files.length > 0

@@ -110,8 +110,7 @@ export class RemoteRunView {
     if (shown?.state.runId === runId && shown.revision === snapshot.revision) return;
     // A branch is usually deleted once it has been merged.
     const tip = (await clone.follow(branch)) ?? (await this.tipOf(startBranch ?? branch));
-    if (tip)
-      await git.run(['-c', 'core.hooksPath=/dev/null', 'checkout', '--quiet', '--force', '--detach', tip]);
+    if (tip) await git.run(['checkout', '--quiet', '--force', '--detach', tip]);
     await this.fetchSetAsideWork({ manifest, snapshot });
     const spec = specForClone(clone, manifest);
     mkdirSync(spec.options.cwd, { recursive: true });
@@ -142,15 +141,13 @@ export class RemoteRunView {
     if (missing.length === 0) return;
     await clone.fetch([WORK_IN_PROGRESS]);
     for (const key of missing) await unpackWork(clone, key);
-    await own
-      .withoutHooks()
-      .attempt([
-        'fetch',
-        '--quiet',
-        '--no-write-fetch-head',
-        clone.checkout.root,
-        'refs/ralph/work/*:refs/ralph/work/*',
-      ]);
+    await own.attempt([
+      'fetch',
+      '--quiet',
+      '--no-write-fetch-head',
+      clone.checkout.root,
+      'refs/ralph/work/*:refs/ralph/work/*',
+    ]);
     const [received, usersStore] = await Promise.all([LfsStore.of(clone.git), LfsStore.of(own)]);
     await received.copyTo(usersStore, ['--glob=refs/ralph/work', '--not', '--remotes']);
   }
