@@ -132,8 +132,11 @@ export function sandboxOf(
     ...rulesOf(writes ? 'write' : 'read', temporary),
     // These folders are made read-only explicitly, because they may be inside a writable folder such as /tmp.
     ...rulesOf('read', ['~', policy.checkout, packageFile('')]),
-    ...caches.rules,
-    ...agentStateRules(policy, runner, onMac),
+    ...[...caches.rules, ...agentStateRules(policy, runner, onMac)].filter(
+      ([, path]) => !writable.some((folder) => isWithin(folder, path)),
+    ),
+    // ralph runs the Temporal CLI from its own cache, so that cache stays read-only even in a writable folder.
+    ...rulesOf('read', [join(process.env.XDG_CACHE_HOME || (onMac ? 'Library/Caches' : '.cache'), 'ralph')]),
     ...granted.filter(([access]) => access === 'read' || runner !== 'setup'),
     ...rulesOf('write', [...writable, policy.scratch]),
     ...hidingRules(policy, sandboxed),

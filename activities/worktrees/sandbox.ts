@@ -10,7 +10,7 @@ import {
   setupVariables,
 } from '../../workspace/sandbox/redirect/index.ts';
 import { sandboxedCommand } from '../../workspace/sandbox/tools.ts';
-import { textOf } from '../../workspace/sandbox/user-paths.ts';
+import { pathsIn, textOf } from '../../workspace/sandbox/user-paths.ts';
 import { unset, withheldFrom } from '../agents/credentials.ts';
 import type { SlotContext } from '../context.ts';
 import { hidingRules, mayWrite, type Runner, sandboxOf } from './sandbox-rules.ts';
@@ -95,6 +95,9 @@ export function explainFailure(
   const { env } = process;
   const sandboxed = policy.sandbox.tool !== null;
   const rules = sandboxed ? hidingRules(policy, { runner, argv: [command], env }) : [];
-  const paths = rules.flatMap(([access, path]) => (access === 'none' ? path : []));
+  const paths = [
+    ...rules.flatMap(([access, path]) => (access === 'none' ? path : [])),
+    ...(sandboxed ? pathsIn(env.XDG_RUNTIME_DIR) : []),
+  ];
   return sandboxHint(`${command}\n${output}`, { paths, variables: withheldFrom(policy), env, sandboxed });
 }

@@ -67,6 +67,7 @@ function toolCaches(env: NodeJS.ProcessEnv, work: string, onMac: boolean): Recor
     poetry: moved('POETRY_CACHE_DIR', join(native, 'pypoetry'), { virtualenvs: 1 }),
     'pre-commit': moved('PRE_COMMIT_HOME', join(xdg, 'pre-commit'), { '.': 1 }),
     uv: moved('UV_CACHE_DIR', join(xdg, 'uv')),
+    'pdm-logs': moved('PDM_LOG_DIR', onMac ? 'Library/Logs/pdm' : '.local/state/pdm/log'),
     'uv-python': moved('UV_PYTHON_INSTALL_DIR', join(data, 'uv/python'), { '.': 2 }),
     'uv-tools': moved('UV_TOOL_DIR', join(data, 'uv/tools')),
     huggingface: moved('HF_HOME', join(xdg, 'huggingface'), { hub: 1 }),

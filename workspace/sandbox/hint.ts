@@ -11,7 +11,7 @@ const SYMPTOMS: [RegExp, string][] = [
     'the socket of Docker or Podman',
   ],
   [
-    /Permission denied \(publickey|Host key verification failed|authentication agent|Error connecting to agent/,
+    /Permission denied \(publickey|Host key verification failed|authentication agent|ssh-agent|Error connecting to agent/,
     '~/.ssh and the socket of ssh-agent',
   ],
   [/could not read Username|terminal prompts disabled|gh auth login/, "git's logins"],

@@ -65,7 +65,8 @@ const PATHS: Record<LoginKind | 'other', string[]> = {
     ...appSupport('Bitwarden', 'Bitwarden CLI', 'sops/age'),
     // Browser and mail profiles.
     ...words(`~/.mozilla ~/.librewolf ~/.thunderbird ~/snap/firefox/common/.mozilla ~/snap/chromium/common/chromium
-      ~/.var/app ~/Library/Safari ~/Library/Cookies`),
+      ~/.var/app/org.mozilla.* ~/.var/app/org.chromium.* ~/.var/app/com.google.Chrome* ~/.var/app/com.brave.*
+      ~/Library/Safari ~/Library/Cookies`),
     ...words('google-chrome* chromium BraveSoftware microsoft-edge* vivaldi opera mozilla').map(
       (name) => `$XDG_CONFIG_HOME/${name}`,
     ),

@@ -44,7 +44,8 @@ if sys.prefix == sys.base_prefix:
     sites.insert(0, site.getusersitepackages())
 venv.EnvBuilder(symlinks=True).create(folder)
 with open(glob.glob(glob.escape(folder) + "/lib/*/site-packages")[0] + "/zz-inherited.pth", "w") as file:
-    file.writelines("import site; site.addsitedir(%r)\\n" % path for path in sites)
+    # pip removes only a plain path from an isolated build. addsitedir loads the folder's own .pth files.
+    file.writelines("%s\\nimport site; site.addsitedir(%r)\\n" % (path, path) for path in sites)
 for package in metadata.distributions(path=sites):
     for entry in package.entry_points:
         path = os.path.join(folder, "bin", entry.name)
