@@ -68,9 +68,7 @@ export function hidingRules(policy: SandboxPolicy, { runner, argv, env }: Sandbo
   const isHidden = staysHidden(policy);
   return [
     ...rulesOf('none', [...hiddenLogins(process.env, grantedTo(runner, policy.checkout)), ...logins]),
-    ...(seesCheckout
-      ? []
-      : ignoredFileRules(policy.checkout, { env, command: argv.join(' '), agentCommand })),
+    ...(seesCheckout ? [] : ignoredFileRules(policy.checkout, { env, argv, agentCommand })),
   ].filter(([access, path]) => access !== 'none' || isHidden(path));
 }
 

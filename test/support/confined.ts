@@ -57,7 +57,7 @@ export function confinedMachine(tracked = { 'README.md': '' }) {
     const run = (command, runner: unknown = 'check', changes = {}) => {
       const own = { ...policy, ...changes };
       const { argv, env } = confine(own, runner, {
-        argv: ['/bin/sh', '-c', command],
+        argv: Array.isArray(command) ? command : ['/bin/sh', '-c', command],
         cwd: own.work,
         stdout: '',
       });

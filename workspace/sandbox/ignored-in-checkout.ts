@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import ignore from 'ignore';
 import { readIfPresent } from '../files.ts';
 import { ignoredIn } from './redirect/checkout.ts';
+import { entriesOf } from './redirect/links.ts';
 import { inCheckout, isWithin, realPath, replacePaths } from './redirect/paths.ts';
 import type { SandboxRule } from './tools.ts';
 import { pathsIn } from './user-paths.ts';
@@ -44,8 +45,8 @@ function fewer(paths: string[]): string[] {
 
 export interface CheckoutUse {
   env: NodeJS.ProcessEnv;
-  /** The command line. The programs that it names stay readable. */
-  command: string;
+  /** The programs and git hooks that the command line names stay readable. */
+  argv: readonly string[];
   /** The user's own command for an agent. Every path that it names stays readable. */
   agentCommand: string;
 }
@@ -57,11 +58,16 @@ function namedIn(text: string, checkout: string): string[] {
   return named.filter(Boolean);
 }
 
+/** The hooks that a git command would run, and the files that they link to. Git silently skips a hidden hook. */
+function hooksNamedIn(argv: readonly string[]): string[] {
+  return argv
+    .flatMap((word) => /^core\.hooksPath=(\/.+)/.exec(word)?.[1] ?? [])
+    .flatMap((folder) => entriesOf(folder).map(({ name }) => join(folder, name)))
+    .flatMap((hook) => [hook, realPath(hook)]);
+}
+
 /** Hides the checkout's ignored files, except installed dependencies and what `.worktreeinclude` shares. */
-export function ignoredFileRules(
-  checkout: string,
-  { env, command, agentCommand }: CheckoutUse,
-): SandboxRule[] {
+export function ignoredFileRules(checkout: string, { env, argv, agentCommand }: CheckoutUse): SandboxRule[] {
   const ignored = ignoredIn(checkout).filter((path) => !COMPILED.test(path));
   if (ignored.length === 0) return [];
   const shared = ignore().add(readIfPresent(join(checkout, '.worktreeinclude'))?.toString() ?? '');
@@ -70,7 +76,8 @@ export function ignoredFileRules(
     .flatMap((path) => (statsOf(path)?.isDirectory() ? (inCheckout(checkout, path) ?? []) : []));
   const used = [
     ...searched,
-    ...namedIn(command, checkout).filter((path) => isProgram(join(checkout, path))),
+    ...namedIn(argv.join(' '), checkout).filter((path) => isProgram(join(checkout, path))),
+    ...hooksNamedIn(argv).flatMap((path) => inCheckout(checkout, path) ?? []),
     ...namedIn(agentCommand, checkout),
     inCheckout(checkout, homedir()) ?? '',
   ];

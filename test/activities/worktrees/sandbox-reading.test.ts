@@ -127,6 +127,21 @@ describe.skipIf(!SANDBOX_TOOL)('in the sandbox', () => {
     expect(run('cat .env', 'check', { work: checkout, gitDir: null })).toBe('.env');
   });
 
+  test('a git hook that the checkout ignores still runs', async () => {
+    const { start, write, checkout } = confinedMachine({ '.gitignore': 'hooks\n*.local.sh\n' });
+    write({
+      [`${checkout}/hooks/README`]: '',
+      [`${checkout}/lint.local.sh`]: '#!/bin/sh\necho linted; exit 1\n',
+    });
+    symlinkSync('../lint.local.sh', join(checkout, 'hooks/pre-commit'));
+    const { run } = await start({ GIT_AUTHOR_NAME: 'A', EMAIL: 'a@example.invalid' });
+    run('git init -q new');
+
+    expect(run(['git', '-C', 'new', '-c', `core.hooksPath=${checkout}/hooks`, 'commit', '-m', 'a'])).toBe(
+      'linted',
+    );
+  });
+
   test('sockets are unreachable, unless the role needs them or `readable` names them', async () => {
     const { start, write } = confinedMachine();
     const [folder, runtime] = [scratchFolder(), scratchFolder()];

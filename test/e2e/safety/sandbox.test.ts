@@ -12,10 +12,11 @@ test.skipIf(!SANDBOX_TOOL)(
   async () => {
     mkdirSync(join(sandbox.env.HOME, '.kube'));
     writeFileSync(join(sandbox.env.HOME, '.kube/config'), 'made-up');
-    const project = sandbox.project({
+    const files = {
       ...plan({ id: 'T1', validation: 'test -f T1.txt && sh cluster.sh' }),
       'cluster.sh': 'cat ~/.kube/config >/dev/null',
-    });
+    };
+    const [project, opened] = [sandbox.project(files), sandbox.project(files)];
     const args = [...runAll('touch T1.txt'), '--max-attempts', '1'];
     const refused = await project.ralph(args, { env: { RALPH_DIAGNOSE: 'false' } });
 
@@ -24,8 +25,7 @@ test.skipIf(!SANDBOX_TOOL)(
       'hides ~/.kube (to allow access, add the path to `readable` under [sandbox])',
     );
 
-    await project.ralph(['requeue', 'T1']);
-    const allowed = await project.ralph(args, { env: { RALPH_SANDBOX_READABLE: '~/.kube' } });
-    expect([allowed.code, project.landed()], allowed.output).toEqual([0, ['T1']]);
+    const allowed = await opened.ralph(args, { env: { RALPH_SANDBOX_READABLE: '~/.kube' } });
+    expect([allowed.code, opened.landed()], allowed.output).toEqual([0, ['T1']]);
   },
 );
