@@ -5,8 +5,9 @@ import type { ConfigEntry } from '../../workspace/git/config.ts';
 import { COMMIT_HOOKS, Git } from '../../workspace/git/git.ts';
 import { configuredHooks, hooksIn, hooksPathIn } from '../../workspace/git/hooks.ts';
 import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
+import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job } from '../context.ts';
-import { confine, sandboxPolicyOf } from '../worktrees/sandbox.ts';
+import { confine, explainFailure, sandboxPolicyOf } from '../worktrees/sandbox.ts';
 
 /** A commit as the hooks left it. It is not yet in the user's repository. */
 export interface DraftCommit {
@@ -42,6 +43,9 @@ export async function runCommitHooks(
   // A title may begin with "#", which git's default clean-up would remove as a comment.
   const commit = ['commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '-m', draft.message];
   const argv = new Git(worktree.dir, worktree.config).withHooks([`core.hooksPath=${folder}`]).argv(commit);
+  const usual = sandboxPolicyOf(job);
+  // The folder may be among the checkout's ignored files, which the sandbox hides.
+  const policy = { ...usual, sandbox: { ...usual.sandbox, readable: [...usual.sandbox.readable, folder] } };
   const end = await supervise(
     slot.step('commit'),
     { argv, cwd: worktree.dir, stdout: log },
@@ -50,10 +54,13 @@ export async function runCommitHooks(
       timeoutMs: run.spec.timeoutsMs.check,
       environmentError: slot.environmentError,
       beforeStart: () => worktree.prepareForProcess(),
-      confine: (bare) => confine(sandboxPolicyOf(job), 'check', bare),
+      confine: (bare) => confine(policy, 'check', bare),
     },
   );
-  if (!succeeded(end)) return { ended: describeEnd(end) };
+  if (!succeeded(end)) {
+    const hint = explainFailure(policy, 'check', '', readEnds(log, 64 << 10).toString());
+    return { ended: describeEnd(end) + (hint ? `, possibly because ${hint}` : '') };
+  }
 
   const format = '--format=%T%x00%P%x00%ad%x00%cd%x00%B';
   const made = await git.run(['log', '-1', '--no-show-signature', '--date=raw', format, 'HEAD', '--']);
