@@ -43,9 +43,7 @@ export async function runCommitHooks(
   // A title may begin with "#", which git's default clean-up would remove as a comment.
   const commit = ['commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '-m', draft.message];
   const argv = new Git(worktree.dir, worktree.config).withHooks([`core.hooksPath=${folder}`]).argv(commit);
-  const usual = sandboxPolicyOf(job);
-  // The folder may be among the checkout's ignored files, which the sandbox hides.
-  const policy = { ...usual, sandbox: { ...usual.sandbox, readable: [...usual.sandbox.readable, folder] } };
+  const policy = sandboxPolicyOf(job);
   const end = await supervise(
     slot.step('commit'),
     { argv, cwd: worktree.dir, stdout: log },

@@ -45,11 +45,11 @@ test("F8: the user's edits, staged, untracked and ignored files are left as they
 });
 
 test.each([
-  ['an edit', { 'T1.txt': 'old' }],
-  ['an ignored file', {}],
+  ['an edit', { 'T1.txt': 'old' }, 'Get it with `git merge ralph/main`'],
+  ['an ignored file', {}, 'Do not merge that branch yet'],
 ])(
   'with %s in the way, the run goes on on its own branch, and a later one hands the work over',
-  async (_, files) => {
+  async (_, files, advice) => {
     const project = sandbox.project({ ...files, ...plan('T1', 'T2') });
     project.write({ 'T1.txt': 'mine', ...plan('T1', 'T2', 'T3') });
     if (!('T1.txt' in files))
@@ -57,7 +57,7 @@ test.each([
     const result = await project.ralph(runAll());
 
     expect(result.code, result.output).toBe(0);
-    expect(result.stdout).toMatch(/T1.txt would be overwritten. Get it with `git merge ralph\/main`/);
+    expect(result.stdout).toContain(`T1.txt would be overwritten. ${advice}`);
     expect(project.read('T1.txt')).toBe('mine');
     expect([project.landed('main'), project.landed('ralph/main')]).toEqual([[], ['T1', 'T2', 'T3']]);
     expect(statuses(await project.status())).toEqual({ T1: 'done', T2: 'done', T3: 'done' });

@@ -17,7 +17,7 @@ import {
 } from '../../../../workspace/store/changes/commands.ts';
 import { sha256 } from '../../../../workspace/store/digest.ts';
 import { readEnds } from '../../../../workspace/store/run-files/logs.ts';
-import { confine } from '../../../worktrees/sandbox.ts';
+import { confine, explainFailure } from '../../../worktrees/sandbox.ts';
 import { openRequestLog } from '../checkpoints.ts';
 import { buildOf, checksOf } from '../checks.ts';
 import { filesMatching } from './ripgrep.ts';
@@ -80,8 +80,10 @@ async function runOnce(
   const fullOutput = printed(128 << 10);
   const ends = printed(OUTPUT_CHARACTERS / 3);
   const shown = fullOutput.length <= ends.length || succeeded(end) ? ends : failureExcerpt(fullOutput);
+  const hint = succeeded(end) ? undefined : explainFailure(spec.bounds, 'check', command, fullOutput);
+  const ending = describeEnd(end) + (hint ? `, possibly because ${hint}` : '');
   return {
-    output: `\`${oneLine(maskForModel(command))}\` ${describeEnd(end)}.\n${shown}`.trimEnd(),
+    output: `\`${oneLine(maskForModel(command))}\` ${ending}.\n${shown}`.trimEnd(),
     failed: !succeeded(end),
   };
 }
