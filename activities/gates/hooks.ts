@@ -1,7 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { listed } from '../../domain/text.ts';
-import { isCiWorkflow, isHookSetting } from '../../domain/verification/test-guard/layout.ts';
+import {
+  isCiWorkflow,
+  isHookSetting,
+  isStartupSetting,
+} from '../../domain/verification/test-guard/layout.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import { readConfig } from '../../workspace/git/config.ts';
 import { hooksPathIn, wordsOf } from '../../workspace/git/hooks.ts';
@@ -66,8 +70,8 @@ function hookFields(text: string): string {
 }
 
 /**
- * Asks for a review of changes to git hooks and CI workflows. They decide what is checked, like a Makefile, but
- * ralph cannot run their earlier versions, and they later run with the user's or the project's keys.
+ * Asks for a review of changes to git hooks, CI workflows and the hooks of editors and agents. ralph cannot run
+ * their earlier versions as it does a Makefile's, and they later run with the user's or the project's keys.
  */
 export const hooksAndWorkflows: Gate = {
   name: 'hooks',
@@ -76,6 +80,7 @@ export const hooksAndWorkflows: Gate = {
     const changes = {
       'git hooks were changed': await changedHooks(subject),
       'CI workflows were changed': subject.files.filter(({ path }) => isCiWorkflow(path)),
+      'settings that start commands were changed': subject.files.filter(({ path }) => isStartupSetting(path)),
     };
     return Object.entries(changes).flatMap(([what, files]): GateFinding[] =>
       files.length === 0

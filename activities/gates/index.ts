@@ -29,6 +29,7 @@ import { secrets } from './secrets.ts';
 import { findStubs, stubs } from './stubs.ts';
 import { submodules } from './submodules.ts';
 import { testGuard } from './test-guard.ts';
+import { unignoredSecrets } from './unignored.ts';
 
 /** These run in order until one refuses. Those that read no file come first. */
 const GATES: Gate[] = [
@@ -38,6 +39,7 @@ const GATES: Gate[] = [
   submodules,
   conflictMarkers,
   secrets,
+  unignoredSecrets,
   testGuard,
   hooksAndWorkflows,
   stubs,

@@ -22,7 +22,7 @@ import { copyIncluded } from './ignored-files.ts';
 import { moveNestedHistories } from './nested-history.ts';
 import { removeOutsideLinks } from './outside-links.ts';
 import type { Claim } from './slot.ts';
-import { keepStashes } from './stashes.ts';
+import { keepIgnoredSource, keepStashes, removeInnerWorktrees } from './stray-work.ts';
 import {
   captureSubmodules,
   hasSubmodules,
@@ -73,10 +73,13 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
     await worktree.remove();
     return unusable('the worktree was deleted');
   }
+  if (await removeInnerWorktrees(context, changes))
+    changes = await worktree.stageAll(claim.base, run.plans.trackedPaths);
   const withGitlinks = await mayHaveGitlinks(context, changes);
   const refused = withGitlinks ? await stageGitlinks(context) : [];
   const unstaged = await removeOutsideLinks(context, changes);
   const tree = await worktree.git.run(['write-tree']);
+  await keepIgnoredSource(context);
   if (withGitlinks || unstaged.length > 0) changes = await changesBetween(run.git, claim.base, tree);
   moveNestedHistories(context, changes);
   worktree.noteIndex(tree);

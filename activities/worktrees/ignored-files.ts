@@ -1,7 +1,8 @@
-import { constants, lstatSync, readdirSync } from 'node:fs';
+import { constants, existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import ignore from 'ignore';
 import { exactPattern } from '../../workspace/git/excludes.ts';
+import { literal } from '../../workspace/git/git.ts';
 import { copyIncludedFiles, includedFiles } from '../../workspace/git/included.ts';
 import { diskPath } from '../../workspace/git/paths.ts';
 import { registerSecretFiles } from '../../workspace/secrets/known.ts';
@@ -78,6 +79,37 @@ export async function listBuildersIgnored(slot: Slot): Promise<string[]> {
   return (await listIgnored(slot)).filter(
     (path) => !isOurs(path) && !isReusable(path) && !/__pycache__|_cache\/$/.test(path),
   );
+}
+
+/** Builds rarely write code into these folders, so ignored code there is probably meant to be committed. */
+const SOURCE_FOLDER = /(?:^|\/)(?:src|source|app|pkg|internal|cmd|tests?|spec)\/./;
+const GENERATED =
+  /(?:^|[/._-])(?:gen|generated|dist|build|out|bin|obj|coverage|version|snapshots?)(?:[/._-]|$)|(?:^|\/)\.|\.(?:d\.ts|[aos]o?|class|wasm|dll|dylib|node|jar)$/i;
+const MOST_SOURCE_FILES = 200;
+
+/** The files that look like source code, that the slot's present builder wrote, and that git ignores. */
+export async function listIgnoredSource(slot: Slot): Promise<string[]> {
+  const { dir } = slot.worktree;
+  const isSource = (path: string): boolean =>
+    SOURCE_FOLDER.test(path) && !GENERATED.test(path) && !isReusable(path);
+  const ignored = (await listBuildersIgnored(slot)).filter(isSource);
+  if (ignored.length === 0) return [];
+  const files = await slot.worktree.git.list([
+    'ls-files',
+    '-z',
+    '--others',
+    '--',
+    ...ignored.slice(0, MOST_SOURCE_FILES).map(literal),
+  ]);
+  const isCompiled = (path: string): boolean =>
+    ['.ts', '.tsx', '.scss', '.less'].some(
+      (source) =>
+        existsSync(diskPath(dir, path.replace(/\.(?:js|css)$/, source))) && /\.(?:js|css)$/.test(path),
+    );
+  return files
+    .filter((path) => CODE.test(path) && isSource(path) && !isCompiled(path))
+    .filter((path) => lstatSync(diskPath(dir, path)).ctimeMs >= slot.worktree.indexSavedAt)
+    .slice(0, MOST_SOURCE_FILES);
 }
 
 /** Deletes every untracked file except dependencies, compilers' caches, copied files and what set-up made. */

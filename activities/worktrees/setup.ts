@@ -159,6 +159,11 @@ export function setupError(
     type: 'setup',
     message: `$ ${command}\n${excerpt}`,
   });
+  if (command === SUBMODULES)
+    return new UserError(
+      `Cannot fetch the submodules for a worktree. Git's output is in ${relative(run.checkout.root, log)}.`,
+      'Make `git submodule update --init --recursive` work in a fresh clone, then `ralph run` again.',
+    );
   return new UserError(
     `Cannot prepare a worktree: ${failure.detail}. Its output is in ${relative(run.checkout.root, log)}.`,
     'Fix that, or give another command as `setup` under [defaults] in .ralph.toml; then `ralph run` again.',

@@ -1,5 +1,5 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
 import { type ConfigEntry, formatConfig, readConfig } from './config.ts';
 import type { Git } from './git.ts';
@@ -124,6 +124,17 @@ export class PrivateRepository {
     );
     const stashes = read('logs/refs/stash').match(/(?<=^\w+ )\w+/gm) ?? [];
     return [...stashes, ...left.map((ref) => read(ref).trim())].filter((id) => /^[0-9a-f]{40,}$/.test(id));
+  }
+
+  /** The folders that `git worktree add` has made from this repository. */
+  addedWorktrees(): string[] {
+    const names = existsSync(this.path('worktrees')) ? readdirSync(this.path('worktrees')) : [];
+    return names.flatMap((name) => {
+      const link = readIfPresent(this.path(`worktrees/${name}/gitdir`))
+        ?.toString()
+        .trim();
+      return link ? dirname(resolve(this.path(`worktrees/${name}`), link)) : [];
+    });
   }
 
   /** Copies a commit to the user's repository. Returns false if it was there already, or cannot be read. */

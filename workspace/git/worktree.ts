@@ -7,8 +7,9 @@ import { withScratchFile } from '../store/scratch.ts';
 import { type Change, parseChanges, RAW_DIFF_OPTIONS } from './changes.ts';
 import { exactPattern, globalExcludes } from './excludes.ts';
 import { Git, literal } from './git.ts';
+import { statsOf } from './links.ts';
 import { addAllFiles } from './nested.ts';
-import { diskPath, encodePaths } from './paths.ts';
+import { diskPath, encodePaths, splitFields } from './paths.ts';
 import { PrivateRepository } from './private-repository.ts';
 
 /** Files that tools generate. They never count as an agent's work, even if no .gitignore lists them yet. */
@@ -266,13 +267,14 @@ export class Worktree {
 
   /**
    * Stages all files and returns the changes from `base`. Changes to the `frozen` paths are reverted. Staging
-   * starts from the saved index, so an agent cannot hide an edit or force-add an ignored file.
+   * starts from the saved index, so an agent cannot hide an edit.
    */
   async stageAll(base: string, frozen: readonly string[]): Promise<Change[]> {
     cpSync(this.metadataFile('index'), join(this.repair(), 'index'), { preserveTimestamps: true });
     await this.detachAt(base);
     const { ok, stderr } = await addAllFiles(this.git);
     if (!ok) throw new Error(`git add failed in ${this.dir}: ${stderr}`);
+    await this.stageForceAdded();
     const changes = parseChanges(await this.git.list(['diff-index', '--cached', ...RAW_DIFF_OPTIONS, base]));
     const touched = changes.filter(({ path }) => frozen.includes(path));
     if (touched.length > 0) {
@@ -280,6 +282,33 @@ export class Worktree {
       await this.git.run(['restore', `--source=${base}`, '--staged', '--worktree', '--', ...paths]);
     }
     return changes.filter((change) => !touched.includes(change));
+  }
+
+  /** Stages the ignored files that an agent added with `git add --force`, unless `keepOut` names them. */
+  private async stageForceAdded(): Promise<void> {
+    const index = join(this.privateRepository.gitDir, 'index');
+    const modified = (path: string): number | undefined =>
+      statSync(path, { throwIfNoEntry: false })?.mtime.getTime();
+    if ([undefined, modified(this.metadataFile('index'))].includes(modified(index))) return;
+    const ignored = async (rules: string, env = {}): Promise<string[]> =>
+      splitFields(
+        (await this.git.attempt(['ls-files', '-z', '--cached', '--ignored', rules], { env })).stdout,
+      );
+    const added = await ignored('--exclude-standard', { GIT_INDEX_FILE: index });
+    if (added.length === 0) return;
+    const others = await Promise.all([
+      ignored(`--exclude-from=${this.metadataFile('excludes')}`, { GIT_INDEX_FILE: index }),
+      ignored('--exclude-standard'),
+    ]);
+    const skipped = new Set(others.flat());
+    const isFile = (path: string): boolean => !!statsOf(this.dir, path)?.isFile();
+    const input = added.flatMap((path) => (!skipped.has(path) && isFile(path) ? `${path}\0` : [])).join('');
+    await this.git.attempt(['update-index', '--add', '-z', '--stdin'], { input });
+  }
+
+  /** When `saveIndex` was last called. */
+  get indexSavedAt(): number {
+    return statSync(this.metadataFile('index')).ctimeMs;
   }
 
   /**

@@ -1,5 +1,5 @@
 // The user's credentials that a sandboxed process cannot read: files, sockets and variables.
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { cached } from './redirect/checkout.ts';
@@ -60,6 +60,7 @@ const PATHS: Record<LoginKind | 'other', string[]> = {
     ...words('docker.sock podman containers gnupg keyring systemd').map((name) => `$XDG_RUNTIME_DIR/${name}`),
     // Keys and password stores.
     ...words(`~/.gnupg $GNUPGHOME ~/.password-store $PASSWORD_STORE_DIR $XDG_DATA_HOME/gopass ~/.op ~/.authinfo
+      ~/.env ~/.env.* ~/.secrets
       $XDG_CONFIG_HOME/op $XDG_CONFIG_HOME/1Password $XDG_CONFIG_HOME/Bitwarden* $XDG_CONFIG_HOME/sops/age
       $SOPS_AGE_KEY_FILE $XDG_DATA_HOME/keyrings $XDG_DATA_HOME/kwalletd`),
     ...appSupport('Bitwarden', 'Bitwarden CLI', 'sops/age'),
@@ -145,7 +146,9 @@ export function hiddenLogins(env: NodeJS.ProcessEnv, granted: readonly LoginKind
   // A variable such as GNUPGHOME may name a folder without which nothing can run.
   const needed = [homedir(), tmpdir()].map(realPath);
   const paths = locate(patterns, env).filter((path) => !needed.some((one) => isWithin(realPath(path), one)));
-  return [...paths, ...paths.flatMap((path) => linkedFiles(path))];
+  // ~/.env may be a Python virtualenv.
+  const logins = paths.filter((path) => !existsSync(join(path, 'pyvenv.cfg')));
+  return [...logins, ...logins.flatMap((path) => linkedFiles(path))];
 }
 
 /** Opens the granted credentials, even where they lie in a folder that is hidden. */

@@ -1,4 +1,5 @@
-// The secrets whose values this process knows: those in its environment, and in the files of registered projects.
+// The secrets whose values this process knows: those in its environment, the user's shell files and projects' files.
+import { variablesInHome } from './home.ts';
 import { ProjectSecrets } from './project.ts';
 import { isTooCommonToMask, secretsInSetting } from './values.ts';
 
@@ -83,7 +84,7 @@ function projectAt(root: string): ProjectSecrets {
 
 function refresh(): void {
   if (!hasReadEnvironment)
-    for (const [name, text = ''] of Object.entries(process.env))
+    for (const [name, text = ''] of [...Object.entries(process.env), ...variablesInHome()])
       for (const value of secretsInSetting(name, text, 'environment')) add({ name, value });
   hasReadEnvironment = true;
   if (refreshedAt !== undefined && performance.now() - refreshedAt < REFRESH_MS) return;

@@ -27,6 +27,12 @@ const HOOK_SETTING =
 const CI_WORKFLOW =
   /^(?:\.(?:github|gitea|forgejo)\/(?:workflows|actions)|\.(?:circleci|buildkite|woodpecker|ci|azure-pipelines|semaphore)|\.gitlab\/ci)\/|(?:^|\/)(?:Jenkinsfile|[^/]*\.gitlab-ci\.ya?ml|\.?(?:travis|drone|woodpecker|cirrus|appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild|buildspec)\.ya?ml)$/;
 
+const STARTUP_SETTING =
+  /(?:^|\/)(?:\.envrc|\.mcp\.json|opencode\.jsonc?|\.claude\/(?:settings[\w.]*\.json|hooks\/.+)|\.(?:codex|gemini|cursor)\/(?:config\.toml|(?:settings|hooks|mcp)\.json)|\.opencode\/(?:plugins?|tools?)\/.+|\.github\/hooks\/.+|\.vscode\/(?:tasks|mcp)\.json)$/;
+
+/** Whether a file can name commands that the user's shell, editor or agent runs just because it opens the project. */
+export const isStartupSetting = (path: string): boolean => STARTUP_SETTING.test(path);
+
 /** Whether a file is a git hook or a hook manager's settings, judging by its path. */
 export const isHookSetting = (path: string): boolean => HOOK_SETTING.test(path);
 

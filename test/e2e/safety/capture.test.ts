@@ -155,3 +155,29 @@ test("a hand-in takes a new repository's files and a submodule's commit, and lea
   expect(project.git('status', '--short')).toBe('?? mine/');
   expect(project.git('-C', 'app', 'status', '--short')).toBe('?? index.js');
 });
+
+test('work that is force-added lands, other stray work is kept, and .env stays ignored', async () => {
+  const project = sandbox.project({
+    ...checked({ force: 'test -e lib/fixture.js', stray: 'test -e stray.txt', expose: 'test -e expose.txt' }),
+    '.gitignore': 'lib/\n.env\n',
+    'src/main.js': '',
+  });
+  project.write({ '.env': 'A=1' });
+  const script = `work; case $id in
+    force) mkdir -p lib node_modules; touch lib/fixture.js lib/built.js node_modules/x; git add -f lib/fixture.js node_modules;;
+    stray) mkdir src/lib; echo util > src/lib/util.js; git worktree add -q inner; echo inner > inner/new;;
+    expose) echo lib/ > .gitignore;;
+  esac`;
+  const { stdout } = await project.ralph([...runAll(script), '--max-attempts', '1']);
+
+  const status = await project.status();
+  expect(statuses(status)).toEqual({ force: 'done', stray: 'done', expose: 'done' });
+  expect(project.git('ls-files', 'lib', 'node_modules', 'src/lib', 'inner')).toBe('lib/fixture.js');
+  const [worktree, ignored, ...others] = stdout.match(/refs\/ralph\/work\/\S+-(?:worktree-1|ignored)/g);
+  expect([project.git('show', `${worktree}:new`, `${ignored}:src/lib/util.js`), others]).toEqual([
+    'inner\nutil',
+    [],
+  ]);
+  expect(stdout).toContain('review: .gitignore no longer ignores .env');
+  expect(project.git('status', '--short')).toBe('');
+});
