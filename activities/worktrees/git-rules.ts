@@ -1,16 +1,47 @@
-import { join } from 'node:path';
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { SandboxPolicy } from '../../domain/agent/conversation/spec.ts';
+import { ignoredHooksFolder } from '../../workspace/git/ignored-hooks.ts';
 import { privateGitDir } from '../../workspace/git/private-repository.ts';
+import { isWithin, realPath } from '../../workspace/sandbox/redirect/paths.ts';
 import type { SandboxRule } from '../../workspace/sandbox/tools.ts';
-import { SETTINGS_FILE } from '../../workspace/store/checkout.ts';
+import { foldersUp, SETTINGS_FILE } from '../../workspace/store/checkout.ts';
+
+function ignoredHooksRules(repository: string, work: string, writes: boolean): SandboxRule[] {
+  const hooks = ignoredHooksFolder(repository);
+  if (!hooks || !writes || !isWithin(work, hooks)) return [];
+  try {
+    mkdirSync(hooks, { recursive: true });
+  } catch {
+    // Only a path that exists can be mounted. If ralph cannot create the folder, neither can the process.
+  }
+  // A mounted folder cannot be renamed, so the hooks cannot be replaced by moving a folder above them.
+  const above = foldersUp(dirname(hooks), work).filter((folder) =>
+    [work, realPath(repository)].every((top) => folder !== top && isWithin(top, folder)),
+  );
+  return [...above.map((folder): SandboxRule => ['write', folder]), ['read', hooks]];
+}
+
+/** A process in the user's checkout must not change ralph's settings, any `.git`, or hooks that git ignores. */
+function checkoutRules(
+  { checkout, work, nestedRepositories = [] }: SandboxPolicy,
+  writes: boolean,
+): SandboxRule[] {
+  const top = isWithin(checkout, work) && !existsSync(join(work, '.git')) ? checkout : work;
+  return [
+    ...[top, ...nestedRepositories].flatMap((root) => ignoredHooksRules(root, realPath(work), writes)),
+    ...[work, ...nestedRepositories].map((root): SandboxRule => ['read', join(root, '.git')]),
+    ['read', join(work, SETTINGS_FILE)],
+  ];
+}
 
 /**
  * A process in a worktree uses the worktree's private repository. Of the user's repository it can read only the
  * objects and the hooks, because the rest may hold a login or a key.
  */
-export function gitRules({ gitDir, work }: SandboxPolicy, writes: boolean): SandboxRule[] {
-  // A process in the user's checkout must not change `.git` or ralph's settings.
-  if (gitDir === null) return ['.git', SETTINGS_FILE].map((name) => ['read', join(work, name)]);
+export function gitRules(policy: SandboxPolicy, writes: boolean): SandboxRule[] {
+  const { gitDir, work } = policy;
+  if (gitDir === null) return checkoutRules(policy, writes);
   const shared = join(gitDir, '../..');
   const access = writes ? 'write' : 'read';
   return [

@@ -4,8 +4,13 @@ import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openRequestLog } from '../../activities/agents/builtin/checkpoints.ts';
+import { checkpointsOfSession, positionAt, revertToSnapshot } from '../../client/api/agent/checkpoints.ts';
+import { describeUndo } from '../../domain/agent/conversation/events.ts';
+import { Git } from '../../workspace/git/git.ts';
 import { recordCommandChanges, saveBaseline } from '../../workspace/store/changes/commands.ts';
 import { undoChanges } from '../../workspace/store/changes/undo.ts';
+import { Home } from '../../workspace/store/home.ts';
+import { SANDBOX_TOOL } from '../support/confined.ts';
 import { workspace } from '../support/tools.ts';
 
 const COMMIT = 'git add -A; git -c user.name=T -c user.email=t@example.invalid commit -qm a';
@@ -28,6 +33,15 @@ function session(files, setUp = '') {
     ...tools,
     sh,
     request,
+    closingLine() {
+      conversation.end({ kind: 'done' });
+      return describeUndo(conversation.state.requestState.end.undo);
+    },
+    useSandbox: () =>
+      Object.assign(spec.bounds, {
+        work: spec.root,
+        sandbox: { tool: SANDBOX_TOOL, readable: [], writable: [], passEnv: [] },
+      }),
     run: (command) => call('run_command', { command }),
     undo: (number = 1, force = false) => undoChanges(openRequestLog(conversation), `abcd-r${number}`, force),
     state: () =>
@@ -98,20 +112,24 @@ test("the user's edits before, between and after requests are kept", async () =>
 });
 
 test('what has no copy is reported, and never deleted', async () => {
-  const { run, undo, sh } = session(
-    { '.gitignore': 'big/\n' },
-    `git init -q; ${COMMIT}; mkdir big; cd big; touch $(seq 1100); dd if=/dev/zero of=../huge bs=1 count=1 seek=110000000 2>&1`,
+  const { run, undo, sh, closingLine } = session(
+    { '.gitignore': 'dist/\n' },
+    `git init -q; ${COMMIT}; mkdir dist; cd dist; touch $(seq 1100); dd if=/dev/zero of=../huge bs=1 count=1 seek=110000000 2>&1`,
   );
   await run(
-    `rm big/999 huge; : > .gitignore; git init -q new; git -c user.name=T -c user.email=t@example.invalid commit -qm b --allow-empty`,
+    `rm dist/999 huge; : > .gitignore; git init -q new; git -c user.name=T -c user.email=t@example.invalid commit -qm b --allow-empty`,
   );
 
+  expect(closingLine()).toContain(
+    'The changes to .git, dist, huge, new/.git cannot be undone, because ralph has no copy. Undo the rest with',
+  );
   const { restored, unrestored } = undo();
+  expect(unrestored.find(({ path }) => path === 'dist').message).toContain('Install or build them again');
   expect([restored, unrestored.map(({ path }) => path).sort()]).toEqual([
     ['.gitignore'],
-    ['.git', 'big', 'huge', 'new/.git'],
+    ['.git', 'dist', 'huge', 'new/.git'],
   ]);
-  expect(sh('ls big | wc -l').trim()).toBe('1099');
+  expect(sh('ls dist | wc -l').trim()).toBe('1099');
 });
 
 test('a change that is found long after a crash may be the user’s, so it needs --force', async () => {
@@ -125,4 +143,85 @@ test('a change that is found long after a crash may be the user’s, so it needs
   expect(undo().unrestored).toMatchObject([{ path: 'a', reason: 'changed' }]);
   undo(1, true);
   expect(read('a')).toBe('old');
+});
+
+test.skipIf(!SANDBOX_TOOL)('ignored data and nested repositories survive `rm -rf`', async () => {
+  const { run, undo, sh, state, useSandbox, closingLine } = session(
+    { '.gitignore': 'data/\n', 'sub/a': 'a', 'data/inner/a': 'a' },
+    `for r in sub data/inner; do (cd $r; git init -q .; ${COMMIT}); done; git init -q; ${COMMIT} 2>&1; cd data; touch $(seq 1200)`,
+  );
+  useSandbox();
+  const look = () => state() + sh('git -C sub log; git -C data/inner log');
+  const before = look();
+  await run('git init -q own');
+  expect(await run('rm -rf own')).not.toContain('ERROR');
+  expect(await run('rm -rf sub data')).toContain('ERROR');
+
+  expect(closingLine()).toContain('Undo it with');
+  expect(undo().unrestored).toEqual([]);
+  expect(look()).toBe(before);
+});
+
+test.skipIf(!SANDBOX_TOOL)('an active hooks folder that git ignores can be run but not changed', async () => {
+  const { call, run, read, useSandbox } = session(
+    { '.husky/_/.gitignore': '*', '.husky/_/pre-commit': 'echo ran' },
+    'git init -q; git config core.hooksPath .husky/_; ln -s .husky/_ link',
+  );
+  useSandbox();
+  for (const path of ['.husky/_/post-merge', 'link/post-merge'])
+    expect(await call('write_file', { path, content: 'a' })).toContain('only a person may change it');
+  expect(await run('echo a > .husky/_/pre-commit')).toContain('ERROR');
+  expect(await run('sh .husky/_/pre-commit > .husky/pre-push')).not.toContain('ERROR');
+  await call('write_file', { path: '.husky/pre-commit', content: 'a' });
+  expect(['_/pre-commit', 'pre-push', 'pre-commit'].map((name) => read(`.husky/${name}`))).toEqual([
+    'echo ran',
+    'ran\n',
+    'a',
+  ]);
+});
+
+const SECRET = 'q8Zr41mXv0Lk27TbWc';
+
+test('the model and the user are told of secrets that a command copies', async () => {
+  const { run, closingLine } = session(
+    { '.gitignore': '*.bak\n', '.env': `API_KEY=${SECRET}\n` },
+    'git init -q;',
+  );
+  expect(await run('cp .env env.bak; echo PORT=1 >> .env')).not.toContain('Secrets were');
+  expect(await run('cp .env .env.sample; cp .env notes')).toContain(
+    'Secrets were copied to .env.sample (API_KEY), notes (API_KEY), which git does not ignore. Remove them now',
+  );
+  await run('echo API_KEY= > notes');
+  expect(closingLine()).toContain('Warning: Secrets were copied to .env.sample (API_KEY), which');
+});
+
+test('a checkpoint keeps files with secrets out of git, and a revert still restores them', async () => {
+  const {
+    run,
+    sh,
+    read,
+    spec,
+    home: dir,
+  } = session(
+    { config: 'a\n', plain: 'a' },
+    `git init -q; ${COMMIT}; echo API_KEY=${SECRET} > .env; cp .env notes; printf '${SECRET}\\r\\n' > config`,
+  );
+  spec.autoCheckpoint = true;
+  spec.changeLog.dir = join(dir, 'changes/abcd');
+  const [git, home] = [new Git(spec.root), new Home({ RALPH_HOME: dir })];
+  const revert = async (name) => {
+    const commit = await git.run(['rev-parse', `refs/ralph/checkpoints/${name}`]);
+    const logged = checkpointsOfSession(home, 'abcd').find((one) => one.name === name);
+    return revertToSnapshot(home, git, { name, commit, ...(await positionAt(git, commit)) }, {}, logged);
+  };
+  await run('rm .env; echo b > notes; cat config >> plain');
+  sh(`echo ${SECRET} > new.key`);
+  const contents = () => ['.env', 'notes', 'config', 'plain', 'new.key'].map(read);
+  const [env, config, key] = [`API_KEY=${SECRET}\n`, `${SECRET}\r\n`, `${SECRET}\n`];
+
+  const { saved, unrestored } = await revert('abcd-1');
+  expect([unrestored, contents()]).toEqual([[], [env, env, config, 'a', key]]);
+  await revert(saved);
+  expect(contents()).toEqual([env, 'b\n', config, `a${config}`, key]);
+  expect(sh('git cat-file --batch-all-objects --batch')).not.toContain(SECRET);
 });

@@ -1,12 +1,19 @@
 // The checkpoints that a session saves by itself.
-import { changedPaths } from '../../../domain/agent/conversation/changes.ts';
+import {
+  changedPaths,
+  changesByPath,
+  hasNoCopy,
+  type PathChange,
+} from '../../../domain/agent/conversation/changes.ts';
 import type { RequestUndo, TranscriptEntry } from '../../../domain/agent/conversation/entries.ts';
 import type { ConversationSpec } from '../../../domain/agent/conversation/spec.ts';
 import { targetOf } from '../../../domain/agent/conversation/tools.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { CHECKPOINT_REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
+import { CHECKPOINT_REFS, leftOutOf, snapshotFiles } from '../../../workspace/git/snapshots.ts';
 import { ChangeLog } from '../../../workspace/store/changes/change-log.ts';
+import { copiedSecrets } from '../../../workspace/store/changes/copied-secrets.ts';
+import { saveSecretFiles } from '../../../workspace/store/changes/secret-files.ts';
 import type { Conversation } from './conversation.ts';
 import type { ToolContext } from './tools/tool.ts';
 
@@ -32,6 +39,14 @@ export function openRequestLog({ spec, transcript }: Conversation): ChangeLog | 
   return log;
 }
 
+export function changesOfRequest(
+  log: ChangeLog,
+  session: string,
+  entries: readonly TranscriptEntry[],
+): PathChange[] {
+  return log.changesSince(requestCheckpoint(session, entries).name);
+}
+
 /** How to undo the latest request, or undefined if it has changed no file. */
 export function undoOfRequest(
   log: ChangeLog,
@@ -39,10 +54,21 @@ export function undoOfRequest(
   entries: readonly TranscriptEntry[],
 ): RequestUndo | undefined {
   const { name } = requestCheckpoint(session, entries);
-  const files = changedPaths(log.changesSince(name));
-  return files.length > 0
-    ? { checkpoint: name, files: files.slice(0, MAX_LISTED_FILES), count: files.length }
-    : undefined;
+  const changes = log.changesSince(name);
+  const files = changedPaths(changes);
+  if (files.length === 0) return undefined;
+  const byPath = changesByPath(changes);
+  const unsaved = files.filter((path) => hasNoCopy(byPath.get(path) ?? []));
+  const copied = copiedSecrets(log, changes);
+  return {
+    checkpoint: name,
+    files: files.slice(0, MAX_LISTED_FILES),
+    count: files.length,
+    ...(unsaved.length > 0 && {
+      unsaved: { paths: unsaved.slice(0, MAX_LISTED_FILES), count: unsaved.length },
+    }),
+    ...(copied.length > 0 && { copiedSecrets: copied.slice(0, MAX_LISTED_FILES) }),
+  };
 }
 
 /** With --auto-checkpoint, saves a checkpoint once per turn, before the first call that may change a file. */
@@ -51,11 +77,20 @@ export async function saveAutoCheckpoint({ conversation, spec, at, call }: ToolC
   const number = conversation.transcript.entries.filter(({ type }) => type === 'checkpoint').length + 1;
   const name = `${spec.id}-${number}`;
   const subject = oneLine(`Before ${call.name} ${targetOf(call.input)}`, 72);
-  openRequestLog(conversation)?.addCheckpoint({ kind: 'auto', name, subject, entries: at });
+  let leftOut: string[] = [];
   if (spec.changeLog?.repository !== null) {
     const git = new Git(spec.bounds.checkout);
     const commit = await snapshotFiles(git, { session: spec.id, entries: at }, subject);
     await git.run(['update-ref', CHECKPOINT_REFS + name, commit]);
+    leftOut = await leftOutOf(git, commit);
   }
+  const log = openRequestLog(conversation);
+  log?.addCheckpoint({
+    kind: 'auto',
+    name,
+    subject,
+    entries: at,
+    secretFiles: saveSecretFiles(log, leftOut),
+  });
   conversation.add({ type: 'checkpoint', name });
 }

@@ -9,6 +9,7 @@ import type { Git } from '../../../workspace/git/git.ts';
 import { trailerFormat } from '../../../workspace/git/landings.ts';
 import {
   CHECKPOINT_REFS,
+  leftOutOf,
   restoreFiles,
   SESSION_TRAILER,
   type SessionPosition,
@@ -16,6 +17,7 @@ import {
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import { ChangeLog, locationFile } from '../../../workspace/store/changes/change-log.ts';
 import { recordCommandChanges } from '../../../workspace/store/changes/commands.ts';
+import { restoreSecretFiles, saveSecretFiles } from '../../../workspace/store/changes/secret-files.ts';
 import { type UndoResult, undoChanges } from '../../../workspace/store/changes/undo.ts';
 import { repositoryRoot } from '../../../workspace/store/checkout.ts';
 import type { Home } from '../../../workspace/store/home.ts';
@@ -145,12 +147,30 @@ export async function revertToSnapshot(
   git: Git,
   target: SessionPosition & { name: string; commit: string },
   { filesOnly = false }: SessionRevertOptions,
+  logged?: LoggedCheckpoint,
 ): Promise<SessionRevertResult> {
   const session = idleSession(home, target.session);
   const saved = `before-revert-${timeName()}`;
-  const files = await restoreFiles(git, target.commit, session ? positionOf(session) : target, (commit) =>
-    git.run(['update-ref', CHECKPOINT_REFS + saved, commit]),
-  );
+  const log =
+    logged?.log ??
+    session?.changeLog ??
+    new ChangeLog(home.path(CHANGE_LOGS, target.session), git.cwd, git.cwd);
+  const now = session ? positionOf(session) : target;
+  const files = await restoreFiles(git, target.commit, now, async (commit) => {
+    const secretFiles = saveSecretFiles(log, await leftOutOf(git, commit));
+    const subject = `Before the revert to ${target.name}`;
+    if (secretFiles.length > 0)
+      log.addCheckpoint({
+        kind: 'auto',
+        name: saved,
+        subject,
+        entries: now.entries,
+        secretFiles,
+        allFiles: true,
+      });
+    await git.run(['update-ref', CHECKPOINT_REFS + saved, commit]);
+  });
+  const secret = restoreSecretFiles(log, await leftOutOf(git, target.commit), logged?.secretFiles ?? []);
   const conversation = !filesOnly && rewind(session, target.entries, target.name);
   return {
     checkpoint: target.name,
@@ -158,8 +178,9 @@ export async function revertToSnapshot(
     folder: git.cwd,
     saved,
     conversation,
-    ...files,
-    unrestored: [],
+    restored: [...files.restored, ...secret.restored],
+    removed: files.removed,
+    unrestored: secret.unrestored,
   };
 }
 

@@ -3,7 +3,8 @@ import { oneLine } from '../../../domain/text.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { listLandings } from '../../../workspace/git/landings.ts';
 import { currentBranch, resolveCommit } from '../../../workspace/git/refs.ts';
-import { CHECKPOINT_REFS as REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
+import { leftOutOf, CHECKPOINT_REFS as REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
+import { saveSecretFiles } from '../../../workspace/store/changes/secret-files.ts';
 import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { checkpointsOfSessionsIn, positionOf, timeName } from '../agent/checkpoints.ts';
 import type { AgentSession } from '../agent/sessions.ts';
@@ -150,6 +151,7 @@ export async function checkpointSession(
     name,
     subject: `The files of the session ${id}`,
     entries: position.entries,
+    secretFiles: saveSecretFiles(changeLog, commit ? await leftOutOf(git, commit) : []),
   });
   return { name, commit };
 }

@@ -144,9 +144,9 @@ export async function revertTo(
   if (!position) return revertBranch(checkout, cwd, say, target);
   // Release 0.1.0 kept no change log, so its checkpoints can only be restored whole.
   const own = checkpointsOfSession(home, position.session, root).find((one) => one.name === target.name);
-  return own && !options.allFiles
+  return own && !own.allFiles && !options.allFiles
     ? revertSession(home, own, options)
-    : revertToSnapshot(home, git, { ...target, ...position }, options);
+    : revertToSnapshot(home, git, { ...target, ...position }, options, own);
 }
 
 /** What a revert does to the plan: the tasks whose status changes, and the files that record this. */

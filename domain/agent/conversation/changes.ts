@@ -28,6 +28,9 @@ const changeSchema = z.object({
 });
 export type PathChange = z.infer<typeof changeSchema>;
 
+const savedFileSchema = z.object({ path: text, state: pathStateSchema });
+export type SavedFile = z.infer<typeof savedFileSchema>;
+
 const checkpointSchema = z.object({
   type: z.literal('checkpoint'),
   name: text,
@@ -37,6 +40,10 @@ const checkpointSchema = z.object({
   subject: text,
   /** How many entries of the transcript come before the checkpoint. */
   entries: z.number(),
+  /** The files that the checkpoint's snapshot in git leaves out. Their paths are relative to the repository. */
+  secretFiles: z.array(savedFileSchema).optional(),
+  /** The checkpoint undoes a revert of all files, so it is restored from its snapshot in git. */
+  allFiles: z.boolean().optional(),
 });
 export type SessionCheckpoint = z.infer<typeof checkpointSchema>;
 
@@ -49,6 +56,11 @@ export const isSameState = (a: PathState, b: PathState): boolean =>
 /** Whether a change only creates or removes a folder. Users are told about files only. */
 export const isFolderChange = (...states: PathState[]): boolean =>
   states.every((state) => state === null || state.kind === 'folder');
+
+/** Whether one path's changes cannot be undone, because its earlier contents are not saved. */
+export const hasNoCopy = (changes: readonly PathChange[]): boolean =>
+  changes[0]?.before?.kind === 'unsaved file' ||
+  changes.some(({ before, after }) => [before?.kind, after?.kind].includes('unsaved folder'));
 
 /** Groups changes by path. Each group keeps its order, oldest first. */
 export function changesByPath(changes: readonly PathChange[]): Map<string, PathChange[]> {

@@ -35,7 +35,16 @@ const fileView = z.object({
 export type FileView = z.infer<typeof fileView>;
 
 /** The checkpoint that undoes a request, and the files that the request changed. `files` may be cut short. */
-const undo = z.object({ checkpoint: text, files: z.array(text), count });
+const undo = z.object({
+  checkpoint: text,
+  files: z.array(text),
+  count,
+  /** The changed paths that a revert cannot restore. `paths` may be cut short. */
+  unsaved: z.object({ paths: z.array(text), count }).optional(),
+  /** The files that git does not ignore, to which the request has copied secrets. */
+  copiedSecrets: z.array(z.object({ path: text, names: z.array(text) })).optional(),
+});
+export type CopiedSecrets = NonNullable<RequestUndo['copiedSecrets']>[number];
 export type RequestUndo = z.infer<typeof undo>;
 
 const result = z.object({

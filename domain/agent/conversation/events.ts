@@ -1,6 +1,6 @@
 import { describeUsage, type Usage } from '../../run/usage.ts';
 import { grouped, oneLine, plural } from '../../text.ts';
-import type { RequestOutcome, RequestUndo, TranscriptEntry } from './entries.ts';
+import type { CopiedSecrets, RequestOutcome, RequestUndo, TranscriptEntry } from './entries.ts';
 import { targetOf } from './tools.ts';
 
 /** A conversation event as shown to users and scripts. */
@@ -38,10 +38,23 @@ export function describeOutcome(outcome: RequestOutcome): string {
   }
 }
 
-export function describeUndo({ checkpoint, files, count }: RequestUndo): string {
-  const shown = files.slice(0, 8).map((file) => oneLine(file));
-  const more = count > shown.length ? ` and ${count - shown.length} more` : '';
-  return `Changed ${shown.join(', ')}${more}. Undo it with \`ralph checkpoint revert ${checkpoint}\`.`;
+function firstFew(items: readonly string[], count = items.length): string {
+  const shown = items.slice(0, 8).map((item) => oneLine(item));
+  return shown.join(', ') + (count > shown.length ? ` and ${count - shown.length} more` : '');
+}
+
+export const describeCopiedSecrets = (files: readonly CopiedSecrets[]): string =>
+  `Secrets were copied to ${firstFew(files.map(({ path, names }) => `${path} (${firstFew(names)})`))}, which git does not ignore.`;
+
+export function describeUndo({ checkpoint, files, count, unsaved, copiedSecrets }: RequestUndo): string {
+  const command = `\`ralph checkpoint revert ${checkpoint}\``;
+  const undo = unsaved
+    ? `The changes to ${firstFew(unsaved.paths, unsaved.count)} cannot be undone, because ralph has no copy.${unsaved.count < count ? ` Undo the rest with ${command}.` : ''}`
+    : `Undo it with ${command}.`;
+  const warning = copiedSecrets
+    ? `\nWarning: ${describeCopiedSecrets(copiedSecrets)} Remove them before you commit.`
+    : '';
+  return `Changed ${firstFew(files, count)}. ${undo}${warning}`;
 }
 
 export function chatEvents(entry: TranscriptEntry): ChatEvent[] {

@@ -13,6 +13,8 @@ const sandboxPolicySchema = sandboxSettingsSchema.extend({
   /** The worktree's administrative folder inside `.git`. */
   gitDir: text.nullable(),
   scratch: text,
+  /** For a command in the user's checkout, the submodules and nested repositories whose `.git` is read-only. */
+  nestedRepositories: z.array(text).optional(),
 });
 export type SandboxPolicy = z.infer<typeof sandboxPolicySchema>;
 

@@ -109,7 +109,11 @@ export class ChangeLog {
     const kept = entries.slice(first);
     writeAtomically(this.file, linesOf(kept), { mode: 0o600 });
     const needed = new Set(
-      kept.flatMap((entry) => (entry.type === 'change' ? (entry.before?.id ?? []) : [])),
+      kept.flatMap((entry) =>
+        entry.type === 'change'
+          ? (entry.before?.id ?? [])
+          : (entry.secretFiles ?? []).flatMap(({ state }) => state?.id ?? []),
+      ),
     );
     for (const id of namesIn(join(this.dir, 'files')))
       if (!needed.has(id)) rmSync(join(this.dir, 'files', id));

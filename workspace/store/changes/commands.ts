@@ -1,9 +1,14 @@
 // Records what a command changes. Before the command starts, each file that git cannot restore is copied to a
 // baseline, which is reused until the request ends.
 import { constants, copyFileSync, existsSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
-import { isSameState, type PathChange, type PathState } from '../../../domain/agent/conversation/changes.ts';
+import {
+  changesByPath,
+  isSameState,
+  type PathChange,
+  type PathState,
+} from '../../../domain/agent/conversation/changes.ts';
 import { makeFolder, readIfPresent, replaceFile } from '../../files.ts';
 import { type CleanFiles, readCheckedOutBlobs, readCleanFiles } from '../../git/clean-files.ts';
 import { Git } from '../../git/git.ts';
@@ -20,7 +25,7 @@ import { type Scan, type ScanEntry, scanFolder } from './scan.ts';
 
 /** Limits on the copies of ignored files, and of all other files. */
 const COPY_LIMITS = {
-  ignored: { files: 5000, bytes: 128 << 20 },
+  ignored: { files: 50_000, bytes: 1 << 30 },
   other: { files: 50_000, bytes: 1 << 30 },
 };
 const HEARTBEAT_MS = 1000;
@@ -48,8 +53,8 @@ const copyOf = (log: ChangeLog, path: string, { stamp }: ScanEntry): string =>
 /** A file system monitor is a command from git's settings, which this process would run outside the sandbox. */
 const gitIn = ({ folder }: ChangeLog): Git => new Git(folder, ['core.fsmonitor=false']);
 
-/** Notes the state of the folder before a command starts. */
-export async function saveBaseline(log: ChangeLog, context: CommandContext): Promise<void> {
+/** Notes the state of the folder before a command starts. Returns the user's repositories inside the folder. */
+export async function saveBaseline(log: ChangeLog, context: CommandContext): Promise<string[]> {
   const git: CleanFiles = context.inRepository
     ? await readCleanFiles(gitIn(log))
     : { head: null, blobs: new Map() };
@@ -72,6 +77,24 @@ export async function saveBaseline(log: ChangeLog, context: CommandContext): Pro
     if (index % 200 === 199) await new Promise(setImmediate);
   }
   replaceFile(scanFile(log), serialize({ ...context, scan, git } satisfies Baseline));
+  return usersRepositories(log, scan, context.isCheck);
+}
+
+/** Leaves out the repositories that the session, a package manager, a build or the project's tests made. */
+function usersRepositories(log: ChangeLog, scan: Scan, isCheck: boolean): string[] {
+  const found = [...scan]
+    .filter(([path, { generated }]) => path.endsWith('/.git') && !generated)
+    .filter(([path, { ignored }]) => !(isCheck && ignored && /(?:^|\/)\.?te?mp\//.test(path)))
+    .map(([path]) => path);
+  if (found.length === 0) return [];
+  const changes = changesByPath(log.changesSince(log.checkpoints()[0]?.name ?? ''));
+  // A repository that appeared while another disappeared may be the user's, under a new name.
+  const wasMoved = [...changes].some(
+    ([path, [first]]) => basename(path) === '.git' && first?.before && !scan.has(path),
+  );
+  return found
+    .filter((path) => wasMoved || changes.get(path)?.[0]?.before !== null)
+    .map((path) => join(log.folder, dirname(path)));
 }
 
 function copyOnce(file: Buffer, copy: string): void {
@@ -135,7 +158,7 @@ export async function recordCommandChanges(log: ChangeLog): Promise<boolean | un
   for (const [index, path] of paths.entries()) {
     const [old, now] = [before.get(path), after.get(path)];
     const buildOutput = isCheck && !!(old ?? now)?.ignored;
-    if (buildOutput && now?.kind === 'whole folder') continue;
+    if (buildOutput && now?.kind === 'whole folder' && basename(path) !== '.git') continue;
     const change: PathChange = {
       type: 'change',
       path,

@@ -9,17 +9,25 @@ import { foldersUp } from '../checkout.ts';
 import { digest } from '../digest.ts';
 import { readIfReadable, stampOf, statIfPresent } from './change-log.ts';
 
-/** An ignored folder with more entries than this, such as node_modules, is recorded as a whole. */
-const MAX_IGNORED_ENTRIES = 1000;
-/** How much of such a folder is compared. For installed packages, only MAX_IGNORED_ENTRIES are. */
+/** A folder of installed packages or build output with more entries than this is recorded as a whole. */
+const MAX_GENERATED_ENTRIES = 1000;
+/** How much of such a folder is compared. For installed packages, only MAX_GENERATED_ENTRIES are. */
 const MAX_COMPARED_ENTRIES = 20_000;
-/** Once a scan has this many entries that git does not track, further such folders are recorded as a whole. */
+/** Once a scan has this many ignored entries, or other untracked entries, further such folders are recorded whole. */
 const MAX_UNTRACKED_ENTRIES = 100_000;
 const ENTRIES_PER_YIELD = 5000;
 /** Untracked folders that tools rewrite all the time, and that hold nothing of the user's. */
 const CACHES = /^(?:\.ralph|__pycache__|\.(?:pytest|mypy|ruff)_cache|\.gradle|\.turbo)$/;
 /** These count as ignored even in a folder that has no .gitignore. */
 const INSTALLS = /^(?:node_modules|\.venv|venv)$/;
+/** These hold installed packages or build output, if git ignores them. */
+const OTHER_INSTALLS =
+  /^(?:bower_components|vendor|Pods|site-packages|\.(?:tox|nox|terraform|yarn|pnpm-store|pixi))$/;
+const BUILD_OUTPUT =
+  /^(?:_?build|dist|target|obj|coverage|DerivedData|cmake-build-.+|\.(?:build|next|nuxt|svelte-kit|angular|dart_tool|(?:parcel-)?cache))$/;
+
+export const isGeneratedName = (name: string): boolean =>
+  [INSTALLS, OTHER_INSTALLS, BUILD_OUTPUT].some((names) => names.test(name));
 
 export interface ScanEntry {
   /** A `whole folder` has no entries for its files. Its stamp covers only the files nearest its top. */
@@ -29,6 +37,8 @@ export interface ScanEntry {
   mode: number;
   size: number;
   ignored: boolean;
+  /** The entry is among installed packages or build output. */
+  generated?: boolean;
 }
 export type Scan = Map<string, ScanEntry>;
 
@@ -76,6 +86,11 @@ function namesOf(folder: string): string[] {
 const statOf = (path: string): Stats | undefined =>
   statIfPresent(path.isWellFormed() ? path : diskPath(path, ''));
 
+function folderStamp(path: string): string {
+  const stat = statOf(path);
+  return stat ? stampOf(stat) : '';
+}
+
 function entryOf(path: string, stat: Stats, ignored: boolean): ScanEntry | undefined {
   const [mode, size] = [stat.mode & MODE_BITS, stat.size];
   if (stat.isFile()) return { kind: 'file', stamp: stampOf(stat), mode, size, ignored };
@@ -102,9 +117,9 @@ const wholeFolder = (stamp: string, ignored: boolean): ScanEntry => ({
   ignored,
 });
 
-/** Scans an ignored folder breadth first. Returns its entries, or a single entry if it is large. */
-function scanIgnored({ folder, hidden }: ScanOptions, top: string): [string, ScanEntry][] {
-  const limit = INSTALLS.test(basename(top)) ? MAX_IGNORED_ENTRIES : MAX_COMPARED_ENTRIES;
+/** Scans installed packages or build output breadth first. Returns its entries, or a single entry if it is large. */
+function scanGenerated({ folder, hidden }: ScanOptions, top: string): [string, ScanEntry][] {
+  const limit = BUILD_OUTPUT.test(basename(top)) ? MAX_COMPARED_ENTRIES : MAX_GENERATED_ENTRIES;
   const entries: [string, ScanEntry][] = [];
   const queue = [top];
   for (const parent of queue)
@@ -115,10 +130,10 @@ function scanIgnored({ folder, hidden }: ScanOptions, top: string): [string, Sca
       const entry = stat && entryOf(full, stat, true);
       if (!entry) continue;
       const isGit = name === '.git' && entry.kind === 'folder';
-      entries.push([path, isGit ? wholeFolder('', true) : entry]);
+      entries.push([path, { ...(isGit ? wholeFolder('', true) : entry), generated: true }]);
       if (entry.kind === 'folder' && !isGit) queue.push(path);
     }
-  if (entries.length <= MAX_IGNORED_ENTRIES) return entries;
+  if (entries.length <= MAX_GENERATED_ENTRIES) return entries;
   return [[top, wholeFolder(digest(entries.map(([path, { stamp }]) => path + stamp).join()), true)]];
 }
 
@@ -132,29 +147,43 @@ export async function scanFolder(options: ScanOptions): Promise<Scan> {
   const scan: Scan = new Map();
   const outer = foldersUp(folder, root).slice(1);
   const queue = [
-    { parent: '', above: [...outer.flatMap((one) => rulesIn(one)), ...rulesIn(root, '.git/info/exclude')] },
+    {
+      parent: '',
+      inIgnored: false,
+      above: [...outer.flatMap((one) => rulesIn(one)), ...rulesIn(root, '.git/info/exclude')],
+    },
   ];
-  let [trackedCount, yieldedAt] = [0, 0];
-  for (const { parent, above } of queue) {
+  const untracked = { ignored: 0, other: 0 };
+  let yieldedAt = 0;
+  for (const { parent, inIgnored, above } of queue) {
     const dir = join(folder, parent);
     const names = namesOf(dir);
+    if (parent && !tracked.has(parent) && names.length > MAX_UNTRACKED_ENTRIES) {
+      scan.set(parent, wholeFolder(folderStamp(dir), inIgnored));
+      continue;
+    }
+    // In an ignored folder of data, `target` or `build` may be data too.
+    const isProject = !inIgnored || names.includes('.gitignore');
     const rules = names.includes('.gitignore') ? [...rulesIn(dir), ...above] : above;
     for (const name of names) {
       const [path, full] = [parent ? `${parent}/${name}` : name, `${dir}/${name}`];
       const isTracked = tracked.has(path);
       const stat = (!isTracked && CACHES.test(name)) || full === hidden ? undefined : statOf(full);
       if (!stat) continue;
-      const ignored = !isTracked && (INSTALLS.test(name) || isIgnored(rules, full, stat.isDirectory()));
+      const ignored =
+        !isTracked && (inIgnored || INSTALLS.test(name) || isIgnored(rules, full, stat.isDirectory()));
       const entry = entryOf(full, stat, ignored);
       if (entry) scan.set(path, entry);
-      if (isTracked) trackedCount++;
+      const count = isTracked ? 0 : ++untracked[ignored ? 'ignored' : 'other'];
       if (entry?.kind !== 'folder') continue;
-      if (name === '.git') scan.set(path, wholeFolder('', false));
-      else if (!isTracked && scan.size - trackedCount > MAX_UNTRACKED_ENTRIES)
-        scan.set(path, wholeFolder(stampOf(stat), ignored));
-      else if (ignored || whole?.has(path))
-        for (const [inner, found] of scanIgnored(options, path)) scan.set(inner, found);
-      else queue.push({ parent: path, above: rules });
+      const isGenerated =
+        (ignored || whole?.has(path)) &&
+        (INSTALLS.test(name) || (isProject && isGeneratedName(name)) || statOf(`${full}/pyvenv.cfg`));
+      if (name === '.git') scan.set(path, wholeFolder('', inIgnored));
+      else if (isGenerated) for (const [inner, found] of scanGenerated(options, path)) scan.set(inner, found);
+      else if (count > MAX_UNTRACKED_ENTRIES || whole?.has(path))
+        scan.set(path, wholeFolder(folderStamp(full), ignored));
+      else queue.push({ parent: path, inIgnored: ignored, above: rules });
     }
     if (scan.size - yieldedAt < ENTRIES_PER_YIELD) continue;
     yieldedAt = scan.size;

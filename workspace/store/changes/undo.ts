@@ -1,7 +1,8 @@
 import { chmodSync, mkdirSync, readdirSync, rmdirSync, symlinkSync, unlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import {
   changesByPath,
+  hasNoCopy,
   isFolderChange,
   isSameState,
   type PathChange,
@@ -12,6 +13,7 @@ import { codeOf, messageOf } from '../../../domain/errors.ts';
 import { diskPath, encodePaths } from '../../git/paths.ts';
 import { isInstalledPackage, otherLinksOf, writeInPlace, writeReplacing } from '../../user-files.ts';
 import { type ChangeLog, statIfPresent } from './change-log.ts';
+import { isGeneratedName } from './scan.ts';
 
 export interface UnrestoredPath {
   path: string;
@@ -30,21 +32,27 @@ export interface UndoResult {
 
 const isUnsaved = (state: PathState): boolean => !!state?.kind.startsWith('unsaved');
 
+/** Says what has no copy, and what the user can do. */
+function describeUnsaved([first]: readonly PathChange[]): string {
+  const name = basename(first?.path ?? '');
+  if (!first?.before)
+    return `the session created ${name === '.git' ? 'this repository' : 'this large folder'}, or moved it here. Move it back, or delete it if it is new`;
+  if (name === '.git')
+    return "the session changed git's own data, which is never reverted. Find earlier commits with `git reflog`, or clone a deleted repository again";
+  if (first.before.kind === 'unsaved file')
+    return 'the session changed a file that was too large to save, or could not be read. Restore it from your own backup';
+  return isGeneratedName(name)
+    ? 'the session changed installed packages or build output, which are not saved. Install or build them again'
+    : 'the session changed a folder with too many files to save. Restore it from your own backup';
+}
+
 /** Says why a path must be left as it is, if it must. */
 function obstacleTo(
   changes: readonly PathChange[],
-  [original, now]: [PathState, PathState],
+  now: PathState,
   force: boolean,
 ): Omit<UnrestoredPath, 'path'> | undefined {
-  const isWhole = changes.some(({ before, after }) => [before?.kind, after?.kind].includes('unsaved folder'));
-  if (isWhole || isUnsaved(original)) {
-    const what = !isWhole
-      ? 'a file that was too large to save, or could not be read'
-      : /(?:^|\/)\.git$/.test(changes[0]?.path ?? '')
-        ? "git's own data, which is never reverted"
-        : 'a folder with too many files to save';
-    return { reason: 'unsaved', message: `the session ${original ? 'changed' : 'created'} ${what}` };
-  }
+  if (hasNoCopy(changes)) return { reason: 'unsaved', message: describeUnsaved(changes) };
   // Even `force` does not overwrite contents that cannot be saved first.
   if ((force && !isUnsaved(now)) || !wasChangedByOthers(changes, now)) return undefined;
   const message = changes.some(({ uncertain }) => uncertain)
@@ -58,22 +66,28 @@ function obstacleTo(
  * it can be undone in turn. `force` also restores the files that someone else has changed.
  */
 export function undoChanges(log: ChangeLog, checkpoint: string, force: boolean): UndoResult {
-  const result: UndoResult = { restored: [], removed: [], unrestored: [] };
+  const unrestored: UnrestoredPath[] = [];
   const steps: PathChange[] = [];
   for (const [path, changes] of changesByPath(log.changesSince(checkpoint))) {
     const original = changes[0]?.before ?? null;
     const now = isBehindLink(log, path) ? null : log.stateOf(path);
     if (isSameState(original, now)) continue;
     const buildOutput = changes.every((change) => change.buildOutput);
-    const obstacle = obstacleTo(changes, [original, now], force);
+    const obstacle = obstacleTo(changes, now, force);
     if (!obstacle) {
       const before = now && log.stateOf(path, { save: true });
       steps.push({ type: 'change', path, before, after: original, ...(buildOutput && { buildOutput }) });
-    } else if (!buildOutput) result.unrestored.push({ path, ...obstacle });
+    } else if (!buildOutput) unrestored.push({ path, ...obstacle });
   }
   steps.sort((a, b) => (a.path < b.path ? -1 : 1));
   if (steps.length > 0) log.add(steps);
+  const result = applySteps(log, steps);
+  return { ...result, unrestored: [...unrestored, ...result.unrestored] };
+}
 
+/** Brings each path to its `after` state. A folder's step must come before those of its files. */
+export function applySteps(log: ChangeLog, steps: readonly PathChange[]): UndoResult {
+  const result: UndoResult = { restored: [], removed: [], unrestored: [] };
   const failed = new Set<PathChange>();
   const attempt = (step: PathChange, work: (log: ChangeLog, step: PathChange) => void): void => {
     try {

@@ -5,6 +5,7 @@ import { writeFileSync as writeAtomically } from 'atomically';
 import type { PathChange } from '../../../../domain/agent/conversation/changes.ts';
 import { plural } from '../../../../domain/text.ts';
 import { makeFolder, readIfPresent } from '../../../../workspace/files.ts';
+import { ignoredHooksFolder } from '../../../../workspace/git/ignored-hooks.ts';
 import { holdsSecret } from '../../../../workspace/secrets/scan.ts';
 import type { ChangeLog } from '../../../../workspace/store/changes/change-log.ts';
 import { foldersUp, SETTINGS_FILE } from '../../../../workspace/store/checkout.ts';
@@ -17,6 +18,7 @@ import {
   writeReplacing,
 } from '../../../../workspace/user-files.ts';
 import { changeLogOf, openRequestLog } from '../checkpoints.ts';
+import { isWithin } from './files.ts';
 import { type ToolContext, ToolError, type ToolOutput } from './tool.ts';
 
 const GONE = 'gone';
@@ -42,6 +44,7 @@ export function applyChange(ctx: ToolContext, real: string, plan: () => PlannedC
     throw new ToolError(
       `${SETTINGS_FILE} says what you may do, so only a person may change it. Tell the user what it should contain.`,
     );
+  if (spec.bounds.gitDir === null) refuseIgnoredHook(spec.bounds.checkout, real);
   if (call.begun?.output && call.begun.digest && finishInterrupted(ctx, real, call.begun.digest)) {
     const { output, views, notice } = call.begun;
     return { output, views, notice, effect: 'edited' };
@@ -74,6 +77,17 @@ export function applyChange(ctx: ToolContext, real: string, plan: () => PlannedC
   else if (log) writeReplacing(real, contents, mode);
   else writeAtomically(real, contents, { fsync: false });
   return { ...result, effect: 'edited' };
+}
+
+function refuseIgnoredHook(checkout: string, real: string): void {
+  for (const root of foldersUp(dirname(real), checkout)) {
+    const hooks = existsSync(join(root, '.git')) && ignoredHooksFolder(root);
+    // On macOS, names that differ only in case are the same folder.
+    if (hooks && isWithin(hooks.toLowerCase(), real.toLowerCase()))
+      throw new ToolError(
+        `${relative(checkout, hooks)} holds git's active hooks, and git ignores it, so only a person may change it. Change a tracked hook, such as .husky/pre-commit, or tell the user what to do.`,
+      );
+  }
 }
 
 /** Returns whether an interrupted change has been made. A write in place that was cut short is completed. */

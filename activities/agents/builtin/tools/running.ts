@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import * as z from 'zod';
 import { isAllowed, isYes, whyBlocked } from '../../../../domain/agent/conversation/command-policy.ts';
+import { describeCopiedSecrets } from '../../../../domain/agent/conversation/events.ts';
 import { oneLine, printable } from '../../../../domain/text.ts';
 import { failureExcerpt } from '../../../../domain/verification/excerpt.ts';
 import { childEnvironment } from '../../../../workspace/process/environment.ts';
@@ -15,10 +16,11 @@ import {
   saveBaseline,
   whileCommandRuns,
 } from '../../../../workspace/store/changes/commands.ts';
+import { copiedSecrets } from '../../../../workspace/store/changes/copied-secrets.ts';
 import { sha256 } from '../../../../workspace/store/digest.ts';
 import { readEnds } from '../../../../workspace/store/run-files/logs.ts';
 import { confine, explainFailure } from '../../../worktrees/sandbox.ts';
-import { openRequestLog } from '../checkpoints.ts';
+import { changesOfRequest, openRequestLog } from '../checkpoints.ts';
 import { buildOf, checksOf } from '../checks.ts';
 import { filesMatching } from './ripgrep.ts';
 import { unmaskForCommand } from './secret-marks.ts';
@@ -54,6 +56,7 @@ async function runOnce(
   command: string,
   cwd: string,
   env: Record<string, string>,
+  nestedRepositories?: string[],
 ): Promise<CommandResult> {
   const { conversation, spec, call, index, signal } = ctx;
   const step = new DetachedStep(spec.files.steps, stepName(ctx));
@@ -68,7 +71,7 @@ async function runOnce(
     {
       signal,
       timeoutMs: conversation.timeLeft(spec.commandTimeoutMs),
-      confine: (bare) => confine(spec.bounds, 'check', bare),
+      confine: (bare) => confine({ ...spec.bounds, nestedRepositories }, 'check', bare),
       async beforeStart() {
         mkdirSync(spec.bounds.scratch, { recursive: true, mode: 0o700 });
         conversation.add({ type: 'begun', call: index });
@@ -99,20 +102,33 @@ async function execute(
 ): Promise<CommandResult & { changed?: boolean }> {
   const { spec, call, signal } = ctx;
   // CI=true keeps test runners out of watch mode.
-  const run = () =>
-    isCheck ? runOnce(ctx, command, spec.project, { CI: 'true' }) : runOnce(ctx, command, spec.cwd, {});
+  const run = (nested?: string[]) =>
+    isCheck
+      ? runOnce(ctx, command, spec.project, { CI: 'true' }, nested)
+      : runOnce(ctx, command, spec.cwd, {}, nested);
   const log = openRequestLog(ctx.conversation);
   if (!log) return run();
   const inRepository = !!spec.changeLog?.repository;
-  if (!call.begun)
-    await saveBaseline(log, { hidden: realpathSync.native(spec.bounds.home), inRepository, isCheck });
+  const nested = call.begun
+    ? []
+    : await saveBaseline(log, { hidden: realpathSync.native(spec.bounds.home), inRepository, isCheck });
   const isLive = !call.begun || new DetachedStep(spec.files.steps, stepName(ctx)).pid !== null;
-  const result = await (isLive ? whileCommandRuns(log, run) : run()).catch(async (error: unknown) => {
-    // After a cancellation the command may still be running. `endConversation` or a retry records it.
-    if (!signal.aborted) await recordCommandChanges(log);
-    throw error;
-  });
-  return { ...result, changed: await recordCommandChanges(log) };
+  const result = await (isLive ? whileCommandRuns(log, () => run(nested)) : run(nested)).catch(
+    async (error: unknown) => {
+      // After a cancellation the command may still be running. `endConversation` or a retry records it.
+      if (!signal.aborted) await recordCommandChanges(log);
+      throw error;
+    },
+  );
+  const changed = await recordCommandChanges(log);
+  const copied = changed
+    ? copiedSecrets(log, changesOfRequest(log, spec.id, ctx.conversation.transcript.entries))
+    : [];
+  const warning =
+    copied.length > 0
+      ? `\n[${describeCopiedSecrets(copied)} Remove them now: put placeholders in their place with edit_file, or delete the copy.]`
+      : '';
+  return { ...result, output: result.output + warning, changed };
 }
 
 /** A command that was started before the session was resumed with --dry-run must still be waited for. */
