@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { SandboxPolicy } from '../../domain/agent/conversation/spec.ts';
+import { readIfPresent } from '../../workspace/files.ts';
 import { ignoredHooksFolder } from '../../workspace/git/ignored-hooks.ts';
 import { privateGitDir } from '../../workspace/git/private-repository.ts';
 import { isWithin, realPath } from '../../workspace/sandbox/redirect/paths.ts';
@@ -35,9 +36,24 @@ function checkoutRules(
   ];
 }
 
+/** A token in a remote's URL, or in a header as CI systems set it. */
+const LOGIN = /https?:\/\/[^/@\s]+@|^\s*(?:extraheader|password)\s*=/im;
+
+function secretsIn(gitDir: string): string[] {
+  const hasLogin = LOGIN.test(readIfPresent(join(gitDir, 'config'))?.toString() ?? '');
+  // Submodules are cloned with the same login.
+  return [
+    'git-crypt',
+    'crypt',
+    'credentials',
+    '.git-credentials',
+    ...(hasLogin ? ['config', 'modules'] : []),
+  ];
+}
+
 /**
- * A process in a worktree uses the worktree's private repository. Of the user's repository it can read only the
- * objects and the hooks, because the rest may hold a login or a key.
+ * A process in a worktree uses the worktree's private repository. It can read the user's repository, except
+ * for the parts that hold a login or a key.
  */
 export function gitRules(policy: SandboxPolicy, writes: boolean): SandboxRule[] {
   const { gitDir, work } = policy;
@@ -45,8 +61,8 @@ export function gitRules(policy: SandboxPolicy, writes: boolean): SandboxRule[] 
   const shared = join(gitDir, '../..');
   const access = writes ? 'write' : 'read';
   return [
-    ['none', shared],
-    ...['objects', 'lfs/objects', 'hooks'].map((name): SandboxRule => ['read', join(shared, name)]),
+    ['read', shared],
+    ...secretsIn(shared).map((name): SandboxRule => ['none', join(shared, name)]),
     [access, privateGitDir(work)],
     [access, join(gitDir, 'modules')],
   ];

@@ -184,7 +184,10 @@ test('failures in a row bring one reasoning pass, and reading or editing alone a
       where((body) => text.test(lastOf(body))),
     ),
   ).toEqual([[3, 5], [11], [12]]);
-  expect([result.code, result.stdout]).toEqual([1, expect.stringMatching(/No.\n! The agent gave up/)]);
+  expect([result.code, result.stdout]).toEqual([
+    1,
+    expect.stringMatching(/No.\nChanged 1.txt.*\n! The agent gave up/),
+  ]);
 });
 
 test.each([

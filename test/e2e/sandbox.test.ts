@@ -21,6 +21,7 @@ describe.skipIf('unavailable' in found)('in the sandbox', () => {
       home: `touch ${HOME}/.profile`,
       key: `cat ${RALPH_HOME}/signing.key`,
       branch: `touch ${project.path('.git/refs/heads/stray')}`,
+      token: `grep made-up ${project.path('.git/config')}`,
       objects: `touch ${project.path('.git/objects/stray')}`,
       hook: `touch ${project.path('.git/hooks/post-commit')}`,
       config: `echo >> ${project.path('.git/config')}`,
@@ -33,6 +34,7 @@ describe.skipIf('unavailable' in found)('in the sandbox', () => {
     );
     project.write({ 'try.sh': `{\n${attempts.join('\n')}\n} > $NOTES/$1; true\n` });
     project.commit('Add a script');
+    project.git('remote', 'add', 'origin', 'https://me:made-up@example.com/a.git');
     mkdirSync(join(HOME, 'moved'));
     writeFileSync(join(HOME, 'moved/auth.json'), '{}');
     const result = await project.ralph(runAll('sh try.sh agent; work', 'sh try.sh check'), {
