@@ -100,6 +100,8 @@ services:
         AGENTS: ${RALPH_AGENT_PACKAGES:-}
     restart: unless-stopped
     init: true
+    # Docker's default profiles forbid the namespaces and mounts that the agents' sandbox needs.
+    security_opt: [seccomp=unconfined, apparmor=unconfined]
     # After SIGTERM, a worker waits for its running agents to finish.
     stop_grace_period: 1h
     depends_on:
