@@ -4,9 +4,9 @@ import type { Task } from '../domain/plan/task.ts';
 import type { TaskSummary } from '../domain/run/snapshot.ts';
 import type { RunSpec } from '../domain/run/spec.ts';
 import { detectCheck } from '../workspace/config/toolchain.ts';
+import { LastDelivered } from '../workspace/git/checkout/last-delivered.ts';
 import { readConfig } from '../workspace/git/config.ts';
 import type { Git } from '../workspace/git/git.ts';
-import { LastDelivered } from '../workspace/git/last-delivered.ts';
 import { lockPaths } from '../workspace/git/locks.ts';
 import { filesAround } from '../workspace/git/project-files.ts';
 import type { Documents } from '../workspace/plan/format.ts';
@@ -20,9 +20,9 @@ import { Journal } from '../workspace/store/run-files/journal.ts';
 import { RunFiles } from '../workspace/store/run-files/layout.ts';
 import { CheckLimit } from './checks/limit.ts';
 import { CheckResults } from './checks/results.ts';
-import { gitIn } from './worktrees/branch-hooks.ts';
-import { confineFilters } from './worktrees/filters.ts';
-import { sandboxPolicyOf } from './worktrees/sandbox.ts';
+import { gitIn } from './sandbox/branch-hooks.ts';
+import { sandboxPolicyOf } from './sandbox/confine.ts';
+import { confineFilters } from './sandbox/filters.ts';
 import { Slot } from './worktrees/slot.ts';
 
 /** The operations that differ on a team's workers, where several hosts move a remote branch by compare-and-swap. */

@@ -1,7 +1,7 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { messageOf, Obstacle, UserError } from '../domain/errors.ts';
 import { isSignedObject, UNSIGNED_INPUT, type WithCallId } from '../domain/run/signed-payload.ts';
-import { withCancellation } from '../workspace/git/cancellation.ts';
+import { withCancellation } from '../workspace/git/launcher/cancellation.ts';
 import { mask } from '../workspace/secrets/mask.ts';
 import { fullDisk } from '../workspace/store/disk.ts';
 import type { Activities, TeamActivities } from './contract.ts';

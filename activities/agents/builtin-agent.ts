@@ -5,7 +5,7 @@ import { memoryFile } from '../../workspace/store/conversation/facts.ts';
 import { Transcript } from '../../workspace/store/conversation/transcript.ts';
 import type { Job } from '../context.ts';
 import type { ConversationRequest } from '../contract.ts';
-import { sandboxPolicyOf } from '../worktrees/sandbox.ts';
+import { sandboxPolicyOf } from '../sandbox/confine.ts';
 import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './agent-run.ts';
 import { specFile } from './builtin/conversation.ts';
 import { conversationSpecOf } from './builtin/spec.ts';

@@ -19,7 +19,7 @@ import { listed, shorten } from '../../domain/text.ts';
 import { guardedKind } from '../../domain/verification/test-guard/layout.ts';
 import { packageFile, readText } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
-import { submodulesIn } from '../../workspace/git/gitmodules.ts';
+import { submodulesIn } from '../../workspace/git/special-files/gitmodules.ts';
 import { maskInstructions, maskStrings } from '../../workspace/secrets/mask.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { readGuidance } from '../../workspace/store/guidance.ts';

@@ -17,7 +17,7 @@ import { withoutMarks } from '../../workspace/secrets/marks.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job, SlotContext } from '../context.ts';
-import { confine, sandboxPolicyOf } from '../worktrees/sandbox.ts';
+import { confine, sandboxPolicyOf } from '../sandbox/confine.ts';
 import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './agent-run.ts';
 import { runBuiltinAgent } from './builtin-agent.ts';
 import { underlyingProvider } from './credentials.ts';

@@ -12,7 +12,7 @@ import { mask } from '../../workspace/secrets/mask.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job, RunContext } from '../context.ts';
-import { confine, explainFailure, sandboxPolicyOf } from '../worktrees/sandbox.ts';
+import { confine, explainFailure, sandboxPolicyOf } from '../sandbox/confine.ts';
 import type { Slot } from '../worktrees/slot.ts';
 
 /** Identifies an attempt, review or check, and names the folder for its logs. */

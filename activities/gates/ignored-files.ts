@@ -1,5 +1,5 @@
+import { ignoredFilesReplacedBy } from '../../workspace/git/checkout/overwritten.ts';
 import { ignoredAmong } from '../../workspace/git/excludes.ts';
-import { ignoredFilesReplacedBy } from '../../workspace/git/overwritten.ts';
 import type { Gate } from './gate.ts';
 
 /**

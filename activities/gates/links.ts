@@ -1,5 +1,5 @@
 import { SYMLINK } from '../../workspace/git/changes.ts';
-import { escapingLinks, linksIn } from '../../workspace/git/links.ts';
+import { escapingLinks, linksIn } from '../../workspace/git/special-files/links.ts';
 import type { Gate } from './gate.ts';
 
 const ADVICE =

@@ -2,7 +2,7 @@ import { Obstacle } from '../../domain/errors.ts';
 import { SUBMODULE_ADVICE } from '../../domain/reporting/submodule-text.ts';
 import { oneLine } from '../../domain/text.ts';
 import { GITLINK, gitlinksIn } from '../../workspace/git/changes.ts';
-import { GITMODULES, type Submodule, submodulesAt } from '../../workspace/git/gitmodules.ts';
+import { GITMODULES, type Submodule, submodulesAt } from '../../workspace/git/special-files/gitmodules.ts';
 import { tryFetchSubmodule } from '../worktrees/submodules.ts';
 import type { Gate, GateFinding } from './gate.ts';
 

@@ -7,7 +7,7 @@ import { configuredHooks, hooksIn, hooksPathIn } from '../../workspace/git/hooks
 import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job } from '../context.ts';
-import { confine, explainFailure, sandboxPolicyOf } from '../worktrees/sandbox.ts';
+import { confine, explainFailure, sandboxPolicyOf } from '../sandbox/confine.ts';
 
 /** A commit as the hooks left it. It is not yet in the user's repository. */
 export interface DraftCommit {

@@ -30,7 +30,7 @@ import type { Job, RunContext } from '../context.ts';
 import type { LandRequest, LandResult } from '../contract.ts';
 import { inspectTree } from '../gates/index.ts';
 import { fingerprint } from '../plan/fingerprint.ts';
-import { withConfinedHooks } from '../worktrees/branch-hooks.ts';
+import { withConfinedHooks } from '../sandbox/branch-hooks.ts';
 import { type BuildNotes, readBuildNotes } from '../worktrees/build-notes.ts';
 import { pinObject } from '../worktrees/pins.ts';
 import { commitWork } from './commit.ts';

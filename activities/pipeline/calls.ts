@@ -9,7 +9,7 @@ import { listed, oneLine, shorten } from '../../domain/text.ts';
 import { readReview } from '../../domain/verification/review.ts';
 import { plainReviewForm } from '../../domain/verification/review-form.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
-import { launch } from '../../workspace/git/launcher.ts';
+import { launch } from '../../workspace/git/launcher/launcher.ts';
 import { closeLog, readEnds } from '../../workspace/store/run-files/logs.ts';
 import { withScratchFile } from '../../workspace/store/scratch.ts';
 import type { RunContext } from '../context.ts';

@@ -1,10 +1,10 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Publication, PublishObstacle } from '../../domain/pipeline/pipeline.ts';
 import { oneLine } from '../../domain/text.ts';
-import { LfsStore } from '../../workspace/git/lfs.ts';
+import { LfsStore } from '../../workspace/git/special-files/lfs.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import type { RunContext } from '../context.ts';
-import { withConfinedHooks } from '../worktrees/branch-hooks.ts';
+import { withConfinedHooks } from '../sandbox/branch-hooks.ts';
 import type { StackedBranch } from './stack.ts';
 
 const TRIES = 8;

@@ -12,10 +12,10 @@ import {
 import { oneLine } from '../../domain/text.ts';
 import type { Candidate } from '../../domain/verification/verification.ts';
 import { type Change, changesBetween, gitlinksIn } from '../../workspace/git/changes.ts';
-import { GITMODULES } from '../../workspace/git/gitmodules.ts';
 import { updateOwnRef } from '../../workspace/git/locks.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
-import { replaceStrayGitlinks } from '../../workspace/git/nested.ts';
+import { GITMODULES } from '../../workspace/git/special-files/gitmodules.ts';
+import { replaceStrayGitlinks } from '../../workspace/git/special-files/nested.ts';
 import { fullDisk } from '../../workspace/store/disk.ts';
 import type { RunContext, SlotContext } from '../context.ts';
 import { copyIncluded } from './ignored-files.ts';

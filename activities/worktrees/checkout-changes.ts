@@ -9,7 +9,7 @@ import {
   checkoutStatusSchema,
   filesChangedSince,
   readCheckoutStatus,
-} from '../../workspace/git/checkout-status.ts';
+} from '../../workspace/git/checkout/checkout-status.ts';
 import type { SlotContext } from '../context.ts';
 import type { Slot } from './slot.ts';
 

@@ -1,8 +1,8 @@
 import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Change } from '../../workspace/git/changes.ts';
-import { statsOf } from '../../workspace/git/links.ts';
 import { diskPath } from '../../workspace/git/paths.ts';
+import { statsOf } from '../../workspace/git/special-files/links.ts';
 import type { SlotContext } from '../context.ts';
 
 /**

@@ -4,8 +4,8 @@ import { readdirSync, readlinkSync, unlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { type Change, SYMLINK } from '../../workspace/git/changes.ts';
 import { ignoredAmong } from '../../workspace/git/excludes.ts';
-import { statsOf } from '../../workspace/git/links.ts';
 import { diskPath } from '../../workspace/git/paths.ts';
+import { statsOf } from '../../workspace/git/special-files/links.ts';
 import type { SlotContext } from '../context.ts';
 import { listIgnored } from './ignored-files.ts';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { JsonFile } from '../../workspace/files.ts';
 import type { Git } from '../../workspace/git/git.ts';
-import { Worktree } from '../../workspace/git/worktree.ts';
+import { Worktree } from '../../workspace/git/worktree/worktree.ts';
 import { choosePort } from '../../workspace/process/ports.ts';
 import { DetachedStep, discardSteps, liveSteps } from '../../workspace/process/step.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';

@@ -7,16 +7,21 @@ import type { RefusedSubmodule } from '../../domain/reporting/submodule-text.ts'
 import { slug } from '../../domain/text.ts';
 import { JsonFile } from '../../workspace/files.ts';
 import { GITLINK, gitlinksIn } from '../../workspace/git/changes.ts';
-import { GITMODULES, type Submodule, submodulesAt, submodulesIn } from '../../workspace/git/gitmodules.ts';
-import { isRealFolder } from '../../workspace/git/links.ts';
-import { hasFiles } from '../../workspace/git/nested.ts';
+import {
+  GITMODULES,
+  type Submodule,
+  submodulesAt,
+  submodulesIn,
+} from '../../workspace/git/special-files/gitmodules.ts';
+import { isRealFolder } from '../../workspace/git/special-files/links.ts';
+import { hasFiles } from '../../workspace/git/special-files/nested.ts';
 import {
   type FetchResult,
   resolveSubmoduleUrl,
   SubmoduleCheckout,
   type SubmoduleState,
   tryFetch,
-} from '../../workspace/git/submodules.ts';
+} from '../../workspace/git/special-files/submodules.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import type { RunContext, SlotContext } from '../context.ts';
 import type { Slot } from './slot.ts';

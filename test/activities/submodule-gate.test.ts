@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { submodules } from '../../activities/gates/submodules.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
-import { resolveSubmoduleUrl } from '../../workspace/git/submodules.ts';
+import { resolveSubmoduleUrl } from '../../workspace/git/special-files/submodules.ts';
 import { scratchRepository } from '../support/repository.ts';
 
 // By default git refuses a local path as a submodule's URL.

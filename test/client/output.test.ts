@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { failureExcerpt } from '../../domain/verification/excerpt.ts';
-import { launch } from '../../workspace/git/launcher.ts';
+import { launch } from '../../workspace/git/launcher/launcher.ts';
 import { LineReader } from '../../workspace/store/run-files/line-reader.ts';
 import { scratchFolder } from '../support/scratch.ts';
 

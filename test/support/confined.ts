@@ -42,8 +42,8 @@ export function confinedMachine(tracked = { 'README.md': '' }) {
     onTestFinished(() => vi.unstubAllEnvs());
     // ralph reads its environment once.
     vi.resetModules();
-    const { confine, explainFailure } = await import('../../activities/worktrees/sandbox.ts');
-    const { sandboxOf } = await import('../../activities/worktrees/sandbox-rules.ts');
+    const { confine, explainFailure } = await import('../../activities/sandbox/confine.ts');
+    const { sandboxOf } = await import('../../activities/sandbox/rules.ts');
     const { childEnvironment } = await import('../../workspace/process/environment.ts');
     const policy = {
       sandbox: { tool: SANDBOX_TOOL, readable: [], writable: [], passEnv: [], ...sandbox },

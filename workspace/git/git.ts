@@ -3,7 +3,7 @@ import type { SimpleGit } from 'simple-git';
 import { UserError } from '../../domain/errors.ts';
 import { withScratchFile } from '../store/scratch.ts';
 
-import { launch } from './launcher.ts';
+import { launch } from './launcher/launcher.ts';
 import { encodePaths, splitFields } from './paths.ts';
 
 export interface GitOptions {

@@ -3,8 +3,8 @@ import { readFileSync, statSync } from 'node:fs';
 import * as z from 'zod';
 import { gitlinksIn } from '../git/changes.ts';
 import type { Git } from '../git/git.ts';
-import { LfsStore } from '../git/lfs.ts';
 import { updateOwnRef } from '../git/locks.ts';
+import { LfsStore } from '../git/special-files/lfs.ts';
 import { secretsInContents } from '../secrets/contents.ts';
 
 export const attachmentsSchema = z.object({

@@ -12,11 +12,11 @@ import {
 import { basename, dirname, join } from 'node:path';
 import type * as z from 'zod';
 import { slug } from '../../domain/text.ts';
+import { IDENTITY } from '../git/checkout/snapshots.ts';
 import { Git } from '../git/git.ts';
-import { LfsStore } from '../git/lfs.ts';
 import { updateOwnRef } from '../git/locks.ts';
 import { resolveCommit } from '../git/refs.ts';
-import { IDENTITY } from '../git/snapshots.ts';
+import { LfsStore } from '../git/special-files/lfs.ts';
 import { namesIn } from '../plan/locate.ts';
 import { createMutex } from '../process/mutex.ts';
 import { Checkout } from '../store/checkout.ts';

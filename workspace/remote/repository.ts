@@ -4,7 +4,7 @@ import { Obstacle, UserError } from '../../domain/errors.ts';
 import { SHARED_PREFIX } from '../../domain/remote/lease.ts';
 import { oneLine, slug } from '../../domain/text.ts';
 import type { Git, GitResult } from '../git/git.ts';
-import type { LfsStore } from '../git/lfs.ts';
+import type { LfsStore } from '../git/special-files/lfs.ts';
 import { digest } from '../store/digest.ts';
 import type { Home } from '../store/home.ts';
 import { TeamKey } from './key.ts';

@@ -1,5 +1,5 @@
 import { oneLine } from '../../domain/text.ts';
-import { launch } from '../git/launcher.ts';
+import { launch } from '../git/launcher/launcher.ts';
 import { findProgram } from '../process/programs.ts';
 import { bubblewrapCommand } from './bubblewrap.ts';
 import { seatbeltCommand } from './seatbelt.ts';

@@ -9,8 +9,8 @@ import type { RequestUndo, TranscriptEntry } from '../../../domain/agent/convers
 import type { ConversationSpec } from '../../../domain/agent/conversation/spec.ts';
 import { targetOf } from '../../../domain/agent/conversation/tools.ts';
 import { oneLine } from '../../../domain/text.ts';
+import { CHECKPOINT_REFS, leftOutOf, snapshotFiles } from '../../../workspace/git/checkout/snapshots.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { CHECKPOINT_REFS, leftOutOf, snapshotFiles } from '../../../workspace/git/snapshots.ts';
 import { ChangeLog } from '../../../workspace/store/changes/change-log.ts';
 import { copiedSecrets } from '../../../workspace/store/changes/copied-secrets.ts';
 import { saveSecretFiles } from '../../../workspace/store/changes/secret-files.ts';

@@ -8,7 +8,7 @@ import {
   resolveCommit,
 } from '../../../workspace/git/refs.ts';
 import type { RunContext } from '../../context.ts';
-import { withConfinedHooks } from '../../worktrees/branch-hooks.ts';
+import { withConfinedHooks } from '../../sandbox/branch-hooks.ts';
 
 /** The tips of the run's branch ("ours") and the user's branch ("theirs"). */
 export class BranchTips {

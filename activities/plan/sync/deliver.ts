@@ -1,15 +1,15 @@
 import { providersOf } from '../../../domain/run/spec.ts';
 import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
 import { changesBetween } from '../../../workspace/git/changes.ts';
+import { ignoredFilesReplacedBy } from '../../../workspace/git/checkout/overwritten.ts';
 import { literal } from '../../../workspace/git/git.ts';
 import { staleLock } from '../../../workspace/git/locks.ts';
-import { ignoredFilesReplacedBy } from '../../../workspace/git/overwritten.ts';
 import { fastForward, isAncestor, readBranches } from '../../../workspace/git/refs.ts';
 import type { Documents } from '../../../workspace/plan/format.ts';
 import { sameDocuments } from '../../../workspace/plan/store.ts';
 import { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
 import type { RunContext } from '../../context.ts';
-import { withConfinedHooks } from '../../worktrees/branch-hooks.ts';
+import { withConfinedHooks } from '../../sandbox/branch-hooks.ts';
 import type { BranchTips } from './branch-tips.ts';
 
 /**

@@ -5,15 +5,15 @@ import { changedPaths, type SessionCheckpoint } from '../../../domain/agent/conv
 import { liveEntries } from '../../../domain/agent/conversation/entries.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { isServed } from '../../../worker/supervisor/records.ts';
-import type { Git } from '../../../workspace/git/git.ts';
-import { trailerFormat } from '../../../workspace/git/landings.ts';
 import {
   CHECKPOINT_REFS,
   leftOutOf,
   restoreFiles,
   SESSION_TRAILER,
   type SessionPosition,
-} from '../../../workspace/git/snapshots.ts';
+} from '../../../workspace/git/checkout/snapshots.ts';
+import type { Git } from '../../../workspace/git/git.ts';
+import { trailerFormat } from '../../../workspace/git/landings.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import { ChangeLog, locationFile } from '../../../workspace/store/changes/change-log.ts';
 import { recordCommandChanges } from '../../../workspace/store/changes/commands.ts';

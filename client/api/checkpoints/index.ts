@@ -1,9 +1,13 @@
 import { UserError } from '../../../domain/errors.ts';
 import { oneLine } from '../../../domain/text.ts';
+import {
+  leftOutOf,
+  CHECKPOINT_REFS as REFS,
+  snapshotFiles,
+} from '../../../workspace/git/checkout/snapshots.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { listLandings } from '../../../workspace/git/landings.ts';
 import { currentBranch, resolveCommit } from '../../../workspace/git/refs.ts';
-import { leftOutOf, CHECKPOINT_REFS as REFS, snapshotFiles } from '../../../workspace/git/snapshots.ts';
 import { saveSecretFiles } from '../../../workspace/store/changes/secret-files.ts';
 import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { checkpointsOfSessionsIn, positionOf, timeName } from '../agent/checkpoints.ts';

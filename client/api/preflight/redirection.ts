@@ -7,7 +7,7 @@ import { type ExpandedCommand, expandCommand } from '../../../workspace/config/c
 import { openFolder, type ProjectFiles } from '../../../workspace/config/toolchain.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { includedFiles } from '../../../workspace/git/included.ts';
+import { includedFiles } from '../../../workspace/git/worktree/included.ts';
 import { untrackedIn, usesPython } from '../../../workspace/sandbox/redirect/checkout.ts';
 import { entriesOf, projectPathOf } from '../../../workspace/sandbox/redirect/links.ts';
 import {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { changesBetween } from '../../../workspace/git/changes.ts';
-import { escapingLinks, linksIn } from '../../../workspace/git/links.ts';
-import { ignoredFilesReplacedBy } from '../../../workspace/git/overwritten.ts';
+import { ignoredFilesReplacedBy } from '../../../workspace/git/checkout/overwritten.ts';
+import { escapingLinks, linksIn } from '../../../workspace/git/special-files/links.ts';
 import { scratchRepository } from '../../support/repository.ts';
 
 test.each([

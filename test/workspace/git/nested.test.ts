@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { addAllFiles, filesOfRepositories } from '../../../workspace/git/nested.ts';
+import { addAllFiles, filesOfRepositories } from '../../../workspace/git/special-files/nested.ts';
 import { scratchRepository } from '../../support/repository.ts';
 
 const SCAFFOLD = `commit() { git -C "$1" add -A 2>/dev/null; git -C "$1" -c user.name=A -c user.email=a@b.c commit -qm init; }

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { changesBetween, treeWith } from '../../../workspace/git/changes.ts';
+import { restoreFiles, snapshotFiles, treeOfFiles } from '../../../workspace/git/checkout/snapshots.ts';
 import { literal } from '../../../workspace/git/git.ts';
 import { mergeTrees } from '../../../workspace/git/merge.ts';
 import { decodePaths, encodePaths } from '../../../workspace/git/paths.ts';
-import { restoreFiles, snapshotFiles, treeOfFiles } from '../../../workspace/git/snapshots.ts';
 import { scratchRepository } from '../../support/repository.ts';
 
 /** The file systems of macOS refuse a name that is not UTF-8. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Worktree } from '../../../workspace/git/worktree.ts';
+import { Worktree } from '../../../workspace/git/worktree/worktree.ts';
 import { scratchRepository } from '../../support/repository.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import { changesByPath, type PathChange } from '../../../domain/agent/conversation/changes.ts';
 import type { CopiedSecrets } from '../../../domain/agent/conversation/entries.ts';
-import { isIgnoredIn } from '../../git/ignored-hooks.ts';
+import { isIgnoredIn } from '../../git/checkout/ignored-hooks.ts';
 import { secretsInFile } from '../../secrets/files.ts';
 import type { ChangeLog } from './change-log.ts';
 

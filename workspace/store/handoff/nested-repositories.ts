@@ -2,11 +2,11 @@
 // when a scaffolder runs `git init`, its files are that task's work.
 import { join } from 'node:path';
 import { type Change, GITLINK, treeWith } from '../../git/changes.ts';
+import { treeOfFiles } from '../../git/checkout/snapshots.ts';
 import type { Git } from '../../git/git.ts';
-import { submodulesIn } from '../../git/gitmodules.ts';
-import { isRealFolder } from '../../git/links.ts';
-import { filesOfRepositories, untrackedRepositories } from '../../git/nested.ts';
-import { treeOfFiles } from '../../git/snapshots.ts';
+import { submodulesIn } from '../../git/special-files/gitmodules.ts';
+import { isRealFolder } from '../../git/special-files/links.ts';
+import { filesOfRepositories, untrackedRepositories } from '../../git/special-files/nested.ts';
 
 /**
  * Returns a tree of the checkout's files. Each untracked repository is a gitlink with a fixed id, even if it has no

@@ -5,7 +5,7 @@ import { writeFileSync as writeAtomically } from 'atomically';
 import type { PathChange } from '../../../../domain/agent/conversation/changes.ts';
 import { plural } from '../../../../domain/text.ts';
 import { makeFolder, readIfPresent } from '../../../../workspace/files.ts';
-import { ignoredHooksFolder } from '../../../../workspace/git/ignored-hooks.ts';
+import { ignoredHooksFolder } from '../../../../workspace/git/checkout/ignored-hooks.ts';
 import { holdsSecret } from '../../../../workspace/secrets/scan.ts';
 import type { ChangeLog } from '../../../../workspace/store/changes/change-log.ts';
 import { foldersUp, SETTINGS_FILE } from '../../../../workspace/store/checkout.ts';

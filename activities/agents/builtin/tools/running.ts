@@ -19,7 +19,7 @@ import {
 import { copiedSecrets } from '../../../../workspace/store/changes/copied-secrets.ts';
 import { sha256 } from '../../../../workspace/store/digest.ts';
 import { readEnds } from '../../../../workspace/store/run-files/logs.ts';
-import { confine, explainFailure } from '../../../worktrees/sandbox.ts';
+import { confine, explainFailure } from '../../../sandbox/confine.ts';
 import { changesOfRequest, openRequestLog } from '../checkpoints.ts';
 import { buildOf, checksOf } from '../checks.ts';
 import { filesMatching } from './ripgrep.ts';

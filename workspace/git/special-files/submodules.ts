@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join, posix } from 'node:path';
-import { sha256 } from '../store/digest.ts';
-import { withScratchFile } from '../store/scratch.ts';
-import { changesBetween } from './changes.ts';
-import { Git } from './git.ts';
-import { updateOwnRef } from './locks.ts';
+import { sha256 } from '../../store/digest.ts';
+import { withScratchFile } from '../../store/scratch.ts';
+import { changesBetween } from '../changes.ts';
+import { IDENTITY } from '../checkout/snapshots.ts';
+import { Git } from '../git.ts';
+import { updateOwnRef } from '../locks.ts';
+import { currentBranch } from '../refs.ts';
 import { addAllFiles } from './nested.ts';
-import { currentBranch } from './refs.ts';
-import { IDENTITY } from './snapshots.ts';
 
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
 const FETCH_TIMEOUT_MS = 5 * 60_000;

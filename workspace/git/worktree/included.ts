@@ -16,12 +16,12 @@ import {
   MAY_HOLD_PATHS,
   redirectedContents,
   redirectedLink,
-} from '../sandbox/redirect/copies.ts';
-import { toWorktree } from '../sandbox/redirect/paths.ts';
-import { ignoredAmong } from './excludes.ts';
-import type { Git } from './git.ts';
-import { isBehindLink } from './links.ts';
-import { decodePaths, diskPath, encodePaths } from './paths.ts';
+} from '../../sandbox/redirect/copies.ts';
+import { toWorktree } from '../../sandbox/redirect/paths.ts';
+import { ignoredAmong } from '../excludes.ts';
+import type { Git } from '../git.ts';
+import { decodePaths, diskPath, encodePaths } from '../paths.ts';
+import { isBehindLink } from '../special-files/links.ts';
 
 /** The ignored files of a checkout that its `.worktreeinclude` lists, such as `.env`. */
 export async function includedFiles(git: Git): Promise<string[]> {

@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { execa } from 'execa';
-import { formatDuration, shellQuote } from '../../domain/text.ts';
-import { childEnvironment } from '../process/environment.ts';
-import { setAwakeTimeout } from '../process/sleep.ts';
+import { formatDuration, shellQuote } from '../../../domain/text.ts';
+import { childEnvironment } from '../../process/environment.ts';
+import { setAwakeTimeout } from '../../process/sleep.ts';
+import { encodePaths } from '../paths.ts';
 import { watchForCancellation } from './cancellation.ts';
 import { interruptCommand } from './interrupt.ts';
-import { encodePaths } from './paths.ts';
 
 const TIMED_OUT = 124;
 

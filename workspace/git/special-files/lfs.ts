@@ -3,8 +3,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { replaceFile } from '../files.ts';
-import type { Git, GitResult } from './git.ts';
+import { replaceFile } from '../../files.ts';
+import type { Git, GitResult } from '../git.ts';
 
 /** The LFS specification's limit for a pointer file. */
 const MAX_POINTER_BYTES = 1024;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { Git } from './git.ts';
-import { splitFields } from './paths.ts';
+import { Git } from '../git.ts';
+import { splitFields } from '../paths.ts';
 
 export const GITMODULES = '.gitmodules';
 

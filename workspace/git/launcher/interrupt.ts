@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { signalPid } from '../process/identity.ts';
-import { timeAwakeSince } from '../process/sleep.ts';
-import { processTable } from '../process/table.ts';
+import { signalPid } from '../../process/identity.ts';
+import { timeAwakeSince } from '../../process/sleep.ts';
+import { processTable } from '../../process/table.ts';
 
 const POLL_MS = 50;
 /** How long a process has between SIGTERM and SIGKILL. */

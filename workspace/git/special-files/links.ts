@@ -1,8 +1,8 @@
 import { lstatSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
-import { parseEntries, SYMLINK } from './changes.ts';
-import type { Git } from './git.ts';
-import { decodePaths, diskPath } from './paths.ts';
+import { parseEntries, SYMLINK } from '../changes.ts';
+import type { Git } from '../git.ts';
+import { decodePaths, diskPath } from '../paths.ts';
 
 /** Linux follows no more links than this in one path, so a longer chain leads nowhere. */
 const MAX_LINKS_FOLLOWED = 40;

@@ -11,13 +11,13 @@ import {
   utimesSync,
 } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { isSecretFile } from '../secrets/files.ts';
-import { registerProjectSecrets } from '../secrets/known.ts';
-import { withScratchFile } from '../store/scratch.ts';
-import { ignoredAmong } from './excludes.ts';
-import type { Git } from './git.ts';
-import { diskPath } from './paths.ts';
-import { resolveCommit } from './refs.ts';
+import { isSecretFile } from '../../secrets/files.ts';
+import { registerProjectSecrets } from '../../secrets/known.ts';
+import { withScratchFile } from '../../store/scratch.ts';
+import { ignoredAmong } from '../excludes.ts';
+import type { Git } from '../git.ts';
+import { diskPath } from '../paths.ts';
+import { resolveCommit } from '../refs.ts';
 
 export const CHECKPOINT_REFS = 'refs/ralph/checkpoints/';
 export const SESSION_TRAILER = 'Ralph-Session';

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setMaxListeners } from 'node:events';
-import { setAwakeTimeout } from '../process/sleep.ts';
+import { setAwakeTimeout } from '../../process/sleep.ts';
 
 /** Quick commands still run after a cancellation, so that a landing in progress can finish. */
 const GRACE_MS = 1000;

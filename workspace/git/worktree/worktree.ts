@@ -1,15 +1,15 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { readIfPresent, replaceFile } from '../files.ts';
-import { createMutex } from '../process/mutex.ts';
-import { withScratchFile } from '../store/scratch.ts';
-import { type Change, parseChanges, RAW_DIFF_OPTIONS } from './changes.ts';
-import { exactPattern, globalExcludes } from './excludes.ts';
-import { Git, literal } from './git.ts';
-import { statsOf } from './links.ts';
-import { addAllFiles } from './nested.ts';
-import { diskPath, encodePaths, splitFields } from './paths.ts';
+import { readIfPresent, replaceFile } from '../../files.ts';
+import { createMutex } from '../../process/mutex.ts';
+import { withScratchFile } from '../../store/scratch.ts';
+import { type Change, parseChanges, RAW_DIFF_OPTIONS } from '../changes.ts';
+import { exactPattern, globalExcludes } from '../excludes.ts';
+import { Git, literal } from '../git.ts';
+import { diskPath, encodePaths, splitFields } from '../paths.ts';
+import { statsOf } from '../special-files/links.ts';
+import { addAllFiles } from '../special-files/nested.ts';
 import { PrivateRepository } from './private-repository.ts';
 
 /** Files that tools generate. They never count as an agent's work, even if no .gitignore lists them yet. */

@@ -1,10 +1,10 @@
 // `git merge` and `git pull` overwrite ignored files without asking. `--no-overwrite-ignore` prevents that only in a
 // fast-forward.
 import { dirname } from 'node:path';
-import type { Change } from './changes.ts';
-import { ignoredAmong } from './excludes.ts';
-import { type Git, literal } from './git.ts';
-import { statsOf } from './links.ts';
+import type { Change } from '../changes.ts';
+import { ignoredAmong } from '../excludes.ts';
+import { type Git, literal } from '../git.ts';
+import { statsOf } from '../special-files/links.ts';
 
 /** The path in the checkout that git would have to replace to create `path`, if there is one. */
 function obstacleTo(root: string, path: string): string | undefined {

@@ -1,11 +1,11 @@
 // Git records a folder that has its own `.git` as a gitlink: a commit id, without any file. Scaffolders such as
 // create-next-app leave such folders, and their files are the work.
 import { readdirSync } from 'node:fs';
-import { withScratchFile } from '../store/scratch.ts';
-import { GITLINK, parseEntries, type TreeEntry } from './changes.ts';
-import { type Git, type GitOptions, type GitResult, literal } from './git.ts';
+import { withScratchFile } from '../../store/scratch.ts';
+import { GITLINK, parseEntries, type TreeEntry } from '../changes.ts';
+import { type Git, type GitOptions, type GitResult, literal } from '../git.ts';
+import { diskPath } from '../paths.ts';
 import { submodulesIn } from './gitmodules.ts';
-import { diskPath } from './paths.ts';
 
 type IndexOptions = Pick<GitOptions, 'env'>;
 

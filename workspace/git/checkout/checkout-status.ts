@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { TASK_TRAILER } from '../../domain/verification/evidence.ts';
-import { changesBetween } from './changes.ts';
-import type { Git } from './git.ts';
-import { statsOf } from './links.ts';
-import { resolveCommit } from './refs.ts';
+import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
+import { changesBetween } from '../changes.ts';
+import type { Git } from '../git.ts';
+import { resolveCommit } from '../refs.ts';
+import { statsOf } from '../special-files/links.ts';
 
 export const checkoutStatusSchema = z.object({
   head: z.string().nullable(),

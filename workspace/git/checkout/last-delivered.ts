@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { JsonFile } from '../files.ts';
-import type { Checkout } from '../store/checkout.ts';
+import { JsonFile } from '../../files.ts';
+import type { Checkout } from '../../store/checkout.ts';
 
 const schema = z.object({ version: z.literal(1), commits: z.record(z.string(), z.string()) });
 

@@ -1,7 +1,7 @@
 import type { SandboxPolicy } from '../../domain/agent/conversation/spec.ts';
 import { shellQuote } from '../../domain/text.ts';
 import { replaceFile } from '../../workspace/files.ts';
-import { confine } from './sandbox.ts';
+import { confine } from './confine.ts';
 
 /**
  * Writes a shell script that runs its arguments as a check would run: in the sandbox, and without the user's keys.

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { readIfPresent, replaceFile } from '../files.ts';
-import { type ConfigEntry, formatConfig, readConfig } from './config.ts';
-import type { Git } from './git.ts';
+import { readIfPresent, replaceFile } from '../../files.ts';
+import { type ConfigEntry, formatConfig, readConfig } from '../config.ts';
+import type { Git } from '../git.ts';
 
 /** Settings that describe the layout of the user's repository, or that hold a login. */
 const LEFT_OUT =

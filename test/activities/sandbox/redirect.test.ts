@@ -33,7 +33,7 @@ function project(files) {
     onTestFinished(() => vi.unstubAllEnvs());
     // ralph reads its environment once.
     vi.resetModules();
-    const { confine } = await import('../../../activities/worktrees/sandbox.ts');
+    const { confine } = await import('../../../activities/sandbox/confine.ts');
     const { childEnvironment } = await import('../../../workspace/process/environment.ts');
     return (command, { runner = 'check', tool = null } = {}) => {
       const policy = {
@@ -60,7 +60,7 @@ function project(files) {
   }
 
   async function copyIncluded() {
-    const { copyIncludedFiles, includedFiles } = await import('../../../workspace/git/included.ts');
+    const { copyIncludedFiles, includedFiles } = await import('../../../workspace/git/worktree/included.ts');
     await copyIncludedFiles(git, await includedFiles(git), work);
   }
   return { dir, sh, work, outside, write, user, copyIncluded };

@@ -13,7 +13,7 @@ import { sandboxedCommand } from '../../workspace/sandbox/tools.ts';
 import { pathsIn, textOf } from '../../workspace/sandbox/user-paths.ts';
 import { unset, withheldFrom } from '../agents/credentials.ts';
 import type { SlotContext } from '../context.ts';
-import { hidingRules, mayWrite, type Runner, sandboxOf } from './sandbox-rules.ts';
+import { hidingRules, mayWrite, type Runner, sandboxOf } from './rules.ts';
 
 export function sandboxPolicyOf({ run: { checkout, spec }, slot }: SlotContext): SandboxPolicy {
   return {
