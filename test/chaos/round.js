@@ -18,7 +18,7 @@ const CHECK = 'echo x >> "$NOTES/checks"; sleep 0.05; test ! -e broken';
 const AGENT = `
 cat >/dev/null
 case $RALPH_ROLE in build|review) ;; *) exit 1 ;; esac
-for note in task-$RALPH_TASK_ID worktree-$(basename "$PWD"); do
+for note in task-$RALPH_TASK_ID slot-$(basename "$(dirname "$PWD")"); do
   last=$(cat "$NOTES/$note" 2>/dev/null) && ps -o stat= -p $last | grep -qv Z && echo $RALPH_TASK_ID >> "$NOTES/twins"
   echo $$ > "$NOTES/$note"
 done
