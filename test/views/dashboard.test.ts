@@ -3,6 +3,7 @@ import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { launchBrowser, openDashboard } from '../support/browser.js';
 import { CREW, says } from '../support/crew.js';
 import {
+  APPROVE,
   diagnosesWith,
   ownSandbox,
   plan,
@@ -157,6 +158,7 @@ test('past runs open with the engine down, and the page says when ralph is gone'
   await project.ralph([...runAll(), '--review-each', '--max-attempts', '1']);
   await project.ralph(['stop']);
   await project.ralph(['task', 'add', 'Later']);
+  reviewsWith(project, APPROVE);
   await project.ralph(runAll());
   await own.ralph(['engine', 'stop']);
   const { page, sees, close } = await visit(project);
