@@ -6,6 +6,7 @@ import { toRunEvent } from '../../domain/reporting/event-text.ts';
 import { type HookCall, hookEnvironment, notificationText } from '../../domain/run/hooks.ts';
 import { oneLine } from '../../domain/text.ts';
 import { replaceFile } from '../../workspace/files.ts';
+import { fetchWithProxy } from '../../workspace/network/fetch.ts';
 import { describeEnd, shell, succeeded, supervise } from '../../workspace/process/supervise.ts';
 import { maskStrings } from '../../workspace/secrets/mask.ts';
 import type { Job } from '../context.ts';
@@ -91,7 +92,7 @@ async function post(url: string, body: object): Promise<void> {
       nonRetryable,
     });
   };
-  const response = await fetch(target, {
+  const response = await fetchWithProxy(target, {
     method: 'POST',
     headers: {
       'content-type': 'application/json',

@@ -4,6 +4,7 @@ import { Client, Connection, isGrpcServiceError, NamespaceNotFoundError } from '
 import type { PayloadCodec } from '@temporalio/common';
 import { messageOf, UserError } from '../../domain/errors.ts';
 import { oneLine } from '../../domain/text.ts';
+import { isLoopback } from '../../workspace/network/proxy.ts';
 import { isAlive } from '../../workspace/process/identity.ts';
 import type { Home } from '../../workspace/store/home.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
@@ -56,8 +57,10 @@ export async function embeddedTarget(home: Home): Promise<Target> {
 
 export async function connectClient(target: Target, codec: PayloadCodec): Promise<Client> {
   const { namespace, connection: options } = target;
+  // gRPC would otherwise use `https_proxy` or `http_proxy` even for a server on this machine.
+  const channelArgs = isLoopback(options.address.replace(/:\d+$/, '')) ? { 'grpc.enable_http_proxy': 0 } : {};
   try {
-    const connection = await Connection.connect(options);
+    const connection = await Connection.connect({ ...options, channelArgs });
     return new Client({ connection, namespace, dataConverter: { payloadCodecs: [codec] } });
   } catch (error) {
     throw (

@@ -3,6 +3,7 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
+import { fetchWithProxy } from '../../workspace/network/fetch.ts';
 
 export interface Release {
   version: string;
@@ -35,7 +36,12 @@ export async function downloadRelease(
   if (!expected) throw new Error(`there is no build for ${PLATFORM}`);
   const url = `${release.baseUrl}/v${release.version}/temporal_cli_${release.version}_${PLATFORM}.tar.gz`;
   say(`Downloading ${url}`);
-  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
+  const response = await fetchWithProxy(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) }).catch(
+    (error) => {
+      // The error itself says only "fetch failed".
+      throw error.cause ?? error;
+    },
+  );
   if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
 
   const size = Number(response.headers.get('content-length'));

@@ -2,6 +2,7 @@ import type { Octokit } from '@octokit/rest';
 import { execa } from 'execa';
 import type { RunSpec } from '../../domain/run/spec.ts';
 import type { Git } from '../git/git.ts';
+import { fetchWithProxy } from '../network/fetch.ts';
 
 const PUBLIC_API = 'https://api.github.com';
 const TIMEOUT_MS = 30_000;
@@ -69,7 +70,7 @@ export async function connect({ apiUrl }: GitHubRepository, token: string | unde
   const { Octokit } = await import('@octokit/rest');
   const quiet = (): void => {};
   const timed: typeof fetch = (url, options) =>
-    fetch(url, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    fetchWithProxy(url, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) });
   return new Octokit({
     auth: token,
     baseUrl: apiUrl,

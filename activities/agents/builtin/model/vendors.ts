@@ -1,5 +1,6 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from '@ai-sdk/provider';
 import type { ProviderSpec } from '../../../../domain/run/spec.ts';
+import { fetchWithProxy as fetch } from '../../../../workspace/network/fetch.ts';
 
 export interface ModelEndpoint {
   model: LanguageModelV3;
@@ -28,7 +29,7 @@ const VENDORS: Record<string, Vendor> = {
     async connect({ model, baseUrl, key, effort }) {
       const { createDeepSeek } = await import('@ai-sdk/deepseek');
       return {
-        model: createDeepSeek({ apiKey: key ?? '', baseURL: baseUrl ?? undefined })(model),
+        model: createDeepSeek({ apiKey: key ?? '', baseURL: baseUrl ?? undefined, fetch })(model),
         options: { deepseek: { reasoningEffort: effort ?? undefined } },
       };
     },
@@ -40,7 +41,7 @@ const VENDORS: Record<string, Vendor> = {
       // Anthropic's own clients take a base URL without `/v1`, so accept both forms.
       const baseURL = `${(baseUrl ?? 'https://api.anthropic.com').replace(/(?:\/v1)?\/*$/, '')}/v1`;
       return {
-        model: createAnthropic({ apiKey: key ?? '', baseURL })(model),
+        model: createAnthropic({ apiKey: key ?? '', baseURL, fetch })(model),
         options: { anthropic: { effort: effort ?? undefined } },
       };
     },
@@ -56,14 +57,14 @@ const VENDORS: Record<string, Vendor> = {
           baseURL: baseUrl,
           apiKey: key,
           includeUsage: true,
+          fetch,
         });
         return { model: provider(model), options: { own: { reasoningEffort } } };
       }
       const { createOpenAI } = await import('@ai-sdk/openai');
+      const baseURL = baseUrl ?? 'https://api.openai.com/v1';
       return {
-        model: createOpenAI({ apiKey: key ?? '', baseURL: baseUrl ?? 'https://api.openai.com/v1' }).responses(
-          model,
-        ),
+        model: createOpenAI({ apiKey: key ?? '', baseURL, fetch }).responses(model),
         // With `store: false` OpenAI keeps nothing, and returns the reasoning encrypted for ralph to send
         // back.
         options: { openai: { store: false, reasoningEffort, promptCacheKey: conversationId } },
@@ -77,6 +78,7 @@ const VENDORS: Record<string, Vendor> = {
       // The Azure portal shows a resource's URL with several different suffixes, so strip them.
       const resource = (baseUrl ?? '').replace(/\/openai(?:\/.*)?$|\/+$/, '');
       const provider = createAzure({
+        fetch,
         ...(apiKey === 'azure' ? { tokenProvider: async () => key } : { apiKey: key }),
         ...(apiVersion
           ? { baseURL: `${resource}/openai`, apiVersion, useDeploymentBasedUrls: true }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { ConversationSpec } from '../../../../domain/agent/conversation/spec.ts';
 import { messageOf } from '../../../../domain/errors.ts';
 import { oneLine } from '../../../../domain/text.ts';
+import { fetchWithProxy } from '../../../../workspace/network/fetch.ts';
 import { registerSecret } from '../../../../workspace/secrets/known.ts';
 import { ToolError, tool } from './tool.ts';
 
@@ -45,7 +46,7 @@ export const web_search = tool(
     const failures: string[] = [];
     for (const { name, url, query, headers } of enginesOf(spec)) {
       try {
-        const response = await fetch(`${url}?${new URLSearchParams({ q, ...query })}`, {
+        const response = await fetchWithProxy(`${url}?${new URLSearchParams({ q, ...query })}`, {
           headers: { accept: 'application/json', ...headers },
           signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
         });
