@@ -127,6 +127,17 @@ services:
       OPENAI_API_KEY:
       DEEPSEEK_API_KEY:
       GEMINI_API_KEY:
+      GOOGLE_API_KEY:
+      GOOGLE_GENERATIVE_AI_API_KEY:
+      ANTHROPIC_AUTH_TOKEN:
+      CLAUDE_CODE_OAUTH_TOKEN:
+      CODEX_API_KEY:
+      COPILOT_GITHUB_TOKEN:
+      COPILOT_PROVIDER_API_KEY:
+      COPILOT_PROVIDER_BEARER_TOKEN:
+      AZURE_API_KEY:
+      OPENCODE_API_KEY:
+      OPENROUTER_API_KEY:
     volumes:
       # An anonymous volume, so that each worker gets its own.
       - /home/node/.ralph
