@@ -12,7 +12,7 @@ import { toRunEvent } from '../../domain/reporting/event-text.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { scheduleSnapshot } from '../../domain/scheduling/schedule-snapshot.ts';
 import { DYNAMIC_CONFIG } from '../../worker/engine/server.ts';
-import { WORKER_TUNING } from '../../worker/local/worker.ts';
+import { HEARTBEAT_INTERVALS, WORKER_TUNING } from '../../worker/local/worker.ts';
 import { packageFile } from '../../workspace/files.ts';
 import { temporalBinary } from './sandbox.js';
 import { stateOf } from './state.ts';
@@ -184,6 +184,7 @@ export function workflowBench() {
     for (const queue of hosts ? [taskQueue, leaseQueue(taskQueue)] : [taskQueue]) {
       const worker = await Worker.create({
         ...WORKER_TUNING,
+        ...HEARTBEAT_INTERVALS.embedded,
         connection,
         taskQueue: queue,
         workflowBundle: WORKFLOW_BUNDLE,

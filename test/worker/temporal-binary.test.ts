@@ -1,11 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { obtainTemporal } from '../../worker/engine/binary.ts';
+import { findTemporal, obtainTemporal } from '../../worker/engine/binary.ts';
 import { PLATFORM } from '../../worker/engine/release.ts';
+import { serverRecord } from '../../worker/supervisor/records.ts';
+import { identify } from '../../workspace/process/identity.ts';
+import { Home } from '../../workspace/store/home.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 async function releaseServer({ tampered = false } = {}) {
@@ -30,7 +34,12 @@ async function releaseServer({ tampered = false } = {}) {
   };
 }
 
-const environment = (programs = {}) => ({ PATH: scratchFolder(programs), XDG_CACHE_HOME: scratchFolder() });
+const environment = (programs = {}) => ({
+  PATH: scratchFolder(programs),
+  XDG_CACHE_HOME: scratchFolder(),
+  RALPH_HOME: scratchFolder(),
+});
+const cliOfVersion = (version) => `#!/bin/sh\necho 'temporal version ${version} (Server 9.9.0, UI 2.49.1)'`;
 
 test('the release is downloaded once, with progress, even when conda fails and two commands race', async () => {
   const { release, requests } = await releaseServer();
@@ -56,7 +65,7 @@ test('a download with the wrong checksum is not kept, and the user is told how t
 
 test('RALPH_TEMPORAL_BIN comes before PATH, and PATH before any download', async () => {
   const { release, requests } = await releaseServer();
-  const env = environment({ temporal: '#!/bin/sh', other: '#!/bin/sh' });
+  const env = environment({ temporal: cliOfVersion('9.9.2'), other: '#!/bin/sh' });
   const obtain = (more) => obtainTemporal(() => {}, { ...env, ...more }, release);
 
   expect(await obtain({})).toBe(`${env.PATH}/temporal`);
@@ -64,3 +73,35 @@ test('RALPH_TEMPORAL_BIN comes before PATH, and PATH before any download', async
   await expect(obtain({ RALPH_TEMPORAL_BIN: '/no/such' })).rejects.toThrow('is not a program');
   expect(requests).toEqual([]);
 });
+
+test.each([cliOfVersion('1.3.0'), cliOfVersion('9.10.0'), cliOfVersion('0.0.0-DEV'), '#!/bin/sh\nexit 1'])(
+  'a temporal of another version on PATH is passed over: %j',
+  async (temporal) => {
+    const { release } = await releaseServer();
+    const said = [];
+    const path = await obtainTemporal((line) => said.push(line), environment({ temporal }), release);
+
+    expect(execFileSync(path).toString()).toBe('released\n');
+    expect(said[0]).toMatch(/temporal is not used, because it is not version 9\.9\.$/);
+  },
+);
+
+test.each([
+  ['1.10.0', true],
+  ['1.3.0', false],
+])(
+  'version %s on PATH keeps the database that it created (%s), until it is replaced',
+  async (version, keeps) => {
+    const env = environment({ temporal: cliOfVersion(version) });
+    const [home, binary] = [new Home(env), `${env.PATH}/temporal`];
+    mkdirSync(home.path('engine'));
+    writeFileSync(home.path('engine', 'temporal.db'), '');
+    serverRecord(home).write({ version: 1, ...identify(process.pid), port: 1, uiPort: 2, binary });
+    expect(await findTemporal(env)).toBe(keeps ? binary : undefined);
+
+    // File times advance only with the kernel's tick.
+    await sleep(20);
+    writeFileSync(binary, cliOfVersion('1.11.0'));
+    expect(await findTemporal(env)).toBeUndefined();
+  },
+);

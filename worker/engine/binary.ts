@@ -1,16 +1,21 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { messageOf, UserError } from '../../domain/errors.ts';
 import { oneLine } from '../../domain/text.ts';
 import { findProgram } from '../../workspace/process/programs.ts';
+import { Home } from '../../workspace/store/home.ts';
 import { withLock } from '../supervisor/lock.ts';
+import { serverRecord } from '../supervisor/records.ts';
+import { databaseFile } from './database.ts';
 import { downloadRelease, RELEASE, type Release } from './release.ts';
 
 const INSTALL_TIMEOUT_MS = 15 * 60_000;
-const HOW_TO_INSTALL =
-  'Install the Temporal CLI (`brew install temporal`, or see https://docs.temporal.io/cli), and put it on PATH or in RALPH_TEMPORAL_BIN.';
+const VERSION_TIMEOUT_MS = 20_000;
+/** Earlier versions do not have every flag that ralph passes. */
+const OLDEST_SERIES = '1.4';
+const HOW_TO_INSTALL = `Install the Temporal CLI ${OLDEST_SERIES} or later (\`brew install temporal\`, or see https://docs.temporal.io/cli), and set RALPH_TEMPORAL_BIN to its path.`;
 
 function cachePath(env: NodeJS.ProcessEnv, { version }: Release): string {
   const caches =
@@ -19,10 +24,43 @@ function cachePath(env: NodeJS.ProcessEnv, { version }: Release): string {
   return join(caches, 'ralph', `temporal-${version}`);
 }
 
-/** The path of the Temporal CLI, if it is already on this machine. */
-export function findTemporal(env: NodeJS.ProcessEnv = process.env, release = RELEASE): string | undefined {
+/** The major and minor number of a version, such as "1.7". */
+const seriesOf = (version: string): string => /\d+\.\d+(?=\.\d)/.exec(version)?.[0] ?? '';
+
+/** Whether the home's database was last served by this program, and is newer than the program's file. */
+function createdDatabase(program: string, home: Home): boolean {
+  const createdAt = statSync(databaseFile(home), { throwIfNoEntry: false })?.birthtimeMs ?? 0;
+  return serverRecord(home).read()?.binary === program && statSync(program).ctimeMs <= createdAt;
+}
+
+/**
+ * Whether a `temporal` from PATH can run the server. Temporal does not migrate the database between minor versions,
+ * so the program must be of the release's minor version, unless the program created the database.
+ */
+async function fits(program: string, env: NodeJS.ProcessEnv, release: Release): Promise<boolean> {
+  const { stdout = '' } = await execa(program, ['--version'], {
+    env,
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+    timeout: VERSION_TIMEOUT_MS,
+  });
+  const series = seriesOf(stdout);
+  if (series === seriesOf(release.version)) return true;
+  const hasFlags = series.localeCompare(OLDEST_SERIES, 'en', { numeric: true }) >= 0;
+  return hasFlags && createdDatabase(program, new Home(env));
+}
+
+/** The path of a Temporal CLI that ralph can use, if one is already on this machine. */
+export async function findTemporal(
+  env: NodeJS.ProcessEnv = process.env,
+  release = RELEASE,
+): Promise<string | undefined> {
   const named = env.RALPH_TEMPORAL_BIN;
-  if (!named) return findProgram('temporal', env) ?? findProgram(cachePath(env, release), env);
+  if (!named) {
+    const onPath = findProgram('temporal', env);
+    return onPath && (await fits(onPath, env, release)) ? onPath : findProgram(cachePath(env, release), env);
+  }
   const found = findProgram(named, env);
   if (found) return found;
   throw new UserError(
@@ -37,7 +75,7 @@ export async function obtainTemporal(
   env: NodeJS.ProcessEnv = process.env,
   release = RELEASE,
 ): Promise<string> {
-  const found = findTemporal(env, release);
+  const found = await findTemporal(env, release);
   if (found) return found;
   const target = cachePath(env, release);
   await withLock(
@@ -59,6 +97,8 @@ async function fillCache(
   if (conda) sources.push([basename(conda), (folder) => installWithConda(conda, folder, say, env, release)]);
   sources.push(["Temporal's release", (folder) => downloadRelease(release, folder, say)]);
 
+  const onPath = findProgram('temporal', env);
+  if (onPath) say(`${onPath} is not used, because it is not version ${seriesOf(release.version)}.`);
   say(`Fetching the Temporal server ${release.version}, once, into ${dirname(target)}`);
   const scratch = `${target}.partial`;
   const failures: string[] = [];

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import type { Home } from '../../workspace/store/home.ts';
 
+export const databaseFile = (home: Home): string => home.path('engine', 'temporal.db');
 const unfinishedMark = (home: Home): string => home.path('engine', 'database-unfinished');
 
 /**
@@ -8,7 +9,7 @@ const unfinishedMark = (home: Home): string => home.path('engine', 'database-unf
  * killed during its first start leaves a database that never works. Such a database has no data, and is deleted.
  */
 export function prepareDatabase(home: Home): string {
-  const database = home.path('engine', 'temporal.db');
+  const database = databaseFile(home);
   mkdirSync(home.path('engine'), { recursive: true, mode: 0o700 });
   if (!existsSync(database)) writeFileSync(unfinishedMark(home), '', { mode: 0o600 });
   if (existsSync(unfinishedMark(home))) {

@@ -8,10 +8,20 @@ export interface Target {
   connection: Pick<ConnectionOptions, 'tls' | 'metadata'> & { address: string; apiKey?: string };
 }
 
-/** The server that `TEMPORAL_ADDRESS` or a Temporal profile names. Undefined means the embedded server. */
+/**
+ * The server that `TEMPORAL_ADDRESS` or `TEMPORAL_PROFILE` names. Undefined means the embedded server. The default
+ * profile in temporal.toml is ignored, because the user may keep it for other work.
+ */
 export function externalTarget(): Target | undefined {
+  return loadTarget(!!process.env.TEMPORAL_PROFILE);
+}
+
+/** The server of the default profile in temporal.toml. */
+export const defaultProfileTarget = (): Target | undefined => loadTarget(true);
+
+function loadTarget(readsFile: boolean): Target | undefined {
   try {
-    const { namespace = 'default', connectionOptions } = loadClientConnectConfig();
+    const { namespace = 'default', connectionOptions } = loadClientConnectConfig({ disableFile: !readsFile });
     const { address } = connectionOptions;
     return address
       ? { namespace, connection: { ...connectionOptions, address } as Target['connection'] }

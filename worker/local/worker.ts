@@ -14,10 +14,16 @@ import { watchForSleep } from '../../workspace/process/sleep.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 import { homeCodec } from '../engine/codec.ts';
 import { connectClient, embeddedTarget } from '../engine/connect.ts';
-import { externalTarget, type Target } from '../engine/target.ts';
+import { defaultProfileTarget, externalTarget, type Target } from '../engine/target.ts';
 import { assignedToWorker, releaseAssignment, withAssignmentLock } from '../supervisor/assignment.ts';
 import { isLocked } from '../supervisor/lock.ts';
-import { sendHeartbeat, serverAddress, serverRecord, startLock } from '../supervisor/records.ts';
+import {
+  sendHeartbeat,
+  serverAddress,
+  serverRecord,
+  startLock,
+  workerRecord,
+} from '../supervisor/records.ts';
 import { installRuntime, measured, type Telemetry } from '../telemetry.ts';
 import { migrateOpenWorkflow } from '../upgrade/local.ts';
 import { createActivities, RunContexts } from './activities.ts';
@@ -28,10 +34,17 @@ const POLL_MS = 1000;
 const ASSIGNMENT_POLL_MS = 200;
 const IDENTITY = `ralph-${process.pid}@${hostname()}`;
 
+/**
+ * How often a running activity's heartbeat is sent, by the kind of server. A cancellation arrives in the reply to a
+ * heartbeat, but Temporal Cloud bills each heartbeat.
+ */
+export const HEARTBEAT_INTERVALS = {
+  embedded: { maxHeartbeatThrottleInterval: '200ms' },
+  external: { maxHeartbeatThrottleInterval: '2s' },
+} satisfies Record<string, Partial<WorkerOptions>>;
+
 export const WORKER_TUNING = {
-  // With the defaults, a cancellation takes many seconds to arrive, and a new worker waits ten seconds for
-  // the tasks of the worker that died.
-  maxHeartbeatThrottleInterval: '200ms',
+  // With the default, a new worker waits ten seconds for the tasks of the worker that died.
   stickyQueueScheduleToStartTimeout: '1s',
   maxCachedWorkflows: 100,
   // Fail a workflow whose history cannot be replayed, instead of retrying forever. `ralph resume` restarts it.
@@ -58,7 +71,8 @@ export async function workerOptions(
 /** What all the runs of a worker process share. */
 interface WorkerProcess {
   client: Client;
-  options: Awaited<ReturnType<typeof workerOptions>> & Pick<WorkerOptions, 'interceptors'>;
+  options: Awaited<ReturnType<typeof workerOptions>> &
+    Pick<WorkerOptions, 'interceptors' | 'maxHeartbeatThrottleInterval'>;
   contexts: RunContexts;
   foreground: boolean;
 }
@@ -75,11 +89,17 @@ export async function runWorker(checkout: Checkout, foreground?: Telemetry): Pro
   setInterval(() => assigned().forEach(sendHeartbeat), POLL_MS);
   watchForSleep(home);
   installRuntime(foreground ?? {});
-  const external = externalTarget();
+  // If the worker was started for an external server that no variable names, see `targetOfRun`.
+  const isExternal = assigned().some((run) => workerRecord(run).read()?.embedded === false);
+  const external = externalTarget() ?? (isExternal ? defaultProfileTarget() : undefined);
   const target = external ?? (await embeddedTarget(home));
   const shared: WorkerProcess = {
     client: await connectClient(target, homeCodec(home)),
-    options: { ...(await workerOptions(target, homeCodec(home))), interceptors },
+    options: {
+      ...(await workerOptions(target, homeCodec(home))),
+      ...HEARTBEAT_INTERVALS[external ? 'external' : 'embedded'],
+      interceptors,
+    },
     contexts: new RunContexts(),
     foreground: !!foreground,
   };

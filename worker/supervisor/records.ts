@@ -52,7 +52,7 @@ export const workerRecord = (checkout: Checkout): JsonFile<WorkerRecord> =>
   new JsonFile(checkout.privatePath('worker.json'), workerSchema);
 export const supervisorRecord = (checkout: Checkout): JsonFile<SupervisorRecord> =>
   new JsonFile(checkout.privatePath('supervisor.json'), supervisorSchema);
-const originRecord = (home: Home, id: string): JsonFile<z.infer<typeof originSchema>> =>
+export const originRecord = (home: Home, id: string): JsonFile<z.infer<typeof originSchema>> =>
   new JsonFile(home.path('checkouts', id, 'origin.json'), originSchema);
 
 /** The process that a worker's or supervisor's record assigns to the scope now. */

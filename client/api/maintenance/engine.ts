@@ -71,7 +71,7 @@ export async function startEngine(home: Home, say: Say): Promise<void> {
 /** Makes this process the checkout's worker, replacing any background worker. Runs until the process is ended. */
 export async function serveInForeground(checkout: Checkout, say: Say, telemetry: Telemetry): Promise<void> {
   checkout.home.create();
-  const external = await ensureEngine(checkout.home, say);
+  const external = await ensureEngine(checkout.home, say, checkout);
   await withLock(startLock(checkout), async () => {
     const other = workerRecord(checkout).read();
     if (isAlive(other) && other.foreground) {

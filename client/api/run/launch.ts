@@ -47,7 +47,7 @@ export async function launch(ready: Preflight, say: Say, continuation?: Continua
   const last = lastRunOfPlan(ready);
   const state = firstState(spec, last, continuation);
   home.create();
-  const external = await ensureEngine(home, say);
+  const external = await ensureEngine(home, say, checkout);
   await ensureWorker(checkout, external, true);
 
   await withClient(home, external, async (client) => {

@@ -7,6 +7,7 @@ import { launchEngine } from '../../../worker/engine/server.ts';
 import { externalTarget, type Target } from '../../../worker/engine/target.ts';
 import { assignWorker, endWorker } from '../../../worker/supervisor/assignment.ts';
 import { isServed, serverRecord, workerRecord } from '../../../worker/supervisor/records.ts';
+import { targetOfRun } from '../../../worker/upgrade/default-profile.ts';
 import { WORKFLOW_FORMAT } from '../../../worker/upgrade/format.ts';
 import { isAlive } from '../../../workspace/process/identity.ts';
 import type { TeamKey } from '../../../workspace/remote/key.ts';
@@ -22,9 +23,9 @@ const POLL_MS = 50;
 /** Prints a line about slow work, such as a download. */
 export type Say = (line: string) => void;
 
-/** Returns the user's own server if one is configured. Otherwise starts the embedded server. */
-export async function ensureEngine(home: Home, say: Say): Promise<Target | undefined> {
-  const external = externalTarget();
+/** Returns the user's own server if one is configured, or has the checkout's run. Otherwise starts the embedded server. */
+export async function ensureEngine(home: Home, say: Say, checkout?: Checkout): Promise<Target | undefined> {
+  const external = checkout ? targetOfRun(checkout) : externalTarget();
   if (external) return external;
   const running = serverRecord(home).read();
   await launchEngine(home, isAlive(running) ? running.binary : await obtainTemporal(say));
@@ -85,7 +86,7 @@ export async function withOpenRun<Result>(
   work: (run: OpenRun) => Promise<Result>,
 ): Promise<Result | undefined> {
   if (!mayBeOpen(checkout)) return undefined;
-  const external = await ensureEngine(checkout.home, say);
+  const external = await ensureEngine(checkout.home, say, checkout);
   return withClient(checkout.home, external, async (client) => {
     if (checkout.snapshot.read()?.migratedFrom) await migrateRun(client, checkout, external);
     const { closeOut, describeOpen } = await import('../../../worker/local/open-run.ts');

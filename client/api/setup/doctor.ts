@@ -9,6 +9,7 @@ import { findTemporal } from '../../../worker/engine/binary.ts';
 import { externalTarget } from '../../../worker/engine/target.ts';
 import { loadSettings } from '../../../workspace/config/settings.ts';
 import { Git } from '../../../workspace/git/git.ts';
+import { findProgram } from '../../../workspace/process/programs.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { engineStatus } from '../maintenance/engine.ts';
 import { openProject, openSettings } from '../plan/project.ts';
@@ -115,8 +116,13 @@ async function examineTemporal(home: Home): ReturnType<DoctorCheck> {
   const external = externalTarget();
   if (external)
     return withClient(home, external, async () => `your own server at ${external.connection.address}`);
-  const binary = findTemporal();
-  if (!binary) return { note: 'not installed yet; the first run downloads it' };
+  const binary = await findTemporal();
+  if (!binary)
+    return {
+      note: findProgram('temporal')
+        ? 'the temporal on PATH is another version than ralph needs; the first run downloads the right one'
+        : 'not installed yet; the first run downloads it',
+    };
   return `${await versionOf(binary)}, ${(await engineStatus(home)).state}`;
 }
 
