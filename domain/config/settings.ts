@@ -239,7 +239,7 @@ const provider = z.strictObject({
   mode: z
     .enum(['azure', 'openai', 'anthropic', 'responses'], 'must be one of azure, openai, anthropic, responses')
     .optional()
-    .describe('The kind of endpoint at `base_url`, for copilot-foundry and openai.'),
+    .describe('The kind of endpoint at `base_url`, for copilot-foundry, openai and azure-foundry.'),
   api_version: text
     .optional()
     .describe("For copilot-foundry and azure-foundry, Azure's dated API. Unset: its v1 API."),

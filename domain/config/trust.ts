@@ -124,7 +124,9 @@ export function sensitiveIn(
     const [group = '', name = ''] = path;
     const [section, key = ''] = [path.length > 2 ? `${group}.*` : group, path.at(-1)];
     const ownValue = path.reduce((inner: unknown, part) => (inner as Table | undefined)?.[part], own);
-    if (value === ownValue || ORDINARY[section]?.split(/\s+/).includes(key)) return [];
+    // With a model of this vendor, opencode's agent receives GITHUB_TOKEN.
+    const passesToken = key === 'model' && String(value).split('/')[0] === 'github-copilot';
+    if (value === ownValue || (!passesToken && ORDINARY[section]?.split(/\s+/).includes(key))) return [];
     const rule = RULES[`${section}.${key}`] ?? anythingNew;
     return rule({ value, own: ownValue, name, leavesCheckout }).map((part) => ({
       key: path.join('.'),

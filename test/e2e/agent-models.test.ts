@@ -41,6 +41,12 @@ test.each([
   ],
   [
     'azure-foundry',
+    'base_url = "URL"\nmodel = "mine"\nmode = "responses"\neffort = "low"',
+    { url: '/openai/v1/responses', 'api-key': 'made-up' },
+    /"store":false.*reasoning.encrypted_content/,
+  ],
+  [
+    'azure-foundry',
     'base_url = "URL/"\nmodel = "mine"',
     { url: '/openai/v1/chat/completions', 'api-key': 'made-up' },
     /"model":"mine"/,

@@ -4,7 +4,8 @@ import { OUTPUT_CUT, STOPPED_MID_TOOL, turnLimitHit } from '../../../domain/agen
 import { NO_USAGE } from '../../../domain/run/usage.ts';
 import { packageFile } from '../../../workspace/files.ts';
 import type { BridgeInput } from './acp-bridge.ts';
-import { lenient, type OutputReader, outcomeOfApiError, type Provider, parseJsonLine } from './provider.ts';
+import { outcomeOfApiError } from './api-errors.ts';
+import { lenient, type OutputReader, type Provider, parseJsonLine } from './provider.ts';
 
 const { text, count, status } = lenient;
 /** The agent's ACP session updates, plus the bridge's own lines, whose names start with `_`. */
@@ -127,7 +128,7 @@ const AUTH_REQUIRED = -32000;
  * the HTTP status in the error's code or message.
  */
 function statusOf({ code, message }: { code: number | null; message: string }): number | null {
-  if (code === AUTH_REQUIRED || /API key not valid/.test(message)) return 401;
+  if (code === AUTH_REQUIRED) return 401;
   if (code !== null && code >= 400) return code;
   const stated = /(?:HTTP|status|API Error):? (\d{3})\b/i.exec(message)?.[1];
   return stated ? Number(stated) : /rate.limit|usage limit/i.test(message) ? 429 : null;

@@ -2,14 +2,28 @@ import type { AgentEvent, AgentOutcome, BackgroundTask, ToolKind } from '../../.
 import { OUTPUT_CUT, STOPPED_MID_TOOL, turnLimitHit } from '../../../domain/agent/unfinished.ts';
 import { closingJson } from '../../../domain/attempt/builder-report.ts';
 import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
-import { oneLine } from '../../../domain/text.ts';
+import { outcomeOfApiError, outcomeOfStatus } from './api-errors.ts';
 import { type ClaudeLine, claudeLineSchema } from './claude-stream.ts';
-import { type OutputReader, outcomeOfStatus, parseJsonLine } from './provider.ts';
+import { type OutputReader, parseJsonLine } from './provider.ts';
 
 const TOOLS = new Map<string, ToolKind>([
   ...['Read', 'Grep', 'Glob'].map((name) => [name, 'read'] as const),
   ...['Write', 'Edit', 'MultiEdit', 'NotebookEdit'].map((name) => [name, 'write'] as const),
   ['Bash', 'bash'],
+]);
+
+/** The HTTP status that has the same meaning as each kind of error that Claude Code reports. */
+const ERROR_STATUSES = new Map([
+  ['authentication_failed', 401],
+  ['cloud_credential_error', 401],
+  ['oauth_org_not_allowed', 403],
+  ['account_on_hold', 403],
+  ['verification_required', 403],
+  ['billing_error', 402],
+  ['model_not_found', 404],
+  ['rate_limit', 429],
+  ['overloaded', 529],
+  ['server_error', 500],
 ]);
 
 /** The tool that `--json-schema` adds. */
@@ -145,10 +159,11 @@ class ClaudeReader implements OutputReader {
     if (line.subtype === 'error_max_turns')
       return turnLimitHit(Number(/\((\d+)\)/.exec(message)?.[1]) || null);
     if (this.errorKind === 'max_output_tokens') return OUTPUT_CUT;
-    const reason = oneLine(`claude: ${message}`, 300);
-    if (this.errorKind === 'billing_error') return { kind: 'unusable', reason, fix: 'credit' };
-    if (this.errorKind === 'authentication_failed') return { kind: 'unusable', reason, fix: 'key' };
-    const unreachable = line.terminal_reason === 'api_error' && line.api_error_status === null;
-    return outcomeOfStatus(unreachable ? 503 : line.api_error_status, reason, this.resetsAt);
+    const reason = `claude: ${message}`;
+    const unreachable = line.terminal_reason === 'api_error' && this.errorKind !== 'invalid_request';
+    const status = ERROR_STATUSES.get(this.errorKind) ?? line.api_error_status ?? (unreachable ? 503 : null);
+    // A subscription works again when its limit resets, even if the message is about spending.
+    if (status === 429 && this.resetsAt !== null) return outcomeOfStatus(status, reason, this.resetsAt);
+    return outcomeOfApiError(status, reason, { retryAt: this.resetsAt });
   }
 }

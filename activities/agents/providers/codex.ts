@@ -2,16 +2,14 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, BackgroundTask } from '../../../domain/agent/provider.ts';
 import { OUTPUT_CUT } from '../../../domain/agent/unfinished.ts';
-import { oneLine } from '../../../domain/text.ts';
+import { outcomeOfApiError, type StatusTable, statusIn, timeAfterWait } from './api-errors.ts';
 import {
   jsonSchemaText,
   lenient,
   type OutputReader,
   option,
-  outcomeOfStatus,
   type Provider,
   parseJsonLine,
-  timeAfterWait,
 } from './provider.ts';
 import { CODEX_FILES } from './user-files.ts';
 
@@ -153,18 +151,24 @@ function reader(): OutputReader {
   };
 }
 
+/** Codex's own messages, each with the HTTP status that has the same meaning. */
+const MESSAGES: StatusTable = [
+  [/Incomplete response returned, reason: content_filter/, 400],
+  [/^Quota exceeded|workspace is out of credits/, 402],
+  [/^Missing environment variable|access token could not be refreshed|^Not logged in|login is required/, 401],
+  [/hit your usage limit|rate limit (?:exceeded|reached)/i, 429],
+  [/model is at capacity|capacity is unavailable|experiencing high demand/, 503],
+  [/stream disconnected|waiting for network|^request timed out/, 503],
+  [/^Connection failed|^Error while reading the server response/, 503],
+];
+
 /** Classifies a failed turn by its message, because Codex gives no error code. */
 function classify(message: string): AgentOutcome {
-  const reason = oneLine(`codex: ${message}`, 300);
-  if (/^Quota exceeded/.test(message)) return { kind: 'unusable', reason, fix: 'credit' };
-  if (/^Missing environment variable/.test(message)) return { kind: 'unusable', reason, fix: 'key' };
-  if (/hit your usage limit/.test(message))
-    return { kind: 'busy', cause: 'limit', reason, retryAt: resetTime(message, new Date()) };
   if (/Incomplete response returned, reason: max_output_tokens/.test(message)) return OUTPUT_CUT;
-  if (/experiencing high demand|stream disconnected|waiting for network/.test(message))
-    return { kind: 'busy', cause: 'outage', reason, retryAt: null };
-  const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
-  return outcomeOfStatus(status ? Number(status) : null, reason);
+  const stated = Number(/\bstatus:? (\d{3})\b/.exec(message)?.[1]) || null;
+  return outcomeOfApiError(statusIn(MESSAGES, message) ?? stated, `codex: ${message}`, {
+    retryAt: resetTime(message, new Date()),
+  });
 }
 
 /**

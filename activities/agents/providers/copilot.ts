@@ -4,19 +4,19 @@ import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/p
 import { STOPPED_MID_TOOL } from '../../../domain/agent/unfinished.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
 import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
-import {
-  lenient,
-  type OutputReader,
-  option,
-  outcomeOfApiError,
-  type Provider,
-  parseJsonLine,
-} from './provider.ts';
+import { outcomeOfApiError, outcomeOfStatus } from './api-errors.ts';
+import { lenient, type OutputReader, option, type Provider, parseJsonLine } from './provider.ts';
 import { COPILOT_FILES } from './user-files.ts';
 
 const { text, count, status } = lenient;
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), data: z.object(shape) });
+const sessionError = event('session.error', {
+  errorType: text,
+  errorCode: text,
+  statusCode: status,
+  message: text,
+});
 const lineSchema = z.discriminatedUnion('type', [
   event('assistant.message', { content: text, toolRequests: z.array(z.unknown()).catch([]) }),
   event('tool.execution_start', {
@@ -28,7 +28,7 @@ const lineSchema = z.discriminatedUnion('type', [
       .catch(''),
   }),
   event('tool.execution_complete', { toolCallId: text, error: z.object({ code: text }) }),
-  event('session.error', { errorType: text, statusCode: status, message: text }),
+  sessionError,
   event('totals', {
     modelMetrics: z.record(
       z.string(),
@@ -122,7 +122,28 @@ export const copilot: Provider = {
 
 export const copilotFoundry: Provider = { ...copilot, keys: customModelKeys };
 
-const STATUSES: Record<string, number> = { authentication: 401, rate_limit: 429, quota: 402 };
+/** The HTTP status that has the same meaning as each of Copilot's error types. The type outranks the stated status. */
+const STATUSES = new Map([
+  ['authentication', 401],
+  ['authorization', 403],
+  ['policy', 403],
+  ['quota', 402],
+  ['rate_limit', 429],
+  ['context_limit', 413],
+]);
+
+function classify({
+  errorType,
+  errorCode,
+  statusCode,
+  message,
+}: z.infer<typeof sessionError>['data']): AgentOutcome {
+  const reason = `copilot: ${message}`;
+  // This limit applies to one session, and the next attempt starts a new session.
+  if (errorCode === 'session_quota_exceeded') return outcomeOfStatus(null, reason);
+  const unreachable = /Could not connect|^Failed to get response/.test(message) ? 503 : null;
+  return outcomeOfApiError(STATUSES.get(errorType) ?? statusCode ?? unreachable, reason, { body: errorCode });
+}
 
 function reader(): OutputReader {
   let answer = '';
@@ -147,15 +168,9 @@ function reader(): OutputReader {
           return line.data.error.code === 'denied'
             ? [{ type: 'denied', action: calls.get(line.data.toolCallId) ?? '' }]
             : [];
-        case 'session.error': {
-          const { errorType, statusCode, message } = line.data;
-          const unreachable = /Could not connect|^Failed to get response/.test(message) ? 503 : null;
-          failure = outcomeOfApiError(
-            statusCode ?? STATUSES[errorType] ?? unreachable,
-            `copilot: ${message}`,
-          );
+        case 'session.error':
+          failure = classify(line.data);
           return [];
-        }
         case 'totals': {
           const usages = Object.values(line.data.modelMetrics).map(({ usage }) => ({
             ...usage,

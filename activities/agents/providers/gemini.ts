@@ -7,15 +7,8 @@ import { STOPPED_MID_TOOL, turnLimitHit } from '../../../domain/agent/unfinished
 import { merge } from '../../../workspace/config/settings.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
-import {
-  lenient,
-  type OutputReader,
-  option,
-  outcomeOfStatus,
-  type Provider,
-  parseJsonLine,
-  timeAfterWait,
-} from './provider.ts';
+import { outcomeOfApiError, type StatusTable, statusIn } from './api-errors.ts';
+import { lenient, type OutputReader, option, type Provider, parseJsonLine } from './provider.ts';
 import { GEMINI_FILES } from './user-files.ts';
 
 const { text, count } = lenient;
@@ -178,21 +171,22 @@ function reader(): OutputReader {
   };
 }
 
+/** Gemini's own error types and messages, each with the HTTP status that has the same meaning. */
+const MESSAGES: StatusTable = [
+  [/^(?:FatalAuthentication|Unauthorized|ValidationRequired|AccountSuspended)Error/, 401],
+  [/^ModelNotFoundError/, 404],
+  [/^(?:Terminal|Retryable)QuotaError|exhausted your|capacity exceeded|Suggested retry after/i, 429],
+  [/request a quota increase|Possible quota limitations/, 429],
+  [/fetch failed|\b(?:ECONNRESET|ECONNREFUSED|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EPIPE)\b/, 503],
+];
+
 /**
  * Classifies a failure. After a failed request Gemini exits with the HTTP status, of which an exit code keeps
  * only the low byte.
  */
 function classify({ type, message }: z.infer<typeof error>, exitCode: number): AgentOutcome {
   if (type === 'FatalTurnLimitedError') return turnLimitHit(null);
-  const fromApi = message.startsWith('[API Error');
-  const status = /API key not valid|API key expired/.test(message)
-    ? 401
-    : /exhausted your/.test(message)
-      ? 429
-      : /fetch failed/.test(message)
-        ? 503
-        : fromApi && exitCode >= 144
-          ? exitCode + 256
-          : null;
-  return outcomeOfStatus(status, `gemini: ${message.split('\n')[0]}`, timeAfterWait(message, Date.now()));
+  const stated = message.startsWith('[API Error') && exitCode >= 144 ? exitCode + 256 : null;
+  const status = statusIn(MESSAGES, `${type} ${message}`) ?? stated;
+  return outcomeOfApiError(status, `gemini: ${message.split('\n')[0]}`, { body: message });
 }

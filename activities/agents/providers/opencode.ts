@@ -2,14 +2,9 @@ import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
 import { OUTPUT_CUT, STOPPED_MID_TOOL } from '../../../domain/agent/unfinished.ts';
 import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
-import {
-  lenient,
-  type OutputReader,
-  option,
-  outcomeOfApiError,
-  type Provider,
-  parseJsonLine,
-} from './provider.ts';
+import { outcomeOfApiError, timeOfRetryAfter } from './api-errors.ts';
+import { opencodeKeys } from './opencode-keys.ts';
+import { lenient, type OutputReader, option, type Provider, parseJsonLine } from './provider.ts';
 import { OPENCODE_FILES } from './user-files.ts';
 
 const { text, count, status } = lenient;
@@ -18,6 +13,8 @@ const failure = z.object({
   data: z.object({
     message: text,
     statusCode: status,
+    isRetryable: z.boolean().catch(true),
+    responseBody: text,
     responseHeaders: z.object({ 'retry-after': text }).optional().catch(undefined),
   }),
 });
@@ -85,17 +82,6 @@ const PERMISSIONS = {
   all: { '*': 'allow' },
 };
 
-/** Each vendor's key variables. The vendor is the part of a model's name before the slash. */
-const VENDOR_KEYS: Record<string, string[]> = {
-  opencode: ['OPENCODE_API_KEY'],
-  anthropic: ['ANTHROPIC_API_KEY'],
-  openai: ['OPENAI_API_KEY'],
-  google: ['GOOGLE_GENERATIVE_AI_API_KEY', 'GEMINI_API_KEY'],
-  deepseek: ['DEEPSEEK_API_KEY'],
-  openrouter: ['OPENROUTER_API_KEY'],
-  azure: ['AZURE_API_KEY'],
-};
-
 export const opencode: Provider = {
   program: {
     name: 'opencode',
@@ -105,12 +91,7 @@ export const opencode: Provider = {
   },
   reports: { tokens: true, cost: true },
   offers: { effort: true, turns: false },
-  keys({ model, baseUrl }) {
-    const vendor = baseUrl ? 'openai' : model?.split('/')[0];
-    // Without a model, opencode's own settings may choose any vendor.
-    if (!vendor) return Object.values(VENDOR_KEYS).flat();
-    return VENDOR_KEYS[vendor] ?? [`${vendor.toUpperCase().replace(/\W/g, '_')}_API_KEY`];
-  },
+  keys: ({ model, baseUrl }) => opencodeKeys(baseUrl ? 'openai' : model?.split('/')[0]),
   instructionFiles: ['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md', '.opencode', 'opencode.json', 'opencode.jsonc'],
   invoke({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, cwd, confined }) {
     const ralph = {
@@ -214,22 +195,20 @@ function reader(): OutputReader {
   };
 }
 
-function classify({
-  name,
-  data: { message, statusCode, responseHeaders },
-}: z.infer<typeof failure>): AgentOutcome {
-  const seconds = Number(responseHeaders?.['retry-after']);
-  const implied =
-    name === 'ProviderAuthError'
-      ? 401
-      : /^Model not found/.test(message)
-        ? 404
-        : name === 'APIError'
-          ? 503
-          : null;
-  return outcomeOfApiError(
-    statusCode ?? implied,
-    `opencode: ${message}`,
-    seconds > 0 ? Date.now() + seconds * 1000 : null,
-  );
+/** The HTTP status that has the same meaning as an error without a status. */
+function impliedStatus({ name, data: { message, isRetryable } }: z.infer<typeof failure>): number | null {
+  if (name === 'ProviderAuthError') return 401;
+  if (name === 'ContextOverflowError') return 413;
+  if (/too_many_requests|rate.limit/i.test(message)) return 429;
+  if (name === 'APIError') return isRetryable ? 503 : null;
+  return /overloaded|exhausted|unavailable/i.test(message) ? 503 : null;
+}
+
+function classify(error: z.infer<typeof failure>): AgentOutcome {
+  if (error.name === 'MessageOutputLengthError') return OUTPUT_CUT;
+  const { message, statusCode, responseHeaders, responseBody } = error.data;
+  return outcomeOfApiError(statusCode ?? impliedStatus(error), `opencode: ${message}`, {
+    retryAt: timeOfRetryAfter(responseHeaders?.['retry-after']),
+    body: responseBody,
+  });
 }

@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import type { AgentEvent, AgentOutcome } from '../../../domain/agent/provider.ts';
+import type { AgentEvent } from '../../../domain/agent/provider.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
-import { oneLine } from '../../../domain/text.ts';
 import type { LoginKind } from '../../../workspace/sandbox/logins.ts';
 import type { StateFolder } from '../../../workspace/sandbox/state-folder.ts';
 
@@ -113,48 +112,4 @@ export function option(flag: string, value: string | number | null): string[] {
 export function jsonSchemaText(schema: z.ZodType, options: z.core.ToJSONSchemaParams): string {
   const { $schema, ...converted } = z.toJSONSchema(schema, { target: 'draft-7', ...options });
   return JSON.stringify(converted);
-}
-
-/** Maps an HTTP status from a model's API to an agent outcome. */
-export function outcomeOfStatus(
-  status: number | null,
-  message: string,
-  retryAt: number | null = null,
-): AgentOutcome {
-  const reason = oneLine(message, 300);
-  if (status === 401 || status === 403) return { kind: 'unusable', reason, fix: 'key' };
-  if (status === 402) return { kind: 'unusable', reason, fix: 'credit' };
-  if (status === 404) return { kind: 'unusable', reason, fix: 'model' };
-  if (status === 429) return { kind: 'busy', cause: 'limit', reason, retryAt };
-  if (status !== null && (status === 408 || status >= 500))
-    return { kind: 'busy', cause: 'outage', reason, retryAt };
-  return { kind: 'failed', reason };
-}
-
-const UNIT_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
-
-/**
- * Returns the time at which to retry, from text such as "try again in 2 days 17 hours" or "reset after
- * 2h3m4s".
- */
-export function timeAfterWait(message: string, now: number): number | null {
-  const [, wait = ''] = /(?:try again in|retry in|reset after) (.{1,80})/i.exec(message) ?? [];
-  const ms = [...wait.matchAll(/([\d.]+) ?(days?|hours?|minutes?|seconds?|[dhms])(?![a-z])/g)].reduce(
-    (sum, [, count, unit = '']) => sum + Number(count) * (UNIT_MS[unit.charAt(0)] ?? 0),
-    0,
-  );
-  return ms > 0 ? now + ms : null;
-}
-
-/**
- * Like `outcomeOfStatus`, for errors passed on from any vendor's API. Detects missing credit by the message,
- * because OpenAI reports it with a rate-limit status.
- */
-export function outcomeOfApiError(
-  status: number | null,
-  message: string,
-  retryAt: number | null = null,
-): AgentOutcome {
-  const outOfCredit = /exceeded your current quota|credit balance is too low/i.test(message);
-  return outcomeOfStatus(outOfCredit ? 402 : status, message, retryAt ?? timeAfterWait(message, Date.now()));
 }

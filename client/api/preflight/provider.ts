@@ -190,7 +190,8 @@ function settingsProblem(spec: ProviderSpec): string | false {
   if (spec.effort && !offers.effort) return 'has no `effort`';
   if (spec.maxTurns && !offers.turns) return 'has no `max_turns`';
   if (baseUrl && !program && !api) return 'has no `base_url`';
-  if (mode && (mode === 'responses' ? name !== 'openai' : !isCopilot)) return `has no mode "${mode}"`;
+  if (mode && (mode === 'responses' ? !['openai', 'azure-foundry'].includes(name) : !isCopilot))
+    return `has no mode "${mode}"`;
   if (apiVersion && !isCopilot && !onAzure) return 'has no `api_version`';
   if (!api && (spec.contextTokens || spec.reasoningModel || spec.price))
     return 'has no `context_tokens`, `reasoning_model` or `price`';

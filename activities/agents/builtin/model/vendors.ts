@@ -23,6 +23,9 @@ interface Vendor {
   connect(options: ConnectOptions): Promise<ModelEndpoint>;
 }
 
+/** OpenAI's models that refuse tools in the Chat Completions API: the Codex models, and GPT-5.5 and later. */
+const RESPONSES_ONLY = /^gpt-(?:5\.(?:[5-9]|\d\d)|[6-9]|.*codex)/i;
+
 const VENDORS: Record<string, Vendor> = {
   deepseek: {
     highestEffort: 'max',
@@ -73,18 +76,35 @@ const VENDORS: Record<string, Vendor> = {
   },
   'azure-foundry': {
     highestEffort: 'high',
-    async connect({ model, baseUrl, apiVersion, apiKey, key = '', effort }) {
+    async connect({
+      model,
+      baseUrl,
+      apiVersion,
+      mode,
+      apiKey,
+      key = '',
+      effort,
+      conversationId,
+    }): Promise<ModelEndpoint> {
       const { createAzure } = await import('@ai-sdk/azure');
       // The Azure portal shows a resource's URL with several different suffixes, so strip them.
       const resource = (baseUrl ?? '').replace(/\/openai(?:\/.*)?$|\/+$/, '');
+      const usesResponses = mode === 'responses' || RESPONSES_ONLY.test(model);
       const provider = createAzure({
         fetch,
         ...(apiKey === 'azure' ? { tokenProvider: async () => key } : { apiKey: key }),
-        ...(apiVersion
+        ...(apiVersion && !usesResponses
           ? { baseURL: `${resource}/openai`, apiVersion, useDeploymentBasedUrls: true }
           : { baseURL: `${resource}/openai/v1` }),
       });
-      return { model: provider.chat(model), options: { openai: { reasoningEffort: effort ?? undefined } } };
+      const reasoningEffort = effort ?? undefined;
+      if (!usesResponses) return { model: provider.chat(model), options: { openai: { reasoningEffort } } };
+      // The SDK recognises a reasoning model by its name, but a deployment can have any name.
+      const forceReasoning = effort ? true : undefined;
+      return {
+        model: provider.responses(model),
+        options: { azure: { store: false, reasoningEffort, forceReasoning, promptCacheKey: conversationId } },
+      };
     },
   },
 };
