@@ -7,7 +7,7 @@ import { addPipelineCommands } from './definitions/pipeline.ts';
 import { addPlanCommands } from './definitions/plan.ts';
 import { addRunOptions } from './definitions/run-options.ts';
 import { addTeamCommands } from './definitions/team.ts';
-import { addBudgetOptions, addParallelOption, noReviewOption } from './definitions/values.ts';
+import { addBudgetOptions, addParallelOption, noReviewOption, positive } from './definitions/values.ts';
 import { addViewCommands } from './definitions/views.ts';
 import { handledBy } from './handler.ts';
 import { print } from './output/terminal.ts';
@@ -88,6 +88,11 @@ export function createProgram(): Command {
     .argument('[task]', 'a task id')
     .option('--task <id>', 'the same as the argument')
     .option('-f, --follow', 'keep printing until the run ends')
+    .option('--tail <n>', 'print only the last N lines so far; with --json, the last N events', positive)
+    .option(
+      '--filter <text>',
+      'print only the lines, or with --json the events, that contain this text, in any case',
+    )
     .action(handledBy(async () => (await viewing()).logs));
   program
     .command('pause')

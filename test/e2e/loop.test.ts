@@ -162,6 +162,10 @@ test('F10: a hopeless task is set aside, its dependants wait, the rest go on, an
   const logs = await project.ralph(['logs', 'T1']);
   expect(logs.stdout.match(/▶ T1/g)).toHaveLength(4);
   expect(logs.stdout).not.toContain('T3');
+  const lastStarts = await project.ralph(['logs', 'T1', '--filter', '▶ t1', '--tail', '2']);
+  expect(lastStarts.stdout.trim().split('\n')).toEqual(logs.stdout.match(/.*▶ T1.*/g).slice(-2));
+  const lastEvent = await project.ralph(['logs', '--json', '--filter', '"iteration"', '--tail', '1']);
+  expect(lastEvent.events()).toMatchObject([{ event: 'iteration', taskId: 'T2' }]);
 });
 
 test('one iteration by default, and attempts add up from run to run', async () => {
