@@ -202,7 +202,7 @@ test("init keeps another tool's files, carries over its settings and names the r
     '.ralph-config.json': {
       'ralphCodex.cliProvider': 'codex',
       ralphCodex: { model: 'm', cliExecutionTimeoutMs: 90_000 },
-      agentCount: 3,
+      agentRole: 'build',
     },
     '.vscode/settings.json': '{ // mine\n"ralphLoop.maxIterations": 5, "editor.tabSize": 2 }',
   });
@@ -214,7 +214,7 @@ test("init keeps another tool's files, carries over its settings and names the r
   );
   expect(result.stdout.match(/^not carried .*/gm)).toEqual([
     expect.stringContaining('maxIterations (use `ralph run -n N`)'),
-    expect.stringContaining('agentCount'),
+    expect.stringContaining('agentRole'),
   ]);
 });
 

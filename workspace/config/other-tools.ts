@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ParseError, parse } from 'jsonc-parser';
 import * as z from 'zod';
-import { PROVIDER_NAMES } from '../../domain/agent/provider.ts';
 import { settingsSchema } from '../../domain/config/settings.ts';
 import { UserError } from '../../domain/errors.ts';
 import { readText } from '../files.ts';
 import { lineFinder } from '../plan/text-edits.ts';
+import { translationRules } from './other-tool-rules.ts';
 import { merge, type SettingsTable } from './settings.ts';
 
 /**
@@ -18,14 +18,6 @@ const SOURCES: [file: string, key: RegExp][] = [
   ['.ralphie/settings.json', /^(.+)/],
   ['.ralph-config.json', /^(?:ralphCodex\.)?(.+)/],
 ];
-
-const ADVICE: Record<string, string> = {
-  ralphIterationCap: 'use `ralph run -n N`',
-  maxIterations: 'use `ralph run -n N`',
-  claudePermissionMode: 'see `bypass_permissions`',
-  sandboxMode: 'see `bypass_permissions`',
-  scmStrategy: 'ralph always commits each task',
-};
 
 export interface InheritedSettings {
   settings: SettingsTable;
@@ -42,7 +34,26 @@ function flatten(value: unknown, prefix = ''): [string, unknown][] {
     : [[prefix, value]];
 }
 
-function readKeys(dir: string): { file: string; key: string; value: unknown }[] {
+interface OtherSetting {
+  file: string;
+  key: string;
+  value: unknown;
+}
+
+/** Ralphie has no setting for its coverage rule. The rule is in its prompt, where the user may have changed it. */
+function ralphieCoverage(dir: string): OtherSetting[] {
+  const [file, key] = ['.claude/ralphie.md', 'minimum coverage'];
+  const prompt = readText(join(dir, file));
+  if (!prompt) return existsSync(join(dir, '.ralphie')) ? [{ file: '.ralphie', key, value: 80 }] : [];
+  const percent = /^(?=.*coverage).*?(\d+(?:\.\d+)?)%/im.exec(prompt)?.[1];
+  return percent ? [{ file, key, value: Number(percent) }] : [];
+}
+
+function tableOf(name: string, value: unknown): SettingsTable {
+  return name.split('.').reduceRight((inner: unknown, part) => ({ [part]: inner }), value) as SettingsTable;
+}
+
+function readKeys(dir: string): OtherSetting[] {
   return SOURCES.flatMap(([file, pattern]) => {
     const text = readText(join(dir, file))?.replace(/^\uFEFF/, '') ?? '';
     const errors: ParseError[] = [];
@@ -65,57 +76,32 @@ function readKeys(dir: string): { file: string; key: string; value: unknown }[] 
  * in ralph. `unwanted` names settings of ralph that are not to be imported, each with the reason.
  */
 export function inheritSettings(dir: string, unwanted: Record<string, string> = {}): InheritedSettings {
-  const keys = readKeys(dir);
-  const named = keys.findLast(({ key }) => key === 'cliProvider' || key === 'harness')?.value ?? 'claude';
-  const provider = PROVIDER_NAMES.find((name) => name === named);
-  const existing = (value: unknown): unknown =>
-    typeof value === 'string' && existsSync(join(dir, value)) ? value : undefined;
-  const same = (value: unknown): unknown => value;
-  const mappings: Record<string, [path: (string | undefined)[], convert: (value: unknown) => unknown]> = {
-    cliProvider: [['defaults', 'provider'], same],
-    harness: [['defaults', 'provider'], same],
-    model: [['providers', provider, 'model'], same],
-    ...Object.fromEntries(
-      PROVIDER_NAMES.map((name) => [`${name}CommandPath`, [['providers', name, 'command'], same]]),
-    ),
-    validationCommandOverride: [['defaults', 'verify'], same],
-    maxRecoveryAttempts: [['defaults', 'max_attempts'], same],
-    cliExecutionTimeoutMs: [['timeouts', 'agent'], (ms) => `${Number(ms) / 1000}s`],
-    memoryStrategy: [['memory', 'strategy'], same],
-    memoryWindowSize: [['memory', 'window'], same],
-    reasoningEffort: [['providers', provider === 'gemini' ? 'codex' : provider, 'effort'], same],
-    claudeMaxTurns: [['providers', 'claude', 'max_turns'], same],
-    autonomyMode: [['defaults', 'autonomous'], (mode) => mode === 'autonomous'],
-    failureDiagnostics: [['defaults', 'diagnose'], (mode) => mode !== 'off'],
-    'hooks.beforeIteration': [['hooks', 'before_iteration'], same],
-    'hooks.afterIteration': [['hooks', 'after_iteration'], same],
-    'hooks.onTaskComplete': [['hooks', 'task_done'], same],
-    'hooks.onFailure': [['hooks', 'failure'], same],
-    'hooks.onStop': [['hooks', 'stop'], same],
-    ralphTaskFilePath: [['defaults', 'plan'], existing],
-    taskFile: [['defaults', 'plan'], existing],
-    progressFile: [['defaults', 'progress_file'], same],
-    promptFile: [['defaults', 'prompt_file'], existing],
-  };
+  const keys = [...readKeys(dir), ...ralphieCoverage(dir)];
+  const lookUp = (name: string): unknown =>
+    keys.findLast(({ key, value }) => key === name && value !== '')?.value;
+  const rules = translationRules(dir, lookUp);
 
   const inherited: InheritedSettings = { settings: {}, carried: [], dropped: [] };
   for (const { file, key, value } of keys) {
-    const [path = [undefined], convert = same] = Object.hasOwn(mappings, key) ? (mappings[key] ?? []) : [];
-    const converted = value === '' ? undefined : convert(value);
-    const table = path.reduceRight(
-      (inner: unknown, name) => ({ [String(name)]: inner }),
-      converted,
-    ) as SettingsTable;
-    const reason = unwanted[path.join('.')];
-    if (reason) inherited.dropped.push(`${file}: ${key} (${reason})`);
-    else if (converted !== undefined && settingsSchema.safeParse(table).success) {
-      inherited.settings = merge(inherited.settings, table);
-      inherited.carried.push(`${file}: ${key} → ${path.join('.')}`);
-    } else {
-      const advice = Object.hasOwn(ADVICE, key)
-        ? ADVICE[key]
-        : path[0] && `ralph cannot use ${JSON.stringify(value)}`;
-      inherited.dropped.push(`${file}: ${key}${advice ? ` (${advice})` : ''}`);
+    const drop = (reason?: string): void =>
+      void inherited.dropped.push(`${file}: ${key}${reason ? ` (${reason})` : ''}`);
+    const translation = Object.hasOwn(rules, key) && value !== '' ? rules[key]?.(value) : undefined;
+    if (typeof translation !== 'object') {
+      drop(translation);
+      continue;
+    }
+    for (const [name, converted] of Object.entries(translation)) {
+      const table = tableOf(name, converted);
+      if (unwanted[name]) drop(unwanted[name]);
+      else if (converted !== undefined && settingsSchema.safeParse(table).success) {
+        inherited.settings = merge(inherited.settings, table);
+        inherited.carried.push(`${file}: ${key} → ${name}`);
+      }
+      // A refused URL or key reference may hold a key.
+      else
+        drop(
+          `ralph cannot use ${/\.(?:base_url|api_key)$/.test(name) ? 'this value' : JSON.stringify(value)}`,
+        );
     }
   }
   return inherited;

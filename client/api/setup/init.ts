@@ -4,6 +4,7 @@ import { stringify } from 'smol-toml';
 import { settingsSchema } from '../../../domain/config/settings.ts';
 import type { SensitiveSetting } from '../../../domain/config/trust.ts';
 import { UserError } from '../../../domain/errors.ts';
+import { writesCoverageReport } from '../../../workspace/config/checks/coverage-report.ts';
 import { type InheritedSettings, inheritSettings } from '../../../workspace/config/other-tools.ts';
 import { merge } from '../../../workspace/config/settings.ts';
 import { detectCheck } from '../../../workspace/config/toolchain.ts';
@@ -47,16 +48,19 @@ export interface InitResult extends Pick<InheritedSettings, 'carried' | 'dropped
   untrusted: SensitiveSetting[];
 }
 
-/** A `verify` setting that only repeats the detected test command would switch off the other detected checks. */
-async function withoutRedundantVerify(dir: string, inherited: InheritedSettings): Promise<InheritedSettings> {
-  const { verify } = settingsSchema.parse(inherited.settings).defaults;
+/** Imports other tools' settings, except for those that would do harm in this project. */
+async function importSettings(dir: string): Promise<InheritedSettings> {
+  const { defaults, gates } = settingsSchema.parse(inheritSettings(dir).settings);
   const root = repositoryRoot(dir) ?? dir;
   const detected = await detectCheck(filesIn(root), relative(root, dir));
-  if (verify === undefined || verify.trim().replace(/^(npm|pnpm|yarn) run test$/, '$1 test') !== detected)
-    return inherited;
-  return inheritSettings(dir, {
-    'defaults.verify': 'ralph finds this command by itself, and the other checks too',
-  });
+  const unwanted: Record<string, string> = {};
+  // A `verify` setting that only repeats the detected test command would switch off the other detected checks.
+  if (defaults.verify?.trim().replace(/^(npm|pnpm|yarn) run test$/, '$1 test') === detected)
+    unwanted['defaults.verify'] = 'ralph finds this command by itself, and the other checks too';
+  if (gates.coverage && !writesCoverageReport(dir, defaults.verify ?? detected ?? ''))
+    unwanted['gates.coverage'] =
+      `no check writes a coverage report, so no task could land; once a check does, set \`coverage = ${gates.coverage}\` under [gates]`;
+  return inheritSettings(dir, unwanted);
 }
 
 async function readBack(dir: string): Promise<Pick<InitResult, 'checks' | 'untrusted'>> {
@@ -74,7 +78,7 @@ async function readBack(dir: string): Promise<Pick<InitResult, 'checks' | 'untru
  * existing file.
  */
 export async function initProject(dir: string): Promise<InitResult> {
-  const { settings, carried, dropped } = await withoutRedundantVerify(dir, inheritSettings(dir));
+  const { settings, carried, dropped } = await importSettings(dir);
   const { plan, prompt_file: prompt } = settingsSchema.parse(settings).defaults;
   const plans = plan ? [plan] : (await plansIn(dir)).map((file) => relative(dir, file));
   // The Antigravity loop keeps its prompt instructions in a prompt.md next to its PRD.
