@@ -142,7 +142,7 @@ export class RunContext {
   /** Whether ralph itself writes this file: the plan, the progress log or a learning. */
   isBookkeeping(path: string): boolean {
     return (
-      this.plans.trackedPaths.includes(path) ||
+      this.plans.owns(path) ||
       (path.startsWith(`${join(this.spec.project, LEARNINGS)}/`) && path.endsWith('.md'))
     );
   }

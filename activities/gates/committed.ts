@@ -25,7 +25,7 @@ export async function committedWork(subject: GateInput): Promise<{ whole: GateIn
   const start = await startOfWork(run, input);
   if (start === input.base) return { whole: subject, gates: [] };
   const files = (await changesBetween(run.git, start, tree))
-    .filter(({ path }) => !run.plans.trackedPaths.includes(path))
+    .filter(({ path }) => !run.plans.owns(path))
     .map((change) => new ChangedFile(subject, change, false));
   const whole = { ...subject, files };
 

@@ -124,7 +124,7 @@ export async function inspectTree(
   await slot.stopProcesses();
   await slot.restore(tree, input.base);
   const all = await changesBetween(run.git, input.base, tree);
-  const changes = all.filter(({ path }) => !run.plans.trackedPaths.includes(path));
+  const changes = all.filter(({ path }) => !run.plans.owns(path));
   const gone = new Set(changes.filter(({ kind }) => kind === 'deleted').map(({ before }) => before.blob));
   const files = changes.map(
     (change) => new ChangedFile(context, change, change.kind === 'added' && gone.has(change.after.blob)),

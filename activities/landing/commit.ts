@@ -48,7 +48,7 @@ export async function commitWork(
     draft.tree === staged
       ? []
       : await run.git.list(['diff-tree', '-r', '-z', '--name-only', staged, draft.tree]);
-  if (changed.some((path) => !plans.trackedPaths.includes(path) && !learned.has(path)))
+  if (changed.some((path) => !plans.owns(path) && !learned.has(path)))
     return { kind: 'rewritten', tree: draft.tree };
 
   // Signing needs the user's key, so it happens outside the sandbox, where no hook runs.

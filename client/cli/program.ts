@@ -15,6 +15,7 @@ import { print } from './output/terminal.ts';
 /** Pages of the manual that `ralph help` prints. */
 const TOPICS = [
   'plans',
+  'plan-formats',
   'agent',
   'editors',
   'providers',

@@ -1,5 +1,13 @@
 import { listed, oneLine } from '../text.ts';
-import { errorAt, isSettled, type Problem, type StatusChange, type Task, warningAt } from './task.ts';
+import {
+  errorAt,
+  isSettled,
+  type Problem,
+  type StatusChange,
+  type Task,
+  warningAt,
+  whereIs,
+} from './task.ts';
 
 const MAX_ID_LENGTH = 200;
 
@@ -21,16 +29,15 @@ export function buildGraph(tasks: readonly Task[]): TaskGraph {
   const problems: Problem[] = [];
   for (const task of tasks) {
     const duplicate = byId.get(task.id);
-    if (duplicate)
-      problems.push(errorAt(task.line, `the id "${task.id}" is already used on line ${duplicate.line}`));
+    if (duplicate) problems.push(errorAt(task, `the id "${task.id}" is already used ${whereIs(duplicate)}`));
     else byId.set(task.id, task);
   }
   problems.push(...tasks.flatMap((task) => checkReferences(task, byId)));
 
   const report = (what: string, cycle: string[]): void => {
-    const line = byId.get(cycle[0] ?? '')?.line ?? 1;
+    const place = byId.get(cycle[0] ?? '') ?? 1;
     const path = cycle.length > 12 ? [...cycle.slice(0, 10), '…'] : cycle;
-    problems.push(errorAt(line, `${what} form a cycle: ${[...path, cycle[0]].join(' → ')}`));
+    problems.push(errorAt(place, `${what} form a cycle: ${[...path, cycle[0]].join(' → ')}`));
   };
   const dependencies = (id: string): readonly string[] => byId.get(id)?.dependsOn ?? [];
   const dependencyCycle = findCycle(byId.keys(), dependencies);
@@ -64,16 +71,13 @@ function warnIfDoneTooEarly(task: Task, byId: ReadonlyMap<string, Task>): Proble
   const parent = byId.get(task.parentId ?? '');
   if (task.status === 'done' && open) {
     return [
-      warningAt(
-        task.line,
-        `${task.id} is done, but ${open.id} on line ${open.line}, which it depends on, is not`,
-      ),
+      warningAt(task, `${task.id} is done, but ${open.id} ${whereIs(open)}, which it depends on, is not`),
     ];
   }
   const openUnderDoneParent =
     parent?.status === 'done' && !isSettled(task) && !task.dependsOn.includes(parent.id);
   return openUnderDoneParent
-    ? [warningAt(task.line, `${task.id} is open, but its parent ${parent.id} on line ${parent.line} is done`)]
+    ? [warningAt(task, `${task.id} is open, but its parent ${parent.id} ${whereIs(parent)} is done`)]
     : [];
 }
 
@@ -94,7 +98,7 @@ function checkReferences(task: Task, byId: ReadonlyMap<string, Task>): Problem[]
   if (task.parentId !== null && !byId.has(task.parentId)) {
     messages.push(`${task.id} has the parent ${task.parentId}, which the plan does not contain`);
   }
-  return messages.map((message) => errorAt(task.line, message));
+  return messages.map((message) => errorAt(task, message));
 }
 
 function findParts(

@@ -7,6 +7,8 @@ export interface Task {
   status: PlanStatus;
   /** Where the task starts in the plan file. */
   line: number;
+  /** The name of the task's file, if the plan is a folder. */
+  file?: string;
   /** The plan marks the task as in progress, so it is scheduled first. */
   started: boolean;
   /** Lower numbers are scheduled first. */
@@ -89,13 +91,34 @@ export type PlanEdit =
 export interface Problem {
   severity: 'error' | 'warning';
   line: number;
+  /** The name of the file that has the line, if the plan is a folder. */
+  file?: string;
   message: string;
 }
 
-export function errorAt(line: number, message: string): Problem {
-  return { severity: 'error', line, message };
+/** A place in a plan: a line, or the start of a task or problem. */
+type PlanPlace = number | Pick<Task, 'line' | 'file'>;
+
+function placeFields(place: PlanPlace): Pick<Task, 'line' | 'file'> {
+  return typeof place === 'number'
+    ? { line: place }
+    : { line: place.line, ...(place.file && { file: place.file }) };
 }
 
-export function warningAt(line: number, message: string): Problem {
-  return { severity: 'warning', line, message };
+/** Names a place as `path:line`. `plan` is the path of the plan's file or folder. */
+export function placeIn(plan: string, { file, line }: Pick<Task, 'line' | 'file'>): string {
+  return `${file ? `${plan}/${file}` : plan}:${line}`;
+}
+
+/** Says where a task is, as "on line 3", or "in NAME" if the plan is a folder. */
+export function whereIs({ file, line }: Pick<Task, 'line' | 'file'>): string {
+  return file ? `in ${file}` : `on line ${line}`;
+}
+
+export function errorAt(place: PlanPlace, message: string): Problem {
+  return { severity: 'error', ...placeFields(place), message };
+}
+
+export function warningAt(place: PlanPlace, message: string): Problem {
+  return { severity: 'warning', ...placeFields(place), message };
 }

@@ -13,6 +13,23 @@ const planFile = z.object({
   path: text,
   /** False when git ignores the file or it lies outside the checkout: it is then updated in place. */
   tracked: z.boolean(),
+  /** The path is a folder with one file for each task. */
+  folder: z.literal(true).optional(),
+});
+
+/** The settings of the tool that owns a plan, as they were when the run started. */
+const planToolSettings = z.object({
+  /** Task Master's current tag. */
+  tag: text.optional(),
+  backlog: z
+    .object({
+      statuses: z.array(text),
+      defaultStatus: text.optional(),
+      prefix: text.optional(),
+      /** The highest number of a completed or archived task, which a new task must not reuse. */
+      highestRetired: z.number(),
+    })
+    .optional(),
 });
 
 /** The options of a pipeline, or of a side job such as `ralph review`. */
@@ -128,6 +145,7 @@ const currentSpecSchema = z.object({
     objective: planFile.nullable(),
     /** Whether the progress file is the plan's own, and holds its statuses. */
     ownLog: z.boolean(),
+    tool: planToolSettings.optional(),
   }),
   branch: text,
   /** The branch that was checked out at the start; null on a detached HEAD. */
@@ -221,6 +239,7 @@ export const sandboxSettingsSchema = currentSpecSchema.pick({ sandbox: true, key
 export type RunSpec = z.infer<typeof runSpecSchema>;
 export type PlanFiles = RunSpec['files'];
 export type PlanFile = z.infer<typeof planFile>;
+export type PlanToolSettings = z.infer<typeof planToolSettings>;
 export type ProviderSpec = z.infer<typeof providerSchema>;
 
 export function crewOf(

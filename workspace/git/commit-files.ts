@@ -10,13 +10,13 @@ export function signingOptions(config: readonly ConfigEntry[]): string[] {
 }
 
 /**
- * Commits the tree of `from` with the given files replaced, without touching any index or working tree.
+ * Commits the tree of `from` with the given files replaced (or deleted, if null), without touching any index or working tree.
  * Returns `parent` if the commit would change nothing. These commits pass no gate, so a new secret is refused here.
  */
 export async function commitFiles(
   git: Git,
   parent: string | null,
-  files: ReadonlyMap<string, string>,
+  files: ReadonlyMap<string, string | null>,
   message: string,
   from = parent,
 ): Promise<string> {
@@ -25,6 +25,10 @@ export async function commitFiles(
     const env = { GIT_INDEX_FILE: index };
     await git.run(['read-tree', from ?? '--empty'], { env });
     for (const [path, text] of files) {
+      if (text === null) {
+        await git.run(['update-index', '--force-remove', '--', path], { env });
+        continue;
+      }
       const blob = await git.run(['hash-object', '-w', '--stdin', `--path=${path}`], { input: text });
       await git.run(['update-index', '--add', '--cacheinfo', '100644', blob, path], { env });
     }

@@ -1,7 +1,7 @@
 import { UserError } from '../../domain/errors.ts';
 import type { DraftTask } from '../../domain/plan/draft.ts';
 import { reopeningMarks } from '../../domain/plan/graph.ts';
-import type { PlanEdit, Task } from '../../domain/plan/task.ts';
+import { type PlanEdit, type Task, whereIs } from '../../domain/plan/task.ts';
 import type { Documents, NewTask } from './format.ts';
 import { hasTitleId } from './identity.ts';
 import { errorsOf, type Plan } from './read.ts';
@@ -116,15 +116,16 @@ export async function applyEdit(
 
 async function reopenTask(
   plan: Plan,
-  { id, line }: Task,
+  task: Task,
   reread: ReparsePlan,
 ): Promise<{ documents: Documents; subject: string }> {
+  const { id } = task;
   const documents = plan.mark(reopeningMarks(plan.graph, id));
   const after = await reread(documents);
   // A task that stayed done would be found broken again and again, so this error stops the run.
   if (after.graph.byId.get(id)?.status !== 'todo' || errorsOf(after).length > 0)
     throw new UserError(
-      `A later task broke the check of ${id}, but ralph cannot mark ${id} as open on line ${line} of the plan.`,
+      `A later task broke the check of ${id}, but ralph cannot mark ${id} as open ${whereIs(task)} of the plan.`,
       'Mark it as open yourself, then run `ralph run` again.',
     );
   return { documents, subject: `Reopen ${id}` };

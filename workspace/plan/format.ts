@@ -1,4 +1,5 @@
 import type { Problem, StatusChange, Task } from '../../domain/plan/task.ts';
+import type { PlanToolSettings } from '../../domain/run/spec.ts';
 
 /** The texts that make up a plan. */
 export interface Documents {
@@ -13,6 +14,17 @@ export interface PlanOrigin {
   name: string;
   /** Whether the progress document is the plan's own `progress.txt`, which may hold statuses. */
   ownLog: boolean;
+  tool?: PlanToolSettings;
+  /** Known only when the plan is opened on disk, and used only for warnings. */
+  otherFiles?: OtherTaskFiles;
+}
+
+/** The names of Backlog.md's files that are not part of the plan. */
+export interface OtherTaskFiles {
+  /** Completed and archived tasks. */
+  retired: string[];
+  /** Subfolders and symlinks among the tasks. */
+  unread: string[];
 }
 
 export interface NewTask {

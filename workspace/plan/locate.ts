@@ -4,7 +4,9 @@ import { UserError } from '../../domain/errors.ts';
 import { MANIFESTS } from '../config/toolchain.ts';
 import { foldersUp, SETTINGS_FILE } from '../store/checkout.ts';
 import { readDocument } from './documents.ts';
+import { isFolder } from './folder.ts';
 import { NOT_A_PLAN, readPlan } from './read.ts';
+import { backlogTaskFolders, readPlanTool } from './tool-settings.ts';
 
 export const DEFAULT_PLAN = '.ralph/tasks.json';
 
@@ -15,11 +17,13 @@ const USUAL_PLACES: [string[], RegExp][] = [
   [['.ralph', '', '.ralphy', 'ralph', 'scripts/ralph', 'docs/tasks', 'tasks'], USUAL_NAME],
   [['.ralphie/specs/active', 'specs/active', 'docs/plans'], /\.md$/i],
   [['specs/*', '.kiro/specs/*'], /^tasks\.md$/i],
+  [['.taskmaster/tasks'], /^tasks\.json$/],
+  [['.beads'], /^issues\.jsonl$/],
 ];
 
 /** Lists a folder's entries in sorted order. Returns an empty list if the path is not a folder. */
 export function namesIn(folder: string): string[] {
-  return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder).sort() : [];
+  return isFolder(folder) ? readdirSync(folder).sort() : [];
 }
 
 /** The paths in a folder's usual locations that have the name of a plan. Symlinks are not resolved. */
@@ -28,17 +32,25 @@ export function usualPlanPaths(dir: string): string[] {
     place.endsWith('/*')
       ? namesIn(join(dir, place.slice(0, -2))).map((name) => join(dir, place.slice(0, -2), name))
       : [join(dir, place)];
-  return USUAL_PLACES.flatMap(([places, pattern]) =>
+  const files = USUAL_PLACES.flatMap(([places, pattern]) =>
     places
       .flatMap(expand)
       .flatMap((folder) => namesIn(folder).flatMap((name) => (pattern.test(name) ? join(folder, name) : []))),
   );
+  return [...files, ...backlogsIn(dir)];
+}
+
+/** Backlog.md's folders of tasks that have a file named like a task. */
+function backlogsIn(dir: string): string[] {
+  return backlogTaskFolders(dir).filter((folder) => namesIn(folder).some((name) => /-\d.*\.md$/i.test(name)));
 }
 
 function filesInUsualPlaces(dir: string): string[] {
   const objective = existsSync(join(dir, DEFAULT_PLAN)) && join(dir, '.ralph/prd.md');
+  const backlogs = backlogsIn(dir);
   const real = usualPlanPaths(dir).filter(
-    (file) => file !== objective && statSync(file, { throwIfNoEntry: false })?.isFile(),
+    (file) =>
+      file !== objective && (backlogs.includes(file) || statSync(file, { throwIfNoEntry: false })?.isFile()),
   );
   return [...new Set(real.map((file) => realpathSync.native(file)))];
 }
@@ -89,9 +101,11 @@ export async function findPlan(cwd: string, root: string): Promise<string> {
   );
 }
 
-/** The real path of a plan that the user named. */
+/** The real path of a plan that the user named. Backlog.md's own folder stands for its `tasks` folder. */
 export function namedPlan(path: string, from: string): string {
   const file = resolve(from, path);
+  const tasks = join(file, 'tasks');
+  if (isFolder(file) && readPlanTool(tasks)?.settings.backlog) return realpathSync.native(tasks);
   if (existsSync(file)) return realpathSync.native(file);
   throw new UserError(`There is no plan at ${file}.`, 'Check the path, or create a plan with `ralph init`.');
 }

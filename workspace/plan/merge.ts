@@ -71,3 +71,8 @@ export function statusCorrections(
     return status === task.status ? [] : { taskId: task.id, status };
   });
 }
+
+/** Removes the times that are written with a status in beads' issues, so that two versions can be compared. */
+export function withoutStatusTimes(plan: string): string {
+  return plan.replace(/,"(?:updated|closed)_at": ?"[^"]*"/g, '');
+}

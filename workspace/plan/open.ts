@@ -4,6 +4,7 @@ import { UserError } from '../../domain/errors.ts';
 import { type PlanPaths, readDocument } from './documents.ts';
 import { planOfLog } from './progress.ts';
 import { type Plan, readPlan } from './read.ts';
+import { readPlanTool } from './tool-settings.ts';
 
 export interface PlanOnDisk {
   plan: Plan;
@@ -20,7 +21,8 @@ export async function openPlanFile(file: string, projectDir: string, namedLog?: 
     inRalphFolder && basename(file).toLowerCase() !== 'prd.md' ? join(folder, 'prd.md') : null;
 
   const documents = { plan: text, progress: null, objective: objective && readDocument(objective) };
-  const origin = { name: file, ownLog: true };
+  const { settings: tool, otherFiles } = readPlanTool(file) ?? {};
+  const origin = { name: file, ownLog: true, tool, otherFiles };
   const withoutLog = await readPlan(documents, origin);
   // Only a plan of task headings keeps statuses in a log. A progress.txt next to any other plan is ignored.
   const logFile = withoutLog.format === 'task-headings' ? (namedLog ?? logBeside(file)) : null;
@@ -29,7 +31,13 @@ export async function openPlanFile(file: string, projectDir: string, namedLog?: 
   const ownLog = plan.statusInLog;
   return {
     plan,
-    paths: { plan: file, objective, ownLog, progress: (ownLog && logFile) || join(folder, 'progress.md') },
+    paths: {
+      plan: file,
+      objective,
+      ownLog,
+      tool,
+      progress: (ownLog && logFile) || join(folder, 'progress.md'),
+    },
   };
 }
 

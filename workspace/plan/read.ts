@@ -1,8 +1,9 @@
 import { UserError } from '../../domain/errors.ts';
 import { buildGraph, type TaskGraph } from '../../domain/plan/graph.ts';
-import { errorAt, type Problem, type StatusChange } from '../../domain/plan/task.ts';
+import { errorAt, type Problem, placeIn, type StatusChange } from '../../domain/plan/task.ts';
 import { plural } from '../../domain/text.ts';
 import { MAX_PLAN_BYTES } from './documents.ts';
+import { isFolderDocument } from './folder.ts';
 import {
   type Documents,
   type ParsedPlan,
@@ -14,6 +15,10 @@ import {
 /** An opening brace, or a bracket that does not begin a Markdown link or box. */
 const OPENS_AS_JSON =
   /^\s*(?:(?:\/\/.*[\r\n]|\/\*(?:[^*]|\*(?!\/))*\*\/)\s*)*(?:\{|\[\s*(?:[{["]|\/[/*]|\]\s*$))/;
+const OPENS_WITH_FRONT_MATTER = /^\uFEFF?---\r?\n/;
+/** A first line that is one whole issue of beads, or the header of its export. */
+const OPENS_AS_BEADS =
+  /^\s*(?=\{.*\}[ \t]*(?:\r?\n|$))\{[^[\n]*?"(?:issue_type|_type|_schema)" ?:|^\s*\{"id" ?:(?=.*"issue_type" ?:).*\}[ \t]*(?:\r?\n|$)/;
 /** A key that opens a list of tasks, or a list whose first item has a task's key. */
 const HAS_YAML_TASKS =
   /^\uFEFF?[ \t-]*["']?(?:tasks|(?:user_?)?stories|features|todos|backlog|items)["']?[ \t]*:[ \t]*(?:#.*|\[.*)?$|^\uFEFF?- +["']?(?:id|title|name|task)["']?: /im;
@@ -24,9 +29,17 @@ const HAS_MARKDOWN_TASKS = /^[ \t]{0,3}(?:[-*+]|\d+[.)]) \[.\] |^#+ +(?:task |t)
  * in its format.
  */
 const FORMATS: PlanFormat[] = [
-  async (documents) =>
+  async (documents, origin) =>
+    isFolderDocument(documents.plan) || OPENS_WITH_FRONT_MATTER.test(documents.plan)
+      ? (await import('./backlog/index.ts')).readBacklogPlan(documents, origin)
+      : undefined,
+  async (documents, { name }) =>
+    name.endsWith('.beads/issues.jsonl') || OPENS_AS_BEADS.test(documents.plan)
+      ? (await import('./beads/index.ts')).readBeadsPlan(documents)
+      : undefined,
+  async (documents, origin) =>
     OPENS_AS_JSON.test(documents.plan.slice(0, MAX_LINE_LENGTH))
-      ? (await import('./data/json.ts')).readJsonPlan(documents)
+      ? (await import('./data/json.ts')).readJsonPlan(documents, origin.tool)
       : undefined,
   async (documents, { name }) => {
     if (!HAS_YAML_TASKS.test(documents.plan)) return undefined;
@@ -53,7 +66,9 @@ export interface Plan extends ParsedPlan {
 export async function readPlan(documents: Documents, origin: PlanOrigin): Promise<Plan> {
   const parsed = await parseInAnyFormat(documents, origin);
   const graph = buildGraph(parsed.tasks);
-  const problems = [...parsed.problems, ...graph.problems].sort((a, b) => a.line - b.line);
+  const problems = [...parsed.problems, ...graph.problems].sort(
+    (a, b) => (a.file ?? '').localeCompare(b.file ?? '') || a.line - b.line,
+  );
   return { ...parsed, problems, graph, documents };
 }
 
@@ -66,8 +81,9 @@ async function parseInAnyFormat(documents: Documents, origin: PlanOrigin): Promi
     if (!parsed) continue;
     if (parsed.tasks.length > MAX_TASKS)
       return refuse(`the plan has more than ${plural(MAX_TASKS, 'task')}; split it`);
-    if (parsed.tasks.length > 0 || parsed.problems.length > 0) return parsed;
-    return { ...parsed, problems: [errorAt(1, 'its list of tasks is empty')] };
+    if (parsed.tasks.length > 0 || parsed.problems.some(({ severity }) => severity === 'error'))
+      return parsed;
+    return { ...parsed, problems: [errorAt(1, 'its list of tasks is empty'), ...parsed.problems] };
   }
   return refuse(
     'there are no tasks in this file: no "- [ ]" boxes, "## Task 1:" headings, or JSON or YAML list',
@@ -78,6 +94,7 @@ async function parseInAnyFormat(documents: Documents, origin: PlanOrigin): Promi
 function textProblem(text: string): Problem | undefined {
   if (text.length > MAX_PLAN_BYTES)
     return errorAt(1, `the plan is larger than ${MAX_PLAN_BYTES >> 20} MB; split it`);
+  if (isFolderDocument(text)) return undefined;
   const trimmed = text.trim();
   if (trimmed === '') return errorAt(1, 'the file is empty');
   if (trimmed.startsWith('```') && trimmed.indexOf('```', 3) === trimmed.length - 3) {
@@ -112,10 +129,10 @@ export function requireRecorded(
       ? now !== intended.get(id)
       : now === 'done' && status !== 'done' && !marked.has(title);
   });
-  const line = wrong?.line ?? errorsOf(after)[0]?.line;
-  if (line === undefined) return;
+  const place = wrong ?? errorsOf(after)[0];
+  if (!place) return;
   throw new UserError(
-    `${name}:${line}: ralph cannot record a status here without also changing other parts of the plan.`,
+    `${placeIn(name, place)}: ralph cannot record a status here without also changing other parts of the plan.`,
     'Give that task a status of its own, in the form that the others have.',
   );
 }
@@ -128,7 +145,7 @@ export function errorsOf(plan: Plan): Problem[] {
 export function requireValid(plan: Plan, name: string): Plan {
   const errors = errorsOf(plan);
   if (errors.length === 0) return plan;
-  const lines = errors.slice(0, PROBLEMS_SHOWN).map(({ line, message }) => `${name}:${line}: ${message}.`);
+  const lines = errors.slice(0, PROBLEMS_SHOWN).map((error) => `${placeIn(name, error)}: ${error.message}.`);
   if (errors.length > PROBLEMS_SHOWN) lines.push(`…and ${errors.length - PROBLEMS_SHOWN} more.`);
   throw new UserError(lines.join('\n'), 'Correct the plan; `ralph help plans` shows the accepted forms.');
 }

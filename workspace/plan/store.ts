@@ -1,11 +1,12 @@
-import { resolve } from 'node:path';
-import { writeFileSync as writeAtomically } from 'atomically';
+import { join } from 'node:path';
 import * as z from 'zod';
+import { isWithin } from '../../domain/paths.ts';
 import type { PlanFile, PlanFiles, RunSpec } from '../../domain/run/spec.ts';
 import { decodeText, JsonFile } from '../files.ts';
 import type { Git } from '../git/git.ts';
 import type { Checkout } from '../store/checkout.ts';
-import { digestOf, pathsOf, readDocuments } from './documents.ts';
+import { digestOf, pathsOf, readDocuments, writeFiles } from './documents.ts';
+import { changedFiles, type FileChanges, readFolderAt } from './folder.ts';
 import type { Documents } from './format.ts';
 import { type Plan, readPlan } from './read.ts';
 
@@ -62,8 +63,21 @@ export class PlanStore {
     this.members = DOCUMENT_NAMES.flatMap((name) => (files[name] ? { ...files[name], name } : []));
   }
 
+  /**
+   * The files and folders in git that belong to the plan, and so are never a task's work. These include the
+   * folder to which Backlog.md moves finished tasks.
+   */
   get trackedPaths(): string[] {
-    return this.members.filter((file) => file.tracked).map((file) => file.path);
+    return this.members
+      .filter((file) => file.tracked)
+      .flatMap(({ path, folder }) =>
+        folder && this.files.tool?.backlog ? [path, join(path, '../completed')] : path,
+      );
+  }
+
+  /** Whether a path in git belongs to the plan. */
+  owns(path: string): boolean {
+    return isWithin(this.trackedPaths, path);
   }
 
   inCheckout(): Documents | null {
@@ -85,34 +99,49 @@ export class PlanStore {
   private async committedAt(commit: string): Promise<ReadonlyMap<string, string>> {
     const cached = this.committed.get(commit);
     if (cached) return cached;
-    const entries = this.trackedPaths.map(async (path): Promise<[string, string][]> => {
-      // With --filters, the blob is converted as it would be in a working tree, including line endings.
-      const { ok, stdout } = await this.git.attempt(['cat-file', '--filters', `${commit}:${path}`]);
-      return ok ? [[path, decodeText(stdout, path)]] : [];
-    });
+    const entries = this.members
+      .filter((file) => file.tracked)
+      .map(async ({ path, folder }): Promise<[string, string][]> => {
+        if (folder) {
+          const document = await readFolderAt(this.git, commit, path);
+          return document === null ? [] : [[path, document]];
+        }
+        // With --filters, the blob is converted as it would be in a working tree, including line endings.
+        const { ok, stdout } = await this.git.attempt(['cat-file', '--filters', `${commit}:${path}`]);
+        return ok ? [[path, decodeText(stdout, path)]] : [];
+      });
     return addToCache(this.committed, commit, new Map((await Promise.all(entries)).flat()));
   }
 
   /** Caches documents that ralph has just committed, to avoid reading them back from git. */
   cacheCommit(commit: string, documents: Documents): void {
-    addToCache(this.committed, commit, this.texts(documents, true));
+    addToCache(this.committed, commit, this.documentsByPath(documents, true));
   }
 
   async parse(documents: Documents): Promise<Plan> {
     const known = this.parsed.find((plan) => sameDocuments(plan.documents, documents));
     if (known) return known;
-    const plan = await readPlan(documents, { name: this.files.plan.path, ownLog: this.files.ownLog });
+    const { ownLog, tool } = this.files;
+    const plan = await readPlan(documents, { name: this.files.plan.path, ownLog, tool });
     this.parsed.splice(0, this.parsed.push(plan) - VERSIONS_CACHED);
     return plan;
   }
 
   /**
-   * Returns the tracked (or the untracked) documents, keyed by path. Omits any that are the same in `unless`.
+   * Returns the files of the tracked (or the untracked) documents, keyed by path. Omits any that are the same
+   * in `unless`. A file of a plan's folder that only `unless` has is null.
    */
-  texts(documents: Documents, tracked: boolean, unless?: Documents | null): Map<string, string> {
-    const wanted = this.members.filter(
-      (file) => file.tracked === tracked && documents[file.name] !== unless?.[file.name],
+  texts(documents: Documents, tracked: boolean, unless?: Documents | null): FileChanges {
+    return new Map(
+      this.members.flatMap((file) => {
+        const text = file.tracked === tracked ? documents[file.name] : null;
+        return text === null ? [] : [...changedFiles(file.path, text, unless?.[file.name])];
+      }),
     );
+  }
+
+  private documentsByPath(documents: Documents, tracked: boolean): Map<string, string> {
+    const wanted = this.members.filter((file) => file.tracked === tracked);
     return new Map(
       wanted.flatMap(({ name, path }) => (documents[name] === null ? [] : [[path, documents[name]]])),
     );
@@ -146,15 +175,14 @@ export class PlanStore {
   }
 
   saveUntracked(documents: Documents, sides: readonly MergeSide[]): void {
-    const copies = Object.fromEntries(this.texts(documents, false));
+    const copies = Object.fromEntries(this.documentsByPath(documents, false));
     if (Object.keys(copies).length === 0) return;
     const stored = this.untracked.read() ?? { version: 1, ours: {}, base: {} };
     for (const side of sides) stored[side] = { ...stored[side], ...copies };
     this.untracked.write(stored);
   }
 
-  /** Writes documents into the user's checkout, preserving file modes and symlinks. */
-  writeToCheckout(texts: ReadonlyMap<string, string>): void {
-    for (const [path, text] of texts) writeAtomically(resolve(this.checkout.root, path), text);
+  writeToCheckout(texts: FileChanges): void {
+    writeFiles(this.checkout.root, texts);
   }
 }

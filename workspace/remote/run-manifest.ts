@@ -2,6 +2,8 @@ import { join, relative, resolve } from 'node:path';
 import type { RunManifest } from '../../domain/remote/submission.ts';
 import type { RunOptions, RunSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../files.ts';
+import { readDocument, writeFiles } from '../plan/documents.ts';
+import { changedFiles, isFolderDocument } from '../plan/folder.ts';
 import type { BranchClone } from './branch-clone.ts';
 
 /**
@@ -44,5 +46,9 @@ export async function recreateUserCheckout(
   await git.run(['clean', '-ffdq']);
   // No user runs git in this clone, so ralph must trigger garbage collection itself.
   await git.attempt(['-c', 'gc.auto=6700', '-c', 'gc.autoDetach=false', 'gc', '--auto', '--quiet']);
-  for (const [path, text] of Object.entries(files)) replaceFile(join(checkout.root, path), text);
+  for (const [path, text] of Object.entries(files)) {
+    const target = join(checkout.root, path);
+    if (isFolderDocument(text)) writeFiles(checkout.root, changedFiles(path, text, readDocument(target)));
+    else replaceFile(target, text);
+  }
 }

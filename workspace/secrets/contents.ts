@@ -98,9 +98,10 @@ export const describePlace = (path: string, secret: PlacedSecret): string =>
 export async function requireNoNewSecrets(
   git: Git,
   base: string | null,
-  files: ReadonlyMap<string, string>,
+  files: ReadonlyMap<string, string | null>,
 ): Promise<void> {
   for (const [path, text] of files) {
+    if (text === null) continue;
     const [secret] = await newSecrets(git, base, secretsInContents(Buffer.from(text)));
     if (secret)
       throw new UserError(

@@ -16,7 +16,9 @@ const ARCHIVE = 'plans';
 /** Version 0.1 archived only pipelines, in a folder of that name. */
 const ARCHIVES = [ARCHIVE, 'pipelines'];
 
-const planKey = ({ branch, files }: RunSpec): string => digest(`${branch} ${files.plan.path}`);
+/** Each of Task Master's tags is a plan of its own, with its own ids. */
+const planKey = ({ branch, files: { plan, tool } }: RunSpec): string =>
+  digest(`${branch} ${plan.path}${tool?.tag && tool.tag !== 'master' ? ` ${tool.tag}` : ''}`);
 
 /** Deleting `.ralph/`, or cloning the repository again, makes every plan start afresh. */
 function hasRunFiles(checkout: Checkout, { spec }: PastRun): boolean {

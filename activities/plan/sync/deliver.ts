@@ -105,7 +105,7 @@ async function fastForwardCheckout(
     const wanted = [...plans.texts(replaceable.ours, true, replaceable.absorbed)];
     plans.writeToCheckout(new Map(wanted.filter(([path]) => edited.has(path))));
     if (head === theirs) return null;
-    await git.attempt(['add', '--force', '--', ...paths]);
+    await git.attempt(['update-index', '--add', '--remove', '--', ...edited.keys()]);
   }
   if (head === theirs) return null;
 

@@ -1,7 +1,7 @@
 import { completionMarks } from '../../../domain/plan/graph.ts';
 import type { StatusChange } from '../../../domain/plan/task.ts';
 import type { Documents } from '../../../workspace/plan/format.ts';
-import { mergeTexts } from '../../../workspace/plan/merge.ts';
+import { mergeTexts, withoutStatusTimes } from '../../../workspace/plan/merge.ts';
 import { errorsOf, type Plan } from '../../../workspace/plan/read.ts';
 import { fingerprint } from '../fingerprint.ts';
 
@@ -26,7 +26,7 @@ function marksToward(plan: Plan, target: Plan): StatusChange[] {
 /** Both directions are tried, because marking a task does not always restore the exact earlier text. */
 function differOnlyInStatuses(a: Plan, b: Plan): boolean {
   const becomes = (from: Plan, to: Plan): boolean =>
-    from.mark(marksToward(from, to)).plan === to.documents.plan;
+    withoutStatusTimes(from.mark(marksToward(from, to)).plan) === withoutStatusTimes(to.documents.plan);
   return becomes(a, b) || becomes(b, a);
 }
 

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
+import { isWithin } from '../../../domain/paths.ts';
 import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
-import { readText } from '../../../workspace/files.ts';
 import type { Git } from '../../../workspace/git/git.ts';
 import { trailerFormat } from '../../../workspace/git/landings.ts';
+import { readDocument } from '../../../workspace/plan/documents.ts';
+import { changedFiles } from '../../../workspace/plan/folder.ts';
 import { sameDocuments } from '../../../workspace/plan/store.ts';
 import type { Job } from '../../context.ts';
 import { takeSlot } from '../../worktrees/capture.ts';
@@ -72,10 +74,13 @@ async function stageReplayedPlan(
   if (!parent || !commit || !onto) return;
   if ([commit, onto].some(({ documents }) => sameDocuments(documents, parent.documents))) return;
   const { path, tracked } = plans.files.plan;
-  let mergedByGit: string | null = onto.documents.plan;
-  if (tracked) mergedByGit = conflicts.includes(path) ? null : readText(join(worktree.dir, path));
+  const picked = tracked ? readDocument(join(worktree.dir, path)) : onto.documents.plan;
+  const mergedByGit = conflicts.some((conflict) => isWithin([path], conflict)) ? null : picked;
   const documents = await replayPlan({ parent, commit, onto }, original.taskIds, mergedByGit, (texts) =>
     plans.parse(texts),
   );
-  if (documents) await worktree.stageFiles(plans.texts({ ...documents, objective: null }, true));
+  if (!documents) return;
+  // Every file is staged, which resolves its conflict. A plan's folder may also have files to delete.
+  const changed = tracked ? changedFiles(path, documents.plan, picked) : [];
+  await worktree.stageFiles(new Map([...changed, ...plans.texts({ ...documents, objective: null }, true)]));
 }

@@ -1,4 +1,3 @@
-import { writeFileSync as writeAtomically } from 'atomically';
 import { UserError } from '../../../domain/errors.ts';
 import { completionMarks } from '../../../domain/plan/graph.ts';
 import type { StatusChange } from '../../../domain/plan/task.ts';
@@ -11,6 +10,8 @@ import { commitFiles } from '../../../workspace/git/commit-files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { trailerFormat } from '../../../workspace/git/landings.ts';
 import { fastForward, moveBranch, readBranches } from '../../../workspace/git/refs.ts';
+import { writeFiles } from '../../../workspace/plan/documents.ts';
+import { changedFiles, type FileChanges } from '../../../workspace/plan/folder.ts';
 import { normalizeText } from '../../../workspace/plan/identity.ts';
 import { NoPlanError } from '../../../workspace/plan/locate.ts';
 import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
@@ -153,9 +154,9 @@ export async function revertTo(
 interface PlanRevert {
   marks: StatusChange[];
   /** The plan's files to commit, if git tracks them. */
-  committed: Map<string, string>;
+  committed: FileChanges;
   /** The plan's files to write, if git ignores them. */
-  uncommitted: [path: string, text: string][];
+  uncommitted: [path: string, text: string | null][];
 }
 
 async function planRevert(
@@ -175,10 +176,11 @@ async function planRevert(
   const plan = requireValid(committed ? await plans.parse(committed) : project.plan, project.name);
   const marks = marksBetween(plan, await doneAt(git, plans, target), await doneAt(git, plans, tip));
   const documents = plan.mark(marks);
-  if (committed) return { marks, committed: plans.texts(documents, true), uncommitted: [] };
+  if (committed)
+    return { marks, committed: plans.texts(documents, true, await plans.at(target)), uncommitted: [] };
   const uncommitted = (['plan', 'progress'] as const).flatMap((kind): PlanRevert['uncommitted'] => {
     const text = documents[kind];
-    return text && text !== plan.documents[kind] ? [[project.paths[kind], text]] : [];
+    return text ? [...changedFiles(project.paths[kind], text, plan.documents[kind])] : [];
   });
   return { marks, committed: new Map(), uncommitted };
 }
@@ -238,7 +240,7 @@ async function revertBranch(
         'Nothing was changed. Commit or move them, and try again.',
       );
     }
-    for (const [path, text] of uncommitted) writeAtomically(path, text);
+    writeFiles(checkout.root, new Map(uncommitted));
     return { commit, branch, saved, reopened, restored };
   });
 }

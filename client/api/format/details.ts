@@ -35,3 +35,4 @@ export function isApprovable(state: RunState, taskId: string): boolean {
   const record = recordOf(state, taskId);
   return !!record && !!approvalOf(record);
 }
+export { placeIn, whereIs } from '../../../domain/plan/task.ts';

@@ -70,6 +70,11 @@ export async function archivePlan(
 ): Promise<{ from: string; to: string; unfinished: string[] }> {
   const { project, checkout } = await openCurrentPlan(choice);
   const { plan, paths, name, dir, root } = project;
+  if (paths.tool || plan.format === 'beads')
+    throw new UserError(
+      `${name} belongs to another tool, which would lose its tasks if ralph moved it.`,
+      "Archive finished tasks with that tool's own command.",
+    );
   const state = checkout && lastRun(checkout)?.snapshot.state;
   if (state && state.stopReason === null)
     throw new UserError(`A run of ${name} is in progress.`, 'Let it finish, or end it with `ralph stop`.');

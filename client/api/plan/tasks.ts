@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { writeFileSync as writeAtomically } from 'atomically';
 import { UserError } from '../../../domain/errors.ts';
 import type { DraftTask } from '../../../domain/plan/draft.ts';
 import { currentStage, waitsFor } from '../../../domain/plan/graph.ts';
@@ -8,7 +7,9 @@ import type { Subtask } from '../../../domain/recovery/playbook.ts';
 import { summarise, type TaskView, taskViews } from '../../../domain/reporting/status.ts';
 import { withNoActiveAgents } from '../../../domain/run/state.ts';
 import { oneLine } from '../../../domain/text.ts';
+import { writeFiles } from '../../../workspace/plan/documents.ts';
 import { addDraft, addTaskToPlan, splitTask, UnsupportedEditError } from '../../../workspace/plan/edit.ts';
+import { changedFiles } from '../../../workspace/plan/folder.ts';
 import type { Documents, NewTask } from '../../../workspace/plan/format.ts';
 import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
@@ -44,7 +45,8 @@ interface OpenedPlan extends Partial<Pick<BranchPlan, 'running' | 'commit'>> {
 export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<OpenedPlan> {
   const root = repositoryRoot(cwd);
   const checkout = root === undefined ? undefined : new Checkout(new Home(), root);
-  const last = checkout?.spec.read()?.options.plan;
+  const spec = checkout?.spec.read();
+  const last = spec?.options.plan;
   const unfinishedPlan =
     last && existsSync(last) && checkout?.snapshot.read()?.state.stopReason?.reason !== 'done'
       ? last
@@ -53,7 +55,8 @@ export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened
     if (plan === undefined && last && existsSync(last)) return openProject({ cwd, plan: last });
     throw error;
   });
-  return { project, checkout: project.paths.plan === last ? checkout : undefined };
+  const isLast = project.paths.plan === last && project.paths.tool?.tag === spec?.files.tool?.tag;
+  return { project, checkout: isLast ? checkout : undefined };
 }
 
 /** Like `openCurrentPlan`, but also finds a pipeline's plan that exists only on the pipeline's branch. */
@@ -67,7 +70,9 @@ async function archivedViews(project: Project): Promise<TaskView[]> {
   const { dir, paths, plan } = project;
   const root = repositoryRoot(dir);
   const runs = root === undefined ? [] : resumableRuns(new Checkout(new Home(), root));
-  const snapshot = runs.find(({ spec }) => spec.options.plan === paths.plan)?.snapshot;
+  const snapshot = runs.find(
+    ({ spec }) => spec.options.plan === paths.plan && spec.files.tool?.tag === paths.tool?.tag,
+  )?.snapshot;
   const tasks = await withEarlierProofs(summarise(plan.tasks, snapshot?.tasks), project);
   return taskViews(tasks, snapshot ? withNoActiveAgents(snapshot.state) : null);
 }
@@ -218,7 +223,7 @@ export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDe
 }
 
 function rereader({ paths }: Project): (documents: Documents) => Promise<Plan> {
-  return (documents) => readPlan(documents, { name: paths.plan, ownLog: paths.ownLog });
+  return (documents) => readPlan(documents, { name: paths.plan, ownLog: paths.ownLog, tool: paths.tool });
 }
 
 /**
@@ -236,9 +241,9 @@ async function save(
     );
   if (commit) await commit(documents);
   else {
-    if (documents.plan !== plan.documents.plan) writeAtomically(paths.plan, documents.plan);
-    if (documents.progress !== plan.documents.progress && documents.progress)
-      writeAtomically(paths.progress, documents.progress);
+    writeFiles(root, changedFiles(paths.plan, documents.plan, plan.documents.plan));
+    if (documents.progress)
+      writeFiles(root, changedFiles(paths.progress, documents.progress, plan.documents.progress));
   }
   if (checkout) await (await import('../run/control.ts')).wake(checkout);
 }

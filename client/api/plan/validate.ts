@@ -69,5 +69,5 @@ async function shellProblems(tasks: readonly Task[]): Promise<Problem[]> {
   );
   const fault = await firstSyntaxError([...checked.keys()]);
   const task = fault && checked.get(fault.command);
-  return task ? [errorAt(task.line, `the check of ${task.id} ${fault.problem}`)] : [];
+  return task ? [errorAt(task, `the check of ${task.id} ${fault.problem}`)] : [];
 }

@@ -3,6 +3,7 @@ import { keyVariablesOf } from '../../../activities/agents/credentials.ts';
 import { TEMPLATES } from '../../../domain/agent/provider.ts';
 import { durationMs, type Settings } from '../../../domain/config/settings.ts';
 import { UserError } from '../../../domain/errors.ts';
+import { placeIn } from '../../../domain/plan/task.ts';
 import { crewOf, providersOf, type RunOptions, type RunSpec } from '../../../domain/run/spec.ts';
 import { listed, oneLine, plural, slug } from '../../../domain/text.ts';
 import { detectSetup } from '../../../workspace/config/toolchain.ts';
@@ -243,7 +244,7 @@ async function checkCommands(
   const open = plan.tasks.filter((task) => task.status === 'todo');
   const own = new Map(
     open.flatMap((task) =>
-      task.verify ? [[task.verify, `${name}:${task.line}: the check of ${task.id}`] as const] : [],
+      task.verify ? [[task.verify, `${placeIn(name, task)}: the check of ${task.id}`] as const] : [],
     ),
   );
   const shared = new Map(setup.map((command) => [command, 'The set-up command']));

@@ -1,11 +1,13 @@
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
+import { isWithin } from '../../../domain/paths.ts';
 import type { PlanFile, PlanFiles } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 import type { Git } from '../../../workspace/git/git.ts';
 import { GIT_FOR_MERGING } from '../../../workspace/git/merge.ts';
 import { currentBranch, readBranches, resolveCommit } from '../../../workspace/git/refs.ts';
 import type { PlanPaths } from '../../../workspace/plan/documents.ts';
+import { isFolder, memberNames } from '../../../workspace/plan/folder.ts';
 
 export async function requireRepository(git: Git): Promise<void> {
   const { ok, stderr } = await git.attempt(['rev-parse', '--git-dir']);
@@ -91,7 +93,8 @@ export async function chooseBranches(
 export async function classifyFiles(git: Git, paths: PlanPaths): Promise<PlanFiles> {
   const classify = async (file: string): Promise<PlanFile> => {
     const path = relative(git.cwd, file);
-    if (path.startsWith('../')) return { path, tracked: false };
+    if (path.startsWith('../')) return { path, tracked: false, ...(isFolder(file) && { folder: true }) };
+    if (isFolder(file)) return { path, tracked: await isFolderTracked(git, path), folder: true };
     // git reports a fatal error for a path in a submodule or behind a symlink. Such a path cannot be
     // committed here.
     const { ok, stderr } = await git.attempt(['check-ignore', '--quiet', '--', `./${path}`]);
@@ -102,7 +105,20 @@ export async function classifyFiles(git: Git, paths: PlanPaths): Promise<PlanFil
     classify(paths.progress),
     paths.objective === null ? null : classify(paths.objective),
   ]);
-  return { plan, progress, objective, ownLog: paths.ownLog };
+  return { plan, progress, objective, ownLog: paths.ownLog, tool: paths.tool };
+}
+
+/** Whether a plan's folder can be committed. Refuses a folder of which git ignores only some files. */
+async function isFolderTracked(git: Git, folder: string): Promise<boolean> {
+  const files = memberNames(join(git.cwd, folder)).map((name) => `./${folder}/${name}\0`);
+  const { stdout, stderr } = await git.attempt(['check-ignore', '-z', '--stdin'], { input: files.join('') });
+  const ignored = stdout.toString().split('\0').filter(Boolean);
+  if (ignored.length === 0) return !stderr.startsWith('fatal');
+  if (ignored.length === files.length) return false;
+  throw new UserError(
+    `git ignores ${ignored[0]?.slice(2)}, but not all the other tasks in ${folder}.`,
+    'Make git ignore all of them or none, so that ralph knows whether to commit their statuses.',
+  );
 }
 
 /** The user's uncommitted files, which agents will not see. */
@@ -111,7 +127,7 @@ export async function uncommittedFiles(git: Git, { plan, progress }: PlanFiles):
   return files
     .map(({ path }) => path)
     .filter(
-      (path) => path !== plan.path && path !== progress.path && !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
+      (path) => !isWithin([plan.path, progress.path], path) && !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
     );
 }
 

@@ -4,7 +4,7 @@ import { UserError } from '../../../domain/errors.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { describeOpen } from '../../../worker/local/open-run.ts';
 import { hasOldFormat } from '../../../worker/upgrade/old-workflow.ts';
-import { readText } from '../../../workspace/files.ts';
+import { readDocument } from '../../../workspace/plan/documents.ts';
 import { Outbox } from '../../../workspace/remote/outbox.ts';
 import { sourceCloneFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
@@ -19,7 +19,7 @@ function requireUnedited({ clone, inbox }: RemoteRunView, { runId, files: { plan
   const source = sourceCloneFile(clone.checkout).read();
   const submitted = inbox.run(runId)?.manifest.files[plan.path];
   if (source?.runId !== runId || submitted === undefined) return;
-  if ((readText(join(source.root, plan.path)) ?? submitted) !== submitted)
+  if ((readDocument(join(source.root, plan.path)) ?? submitted) !== submitted)
     throw new UserError(
       `${plan.path} has been edited since it was submitted.`,
       'Submit it again with the same `ralph pipeline start`, and approve then.',

@@ -11,11 +11,12 @@ import type { Command } from '../../../domain/run/commands.ts';
 import { isSignedObject } from '../../../domain/run/signed-payload.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { readText } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { LfsStore } from '../../../workspace/git/special-files/lfs.ts';
+import { readDocument } from '../../../workspace/plan/documents.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
+import { readPlanTool } from '../../../workspace/plan/tool-settings.ts';
 import { branchIdOf, nameOfUrl, type Repository } from '../../../workspace/remote/repository.ts';
 import { START_REFS, withRelativePaths } from '../../../workspace/remote/run-manifest.ts';
 import { Checkout, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
@@ -59,12 +60,13 @@ export async function submissionOf(asked: RunOptions, { home }: Repository): Pro
     plan,
     progress,
     objective,
+    ...((plan && readPlanTool(plan)?.files) || []),
     asked.promptFile,
     join(dir, SETTINGS_FILE),
     join(dir, '.ralph/prompt.md'),
   ];
   const files = paths.flatMap((path) => {
-    const text = path ? readText(path) : null;
+    const text = path ? readDocument(path) : null;
     const name = relative(root, path ?? root);
     if (text !== null && (name.startsWith('../') || isAbsolute(name)))
       throw new UserError(

@@ -87,7 +87,7 @@ async function editedTasks(
     const documents = readDocuments(pathsOf(root, files));
     if (!documents || digestOf(documents) === snapshot.planDigest) return undefined;
     const plan = requireValid(
-      await readPlan(documents, { name: files.plan.path, ownLog: files.ownLog }),
+      await readPlan(documents, { name: files.plan.path, ownLog: files.ownLog, tool: files.tool }),
       files.plan.path,
     );
     return summarise(plan.tasks, snapshot.tasks);

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { isWithin } from '../../../domain/paths.ts';
 import { readIfPresent, replaceFile } from '../../files.ts';
 import { createMutex } from '../../process/mutex.ts';
 import { withScratchFile } from '../../store/scratch.ts';
@@ -276,7 +277,7 @@ export class Worktree {
     if (!ok) throw new Error(`git add failed in ${this.dir}: ${stderr}`);
     await this.stageForceAdded();
     const changes = parseChanges(await this.git.list(['diff-index', '--cached', ...RAW_DIFF_OPTIONS, base]));
-    const touched = changes.filter(({ path }) => frozen.includes(path));
+    const touched = changes.filter(({ path }) => isWithin(frozen, path));
     if (touched.length > 0) {
       const paths = touched.map(({ path }) => literal(path));
       await this.git.run(['restore', `--source=${base}`, '--staged', '--worktree', '--', ...paths]);
@@ -334,14 +335,14 @@ export class Worktree {
   }
 
   /** Writes files and stages them. A symbolic link at one of the paths is replaced, not followed. */
-  async stageFiles(files: ReadonlyMap<string, string>): Promise<void> {
+  async stageFiles(files: ReadonlyMap<string, string | null>): Promise<void> {
     if (files.size === 0) return;
     for (const [path, text] of files) {
       const file = join(this.dir, path);
       mkdirSync(dirname(file), { recursive: true });
       rmSync(file, { force: true });
-      writeFileSync(file, text);
+      if (text !== null) writeFileSync(file, text);
     }
-    await this.git.run(['update-index', '--add', '--', ...files.keys()]);
+    await this.git.run(['update-index', '--add', '--remove', '--', ...files.keys()]);
   }
 }

@@ -35,6 +35,8 @@ export const ALIASES = {
   context: ['context', 'files', 'relevantfiles'],
   files: ['files', 'relevantfiles'],
   blocker: ['blocker'],
+  subtasks: ['subtasks'],
+  testStrategy: ['teststrategy'],
   crew: ['crew', 'agent'],
   mode: ['mode', 'type', 'taskmode', 'tasktype'],
 } as const;
@@ -80,6 +82,11 @@ export class FieldReader {
     const entry = present.find(({ value }) => value.kind !== 'scalar' || value.value !== null) ?? present[0];
     if (entry) this.consumed.add(entry);
     return entry;
+  }
+
+  /** Keeps fields out of `rest`. The names have no case or punctuation. */
+  ignore(names: readonly string[]): void {
+    for (const entry of names.flatMap((name) => this.entries.get(name) ?? [])) this.consumed.add(entry);
   }
 
   /** Returns the fields not read so far, as text. ralph does not use them, but they may help the agent. */

@@ -1,12 +1,12 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { errorAt, type Problem } from '../../../domain/plan/task.ts';
-import { type Documents, MAX_NESTING, type ParsedPlan, unparsablePlan } from '../format.ts';
+import { type Documents, MAX_NESTING, type ParsedPlan, type PlanOrigin, unparsablePlan } from '../format.ts';
 import { lineFinder } from '../text-edits.ts';
 import { jsonSyntax } from './json-syntax.ts';
 import type { DataNode } from './node.ts';
 import { readTaskList } from './task-list.ts';
 
-export function readJsonPlan(documents: Documents): ParsedPlan {
+export function readJsonPlan(documents: Documents, tool: PlanOrigin['tool']): ParsedPlan {
   // Replace a BOM with a space rather than removing it, so that offsets still match the file.
   const text = documents.plan.replace(/^\uFEFF/, ' ');
   const tooDeep = nestingProblem(text);
@@ -15,7 +15,7 @@ export function readJsonPlan(documents: Documents): ParsedPlan {
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   const [error] = errors;
-  if (tree && !error) return readTaskList(documents, toNode(tree), jsonSyntax(text));
+  if (tree && !error) return readTaskList(documents, toNode(tree), jsonSyntax(text), tool);
   const cause = error
     ? printParseErrorCode(error.error)
         .replace(/\B[A-Z]/g, ' $&')

@@ -1,14 +1,15 @@
 import { errorAt, isSettled, type Problem, type Task, warningAt } from '../../../domain/plan/task.ts';
-import { type Documents, type ParsedPlan, unparsablePlan } from '../format.ts';
+import { type Documents, type ParsedPlan, type PlanOrigin, unparsablePlan } from '../format.ts';
 import { assignTitleIds, groupBy, impliedParent, normalizeText } from '../identity.ts';
 import { normalizeKey } from '../status-words.ts';
 import { applyEdits, lineFinder } from '../text-edits.ts';
 import { readEntry } from './entry.ts';
 import { ALIASES, FieldReader } from './fields.ts';
-import type { DataNode, DataSyntax, ListNode, MapEntry } from './node.ts';
+import type { DataNode, DataSyntax, ListNode, MapNode } from './node.ts';
+import { applyTaskMasterRules, chooseTag, hasTaskMasterFields, readTaskMasterFields } from './task-master.ts';
+import { isOpenEntry, LIST_NAMES, reportUntakenLists } from './untaken.ts';
 import { ListWriter } from './writing.ts';
 
-const LIST_NAMES = ['tasks', 'userstories', 'stories', 'features', 'todos', 'backlog', 'items'];
 const SEARCH_DEPTH = 4;
 
 interface NamedList {
@@ -32,18 +33,18 @@ function findLists(node: DataNode, depth = 0, seen = new Set<unknown>()): NamedL
   return own ? [own] : node.entries.flatMap(({ value }) => findLists(value, depth + 1, seen));
 }
 
-/** Task Master keeps a separate list under each key of the root. */
-function taskMasterTags(root: DataNode): MapEntry[] {
-  return root.kind === 'map'
-    ? root.entries.filter(({ value }) => value.kind === 'map' && findLists(value).length > 0)
-    : [];
-}
-
 /** Reads a list of tasks out of JSON or YAML. */
-export function readTaskList(documents: Documents, root: DataNode, syntax: DataSyntax): ParsedPlan {
+export function readTaskList(
+  documents: Documents,
+  root: DataNode,
+  syntax: DataSyntax,
+  tool?: PlanOrigin['tool'],
+): ParsedPlan {
   const lineAt = lineFinder(documents.plan);
-  const tags = taskMasterTags(root);
-  const tag = tags.find(({ key }) => key === 'master');
+  const read = (map: MapNode): FieldReader => new FieldReader(map, documents.plan, lineAt);
+  const tagged = chooseTag(root, tool, lineAt);
+  if (tagged && 'problem' in tagged) return unparsablePlan(syntax.name, documents, tagged.problem);
+  const { tag, tags = [] } = tagged ?? {};
   const found = root.kind === 'list' ? [{ name: '', list: root }] : findLists(tag?.value ?? root);
   const last = found.at(-1);
   if (!last)
@@ -54,12 +55,24 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
     );
 
   const items = found.flatMap(({ list }) => list.items);
-  const entries = items.flatMap((item) =>
-    item.kind === 'map' ? new FieldReader(item, documents.plan, lineAt) : [],
-  );
-  const tasks = entries.map(readEntry);
+  const entries = items.flatMap((item) => (item.kind === 'map' ? read(item) : []));
+  const isTaskMaster = !!tag || !!tool || hasTaskMasterFields(entries);
+  const tasks = entries.map((fields) => {
+    const extend = isTaskMaster ? readTaskMasterFields(fields) : undefined;
+    const task = readEntry(fields);
+    extend?.(task);
+    return task;
+  });
   assignTitleIds(tasks);
   resolveReferences(tasks, entries);
+  const taskMaster = isTaskMaster ? applyTaskMasterRules(tasks, entries) : undefined;
+  const openTags = tags.filter(
+    (other) =>
+      other !== tag &&
+      findLists(other.value).some(({ list }) =>
+        list.items.some((item) => isOpenEntry(item, true, false, read)),
+      ),
+  );
 
   const version = root.kind === 'map' ? root.entries.find(({ key }) => key === 'version')?.value : undefined;
   const ralphdex = syntax.name === 'json' && version?.kind === 'scalar' && Number(version.value) === 2;
@@ -68,6 +81,7 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
     syntax,
     entries,
     stories ? 'passes' : syntax.name === 'yaml' ? 'completed' : 'status',
+    isTaskMaster,
   );
   const fieldsById = new Map(tasks.map((task, index) => [task.id, entries[index]]));
   return {
@@ -78,12 +92,22 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
         item.kind === 'map' ? [] : errorAt(lineAt(item.start), 'a task must be an object with a "title"'),
       ),
       ...entries.flatMap((fields) => fields.problems),
-      ...(tag ? tags.filter((one) => one !== tag) : []).map(({ key, start }) =>
-        warningAt(lineAt(start), `only the tag "master" is run, not "${key}"`),
+      ...openTags.map(({ key, start }) =>
+        warningAt(lineAt(start), `only the current tag "${tag?.key}" is run, not the open tasks of "${key}"`),
       ),
+      ...reportUntakenLists(tag?.value ?? root, new Set(found.map(({ list }) => list)), read),
+      ...(tasks.length === 0 && openTags.length > 0
+        ? [
+            errorAt(
+              lineAt(last.list.start),
+              `the tag "${tag?.key}" has no tasks; choose another with \`task-master use-tag\``,
+            ),
+          ]
+        : []),
+      ...(taskMaster?.problems ?? []),
       ...(ralphdex ? applyRalphdexRules(tasks, entries) : []),
     ],
-    context:
+    context: [
       root.kind === 'map' && !tag
         ? unreadFieldsAsText(
             new FieldReader(
@@ -98,6 +122,10 @@ export function readTaskList(documents: Documents, root: DataNode, syntax: DataS
             ),
           )
         : '',
+      taskMaster?.context,
+    ]
+      .filter(Boolean)
+      .join('\n\n'),
     statusInLog: false,
     mark(marks) {
       const edits = marks.flatMap(({ taskId, status }) => {

@@ -5,6 +5,7 @@ import { chooseStatusWord } from '../status-words.ts';
 import type { TextEdit } from '../text-edits.ts';
 import type { FieldReader, TaskFieldName } from './fields.ts';
 import type { DataSyntax, DataValue, ListNode, Scalar } from './node.ts';
+import { statusOf, subtasksOf, TASK_MASTER_WORDS } from './task-master.ts';
 
 /** Edits a JSON or YAML task list, using the keys and status words that the plan already uses. */
 export class ListWriter {
@@ -15,8 +16,13 @@ export class ListWriter {
     private readonly entries: readonly FieldReader[],
     /** The key for a status in a plan that has none yet. */
     private readonly fallbackKey: 'status' | 'completed' | 'passes',
+    private readonly isTaskMaster: boolean,
   ) {
     this.words = [...new Set(entries.map((fields) => fields.text('status')).filter(Boolean))];
+  }
+
+  private wordFor(status: PlanStatus): string {
+    return this.isTaskMaster ? TASK_MASTER_WORDS[status] : chooseStatusWord(status, this.words);
   }
 
   private keyOf(field: TaskFieldName): string | undefined {
@@ -30,7 +36,21 @@ export class ListWriter {
     return { field: this.fallbackKey === 'status' ? 'status' : 'done', key: this.fallbackKey };
   }
 
+  /** Sets a task's status. Its subtasks that have a status are finished and reopened with it. */
   status(fields: FieldReader, status: PlanStatus): TextEdit[] {
+    const isDone = (one: FieldReader): boolean => statusOf(one) === 'done' || one.flag('done') === true;
+    const follows = (subtask: FieldReader): boolean =>
+      status === 'done'
+        ? !isDone(subtask) && statusOf(subtask) !== 'skipped'
+        : status === 'todo' && isDone(fields) && isDone(subtask);
+    const subtasks = subtasksOf(fields).filter(
+      (subtask) =>
+        (this.isTaskMaster || subtask.entry('status') || subtask.entry('done')) && follows(subtask),
+    );
+    return [fields, ...subtasks].flatMap((one) => this.ownStatus(one, status));
+  }
+
+  private ownStatus(fields: FieldReader, status: PlanStatus): TextEdit[] {
     const set = (field: TaskFieldName, key: string, value: Scalar): TextEdit => {
       const entry = fields.entry(field);
       return entry && !entry.inherited
@@ -44,7 +64,7 @@ export class ListWriter {
     const usual = fields.entry('status') || flagged ? undefined : this.defaultStatusKey();
     const wordKey = fields.entry('status')?.key ?? (usual?.field === 'status' ? usual.key : undefined);
     return [
-      ...(wordKey ? [set('status', wordKey, chooseStatusWord(status, this.words))] : []),
+      ...(wordKey ? [set('status', wordKey, this.wordFor(status))] : []),
       ...(flagged || usual?.field === 'done' ? setFlag('done', usual?.key ?? '', status === 'done') : []),
       // A boolean "done" field cannot express skipped or blocked, so those statuses get their own keys.
       ...(['skipped', 'blocked'] as const).flatMap((name) =>
@@ -67,7 +87,7 @@ export class ListWriter {
     const id =
       task.id ??
       ((idNode && !task.parent) || tasks.length === 0
-        ? (nextId(tasks.map((other) => other.id)) ?? `T${tasks.length + 1}`)
+        ? (nextId(tasks.map((other) => other.id)) ?? `${this.isTaskMaster ? '' : 'T'}${tasks.length + 1}`)
         : undefined);
     const asId = (text: string): Scalar =>
       idNode?.kind === 'scalar' && typeof idNode.value === 'number' && /^[1-9]\d*$/.test(text)
@@ -87,10 +107,11 @@ export class ListWriter {
     const members: [string, DataValue | undefined][] = [
       [this.keyOf('id') ?? 'id', id && asId(id)],
       [titleKey, task.title],
-      [key, field === 'status' ? chooseStatusWord('todo', this.words) : false],
+      [key, field === 'status' ? this.wordFor('todo') : false],
       [
-        [this.keyOf('description'), this.keyOf('notes')].find((name) => name && name !== titleKey) ?? 'notes',
-        task.notes,
+        [this.keyOf('description'), this.keyOf('notes')].find((name) => name && name !== titleKey) ??
+          (this.isTaskMaster ? 'description' : 'notes'),
+        task.notes ?? (this.isTaskMaster ? task.title : undefined),
       ],
       [
         this.keyOf('parentId') ?? (this.syntax.name === 'yaml' ? 'parent' : 'parentId'),
@@ -99,8 +120,9 @@ export class ListWriter {
       [this.keyOf('priority') ?? '', last('priority', (one) => one.priority)],
       [this.keyOf('stage') ?? '', last('stage', (one) => one.stage)],
       [
-        this.keyOf('dependsOn') ?? (this.syntax.name === 'yaml' ? 'depends_on' : 'dependsOn'),
-        task.dependsOn?.map(reference),
+        this.keyOf('dependsOn') ??
+          (this.isTaskMaster ? 'dependencies' : this.syntax.name === 'yaml' ? 'depends_on' : 'dependsOn'),
+        task.dependsOn?.map(reference) ?? (this.isTaskMaster ? [] : undefined),
       ],
       [this.keyOf('verify') ?? (this.syntax.name === 'yaml' ? 'verify' : 'validation'), task.verify],
     ];

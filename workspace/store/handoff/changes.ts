@@ -1,3 +1,4 @@
+import { isWithin } from '../../../domain/paths.ts';
 import { listed, shellQuote } from '../../../domain/text.ts';
 import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
 import { type Change, changesBetween, type TreeEntry, treeWith } from '../../git/changes.ts';
@@ -104,7 +105,7 @@ export class CheckoutChanges {
 
   private async between(from: string, to: string): Promise<Change[]> {
     const changes = await changesBetween(this.git, from, to);
-    return changes.filter(({ path }) => !RALPH_FILES.test(path) && !this.planPaths.includes(path));
+    return changes.filter(({ path }) => !RALPH_FILES.test(path) && !isWithin(this.planPaths, path));
   }
 
   /**

@@ -1,5 +1,5 @@
 import { EXIT } from '../../../api/errors.ts';
-import { countTasks } from '../../../api/format/details.ts';
+import { countTasks, placeIn } from '../../../api/format/details.ts';
 import { oneLine, plural } from '../../../api/format/index.ts';
 import { archivePlan, listSpecs } from '../../../api/plan/specs.ts';
 import { type Validation, validatePlan } from '../../../api/plan/validate.ts';
@@ -27,8 +27,8 @@ function validationLines({
   problems,
 }: Validation): string[] {
   const problemLines = problems.map(
-    ({ severity, line, message }) =>
-      `${plain(plan)}:${line}: ${paint(severity === 'error' ? 'red' : 'yellow', severity)}: ${plain(message)}`,
+    ({ severity, message, ...place }) =>
+      `${plain(placeIn(plan, place))}: ${paint(severity === 'error' ? 'red' : 'yellow', severity)}: ${plain(message)}`,
   );
   if (!valid) return [...problemLines, 'Correct the plan; `ralph help plans` shows the accepted forms.'];
 

@@ -1,3 +1,4 @@
+import { whereIs } from '../../../api/format/details.ts';
 import {
   describeCriterion,
   listed,
@@ -72,7 +73,7 @@ export async function show(
       ['Builder', task.unfinished && `unfinished: ${task.unfinished}`],
       ['Why', task.reason],
       ['Work', task.ref],
-      ['Where', `line ${task.line}${task.section ? `, under ${task.section}` : ''}`],
+      ['Where', `${task.file ?? `line ${task.line}`}${task.section ? `, under ${task.section}` : ''}`],
       ['Part of', task.parentId],
       ['After', listed(task.dependsOn, 30)],
       ['Waits for', blockersOf(task)],
@@ -109,8 +110,7 @@ export async function add(
 ): Promise<undefined> {
   const task = await addTask({ cwd, plan }, { title, dependsOn, ...rest });
   if (json) printJson(task);
-  else
-    print(plain(`Added ${task.id} on line ${task.line} of ${await planName({ cwd, plan })}: ${task.title}`));
+  else print(plain(`Added ${task.id} ${whereIs(task)} of ${await planName({ cwd, plan })}: ${task.title}`));
   return undefined;
 }
 

@@ -1,5 +1,5 @@
 import { UserError } from '../../../api/errors.ts';
-import { REMEDIES } from '../../../api/format/details.ts';
+import { REMEDIES, whereIs } from '../../../api/format/details.ts';
 import { listed, oneLine, plural, shellQuote } from '../../../api/format/index.ts';
 import { splitTask } from '../../../api/plan/split.ts';
 import * as recovery from '../../../api/run/recovery.ts';
@@ -118,6 +118,6 @@ export async function split(
 ): Promise<undefined> {
   const parts = await splitTask({ cwd: globals.cwd, plan }, say, name, titles);
   if (globals.json) printJson({ parts });
-  else print(...parts.map(({ id, line, title }) => plain(`Added ${id} on line ${line}: ${title}`)));
+  else print(...parts.map((part) => plain(`Added ${part.id} ${whereIs(part)}: ${part.title}`)));
   return undefined;
 }
