@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Failure, failure } from '../../domain/attempt/failure.ts';
 import type { ConfigEntry } from '../../workspace/git/config.ts';
@@ -27,12 +27,13 @@ function hooksFolder({ run, slot: { worktree } }: Job, config: readonly ConfigEn
 /**
  * Runs the user's commit hooks on the staged work, confined like a check, because they may run an agent's code.
  * For that, `git commit` runs in the worktree's private repository. Returns `ended` if it fails.
+ * `ofMessage` then says that the files were accepted, and that the message was not.
  */
 export async function runCommitHooks(
   job: Job,
   config: readonly ConfigEntry[],
   { base, draft, log }: { base: string; draft: DraftCommit; log: string },
-): Promise<{ draft: DraftCommit } | { ended: string } | { failure: Failure }> {
+): Promise<{ draft: DraftCommit } | { ended: string; ofMessage: boolean } | { failure: Failure }> {
   const { run, slot, signal } = job;
   const { worktree } = slot;
   const folder = hooksFolder(job, config);
@@ -44,6 +45,10 @@ export async function runCommitHooks(
   const commit = ['commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '-m', draft.message];
   const argv = new Git(worktree.dir, worktree.config).withHooks([`core.hooksPath=${folder}`]).argv(commit);
   const policy = sandboxPolicyOf(job);
+  // Git writes this file after the pre-commit hook has passed.
+  const messageFile = join(worktree.privateRepository.gitDir, 'COMMIT_EDITMSG');
+  await slot.step('commit').discard();
+  rmSync(messageFile, { force: true });
   const end = await supervise(
     slot.step('commit'),
     { argv, cwd: worktree.dir, stdout: log },
@@ -57,7 +62,10 @@ export async function runCommitHooks(
   );
   if (!succeeded(end)) {
     const hint = explainFailure(policy, 'check', '', readEnds(log, 64 << 10).toString());
-    return { ended: describeEnd(end) + (hint ? `, possibly because ${hint}` : '') };
+    return {
+      ended: describeEnd(end) + (hint ? `, possibly because ${hint}` : ''),
+      ofMessage: existsSync(messageFile),
+    };
   }
 
   const format = '--format=%T%x00%P%x00%ad%x00%cd%x00%B';

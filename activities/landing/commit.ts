@@ -1,16 +1,21 @@
 import { join } from 'node:path';
 import type { SlotInput } from '../../domain/attempt/attempt.ts';
 import { failure } from '../../domain/attempt/failure.ts';
-import { replaceFile } from '../../workspace/files.ts';
-import { signingOptions } from '../../workspace/git/commit-files.ts';
+import { UserError } from '../../domain/errors.ts';
+import { oneLine } from '../../domain/text.ts';
+import { failureExcerpt } from '../../domain/verification/excerpt.ts';
+import { commitError, signingOptions } from '../../workspace/git/commit-files.ts';
 import { readConfig } from '../../workspace/git/config.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { fullDisk } from '../../workspace/store/disk.ts';
+import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import { failureOf, locationOf, writeFeedback } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { LandResult } from '../contract.ts';
 import { runCommitHooks } from './commit-hooks.ts';
+import type { CommitMessage } from './message.ts';
 
 type Committed = Extract<LandResult, { kind: 'landed' | 'refused' }> | { kind: 'rewritten'; tree: string };
 
@@ -20,7 +25,7 @@ export async function commitWork(
   { key, base }: SlotInput,
   tree: string,
   { documents, learned }: { documents: Documents; learned: ReadonlyMap<string, string> },
-  message: string,
+  message: CommitMessage,
 ): Promise<Committed> {
   const { run, slot } = job;
   const { plans } = run;
@@ -34,14 +39,24 @@ export async function commitWork(
   slot.pristine = null;
   await worktree.stageFiles(new Map([...statusFiles, ...learned]));
   const [staged, config] = await Promise.all([worktree.git.run(['write-tree']), readConfig(run.git)]);
-  const refused = (reason: string): Committed => {
-    const failed = failureOf(location, reason, `git commit -m "${message.split('\n')[0]}"`, log);
+  const tryHooks = () =>
+    runCommitHooks(job, config, { base, draft: { tree: staged, message: message.text, env: {} }, log });
+  const output = (): string => mask(failureExcerpt(readEnds(log, 64 << 10).toString(), 1000));
+
+  let hooked = await tryHooks();
+  while ('ended' in hooked && hooked.ofMessage && message.reword(output())) hooked = await tryHooks();
+  if ('ended' in hooked && hooked.ofMessage)
+    throw new UserError(
+      `Your commit-msg hook refuses every subject that ralph has tried, last "${message.subject}": ${oneLine(output(), 600)}`,
+      'Set `commit_template` under [defaults] in .ralph.toml, such as "{type}(app): {title}", then run `ralph run`. The work is kept.',
+    );
+  if ('ended' in hooked) {
+    const reason = `a commit hook refused the commit: git ${hooked.ended}`;
+    const failed = failureOf(location, reason, `git commit -m "${message.subject}"`, log);
     writeFeedback(location, failed);
     return { kind: 'refused', failure: { ...failed.failure, code: 'commit' } };
-  };
-
-  const hooked = await runCommitHooks(job, config, { base, draft: { tree: staged, message, env: {} }, log });
-  if ('ended' in hooked) return refused(`a commit hook refused the commit: git ${hooked.ended}`);
+  }
+  message.remember();
   if ('failure' in hooked) return { kind: 'refused', failure: hooked.failure };
   const { draft } = hooked;
   const changed =
@@ -57,12 +72,7 @@ export async function commitWork(
     env: draft.env,
     timeoutMs: run.spec.timeoutsMs.check,
   });
-  if (!made.ok) {
-    const full = fullDisk(run.checkout.disks);
-    if (full) throw full;
-    replaceFile(log, `${made.stderr}\n`);
-    return refused('git could not make or sign the commit');
-  }
+  if (!made.ok) throw fullDisk(run.checkout.disks) || commitError(made.stderr);
   const commit = made.stdout.toString().trim();
   await worktree.detachAt(commit);
   worktree.noteIndex(commit);

@@ -4,7 +4,7 @@ import { failure } from '../../domain/attempt/failure.ts';
 import { completionMarks } from '../../domain/plan/graph.ts';
 import type { StatusChange, Task } from '../../domain/plan/task.ts';
 import { isOutdated } from '../../domain/scheduling/schedule-snapshot.ts';
-import { oneLine } from '../../domain/text.ts';
+
 import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/verification/evidence.ts';
 import { PROOFS } from '../../domain/verification/proof.ts';
 import { replaceFile } from '../../workspace/files.ts';
@@ -19,10 +19,8 @@ import {
   resolveCommit,
 } from '../../workspace/git/refs.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
-import { hasTitleId } from '../../workspace/plan/identity.ts';
 import { logCompletion } from '../../workspace/plan/progress.ts';
 import { type Plan, requireRecorded } from '../../workspace/plan/read.ts';
-import { mask } from '../../workspace/secrets/mask.ts';
 import { checkOutClean } from '../checks/check-slot.ts';
 import { locationOf, writeFeedback } from '../checks/project-command.ts';
 import { revisionOf } from '../checks/revision.ts';
@@ -36,6 +34,7 @@ import { pinObject } from '../worktrees/pins.ts';
 import { commitWork } from './commit.ts';
 import { recordVerdicts, sealEvidence } from './evidence.ts';
 import { bookkeepingBetween } from './merge-queue.ts';
+import { CommitMessage } from './message.ts';
 import { recordResult } from './unlanded-work.ts';
 
 /** Commits a checked tree together with the tasks' statuses, and moves the run's branch to it. Safe to repeat at any point. */
@@ -53,9 +52,9 @@ export async function land(job: Job, request: LandRequest): Promise<LandResult> 
   const marks = completionMarks(plan.graph, taskIds);
   const notes = readBuildNotes(run, input.key);
   const documents = await withCompletion(run, plan, tasks, marks, notes.claims.progressNote);
-  const subject = notes.claims.commitSubject || subjectOf(tasks);
+
   if (!slot.claim.commit) {
-    const result = await makeCommit(job, request, { documents, subject, learning: notes.learning });
+    const result = await makeCommit(job, request, { documents, tasks, notes });
     if (result.kind !== 'landed') return result;
     slot.update({ commit: result.commit });
   }
@@ -86,7 +85,7 @@ export async function land(job: Job, request: LandRequest): Promise<LandResult> 
     event: 'commit',
     taskId: taskIds[0] ?? '',
     hash: commit,
-    message: subject,
+    message: await run.git.run(['log', '-1', '--no-show-signature', '--format=%s', commit, '--']),
   });
   for (const task of tasks) {
     const index = plan.tasks.indexOf(task) + 1;
@@ -110,9 +109,9 @@ async function makeCommit(
   request: LandRequest,
   {
     documents,
-    subject,
-    learning,
-  }: { documents: Documents; subject: string; learning: BuildNotes['learning'] },
+    tasks,
+    notes: { learning, claims },
+  }: { documents: Documents; tasks: readonly Task[]; notes: BuildNotes },
 ): Promise<LandResult> {
   const { run, slot } = job;
   const { head, taskIds, proof, tree: checked } = request;
@@ -145,14 +144,15 @@ async function makeCommit(
   const trailers = [
     ...taskIds.map((id) => `${TASK_TRAILER}: ${id}`),
     ...(proof === 'tested' ? [] : [`${PROOF_TRAILER}: ${PROOFS[proof]}`]),
-    `${EVIDENCE_TRAILER}: ${location.owner} sha256:${evidence}`,
+    // Git joins an indented line to the trailer above it. On one line, this trailer is too long for commitlint.
+    `${EVIDENCE_TRAILER}: ${location.owner}\n sha256:${evidence}`,
   ];
   const result = await commitWork(
     job,
     input,
     tree,
     { documents, learned },
-    `${subject}\n\n${trailers.join('\n')}\n`,
+    await CommitMessage.of(run, tasks, claims.commitSubject, trailers),
   );
   if (result.kind !== 'rewritten') return result;
   await pinObject(run, input.key.sequence, result.tree);
@@ -166,23 +166,6 @@ async function withLatestStatuses(run: RunContext, { input, tree, head }: LandRe
   if (!changes) throw new Error(`The work was checked on ${input.base}, which has other code than ${head}.`);
   if (changes.length === 0) return tree;
   return treeWith(run.git, tree, new Map(changes.map(({ path, after }) => [path, after])));
-}
-
-/**
- * The default commit subject. An id that ralph derived from the title is left out, since it would only repeat
- * the title.
- */
-function subjectOf(tasks: readonly Task[]): string {
-  return oneLine(
-    mask(
-      tasks
-        .map(({ id, title }) =>
-          hasTitleId({ id, title }) ? title : `${/^\d/.test(id) ? 'Task ' : ''}${id}: ${title}`,
-        )
-        .join('; '),
-    ),
-    100,
-  );
 }
 
 /** The plan's documents with the tasks marked as done and logged. */

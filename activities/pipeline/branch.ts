@@ -1,6 +1,7 @@
 import { reviewersFor } from '../../domain/pipeline/findings.ts';
 import type { PipelineJob } from '../../domain/run/spec.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
+import { bookkeepingMessage } from '../../workspace/git/commit-convention.ts';
 import { commitFiles } from '../../workspace/git/commit-files.ts';
 import { moveBranch, resolveCommit } from '../../workspace/git/refs.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
@@ -30,7 +31,9 @@ export async function readBranch(run: RunContext): Promise<BranchRange> {
   const tip = name && (await resolveCommit(git, `refs/heads/${name}`));
   // A read-only agent's worktree needs a commit, even in a repository that has none yet.
   const head =
-    tip || ((await resolveCommit(git, 'HEAD')) ?? (await commitFiles(git, null, new Map(), 'Start')));
+    tip ||
+    ((await resolveCommit(git, 'HEAD')) ??
+      (await commitFiles(git, null, new Map(), await bookkeepingMessage(git, spec.commitTemplate, 'Start'))));
   if (!tip && job.kind === 'pipeline') await moveBranch(git, spec.branch, null, head);
   const against = job.base ?? (job.kind === 'pipeline' ? spec.startBranch : null);
   // Compare with the remote's branch, because a pull request also includes commits that the user has not

@@ -6,6 +6,7 @@ import { summarise } from '../../domain/reporting/status.ts';
 import { plannedOrder } from '../../domain/scheduling/ready-tasks.ts';
 import { listed, oneLine, plural } from '../../domain/text.ts';
 import { describeFinding } from '../../domain/verification/review.ts';
+import { bookkeepingMessage } from '../../workspace/git/commit-convention.ts';
 import { commitFiles } from '../../workspace/git/commit-files.ts';
 import { addDraft, addTaskToPlan, UnsupportedEditError } from '../../workspace/plan/edit.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
@@ -34,7 +35,8 @@ async function commitPlan(
 ): Promise<void> {
   const { plans, git } = run;
   const tips = await BranchTips.read(run);
-  await tips.moveOurs(await commitFiles(git, tips.ours, plans.texts(documents, true, before), subject));
+  const message = await bookkeepingMessage(git, run.spec.commitTemplate, subject);
+  await tips.moveOurs(await commitFiles(git, tips.ours, plans.texts(documents, true, before), message));
   plans.saveUntracked(documents, ['ours']);
 }
 

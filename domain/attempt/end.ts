@@ -3,7 +3,7 @@ import { type ActiveAgent, lastAllowedAttempt, type RunState, recordOf, withReco
 import { agentEnded, interrupted, projectChecked } from '../run/transitions.ts';
 import { providerAccepted } from '../scheduling/provider-backoff.ts';
 import type { Conflict, Landed } from '../verification/verification.ts';
-import type { AttemptKey } from './attempt.ts';
+import type { AttemptKey, Recheck } from './attempt.ts';
 import { failure } from './failure.ts';
 import { type AttemptResult, BUILD_FINISHED } from './outcome.ts';
 import {
@@ -80,6 +80,12 @@ export function attemptEnded(
       return interrupted(toRecheck, { ...active, provider: reviewer }, outcome, now);
     }
   }
+}
+
+/** Makes a task's next attempt verify its finished work before it pays a builder. */
+export function withFinishedWork(state: RunState, taskId: string, recheck: Recheck): RunState {
+  const record = recordOf(state, taskId);
+  return record ? withRecord(state, { ...record, recheck }) : state;
 }
 
 function conflicted(record: TaskRecord, key: AttemptKey, { failure, files }: Conflict): TaskRecord {

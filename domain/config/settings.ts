@@ -60,6 +60,15 @@ const defaults = z.strictObject({
     .describe(
       'The command that prepares a worktree. It runs again when a lockfile changes. Unset: detected. Empty: none.',
     ),
+  commit_template: text
+    .regex(
+      /^(?:[^{}\n]|\{(?:id|title|type)\})+$/,
+      'must be one line, whose only fields are {id}, {title} and {type}',
+    )
+    .optional()
+    .describe(
+      "The subject of every commit, with the fields `{id}`, `{title}` and `{type}`. Unset: the project's style.",
+    ),
   max_attempts: z
     .int(A_COUNT)
     .min(1, A_COUNT)

@@ -186,6 +186,7 @@ const currentSpecSchema = z.object({
   }),
   /** Null to detect it from the lockfile. */
   setup: text.nullable(),
+  commitTemplate: text.nullable().default(null),
   /** The total size of the tasks that one attempt may take (`--budget`), or 0 for one task at a time. */
   batchPoints: z.number(),
   instructions: text,

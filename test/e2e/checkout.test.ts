@@ -195,7 +195,7 @@ test("from inside a monorepo's package, agents and the detected check run in tha
   expect((await sandbox.ralph(['status', '--json', '--workspace', project.dir])).json().state).toBe('done');
 });
 
-test('commits are signed, and a rejecting hook is a failed attempt that the agent hears of', async () => {
+test('commits are signed, and a message that a hook refuses is reworded without another build', async () => {
   const project = sandbox.project();
   const key = join(project.notes, 'key');
   execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
@@ -209,14 +209,34 @@ test('commits are signed, and a rejecting hook is a failed attempt that the agen
     ...plan('T1'),
     '.git/hooks/commit-msg': '#!/bin/sh\ngrep -q "^feat: " "$1" || { echo "start with feat:"; exit 1; }\n',
   });
-  const script = `work; ! grep -q 'start with feat:' "$NOTES/prompt-$id-$n" || echo '{"commitSubject": "feat: a wheel"}'`;
-  const result = await project.ralph(runAll(script));
+  const result = await project.ralph(runAll());
 
-  expect(result.code, result.output).toBe(0);
-  expect(result.stdout).toContain('refused: a commit hook');
-  expect(project.git('log', '-1', '--format=%s')).toBe('feat: a wheel');
+  expect([result.code, calls(project)], result.output).toEqual([0, ['T1']]);
+  expect(project.git('log', '-1', '--format=%s')).toBe('feat: do T1');
   for (const commit of ['HEAD', 'HEAD~'])
     expect(project.git('cat-file', 'commit', commit)).toContain('BEGIN SSH SIGNATURE');
+});
+
+test('a message or a signature that git never accepts stops the run after one build, and the fix costs none', async () => {
+  const project = sandbox.project(plan('T1', 'T2'));
+  project.write({
+    '.git/hooks/commit-msg': '#!/bin/sh\ngrep -q "^APP-1 " "$1" || { echo "name a ticket"; exit 1; }\n',
+  });
+  const refused = await project.ralph(runAll());
+  expect([refused.code, refused.output]).toEqual([
+    1,
+    expect.stringMatching(/name a ticket.*commit_template/s),
+  ]);
+
+  project.write({ '.ralph.toml': '[defaults]\ncommit_template = "APP-1 {title}"\n' });
+  project.git('config', 'commit.gpgSign', 'true');
+  project.git('config', 'gpg.program', 'false');
+  const unsigned = await project.ralph(runAll());
+  expect([unsigned.code, unsigned.output]).toEqual([1, expect.stringMatching(/failed to sign.*Unlock/s)]);
+
+  project.git('config', 'commit.gpgSign', 'false');
+  expect([(await project.ralph(runAll())).code, calls(project)]).toEqual([0, ['T1', 'T2']]);
+  expect(project.git('log', '-2', '--format=%s')).toBe('APP-1 Do T2\nAPP-1 Do T1');
 });
 
 test('code that a hook rewrites is checked again, and a silent rejection is noticed', async () => {

@@ -6,6 +6,7 @@ import {
   type Recheck,
   type ToolStats,
 } from '../../domain/attempt/attempt.ts';
+import { withFinishedWork } from '../../domain/attempt/end.ts';
 import {
   type AttemptOutcome,
   type AttemptResult,
@@ -65,6 +66,8 @@ export class BuildAndVerify {
   private async executeAndKeepWork(input: AttemptInput): Promise<AttemptOutcome> {
     const outcome = await this.recheckThenBuild(input).catch((error): AttemptOutcome => {
       if (isCancellation(error)) return { kind: 'stopped', recheck: this.finishedWork };
+      if (stopsTheRun(error) && this.finishedWork)
+        this.run.update(withFinishedWork(this.run.state, input.key.taskId, this.finishedWork));
       return outcomeOfError(taskErrorMessage(error));
     });
     if (outcome.kind === 'landed') return outcome;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Obstacle, UserError } from '../../../domain/errors.ts';
 import type { PlanEdit } from '../../../domain/plan/task.ts';
 import { listed } from '../../../domain/text.ts';
+import { bookkeepingMessage } from '../../../workspace/git/commit-convention.ts';
 import { commitFiles } from '../../../workspace/git/commit-files.ts';
 import { applyEdit, UnsupportedEditError } from '../../../workspace/plan/edit.ts';
 import type { Documents } from '../../../workspace/plan/format.ts';
@@ -37,7 +38,14 @@ export async function commitPlanEdits(
     const files = plans.texts(documents, true, ours);
     const before = tips.ours;
     if (files.size > 0 || before === null)
-      await tips.moveOurs(await commitFiles(run.git, before, files, subject));
+      await tips.moveOurs(
+        await commitFiles(
+          run.git,
+          before,
+          files,
+          await bookkeepingMessage(run.git, spec.commitTemplate, subject),
+        ),
+      );
     plans.saveUntracked(documents, ['ours']);
     ours = documents;
     if (tips.ours === before || files.size === 0) return;

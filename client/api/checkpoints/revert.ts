@@ -6,6 +6,7 @@ import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';
 import { CHECKPOINT_REFS as REFS } from '../../../workspace/git/checkout/snapshots.ts';
+import { bookkeepingMessage } from '../../../workspace/git/commit-convention.ts';
 import { commitFiles } from '../../../workspace/git/commit-files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { trailerFormat } from '../../../workspace/git/landings.ts';
@@ -216,8 +217,11 @@ async function revertBranch(
       ...reopened.map((id) => `${REOPENED}: ${id}`),
       ...restored.map((id) => `${RESTORED}: ${id}`),
     ];
-    const message =
-      `Revert to the checkpoint ${target.name}\n\nThe files are as in ${target.commit}.\n\n${trailers.join('\n')}`.trimEnd();
+    const template = checkout.spec.read()?.commitTemplate ?? null;
+    const message = await bookkeepingMessage(git, template, `Revert to the checkpoint ${target.name}`, {
+      body: `The files are as in ${target.commit}.`,
+      trailers,
+    });
     const commit = await commitFiles(git, tip, committed, message, target.commit);
     if (commit === tip)
       throw new UserError(

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
+import { bookkeepingMessage } from '../../../workspace/git/commit-convention.ts';
 import { commitFiles } from '../../../workspace/git/commit-files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { moveBranch, readBranches } from '../../../workspace/git/refs.ts';
@@ -58,7 +59,7 @@ export async function openBranchPlan(checkout: Checkout): Promise<BranchPlan | u
         git,
         branch.commit,
         plans.texts(changed, true, documents),
-        'Update the plan',
+        await bookkeepingMessage(git, spec.commitTemplate, 'Update the plan'),
       );
       await moveBranch(git, spec.branch, branch.commit, commit);
       plans.saveUntracked(changed, ['ours']);

@@ -178,6 +178,7 @@ export async function preflight(
     detectsChecks: defaults.verify === undefined,
     gates: gatesOf(project),
     setup: defaults.setup ?? null,
+    commitTemplate: defaults.commit_template ?? null,
     batchPoints: options.budget ?? (options.greedy ? GREEDY_POINTS : 0),
     instructions: [readInstructions(project), options.prompt].filter(Boolean).join('\n\n'),
     templates: Object.fromEntries(
