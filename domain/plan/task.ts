@@ -15,7 +15,7 @@ export interface Task {
   priority: number;
   /** The task's size, counted against `--budget`. */
   points: number;
-  /** The task's spec-kit phase or ralphy group. A task waits for every task of an earlier stage. */
+  /** The task's phase or ralphy group, counted from 1. A task waits for every task of an earlier stage. */
   stage: number | null;
   /** The plan says that the task may run in parallel with others. */
   parallel: boolean;
@@ -36,6 +36,8 @@ export interface Task {
   files: string[];
   /** The reason that the plan gives for a blocked task. */
   blocker: string | null;
+  /** No agent starts the task, because it is meant for a person or is a placeholder. It is blocked while open. */
+  needsPerson?: 'manual' | 'placeholder';
   documentationOnly: boolean;
   /** The crew role that builds the task. */
   crew: string | null;
@@ -94,6 +96,8 @@ export interface Problem {
   /** The name of the file that has the line, if the plan is a folder. */
   file?: string;
   message: string;
+  /** The warning is advice on wording, which `ralph validate` shows and a run does not. */
+  style?: true;
 }
 
 /** A place in a plan: a line, or the start of a task or problem. */

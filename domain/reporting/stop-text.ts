@@ -3,7 +3,7 @@ import type { Budget } from '../run/budget.ts';
 import type { RunState } from '../run/state.ts';
 import type { StopCategory, StopReason } from '../run/stop-reason.ts';
 import { dollars } from '../run/usage.ts';
-import { formatDuration, listed, plural } from '../text.ts';
+import { formatDuration, listed, plural, shellQuote } from '../text.ts';
 import { type Advice, type AdviceContext, ANY_LOCAL_RUN, adviceFor, type Explanation } from './advice.ts';
 import { describeFailure, describePersonAction } from './failure-text.ts';
 import { describeObjection, describePublication, describePublishObstacle } from './pipeline-text.ts';
@@ -202,15 +202,26 @@ function explainSetAside({
   waiting,
   action,
   regression,
+  forPerson,
 }: Extract<StopReason, { code: 'tasks_set_aside' }>): Explanation {
+  const marked = blocked - (forPerson?.count ?? 0);
   const parts = [
     taskIds.length > 0 && `${listed(taskIds)} set aside`,
-    blocked > 0 && `${blocked} blocked in the plan`,
+    marked > 0 && `${marked} blocked in the plan`,
+    forPerson && `${plural(forPerson.count, 'task')} for a person`,
     waiting > 0 && `${waiting} waiting on ${taskIds.length + blocked === 1 ? 'it' : 'them'}`,
   ];
   const broken = regression ? ` ${describeRegression(regression)}.` : '';
+  const message = `What is left needs you: ${parts.filter(Boolean).join(', ')}.${broken}`;
+  if (forPerson?.due && taskIds.length === 0) {
+    const { taskId, where, reason } = forPerson;
+    return {
+      message,
+      next: `${taskId}, ${where} of the plan, is ${reason}. Or leave it out with \`ralph task skip ${shellQuote(taskId)}\`. Then run \`ralph run\` again.`,
+    };
+  }
   return {
-    message: `What is left needs you: ${parts.filter(Boolean).join(', ')}.${broken}`,
+    message,
     next: action
       ? describePersonAction(taskIds[0] ?? '', action)
       : 'See why with `ralph dead-letter list`, then try again with `ralph requeue ID --hint "…"`.',

@@ -64,6 +64,8 @@ export const stopReasonSchema = z.discriminatedUnion('code', [
     action: personActionSchema.nullable(),
     /** Set if one of the tasks had been done, until a later task broke its check. */
     regression: regressionSchema.optional(),
+    /** Set if `count` of the blocked tasks need a person. `due`: the named task waits for no other task. */
+    forPerson: z.object({ count, taskId: text, where: text, reason: text, due: z.boolean() }).optional(),
   }),
   stop(['too_many_set_aside'], { limit: count }),
   stop(['same_failure'], { taskIds: z.array(text), failure: failureSchema }),

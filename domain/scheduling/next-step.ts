@@ -159,7 +159,11 @@ function dueForDiagnosis(state: RunState, mayAttempt: boolean): TaskRecord | und
   return records.find(({ recovery, setAside }) => recovery.due !== null && (mayAttempt || setAside !== null));
 }
 
-function nothingReady(state: RunState, { counts }: ScheduleSnapshot, tasksLeft: number): StopReason {
+function nothingReady(
+  state: RunState,
+  { counts, forPerson }: ScheduleSnapshot,
+  tasksLeft: number,
+): StopReason {
   const records = state.records.filter((record) => record.setAside);
   const blocked = Math.max(counts.blocked - records.filter(isMarkedBlocked).length, 0);
   const [first] = records;
@@ -172,6 +176,7 @@ function nothingReady(state: RunState, { counts }: ScheduleSnapshot, tasksLeft: 
     waiting: tasksLeft - records.length - blocked,
     action: first && records.length === 1 ? personActionFor(first) : null,
     ...(regression && { regression }),
+    ...(forPerson && { forPerson }),
   };
 }
 

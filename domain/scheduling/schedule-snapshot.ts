@@ -1,9 +1,10 @@
 import type { ProviderName } from '../agent/provider.ts';
 import type { TaskRef } from '../attempt/attempt.ts';
 import { isMarkedBlocked, mustRunAlone, type TaskRecord } from '../attempt/task-record.ts';
-import { type TaskGraph, waitsFor } from '../plan/graph.ts';
-import { isSettled, type PlanStatus, type Task } from '../plan/task.ts';
+import { currentStage, type TaskGraph, waitsFor } from '../plan/graph.ts';
+import { isSettled, type PlanStatus, type Task, whereIs } from '../plan/task.ts';
 import type { PlanCounts, RunState } from '../run/state.ts';
+import type { StopReason } from '../run/stop-reason.ts';
 import { oneLine } from '../text.ts';
 import { type ConflictHistory, RunningTasks, remainingPaths } from './concurrency.ts';
 import { freeSlotCount } from './next-step.ts';
@@ -34,11 +35,15 @@ export interface Assignment {
   batchedTasks: TaskRef[];
 }
 
+export type TasksForPerson = NonNullable<Extract<StopReason, { code: 'tasks_set_aside' }>['forPerson']>;
+
 /** The part of the plan that the loop needs for its next decisions. Its size does not grow with the plan. */
 export interface ScheduleSnapshot {
   counts: PlanCounts;
   /** Whether a done task has its own check, which must still pass when the plan is finished. */
   hasDoneChecks: boolean;
+  /** The open tasks that no agent may start, and the first of them. Absent if there is none. */
+  forPerson?: TasksForPerson;
   /** These can all start now, in parallel with each other and with the busy tasks. */
   ready: Assignment[];
   /** Tracked tasks that are now done, skipped or deleted from the plan. */
@@ -108,7 +113,31 @@ export function scheduleSnapshot(
     return isOutdated(graph, id, (task) => !known || fingerprint(task) === known.fingerprint);
   });
   const hasDoneChecks = graph.tasks.some(({ status, verify }) => status === 'done' && verify !== null);
-  return { counts: countTasks(graph.tasks), hasDoneChecks, ready, closed, rewritten, outdated };
+  const forPerson = tasksForPerson(graph);
+  return {
+    counts: countTasks(graph.tasks),
+    hasDoneChecks,
+    ready,
+    closed,
+    rewritten,
+    outdated,
+    ...(forPerson && { forPerson }),
+  };
+}
+
+function tasksForPerson(graph: TaskGraph): TasksForPerson | undefined {
+  const open = graph.tasks.filter((task) => task.needsPerson && !isSettled(task));
+  if (open.length === 0) return undefined;
+  const stage = currentStage(graph);
+  const due = open.find((task) => (task.stage ?? 0) <= stage && waitsFor(graph, task).length === 0);
+  const task = due ?? (open[0] as Task);
+  return {
+    count: open.length,
+    taskId: task.id,
+    where: whereIs(task),
+    reason: task.blocker ?? '',
+    due: due !== undefined,
+  };
 }
 
 /** Whether the plan has changed so that work already started on a task no longer applies. */

@@ -32,9 +32,9 @@ function findMisreading(
   task: Task,
   { id, verify, parent, byAgent, dependsOn = [] }: NewTask,
 ): string | undefined {
-  if (task.status !== 'todo') return `it would be read as ${task.status}`;
+  if (task.status !== 'todo' && !task.needsPerson) return `it would be read as ${task.status}`;
   if (id !== undefined && task.id !== id) return `in this format, "${id}" is not read as an id`;
-  if (verify !== undefined && task.verify !== verify.trim())
+  if (verify !== undefined && task.verify !== verify.trim() && !task.needsPerson)
     return 'in this format, its check would be read as prose';
   if ((parent || byAgent) && verify === undefined && task.verify !== null)
     return 'its text would be read as a check';

@@ -52,6 +52,8 @@ export interface ParsedPlan {
   context: string;
   /** Whether task statuses are stored in the progress log rather than in the plan. */
   statusInLog: boolean;
+  /** How a person marks a task done by hand, such as "tick its box". */
+  howToMarkDone?: string;
   /** Returns the documents with these statuses written in and every other byte unchanged. */
   mark(marks: readonly StatusChange[]): Documents;
   /** Returns the documents with a task added in the style of the existing tasks. */
@@ -63,6 +65,8 @@ export interface ParsedPlan {
 /** Parses a plan, or returns undefined if the text is not in this format. */
 export type PlanFormat = (documents: Documents, origin: PlanOrigin) => Promise<ParsedPlan | undefined>;
 
+/** The format name given to a file that matches no plan format. */
+export const NOT_A_PLAN = 'none';
 export const MAX_NESTING = 32;
 
 /** The result for a plan that cannot be parsed: no tasks, one problem, and edits that change nothing. */

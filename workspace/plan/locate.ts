@@ -5,7 +5,8 @@ import { MANIFESTS } from '../config/toolchain.ts';
 import { foldersUp, SETTINGS_FILE } from '../store/checkout.ts';
 import { readDocument } from './documents.ts';
 import { isFolder } from './folder.ts';
-import { NOT_A_PLAN, readPlan } from './read.ts';
+import { NOT_A_PLAN } from './format.ts';
+import { readPlan } from './read.ts';
 import { backlogTaskFolders, readPlanTool } from './tool-settings.ts';
 
 export const DEFAULT_PLAN = '.ralph/tasks.json';

@@ -62,6 +62,8 @@ export function statusCorrections(
     const { id, status } = task;
     const known = counterpart(task, ours);
     if (!known) return duringRun && status === 'done' && renamed-- <= 0 ? 'todo' : status;
+    // No check can decide that a person's task is done, so the person's own mark counts.
+    if (known.needsPerson === 'manual' && status === 'done') return status;
     if (duringRun && (status === 'done' || known.status === 'done')) return known.status;
     const untouched = status === (base?.graph.byId.get(id)?.status ?? 'todo');
     return untouched && (isSettled(known) || known.status === 'todo') ? known.status : status;

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
+import { type Problem, warningAt } from '../../domain/plan/task.ts';
 import { type PlanPaths, readDocument } from './documents.ts';
 import { planOfLog } from './progress.ts';
 import { type Plan, readPlan } from './read.ts';
@@ -28,6 +29,7 @@ export async function openPlanFile(file: string, projectDir: string, namedLog?: 
   const logFile = withoutLog.format === 'task-headings' ? (namedLog ?? logBeside(file)) : null;
   const progress = logFile && readDocument(logFile);
   const plan = progress === null ? withoutLog : await readPlan({ ...documents, progress }, origin);
+  plan.problems.push(...gsdSummaryWarning(file, plan));
   const ownLog = plan.statusInLog;
   return {
     plan,
@@ -39,6 +41,15 @@ export async function openPlanFile(file: string, projectDir: string, namedLog?: 
       progress: (ownLog && logFile) || join(folder, 'progress.md'),
     },
   };
+}
+
+/** GSD marks no tasks. It writes `NN-SUMMARY.md` next to `NN-PLAN.md` when it has finished the plan. */
+function gsdSummaryWarning(file: string, { format, tasks }: Plan): Problem[] {
+  const summary = file.replace(/PLAN\.md$/, 'SUMMARY.md');
+  const open = tasks.find(({ status }) => status === 'todo');
+  if (format !== 'gsd' || !open || summary === file || !existsSync(summary)) return [];
+  const message = `${basename(summary)} shows that GSD has already run this plan; add status="done" to each <task> that must not run again`;
+  return [warningAt(open.line, message)];
 }
 
 /**

@@ -6,11 +6,13 @@ import { MAX_PLAN_BYTES } from './documents.ts';
 import { isFolderDocument } from './folder.ts';
 import {
   type Documents,
+  NOT_A_PLAN,
   type ParsedPlan,
   type PlanFormat,
   type PlanOrigin,
   unparsablePlan,
 } from './format.ts';
+import { blockTasksForPeople } from './people.ts';
 
 /** An opening brace, or a bracket that does not begin a Markdown link or box. */
 const OPENS_AS_JSON =
@@ -53,8 +55,6 @@ const FORMATS: PlanFormat[] = [
 
 const MAX_TASKS = 20_000;
 const MAX_LINE_LENGTH = 20_000;
-/** The format name given to a file that matches no plan format. */
-export const NOT_A_PLAN = 'none';
 const PROBLEMS_SHOWN = 10;
 
 export interface Plan extends ParsedPlan {
@@ -64,7 +64,7 @@ export interface Plan extends ParsedPlan {
 
 /** Parses a plan in any supported format. Errors and warnings are returned in `problems`. */
 export async function readPlan(documents: Documents, origin: PlanOrigin): Promise<Plan> {
-  const parsed = await parseInAnyFormat(documents, origin);
+  const parsed = blockTasksForPeople(await parseInAnyFormat(documents, origin));
   const graph = buildGraph(parsed.tasks);
   const problems = [...parsed.problems, ...graph.problems].sort(
     (a, b) => (a.file ?? '').localeCompare(b.file ?? '') || a.line - b.line,

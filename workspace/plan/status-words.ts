@@ -16,8 +16,21 @@ const WORDS: Record<StatedStatus, string[]> = {
     'planned',
     'incomplete',
     'queued',
+    ...'notdone unstarted pendiente pendente offen àfaire 待办 待开始 未开始 未完成 未着手 未完了 대기'.split(
+      ' ',
+    ),
   ],
-  started: ['inprogress', 'started', 'doing', 'active', 'running', 'wip', 'review', 'inreview'],
+  started: [
+    'inprogress',
+    'started',
+    'doing',
+    'active',
+    'running',
+    'wip',
+    'review',
+    'inreview',
+    ...'partial enprogreso encurso emandamento encours inarbeit вработе 进行中 進行中 진행중'.split(' '),
+  ],
   done: [
     'done',
     'completed',
@@ -30,6 +43,9 @@ const WORDS: Record<StatedStatus, string[]> = {
     'resolved',
     'merged',
     'shipped',
+    ...'fixed verified hecho completado completada concluído concluída feito erledigt fertig terminé fait готово выполнено 完成 已完成 完了 완료'.split(
+      ' ',
+    ),
   ],
   skipped: ['skipped', 'skip', 'cancelled', 'canceled', 'deferred', 'wontfix', 'wontdo'],
   blocked: ['blocked', 'failed', 'onhold'],

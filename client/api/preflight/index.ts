@@ -4,6 +4,7 @@ import { TEMPLATES } from '../../../domain/agent/provider.ts';
 import { durationMs, type Settings } from '../../../domain/config/settings.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { placeIn } from '../../../domain/plan/task.ts';
+import { planWarnings } from '../../../domain/plan/warnings.ts';
 import { crewOf, providersOf, type RunOptions, type RunSpec } from '../../../domain/run/spec.ts';
 import { listed, oneLine, plural, slug } from '../../../domain/text.ts';
 import { detectSetup } from '../../../workspace/config/toolchain.ts';
@@ -134,6 +135,7 @@ export async function preflight(
       : [defaults.setup].filter(Boolean);
   const warnings = checkout.isSideJob ? [] : await checkCommands(project, projectCheck, setup);
   if (!checkout.isSideJob) warnings.push(...(await requireRedirectable(project, baseFiles, checks)));
+  if (!checkout.isSideJob) warnings.push(...planWarnings(plan, project.name));
   const unknownCrew = plan.tasks.filter(
     (task) => task.status === 'todo' && task.crew && !crewOf({ crews }, task),
   );

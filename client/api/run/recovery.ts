@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { workRef } from '../../../domain/attempt/attempt.ts';
 import type { TaskRecord } from '../../../domain/attempt/task-record.ts';
 import { UserError } from '../../../domain/errors.ts';
+import { whereIs } from '../../../domain/plan/task.ts';
 import { type Diagnosis, REMEDIES, type Remedy } from '../../../domain/recovery/playbook.ts';
 import { approvalOf } from '../../../domain/recovery/remediation.ts';
 import type { DeadLetter } from '../../../domain/reporting/dead-letter-view.ts';
@@ -50,6 +51,7 @@ export async function requeue(
       'To redo it, `git revert` its commit, or reopen it in the plan between runs.',
     );
   }
+  if (task?.status === 'blocked') await requireForAgent(checkout, task.id);
   if (task?.status === 'todo' && !hint) await requireNotWaiting(checkout, task.id);
   const ids = task ? [task.id] : (await listDeadLetters(checkout)).map(({ taskId }) => taskId);
   if (ids.length > 0)
@@ -59,6 +61,19 @@ export async function requeue(
       ids.map((taskId) => ({ kind: 'requeue', taskId, hint: hint && maskInstructions(hint) })),
     );
   return ids;
+}
+
+/** A task's own words make it a person's task or a placeholder, so only an edit can give it to an agent. */
+async function requireForAgent(checkout: Checkout, taskId: string): Promise<void> {
+  // The plan of a team's run is not in this checkout.
+  if (remoteViewFile(checkout).read()) return;
+  const { listTasks } = await import('../plan/tasks.ts');
+  const task = (await listTasks({ cwd: checkout.root })).find(({ id }) => id === taskId);
+  if (task?.needsPerson)
+    throw new UserError(
+      `${taskId} is ${task.needsPerson === 'manual' ? 'meant for a person' : 'a placeholder'}, so no agent starts it.`,
+      `To give it to an agent, reword it or its heading, ${whereIs(task)} of the plan.`,
+    );
 }
 
 /** Requeueing a task cannot start it while a task that it depends on is set aside. */

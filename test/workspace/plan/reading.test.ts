@@ -390,10 +390,11 @@ test.each(
   });
 });
 
-test('a heading with a status and an id of another form gets a warning', async () => {
+test('a heading with a status and an id of another form is a task', async () => {
   const plan = await read(
     '### T1: a\n- Status: pending\n\n### F1: b\n- Status: pending\n\n### Notes\n- Status: draft\n',
   );
 
-  expect(plan.problems).toMatchObject([{ line: 4, message: expect.stringContaining('F1 is not a task id') }]);
+  expect(plan.tasks[1]).toMatchObject({ id: 'F1', line: 4 });
+  expect(plan.problems).toEqual([]);
 });

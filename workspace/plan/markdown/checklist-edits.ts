@@ -58,7 +58,7 @@ export function newItemEdit(
   const preceding = items.find((item) => item.task.id === task.after?.id);
   const { box } =
     preceding ??
-    outermost.findLast((item) => !isFinishedSection(item.box)) ??
+    outermost.findLast((item) => !isFinishedSection(item.box) && !item.task.needsPerson) ??
     (outermost.at(-1) as ChecklistItem);
   const id =
     task.id ??

@@ -26,7 +26,7 @@ export interface ChecklistItem {
   duplicates: ChecklistItem[];
 }
 
-const labelOf = (box: Checkbox): string => {
+export const labelOf = (box: Checkbox): string => {
   const label = LABEL.exec(box.text.replace(/^~~/, ''))?.[2] ?? '';
   return NOT_AN_ID.test(label) ? '' : label.replace(/^t(?=\d)/, 'T');
 };

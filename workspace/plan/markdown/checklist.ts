@@ -7,14 +7,16 @@ import { type Checkbox, usualTick } from './checkboxes.ts';
 import { detailEdit, newItemEdit, statusEdits } from './checklist-edits.ts';
 import { type ChecklistItem, findItems, isFinishedSection } from './checklist-items.ts';
 import { resolveByNumber } from './fields.ts';
-import { headingPath, type Outline, stripDecoration, toPromptText } from './outline.ts';
+import { headingPath, type Outline, toPromptText } from './outline.ts';
+import { assignStages } from './phases.ts';
+import type { Reading } from './reading.ts';
 
 /** Reads a plan whose tasks are checkboxes: a fix plan, a checkbox PRD, or spec-kit's or Kiro's tasks.md. */
 export function readChecklist(
   documents: Documents,
   outline: Outline,
   boxes: readonly Checkbox[],
-): ParsedPlan | undefined {
+): Reading | undefined {
   const items = findItems(outline, boxes);
   if (items.length === 0) return undefined;
   const tasks = items.map(({ task }) => task);
@@ -29,18 +31,20 @@ export function readChecklist(
   const problems = resolveDuplicates(items);
   assignTitleIds(tasks);
   linkParents(items);
-  assignStages(items, format === 'spec-kit');
   resolveByNumber(tasks);
 
   const inTask = new Set(items.flatMap(({ box }) => outline.lines.slice(box.line.index, box.end)));
+  const grouped = assignParallelGroups(items);
+  if (!grouped) problems.push(...assignStages(outline, tasks, { inTask, specKit: format === 'spec-kit' }));
   const byId = new Map(items.map((item) => [item.task.id, item]));
   const tick = usualTick(boxes);
-  return {
+  const plan: ParsedPlan = {
     format,
     tasks,
     problems,
     context: toPromptText(outline.lines.filter((line) => !inTask.has(line))),
     statusInLog: false,
+    howToMarkDone: 'tick its box',
     mark(marks) {
       const wanted = new Map(
         marks.flatMap(({ taskId, status }) =>
@@ -66,6 +70,7 @@ export function readChecklist(
       plan: applyEdits(documents.plan, [newItemEdit(documents.plan, outline, items, format, task)]),
     }),
   };
+  return { plan, source: 'checkboxes', inTask };
 }
 
 /**
@@ -123,20 +128,15 @@ function linkParents(items: readonly ChecklistItem[]): void {
   }
 }
 
-/**
- * Turns spec-kit phases and ralphy groups into stages, each of which waits for the previous stage. Other
- * headings do not create stages.
- */
-function assignStages(items: readonly ChecklistItem[], phased: boolean): void {
-  const phases = new Map<unknown, number>();
+/** Turns ralphy's "Parallel group" headings into stages. Returns whether the plan has any. */
+function assignParallelGroups(items: readonly ChecklistItem[]): boolean {
   for (const { box, task } of items) {
-    const headings = headingPath(box.line.heading);
     const group = Number(
-      headings.map(({ text }) => /parallel[_ ]group:? *(\d+)/i.exec(text)?.[1]).findLast(Boolean),
+      headingPath(box.line.heading)
+        .map(({ text }) => /parallel[_ ]group:? *(\d+)/i.exec(text)?.[1])
+        .findLast(Boolean),
     );
-    const phase = phased ? headings.find(({ text }) => /^phase\b/i.test(stripDecoration(text))) : undefined;
-    if (phase && !phases.has(phase)) phases.set(phase, phases.size + 1);
-    task.stage = group > 0 ? group : (phases.get(phase) ?? null);
-    task.parallel ||= group > 0;
+    if (group > 0) Object.assign(task, { stage: group, parallel: true });
   }
+  return items.some(({ task }) => task.stage !== null);
 }

@@ -3,15 +3,31 @@ import { commandInBlock, commandInSentence, joinCommands } from '../check-comman
 import { TITLE_ID } from '../identity.ts';
 import { parsePoints, parsePriority } from '../priority-and-size.ts';
 import { normalizeKey } from '../status-words.ts';
+import { hasUsualPrefix, PREFIXED_ID, prefixOf, TASK_WORD } from './labels.ts';
 import type { MarkdownLine } from './outline.ts';
+import { splitPhaseReferences } from './phase-names.ts';
+import { passingRunSteps } from './run-steps.ts';
 
 const FIELD_LABELS = {
-  status: ['status'],
+  status: ['status', 'estado', 'statut', 'stato', 'статус', '状态', '狀態', '状態', 'ステータス', '상태'],
   size: ['size', 'points'],
   priority: ['priority'],
   parent: ['partof'],
   crew: ['crew', 'agent'],
-  depends: ['depends', 'dependson', 'dependencies', 'dependency', 'blockedby'],
+  depends: [
+    'depends',
+    'dependson',
+    'dependencies',
+    'dependency',
+    'blockedby',
+    'dependede',
+    'dépendde',
+    'abhängigvon',
+    'зависитот',
+    '依赖',
+    '依存',
+    '의존',
+  ],
   verify: [
     'verify',
     'verification',
@@ -32,25 +48,33 @@ export interface FieldLine {
   value: string;
   /** Where the value starts in the file. */
   offset: number;
+  /** The line is an English label and a colon, not a label in another language or a row of a table. */
+  plain: boolean;
 }
 
 const FIELD =
-  /^(\s*(?:[-*+]\s*|\d+[.)]\s+)?[*_]{0,2}([a-z][a-z -]{2,22}?)[*_]{0,2}\s?[:：](?:[*_]{1,2}(?=\s|`|$))?\s*)(.*)$/i;
+  /^(\s*(?:[-*+]\s*|\d+[.)]\s+)?[*_]{0,2}(\p{L}[\p{L} -]{1,22}?)[*_]{0,2}\s?[:：](?:[*_]{1,2}(?=\s|`|$))?\s*)(.*)$/iu;
+
+/** A row of a table with two columns: `| **Status** | Done |`. */
+const ROW_FIELD = /^(\s*\| *[*_]{0,2}(\p{L}[\p{L} -]{1,22}?):?[*_]{0,2} *\| *)([^|]*?) *\|\s*$/u;
 
 /** Several fields may share a line: `**Size:** S | **Status:** done`. */
 const NEXT_FIELD = /(?<= [|·•] +)(?=[*_]{0,2}(?:status|size|priority|depends[ a-z]*)[*_]{0,2}:)/i;
 
 export function findFields(lines: readonly MarkdownLine[]): FieldLine[] {
-  return lines.flatMap((line) => {
+  return lines.flatMap((line, position) => {
     let { offset } = line;
+    const isHeader = /^\s*\|[ :]*-/.test(lines[position + 1]?.text ?? '');
     const pieces = line.kind === 'text' || line.kind === 'indented' ? line.text.split(NEXT_FIELD) : [];
     return pieces.flatMap((piece) => {
-      const [, lead = '', label = '', value = ''] = FIELD.exec(piece) ?? [];
+      const [, lead = '', label = '', value = ''] =
+        FIELD.exec(piece) ?? (isHeader ? null : ROW_FIELD.exec(piece)) ?? [];
       const name = (Object.keys(FIELD_LABELS) as FieldName[]).find((key) =>
         FIELD_LABELS[key].includes(normalizeKey(label)),
       );
+      const plain = !lead.includes('|') && (name !== 'status' || normalizeKey(label) === 'status');
       const field = name
-        ? { name, line, value: value.replace(/ [|·•] +$/, '').trimEnd(), offset: offset + lead.length }
+        ? { name, line, value: value.replace(/ [|·•] +$/, '').trimEnd(), offset: offset + lead.length, plain }
         : [];
       offset += piece.length;
       return field;
@@ -85,7 +109,7 @@ export function detailsOf(fields: readonly FieldLine[], body: readonly MarkdownL
     dependsOn: values('depends').flatMap(referencesIn),
     parentId: values('parent')[0] ?? null,
     crew: values('crew')[0] ?? null,
-    verify: joinCommands(commands),
+    verify: joinCommands(commands.length > 0 ? commands : passingRunSteps(body)),
     acceptance: oneLineChecks(fields).flatMap(({ value }) =>
       commands.includes(value.replace(/^`+ ?| ?`+$/g, '')) ? [] : value,
     ),
@@ -123,8 +147,11 @@ function commandsOf({ line, value }: FieldLine, body: readonly MarkdownLine[]): 
     );
 }
 
-const ID = String.raw`(?:(?:tasks?|story|us|t)[ #-]?|#)?\d+(?:\.\d+)*[a-z]?`;
+const ID = String.raw`(?:(?:tasks|${TASK_WORD}|story|us|t)[ #-]?|#)?\d+(?:\.\d+)*[a-z]?`;
 const REFERENCE = new RegExp(String.raw`^(${ID})(?:\s*(?:-|–|\.\.|to|through)\s*(${ID}))?(?![\w.]\w)`, 'i');
+const PREFIXED_REFERENCE = new RegExp(
+  String.raw`^(${PREFIXED_ID})(?:\s*(?:–|\.\.|-|to|through)\s*(${PREFIXED_ID}))?(?![\w-]|\.\w)`,
+);
 const LONGEST_RANGE = 200;
 
 /**
@@ -132,24 +159,22 @@ const LONGEST_RANGE = 200;
  * ignored.
  */
 export function referencesIn(text: string): string[] {
-  return text
-    .replace(/\([^()]*\)|[*_`[\]]/g, ' ')
-    .split(/[,;&+]|\band\b/)
-    .flatMap((part) => {
-      if (TITLE_ID.test(part.trim()) && !REFERENCE.test(part.trim())) return part.trim();
-      const [whole, from, to] = REFERENCE.exec(part.trim()) ?? [];
-      // "2 workers" is not a task reference, but "T002 for its schema" is.
-      if (!from || (/^\d/.test(from) && /^\s+\p{L}/u.test(part.trim().slice(whole?.length)))) return [];
-      const [first, last] = [from, to ?? ''].map((id) => Number(id.replace(/^\D+/, '') || Number.NaN)) as [
-        number,
-        number,
-      ];
-      const isRange =
-        Number.isInteger(first) && Number.isInteger(last) && last > first && last - first <= LONGEST_RANGE;
-      return isRange
-        ? Array.from({ length: last - first + 1 }, (_, step) => String(first + step))
-        : [from, ...(to ? [to] : [])];
-    });
+  return splitPhaseReferences(text.replace(/\([^()]*\)|[*_`[\]]/g, ' ')).others.flatMap((part) => {
+    if (TITLE_ID.test(part.trim()) && !REFERENCE.test(part.trim())) return part.trim();
+    const [whole, from, to] = REFERENCE.exec(part.trim()) ?? PREFIXED_REFERENCE.exec(part.trim()) ?? [];
+    // "2 workers" is not a task reference, but "T002 for its schema" is.
+    if (!from || (/^\d/.test(from) && /^\s+\p{L}/u.test(part.trim().slice(whole?.length)))) return [];
+    const [first, last] = [from, to ?? ''].map((id) => Number(id.replace(/^\D+/, '') || Number.NaN)) as [
+      number,
+      number,
+    ];
+    const isRange =
+      Number.isInteger(first) && Number.isInteger(last) && last > first && last - first <= LONGEST_RANGE;
+    const prefix = hasUsualPrefix(from) ? '' : from.replace(/\d+$/, '');
+    return isRange
+      ? Array.from({ length: last - first + 1 }, (_, step) => prefix + String(first + step))
+      : [from, ...(to ? [to] : [])];
+  });
 }
 
 /** Reduces an id to its number, so that `T001`, `Task 1` and `1` compare equal. */
@@ -160,18 +185,31 @@ export function numberOf(id: string): string {
     .replace(/(?<![\d.])0+(?=\d)/, '');
 }
 
+/** Reduces an id to the form in which references to it are compared: `1` for `T001`, and `BUG 1` for `BUG-01`. */
+export function referenceKey(id: string): string {
+  const prefix = prefixOf(id);
+  if (prefix === id.toUpperCase()) return prefix;
+  const number = numberOf(id.slice(prefix.length)).replace(/-/g, '.');
+  return hasUsualPrefix(id) ? number : `${prefix} ${number}`;
+}
+
 /**
- * Replaces each dependency with the id of the task that has that number. Unknown references are left for
- * `buildGraph` to report.
+ * Replaces each dependency with the id of the task that has that number. A reference with a prefix that no task
+ * has, such as "S3", is dropped. Other unknown references are left for `buildGraph` to report.
  */
 export function resolveByNumber(tasks: readonly Task[]): void {
   const ids = new Set(tasks.map(({ id }) => id));
-  const byNumber = new Map(
-    tasks.filter(({ id }) => /^\D{0,6}\d[\d.]*[a-z]?$/i.test(id)).map(({ id }) => [numberOf(id), id]),
-  );
-  for (const task of tasks) {
-    task.dependsOn = [
-      ...new Set(task.dependsOn.map((one) => (ids.has(one) ? one : (byNumber.get(numberOf(one)) ?? one)))),
-    ];
-  }
+  const prefixes = new Set(tasks.map(({ id }) => prefixOf(id)));
+  const numbered = tasks.filter(({ id }) => /^\D{0,6}\d[\d.]*[a-z]?$/i.test(id));
+  const byKey = new Map([
+    ...numbered.map(({ id }) => [numberOf(id), id] as const),
+    ...tasks.map(({ id }) => [referenceKey(id), id] as const),
+  ]);
+  const resolve = (reference: string): string[] => {
+    const id = ids.has(reference) ? reference : byKey.get(referenceKey(reference));
+    const namesTask =
+      hasUsualPrefix(reference) || prefixes.has(prefixOf(reference)) || TITLE_ID.test(reference);
+    return id ? [id] : namesTask ? [reference] : [];
+  };
+  for (const task of tasks) task.dependsOn = [...new Set(task.dependsOn.flatMap(resolve))];
 }

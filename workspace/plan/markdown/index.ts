@@ -1,70 +1,81 @@
-import { type Problem, warningAt } from '../../../domain/plan/task.ts';
-import { type Documents, type ParsedPlan, type PlanOrigin, unparsablePlan } from '../format.ts';
-import { impliedParent } from '../identity.ts';
-import { logHeading } from '../progress.ts';
-import { appendLines, applyEdits, lineEnding } from '../text-edits.ts';
-import { type Checkbox, findCheckboxes, statusOfCheckbox, usualTick } from './checkboxes.ts';
+import { type Documents, NOT_A_PLAN, type ParsedPlan, type PlanOrigin, unparsablePlan } from '../format.ts';
+import { findCheckboxes } from './checkboxes.ts';
 import { readChecklist } from './checklist.ts';
-import { findFields, resolveByNumber } from './fields.ts';
-import { lintWording } from './lints.ts';
-import { logLine } from './log.ts';
-import { loggedStatuses } from './log-statuses.ts';
-import { headingPath, type Outline, parseOutline, toPromptText } from './outline.ts';
-import {
-  lastContent,
-  newSectionEdit,
-  type PlanStyle,
-  type StatusStorage,
-  sectionEdits,
-} from './section-edits.ts';
-import { findSections, resolveStatus, STORY_HEADING, TASK_HEADING, type TaskSection } from './sections.ts';
-import { insertAfter } from './writing.ts';
+import { labelOf } from './checklist-items.ts';
+import { headingPath, parseOutline } from './outline.ts';
+import type { Reading } from './reading.ts';
+import { readSections } from './section-plan.ts';
+import { findSections } from './sections.ts';
+import { readRows, readTables } from './table-plan.ts';
+import { findTaskTables, type TaskTable } from './tables.ts';
+import { findTaskElements, readTaskElements } from './task-elements.ts';
+import { HeadingCandidates, type LabelledHeading } from './task-headings.ts';
+import { explainNoTasks, reportUntaken, type Structures } from './untaken.ts';
 
-/**
- * Reads a Markdown plan. Its tasks are its headings if those are numbered as tasks, and otherwise its
- * checkboxes.
- */
+/** Reads a Markdown plan. One kind of structure holds its tasks, and work in any other kind is reported. */
 export function readMarkdownPlan(documents: Documents, origin: PlanOrigin): ParsedPlan | undefined {
   const outline = parseOutline(documents.plan);
+  const elements = findTaskElements(documents.plan, outline);
   const [problem] = outline.problems;
-  if (problem) return unparsablePlan('markdown', documents, problem);
+  if (problem && elements.length === 0) return unparsablePlan('markdown', documents, problem);
   const boxes = findCheckboxes(outline);
+  const headings = new HeadingCandidates(outline, boxes);
+  const found = { outline, boxes, headings, elements, tables: findTaskTables(outline) };
 
-  const asSections = (pattern: RegExp): ParsedPlan | undefined => {
-    const { sections, problems } = findSections(outline, boxes, pattern);
-    const inside = new Set(sections.flatMap((section) => section.boxes));
-    const outsideSections = boxes.filter((box) => !box.criterion && !inside.has(box));
-    // A single task heading among many checkboxes is a note about a task, so the plan is still a checklist.
-    if (
-      sections.length === 0 ||
-      (sections.length === 1 && outsideSections.length > 1 && !sections[0]?.stated)
-    )
-      return undefined;
-    const open = outsideSections.find((box) => statusOfCheckbox(box) !== 'done');
-    if (open)
-      problems.push(warningAt(open.line.index + 1, 'this box is under no task heading, so it is not a task'));
-    problems.push(...headingsWithOtherIds(outline, sections));
-    return readSections(documents, origin, { outline, boxes, sections, problems });
-  };
-  const asChecklist = (): ParsedPlan | undefined => readChecklist(documents, outline, boxes);
-  const asStories = (): ParsedPlan | undefined => asSections(STORY_HEADING);
-  const [first, second] = checkboxesAreTasks(outline, boxes)
-    ? [asChecklist, asStories]
-    : [asStories, asChecklist];
-  return asSections(TASK_HEADING) ?? first() ?? second();
+  const reading = chooseReading(documents, origin, found);
+  if (reading)
+    return { ...reading.plan, problems: [...reading.plan.problems, ...reportUntaken(found, reading)] };
+  const cause = explainNoTasks(found);
+  return cause && unparsablePlan(NOT_A_PLAN, documents, cause);
 }
 
-/** Warns of headings such as `F1: Fix it` that stand among the tasks and have a status, but are not read as tasks. */
-function headingsWithOtherIds({ lines }: Outline, sections: readonly TaskSection[]): Problem[] {
-  const taskHeadings = new Set(sections.map(({ heading }) => heading));
-  const levels = new Set(sections.map(({ heading }) => heading.level));
-  const example = sections[0]?.label;
-  return findFields(lines).flatMap(({ name, line: { heading } }) => {
-    if (name !== 'status' || !heading || taskHeadings.has(heading) || !levels.has(heading.level)) return [];
-    const id = /^[A-Z]{1,8}-?\d+(?=[:.] )/.exec(heading.text)?.[0];
-    const message = `this heading is not a task, because ${id} is not a task id; use one like ${example}`;
-    return id ? warningAt(heading.line.index + 1, message) : [];
-  });
+/** Tries each kind of structure, from the kind that most surely holds tasks to the least sure. */
+function chooseReading(documents: Documents, origin: PlanOrigin, found: Structures): Reading | undefined {
+  const { outline, boxes, headings, elements, tables } = found;
+  const asSections = (labelled: readonly LabelledHeading[]): Reading | undefined => {
+    if (labelled.length === 0) return undefined;
+    const { sections, problems } = findSections(outline, boxes, labelled);
+    const inside = new Set(sections.flatMap((section) => section.boxes));
+    const outside = boxes.filter((box) => !box.criterion && !inside.has(box));
+    // A single task heading among many checkboxes is a note about a task, so the plan is still a checklist.
+    if (sections.length === 1 && outside.length > 1 && !sections[0]?.stated) return undefined;
+    return readSections(documents, origin, { outline, boxes, sections, problems });
+  };
+  const asTables = (test: (table: TaskTable) => boolean): Reading | undefined => {
+    const chosen = tables.filter((table) => test(table) && readRows(table).length > 0);
+    return chosen.length > 0 ? readTables(documents, outline, chosen, headings.prefixed) : undefined;
+  };
+  const hasStatus = ({ columns }: TaskTable): boolean => columns.status !== undefined;
+  // Next to a table with statuses, a table without them only says more about the same tasks.
+  const withStatuses = tables.some((table) => table.certain && hasStatus(table));
+  const asChecklist = (): Reading | undefined => readChecklist(documents, outline, boxes);
+  const asStories = (): Reading | undefined => asSections(headings.withOtherPrefixes(headings.stories));
+
+  const inElement = new Set(elements.flatMap(({ lines }) => lines));
+  const otherTasks = headings.tasks.filter(({ heading }) => !inElement.has(heading.line));
+  if (elements.length > 0 && elements.length >= otherTasks.length)
+    return readTaskElements(documents, outline, elements);
+  const [first, second] = checkboxesAreTasks(found) ? [asChecklist, asStories] : [asStories, asChecklist];
+  const prefixed = headings.stories.length === 0 ? headings.prefixedTasks() : [];
+  return (
+    asSections(headings.withOtherPrefixes(headings.tasks)) ??
+    (holdAllWork(prefixed, found) ? asSections(prefixed) : undefined) ??
+    first() ??
+    second() ??
+    asTables((table) => table.certain && (hasStatus(table) || !withStatuses)) ??
+    asTables((table) => hasStatus(table) && table.columns.id !== undefined) ??
+    asSections(headings.lastResort()) ??
+    asTables(({ columns }) => columns.id !== undefined && columns.depends !== undefined)
+  );
+}
+
+/** Whether these headings have every checkbox as a step, and no checkbox has an id of its own. */
+function holdAllWork(labelled: readonly LabelledHeading[], { boxes }: Structures): boolean {
+  const taken = new Set(labelled.map(({ heading }) => heading));
+  return boxes.every(
+    (box) =>
+      box.criterion || (labelOf(box) === '' && headingPath(box.line.heading).some((one) => taken.has(one))),
+  );
 }
 
 const WORK_HEADING = /\b(?:tasks?|to-?do|implementation|phase|step|milestone|sprint|backlog|work)/i;
@@ -73,87 +84,13 @@ const WORK_HEADING = /\b(?:tasks?|to-?do|implementation|phase|step|milestone|spr
  * Whether a PRD's checkboxes are its tasks, rather than an extra such as a release checklist next to its user
  * stories.
  */
-function checkboxesAreTasks({ headings }: Outline, boxes: readonly Checkbox[]): boolean {
-  const stories = headings.filter(({ text }) => STORY_HEADING.test(text.slice(0, 500)));
-  const isWork = (box: Checkbox): boolean =>
-    headingPath(box.line.heading).some(({ text, level }) => level > 1 && WORK_HEADING.test(text));
-  return stories.length < 2 || boxes.some((box) => !box.criterion && isWork(box));
-}
-
-interface ParsedSections {
-  outline: Outline;
-  boxes: readonly Checkbox[];
-  sections: TaskSection[];
-  problems: Problem[];
-}
-
-function readSections(
-  documents: Documents,
-  { ownLog, name }: PlanOrigin,
-  { outline, boxes, sections, problems }: ParsedSections,
-): ParsedPlan {
-  const ralphie = sections.every(({ label }) => /^t\d{3}/i.test(label));
-  const hasLog = ownLog && documents.progress !== null;
-  const hasBoxes = sections.some(({ steps, heading }) => steps.length > 0 || /\[[ x]\]/i.test(heading.text));
-  const storage: StatusStorage =
-    ralphie || sections.some(({ stated }) => stated)
-      ? 'status line'
-      : ownLog && (hasLog || !hasBoxes)
-        ? 'log'
-        : 'boxes';
-  const words = [...new Set(sections.flatMap(({ stated }) => stated?.word ?? []))];
-  const style: PlanStyle = { storage, words, eol: lineEnding(documents.plan), tick: usualTick(boxes) };
-
-  const logged = loggedStatuses(storage === 'log' ? (documents.progress ?? '') : '', sections);
-  problems.push(...logged.problems);
-  const tasks = sections.map(({ task }) => task);
-  const byId = new Map(sections.map((section) => [section.task.id, section]));
-  for (const section of sections) {
-    const { task } = section;
-    problems.push(...resolveStatus(section, logged.statuses.get(section)));
-    if (byId.has(task.parentId ?? '')) continue;
-    task.parentId = task.id.includes('.') ? impliedParent(task.id, byId) : null;
-    // A parent with steps of its own is real work, so its subtasks depend on it.
-    if (task.parentId && byId.get(task.parentId)?.steps.length) task.dependsOn.push(task.parentId);
-  }
-  resolveByNumber(tasks);
-
-  const inTask = new Set(sections.flatMap(({ heading, body }) => [heading.line, ...body]));
-  return {
-    format: ralphie ? 'ralphie' : 'task-headings',
-    tasks,
-    problems: [...problems, ...(ralphie ? lintWording(outline) : [])],
-    context: toPromptText(outline.lines.filter((line) => !inTask.has(line))),
-    statusInLog: storage === 'log',
-    mark(marks) {
-      const wanted = marks.flatMap(({ taskId, status }) =>
-        byId.has(taskId) ? { section: byId.get(taskId) as TaskSection, status } : [],
-      );
-      if (storage !== 'log') {
-        return {
-          ...documents,
-          plan: applyEdits(
-            documents.plan,
-            wanted.flatMap(({ section, status }) => sectionEdits(section, status, style)),
-          ),
-        };
-      }
-      const lines = wanted.map(({ section, status }) => logLine(section.label, section.task.title, status));
-      return lines.length === 0
-        ? documents
-        : { ...documents, progress: appendLines(documents.progress ?? logHeading(name), lines) };
-    },
-    clarify(taskId, text) {
-      const edit = insertAfter(
-        lastContent(byId.get(taskId) as TaskSection),
-        ['', `Clarification: ${text}`],
-        style.eol,
-      );
-      return { ...documents, plan: applyEdits(documents.plan, [edit]) };
-    },
-    add: (task) => ({
-      ...documents,
-      plan: applyEdits(documents.plan, [newSectionEdit(sections, task, style)]),
-    }),
-  };
+function checkboxesAreTasks({ headings, boxes }: Structures): boolean {
+  return (
+    headings.stories.length < 2 ||
+    boxes.some(
+      (box) =>
+        !box.criterion &&
+        headingPath(box.line.heading).some(({ text, level }) => level > 1 && WORK_HEADING.test(text)),
+    )
+  );
 }

@@ -49,7 +49,7 @@ const LINTS: [
 export function lintWording({ lines }: Outline): Problem[] {
   return lines.flatMap((line) =>
     LINTS.flatMap(([name, advice, applies]) =>
-      applies(line, lines) ? warningAt(line.index + 1, `${advice} (${name})`) : [],
+      applies(line, lines) ? { ...warningAt(line.index + 1, `${advice} (${name})`), style: true } : [],
     ),
   );
 }

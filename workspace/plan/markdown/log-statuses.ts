@@ -2,7 +2,7 @@ import { type Problem, warningAt } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { groupBy, normalizeText } from '../identity.ts';
 import type { StatedStatus } from '../status-words.ts';
-import { numberOf } from './fields.ts';
+import { referenceKey } from './fields.ts';
 import { readLog } from './log.ts';
 import type { TaskSection } from './sections.ts';
 
@@ -29,7 +29,7 @@ export function loggedStatuses(
   sections: readonly TaskSection[],
 ): { statuses: Map<TaskSection, StatedStatus>; problems: Problem[] } {
   const titleOf = ({ task }: TaskSection): string => normalizeText(oneLine(task.title));
-  const byNumber = groupBy(sections, ({ label }) => numberOf(label));
+  const byNumber = groupBy(sections, ({ label }) => referenceKey(label));
   const byTitle = groupBy(sections, titleOf);
   const statuses = new Map<TaskSection, StatedStatus>();
   const warnings = new Map<TaskSection, Problem>();

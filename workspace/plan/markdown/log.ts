@@ -2,7 +2,8 @@ import type { PlanStatus } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { timestamp } from '../progress.ts';
 import type { StatedStatus } from '../status-words.ts';
-import { numberOf } from './fields.ts';
+import { numberOf, referenceKey } from './fields.ts';
+import { hasUsualPrefix } from './labels.ts';
 
 const VERBS: [StatedStatus, string][] = [
   ['done', 'completed?|done|finished|passed'],
@@ -31,6 +32,11 @@ const VERB_NEXT = new RegExp(
  */
 const VERB_LAST = new RegExp(
   String.raw`^${TASKS}.*?(?:(?:[—–|:[(]| -)\W{0,4}(${VERB})|([✅✓✔]))\W{0,3}(?:\([^()]*\)|[\d :/-]+)?\W*$`,
+  'iu',
+);
+/** "Completed: Task BUG-3 - …", for a task whose number alone does not name it. */
+const OTHER_PREFIX = new RegExp(
+  String.raw`^\[?(${VERB})\W{1,4}(?:task )?(\p{L}[\p{L}\p{M}\d-]*?[ -]?#?\d+(?:[.-]\d+)*[a-z]?)(?:$|:? [—–-] |: )(.*)`,
   'iu',
 );
 const NAMES_TASK = new RegExp(`^${TASKS}`, 'iu');
@@ -76,6 +82,15 @@ export function readLog(log: string): LogEntry[] {
     if (fenced) continue;
     const line = raw.slice(0, 500).replace(/[*`]/g, '').replace(PREAMBLE, '').trim();
     const first = VERB_FIRST.exec(line);
+    const [, otherVerb, label, title = ''] = (!first && OTHER_PREFIX.exec(line)) || [];
+    if (otherVerb && label && !UNFINISHED.test(title))
+      entries.push({
+        line: index + 1,
+        number: referenceKey(label),
+        meaning: meaningOfVerb(otherVerb),
+        words: title,
+        formal: false,
+      });
     const later = first ? null : (VERB_NEXT.exec(line) ?? VERB_LAST.exec(line));
     const [list, verb] = first
       ? [first[2], first[1]]
@@ -102,5 +117,5 @@ const STATUS_VERBS: Record<PlanStatus, string> = {
 
 /** Formats the log line that records a task's status. */
 export function logLine(label: string, title: string, status: PlanStatus): string {
-  return `[${timestamp(new Date())}] ${STATUS_VERBS[status]}: Task ${numberOf(label)} - ${oneLine(title)}`;
+  return `[${timestamp(new Date())}] ${STATUS_VERBS[status]}: Task ${hasUsualPrefix(label) ? referenceKey(label) : label} - ${oneLine(title)}`;
 }

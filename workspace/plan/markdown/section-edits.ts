@@ -4,8 +4,10 @@ import { nextId } from '../identity.ts';
 import { chooseStatusWord } from '../status-words.ts';
 import type { TextEdit } from '../text-edits.ts';
 import { setCheckbox, statusOfCheckbox } from './checkboxes.ts';
+import { prefixOf } from './labels.ts';
 import type { MarkdownLine } from './outline.ts';
-import { LEADING_WORDS, readHeading, type TaskSection } from './sections.ts';
+import { readHeading, type TaskSection } from './sections.ts';
+import { LEADING_WORDS } from './task-headings.ts';
 import { detailLines, insertAfter } from './writing.ts';
 
 /** Where a plan of task headings stores its statuses. */
@@ -47,7 +49,9 @@ export function sectionEdits(section: TaskSection, status: PlanStatus, style: Pl
       ...steps.filter((box) => statusOfCheckbox(box) !== 'done').map((box) => setCheckbox(box, style.tick)),
     );
   if (status === 'todo' && section.task.status === 'done')
-    edits.push(...(steps.length > 0 || stated ? steps : section.boxes).map((box) => setCheckbox(box, ' ')));
+    edits.push(
+      ...(steps.length > 0 || stated?.plain ? steps : section.boxes).map((box) => setCheckbox(box, ' ')),
+    );
 
   const boxInHeading = /(?<=^[^\p{L}[]*)\[[ x]\]/iu.exec(heading.line.text);
   const shownElsewhere =
@@ -92,11 +96,15 @@ export function newSectionEdit(
   const last = preceding ?? (sections.at(-1) as TaskSection);
   const level =
     preceding?.heading.level ?? sections.reduce((least, { heading }) => Math.min(least, heading.level), 6);
-  const id = task.id ?? nextId(sections.map(({ label }) => label.replace(/^task\D*/i, ''))) ?? '1';
-  const label = /^\d/.test(id) ? last.label.replace(/\d.*/, '') + id : id;
+  const series = sections.filter(({ label }) => prefixOf(label) === prefixOf(last.label));
+  const id =
+    task.id ??
+    nextId(series.map(({ label }) => label.replace(/^.*?(?=\d[\d.-]*[a-z]?$)/i, '').replace('-', '.'))) ??
+    '1';
+  const label = /^\d/.test(id) ? last.label.replace(/\d[\d.-]*[a-z]?$/i, '') + id : id;
   const ruled = sections[0]?.body.findLast(({ kind }) => kind !== 'blank')?.kind === 'rule';
   const word = chooseStatusWord('todo', words, RALPHIE_WORDS);
-  const statusLine = last.stated
+  const statusLine = last.stated?.plain
     ? last.stated.line.text
         .slice(0, last.stated.offset - last.stated.line.offset)
         .replace(/[^\p{ASCII}]+\s*/gu, '')

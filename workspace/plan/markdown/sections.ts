@@ -4,7 +4,9 @@ import { assignTitleIds, groupBy } from '../identity.ts';
 import { parseStatusWord, STATUS_HELP, type StatedStatus, statusFields } from '../status-words.ts';
 import { type Checkbox, statusOfCheckbox } from './checkboxes.ts';
 import { checkLines, detailsOf, type FieldLine, findFields } from './fields.ts';
+import { idOfLabel } from './labels.ts';
 import { type Heading, headingPath, type MarkdownLine, type Outline, toPromptText } from './outline.ts';
+import { type LabelledHeading, LEADING_WORDS } from './task-headings.ts';
 
 /** A task that is a heading and the text under it. */
 export interface TaskSection {
@@ -17,23 +19,14 @@ export interface TaskSection {
   boxes: Checkbox[];
   steps: Checkbox[];
   /** The section's `Status:` line, with the position of the status word. */
-  stated: { line: MarkdownLine; word: string; offset: number; meaning: StatedStatus } | undefined;
+  stated:
+    | { line: MarkdownLine; word: string; offset: number; meaning: StatedStatus; plain: boolean }
+    | undefined;
   /** The status shown in the heading itself, such as "[DONE]". */
   marked: StatedStatus | undefined;
 }
 
-export const LEADING_WORDS = 'done|completed?|skipped|blocked|todo|wip|in[ _-]progress';
 const LEADING_MARK = new RegExp(String.raw`^\W*\[(${LEADING_WORDS})\]`, 'i');
-
-const headingPattern = (label: string): RegExp =>
-  new RegExp(
-    String.raw`^(?:\[(?:[ x]|${LEADING_WORDS})\]|\d+[.)] |[^\p{L}\p{N}]){0,8}(${label})(?:[*_\]]*\s*(?:[:：.)—–-]|$)|\s)[*_]*\s*(.*)$`,
-    'iu',
-  );
-const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?(?![\d\p{L}]|\.\d)`;
-export const TASK_HEADING = headingPattern(`(?:task[ #-]{0,2}|t-?)${NUMBER}`);
-/** Story headings count as tasks only in a plan that has no other tasks. */
-export const STORY_HEADING = headingPattern(`(?:us-?|story[ -]?)${NUMBER}`);
 
 const HEADING_MARK =
   /\s*(?:[—–-]\s+)?(?:[*_]*[[(](\p{L}+(?:[ _-]\p{L}+)?)[\])][*_]*|(?<=[—–-]\s)(\p{Lu}+)|(✅|✔️?|✓)(?:\s*(?:done|completed?))?)\s*$/iu;
@@ -54,26 +47,20 @@ export function readHeading(text: string): { marked: StatedStatus | undefined; r
   return { marked: trailing || leading, rest: trailing ? text.slice(0, -match[0].length) : text };
 }
 
-/** Finds the tasks whose headings match `pattern`. */
+/** Reads the task under each of these headings. */
 export function findSections(
   outline: Outline,
   boxes: readonly Checkbox[],
-  pattern: RegExp,
+  found: readonly LabelledHeading[],
 ): { sections: TaskSection[]; problems: Problem[] } {
-  const labelOf = ({ text }: Heading): string | undefined => pattern.exec(text.slice(0, 500))?.[1];
-  // "Task 2 notes" under "Task 2" is part of its text.
-  const found = outline.headings.filter(
-    (heading) =>
-      labelOf(heading) && !headingPath(heading.parent).some((above) => labelOf(above) === labelOf(heading)),
-  );
   const boxAt = new Map(boxes.map((box) => [box.line, box]));
   const problems: Problem[] = [];
-  const sections = found.map((heading, index): TaskSection => {
+  const sections = found.map(({ heading, label, pattern }, index): TaskSection => {
     const { marked, rest } = readHeading(heading.text);
-    const [, label = '', words = ''] = pattern.exec(rest.slice(0, 500)) ?? [];
+    const [, , words = ''] = pattern.exec(rest.slice(0, 500)) ?? [];
     const body = outline.lines.slice(
       heading.line.index + 1,
-      Math.min(heading.end, found[index + 1]?.line.index ?? heading.end),
+      Math.min(heading.end, found[index + 1]?.heading.line.index ?? heading.end),
     );
     const own = body.flatMap((line) => boxAt.get(line) ?? []);
     const fields = findFields(body);
@@ -81,7 +68,7 @@ export function findSections(
     const stated = readStatusLine(statuses, problems);
     const checks = checkLines(fields);
     const task = newTask({
-      id: /^task/i.test(label) ? label.replace(/^\D+/, '') : label.toUpperCase().replace(' ', '-'),
+      id: idOfLabel(label),
       title: oneLine(words.replace(/^[—–:-]\s*|^[✅✔✓]\ufe0f?\s*|[*_~]+$/gu, ''), 300) || label,
       line: heading.line.index + 1,
       section: headingPath(heading.parent)
@@ -94,6 +81,7 @@ export function findSections(
       ),
       blocker: /\((.+)\)/.exec(stated?.line.text ?? '')?.[1] ?? null,
       ...detailsOf(fields, body),
+      ...(/^\W*\[(?:human|manual|user)\]/i.test(heading.text) && { needsPerson: 'manual' }),
     });
     return {
       heading,
@@ -123,11 +111,12 @@ function replaceRepeatedIds(sections: readonly TaskSection[]): void {
 }
 
 function readStatusLine(fields: readonly FieldLine[], problems: Problem[]): TaskSection['stated'] {
-  const readings = fields.flatMap(({ line, value, offset }) => {
+  const readings = fields.flatMap(({ line, value, offset, plain }) => {
     const [sign = ''] = /^(?:\[[ x]\]|[✅✔✓⬜]\ufe0f?)$/iu.exec(value) ?? [];
     if (sign)
       return {
         line,
+        plain,
         word: sign,
         offset,
         meaning: /[ ⬜]/u.test(sign) ? ('todo' as const) : ('done' as const),
@@ -135,17 +124,18 @@ function readStatusLine(fields: readonly FieldLine[], problems: Problem[]): Task
     const [, lead = '', two = '', one = ''] = /^([^\p{L}]*)((\p{L}+)(?:[ _'-]\p{L}+)?)/u.exec(value) ?? [];
     const word = parseStatusWord(two) ? two : one;
     const meaning = parseStatusWord(word);
-    return meaning ? { line, word, offset: offset + lead.length, meaning } : [];
+    return meaning ? { line, word, offset: offset + lead.length, meaning, plain } : [];
   });
-  const [first] = readings;
+  const first = readings.find(({ plain }) => plain) ?? readings[0];
   const [field] = fields;
   // A value such as "Status: 404" is probably not a task status, so it is not reported as an error.
   if (field && !first && /^[^\d]*\p{L}/u.test(field.value)) {
+    const report = field.plain && field.line.kind === 'text' ? errorAt : warningAt;
     problems.push(
-      errorAt(field.line.index + 1, `the status is "${oneLine(field.value, 40)}"; ${STATUS_HELP}`),
+      report(field.line.index + 1, `the status is "${oneLine(field.value, 40)}"; ${STATUS_HELP}`),
     );
   }
-  const other = readings.find(({ meaning }) => meaning !== first?.meaning);
+  const other = readings.find(({ meaning, plain }) => plain && meaning !== first?.meaning);
   if (first && other && other.line.indent <= first.line.indent) {
     problems.push(
       errorAt(
@@ -167,7 +157,13 @@ export function resolveStatus(section: TaskSection, logged: StatedStatus | undef
     steps.length === 0 && boxes.length > 0 && boxes.every((box) => statusOfCheckbox(box) === 'done');
   const ticked = steps.filter((box) => statusOfCheckbox(box) === 'done').length;
   const byBoxes = allMet ? 'done' : ticked === 0 ? 'todo' : ticked === steps.length ? 'done' : 'started';
-  const shown = stated?.meaning ?? (marked === 'done' && steps.length > 0 ? undefined : marked) ?? byBoxes;
+  const byMarks = (marked === 'done' && steps.length > 0 ? undefined : marked) ?? byBoxes;
+  // Earlier versions read only a plain status line, and recorded progress in the boxes or the heading instead.
+  const outdated =
+    stated?.plain === false &&
+    ['done', 'skipped', 'blocked'].includes(byMarks) &&
+    ['todo', 'started'].includes(stated.meaning);
+  const shown = stated && !outdated ? stated.meaning : byMarks;
   Object.assign(task, statusFields(logged === 'started' && shown === 'done' ? shown : (logged ?? shown)));
 
   if (marked !== 'done' || logged) return [];

@@ -50,13 +50,13 @@ function validationLines({
   });
   const others = tasks
     .filter(({ id }) => !running.has(id))
-    .map(({ id, title, status, optional }) => {
+    .map(({ id, title, status, optional, needsPerson, blocker }) => {
       const note =
         status === 'done'
           ? ''
           : paint(
               'dim',
-              ` (${optional ? 'optional' : status === 'todo' ? 'waits for a blocked task' : status})`,
+              ` (${needsPerson && status === 'blocked' ? blocker : optional ? 'optional' : status === 'todo' ? 'waits for a blocked task' : status})`,
             );
       return `   ${statusMark(status)} ${plain(id)} ${oneLine(title, 100)}${note}`;
     });

@@ -1,0 +1,161 @@
+import { normalizeKey, parseStatusWord, type StatedStatus } from '../status-words.ts';
+import { TASK_WORD } from './labels.ts';
+import type { MarkdownLine, Outline } from './outline.ts';
+
+export interface Cell {
+  /** The cell's text, without the spaces around it. */
+  text: string;
+  /** Where the cell starts and ends in the file, between its bars. */
+  start: number;
+  end: number;
+  /** The number of spaces before the text. */
+  before: number;
+}
+
+export interface Row {
+  line: MarkdownLine;
+  cells: Cell[];
+}
+
+/** The usual names of each column, without case or punctuation. For each column, an earlier pattern is preferred. */
+const COLUMN_NAMES = {
+  id: ['(?:task|story|ticket|issue|item|任务|タスク)?(?:id|no|nr|num|number|key|ref|编号|序号|番号|번호)'],
+  title: [
+    `(?:sub)?(?:${TASK_WORD})s?(?:name|title|名|名称)?|todo|workitem|actionitem`,
+    'title|t[ií]tulo|titel|titre|标题|название',
+    'taskdescription|description|descripci[oó]n|descrição|beschreibung|описание|任务描述|描述|内容|summary|what|work|action|item|story|userstory|step|deliverable|feature|issue|name',
+  ],
+  status: [
+    'status|state|done|completed?|estado|statut|état|stato|durum|статус|状态|狀態|状態|ステータス|상태',
+    'progress|passes',
+  ],
+  depends: [
+    'depends?(?:on)?|dependenc(?:y|ies|ias)|deps?|blockedby|requires|needs|after|prereq(?:uisite)?s?|dependede|依赖|依存|의존성?|зависимости',
+  ],
+  verify: [
+    '(?:verify|verification|validation|validate|check|test)(?:command|cmd|with|by)?|command|howtoverify|tests|验证',
+  ],
+  priority: ['priority|prio|pri|优先级|優先度'],
+  size: ['size|points|effort'],
+  phase: ['phase|stage|wave|milestone|sprint|阶段'],
+  parent: ['parent|partof'],
+};
+export type ColumnName = keyof typeof COLUMN_NAMES;
+
+/** A table whose rows may be tasks. */
+export interface TaskTable {
+  header: Row;
+  divider: Row;
+  rows: Row[];
+  columns: Partial<Record<ColumnName, number>> & { title: number };
+  /** Whether the header alone shows that the rows are tasks, and not features, files or risks. */
+  certain: boolean;
+}
+
+const DIVIDER = /^[\s|:-]+$/;
+const ID_SHAPE = /^[*`[]*(?:\p{L}[\p{L}-]{0,14} ?|#)?\d[\w.-]*[*`\]]*$/u;
+/** Columns of tables that list something other than work. */
+const OTHER_SUBJECT =
+  /^(?:risks?|likelihood|mitigation|requirements?|questions?|decisions?|meaning|symbol|threat\w*)$/;
+
+function splitRow(line: MarkdownLine): Row {
+  const { text, offset } = line;
+  // A bar in a code span stays in its cell, as its author meant, although GitHub would split the cell there.
+  const bars = [...text.matchAll(/\\.|`[^`]*`|\|/g)]
+    .filter(([match]) => match === '|')
+    .map(({ index }) => index);
+  const edges = [-1, ...bars, text.trimEnd().length];
+  const cells = edges.slice(1).map((end, index) => {
+    const start = (edges[index] ?? 0) + 1;
+    const raw = text.slice(start, end);
+    return {
+      text: raw.trim(),
+      start: offset + start,
+      end: offset + end,
+      before: raw.length - raw.trimStart().length,
+    };
+  });
+  return {
+    line,
+    cells: cells.slice(cells[0]?.text === '' ? 1 : 0, cells.at(-1)?.text === '' ? -1 : undefined),
+  };
+}
+
+export function findTaskTables({ lines }: Outline): TaskTable[] {
+  const isRow = (line: MarkdownLine | undefined): line is MarkdownLine =>
+    line?.kind === 'text' && line.text.includes('|');
+  const tables: TaskTable[] = [];
+  for (let index = 1; index < lines.length; index++) {
+    const [header, divider] = [lines[index - 1], lines[index]];
+    if (!isRow(header) || !isRow(divider) || !DIVIDER.test(divider.text)) continue;
+    const rows: Row[] = [];
+    for (let next = lines[index + 1]; isRow(next); next = lines[++index + 1]) rows.push(splitRow(next));
+    const table = asTaskTable(splitRow(header), splitRow(divider), rows);
+    if (table) tables.push(table);
+  }
+  return tables;
+}
+
+function asTaskTable(header: Row, divider: Row, rows: Row[]): TaskTable | undefined {
+  const names = header.cells.map(({ text }) =>
+    /^\W*[#№]\W*$|^task ?#$/i.test(text)
+      ? 'id'
+      : /^[✅✓✔☑]/u.test(text)
+        ? 'done'
+        : normalizeKey(text.replace(/\(.*\)/, '')),
+  );
+  const columns: Partial<Record<ColumnName, number>> = {};
+  const find = (patterns: readonly string[]): number | undefined =>
+    patterns
+      .map((pattern) => new RegExp(`^(?:${pattern})$`, 'iu'))
+      .map((pattern) => names.findIndex((name, index) => pattern.test(name) && index !== columns.id))
+      .find((index) => index !== -1);
+  const all = (index: number, test: (text: string) => boolean): boolean =>
+    rows.length > 0 && rows.every(({ cells }) => test(cells[index]?.text ?? ''));
+  for (const [name, patterns] of Object.entries(COLUMN_NAMES)) columns[name as ColumnName] = find(patterns);
+  const namesTasks = names.some(
+    (name) =>
+      new RegExp(`^(?:sub)?(?:${TASK_WORD}|todo|workitem|actionitem)`, 'iu').test(name) && name !== 'tasks',
+  );
+  // In "| Task | Description |", the first column may hold ids.
+  if (
+    columns.id === undefined &&
+    columns.title !== undefined &&
+    all(columns.title, (text) => ID_SHAPE.test(text))
+  ) {
+    columns.id = columns.title;
+    columns.title = find(COLUMN_NAMES.title);
+  }
+  if (columns.status === undefined) {
+    const unnamed = names.findIndex(
+      (name, index) => name === '' && all(index, (text) => readStatusCell(text) !== undefined),
+    );
+    if (unnamed !== -1) columns.status = unnamed;
+  }
+  const { title, id, status, depends } = columns;
+  if (title === undefined || rows.length === 0 || names.some((name) => OTHER_SUBJECT.test(name)))
+    return undefined;
+  // "| Phase | Tasks | Done |" counts tasks, and does not list them.
+  if (all(title, (text) => !/\p{L}{2}|\p{Lo}/u.test(text) && /\d/.test(text))) return undefined;
+  const certain =
+    status !== undefined ? namesTasks || depends !== undefined : namesTasks && (id ?? depends) !== undefined;
+  const possible = certain || namesTasks || (id !== undefined && (status ?? depends) !== undefined);
+  return possible ? { header, divider, rows, columns: { ...columns, title }, certain } : undefined;
+}
+
+const SIGNS: [StatedStatus, RegExp][] = [
+  ['done', /^(?:(?:- )?\[[xX]\]|[✅✔✓☑🟢]|(?:x|y|yes|true|100%)$)/iu],
+  ['blocked', /^(?:\[!\]|[⛔🚫🛑⏸])/u],
+  ['skipped', /^(?:[⏭➖]|n\/a$)/iu],
+  ['started', /^(?:\[[~/>-]\]|[🚧🔄🟡🔨🏗🔵▶]|[1-9]\d?%$)/u],
+  ['todo', /^(?:(?:- )?\[ ?\]|[⬜☐□◻🔲⏳⚪🔴❌📋📝🔜○⭕]|(?:[—–-]|n|no|false|0%|)$)/iu],
+];
+
+/** Reads a status such as "Done", "✅", "[x]" or "🚧 In progress (Ann)". A word takes precedence over a sign. */
+export function readStatusCell(cell: string): { meaning: StatedStatus; word: string } | undefined {
+  const text = cell.replace(/[*`~]/g, '').trim();
+  const [, two = '', one = ''] = /^(?:\[.\]|[^\p{L}])*((\p{L}+)(?:[ _'-]\p{L}+)?)/u.exec(text) ?? [];
+  const word = [two, one].find(parseStatusWord) ?? '';
+  const meaning = parseStatusWord(word) ?? SIGNS.find(([, sign]) => sign.test(text))?.[0];
+  return meaning && { meaning, word };
+}

@@ -1,0 +1,141 @@
+import { groupBy } from '../identity.ts';
+import type { Checkbox } from './checkboxes.ts';
+import { findFields } from './fields.ts';
+import { CHINESE_NUMBER, hasUsualPrefix, PREFIXED_ID, prefixOf, TASK_WORD, withDigits } from './labels.ts';
+import { type Heading, headingPath, type Outline } from './outline.ts';
+import { readPhaseName } from './phase-names.ts';
+
+export const LEADING_WORDS = 'done|completed?|skipped|blocked|todo|wip|in[ _-]progress';
+
+const headingPattern = (label: string, flags = 'iu'): RegExp =>
+  new RegExp(
+    String.raw`^(?:\[(?:[ xX]|${LEADING_WORDS}|${LEADING_WORDS.toUpperCase()}|HUMAN|MANUAL|USER)\]|\d+[.)] |[^\p{L}\p{N}]){0,8}(${label})(?:[*_\]]*\s*(?:[:：.)、（—–-]|$)|[*_\]]*\s)[*_]*\s*(.*)$`,
+    flags,
+  );
+const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?(?![\d\p{L}]|\.\d)`;
+const TASK_HEADING = headingPattern(
+  `(?:(?:${TASK_WORD})[ #-]{0,2}|t-?)${NUMBER}|(?:${TASK_WORD}) ?(?:${CHINESE_NUMBER}|[０-９]+)`,
+);
+/** "Task 1-2" and "T9-01". */
+const TWO_PART_HEADING = headingPattern(String.raw`(?:(?:${TASK_WORD})[ #-]{0,2}|t-?)(?:\d+-)?${NUMBER}`);
+const STORY_HEADING = headingPattern(`(?:us-?|story[ -]?)${NUMBER}`);
+const PREFIXED_HEADING = headingPattern(String.raw`${PREFIXED_ID}(?![\d\p{L}]|[.-]\d)`, 'u');
+/** Any word and a number, such as "Step 2" or "Fix 3", or a number alone. */
+const NUMBERED_HEADING = headingPattern(String.raw`(?:[\p{L}\p{M}]{2,14} #?)?${NUMBER}`);
+
+/** The prefixes of things other than tasks: requirements, decisions, risks, priorities, versions and standards. */
+const NOT_WORK =
+  /^(?:N?FR|REQ|AC|SC|UC|BR|ADR|DEC|O?Q|RISK|GOAL|EPIC|[PMV]|RFC|ISO|UTF|SHA|HTTP|GPT|ES|EC|OAUTH)(?:-|$)|^(?:PRIORITY|TIER|LEVEL|OPTION|APPROACH|ALTERNATIVE|EXAMPLE|SCENARIO|CASE|APPENDIX|SECTION|CHAPTER|PART|GROUP|TRACK|BATCH|ROUND|SESSION|VERSION|RELEASE|REQUIREMENT|DECISION|QUESTION|PROPERTY|LAYER|FLOW|TOP)$/;
+
+/** A heading that begins with a label such as "Task 3" or "BUG-1". */
+export interface LabelledHeading {
+  heading: Heading;
+  label: string;
+  /** Splits the heading's text into its label and its title. */
+  pattern: RegExp;
+}
+
+function matching(headings: readonly Heading[], pattern: RegExp): LabelledHeading[] {
+  const labelOf = ({ text }: Heading): string | undefined => pattern.exec(text.slice(0, 500))?.[1];
+  return headings.flatMap((heading) => {
+    const label = labelOf(heading);
+    // "Task 2 notes" under "Task 2" is part of its text.
+    return label && !headingPath(heading.parent).some((above) => labelOf(above) === label)
+      ? { heading, label: withDigits(label), pattern }
+      : [];
+  });
+}
+
+/** The headings of a plan that may be tasks, from the surest kind to the least sure. */
+export class HeadingCandidates {
+  /** "Task 1" in any language, and "T1". */
+  readonly tasks: LabelledHeading[];
+  readonly stories: LabelledHeading[];
+  /** "BUG-1" and "F1". */
+  readonly prefixed: LabelledHeading[];
+  /** "Step 1", "Fix 2" and "3.". */
+  readonly numbered: LabelledHeading[];
+  private readonly withStatus: Set<Heading | undefined>;
+  private readonly withBoxes: Set<Heading>;
+
+  constructor({ headings, lines }: Outline, boxes: readonly Checkbox[]) {
+    const plain = matching(headings, TASK_HEADING);
+    const places = new Set(plain.map(({ heading, label }) => `${heading.parent?.line.index} ${label}`));
+    this.tasks = places.size < plain.length ? matching(headings, TWO_PART_HEADING) : plain;
+    this.stories = matching(headings, STORY_HEADING);
+    const known = new Set([...this.tasks, ...this.stories].map(({ heading }) => heading));
+    const others = (pattern: RegExp): LabelledHeading[] =>
+      matching(
+        headings.filter((heading) => !known.has(heading)),
+        pattern,
+      ).filter(({ label }) => !NOT_WORK.test(prefixOf(label)));
+    this.prefixed = others(PREFIXED_HEADING).filter(({ heading }) => !readPhaseName(heading.text));
+    for (const { heading } of this.prefixed) known.add(heading);
+    this.numbered = others(NUMBERED_HEADING);
+    this.withStatus = new Set(
+      findFields(lines).flatMap(({ name, line }) => (name === 'status' ? [line.heading] : [])),
+    );
+    this.withBoxes = new Set(boxes.flatMap((box) => (box.criterion ? [] : headingPath(box.line.heading))));
+  }
+
+  hasStatus = ({ heading }: LabelledHeading): boolean => this.withStatus.has(heading);
+  hasBoxes = ({ heading }: LabelledHeading): boolean => this.withBoxes.has(heading);
+
+  /**
+   * Adds to `main` the headings with other prefixes. A prefix counts if one of its headings has a status or
+   * checkboxes, or stands in the same list as a heading of `main`.
+   */
+  withOtherPrefixes(main: readonly LabelledHeading[]): LabelledHeading[] {
+    if (main.length === 0) return [];
+    const taken = new Set(main.map(({ heading }) => heading));
+    const above = new Set(main.flatMap(({ heading }) => headingPath(heading.parent)));
+    const lists = new Set(main.map(({ heading }) => heading.parent));
+    const free = this.prefixed.filter(
+      ({ heading }) => !above.has(heading) && !headingPath(heading).some((one) => taken.has(one)),
+    );
+    const isWork = (one: LabelledHeading): boolean =>
+      this.hasStatus(one) || this.hasBoxes(one) || lists.has(one.heading.parent);
+    const added = byPrefix(free).filter((series) => series.some(isWork));
+    return [...main, ...added.flat()].sort((a, b) => a.heading.line.index - b.heading.line.index);
+  }
+
+  /** The prefixed headings that are tasks even though the plan has no "Task 1" heading. */
+  prefixedTasks(): LabelledHeading[] {
+    const above = new Set(this.prefixed.flatMap(({ heading }) => headingPath(heading.parent)));
+    const innermost = this.prefixed.filter(({ heading }) => !above.has(heading));
+    // "A1" and "B2" often number the plain sections of a checklist.
+    const isWork = (one: LabelledHeading): boolean =>
+      this.hasStatus(one) || (one.label.includes('-') && this.hasBoxes(one));
+    return this.withOtherPrefixes(
+      byPrefix(innermost)
+        .filter((series) => series.some(isWork))
+        .flat(),
+    );
+  }
+
+  /** The headings to take from a file that has no other tasks. */
+  lastResort(): LabelledHeading[] {
+    if (this.prefixed.length > 1) return this.prefixed;
+    const underTasks = ({ heading }: LabelledHeading): boolean =>
+      TASKS_TITLE.test(heading.parent?.text ?? '');
+    const series = byPrefix(this.numbered).filter((all) => all.length > 1);
+    return (
+      series.find((all) => all.filter(this.hasStatus).length > all.length / 2) ??
+      series.find(([first]) => first && !hasUsualPrefix(first.label) && !isGroup(first)) ??
+      series.map((all) => all.filter(underTasks)).find((all) => all.length > 1) ??
+      []
+    );
+  }
+}
+
+const TASKS_TITLE = new RegExp(`^\\W*(?:[\\d.]+ )?(?:implementation )?(?:${TASK_WORD}|step)[sn]?\\W*$`, 'iu');
+
+/** Whether a heading names a phase, which is too large to be a task. A step is small enough. */
+function isGroup({ heading }: LabelledHeading): boolean {
+  const word = readPhaseName(heading.text)?.word;
+  return word !== undefined && !/^(?:step|schritt|pass?o|[ée]tape|шаг|步骤|ステップ)$/.test(word);
+}
+
+export function byPrefix(headings: readonly LabelledHeading[]): LabelledHeading[][] {
+  return [...groupBy(headings, ({ label }) => prefixOf(label)).values()];
+}
