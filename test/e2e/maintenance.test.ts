@@ -68,17 +68,22 @@ test('the desktop and a webhook are told when a run waits, needs a person and en
   expect(result.output).not.toContain('secret');
 });
 
-test('a webhook that is down costs a warning', async () => {
-  const server = createServer((_, response) => response.writeHead(404).end()).listen(0, '127.0.0.1');
+test('behind a proxy, only the webhook goes through it, and a webhook that is down costs a warning', async () => {
+  const seen = new Set();
+  const server = createServer(({ url }, response) => seen.add(url) && response.writeHead(404).end())
+    .on('connect', ({ url }, socket) => seen.add(url) && socket.destroy())
+    .listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => server.close());
-  const env = { RALPH_NOTIFY_WEBHOOK: `http://127.0.0.1:${server.address().port}/secret` };
+  const proxy = `http://127.0.0.1:${server.address().port}`;
+  const env = { RALPH_NOTIFY_WEBHOOK: 'http://hooks.test/secret', http_proxy: proxy, https_proxy: proxy };
   const result = await sandbox.project(plan('T1')).ralph(runAll(), { env });
 
   expect([result.code, result.stdout]).toEqual([
     0,
-    expect.stringMatching(/The webhook at [\d.:]+ answered 404/),
+    expect.stringMatching(/The webhook at hooks.test answered 404/),
   ]);
+  expect([...seen]).toEqual(['http://hooks.test/secret']);
 });
 
 test("retention, clean and reset spare the plan, unlanded work and others' files", async () => {
