@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { findTemporal, obtainTemporal } from '../../worker/engine/binary.ts';
-import { PLATFORM } from '../../worker/engine/release.ts';
+import { PLATFORM, RELEASE } from '../../worker/engine/release.ts';
 import { serverRecord } from '../../worker/supervisor/records.ts';
 import { identify } from '../../workspace/process/identity.ts';
 import { Home } from '../../workspace/store/home.ts';
@@ -30,7 +30,12 @@ async function releaseServer({ tampered = false } = {}) {
   const sha256 = { [PLATFORM]: createHash('sha256').update(archive).digest('hex') };
   return {
     requests,
-    release: { version: '9.9.9', baseUrl: `http://127.0.0.1:${server.address().port}`, sha256 },
+    release: {
+      version: '9.9.9',
+      server: '8.8.8',
+      baseUrl: `http://127.0.0.1:${server.address().port}`,
+      sha256,
+    },
   };
 }
 
@@ -105,3 +110,10 @@ test.each([
     expect(await findTemporal(env)).toBeUndefined();
   },
 );
+
+test("a build without a version of its own, such as conda-forge's, is judged by its server", async () => {
+  const env = environment({
+    temporal: `#!/bin/sh\necho 'temporal version 0.0.0-DEV (Server ${RELEASE.server}, UI 2.0.0)'`,
+  });
+  expect(await findTemporal(env)).toBe(`${env.PATH}/temporal`);
+});

@@ -15,6 +15,7 @@ const INSTALL_TIMEOUT_MS = 15 * 60_000;
 const VERSION_TIMEOUT_MS = 20_000;
 /** Earlier versions do not have every flag that ralph passes. */
 const OLDEST_SERIES = '1.4';
+const OLDEST_SERVER_SERIES = '1.28';
 const HOW_TO_INSTALL = `Install the Temporal CLI ${OLDEST_SERIES} or later (\`brew install temporal\`, or see https://docs.temporal.io/cli), and set RALPH_TEMPORAL_BIN to its path.`;
 
 function cachePath(env: NodeJS.ProcessEnv, { version }: Release): string {
@@ -45,9 +46,12 @@ async function fits(program: string, env: NodeJS.ProcessEnv, release: Release): 
     reject: false,
     timeout: VERSION_TIMEOUT_MS,
   });
-  const series = seriesOf(stdout);
-  if (series === seriesOf(release.version)) return true;
-  const hasFlags = series.localeCompare(OLDEST_SERIES, 'en', { numeric: true }) >= 0;
+  // conda-forge's build calls itself 0.0.0-DEV, so judge such a build by the server that it contains.
+  const [, server] = /0\.0\.0-DEV \(Server (\S+)/.exec(stdout) ?? [];
+  const series = seriesOf(server ?? stdout);
+  if (series === seriesOf(server ? release.server : release.version)) return true;
+  const hasFlags =
+    series.localeCompare(server ? OLDEST_SERVER_SERIES : OLDEST_SERIES, 'en', { numeric: true }) >= 0;
   return hasFlags && createdDatabase(program, new Home(env));
 }
 

@@ -7,6 +7,8 @@ import { fetchWithProxy } from '../../workspace/network/fetch.ts';
 
 export interface Release {
   version: string;
+  /** The version of the server that the CLI contains. */
+  server: string;
   baseUrl: string;
   /** The checksum of each archive, by `<os>_<arch>`. */
   sha256: Record<string, string>;
@@ -14,6 +16,7 @@ export interface Release {
 
 export const RELEASE: Release = {
   version: '1.7.0',
+  server: '1.31.0',
   baseUrl: 'https://github.com/temporalio/cli/releases/download',
   sha256: {
     linux_amd64: '8b5de72e622f4ae062d0d5d948ca398de6212d63b2f25766a1cb810a3dc2d0ed',
