@@ -18,9 +18,6 @@ import { blockTasksForPeople } from './people.ts';
 const OPENS_AS_JSON =
   /^\s*(?:(?:\/\/.*[\r\n]|\/\*(?:[^*]|\*(?!\/))*\*\/)\s*)*(?:\{|\[\s*(?:[{["]|\/[/*]|\]\s*$))/;
 const OPENS_WITH_FRONT_MATTER = /^\uFEFF?---\r?\n/;
-/** A first line that is one whole issue of beads, or the header of its export. */
-const OPENS_AS_BEADS =
-  /^\s*(?=\{.*\}[ \t]*(?:\r?\n|$))\{[^[\n]*?"(?:issue_type|_type|_schema)" ?:|^\s*\{"id" ?:(?=.*"issue_type" ?:).*\}[ \t]*(?:\r?\n|$)/;
 /** A key that opens a list of tasks, or a list whose first item has a task's key. */
 const HAS_YAML_TASKS =
   /^\uFEFF?[ \t-]*["']?(?:tasks|(?:user_?)?stories|features|todos|backlog|items)["']?[ \t]*:[ \t]*(?:#.*|\[.*)?$|^\uFEFF?- +["']?(?:id|title|name|task)["']?: /im;
@@ -36,7 +33,7 @@ const FORMATS: PlanFormat[] = [
       ? (await import('./backlog/index.ts')).readBacklogPlan(documents, origin)
       : undefined,
   async (documents, { name }) =>
-    name.endsWith('.beads/issues.jsonl') || OPENS_AS_BEADS.test(documents.plan)
+    name.endsWith('.beads/issues.jsonl') || opensAsBeads(documents.plan)
       ? (await import('./beads/index.ts')).readBeadsPlan(documents)
       : undefined,
   async (documents, origin) =>
@@ -88,6 +85,16 @@ async function parseInAnyFormat(documents: Documents, origin: PlanOrigin): Promi
   return refuse(
     'there are no tasks in this file: no "- [ ]" boxes, "## Task 1:" headings, or JSON or YAML list',
   );
+}
+
+/** Whether the first line is one whole issue of beads, or the header of its export. */
+function opensAsBeads(text: string): boolean {
+  try {
+    const first = JSON.parse(/^\{[^\n]*/.exec(text.trimStart())?.[0] ?? '');
+    return ('id' in first && 'issue_type' in first) || String(first._schema).startsWith('beads');
+  } catch {
+    return false;
+  }
 }
 
 /** Finds a problem that makes a text unusable in every format, before any parser runs. */

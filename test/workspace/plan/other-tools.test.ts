@@ -91,6 +91,7 @@ test.each([
     /^warning 3: "tasks" has 1 open item, read as part of one task/,
   ],
   ['{"tasks": [{"title": "a"}],\n"tasks": [{"title": "b"}]}', /^error 2: there are two lists named "tasks"/],
+  ['{"id": "app", "tasks": [{"title": "a", "issue_type": "bug"}]}', /^$/],
   ['tasks:\n- title: a\nold:\n- {title: b, done: true}\nowners:\n- name: c', /^$/],
   ['phases:\n- name: p\n  status: todo\n  tasks: [{title: a, steps: [{title: s, done: false}]}]', /^$/],
 ])('open entries outside the list of tasks are reported (%#)', async (text, expected) => {

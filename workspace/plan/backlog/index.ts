@@ -1,6 +1,13 @@
 import { errorAt, type Task } from '../../../domain/plan/task.ts';
 import { isFolderDocument, joinFolder, splitFolder } from '../folder.ts';
-import { type Documents, type NewTask, type ParsedPlan, type PlanOrigin, unparsablePlan } from '../format.ts';
+import {
+  type Documents,
+  type NewTask,
+  NOT_A_PLAN,
+  type ParsedPlan,
+  type PlanOrigin,
+  unparsablePlan,
+} from '../format.ts';
 import { appendLines } from '../text-edits.ts';
 import { criterionFor } from '../tracker-tasks.ts';
 import { BoardStatuses } from './statuses.ts';
@@ -25,7 +32,7 @@ export function readBacklogPlan(
     if (read.tasks.length === 0 && (read.problems.length > 0 || !tool?.backlog)) {
       const message =
         "this folder has no tasks of Backlog.md; name a plan's file, or the folder backlog/tasks";
-      return unparsablePlan(FORMAT, documents, errorAt(1, message));
+      return unparsablePlan(NOT_A_PLAN, documents, errorAt(1, message));
     }
   } else {
     if (!tool?.backlog && !SIGNS_OF_BACKLOG.test(documents.plan)) return undefined;

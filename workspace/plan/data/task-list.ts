@@ -95,7 +95,7 @@ export function readTaskList(
       ...openTags.map(({ key, start }) =>
         warningAt(lineAt(start), `only the current tag "${tag?.key}" is run, not the open tasks of "${key}"`),
       ),
-      ...reportUntakenLists(tag?.value ?? root, new Set(found.map(({ list }) => list)), read),
+      ...reportUntakenLists(tag?.value ?? root, new Set(found.map(({ list }) => list)), read, lineAt),
       ...(tasks.length === 0 && openTags.length > 0
         ? [
             errorAt(

@@ -13,6 +13,7 @@ export function reportUntakenLists(
   root: DataNode,
   taken: ReadonlySet<ListNode>,
   read: (map: MapNode) => FieldReader,
+  lineAt: (offset: number) => number,
 ): Problem[] {
   const problems: Problem[] = [];
   const seen = new Set<unknown>();
@@ -35,7 +36,7 @@ export function reportUntakenLists(
         visit(value, inTask);
         continue;
       }
-      const line = read(node).lineAt(start);
+      const line = lineAt(start);
       const count = plural(open, 'open item');
       if (key === takenKey) problems.push(errorAt(line, `there are two lists named "${key}"; join them`));
       else if (inTask)
