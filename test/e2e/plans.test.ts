@@ -253,3 +253,24 @@ test('plans in one folder each keep their own log', async () => {
   expect(project.landed()).toEqual(['1', '1']);
   expect(project.read('docs/plans/billing.progress.txt')).toContain('Completed: Task 1');
 });
+
+test("a run warns of what it leaves out, stops at a person's task, and continues once that is ticked", async () => {
+  const plan =
+    '## Phase 1\n- [ ] T001 a\n- [ ] T002 Try it (manual)\n## Phase 2\n- [ ] T003 b\n## F1: Later\n';
+  const project = sandbox.project({ 'PLAN.md': plan });
+  const first = await project.ralph(runAll());
+
+  expect(first.output).toContain('PLAN.md:6: this heading looks like a task');
+  expect(first.output).toContain('1 task for a person, 1 waiting on it');
+  expect(first.output).toContain(
+    'T002, on line 3 of the plan, is meant for a person: do it, then tick its box.',
+  );
+  expect(project.landed()).toHaveLength(1);
+  expect((await project.ralph(['requeue', 'T002'])).stderr).toContain('T002 is meant for a person');
+
+  project.write({ 'PLAN.md': project.read('PLAN.md').replace('[ ] T002', '[x] T002') });
+  const second = await project.ralph(runAll());
+
+  expect(second.code, second.output).toBe(0);
+  expect(project.read('PLAN.md')).toBe(plan.replaceAll('[ ]', '[x]'));
+});

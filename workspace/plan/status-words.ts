@@ -43,7 +43,7 @@ const WORDS: Record<StatedStatus, string[]> = {
     'resolved',
     'merged',
     'shipped',
-    ...'fixed verified hecho completado completada concluído concluída feito erledigt fertig terminé fait готово выполнено 完成 已完成 完了 완료'.split(
+    ...'fixed verified hecho completado completada concluído concluída feito erledigt fertig terminé fait готово выполнено 完成 已完成 完了 実装済み 완료'.split(
       ' ',
     ),
   ],

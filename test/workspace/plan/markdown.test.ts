@@ -371,6 +371,11 @@ describe('structure that is not read as tasks', () => {
     ['an item with another mark', lines('- [ ] x', '- [o] y'), 'warning 2'],
     ["a person's step", lines('- [ ] x', '  - [ ] y (manual)'), 'warning 2'],
     ['a phase that a summary shows as done', lines('| Phase 1 | ✅ |', '## Phase 1', '- [ ] x'), 'warning 1'],
+    [
+      'the steps of a design',
+      lines('# App', '## Sign-up flow', '### Step 1: Welcome', '### Step 2: Name'),
+      'error 3',
+    ],
     ['phases of prose', lines('Intro', '## Phase 1: x', '## Phase 2: y'), 'error 2'],
   ])('%s is reported with its line', async (_, text, problem) => {
     expect(problems(await read(text))).toEqual([problem]);

@@ -29,7 +29,7 @@ export interface TaskSection {
 const LEADING_MARK = new RegExp(String.raw`^\W*\[(${LEADING_WORDS})\]`, 'i');
 
 const HEADING_MARK =
-  /\s*(?:[—–-]\s+)?(?:[*_]*[[(](\p{L}+(?:[ _-]\p{L}+)?)[\])][*_]*|(?<=[—–-]\s)(\p{Lu}+)|(✅|✔️?|✓)(?:\s*(?:done|completed?))?)\s*$/iu;
+  /\s*(?:[—–-]\s+)?(?:[*_]*[[(（【](\p{L}+(?:[ _-]\p{L}+)?)[\])）】][*_]*|(?<=[—–-]\s)(\p{Lu}+)|(✅|✔️?|✓)(?:\s*(?:done|completed?))?)\s*$/iu;
 
 /** Splits a heading into the status that it shows and the remaining text. */
 export function readHeading(text: string): { marked: StatedStatus | undefined; rest: string } {

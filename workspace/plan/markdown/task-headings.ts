@@ -1,7 +1,7 @@
 import { groupBy } from '../identity.ts';
 import type { Checkbox } from './checkboxes.ts';
 import { findFields } from './fields.ts';
-import { CHINESE_NUMBER, hasUsualPrefix, PREFIXED_ID, prefixOf, TASK_WORD, withDigits } from './labels.ts';
+import { CHINESE_NUMBER, PREFIXED_ID, prefixOf, TASK_WORD, withDigits } from './labels.ts';
 import { type Heading, headingPath, type Outline } from './outline.ts';
 import { readPhaseName } from './phase-names.ts';
 
@@ -115,20 +115,36 @@ export class HeadingCandidates {
 
   /** The headings to take from a file that has no other tasks. */
   lastResort(): LabelledHeading[] {
-    if (this.prefixed.length > 1) return this.prefixed;
-    const underTasks = ({ heading }: LabelledHeading): boolean =>
-      TASKS_TITLE.test(heading.parent?.text ?? '');
     const series = byPrefix(this.numbered).filter((all) => all.length > 1);
-    return (
-      series.find((all) => all.filter(this.hasStatus).length > all.length / 2) ??
-      series.find(([first]) => first && !hasUsualPrefix(first.label) && !isGroup(first)) ??
-      series.map((all) => all.filter(underTasks)).find((all) => all.length > 1) ??
-      []
-    );
+    const withStatuses = series.find((all) => all.filter(this.hasStatus).length > all.length / 2);
+    const candidates = [
+      this.prefixed.filter((one) => isTopLevel(one) || isUnderTasks(one) || one.label.includes('-')),
+      withStatuses ?? [],
+      ...series.map((all) =>
+        all.filter(
+          (one) => !isGroup(one) && (isUnderTasks(one) || (prefixOf(one.label) !== '' && isTopLevel(one))),
+        ),
+      ),
+    ];
+    return candidates.find((all) => all.length > 1) ?? [];
   }
 }
 
-const TASKS_TITLE = new RegExp(`^\\W*(?:[\\d.]+ )?(?:implementation )?(?:${TASK_WORD}|step)[sn]?\\W*$`, 'iu');
+const TASKS_TITLE = new RegExp(
+  `(?:${TASK_WORD}|steps|to-?do|backlog|fixes|bugs|work items|implementation(?: plan)?)[sn]?(?: list| breakdown)?[^\\p{L}]*$`,
+  'iu',
+);
+
+/** Deeper in a document, numbered headings are more often the parts of a design than tasks. */
+const isTopLevel = ({ heading }: LabelledHeading): boolean => (heading.parent?.level ?? 1) === 1;
+
+function isUnderTasks({ heading: { parent } }: LabelledHeading): boolean {
+  return (
+    parent !== undefined &&
+    (TASKS_TITLE.test(parent.text.slice(0, 200)) ||
+      (readPhaseName(parent.text) !== undefined && parent.level > 1))
+  );
+}
 
 /** Whether a heading names a phase, which is too large to be a task. A step is small enough. */
 function isGroup({ heading }: LabelledHeading): boolean {

@@ -25,7 +25,7 @@ export interface Structures {
 
 /** A list item with a mark that is not a checkbox, such as `- [TODO]`, `- [o]` or `- ☐`. */
 const OTHER_BOX =
-  /^\s*(?:(?:[-*+]|\d+[.)])\s+(?:\[(?:[^\]P\d]|todo|wip|open|pending|human|manual)\]\s|[⬜🔲]|TODO:)|(?:[-*+]\s+)?[☐□])/iu;
+  /^\s*(?:(?:[-*+]|\d+[.)])\s+(?:\[(?:[^\]Px \d]|todo|wip|open|pending|human|manual)\]\s|[⬜🔲]|TODO:)|(?:[-*+]\s+)?[☐□])/iu;
 
 /** One warning, on the first of several lines that share a fault. */
 function warnOnce(lines: readonly MarkdownLine[], message: string): Problem[] {
@@ -126,7 +126,7 @@ function untakenHeadings(
     headings.hasStatus(one) || (source === 'headings' && lists.has(one.heading.parent));
   const isPhase = ({ heading }: LabelledHeading): boolean => readPhaseName(heading.text) !== undefined;
   const worded = headings.numbered.filter((one) => prefixOf(one.label) !== '' && !isPhase(one));
-  const series = headings.numbered.filter(headings.hasStatus).length > 1;
+  const series = headings.numbered.filter(headings.hasStatus).length > headings.numbered.length / 2;
   const left = [
     ...headings.tasks.filter(
       ({ label }) => source === 'headings' || !keys.has(referenceKey(idOfLabel(label))),
