@@ -4,6 +4,7 @@ import { reopeningMarks } from '../../domain/plan/graph.ts';
 import { type PlanEdit, type Task, whereIs } from '../../domain/plan/task.ts';
 import type { Documents, NewTask } from './format.ts';
 import { hasTitleId } from './identity.ts';
+import { namesPerson } from './people.ts';
 import { errorsOf, type Plan } from './read.ts';
 
 type ReparsePlan = (documents: Documents) => Promise<Plan>;
@@ -32,7 +33,8 @@ function findMisreading(
   task: Task,
   { id, verify, parent, byAgent, dependsOn = [] }: NewTask,
 ): string | undefined {
-  if (task.status !== 'todo' && !task.needsPerson) return `it would be read as ${task.status}`;
+  if (task.status !== 'todo' && task.needsPerson !== 'placeholder' && !namesPerson(task.title))
+    return `it would be read as ${task.status}`;
   if (id !== undefined && task.id !== id) return `in this format, "${id}" is not read as an id`;
   if (verify !== undefined && task.verify !== verify.trim() && !task.needsPerson)
     return 'in this format, its check would be read as prose';

@@ -12,7 +12,7 @@ const WORK = `(?:${CHECK}|steps?|tasks?|actions?|set-?up|input|gate|decision|onl
 const TAG = anyOf(
   [
     String.raw`[(\[（【] ?(?:${PERSON}(?:[ -]${WORK})*|(?:user|owner|operator)(?:[ -](?:action|task|step|only|required|to do))+) ?(?:[)\]）】]|[:,;—–]| - )`,
-    String.raw`[(\[](?:needs?|requires?|for|(?:done )?by)[ -](?:an? |the )?(?:human|person|manual)(?:[ -]${WORK})?[)\]]`,
+    String.raw`[(\[](?:needs?|requires?|for|(?:done )?by)[ -](?:an? |the )?(?:human|person|manual|user(?= approval| action| review| sign))(?:[ -]${WORK})?[)\]]`,
     String.raw`[(\[](?:done )?by the user[)\]]|(?:^| )[@#](?:human|manual)(?: |$)`,
     `^(?:${PERSON}(?:[ -]${WORK})*|(?:user|owner|operator) (?:action|task|step)(?: required)?) ?(?:[:：]|[—–-] )`,
     ` [—–-] ${PERSON}(?: ${WORK})*$`,
@@ -20,12 +20,13 @@ const TAG = anyOf(
   'iu',
 );
 /** These words are common in the names of features, so they are tags only in capitals. */
-const CAPITALISED_TAG = /[([](?:USER|YOU|OWNER|OPERATOR)[)\]]|^(?:USER|YOU|OWNER|OPERATOR) ?(?::|[—–-] )/;
+const CAPITALISED_TAG =
+  /[([](?:USER|YOU|OWNER|OPERATOR)[)\]]|^(?:USER|YOU|OWNER|OPERATOR) ?(?::|[—–-] )|^(?:MANUAL|HUMAN) \p{L}\p{Ll}/u;
 /** Matches "Manually test the form" and "Manual check of phase 2", but not "Manual review queue". */
 const MANUAL_CHECK = anyOf(
   [
     '^manually (?:smoke[ -])?(?:test|verify|check|confirm|review|inspect|validate)\\b',
-    `^(?:(?:final|perform|do|run) (?:an? )?)?(?:manual|human) ${CHECK}(?:$| ?[:(,.—–-]| (?:of|on|in|with|that|by|for|against|across)\\b)`,
+    `^(?:(?:final|perform|do|run) (?:an? )?)?(?:manual|human) ${CHECK}(?:$| ?[:(,.—–-]| (?:of|on|in|with|that|by|for|against|across|pass)\\b)`,
     '^(?:test|verify|check|confirm)\\b.* (?:manually|by hand)\\.?$',
     '\\buser manual verification\\b',
     '^(?:get|obtain|wait for|await) (?:the )?(?:user|human|owner|stakeholder)(?:.s)? (?:approval|sign-?off|review)(?:$|\\.| (?:of|on|for)\\b)',

@@ -80,6 +80,13 @@ describe('phases', () => {
     expect(order(plan)).toEqual(['c', 'd', 'a', 'b']);
   });
 
+  test('an id that begins like a phase is still an id', async () => {
+    const plan = await read(lines('- [ ] Phase 1: Store and list'));
+    const { task } = await addTaskToPlan(plan, { title: 'b', dependsOn: field(plan, 'id') }, reread);
+
+    expect(task.dependsOn).toEqual(field(plan, 'id'));
+  });
+
   test('a cycle is refused, and a missing phase is reported', async () => {
     const plan = (needed) =>
       read(
@@ -164,6 +171,8 @@ describe('task headings', () => {
     'Aufgabe 1 – ',
     'Задача 1. ',
     '작업 1: ',
+    '第1个任务：',
+    '1. feladat: ',
   ])('%s begins a task', async (label) => {
     const plan = await read(lines(`### ${label}Kites`, '- [ ] a', '- [ ] b'));
     const added = await addTaskToPlan(plan, { title: 'More' }, reread);
@@ -229,6 +238,7 @@ test.each([
   ['Run: `node cli.js --version`\nExpected: `1.2.0`', null],
   ['Run: `git commit -m done`\nExpected: succeeds', null],
   ['Run: `cd /home/ann/kites && npm test`\nExpected: PASS', null],
+  ['Run: go test ./... → Expected: PASS', 'go test ./...'],
   ['Run: `npm run dev`\nExpected: success', null],
   ['Verify: `make check`\n\nRun: `make test`\nExpected: PASS', 'make check'],
 ])('the steps %j give the check %j', async (steps, check) => {
@@ -327,6 +337,7 @@ test("GSD's tasks run in order, and a checkpoint waits for a person", async () =
 
 test.each([
   ['GSD', GSD],
+  ['a checklist', lines('- [ ] Store')],
   ['a table with few columns', lines('| Task | Status |', '|---|---|', '| Store | todo |')],
   [
     'a table with ids',
@@ -376,6 +387,8 @@ describe('structure that is not read as tasks', () => {
       lines('# App', '## Sign-up flow', '### Step 1: Welcome', '### Step 2: Name'),
       'error 3',
     ],
+    ['a <task> with no name', lines(GSD, '<task>Do it</task>'), 'warning 19'],
+    ['a table of features', lines('', '| Feature | Status |', '|-|-|', '| a | planned |'), 'error 2'],
     ['phases of prose', lines('Intro', '## Phase 1: x', '## Phase 2: y'), 'error 2'],
   ])('%s is reported with its line', async (_, text, problem) => {
     expect(problems(await read(text))).toEqual([problem]);

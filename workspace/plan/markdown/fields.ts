@@ -25,7 +25,9 @@ const FIELD_LABELS = {
     'abhängigvon',
     'зависитот',
     '依赖',
+    '依赖关系',
     '依存',
+    '依存関係',
     '의존',
   ],
   verify: [
@@ -160,7 +162,10 @@ const LONGEST_RANGE = 200;
  */
 export function referencesIn(text: string): string[] {
   return splitPhaseReferences(text.replace(/\([^()]*\)|[*_`[\]]/g, ' ')).others.flatMap((part) => {
-    if (TITLE_ID.test(part.trim()) && !REFERENCE.test(part.trim())) return part.trim();
+    if (TITLE_ID.test(part.trim()) && (!REFERENCE.test(part.trim()) || /-\p{L}.*-/u.test(part)))
+      return part.trim();
+    // "T9-01" is one id, and "T01-09" is a range.
+    if (/^\p{L}*[1-9]\d*-0\d+$/u.test(part.trim())) return part.trim();
     const [whole, from, to] = REFERENCE.exec(part.trim()) ?? PREFIXED_REFERENCE.exec(part.trim()) ?? [];
     // "2 workers" is not a task reference, but "T002 for its schema" is.
     if (!from || (/^\d/.test(from) && /^\s+\p{L}/u.test(part.trim().slice(whole?.length)))) return [];

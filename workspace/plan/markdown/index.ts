@@ -3,14 +3,14 @@ import { findCheckboxes } from './checkboxes.ts';
 import { readChecklist } from './checklist.ts';
 import { labelOf } from './checklist-items.ts';
 import { headingPath, parseOutline } from './outline.ts';
-import type { Reading } from './reading.ts';
+import type { Reading, Structures } from './reading.ts';
 import { readSections } from './section-plan.ts';
 import { findSections } from './sections.ts';
 import { readRows, readTables } from './table-plan.ts';
 import { findTaskTables, type TaskTable } from './tables.ts';
 import { findTaskElements, readTaskElements } from './task-elements.ts';
 import { HeadingCandidates, type LabelledHeading } from './task-headings.ts';
-import { explainNoTasks, reportUntaken, type Structures } from './untaken.ts';
+import { explainNoTasks, reportUntaken } from './untaken.ts';
 
 /** Reads a Markdown plan. One kind of structure holds its tasks, and work in any other kind is reported. */
 export function readMarkdownPlan(documents: Documents, origin: PlanOrigin): ParsedPlan | undefined {

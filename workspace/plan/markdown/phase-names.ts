@@ -1,3 +1,4 @@
+import { TITLE_ID } from '../identity.ts';
 import { CHINESE_NUMBER, PHASE_WORD, withDigits } from './labels.ts';
 import { stripDecoration } from './outline.ts';
 
@@ -44,9 +45,11 @@ export function splitPhaseReferences(list: string): { phases: PhaseName[]; other
   const phases: PhaseName[] = [];
   const others: string[] = [];
   let word: string | undefined;
-  for (const entry of list.split(/[,;&+、]|\band\b/)) {
+  for (const entry of list.split(/[,;&+、]|(?<![\w-])and(?![\w-])/)) {
     const text = entry.trim().replace(FILLER, '').replace(PLURAL, '$1');
-    const name = readPhaseName(word && /^\d/.test(text) ? `${word} ${text}` : text);
+    const name = TITLE_ID.test(text)
+      ? undefined
+      : readPhaseName(word && /^\d/.test(text) ? `${word} ${text}` : text);
     word = name?.word;
     if (!name) others.push(entry);
     else {

@@ -1,5 +1,19 @@
+import { type Problem, warningAt } from '../../../domain/plan/task.ts';
 import type { ParsedPlan } from '../format.ts';
-import type { MarkdownLine } from './outline.ts';
+import type { Checkbox } from './checkboxes.ts';
+import type { MarkdownLine, Outline } from './outline.ts';
+import type { TaskTable } from './tables.ts';
+import type { TaskElement } from './task-elements.ts';
+import type { HeadingCandidates } from './task-headings.ts';
+
+/** Everything in a Markdown file that may be a task. */
+export interface Structures {
+  outline: Outline;
+  boxes: readonly Checkbox[];
+  headings: HeadingCandidates;
+  tables: readonly TaskTable[];
+  elements: readonly TaskElement[];
+}
 
 type TaskSource = 'headings' | 'checkboxes' | 'table rows' | '<task> elements';
 
@@ -9,4 +23,11 @@ export interface Reading {
   source: TaskSource;
   /** The lines that belong to its tasks. */
   inTask: ReadonlySet<MarkdownLine>;
+}
+
+/** One warning, on the first of several lines that share a fault. */
+export function warnOnce(lines: readonly MarkdownLine[], message: string): Problem[] {
+  const [first, second] = lines;
+  const more = second ? ` (${lines.length - 1} more like it, from line ${second.index + 1})` : '';
+  return first ? [warningAt(first.index + 1, message + more)] : [];
 }

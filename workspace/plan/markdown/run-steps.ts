@@ -33,8 +33,7 @@ export function passingRunSteps(body: readonly MarkdownLine[]): string[] {
     if (line.kind !== 'text' && line.kind !== 'indented') continue;
     const text = line.text.slice(0, 2000);
     const expected = EXPECTED.exec(text);
-    const before = text.slice(0, expected?.index);
-    const run = RUN.exec(before)?.[1]?.replace(/[\s.,;→—–-]+$/, (end) => (before.includes('`') ? '' : end));
+    const run = RUN.exec(text.slice(0, expected?.index))?.[1]?.replace(/(?:(?<=\w)\.|[\s,;→—–(]| ->?)+$/, '');
     if (run) command = commandInSentence(withoutPager(run.trim()));
     else if (!expected) command = null;
     // The title of a step, such as "Step 4: Run the tests", may introduce the block without a "Run:" line.

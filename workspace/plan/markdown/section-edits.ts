@@ -93,7 +93,10 @@ export function newSectionEdit(
   { storage, eol, words }: PlanStyle,
 ): TextEdit {
   const preceding = sections.find((section) => section.task.id === task.after?.id);
-  const last = preceding ?? (sections.at(-1) as TaskSection);
+  const last =
+    preceding ??
+    sections.findLast((section) => !section.task.needsPerson) ??
+    (sections.at(-1) as TaskSection);
   const level =
     preceding?.heading.level ?? sections.reduce((least, { heading }) => Math.min(least, heading.level), 6);
   const series = sections.filter(({ label }) => prefixOf(label) === prefixOf(last.label));

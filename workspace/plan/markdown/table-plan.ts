@@ -153,7 +153,10 @@ export function readTables(
       return edited([setCell(cell, `${cell.text}<br>Clarification: ${escapeCell(text)}`, false)]);
     },
     add(task) {
-      const { table, row } = byId.get(task.after?.id ?? '') ?? (entries.at(-1) as TableTask);
+      const { table, row } =
+        byId.get(task.after?.id ?? '') ??
+        entries.findLast((entry) => !entry.task.needsPerson) ??
+        (entries.at(-1) as TableTask);
       const id = task.id ?? (task.parent ? undefined : nextId(tasks.map((one) => one.id)));
       return edited([
         newRowEdit(table, row, { ...task, id }, { todo: textOf('todo'), eol: lineEnding(documents.plan) }),

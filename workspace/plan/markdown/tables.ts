@@ -58,6 +58,8 @@ const ID_SHAPE = /^[*`[]*(?:\p{L}[\p{L}-]{0,14} ?|#)?\d[\w.-]*[*`\]]*$/u;
 const OTHER_SUBJECT =
   /^(?:risks?|likelihood|mitigation|requirements?|questions?|decisions?|meaning|symbol|threat\w*)$/;
 
+const OTHER_HEADING = /\b(?:risks?|requirements|questions|decisions|assumptions|legend|history|changelog)\b/i;
+
 function splitRow(line: MarkdownLine): Row {
   const { text, offset } = line;
   // A bar in a code span stays in its cell, as its author meant, although GitHub would split the cell there.
@@ -139,7 +141,8 @@ function asTaskTable(header: Row, divider: Row, rows: Row[]): TaskTable | undefi
   if (all(title, (text) => !/\p{L}{2}|\p{Lo}/u.test(text) && /\d/.test(text))) return undefined;
   const certain =
     status !== undefined ? namesTasks || depends !== undefined : namesTasks && (id ?? depends) !== undefined;
-  const possible = certain || namesTasks || (id !== undefined && (status ?? depends) !== undefined);
+  const listsOtherThings = OTHER_HEADING.test(header.line.heading?.text ?? '');
+  const possible = certain || namesTasks || (!listsOtherThings && (status ?? depends) !== undefined);
   return possible ? { header, divider, rows, columns: { ...columns, title }, certain } : undefined;
 }
 

@@ -13,8 +13,10 @@ const headingPattern = (label: string, flags = 'iu'): RegExp =>
     flags,
   );
 const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?(?![\d\p{L}]|\.\d)`;
+/** In some languages the number comes first: "第2个任务" and "2. feladat". */
+const NUMBER_FIRST = String.raw`第 ?(?:\d+|${CHINESE_NUMBER}) ?[个個项項]?任[务務]|\d+\. ?(?:aufgabe|feladat|görev|úkol|úloha|tehtävä|uzdevums)(?= ?[:—–-])`;
 const TASK_HEADING = headingPattern(
-  `(?:(?:${TASK_WORD})[ #-]{0,2}|t-?)${NUMBER}|(?:${TASK_WORD}) ?(?:${CHINESE_NUMBER}|[０-９]+)`,
+  `(?:(?:${TASK_WORD})[ #-]{0,2}|t-?)${NUMBER}|(?:${TASK_WORD}) ?(?:${CHINESE_NUMBER}|[０-９]+)|${NUMBER_FIRST}`,
 );
 /** "Task 1-2" and "T9-01". */
 const TWO_PART_HEADING = headingPattern(String.raw`(?:(?:${TASK_WORD})[ #-]{0,2}|t-?)(?:\d+-)?${NUMBER}`);
@@ -25,7 +27,7 @@ const NUMBERED_HEADING = headingPattern(String.raw`(?:[\p{L}\p{M}]{2,14} #?)?${N
 
 /** The prefixes of things other than tasks: requirements, decisions, risks, priorities, versions and standards. */
 const NOT_WORK =
-  /^(?:N?FR|REQ|AC|SC|UC|BR|ADR|DEC|O?Q|RISK|GOAL|EPIC|[PMV]|RFC|ISO|UTF|SHA|HTTP|GPT|ES|EC|OAUTH)(?:-|$)|^(?:PRIORITY|TIER|LEVEL|OPTION|APPROACH|ALTERNATIVE|EXAMPLE|SCENARIO|CASE|APPENDIX|SECTION|CHAPTER|PART|GROUP|TRACK|BATCH|ROUND|SESSION|VERSION|RELEASE|REQUIREMENT|DECISION|QUESTION|PROPERTY|LAYER|FLOW|TOP)$/;
+  /^(?:N?FR|REQ|AC|SC|UC|BR|ADR|DEC|O?Q|RISK|GOAL|EPIC|[PMV]|RFC|ISO|UTF|SHA|HTTP|GPT|ES|EC|OAUTH)(?:-|$)|^(?:PRIORITY|TIER|LEVEL|OPTION|APPROACH|ALTERNATIVE|EXAMPLE|SCENARIO|CASE|APPENDIX|SECTION|CHAPTER|PART|GROUP|TRACK|BATCH|ROUND|SESSION|VERSION|RELEASE|REQUIREMENT|DECISION|QUESTION|OBJECTIVE|PRINCIPLE|PROPERTY|LAYER|FLOW|TOP)$/;
 
 /** A heading that begins with a label such as "Task 3" or "BUG-1". */
 export interface LabelledHeading {
@@ -41,7 +43,11 @@ function matching(headings: readonly Heading[], pattern: RegExp): LabelledHeadin
     const label = labelOf(heading);
     // "Task 2 notes" under "Task 2" is part of its text.
     return label && !headingPath(heading.parent).some((above) => labelOf(above) === label)
-      ? { heading, label: withDigits(label), pattern }
+      ? {
+          heading,
+          label: withDigits(label).replace(/^(?:第 ?)?(\d+)[. 个個项項]*(\p{L}{2,})$/u, '$2 $1'),
+          pattern,
+        }
       : [];
   });
 }

@@ -1,0 +1,106 @@
+import type { Problem, Task } from '../../../domain/plan/task.ts';
+import { groupBy } from '../identity.ts';
+import { referenceKey } from './fields.ts';
+import { idOfLabel, prefixOf } from './labels.ts';
+import { type Heading, headingPath, type MarkdownLine, type Outline } from './outline.ts';
+import { readPhaseName } from './phase-names.ts';
+import { type Reading, type Structures, warnOnce } from './reading.ts';
+import { readHeading } from './sections.ts';
+import { readStatusCell } from './tables.ts';
+import { byPrefix, type LabelledHeading } from './task-headings.ts';
+
+/** Reports headings that look like tasks or phases, but gave no task. */
+export function untakenHeadings(
+  { outline, headings }: Structures,
+  { plan, source, inTask }: Reading,
+  because: string,
+): Problem[] {
+  const withTasks = new Set(plan.tasks.flatMap(({ line }) => headingPath(outline.lines[line - 1]?.heading)));
+  const keys = new Set(plan.tasks.map(({ id }) => referenceKey(id)));
+  const isOpen = (heading: Heading): boolean =>
+    !inTask.has(heading.line) &&
+    !headingPath(heading).some(
+      ({ text }) => readHeading(text).marked === 'done' || /✅|\b(?:completed?|done)\b/i.test(text),
+    );
+  const isEmpty = ({ heading }: Pick<LabelledHeading, 'heading'>): boolean =>
+    isOpen(heading) && !withTasks.has(heading);
+  const lists = new Set(plan.tasks.map(({ line }) => outline.lines[line - 1]?.heading?.parent));
+  const amongTasks = (one: LabelledHeading): boolean =>
+    headings.hasStatus(one) || (source === 'headings' && lists.has(one.heading.parent));
+  const isPhase = ({ heading }: LabelledHeading): boolean => readPhaseName(heading.text) !== undefined;
+  const worded = headings.numbered.filter((one) => prefixOf(one.label) !== '' && !isPhase(one));
+  const series = headings.numbered.filter(headings.hasStatus).length > headings.numbered.length / 2;
+  const left = [
+    ...headings.tasks.filter(
+      ({ label }) => source === 'headings' || !keys.has(referenceKey(idOfLabel(label))),
+    ),
+    ...headings.prefixed.filter(({ label }) => !keys.has(referenceKey(label))),
+    // A PRD's US-001 headings state the requirements that its tasks meet.
+    ...headings.stories.filter((one) => /^story/i.test(one.label) || amongTasks(one)),
+    ...headings.numbered.filter(
+      (one) => !isPhase(one) && (prefixOf(one.label) ? amongTasks(one) : headings.hasStatus(one) && series),
+    ),
+  ].filter(isEmpty);
+
+  // Checkboxes under "F1: Fix the parser" may be the steps of one task. Those with ids of their own are not.
+  const unnumbered = source === 'checkboxes' && plan.format === 'checklist';
+  const split = [
+    ...headings.prefixed,
+    ...headings.stories,
+    ...byPrefix(worded)
+      .filter((series) => series.length > 1)
+      .flat(),
+  ].filter(
+    ({ heading }) => unnumbered && withTasks.has(heading) && heading.parent !== undefined && isOpen(heading),
+  );
+
+  const phases = outline.headings.flatMap((heading) => {
+    const name = readPhaseName(heading.text);
+    return name
+      ? { heading, name: `${name.word} ${name.number}`, series: `${name.word} ${heading.parent?.line.index}` }
+      : [];
+  });
+  const filled = new Set(
+    phases.flatMap(({ heading, name, series }) => (withTasks.has(heading) ? [name, series] : [])),
+  );
+  const linesOf = (some: readonly Pick<LabelledHeading, 'heading'>[]): MarkdownLine[] =>
+    some.map(({ heading }) => heading.line).sort((a, b) => a.index - b.index);
+  return [
+    ...warnOnce(linesOf(left), `this heading looks like a task but is not read as one, ${because}`),
+    ...warnOnce(
+      linesOf(split),
+      'this heading is not read as a task, so each box under it is one; to make the boxes its steps, begin it with "Task 1:"',
+    ),
+    ...warnOnce(
+      linesOf(phases.filter((one) => isEmpty(one) && filled.has(one.series) && !filled.has(one.name))),
+      `nothing in this phase will run, ${because} and the phase has none`,
+    ),
+  ];
+}
+
+/** Reports a phase that its heading or a summary table shows as done, although none of its tasks is. */
+export function phasesShownAsDone({ lines }: Outline, tasks: readonly Task[]): Problem[] {
+  const keyOf = (text: string): string => {
+    const name = readPhaseName(text);
+    return name ? `${name.word} ${name.number}` : '';
+  };
+  const inPhase = groupBy(
+    tasks.flatMap((task) =>
+      headingPath(lines[task.line - 1]?.heading).map(({ text }) => ({ key: keyOf(text), task })),
+    ),
+    ({ key }) => key,
+  );
+  const unstarted = new Set(
+    [...inPhase].flatMap(([key, all]) => (key && all.every(({ task }) => task.status === 'todo') ? key : [])),
+  );
+  const shown = lines.filter(({ text, kind }) => {
+    if (kind === 'heading')
+      return unstarted.has(keyOf(text)) && (readHeading(text).marked === 'done' || text.includes('✅'));
+    const [, first = '', ...others] = kind === 'text' && /^\s*\|/.test(text) ? text.split('|') : [];
+    return unstarted.has(keyOf(first)) && others.some((cell) => readStatusCell(cell)?.meaning === 'done');
+  });
+  return warnOnce(
+    shown,
+    'this line shows a phase as done, but none of its tasks is marked done, so they will run',
+  );
+}
