@@ -289,6 +289,14 @@ describe('tables', () => {
     expect(field(await marked(plan, '2', 'done'), 'status')).toEqual(['todo', 'done']);
   });
 
+  test('a blank line between rows does not end the tasks', async () => {
+    expect(field(await read(TABLE.replace('| K3 | Sort', '\n| K3 | Sort')), 'id')).toEqual([
+      'K1',
+      'K2',
+      'K3',
+    ]);
+  });
+
   test('an unknown status is refused', async () => {
     expect(problems(await read(TABLE.replace('Done', 'Hmm')))).toEqual(['error 3']);
   });
@@ -389,6 +397,11 @@ describe('structure that is not read as tasks', () => {
     ],
     ['a <task> with no name', lines(GSD, '<task>Do it</task>'), 'warning 19'],
     ['a table of features', lines('', '| Feature | Status |', '|-|-|', '| a | planned |'), 'error 2'],
+    [
+      'a second table with unknown columns',
+      lines(...ROWS, '| Area | Goal | Status |', '|-|-|-|', '| PAY-1 | Cards | open |'),
+      'warning 9',
+    ],
     ['phases of prose', lines('Intro', '## Phase 1: x', '## Phase 2: y'), 'error 2'],
   ])('%s is reported with its line', async (_, text, problem) => {
     expect(problems(await read(text))).toEqual([problem]);

@@ -86,12 +86,21 @@ function splitRow(line: MarkdownLine): Row {
 export function findTaskTables({ lines }: Outline): TaskTable[] {
   const isRow = (line: MarkdownLine | undefined): line is MarkdownLine =>
     line?.kind === 'text' && line.text.includes('|');
+  const isDivider = (line: MarkdownLine | undefined): line is MarkdownLine =>
+    isRow(line) && DIVIDER.test(line.text);
   const tables: TaskTable[] = [];
   for (let index = 1; index < lines.length; index++) {
     const [header, divider] = [lines[index - 1], lines[index]];
-    if (!isRow(header) || !isRow(divider) || !DIVIDER.test(divider.text)) continue;
+    if (!isRow(header) || !isDivider(divider)) continue;
     const rows: Row[] = [];
-    for (let next = lines[index + 1]; isRow(next); next = lines[++index + 1]) rows.push(splitRow(next));
+    // Authors space out rows with a blank line, although that ends the table on GitHub.
+    const continues = (at: number): boolean =>
+      lines[at]?.kind === 'blank' &&
+      isRow(lines[at + 1]) &&
+      /^\s*\|/.test(lines[at + 1]?.text ?? '') &&
+      !isDivider(lines[at + 2]);
+    for (let next = lines[index + 1]; isRow(next) || continues(index + 1); next = lines[++index + 1])
+      if (isRow(next)) rows.push(splitRow(next));
     const table = asTaskTable(splitRow(header), splitRow(divider), rows);
     if (table) tables.push(table);
   }
@@ -134,6 +143,10 @@ function asTaskTable(header: Row, divider: Row, rows: Row[]): TaskTable | undefi
     );
     if (unnamed !== -1) columns.status = unnamed;
   }
+  // Under a header of unknown names, rows such as "| PAY-1 | Take cards | open |" still show what they are.
+  const withIds = rows.filter(({ cells }) => /^\W*[A-Z]+-?\d+\W*$/.test(cells[0]?.text ?? ''));
+  if (columns.title === undefined && (columns.status ?? 0) > 1 && withIds.length > rows.length / 2)
+    Object.assign(columns, { id: 0, title: 1 });
   const { title, id, status, depends } = columns;
   if (title === undefined || rows.length === 0 || names.some((name) => OTHER_SUBJECT.test(name)))
     return undefined;
