@@ -399,7 +399,7 @@ describe('structure that is not read as tasks', () => {
     ['a table of features', lines('', '| Feature | Status |', '|-|-|', '| a | planned |'), 'error 2'],
     [
       'a second table with unknown columns',
-      lines(...ROWS, '| Area | Goal | Status |', '|-|-|-|', '| PAY-1 | Cards | open |'),
+      lines(...ROWS, '| Area | Task mapping | Status |', '|-|-|-|', '| PAY-1 | Cards | open |'),
       'warning 9',
     ],
     ['phases of prose', lines('Intro', '## Phase 1: x', '## Phase 2: y'), 'error 2'],

@@ -42,7 +42,7 @@ function chooseReading(documents: Documents, origin: PlanOrigin, found: Structur
     return readSections(documents, origin, { outline, boxes, sections, problems });
   };
   const asTables = (test: (table: TaskTable) => boolean): Reading | undefined => {
-    const chosen = tables.filter((table) => test(table) && readRows(table).length > 0);
+    const chosen = tables.filter((table) => !table.guessed && test(table) && readRows(table).length > 0);
     return chosen.length > 0 ? readTables(documents, outline, chosen, headings.prefixed) : undefined;
   };
   const hasStatus = ({ columns }: TaskTable): boolean => columns.status !== undefined;

@@ -50,6 +50,8 @@ export interface TaskTable {
   columns: Partial<Record<ColumnName, number>> & { title: number };
   /** Whether the header alone shows that the rows are tasks, and not features, files or risks. */
   certain: boolean;
+  /** The header names no column of titles, so the rows are reported and never run. */
+  guessed: boolean;
 }
 
 const DIVIDER = /^[\s|:-]+$/;
@@ -145,8 +147,9 @@ function asTaskTable(header: Row, divider: Row, rows: Row[]): TaskTable | undefi
   }
   // Under a header of unknown names, rows such as "| PAY-1 | Take cards | open |" still show what they are.
   const withIds = rows.filter(({ cells }) => /^\W*[A-Z]+-?\d+\W*$/.test(cells[0]?.text ?? ''));
-  if (columns.title === undefined && (columns.status ?? 0) > 1 && withIds.length > rows.length / 2)
-    Object.assign(columns, { id: 0, title: 1 });
+  const guessed =
+    columns.title === undefined && (columns.status ?? 0) > 1 && withIds.length > rows.length / 2;
+  if (guessed) Object.assign(columns, { id: 0, title: 1 });
   const { title, id, status, depends } = columns;
   if (title === undefined || rows.length === 0 || names.some((name) => OTHER_SUBJECT.test(name)))
     return undefined;
@@ -156,7 +159,9 @@ function asTaskTable(header: Row, divider: Row, rows: Row[]): TaskTable | undefi
     status !== undefined ? namesTasks || depends !== undefined : namesTasks && (id ?? depends) !== undefined;
   const listsOtherThings = OTHER_HEADING.test(header.line.heading?.text ?? '');
   const possible = certain || namesTasks || (!listsOtherThings && (status ?? depends) !== undefined);
-  return possible ? { header, divider, rows, columns: { ...columns, title }, certain } : undefined;
+  return possible
+    ? { header, divider, rows, columns: { ...columns, title }, certain: certain && !guessed, guessed }
+    : undefined;
 }
 
 const SIGNS: [StatedStatus, RegExp][] = [
