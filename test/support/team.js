@@ -142,8 +142,13 @@ export class Team {
     for (const child of this.processes) {
       if (child.exitCode !== null || child.signalCode !== null) continue;
       const ended = once(child, 'exit');
-      // A server has a group of its own, with its children in it.
-      process.kill(child.stdout ? child.pid : -child.pid, 'SIGKILL');
+      try {
+        // A server has a group of its own, with its children in it.
+        process.kill(child.stdout ? child.pid : -child.pid, 'SIGKILL');
+      } catch (error) {
+        // Node collects all children that have ended, and only then reports their exits one by one.
+        if (error.code !== 'ESRCH') throw error;
+      }
       await ended;
     }
     for (const machine of this.machines) await machine.dispose();
