@@ -16,7 +16,6 @@ import { describeFacts, quoteNames } from '../../domain/reporting/facts-text.ts'
 import { describeFailure } from '../../domain/reporting/failure-text.ts';
 import { crewOf } from '../../domain/run/spec.ts';
 import { listed, shorten } from '../../domain/text.ts';
-import { guardedKind } from '../../domain/verification/test-guard/layout.ts';
 import { packageFile, readText } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { submodulesIn } from '../../workspace/git/special-files/gitmodules.ts';
@@ -24,6 +23,7 @@ import { maskInstructions, maskStrings } from '../../workspace/secrets/mask.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { readGuidance } from '../../workspace/store/guidance.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
+import { guardedKind } from '../../workspace/toolchains/index.ts';
 import { knownToFail } from '../checks/project-checks.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import { revisionOf } from '../checks/revision.ts';

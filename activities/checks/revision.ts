@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
 import type { ProjectCheck } from '../../domain/verification/project-check.ts';
-import { detectCheck, detectOtherChecks } from '../../workspace/config/toolchain.ts';
 import { filesAround } from '../../workspace/git/project-files.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { LEARNINGS } from '../../workspace/store/learnings.ts';
+import { detectCheck, detectOtherChecks } from '../../workspace/toolchains/detect.ts';
 import type { RunContext } from '../context.ts';
 
 /** Code to run checks on. */

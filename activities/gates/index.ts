@@ -9,6 +9,7 @@ import type { VerificationInput } from '../../domain/verification/verification.t
 import { replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
+import { guardedKind } from '../../workspace/toolchains/index.ts';
 import { takeCheckSlot } from '../checks/check-slot.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
@@ -148,7 +149,7 @@ export async function inspectTree(
   const baselines = await planBaselines(whole);
   for (const baseline of baselines.baselines) await pinObject(run, input.key.sequence, baseline);
   const strayFiles = whole.files.flatMap(({ kind, path }) =>
-    kind === 'added' && looksStray(path) ? path : [],
+    kind === 'added' && looksStray(path, guardedKind) ? path : [],
   );
   return {
     tree,
@@ -157,7 +158,7 @@ export async function inspectTree(
     ...baselines,
     strayFiles: strayFiles.slice(0, FINDINGS_SHOWN),
     stubs: (await findStubs(whole.files)).slice(0, FINDINGS_SHOWN),
-    onlyChanges: await onlyChangesOf(whole.files),
+    onlyChanges: await onlyChangesOf(whole.files, guardedKind),
   };
 }
 

@@ -1,11 +1,11 @@
 import { listed, oneLine } from '../../domain/text.ts';
 import { surplus } from '../../domain/verification/check-result.ts';
-import { guardedKind, holdsTests, isNamedAsTest } from '../../domain/verification/test-guard/layout.ts';
 import {
   countSkipsOfOldTests,
   readTests,
   type TestsInFile,
 } from '../../domain/verification/test-guard/tests.ts';
+import { guardedKind, holdsTests, isNamedAsTest } from '../../workspace/toolchains/index.ts';
 import type { ChangedFile, Gate, GateFinding } from './gate.ts';
 
 /** Finds tests that were removed, skipped or focused. Moving a test to another test file is allowed. */

@@ -1,9 +1,9 @@
 import { tasksOf } from '../../domain/attempt/attempt.ts';
 import type { Inspection } from '../../domain/verification/proof.ts';
 import { baselineText, isMixedFile } from '../../domain/verification/test-guard/baseline.ts';
-import { guardedKind, holdsTests } from '../../domain/verification/test-guard/layout.ts';
 import { readTests } from '../../domain/verification/test-guard/tests.ts';
 import { type TreeEntry, treeWith } from '../../workspace/git/changes.ts';
+import { guardedKind, holdsTests } from '../../workspace/toolchains/index.ts';
 import type { ChangedFile, GateInput } from '../gates/gate.ts';
 import { findCheckScripts } from './trees.ts';
 

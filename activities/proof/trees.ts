@@ -1,10 +1,11 @@
 // Trees that mix a candidate with its base, to measure what the builder's tests contribute.
 import { join, relative } from 'node:path';
 import { baselineText } from '../../domain/verification/test-guard/baseline.ts';
-import { guardedKind, isLockfile } from '../../domain/verification/test-guard/layout.ts';
+import { isLockfile } from '../../domain/verification/test-guard/layout.ts';
 import { scriptsIn } from '../../domain/verification/test-guard/shell-commands.ts';
 import { type Change, changesBetween, type TreeEntry, treeWith } from '../../workspace/git/changes.ts';
 import type { Git } from '../../workspace/git/git.ts';
+import { guardedKind } from '../../workspace/toolchains/index.ts';
 
 export interface Comparison {
   base: string;

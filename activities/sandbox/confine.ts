@@ -11,6 +11,7 @@ import {
 } from '../../workspace/sandbox/redirect/index.ts';
 import { sandboxedCommand } from '../../workspace/sandbox/tools.ts';
 import { pathsIn, textOf } from '../../workspace/sandbox/user-paths.ts';
+import { toolchainVariables } from '../../workspace/toolchains/index.ts';
 import { unset, withheldFrom } from '../agents/credentials.ts';
 import type { SlotContext } from '../context.ts';
 import { hidingRules, mayWrite, type Runner, sandboxOf } from './rules.ts';
@@ -66,7 +67,11 @@ export function confine(policy: SandboxPolicy, runner: Runner, bare: CommandLine
   const provider = typeof runner === 'object' ? runner.provider : undefined;
   const command = redirected(policy, runner, {
     ...bare,
-    env: { ...unset(withheldFrom(policy, provider, policy.checkout)), ...bare.env },
+    env: {
+      ...unset(withheldFrom(policy, provider, policy.checkout)),
+      ...bare.env,
+      ...toolchainVariables(childEnvironment(bare.cwd, bare.env)),
+    },
   });
   if (policy.sandbox.tool === null) return command;
   const env = childEnvironment(command.cwd, command.env);

@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
-import { detectSetup, type ProjectFiles, type Setup } from '../../workspace/config/toolchain.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import { changesBetween, gitlinksIn } from '../../workspace/git/changes.ts';
+import { filesIn } from '../../workspace/git/project-files.ts';
 import { registerSecretFiles } from '../../workspace/secrets/known.ts';
 import { ENV_FILE } from '../../workspace/secrets/settings-files.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
+import { detectSetup } from '../../workspace/toolchains/detect.ts';
+import type { Setup } from '../../workspace/toolchains/toolchain.ts';
 import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
 import { listIgnored, looksBuilt } from './ignored-files.ts';
@@ -24,31 +25,15 @@ interface SetupCommand extends Pick<Setup, 'command' | 'folder' | 'produces'> {
   digest(): string;
 }
 
-const DEPENDENCY_FIELDS = /^(?:\w*[dD]ependencies|overrides|resolutions|workspaces|packageManager|pnpm)$/;
-
-/** The parts of a package.json that an install reads. An install fails if they disagree with the lockfile. */
-function dependenciesIn(manifest: Buffer): string {
-  try {
-    const fields = Object.entries(JSON.parse(manifest.toString().trim()));
-    return JSON.stringify(fields.filter(([name]) => DEPENDENCY_FIELDS.test(name)));
-  } catch {
-    return manifest.toString();
-  }
-}
-
 async function setupsOf({ slot, run: { spec, git } }: SlotContext, tree: string): Promise<SetupCommand[]> {
   const { dir } = slot.worktree;
   const read = (path: string): Buffer => readIfPresent(join(dir, path)) ?? Buffer.alloc(0);
-  const files: ProjectFiles = {
-    has: (path) => existsSync(join(dir, path)),
-    read: async (path) => read(path).toString(),
-  };
+  const files = filesIn(dir);
   const digestOf = (setups: readonly Setup[]): string => {
     const hash = createHash('sha256');
-    for (const { lockfile, folder, produces } of setups) {
-      for (const manifest of produces === 'node_modules' ? [folder, spec.project] : [])
-        hash.update(dependenciesIn(read(join(manifest, 'package.json'))));
-      hash.update(read(lockfile)).update(String(produces && files.has(join(folder, produces))));
+    for (const { inputs, fingerprint, folder, produces } of setups) {
+      for (const input of inputs) hash.update(`${input} ${files.has(input)}`).update(read(input));
+      hash.update(`${fingerprint} ${produces && files.has(join(folder, produces))}`);
     }
     return hash.digest('hex');
   };

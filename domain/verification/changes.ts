@@ -1,6 +1,6 @@
 // Describes what a candidate's changes consist of, for its reviewer.
 import type { Facts } from './facts.ts';
-import { guardedKind, isDocumentation } from './test-guard/layout.ts';
+import { isDocumentation, type TestLayout } from './test-guard/layout.ts';
 
 /** Each pattern matches comments that fill their lines. */
 const COMMENTS: [files: RegExp, comments: RegExp][] = [
@@ -16,7 +16,8 @@ const STRAY =
   /(?:^|\/)(?:(?:notes?|todo|plan|summary|progress|questions?|implementation[\w-]*)\.(?:md|txt)|(?:scratch|tmp|temp|debug|repro|untitled)(?:[._-][^/]*)?|nohup\.out|\.DS_Store|[^/]*(?:\.(?:bak|orig|rej|old|tmp|log|swp)|~))$/i;
 
 /** Whether a new file looks like a note, a backup or scratch work. */
-export const looksStray = (path: string): boolean => STRAY.test(path) && !guardedKind(path);
+export const looksStray = (path: string, guardedKind: TestLayout['guardedKind']): boolean =>
+  STRAY.test(path) && !guardedKind(path);
 
 /** Whether two versions of a source file differ only in comments and blank lines. */
 export function differsOnlyInComments(path: string, before: string, after: string): boolean {
@@ -38,11 +39,14 @@ export interface FileVersions {
 }
 
 /** Null if any change is to code that the product runs. Otherwise the most substantial kind of change. */
-export async function onlyChangesOf(files: readonly FileVersions[]): Promise<Facts['onlyChanges']> {
+export async function onlyChangesOf(
+  files: readonly FileVersions[],
+  guardedKind: TestLayout['guardedKind'],
+): Promise<Facts['onlyChanges']> {
   let found: Facts['onlyChanges'] = files.length === 0 ? 'nothing' : 'documentation';
   for (const file of files) {
     const { path } = file;
-    if (isDocumentation(path) || /^notes?\.txt$/i.test(path)) continue;
+    if ((isDocumentation(path) && !guardedKind(path)) || /^notes?\.txt$/i.test(path)) continue;
     if (guardedKind(path) === 'test' || guardedKind(path) === 'snapshot') found = 'tests';
     else if (!differsOnlyInComments(path, await file.before(), file.text())) return null;
     else if (found !== 'tests') found = 'comments';

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { uncoveredCiSteps } from '../../workspace/config/checks/ci-coverage.ts';
-import { detectCheck, detectOtherChecks, openFolder } from '../../workspace/config/toolchain.ts';
 import { filesAround } from '../../workspace/git/project-files.ts';
+import { detectCheck, detectOtherChecks } from '../../workspace/toolchains/detect.ts';
+import { openFolder } from '../../workspace/toolchains/folder.ts';
 import { scratchRepository } from '../support/repository.ts';
 
 const filesOf = (texts) => ({

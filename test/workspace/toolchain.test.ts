@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { detectCheck, detectSetup } from '../../workspace/config/toolchain.ts';
+import { detectCheck, detectSetup } from '../../workspace/toolchains/detect.ts';
 
 const tested = '{"scripts": {"test": "vitest"}}';
 
@@ -37,5 +37,5 @@ test("a monorepo's package is installed from the root", async () => {
   const files = { has: (path) => path in texts, read: async (path) => texts[path] };
 
   expect(await detectCheck(files, 'apps/web')).toBe('pnpm test');
-  expect(await detectSetup(files, 'apps/web')).toMatchObject([{ folder: '', lockfile: 'pnpm-lock.yaml' }]);
+  expect(await detectSetup(files, 'apps/web')).toMatchObject([{ folder: '', inputs: ['pnpm-lock.yaml'] }]);
 });

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { WORKFLOWS_FOLDER } from '../config/checks/ci-steps.ts';
-import type { ProjectFiles } from '../config/toolchain.ts';
+import type { ProjectFiles } from '../toolchains/folder.ts';
 import type { Git } from './git.ts';
 
 function filesOf(git: Git, treeish: string | null, listed: readonly string[]): ProjectFiles {
@@ -10,7 +10,8 @@ function filesOf(git: Git, treeish: string | null, listed: readonly string[]): P
   const texts = new Map<string, Promise<string>>();
   return {
     has: (path) => paths.has(path),
-    list: (folder) => listed.filter((path) => path.startsWith(folder) && posix.dirname(path) === folder),
+    list: (folder) =>
+      listed.filter((path) => path.startsWith(folder) && posix.dirname(path) === (folder || '.')),
     read(path) {
       const text = texts.get(path) ?? git.run(['cat-file', 'blob', `${treeish}:${path}`]);
       texts.set(path, text);
@@ -25,7 +26,7 @@ export function filesIn(root: string): ProjectFiles {
     has: (path) => existsSync(join(root, path)),
     list: (folder) =>
       statSync(join(root, folder), { throwIfNoEntry: false })?.isDirectory()
-        ? readdirSync(join(root, folder)).map((name) => `${folder}/${name}`)
+        ? readdirSync(join(root, folder)).map((name) => posix.join(folder, name))
         : [],
     read: (path) => readFile(join(root, path), 'utf8'),
   };

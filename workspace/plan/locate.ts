@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
-import { MANIFESTS } from '../config/toolchain.ts';
 import { foldersUp, SETTINGS_FILE } from '../store/checkout.ts';
+import { isManifest } from '../toolchains/index.ts';
 import { readDocument } from './documents.ts';
 import { isFolder } from './folder.ts';
 import { NOT_A_PLAN } from './format.ts';
@@ -129,7 +129,7 @@ export function projectOf(plan: string, cwd: string, root: string): string {
   const isProject = (folder: string): boolean =>
     existsSync(join(folder, SETTINGS_FILE)) ||
     plan.startsWith(join(folder, '.ralph/')) ||
-    (cwdAndParents.includes(folder) && MANIFESTS.some((name) => existsSync(join(folder, name))));
+    (cwdAndParents.includes(folder) && readdirSync(folder).some((name) => isManifest(name)));
   return folders.find(isProject) ?? root;
 }
 

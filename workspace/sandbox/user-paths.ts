@@ -60,3 +60,8 @@ export function textOf(patterns: readonly string[], env: NodeJS.ProcessEnv): str
   };
   return locate(patterns, env).map(read).join('\n');
 }
+
+/** Reads a setting from one of a tool's `name=value` files. */
+export function settingIn(files: string[], name: string, env: NodeJS.ProcessEnv): string | undefined {
+  return new RegExp(`^${name}\\s*=\\s*"?([^"\\r\\n]+)`, 'm').exec(textOf(files, env))?.[1];
+}

@@ -1,6 +1,6 @@
 import type { ConversationSpec } from '../../../domain/agent/conversation/spec.ts';
-import { detectBuild, detectCheck } from '../../../workspace/config/toolchain.ts';
 import { filesIn } from '../../../workspace/git/project-files.ts';
+import { detectBuild, detectCheck } from '../../../workspace/toolchains/detect.ts';
 
 /**
  * Returns the configured checks, or else detects them from the current files, so that a new project has a

@@ -6,7 +6,6 @@ import { confine } from '../../../activities/sandbox/confine.ts';
 import type { SandboxPolicy } from '../../../domain/agent/conversation/spec.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { failureExcerpt } from '../../../domain/verification/excerpt.ts';
-import { detectSetup } from '../../../workspace/config/toolchain.ts';
 import { isOutside } from '../../../workspace/config/trust/links.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { filesAround } from '../../../workspace/git/project-files.ts';
@@ -18,6 +17,7 @@ import { shell } from '../../../workspace/process/supervise.ts';
 import { mask } from '../../../workspace/secrets/mask.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { readEnds } from '../../../workspace/store/run-files/logs.ts';
+import { detectSetup } from '../../../workspace/toolchains/detect.ts';
 import { openSettings } from '../plan/project.ts';
 import { chooseSandbox } from '../preflight/sandbox.ts';
 

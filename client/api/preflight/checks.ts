@@ -2,13 +2,9 @@ import { relative } from 'node:path';
 import { listed, oneLine } from '../../../domain/text.ts';
 import type { ProjectCheck } from '../../../domain/verification/project-check.ts';
 import { type UncoveredStep, uncoveredCiSteps } from '../../../workspace/config/checks/ci-coverage.ts';
-import {
-  detectCheck,
-  detectOtherChecks,
-  openFolder,
-  type ProjectFiles,
-} from '../../../workspace/config/toolchain.ts';
 import { filesIn } from '../../../workspace/git/project-files.ts';
+import { detectCheck, detectOtherChecks } from '../../../workspace/toolchains/detect.ts';
+import { openFolder, type ProjectFiles } from '../../../workspace/toolchains/folder.ts';
 import type { Project } from '../plan/project.ts';
 
 /** The checks that every task of a project is held to, and what CI checks beyond them. */

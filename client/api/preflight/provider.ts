@@ -6,8 +6,8 @@ import { UserError } from '../../../domain/errors.ts';
 import type { Budget } from '../../../domain/run/budget.ts';
 import type { ProviderSpec, RunSpec } from '../../../domain/run/spec.ts';
 import { resolveKey } from '../../../workspace/config/api-key.ts';
-import type { ProjectFiles } from '../../../workspace/config/toolchain.ts';
 import { findProgram } from '../../../workspace/process/programs.ts';
+import type { ProjectFiles } from '../../../workspace/toolchains/folder.ts';
 import type { Project } from '../plan/project.ts';
 import { firstProgram, requireProgram, requireSyntax } from './commands.ts';
 

@@ -4,7 +4,6 @@ import { dirname, join, posix, relative, resolve } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
 import { type ExpandedCommand, expandCommand } from '../../../workspace/config/checks/expand.ts';
-import { openFolder, type ProjectFiles } from '../../../workspace/config/toolchain.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { includedFiles } from '../../../workspace/git/worktree/included.ts';
@@ -21,6 +20,7 @@ import {
   type PythonInstall,
   pythonOnPath,
 } from '../../../workspace/sandbox/redirect/python-installs.ts';
+import { openFolder, type ProjectFiles } from '../../../workspace/toolchains/folder.ts';
 import type { Project } from '../plan/project.ts';
 import type { ChosenChecks } from './checks.ts';
 

@@ -7,12 +7,12 @@ import { UserError } from '../../../domain/errors.ts';
 import { writesCoverageReport } from '../../../workspace/config/checks/coverage-report.ts';
 import { type InheritedSettings, inheritSettings } from '../../../workspace/config/other-tools.ts';
 import { merge } from '../../../workspace/config/settings.ts';
-import { detectCheck } from '../../../workspace/config/toolchain.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { filesIn } from '../../../workspace/git/project-files.ts';
 import { DEFAULT_PLAN, namesIn, plansIn } from '../../../workspace/plan/locate.ts';
 import { repositoryRoot, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
 import { addRunFileGitRules } from '../../../workspace/store/run-files/git-rules.ts';
+import { detectCheck } from '../../../workspace/toolchains/detect.ts';
 import { openSettings } from '../plan/project.ts';
 import { type ChosenChecks, checksInCheckout } from '../preflight/checks.ts';
 

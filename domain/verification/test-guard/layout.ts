@@ -1,26 +1,25 @@
-/** Matches files that test runners discover by name. */
-const TEST_NAME =
-  /(?:^|\/)(?:[^/]*[._-](?:test|spec|cy|e2e)\.[cm]?[jt]sx?|test(?:-[^/]*)?\.[cm]?[jt]s|test_[^/]*\.py|[^/]*_(?:test|spec)\.(?:py|go|rb|exs|dart|sh|c|cc|cpp)|[^/]*\.bats|tests\.(?:py|rs)|(?:Test[A-Z][^/]*|[^/]*(?:Tests?|IT))\.(?:java|kt|scala|cs|fs|php|swift))$/;
-/** Matches folders of tests, test helpers and test data. */
-const TEST_FOLDER =
-  /(?:^|\/)(?:[Tt]ests?|[^/]+\.\w*Tests?|__tests__|__mocks__|__fixtures__|e2e|testdata)\/|(?:^|\/)spec\/.*(?<!\.md)$/;
-const SNAPSHOT = /(?:^|\/)(?:__snapshots__|snapshots)\/|\.(?:snap|snapshot|golden|ambr)$/;
+/** How an ecosystem names its tests. A pattern must match whole names at the end of a path. */
+export interface GuardPatterns {
+  /** Files that test runners discover by name. */
+  tests?: RegExp[];
+  /** Folders of tests, test helpers and test data. */
+  testFolders?: RegExp[];
+  /** Files that control what a check runs, or how strictly. */
+  config?: RegExp[];
+}
 
-/** Matches files that control what a check runs, or how strictly. */
-const CONFIG = new RegExp(
-  `(?:^|/)(?:${[
-    '(?:GNUm|[Mm])akefile|[^/]+\\.mk|[Jj]ustfile|Taskfile\\.ya?ml',
-    'package\\.json|deno\\.jsonc?|\\.npmrc|\\.yarnrc(?:\\.yml)?|bunfig\\.toml|pnpm-workspace\\.yaml|turbo\\.json',
-    '(?:jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint|wdio)\\.(?:config|conf|setup|workspace)\\.[\\w.]+|setupTests\\.\\w+',
-    '\\.(?:mocha|nyc|c8|babel|eslint|tap)rc(?:\\.\\w+)?|\\.eslintignore|tsconfig[\\w.-]*\\.json|biome\\.jsonc?',
-    'conftest\\.py|(?:site|user)customize\\.py|\\.?pytest\\.(?:ini|toml)|tox\\.ini|setup\\.cfg|noxfile\\.py|\\.coveragerc|pyproject\\.toml',
-    // `python -m` would import such a file instead of the real test runner.
-    '(?:_?pytest|unittest)(?:\\.py|/__(?:init|main)__\\.py)',
-    'Cargo\\.toml|\\.cargo/config(?:\\.toml)?|go\\.work|go\\.mod',
-    'pom\\.xml|(?:build|settings)\\.gradle(?:\\.kts)?|gradlew|mvnw|\\.mvn/[\\w.]+|junit-platform\\.properties|testng\\.xml',
-    '(?:run[-_]?)?(?:check|verify|test|lint|ci|validate)s?(?:[-_][\\w-]+)?\\.sh',
-  ].join('|')})$`,
-);
+/** The patterns that belong to no ecosystem with a toolchain of its own. */
+const COMMON: GuardPatterns = {
+  tests: [
+    /[^/]*_(?:test|spec)\.(?:exs|dart|sh|c|cc|cpp)|[^/]*\.bats/,
+    /(?:Test[A-Z][^/]*|[^/]*(?:Tests?|IT))\.swift/,
+  ],
+  config: [/(?:run[-_]?)?(?:check|verify|test|lint|ci|validate)s?(?:[-_][\w-]+)?\.sh/],
+};
+/** Matches the folders of tests that every ecosystem uses. */
+const TEST_FOLDER =
+  /(?:^|\/)(?:[Tt]ests?|__tests__|__mocks__|__fixtures__|e2e|testdata)\/|(?:^|\/)spec\/.*(?<!\.md)$/;
+const SNAPSHOT = /(?:^|\/)(?:__snapshots__|snapshots)\/|\.(?:snap|snapshot|golden|ambr)$/;
 
 const HOOK_SETTING =
   /(?:^|\/)(?:(?:\.husky|\.?git[-_]?hooks|\.hooks|\.lefthook)\/|(?:\.pre-commit-config\.ya?ml|prek\.toml|\.?lefthook(?:-local)?\.\w+|\.overcommit\.yml|captainhook\.json|\.?simple-git-hooks\.\w+|\.(?:husky|lintstaged|commitlint)rc(?:\.\w+)?|(?:husky|lint-staged|commitlint)\.config\.\w+)$)/;
@@ -47,22 +46,35 @@ export const isLockfile = (path: string): boolean => LOCKFILE.test(path);
 
 export type GuardedFileKind = 'test' | 'snapshot' | 'config';
 
-/**
- * Classifies a file as a test, snapshot or check configuration, by the usual layouts of JavaScript, Python,
- * Go, Rust, Java, .NET, Ruby and PHP.
- */
-export function guardedKind(path: string): GuardedFileKind | undefined {
-  if (SNAPSHOT.test(path)) return 'snapshot';
-  if (CONFIG.test(path)) return 'config';
-  return TEST_NAME.test(path) || TEST_FOLDER.test(path) ? 'test' : undefined;
-}
-
-/** Whether a file may contain tests. Any Rust file may, because Rust keeps unit tests next to the code. */
-export const holdsTests = (path: string): boolean => guardedKind(path) === 'test' || path.endsWith('.rs');
-
 const DISABLED_FOLDER =
   /(?:^|\/)[._]?(?:disabled|skip(?:ped)?|ignored?|old|bak|backup|attic|archived?|broken|wip|quarantine)\//;
 
-export const isNamedAsTest = (path: string): boolean => TEST_NAME.test(path) && !DISABLED_FOLDER.test(path);
+export interface TestLayout {
+  /** Classifies a file as a test, snapshot or check configuration. */
+  guardedKind(path: string): GuardedFileKind | undefined;
+  /** Whether a file may contain tests. Any Rust file may, because Rust keeps unit tests next to the code. */
+  holdsTests(path: string): boolean;
+  isNamedAsTest(path: string): boolean;
+}
 
-export const isDocumentation = (path: string): boolean => DOCUMENTATION.test(path) && !guardedKind(path);
+export function testLayoutOf(ecosystems: readonly GuardPatterns[]): TestLayout {
+  const anyOf = (key: keyof GuardPatterns, end: string): RegExp => {
+    const sources = [COMMON, ...ecosystems].flatMap((one) => one[key] ?? []).map(({ source }) => source);
+    return new RegExp(`(?:^|/)(?:${sources.join('|') || '(?!)'})${end}`);
+  };
+  const [tests, folders, config] = [anyOf('tests', '$'), anyOf('testFolders', '/'), anyOf('config', '$')];
+  const guardedKind = (path: string): GuardedFileKind | undefined => {
+    if (SNAPSHOT.test(path)) return 'snapshot';
+    if (config.test(path)) return 'config';
+    return tests.test(path) || TEST_FOLDER.test(path) || folders.test(path) ? 'test' : undefined;
+  };
+  return {
+    guardedKind,
+    holdsTests: (path) => guardedKind(path) === 'test' || path.endsWith('.rs'),
+    isNamedAsTest: (path) => tests.test(path) && !DISABLED_FOLDER.test(path),
+  };
+}
+
+/** Whether a file is a document, and neither test data nor a snapshot. */
+export const isDocumentation = (path: string): boolean =>
+  DOCUMENTATION.test(path) && !TEST_FOLDER.test(path) && !SNAPSHOT.test(path);

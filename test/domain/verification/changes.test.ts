@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { looksStray, onlyChangesOf } from '../../../domain/verification/changes.ts';
+import { guardedKind } from '../../../workspace/toolchains/index.ts';
 
 const file = (path, before = '', after = 'x') => ({ path, before: async () => before, text: () => after });
 
@@ -15,7 +16,7 @@ test.each([
   [null, [file('run.sh', 'a\n', 'a\n')]],
   [null, [file('test/a.test.js'), file('package.json')]],
 ])('the changes are only %s', async (kind, files) => {
-  expect(await onlyChangesOf(files)).toBe(kind);
+  expect(await onlyChangesOf(files, guardedKind)).toBe(kind);
 });
 
 test('notes, backups and scratch files look stray, and ordinary files do not', () => {
@@ -29,5 +30,5 @@ test('notes, backups and scratch files look stray, and ordinary files do not', (
   ];
   const ordinary = ['README.md', 'src/notes.js', 'src/template.js', 'src/debugger.js', 'test/fixtures/a.log'];
 
-  expect([...stray, ...ordinary].filter(looksStray)).toEqual(stray);
+  expect([...stray, ...ordinary].filter((path) => looksStray(path, guardedKind))).toEqual(stray);
 });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { baselineText } from '../../../domain/verification/test-guard/baseline.ts';
 import { readCoverage } from '../../../domain/verification/test-guard/coverage.ts';
-import { guardedKind } from '../../../domain/verification/test-guard/layout.ts';
 import { countSkipsOfOldTests, readTests } from '../../../domain/verification/test-guard/tests.ts';
+import { guardedKind } from '../../../workspace/toolchains/index.ts';
 
 test.each([
   ['src/a.spec.tsx', 'test'],

@@ -1,7 +1,6 @@
 import { CHECK_KINDS, type ProjectCheck } from '../../../domain/verification/project-check.ts';
-import type { ProjectFolder } from '../toolchain.ts';
+import type { ProjectFolder } from '../../toolchains/folder.ts';
 import { expandCommand } from './expand.ts';
-import { languageChecks } from './languages.ts';
 import { scriptedChecks } from './scripts.ts';
 import type { SimpleCommand } from './shell.ts';
 import { isUtility, kindOf, selectionOf, toolOf } from './tools.ts';
@@ -17,6 +16,7 @@ function isRepeatedBy(step: SimpleCommand, other: SimpleCommand): boolean {
 export async function chooseOtherChecks(
   folder: ProjectFolder,
   testCommand: string | null,
+  standardChecks: readonly ProjectCheck[],
 ): Promise<ProjectCheck[]> {
   const stepsOf = async (command: string): Promise<SimpleCommand[]> =>
     (await expandCommand(folder, command)).filter((step) => !isUtility(step));
@@ -41,7 +41,7 @@ export async function chooseOtherChecks(
       { check, steps },
     ];
   }
-  for (const check of await languageChecks(folder)) {
+  for (const check of standardChecks) {
     const steps = await stepsOf(check.command);
     const tools = alreadyRun().map(toolOf);
     if (!steps.every((step) => tools.includes(toolOf(step)))) chosen.push({ check, steps });

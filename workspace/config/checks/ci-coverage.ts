@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { ProjectFolder } from '../toolchain.ts';
+import type { ProjectFolder } from '../../toolchains/folder.ts';
 import { type ExpandedCommand, expandCommand } from './expand.ts';
 import { type SimpleCommand, simpleCommands } from './shell.ts';
 import { hasSideEffects, isUtility, kindOf, rewritesFiles, selectionOf, toolOf } from './tools.ts';

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { parse } from 'yaml';
 import * as z from 'zod';
-import type { ProjectFiles } from '../toolchain.ts';
+import type { ProjectFiles } from '../../toolchains/folder.ts';
 
 export interface CiStep {
   file: string;

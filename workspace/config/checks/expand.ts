@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import type { ProjectFolder } from '../toolchain.ts';
+import type { ProjectFolder } from '../../toolchains/folder.ts';
 import { type SimpleCommand, simpleCommands } from './shell.ts';
 
 export interface ExpandedCommand extends SimpleCommand {

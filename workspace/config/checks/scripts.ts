@@ -1,6 +1,6 @@
 // Finds checks among a project's package.json scripts and Makefile targets, by their usual names.
 import type { CheckKind, ProjectCheck } from '../../../domain/verification/project-check.ts';
-import type { ProjectFolder } from '../toolchain.ts';
+import type { ProjectFolder } from '../../toolchains/folder.ts';
 import { expandCommand } from './expand.ts';
 import { simpleCommands } from './shell.ts';
 import { hasSideEffects, kindOf, rewritesFiles, toolOf } from './tools.ts';

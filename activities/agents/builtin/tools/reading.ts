@@ -3,7 +3,7 @@ import { extname, relative } from 'node:path';
 import * as z from 'zod';
 import type { FileView } from '../../../../domain/agent/conversation/entries.ts';
 import { listed, plural, shorten } from '../../../../domain/text.ts';
-import { MANIFESTS } from '../../../../workspace/config/toolchain.ts';
+import { isManifest } from '../../../../workspace/toolchains/index.ts';
 import { checksOf } from '../checks.ts';
 import { openTextFile, resolveToolPath, shownText, type TextFile } from './files.ts';
 import { filesMatching, pathsFrom } from './ripgrep.ts';
@@ -145,7 +145,7 @@ export const explain_code = tool(
     const shallow = paths.filter((one) => ENTRY_POINT.test(one)).sort((a, b) => a.length - b.length);
     const lines = [
       `${plural(paths.length, 'file')}: ${listed(kinds)}`,
-      `Manifests: ${listed(paths.filter((one) => [...MANIFESTS, 'pom.xml', 'build.gradle'].includes(one.split('/').at(-1) ?? ''))) || 'none'}`,
+      `Manifests: ${listed(paths.filter((one) => isManifest(one.split('/').at(-1) ?? ''))) || 'none'}`,
       `Checks: ${(await checksOf(ctx.spec)).join('; ') || 'none'}`,
       `Likely entry points: ${listed(shallow, 12) || 'none'}`,
       ...treeOf(paths, 2),

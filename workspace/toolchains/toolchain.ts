@@ -1,0 +1,95 @@
+import type { CheckKind, ProjectCheck } from '../../domain/verification/project-check.ts';
+import type { GuardPatterns } from '../../domain/verification/test-guard/layout.ts';
+import type { StateFolder } from '../sandbox/state-folder.ts';
+import type { ProjectFolder } from './folder.ts';
+
+type Detected<T> = T | Promise<T>;
+
+/** All that ralph knows about one ecosystem. Each function is called for every project, whatever it uses. */
+export interface Toolchain {
+  /** A folder that contains one of these files is a project. A name may start with `*`. */
+  manifests: string[];
+  /** The steps that install the project's dependencies, in order. */
+  setup?(folder: ProjectFolder): Detected<Setup[]>;
+  /** The command that runs the tests. */
+  test?(folder: ProjectFolder): Detected<string | null>;
+  /** The checks other than the tests that the ecosystem's standard tools provide. */
+  checks?(folder: ProjectFolder): Detected<ProjectCheck[]>;
+  /** The command with which the built-in agent builds the project. */
+  build?(folder: ProjectFolder): Detected<string | null>;
+  /** Variables for set-up, checks and agents, with or without a sandbox. `env` is what they would otherwise have. */
+  variables?(env: NodeJS.ProcessEnv): Record<string, string>;
+  /** Where the tools write outside the project. This is called for every sandboxed process, so it must be quick. */
+  sandbox?(machine: Machine): SandboxNeeds;
+  guard?: GuardPatterns;
+}
+
+/** One step of set-up. Paths are relative to the repository root. */
+export interface Setup {
+  command: string;
+  /** The folder to run the command in. */
+  folder: string;
+  /** The command runs again when one of these files changes, appears or disappears. */
+  inputs: string[];
+  /** The command also runs again when this text changes. It is for files of which only a part matters. */
+  fingerprint?: string;
+  /** The command also runs again when this folder, which is relative to `folder`, is missing. */
+  produces: string | null;
+  /** A program that the command needs, and a sentence that says how to install the program. */
+  requires?: { program: string; install: string };
+}
+
+export interface Machine {
+  /** The variables that the process has before the sandbox changes any. */
+  env: NodeJS.ProcessEnv;
+  /** The folder that the process works in. */
+  work: string;
+  /** `work` is the user's own checkout. */
+  inCheckout: boolean;
+  onMac: boolean;
+  /** XDG_CACHE_HOME and XDG_DATA_HOME, or their defaults. A relative path is in the user's home. */
+  xdgCache: string;
+  xdgData: string;
+  /** ~/Library/Caches on macOS, otherwise `xdgCache`. */
+  nativeCache: string;
+}
+
+export interface SandboxNeeds {
+  /** The caches that a variable moves, by the name of their folder among the sandbox's own caches. */
+  caches?: Record<string, ToolCache>;
+  /** The variables of caches that follow XDG_CACHE_HOME, except on macOS or where the user has moved them. */
+  xdgCaches?: string[];
+  /** The user's folders that stay writable, by the program that uses them. They hold archives, and no settings. */
+  stores?: Record<string, string[]>;
+  /** The user's folders that hold both state and settings, by the program that uses them. */
+  stateFolders?: Record<string, StateFolder>;
+  /** More variables for a sandboxed process. `moved` has the variables of the caches that were moved. */
+  variables?(moved: Record<string, string>): Record<string, string>;
+}
+
+export interface ToolCache {
+  /** The variables that move the cache. */
+  variables: string[];
+  /** Where the user's cache is when no variable is set. */
+  usual: string;
+  /** The cache is not moved. */
+  stays?: boolean;
+  /** The user's archives stay writable and shared, because the tool checks them against a hash. */
+  shared?: { program: string; folders: string[] };
+  /** The user's files and folders that are linked whole. */
+  linked?: string[];
+  /** The user's folders of downloads, each with the depth at which one download lies. */
+  downloads?: Record<string, number>;
+}
+
+/** A cache that one variable moves. */
+export function movedBy(variable: string, usual: string, downloads?: Record<string, number>): ToolCache {
+  return { variables: [variable], usual, downloads };
+}
+
+/** The checks of a table whose condition holds. */
+export function checksThatApply(
+  rows: [kind: CheckKind, command: string, applies: boolean][],
+): ProjectCheck[] {
+  return rows.flatMap(([kind, command, applies]) => (applies ? { kind, command } : []));
+}
