@@ -1,16 +1,16 @@
 import { type Documents, NOT_A_PLAN, type ParsedPlan, type PlanOrigin, unparsablePlan } from '../format.ts';
-import { findCheckboxes } from './checkboxes.ts';
-import { readChecklist } from './checklist.ts';
-import { labelOf } from './checklist-items.ts';
-import { headingPath, parseOutline } from './outline.ts';
+import { readChecklist } from './checklist/index.ts';
+import { labelOf } from './checklist/items.ts';
+import { findTaskElements, readTaskElements } from './gsd.ts';
+import { HeadingCandidates, type LabelledHeading } from './headings/candidates.ts';
+import { readSections } from './headings/index.ts';
+import { findSections } from './headings/sections.ts';
 import type { Reading, Structures } from './reading.ts';
-import { readSections } from './section-plan.ts';
-import { findSections } from './sections.ts';
-import { readRows, readTables } from './table-plan.ts';
-import { findTaskTables, type TaskTable } from './tables.ts';
-import { findTaskElements, readTaskElements } from './task-elements.ts';
-import { HeadingCandidates, type LabelledHeading } from './task-headings.ts';
-import { explainNoTasks, reportUntaken } from './untaken.ts';
+import { findCheckboxes } from './syntax/checkboxes.ts';
+import { headingPath, parseOutline } from './syntax/outline.ts';
+import { findTaskTables, type TaskTable } from './table/find.ts';
+import { readRows, readTables } from './table/index.ts';
+import { explainNoTasks, reportUntaken } from './untaken/index.ts';
 
 /** Reads a Markdown plan. One kind of structure holds its tasks, and work in any other kind is reported. */
 export function readMarkdownPlan(documents: Documents, origin: PlanOrigin): ParsedPlan | undefined {

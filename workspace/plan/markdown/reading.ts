@@ -1,10 +1,10 @@
 import { type Problem, warningAt } from '../../../domain/plan/task.ts';
 import type { ParsedPlan } from '../format.ts';
-import type { Checkbox } from './checkboxes.ts';
-import type { MarkdownLine, Outline } from './outline.ts';
-import type { TaskTable } from './tables.ts';
-import type { TaskElement } from './task-elements.ts';
-import type { HeadingCandidates } from './task-headings.ts';
+import type { TaskElement } from './gsd.ts';
+import type { HeadingCandidates } from './headings/candidates.ts';
+import type { Checkbox } from './syntax/checkboxes.ts';
+import type { MarkdownLine, Outline } from './syntax/outline.ts';
+import type { TaskTable } from './table/find.ts';
 
 /** Everything in a Markdown file that may be a task. */
 export interface Structures {

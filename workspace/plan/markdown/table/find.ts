@@ -1,6 +1,6 @@
-import { normalizeKey, parseStatusWord, type StatedStatus } from '../status-words.ts';
-import { TASK_WORD } from './labels.ts';
-import type { MarkdownLine, Outline } from './outline.ts';
+import { normalizeKey, parseStatusWord, type StatedStatus } from '../../status-words.ts';
+import { TASK_WORD } from '../syntax/labels.ts';
+import type { MarkdownLine, Outline } from '../syntax/outline.ts';
 
 export interface Cell {
   /** The cell's text, without the spaces around it. */

@@ -1,5 +1,5 @@
-import { type Problem, warningAt } from '../../../domain/plan/task.ts';
-import { type MarkdownLine, type Outline, stripDecoration } from './outline.ts';
+import { type Problem, warningAt } from '../../../../domain/plan/task.ts';
+import { type MarkdownLine, type Outline, stripDecoration } from '../syntax/outline.ts';
 
 const EXAMPLE_NEARBY = 3;
 

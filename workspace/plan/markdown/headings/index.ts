@@ -1,26 +1,20 @@
-import type { Problem } from '../../../domain/plan/task.ts';
-import type { Documents, ParsedPlan, PlanOrigin } from '../format.ts';
-import { impliedParent } from '../identity.ts';
-import { logHeading } from '../progress.ts';
-import { appendLines, applyEdits, lineEnding } from '../text-edits.ts';
-import { type Checkbox, usualTick } from './checkboxes.ts';
-import { resolveByNumber } from './fields.ts';
-import { hasUsualPrefix } from './labels.ts';
+import type { Problem } from '../../../../domain/plan/task.ts';
+import type { Documents, ParsedPlan, PlanOrigin } from '../../format.ts';
+import { impliedParent } from '../../identity.ts';
+import { logHeading } from '../../progress.ts';
+import { appendLines, applyEdits, lineEnding } from '../../text-edits.ts';
+import { assignStages } from '../phases/stages.ts';
+import type { Reading } from '../reading.ts';
+import { type Checkbox, usualTick } from '../syntax/checkboxes.ts';
+import { resolveByNumber } from '../syntax/fields.ts';
+import { hasUsualPrefix } from '../syntax/labels.ts';
+import { type Outline, toPromptText } from '../syntax/outline.ts';
+import { insertAfter } from '../syntax/writing.ts';
+import { lastContent, newSectionEdit, type PlanStyle, type StatusStorage, sectionEdits } from './edits.ts';
 import { lintWording } from './lints.ts';
 import { logLine } from './log.ts';
 import { loggedStatuses } from './log-statuses.ts';
-import { type Outline, toPromptText } from './outline.ts';
-import { assignStages } from './phases.ts';
-import type { Reading } from './reading.ts';
-import {
-  lastContent,
-  newSectionEdit,
-  type PlanStyle,
-  type StatusStorage,
-  sectionEdits,
-} from './section-edits.ts';
 import { resolveStatus, type TaskSection } from './sections.ts';
-import { insertAfter } from './writing.ts';
 
 interface ParsedSections {
   outline: Outline;

@@ -1,10 +1,10 @@
-import { NORMAL_PRIORITY, newTask, type Task } from '../../../domain/plan/task.ts';
-import { oneLine } from '../../../domain/text.ts';
-import { parsePriority } from '../priority-and-size.ts';
-import { statusFields } from '../status-words.ts';
-import { type Checkbox, statusOfCheckbox } from './checkboxes.ts';
-import { checkLines, detailsOf, findFields, referencesIn } from './fields.ts';
-import { headingPath, type Outline, stripDecoration, toPromptText } from './outline.ts';
+import { NORMAL_PRIORITY, newTask, type Task } from '../../../../domain/plan/task.ts';
+import { oneLine } from '../../../../domain/text.ts';
+import { parsePriority } from '../../priority-and-size.ts';
+import { statusFields } from '../../status-words.ts';
+import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
+import { checkLines, detailsOf, findFields, referencesIn } from '../syntax/fields.ts';
+import { headingPath, type Outline, stripDecoration, toPromptText } from '../syntax/outline.ts';
 
 /**
  * Matches an id at the start of an item (`T001`, `US-12`, `P1.1`, `2.` or `2.1`), optionally in bold or

@@ -1,8 +1,14 @@
-import { buildGraph } from '../../../domain/plan/graph.ts';
-import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../domain/plan/task.ts';
-import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
-import { type Heading, headingPath, type MarkdownLine, type Outline, stripDecoration } from './outline.ts';
-import { type PhaseName, phasesNeededBy, readPhaseName } from './phase-names.ts';
+import { buildGraph } from '../../../../domain/plan/graph.ts';
+import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../../domain/plan/task.ts';
+import { plannedOrder } from '../../../../domain/scheduling/ready-tasks.ts';
+import {
+  type Heading,
+  headingPath,
+  type MarkdownLine,
+  type Outline,
+  stripDecoration,
+} from '../syntax/outline.ts';
+import { type PhaseName, phasesNeededBy, readPhaseName } from './names.ts';
 
 /** A heading, label, task title or table cell that names a phase. */
 interface Phase extends PhaseName {

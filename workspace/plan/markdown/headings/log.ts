@@ -1,9 +1,9 @@
-import type { PlanStatus } from '../../../domain/plan/task.ts';
-import { oneLine } from '../../../domain/text.ts';
-import { timestamp } from '../progress.ts';
-import type { StatedStatus } from '../status-words.ts';
-import { numberOf, referenceKey } from './fields.ts';
-import { hasUsualPrefix } from './labels.ts';
+import type { PlanStatus } from '../../../../domain/plan/task.ts';
+import { oneLine } from '../../../../domain/text.ts';
+import { timestamp } from '../../progress.ts';
+import type { StatedStatus } from '../../status-words.ts';
+import { numberOf, referenceKey } from '../syntax/fields.ts';
+import { hasUsualPrefix } from '../syntax/labels.ts';
 
 const VERBS: [StatedStatus, string][] = [
   ['done', 'completed?|done|finished|passed'],

@@ -1,5 +1,5 @@
-import type { StatedStatus } from '../status-words.ts';
-import type { TextEdit } from '../text-edits.ts';
+import type { StatedStatus } from '../../status-words.ts';
+import type { TextEdit } from '../../text-edits.ts';
 import { type Heading, headingPath, type MarkdownLine, type Outline, stripDecoration } from './outline.ts';
 
 /** A line with a checkbox. */

@@ -1,8 +1,8 @@
-import { type Problem, warningAt } from '../../../domain/plan/task.ts';
-import { oneLine } from '../../../domain/text.ts';
-import { groupBy, normalizeText } from '../identity.ts';
-import type { StatedStatus } from '../status-words.ts';
-import { referenceKey } from './fields.ts';
+import { type Problem, warningAt } from '../../../../domain/plan/task.ts';
+import { oneLine } from '../../../../domain/text.ts';
+import { groupBy, normalizeText } from '../../identity.ts';
+import type { StatedStatus } from '../../status-words.ts';
+import { referenceKey } from '../syntax/fields.ts';
 import { readLog } from './log.ts';
 import type { TaskSection } from './sections.ts';
 

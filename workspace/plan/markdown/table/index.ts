@@ -5,22 +5,22 @@ import {
   type Problem,
   type Task,
   warningAt,
-} from '../../../domain/plan/task.ts';
-import { oneLine } from '../../../domain/text.ts';
-import type { Documents, ParsedPlan } from '../format.ts';
-import { assignTitleIds, groupBy, impliedParent, nextId } from '../identity.ts';
-import { STATUS_HELP, statusFields } from '../status-words.ts';
-import { applyEdits, lineEnding, type TextEdit } from '../text-edits.ts';
-import { detailsOf, findFields, resolveByNumber } from './fields.ts';
-import { idOfLabel } from './labels.ts';
-import { headingPath, type MarkdownLine, type Outline, toPromptText } from './outline.ts';
-import { phasesNeededBy } from './phase-names.ts';
-import { assignStages } from './phases.ts';
-import type { Reading } from './reading.ts';
-import { readHeading } from './sections.ts';
-import { appendCell, escapeCell, isPadded, newRowEdit, setCell, statusStyle } from './table-edits.ts';
-import { type Cell, type ColumnName, type Row, readStatusCell, type TaskTable } from './tables.ts';
-import type { LabelledHeading } from './task-headings.ts';
+} from '../../../../domain/plan/task.ts';
+import { oneLine } from '../../../../domain/text.ts';
+import type { Documents, ParsedPlan } from '../../format.ts';
+import { assignTitleIds, groupBy, impliedParent, nextId } from '../../identity.ts';
+import { STATUS_HELP, statusFields } from '../../status-words.ts';
+import { applyEdits, lineEnding, type TextEdit } from '../../text-edits.ts';
+import type { LabelledHeading } from '../headings/candidates.ts';
+import { readHeading } from '../headings/sections.ts';
+import { phasesNeededBy } from '../phases/names.ts';
+import { assignStages } from '../phases/stages.ts';
+import type { Reading } from '../reading.ts';
+import { detailsOf, findFields, resolveByNumber } from '../syntax/fields.ts';
+import { idOfLabel } from '../syntax/labels.ts';
+import { headingPath, type MarkdownLine, type Outline, toPromptText } from '../syntax/outline.ts';
+import { appendCell, escapeCell, isPadded, newRowEdit, setCell, statusStyle } from './edits.ts';
+import { type Cell, type ColumnName, type Row, readStatusCell, type TaskTable } from './find.ts';
 
 export interface TableTask {
   table: TaskTable;

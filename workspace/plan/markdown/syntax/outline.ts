@@ -1,6 +1,6 @@
 import MarkdownIt from 'markdown-it';
-import { errorAt, type Problem } from '../../../domain/plan/task.ts';
-import { MAX_NESTING } from '../format.ts';
+import { errorAt, type Problem } from '../../../../domain/plan/task.ts';
+import { MAX_NESTING } from '../../format.ts';
 
 export interface MarkdownLine {
   /** Counted from 0. */

@@ -1,11 +1,11 @@
-import type { PlanStatus } from '../../../domain/plan/task.ts';
-import type { NewTask } from '../format.ts';
-import { nextId } from '../identity.ts';
-import { lineEnding, type TextEdit } from '../text-edits.ts';
-import { setCheckbox, statusOfCheckbox } from './checkboxes.ts';
-import { type ChecklistItem, isFinishedSection, STRUCK } from './checklist-items.ts';
-import type { Outline } from './outline.ts';
-import { detailLines, insertAfter } from './writing.ts';
+import type { PlanStatus } from '../../../../domain/plan/task.ts';
+import type { NewTask } from '../../format.ts';
+import { nextId } from '../../identity.ts';
+import { lineEnding, type TextEdit } from '../../text-edits.ts';
+import { setCheckbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
+import type { Outline } from '../syntax/outline.ts';
+import { detailLines, insertAfter } from '../syntax/writing.ts';
+import { type ChecklistItem, isFinishedSection, STRUCK } from './items.ts';
 
 /** Returns the edits that record a status on a checklist item and its steps. */
 export function statusEdits(

@@ -1,15 +1,15 @@
-import { errorAt, type Problem } from '../../../domain/plan/task.ts';
-import { oneLine } from '../../../domain/text.ts';
-import type { Documents, ParsedPlan } from '../format.ts';
-import { assignTitleIds, groupBy, impliedParent, normalizeText } from '../identity.ts';
-import { applyEdits } from '../text-edits.ts';
-import { type Checkbox, usualTick } from './checkboxes.ts';
-import { detailEdit, newItemEdit, statusEdits } from './checklist-edits.ts';
-import { type ChecklistItem, findItems, isFinishedSection } from './checklist-items.ts';
-import { resolveByNumber } from './fields.ts';
-import { headingPath, type Outline, toPromptText } from './outline.ts';
-import { assignStages } from './phases.ts';
-import type { Reading } from './reading.ts';
+import { errorAt, type Problem } from '../../../../domain/plan/task.ts';
+import { oneLine } from '../../../../domain/text.ts';
+import type { Documents, ParsedPlan } from '../../format.ts';
+import { assignTitleIds, groupBy, impliedParent, normalizeText } from '../../identity.ts';
+import { applyEdits } from '../../text-edits.ts';
+import { assignStages } from '../phases/stages.ts';
+import type { Reading } from '../reading.ts';
+import { type Checkbox, usualTick } from '../syntax/checkboxes.ts';
+import { resolveByNumber } from '../syntax/fields.ts';
+import { headingPath, type Outline, toPromptText } from '../syntax/outline.ts';
+import { detailEdit, newItemEdit, statusEdits } from './edits.ts';
+import { type ChecklistItem, findItems, isFinishedSection } from './items.ts';
 
 /** Reads a plan whose tasks are checkboxes: a fix plan, a checkbox PRD, or spec-kit's or Kiro's tasks.md. */
 export function readChecklist(

@@ -1,13 +1,13 @@
-import type { Problem, Task } from '../../../domain/plan/task.ts';
-import { groupBy } from '../identity.ts';
-import { referenceKey } from './fields.ts';
-import { idOfLabel, prefixOf } from './labels.ts';
-import { type Heading, headingPath, type MarkdownLine, type Outline } from './outline.ts';
-import { readPhaseName } from './phase-names.ts';
-import { type Reading, type Structures, warnOnce } from './reading.ts';
-import { readHeading } from './sections.ts';
-import { readStatusCell } from './tables.ts';
-import { byPrefix, type LabelledHeading } from './task-headings.ts';
+import type { Problem, Task } from '../../../../domain/plan/task.ts';
+import { groupBy } from '../../identity.ts';
+import { byPrefix, type LabelledHeading } from '../headings/candidates.ts';
+import { readHeading } from '../headings/sections.ts';
+import { readPhaseName } from '../phases/names.ts';
+import { type Reading, type Structures, warnOnce } from '../reading.ts';
+import { referenceKey } from '../syntax/fields.ts';
+import { idOfLabel, prefixOf } from '../syntax/labels.ts';
+import { type Heading, headingPath, type MarkdownLine, type Outline } from '../syntax/outline.ts';
+import { readStatusCell } from '../table/find.ts';
 
 /** Reports headings that look like tasks or phases, but gave no task. */
 export function untakenHeadings(

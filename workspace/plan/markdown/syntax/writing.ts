@@ -1,5 +1,5 @@
-import type { NewTask } from '../format.ts';
-import type { TextEdit } from '../text-edits.ts';
+import type { NewTask } from '../../format.ts';
+import type { TextEdit } from '../../text-edits.ts';
 import type { MarkdownLine } from './outline.ts';
 
 export function insertAfter(line: MarkdownLine | undefined, lines: readonly string[], eol: string): TextEdit {

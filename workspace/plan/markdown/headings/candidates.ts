@@ -1,9 +1,9 @@
-import { groupBy } from '../identity.ts';
-import type { Checkbox } from './checkboxes.ts';
-import { findFields } from './fields.ts';
-import { CHINESE_NUMBER, PREFIXED_ID, prefixOf, TASK_WORD, withDigits } from './labels.ts';
-import { type Heading, headingPath, type Outline } from './outline.ts';
-import { readPhaseName } from './phase-names.ts';
+import { groupBy } from '../../identity.ts';
+import { readPhaseName } from '../phases/names.ts';
+import type { Checkbox } from '../syntax/checkboxes.ts';
+import { findFields } from '../syntax/fields.ts';
+import { CHINESE_NUMBER, PREFIXED_ID, prefixOf, TASK_WORD, withDigits } from '../syntax/labels.ts';
+import { type Heading, headingPath, type Outline } from '../syntax/outline.ts';
 
 export const LEADING_WORDS = 'done|completed?|skipped|blocked|todo|wip|in[ _-]progress';
 

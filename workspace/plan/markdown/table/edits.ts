@@ -1,9 +1,9 @@
-import type { PlanStatus } from '../../../domain/plan/task.ts';
-import type { NewTask } from '../format.ts';
-import { chooseStatusWord } from '../status-words.ts';
-import type { TextEdit } from '../text-edits.ts';
-import { type Cell, type ColumnName, type Row, readStatusCell, type TaskTable } from './tables.ts';
-import { detailLines, insertAfter } from './writing.ts';
+import type { PlanStatus } from '../../../../domain/plan/task.ts';
+import type { NewTask } from '../../format.ts';
+import { chooseStatusWord } from '../../status-words.ts';
+import type { TextEdit } from '../../text-edits.ts';
+import { detailLines, insertAfter } from '../syntax/writing.ts';
+import { type Cell, type ColumnName, type Row, readStatusCell, type TaskTable } from './find.ts';
 
 const EMOJI: Record<PlanStatus, string> = { done: '✅', todo: '⬜', blocked: '⛔', skipped: '⏭️' };
 const PAIRS = [

@@ -1,14 +1,14 @@
-import type { PlanStatus } from '../../../domain/plan/task.ts';
-import type { NewTask } from '../format.ts';
-import { nextId } from '../identity.ts';
-import { chooseStatusWord } from '../status-words.ts';
-import type { TextEdit } from '../text-edits.ts';
-import { setCheckbox, statusOfCheckbox } from './checkboxes.ts';
-import { prefixOf } from './labels.ts';
-import type { MarkdownLine } from './outline.ts';
+import type { PlanStatus } from '../../../../domain/plan/task.ts';
+import type { NewTask } from '../../format.ts';
+import { nextId } from '../../identity.ts';
+import { chooseStatusWord } from '../../status-words.ts';
+import type { TextEdit } from '../../text-edits.ts';
+import { setCheckbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
+import { prefixOf } from '../syntax/labels.ts';
+import type { MarkdownLine } from '../syntax/outline.ts';
+import { detailLines, insertAfter } from '../syntax/writing.ts';
+import { LEADING_WORDS } from './candidates.ts';
 import { readHeading, type TaskSection } from './sections.ts';
-import { LEADING_WORDS } from './task-headings.ts';
-import { detailLines, insertAfter } from './writing.ts';
 
 /** Where a plan of task headings stores its statuses. */
 export type StatusStorage = 'status line' | 'boxes' | 'log';

@@ -1,14 +1,14 @@
-import { errorAt, isSettled, type Problem, type Task } from '../../../domain/plan/task.ts';
-import { oneLine } from '../../../domain/text.ts';
-import { normalizeText } from '../identity.ts';
-import { namesPerson } from '../people.ts';
-import { type Checkbox, statusOfCheckbox } from './checkboxes.ts';
-import { referenceKey } from './fields.ts';
-import { prefixOf } from './labels.ts';
-import type { MarkdownLine, Outline } from './outline.ts';
-import { type Reading, type Structures, warnOnce } from './reading.ts';
-import { readRows } from './table-plan.ts';
-import { phasesShownAsDone, untakenHeadings } from './untaken-headings.ts';
+import { errorAt, isSettled, type Problem, type Task } from '../../../../domain/plan/task.ts';
+import { oneLine } from '../../../../domain/text.ts';
+import { normalizeText } from '../../identity.ts';
+import { namesPerson } from '../../people.ts';
+import { type Reading, type Structures, warnOnce } from '../reading.ts';
+import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
+import { referenceKey } from '../syntax/fields.ts';
+import { prefixOf } from '../syntax/labels.ts';
+import type { MarkdownLine, Outline } from '../syntax/outline.ts';
+import { readRows } from '../table/index.ts';
+import { phasesShownAsDone, untakenHeadings } from './headings.ts';
 
 /** A list item with a mark that is not a checkbox, such as `- [TODO]`, `- [o]` or `- ☐`. */
 const OTHER_BOX =

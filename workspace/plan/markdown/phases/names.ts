@@ -1,6 +1,6 @@
-import { TITLE_ID } from '../identity.ts';
-import { CHINESE_NUMBER, PHASE_WORD, withDigits } from './labels.ts';
-import { stripDecoration } from './outline.ts';
+import { TITLE_ID } from '../../identity.ts';
+import { CHINESE_NUMBER, PHASE_WORD, withDigits } from '../syntax/labels.ts';
+import { stripDecoration } from '../syntax/outline.ts';
 
 /** A phase as a plan names it: "Phase II" has the word `phase` and the number `2`. */
 export interface PhaseName {

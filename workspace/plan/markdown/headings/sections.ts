@@ -1,12 +1,18 @@
-import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../domain/plan/task.ts';
-import { oneLine } from '../../../domain/text.ts';
-import { assignTitleIds, groupBy } from '../identity.ts';
-import { parseStatusWord, STATUS_HELP, type StatedStatus, statusFields } from '../status-words.ts';
-import { type Checkbox, statusOfCheckbox } from './checkboxes.ts';
-import { checkLines, detailsOf, type FieldLine, findFields } from './fields.ts';
-import { idOfLabel } from './labels.ts';
-import { type Heading, headingPath, type MarkdownLine, type Outline, toPromptText } from './outline.ts';
-import { type LabelledHeading, LEADING_WORDS } from './task-headings.ts';
+import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../../domain/plan/task.ts';
+import { oneLine } from '../../../../domain/text.ts';
+import { assignTitleIds, groupBy } from '../../identity.ts';
+import { parseStatusWord, STATUS_HELP, type StatedStatus, statusFields } from '../../status-words.ts';
+import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
+import { checkLines, detailsOf, type FieldLine, findFields } from '../syntax/fields.ts';
+import { idOfLabel } from '../syntax/labels.ts';
+import {
+  type Heading,
+  headingPath,
+  type MarkdownLine,
+  type Outline,
+  toPromptText,
+} from '../syntax/outline.ts';
+import { type LabelledHeading, LEADING_WORDS } from './candidates.ts';
 
 /** A task that is a heading and the text under it. */
 export interface TaskSection {

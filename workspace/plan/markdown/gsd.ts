@@ -5,9 +5,9 @@ import type { Documents, NewTask, ParsedPlan } from '../format.ts';
 import { assignTitleIds, groupBy, nextId } from '../identity.ts';
 import { chooseStatusWord, parseStatusWord, STATUS_HELP, statusFields } from '../status-words.ts';
 import { applyEdits, lineEnding, type TextEdit } from '../text-edits.ts';
-import { resolveByNumber } from './fields.ts';
-import { type MarkdownLine, type Outline, toPromptText } from './outline.ts';
 import type { Reading } from './reading.ts';
+import { resolveByNumber } from './syntax/fields.ts';
+import { type MarkdownLine, type Outline, toPromptText } from './syntax/outline.ts';
 
 /**
  * One of GSD's `<task>` elements. Its text holds code with a bare `<` or `&`, so it is not XML, and GSD itself
