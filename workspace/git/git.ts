@@ -27,6 +27,8 @@ const TIMEOUT_MS = 20 * 60_000;
  * instead.
  */
 const NO_AUTO_GC = ['-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
+/** With reftable, all writers of refs share one lock, for which git by default waits only 100 ms. */
+const WAIT_FOR_REFS = ['-c', 'reftable.lockTimeout=3000'];
 
 /** The hooks that `git commit` runs. */
 export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
@@ -59,7 +61,7 @@ export class Git {
   /** Returns the full command line, for a git command that must run as a supervised process. */
   argv(args: readonly string[]): string[] {
     const settings = [...this.config, ...this.hooks].flatMap((setting) => ['-c', setting]);
-    return ['git', ...this.options, ...NO_AUTO_GC, ...settings, ...args];
+    return ['git', ...this.options, ...NO_AUTO_GC, ...WAIT_FOR_REFS, ...settings, ...args];
   }
 
   /** Runs a command that may fail as a normal outcome. A non-zero exit is returned as `ok: false`. */

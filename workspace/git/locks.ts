@@ -1,4 +1,5 @@
-import { rmSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { Obstacle } from '../../domain/errors.ts';
 import type { Git } from './git.ts';
 
@@ -8,14 +9,18 @@ import type { Git } from './git.ts';
  */
 const STALE_MS = 5000;
 
-/** The lock files that git would take to change these files or refs. */
+/** With reftable, this file's lock covers all the refs that are stored beside it. */
+const TABLE_LIST = 'reftable/tables.list';
+
+/** The lock files that git would take to change the index, HEAD or these refs. */
 export async function lockPaths(git: Git, names: readonly string[]): Promise<string[]> {
-  const paths = await git.run([
-    'rev-parse',
-    '--path-format=absolute',
-    ...names.flatMap((name) => ['--git-path', name]),
-  ]);
-  return paths.split('\n').map((path) => `${path}.lock`);
+  const folders = await git.run(['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']);
+  const [own = '', shared = ''] = folders.split('\n');
+  const usesReftable = existsSync(join(shared, TABLE_LIST));
+  const paths = names.map((name) =>
+    join(name.startsWith('refs/') ? shared : own, usesReftable && name !== 'index' ? TABLE_LIST : name),
+  );
+  return [...new Set(paths)].map((path) => `${path}.lock`);
 }
 
 export function lockState(path: string): 'free' | 'held' | 'stale' {
@@ -33,14 +38,17 @@ export function staleLock(paths: readonly string[]): string | undefined {
 
 /**
  * Updates a ref that only ralph writes. A stale lock on such a ref was left by a killed git command of ralph's,
- * so it is removed.
+ * so it is removed. Reftable's lock also covers the user's refs, so only the user may remove that.
  */
 export async function updateOwnRef(git: Git, ref: string, ...values: string[]): Promise<void> {
   const args = ['update-ref', '-m', 'ralph', ref, ...values];
   const { ok, stderr } = await git.attempt(args);
   if (ok) return;
   const lock = staleLock(await lockPaths(git, [ref]));
-  if (!lock && !stderr.includes('.lock')) throw new Error(`git update-ref failed in ${git.cwd}: ${stderr}`);
+  if (lock?.endsWith(`${TABLE_LIST}.lock`))
+    throw new Obstacle(`A git command has left ${lock} behind.`, 'Delete that file if git is not running.');
+  if (!lock && !/\.lock|cannot lock references/.test(stderr))
+    throw new Error(`git update-ref failed in ${git.cwd}: ${stderr}`);
   if (lock) rmSync(lock, { force: true });
   await git.run(args);
 }
