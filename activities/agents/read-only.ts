@@ -19,7 +19,7 @@ export async function runReadOnlyAgent(
     await stopAgent({ run, slot });
     await slot.take({ owner, base: assignment.input.base, ref: null });
     const start = await fill({ run, slot });
-    slot.worktree.saveIndex();
+    slot.worktree.staging.saveIndex();
     slot.update({ start });
   }
   const agentRun = await runRole({ run, slot, signal }, assignment);

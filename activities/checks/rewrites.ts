@@ -9,7 +9,7 @@ import { isCoverageReport } from '../gates/coverage.ts';
 /** The tracked files that the last check changed. */
 export async function findRewrites(context: SlotContext, treeish: string): Promise<Rewrite[]> {
   const { run, slot } = context;
-  const changes = await slot.worktree.stageRewrites(treeish);
+  const changes = await slot.worktree.staging.stageRewrites(treeish);
   return changes
     .filter(
       ({ path, repository }) => !repository && !run.isBookkeeping(path) && !isCoverageReport(context, path),

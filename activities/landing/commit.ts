@@ -37,7 +37,7 @@ export async function commitWork(
   await slot.stopProcesses();
   await slot.restore(tree, base);
   slot.pristine = null;
-  await worktree.stageFiles(new Map([...statusFiles, ...learned]));
+  await worktree.staging.stageFiles(new Map([...statusFiles, ...learned]));
   const [staged, config] = await Promise.all([worktree.git.run(['write-tree']), readConfig(run.git)]);
   const tryHooks = () =>
     runCommitHooks(job, config, { base, draft: { tree: staged, message: message.text, env: {} }, log });

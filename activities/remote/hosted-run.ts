@@ -133,7 +133,7 @@ export class HostedRun {
     const slot = this.run.workSlot(input.slot);
     const { ref, start, captured } = slot.state.claim ?? {};
     if (ref !== workRef(key) || !start || captured) return;
-    const tree = await slot.worktree.treeOfCurrentFiles(origin, this.run.plans.trackedPaths);
+    const tree = await slot.worktree.staging.treeOfCurrentFiles(origin, this.run.plans.trackedPaths);
     const stamp = JSON.stringify([key, tree, usageIn(this.run.layout.attempt(key))]);
     if (this.sent.get(input.slot) === stamp) return;
     const commit = await looseCommit(this.clone.git, tree, origin, `Unlanded work: ${key.taskId}`);

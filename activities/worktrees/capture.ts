@@ -61,7 +61,7 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
   const { linked } = worktree;
   let changes: Change[];
   try {
-    changes = await worktree.stageAll(claim.base, run.plans.trackedPaths);
+    changes = await worktree.staging.stageAll(claim.base, run.plans.trackedPaths);
   } catch (error) {
     // git has no exit status that distinguishes a file it cannot add from a temporary fault.
     if (!/does not have a commit|invalid path|Permission denied/.test(messageOf(error))) throw error;
@@ -74,7 +74,7 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
     return unusable('the worktree was deleted');
   }
   if (await removeInnerWorktrees(context, changes))
-    changes = await worktree.stageAll(claim.base, run.plans.trackedPaths);
+    changes = await worktree.staging.stageAll(claim.base, run.plans.trackedPaths);
   const withGitlinks = await mayHaveGitlinks(context, changes);
   const refused = withGitlinks ? await stageGitlinks(context) : [];
   const unstaged = await removeOutsideLinks(context, changes);

@@ -108,7 +108,7 @@ export async function listIgnoredSource(slot: Slot): Promise<string[]> {
     );
   return files
     .filter((path) => CODE.test(path) && isSource(path) && !isCompiled(path))
-    .filter((path) => lstatSync(diskPath(dir, path)).ctimeMs >= slot.worktree.indexSavedAt)
+    .filter((path) => lstatSync(diskPath(dir, path)).ctimeMs >= slot.worktree.staging.indexSavedAt)
     .slice(0, MOST_SOURCE_FILES);
 }
 

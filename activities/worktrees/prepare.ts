@@ -55,7 +55,7 @@ export async function startFromEarlierWork(context: SlotContext, input: AgentInp
 }
 
 function startFrom({ slot }: SlotContext, start: string): string {
-  slot.worktree.saveIndex();
+  slot.worktree.staging.saveIndex();
   slot.update({ start });
   slot.pristine = start;
   return start;

@@ -100,7 +100,7 @@ export async function openProject(files: Files, options: Options = {}) {
     await takeSlot(builder, { owner: location.owner, base, ref: null });
     const failed = await ensureSetup(builder, location, base);
     if (failed) throw setupError(failed);
-    builder.slot.worktree.saveIndex();
+    builder.slot.worktree.staging.saveIndex();
     const { end, log } = await runCommand(builder, location, {
       name: 'agent',
       id: location.owner,

@@ -82,5 +82,7 @@ async function stageReplayedPlan(
   if (!documents) return;
   // Every file is staged, which resolves its conflict. A plan's folder may also have files to delete.
   const changed = tracked ? changedFiles(path, documents.plan, picked) : [];
-  await worktree.stageFiles(new Map([...changed, ...plans.texts({ ...documents, objective: null }, true)]));
+  await worktree.staging.stageFiles(
+    new Map([...changed, ...plans.texts({ ...documents, objective: null }, true)]),
+  );
 }

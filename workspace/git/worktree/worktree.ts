@@ -1,17 +1,13 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { isWithin } from '../../../domain/paths.ts';
 import { readIfPresent, replaceFile } from '../../files.ts';
 import { createMutex } from '../../process/mutex.ts';
-import { withScratchFile } from '../../store/scratch.ts';
-import { type Change, parseChanges, RAW_DIFF_OPTIONS } from '../changes.ts';
 import { exactPattern, globalExcludes } from '../excludes.ts';
-import { Git, literal } from '../git.ts';
-import { diskPath, encodePaths, splitFields } from '../paths.ts';
-import { statsOf } from '../special-files/links.ts';
-import { addAllFiles } from '../special-files/nested.ts';
+import { Git } from '../git.ts';
+import { diskPath, encodePaths } from '../paths.ts';
 import { PrivateRepository } from './private-repository.ts';
+import { Staging } from './staging.ts';
 
 /** Files that tools generate. They never count as an agent's work, even if no .gitignore lists them yet. */
 const GENERATED_FILES = [
@@ -34,6 +30,7 @@ const GENERATED_FILES = [
 const UNFINISHED_GIT_STATE = [
   'index.lock',
   'HEAD.lock',
+  'reftable/tables.list.lock',
   'MERGE_HEAD',
   'CHERRY_PICK_HEAD',
   'REVERT_HEAD',
@@ -60,6 +57,7 @@ function keepsFileModes(folder: string): boolean {
  */
 export class Worktree {
   readonly privateRepository: PrivateRepository;
+  readonly staging: Staging;
   /** The settings for every git command that ralph runs here. */
   readonly config: string[];
   private usersExcludes: string | undefined;
@@ -76,6 +74,7 @@ export class Worktree {
     readonly dir: string,
   ) {
     this.privateRepository = new PrivateRepository(repository, dir);
+    this.staging = new Staging(this, this.metadataFile('index'));
     this.config = [
       `core.excludesFile=${this.metadataFile('excludes')}`,
       // The user's checkout may be on a file system without executable bits, such as WSL's /mnt/c.
@@ -83,6 +82,7 @@ export class Worktree {
       'core.sparseCheckout=false',
       'core.fsmonitor=false',
       'core.splitIndex=false',
+      'core.ignoreStat=false',
       'submodule.recurse=false',
     ];
   }
@@ -190,7 +190,7 @@ export class Worktree {
    * Restores the `.git` link to the private repository, and clears what an interrupted git command has left.
    * Returns the git directory in the user's repository.
    */
-  private repair(): string {
+  repair(): string {
     const { gitDir } = this;
     if (gitDir === undefined) throw new Error(`The worktree ${this.dir} has not been created.`);
     const link = join(this.dir, '.git');
@@ -244,105 +244,10 @@ export class Worktree {
     return `${stat?.ino} ${stat?.size} ${stat?.ctimeNs}`;
   }
 
-  /**
-   * Stages and returns the changes that a command made to the tracked files of `tree`. New files count only in a
-   * subfolder that has such a change, as when a build adds a file to a committed `dist/`.
-   */
-  async stageRewrites(tree: string): Promise<Change[]> {
-    this.repair();
-    const options = ['--name-only', '-z', '--no-renames', '--ignore-submodules'];
-    const paths = await this.git.list(['diff', ...options, tree, '--']);
-    if (paths.length === 0) return [];
-    const folders = new Set(paths.map(dirname).filter((folder) => folder !== '.'));
-    await this.git.run(['add', '--update']);
-    const untracked = await this.git.list(['ls-files', '-z', '--others', '--exclude-standard']);
-    const input = untracked.flatMap((path) => (folders.has(dirname(path)) ? `${path}\0` : [])).join('');
-    await this.git.run(['update-index', '--add', '-z', '--stdin'], { input });
-    return parseChanges(await this.git.list(['diff-index', '--cached', ...RAW_DIFF_OPTIONS, tree]));
-  }
-
-  /** Saves a copy of the index before an agent starts. */
-  saveIndex(): void {
-    cpSync(join(this.repair(), 'index'), this.metadataFile('index'), { preserveTimestamps: true });
-  }
-
-  /**
-   * Stages all files and returns the changes from `base`. Changes to the `frozen` paths are reverted. Staging
-   * starts from the saved index, so an agent cannot hide an edit.
-   */
-  async stageAll(base: string, frozen: readonly string[]): Promise<Change[]> {
-    cpSync(this.metadataFile('index'), join(this.repair(), 'index'), { preserveTimestamps: true });
-    await this.detachAt(base);
-    const { ok, stderr } = await addAllFiles(this.git);
-    if (!ok) throw new Error(`git add failed in ${this.dir}: ${stderr}`);
-    await this.stageForceAdded();
-    const changes = parseChanges(await this.git.list(['diff-index', '--cached', ...RAW_DIFF_OPTIONS, base]));
-    const touched = changes.filter(({ path }) => isWithin(frozen, path));
-    if (touched.length > 0) {
-      const paths = touched.map(({ path }) => literal(path));
-      await this.git.run(['restore', `--source=${base}`, '--staged', '--worktree', '--', ...paths]);
-    }
-    return changes.filter((change) => !touched.includes(change));
-  }
-
-  /** Stages the ignored files that an agent added with `git add --force`, unless `keepOut` names them. */
-  private async stageForceAdded(): Promise<void> {
-    const index = join(this.privateRepository.gitDir, 'index');
-    const modified = (path: string): number | undefined =>
-      statSync(path, { throwIfNoEntry: false })?.mtime.getTime();
-    if ([undefined, modified(this.metadataFile('index'))].includes(modified(index))) return;
-    const ignored = async (rules: string, env = {}): Promise<string[]> =>
-      splitFields(
-        (await this.git.attempt(['ls-files', '-z', '--cached', '--ignored', rules], { env })).stdout,
-      );
-    const added = await ignored('--exclude-standard', { GIT_INDEX_FILE: index });
-    if (added.length === 0) return;
-    const others = await Promise.all([
-      ignored(`--exclude-from=${this.metadataFile('excludes')}`, { GIT_INDEX_FILE: index }),
-      ignored('--exclude-standard'),
-    ]);
-    const skipped = new Set(others.flat());
-    const isFile = (path: string): boolean => !!statsOf(this.dir, path)?.isFile();
-    const input = added.flatMap((path) => (!skipped.has(path) && isFile(path) ? `${path}\0` : [])).join('');
-    await this.git.attempt(['update-index', '--add', '-z', '--stdin'], { input });
-  }
-
-  /** When `saveIndex` was last called. */
-  get indexSavedAt(): number {
-    return statSync(this.metadataFile('index')).ctimeMs;
-  }
-
-  /**
-   * Returns a tree of the current files while an agent is running. It uses a temporary copy of the saved
-   * index, so it neither disturbs nor trusts the agent's git state.
-   */
-  treeOfCurrentFiles(base: string, frozen: readonly string[]): Promise<string> {
-    return withScratchFile(async (index) => {
-      cpSync(this.metadataFile('index'), index, { preserveTimestamps: true });
-      const env = { GIT_INDEX_FILE: index };
-      await addAllFiles(this.git, { env });
-      if (frozen.length > 0)
-        await this.git.run(['reset', '--quiet', base, '--', ...frozen.map(literal)], { env });
-      return this.git.run(['write-tree'], { env });
-    });
-  }
-
   /** Deletes the tracked files and folders that have one of these names, at any depth. */
   async deleteNamed(names: readonly string[]): Promise<void> {
     const patterns = names.flatMap((name) => [`:(glob,icase)**/${name}`, `:(glob,icase)**/${name}/**`]);
     for (const path of patterns.length > 0 ? await this.git.list(['ls-files', '-z', '--', ...patterns]) : [])
       rmSync(diskPath(this.dir, path), { recursive: true, force: true });
-  }
-
-  /** Writes files and stages them. A symbolic link at one of the paths is replaced, not followed. */
-  async stageFiles(files: ReadonlyMap<string, string | null>): Promise<void> {
-    if (files.size === 0) return;
-    for (const [path, text] of files) {
-      const file = join(this.dir, path);
-      mkdirSync(dirname(file), { recursive: true });
-      rmSync(file, { force: true });
-      if (text !== null) writeFileSync(file, text);
-    }
-    await this.git.run(['update-index', '--add', '--remove', '--', ...files.keys()]);
   }
 }
