@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type * as z from 'zod';
@@ -55,6 +55,17 @@ export function makeFolder(path: string): void {
   if (requiredFolder && `${path}/`.startsWith(`${requiredFolder}/`) && !existsSync(requiredFolder))
     throw new Error(`${requiredFolder} has been moved or deleted.`);
   mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** Moves a folder, even to another disk. */
+export function moveFolder(from: string, to: string): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (codeOf(error) !== 'EXDEV') throw error;
+    cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+    rmSync(from, { recursive: true, force: true });
+  }
 }
 
 /** Replaces one of ralph's own files atomically, so that a reader never sees a partial file. */

@@ -28,7 +28,7 @@ export async function runReadOnlyAgent(
 }
 
 async function removeWorktree({ slot }: SlotContext): Promise<void> {
-  if (slot.state.claim) await slot.worktree.remove();
+  if (slot.state.claim) await slot.removeWorktree();
 }
 
 async function stopAgent(context: SlotContext): Promise<void> {

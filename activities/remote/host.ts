@@ -39,7 +39,7 @@ export class Host {
     this.queue = `${repository.queue}:on-${name}`;
     // The file keeps its released name, so that an upgraded worker finds its leases.
     this.leases = new Leases(repository.path('seats.json'), slots);
-    this.wrap = activityWrapper([repository.home.dir]);
+    this.wrap = activityWrapper(repository.home.disks);
     // The real wrapper goes around the whole exchange, so the inner activity needs only an abort signal.
     this.runs = new HostedRuns(repository, seed, adaptSpec, (body) => (request) => {
       const { cancellationSignal } = Context.current();

@@ -13,6 +13,7 @@ import { stateFolderRules } from '../../workspace/sandbox/state-folder.ts';
 import { tokenFiles, writeCopy } from '../../workspace/sandbox/token-files.ts';
 import type { SandboxRule } from '../../workspace/sandbox/tools.ts';
 import { ensureFolder, inHome, pathsIn } from '../../workspace/sandbox/user-paths.ts';
+import { WorktreesFolder } from '../../workspace/store/worktrees-folder.ts';
 import { loginsOf, underlyingProvider } from '../agents/credentials.ts';
 import { PROVIDERS } from '../agents/providers/index.ts';
 import type { AgentProgram } from '../agents/providers/provider.ts';
@@ -142,7 +143,7 @@ export function sandboxOf(
       ['read', path, copy],
       ['read', copy],
     ]),
-    ['none', policy.home],
+    ...rulesOf('none', [policy.home, new WorktreesFolder(policy.home).dir]),
     ...rulesOf(writes ? 'write' : 'read', [
       policy.work,
       ...(policy.gitDir === null ? [] : [pipEnvironmentOf(policy.work)]),

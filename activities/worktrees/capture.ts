@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { SlotInput } from '../../domain/attempt/attempt.ts';
 import { workRef } from '../../domain/attempt/attempt.ts';
@@ -11,6 +11,7 @@ import {
 } from '../../domain/reporting/submodule-text.ts';
 import { oneLine } from '../../domain/text.ts';
 import type { Candidate } from '../../domain/verification/verification.ts';
+import { moveFolder } from '../../workspace/files.ts';
 import { type Change, changesBetween, gitlinksIn } from '../../workspace/git/changes.ts';
 import { updateOwnRef } from '../../workspace/git/locks.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
@@ -154,7 +155,7 @@ async function keepFolder({ run, slot }: SlotContext, error: unknown): Promise<v
   const folder = run.checkout.privatePath('unsaved-work', owner);
   if (existsSync(slot.worktree.dir)) {
     mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
-    renameSync(slot.worktree.dir, folder);
+    moveFolder(slot.worktree.dir, folder);
     const message = `git could not save the work of ${owner}, so its files were moved to ${folder}. ${oneLine(messageOf(error), 300)}`;
     run.journal.append(`${owner}/unsaved`, { event: 'warning', type: 'work', message });
   }

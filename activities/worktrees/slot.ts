@@ -1,12 +1,17 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { rm } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { JsonFile } from '../../workspace/files.ts';
 import type { Git } from '../../workspace/git/git.ts';
 import { Worktree } from '../../workspace/git/worktree/worktree.ts';
+import { namesIn } from '../../workspace/plan/locate.ts';
 import { choosePort } from '../../workspace/process/ports.ts';
 import { DetachedStep, discardSteps, liveSteps } from '../../workspace/process/step.ts';
+import { realPath } from '../../workspace/sandbox/redirect/paths.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
+import type { Home } from '../../workspace/store/home.ts';
+import { firstFolderName } from '../../workspace/store/location.ts';
 
 const text = z.string();
 const claimSchema = z.object({
@@ -35,6 +40,8 @@ const releasedClaim = z
 const stateSchema = z.object({
   version: z.literal(1),
   claim: z.union([claimSchema, releasedClaim]).nullable(),
+  /** Where the worktree is. A relative path starts at the slot's folder. Release 0.1.0 did not store this. */
+  dir: text.optional(),
   /** The value of `RALPH_PORT`. It was free when the slot was last taken. */
   port: z.number().optional(),
   /** The digest of each set-up command's inputs when it last succeeded. */
@@ -72,33 +79,55 @@ export function stepsFolders(checkout: Checkout): string[] {
   return (existsSync(slots) ? readdirSync(slots) : []).map((name) => join(slots, name, STEPS));
 }
 
+/** The folders of the slots of every checkout. */
+export function allSlotFolders(home: Home): string[] {
+  return namesIn(home.path('checkouts')).flatMap((id) => {
+    const slots = home.path('checkouts', id, 'slots');
+    return namesIn(slots).map((name) => join(slots, name));
+  });
+}
+
+const stateFile = (folder: string): JsonFile<State> => new JsonFile(join(folder, '.slot.json'), stateSchema);
+
+/** Makes set-up run again in the slot that has this folder. */
+export function forgetSetups(folder: string): void {
+  const file = stateFile(folder);
+  const state = file.read();
+  if (state) file.write({ ...state, setups: {} });
+}
+
 /** A reused worktree and the processes in it. It has one owner at a time. */
 export class Slot {
-  readonly worktree: Worktree;
-  /** Where agents and checks run. */
-  readonly workDir: string;
-  /** Contains the worktree and ralph's records about it. */
+  /** `take` replaces a worktree that is not at `wantedDir`, such as one that an earlier version of ralph made. */
+  worktree: Worktree;
+  /** Holds ralph's records about the slot. */
   readonly folder: string;
+  private readonly wantedDir: string;
   private readonly file: JsonFile<State>;
   private current: State;
   /** The tree that the files are known to match exactly. Null once any process may have changed them. */
   pristine: string | null = null;
 
   constructor(
-    checkout: Checkout,
-    repository: Git,
+    private readonly checkout: Checkout,
+    private readonly repository: Git,
     readonly name: string,
-    project: string,
+    private readonly project: string,
     /** Called for each new owner, when the worktree exists and before git writes any file to it. */
     private readonly configure: (slot: Slot) => Promise<void>,
   ) {
     const folder = checkout.privatePath('slots', name);
     this.folder = folder;
-    // Some tools name things after the project's folder, so the worktree has the same name.
-    this.worktree = new Worktree(repository, folder, join(folder, checkout.worktreeName));
-    this.workDir = join(this.worktree.dir, project);
-    this.file = new JsonFile(join(folder, '.slot.json'), stateSchema);
+    this.file = stateFile(folder);
     this.current = this.file.read() ?? EMPTY;
+    this.wantedDir = checkout.worktreesPath('slots', name, checkout.worktreeName);
+    const { claim, dir = claim ? firstFolderName(checkout) || 'root' : this.wantedDir } = this.current;
+    this.worktree = new Worktree(repository, folder, resolve(folder, dir));
+  }
+
+  /** Where agents and checks run. */
+  get workDir(): string {
+    return join(this.worktree.dir, this.project);
   }
 
   /** The slots of a builder, of its checks and of its reviewer have the same number. */
@@ -168,8 +197,13 @@ export class Slot {
   /** Hands the slot to a new owner, at `base`. The last owner's work must have been saved. */
   async take(claim: Pick<Claim, 'owner' | 'base' | 'ref'>, tree = claim.base): Promise<void> {
     await this.stopProcesses();
+    if (this.worktree.dir !== this.wantedDir) {
+      await this.removeWorktree();
+      this.worktree = new Worktree(this.repository, this.folder, this.wantedDir);
+    }
     this.worktree.privateRepository.discard();
     this.save({
+      dir: dirname(this.wantedDir) === this.folder ? relative(this.folder, this.wantedDir) : this.wantedDir,
       claim: {
         ...claim,
 
@@ -197,7 +231,17 @@ export class Slot {
       hasCopies: false,
       codeId: undefined,
     });
+    if (this.worktree.dir === this.wantedDir) this.checkout.home.worktrees.create(dirname(this.wantedDir));
     await this.worktree.create(head);
+  }
+
+  /** Deletes the worktree. Outside RALPH_HOME, also deletes what lies beside it, and the empty folders above it. */
+  async removeWorktree(): Promise<void> {
+    await this.worktree.remove();
+    const parent = dirname(this.worktree.dir);
+    if (realPath(parent) === realPath(this.folder)) return;
+    await rm(parent, { recursive: true, force: true });
+    this.checkout.home.worktrees.removeEmpty(dirname(parent));
   }
 
   /** Makes the files exactly `tree`, with HEAD at `head`, creating the worktree if it is not there. */

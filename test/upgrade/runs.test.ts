@@ -1,5 +1,5 @@
 // The released ralph starts each run, and this version continues it.
-import { cpSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import {
@@ -98,6 +98,8 @@ test('a dead letter keeps its attempts and its work, and a requeue replaces the 
 
 test('stopped agents keep their files and spending and use no attempt, even if the migration is killed', async () => {
   const own = ownSandbox();
+  // The release keeps its worktrees in this folder, and this version does not.
+  own.env.RALPH_HOME = join(own.env.HOME, '.ralph');
   const script = `if [ -e $id.half ]; then work; finish Done; fi
     echo half > $id.half; say Working; echo x > "$NOTES/started-$id"; hold`;
   // Each task's own check proves it, so only builders spend tokens.
@@ -130,6 +132,12 @@ test('stopped agents keep their files and spending and use no attempt, even if t
   });
   expect(status.usage).toMatchObject({ inputTokens: 360, outputTokens: 40, costUsd: 2 });
   expect([project.read('T1.half'), project.read('T2.half')]).toEqual(['half\n', 'half\n']);
+  expect(project.git('worktree', 'list')).toMatch(/\/ralph-worktrees-\w+\/[^/]+\/slots\/1\//);
+  await succeeds(project, 'clean');
+  expect([project.git('worktree', 'list').split('\n').length, readdirSync(own.env.HOME).join()]).toEqual([
+    1,
+    expect.not.stringContaining('ralph-worktrees'),
+  ]);
 });
 
 test('two commands at once migrate a paused run with a live agent once, and it stays paused', async () => {

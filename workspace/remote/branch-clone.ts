@@ -105,12 +105,12 @@ export class BranchClone {
     const idle = namesIn(repository.path(use)).filter(
       (branchId) => Date.now() - statSync(repository.path(use, branchId)).mtimeMs > IDLE_MS,
     );
-    for (const branchId of idle)
-      for (const folder of [
-        new BranchClone(repository, branchId, use).checkout.privatePath(),
-        repository.path(use, branchId),
-      ])
+    for (const branchId of idle) {
+      const { checkout } = new BranchClone(repository, branchId, use);
+      for (const folder of [checkout.worktreesPath(), checkout.privatePath(), repository.path(use, branchId)])
         rmSync(folder, { recursive: true, force: true });
+      repository.home.worktrees.removeEmpty(checkout.worktreesPath());
+    }
     return idle;
   }
 

@@ -6,6 +6,7 @@ import { type RunSpec, runSpecSchema } from '../../domain/run/spec.ts';
 import { JsonFile } from '../files.ts';
 import type { Home } from './home.ts';
 import { firstFolderName, locateCheckout } from './location.ts';
+import { worktreeNameFor } from './worktrees-folder.ts';
 
 export const SETTINGS_FILE = '.ralph.toml';
 
@@ -84,7 +85,7 @@ export class Checkout {
 
   /** The folder name of the slots' worktrees. It never changes, because an agent may be running there. */
   get worktreeName(): string {
-    return firstFolderName(this) || 'root';
+    return worktreeNameFor(firstFolderName(this));
   }
 
   /** The id of the scope's workflow, and the name of its task queue. */
@@ -94,10 +95,15 @@ export class Checkout {
 
   /** The folders that a run writes to. */
   get disks(): string[] {
-    return [this.root, this.home.dir];
+    return [this.root, ...this.home.disks];
   }
 
   privatePath(...parts: string[]): string {
     return this.home.path('checkouts', this.id, ...parts);
+  }
+
+  /** A path for a worktree, or for a folder of worktrees. It has no dot-folder. */
+  worktreesPath(...parts: string[]): string {
+    return this.home.worktrees.path(this.id, ...parts);
   }
 }

@@ -3,13 +3,21 @@ import { chmodSync, existsSync, linkSync, mkdirSync, readFileSync, rmSync, write
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../domain/errors.ts';
+import { WorktreesFolder } from './worktrees-folder.ts';
 
-/** `RALPH_HOME`: the engine's data, the signing key, the user's settings and each checkout's worktrees. */
+/** `RALPH_HOME`: the engine's data, the signing key, the user's settings and the records of each checkout. */
 export class Home {
   readonly dir: string;
+  readonly worktrees: WorktreesFolder;
 
   constructor(env: NodeJS.ProcessEnv = process.env) {
     this.dir = resolve(env.RALPH_HOME || join(homedir(), '.ralph'));
+    this.worktrees = new WorktreesFolder(this.dir);
+  }
+
+  /** The folders in which ralph keeps its own files. They may be on different disks. */
+  get disks(): string[] {
+    return [this.dir, this.worktrees.dir];
   }
 
   path(...parts: string[]): string {

@@ -9,6 +9,7 @@ import { JsonFile, replaceFile } from '../files.ts';
 import type { Checkout } from './checkout.ts';
 import { digest } from './digest.ts';
 import type { Home } from './home.ts';
+import { worktreeNameFor } from './worktrees-folder.ts';
 
 const markerSchema = z.object({
   version: z.literal(1),
@@ -104,12 +105,13 @@ function relocate(home: Home, id: string, last: CheckoutLocation, root: string):
     }
   };
 
+  const worktreeNames = [last.name, worktreeNameFor(last.name)];
   const visit = (folder: string, depth: number): void => {
     for (const entry of readdirSync(folder, { withFileTypes: true })) {
       const path = join(folder, entry.name);
       // A slot's folder is slots/NAME.
       const inSlot = depth === 2;
-      if (inSlot && entry.name === last.name) rewrite(join(path, '.git'), inGitLink);
+      if (inSlot && worktreeNames.includes(entry.name)) rewrite(join(path, '.git'), inGitLink);
       else if (inSlot && entry.name === '.git-dir') rewrite(path, moved);
       else if (entry.isDirectory() && !SLOT_CONTENTS.includes(entry.name)) visit(path, depth + 1);
       else if (entry.name.endsWith('.json') && !NOT_RELOCATED.includes(entry.name)) rewrite(path, inJson);

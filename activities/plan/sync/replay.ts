@@ -34,8 +34,8 @@ export async function replayCommits(
   commits: readonly UndeliveredCommit[],
   onto: string,
 ): Promise<string | null> {
-  const { git } = job.slot.worktree;
   await takeSlot(job, { owner: 'rebase', base: onto, ref: null });
+  const { git } = job.slot.worktree;
   job.slot.pristine = null;
   let tip = onto;
   for (const original of commits) {

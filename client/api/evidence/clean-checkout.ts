@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { confine } from '../../../activities/sandbox/confine.ts';
 import type { SandboxPolicy } from '../../../domain/agent/conversation/spec.ts';
@@ -10,7 +10,6 @@ import { isOutside } from '../../../workspace/config/trust/links.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { filesAround } from '../../../workspace/git/project-files.ts';
 import { copyIncludedFiles, includedFiles } from '../../../workspace/git/worktree/included.ts';
-import { Worktree } from '../../../workspace/git/worktree/worktree.ts';
 import { childEnvironment } from '../../../workspace/process/environment.ts';
 import { choosePort } from '../../../workspace/process/ports.ts';
 import { shell } from '../../../workspace/process/supervise.ts';
@@ -20,6 +19,7 @@ import { readEnds } from '../../../workspace/store/run-files/logs.ts';
 import { detectSetup } from '../../../workspace/toolchains/detect.ts';
 import { openSettings } from '../plan/project.ts';
 import { chooseSandbox } from '../preflight/sandbox.ts';
+import { withTemporaryWorktree } from './temporary-worktree.ts';
 
 const TIMEOUT_MS = 60 * 60_000;
 
@@ -52,10 +52,7 @@ export async function runInCleanCheckout(
   // The manifest comes with the repository, so its commands get the sandbox that a run's checks would get.
   const cwd = isOutside(checkout.root, project) ? checkout.root : join(checkout.root, project);
   const { sandbox } = await chooseSandbox(openSettings({ cwd }).settings.sandbox);
-  checkout.home.create();
-  const folder = mkdtempSync(checkout.home.path('rerun-'));
-  const worktree = new Worktree(git, folder, join(folder, basename(checkout.root) || 'root'));
-  try {
+  return withTemporaryWorktree(checkout, async (worktree, folder) => {
     await worktree.create(commit);
     await worktree.reset(commit);
     await worktree.prepareForProcess();
@@ -89,10 +86,7 @@ export async function runInCleanCheckout(
     if (build) await runStep(policy, 'check', { command: build, folder: project }, variables);
     for (const command of commands) if (!(await passes('check', { command, folder: project }))) break;
     return results;
-  } finally {
-    await worktree.remove();
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 /** Runs a command without API keys, and redirected from the user's checkout to the worktree, as a run does. */

@@ -9,24 +9,44 @@ import { forgetArchivedRuns, recordsOfAllPlans } from '../../../workspace/store/
 import { clearGuidance } from '../../../workspace/store/guidance.ts';
 import { deadLetterFile } from '../../../workspace/store/run-files/publish.ts';
 import { oldRuns, removeRun } from '../../../workspace/store/run-files/retention.ts';
+import { abandonedWorktrees, removeTemporaryWorktree } from '../evidence/temporary-worktree.ts';
 import { stop } from '../run/control.ts';
 import type { Say } from '../run/runtime.ts';
+import { type FreedCache, freeCaches, requireUnusedCaches } from './caches.ts';
 
 export interface Cleaned {
   removed: string[];
   /** The refs of unlanded work. They are never deleted. */
   keptRefs: string[];
+  /** The caches that were deleted. Present only if the option `caches` was given. */
+  caches?: FreedCache[];
+}
+
+interface CleanOptions {
+  reset: boolean;
+  dryRun: boolean;
+  /** Also delete the sandbox's caches, which all checkouts share. */
+  caches?: boolean;
 }
 
 /**
  * Deletes the slots' worktrees and the folders of earlier runs. With `reset`, also ends a run that is waiting
  * for the user, and forgets the guidance and every plan's attempts and dead letters.
  */
-export async function clean(
-  checkout: Checkout,
-  say: Say,
-  { reset, dryRun }: { reset: boolean; dryRun: boolean },
-): Promise<Cleaned> {
+export async function clean(checkout: Checkout, say: Say, options: CleanOptions): Promise<Cleaned> {
+  const { dryRun, caches } = options;
+  if (caches) requireUnusedCaches(checkout.home);
+  const { removed, keptRefs } = await cleanRuns(checkout, say, options);
+  const abandoned = abandonedWorktrees(checkout);
+  if (!dryRun) for (const folder of abandoned) await removeTemporaryWorktree(checkout, folder);
+  return {
+    removed: [...removed, ...abandoned],
+    keptRefs,
+    ...(caches && { caches: freeCaches(checkout.home, dryRun) }),
+  };
+}
+
+async function cleanRuns(checkout: Checkout, say: Say, { reset, dryRun }: CleanOptions): Promise<Cleaned> {
   const spec = checkout.spec.read();
   if (!spec) return { removed: [], keptRefs: [] };
   const requireIdle = (): void => {
@@ -46,7 +66,7 @@ export async function clean(
     const removed = [...runs, ...files, ...slots.map(({ worktree }) => worktree.dir).filter(existsSync)];
     if (!dryRun) {
       for (const slot of slots) await saveUnlandedWork({ run, slot });
-      for (const { worktree } of [...slots, ...run.readOnlySlots()]) await worktree.remove();
+      for (const slot of [...slots, ...run.readOnlySlots()]) await slot.removeWorktree();
       for (const folder of runs) removeRun(folder, { keepManifests: !reset });
       for (const file of files) rmSync(file);
     }

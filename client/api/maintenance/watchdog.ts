@@ -153,7 +153,7 @@ function* leftoversIn({ run, slot }: SlotContext): Generator<Fault> {
       kind: 'lost_worktree',
       problem: `The worktree ${slot.worktree.dir} is lost.`,
       remedy: "Remove it from git's list of worktrees. The next run creates a new one.",
-      repair: () => slot.worktree.remove(),
+      repair: () => slot.removeWorktree(),
     };
   }
 }

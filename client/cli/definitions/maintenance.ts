@@ -50,6 +50,7 @@ export function addMaintenanceCommands(program: Command): void {
   program
     .command('clean')
     .description("delete the worktree and earlier runs' logs")
+    .option('--caches', "also delete the sandbox's package and build caches, which all projects share")
     .option('--dry-run', 'only list what would be deleted')
     .action(handledBy(async () => (await maintenance()).clean));
   program

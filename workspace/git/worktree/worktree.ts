@@ -67,7 +67,7 @@ export class Worktree {
    */
   private indexed: { treeish: string; stamp: string } | undefined;
 
-  /** `folder` contains the worktree `dir` and ralph's metadata files for it. */
+  /** `folder` holds ralph's metadata files for the worktree `dir`. */
   constructor(
     private readonly repository: Git,
     private readonly folder: string,

@@ -1,6 +1,6 @@
 import { openHome } from '../../../api/context.ts';
 import { EXIT } from '../../../api/errors.ts';
-import { plural } from '../../../api/format/index.ts';
+import { grouped, plural } from '../../../api/format/index.ts';
 import { clean as cleanCheckout } from '../../../api/maintenance/clean.ts';
 import { describeService, installService, uninstallService } from '../../../api/maintenance/service.ts';
 import { repairAllCheckouts, repairCheckout } from '../../../api/maintenance/watchdog.ts';
@@ -24,14 +24,24 @@ export async function watchdog(globals: GlobalOptions, { all = false, dryRun = f
   return findings.every(({ repaired }) => repaired) ? EXIT.done : EXIT.needsPerson;
 }
 
+const megabytes = (bytes: number): string => `${grouped(Math.ceil(bytes / 1e6))} MB`;
+
 async function cleanOrReset(
   globals: GlobalOptions,
-  options: { reset: boolean; dryRun: boolean },
+  options: { reset: boolean; dryRun: boolean; caches?: boolean },
 ): Promise<undefined> {
-  const { removed, keptRefs } = await cleanCheckout(checkoutOf(globals), say, options);
-  if (globals.json) return void printJson({ removed, keptRefs });
-  if (removed.length === 0) print('There is nothing to delete.');
-  print(...removed.map((path) => plain(`${options.dryRun ? 'Would delete' : 'Deleted'} ${path}`)));
+  const { removed, keptRefs, caches } = await cleanCheckout(checkoutOf(globals), say, options);
+  if (globals.json) return void printJson({ removed, keptRefs, caches });
+  const deleted = options.dryRun ? 'Would delete' : 'Deleted';
+  if (removed.length === 0 && !caches?.length) print('There is nothing to delete.');
+  print(...removed.map((path) => plain(`${deleted} ${path}`)));
+  if (caches?.length) {
+    const total = caches.reduce((sum, { bytes }) => sum + bytes, 0);
+    print(
+      ...caches.map(({ path, bytes }) => plain(`${deleted} ${path} (${megabytes(bytes)})`)),
+      `${options.dryRun ? 'Would free' : 'Freed'} ${megabytes(total)} of caches.`,
+    );
+  }
   if (keptRefs.length > 0)
     print(
       `Unlanded work stays under ${plural(keptRefs.length, 'ref')}: see \`git for-each-ref refs/ralph/work\`.`,
@@ -39,8 +49,8 @@ async function cleanOrReset(
   return undefined;
 }
 
-export const clean = (globals: GlobalOptions, { dryRun = false }): Promise<undefined> =>
-  cleanOrReset(globals, { reset: false, dryRun });
+export const clean = (globals: GlobalOptions, { dryRun = false, caches = false }): Promise<undefined> =>
+  cleanOrReset(globals, { reset: false, dryRun, caches });
 export const reset = (globals: GlobalOptions, { dryRun = false }): Promise<undefined> =>
   cleanOrReset(globals, { reset: true, dryRun });
 
