@@ -21,7 +21,7 @@ export async function addTaskToPlan(
   const after = await reread(plan.add(requested));
   const [task, ...others] = after.tasks.filter(({ id }) => !plan.graph.byId.has(id));
   const mismatch =
-    !task || others.length > 0
+    !task || others.length > 0 || after.tasks.length <= plan.tasks.length
       ? 'it would not be read back as one new task'
       : findMisreading(task, requested);
   const problem = errorsOf(after)[0]?.message ?? mismatch;

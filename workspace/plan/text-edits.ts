@@ -1,3 +1,5 @@
+import type { Documents } from './format.ts';
+
 export interface TextEdit {
   start: number;
   end: number;
@@ -15,6 +17,10 @@ export function applyEdits(text: string, edits: readonly TextEdit[]): string {
       return piece;
     });
   return pieces.join('') + text.slice(done);
+}
+
+export function editPlan(documents: Documents, edits: readonly TextEdit[]): Documents {
+  return { ...documents, plan: applyEdits(documents.plan, edits) };
 }
 
 /** Returns a function that maps an offset in the text to its line number, counted from 1. */

@@ -102,7 +102,7 @@ export function withStatus(text: string, status: string, ticked?: boolean): stri
   return opening + fields + closing + body.join('\n');
 }
 
-/** A new task's file, named and laid out as `backlog task create` does. */
+/** A new task's file as `backlog task create` writes it, but with the blank lines and quotes that Prettier wants. */
 export function newTaskFile(
   fields: { id: string; title: string; status: string; dependencies: string[]; parent_task_id?: string },
   description: string,
@@ -112,13 +112,13 @@ export function newTaskFile(
   const { id, title, status, ...links } = fields;
   const yaml = stringify(
     { id, title, status, assignee: [], created_date: created, labels: [], ...links },
-    { lineWidth: 0, version: '1.1', singleQuote: true },
+    { lineWidth: 0, version: '1.1' },
   );
   const sections = [
     `---\n${yaml}---`,
-    `## Description\n\n<!-- SECTION:DESCRIPTION:BEGIN -->\n${description}\n<!-- SECTION:DESCRIPTION:END -->`,
+    `## Description\n\n<!-- SECTION:DESCRIPTION:BEGIN -->\n\n${description && `${description}\n\n`}<!-- SECTION:DESCRIPTION:END -->`,
     ...(criterion
-      ? [`## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 ${criterion}\n<!-- AC:END -->`]
+      ? [`## Acceptance Criteria\n\n<!-- AC:BEGIN -->\n\n- [ ] #1 ${criterion}\n\n<!-- AC:END -->`]
       : []),
   ];
   const safe = (text: string): string => (text.match(/[\p{L}\p{N}.]+/gu) ?? []).join('-').slice(0, 60);

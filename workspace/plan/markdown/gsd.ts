@@ -4,7 +4,7 @@ import { commandInBlock, commandInField, commandInSentence, joinCommands } from 
 import type { Documents, NewTask, ParsedPlan } from '../format.ts';
 import { assignTitleIds, groupBy, nextId } from '../identity.ts';
 import { chooseStatusWord, parseStatusWord, STATUS_HELP, statusFields } from '../status-words.ts';
-import { applyEdits, lineEnding, type TextEdit } from '../text-edits.ts';
+import { editPlan, lineEnding, type TextEdit } from '../text-edits.ts';
 import type { Reading } from './reading.ts';
 import { resolveByNumber } from './syntax/fields.ts';
 import { type MarkdownLine, type Outline, toPromptText } from './syntax/outline.ts';
@@ -161,10 +161,6 @@ export function readTaskElements(
   const inTask = new Set(elements.flatMap(({ lines }) => lines));
   const words = elements.flatMap(({ text }) => attribute(text, 'status') ?? []);
   const eol = lineEnding(documents.plan);
-  const edited = (edits: TextEdit[]): Documents => ({
-    ...documents,
-    plan: applyEdits(documents.plan, edits),
-  });
   const insert = (at: number, text: string): TextEdit => ({ start: at, end: at, text });
   const plan: ParsedPlan = {
     format: 'gsd',
@@ -178,7 +174,8 @@ export function readTaskElements(
     statusInLog: false,
     howToMarkDone: 'add status="done" to its <task> tag',
     mark: (marks) =>
-      edited(
+      editPlan(
+        documents,
         marks.flatMap(({ taskId, status }) => {
           const element = byId.get(taskId);
           if (!element) return [];
@@ -192,12 +189,14 @@ export function readTaskElements(
       ),
     clarify(taskId, text) {
       const { offset, text: own } = byId.get(taskId) as TaskElement;
-      return edited([insert(offset + own.trimEnd().length, `${eol}  Clarification: ${encode(text)}`)]);
+      return editPlan(documents, [
+        insert(offset + own.trimEnd().length, `${eol}  Clarification: ${encode(text)}`),
+      ]);
     },
     add(task) {
       const { offset, text } = byId.get(task.after?.id ?? '') ?? (elements.at(-1) as TaskElement);
       const id = task.id ?? (task.parent ? undefined : nextId(tasks.map((one) => one.id)));
-      return edited([
+      return editPlan(documents, [
         insert(offset + text.length + '</task>'.length, ['', '', ...newElement(task, id)].join(eol)),
       ]);
     },

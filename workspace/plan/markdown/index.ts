@@ -8,7 +8,9 @@ import { findSections } from './headings/sections.ts';
 import type { Reading, Structures } from './reading.ts';
 import { findCheckboxes } from './syntax/checkboxes.ts';
 import { headingPath, parseOutline } from './syntax/outline.ts';
-import { findTaskTables, type TaskTable } from './table/find.ts';
+import { keepTablesAligned } from './syntax/table-alignment.ts';
+import { findTables } from './syntax/tables.ts';
+import { asTaskTable, type TaskTable } from './table/find.ts';
 import { readRows, readTables } from './table/index.ts';
 import { explainNoTasks, reportUntaken } from './untaken/index.ts';
 
@@ -20,13 +22,25 @@ export function readMarkdownPlan(documents: Documents, origin: PlanOrigin): Pars
   if (problem && elements.length === 0) return unparsablePlan('markdown', documents, problem);
   const boxes = findCheckboxes(outline);
   const headings = new HeadingCandidates(outline, boxes);
-  const found = { outline, boxes, headings, elements, tables: findTaskTables(outline) };
+  const allTables = findTables(outline);
+  const tables = allTables.flatMap((table) => asTaskTable(table) ?? []);
+  const found = { outline, boxes, headings, elements, tables };
 
   const reading = chooseReading(documents, origin, found);
-  if (reading)
-    return { ...reading.plan, problems: [...reading.plan.problems, ...reportUntaken(found, reading)] };
-  const cause = explainNoTasks(found);
-  return cause && unparsablePlan(NOT_A_PLAN, documents, cause);
+  if (!reading) {
+    const cause = explainNoTasks(found);
+    return cause && unparsablePlan(NOT_A_PLAN, documents, cause);
+  }
+  const { plan } = reading;
+  const aligned = (edited: Documents): Documents =>
+    edited.plan === documents.plan ? edited : { ...edited, plan: keepTablesAligned(allTables, edited.plan) };
+  return {
+    ...plan,
+    problems: [...plan.problems, ...reportUntaken(found, reading)],
+    mark: (marks) => aligned(plan.mark(marks)),
+    add: (task) => aligned(plan.add(task)),
+    clarify: (taskId, text) => aligned(plan.clarify(taskId, text)),
+  };
 }
 
 /** Tries each kind of structure, from the kind that most surely holds tasks to the least sure. */

@@ -2,13 +2,13 @@ import { errorAt, type Problem } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
 import type { Documents, ParsedPlan } from '../../format.ts';
 import { assignTitleIds, groupBy, impliedParent, normalizeText } from '../../identity.ts';
-import { applyEdits } from '../../text-edits.ts';
+import { editPlan, lineEnding } from '../../text-edits.ts';
 import { assignStages } from '../phases/stages.ts';
 import type { Reading } from '../reading.ts';
 import { type Checkbox, usualTick } from '../syntax/checkboxes.ts';
 import { resolveByNumber } from '../syntax/fields.ts';
 import { headingPath, type Outline, toPromptText } from '../syntax/outline.ts';
-import { detailEdit, newItemEdit, statusEdits } from './edits.ts';
+import { ChecklistWriter } from './edits.ts';
 import { type ChecklistItem, findItems, isFinishedSection } from './items.ts';
 
 /** Reads a plan whose tasks are checkboxes: a fix plan, a checkbox PRD, or spec-kit's or Kiro's tasks.md. */
@@ -37,7 +37,7 @@ export function readChecklist(
   const grouped = assignParallelGroups(items);
   if (!grouped) problems.push(...assignStages(outline, tasks, { inTask, specKit: format === 'spec-kit' }));
   const byId = new Map(items.map((item) => [item.task.id, item]));
-  const tick = usualTick(boxes);
+  const writer = new ChecklistWriter(outline, items, usualTick(boxes), lineEnding(documents.plan));
   const plan: ParsedPlan = {
     format,
     tasks,
@@ -51,24 +51,14 @@ export function readChecklist(
           (byId.get(taskId)?.duplicates ?? []).map((item) => [item, status] as const),
         ),
       );
-      return {
-        ...documents,
-        plan: applyEdits(
-          documents.plan,
-          [...wanted].flatMap(([item, status]) => statusEdits(item, status, tick)),
-        ),
-      };
+      return editPlan(
+        documents,
+        [...wanted].flatMap(([item, status]) => writer.status(item, status)),
+      );
     },
-    clarify: (taskId, text) => ({
-      ...documents,
-      plan: applyEdits(documents.plan, [
-        detailEdit(documents.plan, outline, byId.get(taskId) as ChecklistItem, `Clarification: ${text}`),
-      ]),
-    }),
-    add: (task) => ({
-      ...documents,
-      plan: applyEdits(documents.plan, [newItemEdit(documents.plan, outline, items, format, task)]),
-    }),
+    clarify: (taskId, text) =>
+      editPlan(documents, [writer.detail(byId.get(taskId) as ChecklistItem, `Clarification: ${text}`)]),
+    add: (task) => editPlan(documents, writer.add(task, format !== 'checklist')),
   };
   return { plan, source: 'checkboxes', inTask };
 }

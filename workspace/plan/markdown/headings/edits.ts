@@ -6,7 +6,7 @@ import type { TextEdit } from '../../text-edits.ts';
 import { setCheckbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { prefixOf } from '../syntax/labels.ts';
 import type { MarkdownLine } from '../syntax/outline.ts';
-import { detailLines, insertAfter } from '../syntax/writing.ts';
+import { detailLines, insertAfter, usualMarker } from '../syntax/writing.ts';
 import { LEADING_WORDS } from './candidates.ts';
 import { readHeading, type TaskSection } from './sections.ts';
 
@@ -18,6 +18,8 @@ export interface PlanStyle {
   storage: StatusStorage;
   eol: string;
   tick: string;
+  /** The marker of list items. */
+  marker: string;
   /** The status words in use. */
   words: string[];
 }
@@ -32,16 +34,8 @@ export function sectionEdits(section: TaskSection, status: PlanStatus, style: Pl
   const edits: TextEdit[] = [];
   if (style.storage === 'status line') {
     const word = chooseStatusWord(status, style.words, /^t-?\d/i.test(section.label) ? RALPHIE_WORDS : {});
-    if (!stated)
-      edits.push(
-        insertAfter(
-          section.body[0]?.kind === 'heading' && section.body[0].heading === heading
-            ? section.body[0]
-            : heading.line,
-          [`- Status: ${word}`],
-          style.eol,
-        ),
-      );
+    const line = `${usualMarker(section.body, style.marker)} Status: ${word}`;
+    if (!stated) edits.push(insertAfter(headingEnd(section), [...gapAfterHeading(section), line], style.eol));
     else edits.push({ start: stated.offset, end: stated.offset + stated.word.length, text: word });
   }
   if (status === 'done')
@@ -82,6 +76,17 @@ export function sectionEdits(section: TaskSection, status: PlanStatus, style: Pl
   ];
 }
 
+/** The heading's last line, which is its underline if it has one. */
+function headingEnd({ heading, body: [first] }: TaskSection): MarkdownLine {
+  return first?.kind === 'heading' && first.heading === heading ? first : heading.line;
+}
+
+/** A blank line, unless the section's text begins directly under its heading. */
+function gapAfterHeading(section: TaskSection): string[] {
+  const first = section.body.find(({ index }) => index > headingEnd(section).index);
+  return first && first.kind !== 'blank' ? [] : [''];
+}
+
 export function lastContent({ body, heading }: TaskSection): MarkdownLine {
   return body.findLast(({ kind }) => kind !== 'blank' && kind !== 'rule') ?? heading.line;
 }
@@ -90,7 +95,7 @@ export function lastContent({ body, heading }: TaskSection): MarkdownLine {
 export function newSectionEdit(
   sections: readonly TaskSection[],
   task: NewTask,
-  { storage, eol, words }: PlanStyle,
+  { storage, eol, words, marker }: PlanStyle,
 ): TextEdit {
   const preceding = sections.find((section) => section.task.id === task.after?.id);
   const last =
@@ -105,21 +110,25 @@ export function newSectionEdit(
     nextId(series.map(({ label }) => label.replace(/^.*?(?=\d[\d.-]*[a-z]?$)/i, '').replace('-', '.'))) ??
     '1';
   const label = /^\d/.test(id) ? last.label.replace(/\d[\d.-]*[a-z]?$/i, '') + id : id;
-  const ruled = sections[0]?.body.findLast(({ kind }) => kind !== 'blank')?.kind === 'rule';
+  const separator = sections[0]?.body.findLast(({ kind }) => kind !== 'blank');
   const word = chooseStatusWord('todo', words, RALPHIE_WORDS);
   const statusLine = last.stated?.plain
     ? last.stated.line.text
         .slice(0, last.stated.offset - last.stated.line.offset)
         .replace(/[^\p{ASCII}]+\s*/gu, '')
         .replace(/\s[*_`[]+$/, ' ') + word
-    : `- Status: ${word}`;
+    : `${marker} Status: ${word}`;
   return insertAfter(
     lastContent(last),
     [
-      ...(ruled ? ['', '---'] : []),
+      ...(separator?.kind === 'rule' ? ['', separator.text] : []),
       '',
       `${'#'.repeat(level)} ${label}: ${task.title}`,
-      ...(storage === 'status line' ? [statusLine] : storage === 'boxes' ? ['', `- [ ] ${task.title}`] : []),
+      ...(storage === 'status line'
+        ? [...gapAfterHeading(last), statusLine]
+        : storage === 'boxes'
+          ? ['', `${marker} [ ] ${task.title}`]
+          : []),
       ...detailLines(task).flatMap((line) => ['', line]),
     ],
     eol,

@@ -2,14 +2,14 @@ import type { Problem } from '../../../../domain/plan/task.ts';
 import type { Documents, ParsedPlan, PlanOrigin } from '../../format.ts';
 import { impliedParent } from '../../identity.ts';
 import { logHeading } from '../../progress.ts';
-import { appendLines, applyEdits, lineEnding } from '../../text-edits.ts';
+import { appendLines, editPlan, lineEnding } from '../../text-edits.ts';
 import { assignStages } from '../phases/stages.ts';
 import type { Reading } from '../reading.ts';
 import { type Checkbox, usualTick } from '../syntax/checkboxes.ts';
 import { resolveByNumber } from '../syntax/fields.ts';
 import { hasUsualPrefix } from '../syntax/labels.ts';
 import { type Outline, toPromptText } from '../syntax/outline.ts';
-import { insertAfter } from '../syntax/writing.ts';
+import { insertAfter, usualMarker } from '../syntax/writing.ts';
 import { lastContent, newSectionEdit, type PlanStyle, type StatusStorage, sectionEdits } from './edits.ts';
 import { lintWording } from './lints.ts';
 import { logLine } from './log.ts';
@@ -41,7 +41,13 @@ export function readSections(
         ? 'log'
         : 'boxes';
   const words = [...new Set(sections.flatMap(({ stated }) => stated?.word ?? []))];
-  const style: PlanStyle = { storage, words, eol: lineEnding(documents.plan), tick: usualTick(boxes) };
+  const style: PlanStyle = {
+    storage,
+    words,
+    eol: lineEnding(documents.plan),
+    tick: usualTick(boxes),
+    marker: usualMarker(outline.lines),
+  };
 
   const logged = loggedStatuses(storage === 'log' ? (documents.progress ?? '') : '', sections);
   problems.push(...logged.problems);
@@ -73,15 +79,11 @@ export function readSections(
       const wanted = marks.flatMap(({ taskId, status }) =>
         byId.has(taskId) ? { section: byId.get(taskId) as TaskSection, status } : [],
       );
-      if (storage !== 'log') {
-        return {
-          ...documents,
-          plan: applyEdits(
-            documents.plan,
-            wanted.flatMap(({ section, status }) => sectionEdits(section, status, style)),
-          ),
-        };
-      }
+      if (storage !== 'log')
+        return editPlan(
+          documents,
+          wanted.flatMap(({ section, status }) => sectionEdits(section, status, style)),
+        );
       const lines = wanted.map(({ section, status }) => logLine(section.label, section.task.title, status));
       return lines.length === 0
         ? documents
@@ -93,12 +95,9 @@ export function readSections(
         ['', `Clarification: ${text}`],
         style.eol,
       );
-      return { ...documents, plan: applyEdits(documents.plan, [edit]) };
+      return editPlan(documents, [edit]);
     },
-    add: (task) => ({
-      ...documents,
-      plan: applyEdits(documents.plan, [newSectionEdit(sections, task, style)]),
-    }),
+    add: (task) => editPlan(documents, [newSectionEdit(sections, task, style)]),
   };
   return { plan, source: 'headings', inTask };
 }

@@ -1,6 +1,7 @@
 import { buildGraph } from '../../../../domain/plan/graph.ts';
 import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../../domain/plan/task.ts';
 import { plannedOrder } from '../../../../domain/scheduling/ready-tasks.ts';
+import { BULLET } from '../syntax/checkboxes.ts';
 import {
   type Heading,
   headingPath,
@@ -96,7 +97,6 @@ export function assignStages(outline: Outline, tasks: readonly Task[], options: 
 }
 
 const NO_PHASE: PhaseName = { word: '', number: '' };
-const BULLET = /^\s*(?:[-*+]|\d+[.)])\s/;
 
 /** Reads a phase's name from a line such as "**Phase 2: Display**". "Phase 2 is late" names no phase. */
 function readLabel(text: string): PhaseName | undefined {

@@ -24,7 +24,7 @@ export interface Checkbox {
 
 const BOX =
   /^(\s*(?:[-*+•–]|\d{1,9}[.)])?\s*)\[(\s*[xXхХ✓✔✅☑√~/>!?-]?\ufe0f?\s*)\](?![(:[])(\\?\*(?=\s))?\s*(.*)$/u;
-const BULLET = /^\s*(?:[-*+•–]|\d{1,9}[.)])\s/;
+export const BULLET = /^\s*(?:[-*+•–]|\d{1,9}[.)])\s/;
 
 const CRITERIA = new RegExp(
   [

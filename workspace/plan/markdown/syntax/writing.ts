@@ -7,16 +7,24 @@ export function insertAfter(line: MarkdownLine | undefined, lines: readonly stri
   return { start: at, end: at, text: lines.map((text) => eol + text).join('') };
 }
 
+export const codeSpan = (text: string): string => (text.includes('`') ? `\`\` ${text} \`\`` : `\`${text}\``);
+
+/** The marker of the first unordered list in these lines: `-`, `*` or `+`. */
+export function usualMarker(lines: readonly MarkdownLine[], fallback = '-'): string {
+  return (
+    lines.find(({ kind, text }) => kind === 'text' && /^\s*[-*+] /.test(text))?.text.trim()[0] ?? fallback
+  );
+}
+
 /**
  * Formats a new task's notes, dependencies and check, one per line, with the labels that the parser
  * recognises.
  */
 export function detailLines({ notes, parent, dependsOn, verify }: NewTask): string[] {
-  const code = verify?.includes('`') ? `\`\` ${verify} \`\`` : `\`${verify}\``;
   return [
     notes?.replace(/\s+/g, ' '),
     parent && `Part of: ${parent.id}`,
     dependsOn && `Depends on: ${dependsOn.join(', ')}`,
-    verify && `**Verify:** ${code}`,
+    verify && `**Verify:** ${codeSpan(verify)}`,
   ].filter((line): line is string => !!line);
 }

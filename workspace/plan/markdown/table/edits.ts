@@ -1,9 +1,20 @@
 import type { PlanStatus } from '../../../../domain/plan/task.ts';
-import type { NewTask } from '../../format.ts';
 import { chooseStatusWord } from '../../status-words.ts';
 import type { TextEdit } from '../../text-edits.ts';
-import { detailLines, insertAfter } from '../syntax/writing.ts';
-import { type Cell, type ColumnName, type Row, readStatusCell, type TaskTable } from './find.ts';
+import type { Cell, Row } from '../syntax/tables.ts';
+import { insertAfter } from '../syntax/writing.ts';
+import { type ColumnName, readStatusCell, type TaskTable } from './find.ts';
+
+/** The header of each column that ralph may add. The reader knows these labels as a task's fields. */
+export const COLUMN_LABELS: Partial<Record<ColumnName, string>> = {
+  status: 'Status',
+  depends: 'Depends on',
+  verify: 'Verify',
+  priority: 'Priority',
+  size: 'Size',
+  parent: 'Part of',
+  notes: 'Notes',
+};
 
 const EMOJI: Record<PlanStatus, string> = { done: '✅', todo: '⬜', blocked: '⛔', skipped: '⏭️' };
 const PAIRS = [
@@ -46,60 +57,72 @@ export function statusStyle(tables: readonly TaskTable[]): (status: PlanStatus) 
   };
 }
 
-/** Returns the edit that replaces a cell's text. A padded cell keeps its width if the text fits. */
-export function setCell({ start, end, text: old, before }: Cell, text: string, padded: boolean): TextEdit {
-  const after = old === '' ? 1 : Math.min(end - start - before - old.length, 1);
-  const spaced = ' '.repeat(old === '' ? 1 : before) + text + ' '.repeat(after);
-  return { start, end, text: spaced.padEnd(padded && after > 0 ? end - start : 0) };
-}
-
-/** Whether the table's bars are lined up in the file. */
-export function isPadded({ header, rows }: TaskTable): boolean {
-  const width = ({ line }: Row): number => line.text.length;
-  return (
-    rows.slice(0, 5).every((row) => Math.abs(width(row) - width(header)) <= 2) &&
-    [header, ...rows.slice(0, 5)].some(({ line }) => /\S {2,}\|/.test(line.text))
-  );
-}
-
-/** Returns the edit that gives a row a cell in `column`, which is beyond the row's last cell. */
-export function appendCell({ line, cells }: Row, column: number, text: string): TextEdit {
-  const kept = line.text.trimEnd();
-  const at = line.offset + kept.length;
-  const added = `${' |'.repeat(Math.max(column - cells.length, 0))} ${text}`;
-  return { start: at, end: at, text: kept.endsWith('|') ? `${added} |` : ` |${added}` };
-}
+/** The new text of some cells of a row. */
+export type CellTexts = Partial<Record<ColumnName, string>>;
 
 export const escapeCell = (text: string): string => text.replace(/\s+/g, ' ').replace(/\|/g, '\\|');
 
-/** Returns the edit that adds a row after `previous`. Details that have no column follow the title, after `<br>`. */
-export function newRowEdit(
+/** Returns the edits that change cells and add a row. The table gains each column that it needs and does not have. */
+export function tableEdits(
   table: TaskTable,
-  previous: Row,
-  task: NewTask,
-  { todo, eol }: { todo: string; eol: string },
-): TextEdit {
-  const { columns, header } = table;
-  const has = (name: ColumnName): boolean => columns[name] !== undefined;
-  const details = detailLines({
-    ...task,
-    ...(has('depends') && { dependsOn: undefined }),
-    ...(has('verify') && { verify: undefined }),
-    ...(has('parent') && { parent: undefined }),
-  });
-  const values: Partial<Record<ColumnName, string>> = {
-    id: task.id,
-    title: [task.title, ...details].join('<br>'),
-    status: todo,
-    depends: task.dependsOn?.join(', '),
-    verify: task.verify && (task.verify.includes('`') ? `\`\` ${task.verify} \`\`` : `\`${task.verify}\``),
-    parent: task.parent?.id,
-    phase: previous.cells[columns.phase ?? -1]?.text,
-  };
-  const padded = isPadded(table);
-  const cells = header.cells.map(({ start, end }, index) => {
-    const name = (Object.keys(values) as ColumnName[]).find((one) => columns[one] === index);
-    return ` ${escapeCell((name && values[name]) ?? '')} `.padEnd(padded ? end - start : 0);
-  });
-  return insertAfter(previous.line, [`${' '.repeat(previous.line.indent)}|${cells.join('|')}|`], eol);
+  changes: ReadonlyMap<Row, CellTexts>,
+  added?: { after: Row; texts: CellTexts; eol: string },
+): TextEdit[] {
+  const { header, divider, rows } = table;
+  const all = [...changes.values(), added?.texts ?? {}];
+  const missing = (Object.keys(COLUMN_LABELS) as ColumnName[]).filter(
+    (name) => table.columns[name] === undefined && all.some((texts) => texts[name]),
+  );
+  const nameAt = new Map(Object.entries(table.columns).map(([name, index]) => [index, name as ColumnName]));
+  const names = [...header.cells.map((_, index) => nameAt.get(index)), ...missing];
+  const inOrder = (texts: CellTexts = {}): (string | undefined)[] => names.map((name) => name && texts[name]);
+  const ofNewColumns = (text: (name: ColumnName) => string | undefined): (string | undefined)[] =>
+    inOrder(Object.fromEntries(missing.map((name) => [name, text(name)])));
+  const write = (row: Row, texts: (string | undefined)[]): TextEdit[] =>
+    missing.length > 0 || changes.has(row) ? rowEdits(row, texts) : [];
+  return [
+    ...write(
+      header,
+      ofNewColumns((name) => COLUMN_LABELS[name]),
+    ),
+    ...write(
+      divider,
+      ofNewColumns(() => '---'),
+    ),
+    ...rows.flatMap((row) => write(row, inOrder(changes.get(row)))),
+    ...(added ? [insertAfter(added.after.line, [newRow(header, inOrder(added.texts))], added.eol)] : []),
+  ];
+}
+
+const hasOuterBars = ({ line }: Row): boolean => /^\s*\|/.test(line.text);
+
+/** Puts a space at each side of a cell's text, unless the row is written like `|a|b|`. */
+function spaced(row: Row, given = ''): string {
+  // Without outer bars, an empty cell at either end of a row would not count as a cell.
+  const text = given || (hasOuterBars(row) ? '' : '-');
+  if (row.cells.every(({ before }) => before === 0)) return text;
+  return text === '' ? ' ' : ` ${text} `;
+}
+
+function rowEdits(row: Row, texts: readonly (string | undefined)[]): TextEdit[] {
+  const replace = ({ start, end, text: old, before }: Cell, text: string): TextEdit =>
+    old === ''
+      ? { start, end, text: spaced(row, text) }
+      : { start: start + before, end: start + before + old.length, text };
+  const edits = row.cells.flatMap((cell, index) =>
+    texts[index] === undefined ? [] : replace(cell, texts[index]),
+  );
+  const extra = texts
+    .slice(row.cells.length)
+    .map((text) => spaced(row, text))
+    .join('|');
+  if (texts.length <= row.cells.length) return edits;
+  const kept = row.line.text.trimEnd();
+  const at = row.line.offset + kept.length;
+  return [...edits, { start: at, end: at, text: kept.endsWith('|') ? `${extra}|` : ` |${extra}`.trimEnd() }];
+}
+
+function newRow(header: Row, texts: readonly (string | undefined)[]): string {
+  const cells = texts.map((text) => spaced(header, text)).join('|');
+  return ' '.repeat(header.line.indent) + (hasOuterBars(header) ? `|${cells}|` : cells.trim());
 }

@@ -1,21 +1,6 @@
 import { normalizeKey, parseStatusWord, type StatedStatus } from '../../status-words.ts';
 import { TASK_WORD } from '../syntax/labels.ts';
-import type { MarkdownLine, Outline } from '../syntax/outline.ts';
-
-export interface Cell {
-  /** The cell's text, without the spaces around it. */
-  text: string;
-  /** Where the cell starts and ends in the file, between its bars. */
-  start: number;
-  end: number;
-  /** The number of spaces before the text. */
-  before: number;
-}
-
-export interface Row {
-  line: MarkdownLine;
-  cells: Cell[];
-}
+import type { Table } from '../syntax/tables.ts';
 
 /** The usual names of each column, without case or punctuation. For each column, an earlier pattern is preferred. */
 const COLUMN_NAMES = {
@@ -39,14 +24,12 @@ const COLUMN_NAMES = {
   size: ['size|points|effort'],
   phase: ['phase|stage|wave|milestone|sprint|阶段'],
   parent: ['parent|partof'],
+  notes: ['notes?|details|comments?|remarks?'],
 };
 export type ColumnName = keyof typeof COLUMN_NAMES;
 
 /** A table whose rows may be tasks. */
-export interface TaskTable {
-  header: Row;
-  divider: Row;
-  rows: Row[];
+export interface TaskTable extends Table {
   columns: Partial<Record<ColumnName, number>> & { title: number };
   /** Whether the header alone shows that the rows are tasks, and not features, files or risks. */
   certain: boolean;
@@ -54,7 +37,6 @@ export interface TaskTable {
   guessed: boolean;
 }
 
-const DIVIDER = /^[\s|:-]+$/;
 const ID_SHAPE = /^[*`[]*(?:\p{L}[\p{L}-]{0,14} ?|#)?\d[\w.-]*[*`\]]*$/u;
 /** Columns of tables that list something other than work. */
 const OTHER_SUBJECT =
@@ -62,54 +44,8 @@ const OTHER_SUBJECT =
 
 const OTHER_HEADING = /\b(?:risks?|requirements|questions|decisions|assumptions|legend|history|changelog)\b/i;
 
-function splitRow(line: MarkdownLine): Row {
-  const { text, offset } = line;
-  // A bar in a code span stays in its cell, as its author meant, although GitHub would split the cell there.
-  const bars = [...text.matchAll(/\\.|`[^`]*`|\|/g)]
-    .filter(([match]) => match === '|')
-    .map(({ index }) => index);
-  const edges = [-1, ...bars, text.trimEnd().length];
-  const cells = edges.slice(1).map((end, index) => {
-    const start = (edges[index] ?? 0) + 1;
-    const raw = text.slice(start, end);
-    return {
-      text: raw.trim(),
-      start: offset + start,
-      end: offset + end,
-      before: raw.length - raw.trimStart().length,
-    };
-  });
-  return {
-    line,
-    cells: cells.slice(cells[0]?.text === '' ? 1 : 0, cells.at(-1)?.text === '' ? -1 : undefined),
-  };
-}
-
-export function findTaskTables({ lines }: Outline): TaskTable[] {
-  const isRow = (line: MarkdownLine | undefined): line is MarkdownLine =>
-    line?.kind === 'text' && line.text.includes('|');
-  const isDivider = (line: MarkdownLine | undefined): line is MarkdownLine =>
-    isRow(line) && DIVIDER.test(line.text);
-  const tables: TaskTable[] = [];
-  for (let index = 1; index < lines.length; index++) {
-    const [header, divider] = [lines[index - 1], lines[index]];
-    if (!isRow(header) || !isDivider(divider)) continue;
-    const rows: Row[] = [];
-    // Authors space out rows with a blank line, although that ends the table on GitHub.
-    const continues = (at: number): boolean =>
-      lines[at]?.kind === 'blank' &&
-      isRow(lines[at + 1]) &&
-      /^\s*\|/.test(lines[at + 1]?.text ?? '') &&
-      !isDivider(lines[at + 2]);
-    for (let next = lines[index + 1]; isRow(next) || continues(index + 1); next = lines[++index + 1])
-      if (isRow(next)) rows.push(splitRow(next));
-    const table = asTaskTable(splitRow(header), splitRow(divider), rows);
-    if (table) tables.push(table);
-  }
-  return tables;
-}
-
-function asTaskTable(header: Row, divider: Row, rows: Row[]): TaskTable | undefined {
+/** Finds out what each column holds. Returns undefined if the table does not list work. */
+export function asTaskTable({ header, divider, rows }: Table): TaskTable | undefined {
   const names = header.cells.map(({ text }) =>
     /^\W*[#№]\W*$|^task ?#$/i.test(text)
       ? 'id'

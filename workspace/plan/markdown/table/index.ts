@@ -7,10 +7,10 @@ import {
   warningAt,
 } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
-import type { Documents, ParsedPlan } from '../../format.ts';
+import type { Documents, NewTask, ParsedPlan } from '../../format.ts';
 import { assignTitleIds, groupBy, impliedParent, nextId } from '../../identity.ts';
 import { STATUS_HELP, statusFields } from '../../status-words.ts';
-import { applyEdits, lineEnding, type TextEdit } from '../../text-edits.ts';
+import { editPlan, lineEnding, type TextEdit } from '../../text-edits.ts';
 import type { LabelledHeading } from '../headings/candidates.ts';
 import { readHeading } from '../headings/sections.ts';
 import { phasesNeededBy } from '../phases/names.ts';
@@ -19,8 +19,10 @@ import type { Reading } from '../reading.ts';
 import { detailsOf, findFields, resolveByNumber } from '../syntax/fields.ts';
 import { idOfLabel } from '../syntax/labels.ts';
 import { headingPath, type MarkdownLine, type Outline, toPromptText } from '../syntax/outline.ts';
-import { appendCell, escapeCell, isPadded, newRowEdit, setCell, statusStyle } from './edits.ts';
-import { type Cell, type ColumnName, type Row, readStatusCell, type TaskTable } from './find.ts';
+import type { Row } from '../syntax/tables.ts';
+import { codeSpan } from '../syntax/writing.ts';
+import { type CellTexts, COLUMN_LABELS, escapeCell, statusStyle, tableEdits } from './edits.ts';
+import { type ColumnName, readStatusCell, type TaskTable } from './find.ts';
 
 export interface TableTask {
   table: TaskTable;
@@ -30,13 +32,6 @@ export interface TableTask {
   readable: boolean;
 }
 
-const FIELD_OF_COLUMN = {
-  depends: 'Depends on',
-  verify: 'Verify',
-  priority: 'Priority',
-  size: 'Size',
-  parent: 'Part of',
-};
 const EMPTY = /^(?:[—–-]*|none|n\/a)$/i;
 
 function cellText({ table, row }: Pick<TableTask, 'table' | 'row'>, name: ColumnName): string {
@@ -57,8 +52,8 @@ export function readRows(table: TaskTable): TableTask[] {
     const texts = table.header.cells.flatMap(({ text: header }, index) => {
       const value = row.cells[index]?.text.replace(/\\\|/g, '|') ?? '';
       const { id, title: titleColumn, status } = table.columns;
-      const field = Object.entries(FIELD_OF_COLUMN).find(
-        ([name]) => table.columns[name as ColumnName] === index,
+      const field = Object.entries(COLUMN_LABELS).find(
+        ([name]) => name !== 'notes' && table.columns[name as ColumnName] === index,
       );
       return [id, titleColumn, status].includes(index) || EMPTY.test(value)
         ? []
@@ -131,10 +126,6 @@ export function readTables(
   }
 
   const textOf = statusStyle(tables);
-  const edited = (edits: TextEdit[]): Documents => ({
-    ...documents,
-    plan: applyEdits(documents.plan, edits),
-  });
   const plan: ParsedPlan = {
     format: 'table',
     tasks,
@@ -144,23 +135,30 @@ export function readTables(
     howToMarkDone: 'put "done" in its Status column',
     mark(marks) {
       const wanted = new Map(marks.map(({ taskId, status }) => [taskId, status]));
-      const ofTable = groupBy(entries, ({ table }) => String(table.header.line.index));
-      return edited([...ofTable.values()].flatMap((own) => statusEdits(own, wanted, textOf)));
+      return editPlan(documents, marks.length > 0 ? statusEdits(entries, wanted, textOf) : []);
     },
     clarify(taskId, text) {
       const { table, row } = byId.get(taskId) as TableTask;
-      const cell = row.cells[table.columns.title] as Cell;
-      return edited([setCell(cell, `${cell.text}<br>Clarification: ${escapeCell(text)}`, false)]);
+      const old = row.cells[table.columns.notes ?? -1]?.text ?? '';
+      const notes = `${EMPTY.test(old) ? '' : `${old} `}Clarification: ${escapeCell(text)}`;
+      return editPlan(documents, tableEdits(table, new Map([[row, { notes }]])));
     },
     add(task) {
-      const { table, row } =
+      const previous =
         byId.get(task.after?.id ?? '') ??
         entries.findLast((entry) => !entry.task.needsPerson) ??
         (entries.at(-1) as TableTask);
-      const id = task.id ?? (task.parent ? undefined : nextId(tasks.map((one) => one.id)));
-      return edited([
-        newRowEdit(table, row, { ...task, id }, { todo: textOf('todo'), eol: lineEnding(documents.plan) }),
-      ]);
+      const { table, row } = previous;
+      const texts = {
+        ...cellsOf({
+          ...task,
+          id: task.id ?? (task.parent ? undefined : nextId(tasks.map((one) => one.id))),
+        }),
+        status: table.columns.status === undefined ? undefined : textOf('todo'),
+        phase: cellText(previous, 'phase'),
+      };
+      const eol = lineEnding(documents.plan);
+      return editPlan(documents, tableEdits(table, new Map(), { after: row, texts, eol }));
     },
   };
   return { plan, source: 'table rows', inTask };
@@ -202,32 +200,39 @@ function resolveDependencies(entries: readonly TableTask[]): Problem[] {
   });
 }
 
-/** Returns the edits that record statuses in one table. A table with no status column gains one. */
+function cellsOf({ id, title, notes, verify, dependsOn, parent }: NewTask): CellTexts {
+  const texts = {
+    id,
+    title,
+    notes,
+    verify: verify && codeSpan(verify),
+    depends: dependsOn?.join(', '),
+    // An id such as "K1.2" already names its parent.
+    parent: id?.startsWith(`${parent?.id}.`) ? undefined : parent?.id,
+  };
+  return Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, text && escapeCell(text)]));
+}
+
+/**
+ * Returns the edits that record statuses. All tables without a status column gain that column together,
+ * because a table without statuses is not read as tasks next to a table that has them.
+ */
 function statusEdits(
   entries: readonly TableTask[],
   wanted: ReadonlyMap<string, PlanStatus>,
   textOf: (status: PlanStatus) => string,
 ): TextEdit[] {
-  const marked = entries.filter(({ task }) => wanted.has(task.id));
-  const table = marked[0]?.table;
-  if (!table) return [];
-  const column = table.columns.status ?? table.header.cells.length;
-  const padded = isPadded(table);
-  const write = ({ row, task }: TableTask): TextEdit[] => {
-    const status = wanted.get(task.id) ?? (task.status === 'done' ? 'done' : 'todo');
-    const cell = table.columns.status === undefined ? undefined : row.cells[column];
-    const title = row.cells[table.columns.title] as Cell;
-    const reopensStruck =
-      wanted.has(task.id) && task.status === 'skipped' && status !== 'skipped' && title.text.startsWith('~~');
-    return [
-      ...(reopensStruck ? [setCell(title, title.text.replace(/~~/g, ''), padded)] : []),
-      cell ? setCell(cell, textOf(status), padded) : appendCell(row, column, textOf(status)),
-    ];
+  const change = ({ table, row, task }: TableTask): [Row, CellTexts][] => {
+    const status = wanted.get(task.id);
+    if (!status)
+      return table.columns.status === undefined
+        ? [[row, { status: textOf(task.status === 'done' ? 'done' : 'todo') }]]
+        : [];
+    const title = row.cells[table.columns.title]?.text ?? '';
+    const reopensStruck = task.status === 'skipped' && status !== 'skipped' && title.startsWith('~~');
+    return [[row, { status: textOf(status), title: reopensStruck ? title.replace(/~~/g, '') : undefined }]];
   };
-  if (table.columns.status !== undefined) return marked.flatMap(write);
-  return [
-    appendCell(table.header, column, 'Status'),
-    appendCell(table.divider, column, '---'),
-    ...entries.flatMap(write),
-  ];
+  return [...groupBy(entries, ({ table }) => String(table.header.line.index)).values()].flatMap((own) =>
+    tableEdits((own[0] as TableTask).table, new Map(own.flatMap(change))),
+  );
 }
