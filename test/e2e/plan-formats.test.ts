@@ -41,3 +41,23 @@ test("Backlog.md's folder takes the user's edits and commits during a run, but n
   ]);
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });
+
+test('a split task of Task Master runs as subtasks, and the status follows the current tag', async () => {
+  const tag = (title) => ({ tasks: [{ id: 1, title, status: 'pending' }] });
+  const file = '.taskmaster/tasks/tasks.json';
+  const project = sandbox.project({
+    [file]: JSON.stringify({ master: tag('Store'), ui: tag('Show') }, null, 2),
+  });
+  await project.ralph(['task', 'split', '1', 'Read', 'Write']);
+  const result = await project.ralph(runAll());
+
+  expect(result.code, result.output).toBe(0);
+  expect(calls(project)).toEqual(['1.1', '1.2']);
+  expect(JSON.parse(project.read(file)).master.tasks).toMatchObject([
+    { status: 'done', subtasks: [{ status: 'done' }, { status: 'done' }] },
+  ]);
+  project.write({ '.taskmaster/state.json': '{"currentTag":"ui"}' });
+  expect(JSON.parse((await project.ralph(['status', '--json'])).stdout).tasks).toMatchObject([
+    { title: 'Show', status: 'todo' },
+  ]);
+});

@@ -2,15 +2,12 @@ import { UserError } from '../../domain/errors.ts';
 import type { DraftTask } from '../../domain/plan/draft.ts';
 import { reopeningMarks } from '../../domain/plan/graph.ts';
 import { type PlanEdit, type Task, whereIs } from '../../domain/plan/task.ts';
-import type { Documents, NewTask } from './format.ts';
+import { type Documents, type NewTask, UnsupportedEditError } from './format.ts';
 import { hasTitleId } from './identity.ts';
 import { namesPerson } from './people.ts';
 import { errorsOf, type Plan } from './read.ts';
 
 type ReparsePlan = (documents: Documents) => Promise<Plan>;
-
-/** The plan's format cannot express an edit, or the edited text would be parsed as something else. */
-export class UnsupportedEditError extends Error {}
 
 /** Adds a task, and confirms that parsing the new text gives the requested task. */
 export async function addTaskToPlan(
@@ -60,7 +57,7 @@ export async function splitTask(
   let number = 0;
   for (const part of parts) {
     do number++;
-    while (updated.graph.byId.has(`${parent.id}.${number}`));
+    while (updated.graph.byId.has(`${parent.id}.${number}`) || plan.stepIds?.has(`${parent.id}.${number}`));
     const id = hasTitleId(parent) ? undefined : `${parent.id}.${number}`;
     const dependsOn = previous ? [previous.id] : parent.dependsOn;
     const requested = {

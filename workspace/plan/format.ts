@@ -43,6 +43,9 @@ export interface NewTask {
   byAgent?: boolean;
 }
 
+/** The plan's format cannot express an edit, or the edited text would be parsed as something else. */
+export class UnsupportedEditError extends Error {}
+
 /** A parsed plan, with functions that edit it in its own format. */
 export interface ParsedPlan {
   format: string;
@@ -54,6 +57,8 @@ export interface ParsedPlan {
   statusInLog: boolean;
   /** How a person marks a task done by hand, such as "tick its box". */
   howToMarkDone?: string;
+  /** The ids of steps that are not tasks, which a new subtask must not take. */
+  stepIds?: ReadonlySet<string>;
   /** Returns the documents with these statuses written in and every other byte unchanged. */
   mark(marks: readonly StatusChange[]): Documents;
   /** Returns the documents with a task added in the style of the existing tasks. */

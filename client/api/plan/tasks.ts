@@ -1,16 +1,17 @@
 import { existsSync } from 'node:fs';
 import { UserError } from '../../../domain/errors.ts';
 import type { DraftTask } from '../../../domain/plan/draft.ts';
-import { currentStage, waitsFor } from '../../../domain/plan/graph.ts';
-import { isSettled, type Task } from '../../../domain/plan/task.ts';
+import { completionMarks, currentStage, waitsFor } from '../../../domain/plan/graph.ts';
+import { isSettled, type Task, whereIs } from '../../../domain/plan/task.ts';
 import type { Subtask } from '../../../domain/recovery/playbook.ts';
 import { summarise, type TaskView, taskViews } from '../../../domain/reporting/status.ts';
 import { withNoActiveAgents } from '../../../domain/run/state.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { writeFiles } from '../../../workspace/plan/documents.ts';
-import { addDraft, addTaskToPlan, splitTask, UnsupportedEditError } from '../../../workspace/plan/edit.ts';
+import { addDraft, addTaskToPlan, splitTask } from '../../../workspace/plan/edit.ts';
 import { changedFiles } from '../../../workspace/plan/folder.ts';
 import type { Documents, NewTask } from '../../../workspace/plan/format.ts';
+import { UnsupportedEditError } from '../../../workspace/plan/format.ts';
 import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
@@ -220,6 +221,25 @@ export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDe
     ]);
   } else await save(opened, after.documents);
   return task;
+}
+
+/** Marks an open task that is meant for a person as done. Returns undefined for any other task. */
+export async function finishManualTask(choice: PlanChoice, name: string): Promise<TaskDetail | undefined> {
+  const opened = await openWorkingPlan(choice);
+  const { plan } = opened.project;
+  if (!plan.tasks.some(({ needsPerson }) => needsPerson)) return undefined;
+  const task = pickTask(await detailsOf(opened), name);
+  if (!task.needsPerson || isSettled(pickTask(plan.tasks, task.id))) return undefined;
+  if (task.needsPerson === 'placeholder')
+    throw new UserError(
+      `${task.id} is a placeholder, so there is nothing to finish.`,
+      `Write the task ${whereIs(task)} of the plan, or leave it out with \`ralph task skip\`.`,
+    );
+  const marks = completionMarks(plan.graph, [task.id]);
+  const after = await rereader(opened.project)(plan.mark(marks));
+  requireRecorded(plan, after, marks, opened.project.name);
+  await save(opened, after.documents);
+  return { ...task, status: 'done' };
 }
 
 function rereader({ paths }: Project): (documents: Documents) => Promise<Plan> {

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
 import { isSettled } from '../../../domain/plan/task.ts';
 import { idleStatus, runStatus, type Status, summarise } from '../../../domain/reporting/status.ts';
@@ -9,6 +11,7 @@ import { WORKFLOW_LOST } from '../../../domain/run/stop-reason.ts';
 import { isServed, workerLog } from '../../../worker/supervisor/records.ts';
 import { digestOf, pathsOf, readDocuments } from '../../../workspace/plan/documents.ts';
 import { readPlan, requireValid } from '../../../workspace/plan/read.ts';
+import { readPlanTool } from '../../../workspace/plan/tool-settings.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
@@ -49,6 +52,8 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
     spec.deliver &&
     snapshot.state.undelivered === null &&
     snapshot.state.stopReason?.reason !== 'interrupted';
+  if (inCheckout && ranAnotherTag(checkout, spec))
+    return statusOfPlan({ checkout, cwd, plan: resolve(checkout.root, spec.files.plan.path) });
   const tasks = (inCheckout && (await editedTasks(checkout, spec, snapshot))) || snapshot.tasks;
   const status = runStatus(spec, snapshot.state, tasks);
   // An edit to the plan can make "the plan is done" untrue, and "tasks are left" too.
@@ -56,6 +61,12 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
     ? snapshot.state.stopReason?.code === 'iteration_limit'
     : status.state === 'done';
   return isOutdated ? { ...status, state: 'idle', ending: null } : status;
+}
+
+/** Whether Task Master's current tag has changed since this run. Each tag is a plan of its own. */
+export function ranAnotherTag({ root }: Checkout, { files }: RunSpec): boolean {
+  const plan = resolve(root, files.plan.path);
+  return !!files.tool && existsSync(plan) && readPlanTool(plan)?.settings.tag !== files.tool.tag;
 }
 
 /** The status of a plan that is not the last run's. */

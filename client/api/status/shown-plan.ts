@@ -4,7 +4,7 @@ import { namedPlan } from '../../../workspace/plan/locate.ts';
 import type { ActionContext } from '../actions.ts';
 import { openBranchPlan } from '../pipeline/branch-plan.ts';
 import type { PlanChoice } from '../plan/tasks.ts';
-import { lastRun } from './index.ts';
+import { lastRun, ranAnotherTag } from './index.ts';
 
 /**
  * The plan that the dashboard or the MCP server shows and acts on. If `plan` is undefined, ralph looks for a
@@ -21,6 +21,7 @@ export function shownPlan({ checkout, cwd, plan }: ActionContext): {
   // A running run, or a pipeline that waits for approval, is shown even if another plan was named.
   const underWay = stopReason === null || (!!last.spec.options.job && stopReason.reason !== 'done');
   if (plan !== undefined && !underWay && namedPlan(plan, cwd) !== own) return { plan, ofLastRun: false };
+  if (!underWay && ranAnotherTag(checkout, last.spec)) return { plan: own, ofLastRun: false };
   return { plan: existsSync(own) ? own : plan, ofLastRun: true };
 }
 

@@ -43,6 +43,38 @@ describe('Task Master', () => {
     ]);
   });
 
+  test.each([
+    [{}, 1],
+    [{ subtasks: [] }, 1],
+    [{ subtasks: [task(1, 'pending')] }, 2],
+  ])('a task with %j is split into subtasks that run separately', async (rest, first) => {
+    const reread = reader({ tool: {} });
+    const master = [task(1, 'pending'), task(2, 'pending', { dependencies: [1], ...rest })];
+    const plan = await read(tagged({ master }), { tool: {} });
+    const split = await splitTask(plan, plan.tasks[1], [{ title: 'x' }, { title: 'y' }], reread);
+    const written = JSON.parse(split.documents.plan).master.tasks;
+
+    expect(written.map(({ id }) => id)).toEqual([1, 2]);
+    expect(written[1].subtasks.slice(-2)).toMatchObject([
+      { id: first, title: 'x', status: 'pending', dependencies: [] },
+      { id: first + 1, title: 'y', dependencies: [first] },
+    ]);
+    expect(order(split)).toEqual(['1', `2.${first}`, `2.${first + 1}`, '2']);
+    const half = await reread(mark(split, `2.${first}`, 'done'));
+    expect(Object.values(statuses(half)).filter((status) => status === 'done')).toHaveLength(1);
+    await expect(splitTask(split, split.tasks[2], [{ title: 'z' }], reread)).rejects.toThrow(
+      'cannot have subtasks',
+    );
+  });
+
+  test('a new task has the priority that `task-master list` requires', async () => {
+    const plan = await read(tagged({ master: [task(1, 'pending')] }), { tool: {} });
+    expect(JSON.parse(plan.add({ title: 'x' }).plan).master.tasks[1]).toMatchObject({
+      id: 2,
+      priority: 'medium',
+    });
+  });
+
   test('tasks wait for a task in review, a deferred task, and the subtask of another task', async () => {
     const plan = await read(
       tagged({

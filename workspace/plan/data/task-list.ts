@@ -2,11 +2,21 @@ import { errorAt, isSettled, type Problem, type Task, warningAt } from '../../..
 import { type Documents, type ParsedPlan, type PlanOrigin, unparsablePlan } from '../format.ts';
 import { assignTitleIds, groupBy, impliedParent, normalizeText } from '../identity.ts';
 import { normalizeKey } from '../status-words.ts';
-import { applyEdits, lineFinder } from '../text-edits.ts';
+import { editPlan, lineFinder } from '../text-edits.ts';
 import { readEntry } from './entry.ts';
 import { ALIASES, FieldReader } from './fields.ts';
 import type { DataNode, DataSyntax, ListNode, MapNode } from './node.ts';
-import { applyTaskMasterRules, chooseTag, hasTaskMasterFields, readTaskMasterFields } from './task-master.ts';
+import {
+  applyTaskMasterRules,
+  chooseTag,
+  hasTaskMasterFields,
+  readTaskMasterFields,
+  separateSubtasksOf,
+  subtaskId,
+  subtasksOf,
+  withDefaultPriority,
+} from './task-master.ts';
+import { linkSubtask, newSubtaskEdit } from './task-master-split.ts';
 import { isOpenEntry, LIST_NAMES, reportUntakenLists } from './untaken.ts';
 import { ListWriter } from './writing.ts';
 
@@ -55,14 +65,25 @@ export function readTaskList(
     );
 
   const items = found.flatMap(({ list }) => list.items);
-  const entries = items.flatMap((item) => (item.kind === 'map' ? read(item) : []));
-  const isTaskMaster = !!tag || !!tool || hasTaskMasterFields(entries);
-  const tasks = entries.map((fields) => {
+  const listed = items.flatMap((item) => (item.kind === 'map' ? read(item) : []));
+  const isTaskMaster = !!tag || !!tool || hasTaskMasterFields(listed);
+  const readTask = (fields: FieldReader): Task => {
     const extend = isTaskMaster ? readTaskMasterFields(fields) : undefined;
     const task = readEntry(fields);
     extend?.(task);
     return task;
+  };
+  const all = listed.flatMap((fields) => {
+    const task = readTask(fields);
+    const subtasks = (isTaskMaster ? separateSubtasksOf(fields) : []).map((own) => {
+      const subtask = readTask(own);
+      linkSubtask(subtask, own, task, fields);
+      return { task: subtask, fields: own };
+    });
+    return [{ task, fields }, ...subtasks];
   });
+  const tasks = all.map(({ task }) => task);
+  const entries = all.map(({ fields }) => fields);
   assignTitleIds(tasks);
   resolveReferences(tasks, entries);
   const taskMaster = isTaskMaster ? applyTaskMasterRules(tasks, entries) : undefined;
@@ -78,8 +99,8 @@ export function readTaskList(
   const ralphdex = syntax.name === 'json' && version?.kind === 'scalar' && Number(version.value) === 2;
   const stories = last.name.endsWith('stories');
   const writer = new ListWriter(
-    syntax,
-    entries,
+    isTaskMaster ? withDefaultPriority(syntax) : syntax,
+    listed,
     stories ? 'passes' : syntax.name === 'yaml' ? 'completed' : 'status',
     isTaskMaster,
   );
@@ -127,18 +148,26 @@ export function readTaskList(
       .filter(Boolean)
       .join('\n\n'),
     statusInLog: false,
+    stepIds: new Set(
+      isTaskMaster
+        ? all.flatMap(({ task, fields }) => subtasksOf(fields).map((step) => subtaskId(task, step)))
+        : [],
+    ),
     mark(marks) {
       const edits = marks.flatMap(({ taskId, status }) => {
         const fields = fieldsById.get(taskId);
         return fields ? writer.status(fields, status) : [];
       });
-      return { ...documents, plan: applyEdits(documents.plan, edits) };
+      return editPlan(documents, edits);
     },
-    clarify: (taskId, text) => ({
-      ...documents,
-      plan: applyEdits(documents.plan, [writer.clarify(fieldsById.get(taskId) as FieldReader, text)]),
-    }),
-    add: (task) => ({ ...documents, plan: applyEdits(documents.plan, [writer.add(last.list, tasks, task)]) }),
+    clarify: (taskId, text) =>
+      editPlan(documents, [writer.clarify(fieldsById.get(taskId) as FieldReader, text)]),
+    add(task) {
+      const parent = isTaskMaster && task.id ? fieldsById.get(task.parent?.id ?? '') : undefined;
+      return editPlan(documents, [
+        parent ? newSubtaskEdit(documents.plan, syntax, parent, task) : writer.add(last.list, tasks, task),
+      ]);
+    },
   };
 }
 

@@ -11,7 +11,7 @@ import { listed } from '../../../domain/text.ts';
 import { normalizeKey, parseStatusWord } from '../status-words.ts';
 import { block, blockDeferredPrerequisites } from '../tracker-tasks.ts';
 import type { FieldReader } from './fields.ts';
-import type { DataNode, MapEntry } from './node.ts';
+import type { DataNode, DataSyntax, MapEntry, MapNode } from './node.ts';
 
 /** The statuses that Task Master accepts. */
 export const TASK_MASTER_WORDS: Record<PlanStatus, string> = {
@@ -20,6 +20,14 @@ export const TASK_MASTER_WORDS: Record<PlanStatus, string> = {
   skipped: 'cancelled',
   blocked: 'blocked',
 };
+
+/** Gives each new task a priority, because `task-master list` fails on a task without one. */
+export function withDefaultPriority(syntax: DataSyntax): DataSyntax {
+  return {
+    ...syntax,
+    append: (list, item) => syntax.append(list, { ...item, priority: item.priority ?? 'medium' }),
+  };
+}
 
 const has = (node: DataNode, name: string): boolean =>
   node.kind === 'map' && node.entries.some(({ key }) => key === name);
@@ -52,16 +60,30 @@ export function hasTaskMasterFields(entries: readonly FieldReader[]): boolean {
   return entries.some(({ map }) => has(map, 'testStrategy'));
 }
 
-export function subtasksOf(fields: FieldReader): FieldReader[] {
-  const list = fields.map.entries.find(({ key }) => normalizeKey(key) === 'subtasks')?.value;
+/** The key that makes a subtask a task for an agent of its own, and not a step of its parent. */
+export const SEPARATE_KEY = 'runSeparately';
+
+export const subtaskList = ({ map }: FieldReader): DataNode | undefined =>
+  map.entries.find(({ key }) => normalizeKey(key) === 'subtasks')?.value;
+
+function nestedEntries(fields: FieldReader, separate: boolean): FieldReader[] {
+  const list = subtaskList(fields);
+  const isSeparate = ({ entries }: MapNode): boolean =>
+    entries.some(({ key, value }) => key === SEPARATE_KEY && value.kind === 'scalar' && value.value === true);
   return list?.kind === 'list'
-    ? list.items.flatMap((item) => (item.kind === 'map' ? fields.nested(item) : []))
+    ? list.items.flatMap((item) =>
+        item.kind === 'map' && isSeparate(item) === separate ? fields.nested(item) : [],
+      )
     : [];
 }
 
+/** The subtasks that are steps of a task. */
+export const subtasksOf = (fields: FieldReader): FieldReader[] => nestedEntries(fields, false);
+export const separateSubtasksOf = (fields: FieldReader): FieldReader[] => nestedEntries(fields, true);
+
 export const statusOf = (fields: FieldReader): string => parseStatusWord(fields.text('status')) ?? 'todo';
 
-function subtaskId(task: Task, subtask: FieldReader): string {
+export function subtaskId(task: Task, subtask: FieldReader): string {
   const id = subtask.text('id');
   return id.includes('.') ? id : `${task.id}.${id}`;
 }
@@ -73,8 +95,13 @@ function subtaskId(task: Task, subtask: FieldReader): string {
 export function readTaskMasterFields(fields: FieldReader): (task: Task) => void {
   const strategy = fields.texts('testStrategy');
   const subtasks = subtasksOf(fields).filter((subtask) => statusOf(subtask) !== 'skipped');
-  if (subtasksOf(fields).length > 0) fields.entry('subtasks');
-  fields.ignore(['updatedat', 'expansionprompt', 'recommendedsubtasks']);
+  fields.ignore([
+    'subtasks',
+    normalizeKey(SEPARATE_KEY),
+    'updatedat',
+    'expansionprompt',
+    'recommendedsubtasks',
+  ]);
   return (task) => {
     const steps = subtasks.map((subtask) => {
       subtask.ignore(['status', 'updatedat', 'parentid', 'parenttaskid']);
