@@ -268,7 +268,7 @@ test("a run warns of what it leaves out, stops at a person's task, and continues
   expect(project.landed()).toHaveLength(1);
   expect((await project.ralph(['requeue', 'T002'])).stderr).toContain('T002 is meant for a person');
 
-  project.write({ 'PLAN.md': project.read('PLAN.md').replace('[ ] T002', '[x] T002') });
+  expect((await project.ralph(['task', 'done', 'T002'])).stdout).toContain('T002 is marked done');
   const second = await project.ralph(runAll());
 
   expect(second.code, second.output).toBe(0);

@@ -85,7 +85,10 @@ export function preflightRows({
     ...endpoints.map((line) => ['Endpoint', line] as const),
     [
       'Checks',
-      [describeChecks(checks), own > 0 && `${plural(own, 'task')} with their own check`]
+      [
+        describeChecks(checks),
+        own > 0 && `${plural(own, 'task')} with ${own === 1 ? 'its' : 'their'} own check`,
+      ]
         .filter(Boolean)
         .join('; '),
     ],

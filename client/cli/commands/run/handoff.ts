@@ -9,6 +9,7 @@ import {
   preparePrompt,
   REVIEW_IN_NEW_CHAT,
 } from '../../../api/handoff/index.ts';
+import { finishManualTask } from '../../../api/plan/tasks.ts';
 import { stop } from '../../../api/run/control.ts';
 import { watchRun } from '../../../api/status/watch.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
@@ -61,6 +62,13 @@ export async function done(
   flags: HandInFlags & { all?: boolean; noReview?: boolean },
 ): Promise<number> {
   const checkout = checkoutOf(globals);
+  const manual = await finishManualTask({ cwd: globals.cwd, plan: flags.plan }, name);
+  if (manual) {
+    const message = `${manual.id} is marked done in the plan. No check ran, because the task is meant for a person.`;
+    if (globals.json) printJson({ ...manual, done: true, files: [], leftOut: [], message });
+    else print(plain(message));
+    return EXIT.done;
+  }
   const since = new Date().toISOString();
   const handed = await handIn(checkout, { cwd: globals.cwd, ...flags }, name, say);
   const { taskId, ownRun, overlap, files, leftOut, branch, noReviewer } = handed;
