@@ -55,13 +55,14 @@ const PLACEHOLDER = anyOf(
 );
 const ONLY_UNDECIDED = new RegExp(String.raw`^[\s*_(-]*${UNDECIDED}[\s*_).]*$`, 'iu');
 
-/** Removes code spans, emphasis, emoji, and a label such as "Task:" or "Phase 3:". */
+/** Removes code spans, emphasis, emoji, spec-kit's `[P]`, and a label such as "Task:" or "Phase 3:". */
 function wordsOf(text: string): string {
   return text
     .slice(0, 400)
     .replace(/`[^`]*`/g, 'code')
     .replace(/[*_\p{Extended_Pictographic}]|\ufe0f|\u200d/gu, '')
     .trim()
+    .replace(/^(?:\[(?:P|US\d+)\] *)+/, '')
     .replace(/^(?:- )?(?:(?:task|phase|step|stage) ?[\d.]* ?[:—–-]|\d[\d.]*\)?) +/i, '')
     .replace(/[:：]$/, '');
 }

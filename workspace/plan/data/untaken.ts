@@ -67,5 +67,8 @@ export function isOpenEntry(
   if (groups || !(fields.entry('title') ?? fields.entry('description'))) return false;
   const [status, done] = [parseStatusWord(fields.text('status')), fields.flag('done')];
   if (status === 'done' || status === 'skipped' || done) return false;
-  return inNamedList || status !== undefined || done === false;
+  // Sample data, such as invoices, may have a description and a status too.
+  return (
+    inNamedList || done === false || (status !== undefined && !!(fields.entry('title') ?? fields.entry('id')))
+  );
 }

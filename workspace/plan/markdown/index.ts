@@ -79,7 +79,11 @@ function chooseReading(documents: Documents, origin: PlanOrigin, found: Structur
     asTables((table) => table.certain && (hasStatus(table) || !withStatuses)) ??
     asTables((table) => hasStatus(table) && table.columns.id !== undefined) ??
     asSections(headings.lastResort()) ??
-    asTables(({ columns }) => columns.id !== undefined && columns.depends !== undefined)
+    asTables(({ columns }) => columns.id !== undefined && columns.depends !== undefined) ??
+    asTables(
+      ({ namesTasks, columns }) =>
+        namesTasks && (columns.priority ?? columns.size ?? columns.verify) !== undefined,
+    )
   );
 }
 

@@ -10,6 +10,7 @@ import { resolveByNumber } from '../syntax/fields.ts';
 import { headingPath, type Outline, toPromptText } from '../syntax/outline.ts';
 import { ChecklistWriter } from './edits.ts';
 import { type ChecklistItem, findItems, isFinishedSection } from './items.ts';
+import { linkPhaseSummaries } from './phase-summaries.ts';
 
 /** Reads a plan whose tasks are checkboxes: a fix plan, a checkbox PRD, or spec-kit's or Kiro's tasks.md. */
 export function readChecklist(
@@ -35,7 +36,13 @@ export function readChecklist(
 
   const inTask = new Set(items.flatMap(({ box }) => outline.lines.slice(box.line.index, box.end)));
   const grouped = assignParallelGroups(items);
-  if (!grouped) problems.push(...assignStages(outline, tasks, { inTask, specKit: format === 'spec-kit' }));
+  if (!grouped) {
+    const summaries = linkPhaseSummaries(items);
+    const work = tasks.filter((task) => !summaries.has(task));
+    problems.push(...assignStages(outline, work, { inTask, specKit: format === 'spec-kit' }));
+    for (const [summary, parts] of summaries)
+      summary.stage = parts.reduce((most, { stage }) => Math.max(most, stage ?? 0), 0) || null;
+  }
   const byId = new Map(items.map((item) => [item.task.id, item]));
   const writer = new ChecklistWriter(outline, items, usualTick(boxes), lineEnding(documents.plan));
   const plan: ParsedPlan = {

@@ -123,12 +123,19 @@ export class HeadingCandidates {
   lastResort(): LabelledHeading[] {
     const series = byPrefix(this.numbered).filter((all) => all.length > 1);
     const withStatuses = series.find((all) => all.filter(this.hasStatus).length > all.length / 2);
+    // "1. Goal", "2. Scope" and their neighbours are the sections of a document, and not its tasks.
+    const inDocument = new Set(
+      this.numbered.flatMap(({ heading }) => (DOCUMENT_SECTION.test(heading.text) ? [heading.parent] : [])),
+    );
     const candidates = [
       this.prefixed.filter((one) => isTopLevel(one) || isUnderTasks(one) || one.label.includes('-')),
       withStatuses ?? [],
       ...series.map((all) =>
         all.filter(
-          (one) => !isGroup(one) && (isUnderTasks(one) || (prefixOf(one.label) !== '' && isTopLevel(one))),
+          (one) =>
+            !isGroup(one) &&
+            !inDocument.has(one.heading.parent) &&
+            (isUnderTasks(one) || (prefixOf(one.label) !== '' && isTopLevel(one))),
         ),
       ),
     ];
@@ -140,6 +147,9 @@ const TASKS_TITLE = new RegExp(
   `(?:${TASK_WORD}|steps|to-?do|backlog|fixes|bugs|work items|implementation(?: plan)?)[sn]?(?: list| breakdown)?[^\\p{L}]*$`,
   'iu',
 );
+
+const DOCUMENT_SECTION =
+  /^\W*[\d.]+\W+(?:(?:product|project|system|technical|executive|high-level|key|open) )?(?:overview|summary|introduction|background|context|goals?|objectives?|purpose|scope|principles|architecture|tech(?:nology)? stack|risks?|assumptions|questions|timeline|概述|概要|背景|目标|개요)(?:$| ?[&(/]| (?:and|for) )/iu;
 
 /** Deeper in a document, numbered headings are more often the parts of a design than tasks. */
 const isTopLevel = ({ heading }: LabelledHeading): boolean => (heading.parent?.level ?? 1) === 1;

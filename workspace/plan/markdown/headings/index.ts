@@ -68,7 +68,7 @@ export function readSections(
   const plan: ParsedPlan = {
     format: ralphie ? 'ralphie' : 'task-headings',
     tasks,
-    problems: [...problems, ...(ralphie ? lintWording(outline) : [])],
+    problems: [...problems, ...(ralphie && usual.some(({ stated }) => stated) ? lintWording(outline) : [])],
     context: toPromptText(outline.lines.filter((line) => !inTask.has(line))),
     statusInLog: storage === 'log',
     howToMarkDone:

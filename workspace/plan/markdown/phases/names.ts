@@ -25,7 +25,7 @@ function normalizeNumber(text: string): string {
 
 /** Reads the name at the start of a text such as "Phase 2: Display". `rest` is the text after the name. */
 export function readPhaseName(text: string): (PhaseName & { rest: string }) | undefined {
-  const words = stripDecoration(text.slice(0, 300));
+  const words = stripDecoration(text.slice(0, 300)).replace(/^M(?=\d{1,2}(?::| [—–-] ))/, 'Milestone ');
   const reversed = NUMBER_FIRST.exec(words);
   const [, word, number, rest = ''] = reversed
     ? ['', reversed[2], reversed[1], reversed[3]]

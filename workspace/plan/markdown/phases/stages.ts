@@ -93,13 +93,25 @@ export function assignStages(outline: Outline, tasks: readonly Task[], options: 
     for (const stage of needs.flatMap(resolve).map((group) => stages.get(group) ?? 0))
       if (stage !== own) task.stage = Math.max(task.stage ?? 0, stage + 1);
   }
+  const last = tasks.reduce((most, { stage }) => Math.max(most, stage ?? 0), 0);
+  const isForLater = ({ line }: Task): boolean =>
+    headingPath(outline.lines[line - 1]?.heading).some(
+      ({ text, level }) => level > 1 && FOR_LATER.test(stripDecoration(text)),
+    );
+  const needed = new Set(tasks.flatMap(({ stage, dependsOn }) => (stage === null ? [] : dependsOn)));
+  for (const task of last > 0 ? tasks : [])
+    if (task.stage === null && isForLater(task) && !needed.has(task.id)) task.stage = last + 1;
   return [...problems.values()];
 }
+
+/** Matches the heading of a section whose tasks wait for all phases. */
+const FOR_LATER =
+  /^(?:future|later|backlog|someday|stretch goals?|nice[ -]to[ -]haves?)\b|\bpost-(?:mvp|launch)\b/i;
 
 const NO_PHASE: PhaseName = { word: '', number: '' };
 
 /** Reads a phase's name from a line such as "**Phase 2: Display**". "Phase 2 is late" names no phase. */
-function readLabel(text: string): PhaseName | undefined {
+export function readLabel(text: string): PhaseName | undefined {
   const name = readPhaseName(text);
   return name && /^\s*(?:$|[:：.(—–·-])/.test(name.rest) ? name : undefined;
 }

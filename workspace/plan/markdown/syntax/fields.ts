@@ -20,7 +20,18 @@ const FIELD_LABELS = {
     'dependencies',
     'dependency',
     'blockedby',
+    'prerequisite',
+    'prerequisites',
     'dependede',
+    'dependencias',
+    'dependências',
+    'dépendances',
+    'abhängigkeiten',
+    'зависимости',
+    '依赖任务',
+    '前置任务',
+    '依存タスク',
+    '의존성',
     'dépendde',
     'abhängigvon',
     'зависитот',
@@ -61,7 +72,8 @@ const FIELD =
 const ROW_FIELD = /^(\s*\| *[*_]{0,2}(\p{L}[\p{L} -]{1,22}?):?[*_]{0,2} *\| *)([^|]*?) *\|\s*$/u;
 
 /** Several fields may share a line: `**Size:** S | **Status:** done`. */
-const NEXT_FIELD = /(?<= [|·•] +)(?=[*_]{0,2}(?:status|size|priority|depends[ a-z]*)[*_]{0,2}:)/i;
+const NEXT_FIELD =
+  /(?<= [|·•] +)(?=[*_]{0,2}(?:status|size|priority|depends[ a-z]*)[*_]{0,2}:|\*\*\p{L}[\p{L} ]{1,22}(?:\*\*)?[:：])/iu;
 
 export function findFields(lines: readonly MarkdownLine[]): FieldLine[] {
   return lines.flatMap((line, position) => {

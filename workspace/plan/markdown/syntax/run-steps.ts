@@ -5,6 +5,8 @@ const RUN =
   /(?:^\W*(?:\[.\]\W*|\d+[.)]\W*)?|[.:*] +)(?:(?:re-?)?run|execute|command|ejecutar?|executar|exécuter|ausführen|запустить|运行|執行|执行|実行|실행)(?![\p{L}-])(?:[^`:：]{0,50}[:：]|(?= `))[*_ ]*(.*)$/iu;
 const EXPECTED =
   /(?:^|[\s*_(])(?:expect(?:ed)?(?: (?:result|output|outcome))?|esperado|attendu|erwartet|ожидается|预期|預期|期望|期待(?:結果)?|예상|기대)[*_]*\s?[:：][*_\s]*(.*)$/iu;
+/** A line that may stand between a command and its expected result. */
+const DESCRIPTION = /^\W*(?:description|purpose)[*_]*:/i;
 
 const SUCCESS =
   /\b(?:pass(?:es|ed|ing)?|succe(?:eds?|ss(?:ful(?:ly)?)?)|green|exits? (?:with )?(?:code |status )?(?:0|zero)|(?:no|0|zero|without) (?:\w+ )?(?:errors|failures)|(?:compiles|builds) clean(?:ly)?)\b|^\W*(?:ok|clean)\W*$|通过|成功|통과/i;
@@ -35,7 +37,7 @@ export function passingRunSteps(body: readonly MarkdownLine[]): string[] {
     const expected = EXPECTED.exec(text);
     const run = RUN.exec(text.slice(0, expected?.index))?.[1]?.replace(/(?:(?<=\w)\.|[\s,;→—–(]| ->?)+$/, '');
     if (run) command = commandInSentence(withoutPager(run.trim()));
-    else if (!expected) command = null;
+    else if (!expected && !DESCRIPTION.test(text)) command = null;
     // The title of a step, such as "Step 4: Run the tests", may introduce the block without a "Run:" line.
     awaitsBlock = !expected && !command && (run !== undefined || /\b(?:run|verify)\b/i.test(text));
     if (!expected) continue;

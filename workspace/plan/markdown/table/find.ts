@@ -33,6 +33,8 @@ export interface TaskTable extends Table {
   columns: Partial<Record<ColumnName, number>> & { title: number };
   /** Whether the header alone shows that the rows are tasks, and not features, files or risks. */
   certain: boolean;
+  /** The header has a column such as "Task". */
+  namesTasks: boolean;
   /** The header names no column of titles, so the rows are reported and never run. */
   guessed: boolean;
 }
@@ -96,7 +98,15 @@ export function asTaskTable({ header, divider, rows }: Table): TaskTable | undef
   const listsOtherThings = OTHER_HEADING.test(header.line.heading?.text ?? '');
   const possible = certain || namesTasks || (!listsOtherThings && (status ?? depends) !== undefined);
   return possible
-    ? { header, divider, rows, columns: { ...columns, title }, certain: certain && !guessed, guessed }
+    ? {
+        header,
+        divider,
+        rows,
+        columns: { ...columns, title },
+        certain: certain && !guessed,
+        namesTasks,
+        guessed,
+      }
     : undefined;
 }
 

@@ -2,6 +2,7 @@ import { errorAt, isSettled, type Problem, type Task } from '../../../../domain/
 import { oneLine } from '../../../../domain/text.ts';
 import { normalizeText } from '../../identity.ts';
 import { namesPerson } from '../../people.ts';
+import { labelOf } from '../checklist/items.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';
 import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { referenceKey } from '../syntax/fields.ts';
@@ -58,10 +59,29 @@ export function reportUntaken(found: Structures, reading: Reading): Problem[] {
         ? 'this <task> is not a task, because it has no <name>'
         : `this <task> is not a task, ${because}`,
     ),
+    ...ticksOfOpenTasks(found.boxes, reading),
     ...untakenHeadings(found, reading, because),
     ...untakenRows(found, reading, because),
     ...phasesShownAsDone(found.outline, reading.plan.tasks),
   ];
+}
+
+/** Reports a ticked checkbox, in an index of the plan's tasks, whose task is open. */
+function ticksOfOpenTasks(boxes: readonly Checkbox[], { plan, source, inTask }: Reading): Problem[] {
+  const open = new Map(
+    plan.tasks.flatMap((task) => (task.status === 'todo' ? [[referenceKey(task.id), task]] : [])),
+  );
+  const stale = boxes.flatMap((box) => {
+    const isTicked = source !== 'checkboxes' && !inTask.has(box.line) && statusOfCheckbox(box) === 'done';
+    const task = isTicked && open.get(referenceKey(labelOf(box)));
+    return task && normalizeText(box.text).includes(normalizeText(task.title).slice(0, 8))
+      ? { box, task }
+      : [];
+  });
+  return warnOnce(
+    stale.map(({ box }) => box.line),
+    `this box is ticked, but the task on line ${stale[0]?.task.line} is open, and will run`,
+  );
 }
 
 /** The lines inside elements such as GSD's `<verification>`, whose checkboxes are criteria. */
@@ -145,7 +165,10 @@ export function explainNoTasks({ outline, boxes, headings, tables }: Structures)
       outline.lines.find(({ kind, text }) => kind === 'text' && /^\s*<task[\s>]/.test(text)),
       'this <task> has no <name>',
     ],
-    [tables[0]?.header.line, 'a table of tasks needs a "Task" column, and an "ID" or a "Status" column'],
+    [
+      tables[0]?.header.line,
+      'a table of tasks needs a "Task" column, and an "ID", a "Status" or a "Priority" column',
+    ],
     [
       outline.lines.find(({ kind, text }) => kind === 'text' && OTHER_BOX.test(text)),
       'this item does not begin with "- [ ]"',
