@@ -4,7 +4,8 @@ import { join, resolve } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
 import { UserError } from '../../domain/errors.ts';
 import type { PlanFiles, PlanToolSettings } from '../../domain/run/spec.ts';
-import { readText } from '../files.ts';
+import { decodeText, readText } from '../files.ts';
+import { readSkippedFile } from '../git/checkout/sparse.ts';
 import { joinFolder, memberNames } from './folder.ts';
 import type { Documents } from './format.ts';
 
@@ -40,7 +41,8 @@ export function readDocument(path: string): string | null {
       'Split it, or archive what is finished.',
     );
   }
-  return readText(path);
+  const skipped = stats ? null : readSkippedFile(path, MAX_PLAN_BYTES);
+  return skipped ? decodeText(skipped, path) : readText(path);
 }
 
 /** Writes or deletes a plan's files, preserving file modes and symlinks. */
