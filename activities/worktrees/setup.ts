@@ -12,6 +12,7 @@ import type { Setup } from '../../workspace/toolchains/toolchain.ts';
 import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
 import { listIgnored, looksBuilt } from './ignored-files.ts';
+import { checkOutLocalSubmodules } from './local-submodules.ts';
 import { hasSubmodules, recordSubmodules } from './submodules.ts';
 
 /** This runs outside the sandbox, so it must not run hooks that an agent put into a submodule. */
@@ -81,7 +82,7 @@ export async function ensureSetup(
     // An adopted command has already made some of its files.
     if (stepOf(slot, setup).adoptable) known.clear();
     const { failed } = await runCommand(job, location, setup);
-    if (failed) return failed;
+    if (failed && !(command === SUBMODULES && (await checkOutLocalSubmodules(job)))) return failed;
     // Files that set-up created and git does not ignore must not count as the agent's work, and must survive
     // `git clean`.
     await slot.keepOut(await slot.worktree.git.list(['ls-files', '-z', '--others', '--exclude-standard']));

@@ -146,7 +146,7 @@ export async function captureSubmodules({ run, slot }: SlotContext): Promise<Ref
     const start = states?.[path] ?? { head: given.get(path) ?? null, uncommitted: null };
     // An outdated entry of .gitmodules may name a folder of ordinary files.
     if (parent ? !checkout.checkedOut : !staged.has(path) && !given.has(path)) continue;
-    if (!checkout.checkedOut && hasFiles(worktree.dir, path)) await checkout.init();
+    if (!checkout.checkedOut && hasFiles(worktree.dir, path)) await checkout.init(claim.base);
     const now = checkout.checkedOut ? await checkout.state() : start;
     const movedTo = now.head === start.head ? null : now.head;
     const moveProblem = movedTo && (await problemWithMove(run, submodule, movedTo));

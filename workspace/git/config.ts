@@ -34,3 +34,6 @@ export function formatConfig(entries: readonly Pick<ConfigEntry, 'key' | 'value'
     })
     .join('');
 }
+
+/** Removes the user name and password from each URL in a text. */
+export const withoutLogin = (text: string): string => text.replace(/(https?:\/\/)[^/@\s]+@/g, '$1');

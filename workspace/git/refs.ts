@@ -16,7 +16,8 @@ export async function readBranches(git: Git, names: readonly string[]): Promise<
   return new Map(
     rows.map(([, name = '', commit = '', head, folder]) => [
       name,
-      { commit, checkedOutIn: folder || null, current: head === '*' },
+      // For a submodule, or with a separate git directory, git prints that directory instead of the working tree.
+      { commit, checkedOutIn: head === '*' ? git.cwd : folder || null, current: head === '*' },
     ]),
   );
 }
@@ -59,3 +60,7 @@ export async function fastForward(git: Git, commit: string, timeoutMs?: number):
   if (merge.status === 'rejected') throw merge.reason;
   return merge.value.stderr;
 }
+
+/** The option with which `git init` makes a repository that can hold the object with this id. */
+export const objectFormatOption = (id: string): string =>
+  `--object-format=${id.length === 64 ? 'sha256' : 'sha1'}`;

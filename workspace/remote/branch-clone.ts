@@ -13,9 +13,10 @@ import { basename, dirname, join } from 'node:path';
 import type * as z from 'zod';
 import { slug } from '../../domain/text.ts';
 import { IDENTITY } from '../git/checkout/snapshots.ts';
+import { readConfig } from '../git/config.ts';
 import { Git } from '../git/git.ts';
 import { updateOwnRef } from '../git/locks.ts';
-import { resolveCommit } from '../git/refs.ts';
+import { objectFormatOption, resolveCommit } from '../git/refs.ts';
 import { LfsStore } from '../git/special-files/lfs.ts';
 import { namesIn } from '../plan/locate.ts';
 import { createMutex } from '../process/mutex.ts';
@@ -39,6 +40,12 @@ type ClonePurpose = 'work' | 'view';
 const SEALED_FILE = 'sealed';
 const CLONE_ID_FILE = '.git/ralph-copy';
 const IDLE_MS = 3 * 86_400_000;
+
+/** A partial clone fetches its missing objects when it needs them, but a clone of it cannot. */
+async function hasAllObjects(repository: string): Promise<boolean> {
+  const config = await readConfig(new Git(repository));
+  return !config.some(({ key }) => /^remote\..*\.promisor$|^extensions\.partialclone$/.test(key));
+}
 
 /**
  * A host's own clone for the runs of one branch. The remote's refs are authoritative; this clone only tracks
@@ -75,8 +82,13 @@ export class BranchClone {
     home.create();
     rmSync(staging, { recursive: true, force: true });
     mkdirSync(dirname(root), { recursive: true });
-    const make = seed ? ['clone', '--no-checkout', '--origin=origin', '--', seed] : ['init'];
-    await new Git(dirname(root)).run([...make, staging]);
+    const outside = new Git(dirname(root));
+    if (seed && (await hasAllObjects(seed)))
+      await outside.run(['clone', '--no-checkout', '--origin=origin', '--', seed, staging]);
+    else {
+      const [commit = ''] = (await this.repository.list(outside, 'HEAD', `${this.ref()}/*`)).values();
+      await outside.run(['init', objectFormatOption(commit), staging]);
+    }
     const git = new Git(staging);
     await git.run(['config', 'remote.origin.url', url]);
     await git.run(['symbolic-ref', 'HEAD', 'refs/heads/ralph-none']);

@@ -4,12 +4,15 @@ import { sha256 } from '../../store/digest.ts';
 import { withScratchFile } from '../../store/scratch.ts';
 import { changesBetween } from '../changes.ts';
 import { IDENTITY } from '../checkout/snapshots.ts';
+import { withoutLogin } from '../config.ts';
 import { Git } from '../git.ts';
 import { updateOwnRef } from '../locks.ts';
-import { currentBranch } from '../refs.ts';
+import { currentBranch, objectFormatOption } from '../refs.ts';
 import { addAllFiles } from './nested.ts';
 
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+/** The settings for fetching a commit by its id from a folder. */
+const LOCAL_FETCH = ['protocol.version=2', 'protocol.file.allow=always', 'fetch.fsckObjects=false'];
 const FETCH_TIMEOUT_MS = 5 * 60_000;
 
 export interface SubmoduleState {
@@ -36,8 +39,20 @@ export class SubmoduleCheckout {
   }
 
   /** Makes a repository in a folder whose `.git` is missing, so that its files can be read and saved. */
-  async init(): Promise<void> {
-    await this.git.run(['init', '--quiet']);
+  async init(projectCommit: string): Promise<void> {
+    await this.git.run(['init', '--quiet', objectFormatOption(projectCommit)]);
+  }
+
+  /** Checks out a commit, and fetches it from the repository in the folder `source` if necessary. Returns whether that worked. */
+  async checkOutFrom(source: string, commit: string): Promise<boolean> {
+    if (!this.checkedOut) {
+      await this.git.run(['init', '--quiet', objectFormatOption(commit)]);
+      const url = await new Git(source).ask(['config', 'remote.origin.url']);
+      if (url) await this.git.run(['remote', 'add', '--', 'origin', withoutLogin(url)]);
+    }
+    if (!(await this.git.attempt(['cat-file', '-e', commit])).ok)
+      await new Git(this.dir, LOCAL_FETCH).attempt([...FETCH, '--update-shallow', source, commit]);
+    return (await this.git.attempt(['checkout', '--quiet', '--force', '--detach', commit])).ok;
   }
 
   /** Changes to the submodule's own submodules are not included. */
@@ -87,8 +102,7 @@ export class SubmoduleCheckout {
       const parent = start && (await commit(start, null, `The files of ${start}`));
       saved = await commit(saved, parent, 'Unlanded work');
     }
-    const config = ['protocol.version=2', 'protocol.file.allow=always', 'fetch.fsckObjects=false'];
-    await new Git(repository.cwd, config).run([...FETCH, this.dir, saved]);
+    await new Git(repository.cwd, LOCAL_FETCH).run([...FETCH, this.dir, saved]);
     await updateOwnRef(repository, ref, saved);
   }
 }
@@ -107,8 +121,7 @@ export type FetchResult = { kind: 'fetched' } | { kind: 'missing' } | { kind: 'u
 /** Tries to fetch a commit into an empty repository, as a new clone of the project would have to. */
 export function tryFetch(url: string, commit: string): Promise<FetchResult> {
   return withScratchFile(async (folder) => {
-    const format = `--object-format=${commit.length === 64 ? 'sha256' : 'sha1'}`;
-    await new Git('/').run(['init', '--quiet', '--bare', '--template=', format, folder]);
+    await new Git('/').run(['init', '--quiet', '--bare', '--template=', objectFormatOption(commit), folder]);
     const git = new Git(folder);
     // `git submodule` sets GIT_PROTOCOL_FROM_USER=0 too, which by default forbids local paths and remote helpers.
     const env = { GIT_DIR: folder, GIT_PROTOCOL_FROM_USER: '0', GIT_TERMINAL_PROMPT: '0' };
