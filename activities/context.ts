@@ -4,7 +4,6 @@ import type { Task } from '../domain/plan/task.ts';
 import type { TaskSummary } from '../domain/run/snapshot.ts';
 import type { RunSpec } from '../domain/run/spec.ts';
 import { LastDelivered } from '../workspace/git/checkout/last-delivered.ts';
-import { readConfig } from '../workspace/git/config.ts';
 import type { Git } from '../workspace/git/git.ts';
 import { lockPaths } from '../workspace/git/locks.ts';
 import { filesAround } from '../workspace/git/project-files.ts';
@@ -22,7 +21,7 @@ import { CheckLimit } from './checks/limit.ts';
 import { CheckResults } from './checks/results.ts';
 import { gitIn } from './sandbox/branch-hooks.ts';
 import { sandboxPolicyOf } from './sandbox/confine.ts';
-import { confineFilters } from './sandbox/filters.ts';
+import { configureFilters } from './sandbox/filters.ts';
 import { Slot } from './worktrees/slot.ts';
 
 /** The operations that differ on a team's workers, where several hosts move a remote branch by compare-and-swap. */
@@ -77,11 +76,7 @@ export class RunContext {
 
   slot(name: string): Slot {
     const configure = async (slot: Slot): Promise<void> =>
-      confineFilters(
-        await readConfig(this.git),
-        sandboxPolicyOf({ run: this, slot }),
-        slot.worktree.extraConfigFile,
-      );
+      configureFilters(slot.worktree, sandboxPolicyOf({ run: this, slot }));
     const slot =
       this.slots.get(name) ?? new Slot(this.checkout, this.git, name, this.spec.project, configure);
     this.slots.set(name, slot);

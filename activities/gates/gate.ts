@@ -41,10 +41,15 @@ export class ChangedFile {
   /** The file's text before the change. */
   before(): Promise<string> {
     const { mode, blob } = this.change.before;
-    this.old ??= mode.startsWith('100')
-      ? this.context.run.git.run(['cat-file', 'blob', blob])
-      : Promise.resolve('');
+    this.old ??= mode.startsWith('100') ? this.textOf(blob) : Promise.resolve('');
     return this.old;
+  }
+
+  private async textOf(blob: string): Promise<string> {
+    const { git, filters } = this.context.slot.worktree;
+    return (await filters.encryptedAmong([this.path])).size > 0
+      ? git.run(['cat-file', '--filters', `--path=${this.path}`, blob])
+      : this.context.run.git.run(['cat-file', 'blob', blob]);
   }
 
   /** Keeps the places whose line of text was not in the file before the change. */

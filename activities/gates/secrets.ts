@@ -62,15 +62,16 @@ async function inspectFile(
   return distinct.slice(0, SHOWN_PER_FILE).map((secret) => describePlace(path, secret));
 }
 
-/** Refuses new key files, the user's own secrets, and text that looks like a secret. */
+/** Refuses new key files, the user's own secrets, and text that looks like a secret, unless git encrypts the file. */
 export const secrets: Gate = {
   name: 'secrets',
   async inspect(subject) {
-    const { run, files } = subject;
+    const { run, slot, files } = subject;
     registerProjectSecrets(run.checkout.root);
     const isFixture = fixtureMatcher(run);
     const findings: GateFinding[] = [];
-    for (const file of files.filter(({ kind }) => kind !== 'deleted'))
+    const encrypted = await slot.worktree.filters.encryptedAmong(files.map(({ path }) => path));
+    for (const file of files.filter(({ kind, path }) => kind !== 'deleted' && !encrypted.has(path)))
       for (const message of await inspectFile(subject, file, isFixture(file.path)))
         findings.push({ effect: 'refuse', message, advice: ADVICE });
     return findings;

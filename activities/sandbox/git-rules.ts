@@ -3,7 +3,9 @@ import { dirname, join } from 'node:path';
 import type { SandboxPolicy } from '../../domain/agent/conversation/spec.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import { ignoredHooksFolder } from '../../workspace/git/checkout/ignored-hooks.ts';
+import { decryptedFolder } from '../../workspace/git/filters/worktree-filters.ts';
 import { privateGitDir } from '../../workspace/git/worktree/private-repository.ts';
+import { namesIn } from '../../workspace/plan/locate.ts';
 import { isWithin, realPath } from '../../workspace/sandbox/redirect/paths.ts';
 import type { SandboxRule } from '../../workspace/sandbox/tools.ts';
 import { foldersUp, SETTINGS_FILE } from '../../workspace/store/checkout.ts';
@@ -37,23 +39,27 @@ function checkoutRules(
 }
 
 /** A token in a remote's URL, or in a header as CI systems set it. */
-const LOGIN = /https?:\/\/[^/@\s]+@|^\s*(?:extraheader|password)\s*=/im;
+const LOGIN = /https?:\/\/[^/@\s]+@|^\s*(?:extraheader|password|passphrase)\s*=/im;
+
+/** Where git-crypt and transcrypt keep their keys, and where they do for the user's other worktrees and submodules. */
+function keysIn(gitDir: string): string[] {
+  const nested = ['worktrees', 'modules'].flatMap((folder) =>
+    namesIn(join(gitDir, folder)).map((name) => join(folder, name)),
+  );
+  return ['', ...nested]
+    .flatMap((folder) => ['git-crypt', 'crypt'].map((name) => join(folder, name)))
+    .filter((path) => existsSync(join(gitDir, path)));
+}
 
 function secretsIn(gitDir: string): string[] {
   const hasLogin = LOGIN.test(readIfPresent(join(gitDir, 'config'))?.toString() ?? '');
   // Submodules are cloned with the same login.
-  return [
-    'git-crypt',
-    'crypt',
-    'credentials',
-    '.git-credentials',
-    ...(hasLogin ? ['config', 'modules'] : []),
-  ];
+  return [...keysIn(gitDir), 'credentials', '.git-credentials', ...(hasLogin ? ['config', 'modules'] : [])];
 }
 
 /**
  * A process in a worktree uses the worktree's private repository. It can read the user's repository, except
- * for the parts that hold a login or a key.
+ * for the parts that hold a login or a key. `readable` in the settings can open the whole git directory.
  */
 export function gitRules(policy: SandboxPolicy, writes: boolean): SandboxRule[] {
   const { gitDir, work } = policy;
@@ -62,7 +68,10 @@ export function gitRules(policy: SandboxPolicy, writes: boolean): SandboxRule[] 
   const access = writes ? 'write' : 'read';
   return [
     ['read', shared],
-    ...secretsIn(shared).map((name): SandboxRule => ['none', join(shared, name)]),
+    ...(policy.sandbox.readable.includes(shared) ? [] : secretsIn(shared)).map(
+      (name): SandboxRule => ['none', join(shared, name)],
+    ),
+    ['read', decryptedFolder(work)],
     [access, privateGitDir(work)],
     [access, join(gitDir, 'modules')],
   ];

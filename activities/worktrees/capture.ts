@@ -19,6 +19,7 @@ import { GITMODULES } from '../../workspace/git/special-files/gitmodules.ts';
 import { replaceStrayGitlinks } from '../../workspace/git/special-files/nested.ts';
 import { fullDisk } from '../../workspace/store/disk.ts';
 import type { RunContext, SlotContext } from '../context.ts';
+import { refuseExposure, refuseUnfiltered } from './filtered-files.ts';
 import { copyIncluded } from './ignored-files.ts';
 import { moveNestedHistories } from './nested-history.ts';
 import { removeOutsideLinks } from './outside-links.ts';
@@ -60,6 +61,7 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
   await keepStashes(context);
   if (!worktree.exists) return unusable('the worktree was deleted');
   const { linked } = worktree;
+  const exposure = await refuseExposure(context);
   let changes: Change[];
   try {
     changes = await worktree.staging.stageAll(claim.base, run.plans.trackedPaths);
@@ -76,6 +78,7 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
   }
   if (await removeInnerWorktrees(context, changes))
     changes = await worktree.staging.stageAll(claim.base, run.plans.trackedPaths);
+  const unfiltered = await refuseUnfiltered(context, changes);
   const withGitlinks = await mayHaveGitlinks(context, changes);
   const refused = withGitlinks ? await stageGitlinks(context) : [];
   const unstaged = await removeOutsideLinks(context, changes);
@@ -95,7 +98,7 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
     });
   return refused.length > 0
     ? { failure: submoduleFailure(refused), advice: SUBMODULE_ADVICE }
-    : { tree, changed: changes.length > 0 };
+    : (exposure ?? unfiltered ?? { tree, changed: changes.length > 0 });
 }
 
 async function commitUnderRef(

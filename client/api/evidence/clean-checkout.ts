@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { confine } from '../../../activities/sandbox/confine.ts';
+import { configureFilters } from '../../../activities/sandbox/filters.ts';
 import type { SandboxPolicy } from '../../../domain/agent/conversation/spec.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { failureExcerpt } from '../../../domain/verification/excerpt.ts';
@@ -54,9 +55,6 @@ export async function runInCleanCheckout(
   const { sandbox } = await chooseSandbox(openSettings({ cwd }).settings.sandbox);
   return withTemporaryWorktree(checkout, async (worktree, folder) => {
     await worktree.create(commit);
-    await worktree.reset(commit);
-    await worktree.prepareForProcess();
-    await copyIncludedFiles(git, await includedFiles(git), worktree.dir);
     const policy: SandboxPolicy = {
       sandbox,
       keyVariables: spec?.keyVariables ?? [],
@@ -66,6 +64,10 @@ export async function runInCleanCheckout(
       gitDir: worktree.gitDir ?? null,
       scratch: folder,
     };
+    await configureFilters(worktree, policy);
+    await worktree.reset(commit);
+    await worktree.prepareForProcess();
+    await copyIncludedFiles(git, await includedFiles(git), worktree.dir);
     const variables = { RALPH_TASK_ID: taskId, RALPH_ATTEMPT: String(attempt) };
     const setupSteps = [
       ...(existsSync(join(worktree.dir, '.gitmodules'))

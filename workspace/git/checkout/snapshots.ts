@@ -15,6 +15,7 @@ import { isSecretFile } from '../../secrets/files.ts';
 import { registerProjectSecrets } from '../../secrets/known.ts';
 import { withScratchFile } from '../../store/scratch.ts';
 import { ignoredAmong } from '../excludes.ts';
+import { filtersOf } from '../filters/drivers.ts';
 import type { Git } from '../git.ts';
 import { diskPath } from '../paths.ts';
 import { resolveCommit } from '../refs.ts';
@@ -59,10 +60,12 @@ function withIndexOfFiles<Result>(
     const options = { env: { GIT_INDEX_FILE: index } };
     // The exit status is ignored: git fails for an unreadable file or a nested repository with no commit, but
     // adds the other files.
-    await git.attempt(['add', '--all', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'], {
-      ...options,
-      input: nulTerminated([':/', ...leftOut.map((path) => `:(exclude,literal)${path}`)]),
-    });
+    const add = ['add', '--all', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    const input = nulTerminated([':/', ...leftOut.map((path) => `:(exclude,literal)${path}`)]);
+    // Without `--sparse`, git leaves out the files outside a sparse checkout's patterns. Git 2.34 added that option.
+    const { ok, stderr } = await git.attempt([...add, '--sparse'], { ...options, input });
+    const printedUsage = !ok && stderr.includes('--dry-run');
+    if (printedUsage) await git.attempt(add, { ...options, input });
     return work(options);
   });
 }
@@ -93,12 +96,18 @@ export interface SessionPosition {
 /** Restages, byte for byte, the files whose CRLF line endings git converted to LF. */
 async function keepLineEndings(git: Git, options: Env, leftOut: readonly string[]): Promise<void> {
   const rows = await git.list(['ls-files', '--stage', '--eol', '-z'], options);
-  const converted = rows
+  const withCrlf = rows
     .flatMap<Record<string, string>>(
       (row) =>
         /^(?<mode>100\d+) \S+ \d\ti\/lf +w\/(?:crlf|mixed) [^\t]*\t(?<path>.+)$/s.exec(row)?.groups ?? [],
     )
     .filter(({ path = '' }) => !leftOut.includes(path));
+  // A file that has a filter must not be stored as it is on disk, because the filter may encrypt it.
+  const filtered = await filtersOf(
+    git,
+    withCrlf.map(({ path = '' }) => path),
+  );
+  const converted = withCrlf.filter(({ path = '' }) => !filtered.has(path));
   if (converted.length === 0) return;
   const blobs = await git.run(['hash-object', '-w', '--no-filters', '--stdin-paths'], {
     input: converted.map(({ path = '' }) => `${cQuote(path)}\n`).join(''),

@@ -1,16 +1,29 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../../files.ts';
-import { type ConfigEntry, formatConfig, readConfig } from '../config.ts';
+import { type ConfigEntry, formatConfig, readConfig, withoutLogin } from '../config.ts';
+import { filterCommands } from '../filters/drivers.ts';
+import { privateFilterSettings } from '../filters/keyless-filter.ts';
+import { decryptedFolder } from '../filters/worktree-filters.ts';
 import type { Git } from '../git.ts';
 
-/** Settings that describe the layout of the user's repository, or that hold a login. */
+/** Settings that describe the layout of the user's repository, or that hold a login or a key. */
 const LEFT_OUT =
-  /^(?:include(?:if)?\.|credential\.|http\.(?:.*\.)?(?:extraheader|cookiefile)$|remote\..*\.pushurl$|extensions\.(?!objectformat|partialclone)|core\.(?:worktree|sparsecheckout))/;
+  /^(?:include(?:if)?\.|credential\.|.*\.pass(?:word|phrase)$|http\.(?:.*\.)?(?:extraheader|cookiefile)$|remote\..*\.pushurl$|extensions\.(?!objectformat|partialclone)|core\.(?:worktree|sparsecheckout))/;
 const OVERRIDES = {
   'core.repositoryformatversion': '1',
   'core.bare': 'false',
   'core.fsmonitor': 'false',
+  'core.sparsecheckout': 'false',
   'commit.gpgsign': 'false',
   'tag.gpgsign': 'false',
   'gc.auto': '0',
@@ -19,12 +32,12 @@ const OVERRIDES = {
 };
 /** Git quotes this in its error when an agent tries to push. */
 const NO_PUSH = '/only ralph pushes, after it has verified the work';
-const SHARED_FILES = ['shallow', 'info/exclude', 'info/attributes'];
+/** transcrypt's pre-commit hook runs the copy of its script that is in the git directory. The script holds no key. */
+const SHARED_FILES = ['shallow', 'info/exclude', 'info/attributes', 'crypt/transcrypt'];
 
-const withoutLogin = (text: string): string => text.replace(/(https?:\/\/)[^/@\s]+@/g, '$1');
-
-function privateConfig(config: readonly ConfigEntry[], hooks: string): string {
-  const local = config.filter(({ local, key }) => local && !LEFT_OUT.test(key));
+function privateConfig(config: readonly ConfigEntry[], settings: readonly [string, string][]): string {
+  const needKey = filterCommands(config).flatMap(({ key, encrypts }) => (encrypts ? key : []));
+  const local = config.filter(({ local, key }) => local && !LEFT_OUT.test(key) && !needKey.includes(key));
   // The identity may come from a file that is included only for the checkout's own path.
   const identity = config.filter(({ key }) => key === 'user.name' || key === 'user.email');
   const remotes = local.filter(({ key }) => /^remote\..*\.url$/.test(key));
@@ -32,8 +45,7 @@ function privateConfig(config: readonly ConfigEntry[], hooks: string): string {
     ...identity.map(({ key, value }) => [key, value] as const),
     ...remotes.map(({ key }) => [key.replace(/url$/, 'pushurl'), NO_PUSH] as const),
     ...Object.entries(OVERRIDES),
-    // LFS installs its hooks wherever this points, which could be in the worktree or in the user's own folder.
-    ['core.hookspath', hooks],
+    ...settings.map(([key, value]) => [key, withoutLogin(value)] as const),
   ]);
   return formatConfig([
     ...local.flatMap(({ key, value }) =>
@@ -62,7 +74,7 @@ export class PrivateRepository {
 
   constructor(
     private readonly repository: Git,
-    worktree: string,
+    private readonly worktree: string,
   ) {
     this.gitDir = privateGitDir(worktree);
   }
@@ -96,12 +108,15 @@ export class PrivateRepository {
     writeFileSync(this.path('packed-refs'), refs);
     for (const name of SHARED_FILES) {
       const contents = readIfPresent(join(shared, name));
-      if (contents) writeFileSync(this.path(name), contents);
+      if (contents) replaceFile(this.path(name), contents, statSync(join(shared, name)).mode);
     }
     // The worktree's own clones of submodules outlive this repository, so that they are fetched only once.
     mkdirSync(join(linkedGitDir, 'modules'), { recursive: true });
     symlinkSync(join(linkedGitDir, 'modules'), this.path('modules'));
-    writeFileSync(this.path('config'), privateConfig(config, this.path('hooks')));
+    const settings = privateFilterSettings(config, this.repository.cwd, decryptedFolder(this.worktree));
+    // LFS installs its hooks wherever this points, which could be in the worktree or in the user's own folder.
+    settings.push(['core.hookspath', this.path('hooks')]);
+    writeFileSync(this.path('config'), privateConfig(config, settings));
   }
 
   /** Copies the user's branches and tags again. A branch that was moved here stays where it is. */

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { isWithin } from '../../../domain/paths.ts';
 import { withScratchFile } from '../../store/scratch.ts';
 import { type Change, parseChanges, RAW_DIFF_OPTIONS } from '../changes.ts';
+import { filterError, isFilterMissing } from '../filters/drivers.ts';
 import { type Git, literal } from '../git.ts';
 import { splitFields } from '../paths.ts';
 import { statsOf } from '../special-files/links.ts';
@@ -51,15 +52,29 @@ export class Staging {
     cpSync(this.savedIndex, join(this.worktree.repair(), 'index'), { preserveTimestamps: true });
     await this.worktree.detachAt(base);
     const { ok, stderr } = await addAllFiles(this.git);
+    if (!ok && isFilterMissing(stderr)) throw filterError(stderr);
     if (!ok) throw new Error(`git add failed in ${this.worktree.dir}: ${stderr}`);
     await this.stageForceAdded();
     const changes = parseChanges(await this.git.list(['diff-index', '--cached', ...RAW_DIFF_OPTIONS, base]));
     const touched = changes.filter(({ path }) => isWithin(frozen, path));
-    if (touched.length > 0) {
-      const paths = touched.map(({ path }) => literal(path));
-      await this.git.run(['restore', `--source=${base}`, '--staged', '--worktree', '--', ...paths]);
-    }
+    await this.revert(
+      base,
+      touched.map(({ path }) => path),
+    );
     return changes.filter((change) => !touched.includes(change));
+  }
+
+  /** Gives these staged paths their state in `base`, in the index and on disk. */
+  async revert(base: string, paths: readonly string[]): Promise<void> {
+    if (paths.length > 0)
+      await this.git.run([
+        'restore',
+        `--source=${base}`,
+        '--staged',
+        '--worktree',
+        '--',
+        ...paths.map(literal),
+      ]);
   }
 
   /** Stages the ignored files that an agent added with `git add --force`, unless `keepOut` names them. */

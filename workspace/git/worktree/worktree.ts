@@ -4,6 +4,8 @@ import { dirname, join } from 'node:path';
 import { readIfPresent, replaceFile } from '../../files.ts';
 import { createMutex } from '../../process/mutex.ts';
 import { exactPattern, globalExcludes } from '../excludes.ts';
+import { filterError, isFilterFailure } from '../filters/drivers.ts';
+import { WorktreeFilters } from '../filters/worktree-filters.ts';
 import { Git } from '../git.ts';
 import { diskPath, encodePaths } from '../paths.ts';
 import { PrivateRepository } from './private-repository.ts';
@@ -58,6 +60,7 @@ function keepsFileModes(folder: string): boolean {
 export class Worktree {
   readonly privateRepository: PrivateRepository;
   readonly staging: Staging;
+  readonly filters: WorktreeFilters;
   /** The settings for every git command that ralph runs here. */
   readonly config: string[];
   private usersExcludes: string | undefined;
@@ -75,6 +78,7 @@ export class Worktree {
   ) {
     this.privateRepository = new PrivateRepository(repository, dir);
     this.staging = new Staging(this, this.metadataFile('index'));
+    this.filters = new WorktreeFilters(this, repository.cwd, this.metadataFile('filters.json'));
     this.config = [
       `core.excludesFile=${this.metadataFile('excludes')}`,
       // The user's checkout may be on a file system without executable bits, such as WSL's /mnt/c.
@@ -104,6 +108,7 @@ export class Worktree {
   /** Makes the private repository show this worktree's HEAD and index. Call this before a process starts here. */
   async prepareForProcess(): Promise<void> {
     const gitDir = this.repair();
+    await this.filters.updateCopies();
     await this.privateRepository.mirror(
       gitDir,
       this.detachedHead() ?? (await this.git.run(['rev-parse', 'HEAD'])),
@@ -152,6 +157,7 @@ export class Worktree {
     rmSync(this.metadataFile('git-dir'), { force: true });
     await rm(this.dir, { recursive: true, force: true });
     this.privateRepository.discard();
+    this.filters.discardCopies();
     if (known)
       await exclusively(() =>
         this.repository.attempt(['worktree', 'remove', '--force', '--force', this.dir]),
@@ -213,9 +219,28 @@ export class Worktree {
   async reset(commit: string, tree = commit): Promise<void> {
     await this.detachAt(commit);
     if (await this.alreadyMatches(tree)) return;
-    await this.git.run(['read-tree', '--reset', '-u', tree]);
+    const isFirst = !existsSync(this.indexFile);
+    const { ok, stderr } = await this.git.attempt(['read-tree', '--reset', '-u', tree]);
+    // A filter that fails on any other tree may be failing on an agent's file.
+    const isCommitted = tree === commit;
+    if (!ok && isCommitted && isFilterFailure(stderr)) throw filterError(stderr);
+    if (!ok) throw new Error(`git read-tree failed in ${this.dir}: ${stderr}`);
     await this.git.run(['clean', '-ffdq']);
+    if (isFirst && isCommitted)
+      await this.filters.requireWorking().catch((error) => {
+        this.discardIndex();
+        throw error;
+      });
     this.noteIndex(tree);
+  }
+
+  private get indexFile(): string {
+    return join(this.gitDir ?? this.folder, 'index');
+  }
+
+  /** Makes the next `reset` write every file again. */
+  discardIndex(): void {
+    rmSync(this.indexFile, { force: true });
   }
 
   /**
@@ -240,7 +265,7 @@ export class Worktree {
   }
 
   private indexStamp(): string {
-    const stat = statSync(join(this.gitDir ?? this.folder, 'index'), { bigint: true, throwIfNoEntry: false });
+    const stat = statSync(this.indexFile, { bigint: true, throwIfNoEntry: false });
     return `${stat?.ino} ${stat?.size} ${stat?.ctimeNs}`;
   }
 
