@@ -1,17 +1,9 @@
-import {
-  chmodSync,
-  copyFileSync,
-  cpSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { copyFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { rgPath } from '@vscode/ripgrep';
 import { build } from 'esbuild';
+import { writeChunks } from './chunks.js';
 
 rmSync('dist', { recursive: true, force: true });
 
@@ -37,7 +29,7 @@ const withWorkflowThread = {
     esbuild.onLoad({ filter: /@temporalio\/worker\/lib\/workflow\/threaded-vm\.js$/ }, ({ path }) => ({
       contents: readFileSync(path, 'utf8').replace(
         "require.resolve('./workflow-worker-thread')",
-        "__dirname + 'workflow-thread.js'",
+        "__dirname + '/workflow-thread.js'",
       ),
     })),
 };
@@ -62,14 +54,16 @@ const withOwnZod = {
   },
 };
 
+const entryPoints = {
+  ralph: 'client/cli/main.ts',
+  daemon: 'worker/supervisor/daemon.ts',
+  'workflow-thread': 'node_modules/@temporalio/worker/lib/workflow/workflow-worker-thread.js',
+  'acp-bridge': 'activities/agents/providers/acp-bridge.ts',
+};
 // Bundle every library, because loading them file by file would take most of each command's time.
-const { metafile } = await build({
-  entryPoints: {
-    ralph: 'client/cli/main.ts',
-    daemon: 'worker/supervisor/daemon.ts',
-    'workflow-thread': 'node_modules/@temporalio/worker/lib/workflow/workflow-worker-thread.js',
-    'acp-bridge': 'activities/agents/providers/acp-bridge.ts',
-  },
+const bundle = await build({
+  entryPoints,
+  entryNames: '[name]-[hash]',
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -77,16 +71,16 @@ const { metafile } = await build({
   platform: 'node',
   target: 'node20',
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  inject: ['scripts/commonjs.js'],
   loader: { '.node': 'copy' },
   // The first three are needed only to bundle workflows, which this script does below. The Windows binary is
   // not needed, because on Windows ralph runs in WSL.
   external: ['webpack', 'memfs', 'unionfs', '*-windows-msvc/index.node'],
   plugins: [withoutBundlerPath, withWorkflowThread, withOwnZod],
   minifyWhitespace: true,
-  lineLimit: 200,
   metafile: true,
+  write: false,
 });
+await writeChunks(bundle, entryPoints);
 const page = await build({
   entryPoints: { app: 'client/dashboard/page/main.tsx' },
   outdir: 'dist/dashboard',
@@ -104,11 +98,10 @@ copyFileSync(`${PARSERS}/wasm/tree-sitter.js`, 'dist/tree-sitter/tree-sitter.cjs
 for (const file of readdirSync(`${PARSERS}/wasm`))
   if (/^tree-sitter(?:-(?:javascript|typescript|tsx|python|go|rust|java))?\.wasm$/.test(file))
     copyFileSync(`${PARSERS}/wasm/${file}`, `dist/tree-sitter/${file}`);
-chmodSync('dist/ralph.js', 0o755);
 
 const packages = new Set(
   [
-    ...Object.keys({ ...metafile.inputs, ...page.metafile.inputs }),
+    ...Object.keys({ ...bundle.metafile.inputs, ...page.metafile.inputs }),
     PARSERS,
     'node_modules/@vscode/ripgrep',
   ].flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),
@@ -137,5 +130,7 @@ const emptyMap = btoa(
 writeFileSync('dist/workflows.cjs', code.replace(/(?<=\/\/# sourceMappingURL=data:[^,]*,)[^,]*$/, emptyMap));
 
 // A worker uses this list to notice an upgrade. It is written last, so it also marks a finished build.
-const built = readdirSync('dist', { recursive: true }).filter((name) => !name.startsWith('dashboard'));
+const built = readdirSync('dist', { recursive: true }).filter(
+  (name) => !/^(?:dashboard|bytecode)/.test(name),
+);
 writeFileSync('dist/manifest.json', JSON.stringify(built));

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { codeOf, EXIT, messageOf, UserError } from '../api/errors.ts';
 import { printable } from '../api/format/index.ts';
@@ -10,14 +9,18 @@ import { createProgram } from './program.ts';
 // Exit if the pipe or terminal closes. A run continues without this process.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => process.exit(EXIT.workLeft));
 
-try {
-  const program = createProgram();
-  await program.parseAsync(withImpliedAgent(program, process.argv.slice(2)), { from: 'user' });
-} catch (error) {
-  if (!(error instanceof CommanderError && error.exitCode === 0)) report(error);
+void main();
+
+async function main(): Promise<void> {
+  try {
+    const program = createProgram();
+    await program.parseAsync(withImpliedAgent(program, process.argv.slice(2)), { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError && error.exitCode === 0)) report(error);
+  }
+  // Exit only after a slow reader has received all the output.
+  process.stdout.write('', () => process.exit());
 }
-// Exit only after a slow reader has received all the output.
-process.stdout.write('', () => process.exit());
 
 function report(error: unknown): void {
   process.exitCode = EXIT.cannotStart;

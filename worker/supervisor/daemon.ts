@@ -11,15 +11,19 @@ const home = new Home();
 // Output goes to a log file. A write that fails on a full disk must not end the process.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-// `keeper` is the role of the server supervisor.
-if (role === 'keeper') {
-  const { superviseServer } = await import('./server-supervisor.ts');
-  await superviseServer(home);
-} else if (role === 'supervisor') {
-  const { superviseWorker } = await import('./worker-supervisor.ts');
-  await superviseWorker(new Checkout(home, root), server === 'embedded');
-} else if (await text(process.stdin)) {
-  const { runWorker } = await import('../local/worker.ts');
-  await runWorker(new Checkout(home, root));
+void main();
+
+async function main(): Promise<void> {
+  // `keeper` is the role of the server supervisor.
+  if (role === 'keeper') {
+    const { superviseServer } = await import('./server-supervisor.ts');
+    await superviseServer(home);
+  } else if (role === 'supervisor') {
+    const { superviseWorker } = await import('./worker-supervisor.ts');
+    await superviseWorker(new Checkout(home, root), server === 'embedded');
+  } else if (await text(process.stdin)) {
+    const { runWorker } = await import('../local/worker.ts');
+    await runWorker(new Checkout(home, root));
+  }
+  process.exit(0);
 }
-process.exit(0);

@@ -50,26 +50,34 @@ async function runSession(agent: acp.ClientContext, prompt: string): Promise<voi
   print({ sessionUpdate: '_stop', stopReason });
 }
 
-const prompt = await text(process.stdin);
-const child = execa('/bin/sh', ['-c', input.command], { stderr: 'inherit', buffer: false, reject: false });
-try {
-  await acp
-    .client({ name: 'ralph' })
-    .onRequest('session/request_permission', ({ params }) => answerPermissionRequest(params))
-    .onNotification('session/update', ({ params }) => print(params.update))
-    .connectWith(
-      acp.ndJsonStream(
-        Writable.toWeb(child.stdin),
-        Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>,
-      ),
-      (agent) => runSession(agent, prompt),
-    );
-} catch (error) {
-  if (error instanceof acp.RequestError) {
-    const { code, message, data } = error;
-    print({ sessionUpdate: '_error', code, message: data ? `${message} ${JSON.stringify(data)}` : message });
-  } else process.stderr.write(`ACP: ${error instanceof Error ? error.message : error}\n`);
-  process.exit(1);
+async function main(): Promise<void> {
+  const prompt = await text(process.stdin);
+  const child = execa('/bin/sh', ['-c', input.command], { stderr: 'inherit', buffer: false, reject: false });
+  try {
+    await acp
+      .client({ name: 'ralph' })
+      .onRequest('session/request_permission', ({ params }) => answerPermissionRequest(params))
+      .onNotification('session/update', ({ params }) => print(params.update))
+      .connectWith(
+        acp.ndJsonStream(
+          Writable.toWeb(child.stdin),
+          Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>,
+        ),
+        (agent) => runSession(agent, prompt),
+      );
+  } catch (error) {
+    if (error instanceof acp.RequestError) {
+      const { code, message, data } = error;
+      print({
+        sessionUpdate: '_error',
+        code,
+        message: data ? `${message} ${JSON.stringify(data)}` : message,
+      });
+    } else process.stderr.write(`ACP: ${error instanceof Error ? error.message : error}\n`);
+    process.exit(1);
+  }
+  // The worker stops any of the agent's processes that are still running.
+  process.exit(0);
 }
-// The worker stops any of the agent's processes that are still running.
-process.exit(0);
+
+void main();
