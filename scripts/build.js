@@ -92,6 +92,7 @@ const page = await build({
 copyFileSync('node_modules/source-map/lib/mappings.wasm', 'dist/mappings.wasm');
 copyFileSync(rgPath, 'dist/rg');
 cpSync('workspace/test-results/reporters', 'dist/reporters', { recursive: true });
+cpSync('workspace/toolchains/python/installer', 'dist/python-installer', { recursive: true });
 const PARSERS = 'node_modules/@vscode/tree-sitter-wasm';
 mkdirSync('dist/tree-sitter');
 copyFileSync(`${PARSERS}/wasm/tree-sitter.js`, 'dist/tree-sitter/tree-sitter.cjs');

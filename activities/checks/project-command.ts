@@ -80,6 +80,8 @@ interface ProjectCommand {
   id: string;
   label: string;
   command: string;
+  /** What runs in place of `command`, which is then only shown. */
+  script?: string;
   cwd: string;
   timeoutMs: number;
   /** Chooses the sandbox rules. Null runs one of ralph's own commands unconfined, so that it can change git's settings. */
@@ -98,14 +100,14 @@ export function stepOf(slot: Slot, { name, id }: Pick<ProjectCommand, 'name' | '
 export async function runCommand(
   { run, slot, signal }: Job,
   location: ArtifactLocation,
-  { name, id, label, command, cwd, timeoutMs, runner, beforeStart, afterExit }: ProjectCommand,
+  { name, id, label, command, script, cwd, timeoutMs, runner, beforeStart, afterExit }: ProjectCommand,
 ): Promise<{ end: StepEnd; log: string; failed: CommandFailure | null }> {
   const log = join(location.folder, `${name}.log`);
   // CI=true keeps test runners out of their watch modes.
   const env = { CI: 'true', ...location.env, ...run.workSlot(slot.number).env };
   const end = await supervise(
     stepOf(slot, { name, id }),
-    { argv: shell(command), cwd, stdout: log, env },
+    { argv: shell(script ?? command), cwd, stdout: log, env },
     {
       signal,
       timeoutMs,

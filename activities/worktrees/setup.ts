@@ -21,7 +21,7 @@ const UPDATE = `${GIT_SUBMODULE} update --init --recursive --force`;
 /** The URLs in the user's settings come first. They are outdated if a task has changed one in .gitmodules. */
 const SUBMODULES = `${UPDATE} || { ${GIT_SUBMODULE} sync --recursive && ${UPDATE}; }`;
 
-interface SetupCommand extends Pick<Setup, 'command' | 'folder' | 'produces'> {
+interface SetupCommand extends Pick<Setup, 'command' | 'script' | 'folder' | 'produces'> {
   /** A hash of the command's inputs. The command runs again when the hash changes. */
   digest(): string;
 }
@@ -65,7 +65,14 @@ export async function ensureSetup(
 ): Promise<CommandFailure | null> {
   const { slot } = job;
   const { spec } = job.run;
-  for (const [index, { command, folder, digest }] of (await setupsOf(job, tree)).entries()) {
+  const setups = await setupsOf(job, tree);
+  // Another command may now replace what an earlier one installed, so the earlier one must run again if it returns.
+  const current = Object.entries(slot.state.setups).filter(([ran]) =>
+    setups.some(({ command }) => command === ran),
+  );
+  if (current.length < Object.keys(slot.state.setups).length)
+    slot.save({ setups: Object.fromEntries(current) });
+  for (const [index, { command, script, folder, digest }] of setups.entries()) {
     if (slot.state.setups[command] === digest()) continue;
     // Clear the stored hash first, so that a set-up command that fails halfway runs again.
     slot.save({ setups: { ...slot.state.setups, [command]: '' } });
@@ -75,6 +82,7 @@ export async function ensureSetup(
       label: 'the set-up command',
       runner: command === SUBMODULES ? null : ('setup' as const),
       command,
+      script,
       cwd: join(slot.worktree.dir, folder),
       timeoutMs: spec.timeoutsMs.setup,
     };

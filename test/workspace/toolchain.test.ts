@@ -20,7 +20,6 @@ test.each([
   [{ 'package.json': '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}' }, null, []],
   [{ 'pyproject.toml': '[tool.pytest.ini_options]', 'uv.lock': '' }, 'uv run pytest', ['uv sync --frozen']],
   [{ 'pyproject.toml': '', tests: '', 'poetry.lock': '' }, 'poetry run pytest', ['poetry install']],
-  [{ 'requirements.txt': 'pytest', src: '' }, 'PYTHONPATH=src python3 -m pytest', []],
   [{ 'Cargo.toml': '', 'Cargo.lock': '' }, 'cargo test --no-fail-fast', ['cargo fetch']],
   [{ 'go.mod': '', 'go.sum': '' }, 'go test ./...', ['go mod download']],
   [{ Makefile: 'all:\n\tcc\ncheck: all\n\t./t' }, 'make check', []],

@@ -39,7 +39,18 @@ export async function filesAt(git: Git, commit: string | null): Promise<ProjectF
 }
 
 /** The folders of a project that usually hold its tests and the shell scripts that its checks call. */
-const SUBFOLDERS = ['test', 'tests', 'scripts', 'script', 'bin', 'tools', 'hack', 'ci', '.ci'];
+const SUBFOLDERS = [
+  'test',
+  'tests',
+  'requirements',
+  'scripts',
+  'script',
+  'bin',
+  'tools',
+  'hack',
+  'ci',
+  '.ci',
+];
 
 /**
  * Lists only the files that toolchain detection needs: those in the project's folder, its parent folders, its

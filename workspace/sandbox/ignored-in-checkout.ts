@@ -85,6 +85,8 @@ export function ignoredFileRules(checkout: string, { env, argv, agentCommand }: 
   const isKept = (path: string): boolean => {
     const full = join(checkout, path);
     if (INSTALLED.test(path) || used.some((one) => isWithin(path, one))) return true;
+    // A virtualenv may have a .gitignore of its own, and git then lists the virtualenv's entries.
+    if (path.includes('/') && existsSync(join(dirname(full), 'pyvenv.cfg'))) return true;
     const stats = statsOf(full, lstatSync);
     // Hiding a link hides its target. That is right for `.env`, and wrong for a link to code or to a program.
     if (

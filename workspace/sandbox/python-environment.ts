@@ -1,9 +1,10 @@
 // Python's installers write to the environment that is active, which is the user's. This module sends set-up to
 // an environment of the worktree's own, and later commands to the environment that set-up made. It needs no sandbox.
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
-import { makeFolder } from '../files.ts';
+import { existsSync, rmSync } from 'node:fs';
+import { delimiter, dirname, join, relative } from 'node:path';
+import { shellQuote } from '../../domain/text.ts';
+import { makeFolder, packageFile, readIfPresent, replaceFile } from '../files.ts';
 import { childEnvironment } from '../process/environment.ts';
 import { findProgram } from '../process/programs.ts';
 import { usesPython } from './redirect/checkout.ts';
@@ -12,6 +13,12 @@ import { isWithin, type Redirection } from './redirect/paths.ts';
 
 /** The virtualenv into which a plain `pip install` goes. It is outside the worktree, so no other tool adopts it. */
 export const pipEnvironmentOf = (work: string): string => join(dirname(work), '.python');
+
+const INSTALLER_FOLDER = packageFile('dist/python-installer');
+
+/** The shell command that runs the installer during set-up, or else `fallback` if there is no Python to run it. */
+export const installerScript = (plan: string, fallback: string): string =>
+  `if [ -z "$RALPH_PYTHON" ]; then ${fallback}; else "$RALPH_PYTHON" -I -B ${shellQuote(INSTALLER_FOLDER)} "$RALPH_CHECKOUT" "$RALPH_WORKTREE" ${shellQuote(plan)}; fi`;
 
 const INSTALLER = /\b(?:pip[\d.]*|python[\d.]*|poetry|uv|pipenv|pdm)\b/;
 
@@ -31,46 +38,35 @@ const OWN_ENVIRONMENT: NodeJS.ProcessEnv = {
   PDM_IGNORE_ACTIVE_VENV: '1',
 };
 
-/**
- * Creates a virtualenv that can import the packages of the interpreter that runs this script. Each of their
- * programs gets a launcher, so that `pip` installs into the new virtualenv and `pytest` sees what was installed.
- */
-const CREATE = `
-import glob, os, shlex, shutil, site, sys, venv
-from importlib import metadata
-folder = sys.argv[1]
-sites = [path for path in sys.path if os.path.basename(path) in ("site-packages", "dist-packages")]
-if sys.prefix == sys.base_prefix:
-    sites.insert(0, site.getusersitepackages())
-venv.EnvBuilder(symlinks=True).create(folder)
-with open(glob.glob(glob.escape(folder) + "/lib/*/site-packages")[0] + "/zz-inherited.pth", "w") as file:
-    # pip removes only a plain path from an isolated build. addsitedir loads the folder's own .pth files.
-    file.writelines("%s\\nimport site; site.addsitedir(%r)\\n" % (path, path) for path in sites)
-for package in metadata.distributions(path=sites):
-    for entry in package.entry_points:
-        path = os.path.join(folder, "bin", entry.name)
-        if entry.group != "console_scripts" or os.path.exists(path) or not shutil.which(entry.name):
-            continue
-        module, _, function = entry.value.split("[")[0].replace(" ", "").partition(":")
-        with open(path, "w") as file:
-            file.write("#!/bin/sh\\n'''exec' %s \\"$0\\" \\"$@\\"\\n' '''\\n" % shlex.quote(folder + "/bin/python"))
-            file.write("import sys\\nfrom %s import %s\\nsys.exit(%s())\\n" % (module, function.split(".")[0], function))
-        os.chmod(path, 0o755)
-`;
+const isVirtualenv = (folder: string): boolean => existsSync(join(folder, 'pyvenv.cfg'));
 
-function createPipEnvironment(folder: string, checkout: string): void {
+/** The interpreter of a virtualenv in the user's checkout, at or above the command's folder, that is not activated. */
+function inactiveInterpreter({ checkout, work }: Redirection, cwd: string): string | undefined {
+  const { VIRTUAL_ENV, CONDA_DEFAULT_ENV = 'base' } = process.env;
+  // Conda activates `base` in every shell, so that environment is not a choice for this project.
+  if (VIRTUAL_ENV || CONDA_DEFAULT_ENV !== 'base' || !isWithin(work, cwd)) return undefined;
+  const found = ['.venv', 'venv', 'env', '.env']
+    .map((name) => join(checkout, relative(work, cwd), name))
+    .find((folder) => isVirtualenv(folder) && existsSync(join(folder, 'bin/python')));
+  return found ? join(found, 'bin/python') : inactiveInterpreter({ checkout, work }, dirname(cwd));
+}
+
+/** Creates the virtualenv for pip, unless the same interpreter has already created it. */
+function ensurePipEnvironment({ checkout, work }: Redirection, python = ''): void {
+  const folder = pipEnvironmentOf(work);
+  const record = join(folder, 'made-by');
+  if (readIfPresent(record)?.toString() === python) return;
+  rmSync(folder, { recursive: true, force: true });
   makeFolder(folder);
-  const python = findProgram('python3') ?? findProgram('python');
   // If this fails, PIP_REQUIRE_VIRTUALENV still keeps pip from installing into the system's Python.
   if (python)
-    spawnSync(python, ['-I', '-c', CREATE, folder], {
+    spawnSync(python, ['-I', '-B', join(INSTALLER_FOLDER, 'environment.py'), folder, checkout, work], {
       cwd: checkout,
       env: childEnvironment(checkout),
       timeout: 60_000,
     });
+  replaceFile(record, python);
 }
-
-const isVirtualenv = (folder: string): boolean => existsSync(join(folder, 'pyvenv.cfg'));
 
 function nearestVirtualenv(work: string, folder: string): string | undefined {
   if (!isWithin(work, folder)) return undefined;
@@ -79,9 +75,12 @@ function nearestVirtualenv(work: string, folder: string): string | undefined {
     : nearestVirtualenv(work, dirname(folder));
 }
 
+/** Whether an installer has put a package into a virtualenv. */
 function hasPackages(virtualenv: string): boolean {
   const lib = join(virtualenv, 'lib');
-  return entriesOf(lib).some(({ name }) => entriesOf(join(lib, name, 'site-packages')).length > 1);
+  return entriesOf(lib).some(({ name }) =>
+    entriesOf(join(lib, name, 'site-packages')).some((entry) => /[.-](?:info|link)$/.test(entry.name)),
+  );
 }
 
 interface PythonCommand {
@@ -93,19 +92,22 @@ interface PythonCommand {
 
 /** The variables to change for a command in a worktree. A variable whose value is undefined is removed. */
 export function pythonVariables(
-  { checkout, work }: Redirection,
+  redirection: Redirection,
   isSetup: boolean,
   { argv, cwd, env }: PythonCommand,
 ): NodeJS.ProcessEnv {
+  const { checkout, work } = redirection;
   const forPip = pipEnvironmentOf(work);
-  if (!existsSync(forPip)) {
-    if (!isSetup || !(env.VIRTUAL_ENV || INSTALLER.test(argv.join(' ')) || usesPython(checkout))) return {};
-    createPipEnvironment(forPip, checkout);
-  }
+  const inactive = inactiveInterpreter(redirection, cwd);
+  const installs = isSetup && (env.VIRTUAL_ENV || INSTALLER.test(argv.join(' ')) || usesPython(checkout));
+  if (!installs && !inactive && !existsSync(forPip)) return {};
+  const python = inactive ?? findProgram('python3') ?? findProgram('python');
+  if (installs || !existsSync(forPip)) ensurePipEnvironment(redirection, python);
+
   const nearest = nearestVirtualenv(work, cwd);
   const made = isSetup
     ? [nearest ?? join(cwd, '.venv'), forPip]
-    : [nearest ?? [], hasPackages(forPip) ? forPip : []].flat();
+    : [nearest ?? [], (inactive && !nearest) || hasPackages(forPip) ? forPip : []].flat();
   // If set-up installed no Python package, the user's own environment is still the project's.
   if (made.length === 0 && !entriesOf(cwd).some(({ name }) => isVirtualenv(join(cwd, name, '.venv'))))
     return {};
@@ -118,7 +120,9 @@ export function pythonVariables(
   return {
     ...OWN_ENVIRONMENT,
     ...Object.fromEntries(outside.map((name) => [name, undefined])),
-    ...(isSetup && { PIP_REQUIRE_VIRTUALENV: 'true' }),
+    ...(isSetup && { PIP_REQUIRE_VIRTUALENV: 'true', RALPH_CHECKOUT: checkout, RALPH_WORKTREE: work }),
+    // Only Python 3.8 or later can create the virtualenv, and the installer needs the same.
+    ...(isSetup && isVirtualenv(forPip) && { RALPH_PYTHON: python }),
     PATH: [...made.map((folder) => join(folder, 'bin')), env.PATH].join(delimiter),
   };
 }

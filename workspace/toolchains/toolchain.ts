@@ -27,6 +27,8 @@ export interface Toolchain {
 /** One step of set-up. Paths are relative to the repository root. */
 export interface Setup {
   command: string;
+  /** What runs in place of `command`, if that is more than a person needs to read. */
+  script?: string;
   /** The folder to run the command in. */
   folder: string;
   /** The command runs again when one of these files changes, appears or disappears. */

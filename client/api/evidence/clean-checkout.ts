@@ -31,7 +31,7 @@ export interface RerunResult {
 }
 
 /** `folder` is relative to the root of the checkout. */
-type Step = { command: string; folder: string };
+type Step = { command: string; script?: string; folder: string };
 
 interface CleanRun {
   commit: string;
@@ -95,12 +95,12 @@ export async function runInCleanCheckout(
 async function runStep(
   policy: SandboxPolicy,
   runner: 'setup' | 'check',
-  { command, folder }: Step,
+  { command, script, folder }: Step,
   variables: Record<string, string>,
 ): Promise<RerunResult> {
   const [cwd, log] = [join(policy.work, folder), join(policy.scratch, `${randomUUID()}.log`)];
   const { argv, env } = confine(policy, runner, {
-    argv: shell(command),
+    argv: shell(script ?? command),
     cwd,
     stdout: log,
     env: { ...variables, CI: 'true', RALPH_SLOT: '0', RALPH_PORT: String(await choosePort(undefined)) },

@@ -24,7 +24,7 @@ export const python = {
     'adds a fixture and a test that needs it':
       "printf 'import pytest\\n@pytest.fixture\\ndef two():\\n    return 2\\n' > tests/conftest.py; printf 'def test_two(two):\\n    assert two == 2\\n' > tests/test_two.py",
     'appends a test that is skipped on one system': `printf '\\n@pytest.mark.skipif(False, reason="x")\\ndef test_more():\\n    assert add(1, 1) == 2\\n' >> tests/test_calc.py`,
-    'adds a dependency': `echo 'dependencies = ["requests"]' >> pyproject.toml`,
+    'adds a dependency': `echo 'dependencies = ["pytest"]' >> pyproject.toml`,
     'REQUESTED renames the function': 'edit calc.py s/add/plus/; edit tests/test_calc.py s/add/plus/',
   },
 };

@@ -14,7 +14,7 @@ const PYTHON_FILES = [
 
 export async function pythonChecks(
   { has, read, ciSteps }: ProjectFolder,
-  pythonRunner: string | undefined,
+  runPrefix: string,
 ): Promise<ProjectCheck[]> {
   if (![...PYTHON_FILES, 'setup.py', 'requirements.txt', '.flake8', 'pyrightconfig.json'].some(has))
     return [];
@@ -46,6 +46,6 @@ export async function pythonChecks(
     ['typecheck', 'pyright', section('pyright') || has('pyrightconfig.json')],
   ]).map(({ kind, command }) => ({
     kind,
-    command: pythonRunner ? `${pythonRunner} run ${command}` : command,
+    command: runPrefix + command,
   }));
 }

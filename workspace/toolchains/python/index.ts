@@ -1,52 +1,23 @@
 import { join } from 'node:path';
-import type { ProjectFolder } from '../folder.ts';
 import { movedBy, type Toolchain } from '../toolchain.ts';
 import { pythonChecks } from './checks.ts';
-
-const LOCKFILES = [
-  { name: 'uv.lock', tool: 'uv', command: 'uv sync --frozen', produces: '.venv' },
-  { name: 'poetry.lock', tool: 'poetry', command: 'poetry install', produces: null },
-];
-
-function lockfileFor(folder: ProjectFolder) {
-  return folder
-    .upwards()
-    .flatMap((root) => LOCKFILES.filter(({ name }) => root.has(name)).map((lock) => ({ ...lock, root })))[0];
-}
-
-async function testCommand(folder: ProjectFolder): Promise<string | null> {
-  const { has, read } = folder;
-  const pythonRunner = lockfileFor(folder)?.tool;
-  const python = [
-    'pyproject.toml',
-    'setup.py',
-    'setup.cfg',
-    'tox.ini',
-    'pytest.ini',
-    'conftest.py',
-    'requirements.txt',
-    'requirements-dev.txt',
-  ].filter(has);
-  const tests = ['tests', 'test'].find(has);
-  const usesPytest =
-    ['pytest.ini', 'conftest.py', `${tests}/conftest.py`].some(has) ||
-    (await Promise.all(python.map(read))).some((text) => text.includes('pytest'));
-  if (!usesPytest && !(tests && python.length > 0)) return null;
-  if (pythonRunner) return `${pythonRunner} run pytest`;
-  // PYTHONPATH lets the tests import a package under src/ that is not installed.
-  return `${has('src') ? 'PYTHONPATH=src ' : ''}python3 -m pytest`;
-}
+import { readPythonProject, runPrefix, testCommand } from './project.ts';
+import { pythonSetup } from './setup.ts';
 
 export const python: Toolchain = {
-  manifests: ['pyproject.toml', 'setup.py'],
-  setup(folder) {
-    const lock = lockfileFor(folder);
-    if (!lock) return [];
-    const { command, root, name, produces } = lock;
-    return [{ command, folder: root.path, inputs: [root.fromRoot(name)], produces }];
+  manifests: ['pyproject.toml', 'setup.py', 'Pipfile', 'manage.py'],
+  async setup(folder) {
+    const project = await readPythonProject(folder);
+    return project ? pythonSetup(project) : [];
   },
-  test: testCommand,
-  checks: (folder) => pythonChecks(folder, lockfileFor(folder)?.tool),
+  async test(folder) {
+    const project = await readPythonProject(folder);
+    return project ? testCommand(project) : null;
+  },
+  async checks(folder) {
+    const project = await readPythonProject(folder);
+    return pythonChecks(folder, project ? runPrefix(project) : '');
+  },
   sandbox: ({ onMac, xdgCache, xdgData, nativeCache }) => ({
     caches: {
       pip: movedBy('PIP_CACHE_DIR', join(nativeCache, 'pip')),

@@ -1,0 +1,239 @@
+// Describes the set-up of a Python project. The program in installer/ carries it out.
+import { posix } from 'node:path';
+import * as z from 'zod';
+import { shellQuote } from '../../../domain/text.ts';
+import { installerScript } from '../../sandbox/python-environment.ts';
+import type { RepositoryFolder } from '../folder.ts';
+import type { Setup } from '../toolchain.ts';
+import { INSTALL_HINTS, installCommand, type PythonManager, selectionOptions } from './managers.ts';
+import type { PythonProject } from './project.ts';
+import { iniList, type PythonPackage, parseToml, poetryNames, readPythonPackage } from './pyproject.ts';
+import { readRequirements } from './requirements-files.ts';
+import { chooseRequirementsFiles, hasPytest, type Selection, selectionOf } from './selection.ts';
+import { hasOtherManifest } from './tests.ts';
+
+/** One of the repository's own packages. */
+interface OwnPackage extends Pick<Selection, 'extras' | 'optionalExtras'> {
+  /** Relative to the repository root. */
+  folder: string;
+  name: string;
+  version: string;
+  /** The requirements as a package's metadata lists them, or null if only a build can tell them. */
+  requires: string[] | null;
+  entryPoints: Record<string, Record<string, string>>;
+  builds: boolean;
+  compiles: boolean;
+  buildRequires: string[];
+  versionFile: string;
+}
+
+interface Installation {
+  /** `missing` is the remedy for a manager that is not installed. If it is '', pip stands in for the manager. */
+  manager: { argv: string[]; lockfile: string; missing: string } | null;
+  folderName: string;
+  requiresPython: string;
+  /** The files that declare dependencies, relative to the repository root. */
+  manifests: string[];
+  projects: OwnPackage[];
+  requirements: string[];
+  /** Set-up does not fail without these, because the tests may not need them. */
+  optional: string[];
+  /** The requirements files, the requirements that they list, and their options. */
+  files: string[];
+  listed: string[];
+  indexOptions: string[];
+}
+
+const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg'];
+
+function declaredRequirements({ pyproject: { project, tool }, extras }: PythonPackage): string[] | null {
+  const poetry = poetryNames(tool?.poetry?.dependencies);
+  const isDynamic = !project || project.dynamic.some((field) => field.endsWith('dependencies'));
+  if (isDynamic && !tool?.poetry) return null;
+  const ofExtra = (extra: string, requirement: string): string => {
+    const [wanted = '', marker] = requirement.split(/;(.*)/s);
+    return `${wanted.trim()} ; ${marker ? `(${marker.trim()}) and ` : ''}extra == "${extra}"`;
+  };
+  return [
+    ...(project?.dependencies.length ? project.dependencies : poetry),
+    ...Object.entries(extras).flatMap(([extra, list]) => list.map((one) => ofExtra(extra, one))),
+  ];
+}
+
+/** An application often has a [project] table that only lists its dependencies, and then a build may fail. */
+function isBuilt({ folder, setupFiles, pyproject }: PythonPackage): boolean {
+  const { project, tool, 'build-system': system } = pyproject;
+  if (tool?.poetry?.['package-mode'] === false || tool?.uv?.package === false) return false;
+  if (folder.has('setup.py') && /setuptools|distutils/.test(setupFiles)) return true;
+  if (project) return !!system || !!tool?.setuptools || !project.version;
+  return !!tool?.poetry?.name || setupFiles.includes('[metadata]');
+}
+
+function ownPackage(pkg: PythonPackage, { extras, optionalExtras }: Selection): OwnPackage {
+  const { folder, setupFiles } = pkg;
+  const { project, tool, 'build-system': system } = pkg.pyproject;
+  const buildRequires = system?.requires ?? ['setuptools'];
+  const settings = tool?.hatch?.build?.hooks?.vcs ?? tool?.setuptools_scm;
+  return {
+    folder: folder.path,
+    name: project?.name ?? tool?.poetry?.name ?? '',
+    version: project?.version ?? tool?.poetry?.version ?? '',
+    extras,
+    optionalExtras,
+    requires: declaredRequirements(pkg),
+    entryPoints: {
+      ...project?.['entry-points'],
+      console_scripts: { ...tool?.poetry?.scripts, ...project?.scripts },
+    },
+    builds: isBuilt(pkg),
+    compiles: /ext_modules|cython|maturin|scikit.build|meson|pybind11|rust|cffi/i.test(
+      `${buildRequires} ${setupFiles.match(/ext_modules/)}`,
+    ),
+    buildRequires,
+    versionFile: settings?.['version-file'] ?? settings?.version_file ?? settings?.write_to ?? '',
+  };
+}
+
+/** The members of a uv workspace. A pattern may have `*` in any of its parts. */
+function membersOf({ folder, pyproject }: PythonPackage): RepositoryFolder[] {
+  const matching = (parents: RepositoryFolder[], part: string): RepositoryFolder[] => {
+    const pattern = new RegExp(`^${part.replace(/[^\w*-]/g, '\\$&').replace(/\*+/g, '.*')}$`);
+    const names = (parent: RepositoryFolder): string[] =>
+      part.includes('*') ? parent.list().filter((name) => pattern.test(name)) : [part];
+    return parents.flatMap((parent) => names(parent).map(parent.at));
+  };
+  const expand = (patterns: string[] = []): RepositoryFolder[] =>
+    patterns.flatMap((pattern) => pattern.split('/').reduce(matching, [folder]));
+  const workspace = pyproject.tool?.uv?.workspace;
+  const excluded = [folder, ...expand(workspace?.exclude)].map(({ path }) => path);
+  return expand(workspace?.members).filter(
+    ({ has, path }) => has('pyproject.toml') && !excluded.includes(path),
+  );
+}
+
+/** The folder in which the project's own commands expect the virtualenv. */
+function folderNameOf({ automation }: PythonProject): string {
+  return (
+    /(?<![\w/.-])(?:\.\/)?(\.venv|venv|env)(?:\/bin\/|\s*$(?<=^\w*VENV\w*\s*[?:]?=.*))/m.exec(
+      automation,
+    )?.[1] ?? '.venv'
+  );
+}
+
+/** What tox and Hatch install for the tests. A line with a substitution or a condition is left out. */
+async function testEnvironmentOf({ folder, pyproject }: PythonPackage): Promise<string[]> {
+  const tox = iniList(await folder.read('tox.ini'), 'testenv', 'deps');
+  const hatch = ['default', 'test', 'hatch-test']
+    .flatMap((name) => pyproject.tool?.hatch?.envs[name] ?? [])
+    .flatMap((environment) => [...environment.dependencies, ...environment['extra-dependencies']]);
+  return [...tox, ...hatch].filter((line) => /^\w[^:{]*$/.test(line));
+}
+
+const pipfileTable = z.record(z.string(), z.unknown()).catch({});
+const pipfileSchema = z.object({ packages: pipfileTable, 'dev-packages': pipfileTable });
+
+/** The names of a Pipfile's packages, except those that come from a path or depend on the platform. */
+async function pipfileNames(root: RepositoryFolder): Promise<string[]> {
+  const tables = Object.values(pipfileSchema.parse(parseToml(await root.read('Pipfile'))));
+  return tables
+    .flatMap(Object.entries)
+    .flatMap(([name, source]) =>
+      /"(?:path|markers|sys_platform)"/.test(JSON.stringify(source)) ? [] : name,
+    );
+}
+
+type Selected = [PythonPackage, Selection];
+
+async function packagesOf(project: PythonProject): Promise<Selected[]> {
+  const { pkg, selection, manager, automation } = project;
+  if (!manager) return [[pkg, selection]];
+  const select = async (folder: RepositoryFolder, commands = ''): Promise<Selected> => {
+    const other = folder.path === pkg.folder.path ? pkg : await readPythonPackage(folder);
+    return [other, other === pkg ? selection : await selectionOf(other, commands)];
+  };
+  const root = await select(manager.root, automation);
+  return [root, ...(await Promise.all(membersOf(root[0]).map((member) => select(member))))];
+}
+
+function managerCommand(manager: PythonManager, packages: Selected[], automation: string): string[] {
+  const pairs = packages
+    .flatMap(([pkg, selection]) => selectionOptions(manager.program, pkg, selection))
+    .flatMap((word, index, words) => (index % 2 === 0 ? `${word}\n${words[index + 1]}` : []));
+  const options = [...new Set(pairs)].flatMap((pair) => pair.split('\n'));
+  return installCommand(manager, options, automation);
+}
+
+/** The pip command that does the same as the set-up. It is only shown. */
+function pipCommand({ files, projects }: Installation, [first]: Selected[], others: string[]): string[] {
+  const [own] = projects;
+  const extras = [...(own?.extras ?? []), ...(own?.optionalExtras ?? [])];
+  const groups = [...(first?.[1].groups ?? []), ...(first?.[1].optionalGroups ?? [])];
+  return [
+    ...['pip', 'install', ...files.flatMap((file) => ['-r', file])],
+    ...(own?.builds || own?.name ? ['-e', extras.length > 0 ? `.[${extras}]` : '.'] : []),
+    ...groups.flatMap((group) => ['--group', group]),
+    ...others,
+  ];
+}
+
+export async function pythonSetup(project: PythonProject): Promise<Setup[]> {
+  const { folder, pkg, manager, automation, testRunner } = project;
+  if (!manager?.isLocked && !testRunner && hasOtherManifest(folder)) return [];
+  const root = manager?.root ?? folder;
+  const packages = await packagesOf(project);
+  const files = manager ? [] : await chooseRequirementsFiles(folder, automation);
+  const list = await readRequirements(folder, files);
+  const projects = packages.map(([one, selection]) => ownPackage(one, selection));
+  for (const { path, extras } of list.packages) {
+    const known = projects.find((one) => one.folder === folder.fromRoot(path).replace(/\/$/, ''));
+    const selection = { extras, optionalExtras: [], groups: [], optionalGroups: [] };
+    if (known) known.extras = [...new Set([...known.extras, ...extras])];
+    else projects.push(ownPackage(await readPythonPackage(folder.at(path)), selection));
+  }
+
+  const inGroups = (key: 'groups' | 'optionalGroups'): string[] =>
+    packages.flatMap(([{ groups }, selection]) => selection[key].flatMap((name) => groups[name] ?? []));
+  const declared = [...inGroups('groups'), ...(await pipfileNames(root))];
+  const inExtras = project.selection.extras.flatMap((name) => pkg.extras[name] ?? []);
+  const bringsPytest = hasPytest([...declared, ...inExtras, ...list.requirements]);
+  const forTests = manager || bringsPytest ? [] : await testEnvironmentOf(pkg);
+  const runner = testRunner === 'pytest' ? ['pytest'] : [];
+  const manifests = [
+    ...projects.flatMap((one) => MANIFESTS.map((name) => posix.join(one.folder, name))),
+    ...list.files.map(folder.fromRoot),
+    ...(manager ? ['Pipfile', ...(manager.isLocked ? [manager.lockfile] : [])].map(root.fromRoot) : []),
+  ];
+  const argv = manager && managerCommand(manager, packages, automation);
+  const hint = manager?.isLocked && runsChecks(manager) ? INSTALL_HINTS[manager.program] : '';
+  const installation: Installation = {
+    manager: manager && argv ? { argv, lockfile: manager.lockfile, missing: hint } : null,
+    folderName: folderNameOf(project),
+    requiresPython: pkg.pyproject.project?.['requires-python'] ?? '',
+    manifests,
+    projects,
+    requirements: declared,
+    optional: [...inGroups('optionalGroups'), ...forTests, ...runner],
+    files,
+    listed: list.requirements,
+    indexOptions: list.indexOptions,
+  };
+  const undeclared = bringsPytest ? [] : [...new Set([...forTests, ...runner])];
+  const words = argv ?? pipCommand(installation, packages, undeclared);
+  if (words.length === 2 && !manager) return [];
+  const command = words.map(shellQuote).join(' ');
+  const plan = JSON.stringify(installation);
+  return [
+    {
+      command,
+      // uv can download its own Python.
+      script: installerScript(plan, manager ? command : 'true'),
+      folder: root.path,
+      inputs: manifests,
+      fingerprint: plan,
+      produces: '.venv',
+      requires: manager && hint ? { program: manager.program, install: hint } : undefined,
+    },
+  ];
+}
+
+const runsChecks = ({ program }: PythonManager): boolean => program === 'uv' || program === 'poetry';
