@@ -75,3 +75,52 @@ test('sample data with statuses is not reported as open work', async () => {
   const invoices = [{ description: 'Rent', status: 'pending' }];
   expect(problems(await read(JSON.stringify({ invoices, tasks: [{ title: 'a' }] })))).toEqual([]);
 });
+
+test('"None" under a heading is not a task', async () => {
+  const plan = await readLines(
+    '## Open\n- [ ] None of the links work',
+    '## Blocked\n- [ ] None - all fixed\n- [ ] _(none yet)_',
+  );
+  expect(field(plan, 'title')).toEqual(['None of the links work']);
+});
+
+test('open headings under a heading of finished work are reported, and so are the phases left out', async () => {
+  const plan = await readLines(
+    '## Fixes applied\n### FIX-1: a\n### FIX-2: b',
+    '## Work\n### Phase 1: c\n### Phase 2: d',
+  );
+  expect(problems(plan)).toEqual(['warning 2', 'warning 5']);
+});
+
+test('a quoted dependency counts, but a quoted check does not', async () => {
+  const tasks = await readLines('## Task 1: a\n> Depends on: Task 2\n> Verify: `make test`', '## Task 2: b');
+  const phases = await readLines('## Phase 1\n> **Depends on:** Phase 2\n\n- [ ] a', '## Phase 2\n- [ ] b');
+  expect(tasks.tasks[0]).toMatchObject({ dependsOn: ['2'], verify: null });
+  expect(field(phases, 'stage')).toEqual([2, 1]);
+});
+
+test('a remark in a title is a dependency only if it names a task of the plan', async () => {
+  const plan = await readLines(
+    '- [ ] T1 a (blocked by T2)',
+    '- [ ] T2 b (after 30s)',
+    '- [ ] T3 c (after T1, T2)',
+  );
+  expect(field(plan, 'dependsOn')).toEqual([['T2'], [], ['T1', 'T2']]);
+});
+
+test.each(['Задача №2.', 'Tâche n° 2 :', 'Úloha č. 2:', 'المهمة ٢:', 'कार्य २:'])(
+  '"%s" is task 2',
+  async (label) => {
+    expect((await readLines(`## ${label} a`, '- [ ] x')).tasks).toMatchObject([{ id: '2', title: 'a' }]);
+  },
+);
+
+test.each([
+  ['## Task 1: a\n## Final Task: b', 2],
+  ['## Task A: a\n- [ ] x\n## Task B: b\n- [ ] y', 1],
+  ['## Phase 1: a\n**Status:** Complete\n- [ ] x', 2],
+  ["- [ ] a\n- [ ] b (won't do)", 2],
+  ['- [ ] Show BLOCKED tasks\n- [ ] b — DEFERRED to v2', 2],
+])('%j has a warning on line %i', async (text, line) => {
+  expect(problems(await readLines(text))).toEqual([`warning ${line}`]);
+});

@@ -3,7 +3,7 @@ import { oneLine } from '../../../../domain/text.ts';
 import { parsePriority } from '../../priority-and-size.ts';
 import { statusFields } from '../../status-words.ts';
 import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
-import { checkLines, detailsOf, findFields, referencesIn } from '../syntax/fields.ts';
+import { checkLines, detailsOf, findFields, referenceKey, referencesIn } from '../syntax/fields.ts';
 import { headingPath, type Outline, stripDecoration, toPromptText } from '../syntax/outline.ts';
 
 /**
@@ -14,6 +14,8 @@ const LABEL =
   /^([*_]{0,2})\[?((?:T|task ?)\d+[a-z]?(?:\.\d+)*|[A-Z]{1,6}-\d+(?:\.\d+)*|[A-Z]?\d+(?:\.\d+)+|\d+(?=[.):]))\]?[.):]?([*_]{0,2})[.:]?(?:\s+(?:[—–:-]\s+)?|$)/i;
 const TAGS = /^(?:\[(?:P|US\d+)\]\s*)+/i;
 export const STRUCK = /^~~(.+)~~(.*)$/;
+/** Matches a remark such as "(after T3)". It may also be about something else, as "(after 30s)" is. */
+const ORDER_REMARK = /\((?:after|blocked by|requires|needs):? ([^)]*)\)/i;
 /** Names of standards that only look like ids. */
 const NOT_AN_ID = /^(?:utf|sha|iso|rfc|aes|gpt|es|http|cve)-/i;
 
@@ -54,6 +56,7 @@ export function findItems(outline: Outline, boxes: readonly Checkbox[]): Checkli
       owners.set(box, item);
     }
   }
+  const keys = new Set(items.map(({ task }) => referenceKey(task.id)));
   for (const [index, { box, task }] of items.entries()) {
     const body = outline.lines.slice(
       box.line.index + 1,
@@ -63,7 +66,10 @@ export function findItems(outline: Outline, boxes: readonly Checkbox[]): Checkli
     const { dependsOn, priority, ...details } = detailsOf(fields, body);
     const checks = checkLines(fields);
     Object.assign(task, details, priority === NORMAL_PRIORITY ? {} : { priority });
-    task.dependsOn.push(...dependsOn);
+    const remarked = referencesIn(ORDER_REMARK.exec(box.text)?.[1] ?? '').filter((id) =>
+      keys.has(referenceKey(id)),
+    );
+    task.dependsOn.push(...dependsOn, ...remarked);
     task.description = [task.description, toPromptText(body.filter((line) => !checks.includes(line)))]
       .filter(Boolean)
       .join('\n');

@@ -15,8 +15,10 @@ const headingPattern = (label: string, flags = 'iu'): RegExp =>
 const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?(?![\d\p{L}]|\.\d)`;
 /** In some languages the number comes first: "第2个任务" and "2. feladat". */
 const NUMBER_FIRST = String.raw`第 ?(?:\d+|${CHINESE_NUMBER}) ?[个個项項]?任[务務]|\d+\. ?(?:aufgabe|feladat|görev|úkol|úloha|tehtävä|uzdevums)(?= ?[:—–-])`;
+/** The abbreviation of "number" in "Задача №2" and "Tâche n° 2". */
+const NUMBER_SIGN = String.raw` ?(?:№|n[°º]|(?:no|nr|č)\.) ?`;
 const TASK_HEADING = headingPattern(
-  `(?:(?:${TASK_WORD})[ #-]{0,2}|t-?)${NUMBER}|(?:${TASK_WORD}) ?(?:${CHINESE_NUMBER}|[０-９]+)|${NUMBER_FIRST}`,
+  `(?:(?:${TASK_WORD})(?:${NUMBER_SIGN}|[ #-]{0,2})|t-?)${NUMBER}|(?:${TASK_WORD}) ?(?:${CHINESE_NUMBER}|[^\\P{Nd}0-9]+)|${NUMBER_FIRST}`,
 );
 /** "Task 1-2" and "T9-01". */
 const TWO_PART_HEADING = headingPattern(String.raw`(?:(?:${TASK_WORD})[ #-]{0,2}|t-?)(?:\d+-)?${NUMBER}`);
@@ -45,7 +47,10 @@ function matching(headings: readonly Heading[], pattern: RegExp): LabelledHeadin
     return label && !headingPath(heading.parent).some((above) => labelOf(above) === label)
       ? {
           heading,
-          label: withDigits(label).replace(/^(?:第 ?)?(\d+)[. 个個项項]*(\p{L}{2,})$/u, '$2 $1'),
+          label: withDigits(label.replace(new RegExp(`${NUMBER_SIGN}(?=\\d)`, 'i'), ' ')).replace(
+            /^(?:第 ?)?(\d+)[. 个個项項]*(\p{L}{2,})$/u,
+            '$2 $1',
+          ),
           pattern,
         }
       : [];

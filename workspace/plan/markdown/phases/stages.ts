@@ -146,7 +146,7 @@ function findGroups(
   let label: Phase | undefined;
   let current: Task | undefined;
   for (const line of lines) {
-    if (line.kind !== 'text' && line.kind !== 'heading' && line.kind !== 'indented') continue;
+    if (line.kind !== 'text' && line.kind !== 'heading' && line.kind !== 'indented' && !line.quoted) continue;
     const { heading } = line;
     const task = taskAt.get(line.index);
     current = task ?? (inTask.has(line) ? current : undefined);
@@ -158,7 +158,7 @@ function findGroups(
       const nestedInSpecKit = specKit && headingPath(heading.parent).some((one) => phaseOfHeading.has(one));
       if ((name || counts) && !nestedInSpecKit)
         phaseOfHeading.set(heading, { ...(name ?? NO_PHASE), line, scope: heading.parent });
-    } else if (!current && !specKit) {
+    } else if (!current && !specKit && !line.quoted) {
       const name = readLabel(line.text);
       if (name) label = { ...name, line, scope: heading };
     }

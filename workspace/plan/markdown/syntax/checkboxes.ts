@@ -24,6 +24,9 @@ export interface Checkbox {
 
 const BOX =
   /^(\s*(?:[-*+•–]|\d{1,9}[.)])?\s*)\[(\s*[xXхХ✓✔✅☑√~/>!?-]?\ufe0f?\s*)\](?![(:[])(\\?\*(?=\s))?\s*(.*)$/u;
+/** Matches the text of an empty item, or of an item such as "None" that only says that its list is empty. */
+const NO_WORK =
+  /^$|^[*_(]*(?:none|nothing|n\/a|无|暂无|なし|없음)(?: yet| currently| so far)?[*_).]*(?:\s*$| [—–(-])/iu;
 export const BULLET = /^\s*(?:[-*+•–]|\d{1,9}[.)])\s/;
 
 const CRITERIA = new RegExp(
@@ -121,7 +124,7 @@ export function findCheckboxes({ lines, headings }: Outline): Checkbox[] {
     ) {
       label = undefined;
     }
-    if (match && match[4] !== '') {
+    if (match && !NO_WORK.test(match[4] ?? '')) {
       const [, bullet = '', inside = '', star = '', text = ''] = match;
       const criterion =
         label !== undefined || (open.at(-1)?.criterion ?? false) || underCriteria(line.heading);

@@ -78,8 +78,10 @@ const NEXT_FIELD =
 export function findFields(lines: readonly MarkdownLine[]): FieldLine[] {
   return lines.flatMap((line, position) => {
     let { offset } = line;
+    const quoted = line.quoted && line.kind === 'code';
     const isHeader = /^\s*\|[ :]*-/.test(lines[position + 1]?.text ?? '');
-    const pieces = line.kind === 'text' || line.kind === 'indented' ? line.text.split(NEXT_FIELD) : [];
+    const readable = quoted || line.kind === 'text' || line.kind === 'indented';
+    const pieces = readable ? line.text.replace(/^(\s*)>/, '$1 ').split(NEXT_FIELD) : [];
     return pieces.flatMap((piece) => {
       const [, lead = '', label = '', value = ''] =
         FIELD.exec(piece) ?? (isHeader ? null : ROW_FIELD.exec(piece)) ?? [];
@@ -87,9 +89,16 @@ export function findFields(lines: readonly MarkdownLine[]): FieldLine[] {
         FIELD_LABELS[key].includes(normalizeKey(label)),
       );
       const plain = !lead.includes('|') && (name !== 'status' || normalizeKey(label) === 'status');
-      const field = name
-        ? { name, line, value: value.replace(/ [|·•] +$/, '').trimEnd(), offset: offset + lead.length, plain }
-        : [];
+      const field =
+        name && (!quoted || name === 'depends')
+          ? {
+              name,
+              line,
+              value: value.replace(/ [|·•] +$/, '').trimEnd(),
+              offset: offset + lead.length,
+              plain,
+            }
+          : [];
       offset += piece.length;
       return field;
     });

@@ -15,13 +15,24 @@ export const PHASE_WORD = [
 
 export const CHINESE_NUMBER = '[一二三四五六七八九十]{1,3}';
 
-/** Rewrites full-width digits, and Chinese numerals up to 99, as ordinary digits. */
+/** The first code point of the Arabic, Persian, Devanagari, Bengali and Thai digits. */
+const ZEROS = [0x660, 0x6f0, 0x966, 0x9e6, 0xe50];
+
+function asciiDigit(digit: string): string {
+  const values = ZEROS.map((zero) => digit.charCodeAt(0) - zero);
+  return String(values.find((value) => value >= 0 && value <= 9) ?? digit);
+}
+
+/** Rewrites the digits of other scripts, and Chinese numerals up to 99, as ordinary digits. */
 export function withDigits(text: string): string {
   const value = (numeral: string): number => '一二三四五六七八九'.indexOf(numeral) + 1;
-  return text.normalize('NFKC').replace(new RegExp(CHINESE_NUMBER), (numeral) => {
-    const [tens = '', units] = numeral.split('十');
-    return String(units === undefined ? value(tens) : 10 * value(tens) + (units ? value(units) : 0));
-  });
+  return text
+    .normalize('NFKC')
+    .replace(/\p{Nd}/gu, asciiDigit)
+    .replace(new RegExp(CHINESE_NUMBER), (numeral) => {
+      const [tens = '', units] = numeral.split('十');
+      return String(units === undefined ? value(tens) : 10 * value(tens) + (units ? value(units) : 0));
+    });
 }
 
 /** An id with a prefix of the author's choice, such as `F1`, `BUG-12` or `TSK-UI-003`. */

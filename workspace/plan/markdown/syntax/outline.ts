@@ -16,6 +16,8 @@ export interface MarkdownLine {
   heading: Heading | undefined;
   /** On the first line of a list item or code fence: the index of the line after the block. */
   blockEnd?: number;
+  /** The line is in a block quote. Its kind is `code`, but it may state a dependency. */
+  quoted?: boolean;
 }
 
 export interface Heading {
@@ -75,6 +77,7 @@ export function parseOutline(source: string): Outline {
     if (type === 'list_item_open' || type === 'fence') line.blockEnd ??= to;
     if (type === 'fence' && level === 0)
       outline.problems.push(...unclosedFence(lines.slice(from, to), markup));
+    if (type === 'blockquote_open') for (const one of lines.slice(from, to)) one.quoted = true;
     // A fence may open on a list item's first line. That line still belongs to the item.
     if (type === 'fence' || type === 'blockquote_open')
       setKind(from + Number(LOOKS_LIKE_TASK.test(line.text)), to, 'code');

@@ -4,10 +4,22 @@ import { byPrefix, type LabelledHeading } from '../headings/candidates.ts';
 import { readHeading } from '../headings/sections.ts';
 import { readPhaseName } from '../phases/names.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';
-import { referenceKey } from '../syntax/fields.ts';
+import { findFields, referenceKey } from '../syntax/fields.ts';
 import { idOfLabel, prefixOf } from '../syntax/labels.ts';
-import { type Heading, headingPath, type MarkdownLine, type Outline } from '../syntax/outline.ts';
+import {
+  type Heading,
+  headingPath,
+  type MarkdownLine,
+  type Outline,
+  stripDecoration,
+} from '../syntax/outline.ts';
 import { readStatusCell } from '../table/find.ts';
+
+/** Matches "Task:", "Task B:", "Task One:" and "Final Task:". */
+const UNNUMBERED_TASK =
+  /^(?:(?:final|last|bonus|extra) )?task(?: [a-z]\d*| one| two| three| four| five)?(?: ?:| [—–-] )/i;
+const FINISHED_WORK =
+  /^(?:completed|done|finished|resolved)(?: (?:tasks|work|items|issues))?\W*$|\b(?:fixes|changes) applied\W*$/i;
 
 /** Reports headings that look like tasks or phases, but gave no task. */
 export function untakenHeadings(
@@ -30,7 +42,11 @@ export function untakenHeadings(
   const isPhase = ({ heading }: LabelledHeading): boolean => readPhaseName(heading.text) !== undefined;
   const worded = headings.numbered.filter((one) => prefixOf(one.label) !== '' && !isPhase(one));
   const series = headings.numbered.filter(headings.hasStatus).length > headings.numbered.length / 2;
+  const unnumberedTasks = outline.headings.flatMap((heading) =>
+    UNNUMBERED_TASK.test(stripDecoration(heading.text)) ? { heading } : [],
+  );
   const left = [
+    ...unnumberedTasks,
     ...headings.tasks.filter(
       ({ label }) => source === 'headings' || !keys.has(referenceKey(idOfLabel(label))),
     ),
@@ -45,14 +61,13 @@ export function untakenHeadings(
   // Checkboxes under "F1: Fix the parser" may be the steps of one task. Those with ids of their own are not.
   const unnumbered = source === 'checkboxes' && plan.format === 'checklist';
   const split = [
+    ...unnumberedTasks,
     ...headings.prefixed,
     ...headings.stories,
     ...byPrefix(worded)
       .filter((series) => series.length > 1)
       .flat(),
-  ].filter(
-    ({ heading }) => unnumbered && withTasks.has(heading) && heading.parent !== undefined && isOpen(heading),
-  );
+  ].filter(({ heading }) => unnumbered && withTasks.has(heading) && heading.level > 1 && isOpen(heading));
 
   const phases = outline.headings.flatMap((heading) => {
     const name = readPhaseName(heading.text);
@@ -63,16 +78,31 @@ export function untakenHeadings(
   const filled = new Set(
     phases.flatMap(({ heading, name, series }) => (withTasks.has(heading) ? [name, series] : [])),
   );
+  // Without "Task 1" headings or stories, the tasks may be only a list of notes next to the real phases.
+  const besidePhases =
+    source === 'headings' && filled.size === 0 && headings.tasks.length + headings.stories.length === 0;
+  const underFinished = plan.tasks.flatMap(({ line, status }) => {
+    const heading = source === 'headings' && status === 'todo' ? outline.lines[line - 1]?.heading : undefined;
+    return heading && FINISHED_WORK.test(stripDecoration(heading.parent?.text ?? '')) ? { heading } : [];
+  });
   const linesOf = (some: readonly Pick<LabelledHeading, 'heading'>[]): MarkdownLine[] =>
     some.map(({ heading }) => heading.line).sort((a, b) => a.index - b.index);
   return [
     ...warnOnce(linesOf(left), `this heading looks like a task but is not read as one, ${because}`),
     ...warnOnce(
+      linesOf(underFinished),
+      'this task is listed as finished work, but is not marked done, so it will run',
+    ),
+    ...warnOnce(
       linesOf(split),
       'this heading is not read as a task, so each box under it is one; to make the boxes its steps, begin it with "Task 1:"',
     ),
     ...warnOnce(
-      linesOf(phases.filter((one) => isEmpty(one) && filled.has(one.series) && !filled.has(one.name))),
+      linesOf(
+        phases.filter(
+          (one) => isEmpty(one) && (besidePhases || filled.has(one.series)) && !filled.has(one.name),
+        ),
+      ),
       `nothing in this phase will run, ${because} and the phase has none`,
     ),
   ];
@@ -93,7 +123,14 @@ export function phasesShownAsDone({ lines }: Outline, tasks: readonly Task[]): P
   const unstarted = new Set(
     [...inPhase].flatMap(([key, all]) => (key && all.every(({ task }) => task.status === 'todo') ? key : [])),
   );
-  const shown = lines.filter(({ text, kind }) => {
+  const doneLines = new Set(
+    findFields(lines).flatMap(({ name, line, value }) =>
+      name === 'status' && readStatusCell(value)?.meaning === 'done' ? line : [],
+    ),
+  );
+  const shown = lines.filter((line) => {
+    const { text, kind, heading } = line;
+    if (doneLines.has(line)) return unstarted.has(keyOf(heading?.text ?? ''));
     if (kind === 'heading')
       return unstarted.has(keyOf(text)) && (readHeading(text).marked === 'done' || text.includes('✅'));
     const [, first = '', ...others] = kind === 'text' && /^\s*\|/.test(text) ? text.split('|') : [];

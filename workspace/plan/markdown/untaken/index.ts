@@ -15,6 +15,12 @@ import { phasesShownAsDone, untakenHeadings } from './headings.ts';
 const OTHER_BOX =
   /^\s*(?:(?:[-*+]|\d+[.)])\s+(?:\[(?:[^\]Px \d]|todo|wip|open|pending|human|manual)\]\s|[⬜🔲]|TODO:)|(?:[-*+]\s+)?[☐□])/iu;
 
+/** Match remarks in a title such as "(deferred)" and "— BLOCKED: no key". */
+const NOT_TO_RUN = [
+  /[([](?:deferred|postponed|skipped|cancell?ed|obsolete|on hold|won.?t (?:do|fix))(?:[)\]:,]| [—–-] | (?:to|until) )/i,
+  /(?:^|[([]|[—–-] )(?:DEFERRED|POSTPONED|SKIPPED|CANCELL?ED|BLOCKED|ON HOLD)(?:$|[)\]:,]| [—–(-]| (?:to|until|on) )/,
+];
+
 /** Reports what looks like open work but was not read as a task, so that no work is left out silently. */
 export function reportUntaken(found: Structures, reading: Reading): Problem[] {
   const { source, inTask } = reading;
@@ -58,6 +64,14 @@ export function reportUntaken(found: Structures, reading: Reading): Problem[] {
       source === '<task> elements'
         ? 'this <task> is not a task, because it has no <name>'
         : `this <task> is not a task, ${because}`,
+    ),
+    ...warnOnce(
+      reading.plan.tasks.flatMap(({ status, title, line }) =>
+        status === 'todo' && NOT_TO_RUN.some((pattern) => pattern.test(title))
+          ? (found.outline.lines[line - 1] ?? [])
+          : [],
+      ),
+      'this task says that it is put off or blocked, but it is open, and will run; `ralph task skip` leaves it out',
     ),
     ...ticksOfOpenTasks(found.boxes, reading),
     ...untakenHeadings(found, reading, because),
