@@ -93,7 +93,7 @@ export class RunContext {
     return this.slot(String(number));
   }
 
-  /** Where a read-only agent works. Its worktree is deleted afterwards. */
+  /** Where a read-only agent works. Its changes to the worktree are discarded. */
   readOnlySlot(number: number): Slot {
     return this.slot(`read-${number}`);
   }

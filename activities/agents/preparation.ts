@@ -27,11 +27,7 @@ export async function runPreparationStep(
     folder: join(attempt.folder, preparationStep),
   };
   const askAgent = async (role: 'plan' | 'summarize', prompt: () => Promise<Prompt>): Promise<string> => {
-    const { answer, completed } = await runReadOnlyAgent(
-      job,
-      { role, input, location, prompt },
-      async () => input.base,
-    );
+    const { answer, completed } = await runReadOnlyAgent(job, { role, input, location, prompt }, input.base);
     return completed ? shorten(answer.trim(), MAX_ANSWER_CHARACTERS) : '';
   };
 

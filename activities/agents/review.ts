@@ -39,10 +39,7 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
       answerSchema: taskReviewForm,
       prompt: () => reviewPrompt(run, request, about, refused),
     },
-    async ({ slot }) => {
-      await slot.restore(tree);
-      return tree;
-    },
+    tree,
   );
 
   const outcome = agentRun.outcome(true);

@@ -36,7 +36,7 @@ export async function reviewRegression(
     answerSchema: plainReviewForm,
     prompt: () => promptFor(run, input),
   };
-  const { answer, usage, ...agentRun } = await runReadOnlyAgent(job, assignment, async () => input.base);
+  const { answer, usage, ...agentRun } = await runReadOnlyAgent(job, assignment, input.base);
 
   const outcome = agentRun.outcome(true);
   if (outcome.kind !== 'finished' && outcome.kind !== 'failed') return { outcome, usage };

@@ -34,7 +34,7 @@ const PROGRAMS = [...new Set(Object.values(PROVIDERS).flatMap(({ program }) => p
 const rulesOf = (access: SandboxRule[0], paths: readonly string[]): SandboxRule[] =>
   paths.map((path) => [access, inHome(path)]);
 
-/** A custom agent command may need temporary files in a read-only role too. Such a role's worktree is discarded. */
+/** A custom agent command may need temporary files in a read-only role too. Such a role's changes are discarded. */
 export const mayWrite = (runner: Runner): boolean =>
   typeof runner === 'string' || !runner.readOnly || runner.provider.name === 'command';
 

@@ -57,6 +57,8 @@ const stateSchema = z.object({
   hasCopies: z.boolean().optional(),
   /** In a check slot: the id of the code that was last checked out. */
   codeId: text.optional(),
+  /** In a read-only slot whose worktree is kept for the next agent: the tree that was last checked out. */
+  keptTree: text.optional(),
 });
 
 export type Claim = z.infer<typeof claimSchema>;

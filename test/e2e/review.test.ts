@@ -40,7 +40,6 @@ test('F3: a gutted test is refused, and the builder is told why and repairs it',
   expect(project.note('prompt-T1-2')).toMatch(
     /only with the changes to existing tests[\s\S]*Not asked for\. Put it back/,
   );
-  expect(project.git('worktree', 'list')).not.toContain('/read-');
 });
 
 test('a crash or a malformed answer is retried once and approves nothing; a person can', async () => {
