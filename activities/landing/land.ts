@@ -8,9 +8,10 @@ import { isOutdated } from '../../domain/scheduling/schedule-snapshot.ts';
 import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/verification/evidence.ts';
 import { PROOFS } from '../../domain/verification/proof.ts';
 import { replaceFile } from '../../workspace/files.ts';
+import { checksMarkdown } from '../../workspace/formatters/style.ts';
 import { treeWith } from '../../workspace/git/changes.ts';
-
 import { updateOwnRef } from '../../workspace/git/locks.ts';
+import { filesIn } from '../../workspace/git/project-files.ts';
 import {
   fastForward,
   isAncestor,
@@ -51,7 +52,7 @@ export async function land(job: Job, request: LandRequest): Promise<LandResult> 
   const tasks = taskIds.flatMap((id) => plan.graph.byId.get(id) ?? []);
   const marks = completionMarks(plan.graph, taskIds);
   const notes = readBuildNotes(run, input.key);
-  const documents = await withCompletion(run, plan, tasks, marks, notes.claims.progressNote);
+  const documents = await withCompletion(job, plan, tasks, marks, notes.claims.progressNote);
 
   if (!slot.claim.commit) {
     const result = await makeCommit(job, request, { documents, tasks, notes });
@@ -170,7 +171,7 @@ async function withLatestStatuses(run: RunContext, { input, tree, head }: LandRe
 
 /** The plan's documents with the tasks marked as done and logged. */
 async function withCompletion(
-  { plans, spec }: RunContext,
+  { run: { plans, spec }, slot }: Job,
   plan: Plan,
   tasks: readonly Task[],
   marks: StatusChange[],
@@ -179,7 +180,10 @@ async function withCompletion(
   // If git ignores the plan, an earlier try of this landing may have marked it already.
   if (tasks.every(({ status }) => status === 'done')) return plan.documents;
   const marked = plan.mark(marks);
-  const progress = logCompletion(marked.progress, plan.statusInLog ? [] : tasks, progressNote);
+  const markdown = spec.files.progress.path.endsWith('.md')
+    ? { isChecked: await checksMarkdown(filesIn(slot.worktree.dir), spec.project) }
+    : undefined;
+  const progress = logCompletion(marked.progress, plan.statusInLog ? [] : tasks, progressNote, markdown);
   const documents = { ...marked, progress };
   requireRecorded(plan, await plans.parse(documents), marks, spec.files.plan.path);
   return documents;

@@ -3,13 +3,15 @@ import type { Template } from '../../domain/agent/provider.ts';
 import { closingJson } from '../../domain/attempt/builder-report.ts';
 import { LENSES } from '../../domain/pipeline/findings.ts';
 import type { PipelineCall } from '../../domain/pipeline/pipeline.ts';
-import { asTasksJson, type Draft, MAX_DRAFT_TASKS, readDraft } from '../../domain/plan/draft.ts';
+import { type Draft, MAX_DRAFT_TASKS, readDraft } from '../../domain/plan/draft.ts';
 import type { Task } from '../../domain/plan/task.ts';
 import { listed, oneLine, shorten } from '../../domain/text.ts';
 import { readReview } from '../../domain/verification/review.ts';
 import { plainReviewForm } from '../../domain/verification/review-form.ts';
+import { formatDraft } from '../../workspace/formatters/draft.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { launch } from '../../workspace/git/launcher/launcher.ts';
+import { filesAround } from '../../workspace/git/project-files.ts';
 import { closeLog, readEnds } from '../../workspace/store/run-files/logs.ts';
 import { withScratchFile } from '../../workspace/store/scratch.ts';
 import type { RunContext } from '../context.ts';
@@ -115,8 +117,11 @@ const planning: CallHandler = {
     const draft = { ...read.draft, prd: job.isPrd ? job.objective : read.draft.prd };
     folder.write(replenishing ? `${call.name}.json` : 'draft.json', `${JSON.stringify(draft, null, 2)}\n`);
     if (!replenishing) {
-      folder.write('tasks.json', asTasksJson(draft.tasks));
-      folder.write('prd.md', `${draft.prd.trim()}\n`);
+      const { project } = run.spec;
+      const files = await filesAround(run.git, context.head, project);
+      const { plan, prd } = await formatDraft(files, project, draft);
+      folder.write('tasks.json', plan);
+      folder.write('prd.md', prd);
     }
     return { count: draft.tasks.length };
   },

@@ -71,7 +71,7 @@ export function readDraft(
 }
 
 const TIERS = { S: 'simple', M: 'medium', L: 'complex' } as const;
-type DraftEntry = DraftTask & { done?: boolean; parentId?: string };
+export type DraftEntry = DraftTask & { done?: boolean; parentId?: string };
 
 /** Writes drafted tasks as the text of a tasks.json file. */
 export function asTasksJson(tasks: readonly DraftEntry[]): string {

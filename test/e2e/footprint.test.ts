@@ -1,9 +1,11 @@
 // Where ralph works, and what it leaves on the user's machine.
+import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SANDBOX_TOOL } from '../support/confined.ts';
 import { APPROVE, ownSandbox, plan, reviewsWith, runAll } from '../support/e2e.ts';
+import { ROOT } from '../support/sandbox.js';
 
 test('nothing runs under a dot-folder, and `clean` frees the worktrees and the caches', async () => {
   const sandbox = ownSandbox();
@@ -43,4 +45,33 @@ test('nothing runs under a dot-folder, and `clean` frees the worktrees and the c
   expect([existsSync(cache), project.note('places') !== '']).toEqual([false, true]);
   expect(readdirSync(HOME).filter((name) => !name.startsWith('.'))).toEqual([]);
   expect(project.git('worktree', 'list').split('\n')).toHaveLength(1);
+});
+
+test("after init and a run, the project's own Prettier passes in the checkout and in a clone", async () => {
+  const sandbox = ownSandbox();
+  const project = sandbox.project({
+    '.prettierrc': '{ "useTabs": true, "singleQuote": true, "proseWrap": "always" }\n',
+  });
+  const prettier = (cwd) => {
+    const program = join(ROOT, 'node_modules/prettier/bin/prettier.cjs');
+    const { status, stderr } = spawnSync(process.execPath, [program, '--check', '.'], {
+      cwd,
+      encoding: 'utf8',
+    });
+    return [status, stderr];
+  };
+  await project.ralph(['init']);
+  await project.ralph(['task', 'add', `Document __init__ and *args ${'at length '.repeat(8)}`]);
+  project.commit('Add a plan');
+  const report = `echo '{"progressNote": "It is \\"snake_case\\" * 2"}'`;
+  await project.ralph(runAll(`work; [ $n = 1 ] && touch broken || rm broken; ${report}`));
+  await project.ralph(['report']);
+  project.git('clone', '--quiet', '.', `${project.dir}.clone`);
+
+  expect([project.landed(), project.git('status', '--porcelain')]).toEqual([['T2'], '']);
+  expect(project.git('ls-files', '.ralph/learnings')).not.toBe('');
+  expect([project.dir, `${project.dir}.clone`].map(prettier)).toEqual([
+    [0, ''],
+    [0, ''],
+  ]);
 });

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Task } from '../../domain/plan/task.ts';
 import { oneLine } from '../../domain/text.ts';
+import { SKIP_NEXT_BLOCK } from '../formatters/markdown.ts';
 import { mask } from '../secrets/mask.ts';
 import { appendLines } from './text-edits.ts';
 
@@ -9,15 +10,43 @@ export function timestamp(now: Date): string {
   return local.toISOString().slice(0, 16).replace('T', ' ');
 }
 
+/** Text that a formatter may rewrite even with its default options. An underscore within a word is harmless. */
+const MARKUP = /[*`\\<>[\]&~$|]|\b_|_\b/;
+
+/**
+ * The lines to put before new entries in a Markdown log, so that the log still passes the project's format check.
+ * One comment covers every later entry of the same list.
+ */
+function beforeEntries(log: string, skipFormatting: boolean): string[] {
+  const blocks = log.replaceAll('\r\n', '\n').split('\n\n');
+  const last = blocks.at(-1) ?? '';
+  if (last.startsWith(SKIP_NEXT_BLOCK.join('\n'))) return [];
+  const continuesList = last.startsWith('- ') && !skipFormatting;
+  return [...(last === '' || continuesList ? [] : ['']), ...(skipFormatting ? SKIP_NEXT_BLOCK : [])];
+}
+
 /**
  * Appends completed tasks to the progress log. The agent's note is labelled and never starts a line, so that
- * it cannot be parsed as a status.
+ * it cannot be parsed as a status. `markdown` is given for a Markdown log, and says whether the project checks such files.
  */
-export function logCompletion(log: string | null, tasks: readonly Task[], note: string | undefined): string {
+export function logCompletion(
+  log: string | null,
+  tasks: readonly Task[],
+  note: string | undefined,
+  markdown?: { isChecked: boolean },
+): string {
   const lines = tasks.map(
     ({ id, title }) => `- [${timestamp(new Date())}] Completed: ${id} - ${oneLine(mask(title))}`,
   );
-  return appendLines(log ?? '# Progress\n\n', [...lines, ...(note ? [`  The agent's note: ${note}`] : [])]);
+  const before = log ?? '# Progress\n\n';
+  const hasMarkup = [note ?? '', ...tasks.flatMap(({ id, title }) => [id, mask(title)])].some((text) =>
+    MARKUP.test(text),
+  );
+  return appendLines(before, [
+    ...(markdown && lines.length > 0 ? beforeEntries(before, markdown.isChecked || hasMarkup) : []),
+    ...lines,
+    ...(note ? [`  The agent's note: ${note}`] : []),
+  ]);
 }
 
 const LOG_HEADING = /^\uFEFF?Progress of (.+)/;

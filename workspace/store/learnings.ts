@@ -73,7 +73,10 @@ export function learningFile({ problem, cause, fix, tags }: Omit<Learning, 'path
   text: string;
 } {
   const fields = { problem, ...(cause && { 'root-cause': cause }), solution: fix, tags };
-  const lines = Object.entries(fields).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+  // The file is committed, and Prettier would change its quotes or wrap its lines.
+  const lines = Object.entries(fields).map(
+    ([key, value]) => `# prettier-ignore\n${key}: ${JSON.stringify(value)}`,
+  );
   return {
     name: `${slug(problem.toLowerCase(), 50)}-${digest(problem, 6)}.md`,
     text: ['---', ...lines, '---', ''].join('\n'),

@@ -2,10 +2,12 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
 import { UserError } from '../../../domain/errors.ts';
-import { asRalphieSpec, asTasksJson, type Draft, finishedTaskToDraft } from '../../../domain/plan/draft.ts';
+import { asRalphieSpec, type Draft, finishedTaskToDraft } from '../../../domain/plan/draft.ts';
 import { slug } from '../../../domain/text.ts';
 import { readText } from '../../../workspace/files.ts';
+import { formatDraft } from '../../../workspace/formatters/draft.ts';
 import { Git } from '../../../workspace/git/git.ts';
+import { filesIn } from '../../../workspace/git/project-files.ts';
 import { DEFAULT_PLAN } from '../../../workspace/plan/locate.ts';
 import { errorsOf, readPlan } from '../../../workspace/plan/read.ts';
 import { withScratchFile } from '../../../workspace/store/scratch.ts';
@@ -51,12 +53,14 @@ export async function renderDraft(
   draft: Draft,
   format: SpecFormat,
   [file = '', prd]: readonly string[],
+  { root, dir }: Pick<Project, 'root' | 'dir'>,
   old?: Project,
 ): Promise<Map<string, string>> {
   const finished = old?.plan.tasks.filter(({ status }) => status === 'done') ?? [];
   const kept = new Set(finished.map(({ id }) => id));
   const tasks = [...finished.map((task) => finishedTaskToDraft(task, kept)), ...draft.tasks];
-  const text = format === 'ralphie' ? asRalphieSpec(draft.prd, tasks) : asTasksJson(tasks);
+  const formatted = await formatDraft(filesIn(root), relative(root, dir), { prd: draft.prd, tasks });
+  const text = format === 'ralphie' ? asRalphieSpec(draft.prd, tasks) : formatted.plan;
   const plan = await readPlan({ plan: text, progress: null, objective: null }, { name: file, ownLog: false });
   const problem =
     errorsOf(plan)[0]?.message ??
@@ -66,7 +70,13 @@ export async function renderDraft(
       `The draft cannot be written as ${format}: ${problem}. Nothing was overwritten.`,
       'Find it with `ralph pipeline list`.',
     );
-  return new Map([[file, text], ...(prd ? [[prd, `${draft.prd.trim()}\n`] as const] : [])]);
+  if (!prd) return new Map([[file, text]]);
+  // A PRD that the user wrote stays as it is.
+  const own = readText(prd);
+  return new Map([
+    [file, text],
+    [prd, own?.trim() === draft.prd.trim() ? own : formatted.prd],
+  ]);
 }
 
 export function diffAgainst(root: string, file: string, text: string): Promise<string> {

@@ -80,7 +80,7 @@ export async function writeSpec(request: SpecRequest, interaction: SpecInteracti
   if (typeof folder === 'number') return { kind: 'failed', exitCode: folder };
 
   const draft = draftIn(folder);
-  const texts = await renderDraft(draft, format, paths, old);
+  const texts = await renderDraft(draft, format, paths, { root, dir }, old);
   const draftFolder = relative(cwd, folder.dir);
   if (old) {
     const diffs = await Promise.all([...texts].map(([file, text]) => diffAgainst(root, file, text)));

@@ -27,6 +27,7 @@ import { Journal } from '../../../workspace/store/run-files/journal.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { publishSnapshot } from '../../../workspace/store/run-files/publish.ts';
 import { oldRuns, removeRun } from '../../../workspace/store/run-files/retention.ts';
+import { addRunFileToolRules } from '../../../workspace/store/run-files/tool-rules.ts';
 import { firstPipelineState } from '../pipeline/state.ts';
 import type { Preflight } from '../preflight/index.ts';
 import { withEarlierProofs } from '../status/earlier-proofs.ts';
@@ -164,6 +165,7 @@ export async function record(
     for (const folder of oldRuns(layout, spec.keepRuns - 1, recordsOfAllPlans(checkout))) removeRun(folder);
   }
   await addRunFileGitRules(new Git(checkout.root));
+  await addRunFileToolRules(checkout.root, spec.project);
   const journal = new Journal(layout.journal);
   journal.append('started', {
     event: 'started',

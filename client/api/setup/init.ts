@@ -7,6 +7,8 @@ import { UserError } from '../../../domain/errors.ts';
 import { writesCoverageReport } from '../../../workspace/config/checks/coverage-report.ts';
 import { type InheritedSettings, inheritSettings } from '../../../workspace/config/other-tools.ts';
 import { merge } from '../../../workspace/config/settings.ts';
+import { formatJson, type JsonLayout } from '../../../workspace/formatters/json.ts';
+import { planLayoutFor } from '../../../workspace/formatters/style.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { filesIn } from '../../../workspace/git/project-files.ts';
 import { DEFAULT_PLAN, namesIn, plansIn } from '../../../workspace/plan/locate.ts';
@@ -28,12 +30,12 @@ const EXAMPLE_TASK = {
   validation: '',
 };
 
-const STARTER_PLAN = {
-  [DEFAULT_PLAN]: `${JSON.stringify({ version: 2, tasks: [EXAMPLE_TASK] }, null, 2)}\n`,
+const starterPlan = (layout: JsonLayout): Record<string, string> => ({
+  [DEFAULT_PLAN]: formatJson(JSON.stringify({ version: 2, tasks: [EXAMPLE_TASK] }, null, 2), layout),
   '.ralph/prd.md':
     '# Objective\n\n<!-- What the plan as a whole is for. Every prompt includes this file. -->\n',
-  '.ralph/progress.md': '# Progress\n\n',
-};
+  '.ralph/progress.md': '# Progress\n',
+});
 const EXAMPLE_SETTINGS = '[defaults]\n# provider = "claude"\n# max_attempts = 3';
 
 export interface InitResult extends Pick<InheritedSettings, 'carried' | 'dropped'> {
@@ -95,8 +97,10 @@ export async function initProject(dir: string): Promise<InitResult> {
   if (repositoryCreated) await git.run(['init', '--quiet']);
   await addRunFileGitRules(git);
 
+  const root = repositoryRoot(dir) ?? dir;
+  const layout = await planLayoutFor(filesIn(root), relative(root, dir));
   const starters = Object.entries({
-    ...(plans.length === 0 && STARTER_PLAN),
+    ...(plans.length === 0 && starterPlan(layout)),
     [SETTINGS_FILE]: `# \`ralph help settings\` lists every setting.\n${carried.length > 0 ? stringify(table).trim() : EXAMPLE_SETTINGS}\n`,
   });
   const kept = starters.map(([path]) => path).filter((path) => existsSync(join(dir, path)));

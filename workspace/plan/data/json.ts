@@ -1,5 +1,6 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { errorAt, type Problem } from '../../../domain/plan/task.ts';
+import { keepJsonFormatted } from '../../formatters/json.ts';
 import { type Documents, MAX_NESTING, type ParsedPlan, type PlanOrigin, unparsablePlan } from '../format.ts';
 import { lineFinder } from '../text-edits.ts';
 import { jsonSyntax } from './json-syntax.ts';
@@ -15,7 +16,8 @@ export function readJsonPlan(documents: Documents, tool: PlanOrigin['tool']): Pa
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   const [error] = errors;
-  if (tree && !error) return readTaskList(documents, toNode(tree), jsonSyntax(text), tool);
+  if (tree && !error)
+    return keepingFormat(documents, readTaskList(documents, toNode(tree), jsonSyntax(text), tool));
   const cause = error
     ? printParseErrorCode(error.error)
         .replace(/\B[A-Z]/g, ' $&')
@@ -24,6 +26,20 @@ export function readJsonPlan(documents: Documents, tool: PlanOrigin['tool']): Pa
   const quotes = /[“”]/.test(text.slice(error?.offset, (error?.offset ?? 0) + 1)) ? ' (a curly quote)' : '';
   const line = lineFinder(text)(error?.offset ?? 0);
   return unparsablePlan('json', documents, errorAt(line, `this is not valid JSON: ${cause}${quotes}`));
+}
+
+/** An edit can make a line too long, and the plan would then fail the project's format check. */
+function keepingFormat(before: Documents, parsed: ParsedPlan): ParsedPlan {
+  const format = (edited: Documents): Documents => ({
+    ...edited,
+    plan: keepJsonFormatted(before.plan, edited.plan),
+  });
+  return {
+    ...parsed,
+    mark: (marks) => format(parsed.mark(marks)),
+    add: (task) => format(parsed.add(task)),
+    clarify: (taskId, text) => format(parsed.clarify(taskId, text)),
+  };
 }
 
 function nestingProblem(text: string): Problem | undefined {

@@ -72,8 +72,13 @@ export function readYamlPlan(documents: Documents): ParsedPlan {
     : refuse(tooDeepAt, TOO_DEEP);
 }
 
-const toYaml = (value: DataValue): string =>
+/** The width of a line in Prettier's default style. */
+const LINE_WIDTH = 80;
+
+const toYaml = (value: DataValue, singleQuote: boolean): string =>
   stringify(value, {
+    // Formatters use the other kind of quote only where it saves escapes.
+    singleQuote: singleQuote && !/['\n]/.test(String(value)) ? true : null,
     lineWidth: 0,
     blockQuote: false,
     collectionStyle: 'flow',
@@ -87,6 +92,19 @@ function yamlSyntax(text: string, eol: string): DataSyntax {
   const lineStart = (offset: number): number =>
     Math.max(text.lastIndexOf('\n', offset - 1) + 1, text.startsWith('\uFEFF') ? 1 : 0);
   const column = (offset: number): string => ' '.repeat(offset - lineStart(offset));
+  const singleQuote = /: '[^'"\n]*'\r?$/m.test(text) && !/: "[^'"\\\n]*"\r?$/m.test(text);
+  const [step = '  '] = /^ +/m.exec(text) ?? [];
+  /** The lines of a key and its value. Formatters would wrap a long list that is on one line. */
+  const member = (indent: string, key: string, value: DataValue): string[] => {
+    const line = `${indent}${key}: ${toYaml(value, singleQuote)}`;
+    if (!Array.isArray(value) || line.length <= LINE_WIDTH) return [line];
+    const margin = ' '.repeat(indent.length) + step;
+    return [`${indent}${key}:`, ...value.map((item) => `${margin}- ${toYaml(item, singleQuote)}`)];
+  };
+  const itemLines = (dash: string, item: Record<string, DataValue>): string[] =>
+    Object.entries(item).flatMap(([key, value], index) =>
+      member(index === 0 ? dash : ' '.repeat(dash.length), key, value),
+    );
   /** Inserts lines after the line on which a value ends, leaving any trailing comment in place. */
   const after = (node: DataNode, lines: string[]): TextEdit => {
     let last = node;
@@ -120,15 +138,19 @@ function yamlSyntax(text: string, eol: string): DataSyntax {
         (entry) =>
           entry.value.kind === 'scalar' && !/[|>]/.test(text[entry.value.start] ?? '') && !entry.inherited,
       );
-      return after(first?.value ?? map, [`${column(map.start)}${key}: ${toYaml(value)}`]);
+      return after(first?.value ?? map, member(column(map.start), key, value));
     },
     append(list, item) {
       const last = list.items.at(-1);
+      const [emptyList, margin] =
+        /^( *)[\w-]+: +\[\](?=\r?$)/m.exec(text.slice(lineStart(list.start), list.end + 2)) ?? [];
+      if (!last && emptyList) {
+        const lines = itemLines(`${margin}${step}- `, item).map((line) => eol + line);
+        return { start: text.lastIndexOf(':', list.start) + 1, end: list.end, text: lines.join('') };
+      }
       if (text[list.start] === '[' || !last) return flow.append(list, item);
       const dash = `${column(list.start)}- `.padEnd(column(last.start).length);
-      const lines = Object.entries(item).map(
-        ([key, value], index) => `${index === 0 ? dash : ' '.repeat(dash.length)}${key}: ${toYaml(value)}`,
-      );
+      const lines = itemLines(dash, item);
       const spaced =
         list.items.length > 1 &&
         /\n[ \t]*\r?\n$/.test(text.slice(Math.max(lineStart(last.start) - 100, 0), lineStart(last.start)));
