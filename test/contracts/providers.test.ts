@@ -1,7 +1,9 @@
 // The same cases for each real agent CLI, run by the built ralph in bubblewrap. Only the model is a mock.
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { isRunning, plan, until } from '../support/e2e.ts';
 import { model, refusing } from '../support/model.ts';
 import { CLIS } from './clis.ts';
@@ -146,6 +148,31 @@ describe.each(Object.entries(CLIS))('%s', (name, cli) => {
       ]);
     },
   );
+
+  test.runIf(name === 'claude').each([
+    ['required', true],
+    ['off', false],
+  ])('with the sandbox %s, a builder may fetch a web page: %s', async (mode, allowed) => {
+    let connected = false;
+    const server = createServer((socket) => {
+      connected = true;
+      socket.destroy();
+    }).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    onTestFinished(() => void server.close());
+    const { url } = await model([
+      ['WebFetch', { url: `https://127.0.0.1:${server.address().port}/`, prompt: 'Read it.' }],
+      cli.shell('touch fetched'),
+      'Done.',
+    ]);
+    const { project, start } = prepare(url, 'T1');
+    // Otherwise claude first asks its vendor whether the host is safe.
+    project.write({ '.claude/settings.json': { skipWebFetchPreflight: true } });
+    project.commit('Skip the preflight');
+    const result = await start(['--no-review', '--sandbox', mode]).done;
+
+    expect([result.code, connected], result.output).toEqual([0, allowed]);
+  });
 
   test("it starts on the state of its user's own session, and its shell cannot change its settings", async () => {
     const settings = join(sandbox.env.HOME, cli.settingsFile);
