@@ -7,7 +7,7 @@ export function progressEntriesOf(progress: string): string[] {
   return progress
     .split(/\r?\n(?=\S)/)
     .map((entry) => shorten(entry.replace(/\s*\n\s*\n/g, '\n').trim(), 1200))
-    .filter((entry) => entry !== '' && !/^\uFEFF?# |^<!-- (?:prettier|markdownlint)-/.test(entry));
+    .filter((entry) => entry !== '' && !/^\uFEFF?# |^<!-- (?:prettier|markdownlint|dprint)-/.test(entry));
 }
 
 /**

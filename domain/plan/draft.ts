@@ -111,9 +111,10 @@ export function asRalphieSpec(prd: string, tasks: readonly DraftEntry[]): string
       ];
       const deliverables = [...acceptance, ...quality].map((line) => `- ${oneLine(line, 500)}`);
       return [
-        [`### ${ids.get(id)}: ${title}`, ...fields.filter(Boolean)].join('\n'),
+        `### ${ids.get(id)}: ${title}`,
+        fields.filter(Boolean).join('\n'),
         done ? description : oneLine(description, 4000),
-        deliverables.length > 0 && ['**Deliverables:**', ...deliverables].join('\n'),
+        deliverables.length > 0 && ['**Deliverables:**', '', ...deliverables].join('\n'),
         check && `**Verify:** ${check.includes('`') ? `\`\` ${check} \`\`` : `\`${check}\``}`,
       ]
         .filter(Boolean)

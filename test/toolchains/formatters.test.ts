@@ -6,6 +6,7 @@ import { format, resolveConfig } from 'prettier';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { progressEntriesOf } from '../../domain/attempt/memory.ts';
+import { asRalphieSpec } from '../../domain/plan/draft.ts';
 import { formatDraft } from '../../workspace/formatters/draft.ts';
 import { filesIn } from '../../workspace/git/project-files.ts';
 import { logCompletion } from '../../workspace/plan/progress.ts';
@@ -68,6 +69,20 @@ test.each<Record<string, string>>(
       text,
     );
   }
+});
+
+test('a drafted Ralphie spec is formatted, and keeps its criteria', async () => {
+  const plan = asRalphieSpec('# Shop', [
+    { ...draft.tasks[0], description: 'Do it.', dependsOn: [], check: 'true' },
+  ]);
+  expect(await format(plan, { parser: 'markdown' })).toBe(plan);
+  const { tasks } = await readPlan(
+    { plan, progress: null, objective: null },
+    { name: 'a.md', ownLog: false },
+  );
+  expect(tasks).toMatchObject([
+    { status: 'todo', points: 1, acceptance: draft.tasks[0].acceptance, verify: 'true' },
+  ]);
 });
 
 describe.each(STYLES)('with the options %j', (options) => {
