@@ -6,6 +6,7 @@ import { format, resolveConfig } from 'prettier';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { progressEntriesOf } from '../../domain/attempt/memory.ts';
+import { acceptanceCriteria } from '../../domain/plan/criteria.ts';
 import { asRalphieSpec } from '../../domain/plan/draft.ts';
 import { formatDraft } from '../../workspace/formatters/draft.ts';
 import { filesIn } from '../../workspace/git/project-files.ts';
@@ -80,9 +81,8 @@ test('a drafted Ralphie spec is formatted, and keeps its criteria', async () => 
     { plan, progress: null, objective: null },
     { name: 'a.md', ownLog: false },
   );
-  expect(tasks).toMatchObject([
-    { status: 'todo', points: 1, acceptance: draft.tasks[0].acceptance, verify: 'true' },
-  ]);
+  expect(tasks.map(acceptanceCriteria)).toEqual([draft.tasks[0].acceptance]);
+  expect(tasks).toMatchObject([{ status: 'todo', points: 1, verify: 'true' }]);
 });
 
 describe.each(STYLES)('with the options %j', (options) => {
