@@ -11,7 +11,7 @@ import {
 } from '../../workspace/sandbox/redirect/index.ts';
 import { sandboxedCommand } from '../../workspace/sandbox/tools.ts';
 import { pathsIn, textOf } from '../../workspace/sandbox/user-paths.ts';
-import { toolchainVariables } from '../../workspace/toolchains/index.ts';
+import { toolchainVariables } from '../../workspace/toolchains/environment.ts';
 import { unset, withheldFrom } from '../agents/credentials.ts';
 import type { SlotContext } from '../context.ts';
 import { hidingRules, mayWrite, type Runner, sandboxOf } from './rules.ts';
@@ -70,7 +70,12 @@ export function confine(policy: SandboxPolicy, runner: Runner, bare: CommandLine
     env: {
       ...unset(withheldFrom(policy, provider, policy.checkout)),
       ...bare.env,
-      ...toolchainVariables(childEnvironment(bare.cwd, bare.env)),
+      ...toolchainVariables(childEnvironment(bare.cwd, bare.env), {
+        cwd: bare.cwd,
+        work: policy.work,
+        scratch: policy.scratch,
+        isCheck: runner === 'check',
+      }),
     },
   });
   if (policy.sandbox.tool === null) return command;

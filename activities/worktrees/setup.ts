@@ -3,14 +3,14 @@ import { basename, join, relative } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import { changesBetween, gitlinksIn } from '../../workspace/git/changes.ts';
-import { filesIn } from '../../workspace/git/project-files.ts';
+import { filesAround, filesIn } from '../../workspace/git/project-files.ts';
 import { registerSecretFiles } from '../../workspace/secrets/known.ts';
 import { ENV_FILE } from '../../workspace/secrets/settings-files.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { detectSetup } from '../../workspace/toolchains/detect.ts';
 import type { Setup } from '../../workspace/toolchains/toolchain.ts';
 import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '../checks/project-command.ts';
-import type { Job, SlotContext } from '../context.ts';
+import type { Job, RunContext, SlotContext } from '../context.ts';
 import { listIgnored, looksBuilt } from './ignored-files.ts';
 import { checkOutLocalSubmodules } from './local-submodules.ts';
 import { hasSubmodules, recordSubmodules } from './submodules.ts';
@@ -26,7 +26,25 @@ interface SetupCommand extends Pick<Setup, 'command' | 'script' | 'folder' | 'pr
   digest(): string;
 }
 
-async function setupsOf({ slot, run: { spec, git } }: SlotContext, tree: string): Promise<SetupCommand[]> {
+/** Names a set-up command in the slot's state. Several folders may have the same command. */
+const keyOf = ({ command, folder }: Pick<Setup, 'command' | 'folder'>): string =>
+  folder ? `${folder}: ${command}` : command;
+
+const TREES_CACHED = 200;
+const detectedSetups = new Map<string, Setup[]>();
+
+/** Detection reads the tree, and not the worktree, where an agent may have left an ignored lockfile. */
+async function setupsIn({ git, spec }: RunContext, tree: string): Promise<Setup[]> {
+  const key = `${git.cwd} ${spec.runId} ${tree}`;
+  if (detectedSetups.size > TREES_CACHED) detectedSetups.clear();
+  const setups =
+    detectedSetups.get(key) ?? (await detectSetup(await filesAround(git, tree, spec.project), spec.project));
+  detectedSetups.set(key, setups);
+  return setups;
+}
+
+async function setupsOf({ slot, run }: SlotContext, tree: string): Promise<SetupCommand[]> {
+  const { spec, git } = run;
   const { dir } = slot.worktree;
   const read = (path: string): Buffer => readIfPresent(join(dir, path)) ?? Buffer.alloc(0);
   const files = filesIn(dir);
@@ -39,7 +57,7 @@ async function setupsOf({ slot, run: { spec, git } }: SlotContext, tree: string)
     return hash.digest('hex');
   };
 
-  const detected = await detectSetup(files, spec.project);
+  const detected = await setupsIn(run, tree);
   const setups: SetupCommand[] =
     spec.setup === null
       ? detected.map((setup) => ({ ...setup, digest: () => digestOf([setup]) }))
@@ -68,14 +86,15 @@ export async function ensureSetup(
   const setups = await setupsOf(job, tree);
   // Another command may now replace what an earlier one installed, so the earlier one must run again if it returns.
   const current = Object.entries(slot.state.setups).filter(([ran]) =>
-    setups.some(({ command }) => command === ran),
+    setups.some((setup) => keyOf(setup) === ran),
   );
   if (current.length < Object.keys(slot.state.setups).length)
     slot.save({ setups: Object.fromEntries(current) });
   for (const [index, { command, script, folder, digest }] of setups.entries()) {
-    if (slot.state.setups[command] === digest()) continue;
+    const key = keyOf({ command, folder });
+    if (slot.state.setups[key] === digest()) continue;
     // Clear the stored hash first, so that a set-up command that fails halfway runs again.
-    slot.save({ setups: { ...slot.state.setups, [command]: '' } });
+    slot.save({ setups: { ...slot.state.setups, [key]: '' } });
     const setup = {
       name: `setup-${index + 1}`,
       id: `${slot.name}-${tree}`,
@@ -102,7 +121,7 @@ export async function ensureSetup(
     slot.save({
       installed: [...new Set([...slot.state.installed, ...made.filter((path) => !built.includes(path))])],
       built: [...new Set([...slot.state.built, ...built])],
-      setups: { ...slot.state.setups, [command]: digest() },
+      setups: { ...slot.state.setups, [key]: digest() },
     });
     // The worktree may return to this tree after another one was set up, and the command must then run again.
     await stepOf(slot, setup).discard();

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { uncoveredCiSteps } from '../../workspace/config/checks/ci-coverage.ts';
 import { filesAround } from '../../workspace/git/project-files.ts';
@@ -8,7 +9,7 @@ import { scratchRepository } from '../support/repository.ts';
 const filesOf = (texts) => ({
   has: (path) => path in texts,
   read: async (path) => texts[path],
-  list: (folder) => Object.keys(texts).filter((path) => path.startsWith(`${folder}/`)),
+  list: (folder) => Object.keys(texts).filter((path) => posix.dirname(path) === (folder || '.')),
 });
 const withScripts = (scripts, others = {}) => ({ 'package.json': JSON.stringify({ scripts }), ...others });
 const workflow = (steps, on = '[push]') => ({
@@ -125,7 +126,7 @@ describe('checks beside the tests', () => {
     [
       "CI's clippy command, and the members of a workspace",
       {
-        'Cargo.toml': '[package]\n[workspace]\nmembers = ["a"]',
+        'Cargo.toml': '[package]\n[workspace]\nmembers = ["a"]\ndefault-members = ["."]',
         ...workflow(['cargo clippy -- -D warnings']),
       },
       [

@@ -6,7 +6,7 @@ const tested = '{"scripts": {"test": "vitest"}}';
 test.each([
   [{ 'package.json': tested, 'package-lock.json': '' }, 'npm test', ['npm ci']],
   [
-    { 'package.json': tested, 'pnpm-lock.yaml': '', 'package-lock.json': '' },
+    { 'package.json': tested, 'pnpm-lock.yaml': '', 'pnpm-workspace.yaml': '', 'package-lock.json': '' },
     'pnpm test',
     ['pnpm install --frozen-lockfile'],
   ],
@@ -32,9 +32,15 @@ test.each([
 });
 
 test("a monorepo's package is installed from the root", async () => {
-  const texts = { 'pnpm-lock.yaml': '', 'apps/web/package.json': tested };
+  const texts = {
+    'pnpm-lock.yaml': '',
+    'pnpm-workspace.yaml': 'packages: [apps/*]',
+    'apps/web/package.json': tested,
+  };
   const files = { has: (path) => path in texts, read: async (path) => texts[path] };
 
   expect(await detectCheck(files, 'apps/web')).toBe('pnpm test');
-  expect(await detectSetup(files, 'apps/web')).toMatchObject([{ folder: '', inputs: ['pnpm-lock.yaml'] }]);
+  expect(await detectSetup(files, 'apps/web')).toMatchObject([
+    { folder: '', inputs: expect.arrayContaining(['pnpm-lock.yaml']) },
+  ]);
 });

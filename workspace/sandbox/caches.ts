@@ -97,7 +97,7 @@ export function prepareCaches(
     for (const folder of borrow(original, own, cache)) rules.push(['write', folder]);
   }
   for (const [program, folders] of needs.flatMap(({ stores = {} }) => Object.entries(stores)))
-    if (findProgram(program))
+    if (findProgram(program) || findProgram(program, env))
       for (const folder of folders) rules.push(['write', ensureFolder(inHome(folder))]);
   for (const [program, folder] of needs.flatMap(({ stateFolders = {} }) => Object.entries(stateFolders)))
     if (findProgram(program))

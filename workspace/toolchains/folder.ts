@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { type CiStep, readCiSteps } from '../config/checks/ci-steps.ts';
 import { type MakeRule, parseMakefile } from '../config/checks/makefile.ts';
-import { managerOf, readPackage } from './javascript/packages.ts';
+import { installationOf, type Manager } from './javascript/manager.ts';
+import { readPackage } from './javascript/packages.ts';
 
 /** Read access to a project's files, by path relative to the repository root. */
 export interface ProjectFiles {
@@ -9,6 +10,11 @@ export interface ProjectFiles {
   read(path: string): Promise<string>;
   /** The paths in a folder. The root is ''. */
   list?(folder: string): string[];
+  /**
+   * If only some folders are listed, `has` and `list` find nothing in the others. This function lists the folders
+   * that they were asked about, and returns false if there are none.
+   */
+  listMore?(): Promise<boolean>;
 }
 
 /** A folder of the repository. Its functions take paths that are relative to the folder. */
@@ -25,18 +31,18 @@ export interface RepositoryFolder {
   at(path: string): RepositoryFolder;
   /** This folder and then each of its parents, up to the repository root. */
   upwards(): RepositoryFolder[];
+  ciSteps(): Promise<CiStep[]>;
 }
 
 /** What detection knows about a project's folder. */
 export interface ProjectFolder extends RepositoryFolder {
   /** The scripts in package.json, and the package manager that runs them. */
   scripts: Record<string, string>;
-  manager: string;
+  manager: Manager;
   makeRules: Map<string, MakeRule>;
-  ciSteps(): Promise<CiStep[]>;
 }
 
-function folderAt(files: ProjectFiles, path: string): RepositoryFolder {
+function folderAt(files: ProjectFiles, path: string, ciSteps: RepositoryFolder['ciSteps']): RepositoryFolder {
   const fromRoot = (name: string): string => posix.join(path, name, '.').replace(/^\.$/, '');
   const has = (name: string): boolean => !/^\.\.(?:\/|$)/.test(fromRoot(name)) && files.has(fromRoot(name));
   const folder: RepositoryFolder = {
@@ -45,20 +51,23 @@ function folderAt(files: ProjectFiles, path: string): RepositoryFolder {
     read: async (name) => (has(name) ? files.read(fromRoot(name)) : ''),
     list: (name = '') => (files.list?.(fromRoot(name)) ?? []).map((entry) => posix.basename(entry)),
     fromRoot,
-    at: (name) => folderAt(files, fromRoot(name)),
+    at: (name) => folderAt(files, fromRoot(name), ciSteps),
+    ciSteps,
     upwards: () => [folder, ...(/^(?:$|\.\.(?:\/|$))/.test(path) ? [] : folder.at('..').upwards())],
   };
   return folder;
 }
 
-export async function openFolder(files: ProjectFiles, project: string): Promise<ProjectFolder> {
-  const folder = folderAt(files, project);
-  let ciSteps: Promise<CiStep[]> | undefined;
+export async function projectAt(folder: RepositoryFolder): Promise<ProjectFolder> {
   return {
     ...folder,
-    scripts: (await readPackage(folder))?.scripts ?? {},
-    manager: managerOf(folder),
+    scripts: (await readPackage(folder)).json.scripts,
+    manager: (await installationOf(folder)).manager,
     makeRules: parseMakefile(await folder.read('Makefile')),
-    ciSteps: () => (ciSteps ??= readCiSteps(files)),
   };
+}
+
+export function openFolder(files: ProjectFiles, project: string): Promise<ProjectFolder> {
+  let ciSteps: Promise<CiStep[]> | undefined;
+  return projectAt(folderAt(files, project, () => (ciSteps ??= readCiSteps(files))));
 }

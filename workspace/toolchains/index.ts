@@ -1,4 +1,5 @@
 import { testLayoutOf } from '../../domain/verification/test-guard/layout.ts';
+import { deno } from './deno.ts';
 import { dotnet } from './dotnet.ts';
 import { go } from './go.ts';
 import { gradle } from './gradle.ts';
@@ -13,6 +14,7 @@ import type { Toolchain } from './toolchain.ts';
 
 export const TOOLCHAINS: readonly Toolchain[] = [
   javascript,
+  deno,
   rust,
   go,
   make,
@@ -29,11 +31,6 @@ const MANIFESTS = TOOLCHAINS.flatMap(({ manifests }) => manifests);
 /** Whether a file of this name makes its folder a project. */
 export function isManifest(name: string, manifests: readonly string[] = MANIFESTS): boolean {
   return manifests.some((one) => (one.startsWith('*') ? name.endsWith(one.slice(1)) : name === one));
-}
-
-/** The variables that the toolchains add for a process that would otherwise have `env`. */
-export function toolchainVariables(env: NodeJS.ProcessEnv): Record<string, string> {
-  return Object.assign({}, ...TOOLCHAINS.map((toolchain) => toolchain.variables?.(env)));
 }
 
 export const { guardedKind, holdsTests, isNamedAsTest } = testLayoutOf(

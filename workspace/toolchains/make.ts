@@ -2,6 +2,7 @@ import type { Toolchain } from './toolchain.ts';
 
 export const make: Toolchain = {
   manifests: ['Makefile'],
+  runsOtherTools: true,
   test({ makeRules }) {
     const target = ['test', 'check'].find((name) => makeRules.has(name));
     return target ? `make ${target}` : null;

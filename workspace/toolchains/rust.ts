@@ -4,8 +4,12 @@ import { simpleCommands } from '../config/checks/shell.ts';
 import { hasSideEffects, rewritesFiles, toolOf } from '../config/checks/tools.ts';
 import { isWithin } from '../sandbox/redirect/paths.ts';
 import { inHome } from '../sandbox/user-paths.ts';
-import type { ProjectFolder } from './folder.ts';
+import type { ProjectFolder, RepositoryFolder } from './folder.ts';
 import { checksThatApply, movedBy, type Toolchain } from './toolchain.ts';
+
+const hasOtherMembers = (manifest: string): boolean =>
+  /^\[package\]/m.test(manifest) && /^members *=/m.test(manifest);
+const hasDefaultMembers = (manifest: string): boolean => /^default-members *=/m.test(manifest);
 
 async function rustChecks({ has, read, ciSteps }: ProjectFolder): Promise<ProjectCheck[]> {
   if (!has('Cargo.toml')) return [];
@@ -23,20 +27,45 @@ async function rustChecks({ has, read, ciSteps }: ProjectFolder): Promise<Projec
   return checksThatApply([
     ['format', 'cargo fmt --all --check', true],
     ['lint', plain?.text ?? 'cargo clippy --all-targets', usesClippy],
-    // In a workspace whose root is a package, `cargo test` builds only that package.
-    ['build', 'cargo build --workspace', /^\[package\]/m.test(manifest) && /^members *=/m.test(manifest)],
+    // `cargo test` builds only the default members.
+    ['build', 'cargo build --workspace', hasOtherMembers(manifest) && hasDefaultMembers(manifest)],
   ]);
+}
+
+const isWorkspace = (manifest: string): boolean => /^\s*\[workspace[\].]/m.test(manifest);
+
+/** The folder of Cargo.lock: the root of the workspace, or else the crate's own folder. */
+async function lockFolderOf(folder: ProjectFolder): Promise<RepositoryFolder | undefined> {
+  const crates = folder.upwards().filter(({ has }) => has('Cargo.toml'));
+  for (const one of crates)
+    if (one.has('Cargo.lock') || isWorkspace(await one.read('Cargo.toml'))) return one;
+  return crates[0];
 }
 
 export const rust: Toolchain = {
   manifests: ['Cargo.toml'],
-  setup(folder) {
-    const root = folder.upwards().find(({ has }) => has('Cargo.lock'));
-    return root
-      ? [{ command: 'cargo fetch', folder: root.path, inputs: [root.fromRoot('Cargo.lock')], produces: null }]
-      : [];
+  async setup(folder) {
+    const root = await lockFolderOf(folder);
+    if (!root) return [];
+    const names = ['Cargo.lock', 'Cargo.toml', 'rust-toolchain.toml', 'rust-toolchain'];
+    return [
+      {
+        // If the project has no Cargo.lock, this creates the file. What set-up creates never lands.
+        command: 'cargo fetch',
+        folder: root.path,
+        inputs: names.map(root.fromRoot),
+        produces: null,
+        requires: { program: 'cargo', install: 'Install Rust from https://rustup.rs.' },
+      },
+    ];
   },
-  test: ({ has }) => (has('Cargo.toml') ? 'cargo test --no-fail-fast' : null),
+  async test({ has, read }) {
+    if (!has('Cargo.toml')) return null;
+    const manifest = await read('Cargo.toml');
+    // In a workspace whose root is a package, `cargo test` would test only that package.
+    const testsAll = hasOtherMembers(manifest) && !hasDefaultMembers(manifest);
+    return `cargo test ${testsAll ? '--workspace ' : ''}--no-fail-fast`;
+  },
   checks: rustChecks,
   build: ({ has }) => (has('Cargo.toml') ? 'cargo build' : null),
   sandbox({ env, work, nativeCache }) {
@@ -55,9 +84,17 @@ export const rust: Toolchain = {
             ...(findsCargoSettings ? [] : ['config', 'config.toml']),
           ],
         },
+        // rustup downloads the toolchain that rust-toolchain.toml names.
+        rustup: { ...movedBy('RUSTUP_HOME', '.rustup', { toolchains: 1 }), linked: ['settings.toml'] },
         ...(env.CARGO_TARGET_DIR && { cargo_target_dir: movedBy('CARGO_TARGET_DIR', nativeCache) }),
       },
     };
   },
-  guard: { tests: [/tests\.rs/], config: [/Cargo\.toml|\.cargo\/config(?:\.toml)?/] },
+  guard: {
+    tests: [/tests\.rs/],
+    config: [
+      /Cargo\.toml|\.cargo\/config(?:\.toml)?/,
+      /rust-toolchain(?:\.toml)?|\.?(?:clippy|rustfmt)\.toml|\.config\/nextest\.toml/,
+    ],
+  },
 };

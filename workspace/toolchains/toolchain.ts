@@ -9,16 +9,31 @@ type Detected<T> = T | Promise<T>;
 export interface Toolchain {
   /** A folder that contains one of these files is a project. A name may start with `*`. */
   manifests: string[];
+  /** More files that make a subfolder such as backend/ a part of the project. */
+  partManifests?: string[];
   /** The steps that install the project's dependencies, in order. */
   setup?(folder: ProjectFolder): Detected<Setup[]>;
   /** The command that runs the tests. */
   test?(folder: ProjectFolder): Detected<string | null>;
   /** The checks other than the tests that the ecosystem's standard tools provide. */
   checks?(folder: ProjectFolder): Detected<ProjectCheck[]>;
+  /** The checks that run in a workspace's other packages. */
+  workspaceChecks?(folder: ProjectFolder): Detected<ProjectCheck[]>;
+  /**
+   * Whether the commands for `folder` also cover the project in its subfolder `path`. By default they do if this
+   * toolchain has tests in `folder`.
+   */
+  covers?(folder: ProjectFolder, path: string): Detected<boolean>;
+  /** A project with this toolchain may have more such projects in subfolders of any name. */
+  nestsProjects?: boolean;
+  /** The test command runs other tools' tests. It is used only if no earlier toolchain has one, and then alone. */
+  runsOtherTools?: boolean;
   /** The command with which the built-in agent builds the project. */
   build?(folder: ProjectFolder): Detected<string | null>;
   /** Variables for set-up, checks and agents, with or without a sandbox. `env` is what they would otherwise have. */
-  variables?(env: NodeJS.ProcessEnv): Record<string, string>;
+  variables?(env: NodeJS.ProcessEnv, place: ProcessPlace): Record<string, string>;
+  /** Shell scripts that are put first on such a process's PATH, by their names. */
+  programs?(env: NodeJS.ProcessEnv, place: Pick<ProcessPlace, 'cwd' | 'work'>): Record<string, string>;
   /** Where the tools write outside the project. This is called for every sandboxed process, so it must be quick. */
   sandbox?(machine: Machine): SandboxNeeds;
   guard?: GuardPatterns;
@@ -39,6 +54,16 @@ export interface Setup {
   produces: string | null;
   /** A program that the command needs, and a sentence that says how to install the program. */
   requires?: { program: string; install: string };
+}
+
+/** Where a process runs. */
+export interface ProcessPlace {
+  cwd: string;
+  /** The root of the worktree or checkout. */
+  work: string;
+  /** A temporary folder that the process can write to. */
+  scratch: string;
+  isCheck: boolean;
 }
 
 export interface Machine {

@@ -1,6 +1,8 @@
 import { execa } from 'execa';
 import { UserError } from '../../../domain/errors.ts';
 import { oneLine, shellQuote } from '../../../domain/text.ts';
+import { findProgram } from '../../../workspace/process/programs.ts';
+import type { Setup } from '../../../workspace/toolchains/toolchain.ts';
 
 /** The first program in a shell command, or undefined if finding it would mean running the command. */
 export function firstProgram(command: string): string | undefined {
@@ -60,4 +62,14 @@ export async function requireProgram(command: string, source: string): Promise<v
     `${source} runs ${shellQuote(program)}, which is not installed or not on PATH.`,
     'Install it, or correct the command.',
   );
+}
+
+/** `provided` are the programs that ralph itself puts on PATH. */
+export function requireSetupPrograms(setups: readonly Setup[], provided: readonly string[]): void {
+  for (const { requires } of setups)
+    if (requires && !provided.includes(requires.program) && !findProgram(requires.program))
+      throw new UserError(
+        `This project needs ${requires.program}, which is not installed or not on PATH.`,
+        requires.install,
+      );
 }

@@ -19,11 +19,12 @@ import { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRunOn } from '../../../workspace/store/earlier-runs.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { detectSetup } from '../../../workspace/toolchains/detect.ts';
+import { toolchainPrograms } from '../../../workspace/toolchains/environment.ts';
 import { openProject, openUnplanned, type Project } from '../plan/project.ts';
 import { requireTrust } from '../trust/require.ts';
 import { builtinOf } from './builtin.ts';
 import { type ChosenChecks, chooseCheck, chooseChecks } from './checks.ts';
-import { firstProgram, requireProgram, requireSyntax, shellKnows } from './commands.ts';
+import { firstProgram, requireProgram, requireSetupPrograms, requireSyntax, shellKnows } from './commands.ts';
 import { chooseCrews, chooseProviders, chooseReviewer, requireCountable } from './provider.ts';
 import { requireRedirectable } from './redirection.ts';
 import {
@@ -129,11 +130,11 @@ export async function preflight(
   const folder = relative(checkout.root, project.dir);
   const projectCheck = await chooseCheck(project, baseFiles);
   const checks = await chooseChecks(project, baseFiles);
-  const setup =
-    defaults.setup === undefined
-      ? (await detectSetup(baseFiles, folder)).map(({ command }) => command)
-      : [defaults.setup].filter(Boolean);
-  const warnings = checkout.isSideJob ? [] : await checkCommands(project, projectCheck, setup);
+  const setupSteps = defaults.setup === undefined ? await detectSetup(baseFiles, folder) : [];
+  const setup = [defaults.setup ?? '', ...setupSteps.map(({ command }) => command)].filter(Boolean);
+  const provided = Object.keys(toolchainPrograms(process.env, { cwd: project.dir, work: checkout.root }));
+  if (!checkout.isSideJob) requireSetupPrograms(setupSteps, provided);
+  const warnings = checkout.isSideJob ? [] : await checkCommands(project, projectCheck, setup, provided);
   if (!checkout.isSideJob) warnings.push(...(await requireRedirectable(project, baseFiles, checks)));
   if (!checkout.isSideJob) warnings.push(...planWarnings(plan, project.name));
   const unknownCrew = plan.tasks.filter(
@@ -243,6 +244,7 @@ async function checkCommands(
   { plan, name }: Project,
   projectCheck: string | null,
   setup: string[],
+  provided: string[],
 ): Promise<string[]> {
   const open = plan.tasks.filter((task) => task.status === 'todo');
   const own = new Map(
@@ -253,11 +255,12 @@ async function checkCommands(
   const shared = new Map(setup.map((command) => [command, 'The set-up command']));
   if (projectCheck) shared.set(projectCheck, 'The project check');
   await requireSyntax(new Map([...own, ...shared]));
-  for (const [command, source] of shared) await requireProgram(command, source);
+  for (const [command, source] of shared)
+    if (!provided.includes(firstProgram(command) ?? '')) await requireProgram(command, source);
 
   const programs = new Map([...own].map(([command, source]) => [firstProgram(command) ?? '/', source]));
   const warnings = [...programs]
-    .filter(([program]) => !program.includes('/'))
+    .filter(([program]) => !program.includes('/') && !provided.includes(program))
     .slice(0, PROGRAMS_LOOKED_UP)
     .map(async ([program, source]) =>
       (await shellKnows(program)) ? [] : `${source} runs ${program}, which is not on PATH.`,

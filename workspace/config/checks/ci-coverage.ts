@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { ProjectFolder } from '../../toolchains/folder.ts';
+import { type ProjectFolder, projectAt } from '../../toolchains/folder.ts';
 import { type ExpandedCommand, expandCommand } from './expand.ts';
 import { type SimpleCommand, simpleCommands } from './shell.ts';
 import { hasSideEffects, isUtility, kindOf, rewritesFiles, selectionOf, toolOf } from './tools.ts';
@@ -37,12 +37,23 @@ function covers(ours: SimpleCommand, theirs: ExpandedCommand): boolean {
   );
 }
 
+const IN_FOLDER = /\(cd '?([^'&]+?)'? && ((?:[^()]|\([^()]*\))*)\)/g;
+
+/** Splits the checks by the folder in which they run. The project's own folder is ''. */
+function commandsByFolder(checks: readonly string[]): Map<string, string> {
+  const script = checks.join('\n');
+  const byFolder = new Map([['', script.replace(IN_FOLDER, '')]]);
+  for (const [, path = '', command] of script.matchAll(IN_FOLDER))
+    byFolder.set(path, `${byFolder.get(path) ?? ''}\n${command}`);
+  return byFolder;
+}
+
 /** Lists the commands that check the project in CI, and that none of `checks` runs. */
 export async function uncoveredCiSteps(
   folder: ProjectFolder,
   checks: readonly string[],
 ): Promise<UncoveredStep[]> {
-  const ours = await expandCommand(folder, checks.join('\n'));
+  const byFolder = commandsByFolder(checks);
   const project = posix.join(folder.path, '.');
   const uncovered = new Map<string, UncoveredStep>();
   for (const { file, script, folder: start } of await folder.ciSteps()) {
@@ -52,12 +63,18 @@ export async function uncoveredCiSteps(
       const below = posix.relative(project, cwd);
       // In a monorepo, the steps of other folders belong to other projects.
       if (below.startsWith('..')) continue;
-      const expanded = below ? [{ ...command, file: null }] : await expandCommand(folder, command.text);
+      const here = below ? await projectAt(folder.at(below)) : folder;
+      const ours = await expandCommand(here, byFolder.get(below) ?? '');
+      const expanded = await expandCommand(here, command.text);
       const steps = expanded.filter((step) => !isUtility(step) && !hasSideEffects(step));
       if (!checksSomething(command, steps)) continue;
-      if (!below && steps.every((step) => ours.some((one) => covers(one, step)))) continue;
+      if (ours.length > 0 && steps.every((step) => ours.some((one) => covers(one, step)))) continue;
       const text = below ? `cd ${below} && ${command.text}` : command.text;
-      if (!uncovered.has(text) && !checks.some((check) => check.includes(text)))
+      if (
+        !uncovered.has(text) &&
+        !byFolder.get('')?.includes(text) &&
+        !byFolder.get(below)?.includes(command.text)
+      )
         uncovered.set(text, { file, command: text });
     }
   }

@@ -20,7 +20,7 @@ const NAMES: [CheckKind, string][] = [
 ];
 
 /** How each package manager runs an installed tool, without downloading a missing tool. */
-const RUN_TOOL: Record<string, string> = {
+export const RUN_TOOL: Record<string, string> = {
   npm: 'npx --no-install',
   pnpm: 'pnpm exec',
   yarn: 'yarn run',

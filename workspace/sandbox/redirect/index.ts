@@ -37,7 +37,7 @@ const KEPT =
 const foldersOf = (searchPath = ''): string[] => (searchPath ? searchPath.split(delimiter) : []);
 
 /** Writes files into a folder that is named after their contents, so that a running command keeps its own files. */
-function writeFolder(scratch: string, files: Record<string, string>): string {
+export function writeFolder(scratch: string, files: Record<string, string>): string {
   const folder = join(scratch, 'redirect', digest(JSON.stringify(files)));
   for (const [name, text] of Object.entries(files)) {
     if (readIfPresent(join(folder, name))?.toString() === text) continue;

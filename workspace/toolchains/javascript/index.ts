@@ -1,47 +1,38 @@
 import { join } from 'node:path';
 import { settingIn } from '../../sandbox/user-paths.ts';
+import type { ProjectFolder } from '../folder.ts';
 import { movedBy, type Toolchain } from '../toolchain.ts';
-import { lockfileFor, readPackage } from './packages.ts';
+import { corepackPrograms } from './corepack.ts';
+import { isInWorkspace } from './packages.ts';
+import { installSteps } from './setup.ts';
+import { checkScriptCommand, testScriptCommand } from './test-script.ts';
+import { workspaceChecks, workspaceTests } from './workspace-commands.ts';
 
-const DEPENDENCY_FIELDS = /^(?:\w*[dD]ependencies|overrides|resolutions|workspaces|packageManager|pnpm)$/;
-
-/** The parts of a package.json that an install reads. An install fails if they disagree with the lockfile. */
-function dependenciesIn(manifest: string): string {
-  try {
-    const fields = Object.entries(JSON.parse(manifest.trim()));
-    return JSON.stringify(fields.filter(([name]) => DEPENDENCY_FIELDS.test(name)));
-  } catch {
-    return manifest;
-  }
+/** A Bun project needs no script to run its tests. */
+function bunTests({ manager, has, list }: ProjectFolder): string | null {
+  if (manager !== 'bun' || !has('package.json')) return null;
+  const names = ['', 'src', 'test', 'tests'].flatMap((path) => list(path));
+  return names.some((name) => /[._](?:test|spec)\.[cm]?[jt]sx?$/.test(name)) ? 'bun test' : null;
 }
 
 export const javascript: Toolchain = {
-  manifests: ['package.json'],
-  async setup(folder) {
-    const lock = lockfileFor(folder);
-    const root = lock?.root ?? folder;
-    const manifest = await readPackage(folder);
-    if (!lock && Object.keys({ ...manifest?.dependencies, ...manifest?.devDependencies }).length === 0)
-      return [];
-    const manifests = await Promise.all([root, folder].map((one) => one.read('package.json')));
-    return [
-      {
-        command: lock?.command ?? 'npm install --no-package-lock',
-        folder: root.path,
-        inputs: [root.fromRoot(lock?.name ?? 'package.json')],
-        fingerprint: manifests.map(dependenciesIn).join(),
-        produces: 'node_modules',
-      },
-    ];
-  },
-  test({ scripts, manager }) {
-    const script = ['test', 'check', 'validate'].find(
-      (name) => scripts[name] && !scripts[name].includes('no test specified'),
-    );
-    if (!script) return null;
-    // `bun test` is bun's own runner, not the package's script.
-    return script === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${script}`;
-  },
+  manifests: ['package.json', 'pnpm-workspace.yaml'],
+  setup: installSteps,
+  test: async (folder) =>
+    testScriptCommand(folder.scripts, folder.manager) ??
+    (await workspaceTests(folder)) ??
+    bunTests(folder) ??
+    checkScriptCommand(folder.scripts, folder.manager),
+  workspaceChecks,
+  covers: (folder, path) => isInWorkspace(folder, folder.at(path)),
+  variables: (_, { isCheck }) => ({
+    // Corepack would otherwise wait for an answer, and add a `packageManager` field to package.json.
+    COREPACK_ENABLE_DOWNLOAD_PROMPT: '0',
+    COREPACK_ENABLE_AUTO_PIN: '0',
+    // A result from Turborepo's or Nx's cache does not say which tests passed.
+    ...(isCheck && { TURBO_FORCE: 'true', NX_SKIP_NX_CACHE: 'true' }),
+  }),
+  programs: corepackPrograms,
   build: ({ scripts, manager }) => (scripts.build ? `${manager} run build` : null),
   sandbox: ({ env, inCheckout, onMac, xdgCache, xdgData, nativeCache }) => ({
     caches: {
@@ -59,14 +50,15 @@ export const javascript: Toolchain = {
       },
       corepack: movedBy('COREPACK_HOME', join(xdgCache, 'node/corepack'), { '.': 3 }),
       bun: movedBy('BUN_INSTALL_CACHE_DIR', '.bun/install/cache'),
-      deno: movedBy('DENO_DIR', join(nativeCache, 'deno')),
       playwright: movedBy('PLAYWRIGHT_BROWSERS_PATH', join(nativeCache, 'ms-playwright'), { '.': 1 }),
       puppeteer: movedBy('PUPPETEER_CACHE_DIR', '.cache/puppeteer', { '.': 2 }),
       cypress: movedBy('CYPRESS_CACHE_FOLDER', join(nativeCache, 'Cypress'), { '.': 2 }),
       ...(env.YARN_CACHE_FOLDER && { yarn_cache_folder: movedBy('YARN_CACHE_FOLDER', nativeCache) }),
     },
     xdgCaches: ['npm_config_devdir'],
-    stores: { yarn: ['.yarn/berry'] },
+    stores: {
+      yarn: [env.YARN_GLOBAL_FOLDER || (env.XDG_DATA_HOME ? join(xdgData, 'yarn/berry') : '.yarn/berry')],
+    },
     stateFolders: {
       npm: { path: '.npm', state: /^(?!_npx|_prebuilds|_libvips|bin$|lib$)/, loaded: ['_npx/'] },
     },
@@ -74,7 +66,8 @@ export const javascript: Toolchain = {
   guard: {
     tests: [/[^/]*[._-](?:test|spec|cy|e2e)\.[cm]?[jt]sx?/, /test(?:-[^/]*)?\.[cm]?[jt]s/],
     config: [
-      /package\.json|deno\.jsonc?|\.npmrc|\.yarnrc(?:\.yml)?|bunfig\.toml|pnpm-workspace\.yaml|turbo\.json/,
+      /package\.json|\.npmrc|\.yarnrc(?:\.yml)?|bunfig\.toml|pnpm-workspace\.yaml|\.pnpmfile\.[cm]js/,
+      /turbo\.jsonc?|nx\.json|project\.json|lerna\.json|angular\.json|\.yarn\/(?:releases|plugins)\/.+/,
       /(?:jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint|wdio)\.(?:config|conf|setup|workspace)\.[\w.]+/,
       /setupTests\.\w+|\.(?:mocha|nyc|c8|babel|eslint|tap)rc(?:\.\w+)?|\.eslintignore/,
       /tsconfig[\w.-]*\.json|biome\.jsonc?/,
