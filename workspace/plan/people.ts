@@ -5,7 +5,7 @@ const anyOf = (patterns: readonly string[], flags: string): RegExp => new RegExp
 
 const PERSON = '(?:manual(?:ly)?|human|by hand|手动|手動|人工|수동|вручную|manuell|manuel(?:le)?)';
 const CHECK =
-  '(?:(?:smoke|browser|ui|e2e|visual|device|acceptance|end-to-end) )?(?:checks?|test(?:s|ing)?|verif(?:y|ication)|validation|qa|review|inspection|approval|sign-?off)';
+  '(?:(?:smoke|browser|ui|e2e|visual|device|acceptance|end-to-end) )?(?:checks?|test(?:s|ing)?|verif(?:y|ication)|validation|qa|review|inspection|walk-?through|approval|sign-?off)';
 const WORK = `(?:${CHECK}|steps?|tasks?|actions?|set-?up|input|gate|decision|only|required|needed)`;
 
 /** Matches a tag such as "(manual)", "[HUMAN]", "(user action)" or "(needs a person)". */

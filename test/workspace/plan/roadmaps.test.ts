@@ -116,6 +116,8 @@ test.each(['Задача №2.', 'Tâche n° 2 :', 'Úloha č. 2:', 'المهم�
 );
 
 test.each([
+  ['- [ ] a\n## Store\nStatus: Not started\n## Show\nStatus: Done', 2],
+  ['## Phase 1: a\n## Phase 2: b\n## Testing plan\n- [ ] Shows kites', 1],
   ['## Task 1: a\n## Final Task: b', 2],
   ['## Task A: a\n- [ ] x\n## Task B: b\n- [ ] y', 1],
   ['## Phase 1: a\n**Status:** Complete\n- [ ] x', 2],
@@ -123,4 +125,20 @@ test.each([
   ['- [ ] Show BLOCKED tasks\n- [ ] b — DEFERRED to v2', 2],
 ])('%j has a warning on line %i', async (text, line) => {
   expect(problems(await readLines(text))).toEqual([`warning ${line}`]);
+});
+
+test('checks of the work are criteria, come last, or wait for a person', async () => {
+  const plan = await readLines(
+    '## Security checklist\n- [ ] a',
+    '## Phase 1\n- [ ] Manual walkthrough: the form\n### 验证标准\n- [ ] b',
+  );
+  expect(plan.tasks).toMatchObject([{ stage: 2 }, { stage: 1, needsPerson: 'manual' }]);
+});
+
+test('a status label may be given in two languages', async () => {
+  const plan = await readLines(
+    '## Stage 1: a\n**狀態（Status）**: Complete',
+    '## Stage 2: b\n**狀態（Status）**: Not Started',
+  );
+  expect(field(plan, 'status')).toEqual(['done', 'todo']);
 });

@@ -4,6 +4,7 @@ import type { Checkbox } from '../syntax/checkboxes.ts';
 import { findFields } from '../syntax/fields.ts';
 import { CHINESE_NUMBER, PREFIXED_ID, prefixOf, TASK_WORD, withDigits } from '../syntax/labels.ts';
 import { type Heading, headingPath, type Outline } from '../syntax/outline.ts';
+import { readStatusCell } from '../table/find.ts';
 
 export const LEADING_WORDS = 'done|completed?|skipped|blocked|todo|wip|in[ _-]progress';
 
@@ -66,6 +67,8 @@ export class HeadingCandidates {
   readonly prefixed: LabelledHeading[];
   /** "Step 1", "Fix 2" and "3.". */
   readonly numbered: LabelledHeading[];
+  /** Headings with no label that stand side by side, each with a "Status" line. Lists those that are open. */
+  readonly unlabelled: Heading[];
   private readonly withStatus: Set<Heading | undefined>;
   private readonly withBoxes: Set<Heading>;
 
@@ -83,9 +86,18 @@ export class HeadingCandidates {
     this.prefixed = others(PREFIXED_HEADING).filter(({ heading }) => !readPhaseName(heading.text));
     for (const { heading } of this.prefixed) known.add(heading);
     this.numbered = others(NUMBERED_HEADING);
-    this.withStatus = new Set(
-      findFields(lines).flatMap(({ name, line }) => (name === 'status' ? [line.heading] : [])),
-    );
+    const statuses = findFields(lines).filter(({ name }) => name === 'status');
+    this.withStatus = new Set(statuses.map(({ line }) => line.heading));
+    for (const { heading } of this.numbered) known.add(heading);
+    const stated = statuses.flatMap(({ line: { heading }, value }) => {
+      const meaning = readStatusCell(value)?.meaning;
+      const isUnlabelled =
+        heading && heading.level > 1 && !known.has(heading) && !readPhaseName(heading.text);
+      return isUnlabelled && meaning ? { heading, isOpen: meaning === 'todo' || meaning === 'started' } : [];
+    });
+    this.unlabelled = [...groupBy(stated, ({ heading }) => String(heading.parent?.line.index)).values()]
+      .filter((siblings) => new Set(siblings.map(({ heading }) => heading)).size > 1)
+      .flatMap((siblings) => siblings.flatMap(({ heading, isOpen }) => (isOpen ? heading : [])));
     this.withBoxes = new Set(boxes.flatMap((box) => (box.criterion ? [] : headingPath(box.line.heading))));
   }
 

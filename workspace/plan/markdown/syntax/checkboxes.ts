@@ -35,7 +35,7 @@ const CRITERIA = new RegExp(
     '^(?:acceptance|criteria|dod|legend|example)(?:$| ?[:(])|^examples ?:|\\b(?:status|task|checkbox) legend$|definition of done|^done when|review checklist',
     '^(?:non-?goals|out[ -]of[ -]scope|open questions)',
     '^file list$',
-    '验收|驗收|(?:完成|成功)标准|受け?入れ?(?:基準|条件)|完了条件|(?:인수|완료|수용|성공) ?(?:기준|조건)|критерии',
+    '验收|驗收|(?:完成|成功|验证)标准|验证(?:检查)?清单|受け?入れ?(?:基準|条件)|完了条件|(?:인수|완료|수용|성공) ?(?:기준|조건)|критерии',
     "crit[eèé]r\\p{L}+ d[e'’] ?(?:ac|succ|r[ée]ussite|[ée]xito)|(?:akzeptanz|abnahme|erfolgs)kriterien",
   ].join('|'),
   'iu',

@@ -46,6 +46,7 @@ export function untakenHeadings(
     UNNUMBERED_TASK.test(stripDecoration(heading.text)) ? { heading } : [],
   );
   const left = [
+    ...headings.unlabelled.map((heading) => ({ heading })),
     ...unnumberedTasks,
     ...headings.tasks.filter(
       ({ label }) => source === 'headings' || !keys.has(referenceKey(idOfLabel(label))),
@@ -78,9 +79,12 @@ export function untakenHeadings(
   const filled = new Set(
     phases.flatMap(({ heading, name, series }) => (withTasks.has(heading) ? [name, series] : [])),
   );
-  // Without "Task 1" headings or stories, the tasks may be only a list of notes next to the real phases.
-  const besidePhases =
-    source === 'headings' && filled.size === 0 && headings.tasks.length + headings.stories.length === 0;
+  // Next to phases with no tasks, what was taken may be only a list of notes or of things to test.
+  const mayBeNotes =
+    source === 'headings'
+      ? headings.tasks.length + headings.stories.length === 0
+      : plan.tasks.every(({ section }) => /\b(?:test(?:s|ing)?|verification|validation|qa)\b/i.test(section));
+  const besidePhases = filled.size === 0 && mayBeNotes;
   const underFinished = plan.tasks.flatMap(({ line, status }) => {
     const heading = source === 'headings' && status === 'todo' ? outline.lines[line - 1]?.heading : undefined;
     return heading && FINISHED_WORK.test(stripDecoration(heading.parent?.text ?? '')) ? { heading } : [];

@@ -188,8 +188,10 @@ export function explainNoTasks({ outline, boxes, headings, tables }: Structures)
       'this item does not begin with "- [ ]"',
     ],
     [
-      [...headings.prefixed, ...headings.numbered.filter(({ label }) => prefixOf(label) !== '')][0]?.heading
-        .line,
+      (
+        [...headings.prefixed, ...headings.numbered.filter(({ label }) => prefixOf(label) !== '')][0]
+          ?.heading ?? headings.unlabelled[0]
+      )?.line,
       'this heading does not begin like "Task 1:", and has no "- [ ]" tasks under it',
     ],
     [
