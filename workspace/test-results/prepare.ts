@@ -17,9 +17,23 @@ const WRAPPED = ['go', 'cargo', 'python', 'python3', 'pytest', 'coverage', 'uv',
 /** Where each folder of reporters/ is copied. Coverage tools and stack traces leave out node_modules. */
 const FOLDERS = { node: 'node_modules', python: 'python' };
 
+function rubyVariables(folder: string, { RUBYOPT, RUBYLIB }: NodeJS.ProcessEnv): Record<string, string> {
+  const requiring = (file: string): string => [RUBYOPT, `-r${file}`].filter(Boolean).join(' ');
+  // RUBYOPT cannot hold a path with a space. RUBYLIB is the second choice, because a command may replace it.
+  if (!/\s/.test(folder)) return { RUBYOPT: requiring(join(folder, 'ralph_reporter.rb')) };
+  return { RUBYOPT: requiring('ralph_reporter'), RUBYLIB: [RUBYLIB, folder].filter(Boolean).join(delimiter) };
+}
+
+function phpVariables(folder: string, { PHP_INI_SCAN_DIR = '' }: NodeJS.ProcessEnv): Record<string, string> {
+  const settings = join(folder, 'ralph.ini');
+  if (!existsSync(settings)) replaceFile(settings, `auto_prepend_file="${join(folder, 'prepend.php')}"\n`);
+  // An empty entry stands for PHP's own folder of settings.
+  return { PHP_INI_SCAN_DIR: PHP_INI_SCAN_DIR + delimiter + folder };
+}
+
 /**
  * Copies the reporters into `reportsDir`, and returns the variables that make a check's test runners load
- * them. The reporters remove exactly these additions before a test runs.
+ * them. Each reporter removes its own additions before a test runs.
  */
 export function prepareReporters(reportsDir: string, env: NodeJS.ProcessEnv): Record<string, string> {
   const folder = realpathSync(reportsDir);
@@ -28,7 +42,8 @@ export function prepareReporters(reportsDir: string, env: NodeJS.ProcessEnv): Re
   const copy = (from: string, to: string): void => {
     if (!existsSync(join(folder, to))) replaceFile(join(folder, to), readFileSync(join(shipped, from)));
   };
-  for (const [from, to] of Object.entries(FOLDERS))
+  const [hasRuby, hasPhp, hasDotnet] = ['ruby', 'php', 'dotnet'].map((name) => !!findProgram(name, env));
+  for (const [from, to] of Object.entries({ ...FOLDERS, ...(hasRuby && { ruby: 'ruby' }), ...(hasPhp && { php: 'php' }) }))
     for (const file of readdirSync(join(shipped, from))) copy(join(from, file), join(to, file));
   for (const program of WRAPPED.filter((name) => findProgram(name, env))) {
     copy('wrapper.sh', join('bin', program));
@@ -44,5 +59,9 @@ export function prepareReporters(reportsDir: string, env: NodeJS.ProcessEnv): Re
     // Both folders come first, but defer to the entries after them.
     PYTHONPATH: [join(folder, 'python'), env.PYTHONPATH].filter(Boolean).join(delimiter),
     ...(env.PATH ? { PATH: join(folder, 'bin') + delimiter + env.PATH } : {}),
+    ...(hasRuby && rubyVariables(join(folder, 'ruby'), env)),
+    ...(hasPhp && phpVariables(join(folder, 'php'), env)),
+    // MSBuild reads a variable as a property. This one makes `dotnet test` write a TRX file for each project.
+    ...(hasDotnet && { VSTestLogger: env.VSTestLogger ?? 'trx' }),
   };
 }

@@ -2,11 +2,12 @@ import { realpath } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { TestResults } from '../../domain/verification/test-results.ts';
+import { buildErrorIn } from './build-errors.ts';
 import { CargoReader } from './cargo.ts';
 import { forEachLine } from './lines.ts';
 import { mergeSources } from './merge.ts';
 import { readRecords } from './records.ts';
-import { nameOf } from './report.ts';
+import { MAX_ENTRIES, nameOf, type TestReport } from './report.ts';
 import { readReportFiles } from './report-files.ts';
 import { TapReader } from './tap.ts';
 
@@ -35,16 +36,21 @@ export async function readTestResults(check: FinishedCheck): Promise<TestResults
   );
   const cargo = new CargoReader();
   const tap = new TapReader();
+  const buildErrors: TestReport = [];
   await forEachLine(check.log, (line) => {
+    const error = buildErrors.length < MAX_ENTRIES && buildErrorIn(line);
+    if (error) buildErrors.push(error);
     cargo.read(line);
     tap.read(line);
   });
   const files = await readReportFiles(worktree, check.reportFiles);
+  const requested = await readReportFiles(check.reportsDir, ['junit/']);
   const records = await readRecords(check.reportsDir, roots);
 
   const tests: TestResults['tests'] = [];
   const errors = new Set<string>();
-  for (const entry of mergeSources([[records, cargo.end()], files.junit, files.tap, tap.end()])) {
+  const exact = [records, cargo.end(), buildErrors, ...requested.xml];
+  for (const entry of mergeSources([exact, files.xml, files.tap, tap.end()])) {
     const name = roots.reduce(
       (text, root) => text.replaceAll(`${root}/`, '').replaceAll(root, '.'),
       stripVTControlCharacters(nameOf(entry)),
