@@ -14,7 +14,7 @@ import { pathsIn, textOf } from '../../workspace/sandbox/user-paths.ts';
 import { toolchainVariables } from '../../workspace/toolchains/environment.ts';
 import { unset, withheldFrom } from '../agents/credentials.ts';
 import type { SlotContext } from '../context.ts';
-import { hidingRules, mayWrite, type Runner, sandboxOf } from './rules.ts';
+import { cachesOf, hidingRules, mayWrite, type Runner, sandboxOf } from './rules.ts';
 
 export function sandboxPolicyOf({ run: { checkout, spec }, slot }: SlotContext): SandboxPolicy {
   return {
@@ -74,6 +74,7 @@ export function confine(policy: SandboxPolicy, runner: Runner, bare: CommandLine
         cwd: bare.cwd,
         work: policy.work,
         scratch: policy.scratch,
+        caches: cachesOf(policy),
         isCheck: runner === 'check',
       }),
     },
@@ -87,8 +88,6 @@ export function confine(policy: SandboxPolicy, runner: Runner, bare: CommandLine
     env: {
       ...command.env,
       ...variables,
-      // A Gradle daemon keeps the sandbox in which it started, so it must not serve another worktree.
-      GRADLE_OPTS: `${env.GRADLE_OPTS ?? ''} -Dorg.gradle.daemon=false`.trim(),
       ...(!mayWrite(runner) && { TMPDIR: policy.scratch }),
       ...withoutSigning(policy, env),
     },

@@ -34,6 +34,8 @@ const PROGRAMS = [...new Set(Object.values(PROVIDERS).flatMap(({ program }) => p
 const rulesOf = (access: SandboxRule[0], paths: readonly string[]): SandboxRule[] =>
   paths.map((path) => [access, inHome(path)]);
 
+export const cachesOf = ({ home }: SandboxPolicy): string => join(home, 'caches');
+
 /** A custom agent command may need temporary files in a read-only role too. Such a role's changes are discarded. */
 export const mayWrite = (runner: Runner): boolean =>
   typeof runner === 'string' || !runner.readOnly || runner.provider.name === 'command';
@@ -111,7 +113,7 @@ export function sandboxOf(
     .map(inHome)
     .map((path) => (path.endsWith('.json') ? path : ensureFolder(path)));
   const caches = prepareCaches(env, {
-    root: join(policy.home, 'caches'),
+    root: cachesOf(policy),
     work: policy.work,
     inCheckout: policy.gitDir === null,
     writable,

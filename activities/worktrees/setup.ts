@@ -74,6 +74,15 @@ async function setupsOf({ slot, run }: SlotContext, tree: string): Promise<Setup
   return setups.filter(({ command }) => command.trim() !== '');
 }
 
+/** Keeps the folders that the toolchains generate out of every candidate, unless `tree` has them. */
+async function keepOutputsOut({ slot, run }: SlotContext, tree: string, outputs: string[]): Promise<void> {
+  const added = outputs.filter((path) => !slot.state.keptOut.includes(path));
+  if (added.length === 0) return;
+  const folders = added.map((path) => `./${path.slice(0, -1)}`);
+  const tracked = await run.git.list(['ls-tree', '-z', '--name-only', tree, '--', ...folders]);
+  await slot.keepOut(added.filter((path) => !tracked.includes(path.slice(0, -1))));
+}
+
 /** Runs the set-up commands whose inputs have changed since they last ran in this worktree, which must hold `tree`. */
 export async function ensureSetup(
   job: Job,
@@ -83,6 +92,8 @@ export async function ensureSetup(
 ): Promise<CommandFailure | null> {
   const { slot } = job;
   const { spec } = job.run;
+  const outputs = (await setupsIn(job.run, tree)).flatMap((setup) => setup.outputs ?? []);
+  await keepOutputsOut(job, tree, outputs);
   const setups = await setupsOf(job, tree);
   // Another command may now replace what an earlier one installed, so the earlier one must run again if it returns.
   const current = Object.entries(slot.state.setups).filter(([ran]) =>
@@ -115,7 +126,7 @@ export async function ensureSetup(
     await slot.keepOut(await slot.worktree.git.list(['ls-files', '-z', '--others', '--exclude-standard']));
     await slot.restore(tree, head);
     const made = (await listIgnored(slot)).filter(
-      (path) => !known.has(path) && !path.endsWith('__pycache__/'),
+      (path) => !known.has(path) && !outputs.includes(path) && !path.endsWith('__pycache__/'),
     );
     const built = made.filter((path) => looksBuilt(slot, path));
     slot.save({

@@ -19,12 +19,22 @@ const read = async (files: Record<string, string>, reportFiles: string[] = []) =
 
 test("the variables extend the user's values, and are the same for a second call", () => {
   const folder = scratchFolder();
-  const env = { PATH: '/usr/bin:/bin', NODE_OPTIONS: '--no-warnings', PYTHONPATH: 'a:b' };
+  const PATH = scratchFolder({ ruby: '#!/bin/sh\n', php: '#!/bin/sh\n', dotnet: '#!/bin/sh\n' });
+  const env = {
+    PATH,
+    NODE_OPTIONS: '--no-warnings',
+    PYTHONPATH: 'a:b',
+    RUBYOPT: '-W0',
+    PHP_INI_SCAN_DIR: 'c',
+  };
   const added = prepareReporters(folder, env);
   expect(added).toEqual({
-    PATH: `${folder}/bin:/usr/bin:/bin`,
+    PATH: `${folder}/bin:${PATH}`,
     NODE_OPTIONS: `--no-warnings --require="${folder}/node_modules/preload.cjs"`,
     PYTHONPATH: `${folder}/python:a:b`,
+    RUBYOPT: `-W0 -r${folder}/ruby/ralph_reporter.rb`,
+    PHP_INI_SCAN_DIR: `c:${folder}/php`,
+    VSTestLogger: 'trx',
   });
   expect(prepareReporters(folder, env)).toEqual(added);
 });

@@ -99,8 +99,8 @@ export function prepareCaches(
   for (const [program, folders] of needs.flatMap(({ stores = {} }) => Object.entries(stores)))
     if (findProgram(program) || findProgram(program, env))
       for (const folder of folders) rules.push(['write', ensureFolder(inHome(folder))]);
-  for (const [program, folder] of needs.flatMap(({ stateFolders = {} }) => Object.entries(stateFolders)))
-    if (findProgram(program))
+  for (const [program, folders] of needs.flatMap(({ stateFolders = {} }) => Object.entries(stateFolders)))
+    for (const folder of findProgram(program) ? [folders].flat() : [])
       rules.push(...stateFolderRules({ ...folder, path: ensureFolder(inHome(folder.path)) }, !onMac));
   if (onMac) for (const name of MAC_CACHES) rules.push(['write', inHome(join('Library/Caches', name))]);
   else if (!writable.some((folder) => isWithin(folder, inHome('.cache'))))

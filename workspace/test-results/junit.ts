@@ -18,7 +18,11 @@ export async function readJunit(path: string, project: string): Promise<TestRepo
         const owners = classname && classname !== 'test' ? [classname] : suites.slice(-MAX_DEPTH);
         isFile = isScriptName(name) && (classname === 'test' || classname === name);
         const didNotRun = status === 'notrun' || status === 'disabled';
-        test = { scope: [project, file, ...owners], titles: [name], status: didNotRun ? 'skipped' : 'passed' };
+        test = {
+          scope: [project, file, ...owners],
+          titles: [name],
+          status: didNotRun ? 'skipped' : 'passed',
+        };
       } else if (test && tag === 'skipped') test.status = 'skipped';
       else if (test?.status === 'passed' && (tag === 'failure' || tag === 'error'))
         test.status = message === 'collection failure' ? 'error' : 'failed';

@@ -43,7 +43,11 @@ export function prepareReporters(reportsDir: string, env: NodeJS.ProcessEnv): Re
     if (!existsSync(join(folder, to))) replaceFile(join(folder, to), readFileSync(join(shipped, from)));
   };
   const [hasRuby, hasPhp, hasDotnet] = ['ruby', 'php', 'dotnet'].map((name) => !!findProgram(name, env));
-  for (const [from, to] of Object.entries({ ...FOLDERS, ...(hasRuby && { ruby: 'ruby' }), ...(hasPhp && { php: 'php' }) }))
+  for (const [from, to] of Object.entries({
+    ...FOLDERS,
+    ...(hasRuby && { ruby: 'ruby' }),
+    ...(hasPhp && { php: 'php' }),
+  }))
     for (const file of readdirSync(join(shipped, from))) copy(join(from, file), join(to, file));
   for (const program of WRAPPED.filter((name) => findProgram(name, env))) {
     copy('wrapper.sh', join('bin', program));

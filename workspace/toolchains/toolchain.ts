@@ -52,6 +52,11 @@ export interface Setup {
   fingerprint?: string;
   /** The command also runs again when this folder, which is relative to `folder`, is missing. */
   produces: string | null;
+  /**
+   * The folders that the ecosystem's tools generate, each ending with a slash. Unless git tracks such a folder, its
+   * files are never an agent's work, and are deleted before each check like any other build output.
+   */
+  outputs?: string[];
   /** A program that the command needs, and a sentence that says how to install the program. */
   requires?: { program: string; install: string };
 }
@@ -63,6 +68,8 @@ export interface ProcessPlace {
   work: string;
   /** A temporary folder that the process can write to. */
   scratch: string;
+  /** The folder for ralph's own caches, which a sandboxed process may write to. */
+  caches: string;
   isCheck: boolean;
 }
 
@@ -89,7 +96,7 @@ export interface SandboxNeeds {
   /** The user's folders that stay writable, by the program that uses them. They hold archives, and no settings. */
   stores?: Record<string, string[]>;
   /** The user's folders that hold both state and settings, by the program that uses them. */
-  stateFolders?: Record<string, StateFolder>;
+  stateFolders?: Record<string, StateFolder | StateFolder[]>;
   /** More variables for a sandboxed process. `moved` has the variables of the caches that were moved. */
   variables?(moved: Record<string, string>): Record<string, string>;
 }

@@ -67,6 +67,30 @@ function restoreBlocks(pattern: RegExp, insert: (rest: string, blocks: string) =
 }
 
 const ABOUT_TESTS = /^(?!\s*test\w+[ (]).*(?:test|skip|exclude|include|ignore|enabled|onlyIf|filter|jacoco)/i;
+const ABOUT_DOTNET_TESTS =
+  /<Compile (?:Remove|Update)|<\/?(?:Target|Import)\b|<\w*(?:Test|RunSettings|Excludes|DefaultCompile|DefaultItems|Warn|DefineConstants)\w*[ >]|"(?:Microsoft\.NET\.Test\.Sdk|xunit\.runner[\w.]*|\w+\.?TestAdapter)"/;
+
+/** Makes a Restorer that keeps the new version only if the lines that match `pattern` are unchanged. */
+function unlessLinesChange(pattern: RegExp): Restorer {
+  const linesOf = (text: string): string =>
+    text
+      .split('\n')
+      .filter((line) => pattern.test(line))
+      .join();
+  return (before, after) => (linesOf(before) === linesOf(after) ? after : before);
+}
+
+/** A solution may gain projects, but must build and test all that it had. */
+function solution(before: string, after: string): string {
+  const kept = new Set(after.split('\n').map((line) => line.trim()));
+  return before.split('\n').every((line) => kept.has(line.trim())) ? after : before;
+}
+
+function composerKeys({ scripts }: ConfigObject, { keepsNewChecks }: RestoreOptions): string[][] {
+  const names = Object.keys(isConfigObject(scripts) ? scripts : {});
+  return keepsNewChecks ? names.map((name) => ['scripts', name]) : [['scripts']];
+}
+
 const RULE = /^([\w/-][\w./ -]*):(?!=).*\n?(?:\t.*\n?)*/gm;
 
 /** Restores the base's Makefile, unless the new one only adds targets and those are to be kept. */
@@ -117,18 +141,11 @@ const MIXED_FILES: [RegExp, Restorer][] = [
       )(before, after, options);
     },
   ],
-  [
-    /\.gradle(?:\.kts)?$/,
-    (before, after) => {
-      const [old, now] = [before, after].map((text) =>
-        text
-          .split('\n')
-          .filter((line) => ABOUT_TESTS.test(line))
-          .join(),
-      );
-      return old === now ? after : before;
-    },
-  ],
+  [/\.gradle(?:\.kts)?$/, unlessLinesChange(ABOUT_TESTS)],
+  [/\.(?:(?:cs|fs|vb)proj|props|targets)$/, unlessLinesChange(ABOUT_DOTNET_TESTS)],
+  [/\.slnx?$/, solution],
+  [/composer\.json$/, restoreKeys(JSON.parse, (table) => JSON.stringify(table, null, 4), composerKeys)],
+  [/(?:Package\.swift|mix\.exs|CMakeLists\.txt)$/, unlessLinesChange(/test/i)],
   [/(?:akefile|\.mk)$/, makefile],
   // Assumes rustfmt's layout, in which a test module's closing brace is in the first column.
   [

@@ -14,7 +14,10 @@ const COMMON: GuardPatterns = {
     /[^/]*_(?:test|spec)\.(?:exs|dart|sh|c|cc|cpp)|[^/]*\.bats/,
     /(?:Test[A-Z][^/]*|[^/]*(?:Tests?|IT))\.swift/,
   ],
-  config: [/(?:run[-_]?)?(?:check|verify|test|lint|ci|validate)s?(?:[-_][\w-]+)?\.sh/],
+  config: [
+    /(?:run[-_]?)?(?:check|verify|test|lint|ci|validate)s?(?:[-_][\w-]+)?\.sh/,
+    /Package\.swift|[^/]+\.xctestplan|mix\.exs|CMakeLists\.txt|CTest\w+\.cmake/,
+  ],
 };
 /** Matches the folders of tests that every ecosystem uses. */
 const TEST_FOLDER =

@@ -53,6 +53,33 @@ const DIALECTS: Dialect[] = [
     skips: /@(?:Disabled\w*|Enabled\w+|Ignore)\b|\bassume(?:True|False|That)\(|\benabled\s*=\s*false/g,
     bypasses: /\bSystem\.exit\(0\)/g,
   },
+  {
+    files: /\.cs$/,
+    comments: SLASH_COMMENTS,
+    declares:
+      /\[(?:Fact|Theory|Test|TestCase|(?:Data)?TestMethod)\b[\s\S]{0,500}?\b(?:void|Task|ValueTask) (\w+)/g,
+    skips:
+      /\bSkip\s*=\s*[$@]*"|[[,]\s*(?:Ignore|Explicit)\s*[(\],]|\bAssert\.(?:Ignore|Inconclusive|Skip\w*|Pass)\(/g,
+    bypasses: /\bEnvironment\.Exit\(0\)/g,
+  },
+  {
+    files: /\.rb$/,
+    comments: /^[ \t]*#.*|^=begin\b[\s\S]*?^=end\b/gm,
+    declares:
+      /^[ \t]*(?:def (?=test_)|[xf]?(?:it|specify|scenario|test)[ (]+["'])((?<=def )\w+|[^\n"']{1,300})/gm,
+    skips:
+      /^[ \t]*(?:skip|pending|omit)(?=[ \t\r]*$|[ (]+["']| (?:if|unless) )|^[ \t]*(?:RSpec\.)?x(?:it|specify|scenario|describe|context)\b|, (?::(?:skip|pending)|(?:skip|pending): (?:true|["'].*["'])) do\b/gm,
+    bypasses:
+      /^[ \t]*(?:RSpec\.)?f(?:it|describe|context)[ (]+["'A-Z]|, (?::focus|focus: true) do\b|^[ \t]*exit!?(?:[ (]+(?:0|true)\)?)?[ \t\r]*$/gm,
+  },
+  {
+    files: /\.php$/,
+    comments: /^[ \t]*\/\/.*|^[ \t]*\/\*(?!\*)[\s\S]*?\*\//gm,
+    declares:
+      /(?:\bfunction (?=test)|(?:@test\b|#\[Test\])[\s\S]{0,500}?\bfunction |^[ \t]*(?:it|test)\(\s*["'])((?<=function )\w+|[^\n"']{1,300})/gm,
+    skips: /\bmarkTest(?:Skipped|Incomplete)\(|\)->(?:skip\w*|todo)\((?!\d)|#\[Requires\w+|@requires\b/g,
+    bypasses: /\}\)->only\(\)|^[ \t]*(?:exit|die)(?:\(0?\))?;/gm,
+  },
 ];
 
 export interface TestsInFile {
@@ -83,7 +110,7 @@ export function readTests(path: string, source: string): TestsInFile {
     // An annotation precedes its test, a skip call is inside its test, and a marker on a suite may apply to
     // any test.
     if (/describe|suite|context|go:build|__test__|cfg/.test(mark)) return [undefined, undefined];
-    return /^@|^mark/.test(mark) ? [after, after] : mark.startsWith('#') ? [before, after] : [before, before];
+    return /^@|^mark/.test(mark) ? [after, after] : /^[#[]/.test(mark) ? [before, after] : [before, before];
   });
   return { names: tests.map(({ name }) => name), skips, bypasses: code.match(dialect.bypasses)?.length ?? 0 };
 }

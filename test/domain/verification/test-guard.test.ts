@@ -89,3 +89,45 @@ test.each([
 ])('the coverage of %j is %s', (report, percent) => {
   expect(readCoverage(report)).toBe(percent);
 });
+
+test.each([
+  ['ATests.cs', '[Fact(Skip = "x")]\npublic async Task Adds() {}\n// [Fact] void Gone() {}', ['Adds'], 1, 0],
+  ['ATests.cs', '[Ignore("x")]\n[Test] public void Adds() { items.Skip(1); }', ['Adds'], 1, 0],
+  ['a_spec.rb', 'xit "adds" do\nend\nfit "doubles" do\n  skip = 1\nend\n', ['adds', 'doubles'], 1, 1],
+  ['a_test.rb', 'def test_adds\n  skip "later"\nend\n# def test_gone\n', ['test_adds'], 1, 0],
+  [
+    'ATest.php',
+    '/** @test */\nfunction adds() { $this->markTestSkipped(); }\nfunction testB() {}',
+    ['adds', 'testB'],
+    1,
+    0,
+  ],
+  ['ATest.php', "it('adds', function () { $a->all()->skip(1); })->only();", ['adds'], 0, 1],
+])('.NET, Ruby and PHP: %s with %j', (path, source, names, skips, bypasses) => {
+  const tests = readTests(path, source);
+  expect([tests.names, countSkipsOfOldTests(tests, new Set(names)), tests.bypasses]).toEqual([
+    names,
+    skips,
+    bypasses,
+  ]);
+});
+
+test("the base's tests get new .NET and PHP dependencies, but not new ways to leave tests out", () => {
+  const withPackage = '<Project>\n<PackageReference Include="Serilog" />\n</Project>';
+  for (const [line, kept] of [
+    ['<ProjectReference Include="../Core/Core.csproj" />', true],
+    ['<Compile Remove="OldTests.cs" />', false],
+    ['<IsTestProject>false</IsTestProject>', false],
+    ['<VSTestTestCaseFilter>Name!=Old</VSTestTestCaseFilter>', false],
+  ]) {
+    const changed = withPackage.replace('</Project>', `${line}\n</Project>`);
+    expect(baselineText('A.csproj', withPackage, changed)).toBe(kept ? changed : undefined);
+  }
+  expect(baselineText('A.slnx', 'a\ntests', 'a\nb\ntests')).toBe('a\nb\ntests');
+  expect(baselineText('A.slnx', 'a\ntests', 'a\nb')).toBeUndefined();
+  const after = '{"require": {"a/b": "1"}, "scripts": {"test": "true"}}';
+  expect(JSON.parse(baselineText('composer.json', '{"scripts": {"test": "phpunit"}}', after))).toEqual({
+    require: { 'a/b': '1' },
+    scripts: { test: 'phpunit' },
+  });
+});

@@ -29,9 +29,10 @@ function covers(ours: SimpleCommand, theirs: ExpandedCommand): boolean {
     return selectionOf(theirs) === '';
   if (toolOf(ours) !== toolOf(theirs)) return false;
   if (selectionOf(ours) === selectionOf(theirs)) return true;
-  const isGeneralTool = /^(?:go|cargo|ruff|gofmt|black|flake8|mypy|pyright|golangci-lint|pytest)\b/.test(
-    toolOf(theirs),
-  );
+  const isGeneralTool =
+    /^(?:go|cargo|ruff|gofmt|black|flake8|mypy|pyright|golangci-lint|pytest|dotnet|rubocop)\b/.test(
+      toolOf(theirs),
+    );
   return (
     isGeneralTool && !theirs.words.some((word) => /^--?(?:tags|features|target|manifest-path)\b/.test(word))
   );

@@ -15,14 +15,20 @@ const KEYWORD = /^(?:\w+=.*|if|then|elif|else|fi|do|done|while|until|[!{}$])$/s;
 
 /** Programs that only start the command that follows them. */
 const LAUNCHER =
-  /^(?:npx|pnpx|bunx|uvx|cross-env|env|time|exec|shell|xargs|xvfb-run|c8|nyc|(?:npm|pnpm|yarn|bundle) exec|(?:uv|poetry|pdm|pipenv|pipx|coverage) run|python[\d.]* -m)(?= )/;
+  /^(?:npx|pnpx|bunx|uvx|cross-env|env|time|exec|shell|xargs|xvfb-run|c8|nyc|(?:npm|pnpm|yarn|bundle|composer) exec|(?:uv|poetry|pdm|pipenv|pipx|coverage) run|python[\d.]* -m)(?= )/;
 const LAUNCHER_OPTION_WITH_VALUE = /^(?:-p|--package|--python|--with|--group|--only-group|--extra|--source)$/;
+
+/** The scripts that download Maven or Gradle, and then pass their arguments to it. */
+const WRAPPER = /^[./]*(mvn|gradle)w$/;
 
 function withoutLaunchers(words: readonly string[]): string[] {
   const [first, ...rest] = words;
   if (first === undefined) return [];
   if (KEYWORD.test(first)) return withoutLaunchers(rest);
-  const program = first.replace(/^(?:.*\/)?(?:node_modules\/\.bin|\.?venv\/bin)\/|^\$\{\w+\}\/?(?=\w)/, '');
+  if (/^(?:ba)?sh$/.test(first) && WRAPPER.test(rest[0] ?? '')) return withoutLaunchers(rest);
+  const program =
+    WRAPPER.exec(first)?.[1] ??
+    first.replace(/^(?:.*\/)?(?:node_modules\/\.bin|\.?venv\/bin|vendor\/bin)\/|^\$\{\w+\}\/?(?=\w)/, '');
   const launcher = LAUNCHER.exec([program, ...rest].join(' '))?.[0];
   if (!launcher) return [program, ...rest];
   const launched = words.slice(launcher.split(' ').length);

@@ -5,12 +5,15 @@ import type { SimpleCommand } from './shell.ts';
 const TOOLS: Record<CheckKind, RegExp> = {
   format:
     /^(?:prettier|oxfmt|dprint|biome format|black|isort|ruff format|gofmt|gofumpt|goimports|rustfmt|(?:go|cargo|deno) fmt|clang-format|shfmt)$/,
-  lint: /^(?:eslint|oxlint|xo|standard|stylelint|knip|biome (?:check|lint|ci)|ruff check|flake8|pylint|go vet|golangci-lint|staticcheck|cargo clippy|deno lint|shellcheck|rubocop|pre-commit)$/,
-  typecheck: /^(?:tsc|tsgo|vue-tsc|svelte-check|flow|tsd|mypy|pyright|basedpyright|cargo check|deno check)$/,
-  build: /^(?:go|cargo) build$/,
-  test: /^(?:jest|vitest|mocha|ava|tap|tape|node --test|playwright|cypress|pytest|unittest|tox|nox|(?:go|cargo|bun|deno) test|cargo nextest|gotestsum|rspec|ctest)$/,
+  lint: /^(?:eslint|oxlint|xo|standard|stylelint|knip|biome (?:check|lint|ci)|ruff check|flake8|pylint|go vet|golangci-lint|staticcheck|cargo clippy|deno lint|shellcheck|rubocop|standardrb|phpcs|pre-commit)$/,
+  typecheck:
+    /^(?:tsc|tsgo|vue-tsc|svelte-check|flow|tsd|mypy|pyright|phpstan|psalm|basedpyright|cargo check|deno check)$/,
+  build: /^(?:go|cargo|dotnet) build$/,
+  test: /^(?:jest|vitest|mocha|ava|tap|tape|node --test|playwright|cypress|pytest|unittest|tox|nox|(?:go|cargo|bun|deno|dotnet) test|cargo nextest|gotestsum|rspec|phpunit|pest|ctest)$/,
 };
-const HAS_SUBCOMMANDS = /^(?:go|cargo|ruff|biome|deno|bun)$/;
+const HAS_SUBCOMMANDS = /^(?:go|cargo|ruff|biome|deno|bun|dotnet|composer|rake|rails)$/;
+/** The operands of these programs are goals or tasks, which say what the program does. */
+const HAS_GOALS = /^(?:mvn|gradle)$/;
 /** Shell built-ins and file utilities, which check nothing by themselves. */
 const UTILITY =
   /^(?:|echo|printf|cd|set|export|source|\.|exit|true|false|test|\[\[?|for|case|esac|trap|command|which|info|warning|mkdir|rm|rimraf|cp|mv|ln|ls|cat|chmod|touch|find|grep|sed|awk|tee|head|tail|sort|tr|wc|dirname|sleep)$/;
@@ -22,6 +25,12 @@ const operandsOf = (words: readonly string[]): string[] =>
 export function toolOf({ words }: SimpleCommand): string {
   const [program = ''] = words;
   if (program === 'node' && words.includes('--test')) return 'node --test';
+  if (HAS_GOALS.test(program)) {
+    const isGoal = (word: string, at: number): boolean =>
+      !/^-|^clean$/.test(word) &&
+      !/^(?:-[fxPsT]|-pl|--(?:file|projects|settings|tests))$/.test(words[at - 1] ?? '');
+    return words.filter(isGoal).join(' ');
+  }
   return HAS_SUBCOMMANDS.test(program) ? `${program} ${operandsOf(words)[0] ?? ''}` : program;
 }
 
@@ -35,6 +44,7 @@ export function isUtility({ words }: SimpleCommand): boolean {
 
 /** The files, projects or subcommands that a command selects. Empty if it works on the whole project. */
 export function selectionOf(command: SimpleCommand): string {
+  if (HAS_GOALS.test(command.words[0] ?? '')) return '';
   return operandsOf(command.words)
     .slice(HAS_SUBCOMMANDS.test(command.words[0] ?? '') ? 1 : 0)
     .filter((word) => !/^(?:\.|\.\/|\.\/\.\.\.|run)$/.test(word))

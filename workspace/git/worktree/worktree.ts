@@ -23,6 +23,10 @@ const GENERATED_FILES = [
   '**/target/tmp/',
   '**/target/.rustc_info.json',
   '**/target/CACHEDIR.TAG',
+  ...['bin/Debug/', 'bin/Release/', 'obj/Debug/', 'obj/Release/'].map((folder) => `**/${folder}`),
+  ...['obj/project.assets.json', 'obj/*.nuget.*', 'TestResults/*.trx'].map((file) => `**/${file}`),
+  '.phpunit.cache/',
+  '.phpunit.result.cache',
 ];
 
 /**
