@@ -12,6 +12,7 @@ import {
   commandForWorktree,
   filterCommands,
   withCheckoutPaths,
+  withoutDecryptingMerges,
 } from '../../workspace/git/filters/drivers.ts';
 import { Git } from '../../workspace/git/git.ts';
 import type { Worktree } from '../../workspace/git/worktree/worktree.ts';
@@ -54,7 +55,7 @@ export async function configureFilters(worktree: Worktree, policy: SandboxPolicy
   const encrypting = commands.filter(({ encrypts }) => encrypts);
   const withKeys =
     encrypting.length > 0 ? await encryptingSettings(encrypting, policy, `${file}-key.sh`) : [];
-  writeSettings(file, [...ordinary, ...withKeys]);
+  writeSettings(file, [...ordinary, ...withKeys, ...withoutDecryptingMerges(config)]);
   worktree.filters.adopt(config);
 }
 

@@ -12,8 +12,7 @@ import type { Setup } from '../../workspace/toolchains/toolchain.ts';
 import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '../checks/project-command.ts';
 import type { Job, RunContext, SlotContext } from '../context.ts';
 import { listIgnored, looksBuilt } from './ignored-files.ts';
-import { checkOutLocalSubmodules } from './local-submodules.ts';
-import { hasSubmodules, recordSubmodules } from './submodules.ts';
+import { checkOutLocalSubmodules, hasSubmodules, recordSubmodules } from './submodules.ts';
 
 /** This runs outside the sandbox, so it must not run hooks that an agent put into a submodule. */
 const GIT_SUBMODULE = 'git -c core.hooksPath=/dev/null -c core.fsmonitor=false submodule';

@@ -22,6 +22,7 @@ import {
   type SubmoduleState,
   tryFetch,
 } from '../../workspace/git/special-files/submodules.ts';
+import { copySubmodules } from '../../workspace/git/worktree/copied-submodules.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import type { RunContext, SlotContext } from '../context.ts';
 import type { Slot } from './slot.ts';
@@ -78,6 +79,18 @@ export async function recordSubmodules(slot: Slot, tree: string): Promise<void> 
   for (const { path, checkout } of await findSubmodules(slot))
     if (checkout.checkedOut) states[path] = await checkout.state();
   recordFile(slot).write({ version: 1, owner: slot.claim.owner, tree, states, refused: false });
+}
+
+/** Gives the worktree the user's own submodules, after fetching them has failed. Returns whether that worked. */
+export async function checkOutLocalSubmodules({ run, slot }: SlotContext): Promise<boolean> {
+  if (run.remote || !(await copySubmodules(run.checkout.root, slot.worktree))) return false;
+  run.journal.append('local-submodules', {
+    event: 'warning',
+    type: 'setup',
+    message:
+      'git cannot fetch all the submodules, so agents and checks get only those that you have checked out.',
+  });
+  return true;
 }
 
 const fetched = new Set<string>();

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { configureFilters } from '../../activities/sandbox/filters.ts';
 import { refuseExposure, refuseUnfiltered } from '../../activities/worktrees/filtered-files.ts';
 import { snapshotFiles } from '../../workspace/git/checkout/snapshots.ts';
+import { mergeTrees } from '../../workspace/git/merge.ts';
 import { Worktree } from '../../workspace/git/worktree/worktree.ts';
 import { scratchRepository } from '../support/repository.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -95,6 +96,15 @@ test('work that would commit an encrypted file in clear is undone before git sto
   repository.sh("printf 'hidden five\\r\\n' > private/crlf; echo 'private/crlf text' >> .gitattributes");
   await snapshotFiles(repository.git, { session: 'one', entries: 0 });
   expect(repository.sh(ALL_OBJECTS)).not.toContain('hidden');
+});
+
+test("two changes to an encrypted file conflict, and the user's copy is not overwritten", async () => {
+  const { git, sh } = encryptedRepository();
+  sh(`echo 'private/* merge=crypt' > .git/info/attributes; git config merge.crypt.driver 'echo merged > %P'
+    for side in left right; do git switch -qc $side main; echo $side >> private/b; git commit -qam $side; done`);
+
+  expect(await mergeTrees(git, 'main', ['left', 'right'])).toEqual({ conflicts: ['private/b'] });
+  expect(sh('git status --short')).toBe('');
 });
 
 test('a file is not committed without its filter, and a worktree is decrypted after an unlock', async () => {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { checkOutLocalSubmodules } from '../../activities/worktrees/local-submodules.ts';
+import { checkOutLocalSubmodules } from '../../activities/worktrees/submodules.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { readBranches } from '../../workspace/git/refs.ts';
 import { Worktree } from '../../workspace/git/worktree/worktree.ts';

@@ -3,6 +3,7 @@ import type { SimpleGit } from 'simple-git';
 import { UserError } from '../../domain/errors.ts';
 import { withScratchFile } from '../store/scratch.ts';
 
+import { filterError, isFilterMissing } from './filters/errors.ts';
 import { launch } from './launcher/launcher.ts';
 import { encodePaths, splitFields } from './paths.ts';
 
@@ -29,6 +30,8 @@ const TIMEOUT_MS = 20 * 60_000;
 const NO_AUTO_GC = ['-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
 /** With reftable, all writers of refs share one lock, for which git by default waits only 100 ms. */
 const WAIT_FOR_REFS = ['-c', 'reftable.lockTimeout=3000'];
+/** An agent may write LF where the user's settings ask for CRLF. Git converts such a file, and must not refuse it. */
+const ANY_LINE_ENDINGS = ['-c', 'core.safecrlf=false'];
 
 /** The hooks that `git commit` runs. */
 export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
@@ -61,7 +64,15 @@ export class Git {
   /** Returns the full command line, for a git command that must run as a supervised process. */
   argv(args: readonly string[]): string[] {
     const settings = [...this.config, ...this.hooks].flatMap((setting) => ['-c', setting]);
-    return ['git', ...this.options, ...NO_AUTO_GC, ...WAIT_FOR_REFS, ...settings, ...args];
+    return [
+      'git',
+      ...this.options,
+      ...NO_AUTO_GC,
+      ...WAIT_FOR_REFS,
+      ...ANY_LINE_ENDINGS,
+      ...settings,
+      ...args,
+    ];
   }
 
   /** Runs a command that may fail as a normal outcome. A non-zero exit is returned as `ok: false`. */
@@ -89,6 +100,7 @@ export class Git {
 
   async bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
     const { ok, stdout, stderr } = await this.attempt(args, options);
+    if (!ok && isFilterMissing(stderr)) throw filterError(stderr);
     if (!ok) throw new Error(`git ${args[0]} failed in ${this.cwd}: ${stderr || stdout.toString()}`);
     return stdout;
   }

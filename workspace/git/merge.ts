@@ -1,3 +1,5 @@
+import { readConfig } from './config.ts';
+import { withoutDecryptingMerges } from './filters/drivers.ts';
 import type { Git } from './git.ts';
 import { splitFields } from './paths.ts';
 
@@ -17,10 +19,12 @@ export async function mergeTrees(
 ): Promise<{ tree: string } | { conflicts: string[] }> {
   // Git derives the merge base from history, which a rebase may have changed. So each side gets a new commit
   // on `origin`.
-  const commits = await Promise.all(
-    sides.map((side) => looseCommit(git, side, origin, 'One side of a merge')),
-  );
+  const [config, ...commits] = await Promise.all([
+    readConfig(git),
+    ...sides.map((side) => looseCommit(git, side, origin, 'One side of a merge')),
+  ]);
   const { ok, stdout, stderr } = await git.attempt([
+    ...withoutDecryptingMerges(config).flatMap(({ key, value }) => ['-c', `${key}=${value}`]),
     'merge-tree',
     '--write-tree',
     '--name-only',

@@ -10,6 +10,7 @@ import { failureExcerpt } from '../../../domain/verification/excerpt.ts';
 import { isOutside } from '../../../workspace/config/trust/links.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { filesAround } from '../../../workspace/git/project-files.ts';
+import { copySubmodules } from '../../../workspace/git/worktree/copied-submodules.ts';
 import { copyIncludedFiles, includedFiles } from '../../../workspace/git/worktree/included.ts';
 import { childEnvironment } from '../../../workspace/process/environment.ts';
 import { choosePort } from '../../../workspace/process/ports.ts';
@@ -70,9 +71,6 @@ export async function runInCleanCheckout(
     await copyIncludedFiles(git, await includedFiles(git), worktree.dir);
     const variables = { RALPH_TASK_ID: taskId, RALPH_ATTEMPT: String(attempt) };
     const setupSteps = [
-      ...(existsSync(join(worktree.dir, '.gitmodules'))
-        ? [{ command: 'git submodule update --init --recursive', folder: '' }]
-        : []),
       ...(setup === null
         ? await detectSetup(await filesAround(git, commit, project), project)
         : [{ command: setup, folder: project }]),
@@ -84,6 +82,12 @@ export async function runInCleanCheckout(
       results.push(result);
       return result.passed;
     };
+    if (existsSync(join(worktree.dir, '.gitmodules'))) {
+      const fetch = { command: 'git submodule update --init --recursive', folder: '' };
+      const result = await runStep(policy, 'setup', fetch, variables);
+      if (result.passed) results.push(result);
+      else if (!(await copySubmodules(checkout.root, worktree))) return [result];
+    }
     for (const step of setupSteps) if (!(await passes('setup', step))) return results;
     if (build) await runStep(policy, 'check', { command: build, folder: project }, variables);
     for (const command of commands) if (!(await passes('check', { command, folder: project }))) break;

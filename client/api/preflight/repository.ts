@@ -1,8 +1,9 @@
 import { join, relative } from 'node:path';
-import { UserError } from '../../../domain/errors.ts';
+import { messageOf, UserError } from '../../../domain/errors.ts';
 import { isWithin } from '../../../domain/paths.ts';
 import type { PlanFile, PlanFiles } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
+import { filterError, isFilterFailure } from '../../../workspace/git/filters/errors.ts';
 import type { Git } from '../../../workspace/git/git.ts';
 import { GIT_FOR_MERGING } from '../../../workspace/git/merge.ts';
 import { currentBranch, readBranches, resolveCommit } from '../../../workspace/git/refs.ts';
@@ -123,7 +124,9 @@ async function isFolderTracked(git: Git, folder: string): Promise<boolean> {
 
 /** The user's uncommitted files, which agents will not see. */
 export async function uncommittedFiles(git: Git, { plan, progress }: PlanFiles): Promise<string[]> {
-  const { files } = await (await git.parsed()).status();
+  const { files } = await (await git.parsed()).status().catch((error) => {
+    throw isFilterFailure(messageOf(error)) ? filterError(messageOf(error)) : error;
+  });
   return files
     .map(({ path }) => path)
     .filter(

@@ -2,8 +2,7 @@
 // back. `.gitattributes` says which filter a file has.
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
-import { UserError } from '../../../domain/errors.ts';
-import { oneLine, shellQuote } from '../../../domain/text.ts';
+import { shellQuote } from '../../../domain/text.ts';
 import type { ConfigEntry } from '../config.ts';
 import type { Git, GitOptions } from '../git.ts';
 import { wordsOf } from '../hooks.ts';
@@ -32,6 +31,21 @@ export function filterCommands(config: readonly ConfigEntry[]): FilterCommand[] 
       ({ filter, value }) => filter === command.filter && mentionsEncryption(`${filter} ${value}`),
     ),
   }));
+}
+
+/**
+ * The settings that make two changes to an encrypted file a conflict. transcrypt's merge driver would overwrite the
+ * file in the working tree where git runs, and after a conflict git would store the driver's clear text.
+ */
+export function withoutDecryptingMerges(
+  config: readonly ConfigEntry[],
+): Pick<ConfigEntry, 'key' | 'value'>[] {
+  const drivers = config.filter(({ key, value }) => {
+    const name = /^merge\.(.+)\.driver$/.exec(key)?.[1];
+    return name && mentionsEncryption(`${name} ${value}`);
+  });
+  const keys = drivers.length > 0 ? [...drivers.map(({ key }) => key), 'merge.renormalize'] : [];
+  return keys.map((key) => ({ key, value: 'false' }));
 }
 
 /** The relative paths in a command that exist in the user's checkout. */
@@ -86,22 +100,3 @@ export async function filtersOf(
 
 /** A pathspec for all the files that have a filter. */
 export const FILTERED_FILES = ':(exclude,attr:!filter)';
-
-/** Whether git failed because the shell could not start a filter's program. */
-export const isFilterMissing = (stderr: string): boolean =>
-  /filter .* failed 12[67]$/m.test(stderr) ||
-  (/not found$|No such file or directory$/m.test(stderr) && /subprocess|remote end hung up/.test(stderr));
-
-/** Whether git failed because of a required filter. */
-export const isFilterFailure = (stderr: string): boolean =>
-  /(?:clean|smudge) filter \S+ failed/.test(stderr) || isFilterMissing(stderr);
-
-/** The error for a required filter that fails for a reason that no agent can fix. */
-export function filterError(stderr: string): UserError {
-  // These lines only repeat the filter's command, which ralph may have wrapped.
-  const cause = stderr.replace(/^error: external filter '.*?' failed(?: -?\d+)?$/gms, '');
-  return new UserError(
-    `A git filter that this repository requires has failed: ${oneLine(cause, 600)}`,
-    'Install its program or its key, so that `git add` and `git checkout` work on such files. Then run `ralph run`. `git config --get-regexp ^filter` lists the filters.',
-  );
-}

@@ -3,7 +3,12 @@
 import { join } from 'node:path';
 import { shellQuote } from '../../../domain/text.ts';
 import type { ConfigEntry } from '../config.ts';
-import { commandForWorktree, filterCommands, mentionsEncryption } from './drivers.ts';
+import {
+  commandForWorktree,
+  filterCommands,
+  mentionsEncryption,
+  withoutDecryptingMerges,
+} from './drivers.ts';
 
 export const KEYLESS_FILTER_FILE = 'filter.sh';
 
@@ -63,5 +68,6 @@ export function privateFilterSettings(
         ]
       : [];
   });
-  return [...filters, ...diffs];
+  const merges = withoutDecryptingMerges(config).map(({ key, value }): [string, string] => [key, value]);
+  return [...filters, ...diffs, ...merges];
 }

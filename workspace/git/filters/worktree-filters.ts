@@ -8,7 +8,8 @@ import { parseChanges, parseEntries, RAW_DIFF_OPTIONS, type TreeEntry } from '..
 import type { ConfigEntry } from '../config.ts';
 import type { GitOptions } from '../git.ts';
 import type { Worktree } from '../worktree/worktree.ts';
-import { type AttributeSource, FILTERED_FILES, filterCommands, filterError, filtersOf } from './drivers.ts';
+import { type AttributeSource, FILTERED_FILES, filterCommands, filtersOf } from './drivers.ts';
+import { filterError } from './errors.ts';
 import { KEYLESS_FILTER, KEYLESS_FILTER_FILE } from './keyless-filter.ts';
 
 /** The settings that decide how git converts a file when it checks the file out. */

@@ -24,6 +24,9 @@ const OVERRIDES = {
   'core.bare': 'false',
   'core.fsmonitor': 'false',
   'core.sparsecheckout': 'false',
+  'core.safecrlf': 'false',
+  // ralph reads this repository's index from another git directory, where the index's shared part would be missing.
+  'core.splitindex': 'false',
   'commit.gpgsign': 'false',
   'tag.gpgsign': 'false',
   'gc.auto': '0',

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { isWithin } from '../../../domain/paths.ts';
 import { withScratchFile } from '../../store/scratch.ts';
 import { type Change, parseChanges, RAW_DIFF_OPTIONS } from '../changes.ts';
-import { filterError, isFilterMissing } from '../filters/drivers.ts';
+import { filterError, isFilterMissing } from '../filters/errors.ts';
 import { type Git, literal } from '../git.ts';
 import { splitFields } from '../paths.ts';
 import { statsOf } from '../special-files/links.ts';

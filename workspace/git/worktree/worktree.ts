@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { readIfPresent, replaceFile } from '../../files.ts';
 import { createMutex } from '../../process/mutex.ts';
 import { exactPattern, globalExcludes } from '../excludes.ts';
-import { filterError, isFilterFailure } from '../filters/drivers.ts';
+import { filterError, isFilterFailure } from '../filters/errors.ts';
 import { WorktreeFilters } from '../filters/worktree-filters.ts';
 import { Git } from '../git.ts';
 import { diskPath, encodePaths } from '../paths.ts';

@@ -2,23 +2,22 @@
 // gets the submodules as the user has them.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { GITLINK, parseEntries } from '../../workspace/git/changes.ts';
-import { Git } from '../../workspace/git/git.ts';
-import { isRealFolder } from '../../workspace/git/special-files/links.ts';
-import { SubmoduleCheckout } from '../../workspace/git/special-files/submodules.ts';
-import type { SlotContext } from '../context.ts';
+import { GITLINK, parseEntries } from '../changes.ts';
+import { Git } from '../git.ts';
+import { isRealFolder } from '../special-files/links.ts';
+import { SubmoduleCheckout } from '../special-files/submodules.ts';
+import type { Worktree } from './worktree.ts';
 
 /**
  * Checks out each submodule that the user has checked out, from the user's copy. The others stay empty, as they are
- * for the user. Returns whether that worked. A team's worker has no such copies.
+ * for the user. Returns whether that worked. `root` is the user's checkout.
  */
-export async function checkOutLocalSubmodules({ run, slot }: SlotContext): Promise<boolean> {
-  const { git, dir, excludesFile } = slot.worktree;
+export async function copySubmodules(root: string, { git, dir, excludesFile }: Worktree): Promise<boolean> {
   const checkOutIn = async (parent: Git, folder: string): Promise<boolean> => {
     for (const [name, { mode, blob }] of parseEntries(await parent.list(['ls-files', '--stage', '-z']))) {
       const path = join(folder, name);
       if (mode !== GITLINK || !isRealFolder(dir, path)) continue;
-      const source = join(run.checkout.root, path);
+      const source = join(root, path);
       const checkout = new SubmoduleCheckout(join(dir, path), excludesFile);
       if (!existsSync(join(source, '.git')) && !checkout.checkedOut) continue;
       if (!(await checkout.checkOutFrom(source, blob))) return false;
@@ -26,12 +25,5 @@ export async function checkOutLocalSubmodules({ run, slot }: SlotContext): Promi
     }
     return true;
   };
-  if (run.remote || !(await checkOutIn(git, ''))) return false;
-  run.journal.append('local-submodules', {
-    event: 'warning',
-    type: 'setup',
-    message:
-      'git cannot fetch all the submodules, so agents and checks get only those that you have checked out.',
-  });
-  return true;
+  return checkOutIn(git, '');
 }
