@@ -1,7 +1,7 @@
 import type { WorkerInterceptors } from '@temporalio/worker';
 import { neverRecreate } from '../../workspace/files.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
-import { installationChanged } from '../supervisor/installation.ts';
+import { installationChanged, installationReplaced } from '../supervisor/installation.ts';
 
 const POLL_MS = 1000;
 
@@ -11,24 +11,24 @@ const POLL_MS = 1000;
  * activity starts and before its outcome is reported. The next worker retries the activity, as after a crash.
  */
 export function exitWhenOutdated(checkout?: Checkout): WorkerInterceptors {
-  const check = (): void => {
+  const check = (filesChanged: () => boolean): void => {
     const reason = checkout?.hasMoved
       ? `${checkout.root} has been moved or deleted`
-      : installationChanged() && "ralph's files have been replaced";
+      : filesChanged() && "ralph's files have been replaced";
     if (!reason) return;
     console.error(`${new Date().toISOString()} This worker is exiting, because ${reason}.`);
     process.exit(1);
   };
   if (checkout) neverRecreate(checkout.root);
-  check();
-  setInterval(check, POLL_MS);
+  check(installationChanged);
+  setInterval(() => check(installationChanged), POLL_MS);
   return {
     activity: [
       () => ({
         inbound: {
           execute(input, next) {
-            check();
-            return next(input).finally(check);
+            check(installationReplaced);
+            return next(input).finally(() => check(installationReplaced));
           },
         },
       }),
