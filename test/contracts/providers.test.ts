@@ -3,13 +3,17 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { isRunning, plan, until } from '../support/e2e.ts';
 import { model, refusing } from '../support/model.ts';
 import { CLIS } from './clis.ts';
 import { machineWith, processes } from './support.ts';
 
-describe.each(Object.entries(CLIS))('%s', (name, cli) => {
+// vitest.config.js runs this file once for each CLI.
+const name = inject('cli');
+const cli = CLIS[name];
+
+describe(name, () => {
   const sandbox = machineWith(name === 'acp' ? 'gemini' : name, cli.home);
 
   function prepare(url, ...tasks) {
