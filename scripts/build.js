@@ -130,7 +130,8 @@ const emptyMap = btoa(
 );
 writeFileSync('dist/workflows.cjs', code.replace(/(?<=\/\/# sourceMappingURL=data:[^,]*,)[^,]*$/, emptyMap));
 
-// A worker uses this list to notice an upgrade. It is written last, so it also marks a finished build.
+// A worker uses this list to notice an upgrade. Missing bytecode does no harm, so it is not listed.
+// The list is written last, so it also marks a finished build.
 const built = readdirSync('dist', { recursive: true }).filter(
   (name) => !/^(?:dashboard|bytecode)/.test(name),
 );
