@@ -82,6 +82,13 @@ test.each([
   expect(split.documents.plan).toBe(after.replace('ID', parent.id));
 });
 
+test('a plan of steps can be split, and its new steps are labelled alike', async () => {
+  const plan = await read('# Plan\n\n## Step 1: a\n\n## Step 2: b\n');
+  const split = await splitTask(plan, plan.tasks[0], [{ title: 'c' }, { title: 'd' }], reread);
+  expect(split.documents.plan).toContain('## Step 1.2: d\n');
+  expect(split.tasks[2]).toMatchObject({ parentId: 'STEP-1', dependsOn: ['STEP-1.1'] });
+});
+
 test('a wrapped item is indented for its mark', async () => {
   const [open, blocked] = ['- [ ] Store\n      kites\n', '- [!] Store\n  kites\n'];
   expect(await marked(open, 'blocked')).toBe(blocked);

@@ -109,7 +109,10 @@ export function newSectionEdit(
     task.id ??
     nextId(series.map(({ label }) => label.replace(/^.*?(?=\d[\d.-]*[a-z]?$)/i, '').replace('-', '.'))) ??
     '1';
-  const label = /^\d/.test(id) ? last.label.replace(/\d[\d.-]*[a-z]?$/i, '') + id : id;
+  // A heading writes the id "STEP-2" as "Step 2", and the id "2" as "Task 2".
+  const lead = last.label.replace(/\d[\d.-]*[a-z]?$/i, '');
+  const isSameSeries = /^\d/.test(id) || (lead.endsWith(' ') && prefixOf(id) === prefixOf(last.label));
+  const label = isSameSeries ? lead + id.replace(/^\D+/, '') : id;
   const separator = sections[0]?.body.findLast(({ kind }) => kind !== 'blank');
   const word = chooseStatusWord('todo', words, RALPHIE_WORDS);
   const statusLine = last.stated?.plain

@@ -51,8 +51,9 @@ export function splitPhaseReferences(list: string): { phases: PhaseName[]; other
       ? undefined
       : readPhaseName(word && /^\d/.test(text) ? `${word} ${text}` : text);
     word = name?.word;
-    if (!name) others.push(entry);
-    else {
+    // "STEP-2" is also the id of a task whose heading is "Step 2".
+    if (!name || /^[A-Z]+-[\d.]+$/.test(text)) others.push(entry);
+    if (name) {
       phases.push({ word: name.word, number: name.number });
       const last = Number(RANGE_END.exec(name.rest)?.[1]);
       for (let number = Number(name.number) + 1; number <= last; number++)
