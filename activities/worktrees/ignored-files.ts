@@ -14,6 +14,8 @@ const DEPENDENCIES = [
   ...'node_modules .yarn .pnp.* .pnpm-store .venv __pypackages__ .tox .nox .pixi .eggs *.egg-info'.split(' '),
   ...'.bundle .deps .tools .terraform **/.husky/_ .env .env.*'.split(' '),
   ...'package-lock.json npm-shrinkwrap.json pnpm-lock.yaml *.lock bun.lockb go.sum'.split(' '),
+  // A Python build writes this module from git's tags.
+  '_version.py',
 ];
 /** These hold dependencies in a project's own folder. Deeper down, they may be a part of a build's output. */
 const DEPENDENCY_FOLDERS = 'venv env vendor deps third_party bower_components Pods'.split(' ');

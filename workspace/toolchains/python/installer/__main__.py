@@ -151,6 +151,16 @@ def use_installed_packages():
     say("%s cannot download packages, so the worktree uses those of %s." % (program, sys.prefix))
 
 
+def uv_rebuild_options():
+    """uv keeps an editable install, even if the files that its build wrote into the worktree have been deleted."""
+    options = []
+    for project in PLAN["projects"]:
+        version_file = os.path.join(WORK, project["folder"], project["versionFile"])
+        if project["name"] and project["builds"] and (project["compiles"] or not os.path.exists(version_file)):
+            options += ["--reinstall-package", project["name"]]
+    return options
+
+
 def install_with_manager():
     argv, lockfile = PLAN["manager"]["argv"], PLAN["manager"]["lockfile"]
     if os.path.exists(WITHOUT_MANAGER):
@@ -159,7 +169,7 @@ def install_with_manager():
     # An earlier set-up wrote this lockfile, and a task may have changed the dependencies since then.
     result = run([argv[0], "lock"]) if os.path.exists(lockfile) and not is_tracked else None
     if not result or result.ok:
-        result = run(argv)
+        result = run(argv + (uv_rebuild_options() if argv[0] == "uv" else []))
     # Poetry has then installed the dependencies of an application that is not a package.
     if not result.ok and "No file/folder found for package" not in result.output:
         if not result.unavailable:

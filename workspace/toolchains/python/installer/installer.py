@@ -73,7 +73,7 @@ def provide_pip(folder):
 def pip_install(folder, arguments, retries=2):
     python = os.path.join(folder, "bin/python")
     if os.path.exists(os.path.join(folder, "bin/pip")):
-        options = ["--disable-pip-version-check", "--no-input", "--retries", str(retries)]
+        options = ["--disable-pip-version-check", "--no-input", "--no-compile", "--retries", str(retries)]
         return run([python, "-m", "pip", "install", *options, *arguments], ["pip", "install", *arguments])
     if shutil.which("uv"):
         return run(["uv", "pip", "install", "--python", python, *arguments])

@@ -13,7 +13,8 @@ from installer import bundled_pip
 TOOLS = re.compile(
     r"(?:pre-commit|prek|tox|nox|sphinx|mkdocs|mkdocstrings|myst|furo|twine|build|wheel|pip|setuptools|hatch|uv|ruff"
     r"|black|isort|flake8|pylint|mypy|pyright|basedpyright|ty|types|bandit|codespell|ipython|ipdb|jupyter|coverage"
-    r"|coveralls|codecov|towncrier|bump2version|bumpversion|commitizen)(?:-.*)?|.*-stubs"
+    r"|coveralls|codecov|towncrier|bump2version|bumpversion|commitizen|pycodestyle|pydocstyle|pyflakes|autopep8|yapf"
+    r"|pytest-(?:cov|xdist|sugar|timeout|randomly|codspeed|watch|html))(?:-.*)?|.*-stubs"
 )
 
 
