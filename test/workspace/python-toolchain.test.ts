@@ -136,12 +136,19 @@ test.each([
     "Poetry's optional groups and extras",
     {
       'poetry.lock': '',
+      'a/__init__.py': '',
       'pyproject.toml': `${POETRY}[tool.poetry.extras]\ntest = ["b"]
 [tool.poetry.group.dev]\noptional = true\ndependencies = { pytest = "*" }
 [tool.poetry.group.docs]\noptional = true\ndependencies = { sphinx = "*" }`,
     },
     'poetry install --extras test --with dev',
     'poetry run pytest',
+  ],
+  [
+    'an application that Poetry cannot install',
+    { 'poetry.lock': '', 'pyproject.toml': `${POETRY}pytest = "*"` },
+    'poetry install',
+    'poetry run python -m pytest',
   ],
   [
     'Poetry without a lockfile',

@@ -53,9 +53,10 @@ export function testCommand(project: PythonProject): string | null {
 }
 
 /** Whether the manager installs the project itself, and not only the project's dependencies. */
-function isInstalled({ pkg: { pyproject }, manager, automation }: PythonProject): boolean {
+function isInstalled({ folder, pkg: { pyproject }, manager, automation }: PythonProject): boolean {
   const { tool, project } = pyproject;
-  if (manager?.program === 'poetry')
-    return tool?.poetry?.['package-mode'] !== false && !automation.includes('--no-root');
-  return tool?.uv?.package ?? (!!pyproject['build-system'] || !project);
+  if (manager?.program !== 'poetry') return tool?.uv?.package ?? (!!pyproject['build-system'] || !project);
+  if (tool?.poetry?.['package-mode'] === false || automation.includes('--no-root')) return false;
+  const module = (project?.name ?? tool?.poetry?.name)?.replace(/[-.]/g, '_').toLowerCase();
+  return !module || !!tool?.poetry?.packages.length || [module, `${module}.py`, 'src'].some(folder.has);
 }

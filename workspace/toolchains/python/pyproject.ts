@@ -44,6 +44,7 @@ const pyprojectSchema = z.object({
       name: text,
       version: text,
       'package-mode': flag,
+      packages: z.array(z.unknown()).catch([]),
       scripts: byName(z.string()),
       dependencies: poetryDependencies,
       'dev-dependencies': poetryDependencies,

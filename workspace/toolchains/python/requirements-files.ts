@@ -24,6 +24,8 @@ export async function readRequirements(
   const visit = async (file: string, installs: boolean): Promise<void> => {
     if (list.files.includes(file)) return;
     list.files.push(file);
+    // This cannot count as installed, so pip runs, and reads the URL or reports the missing file.
+    if (!folder.has(file)) list.requirements.push(`-r${file}`);
     // Windows PowerShell writes `pip freeze > requirements.txt` in UTF-16, which pip can read.
     const source = (await folder.read(file)).replace(/[\0\uFFFD]/g, '').replace(/\\\r?\n/g, ' ');
     for (const written of source.split('\n')) {

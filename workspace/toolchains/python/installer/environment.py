@@ -92,7 +92,7 @@ def inherit_programs(folder):
     # A program such as ruff has no entry point. A link would let an installer write through to the user's file.
     for program in matching(programs, "*") if IN_VIRTUALENV else []:
         path = os.path.join(own, os.path.basename(program))
-        is_program = os.path.isfile(program) and os.access(program, os.X_OK)
+        is_program = os.path.isfile(program) and os.access(program, os.X_OK) and not program.endswith(".py")
         if is_program and not os.path.lexists(path) and os.path.basename(program) not in MANAGERS:
             write(path, '#!/bin/sh\nexec %s "$@"\n' % shlex.quote(program), 0o755)
 

@@ -3,12 +3,17 @@
 import json
 import os
 import pathlib
+import re
 import shutil
 from importlib import metadata
 
 from environment import USER_SITES, read, site_of, write, write_launcher
 from installer import fail, pip_install, say
 from requirements import applying, installed, is_met, normalized
+
+# What build backends say about an application that names a backend, but was never meant to be built.
+NOT_A_PACKAGE = re.compile(r"Multiple top-level|Unable to determine which files|No file/folder found|Expected a Python module")
+PACKAGING = re.compile(r"(?:name|packages|py.modules|where|include|build-backend) *=|\[(?:build|tool\.(?:setuptools|hatch))")
 
 
 def install_from(folder, sites):
@@ -58,7 +63,8 @@ class Project:
         if result and result.ok:
             return None
         is_unavailable = not result or result.unavailable or offline
-        if changed and (not is_unavailable or any(changes.mention(one) for one in backend)):
+        is_application = bool(result and NOT_A_PACKAGE.search(result.output)) and not changes.match(PACKAGING)
+        if changed and (not (is_unavailable or is_application) or any(changes.mention(one) for one in backend)):
             fail("Cannot install the package in %s." % (self.described["folder"] or "the project's folder"))
         say("The package cannot be built here, so its source folder is put on Python's path instead.")
         self.link()

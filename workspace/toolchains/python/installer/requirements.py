@@ -94,6 +94,9 @@ class Changes:
     def exist(self, folder=None):
         return any(lines for path, lines in self.lines.items() if folder in (None, os.path.dirname(path)))
 
+    def match(self, pattern):
+        return any(pattern.match(line) for lines in self.lines.values() for line in lines)
+
     def mention(self, text):
         pattern = r"(?<![a-z0-9-])%s(?![a-z0-9-])" % re.escape(name_of(text) or normalized(text))
         return any(re.search(pattern, normalized(line)) for lines in self.lines.values() for line in lines)
