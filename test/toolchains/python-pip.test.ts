@@ -45,6 +45,25 @@ test('requirements files are installed where the Makefile expects them, and leav
   });
 });
 
+test('a project that declares nothing is tested with the packages of a venv that is not activated', async () => {
+  const project = await openProject(
+    {
+      'test_app.py': SOURCES['tests/test_app.py'].replace(', other', ''),
+      'app.py': 'VALUE = 1\n',
+      '.ralph.toml': '[defaults]\nverify = "runner"\n',
+    },
+    {
+      env: userWith(UNREACHABLE),
+      prepare: `python3 -m venv --without-pip venv
+        printf '#!/bin/sh\\nexec python -m unittest' >venv/bin/runner; chmod +x venv/bin/runner
+        cd venv/lib/*/site-packages; touch helper.py`,
+    },
+  );
+
+  expect(project.setup).toEqual([]);
+  expect(await project.test()).toMatchObject(PASSED);
+});
+
 test.each([
   ['an editable install of the project', '-e .[test]', undefined],
   ['only the dependencies', 'runtime helper', 'off'],

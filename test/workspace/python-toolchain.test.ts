@@ -49,6 +49,12 @@ test.each([
     PYTEST,
   ],
   [
+    'a pytest plugin that only CI installs',
+    { 'requirements.txt': 'pytest', ...ci('pip install -r requirements.txt pytest-cov') },
+    'pip install -r requirements.txt pytest-cov',
+    PYTEST,
+  ],
+  [
     'extras with usual names, and one that CI installs',
     {
       'pyproject.toml': `${PROJECT}${EXTRAS}testing = ["pytest"]\nlint = ["ruff"]\nyaml = ["y"]\nxml = ["x"]\ndocs = ["s"]`,

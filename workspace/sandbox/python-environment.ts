@@ -51,6 +51,12 @@ function inactiveInterpreter({ checkout, work }: Redirection, cwd: string): stri
   return found ? join(found, 'bin/python') : inactiveInterpreter({ checkout, work }, dirname(cwd));
 }
 
+/** The programs that commands in a project's worktree get from a virtualenv that is not activated. */
+export function inactivePrograms(checkout: string, projectDir: string): string[] {
+  const python = inactiveInterpreter({ checkout, work: checkout }, projectDir);
+  return python ? entriesOf(dirname(python)).map(({ name }) => name) : [];
+}
+
 /** Creates the virtualenv for pip, unless the same interpreter has already created it. */
 function ensurePipEnvironment({ checkout, work }: Redirection, python = ''): void {
   const folder = pipEnvironmentOf(work);

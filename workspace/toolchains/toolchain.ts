@@ -57,6 +57,8 @@ export interface Setup {
    * files are never an agent's work, and are deleted before each check like any other build output.
    */
   outputs?: string[];
+  /** Programs that need not be on the user's PATH, because the step installs them or works without them. */
+  provides?: string[];
   /** A program that the command needs, and a sentence that says how to install the program. */
   requires?: { program: string; install: string };
 }

@@ -15,6 +15,7 @@ import { filesAt } from '../../../workspace/git/project-files.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
 import { findProgram } from '../../../workspace/process/programs.ts';
+import { inactivePrograms } from '../../../workspace/sandbox/python-environment.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRunOn } from '../../../workspace/store/earlier-runs.ts';
 import { Home } from '../../../workspace/store/home.ts';
@@ -134,6 +135,10 @@ export async function preflight(
   const setup = [defaults.setup ?? '', ...setupSteps.map(({ command }) => command)].filter(Boolean);
   const provided = Object.keys(toolchainPrograms(process.env, { cwd: project.dir, work: checkout.root }));
   if (!checkout.isSideJob) requireSetupPrograms(setupSteps, provided);
+  provided.push(
+    ...setupSteps.flatMap((step) => step.provides ?? []),
+    ...inactivePrograms(checkout.root, project.dir),
+  );
   const warnings = checkout.isSideJob ? [] : await checkCommands(project, projectCheck, setup, provided);
   if (!checkout.isSideJob) warnings.push(...(await requireRedirectable(project, baseFiles, checks)));
   if (!checkout.isSideJob) warnings.push(...planWarnings(plan, project.name));

@@ -43,10 +43,26 @@ export async function managerOf(
   return undefined;
 }
 
-const each = (option: string, names: string[]): string[] =>
-  [...new Set(names)].flatMap((name) => [option, name]);
+/** The members of a uv workspace. A pattern may have `*` in any of its parts. */
+export function membersOf({ folder, pyproject }: PythonPackage): RepositoryFolder[] {
+  const matching = (parents: RepositoryFolder[], part: string): RepositoryFolder[] => {
+    const pattern = new RegExp(`^${part.replace(/[^\w*-]/g, '\\$&').replace(/\*+/g, '.*')}$`);
+    const names = (parent: RepositoryFolder): string[] =>
+      part.includes('*') ? parent.list().filter((name) => pattern.test(name)) : [part];
+    return parents.flatMap((parent) => names(parent).map(parent.at));
+  };
+  const expand = (patterns: string[] = []): RepositoryFolder[] =>
+    patterns.flatMap((pattern) => pattern.split('/').reduce(matching, [folder]));
+  const workspace = pyproject.tool?.uv?.workspace;
+  const excluded = [folder, ...expand(workspace?.exclude)].map(({ path }) => path);
+  return expand(workspace?.members).filter(
+    ({ has, path }) => has('pyproject.toml') && !excluded.includes(path),
+  );
+}
 
-/** The options with which the manager installs the selected extras and groups. */
+const each = (option: string, names: string[]): string[] => names.map((name) => `${option} ${name}`);
+
+/** The options, each with its value, with which the manager installs the selected extras and groups. */
 export function selectionOptions(program: Program, pkg: PythonPackage, selection: Selection): string[] {
   const extras = [...selection.extras, ...selection.optionalExtras];
   const groups = [...selection.groups, ...selection.optionalGroups];

@@ -5,8 +5,14 @@ import { shellQuote } from '../../../domain/text.ts';
 import { installerScript } from '../../sandbox/python-environment.ts';
 import type { RepositoryFolder } from '../folder.ts';
 import type { Setup } from '../toolchain.ts';
-import { INSTALL_HINTS, installCommand, type PythonManager, selectionOptions } from './managers.ts';
-import type { PythonProject } from './project.ts';
+import {
+  INSTALL_HINTS,
+  installCommand,
+  membersOf,
+  type PythonManager,
+  selectionOptions,
+} from './managers.ts';
+import { type PythonProject, runPrefix } from './project.ts';
 import { iniList, type PythonPackage, parseToml, poetryNames, readPythonPackage } from './pyproject.ts';
 import { readRequirements } from './requirements-files.ts';
 import { chooseRequirementsFiles, hasPytest, type Selection, selectionOf } from './selection.ts';
@@ -94,30 +100,11 @@ function ownPackage(pkg: PythonPackage, { extras, optionalExtras }: Selection): 
   };
 }
 
-/** The members of a uv workspace. A pattern may have `*` in any of its parts. */
-function membersOf({ folder, pyproject }: PythonPackage): RepositoryFolder[] {
-  const matching = (parents: RepositoryFolder[], part: string): RepositoryFolder[] => {
-    const pattern = new RegExp(`^${part.replace(/[^\w*-]/g, '\\$&').replace(/\*+/g, '.*')}$`);
-    const names = (parent: RepositoryFolder): string[] =>
-      part.includes('*') ? parent.list().filter((name) => pattern.test(name)) : [part];
-    return parents.flatMap((parent) => names(parent).map(parent.at));
-  };
-  const expand = (patterns: string[] = []): RepositoryFolder[] =>
-    patterns.flatMap((pattern) => pattern.split('/').reduce(matching, [folder]));
-  const workspace = pyproject.tool?.uv?.workspace;
-  const excluded = [folder, ...expand(workspace?.exclude)].map(({ path }) => path);
-  return expand(workspace?.members).filter(
-    ({ has, path }) => has('pyproject.toml') && !excluded.includes(path),
-  );
-}
-
 /** The folder in which the project's own commands expect the virtualenv. */
 function folderNameOf({ automation }: PythonProject): string {
-  return (
-    /(?<![\w/.-])(?:\.\/)?(\.venv|venv|env)(?:\/bin\/|\s*$(?<=^\w*VENV\w*\s*[?:]?=.*))/m.exec(
-      automation,
-    )?.[1] ?? '.venv'
-  );
+  const inVariable = /^\w*(?:VENV|ENV_DIR)\w*\s*[?:]?=\s*(?:\.\/)?(\.venv|venv|env)\/?\s*$/m;
+  const inPath = /(?<![\w/.-])(?:\.\/)?(\.venv|venv|env)\/bin\b/;
+  return (inVariable.exec(automation) ?? inPath.exec(automation))?.[1] ?? '.venv';
 }
 
 /** What tox and Hatch install for the tests. A line with a substitution or a condition is left out. */
@@ -127,6 +114,12 @@ async function testEnvironmentOf({ folder, pyproject }: PythonPackage): Promise<
     .flatMap((name) => pyproject.tool?.hatch?.envs[name] ?? [])
     .flatMap((environment) => [...environment.dependencies, ...environment['extra-dependencies']]);
   return [...tox, ...hatch].filter((line) => /^\w[^:{]*$/.test(line));
+}
+
+/** The pytest plugins that the project's own commands install by name. */
+function pluginsIn(automation: string): string[] {
+  const installs = automation.match(/\binstall\b.*/g) ?? [];
+  return installs.flatMap((line) => line.match(/(?<=[\s"'])pytest-[a-z-]+(?=$|[\s"'<>=~])/g) ?? []);
 }
 
 const pipfileTable = z.record(z.string(), z.unknown()).catch({});
@@ -156,11 +149,12 @@ async function packagesOf(project: PythonProject): Promise<Selected[]> {
 }
 
 function managerCommand(manager: PythonManager, packages: Selected[], automation: string): string[] {
-  const pairs = packages
-    .flatMap(([pkg, selection]) => selectionOptions(manager.program, pkg, selection))
-    .flatMap((word, index, words) => (index % 2 === 0 ? `${word}\n${words[index + 1]}` : []));
-  const options = [...new Set(pairs)].flatMap((pair) => pair.split('\n'));
-  return installCommand(manager, options, automation);
+  const options = packages.flatMap(([pkg, selection]) => selectionOptions(manager.program, pkg, selection));
+  return installCommand(
+    manager,
+    [...new Set(options)].flatMap((option) => option.split(' ')),
+    automation,
+  );
 }
 
 /** The pip command that does the same as the set-up. It is only shown. */
@@ -173,6 +167,23 @@ function pipCommand({ files, projects }: Installation, [first]: Selected[], othe
     ...(own?.builds || own?.name ? ['-e', extras.length > 0 ? `.[${extras}]` : '.'] : []),
     ...groups.flatMap((group) => ['--group', group]),
     ...others,
+  ];
+}
+
+/** A package's program usually has the name of the package. */
+function programsOf({ manager, projects, requirements, optional, listed }: Installation): string[] {
+  const packages = [
+    ...requirements,
+    ...optional,
+    ...listed,
+    ...projects.flatMap((one) => one.requires ?? []),
+  ];
+  return [
+    'python',
+    'pip',
+    ...(manager?.argv.slice(0, 1) ?? []),
+    ...projects.flatMap(({ entryPoints }) => Object.keys(entryPoints.console_scripts ?? {})),
+    ...packages.flatMap((requirement) => /^[\w.-]+/.exec(requirement)?.[0].toLowerCase() ?? []),
   ];
 }
 
@@ -197,14 +208,15 @@ export async function pythonSetup(project: PythonProject): Promise<Setup[]> {
   const inExtras = project.selection.extras.flatMap((name) => pkg.extras[name] ?? []);
   const bringsPytest = hasPytest([...declared, ...inExtras, ...list.requirements]);
   const forTests = manager || bringsPytest ? [] : await testEnvironmentOf(pkg);
-  const runner = testRunner === 'pytest' ? ['pytest'] : [];
+  const runner = testRunner === 'pytest' ? ['pytest', ...(manager ? [] : pluginsIn(automation))] : [];
   const manifests = [
     ...projects.flatMap((one) => MANIFESTS.map((name) => posix.join(one.folder, name))),
     ...list.files.map(folder.fromRoot),
     ...(manager ? ['Pipfile', ...(manager.isLocked ? [manager.lockfile] : [])].map(root.fromRoot) : []),
   ];
   const argv = manager && managerCommand(manager, packages, automation);
-  const hint = manager?.isLocked && runsChecks(manager) ? INSTALL_HINTS[manager.program] : '';
+  // If the checks run through the manager, pip cannot stand in for the manager.
+  const hint = manager && runPrefix(project) ? INSTALL_HINTS[manager.program] : '';
   const installation: Installation = {
     manager: manager && argv ? { argv, lockfile: manager.lockfile, missing: hint } : null,
     folderName: folderNameOf(project),
@@ -217,9 +229,9 @@ export async function pythonSetup(project: PythonProject): Promise<Setup[]> {
     listed: list.requirements,
     indexOptions: list.indexOptions,
   };
-  const undeclared = bringsPytest ? [] : [...new Set([...forTests, ...runner])];
+  const undeclared = [...new Set([...forTests, ...runner.slice(bringsPytest ? 1 : 0)])];
   const words = argv ?? pipCommand(installation, packages, undeclared);
-  if (words.length === 2 && !manager) return [];
+  if (words.join(' ') === 'pip install') return [];
   const command = words.map(shellQuote).join(' ');
   const plan = JSON.stringify(installation);
   return [
@@ -231,9 +243,8 @@ export async function pythonSetup(project: PythonProject): Promise<Setup[]> {
       inputs: manifests,
       fingerprint: plan,
       produces: '.venv',
+      provides: programsOf(installation),
       requires: manager && hint ? { program: manager.program, install: hint } : undefined,
     },
   ];
 }
-
-const runsChecks = ({ program }: PythonManager): boolean => program === 'uv' || program === 'poetry';
