@@ -8,7 +8,7 @@ import { registerSecretFiles } from '../../workspace/secrets/known.ts';
 import { ENV_FILE } from '../../workspace/secrets/settings-files.ts';
 import { sha256 } from '../../workspace/store/digest.ts';
 import { detectSetup } from '../../workspace/toolchains/detect.ts';
-import type { Setup } from '../../workspace/toolchains/toolchain.ts';
+import { missingProgramError, type Setup } from '../../workspace/toolchains/toolchain.ts';
 import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '../checks/project-command.ts';
 import type { Job, RunContext, SlotContext } from '../context.ts';
 import { listIgnored, looksBuilt } from './ignored-files.ts';
@@ -162,7 +162,14 @@ export async function prepareSubmodules(job: Job, location: ArtifactLocation, tr
 /** Runs set-up on code that no agent has changed. A failure is therefore thrown as an error for the user to fix. */
 export async function requireSetup(job: Job, location: ArtifactLocation, tree: string): Promise<void> {
   const failed = await ensureSetup(job, location, tree);
-  if (failed) throw setupError(job, location, failed);
+  if (failed) {
+    // A team's worker, or a run whose task changed the package manager, has had no preflight for this command.
+    const { requires } =
+      (await setupsIn(job.run, tree)).find(({ command }) => command === failed.command) ?? {};
+    const isMissing =
+      requires && new RegExp(`${requires.program}: (?:command )?not found`).test(failed.excerpt);
+    throw isMissing ? missingProgramError(requires) : setupError(job, location, failed);
+  }
   // Set-up can fetch an env file, as `vercel env pull` does. A team's worker has no other.
   const { state, worktree } = job.slot;
   registerSecretFiles(

@@ -21,7 +21,9 @@ function pathWith(programs) {
   const bin = join(scratchFolder(), 'bin');
   mkdirSync(bin);
   const system =
-    'sh bash env git bwrap sandbox-exec npm npx cat cp mkdir rm sed dirname basename uname ps ls'.split(' ');
+    'sh bash env git bwrap sandbox-exec npm npx cat cp mkdir rm sed dirname basename uname ps ls grep'.split(
+      ' ',
+    );
   const links = { ...Object.fromEntries(system.map((name) => [name, findProgram(name)])), ...programs };
   for (const [name, target] of Object.entries({ node: process.execPath, ...links }))
     if (target) symlinkSync(target, join(bin, name));
@@ -112,7 +114,9 @@ test("a change to one package's dependencies needs a new lockfile, and husky lea
   });
   const settings = () => readFileSync(join(project.checkout, '.git/config'), 'utf8');
 
-  expect(await project.build('ls .husky/_/pre-commit && ! ls -d .pnpm-store')).toMatchObject({
+  expect(
+    await project.build('ls .husky/_/pre-commit && pnpm store path | grep caches/pnpm/store'),
+  ).toMatchObject({
     exitCode: 0,
     changed: [],
   });

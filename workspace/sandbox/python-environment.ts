@@ -7,6 +7,7 @@ import { shellQuote } from '../../domain/text.ts';
 import { makeFolder, packageFile, readIfPresent, replaceFile } from '../files.ts';
 import { childEnvironment } from '../process/environment.ts';
 import { findProgram } from '../process/programs.ts';
+import { GROUP } from '../toolchains/folder-names.ts';
 import { usesPython } from './redirect/checkout.ts';
 import { entriesOf } from './redirect/links.ts';
 import { isWithin, type Redirection } from './redirect/paths.ts';
@@ -81,6 +82,15 @@ function nearestVirtualenv(work: string, folder: string): string | undefined {
     : nearestVirtualenv(work, dirname(folder));
 }
 
+/** The virtualenvs that set-up made for the project's parts, such as backend/ or apps/api/. */
+function virtualenvsOfParts(folder: string): string[] {
+  return entriesOf(folder).flatMap(({ name }) => {
+    const own = join(folder, name, '.venv');
+    if (isVirtualenv(own)) return own;
+    return GROUP.test(name) ? virtualenvsOfParts(join(folder, name)) : [];
+  });
+}
+
 /** Whether an installer has put a package into a virtualenv. */
 function hasPackages(virtualenv: string): boolean {
   const lib = join(virtualenv, 'lib');
@@ -113,10 +123,12 @@ export function pythonVariables(
   const nearest = nearestVirtualenv(work, cwd);
   const made = isSetup
     ? [nearest ?? join(cwd, '.venv'), forPip]
-    : [nearest ?? [], (inactive && !nearest) || hasPackages(forPip) ? forPip : []].flat();
+    : [
+        nearest ?? virtualenvsOfParts(cwd),
+        (inactive && !nearest) || hasPackages(forPip) ? forPip : [],
+      ].flat();
   // If set-up installed no Python package, the user's own environment is still the project's.
-  if (made.length === 0 && !entriesOf(cwd).some(({ name }) => isVirtualenv(join(cwd, name, '.venv'))))
-    return {};
+  if (made.length === 0) return {};
   const outside = ['UV_PROJECT_ENVIRONMENT', 'UV_PYTHON'].filter((name) => {
     const path = env[name] ?? '';
     if (!path.startsWith('/') || isWithin(work, path)) return false;

@@ -39,6 +39,8 @@ async function setupOf({ folder, toolchains }: Part): Promise<Setup[]> {
 interface TestedPart extends Part {
   /** Empty if the project's own test command runs this part's tests. */
   tests: string[];
+  /** Makes one of the part's commands run from the project's folder. */
+  wrap(command: string): string;
 }
 
 async function openParts(folder: ProjectFolder): Promise<TestedPart[]> {
@@ -47,13 +49,23 @@ async function openParts(folder: ProjectFolder): Promise<TestedPart[]> {
   const mentioned = (await expandCommand(folder, own.join('\n'))).flatMap(({ text }) =>
     text.split(/[\s="']+/),
   );
-  const parts: TestedPart[] = [{ folder, path: '', toolchains: TOOLCHAINS, tests: own }];
-  for (const part of await partsOf(folder, [...ownTests.keys()])) {
+  const parts: TestedPart[] = [
+    { folder, path: '', toolchains: TOOLCHAINS, tests: own, wrap: (command) => command },
+  ];
+  const found = await partsOf(folder, [...ownTests.keys()]);
+  for (const part of found) {
     const needed = (await setupOf(part)).flatMap(({ requires }) => requires?.program ?? []);
     // A user who works on a project with tests of its own may have no use for a part, and not have its tools.
     if (own.length > 0 && !needed.every((program) => findProgram(program))) continue;
     const isRun = mentioned.some((word) => word.replace(/^\.\/|\/$/g, '') === part.path);
-    parts.push({ ...part, tests: isRun ? [] : [...(await testsIn(part.folder, part.toolchains)).values()] });
+    const activations = part.toolchains
+      .filter((toolchain) => found.some((other) => other !== part && other.toolchains.includes(toolchain)))
+      .flatMap(({ activation }) => activation ?? []);
+    parts.push({
+      ...part,
+      tests: isRun ? [] : [...(await testsIn(part.folder, part.toolchains)).values()],
+      wrap: (command) => inFolder(part.path, [...activations, command].join(' && ')),
+    });
   }
   return parts;
 }
@@ -82,16 +94,16 @@ export const detectSetup = detector(async (folder): Promise<Setup[]> => {
 /** Detects the command that runs the project's tests, or returns null. */
 export const detectCheck = detector(async (folder): Promise<string | null> => {
   const parts = await openParts(folder);
-  return allOf(parts.flatMap(({ path, tests }) => tests.map((command) => inFolder(path, command))));
+  return allOf(parts.flatMap(({ tests, wrap }) => tests.map(wrap)));
 });
 
-async function otherChecksOf({ folder, path, toolchains, tests }: TestedPart): Promise<ProjectCheck[]> {
+async function otherChecksOf({ folder, toolchains, tests, wrap }: TestedPart): Promise<ProjectCheck[]> {
   const collect = async (job: 'checks' | 'workspaceChecks'): Promise<ProjectCheck[]> =>
     (await Promise.all(toolchains.map((toolchain) => toolchain[job]?.(folder) ?? []))).flat();
   return [
     ...(await collect('workspaceChecks')),
     ...(await chooseOtherChecks(folder, tests.join('\n') || null, await collect('checks'))),
-  ].map(({ kind, command }) => ({ kind, command: inFolder(path, command) }));
+  ].map(({ kind, command }) => ({ kind, command: wrap(command) }));
 }
 
 /** Detects the project's checks other than its tests, in the order in which they run. */

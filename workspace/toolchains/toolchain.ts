@@ -1,3 +1,4 @@
+import { UserError } from '../../domain/errors.ts';
 import type { CheckKind, ProjectCheck } from '../../domain/verification/project-check.ts';
 import type { GuardPatterns } from '../../domain/verification/test-guard/layout.ts';
 import type { StateFolder } from '../sandbox/state-folder.ts';
@@ -24,6 +25,8 @@ export interface Toolchain {
    * toolchain has tests in `folder`.
    */
   covers?(folder: ProjectFolder, path: string): Detected<boolean>;
+  /** A shell command that selects a part's own tools. It is needed when several parts use this toolchain. */
+  activation?: string;
   /** A project with this toolchain may have more such projects in subfolders of any name. */
   nestsProjects?: boolean;
   /** The test command runs other tools' tests. It is used only if no earlier toolchain has one, and then alone. */
@@ -128,4 +131,8 @@ export function checksThatApply(
   rows: [kind: CheckKind, command: string, applies: boolean][],
 ): ProjectCheck[] {
   return rows.flatMap(([kind, command, applies]) => (applies ? { kind, command } : []));
+}
+
+export function missingProgramError({ program, install }: NonNullable<Setup['requires']>): UserError {
+  return new UserError(`This project needs ${program}, which is not installed or not on PATH.`, install);
 }

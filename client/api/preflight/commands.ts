@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import { UserError } from '../../../domain/errors.ts';
 import { oneLine, shellQuote } from '../../../domain/text.ts';
 import { findProgram } from '../../../workspace/process/programs.ts';
-import type { Setup } from '../../../workspace/toolchains/toolchain.ts';
+import { missingProgramError, type Setup } from '../../../workspace/toolchains/toolchain.ts';
 
 /** The first program in a shell command, or undefined if finding it would mean running the command. */
 export function firstProgram(command: string): string | undefined {
@@ -68,8 +68,5 @@ export async function requireProgram(command: string, source: string): Promise<v
 export function requireSetupPrograms(setups: readonly Setup[], provided: readonly string[]): void {
   for (const { requires } of setups)
     if (requires && !provided.includes(requires.program) && !findProgram(requires.program))
-      throw new UserError(
-        `This project needs ${requires.program}, which is not installed or not on PATH.`,
-        requires.install,
-      );
+      throw missingProgramError(requires);
 }

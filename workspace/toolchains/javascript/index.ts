@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { settingIn } from '../../sandbox/user-paths.ts';
 import type { ProjectFolder } from '../folder.ts';
@@ -34,7 +35,7 @@ export const javascript: Toolchain = {
   }),
   programs: corepackPrograms,
   build: ({ scripts, manager }) => (scripts.build ? `${manager} run build` : null),
-  sandbox: ({ env, inCheckout, onMac, xdgCache, xdgData, nativeCache }) => ({
+  sandbox: ({ env, work, inCheckout, onMac, xdgCache, xdgData, nativeCache }) => ({
     caches: {
       npm: {
         variables: ['npm_config_cache', 'NPM_CONFIG_CACHE'],
@@ -54,6 +55,14 @@ export const javascript: Toolchain = {
       puppeteer: movedBy('PUPPETEER_CACHE_DIR', '.cache/puppeteer', { '.': 2 }),
       cypress: movedBy('CYPRESS_CACHE_FOLDER', join(nativeCache, 'Cypress'), { '.': 2 }),
       ...(env.YARN_CACHE_FOLDER && { yarn_cache_folder: movedBy('YARN_CACHE_FOLDER', nativeCache) }),
+    },
+    variables({ PNPM_HOME }): Record<string, string> {
+      if (!PNPM_HOME) return {};
+      // pnpm cannot make hard links across the sandbox's mounts, and would start an empty store in each worktree.
+      const store = join(PNPM_HOME, 'store');
+      // pnpm 10 reads npm's variable, which makes npm print a warning.
+      const usesPnpm = ['pnpm-lock.yaml', 'pnpm-workspace.yaml'].some((name) => existsSync(join(work, name)));
+      return { pnpm_config_store_dir: store, ...(usesPnpm && { npm_config_store_dir: store }) };
     },
     xdgCaches: ['npm_config_devdir'],
     stores: {

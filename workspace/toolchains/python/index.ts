@@ -7,6 +7,7 @@ import { pythonSetup } from './setup.ts';
 export const python: Toolchain = {
   manifests: ['pyproject.toml', 'setup.py', 'Pipfile', 'manage.py'],
   partManifests: ['requirements.txt'],
+  activation: 'export PATH="$PWD/.venv/bin:$PATH"',
   async setup(folder) {
     const project = await readPythonProject(folder);
     return project ? pythonSetup(project) : [];

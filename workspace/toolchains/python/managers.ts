@@ -31,7 +31,10 @@ export async function managerOf(
   automation: string,
 ): Promise<PythonManager | undefined> {
   const isOwnProject = !!pkg.pyproject.project || !!pkg.pyproject.tool?.poetry;
-  for (const root of folder.upwards()) {
+  // A member of a uv workspace has no lockfile of its own, and uses the workspace's.
+  const above = await Promise.all(folder.upwards().slice(1).map(readPythonPackage));
+  const isMember = above.some((one) => membersOf(one).some(({ path }) => path === folder.path));
+  for (const root of folder.upwards().slice(isMember ? 1 : 0)) {
     const isAbove = root.path !== folder.path;
     const declared = isAbove ? await readPythonPackage(root) : pkg;
     const isWorkspace = !!declared.pyproject.tool?.uv?.workspace;
