@@ -39,7 +39,7 @@ export interface Remote {
 export class RunContext {
   readonly git: Git;
   readonly plans: PlanStore;
-  readonly layout: RunFiles;
+
   readonly journal: Journal;
   private readonly slots = new Map<string, Slot>();
   readonly checkLimit: CheckLimit;
@@ -62,11 +62,12 @@ export class RunContext {
   constructor(
     readonly checkout: Checkout,
     readonly spec: RunSpec,
+    readonly layout = new RunFiles(checkout, spec),
   ) {
     registerProjectSecrets(checkout.root);
     this.git = gitIn(checkout);
     this.plans = new PlanStore(checkout, this.git, spec);
-    this.layout = new RunFiles(checkout, spec);
+
     this.journal = new Journal(this.layout.journal);
     this.checkLimit = new CheckLimit(spec.maxChecks, () => this.workSlots());
     this.checkResults = new CheckResults(checkout, spec.runId);
@@ -147,6 +148,12 @@ export class RunContext {
     const documents = await this.plans.at(commit);
     if (!documents) throw new Error(`The plan ${path} is missing from the branch ${this.spec.branch}.`);
     return requireValid(await this.plans.parse(documents), path);
+  }
+
+  /** The plan at a commit. If that commit has no plan, the plan in the checkout. */
+  async planIfAny(commit: string): Promise<Plan | undefined> {
+    const documents = (await this.plans.at(commit)) ?? this.plans.inCheckout();
+    return documents ? this.plans.parse(documents) : undefined;
   }
 
   async taskAt(commit: string, taskId: string): Promise<{ plan: Plan; task: Task }> {

@@ -254,6 +254,8 @@ export interface CommandActivities {
   /** Runs the checks on the inspected tree, compares them with the base, and measures what they prove. */
   checkCandidate(request: CheckRequest): Promise<Passed | Refused>;
   land(request: LandRequest): Promise<LandResult>;
+  /** Runs before the first agent, and fails for a fault that no agent can fix. */
+  tryProject(request: InSlot & { commit: string }): Promise<CheckVerdict>;
   checkProject(request: InSlot & { commit: string }): Promise<CheckVerdict>;
   /** Returns which of the tasks' own checks fail on a commit. */
   tryTaskChecks(request: InSlot & { commit: string; taskIds: string[] }): Promise<{ failing: string[] }>;

@@ -11,7 +11,7 @@ import { runPreparationStep } from './agents/preparation.ts';
 import { review } from './agents/review.ts';
 import { checkCandidate } from './checks/candidate.ts';
 import { inCheckSlot } from './checks/check-slot.ts';
-import { checkProject, tryTaskChecks } from './checks/index.ts';
+import { checkProject, tryProject, tryTaskChecks } from './checks/index.ts';
 import type { Job, RunContext } from './context.ts';
 import type { Activities, InRun } from './contract.ts';
 import { inspectCandidate, inspectPlacement } from './gates/index.ts';
@@ -89,6 +89,7 @@ export function activitiesOf(
     inspectPlacement: verifying(inspectPlacement),
     checkCandidate: verifying(checkCandidate),
     land: verifying(land),
+    tryProject: activity(tryProject),
     checkProject: activity(checkProject),
     tryTaskChecks: activity(tryTaskChecks),
     checkDoneTasks: activity(checkDoneTasks),

@@ -66,7 +66,8 @@ export { startRun } from './api/run/start.ts';
 // Set up a project and check the machine.
 export { deleteSecret, listSecrets, setSecret } from './api/secrets.ts';
 export { createDemo } from './api/setup/demo.ts';
-export { type DoctorResult, runDoctor } from './api/setup/doctor.ts';
+export { runDoctor } from './api/setup/doctor.ts';
+export type { DoctorResult } from './api/setup/finding.ts';
 export { initProject } from './api/setup/init.ts';
 export { listAllRuns } from './api/status/all-runs.ts';
 // Observe runs. These read files, so they also work while the engine is down.

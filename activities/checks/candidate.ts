@@ -16,6 +16,8 @@ import type { CheckRequest } from '../contract.ts';
 import { applyCoverageGate, inspectTree } from '../gates/index.ts';
 import { measureProof } from '../proof/measure.ts';
 import { pinObject } from '../worktrees/pins.ts';
+import { environmentFailure, requireBaseUnchanged } from './blame.ts';
+import { environmentError, faultOfCommand } from './environment.ts';
 import {
   type ComparedCheck,
   compareProjectChecks,
@@ -70,6 +72,8 @@ export async function checkCandidate(
     return failure ? refused(failure) : await measureProof(job, checked);
   } catch (error) {
     if (!(error instanceof SetupFailed)) throw error;
+    const fault = faultOfCommand(job, { ...error.failed, timedOut: false }, '');
+    if (fault?.kind === 'network') throw environmentError('The set-up command', fault);
     writeFeedback(locationOf(job.run, input.key), error.failed);
     return refused(error.failed.failure);
   }
@@ -105,7 +109,8 @@ async function runChecks(
     const check = await runOwnCheck(task.id);
     if (check.now.failure) {
       writeFeedback(check.location, check.now);
-      failedTasks.push({ task, failure: check.now.failure });
+      const failure = (await environmentFailure(job, input, base, check)) ?? check.now.failure;
+      failedTasks.push({ task, failure });
     } else ownChecks.push(check);
   }
   const taskIds = tasksOf(input).flatMap(({ id }) =>
@@ -123,9 +128,11 @@ async function runChecks(
   const projectChecks = await compareProjectChecks(job, { base, revision, on: 'candidate', location });
   for (const check of projectChecks) {
     // The work of a merge queue entry ahead is not on the branch yet.
-    if (check.base && input.base === input.origin) warnIfFailing(run, check, check.base);
+    if (check.base && input.base === input.origin) warnIfFailing(job, check, check.base);
     const failure = regressionIn(check, input, location);
-    if (failure) return refused(failure);
+    if (!failure) continue;
+    await requireBaseUnchanged(job, check, { revision: base, location });
+    return refused(failure);
   }
   return { input, inspection, location, revision, base, taskIds, failedTasks, ownChecks, projectChecks };
 }

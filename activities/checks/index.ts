@@ -3,12 +3,14 @@ import type { CheckName } from '../../domain/attempt/attempt.ts';
 import type { CheckResult } from '../../domain/verification/check-result.ts';
 import type { Job } from '../context.ts';
 import type { CheckVerdict, InRun } from '../contract.ts';
+import { describeTrialRefusal } from '../landing/trial-commit.ts';
 import { setupError } from '../worktrees/setup.ts';
 import { inCheckSlot, takeCheckSlot } from './check-slot.ts';
 import { compareProjectChecks, warnIfFailing } from './project-checks.ts';
 import { type ArtifactLocation, writeFeedback } from './project-command.ts';
 import { revisionOf } from './revision.ts';
-import { type CheckRun, SetupFailed, storedOrRun } from './run-check.ts';
+import { SetupFailed, storedOrRun } from './run-check.ts';
+import { type OnCommit, ProjectTrial } from './trial.ts';
 
 export interface Check {
   name: CheckName;
@@ -17,10 +19,8 @@ export interface Check {
   taskId?: string;
 }
 
-type OnCommit = Pick<CheckRun, 'revision' | 'on' | 'location'>;
-
-/** No agent is at work on a commit, so a set-up that fails there is thrown as an error for the user to fix. */
-async function onCommit<Result>(
+/** No agent has changed a commit, so a set-up that fails there is thrown as an error for the user to fix. */
+export async function onCommit<Result>(
   given: Job,
   commit: string,
   work: (job: Job, target: OnCommit) => Promise<Result>,
@@ -99,9 +99,28 @@ export function checkProject(given: Job, { commit }: InRun & { commit: string })
     let verdict: CheckVerdict = { passed: true };
     for (const check of target.revision.checks) {
       const result = await storedOrRun(job, { ...target, ...check });
-      warnIfFailing(job.run, check, result);
+      warnIfFailing(job, check, result);
       if (check.kind === 'test') verdict = verdictOf(result);
     }
     return verdict;
+  });
+}
+
+/** Like `checkProject`, before the first agent. Also tries a commit, and throws for a fault that no agent can fix. */
+export function tryProject(given: Job, { commit }: InRun & { commit: string }): Promise<CheckVerdict> {
+  return onCommit(given, commit, async (job, target) => {
+    const { run } = job;
+    const trial = new ProjectTrial(job, target, await run.planIfAny(commit));
+    await trial.trySetup();
+    const tests = (await trial.tryChecks()).find(({ kind }) => kind === 'test');
+    // A hand-in pays no builder, and its real commit follows at once.
+    const { refusal } = run.spec.verifyOnly ? {} : await trial.tryCommit();
+    if (refusal?.excerpt.trim())
+      run.journal.append('trial-commit', {
+        event: 'warning',
+        type: 'hook',
+        message: describeTrialRefusal(refusal),
+      });
+    return tests ? verdictOf(tests.result) : { passed: true };
   });
 }

@@ -7,7 +7,8 @@ import {
   failuresIn,
 } from '../../domain/verification/check-result.ts';
 import type { ProjectCheck } from '../../domain/verification/project-check.ts';
-import type { Job, RunContext } from '../context.ts';
+import type { Job, RunContext, SlotContext } from '../context.ts';
+import { faultOfCheck, unsharedEnvFiles } from './environment.ts';
 import type { ArtifactLocation } from './project-command.ts';
 import type { Revision } from './revision.ts';
 import { type CheckRun, resultIdOf, runCheck, storedOrRun } from './run-check.ts';
@@ -69,10 +70,16 @@ export async function compareProjectChecks(
 }
 
 /** Tells the user, once for each set of failures, that a check fails on the branch through no task's fault. */
-export function warnIfFailing({ journal, spec }: RunContext, check: ProjectCheck, result: CheckResult): void {
+export function warnIfFailing(context: SlotContext, check: ProjectCheck, result: CheckResult): void {
   if (!result.failure) return;
+  const { journal, spec } = context.run;
   const branch = spec.startBranch ?? spec.branch;
-  const message = describeRedBase(check, result, { branch, reviewEnabled: spec.reviewEnabled });
+  const message = describeRedBase(check, result, {
+    branch,
+    reviewEnabled: spec.reviewEnabled,
+    fault: faultOfCheck(context, result, ''),
+    envFiles: unsharedEnvFiles(context),
+  });
   journal.append(`red/${message}`, { event: 'warning', type: 'red', message });
 }
 

@@ -1,13 +1,20 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Failure, failure } from '../../domain/attempt/failure.ts';
+import { UserError } from '../../domain/errors.ts';
+import { oneLine } from '../../domain/text.ts';
+import type { FailedCommand } from '../../domain/verification/environment-fault.ts';
+import { failureExcerpt } from '../../domain/verification/excerpt.ts';
 import type { ConfigEntry } from '../../workspace/git/config.ts';
 import { COMMIT_HOOKS, Git } from '../../workspace/git/git.ts';
 import { configuredHooks, hooksIn, hooksPathIn } from '../../workspace/git/hooks.ts';
 import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
+import { mask } from '../../workspace/secrets/mask.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import type { Job } from '../context.ts';
 import { confine, explainFailure, sandboxPolicyOf } from '../sandbox/confine.ts';
+import type { Slot } from '../worktrees/slot.ts';
+import type { CommitMessage } from './message.ts';
 
 /** A commit as the hooks left it. It is not yet in the user's repository. */
 export interface DraftCommit {
@@ -17,6 +24,24 @@ export interface DraftCommit {
   env: Record<string, string>;
 }
 
+/** The staged work that the hooks are to see. */
+interface StagedCommit {
+  base: string;
+  tree: string;
+  log: string;
+  /** No commit is made, so the post-commit hook does not run. */
+  trial?: boolean;
+}
+
+export interface HookRefusal extends FailedCommand {
+  /** How git ended, as a phrase that follows its name. */
+  ended: string;
+  /** The files were accepted, and the message was not. */
+  ofMessage: boolean;
+}
+
+type HookResult = { draft: DraftCommit } | { refusal: HookRefusal } | { failure: Failure };
+
 /** If `core.hooksPath` names an ignored folder that the worktree does not have, the user's checkout's is used. */
 function hooksFolder({ run, slot: { worktree } }: Job, config: readonly ConfigEntry[]): string {
   const inWorktree = hooksPathIn(config, worktree.dir);
@@ -24,31 +49,54 @@ function hooksFolder({ run, slot: { worktree } }: Job, config: readonly ConfigEn
   return hooksPathIn(config, run.checkout.root) ?? join(worktree.gitDir ?? '', '../../hooks');
 }
 
+export function hasCommitHooks(job: Job, config: readonly ConfigEntry[]): boolean {
+  return (
+    hooksIn(hooksFolder(job, config), COMMIT_HOOKS).length + configuredHooks(config, COMMIT_HOOKS).length > 0
+  );
+}
+
+/**
+ * Git signs a commit after its hooks have accepted it, and before it runs the post-commit hook. So a signing
+ * program that fails ends a trial at the right moment. It leaves a file, to show that git came that far.
+ */
+function failingSigner({ scratch }: Slot): { settings: string[]; wasReached(): boolean } {
+  const program = join(scratch, 'end-trial-commit');
+  mkdirSync(scratch, { recursive: true });
+  rmSync(`${program}.reached`, { force: true });
+  writeFileSync(program, '#!/bin/sh\n: > "$0.reached"\nexit 1\n', { mode: 0o755 });
+  return {
+    settings: ['gpg.format=openpgp', `gpg.program=${program}`],
+    wasReached: () => existsSync(`${program}.reached`),
+  };
+}
+
 /**
  * Runs the user's commit hooks on the staged work, confined like a check, because they may run an agent's code.
- * For that, `git commit` runs in the worktree's private repository. Returns `ended` if it fails.
- * `ofMessage` then says that the files were accepted, and that the message was not.
+ * For that, `git commit` runs in the worktree's private repository.
  */
 export async function runCommitHooks(
   job: Job,
   config: readonly ConfigEntry[],
-  { base, draft, log }: { base: string; draft: DraftCommit; log: string },
-): Promise<{ draft: DraftCommit } | { ended: string; ofMessage: boolean } | { failure: Failure }> {
+  { base, tree: staged, log, trial }: StagedCommit,
+  text: string,
+): Promise<HookResult> {
   const { run, slot, signal } = job;
   const { worktree } = slot;
-  const folder = hooksFolder(job, config);
-  if (hooksIn(folder, COMMIT_HOOKS).length + configuredHooks(config, COMMIT_HOOKS).length === 0)
-    return { draft };
+  const draft = { tree: staged, message: text, env: {} };
+  if (!hasCommitHooks(job, config)) return { draft };
 
   const git = new Git(worktree.dir, worktree.config, [`--git-dir=${worktree.privateRepository.gitDir}`]);
   // A title may begin with "#", which git's default clean-up would remove as a comment.
   const commit = ['commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '-m', draft.message];
-  const argv = new Git(worktree.dir, worktree.config).withHooks([`core.hooksPath=${folder}`]).argv(commit);
+  const signer = trial ? failingSigner(slot) : undefined;
+  const argv = new Git(worktree.dir, worktree.config)
+    .withHooks([`core.hooksPath=${hooksFolder(job, config)}`, ...(signer?.settings ?? [])])
+    .argv(signer ? [...commit, '--gpg-sign'] : commit);
   const policy = sandboxPolicyOf(job);
   // Git writes this file after the pre-commit hook has passed.
   const messageFile = join(worktree.privateRepository.gitDir, 'COMMIT_EDITMSG');
   await slot.step('commit').discard();
-  rmSync(messageFile, { force: true });
+  for (const file of [messageFile, log]) rmSync(file, { force: true });
   const end = await supervise(
     slot.step('commit'),
     { argv, cwd: worktree.dir, stdout: log },
@@ -60,12 +108,19 @@ export async function runCommitHooks(
       confine: (bare) => confine(policy, 'check', bare),
     },
   );
+  if (signer?.wasReached()) return { draft };
   if (!succeeded(end)) {
-    const hint = explainFailure(policy, 'check', '', readEnds(log, 64 << 10).toString());
-    return {
-      ended: describeEnd(end) + (hint ? `, possibly because ${hint}` : ''),
+    const output = readEnds(log, 64 << 10).toString();
+    const sandboxHint = explainFailure(policy, 'check', '', output);
+    const refusal = {
+      command: '',
+      excerpt: mask(failureExcerpt(output, 1500)).replaceAll(`${worktree.dir}/`, ''),
+      timedOut: end.how === 'timeout',
+      sandboxHint,
+      ended: describeEnd(end) + (sandboxHint ? `, possibly because ${sandboxHint}` : ''),
       ofMessage: existsSync(messageFile),
     };
+    return { refusal };
   }
 
   const format = '--format=%T%x00%P%x00%ad%x00%cd%x00%B';
@@ -83,4 +138,26 @@ export async function runCommitHooks(
     input: await changed('d'),
   });
   return { draft: { tree: await worktree.git.run(['write-tree']), message, env } };
+}
+
+/** Runs the hooks, and tries other subjects for as long as only the message is refused. */
+export async function runHooksAndReword(
+  job: Job,
+  config: readonly ConfigEntry[],
+  commit: StagedCommit,
+  message: CommitMessage,
+): Promise<HookResult> {
+  for (;;) {
+    const result = await runCommitHooks(job, config, commit, message.text);
+    if (!('refusal' in result)) message.remember();
+    if (!('refusal' in result) || !result.refusal.ofMessage || result.refusal.timedOut) return result;
+    if (!message.reword(result.refusal.excerpt)) return result;
+  }
+}
+
+export function subjectError({ subject }: CommitMessage, { excerpt }: HookRefusal): UserError {
+  return new UserError(
+    `Your commit-msg hook refuses every subject that ralph has tried, last "${subject}": ${oneLine(excerpt, 600)}`,
+    'Set `commit_template` under [defaults] in .ralph.toml, such as "{type}(app): {title}". Then run `ralph run`.',
+  );
 }

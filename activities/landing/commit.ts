@@ -1,21 +1,19 @@
 import { join } from 'node:path';
 import type { SlotInput } from '../../domain/attempt/attempt.ts';
 import { failure } from '../../domain/attempt/failure.ts';
-import { UserError } from '../../domain/errors.ts';
 import { oneLine } from '../../domain/text.ts';
-import { failureExcerpt } from '../../domain/verification/excerpt.ts';
-import { commitError, signingOptions } from '../../workspace/git/commit-files.ts';
+import { failureLines } from '../../domain/verification/excerpt.ts';
 import { readConfig } from '../../workspace/git/config.ts';
+import { createCommit } from '../../workspace/git/create-commit.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
-import { mask } from '../../workspace/secrets/mask.ts';
-import { fullDisk } from '../../workspace/store/disk.ts';
-import { readEnds } from '../../workspace/store/run-files/logs.ts';
+import { environmentError, faultOfCommand } from '../checks/environment.ts';
 import { failureOf, locationOf, writeFeedback } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { LandResult } from '../contract.ts';
-import { runCommitHooks } from './commit-hooks.ts';
+import { runHooksAndReword, subjectError } from './commit-hooks.ts';
 import type { CommitMessage } from './message.ts';
+import { namesCode, requireHooksAccept } from './trial-commit.ts';
 
 type Committed = Extract<LandResult, { kind: 'landed' | 'refused' }> | { kind: 'rewritten'; tree: string };
 
@@ -39,24 +37,32 @@ export async function commitWork(
   slot.pristine = null;
   await worktree.staging.stageFiles(new Map([...statusFiles, ...learned]));
   const [staged, config] = await Promise.all([worktree.git.run(['write-tree']), readConfig(run.git)]);
-  const tryHooks = () =>
-    runCommitHooks(job, config, { base, draft: { tree: staged, message: message.text, env: {} }, log });
-  const output = (): string => mask(failureExcerpt(readEnds(log, 64 << 10).toString(), 1000));
-
-  let hooked = await tryHooks();
-  while ('ended' in hooked && hooked.ofMessage && message.reword(output())) hooked = await tryHooks();
-  if ('ended' in hooked && hooked.ofMessage)
-    throw new UserError(
-      `Your commit-msg hook refuses every subject that ralph has tried, last "${message.subject}": ${oneLine(output(), 600)}`,
-      'Set `commit_template` under [defaults] in .ralph.toml, such as "{type}(app): {title}", then run `ralph run`. The work is kept.',
-    );
-  if ('ended' in hooked) {
-    const reason = `a commit hook refused the commit: git ${hooked.ended}`;
+  const hooked = await runHooksAndReword(job, config, { base, tree: staged, log }, message);
+  if ('refusal' in hooked) {
+    const { refusal } = hooked;
+    if (refusal.ofMessage && !refusal.timedOut) {
+      const fault = faultOfCommand(job, refusal, '');
+      throw fault ? environmentError('Your commit-msg hook', fault) : subjectError(message, refusal);
+    }
+    // The hook may refuse every commit since something changed on this machine.
+    if (!namesCode(job, refusal) || faultOfCommand(job, refusal, '')) {
+      const { plan, task } = await run.taskAt(base, key.taskId);
+      await requireHooksAccept(job, { base, config, plan, task, location }, { refusedWork: true });
+    }
+    const quote = oneLine(failureLines(refusal.excerpt).join(' '), 300);
+    const reason = `a commit hook refused the commit: git ${refusal.ended}`;
     const failed = failureOf(location, reason, `git commit -m "${message.subject}"`, log);
     writeFeedback(location, failed);
-    return { kind: 'refused', failure: { ...failed.failure, code: 'commit' } };
+    if (quote) {
+      const event = { event: 'warning', type: 'hook', taskId: key.taskId } as const;
+      run.journal.append(`${location.owner}/hook`, {
+        ...event,
+        message: `A commit hook says:\n${refusal.excerpt}`,
+      });
+    }
+    const detail = quote ? `${reason}: ${quote}` : reason;
+    return { kind: 'refused', failure: { ...failed.failure, code: 'commit', detail } };
   }
-  message.remember();
   if ('failure' in hooked) return { kind: 'refused', failure: hooked.failure };
   const { draft } = hooked;
   const changed =
@@ -67,13 +73,8 @@ export async function commitWork(
     return { kind: 'rewritten', tree: draft.tree };
 
   // Signing needs the user's key, so it happens outside the sandbox, where no hook runs.
-  const made = await run.git.attempt(['commit-tree', ...signingOptions(config), '-p', base, draft.tree], {
-    input: draft.message,
-    env: draft.env,
-    timeoutMs: run.spec.timeoutsMs.check,
-  });
-  if (!made.ok) throw fullDisk(run.checkout.disks) || commitError(made.stderr);
-  const commit = made.stdout.toString().trim();
+  const options = { env: draft.env, timeoutMs: run.spec.timeoutsMs.check };
+  const commit = await createCommit(run.git, config, { ...draft, parent: base }, options);
   await worktree.detachAt(commit);
   worktree.noteIndex(commit);
   if (changed.length === 0) {

@@ -2,16 +2,12 @@ import { join } from 'node:path';
 import { type TaskRef, tasksOf, workRef } from '../../domain/attempt/attempt.ts';
 import { failure } from '../../domain/attempt/failure.ts';
 import { completionMarks } from '../../domain/plan/graph.ts';
-import type { StatusChange, Task } from '../../domain/plan/task.ts';
+import type { Task } from '../../domain/plan/task.ts';
 import { isOutdated } from '../../domain/scheduling/schedule-snapshot.ts';
 
-import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/verification/evidence.ts';
-import { PROOFS } from '../../domain/verification/proof.ts';
 import { replaceFile } from '../../workspace/files.ts';
-import { checksMarkdown } from '../../workspace/formatters/style.ts';
 import { treeWith } from '../../workspace/git/changes.ts';
 import { updateOwnRef } from '../../workspace/git/locks.ts';
-import { filesIn } from '../../workspace/git/project-files.ts';
 import {
   fastForward,
   isAncestor,
@@ -20,8 +16,7 @@ import {
   resolveCommit,
 } from '../../workspace/git/refs.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
-import { logCompletion } from '../../workspace/plan/progress.ts';
-import { type Plan, requireRecorded } from '../../workspace/plan/read.ts';
+
 import { checkOutClean } from '../checks/check-slot.ts';
 import { locationOf, writeFeedback } from '../checks/project-command.ts';
 import { revisionOf } from '../checks/revision.ts';
@@ -33,9 +28,10 @@ import { withConfinedHooks } from '../sandbox/branch-hooks.ts';
 import { type BuildNotes, readBuildNotes } from '../worktrees/build-notes.ts';
 import { pinObject } from '../worktrees/pins.ts';
 import { commitWork } from './commit.ts';
+import { withCompletion } from './completion.ts';
 import { recordVerdicts, sealEvidence } from './evidence.ts';
 import { bookkeepingBetween } from './merge-queue.ts';
-import { CommitMessage } from './message.ts';
+import { CommitMessage, trailersOf } from './message.ts';
 import { recordResult } from './unlanded-work.ts';
 
 /** Commits a checked tree together with the tasks' statuses, and moves the run's branch to it. Safe to repeat at any point. */
@@ -142,12 +138,7 @@ async function makeCommit(
     taskIds,
     alongside: [...learned.keys()],
   });
-  const trailers = [
-    ...taskIds.map((id) => `${TASK_TRAILER}: ${id}`),
-    ...(proof === 'tested' ? [] : [`${PROOF_TRAILER}: ${PROOFS[proof]}`]),
-    // Git joins an indented line to the trailer above it. On one line, this trailer is too long for commitlint.
-    `${EVIDENCE_TRAILER}: ${location.owner}\n sha256:${evidence}`,
-  ];
+  const trailers = trailersOf(taskIds, proof, location.owner, evidence);
   const result = await commitWork(
     job,
     input,
@@ -167,26 +158,6 @@ async function withLatestStatuses(run: RunContext, { input, tree, head }: LandRe
   if (!changes) throw new Error(`The work was checked on ${input.base}, which has other code than ${head}.`);
   if (changes.length === 0) return tree;
   return treeWith(run.git, tree, new Map(changes.map(({ path, after }) => [path, after])));
-}
-
-/** The plan's documents with the tasks marked as done and logged. */
-async function withCompletion(
-  { run: { plans, spec }, slot }: Job,
-  plan: Plan,
-  tasks: readonly Task[],
-  marks: StatusChange[],
-  progressNote: string | undefined,
-): Promise<Documents> {
-  // If git ignores the plan, an earlier try of this landing may have marked it already.
-  if (tasks.every(({ status }) => status === 'done')) return plan.documents;
-  const marked = plan.mark(marks);
-  const markdown = spec.files.progress.path.endsWith('.md')
-    ? { isChecked: await checksMarkdown(filesIn(slot.worktree.dir), spec.project) }
-    : undefined;
-  const progress = logCompletion(marked.progress, plan.statusInLog ? [] : tasks, progressNote, markdown);
-  const documents = { ...marked, progress };
-  requireRecorded(plan, await plans.parse(documents), marks, spec.files.plan.path);
-  return documents;
 }
 
 /** Returns whether the commit is now on the run's branch. */

@@ -1,6 +1,8 @@
 import { type CommitConvention, learnFromRefusal } from '../../domain/commit/convention.ts';
 import { type CommitTopic, subjectOf, topicOfTasks } from '../../domain/commit/subject.ts';
 import type { Task } from '../../domain/plan/task.ts';
+import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/verification/evidence.ts';
+import { PROOFS, type Proof } from '../../domain/verification/proof.ts';
 import { readConvention, signOffOf } from '../../workspace/git/commit-convention.ts';
 import { hasTitleId } from '../../workspace/plan/identity.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
@@ -12,6 +14,21 @@ const conventions = new WeakMap<RunContext, CommitConvention>();
 /** An id that ralph derived from the title is left out of a plain subject, since it would only repeat the title. */
 function labelOf({ id, title }: Task): string {
   return hasTitleId({ id, title }) ? '' : `${/^\d/.test(id) ? 'Task ' : ''}${id}: `;
+}
+
+/** `attempt` names the attempt, and `evidence` is the hash of its manifest. */
+export function trailersOf(
+  taskIds: readonly string[],
+  proof: Proof,
+  attempt: string,
+  evidence: string,
+): string[] {
+  return [
+    ...taskIds.map((id) => `${TASK_TRAILER}: ${id}`),
+    ...(proof === 'tested' ? [] : [`${PROOF_TRAILER}: ${PROOFS[proof]}`]),
+    // Git joins an indented line to the trailer above it. On one line, this trailer is too long for commitlint.
+    `${EVIDENCE_TRAILER}: ${attempt}\n sha256:${evidence}`,
+  ];
 }
 
 /** The message of a task's commit. It is reworded, without an agent, when a hook refuses it. */
@@ -45,7 +62,11 @@ export class CommitMessage {
   }
 
   get text(): string {
-    return `${this.subject}\n\n${this.trailers.join('\n')}\n`;
+    return this.withSubject(this.subject);
+  }
+
+  withSubject(subject: string): string {
+    return `${subject}\n\n${this.trailers.join('\n')}\n`;
   }
 
   /** Chooses another subject, given what the hook printed. Returns false if none is left to try. */

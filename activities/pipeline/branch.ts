@@ -14,12 +14,6 @@ export function jobOf({ spec }: RunContext): PipelineJob {
   return spec.options.job;
 }
 
-/** The plan at a commit. If that commit has no plan, the plan in the checkout. */
-export async function planOn({ plans }: RunContext, commit: string): Promise<Plan | undefined> {
-  const documents = (await plans.at(commit)) ?? plans.inCheckout();
-  return documents ? plans.parse(documents) : undefined;
-}
-
 export function prdOf(plan: Plan | undefined): string {
   return [plan?.documents.objective, plan?.context].filter(Boolean).join('\n\n').trim();
 }
@@ -47,7 +41,7 @@ export async function readBranch(run: RunContext): Promise<BranchRange> {
 export async function inspectBranch({ run }: Job): ReturnType<Activities['inspectBranch']> {
   const branch = await readBranch(run);
   const [plan, changes] = await Promise.all([
-    planOn(run, branch.head),
+    run.planIfAny(branch.head),
     changesBetween(run.git, branch.base, branch.head),
   ]);
   return {

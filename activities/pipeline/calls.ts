@@ -16,7 +16,7 @@ import { closeLog, readEnds } from '../../workspace/store/run-files/logs.ts';
 import { withScratchFile } from '../../workspace/store/scratch.ts';
 import type { RunContext } from '../context.ts';
 import type { AskRequest } from '../contract.ts';
-import { jobOf, planOn, prdOf } from './branch.ts';
+import { jobOf, prdOf } from './branch.ts';
 import type { PipelineFolder } from './folder.ts';
 
 export interface CallContext extends AskRequest {
@@ -60,7 +60,7 @@ async function knownTasks({ run, call, head }: CallContext): Promise<Task[]> {
   const wanted = call.kind === 'replenish' ? 'all' : jobOf(run).extends;
   const inCheckout = call.kind !== 'replenish' && wanted && run.plans.inCheckout();
   const tasks =
-    (inCheckout ? await run.plans.parse(inCheckout) : wanted && (await planOn(run, head)))?.tasks ?? [];
+    (inCheckout ? await run.plans.parse(inCheckout) : wanted && (await run.planIfAny(head)))?.tasks ?? [];
   return wanted === 'finished' ? tasks.filter(({ status }) => status === 'done') : tasks;
 }
 
@@ -84,7 +84,7 @@ const planning: CallHandler = {
     const known = await knownTasks(context);
     const refining = call.kind === 'refine';
     return {
-      objective: replenishing ? prdOf(await planOn(run, head)) : jobOf(run).objective,
+      objective: replenishing ? prdOf(await run.planIfAny(head)) : jobOf(run).objective,
       replenishing,
       needsPrd: needsPrd(context),
       known: known.map(({ id, title, status }) => `- ${id} (${status}): ${title}`).join('\n'),
@@ -131,7 +131,7 @@ const reviewing: CallHandler = {
   template: 'branch-review',
   answerSchema: plainReviewForm,
   async view({ run, call: { lens = '' }, base, head, runsProduct }) {
-    const plan = await planOn(run, head);
+    const plan = await run.planIfAny(head);
     const files = (await changesBetween(run.git, base, head))
       .map(({ path }) => path)
       .filter((path) => !/(?:^|\/)\.ralph\//.test(path));

@@ -17,7 +17,7 @@ import { digest } from '../../workspace/store/digest.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, InPipeline } from '../contract.ts';
 import { BranchTips } from '../plan/sync/branch-tips.ts';
-import { planOn, readBranch } from './branch.ts';
+import { readBranch } from './branch.ts';
 import { PipelineFolder } from './folder.ts';
 
 const FIXES_PER_ROUND = 10;
@@ -44,7 +44,7 @@ async function commitPlan(
 export async function showPlan({ run }: Job, { pipelineId }: InPipeline): Promise<{ file: string }> {
   const folder = new PipelineFolder(run.layout, pipelineId);
   const own = draftIn(folder) ?? run.plans.inCheckout();
-  const plan = own ? await run.plans.parse(own) : await planOn(run, (await readBranch(run)).head);
+  const plan = own ? await run.plans.parse(own) : await run.planIfAny((await readBranch(run)).head);
   const file = draftIn(folder)
     ? relative(run.checkout.root, folder.path('tasks.json'))
     : own

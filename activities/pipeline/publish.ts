@@ -12,7 +12,7 @@ import { mask, maskStrings } from '../../workspace/secrets/mask.ts';
 import { lastRunOn } from '../../workspace/store/earlier-runs.ts';
 import type { Job } from '../context.ts';
 import type { PublishBranchRequest, PublishBranchResult } from '../contract.ts';
-import { jobOf, planOn, readBranch } from './branch.ts';
+import { jobOf, readBranch } from './branch.ts';
 import { findingsOn } from './folder.ts';
 import { mergedPull, readFailure, upsertPull } from './pull-requests.ts';
 import { blocked, type PublishTarget, push, retryLater } from './push.ts';
@@ -42,7 +42,7 @@ export async function publishBranch(
   if (branch.head === branch.base) return published(names, 'nothing_new');
   if (!remote) return published(names, 'no_remote');
 
-  const plan = await planOn(run, branch.head);
+  const plan = await run.planIfAny(branch.head);
   const whole = { branch: name, commit: branch.head, title: job.title, taskIds: null };
   const stack = job.prPerParent && plan ? await stackByParent(run, plan, branch, whole) : [whole];
   const repository = await repositoryOf(git, remote, spec.github);

@@ -68,6 +68,7 @@ async function onCommit<Request extends { commit: string; slot: number }, Result
 export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
   syncPlan: onBranch,
   readSchedule: onBranch,
+  tryProject: onCommit,
   checkProject: onCommit,
   tryTaskChecks: onCommit,
   checkDoneTasks: onCommit,

@@ -161,7 +161,7 @@ export function createProgram(): Command {
 
   program
     .command('doctor')
-    .description('check this machine and project')
+    .description('check this machine and project, and try the set-up, the checks and a commit')
     .action(handledBy(async () => (await settingUp()).doctor));
   program
     .command('demo')

@@ -126,6 +126,13 @@ function landed(before: RunState, key: AttemptKey, landing: Landed): RunState {
 
 function refused(state: RunState, before: TaskRecord, attempt: FailedAttempt): RunState {
   const record = { ...withFailedAttempt(before, attempt), hostsLost: 0 };
+  // No builder or diagnosis can fix the machine. The work waits, and is verified again when the task is requeued.
+  if (attempt.failure.code === 'environment')
+    return setAside(
+      state,
+      { ...record, recheck: attempt.failure.agentError ? null : BUILD_FINISHED },
+      'dead_letter',
+    );
   const exhausted = record.attempts >= lastAllowedAttempt(state, record.taskId);
   // Neither a builder nor a diagnosis can fix a reviewer that gives no verdict, so only the review is tried again.
   const lacksVerdict = attempt.failure.code === 'no_verdict';

@@ -40,6 +40,8 @@ export const failureSchema = z.object({
     'unusable_files',
     'gate',
     'check',
+    // The task's check cannot pass on this machine, whatever the work.
+    'environment',
     'review_rejected',
     'no_verdict',
     'unfinished',
@@ -56,7 +58,7 @@ export const failureSchema = z.object({
     // Format 1 stored a sentence and no code.
     'migrated',
   ]),
-  /** A short summary from the step that failed. It passes through the server, so it has no commands or output. */
+  /** A short summary from the step that failed. It passes through the server, so it has no commands and no output of checks. */
   detail: text,
   /** Equal for two failures that have the same cause. */
   signature: text,
@@ -138,5 +140,5 @@ export const taskRecordSchema = z.object({
 export const personActionSchema = z.discriminatedUnion('code', [
   z.object({ code: z.literal('approve_work'), attempt: count }),
   z.object({ code: z.literal('approve_remedy'), remedy }),
-  z.object({ code: z.enum(['answer', 'requeue']) }),
+  z.object({ code: z.enum(['answer', 'requeue', 'fix_environment']) }),
 ]);

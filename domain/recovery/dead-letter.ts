@@ -30,6 +30,7 @@ export function causeOf(record: TaskRecord): SetAsideCause {
 }
 
 export function personActionFor(record: TaskRecord): PersonAction {
+  if (lastFailure(record)?.code === 'environment') return { code: 'fix_environment' };
   const approval = approvalOf(record);
   if (!approval) return { code: record.question && record.setAside === 'blocked' ? 'answer' : 'requeue' };
   return 'work' in approval

@@ -78,6 +78,7 @@ function describeCause(failure: SetAsideCause): string {
     case 'unusable_files':
     case 'gate':
     case 'check':
+    case 'environment':
     case 'commit':
     case 'migrated':
       return failure.detail;
@@ -94,6 +95,8 @@ export function describePersonAction(taskId: string, action: PersonAction): stri
       return `${show}; \`ralph approve ${id}\` will ${REMEDIES[action.remedy]}.`;
     case 'answer':
       return `Answer with \`ralph requeue ${id} --hint "…"\`.`;
+    case 'fix_environment':
+      return `Fix that, then run \`ralph requeue ${id}\` to check the finished work again.`;
     case 'requeue':
       return `${show}, then try again with \`ralph requeue ${id} --hint "…"\`.`;
   }

@@ -1,13 +1,24 @@
-import { plural } from '../text.ts';
+import { listed, plural } from '../text.ts';
 import { type CheckResult, failuresIn, testsWith } from '../verification/check-result.ts';
+import type { EnvironmentFault } from '../verification/environment-fault.ts';
 import type { ProjectCheck } from '../verification/project-check.ts';
+import { describeFault, remedyFor } from './environment-text.ts';
 import { quoteNames } from './facts-text.ts';
+
+interface RedBaseContext {
+  branch: string;
+  reviewEnabled: boolean;
+  /** What the failure's output points to. */
+  fault?: EnvironmentFault;
+  /** The ignored env files that only the user's checkout has. */
+  envFiles?: readonly string[];
+}
 
 /** Says that a project check fails on the branch through no task's fault, and what that means for the tasks. */
 export function describeRedBase(
   { kind, command }: ProjectCheck,
-  result: Pick<CheckResult, 'tests' | 'sandboxHint'>,
-  { branch, reviewEnabled }: { branch: string; reviewEnabled: boolean },
+  result: Pick<CheckResult, 'tests'>,
+  { branch, reviewEnabled, fault, envFiles = [] }: RedBaseContext,
 ): string {
   const failing = failuresIn(result);
   let message = `The ${kind} check (${command}) already fails on ${branch}. Tasks are not held to it until it passes.`;
@@ -21,5 +32,9 @@ export function describeRedBase(
     message = `${plural(failing.length, 'test')} already ${failing.length === 1 ? 'fails' : 'fail'} on ${branch}: ${quoteNames(failing, 3)}. Tasks may land if they break no other test.`;
   else if (kind === 'test')
     message = `The project check already fails on ${branch}, and names no failing test. ${comparison}`;
-  return result.sandboxHint ? `${message} The check may fail because ${result.sandboxHint}.` : message;
+  if (fault?.kind === 'sandbox') return `${message} The check may fail because ${fault.name}.`;
+  if (fault) return `${message} The check ${describeFault(fault)}. ${remedyFor(fault)}.`;
+  return kind === 'test' && envFiles.length > 0
+    ? `${message} If the tests need ${listed(envFiles, 3)}, list that in .worktreeinclude, because worktrees have no ignored files.`
+    : message;
 }

@@ -1,4 +1,4 @@
-import { newRecord, type TaskRecord, withRecovery } from '../attempt/task-record.ts';
+import { lastFailure, newRecord, type TaskRecord, withRecovery } from '../attempt/task-record.ts';
 import { withPipeline } from '../pipeline/pipeline.ts';
 import {
   approvalOf,
@@ -191,7 +191,9 @@ function requeued(before: RunState, record: TaskRecord, hint: string | undefined
     hint && activeOn(state, record.taskId)
       ? Math.max(record.attemptsBeforeRequeue, record.attempts + 2 - state.limits.attemptsPerTask)
       : record.attemptsBeforeRequeue;
-  const hinted = { ...record, attemptsBeforeRequeue, hint: hint ?? record.hint };
+  // A hint is meant for a builder, so work that was waiting for a fix of the machine is not only checked again.
+  const recheck = hint && lastFailure(record)?.code === 'environment' ? null : record.recheck;
+  const hinted = { ...record, attemptsBeforeRequeue, recheck, hint: hint ?? record.hint };
   return record.setAside
     ? withOneAttemptEach(withRecord(state, withNewAttempts(hinted)), record.taskId)
     : withRecord(state, hinted);

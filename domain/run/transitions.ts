@@ -49,7 +49,11 @@ export function checkFound(state: RunState): RunState {
 }
 
 export function projectChecked(state: RunState, commit: string, passed: boolean): RunState {
-  return { ...state, project: { check: passed ? 'green' : 'red', checkedAt: commit } };
+  const result = passed ? 'green' : 'red';
+  return {
+    ...state,
+    project: { check: state.project.check === 'none' ? 'none' : result, checkedAt: commit },
+  };
 }
 
 export function withUsage(state: RunState, usage: Usage): RunState {

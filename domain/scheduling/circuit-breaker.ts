@@ -4,6 +4,7 @@ import { type RunState, recordOf } from '../run/state.ts';
 import type { StopReason } from '../run/stop-reason.ts';
 
 const TASKS_WITH_ONE_CAUSE = 3;
+const TASKS_WITH_ONE_KNOWN_FAULT = 2;
 /** Keeps the run's state far below Temporal's payload limit. */
 const MAX_SET_ASIDE = 200;
 /** Causes that lie outside a task. Three tasks that are merely hard do not trip the breaker. */
@@ -29,7 +30,8 @@ export function circuitBreaker(state: RunState): StopReason | undefined {
       return { code: 'same_diagnosis', reason: 'alarm', taskIds: diagnosedAlike, detail: diagnosis.summary };
     const failure = lastFailure(record);
     const failedAlike = idsOf((other) => lastFailure(other)?.signature === failure?.signature);
-    if (failure && failedAlike.length >= TASKS_WITH_ONE_CAUSE)
+    const enough = failure?.code === 'environment' ? TASKS_WITH_ONE_KNOWN_FAULT : TASKS_WITH_ONE_CAUSE;
+    if (failure && failedAlike.length >= enough)
       return { code: 'same_failure', reason: 'alarm', taskIds: failedAlike, failure };
   }
   return state.records.filter(({ setAside }) => setAside).length >= MAX_SET_ASIDE

@@ -17,8 +17,10 @@ export interface AgentResources {
 }
 
 export type NextStep =
-  /** `final`: no task is left, so the result decides how the run ends. */
-  | { kind: 'check-project'; final: boolean }
+  /** Before the first agent: tries the set-up, the project's checks and a commit. */
+  | { kind: 'try-project' }
+  /** No task is left, so the result of the project's checks decides how the run ends. */
+  | { kind: 'check-project' }
   | ({ kind: 'attempt' } & Assignment & AgentResources)
   | ({ kind: 'diagnose'; record: TaskRecord } & AgentResources)
   /** No task is left that can start, so the own checks of the done tasks run again. */
@@ -35,7 +37,7 @@ const stop = (stopReason: StopReason): NextStep => ({ kind: 'stop', stopReason }
 /** Decides what the loop does next. `head` is the tip of the run's branch. */
 export function nextStep(state: RunState, schedule: ScheduleSnapshot, head: string, now: number): NextStep {
   const step = freeSlotCount(state) > 0 ? stepWithFreeSlot(state, schedule, head, now) : WAIT;
-  const endsRun = step.kind === 'stop' || (step.kind === 'check-project' && step.final);
+  const endsRun = step.kind === 'stop' || step.kind === 'check-project';
   return endsRun && state.active.length > 0 ? WAIT : step;
 }
 
@@ -79,8 +81,7 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   if (state.stopping) return stop(STOP_REQUESTED);
   const stopReason = state.stopReason ?? state.pendingStop;
   if (stopReason) return stop(stopReason);
-  if (tasksLeft === 0)
-    return unchecked ? { kind: 'check-project', final: true } : regressionStep(state, head, now);
+  if (tasksLeft === 0) return unchecked ? { kind: 'check-project' } : regressionStep(state, head, now);
 
   const ready = schedule.ready.filter(({ task }) => !activeOn(state, task.id));
   const [next] = ready;
@@ -105,7 +106,7 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   const crew = !toDiagnose && next?.task.provider ? [next.task.provider] : [];
   const provider = freeProvider({ ...state, providers: [...crew, ...state.providers] }, now);
   if (!provider) return { kind: 'wait', until: backoffEnd(state, now) };
-  if (unchecked && state.project.checkedAt === null) return { kind: 'check-project', final: false };
+  if (state.project.checkedAt === null) return { kind: 'try-project' };
 
   const starting = Math.min(ready.length, attemptsLeft) + Number(!!toDiagnose);
   const allowance = shareOf(state, Math.max(Math.min(starting, freeSlotCount(state)), 1), now);

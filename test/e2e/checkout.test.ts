@@ -217,8 +217,9 @@ test('commits are signed, and a message that a hook refuses is reworded without 
     expect(project.git('cat-file', 'commit', commit)).toContain('BEGIN SSH SIGNATURE');
 });
 
-test('a message or a signature that git never accepts stops the run after one build, and the fix costs none', async () => {
+test('a subject that the hook never accepts stops the run after one build, and a template costs none', async () => {
   const project = sandbox.project(plan('T1', 'T2'));
+  project.git('commit', '--amend', '--quiet', '-m', 'APP-1 Start');
   project.write({
     '.git/hooks/commit-msg': '#!/bin/sh\ngrep -q "^APP-1 " "$1" || { echo "name a ticket"; exit 1; }\n',
   });
@@ -229,12 +230,6 @@ test('a message or a signature that git never accepts stops the run after one bu
   ]);
 
   project.write({ '.ralph.toml': '[defaults]\ncommit_template = "APP-1 {title}"\n' });
-  project.git('config', 'commit.gpgSign', 'true');
-  project.git('config', 'gpg.program', 'false');
-  const unsigned = await project.ralph(runAll());
-  expect([unsigned.code, unsigned.output]).toEqual([1, expect.stringMatching(/failed to sign.*Unlock/s)]);
-
-  project.git('config', 'commit.gpgSign', 'false');
   expect([(await project.ralph(runAll())).code, calls(project)]).toEqual([0, ['T1', 'T2']]);
   expect(project.git('log', '-2', '--format=%s')).toBe('APP-1 Do T2\nAPP-1 Do T1');
 });

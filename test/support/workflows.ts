@@ -91,6 +91,7 @@ function fakeWorld(ids, replaced) {
     }),
     inspectCandidate: ({ input }) => inspectionOf(input.candidate.tree),
     inspectPlacement: ({ tree }) => inspectionOf(tree),
+    tryProject: () => ({ passed: true }),
     checkProject: () => ({ passed: true }),
     checkDoneTasks: () => ({ failing: null }),
     build: () => buildOf('t', { usage: { ...NO_USAGE, inputTokens: 10 } }),

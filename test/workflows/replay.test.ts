@@ -128,7 +128,7 @@ test('a run of this code replays, and one with another activity in it does not',
   for (const { history, id } of recorded) await replay(history, id);
   const [{ history, id }] = recorded;
   await expect(
-    replay(JSON.parse(JSON.stringify(history).replace('"checkProject"', '"other"')), id),
+    replay(JSON.parse(JSON.stringify(history).replace('"tryProject"', '"other"')), id),
   ).rejects.toThrow(/determinism/i);
 
   if (!process.env.RECORD_HISTORIES) return;

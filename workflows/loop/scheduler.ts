@@ -1,7 +1,7 @@
 import { CancelledFailure, isCancellation } from '@temporalio/workflow';
+import type { CheckVerdict } from '../../activities/contract.ts';
 import { landingLockHeld } from '../../domain/merge-queue/queue.ts';
 import { budgetStop } from '../../domain/run/budget.ts';
-import { freeSlot } from '../../domain/run/state.ts';
 import { awaitsPerson, STOP_REQUESTED, type StopReason } from '../../domain/run/stop-reason.ts';
 import { projectChecked } from '../../domain/run/transitions.ts';
 import {
@@ -11,7 +11,6 @@ import {
   nextStep,
 } from '../../domain/scheduling/next-step.ts';
 import type { ScheduleSnapshot } from '../../domain/scheduling/schedule-snapshot.ts';
-import { commands } from '../shared/activities.ts';
 import { isCancelled } from '../shared/cancellation.ts';
 import { errorStop } from '../shared/failure.ts';
 import { historyIsFull } from '../shared/history.ts';
@@ -22,6 +21,7 @@ import { withinTime, withinTimeAndGrace } from '../shared/run/time-budget.ts';
 import { awaitPerson, sleepUntil } from '../shared/run/waiting.ts';
 import { ActiveAgents } from './active-agents.ts';
 import { MergeQueue } from './merge-queue.ts';
+import { checkProject, tryProject } from './project-checks.ts';
 import { checkDoneTasks, reopenTask, startRegressionReview } from './regressions.ts';
 import { startAttempt, startDiagnosis } from './start-work.ts';
 import { readSchedule, sync, syncBeforeStopping } from './sync.ts';
@@ -95,8 +95,15 @@ export class Scheduler implements RunDriver {
         case 'diagnose':
           await startDiagnosis({ run, agents }, step, head);
           break;
+        case 'try-project':
+          await this.recordVerdict(
+            head,
+            withinTime(run, () => tryProject(run, head)),
+          );
+          return undefined;
         case 'check-project':
-          await this.checkProject(head, step.final);
+          // The final check may run past the time budget, since it is all that a finished plan still needs.
+          await this.recordVerdict(head, checkProject(run, head));
           return undefined;
         case 'check-done-tasks':
           await checkDoneTasks(run, head);
@@ -122,15 +129,10 @@ export class Scheduler implements RunDriver {
     return awaitsPerson(stopReason) && !pipelineContinues ? awaitPerson(this.run, stopReason) : stopReason;
   }
 
-  private async checkProject(commit: string, final: boolean): Promise<void> {
+  private async recordVerdict(commit: string, checking: Promise<CheckVerdict | undefined>): Promise<void> {
     const { run } = this;
-    const request = { runId: run.state.runId, slot: freeSlot(run.state), commit };
-    const summary = `Project check on ${commit.slice(0, 7)}`;
-    const check = () => commands.checkProject.executeWithOptions({ summary }, [request]);
-    // The final check may run past the time budget, since it is all that a finished plan still needs.
-    const verdict = await run.during(final ? check() : withinTime(run, check));
-    if (!verdict) return;
-    run.update(projectChecked(run.state, commit, verdict.passed));
+    const verdict = await run.during(checking);
+    if (verdict) run.update(projectChecked(run.state, commit, verdict.passed));
   }
 
   hasPendingWork(): boolean {

@@ -8,6 +8,7 @@ import {
   withPipeline,
 } from '../../domain/pipeline/pipeline.ts';
 import type { StopReason } from '../../domain/run/stop-reason.ts';
+import { tryProject } from '../loop/project-checks.ts';
 import { branch, publishing } from '../shared/activities.ts';
 import type { Run } from '../shared/run/run.ts';
 import { askAll, type CallAnswer } from './calls.ts';
@@ -85,7 +86,9 @@ async function replenish(run: Run, { unfinished, refillsLeft, review }: Pipeline
 /** Every phase but `loop`, which the scheduler runs. */
 export const PHASE_HANDLERS: Record<Exclude<PhaseName, 'loop'>, PhaseHandler> = {
   async open(run, { job, route }) {
-    const { planned } = await branch.inspectBranch(idsOf(run));
+    const { planned, head } = await branch.inspectBranch(idsOf(run));
+    // The loop does this too, but by then the planner has been paid.
+    if (job === 'pipeline' && !planned && route.includes('draft')) await run.during(tryProject(run, head));
     if (job !== 'pipeline' || !planned || !route.includes('adopt')) return 'next';
     // An earlier pipeline for this objective has already committed its plan to the branch.
     updatePipeline(run, { route: route.filter((phase) => phase !== 'adopt') });

@@ -19,6 +19,13 @@ const MAY_NAME_A_TOOL = [
 ];
 const TOOL = /commitlint|commitizen|conventional-pre-commit/;
 
+/** The subjects of the latest commits that landed no task, newest first. */
+export async function recentSubjects(git: Git): Promise<string[]> {
+  const others = ['--no-merges', '--invert-grep', `--grep=^${TASK_TRAILER}: `];
+  const log = await git.ask(['log', '--max-count=50', '--no-show-signature', '--format=%s', ...others]);
+  return log ? log.split('\n') : [];
+}
+
 export async function readConvention(git: Git): Promise<CommitConvention> {
   const read = (name: string): string => {
     try {
@@ -32,13 +39,12 @@ export async function readConvention(git: Git): Promise<CommitConvention> {
     ...namesIn(git.cwd).flatMap((name) => (CONFIGURATION.test(name) ? read(name) : [])),
     ...MAY_NAME_A_TOOL.map(read).filter((text) => TOOL.test(text)),
   ];
-  const others = ['--no-merges', '--invert-grep', `--grep=^${TASK_TRAILER}: `];
-  const [log, signOff] = await Promise.all([
-    git.ask(['log', '--max-count=50', '--no-show-signature', '--format=%s', ...others]),
+  const [subjects, signOff] = await Promise.all([
+    recentSubjects(git),
     git.ask(['config', '--type=bool', 'format.signOff']),
   ]);
   return learnConvention({
-    subjects: log ? log.split('\n') : [],
+    subjects,
     configuration: texts.length > 0 ? texts.join('\n') : null,
     signOff: signOff === 'true',
   });

@@ -21,17 +21,10 @@ import { requireGit, requireIdentity } from '../preflight/repository.ts';
 import { chooseSandbox } from '../preflight/sandbox.ts';
 import { withClient } from '../run/runtime.ts';
 import { requireTrust } from '../trust/require.ts';
+import { type TrialObserver, tryProjectNow } from './doctor-trial.ts';
+import { type DoctorCheck, type DoctorResult, findingOf } from './finding.ts';
 
 const OLDEST_GIT = [2, 31] as const;
-
-export interface DoctorResult {
-  subject: string;
-  level: 'ok' | 'note' | 'problem';
-  message: string;
-  next?: string;
-}
-
-type DoctorCheck = () => Promise<string | { note: string }>;
 
 async function versionOf(program: string): Promise<string> {
   const { failed, stdout } = await execa(program, ['--version'], {
@@ -43,8 +36,8 @@ async function versionOf(program: string): Promise<string> {
   return oneLine(stdout, 80);
 }
 
-/** Checks everything that a run needs, without changing anything. */
-export function runDoctor(cwd: string): Promise<DoctorResult[]> {
+/** Checks and tries everything that a run needs. Changes nothing in the repository. */
+export async function runDoctor(cwd: string, observer: TrialObserver = {}): Promise<DoctorResult[]> {
   const home = new Home();
   const providers = PROVIDER_NAMES.filter((name) => PROVIDERS[name].program).map(
     (name): [string, DoctorCheck] => [name, () => examineProvider(home, cwd, name)],
@@ -60,19 +53,9 @@ export function runDoctor(cwd: string): Promise<DoctorResult[]> {
     ['project', () => examineProject(cwd)],
     ['checks', () => examineChecks(cwd)],
   ];
-  return Promise.all(
-    probes.map(async ([subject, probe]): Promise<DoctorResult> => {
-      try {
-        const result = await probe();
-        return typeof result === 'string'
-          ? { subject, level: 'ok', message: result }
-          : { subject, level: 'note', message: result.note };
-      } catch (error) {
-        if (!(error instanceof UserError)) throw error;
-        return { subject, level: 'problem', message: error.message, next: error.next };
-      }
-    }),
-  );
+  const findings = await Promise.all(probes.map(([subject, probe]) => findingOf(subject, probe)));
+  for (const finding of findings) observer.found?.(finding);
+  return [...findings, ...(await tryProjectNow(cwd, observer))];
 }
 
 async function examineProvider(home: Home, cwd: string, name: ProviderName): ReturnType<DoctorCheck> {

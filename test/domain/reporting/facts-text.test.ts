@@ -45,16 +45,20 @@ test('a test that already failed on the base is reported as fixed, not as new', 
   ]);
 });
 
-test('the warning about a red base names the sandbox if the sandbox may be the cause', () => {
-  const warning = (sandboxHint) =>
+test('the warning about a red base names what the machine may be missing', () => {
+  const warning = (context) =>
     describeRedBase(
       { kind: 'test', command: 'make' },
-      { tests: null, sandboxHint },
-      { branch: 'main', reviewEnabled: true },
+      { tests: null },
+      { branch: 'main', reviewEnabled: true, ...context },
     );
 
-  expect(warning(undefined)).not.toContain('sandbox');
-  expect(warning('the sandbox hides ~/.aws')).toBe(
-    `${warning(undefined)} The check may fail because the sandbox hides ~/.aws.`,
+  expect(warning({})).not.toMatch(/sandbox|worktreeinclude/);
+  expect(warning({ fault: { kind: 'sandbox', name: 'the sandbox hides ~/.aws' } })).toBe(
+    `${warning({})} The check may fail because the sandbox hides ~/.aws.`,
   );
+  expect(warning({ fault: { kind: 'service', name: 'Redis on port 6379' } })).toContain(
+    'cannot connect to Redis',
+  );
+  expect(warning({ envFiles: ['.env'] })).toContain('If the tests need .env, list that in .worktreeinclude');
 });

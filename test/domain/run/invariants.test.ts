@@ -113,7 +113,8 @@ class SimulatedRun {
     while (!this.state.stopReason) {
       const schedule = this.sync();
       const step = nextStep(this.state, schedule, 'new-head', this.now);
-      if (step.kind === 'check-project') this.state = projectChecked(this.state, 'new-head', true);
+      if (step.kind === 'check-project' || step.kind === 'try-project')
+        this.state = projectChecked(this.state, 'new-head', true);
       else if (step.kind === 'stop') this.stop(step.stopReason);
       else if (step.kind !== 'wait') this.startAgent(step);
       else if (step.until === null) return;

@@ -15,6 +15,17 @@ test('three tasks set aside for the same failure trip the breaker; two, or diffe
   expect(circuitBreaker(setAsideWith((id) => refused(id)))).toBeUndefined();
 });
 
+test('a fault of the machine sets a task aside at once with its finished work, and trips the breaker the second time', () => {
+  const outcome = { ...refused(), failure: failure('environment', 'it needs .env') };
+  const once = play(stateOf(), [outcome], 'A');
+
+  expect(once.records).toMatchObject([
+    { setAside: 'dead_letter', recheck: { why: 'finished' }, recovery: { due: null } },
+  ]);
+  expect(circuitBreaker(once)).toBeUndefined();
+  expect(circuitBreaker(play(once, [outcome], 'B'))).toMatchObject({ code: 'same_failure' });
+});
+
 test.each([
   ['environment_issue', 'high', 'same_diagnosis'],
   ['environment_issue', 'low', undefined],

@@ -24,7 +24,7 @@ function stepOf(state, ready = ['T2'], counts = {}) {
 const WAIT = { kind: 'wait', until: null };
 
 test('the project check runs before the first attempt, and a failing one does not stop the run', () => {
-  expect(stepOf(stateOf())).toEqual({ kind: 'check-project', final: false });
+  expect(stepOf(stateOf())).toEqual({ kind: 'try-project' });
   expect(stepOf(projectChecked(stateOf(), 'head', false))).toMatchObject({ kind: 'attempt', slot: 1 });
 });
 
@@ -32,10 +32,7 @@ test.each([
   [GREEN, { stopReason: { code: 'plan_done', done: 2, skipped: 1 } }],
   [{ check: 'none', checkedAt: null }, { stopReason: { code: 'plan_done' } }],
   [{ check: 'red', checkedAt: 'head' }, { stopReason: { code: 'project_red' } }],
-  [
-    { check: 'green', checkedAt: 'older' },
-    { kind: 'check-project', final: true },
-  ],
+  [{ check: 'green', checkedAt: 'older' }, { kind: 'check-project' }],
 ])('a finished plan is done only if the check passes on its last commit: %j', (project, step) => {
   expect(stepOf(stateOf({ project }), [], { done: 2, skipped: 1 })).toMatchObject(step);
 });

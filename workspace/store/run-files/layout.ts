@@ -10,14 +10,11 @@ import type { Checkout } from '../checkout.ts';
 
 /** The paths of a run's files in the project's `.ralph/`. */
 export class RunFiles {
-  private readonly dir: string;
-
   constructor(
     checkout: Checkout,
     private readonly spec: Pick<RunSpec, 'project' | 'runId'>,
-  ) {
-    this.dir = join(checkout.root, spec.project, '.ralph');
-  }
+    private readonly dir = join(checkout.root, spec.project, '.ralph'),
+  ) {}
 
   get status(): string {
     return join(this.dir, 'run.json');

@@ -1,6 +1,7 @@
 import { EXIT } from '../../../api/errors.ts';
 import { type ChosenChecks, describeUncovered, NO_CHECK_FOUND } from '../../../api/preflight/checks.ts';
 import { runDoctor } from '../../../api/setup/doctor.ts';
+import type { DoctorResult } from '../../../api/setup/finding.ts';
 import { initProject } from '../../../api/setup/init.ts';
 import type { GlobalOptions } from '../../options.ts';
 import { paint, plain, print, printJson } from '../../output/terminal.ts';
@@ -41,15 +42,27 @@ export async function init({ cwd, json }: GlobalOptions): Promise<undefined> {
 
 const MARKS = { ok: paint('green', '✓'), note: paint('dim', '·'), problem: paint('red', '✗') };
 
+function printFinding({ subject, level, message, next }: DoctorResult): void {
+  const text = plain([message, ...(next ? [next] : [])].join('\n'));
+  print(`${MARKS[level]} ${subject.padEnd(16)}${text.replaceAll('\n', `\n${' '.repeat(18)}`)}`);
+}
+
 export async function doctor({ cwd, json }: GlobalOptions): Promise<number> {
-  const findings = await runDoctor(cwd);
+  // The trial's processes are detached, so they must be ended before this process exits.
+  const interrupt = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interrupt.abort());
+  const shown = {
+    found: printFinding,
+    trying(subject: string) {
+      if (subject === 'set-up')
+        print(paint('dim', 'Trying the set-up, the checks and a commit in a fresh worktree…'));
+    },
+  };
+  const findings = await runDoctor(cwd, { signal: interrupt.signal, ...(!json && shown) }).catch((error) => {
+    if (!interrupt.signal.aborted) throw error;
+  });
+  if (!findings) return EXIT.workLeft;
   const ok = findings.every(({ level }) => level !== 'problem');
   if (json) printJson({ ok, findings });
-  else {
-    for (const { subject, level, message, next } of findings) {
-      const text = plain([message, ...(next ? [next] : [])].join('\n'));
-      print(`${MARKS[level]} ${subject.padEnd(16)}${text.replaceAll('\n', `\n${' '.repeat(18)}`)}`);
-    }
-  }
   return ok ? EXIT.done : EXIT.needsPerson;
 }
