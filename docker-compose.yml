@@ -139,7 +139,8 @@ services:
       OPENCODE_API_KEY:
       OPENROUTER_API_KEY:
     volumes:
-      # An anonymous volume, so that each worker gets its own.
+      # Anonymous volumes, so that each worker gets its own. The worktrees are in the home folder, beside .ralph.
+      - /home/node
       - /home/node/.ralph
     healthcheck:
       test:
