@@ -1,14 +1,20 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { CheckKind, ProjectCheck } from '../../domain/verification/project-check.ts';
+import { findProgram } from '../process/programs.ts';
+import { entriesOf } from '../sandbox/redirect/links.ts';
+import { realPath } from '../sandbox/redirect/paths.ts';
+import { inHome, textOf } from '../sandbox/user-paths.ts';
 import type { ProjectFolder, RepositoryFolder } from './folder.ts';
 import { callsInCi, withOptions, wrapperIn } from './jvm.ts';
-import { movedBy, type Toolchain } from './toolchain.ts';
+import { movedBy, type ProcessPlace, type Toolchain } from './toolchain.ts';
 
 const without = (xml: string, tags: string): string =>
   xml.replace(new RegExp(`<(${tags})>[\\s\\S]*?</\\1>`, 'g'), '');
 const blocksOf = (xml: string, tag: string): string[] =>
   [...xml.matchAll(new RegExp(`<${tag}>([\\s\\S]*?)</${tag}>`, 'g'))].map(([, text = '']) => text.trim());
-const readPom = async ({ read }: RepositoryFolder): Promise<string> =>
-  (await read('pom.xml')).replace(/<!--[\s\S]*?-->/g, '');
+const withoutComments = (xml: string): string => xml.replace(/<!--[\s\S]*?-->/g, '');
+const readPom = async ({ read }: RepositoryFolder): Promise<string> => withoutComments(await read('pom.xml'));
 
 /** The folder of a build, and the folders of its modules at every depth. */
 async function modulesOf(folder: RepositoryFolder, seen = new Set<string>()): Promise<RepositoryFolder[]> {
@@ -76,6 +82,34 @@ async function pluginChecks(folder: ProjectFolder): Promise<ProjectCheck[]> {
   return checks;
 }
 
+function localRepository(env: NodeJS.ProcessEnv): string {
+  const settings = withoutComments(textOf(['~/.m2/settings.xml'], env));
+  return inHome(
+    blocksOf(settings, 'localRepository')[0]?.replace(/^\$\{(?:user\.home|env\.HOME)\}/, '~') ||
+      '.m2/repository',
+  );
+}
+
+/**
+ * `mvn install` would put unlanded work among the user's own artifacts. From version 3.9, Maven can write to a
+ * repository of ralph's and still read the user's.
+ */
+function repositoryOptions(env: NodeJS.ProcessEnv, { work, caches }: ProcessPlace): string[] {
+  if (!existsSync(join(work, 'pom.xml')) || env.MAVEN_OPTS?.includes('maven.repo.local')) return [];
+  const libraries = (): string =>
+    entriesOf(join(realPath(findProgram('mvn', env) ?? '/'), '../../lib'))
+      .map(({ name }) => name)
+      .join();
+  const version = textOf([join(work, '.mvn/wrapper/maven-wrapper.properties')], env) || libraries();
+  if (!/(?:apache-maven|maven-core)-(?:3\.(?:9|\d\d)|[4-9])\./.test(version)) return [];
+  const options = [
+    `-Dmaven.repo.local=${join(caches, 'maven-repository')}`,
+    `-Dmaven.repo.local.tail=${localRepository(env)}`,
+  ];
+  // Maven's scripts split MAVEN_OPTS at each space.
+  return options.some((option) => /\s/.test(option)) ? [] : options;
+}
+
 export const maven: Toolchain = {
   manifests: ['pom.xml'],
   async setup(folder) {
@@ -104,10 +138,16 @@ export const maven: Toolchain = {
       : null,
   checks: pluginChecks,
   build: async (folder) => (folder.has('pom.xml') ? `${await mavenIn(folder)} -q compile` : null),
-  variables: (env) => ({ MAVEN_OPTS: withOptions(env.MAVEN_OPTS, '-Dkotlin.compiler.daemon=false') }),
-  sandbox: () => ({
+  variables: (env, place) => ({
+    MAVEN_OPTS: withOptions(
+      env.MAVEN_OPTS,
+      '-Dkotlin.compiler.daemon=false',
+      ...repositoryOptions(env, place),
+    ),
+  }),
+  sandbox: ({ env }) => ({
     caches: { maven: movedBy('MAVEN_USER_HOME', '.m2', { 'wrapper/dists': 3 }) },
-    stores: { java: ['.m2/repository'] },
+    stores: { java: [localRepository(env)] },
   }),
   guard: {
     tests: [/(?:Test[A-Z][^/]*|[^/]*(?:Tests?|IT))\.(?:java|kt|scala|groovy)/],

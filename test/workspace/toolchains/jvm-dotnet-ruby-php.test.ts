@@ -61,6 +61,21 @@ describe('Maven', () => {
     ['a Gradle build too', { 'pom.xml': '', 'build.gradle': "id 'checkstyle'" }, [TEST]],
   ]);
 
+  test.each([
+    ['3.8.8', false],
+    ['3.9.11', true],
+  ])("whether Maven %s installs outside the user's repository: %s", (version, isSeparate) => {
+    const work = scratchFolder({
+      'pom.xml': '',
+      '.mvn/wrapper/maven-wrapper.properties': `distributionUrl=apache-maven-${version}-bin.zip`,
+    });
+    const { MAVEN_OPTS } = toolchainVariables(
+      {},
+      { cwd: work, work, caches: '/caches', scratch: work, isCheck: false },
+    );
+    expect(MAVEN_OPTS.includes('-Dmaven.repo.local=/caches/')).toBe(isSeparate);
+  });
+
   test('a module is built with the modules that it needs', async () => {
     const texts = { 'pom.xml': '<module>app</module>', 'app/pom.xml': '', mvnw: '#!/bin/sh\n' };
     expect(await checksOf(texts, 'app')).toEqual([

@@ -16,7 +16,9 @@
     if (preg_grep('/^--log-junit/', $arguments)) {
         return;
     }
-    array_splice($arguments, 1, 0, ['--log-junit=' . dirname(__DIR__) . '/junit/' . uniqid('', true) . '.xml']);
+    $reports = dirname(__DIR__) . '/junit';
+    @mkdir($reports);
+    array_splice($arguments, 1, 0, ['--log-junit=' . $reports . '/' . uniqid('', true) . '.xml']);
     $_SERVER['argv'] = $GLOBALS['argv'] = $arguments;
     $_SERVER['argc'] = $GLOBALS['argc'] = count($arguments);
 })();
