@@ -139,7 +139,7 @@ export function sandboxOf(
     // ralph runs the Temporal CLI from its own cache, so that cache stays read-only even in a writable folder.
     ...rulesOf('read', [join(process.env.XDG_CACHE_HOME || (onMac ? 'Library/Caches' : '.cache'), 'ralph')]),
     ...granted.filter(([access]) => access === 'read' || runner !== 'setup'),
-    ...rulesOf('write', [...writable, policy.scratch]),
+    ...rulesOf('write', [...writable, ensureFolder(policy.scratch)]),
     ...hidingRules(policy, sandboxed),
     ...copies.flatMap(({ path, copy }): SandboxRule[] => [
       ['read', path, copy],

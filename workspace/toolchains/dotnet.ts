@@ -147,7 +147,7 @@ export const dotnet: Toolchain = {
       dotnet: [
         {
           path: '.dotnet',
-          state: /Sentinel$|^(?:corefx|sdk-advertising|toolResolverCache|Telemetry\w*)$|\.dat$/,
+          state: /[Ss]entinel|^(?:corefx|sdk-advertising|toolResolverCache|Telemetry\w*)$|\.dat$/,
           loaded: ['tools/'],
         },
         ...nugetSettingsFolder(),
