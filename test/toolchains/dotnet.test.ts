@@ -3,6 +3,8 @@ import { calc, DOTNET_PROJECT } from './projects/dotnet.ts';
 import { isMissing, openProject } from './support.ts';
 
 const env = {
+  // Optimising code wastes time in a short-lived process.
+  DOTNET_TC_CallCounting: '0',
   DOTNET_CLI_TELEMETRY_OPTOUT: '1',
   DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE: '1',
 };
@@ -16,14 +18,5 @@ test.skipIf(isMissing('command -v dotnet'))(
       exitCode: 1,
       tests: ['failed: CalcTests > Adds', 'passed: CalcTests > AddsZero', 'skipped: CalcTests > Later'],
     });
-    expect(await project.test(calc('"text"'))).toMatchObject({
-      exitCode: 1,
-      tests: [],
-      errors: ['src/App/App.csproj'],
-    });
-    const built = await project.build(
-      'echo "public class Calc {}" > src/App/Calc.cs && dotnet build src/App',
-    );
-    expect(built).toMatchObject({ exitCode: 0, changed: ['src/App/Calc.cs'] });
   },
 );

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { calc, DEBIAN_REPOSITORY, GRADLE_PROJECT, label, MAVEN_HOME, MAVEN_PROJECT } from './projects/jvm.ts';
@@ -15,7 +15,7 @@ const env = ({ home }) => ({
 });
 
 test.skipIf(isMissing(`command -v mvn && test -d ${DEBIAN_REPOSITORY}/org/apache/maven/surefire`))(
-  'Maven: modules, a wrapper that is not executable, and output that git does not ignore',
+  'Maven: modules, a wrapper that is not executable, and the reports of an earlier check',
   async () => {
     const project = await openProject(
       { ...MAVEN_PROJECT, mvnw: 'exec mvn "$@"\n' },
@@ -28,14 +28,6 @@ test.skipIf(isMissing(`command -v mvn && test -d ${DEBIAN_REPOSITORY}/org/apache
       exitCode: 1,
       tests: ['failed: core > CalcTest > adds', 'passed: core > CalcTest > addsZero'],
       errors: [],
-    });
-    expect(await project.test({ ...calc('a + b'), ...label('3') })).toMatchObject({
-      exitCode: 1,
-      errors: ['app'],
-    });
-    expect(await project.build('mvn -q compile -pl core && touch NEW')).toMatchObject({
-      exitCode: 0,
-      changed: ['NEW'],
     });
   },
 );
@@ -50,6 +42,13 @@ test.skipIf(isMissing(`command -v gradle && test -d ${DEBIAN_REPOSITORY}/junit`)
     expect(broken).toMatchObject({ exitCode: 1, tests: PASSED.slice(1), errors: [':app:compileJava'] });
     expect(broken.output).toContain(':core:test FROM-CACHE');
     expect(existsSync(join(project.home, '.gradle'))).toBe(false);
-    expect(existsSync(join(project.checkWorktree, '../.scratch/gradle-daemons'))).toBe(true);
+    const gradleHome = readdirSync(join(project.home, '.ralph/caches/gradle'));
+    expect(gradleHome).toContain('caches');
+    expect(gradleHome).not.toContain('daemon');
+    // The project ignores nothing.
+    expect(await project.build('touch NEW core/build/core.jar')).toMatchObject({
+      exitCode: 0,
+      changed: ['NEW'],
+    });
   },
 );

@@ -166,3 +166,12 @@ test('any mixture of lines can be read', async () => {
     }),
   );
 });
+
+test('a module that Maven or MSBuild cannot compile is an error, and a failed test is not', async () => {
+  const goal = '[ERROR] Failed to execute goal org.apache.maven.plugins';
+  const log = `${goal}:maven-compiler-plugin:3.1:compile (default-compile) on project app: Compilation failure
+${goal}:maven-surefire-plugin:2.22.3:test (default-test) on project core: There are test failures.
+App/Calc.cs(3,44): error CS0029: Cannot implicitly convert type 'string' to 'int' [App/App.csproj::TargetFramework=net8.0]
+`;
+  expect(await read({ log })).toEqual({ tests: [], errors: ['App/App.csproj', 'app'] });
+});
