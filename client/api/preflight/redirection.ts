@@ -172,11 +172,13 @@ function requireNoMesonInstall(installs: readonly PythonInstall[]): void {
 }
 
 /** An install may write compiled modules or a version file into the checkout, which a worktree does not have. */
-async function warnOfGeneratedModules({ root, settings }: Project): Promise<string[]> {
+async function warnOfGeneratedModules({ root, dir, settings }: Project): Promise<string[]> {
   const generated = untrackedIn(root).filter(
     (path) => /(?:\.so|\/_version\.py)$/.test(path) && existsSync(join(root, dirname(path), '__init__.py')),
   );
-  if (generated.length === 0 || settings.defaults.setup) return [];
+  // The detected set-up builds a package in each worktree.
+  const isPackage = ['pyproject.toml', 'setup.py'].some((name) => existsSync(join(dir, name)));
+  if (generated.length === 0 || (settings.defaults.setup ?? isPackage)) return [];
   const included = await includedFiles(new Git(root));
   const missing = generated.filter((path) => !included.some((one) => isWithin(one, path)));
   if (missing.length === 0) return [];

@@ -80,6 +80,7 @@ function ownPackage(pkg: PythonPackage, { extras, optionalExtras }: Selection): 
   const { project, tool, 'build-system': system } = pkg.pyproject;
   const buildRequires = system?.requires ?? ['setuptools'];
   const settings = tool?.hatch?.build?.hooks?.vcs ?? tool?.setuptools_scm;
+  const inSetupScript = /(?:write_to|version_file)["']?\s*[:=]\s*["']([\w/]+\.py)/.exec(setupFiles)?.[1];
   return {
     folder: folder.path,
     name: project?.name ?? tool?.poetry?.name ?? '',
@@ -96,7 +97,8 @@ function ownPackage(pkg: PythonPackage, { extras, optionalExtras }: Selection): 
       `${buildRequires} ${setupFiles.match(/ext_modules/)}`,
     ),
     buildRequires,
-    versionFile: settings?.['version-file'] ?? settings?.version_file ?? settings?.write_to ?? '',
+    versionFile:
+      settings?.['version-file'] ?? settings?.version_file ?? settings?.write_to ?? inSetupScript ?? '',
   };
 }
 
