@@ -49,6 +49,8 @@ export class UnsupportedEditError extends Error {}
 /** A parsed plan, with functions that edit it in its own format. */
 export interface ParsedPlan {
   format: string;
+  /** Which part of the file was taken as the tasks, in words. Only a Markdown plan leaves a choice. */
+  structure?: string;
   tasks: Task[];
   problems: Problem[];
   /** The plan's text outside its tasks, for use in prompts. */

@@ -17,6 +17,8 @@ import { openProject, type Project } from './project.ts';
 export interface Validation {
   plan: string;
   format: string;
+  /** Which part of a Markdown plan was taken as the tasks, in words. */
+  structure: string | null;
   valid: boolean;
   /** The file that statuses are written to. */
   statusFile: string;
@@ -49,6 +51,7 @@ export async function validatePlan(options: RunOptions): Promise<Validation> {
   return {
     plan: project.name,
     format: plan.format,
+    structure: plan.structure ?? null,
     valid,
     statusFile: paths.ownLog
       ? join(dirname(project.name), relative(dirname(paths.plan), paths.progress))

@@ -77,6 +77,7 @@ export function preflightRows({
       'Plan',
       `${spec.files.plan.path}: ${spec.options.plan ? `${open.length} of ${plural(plan.tasks.length, 'task')} to do` : 'to be written'}`,
     ],
+    ['Tasks', plan.structure],
     [
       'Agent',
       describeProvider(provider) + (detected ? '; the first one found, because none is configured' : ''),

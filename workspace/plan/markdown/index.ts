@@ -3,9 +3,10 @@ import { readChecklist } from './checklist/index.ts';
 import { labelOf } from './checklist/items.ts';
 import { findTaskElements, readTaskElements } from './gsd.ts';
 import { HeadingCandidates, type LabelledHeading } from './headings/candidates.ts';
+import { doubtsAbout } from './headings/guesses.ts';
 import { readSections } from './headings/index.ts';
 import { findSections } from './headings/sections.ts';
-import type { Reading, Structures } from './reading.ts';
+import { describeStructure, type Reading, type Structures } from './reading.ts';
 import { findCheckboxes } from './syntax/checkboxes.ts';
 import { headingPath, parseOutline } from './syntax/outline.ts';
 import { keepTablesAligned } from './syntax/table-alignment.ts';
@@ -36,6 +37,7 @@ export function readMarkdownPlan(documents: Documents, origin: PlanOrigin): Pars
     edited.plan === documents.plan ? edited : { ...edited, plan: keepTablesAligned(allTables, edited.plan) };
   return {
     ...plan,
+    structure: describeStructure(outline, reading),
     problems: [...plan.problems, ...reportUntaken(found, reading)],
     mark: (marks) => aligned(plan.mark(marks)),
     add: (task) => aligned(plan.add(task)),
@@ -51,9 +53,21 @@ function chooseReading(documents: Documents, origin: PlanOrigin, found: Structur
     const { sections, problems } = findSections(outline, boxes, labelled);
     const inside = new Set(sections.flatMap((section) => section.boxes));
     const outside = boxes.filter((box) => !box.criterion && !inside.has(box));
-    // A single task heading among many checkboxes is a note about a task, so the plan is still a checklist.
-    if (sections.length === 1 && outside.length > 1 && !sections[0]?.stated) return undefined;
+    const isRow = (id: string): boolean =>
+      tables
+        .filter(({ certain, rows }) => certain && rows.length > 1)
+        .flatMap(readRows)
+        .some(({ task }) => task.id === id);
+    // A single task heading among many checkboxes, or with the id of a table's row, is a note about a task.
+    const [only] = sections.length === 1 ? sections : [];
+    if (only && !only.stated && (outside.length > 1 || isRow(only.task.id))) return undefined;
     return readSections(documents, origin, { outline, boxes, sections, problems });
+  };
+  const asGuessedSections = (): Reading | undefined => {
+    const guessed = headings.lastResort();
+    const reading = asSections(guessed);
+    reading?.plan.problems.push(...doubtsAbout(guessed, found, reading));
+    return reading;
   };
   const asTables = (test: (table: TaskTable) => boolean): Reading | undefined => {
     const chosen = tables.filter((table) => !table.guessed && test(table) && readRows(table).length > 0);
@@ -78,7 +92,7 @@ function chooseReading(documents: Documents, origin: PlanOrigin, found: Structur
     second() ??
     asTables((table) => table.certain && (hasStatus(table) || !withStatuses)) ??
     asTables((table) => hasStatus(table) && table.columns.id !== undefined) ??
-    asSections(headings.lastResort()) ??
+    asGuessedSections() ??
     asTables(({ columns }) => columns.id !== undefined && columns.depends !== undefined) ??
     asTables(
       ({ namesTasks, columns }) =>

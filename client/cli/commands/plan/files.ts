@@ -18,6 +18,7 @@ export async function validate({ cwd, json }: GlobalOptions, plan: string | unde
 function validationLines({
   plan,
   format,
+  structure,
   valid,
   statusFile,
   checks,
@@ -63,6 +64,7 @@ function validationLines({
   return [
     ...labelled([
       ['Plan', `${plan} (${format}): ${plural(total, 'task')}, ${counts.join(', ')}`],
+      ['Tasks', structure],
       ['Statuses', statusFile !== plan && `in ${statusFile}`],
       ['Check', checks.map(({ command }) => command).join('; ') || 'no project check'],
       ['Review', order.length > 0 && review],

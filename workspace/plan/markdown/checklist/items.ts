@@ -5,6 +5,7 @@ import { statusFields } from '../../status-words.ts';
 import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { checkLines, detailsOf, findFields, referenceKey, referencesIn } from '../syntax/fields.ts';
 import { headingPath, type Outline, stripDecoration, toPromptText } from '../syntax/outline.ts';
+import { sectionKind, sectionKinds } from '../syntax/section-kinds.ts';
 
 /**
  * Matches an id at the start of an item (`T001`, `US-12`, `P1.1`, `2.` or `2.1`), optionally in bold or
@@ -41,6 +42,10 @@ export const isFinishedSection = (box: Checkbox): boolean =>
 export function findItems(outline: Outline, boxes: readonly Checkbox[]): ChecklistItem[] {
   const owners = new Map<Checkbox, ChecklistItem>();
   const items: ChecklistItem[] = [];
+  const kinds = sectionKinds(outline);
+  const isCondition = ({ line, lead }: Checkbox): boolean =>
+    ((lead?.kind === 'text' ? sectionKind(lead.text) : undefined) ?? kinds.get(line.heading)) ===
+    'conditions';
   for (const box of boxes) {
     const owner = box.parent && owners.get(box.parent);
     const label = labelOf(box);
@@ -49,7 +54,7 @@ export function findItems(outline: Outline, boxes: readonly Checkbox[]): Checkli
     if (owner && !numbered && !label.startsWith(`${labelOf(owner.box)}.`)) {
       owner.steps.push(box);
       owners.set(box, owner);
-    } else if (!box.criterion || numbered) {
+    } else if (numbered || !(box.criterion || (label === '' && isCondition(box)))) {
       const item: ChecklistItem = { box, task: readBox(box, label), steps: [], duplicates: [] };
       item.duplicates.push(item);
       items.push(item);

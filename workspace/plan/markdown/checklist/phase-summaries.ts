@@ -1,11 +1,9 @@
 import type { Task } from '../../../../domain/plan/task.ts';
 import { groupBy } from '../../identity.ts';
-import { type PhaseName, readPhaseName } from '../phases/names.ts';
+import { phaseKey, readPhaseName } from '../phases/names.ts';
 import { readLabel } from '../phases/stages.ts';
 import { headingPath } from '../syntax/outline.ts';
 import type { ChecklistItem } from './items.ts';
-
-const keyOf = (name: PhaseName | undefined): string => (name ? `${name.word} ${name.number}` : '');
 
 /**
  * A roadmap may list its phases as checkboxes, and give each phase's work under a heading. Such a checkbox is
@@ -14,12 +12,12 @@ const keyOf = (name: PhaseName | undefined): string => (name ? `${name.word} ${n
 export function linkPhaseSummaries(items: readonly ChecklistItem[]): Map<Task, Task[]> {
   const placed = items.map(({ box, task }) => {
     const heading = headingPath(box.line.heading).find(({ text }) => readPhaseName(text));
-    return { task, heading, key: keyOf(heading && readPhaseName(heading.text)) };
+    return { task, heading, key: phaseKey(heading?.text ?? '') };
   });
   const byPhase = groupBy(placed, ({ key }) => key);
   const summaries = new Map<Task, Task[]>();
   for (const { task } of byPhase.get('') ?? []) {
-    const key = keyOf(readLabel(task.title));
+    const key = readLabel(task.title) && phaseKey(task.title);
     const work = (key && byPhase.get(key)) || [];
     const parts = work.map((one) => one.task).filter(({ parentId }) => parentId === null);
     if (parts.length === 0 || new Set(work.map(({ heading }) => heading)).size > 1) continue;

@@ -4,6 +4,7 @@ import type { Checkbox } from '../syntax/checkboxes.ts';
 import { findFields } from '../syntax/fields.ts';
 import { CHINESE_NUMBER, PREFIXED_ID, prefixOf, TASK_WORD, withDigits } from '../syntax/labels.ts';
 import { type Heading, headingPath, type Outline } from '../syntax/outline.ts';
+import { TASKS_TITLE } from '../syntax/section-kinds.ts';
 import { readStatusCell } from '../table/find.ts';
 
 export const LEADING_WORDS = 'done|completed?|skipped|blocked|todo|wip|in[ _-]progress';
@@ -156,14 +157,9 @@ export class HeadingCandidates {
         ),
       ),
     ];
-    return candidates.find((all) => all.length > 1) ?? [];
+    return candidates.find((all) => new Set(all.map(({ label }) => label)).size > 1) ?? [];
   }
 }
-
-const TASKS_TITLE = new RegExp(
-  `(?:${TASK_WORD}|steps|to-?do|backlog|fixes|bugs|work items|implementation(?: plan)?)[sn]?(?: list| breakdown)?[^\\p{L}]*$`,
-  'iu',
-);
 
 const DOCUMENT_SECTION =
   /^\W*[\d.]+\W+(?:(?:product|project|system|technical|executive|high-level|key|open) )?(?:overview|summary|introduction|background|context|goals?|objectives?|purpose|scope|principles|architecture|tech(?:nology)? stack|risks?|assumptions|questions|timeline|概述|概要|背景|目标|개요)(?:$| ?[&(/]| (?:and|for) )/iu;

@@ -33,6 +33,12 @@ export function readPhaseName(text: string): (PhaseName & { rest: string }) | un
   return word && number ? { word: word.toLowerCase(), number: normalizeNumber(number), rest } : undefined;
 }
 
+/** A key that is the same for every mention of a phase, or '' if the text does not begin with a phase's name. */
+export function phaseKey(text: string): string {
+  const name = readPhaseName(text);
+  return name ? `${name.word} ${name.number}` : '';
+}
+
 const NEEDS =
   /(?:^\W*(?:this \w+ )?|[(|,;—–[] ?|\. | - )(?:depends(?: (?:up)?on)?|dependenc(?:y|ies)|dependent on|deps|blocked (?:by|on|until)|requires?|needs|pre-?req(?:uisite)?s?|(?:(?:starts?|runs?|only) )?after|waits? for|builds on|depende de|dépend de|abhängig von|зависит от|依赖|依存|前置条件)(?: ?[:：] ?| )(?=(.*))/giu;
 const FILLER =

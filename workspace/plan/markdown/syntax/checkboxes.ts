@@ -1,6 +1,13 @@
 import type { StatedStatus } from '../../status-words.ts';
 import type { TextEdit } from '../../text-edits.ts';
-import { type Heading, headingPath, type MarkdownLine, type Outline, stripDecoration } from './outline.ts';
+import {
+  type Heading,
+  headingPath,
+  type MarkdownLine,
+  type Outline,
+  stripDecoration,
+  titleOf,
+} from './outline.ts';
 
 /** A line with a checkbox. */
 export interface Checkbox {
@@ -25,7 +32,7 @@ export interface Checkbox {
 const BOX =
   /^(\s*(?:[-*+•–]|\d{1,9}[.)])?\s*)\[(\s*[xXхХ✓✔✅☑√~/>!?-]?\ufe0f?\s*)\](?![(:[])(\\?\*(?=\s))?\s*(.*)$/u;
 /** Matches the text of an empty item, or of an item such as "None" that only says that its list is empty. */
-const NO_WORK =
+export const NO_WORK =
   /^$|^[*_(]*(?:none|nothing|n\/a|无|暂无|なし|없음)(?: yet| currently| so far)?[*_).]*(?:\s*$| [—–(-])/iu;
 export const BULLET = /^\s*(?:[-*+•–]|\d{1,9}[.)])\s/;
 
@@ -74,11 +81,9 @@ export function usualTick(boxes: readonly Checkbox[]): string {
 }
 
 /** Finds every checkbox outside code blocks and comments, nested by indentation. */
-export function findCheckboxes({ lines, headings }: Outline): Checkbox[] {
-  const title =
-    headings[0]?.level === 1 && headings.filter(({ level }) => level === 1).length === 1
-      ? headings[0]
-      : undefined;
+export function findCheckboxes(outline: Outline): Checkbox[] {
+  const { lines, headings } = outline;
+  const title = titleOf(outline);
   const criteriaHeadings = new Set(
     headings.filter((heading) => heading !== title && introducesCriteria(heading.text)),
   );

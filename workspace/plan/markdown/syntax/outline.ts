@@ -185,6 +185,11 @@ function nestHeadings({ lines, headings }: Outline): void {
   }
 }
 
+/** The document's title: its first heading, if no other heading is of level 1. */
+export function titleOf({ headings }: Outline): Heading | undefined {
+  return headings.findLast(({ level }) => level === 1) === headings[0] ? headings[0] : undefined;
+}
+
 /** Returns a heading and its ancestors, outermost first. */
 export function headingPath(heading: Heading | undefined): Heading[] {
   return heading ? [...headingPath(heading.parent), heading] : [];

@@ -2,7 +2,7 @@ import type { Problem, Task } from '../../../../domain/plan/task.ts';
 import { groupBy } from '../../identity.ts';
 import { byPrefix, type LabelledHeading } from '../headings/candidates.ts';
 import { readHeading } from '../headings/sections.ts';
-import { readPhaseName } from '../phases/names.ts';
+import { phaseKey, readPhaseName } from '../phases/names.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';
 import { findFields, referenceKey } from '../syntax/fields.ts';
 import { idOfLabel, prefixOf } from '../syntax/labels.ts';
@@ -21,7 +21,7 @@ const UNNUMBERED_TASK =
 const FINISHED_WORK =
   /^(?:completed|done|finished|resolved)(?: (?:tasks|work|items|issues))?\W*$|\b(?:fixes|changes) applied\W*$/i;
 
-/** Reports headings that look like tasks or phases, but gave no task. */
+/** Reports headings that look like tasks, but gave no task. */
 export function untakenHeadings(
   { outline, headings }: Structures,
   { plan, source, inTask }: Reading,
@@ -48,6 +48,7 @@ export function untakenHeadings(
   const left = [
     ...headings.unlabelled.map((heading) => ({ heading })),
     ...unnumberedTasks,
+    ...outline.headings.flatMap((heading) => (heading.text.includes('[ ]') ? { heading } : [])),
     ...headings.tasks.filter(
       ({ label }) => source === 'headings' || !keys.has(referenceKey(idOfLabel(label))),
     ),
@@ -70,27 +71,13 @@ export function untakenHeadings(
       .flat(),
   ].filter(({ heading }) => unnumbered && withTasks.has(heading) && heading.level > 1 && isOpen(heading));
 
-  const phases = outline.headings.flatMap((heading) => {
-    const name = readPhaseName(heading.text);
-    return name
-      ? { heading, name: `${name.word} ${name.number}`, series: `${name.word} ${heading.parent?.line.index}` }
-      : [];
-  });
-  const filled = new Set(
-    phases.flatMap(({ heading, name, series }) => (withTasks.has(heading) ? [name, series] : [])),
-  );
-  // Next to phases with no tasks, what was taken may be only a list of notes or of things to test.
-  const mayBeNotes =
-    source === 'headings'
-      ? headings.tasks.length + headings.stories.length === 0
-      : plan.tasks.every(({ section }) => /\b(?:test(?:s|ing)?|verification|validation|qa)\b/i.test(section));
-  const besidePhases = filled.size === 0 && mayBeNotes;
   const underFinished = plan.tasks.flatMap(({ line, status }) => {
     const heading = source === 'headings' && status === 'todo' ? outline.lines[line - 1]?.heading : undefined;
     return heading && FINISHED_WORK.test(stripDecoration(heading.parent?.text ?? '')) ? { heading } : [];
   });
-  const linesOf = (some: readonly Pick<LabelledHeading, 'heading'>[]): MarkdownLine[] =>
-    some.map(({ heading }) => heading.line).sort((a, b) => a.index - b.index);
+  const linesOf = (some: readonly Pick<LabelledHeading, 'heading'>[]): MarkdownLine[] => [
+    ...new Set(some.map(({ heading }) => heading.line)),
+  ];
   return [
     ...warnOnce(linesOf(left), `this heading looks like a task but is not read as one, ${because}`),
     ...warnOnce(
@@ -101,26 +88,14 @@ export function untakenHeadings(
       linesOf(split),
       'this heading is not read as a task, so each box under it is one; to make the boxes its steps, begin it with "Task 1:"',
     ),
-    ...warnOnce(
-      linesOf(
-        phases.filter(
-          (one) => isEmpty(one) && (besidePhases || filled.has(one.series)) && !filled.has(one.name),
-        ),
-      ),
-      `nothing in this phase will run, ${because} and the phase has none`,
-    ),
   ];
 }
 
 /** Reports a phase that its heading or a summary table shows as done, although none of its tasks is. */
 export function phasesShownAsDone({ lines }: Outline, tasks: readonly Task[]): Problem[] {
-  const keyOf = (text: string): string => {
-    const name = readPhaseName(text);
-    return name ? `${name.word} ${name.number}` : '';
-  };
   const inPhase = groupBy(
     tasks.flatMap((task) =>
-      headingPath(lines[task.line - 1]?.heading).map(({ text }) => ({ key: keyOf(text), task })),
+      headingPath(lines[task.line - 1]?.heading).map(({ text }) => ({ key: phaseKey(text), task })),
     ),
     ({ key }) => key,
   );
@@ -134,11 +109,11 @@ export function phasesShownAsDone({ lines }: Outline, tasks: readonly Task[]): P
   );
   const shown = lines.filter((line) => {
     const { text, kind, heading } = line;
-    if (doneLines.has(line)) return unstarted.has(keyOf(heading?.text ?? ''));
+    if (doneLines.has(line)) return unstarted.has(phaseKey(heading?.text ?? ''));
     if (kind === 'heading')
-      return unstarted.has(keyOf(text)) && (readHeading(text).marked === 'done' || text.includes('✅'));
+      return unstarted.has(phaseKey(text)) && (readHeading(text).marked === 'done' || text.includes('✅'));
     const [, first = '', ...others] = kind === 'text' && /^\s*\|/.test(text) ? text.split('|') : [];
-    return unstarted.has(keyOf(first)) && others.some((cell) => readStatusCell(cell)?.meaning === 'done');
+    return unstarted.has(phaseKey(first)) && others.some((cell) => readStatusCell(cell)?.meaning === 'done');
   });
   return warnOnce(
     shown,

@@ -10,6 +10,7 @@ import { prefixOf } from '../syntax/labels.ts';
 import type { MarkdownLine, Outline } from '../syntax/outline.ts';
 import { readRows } from '../table/index.ts';
 import { phasesShownAsDone, untakenHeadings } from './headings.ts';
+import { compareSections } from './sections.ts';
 
 /** A list item with a mark that is not a checkbox, such as `- [TODO]`, `- [o]` or `- ☐`. */
 const OTHER_BOX =
@@ -31,12 +32,14 @@ export function reportUntaken(found: Structures, reading: Reading): Problem[] {
   const elementLines = new Set(found.elements.map(({ lines }) => lines[0]));
   const boxLines = new Set(found.boxes.map(({ line }) => line));
   const taskLines = new Set(reading.plan.tasks.map(({ line }) => line - 1));
-  return [
+  const problems = [
     ...warnOnce(
       open.map(({ line }) => line).filter((line) => outside(line) && !inElement.has(line)),
       source === 'headings'
         ? 'this box is under no task heading, so it is not a task'
-        : `this box is not a task, ${because}`,
+        : source === 'checkboxes'
+          ? 'this box will not run, because it is listed as a condition for starting; if it is work, move it among the tasks'
+          : `this box is not a task, ${because}`,
     ),
     ...warnOnce(
       found.outline.lines.filter(
@@ -76,8 +79,11 @@ export function reportUntaken(found: Structures, reading: Reading): Problem[] {
     ...ticksOfOpenTasks(found.boxes, reading),
     ...untakenHeadings(found, reading, because),
     ...untakenRows(found, reading, because),
+    ...(source === '<task> elements' ? [] : compareSections(found, reading, because)),
     ...phasesShownAsDone(found.outline, reading.plan.tasks),
   ];
+  // Of several warnings about one line, the first is the most specific.
+  return problems.filter(({ line }, index) => problems.findIndex((other) => other.line === line) === index);
 }
 
 /** Reports a ticked checkbox, in an index of the plan's tasks, whose task is open. */
@@ -196,7 +202,7 @@ export function explainNoTasks({ outline, boxes, headings, tables }: Structures)
     ],
     [
       boxes[0]?.line,
-      `this box is a criterion, because it is under "${oneLine(boxes[0]?.lead?.text ?? '', 40)}"`,
+      `this box is a ${boxes[0]?.criterion ? 'criterion' : 'condition for starting'}, because it is under "${oneLine(boxes[0]?.lead?.text ?? '', 40)}"`,
     ],
   ];
   const [line, cause] = causes.find(([one]) => one) ?? [];
