@@ -28,6 +28,22 @@ test("pip installs the project with its test extra, and follows a task's changes
   );
 });
 
+test('set-up continues without a package for development only if the code does not import it', async () => {
+  const files = { ...PROJECT, 'pyproject.toml': pyproject('"runtime"', '"helper", "python-absent"') };
+  const project = await openProject(
+    { ...files, 'docs/conf.py': 'import absent\n' },
+    { env: userWith(`file://${packageIndex()}`) },
+  );
+
+  expect(await project.test()).toMatchObject(PASSED);
+
+  const importing = await openProject(
+    { ...files, 'tests/conftest.py': 'from absent import fixture\n' },
+    { env: userWith(`file://${packageIndex()}`) },
+  );
+  await expect(importing.test()).rejects.toThrow(/Not installed: .*python-absent/);
+});
+
 test('requirements files are installed where the Makefile expects them, and leave nothing in the candidate', async () => {
   const project = await openProject(
     {

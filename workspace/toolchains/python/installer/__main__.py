@@ -55,7 +55,11 @@ def choose_interpreter():
 
 
 def install_projects(offline):
-    """Installs the repository's own packages. Returns the other packages that are wanted, and the optional ones among them."""
+    """Installs the repository's own packages.
+
+    Returns the other packages that are wanted, those that requirements files list, and a function that tells whether
+    the tests can run without one of them.
+    """
     inherited = read(os.path.join(site_of(VENV) or VENV, INHERITED)).splitlines()
     # The user has changed their environment since an earlier set-up.
     if inherited and not set(USER_SITES).issubset(inherited):
@@ -83,7 +87,10 @@ def install_projects(offline):
 
     needed = wanted("extras", PLAN["requirements"])
     optional = [one for one in wanted("optionalExtras", PLAN["optional"]) if one not in needed and one not in PLAN["listed"]]
-    return needed + optional, optional, list(expanded(applying(PLAN["listed"], []), set()))
+    listed = list(expanded(applying(PLAN["listed"], []), set()))
+    always = list(expanded([one for project in projects for one in project.requirements([])], set()))
+    for_development = [one for one in needed if one not in always + listed]
+    return needed + optional, listed, lambda one: may_be_left_out(one, sites(), CHANGES, optional, for_development)
 
 
 def sites():
@@ -97,7 +104,7 @@ def unmet(texts):
 
 def install_with_pip():
     choose_interpreter()
-    wanted, optional, listed = install_projects(offline=False)
+    wanted, listed, is_dispensable = install_projects(offline=False)
     missing = unmet(wanted + listed)
     if not missing:
         return say("Every requirement is already installed.")
@@ -113,7 +120,7 @@ def install_with_pip():
 
     # pip installs all or nothing, so the packages that the tests need are now installed without the others.
     missing = unmet(missing)
-    needed = [one for one in missing if not may_be_left_out(one, sites(), CHANGES, optional)]
+    needed = [one for one in missing if not is_dispensable(one)]
     if needed and (needed == missing or not pip_install(VENV, PLAN["indexOptions"] + needed, retries=0).ok):
         fail("Cannot install the project's requirements. Not installed: %s." % ", ".join(unmet(needed)[:10]))
     if not failure.offline or re.search(r"^\s*(?:Processing|Downloading|Using cached) ", failure.output, re.M):
@@ -141,11 +148,11 @@ def use_installed_packages():
         python = poetry_interpreter()
         if python:
             restart_with(python, offline=True)
-    wanted, optional, listed = install_projects(offline=True)
+    wanted, listed, is_dispensable = install_projects(offline=True)
     write(WITHOUT_MANAGER, "")
     # Poetry's own syntax for versions is not read, so an installed package may not be what a task has asked for.
     doubtful = [one for one in wanted + listed if one == name_of(one) and program == "poetry" and CHANGES.mention(one)]
-    needed = [one for one in unmet(wanted + listed) + doubtful if not may_be_left_out(one, sites(), CHANGES, optional)]
+    needed = [one for one in unmet(wanted + listed) + doubtful if not is_dispensable(one)]
     if needed:
         fail("%s cannot download packages, and your own environment does not have %s." % (program, ", ".join(needed[:10])))
     say("%s cannot download packages, so the worktree uses those of %s." % (program, sys.prefix))

@@ -3,6 +3,7 @@
 import importlib
 import os
 import re
+import subprocess
 import sys
 from importlib import metadata
 
@@ -102,7 +103,24 @@ class Changes:
         return any(re.search(pattern, normalized(line)) for lines in self.lines.values() for line in lines)
 
 
-def may_be_left_out(text, sites, changes, optional):
+def is_used_by_code(text):
+    """Whether a requirement is pytest or its plugin, or has a module that the project imports outside its docs."""
+    name = name_of(text)
+    if not name or "pytest" in name:
+        return True
+    # A module is usually named after a word of its package's name, as `dateutil` is, or `yaml` after PyYAML.
+    words = {one for word in name.split("-") for one in (word, word[2:] if word.startswith("py") else word) if one}
+    modules = "|".join([name.replace("-", "_?"), *sorted(words)])
+    pattern = "^[[:space:]]*(from|import) +(%s)([^[:alnum:]_]|$)" % modules
+    search = ["git", "grep", "--quiet", "--ignore-case", "--extended-regexp", pattern, "--", "*.py", ":!docs", ":!doc"]
+    return subprocess.run(search, capture_output=True).returncode != 1
+
+
+def may_be_left_out(text, sites, changes, optional, for_development):
     """Whether the tests can run although a requirement is not met. What a task has asked for must always be met."""
     name = name_of(text)
-    return not changes.mention(text) and bool(text in optional or TOOLS.fullmatch(name) or installed(name, sites))
+    if changes.mention(text):
+        return False
+    if text in optional or TOOLS.fullmatch(name) or installed(name, sites):
+        return True
+    return text in for_development and not is_used_by_code(text)
