@@ -222,6 +222,23 @@ describe('CI steps that the checks do not cover', () => {
     ],
     ['no workflow that is not YAML', { ...node, '.github/workflows/ci.yml': 'on: [push' }, []],
     [
+      'no tox or nox step that runs pytest',
+      {
+        'pyproject.toml': '[tool.pytest.ini_options]',
+        'tests/test_a.py': '',
+        ...workflow([
+          'tox',
+          'tox run -e docs --notest',
+          `tox run -e \${{ matrix.python }}`,
+          'uv run tox -e py311',
+          'nox -s tests',
+          'tox -e typing',
+          'nox -s mypy',
+        ]),
+      },
+      ['tox -e typing', 'nox -s mypy'],
+    ],
+    [
       "GitLab's jobs",
       {
         'go.mod': '',

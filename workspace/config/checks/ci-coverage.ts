@@ -15,7 +15,7 @@ const CHECK_WORD =
 const PACKAGE_TOOL = /^(?:git|gh|pip3?|uv|poetry|conda|corepack|tar|unzip|codecov|coveralls)$/;
 
 function checksSomething(command: SimpleCommand, steps: readonly SimpleCommand[]): boolean {
-  if (command.words.some((word) => /^--(?:version|help)$/.test(word))) return false;
+  if (command.words.some((word) => /^--(?:version|help|notest|install-only)$/.test(word))) return false;
   if (steps.length > 0 && steps.every((step) => rewritesFiles(step) && toolOf(step) !== 'pre-commit'))
     return false;
   if (steps.some((step) => kindOf(step) !== undefined)) return true;
@@ -23,10 +23,18 @@ function checksSomething(command: SimpleCommand, steps: readonly SimpleCommand[]
   return command.words.slice(0, 4).some((word) => !word.startsWith('-') && CHECK_WORD.test(word));
 }
 
+/** Whether tox or nox runs its default environments, or one that is named for the tests or a Python version. */
+function runsPythonTests(command: SimpleCommand): boolean {
+  if (!/^[tn]ox$/.test(toolOf(command))) return false;
+  const chosen = /\s(?:-[efms]|--sessions?)[ =]?(\$\{\{.*?\}\}|\S+)/.exec(command.words.join(' '))?.[1];
+  return chosen === undefined || /(?<![a-z])(?:py|tests?\b|\d\.\d)(?!right|lint)/i.test(chosen);
+}
+
 /** Options are not compared, because CI often adds options for coverage and reports. */
 function covers(ours: SimpleCommand, theirs: ExpandedCommand): boolean {
   if (toolOf(ours) === 'cargo test' && /^cargo (?:build|check)$/.test(toolOf(theirs)))
     return selectionOf(theirs) === '';
+  if (toolOf(ours) === 'pytest' && runsPythonTests(theirs)) return true;
   if (toolOf(ours) !== toolOf(theirs)) return false;
   if (selectionOf(ours) === selectionOf(theirs)) return true;
   const isGeneralTool =
