@@ -127,11 +127,14 @@ export async function uncommittedFiles(git: Git, { plan, progress }: PlanFiles):
   const { files } = await (await git.parsed()).status().catch((error) => {
     throw isFilterFailure(messageOf(error)) ? filterError(messageOf(error)) : error;
   });
-  return files
-    .map(({ path }) => path)
-    .filter(
-      (path) => !isWithin([plan.path, progress.path], path) && !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
-    );
+  const paths = files.map(({ path }) => path);
+  // Before Python 3.13, `python -m venv` did not make git ignore the new folder.
+  const virtualenvs = paths.flatMap((path) => /^(.+)\/pyvenv\.cfg$/.exec(path)?.[1] ?? []);
+  return paths.filter(
+    (path) =>
+      !isWithin([plan.path, progress.path, ...virtualenvs], path) &&
+      !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
+  );
 }
 
 /** Throws if git is older than `oldest`. Returns the output of `git --version`. */
