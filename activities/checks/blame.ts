@@ -1,11 +1,11 @@
 // Finds out whether a check that fails on a candidate fails because of the machine, by running it on the base.
 import { type Failure, failure } from '../../domain/attempt/failure.ts';
-import { describeFault, remedyFor } from '../../domain/reporting/environment-text.ts';
+import { describeFault, describeUnsharedFiles, remedyFor } from '../../domain/reporting/environment-text.ts';
 import { compareResults } from '../../domain/verification/check-result.ts';
 import type { VerificationInput } from '../../domain/verification/verification.ts';
 import type { Job } from '../context.ts';
 import type { OwnCheck } from './candidate.ts';
-import { blockingFaultOfTask, environmentError, faultOfCheck } from './environment.ts';
+import { blockingFaultOfTask, environmentError, faultOfCheck, unsharedEnvFiles } from './environment.ts';
 import { type ComparedCheck, resultOnBase } from './project-checks.ts';
 import type { Revision } from './revision.ts';
 import { type CheckRun, runCheck } from './run-check.ts';
@@ -19,7 +19,11 @@ export async function environmentFailure(
 ): Promise<Failure | undefined> {
   const { task } = await job.run.taskAt(origin, taskId);
   const fault = blockingFaultOfTask(job, now, task);
-  if (!fault) return undefined;
+  if (!fault) {
+    const hint = describeUnsharedFiles(unsharedEnvFiles(job));
+    if (hint) job.run.journal.append('unshared-env-files', { event: 'notice', message: hint });
+    return undefined;
+  }
   const before = await resultOnBase(job, { kind: 'task', command, revision: base, location });
   const onBase = blockingFaultOfTask(job, before, task);
   if (onBase?.kind !== fault.kind || onBase.name !== fault.name) return undefined;

@@ -1,4 +1,11 @@
+import { listed } from '../text.ts';
 import type { EnvironmentFault } from '../verification/environment-fault.ts';
+
+/** A hint for a check that fails and does not say why. Empty if there are no such files. */
+export function describeUnsharedFiles(envFiles: readonly string[]): string {
+  if (envFiles.length === 0) return '';
+  return `If the check needs ${listed(envFiles, 3)}, list that in .worktreeinclude, because worktrees have no ignored files.`;
+}
 
 /** Completes "The check…" or "The hook…". */
 export function describeFault({ kind, name, file }: EnvironmentFault): string {

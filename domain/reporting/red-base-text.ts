@@ -1,8 +1,8 @@
-import { listed, plural } from '../text.ts';
+import { plural } from '../text.ts';
 import { type CheckResult, failuresIn, testsWith } from '../verification/check-result.ts';
 import type { EnvironmentFault } from '../verification/environment-fault.ts';
 import type { ProjectCheck } from '../verification/project-check.ts';
-import { describeFault, remedyFor } from './environment-text.ts';
+import { describeFault, describeUnsharedFiles, remedyFor } from './environment-text.ts';
 import { quoteNames } from './facts-text.ts';
 
 interface RedBaseContext {
@@ -34,7 +34,5 @@ export function describeRedBase(
     message = `The project check already fails on ${branch}, and names no failing test. ${comparison}`;
   if (fault?.kind === 'sandbox') return `${message} The check may fail because ${fault.name}.`;
   if (fault) return `${message} The check ${describeFault(fault)}. ${remedyFor(fault)}.`;
-  return kind === 'test' && envFiles.length > 0
-    ? `${message} If the tests need ${listed(envFiles, 3)}, list that in .worktreeinclude, because worktrees have no ignored files.`
-    : message;
+  return kind === 'test' ? `${message} ${describeUnsharedFiles(envFiles)}`.trim() : message;
 }

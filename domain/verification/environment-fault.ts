@@ -33,6 +33,8 @@ export interface Surroundings {
 
 const MISSING =
   /ENOENT|no such file|not found|missing|does(?: not|n't) exist|(?:cannot|can't|could not|unable to|failed to) /i;
+const UNSET =
+  /\b(?:missing|required|undefined|unset|unbound|not (?:set|defined)|must be set|KeyError)\b|process\.env\./i;
 /** dotenv prints this whether or not it has found the file. */
 const DOTENV_NOTICE = /inject(?:ing|ed) env/;
 const NEEDS_TERMINAL =
@@ -87,8 +89,9 @@ function missingFile(line: string, { unsharedFile }: Surroundings): EnvironmentF
 }
 
 function missingVariable(line: string, around: Surroundings): EnvironmentFault | undefined {
+  // A name such as DEBUG or PORT is also an ordinary word of a log.
   const name = line
-    .match(/\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b/g)
+    .match(UNSET.test(line) ? /\b[A-Z][A-Z\d_]+\b/g : /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b/g)
     ?.find((word) => around.unsharedVariables.has(word) && !mentions(around.plannedWork, word));
   return name === undefined
     ? undefined

@@ -60,5 +60,5 @@ test('the warning about a red base names what the machine may be missing', () =>
   expect(warning({ fault: { kind: 'service', name: 'Redis on port 6379' } })).toContain(
     'cannot connect to Redis',
   );
-  expect(warning({ envFiles: ['.env'] })).toContain('If the tests need .env, list that in .worktreeinclude');
+  expect(warning({ envFiles: ['.env'] })).toContain('If the check needs .env, list that in .worktreeinclude');
 });

@@ -4,7 +4,7 @@ import { findEnvironmentFault } from '../../../domain/verification/environment-f
 const UNSHARED = { '.env': true, 'config/local.json': false };
 const around = (plannedWork = '') => ({
   plannedWork,
-  unsharedVariables: new Map([['DATABASE_URL', '.env']]),
+  unsharedVariables: new Map(['DATABASE_URL', 'TOKEN', 'DEBUG'].map((name) => [name, '.env'])),
   unsharedFile: (path) => (path in UNSHARED ? { path, isEnvFile: UNSHARED[path] } : undefined),
 });
 const faultIn = (excerpt, more = {}, plannedWork = '') => {
@@ -23,6 +23,7 @@ test.each([
   ["FileNotFoundError: [Errno 2] No such file or directory: 'config/local.json'", 'file config/local.json'],
   ["KeyError: 'DATABASE_URL'", 'variable DATABASE_URL'],
   ['.git/hooks/pre-commit: 2: cannot open /dev/tty: No such device or address', 'terminal'],
+  ['sh: 1: TOKEN: parameter not set', 'variable TOKEN'],
   ['the input device is not a TTY', 'terminal'],
   ['sh: 1: jest: not found', 'program jest'],
   ['./test.sh: line 3: shellcheck: command not found', 'program shellcheck'],
@@ -46,6 +47,7 @@ test.each([
   ["a program's own message", 'HttpError: not found'],
   ["dotenv's notice", '[dotenv] injecting env (0) from .env'],
   ['a file that is only mentioned', 'expected config/local.json to be read first'],
+  ['a word of a log', 'DEBUG the cart is empty'],
   ['a variable that no env file sets', 'CACHE_SIZE is not set'],
   ['a message in the middle of a suite', `sh: 1: foo: not found\n${'a test fails\n'.repeat(20)}`],
 ])('%s is no fault of the machine', (_, output) => {
