@@ -211,6 +211,18 @@ describe('CI steps that the checks do not cover', () => {
       ['npm run e2e', 'npx knip', './scripts/check-docs.sh'],
     ],
     [
+      "no step that only measures the tests' coverage, or that runs Biome in its mode for CI",
+      {
+        ...withScripts({ test: 'mocha', lint: 'biome check .' }),
+        ...workflow([
+          'nyc --exclude test --reporter=text npm test',
+          'c8 -r lcov --all npm test',
+          'biome ci .',
+        ]),
+      },
+      [],
+    ],
+    [
       'a step in a subfolder',
       { ...node, ...workflow([{ run: 'npm test', 'working-directory': './site' }]) },
       ['cd site && npm test'],

@@ -7,6 +7,7 @@ import { readDocument } from './documents.ts';
 import { isFolder } from './folder.ts';
 import { NOT_A_PLAN } from './format.ts';
 import { readPlan } from './read.ts';
+import { isUneditedStarter } from './starter.ts';
 import { backlogTaskFolders, readPlanTool } from './tool-settings.ts';
 
 export const DEFAULT_PLAN = '.ralph/tasks.json';
@@ -86,7 +87,8 @@ export async function findPlan(cwd: string, root: string): Promise<string> {
     const files = filesInUsualPlaces(folder);
     // Parse the files only when it is necessary to choose between them or to keep searching upward.
     const unambiguous = files.length === 1 && (folder === root || files[0]?.endsWith(DEFAULT_PLAN));
-    const [only, ...others] = unambiguous ? files : await plansIn(folder);
+    const plans = unambiguous ? files : await plansIn(folder);
+    const [only, ...others] = plans.length > 1 ? plans.filter((file) => !isUneditedStarter(file)) : plans;
     if (only && others.length === 0) return only;
     if (only) {
       const list = [only, ...others].map((file) => `\n  ${relative(cwd, file)}`).join('');

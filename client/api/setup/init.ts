@@ -12,26 +12,15 @@ import { planLayoutFor } from '../../../workspace/formatters/style.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { filesIn } from '../../../workspace/git/project-files.ts';
 import { DEFAULT_PLAN, namesIn, plansIn } from '../../../workspace/plan/locate.ts';
+import { STARTER_PLAN } from '../../../workspace/plan/starter.ts';
 import { repositoryRoot, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
 import { addRunFileGitRules } from '../../../workspace/store/run-files/git-rules.ts';
 import { detectCheck } from '../../../workspace/toolchains/detect.ts';
 import { openSettings } from '../plan/project.ts';
 import { type ChosenChecks, checksInCheckout } from '../preflight/checks.ts';
 
-/** The example is blocked, so that running the starter plan unedited costs nothing. */
-const EXAMPLE_TASK = {
-  id: 'T1',
-  title: 'Say what to build, in one line',
-  status: 'blocked',
-  blocker: 'This is an example. Rewrite it, and set its status to todo.',
-  notes: 'Anything else that the agent needs to know.',
-  acceptance: ['Something that is true when the task is done'],
-  dependsOn: [],
-  validation: '',
-};
-
 const starterPlan = (layout: JsonLayout): Record<string, string> => ({
-  [DEFAULT_PLAN]: formatJson(JSON.stringify({ version: 2, tasks: [EXAMPLE_TASK] }, null, 2), layout),
+  [DEFAULT_PLAN]: formatJson(JSON.stringify(STARTER_PLAN, null, 2), layout),
   '.ralph/prd.md':
     '# Objective\n\n<!-- What the plan as a whole is for. Every prompt includes this file. -->\n',
   '.ralph/progress.md': '# Progress\n',

@@ -5,6 +5,7 @@ import { readDocument } from '../../../workspace/plan/documents.ts';
 import { readFolderAt } from '../../../workspace/plan/folder.ts';
 import { findPlan, namedPlan } from '../../../workspace/plan/locate.ts';
 import { openPlanFile } from '../../../workspace/plan/open.ts';
+import { STARTER_PLAN } from '../../../workspace/plan/starter.ts';
 import { scratchRepository } from '../../support/repository.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 
@@ -43,6 +44,21 @@ test("a project with several tools' plans must name one", async () => {
 
   await expect(findPlan(dir, dir)).rejects.toThrow('several plans:\n  .beads/issues.jsonl\n  backlog/tasks');
   expect(namedPlan('backlog', dir)).toBe(join(dir, 'backlog/tasks'));
+});
+
+test("a plan that is written after `ralph init` is chosen, unless init's example was edited", async () => {
+  const example = JSON.stringify(STARTER_PLAN);
+  const planIn = (files) => {
+    const dir = scratchFolder(files);
+    return findPlan(dir, dir);
+  };
+  const own = { 'PLAN.md': '- [ ] A task\n' };
+
+  expect(await planIn({ '.ralph/tasks.json': example })).toMatch(/tasks\.json$/);
+  expect(await planIn({ '.ralph/tasks.json': example, ...own })).toMatch(/PLAN\.md$/);
+  await expect(planIn({ '.ralph/tasks.json': example.replace('Say', 'Know'), ...own })).rejects.toThrow(
+    'several plans',
+  );
 });
 
 test('a folder in a commit reads the same as its checkout, with converted line endings', async () => {

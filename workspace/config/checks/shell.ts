@@ -17,6 +17,8 @@ const KEYWORD = /^(?:\w+=.*|if|then|elif|else|fi|do|done|while|until|[!{}$])$/s;
 const LAUNCHER =
   /^(?:npx|pnpx|bunx|uvx|cross-env|env|time|exec|shell|xargs|xvfb-run|c8|nyc|(?:npm|pnpm|yarn|bundle|composer) exec|(?:uv|poetry|pdm|pipenv|pipx|coverage) run|python[\d.]* -m)(?= )/;
 const LAUNCHER_OPTION_WITH_VALUE = /^(?:-p|--package|--python|--with|--group|--only-group|--extra|--source)$/;
+const COVERAGE_OPTION_WITH_VALUE =
+  /^(?:-[ceinortx]|--(?:exclude|include|extension|require|reporter|reports?-dir|temp-dir(?:ectory)?|config|nycrc-path|src|lines|branches|functions|statements))$/;
 
 /** The scripts that download Maven or Gradle, and then pass their arguments to it. */
 const WRAPPER = /^[./]*(mvn|gradle)w$/;
@@ -32,8 +34,8 @@ function withoutLaunchers(words: readonly string[]): string[] {
   const launcher = LAUNCHER.exec([program, ...rest].join(' '))?.[0];
   if (!launcher) return [program, ...rest];
   const launched = words.slice(launcher.split(' ').length);
-  while (launched[0]?.startsWith('-'))
-    launched.splice(0, LAUNCHER_OPTION_WITH_VALUE.test(launched[0]) ? 2 : 1);
+  const withValue = /^(?:c8|nyc)$/.test(launcher) ? COVERAGE_OPTION_WITH_VALUE : LAUNCHER_OPTION_WITH_VALUE;
+  while (launched[0]?.startsWith('-')) launched.splice(0, withValue.test(launched[0]) ? 2 : 1);
   return withoutLaunchers(launched);
 }
 
