@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { install } from '../../scripts/install.js';
 import { findProgram } from '../../workspace/process/programs.ts';
 import { scratchFolder } from '../support/scratch.ts';
-import { writeFiles } from '../support/test-results.ts';
+import { runCheck, writeFiles } from '../support/test-results.ts';
 import { openProject } from './support.ts';
 
 const TOOLS = join(import.meta.dirname, 'javascript-tools');
@@ -153,4 +153,50 @@ test('Corepack provides a pinned pnpm that is not installed, also to the scripts
     prepare: `cp -R '${installed('pnpm')}/.' ~/${download}`,
   });
   expect(await project.test()).toMatchObject({ exitCode: 0, tests: PASSED });
+});
+
+const BUN_TESTS = `import { describe, expect, test } from 'bun:test';
+describe('sum', () => {
+  test('adds [1]', () => void console.log('a line'));
+  test('carries', () => expect(1).toBe(2));
+  test.skip('later', () => {});
+  test.todo('one day');
+});
+// Bun repeats the tests that did not pass if more than twenty did.
+for (let n = 0; n < 21; n++) test('many', () => {});
+`;
+
+test.each([
+  ['bun test', {}],
+  ['bun test', { FORCE_COLOR: '1' }],
+  ['bun test', { CLAUDECODE: '1', GITHUB_ACTIONS: 'true' }],
+  ["bun run --filter '*' test", {}],
+])("each test's result is read from `%s` with %o", async (command, variables) => {
+  const root = scratchFolder({
+    'package.json': json({ workspaces: ['lib'] }),
+    'lib/package.json': json({ name: 'lib', scripts: { test: 'bun test' } }),
+    'lib/sum.test.ts': BUN_TESTS,
+    'lib/broken.test.ts': "import './missing.ts';",
+  });
+  const { tests, errors } = await runCheck(root, `cd ${command === 'bun test' ? 'lib' : '.'}; ${command}`, {
+    variables: { ...pathWith(BUN), ...variables },
+  });
+
+  expect(errors).toEqual(['broken.test.ts']);
+  expect(tests).toEqual([
+    ...Array(21).fill('passed: sum.test.ts > many'),
+    'passed: sum.test.ts > sum > adds [1]',
+    'failed: sum.test.ts > sum > carries',
+    'skipped: sum.test.ts > sum > later',
+    'skipped: sum.test.ts > sum > one day',
+  ]);
+});
+
+test('`bun test` has no results if it prints only the failures', async () => {
+  const root = scratchFolder({ 'sum.test.ts': BUN_TESTS });
+
+  expect(await runCheck(root, 'bun test --only-failures', { variables: pathWith(BUN) })).toMatchObject({
+    exitCode: 1,
+    tests: [],
+  });
 });

@@ -169,6 +169,13 @@ describe('checks beside the tests', () => {
     expect(await chosen(withScripts({ build }))).toEqual(['build: npm run build']);
   });
 
+  test.each(['type-tests', 'ts:check', 'typescript:check', 'compile:check'])(
+    '`%s` is a type check',
+    async (name) => {
+      expect(await chosen(withScripts({ [name]: 'tsc --noEmit' }))).toEqual([`typecheck: npm run ${name}`]);
+    },
+  );
+
   test("a commit's short listing includes shell scripts and workflows", async () => {
     const { git } = scratchRepository({
       'app/package.json': JSON.stringify({ scripts: { test: './scripts/test', lint: 'xo' } }),

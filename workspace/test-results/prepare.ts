@@ -65,6 +65,8 @@ export function prepareReporters(reportsDir: string, env: NodeJS.ProcessEnv): Re
     ...(env.PATH ? { PATH: join(folder, 'bin') + delimiter + env.PATH } : {}),
     ...(hasRuby && rubyVariables(join(folder, 'ruby'), env)),
     ...(hasPhp && phpVariables(join(folder, 'php'), env)),
+    // In a coding agent's shell, `bun test` does not print the tests that pass.
+    ...((env.CLAUDECODE || env.REPL_ID || env.AGENT === '1') && findProgram('bun', env) && { AGENT: '0' }),
     // MSBuild reads a variable as a property. This one makes `dotnet test` write a TRX file for each project.
     ...(hasDotnet && { VSTestLogger: env.VSTestLogger ?? 'trx' }),
   };

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { TestResults } from '../../domain/verification/test-results.ts';
 import { buildErrorIn } from './build-errors.ts';
+import { BunReader } from './bun.ts';
 import { CargoReader } from './cargo.ts';
 import { forEachLine } from './lines.ts';
 import { mergeSources } from './merge.ts';
@@ -35,12 +36,14 @@ export async function readTestResults(check: FinishedCheck): Promise<TestResults
     (a, b) => b.length - a.length,
   );
   const cargo = new CargoReader();
+  const bun = new BunReader();
   const tap = new TapReader();
   const buildErrors: TestReport = [];
   await forEachLine(check.log, (line) => {
     const error = buildErrors.length < MAX_ENTRIES && buildErrorIn(line);
     if (error) buildErrors.push(error);
     cargo.read(line);
+    bun.read(line);
     tap.read(line);
   });
   const files = await readReportFiles(worktree, check.reportFiles);
@@ -49,7 +52,7 @@ export async function readTestResults(check: FinishedCheck): Promise<TestResults
 
   const tests: TestResults['tests'] = [];
   const errors = new Set<string>();
-  const exact = [records, cargo.end(), buildErrors, ...requested.xml];
+  const exact = [records, cargo.end(), bun.end(), buildErrors, ...requested.xml];
   for (const entry of mergeSources([exact, files.xml, files.tap, tap.end()])) {
     const name = roots.reduce(
       (text, root) => text.replaceAll(`${root}/`, '').replaceAll(root, '.'),

@@ -14,7 +14,7 @@ const NAMES: [CheckKind, string][] = [
   ['lint', 'lint:check check:lint lint:ci lint test:lint eslint lint:js lint:eslint clippy vet'],
   [
     'typecheck',
-    'typecheck type:check check:types types:check check:type test:types test:typecheck test:typescript lint:types lint:tsc tsc:check tsc types typing mypy',
+    'typecheck type:check check:types types:check check:type test:types test:typecheck test:typescript lint:types lint:tsc type:tests tsc:check ts:check typescript:check compile:check tsc types typing mypy',
   ],
   ['build', 'build compile'],
 ];
