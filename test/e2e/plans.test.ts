@@ -232,7 +232,7 @@ test('init and doctor show the checks and the CI steps beyond them, and init lea
     'check   npm run lint (lint)',
     'check   npm test (test)',
     expect.stringMatching(
-      /^CI only `npm run e2e` \(\.github\/workflows\/ci\.yml\)\. To hold tasks .* set `verify`/,
+      /^CI only `npm run e2e` \(\.github\/workflows\/ci\.yml\)\. To run such a step for each task, set `verify`/,
     ),
   ]);
   expect((await project.ralph(['doctor'])).stdout).toMatch(

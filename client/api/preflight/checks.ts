@@ -55,5 +55,5 @@ export function describeUncovered({ uncovered, configured }: ChosenChecks, limit
   const next = configured
     ? 'add it to `verify`'
     : 'set `verify` in .ralph.toml to one command that runs it and the checks above';
-  return `${listed(commands, limit)} (${files}). To hold tasks to such a step, ${next}.`;
+  return `${listed(commands, limit)} (${files}). To run such a step for each task, ${next}.`;
 }
