@@ -19,6 +19,7 @@ import { GITMODULES } from '../../workspace/git/special-files/gitmodules.ts';
 import { replaceStrayGitlinks } from '../../workspace/git/special-files/nested.ts';
 import { fullDisk } from '../../workspace/store/disk.ts';
 import type { RunContext, SlotContext } from '../context.ts';
+import { removeCompiledFiles } from './compiled-files.ts';
 import { refuseExposure, refuseUnfiltered } from './filtered-files.ts';
 import { copyIncluded } from './ignored-files.ts';
 import { moveNestedHistories } from './nested-history.ts';
@@ -78,6 +79,7 @@ export async function captureWork(context: SlotContext): Promise<Capture> {
   }
   if (await removeInnerWorktrees(context, changes))
     changes = await worktree.staging.stageAll(claim.base, run.plans.trackedPaths);
+  changes = await removeCompiledFiles(context, changes);
   const unfiltered = await refuseUnfiltered(context, changes);
   const withGitlinks = await mayHaveGitlinks(context, changes);
   const refused = withGitlinks ? await stageGitlinks(context) : [];
