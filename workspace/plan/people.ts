@@ -25,7 +25,7 @@ const CAPITALISED_TAG =
 /** Matches "Manually test the form" and "Manual check of phase 2", but not "Manual review queue". */
 const MANUAL_CHECK = anyOf(
   [
-    '^manually (?:smoke[ -])?(?:test|verify|check|confirm|review|inspect|validate)\\b',
+    '^manually (?:smoke[ -])?(?:test|verify|check|confirm|review|inspect|validate|trace|try|walk|click)\\b',
     `^(?:(?:final|perform|do|run) (?:an? )?)?(?:manual|human) ${CHECK}(?:$| ?[:(,.—–-]| (?:of|on|in|with|that|by|for|against|across|pass)\\b)`,
     '^(?:test|verify|check|confirm)\\b.* (?:manually|by hand)\\.?$',
     '\\buser manual verification\\b',

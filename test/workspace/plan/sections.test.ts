@@ -66,6 +66,9 @@ describe('work that gave no task', () => {
     ['- [ ] a\n- Store kites\n- [ ] b', 2],
     ['## [ ] Store kites\n## Finished\n- [x] a', 1],
     ['## Phase 1\n- [ ] a\n## Risks\n- [ ] The API may change', 4],
+    ['## Open\n- [ ] a\n## Deferred (v2)\n### Search\n- [ ] b', 5],
+    ['# T2 review\n## High\n### H-1 Store kites\n### H-2 Show kites', 3],
+    ['## Soon\n1. [ ] a\n2. Store kites\n3. Show kites', 3],
   ])('%j has a warning on line %i', async (text, line) => {
     expect(problems(await readText(text))).toEqual([`warning ${line}`]);
   });
@@ -79,9 +82,42 @@ describe('work that gave no task', () => {
     '## Completed tasks\n- Store kites\n- Show kites\n## Open\n- [ ] a',
     '## Task 1: a\n## Task 2: b\n## Next steps\n- Task 1 today\n- Task 2 tomorrow',
     `## Tasks\n${[...'abcdefghi'].map((one) => `- [ ] ${one}\n`).join('')}## Next steps\n- Read this\n- Start`,
+    '## Deferred loading\n- [ ] a\n## Blocked users\n- [ ] b',
   ])('%j has no warning', async (text) => {
     expect(problems(await readText(text))).toEqual([]);
   });
+});
+
+test('a file whose tasks are a plain list is refused with the line of that list', async () => {
+  expect(problems(await readText('# Kites\n## Goals\n- Speed\n## Tasks\n1. Store kites'))).toEqual([
+    'error 5',
+  ]);
+});
+
+test('a file of numbered sections is refused with the line of the first', async () => {
+  expect(problems(await readText('# Kites\n## Ideas\n### 1. Store\n### 2. Show'))).toEqual(['error 3']);
+});
+
+test('a later heading about a task is not another task', async () => {
+  expect(titles(await readText('## Task 1: a\n## Task 2: b\n## Appendix\n### Task 1 resources'))).toEqual([
+    'a',
+    'b',
+  ]);
+});
+
+test('weeks in Chinese are phases', async () => {
+  const { tasks } = await readText('## 第 1 周：保存\n- [ ] a\n## 第 2 周：显示\n- [ ] b');
+
+  expect(tasks.map(({ stage }) => stage)).toEqual([1, 2]);
+});
+
+test.each([
+  ['npm run dev:client', null],
+  ['npm run dev:test', 'npm run dev:test'],
+])('the step that runs %s gives the check %s', async (command, verify) => {
+  const { tasks } = await readText(`## Task 1: a\nRun: \`${command}\`\nExpected: success`);
+
+  expect(tasks).toMatchObject([{ verify }]);
 });
 
 test('one heading about a task does not hide a table of tasks', async () => {

@@ -4,7 +4,7 @@ import type { Checkbox } from '../syntax/checkboxes.ts';
 import { findFields } from '../syntax/fields.ts';
 import { CHINESE_NUMBER, PREFIXED_ID, prefixOf, TASK_WORD, withDigits } from '../syntax/labels.ts';
 import { type Heading, headingPath, type Outline } from '../syntax/outline.ts';
-import { TASKS_TITLE } from '../syntax/section-kinds.ts';
+import { sectionKind, TASKS_TITLE } from '../syntax/section-kinds.ts';
 import { readStatusCell } from '../table/find.ts';
 
 export const LEADING_WORDS = 'done|completed?|skipped|blocked|todo|wip|in[ _-]progress';
@@ -59,6 +59,14 @@ function matching(headings: readonly Heading[], pattern: RegExp): LabelledHeadin
   });
 }
 
+/** Removes headings such as "Task 1 resources", which only say more about an earlier "Task 1". */
+function withoutNotes(all: readonly LabelledHeading[]): LabelledHeading[] {
+  const byLabel = groupBy(all, ({ label }) => label);
+  const isNote = ({ heading: { text }, label }: LabelledHeading): boolean =>
+    /^ \p{L}+$/u.test(text.slice(label.length)) && sectionKind(text.slice(label.length)) === 'background';
+  return all.filter((one) => byLabel.get(one.label)?.[0] === one || !isNote(one));
+}
+
 /** The headings of a plan that may be tasks, from the surest kind to the least sure. */
 export class HeadingCandidates {
   /** "Task 1" in any language, and "T1". */
@@ -74,7 +82,7 @@ export class HeadingCandidates {
   private readonly withBoxes: Set<Heading>;
 
   constructor({ headings, lines }: Outline, boxes: readonly Checkbox[]) {
-    const plain = matching(headings, TASK_HEADING);
+    const plain = withoutNotes(matching(headings, TASK_HEADING));
     const places = new Set(plain.map(({ heading, label }) => `${heading.parent?.line.index} ${label}`));
     this.tasks = places.size < plain.length ? matching(headings, TWO_PART_HEADING) : plain;
     this.stories = matching(headings, STORY_HEADING);

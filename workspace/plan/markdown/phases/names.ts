@@ -13,7 +13,7 @@ const ROMAN = '- i ii iii iv v vi vii viii ix x xi xii'.split(' ');
 const NUMBER = String.raw`(?:\d+(?:\.\d+)*[a-z]?|(?<=\s)(?:${NUMBER_WORDS.join('|')}|[ivx]{1,4}|[a-h]))(?![a-z\d])|${CHINESE_NUMBER}`;
 const WORD_FIRST = new RegExp(String.raw`^(?:[\d.]+\)? +)?(${PHASE_WORD})[ #-]{0,2}(${NUMBER})(.*)`, 'iu');
 const NUMBER_FIRST = new RegExp(
-  String.raw`^(?:第 ?|제 ?)?(\d+|${CHINESE_NUMBER}) ?(阶段|階段|段階|フェーズ|단계)(.*)`,
+  String.raw`^(?:第 ?|제 ?)?(\d+|${CHINESE_NUMBER}) ?(阶段|階段|段階|フェーズ|단계|[周週](?![年期末])|주차)(.*)`,
   'u',
 );
 

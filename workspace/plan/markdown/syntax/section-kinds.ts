@@ -13,7 +13,7 @@ const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'), 
 
 /** Matches a heading that ends like "Tasks", "Task list" or "Implementation plan". */
 export const TASKS_TITLE = anyOf(
-  `(?:${TASK_WORD}|steps|to-?do|backlog|fixes|bugs|work items|implementation(?: plan)?)[sn]?(?: list| breakdown)?[^\\p{L}]*$`,
+  `(?:${TASK_WORD}|steps|[ée]tap[ae]s|pass?os|schritte|to-?do|backlog|fixes|bugs|work items|implementation(?: plan)?)[sn]?(?: list| breakdown)?[^\\p{L}]*$`,
 );
 const OTHER_WORK = anyOf(
   String.raw`^(?:(?:immediate|next) actions|up next|action items|work ?(?:streams?|packages?|plan)|remaining|pending|outstanding|in progress|not started|(?:high|medium|low)[ -]priority|p[0-3]|epic|roadmap)\b`,

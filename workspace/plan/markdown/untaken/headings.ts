@@ -12,6 +12,7 @@ import {
   type MarkdownLine,
   type Outline,
   stripDecoration,
+  titleOf,
 } from '../syntax/outline.ts';
 import { readStatusCell } from '../table/find.ts';
 
@@ -75,11 +76,22 @@ export function untakenHeadings(
     const heading = source === 'headings' && status === 'todo' ? outline.lines[line - 1]?.heading : undefined;
     return heading && FINISHED_WORK.test(stripDecoration(heading.parent?.text ?? '')) ? { heading } : [];
   });
+  const isWholeFile =
+    plan.tasks.length === 1 && plan.tasks[0]?.line === (titleOf(outline)?.line.index ?? -1) + 1;
+  const inOnlyTask = isWholeFile
+    ? byPrefix(headings.prefixed)
+        .filter((all) => all.length > 1)
+        .flat()
+    : [];
   const linesOf = (some: readonly Pick<LabelledHeading, 'heading'>[]): MarkdownLine[] => [
     ...new Set(some.map(({ heading }) => heading.line)),
   ];
   return [
     ...warnOnce(linesOf(left), `this heading looks like a task but is not read as one, ${because}`),
+    ...warnOnce(
+      linesOf(inOnlyTask),
+      'this heading is not a task, because the title makes the whole file one task; reword the title to split it',
+    ),
     ...warnOnce(
       linesOf(underFinished),
       'this task is listed as finished work, but is not marked done, so it will run',

@@ -4,10 +4,11 @@ import { normalizeText } from '../../identity.ts';
 import { namesPerson } from '../../people.ts';
 import { labelOf } from '../checklist/items.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';
-import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
+import { BULLET, type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { referenceKey } from '../syntax/fields.ts';
 import { prefixOf } from '../syntax/labels.ts';
 import type { MarkdownLine, Outline } from '../syntax/outline.ts';
+import { sectionKinds } from '../syntax/section-kinds.ts';
 import { readRows } from '../table/index.ts';
 import { phasesShownAsDone, untakenHeadings } from './headings.ts';
 import { compareSections } from './sections.ts';
@@ -21,6 +22,10 @@ const NOT_TO_RUN = [
   /[([](?:deferred|postponed|skipped|cancell?ed|obsolete|on hold|won.?t (?:do|fix))(?:[)\]:,]| [—–-] | (?:to|until) )/i,
   /(?:^|[([]|[—–-] )(?:DEFERRED|POSTPONED|SKIPPED|CANCELL?ED|BLOCKED|ON HOLD)(?:$|[)\]:,]| [—–(-]| (?:to|until|on) )/,
 ];
+
+/** Matches a heading such as "Deferred" in a task's section. */
+const SECTION_NOT_TO_RUN =
+  /(?:^| › )[^\p{L}›]*(?:deferred|postponed|parked|icebox|on hold|blocked|cancell?ed|dropped|won.?t (?:do|fix)|not planned)(?: (?:tasks|items|work))?(?:[*: ]*(?:$|›)| ?[(/—–] ?| (?:to|until|on) )/iu;
 
 /** Reports what looks like open work but was not read as a task, so that no work is left out silently. */
 export function reportUntaken(found: Structures, reading: Reading): Problem[] {
@@ -69,12 +74,13 @@ export function reportUntaken(found: Structures, reading: Reading): Problem[] {
         : `this <task> is not a task, ${because}`,
     ),
     ...warnOnce(
-      reading.plan.tasks.flatMap(({ status, title, line }) =>
-        status === 'todo' && NOT_TO_RUN.some((pattern) => pattern.test(title))
+      reading.plan.tasks.flatMap(({ status, title, section, line }) =>
+        status === 'todo' &&
+        (NOT_TO_RUN.some((pattern) => pattern.test(title)) || SECTION_NOT_TO_RUN.test(section.slice(0, 500)))
           ? (found.outline.lines[line - 1] ?? [])
           : [],
       ),
-      'this task says that it is put off or blocked, but it is open, and will run; `ralph task skip` leaves it out',
+      'this task is described as put off or blocked, but it is open, and will run; `ralph task skip` leaves it out',
     ),
     ...ticksOfOpenTasks(found.boxes, reading),
     ...untakenHeadings(found, reading, because),
@@ -178,8 +184,11 @@ function untakenRows({ tables }: Structures, { plan, source, inTask }: Reading, 
   ];
 }
 
+const NOT_A_TASK_HEADING = 'this heading does not begin like "Task 1:", and has no "- [ ]" tasks under it';
+
 /** Explains why a file with task-like lines has no tasks. Returns undefined if it has no such lines. */
 export function explainNoTasks({ outline, boxes, headings, tables }: Structures): Problem | undefined {
+  const kinds = sectionKinds(outline);
   const causes: [MarkdownLine | undefined, string][] = [
     [
       outline.lines.find(({ kind, text }) => kind === 'text' && /^\s*<task[\s>]/.test(text)),
@@ -198,12 +207,19 @@ export function explainNoTasks({ outline, boxes, headings, tables }: Structures)
         [...headings.prefixed, ...headings.numbered.filter(({ label }) => prefixOf(label) !== '')][0]
           ?.heading ?? headings.unlabelled[0]
       )?.line,
-      'this heading does not begin like "Task 1:", and has no "- [ ]" tasks under it',
+      NOT_A_TASK_HEADING,
     ],
     [
       boxes[0]?.line,
       `this box is a ${boxes[0]?.criterion ? 'criterion' : 'condition for starting'}, because it is under "${oneLine(boxes[0]?.lead?.text ?? '', 40)}"`,
     ],
+    [
+      outline.lines.find(
+        ({ kind, text, heading }) => kind === 'text' && BULLET.test(text) && kinds.get(heading) === 'work',
+      ),
+      'this item does not begin with "- [ ]"',
+    ],
+    [headings.numbered[0]?.heading.line, NOT_A_TASK_HEADING],
   ];
   const [line, cause] = causes.find(([one]) => one) ?? [];
   return line && errorAt(line.index + 1, `there are no tasks in this file: ${cause}`);

@@ -18,6 +18,7 @@ export function plainItems(
   const taskBoxes = source === 'checkboxes' ? boxes.filter(({ line }) => inTask.has(line)) : [];
   const indentOfTaskEndingAt = new Map(taskBoxes.map(({ line, end }) => [end, line.indent]));
   const taskStarts = new Set(taskBoxes.map(({ line }) => line.index));
+  const withTasks = new Set(taskBoxes.map(({ line }) => line.heading));
   const keys = new Set(plan.tasks.map(({ id }) => referenceKey(id)));
   const namesTask = (text: string): boolean => keys.has(referenceKey(LEADING_ID.exec(text)?.[1] ?? ''));
   const amongBoxes: MarkdownLine[] = [];
@@ -41,7 +42,7 @@ export function plainItems(
     if (kind && kind !== 'work') continue;
     if (indentOfTaskEndingAt.get(line.index) === line.indent && taskStarts.has(itemEnd))
       amongBoxes.push(line);
-    else if ((label ?? kind) === 'work') inWork.push(line);
+    else if ((label ?? (withTasks.has(line.heading) ? 'work' : kind)) === 'work') inWork.push(line);
   }
   return { amongBoxes, inWork };
 }

@@ -55,6 +55,7 @@ export function compareSections(found: Structures, reading: Reading, because: st
     source === 'checkboxes' && all.some(isInWork)
       ? open.filter((line) => kinds.get(line.heading) === 'background' && !isInWork(line))
       : [];
+  const strayHeading = headingPath(strays[0]?.heading).find((one) => kinds.get(one) === 'background');
   return [
     ...warnOnce(
       [...gaps].map(({ line }) => line),
@@ -67,7 +68,7 @@ export function compareSections(found: Structures, reading: Reading, because: st
     ),
     ...warnOnce(
       strays,
-      `this box will run as a task, although it is under "${oneLine(strays[0]?.heading?.text ?? '', 40)}"; if it is not work, remove its "[ ]"`,
+      `this box will run as a task, although it is under "${oneLine(strayHeading?.text ?? '', 40)}"; if it is not work, remove its "[ ]"`,
     ),
   ];
 }
