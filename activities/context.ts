@@ -55,6 +55,9 @@ export class RunContext {
   /** The user's commit on which a rebase last failed, so that it is not tried again before every task. */
   failedRebase: { theirs: string; reason: string } | undefined;
 
+  /** The commit hooks have refused a commit to the user's branch, and accepted it on the run's. */
+  hooksForbidStartBranch = false;
+
   remote: Remote | undefined;
 
   private locks: string[] | undefined;

@@ -71,19 +71,49 @@ function failingSigner({ scratch }: Slot): { settings: string[]; wasReached(): b
 }
 
 /**
- * Runs the user's commit hooks on the staged work, confined like a check, because they may run an agent's code.
- * For that, `git commit` runs in the worktree's private repository.
+ * Runs the user's commit hooks on the staged work. Hooks often read the branch's name, so they see the branch
+ * that gets the work. If they forbid commits to that one, they see the run's branch, where the commit is made.
  */
 export async function runCommitHooks(
   job: Job,
   config: readonly ConfigEntry[],
+  commit: StagedCommit,
+  message: string,
+): Promise<HookResult> {
+  const { run, slot } = job;
+  if (!hasCommitHooks(job, config)) return { draft: { tree: commit.tree, message, env: {} } };
+  const commitOn = (branch: string): Promise<HookResult> =>
+    commitWithHooks(job, config, commit, message, branch).finally(() =>
+      slot.worktree.privateRepository.resetBranch(branch),
+    );
+  const { deliver, startBranch, branch } = run.spec;
+  if (!deliver || startBranch === null || run.hooksForbidStartBranch) return commitOn(branch);
+
+  const result = await commitOn(startBranch);
+  if (!('refusal' in result) || !mayForbidBranch(result.refusal, startBranch)) return result;
+  const again = await commitOn(branch);
+  if ('refusal' in again && !again.refusal.ofMessage)
+    return again.refusal.excerpt.includes(branch) ? result : again;
+  run.hooksForbidStartBranch = true;
+  return again;
+}
+
+function mayForbidBranch({ excerpt, timedOut, ofMessage }: HookRefusal, branch: string): boolean {
+  const words = excerpt.split(/[\s'"`,:;!()]+|\.(?!\w)/);
+  return !timedOut && !ofMessage && (words.includes(branch) || /\bbranch/i.test(excerpt));
+}
+
+/** The hooks may run an agent's code, so `git commit` runs confined like a check, in the private repository. */
+async function commitWithHooks(
+  job: Job,
+  config: readonly ConfigEntry[],
   { base, tree: staged, log, trial }: StagedCommit,
   text: string,
+  branch: string,
 ): Promise<HookResult> {
   const { run, slot, signal } = job;
   const { worktree } = slot;
   const draft = { tree: staged, message: text, env: {} };
-  if (!hasCommitHooks(job, config)) return { draft };
 
   const git = new Git(worktree.dir, worktree.config, [`--git-dir=${worktree.privateRepository.gitDir}`]);
   // A title may begin with "#", which git's default clean-up would remove as a comment.
@@ -104,7 +134,10 @@ export async function runCommitHooks(
       signal,
       timeoutMs: run.spec.timeoutsMs.check,
       environmentError: slot.environmentError,
-      beforeStart: () => worktree.prepareForProcess(),
+      beforeStart: async () => {
+        await worktree.prepareForProcess();
+        worktree.privateRepository.attachHead(branch, base);
+      },
       confine: (bare) => confine(policy, 'check', bare),
     },
   );

@@ -128,6 +128,8 @@ export async function requireHooksAccept(
     : `: ${oneLine(failureLines(refusal.excerpt).join(' '), 400)}`;
   throw new UserError(
     `A commit hook refuses even a commit that changes no code${output}`,
-    'Make `git commit` work in a fresh clone without a prompt. Then run `ralph run`.',
+    /\bbranch/i.test(output)
+      ? 'Switch to a branch that the hook accepts, or name one with `--branch`. Then run `ralph run`.'
+      : 'Make `git commit` work in a fresh clone without a prompt. Then run `ralph run`.',
   );
 }

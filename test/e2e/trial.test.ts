@@ -5,6 +5,7 @@ import { calls, isRunning, plan, runAll, sharedSandbox, statuses } from '../supp
 
 const sandbox = sharedSandbox();
 const hook = (name, script) => ({ [`.git/hooks/${name}`]: `#!/bin/sh\n${script}\n` });
+const BRANCH = 'git symbolic-ref --short HEAD';
 const WITH_ENV = { '.gitignore': '.env\n', '.env': 'SHOP_URL=http://localhost\n' };
 const settings = (lines) => ({ '.ralph.toml': `[defaults]\n${lines}\n` });
 
@@ -51,6 +52,14 @@ test.each([
   ],
   ['commit', {}, hook('pre-commit', 'no-such-linter'), /^problem: .*needs no-such-linter/s],
   ['commit', {}, hook('pre-commit', 'echo Connect to the VPN; exit 1'), /^problem: .*Connect to the VPN/s],
+  ['commit', {}, hook('pre-commit', `[ "$(${BRANCH})" = main ]`), /^ok/],
+  ['commit', {}, hook('pre-commit', `[ "$(${BRANCH})" != main ] || ! echo No commits to main.`), /^ok/],
+  [
+    'commit',
+    {},
+    hook('pre-commit', `echo "The branch $(${BRANCH}) names no ticket"; exit 1`),
+    /^problem: .*The branch main names.*--branch/s,
+  ],
   [
     'commit',
     {},

@@ -101,6 +101,17 @@ export class PrivateRepository {
     cpSync(join(linkedGitDir, 'index'), this.path('index'), { preserveTimestamps: true });
   }
 
+  /** Puts HEAD, which is at `commit`, on a branch of this name. */
+  attachHead(branch: string, commit: string): void {
+    replaceFile(this.path(`refs/heads/${branch}`), `${commit}\n`);
+    writeFileSync(this.path('HEAD'), `ref: refs/heads/${branch}\n`);
+  }
+
+  /** Makes a branch the copy of the user's again. */
+  resetBranch(branch: string): void {
+    rmSync(this.path(`refs/heads/${branch}`), { force: true });
+  }
+
   private async create(linkedGitDir: string): Promise<void> {
     const shared = join(linkedGitDir, '../..');
     const [config, refs] = await Promise.all([readConfig(this.repository), listRefs(this.repository)]);
