@@ -49,18 +49,26 @@ const WAIT =
   '[ -e "$NOTES/go" ] || echo $$ > "$NOTES/waiting"; until [ -e "$NOTES/go" ]; do sleep 0.05; done';
 const hook = (name) => (project) => project.write({ [`.git/hooks/${name}`]: `#!/bin/sh\n${WAIT}\n` });
 
+function signingPrompt(project) {
+  const signature = 'cat > /dev/null; printf "\\n[GNUPG:] SIG_CREATED \\n" >&2; echo signature';
+  project.write({ '.git/sign': `#!/bin/sh\n${WAIT}\n${signature}\n` });
+  project.git('config', 'gpg.program', join(project.dir, '.git/sign'));
+  project.git('config', 'commit.gpgSign', 'true');
+}
+
+test('`--max-time` ends a run whose first step, the commit of the plan, waits for a signature', async () => {
+  const project = sandbox.project({ 'README.md': '' });
+  project.write(plan('T1'));
+  signingPrompt(project);
+  const { code, stdout } = await project.ralph([...runAll(), '--max-time', '1s']);
+
+  expect([code, stdout]).toEqual([2, expect.stringContaining('The budget of 1s is spent')]);
+});
+
 describe.each([
   ['a pre-commit hook', hook('pre-commit')],
   ['a post-merge hook', hook('post-merge')],
-  [
-    'a signing prompt',
-    (project) => {
-      const signature = 'cat > /dev/null; printf "\\n[GNUPG:] SIG_CREATED \\n" >&2; echo signature';
-      project.write({ '.git/sign': `#!/bin/sh\n${WAIT}\n${signature}\n` });
-      project.git('config', 'gpg.program', join(project.dir, '.git/sign'));
-      project.git('config', 'commit.gpgSign', 'true');
-    },
-  ],
+  ['a signing prompt', signingPrompt],
 ])('while %s waits', (_, setUp) => {
   test('`pause` takes effect and `stop --now` ends it, and the next run repeats no agent call', async () => {
     const project = sandbox.project(plan('T1', 'T2'));

@@ -33,7 +33,7 @@ export class Run {
   private lastInTurn: Promise<unknown> = Promise.resolve();
 
   constructor(input: RunInput) {
-    this.state = input.state;
+    this.state = withClock(input.state, Date.now());
     this.revision = input.revision;
     this.project = input.project;
     this.commandIds = input.commandIds ?? [];
