@@ -39,6 +39,9 @@ function restoreEnvironment() {
       .replace(PRELOAD, ''),
     PYTHONPATH: without(env.PYTHONPATH, 'python'),
     PATH: without(env.PATH, 'bin'),
+    RUBYOPT: env.RUBYOPT?.replace(/ ?-r\S*ralph_reporter\S*/, ''),
+    RUBYLIB: without(env.RUBYLIB, 'ruby'),
+    PHP_INI_SCAN_DIR: without(env.PHP_INI_SCAN_DIR, 'php'),
   };
   for (const [name, value] of Object.entries(restored)) {
     if (value) env[name] = value;

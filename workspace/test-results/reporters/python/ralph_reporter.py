@@ -45,6 +45,9 @@ def restore_environment():
         "NODE_OPTIONS": options.replace(" " + preload, "").replace(preload + " ", "").replace(preload, ""),
         "PYTHONPATH": without("PYTHONPATH", "python"),
         "PATH": without("PATH", "bin"),
+        "RUBYOPT": " ".join(word for word in os.environ.get("RUBYOPT", "").split(" ") if "ralph_reporter" not in word),
+        "RUBYLIB": without("RUBYLIB", "ruby"),
+        "PHP_INI_SCAN_DIR": without("PHP_INI_SCAN_DIR", "php"),
     }
     for name, value in restored.items():
         if value:
