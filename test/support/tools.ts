@@ -37,6 +37,7 @@ export function workspace(files = {}, more = {}) {
     bounds: {
       home,
       checkout: root,
+      work: root,
       gitDir: null,
       scratch: join(home, 'scratch'),
       keyVariables: [],
