@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { basename, join, relative } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
+import { isLockfile } from '../../domain/verification/test-guard/layout.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import { changesBetween, gitlinksIn } from '../../workspace/git/changes.ts';
 import { filesAround, filesIn } from '../../workspace/git/project-files.ts';
@@ -47,8 +48,9 @@ async function setupsOf({ slot, run }: SlotContext, tree: string): Promise<Setup
   const { dir } = slot.worktree;
   const read = (path: string): Buffer => readIfPresent(join(dir, path)) ?? Buffer.alloc(0);
   const files = filesIn(dir);
-  const digestOf = (setups: readonly Setup[]): string => {
+  const digestOf = (setups: readonly Setup[], lockfiles: readonly string[] = []): string => {
     const hash = createHash('sha256');
+    for (const path of lockfiles) hash.update(path).update(read(path));
     for (const { inputs, fingerprint, folder, produces } of setups) {
       for (const input of inputs) hash.update(`${input} ${files.has(input)}`).update(read(input));
       hash.update(`${fingerprint} ${produces && files.has(join(folder, produces))}`);
@@ -57,10 +59,17 @@ async function setupsOf({ slot, run }: SlotContext, tree: string): Promise<Setup
   };
 
   const detected = await setupsIn(run, tree);
+  // A configured command may install for an ecosystem that ralph does not know, such as from a mix.lock.
+  const lockfilesIn = (folder: string): string[] =>
+    files
+      .list(folder)
+      .filter((path) => isLockfile(path) && files.list(path).length === 0)
+      .sort();
+  const configuredDigest = (): string => digestOf(detected, ['', spec.project].flatMap(lockfilesIn));
   const setups: SetupCommand[] =
     spec.setup === null
       ? detected.map((setup) => ({ ...setup, digest: () => digestOf([setup]) }))
-      : [{ command: spec.setup, folder: spec.project, produces: null, digest: () => digestOf(detected) }];
+      : [{ command: spec.setup, folder: spec.project, produces: null, digest: configuredDigest }];
   if (hasSubmodules(slot)) {
     // One owner checks both the base and the candidate, whose submodules may be at different commits.
     const gitlinks = [...(await gitlinksIn(git, tree))];

@@ -56,7 +56,7 @@ class ListedFiles {
 }
 
 /** The files on disk under `root`. */
-export function filesIn(root: string): ProjectFiles {
+export function filesIn(root: string): Required<Omit<ProjectFiles, 'listMore'>> {
   return {
     has: (path) => existsSync(join(root, path)),
     list: (folder) =>
