@@ -5,6 +5,7 @@ import type { TestResults } from '../../domain/verification/test-results.ts';
 import { buildErrorIn } from './build-errors.ts';
 import { BunReader } from './bun.ts';
 import { CargoReader } from './cargo.ts';
+import { ctestResultIn } from './ctest.ts';
 import { forEachLine } from './lines.ts';
 import { mergeSources } from './merge.ts';
 import { readRecords } from './records.ts';
@@ -39,9 +40,12 @@ export async function readTestResults(check: FinishedCheck): Promise<TestResults
   const bun = new BunReader();
   const tap = new TapReader();
   const buildErrors: TestReport = [];
+  const ctest: TestReport = [];
   await forEachLine(check.log, (line) => {
     const error = buildErrors.length < MAX_ENTRIES && buildErrorIn(line);
     if (error) buildErrors.push(error);
+    const result = ctest.length < MAX_ENTRIES && ctestResultIn(line);
+    if (result) ctest.push(result);
     cargo.read(line);
     bun.read(line);
     tap.read(line);
@@ -52,7 +56,7 @@ export async function readTestResults(check: FinishedCheck): Promise<TestResults
 
   const tests: TestResults['tests'] = [];
   const errors = new Set<string>();
-  const exact = [records, cargo.end(), bun.end(), buildErrors, ...requested.xml];
+  const exact = [records, cargo.end(), bun.end(), ctest, buildErrors, ...requested.xml];
   for (const entry of mergeSources([exact, files.xml, files.tap, tap.end()])) {
     const name = roots.reduce(
       (text, root) => text.replaceAll(`${root}/`, '').replaceAll(root, '.'),

@@ -1,4 +1,5 @@
 import { testLayoutOf } from '../../domain/verification/test-guard/layout.ts';
+import { cmake } from './cmake.ts';
 import { deno } from './deno.ts';
 import { dotnet } from './dotnet.ts';
 import { go } from './go.ts';
@@ -17,6 +18,7 @@ export const TOOLCHAINS: readonly Toolchain[] = [
   deno,
   rust,
   go,
+  cmake,
   make,
   python,
   maven,
