@@ -36,3 +36,11 @@ export function describeRedBase(
   if (fault) return `${message} The check ${describeFault(fault)}. ${remedyFor(fault)}.`;
   return kind === 'test' ? `${message} ${describeUnsharedFiles(envFiles)}`.trim() : message;
 }
+
+/** Counts the checks and the tests that passed on a commit before any task. */
+export function describeTrialResults(results: readonly Pick<CheckResult, 'failure' | 'tests'>[]): string {
+  const passed = results.filter(({ failure }) => !failure).length;
+  const tests = results.flatMap((result) => testsWith(result, 'passed')).length;
+  const checks = `${passed < results.length ? `${passed} of ` : ''}${plural(results.length, 'check')}`;
+  return `${checks} passed in a fresh worktree${tests > 0 ? `, with ${plural(tests, 'passing test')}` : ''}`;
+}

@@ -40,7 +40,8 @@ const DOTENV_NOTICE = /inject(?:ing|ed) env/;
 const NEEDS_TERMINAL =
   /\/dev\/tty|not a (?:tty|terminal)|Inappropriate ioctl for device|no tty present|a terminal is required/i;
 const PROGRAM_NOT_FOUND = [
-  /command not found: ([\w.+-]+)/,
+  /[Cc]ommand not found: ([\w.+-]+)/,
+  /^error: Failed to spawn: `([\w.+-]+)`/,
   /(?:^|[\s:])([\w.+-]+): (?:command )?not found\s*$/,
   /^(?:\/usr\/bin\/)?env: ['‘]?([\w.+-]+)['’]?: No such file/,
   /^make(?:\[\d+\])?: ([\w.+-]+): (?:No such file|Command not found)/,

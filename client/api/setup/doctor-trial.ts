@@ -5,8 +5,7 @@ import { ProjectTrial } from '../../../activities/checks/trial.ts';
 import { RunContext } from '../../../activities/context.ts';
 import { describeTrialRefusal } from '../../../activities/landing/trial-commit.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { plural } from '../../../domain/text.ts';
-import { testsWith } from '../../../domain/verification/check-result.ts';
+import { describeTrialResults } from '../../../domain/reporting/red-base-text.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
@@ -36,12 +35,16 @@ async function preflightForTrial(cwd: string): Promise<Preflight | undefined> {
   return undefined;
 }
 
-async function describeChecks(trial: ProjectTrial, warnings: () => string[]): ReturnType<DoctorCheck> {
-  const results = await trial.tryChecks();
-  if (results.some(({ result }) => result.failure)) return { note: warnings().join('\n') };
-  const tests = results.flatMap(({ result }) => testsWith(result, 'passed')).length;
+async function describeChecks(
+  trial: ProjectTrial,
+  warnings: () => string[],
+  logs: string,
+): ReturnType<DoctorCheck> {
+  const results = (await trial.tryChecks()).map(({ result }) => result);
   if (results.length === 0) return { note: 'no check to try' };
-  return `${plural(results.length, 'check')} passed in a fresh worktree${tests > 0 ? `, with ${plural(tests, 'test')}` : ''}`;
+  const summary = describeTrialResults(results);
+  if (!results.some(({ failure }) => failure)) return summary;
+  return { note: [summary, ...warnings(), `The checks' output is in ${logs}.`].join('\n') };
 }
 
 async function describeCommit(trial: ProjectTrial): ReturnType<DoctorCheck> {
@@ -92,7 +95,7 @@ export async function tryProjectNow(cwd: string, observer: TrialObserver): Promi
         ))
       )
         return;
-      await attempt('check results', (trial) => describeChecks(trial, warnings));
+      await attempt('check results', (trial) => describeChecks(trial, warnings, logs));
       await attempt('commit', describeCommit);
     } finally {
       const slot = run.checkSlot(1);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeFacts } from '../../../domain/reporting/facts-text.ts';
-import { describeRedBase } from '../../../domain/reporting/red-base-text.ts';
+import { describeRedBase, describeTrialResults } from '../../../domain/reporting/red-base-text.ts';
 
 /** The sentences about new tests, for a suite that `passes` on the candidate and `passed` on the old code. */
 function aboutNewTests({ passes = true, passed = false, fixedTests = [], ...names }) {
@@ -61,4 +61,14 @@ test('the warning about a red base names what the machine may be missing', () =>
     'cannot connect to Redis',
   );
   expect(warning({ envFiles: ['.env'] })).toContain('If the check needs .env, list that in .worktreeinclude');
+});
+
+test("a trial's summary counts what passed, even if a check failed", () => {
+  const lint = { failure: { code: 'check' }, tests: null };
+  const tests = { failure: null, tests: { tests: [{ name: 'adds', status: 'passed' }], errors: [] } };
+
+  expect(describeTrialResults([lint, tests])).toBe(
+    '1 of 2 checks passed in a fresh worktree, with 1 passing test',
+  );
+  expect(describeTrialResults([tests])).toBe('1 check passed in a fresh worktree, with 1 passing test');
 });

@@ -30,6 +30,8 @@ test.each([
   ['zsh:1: command not found: gitleaks', 'program gitleaks'],
   ['/usr/bin/env: ‘ruby’: No such file or directory', 'program ruby'],
   ['make: go: No such file or directory\nmake: *** [Makefile:2: test] Error 127', 'program go'],
+  ['error: Failed to spawn: `pyright`', 'program pyright'],
+  ['Command not found: ruff', 'program ruff'],
   ['/usr/bin/python3: No module named pytest', 'program pytest'],
   ['`pre-commit` not found.  Did you forget to activate your virtualenv?', 'program pre-commit'],
   ['Error: connect ECONNREFUSED 127.0.0.1:5432', 'service PostgreSQL on port 5432'],
