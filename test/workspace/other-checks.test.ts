@@ -4,6 +4,7 @@ import { uncoveredCiSteps } from '../../workspace/config/checks/ci-coverage.ts';
 import { filesAround } from '../../workspace/git/project-files.ts';
 import { detectCheck, detectOtherChecks } from '../../workspace/toolchains/detect.ts';
 import { openFolder } from '../../workspace/toolchains/folder.ts';
+import { manifestWarning } from '../../workspace/toolchains/python/manifest-check.ts';
 import { scratchRepository } from '../support/repository.ts';
 
 const filesOf = (texts) => ({
@@ -34,6 +35,18 @@ describe('checks beside the tests', () => {
         'lint: npm run lint',
         'typecheck: npm run check-types',
         'build: npm run build',
+      ],
+    ],
+    [
+      'Python linters that leave submodules out',
+      {
+        'pyproject.toml': '[tool.ruff.format]\n[tool.flake8]',
+        '.gitmodules': '[submodule "a"]\n\tpath = tests/cases\n[submodule "b"]\n\tpath = lib\n',
+      },
+      [
+        `format: ruff format --check --config "extend-exclude=['tests/cases','lib']" .`,
+        `lint: ruff check --no-fix --config "extend-exclude=['tests/cases','lib']" .`,
+        'lint: flake8 --extend-exclude=.venv,venv,tests/cases,lib',
       ],
     ],
     [
@@ -258,6 +271,65 @@ describe('CI steps that the checks do not cover', () => {
       ['tox -e typing', 'nox -s mypy'],
     ],
     [
+      'the default environments of tox that run something else',
+      {
+        'pyproject.toml': '[tool.pytest.ini_options]\n[tool.flake8]',
+        'tox.ini':
+          '[tox]\nenvlist = py,lint,docs\n[testenv:lint]\ncommands = flake8 {posargs}\n[testenv:docs]\ncommands =\n  sphinx-build docs out\n[testenv:spell]\ncommands = codespell',
+        ...workflow(['tox']),
+      },
+      ['tox -e docs'],
+    ],
+    [
+      'no tox environment that only runs a chosen check',
+      {
+        'pyproject.toml':
+          '[tool.pytest.ini_options]\n[tool.mypy]\n[tool.tox.env.typing]\ncommands = [["mypy"]]\n[tool.tox.env.style]\ncommands = [["pylint", {replace = "posargs"}]]',
+        ...workflow(['uv run tox run -e typing', 'tox -e typing,style']),
+      },
+      ['tox -e style'],
+    ],
+    [
+      "no other way to start Composer's test script",
+      {
+        'composer.json': JSON.stringify({
+          scripts: {
+            test: ['Composer\\Config::disableProcessTimeout', '@unit'],
+            unit: '@php -d a=1 vendor/bin/phpunit',
+            analyse: '@php vendor/bin/psalm',
+          },
+        }),
+        ...workflow(['composer run-script test', 'vendor/bin/phpunit', 'composer run analyse']),
+      },
+      ['composer run analyse'],
+    ],
+    [
+      'no chosen check in the folder into which the job checks the repository out',
+      {
+        'go.mod': '',
+        Makefile: 'test:\n\tgo clean -testcache && go test -race .\n',
+        '.github/workflows/ci.yml': `on: push
+jobs:
+  main:
+    defaults: { run: { working-directory: "\${{ env.GOPATH }}/app" } }
+    steps:
+      - { uses: actions/checkout@v4, with: { path: "\${{ env.GOPATH }}/app" } }
+      - run: make test
+      - { run: staticcheck ./..., working-directory: "\${{ env.GOPATH }}/app/cmd" }
+  other:
+    steps: [{ run: go vet ./..., working-directory: "\${{ github.workspace }}" }]`,
+      },
+      ['cd cmd && staticcheck ./...'],
+    ],
+    [
+      "no step that builds or tests in CMake's build folder",
+      {
+        'CMakeLists.txt': 'enable_testing()',
+        ...workflow(['cd build\ncmake --build .\nmake test', 'ctest --test-dir out -C Debug', 'make lint']),
+      },
+      ['make lint'],
+    ],
+    [
       "GitLab's jobs",
       {
         'go.mod': '',
@@ -276,4 +348,17 @@ describe('CI steps that the checks do not cover', () => {
 
     expect(uncovered.map(({ command }) => command)).toEqual(expected);
   });
+});
+
+test.each([
+  ['check-manifest runs', {}, true],
+  ['MANIFEST.in leaves the plan out', { 'MANIFEST.in': 'prune .ralph' }, false],
+  ['every committed file is packaged', { 'pyproject.toml': '[tool.setuptools_scm]' }, false],
+  ['nothing runs check-manifest', workflow(['pytest']), false],
+])("the warning that ralph's files fail check-manifest: %s", async (_, texts, warns) => {
+  const files = filesOf({ '.ralph': '', 'MANIFEST.in': '', ...workflow(['check-manifest']), ...texts });
+
+  expect(await manifestWarning(await openFolder(files, ''))).toEqual(
+    warns ? expect.stringContaining('`prune .ralph`') : null,
+  );
 });

@@ -96,6 +96,16 @@ test.each([
     'pip install -e . pytest-cov pytest',
     PYTEST,
   ],
+  [
+    "tox's dependencies for a linter that is one of the checks",
+    {
+      'pyproject.toml': PROJECT,
+      'tox.ini':
+        '[flake8]\n[testenv]\ndeps = pytest\n[testenv:lint]\ndeps =\n  flake8\n  flake8-bugbear\ncommands = flake8\n[testenv:docs]\ndeps = sphinx\ncommands = sphinx-build',
+    },
+    'pip install -e . pytest flake8 flake8-bugbear',
+    PYTEST,
+  ],
   ['unittest alone', { 'tests/test_a.py': UNITTEST }, undefined, 'python3 -m unittest discover -s tests'],
   [
     'unittest in a package',

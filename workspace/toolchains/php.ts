@@ -1,56 +1,13 @@
-import * as z from 'zod';
 import type { CheckKind, ProjectCheck } from '../../domain/verification/project-check.ts';
+import { readComposerManifest } from './composer-manifest.ts';
 import type { RepositoryFolder } from './folder.ts';
 import { checksThatApply, type Setup, type Toolchain } from './toolchain.ts';
-
-const table = z.record(z.string(), z.unknown()).catch({});
-const manifestSchema = z.object({
-  require: table,
-  'require-dev': table,
-  autoload: table,
-  'autoload-dev': table,
-  config: table,
-  scripts: table,
-});
-
-/** What composer.json says. An invalid or missing file says nothing. */
-async function readManifest({ read }: RepositoryFolder) {
-  let manifest = manifestSchema.parse({});
-  try {
-    manifest = manifestSchema.parse(JSON.parse((await read('composer.json')).trim()));
-  } catch {}
-  const { config, scripts } = manifest;
-  const folderOf = (name: string, usual: string): string =>
-    /^[\w./-]+$/.test(String(config[name] ?? '')) ? String(config[name]).replace(/\/$/, '') : usual;
-  const vendor = folderOf('vendor-dir', 'vendor');
-  const packages = Object.keys({ ...manifest.require, ...manifest['require-dev'] });
-  /** A script's commands, with those of the scripts that it calls. */
-  const scriptText = (name: string, callers: string[] = []): string =>
-    [callers.includes(name) ? [] : (scripts[name] ?? [])]
-      .flat()
-      .join('\n')
-      .replace(/^@([\w:.-]+)/gm, (call, called) =>
-        called in scripts ? scriptText(called, [...callers, name]) : call,
-      );
-  return {
-    vendor,
-    bin: folderOf('bin-dir', `${vendor}/bin`),
-    dependsOn: (pattern: RegExp): boolean => packages.some((name) => pattern.test(name)),
-    scriptText,
-    scriptNames: Object.keys(scripts),
-    listsClasses: !!(
-      manifest.autoload.classmap ||
-      manifest['autoload-dev'].classmap ||
-      config['classmap-authoritative']
-    ),
-  };
-}
 
 const hasSettings = ({ list }: RepositoryFolder, name: RegExp): boolean =>
   list().some((file) => name.test(file));
 
 async function testCommand(folder: RepositoryFolder): Promise<string | null> {
-  const { bin, dependsOn, scriptText } = await readManifest(folder);
+  const { bin, dependsOn, scriptText } = await readComposerManifest(folder);
   if (scriptText('test')) return 'composer test';
   if (folder.has('artisan') && dependsOn(/^nunomaduro\/collision$/)) return 'php artisan test';
   if (dependsOn(/^pestphp\/pest$/)) return `${bin}/pest`;
@@ -80,7 +37,7 @@ const TOOLS: [CheckKind, RegExp, RegExp, string][] = [
 const WRITES = /baseline|--alter|--watch|\b(?:phpcbf|rector|psalter)\b/;
 
 async function otherChecks(folder: RepositoryFolder): Promise<ProjectCheck[]> {
-  const { bin, dependsOn, scriptText, scriptNames, listsClasses } = await readManifest(folder);
+  const { bin, dependsOn, scriptText, scriptNames, listsClasses } = await readComposerManifest(folder);
   const checks: ProjectCheck[] = [];
   for (const [kind, packageName, settings, call] of TOOLS) {
     const runsTool = new RegExp(`(?:^|[\\s/])${call.split(' ')[0]}(?:\\.phar)?(?:\\s|$)`);
@@ -103,7 +60,7 @@ async function otherChecks(folder: RepositoryFolder): Promise<ProjectCheck[]> {
 
 async function setup(folder: RepositoryFolder): Promise<Setup[]> {
   if (!folder.has('composer.json')) return [];
-  const { vendor, dependsOn } = await readManifest(folder);
+  const { vendor, dependsOn } = await readComposerManifest(folder);
   // A JavaScript library may have a composer.json only so that Composer can download the library.
   if (folder.has('package.json') && !dependsOn(/\//) && !(await testCommand(folder))) return [];
   const install: Setup = {

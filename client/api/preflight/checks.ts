@@ -5,6 +5,7 @@ import { type UncoveredStep, uncoveredCiSteps } from '../../../workspace/config/
 import { filesIn } from '../../../workspace/git/project-files.ts';
 import { detectCheck, detectOtherChecks } from '../../../workspace/toolchains/detect.ts';
 import { openFolder, type ProjectFiles } from '../../../workspace/toolchains/folder.ts';
+import { manifestWarning } from '../../../workspace/toolchains/python/manifest-check.ts';
 import type { Project } from '../plan/project.ts';
 
 /** The checks that every task of a project is held to, and what CI checks beyond them. */
@@ -13,6 +14,8 @@ export interface ChosenChecks {
   /** The `verify` setting replaces detection. */
   configured: boolean;
   uncovered: UncoveredStep[];
+  /** Says which of the project's own checks ralph's files would fail, and how to prevent that. */
+  warning: string | null;
 }
 
 type ProjectSettings = Pick<Project, 'settings' | 'root' | 'dir'>;
@@ -32,7 +35,13 @@ export async function chooseChecks(project: ProjectSettings, files: ProjectFiles
   const checks = configured ? [] : await detectOtherChecks(files, folder);
   if (test) checks.push({ kind: 'test', command: test });
   const commands = checks.map(({ command }) => command);
-  return { checks, configured, uncovered: await uncoveredCiSteps(await openFolder(files, folder), commands) };
+  const opened = await openFolder(files, folder);
+  return {
+    checks,
+    configured,
+    uncovered: await uncoveredCiSteps(opened, commands),
+    warning: await manifestWarning(opened),
+  };
 }
 
 /** The checks according to the files on disk, which may not be committed yet. */

@@ -132,6 +132,7 @@ async function examineProject(cwd: string): ReturnType<DoctorCheck> {
 async function examineChecks(cwd: string): ReturnType<DoctorCheck> {
   const chosen = await checksInCheckout(openSettings({ cwd }));
   const uncovered = describeUncovered(chosen, Number.POSITIVE_INFINITY);
-  if (uncovered) return { note: `${describeChecks(chosen)}\nOnly CI runs ${uncovered}` };
+  const notes = [uncovered && `Only CI runs ${uncovered}`, chosen.warning].filter(Boolean);
+  if (notes.length > 0) return { note: [describeChecks(chosen), ...notes].join('\n') };
   return chosen.checks.length > 0 ? describeChecks(chosen) : { note: NO_CHECK_FOUND };
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { type ProjectFolder, projectAt } from '../../toolchains/folder.ts';
+import { toxEnvironmentsOf } from '../../toolchains/python/tox.ts';
 import { type ExpandedCommand, expandCommand } from './expand.ts';
 import { type SimpleCommand, simpleCommands } from './shell.ts';
 import { hasSideEffects, isUtility, kindOf, rewritesFiles, selectionOf, toolOf } from './tools.ts';
@@ -23,10 +24,14 @@ function checksSomething(command: SimpleCommand, steps: readonly SimpleCommand[]
   return command.words.slice(0, 4).some((word) => !word.startsWith('-') && CHECK_WORD.test(word));
 }
 
+/** The environments that a tox or nox command names, or undefined if it runs the default ones. */
+const chosenEnvironments = ({ words }: SimpleCommand): string | undefined =>
+  /\s(?:-[efms]|--sessions?)[ =]?(\$\{\{.*?\}\}|\S+)/.exec(words.join(' '))?.[1];
+
 /** Whether tox or nox runs its default environments, or one that is named for the tests or a Python version. */
 function runsPythonTests(command: SimpleCommand): boolean {
   if (!/^[tn]ox$/.test(toolOf(command))) return false;
-  const chosen = /\s(?:-[efms]|--sessions?)[ =]?(\$\{\{.*?\}\}|\S+)/.exec(command.words.join(' '))?.[1];
+  const chosen = chosenEnvironments(command);
   return chosen === undefined || /(?<![a-z])(?:py|tests?\b|\d\.\d)(?!right|lint)/i.test(chosen);
 }
 
@@ -36,6 +41,7 @@ function covers(ours: SimpleCommand, theirs: ExpandedCommand): boolean {
     return selectionOf(theirs) === '';
   if (toolOf(ours) === 'pytest' && runsPythonTests(theirs)) return true;
   if (toolOf(ours) !== toolOf(theirs)) return false;
+  if (/^(?:cmake|ctest)$/.test(toolOf(ours))) return true;
   if (selectionOf(ours) === selectionOf(theirs)) return true;
   const isGeneralTool =
     /^(?:go|cargo|ruff|gofmt|black|flake8|mypy|pyright|golangci-lint|pytest|dotnet|rubocop)\b/.test(
@@ -45,6 +51,38 @@ function covers(ours: SimpleCommand, theirs: ExpandedCommand): boolean {
     isGeneralTool && !theirs.words.some((word) => /^--?(?:tags|features|target|manifest-path)\b/.test(word))
   );
 }
+
+const checkingSteps = async (folder: ProjectFolder, script: string): Promise<ExpandedCommand[]> =>
+  (await expandCommand(folder, script)).filter((step) => !isUtility(step) && !hasSideEffects(step));
+
+const coversAll = (ours: readonly SimpleCommand[], theirs: readonly ExpandedCommand[]): boolean =>
+  ours.length > 0 && theirs.every((step) => ours.some((one) => covers(one, step)));
+
+/**
+ * Replaces a tox command with one that runs only the environments that `ours` do not cover. Returns '' if they cover
+ * all, and undefined if tox's settings do not tell.
+ */
+async function restOfTox(
+  folder: ProjectFolder,
+  command: ExpandedCommand,
+  ours: readonly SimpleCommand[],
+): Promise<string | undefined> {
+  const names = chosenEnvironments(command)?.split(',');
+  const environments = (await toxEnvironmentsOf(folder)).filter(
+    ({ name, isDefault }) => names?.includes(name) ?? isDefault,
+  );
+  if (environments.length !== names?.length && !coversAll(ours, [command])) return undefined;
+  const rest: string[] = [];
+  for (const { name, script } of environments)
+    if (!coversAll(ours, await checkingSteps(folder, script))) rest.push(name);
+  return rest.length > 0 ? `tox -e ${rest.join(',')}` : '';
+}
+
+/** Whether a command builds or tests in a folder that CMake generates. */
+const isInCmakeBuild = (folder: ProjectFolder, { words }: SimpleCommand): boolean =>
+  !folder.has('CMakeLists.txt') &&
+  /^(?:cmake|ctest|make|ninja)$/.test(words[0] ?? '') &&
+  /build|out/.test(folder.path);
 
 const IN_FOLDER = /\(cd '?([^'&]+?)'? && ((?:[^()]|\([^()]*\))*)\)/g;
 
@@ -64,6 +102,7 @@ export async function uncoveredCiSteps(
 ): Promise<UncoveredStep[]> {
   const byFolder = commandsByFolder(checks);
   const project = posix.join(folder.path, '.');
+  const runsCtest = checks.some((check) => /\bctest\b/.test(check));
   const uncovered = new Map<string, UncoveredStep>();
   for (const { file, script, folder: start } of await folder.ciSteps()) {
     let cwd = start;
@@ -74,11 +113,13 @@ export async function uncoveredCiSteps(
       if (below.startsWith('..')) continue;
       const here = below ? await projectAt(folder.at(below)) : folder;
       const ours = await expandCommand(here, byFolder.get(below) ?? '');
-      const expanded = await expandCommand(here, command.text);
-      const steps = expanded.filter((step) => !isUtility(step) && !hasSideEffects(step));
-      if (!checksSomething(command, steps)) continue;
-      if (ours.length > 0 && steps.every((step) => ours.some((one) => covers(one, step)))) continue;
-      const text = below ? `cd ${below} && ${command.text}` : command.text;
+      const steps = await checkingSteps(here, command.text);
+      if (!checksSomething(command, steps) || (runsCtest && isInCmakeBuild(here, command))) continue;
+      const rest =
+        (toolOf(command) === 'tox' ? await restOfTox(here, { ...command, file }, ours) : undefined) ??
+        (coversAll(ours, steps) ? '' : command.text);
+      if (rest === '') continue;
+      const text = below ? `cd ${below} && ${rest}` : rest;
       if (
         !uncovered.has(text) &&
         !byFolder.get('')?.includes(text) &&

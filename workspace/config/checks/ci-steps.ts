@@ -18,13 +18,15 @@ const GITLAB_FILE = '.gitlab-ci.yml';
 const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 const inFolder = z.object({ 'working-directory': lenient(z.string()) });
 const defaults = lenient(z.object({ run: inFolder }));
+const stepSchema = inFolder.extend({
+  run: lenient(z.string()),
+  uses: lenient(z.string()),
+  with: lenient(z.object({ path: lenient(z.string()), repository: lenient(z.string()) })),
+});
 const workflowSchema = z.object({
   on: z.union([z.string(), z.array(z.string()), z.record(z.string(), z.unknown())]),
   defaults,
-  jobs: z.record(
-    z.string(),
-    lenient(z.object({ defaults, steps: z.array(lenient(inFolder.extend({ run: z.string() }))) })),
-  ),
+  jobs: z.record(z.string(), lenient(z.object({ defaults, steps: z.array(lenient(stepSchema)) }))),
 });
 const lines = lenient(z.union([z.string(), z.array(z.unknown())]));
 const gitlabSchema = z.record(
@@ -42,15 +44,27 @@ function runsOnChanges(on: z.infer<typeof workflowSchema>['on']): boolean {
   return runsOnChanges(Object.keys(on).filter((event) => event !== 'push' || !onlyTags));
 }
 
+const inWorkspace = (path: string): string =>
+  posix.join(path.replace(/^\$\{\{ *github\.workspace *\}\}/, '.'), '.');
+
+/** Makes a step's folder relative to the repository, which the job may have checked out into a subfolder. */
+function inRepository(folder: string, steps: (z.infer<typeof stepSchema> | undefined)[]): string {
+  const checkout = steps.find((step) => step?.uses?.startsWith('actions/checkout') && !step.with?.repository);
+  const [root, path] = [inWorkspace(checkout?.with?.path ?? '.'), inWorkspace(folder)];
+  return `${path}/`.startsWith(`${root}/`) ? posix.join('.', path.slice(root.length)) : path;
+}
+
 function workflowSteps(file: string, data: unknown): CiStep[] {
   const workflow = workflowSchema.safeParse(data).data;
   if (!workflow || !runsOnChanges(workflow.on)) return [];
   return Object.entries(workflow.jobs).flatMap(([name, job]) =>
-    (DELIVERY_JOB.test(name) ? [] : (job?.steps ?? [])).flatMap((step) => {
+    (DELIVERY_JOB.test(name) ? [] : (job?.steps ?? [])).flatMap((step, _, steps) => {
       const folders = [step, job?.defaults?.run, workflow.defaults?.run].map(
         (one) => one?.['working-directory'],
       );
-      return step ? { file, script: step.run, folder: posix.join(folders.find(Boolean) ?? '.', '.') } : [];
+      return step?.run
+        ? { file, script: step.run, folder: inRepository(folders.find(Boolean) ?? '.', steps) }
+        : [];
     }),
   );
 }

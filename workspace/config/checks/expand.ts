@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { readComposerManifest } from '../../toolchains/composer-manifest.ts';
 import type { ProjectFolder } from '../../toolchains/folder.ts';
 import { type SimpleCommand, simpleCommands } from './shell.ts';
 
@@ -44,6 +45,20 @@ function scriptsStartedBy([program = '', ...args]: readonly string[], { scripts 
   return program === 'bun' && /^(?:test|build)$/.test(first) ? [] : matching(first);
 }
 
+/** The commands of the Composer script that a command starts, or ''. */
+async function composerScriptOf(
+  [program, ...args]: readonly string[],
+  folder: ProjectFolder,
+): Promise<string> {
+  if (program !== 'composer' || args.some((word) => /^(?:-d|--working-dir)(?:=|$)/.test(word))) return '';
+  const [first = '', second = ''] = args.filter((word) => !isOption(word));
+  const { scriptText } = await readComposerManifest(folder);
+  // A script may also set a variable, or call a PHP method such as the one that lifts Composer's timeout.
+  return scriptText(/^run(?:-script)?$/.test(first) ? second : first)
+    .replace(/^(?:@putenv .*|[\w\\]+::\w+)$/gm, '')
+    .replace(/^@/gm, '');
+}
+
 /** The Makefile targets that a command builds. */
 function targetsBuiltBy([program, ...args]: readonly string[], { makeRules }: ProjectFolder): string[] {
   if (program !== 'make' || args.some((word) => OTHER_FOLDER.test(word))) return [];
@@ -54,8 +69,8 @@ function targetsBuiltBy([program, ...args]: readonly string[], { makeRules }: Pr
 }
 
 /**
- * Lists the programs that a command runs in the end, by following package.json scripts, Makefile targets and
- * the project's shell scripts.
+ * Lists the programs that a command runs in the end, by following package.json and Composer scripts, Makefile
+ * targets and the project's shell scripts.
  */
 export async function expandCommand(folder: ProjectFolder, command: string): Promise<ExpandedCommand[]> {
   const expanded: ExpandedCommand[] = [];
@@ -81,11 +96,14 @@ export async function expandCommand(folder: ProjectFolder, command: string): Pro
       const scripts = scriptsStartedBy(simple.words, folder);
       const targets = targetsBuiltBy(simple.words, folder);
       const shellScript = await shellScriptOf(simple.words);
+      const composerScript = await composerScriptOf(simple.words, folder);
+      if (composerScript && isNew(`composer ${composerScript}`)) await visit(composerScript, 'composer.json');
       for (const name of scripts.flatMap((one) => [`pre${one}`, one, `post${one}`]))
         if (isNew(`script ${name}`)) await visit(folder.scripts[name] ?? '', 'package.json');
       for (const target of targets) await visitTarget(target);
       if (shellScript && isNew(`file ${shellScript.path}`)) await visit(shellScript.text, shellScript.path);
-      const isFollowed = scripts.length > 0 || targets.length > 0 || shellScript !== undefined;
+      const isFollowed =
+        scripts.length > 0 || targets.length > 0 || shellScript !== undefined || composerScript !== '';
       // A followed command is kept for the text of its variables and options. Its programs are listed above.
       expanded.push({ text: simple.text, words: isFollowed ? [] : simple.words, file });
     }

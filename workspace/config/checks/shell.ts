@@ -15,8 +15,9 @@ const KEYWORD = /^(?:\w+=.*|if|then|elif|else|fi|do|done|while|until|[!{}$])$/s;
 
 /** Programs that only start the command that follows them. */
 const LAUNCHER =
-  /^(?:npx|pnpx|bunx|uvx|cross-env|env|time|exec|shell|xargs|xvfb-run|c8|nyc|(?:npm|pnpm|yarn|bundle|composer) exec|(?:uv|poetry|pdm|pipenv|pipx|coverage) run|python[\d.]* -m)(?= )/;
-const LAUNCHER_OPTION_WITH_VALUE = /^(?:-p|--package|--python|--with|--group|--only-group|--extra|--source)$/;
+  /^(?:npx|pnpx|bunx|uvx|cross-env|env|time|exec|shell|xargs|xvfb-run|php|c8|nyc|(?:npm|pnpm|yarn|bundle|composer) exec|(?:uv|poetry|pdm|pipenv|pipx|coverage) run|python[\d.]* -m)(?= )/;
+const LAUNCHER_OPTION_WITH_VALUE =
+  /^(?:-[dp]|--package|--python|--with|--group|--only-group|--extra|--source)$/;
 const COVERAGE_OPTION_WITH_VALUE =
   /^(?:-[ceinortx]|--(?:exclude|include|extension|require|reporter|reports?-dir|temp-dir(?:ectory)?|config|nycrc-path|src|lines|branches|functions|statements))$/;
 

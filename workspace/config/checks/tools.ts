@@ -17,6 +17,7 @@ const HAS_GOALS = /^(?:mvn|gradle)$/;
 /** Shell built-ins and file utilities, which check nothing by themselves. */
 const UTILITY =
   /^(?:|echo|printf|cd|set|export|source|\.|exit|true|false|test|\[\[?|for|case|esac|trap|command|which|info|warning|mkdir|rm|rimraf|cp|mv|ln|ls|cat|chmod|touch|find|grep|sed|awk|tee|head|tail|sort|tr|wc|dirname|sleep)$/;
+const HOUSEKEEPING = /^(?:go (?:clean|env|version)|(?:cargo|dotnet) clean)$/;
 
 const operandsOf = (words: readonly string[]): string[] =>
   words.slice(1).filter((word) => !/^[-+]/.test(word));
@@ -40,8 +41,8 @@ export function kindOf(command: SimpleCommand): CheckKind | undefined {
   return (Object.keys(TOOLS) as CheckKind[]).find((kind) => TOOLS[kind].test(toolOf(command)));
 }
 
-export function isUtility({ words }: SimpleCommand): boolean {
-  return UTILITY.test(words[0] ?? '');
+export function isUtility(command: SimpleCommand): boolean {
+  return UTILITY.test(command.words[0] ?? '') || HOUSEKEEPING.test(toolOf(command));
 }
 
 /** The files, projects or subcommands that a command selects. Empty if it works on the whole project. */

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { ProjectCheck } from '../../../domain/verification/project-check.ts';
 import type { ProjectFolder } from '../folder.ts';
 import { checksThatApply } from '../toolchain.ts';
@@ -12,10 +13,16 @@ const PYTHON_FILES = [
   '.ruff.toml',
 ];
 
-export async function pythonChecks(
-  { has, read, ciSteps }: ProjectFolder,
-  runPrefix: string,
-): Promise<ProjectCheck[]> {
+/** The submodules below a folder. Their code belongs to other projects, but ruff and flake8 would check it. */
+async function submodulesIn(folder: ProjectFolder): Promise<string[]> {
+  const settings = (await folder.upwards().at(-1)?.read('.gitmodules')) ?? '';
+  return [...settings.matchAll(/^\s*path *= *([\w./-]+)\s*$/gm)]
+    .map(([, path = '']) => posix.relative(folder.path, path))
+    .filter((path) => !path.startsWith('..'));
+}
+
+export async function pythonChecks(folder: ProjectFolder, runPrefix: string): Promise<ProjectCheck[]> {
+  const { has, read, ciSteps } = folder;
   if (![...PYTHON_FILES, 'setup.py', 'requirements.txt', '.flake8', 'pyrightconfig.json'].some(has))
     return [];
   const settings = (await Promise.all([...PYTHON_FILES, '.pre-commit-config.yaml'].map(read))).join('\n');
@@ -35,13 +42,21 @@ export async function pythonChecks(
     : has('src')
       ? ' src'
       : ' .';
+  const submodules = await submodulesIn(folder);
+  // Unlike --exclude, this adds to the project's own list, and both of ruff's commands take it.
+  const ruffTarget =
+    submodules.length > 0 ? `--config "extend-exclude=[${submodules.map((path) => `'${path}'`)}]" .` : '.';
   return checksThatApply([
-    ['format', 'ruff format --check .', ruffFormats],
+    ['format', `ruff format --check ${ruffTarget}`, ruffFormats],
     ['format', 'black --check .', !ruffFormats && (section('black') || hook('black'))],
     // Without --no-fix, `fix = true` in the project's settings would make ruff rewrite files.
-    ['lint', 'ruff check --no-fix .', ruff],
+    ['lint', `ruff check --no-fix ${ruffTarget}`, ruff],
     // flake8 does not skip ignored folders, so it would check the packages in a virtualenv.
-    ['lint', 'flake8 --extend-exclude=.venv,venv', section('flake8') || has('.flake8') || hook('flake8')],
+    [
+      'lint',
+      `flake8 --extend-exclude=${['.venv', 'venv', ...submodules]}`,
+      section('flake8') || has('.flake8') || hook('flake8'),
+    ],
     ['typecheck', `mypy${mypyTarget}`, mypySettings !== undefined],
     ['typecheck', 'pyright', section('pyright') || has('pyrightconfig.json')],
   ]).map(({ kind, command }) => ({

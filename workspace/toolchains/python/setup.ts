@@ -2,9 +2,11 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { shellQuote } from '../../../domain/text.ts';
+import { simpleCommands } from '../../config/checks/shell.ts';
 import { installerScript } from '../../sandbox/python-environment.ts';
-import type { RepositoryFolder } from '../folder.ts';
+import type { ProjectFolder, RepositoryFolder } from '../folder.ts';
 import type { Setup } from '../toolchain.ts';
+import { pythonChecks } from './checks.ts';
 import {
   INSTALL_HINTS,
   installCommand,
@@ -17,6 +19,7 @@ import { iniList, type PythonPackage, parseToml, poetryNames, readPythonPackage 
 import { readRequirements } from './requirements-files.ts';
 import { chooseRequirementsFiles, hasPytest, type Selection, selectionOf } from './selection.ts';
 import { hasOtherManifest } from './tests.ts';
+import { toxEnvironmentsOf } from './tox.ts';
 
 /** One of the repository's own packages. */
 interface OwnPackage extends Pick<Selection, 'extras' | 'optionalExtras'> {
@@ -109,13 +112,26 @@ function folderNameOf({ automation }: PythonProject): string {
   return (inVariable.exec(automation) ?? inPath.exec(automation))?.[1] ?? '.venv';
 }
 
-/** What tox and Hatch install for the tests. A line with a substitution or a condition is left out. */
+/** A line of tox or Hatch may also have a substitution, a condition or an option. */
+const isPlainRequirement = (line: string): boolean => /^\w[^:{]*$/.test(line);
+
+/** What tox and Hatch install for the tests. */
 async function testEnvironmentOf({ folder, pyproject }: PythonPackage): Promise<string[]> {
   const tox = iniList(await folder.read('tox.ini'), 'testenv', 'deps');
   const hatch = ['default', 'test', 'hatch-test']
     .flatMap((name) => pyproject.tool?.hatch?.envs[name] ?? [])
     .flatMap((environment) => [...environment.dependencies, ...environment['extra-dependencies']]);
-  return [...tox, ...hatch].filter((line) => /^\w[^:{]*$/.test(line));
+  return [...tox, ...hatch].filter(isPlainRequirement);
+}
+
+/** What tox installs for the linters and type checkers that ralph runs too. */
+async function checkEnvironmentsOf(folder: ProjectFolder): Promise<string[]> {
+  const programsIn = (script: string): string[] =>
+    simpleCommands(script).flatMap(({ words }) => words[0] ?? []);
+  const ours = (await pythonChecks(folder, '')).flatMap(({ command }) => programsIn(command));
+  return (await toxEnvironmentsOf(folder))
+    .flatMap(({ script, deps }) => (programsIn(script).some((one) => ours.includes(one)) ? deps : []))
+    .filter(isPlainRequirement);
 }
 
 /** The pytest plugins that the project's own commands install by name. */
@@ -210,6 +226,7 @@ export async function pythonSetup(project: PythonProject): Promise<Setup[]> {
   const inExtras = project.selection.extras.flatMap((name) => pkg.extras[name] ?? []);
   const bringsPytest = hasPytest([...declared, ...inExtras, ...list.requirements]);
   const forTests = manager || bringsPytest ? [] : await testEnvironmentOf(pkg);
+  const forChecks = manager ? [] : await checkEnvironmentsOf(folder);
   const runner = testRunner === 'pytest' ? ['pytest', ...(manager ? [] : pluginsIn(automation))] : [];
   const manifests = [
     ...projects.flatMap((one) => MANIFESTS.map((name) => posix.join(one.folder, name))),
@@ -226,12 +243,12 @@ export async function pythonSetup(project: PythonProject): Promise<Setup[]> {
     manifests,
     projects,
     requirements: declared,
-    optional: [...inGroups('optionalGroups'), ...forTests, ...runner],
+    optional: [...inGroups('optionalGroups'), ...forTests, ...forChecks, ...runner],
     files,
     listed: list.requirements,
     indexOptions: list.indexOptions,
   };
-  const undeclared = [...new Set([...forTests, ...runner.slice(bringsPytest ? 1 : 0)])];
+  const undeclared = [...new Set([...forTests, ...forChecks, ...runner.slice(bringsPytest ? 1 : 0)])];
   const words = argv ?? pipCommand(installation, packages, undeclared);
   if (words.join(' ') === 'pip install') return [];
   const command = words.map(shellQuote).join(' ');

@@ -18,6 +18,7 @@ function checkLines(chosen: ChosenChecks | null): string[] {
   return [
     ...(lines.length > 0 ? lines : [NO_CHECK_FOUND]).map((line) => `${label} ${line}`),
     ...(uncovered ? [`${paint('yellow', 'CI only')} ${plain(uncovered)}`] : []),
+    ...(chosen.warning ? [`${paint('yellow', 'warning')} ${chosen.warning}`] : []),
   ];
 }
 
