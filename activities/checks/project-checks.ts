@@ -60,7 +60,11 @@ export async function compareProjectChecks(
     const isExpected = (result: CheckResult): boolean =>
       !!stored?.failure &&
       (check.kind !== 'test' || (!failsAnew(stored, result) && !compareResults(stored, result).unexplained));
-    const now = await runAndStore(job, { ...check, revision, on, location, isExpected }, onBase);
+    const now = await runAndStore(
+      job,
+      { ...check, revision, on, location, isExpected, baseResult: stored },
+      onBase,
+    );
     const before = await onBase();
     const difference = before && compareResults(before, now);
     compared.push({ ...check, base: before, now, difference });

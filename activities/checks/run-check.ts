@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import * as z from 'zod';
+import { buildTimingOf } from '../../domain/verification/build-timing.ts';
 import { type CheckResult, checkResultSchema, withRepeat } from '../../domain/verification/check-result.ts';
 import type { CheckKind, CheckPurpose } from '../../domain/verification/project-check.ts';
 import type { TestResults } from '../../domain/verification/test-results.ts';
@@ -25,6 +26,8 @@ export interface CheckRun {
   revision: Revision;
   on: CheckPurpose;
   location: ArtifactLocation;
+  /** The same check's result on the base, if it is known. */
+  baseResult?: CheckResult | null;
   /** Whether a failure cannot refuse the work, because the base has it too. */
   isExpected?(result: CheckResult): boolean;
 }
@@ -61,7 +64,7 @@ export function resultIdOf({ kind, revision, command, location }: Omit<CheckRun,
 
 /**
  * Runs a check in a clean checkout, and repeats it if `doubts` its result. Tests run after the project's build,
- * as they do in CI. A task's check gets the build only when it is repeated, because most need none.
+ * as they do in CI. Other checks get the build only when they are repeated, because most need none.
  */
 export async function runCheck(
   job: Job,
@@ -73,13 +76,18 @@ export async function runCheck(
   const check = isTests ? { ...given, kind: 'test' as const } : given;
   const first = await runOnce(job, check, null);
   if (!first.failure || !(await doubts(first))) return first;
-  return combine(check, first, await runOnce(job, check, first));
+  return combine(first, await runOnce(job, check, first));
 }
 
-/** A task's check that passes only after the build is not flaky. */
-function combine({ kind, revision }: CheckRun, first: CheckResult, second: CheckResult): CheckResult {
-  const mayNeedBuild = kind === 'task' && revision.checks.some((check) => check.kind === 'build');
-  return mayNeedBuild ? second : withRepeat(first, second);
+/** A check that passes only after the build is not flaky. */
+function combine(first: CheckResult, second: CheckResult): CheckResult {
+  return second.afterBuild && !first.afterBuild ? second : withRepeat(first, second);
+}
+
+function runsAfterBuild({ kind, revision, baseResult }: CheckRun, isRepeat: boolean): boolean {
+  const timing = buildTimingOf(kind, baseResult);
+  const hasBuild = revision.checks.some((check) => check.kind === 'build');
+  return hasBuild && (timing === 'always' || (timing === 'on_repeat' && isRepeat));
 }
 
 async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Promise<CheckResult> {
@@ -90,8 +98,8 @@ async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Pr
   const { name, result: finished } = file.read() ?? { name: freeLogName(check), result: null };
   if (finished) return finished;
   file.write({ name, result: null });
-  if (!stepOf(slot, { name, id }).adoptable || !slot.worktree.linked)
-    await prepare(job, check, kind === 'test' || (kind === 'task' && !!first));
+  const afterBuild = runsAfterBuild(check, !!first);
+  if (!stepOf(slot, { name, id }).adoptable || !slot.worktree.linked) await prepare(job, check, afterBuild);
 
   const reportsDir = join(slot.scratch, 'test-reports');
   const readsTests = kind === 'test' || kind === 'task';
@@ -135,6 +143,7 @@ async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Pr
     excerpt: failed?.excerpt.replaceAll(`${slot.workDir}/`, '') ?? '',
     // The names were read before the log was masked.
     tests: tests ? maskStrings(tests) : null,
+    afterBuild,
     flaky: false,
     flakyTests: [],
     coverage: readCoverageReport(job),
@@ -143,7 +152,7 @@ async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Pr
   if (kind === 'build' && !failed) built.set(slot, revision.codeId);
   report(job, check, {
     result,
-    merged: first ? combine(check, first, result) : result,
+    merged: first ? combine(first, result) : result,
     id,
     log,
     durationMs: end.durationMs,

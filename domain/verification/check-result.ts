@@ -15,6 +15,8 @@ export const checkResultSchema = z.object({
   excerpt: text,
   /** Null if the check reports no single tests. */
   tests: testResultsSchema.nullable(),
+  /** The check ran after the project's build. */
+  afterBuild: flag.optional(),
   /** The check failed, and then passed on the same files. */
   flaky: flag,
   flakyTests: z.array(text),

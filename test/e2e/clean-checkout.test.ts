@@ -84,7 +84,7 @@ test('tasks are held to each detected check that passes on the base, and tests r
   const scripts = {
     'format:check': 'test -e formatted',
     lint: refuses('lint'),
-    typecheck: refuses('types'),
+    typecheck: `test -e dist/a && ${refuses('types')}`,
     build: `${refuses('build')} && mkdir -p dist && touch dist/a`,
     test: 'test -e dist/a',
   };
