@@ -57,6 +57,8 @@ export class RunContext {
 
   /** The commit hooks have refused a commit to the user's branch, and accepted it on the run's. */
   hooksForbidStartBranch = false;
+  /** The prepare-commit-msg hook has asked for a terminal. */
+  skipsMessagePrompt = false;
 
   remote: Remote | undefined;
 

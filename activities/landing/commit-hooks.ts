@@ -7,10 +7,11 @@ import type { FailedCommand } from '../../domain/verification/environment-fault.
 import { failureExcerpt } from '../../domain/verification/excerpt.ts';
 import type { ConfigEntry } from '../../workspace/git/config.ts';
 import { COMMIT_HOOKS, Git } from '../../workspace/git/git.ts';
-import { configuredHooks, hooksIn, hooksPathIn } from '../../workspace/git/hooks.ts';
+import { configuredHooks, hooksIn, hooksPathIn, settingsWithoutHook } from '../../workspace/git/hooks.ts';
 import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
+import { faultOfCommand } from '../checks/environment.ts';
 import type { Job } from '../context.ts';
 import { confine, explainFailure, sandboxPolicyOf } from '../sandbox/confine.ts';
 import type { Slot } from '../worktrees/slot.ts';
@@ -42,6 +43,8 @@ export interface HookRefusal extends FailedCommand {
 
 type HookResult = { draft: DraftCommit } | { refusal: HookRefusal } | { failure: Failure };
 
+const MESSAGE_PROMPT_HOOK = 'prepare-commit-msg';
+
 /** If `core.hooksPath` names an ignored folder that the worktree does not have, the user's checkout's is used. */
 function hooksFolder({ run, slot: { worktree } }: Job, config: readonly ConfigEntry[]): string {
   const inWorktree = hooksPathIn(config, worktree.dir);
@@ -49,10 +52,8 @@ function hooksFolder({ run, slot: { worktree } }: Job, config: readonly ConfigEn
   return hooksPathIn(config, run.checkout.root) ?? join(worktree.gitDir ?? '', '../../hooks');
 }
 
-export function hasCommitHooks(job: Job, config: readonly ConfigEntry[]): boolean {
-  return (
-    hooksIn(hooksFolder(job, config), COMMIT_HOOKS).length + configuredHooks(config, COMMIT_HOOKS).length > 0
-  );
+export function hasCommitHooks(job: Job, config: readonly ConfigEntry[], names = COMMIT_HOOKS): boolean {
+  return hooksIn(hooksFolder(job, config), names).length + configuredHooks(config, names).length > 0;
 }
 
 /**
@@ -83,8 +84,10 @@ export async function runCommitHooks(
   const { run, slot } = job;
   if (!hasCommitHooks(job, config)) return { draft: { tree: commit.tree, message, env: {} } };
   const commitOn = (branch: string): Promise<HookResult> =>
-    commitWithHooks(job, config, commit, message, branch).finally(() =>
-      slot.worktree.privateRepository.resetBranch(branch),
+    commitWithoutPrompt(job, config, () =>
+      commitWithHooks(job, config, commit, message, branch).finally(() =>
+        slot.worktree.privateRepository.resetBranch(branch),
+      ),
     );
   const { deliver, startBranch, branch } = run.spec;
   if (!deliver || startBranch === null || run.hooksForbidStartBranch) return commitOn(branch);
@@ -101,6 +104,38 @@ export async function runCommitHooks(
 function mayForbidBranch({ excerpt, timedOut, ofMessage }: HookRefusal, branch: string): boolean {
   const words = excerpt.split(/[\s'"`,:;!()]+|\.(?!\w)/);
   return !timedOut && !ofMessage && (words.includes(branch) || /\bbranch/i.test(excerpt));
+}
+
+/**
+ * A prepare-commit-msg hook that needs a terminal, such as Commitizen's, asks a person for the message. ralph has
+ * its message already, so it commits again without that hook.
+ */
+async function commitWithoutPrompt(
+  job: Job,
+  config: readonly ConfigEntry[],
+  commit: () => Promise<HookResult>,
+): Promise<HookResult> {
+  const { run } = job;
+  if (run.skipsMessagePrompt) return commit();
+  const result = await commit();
+  const mayHavePrompted =
+    'refusal' in result &&
+    result.refusal.ofMessage &&
+    hasCommitHooks(job, config, [MESSAGE_PROMPT_HOOK]) &&
+    faultOfCommand(job, result.refusal, '')?.kind === 'terminal';
+  if (!mayHavePrompted) return result;
+  run.skipsMessagePrompt = true;
+  const message = `ralph skips your ${MESSAGE_PROMPT_HOOK} hook, because it needs a terminal. Your other hooks run.`;
+  run.journal.append('message-prompt', { event: 'notice', message });
+  return commit();
+}
+
+/** The git settings that choose the hooks. */
+function hookSettings(job: Job, config: readonly ConfigEntry[]): string[] {
+  const folder = hooksFolder(job, config);
+  return job.run.skipsMessagePrompt
+    ? settingsWithoutHook(MESSAGE_PROMPT_HOOK, folder, join(job.slot.scratch, 'hooks'))
+    : [`core.hooksPath=${folder}`];
 }
 
 /** The hooks may run an agent's code, so `git commit` runs confined like a check, in the private repository. */
@@ -120,7 +155,7 @@ async function commitWithHooks(
   const commit = ['commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '-m', draft.message];
   const signer = trial ? failingSigner(slot) : undefined;
   const argv = new Git(worktree.dir, worktree.config)
-    .withHooks([`core.hooksPath=${hooksFolder(job, config)}`, ...(signer?.settings ?? [])])
+    .withHooks([...hookSettings(job, config), ...(signer?.settings ?? [])])
     .argv(signer ? [...commit, '--gpg-sign'] : commit);
   const policy = sandboxPolicyOf(job);
   // Git writes this file after the pre-commit hook has passed.

@@ -6,6 +6,7 @@ import { calls, isRunning, plan, runAll, sharedSandbox, statuses } from '../supp
 const sandbox = sharedSandbox();
 const hook = (name, script) => ({ [`.git/hooks/${name}`]: `#!/bin/sh\n${script}\n` });
 const BRANCH = 'git symbolic-ref --short HEAD';
+const ASKS = 'exec < /dev/tty || exit 1';
 const WITH_ENV = { '.gitignore': '.env\n', '.env': 'SHOP_URL=http://localhost\n' };
 const settings = (lines) => ({ '.ralph.toml': `[defaults]\n${lines}\n` });
 
@@ -52,6 +53,13 @@ test.each([
   ],
   ['commit', {}, hook('pre-commit', 'no-such-linter'), /^problem: .*needs no-such-linter/s],
   ['commit', {}, hook('pre-commit', 'echo Connect to the VPN; exit 1'), /^problem: .*Connect to the VPN/s],
+  ['commit', {}, hook('prepare-commit-msg', ASKS), /^ok/],
+  [
+    'commit',
+    {},
+    { ...hook('prepare-commit-msg', ASKS), ...hook('commit-msg', 'echo "$0 wants a ticket"; exit 1') },
+    /^problem: .*\.git\/hooks\/commit-msg wants a ticket/s,
+  ],
   ['commit', {}, hook('pre-commit', `[ "$(${BRANCH})" = main ]`), /^ok/],
   ['commit', {}, hook('pre-commit', `[ "$(${BRANCH})" != main ] || ! echo No commits to main.`), /^ok/],
   [
