@@ -35,22 +35,16 @@ export async function commitPlanEdits(
 ): Promise<CommittedEdits> {
   const { plans, spec } = run;
   let ours = await plans.at(tips.ours);
-  const commit = async (documents: Documents, subject: string): Promise<void> => {
+  const commit = async (documents: Documents, title: string): Promise<void> => {
     const files = plans.texts(documents, true, ours);
     const before = tips.ours;
-    if (files.size > 0 || before === null)
-      await tips.moveOurs(
-        await commitFiles(
-          run.git,
-          before,
-          files,
-          await bookkeepingMessage(run.git, spec.commitTemplate, subject),
-        ),
-      );
+    const commits = files.size > 0 || before === null;
+    const text = commits ? await bookkeepingMessage(run.git, spec.commitTemplate, title) : '';
+    if (commits) await tips.moveOurs(await commitFiles(run.git, before, files, text));
     plans.saveUntracked(documents, ['ours']);
     ours = documents;
     if (tips.ours === before || files.size === 0) return;
-    const message = `Committed ${listed([...files.keys()])} separately as ${tips.ours?.slice(0, 7)}: ${subject}.`;
+    const message = `Committed ${listed([...files.keys()])} separately as ${tips.ours?.slice(0, 7)}: ${text.split('\n')[0]}.`;
     run.journal.append(`plan/${tips.ours}`, { event: 'notice', message });
   };
 
