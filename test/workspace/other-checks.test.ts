@@ -243,6 +243,32 @@ describe('CI steps that the checks do not cover', () => {
       [],
     ],
     [
+      "no step that runs some packages' script, if a check runs it in all packages",
+      {
+        ...withScripts({
+          test: 'pnpm --recursive --no-bail run test',
+          lint: 'pnpm --filter app lint',
+          'test:lib': 'turbo run test --filter=lib',
+        }),
+        'pnpm-lock.yaml': '',
+        ...workflow([
+          'pnpm run test:lib',
+          'pnpm -F lib test',
+          'npx nx run-many -t test',
+          'yarn workspace lib test',
+          'npm test -w lib',
+          'turbo run test e2e',
+          'turbo run lint --filter=lib',
+        ]),
+      },
+      ['turbo run test e2e', 'turbo run lint --filter=lib'],
+    ],
+    [
+      'no step of a job that delivers',
+      { ...node, '.github/workflows/ci.yml': 'on: push\njobs:\n  CD:\n    steps: [{ run: npm audit }]' },
+      [],
+    ],
+    [
       'a step in a subfolder',
       { ...node, ...workflow([{ run: 'npm test', 'working-directory': './site' }]) },
       ['cd site && npm test'],

@@ -4,6 +4,7 @@ import { toxEnvironmentsOf } from '../../toolchains/python/tox.ts';
 import { type ExpandedCommand, expandCommand } from './expand.ts';
 import { type SimpleCommand, simpleCommands } from './shell.ts';
 import { hasSideEffects, isUtility, kindOf, rewritesFiles, selectionOf, toolOf } from './tools.ts';
+import { coverPackageScripts } from './workspace-scripts.ts';
 
 /** A command that checks something in CI, and that ralph's checks do not run. */
 export interface UncoveredStep {
@@ -56,7 +57,8 @@ const checkingSteps = async (folder: ProjectFolder, script: string): Promise<Exp
   (await expandCommand(folder, script)).filter((step) => !isUtility(step) && !hasSideEffects(step));
 
 const coversAll = (ours: readonly SimpleCommand[], theirs: readonly ExpandedCommand[]): boolean =>
-  ours.length > 0 && theirs.every((step) => ours.some((one) => covers(one, step)));
+  ours.length > 0 &&
+  theirs.every((step) => coverPackageScripts(ours, step) || ours.some((one) => covers(one, step)));
 
 /**
  * Replaces a tox command with one that runs only the environments that `ours` do not cover. Returns '' if they cover

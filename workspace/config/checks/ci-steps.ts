@@ -34,7 +34,7 @@ const gitlabSchema = z.record(
   lenient(z.object({ script: lines, stage: lenient(z.string()), when: lenient(z.string()) })),
 );
 
-const DELIVERY_JOB = /deploy|publish|release|^pages$/i;
+const DELIVERY_JOB = /deploy|publish|release|^(?:pages|cd)$/i;
 
 function runsOnChanges(on: z.infer<typeof workflowSchema>['on']): boolean {
   if (typeof on === 'string' || Array.isArray(on))
