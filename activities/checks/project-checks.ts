@@ -1,4 +1,5 @@
 import { describeRedBase } from '../../domain/reporting/red-base-text.ts';
+import { buildTimingOf } from '../../domain/verification/build-timing.ts';
 import {
   type CheckResult,
   compareResults,
@@ -51,11 +52,19 @@ export async function compareProjectChecks(
   { base, revision, on, location }: { base: Revision } & Pick<CheckRun, 'revision' | 'on' | 'location'>,
 ): Promise<ComparedCheck[]> {
   const compared: ComparedCheck[] = [];
-  for (const check of revision.checks) {
+  const pairs = revision.checks.map((check) => {
     const inBase = base.checks.find(({ kind, command }) => kind === check.kind && command === check.command);
+    const readStored = (): CheckResult | null | undefined =>
+      inBase && job.run.checkResults.read(resultIdOf({ ...inBase, revision: base, location }));
+    return { check, inBase, readStored, needsBuild: buildTimingOf(check.kind, readStored()) === 'always' };
+  });
+  // The build comes before the checks that need it, so that a broken build is not reported as their failure.
+  for (const { check, inBase, readStored } of pairs.toSorted(
+    (a, b) => Number(a.needsBuild) - Number(b.needsBuild),
+  )) {
     const onBase = async (): Promise<CheckResult | null> =>
       inBase ? resultOnBase(job, { ...inBase, revision: base, location }) : null;
-    const stored = inBase && job.run.checkResults.read(resultIdOf({ ...inBase, revision: base, location }));
+    const stored = readStored();
     // A failure is expected if the base has it too, and nobody needs to read its output.
     const isExpected = (result: CheckResult): boolean =>
       !!stored?.failure &&
