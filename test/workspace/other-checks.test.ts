@@ -38,6 +38,15 @@ describe('checks beside the tests', () => {
       ],
     ],
     [
+      'no `make check` that runs the tests of a CMake project again',
+      {
+        'CMakeLists.txt': 'enable_testing()',
+        Makefile: 'check: unit\n\t./unit\n',
+        ...workflow(['cmake -B out']),
+      },
+      [],
+    ],
+    [
       'Python linters that leave submodules out',
       {
         'pyproject.toml': '[tool.ruff.format]\n[tool.flake8]',
@@ -280,7 +289,7 @@ describe('CI steps that the checks do not cover', () => {
     ],
     ['no workflow that is not YAML', { ...node, '.github/workflows/ci.yml': 'on: [push' }, []],
     [
-      'no tox or nox step that runs pytest',
+      'no tox, nox or Hatch step that runs pytest',
       {
         'pyproject.toml': '[tool.pytest.ini_options]',
         'tests/test_a.py': '',
@@ -292,9 +301,12 @@ describe('CI steps that the checks do not cover', () => {
           'nox -s tests',
           'tox -e typing',
           'nox -s mypy',
+          `hatch run +py=\${{ matrix.python }} test:default --color=yes`,
+          'hatch test --cover',
+          'hatch run types:check',
         ]),
       },
-      ['tox -e typing', 'nox -s mypy'],
+      ['tox -e typing', 'nox -s mypy', 'hatch run types:check'],
     ],
     [
       'the default environments of tox that run something else',

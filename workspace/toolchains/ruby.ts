@@ -30,12 +30,14 @@ async function testCommand(folder: RepositoryFolder): Promise<string | null> {
   if (has('.rspec') || (has('spec') && dependsOn('rspec[\\w-]*'))) return inBundle(folder, 'rspec');
   if (has('bin/rails') && has('test')) return inBundle(folder, 'rails test');
   const rakefile = await read('Rakefile');
-  if (
-    /TestTask\.(?:new|create)(?![\s(]*[:"'](?!test\b))|\btask[\s(]*(?::test\b|["']test["']|test:)/.test(
-      rakefile,
-    )
-  )
+  if (/TestTask\.(?:new|create)(?![\s(]*[:"'](?!test\b))/.test(rakefile))
     return inBundle(folder, 'rake test');
+  const task = ['test', 'spec'].find((name) =>
+    new RegExp(`(?:\\btask|TestTask\\.(?:new|create))[\\s(]*(?::${name}\\b|["']${name}["']|${name}:)`).test(
+      rakefile,
+    ),
+  );
+  if (task) return inBundle(folder, `rake ${task}`);
   const hasTests = list('test').some((name) => name.endsWith('.rb'));
   return hasTests ? inBundle(folder, RUN_TEST_FILES) : null;
 }

@@ -186,6 +186,7 @@ describe('Ruby', () => {
     ],
     ['RuboCop is not in the bundle', { Gemfile: '# gem "rubocop"', '.rubocop.yml': '' }, [null]],
     ['no Gemfile', { Rakefile: 'Rake::TestTask.new(:test)' }, ['rake test']],
+    ['Minitest specs that a Rake task runs', { Rakefile: 'task "spec" do\nend' }, ['rake spec']],
   ]);
 
   test('a folder that the user has chosen for gems is replaced, unless it is in the project', () => {

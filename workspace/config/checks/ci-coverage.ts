@@ -29,8 +29,12 @@ function checksSomething(command: SimpleCommand, steps: readonly SimpleCommand[]
 const chosenEnvironments = ({ words }: SimpleCommand): string | undefined =>
   /\s(?:-[efms]|--sessions?)[ =]?(\$\{\{.*?\}\}|\S+)/.exec(words.join(' '))?.[1];
 
-/** Whether tox or nox runs its default environments, or one that is named for the tests or a Python version. */
+/** Whether tox, nox or Hatch runs its default environments, or one that is named for the tests or a Python version. */
 function runsPythonTests(command: SimpleCommand): boolean {
+  if (toolOf(command) === 'hatch')
+    return /^hatch (?:test|run (?:[-+]\S+ )*(?:tests?(?::(?:default|run|test|cov))?|cov))(?: |$)/.test(
+      command.words.map((word) => word.replaceAll(' ', '')).join(' '),
+    );
   if (!/^[tn]ox$/.test(toolOf(command))) return false;
   const chosen = chosenEnvironments(command);
   return chosen === undefined || /(?<![a-z])(?:py|tests?\b|\d\.\d)(?!right|lint)/i.test(chosen);

@@ -81,6 +81,8 @@ export async function scriptedChecks(folder: ProjectFolder): Promise<ProjectChec
     const command = await firstUsable(folder, source, 'check');
     if (!command) continue;
     const kinds = (await expandCommand(folder, command)).flatMap((step) => kindOf(step) ?? []);
+    // In a C or C++ project, `make check` builds and runs the tests.
+    if (source === 'make' && kinds.length === 0 && folder.has('CMakeLists.txt')) continue;
     if (!kinds.includes('test')) checks.push({ kind: kinds.at(-1) ?? 'lint', command });
   }
   return checks;
