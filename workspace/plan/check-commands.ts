@@ -1,3 +1,5 @@
+import { type Problem, type Task, warningAt } from '../../domain/plan/task.ts';
+
 /** Matches the start of a known command. Phrases such as "make sure" and "go to" do not match. */
 const RUNNER =
   /^(?:cd \S+ && |[A-Z_]+=\S+ )*(?:(?:npm|npx|pnpm|yarn|bunx?|deno|node|tsc|vitest|jest|eslint|pytest|python3?|uv|poetry|ruff|mypy|tox|cargo|mvn|gradle|dotnet|rspec|rake|phpunit|ctest|bash|sh)(?: |$)|(?:go|swift|mix) (?:test|vet|build|run)\b|make(?:$| (?:-|test|check|lint|build|all|ci)\b)|(?:test|grep|diff|\[) [-!]|\.\/[\w-]|(?:true|false)$)/;
@@ -111,4 +113,18 @@ export function joinCommands(commands: readonly string[]): string | null {
   return distinct
     .map((command) => (/;|\|\||[#\n]|^cd .*&&/.test(command) ? inSubshell(command) : command))
     .join(' && ');
+}
+
+const LEAVES_WORKTREE = /(?:^|[;&(] *)cd ["']?((?:~|\$HOME|\/(?!tmp\b)|[A-Z]:[\\/])[^\s"';&]*)/;
+
+/** Reports the first open task whose check changes to a fixed folder, where the agent's work is not. */
+export function checksOutsideWorktree(tasks: readonly Task[]): Problem[] {
+  const [first, ...others] = tasks.filter(
+    ({ status, verify }) => status === 'todo' && LEAVES_WORKTREE.test(verify ?? ''),
+  );
+  if (!first) return [];
+  const folder = LEAVES_WORKTREE.exec(first.verify ?? '')?.[1];
+  const more = others.length > 0 ? ` (${others.length} more like it)` : '';
+  const message = `this task's check runs in ${folder}, and will not see the agent's work; use a path relative to the project${more}`;
+  return [warningAt(first, message)];
 }

@@ -3,7 +3,8 @@ import type { ParsedPlan } from './format.ts';
 
 const anyOf = (patterns: readonly string[], flags: string): RegExp => new RegExp(patterns.join('|'), flags);
 
-const PERSON = '(?:manual(?:ly)?|human|by hand|手动|手動|人工|수동|вручную|manuell|manuel(?:le)?)';
+const PERSON =
+  '(?:manual(?:ly|mente)?|human|by hand|(?:手动|手動|人工|수동)(?: ?(?:設定|作業|対応|確認|操作|设置|配置|执行|验证|测试|설정|작업|확인))?|вручную|manuell|manuel(?:le)?)';
 const CHECK =
   '(?:(?:smoke|browser|ui|e2e|visual|device|acceptance|end-to-end) )?(?:checks?|test(?:s|ing)?|verif(?:y|ication)|validation|qa|review|inspection|walk-?through|approval|sign-?off)';
 const WORK = `(?:${CHECK}|steps?|tasks?|actions?|set-?up|input|gate|decision|only|required|needed)`;

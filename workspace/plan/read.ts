@@ -2,6 +2,7 @@ import { UserError } from '../../domain/errors.ts';
 import { buildGraph, type TaskGraph } from '../../domain/plan/graph.ts';
 import { errorAt, type Problem, placeIn, type StatusChange } from '../../domain/plan/task.ts';
 import { plural } from '../../domain/text.ts';
+import { checksOutsideWorktree } from './check-commands.ts';
 import { MAX_PLAN_BYTES } from './documents.ts';
 import { isFolderDocument } from './folder.ts';
 import {
@@ -63,7 +64,7 @@ export interface Plan extends ParsedPlan {
 export async function readPlan(documents: Documents, origin: PlanOrigin): Promise<Plan> {
   const parsed = blockTasksForPeople(await parseInAnyFormat(documents, origin));
   const graph = buildGraph(parsed.tasks);
-  const problems = [...parsed.problems, ...graph.problems].sort(
+  const problems = [...parsed.problems, ...graph.problems, ...checksOutsideWorktree(parsed.tasks)].sort(
     (a, b) => (a.file ?? '').localeCompare(b.file ?? '') || a.line - b.line,
   );
   return { ...parsed, problems, graph, documents };

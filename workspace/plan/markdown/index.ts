@@ -66,7 +66,7 @@ function chooseReading(documents: Documents, origin: PlanOrigin, found: Structur
   const asGuessedSections = (): Reading | undefined => {
     const guessed = headings.lastResort();
     const reading = asSections(guessed);
-    reading?.plan.problems.push(...doubtsAbout(guessed, found, reading));
+    reading?.plan.problems.push(...doubtsAbout(guessed, found, reading, origin.name));
     return reading;
   };
   const asTables = (test: (table: TaskTable) => boolean): Reading | undefined => {

@@ -9,9 +9,9 @@ import { readStatusCell } from '../table/find.ts';
 
 export const LEADING_WORDS = 'done|completed?|skipped|blocked|todo|wip|in[ _-]progress';
 
-const headingPattern = (label: string, flags = 'iu'): RegExp =>
+const headingPattern = (label: string, flags = 'iu', lead = ''): RegExp =>
   new RegExp(
-    String.raw`^(?:\[(?:[ xX]|${LEADING_WORDS}|${LEADING_WORDS.toUpperCase()}|HUMAN|MANUAL|USER)\]|\d+[.)] |[^\p{L}\p{N}]){0,8}(${label})(?:[*_\]]*\s*(?:[:：.)、（—–-]|$)|[*_\]]*\s)[*_]*\s*(.*)$`,
+    String.raw`^(?:\[(?:[ xX]|${LEADING_WORDS}|${LEADING_WORDS.toUpperCase()}|HUMAN|MANUAL|USER)\]|\d+[.)] |[^\p{L}\p{N}]){0,8}${lead}(${label})(?:[*_\]]*\s*(?:[:：.)、（—–-]|$)|[*_\]]*\s)[*_]*\s*(.*)$`,
     flags,
   );
 const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?(?![\d\p{L}]|\.\d)`;
@@ -24,6 +24,12 @@ const TASK_HEADING = headingPattern(
 );
 /** "Task 1-2" and "T9-01". */
 const TWO_PART_HEADING = headingPattern(String.raw`(?:(?:${TASK_WORD})[ #-]{0,2}|t-?)(?:\d+-)?${NUMBER}`);
+/** "Task A1" and "Task API-2", whose label is the id alone. */
+const TASK_WITH_ID_HEADING = headingPattern(
+  String.raw`${PREFIXED_ID}[A-Z]?(?![\d\p{L}]|[.-]\d)`,
+  'u',
+  '(?:Task|TASK) ',
+);
 const STORY_HEADING = headingPattern(`(?:us-?|story[ -]?)${NUMBER}`);
 const PREFIXED_HEADING = headingPattern(String.raw`${PREFIXED_ID}(?![\d\p{L}]|[.-]\d)`, 'u');
 /** Any word and a number, such as "Step 2" or "Fix 3", or a number alone. */
@@ -84,7 +90,10 @@ export class HeadingCandidates {
   constructor({ headings, lines }: Outline, boxes: readonly Checkbox[]) {
     const plain = withoutNotes(matching(headings, TASK_HEADING));
     const places = new Set(plain.map(({ heading, label }) => `${heading.parent?.line.index} ${label}`));
-    this.tasks = places.size < plain.length ? matching(headings, TWO_PART_HEADING) : plain;
+    this.tasks = [
+      ...(places.size < plain.length ? matching(headings, TWO_PART_HEADING) : plain),
+      ...withoutNotes(matching(headings, TASK_WITH_ID_HEADING)),
+    ].sort((a, b) => a.heading.line.index - b.heading.line.index);
     this.stories = matching(headings, STORY_HEADING);
     const known = new Set([...this.tasks, ...this.stories].map(({ heading }) => heading));
     const others = (pattern: RegExp): LabelledHeading[] =>
@@ -165,7 +174,16 @@ export class HeadingCandidates {
         ),
       ),
     ];
-    return candidates.find((all) => new Set(all.map(({ label }) => label)).size > 1) ?? [];
+    return this.withAllParts(candidates.find((all) => new Set(all.map(({ label }) => label)).size > 1) ?? []);
+  }
+
+  /** If "2" and "2.1" are both tasks, so is "3.1" under "3". */
+  private withAllParts(chosen: LabelledHeading[]): LabelledHeading[] {
+    const labels = new Map<Heading | undefined, string>(chosen.map(({ heading, label }) => [heading, label]));
+    const isPart = ({ heading, label }: LabelledHeading): boolean =>
+      label.startsWith(`${labels.get(heading.parent)}.`);
+    const parts = chosen.some(isPart) ? this.numbered.filter(isPart) : [];
+    return [...new Set([...chosen, ...parts])].sort((a, b) => a.heading.line.index - b.heading.line.index);
   }
 }
 

@@ -105,7 +105,7 @@ export function assignStages(outline: Outline, tasks: readonly Task[], options: 
 }
 
 /** Matches the heading of a section whose tasks wait for all phases. */
-const FOR_LATER =
+export const FOR_LATER =
   /^(?:future|later|deferred|postponed|backlog|someday|stretch goals?|nice[ -]to[ -]haves?)\b|\bpost-(?:mvp|launch)\b|^(?:security|testing|qa|quality|release|launch|deployment|final) checklist/i;
 
 const NO_PHASE: PhaseName = { word: '', number: '' };

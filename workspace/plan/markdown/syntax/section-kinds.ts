@@ -17,6 +17,8 @@ export const TASKS_TITLE = anyOf(
 );
 const OTHER_WORK = anyOf(
   String.raw`^(?:(?:immediate|next) actions|up next|action items|work ?(?:streams?|packages?|plan)|remaining|pending|outstanding|in progress|not started|(?:high|medium|low)[ -]priority|p[0-3]|epic|roadmap)\b`,
+  '^(?:(?:implementation|task|to-?do|development|migration|execution|progress) )?checklist$',
+  '^task ?:|^tasks(?:,| [&/] | and )|^(?:short|near|mid|medium|long)[ -]term (?:goals|objectives)',
   '^(?:work|next|now|open|changes|actions)$|待办|下一步|할 일|다음 단계|pendientes|pr[oó]ximos pass?os',
 );
 const FINISHED = anyOf(
@@ -25,7 +27,8 @@ const FINISHED = anyOf(
   String.raw`\b(?:completed?|done|completad[oa]s?|conclu[ií]d[oa]s?|erledigt)[^\p{L}]*$`,
 );
 const CONDITIONS = anyOf(
-  '^(?:dependencies (?:&|and|/) )?(?:pre-?req(?:uisite)?s|pre-?conditions|assumptions|entry criteria)(?:$| ?[(&/]| and | check)',
+  String.raw`^(?:\w+ (?:& |and |/ )?)?(?:pre-?req(?:uisite)?s|pre-?conditions|assumptions|entry criteria)(?:$| ?[(&/]| (?:and|for|before|to) | check)`,
+  '^before (?:(?:you|we) )?(?:start|begin)(?:n?ing)?$|^definition of ready',
   '^(?:external|third-party|upstream|technical) dependencies(?:$| \\()|^dependencies (?:&|and|/) (?:blockers|risks|assumptions)$',
   '^(?:pr[ée]-?r?requis(?:itos)?|requisitos previos|voraussetzungen|предварительные (?:условия|требования)|前置条件|先决条件|外部依赖|前提条件|(?:사전|전제) ?조건)$',
 );
@@ -34,12 +37,19 @@ const BACKGROUND = anyOf(
   '目标|目標|说明|备注|概述|概要|背景|风险|验收|依赖|목표|개요|참고|objetivo|notas|цель',
 );
 
+const WORK_VERB =
+  /^(?:add|build|change|clean|configure|convert|create|define|delete|deploy|document|extend|extract|fix|implement|initiali[sz]e|install|integrate|make|migrate|move|refactor|remove|rename|replace|rewrite|run|scaffold|set ?up|test|update|upgrade|verify|wire|write)\b/i;
+
+/** Whether a text is an instruction such as "Add a basket", and not a statement or a name. */
+export const beginsWithWork = (text: string): boolean => WORK_VERB.test(stripDecoration(text));
+
 export function sectionKind(text: string): SectionKind | undefined {
   const start = text.slice(0, 200);
   const words = stripDecoration(start).replace(/^[\d.]+\)?\s+|\s*[:：]$/g, '');
+  const isPhase = readPhaseName(start) !== undefined;
+  if (!isPhase && CONDITIONS.test(words) && !beginsWithWork(words)) return 'conditions';
   if (FINISHED.test(start)) return 'finished';
-  if (readPhaseName(start)) return 'work';
-  if (CONDITIONS.test(words)) return 'conditions';
+  if (isPhase) return 'work';
   const withoutRemark = words.replace(/ ?[(（].*/, '');
   // "Privacy implementation" describes a design, and "Implementation" alone lists work.
   const namesTasks = TASKS_TITLE.test(withoutRemark) && !/. implementation$/i.test(withoutRemark);
@@ -56,7 +66,9 @@ export function sectionKinds(outline: Outline): SectionKinds {
     const own = heading === title ? undefined : sectionKind(heading.text);
     // "Tasks" under "Notes" is still a note, but phases are often listed under "Timeline" or "Order".
     const inherits =
-      above === 'finished' || (above === 'background' && own === 'work' && !readPhaseName(heading.text));
+      above === 'finished' ||
+      (above === 'conditions' && own !== 'work') ||
+      (above === 'background' && own === 'work' && !readPhaseName(heading.text));
     kinds.set(heading, inherits ? above : (own ?? above));
   }
   return kinds;

@@ -6,9 +6,9 @@ import type { Table } from '../syntax/tables.ts';
 const COLUMN_NAMES = {
   id: ['(?:task|story|ticket|issue|item|任务|タスク)?(?:id|no|nr|num|number|key|ref|编号|序号|番号|번호)'],
   title: [
-    `(?:sub)?(?:${TASK_WORD})s?(?:name|title|名|名称)?|todo|workitem|actionitem`,
+    `(?:sub)?(?:${TASK_WORD})s?(?:name|title|名|名称|명)?|todo|workitem|actionitem`,
     'title|t[ií]tulo|titel|titre|标题|название',
-    'taskdescription|description|descripci[oó]n|descrição|beschreibung|описание|任务描述|描述|内容|summary|what|work|action|item|story|userstory|step|deliverable|feature|issue|name',
+    'taskdescription|description|descripci[oó]n|descrição|beschreibung|описание|任务描述|描述|内容|설명|summary|what|work|action|item|story|userstory|step|deliverable|feature|issue|name',
   ],
   status: [
     'status|state|done|completed?|estado|statut|état|stato|durum|статус|状态|狀態|状態|ステータス|상태',

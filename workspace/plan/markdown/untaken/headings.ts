@@ -1,26 +1,16 @@
-import type { Problem, Task } from '../../../../domain/plan/task.ts';
-import { groupBy } from '../../identity.ts';
+import type { Problem } from '../../../../domain/plan/task.ts';
 import { byPrefix, type LabelledHeading } from '../headings/candidates.ts';
 import { readHeading } from '../headings/sections.ts';
-import { phaseKey, readPhaseName } from '../phases/names.ts';
+import { readPhaseName } from '../phases/names.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';
-import { findFields, referenceKey } from '../syntax/fields.ts';
+import { referenceKey } from '../syntax/fields.ts';
 import { idOfLabel, prefixOf } from '../syntax/labels.ts';
-import {
-  type Heading,
-  headingPath,
-  type MarkdownLine,
-  type Outline,
-  stripDecoration,
-  titleOf,
-} from '../syntax/outline.ts';
-import { readStatusCell } from '../table/find.ts';
+import { type Heading, headingPath, type MarkdownLine, stripDecoration, titleOf } from '../syntax/outline.ts';
+import { sectionKind } from '../syntax/section-kinds.ts';
 
 /** Matches "Task:", "Task B:", "Task One:" and "Final Task:". */
 const UNNUMBERED_TASK =
   /^(?:(?:final|last|bonus|extra) )?task(?: [a-z]\d*| one| two| three| four| five)?(?: ?:| [—–-] )/i;
-const FINISHED_WORK =
-  /^(?:completed|done|finished|resolved)(?: (?:tasks|work|items|issues))?\W*$|\b(?:fixes|changes) applied\W*$/i;
 
 /** Reports headings that look like tasks, but gave no task. */
 export function untakenHeadings(
@@ -33,7 +23,7 @@ export function untakenHeadings(
   const isOpen = (heading: Heading): boolean =>
     !inTask.has(heading.line) &&
     !headingPath(heading).some(
-      ({ text }) => readHeading(text).marked === 'done' || /✅|\b(?:completed?|done)\b/i.test(text),
+      ({ text }) => readHeading(text).marked === 'done' || sectionKind(text) === 'finished',
     );
   const isEmpty = ({ heading }: Pick<LabelledHeading, 'heading'>): boolean =>
     isOpen(heading) && !withTasks.has(heading);
@@ -72,10 +62,6 @@ export function untakenHeadings(
       .flat(),
   ].filter(({ heading }) => unnumbered && withTasks.has(heading) && heading.level > 1 && isOpen(heading));
 
-  const underFinished = plan.tasks.flatMap(({ line, status }) => {
-    const heading = source === 'headings' && status === 'todo' ? outline.lines[line - 1]?.heading : undefined;
-    return heading && FINISHED_WORK.test(stripDecoration(heading.parent?.text ?? '')) ? { heading } : [];
-  });
   const isWholeFile =
     plan.tasks.length === 1 && plan.tasks[0]?.line === (titleOf(outline)?.line.index ?? -1) + 1;
   const inOnlyTask = isWholeFile
@@ -93,42 +79,8 @@ export function untakenHeadings(
       'this heading is not a task, because the title makes the whole file one task; reword the title to split it',
     ),
     ...warnOnce(
-      linesOf(underFinished),
-      'this task is listed as finished work, but is not marked done, so it will run',
-    ),
-    ...warnOnce(
       linesOf(split),
       'this heading is not read as a task, so each box under it is one; to make the boxes its steps, begin it with "Task 1:"',
     ),
   ];
-}
-
-/** Reports a phase that its heading or a summary table shows as done, although none of its tasks is. */
-export function phasesShownAsDone({ lines }: Outline, tasks: readonly Task[]): Problem[] {
-  const inPhase = groupBy(
-    tasks.flatMap((task) =>
-      headingPath(lines[task.line - 1]?.heading).map(({ text }) => ({ key: phaseKey(text), task })),
-    ),
-    ({ key }) => key,
-  );
-  const unstarted = new Set(
-    [...inPhase].flatMap(([key, all]) => (key && all.every(({ task }) => task.status === 'todo') ? key : [])),
-  );
-  const doneLines = new Set(
-    findFields(lines).flatMap(({ name, line, value }) =>
-      name === 'status' && readStatusCell(value)?.meaning === 'done' ? line : [],
-    ),
-  );
-  const shown = lines.filter((line) => {
-    const { text, kind, heading } = line;
-    if (doneLines.has(line)) return unstarted.has(phaseKey(heading?.text ?? ''));
-    if (kind === 'heading')
-      return unstarted.has(phaseKey(text)) && (readHeading(text).marked === 'done' || text.includes('✅'));
-    const [, first = '', ...others] = kind === 'text' && /^\s*\|/.test(text) ? text.split('|') : [];
-    return unstarted.has(phaseKey(first)) && others.some((cell) => readStatusCell(cell)?.meaning === 'done');
-  });
-  return warnOnce(
-    shown,
-    'this line shows a phase as done, but none of its tasks is marked done, so they will run',
-  );
 }

@@ -2,7 +2,6 @@ import { errorAt, isSettled, type Problem, type Task } from '../../../../domain/
 import { oneLine } from '../../../../domain/text.ts';
 import { normalizeText } from '../../identity.ts';
 import { namesPerson } from '../../people.ts';
-import { labelOf } from '../checklist/items.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';
 import { BULLET, type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { referenceKey } from '../syntax/fields.ts';
@@ -10,22 +9,14 @@ import { prefixOf } from '../syntax/labels.ts';
 import type { MarkdownLine, Outline } from '../syntax/outline.ts';
 import { sectionKinds } from '../syntax/section-kinds.ts';
 import { readRows } from '../table/index.ts';
-import { phasesShownAsDone, untakenHeadings } from './headings.ts';
+import { doubtfulTasks } from './doubtful-tasks.ts';
+import { untakenHeadings } from './headings.ts';
 import { compareSections } from './sections.ts';
+import { phasesShownAsDone, planShownAsDone, ticksOfOpenTasks } from './shown-as-done.ts';
 
 /** A list item with a mark that is not a checkbox, such as `- [TODO]`, `- [o]` or `- ☐`. */
 const OTHER_BOX =
   /^\s*(?:(?:[-*+]|\d+[.)])\s+(?:\[(?:[^\]Px \d]|todo|wip|open|pending|human|manual)\]\s|[⬜🔲]|TODO:)|(?:[-*+]\s+)?[☐□])/iu;
-
-/** Match remarks in a title such as "(deferred)" and "— BLOCKED: no key". */
-const NOT_TO_RUN = [
-  /[([](?:deferred|postponed|skipped|cancell?ed|obsolete|on hold|won.?t (?:do|fix))(?:[)\]:,]| [—–-] | (?:to|until) )/i,
-  /(?:^|[([]|[—–-] )(?:DEFERRED|POSTPONED|SKIPPED|CANCELL?ED|BLOCKED|ON HOLD)(?:$|[)\]:,]| [—–(-]| (?:to|until|on) )/,
-];
-
-/** Matches a heading such as "Deferred" in a task's section. */
-const SECTION_NOT_TO_RUN =
-  /(?:^| › )[^\p{L}›]*(?:deferred|postponed|parked|icebox|on hold|blocked|cancell?ed|dropped|won.?t (?:do|fix)|not planned)(?: (?:tasks|items|work))?(?:[*: ]*(?:$|›)| ?[(/—–] ?| (?:to|until|on) )/iu;
 
 /** Reports what looks like open work but was not read as a task, so that no work is left out silently. */
 export function reportUntaken(found: Structures, reading: Reading): Problem[] {
@@ -73,41 +64,16 @@ export function reportUntaken(found: Structures, reading: Reading): Problem[] {
         ? 'this <task> is not a task, because it has no <name>'
         : `this <task> is not a task, ${because}`,
     ),
-    ...warnOnce(
-      reading.plan.tasks.flatMap(({ status, title, section, line }) =>
-        status === 'todo' &&
-        (NOT_TO_RUN.some((pattern) => pattern.test(title)) || SECTION_NOT_TO_RUN.test(section.slice(0, 500)))
-          ? (found.outline.lines[line - 1] ?? [])
-          : [],
-      ),
-      'this task is described as put off or blocked, but it is open, and will run; `ralph task skip` leaves it out',
-    ),
+    ...doubtfulTasks(found, reading),
     ...ticksOfOpenTasks(found.boxes, reading),
     ...untakenHeadings(found, reading, because),
     ...untakenRows(found, reading, because),
     ...(source === '<task> elements' ? [] : compareSections(found, reading, because)),
     ...phasesShownAsDone(found.outline, reading.plan.tasks),
+    ...planShownAsDone(found.outline, reading),
   ];
   // Of several warnings about one line, the first is the most specific.
   return problems.filter(({ line }, index) => problems.findIndex((other) => other.line === line) === index);
-}
-
-/** Reports a ticked checkbox, in an index of the plan's tasks, whose task is open. */
-function ticksOfOpenTasks(boxes: readonly Checkbox[], { plan, source, inTask }: Reading): Problem[] {
-  const open = new Map(
-    plan.tasks.flatMap((task) => (task.status === 'todo' ? [[referenceKey(task.id), task]] : [])),
-  );
-  const stale = boxes.flatMap((box) => {
-    const isTicked = source !== 'checkboxes' && !inTask.has(box.line) && statusOfCheckbox(box) === 'done';
-    const task = isTicked && open.get(referenceKey(labelOf(box)));
-    return task && normalizeText(box.text).includes(normalizeText(task.title).slice(0, 8))
-      ? { box, task }
-      : [];
-  });
-  return warnOnce(
-    stale.map(({ box }) => box.line),
-    `this box is ticked, but the task on line ${stale[0]?.task.line} is open, and will run`,
-  );
 }
 
 /** The lines inside elements such as GSD's `<verification>`, whose checkboxes are criteria. */
@@ -155,7 +121,11 @@ function untakenRows({ tables }: Structures, { plan, source, inTask }: Reading, 
     .filter(({ row }) => !inTask.has(row.line))
     .map((entry) => ({
       ...entry,
-      match: byName.get(normalizeText(entry.task.title)) ?? byName.get(referenceKey(entry.task.id)),
+      match:
+        byName.get(normalizeText(entry.task.title)) ??
+        byName.get(referenceKey(entry.task.id)) ??
+        // A summary may give one row to the tasks "2-4".
+        byName.get(/^\d+(?=[-–,] ?\d)/.exec(entry.task.id)?.[0] ?? entry.task.id),
     }));
   const left = rows.filter(({ task, match }) => !match && !isSettled(task));
   const stale = rows.filter(({ task, match }) => task.status === 'done' && match?.status === 'todo');

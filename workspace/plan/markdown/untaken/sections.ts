@@ -1,5 +1,4 @@
 import { isSettled, type Problem, type Task } from '../../../../domain/plan/task.ts';
-import { oneLine } from '../../../../domain/text.ts';
 import { groupBy } from '../../identity.ts';
 import { phaseKey, readPhaseName } from '../phases/names.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';
@@ -11,10 +10,7 @@ import { plainItems } from './items.ts';
 /** Items that are not tasks are reported if there is at least one of them for this many open tasks. */
 const TASKS_PER_ITEM = 4;
 
-/**
- * Compares where the file says that its work is with where the tasks were found. Reports the work that gave
- * no task, and the tasks that came from a section about something else.
- */
+/** Compares where the file says that its work is with where the tasks were found, and reports the work that gave no task. */
 export function compareSections(found: Structures, reading: Reading, because: string): Problem[] {
   const { outline, headings } = found;
   const { plan, source, inTask } = reading;
@@ -25,8 +21,8 @@ export function compareSections(found: Structures, reading: Reading, because: st
   const open = linesOf(plan.tasks.filter((task) => !isSettled(task)));
   const withTasks = sectionsOf(all);
   const withOpenTasks = sectionsOf(open);
-  const isEmpty = (heading: Heading): boolean =>
-    kinds.get(heading) === 'work' && !withTasks.has(heading) && !inTask.has(heading.line);
+  const hasNoTask = (heading: Heading): boolean => !withTasks.has(heading) && !inTask.has(heading.line);
+  const isEmpty = (heading: Heading): boolean => kinds.get(heading) === 'work' && hasNoTask(heading);
 
   const phases = outline.headings.filter(({ text }) => readPhaseName(text));
   const filled = new Set(phases.flatMap((phase) => (withTasks.has(phase) ? phaseKey(phase.text) : [])));
@@ -34,9 +30,14 @@ export function compareSections(found: Structures, reading: Reading, because: st
   const summaries = new Set(phases.filter((phase) => isEmpty(phase) && filled.has(phaseKey(phase.text))));
   const gaps = new Set(
     numberedSeries(found, phases)
-      .filter((series) => series.some((heading) => withTasks.has(heading)))
-      .flat()
-      .filter((heading) => isEmpty(heading) && !summaries.has(heading)),
+      .flatMap((series) => {
+        const share = series.filter((heading) => withTasks.has(heading)).length / series.length;
+        // Where most of "1.1", "1.2" and so on have tasks, the others are work too, whatever they are called.
+        const isPart = (heading: Heading): boolean =>
+          share > 0.5 && /^\W*\d+\.\d/.test(heading.text) && !kinds.get(heading) && hasNoTask(heading);
+        return share > 0 ? series.filter((heading) => isEmpty(heading) || isPart(heading)) : [];
+      })
+      .filter((heading) => !summaries.has(heading)),
   );
 
   const { amongBoxes, inWork } = plainItems(found, reading, kinds);
@@ -49,13 +50,6 @@ export function compareSections(found: Structures, reading: Reading, because: st
     .filter(({ heading }) => !heading || !withTasks.has(heading) || withOpenTasks.has(heading))
     .filter(({ heading }) => !headingPath(heading).some((one) => summaries.has(one) || gaps.has(one)));
 
-  const isInWork = ({ heading }: MarkdownLine): boolean =>
-    headingPath(heading).some((one) => kinds.get(one) === 'work');
-  const strays =
-    source === 'checkboxes' && all.some(isInWork)
-      ? open.filter((line) => kinds.get(line.heading) === 'background' && !isInWork(line))
-      : [];
-  const strayHeading = headingPath(strays[0]?.heading).find((one) => kinds.get(one) === 'background');
   return [
     ...warnOnce(
       [...gaps].map(({ line }) => line),
@@ -63,12 +57,8 @@ export function compareSections(found: Structures, reading: Reading, because: st
     ),
     ...warnOnce(amongBoxes, 'this item is not a task, because it does not begin with "- [ ]"'),
     ...warnOnce(
-      left.length > 1 && left.length * TASKS_PER_ITEM >= open.length ? left : [],
+      left.length > 1 && (inProse.length > 1 || left.length * TASKS_PER_ITEM >= open.length) ? left : [],
       `this looks like work but will not run, ${because}`,
-    ),
-    ...warnOnce(
-      strays,
-      `this box will run as a task, although it is under "${oneLine(strayHeading?.text ?? '', 40)}"; if it is not work, remove its "[ ]"`,
     ),
   ];
 }
