@@ -173,7 +173,6 @@ describe('beads', () => {
       dated: 'skipped',
     });
     expect(problems(plan)).toEqual([
-      'warning 5: an issue that is deleted is not a task: gone on line 5',
       'warning 6: an issue that is of the type "gate" is not a task: gate on line 6',
       expect.stringContaining('warning 12: custom has the custom status "in_qa"'),
     ]);

@@ -17,6 +17,7 @@ describe('conditions for starting', () => {
     '## Technical prerequisites',
     '## ✅ Prerequisites',
     '## Before you start',
+    '**Conditions**: when any of these holds',
   ])('an open box under "%s" is reported and does not run', async (heading) => {
     const plan = await readText(`# Kites\n${heading}\n- [x] Node 20\n- [ ] An API key\n## Tasks\n- [ ] a`);
 
@@ -105,6 +106,7 @@ describe('tasks that perhaps should not run', () => {
     ['## Implemented sequence\n### Task 1: a\n## Next\n### Task 2: b', 2, 'listed as finished'],
     ['# Kites: complete backlog\n## Task: Order history\n- [ ] a', 2, 'each box under it is one'],
     ['## 1.1 Store\nText.\n## 1.2 Show\n- [ ] a\n## 1.3 Sell\n- [ ] b', 1, 'nothing in this section'],
+    ['## Lint\nStatus: Complete\n- [ ] a\n## Types\n- [x] b', 2, 'shows a section as done'],
     ['## Task 1: a\nVerify: `cd /home/ann/shop && npm test`', 1, 'runs in /home/ann/shop'],
   ])('%j has a warning on line %i', async (text, line, words) => {
     expect((await readText(text)).problems).toMatchObject([
@@ -128,6 +130,7 @@ describe('tasks that perhaps should not run', () => {
     '# Kites\n## Research\nStatus: Done\n## Task 1: a',
     '## Task 1: a\n## Task 2: b\n## Summary\n| Task | Description |\n|-|-|\n| 1-2 | Both |',
     '## A — DONE\n- [x] a\n## B — TODO\n- [ ] b\n## C — LOW PRIORITY\n- [ ] c',
+    '## Implementation order\n- [ ] a\n## Next steps\nNone.',
     '## Task 1: a\nVerify: `cd web && npm test`',
   ])('%j has no warning', async (text) => {
     expect(problems(await readText(text))).toEqual([]);
@@ -167,6 +170,7 @@ describe('work that gave no task', () => {
     ['## Phase 1\n- [ ] a\n## Risks\n- [ ] The API may change', 4],
     ['## Open\n- [ ] a\n## Deferred (v2)\n### Search\n- [ ] b', 5],
     ['# T2 review\n## High\n### H-1 Store kites\n### H-2 Show kites', 3],
+    ['- [x] Sign in\n  - [x] By password\n  - [ ] By link\n- [ ] b', 3],
     ['## Soon\n1. [ ] a\n2. Store kites\n3. Show kites', 3],
   ])('%j has a warning on line %i', async (text, line) => {
     expect(problems(await readText(text))).toEqual([`warning ${line}`]);
@@ -181,6 +185,8 @@ describe('work that gave no task', () => {
     '## Completed tasks\n- Store kites\n- Show kites\n## Open\n- [ ] a',
     '## Task 1: a\n## Task 2: b\n## Next steps\n- Task 1 today\n- Task 2 tomorrow',
     `## Tasks\n${[...'abcdefghi'].map((one) => `- [ ] ${one}\n`).join('')}## Next steps\n- Read this\n- Start`,
+    '- [x] Sign in\n  - [ ] ~~By link~~\n- [ ] b',
+    '## Task 1: a\n## Task 2: b\n## Wave 1 (tasks 1-2)\n- The server\n- The client',
     '## Deferred loading\n- [ ] a\n## Blocked users\n- [ ] b',
   ])('%j has no warning', async (text) => {
     expect(problems(await readText(text))).toEqual([]);

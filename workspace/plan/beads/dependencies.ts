@@ -29,7 +29,10 @@ export function linkTasks(
       else if (!byId.has(id) && isOpen) blockers.set(task, `It waits for ${id}, which ralph does not run.`);
       else if (!other)
         problems.push(
-          warningAt(task, `${task.id} depends on ${id}, which is not in this file, so it does not wait`),
+          warningAt(
+            task,
+            `${task.id} depends on ${id || 'an issue with no id'}, which is not in this file, so it does not wait`,
+          ),
         );
     }
   }

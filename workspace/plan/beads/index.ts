@@ -95,9 +95,11 @@ function taskOf(issue: Issue, problems: Problem[]): Task {
   });
 }
 
-/** One warning for each reason why issues that are not closed were left out. */
+/** One warning for each reason why issues that are neither closed nor deleted were left out. */
 function describeNotTaken(issues: readonly Issue[]): Problem[] {
-  const left = issues.filter((issue) => issue.status !== 'closed' && whyNotATask(issue));
+  const left = issues.filter(
+    (issue) => !['closed', 'tombstone'].includes(issue.status ?? '') && whyNotATask(issue),
+  );
   return [...groupBy(left, (issue) => whyNotATask(issue) ?? '')].map(([reason, group]) =>
     warningAt(
       group[0]?.line ?? 1,

@@ -28,6 +28,8 @@ const FINISHED = anyOf(
 );
 const CONDITIONS = anyOf(
   String.raw`^(?:\w+ (?:& |and |/ )?)?(?:pre-?req(?:uisite)?s|pre-?conditions|assumptions|entry criteria)(?:$| ?[(&/]| (?:and|for|before|to) | check)`,
+  '^(?:start|trigger) conditions$|^(?:开始|開始|触发)?条件$',
+  '^(?:conditions|pre-?requisites|条件)[:：] ?(?:(?:when |if )?(?:any|all|one) of |the following|以下)',
   '^before (?:(?:you|we) )?(?:start|begin)(?:n?ing)?$|^definition of ready',
   '^(?:external|third-party|upstream|technical) dependencies(?:$| \\()|^dependencies (?:&|and|/) (?:blockers|risks|assumptions)$',
   '^(?:pr[ée]-?r?requis(?:itos)?|requisitos previos|voraussetzungen|предварительные (?:условия|требования)|前置条件|先决条件|外部依赖|前提条件|(?:사전|전제) ?조건)$',

@@ -155,12 +155,17 @@ function strayBoxes(
   const title = titleOf(outline);
   const namesItsWork = outline.headings.some((heading) => heading !== title && isWork(heading));
   const hasOtherTasks = all.some(({ line }) => !isBackground(line.heading));
+  const hasTasksInWork = all.some(({ path }) => path.some(isWork));
   const lastPhase = [...withTasks].findLast(isPhase);
   const isPhased = all.filter(({ path }) => path.some(isPhase)).length * 2 > all.length;
 
   const strays = all.filter(({ task, line, path }) => {
     if (task.status !== 'todo' || TASK_NUMBER.test(task.id) || path.some(isWork)) return false;
-    if (isBackground(line.heading)) return namesItsWork || (hasOtherTasks && isStatement(task.title));
+    if (isBackground(line.heading)) {
+      if (hasOtherTasks) return hasTasksInWork || isStatement(task.title);
+      // All the boxes are in such sections. Under "Implementation order" they are still the work.
+      return namesItsWork && !/\border$/i.test(line.heading?.text ?? '');
+    }
     // In any language, a list after the last phase is often a list of criteria.
     return (
       isPhased &&

@@ -2,6 +2,7 @@ import { errorAt, isSettled, type Problem, type Task } from '../../../../domain/
 import { oneLine } from '../../../../domain/text.ts';
 import { normalizeText } from '../../identity.ts';
 import { namesPerson } from '../../people.ts';
+import { STRUCK } from '../checklist/items.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';
 import { BULLET, type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { referenceKey } from '../syntax/fields.ts';
@@ -12,7 +13,7 @@ import { readRows } from '../table/index.ts';
 import { doubtfulTasks } from './doubtful-tasks.ts';
 import { untakenHeadings } from './headings.ts';
 import { compareSections } from './sections.ts';
-import { phasesShownAsDone, planShownAsDone, ticksOfOpenTasks } from './shown-as-done.ts';
+import { planShownAsDone, sectionsShownAsDone, ticksOfOpenTasks } from './shown-as-done.ts';
 
 /** A list item with a mark that is not a checkbox, such as `- [TODO]`, `- [o]` or `- ☐`. */
 const OTHER_BOX =
@@ -48,10 +49,7 @@ export function reportUntaken(found: Structures, reading: Reading): Problem[] {
       ),
       'this item is not a task, because it does not begin with "- [ ]"',
     ),
-    ...warnOnce(
-      stepsForPeople(open, reading, taskLines),
-      'this step is meant for a person, but is part of a task that an agent does; make it a task of its own',
-    ),
+    ...doubtfulSteps(open, reading, taskLines),
     ...warnOnce(
       found.outline.lines.filter(
         (line) =>
@@ -69,7 +67,7 @@ export function reportUntaken(found: Structures, reading: Reading): Problem[] {
     ...untakenHeadings(found, reading, because),
     ...untakenRows(found, reading, because),
     ...(source === '<task> elements' ? [] : compareSections(found, reading, because)),
-    ...phasesShownAsDone(found.outline, reading.plan.tasks),
+    ...sectionsShownAsDone(found.outline, reading.plan.tasks),
     ...planShownAsDone(found.outline, reading),
   ];
   // Of several warnings about one line, the first is the most specific.
@@ -88,24 +86,36 @@ function linesInAnyElement({ lines }: Outline): Set<MarkdownLine> {
   );
 }
 
-function stepsForPeople(
+/** Reports the open steps that an agent should not do, and those that no agent will do. */
+function doubtfulSteps(
   open: readonly Checkbox[],
-  { plan, inTask }: Reading,
+  { plan, source, inTask }: Reading,
   taskLines: ReadonlySet<number>,
-): MarkdownLine[] {
+): Problem[] {
   let position = 0;
-  return open.flatMap(({ line, text }) => {
+  const steps = open.flatMap(({ line, text, star }) => {
     while ((plan.tasks[position + 1]?.line ?? Number.POSITIVE_INFINITY) <= line.index) position++;
     const task = plan.tasks[position];
-    const isStep = inTask.has(line) && !taskLines.has(line.index);
-    return isStep &&
-      task?.status === 'todo' &&
-      !task.needsPerson &&
-      namesPerson(text) &&
-      !namesPerson(task.title)
-      ? line
-      : [];
+    return task && inTask.has(line) && !taskLines.has(line.index) ? { line, text, star, task } : [];
   });
+  const forPeople = steps.filter(
+    ({ task, text }) =>
+      task.status === 'todo' && !task.needsPerson && namesPerson(text) && !namesPerson(task.title),
+  );
+  const leftOver = steps.filter(
+    ({ task, text, star }) =>
+      source === 'checkboxes' && task.status === 'done' && !star && !STRUCK.test(text),
+  );
+  return [
+    ...warnOnce(
+      forPeople.map(({ line }) => line),
+      'this step is meant for a person, but is part of a task that an agent does; make it a task of its own',
+    ),
+    ...warnOnce(
+      leftOver.map(({ line }) => line),
+      'this box will not run, because the task above it is ticked; untick that task to have it done',
+    ),
+  ];
 }
 
 /** Reports a table's open rows that match no task, and its done rows whose task is open. */

@@ -26,8 +26,10 @@ export function compareSections(found: Structures, reading: Reading, because: st
 
   const phases = outline.headings.filter(({ text }) => readPhaseName(text));
   const filled = new Set(phases.flatMap((phase) => (withTasks.has(phase) ? phaseKey(phase.text) : [])));
-  // A phase whose tasks are under another heading of the same name is only summed up here.
-  const summaries = new Set(phases.filter((phase) => isEmpty(phase) && filled.has(phaseKey(phase.text))));
+  // A phase whose tasks are under another heading of the same name is only summed up here, as is "Wave 1 (tasks 1-3)".
+  const isSummary = ({ text }: Heading): boolean =>
+    filled.has(phaseKey(text)) || (source === 'headings' && /\(tasks? \d/i.test(text));
+  const summaries = new Set(phases.filter((phase) => isEmpty(phase) && isSummary(phase)));
   const gaps = new Set(
     numberedSeries(found, phases)
       .flatMap((series) => {

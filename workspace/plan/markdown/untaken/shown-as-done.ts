@@ -7,7 +7,7 @@ import { phaseKey } from '../phases/names.ts';
 import { type Reading, warnOnce } from '../reading.ts';
 import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { findFields, referenceKey } from '../syntax/fields.ts';
-import { headingPath, type MarkdownLine, type Outline, titleOf } from '../syntax/outline.ts';
+import { type Heading, headingPath, type MarkdownLine, type Outline, titleOf } from '../syntax/outline.ts';
 import { readStatusCell } from '../table/find.ts';
 
 /** Matches a status that is about the document or a part of the work, as in "Design complete". */
@@ -20,15 +20,17 @@ export function planShownAsDone(outline: Outline, { plan: { tasks }, inTask }: R
     return [];
   const title = titleOf(outline);
   const end = outline.lines[(tasks.at(-1)?.line ?? 0) - 1]?.heading?.end ?? 0;
+  const isAtTop = ({ heading }: MarkdownLine): boolean => !heading || heading === title;
   const lines = outline.lines
-    .filter((line) => !inTask.has(line) && (!line.heading || line.heading === title || line.index >= end))
+    .filter((line) => !inTask.has(line) && (isAtTop(line) || line.index >= end))
     // The status may be in front matter or in a quote.
     .map((line): MarkdownLine => (line.kind === 'hidden' || line.quoted ? { ...line, kind: 'text' } : line));
   const statuses = findFields(lines).filter(({ name }) => name === 'status');
   const saysDone = (value: string): boolean =>
     !PARTLY_DONE.test(value) && value.split(/\P{L}+/u, 4).some((word) => parseStatusWord(word) === 'done');
   // Several statuses after the tasks belong to the items of some other list.
-  const own = statuses.length > 2 ? statuses.filter(({ line }) => line.index < end) : statuses;
+  const isList = statuses.filter(({ line }) => !isAtTop(line)).length > 1;
+  const own = statuses.filter(({ line }) => isAtTop(line) || !isList);
   // A BMAD story gives its status under a heading.
   const headed = outline.lines
     .filter(({ kind, heading }) => kind === 'text' && heading?.level === 2 && /^status$/i.test(heading.text))
@@ -40,16 +42,25 @@ export function planShownAsDone(outline: Outline, { plan: { tasks }, inTask }: R
   );
 }
 
-/** Reports a phase that its heading or a summary table shows as done, although none of its tasks is. */
-export function phasesShownAsDone({ lines }: Outline, tasks: readonly Task[]): Problem[] {
-  const inPhase = groupBy(
+/** Reports a section that its status, its heading or a summary table shows as done, although none of its tasks is. */
+export function sectionsShownAsDone(outline: Outline, tasks: readonly Task[]): Problem[] {
+  const { lines } = outline;
+  const title = titleOf(outline);
+  // A phase may be named in several places, and any other section in one.
+  const keyOf = (heading: Heading | undefined): string =>
+    heading && heading !== title ? phaseKey(heading.text) || String(heading.line.index) : '';
+  const inSection = groupBy(
     tasks.flatMap((task) =>
-      headingPath(lines[task.line - 1]?.heading).map(({ text }) => ({ key: phaseKey(text), task })),
+      headingPath(lines[task.line - 1]?.heading)
+        .filter(({ line }) => line.index !== task.line - 1 || phaseKey(line.text))
+        .map((heading) => ({ key: keyOf(heading), task })),
     ),
     ({ key }) => key,
   );
   const unstarted = new Set(
-    [...inPhase].flatMap(([key, all]) => (key && all.every(({ task }) => task.status === 'todo') ? key : [])),
+    [...inSection].flatMap(([key, all]) =>
+      key && all.every(({ task }) => task.status === 'todo') ? key : [],
+    ),
   );
   const doneLines = new Set(
     findFields(lines).flatMap(({ name, line, value }) =>
@@ -58,7 +69,7 @@ export function phasesShownAsDone({ lines }: Outline, tasks: readonly Task[]): P
   );
   const shown = lines.filter((line) => {
     const { text, kind, heading } = line;
-    if (doneLines.has(line)) return unstarted.has(phaseKey(heading?.text ?? ''));
+    if (doneLines.has(line)) return unstarted.has(keyOf(heading));
     if (kind === 'heading')
       return unstarted.has(phaseKey(text)) && (readHeading(text).marked === 'done' || text.includes('✅'));
     const [, first = '', ...others] = kind === 'text' && /^\s*\|/.test(text) ? text.split('|') : [];
@@ -66,7 +77,7 @@ export function phasesShownAsDone({ lines }: Outline, tasks: readonly Task[]): P
   });
   return warnOnce(
     shown,
-    'this line shows a phase as done, but none of its tasks is marked done, so they will run',
+    'this line shows a section as done, but none of its tasks is marked done, so they will run',
   );
 }
 
