@@ -368,6 +368,26 @@ jobs:
       ['make lint'],
     ],
     [
+      "CircleCI's jobs, whose tools a package manager may start",
+      {
+        ...withScripts({ test: 'jest', lint: 'eslint .' }),
+        '.circleci/config.yml': JSON.stringify({
+          jobs: {
+            unit: {
+              steps: [
+                'checkout',
+                { run: 'yarn eslint .' },
+                { run: { command: 'pnpm tsc --noEmit' } },
+                { run: { command: 'npm test', working_directory: '~/project/site' } },
+              ],
+            },
+            publish: { steps: [{ run: 'npm run build' }] },
+          },
+        }),
+      },
+      ['pnpm tsc --noEmit', 'cd site && npm test'],
+    ],
+    [
       "GitLab's jobs",
       {
         'go.mod': '',

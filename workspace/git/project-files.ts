@@ -86,6 +86,7 @@ const SUBFOLDERS = [
   'hack',
   'ci',
   '.ci',
+  '.circleci',
 ];
 
 /**

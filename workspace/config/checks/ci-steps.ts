@@ -1,4 +1,4 @@
-// Reads the shell steps of GitHub Actions workflows and of .gitlab-ci.yml.
+// Reads the shell steps of GitHub Actions workflows, GitLab CI and CircleCI.
 import { posix } from 'node:path';
 import { parse } from 'yaml';
 import * as z from 'zod';
@@ -12,7 +12,6 @@ export interface CiStep {
 }
 
 export const WORKFLOWS_FOLDER = '.github/workflows';
-const GITLAB_FILE = '.gitlab-ci.yml';
 
 /** A part of a CI file that has an unexpected form is skipped. */
 const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
@@ -33,6 +32,13 @@ const gitlabSchema = z.record(
   z.string(),
   lenient(z.object({ script: lines, stage: lenient(z.string()), when: lenient(z.string()) })),
 );
+const circleRun = z.union([
+  z.string().transform((command) => ({ command, working_directory: undefined })),
+  z.object({ command: z.string(), working_directory: lenient(z.string()) }),
+]);
+const circleSchema = z.object({
+  jobs: z.record(z.string(), lenient(z.object({ steps: z.array(lenient(z.object({ run: circleRun }))) }))),
+});
 
 const DELIVERY_JOB = /deploy|publish|release|^(?:pages|cd)$/i;
 
@@ -82,15 +88,30 @@ function gitlabSteps(file: string, data: unknown): CiStep[] {
   });
 }
 
+function circleSteps(file: string, data: unknown): CiStep[] {
+  return Object.entries(circleSchema.safeParse(data).data?.jobs ?? {}).flatMap(([name, job]) =>
+    (DELIVERY_JOB.test(name) ? [] : (job?.steps ?? [])).flatMap((step) => {
+      // A job checks out into a folder of its home, such as ~/project.
+      const folder = step?.run.working_directory?.replace(/^~\/[^/]+/, '.') ?? '.';
+      return step ? { file, script: step.run.command, folder: posix.join(folder, '.') } : [];
+    }),
+  );
+}
+
+const READERS: Record<string, typeof workflowSteps> = {
+  '.gitlab-ci.yml': gitlabSteps,
+  '.circleci/config.yml': circleSteps,
+};
+
 /** The steps that CI runs for a push or a pull request, without the jobs that deploy or publish. */
 export async function readCiSteps(files: ProjectFiles): Promise<CiStep[]> {
   const workflows = (files.list?.(WORKFLOWS_FOLDER) ?? []).filter((path) => /\.ya?ml$/.test(path));
-  const paths = [...workflows, ...[GITLAB_FILE].filter(files.has)];
+  const paths = [...workflows, ...Object.keys(READERS).filter(files.has)];
   const steps = paths.map(async (path) => {
     const text = await files.read(path);
     try {
       const data: unknown = parse(text, { merge: true, logLevel: 'error', uniqueKeys: false });
-      return path === GITLAB_FILE ? gitlabSteps(path, data) : workflowSteps(path, data);
+      return (READERS[path] ?? workflowSteps)(path, data);
     } catch {
       // CI cannot run a file that is not valid YAML either.
       return [];

@@ -3,6 +3,7 @@ import picomatch from 'picomatch';
 import { readComposerManifest } from '../../toolchains/composer-manifest.ts';
 import type { ProjectFolder } from '../../toolchains/folder.ts';
 import { type SimpleCommand, simpleCommands } from './shell.ts';
+import { kindOf } from './tools.ts';
 
 export interface ExpandedCommand extends SimpleCommand {
   /** The file that holds the command, or null for a part of the command that was expanded. */
@@ -59,6 +60,12 @@ async function composerScriptOf(
     .replace(/^@/gm, '');
 }
 
+/** Yarn, pnpm and Bun run an installed tool if no script has its name, as in `yarn eslint .`. */
+function withoutPackageManager({ text, words }: SimpleCommand): string[] {
+  const tool = words.slice(words[1] === 'run' ? 2 : 1);
+  return /^(?:yarn|pnpm|bun)$/.test(words[0] ?? '') && kindOf({ text, words: tool }) ? tool : words;
+}
+
 /** The Makefile targets that a command builds. */
 function targetsBuiltBy([program, ...args]: readonly string[], { makeRules }: ProjectFolder): string[] {
   if (program !== 'make' || args.some((word) => OTHER_FOLDER.test(word))) return [];
@@ -105,7 +112,7 @@ export async function expandCommand(folder: ProjectFolder, command: string): Pro
       const isFollowed =
         scripts.length > 0 || targets.length > 0 || shellScript !== undefined || composerScript !== '';
       // A followed command is kept for the text of its variables and options. Its programs are listed above.
-      expanded.push({ text: simple.text, words: isFollowed ? [] : simple.words, file });
+      expanded.push({ text: simple.text, words: isFollowed ? [] : withoutPackageManager(simple), file });
     }
   };
   await visit(command, null);
