@@ -32,7 +32,7 @@ const FORBIDS = /(?:\b(?:not|never|without|avoid|instead of|rather than|no need)
  * contain a placeholder.
  */
 const NEVER_A_CHECK =
-  /(?:^|&& )(?:(?:npm|pnpm|yarn|bun|cargo|make)(?: run)? (?:(?:dev|start|serve|watch)(?::(?!test|check|lint|build)[\w:-]+)?|publish|deploy|release)(?!.*--dry-run)(?: |$)|ralph(?:ie|y)? (?:run|spec|pipeline)\b|git push|npm i\w* (?:-g|--global))|(?:--watch|runserver|http\.server)(?: |$)|XXX|<[a-z][\w -]*>/;
+  /(?:^|&& )(?:(?:npm|pnpm|yarn|bun|cargo|make)(?: run)? (?:(?:dev|start|serve|watch)(?::(?!test|check|lint|build)[\w:-]+)?|publish|deploy|release)(?!.*--dry-run)(?: |$)|(?:npx|bunx|pnpm exec) (?!jest|vitest|mocha|eslint)[\w@/-]+ (?:dev|start|serve|preview)(?: |$)|ralph(?:ie|y)? (?:run|spec|pipeline)\b|git push|npm i\w* (?:-g|--global))|(?:--watch|runserver|http\.server)(?: |$)|XXX|<[a-z][\w -]*>/;
 
 /**
  * Extracts the command from a sentence that says how to verify a task. Returns null if there is no command;

@@ -218,6 +218,8 @@ test('weeks in Chinese are phases', async () => {
 
 test.each([
   ['npm run dev:client', null],
+  ['npx expo start', null],
+  ['npx jest preview', 'npx jest preview'],
   ['npm run dev:test', 'npm run dev:test'],
 ])('the step that runs %s gives the check %s', async (command, verify) => {
   const { tasks } = await readText(`## Task 1: a\nRun: \`${command}\`\nExpected: success`);
