@@ -22,6 +22,11 @@ const chosen = async (texts) =>
 describe('checks beside the tests', () => {
   test.each([
     [
+      'a Prettier script that only prints, as a check',
+      withScripts({ test: 'jest', format: 'prettier .' }),
+      ['format: npx --no-install prettier . --check'],
+    ],
+    [
       'scripts under their usual names, in the order in which they run',
       withScripts({
         test: 'jest',
@@ -276,6 +281,11 @@ describe('CI steps that the checks do not cover', () => {
       'no step of a job that delivers',
       { ...node, '.github/workflows/ci.yml': 'on: push\njobs:\n  CD:\n    steps: [{ run: npm audit }]' },
       [],
+    ],
+    [
+      'a check of the published package',
+      { ...withScripts({ test: 'jest', size: 'size-limit' }), ...workflow(['npm run size', 'yarn attw']) },
+      ['npm run size', 'yarn attw'],
     ],
     [
       'a step in a subfolder',

@@ -41,7 +41,7 @@ function checkingForm({ scripts, manager }: ProjectFolder, name: string): string
     program === 'prettier'
       ? script
           .replace(/ (?:--check|-c|--list-different|-l)(?= |$)/g, '')
-          .replace(/ (?:--write|-w)(?= |$)/, ' --check')
+          .replace(/ (?:--write|-w)(?= |$)|$/, ' --check')
       : script.replace(/ --(?:fix|write|apply|apply-unsafe|unsafe)(?= |$)/g, '');
   return `${RUN_TOOL[manager]} ${checking}`;
 }

@@ -5,7 +5,7 @@ import type { SimpleCommand } from './shell.ts';
 const TOOLS: Record<CheckKind, RegExp> = {
   format:
     /^(?:prettier|oxfmt|dprint|biome format|black|isort|ruff format|gofmt|gofumpt|goimports|rustfmt|(?:go|cargo|deno) fmt|clang-format|shfmt)$/,
-  lint: /^(?:eslint|oxlint|xo|standard|stylelint|knip|biome (?:check|lint)|ruff check|flake8|pylint|go vet|golangci-lint|staticcheck|cargo clippy|deno lint|shellcheck|rubocop|standardrb|phpcs|pre-commit)$/,
+  lint: /^(?:eslint|oxlint|xo|standard|stylelint|knip|publint|attw|size-limit|bundlesize|biome (?:check|lint)|ruff check|flake8|pylint|go vet|golangci-lint|staticcheck|cargo clippy|deno lint|shellcheck|rubocop|standardrb|phpcs|pre-commit)$/,
   typecheck:
     /^(?:tsc|tsgo|vue-tsc|svelte-check|flow|tsd|mypy|pyright|phpstan|psalm|basedpyright|cargo check|deno check)$/,
   build: /^(?:go|cargo|dotnet) build$/,
