@@ -398,6 +398,14 @@ jobs:
       ['pnpm tsc --noEmit', 'cd site && npm test'],
     ],
     [
+      "no phase of Maven that the tests' phase includes",
+      {
+        'pom.xml': '<project/>',
+        ...workflow(['mvn clean compile', 'mvn test -D release=8', 'mvn package', 'mvn spotbugs:check']),
+      },
+      ['mvn spotbugs:check'],
+    ],
+    [
       "GitLab's jobs",
       {
         'go.mod': '',

@@ -40,11 +40,16 @@ function runsPythonTests(command: SimpleCommand): boolean {
   return chosen === undefined || /(?<![a-z])(?:py|tests?\b|\d\.\d)(?!right|lint)/i.test(chosen);
 }
 
+/** Each of Maven's phases also runs the earlier ones. */
+const MAVEN_PHASES = ['compile', 'test-compile', 'test', 'package', 'verify'].map((phase) => `mvn ${phase}`);
+
 /** Options are not compared, because CI often adds options for coverage and reports. */
 function covers(ours: SimpleCommand, theirs: ExpandedCommand): boolean {
   if (toolOf(ours) === 'cargo test' && /^cargo (?:build|check)$/.test(toolOf(theirs)))
     return selectionOf(theirs) === '';
   if (toolOf(ours) === 'pytest' && runsPythonTests(theirs)) return true;
+  if (MAVEN_PHASES.includes(toolOf(theirs)))
+    return MAVEN_PHASES.indexOf(toolOf(theirs)) <= MAVEN_PHASES.indexOf(toolOf(ours));
   if (toolOf(ours) !== toolOf(theirs)) return false;
   if (/^(?:cmake|ctest)$/.test(toolOf(ours))) return true;
   if (selectionOf(ours) === selectionOf(theirs)) return true;

@@ -31,7 +31,7 @@ export function toolOf({ words }: SimpleCommand): string {
   if (HAS_GOALS.test(program)) {
     const isGoal = (word: string, at: number): boolean =>
       !/^-|^clean$/.test(word) &&
-      !/^(?:-[fxPsT]|-pl|--(?:file|projects|settings|tests))$/.test(words[at - 1] ?? '');
+      !/^(?:-[DfxPsT]|-pl|--(?:file|projects|settings|tests))$/.test(words[at - 1] ?? '');
     return words.filter(isGoal).join(' ');
   }
   return HAS_SUBCOMMANDS.test(program) ? `${program} ${operandsOf(words)[0] ?? ''}` : program;
