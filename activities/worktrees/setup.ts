@@ -196,7 +196,8 @@ export function setupError(
   run.journal.append(`${owner}/setup-failed`, {
     event: 'warning',
     type: 'setup',
-    message: `$ ${command}\n${excerpt}`,
+    // Python's installer prints the command itself.
+    message: excerpt.startsWith(`$ ${command}\n`) ? excerpt : `$ ${command}\n${excerpt}`,
   });
   if (command === SUBMODULES)
     return new UserError(
