@@ -106,6 +106,17 @@ test.each([
     'pip install -e . pytest flake8 flake8-bugbear',
     PYTEST,
   ],
+  [
+    'no requirements file of a script that CI runs',
+    {
+      'pyproject.toml': PROJECT,
+      'scripts/requirements.txt': 'b',
+      'tests/test_a.py': UNITTEST,
+      ...ci('pip install -r scripts/requirements.txt'),
+    },
+    'pip install -e .',
+    'python3 -m unittest discover -s tests',
+  ],
   ['unittest alone', { 'tests/test_a.py': UNITTEST }, undefined, 'python3 -m unittest discover -s tests'],
   [
     'unittest in a package',

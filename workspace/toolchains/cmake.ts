@@ -19,10 +19,13 @@ interface CmakeProject {
 
 /** The options that turn the tests on, unless they are on already. */
 function testOptions(manifest: string): string[] {
-  const options = manifest.matchAll(/^\s*option\s*\(\s*(\w+)\s+(?:"[^"]*"\s*)?([^)\s]*)/gim);
-  return [...options].flatMap(([, name = '', value = '']) =>
-    TESTS_OPTION.test(name) && !/^(?:ON|TRUE|YES|1)$/i.test(value) ? `-D${name}=ON` : [],
-  );
+  const options = [...manifest.matchAll(/^\s*option\s*\(\s*(\w+)\s+(?:"[^"]*"\s*)?([^)\s]*)/gim)];
+  // A project may test a variable that it does not declare as an option.
+  const conditions = [...manifest.matchAll(/^\s*if\s*\(\s*(\w+)\s*\)/gim)];
+  const isOn = (name: string): boolean =>
+    options.some(([, one, value = '']) => one === name && /^(?:ON|TRUE|YES|1)$/i.test(value));
+  const names = new Set([...options, ...conditions].map(([, name = '']) => name));
+  return [...names].filter((name) => TESTS_OPTION.test(name) && !isOn(name)).map((name) => `-D${name}=ON`);
 }
 
 /** A Makefile's tests come first, unless CI runs CMake itself. */

@@ -25,6 +25,11 @@ test.each([
     { 'CMakeLists.txt': '', 'test/CMakeLists.txt': 'ENABLE_TESTING()' },
     ctest('build', '', 'build/test'),
   ],
+  [
+    'tests that an undeclared variable turns on',
+    { 'CMakeLists.txt': 'if(ENABLE_TESTS)\n  enable_testing()\nendif()' },
+    ctest('build', ' -DENABLE_TESTS=ON'),
+  ],
   ['scripts in build/', { ...TESTED, 'build/release.sh': '' }, ctest('cmake-build-tests')],
   ["the user's own build in build/", { ...TESTED, 'build/CMakeCache.txt': '' }, ctest('build')],
   ['a Makefile with tests', { ...TESTED, ...MAKEFILE }, 'make test'],

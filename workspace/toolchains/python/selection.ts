@@ -111,6 +111,8 @@ function withoutConflicts(pkg: PythonPackage, selection: Selection): Selection {
 }
 
 const REQUIREMENTS_FILE = /^(?:requirements(?:[-_.](.+))?|(.+)[-_.]requirements)\.txt$/;
+/** The programs in these folders have requirements of their own. */
+const FOR_HELPERS = /^(?:scripts?|tools?|examples?|fuzz\w*|profil\w*)\//;
 const BASE_FILE = /^(?:|base|common|main|core|default)$/;
 
 /** The requirements files with a usual name, and the part of each name that says what the file is for. */
@@ -140,5 +142,5 @@ export async function chooseRequirementsFiles(folder: ProjectFolder, automation:
     (path) => folder.has(path) && !usual.includes(path) && !FOR_OTHER_JOBS.test(path),
   );
   for (const path of others) if (await bringsPytest(path)) return [...usual, path];
-  return usual.length > 0 ? usual : others.slice(0, 1);
+  return usual.length > 0 ? usual : others.filter((path) => !FOR_HELPERS.test(path)).slice(0, 1);
 }
