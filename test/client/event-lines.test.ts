@@ -29,6 +29,12 @@ test("a compiler's message is shown, although the runner reports the failure aft
   expect(failedCheck({ kind: 'test', command: 'go test', excerpt })).toContain(`    ${message}`);
 });
 
+test("a tool's message is shown, although many scripts led to the tool", () => {
+  const excerpt = [...Array(9).fill('> shop@1.0.0 lint'), '[warn] plan.json'].join('\n');
+
+  expect(failedCheck({ kind: 'test', command: 'npm test', excerpt })).toContain('    [warn] plan.json');
+});
+
 test('the output of a failed check is shown once, although the check is repeated', () => {
   const repeat = { kind: 'lint', command: 'go vet', excerpt: 'unused x', repeated: true };
 

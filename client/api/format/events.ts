@@ -22,6 +22,8 @@ export interface EventLineOptions {
   paint?: Paint;
 }
 
+/** Package managers print such lines before each script that they start. */
+const SCRIPT_BANNER = /^[>$] \S/;
 /** Matches a test runner's report of a failure, or a compiler's `file:line:column:` message. */
 const FIRST_FAILURE = /^\s*(?:not ok|✖|FAIL)|Error\b|^[^\s:]+\.\w+:\d+:\d+: /;
 
@@ -192,6 +194,7 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint):
   const from = Math.max(
     0,
     lines.findIndex((line) => FIRST_FAILURE.test(line)),
+    lines.findIndex((line) => !SCRIPT_BANNER.test(line)),
   );
   const shown = lines
     .slice(Math.min(from, Math.max(0, lines.length - EXCERPT_LINES)))
