@@ -41,3 +41,10 @@ test('the output of a failed check is shown once, although the check is repeated
   expect(failedCheck(repeat)).toEqual(['  ✗ lint check: go vet fails again (1s)']);
   expect(failedCheck({ ...repeat, on: 'base' })).toEqual([]);
 });
+
+test('a check that needs the build says so, and a flaky one does not', () => {
+  const repeat = { kind: 'lint', command: 'publint', passed: true, repeated: true };
+
+  expect(failedCheck(repeat)).toEqual(['  ✓ lint check: publint passes after the build (1s)']);
+  expect(failedCheck({ ...repeat, flaky: true })[0]).toBe('  ✓ lint check: publint (1s)');
+});

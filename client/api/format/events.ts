@@ -186,6 +186,7 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint):
       `${indent}${paint('dim', `· ${subject} ${event.passed ? 'passes' : 'fails'}`)} ${time}`,
       ...notes,
     ];
+  if (event.repeated && !flaky) return [`${indent}${mark} ${subject} passes after the build ${time}`];
   if (!event.passed && event.required === false)
     return [`${indent}${paint('dim', `· ${subject} fails, as it did before this work`)} ${time}`, ...notes];
   const head = [`${indent}${mark} ${subject} ${time}`, ...notes];
