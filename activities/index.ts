@@ -1,4 +1,4 @@
-import { ApplicationFailure } from '@temporalio/activity';
+import { ApplicationFailure, Context } from '@temporalio/activity';
 import { UNSIGNED_INPUT } from '../domain/run/signed-payload.ts';
 import { createKeyedMutex } from '../workspace/process/mutex.ts';
 import { timeAsleepSince } from '../workspace/process/sleep.ts';
@@ -77,6 +77,18 @@ export function activitiesOf(
     body: (job: Job, request: Request) => Promise<Result>,
   ) => activity((job, request: Request) => body(inCheckSlot(job), request));
 
+  /** These belong to no attempt, so no later activity would end their processes after a cancellation. */
+  const onCommit = <Request extends SlotRequest, Result>(
+    body: (job: Job, request: Request) => Promise<Result>,
+  ) =>
+    activity((job, request: Request) =>
+      body(job, request).catch(async (error) => {
+        if (Context.current().cancellationDetails?.cancelRequested)
+          await inCheckSlot(job).slot.stopProcesses();
+        throw error;
+      }),
+    );
+
   return {
     runPreparationStep: agent(runPreparationStep),
     build: agent(build),
@@ -89,11 +101,11 @@ export function activitiesOf(
     inspectPlacement: verifying(inspectPlacement),
     checkCandidate: verifying(checkCandidate),
     land: verifying(land),
-    tryProject: activity(tryProject),
-    checkProject: activity(checkProject),
-    tryTaskChecks: activity(tryTaskChecks),
-    checkDoneTasks: activity(checkDoneTasks),
-    rebaseAndSync: activity(rebaseAndSync),
+    tryProject: onCommit(tryProject),
+    checkProject: onCommit(checkProject),
+    tryTaskChecks: onCommit(tryTaskChecks),
+    checkDoneTasks: onCommit(checkDoneTasks),
+    rebaseAndSync: onCommit(rebaseAndSync),
     runHook: activity(runHook),
     keepWork: activity(keepWork),
     endDiagnosis: activity(endDiagnosis),
