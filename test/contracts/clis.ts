@@ -101,6 +101,6 @@ export const CLIS = {
     shell: (command) => ['run_shell_command', { command }],
     write: (file_path, content) => ['write_file', { file_path, content }],
     uncounted: true,
-    limit: { unstated: true },
+    limit: {},
   },
 };
