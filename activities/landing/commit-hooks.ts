@@ -4,7 +4,7 @@ import { type Failure, failure } from '../../domain/attempt/failure.ts';
 import { UserError } from '../../domain/errors.ts';
 import { oneLine } from '../../domain/text.ts';
 import type { FailedCommand } from '../../domain/verification/environment-fault.ts';
-import { failureExcerpt } from '../../domain/verification/excerpt.ts';
+import { failureExcerpt, failureLines } from '../../domain/verification/excerpt.ts';
 import type { ConfigEntry } from '../../workspace/git/config.ts';
 import { COMMIT_HOOKS, Git } from '../../workspace/git/git.ts';
 import { configuredHooks, hooksIn, hooksPathIn, settingsWithoutHook } from '../../workspace/git/hooks.ts';
@@ -223,9 +223,17 @@ export async function runHooksAndReword(
   }
 }
 
+/** lint-staged prints such a line for each of its steps. */
+const PROGRESS_LINE = /^\[(?:STARTED|COMPLETED|FAILED|SKIPPED|SUCCESS|TITLE)\] .*$/gm;
+
+/** What a hook objects to, on one line. */
+export function quoteOf({ excerpt }: HookRefusal): string {
+  return oneLine(failureLines(excerpt.replace(PROGRESS_LINE, '').trim() || excerpt).join(' '), 300);
+}
+
 export function subjectError({ subject }: CommitMessage, { excerpt }: HookRefusal): UserError {
   return new UserError(
     `Your commit-msg hook refuses every subject that ralph has tried, last "${subject}": ${oneLine(excerpt, 600)}`,
-    'Set `commit_template` under [defaults] in .ralph.toml, such as "{type}(app): {title}". Then run `ralph run`.',
+    'Set `commit_template` under [defaults] in .ralph.toml, such as "APP-1: {title}" or "{type}(app): {title}". Then run `ralph run`.',
   );
 }

@@ -1,5 +1,10 @@
-import { type CommitConvention, learnFromRefusal } from '../../domain/commit/convention.ts';
-import { type CommitTopic, subjectOf, topicOfTasks } from '../../domain/commit/subject.ts';
+import { learnFromRefusal, ticketTemplates } from '../../domain/commit/convention.ts';
+import {
+  type CommitTopic,
+  type SubjectChoice,
+  subjectOf,
+  topicOfTasks,
+} from '../../domain/commit/subject.ts';
 import type { Task } from '../../domain/plan/task.ts';
 import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/verification/evidence.ts';
 import { PROOFS, type Proof } from '../../domain/verification/proof.ts';
@@ -8,8 +13,10 @@ import { hasTitleId } from '../../workspace/plan/identity.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import type { RunContext } from '../context.ts';
 
-/** Each run's convention, with what its `commit-msg` hook has said since. */
-const conventions = new WeakMap<RunContext, CommitConvention>();
+type Wording = Pick<SubjectChoice, 'convention' | 'template'>;
+
+/** Each run's wording, with what its `commit-msg` hook has said since. */
+const wordings = new WeakMap<RunContext, Wording>();
 
 /** An id that ralph derived from the title is left out of a plain subject, since it would only repeat the title. */
 function labelOf({ id, title }: Task): string {
@@ -34,14 +41,20 @@ export function trailersOf(
 /** The message of a task's commit. It is reworded, without an agent, when a hook refuses it. */
 export class CommitMessage {
   private readonly refused = new Set<string>();
+  /** What to try once nothing more can be learned from the hook's output. */
+  private readonly withTicket: Wording[];
 
   private constructor(
     private readonly run: RunContext,
     private readonly topic: CommitTopic,
     private readonly trailers: readonly string[],
-    private convention: CommitConvention,
+    private wording: Wording,
     private suggested: string | undefined,
-  ) {}
+  ) {
+    const { commitTemplate, deliver, startBranch, branch } = run.spec;
+    const templates = commitTemplate === null ? ticketTemplates((deliver && startBranch) || branch) : [];
+    this.withTicket = templates.map((template) => ({ ...wording, template }));
+  }
 
   static async of(
     run: RunContext,
@@ -49,36 +62,35 @@ export class CommitMessage {
     suggested: string | undefined,
     trailers: readonly string[],
   ): Promise<CommitMessage> {
-    const convention = conventions.get(run) ?? (await readConvention(run.git));
-    conventions.set(run, convention);
-    const all = [...trailers, ...(await signOffOf(run.git, convention))];
+    const wording = wordings.get(run) ?? {
+      convention: await readConvention(run.git),
+      template: run.spec.commitTemplate,
+    };
+    wordings.set(run, wording);
+    const all = [...trailers, ...(await signOffOf(run.git, wording.convention))];
     const masked = tasks.map(({ id, title }) => ({ id, title: mask(title) }));
-    return new CommitMessage(run, topicOfTasks(masked, tasks.map(labelOf)), all, convention, suggested);
+    return new CommitMessage(run, topicOfTasks(masked, tasks.map(labelOf)), all, wording, suggested);
   }
 
   get subject(): string {
-    const { convention, suggested } = this;
-    return subjectOf(this.topic, { convention, suggested, template: this.run.spec.commitTemplate });
+    return subjectOf(this.topic, { ...this.wording, suggested: this.suggested });
   }
 
   get text(): string {
-    return this.withSubject(this.subject);
-  }
-
-  withSubject(subject: string): string {
-    return `${subject}\n\n${this.trailers.join('\n')}\n`;
+    return `${this.subject}\n\n${this.trailers.join('\n')}\n`;
   }
 
   /** Chooses another subject, given what the hook printed. Returns false if none is left to try. */
   reword(output: string): boolean {
     this.refused.add(this.subject);
-    this.convention = learnFromRefusal(this.convention, output);
+    this.wording = { ...this.wording, convention: learnFromRefusal(this.wording.convention, output) };
     if (this.refused.has(this.subject)) this.suggested = undefined;
+    if (this.refused.has(this.subject)) this.wording = this.withTicket.shift() ?? this.wording;
     return !this.refused.has(this.subject);
   }
 
   /** Makes the run's later commits start from the wording that the hook has accepted. */
   remember(): void {
-    conventions.set(this.run, this.convention);
+    wordings.set(this.run, this.wording);
   }
 }

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
 import { completionMarks } from '../../domain/plan/graph.ts';
 import { newTask, type Task } from '../../domain/plan/task.ts';
-import { oneLine } from '../../domain/text.ts';
+
 import { pathsNamedIn } from '../../domain/verification/environment-fault.ts';
 import { failureLines } from '../../domain/verification/excerpt.ts';
-import { recentSubjects } from '../../workspace/git/commit-convention.ts';
+
 import type { ConfigEntry } from '../../workspace/git/config.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import { checkOutClean } from '../checks/check-slot.ts';
@@ -17,7 +17,7 @@ import { revisionOf } from '../checks/revision.ts';
 import { resultIdOf } from '../checks/run-check.ts';
 import type { Job } from '../context.ts';
 import { setupError } from '../worktrees/setup.ts';
-import { type HookRefusal, runCommitHooks, runHooksAndReword, subjectError } from './commit-hooks.ts';
+import { type HookRefusal, quoteOf, runHooksAndReword, subjectError } from './commit-hooks.ts';
 import { withCompletion } from './completion.ts';
 import { CommitMessage, trailersOf } from './message.ts';
 
@@ -87,14 +87,7 @@ async function runTrialHooks(job: Job, trial: TrialCommit): Promise<HookRefusal 
   if (!('refusal' in hooked)) return undefined;
   if (!hooked.refusal.ofMessage || hooked.refusal.timedOut) return hooked.refusal;
   const fault = faultOfCommand(job, hooked.refusal, '');
-  if (fault) throw environmentError('Your commit-msg hook', fault);
-
-  // If the hook accepts the subject of an earlier commit, an agent can suggest a subject in that style.
-  // The newest commit may be ralph's own commit of the plan.
-  const usual = (await recentSubjects(run.git)).slice(0, 2).at(-1);
-  const again = usual && (await runCommitHooks(job, config, commit, message.withSubject(usual)));
-  if (again && !('refusal' in again)) return undefined;
-  throw subjectError(message, hooked.refusal);
+  throw fault ? environmentError('Your commit-msg hook', fault) : subjectError(message, hooked.refusal);
 }
 
 /**
@@ -123,9 +116,7 @@ export async function requireHooksAccept(
       message: `A commit hook refuses a trial commit that changes no code:\n${refusal.excerpt}`,
     });
   if (fault) throw environmentError('A commit hook', fault);
-  const output = isSilent
-    ? ', and prints nothing.'
-    : `: ${oneLine(failureLines(refusal.excerpt).join(' '), 400)}`;
+  const output = isSilent ? ', and prints nothing.' : `: ${quoteOf(refusal)}`;
   throw new UserError(
     `A commit hook refuses even a commit that changes no code${output}`,
     /\bbranch/i.test(output)

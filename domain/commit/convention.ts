@@ -60,6 +60,21 @@ export function learnConvention({ subjects, configuration, signOff }: Convention
   };
 }
 
+/** The usual subjects that name a ticket, if a branch's name has one, as `feature/SHOP-7-cart` does. */
+export function ticketTemplates(branch: string): string[] {
+  const ticket = /\b[A-Z][A-Z\d]+-\d+/.exec(branch)?.[0];
+  if (!ticket) return [];
+  const forms = [
+    '@: {title}',
+    '@ {title}',
+    '[@] {title}',
+    '{type}(@): {title}',
+    '{type}: @ {title}',
+    '{type}: {title} (@)',
+  ];
+  return forms.map((form) => form.replace('@', ticket));
+}
+
 /** Applies what a `commit-msg` hook has said about a subject that it refused. The patterns are commitlint's messages. */
 export function learnFromRefusal(convention: CommitConvention, output: string): CommitConvention {
   const types = wordsIn(/type must be one of \[(.*?)\]/.exec(output)?.[1]);

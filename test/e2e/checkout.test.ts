@@ -217,15 +217,16 @@ test('commits are signed, and a message that a hook refuses is reworded without 
     expect(project.git('cat-file', 'commit', commit)).toContain('BEGIN SSH SIGNATURE');
 });
 
-test('a subject that the hook never accepts stops the run after one build, and a template costs none', async () => {
+test('a subject that the hook never accepts stops the run before any agent, until a template gives one', async () => {
   const project = sandbox.project(plan('T1', 'T2'));
   project.git('commit', '--amend', '--quiet', '-m', 'APP-1 Start');
   project.write({
     '.git/hooks/commit-msg': '#!/bin/sh\ngrep -q "^APP-1 " "$1" || { echo "name a ticket"; exit 1; }\n',
   });
   const refused = await project.ralph(runAll());
-  expect([refused.code, refused.output]).toEqual([
-    1,
+  expect([refused.code, calls(project), refused.output]).toEqual([
+    3,
+    [],
     expect.stringMatching(/name a ticket.*commit_template/s),
   ]);
 

@@ -20,7 +20,7 @@ const MAY_NAME_A_TOOL = [
 const TOOL = /commitlint|commitizen|conventional-pre-commit/;
 
 /** The subjects of the latest commits that landed no task, newest first. */
-export async function recentSubjects(git: Git): Promise<string[]> {
+async function recentSubjects(git: Git): Promise<string[]> {
   const others = ['--no-merges', '--invert-grep', `--grep=^${TASK_TRAILER}: `];
   const log = await git.ask(['log', '--max-count=50', '--no-show-signature', '--format=%s', ...others]);
   return log ? log.split('\n') : [];
