@@ -60,6 +60,9 @@ export class RunContext {
   /** The prepare-commit-msg hook has asked for a terminal. */
   skipsMessagePrompt = false;
 
+  /** The failure signature of the last work that a project check refused. */
+  lastRegression: string | undefined;
+
   remote: Remote | undefined;
 
   private locks: string[] | undefined;

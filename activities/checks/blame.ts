@@ -1,11 +1,14 @@
 // Finds out whether a check that fails on a candidate fails because of the machine, by running it on the base.
 import { type Failure, failure } from '../../domain/attempt/failure.ts';
+import { UserError } from '../../domain/errors.ts';
 import { describeFault, describeUnsharedFiles, remedyFor } from '../../domain/reporting/environment-text.ts';
-import { compareResults } from '../../domain/verification/check-result.ts';
+import { oneLine } from '../../domain/text.ts';
+import { type CheckResult, compareResults } from '../../domain/verification/check-result.ts';
+import { failureLines } from '../../domain/verification/excerpt.ts';
 import type { VerificationInput } from '../../domain/verification/verification.ts';
 import type { Job } from '../context.ts';
 import type { OwnCheck } from './candidate.ts';
-import { blockingFaultOfTask, environmentError, faultOfCheck, unsharedEnvFiles } from './environment.ts';
+import { blockingFaultOfTask, environmentError, newFaultOfCheck, unsharedEnvFiles } from './environment.ts';
 import { type ComparedCheck, resultOnBase } from './project-checks.ts';
 import type { Revision } from './revision.ts';
 import { type CheckRun, runCheck } from './run-check.ts';
@@ -30,15 +33,29 @@ export async function environmentFailure(
   return failure('environment', `the task's check ${describeFault(fault)}. ${remedyFor(fault)}`);
 }
 
-/** Throws if a project check now fails on the base too, as it does once a database has stopped. */
+/**
+ * Throws if a project check now fails on the base too, as it does once a database has stopped. The base is checked
+ * again only if the output points to the machine, or if the last refused work failed in the same way.
+ */
 export async function requireBaseUnchanged(
   job: Job,
   { kind, command, base, now }: ComparedCheck,
   target: Pick<CheckRun, 'revision' | 'location'>,
 ): Promise<void> {
+  const { run } = job;
+  const signature = now.failure?.signature;
+  const isRepeated = signature === run.lastRegression;
+  run.lastRegression = signature;
   // A candidate that hangs is usually at fault itself, and is not worth a further run of the check.
-  if (!base || now.timedOut || !faultOfCheck(job, now, '')) return;
-  const again = await runCheck(job, { ...target, kind, command, on: 'base' }, () => false);
-  const fault = compareResults(base, again).regressed && faultOfCheck(job, again, '');
-  if (fault) throw environmentError(`The ${kind} check now fails on code that passed it before. It`, fault);
+  if (!base || now.timedOut || !(isRepeated || newFaultOfCheck(job, now))) return;
+  const regressed = (result: CheckResult): boolean => compareResults(base, result).regressed;
+  const again = await runCheck(job, { ...target, kind, command, on: 'base' }, regressed);
+  if (!regressed(again)) return;
+  const subject = `The ${kind} check now fails on code that passed it before.`;
+  const fault = newFaultOfCheck(job, again);
+  if (fault) throw environmentError(`${subject} It`, fault);
+  throw new UserError(
+    `${subject} Its output says: ${oneLine(failureLines(again.excerpt).join(' '), 400)}`,
+    'Fix what has changed on this machine, or in a service that the check uses. Then run `ralph run`.',
+  );
 }

@@ -88,6 +88,12 @@ export function faultOfCheck(
   return faultOfCommand(context, { ...result, failedTests: failuresIn(result) }, plannedWork);
 }
 
+/** The fault of a check that has passed before, with the same code or without one task's work. */
+export function newFaultOfCheck(context: SlotContext, result: CheckResult): EnvironmentFault | undefined {
+  const around = { ...surroundingsOf(context, ''), passedBefore: true };
+  return findEnvironmentFault({ ...result, failedTests: failuresIn(result) }, around);
+}
+
 /** The fault that keeps a check from passing any test. A check that passes some tests can still judge a task. */
 export function blockingFault(
   context: SlotContext,

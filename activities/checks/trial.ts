@@ -2,6 +2,7 @@
 import type { Task } from '../../domain/plan/task.ts';
 
 import type { CheckResult } from '../../domain/verification/check-result.ts';
+import type { EnvironmentFault } from '../../domain/verification/environment-fault.ts';
 import type { ProjectCheck } from '../../domain/verification/project-check.ts';
 import { type ConfigEntry, readConfig } from '../../workspace/git/config.ts';
 import { requireSigning } from '../../workspace/git/create-commit.ts';
@@ -22,7 +23,13 @@ import { type CheckRun, SetupFailed, storedOrRun } from './run-check.ts';
 
 export type OnCommit = Pick<CheckRun, 'revision' | 'on' | 'location'>;
 
-const ANOTHER_CHECK = 'To use another check, pass --verify.';
+function alternativesTo({ kind, name }: EnvironmentFault): string {
+  const taskMayFix = kind === 'program' || kind === 'file' || kind === 'variable';
+  const byTask = taskMayFix
+    ? `To have an agent fix this, add a task about the tests that names ${name}. `
+    : '';
+  return `${byTask}To use another check, pass --verify.`;
+}
 
 /** The parts of the trial. Each throws a `UserError` for a fault that no agent can fix. */
 export class ProjectTrial {
@@ -54,7 +61,7 @@ export class ProjectTrial {
     for (const check of target.revision.checks) {
       const result = await storedOrRun(job, { ...target, ...check });
       const fault = check.kind === 'test' && blockingFault(job, result, plannedWork);
-      if (fault) throw environmentError('The project check', fault, ANOTHER_CHECK);
+      if (fault) throw environmentError('The project check', fault, alternativesTo(fault));
       warnIfFailing(job, check, result);
       results.push({ ...check, result });
     }

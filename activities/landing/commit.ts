@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import type { SlotInput } from '../../domain/attempt/attempt.ts';
 import { failure } from '../../domain/attempt/failure.ts';
-import { oneLine } from '../../domain/text.ts';
-import { failureLines } from '../../domain/verification/excerpt.ts';
+
 import { readConfig } from '../../workspace/git/config.ts';
 import { createCommit } from '../../workspace/git/create-commit.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
@@ -11,11 +10,16 @@ import { environmentError, faultOfCommand } from '../checks/environment.ts';
 import { failureOf, locationOf, writeFeedback } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { LandResult } from '../contract.ts';
-import { runHooksAndReword, subjectError } from './commit-hooks.ts';
+import { quoteOf, runHooksAndReword, subjectError } from './commit-hooks.ts';
 import type { CommitMessage } from './message.ts';
 import { namesCode, requireHooksAccept } from './trial-commit.ts';
 
 type Committed = Extract<LandResult, { kind: 'landed' | 'refused' }> | { kind: 'rewritten'; tree: string };
+
+/** Whether the work adds or removes a mention of a program, as it would to call it or to uninstall it. */
+async function workMentions({ run }: Job, base: string, tree: string, program: string): Promise<boolean> {
+  return (await run.git.run(['diff-tree', '-r', '--name-only', `-S${program}`, base, tree])) !== '';
+}
 
 /** Commits a tree with the user's hooks and signing. Work that a hook has changed must be checked again first. */
 export async function commitWork(
@@ -44,12 +48,16 @@ export async function commitWork(
       const fault = faultOfCommand(job, refusal, '');
       throw fault ? environmentError('Your commit-msg hook', fault) : subjectError(message, refusal);
     }
+    const fault = faultOfCommand(job, refusal, '');
+    // A hook may start a program only for staged code, so a trial commit would not show that it is missing.
+    if (fault?.kind === 'program' && !(await workMentions(job, base, tree, fault.name)))
+      throw environmentError('A commit hook', fault);
     // The hook may refuse every commit since something changed on this machine.
-    if (!namesCode(job, refusal) || faultOfCommand(job, refusal, '')) {
+    if (!namesCode(job, refusal) || fault) {
       const { plan, task } = await run.taskAt(base, key.taskId);
       await requireHooksAccept(job, { base, config, plan, task, location }, { refusedWork: true });
     }
-    const quote = oneLine(failureLines(refusal.excerpt).join(' '), 300);
+    const quote = quoteOf(refusal);
     const reason = `a commit hook refused the commit: git ${refusal.ended}`;
     const failed = failureOf(location, reason, `git commit -m "${message.subject}"`, log);
     writeFeedback(location, failed);

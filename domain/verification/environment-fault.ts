@@ -29,6 +29,8 @@ export interface Surroundings {
   unsharedVariables: ReadonlyMap<string, string>;
   /** The text of the tasks that may be meant to remove the fault. */
   plannedWork: string;
+  /** The command has passed on this code before, so no task is still to write a server that it needs. */
+  passedBefore?: boolean;
 }
 
 const MISSING =
@@ -48,6 +50,10 @@ const PROGRAM_NOT_FOUND = [
   /^\S*python[\d.]*: No module named ([\w.]+)$/,
   /Executable `([\w.+-]+)` not found/,
   /`([\w.+-]+)` not found\. +Did you forget/,
+  /\bspawn(?:Sync)? ([\w.+-]+) ENOENT/,
+  // These two are lint-staged's.
+  /✖ ([\w.+-]+) .*\(ENOENT\)/,
+  /Task failed to spawn: ([\w.+-]+)/,
 ];
 /** A missing program ends a command, and only a package manager's report comes after it. */
 const LAST_LINES = 15;
@@ -67,6 +73,15 @@ const SERVICES: Record<string, string> = {
 const OFFLINE = /EAI_AGAIN|ENETUNREACH|Temporary failure in name resolution|Network is unreachable/;
 const PLANS_A_FASTER_CHECK = /\b(?:hangs?|hanging|time[sd]? ?outs?|deadlocks?)\b/i;
 
+const ABOUT_THE_CHECK = /\b(?:tests?|suite|CI)\b/i;
+const ABOUT_INSTALLING =
+  /\b(?:missing|undeclared)\b.*\bdependenc|\bdependenc.*\bmissing|\b(?:clean|fresh) install/i;
+
+/** Whether a line of the planned work is about the check, and also about the fault. */
+function plansToRepairCheck({ plannedWork }: Surroundings, isAboutFault: (line: string) => boolean): boolean {
+  return plannedWork.split('\n').some((line) => ABOUT_THE_CHECK.test(line) && isAboutFault(line));
+}
+
 /** The words of a line that could be paths of files. */
 export function pathsNamedIn(line: string): string[] {
   return line
@@ -81,12 +96,18 @@ const mentions = (text: string, name: string): boolean =>
     .split(/[^\w+-]+/)
     .includes(name.toLowerCase());
 
-function missingFile(line: string, { unsharedFile }: Surroundings): EnvironmentFault | undefined {
+function missingFile(line: string, around: Surroundings): EnvironmentFault | undefined {
   if (DOTENV_NOTICE.test(line)) return undefined;
   const file = pathsNamedIn(line)
-    .map(unsharedFile)
+    .map(around.unsharedFile)
     .find((one) => one && (one.isEnvFile || MISSING.test(line)));
-  return file && { kind: 'file', name: file.path };
+  return file && !plansToDoWithout(file.path, around) ? { kind: 'file', name: file.path } : undefined;
+}
+
+function plansToDoWithout(path: string, around: Surroundings): boolean {
+  const namesFile = (line: string): boolean =>
+    pathsNamedIn(line).some((word) => `/${path}`.endsWith(`/${word}`));
+  return plansToRepairCheck(around, namesFile);
 }
 
 function missingVariable(line: string, around: Surroundings): EnvironmentFault | undefined {
@@ -94,21 +115,26 @@ function missingVariable(line: string, around: Surroundings): EnvironmentFault |
   const name = line
     .match(UNSET.test(line) ? /\b[A-Z][A-Z\d_]+\b/g : /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b/g)
     ?.find((word) => around.unsharedVariables.has(word) && !mentions(around.plannedWork, word));
-  return name === undefined
-    ? undefined
-    : { kind: 'variable', name, file: around.unsharedVariables.get(name) };
+  const file = around.unsharedVariables.get(name ?? '');
+  return name && file && !plansToDoWithout(file, around) ? { kind: 'variable', name, file } : undefined;
 }
 
-function missingProgram(line: string, { plannedWork }: Surroundings): EnvironmentFault | undefined {
+function missingProgram(line: string, around: Surroundings): EnvironmentFault | undefined {
   const name = PROGRAM_NOT_FOUND.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
-  // "Error: not found" is a program's own message.
-  const isProgram = name !== undefined && !/(?:error|exception|^\d+)$/i.test(name);
-  return isProgram && !mentions(plannedWork, name) ? { kind: 'program', name } : undefined;
+  // "Error: not found" is a program's own message, and ".env: not found" is about a file.
+  const isProgram = name !== undefined && !/(?:error|exception|^\d+)$|^\./i.test(name);
+  if (!isProgram || mentions(around.plannedWork, name)) return undefined;
+  return plansToRepairCheck(around, (text) => ABOUT_INSTALLING.test(text))
+    ? undefined
+    : { kind: 'program', name };
 }
 
-function missingService(line: string): EnvironmentFault | undefined {
-  const port = REFUSED.test(line) ? line.match(/\b\d{4,5}\b/g)?.find((one) => one in SERVICES) : undefined;
-  return port === undefined ? undefined : { kind: 'service', name: `${SERVICES[port]} on port ${port}` };
+function missingService(line: string, { passedBefore }: Surroundings): EnvironmentFault | undefined {
+  if (!REFUSED.test(line)) return undefined;
+  const ports: string[] = line.match(/\b\d{4,5}\b/g) ?? [];
+  const known = ports.find((one) => one in SERVICES);
+  if (known) return { kind: 'service', name: `${SERVICES[known]} on port ${known}` };
+  return passedBefore ? { kind: 'service', name: 'a server' } : undefined;
 }
 
 /** Returns the fault that a failure points to. The caller decides whether the evidence is enough to stop for. */

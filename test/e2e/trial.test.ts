@@ -90,6 +90,13 @@ test.each([
   expect((await findingsOf(projectWith(files, uncommitted)))[subject]).toMatch(finding);
 });
 
+test("a hook that wants the branch's ticket in the subject gets it", async () => {
+  const project = projectWith({}, hook('commit-msg', `grep -q '^\\[SHOP-7\\] Do T1$' "$1"`));
+  project.git('switch', '--quiet', '--create', 'feature/SHOP-7-cart');
+
+  expect((await findingsOf(project)).commit).toMatch(/^ok/);
+});
+
 test('an interrupted doctor ends the check that it started', async () => {
   const project = projectWith(settings(`verify = 'echo $$ > "$NOTES/check"; exec sleep 600'`));
   const doctor = project.start(['doctor'], { env: { RALPH_SANDBOX: 'off' } });
@@ -141,6 +148,19 @@ test('a hook, a check or a signing key that breaks during the run stops it, and 
     rmSync(`${project.notes}/${id}`);
   }
   expect([(await project.ralph(run)).code, calls(project)]).toEqual([0, ['T1', 'T2', 'T3']]);
+});
+
+test("a program that a hook starts only for code, or a check's unknown fault, stops the run too", async () => {
+  const project = projectWith({}, hook('pre-commit', 'test ! -e T1.txt || no-such-linter'));
+  const run = runAll('work; touch "$NOTES/$id"', 'test ! -e "$NOTES/T2" || ! echo The licence has expired');
+  const expectStop = async (message, built) => {
+    const { code, output } = await project.ralph(run);
+    expect([code, output, calls(project)]).toEqual([1, expect.stringMatching(message), built]);
+  };
+
+  await expectStop(/A commit hook needs no-such-linter/, ['T1']);
+  rmSync(project.path('.git/hooks/pre-commit'));
+  await expectStop(/passed it before.*The licence has expired/, ['T1', 'T2', 'T2']);
 });
 
 test("a later task whose check needs .env waits with its work, and a hook's words are shown with its refusal", async () => {

@@ -32,6 +32,8 @@ test.each([
   ['make: go: No such file or directory\nmake: *** [Makefile:2: test] Error 127', 'program go'],
   ['error: Failed to spawn: `pyright`', 'program pyright'],
   ['Command not found: ruff', 'program ruff'],
+  ['✖ eslint --fix failed without output (ENOENT).', 'program eslint'],
+  ['Error: spawn shellcheck ENOENT', 'program shellcheck'],
   ['/usr/bin/python3: No module named pytest', 'program pytest'],
   ['`pre-commit` not found.  Did you forget to activate your virtualenv?', 'program pre-commit'],
   ['Error: connect ECONNREFUSED 127.0.0.1:5432', 'service PostgreSQL on port 5432'],
@@ -72,4 +74,15 @@ test('a fault that the plan sets out to remove is left to the agents', () => {
   expect(faultIn("KeyError: 'DATABASE_URL'", {}, 'Give DATABASE_URL a default')).toBeUndefined();
   expect(faultIn('', { timedOut: true }, 'Fix the hanging test')).toBeUndefined();
   expect(faultIn('sh: 1: go: not found', {}, 'Add a logo')).toBe('program go');
+  expect(faultIn('sh: 1: mocha: not found', {}, 'Fix `npm test`: a dependency is missing')).toBeUndefined();
+  expect(faultIn('sh: 1: mocha: not found', {}, 'Add the missing tests')).toBe('program mocha');
+  for (const output of ['node: .env: not found', "KeyError: 'DATABASE_URL'"]) {
+    expect(faultIn(output, {}, 'Make the tests pass without a `.env` file')).toBeUndefined();
+    expect(faultIn(output, {}, 'Read the port from .env\nAdd tests')).toBeDefined();
+  }
+});
+
+test('a server on any port counts once the command has passed', () => {
+  const failed = { command: 'make test', excerpt: 'connect ECONNREFUSED 127.0.0.1:3000', timedOut: false };
+  expect(findEnvironmentFault(failed, { ...around(), passedBefore: true })?.kind).toBe('service');
 });
