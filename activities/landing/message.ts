@@ -68,7 +68,7 @@ export class CommitMessage {
     };
     wordings.set(run, wording);
     const all = [...trailers, ...(await signOffOf(run.git, wording.convention))];
-    const masked = tasks.map(({ id, title }) => ({ id, title: mask(title) }));
+    const masked = tasks.map(({ id, title, shortTitle }) => ({ id, title: mask(shortTitle ?? title) }));
     return new CommitMessage(run, topicOfTasks(masked, tasks.map(labelOf)), all, wording, suggested);
   }
 

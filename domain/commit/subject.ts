@@ -50,8 +50,8 @@ function allowedType({ types }: CommitConvention, wanted: string, fallback: stri
 
 function inCase(description: string, capitalized: boolean): string {
   if (capitalized) return description.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase());
-  // A name such as API or OAuth keeps its capitals. commitlint accepts that only in quotes.
-  const name = /^\p{Lu}[^\s`]*\p{Lu}[^\s`]*/u;
+  // A name such as API, OAuth or S3 keeps its capitals. commitlint accepts that only in quotes.
+  const name = /^\p{Lu}[^\s`]*[\p{Lu}\d][^\s`]*/u;
   return name.test(description)
     ? description.replace(name, '`$&`')
     : description.replace(/^\p{Lu}/u, (letter) => letter.toLowerCase());

@@ -4,6 +4,8 @@ export type PlanStatus = 'todo' | 'done' | 'skipped' | 'blocked';
 export interface Task {
   id: string;
   title: string;
+  /** The title for a commit's subject, if the plan's title also holds a label such as `S1` or a check. */
+  shortTitle?: string;
   status: PlanStatus;
   /** Where the task starts in the plan file. */
   line: number;

@@ -95,6 +95,9 @@ export function pickTask<Known extends { id: string; title: string }>(
   const matches = tasks.filter(({ id, title }) =>
     [id, title, `task ${id}`].map(normalizeText).includes(normalizeText(name)),
   );
+  // The id that is derived from "S1 Add a helper" begins with the label by which its author knows it.
+  if (matches.length === 0 && /^[a-z]{1,3}\d+$/i.test(name))
+    matches.push(...tasks.filter((task) => hasTitleId(task) && task.id.startsWith(`${name.toLowerCase()}-`)));
   const task = tasks.find(({ id }) => id === name) ?? (matches.length === 1 ? matches[0] : undefined);
   if (task) return task;
   throw new UserError(

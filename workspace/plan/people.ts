@@ -1,5 +1,7 @@
-import type { Task } from '../../domain/plan/task.ts';
+import { isSettled, type Problem, type Task, warningAt } from '../../domain/plan/task.ts';
+import { oneLine } from '../../domain/text.ts';
 import type { ParsedPlan } from './format.ts';
+import { involvesPerson, ownersIn, personNamedBy } from './people-named.ts';
 
 const anyOf = (patterns: readonly string[], flags: string): RegExp => new RegExp(patterns.join('|'), flags);
 
@@ -42,19 +44,28 @@ const SECTION = anyOf(
   ],
   'iu',
 );
-const OWNER_FIELD =
-  /^[ \t*_-]*(?:owner|assignee|assigned to|who|executor)[*_]*:[ *_@]*(?:human|person|user|me|you|manual)[*_]*(?: \(.*\))?$/im;
+const PERSON_AS_OWNER = /^@?(?:human|person|user|me|myself|you|manual)$/i;
 
 const UNDECIDED = '(?:tb[dac]|to be (?:determined|decided|defined|planned)|待定|未定)';
 const PLACEHOLDER = anyOf(
   [
     String.raw`^[(\[<]?(?:(?:more |other |remaining )?(?:tasks?|details|items|steps) )?${UNDECIDED}(?:[)\]>.]*$| ?[:(,)\]—–-]| (?:after|once|when|pending|based on|during|later)\b)`,
     String.raw`[(\[]${UNDECIDED}[)\]]$|(?::| [—–-]) ${UNDECIDED}\.?$`,
-    String.raw`^[(\[<]?(?:placeholder|\.{3}|…|\?{2,})[)\]>]?$|^[\[<](?:task )?(?:name|title|description)[\]>]$`,
+    String.raw`^[(\[<]?(?:placeholder|(?:to[ -]?do|fixme)[.…]*|\.{3}|…|\?{2,})[)\]>]?$|^[\[<](?:task )?(?:name|title|description)[\]>]$`,
   ],
   'iu',
 );
 const ONLY_UNDECIDED = new RegExp(String.raw`^[\s*_(-]*${UNDECIDED}[\s*_).]*$`, 'iu');
+
+/** Whether a status is "TBD" or the like, perhaps with a sign or a remark. */
+export const isUndecidedStatus = (status: string): boolean =>
+  ONLY_UNDECIDED.test(status.slice(0, 100).replace(/^\P{L}+|[`?]| ?\(.*/gu, ''));
+
+/** The fields of a task that has such a status. */
+export const UNDECIDED_STATUS = {
+  needsPerson: 'placeholder',
+  blocker: 'a placeholder: set its status to "todo" when it is ready',
+} as const;
 
 /** Removes code spans, emphasis, emoji, spec-kit's `[P]`, and a label such as "Task:" or "Phase 3:". */
 function wordsOf(text: string): string {
@@ -73,21 +84,37 @@ const hasTag = (words: string): boolean => TAG.test(words) || CAPITALISED_TAG.te
 /** Whether the text of a task or step says that a person must do it. */
 export function namesPerson(text: string): boolean {
   const words = wordsOf(text);
-  return hasTag(words) || MANUAL_CHECK.test(words);
+  return hasTag(words) || MANUAL_CHECK.test(words) || involvesPerson(words);
 }
 
 function needOf({ title, section, description }: Task): Task['needsPerson'] {
   const headings = section.split(' › ').map(wordsOf);
-  if (namesPerson(title) || OWNER_FIELD.test(description)) return 'manual';
+  if (namesPerson(title) || ownersIn(description).some((owner) => PERSON_AS_OWNER.test(owner)))
+    return 'manual';
   if (headings.some((heading) => SECTION.test(heading) || hasTag(heading))) return 'manual';
   return PLACEHOLDER.test(wordsOf(title)) || ONLY_UNDECIDED.test(description.slice(0, 100))
     ? 'placeholder'
     : undefined;
 }
 
+/** Warns once about the open tasks that name a person. They still run, because the name is often only an assignee. */
+function tasksNamingPeople(tasks: readonly Task[]): Problem[] {
+  const [first, ...others] = tasks.flatMap((task) => {
+    const name = task.status === 'todo' && personNamedBy(wordsOf(task.title), task.description);
+    return name ? { task, name } : [];
+  });
+  if (!first) return [];
+  const more = others.length > 0 ? ` (${others.length} more like it)` : '';
+  const message = `this task names ${oneLine(first.name, 40)}, but an agent will do it; add "(manual)" to its title if it is for a person${more}`;
+  return [warningAt(first.task, message)];
+}
+
 /** Blocks the open tasks that no agent should start: those meant for a person, and placeholders such as "TBD". */
 export function blockTasksForPeople(plan: ParsedPlan): ParsedPlan {
   const needs = new Map<string, Task['needsPerson']>();
+  const undecided = new Set(
+    plan.tasks.flatMap(({ id, blocker }) => (blocker === UNDECIDED_STATUS.blocker ? id : [])),
+  );
   for (const task of plan.tasks) {
     const inherited = needs.get(task.parentId ?? '') === 'manual' ? 'manual' : undefined;
     const need = task.needsPerson ?? needOf(task) ?? inherited;
@@ -99,6 +126,7 @@ export function blockTasksForPeople(plan: ParsedPlan): ParsedPlan {
     if (task.status !== 'todo' && task.status !== 'blocked') continue;
     task.status = 'blocked';
     task.started = false;
+    if (undecided.has(task.id)) continue;
     task.blocker =
       need === 'manual'
         ? `meant for a person: do it, then ${plan.howToMarkDone ?? 'mark it done'}`
@@ -106,12 +134,16 @@ export function blockTasksForPeople(plan: ParsedPlan): ParsedPlan {
   }
   return {
     ...plan,
+    problems: [...plan.problems, ...tasksNamingPeople(plan.tasks)],
     // The task's own words block it, so the plan needs no "blocked" mark.
     mark: (marks) =>
       plan.mark(
-        marks.map((mark) =>
-          mark.status === 'blocked' && needs.has(mark.taskId) ? { ...mark, status: 'todo' } : mark,
-        ),
+        marks
+          // Only the author replaces a status such as "TBD" with one that lets the task run.
+          .filter((mark) => isSettled(mark) || !undecided.has(mark.taskId))
+          .map((mark) =>
+            mark.status === 'blocked' && needs.has(mark.taskId) ? { ...mark, status: 'todo' } : mark,
+          ),
       ),
   };
 }

@@ -88,7 +88,7 @@ export function chooseStatusWord(
     todo: says('completed') ? 'pending' : 'todo',
   };
   const word = usual[status] ?? (status === 'done' || status === 'todo' ? paired[status] : status);
-  const [sample = ''] = used;
+  const sample = used.find(parseStatusWord) ?? '';
   if (/^\P{Ll}*\p{Lu}\P{Ll}*$/u.test(sample)) return word.toUpperCase();
   return /^\p{Lu}/u.test(sample) ? word.charAt(0).toUpperCase() + word.slice(1) : word;
 }

@@ -11,6 +11,7 @@ const subject = (title, convention, more = {}) =>
 test.each([
   ['Add a cart.', 'feat: add a cart'],
   ['Fix the total', 'fix: fix the total'],
+  ['S3 upload', 'feat: `S3` upload'],
   ['Update the README', 'docs: update the README'],
   ['OAuth login', 'feat: `OAuth` login'],
   ['fix(cart)!: Drop coupons', 'fix(cart)!: drop coupons'],

@@ -34,7 +34,6 @@ describe('phases', () => {
   test.each([
     ['## High priority', '## Low priority'],
     ['## Priority 1', '## Priority 2'],
-    ['## P0', '## P1'],
     ['## 1. Server', '## 2. Client'],
     ['## Stage lighting', '## Day view'],
   ])('%s and %s are not phases', async (first, second) => {

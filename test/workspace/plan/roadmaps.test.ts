@@ -142,3 +142,30 @@ test('a status label may be given in two languages', async () => {
   );
   expect(field(plan, 'status')).toEqual(['done', 'todo']);
 });
+
+test.each([
+  [
+    ['## P0: Scope', '## P1：Kernel', '## P2'],
+    [1, 2, 3],
+  ],
+  [
+    ['## Session 2 — Show', '## Session 1 — Store'],
+    [2, 1],
+  ],
+  [
+    ['## Server\n### P0', '### P1', '## Client\n### P0'],
+    [1, 3, 2],
+  ],
+  [
+    ['## Phase 1', '## P0 bugs', '## P1 bugs'],
+    [1, null, null],
+  ],
+  [
+    ['## P2P sync', '## P1 bugs', '## Session 2026-01-02', '## Session 2026-01-03'],
+    [null, null, null, null],
+  ],
+])('the headings %j give the stages %j', async (headings, stages) => {
+  const plan = await readLines(...headings.map((heading, index) => `${heading}\n- [ ] Add part ${index}`));
+  expect(field(plan, 'stage')).toEqual(stages);
+  expect(problems(plan)).toEqual([]);
+});

@@ -1,6 +1,7 @@
 import { DEFAULT_POINTS, errorAt, NORMAL_PRIORITY, newTask, type Task } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { commandInField, commandInSentence, joinCommands } from '../check-commands.ts';
+import { isUndecidedStatus, UNDECIDED_STATUS } from '../people.ts';
 import { parsePoints, parsePriority } from '../priority-and-size.ts';
 import {
   normalizeKey,
@@ -45,14 +46,15 @@ export function readEntry(fields: FieldReader): Task {
   });
   const unabridged = [heading, description].filter((text) => text.replace(/\s+/g, ' ') !== title);
   task.description = [...unabridged, ...fields.texts('notes'), ...fields.rest()].filter(Boolean).join('\n\n');
-  return task;
+  return isUndecidedStatus(fields.text('status') ?? '') ? { ...task, ...UNDECIDED_STATUS } : task;
 }
 
 function readStatus(fields: FieldReader): StatedStatus {
   const entry = fields.entry('status');
   const word = fields.text('status');
   const stated = word ? parseStatusWord(word) : undefined;
-  if (entry && word && !stated) fields.refuse(entry, `is "${oneLine(word, 40)}"; ${STATUS_HELP}`);
+  if (entry && word && !stated && !isUndecidedStatus(word))
+    fields.refuse(entry, `is "${oneLine(word, 40)}"; ${STATUS_HELP}`);
 
   const flag = fields.entry('done');
   const done = fields.flag('done');

@@ -6,7 +6,7 @@ import { editPlan, lineEnding } from '../../text-edits.ts';
 import { assignStages } from '../phases/stages.ts';
 import type { Reading } from '../reading.ts';
 import { type Checkbox, usualTick } from '../syntax/checkboxes.ts';
-import { resolveByNumber } from '../syntax/fields.ts';
+import { referenceKey, resolveByNumber } from '../syntax/fields.ts';
 import { headingPath, type Outline, toPromptText } from '../syntax/outline.ts';
 import { ChecklistWriter } from './edits.ts';
 import { type ChecklistItem, findItems, isFinishedSection } from './items.ts';
@@ -31,6 +31,7 @@ export function readChecklist(
 
   const problems = resolveDuplicates(items);
   assignTitleIds(tasks);
+  applyAliases(items);
   linkParents(items);
   resolveByNumber(tasks);
 
@@ -98,6 +99,15 @@ function resolveDuplicates(items: readonly ChecklistItem[]): Problem[] {
     if (group.length > 1 && /^[\d.]+$/.test(id)) for (const { task } of group) task.id = '';
   }
   return problems;
+}
+
+/** Replaces each reference to an alias such as `S1` with the id of its task. */
+function applyAliases(items: readonly ChecklistItem[]): void {
+  const ids = new Map(
+    items.flatMap(({ alias, task }) => (alias ? [[referenceKey(alias), task.id] as const] : [])),
+  );
+  for (const { task } of items)
+    task.dependsOn = task.dependsOn.map((name) => ids.get(referenceKey(name)) ?? name);
 }
 
 /**

@@ -6,6 +6,8 @@ import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { checkLines, detailsOf, findFields, referenceKey, referencesIn } from '../syntax/fields.ts';
 import { headingPath, type Outline, stripDecoration, toPromptText } from '../syntax/outline.ts';
 import { sectionKind, sectionKinds } from '../syntax/section-kinds.ts';
+import { findInlineCheck } from './inline-check.ts';
+import { SERIES_LABEL, seriesLabels } from './series-labels.ts';
 
 /**
  * Matches an id at the start of an item (`T001`, `US-12`, `P1.1`, `2.` or `2.1`), optionally in bold or
@@ -27,6 +29,8 @@ export interface ChecklistItem {
   steps: Checkbox[];
   /** All the items that repeat this task, including this item. */
   duplicates: ChecklistItem[];
+  /** The item's label in a series such as `S1`, `S2`. It is not the id, because stored runs have the derived id. */
+  alias?: string;
 }
 
 export const labelOf = (box: Checkbox): string => {
@@ -61,14 +65,24 @@ export function findItems(outline: Outline, boxes: readonly Checkbox[]): Checkli
       owners.set(box, item);
     }
   }
-  const keys = new Set(items.map(({ task }) => referenceKey(task.id)));
-  for (const [index, { box, task }] of items.entries()) {
+  const aliases = seriesLabels(items.flatMap(({ box, task }) => (task.id === '' ? box : [])));
+  const keys = new Set(items.map(({ box, task }) => referenceKey(aliases.get(box) ?? task.id)));
+  for (const [index, item] of items.entries()) {
+    const { box, task } = item;
     const body = outline.lines.slice(
       box.line.index + 1,
       Math.min(box.end, items[index + 1]?.box.line.index ?? box.end),
     );
-    const fields = findFields(body);
-    const { dependsOn, priority, ...details } = detailsOf(fields, body);
+    const text = task.description || task.title;
+    const inline = findInlineCheck(text, box.line, body[0]);
+    const lines = inline ? [inline.line, ...body] : body;
+    const fields = findFields(lines);
+    const { dependsOn, priority, ...details } = detailsOf(fields, lines);
+    item.alias = aliases.get(box);
+    const words = inline?.before || task.title;
+    const shortTitle = oneLine(item.alias ? words.replace(SERIES_LABEL, '') : words, 300);
+    if (shortTitle !== task.title) task.shortTitle = shortTitle;
+    if (item.alias) task.dependsOn.push(...inlineDependencies(text));
     const checks = checkLines(fields);
     Object.assign(task, details, priority === NORMAL_PRIORITY ? {} : { priority });
     const remarked = referencesIn(ORDER_REMARK.exec(box.text)?.[1] ?? '').filter((id) =>
@@ -81,6 +95,9 @@ export function findItems(outline: Outline, boxes: readonly Checkbox[]): Checkli
   }
   return items;
 }
+
+const inlineDependencies = (text: string): string[] =>
+  referencesIn(/\bdepends on:? ([^)]*)/i.exec(text)?.[1] ?? '');
 
 function readBox(box: Checkbox, label: string): Task {
   const struck = STRUCK.exec(box.text);
@@ -109,7 +126,7 @@ function readBox(box: Checkbox, label: string): Task {
     parallel: /\[P\]/i.test(TAGS.exec(words)?.[0] ?? ''),
     priority: parsePriority(stripDecoration(priorityHeading ?? '')) ?? NORMAL_PRIORITY,
     section: [...headings, ...(box.lead?.kind === 'text' ? [oneLine(box.lead.text, 120)] : [])].join(' › '),
-    dependsOn: label ? referencesIn(/\bdepends on:? ([^)]*)/i.exec(text)?.[1] ?? '') : [],
+    dependsOn: label ? inlineDependencies(text) : [],
     description: full.length > title.length + 20 || title.endsWith('…') ? full : '',
   });
 }

@@ -1,6 +1,7 @@
 import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
 import { assignTitleIds, groupBy } from '../../identity.ts';
+import { isUndecidedStatus, UNDECIDED_STATUS } from '../../people.ts';
 import { parseStatusWord, STATUS_HELP, type StatedStatus, statusFields } from '../../status-words.ts';
 import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { checkLines, detailsOf, type FieldLine, findFields } from '../syntax/fields.ts';
@@ -87,6 +88,7 @@ export function findSections(
       ),
       blocker: /\((.+)\)/.exec(stated?.line.text ?? '')?.[1] ?? null,
       ...detailsOf(fields, body),
+      ...(stated && isUndecidedStatus(stated.word) && UNDECIDED_STATUS),
       ...(/^\W*\[(?:human|manual|user)\]/i.test(heading.text) && { needsPerson: 'manual' }),
     });
     return {
@@ -129,6 +131,10 @@ function readStatusLine(fields: readonly FieldLine[], problems: Problem[]): Task
       };
     const [, lead = '', two = '', one = ''] = /^([^\p{L}]*)((\p{L}+)(?:[ _'-]\p{L}+)?)/u.exec(value) ?? [];
     const word = parseStatusWord(two) ? two : one;
+    if (isUndecidedStatus(value)) {
+      const phrase = /^[\p{L} ]*\p{L}/u.exec(value.slice(lead.length))?.[0] ?? word;
+      return { line, word: phrase, offset: offset + lead.length, meaning: 'todo' as const, plain };
+    }
     const meaning = parseStatusWord(word);
     return meaning ? { line, word, offset: offset + lead.length, meaning, plain } : [];
   });

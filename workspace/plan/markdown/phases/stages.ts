@@ -10,6 +10,7 @@ import {
   stripDecoration,
 } from '../syntax/outline.ts';
 import { type PhaseName, phasesNeededBy, readPhaseName } from './names.ts';
+import { headingsInSeries } from './series.ts';
 
 /** A heading, label, task title or table cell that names a phase. */
 interface Phase extends PhaseName {
@@ -46,9 +47,10 @@ export function assignStages(outline: Outline, tasks: readonly Task[], options: 
   const report = (problem: Problem): void => void problems.set(problem.line, problem);
 
   const outermost = [...new Set(groups.map(({ path }) => path[0] as Phase))];
+  // "P0" may be a priority that recurs in each section, and still comes before every "P1".
   const oneSeries =
     new Set(outermost.map(({ word }) => word)).size === 1 &&
-    new Set(outermost.map(({ number }) => number)).size === outermost.length;
+    (outermost[0]?.word === 'p' || new Set(outermost.map(({ number }) => number)).size === outermost.length);
   const { compare } = new Intl.Collator('en', { numeric: true });
   if (oneSeries && !options.specKit)
     groups.sort((a, b) => compare(a.path[0]?.number ?? '', b.path[0]?.number ?? ''));
@@ -117,11 +119,12 @@ export function readLabel(text: string): PhaseName | undefined {
 }
 
 function findGroups(
-  { lines }: Outline,
+  { lines, headings: allHeadings }: Outline,
   tasks: readonly Task[],
   { inTask, specKit, cells }: PhaseOptions,
 ): { groups: Group[]; needsOfPhase: Map<Phase, Need[]>; needsOfTask: Map<Task, Need[]> } {
   const taskAt = new Map(tasks.map((task) => [task.line - 1, task]));
+  const inSeries = headingsInSeries(specKit ? [] : allHeadings);
   const phaseOfHeading = new Map<Heading, Phase>();
   const phaseOfCell = new Map<string, Phase>();
   const groups = new Map<Phase, Group>();
@@ -153,7 +156,7 @@ function findGroups(
     if (label && BULLET.test(label.line.text) && line.indent <= label.line.indent) label = undefined;
     if (heading?.line === line) {
       label = undefined;
-      const name = readPhaseName(heading.text);
+      const name = readPhaseName(heading.text) ?? inSeries.get(heading);
       const counts = specKit && /^phase\b/i.test(stripDecoration(heading.text));
       const nestedInSpecKit = specKit && headingPath(heading.parent).some((one) => phaseOfHeading.has(one));
       if ((name || counts) && !nestedInSpecKit)

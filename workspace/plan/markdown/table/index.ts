@@ -9,6 +9,7 @@ import {
 import { oneLine } from '../../../../domain/text.ts';
 import type { Documents, NewTask, ParsedPlan } from '../../format.ts';
 import { assignTitleIds, groupBy, impliedParent, nextId } from '../../identity.ts';
+import { isUndecidedStatus, UNDECIDED_STATUS } from '../../people.ts';
 import { STATUS_HELP, statusFields } from '../../status-words.ts';
 import { editPlan, lineEnding, type TextEdit } from '../../text-edits.ts';
 import type { LabelledHeading } from '../headings/candidates.ts';
@@ -69,6 +70,7 @@ export function readRows(table: TaskTable): TableTask[] {
               : ('todo' as const),
           }
         : readStatusCell(cell('status'));
+    const undecided = reading === undefined && isUndecidedStatus(cell('status'));
     const struck = /^~~.*~~$/.test(first) && reading?.meaning !== 'done';
     const label = cell('id')
       .replace(/\]\(.*\)|[*`~[\]#]|\.$/g, '')
@@ -81,8 +83,9 @@ export function readRows(table: TaskTable): TableTask[] {
       section: headings.map(({ text }) => text).join(' › '),
       description: [...(title.endsWith('…') ? [first] : []), toPromptText(body)].join('\n'),
       ...detailsOf(findFields(body), body),
+      ...(undecided && UNDECIDED_STATUS),
     });
-    return { table, row, task, readable: reading !== undefined };
+    return { table, row, task, readable: reading !== undefined || undecided };
   });
 }
 
