@@ -169,7 +169,9 @@ function explain(stop: StopReason, advice: Advice): Explanation {
     case 'error':
       return {
         message: stop.detail,
-        next: stop.advice ?? `Run \`ralph doctor\` to look for the cause, then run ${advice.resume}.`,
+        next: stop.advice
+          ? withResume(stop.advice, advice)
+          : `Run \`ralph doctor\` to look for the cause, then run ${advice.resume}.`,
       };
     case 'stop_requested':
       return { message: 'Stopped on request. Unfinished work is kept.', next: advice.toContinue };
@@ -194,6 +196,17 @@ function explain(stop: StopReason, advice: Advice): Explanation {
     case 'migrated':
       return stop;
   }
+}
+
+/**
+ * An error's remedy ends in `ralph run`, which is right where no run has started, as in `ralph doctor`. After a
+ * stop, that command would forget the run's options. `ralph resume` keeps them, but takes few new ones.
+ */
+function withResume(remedy: string, { resume }: Advice): string {
+  const reworded = remedy.replace(/(?<=\brun )`ralph run`(?: again)?/g, resume);
+  return reworded !== remedy && /\b(?:pass|with) `?--\w/.test(remedy)
+    ? `${reworded} To use that option, add it to the command that started this run.`
+    : reworded;
 }
 
 function explainSetAside({

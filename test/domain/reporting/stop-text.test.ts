@@ -112,3 +112,16 @@ test('a stop after publishing says first what was published, and keeps its own n
     next: describeStop(stop, LOCAL).next,
   });
 });
+
+test.each([
+  ['Start that server. Then run `ralph run`.', LOCAL, 'Start that server. Then run `ralph resume`.'],
+  ['Restore it, then run `ralph run` again.', TEAM, 'Restore it, then run `ralph resume`.'],
+  ['Unlock your key. Then run `ralph run`.', SIDE_JOB, 'Unlock your key. Then run this command again.'],
+  [
+    'Install it. Then run `ralph run`. To use another check, pass --verify.',
+    LOCAL,
+    'Install it. Then run `ralph resume`. To use another check, pass --verify. To use that option, add it to the command that started this run.',
+  ],
+])("after an error, the advice keeps the run's options: %s", (advice, context, next) => {
+  expect(describeStop(stopOf('error', { advice }), context).next).toBe(next);
+});
