@@ -9,3 +9,15 @@ test('a virtualenv that git does not ignore is not uncommitted work', async () =
 
   expect(await uncommittedFiles(git, files)).toEqual(['new.py']);
 });
+
+test('files that ralph reads from the checkout take effect without a commit', async () => {
+  const { git, sh } = scratchRepository();
+  sh('touch .worktreeinclude .ralph.toml rules.md prd.md new.py');
+  const files = {
+    plan: { path: 'plan.md' },
+    progress: { path: 'progress.txt' },
+    objective: { path: 'prd.md' },
+  };
+
+  expect(await uncommittedFiles(git, files, 'rules.md')).toEqual(['new.py']);
+});

@@ -101,7 +101,11 @@ export async function preflight(
   ]);
   const [baseFiles, uncommitted, { sandbox, confinement }] = await Promise.all([
     filesAt(git, base),
-    uncommittedFiles(git, files),
+    uncommittedFiles(
+      git,
+      files,
+      defaults.prompt_file && relative(checkout.root, resolve(project.dir, defaults.prompt_file)),
+    ),
     chooseSandbox(settings.sandbox),
   ]);
   const providers = await chooseProviders(project, baseFiles);

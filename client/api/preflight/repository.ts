@@ -122,18 +122,21 @@ async function isFolderTracked(git: Git, folder: string): Promise<boolean> {
   );
 }
 
-/** The user's uncommitted files, which agents will not see. */
-export async function uncommittedFiles(git: Git, { plan, progress }: PlanFiles): Promise<string[]> {
+/** The user's uncommitted files, which agents will not see. The plan and the settings are read from the checkout. */
+export async function uncommittedFiles(
+  git: Git,
+  { plan, progress, objective }: PlanFiles,
+  promptFile?: string,
+): Promise<string[]> {
   const { files } = await (await git.parsed()).status().catch((error) => {
     throw isFilterFailure(messageOf(error)) ? filterError(messageOf(error)) : error;
   });
   const paths = files.map(({ path }) => path);
   // Before Python 3.13, `python -m venv` did not make git ignore the new folder.
   const virtualenvs = paths.flatMap((path) => /^(.+)\/pyvenv\.cfg$/.exec(path)?.[1] ?? []);
+  const read = [plan.path, progress.path, objective?.path ?? [], promptFile ?? [], '.worktreeinclude'].flat();
   return paths.filter(
-    (path) =>
-      !isWithin([plan.path, progress.path, ...virtualenvs], path) &&
-      !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
+    (path) => !isWithin([...read, ...virtualenvs], path) && !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
   );
 }
 
