@@ -97,7 +97,7 @@ function explain(stop: StopReason, advice: Advice): Explanation {
       };
     case 'project_red':
       return {
-        message: 'No task is left, but the project check fails.',
+        message: `No task is left, but the project check fails.${stop.failedBefore ? ' It already failed before this run.' : ''}`,
         next: 'Read its output with `ralph logs`, then fix it or add a task that does.',
       };
     case 'tasks_set_aside':

@@ -53,7 +53,8 @@ function stop<const Code extends string, Shape extends z.ZodRawShape>(codes: Cod
 }
 
 export const stopReasonSchema = z.discriminatedUnion('code', [
-  stop(['project_red', 'push_approval', 'stop_requested', 'pause_expired', 'workflow_lost'], {}),
+  stop(['push_approval', 'stop_requested', 'pause_expired', 'workflow_lost'], {}),
+  stop(['project_red'], { failedBefore: flag.optional() }),
   stop(['plan_done'], { done: count, skipped: count, failingChecks: failingChecksSchema.optional() }),
   stop(['pipeline_done'], { findings: count.nullable(), failingChecks: failingChecksSchema.optional() }),
   stop(['tasks_set_aside'], {
@@ -182,7 +183,12 @@ export const runStateSchema = runSettingsSchema.extend({
       z.object({ taskId: text, reopen: z.literal(true) }),
     ]),
   ),
-  project: z.object({ check: z.enum(['none', 'green', 'red']), checkedAt: text.nullable() }),
+  project: z.object({
+    check: z.enum(['none', 'green', 'red']),
+    checkedAt: text.nullable(),
+    /** The check failed before the run's first agent, and has not passed since. */
+    failedBefore: flag.optional(),
+  }),
   regressions: regressionStateSchema,
   /** Why landed work has not reached the user's branch. `detail` is the sync's account of what blocks it. */
   undelivered: z

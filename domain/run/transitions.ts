@@ -50,10 +50,9 @@ export function checkFound(state: RunState): RunState {
 
 export function projectChecked(state: RunState, commit: string, passed: boolean): RunState {
   const result = passed ? 'green' : 'red';
-  return {
-    ...state,
-    project: { check: state.project.check === 'none' ? 'none' : result, checkedAt: commit },
-  };
+  const check = state.project.check === 'none' ? 'none' : result;
+  const failedBefore = check === 'red' && (state.sequence === 0 || state.project.failedBefore);
+  return { ...state, project: { check, checkedAt: commit, ...(failedBefore && { failedBefore }) } };
 }
 
 export function withUsage(state: RunState, usage: Usage): RunState {

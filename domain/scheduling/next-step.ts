@@ -123,7 +123,8 @@ function stopOfFinishedPlan(
   head: string,
 ): StopReason | undefined {
   if (awaitsDoneChecks(state, schedule, head)) return undefined;
-  if (state.project.check === 'red') return { code: 'project_red', reason: 'red' };
+  const { check, failedBefore } = state.project;
+  if (check === 'red') return { code: 'project_red', reason: 'red', failedBefore };
   const { done, skipped } = schedule.counts;
   const planDone = { code: 'plan_done', reason: 'done', done, skipped } as const;
   const { failing } = state.regressions;

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { conflictIn } from '../../../domain/attempt/outcome.ts';
+import { stopMessage } from '../../../domain/reporting/stop-text.ts';
 import { withClock } from '../../../domain/run/budget.ts';
 import { applyCommand } from '../../../domain/run/commands.ts';
 import { STOP_REQUESTED } from '../../../domain/run/stop-reason.ts';
@@ -36,6 +37,22 @@ test.each([
 ])('a finished plan is done only if the check passes on its last commit: %j', (project, step) => {
   expect(stepOf(stateOf({ project }), [], { done: 2, skipped: 1 })).toMatchObject(step);
 });
+
+test.each([
+  [[false, false, false], true],
+  [[true, false, false], false],
+  [[false, true, false], false],
+])(
+  'after the results %j, the ending says that the check failed before the run: %s',
+  ([first, ...later], says) => {
+    const started = { ...projectChecked(stateOf(), 'base', first), sequence: 1 };
+    const ended = later.reduce((state, passed) => projectChecked(state, 'head', passed), started);
+
+    expect(stopMessage(stepOf(ended, [], { done: 2 }).stopReason).includes('failed before this run')).toBe(
+      says,
+    );
+  },
+);
 
 test('an agent starts only in a free slot, and never on a task that has one', () => {
   const withOne = (parallel) => start(checked({ limits: { parallel } })).state;
