@@ -1,7 +1,7 @@
 import { plural } from '../text.ts';
 import { type CheckResult, failuresIn, testsWith } from '../verification/check-result.ts';
 import type { EnvironmentFault } from '../verification/environment-fault.ts';
-import type { ProjectCheck } from '../verification/project-check.ts';
+import { type ProjectCheck, shortCommand } from '../verification/project-check.ts';
 import { describeFault, describeUnsharedFiles, remedyFor } from './environment-text.ts';
 import { quoteNames } from './facts-text.ts';
 
@@ -21,7 +21,7 @@ export function describeRedBase(
   { branch, reviewEnabled, fault, envFiles = [] }: RedBaseContext,
 ): string {
   const failing = failuresIn(result);
-  let message = `The ${kind} check (${command}) already fails on ${branch}. Tasks are not held to it until it passes.`;
+  let message = `The ${kind} check (${shortCommand(command)}) already fails on ${branch}. Tasks are not held to it until it passes.`;
   const ranNoTest = testsWith(result, 'passed', 'failed').length === 0;
   const comparison = reviewEnabled
     ? 'A reviewer compares its output before and after each task.'

@@ -18,3 +18,12 @@ export const CHECK_PURPOSES = [
   'base_with_new_tests',
 ] as const;
 export type CheckPurpose = (typeof CHECK_PURPOSES)[number];
+
+/** gofmt exits with 0 even if it lists unformatted files, and cannot leave out a folder. */
+export const GOFMT_CHECK =
+  'files=$(gofmt -l .) && ! echo "$files" | grep -v -e ^vendor/ -e node_modules/ -e ^$';
+
+/** A check's command for a person to read, without the shell code that ralph puts around a tool. */
+export function shortCommand(command: string): string {
+  return command.replaceAll(GOFMT_CHECK, 'gofmt -l .');
+}

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { describeChecks } from '../../client/api/preflight/checks.ts';
 import { uncoveredCiSteps } from '../../workspace/config/checks/ci-coverage.ts';
 import { filesAround } from '../../workspace/git/project-files.ts';
 import { detectCheck, detectOtherChecks } from '../../workspace/toolchains/detect.ts';
@@ -437,4 +438,9 @@ test.each([
   expect(await manifestWarning(await openFolder(files, ''))).toEqual(
     warns ? expect.stringContaining('`prune .ralph`') : null,
   );
+});
+
+test('the gofmt check is shown without its shell code', async () => {
+  const checks = await detectOtherChecks(filesOf({ 'go.mod': '' }), '');
+  expect(describeChecks({ checks })).toMatch(/^gofmt -l \.; go vet /);
 });

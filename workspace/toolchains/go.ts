@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import type { ProjectCheck } from '../../domain/verification/project-check.ts';
+import { GOFMT_CHECK, type ProjectCheck } from '../../domain/verification/project-check.ts';
 import { pathsIn, settingIn } from '../sandbox/user-paths.ts';
 import type { ProjectFolder, RepositoryFolder } from './folder.ts';
 import { checksThatApply, movedBy, type Setup, type Toolchain } from './toolchain.ts';
@@ -56,8 +56,7 @@ function goChecks(folder: ProjectFolder): ProjectCheck[] {
   if (!packages) return [];
   const usesLinter = ['yml', 'yaml', 'toml', 'json'].some((type) => folder.has(`.golangci.${type}`));
   return checksThatApply([
-    // gofmt exits with 0 even if it lists unformatted files.
-    ['format', 'files=$(gofmt -l .) && ! echo "$files" | grep -v -e ^vendor/ -e node_modules/ -e ^$', true],
+    ['format', GOFMT_CHECK, true],
     ['lint', `go vet ${packages}`, true],
     ['lint', 'golangci-lint run', usesLinter && folder.has('go.mod')],
     // Without -o, a module with a single program would get that program written into its folder. Stamping

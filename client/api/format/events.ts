@@ -4,6 +4,7 @@ import type { RunEvent } from '../../../domain/reporting/events.ts';
 import { quoteNames } from '../../../domain/reporting/facts-text.ts';
 import { checkLabel, describeUnfinished, isMeasurement } from '../../../domain/reporting/proof-text.ts';
 import { formatDuration, listed, oneLine, plural, printable } from '../../../domain/text.ts';
+import { shortCommand } from '../../../domain/verification/project-check.ts';
 import { PROOFS } from '../../../domain/verification/proof.ts';
 import { describeFinding, describeObjections } from '../../../domain/verification/review.ts';
 
@@ -171,7 +172,7 @@ function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint):
   const indent = event.taskId === null ? '' : '  ';
   const mark = event.passed ? paint('green', '✓') : paint('red', '✗');
   const time = paint('dim', `(${formatDuration(event.duration_ms)})`);
-  const subject = `${checkLabel(event)}: ${oneLine(event.command, 100)}`;
+  const subject = `${checkLabel(event)}: ${oneLine(shortCommand(event.command), 100)}`;
   const { flakyTests = [] } = event;
   const flaky =
     flakyTests.length > 0

@@ -28,4 +28,5 @@ export {
   shellQuote,
   shorten,
 } from '../../../domain/text.ts';
+export { shortCommand } from '../../../domain/verification/project-check.ts';
 export { PROOFS } from '../../../domain/verification/proof.ts';

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import { listed, oneLine } from '../../../domain/text.ts';
-import type { ProjectCheck } from '../../../domain/verification/project-check.ts';
+import { type ProjectCheck, shortCommand } from '../../../domain/verification/project-check.ts';
 import { type UncoveredStep, uncoveredCiSteps } from '../../../workspace/config/checks/ci-coverage.ts';
 import { filesIn } from '../../../workspace/git/project-files.ts';
 import { detectCheck, detectOtherChecks } from '../../../workspace/toolchains/detect.ts';
@@ -53,7 +53,7 @@ export const NO_CHECK_FOUND =
   'none found; set `verify` in .ralph.toml to the command that checks this project';
 
 export function describeChecks({ checks }: ChosenChecks): string {
-  return checks.map(({ command }) => command).join('; ') || 'no project check';
+  return checks.map(({ command }) => shortCommand(command)).join('; ') || 'no project check';
 }
 
 /** Names the CI steps that ralph does not run, with the next step. Null if there are none. */

@@ -1,4 +1,5 @@
 import { EXIT } from '../../../api/errors.ts';
+import { shortCommand } from '../../../api/format/index.ts';
 import { type ChosenChecks, describeUncovered, NO_CHECK_FOUND } from '../../../api/preflight/checks.ts';
 import { runDoctor } from '../../../api/setup/doctor.ts';
 import type { DoctorResult } from '../../../api/setup/finding.ts';
@@ -13,7 +14,7 @@ function checkLines(chosen: ChosenChecks | null): string[] {
   const uncovered = describeUncovered(chosen, Number.POSITIVE_INFINITY);
   const lines = chosen.checks.map(
     ({ kind, command }) =>
-      `${plain(command)} (${chosen.configured ? 'set by `verify`, so no other check is detected' : kind})`,
+      `${plain(shortCommand(command))} (${chosen.configured ? 'set by `verify`, so no other check is detected' : kind})`,
   );
   return [
     ...(lines.length > 0 ? lines : [NO_CHECK_FOUND]).map((line) => `${label} ${line}`),
