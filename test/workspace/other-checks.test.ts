@@ -65,6 +65,19 @@ describe('checks beside the tests', () => {
       ],
     ],
     [
+      'black without submodules',
+      {
+        'pyproject.toml': '[tool.black]\n[tool.other]\nextend-exclude = "a"',
+        '.gitmodules': 'path = lib/a.b\npath = c',
+      },
+      ["format: black --check --extend-exclude '^/(lib/a\\.b|c)/' ."],
+    ],
+    [
+      "black without submodules, and with the project's own exclusions",
+      { 'pyproject.toml': '[tool.black]\nextend-exclude = "a"', '.gitmodules': 'path = lib' },
+      ["format: black --check --force-exclude '^/(lib)/' ."],
+    ],
+    [
       'the checking form of a script that writes',
       withScripts(
         { format: 'prettier --write "src/**"', lint: 'eslint --fix src' },

@@ -40,7 +40,8 @@ export async function chooseChecks(project: ProjectSettings, files: ProjectFiles
     checks,
     configured,
     uncovered: await uncoveredCiSteps(opened, commands),
-    warning: await manifestWarning(opened),
+    // The first run commits `.ralph/`, so only the checkout may have it yet.
+    warning: await manifestWarning(await openFolder(filesIn(project.root), folder)),
   };
 }
 

@@ -146,6 +146,7 @@ export async function preflight(
   const warnings = checkout.isSideJob ? [] : await checkCommands(project, projectCheck, setup, provided);
   if (!checkout.isSideJob) warnings.push(...(await requireRedirectable(project, baseFiles, checks)));
   if (!checkout.isSideJob) warnings.push(...planWarnings(plan, project.name));
+  if (!checkout.isSideJob && checks.warning) warnings.push(checks.warning);
   const unknownCrew = plan.tasks.filter(
     (task) => task.status === 'todo' && task.crew && !crewOf({ crews }, task),
   );

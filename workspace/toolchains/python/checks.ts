@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { shellQuote } from '../../../domain/text.ts';
 import type { ProjectCheck } from '../../../domain/verification/project-check.ts';
 import type { ProjectFolder } from '../folder.ts';
 import { checksThatApply } from '../toolchain.ts';
@@ -13,12 +14,22 @@ const PYTHON_FILES = [
   '.ruff.toml',
 ];
 
-/** The submodules below a folder. Their code belongs to other projects, but ruff and flake8 would check it. */
+/** The submodules below a folder. Their code belongs to other projects, but ruff, black and flake8 would check it. */
 async function submodulesIn(folder: ProjectFolder): Promise<string[]> {
   const settings = (await folder.upwards().at(-1)?.read('.gitmodules')) ?? '';
   return [...settings.matchAll(/^\s*path *= *([\w./-]+)\s*$/gm)]
     .map(([, path = '']) => posix.relative(folder.path, path))
     .filter((path) => !path.startsWith('..'));
+}
+
+/** Each of black's options replaces the project's setting of that name, so this uses one that is not set. */
+function blackTarget({ path }: ProjectFolder, submodules: string[], settings: string): string {
+  const own = /^\[tool\.black\]([\s\S]*?)(?=^\[|(?![\s\S]))/m.exec(settings)?.[1] ?? '';
+  const option = ['extend', 'force'].find((name) => !new RegExp(`^\\s*${name}[-_]exclude\\b`, 'm').test(own));
+  if (submodules.length === 0 || !option) return '.';
+  // black matches paths from the folder that has its settings, or else from the repository's root.
+  const paths = submodules.map((submodule) => (own ? submodule : posix.join(path, submodule)));
+  return `--${option}-exclude ${shellQuote(`^/(${paths.join('|').replaceAll('.', '\\.')})/`)} .`;
 }
 
 export async function pythonChecks(folder: ProjectFolder, runPrefix: string): Promise<ProjectCheck[]> {
@@ -48,7 +59,11 @@ export async function pythonChecks(folder: ProjectFolder, runPrefix: string): Pr
     submodules.length > 0 ? `--config "extend-exclude=[${submodules.map((path) => `'${path}'`)}]" .` : '.';
   return checksThatApply([
     ['format', `ruff format --check ${ruffTarget}`, ruffFormats],
-    ['format', 'black --check .', !ruffFormats && (section('black') || hook('black'))],
+    [
+      'format',
+      `black --check ${blackTarget(folder, submodules, settings)}`,
+      !ruffFormats && (section('black') || hook('black')),
+    ],
     // Without --no-fix, `fix = true` in the project's settings would make ruff rewrite files.
     ['lint', `ruff check --no-fix ${ruffTarget}`, ruff],
     // flake8 does not skip ignored folders, so it would check the packages in a virtualenv.
