@@ -108,7 +108,7 @@ export async function preflight(
     ),
     chooseSandbox(settings.sandbox),
   ]);
-  const providers = await chooseProviders(project, baseFiles);
+  const providers = await chooseProviders(project, baseFiles, !!job);
   const budget = {
     costUsd: defaults.max_cost ?? null,
     tokens: defaults.max_tokens ?? null,

@@ -37,8 +37,12 @@ export function firstApi({ providers }: Settings): ProviderName | undefined {
 const keyVariableOf = (name: ProviderName): string =>
   PROVIDERS[name].keys({ model: null, baseUrl: null, apiKey: null })[0] ?? '';
 
-/** The provider to use, and then its fallbacks. */
-export async function chooseProviders(project: Project, files: ProjectFiles): Promise<RunSpec['providers']> {
+/** The provider to use, and then its fallbacks. A job, such as a review, needs one even if the plan is done. */
+export async function chooseProviders(
+  project: Project,
+  files: ProjectFiles,
+  isJob = true,
+): Promise<RunSpec['providers']> {
   const { defaults, providers } = project.settings;
   const name =
     defaults.provider ??
@@ -52,6 +56,12 @@ export async function chooseProviders(project: Project, files: ProjectFiles): Pr
       : (PROVIDER_NAMES.find((candidate) => locateProvider(project, candidate)) ??
         firstApi(project.settings)));
   if (!name) {
+    const { tasks } = project.plan;
+    if (!isJob && tasks.length > 0 && tasks.every(({ status }) => status === 'done' || status === 'skipped'))
+      throw new UserError(
+        `The plan is done: ${project.name} has no open task.`,
+        'Add one with `ralph task add`. To check the finished work again, install an agent or give --agent-command.',
+      );
     throw new UserError(
       'No coding agent is installed: there is no claude, codex, gemini, opencode or copilot on PATH.',
       `Install one (\`${PROVIDERS.claude.program?.install}\`), set a key such as DEEPSEEK_API_KEY for the built-in agent, give your own with --agent-command, or try \`ralph demo\`.`,
