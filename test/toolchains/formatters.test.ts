@@ -138,7 +138,7 @@ test.each([
 describe('run files', () => {
   const UNFORMATTED = '{"a":[1,\n2]}';
   async function check(files, program, ...args) {
-    const { dir } = scratchRepository({ ...files, '.ralph/tasks.json': UNFORMATTED });
+    const { dir } = scratchRepository({ '.ralph/tasks.json': UNFORMATTED, ...files });
     const names = [
       'run.json',
       'dead-letter.json',
@@ -158,9 +158,24 @@ describe('run files', () => {
   test.each([
     [{}, ['.ralph/tasks.json']],
     [{ '.prettierrc': '{ "useTabs": true }' }, ['.ralph/tasks.json']],
-    [{ 'prettier.config.cjs': 'module.exports = {};' }, []],
+    [{ 'prettier.config.cjs': 'module.exports = {};' }, ['.ralph/tasks.json']],
   ])('are skipped by Prettier, with %j', async (files, reported) => {
     expect(await check(files, 'prettier', '--check', '.')).toEqual(reported);
+  });
+
+  test.each<Record<string, string>>([
+    { 'prettier.config.js': 'module.exports = { useTabs: true };' },
+    { 'package.json': '{ "type": "module" }', '.prettierrc.js': 'export default await { useTabs: true };' },
+    {
+      'prettier.config.mjs':
+        'export default { overrides: [{ files: "*.json", options: { useTabs: true } }] };',
+    },
+    { '.prettierrc': '"./style/tabs.json"', 'style/tabs.json': '{ "useTabs": true }' },
+    { 'package.json': '{ "prettier": "tabs" }', 'node_modules/tabs/index.js': 'exports.useTabs = true;' },
+  ])("leave the plan to the project's Prettier settings in %j", async (files) => {
+    const reported = (indent) =>
+      check({ ...files, '.ralph/tasks.json': `{\n${indent}"tasks": []\n}\n` }, 'prettier', '--check', '.');
+    expect([await reported('\t'), await reported('  ')]).toEqual([[], ['.ralph/tasks.json']]);
   });
 
   test.each([

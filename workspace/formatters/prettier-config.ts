@@ -23,6 +23,8 @@ export interface PrettierConfig {
   text: string;
   /** Undefined if the settings are a program, or come from a package. ralph runs neither. */
   settings: z.infer<typeof configSchema> | undefined;
+  /** The program or package that has the settings, as `path` would import it. */
+  module: string | undefined;
 }
 
 export const PRETTIER_CONFIG = /^(?:\.prettierrc(?:\.\w+)?|prettier\.config\.\w+)$/;
@@ -36,14 +38,21 @@ export function foldersAbove(folder: string): string[] {
 export const textIn = async (files: ProjectFiles, path: string): Promise<string> =>
   files.has(path) ? files.read(path).catch(() => '') : '';
 
+const PROGRAM = /\.[cm]?[jt]s$/;
+
 function dataIn(path: string, text: string): unknown {
   try {
-    if (/\.[cm]?[jt]s$/.test(path)) return undefined;
+    if (PROGRAM.test(path)) return undefined;
     // JSON is valid YAML.
     return path.endsWith('.toml') ? parseToml(text) : (parseYaml(text, { logLevel: 'error' }) ?? {});
   } catch {
     return undefined;
   }
+}
+
+function configOf(path: string, text: string, data: unknown): PrettierConfig {
+  const module = PROGRAM.test(path) ? `./${posix.basename(path)}` : z.string().safeParse(data).data;
+  return { path, text, settings: configSchema.safeParse(data).data, module };
 }
 
 /** The Prettier configuration that applies to a folder. */
@@ -57,12 +66,11 @@ export async function findPrettierConfig(
     const { data: inManifest } = z
       .object({ prettier: z.unknown() })
       .safeParse(manifestText.includes('"prettier"') && dataIn(manifest, manifestText));
-    if (inManifest?.prettier)
-      return { path: manifest, text: '', settings: configSchema.safeParse(inManifest.prettier).data };
+    if (inManifest?.prettier) return configOf(manifest, '', inManifest.prettier);
     const path = (files.list?.(above) ?? []).find((one) => PRETTIER_CONFIG.test(posix.basename(one)));
     if (!path) continue;
     const text = await textIn(files, path);
-    return { path, text, settings: configSchema.safeParse(dataIn(path, text)).data };
+    return configOf(path, text, dataIn(path, text));
   }
   return undefined;
 }

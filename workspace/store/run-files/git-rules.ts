@@ -8,6 +8,8 @@ export const RUN_FILES = ['history/', 'pipelines/', 'run.json*', 'latest-summary
 export const TOOL_FILES = {
   git: '.gitignore',
   prettier: '.prettierrc',
+  /** JavaScript. With the usual extension, ESLint would report it. */
+  prettierLoader: '.prettier-loader',
   markdownlint: '.markdownlint-cli2.yaml',
   biome: 'biome.jsonc',
 };

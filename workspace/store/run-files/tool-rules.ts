@@ -1,7 +1,7 @@
 // Formatters and linters do not read `.git/info/exclude`, and ralph must not edit the project's own ignore files.
 // So `.ralph/` gets settings of its own, which make these tools skip the run files.
 import { lstatSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { stringify } from 'yaml';
 import { readIfPresent, replaceFile } from '../../files.ts';
 import { formatJson, type JsonLayout } from '../../formatters/json.ts';
@@ -17,18 +17,40 @@ import { RUN_FILES, TOOL_FILES } from './git-rules.ts';
 const NOTICE = 'ralph writes this file at the start of each run, so that its run files are skipped.';
 const SKIPPED = [...RUN_FILES, ...Object.values(TOOL_FILES)];
 const GLOBS = SKIPPED.map((pattern) => pattern.replace(/\/$/, '/**'));
+const SKIP = { requirePragma: true, parser: 'yaml' };
 
 /**
  * Prettier has no nested ignore file. With `requirePragma` it skips a file that has no `@format` comment, but not a
  * JSON file, so all files are declared to be YAML. The nearest configuration replaces the project's, so that one is
- * copied for the plan and the other tracked files. If it cannot be copied, Prettier skips those files too.
+ * copied for the plan and the other tracked files. If it cannot be read, Prettier skips those files too.
  */
 function prettierRules(config: PrettierConfig | undefined): string {
-  const options = { requirePragma: true, parser: 'yaml' };
-  if (config && !config.settings) return stringify({ overrides: [{ files: '*', options }] });
-  const overrides = [...(config?.settings?.overrides ?? []), { files: GLOBS, options }];
+  if (config?.module) return stringify(`./${TOOL_FILES.prettierLoader}`);
+  if (config && !config.settings) return stringify({ overrides: [{ files: '*', options: SKIP }] });
+  const overrides = [...(config?.settings?.overrides ?? []), { files: GLOBS, options: SKIP }];
   // A plugin's path may be relative to the project's configuration.
   return stringify({ ...config?.settings, plugins: undefined, overrides });
+}
+
+/** Has Prettier load settings that are a program or a package, and add the rule. Prettier 2 cannot await them. */
+function prettierLoader(module: string, fromFolder: string): string {
+  const name = JSON.stringify(module.startsWith('.') ? join(fromFolder, module) : module);
+  return `const locate = (plugin) =>
+  typeof plugin === 'string' && plugin.startsWith('.')
+    ? require('path').join(__dirname, ${JSON.stringify(fromFolder)}, plugin)
+    : plugin;
+const extend = (loaded) => {
+  if (loaded.then) return loaded.then(extend);
+  if (loaded.default) return extend(loaded.default);
+  const overrides = [...(loaded.overrides || []), ${JSON.stringify({ files: GLOBS, options: SKIP })}];
+  return { ...loaded, plugins: (loaded.plugins || []).map(locate), overrides };
+};
+try {
+  module.exports = extend(require(${name}));
+} catch {
+  module.exports = extend(import(${name}));
+}
+`;
 }
 
 /** Biome adds these patterns to the project's own. If the project has none, Biome skips the whole folder. */
@@ -52,11 +74,12 @@ export async function addRunFileToolRules(root: string, project: string): Promis
 
   const rules = SKIPPED.map((pattern) => `/${pattern}\n`).join('');
   write(TOOL_FILES.git, /^\.gitignore$/, `# ${NOTICE}\n${rules}`);
-  write(
-    TOOL_FILES.prettier,
-    PRETTIER_CONFIG,
-    `# ${NOTICE}\n${prettierRules(await findPrettierConfig(files, project))}`,
-  );
+  const prettier = await findPrettierConfig(files, project);
+  if (prettier?.module) {
+    const loader = prettierLoader(prettier.module, relative(folder, dirname(prettier.path)));
+    write(TOOL_FILES.prettierLoader, /^\.prettier-loader$/, `// ${NOTICE}\n${loader}`);
+  }
+  write(TOOL_FILES.prettier, PRETTIER_CONFIG, `# ${NOTICE}\n${prettierRules(prettier)}`);
   if (await usesTool(files, project, 'markdownlint'))
     write(TOOL_FILES.markdownlint, /^\.markdownlint-cli2\./, `# ${NOTICE}\n${stringify({ ignores: GLOBS })}`);
   if (await usesBiome2(files, project))
