@@ -6,6 +6,7 @@ import type { CheckVerdict, InRun } from '../contract.ts';
 import { describeTrialRefusal } from '../landing/trial-commit.ts';
 import { setupError } from '../worktrees/setup.ts';
 import { inCheckSlot, takeCheckSlot } from './check-slot.ts';
+import { requirePlanPassesChecks } from './plan-fault.ts';
 import { compareProjectChecks, warnIfFailing } from './project-checks.ts';
 import { type ArtifactLocation, writeFeedback } from './project-command.ts';
 import { revisionOf } from './revision.ts';
@@ -112,6 +113,7 @@ export function tryProject(given: Job, { commit }: InRun & { commit: string }): 
     const { run } = job;
     const trial = new ProjectTrial(job, target, await run.planIfAny(commit));
     await trial.trySetup();
+    await requirePlanPassesChecks(job, target);
     const tests = (await trial.tryChecks()).find(({ kind }) => kind === 'test');
     // A hand-in pays no builder, and its real commit follows at once.
     const { refusal } = run.spec.verifyOnly ? {} : await trial.tryCommit();

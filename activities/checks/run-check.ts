@@ -46,6 +46,7 @@ const LOG_SUFFIXES: Record<CheckPurpose, string> = {
   base_tests: '-baseline',
   without_builders_tests: '-without-new-tests',
   base_with_new_tests: '-new-tests-before',
+  without_plan: '-without-plan',
 };
 
 const REPEAT = '-repeat';

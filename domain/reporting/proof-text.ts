@@ -57,6 +57,7 @@ export const CHECKED_CODE = {
   base_tests: "with the base's tests",
   without_builders_tests: "without the builder's tests",
   base_with_new_tests: 'with the new tests on the old code',
+  without_plan: 'without the plan',
 } as const;
 
 /** The fields that a `check` event and a check's verdict share. Release 0.1.0 recorded no `kind` and no `on`. */
@@ -79,5 +80,7 @@ export function checkLabel({
 
 /** Whether a check ran only to measure what the work changes, so that a failure is no fault of the work. */
 export function isMeasurement({ on }: CheckRecord): boolean {
-  return on === 'base' || on === 'without_builders_tests' || on === 'base_with_new_tests';
+  return (
+    on === 'base' || on === 'without_builders_tests' || on === 'base_with_new_tests' || on === 'without_plan'
+  );
 }

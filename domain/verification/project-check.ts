@@ -16,6 +16,7 @@ export const CHECK_PURPOSES = [
   'base_tests',
   'without_builders_tests',
   'base_with_new_tests',
+  'without_plan',
 ] as const;
 export type CheckPurpose = (typeof CHECK_PURPOSES)[number];
 

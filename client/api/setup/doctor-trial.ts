@@ -1,8 +1,9 @@
 // Runs the trial with which every run begins, in a worktree of its own and without the engine.
 import { rmSync } from 'node:fs';
 import { onCommit } from '../../../activities/checks/index.ts';
-import { ProjectTrial } from '../../../activities/checks/trial.ts';
-import { RunContext } from '../../../activities/context.ts';
+import { requirePlanPassesChecks } from '../../../activities/checks/plan-fault.ts';
+import { type OnCommit, ProjectTrial } from '../../../activities/checks/trial.ts';
+import { type Job, RunContext } from '../../../activities/context.ts';
 import { describeTrialRefusal } from '../../../activities/landing/trial-commit.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { describeTrialResults } from '../../../domain/reporting/red-base-text.ts';
@@ -76,11 +77,11 @@ export async function tryProjectNow(cwd: string, observer: TrialObserver): Promi
 
     const attempt = async (
       subject: string,
-      part: (trial: ProjectTrial) => ReturnType<DoctorCheck>,
+      part: (trial: ProjectTrial, inSlot: Job, target: OnCommit) => ReturnType<DoctorCheck>,
     ): Promise<boolean> => {
       observer.trying?.(subject);
       const finding = await findingOf(subject, () =>
-        onCommit(job, head, (inSlot, target) => part(new ProjectTrial(inSlot, target, plan))),
+        onCommit(job, head, (inSlot, target) => part(new ProjectTrial(inSlot, target, plan), inSlot, target)),
       );
       const output = warnings();
       if (finding.level === 'problem') finding.message = [...output, finding.message].join('\n');
@@ -95,7 +96,10 @@ export async function tryProjectNow(cwd: string, observer: TrialObserver): Promi
         ))
       )
         return;
-      await attempt('check results', (trial) => describeChecks(trial, warnings, logs));
+      await attempt('check results', async (trial, inSlot, target) => {
+        await requirePlanPassesChecks(inSlot, target);
+        return describeChecks(trial, warnings, logs);
+      });
       await attempt('commit', describeCommit);
     } finally {
       const slot = run.checkSlot(1);
