@@ -46,12 +46,12 @@ test.each([
   'after the results %j, the ending says that the check failed before the run: %s',
   ([first, ...later], says) => {
     const started = {
-      ...projectChecked(stateOf({ sequence: 0, project: { check: 'red', checkedAt: null } }), 'base', first),
+      ...projectChecked(stateOf(), 'base', first),
       sequence: 1,
     };
     const ended = later.reduce((state, passed) => projectChecked(state, 'head', passed), started);
 
-    expect(stopMessage(stepOf(ended, [], { done: 2 }).stopReason).includes('failed before this run')).toBe(
+    expect(stopMessage(stepOf(ended, [], { done: 3 }).stopReason).includes('failed before this run')).toBe(
       says,
     );
   },
