@@ -40,7 +40,12 @@ const RUN_AGAIN: ResumeAdvice = {
   raiseBudget: (flag) => `Run this command again with a higher ${flag}.`,
 };
 
-export function adviceFor({ workflowId, branch, options: { job } }: AdviceContext): Advice {
+export function adviceFor({ workflowId, branch, options }: AdviceContext): Advice {
+  const { cwd, plan, iterations, job, ...flags } = options;
+  // A new run does not have this run's agent, check or budget unless they are given again.
+  const withFlags = Object.values(flags).some((value) => value !== undefined)
+    ? " and this run's other options"
+    : '';
   // A side job such as `ralph review` does not stay open, so it is run again rather than resumed.
   const resuming = job && job.kind !== 'pipeline' ? RUN_AGAIN : RESUME;
   const { resume } = resuming;
@@ -48,14 +53,14 @@ export function adviceFor({ workflowId, branch, options: { job } }: AdviceContex
     return {
       ...resuming,
       thenResumeWithNewEnvironment: `, then run ${resume} from that shell.`,
-      runAll: '`ralph run --all`',
+      runAll: `\`ralph run --all\`${withFlags}`,
       log: '`git log`',
       merge: (name) => `\`git merge ${shellQuote(name)} --no-overwrite-ignore\``,
     };
   return {
     ...resuming,
     thenResumeWithNewEnvironment: ` on the workers, restart them, then run ${resume}.`,
-    runAll: '`ralph run --all --remote`',
+    runAll: `\`ralph run --all --remote\`${withFlags}`,
     log: `\`git fetch && git log ${shellQuote(`origin/${branch}`)}\``,
     merge: (name) => `\`git fetch && git merge ${shellQuote(`origin/${name}`)} --no-overwrite-ignore\``,
   };

@@ -125,3 +125,12 @@ test.each([
 ])("after an error, the advice keeps the run's options: %s", (advice, context, next) => {
   expect(describeStop(stopOf('error', { advice }), context).next).toBe(next);
 });
+
+test('the advice to run the rest mentions the options that a new run would not have', () => {
+  const next = (options) => describeStop(stopOf('iteration_limit'), { ...LOCAL, options }).next;
+
+  expect(next({ cwd: '', plan: 'PLAN.md', iterations: 2 })).toBe('Run the rest with `ralph run --all`.');
+  expect(next({ cwd: '', agentCommand: 'agent' })).toBe(
+    "Run the rest with `ralph run --all` and this run's other options.",
+  );
+});
