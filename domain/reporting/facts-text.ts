@@ -67,7 +67,7 @@ function describeNewTests({ newTests, projectChecks, fixedTests = [] }: Facts): 
       passBefore,
     ),
     ...naming(
-      'New tests that pass now and cannot run on the old code, for example because they import something new',
+      'New tests that pass now and did not run on the old code, because they import something new or that run stopped before them',
       notRunBefore,
     ),
   ];
