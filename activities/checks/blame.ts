@@ -8,6 +8,7 @@ import { failureLines } from '../../domain/verification/excerpt.ts';
 import type { VerificationInput } from '../../domain/verification/verification.ts';
 import type { Job } from '../context.ts';
 import type { OwnCheck } from './candidate.ts';
+import { discardCheckWorktree } from './check-slot.ts';
 import { blockingFaultOfTask, environmentError, newFaultOfCheck, unsharedEnvFiles } from './environment.ts';
 import { type ComparedCheck, resultOnBase } from './project-checks.ts';
 import type { Revision } from './revision.ts';
@@ -49,7 +50,14 @@ export async function requireBaseUnchanged(
   // A candidate that hangs is usually at fault itself, and is not worth a further run of the check.
   if (!base || now.timedOut || !(isRepeated || newFaultOfCheck(job, now))) return;
   const regressed = (result: CheckResult): boolean => compareResults(base, result).regressed;
-  const again = await runCheck(job, { ...target, kind, command, on: 'base' }, regressed);
+  const checkBase = (): Promise<CheckResult> =>
+    runCheck(job, { ...target, kind, command, on: 'base' }, regressed);
+  let again = await checkBase();
+  if (regressed(again) && !newFaultOfCheck(job, again)) {
+    // An earlier check may have damaged the installed packages, which needs no person.
+    await discardCheckWorktree(job.slot);
+    again = await checkBase();
+  }
   if (!regressed(again)) return;
   const subject = `The ${kind} check now fails on code that passed it before.`;
   const fault = newFaultOfCheck(job, again);

@@ -26,6 +26,13 @@ export async function takeCheckSlot(job: Job, owner: string, base: string, tree 
   slot.update({ start: tree });
 }
 
+/** Makes the next check run again, in a worktree that is set up from nothing. */
+export async function discardCheckWorktree(slot: Slot): Promise<void> {
+  await slot.stopProcesses();
+  await slot.worktree.remove();
+  rmSync(finishedRunsFolder(slot), { recursive: true, force: true });
+}
+
 /**
  * Makes the worktree like a fresh clone of a revision after its set-up. Only installed dependencies, the
  * `.worktreeinclude` files and compilers' caches are kept from earlier checks.

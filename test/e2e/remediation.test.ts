@@ -203,7 +203,7 @@ test('with no diagnosis a task still reaches the dead letters, and a plain signa
 test('three tasks dying of one cause pause the run, and requeue --all brings them back', async () => {
   const project = sandbox.project(plan('T1', 'T2', 'T3', 'T4'));
   const check =
-    '[ ! -e "$NOTES/calls" -o -e "$NOTES/go" ] || { echo "Error: no database (pid $$) for $RALPH_TASK_ID"; exit 1; }';
+    '[ ! -e "$RALPH_TASK_ID.txt" -o -e "$NOTES/go" ] || { echo "Error: no database (pid $$) for $RALPH_TASK_ID"; exit 1; }';
   const result = await project.ralph(['run', '-n', '3', ...agent('work', check), '--max-attempts', '1']);
   expect([result.code, calls(project)]).toEqual([1, ['T1', 'T2', 'T3']]);
   expect(result.stdout).toContain('T1, T2, T3 failed for one cause');
