@@ -173,7 +173,7 @@ test('time that the machine slept does not count against the time budget', async
       // The whole run is spent asleep, and the agent ends only after the budget's timer has fired.
       timeAsleep({ since }, { calls }) {
         if (calls.length > 0) asked++;
-        return { ms: Date.now() - since + 1000 };
+        return { ms: Date.now() - since + 60_000 };
       },
       build: () => until(() => asked >= 2).then(() => undefined),
     },

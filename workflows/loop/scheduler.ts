@@ -17,7 +17,7 @@ import { historyIsFull } from '../shared/history.ts';
 import { announce } from '../shared/run/announce.ts';
 import type { RunDriver } from '../shared/run/lifecycle.ts';
 import type { Run } from '../shared/run/run.ts';
-import { withinTime, withinTimeAndGrace } from '../shared/run/time-budget.ts';
+import { sleptPastDeadline, withinTime, withinTimeAndGrace } from '../shared/run/time-budget.ts';
 import { awaitPerson, sleepUntil } from '../shared/run/waiting.ts';
 import { ActiveAgents } from './active-agents.ts';
 import { MergeQueue } from './merge-queue.ts';
@@ -117,6 +117,7 @@ export class Scheduler implements RunDriver {
         case 'wait':
           return sleepUntil(run, step.until);
         case 'stop':
+          if (step.stopReason.reason === 'budget' && (await sleptPastDeadline(run))) break;
           return this.stop(step.stopReason);
       }
     }

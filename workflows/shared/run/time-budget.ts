@@ -16,6 +16,13 @@ export async function discountSleep(run: Run): Promise<void> {
   if (ms > 0) run.update(withoutSleep(run.state, since, ms, Date.now()));
 }
 
+/** Whether the time budget only seems to be spent, because the machine has slept since that was last discounted. */
+export async function sleptPastDeadline(run: Run): Promise<boolean> {
+  if (!isOutOfTime(run.state, Date.now())) return false;
+  await discountSleep(run);
+  return !isOutOfTime(run.state, Date.now());
+}
+
 /** Resolves when the time budget is spent. It follows any change of the budget, and never resolves without one. */
 export async function timeIsUp(run: Run): Promise<void> {
   for (;;) {
