@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { handledBy } from '../handler.ts';
 
 const recovery = () => import('../commands/run/recovery.ts');
+const setAside = () => import('../commands/run/set-aside.ts');
 const maintenance = () => import('../commands/setup/maintenance.ts');
 
 /** Adds the commands for tasks that were set aside, and for repairing and cleaning up after runs. */
@@ -10,12 +11,12 @@ export function addMaintenanceCommands(program: Command): void {
   letters
     .command('list', { isDefault: true })
     .description('list the tasks that were set aside, and why')
-    .action(handledBy(async () => (await recovery()).list));
+    .action(handledBy(async () => (await setAside()).list));
   letters
     .command('show')
     .description("show a task's attempts, diagnosis and work")
     .argument('<task>', "the task's id or title")
-    .action(handledBy(async () => (await recovery()).show));
+    .action(handledBy(async () => (await setAside()).show));
   program
     .command('requeue')
     .description('retry a task that was set aside')
