@@ -65,6 +65,7 @@ export { approve, diagnose, findDeadLetter, listDeadLetters, recover, requeue } 
 export { startRun } from './api/run/start.ts';
 // Set up a project and check the machine.
 export { deleteSecret, listSecrets, setSecret } from './api/secrets.ts';
+export { explainSetAside, type SetAsideTask } from './api/set-aside.ts';
 export { createDemo } from './api/setup/demo.ts';
 export { runDoctor } from './api/setup/doctor.ts';
 export type { DoctorResult } from './api/setup/finding.ts';

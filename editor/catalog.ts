@@ -112,7 +112,7 @@ export const CATALOG: Record<string, CommandEntry> = {
   reset: {
     title: 'Reset',
     args: ['reset'],
-    confirm: 'Forget every run, attempt and dead letter? The plan and all work are kept.',
+    confirm: 'Forget every run and attempt, and which tasks are set aside? The plan and all work are kept.',
   },
   clearSecret: { title: 'Clear a Secret', args: ['secret', 'clear'], text: SECRET },
 };

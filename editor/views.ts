@@ -5,11 +5,14 @@ import {
   describeUsage,
   elapsedMs,
   formatDuration,
+  labelOf,
   oneLine,
   plural,
   progressOf,
   proofCounts,
   proofLabels,
+  runLabel,
+  taskLabel,
 } from '../client/api/format/index.ts';
 import type { TaskEdges } from '../client/api/plan/tasks.ts';
 import type { TaskStatus, TaskView } from '../client/api/types.ts';
@@ -26,7 +29,7 @@ const ICONS: Record<TaskStatus, [icon: string, colour?: string]> = {
   dead_letter: ['error', 'testing.iconFailed'],
 };
 
-const words = (name: unknown): string => oneLine(String(name).replace('_', ' '), 40);
+const words = (name: unknown): string => oneLine(labelOf(String(name)), 40);
 
 function row(label: string, description: string, more: Partial<vscode.TreeItem> = {}): vscode.TreeItem {
   return Object.assign(new vscode.TreeItem(label), { description, tooltip: description, ...more });
@@ -37,7 +40,7 @@ function runRows({ overview: { status, problem, trouble } }: RalphConnection): v
   if (!status) return [];
   const { done, total } = progressOf(status.tasks);
   const rows = {
-    State: words(status.state),
+    State: words(runLabel(status)),
     Tasks: `${done} of ${total} done${proofCounts(status.tasks)}`,
     Pipeline: status.pipeline?.phase,
     Branch: status.branch,
@@ -61,7 +64,7 @@ function taskRow(task: TaskView, hasParts: boolean): vscode.TreeItem {
   const { id, title, status, attempts, reason, unfinished, criteria = [] } = task;
   const [icon, colour] = ICONS[status] ?? ICONS.todo;
   const notes = [
-    status !== 'todo' && words(status),
+    status !== 'todo' && words(taskLabel(task)),
     ...proofLabels(task),
     attempts > 1 && plural(attempts, 'attempt'),
   ];
@@ -111,7 +114,7 @@ export function showViews(connection: RalphConnection): vscode.Disposable[] {
     const iteration =
       iterations && iterations.spent + status.agents.filter(({ role }) => role === 'build').length;
     const parts = [
-      words(status.state),
+      words(runLabel(status)),
       iteration && `iteration ${iteration}${iterations.most ? ` of ${iterations.most}` : ''}`,
       elapsed,
     ];

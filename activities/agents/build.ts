@@ -60,7 +60,7 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   updateBuildNotes(run, input.key, {
     unfinished: unfinished ?? undefined,
     claims: { commitSubject, progressNote, requestedStatus },
-    learning: files ? await learningOf(run, input, report, { from: start, to: files.tree }) : null,
+    learning: files ? await learningOf(job, input, report, { from: start, to: files.tree }) : null,
   });
   return {
     outcome: ended,

@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { AttemptInput } from '../../domain/attempt/attempt.ts';
 import type { BuilderReport } from '../../domain/attempt/builder-report.ts';
-import { rankLearnings } from '../../domain/attempt/memory.ts';
-import { listed, oneLine, shorten } from '../../domain/text.ts';
+import { lessonOf } from '../../domain/attempt/learning.ts';
+import { type Learning, rankLearnings } from '../../domain/attempt/memory.ts';
+import { shorten } from '../../domain/text.ts';
 import { failureLines } from '../../domain/verification/excerpt.ts';
 import { JsonFile, readIfPresent } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
@@ -27,19 +28,16 @@ export function summaryFile({ checkout, spec }: RunContext): JsonFile<z.infer<ty
   );
 }
 
-export async function learningsFor(
-  { run, slot }: SlotContext,
-  input: AttemptInput,
-  failure: string,
-): Promise<string> {
-  const { spec, checkout } = run;
-  if (!spec.memory.learnings) return '';
-  const all = readLearnings(
-    learningFolders([slot.workDir, join(checkout.root, spec.project)], checkout.home.dir),
-  );
+function knownLearnings({ run: { spec, checkout }, slot }: SlotContext): Learning[] {
+  return readLearnings(learningFolders([slot.workDir, join(checkout.root, spec.project)], checkout.home.dir));
+}
+
+export async function learningsFor(job: SlotContext, input: AttemptInput, failure: string): Promise<string> {
+  const { run } = job;
+  if (!run.spec.memory.learnings) return '';
   const { title, description, acceptance } = (await run.taskAt(input.base, input.task.id)).task;
   return rankLearnings(
-    all,
+    knownLearnings(job),
     [title, description, ...acceptance, ...failureLines(failure)].join(' ').slice(0, 20_000),
   )
     .slice(0, LEARNINGS_IN_PROMPT)
@@ -49,28 +47,28 @@ export async function learningsFor(
     .join('\n');
 }
 
-/** Describes how a build repaired an earlier failure: in the builder's words, or else from the failure and the changed files. */
+/** The file for what this build's repair of an earlier failure teaches, if that would help a later task. */
 export async function learningOf(
-  run: RunContext,
+  job: SlotContext,
   input: AttemptInput,
-  { learning: reported, progressNote }: BuilderReport,
+  { learning: reported }: BuilderReport,
   trees: { from: string; to: string },
 ): Promise<BuildNotes['learning']> {
+  const { run } = job;
   const outputs = input.earlier.map((key) =>
     readIfPresent(feedbackFile(run.layout.attempt(key), input.task.id))?.toString(),
   );
-  const output = outputs.findLast(Boolean);
-  if (!run.spec.memory.learnings || !output) return null;
-  const changed = (await changesBetween(run.git, trees.from, trees.to)).map(({ path }) => path);
-  if (changed.length === 0) return null;
+  const feedback = outputs.findLast(Boolean);
+  if (!run.spec.memory.learnings || !feedback) return null;
+  const [before, changes] = await Promise.all([
+    changesBetween(run.git, input.base, trees.from),
+    changesBetween(run.git, trees.from, trees.to),
+  ]);
+  const changedBefore = before.map(({ path }) => path);
+  const lesson = lessonOf({ reported, feedback, changedBefore, changes }, knownLearnings(job));
+  if (!lesson) return null;
 
-  const { name, text } = learningFile({
-    problem:
-      reported?.problem || `${input.task.title}: ${oneLine(failureLines(output).slice(0, 3).join(' '), 300)}`,
-    cause: reported?.cause || '',
-    fix: reported?.fix || `${progressNote ?? ''} The repair changed ${listed(changed, 5)}.`.trim(),
-    tags: [],
-  });
+  const { name, text } = learningFile({ ...lesson, tags: [] });
   // The file is committed without passing the gates, so scan it for secrets here.
   return holdsSecret(text) ? null : { path: join(run.spec.project, LEARNINGS, name), text };
 }

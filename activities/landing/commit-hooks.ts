@@ -10,6 +10,7 @@ import { COMMIT_HOOKS, Git } from '../../workspace/git/git.ts';
 import { configuredHooks, hooksIn, hooksPathIn, settingsWithoutHook } from '../../workspace/git/hooks.ts';
 import { describeEnd, succeeded, supervise } from '../../workspace/process/supervise.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
+import { digest } from '../../workspace/store/digest.ts';
 import { readEnds } from '../../workspace/store/run-files/logs.ts';
 import { faultOfCommand } from '../checks/environment.ts';
 import type { Job } from '../context.ts';
@@ -30,6 +31,8 @@ interface StagedCommit {
   base: string;
   tree: string;
   log: string;
+  /** The task whose work this is. */
+  taskId?: string | null;
   /** No commit is made, so the post-commit hook does not run. */
   trial?: boolean;
 }
@@ -142,7 +145,7 @@ function hookSettings(job: Job, config: readonly ConfigEntry[]): string[] {
 async function commitWithHooks(
   job: Job,
   config: readonly ConfigEntry[],
-  { base, tree: staged, log, trial }: StagedCommit,
+  { base, tree: staged, log, trial, taskId = null }: StagedCommit,
   text: string,
   branch: string,
 ): Promise<HookResult> {
@@ -172,6 +175,8 @@ async function commitWithHooks(
       beforeStart: async () => {
         await worktree.prepareForProcess();
         worktree.privateRepository.attachHead(branch, base);
+        const event = { event: 'step', taskId, label: 'your commit hooks' } as const;
+        run.journal.append(`commit-hooks/${digest(`${log} ${staged} ${branch} ${text}`)}`, event);
       },
       confine: (bare) => confine(policy, 'check', bare),
     },

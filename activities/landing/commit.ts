@@ -41,7 +41,12 @@ export async function commitWork(
   slot.pristine = null;
   await worktree.staging.stageFiles(new Map([...statusFiles, ...learned]));
   const [staged, config] = await Promise.all([worktree.git.run(['write-tree']), readConfig(run.git)]);
-  const hooked = await runHooksAndReword(job, config, { base, tree: staged, log }, message);
+  const hooked = await runHooksAndReword(
+    job,
+    config,
+    { base, tree: staged, log, taskId: key.taskId },
+    message,
+  );
   if ('refusal' in hooked) {
     const { refusal } = hooked;
     if (refusal.ofMessage && !refusal.timedOut) {

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import { openCheckout, resolveFolder } from '../api/context.ts';
 import { PROVIDER_NAMES, printable } from '../api/format/index.ts';
+import { manualTopics } from '../api/installation.ts';
+import { commandAt } from './help/commands.ts';
 
 /**
  * The completion script for each shell. The scripts ask ralph for candidates, so they never go out of date.
@@ -46,6 +48,11 @@ export async function candidates(program: Command, typed: readonly string[]): Pr
     if (option)
       return option.argChoices ?? (/provider|harness|fallback/.test(option.name()) ? PROVIDER_NAMES : []);
     if (last.startsWith('-')) return options.flatMap(({ long }) => long ?? []);
+    if (argument?.name() === 'topic') {
+      const outer = commandAt(program, typed.slice(typed.indexOf('help') + 1, -1).join(' '));
+      const names = (outer ?? program).commands.map((one) => one.name());
+      return outer ? names : [...names, ...manualTopics(), 'topics'];
+    }
     if (argument?.name() === 'task') return taskIds().catch(() => []);
     return argument?.argChoices ?? command.commands.map((one) => one.name());
   };

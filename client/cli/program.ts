@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { readManualPage, readPackageInfo } from '../api/installation.ts';
+import { readPackageInfo } from '../api/installation.ts';
 import { addAgentCommands } from './definitions/agent.ts';
 import { addHistoryCommands } from './definitions/evidence.ts';
 import { addMaintenanceCommands } from './definitions/maintenance.ts';
@@ -10,21 +10,8 @@ import { addTeamCommands } from './definitions/team.ts';
 import { addBudgetOptions, addParallelOption, noReviewOption, positive } from './definitions/values.ts';
 import { addViewCommands } from './definitions/views.ts';
 import { handledBy } from './handler.ts';
+import { formatHelp } from './help/format.ts';
 import { print } from './output/terminal.ts';
-
-/** Pages of the manual that `ralph help` prints. */
-const TOPICS = [
-  'plans',
-  'plan-formats',
-  'agent',
-  'editors',
-  'providers',
-  'sandbox',
-  'secrets',
-  'settings',
-  'teams',
-  'migrating',
-];
 
 const running = () => import('./commands/run/start.ts');
 const viewing = () => import('./commands/run/watch.ts');
@@ -46,7 +33,7 @@ export function createProgram(): Command {
     .option('--no-remote', "select this checkout's own run, even if the last run was on the team's workers")
     .option('--remote-branch <name>', "select the team's run on this branch")
     .option('--repo <url>', "the team's repository; by default this clone's remote")
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ formatHelp })
     .configureOutput({ outputError: () => {} })
     .helpCommand(false)
     .exitOverride();
@@ -81,7 +68,7 @@ export function createProgram(): Command {
     .action(handledBy(async () => (await import('./commands/run/status.ts')).status));
   program
     .command('attach')
-    .description('watch the run; Ctrl-C only detaches')
+    .description('watch the run from now on, after a summary; Ctrl-C only detaches')
     .action(handledBy(async () => (await viewing()).attach));
   program
     .command('logs')
@@ -169,11 +156,11 @@ export function createProgram(): Command {
     .action(handledBy(async () => (await import('./commands/setup/demo.ts')).demo));
   program
     .command('help')
-    .description(`show help on a command, or on a topic: ${TOPICS.join(', ')}`)
-    .argument('[topic]', 'a command or topic')
-    .action((topic?: string) => {
-      if (topic && TOPICS.includes(topic)) print(readManualPage(topic));
-      else (program.commands.find((command) => command.name() === topic) ?? program).outputHelp();
-    });
+    .description('show help on a command, or a page of the manual; `ralph help topics` lists the pages')
+    .argument('[topic...]', 'a command, such as `task add`, or a page, such as `plans`')
+    .option('--all', 'list every command, with what it does')
+    .action(async (words: string[], options: { all?: boolean }) =>
+      print((await import('./help/lookup.ts')).helpOn(program, words, options)),
+    );
   return program;
 }

@@ -25,6 +25,18 @@ export function readReport(answer: string): BuilderReport {
   return reportSchema.safeParse(closingJson(answer)).data ?? {};
 }
 
+/** An answer without its closing report. If it has nothing else, what the report says in words. */
+export function closingWords(answer: string): string {
+  const closing = findClosingJson(answer);
+  if (!closing) return answer.trim();
+  const { question, blocker, progressNote } = readReport(answer);
+  const prose = answer
+    .slice(0, closing.start)
+    .trimEnd()
+    .replace(/```\w*$/, '');
+  return prose.trim() || question || blocker || progressNote || '';
+}
+
 const MAX_OPENINGS_TRIED = 200;
 
 /**
@@ -32,6 +44,10 @@ const MAX_OPENINGS_TRIED = 200;
  * count.
  */
 export function closingJson(answer: string): unknown {
+  return findClosingJson(answer)?.value;
+}
+
+function findClosingJson(answer: string): { value: unknown; start: number } | undefined {
   const text = answer.trimEnd().replace(/```$/, '').trimEnd();
   if (!text.endsWith('}')) return undefined;
   const parse = (start: number): unknown => {
@@ -50,7 +66,7 @@ export function closingJson(answer: string): unknown {
   }
   for (const start of starts) {
     const value = parse(start);
-    if (value !== undefined) return value;
+    if (value !== undefined) return { value, start };
   }
   return undefined;
 }

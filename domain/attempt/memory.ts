@@ -65,7 +65,7 @@ const COMMON = new Set(
     ' ',
   ),
 );
-const termsOf = (text: string): Set<string> =>
+export const termsOf = (text: string): Set<string> =>
   new Set(
     (text.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu) ?? [])
       .filter((word) => !COMMON.has(word))

@@ -212,7 +212,7 @@ const hooks = z.strictObject(
 );
 
 const notify = z.strictObject({
-  desktop: flag.default(true).describe('Shows a desktop notice when a run ends, waits or needs you.'),
+  desktop: flag.default(true).describe('Shows a desktop notice when a run ends, waits or sets a task aside.'),
   webhook: url.optional().describe('Posts the same notices to this URL, as JSON.'),
 });
 

@@ -3,9 +3,11 @@ import type { AttemptClass, TaskRecord } from '../attempt/task-record.ts';
 import { causeOf, personActionFor, refOf } from '../recovery/dead-letter.ts';
 import type { Diagnosis, Remedy } from '../recovery/playbook.ts';
 import { approvalOf } from '../recovery/remediation.ts';
-import { describeFailure, describePersonAction } from './failure-text.ts';
+import { describeFailure, describePersonAction, nextCommand } from './failure-text.ts';
 
-/** A task that waits for a person, as `.ralph/dead-letter.json` and `ralph dead-letter` show it. */
+import { repetitionOf } from './labels.ts';
+
+/** A task that is set aside, as `.ralph/dead-letter.json` and `ralph dead-letter` show it. */
 export interface DeadLetter {
   taskId: string;
   title: string;
@@ -23,8 +25,10 @@ export interface DeadLetter {
   /** The ref of work that passed its checks but not its review, which `ralph approve` would land. */
   approvable: string | null;
   remediesTried: Remedy[];
-  history: { attempt: number; class: AttemptClass; reason: string; ref: string }[];
+  history: { attempt: number; class: AttemptClass; reason: string; repetition: string | null; ref: string }[];
   next: string;
+  /** The one command to type next. */
+  command: string;
 }
 
 export function deadLetterOf(record: TaskRecord, title: string): DeadLetter {
@@ -47,8 +51,10 @@ export function deadLetterOf(record: TaskRecord, title: string): DeadLetter {
       attempt: attempt.key.number,
       class: attempt.class,
       reason: describeFailure(attempt.failure),
+      repetition: repetitionOf(attempt),
       ref: workRef(attempt.key),
     })),
     next: describePersonAction(taskId, personActionFor(record)),
+    command: nextCommand(taskId, personActionFor(record), causeOf(record)),
   };
 }

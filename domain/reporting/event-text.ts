@@ -4,6 +4,7 @@ import type { WorkflowEvent } from '../run/workflow-events.ts';
 import type { AdviceContext } from './advice.ts';
 import type { RunEvent } from './events.ts';
 import { describeFailure, describePersonAction } from './failure-text.ts';
+import { repetitionOf } from './labels.ts';
 import { describeCall } from './pipeline-text.ts';
 import { describeFailingChecks, describeRegressionStatus } from './regression-text.ts';
 import { describeStop } from './stop-text.ts';
@@ -24,11 +25,13 @@ export function toRunEvent(event: WorkflowEvent, context: AdviceContext): RunEve
     case 'attempt_ended': {
       const { outcome, failure, providerError, durationMs, ...rest } = event;
       const reason = failure ? describeFailure(failure) : providerError;
+      const repetition = failure && event.class && repetitionOf({ class: event.class, failure });
       return {
         ...rest,
         event: 'iteration_done',
         outcome: publicOutcome(outcome),
         reason,
+        ...(repetition && { repetition }),
         duration_ms: durationMs,
       };
     }

@@ -108,6 +108,8 @@ export const runEventSchema = z.discriminatedUnion('event', [
     ]),
     class: z.enum(ATTEMPT_CLASSES).nullable(),
     reason: text.nullable(),
+    /** Set if the attempt only repeated an earlier one, in words. */
+    repetition: text.optional(),
     landed: z.array(text),
     proof: z.enum(Object.keys(PROOFS) as Proof[]).nullable(),
     unfinished: text.nullable().optional(),
@@ -127,7 +129,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     remedy: z.enum(Object.keys(REMEDIES) as Remedy[]),
     applied: z.boolean(),
   }),
-  event('set_aside', 'A task waits for a person.', {
+  event('set_aside', 'A task is set aside: ralph has stopped trying it.', {
     taskId: text,
     status: z.enum(['dead_letter', 'blocked']),
     reason: text,
@@ -175,7 +177,10 @@ export const runEventSchema = z.discriminatedUnion('event', [
     taskId: text.optional(),
   }),
   event('complete', 'The plan is done.', { ...stopFields, tasks_done: count, total_duration_ms: count }),
-  event('stuck', 'The remaining work needs a person.', { ...stopFields, iterations_without_progress: count }),
+  event('stuck', 'No task can run until a person acts.', {
+    ...stopFields,
+    iterations_without_progress: count,
+  }),
   event('stopped', 'A limit or a stop ended the run with work left.', stopFields),
   event('failed', 'The run could not start or continue.', { ...stopFields, error: text }),
 ]);

@@ -62,7 +62,7 @@ function describeCause(failure: SetAsideCause): string {
     case 'diagnosis_question':
       return `its diagnosis asks: ${failure.detail}`;
     case 'blocked':
-      return `the agent says it is blocked: ${failure.detail}`;
+      return `the agent says that it cannot go on: ${failure.detail}`;
     case 'hosts_lost':
       return `${failure.detail} hosts in a row were lost while they worked on it`;
     case 'error':
@@ -100,4 +100,16 @@ export function describePersonAction(taskId: string, action: PersonAction): stri
     case 'requeue':
       return `${show}, then try again with \`ralph requeue ${id} --hint "…"\`.`;
   }
+}
+
+/** The one command to type next for a task that is set aside. */
+export function nextCommand(taskId: string, action: PersonAction, cause: SetAsideCause): string {
+  const id = shellQuote(taskId);
+  // Overruling a reviewer is a choice that ralph offers, but does not advise.
+  const approves =
+    action.code === 'approve_remedy' || (action.code === 'approve_work' && cause.code !== 'review_rejected');
+  if (approves) return `ralph approve ${id}`;
+  if (action.code === 'fix_environment') return `ralph requeue ${id}`;
+  if (cause.code === 'blocked') return `ralph requeue ${id} --hint "what has changed"`;
+  return `ralph requeue ${id} --hint "${action.code === 'answer' ? 'your answer' : 'what to do differently'}"`;
 }

@@ -220,12 +220,12 @@ function explainSetAside({
   const marked = blocked - (forPerson?.count ?? 0);
   const parts = [
     taskIds.length > 0 && `${listed(taskIds)} set aside`,
-    marked > 0 && `${marked} blocked in the plan`,
+    marked > 0 && `${marked} marked as blocked in the plan`,
     forPerson && `${plural(forPerson.count, 'task')} for a person`,
     waiting > 0 && `${waiting} waiting on ${taskIds.length + blocked === 1 ? 'it' : 'them'}`,
   ];
   const broken = regression ? ` ${describeRegression(regression)}.` : '';
-  const message = `What is left needs you: ${parts.filter(Boolean).join(', ')}.${broken}`;
+  const message = `No task can run: ${parts.filter(Boolean).join(', ')}.${broken}`;
   if (forPerson?.due && taskIds.length === 0) {
     const { taskId, where, reason } = forPerson;
     return {
@@ -233,6 +233,11 @@ function explainSetAside({
       next: `${taskId}, ${where} of the plan, is ${reason}. Or leave it out with \`ralph task skip ${shellQuote(taskId)}\`. Then run \`ralph run\` again.`,
     };
   }
+  if (taskIds.length === 0)
+    return {
+      message,
+      next: 'See which with `ralph task list`. Then start one with `ralph requeue ID`, or leave it out with `ralph task skip ID`.',
+    };
   return {
     message,
     next: action

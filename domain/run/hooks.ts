@@ -5,7 +5,7 @@ export const HOOKS = {
   before_iteration: 'Before each attempt.',
   after_iteration: 'After each attempt, however it ended.',
   task_done: 'For each task that has landed.',
-  failure: 'After an attempt that was refused or blocked.',
+  failure: 'After an attempt that was refused, or whose agent could not go on.',
   stop: 'When the run ends, or is left waiting for you.',
 } as const;
 
@@ -48,6 +48,6 @@ export function needsNotification(event: WorkflowEvent): boolean {
 
 export function notificationText(event: RunEvent): string {
   if ('exitCode' in event) return `${event.message} ${event.next}`;
-  if (event.event === 'set_aside') return `${event.taskId} needs you: ${event.reason}. ${event.next}`;
+  if (event.event === 'set_aside') return `${event.taskId} is set aside: ${event.reason}. ${event.next}`;
   return event.event === 'waiting' ? `Waiting until ${event.until}: ${event.reason}` : '';
 }

@@ -63,7 +63,7 @@ test("after init and a run, the project's own Prettier passes in the checkout an
   await project.ralph(['init']);
   await project.ralph(['task', 'add', `Document __init__ and *args ${'at length '.repeat(8)}`]);
   project.commit('Add a plan');
-  const report = `echo '{"progressNote": "It is \\"snake_case\\" * 2"}'`;
+  const report = `echo '{"progressNote": "It is \\"snake_case\\" * 2", "learning": {"problem": "A stale \\"marker\\"", "fix": "Delete *.marker"}}'`;
   await project.ralph(runAll(`work; [ $n = 1 ] && touch broken || rm broken; ${report}`));
   await project.ralph(['report']);
   project.git('clone', '--quiet', '.', `${project.dir}.clone`);

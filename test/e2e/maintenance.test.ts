@@ -63,7 +63,7 @@ test('the desktop and a webhook are told when a run waits, needs a person and en
   expect(posts[0].id).toBe(posts[1].id);
   expect(posts[2].text).toContain('&lt;!channel&gt; $(id)?');
   expect(project.note('desktop').split('\n')).toEqual(
-    ['Waiting', 'T1 needs you', 'What is left'].map((text) => expect.stringContaining(text)),
+    ['Waiting', 'T1 is set aside', 'No task can run'].map((text) => expect.stringContaining(text)),
   );
   expect(result.output).not.toContain('secret');
 });

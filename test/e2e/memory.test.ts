@@ -31,9 +31,7 @@ test('what a repaired failure teaches lands with it, and reaches only tasks that
   expect(project.git('show', '--format=', 'HEAD~3', '--', '.ralph/learnings')).toMatch(
     /a cent off[\s\S]*Floats[\s\S]*integers/,
   );
-  expect(project.git('show', '--format=', 'HEAD~2', '--', '.ralph/learnings')).toMatch(
-    /no wheel[\s\S]*changed b2, broken/,
-  );
+  expect(project.git('show', '--format=', 'HEAD~2', '--', '.ralph/learnings')).toBe('');
   expect(project.note('prompt-build-T3').match(/Fix: .*/g)).toEqual(['Fix: Count in integers']);
   expect(
     project
@@ -41,7 +39,7 @@ test('what a repaired failure teaches lands with it, and reaches only tasks that
       .match(/Fix: .*/g)
       .sort(),
   ).toEqual(['Fix: Key it by hash', 'Fix: Shrink *all']);
-  expect((await project.ralph(['learnings', 'list', '--json'])).json().learnings).toHaveLength(4);
+  expect((await project.ralph(['learnings', 'list', '--json'])).json().learnings).toHaveLength(3);
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });
 

@@ -74,7 +74,7 @@ test('at the iteration limit the task stays open, and it is set aside if the nex
   expect([result.code, project.note('judged'), project.read('out.txt')]).toEqual([1, 'T1', 'two\n']);
   expect(project.note('prompt-T1-2')).toContain('\nno one\n');
   expect([ending.message, deadLetters[0].cause]).toEqual([
-    `What is left needs you: T1 set aside. ${cause}.`,
+    `No task can run: T1 set aside. ${cause}.`,
     `${cause}, and the repair did not land: it breaks the check of T2`,
   ]);
 });

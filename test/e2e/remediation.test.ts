@@ -140,7 +140,7 @@ test('--autonomous clarifies a task, and marks one blocked', async () => {
   ]);
 
   expect([result.code, planStatuses(project)]).toEqual([1, { T1: 'done', T2: 'blocked' }]);
-  expect(result.stdout).toContain('What is left needs you: T2 set aside.');
+  expect(result.stdout).toContain('No task can run: T2 set aside.');
   expect(project.read('.ralph/tasks.json')).toContain('"clarification": "In blue."');
 
   project.write({ '.ralph/tasks.json': project.read('.ralph/tasks.json').replace('"blocked"', '"todo"') });

@@ -52,7 +52,7 @@ test('a task that was set aside is looked into, and requeued by a click with a h
   await project.ralph([...runAll(agent), '--max-attempts', '1']);
   const { page, sees, press } = await visit(project);
 
-  await sees('The flag is wrong.', 'Needs you');
+  await sees('The flag is wrong.', 'What to do next');
   await page
     .getByRole('link', { name: `T2 Show ${MARKUP}` })
     .first()
@@ -133,7 +133,7 @@ test("a pipeline's plan is shown with its commands, and approved", async () => {
   await project.ralph(['pipeline', 'start', 'Two things', '--branch', 'two', ...CREW]);
   const { page, sees, press } = await visit(project);
 
-  await sees('test -f T1.txt', 'Needs you');
+  await sees('test -f T1.txt', 'What to do next');
   expect(await page.locator('[aria-current=step]').textContent()).toBe('approve plan');
   await press('Approve');
   await sees('2 of 2 tasks done');

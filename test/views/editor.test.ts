@@ -116,8 +116,8 @@ test('a loop is run, watched and steered from the editor, and outlives it', asyn
   await page.getByRole('tab', { name: 'ralph' }).click();
   await state('ralph: idle');
   await command('Run the Loop');
-  await state(/ralph: needs you · iteration 2 · \d/);
-  await sees('.monaco-list-row', /T2 Do T2.*dead letter/);
+  await state(/ralph: 1 task set aside · iteration 2 · \d/);
+  await sees('.monaco-list-row', /T2 Do T2.*set aside/);
   await command('Show Output');
   await sees('.view-line', /Working.on.T2/);
   await command('Open the Latest Prompt');

@@ -1,4 +1,5 @@
 import { isSettled, type Problem, type Task, warningAt } from '../../domain/plan/task.ts';
+import { PERSON_BLOCKERS } from '../../domain/reporting/labels.ts';
 import { oneLine } from '../../domain/text.ts';
 import type { ParsedPlan } from './format.ts';
 import { involvesPerson, ownersIn, personNamedBy } from './people-named.ts';
@@ -129,8 +130,8 @@ export function blockTasksForPeople(plan: ParsedPlan): ParsedPlan {
     if (undecided.has(task.id)) continue;
     task.blocker =
       need === 'manual'
-        ? `meant for a person: do it, then ${plan.howToMarkDone ?? 'mark it done'}`
-        : 'a placeholder: write what is to be done';
+        ? `${PERSON_BLOCKERS.manual}: do it, then ${plan.howToMarkDone ?? 'mark it done'}`
+        : `${PERSON_BLOCKERS.placeholder}: write what is to be done`;
   }
   return {
     ...plan,

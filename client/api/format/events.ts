@@ -163,7 +163,7 @@ function outcomeLines(event: Extract<RunEvent, { event: 'iteration_done' }>, pai
     return [`  ${paint('yellow', '↩ back to its agent:')} ${printable(event.reason ?? '')}`];
   return event.outcome === 'refused'
     ? [
-        `  ${paint('red', '✗ refused:')} ${printable(event.reason ?? '')} ${paint('dim', `[${event.class?.replace('_', ' ')}]`)}`,
+        `  ${paint('red', '✗ refused:')} ${printable(event.reason ?? '')}${event.repetition ? paint('dim', ` (${event.repetition})`) : ''}`,
       ]
     : [];
 }

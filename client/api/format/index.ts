@@ -2,6 +2,7 @@
 // extension bundle this module, so nothing that it imports may use Node or do I/O.
 export { PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
 export { describeSettings, SETTINGS_RISK } from '../../../domain/config/consent.ts';
+export { labelOf, runLabel, taskLabel } from '../../../domain/reporting/labels.ts';
 export {
   CHECKED_CODE,
   checkLabel,

@@ -14,7 +14,7 @@ export function addMaintenanceCommands(program: Command): void {
     .action(handledBy(async () => (await setAside()).list));
   letters
     .command('show')
-    .description("show a task's attempts, diagnosis and work")
+    .description("show why a task was set aside, the agent's last words, and what to type next")
     .argument('<task>', "the task's id or title")
     .action(handledBy(async () => (await setAside()).show));
   program
@@ -56,7 +56,9 @@ export function addMaintenanceCommands(program: Command): void {
     .action(handledBy(async () => (await maintenance()).clean));
   program
     .command('reset')
-    .description('clean, and forget every run, attempt and dead letter; the plan and all work are kept')
+    .description(
+      'clean, and forget every run and attempt, and which tasks are set aside; the plan and all work are kept',
+    )
     .option('--dry-run', 'only list what would be deleted')
     .action(handledBy(async () => (await maintenance()).reset));
 

@@ -18,7 +18,7 @@ export function addRunSettingOptions(command: Command): void {
         .argParser(positive)
         .conflicts('all'),
     )
-    .option('--all', 'continue until the plan is done or every remaining task needs you')
+    .option('--all', 'continue until the plan is done or no remaining task can run')
     .option('--verify <command>', 'the project check, which every task must pass')
     .option('--max-attempts <n>', 'how many attempts a task gets before it is set aside', positive)
     .option('--provider <name>', `the agent: ${PROVIDER_NAMES.join(', ')}`)

@@ -1,4 +1,5 @@
 import { EXIT } from '../../api/errors.ts';
+import { catchUpLines } from '../../api/format/catch-up.ts';
 import { closingEvent } from '../../api/format/details.ts';
 import { eventLines } from '../../api/format/events.ts';
 import {
@@ -20,23 +21,36 @@ import { isTerminal, labelled, paint, plain, print, printJson, say } from './ter
 
 const MAX_STUCK_TASKS = 20;
 
-/** Shows the run until it ends or waits for the user, and returns its exit code. */
+const WHILE_RUNNING = 'Watch it in a browser with `ralph ui`.';
+const AFTERWARDS = '`ralph report` sums up the run, and `ralph ui` shows it in a browser.';
+
+/**
+ * Shows the run until it ends or waits for the user, and returns its exit code. With `joined`, a summary
+ * replaces the events so far. JSON keeps them, because a script needs every event.
+ */
 export async function follow(
   checkout: Checkout,
   { json, verbose }: GlobalOptions,
   keyHint: string,
-  { quiet = false, since = '' } = {},
+  { quiet = false, since = '', joined = false } = {},
 ): Promise<number> {
   const url = temporalUiUrl(checkout);
-  const live = !json && isTerminal() ? new LiveView([...(url ? [url] : []), keyHint]) : undefined;
+  const views = checkout.isSideJob ? [] : [WHILE_RUNNING];
+  const live = !json && isTerminal() ? new LiveView([...(url ? [url] : []), ...views, keyHint]) : undefined;
   process.once('exit', () => live?.clear());
   if (url && !live && !json && !since) print(`Web UI: ${url}`);
 
   let trouble: string | null = null;
+  let catchingUp = joined && !json;
   for await (const frame of watchRun(checkout)) {
     if (!live && frame.trouble && frame.trouble !== trouble) say(plain(frame.trouble));
     ({ trouble } = frame);
-    const events = frame.events.filter(({ timestamp }) => timestamp >= since);
+    // Only the first frame is cut by time, because the clocks of a team's hosts may differ from this one.
+    const from = catchingUp ? new Date(performance.timeOrigin).toISOString() : since;
+    const events = frame.events.filter(({ timestamp }) => timestamp >= from);
+    const earlier = frame.events.filter(({ timestamp }) => timestamp < from);
+    if (catchingUp) print(...catchUpLines(frame.status, earlier, paint));
+    catchingUp = false;
     const tagged = frame.state.limits.parallel > 1 || frame.state.active.length > 1;
     const lines = json
       ? events.map((event) => JSON.stringify(event))
@@ -68,7 +82,7 @@ export async function detached(checkout: Checkout, { json }: GlobalOptions): Pro
   else
     print(
       ...labelled([['Web UI', temporalUiUrl(checkout)]]),
-      'The run continues in the background. Watch it with `ralph attach`.',
+      'The run continues in the background. Watch it with `ralph attach` or `ralph ui`; `ralph report` sums it up.',
     );
   return EXIT.done;
 }
@@ -89,6 +103,7 @@ function closingLines(
     ),
     ...taskLines(status.tasks.filter(needsPerson).slice(0, MAX_STUCK_TASKS)),
     ...(url ? [paint('dim', url)] : []),
+    paint('dim', AFTERWARDS),
     ...stopLines(status),
   ];
 }

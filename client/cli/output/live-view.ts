@@ -11,6 +11,7 @@ import {
   oneLine,
   progressOf,
   proofCounts,
+  runLabel,
 } from '../../api/format/index.ts';
 import type { Frame } from '../../api/status/watch.ts';
 import type { ActiveAgent, RunState, Usage } from '../../api/types.ts';
@@ -52,7 +53,7 @@ export class LiveView {
       if (event.event === 'seated') this.leased.add(event.taskId);
       if (event.event === 'iteration_done') this.leased.delete(event.taskId);
       const waits = event.event === 'iteration' && shared && !this.leased.has(event.taskId);
-      const silent = ['iteration', 'seated', 'check'].includes(event.event);
+      const silent = ['iteration', 'seated', 'check', 'commit', 'iteration_done'].includes(event.event);
       const action = waits ? 'waiting for a free slot' : silent ? '' : actionOf(event);
       if (action === undefined || !('taskId' in event) || event.taskId === undefined) continue;
       this.actions.set(event.taskId, action);
@@ -78,7 +79,7 @@ export class LiveView {
       .reduce(addUsage, state.usage);
     const totals = `${done}/${total} tasks${proofCounts(status.tasks)} · ${clock(now - state.startedAt)} · ${describeUsage(usage)}`;
 
-    const phase = status.state === 'running' ? '' : `${status.state} · `;
+    const phase = status.state === 'running' ? '' : `${runLabel(status)} · `;
     const [only] = state.limits.parallel === 1 && active.length === 1 ? active : [];
     const headline = only
       ? phase + describe(state, only, now)

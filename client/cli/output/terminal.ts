@@ -12,6 +12,8 @@ const STYLES: Record<TextStyle, [on: number, off: number]> = {
   cyan: [36, 39],
 };
 
+const LABEL_WIDTH = 10;
+
 export function isTerminal(stream: NodeJS.WriteStream = process.stdout): boolean {
   return !!stream.isTTY && process.env.TERM !== 'dumb';
 }
@@ -42,5 +44,10 @@ export function say(line: string): void {
 }
 
 export function labelled(rows: readonly SummaryRow[]): string[] {
-  return rows.flatMap(([label, value]) => (value ? `${paint('dim', label.padEnd(10))}${plain(value)}` : []));
+  return rows.flatMap(([label, value]) =>
+    value
+      ? paint('dim', `${label} `.padEnd(LABEL_WIDTH)) +
+        plain(mask(value)).replaceAll('\n', `\n${' '.repeat(LABEL_WIDTH)}`)
+      : [],
+  );
 }

@@ -1,7 +1,8 @@
 import { render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { runLabel } from '../../api/format/index.ts';
 import { type Notice, Notices } from './components/actions.tsx';
-import { Badge, Empty, labelOf, MessageText, Problem } from './components/basic.tsx';
+import { Badge, Empty, MessageText, Problem } from './components/basic.tsx';
 import { RunControls } from './components/controls.tsx';
 import { type RunData, useRun } from './data/run.ts';
 import { Graph } from './graph.tsx';
@@ -33,7 +34,7 @@ function App() {
   const { overview, error } = followed;
   const { status, problem, project, runs = [] } = overview ?? {};
   useEffect(() => {
-    document.title = [status && labelOf(status.state), project, 'ralph'].filter(Boolean).join(' · ');
+    document.title = [status && runLabel(status), project, 'ralph'].filter(Boolean).join(' · ');
   }, [status, project]);
   useEffect(() => {
     const timer = notice && !notice.next ? setTimeout(() => setNotice(undefined), NOTICE_MS) : undefined;
@@ -46,7 +47,7 @@ function App() {
         <h1>
           <span class="dim">ralph /</span> {project}
         </h1>
-        {status && <Badge state={status.state} />}
+        {status && <Badge state={status.state} label={runLabel(status)} />}
         <nav aria-label="Pages">
           {Object.keys(PAGES).map((page) => (
             <Link key={page} to={{ page }} current={!route.task && page === (route.page ?? '')}>

@@ -108,7 +108,7 @@ test('a stop after publishing says first what was published, and keeps its own n
 
   expect(describeStop({ ...stop, publication: publicationOf('pushed') }, LOCAL)).toMatchObject({
     message:
-      'Pushed ralph/main to origin. What is left needs you: T1 set aside, 1 blocked in the plan, 1 waiting on them.',
+      'Pushed ralph/main to origin. No task can run: T1 set aside, 1 marked as blocked in the plan, 1 waiting on them.',
     next: describeStop(stop, LOCAL).next,
   });
 });

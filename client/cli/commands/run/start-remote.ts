@@ -22,5 +22,5 @@ export async function startOnTeamWorkers(
   for (const line of lines) (globals.json ? say : print)(plain(line));
   if (detach) return detached(checkout, globals);
   keepSynced();
-  return follow(checkout, globals, 'Ctrl-C detaches and leaves the run going.');
+  return follow(checkout, globals, 'Ctrl-C detaches and leaves the run going.', { joined });
 }

@@ -114,7 +114,7 @@ export async function runAndFollow(
       checkout,
       globals,
       'Ctrl-C stops the agent and keeps its work. Closing the terminal leaves the run going.',
-      { quiet },
+      { quiet, joined: started.joined },
     );
 
   return detached(checkout, globals);

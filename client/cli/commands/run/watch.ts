@@ -9,7 +9,7 @@ import { paint, plain, print } from '../../output/terminal.ts';
 
 export function attach(globals: GlobalOptions): Promise<number> {
   process.on('SIGINT', () => process.exit(EXIT.done));
-  return follow(checkoutOf(globals), globals, 'Ctrl-C detaches and leaves the run going.');
+  return follow(checkoutOf(globals), globals, 'Ctrl-C detaches and leaves the run going.', { joined: true });
 }
 
 export async function logs(

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { labelOf } from '../../../api/format/index.ts';
 import type { Diagnosis, ReviewFinding } from '../../../api/types.ts';
 
 const TONES: Record<string, string> = {
@@ -22,10 +23,10 @@ const TONES: Record<string, string> = {
 };
 
 export const toneOf = (state: string): string => TONES[state] ?? 'calm';
-export const labelOf = (name: string): string => name.replaceAll('_', ' ');
+export { labelOf };
 
-export function Badge({ state }: { state: string }) {
-  return <span class={`badge ${toneOf(state)}`}>{labelOf(state)}</span>;
+export function Badge({ state, label = labelOf(state) }: { state: string; label?: string }) {
+  return <span class={`badge ${toneOf(state)}`}>{label}</span>;
 }
 
 export function Card({

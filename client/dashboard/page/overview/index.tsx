@@ -8,6 +8,7 @@ import {
   progressOf,
   proofCounts,
   proofLabels,
+  taskLabel,
 } from '../../../api/format/index.ts';
 import {
   Badge,
@@ -107,7 +108,7 @@ function Tasks({ run: { status, overview } }: { run: RunData }) {
   const [shown, setShown] = useState(TASKS_PER_PAGE);
   const wanted = filter.toLowerCase();
   const found = status.tasks.filter((task) =>
-    `${task.id} ${task.title} ${task.status.replace('_', ' ')}`.toLowerCase().includes(wanted),
+    `${task.id} ${task.title} ${taskLabel(task)}`.toLowerCase().includes(wanted),
   );
   const tools = (
     <>
@@ -125,19 +126,21 @@ function Tasks({ run: { status, overview } }: { run: RunData }) {
     <Card title="Tasks" aside={tools}>
       {found.length === 0 && <Empty>{filter ? 'No task matches.' : 'The plan has no tasks yet.'}</Empty>}
       <ul class="rows tasks">
-        {found.slice(0, shown).map(({ id, title, status: state, attempts, proof, unfinished }) => (
-          <li key={id}>
-            <Badge state={state} />
-            <Link to={{ task: id }}>
-              <b>{id}</b> {title}
-            </Link>
-            <span class="dim">
-              {[...proofLabels({ proof, unfinished }), attempts > 1 && plural(attempts, 'attempt')]
-                .filter(Boolean)
-                .join(', ')}
-            </span>
-          </li>
-        ))}
+        {found
+          .slice(0, shown)
+          .map(({ id, title, status: state, attempts, proof, unfinished, ref, reason }) => (
+            <li key={id}>
+              <Badge state={state} label={taskLabel({ status: state, ref, reason })} />
+              <Link to={{ task: id }}>
+                <b>{id}</b> {title}
+              </Link>
+              <span class="dim">
+                {[...proofLabels({ proof, unfinished }), attempts > 1 && plural(attempts, 'attempt')]
+                  .filter(Boolean)
+                  .join(', ')}
+              </span>
+            </li>
+          ))}
       </ul>
       {found.length > shown && (
         <button type="button" onClick={() => setShown(shown * 4)}>

@@ -1,5 +1,5 @@
 import { REMEDIES } from '../../../api/format/details.ts';
-import { needsPerson } from '../../../api/format/index.ts';
+import { needsPerson, taskLabel } from '../../../api/format/index.ts';
 import { Button } from '../components/actions.tsx';
 import { Badge, Card, Facts, MessageText } from '../components/basic.tsx';
 import { TaskControls } from '../components/controls.tsx';
@@ -43,7 +43,7 @@ export function NeedsYou({ run: { status, overview, history } }: { run: RunData 
   if (stuck.length + notes.length === 0) return null;
   const gated = ending?.reason === 'approval';
   return (
-    <Card title="Needs you" tone="warn">
+    <Card title="What to do next" tone="warn">
       {notes.map((note) => (
         <p key={note}>
           <MessageText text={note} />
@@ -63,14 +63,14 @@ export function NeedsYou({ run: { status, overview, history } }: { run: RunData 
           <article key={task.id} class="stuck">
             <div>
               <h3>
-                <Badge state={task.status} />{' '}
+                <Badge state={task.status} label={taskLabel(task)} />{' '}
                 <Link to={{ task: task.id }}>
                   {task.id} {task.title}
                 </Link>
               </h3>
               <Facts
                 rows={[
-                  ['Why', task.reason ?? 'it is blocked in the plan'],
+                  ['Why', task.reason ?? 'the plan gives no reason'],
                   ['Diagnosis', diagnosis?.summary],
                   ['Remedy', proposal && REMEDIES[proposal]],
                 ]}

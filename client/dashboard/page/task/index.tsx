@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { describeCriterion, PROOFS } from '../../../api/format/index.ts';
+import { describeCriterion, PROOFS, taskLabel } from '../../../api/format/index.ts';
 import type { TaskResponse } from '../../server/server.ts';
 import { Badge, Card, DiagnosisFacts, Empty, Facts, Problem, toneOf } from '../components/basic.tsx';
 import { TaskControls } from '../components/controls.tsx';
@@ -50,7 +50,7 @@ export function TaskPage({ run, id }: { run: RunData; id: string }) {
         title={`${id} ${view.title}`}
         tone="titled"
         aside={[
-          <Badge key="state" state={view.status} />,
+          <Badge key="state" state={view.status} label={taskLabel(view)} />,
           overview.current && <TaskControls key="controls" task={view} status={status} />,
         ]}
       >
