@@ -85,6 +85,8 @@ export async function runBuiltinAgent(
         log: null,
       },
       checks: checks?.length ? checks : null,
+      // The prompt leaves out the checks that fail on the base, so only a detected check can have old failures.
+      excusesOldFailures: role === 'build' && !checks?.length,
       readOnly: role !== 'build',
       runsCommands: assignment.runsCommands,
       attended: false,

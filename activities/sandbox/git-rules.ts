@@ -25,15 +25,28 @@ function ignoredHooksRules(repository: string, work: string, writes: boolean): S
   return [...above.map((folder): SandboxRule => ['write', folder]), ['read', hooks]];
 }
 
-/** A process in the user's checkout must not change ralph's settings, any `.git`, or hooks that git ignores. */
+/** The parts of a git directory that name programs to run, or lead git to other settings. */
+const GIT_CONTROLS = 'config config.worktree hooks info modules worktrees commondir gitdir'.split(' ');
+
+function writableGitRules(gitDir: string): SandboxRule[] {
+  // Only a path that exists can be mounted.
+  if (existsSync(join(gitDir, 'config'))) mkdirSync(join(gitDir, 'hooks'), { recursive: true });
+  return [['write', gitDir], ...GIT_CONTROLS.map((name): SandboxRule => ['read', join(gitDir, name)])];
+}
+
+/**
+ * A process in the user's checkout must not change ralph's settings or hooks that git ignores. Only an approved git
+ * command may write to `.git`.
+ */
 function checkoutRules(
-  { checkout, work, nestedRepositories = [] }: SandboxPolicy,
+  { checkout, work, nestedRepositories = [], writableGitDirs = [] }: SandboxPolicy,
   writes: boolean,
 ): SandboxRule[] {
   const top = isWithin(checkout, work) && !existsSync(join(work, '.git')) ? checkout : work;
   return [
     ...[top, ...nestedRepositories].flatMap((root) => ignoredHooksRules(root, realPath(work), writes)),
     ...[work, ...nestedRepositories].map((root): SandboxRule => ['read', join(root, '.git')]),
+    ...writableGitDirs.flatMap(writableGitRules),
     ['read', join(work, SETTINGS_FILE)],
   ];
 }

@@ -85,8 +85,10 @@ const defaults = z.strictObject({
   max_tokens: amount.optional().describe('The most tokens that a run may use, cached ones included.'),
   max_time: duration.optional().describe('The longest that a run may take, not counting waits for you.'),
   max_turns: amount
-    .default(30)
-    .describe('The most turns that the built-in agent may take for one attempt or request.'),
+    .default(200)
+    .describe(
+      'The most turns that the built-in agent may take for one attempt or request. Unless it is set, a request to `ralph agent` has 30.',
+    ),
   diagnose: flag.default(true).describe('Runs a read-only agent to diagnose a task that keeps failing.'),
   plan_first: flag
     .default(false)

@@ -30,7 +30,9 @@ test('read_file gives 150 lines, and the offset of the rest', async () => {
     /\n23\tx+\n\[100 lines in all. Read on with offset 24.\]$/,
   );
   expect(await call('read_file', { path: 'binary' })).toMatch(/^ERROR binary is binary/);
-  expect(await call('read_file', { path: 'a', start_line: 9 })).toMatch(/^\[read_file has no start_line/);
+  expect(await call('read_file', { path: 'a', page: 9 })).toMatch(
+    /\[read_file has no page, which had no effect.\]$/,
+  );
   expect(await call('read_file', { path: 'none' })).toMatch(/^ERROR .*glob/);
 });
 

@@ -106,7 +106,7 @@ test('it recovers from malformed arguments, an unknown tool, an empty reply and 
   expect(bodies.slice(1).map(lastOf)).toEqual(
     [
       /not a JSON object/,
-      /at path[\s\S]*at content/,
+      /content is missing.\nwrite_file takes path, content/,
       /no tool make coffee. Use one of: read_file/,
       /was empty/,
       /cut off/,

@@ -64,6 +64,28 @@ test('a command runs once it is confirmed or allowed, and never with the key', a
   expect(requests[1]).toContain('and says: use make');
 });
 
+test('"always" lasts until the chat ends, a confirmed commit works, and an old failure does not block', async () => {
+  const commit = (message) => run(`git add -A && git commit -qm ${message}`);
+  const { project, start, requests } = await withModel(
+    sandbox,
+    [
+      together(write('a.txt'), commit('One'), write('b.txt'), commit('Two'), commit('Blocked'), DONE),
+      together(write('c.txt'), commit('Three'), DONE),
+    ],
+    {
+      files: { 'old.test.cjs': "require('node:test')('old', () => { throw new Error('no'); });" },
+      settings: '[agent]\nblocked_commands = ["Blocked"]',
+    },
+  );
+  const env = { RALPH_VERIFY: 'node --test' };
+  const first = await start(['--deepseek', 'run', 'along'], { ...piped('always\n'), env }).done;
+  await start(['agent', '--resume'], { ...piped('/clear\nAnew\n'), env }).done;
+
+  expect([first.code, first.stdout]).toEqual([0, expect.stringMatching(/1 \+x.*1 test already failed/s)]);
+  expect(project.git('log', '-2', '--format=%s')).toBe('Two\nOne');
+  expect(requests.map((request) => request.includes('run along'))).toEqual([true, false]);
+});
+
 test('a secret reaches no model, and comes back into a file unharmed, unless it is a key', async () => {
   const rewrite = ({ messages }) => write('db.yml', messages.at(-1).content.replace(/^1\t/, 'port: 1\n'));
   const { project, start, requests } = await withModel(
@@ -283,13 +305,15 @@ terminalTest('the chat, in a real terminal', async () => {
   const type = inTerminal(sandbox, project, ['--deepseek'], KEY);
 
   await type(/>>$/, 'hllo', 'Home', 'Right', 'e', 'Enter');
-  await type(/Hello there.\n.*\n>>$/, 'Up', ' again\rand more', 'Enter');
-  await type(/Run it\? \[y\/N\]$/, 'y', 'Enter');
+  await type(/Hello there.\n.*\n>>$/, 'Up', ' ', '\x1b[200~again\rand more\r\x1b[201~');
+  await type(/>> hello \[Paste 1: 2 lines\]$/, 'Enter');
+  await type(/Run it\? \[y\/a\/N\]$/, 'y', 'Enter');
   const pid = await project.noted('holding');
   await type(/./, 'C-c');
   await type(/Interrupted.*\n>>$/, 'Are you there?', 'Enter');
   await type(/Still here.\n.*\n>>$/, '/checkpoint mine', 'Enter');
-  await type(/Checkpoint mine.\n>>$/, 'exit', 'Enter');
+  await type(/Checkpoint mine.\n>>$/, '/he', 'Tab', 'Enter');
+  await type(/\/clear .*>>$/s, 'exit', 'Enter');
   await type(/status 0$/, 'Enter');
 
   expect([isRunning(pid), requests.length]).toEqual([false, 3]);

@@ -57,17 +57,38 @@ export function workspace(files = {}, more = {}) {
     const at = conversation.transcript.entries.length;
     conversation.add({
       type: 'reply',
-      parts: [{ type: 'call', id: 'c', name, input: JSON.stringify(input) }],
+      parts: [
+        { type: 'call', id: 'c', name, input: typeof input === 'string' ? input : JSON.stringify(input) },
+      ],
       usage: NO_USAGE,
       ms: 0,
       cut: false,
     });
     for (const entry of earlier) conversation.add(entry);
-    await useTool({ conversation, signal: new AbortController().signal }, at, 0);
-    const { output, failed } = conversation.state.turn.calls[0].result;
-    return failed ? `ERROR ${output}` : output;
+    return use(at);
   };
-  return { call, conversation, spec, path, outside, home, read: (file) => readFileSync(path(file), 'utf8') };
+  const use = async (at) => {
+    await useTool({ conversation, signal: new AbortController().signal }, at, 0);
+    const { result, question } = conversation.state.turn.calls[0];
+    if (!result) return `ASKS ${question.text}`;
+    return result.failed ? `ERROR ${result.output}` : result.output;
+  };
+  const answer = (text) => {
+    conversation.add({ type: 'answer', call: 0, text });
+    return use(conversation.state.turn.at);
+  };
+  const lastResult = () => conversation.state.turn.calls[0].result;
+  return {
+    call,
+    answer,
+    lastResult,
+    conversation,
+    spec,
+    path,
+    outside,
+    home,
+    read: (file) => readFileSync(path(file), 'utf8'),
+  };
 }
 
 export const lines = (count) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join('');

@@ -23,6 +23,8 @@ export interface Override {
 export interface LoadedSettings {
   /** The settings in force. The untrusted ones are left out. */
   settings: Settings;
+  /** Those of them that some source sets, without the defaults. */
+  explicit: SettingsTable;
   /** The project's settings that would be in force, but still need the user's consent. */
   untrusted: SensitiveSetting[];
 }
@@ -49,7 +51,8 @@ export function loadSettings(
     project,
     untrusted.map(({ key }) => key),
   );
-  return { settings: settingsSchema.parse([user, trusted, ...overriding].reduce(merge, {})), untrusted };
+  const explicit = [user, trusted, ...overriding].reduce(merge, {});
+  return { settings: settingsSchema.parse(explicit), explicit, untrusted };
 }
 
 /**

@@ -15,6 +15,7 @@ import { ChangeLog } from '../../../workspace/store/changes/change-log.ts';
 import { copiedSecrets } from '../../../workspace/store/changes/copied-secrets.ts';
 import { saveSecretFiles } from '../../../workspace/store/changes/secret-files.ts';
 import type { Conversation } from './conversation.ts';
+import { diffsOfChanges, statOfDiff } from './diffs.ts';
 import type { ToolContext } from './tools/tool.ts';
 
 const MAX_LISTED_FILES = 100;
@@ -64,6 +65,7 @@ export function undoOfRequest(
     checkpoint: name,
     files: files.slice(0, MAX_LISTED_FILES),
     count: files.length,
+    stats: diffsOfChanges(log, changes, MAX_LISTED_FILES).map(statOfDiff),
     ...(unsaved.length > 0 && {
       unsaved: { paths: unsaved.slice(0, MAX_LISTED_FILES), count: unsaved.length },
     }),

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import * as z from 'zod';
-import { argumentsOf, kindOf } from '../../../domain/agent/conversation/tools.ts';
+import { pathOf } from '../../../domain/agent/conversation/arguments.ts';
+import { kindOf } from '../../../domain/agent/conversation/tools.ts';
 import { codeOf, messageOf, UserError } from '../../../domain/errors.ts';
 import { oneLine, shorten } from '../../../domain/text.ts';
 import { timeAwakeSince } from '../../../workspace/process/sleep.ts';
@@ -11,9 +11,11 @@ import { isSecretFileName } from '../../../workspace/secrets/project.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
 import { saveAutoCheckpoint } from './checkpoints.ts';
 import type { ConversationJob } from './conversation.ts';
+import { readArguments } from './tools/arguments.ts';
+import { recordBaseline } from './tools/checking.ts';
+import { discardProcess } from './tools/execute.ts';
 import { isWithin } from './tools/files.ts';
 import { TOOLS, toolsFor } from './tools/index.ts';
-import { discardProcess } from './tools/running.ts';
 import {
   OUTPUT_CHARACTERS,
   type ToolAnswer,
@@ -56,6 +58,9 @@ export async function useTool(job: ConversationJob, at: number, index: number): 
     effect,
     views,
     notice,
+    diffs,
+    ranCommand,
+    checks,
   }: ToolOutput = typeof answer === 'string' ? { output: answer } : answer;
   registerSecrets(ctx);
   const masked = maskForModel(output);
@@ -68,6 +73,9 @@ export async function useTool(job: ConversationJob, at: number, index: number): 
     effect,
     views: shown === masked ? views : undefined,
     notice,
+    diffs,
+    ranCommand,
+    checks,
     ms: timeAwakeSince(startedAt),
   });
   if (call.begun) await discardProcess(ctx);
@@ -81,28 +89,15 @@ async function runCall(ctx: ToolContext): Promise<ToolAnswer> {
     throw new ToolError(`There is no tool ${oneLine(call.name, 60)}. Use one of: ${offered.join(', ')}.`);
   if (index >= MAX_CALLS)
     throw new ToolError(`Only the first ${MAX_CALLS} calls of a reply are run. Repeat this call.`);
-  const given = argumentsOf(call.input);
-  if (!given)
-    throw new ToolError(`The arguments are not a JSON object. Call ${name} again, with valid JSON.`);
-  // Some models fill in every optional argument with null.
-  const input = TOOLS[name].schema.safeParse(
-    Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)),
-  );
-  if (!input.success)
-    throw new ToolError(
-      `${z.prettifyError(input.error)}\nCall ${name} again, with those arguments corrected.`,
-    );
+  const { data, ignored } = readArguments(name, TOOLS[name], call.input, ctx.area.cwd);
   if (kindOf(name) === 'write' || name === 'run_command') await saveAutoCheckpoint(ctx);
-  const answer = await TOOLS[name].run(input.data, ctx);
-  const unknown = Object.keys(given).filter(
-    (key) => !Object.hasOwn(input.data as object, key) && given[key] !== null,
-  );
-  if (unknown.length === 0) return answer;
-  const warning = `[${name} has no ${oneLine(unknown.join(', '))}, which had no effect.]\n`;
-  if (typeof answer === 'string') return warning + answer;
-  return 'output' in answer && kindOf(name) === 'read'
-    ? { ...answer, output: warning + answer.output }
-    : answer;
+  if (kindOf(name) === 'write') await recordBaseline(ctx);
+  const answer = await TOOLS[name].run(data, ctx);
+  // What a control tool returns is for the user.
+  if (ignored.length === 0 || kindOf(name) === 'other') return answer;
+  const warning = `\n[${name} has no ${oneLine(ignored.join(', '))}, which had no effect.]`;
+  if (typeof answer === 'string') return answer + warning;
+  return 'output' in answer ? { ...answer, output: answer.output + warning } : answer;
 }
 
 /**
@@ -111,7 +106,7 @@ async function runCall(ctx: ToolContext): Promise<ToolAnswer> {
  */
 function registerSecrets({ spec, area, call }: ToolContext): void {
   registerProjectSecrets(spec.bounds.checkout);
-  const file = resolve(area.cwd, String(argumentsOf(call.input)?.path));
+  const file = resolve(area.cwd, pathOf(call.input));
   if (spec.attended && isSecretFileName(basename(file)) && isWithin(area.root, file))
     registerProjectSecrets(dirname(file));
 }

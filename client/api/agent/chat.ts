@@ -12,6 +12,7 @@ import { FORMAT_MEMO } from '../../../worker/upgrade/format.ts';
 import { answeredSignal } from '../../../workflows/shared/messages.ts';
 import type { Transcript } from '../../../workspace/store/conversation/transcript.ts';
 import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from '../run/runtime.ts';
+import { Approvals, isAlways } from './approvals.ts';
 import type { PreparedSession } from './prepare.ts';
 import type { AgentSession } from './sessions.ts';
 
@@ -30,6 +31,7 @@ const deepestCause = (error: Error): string =>
  */
 export class Chat {
   readonly transcript: Transcript;
+  readonly approvals = new Approvals();
   private seen: number;
 
   constructor(
@@ -72,13 +74,21 @@ export class Chat {
     this.seen = this.transcript.entries.length;
   }
 
+  /** Starts the model's context afresh. Earlier requests can still be undone. */
+  clear(): void {
+    if (this.transcript.entries.length > 0) this.transcript.add({ type: 'clear' });
+    this.skipNewEntries();
+  }
+
   resume(): Promise<void> {
     return this.start('USE_EXISTING');
   }
 
   async answer(text: string): Promise<void> {
     const { question } = this.transcript.state;
-    if (question) this.transcript.add({ type: 'answer', call: question.call, text });
+    const always = question?.confirms && isAlways(text);
+    if (always) this.approvals.add(question);
+    if (question) this.transcript.add({ type: 'answer', call: question.call, text: always ? 'y' : text });
     await this.resume();
   }
 

@@ -186,11 +186,17 @@ export async function revertToSnapshot(
 
 /** Undoes the latest request of a session that changed a file and has not been undone. */
 export async function undoLastRequest(session: AgentSession): Promise<SessionRevertResult> {
-  const live = new Set(liveEntries(session.transcript().entries).map(([, at]) => at));
+  const entries = liveEntries(session.transcript().entries);
+  const live = new Set(entries.map(([, at]) => at));
   const checkpoint = checkpointsOfSession(session.home, session.id).findLast(
     ({ kind, entries, log, name }) =>
       kind === 'request' && live.has(entries) && changedPaths(log.changesSince(name)).length > 0,
   );
-  if (checkpoint) return revertSession(session.home, checkpoint, {});
-  throw new UserError('This session has no request to undo.', 'See `ralph checkpoint list`.');
+  if (!checkpoint)
+    throw new UserError('This session has no request to undo.', 'See `ralph checkpoint list`.');
+  const result = await revertSession(session.home, checkpoint, {});
+  // The rewind must not bring back a conversation that the user has cleared since.
+  if (!entries.some(([{ type }, at]) => type === 'clear' && at > checkpoint.entries)) return result;
+  session.transcript().add({ type: 'clear' });
+  return { ...result, conversation: false };
 }

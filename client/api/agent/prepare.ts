@@ -43,6 +43,9 @@ export interface PreparedSession {
   unusedSettings: string[];
 }
 
+/** The default in the settings is for a run's attempt. In a session, the user can tell the agent to go on. */
+const DEFAULT_REQUEST_TURNS = 30;
+
 /** A package in a monorepo uses the nearest settings file above it. */
 const nearestSettings = (cwd: string): string => settingsFolder(cwd, repositoryRoot(cwd) ?? cwd) ?? cwd;
 
@@ -83,6 +86,7 @@ export async function prepareSession(wanted: SessionRequest): Promise<PreparedSe
   registerProjectSecrets(root);
 
   const chosen = await chooseApi(settings, options);
+  const setsTurns = Object.hasOwn(project.explicit.defaults ?? {}, 'max_turns');
   const provider = { ...chosen, maxTurns: options.maxTurns ?? chosen.maxTurns };
   const allowance = {
     costUsd: defaults.max_cost ?? null,
@@ -123,17 +127,19 @@ export async function prepareSession(wanted: SessionRequest): Promise<PreparedSe
       },
       files: { ...session.files, steps: join(slot, STEPS), memory: memoryFile(home, root) },
       checks: defaults.verify === undefined ? null : [defaults.verify.trim()].filter(Boolean),
+      excusesOldFailures: options.verify === undefined,
       readOnly: false,
       web: true,
       attended: true,
       unasked: options.noConfirm ? null : agent.allowed_commands,
+      allowed: agent.allowed_commands,
       dryRun: !!options.dryRun,
       autoCheckpoint: options.autoCheckpoint ?? agent.auto_checkpoint,
       changeLog: { dir: session.changeLog.dir, repository: repositoryRoot(cwd) ?? null },
       commandTimeoutMs: durationMs(timeouts.check),
       idleMs: durationMs(timeouts.idle),
     },
-    builtinOf(project),
+    { ...builtinOf(project), ...(!setsTurns && { maxTurns: DEFAULT_REQUEST_TURNS }) },
     root,
   );
   const system = specFile(home.path(session.folder)).read()?.system ?? spec.system;

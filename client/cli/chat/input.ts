@@ -1,12 +1,14 @@
 import { createInterface } from 'node:readline';
+import { PassThrough } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isTerminal } from '../output/terminal.ts';
+import { BRACKETED_PASTE, PasteFilter, Pastes } from './paste.ts';
 
 export const INTERRUPT = Symbol('Ctrl-C');
 /** A line of input, Ctrl-C, or null at the end of the input. */
 export type TypedLine = string | null | typeof INTERRUPT;
 
-/** Lines that arrive within this time of each other were pasted, and form one message. */
-const PASTE_MS = 25;
 /** Typed-ahead input is discarded until no key has arrived for this long. */
 const QUIET_MS = 150;
 
@@ -15,10 +17,13 @@ export class ChatInput {
   private history: string[] = [];
   private piped: AsyncIterator<string> | undefined;
 
+  private readonly pastes = new Pastes();
+
   constructor(readonly output: NodeJS.WriteStream) {}
 
-  async read(prompt: string): Promise<TypedLine> {
-    if (process.stdin.isTTY) return this.edit(prompt);
+  /** `commands` are completed with Tab. Only a line that is read with them enters the history. */
+  async read(prompt: string, commands?: readonly string[]): Promise<TypedLine> {
+    if (process.stdin.isTTY) return this.edit(prompt, commands);
     this.piped ??= createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })[
       Symbol.asyncIterator
     ]();
@@ -51,39 +56,71 @@ export class ChatInput {
 
   /**
    * Reads one message. The line editor is closed afterwards, so that Ctrl-C sends SIGINT while the agent
-   * works.
+   * works. A line that ends with a backslash continues on the next.
    */
-  private edit(prompt: string): Promise<TypedLine> {
+  private edit(prompt: string, commands?: readonly string[]): Promise<TypedLine> {
+    const keys = new PassThrough();
     const editor = createInterface({
-      input: process.stdin,
+      input: keys,
       output: this.output,
       prompt,
-      history: this.history,
+      terminal: !!this.output.isTTY,
+      history: commands ? this.history : [],
       historySize: 200,
+      completer: (line: string) => [commands?.filter((one) => line && one.startsWith(line)) ?? [], line],
     });
+    let release = this.capture(keys);
     const lines: string[] = [];
     let typed: TypedLine = null;
-    let pasting: NodeJS.Timeout | undefined;
     editor.on('line', (line) => {
-      lines.push(line);
-      clearTimeout(pasting);
-      pasting = setTimeout(() => {
-        if (editor.line) return;
-        typed = lines.join('\n').trim();
-        editor.close();
-      }, PASTE_MS);
+      if (typed !== null) return;
+      lines.push(line.replace(/\\$/, ''));
+      if (line.endsWith('\\')) {
+        editor.setPrompt('.. ');
+        editor.prompt();
+        return;
+      }
+      typed = this.pastes.expand(lines.join('\n')).trim();
+      editor.close();
     });
     editor.on('SIGINT', () => {
       typed = editor.line || lines.length > 0 ? '' : INTERRUPT;
       this.output.write('\n');
       editor.close();
     });
+    editor.on('SIGTSTP', () => {
+      release();
+      // This call returns when the shell continues the process.
+      process.kill(process.pid, 'SIGTSTP');
+      release = this.capture(keys);
+      editor.prompt(true);
+    });
     editor.prompt();
     return new Promise((resolve) =>
       editor.on('close', () => {
+        release();
         if (typed === null) this.output.write('\n');
         resolve(typed);
       }),
     );
+  }
+
+  /** Sends the terminal's keys and pastes to `keys`. Returns a function that restores the terminal. */
+  private capture(keys: PassThrough): () => void {
+    const { stdin } = process;
+    const filter = new PasteFilter(this.pastes, (text) => keys.write(text));
+    const decoder = new StringDecoder();
+    const onData = (chunk: Buffer): void => filter.push(decoder.write(chunk));
+    const onEnd = (): void => void keys.end();
+    const setPasteMode = (mode: 'on' | 'off'): void =>
+      void (isTerminal(this.output) && this.output.write(BRACKETED_PASTE[mode]));
+    // If the editor has no terminal to write to, the terminal must echo the keys itself.
+    stdin.setRawMode(!!this.output.isTTY).on('data', onData).on('end', onEnd).resume();
+    setPasteMode('on');
+    return () => {
+      filter.stop();
+      setPasteMode('off');
+      stdin.off('data', onData).off('end', onEnd).pause().setRawMode(false);
+    };
   }
 }

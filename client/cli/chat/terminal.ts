@@ -2,13 +2,16 @@ import type { Chat } from '../../api/agent/chat.ts';
 import { undoLastRequest } from '../../api/agent/checkpoints.ts';
 import { checkpointSession } from '../../api/checkpoints/index.ts';
 import { EXIT, UserError } from '../../api/errors.ts';
-import { describeProviderFix, describeUndo } from '../../api/format/details.ts';
+import { describeProviderFix } from '../../api/format/details.ts';
 import { oneLine } from '../../api/format/index.ts';
 import type { Question, RequestOutcome } from '../../api/types.ts';
 import { describeSessionRevert } from '../output/revert.ts';
-import { plain, say } from '../output/terminal.ts';
+import { plain, print, say } from '../output/terminal.ts';
+import { changedFilesLines } from './changes.ts';
+import { confirmationPrompt, describeQuestion } from './confirmation.ts';
+import { COMMAND_NAMES, HELP } from './help.ts';
 import { ChatInput, INTERRUPT, type TypedLine } from './input.ts';
-import { ChatView, confirmationPrompt, describeQuestion } from './view.ts';
+import { ChatView } from './view.ts';
 
 const CTRL_C = '\x03';
 const NO_CONFIRMATION = 'Nobody is here to confirm it.';
@@ -50,7 +53,7 @@ export class ChatTerminal {
 
   constructor(
     private readonly chat: Chat,
-    options: ConstructorParameters<typeof ChatView>[0],
+    private readonly options: ConstructorParameters<typeof ChatView>[0],
   ) {
     this.view = new ChatView(options);
     this.input = new ChatInput(options.json || !process.stdout.isTTY ? process.stderr : process.stdout);
@@ -83,21 +86,34 @@ export class ChatTerminal {
 
   private async runChat(first: number): Promise<number> {
     if (process.stdin.isTTY)
-      say(
-        'Ctrl-C interrupts the agent, `/undo` undoes a request, `/checkpoint NAME` saves a checkpoint, and `exit` ends the chat.',
-      );
+      say('Type a request, or /help. Ctrl-C interrupts the agent, and `exit` ends the chat.');
     this.chatting = true;
+    if (process.stdin.isTTY) this.view.undoCommand = '/undo';
     let status = first;
     while (!this.chat.unfinished) {
-      const line = await this.input.read('>> ');
+      const line = await this.input.read('>> ', COMMAND_NAMES);
       if (typeof line !== 'string' || /^\/?(?:exit|quit)$/i.test(line))
         return process.stdin.isTTY ? EXIT.done : status;
-      const [command, name] = /^\/checkpoint(?:\s+(.+))?$/.exec(line) ?? [];
-      if (command) await sayingErrors(() => this.checkpoint(name));
-      else if (line === '/undo') status = (await sayingErrors(() => this.undo())) ?? EXIT.needsPerson;
+      // A path such as /etc/hosts starts a request.
+      const [, command, argument] = /^(\/[a-z?]*)(?: +(.+))?$/i.exec(line) ?? [];
+      if (command && (!argument || COMMAND_NAMES.includes(command)))
+        status = (await this.runCommand(command, argument)) ?? status;
       else if (line) status = await this.followRequest(this.chat.request(line));
     }
     return status;
+  }
+
+  /** Returns an exit code if the command has one. */
+  private async runCommand(command: string, argument: string | undefined): Promise<number | undefined> {
+    if (command === '/checkpoint') await sayingErrors(() => this.checkpoint(argument));
+    else if (argument) say(`Type ${command} with nothing after it.`);
+    else if (command === '/undo') return (await sayingErrors(() => this.undo())) ?? EXIT.needsPerson;
+    else if (command === '/clear') {
+      this.chat.clear();
+      this.view.show({ type: 'clear' });
+    } else if (['/help', '/?', '/'].includes(command)) (this.options.json ? say : print)(HELP);
+    else say(`There is no command ${command}. The commands are ${COMMAND_NAMES.join(', ')}.`);
+    return undefined;
   }
 
   private async checkpoint(wanted: string | undefined): Promise<void> {
@@ -128,11 +144,15 @@ export class ChatTerminal {
     try {
       await starting;
       for (;;) {
-        for await (const entry of chat.follow({ toTheEnd: interruptedAt !== undefined }))
-          if (entry.type !== 'question') view.show(entry);
+        await view.follow(chat.follow({ toTheEnd: interruptedAt !== undefined }));
         const { question, requestState } = chat.transcript.state;
         if (requestState.end) return this.reportOutcome(requestState.end.outcome);
         if (interruptedAt !== undefined || !question) continue;
+        if (chat.approvals.covers(question)) {
+          if (this.options.json) view.show(question);
+          await chat.answer('y');
+          continue;
+        }
         // Let Ctrl-C end the process while waiting, because a read from a pipe cannot be cancelled.
         process.off('SIGINT', interrupt);
         const typed = await this.ask(question);
@@ -146,7 +166,7 @@ export class ChatTerminal {
           );
       }
       const { undo } = chat;
-      if (undo) say(describeUndo(undo));
+      if (undo) (this.options.json ? say : print)(changedFilesLines(undo).join('\n'));
       say(`The agent is waiting for your answer: ${this.resume} "…"`);
       return EXIT.needsPerson;
     } finally {
@@ -164,7 +184,7 @@ export class ChatTerminal {
     // Standard output is JSON or has been redirected, so the person at the terminal has not seen the question.
     if (process.stdin.isTTY && input.output !== process.stdout)
       input.output.write(`${describeQuestion(question)}\n`);
-    return input.read(question.confirms ? confirmationPrompt(question.text, input.output) : '? ');
+    return input.read(question.confirms ? confirmationPrompt(question, input.output) : '? ');
   }
 
   private reportOutcome(outcome: RequestOutcome): number {

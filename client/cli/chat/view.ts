@@ -1,17 +1,47 @@
-import { chatEvents, describeUndo } from '../../api/format/details.ts';
-import { describeUsage, oneLine } from '../../api/format/index.ts';
+import { failureExcerpt } from '../../api/agent/format.ts';
+import { chatEvents } from '../../api/format/details.ts';
+import { describeUsage, oneLine, plural, shorten } from '../../api/format/index.ts';
 import type { ChatEvent, TranscriptEntry } from '../../api/types.ts';
 import { paint, plain, print, printJson } from '../output/terminal.ts';
+import { changedFilesLines, diffLines } from './changes.ts';
+import { describeQuestion, indented } from './confirmation.ts';
+import { WaitingLine } from './waiting.ts';
+
+const DIFF_LINES = 40;
+const FAILURE_CHARACTERS = 1500;
+const FAILURE_LINES = 24;
+const SUCCESS_LINES = 4;
+
+type ToolEvent = Extract<ChatEvent, { event: 'tool' }>;
 
 /** Prints a conversation as it happens. */
 export class ChatView {
+  /** What undoes the latest request, if that is not the `checkpoint revert` command. */
+  undoCommand: string | undefined;
+  /** The calls of the last reply. Each is shown when its turn comes, so that its result is right below it. */
+  private calls: ToolEvent[] = [];
+  private shownCalls = new Set<number>();
   /**
    * `streamed` is the part of the current reply that has been printed. `lastText` is the last complete reply.
    */
   private streamed = '';
   private lastText = '';
 
-  constructor(private readonly options: { json: boolean; verbose: boolean; dryRun: boolean }) {}
+  constructor(private readonly options: { json: boolean; verbose: boolean; dryRun: boolean; cwd: string }) {}
+
+  /** Shows entries as they arrive, and between them that the agent is at work. The caller shows a question. */
+  async follow(entries: AsyncIterable<TranscriptEntry>): Promise<void> {
+    const waiting = new WaitingLine();
+    try {
+      for await (const entry of entries) {
+        waiting.stop();
+        if (entry.type !== 'question') this.show(entry);
+        if (!this.options.json && !this.streamed && entry.type !== 'end') waiting.start();
+      }
+    } finally {
+      waiting.stop();
+    }
+  }
 
   show(entry: TranscriptEntry): void {
     if (entry.type === 'delta') {
@@ -19,7 +49,22 @@ export class ChatView {
       this.streamed += entry.text;
       return;
     }
-    for (const event of chatEvents(entry)) this.showEvent(event);
+    const events = chatEvents(entry);
+    if (this.options.json) {
+      for (const event of events) printJson(event);
+      return;
+    }
+    if (entry.type === 'reply') {
+      this.calls = events.filter((event) => event.event === 'tool');
+      this.shownCalls.clear();
+    } else if ('call' in entry) this.showCall(entry.call);
+    for (const event of events) if (event.event !== 'tool') this.showEvent(event);
+  }
+
+  private showCall(index: number): void {
+    const call = this.calls[index];
+    if (call && !this.shownCalls.has(index)) this.showEvent(call);
+    this.shownCalls.add(index);
   }
 
   showEvent(event: ChatEvent): void {
@@ -36,17 +81,22 @@ export class ChatView {
   }
 
   private linesOf(event: ChatEvent): string[] {
-    const { verbose, dryRun } = this.options;
+    const { verbose, dryRun, cwd } = this.options;
     switch (event.event) {
       case 'text':
         return [plain(event.text)];
-      case 'tool':
+      case 'tool': {
+        const whole = verbose || (dryRun && event.name === 'run_command');
+        const target = whole ? event.input : oneLine(event.target.replaceAll(`${cwd}/`, ''), 100);
+        return [`${paint('cyan', `▸ ${event.name}`)} ${plain(target)}`.trimEnd()];
+      }
+      case 'tool_result': {
+        const most = verbose || dryRun ? Number.POSITIVE_INFINITY : DIFF_LINES;
         return [
-          `${paint('cyan', `▸ ${event.name}`)} ${plain(verbose || (dryRun && !event.name.includes('read')) ? event.input : oneLine(event.target, 100))}`.trimEnd(),
+          ...(verbose ? [paint(event.failed ? 'red' : 'dim', indented(event.output))] : resultLines(event)),
+          ...(event.diffs ?? []).flatMap((diff) => diffLines(diff, most)),
         ];
-      case 'tool_result':
-        if (verbose) return [paint(event.failed ? 'red' : 'dim', indented(event.output))];
-        return event.failed ? [paint('red', `  ✗ ${oneLine(event.output.split('\n')[0] ?? '', 160)}`)] : [];
+      }
       case 'nudge':
         return verbose ? [paint('dim', `ralph: ${event.text}`)] : [];
       case 'notice':
@@ -59,7 +109,7 @@ export class ChatView {
         const closing = `${paint(succeeded ? 'green' : 'yellow', `${succeeded ? '✓' : '!'} ${message}`)} ${paint('dim', `· ${describeUsage(usage)}`)}`;
         return [
           ...(answer && answer.trim() !== this.lastText.trim() ? [plain(answer)] : []),
-          ...(undo ? [plain(describeUndo(undo))] : []),
+          ...(undo ? changedFilesLines(undo, this.undoCommand) : []),
           closing,
         ];
       }
@@ -69,30 +119,16 @@ export class ChatView {
   }
 }
 
-const indented = (text: string): string => text.replace(/^/gm, '    ');
-
-export function describeQuestion({ text, confirms }: { text: string; confirms: boolean }): string {
-  return confirms
-    ? `${paint('bold', 'The agent wants to run:')}\n${indented(visible(text))}`
-    : paint('bold', text);
-}
-
-/** The prompt for a command. It says so if the start of the command has scrolled off the screen. */
-export function confirmationPrompt(command: string, { rows = 24, columns = 80 }: NodeJS.WriteStream): string {
-  const height = indented(visible(command))
-    .split('\n')
-    .reduce((sum, line) => sum + Math.ceil(line.replaceAll('\t', ' '.repeat(8)).length / (columns || 80)), 0);
-  const warning =
-    height + 2 > (rows || 24) ? `The command fills ${height} lines. Scroll up to read all of it. ` : '';
-  return `${warning}Run it? [y/N] `;
-}
-
-/**
- * Escapes control characters instead of dropping them, because the user must see the whole command before
- * confirming it.
- */
-const visible = (command: string): string =>
-  command.replace(
-    /[^\P{C}\n\t]|[\u2028\u2029]/gu,
-    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+/** The first line of an error. For a command, also what explains its failure, or else the end of its output. */
+function resultLines({ failed, output, ranCommand }: Extract<ChatEvent, { event: 'tool_result' }>): string[] {
+  const [first = '', ...rest] = output.split('\n');
+  const heading = failed ? [paint('red', `  ✗ ${oneLine(first, ranCommand ? 600 : 200)}`)] : [];
+  if (!ranCommand) return heading;
+  const printed = (failed ? failureExcerpt(rest.join('\n'), FAILURE_CHARACTERS).split('\n') : rest).filter(
+    (line) => line.trim(),
   );
+  const [head, tail] = failed ? [FAILURE_LINES - SUCCESS_LINES, SUCCESS_LINES] : [0, SUCCESS_LINES];
+  const omitted = printed.length - head - tail;
+  const shown = omitted > 1 ? printed.toSpliced(head, omitted, `… ${plural(omitted, 'line')}`) : printed;
+  return [...heading, ...shown.map((line) => paint('dim', indented(shorten(line, 200))))];
+}

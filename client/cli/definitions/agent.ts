@@ -44,12 +44,23 @@ export function addAgentCommands(program: Command): void {
     .action(handledBy(async () => (await sessions()).clean));
 }
 
-/** `ralph --deepseek "…"` and `ralph --resume` name no command, and mean `ralph agent`. */
+/**
+ * `ralph --deepseek "…"` and `ralph --resume` name no command, and mean `ralph agent`. A word after either flag is
+ * part of the request, even if it is a command's name.
+ */
 export function withImpliedAgent(program: Command, args: readonly string[]): string[] {
-  const first = args.find(
-    (arg, index) => !arg.startsWith('-') && !/^--(?:workspace|cwd)$/.test(args[index - 1] ?? ''),
-  );
-  if (!args.includes('--deepseek') && !args.includes('--resume')) return [...args];
-  const named = program.commands.some((command) => command.name() === first);
-  return named ? [...args] : ['agent', ...args];
+  const flag = args.findIndex((arg) => /^--(?:deepseek$|resume(?:$|=))/.test(arg));
+  if (flag < 0) return [...args];
+  const isValue = (index: number): boolean =>
+    program.options.some(({ long, required }) => required && long === args[index - 1]);
+  const first = args.slice(0, flag).find((arg, index) => !arg.startsWith('-') && !isValue(index));
+  if (program.commands.some((command) => [command.name(), ...command.aliases()].includes(first ?? '')))
+    return [...args];
+  // A quoted request may begin with a dash, as a list does.
+  const dashed = args.includes('--') ? [] : args.filter((arg) => /^-[^=\s]*\s/.test(arg));
+  return [
+    'agent',
+    ...args.filter((arg) => !dashed.includes(arg)),
+    ...(dashed.length > 0 ? ['--', ...dashed] : []),
+  ];
 }

@@ -34,11 +34,41 @@ const fileView = z.object({
 });
 export type FileView = z.infer<typeof fileView>;
 
+/** How one file changed. Without the counts, its contents could not be compared. */
+const fileStat = z.object({
+  path: text,
+  change: z.enum(['created', 'modified', 'deleted']),
+  added: count.optional(),
+  removed: count.optional(),
+});
+export type FileStat = z.infer<typeof fileStat>;
+
+/** `lines` are the start of a unified diff, without its file names. `omitted` counts the remaining lines. */
+const fileDiff = fileStat.extend({ lines: z.array(text), omitted: count });
+export type FileDiff = z.infer<typeof fileDiff>;
+
+/** One run of the project's checks. */
+const checkSummary = z.object({
+  command: text,
+  passed: z.boolean(),
+  /** The failed tests, and the files that failed outside any test. */
+  failures: z.array(text),
+  /** How many tests ran, or 0 if the checks report no single tests. */
+  tests: count,
+  /** A hash of the exit status and output, without times. Null if the checks did not exit by themselves. */
+  digest: text.nullable(),
+  /** A hash of the change times of the project's files after the run. */
+  fingerprint: text,
+});
+export type CheckSummary = z.infer<typeof checkSummary>;
+
 /** The checkpoint that undoes a request, and the files that the request changed. `files` may be cut short. */
 const undo = z.object({
   checkpoint: text,
   files: z.array(text),
   count,
+  /** How each of `files` changed. */
+  stats: z.array(fileStat).optional(),
   /** The changed paths that a revert cannot restore. `paths` may be cut short. */
   unsaved: z.object({ paths: z.array(text), count }).optional(),
   /** The files that git does not ignore, to which the request has copied secrets. */
@@ -60,6 +90,11 @@ const result = z.object({
    */
   effect: z.enum(['edited', 'missed', 'ran', 'tested', 'done', 'gave_up', 'asks']).optional(),
   views: z.array(fileView).optional(),
+  /** For the user only: what the call changed, or in a dry run would change. */
+  diffs: z.array(fileDiff).optional(),
+  /** The call ran a command, and `output` ends with what the command printed. */
+  ranCommand: z.boolean().optional(),
+  checks: checkSummary.optional(),
   /** Something about the call that the user must be told. */
   notice: text.optional(),
 });
@@ -84,10 +119,23 @@ export const entrySchema = z.discriminatedUnion('type', [
     digest: text.optional(),
     output: text.optional(),
     views: z.array(fileView).optional(),
+    diffs: z.array(fileDiff).optional(),
     notice: text.optional(),
   }),
   result,
-  z.object({ type: z.literal('question'), call: count, text, confirms: z.boolean() }),
+  /** With `writesGit`, confirming the command also lets it write to the repository. */
+  z.object({
+    type: z.literal('question'),
+    call: count,
+    text,
+    confirms: z.boolean(),
+    writesGit: z.boolean().optional(),
+  }),
+  /** How the checks did before the request's first change. */
+  z.object({ type: z.literal('baseline'), checks: checkSummary }),
+  z.object({ type: z.literal('notice'), text }),
+  /** Removes all earlier messages from the model's context. */
+  z.object({ type: z.literal('clear') }),
   z.object({ type: z.literal('answer'), call: count, text }),
   /** A summary replaces all but the last `kept` turns. */
   z.object({ type: z.literal('summary'), text, kept: count, usage, ms: count }),

@@ -1,14 +1,14 @@
 import { describeUsage, type Usage } from '../../run/usage.ts';
 import { grouped, oneLine, plural } from '../../text.ts';
-import type { CopiedSecrets, RequestOutcome, RequestUndo, TranscriptEntry } from './entries.ts';
+import type { CopiedSecrets, FileDiff, RequestOutcome, RequestUndo, TranscriptEntry } from './entries.ts';
 import { targetOf } from './tools.ts';
 
 /** A conversation event as shown to users and scripts. */
 export type ChatEvent =
   | { event: 'request' | 'text' | 'answer' | 'nudge'; text: string }
   | { event: 'tool'; name: string; target: string; input: string }
-  | { event: 'tool_result'; failed: boolean; output: string }
-  | { event: 'question'; text: string; confirms: boolean }
+  | { event: 'tool_result'; failed: boolean; output: string; ranCommand?: boolean; diffs?: FileDiff[] }
+  | { event: 'question'; text: string; confirms: boolean; writesGit?: boolean }
   | { event: 'notice'; message: string }
   | {
       event: 'ended';
@@ -46,16 +46,27 @@ function firstFew(items: readonly string[], count = items.length): string {
 export const describeCopiedSecrets = (files: readonly CopiedSecrets[]): string =>
   `Secrets were copied to ${firstFew(files.map(({ path, names }) => `${path} (${firstFew(names)})`))}, which git does not ignore.`;
 
-export function describeUndo({ checkpoint, files, count, unsaved, copiedSecrets }: RequestUndo): string {
-  const command = `\`ralph checkpoint revert ${checkpoint}\``;
-  const undo = unsaved
-    ? `The changes to ${firstFew(unsaved.paths, unsaved.count)} cannot be undone, because ralph has no copy.${unsaved.count < count ? ` Undo the rest with ${command}.` : ''}`
-    : `Undo it with ${command}.`;
+/** Says how to undo a request, and what cannot be undone. `command` is what the user should type. */
+export function describeHowToUndo(
+  { checkpoint, count, unsaved = { paths: [], count: 0 }, copiedSecrets }: RequestUndo,
+  command = `ralph checkpoint revert ${checkpoint}`,
+): string {
+  const lost = unsaved.paths.filter((path) => path !== '.git');
+  const movedHead = lost.length < unsaved.paths.length;
+  const advice = [
+    movedHead && "The repository's HEAD has moved, which only git can undo.",
+    lost.length > 0 &&
+      `The changes to ${firstFew(lost, unsaved.count - Number(movedHead))} cannot be undone, because ralph has no copy.`,
+    unsaved.count < count && `Undo ${unsaved.count > 0 ? 'the rest' : 'it'} with \`${command}\`.`,
+  ];
   const warning = copiedSecrets
     ? `\nWarning: ${describeCopiedSecrets(copiedSecrets)} Remove them before you commit.`
     : '';
-  return `Changed ${firstFew(files, count)}. ${undo}${warning}`;
+  return advice.filter(Boolean).join(' ') + warning;
 }
+
+export const describeUndo = (undo: RequestUndo): string =>
+  `Changed ${firstFew(undo.files, undo.count)}. ${describeHowToUndo(undo)}`;
 
 export function chatEvents(entry: TranscriptEntry): ChatEvent[] {
   const notice = (message: string): ChatEvent[] => [{ event: 'notice', message }];
@@ -74,13 +85,19 @@ export function chatEvents(entry: TranscriptEntry): ChatEvent[] {
         const { name, input } = part;
         return [{ event: 'tool', name: oneLine(name, 60), target: oneLine(targetOf(input), 300), input }];
       });
-    case 'result':
+    case 'result': {
+      const { failed, output, ranCommand, diffs } = entry;
       return [
-        { event: 'tool_result', failed: entry.failed, output: entry.output },
+        { event: 'tool_result', failed, output, ranCommand, diffs },
         ...(entry.notice ? notice(entry.notice) : []),
       ];
+    }
     case 'question':
-      return [{ event: 'question', text: entry.text, confirms: entry.confirms }];
+      return [{ event: 'question', text: entry.text, confirms: entry.confirms, writesGit: entry.writesGit }];
+    case 'notice':
+      return notice(entry.text);
+    case 'clear':
+      return notice('The conversation is cleared. Your files are as they were.');
     case 'summary':
       return notice(
         `Summarised all but the last ${plural(entry.kept, 'turn')} in ${grouped(entry.text.length)} characters.`,

@@ -15,6 +15,8 @@ const sandboxPolicySchema = sandboxSettingsSchema.extend({
   scratch: text,
   /** For a command in the user's checkout, the submodules and nested repositories whose `.git` is read-only. */
   nestedRepositories: z.array(text).optional(),
+  /** For a git command that the user has approved, the checkout's git directories. The shared one comes first. */
+  writableGitDirs: z.array(text).optional(),
 });
 export type SandboxPolicy = z.infer<typeof sandboxPolicySchema>;
 
@@ -47,6 +49,8 @@ export const conversationSpecSchema = builtinSchema
     compactPrompt: text,
     /** The check commands, or null to detect them. */
     checks: z.array(text).nullable(),
+    /** What failed before the request does not keep the agent from finishing. */
+    excusesOldFailures: z.boolean().optional(),
     readOnly: z.boolean(),
     /** A read-only agent may still run commands, because its worktree is temporary. */
     runsCommands: z.boolean().optional(),
@@ -55,6 +59,8 @@ export const conversationSpecSchema = builtinSchema
     attended: z.boolean(),
     /** The commands that run without confirmation. Null means that every command does. */
     unasked: z.array(text).nullable(),
+    /** The commands that the settings allow. Unlike --no-confirm, they can approve a commit. */
+    allowed: z.array(text).optional(),
     dryRun: z.boolean(),
     autoCheckpoint: z.boolean(),
     /**

@@ -1,5 +1,6 @@
 import { addUsage, NO_USAGE, tokensOf, type Usage } from '../../run/usage.ts';
 import {
+  type CheckSummary,
   liveEntries,
   type Question,
   type ReplyPart,
@@ -9,6 +10,7 @@ import {
   type TranscriptEntry,
   textOf,
 } from './entries.ts';
+import { failsOnlyAsBefore } from './old-failures.ts';
 import { kindOf } from './tools.ts';
 
 export const CHARACTERS_PER_TOKEN = 4;
@@ -64,6 +66,8 @@ const NEW_REQUEST_STATE = {
   changed: false,
   /** The checks have passed since the last change. */
   checksPassed: false,
+  /** The checks' result before the first change. */
+  baseline: undefined as CheckSummary | undefined,
   /** The next turn is a reasoning pass. */
   reasoning: false,
   reminded: false,
@@ -77,7 +81,9 @@ export class ConversationState {
   requestState = { ...NEW_REQUEST_STATE };
   /** The estimated size of the next model call, in tokens. */
   tokens = OVERHEAD_TOKENS;
-  private request: ContextItem = { message: '' };
+  /** The latest run of the checks, in any request. */
+  lastChecks: CheckSummary | undefined;
+  private request = { message: '' };
 
   /** Builds the state from a whole transcript, skipping the entries that rewinds have undone. */
   static of(entries: readonly TranscriptEntry[]): ConversationState {
@@ -90,6 +96,10 @@ export class ConversationState {
   get turn(): Turn | undefined {
     const last = this.items.at(-1);
     return isTurn(last) ? last : undefined;
+  }
+
+  get requestText(): string {
+    return this.request.message;
   }
 
   get question(): Question | undefined {
@@ -110,6 +120,8 @@ export class ConversationState {
     else if (entry.type === 'summary') this.applySummary(entry);
     else if (entry.type === 'setback') requestState[entry.overflow ? 'overflows' : 'retries']++;
     else if (entry.type === 'end') this.applyEnd(entry);
+    else if (entry.type === 'clear') this.applyClear();
+    else if (entry.type === 'baseline') this.applyChecks(entry.checks);
     else if (entry.type === 'checkpoint' && this.turn) this.turn.checkpointed = true;
     else if (call && entry.type === 'begun') call.begun = entry;
     else if (call && entry.type === 'question') call.question = entry;
@@ -118,7 +130,18 @@ export class ConversationState {
     if (entry.type === 'setback' && entry.overflow) requestState.compacted = false;
   }
 
-  private addMessage(message: string): ContextItem {
+  private applyClear(): void {
+    this.items = [];
+    this.tokens = OVERHEAD_TOKENS;
+    this.requestState.changed = false;
+  }
+
+  private applyChecks(checks: CheckSummary): void {
+    this.lastChecks = checks;
+    if (!this.requestState.changed) this.requestState.baseline = checks;
+  }
+
+  private addMessage(message: string): { message: string } {
     const item = { message };
     this.items.push(item);
     this.tokens += message.length / CHARACTERS_PER_TOKEN;
@@ -126,8 +149,9 @@ export class ConversationState {
   }
 
   private applyRequest(text: string): void {
-    const { changed, end } = this.requestState;
-    this.requestState = { ...NEW_REQUEST_STATE, changed: changed && !ranToCompletion(end) };
+    const { changed, baseline, end } = this.requestState;
+    const hasUnfinishedWork = changed && !ranToCompletion(end);
+    this.requestState = { ...NEW_REQUEST_STATE, ...(hasUnfinishedWork && { changed, baseline }) };
     if (text) this.request = this.addMessage(text);
     else if (end && !this.question) this.addMessage('Continue.');
   }
@@ -180,7 +204,9 @@ export class ConversationState {
 
   private applyResult(call: ToolCall, result: ToolResult): void {
     const { requestState } = this;
-    const { effect, failed, output } = result;
+    const { effect, failed, output, checks } = result;
+    if (checks) this.applyChecks(checks);
+    const failedAnew = failed && !(checks && failsOnlyAsBefore(requestState.baseline, checks));
     call.result = result;
     this.tokens += output.length / CHARACTERS_PER_TOKEN;
     if (effect === 'edited' || effect === 'ran') requestState.checksPassed = false;
@@ -195,7 +221,8 @@ export class ConversationState {
       Object.assign(requestState, {
         checksPassed: !failed,
         untestedEdits: 0,
-        failedTests: failed ? requestState.failedTests + 1 : 0,
+        failedTests:
+          failedAnew || (failed && call.name === 'declare_done') ? requestState.failedTests + 1 : 0,
       });
   }
 

@@ -1,4 +1,5 @@
 import type { ToolKind } from '../provider.ts';
+import { argumentNamed, argumentsOf } from './arguments.ts';
 
 /** The kind of each of the built-in agent's tools. Tools of kind `read` may run in parallel. */
 export const TOOL_KINDS = {
@@ -33,22 +34,17 @@ const isToolName = (name: string): name is ToolName => Object.hasOwn(TOOL_KINDS,
 
 export const kindOf = (name: string): ToolKind => (isToolName(name) ? TOOL_KINDS[name] : 'other');
 
-/**
- * Parses a call's arguments, or returns undefined if they are not a JSON object. Empty input counts as `{}`,
- * which some models send for a tool without arguments.
- */
-export function argumentsOf(input: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(input.trim() || '{}');
-    return value && typeof value === 'object' && !Array.isArray(value) ? { ...value } : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** The call's main argument, for display. */
 export function targetOf(input: string): string {
   const given = argumentsOf(input) ?? {};
-  const target = ['command', 'name', 'pattern', 'path', 'query', 'key'].find((key) => given[key]);
-  return target ? String(given[target]) : '';
+  const target = [
+    argumentNamed(given, 'command'),
+    given.name,
+    given.symbol,
+    given.pattern,
+    given.query,
+    argumentNamed(given, 'path'),
+    given.key,
+  ].find(Boolean);
+  return Array.isArray(target) ? target.join(' ') : String(target ?? '');
 }

@@ -21,7 +21,10 @@ test('outside a repository, a request keeps secrets and can be undone, also afte
   const env = `PORT=3000\nAPI_SECRET=${SECRET}\n`;
   project.write({ '.env': env, notes: 'mine' });
   const { stdout } = await agent(`Is ${SECRET} right?`, '--no-confirm', '--verbose');
-  const [, name] = /Changed .env, new, notes. Undo it with `ralph checkpoint revert (\S+)`/.exec(stdout);
+  const [, name] =
+    /Changed 3 files:\n.* .env .*\n.* new .*\n.* notes .*\nUndo it with `ralph checkpoint revert (\S+)`/.exec(
+      stdout,
+    );
   const [{ id, log }] = (await project.ralph(['sessions', 'list', '--json'])).json().sessions;
   expect([stdout, ...requests, readFileSync(log, 'utf8')].join()).not.toContain(SECRET);
 
@@ -68,7 +71,7 @@ test('a request that is still running takes its permissions from the command tha
   project.release();
 
   expect([(await resumed.done).stdout, project.has('unasked')]).toEqual([
-    expect.stringContaining('Changed held. Undo it'),
+    expect.stringMatching(/created +held\nUndo it/),
     false,
   ]);
 });
@@ -85,9 +88,9 @@ terminalTest('what is typed ahead answers nothing, and /undo undoes a request', 
   await until(() => requests.length > 0);
   await type(/./, 'y', 'Enter', 'y');
   project.release('typed');
-  await type(/Ignored what you typed.*touch first\nRun it\? \[y\/N\]$/s, 'Enter');
-  await type(/touch second # \\u\{1b\}\[2K\\u\{d\}ls\nRun it\? \[y\/N\]$/, 'y', 'Enter');
-  await type(/Changed second. Undo it.*>>$/s, '/undo', 'Enter');
+  await type(/Ignored what you typed.*touch first\n[^\n]*\nRun it\? \[y\/a\/N\]$/s, 'Enter');
+  await type(/touch second # \\u\{1b\}\[2K\\u\{d\}ls\n.*\nRun it\? \[y\/a\/N\]$/, 'y', 'Enter');
+  await type(/created +second\nUndo it.*>>$/s, '/undo', 'Enter');
   await type(/removed +second.*>>$/s, 'exit', 'Enter');
 
   expect([project.has('first'), project.has('second')]).toEqual([false, false]);

@@ -3,9 +3,9 @@ import type {
   LanguageModelV3Prompt,
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
+import { argumentsOf } from '../../../../domain/agent/conversation/arguments.ts';
 import type { ReplyPart } from '../../../../domain/agent/conversation/entries.ts';
 import { type ContextItem, isTurn, type Turn } from '../../../../domain/agent/conversation/state.ts';
-import { argumentsOf } from '../../../../domain/agent/conversation/tools.ts';
 
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 

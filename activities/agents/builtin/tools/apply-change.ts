@@ -18,6 +18,7 @@ import {
   writeReplacing,
 } from '../../../../workspace/user-files.ts';
 import { changeLogOf, openRequestLog } from '../checkpoints.ts';
+import { comparableContents, diffOf } from '../diffs.ts';
 import { isWithin } from './files.ts';
 import { type ToolContext, ToolError, type ToolOutput } from './tool.ts';
 
@@ -46,14 +47,15 @@ export function applyChange(ctx: ToolContext, real: string, plan: () => PlannedC
     );
   if (spec.bounds.gitDir === null) refuseIgnoredHook(spec.bounds.checkout, real);
   if (call.begun?.output && call.begun.digest && finishInterrupted(ctx, real, call.begun.digest)) {
-    const { output, views, notice } = call.begun;
-    return { output, views, notice, effect: 'edited' };
+    const { output, views, diffs, notice } = call.begun;
+    return { output, views, diffs, notice, effect: 'edited' };
   }
 
   const { contents, editOf, output } = plan();
-  if (spec.dryRun) return { output: `This is a dry run, so nothing is changed. Otherwise: ${output}` };
-  const log = openRequestLog(conversation);
   const path = relative(area.root, real);
+  const diffs = spec.attended ? [diffOf(path, comparableContents(real), contents)] : undefined;
+  if (spec.dryRun) return { output: `This is a dry run, so nothing is changed. Otherwise: ${output}`, diffs };
+  const log = openRequestLog(conversation);
   const links = log && contents ? otherLinksOf(real) : 0;
   const inPlace = links > 0 && !isInstalledPackage(real);
   const notice = inPlace
@@ -65,6 +67,7 @@ export function applyChange(ctx: ToolContext, real: string, plan: () => PlannedC
   const result = {
     output: notice ? `${output} ${notice}` : output,
     views: contents ? [{ path, digest, editOf }] : [],
+    diffs,
     notice,
   };
 

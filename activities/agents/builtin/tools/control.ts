@@ -1,6 +1,11 @@
 import * as z from 'zod';
+import {
+  describeOldFailures,
+  failsOnlyAsBefore,
+  mayBeTheGoal,
+} from '../../../../domain/agent/conversation/old-failures.ts';
 import { recallFacts, rememberFact } from '../../../../workspace/store/conversation/facts.ts';
-import { runChecks } from './running.ts';
+import { baselineFor, runChecks } from './checking.ts';
 import { limitOutput, ToolError, tool } from './tool.ts';
 
 const words = z.string().trim().min(1);
@@ -38,18 +43,39 @@ export const recall = tool(
 );
 
 export const declare_done = tool(
-  'Ends your work. It runs the checks, and is refused while they fail.',
-  { summary: words.describe('What you did, for the user') },
-  async ({ summary }, ctx) => {
+  'Ends your work. It runs the checks, and is refused while they have a failure that is yours to fix.',
+  {
+    summary: words.describe('What you did, for the user'),
+    unrelated_failures: z.boolean().optional().describe('Set this only when a refusal offers it'),
+  },
+  async ({ summary, unrelated_failures }, ctx) => {
     const { turn, requestState } = ctx.conversation.state;
     if (turn?.calls.slice(0, ctx.index).some(({ result }) => result?.effect === 'missed'))
       throw new ToolError('Not done: an edit before this call failed. Make it first.');
     const checked = requestState.checksPassed && !ctx.call.begun ? undefined : await runChecks(ctx);
-    if (!checked?.failed) return { output: summary, effect: 'done' };
-    return {
+    if (!checked?.failed) return { output: summary, effect: 'done', checks: checked?.checks };
+    const { checks } = checked;
+    const before = checks && baselineFor(ctx, checks);
+    const old = checks && describeOldFailures(before, checks);
+    const refuse = (advice: string) => ({
       ...checked,
-      output: `Not done: the checks fail. Fix them, or call declare_failed.\n${checked.output}`,
-    };
+      output: `Not done: the checks fail. ${advice}\n${checked.output}`,
+    });
+    if (!checks || !failsOnlyAsBefore(before, checks))
+      return refuse(
+        old ? `${old} Fix what is new, or call declare_failed.` : 'Fix them, or call declare_failed.',
+      );
+    // In a run, the task is verified afterwards.
+    const { attended, checks: configured } = ctx.spec;
+    if (
+      attended &&
+      !unrelated_failures &&
+      mayBeTheGoal(checks, ctx.conversation.state.requestText, !!configured)
+    )
+      return refuse(
+        `${old} If the request is to fix that, fix it. If not, call declare_done again with unrelated_failures set to true.`,
+      );
+    return { output: summary, effect: 'done', checks, notice: `The checks still fail. ${old}` };
   },
 );
 

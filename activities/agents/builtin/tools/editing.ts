@@ -1,20 +1,27 @@
 import { lstatSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
+import { pathOf } from '../../../../domain/agent/conversation/arguments.ts';
 import { knowledgeOf } from '../../../../domain/agent/conversation/known-files.ts';
 import { isTurn } from '../../../../domain/agent/conversation/state.ts';
-import { argumentsOf } from '../../../../domain/agent/conversation/tools.ts';
 import { plural } from '../../../../domain/text.ts';
 import { applyChange } from './apply-change.ts';
 import { encodeFile, requireAscii } from './encoding.ts';
 import { openTextFile, resolveToolPath, type TextFile } from './files.ts';
+import { withoutCopiedNumbers } from './line-numbers.ts';
 import { linesOf } from './reading.ts';
 import { applyReplacement, type Replacement, withLineEndsOf } from './replace.ts';
 import { requireSecretsKept, unmaskForFile } from './secret-marks.ts';
 import { path, type ToolContext, ToolError, type ToolOutput, tool } from './tool.ts';
 
 const replacement = {
-  old_string: z.string().min(1).describe('The text to replace, exactly, without line numbers'),
+  old_string: z
+    .string()
+    .min(
+      1,
+      'is empty. To add text, replace a line with itself and that text. To create a file, use write_file',
+    )
+    .describe('The text to replace, exactly, without line numbers'),
   new_string: z.string(),
   replace_all: z.boolean().optional(),
 };
@@ -84,7 +91,7 @@ export const write_file = tool(
         throw new ToolError(
           `${path} is not UTF-8, and its encoding is unknown, so that would damage it. Change its ASCII parts with edit_file, or use a command.`,
         );
-      const restored = unmaskForFile(ctx, content, file.text);
+      const restored = withoutCopiedNumbers(unmaskForFile(ctx, content, file.text), file.text);
       const text = withLineEndsOf(
         file.text,
         file.encoding === 'UTF-8' ? restored : restored.replace(/^\uFEFF/, ''),
@@ -104,7 +111,7 @@ function isBeingRewritten({ conversation, area }: ToolContext, real: string): bo
     .slice(-2)
     .flatMap(({ calls }) => calls)
     .filter(({ name, result }) => name === 'write_file' && result?.effect !== 'edited')
-    .some(({ input }) => resolve(area.cwd, String(argumentsOf(input)?.path)) === real);
+    .some(({ input }) => resolve(area.cwd, pathOf(input)) === real);
 }
 
 /**

@@ -41,7 +41,7 @@ export function isAccessible({ root, hidden }: FileScope, real: string): boolean
 export function resolveToolPath(area: FileScope, given: string): string {
   const real = resolveLinks(resolve(area.cwd, given));
   if (isAccessible(area, real)) return real;
-  throw new ToolError(`${given} is outside the project, or in .git. Use a path within the project.`);
+  throw new ToolError(`${given} is outside the project, or in .git. Use a path relative to ${area.cwd}.`);
 }
 
 export interface TextFile extends DecodedText {

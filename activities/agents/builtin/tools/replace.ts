@@ -1,5 +1,6 @@
 import { maskForModel } from '../../../../workspace/secrets/marks.ts';
 import { findSecrets } from '../../../../workspace/secrets/scan.ts';
+import { hasLineNumbers, withoutCopiedNumbers, withoutLineNumbers } from './line-numbers.ts';
 import { linesOf, numbered } from './reading.ts';
 import { ToolError } from './tool.ts';
 
@@ -55,19 +56,29 @@ function splitAroundSecrets(text: string, wanted: string): string[] {
   return [...parts, text.slice(from)];
 }
 
+/** Removes the line numbers that the model has copied into a replacement. Text that the file has is left as it is. */
+function unnumbered(plain: string, old_string: string, new_string: string): [string, string] {
+  const bare = withoutLineNumbers(old_string);
+  if (plain.includes(old_string) || !hasLineNumbers(old_string) || !bare.trim() || !plain.includes(bare))
+    return [old_string, withoutCopiedNumbers(new_string, plain)];
+  // The model numbers the new text as it did the old, or not at all.
+  const first = Number.parseInt(old_string, 10);
+  return [bare, Number.parseInt(new_string, 10) === first ? withoutLineNumbers(new_string) : new_string];
+}
+
 /**
  * Applies one replacement. The model sees LF line endings, so they match both LF and CRLF. All other text
  * stays byte for byte.
  */
-export function applyReplacement(text: string, { old_string, new_string, replace_all }: Replacement): string {
+export function applyReplacement(text: string, given: Replacement): string {
   const plain = text.replaceAll('\r\n', '\n');
-  const wanted = old_string.replaceAll('\r\n', '\n');
+  const [wanted, new_string] = unnumbered(plain, given.old_string.replaceAll('\r\n', '\n'), given.new_string);
   if (wanted === new_string)
     throw new ToolError('old_string and new_string are the same. Give the text as it should become.');
   const between = splitAroundSecrets(plain, wanted);
   if (between.length === 1)
     throw new ToolError(`old_string is not in the file. ${closestBlock(maskForModel(plain), wanted)}`);
-  if (between.length > 2 && !replace_all)
+  if (between.length > 2 && !given.replace_all)
     throw new ToolError(
       `old_string occurs ${between.length - 1} times. Add lines around it to make it unique, or set replace_all.`,
     );

@@ -22,12 +22,15 @@ export interface ToolContext extends ConversationJob {
   index: number;
 }
 
-export type ToolOutput = Pick<ToolResult, 'output' | 'effect' | 'views' | 'notice'> & { failed?: boolean };
-export type ToolAnswer = string | ToolOutput | { ask: Pick<Question, 'text' | 'confirms'> };
+export type ToolOutput = Pick<
+  ToolResult,
+  'output' | 'effect' | 'views' | 'notice' | 'diffs' | 'ranCommand' | 'checks'
+> & { failed?: boolean };
+export type ToolAnswer = string | ToolOutput | { ask: Pick<Question, 'text' | 'confirms' | 'writesGit'> };
 
 export interface Tool {
   description: string;
-  schema: z.ZodType;
+  schema: z.ZodObject;
   run(input: unknown, ctx: ToolContext): Promise<ToolAnswer> | ToolAnswer;
 }
 

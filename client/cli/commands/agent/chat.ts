@@ -54,6 +54,8 @@ export async function agent(
     for (const message of ready.notices)
       if (json) printJson({ event: 'notice', message });
       else print(paint('yellow', message));
-    return new ChatTerminal(chat, { json, verbose: globals.verbose, dryRun: spec.dryRun }).run(request);
+    return new ChatTerminal(chat, { json, verbose: globals.verbose, dryRun: spec.dryRun, cwd: spec.cwd }).run(
+      request,
+    );
   });
 }
