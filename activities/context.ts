@@ -42,7 +42,7 @@ export class RunContext {
 
   readonly journal: Journal;
   private readonly slots = new Map<string, Slot>();
-  readonly checkLimit: CheckLimit;
+  checkLimit: CheckLimit;
   readonly checkResults: CheckResults;
   readonly lastDelivered: LastDelivered;
   /** The tasks to show in the run's snapshot. */
@@ -81,6 +81,13 @@ export class RunContext {
     this.checkResults = new CheckResults(checkout, spec.runId);
     this.lastDelivered = new LastDelivered(checkout, spec.branch);
     this.tasks = checkout.snapshot.read()?.tasks ?? [];
+  }
+
+  /** Takes in a spec that a command has changed. The slots, and the activities that use them, carry on. */
+  reconfigure(spec: RunSpec): void {
+    if (spec.maxChecks !== this.spec.maxChecks)
+      this.checkLimit = new CheckLimit(spec.maxChecks, () => this.workSlots());
+    Object.assign(this.spec, spec);
   }
 
   slot(name: string): Slot {

@@ -188,6 +188,8 @@ export interface AskRequest extends InPipeline, BranchRange {
   allowance: Budget;
   /** The last answer was refused, and the prompt says why. */
   repair: boolean;
+  /** For a team's run: the guidance that the agent's host is to put in prompts. */
+  guidance?: string[];
 }
 
 export interface AskResult {
@@ -286,7 +288,7 @@ export interface BranchActivities {
   inspectBranch(request: InPipeline): Promise<BranchInfo>;
   showPlan(request: InPipeline): Promise<{ file: string }>;
   /** Commits the draft, with any edits by the user, to the pipeline's branch. */
-  adoptPlan(request: InPipeline): Promise<{ problem: string | null }>;
+  adoptPlan(request: InPipeline & { approvedDraft?: string }): Promise<{ problem: string | null }>;
   /** Adds tasks from a `replenish` call's answer, or from a review's P1 findings. */
   addTasks(
     request: InPipeline & { source: { draft: string } | { review: string } },

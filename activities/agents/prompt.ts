@@ -35,6 +35,7 @@ import { measurementsFile } from '../proof/measurements.ts';
 import { regressionPromptValues } from '../regressions/prompt-values.ts';
 import { listBuildersIgnored } from '../worktrees/ignored-files.ts';
 import { conflictingTasksOf } from './conflicting-tasks.ts';
+import { earlierLandingOf } from './earlier-landing.ts';
 import { learningsFor, summaryFile } from './memory.ts';
 
 const OBJECTIVE_CHARACTERS = 24_000;
@@ -111,7 +112,7 @@ export function instructionsOf({ spec, checkout }: RunContext, more = ''): strin
 export async function render(
   run: RunContext,
   template: Template,
-  { origin, key }: SlotInput,
+  { origin, key, hint }: SlotInput & { hint?: string },
   { ids, ...extra }: { ids: string[] } & Record<string, unknown>,
 ): Promise<Prompt> {
   const { spec } = run;
@@ -131,12 +132,19 @@ export async function render(
       ...one,
       // A reviewer answers for each criterion, so it gets one list of them all.
       acceptance: template === 'review' ? acceptanceCriteria(one) : one.acceptance,
+      // A builder's prompt has a section for the hint. A reviewer must count it as a part of the task.
+      description:
+        hint && !builds && one.id === key.taskId
+          ? `${one.description}\n\nThe project's owner has added this, and the work must follow it: ${hint}`.trim()
+          : one.description,
       parent: plan.graph.byId.get(one.parentId ?? '') ?? null,
     })),
     planPath: spec.files.plan.tracked && spec.files.plan.path,
     attempt: key.number,
     objective: builds ? fullObjective : shorten(fullObjective, OBJECTIVE_CHARACTERS),
     progress: progressEntriesOf(progress?.slice(-LOG_TAIL_CHARACTERS) ?? '')
+      // A task that has been reopened is not completed, whatever the log says.
+      .filter((entry) => !tasks.some((one) => entry.includes(`Completed: ${one.id} - `)))
       .slice(strategy === 'verbatim' ? -1 : -window)
       .join('\n'),
     instructions: instructionsOf(run, builds ? crewOf(spec, task)?.instructions : ''),
@@ -154,11 +162,12 @@ export async function render(
 export async function promptForEditor(
   run: RunContext,
   input: AttemptInput,
-  { last, conflicted, regression, ...advice }: PromptContext,
+  { last, conflicted, regression, redo = false, ...advice }: PromptContext,
 ): Promise<Prompt> {
   const failure = lastFailureOf(run, input, last);
   return render(run, 'build', input, {
     ids: [input.task.id],
+    landedBefore: !regression && (await earlierLandingOf(run, input, redo)),
     planFiles: run.plans.trackedPaths.join(', '),
     failure,
     learnings: await learningsFor({ run, slot: run.workSlot(input.slot) }, input, failure?.output ?? ''),
@@ -171,11 +180,12 @@ export async function promptForEditor(
 export async function buildPrompt(
   { run, slot }: SlotContext,
   input: AttemptInput,
-  { last, conflicted, regression, ...advice }: PromptContext,
+  { last, conflicted, regression, redo = false, ...advice }: PromptContext,
 ): Promise<Prompt> {
   const failure = lastFailureOf(run, input, last);
   return render(run, 'build', input, {
     ids: tasksOf(input).map(({ id }) => id),
+    landedBefore: !regression && (await earlierLandingOf(run, input, redo)),
     several: input.batchedTasks.length > 0,
     planFiles: run.plans.trackedPaths.join(', '),
     ignored: last ? listed(await listBuildersIgnored(slot)) : '',

@@ -26,7 +26,7 @@ export async function revisionOf(
   treeish: string,
   parent: string | null = null,
 ): Promise<Revision> {
-  const key = `${run.checkout.id} ${run.spec.runId} ${run.spec.projectCheck} ${treeish}`;
+  const key = `${run.checkout.id} ${run.spec.runId} ${run.spec.projectCheck} ${run.spec.detectsChecks} ${treeish}`;
   if (cache.size > REVISIONS_CACHED) cache.clear();
   const described =
     cache.get(key) ??

@@ -64,7 +64,7 @@ export class CommitMessage {
   ): Promise<CommitMessage> {
     const wording = wordings.get(run) ?? {
       convention: await readConvention(run.git),
-      template: run.spec.commitTemplate,
+      template: null,
     };
     wordings.set(run, wording);
     const all = [...trailers, ...(await signOffOf(run.git, wording.convention))];
@@ -73,7 +73,13 @@ export class CommitMessage {
   }
 
   get subject(): string {
-    return subjectOf(this.topic, { ...this.wording, suggested: this.suggested });
+    const { convention, template } = this.wording;
+    const choice = {
+      convention,
+      template: this.run.spec.commitTemplate ?? template,
+      suggested: this.suggested,
+    };
+    return subjectOf(this.topic, choice);
   }
 
   get text(): string {

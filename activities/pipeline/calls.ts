@@ -17,7 +17,7 @@ import { withScratchFile } from '../../workspace/store/scratch.ts';
 import type { RunContext } from '../context.ts';
 import type { AskRequest } from '../contract.ts';
 import { jobOf, prdOf } from './branch.ts';
-import type { PipelineFolder } from './folder.ts';
+import { digestOfDraft, type PipelineFolder } from './folder.ts';
 
 export interface CallContext extends AskRequest {
   run: RunContext;
@@ -76,6 +76,10 @@ async function shellProblems({ tasks }: Draft): Promise<string[]> {
   return problems;
 }
 
+/** The user may have edited these files at the gate. */
+const draftAsEdited = (folder: PipelineFolder): string =>
+  `${folder.read('prd.md')}\n${folder.read('tasks.json')}`;
+
 const planning: CallHandler = {
   template: 'plan',
   async view(context) {
@@ -92,8 +96,9 @@ const planning: CallHandler = {
         .map((lens) => shorten(folder.answer(`research-${lens}`) ?? '', RESEARCH_CHARACTERS))
         .join('\n\n')
         .trim(),
-      draft: refining && folder.read('draft.json'),
-      gaps: refining && readList(folder.answer('analyze') ?? '', 'gaps'),
+      draft: refining ? folder.read('draft.json') : call.kind === 'revise' && draftAsEdited(folder),
+      gaps: refining ? readList(folder.answer('analyze') ?? '', 'gaps') : call.hint && [call.hint],
+      rejected: call.kind === 'revise',
       crews: Object.entries(run.spec.crews)
         .map(([name, { instructions }]) => `- ${name}: ${oneLine(instructions)}`)
         .join('\n'),
@@ -122,6 +127,8 @@ const planning: CallHandler = {
       const { plan, prd } = await formatDraft(files, project, draft);
       folder.write('tasks.json', plan);
       folder.write('prd.md', prd);
+      const digest = digestOfDraft({ plan, objective: prd, progress: null });
+      folder.shown.write({ version: 1, runId: run.spec.runId, digest });
     }
     return { count: draft.tasks.length };
   },
@@ -204,6 +211,7 @@ export const CALL_HANDLERS: Record<PipelineCall['kind'], CallHandler> = {
     accept: listOf('gaps'),
   },
   refine: planning,
+  revise: planning,
   replenish: planning,
   review: reviewing,
 };

@@ -3,13 +3,20 @@ import * as z from 'zod';
 import type { MergedFinding } from '../../domain/pipeline/findings.ts';
 import { reviewSchema } from '../../domain/verification/review.ts';
 import { JsonFile, readIfPresent, replaceFile } from '../../workspace/files.ts';
+import type { Documents } from '../../workspace/plan/format.ts';
 import { namesIn } from '../../workspace/plan/locate.ts';
+import { digest } from '../../workspace/store/digest.ts';
 import type { RunFiles } from '../../workspace/store/run-files/layout.ts';
 
 const findingsSchema = z.object({
   version: z.literal(1),
   findings: z.array(reviewSchema.shape.findings.element.extend({ reviewers: z.array(z.string()) })),
 });
+
+const shownSchema = z.object({ version: z.literal(1), runId: z.string(), digest: z.string() });
+
+export const digestOfDraft = ({ plan, objective }: Documents): string =>
+  digest(JSON.stringify([plan, objective]), 16);
 
 /**
  * The files that a pipeline has produced. They outlive the run, so a resumed pipeline repeats no agent call.
@@ -31,6 +38,17 @@ export class PipelineFolder {
 
   write(name: string, text: string): void {
     replaceFile(this.path(name), text);
+  }
+
+  /** The drafted plan as it is on disk, where the user may have edited it. */
+  draft(): Documents | undefined {
+    const plan = this.read('tasks.json');
+    return plan === undefined ? undefined : { plan, objective: this.read('prd.md') ?? null, progress: null };
+  }
+
+  /** The version of the plan that the user has seen at the gate. Null if none has been shown since it was drafted. */
+  get shown(): JsonFile<z.infer<typeof shownSchema>> {
+    return new JsonFile(this.path('shown.json'), shownSchema);
   }
 
   /** The accepted answer to a call, if there is one. */

@@ -18,15 +18,9 @@ import type { Job, RunContext } from '../context.ts';
 import type { Activities, InPipeline } from '../contract.ts';
 import { BranchTips } from '../plan/sync/branch-tips.ts';
 import { readBranch } from './branch.ts';
-import { PipelineFolder } from './folder.ts';
+import { digestOfDraft, PipelineFolder } from './folder.ts';
 
 const FIXES_PER_ROUND = 10;
-
-/** The draft as it is on disk, where the user may have edited it. */
-function draftIn(folder: PipelineFolder): Documents | undefined {
-  const plan = folder.read('tasks.json');
-  return plan === undefined ? undefined : { plan, objective: folder.read('prd.md') ?? null, progress: null };
-}
 
 async function commitPlan(
   run: RunContext,
@@ -43,9 +37,13 @@ async function commitPlan(
 
 export async function showPlan({ run }: Job, { pipelineId }: InPipeline): Promise<{ file: string }> {
   const folder = new PipelineFolder(run.layout, pipelineId);
-  const own = draftIn(folder) ?? run.plans.inCheckout();
+  const own = folder.draft() ?? run.plans.inCheckout();
+  // A run that returns to its gate shows the plan again, but nobody may be watching then.
+  const { runId } = run.spec;
+  if (own && folder.shown.read()?.runId !== runId)
+    folder.shown.write({ version: 1, runId, digest: digestOfDraft(own) });
   const plan = own ? await run.plans.parse(own) : await run.planIfAny((await readBranch(run)).head);
-  const file = draftIn(folder)
+  const file = folder.draft()
     ? relative(run.checkout.root, folder.path('tasks.json'))
     : own
       ? run.spec.files.plan.path
@@ -57,7 +55,7 @@ export async function showPlan({ run }: Job, { pipelineId }: InPipeline): Promis
     verify,
   }));
   run.tasks = summarise(plan?.tasks ?? [], run.tasks);
-  run.journal.append(`plan-shown/${digest(JSON.stringify(tasks))}`, {
+  run.journal.append(`plan-shown/${own ? digestOfDraft(own) : digest(JSON.stringify(tasks))}`, {
     event: 'plan',
     file,
     projectCheck: run.spec.projectCheck,
@@ -68,12 +66,14 @@ export async function showPlan({ run }: Job, { pipelineId }: InPipeline): Promis
 
 export async function adoptPlan(
   { run }: Job,
-  { pipelineId }: InPipeline,
+  { pipelineId, approvedDraft }: Parameters<Activities['adoptPlan']>[0],
 ): Promise<{ problem: string | null }> {
   const folder = new PipelineFolder(run.layout, pipelineId);
-  const documents = draftIn(folder);
+  const documents = folder.draft();
   const name = relative(run.checkout.root, folder.path('tasks.json'));
   if (!documents) return { problem: `${name} is gone.` };
+  if (approvedDraft && approvedDraft !== digestOfDraft(documents))
+    return { problem: `${name} has changed since it was approved.` };
   const [error] = errorsOf(await run.plans.parse(documents));
   if (error) return { problem: `${name}:${error.line}: ${error.message}.` };
 

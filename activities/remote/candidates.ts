@@ -11,6 +11,12 @@ import type { RunContext } from '../context.ts';
 /** The ref folder for candidates that have passed the gates, and for the merge queue's merges of them. */
 export const CANDIDATES = 'candidates';
 
+const SUBMITTED = 'submitted';
+
+/** Holds a commit that a person has handed in, until the plan is done. */
+export const submittedCandidateRef = (clone: BranchClone, commit: string): string =>
+  clone.ref(CANDIDATES, SUBMITTED, commit);
+
 /**
  * The run's branch on the remote, and the candidates that wait to land on it. A landing moves the branch and
  * deletes its candidate's ref in one atomic push. So once that ref is deleted, the attempt can never land.
@@ -55,12 +61,14 @@ export class Candidates {
   }
 
   /** The updates that delete all remaining candidates of a run that has stopped. */
-  async withdrawAll(): Promise<RefUpdate[]> {
+  async withdrawAll(keepSubmitted: boolean): Promise<RefUpdate[]> {
     await this.clone.fetch([CANDIDATES]);
-    return [...(await this.clone.known(CANDIDATES, this.run.spec.runId)).keys()].map((ref) => ({
-      ref,
-      to: null,
-    }));
+    const known = await Promise.all(
+      [this.run.spec.runId, ...(keepSubmitted ? [] : [SUBMITTED])].map((name) =>
+        this.clone.known(CANDIDATES, name),
+      ),
+    );
+    return known.flatMap((refs) => [...refs.keys()]).map((ref) => ({ ref, to: null }));
   }
 
   /** Fetches, unless this host has all these commits and trees already. */

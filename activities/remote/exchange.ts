@@ -1,7 +1,9 @@
 import type { AgentInput, AttemptKey } from '../../domain/attempt/attempt.ts';
+import { replaceGuidance } from '../../workspace/store/guidance.ts';
 import { readManifestIn } from '../../workspace/store/run-files/task-proofs.ts';
 import type { Activities, RequestOf, ResultOf } from '../contract.ts';
 import { callFolder } from '../pipeline/ask.ts';
+import { CANDIDATES } from './candidates.ts';
 import type { HostedRun } from './hosted-run.ts';
 
 /** The loop's own checks use this slot and take no lease, because the attempts that wait for them may hold every lease. */
@@ -22,6 +24,7 @@ async function fetchStart(
   input: AgentInput,
   moreAttempts: AttemptKey[] = [],
 ): Promise<void> {
+  if (input.guidance) replaceGuidance(hosted.run.checkout, input.guidance);
   await hosted.fetchAttempts([...input.earlier, ...moreAttempts]);
   await hosted.candidates.fetchIfMissing([input.origin]);
   await hosted.run.adoptProjectCheck(input.origin);
@@ -84,6 +87,7 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
   },
 
   ask(hosted, request, activity) {
+    if (request.guidance) replaceGuidance(hosted.run.checkout, request.guidance);
     const folder = callFolder(hosted.run, request.call.name, request.sequence);
     return inPipeline(hosted, request, () => activity(request).finally(() => hosted.outbox.include(folder)));
   },
@@ -105,7 +109,9 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
   },
 
   async restoreCandidate(hosted, request, activity) {
+    const { recheck } = request.input;
     await fetchStart(hosted, request.input);
+    if (recheck?.why === 'submitted') await hosted.clone.fetch([CANDIDATES]);
     return activity(request);
   },
 
@@ -198,7 +204,8 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
       ...(state.pipeline ? [run.layout.pipelineView(state.pipeline.id)] : []),
     );
     // Push at once if a viewer needs the stop reason, a hook on another host needs the state, or a command is waiting.
-    if (state.stopReason) await outbox.send(await hosted.candidates.withdrawAll());
+    if (state.stopReason)
+      await outbox.send(await hosted.candidates.withdrawAll(state.stopReason.reason !== 'done'));
     else if (announcing || urgent) await outbox.send();
     else hosted.sendSoon();
     return result;

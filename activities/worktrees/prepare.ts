@@ -62,9 +62,9 @@ function startFrom({ slot }: SlotContext, start: string): string {
 }
 
 /** Applies the work of the latest attempt that left any. Conflict markers stay in the files for the agent to resolve. */
-async function applyEarlierWork(
+export async function applyEarlierWork(
   { slot, run: { git, journal } }: SlotContext,
-  input: AgentInput,
+  input: Pick<AgentInput, 'base' | 'earlier'>,
 ): Promise<{ tree: string; from: AttemptKey } | undefined> {
   for (const key of input.earlier.toReversed()) {
     const work = await resolveCommit(git, workRef(key));

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type AttemptInput, submittedRef } from '../../domain/attempt/attempt.ts';
+import { type AttemptInput, submittedRef, workRef } from '../../domain/attempt/attempt.ts';
 import { conflictIn, type RestoredWork } from '../../domain/attempt/outcome.ts';
 import { readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
@@ -7,8 +7,10 @@ import { mergeTrees } from '../../workspace/git/merge.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';
 import { preparedPromptFile } from '../../workspace/store/handoff/prepared-prompts.ts';
 import { PROMPT } from '../agents/transcripts.ts';
+import { tryTaskChecks } from '../checks/index.ts';
 import type { Job } from '../context.ts';
 import type { AttemptRequest } from '../contract.ts';
+import { bookkeepingBetween } from '../landing/merge-queue.ts';
 import { readBuildNotes, updateBuildNotes } from './build-notes.ts';
 import { captureWork, saveCandidate } from './capture.ts';
 import { prepareWorktree } from './prepare.ts';
@@ -20,6 +22,10 @@ export async function restoreCandidate(job: Job, { input }: AttemptRequest): Pro
   // If the verification of submitted work was interrupted, git may have pruned the commit. The work was saved too.
   if (input.recheck?.why === 'submitted' && (await resolveCommit(run.git, input.recheck.commit)))
     return restoreSubmitted(job, input, input.recheck.commit);
+  if (input.recheck?.why === 'requeued') {
+    const fixed = await afterPersonsFix(job, input);
+    if (fixed) return fixed;
+  }
   const tree = await prepareWorktree(job, input);
   const changed = (await changesBetween(run.git, input.base, tree)).length > 0;
   const { fromCheckout, unfinished = null } = readBuildNotes(run, input.key);
@@ -29,6 +35,21 @@ export async function restoreCandidate(job: Job, { input }: AttemptRequest): Pro
     found: tree !== input.base,
     conflicted: slot.claim.conflicts.length > 0,
   };
+}
+
+/** If a person has committed something that makes the task's own check pass, the agent's earlier work is not needed. */
+async function afterPersonsFix(job: Job, input: AttemptInput): Promise<RestoredWork | undefined> {
+  const { run } = job;
+  const { base, task, earlier, key } = input;
+  const lastWork = await resolveCommit(run.git, workRef(earlier.at(-1) ?? key));
+  const lastBase = lastWork && (await resolveCommit(run.git, `${lastWork}^`));
+  if (!task.hasOwnCheck || !lastBase || (await bookkeepingBetween(run, lastBase, base))) return undefined;
+  const failsOn = async (commit: string): Promise<boolean> =>
+    (await tryTaskChecks(job, { runId: key.runId, commit, taskIds: [task.id] })).failing.length > 0;
+  if ((await failsOn(base)) || !(await failsOn(lastBase))) return undefined;
+  const tree = await prepareWorktree(job, { ...input, earlier: [] });
+  const candidate = await saveCandidate(run, input, { tree, changed: false, fromCheckout: false });
+  return { candidate, unfinished: null, found: false, conflicted: false, passesOnBase: true };
 }
 
 /** The submitted files are captured like a builder's, so that the same files are left out or refused. */

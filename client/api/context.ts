@@ -27,3 +27,4 @@ export function maskSecretsOf(cwd: string): void {
   const root = repositoryRoot(cwd);
   if (root) registerProjectSecrets(root);
 }
+export { outsideTaskFolder } from '../../workspace/store/task-folders.ts';

@@ -1,12 +1,14 @@
 import type { Command } from 'commander';
-import { maskSecretsOf } from '../api/context.ts';
+import { maskSecretsOf, outsideTaskFolder } from '../api/context.ts';
 import { UserError } from '../api/errors.ts';
-import { lastRunIsRemote, openTeamRun } from '../api/remote/target.ts';
+import { isUnfinished, lastRunIsRemote, openTeamRun } from '../api/remote/target.ts';
 import type { GlobalOptions } from './options.ts';
 
 /** The commands that show or control a run, whether it is local or on a team's workers. */
 const RUN_COMMANDS =
-  /^(?:status|attach|logs|pause|resume|stop|requeue|approve|diagnose|ui|report|dead-letter .*|evidence .*|pipeline (?:status|list|show)|task (?:skip|release|recover))$/;
+  /^(?:status|attach|logs|pause|resume|stop|steer|requeue|redo|approve|reject|diagnose|ui|report|dead-letter .*|evidence .*|pipeline (?:status|list|show)|task (?:skip|release|recover|open))$/;
+/** These act on a team's run only until it is done, and then on the plan in the checkout again. */
+const PLAN_COMMANDS = /^(?:validate|task (?:list|show|add|split|done))$/;
 /** The commands that handle --remote and --repo themselves. */
 const TEAM_COMMANDS = /^(?:run|pipeline start|worker|runs|schedule .*)$/;
 
@@ -14,15 +16,21 @@ const nameOf = (command: Command): string =>
   command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
 
 /** If the command is about a run on a team's workers, redirects `cwd` to the local copy of that run. */
-export async function resolveRunTarget(command: Command, globals: GlobalOptions): Promise<GlobalOptions> {
+export async function resolveRunTarget(command: Command, given: GlobalOptions): Promise<GlobalOptions> {
   const name = nameOf(command);
+  const globals = { ...given, cwd: outsideTaskFolder(given.cwd) };
   const { cwd, remote } = globals;
   maskSecretsOf(cwd);
   if (TEAM_COMMANDS.test(name) || remote === false) return globals;
   const meant = remote || lastRunIsRemote(cwd);
+  const namesPlan = command.opts().plan !== undefined || (name === 'validate' && command.args.length > 0);
+  if (meant && PLAN_COMMANDS.test(name) && !namesPlan) {
+    const copy = await openTeamRun(cwd, remote);
+    return remote || isUnfinished(copy) ? { ...globals, cwd: copy, originalCwd: cwd } : globals;
+  }
   if (meant && RUN_COMMANDS.test(name))
     return { ...globals, cwd: await openTeamRun(cwd, remote), originalCwd: cwd };
-  if (remote || (meant && name === 'steer'))
+  if (remote)
     throw new UserError(
       `\`ralph ${name}\` does not work with a run on the team's workers.`,
       'See `ralph help teams` for the commands that do, or add --no-remote to act on this checkout.',

@@ -71,6 +71,8 @@ export interface TaskInput extends SlotInput {
   batchedTasks: TaskRef[];
   /** The ids of done tasks whose own checks the candidate must pass too. Empty unless it repairs a regression. */
   alsoCheck: string[];
+  /** What a person has said about the task with `--hint`. The builder and the reviewer both get it. */
+  hint?: string;
 }
 
 /** What an agent of any role is started with. */
@@ -78,6 +80,8 @@ export interface AgentInput extends SlotInput {
   /** The most recent attempts at this task, oldest first. */
   earlier: AttemptKey[];
   provider: ProviderName;
+  /** For a team's run: the guidance that the agent's host is to put in prompts. */
+  guidance?: string[];
   /** The agent's share of the run's budget. */
   allowance: Budget;
 }
@@ -104,6 +108,7 @@ export interface PromptContext {
   guidance: string | null;
   question: string | null;
   hint: string | null;
+  redo?: boolean;
   regression: Regression | null;
 }
 

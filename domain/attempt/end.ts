@@ -53,7 +53,7 @@ export function attemptEnded(
       });
     }
     case 'conflict':
-      return withRecord(counted, conflicted(record, key, outcome));
+      return withRecord(counted, backToPerson(conflicted(record, key, outcome)));
     case 'blocked': {
       const { failure } = outcome;
       const question = failure.code === 'question' ? failure.detail : null;
@@ -86,6 +86,11 @@ export function attemptEnded(
 export function withFinishedWork(state: RunState, taskId: string, recheck: Recheck): RunState {
   const record = recordOf(state, taskId);
   return record ? withRecord(state, { ...record, recheck }) : state;
+}
+
+/** A person's work that does not land goes back to that person, and not to a builder. */
+function backToPerson(record: TaskRecord): TaskRecord {
+  return record.takenOver ? { ...record, setAside: 'blocked' } : record;
 }
 
 function conflicted(record: TaskRecord, key: AttemptKey, { failure, files }: Conflict): TaskRecord {
@@ -126,6 +131,7 @@ function landed(before: RunState, key: AttemptKey, landing: Landed): RunState {
 
 function refused(state: RunState, before: TaskRecord, attempt: FailedAttempt): RunState {
   const record = { ...withFailedAttempt(before, attempt), hostsLost: 0 };
+  if (record.takenOver) return withRecord(state, backToPerson(record));
   // No builder or diagnosis can fix the machine. The work waits, and is verified again when the task is requeued.
   if (attempt.failure.code === 'environment')
     return setAside(

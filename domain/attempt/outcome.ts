@@ -66,6 +66,8 @@ export type RestoredWork =
       found: boolean;
       /** The work conflicts with the origin, and its files have conflict markers. */
       conflicted: boolean;
+      /** The task's own check has come to pass without any work, so the candidate is empty. */
+      passesOnBase?: boolean;
     }
   | { failure: Failure };
 
@@ -133,7 +135,11 @@ export function afterRestore(
   const { candidate, found, conflicted } = restored;
   if (conflicted) return undefined;
   // Finished work with no changes is a claim that the task was already satisfied.
-  const verifiable = candidate.changed || input.task.workAlreadyLanded || (found && finishedWorkOf(input));
+  const verifiable =
+    candidate.changed ||
+    input.task.workAlreadyLanded ||
+    restored.passesOnBase ||
+    (found && finishedWorkOf(input));
   return verifiable ? candidate : undefined;
 }
 

@@ -85,9 +85,9 @@ export const recheckSchema = z.discriminatedUnion('why', [
   /**
    * `may_pass`: the last failure looked transient, or subtasks have done the work. `new_worktree`: the worktree
    * is suspected, and is set up again. `finished`: the build ended, but its verification was interrupted.
-   * `approved`: a person has approved it in place of a reviewer.
+   * `approved`: a person has approved it in place of a reviewer. `requeued`: a person may have fixed the cause.
    */
-  z.object({ why: z.enum(['may_pass', 'new_worktree', 'finished', 'approved']) }),
+  z.object({ why: z.enum(['may_pass', 'new_worktree', 'finished', 'approved', 'requeued']) }),
   /** A person has submitted a commit. `alreadyCommitted`: the work is on the branch, so the commit is empty. */
   z.object({ why: z.literal('submitted'), commit: text, alreadyCommitted: flag }),
 ]);
@@ -132,6 +132,10 @@ export const taskRecordSchema = z.object({
   /** Applies to the next attempt, and takes precedence over the remedy. */
   recheck: recheckSchema.nullable(),
   recovery: recoverySchema,
+  /** The task had been done, and a person has asked for it to be built again. */
+  redo: flag.optional(),
+  /** A person is working on the task, so no builder starts on it until it is requeued. */
+  takenOver: flag.optional(),
   /** Set if the task had been done, and was reopened because a later task broke its check. */
   regression: regressionSchema.nullable(),
 });
@@ -140,5 +144,5 @@ export const taskRecordSchema = z.object({
 export const personActionSchema = z.discriminatedUnion('code', [
   z.object({ code: z.literal('approve_work'), attempt: count }),
   z.object({ code: z.literal('approve_remedy'), remedy }),
-  z.object({ code: z.enum(['answer', 'requeue', 'fix_environment']) }),
+  z.object({ code: z.enum(['answer', 'requeue', 'fix_environment', 'hand_in']) }),
 ]);

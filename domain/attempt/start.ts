@@ -23,7 +23,7 @@ export function attemptStarted(
   const earlier = remedy === 'restart' ? [] : record.earlier;
   const recheck = recheckFor(record, task);
   const workAlreadyLanded =
-    task.workAlreadyLanded || (recheck?.why === 'submitted' && recheck.alreadyCommitted);
+    (task.workAlreadyLanded && !record.redo) || (recheck?.why === 'submitted' && recheck.alreadyCommitted);
   // A subtask from a split is not split again, so that the plan cannot grow without limit.
   const isFromSplit = recordOf(before, task.parentId ?? '')?.recovery.tried.includes('split');
   const { state, active } = withAgent(before, {
@@ -52,6 +52,8 @@ export function attemptStarted(
       task: { ...task, workAlreadyLanded },
       batchedTasks,
       alsoCheck: record.regression?.alsoCheck ?? [],
+      hint: record.hint ?? undefined,
+      guidance: state.guidance,
       origin: base,
       base,
       earlier,
@@ -71,9 +73,11 @@ export function attemptStarted(
 /** A task with a new title or new subtasks is different work under the same id, so it gets a new record. */
 function recordFor(state: RunState, task: TaskRef): TaskRecord {
   const known = recordOf(state, task.id);
+  // A record that a command has made does not have the task's fingerprint yet.
+  if (known?.fingerprint === '') return known;
   if (known && known.fingerprint.split('.')[0] === task.fingerprint.split('.')[0]) return known;
   const recheck = known?.recheck?.why === 'submitted' ? known.recheck : null;
-  return { ...newRecord(task), hint: known?.hint ?? null, recheck };
+  return { ...newRecord(task), hint: known?.hint ?? null, recheck, takenOver: known?.takenOver };
 }
 
 function recheckFor(record: TaskRecord, task: TaskRef): Recheck | null {
@@ -82,7 +86,7 @@ function recheckFor(record: TaskRecord, task: TaskRef): Recheck | null {
   if (recheck && (recheck.why === 'submitted' || record.fingerprint === task.fingerprint)) return recheck;
   if (recovery.remedy === 'redo_setup') return { why: 'new_worktree' };
   const wasTransient = recovery.remedy === 'retry' && recovery.diagnosis?.category === 'transient';
-  const isFirstTry = record.attempts === record.attemptsBeforeRequeue;
+  const isFirstTry = record.attempts === record.attemptsBeforeRequeue && !record.redo;
   return wasTransient || (task.workAlreadyLanded && isFirstTry) ? { why: 'may_pass' } : null;
 }
 
@@ -92,6 +96,7 @@ function promptContextOf({
   recovery: { diagnosis },
   question,
   hint,
+  redo,
   regression,
 }: TaskRecord): PromptContext {
   const last = history.at(-1);
@@ -101,6 +106,7 @@ function promptContextOf({
     guidance: diagnosis && [diagnosis.summary, diagnosis.guidance].filter(Boolean).join('\n\n'),
     question,
     hint,
+    redo,
     regression,
   };
 }

@@ -13,6 +13,7 @@ export const PHASES = {
   draft: 'writing the plan',
   analyze: 'looking for gaps',
   refine: 'refining the plan',
+  revise: 'revising the plan',
   'approve-plan': 'showing the plan',
   adopt: 'committing the plan',
   loop: 'working through the plan',
@@ -37,8 +38,10 @@ export type PublishObstacle = z.infer<typeof publishObstacleSchema>;
 
 /** One question to a read-only agent. An accepted answer is stored under `name`, and is never asked for again. */
 export interface PipelineCall {
-  kind: 'interview' | 'research' | 'draft' | 'analyze' | 'refine' | 'replenish' | 'review';
+  kind: 'interview' | 'research' | 'draft' | 'analyze' | 'refine' | 'revise' | 'replenish' | 'review';
   name: string;
+  /** For `revise`: what the person wants changed. */
+  hint?: string;
   /** The topic for a researcher or a reviewer. */
   lens?: string;
 }
@@ -87,6 +90,11 @@ const LOG_KEPT = 200;
 
 export function withPipeline(state: RunState, change: Partial<PipelineState>): RunState {
   return { ...state, pipeline: state.pipeline && { ...state.pipeline, ...change } };
+}
+
+/** Whether the pipeline waits for a person to approve its plan, or to correct a draft that could not be adopted. */
+export function isAtPlanGate({ stopReason }: Pick<RunState, 'stopReason'>): boolean {
+  return stopReason?.code === 'plan_approval' || stopReason?.code === 'invalid_draft';
 }
 
 /** Enters the named phase, or the phase that follows `after` on the route. */

@@ -89,6 +89,11 @@ export type PlanEdit =
   | StatusChange
   | { taskId: string; parts: { title: string; notes: string }[] }
   | { taskId: string; clarification: string }
+  /** `taskId` is the id that the new task is expected to get. */
+  | {
+      taskId: string;
+      add: { title: string; id?: string; notes?: string; verify?: string; dependsOn?: string[] };
+    }
   /** The only edit that applies to a done task. */
   | { taskId: string; reopen: true };
 

@@ -12,7 +12,7 @@ export type PersonAction = z.infer<typeof personActionSchema>;
 export type SetAsideCause =
   | Failure
   | { code: 'diagnosis_question'; detail: string }
-  | { code: 'plan_edit' }
+  | { code: 'plan_edit' | 'taken_over' }
   | { code: 'regression'; regression: Regression; lastFailure: Failure | null };
 
 /** The ref that holds the work of the task's last failed attempt. */
@@ -22,6 +22,7 @@ export function refOf(record: TaskRecord): string | null {
 }
 
 export function causeOf(record: TaskRecord): SetAsideCause {
+  if (record.takenOver) return lastFailure(record) ?? { code: 'taken_over' };
   if (record.recovery.remedy === 'ask' && record.question)
     return { code: 'diagnosis_question', detail: record.question };
   const { regression } = record;
@@ -30,6 +31,7 @@ export function causeOf(record: TaskRecord): SetAsideCause {
 }
 
 export function personActionFor(record: TaskRecord): PersonAction {
+  if (record.takenOver) return { code: 'hand_in' };
   if (lastFailure(record)?.code === 'environment') return { code: 'fix_environment' };
   const approval = approvalOf(record);
   if (!approval) return { code: record.question && record.setAside === 'blocked' ? 'answer' : 'requeue' };

@@ -20,7 +20,7 @@ export function setAside(state: RunState, record: TaskRecord, status: TaskRecord
 export function withNewAttempts(record: TaskRecord): TaskRecord {
   const { remedy, tried } = record.recovery;
   return withRecovery(
-    { ...record, setAside: null, attemptsBeforeRequeue: record.attempts, conflicts: 0 },
+    { ...record, setAside: null, takenOver: undefined, attemptsBeforeRequeue: record.attempts, conflicts: 0 },
     {
       due: null,
       failure: null,
@@ -41,7 +41,7 @@ export function diagnosisStarted(
   const agent = { key, slot, origin: base, allowance, provider };
   return {
     ...withAgent(state, { ...agent, role: 'diagnose', title: '', batchedTaskIds: [], since: now }),
-    input: { ...agent, base, earlier, trigger, history },
+    input: { ...agent, base, earlier, trigger, history, guidance: state.guidance },
     context: {
       tried: recovery.tried,
       hasAttemptsLeft: setAside === null || trigger === 'recover',

@@ -73,6 +73,8 @@ function describeCause(failure: SetAsideCause): string {
         ? `${describeRegression(regression)}, and the repair did not land: ${describeFailure(lastFailure)}`
         : `${describeRegression(regression)}, after earlier repairs of that check were undone too`;
     }
+    case 'taken_over':
+      return 'you have taken it over';
     case 'plan_edit':
       return 'it could not be edited in the plan';
     case 'unusable_files':
@@ -95,6 +97,8 @@ export function describePersonAction(taskId: string, action: PersonAction): stri
       return `${show}; \`ralph approve ${id}\` will ${REMEDIES[action.remedy]}.`;
     case 'answer':
       return `Answer with \`ralph requeue ${id} --hint "…"\`.`;
+    case 'hand_in':
+      return `Land your work with \`ralph task done ${id}\`, or hand it back with \`ralph requeue ${id}\`. \`ralph task open ${id}\` shows its folder.`;
     case 'fix_environment':
       return `Fix that, then run \`ralph requeue ${id}\` to check the finished work again.`;
     case 'requeue':

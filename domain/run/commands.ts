@@ -1,5 +1,6 @@
 import { lastFailure, newRecord, type TaskRecord, withRecovery } from '../attempt/task-record.ts';
-import { withPipeline } from '../pipeline/pipeline.ts';
+import { isAtPlanGate, withPipeline } from '../pipeline/pipeline.ts';
+import type { PlanEdit } from '../plan/task.ts';
 import {
   approvalOf,
   recovered,
@@ -8,17 +9,43 @@ import {
   workApproved,
 } from '../recovery/remediation.ts';
 import type { Budget } from './budget.ts';
-import { activeOn, isClosed, type RunState, recordOf, withCancelRequested, withRecord } from './state.ts';
+import {
+  activeOn,
+  isClosed,
+  type RunSettings,
+  type RunState,
+  recordOf,
+  withCancelRequested,
+  withRecord,
+} from './state.ts';
 
 /** Everything that a person can ask of a run. Each command is a Temporal Update named by its `kind`. */
 export type Command =
-  | { kind: 'pause' | 'resume' | 'stop' | 'wake' | 'proceed' | 'disable_review' }
-  | { kind: 'skip' | 'approve' | 'diagnose' | 'recover' | 'release'; taskId: string }
+  | { kind: 'pause' | 'resume' | 'stop' | 'wake' | 'disable_review' }
+  /** `draft` is the digest of the drafted plan that the person saw. */
+  | { kind: 'proceed'; draft?: string }
+  | { kind: 'reject'; hint: string }
+  | { kind: 'steer'; guidance: string[] }
+  | { kind: 'edit_plan'; edits: PlanEdit[] }
+  | { kind: 'configure'; settings: ChangeableSettings; hasProjectCheck: boolean }
+  /** `attempts` is how many the task took to land. */
+  | { kind: 'redo'; taskId: string; hint?: string; attempts: number }
+  | { kind: 'skip' | 'approve' | 'diagnose' | 'recover' | 'release' | 'take_over'; taskId: string }
   | { kind: 'requeue'; taskId: string; hint?: string }
-  /** `commit` is the candidate. `alreadyCommitted`: the work is on the branch, so the candidate is empty. */
-  | { kind: 'submit'; taskId: string; commit: string; alreadyCommitted: boolean }
+  /**
+   * `commit` is the candidate. `alreadyCommitted`: the work is on the branch, so the candidate is empty.
+   * `takenOver`: if the work is refused, no builder continues from it.
+   */
+  | { kind: 'submit'; taskId: string; commit: string; alreadyCommitted: boolean; takenOver?: boolean }
   /** `iterations` is how many more attempts the run may make, or null for no limit. */
-  | ({ kind: 'limit'; iterations?: number | null; parallel?: number } & Partial<Budget>);
+  | ({
+      kind: 'limit';
+      iterations?: number | null;
+      parallel?: number;
+      attemptsPerTask?: number;
+    } & Partial<Budget>);
+
+export type ChangeableSettings = Omit<RunSettings, 'runId' | 'startedAt'>;
 
 type TaskCommand = Extract<Command, { taskId: string }>;
 
@@ -45,6 +72,12 @@ export const COMMANDS: Record<Command['kind'], string> = {
   wake: 'Read the plan again.',
   approve: "Accept a task's work or its proposed remedy.",
   proceed: "Approve a pipeline's gate.",
+  reject: "Have the planner revise a pipeline's draft.",
+  steer: "Replace the guidance in the prompts of a team's run.",
+  edit_plan: "Change the plan on the run's branch.",
+  configure: 'Use settings that have changed since the run started.',
+  redo: 'Build a task that is done again.',
+  take_over: 'Keep builders off a task that a person is working on.',
   diagnose: "Diagnose a task's last failure.",
   recover: 'Apply the remedy for a task that was set aside.',
   release: "Stop a task's agent and keep the run going.",
@@ -78,6 +111,7 @@ export function rejectionOf(state: RunState, command: Command): Rejection | unde
     return state.stopReason?.reason === 'approval' || state.stopReason?.reason === 'held'
       ? undefined
       : 'no_gate';
+  if (command.kind === 'reject') return isAtPlanGate(state) ? undefined : 'no_gate';
   if (!('taskId' in command)) return undefined;
   const record = recordOf(state, command.taskId);
   const running = activeOn(state, command.taskId) !== undefined;
@@ -86,6 +120,7 @@ export function rejectionOf(state: RunState, command: Command): Rejection | unde
       if (!record || !approvalOf(record)) return 'nothing_to_approve';
       return running ? 'agent_running' : undefined;
     case 'submit':
+    case 'redo':
       return running ? 'agent_running' : undefined;
     case 'diagnose':
       return record?.history.length ? undefined : 'no_failed_attempt';
@@ -117,7 +152,28 @@ export function applyCommand(state: RunState, command: Command): RunState {
     case 'stop':
       return { ...state, stopping: true, stopReason: null };
     case 'proceed':
-      return withPipeline({ ...state, stopReason: null }, { approved: state.pipeline?.phase ?? null });
+      return withPipeline(
+        { ...state, stopReason: null },
+        { approved: state.pipeline?.phase ?? null, approvedDraft: command.draft },
+      );
+    case 'reject': {
+      const round = (state.pipeline?.rejection?.round ?? 0) + 1;
+      return withPipeline(
+        { ...state, stopReason: null },
+        { rejection: { hint: command.hint, round }, phase: 'revise' },
+      );
+    }
+    case 'steer':
+      return { ...state, guidance: command.guidance };
+    case 'edit_plan':
+      return { ...woken(state), edits: [...state.edits, ...command.edits] };
+    case 'configure':
+      // Set-up, the checks and a commit are tried again before the next agent starts.
+      return {
+        ...state,
+        ...command.settings,
+        project: { check: command.hasProjectCheck ? 'red' : 'none', checkedAt: null },
+      };
     case 'disable_review':
       return { ...state, reviewEnabled: false, reviewEach: false };
     case 'wake':
@@ -151,11 +207,29 @@ function applyTaskCommand(state: RunState, command: TaskCommand): RunState {
     case 'requeue':
       return requeued(state, record, command.hint);
     case 'submit': {
-      const { commit, alreadyCommitted } = command;
+      const { commit, alreadyCommitted, takenOver } = command;
       const recheck = { why: 'submitted', commit, alreadyCommitted } as const;
       const ready = record.setAside ? withNewAttempts(record) : record;
-      return withOneAttemptEach(withRecord(reopened(state, taskId), { ...ready, recheck }), taskId);
+      return withOneAttemptEach(
+        withRecord(reopened(state, taskId), { ...ready, recheck, takenOver }),
+        taskId,
+      );
     }
+    case 'redo': {
+      const { attempts, hint = null } = command;
+      const fresh = {
+        ...newRecord({ id: taskId, fingerprint: '' }),
+        attempts,
+        attemptsBeforeRequeue: attempts,
+      };
+      const edited: RunState = { ...state, edits: [...state.edits, { taskId, reopen: true }] };
+      return withOneAttemptEach(withRecord(edited, { ...fresh, hint, redo: true }), taskId);
+    }
+    case 'take_over':
+      return withCancelRequested(
+        withRecord(state, { ...record, takenOver: true, setAside: record.setAside ?? 'blocked' }),
+        (agent) => agent === activeOn(state, taskId),
+      );
     case 'approve': {
       const approval = approvalOf(record);
       return approval && 'work' in approval
@@ -191,12 +265,21 @@ function requeued(before: RunState, record: TaskRecord, hint: string | undefined
     hint && activeOn(state, record.taskId)
       ? Math.max(record.attemptsBeforeRequeue, record.attempts + 2 - state.limits.attemptsPerTask)
       : record.attemptsBeforeRequeue;
-  // A hint is meant for a builder, so work that was waiting for a fix of the machine is not only checked again.
-  const recheck = hint && lastFailure(record)?.code === 'environment' ? null : record.recheck;
-  const hinted = { ...record, attemptsBeforeRequeue, recheck, hint: hint ?? record.hint };
+  const hinted = {
+    ...record,
+    attemptsBeforeRequeue,
+    recheck: recheckOnRequeue(record, hint),
+    hint: hint ?? record.hint,
+  };
   return record.setAside
     ? withOneAttemptEach(withRecord(state, withNewAttempts(hinted)), record.taskId)
     : withRecord(state, hinted);
+}
+
+/** The person may have fixed the cause, so the checks run before a builder does. A hint is meant for a builder. */
+function recheckOnRequeue(record: TaskRecord, hint: string | undefined): TaskRecord['recheck'] {
+  if (hint) return lastFailure(record)?.code === 'environment' ? null : record.recheck;
+  return record.recheck ?? (record.setAside && record.history.length > 0 ? { why: 'requeued' } : null);
 }
 
 /**

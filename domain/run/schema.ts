@@ -101,6 +101,10 @@ export const pipelineStateSchema = z.object({
   refillsLeft: count,
   /** The phase whose gate a person has approved. */
   approved: phase.nullable(),
+  /** The digest of the draft that the person approved. */
+  approvedDraft: text.optional(),
+  /** What a person wants changed in the draft. `round` counts the rejections. */
+  rejection: z.object({ hint: text, round: count }).optional(),
   force: flag,
   /** Why the loop last stopped, if tasks were left. */
   unfinished: stopReasonSchema.nullable(),
@@ -181,6 +185,16 @@ export const runStateSchema = runSettingsSchema.extend({
       z.object({ taskId: text, parts: z.array(subtaskSchema) }),
       z.object({ taskId: text, clarification: text }),
       z.object({ taskId: text, reopen: z.literal(true) }),
+      z.object({
+        taskId: text,
+        add: z.object({
+          title: text,
+          id: text.optional(),
+          notes: text.optional(),
+          verify: text.optional(),
+          dependsOn: z.array(text).optional(),
+        }),
+      }),
     ]),
   ),
   project: z.object({
@@ -202,6 +216,8 @@ export const runStateSchema = runSettingsSchema.extend({
   recentDeadLetters: z.array(text),
   /** The latest tasks whose check failed and then passed on the same tree. */
   flaky: z.array(text),
+  /** What `ralph steer` has added to a team's run. A local run keeps that in a file. */
+  guidance: z.array(text).optional(),
   /** Null for a plain run. */
   pipeline: pipelineStateSchema.nullable(),
   paused: flag,

@@ -12,7 +12,7 @@ import { batchWith, readyTasks, type TaskProgress } from './ready-tasks.ts';
 
 /** The part of a task's record that scheduling needs. */
 export interface TrackedTask
-  extends Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside'>,
+  extends Pick<TaskRecord, 'taskId' | 'fingerprint' | 'setAside' | 'takenOver'>,
     ConflictHistory {
   /** ralph marked the task as blocked in the plan, so removing that mark requeues it. */
   markedBlocked: boolean;
@@ -60,6 +60,7 @@ export function schedulingInput(state: RunState): SchedulingInput {
       taskId: record.taskId,
       fingerprint: record.fingerprint,
       setAside: record.setAside,
+      takenOver: record.takenOver,
       files: record.conflictFiles,
       alone: mustRunAlone(record),
       markedBlocked: isMarkedBlocked(record),
@@ -91,7 +92,10 @@ export function scheduleSnapshot(
     const task = graph.byId.get(record.taskId);
     if (!task || isSettled(task)) closed.push(record.taskId);
     else if (!record.setAside) progress.begun.add(task.id);
-    else if (fingerprint(task) === record.fingerprint && !(record.markedBlocked && task.status === 'todo'))
+    else if (
+      record.takenOver ||
+      (fingerprint(task) === record.fingerprint && !(record.markedBlocked && task.status === 'todo'))
+    )
       progress.setAside.add(task.id);
     else rewritten.push(task.id);
   }

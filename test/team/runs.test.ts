@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { DONE, KEY, settingsFor, write } from '../support/agent.ts';
@@ -95,10 +95,38 @@ test('a plan that is not even committed runs on the workers, and a machine that 
   const before = calls(project).length;
   expect((await project.ralph(remotely(script))).code).toBe(0);
   expect(calls(project)).toHaveLength(before);
-  expect((await project.ralph(['steer', 'Go on'])).stderr).toContain(
+  expect((await project.ralph(['clean', '--remote'])).stderr).toContain(
     "does not work with a run on the team's workers",
   );
   expect((await project.ralph(['status', '--no-remote', '--json'])).json().state).toBe('idle');
+});
+
+test("guidance, a new task, a person's work and a redo reach a team's run", async () => {
+  const project = team.project(plan('T1', 'T2'));
+  await worker(project, { name: 'one' });
+  const ralph = async (...args) => {
+    const result = await project.ralph(args);
+    expect(result.code, result.output).toBe(0);
+    return result;
+  };
+  await project.ralph(remotely('echo $n > $id.txt; [ $id != T2 ] || touch broken', '--max-attempts', '1'));
+
+  await ralph('steer', 'Use tabs');
+  await ralph('task', 'add', 'Do T3');
+  const folder = (await ralph('task', 'open', 'T2')).stdout.trim();
+  rmSync(join(folder, 'broken'));
+  await ralph('task', 'done', 'T2');
+  await ralph('attach');
+  await ralph('redo', 'T1', '--hint', 'Once more');
+  await ralph('attach');
+
+  expect([project.landedOn().sort(), calls(project)]).toEqual([
+    ['T1', 'T1', 'T2', 'T3'],
+    ['T1', 'T2', 'T3', 'T1'],
+  ]);
+  expect(project.note('prompt-T3-1')).toContain('Use tabs');
+  expect(project.note('prompt-T1-2')).toMatch(/done again.*Once more/s);
+  expect(project.remote('for-each-ref', '--format=%(refname)')).not.toContain('/candidates/');
 });
 
 test('a pipeline goes from a sentence to a pull request across hosts, with the plan as it was edited on the laptop', async () => {

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { RunContext } from '../../activities/context.ts';
 import type { Activities } from '../../activities/contract.ts';
 import { activitiesOf, notThisRun } from '../../activities/index.ts';
@@ -7,16 +8,26 @@ import type { Checkout } from '../../workspace/store/checkout.ts';
 /** The contexts of the runs that a worker serves, by run id. */
 export class RunContexts {
   private readonly contexts = new Map<string, RunContext>();
+  private readonly specWrittenAt = new WeakMap<RunContext, number | undefined>();
 
   /** A run id is accepted only if it is in the scope's spec, which only the user can write. */
   get(checkout: Checkout, runId: string): RunContext {
     const known = this.contexts.get(runId);
-    if (known?.checkout.id === checkout.id) return known;
+    const isKnown = known?.checkout.id === checkout.id;
+    const writtenAt = statSync(checkout.spec.path, { throwIfNoEntry: false })?.mtimeMs;
+    if (isKnown && writtenAt === this.specWrittenAt.get(known)) return known;
     const spec = checkout.spec.read();
+    if (isKnown) {
+      // `ralph resume` and `ralph requeue` rewrite the spec if the user has changed a setting.
+      if (spec?.runId === runId) known.reconfigure(spec);
+      this.specWrittenAt.set(known, writtenAt);
+      return known;
+    }
     if (!spec || spec.runId !== runId) throw notThisRun();
     this.release(checkout);
     const context = new RunContext(checkout, spec);
     this.contexts.set(runId, context);
+    this.specWrittenAt.set(context, writtenAt);
     return context;
   }
 

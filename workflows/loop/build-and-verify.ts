@@ -116,7 +116,7 @@ export class BuildAndVerify {
     candidate: Candidate,
     name: string,
   ): Promise<Exclude<Verdict, HostLost>> {
-    const { key, slot, lease, origin, base, task, batchedTasks, alsoCheck } = input;
+    const { key, slot, lease, origin, base, task, batchedTasks, alsoCheck, hint } = input;
     const { reviewer, reviewEach, reviewEnabled } = this.run.state;
     const { verdict, usage, reviews } = await runChild<typeof verification>(
       this.run,
@@ -131,6 +131,7 @@ export class BuildAndVerify {
         task,
         batchedTasks,
         alsoCheck,
+        hint,
         candidate,
         approved: input.recheck?.why === 'approved',
         reviewer: reviewer ?? input.provider,

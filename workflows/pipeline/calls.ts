@@ -85,6 +85,7 @@ function requestsFor(
     provider,
     allowance,
     repair,
+    guidance: state.guidance,
   };
   return calls.map((call, slot) => ({ ...common, call, slot, sequence: state.sequence + slot + 1 }));
 }

@@ -106,14 +106,20 @@ export const PHASE_HANDLERS: Record<Exclude<PhaseName, 'loop'>, PhaseHandler> = 
   ),
   // If refining fails, the first draft is used.
   refine: askingPhase([call('refine')], 2),
+  // If revising fails, the user is warned, and sees the draft as it was.
+  revise(run, pipeline) {
+    const { hint, round } = pipeline.rejection ?? { hint: '', round: 0 };
+    const calls: PipelineCall[] = [{ kind: 'revise', name: `revise-${round}`, hint }];
+    return askingPhase(calls, DRAFT_TRIES, () => 'approve-plan')(run, pipeline);
+  },
   async 'approve-plan'(run, { approved }) {
     if (approved === 'approve-plan') return 'next';
     const { file } = await branch.showPlan(idsOf(run));
     return { code: 'plan_approval', reason: 'approval', file };
   },
-  async adopt(run, { route }) {
+  async adopt(run, { route, approvedDraft }) {
     if (!route.includes('approve-plan')) await branch.showPlan(idsOf(run));
-    const { problem } = await branch.adoptPlan(idsOf(run));
+    const { problem } = await branch.adoptPlan({ ...idsOf(run), approvedDraft });
     return problem === null ? 'next' : { code: 'invalid_draft', reason: 'approval', detail: problem };
   },
   replenish,

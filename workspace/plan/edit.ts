@@ -82,6 +82,7 @@ export async function applyEdit(
   reread: ReparsePlan,
 ): Promise<{ documents: Documents; subject: string } | undefined> {
   const task = plan.graph.byId.get(edit.taskId);
+  if ('add' in edit) return addRequestedTask(plan, edit, reread);
   if ('reopen' in edit) return task?.status === 'done' ? reopenTask(plan, task, reread) : undefined;
   if (!task || task.status === 'done') return undefined;
   if ('status' in edit) {
@@ -113,6 +114,24 @@ export async function applyEdit(
   }
 }
 
+async function addRequestedTask(
+  plan: Plan,
+  { taskId, add }: Extract<PlanEdit, { add: unknown }>,
+  reread: ReparsePlan,
+): Promise<{ documents: Documents; subject: string } | undefined> {
+  const existing = plan.graph.byId.get(taskId);
+  // The run may have added tasks of its own since, and one of them may have taken the expected id.
+  const isAdded =
+    existing && plan.tasks.slice(plan.tasks.indexOf(existing)).some(({ title }) => title === add.title);
+  if (isAdded) return undefined;
+  const added = await addTaskToPlan(plan, add, reread).catch((error) => {
+    throw error instanceof UnsupportedEditError
+      ? new UnsupportedEditError(`Cannot add "${add.title}" to the plan: ${error.message}.`)
+      : error;
+  });
+  return { documents: added.plan.documents, subject: `Add ${added.task.id}` };
+}
+
 async function reopenTask(
   plan: Plan,
   task: Task,
@@ -124,7 +143,7 @@ async function reopenTask(
   // A task that stayed done would be found broken again and again, so this error stops the run.
   if (after.graph.byId.get(id)?.status !== 'todo' || errorsOf(after).length > 0)
     throw new UserError(
-      `A later task broke the check of ${id}, but ralph cannot mark ${id} as open ${whereIs(task)} of the plan.`,
+      `${id} has to be built again, but ralph cannot mark ${id} as open ${whereIs(task)} of the plan.`,
       'Mark it as open yourself, then run `ralph run` again.',
     );
   return { documents, subject: `Reopen ${id}` };

@@ -25,6 +25,11 @@ function beforeEntries(log: string, skipFormatting: boolean): string[] {
   return [...(last === '' || continuesList ? [] : ['']), ...(skipFormatting ? SKIP_NEXT_BLOCK : [])];
 }
 
+/** The words with which the progress log records a completed task. */
+export function completionEntry({ id, title }: Pick<Task, 'id' | 'title'>): string {
+  return `Completed: ${id} - ${oneLine(mask(title))}`;
+}
+
 /**
  * Appends completed tasks to the progress log. The agent's note is labelled and never starts a line, so that
  * it cannot be parsed as a status. `markdown` is given for a Markdown log, and says whether the project checks such files.
@@ -35,9 +40,7 @@ export function logCompletion(
   note: string | undefined,
   markdown?: { isChecked: boolean },
 ): string {
-  const lines = tasks.map(
-    ({ id, title }) => `- [${timestamp(new Date())}] Completed: ${id} - ${oneLine(mask(title))}`,
-  );
+  const lines = tasks.map((task) => `- [${timestamp(new Date())}] ${completionEntry(task)}`);
   const before = log ?? '# Progress\n\n';
   const hasMarkup = [note ?? '', ...tasks.flatMap(({ id, title }) => [id, mask(title)])].some((text) =>
     MARKUP.test(text),

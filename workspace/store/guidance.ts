@@ -19,8 +19,7 @@ export function readGuidance(checkout: Checkout): string[] {
   return fileOf(checkout).read()?.notes ?? [];
 }
 
-export function addGuidance(checkout: Checkout, note: string): void {
-  const notes = [...new Set([...readGuidance(checkout), note])];
+export function replaceGuidance(checkout: Checkout, notes: string[]): void {
   if (notes.join('').length > MAX_CHARACTERS) {
     throw new UserError(
       `This note would bring the total to more than ${grouped(MAX_CHARACTERS)} characters of guidance.`,

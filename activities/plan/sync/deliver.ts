@@ -1,4 +1,3 @@
-import { providersOf } from '../../../domain/run/spec.ts';
 import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
 import { changesBetween } from '../../../workspace/git/changes.ts';
 import { ignoredFilesReplacedBy } from '../../../workspace/git/checkout/overwritten.ts';
@@ -132,11 +131,8 @@ async function fastForwardTo(run: RunContext, head: string): Promise<string | nu
   const { spec, checkout, plans } = run;
   const git = await withConfinedHooks(run);
   const forward = (): Promise<string | null> => fastForward(git, head, spec.timeoutsMs.check);
-  if (!providersOf(spec).some(({ name }) => name === 'ide')) return forward();
+  const changes = new CheckoutChanges(checkout, plans.trackedPaths);
+  if (changes.workStarts.all.length === 0) return forward();
   const { byId } = (await run.planAt(head)).graph;
-  return new CheckoutChanges(checkout, plans.trackedPaths).fastForwardOverLandedWork(
-    forward,
-    head,
-    (id) => byId.get(id)?.status === 'done',
-  );
+  return changes.fastForwardOverLandedWork(forward, head, (id) => byId.get(id)?.status === 'done');
 }

@@ -28,7 +28,7 @@ import {
   type SessionRevertResult,
   timeName,
 } from '../agent/checkpoints.ts';
-import { openCurrentPlan } from '../plan/tasks.ts';
+import { openWorkingPlan } from '../plan/tasks.ts';
 import { classifyFiles } from '../preflight/repository.ts';
 import { stop } from '../run/control.ts';
 import type { Say } from '../run/runtime.ts';
@@ -167,7 +167,7 @@ async function planRevert(
   target: string,
 ): Promise<PlanRevert> {
   const git = new Git(checkout.root);
-  const opened = await openCurrentPlan({ cwd }).catch((error: unknown) =>
+  const opened = await openWorkingPlan({ cwd }).catch((error: unknown) =>
     error instanceof NoPlanError ? undefined : Promise.reject(error),
   );
   if (!opened) return { marks: [], committed: new Map(), uncommitted: [] };

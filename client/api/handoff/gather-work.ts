@@ -1,9 +1,11 @@
 import { UserError } from '../../../domain/errors.ts';
 import { listed, shellQuote } from '../../../domain/text.ts';
 import { Git } from '../../../workspace/git/git.ts';
+import { looseCommit } from '../../../workspace/git/merge.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
-import type { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
+import type { CheckoutChanges, CheckoutWork } from '../../../workspace/store/handoff/changes.ts';
+import { submodulesWithEdits } from '../../../workspace/store/handoff/nested-repositories.ts';
 import { isRecent, type TaskName, WorkStarts } from '../../../workspace/store/handoff/work-starts.ts';
 import type { Preflight } from '../preflight/index.ts';
 import type { Say } from '../run/runtime.ts';
@@ -33,7 +35,7 @@ export async function undoTicks({ checkout, spec, plan }: Preflight, say: Say): 
  * Decides which uncommitted files are the task's work, and returns the files that are left out.
  * `awaited`: a run is waiting for this work, so its prompt counts however old it is.
  */
-export async function gatherWork(
+async function gatherWork(
   changes: CheckoutChanges,
   task: TaskName,
   { all, awaited }: { all: boolean; awaited: boolean },
@@ -54,4 +56,31 @@ export async function gatherWork(
   if (mark && !current) changes.workStarts.save({ ...mark, open: false });
   await changes.claim(task, claimed);
   return leftOut;
+}
+
+type TakenWork = { paths: string[]; leftOut: string[] } & (
+  | { commit: string }
+  | Extract<CheckoutWork, { conflicts: string[] }>
+);
+
+/** Commits the task's changes in the checkout on `base`, unless they conflict with it. */
+export async function takeFromCheckout(
+  changes: CheckoutChanges,
+  git: Git,
+  task: TaskName,
+  { base, ...choice }: { base: string; all: boolean; awaited: boolean },
+  say: Say,
+): Promise<TakenWork> {
+  const leftOut = await gatherWork(changes, task, choice);
+  for (const path of await submodulesWithEdits(git))
+    say(
+      `The edits inside the submodule ${path} are left out. Commit and push them there first, then hand in again.`,
+    );
+  const work = await changes.take(task, base);
+  if ('conflicts' in work) return { ...work, leftOut };
+  return {
+    paths: work.paths,
+    leftOut,
+    commit: await looseCommit(git, work.tree, base, `Handed in: ${task.id}`),
+  };
 }

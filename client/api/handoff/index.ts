@@ -2,36 +2,42 @@ import { appendFileSync } from 'node:fs';
 import { promptForEditor } from '../../../activities/agents/prompt.ts';
 import { RunContext } from '../../../activities/context.ts';
 import { fingerprint } from '../../../activities/plan/fingerprint.ts';
-import { submittedRef } from '../../../domain/attempt/attempt.ts';
+
 import { attemptStarted } from '../../../domain/attempt/start.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { describeStop } from '../../../domain/reporting/stop-text.ts';
+
 import { NO_BUDGET } from '../../../domain/run/budget.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
-import { listed } from '../../../domain/text.ts';
+import { listed, shellQuote } from '../../../domain/text.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';
 import { readText, replaceFile } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { updateOwnRef } from '../../../workspace/git/locks.ts';
-import { looseCommit } from '../../../workspace/git/merge.ts';
 import { currentBranch, resolveCommit } from '../../../workspace/git/refs.ts';
 import { pickTask } from '../../../workspace/plan/identity.ts';
 import type { Plan } from '../../../workspace/plan/read.ts';
+import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { CheckoutChanges, describeOverlap } from '../../../workspace/store/handoff/changes.ts';
-import { submodulesWithEdits } from '../../../workspace/store/handoff/nested-repositories.ts';
+
 import { preparedPromptFile } from '../../../workspace/store/handoff/prepared-prompts.ts';
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
-import { listTasks, openCurrentPlan, type PlanChoice, type TaskDetail } from '../plan/tasks.ts';
+import {
+  listTasks,
+  openCurrentPlan,
+  openWorkingPlan,
+  type PlanChoice,
+  type TaskDetail,
+} from '../plan/tasks.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
 import { describeProvider } from '../preflight/summary.ts';
-import { stop } from '../run/control.ts';
+import { sendCommands, stop } from '../run/control.ts';
 import { firstState, lastRunOfPlan, launch } from '../run/launch.ts';
 import type { Say } from '../run/runtime.ts';
 import { lastRun } from '../status/index.ts';
-import { gatherWork, undoTicks } from './gather-work.ts';
+import { takeFromCheckout, undoTicks } from './gather-work.ts';
+import { offerCommit, workInFolder } from './take-over.ts';
 
 type HandInOptions = PlanChoice & Pick<RunOptions, 'verify' | 'noReview'>;
 
@@ -120,14 +126,14 @@ function requireIdle(checkout: Checkout): void {
   if (stopReason === null)
     throw new UserError(
       'A run is in progress in this checkout.',
-      'Wait for it, or end it with `ralph stop`.',
+      'To work on a task meanwhile, get a folder with `ralph task open ID`.',
     );
-  // The hand-in starts a run, which would replace the pipeline.
+
   const { job } = last.spec.options;
   if (job && stopReason.reason !== 'done')
     throw new UserError(
-      `The pipeline "${job.title}" is not finished, and handing in a task would end it.`,
-      `${describeStop(stopReason, last.spec).next} To give it up instead, run \`ralph reset\`.`,
+      `The pipeline "${job.title}" is not finished, and its work is on a branch of its own.`,
+      'To work on one of its tasks, get a folder with `ralph task open ID`.',
     );
 }
 
@@ -193,6 +199,8 @@ export interface HandedIn {
   /** The files taken as the task's work, and the uncommitted files that were not. */
   files: string[];
   leftOut: string[];
+  /** The task's folder, if the work was taken from there and not from the checkout. */
+  folder?: string;
   /** The branch that the work lands on, if that is not the checked-out one. */
   branch: string | undefined;
   /** The agent that reviews the work if it needs a review, in words. Null if there is none, or an open run chooses. */
@@ -201,8 +209,66 @@ export interface HandedIn {
   noReviewer: boolean;
 }
 
+/** Whether a hand-in goes to the last run. Otherwise it gets a run of its own, which needs no builder. */
+function continuesLastRun(checkout: Checkout): boolean {
+  const { spec, snapshot } = lastRun(checkout) ?? {};
+  if (!spec || !snapshot) return false;
+  const { stopReason } = snapshot.state;
+  return (
+    stopReason === null ||
+    !!remoteViewFile(checkout).read() ||
+    (!!spec.options.job && stopReason.reason !== 'done')
+  );
+}
+
+/** Submits the work to a run that is in progress, to an unfinished pipeline or to a team's run. */
+async function handInToRun(
+  checkout: Checkout,
+  asked: HandInOptions & { all?: boolean },
+  name: string,
+  say: Say,
+): Promise<HandedIn | undefined> {
+  const spec = checkout.spec.read();
+  if (!spec || !continuesLastRun(checkout)) return undefined;
+  if (asked.verify !== undefined || (asked.noReview && spec.reviewEnabled))
+    throw new UserError(
+      'The open run verifies this work with its own settings.',
+      `Leave out ${asked.noReview ? '--no-review, or run `ralph resume --no-review` first' : '--verify'}.`,
+    );
+  const { git, plans } = new RunContext(checkout, spec);
+  const task = await workableTask(asked, (await openWorkingPlan(asked)).project.plan, name);
+  const inFolder = await workInFolder(checkout, task.id);
+  if (!inFolder && remoteViewFile(checkout).read())
+    throw new UserError(
+      `Work for a team's run is handed in from the task's own folder, and ${task.id} has none.`,
+      `Run \`ralph task open ${shellQuote(task.id)}\`, and do the work there.`,
+    );
+  const base = spec.deliver ? 'HEAD' : `refs/heads/${spec.branch}`;
+  const changes = new CheckoutChanges(checkout, plans.trackedPaths);
+  const { leftOut, ...work } = inFolder
+    ? { ...inFolder, leftOut: [] }
+    : await takeFromCheckout(changes, git, task, { base, all: !!asked.all, awaited: false }, say);
+  const handed = {
+    taskId: task.id,
+    files: work.paths,
+    leftOut,
+    folder: inFolder?.folder,
+    branch: spec.deliver ? undefined : spec.branch,
+    ownRun: false,
+    reviewer: null,
+    noReviewer: false,
+  };
+  if ('conflicts' in work) return { ...handed, overlap: describeOverlap(task.id, work) };
+  await offerCommit(checkout, work.commit);
+  const alreadyCommitted = work.paths.length === 0 && task.verify !== null;
+  await sendCommands(checkout, say, [
+    { kind: 'submit', taskId: task.id, commit: work.commit, alreadyCommitted, takenOver: true },
+  ]);
+  return handed;
+}
+
 /**
- * Submits the checkout's changes for verification as a task's work. If a run's `ide` agent is waiting, they
+ * Submits the work in the task's folder, or else the checkout's changes, for verification as a task's work. If a run's `ide` agent is waiting, they
  * are its answer. Otherwise they become a candidate in a new run.
  */
 export async function handIn(
@@ -212,10 +278,11 @@ export async function handIn(
   say: Say,
 ): Promise<HandedIn> {
   const handoff = handoffFor(checkout, name);
-  if (!handoff) requireIdle(checkout);
-  else if (handoff.role === 'review')
+  const toRun = !handoff && (await handInToRun(checkout, asked, name, say));
+  if (toRun) return toRun;
+  if (handoff?.role === 'review')
     throw new UserError(`${handoff.taskId} has been handed in, and waits for a review.`, REVIEW_IN_NEW_CHAT);
-  else if (asked.noReview && checkout.snapshot.read()?.state.reviewEnabled)
+  if (handoff && asked.noReview && checkout.snapshot.read()?.state.reviewEnabled)
     throw new UserError(
       'The open run verifies this work, and its reviewer is on.',
       'Run `ralph resume --no-review` first, or leave out --no-review.',
@@ -227,16 +294,15 @@ export async function handIn(
   checkout.home.create();
   const { branch } = ready.spec.options;
   const base = branch ? `refs/heads/${branch}` : 'HEAD';
-  const leftOut = await gatherWork(changes, task, { all: !!asked.all, awaited: !!handoff });
-  for (const path of await submodulesWithEdits(git))
-    say(
-      `The edits inside the submodule ${path} are left out. Commit and push them there first, then hand in again.`,
-    );
-  const work = await changes.take(task, base);
+  const inFolder = await workInFolder(checkout, task.id);
+  const { leftOut, ...work } = inFolder
+    ? { ...inFolder, leftOut: [] }
+    : await takeFromCheckout(changes, git, task, { base, all: !!asked.all, awaited: !!handoff }, say);
   const handed = {
     taskId: task.id,
     files: work.paths,
     leftOut,
+    folder: inFolder?.folder,
     branch,
     ownRun: false,
     reviewer: null,
@@ -248,13 +314,15 @@ export async function handIn(
   }
   if ('conflicts' in work) return { ...handed, overlap: describeOverlap(task.id, work) };
 
-  const commit = await looseCommit(git, work.tree, base, `Handed in: ${task.id}`);
-  await updateOwnRef(git, submittedRef(commit), commit);
+  const { commit } = work;
+  await offerCommit(checkout, commit);
   // Only a task's own check can show that committed work is done. The project check would pass without it too.
   const alreadyCommitted = work.paths.length === 0 && task.verify !== null;
   await stop(checkout, say, false);
   await withLock(startLock(checkout), () =>
-    launch(ready, say, { commands: [{ kind: 'submit', taskId: task.id, commit, alreadyCommitted }] }),
+    launch(ready, say, {
+      commands: [{ kind: 'submit', taskId: task.id, commit, alreadyCommitted, takenOver: !!inFolder }],
+    }),
   );
   const { reviewEnabled, reviewer: agent } = ready.spec;
   const reviewer = agent && agent.name !== 'ide' ? describeProvider(agent) : null;

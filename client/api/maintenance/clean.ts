@@ -10,6 +10,7 @@ import { clearGuidance } from '../../../workspace/store/guidance.ts';
 import { deadLetterFile } from '../../../workspace/store/run-files/publish.ts';
 import { oldRuns, removeRun } from '../../../workspace/store/run-files/retention.ts';
 import { abandonedWorktrees, removeTemporaryWorktree } from '../evidence/temporary-worktree.ts';
+import { TaskFolder } from '../handoff/task-folder.ts';
 import { stop } from '../run/control.ts';
 import type { Say } from '../run/runtime.ts';
 import { type FreedCache, freeCaches, requireUnusedCaches } from './caches.ts';
@@ -63,8 +64,18 @@ async function cleanRuns(checkout: Checkout, say: Say, { reset, dryRun }: CleanO
     const slots = run.workSlots();
     const runs = oldRuns(layout, reset ? null : 1, reset ? [] : recordsOfAllPlans(checkout));
     const files = reset ? [layout.status, layout.summary, deadLetterFile(layout)].filter(existsSync) : [];
-    const removed = [...runs, ...files, ...slots.map(({ worktree }) => worktree.dir).filter(existsSync)];
+    const isOpen = new Set(
+      checkout.snapshot.read()?.tasks.flatMap(({ title, status }) => (status === 'done' ? [] : title)),
+    );
+    // A person may still be working in the folder of an unfinished task.
+    const folders = TaskFolder.all(checkout, spec).filter(
+      ({ record }) =>
+        reset || !record?.open || (record.plan === spec.files.plan.path && !isOpen.has(record.title)),
+    );
+    const worktrees = [...slots.map(({ worktree }) => worktree.dir), ...folders.map(({ path }) => path)];
+    const removed = [...runs, ...files, ...worktrees.filter(existsSync)];
     if (!dryRun) {
+      for (const folder of folders) await folder.remove();
       for (const slot of slots) await saveUnlandedWork({ run, slot });
       for (const slot of [...slots, ...run.readOnlySlots()]) await slot.removeWorktree();
       for (const folder of runs) removeRun(folder, { keepManifests: !reset });

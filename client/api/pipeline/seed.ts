@@ -1,10 +1,12 @@
+import { basename } from 'node:path';
 import type { PipelineFolder } from '../../../activities/pipeline/folder.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { type Draft, parseDraft } from '../../../domain/plan/draft.ts';
 import type { Task } from '../../../domain/plan/task.ts';
 import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
+import { replaceFile } from '../../../workspace/files.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { openCurrentPlan, type PlanChoice, seedTasks } from '../plan/tasks.ts';
+import { openWorkingPlan, type PlanChoice, seedTasks } from '../plan/tasks.ts';
 import { readObjective } from './objective.ts';
 import { folderOf } from './records.ts';
 import { type AgentOptions, agentOf } from './single-phase.ts';
@@ -44,8 +46,14 @@ export async function seedFeature(
   runJob: JobRunner,
 ): Promise<Task[] | number> {
   const { cwd } = choice;
-  const { plan } = (await openCurrentPlan(choice)).project.paths;
+  const { project, commit } = await openWorkingPlan(choice);
   const job: PipelineJob = { kind: 'seed', extends: 'all', ...(await readObjective(cwd, feature)) };
+  // The planner reads a plan from a file, and a pipeline's plan is on its branch.
+  const copy = checkout.sideJob.privatePath('seeded-plan', basename(project.paths.plan));
+  if (commit) replaceFile(copy, project.plan.documents.plan);
+  const plan = commit ? copy : project.paths.plan;
   const folder = await runStandaloneJob(checkout, { cwd, plan, job }, agent, runJob);
-  return typeof folder === 'number' ? folder : seedTasks({ cwd, plan }, draftIn(folder).tasks);
+  return typeof folder === 'number'
+    ? folder
+    : seedTasks(commit ? { cwd } : { cwd, plan }, draftIn(folder).tasks);
 }

@@ -25,6 +25,7 @@ export function firstPipelineState(
   const before = last?.pipeline;
   const rounds = { fixRoundsLeft: spec.pipeline.fixRounds, refillsLeft: spec.pipeline.refills };
   const force = !!job.force;
+  if (before?.phase === 'revise' && route.includes('approve-plan')) return { ...before, route, force };
   if (before && (resumed || route.includes(before.phase) || before.phase === 'approve-plan')) {
     // A pipeline that was past the loop returns to it. That costs no agent, and picks up a person's changes
     // since.

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { UserError } from '../../../domain/errors.ts';
 import type { DraftTask } from '../../../domain/plan/draft.ts';
 import { completionMarks, currentStage, waitsFor } from '../../../domain/plan/graph.ts';
-import { isSettled, type Task, whereIs } from '../../../domain/plan/task.ts';
+import { isSettled, type PlanEdit, type Task, whereIs } from '../../../domain/plan/task.ts';
 import type { Subtask } from '../../../domain/recovery/playbook.ts';
 import { summarise, type TaskView, taskViews } from '../../../domain/reporting/status.ts';
 import { withNoActiveAgents } from '../../../domain/run/state.ts';
-import { oneLine } from '../../../domain/text.ts';
+import { oneLine, shellQuote } from '../../../domain/text.ts';
 import { writeFiles } from '../../../workspace/plan/documents.ts';
 import { addDraft, addTaskToPlan, splitTask } from '../../../workspace/plan/edit.ts';
 import { changedFiles } from '../../../workspace/plan/folder.ts';
@@ -14,11 +14,11 @@ import type { Documents, NewTask } from '../../../workspace/plan/format.ts';
 import { UnsupportedEditError } from '../../../workspace/plan/format.ts';
 import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
-import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
+
 import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { resumableRuns } from '../../../workspace/store/earlier-runs.ts';
 import { Home } from '../../../workspace/store/home.ts';
-import { type BranchPlan, openBranchPlan } from '../pipeline/branch-plan.ts';
+import { type BranchPlan, pipelinePlanIn } from '../pipeline/branch-plan.ts';
 import { withEarlierProofs } from '../status/earlier-proofs.ts';
 import { readStatus } from '../status/index.ts';
 import { openProject, type Project } from './project.ts';
@@ -37,7 +37,7 @@ export type TaskDetail = Omit<Task, 'status'> &
 /** The dependencies and the parent of each task. */
 export type TaskEdges = Pick<TaskDetail, 'id' | 'dependsOn' | 'parentId'>[];
 
-interface OpenedPlan extends Partial<Pick<BranchPlan, 'running' | 'commit'>> {
+interface OpenedPlan extends Partial<Pick<BranchPlan, 'commit'>> {
   project: Project;
   /** Set only if the checkout's last run used this plan. */
   checkout: Checkout | undefined;
@@ -60,10 +60,9 @@ export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened
   return { project, checkout: isLast ? checkout : undefined };
 }
 
-/** Like `openCurrentPlan`, but also finds a pipeline's plan that exists only on the pipeline's branch. */
-async function openWorkingPlan(choice: PlanChoice): Promise<OpenedPlan> {
-  const root = choice.plan === undefined ? repositoryRoot(choice.cwd) : undefined;
-  return (root && (await openBranchPlan(new Checkout(new Home(), root)))) || openCurrentPlan(choice);
+/** Like `openCurrentPlan`, but also finds the plan of a pipeline or a team's run: a draft, or a plan on a branch. */
+export async function openWorkingPlan(choice: PlanChoice): Promise<OpenedPlan> {
+  return (choice.plan === undefined && (await pipelinePlanIn(choice.cwd))) || openCurrentPlan(choice);
 }
 
 /** The tasks of a plan that is not the last run's, as its own last run and git's history describe them. */
@@ -138,7 +137,10 @@ export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task>
   const added = await addTaskToPlan(plan, { ...asked, title, dependsOn }, rereader(opened.project)).catch(
     rethrowUnsupportedEdit(`Cannot add that task to ${name}`),
   );
-  await save(opened, added.plan.documents);
+  const { id, notes, verify } = asked;
+  await save(opened, added.plan.documents, [
+    { taskId: added.task.id, add: { title, id, notes, verify, dependsOn } },
+  ]);
   return added.task;
 }
 
@@ -177,7 +179,8 @@ export async function addSubtasks(
   const after = await splitTask(project.plan, parent, asked, rereader(project)).catch(
     rethrowUnsupportedEdit(`Cannot split ${id}`),
   );
-  await save(opened, status === 'blocked' ? after.mark([{ taskId: id, status: 'todo' }]) : after.documents);
+  const reopened = status === 'blocked' ? [{ taskId: id, status: 'todo' } as const] : [];
+  await save(opened, after.mark(reopened), [{ taskId: id, parts: [...parts] }, ...reopened]);
   return after.tasks.filter((task) => !project.plan.graph.byId.has(task.id));
 }
 
@@ -198,7 +201,8 @@ export async function releaseTask(
     return { id, from: 'agent' };
   }
   if (!started) return { id, from: null };
-  await save(opened, opened.project.plan.mark([{ taskId: id, status: 'todo' }]));
+  const marks = [{ taskId: id, status: 'todo' } as const];
+  await save(opened, opened.project.plan.mark(marks), marks);
   return { id, from: 'mark' };
 }
 
@@ -206,7 +210,10 @@ export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDe
   const opened = await openWorkingPlan(choice);
   const task = pickTask(await detailsOf(opened), name);
   if (task.status === 'done')
-    throw new UserError(`${task.id} is done already.`, 'To undo it, `git revert` its commit.');
+    throw new UserError(
+      `${task.id} is done already.`,
+      `To have it built again, run \`ralph redo ${shellQuote(task.id)}\`.`,
+    );
   const { plan } = opened.project;
   const withParts = new Set([task.id]);
   for (const id of withParts) for (const part of plan.graph.parts.get(id) ?? []) withParts.add(part);
@@ -214,12 +221,7 @@ export async function skipTask(choice: PlanChoice, name: string): Promise<TaskDe
   const marks = open.map(({ id }) => ({ taskId: id, status: 'skipped' as const }));
   const after = await rereader(opened.project)(plan.mark(marks));
   requireRecorded(plan, after, marks, opened.project.name);
-  if (opened.checkout && (opened.running || remoteViewFile(opened.checkout).read())) {
-    const skips = marks.map(({ taskId }) => ({ kind: 'skip' as const, taskId }));
-    await (await import('../run/control.ts')).sendCommands(opened.checkout, () => {}, skips, [
-      { kind: 'stop' },
-    ]);
-  } else await save(opened, after.documents);
+  await save(opened, after.documents, marks);
   return task;
 }
 
@@ -238,7 +240,7 @@ export async function finishManualTask(choice: PlanChoice, name: string): Promis
   const marks = completionMarks(plan.graph, [task.id]);
   const after = await rereader(opened.project)(plan.mark(marks));
   requireRecorded(plan, after, marks, opened.project.name);
-  await save(opened, after.documents);
+  await save(opened, after.documents, marks);
   return { ...task, status: 'done' };
 }
 
@@ -253,13 +255,9 @@ function rereader({ paths }: Project): (documents: Documents) => Promise<Plan> {
 async function save(
   { project: { plan, paths, root }, checkout, commit }: OpenedPlan,
   documents: Documents,
+  edits: readonly PlanEdit[],
 ): Promise<void> {
-  if (remoteViewFile(new Checkout(new Home(), root)).read())
-    throw new UserError(
-      "The plan of a run on the team's workers cannot be edited from here.",
-      "Push the edit to the run's branch.",
-    );
-  if (commit) await commit(documents);
+  if (commit) await commit(documents, edits);
   else {
     writeFiles(root, changedFiles(paths.plan, documents.plan, plan.documents.plan));
     if (documents.progress)
@@ -270,12 +268,16 @@ async function save(
 
 /** Adds a draft's tasks to the current version of the plan. */
 export async function seedTasks(choice: PlanChoice, tasks: readonly DraftTask[]): Promise<Task[]> {
-  const opened = await openCurrentPlan(choice);
+  const opened = await openWorkingPlan(choice);
   const { plan, name } = opened.project;
   const grown = await addDraft(requireValid(plan, name), tasks, rereader(opened.project)).catch(
     rethrowUnsupportedEdit(`Cannot add those tasks to ${name}`),
   );
-  await save(opened, grown.plan.documents);
+  const edits = grown.added.map(({ id, title, description, verify, dependsOn }) => ({
+    taskId: id,
+    add: { title, notes: description, verify: verify ?? undefined, dependsOn },
+  }));
+  await save(opened, grown.plan.documents, edits);
   return grown.added;
 }
 

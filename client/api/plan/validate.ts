@@ -1,6 +1,6 @@
 import { dirname, join, relative } from 'node:path';
 import type { SensitiveSetting } from '../../../domain/config/trust.ts';
-import { errorAt, type Problem, type Task } from '../../../domain/plan/task.ts';
+import type { Problem, Task } from '../../../domain/plan/task.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
 import type { ProjectCheck } from '../../../domain/verification/project-check.ts';
@@ -8,9 +8,10 @@ import { Git } from '../../../workspace/git/git.ts';
 import { filesAt } from '../../../workspace/git/project-files.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { pipelinePlanIn } from '../pipeline/branch-plan.ts';
 import { chooseChecks } from '../preflight/checks.ts';
-import { firstSyntaxError } from '../preflight/commands.ts';
 import { describeReviewNeeds } from '../preflight/review.ts';
+import { shellProblems } from './check-syntax.ts';
 import { openProject, type Project } from './project.ts';
 
 /** The result of `ralph validate`: how ralph reads a plan, and the plan's problems. */
@@ -43,7 +44,9 @@ export async function committedChecks(project: Project): Promise<ProjectCheck[]>
 }
 
 export async function validatePlan(options: RunOptions): Promise<Validation> {
-  const project = await openProject(options);
+  const project =
+    (options.plan === undefined && (await pipelinePlanIn(options.cwd))?.project) ||
+    (await openProject(options));
   const { plan, paths } = project;
   const checks = await committedChecks(project);
   const problems = [...plan.problems, ...(await shellProblems(plan.tasks))].sort((a, b) => a.line - b.line);
@@ -64,13 +67,4 @@ export async function validatePlan(options: RunOptions): Promise<Validation> {
     problems,
     untrusted: project.untrusted,
   };
-}
-
-async function shellProblems(tasks: readonly Task[]): Promise<Problem[]> {
-  const checked = new Map(
-    tasks.flatMap((task) => (task.status === 'todo' && task.verify ? [[task.verify, task] as const] : [])),
-  );
-  const fault = await firstSyntaxError([...checked.keys()]);
-  const task = fault && checked.get(fault.command);
-  return task ? [errorAt(task, `the check of ${task.id} ${fault.problem}`)] : [];
 }

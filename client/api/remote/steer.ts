@@ -1,12 +1,18 @@
 import { join } from 'node:path';
+import { RunContext } from '../../../activities/context.ts';
+import { fixtureMatcher } from '../../../activities/gates/secrets.ts';
 import { PipelineFolder } from '../../../activities/pipeline/folder.ts';
+import { submittedCandidateRef } from '../../../activities/remote/candidates.ts';
 import { UserError } from '../../../domain/errors.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { describeOpen } from '../../../worker/local/open-run.ts';
 import { hasOldFormat } from '../../../worker/upgrade/old-workflow.ts';
+import { changesBetween } from '../../../workspace/git/changes.ts';
 import { readDocument } from '../../../workspace/plan/documents.ts';
 import { Outbox } from '../../../workspace/remote/outbox.ts';
 import { sourceCloneFile } from '../../../workspace/remote/run-links.ts';
+import { changesWithSecrets } from '../../../workspace/secrets/changes.ts';
+import { describePlace } from '../../../workspace/secrets/contents.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import type { OpenRun, Say } from '../run/runtime.ts';
@@ -39,6 +45,22 @@ export async function sendDraft(view: RemoteRunView): Promise<void> {
   await view.locked(() => outbox.send());
 }
 
+/** Pushes a person's work for the workers to verify. It is pushed unencrypted, so it must hold no secret. */
+export async function pushSubmitted(checkout: Checkout, commit: string): Promise<void> {
+  const view = RemoteRunView.of(checkout);
+  const { clone } = view;
+  const changes = await changesBetween(clone.git, `${commit}^`, commit);
+  const spec = checkout.spec.read();
+  const isFixture = spec ? fixtureMatcher(new RunContext(checkout, spec)) : () => false;
+  const [found] = await changesWithSecrets(clone.git, `${commit}^`, changes, isFixture);
+  if (found?.secrets[0])
+    throw new UserError(
+      `The work was not sent, because ${describePlace(found.change.path, found.secrets[0])}.`,
+      'Take the secret out, and try again.',
+    );
+  await view.locked(() => clone.push([{ ref: submittedCandidateRef(clone, commit), to: commit }]));
+}
+
 /** Like `withOpenRun`, for a run on a team's workers. */
 export function withRemoteRun<Result>(
   checkout: Checkout,
@@ -60,7 +82,7 @@ export function withRemoteRun<Result>(
             'The command was not sent, because an earlier version of ralph started this run.',
             "Stop all of the team's workers, upgrade them and start them again. They then continue the run.",
           );
-        if (commands.some(({ kind }) => kind === 'proceed')) await sendDraft(view);
+        if (commands.some(({ kind }) => kind === 'proceed' || kind === 'reject')) await sendDraft(view);
         return sendInOrder(client, { workflowId, runId: checkout.spec.read()?.runId ?? '' }, commands);
       },
       async cancel() {

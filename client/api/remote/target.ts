@@ -10,6 +10,11 @@ export function lastRunIsRemote(cwd: string): boolean {
   return !!root && !!submittedRunFile(new Checkout(new Home(), root)).read();
 }
 
+/** Whether a team's run, given by the folder of its local copy, still has work to do on its plan. */
+export function isUnfinished(copy: string): boolean {
+  return Checkout.around(new Home(), copy).snapshot.read()?.state.stopReason?.reason !== 'done';
+}
+
 /**
  * Updates the local copy of a team's run and returns its folder, which other operations accept as `cwd`.
  * Without `choice`, opens the run that was last started or viewed in this clone.

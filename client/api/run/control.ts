@@ -93,6 +93,9 @@ function disableReview(checkout: Checkout): Command {
   return { kind: 'disable_review' };
 }
 
+/** Before one of these commands, a run takes in the settings that have changed. */
+const STARTS_WORK: Command['kind'][] = ['resume', 'requeue', 'redo', 'recover', 'submit', 'reject'];
+
 /**
  * Sends commands to the run. If it has closed, a new run with the same options is started with the commands
  * applied, and those in `ifClosed` too. Returns whether the run was open.
@@ -110,10 +113,19 @@ export async function sendCommands(
     // A run that stopped because of its provider needs this shell's keys, whatever the command is.
     const needsKeys = checkout.snapshot.read()?.state.stopReason?.reason === 'provider';
     const resuming = commands.some(({ kind }) => kind === 'resume');
+    const startsWork = commands.some(({ kind }) => STARTS_WORK.includes(kind));
+    const settings =
+      startsWork && !remoteViewFile(checkout).read() && (await import('./changed-settings.ts'));
+    const changed = settings && (await settings.reportChangedSettings(checkout, spec, say));
     const wasOpen = await withRun(checkout, say, async (run) => {
+      const configure = changed ? await settings.reconfigure(checkout, spec) : [];
       // Replace the worker first, or the old one would continue with the old keys.
-      if (needsKeys || resuming) await run.serve({ fresh: true });
-      await run.send(...commands, ...(needsKeys && !resuming ? [{ kind: 'resume' } as const] : []));
+      if (needsKeys || resuming || changed) await run.serve({ fresh: true });
+      await run.send(
+        ...configure,
+        ...commands,
+        ...(needsKeys && !resuming ? [{ kind: 'resume' } as const] : []),
+      );
       return true;
     });
     if (!wasOpen) await restart(checkout, say, spec, [...commands, ...ifClosed]);

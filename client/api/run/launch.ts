@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Client, WorkflowOptions } from '@temporalio/client';
-import { PREPARATION_STEPS } from '../../../domain/attempt/attempt.ts';
+
 import { UserError } from '../../../domain/errors.ts';
 import { inheritedRegressions } from '../../../domain/regressions/regression.ts';
 import { describeRejection } from '../../../domain/reporting/command-text.ts';
@@ -9,7 +9,7 @@ import { summarise } from '../../../domain/reporting/status.ts';
 import { describeStop } from '../../../domain/reporting/stop-text.ts';
 import { budgetStop } from '../../../domain/run/budget.ts';
 import { applyCommand, type Command, rejectionOf } from '../../../domain/run/commands.ts';
-import type { HookName } from '../../../domain/run/hooks.ts';
+
 import type { Snapshot } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { initialState, type RunState } from '../../../domain/run/state.ts';
@@ -31,6 +31,7 @@ import { addRunFileToolRules } from '../../../workspace/store/run-files/tool-rul
 import { firstPipelineState } from '../pipeline/state.ts';
 import type { Preflight } from '../preflight/index.ts';
 import { withEarlierProofs } from '../status/earlier-proofs.ts';
+import { rememberSettings, settingsInState } from './changed-settings.ts';
 import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from './runtime.ts';
 
 export interface Continuation {
@@ -55,6 +56,7 @@ export async function launch(ready: Preflight, say: Say, continuation?: Continua
     const { hasSearchAttributes, keepHistories } = await import('../../../worker/engine/namespace.ts');
     const [searchable] = await Promise.all([hasSearchAttributes(client), external ?? keepHistories(client)]);
     await record(ready, state, last);
+    rememberSettings(checkout, ready.spec);
     rmSync(submittedRunFile(checkout).path, { force: true });
     await startWorkflow(client, ready, state, searchable, {
       workflowId,
@@ -96,23 +98,12 @@ export function firstState(
   last: Snapshot | null,
   continuation: Continuation | undefined,
 ): RunState {
-  const { runId, limits, autonomous, diagnoses, notify } = spec;
+  const { runId, limits } = spec;
   const fresh = initialState({
+    ...settingsInState(spec),
     runId,
     limits,
-    autonomous,
-    diagnoses,
     startedAt: Date.now(),
-    providers: spec.providers.map(({ name }) => name),
-    // Null when the first provider reviews, so that its fallbacks can review too.
-    reviewer: spec.reviewer && spec.reviewer.name !== spec.providers[0].name ? spec.reviewer.name : null,
-    reviewEach: spec.reviewEach,
-    reviewEnabled: spec.reviewEnabled,
-    preparationSteps: PREPARATION_STEPS.filter((name) =>
-      name === 'summary' ? spec.memory.strategy === 'summary' : spec.planFirst,
-    ),
-    hooks: Object.keys(spec.hooks) as HookName[],
-    notifies: notify.desktop !== null || notify.webhook !== null,
     records: last?.state.records ?? [],
     hasProjectCheck: spec.projectCheck !== null,
   });
@@ -126,6 +117,8 @@ export function firstState(
     ...fresh,
     pipeline,
     edits: last?.state.edits ?? [],
+    // An empty list makes the hosts forget the guidance of a finished plan.
+    guidance: last?.state.guidance && (reason === 'done' ? [] : last.state.guidance),
     regressions: inheritedRegressions((last?.state ?? fresh).regressions),
     usage: shared.usage,
     clock: { spentMs: shared.clock.spentMs, since: null },

@@ -10,7 +10,7 @@ import type { TaskView } from '../../../domain/reporting/status.ts';
 import { recordOf } from '../../../domain/run/state.ts';
 import { listed, shellQuote } from '../../../domain/text.ts';
 import { pickTask } from '../../../workspace/plan/identity.ts';
-import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
+
 import { maskInstructions } from '../../../workspace/secrets/mask.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRun, readStatus } from '../status/index.ts';
@@ -48,25 +48,25 @@ export async function requeue(
   if (task?.status === 'done') {
     throw new UserError(
       `${task.id} is done.`,
-      'To redo it, `git revert` its commit, or reopen it in the plan between runs.',
+      `To have it built again, run \`ralph redo ${shellQuote(task.id)} --hint "…"\`.`,
     );
   }
   if (task?.status === 'blocked') await requireForAgent(checkout, task.id);
   if (task?.status === 'todo' && !hint) await requireNotWaiting(checkout, task.id);
   const ids = task ? [task.id] : (await listDeadLetters(checkout)).map(({ taskId }) => taskId);
-  if (ids.length > 0)
-    await sendCommands(
-      checkout,
-      say,
-      ids.map((taskId) => ({ kind: 'requeue', taskId, hint: hint && maskInstructions(hint) })),
-    );
+  if (ids.length === 0) return ids;
+  const { handBack } = await import('../handoff/take-over.ts');
+  await handBack(checkout, say, ids, (work) =>
+    sendCommands(checkout, say, [
+      ...ids.map((taskId) => ({ kind: 'requeue', taskId, hint: hint && maskInstructions(hint) }) as const),
+      ...work,
+    ]),
+  );
   return ids;
 }
 
 /** A task's own words make it a person's task or a placeholder, so only an edit can give it to an agent. */
 async function requireForAgent(checkout: Checkout, taskId: string): Promise<void> {
-  // The plan of a team's run is not in this checkout.
-  if (remoteViewFile(checkout).read()) return;
   const { listTasks } = await import('../plan/tasks.ts');
   const task = (await listTasks({ cwd: checkout.root })).find(({ id }) => id === taskId);
   if (task?.needsPerson)
@@ -79,8 +79,7 @@ async function requireForAgent(checkout: Checkout, taskId: string): Promise<void
 /** Requeueing a task cannot start it while a task that it depends on is set aside. */
 async function requireNotWaiting(checkout: Checkout, taskId: string): Promise<void> {
   const setAside = new Set((await listDeadLetters(checkout)).map((letter) => letter.taskId));
-  // The plan of a team's run is not in this checkout.
-  if (setAside.size === 0 || remoteViewFile(checkout).read()) return;
+  if (setAside.size === 0) return;
   const { listTasks } = await import('../plan/tasks.ts');
   const waitsFor = new Map((await listTasks({ cwd: checkout.root })).map((task) => [task.id, task.waitsFor]));
   const awaited = new Set(waitsFor.get(taskId));
@@ -97,14 +96,20 @@ async function requireNotWaiting(checkout: Checkout, taskId: string): Promise<vo
  * Approves the named task or, with no name, the only thing that waits for approval. Returns a description of
  * what was approved.
  */
-export async function approve(checkout: Checkout, say: Say, name: string | undefined): Promise<string> {
+export async function approve(
+  checkout: Checkout,
+  say: Say,
+  name: string | undefined,
+  seenPlan?: string,
+): Promise<string> {
   const named =
     name === undefined || name === checkout.snapshot.read()?.state.pipeline?.id
       ? undefined
       : await findTask(checkout, name);
   const { records = [], stopReason, pipeline } = lastRun(checkout)?.snapshot.state ?? {};
   if (!named && stopReason?.reason === 'approval') {
-    await sendCommands(checkout, say, [{ kind: 'proceed' }]);
+    const { approvalOfGate } = await import('../pipeline/gate.ts');
+    await sendCommands(checkout, say, [await approvalOfGate(checkout, seenPlan)]);
     return `the ${pipeline?.phase === 'approve-push' ? 'push' : 'plan'}`;
   }
   const [first, ...others] = records.flatMap((record) => {

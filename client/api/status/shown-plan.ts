@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { namedPlan } from '../../../workspace/plan/locate.ts';
 import type { ActionContext } from '../actions.ts';
-import { openBranchPlan } from '../pipeline/branch-plan.ts';
+import { pipelinePlanIn } from '../pipeline/branch-plan.ts';
 import type { PlanChoice } from '../plan/tasks.ts';
 import { lastRun, ranAnotherTag } from './index.ts';
 
@@ -31,5 +31,5 @@ export function shownPlan({ checkout, cwd, plan }: ActionContext): {
  */
 export async function shownPlanChoice(context: ActionContext): Promise<PlanChoice> {
   const { plan, ofLastRun } = shownPlan(context);
-  return { cwd: context.cwd, plan: ofLastRun && (await openBranchPlan(context.checkout)) ? undefined : plan };
+  return { cwd: context.cwd, plan: ofLastRun && (await pipelinePlanIn(context.cwd)) ? undefined : plan };
 }

@@ -2,12 +2,14 @@ import { relative } from 'node:path';
 import { EXIT, UserError } from '../../api/errors.ts';
 import { describeFinding } from '../../api/format/details.ts';
 import { describeUsage, formatDuration, oneLine } from '../../api/format/index.ts';
+import { rejectDraft, showPlanAtGate } from '../../api/pipeline/gate.ts';
 import { beginPublishing, type PublishOptions } from '../../api/pipeline/publish.ts';
 import { listPipelines, readPipeline } from '../../api/pipeline/records.ts';
 import { type AgentOptions, agentOf, branchJob } from '../../api/pipeline/single-phase.ts';
 import { type PipelineSettings, pipelineOfObjective, pipelineOfPlan } from '../../api/pipeline/start.ts';
 import { checkoutOf, type GlobalOptions } from '../options.ts';
 import { follow } from '../output/follow.ts';
+import { gateLines } from '../output/gate.ts';
 import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
 import { type RunFlags, runAndFollow, start as startRun } from './run/start.ts';
 
@@ -29,6 +31,13 @@ export async function start(
       ? pipelineOfObjective(globals.cwd, given, settings)
       : pipelineOfPlan(globals.cwd, plan, settings);
   return startRun(globals, await subject, flags);
+}
+
+export async function reject(globals: GlobalOptions, { hint }: { hint: string }): Promise<number> {
+  const checkout = checkoutOf(globals);
+  const since = new Date().toISOString();
+  await rejectDraft(checkout, say, hint);
+  return follow(checkout, globals, 'Ctrl-C detaches, and the planner continues.', { since });
 }
 
 export async function review(
@@ -71,6 +80,7 @@ export const status = (globals: GlobalOptions): Promise<undefined> => show(globa
 export async function show(globals: GlobalOptions, wanted: string | undefined): Promise<undefined> {
   const pipeline = readPipeline(checkoutOf(globals), globals.cwd, wanted);
   if (globals.json) return void printJson(pipeline);
+  const atGate = wanted === undefined && (await showPlanAtGate(checkoutOf(globals)).catch(() => undefined));
   const { id, title, state, phase, branch, usage, urls, phases, ending, findings, folder } = pipeline;
   print(
     ...labelled([
@@ -94,6 +104,7 @@ export async function show(globals: GlobalOptions, wanted: string | undefined): 
           ),
         ]
       : []),
+    ...(atGate ? ['', ...gateLines(atGate)] : []),
     ...(ending ? ['', plain(ending.message), `Next: ${plain(ending.next)}`] : []),
   );
   return undefined;

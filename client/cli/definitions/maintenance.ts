@@ -25,6 +25,17 @@ export function addMaintenanceCommands(program: Command): void {
     .option('--hint <text>', "advice, or the answer to the agent's question, to add to the task's prompt")
     .action(handledBy(async () => (await recovery()).requeue));
   program
+    .command('redo')
+    .description("build a task that is done again, as a new commit that keeps later tasks' work")
+    .argument('<task>', "the task's id or title")
+    .option('--hint <text>', 'what was wrong with the result')
+    .action(handledBy(async () => (await recovery()).redo));
+  program
+    .command('reject')
+    .description("send a pipeline's drafted plan back to the planner")
+    .requiredOption('--hint <text>', 'what the planner should change')
+    .action(handledBy(async () => (await import('../commands/pipeline.ts')).reject));
+  program
     .command('approve')
     .description(
       "approve a pipeline's plan or push, work that a reviewer did not approve, or a plan change that a diagnosis proposes",

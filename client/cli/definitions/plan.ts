@@ -43,9 +43,14 @@ export function addPlanCommands(program: Command): void {
     .action(handledBy(async () => (await tasks()).skip));
 
   const handoff = () => import('../commands/run/handoff.ts');
+  task
+    .command('open')
+    .description('take a task over: make a folder with its unlanded work, set up and ready to run')
+    .argument('<task>', "the task's id or title")
+    .action(handledBy(async () => (await handoff()).open));
   taskCommand(
     'done',
-    'verify and land the work that was done in the checkout; exits 1 if the work is refused',
+    "verify and land your work on a task, from the task's folder or else the checkout; exits 1 if it is refused",
   )
     .argument('<task>', "the task's id or title")
     .option(

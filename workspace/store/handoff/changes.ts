@@ -21,7 +21,8 @@ const pathsOf = (changes: readonly Change[]): string[] => changes.map(({ path })
  */
 export type CheckoutWork = { paths: string[] } & (
   | { tree: string }
-  | { conflicts: string[]; overlappingTasks: string[] }
+  /** `withBranch`: the files are staged whole, so the conflict is with commits that the checkout does not have. */
+  | { conflicts: string[]; overlappingTasks: string[]; withBranch?: boolean }
 );
 
 /**
@@ -136,7 +137,10 @@ export class CheckoutChanges {
     const fullyStaged = taken.conflicts.filter((path) => staged.includes(path) && !unstaged.includes(path));
     if (fullyStaged.length === 0) return taken;
     await this.claim(task, fullyStaged);
-    return this.merge(task, base);
+    const again = await this.merge(task, base);
+    return 'tree' in again
+      ? again
+      : { ...again, withBranch: again.conflicts.some((path) => fullyStaged.includes(path)) };
   }
 
   private async merge(task: TaskName, base: string): Promise<CheckoutWork> {
@@ -217,7 +221,9 @@ export function describeOverlap(
   taskId: string,
   work: Extract<CheckoutWork, { conflicts: string[] }>,
 ): string {
-  const { overlappingTasks, conflicts } = work;
+  const { overlappingTasks, conflicts, withBranch } = work;
+  if (withBranch)
+    return `its changes to ${listed(conflicts, 3)} conflict with work that has landed on the run's branch; run \`ralph task open ${shellQuote(taskId)}\`, and make them in that folder`;
   const whose =
     overlappingTasks.length > 0 ? `the uncommitted work of ${listed(overlappingTasks, 3)}` : 'your own';
   return `its changes overlap ${whose} in ${listed(conflicts, 3)}; to take both, stage those files and run \`ralph task done ${shellQuote(taskId)}\``;

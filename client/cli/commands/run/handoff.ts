@@ -9,6 +9,7 @@ import {
   preparePrompt,
   REVIEW_IN_NEW_CHAT,
 } from '../../../api/handoff/index.ts';
+import { closeTaskFolder, hasConflict, openTask } from '../../../api/handoff/take-over.ts';
 import { finishManualTask } from '../../../api/plan/tasks.ts';
 import { stop } from '../../../api/run/control.ts';
 import { watchRun } from '../../../api/status/watch.ts';
@@ -48,9 +49,28 @@ export async function prompt(
 
 const FILES_SHOWN = 30;
 
-function openingLines({ taskId, files, leftOut, reviewer }: HandedIn): string[] {
+export async function open(globals: GlobalOptions, name: string): Promise<undefined> {
+  const opened = await openTask(checkoutOf(globals), say, name, globals.originalCwd ?? globals.cwd);
+  if (globals.json) return void printJson(opened);
+  const { taskId, path, conflicts, setupProblem } = opened;
+  const id = shellQuote(taskId);
+  // Only the path goes to stdout, so that `cd "$(ralph task open T2)"` works.
+  print(plain(path));
+  if (setupProblem) say(setupProblem);
+  if (conflicts.length > 0)
+    say(
+      `The work conflicts with what has landed since. Resolve the markers in ${listed(conflicts, FILES_SHOWN)}.`,
+    );
+  say(
+    `Work in that folder; \`git diff HEAD\` shows what is there. Then land it with \`ralph task done ${id}\`, or hand it back with \`ralph requeue ${id}\`.`,
+  );
+  return undefined;
+}
+
+function openingLines({ taskId, files, leftOut, reviewer, folder }: HandedIn): string[] {
   return [
-    files.length > 0 && `Taken as the work of ${taskId}: ${listed(files, FILES_SHOWN)}.`,
+    files.length > 0 &&
+      `Taken as the work of ${taskId}${folder ? ` from ${folder}` : ''}: ${listed(files, FILES_SHOWN)}.`,
     leftOut.length > 0 && `Left out, because they are not staged: ${listed(leftOut, FILES_SHOWN)}.`,
     reviewer !== null && `The reviewer, if the work needs one: ${reviewer}.`,
   ].filter((line) => line !== false);
@@ -83,7 +103,13 @@ export async function done(
   let judged = false;
   let landed = false;
   for await (const { events, status, state, ending } of watchRun(checkout)) {
-    const fresh = events.filter(({ timestamp, event }) => timestamp >= since && !hidden.includes(event));
+    const fresh = events.filter(
+      (event) =>
+        event.timestamp >= since &&
+        !hidden.includes(event.event) &&
+        // An open run also works on other tasks.
+        (ownRun || ('taskId' in event && event.taskId === taskId)),
+    );
     if (!globals.json) print(...fresh.flatMap((event) => eventLines(event, { paint })));
     judged ||= fresh.some((event) => event.event === 'iteration_done' && event.taskId === taskId);
     const task = status.tasks.find(({ id }) => id === taskId);
@@ -101,14 +127,16 @@ export async function done(
     if (!ending && (ownRun || !judged)) continue;
 
     if (ownRun) await stop(checkout, say, false);
+    if (landed) closeTaskFolder(checkout, taskId);
     const id = shellQuote(taskId);
+    const conflicts = handed.folder && hasConflict(state, taskId);
     const handInAgain = `run \`ralph task done ${id}\` again`;
     const approve = `\`ralph approve ${id}\``;
     const again =
       ending?.reason === 'provider'
         ? `Fix the reviewer's agent or set another under [review], then ${handInAgain}. With --no-review the work lands as unproved.`
         : !isApprovable(state, taskId)
-          ? `Fix that, then ${handInAgain}.`
+          ? `${conflicts ? `Run \`ralph task open ${id}\` to merge that into your folder, resolve the conflicts` : 'Fix that'}, then ${handInAgain}.`
           : noReviewer
             ? `A person can look at the work and land it with ${approve}. Or set a provider under [review] and ${handInAgain}; with --no-review the work lands as unproved.`
             : `Fix that and ${handInAgain}. Or a person can look at the work and land it with ${approve}.`;
@@ -117,6 +145,10 @@ export async function done(
       ? [
           `${taskId} is done${task?.proof === 'unproved' ? ', but unproved' : ''}.`,
           status.undelivered ?? apart,
+          !ownRun && !ending && 'The run goes on; watch it with `ralph attach`.',
+          ownRun &&
+            status.tasks.some((one) => one.status === 'todo') &&
+            'Continue with the other tasks with `ralph resume`.',
         ]
           .filter(Boolean)
           .join(' ')

@@ -1,9 +1,12 @@
 import { UserError } from '../../../api/errors.ts';
 import { REMEDIES, whereIs } from '../../../api/format/details.ts';
 import { listed } from '../../../api/format/index.ts';
+import { PlanChangedError } from '../../../api/pipeline/gate.ts';
 import { splitTask } from '../../../api/plan/split.ts';
 import * as recovery from '../../../api/run/recovery.ts';
+import { redo as redoTask } from '../../../api/run/redo.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
+import { gateLines } from '../../output/gate.ts';
 import { labelled, plain, print, printJson, say } from '../../output/terminal.ts';
 import { diagnosisLines, NONE } from './set-aside.ts';
 import { report, reportWork } from './steer.ts';
@@ -24,7 +27,19 @@ export async function requeue(
 }
 
 export async function approve(globals: GlobalOptions, name: string | undefined): Promise<undefined> {
-  return reportWork(globals, `Approved ${await recovery.approve(checkoutOf(globals), say, name)}.`);
+  const approved = await recovery.approve(checkoutOf(globals), say, name).catch((error) => {
+    if (error instanceof PlanChangedError && !globals.json) print(...gateLines(error.plan), '');
+    throw error;
+  });
+  return reportWork(globals, `Approved ${approved}.`);
+}
+
+export async function redo(
+  globals: GlobalOptions,
+  name: string,
+  { hint }: { hint?: string },
+): Promise<undefined> {
+  return reportWork(globals, `${await redoTask(checkoutOf(globals), say, name, hint)} will be built again.`);
 }
 
 export async function recover(globals: GlobalOptions, name: string): Promise<undefined> {

@@ -46,7 +46,7 @@ export async function stop(globals: GlobalOptions, { now = false }): Promise<und
 }
 
 export async function steer(globals: GlobalOptions, words: string[], { clear = false }): Promise<undefined> {
-  const guidance = updateGuidance(checkoutOf(globals), { clear, add: words.join(' ').trim() });
+  const guidance = await updateGuidance(checkoutOf(globals), { clear, add: words.join(' ').trim() });
   if (globals.json) printJson({ guidance });
   else if (guidance.length === 0) print('There is no guidance. Add some with `ralph steer "…"`.');
   else print('From the next attempt on, every prompt has:', ...guidance.map((one) => `- ${plain(one)}`));

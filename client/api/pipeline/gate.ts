@@ -1,0 +1,112 @@
+// A pipeline that waits for a person to approve its plan.
+import { relative } from 'node:path';
+import { digestOfDraft, PipelineFolder } from '../../../activities/pipeline/folder.ts';
+import { UserError } from '../../../domain/errors.ts';
+import { isAtPlanGate } from '../../../domain/pipeline/pipeline.ts';
+import { acceptanceCriteria } from '../../../domain/plan/criteria.ts';
+import type { Task } from '../../../domain/plan/task.ts';
+import type { Command } from '../../../domain/run/commands.ts';
+import type { RunSpec } from '../../../domain/run/spec.ts';
+import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
+import { Git } from '../../../workspace/git/git.ts';
+import type { Documents } from '../../../workspace/plan/format.ts';
+import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
+import { PlanStore } from '../../../workspace/plan/store.ts';
+import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
+import { maskInstructions } from '../../../workspace/secrets/mask.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
+import { requireValidChecks } from '../plan/check-syntax.ts';
+import { sendCommands } from '../run/control.ts';
+import type { Say } from '../run/runtime.ts';
+
+/** The plan at the gate, as a person reads it before approving. */
+export interface PlanAtGate {
+  file: string;
+  prd: string | null;
+  tasks: (Pick<Task, 'id' | 'title' | 'dependsOn' | 'verify'> & { criteria: string[] })[];
+  /** Identifies this version of the plan and its PRD. */
+  digest: string;
+}
+
+/** The plan is not the one that the person saw, so it was not approved. */
+export class PlanChangedError extends UserError {
+  constructor(readonly plan: PlanAtGate) {
+    super(
+      `${plan.file} has changed since it was shown, so it was not approved.`,
+      'Read it as it is now, then run `ralph approve` again.',
+    );
+  }
+}
+
+interface Gate {
+  spec: RunSpec;
+  folder: PipelineFolder;
+  /** Whether a planner wrote the plan. Otherwise it is the user's own file. */
+  isDraft: boolean;
+  file: string;
+  documents: Documents;
+  parse(documents: Documents): Promise<Plan>;
+}
+
+/** Undefined unless the checkout's pipeline is at its plan gate, even if it was stopped there. */
+export function openGate(checkout: Checkout): Gate | undefined {
+  const [spec, state] = [checkout.spec.read(), checkout.snapshot.read()?.state];
+  const pipeline = state?.pipeline;
+  if (!spec || !pipeline || (pipeline.phase !== 'approve-plan' && !isAtPlanGate(state))) return undefined;
+  const folder = new PipelineFolder(new RunFiles(checkout, spec), pipeline.id);
+  const plans = new PlanStore(checkout, new Git(checkout.root), spec);
+  const isRemote = !!remoteViewFile(checkout).read();
+  const draft = folder.draft();
+  const documents = draft ?? (isRemote ? null : plans.inCheckout());
+  if (!documents) return undefined;
+  const draftFile = isRemote ? folder.path('tasks.json') : relative(checkout.root, folder.path('tasks.json'));
+  const file = draft ? draftFile : spec.files.plan.path;
+  return { spec, folder, isDraft: !!draft, file, documents, parse: (texts) => plans.parse(texts) };
+}
+
+/** Reads and validates the plan at the gate, and records that the caller shows this version to the user. */
+export async function showPlanAtGate(checkout: Checkout): Promise<PlanAtGate | undefined> {
+  const gate = openGate(checkout);
+  if (!gate) return undefined;
+  const { spec, folder, file, documents } = gate;
+  const plan = requireValid(await gate.parse(documents), file);
+  await requireValidChecks(plan, file);
+  const digest = digestOfDraft(documents);
+  folder.shown.write({ version: 1, runId: spec.runId, digest });
+  const tasks = plannedOrder(plan.graph).map((task) => {
+    const { id, title, dependsOn, verify } = task;
+    return { id, title, dependsOn, verify, criteria: acceptanceCriteria(task) };
+  });
+  return { file, prd: documents.objective, tasks, digest };
+}
+
+/** The command that approves the gate. `seen` is the digest of the plan that a view shows, if the view knows it. */
+export async function approvalOfGate(checkout: Checkout, seen?: string): Promise<Command> {
+  const shown = seen ?? openGate(checkout)?.folder.shown.read()?.digest;
+  const plan = await showPlanAtGate(checkout);
+  // Release 0.1.0 did not record what it had shown.
+  if (plan && shown !== undefined && shown !== plan.digest) throw new PlanChangedError(plan);
+  return { kind: 'proceed', draft: plan?.digest };
+}
+
+/** Sends the drafted plan back to the planner, who revises it and returns to the gate. */
+export async function rejectDraft(checkout: Checkout, say: Say, hint: string): Promise<void> {
+  const gate = openGate(checkout);
+  if (!gate)
+    throw new UserError(
+      'No drafted plan waits for approval.',
+      'See `ralph pipeline status`. To have a task that is done built again, use `ralph redo`.',
+    );
+  if (!gate.isDraft)
+    throw new UserError(
+      `${gate.file} is your own plan, so there is no planner to revise it.`,
+      'Edit it and run `ralph approve`, or end the pipeline with `ralph stop`.',
+    );
+  if (hint.trim() === '')
+    throw new UserError(
+      'The planner needs to know what to change.',
+      'Say it with `ralph reject --hint "…"`.',
+    );
+  await sendCommands(checkout, say, [{ kind: 'reject', hint: maskInstructions(hint) }]);
+}
