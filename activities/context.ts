@@ -19,6 +19,7 @@ import { RunFiles } from '../workspace/store/run-files/layout.ts';
 import { detectCheck } from '../workspace/toolchains/detect.ts';
 import { CheckLimit } from './checks/limit.ts';
 import { CheckResults } from './checks/results.ts';
+import { Ledger } from './reporting/ledger.ts';
 import { gitIn } from './sandbox/branch-hooks.ts';
 import { sandboxPolicyOf } from './sandbox/confine.ts';
 import { configureFilters } from './sandbox/filters.ts';
@@ -41,6 +42,7 @@ export class RunContext {
   readonly plans: PlanStore;
 
   readonly journal: Journal;
+  readonly ledger: Ledger;
   private readonly slots = new Map<string, Slot>();
   checkLimit: CheckLimit;
   readonly checkResults: CheckResults;
@@ -80,7 +82,9 @@ export class RunContext {
     this.checkLimit = new CheckLimit(spec.maxChecks, () => this.workSlots());
     this.checkResults = new CheckResults(checkout, spec.runId);
     this.lastDelivered = new LastDelivered(checkout, spec.branch);
-    this.tasks = checkout.snapshot.read()?.tasks ?? [];
+    const snapshot = checkout.snapshot.read();
+    this.tasks = snapshot?.tasks ?? [];
+    this.ledger = new Ledger(this.layout, spec.runId, snapshot);
   }
 
   /** Takes in a spec that a command has changed. The slots, and the activities that use them, carry on. */

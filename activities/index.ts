@@ -23,11 +23,12 @@ import { inspectBranch } from './pipeline/branch.ts';
 import { collectFindings } from './pipeline/findings.ts';
 import { addTasks, adoptPlan, showPlan } from './pipeline/plan.ts';
 import { publishBranch } from './pipeline/publish.ts';
-import { readSchedule, rebaseAndSync, syncPlan } from './plan/sync/index.ts';
+import { readSchedule, syncPlan } from './plan/sync/index.ts';
 import { checkDoneTasks } from './regressions/check-done-tasks.ts';
 import { endRegressionReview, reviewRegression } from './regressions/review.ts';
 import { notify, runHook } from './reporting/hooks.ts';
 import { publishState } from './reporting/publish-state.ts';
+import { rebaseAndFollow } from './reporting/rebased-commits.ts';
 import { restoreCandidate } from './worktrees/restore.ts';
 import type { ActivityWrapper } from './wrapper.ts';
 
@@ -105,7 +106,7 @@ export function activitiesOf(
     checkProject: onCommit(checkProject),
     tryTaskChecks: onCommit(tryTaskChecks),
     checkDoneTasks: onCommit(checkDoneTasks),
-    rebaseAndSync: onCommit(rebaseAndSync),
+    rebaseAndSync: onCommit(rebaseAndFollow),
     runHook: activity(runHook),
     keepWork: activity(keepWork),
     endDiagnosis: activity(endDiagnosis),

@@ -77,6 +77,7 @@ export { readStatus } from './api/status/index.ts';
 export { readLogs } from './api/status/logs.ts';
 export { listRuns, statusOfRun } from './api/status/past-runs.ts';
 export { renderReport } from './api/status/report.ts';
+export { type PlanStats, readStats } from './api/status/stats.ts';
 export { watchRun } from './api/status/watch.ts';
 // Consent to a repository's settings.
 export { revokeTrust, trustSettings, untrustedSettings } from './api/trust/index.ts';

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type * as z from 'zod';
 import type { AgentOutcome, Role } from '../../domain/agent/provider.ts';
 import type { AgentInput, ToolStats } from '../../domain/attempt/attempt.ts';
+import { withoutCredentials } from '../../domain/config/endpoints.ts';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
 import type { Usage } from '../../domain/run/usage.ts';
 import { replaceFile } from '../../workspace/files.ts';
@@ -33,6 +34,8 @@ export interface AgentRunResult {
   /** The agent ended with an answer and reported no failure. */
   completed: boolean;
   usage: Usage;
+  /** The model that did most of the work, if the provider names it. */
+  model?: string | null;
   stats: ToolStats;
   /** `changedFiles` shows that the agent did start, even if it printed nothing. */
   outcome(changedFiles: boolean): AgentOutcome;
@@ -68,6 +71,8 @@ export async function prepareForAgent(
     provider: chosen.name,
     model: chosen.model,
     effort: chosen.effort,
+    baseUrl: chosen.baseUrl && withoutCredentials(chosen.baseUrl),
+    price: chosen.price,
     argv,
     env,
     prompt: assembly,

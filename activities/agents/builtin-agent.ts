@@ -9,7 +9,7 @@ import { sandboxPolicyOf } from '../sandbox/confine.ts';
 import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './agent-run.ts';
 import { specFile } from './builtin/conversation.ts';
 import { conversationSpecOf } from './builtin/spec.ts';
-import { PROVIDERS } from './providers/index.ts';
+import { pricedReader } from './priced-reader.ts';
 import { TranscriptFollower } from './transcript-follower.ts';
 import { TRANSCRIPT } from './transcripts.ts';
 
@@ -41,7 +41,7 @@ export async function runBuiltinAgent(
 
   const { end } = transcript.state.requestState;
   if (end) {
-    const follower = new TranscriptFollower(path, PROVIDERS[provider.name].reader(), {
+    const follower = new TranscriptFollower(path, pricedReader(provider), {
       ...audience,
       cwd: slot.workDir,
       append: (index, event) => journal.append(`${audience.key}/${index}`, event),
@@ -54,7 +54,7 @@ export async function runBuiltinAgent(
     return {
       answer,
       completed: outcome.kind === 'finished',
-      usage: end.usage,
+      usage: follower.usage,
       stats: follower.stats,
       outcome: () => outcome,
     };

@@ -22,6 +22,7 @@ import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './ag
 import { runBuiltinAgent } from './builtin-agent.ts';
 import { underlyingProvider } from './credentials.ts';
 import { runEditorAgent } from './editor-agent.ts';
+import { modelOf, pricedReader } from './priced-reader.ts';
 import { PROVIDERS } from './providers/index.ts';
 import type { Provider } from './providers/provider.ts';
 import { TranscriptFollower } from './transcript-follower.ts';
@@ -50,9 +51,13 @@ export async function runRole(job: Job, assignment: AgentAssignment): Promise<Ag
   const candidates = [preferred ?? (role === 'review' ? spec.reviewer : null), ...providersOf(spec)];
   const chosen = candidates.find((one) => one?.name === input.provider) ?? spec.providers[0];
   const { invoke, api } = PROVIDERS[chosen.name];
+  const { ledger } = job.run;
+  const { folder } = assignment.location;
+  ledger.beginCall(folder, input.key, { role, provider: chosen.name, model: modelOf(chosen) });
   const result = await (invoke
     ? runProgram(job, assignment, chosen, invoke)
     : (api ? runBuiltinAgent : runEditorAgent)(job, assignment, chosen));
+  ledger.endCall(folder, result);
   // A streamed answer can have a secret that no single line of the transcript had in full.
   return { ...result, answer: mask(withoutMarks(printable(result.answer))) };
 }
@@ -77,7 +82,7 @@ async function runProgram(
   const step = slot.step('agent');
   if (!step.adoptable) rotateTranscript(folder);
   const earlier = earlierTranscripts(folder);
-  const spentEarlier = usageOf(folder, input.provider, earlier);
+  const spentEarlier = usageOf(folder, chosen, earlier).usage;
   const key = `${location.owner}/agent-${earlier.length}`;
 
   const provider = PROVIDERS[input.provider];
@@ -115,7 +120,7 @@ async function runProgram(
   const env = { ...providerEnv, ...location.env, ...slot.env, RALPH_ROLE: role };
   const follower = new TranscriptFollower(
     files.stdout,
-    provider.reader(),
+    pricedReader(chosen),
     {
       taskId,
       sequence,
@@ -184,6 +189,7 @@ async function runProgram(
     answer: follower.result?.answer ?? '',
     completed: statedOutcome?.kind === 'finished',
     usage: spent(),
+    model: follower.model,
     stats: follower.stats,
     outcome: (changedFiles) =>
       (changedFiles

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import type { AgentAnswer, AgentEvent, Busy } from '../../domain/agent/provider.ts';
 import { NO_STATS, type ToolStats } from '../../domain/attempt/attempt.ts';
 import type { RunEvent } from '../../domain/reporting/events.ts';
-import { NO_USAGE, type Usage } from '../../domain/run/usage.ts';
+import { type ModelTokens, NO_USAGE, tokensOf, type Usage } from '../../domain/run/usage.ts';
 import { oneLine, printable, shorten } from '../../domain/text.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import { LineReader } from '../../workspace/store/run-files/line-reader.ts';
@@ -17,6 +17,9 @@ const COUNTED_AS = { read: 'reads', write: 'writes', bash: 'commands', other: 'm
 const maskLines = (lines: string[]): string[] =>
   lines.length === 0 ? [] : mask(lines.join('\n')).split('\n');
 
+const mainModel = (models: readonly ModelTokens[]): string | null | undefined =>
+  models.filter((one) => tokensOf(one) > 0).sort((a, b) => tokensOf(b) - tokensOf(a))[0]?.model;
+
 export interface EventSink {
   taskId: string;
   sequence: number;
@@ -28,6 +31,8 @@ export interface EventSink {
 /** Reads an agent's transcript as it grows. Passes its events to the sink, and tracks its usage and result. */
 export class TranscriptFollower {
   usage: Usage = NO_USAGE;
+  /** The model that has used the most tokens, if the provider names it. */
+  model: string | null = null;
   result: AgentAnswer | null = null;
   /** The agent has been prompted again since `result`, and has not said anything yet. */
   resumed = false;
@@ -73,8 +78,10 @@ export class TranscriptFollower {
         this.result = event;
         this.resumed = false;
       } else if (event.type === 'resumed') this.resumed = true;
-      else if (event.type === 'usage') this.usage = event.usage;
-      else if (event.type === 'denied') this.denied.push(oneLine(event.action, 120));
+      else if (event.type === 'usage') {
+        this.usage = event.usage;
+        this.model = oneLine(mainModel(event.models ?? []) ?? '', 100) || this.model;
+      } else if (event.type === 'denied') this.denied.push(oneLine(event.action, 120));
       else if (event.type === 'retrying')
         this.retrying = { outcome: event.outcome, since: this.retrying?.since ?? Date.now() };
       else {

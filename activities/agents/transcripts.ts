@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { PROVIDER_NAMES, type ProviderName } from '../../domain/agent/provider.ts';
+import { PROVIDER_NAMES } from '../../domain/agent/provider.ts';
+import { providerSchema } from '../../domain/run/spec.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
 import { JsonFile } from '../../workspace/files.ts';
-import { PROVIDERS } from './providers/index.ts';
+import { type PricedProvider, pricedReader } from './priced-reader.ts';
 import { TranscriptFollower } from './transcript-follower.ts';
 
 export const TRANSCRIPT = 'transcript.log';
@@ -28,27 +29,44 @@ export function rotateTranscript(folder: string): void {
   );
 }
 
-/**
- * The total usage of an attempt or a diagnosis, including its read-only agents. It is read from the
- * transcripts, so it survives a crash.
- */
+/** Release 0.1.0 recorded no `baseUrl` and no `price`. */
+const invocationSchema = z.object({
+  provider: z.enum(PROVIDER_NAMES),
+  model: providerSchema.shape.model.default(null),
+  baseUrl: providerSchema.shape.baseUrl.default(null),
+  price: providerSchema.shape.price.default(null),
+});
+
+/** What one agent has used, and its main model if the provider names it. */
+export interface AgentUsage {
+  usage: Usage;
+  model: string | null;
+}
+
+/** What the agent of this folder has used so far. It is read from the transcripts, so it survives a crash. */
+export function agentUsageIn(folder: string): AgentUsage {
+  const invocation = new JsonFile(join(folder, INVOCATION), invocationSchema).read();
+  if (!invocation) return { usage: NO_USAGE, model: null };
+  const transcripts = [...earlierTranscripts(folder), TRANSCRIPT];
+  return usageOf(folder, { ...invocation, name: invocation.provider }, transcripts);
+}
+
+/** The total usage of an attempt or a diagnosis, including its read-only agents. */
 export function usageIn(folder: string): Usage {
-  const provider = new JsonFile(
-    join(folder, INVOCATION),
-    z.object({ provider: z.enum(PROVIDER_NAMES) }),
-  ).read()?.provider;
-  const own = provider ? usageOf(folder, provider, [...earlierTranscripts(folder), TRANSCRIPT]) : NO_USAGE;
   const reviews = existsSync(folder)
     ? readdirSync(folder).filter((name) => /^(?:review-\d+|approach|summary)$/.test(name))
     : [];
-  return reviews.map((name) => usageIn(join(folder, name))).reduce(addUsage, own);
+  return reviews.map((name) => usageIn(join(folder, name))).reduce(addUsage, agentUsageIn(folder).usage);
 }
 
-export function usageOf(folder: string, provider: ProviderName, names: readonly string[]): Usage {
-  if (provider === 'command') return NO_USAGE;
-  return names.reduce((sum, name) => {
-    const follower = new TranscriptFollower(join(folder, name), PROVIDERS[provider].reader(), NO_SINK);
+export function usageOf(folder: string, provider: PricedProvider, names: readonly string[]): AgentUsage {
+  const followers = (provider.name === 'command' ? [] : names).map((name) => {
+    const follower = new TranscriptFollower(join(folder, name), pricedReader(provider), NO_SINK);
     follower.close(null);
-    return addUsage(sum, follower.usage);
-  }, NO_USAGE);
+    return follower;
+  });
+  return {
+    usage: followers.map(({ usage }) => usage).reduce(addUsage, NO_USAGE),
+    model: followers.findLast(({ model }) => model)?.model ?? null,
+  };
 }

@@ -65,9 +65,13 @@ export async function publishBranch(
   if (!github) return blocked(names, 'no_token');
 
   // `ralph scm` has no results of its own, so it reports those of the run that made the branch.
-  const { state, tasks: known } = (job.kind === 'scm' && lastRunOn(run.checkout, name)?.snapshot) || {
+  const {
+    state,
+    tasks: known,
+    otherEntries,
+  } = (job.kind === 'scm' && lastRunOn(run.checkout, name)?.snapshot) || {
     state: request.state,
-    tasks: run.tasks,
+    ...run.ledger.apply(run.tasks, request.state, Date.now()),
   };
   const { pipeline } = state;
   const tasks = taskViews(summarise(plan?.tasks ?? [], known), state).map((view) => ({
@@ -94,7 +98,7 @@ export async function publishBranch(
           findings,
           warnings,
           projectCheck: spec.projectCheck,
-          usage: state.usage,
+          ledger: { ofTasks: known.flatMap(({ ledger }) => ledger), other: otherEntries },
           issue: (last && job.issue) || null,
         }),
       );

@@ -195,9 +195,13 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
           }),
         ),
     );
+    const progress = `${state.sequence - state.active.length} ${state.pipeline?.phase} ${!state.stopReason}`;
     if (isStale || landedElsewhere) await hosted.fetchTasks();
+    // An agent's ledger records are on the host that ran it.
+    else if (progress !== hosted.progress) await hosted.fetchRecords();
     const result = await activity(request);
     hosted.revision = revision;
+    hosted.progress = progress;
     outbox.attach({ snapshot: clone.checkout.snapshot.read() ?? undefined });
     outbox.include(
       run.layout.lastStatus,

@@ -36,6 +36,8 @@ export class HostedRun {
   readonly candidates: Candidates;
   /** The last revision of the state that this host published. */
   revision = 0;
+  /** How far the run had got by that revision. It changes whenever an agent or a pipeline's phase has ended. */
+  progress = '';
   private sendTimer: NodeJS.Timeout | undefined;
   /** Identifies the work in progress that was last pushed from each slot. */
   private readonly sent = new Map<number, string>();
@@ -51,6 +53,7 @@ export class HostedRun {
   ) {
     this.run = new RunContext(clone.checkout, spec);
     this.outbox = new Outbox(clone, inbox, spec);
+    this.run.ledger.onWrite = (path) => this.outbox.include(path);
     this.candidates = new Candidates(this.run, clone, this.outbox);
     this.run.remote = {
       newPlan: manifest.newPlan,
@@ -80,7 +83,14 @@ export class HostedRun {
     if (!documents) return;
     const tasks = summarise((await run.plans.parse(documents)).tasks, run.tasks);
     const landings = await listLandings(run.git, [head, `^${this.manifest.commit}`]);
+    run.ledger.followLandings(landings);
     run.tasks = withLandings(tasks, landings, run.layout.history);
+  }
+
+  /** Fetches the run files that the other hosts have pushed. */
+  async fetchRecords(): Promise<void> {
+    await this.clone.fetch([SYNC_BATCH_REFS]);
+    await this.inbox.unpack();
   }
 
   /** Fetches the branch and the other hosts' evidence, and reads the tasks from them if the branch still exists. */
@@ -140,6 +150,7 @@ export class HostedRun {
     const update = await this.packed(input, commit);
     // The agent may have ended meanwhile, and its final work must not be overwritten.
     if (slot.claim.ref !== ref || slot.claim.captured) return;
+    this.run.ledger.updateCall(this.run.layout.attempt(key));
     await this.outbox.send([update]);
     this.sent.set(input.slot, stamp);
   }

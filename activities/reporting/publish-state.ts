@@ -5,6 +5,7 @@ import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
 import { proofIn, readManifestIn } from '../../workspace/store/run-files/task-proofs.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { InRun, PublishStateRequest } from '../contract.ts';
+import { recordEndedAttempts } from './ended-attempts.ts';
 
 export async function publishState(
   { run }: Job,
@@ -15,8 +16,16 @@ export async function publishState(
     if (event.event === 'complete') clearGuidance(run.checkout);
     if (event.event === 'iteration_done') recordAttempt(run, event);
   }
-  const { tasks, planDigest } = run;
-  publishSnapshot(run.checkout, run.spec, { revision, state, announcing, tasks, planDigest });
+  recordEndedAttempts(run, events);
+  const ledger = run.ledger.apply(run.tasks, state, Date.now());
+  run.tasks = ledger.tasks;
+  publishSnapshot(run.checkout, run.spec, {
+    revision,
+    state,
+    announcing,
+    ...ledger,
+    planDigest: run.planDigest,
+  });
   return { runId };
 }
 

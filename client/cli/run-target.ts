@@ -6,7 +6,7 @@ import type { GlobalOptions } from './options.ts';
 
 /** The commands that show or control a run, whether it is local or on a team's workers. */
 const RUN_COMMANDS =
-  /^(?:status|attach|logs|pause|resume|stop|steer|requeue|redo|approve|reject|diagnose|ui|report|dead-letter .*|evidence .*|pipeline (?:status|list|show)|task (?:skip|release|recover|open))$/;
+  /^(?:status|attach|logs|pause|resume|stop|steer|requeue|redo|approve|reject|diagnose|ui|report|stats|dead-letter .*|evidence .*|pipeline (?:status|list|show)|task (?:skip|release|recover|open))$/;
 /** These act on a team's run only until it is done, and then on the plan in the checkout again. */
 const PLAN_COMMANDS = /^(?:validate|task (?:list|show|add|split|done))$/;
 /** The commands that handle --remote and --repo themselves. */

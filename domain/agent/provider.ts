@@ -1,4 +1,4 @@
-import type { Usage } from '../run/usage.ts';
+import type { ModelTokens, Usage } from '../run/usage.ts';
 
 export const PROVIDER_NAMES = [
   'claude',
@@ -91,8 +91,8 @@ export type AgentEvent =
   | { type: 'denied'; action: string }
   /** The CLI is retrying a request on its own. Some CLIs retry forever. */
   | { type: 'retrying'; outcome: Busy }
-  /** The session's totals so far. */
-  | { type: 'usage'; usage: Usage }
+  /** The session's totals so far. `models` divides the tokens as their prices differ. */
+  | { type: 'usage'; usage: Usage; models?: ModelTokens[] }
   /** The agent continues after an answer, because a background task has ended. */
   | { type: 'resumed' }
   | ({ type: 'outcome' } & AgentAnswer);

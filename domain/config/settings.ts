@@ -261,7 +261,9 @@ const provider = z.strictObject({
   price: z
     .strictObject({ input: dollars, output: dollars }, A_PRICE)
     .optional()
-    .describe('For the built-in agent, US dollars per million tokens: `{ input = 3, output = 15 }`.'),
+    .describe(
+      'US dollars per million tokens, for a provider that reports no cost: `{ input = 3, output = 15 }`. Unset: the list price of the model.',
+    ),
 });
 
 const commands = z.array(text, 'must be a list of commands, such as ["git status"]').default([]);

@@ -1,3 +1,4 @@
+import { oneLine } from '../text.ts';
 import type { ReviewFinding } from '../verification/review.ts';
 
 export type MergedFinding = ReviewFinding & { reviewers: string[] };
@@ -9,7 +10,7 @@ const wordsOf = ({ title }: ReviewFinding): Set<string> =>
  * Two findings are duplicates if they are in the same file and have the same title, or the same line and
  * mostly the same words.
  */
-function isDuplicate(a: ReviewFinding, b: ReviewFinding): boolean {
+export function isDuplicate(a: ReviewFinding, b: ReviewFinding): boolean {
   if (a.file !== b.file) return false;
   const [ours, theirs] = [wordsOf(a), wordsOf(b)];
   const shared = [...ours].filter((word) => theirs.has(word)).length;
@@ -37,6 +38,10 @@ export function mergeFindings(
   }
   return merged;
 }
+
+/** The title of the task that a pipeline adds to fix a finding. */
+export const fixTitleOf = ({ title }: ReviewFinding): string =>
+  `Fix ${oneLine(title, 150).replace(/[`*_~[\]<>]/g, '')}`;
 
 /** What each reviewer of a branch looks for. */
 export const LENSES: Record<string, string> = {

@@ -1,3 +1,7 @@
+import { totalsOf } from '../ledger/entries.ts';
+import { costMarkdown, tableLines } from '../ledger/markdown.ts';
+import type { LedgerEntry } from '../ledger/schema.ts';
+import { describeAgentCall, describeEntry, shortCommit, totalsCells } from '../ledger/text.ts';
 import {
   describeCriterion,
   describeUnfinished,
@@ -5,20 +9,22 @@ import {
   proofWarnings,
 } from '../reporting/proof-text.ts';
 import type { TaskView } from '../reporting/status.ts';
-import { describeUsage, type Usage } from '../run/usage.ts';
 import { escapeMarkdown, oneLine } from '../text.ts';
 import { describeFinding } from '../verification/review.ts';
 import type { MergedFinding } from './findings.ts';
 
 const [BEGIN, END] = ['<!-- ralph: begin -->', '<!-- ralph: end -->'];
 /**
- * The most characters that the lists may take. The criteria get what the table of tasks leaves of `tasks`. The
- * sum leaves room for what people add, under GitHub's limit of 65,536 characters for a body.
+ * The most characters that the lists may take. The criteria, and then the attempts, get what the table of
+ * tasks leaves of `tasks`. The sum leaves room for what people add, under GitHub's limit of 65,536 characters for a body.
  */
 const ROOM = { tasks: 42_000, table: 34_000, open: 5000, findings: 8000 };
 
 export interface PullRequestReport {
-  tasks: (Pick<TaskView, 'id' | 'title' | 'status' | 'proof' | 'criteria' | 'unfinished' | 'reason'> & {
+  tasks: (Pick<
+    TaskView,
+    'id' | 'title' | 'status' | 'proof' | 'criteria' | 'unfinished' | 'reason' | 'commit' | 'ledger'
+  > & {
     verify: string | null;
   })[];
   projectCheck: string | null;
@@ -26,7 +32,8 @@ export interface PullRequestReport {
   findings: MergedFinding[] | null;
   /** Why the pull request is a draft, and any objection that the user overrode to publish it. */
   warnings: string[];
-  usage: Usage;
+  /** The ledger of the whole plan, which in a stack has more tasks than one pull request. */
+  ledger: { ofTasks: LedgerEntry[]; other: LedgerEntry[] };
   issue: number | null;
 }
 
@@ -55,25 +62,40 @@ function criteriaItem({ id, title, criteria, unfinished }: PullRequestReport['ta
   );
 }
 
+function attemptsItem({ id, ledger }: PullRequestReport['tasks'][number]): string {
+  const lines = ledger.flatMap((entry) => [
+    `  - ${text(describeEntry(entry), 200)}`,
+    ...entry.calls.map((call) => `    - ${text(describeAgentCall(call), 200)}`),
+  ]);
+  return [`- **${text(id, 40)}**`, ...lines].join('\n');
+}
+
 export function pullRequestBody({
   tasks,
   projectCheck,
   findings,
   warnings,
-  usage,
+  ledger,
   issue,
 }: PullRequestReport): string {
   const done = tasks.filter(({ status }) => status === 'done');
-  const table = capped(
-    done.map(
-      (task) =>
-        `| ${text(task.id, 40)} | ${text(task.title)} | ${proofLabels(task).join('; ')} | ${text(task.verify ?? '')} |`,
-    ),
-    ROOM.table,
-  );
+  const rows = done.map((task) => [
+    text(task.id, 40),
+    text(task.title),
+    proofLabels(task).join('; '),
+    text(task.verify ?? ''),
+    shortCommit(task.commit ?? ''),
+    ...totalsCells(totalsOf(task.ledger)),
+  ]);
+  const headings = ['Id', 'Title', 'Proof', 'Its own check', 'Commit', 'Cost', 'Tokens', 'Time'];
+  const table = capped(tableLines(headings, rows), ROOM.table);
   const proofs = capped(
     done.filter(({ criteria }) => criteria.length > 0).map(criteriaItem),
     ROOM.tasks - table.length,
+  );
+  const attempts = capped(
+    tasks.filter((task) => task.ledger.length > 0).map(attemptsItem),
+    ROOM.tasks - table.length - proofs.length,
   );
   const open = tasks
     .filter(({ status }) => status !== 'done' && status !== 'skipped')
@@ -86,12 +108,13 @@ export function pullRequestBody({
   );
   const sections = [
     ...[...warnings, ...proofWarnings(tasks)].map((warning) => `> **Note:** ${text(warning, 400)}`),
-    table && `## Tasks\n\n| Id | Title | Proof | Its own check |\n|---|---|---|---|\n${table}`,
+    table && `## Tasks\n\n${table}`,
     proofs && `## What proved each task\n\n${proofs}`,
     open.length > 0 && `## Unfinished\n\n${capped(open, ROOM.open)}`,
     `## Checks\n\n${projectCheck ? `The project check is: ${text(projectCheck, 400)}` : 'The project has no check of its own.'}`,
     `## Review\n\n${found ? capped(found, ROOM.findings) || 'No findings.' : 'The branch as a whole has not been reviewed.'}`,
-    `## Cost\n\n${describeUsage(usage)}`,
+    `## Cost\n\n${costMarkdown(ledger.ofTasks, ledger.other, (name) => text(name, 50))}`,
+    attempts && `<details><summary>Each attempt</summary>\n\n${attempts}\n\n</details>`,
     issue !== null && `${open.length > 0 ? 'Part of' : 'Closes'} #${issue}`,
   ];
   return [BEGIN, ...sections.filter(Boolean), END].join('\n\n');

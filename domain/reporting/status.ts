@@ -1,4 +1,6 @@
 import { lastFailure } from '../attempt/task-record.ts';
+import { type Figures, figuresOf, totalsOf } from '../ledger/entries.ts';
+import type { LedgerEntry } from '../ledger/schema.ts';
 import type { PlanStatus, Task } from '../plan/task.ts';
 import { causeOf, refOf } from '../recovery/dead-letter.ts';
 import { type Budget, NO_BUDGET } from '../run/budget.ts';
@@ -16,7 +18,11 @@ import { describeStop, describeUndelivered, type StopText } from './stop-text.ts
 
 export type TaskStatus = PlanStatus | 'running' | 'dead_letter';
 
-export interface TaskView {
+/** An attempt or another entry of the ledger, with its totals. */
+export type EntryView = LedgerEntry & Omit<Figures, 'durationMs'>;
+
+/** The figures are summed over every role and every run of the plan. */
+export interface TaskView extends Figures {
   id: string;
   title: string;
   status: TaskStatus;
@@ -31,6 +37,10 @@ export interface TaskView {
   reason: string | null;
   /** The git ref that holds the work of a task that was set aside. */
   ref: string | null;
+  /** The latest commit that landed the task. Null unless it is done. */
+  commit: string | null;
+  /** Its attempts and diagnoses in every run of the plan, oldest first. */
+  ledger: EntryView[];
 }
 
 /** What `ralph status --json` prints and `.ralph/run.json` holds. */
@@ -47,7 +57,12 @@ export interface Status {
   agents: { slot: number; taskId: string; role: string; provider: string; since: string }[];
   /** The tasks whose work waits to land, in order. */
   queue: string[];
+  /** What counts against this run's budget. */
   usage: Usage;
+  /** What all runs of the plan have used. */
+  total: Figures & { usage: Usage };
+  /** The part of `total` that belongs to no task of the plan: a pipeline's own calls, and removed tasks. */
+  otherEntries: EntryView[];
   budget: Budget;
   waitingUntil: string | null;
   waitingFor: string | null;
@@ -60,7 +75,7 @@ export interface Status {
   ending: StopText | null;
 }
 
-/** The plan has no proofs or attempt counts, so those are copied from the `known` summaries. */
+/** The plan has no proofs, attempt counts or costs, so those are copied from the `known` summaries. */
 export function summarise(tasks: readonly Task[], known: readonly TaskSummary[] = []): TaskSummary[] {
   const byId = new Map(known.map((task) => [task.id, task]));
   return tasks.map(({ id, title, status, blocker }) => {
@@ -69,10 +84,14 @@ export function summarise(tasks: readonly Task[], known: readonly TaskSummary[] 
     // A task that was reopened, or marked done by hand, no longer has the work of that builder.
     const unfinished =
       before && (before.status === 'done') === (status === 'done') ? before.unfinished : null;
+    // A rewritten plan may give an old id to a new task.
+    const same = before?.title === title ? before : undefined;
     return {
       id,
       title,
       status,
+      commit: (status === 'done' && same?.commit) || null,
+      ledger: same?.ledger ?? [],
       blocker: status === 'blocked' ? blocker : null,
       attempts,
       proof,
@@ -82,36 +101,55 @@ export function summarise(tasks: readonly Task[], known: readonly TaskSummary[] 
   });
 }
 
+const entryView = (entry: LedgerEntry): EntryView => ({ ...figuresOf(totalsOf([entry])), ...entry });
+
+export function ledgerView(ledger: readonly LedgerEntry[]): Figures & Pick<TaskView, 'ledger'> {
+  return { ...figuresOf(totalsOf(ledger)), ledger: ledger.map(entryView) };
+}
+
+/** The totals of a plan, as `Status` has them. */
+export function planTotals(
+  tasks: readonly Pick<TaskSummary, 'ledger'>[],
+  other: readonly LedgerEntry[],
+): Pick<Status, 'total' | 'otherEntries'> {
+  const totals = totalsOf([...other, ...tasks.flatMap(({ ledger }) => ledger)]);
+  return { total: { ...figuresOf(totals), usage: totals.usage }, otherEntries: other.map(entryView) };
+}
+
 export function taskViews(tasks: readonly TaskSummary[], state: RunState | null): TaskView[] {
   const records = new Map(state?.records.map((record) => [record.taskId, record]));
-  return tasks.map(({ id, title, status, attempts, blocker, proof, criteria, unfinished }) => {
-    const view: TaskView = {
-      id,
-      title,
-      status,
-      attempts,
-      proof,
-      criteria,
-      unfinished,
-      reason: blocker,
-      ref: null,
-    };
-    const record = records.get(id);
-    const active = state ? activeOn(state, id) : undefined;
-    if (status === 'todo' && active?.batchedTaskIds.includes(id))
-      return { ...view, status: 'running', attempts: 1, unfinished: null };
-    if (!record || status === 'done' || status === 'skipped') return view;
-    const failure = lastFailure(record);
-    const reason = failure
-      ? describeFailure(failure)
-      : record.regression && describeRegression(record.regression);
-    const tried = { ...view, attempts: record.attempts, reason };
-    if (active?.key.taskId === id)
-      return { ...tried, status: 'running', attempts: active.key.number, unfinished: null };
-    return record.setAside
-      ? { ...tried, status: record.setAside, reason: describeFailure(causeOf(record)), ref: refOf(record) }
-      : tried;
-  });
+  return tasks.map(
+    ({ id, title, status, attempts, blocker, proof, criteria, unfinished, commit, ledger }) => {
+      const view: TaskView = {
+        id,
+        title,
+        status,
+        attempts,
+        proof,
+        criteria,
+        unfinished,
+        reason: blocker,
+        ref: null,
+        commit,
+        ...ledgerView(ledger),
+      };
+      const record = records.get(id);
+      const active = state ? activeOn(state, id) : undefined;
+      if (status === 'todo' && active?.batchedTaskIds.includes(id))
+        return { ...view, status: 'running', attempts: 1, unfinished: null };
+      if (!record || status === 'done' || status === 'skipped') return view;
+      const failure = lastFailure(record);
+      const reason = failure
+        ? describeFailure(failure)
+        : record.regression && describeRegression(record.regression);
+      const tried = { ...view, attempts: record.attempts, reason };
+      if (active?.key.taskId === id)
+        return { ...tried, status: 'running', attempts: active.key.number, unfinished: null };
+      return record.setAside
+        ? { ...tried, status: record.setAside, reason: describeFailure(causeOf(record)), ref: refOf(record) }
+        : tried;
+    },
+  );
 }
 
 function deadLetters(views: readonly TaskView[], state: RunState): DeadLetter[] {
@@ -122,7 +160,12 @@ function deadLetters(views: readonly TaskView[], state: RunState): DeadLetter[] 
   });
 }
 
-export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSummary[]): Status {
+export function runStatus(
+  spec: RunSpec,
+  state: RunState,
+  tasks: readonly TaskSummary[],
+  otherEntries: readonly LedgerEntry[] = [],
+): Status {
   const phase = phaseOf(state);
   const views = taskViews(tasks, state);
   const backoff = phase === 'waiting' ? waitingFor(state) : undefined;
@@ -146,6 +189,7 @@ export function runStatus(spec: RunSpec, state: RunState, tasks: readonly TaskSu
     })),
     queue: state.queue.map(({ taskId }) => taskId),
     usage: state.usage,
+    ...planTotals(tasks, otherEntries),
     budget: { costUsd, tokens, timeMs },
     waitingUntil: backoff ? new Date(backoff.until).toISOString() : null,
     waitingFor: backoff?.reason ?? null,
@@ -175,6 +219,7 @@ export function idleStatus(workflowId: string, plan: string | null, tasks: reado
     agents: [],
     queue: [],
     usage: NO_USAGE,
+    ...planTotals(tasks, []),
     budget: NO_BUDGET,
     waitingUntil: null,
     waitingFor: null,

@@ -18,6 +18,7 @@ export interface SpendingPoint {
   at: number;
   tokens: number;
   costUsd: number | null;
+  estimated?: boolean;
 }
 
 const MAX_POINTS = 400;
@@ -89,10 +90,16 @@ export class Timeline {
       inputTokens: usage.inputTokens - before.inputTokens,
       outputTokens: usage.outputTokens - before.outputTokens,
       costUsd: usage.costUsd === null ? null : usage.costUsd - (before.costUsd ?? 0),
+      estimated: usage.estimated,
     });
     if (this.spending.length >= MAX_POINTS)
       this.spending = this.spending.filter((_, index) => index % 2 === 1);
-    this.spending.push({ at, tokens: tokensOf(this.total), costUsd: this.total.costUsd });
+    this.spending.push({
+      at,
+      tokens: tokensOf(this.total),
+      costUsd: this.total.costUsd,
+      ...(usage.estimated && { estimated: true }),
+    });
     return true;
   }
 }

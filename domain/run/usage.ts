@@ -2,11 +2,32 @@ import type { z } from 'zod';
 import { grouped } from '../text.ts';
 import type { usageSchema } from './schema.ts';
 
-export type Usage = z.infer<typeof usageSchema>;
+/** `estimated`: ralph worked out some of the cost from tokens and a price. */
+export type Usage = z.infer<typeof usageSchema> & { estimated?: boolean };
+
+/** The tokens that were read from or written to a cache are part of `inputTokens`. */
+export interface Tokens {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+}
+
+/** `model` is null if the provider does not say which model it used. */
+export type ModelTokens = Tokens & { model: string | null };
+
+export const NO_TOKENS: Tokens = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
+
+export const addTokens = (a: Tokens, b: Tokens): Tokens => ({
+  inputTokens: a.inputTokens + b.inputTokens,
+  outputTokens: a.outputTokens + b.outputTokens,
+  cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
+  cacheWriteTokens: a.cacheWriteTokens + b.cacheWriteTokens,
+});
 
 export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, costUsd: null };
 
-export const tokensOf = (usage: Usage): number => usage.inputTokens + usage.outputTokens;
+export const tokensOf = (usage: Usage | Tokens): number => usage.inputTokens + usage.outputTokens;
 
 const unpriced = (usage: Usage): number =>
   usage.costUsd === null ? tokensOf(usage) : (usage.unpricedTokens ?? 0);
@@ -19,6 +40,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     outputTokens: a.outputTokens + b.outputTokens,
     costUsd,
     ...(costUsd !== null && unpricedTokens > 0 && { unpricedTokens }),
+    ...((a.estimated || b.estimated) && { estimated: true }),
   };
 }
 
@@ -36,9 +58,15 @@ export function dollars(amount: number): string {
   return `$${amount.toFixed(amount < 0.1 ? 3 : 2)}`;
 }
 
+/** The cost, with a mark if it is an estimate or leaves out some tokens. Null if it is unknown. */
+export function describeCost({ costUsd, unpricedTokens, estimated }: Usage): string | null {
+  if (costUsd === null) return null;
+  return `${unpricedTokens ? 'at least ' : ''}${dollars(costUsd)}${estimated ? ' (estimate)' : ''}`;
+}
+
+export const isUnknown = (usage: Usage): boolean => tokensOf(usage) === 0 && usage.costUsd === null;
+
 export function describeUsage(usage: Usage): string {
-  const { costUsd, unpricedTokens } = usage;
-  if (tokensOf(usage) === 0 && costUsd === null) return 'tokens and cost unknown';
-  const cost = costUsd === null ? 'cost unknown' : `${unpricedTokens ? 'at least ' : ''}${dollars(costUsd)}`;
-  return `${grouped(tokensOf(usage))} tokens, ${cost}`;
+  if (isUnknown(usage)) return 'tokens and cost unknown';
+  return `${grouped(tokensOf(usage))} tokens, ${describeCost(usage) ?? 'cost unknown'}`;
 }

@@ -50,6 +50,7 @@ test('with only a key it builds and reviews, and a killed worker repeats no call
     inputTokens: 700,
     outputTokens: 70,
     costUsd: expect.closeTo(0.014),
+    estimated: true,
   });
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });

@@ -76,7 +76,7 @@ test('the report is one file, in which markup stays text', async () => {
   await project.ralph(['report', 'morning.html']);
 
   expect(project.read(path.replace(project.dir, ''))).toMatch(
-    /1 of 2 tasks done[\s\S]*Needs you[\s\S]*T2[\s\S]*Commits[\s\S]*T1/,
+    /1 of 2 tasks done[\s\S]*Needs you[\s\S]*T2[\s\S]*### T1[\s\S]*1 file, \+\d/,
   );
   const { runId } = await project.status();
   expect((await project.ralph(['report', '-', '--run', runId])).stdout).toContain('1 of 2 tasks done');

@@ -5,6 +5,7 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { usageIn } from '../../activities/agents/transcripts.ts';
+import { Ledger } from '../../activities/reporting/ledger.ts';
 import { elapsedMs } from '../../domain/run/budget.ts';
 import { withNoActiveAgents } from '../../domain/run/state.ts';
 import { WORKFLOW_LOST } from '../../domain/run/stop-reason.ts';
@@ -63,5 +64,6 @@ export async function closeOut(checkout: Checkout): Promise<void> {
       .reduce(addUsage, usage),
     clock: { spentMs: elapsedMs(clock, snapshot.updatedAt), since: null },
   };
-  publishSnapshot(checkout, spec, { ...snapshot, announcing: false, state });
+  const ledger = new Ledger(layout, spec.runId, snapshot).apply(snapshot.tasks, state, snapshot.updatedAt);
+  publishSnapshot(checkout, spec, { ...snapshot, ...ledger, announcing: false, state });
 }

@@ -1,7 +1,7 @@
 import type { AgentEvent, AgentOutcome, BackgroundTask, ToolKind } from '../../../domain/agent/provider.ts';
 import { OUTPUT_CUT, STOPPED_MID_TOOL, turnLimitHit } from '../../../domain/agent/unfinished.ts';
 import { closingJson } from '../../../domain/attempt/builder-report.ts';
-import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
+import { addTokens, addUsage, NO_TOKENS, NO_USAGE, type Tokens } from '../../../domain/run/usage.ts';
 import { outcomeOfApiError, outcomeOfStatus } from './api-errors.ts';
 import { type ClaudeLine, claudeLineSchema } from './claude-stream.ts';
 import { type OutputReader, parseJsonLine } from './provider.ts';
@@ -38,6 +38,8 @@ export const claudeReader = (): OutputReader => new ClaudeReader();
 class ClaudeReader implements OutputReader {
   private usage = NO_USAGE;
   private usageAtResult = NO_USAGE;
+  /** The tokens of each model's messages. They price a session that is stopped before it reports its cost. */
+  private readonly models = new Map<string, Tokens>();
   private readonly countedMessages = new Set<string>();
   private errorKind = '';
   private resetsAt: number | null = null;
@@ -101,7 +103,10 @@ class ClaudeReader implements OutputReader {
 
   private readMessage({ error, message, parent_tool_use_id }: ClaudeLine<'assistant'>): AgentEvent[] {
     // Each block of a message repeats the message's usage.
-    if (!this.countedMessages.has(message.id)) this.usage = addUsage(this.usage, message.usage);
+    if (!this.countedMessages.has(message.id)) {
+      this.usage = addUsage(this.usage, { ...message.usage, costUsd: null });
+      this.models.set(message.model, addTokens(this.models.get(message.model) ?? NO_TOKENS, message.usage));
+    }
     this.countedMessages.add(message.id);
     const blocks = message.content.flatMap(({ type, text, name, input }): AgentEvent[] => {
       if (type === 'tool_use')
@@ -118,12 +123,14 @@ class ClaudeReader implements OutputReader {
         else if (this.hasAnswerTool && closingJson(block.text)) this.jsonText = block.text;
       }
     }
-    return [...blocks, { type: 'usage', usage: this.usage }];
+    const models = [...this.models].map(([model, tokens]) => ({ ...tokens, model: model || null }));
+    return [...blocks, { type: 'usage', usage: this.usage, models }];
   }
 
   private readResult(line: ClaudeLine<'result'>): AgentEvent[] {
     this.result = line;
-    const { inputTokens, outputTokens } = line.modelUsage ?? addUsage(this.usageAtResult, line.usage);
+    const { inputTokens, outputTokens } =
+      line.modelUsage ?? addUsage(this.usageAtResult, { ...line.usage, costUsd: null });
     this.usageAtResult = { inputTokens, outputTokens, costUsd: line.total_cost_usd };
     this.usage = this.usageAtResult;
     const denials = line.permission_denials.map(

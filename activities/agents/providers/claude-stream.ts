@@ -1,6 +1,6 @@
 // The lines that Claude Code prints with `--output-format stream-json`.
 import * as z from 'zod';
-import { addUsage, NO_USAGE, type Usage } from '../../../domain/run/usage.ts';
+import { addUsage, NO_TOKENS, NO_USAGE, type Tokens, type Usage } from '../../../domain/run/usage.ts';
 import { lenient } from './provider.ts';
 
 const { text, count: tokens } = lenient;
@@ -12,13 +12,14 @@ const usageSchema = z
     cache_read_input_tokens: tokens,
   })
   .transform(
-    (usage): Usage => ({
+    (usage): Tokens => ({
       inputTokens: usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens,
       outputTokens: usage.output_tokens,
-      costUsd: null,
+      cacheReadTokens: usage.cache_read_input_tokens,
+      cacheWriteTokens: usage.cache_creation_input_tokens,
     }),
   )
-  .catch(NO_USAGE);
+  .catch(NO_TOKENS);
 /** The session's tokens so far, including those of subagents. Null if the CLI does not report them. */
 const sessionUsageSchema = z
   .record(
@@ -69,6 +70,7 @@ export const claudeLineSchema = z.discriminatedUnion('type', [
     parent_tool_use_id: text,
     message: z.object({
       id: text,
+      model: text,
       usage: usageSchema,
       content: z.array(z.object({ type: text, text, name: text, input: toolInput })),
     }),

@@ -10,8 +10,9 @@ import {
   option,
   type Provider,
   parseJsonLine,
+  tokensEvent,
 } from './provider.ts';
-import { CODEX_FILES } from './user-files.ts';
+import { CODEX_FILES, configuredCodexModel } from './user-files.ts';
 
 const { text, count: tokens } = lenient;
 const item = z.object({
@@ -27,7 +28,12 @@ const lineSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('item.completed'), item }),
   z.object({
     type: z.literal('turn.completed'),
-    usage: z.object({ input_tokens: tokens, output_tokens: tokens }),
+    usage: z.object({
+      input_tokens: tokens,
+      cached_input_tokens: tokens,
+      cache_write_input_tokens: tokens,
+      output_tokens: tokens,
+    }),
   }),
   z.object({ type: z.literal('error'), message: text }),
   z.object({ type: z.literal('turn.failed'), error: z.object({ message: text }) }),
@@ -37,6 +43,9 @@ const setting = (key: string, value: string | number | boolean): string[] => [
   '-c',
   `${key}=${JSON.stringify(value)}`,
 ];
+
+/** What the tested version uses if nothing names a model. */
+const DEFAULT_MODEL = 'gpt-5.6';
 
 const PERMISSIONS = {
   read: ['--sandbox', 'read-only'],
@@ -68,6 +77,7 @@ export const codex: Provider = {
     baseUrl ? ['OPENAI_API_KEY', 'CODEX_API_KEY'] : ['CODEX_API_KEY', 'OPENAI_API_KEY'],
   instructionFiles: ['.codex'],
   reports: { tokens: true, cost: false },
+  defaultModel: () => configuredCodexModel() ?? DEFAULT_MODEL,
   invoke: (
     { command, model, effort, baseUrl, bypassPermissions },
     { builds, readOnly, web, confined, scratch, answerSchema },
@@ -127,13 +137,15 @@ function reader(): OutputReader {
           answer = line.item.text;
           return [{ type: 'text', text: answer }];
         case 'turn.completed': {
-          const usage = {
+          const used = {
+            model: null,
             inputTokens: line.usage.input_tokens,
             outputTokens: line.usage.output_tokens,
-            costUsd: null,
+            cacheReadTokens: line.usage.cached_input_tokens,
+            cacheWriteTokens: line.usage.cache_write_input_tokens,
           };
           return [
-            { type: 'usage', usage },
+            tokensEvent([used]),
             { type: 'outcome', outcome: { kind: 'finished' }, answer, openTasks: [...running.values()] },
           ];
         }

@@ -3,9 +3,8 @@ import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
 import { STOPPED_MID_TOOL } from '../../../domain/agent/unfinished.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
-import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
 import { outcomeOfApiError, outcomeOfStatus } from './api-errors.ts';
-import { lenient, type OutputReader, option, type Provider, parseJsonLine } from './provider.ts';
+import { lenient, type OutputReader, option, type Provider, parseJsonLine, tokensEvent } from './provider.ts';
 import { COPILOT_FILES } from './user-files.ts';
 
 const { text, count, status } = lenient;
@@ -32,7 +31,14 @@ const lineSchema = z.discriminatedUnion('type', [
   event('totals', {
     modelMetrics: z.record(
       z.string(),
-      z.object({ usage: z.object({ inputTokens: count, outputTokens: count }) }),
+      z.object({
+        usage: z.object({
+          inputTokens: count,
+          outputTokens: count,
+          cacheReadTokens: count,
+          cacheWriteTokens: count,
+        }),
+      }),
     ),
   }),
   z.object({ type: z.literal('result'), exitCode: count }),
@@ -84,6 +90,7 @@ export const copilot: Provider = {
     ...COPILOT_FILES,
   },
   reports: { tokens: true, cost: false },
+  modelAliases: /^auto$/,
   offers: { effort: true, turns: false },
   keys: (spec) => (spec.baseUrl ? customModelKeys(spec) : ['COPILOT_GITHUB_TOKEN', ...CUSTOM_MODEL_KEYS]),
   invoke: (spec, { builds, readOnly, web, scratch, confined }) => ({
@@ -171,13 +178,12 @@ function reader(): OutputReader {
         case 'session.error':
           failure = classify(line.data);
           return [];
-        case 'totals': {
-          const usages = Object.values(line.data.modelMetrics).map(({ usage }) => ({
-            ...usage,
-            costUsd: null,
-          }));
-          return [{ type: 'usage', usage: usages.reduce(addUsage, NO_USAGE) }];
-        }
+        case 'totals':
+          return [
+            tokensEvent(
+              Object.entries(line.data.modelMetrics).map(([model, { usage }]) => ({ model, ...usage })),
+            ),
+          ];
         case 'result': {
           const failed: AgentOutcome = failure ?? {
             kind: 'failed',

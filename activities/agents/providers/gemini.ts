@@ -4,15 +4,31 @@ import { parse } from 'jsonc-parser';
 import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
 import { STOPPED_MID_TOOL, turnLimitHit } from '../../../domain/agent/unfinished.ts';
+import type { ModelTokens } from '../../../domain/run/usage.ts';
 import { merge } from '../../../workspace/config/settings.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import { outcomeOfApiError, type StatusTable, statusIn } from './api-errors.ts';
-import { lenient, type OutputReader, option, type Provider, parseJsonLine } from './provider.ts';
+import { lenient, type OutputReader, option, type Provider, parseJsonLine, tokensEvent } from './provider.ts';
 import { GEMINI_FILES } from './user-files.ts';
 
 const { text, count } = lenient;
 const error = z.object({ type: text, message: text }).catch({ type: '', message: '' });
+/** `output_tokens` leaves out the model's thinking, which is billed as output and is part of `total_tokens`. */
+const tokens = z.object({ total_tokens: count, input_tokens: count, output_tokens: count, cached: count });
+const statsSchema = tokens
+  .extend({ models: z.record(z.string(), tokens).catch({}) })
+  .transform(({ models, ...all }): ModelTokens[] => {
+    const byModel = Object.entries(models);
+    return (byModel.length > 0 ? byModel : [[null, all] as const]).map(([model, used]) => ({
+      model,
+      inputTokens: used.input_tokens,
+      outputTokens: Math.max(used.output_tokens, used.total_tokens - used.input_tokens),
+      cacheReadTokens: used.cached,
+      cacheWriteTokens: 0,
+    }));
+  })
+  .catch([]);
 const lineSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('message'), role: text, content: text }),
   z.object({
@@ -29,9 +45,7 @@ const lineSchema = z.discriminatedUnion('type', [
     type: z.literal('result'),
     status: text,
     error,
-    stats: z
-      .object({ input_tokens: count, output_tokens: count })
-      .catch({ input_tokens: 0, output_tokens: 0 }),
+    stats: statsSchema,
   }),
 ]);
 
@@ -57,6 +71,7 @@ export const gemini: Provider = {
     ...GEMINI_FILES,
   },
   reports: { tokens: true, cost: false },
+  modelAliases: /^(?:auto(?:-.+)?|pro|flash(?:-lite)?)$/,
   offers: { effort: false, turns: true },
   keys: () => ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   instructionFiles: ['GEMINI.md', '.gemini'],
@@ -146,12 +161,7 @@ function reader(): OutputReader {
           if (unfinished === STOPPED_MID_TOOL) unfinished = undefined;
           return line.error.type === 'policy_violation' ? [{ type: 'denied', action: lastCall }] : [];
         case 'result': {
-          const usage = {
-            inputTokens: line.stats.input_tokens,
-            outputTokens: line.stats.output_tokens,
-            costUsd: null,
-          };
-          const events: AgentEvent[] = [...textEvents(), { type: 'usage', usage }];
+          const events: AgentEvent[] = [...textEvents(), tokensEvent(line.stats)];
           if (line.status === 'success')
             return [
               ...events,

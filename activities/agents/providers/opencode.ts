@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { AgentEvent, AgentOutcome, ToolKind } from '../../../domain/agent/provider.ts';
 import { OUTPUT_CUT, STOPPED_MID_TOOL } from '../../../domain/agent/unfinished.ts';
-import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
+import { addTokens, addUsage, NO_TOKENS, NO_USAGE } from '../../../domain/run/usage.ts';
 import { outcomeOfApiError, timeOfRetryAfter } from './api-errors.ts';
 import { opencodeKeys } from './opencode-keys.ts';
 import { lenient, type OutputReader, option, type Provider, parseJsonLine } from './provider.ts';
@@ -48,8 +48,10 @@ const lineSchema = z.discriminatedUnion('type', [
         .transform(({ input, output, reasoning, cache }) => ({
           inputTokens: input + cache.read + cache.write,
           outputTokens: output + reasoning,
+          cacheReadTokens: cache.read,
+          cacheWriteTokens: cache.write,
         }))
-        .catch(NO_USAGE),
+        .catch(NO_TOKENS),
     }),
   }),
   z.object({ type: z.literal('error'), error: failure }),
@@ -145,6 +147,7 @@ const STEP_OUTCOMES = new Map<string, AgentOutcome>([
 
 function reader(): OutputReader {
   let usage = NO_USAGE;
+  let used = NO_TOKENS;
   let answer = '';
   let outcome: AgentOutcome | undefined;
   return {
@@ -169,11 +172,12 @@ function reader(): OutputReader {
           const { reason, tokens, cost } = line.part;
           // opencode reports a cost of 0 when it does not know the model's price.
           usage = addUsage(usage, { ...tokens, costUsd: cost || null });
+          used = addTokens(used, tokens);
           outcome = STEP_OUTCOMES.get(reason) ?? {
             kind: 'failed',
             reason: `opencode ended early: ${reason}`,
           };
-          return [{ type: 'usage', usage }];
+          return [{ type: 'usage', usage, models: [{ model: null, ...used }] }];
         }
         case 'error':
           outcome = classify(line.error);

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { AgentEvent } from '../../../domain/agent/provider.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
+import { addUsage, type ModelTokens, NO_USAGE } from '../../../domain/run/usage.ts';
 import type { LoginKind } from '../../../workspace/sandbox/logins.ts';
 import type { StateFolder } from '../../../workspace/sandbox/state-folder.ts';
 
@@ -72,8 +73,12 @@ export interface Provider {
   program: AgentProgram | null;
   /** Set only for the built-in agent. The built-in agent and the editor provider have no `invoke`. */
   api?: ApiDefaults;
-  /** Which usage figures the agent reports. Only these can be limited by a budget. */
+  /** Which usage figures the agent reports. ralph estimates the cost of tokens that come without one. */
   reports: { tokens: boolean; cost: boolean };
+  /** The model that the CLI uses if ralph names none. Only for a CLI whose output does not name its model. */
+  defaultModel?(): string;
+  /** Names that stand for a model which the CLI chooses, and then names in its output. */
+  modelAliases?: RegExp;
   /** Whether the agent accepts a reasoning effort and a turn limit. */
   offers: { effort: boolean; turns: boolean };
   /** The environment variables that hold the agent's keys. A configured `api_key` is passed in the first. */
@@ -101,6 +106,16 @@ export function parseJsonLine<Value>(schema: z.ZodType<Value>, line: string): Va
   } catch {
     return undefined;
   }
+}
+
+/** The usage event for a session's tokens so far, from a provider that reports no cost with them. */
+export function tokensEvent(models: ModelTokens[]): AgentEvent {
+  const usages = models.map(({ inputTokens, outputTokens }) => ({
+    inputTokens,
+    outputTokens,
+    costUsd: null,
+  }));
+  return { type: 'usage', usage: usages.reduce(addUsage, NO_USAGE), models };
 }
 
 /** Returns a flag and its value as arguments, or nothing if the value is unset. */

@@ -1,5 +1,7 @@
 // What each agent CLI keeps in the user's home, and which of the user's other logins it needs.
 import { join } from 'node:path';
+import { parse } from 'smol-toml';
+import * as z from 'zod';
 import type { LoginKind } from '../../../workspace/sandbox/logins.ts';
 import { locate, textOf } from '../../../workspace/sandbox/user-paths.ts';
 import type { AgentProgram } from './provider.ts';
@@ -79,6 +81,24 @@ export const CODEX_FILES: UserFiles = {
     });
   },
 };
+
+const codexModelSchema = z.object({
+  model: z.string().optional(),
+  profile: z.string().default(''),
+  profiles: z.record(z.string(), z.object({ model: z.string().optional() })).default({}),
+});
+
+/** The model that the user's own Codex settings name. */
+export function configuredCodexModel(): string | undefined {
+  try {
+    const settings = textOf([join(codexHome(process.env), 'config.toml')], process.env);
+    const { model, profile, profiles } = codexModelSchema.parse(parse(settings));
+    return profiles[profile]?.model ?? model;
+  } catch {
+    // Codex reports its own invalid settings.
+    return undefined;
+  }
+}
 
 const geminiHome = (env: NodeJS.ProcessEnv): string => join(env.GEMINI_CLI_HOME ?? '', '.gemini');
 const GEMINI_LOGINS = names('oauth_creds.json gemini-credentials.json mcp-oauth-tokens.json');

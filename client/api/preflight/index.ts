@@ -130,7 +130,8 @@ export async function preflight(
     );
   if (inEditor) await requireGit(git, GIT_FOR_MERGING);
   await requireGitFor(git, defaults.parallel);
-  if (job?.kind !== 'scm') requireCountable(providersOf({ providers, reviewer, crews }), budget);
+  if (job?.kind !== 'scm')
+    requireCountable(providersOf({ providers, reviewer, crews }), budget, asked.model ? {} : settings.tiers);
 
   const folder = relative(checkout.root, project.dir);
   const projectCheck = await chooseCheck(project, baseFiles);

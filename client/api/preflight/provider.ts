@@ -1,10 +1,13 @@
 import { join, relative } from 'node:path';
+import { modelOf } from '../../../activities/agents/priced-reader.ts';
+import { hasPrice } from '../../../activities/agents/prices.ts';
 import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
 import { PROVIDER_NAMES, type ProviderName } from '../../../domain/agent/provider.ts';
 import type { Settings } from '../../../domain/config/settings.ts';
 import { UserError } from '../../../domain/errors.ts';
 import type { Budget } from '../../../domain/run/budget.ts';
 import type { ProviderSpec, RunSpec } from '../../../domain/run/spec.ts';
+import { oneLine } from '../../../domain/text.ts';
 import { resolveKey } from '../../../workspace/config/api-key.ts';
 import { findProgram } from '../../../workspace/process/programs.ts';
 import type { ProjectFiles } from '../../../workspace/toolchains/folder.ts';
@@ -106,25 +109,41 @@ export async function chooseCrews(
   return Object.fromEntries(await Promise.all(crews));
 }
 
-/**
- * Refuses a cost or token budget if a provider does not report that figure, because the budget could never be
- * enforced.
- */
+/** Refuses a cost or token budget that could never be enforced, because a provider's spending would be unknown. */
 export function requireCountable(
   providers: readonly ProviderSpec[],
   { costUsd, tokens }: Partial<Budget>,
+  tiers: RunSpec['tiers'] = {},
 ): void {
+  const [first] = providers;
+  const tiered = Object.values(tiers).flatMap((tier) =>
+    first && tier?.model ? { ...first, model: tier.model } : [],
+  );
   // An editor's chat is exempt, because ralph does not pay for it.
-  for (const { name, price } of providers.filter((one) => one.name !== 'ide')) {
-    const { reports, api } = PROVIDERS[name];
-    const unknown =
-      costUsd && !reports.cost && !price ? 'cost' : tokens && !reports.tokens ? 'tokens' : undefined;
-    if (!unknown) continue;
-    throw new UserError(
-      `The provider ${name} does not report its ${unknown}, so --max-${unknown} (max_${unknown}) cannot be enforced.`,
-      `Use ${reports.tokens ? '--max-tokens, ' : ''}--max-time or -n instead${api ? `, or set \`price\` under [providers.${name}]` : ''}.`,
-    );
+  for (const provider of [...providers, ...tiered].filter(({ name }) => name !== 'ide')) {
+    const { reports } = PROVIDERS[provider.name];
+    const unknown = costUsd ? 'cost' : 'tokens';
+    if ((costUsd || tokens) && !reports.tokens)
+      throw new UserError(
+        `The provider ${provider.name} does not report its ${unknown}, so --max-${unknown} (max_${unknown}) cannot be enforced.`,
+        'Use --max-time or -n instead.',
+      );
+    if (costUsd && !reports.cost) requirePrice(provider);
   }
+}
+
+function requirePrice(provider: ProviderSpec): void {
+  const { name, reasoningModel } = provider;
+  const { modelAliases } = PROVIDERS[name];
+  // A CLI that chooses its own model chooses one of its vendor's, and names it when it ends.
+  const unpriced = [modelOf(provider), reasoningModel].find(
+    (model) => model && !modelAliases?.test(model) && !hasPrice({ ...provider, model }),
+  );
+  if (unpriced)
+    throw new UserError(
+      `The provider ${name} reports only tokens, and ralph has no price for the model ${oneLine(unpriced, 80)}, so --max-cost (max_cost) cannot be enforced.`,
+      `Set \`price = { input = 3, output = 15 }\` under [providers.${name}], in US dollars per million tokens, or use --max-tokens, --max-time or -n instead.`,
+    );
 }
 
 async function specOf(
@@ -194,7 +213,7 @@ export async function providerSpec(
  */
 function settingsProblem(spec: ProviderSpec): string | false {
   const { name, model, baseUrl, mode, apiVersion, apiKey } = spec;
-  const { offers, program, api } = PROVIDERS[name];
+  const { offers, reports, program, api } = PROVIDERS[name];
   const isCopilot = program?.name === 'copilot';
   const onAzure = name === 'copilot-foundry' || name === 'azure-foundry';
   if (spec.effort && !offers.effort) return 'has no `effort`';
@@ -203,8 +222,9 @@ function settingsProblem(spec: ProviderSpec): string | false {
   if (mode && (mode === 'responses' ? !['openai', 'azure-foundry'].includes(name) : !isCopilot))
     return `has no mode "${mode}"`;
   if (apiVersion && !isCopilot && !onAzure) return 'has no `api_version`';
-  if (!api && (spec.contextTokens || spec.reasoningModel || spec.price))
-    return 'has no `context_tokens`, `reasoning_model` or `price`';
+  if (!api && (spec.contextTokens || spec.reasoningModel))
+    return 'has no `context_tokens` or `reasoning_model`';
+  if (spec.price && !reports.tokens) return 'reports no tokens, so it has no `price`';
   if (!onAzure && (mode || apiVersion) && !baseUrl)
     return 'needs `base_url` when `mode` or `api_version` is set';
   if (onAzure && !baseUrl) return 'needs `base_url`, such as https://RESOURCE.openai.azure.com';

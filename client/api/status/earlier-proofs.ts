@@ -10,14 +10,16 @@ import type { Project } from '../plan/project.ts';
 const COMMITS_SEARCHED = 5000;
 
 /**
- * Looks in git for the proofs of done tasks that no run in this RALPH_HOME knows, as in a fresh clone. Plans
+ * Looks in git for the proofs and commits of done tasks that no run in this RALPH_HOME knows, as in a fresh clone. Plans
  * may reuse ids, so a commit counts only if it changed this plan's statuses after the plan was added.
  */
 export async function withEarlierProofs(
   tasks: TaskSummary[],
   { root, dir, paths }: Pick<Project, 'root' | 'dir' | 'paths'>,
 ): Promise<TaskSummary[]> {
-  const unknown = tasks.filter(({ status, proof }) => status === 'done' && proof === null);
+  const unknown = tasks.filter(
+    ({ status, proof, commit }) => status === 'done' && (proof === null || commit === null),
+  );
   if (unknown.length === 0 || !repositoryRoot(root)) return tasks;
   const git = new Git(root);
   const statusFile = relative(root, paths.ownLog ? paths.progress : paths.plan);

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
+import { otherEntriesFor } from '../../../domain/ledger/entries.ts';
 import { isSettled } from '../../../domain/plan/task.ts';
 import { idleStatus, runStatus, type Status, summarise } from '../../../domain/reporting/status.ts';
 import type { Snapshot, TaskSummary } from '../../../domain/run/snapshot.ts';
@@ -43,7 +44,7 @@ export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot
 export async function readStatus(checkout: Checkout, cwd: string): Promise<Status> {
   const last = lastRun(checkout);
   if (last && last.snapshot.state.stopReason === null)
-    return runStatus(last.spec, last.snapshot.state, last.snapshot.tasks);
+    return runStatus(last.spec, last.snapshot.state, last.snapshot.tasks, last.snapshot.otherEntries);
 
   if (!last) return statusOfPlan({ checkout, cwd });
 
@@ -55,7 +56,7 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
   if (inCheckout && ranAnotherTag(checkout, spec))
     return statusOfPlan({ checkout, cwd, plan: resolve(checkout.root, spec.files.plan.path) });
   const tasks = (inCheckout && (await editedTasks(checkout, spec, snapshot))) || snapshot.tasks;
-  const status = runStatus(spec, snapshot.state, tasks);
+  const status = runStatus(spec, snapshot.state, tasks, otherEntriesFor(tasks, snapshot));
   // An edit to the plan can make "the plan is done" untrue, and "tasks are left" too.
   const isOutdated = tasks.every(isSettled)
     ? snapshot.state.stopReason?.code === 'iteration_limit'

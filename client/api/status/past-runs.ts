@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../../../domain/errors.ts';
-import type { Status } from '../../../domain/reporting/status.ts';
+import { entriesForTotal } from '../../../domain/ledger/entries.ts';
+import { ledgerEntrySchema, markedUsageSchema } from '../../../domain/ledger/schema.ts';
+import { ledgerView, planTotals, type Status } from '../../../domain/reporting/status.ts';
 import { describeStop } from '../../../domain/reporting/stop-text.ts';
-import { usageSchema } from '../../../domain/run/schema.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { taskProofSchema } from '../../../domain/verification/evidence.ts';
 import { JsonFile } from '../../../workspace/files.ts';
@@ -16,22 +17,31 @@ import { readStatus } from './index.ts';
 
 const text = z.string();
 /** ralph wrote the file, so this schema only needs to reject files of another kind or version. */
-const statusSchema = z.looseObject({
-  version: z.literal(1),
-  runId: text,
-  usage: usageSchema,
-  tasks: z.array(
-    z.looseObject({
-      id: text,
-      title: text,
-      status: text,
-      // Release 0.1.0 wrote neither of these two.
-      criteria: taskProofSchema.shape.criteria.default([]),
-      unfinished: text.nullable().default(null),
-    }),
-  ),
-  deadLetters: z.array(z.looseObject({ taskId: text })),
-});
+const statusSchema = z
+  .looseObject({
+    version: z.literal(1),
+    runId: text,
+    usage: markedUsageSchema,
+    otherEntries: z.array(ledgerEntrySchema).optional(),
+    tasks: z.array(
+      z.looseObject({
+        id: text,
+        title: text,
+        status: text,
+        // Release 0.1.0 wrote none of these four.
+        criteria: taskProofSchema.shape.criteria.default([]),
+        unfinished: text.nullable().default(null),
+        commit: text.nullable().default(null),
+        ledger: z.array(ledgerEntrySchema).default([]),
+      }),
+    ),
+    deadLetters: z.array(z.looseObject({ taskId: text })),
+  })
+  .transform(({ tasks, otherEntries, ...status }) => ({
+    ...status,
+    tasks: tasks.map((task) => ({ ...task, ...ledgerView(task.ledger) })),
+    ...planTotals(tasks, otherEntries ?? entriesForTotal(status.usage)),
+  }));
 
 export function layoutOf(checkout: Checkout, cwd: string, runId = ''): RunFiles {
   const project = checkout.spec.read()?.project ?? relative(checkout.root, openSettings({ cwd }).dir);

@@ -9,7 +9,7 @@ function port(text: string): number {
   throw new InvalidArgumentError('It must be a number up to 65535.');
 }
 
-/** Adds the dashboard, the report, the MCP server and shell completion. */
+/** Adds the dashboard, the report, the statistics, the MCP server and shell completion. */
 export function addViewCommands(program: Command): void {
   program
     .command('ui')
@@ -30,6 +30,10 @@ export function addViewCommands(program: Command): void {
     )
     .option('--run <id>', 'the run to report on; by default the last run')
     .action(handledBy(async () => (await views()).report));
+  program
+    .command('stats')
+    .description("show the plan's first-pass rate, attempts, refusals and cost, by provider and model")
+    .action(handledBy(async () => (await import('../commands/run/stats.ts')).stats));
   program
     .command('mcp')
     .description('run a Model Context Protocol server on stdin and stdout, for chat agents')

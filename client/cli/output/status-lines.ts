@@ -8,7 +8,15 @@ import {
   plural,
   proofLabels,
   proofWarnings,
+  taskLabel,
 } from '../../api/format/index.ts';
+import {
+  costsOf,
+  describeAgentCall,
+  describeEntry,
+  describeTotals,
+  shortCommit,
+} from '../../api/status/costs.ts';
 import { teamRunFolder } from '../../api/status/details.ts';
 import type { Checkout, Status, TaskStatus, TaskView } from '../../api/types.ts';
 import { paint, plain } from './terminal.ts';
@@ -26,15 +34,26 @@ export function statusMark(status: TaskStatus): string {
   return paint(MARKS[status][1], MARKS[status][0]);
 }
 
-export function taskLines(tasks: readonly TaskView[], { criteria = false } = {}): string[] {
+/** A line for each of a task's attempts and diagnoses, followed by why it did not land and by its roles. */
+export function ledgerLines({ ledger }: Pick<TaskView, 'ledger'>): string[] {
+  return ledger.flatMap((entry) => [
+    describeEntry(entry),
+    ...[...(entry.reason ? [entry.reason] : []), ...entry.calls.map(describeAgentCall)].map(
+      (line) => `  ${oneLine(line, 300)}`,
+    ),
+  ]);
+}
+
+export function taskLines(tasks: readonly TaskView[], { criteria = false, attempts = false } = {}): string[] {
   const idWidth = tasks.reduce((widest, { id }) => Math.max(widest, Math.min(id.length, 24)), 0);
   return tasks.flatMap((task) => {
     const notes = [
-      task.status !== 'todo' && task.status !== 'done' && task.status.replace('_', ' '),
+      task.status !== 'todo' && task.status !== 'done' && taskLabel(task),
       ...proofLabels(task),
       task.attempts > (task.status === 'todo' ? 0 : 1) && plural(task.attempts, 'attempt'),
     ].filter(Boolean);
     const note = notes.length > 0 ? paint('dim', ` (${notes.join(', ')})`) : '';
+    const results = [task.commit && shortCommit(task.commit), describeTotals(costsOf(task))];
     const details = needsPerson(task)
       ? [task.reason && oneLine(task.reason, 500), task.ref && `work: ${task.ref}`]
       : criteria
@@ -45,7 +64,9 @@ export function taskLines(tasks: readonly TaskView[], { criteria = false } = {})
         : [];
     return [
       `${statusMark(task.status)} ${plain(task.id.padEnd(idWidth))}  ${oneLine(task.title, 100)}${note}`,
-      ...details.flatMap((detail) => (detail ? paint('dim', `${' '.repeat(idWidth + 4)}${detail}`) : [])),
+      ...[results.filter(Boolean).join(' · '), ...details, ...(attempts ? ledgerLines(task) : [])].flatMap(
+        (detail) => (detail ? paint('dim', `${' '.repeat(idWidth + 4)}${detail}`) : []),
+      ),
     ];
   });
 }

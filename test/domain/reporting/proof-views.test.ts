@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { pullRequestBody } from '../../../domain/pipeline/pull-request.ts';
 import { idleStatus, summarise } from '../../../domain/reporting/status.ts';
 import { summaryMarkdown } from '../../../domain/reporting/summary.ts';
-import { NO_USAGE } from '../../../domain/run/usage.ts';
+import { attempt, call } from '../../support/ledger.ts';
 
 const landed = (id, more = {}) => ({
   id,
@@ -14,6 +14,8 @@ const landed = (id, more = {}) => ({
   proof: 'reviewed',
   criteria: [{ criterion: 'It rounds', evidence: 'round.test.js' }],
   unfinished: null,
+  commit: null,
+  ledger: [],
   ...more,
 });
 const statusOf = (tasks) => idleStatus('', 'plan', tasks);
@@ -23,7 +25,7 @@ const bodyOf = (tasks, more = {}) =>
     projectCheck: null,
     findings: null,
     warnings: [],
-    usage: NO_USAGE,
+    ledger: { ofTasks: tasks.flatMap(({ ledger }) => ledger), other: [] },
     issue: null,
     ...more,
   });
@@ -52,6 +54,22 @@ test.each(Object.entries(VIEWS))('in the %s, the words of plans and agents stay 
   expect(html).not.toMatch(/<img|<a |<strong>bold|<h1>heading|\[31m/);
 });
 
+test.each(Object.entries(VIEWS))(
+  "the %s shows each task's commit and cost, and the cost by role",
+  (_, render) => {
+    const ledger = [
+      attempt('refused', [call('build', 0.5)]),
+      attempt('landed', [call('build', 0.25), call('review', 0.13, { estimated: true })]),
+    ];
+    const text = render([landed('T1', { commit: 'abcdef1234', ledger })]);
+
+    expect(text).toMatch(/\| T1 \|.*abcdef1`? \| \$0.88 \(estimate\) \| 300 \| 2m \|/);
+    expect(text).toContain('| build | claude sonnet | $0.75 | 200 | 2s |');
+    expect(text).toContain('All runs of the plan: 300 tokens, $0.88 (estimate)');
+    expect(text).toContain('Your bill may differ');
+  },
+);
+
 test("a pull request's body fits GitHub's limit, however long its parts are", () => {
   const long = '@*'.repeat(1000);
   const tasks = Array.from({ length: 1000 }, (_, index) =>
@@ -63,6 +81,7 @@ test("a pull request's body fits GitHub's limit, however long its parts are", ()
       criteria: Array(20).fill({ criterion: long, evidence: long }),
       status: index % 2 ? 'done' : 'blocked',
       blocker: long,
+      ledger: [attempt('landed', [call('build', 1, { model: `${index}${long}` })])],
     }),
   );
   const findings = Array(100).fill({ severity: 'P2', title: long, reviewers: ['security'] });
@@ -74,7 +93,11 @@ test("a pull request's body fits GitHub's limit, however long its parts are", ()
 });
 
 test('a pull request lists all of 500 tasks that have short titles', () => {
-  const body = bodyOf(Array.from({ length: 500 }, (_, index) => landed(`T${index + 1}`)));
+  const body = bodyOf(
+    Array.from({ length: 500 }, (_, index) =>
+      landed(`T${index + 1}`, { commit: 'a'.repeat(40), ledger: [attempt('landed', [call('build', 0.25)])] }),
+    ),
+  );
 
   expect(body).toContain('| T500 | Task T500 | reviewed, not tested |');
   expect(body.length).toBeLessThan(62_000);

@@ -54,6 +54,11 @@ export class RunFiles {
     return join(this.run, 'events.jsonl');
   }
 
+  /** The records of the run's agent calls and attempts, from which the snapshot's ledger is made. */
+  get ledger(): string {
+    return join(this.run, 'ledger');
+  }
+
   /** In a team's run, each host writes its own log. */
   hooksLog(host?: string): string {
     return join(this.run, host ? `hooks-${host}.log` : 'hooks.log');

@@ -1,3 +1,4 @@
+import { otherEntriesFor, summed, withOldEntriesSummed } from '../../../domain/ledger/entries.ts';
 import { pipelineView } from '../../../domain/pipeline/view.ts';
 import type { DeadLetter } from '../../../domain/reporting/dead-letter-view.ts';
 import { runStatus } from '../../../domain/reporting/status.ts';
@@ -8,7 +9,25 @@ import type { RunSpec } from '../../../domain/run/spec.ts';
 import { readIfPresent, replaceFile } from '../../files.ts';
 import { maskStrings } from '../../secrets/mask.ts';
 import type { Checkout } from '../checkout.ts';
+import { previousRun } from '../earlier-runs.ts';
 import { RunFiles } from './layout.ts';
+
+type Published = Omit<Snapshot, 'version' | 'updatedAt'>;
+/** A new run has only the ledger entries that its tasks have brought with them. */
+type FirstSnapshot = Omit<Published, 'otherEntries'>;
+
+/** Adds the rest of the ledger of the plan's last run, as one sum so that it stays small. */
+function withInheritedLedger(checkout: Checkout, spec: RunSpec, first: FirstSnapshot): Published {
+  const { state, tasks } = first;
+  const last = checkout.isSideJob ? undefined : previousRun(checkout, spec)?.snapshot;
+  // A user starts a pipeline over by deleting its branch.
+  const startsOver = state.pipeline?.id === state.runId && tasks.every(({ ledger }) => ledger.length === 0);
+  return {
+    ...first,
+    tasks: tasks.map(withOldEntriesSummed),
+    otherEntries: last && !startsOver ? summed(otherEntriesFor(tasks, last)) : [],
+  };
+}
 
 /**
  * Writes a run's state to `.ralph/`. The snapshot is written last, because viewers assume that the other
@@ -17,13 +36,14 @@ import { RunFiles } from './layout.ts';
 export function publishSnapshot(
   checkout: Checkout,
   spec: RunSpec,
-  snapshot: Omit<Snapshot, 'version' | 'updatedAt'>,
+  published: Published | FirstSnapshot,
   now = Date.now(),
 ): void {
+  const snapshot = 'otherEntries' in published ? published : withInheritedLedger(checkout, spec, published);
   const layout = new RunFiles(checkout, spec);
-  const { state, tasks } = snapshot;
+  const { state, tasks, otherEntries } = snapshot;
   if (!checkout.isSideJob) {
-    const status = maskStrings(runStatus(spec, state, tasks));
+    const status = maskStrings(runStatus(spec, state, tasks, otherEntries));
     replaceFile(layout.status, `${JSON.stringify(status, null, 2)}\n`);
     if (snapshot.revision === 0 || state.stopReason)
       replaceFile(layout.lastStatus, `${JSON.stringify(status)}\n`);

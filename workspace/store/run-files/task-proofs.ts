@@ -28,7 +28,7 @@ export function proofIn(
 }
 
 /**
- * Gives each done task the proof and the attempt count of its newest commit in `landings`. They come from the
+ * Gives each done task its newest commit in `landings`, with its proof and attempt count. They come from the
  * commit's manifest in `history` or, without one, from the commit's trailers.
  */
 export function withLandings(
@@ -43,6 +43,6 @@ export function withLandings(
     const { evidence, proof, taskIds } = landing;
     const manifest = evidence && readManifestIn(join(history, evidence.name), evidence.hash);
     const attempts = taskIds[0] === task.id ? Number(/\d+$/.exec(evidence?.name ?? '1')) : 1;
-    return { ...task, proof, attempts, ...proofIn(manifest, task.id) };
+    return { ...task, proof, attempts, commit: landing.commit, ...proofIn(manifest, task.id) };
   });
 }

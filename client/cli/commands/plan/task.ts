@@ -6,6 +6,7 @@ import {
   PROOFS,
   plural,
   proofLabels,
+  taskLabel,
 } from '../../../api/format/index.ts';
 import {
   addTask,
@@ -17,8 +18,10 @@ import {
   skipTask,
   type TaskDetail,
 } from '../../../api/plan/tasks.ts';
+import type { SummaryRow } from '../../../api/preflight/summary.ts';
+import { costsOf, describeAgentCall, describeTotals } from '../../../api/status/costs.ts';
 import type { GlobalOptions } from '../../options.ts';
-import { statusMark } from '../../output/status-lines.ts';
+import { ledgerLines, statusMark } from '../../output/status-lines.ts';
 import { labelled, paint, plain, print, printJson, say } from '../../output/terminal.ts';
 
 interface TaskFlags {
@@ -60,16 +63,17 @@ export async function show(
 ): Promise<undefined> {
   const { task, blocks } = await findTask({ cwd, plan }, name);
   if (json) return void printJson({ ...task, blocks });
+  const costs = costsOf(task);
   const bullets = (heading: string, items: readonly string[]): string[] =>
     items.length > 0 ? ['', paint('bold', heading), ...items.map((item) => `- ${plain(item)}`)] : [];
   print(
     `${statusMark(task.status)} ${paint('bold', task.id)} ${plain(task.title)}`,
     ...labelled([
-      [
-        'Status',
-        `${task.status.replace('_', ' ')}${task.attempts > 0 ? `, ${plural(task.attempts, 'attempt')}` : ''}`,
-      ],
+      ['Status', `${taskLabel(task)}${task.attempts > 0 ? `, ${plural(task.attempts, 'attempt')}` : ''}`],
       ['Proof', task.proof && PROOFS[task.proof]],
+      ['Commit', task.commit],
+      ['Used', describeTotals(costs)],
+      ...costs.roles.map((role): SummaryRow => [' ', task.ledger.length > 1 && describeAgentCall(role)]),
       ['Builder', task.unfinished && `unfinished: ${task.unfinished}`],
       ['Why', task.reason],
       ['Work', task.ref],
@@ -95,6 +99,7 @@ export async function show(
     ),
     ...bullets('Constraints', task.constraints),
     ...bullets('Context', task.context),
+    ...(task.ledger.length > 0 ? ['', paint('bold', 'Attempts'), ...ledgerLines(task)] : []),
   );
   return undefined;
 }

@@ -4,7 +4,11 @@ import {
   formatDuration,
   progressOf,
   proofCounts,
+  runLabel,
+  tokensOf,
 } from '../../../api/format/index.ts';
+import type { SummaryRow } from '../../../api/preflight/summary.ts';
+import { costsOf, describeAgentCall } from '../../../api/status/costs.ts';
 import { temporalUiUrl } from '../../../api/status/details.ts';
 import { readStatus, troubleOf } from '../../../api/status/index.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
@@ -28,19 +32,28 @@ export async function status(globals: GlobalOptions): Promise<undefined> {
   const footer =
     current.state === 'idle' ? ['No run is open. Start one with `ralph run --all`.'] : stopLines(current);
   const criteria = globals.verbose || current.tasks.flatMap((task) => task.criteria).length <= CRITERIA_SHOWN;
+  const spent = current.total.usage;
+  const entries = [...current.otherEntries, ...current.tasks.flatMap(({ ledger }) => ledger)];
+  const roles = costsOf({ ledger: entries }).roles.filter(
+    ({ usage }) => tokensOf(usage) > 0 || usage.costUsd,
+  );
+  const spentEarlier = entries.some(({ name }) => !name.startsWith(`${current.runId}/`));
   print(
     ...labelled([
-      ['State', `${current.state.replace('_', ' ')}${until}`],
+      ['State', `${runLabel(current)}${until}`],
       ['Because', troubleOf(checkout) ?? current.waitingFor],
       ['Plan', `${current.plan}: ${done}/${total} tasks done${proofCounts(current.tasks)}`],
       ['Pipeline', current.pipeline && (current.pipeline.url ?? current.pipeline.phase)],
       ['Branch', current.branch],
-      ['Agent', current.provider && `${current.provider}, ${describeUsage(current.usage)}`],
+      ['Agent', current.provider && `${current.provider}, ${describeUsage(spent)}`],
+      ...roles.map((role): SummaryRow => [' ', roles.length > 1 && describeAgentCall(role)]),
+      // A budget counts only this run, and those that it continues.
+      ['This run', spentEarlier && tokensOf(current.usage) > 0 && describeUsage(current.usage)],
       ['Budget', describeBudget(current.budget).join(', ')],
       ['Web UI', uiUrl],
     ]),
     '',
-    ...taskLines(current.tasks, { criteria }),
+    ...taskLines(current.tasks, { criteria, attempts: globals.verbose }),
     ...(criteria
       ? []
       : [paint('dim', 'To see what proved each task, add --verbose or run `ralph task show ID`.')]),

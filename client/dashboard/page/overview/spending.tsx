@@ -1,4 +1,4 @@
-import { dollars, grouped, tokensOf } from '../../../api/format/index.ts';
+import { describeUsage, dollars, grouped, tokensOf } from '../../../api/format/index.ts';
 import { Card, Empty } from '../components/basic.tsx';
 import type { RunData } from '../data/run.ts';
 
@@ -20,16 +20,22 @@ export function Spending({ run: { status, history } }: { run: RunData }) {
   // Take the larger figure: `usage` omits agents that are still running, and the chart's points omit spending
   // from before the run was resumed.
   const total = Math.max(amountOf({ ...usage, tokens: tokensOf(usage) }), amountOf(latest));
+  // Until its first agent ends, only the chart's points have a cost.
+  const mark = priced && (usage.estimated || latest?.estimated) ? ' (estimate)' : '';
+  const allRuns = tokensOf(status.total.usage) > Math.max(tokensOf(usage), latest?.tokens ?? 0) && (
+    <p class="dim">All runs of the plan: {describeUsage(status.total.usage)}</p>
+  );
   if (!latest || total === 0)
     return (
       <Card title="Cost">
         <Empty>
           {total > 0
-            ? show(total)
+            ? `${show(total)}${mark}`
             : status.runId
               ? 'This agent has not reported tokens or cost.'
               : 'Nothing has been spent.'}
         </Empty>
+        {allRuns}
       </Card>
     );
 
@@ -44,8 +50,12 @@ export function Spending({ run: { status, history } }: { run: RunData }) {
   return (
     <Card title="Cost">
       <p class="figure">
-        {show(total)} <span class="dim">{most === null ? 'with no budget' : `of ${show(most)}`}</span>
+        {show(total)}{' '}
+        <span class="dim">
+          {mark} {most === null ? 'with no budget' : `of ${show(most)}`}
+        </span>
       </p>
+      {allRuns}
       <svg
         class="chart"
         viewBox={`0 0 ${WIDTH} ${HEIGHT}`}

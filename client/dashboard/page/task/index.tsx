@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { describeCriterion, PROOFS, taskLabel } from '../../../api/format/index.ts';
+import { costsOf, describeTotals, shortCommit } from '../../../api/status/costs.ts';
 import type { TaskResponse } from '../../server/server.ts';
 import { Badge, Card, DiagnosisFacts, Empty, Facts, Problem, toneOf } from '../components/basic.tsx';
 import { TaskControls } from '../components/controls.tsx';
@@ -59,6 +60,8 @@ export function TaskPage({ run, id }: { run: RunData; id: string }) {
           rows={[
             ['Why', view.status !== 'done' && view.reason],
             ['Proof', view.proof && PROOFS[view.proof]],
+            ['Commit', view.commit && <code>{shortCommit(view.commit)}</code>],
+            ['Used', describeTotals(costsOf(view))],
             ['Criteria', bullets(view.criteria.map(describeCriterion))],
             ['Builder', view.unfinished && `unfinished: ${view.unfinished}`],
             ['Check', task?.verify && <code>{task.verify}</code>],
