@@ -13,13 +13,16 @@ interface Rates {
   cacheWrite: number;
 }
 
+/** A CLI's default model must have a price. While the table lacks it, it is priced as its predecessor. */
+const PREDECESSORS = new Map([['gpt-6.3-astra', 'gpt-6-astra']]);
+
 /** Looks for the model at the endpoint's vendor, and then at the model's maker. */
 function listedPrice(model: string, baseUrl: string | null): ModelPrice | undefined {
   // opencode and gateways put the vendor before the model's name.
   const bare = model.slice(model.lastIndexOf('/') + 1);
-  const listed =
-    (baseUrl && calcPrice({}, model, { providerApiUrl: baseUrl })) || calcPrice({}, bare) || undefined;
-  return listed?.model_price;
+  const listed = (baseUrl && calcPrice({}, model, { providerApiUrl: baseUrl })) || calcPrice({}, bare);
+  const predecessor = PREDECESSORS.get(bare);
+  return listed?.model_price ?? (predecessor ? listedPrice(predecessor, null) : undefined);
 }
 
 function ratesOf({ model, baseUrl, price }: Pricing, promptTokens: number): Rates | undefined {

@@ -18,7 +18,7 @@ const [BEGIN, END] = ['<!-- ralph: begin -->', '<!-- ralph: end -->'];
  * The most characters that the lists may take. The criteria, and then the attempts, get what the table of
  * tasks leaves of `tasks`. The sum leaves room for what people add, under GitHub's limit of 65,536 characters for a body.
  */
-const ROOM = { tasks: 42_000, table: 34_000, open: 5000, findings: 8000 };
+const ROOM = { tasks: 42_000, open: 5000, findings: 8000 };
 
 export interface PullRequestReport {
   tasks: (Pick<
@@ -88,7 +88,7 @@ export function pullRequestBody({
     ...totalsCells(totalsOf(task.ledger)),
   ]);
   const headings = ['Id', 'Title', 'Proof', 'Its own check', 'Commit', 'Cost', 'Tokens', 'Time'];
-  const table = capped(tableLines(headings, rows), ROOM.table);
+  const table = capped(tableLines(headings, rows), ROOM.tasks);
   const proofs = capped(
     done.filter(({ criteria }) => criteria.length > 0).map(criteriaItem),
     ROOM.tasks - table.length,

@@ -65,6 +65,7 @@ export const CLIS = {
     },
     shell: (command) => ['run_shell_command', { command }],
     write: (file_path, content) => ['write_file', { file_path, content }],
+    priced: 'by ralph',
     limit: {
       message: (seconds) =>
         `You have exhausted your capacity on this model. Your quota will reset after ${seconds / 3600}h0m0s.`,

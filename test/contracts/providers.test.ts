@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, inject, onTestFinished, test } from 'vitest';
+import { PROVIDERS } from '../../activities/agents/providers/index.ts';
 import { isRunning, plan, until } from '../support/e2e.ts';
 import { model, refusing } from '../support/model.ts';
 import { CLIS } from './clis.ts';
@@ -72,7 +73,18 @@ describe(name, () => {
       inputTokens: cli.uncounted ? 0 : 400,
       outputTokens: cli.uncounted ? 0 : 40,
       costUsd: cli.priced ? expect.any(Number) : null,
+      estimated: cli.priced === 'by ralph' || undefined,
     });
+  });
+
+  test.runIf(PROVIDERS[name].defaultModel)('without a model, it uses the one that ralph prices', async () => {
+    const { url, bodies } = await model(['Done.']);
+    const { project, start } = prepare(url, 'T1');
+    project.write({ '.ralph.toml': project.read('.ralph.toml').replace(/^model = .*\n/m, '') });
+    await start(['--no-review', '--max-cost', '1', '-n', '1']).done;
+    const [{ calls }] = (await project.status()).tasks[0].ledger;
+
+    expect(calls).toMatchObject([{ model: bodies[0].model, usage: { estimated: true } }]);
   });
 
   test.each(['required', 'off'])(

@@ -93,6 +93,7 @@ test("work is rebased on the user's new commits, and their edits to the plan are
     'T3: Do T3',
   ]);
   expect(project.git('status', '--porcelain')).toBe('');
+  expect((await project.status()).tasks[0].commit).toBe(project.git('rev-parse', 'HEAD~3'));
 });
 
 test("work that fails together with the user's new commits stays off their branch", async () => {

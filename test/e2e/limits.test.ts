@@ -1,5 +1,7 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { calls, diagnosesWith, isRunning, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
+import { calls, diagnosesWith, isRunning, PRELUDE, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
 import { withFakeClaude } from '../support/fake-claude.ts';
 
 const sandbox = sharedSandbox();
@@ -140,7 +142,49 @@ describe('budgets', () => {
     await project.ralph(['stop', '--now']);
     await run.done;
 
-    expect((await project.status()).usage).toEqual({ inputTokens: 180, outputTokens: 20, costUsd: null });
+    const { usage, tasks } = await project.status();
+    expect(usage).toEqual({ inputTokens: 180, outputTokens: 20, costUsd: null });
+    expect(tasks).toMatchObject([{ tokens: 200, costUsd: null, ledger: [{ outcome: 'stopped' }] }]);
+  });
+
+  test("codex's cost is estimated and capped, and a plan's figures outlast its runs but not its tasks", async () => {
+    // As gpt-5, each call costs $0.25 for new input, $0.10 for cached input and $0.15 for output.
+    const usage = { input_tokens: 1_000_000, cached_input_tokens: 800_000, output_tokens: 15_000 };
+    const project = sandbox.project(plan('T1', 'T2'));
+    const script = `${PRELUDE}[ $id$n = T11 ] || echo $$ > $id.txt; echo '${JSON.stringify({ type: 'turn.completed', usage })}'`;
+    const codex = join(project.notes, 'codex');
+    writeFileSync(codex, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    project.write({ '.ralph.toml': `[defaults]\nkeep_runs = 1\n[providers.codex]\ncommand = "${codex}"\n` });
+    const run = (model) =>
+      project.ralph([...RUN, '--provider', 'codex', '--model', model, '--no-review', '--max-cost', '1']);
+    const shown = async (...args) => (await project.ralph(args)).stdout;
+
+    expect(await run('our-own')).toMatchObject({ code: 3, stderr: expect.stringContaining('`price = ') });
+    const first = await run('gpt-5');
+    expect([first.code, calls(project)], first.output).toEqual([2, ['T1', 'T1']]);
+    const commit = project.git('rev-parse', 'HEAD');
+    await project.ralph(['stop']);
+    expect((await run('gpt-5')).code).toBe(0);
+    await project.ralph(['clean']);
+
+    expect(await project.status()).toMatchObject({
+      usage: { costUsd: 0.5, estimated: true },
+      total: { costUsd: 1.5 },
+      tasks: [
+        { commit, costUsd: 1, estimated: true, tokens: 2_030_000, durationMs: expect.any(Number) },
+        { commit: project.git('rev-parse', 'HEAD'), costUsd: 0.5 },
+      ],
+    });
+    expect(await shown('task', 'show', 'T1')).toMatch(/attempt 1, refused.*\$0.50 \(estimate\).*attempt 2, landed/s);
+    expect(await shown('report', '-')).toMatch(/\$1.50 \(estimate\).*### T1.*T1.txt \(\+1 −0\)/s);
+    expect(JSON.parse(await shown('stats', '--json')).builders).toMatchObject([
+      { provider: 'codex', model: 'gpt-5', firstPassRate: 0.5, refusals: { no_changes: 1 }, costPerLandedUsd: 0.75 },
+    ]);
+
+    project.write(plan({ id: 'T1', title: 'Something else' }, { id: 'T2', title: 'And more' }));
+    project.commit('A new plan');
+    await run('gpt-5');
+    expect(await project.status()).toMatchObject({ total: { costUsd: 1 }, tasks: [{ costUsd: 1 }, { costUsd: null }] });
   });
 
   test('when the time is up the agent is ended; the cap of an open run can be changed', async () => {

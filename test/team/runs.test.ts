@@ -125,6 +125,11 @@ test("guidance, a new task, a person's work and a redo reach a team's run", asyn
     ['T1', 'T2', 'T3', 'T1'],
   ]);
   expect(project.note('prompt-T3-1')).toContain('Use tabs');
+  expect((await ralph('stats', '--json')).json().tasks).toMatchObject([
+    { id: 'T1', attempts: 2, commit: project.remote('rev-parse', 'ralph/main') },
+    { id: 'T2', attempts: 2, refusals: { check: 1 } },
+    { id: 'T3', attempts: 1 },
+  ]);
   expect(project.note('prompt-T1-2')).toMatch(/done again.*Once more/s);
   expect(project.remote('for-each-ref', '--format=%(refname)')).not.toContain('/candidates/');
 });
@@ -162,6 +167,10 @@ test('a pipeline goes from a sentence to a pull request across hosts, with the p
   // Each host has the evidence of the tasks that landed on the other.
   expect(github.pulls[0].body.match(/^ {2}- ✓ /gm)).toHaveLength(3);
   expect((await project.status()).tasks.map(({ criteria }) => criteria.length)).toEqual([1, 1, 1]);
+  // It also has the other's ledger records.
+  expect(github.pulls[0].body.match(/attempt 1, landed as \w{7}.*\n +- build by command/g)).toHaveLength(3);
+  expect((await project.status()).otherEntries).toHaveLength(calls(project).filter((name) => !/-T\d$/.test(name)).length);
+  expect((await project.ralph(['report', '-'])).stdout).toMatch(/the hole.*\n +- Fixed by T3/);
   expect(project.landedOn(github.pulls[0].head)).toEqual(['T1', 'T2', 'T3']);
   expect(project.note('prompt-plan-draft')).toMatch(/Notes on the repository[\s\S]*Notes on the practice/);
   expect(new Set(result.events('seated').map(({ host }) => host)).size).toBe(workers.length);

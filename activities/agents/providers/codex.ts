@@ -45,7 +45,7 @@ const setting = (key: string, value: string | number | boolean): string[] => [
 ];
 
 /** What the tested version uses if nothing names a model. */
-const DEFAULT_MODEL = 'gpt-5.6';
+const DEFAULT_MODEL = 'gpt-6.3-astra';
 
 const PERMISSIONS = {
   read: ['--sandbox', 'read-only'],
