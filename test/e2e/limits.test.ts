@@ -1,7 +1,16 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { calls, diagnosesWith, isRunning, PRELUDE, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
+import {
+  calls,
+  diagnosesWith,
+  isRunning,
+  PRELUDE,
+  plan,
+  runAll,
+  sharedSandbox,
+  until,
+} from '../support/e2e.ts';
 import { withFakeClaude } from '../support/fake-claude.ts';
 
 const sandbox = sharedSandbox();
@@ -175,16 +184,27 @@ describe('budgets', () => {
         { commit: project.git('rev-parse', 'HEAD'), costUsd: 0.5 },
       ],
     });
-    expect(await shown('task', 'show', 'T1')).toMatch(/attempt 1, refused.*\$0.50 \(estimate\).*attempt 2, landed/s);
+    expect(await shown('task', 'show', 'T1')).toMatch(
+      /attempt 1, refused.*\$0.50 \(estimate\).*attempt 2, landed/s,
+    );
     expect(await shown('report', '-')).toMatch(/\$1.50 \(estimate\).*### T1.*T1.txt \(\+1 −0\)/s);
     expect(JSON.parse(await shown('stats', '--json')).builders).toMatchObject([
-      { provider: 'codex', model: 'gpt-5', firstPassRate: 0.5, refusals: { no_changes: 1 }, costPerLandedUsd: 0.75 },
+      {
+        provider: 'codex',
+        model: 'gpt-5',
+        firstPassRate: 0.5,
+        refusals: { no_changes: 1 },
+        costPerLandedUsd: 0.75,
+      },
     ]);
 
     project.write(plan({ id: 'T1', title: 'Something else' }, { id: 'T2', title: 'And more' }));
     project.commit('A new plan');
     await run('gpt-5');
-    expect(await project.status()).toMatchObject({ total: { costUsd: 1 }, tasks: [{ costUsd: 1 }, { costUsd: null }] });
+    expect(await project.status()).toMatchObject({
+      total: { costUsd: 1 },
+      tasks: [{ costUsd: 1 }, { costUsd: null }],
+    });
   });
 
   test('when the time is up the agent is ended; the cap of an open run can be changed', async () => {

@@ -68,7 +68,9 @@ test('from an issue to one pull request, with a gap closed, a task added, a find
   );
   expect((await project.ralph(['pipeline', 'list'])).stdout).toMatch(/pipeline +done +Greet https/);
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
-  expect((await project.ralph(['report', '-'])).stdout).toMatch(/## Review of the branch.*Fixed by T\d \(\w{7}\)/s);
+  expect((await project.ralph(['report', '-'])).stdout).toMatch(
+    /## Review of the branch.*Fixed by T\d \(\w{7}\)/s,
+  );
 });
 
 test.each([

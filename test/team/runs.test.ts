@@ -169,7 +169,9 @@ test('a pipeline goes from a sentence to a pull request across hosts, with the p
   expect((await project.status()).tasks.map(({ criteria }) => criteria.length)).toEqual([1, 1, 1]);
   // It also has the other's ledger records.
   expect(github.pulls[0].body.match(/attempt 1, landed as \w{7}.*\n +- build by command/g)).toHaveLength(3);
-  expect((await project.status()).otherEntries).toHaveLength(calls(project).filter((name) => !/-T\d$/.test(name)).length);
+  expect((await project.status()).otherEntries).toHaveLength(
+    calls(project).filter((name) => !/-T\d$/.test(name)).length,
+  );
   expect((await project.ralph(['report', '-'])).stdout).toMatch(/the hole.*\n +- Fixed by T3/);
   expect(project.landedOn(github.pulls[0].head)).toEqual(['T1', 'T2', 'T3']);
   expect(project.note('prompt-plan-draft')).toMatch(/Notes on the repository[\s\S]*Notes on the practice/);
