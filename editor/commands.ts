@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { describeSettings, SETTINGS_RISK } from '../client/api/format/index.ts';
+import { describeSettings, labelOf, SETTINGS_RISK } from '../client/api/format/index.ts';
 import type { TaskView } from '../client/api/types.ts';
 import { type CommandEntry, CUSTOM_COMMANDS, SETTINGS } from './catalog.ts';
 import type { RalphConnection } from './connection.ts';
@@ -135,7 +135,7 @@ export class CommandRunner implements vscode.TextDocumentContentProvider {
     const items = tasks.map(({ id, title, status }) => ({
       label: id,
       description: title,
-      detail: status.replace('_', ' '),
+      detail: labelOf(status),
     }));
     return (
       await vscode.window.showQuickPick(items, { matchOnDescription: true, placeHolder: 'Which task?' })

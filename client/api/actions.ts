@@ -4,10 +4,13 @@ import { listed } from '../../domain/text.ts';
 import { action, taskId, words } from './actions/action.ts';
 import { agentChoice, chosenAgent } from './actions/agent-choice.ts';
 import { createPlan, seedTasks } from './actions/drafting.ts';
+import { handInTask, openTaskFolder } from './actions/take-over.ts';
+import { rejectDraft } from './pipeline/gate.ts';
 import { agentOf } from './pipeline/single-phase.ts';
 import { addTask, planName, skipTask } from './plan/tasks.ts';
 import { pause, resume, stop } from './run/control.ts';
 import { approve, requeue } from './run/recovery.ts';
+import { redo } from './run/redo.ts';
 import { startRun } from './run/start.ts';
 import { shownPlan, shownPlanChoice } from './status/shown-plan.ts';
 
@@ -99,6 +102,22 @@ export const ACTIONS = {
     async ({ checkout, say }, input) =>
       `${listed(await requeue(checkout, say, input.taskId, input.hint))} is back in the queue.`,
   ),
+  redo: action(
+    "Builds a task that is done again, as a new commit. Later tasks' work is kept.",
+    { taskId, hint: words.optional().describe('What should be different this time') },
+    async ({ checkout, say }, input) =>
+      `${await redo(checkout, say, input.taskId, input.hint)} will be built again.`,
+  ),
+  reject_draft: action(
+    "Sends a pipeline's drafted plan back to the planner. The revised draft waits for a person's approval.",
+    { hint: words.describe('What the planner should change') },
+    async ({ checkout, say }, { hint }) => {
+      await rejectDraft(checkout, say, hint);
+      return 'The planner is revising the draft. The status shows when it waits for approval again.';
+    },
+  ),
+  open_task: openTaskFolder,
+  hand_in: handInTask,
   skip: action(
     'Skips a task, so that the tasks that depend on it can run.',
     { taskId },

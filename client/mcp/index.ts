@@ -4,6 +4,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import type { CallToolResult, ServerNotification, ServerRequest } from '@modelcontextprotocol/sdk/types.js';
 import type { NamedAction } from '../api/actions/action.ts';
+import { onTeamRun } from '../api/actions/team-run.ts';
 import { ACTIONS, type ActionContext } from '../api/actions.ts';
 import { messageOf, UserError } from '../api/errors.ts';
 import { mask } from '../api/masking.ts';
@@ -11,6 +12,10 @@ import { QUERIES } from './queries.ts';
 
 /** Clients give up on a call after a minute or so, unless it reports progress. */
 const PROGRESS_MS = 10_000;
+
+/** The tools that start agents on this machine, as `ralph run` does without --remote. */
+const LOCAL_TOOLS = ['start_run', 'create_plan', 'seed_tasks'];
+const PLAN_TOOLS = ['show_task', 'add_task', 'hand_in'];
 
 type Call = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
@@ -45,8 +50,16 @@ async function runTool(
   return tool.run({ ...context, say }, input).finally(() => clearInterval(timer));
 }
 
-/** If `contextOf` throws, each tool call reports the error. */
-export function createMcpServer(contextOf: () => ActionContext, version: string): McpServer {
+/** If `contextOf` throws, each tool call reports the error. With `localOnly`, no tool acts on a team's run. */
+export function createMcpServer(
+  contextOf: () => ActionContext,
+  version: string,
+  localOnly = false,
+): McpServer {
+  const contextFor = async (tool: string): Promise<ActionContext> =>
+    localOnly || LOCAL_TOOLS.includes(tool)
+      ? contextOf()
+      : onTeamRun(contextOf(), PLAN_TOOLS.includes(tool) ? 'plan' : 'run');
   const server = new McpServer({ name: 'ralph', version });
   // Do not offer `approve`, because only a person may approve.
   const { approve, ...actions } = ACTIONS;
@@ -54,14 +67,18 @@ export function createMcpServer(contextOf: () => ActionContext, version: string)
     const { description, schema: inputSchema } = tool;
     const annotations = { readOnlyHint: name in QUERIES };
     server.registerTool(name, { description, inputSchema, annotations }, (input: unknown, call: Call) =>
-      answer(() => runTool(tool, contextOf(), input, call)),
+      answer(async () => runTool(tool, await contextFor(name), input, call)),
     );
   }
   return server;
 }
 
 /** Serves MCP on stdin and stdout until the client disconnects. */
-export async function serveMcp(contextOf: () => ActionContext, version: string): Promise<void> {
-  await createMcpServer(contextOf, version).connect(new StdioServerTransport());
+export async function serveMcp(
+  contextOf: () => ActionContext,
+  version: string,
+  localOnly: boolean,
+): Promise<void> {
+  await createMcpServer(contextOf, version, localOnly).connect(new StdioServerTransport());
   await once(process.stdin, 'end');
 }

@@ -6,6 +6,7 @@ import { listDeadLetters } from '../api/run/recovery.ts';
 import { explainSetAside } from '../api/set-aside.ts';
 import { readStatus } from '../api/status/index.ts';
 import { shownPlanChoice } from '../api/status/shown-plan.ts';
+import { readStats } from '../api/status/stats.ts';
 
 /** Enough tasks to show the state of a run without filling the agent's context. */
 const TASKS_SHOWN = 200;
@@ -27,6 +28,11 @@ export const QUERIES = {
         tasks: shown.map(({ criteria, ...task }) => task),
       };
     },
+  ),
+  stats: action(
+    'Shows how each provider and model has done in all runs of the plan: first-pass rate, attempts, refusals by cause and cost.',
+    {},
+    ({ checkout, cwd }) => readStats(checkout, cwd),
   ),
   show_task: action(
     'Shows the details of a task.',

@@ -2,6 +2,7 @@ import type { ReviewReason } from '../attempt/failure.ts';
 import type { PersonAction, SetAsideCause } from '../recovery/dead-letter.ts';
 import { REMEDIES } from '../recovery/playbook.ts';
 import { plural, shellQuote } from '../text.ts';
+import { TAKEN_OVER } from './labels.ts';
 import { describeRegression } from './regression-text.ts';
 
 const REVIEW_REASONS: Record<ReviewReason['code'], (detail: string) => string> = {
@@ -74,7 +75,7 @@ function describeCause(failure: SetAsideCause): string {
         : `${describeRegression(regression)}, after earlier repairs of that check were undone too`;
     }
     case 'taken_over':
-      return 'you have taken it over';
+      return TAKEN_OVER;
     case 'plan_edit':
       return 'it could not be edited in the plan';
     case 'unusable_files':
@@ -113,6 +114,7 @@ export function nextCommand(taskId: string, action: PersonAction, cause: SetAsid
   const approves =
     action.code === 'approve_remedy' || (action.code === 'approve_work' && cause.code !== 'review_rejected');
   if (approves) return `ralph approve ${id}`;
+  if (action.code === 'hand_in') return `ralph task done ${id}`;
   if (action.code === 'fix_environment') return `ralph requeue ${id}`;
   if (cause.code === 'blocked') return `ralph requeue ${id} --hint "what has changed"`;
   return `ralph requeue ${id} --hint "${action.code === 'answer' ? 'your answer' : 'what to do differently'}"`;

@@ -8,6 +8,9 @@ export const SET_ASIDE = 'set aside';
 /** How the plan's reader begins the `blocker` of a task that no agent starts. */
 export const PERSON_BLOCKERS = { manual: 'meant for a person', placeholder: 'a placeholder' } as const;
 
+/** The cause of a task that a person took over before any attempt had failed. */
+export const TAKEN_OVER = 'you have taken it over';
+
 const LABELS: Record<string, string> = {
   dead_letter: SET_ASIDE,
   needs_you: 'waiting for a person',
@@ -19,9 +22,10 @@ const LABELS: Record<string, string> = {
 export const labelOf = (value: string): string =>
   Object.hasOwn(LABELS, value) ? (LABELS[value] ?? value) : value.replaceAll('_', ' ');
 
-/** `blocked` stands for three things: the agent gave up, the task is a person's, or the plan has that mark. */
+/** `blocked` stands for several things: the agent gave up, the task is a person's, or the plan has that mark. */
 export function taskLabel({ status, ref, reason }: Pick<TaskView, 'status' | 'ref' | 'reason'>): string {
   if (status !== 'blocked') return labelOf(status);
+  if (reason === TAKEN_OVER) return 'taken over';
   if (ref) return SET_ASIDE;
   return (
     Object.values(PERSON_BLOCKERS).find((start) => reason?.startsWith(`${start}:`)) ??

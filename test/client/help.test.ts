@@ -24,6 +24,7 @@ test('every command is in exactly one group', () => {
   const names = program.commands.map((command) => command.name());
 
   expect(grouped.filter((path) => names.includes(path)).sort()).toEqual(names.sort());
+  expect(grouped.filter((path) => !commandAt(program, path))).toEqual([]);
 });
 
 test('the overview is short, and starts with what a new user needs', () => {
@@ -54,7 +55,6 @@ test('--all explains every command and subcommand', () => {
 
 test('every example is accepted by its command, and is in its help', async () => {
   for (const [path, examples] of Object.entries(EXAMPLES)) {
-    if (path !== '' && !commandAt(program, path)) continue;
     for (const [example] of examples) {
       const parser = createProgram();
       const reached = [];

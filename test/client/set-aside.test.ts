@@ -30,6 +30,7 @@ test("a task that is set aside shows its cause, the agent's last words and one c
 test.each([
   ['answer', 'question', 'ralph requeue T1 --hint "your answer"'],
   ['fix_environment', 'environment', 'ralph requeue T1'],
+  ['hand_in', 'taken_over', 'ralph task done T1'],
   ['approve_remedy', 'check', 'ralph approve T1'],
   ['approve_work', 'no_verdict', 'ralph approve T1'],
   ['approve_work', 'review_rejected', 'ralph requeue T1 --hint "what to do differently"'],
@@ -57,6 +58,7 @@ test.each([
 test.each([
   ['dead_letter', 'refs/x', 'a check failed', 'set aside'],
   ['blocked', 'refs/x', 'the agent asks: why?', 'set aside'],
+  ['blocked', null, 'you have taken it over', 'taken over'],
   ['blocked', null, 'no key yet', 'marked as blocked in the plan'],
   ['blocked', null, 'meant for a person: do it, then tick its box', 'meant for a person'],
 ])('the label of a task that is %s, with the work %s, because %s', (status, ref, reason, label) => {
@@ -114,9 +116,10 @@ test('joining a run shows where it stands, and not how it got there', () => {
   expect(text).not.toContain('T1');
 });
 
-test('joining a pipeline at its gate shows the latest draft', () => {
-  const plan = (title) => ({ event: 'plan', tasks: [{ id: 'T1', title, dependsOn: [] }] });
-  const gate = { ending: { reason: 'approval' }, pipeline: { phase: 'approve-plan' } };
+test('joining a pipeline that its review holds back shows the latest findings', () => {
+  const review = (name) => ({ event: 'findings', reviewers: [name], findings: [] });
 
-  expect(catchUp(gate, [plan('Old'), plan('New')]).match(/Old|New/g)).toEqual(['New']);
+  expect(catchUp({ ending: { reason: 'held' } }, [review('old'), review('new')]).match(/old|new/g)).toEqual([
+    'new',
+  ]);
 });

@@ -120,7 +120,9 @@ test('supervised, it shows the plan and waits; an edit to the draft counts; and 
     '--approve-push',
   ]);
   expect([first.code, calls(project)]).toEqual([1, ['plan-draft']]);
-  expect(first.stdout).toMatch(/T2 Make T2 \(after T1\)\n +\$ test -f T2.txt[\s\S]*ralph approve/);
+  expect(first.stdout).toMatch(
+    /T2 Make T2 \(after T1\)\n +- It is there\n +\$ test -f T2.txt[\s\S]*ralph approve/,
+  );
 
   const [file] = /\.ralph\/pipelines\/\S+/.exec(first.stdout);
   project.write({ [file]: project.read(file).replace('Make T2', 'Edited') });

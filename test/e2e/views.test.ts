@@ -7,6 +7,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { openDashboard } from '../support/browser.js';
+import { CREW, draft, drafted, says } from '../support/crew.js';
 import { CHECK, PRELUDE, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
 import { RALPH, which } from '../support/sandbox.js';
 
@@ -87,12 +88,7 @@ test('the report is one file, in which markup stays text', async () => {
   expect(project.git('status', '--short')).toBe('?? morning.html');
 });
 
-test("a chat agent starts a run, reads it, adds a task and requeues, through the SDK's client", async () => {
-  const script = `${PRELUDE}[ $id != T1 ] || grep -q 'Try harder' $NOTES/prompt-$id-$n && work`;
-  const project = sandbox.project({
-    ...plan('T1'),
-    '.ralph.toml': `[defaults]\nverify = ${JSON.stringify(CHECK)}\nmax_attempts = 1\n[providers.command]\ncommand = ${JSON.stringify(script)}\n`,
-  });
+async function connectMcp(project) {
   const client = new Client({ name: 'test', version: '1' });
   await client.connect(
     new StdioClientTransport({
@@ -103,9 +99,50 @@ test("a chat agent starts a run, reads it, adds a task and requeues, through the
     }),
   );
   onTestFinished(() => client.close());
-  const call = async (name, input = {}) =>
-    (await client.callTool({ name, arguments: input })).content[0].text;
+  const call = async (name, input = {}, options = {}) =>
+    (await client.callTool({ name, arguments: input }, undefined, options)).content[0].text;
   const reaches = (state) => until(async () => JSON.parse(await call('status')).state === state);
+  return { client, call, reaches };
+}
+
+test('a chat agent creates a plan, does a task that was set aside, and has it redone', async () => {
+  const settings = `[defaults]\nmax_attempts = 1\ndiagnose = false\n[providers.command]\ncommand = ${JSON.stringify(CREW[1])}\n`;
+  const project = says(sandbox.project({ '.ralph.toml': settings }), {
+    plan: draft(drafted('T1', { check: 'cat T1.txt' })),
+    build: 'grep -q Louder "$NOTES/prompt-$name" && echo LOUD > T1.txt || { touch wrong; echo All good.; }',
+  });
+  const { call, reaches } = await connectMcp(project);
+  const progress = [];
+  const onprogress = ({ message }) => progress.push(message);
+
+  expect(await call('create_plan', { objective: 'Greet', quick: true }, { onprogress })).toContain(
+    'T1 Make T1',
+  );
+  expect(progress).not.toEqual([]);
+  await call('start_run', { provider: 'command', plan: '.ralph/tasks.json' });
+  await reaches('needs_you');
+  expect((await project.ralph(['dead-letter', 'show', 'T1'])).stdout).toMatch(
+    /Output +\$ cat T1.txt\n.*No such file.*\nAgent +All good\.[\s\S]*\nNext: ralph requeue T1 --hint/,
+  );
+
+  const [, folder] = /is in (.*)/.exec(await call('open_task', { taskId: 'T1' }));
+  expect(await call('hand_in', { taskId: 'T1' })).toMatch(/No such file[\s\S]*T1 is not done/);
+  writeFileSync(join(folder, 'T1.txt'), 'quiet\n');
+  expect(await call('hand_in', { taskId: 'T1' })).toContain('T1 is done.');
+  expect(await call('redo', { taskId: 'T1', hint: 'Louder' })).toBe('T1 will be built again.');
+  await until(() => project.read('T1.txt') === 'LOUD\n');
+  await reaches('done');
+  expect(JSON.parse(await call('stats')).plan).toBe('.ralph/tasks.json');
+  expect(await call('reject_draft', { hint: 'No' })).toContain('No drafted plan waits');
+});
+
+test("a chat agent starts a run, reads it, adds a task and requeues, through the SDK's client", async () => {
+  const script = `${PRELUDE}[ $id != T1 ] || grep -q 'Try harder' $NOTES/prompt-$id-$n && work`;
+  const project = sandbox.project({
+    ...plan('T1'),
+    '.ralph.toml': `[defaults]\nverify = ${JSON.stringify(CHECK)}\nmax_attempts = 1\n[providers.command]\ncommand = ${JSON.stringify(script)}\n`,
+  });
+  const { client, call, reaches } = await connectMcp(project);
 
   expect((await client.listTools()).tools.map(({ name }) => name)).not.toContain('approve');
   expect(await call('start_run')).toBe('The run of .ralph/tasks.json has started.');

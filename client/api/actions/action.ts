@@ -10,6 +10,8 @@ export interface ActionContext {
   cwd: string;
   /** The plan to show instead of the last run's plan. */
   plan?: string;
+  /** The user's own folder, if `checkout` is the local copy of a team's run. */
+  origin?: string;
   say: Say;
 }
 

@@ -8,11 +8,9 @@ import { eventLines, type Paint } from './events.ts';
 
 const MAX_WAITING_TASKS = 5;
 
-/** The event that a stop refers to, which a person must read before deciding. */
-function subjectOf({ ending, pipeline }: Status): StampedEvent['event'] | undefined {
-  if (ending?.reason === 'held') return 'findings';
-  if (ending?.reason !== 'approval') return undefined;
-  return pipeline?.phase === 'approve-plan' ? 'plan' : 'findings';
+/** Whether a person must read the branch's review to decide whether to publish it. */
+function turnsOnReview({ ending, pipeline }: Status): boolean {
+  return ending?.reason === 'held' || (ending?.reason === 'approval' && pipeline?.phase === 'approve-push');
 }
 
 function taskLines(task: TaskView, paint: Paint): string[] {
@@ -36,8 +34,8 @@ export function catchUpLines(status: Status, earlier: readonly StampedEvent[], p
     `\`ralph logs\` has what happened earlier${warnings > 0 ? `, including ${plural(warnings, 'warning')}` : ''}.`,
   );
   if (status.ending) {
-    const subject = earlier.findLast(({ event }) => event === subjectOf(status));
-    return [more, ...(subject ? eventLines(subject, { paint }) : [])];
+    const review = turnsOnReview(status) && earlier.findLast(({ event }) => event === 'findings');
+    return [more, ...(review ? eventLines(review, { paint }) : [])];
   }
   const { done, total } = progressOf(status.tasks);
   const headline = [

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { openHome } from '../../api/context.ts';
 import { UserError } from '../../api/errors.ts';
+import { labelOf } from '../../api/format/index.ts';
 import { serveInForeground } from '../../api/maintenance/engine.ts';
 import { pipelineOfPlan } from '../../api/pipeline/start.ts';
 import type { Preflight } from '../../api/preflight/index.ts';
@@ -43,7 +44,7 @@ export async function runs({ json }: GlobalOptions): Promise<undefined> {
   if (found.length === 0) print('There has been no run.');
   for (const { state, kind, repository, branch, startedAt } of found)
     print(
-      `${plain(`${state.replace('_', ' ').padEnd(12)}${kind.padEnd(9)}${repository}  ${branch}`)}  ${paint('dim', when(startedAt))}`,
+      `${plain(`${`${labelOf(state)} `.padEnd(12)}${kind.padEnd(9)}${repository}  ${branch}`)}  ${paint('dim', when(startedAt))}`,
     );
   return undefined;
 }

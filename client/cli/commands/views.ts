@@ -51,6 +51,10 @@ export async function report(
 }
 
 export async function mcp(globals: GlobalOptions, version: string): Promise<undefined> {
-  await (await import('../../mcp/index.ts')).serveMcp(() => contextOf(globals), version);
+  await (await import('../../mcp/index.ts')).serveMcp(
+    () => contextOf(globals),
+    version,
+    globals.remote === false,
+  );
   return undefined;
 }

@@ -32,13 +32,8 @@ const commonOptions = (helper: Help, program: Command): string =>
 
 /** `ralph --help`, which fits on one screen. */
 function overview(program: Command, helper: Help): string[] {
-  const exists = (path: string): boolean => !!commandAt(program, path);
   const [first = [], ...later] = Object.entries(FEATURED).map(([title, summaries]) =>
-    section(
-      helper,
-      title,
-      Object.entries(summaries).filter(([path]) => exists(path)),
-    ),
+    section(helper, title, Object.entries(summaries)),
   );
   return [
     ...heading(helper, program),
@@ -48,7 +43,7 @@ function overview(program: Command, helper: Help): string[] {
     ...section(
       helper,
       'More commands',
-      Object.entries(GROUPS).map(([title, paths]) => [title, paths.filter(exists).join(', ')]),
+      Object.entries(GROUPS).map(([title, paths]) => [title, paths.join(', ')]),
     ),
     ...section(helper, 'More help', [
       ['ralph help COMMAND', 'its options, with examples'],

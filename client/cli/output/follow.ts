@@ -1,4 +1,4 @@
-import { EXIT } from '../../api/errors.ts';
+import { EXIT, UserError } from '../../api/errors.ts';
 import { catchUpLines } from '../../api/format/catch-up.ts';
 import { closingEvent } from '../../api/format/details.ts';
 import { eventLines } from '../../api/format/events.ts';
@@ -15,6 +15,7 @@ import { runDurationMs, temporalUiUrl } from '../../api/status/details.ts';
 import { type Frame, watchRun } from '../../api/status/watch.ts';
 import type { Checkout } from '../../api/types.ts';
 import type { GlobalOptions } from '../options.ts';
+import { gateLines } from './gate.ts';
 import { LiveView } from './live-view.ts';
 import { remoteLines, stopLines, taskLines } from './status-lines.ts';
 import { isTerminal, labelled, paint, plain, print, printJson, say } from './terminal.ts';
@@ -54,13 +55,16 @@ export async function follow(
     const tagged = frame.state.limits.parallel > 1 || frame.state.active.length > 1;
     const lines = json
       ? events.map((event) => JSON.stringify(event))
-      : events.flatMap((event) => eventLines(event, { verbose, tagged, paint }));
+      : events
+          .filter(({ event }) => event !== 'plan' || !frame.state.pipeline?.route.includes('approve-plan'))
+          .flatMap((event) => eventLines(event, { verbose, tagged, paint }));
     if (live) live.show(frame, lines);
     else print(...lines);
     if (!frame.ending) continue;
 
     live?.clear();
     if (quiet && frame.ending.reason === 'done') return EXIT.done;
+    if (!json && frame.ending.reason === 'approval') print(...(await planAtGateLines(checkout, frame)));
     const elapsed = runDurationMs(checkout, frame.state);
     if (json)
       printJson({
@@ -73,6 +77,20 @@ export async function follow(
     return STOP_CATEGORIES[frame.ending.reason].exitCode;
   }
   return EXIT.workLeft;
+}
+
+/** A plan that needs approval is shown in full once it waits, in place of its event's short list. */
+async function planAtGateLines(checkout: Checkout, { spec }: Frame): Promise<string[]> {
+  const { showPlanAtGate } = await import('../../api/pipeline/gate.ts');
+  try {
+    const plan = await showPlanAtGate(checkout);
+    if (!plan) return [];
+    return [...gateLines(plan), ...(spec.projectCheck ? [`  After each: ${plain(spec.projectCheck)}`] : [])];
+  } catch (error) {
+    // A person has made the draft invalid since it was written.
+    if (error instanceof UserError) return [paint('yellow', error.message)];
+    throw error;
+  }
 }
 
 /** For --detach: reports that the run has started. */

@@ -58,7 +58,7 @@ export function setAsideLines(task: SetAsideTask): string[] {
   const approve = `ralph approve ${id}`;
   const approval = proposal ? `will ${REMEDIES[proposal]}` : "lands the work without a reviewer's approval";
   const others = [
-    command === approve
+    !command.startsWith('ralph requeue')
       ? `ralph requeue ${id} --hint "…" has an agent try again`
       : task.approvable && `${approve} ${approval}`,
     `ralph task open ${id} gives you a folder with its work, to finish and land with ralph task done ${id}`,
