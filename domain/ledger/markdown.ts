@@ -31,7 +31,7 @@ export function costMarkdown(
   const time = durationMs > 0 ? `, and ${formatDuration(durationMs)} of work, including checks` : '';
   const apart = describeTotals(totalsOf(other));
   return [
-    `All runs of the plan: ${spent}${time}.${apart && ` Of that, work on no task of this plan, such as planning and reviewing the branch: ${apart}.`}`,
+    `All runs of the plan: ${spent}${time}.${apart && ` The part that counts for none of its tasks, such as planning: ${apart}.`}`,
     tableLines(['Role', 'Agent', 'Cost', 'Tokens', 'Time'], rows).join('\n'),
     usage.estimated && ESTIMATE_NOTE,
   ]

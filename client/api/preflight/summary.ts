@@ -109,11 +109,21 @@ export function preflightRows({
     ['Withheld', withheld.length > 0 && `${withheld.join(', ')} (see pass_env in \`ralph help providers\`)`],
     ['Set-up', setup.join('; ')],
     ['Limits', bounds.join(', ')],
-    ['Budget', describeBudget(limits).join(', ')],
+    ['Budget', describeBudget(limits).join(', ') + describeEstimate(spec)],
     ['Remedies', spec.autonomous && spec.diagnoses && 'may change the plan without approval'],
     ['Guidance', oneLine(readGuidance(checkout).join('; '))],
     ['Hooks', Object.keys(spec.hooks).join(', ')],
     ['Webhook', notify.webhook && new URL(notify.webhook).host],
     ['Lands on', spec.deliver ? `${spec.branch}, then ${spec.startBranch}` : spec.branch],
   ];
+}
+
+/** Text to append to a budget, if it limits a cost that ralph estimates. */
+function describeEstimate(spec: RunSpec): string {
+  const estimated = providersOf(spec).flatMap(({ name }) => {
+    const { tokens, cost } = PROVIDERS[name].reports;
+    return tokens && !cost ? name : [];
+  });
+  if (spec.limits.costUsd === null || estimated.length === 0) return '';
+  return `; the cost of ${[...new Set(estimated)].join(', ')} is estimated from tokens (see \`ralph help costs\`)`;
 }
