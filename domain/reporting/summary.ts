@@ -90,7 +90,9 @@ export function costSection({ tasks, otherEntries }: Status): Section {
 }
 
 export const proofLines = ({ unfinished, criteria }: TaskView): string[] =>
-  [...(unfinished ? [describeUnfinished(unfinished)] : []), ...criteria.map(describeCriterion)].map(text);
+  [...(unfinished ? [describeUnfinished(unfinished)] : []), ...criteria.map(describeCriterion)].map((line) =>
+    withCommands(line),
+  );
 
 /** The contents of `.ralph/latest-summary.md`. It needs nothing but the status, so it is written at every change. */
 export function summaryMarkdown(status: Status): string {

@@ -7,6 +7,15 @@ import { readDashboardAsset } from '../installation.ts';
 import { layoutOf, statusOfRun } from './past-runs.ts';
 import { gatherReportFacts } from './report-facts.ts';
 
+/** Adds what the style sheet needs. All other markup in the text has been escaped by then. */
+function htmlOf(markdown: string): string {
+  return new MarkdownIt()
+    .render(markdown)
+    .replace('<h2>Needs you', '<h2 class="needs-you">Needs you')
+    .replaceAll('<table>', '<div class="scrolls"><table>')
+    .replaceAll('</table>', '</table></div>');
+}
+
 /** Renders the report of a run as a self-contained Markdown or HTML document. */
 export async function renderReport(
   checkout: Checkout,
@@ -30,7 +39,7 @@ export async function renderReport(
 <title>ralph: the run's report</title>
 <style>${readDashboardAsset('app.css')}</style>
 <main class="report">
-${new MarkdownIt().render(markdown)}</main>
+${htmlOf(markdown)}</main>
 `;
   return { contents, folder };
 }
