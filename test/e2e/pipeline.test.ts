@@ -126,6 +126,7 @@ test('supervised, it shows the plan and waits; an edit to the draft counts; and 
 
   const [file] = /\.ralph\/pipelines\/\S+/.exec(first.stdout);
   project.write({ [file]: project.read(file).replace('Make T2', 'Edited') });
+  expect((await project.ralph(['approve'])).output).toMatch(/T2 Edited.*has changed since it was shown/s);
   await project.ralph(['approve']);
   expect((await project.ralph(['attach'])).stdout).toContain('has not been pushed');
   const branch = await branchOf(project);

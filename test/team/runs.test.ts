@@ -158,6 +158,7 @@ test('a pipeline goes from a sentence to a pull request across hosts, with the p
   const draft = join((await project.ralph(['pipeline', 'show', '--json'])).json().folder, 'tasks.json');
   expect(gate.stdout).toContain(`are in ${draft.split('/.ralph/pipelines')[0]}`);
   writeFileSync(draft, readFileSync(draft, 'utf8').replace('Make T2', 'Make T2 well'));
+  expect((await project.ralph(['approve'])).output).toMatch(/Make T2 well.*has changed since it was shown/s);
   expect((await project.ralph(['approve'])).code).toBe(0);
   const result = await project.ralph(['attach', '--json']);
 
