@@ -81,7 +81,7 @@ describe(name, () => {
     const { url, bodies } = await model(['Done.']);
     const { project, start } = prepare(url, 'T1');
     project.write({ '.ralph.toml': project.read('.ralph.toml').replace(/^model = .*\n/m, '') });
-    await start(['--no-review', '--max-cost', '1', '-n', '1']).done;
+    await start(['--no-review', '--max-cost', '1', '--max-attempts', '1']).done;
     const [{ calls }] = (await project.status()).tasks[0].ledger;
 
     expect(calls).toMatchObject([{ model: bodies[0].model, usage: { estimated: true } }]);
