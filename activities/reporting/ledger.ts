@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { AttemptKey } from '../../domain/attempt/attempt.ts';
-import { identityOf, latestCommit, runOf } from '../../domain/ledger/entries.ts';
+import { identityOf, idIn, latestCommit, runOf } from '../../domain/ledger/entries.ts';
 import type { AgentCall, LedgerEntry } from '../../domain/ledger/schema.ts';
 import type { Snapshot, TaskSummary } from '../../domain/run/snapshot.ts';
 import type { RunState } from '../../domain/run/state.ts';
@@ -36,8 +36,6 @@ export class Ledger {
   private readonly inherited: { owner: string | null; entry: LedgerEntry }[] = [];
   /** The task that each of this run's entries was first given to, by the entry's name and the task's id. */
   private readonly owners = new Map<string, string>();
-  /** This run's entries whose task had left the plan before this process started. */
-  private readonly ownerless = new Set<string>();
   /** The commit of each landed attempt, as it is after any rebase. */
   private readonly commits = new Map<string, string>();
 
@@ -46,15 +44,20 @@ export class Ledger {
     private readonly runId: string,
     snapshot: SnapshotLedger | null,
   ) {
-    for (const entry of snapshot?.otherEntries ?? [])
-      if (runOf(entry) === runId) this.ownerless.add(entry.name);
-      else this.inherited.push({ owner: null, entry });
-    for (const task of snapshot?.tasks ?? [])
-      for (const entry of task.ledger) {
-        if (entry.commit) this.commits.set(entry.name, entry.commit);
-        if (runOf(entry) === runId) this.owners.set(`${entry.name} ${task.id}`, identityOf(task));
-        else this.inherited.push({ owner: identityOf(task), entry });
-      }
+    const known = [
+      ...(snapshot?.otherEntries ?? []).map(({ formerTask, ...entry }) => ({
+        owner: formerTask ?? null,
+        entry,
+      })),
+      ...(snapshot?.tasks ?? []).flatMap((task) =>
+        task.ledger.map((entry) => ({ owner: identityOf(task), entry })),
+      ),
+    ];
+    for (const { owner, entry } of known) {
+      if (entry.commit) this.commits.set(entry.name, entry.commit);
+      if (runOf(entry) !== runId) this.inherited.push({ owner, entry });
+      else if (owner) this.owners.set(`${entry.name} ${idIn(owner)}`, owner);
+    }
   }
 
   /** Does nothing for an agent that is adopted or restarted, so that its time counts from its first start. */
@@ -120,7 +123,9 @@ export class Ledger {
     const otherEntries: LedgerEntry[] = [];
     for (const { owner, entry } of [...this.inherited, ...own]) {
       const commit = entry.outcome === 'landed' ? (this.commits.get(entry.name) ?? entry.commit) : null;
-      (ledgers.get(owner) ?? otherEntries).push({ ...entry, commit });
+      const ledger = ledgers.get(owner);
+      if (ledger) ledger.push({ ...entry, commit });
+      else otherEntries.push({ ...entry, commit, ...(owner && { formerTask: owner }) });
     }
     return {
       otherEntries,
@@ -136,8 +141,7 @@ export class Ledger {
   private ownerOf({ taskId, entry }: TaskEntry, identities: ReadonlyMap<string, string>): string | null {
     if (taskId === null) return null;
     const key = `${entry.name} ${taskId}`;
-    const owner =
-      this.owners.get(key) ?? (this.ownerless.has(entry.name) ? undefined : identities.get(taskId));
+    const owner = this.owners.get(key) ?? identities.get(taskId);
     if (owner !== undefined) this.owners.set(key, owner);
     return owner ?? null;
   }

@@ -77,7 +77,7 @@ export function byRole(calls: readonly AgentCall[]): AgentCall[] {
 }
 
 /** Replaces entries with one that has the same totals for each role. */
-export function summed(entries: readonly LedgerEntry[]): LedgerEntry[] {
+function summed(entries: readonly LedgerEntry[]): LedgerEntry[] {
   if (entries.length === 0) return [];
   const calls = byRole(entries.flatMap((entry) => entry.calls));
   return [newEntry({ kind: 'sum', calls, durationMs: totalsOf(entries).durationMs })];
@@ -121,6 +121,8 @@ export function withOldEntriesSummed<Task extends LedgerTask>(task: Task): Task 
 /** A task is the same only while it keeps its title, because a rewritten plan may give its id to a new task. */
 export const identityOf = ({ id, title }: Pick<LedgerTask, 'id' | 'title'>): string => `${id}\n${title}`;
 
+export const idIn = (identity: string): string => identity.split('\n')[0] ?? '';
+
 /**
  * The plan's entries that belong to none of `tasks`: those that belonged to no task `before`, and those of the
  * tasks that have been removed or replaced. A plan that has kept none of the tasks that were worked on is a new
@@ -136,5 +138,19 @@ export function otherEntriesFor(
   const earlier = workedOn.length > 0 ? workedOn : before.tasks;
   const dropped = earlier.filter((task) => !current.has(identityOf(task)));
   if (earlier.length > 0 && dropped.length === earlier.length) return [];
-  return [...before.otherEntries, ...dropped.flatMap(({ ledger }) => ledger)];
+  return [
+    ...before.otherEntries,
+    ...dropped.flatMap((task) => task.ledger.map((entry) => ({ ...entry, formerTask: identityOf(task) }))),
+  ];
+}
+
+/**
+ * The other entries that a new run starts with. Those of the last run become one sum, so that the ledger stays
+ * small. A task that has only now gone missing keeps its entries, because the run's branch may still have it.
+ */
+export function inheritedEntries(
+  tasks: readonly LedgerTask[],
+  last: { tasks: readonly LedgerTask[]; otherEntries: readonly LedgerEntry[] },
+): LedgerEntry[] {
+  return otherEntriesFor(tasks, { ...last, otherEntries: summed(last.otherEntries) });
 }

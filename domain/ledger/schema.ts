@@ -34,5 +34,7 @@ export const ledgerEntrySchema = z.object({
   /** The number of tasks that this attempt was for. The figures here are one task's equal share. */
   sharedBy: count,
   calls: z.array(agentCallSchema),
+  /** The id and title of its task, while the plan lacks that task. The entry goes back to it if it returns. */
+  formerTask: text.optional(),
 });
 export type LedgerEntry = z.infer<typeof ledgerEntrySchema>;

@@ -4,7 +4,12 @@ import { expect, test } from 'vitest';
 import { recordEndedAttempts } from '../../activities/reporting/ended-attempts.ts';
 import { Ledger } from '../../activities/reporting/ledger.ts';
 import { failure } from '../../domain/attempt/failure.ts';
-import { otherEntriesFor, totalsOf, withOldEntriesSummed } from '../../domain/ledger/entries.ts';
+import {
+  inheritedEntries,
+  otherEntriesFor,
+  totalsOf,
+  withOldEntriesSummed,
+} from '../../domain/ledger/entries.ts';
 import { planTotals, summarise, taskViews } from '../../domain/reporting/status.ts';
 import { snapshotSchema } from '../../domain/run/snapshot.ts';
 import { RunFiles } from '../../workspace/store/run-files/layout.ts';
@@ -170,6 +175,19 @@ test('a new task with an old id inherits nothing; the plan keeps that cost unles
   run.publish({ tasks: edited });
   run.restart();
   expect([costs(run.publish()), total(run.publish())]).toEqual([[1, null], 3]);
+});
+
+test("a task that only the run's branch has gets its entries back, and one that stays away is summed", () => {
+  const plan = [task('T1'), task('T2')];
+  const first = runOf('a', plan);
+  first.attempt(1, 'T1', 1);
+  first.attempt(2, 'T2', 2);
+  const last = first.publish();
+  const tasks = summarise([task('T1')], last.tasks);
+  const second = runOf('b', [task('T1')], { tasks, otherEntries: inheritedEntries(tasks, last) });
+
+  expect(inheritedEntries(tasks, second.publish())).toMatchObject([{ kind: 'sum' }]);
+  expect(second.publish({ tasks: summarise(plan, tasks) })).toEqual(last);
 });
 
 test("a task's ledger is bounded, and keeps its totals", () => {

@@ -1,4 +1,4 @@
-import { otherEntriesFor, summed, withOldEntriesSummed } from '../../../domain/ledger/entries.ts';
+import { inheritedEntries, withOldEntriesSummed } from '../../../domain/ledger/entries.ts';
 import { pipelineView } from '../../../domain/pipeline/view.ts';
 import type { DeadLetter } from '../../../domain/reporting/dead-letter-view.ts';
 import { runStatus } from '../../../domain/reporting/status.ts';
@@ -16,7 +16,7 @@ type Published = Omit<Snapshot, 'version' | 'updatedAt'>;
 /** A new run has only the ledger entries that its tasks have brought with them. */
 type FirstSnapshot = Omit<Published, 'otherEntries'>;
 
-/** Adds the rest of the ledger of the plan's last run, as one sum so that it stays small. */
+/** Adds the rest of the ledger of the plan's last run. */
 function withInheritedLedger(checkout: Checkout, spec: RunSpec, first: FirstSnapshot): Published {
   const { state, tasks } = first;
   const last = checkout.isSideJob ? undefined : previousRun(checkout, spec)?.snapshot;
@@ -25,7 +25,7 @@ function withInheritedLedger(checkout: Checkout, spec: RunSpec, first: FirstSnap
   return {
     ...first,
     tasks: tasks.map(withOldEntriesSummed),
-    otherEntries: last && !startsOver ? summed(otherEntriesFor(tasks, last)) : [],
+    otherEntries: last && !startsOver ? inheritedEntries(tasks, last) : [],
   };
 }
 
