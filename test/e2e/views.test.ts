@@ -3,12 +3,11 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { openDashboard } from '../support/browser.js';
 import { CREW, draft, drafted, says } from '../support/crew.js';
 import { CHECK, PRELUDE, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
+import { connectMcp } from '../support/mcp.js';
 import { RALPH, which } from '../support/sandbox.js';
 
 const sandbox = sharedSandbox();
@@ -87,23 +86,6 @@ test('the report is one file, in which markup stays text', async () => {
   expect(project.read('morning.html')).not.toMatch(/<script|<img|<link|url\(/);
   expect(project.git('status', '--short')).toBe('?? morning.html');
 });
-
-async function connectMcp(project) {
-  const client = new Client({ name: 'test', version: '1' });
-  await client.connect(
-    new StdioClientTransport({
-      command: process.execPath,
-      args: [RALPH, 'mcp'],
-      cwd: project.dir,
-      env: { ...sandbox.env, NOTES: project.notes },
-    }),
-  );
-  onTestFinished(() => client.close());
-  const call = async (name, input = {}, options = {}) =>
-    (await client.callTool({ name, arguments: input }, undefined, options)).content[0].text;
-  const reaches = (state) => until(async () => JSON.parse(await call('status')).state === state);
-  return { client, call, reaches };
-}
 
 test('a chat agent creates a plan, does a task that was set aside, and has it redone', async () => {
   const settings = `[defaults]\nmax_attempts = 1\ndiagnose = false\n[providers.command]\ncommand = ${JSON.stringify(CREW[1])}\n`;

@@ -5,6 +5,7 @@ import { DONE, KEY, settingsFor, write } from '../support/agent.ts';
 import { CREW, says, verdict } from '../support/crew.js';
 import { calls, diagnosesWith, isRunning, plan, runAll, statuses, until } from '../support/e2e.ts';
 import { startGitHub } from '../support/github.js';
+import { connectMcp } from '../support/mcp.js';
 import { model } from '../support/model.ts';
 import { githubToken, madeUp } from '../support/secrets.ts';
 import { freePort } from '../support/team.js';
@@ -53,6 +54,11 @@ test('a plan that is not even committed runs on the workers, and a machine that 
   expect(first.logs()).toContainEqual(
     expect.objectContaining({ level: 'info', message: 'iteration_done', taskId: 'T1', outcome: 'landed' }),
   );
+
+  const { call } = await connectMcp(project);
+  expect(JSON.parse(await call('dead_letters', { taskId: 'T2' }))).toMatchObject([
+    { lastWords: 'said by one', output: expect.stringContaining('red in one') },
+  ]);
 
   first.child.kill('SIGTERM');
   expect([(await first.done).code, first.logs().at(-1).message]).toEqual([0, 'Stopped']);
