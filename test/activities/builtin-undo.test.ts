@@ -121,7 +121,7 @@ test('what has no copy is reported, and never deleted', async () => {
   );
 
   expect(closingLine()).toContain(
-    'HEAD has moved, which only git can undo. The changes to dist, huge, new/.git cannot be undone, because ralph has no copy. Undo the rest with',
+    'switched branches, which only git can undo. The changes to dist, huge, new/.git cannot be undone, because ralph has no copy. Undo the rest with',
   );
   const { restored, unrestored } = undo();
   expect(unrestored.find(({ path }) => path === 'dist').message).toContain('Install or build them again');

@@ -111,6 +111,7 @@ test.each([
   ['an unmarked paste', ['a\r\n', 'b\r\n'], '[Paste 1: 2 lines]', 'a\nb'],
   ['a paste with keys in it', ['\x1b[200~a\x03\x1b[201~', '\r'], '[Paste 1: 2 characters]\r', 'a\x03\r'],
   ['a paste whose end is lost', ['\x1b[200~a\rb'], '[Paste 1: 2 lines]', 'a\nb'],
+  ['typing right after Enter', ['a', '\r', 'b'], 'a\rb', 'a\rb'],
   ['fast typing', ['ab', 'c\r'], 'abc\r', 'abc\r'],
 ])('%s reaches the line editor with no Enter of its own', (_, chunks, keys, message) => {
   vi.useFakeTimers();

@@ -55,6 +55,20 @@ test('with only a key it builds and reviews, and a killed worker repeats no call
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });
 
+test('a task may take over 30 turns, and is done although a test failed before the run', async () => {
+  const reads = Array.from({ length: 30 }, () => ['list_dir']);
+  const { project, start, bodies } = await withModel(sandbox, [...reads, write('a.txt'), DONE], {
+    files: {
+      ...plan({ id: 'T1' }),
+      'package.json': '{"scripts": {"test": "node --test"}}',
+      'old.test.js': "require('node:test')('old', () => { throw new Error('no'); });",
+    },
+  });
+  const result = await start([...ALL, '--verify', 'npm test', '--no-review']).done;
+
+  expect([project.landed(), bodies.length], result.output).toEqual([['T1'], 32]);
+});
+
 test('a question, or giving up, parks the task', async () => {
   const { project, start } = await withModel(
     sandbox,

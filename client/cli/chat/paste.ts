@@ -50,9 +50,9 @@ export class PasteFilter {
       this.pending = pending.slice(end + END.length);
       this.writeKeys(pending.slice(0, start));
       this.write(this.pastes.add(pending.slice(start + START.length, end)));
-      // A key that follows a marked paste was typed, however soon.
-      if (/^[\r\n]$/.test(this.pending)) this.flush();
     }
+    // An Enter that arrives by itself was typed, however soon other keys follow.
+    if (this.pending === '\r') this.flush();
     if (this.pending.includes(START)) this.timer = setTimeout(() => this.push(END), MARKED_MS);
     else if (/[\r\n]/.test(this.pending) || this.pending.includes('\x1b'))
       this.timer = setTimeout(() => this.flush(), UNMARKED_MS);

@@ -11,6 +11,9 @@ const DIFF_LINES = 40;
 const FAILURE_CHARACTERS = 1500;
 const FAILURE_LINES = 24;
 const SUCCESS_LINES = 4;
+/** Blank lines, and the lines of TAP output that say nothing about a failure. */
+const NOISE =
+  /^\s*(?:$|---$|\.\.\.$|TAP version |# (?:Subtest:|suites|cancelled 0|skipped 0|todo 0|duration_ms)|(?:duration_ms|failureType|operator|stack): |code: 'ERR_ASSERTION'|name: 'AssertionError'|1\.\.\d+$)/;
 
 type ToolEvent = Extract<ChatEvent, { event: 'tool' }>;
 
@@ -57,7 +60,8 @@ export class ChatView {
     if (entry.type === 'reply') {
       this.calls = events.filter((event) => event.event === 'tool');
       this.shownCalls.clear();
-    } else if ('call' in entry) this.showCall(entry.call);
+    } else if (entry.type === 'question' && entry.confirms) this.shownCalls.add(entry.call);
+    else if ('call' in entry) this.showCall(entry.call);
     for (const event of events) if (event.event !== 'tool') this.showEvent(event);
   }
 
@@ -124,9 +128,9 @@ function resultLines({ failed, output, ranCommand }: Extract<ChatEvent, { event:
   const [first = '', ...rest] = output.split('\n');
   const heading = failed ? [paint('red', `  ✗ ${oneLine(first, ranCommand ? 600 : 200)}`)] : [];
   if (!ranCommand) return heading;
-  const printed = (failed ? failureExcerpt(rest.join('\n'), FAILURE_CHARACTERS).split('\n') : rest).filter(
-    (line) => line.trim(),
-  );
+  const lines = rest.filter((line) => !NOISE.test(line));
+  const printed =
+    failed && lines.length > 0 ? failureExcerpt(lines.join('\n'), FAILURE_CHARACTERS).split('\n') : lines;
   const [head, tail] = failed ? [FAILURE_LINES - SUCCESS_LINES, SUCCESS_LINES] : [0, SUCCESS_LINES];
   const omitted = printed.length - head - tail;
   const shown = omitted > 1 ? printed.toSpliced(head, omitted, `… ${plural(omitted, 'line')}`) : printed;

@@ -54,7 +54,7 @@ export function describeHowToUndo(
   const lost = unsaved.paths.filter((path) => path !== '.git');
   const movedHead = lost.length < unsaved.paths.length;
   const advice = [
-    movedHead && "The repository's HEAD has moved, which only git can undo.",
+    movedHead && 'The agent made a commit or switched branches, which only git can undo.',
     lost.length > 0 &&
       `The changes to ${firstFew(lost, unsaved.count - Number(movedHead))} cannot be undone, because ralph has no copy.`,
     unsaved.count < count && `Undo ${unsaved.count > 0 ? 'the rest' : 'it'} with \`${command}\`.`,
@@ -110,9 +110,8 @@ export function chatEvents(entry: TranscriptEntry): ChatEvent[] {
       return notice(`Went back to the checkpoint ${entry.name}.`);
     case 'end': {
       const { outcome, answer, usage, undo } = entry;
-      return [
-        { event: 'ended', outcome: outcome.kind, message: describeOutcome(outcome), answer, usage, undo },
-      ];
+      const message = outcome.kind === 'finished' && undo ? 'Answered' : describeOutcome(outcome);
+      return [{ event: 'ended', outcome: outcome.kind, message, answer, usage, undo }];
     }
     default:
       return [];

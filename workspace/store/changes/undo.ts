@@ -37,6 +37,8 @@ function describeUnsaved([first]: readonly PathChange[]): string {
   const name = basename(first?.path ?? '');
   if (!first?.before)
     return `the session created ${name === '.git' ? 'this repository' : 'this large folder'}, or moved it here. Move it back, or delete it if it is new`;
+  if (first.path === '.git' && first.before.id && first.after?.id)
+    return `the session made a commit or switched branches, which is never reverted. Before that, HEAD was at ${first.before.id.slice(0, 10)}; see \`git reflog\``;
   if (name === '.git')
     return "the session changed git's own data, which is never reverted. Find earlier commits with `git reflog`, or clone a deleted repository again";
   if (first.before.kind === 'unsaved file')
