@@ -10,7 +10,7 @@ import {
   type TranscriptEntry,
   textOf,
 } from './entries.ts';
-import { failsOnlyAsBefore } from './old-failures.ts';
+import { failsOnlyAsBefore, mayBeTheGoal } from './old-failures.ts';
 import { kindOf } from './tools.ts';
 
 export const CHARACTERS_PER_TOKEN = 4;
@@ -206,7 +206,10 @@ export class ConversationState {
     const { requestState } = this;
     const { effect, failed, output, checks } = result;
     if (checks) this.applyChecks(checks);
-    const failedAnew = failed && !(checks && failsOnlyAsBefore(requestState.baseline, checks));
+    const isUnrelated =
+      checks &&
+      failsOnlyAsBefore(requestState.baseline, checks) &&
+      !mayBeTheGoal(checks, this.requestText, true);
     call.result = result;
     this.tokens += output.length / CHARACTERS_PER_TOKEN;
     if (effect === 'edited' || effect === 'ran') requestState.checksPassed = false;
@@ -221,8 +224,7 @@ export class ConversationState {
       Object.assign(requestState, {
         checksPassed: !failed,
         untestedEdits: 0,
-        failedTests:
-          failedAnew || (failed && call.name === 'declare_done') ? requestState.failedTests + 1 : 0,
+        failedTests: failed && !isUnrelated ? requestState.failedTests + 1 : 0,
       });
   }
 
