@@ -192,7 +192,7 @@ test('failures in a row bring one reasoning pass, and reading or editing alone a
   ).toEqual([[3, 5], [11], [12]]);
   expect([result.code, result.stdout]).toEqual([
     1,
-    expect.stringMatching(/No.\nChanged 1.txt.*\n! The agent gave up/),
+    expect.stringMatching(/No.\nChanged 5 files:.*\n! The agent gave up/s),
   ]);
 });
 
