@@ -69,7 +69,7 @@ test('from an issue to one pull request, with a gap closed, a task added, a find
   expect((await project.ralph(['pipeline', 'list'])).stdout).toMatch(/pipeline +done +Greet https/);
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
   expect((await project.ralph(['report', '-'])).stdout).toMatch(
-    /## Review of the branch.*Fixed by T\d \(\w{7}\)/s,
+    /## Review of the branch.*T5 \(\w{7}\) was meant to fix it/s,
   );
 });
 
