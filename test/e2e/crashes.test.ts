@@ -93,4 +93,5 @@ test('a run that is terminated in Temporal leaves no agent, no worker and no gho
   expect((await run.done).stdout).toContain('terminated');
   expect(isRunning(agent)).toBe(false);
   await until(() => !workerPids.some(isRunning));
+  expect((await project.status()).tasks[0].ledger).toMatchObject([{ outcome: 'stopped' }]);
 });

@@ -2,7 +2,7 @@ import { entrySchema, type RequestEnd } from '../../../domain/agent/conversation
 import { kindOf, targetOf } from '../../../domain/agent/conversation/tools.ts';
 import type { AgentEvent, AgentOutcome } from '../../../domain/agent/provider.ts';
 import { closingJson } from '../../../domain/attempt/builder-report.ts';
-import { addUsage, NO_USAGE } from '../../../domain/run/usage.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../../domain/run/usage.ts';
 import { type ApiDefaults, type OutputReader, type Provider, parseJsonLine } from './provider.ts';
 
 function builtinProvider(key: string, api: ApiDefaults): Provider {
@@ -49,16 +49,19 @@ function toBuilderReport({ outcome, answer }: RequestEnd): { outcome: AgentOutco
   }
 }
 
+/** No API reports a cost, so any cost in a transcript is ralph's own estimate. */
+const usageEvent = (usage: Usage): AgentEvent => ({
+  type: 'usage',
+  usage: usage.costUsd === null ? usage : { ...usage, estimated: true },
+});
+
 function reader(): OutputReader {
   let usage = NO_USAGE;
   return {
     line(raw): AgentEvent[] {
       const entry = parseJsonLine(entrySchema, raw);
       if (entry?.type === 'end')
-        return [
-          { type: 'usage', usage: entry.usage },
-          { type: 'outcome', ...toBuilderReport(entry) },
-        ];
+        return [usageEvent(entry.usage), { type: 'outcome', ...toBuilderReport(entry) }];
       if (entry?.type !== 'reply' && entry?.type !== 'summary') return [];
       usage = addUsage(usage, entry.usage);
       const events = (entry.type === 'reply' ? entry.parts : []).flatMap((part): AgentEvent[] => {
@@ -66,7 +69,7 @@ function reader(): OutputReader {
           return [{ type: 'tool', tool: kindOf(part.name), name: part.name, target: targetOf(part.input) }];
         return part.type === 'text' ? [{ type: 'text', text: part.text }] : [];
       });
-      return [...events, { type: 'usage', usage }];
+      return [...events, usageEvent(usage)];
     },
     exit: () => [],
   };
