@@ -26,7 +26,7 @@ function listedPrice(model: string, baseUrl: string | null): ModelPrice | undefi
 }
 
 function ratesOf({ model, baseUrl, price }: Pricing, promptTokens: number): Rates | undefined {
-  if (price) return { ...price, cacheRead: price.input, cacheWrite: price.input };
+  if (price) return { ...price, cacheRead: price.cached ?? price.input, cacheWrite: price.input };
   const listed = model ? listedPrice(model, baseUrl) : undefined;
   const rate = (key: string): number | undefined => {
     const value = listed?.[key];

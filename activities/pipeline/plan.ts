@@ -1,10 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
+import { fixTitleOf } from '../../domain/pipeline/findings.ts';
 import { parseDraft } from '../../domain/plan/draft.ts';
 import { summarise } from '../../domain/reporting/status.ts';
 import { plannedOrder } from '../../domain/scheduling/ready-tasks.ts';
-import { listed, oneLine, plural } from '../../domain/text.ts';
+import { listed, plural } from '../../domain/text.ts';
 import { describeFinding } from '../../domain/verification/review.ts';
 import { bookkeepingMessage } from '../../workspace/git/commit-convention.ts';
 import { commitFiles } from '../../workspace/git/commit-files.ts';
@@ -106,7 +107,7 @@ async function withFixes(run: RunContext, plan: Plan, folder: PipelineFolder, co
   for (const finding of severe.slice(0, FIXES_PER_ROUND)) {
     const notes = `The ${mark} (${listed(finding.reviewers)}) found ${describeFinding(finding)} Add a test that shows the fix, if possible.`;
     if (plan.tasks.some(({ description }) => description.includes(mark))) return plan;
-    const title = `Fix ${oneLine(finding.title, 150).replace(/[`*_~[\]<>]/g, '')}`;
+    const title = fixTitleOf(finding);
     // In a checklist, two tasks with the same title would get the same id.
     const duplicate = extended.tasks.some((task) => task.title === title);
     ({ plan: extended } = await addTaskToPlan(

@@ -259,10 +259,10 @@ const provider = z.strictObject({
     .optional()
     .describe("The model for the built-in agent's reasoning pass. Unset: the same model."),
   price: z
-    .strictObject({ input: dollars, output: dollars }, A_PRICE)
+    .strictObject({ input: dollars, output: dollars, cached: dollars.optional() }, A_PRICE)
     .optional()
     .describe(
-      'US dollars per million tokens, for a provider that reports no cost: `{ input = 3, output = 15 }`. Unset: the list price of the model.',
+      'US dollars per million tokens, for a provider that reports no cost: `{ input = 3, output = 15, cached = 0.3 }`. `cached` is for input that is read from a cache, and is `input` by default. Unset: the list price of the model.',
     ),
 });
 

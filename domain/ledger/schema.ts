@@ -1,9 +1,7 @@
 // The ledger is the record of what each attempt and each other agent has cost, over all runs of a plan.
 import * as z from 'zod';
 import { usageSchema } from '../run/schema.ts';
-import { count, flag, text } from '../schema.ts';
-
-export const markedUsageSchema = usageSchema.extend({ estimated: flag.optional() });
+import { count, text } from '../schema.ts';
 
 /** One call of an agent, or the sum of several that have the same role, provider and model. */
 export const agentCallSchema = z.object({
@@ -11,7 +9,7 @@ export const agentCallSchema = z.object({
   role: text,
   provider: text.nullable(),
   model: text.nullable(),
-  usage: markedUsageSchema,
+  usage: usageSchema,
   durationMs: count,
 });
 export type AgentCall = z.infer<typeof agentCallSchema>;

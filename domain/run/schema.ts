@@ -22,6 +22,8 @@ export const usageSchema = z.object({
   costUsd: count.nullable(),
   /** In a sum that has a cost: the tokens that the cost does not cover. */
   unpricedTokens: count.optional(),
+  /** ralph worked out some of the cost from tokens and a price. */
+  estimated: flag.optional(),
 });
 
 /** Null means no limit. */

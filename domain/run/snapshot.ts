@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { entriesForTotal } from '../ledger/entries.ts';
-import { ledgerEntrySchema, markedUsageSchema } from '../ledger/schema.ts';
+import { ledgerEntrySchema } from '../ledger/schema.ts';
 import { count, flag, keyOf, text } from '../schema.ts';
 import { taskProofSchema } from '../verification/evidence.ts';
 import { PROOFS } from '../verification/proof.ts';
@@ -19,7 +19,7 @@ export const snapshotSchema = z.preprocess(
       migratedFrom: count.optional(),
       revision: count,
       updatedAt: count,
-      state: runStateSchema.extend({ usage: markedUsageSchema }),
+      state: runStateSchema,
       /** Hooks or notifications for this state have not run yet. */
       announcing: flag,
       /** The digest of the documents that `tasks` was read from. */

@@ -107,7 +107,7 @@ export const providerSchema = z.object({
   contextTokens: z.number().nullable(),
   reasoningModel: text.nullable(),
   /** In dollars for a million tokens. */
-  price: z.object({ input: z.number(), output: z.number() }).nullable(),
+  price: z.object({ input: z.number(), output: z.number(), cached: z.number().optional() }).nullable(),
 });
 
 /** The settings of the built-in agent. */

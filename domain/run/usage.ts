@@ -2,8 +2,7 @@ import type { z } from 'zod';
 import { grouped } from '../text.ts';
 import type { usageSchema } from './schema.ts';
 
-/** `estimated`: ralph worked out some of the cost from tokens and a price. */
-export type Usage = z.infer<typeof usageSchema> & { estimated?: boolean };
+export type Usage = z.infer<typeof usageSchema>;
 
 /** The tokens that were read from or written to a cache are part of `inputTokens`. */
 export interface Tokens {

@@ -83,6 +83,7 @@ test('an unknown model has no cost, unless it has a price; a price also replaces
   const price = { input: 1, output: 2 };
 
   expect(usageOf(spec('codex', 'our-own'), codexTurn).costUsd).toBeNull();
+  expect(usageOf(spec('codex', 'our-own', { price: { ...price, cached: 0.5 } }), codexTurn).costUsd).toBe(8);
   for (const model of ['our-own', 'gpt-5'])
     expect(usageOf(spec('codex', model, { price }), codexTurn)).toMatchObject({
       costUsd: 12,

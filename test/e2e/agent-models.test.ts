@@ -77,7 +77,7 @@ test.each([
 
   expect(result.events().at(-1), result.output).toMatchObject({
     outcome: 'done',
-    usage: { inputTokens: 300, outputTokens: 30 },
+    usage: { inputTokens: 300, outputTokens: 30, ...(name === 'deepseek' && { estimated: true }) },
   });
   expect([project.read('a.txt'), seen.length]).toEqual(['x\n', 3]);
   expect(seen[2]).toMatchObject({ ...request, body: expect.stringMatching(sentBack) });

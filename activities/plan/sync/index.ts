@@ -62,12 +62,12 @@ function scheduleOf({ spec }: RunContext, { graph }: Plan, request: SyncRequest)
 
 /**
  * An interrupted run may have landed tasks without delivering them. This run was launched with those tasks
- * still open, so their proofs are read from their commits.
+ * still open or missing, so their proofs are read from their commits.
  */
 async function tasksAtStart(run: RunContext, plan: Plan, head: string): Promise<TaskSummary[]> {
-  const openAtLaunch = new Set(run.tasks.flatMap(({ id, status }) => (status === 'done' ? [] : id)));
+  const doneAtLaunch = new Set(run.tasks.flatMap(({ id, status }) => (status === 'done' ? id : [])));
   const tasks = summarise(plan.tasks, run.tasks);
-  const landed = tasks.filter(({ id, status }) => status === 'done' && openAtLaunch.has(id));
+  const landed = tasks.filter(({ id, status }) => status === 'done' && !doneAtLaunch.has(id));
   if (landed.length === 0) return tasks;
   const proved = withLandings(landed, await landingsOfPlan(run, plan, head), run.layout.history);
   const byId = new Map(proved.map((task) => [task.id, task]));

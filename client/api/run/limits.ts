@@ -22,7 +22,7 @@ export async function changeLimits(
   };
   const spec = checkout.spec.read();
   if (!spec || Object.keys(limits).length === 0) return limits;
-  requireCountable(providersOf(spec), limits);
+  requireCountable(providersOf(spec), limits, spec.options.model ? {} : spec.tiers);
   const { options } = spec;
   checkout.spec.write({
     ...spec,

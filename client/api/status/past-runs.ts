@@ -3,9 +3,10 @@ import { relative } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../../../domain/errors.ts';
 import { entriesForTotal } from '../../../domain/ledger/entries.ts';
-import { ledgerEntrySchema, markedUsageSchema } from '../../../domain/ledger/schema.ts';
+import { ledgerEntrySchema } from '../../../domain/ledger/schema.ts';
 import { ledgerView, planTotals, type Status } from '../../../domain/reporting/status.ts';
 import { describeStop } from '../../../domain/reporting/stop-text.ts';
+import { usageSchema } from '../../../domain/run/schema.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { taskProofSchema } from '../../../domain/verification/evidence.ts';
 import { JsonFile } from '../../../workspace/files.ts';
@@ -21,7 +22,7 @@ const statusSchema = z
   .looseObject({
     version: z.literal(1),
     runId: text,
-    usage: markedUsageSchema,
+    usage: usageSchema,
     otherEntries: z.array(ledgerEntrySchema).optional(),
     tasks: z.array(
       z.looseObject({

@@ -38,7 +38,7 @@ export function requireRun(checkout: Checkout): NonNullable<ReturnType<typeof la
 /** Follows the run from its first event until it closes or waits for a person. */
 export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
   let { spec, snapshot } = requireRun(checkout);
-  let status = runStatus(spec, snapshot.state, snapshot.tasks);
+  let status = runStatus(spec, snapshot.state, snapshot.tasks, snapshot.otherEntries);
   const journal = new JournalReader(new RunFiles(checkout, spec).journal);
   let written = 0;
   for (let poll = 0; ; poll++) {
@@ -51,7 +51,7 @@ export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
       // There is briefly no worker while a command replaces it. Wait for that command before reporting an interruption.
       if (snapshot.state.stopReason?.reason === 'interrupted')
         ({ spec, snapshot } = await withLock(startLock(checkout), async () => requireRun(checkout)));
-      status = runStatus(spec, snapshot.state, snapshot.tasks);
+      status = runStatus(spec, snapshot.state, snapshot.tasks, snapshot.otherEntries);
     }
     // A resumed run has earlier stop events in its journal. Only the current stop counts, and the frame has that.
     const events = [...journal.read()].filter(({ event }) => !ENDING_EVENTS.includes(event));

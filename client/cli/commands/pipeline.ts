@@ -93,7 +93,10 @@ export async function show(globals: GlobalOptions, wanted: string | undefined): 
     ]),
     '',
     ...phases.map(({ name, durationMs, tokens, costUsd }) => {
-      const spent = tokens > 0 ? describeUsage({ inputTokens: tokens, outputTokens: 0, costUsd }) : '';
+      const spent =
+        tokens > 0
+          ? describeUsage({ inputTokens: tokens, outputTokens: 0, costUsd, estimated: usage.estimated })
+          : '';
       return plain(`  ${name.padEnd(13)}${formatDuration(durationMs).padEnd(9)}${spent}`.trimEnd());
     }),
     ...(findings.length > 0

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { usageSchema as usage } from '../../run/schema.ts';
 import type { AgentOutcome } from '../provider.ts';
 
 const text = z.string();
 const count = z.number();
-const usage = z.object({ inputTokens: count, outputTokens: count, costUsd: count.nullable() });
 /** Metadata that the vendor requires to be sent back with a part, such as the signature of its reasoning. */
 const vendor = z.record(text, z.record(text, z.unknown())).optional();
 

@@ -3,6 +3,7 @@ import { ApplicationFailure } from '@temporalio/activity';
 import type { TranscriptEntry } from '../../../../domain/agent/conversation/entries.ts';
 import { resolveKey } from '../../../../workspace/config/api-key.ts';
 import { setAwakeTimeout, timeAwakeSince } from '../../../../workspace/process/sleep.ts';
+import { priced } from '../../prices.ts';
 import { PROVIDERS } from '../../providers/index.ts';
 import type { Conversation, ConversationJob } from '../conversation.ts';
 import { failureOf, type ModelFailure } from './failure.ts';
@@ -64,9 +65,8 @@ export async function callModel(
       idle.restart();
       unshown += text;
     });
-    const { price } = provider;
-    const costUsd = price && (tokens.inputTokens * price.input + tokens.outputTokens * price.output) / 1e6;
-    return { type: 'reply', parts, cut, usage: { ...tokens, costUsd }, ms: timeAwakeSince(startedAt) };
+    const usage = priced(provider, { ...tokens, model: endpoint.model.modelId }, { oneRequest: true });
+    return { type: 'reply', parts, cut, usage, ms: timeAwakeSince(startedAt) };
   } catch (error) {
     signal.throwIfAborted();
     return timeout.signal.aborted

@@ -1,15 +1,14 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { ReplyPart } from '../../../../domain/agent/conversation/entries.ts';
 import { estimateTokens } from '../../../../domain/agent/conversation/state.ts';
+import type { Tokens } from '../../../../domain/run/usage.ts';
 import type { ModelEndpoint } from './vendors.ts';
 
 /** Far above any model's output limit. */
 const MAX_REPLY_CHARACTERS = 4 << 20;
 
-export interface StreamedReply {
+export interface StreamedReply extends Tokens {
   parts: ReplyPart[];
-  inputTokens: number;
-  outputTokens: number;
   /** The reply was truncated at the output limit. */
   cut: boolean;
 }
@@ -76,6 +75,8 @@ export async function streamReply(
           // Some servers report no token counts. Estimate them, so that budgets still apply.
           inputTokens: usage.inputTokens.total || Math.ceil(estimateTokens([request.prompt, request.tools])),
           outputTokens: usage.outputTokens.total || Math.ceil(estimateTokens([...parts.values()])),
+          cacheReadTokens: usage.inputTokens.cacheRead ?? 0,
+          cacheWriteTokens: usage.inputTokens.cacheWrite ?? 0,
           cut: finishReason.unified === 'length',
         };
       }
