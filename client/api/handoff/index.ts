@@ -230,6 +230,12 @@ async function handInToRun(
 ): Promise<HandedIn | undefined> {
   const spec = checkout.spec.read();
   if (!spec || !continuesLastRun(checkout)) return undefined;
+  const { phase, route } = checkout.snapshot.read()?.state.pipeline ?? {};
+  if (phase && route && route.indexOf(phase) < route.indexOf('loop'))
+    throw new UserError(
+      `The pipeline "${spec.options.job?.title}" is not finished, and has not started on its tasks yet.`,
+      phase === 'approve-plan' ? 'Run `ralph approve` first.' : 'Wait for its plan with `ralph attach`.',
+    );
   if (asked.verify !== undefined || (asked.noReview && spec.reviewEnabled))
     throw new UserError(
       'The open run verifies this work with its own settings.',
