@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { EXIT, UserError } from '../../api/errors.ts';
 import { describeFinding } from '../../api/format/details.ts';
-import { describeUsage, formatDuration, oneLine } from '../../api/format/index.ts';
+import { describeUsage, formatDuration, labelOf, oneLine } from '../../api/format/index.ts';
 import { rejectDraft, showPlanAtGate } from '../../api/pipeline/gate.ts';
 import { beginPublishing, type PublishOptions } from '../../api/pipeline/publish.ts';
 import { listPipelines, readPipeline } from '../../api/pipeline/records.ts';
@@ -70,7 +70,7 @@ export async function list(globals: GlobalOptions): Promise<undefined> {
   if (pipelines.length === 0) print('No pipeline has run in this project.');
   for (const { id, job, state, title, urls } of pipelines)
     print(
-      `${paint('dim', id)} ${plain(`${job.padEnd(9)} ${state.replace('_', ' ').padEnd(11)} ${oneLine(title, 60)} ${urls.join(' ')}`.trimEnd())}`,
+      `${paint('dim', id)} ${plain(`${job.padEnd(9)} ${labelOf(state).padEnd(11)} ${oneLine(title, 60)} ${urls.join(' ')}`.trimEnd())}`,
     );
   return undefined;
 }
@@ -85,7 +85,7 @@ export async function show(globals: GlobalOptions, wanted: string | undefined): 
   print(
     ...labelled([
       ['Pipeline', `${id}: ${title}`],
-      ['State', `${state.replace('_', ' ')}${phase === 'end' ? '' : `, at ${phase}`}`],
+      ['State', `${labelOf(state)}${phase === 'end' ? '' : `, at ${phase}`}`],
       ['Branch', branch],
       ['Cost', describeUsage(usage)],
       ['URL', urls.join(' ')],

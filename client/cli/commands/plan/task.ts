@@ -43,7 +43,7 @@ export async function list({ cwd, json }: GlobalOptions, { plan }: TaskFlags): P
     const notes = [
       task.optional && task.status === 'skipped'
         ? 'optional'
-        : !['todo', 'done'].includes(task.status) && task.status.replace('_', ' '),
+        : !['todo', 'done'].includes(task.status) && taskLabel(task),
       ...proofLabels(task),
       blockersOf(task) && `waits for ${blockersOf(task)}`,
       task.status !== 'done' && task.reason && oneLine(task.reason, 100),
