@@ -34,7 +34,7 @@ test('F5: the agent is adopted after the worker, the server, and then everything
   expect(result.code, result.output).toBe(0);
   expect(calls(project)).toEqual(['T1', 'T2']);
   expect(project.landed()).toEqual(['T1', 'T2']);
-  expect(result.stdout.match(/said by T1/g)).toHaveLength(1);
+  expect((await project.ralph(['logs', 'T1'])).stdout.match(/said by T1/g)).toHaveLength(1);
 });
 
 test('a task lands once when the worker dies during its commit, its landing or its hand-over', async () => {
