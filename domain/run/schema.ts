@@ -4,6 +4,7 @@ import { PREPARATION_STEPS } from '../attempt/attempt.ts';
 import { attemptKeySchema, failureSchema, personActionSchema, taskRecordSchema } from '../attempt/schema.ts';
 import { queueEntrySchema } from '../merge-queue/schema.ts';
 import { JOBS, PHASES } from '../pipeline/pipeline.ts';
+import { repairResultSchema } from '../pipeline/repair.ts';
 import { branchReviewSchema, publicationSchema, publishObstacleSchema } from '../pipeline/schema.ts';
 import { subtaskSchema } from '../recovery/schema.ts';
 import { failingChecksSchema, regressionSchema, regressionStateSchema } from '../regressions/schema.ts';
@@ -112,6 +113,8 @@ export const pipelineStateSchema = z.object({
   unfinished: stopReasonSchema.nullable(),
   review: branchReviewSchema.nullable(),
   publication: publicationSchema.nullable(),
+  /** How a round of work on a pull request ended. */
+  repair: repairResultSchema.optional(),
 });
 
 export const activeAgentSchema = z.object({

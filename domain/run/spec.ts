@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { PROVIDER_NAMES, TEMPLATES, type Template } from '../agent/provider.ts';
 import { STRATEGIES } from '../attempt/memory.ts';
 import { JOBS } from '../pipeline/pipeline.ts';
+import { repairSchema } from '../pipeline/repair.ts';
 import { migrateSpec } from './migrations.ts';
 import { limitsSchema } from './schema.ts';
 
@@ -53,6 +54,12 @@ const jobSchema = z.object({
   planApproved: z.boolean().optional(),
   approvePush: z.boolean().optional(),
   prPerParent: z.boolean().optional(),
+  /** The objective is small, so the planner is called only for the draft. */
+  small: z.boolean().optional(),
+  /** Follow the pull request once it is ready, and with `merge`, merge it. */
+  follow: z.boolean().optional(),
+  merge: z.boolean().optional(),
+  repair: repairSchema.optional(),
 });
 export type PipelineJob = z.infer<typeof jobSchema>;
 
@@ -71,6 +78,8 @@ export const runOptionsSchema = z.object({
   model: text.optional(),
   agentCommand: text.optional(),
   branch: text.optional(),
+  /** Names a run that goes on beside the checkout's main run, such as `issue-7`. */
+  name: text.optional(),
   bypassPermissions: z.boolean().optional(),
   /** `--budget`, which is the batch size in points and not a limit on spending. */
   budget: z.number().optional(),

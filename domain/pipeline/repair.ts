@@ -1,0 +1,38 @@
+import * as z from 'zod';
+import { count, text } from '../schema.ts';
+
+/** One round of work on an open pull request. */
+export const repairSchema = z.object({
+  /** Different for each round. It tells a repeated start from a new round. */
+  id: text,
+  pull: count,
+  /** The pull request's branch, the git remote or URL that has it, and the commit that the round starts from. */
+  head: z.object({ remote: text, branch: text, commit: text }),
+  /** What to merge into that branch first, if anything. */
+  merge: z.object({ remote: text, branch: text, commit: text }).nullable(),
+  /** `description` holds the log or the comments, quoted as data. */
+  tasks: z.array(z.object({ id: text, kind: z.enum(['ci', 'comment']), title: text, description: text })),
+});
+export type Repair = z.infer<typeof repairSchema>;
+
+/** How a round ended. */
+export const repairResultSchema = z.object({
+  /** The commit that the round left on the pull request's branch. Null if it pushed nothing. */
+  pushed: text.nullable(),
+  /** Why a merge was not made, as a sentence. Null if it was made, or if none was needed. */
+  mergeFailure: text.nullable(),
+  tasks: z.array(
+    z.object({
+      id: text,
+      /**
+       * `committed`: `commit` is on the pull request's branch. `declined`: the agent found no change to be right.
+       * `question`: it needs an answer. `failed`: no attempt was accepted.
+       */
+      outcome: z.enum(['committed', 'declined', 'question', 'failed']),
+      commit: text.nullable(),
+      /** The commit's subject, the agent's reason or question, or why the last attempt was refused. */
+      detail: text,
+    }),
+  ),
+});
+export type RepairResult = z.infer<typeof repairResultSchema>;
