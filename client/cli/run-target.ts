@@ -8,7 +8,7 @@ import type { GlobalOptions } from './options.ts';
 const RUN_COMMANDS =
   /^(?:status|attach|logs|pause|resume|stop|steer|requeue|redo|approve|reject|diagnose|ui|report|stats|dead-letter .*|evidence .*|pipeline (?:status|list|show)|task (?:skip|release|recover|open))$/;
 /** These act on a team's run only until it is done, and then on the plan in the checkout again. */
-const PLAN_COMMANDS = /^(?:validate|task (?:list|show|add|split|done))$/;
+const PLAN_COMMANDS = /^(?:validate|task (?:list|show|add|seed|split|done))$/;
 /** The commands that handle --remote and --repo themselves. */
 const TEAM_COMMANDS = /^(?:run|pipeline start|worker|runs|schedule .*)$/;
 

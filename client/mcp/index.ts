@@ -14,8 +14,8 @@ import { QUERIES } from './queries.ts';
 const PROGRESS_MS = 10_000;
 
 /** The tools that start agents on this machine, as `ralph run` does without --remote. */
-const LOCAL_TOOLS = ['start_run', 'create_plan', 'seed_tasks'];
-const PLAN_TOOLS = ['show_task', 'add_task', 'hand_in'];
+const LOCAL_TOOLS = ['start_run', 'create_plan'];
+const PLAN_TOOLS = ['show_task', 'add_task', 'seed_tasks', 'hand_in'];
 
 type Call = RequestHandlerExtra<ServerRequest, ServerNotification>;
 

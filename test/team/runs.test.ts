@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { DONE, KEY, settingsFor, write } from '../support/agent.ts';
-import { CREW, says, verdict } from '../support/crew.js';
+import { CREW, draft, drafted, says, verdict } from '../support/crew.js';
 import { calls, diagnosesWith, isRunning, plan, runAll, statuses, until } from '../support/e2e.ts';
 import { startGitHub } from '../support/github.js';
 import { connectMcp } from '../support/mcp.js';
@@ -140,6 +140,31 @@ test("guidance, a new task, a person's work and a redo reach a team's run", asyn
   expect(project.remote('for-each-ref', '--format=%(refname)')).not.toContain('/candidates/');
 });
 
+test("corrected settings and seeded tasks reach a team's run", async () => {
+  const settings = (verify) => ({ '.ralph.toml': `[defaults]\ndiagnose = false\nverify = "${verify}"\n` });
+  const project = says(team.project({ ...plan('T1'), ...settings('test ! -e T1.txt') }), {
+    'plan-draft': draft(drafted('T2')),
+  });
+  await worker(project);
+  expect((await project.ralph(['run', '--all', '--remote', ...CREW, '--max-attempts', '1'])).code).toBe(1);
+
+  const seeded = await project.ralph(['task', 'seed', 'Wave']);
+  expect([seeded.code, project.read(Object.keys(plan('T1'))[0])], seeded.output).toEqual([
+    0,
+    expect.not.stringContaining('T2'),
+  ]);
+  await project.ralph(['attach']);
+  project.write(settings('true'));
+  const requeued = await project.ralph(['requeue', 'T1']);
+  expect(requeued.stderr).toContain(
+    'Using your changed settings: verify is now "true" (was "test ! -e T1.txt")',
+  );
+
+  const result = await project.ralph(['attach']);
+  expect([result.code, project.landedOn()], result.output).toEqual([0, ['T2', 'T1']]);
+  expect(calls(project).filter((name) => name.startsWith('build-'))).toEqual(['build-T1', 'build-T2']);
+});
+
 test('a pipeline goes from a sentence to a pull request across hosts, with the plan as it was edited on the laptop', async () => {
   const github = await startGitHub();
   onTestFinished(github.close);
@@ -161,9 +186,9 @@ test('a pipeline goes from a sentence to a pull request across hosts, with the p
   ]);
   expect([gate.code, gate.stdout], gate.output).toEqual([1, expect.stringContaining('$ test -f T2.txt')]);
 
-  const draft = join((await project.ralph(['pipeline', 'show', '--json'])).json().folder, 'tasks.json');
-  expect(gate.stdout).toContain(`are in ${draft.split('/.ralph/pipelines')[0]}`);
-  writeFileSync(draft, readFileSync(draft, 'utf8').replace('Make T2', 'Make T2 well'));
+  const file = join((await project.ralph(['pipeline', 'show', '--json'])).json().folder, 'tasks.json');
+  expect(gate.stdout).toContain(`are in ${file.split('/.ralph/pipelines')[0]}`);
+  writeFileSync(file, readFileSync(file, 'utf8').replace('Make T2', 'Make T2 well'));
   expect((await project.ralph(['approve'])).output).toMatch(/Make T2 well.*has changed since it was shown/s);
   expect((await project.ralph(['approve'])).code).toBe(0);
   const result = await project.ralph(['attach', '--json']);

@@ -18,7 +18,13 @@ export const submittedRunFile = (checkout: Checkout): JsonFile<z.infer<typeof lo
 export const remoteViewFile = (checkout: Checkout): JsonFile<z.infer<typeof viewSchema>> =>
   new JsonFile(checkout.privatePath('view.json'), viewSchema);
 
-const sourceSchema = z.object({ version: z.literal(1), runId: z.string(), root: z.string() });
+const sourceSchema = z.object({
+  version: z.literal(1),
+  runId: z.string(),
+  root: z.string(),
+  /** A digest of the commit and the files that were submitted. */
+  submitted: z.string().optional(),
+});
 
 /**
  * Present in a viewing clone if its run was submitted from a checkout on this machine, and points to that

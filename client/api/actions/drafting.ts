@@ -4,12 +4,13 @@ import { relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../../../domain/errors.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
+import { openCheckout } from '../context.ts';
 import { eventLines } from '../format/events.ts';
 import { type JobRunner, seedFeature } from '../pipeline/seed.ts';
 import { writeSpec } from '../pipeline/spec.ts';
-import { openCurrentPlan } from '../plan/tasks.ts';
+import { planName } from '../plan/tasks.ts';
 import { startRun } from '../run/start.ts';
-import { shownPlan } from '../status/shown-plan.ts';
+import { shownPlanChoice } from '../status/shown-plan.ts';
 import { watchRun } from '../status/watch.ts';
 import { type ActionContext, action, words } from './action.ts';
 import { agentChoice, chosenAgent } from './agent-choice.ts';
@@ -72,16 +73,16 @@ export const seedTasks = action(
   'Has an agent add the tasks for a feature. This can take minutes.',
   { feature: objective, ...agentChoice },
   async (context, { feature, ...agent }) => {
-    const { checkout, cwd } = context;
-    const choice = { cwd, plan: shownPlan(context).plan };
-    const { name } = (await openCurrentPlan(choice)).project;
+    const { checkout, origin } = context;
+    const own = origin ? { ...context, cwd: origin, checkout: openCheckout(origin) } : context;
+    const choice = await shownPlanChoice(context);
+    const name = await planName(choice);
     const chosen = chosenAgent(checkout.spec.read(), agent);
     const tasks = await seedFeature(
-      checkout,
-      choice,
-      requireInside(context, feature),
+      { ...choice, origin },
+      requireInside(own, feature),
       chosen,
-      jobRunner(context),
+      jobRunner(own),
     );
     return `Added ${listed(typeof tasks === 'number' ? [] : tasks.map(({ id }) => id))} to ${name}.`;
   },

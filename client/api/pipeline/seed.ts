@@ -6,6 +6,7 @@ import type { Task } from '../../../domain/plan/task.ts';
 import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
 import { replaceFile } from '../../../workspace/files.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { openCheckout } from '../context.ts';
 import { openWorkingPlan, type PlanChoice, seedTasks } from '../plan/tasks.ts';
 import { readObjective } from './objective.ts';
 import { folderOf } from './records.ts';
@@ -37,23 +38,31 @@ export function draftIn(folder: PipelineFolder): Draft {
   return draft;
 }
 
-/** Has an agent add the tasks for a feature. */
+/**
+ * Has an agent on this machine add the tasks for a feature. `origin` is the user's own folder, for a team's run whose
+ * local copy `choice` names.
+ */
 export async function seedFeature(
-  checkout: Checkout,
-  choice: PlanChoice,
+  { origin, ...choice }: PlanChoice & { origin?: string },
   feature: string,
   agent: AgentOptions,
   runJob: JobRunner,
 ): Promise<Task[] | number> {
-  const { cwd } = choice;
+  const cwd = origin ?? choice.cwd;
+  const checkout = openCheckout(cwd);
   const { project, commit } = await openWorkingPlan(choice);
   const job: PipelineJob = { kind: 'seed', extends: 'all', ...(await readObjective(cwd, feature)) };
   // The planner reads a plan from a file, and a pipeline's plan is on its branch.
   const copy = checkout.sideJob.privatePath('seeded-plan', basename(project.paths.plan));
   if (commit) replaceFile(copy, project.plan.documents.plan);
   const plan = commit ? copy : project.paths.plan;
-  const folder = await runStandaloneJob(checkout, { cwd, plan, job }, agent, runJob);
+  const folder = await runStandaloneJob(
+    checkout,
+    { cwd, plan, job },
+    agentOf(openCheckout(choice.cwd), agent),
+    runJob,
+  );
   return typeof folder === 'number'
     ? folder
-    : seedTasks(commit ? { cwd } : { cwd, plan }, draftIn(folder).tasks);
+    : seedTasks(commit ? choice : { cwd, plan }, draftIn(folder).tasks);
 }

@@ -160,7 +160,8 @@ async function start(
   const seen =
     tip !== null &&
     last?.manifest.commit === commit &&
-    isDeepStrictEqual(last.manifest.files, files) &&
+    // A run that resumes the last one has its plan, even if the settings differ.
+    (!!requests || isDeepStrictEqual(last.manifest.files, files)) &&
     (!last.manifest.newPlan || last.snapshot.state.counts !== null);
   const manifest: RunManifest = {
     spec: { ...spec, options: withRelativePaths(spec.options, checkout.root) },

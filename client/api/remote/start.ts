@@ -1,9 +1,9 @@
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { branchIdOf } from '../../../workspace/remote/repository.ts';
-import { sourceCloneFile } from '../../../workspace/remote/run-links.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
 import type { Say } from '../run/runtime.ts';
 import { repositoryAround } from './cluster.ts';
+import { rememberSource } from './source.ts';
 import { submissionOf, submit } from './submit.ts';
 import { RemoteRunView, type RunChoice } from './view.ts';
 
@@ -36,7 +36,7 @@ export async function startTeamRun(
   await view.refresh();
   const manifest = view.inbox.latest()?.manifest;
   const { checkout } = view.clone;
-  if (manifest && !joined) sourceCloneFile(checkout).write({ version: 1, runId: manifest.spec.runId, root });
+  if (!joined) rememberSource(view, root);
   return {
     checkout,
     branch: submission.options.branch,

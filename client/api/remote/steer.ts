@@ -10,7 +10,6 @@ import { hasOldFormat } from '../../../worker/upgrade/old-workflow.ts';
 import { changesBetween } from '../../../workspace/git/changes.ts';
 import { readDocument } from '../../../workspace/plan/documents.ts';
 import { Outbox } from '../../../workspace/remote/outbox.ts';
-import { sourceCloneFile } from '../../../workspace/remote/run-links.ts';
 import { changesWithSecrets } from '../../../workspace/secrets/changes.ts';
 import { describePlace } from '../../../workspace/secrets/contents.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
@@ -18,14 +17,16 @@ import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import type { OpenRun, Say } from '../run/runtime.ts';
 import { cancelRun, sendInOrder, waitUntilClosed } from '../run/send-command.ts';
 import { noWorkersError, withCluster } from './cluster.ts';
+import { sourceOf } from './source.ts';
 import { RemoteRunView } from './view.ts';
 
 /** The workers have the plan as it was submitted, so refuse to approve a copy that the user has edited since. */
-function requireUnedited({ clone, inbox }: RemoteRunView, { runId, files: { plan } }: RunSpec): void {
-  const source = sourceCloneFile(clone.checkout).read();
-  const submitted = inbox.run(runId)?.manifest.files[plan.path];
-  if (source?.runId !== runId || submitted === undefined) return;
-  if ((readDocument(join(source.root, plan.path)) ?? submitted) !== submitted)
+function requireUnedited(view: RemoteRunView, { runId, files: { plan } }: RunSpec): void {
+  const manifest = view.inbox.run(runId)?.manifest;
+  const root = manifest && sourceOf(view, manifest);
+  const submitted = manifest?.files[plan.path];
+  if (!root || submitted === undefined) return;
+  if ((readDocument(join(root, plan.path)) ?? submitted) !== submitted)
     throw new UserError(
       `${plan.path} has been edited since it was submitted.`,
       'Submit it again with the same `ralph pipeline start`, and approve then.',

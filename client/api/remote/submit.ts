@@ -23,8 +23,10 @@ import { Checkout, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
 import { openProject, openSettings } from '../plan/project.ts';
 import { chooseBranches, classifyFiles } from '../preflight/repository.ts';
 import type { Say } from '../run/runtime.ts';
+import type { CorrectedSettings } from './changed-settings.ts';
 import { noWorkersError, withCluster } from './cluster.ts';
 import { consentToSubmit } from './consent.ts';
+import { rememberSource } from './source.ts';
 import { sendDraft } from './steer.ts';
 import { RemoteRunView } from './view.ts';
 
@@ -194,6 +196,7 @@ export async function resubmit(
   say: Say,
   options: RunOptions,
   commands?: readonly Command[],
+  corrected?: CorrectedSettings,
 ): Promise<boolean> {
   const view = RemoteRunView.of(checkout);
   const { manifest } = view.inbox.latest() ?? {};
@@ -202,7 +205,8 @@ export async function resubmit(
       "This command is not available for a run on the team's workers.",
       'Do it in your own clone.',
     );
-  const { spec, commit, files, trusted } = manifest;
+  const { spec, commit } = manifest;
+  const { files, trusted } = corrected ?? manifest;
   // Starting again from that commit would redo work that has most likely been merged.
   if (!(await view.locked(() => view.clone.follow(spec.branch))))
     throw new UserError(
@@ -221,5 +225,6 @@ export async function resubmit(
   };
   const joined = await submit(view.repository, submission, null, say);
   await view.refresh();
+  if (corrected && !joined) rememberSource(view, corrected.root);
   return joined;
 }

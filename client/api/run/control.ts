@@ -114,8 +114,9 @@ export async function sendCommands(
     const needsKeys = checkout.snapshot.read()?.state.stopReason?.reason === 'provider';
     const resuming = commands.some(({ kind }) => kind === 'resume');
     const startsWork = commands.some(({ kind }) => STARTS_WORK.includes(kind));
-    const settings =
-      startsWork && !remoteViewFile(checkout).read() && (await import('./changed-settings.ts'));
+    const isRemote = !!remoteViewFile(checkout).read();
+    if (startsWork && isRemote && (await replaceTeamRun(checkout, say, spec, commands))) return false;
+    const settings = startsWork && !isRemote && (await import('./changed-settings.ts'));
     const changed = settings && (await settings.reportChangedSettings(checkout, spec, say));
     const wasOpen = await withRun(checkout, say, async (run) => {
       const configure = changed ? await settings.reconfigure(checkout, spec) : [];
@@ -131,6 +132,25 @@ export async function sendCommands(
     if (!wasOpen) await restart(checkout, say, spec, [...commands, ...ifClosed]);
     return !!wasOpen;
   });
+}
+
+/** If the user has corrected the settings of a team's run, starts a run with them. Returns whether it did. */
+async function replaceTeamRun(
+  checkout: Checkout,
+  say: Say,
+  spec: RunSpec,
+  commands: readonly Command[],
+): Promise<boolean> {
+  const corrected = await (await import('../remote/changed-settings.ts')).correctedSettings(checkout, say);
+  if (!corrected) return false;
+  // A run that waits for a person gives way to a submission, but a paused run does not.
+  const isPaused = checkout.snapshot.read()?.state.stopReason === null;
+  if (isPaused) await withRun(checkout, say, (run) => run.send({ kind: 'stop' }).then(run.closed));
+  const all = isPaused ? [{ kind: 'pause' } as const, ...commands] : commands;
+  const { resubmit } = await import('../remote/submit.ts');
+  if (await resubmit(checkout, say, spec.options, all, corrected))
+    throw new UserError('Someone else has continued the run, so nothing was changed.', 'Try again.');
+  return true;
 }
 
 async function restart(

@@ -5,7 +5,7 @@ import { type JobRunner, seedFeature } from '../../../api/pipeline/seed.ts';
 import type { AgentOptions } from '../../../api/pipeline/single-phase.ts';
 import { writeSpec } from '../../../api/pipeline/spec.ts';
 import type { PipelineJob } from '../../../api/types.ts';
-import { checkoutOf, type GlobalOptions } from '../../options.ts';
+import type { GlobalOptions } from '../../options.ts';
 import { isTerminal, paint, plain, print, printJson, say } from '../../output/terminal.ts';
 import { runAndFollow } from '../run/start.ts';
 
@@ -81,11 +81,10 @@ export async function seed(
   { plan, ...agent }: AgentOptions & { plan?: string },
 ): Promise<number> {
   const tasks = await seedFeature(
-    checkoutOf(globals),
-    { cwd: globals.cwd, plan },
+    { cwd: globals.cwd, plan, origin: globals.originalCwd },
     words.join(' '),
     agent,
-    jobRunner(globals),
+    jobRunner({ ...globals, cwd: globals.originalCwd ?? globals.cwd }),
   );
   if (typeof tasks === 'number') return tasks;
   if (globals.json) printJson({ event: 'seeded', tasks });
