@@ -174,6 +174,17 @@ const github = z.strictObject({
     .regex(/^[\w.-]+\/[\w.-]+$/, 'must be like "owner/name"')
     .optional()
     .describe("The repository, as owner/name. Unset: read from the remote's URL."),
+  poll: duration.default('30s').describe('How often ralph asks GitHub about a pull request or the backlog.'),
+  bots: z
+    .array(text, 'must be a list of logins, such as ["my-reviewer[bot]"]')
+    .default([])
+    .describe('Bots whose comments agents may read, like those of people with write permission.'),
+  ci_rounds: rounds
+    .default(3)
+    .describe(
+      "The most rounds of repairing a pull request's CI, and the most rounds of resolving its conflicts.",
+    ),
+  review_rounds: rounds.default(3).describe("The most rounds of answering a pull request's comments."),
 });
 
 const memory = z.strictObject({

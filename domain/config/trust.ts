@@ -30,6 +30,7 @@ const ORDINARY: Record<string, string> = {
   gates: 'max_file_mb coverage',
   review: 'provider model',
   pipeline: 'fix_rounds refills',
+  github: 'poll ci_rounds review_rounds',
   memory: 'strategy window prompt_tokens learnings',
   agent: 'build auto_resume',
   compaction: 'enabled threshold_pct compact_at_tokens keep_recent_turns',

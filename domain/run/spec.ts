@@ -227,7 +227,14 @@ const currentSpecSchema = z.object({
     approvePush: z.boolean(),
     remote: text.nullable(),
   }),
-  github: z.object({ apiUrl: text.nullable(), repository: text.nullable() }),
+  github: z.object({
+    apiUrl: text.nullable(),
+    repository: text.nullable(),
+    pollMs: z.number().default(30_000),
+    bots: z.array(text).default([]),
+    ciRounds: z.number().default(3),
+    reviewRounds: z.number().default(3),
+  }),
   timeoutsMs: z.object({
     agent: z.number(),
     idle: z.number(),

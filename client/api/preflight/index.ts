@@ -244,8 +244,15 @@ export async function preflight(
   return { checkout, spec, plan, checks, setup, warnings, newBranch, confinement, detected };
 }
 
-export function githubOf({ api_url, repository }: Settings['github']): RunSpec['github'] {
-  return { apiUrl: api_url ?? (process.env.GITHUB_API_URL || null), repository: repository ?? null };
+export function githubOf(github: Settings['github']): RunSpec['github'] {
+  return {
+    apiUrl: github.api_url ?? (process.env.GITHUB_API_URL || null),
+    repository: github.repository ?? null,
+    pollMs: durationMs(github.poll),
+    bots: github.bots,
+    ciRounds: github.ci_rounds,
+    reviewRounds: github.review_rounds,
+  };
 }
 
 const PROGRAMS_LOOKED_UP = 20;
