@@ -10,6 +10,7 @@ const EXTRAS = [
   'test/e2e/{pipeline,spec,plans,evidence,memory,engine,worker}.test.ts',
   'test/e2e/{proof,clean-checkout,task-trouble,dropped-commits,regressions}.test.ts',
   'test/e2e/{trial,morning-after,remediation,limits,several-plans,plan-formats,crashes,footprint}.test.ts',
+  'test/e2e/{named-runs,repair}.test.ts',
   'test/e2e/safety/*.test.ts',
 ];
 const CORE = [

@@ -31,6 +31,7 @@ export { addLearning, listLearnings } from './api/learnings.ts';
 // Maintain the engine and clean up after runs.
 export { clean } from './api/maintenance/clean.ts';
 export { engineStatus, serveInForeground, startEngine, stopEngine } from './api/maintenance/engine.ts';
+export { removeNamedRun } from './api/maintenance/named-runs.ts';
 export { describeService, installService, uninstallService } from './api/maintenance/service.ts';
 export { repairAllCheckouts, repairCheckout } from './api/maintenance/watchdog.ts';
 export { beginPublishing } from './api/pipeline/publish.ts';

@@ -26,6 +26,7 @@ export async function readBranch(run: RunContext): Promise<BranchRange> {
   // A read-only agent's worktree needs a commit, even in a repository that has none yet.
   const head =
     tip ||
+    spec.startCommit ||
     ((await resolveCommit(git, 'HEAD')) ??
       (await commitFiles(git, null, new Map(), await bookkeepingMessage(git, spec.commitTemplate, 'Start'))));
   if (!tip && job.kind === 'pipeline') await moveBranch(git, spec.branch, null, head);

@@ -1,4 +1,5 @@
 import { CommanderError } from 'commander';
+import { forSelectedRun } from '../api/context.ts';
 import { codeOf, EXIT, messageOf, UserError } from '../api/errors.ts';
 import { printable } from '../api/format/index.ts';
 import { mask } from '../api/masking.ts';
@@ -25,7 +26,8 @@ async function main(): Promise<void> {
 function report(error: unknown): void {
   process.exitCode = EXIT.cannotStart;
   if (error instanceof CommanderError && error.code === 'commander.help') return;
-  const { message, next } = explain(error);
+  const explained = explain(error);
+  const [message, next] = [forSelectedRun(explained.message), forSelectedRun(explained.next)];
   process.stderr.write(
     `${paint('red', 'ralph:', process.stderr)} ${mask(printable(message))}\n${mask(printable(next))}\n`,
   );

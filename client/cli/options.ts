@@ -12,17 +12,21 @@ export interface GlobalOptions {
    * of a team's run.
    */
   originalCwd?: string;
+  /** The name of a named run or, for `ralph report`, the id of an earlier run. */
+  run?: string;
   /** The team's run that the flags select. False for --no-remote, and undefined if no such flag was given. */
   remote?: { url?: string; branch?: string } | false;
 }
 
 export function globalOptions(command: Command): GlobalOptions {
-  const { workspace, cwd, json, headless, verbose, repo, remoteBranch, remote } = command.optsWithGlobals();
+  const { workspace, cwd, json, headless, verbose, repo, remoteBranch, remote, run } =
+    command.optsWithGlobals();
   const named = repo !== undefined || remoteBranch !== undefined;
   return {
     cwd: resolveFolder(workspace ?? cwd ?? '.'),
     json: !!(json || headless),
     verbose: !!verbose,
+    run,
     remote: remote || named ? { url: repo, branch: remoteBranch } : remote,
   };
 }

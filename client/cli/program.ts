@@ -29,6 +29,7 @@ export function createProgram(): Command {
     .option('--json', 'print only JSON on stdout: one object, or for a run one event per line')
     .option('--headless', 'the same as --json')
     .option('--verbose', 'also show everything that the agent says and does')
+    .option('--run <name>', 'select a named run, such as issue-7; `ralph runs` lists them')
     .option('--remote', "start the run on the team's workers, or select their latest run")
     .option('--no-remote', "select this checkout's own run, even if the last run was on the team's workers")
     .option('--remote-branch <name>', "select the team's run on this branch")

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { maskSecretsOf, outsideTaskFolder } from '../api/context.ts';
+import { isRunName, maskSecretsOf, outsideTaskFolder, selectRun, takesRunName } from '../api/context.ts';
 import { UserError } from '../api/errors.ts';
 import { isUnfinished, lastRunIsRemote, openTeamRun } from '../api/remote/target.ts';
 import type { GlobalOptions } from './options.ts';
@@ -15,12 +15,19 @@ const TEAM_COMMANDS = /^(?:run|pipeline start|worker|runs|schedule .*)$/;
 const nameOf = (command: Command): string =>
   command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
 
-/** If the command is about a run on a team's workers, redirects `cwd` to the local copy of that run. */
+/** Selects the named run, if there is one. If the command is about a run on a team's workers, redirects `cwd` to the local copy of that run. */
 export async function resolveRunTarget(command: Command, given: GlobalOptions): Promise<GlobalOptions> {
   const name = nameOf(command);
   const globals = { ...given, cwd: outsideTaskFolder(given.cwd) };
-  const { cwd, remote } = globals;
+  const { cwd, remote, run } = globals;
   maskSecretsOf(cwd);
+  if (run !== undefined && (name !== 'report' || isRunName(run))) {
+    if (remote) throw new UserError("A team's run has no name.", 'Select it with --remote-branch.');
+    if (!takesRunName(name))
+      throw new UserError(`\`ralph ${name}\` does not act on a named run.`, 'Leave out --run.');
+    selectRun(cwd, run);
+    return { ...globals, run: undefined };
+  }
   if (TEAM_COMMANDS.test(name) || remote === false) return globals;
   const meant = remote || lastRunIsRemote(cwd);
   const namesPlan = command.opts().plan !== undefined || (name === 'validate' && command.args.length > 0);

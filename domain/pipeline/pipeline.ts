@@ -29,6 +29,9 @@ export type PhaseName = keyof typeof PHASES;
 export const JOBS = ['pipeline', 'interview', 'spec', 'seed', 'review', 'scm'] as const;
 export type JobKind = (typeof JOBS)[number];
 
+/** A side job has no branch or tasks of its own, and leaves the checkout's runs alone. */
+export const isSideJob = (job: JobKind): boolean => job !== 'pipeline';
+
 export type PipelineState = z.infer<typeof pipelineStateSchema>;
 export type BranchReview = z.infer<typeof branchReviewSchema>;
 /** How publishing a branch ended. */
@@ -51,6 +54,8 @@ export interface RouteChoices {
   research: boolean;
   analyze: boolean;
   autonomous: boolean;
+  /** The objective is small, so the draft is the only call to the planner. */
+  small?: boolean;
   planApproved: boolean;
   approvePush: boolean;
 }
@@ -58,13 +63,13 @@ export interface RouteChoices {
 /** The phases that a job goes through, in order. */
 export function routeOf(
   job: JobKind,
-  { generates, research, analyze, autonomous, planApproved, approvePush }: RouteChoices,
+  { generates, research, analyze, autonomous, small, planApproved, approvePush }: RouteChoices,
 ): PhaseName[] {
   const scaffold: (PhaseName | false)[] = [
-    research && 'research',
+    research && !small && 'research',
     'draft',
-    analyze && 'analyze',
-    analyze && 'refine',
+    analyze && !small && 'analyze',
+    analyze && !small && 'refine',
   ];
   const routes: Record<JobKind, (PhaseName | false)[]> = {
     pipeline: [
@@ -72,7 +77,7 @@ export function routeOf(
       !autonomous && !planApproved && 'approve-plan',
       generates && 'adopt',
       'loop',
-      autonomous && 'replenish',
+      autonomous && !small && 'replenish',
       'review',
       approvePush && 'approve-push',
       'scm',

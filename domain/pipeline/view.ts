@@ -7,6 +7,8 @@ import type { PhaseName, PipelineState } from './pipeline.ts';
 /** The contents of `.ralph/pipelines/ID/pipeline.json`. */
 export interface PipelineView extends Pick<PipelineState, 'id' | 'job' | 'phase' | 'review'> {
   version: 1;
+  /** The name of the named run that it belongs to. */
+  name?: string;
   title: string;
   branch: string;
   state: string;
@@ -45,6 +47,7 @@ export function pipelineView(
     version: 1,
     id,
     job,
+    name: spec.options.name,
     title,
     branch,
     phase,

@@ -1,5 +1,6 @@
 import type { Unusable } from '../agent/provider.ts';
 import type { Budget } from '../run/budget.ts';
+import { withRunName } from '../run/name.ts';
 import type { RunState } from '../run/state.ts';
 import type { StopCategory, StopReason } from '../run/stop-reason.ts';
 import { dollars } from '../run/usage.ts';
@@ -27,7 +28,8 @@ export function describeBudget(budget: Budget): string[] {
 }
 
 export function describeStop(stop: StopReason, context: AdviceContext): StopText {
-  const text = describeCause(stop, context);
+  const cause = describeCause(stop, context);
+  const text = { ...cause, next: withRunName(cause.next, context.options.name) };
   const failing = 'failingChecks' in stop && stop.failingChecks;
   return failing ? { ...text, message: `${text.message} ${describeFailingChecks(failing)}` } : text;
 }

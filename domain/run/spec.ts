@@ -159,6 +159,8 @@ const currentSpecSchema = z.object({
   branch: text,
   /** The branch that was checked out at the start; null on a detached HEAD. */
   startBranch: text.nullable(),
+  /** Where the run's branch starts, if that is not the checkout's HEAD. */
+  startCommit: text.optional(),
   /** Whether landed work is brought to the start branch. */
   deliver: z.boolean(),
   /** In order of preference. */

@@ -50,8 +50,7 @@ export function releaseAssignment(checkout: Checkout): void {
 export function unregisterSessions(checkout: Checkout, supervisor: Identity | undefined): Promise<void> {
   return withAssignmentLock(checkout, async () => {
     for (const other of scopesOf(checkout))
-      if (other.scope && !other.isSideJob && isSame(supervisorRecord(other).read(), supervisor))
-        unregisterCheckout(other);
+      if (other.isSession && isSame(supervisorRecord(other).read(), supervisor)) unregisterCheckout(other);
   });
 }
 

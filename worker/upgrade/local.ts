@@ -38,7 +38,7 @@ export async function migrateOpenWorkflow(
   checkout: Checkout,
   endOldWorker?: () => Promise<void>,
 ): Promise<void> {
-  const isSession = checkout.scope !== null && !checkout.isSideJob;
+  const { isSession } = checkout;
   const find = async (): Promise<OldWorkflow | undefined> =>
     isSession || checkout.snapshot.read()?.migratedFrom
       ? OldWorkflow.find(client, checkout.workflowId)

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
+import { requireRunName } from '../../domain/run/name.ts';
 import { type Snapshot, snapshotSchema } from '../../domain/run/snapshot.ts';
 import { type RunSpec, runSpecSchema } from '../../domain/run/spec.ts';
 import { JsonFile } from '../files.ts';
@@ -31,6 +32,7 @@ const inodeOf = (path: string): number | undefined => statSync(path, { throwIfNo
 
 /** The scope of side jobs. The value is part of a folder's name in RALPH_HOME. */
 export const SIDE_JOB = 'aside';
+const NAMED_RUN = 'run-';
 
 /**
  * One of the user's git working trees, and the files that ralph keeps about it in RALPH_HOME. Several runs
@@ -46,7 +48,7 @@ export class Checkout {
   constructor(
     readonly home: Home,
     readonly root: string,
-    /** Null for the main run, `SIDE_JOB`, or `session-ID` for a session of the built-in agent. */
+    /** Null for the main run, `SIDE_JOB`, `run-NAME` for a named run, or `session-ID` for a session of the built-in agent. */
     readonly scope: string | null = null,
     private readonly mainId = locateCheckout(home, root),
   ) {
@@ -56,15 +58,37 @@ export class Checkout {
     this.snapshot = new JsonFile(this.privatePath('snapshot.json'), snapshotSchema);
   }
 
-  static around(home: Home, folder: string, sideJob = false): Checkout {
+  static around(home: Home, folder: string): Checkout {
     const root = repositoryRoot(folder);
-    if (root) return new Checkout(home, root, sideJob ? SIDE_JOB : null);
+    if (root) return new Checkout(home, root);
     throw new UserError(`${folder} is not in a git repository.`, 'Run `git init` there, or `ralph init`.');
   }
 
   /** A side job is `ralph review`, `spec`, `scm` or `task seed`. It does not change the main run's state. */
   get isSideJob(): boolean {
     return this.scope === SIDE_JOB;
+  }
+
+  get isSession(): boolean {
+    return !!this.scope?.startsWith('session-');
+  }
+
+  /** The name of a named run. Null in every other scope. */
+  get name(): string | null {
+    return this.scope?.startsWith(NAMED_RUN) ? this.scope.slice(NAMED_RUN.length) : null;
+  }
+
+  /** The same working tree, in the scope of the run with this name. */
+  named(name: string): Checkout {
+    return new Checkout(this.home, this.root, NAMED_RUN + requireRunName(name), this.mainId);
+  }
+
+  /** The working tree's named runs, open or closed, that have not been removed. */
+  get namedRuns(): Checkout[] {
+    const [folder, prefix] = [this.home.path('checkouts'), `${this.mainId}-${NAMED_RUN}`];
+    return (existsSync(folder) ? readdirSync(folder).sort() : [])
+      .filter((id) => id.startsWith(prefix) && existsSync(join(folder, id, 'spec.json')))
+      .map((id) => new Checkout(this.home, this.root, NAMED_RUN + id.slice(prefix.length), this.mainId));
   }
 
   /** The same working tree, in the scope of its main run. */

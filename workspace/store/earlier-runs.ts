@@ -49,14 +49,15 @@ function archivedRuns(checkout: Checkout): (PastRun & { path: string })[] {
     });
 }
 
-/** The last run of each plan on each branch, newest first. Side jobs are not included. */
-function lastRuns({ main }: Checkout): (PastRun & { resumable: boolean })[] {
-  const current = currentRun(main);
+/** The last run of each plan on each branch, newest first. A named run has its own, and side jobs have none. */
+function lastRuns(checkout: Checkout): (PastRun & { resumable: boolean })[] {
+  const own = checkout.name ? checkout : checkout.main;
+  const current = currentRun(own);
   const runs = [
-    ...(current ? [{ ...current, resumable: hasRunFiles(main, current) }] : []),
-    ...archivedRuns(main)
+    ...(current ? [{ ...current, resumable: hasRunFiles(own, current) }] : []),
+    ...archivedRuns(own)
       .sort((a, b) => b.spec.runId.localeCompare(a.spec.runId))
-      .map((run) => ({ ...run, resumable: hasNeededRunFiles(main, run) })),
+      .map((run) => ({ ...run, resumable: hasNeededRunFiles(own, run) })),
   ];
   const keys = runs.map(({ spec }) => planKey(spec));
   return runs.filter(({ spec }, index) => keys.indexOf(planKey(spec)) === index);

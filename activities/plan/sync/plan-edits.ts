@@ -48,9 +48,11 @@ export async function commitPlanEdits(
     run.journal.append(`plan/${tips.ours}`, { event: 'notice', message });
   };
 
+  // A file in the checkout that has the path of a named pipeline's own plan is from earlier work.
+  const ownsPlan = run.checkout.name !== null && spec.options.plan === undefined;
   const visible = run.remote
     ? request.first && run.remote.newPlan
-    : tips.onStartBranch || !spec.files.plan.tracked;
+    : (tips.onStartBranch && !ownsPlan) || !spec.files.plan.tracked;
   const edited = visible ? await readEdits(run, tips, ours, shared, request.first) : null;
   if (edited && ours && (await logsOtherWork(run, tips, edited)))
     edited.merged = { ...edited.merged, progress: ours.progress };

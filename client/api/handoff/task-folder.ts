@@ -20,8 +20,8 @@ import { type TaskFolderRecord, taskFolderFile } from '../../../workspace/store/
 
 const SCOPE = 'open';
 
-function contextOf({ home, root }: Checkout, spec: RunSpec): RunContext {
-  const scope = new Checkout(home, root, SCOPE);
+function contextOf({ home, root, name }: Checkout, spec: RunSpec): RunContext {
+  const scope = new Checkout(home, root, name ? `${SCOPE}-${name}` : SCOPE);
   return new RunContext(scope, spec, new RunFiles(scope, spec, scope.privatePath('logs')));
 }
 

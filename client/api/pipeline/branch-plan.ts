@@ -1,4 +1,5 @@
 // The plan of a pipeline or of a team's run, which is not a file in the user's checkout.
+
 import { join } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
 import type { PlanEdit } from '../../../domain/plan/task.ts';
@@ -14,8 +15,8 @@ import type { Plan } from '../../../workspace/plan/read.ts';
 import { isUneditedStarter } from '../../../workspace/plan/starter.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
-import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
-import { Home } from '../../../workspace/store/home.ts';
+import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { openCheckout } from '../context.ts';
 import { openSettings, type Project } from '../plan/project.ts';
 import { lastRun } from '../status/index.ts';
 import { openGate } from './gate.ts';
@@ -32,7 +33,7 @@ export interface BranchPlan {
 export async function pipelinePlanIn(cwd: string): Promise<BranchPlan | undefined> {
   const root = repositoryRoot(cwd);
   if (root === undefined) return undefined;
-  const checkout = new Checkout(new Home(), root);
+  const checkout = openCheckout(root);
   const gate = openGate(checkout);
   if (!gate) return openBranchPlan(checkout);
   if (!gate.isDraft) return undefined;

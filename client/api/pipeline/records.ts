@@ -15,6 +15,7 @@ const pipelineRecordSchema = z.looseObject({
   version: z.literal(1),
   id: text,
   job: text,
+  name: text.optional(),
   title: text,
   branch: text,
   state: text,
@@ -39,12 +40,14 @@ export const folderOf = (checkout: Checkout, cwd: string, id: string): PipelineF
  */
 export function listPipelines(checkout: Checkout, cwd: string): PipelineRecord[] {
   const { pipelines } = layoutOf(checkout, cwd);
-  const states = [checkout, checkout.sideJob].map((one) => lastRun(one)?.snapshot.state);
+  const states = [checkout.main, checkout.sideJob, ...checkout.namedRuns].map(
+    (one) => lastRun(one)?.snapshot.state,
+  );
   return namesIn(pipelines).flatMap((id) => {
     // Skip other names, because Ralphdex keeps its own files in the same folder.
     const view =
       /^[\d-]+$/.test(id) && new JsonFile(join(pipelines, id, 'pipeline.json'), pipelineRecordSchema).read();
-    if (!view) return [];
+    if (!view || (checkout.name && view.name !== checkout.name)) return [];
     const live = states.some((state) => state?.pipeline?.id === id && state.stopReason === null);
     return view.ending === null && !live ? { ...view, state: 'interrupted' } : view;
   });
@@ -52,9 +55,10 @@ export function listPipelines(checkout: Checkout, cwd: string): PipelineRecord[]
 
 function findPipeline(checkout: Checkout, cwd: string, id: string | undefined): PipelineRecord {
   const all = listPipelines(checkout, cwd);
+  const own = all.filter(({ name = null }) => name === checkout.name);
   const found =
     id === undefined
-      ? (all.findLast(({ job }) => job === 'pipeline') ?? all.at(-1))
+      ? (own.findLast(({ job }) => job === 'pipeline') ?? own.at(-1))
       : all.findLast((one) => one.id.startsWith(id));
   if (found) return found;
   throw id === undefined

@@ -19,6 +19,7 @@ export function firstPipelineState(
     research: !job.skipResearch,
     analyze: !job.skipAnalyze,
     autonomous: spec.autonomous,
+    small: job.small,
     planApproved: !!job.planApproved,
     approvePush: !!job.approvePush || spec.pipeline.approvePush,
   });

@@ -14,10 +14,9 @@ import type { Documents, NewTask } from '../../../workspace/plan/format.ts';
 import { UnsupportedEditError } from '../../../workspace/plan/format.ts';
 import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
-
-import { Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { resumableRuns } from '../../../workspace/store/earlier-runs.ts';
-import { Home } from '../../../workspace/store/home.ts';
+import { openCheckout } from '../context.ts';
 import { type BranchPlan, pipelinePlanIn } from '../pipeline/branch-plan.ts';
 import { withEarlierProofs } from '../status/earlier-proofs.ts';
 import { readStatus } from '../status/index.ts';
@@ -45,7 +44,7 @@ interface OpenedPlan extends Partial<Pick<BranchPlan, 'commit'>> {
 
 export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<OpenedPlan> {
   const root = repositoryRoot(cwd);
-  const checkout = root === undefined ? undefined : new Checkout(new Home(), root);
+  const checkout = root === undefined ? undefined : openCheckout(root);
   const spec = checkout?.spec.read();
   const last = spec?.options.plan;
   const unfinishedPlan =
@@ -69,7 +68,7 @@ export async function openWorkingPlan(choice: PlanChoice): Promise<OpenedPlan> {
 async function archivedViews(project: Project): Promise<TaskView[]> {
   const { dir, paths, plan } = project;
   const root = repositoryRoot(dir);
-  const runs = root === undefined ? [] : resumableRuns(new Checkout(new Home(), root));
+  const runs = root === undefined ? [] : resumableRuns(openCheckout(root));
   const snapshot = runs.find(
     ({ spec }) => spec.options.plan === paths.plan && spec.files.tool?.tag === paths.tool?.tag,
   )?.snapshot;

@@ -6,22 +6,22 @@ import { UserError } from '../../../domain/errors.ts';
 import { placeIn } from '../../../domain/plan/task.ts';
 import { planWarnings } from '../../../domain/plan/warnings.ts';
 import { crewOf, providersOf, type RunOptions, type RunSpec } from '../../../domain/run/spec.ts';
-import { listed, oneLine, plural, slug } from '../../../domain/text.ts';
+import { listed, plural, slug } from '../../../domain/text.ts';
 import { readText } from '../../../workspace/files.ts';
 import { exactPattern } from '../../../workspace/git/excludes.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { GIT_FOR_MERGING } from '../../../workspace/git/merge.ts';
 import { filesAt } from '../../../workspace/git/project-files.ts';
-import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
 import { findProgram } from '../../../workspace/process/programs.ts';
 import { inactivePrograms } from '../../../workspace/sandbox/python-environment.ts';
-import { Checkout } from '../../../workspace/store/checkout.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRunOn } from '../../../workspace/store/earlier-runs.ts';
-import { Home } from '../../../workspace/store/home.ts';
 import { detectSetup } from '../../../workspace/toolchains/detect.ts';
 import { toolchainPrograms } from '../../../workspace/toolchains/environment.ts';
+import { checkoutForRun } from '../context.ts';
 import { openProject, openUnplanned, type Project } from '../plan/project.ts';
+import { runIdAt } from '../run/run-id.ts';
 import { requireTrust } from '../trust/require.ts';
 import { builtinOf } from './builtin.ts';
 import { type ChosenChecks, chooseCheck, chooseChecks } from './checks.ts';
@@ -39,6 +39,7 @@ import {
 } from './repository.ts';
 import { defaultHandInReviewer } from './review.ts';
 import { chooseSandbox } from './sandbox.ts';
+import { chooseStartCommit, requireOwnBranch } from './start-point.ts';
 import { readTemplate } from './templates.ts';
 
 /** The batch size of `--greedy`: about as much work as an agent does well in one session. */
@@ -61,8 +62,19 @@ export interface Preflight {
 }
 
 /** The options of a run that only verifies one submitted candidate. No chat answers its `ide` provider. */
-function verifyOnlyOptions({ cwd, plan, verify, branch }: RunOptions, noReview: boolean): RunOptions {
-  return { cwd, plan, verify, branch, noReview, provider: 'ide', fallback: [], parallel: 1, iterations: 1 };
+function verifyOnlyOptions({ cwd, plan, verify, branch, name }: RunOptions, noReview: boolean): RunOptions {
+  return {
+    cwd,
+    plan,
+    verify,
+    branch,
+    name,
+    noReview,
+    provider: 'ide',
+    fallback: [],
+    parallel: 1,
+    iterations: 1,
+  };
 }
 
 /**
@@ -76,7 +88,7 @@ export async function preflight(
 ): Promise<Preflight> {
   const options = verifyOnly ? verifyOnlyOptions(asked, noReview) : asked;
   const { job } = options;
-  const checkout = Checkout.around(new Home(), options.cwd, job && job.kind !== 'pipeline');
+  const checkout = checkoutForRun(options);
   const unplanned = job && options.plan === undefined;
   const project = await (unplanned
     ? openUnplanned(options, slug(options.branch?.replace(/^ralph\//, '') ?? job.kind, 60))
@@ -89,23 +101,22 @@ export async function preflight(
   const git = new Git(checkout.root);
   await requireRepository(git);
   await requireIdentity(git);
-  if (job?.base && !(await resolveCommit(git, job.base)))
-    throw new UserError(
-      `There is no branch ${oneLine(job.base)} with a commit.`,
-      'Check the name given to --base.',
-    );
+  requireOwnBranch(checkout, options);
+  const startCommit = await chooseStartCommit(git, options, pipeline.remote ?? null);
   const earlier = job && options.branch ? lastRunOn(checkout, options.branch) : null;
   const [{ base, newBranch, ...branches }, files] = await Promise.all([
     chooseBranches(git, options.branch, earlier?.spec.startBranch),
     classifyFiles(git, project.paths),
   ]);
   const [baseFiles, uncommitted, { sandbox, confinement }] = await Promise.all([
-    filesAt(git, base),
-    uncommittedFiles(
-      git,
-      files,
-      defaults.prompt_file && relative(checkout.root, resolve(project.dir, defaults.prompt_file)),
-    ),
+    filesAt(git, newBranch ? (startCommit ?? base) : base),
+    checkout.name
+      ? []
+      : uncommittedFiles(
+          git,
+          files,
+          defaults.prompt_file && relative(checkout.root, resolve(project.dir, defaults.prompt_file)),
+        ),
     chooseSandbox(settings.sandbox),
   ]);
   const providers = await chooseProviders(project, baseFiles, !!job);
@@ -175,12 +186,14 @@ export async function preflight(
     version: 2,
     consentChecked: true,
     verifyOnly,
-    runId: new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-'),
+    runId: runIdAt(Date.now()),
     workflowId: checkout.workflowId,
     options: unplanned ? asked : { ...asked, plan: project.paths.plan },
     project: folder,
     files,
     ...branches,
+    ...(checkout.name && job?.base && { startBranch: job.base }),
+    startCommit,
     providers,
     reviewer,
     reviewEach: review.enabled && review.each,

@@ -134,7 +134,10 @@ async function start(
   const { options, files, startBranch, requests } = submission;
   const { commit, tip, head } = await prepare(clone, submission, last);
   const trusted = await applyConsent(clone, submission, last?.manifest);
-  const found = await preflight(withAbsolutePaths(options, checkout.root)).catch(explainOnWorker);
+  // Each branch has a clone of its own here, so a run needs no name.
+  const found = await preflight({ ...withAbsolutePaths(options, checkout.root), name: undefined }).catch(
+    explainOnWorker,
+  );
   const workflowId = repository.workflowId(clone.branchId);
   const spec = {
     ...found.spec,

@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Client, WorkflowOptions } from '@temporalio/client';
-
 import { UserError } from '../../../domain/errors.ts';
 import { inheritedRegressions } from '../../../domain/regressions/regression.ts';
 import { describeRejection } from '../../../domain/reporting/command-text.ts';
@@ -9,7 +8,6 @@ import { summarise } from '../../../domain/reporting/status.ts';
 import { describeStop } from '../../../domain/reporting/stop-text.ts';
 import { budgetStop } from '../../../domain/run/budget.ts';
 import { applyCommand, type Command, rejectionOf } from '../../../domain/run/commands.ts';
-
 import type { Snapshot } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { initialState, type RunState } from '../../../domain/run/state.ts';
@@ -18,6 +16,7 @@ import { awaitsPerson } from '../../../domain/run/stop-reason.ts';
 import { escapeMarkdown, oneLine } from '../../../domain/text.ts';
 import { FORMAT_MEMO } from '../../../worker/upgrade/format.ts';
 import type { RunInput } from '../../../workflows/shared/messages.ts';
+import { replaceFile } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { pathsOf } from '../../../workspace/plan/documents.ts';
 import { submittedRunFile } from '../../../workspace/remote/run-links.ts';
@@ -32,6 +31,7 @@ import { firstPipelineState } from '../pipeline/state.ts';
 import type { Preflight } from '../preflight/index.ts';
 import { withEarlierProofs } from '../status/earlier-proofs.ts';
 import { rememberSettings, settingsInState } from './changed-settings.ts';
+import { reserveRunId } from './run-id.ts';
 import { ensureEngine, ensureWorker, type Say, WORKFLOW_TASK_TIMEOUT, withClient } from './runtime.ts';
 
 export interface Continuation {
@@ -43,12 +43,14 @@ export interface Continuation {
  * Starts a new run, which replaces the checkout's current run. The caller holds the start lock. A run that
  * continues the last run shares its budget.
  */
-export async function launch(ready: Preflight, say: Say, continuation?: Continuation): Promise<void> {
-  const { checkout, spec } = ready;
+export async function launch(checked: Preflight, say: Say, continuation?: Continuation): Promise<void> {
+  const { checkout } = checked;
   const { home, workflowId } = checkout;
+  home.create();
+  const spec = { ...checked.spec, runId: await reserveRunId(checkout) };
+  const ready = { ...checked, spec };
   const last = lastRunOfPlan(ready);
   const state = firstState(spec, last, continuation);
-  home.create();
   const external = await ensureEngine(home, say, checkout);
   await ensureWorker(checkout, external, true);
 
@@ -159,6 +161,7 @@ export async function record(
   }
   await addRunFileGitRules(new Git(checkout.root));
   await addRunFileToolRules(checkout.root, spec.project);
+  if (checkout.name) replaceFile(layout.nameFile(), checkout.name);
   const journal = new Journal(layout.journal);
   journal.append('started', {
     event: 'started',

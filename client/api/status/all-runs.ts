@@ -13,6 +13,8 @@ import { lastRun } from './index.ts';
 export interface RunEntry {
   /** The checkout's folder or, for a team's run, the remote. */
   repository: string;
+  /** What to give to `--run`, for a named run. */
+  name?: string;
   branch: string;
   kind: 'run' | 'pipeline';
   state: string;
@@ -26,7 +28,7 @@ const memoSchema = z.object({ repository: z.string(), branch: z.string() });
 
 function ownRuns(home: Home): RunEntry[] {
   return knownCheckouts(home).flatMap((checkout) => {
-    const last = checkout.scope === null && lastRun(checkout);
+    const last = (checkout.scope === null || checkout.name !== null) && lastRun(checkout);
     if (!last) return [];
     const {
       spec,
@@ -34,6 +36,7 @@ function ownRuns(home: Home): RunEntry[] {
     } = last;
     return {
       repository: checkout.root,
+      ...(checkout.name && { name: checkout.name }),
       branch: spec.branch,
       kind: state.pipeline ? 'pipeline' : 'run',
       state: phaseOf(state),

@@ -14,7 +14,7 @@ import { namesIn } from '../../../workspace/plan/locate.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { openSettings } from '../plan/project.ts';
-import { readStatus } from './index.ts';
+import { lastRun, readStatus } from './index.ts';
 
 const text = z.string();
 /** ralph wrote the file, so this schema only needs to reject files of another kind or version. */
@@ -49,12 +49,40 @@ export function layoutOf(checkout: Checkout, cwd: string, runId = ''): RunFiles 
   return new RunFiles(checkout, { project, runId });
 }
 
-/** The ids of the project's runs, newest first. */
+/** The ids of the project's runs, newest first. A named run has a list of its own. */
 export function listRuns(checkout: Checkout, cwd: string): string[] {
-  const { history } = layoutOf(checkout, cwd);
+  const layout = layoutOf(checkout, cwd);
+  return runsIn(layout).filter((id) => layout.nameOf(id) === checkout.name);
+}
+
+function runsIn({ history }: RunFiles): string[] {
   return namesIn(history)
     .filter((id) => /^[\d-]+$/.test(id) && existsSync(`${history}/${id}/status.json`))
     .reverse();
+}
+
+function storedStatus(checkout: Checkout, cwd: string, runId: string): Status | null {
+  return new JsonFile(layoutOf(checkout, cwd, runId).lastStatus, statusSchema).read() as Status | null;
+}
+
+/** The latest status of each named run on each branch. That of a removed run comes from the history. */
+export async function statusesOfNamedRuns(
+  checkout: Checkout,
+  cwd: string,
+): Promise<{ name: string; status: Status }[]> {
+  const layout = layoutOf(checkout, cwd);
+  const latest = new Map<string, { name: string; status: Status }>();
+  for (const runId of runsIn(layout).reverse()) {
+    const name = layout.nameOf(runId);
+    if (!name) continue;
+    const named = checkout.named(name);
+    const status =
+      lastRun(named)?.spec.runId === runId
+        ? await readStatus(named, cwd)
+        : storedStatus(checkout, cwd, runId);
+    if (status) latest.set(`${name} ${status.branch}`, { name, status });
+  }
+  return [...latest.values()];
 }
 
 /** The status of the last run, or the final status of an earlier run. Works without the engine. */
@@ -65,9 +93,7 @@ export async function statusOfRun(
 ): Promise<Status> {
   if (!runId || runId === checkout.spec.read()?.runId) return readStatus(checkout, cwd);
   const runs = listRuns(checkout, cwd);
-  const status =
-    runs.includes(runId) &&
-    (new JsonFile(layoutOf(checkout, cwd, runId).lastStatus, statusSchema).read() as Status | null);
+  const status = runs.includes(runId) && storedStatus(checkout, cwd, runId);
   if (!status)
     throw new UserError(
       `There is no run ${oneLine(runId, 40)} here.`,

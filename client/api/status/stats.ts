@@ -1,12 +1,26 @@
 import { type Stats, statsOf } from '../../../domain/ledger/stats.ts';
+import { NoPlanError } from '../../../workspace/plan/locate.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { readStatus } from './index.ts';
+import { statusesOfNamedRuns } from './past-runs.ts';
 
 export type { Results } from '../../../domain/ledger/stats.ts';
 export type PlanStats = Stats & { version: 1; plan: string | null };
 
-/** How each builder has done in all runs of the last run's plan. Works without the engine. */
+/** How each builder has done in all runs of the last run's plan, and in the named runs. Works without the engine. */
 export async function readStats(checkout: Checkout, cwd: string): Promise<PlanStats> {
-  const { plan, tasks, otherEntries } = await readStatus(checkout, cwd);
-  return { version: 1, plan, ...statsOf(tasks, otherEntries) };
+  const named = checkout.name ? [] : await statusesOfNamedRuns(checkout, cwd);
+  const own = await readStatus(checkout, cwd).catch((error) => {
+    if (error instanceof NoPlanError && named.length > 0) return { plan: null, tasks: [], otherEntries: [] };
+    throw error;
+  });
+  const tasks = named.flatMap(({ name, status }) =>
+    status.tasks.map((task) => ({ ...task, id: `${name}/${task.id}` })),
+  );
+  const otherEntries = named.flatMap(({ status }) => status.otherEntries);
+  return {
+    version: 1,
+    plan: own.plan,
+    ...statsOf([...own.tasks, ...tasks], [...own.otherEntries, ...otherEntries]),
+  };
 }

@@ -42,9 +42,9 @@ export async function runs({ json }: GlobalOptions): Promise<undefined> {
   const found = await listAllRuns(openHome());
   if (json) return void printJson({ runs: found });
   if (found.length === 0) print('There has been no run.');
-  for (const { state, kind, repository, branch, startedAt } of found)
+  for (const { state, kind, repository, name, branch, startedAt } of found)
     print(
-      `${plain(`${`${labelOf(state)} `.padEnd(12)}${kind.padEnd(9)}${repository}  ${branch}`)}  ${paint('dim', when(startedAt))}`,
+      `${plain(`${`${labelOf(state)} `.padEnd(12)}${kind.padEnd(9)}${repository}  ${branch}${name ? `  --run ${name}` : ''}`)}  ${paint('dim', when(startedAt))}`,
     );
   return undefined;
 }

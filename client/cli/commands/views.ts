@@ -33,13 +33,13 @@ export async function ui(
 export async function report(
   globals: GlobalOptions,
   file: string | undefined,
-  flags: { format?: 'md' | 'html'; run?: string },
+  flags: { format?: 'md' | 'html' },
 ): Promise<undefined> {
   const format = flags.format ?? (/\.html?$/i.test(file ?? '') ? 'html' : 'md');
   const { contents, folder } = await (await import('../../api/status/report.ts')).renderReport(
     checkoutOf(globals),
     globals.cwd,
-    flags.run,
+    globals.run,
     format,
   );
   if (file === '-') return void (globals.json ? printJson({ report: contents }) : print(contents.trimEnd()));

@@ -28,7 +28,7 @@ export function addViewCommands(program: Command): void {
         "the report's format; by default taken from the file's extension",
       ).choices(['md', 'html']),
     )
-    .option('--run <id>', 'the run to report on; by default the last run')
+    .option('--run <id>', 'the id or the name of the run to report on; by default the last run')
     .action(handledBy(async () => (await views()).report));
   program
     .command('stats')

@@ -1,3 +1,4 @@
+import { forSelectedRun } from '../../api/context.ts';
 import type { TextStyle } from '../../api/format/events.ts';
 import { printable } from '../../api/format/index.ts';
 import { mask } from '../../api/masking.ts';
@@ -31,7 +32,7 @@ export function paint(style: TextStyle, text: string, stream: NodeJS.WriteStream
 export const plain = printable;
 
 export function print(...lines: string[]): void {
-  if (lines.length > 0) process.stdout.write(`${mask(lines.join('\n'))}\n`);
+  if (lines.length > 0) process.stdout.write(`${mask(forSelectedRun(lines.join('\n')))}\n`);
 }
 
 export function printJson(value: unknown): void {
@@ -40,7 +41,7 @@ export function printJson(value: unknown): void {
 
 /** Prints a progress message to stderr, so that it never mixes with JSON on stdout. */
 export function say(line: string): void {
-  process.stderr.write(`${mask(printable(line))}\n`);
+  process.stderr.write(`${mask(printable(forSelectedRun(line)))}\n`);
 }
 
 export function labelled(rows: readonly SummaryRow[]): string[] {

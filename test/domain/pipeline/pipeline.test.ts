@@ -39,6 +39,7 @@ test.each([
   ['interview', {}, 'interview'],
   ['review', {}, 'review'],
   ['scm', { approvePush: true }, 'scm'],
+  ['pipeline', { small: true, autonomous: true }, 'draft adopt loop review scm'],
 ])('a %s job with %j goes through: %s', (job, choices, phases) => {
   expect(routeOf(job, { ...CHOICES, ...choices }).join(' ')).toBe(`open ${phases} end`);
 });

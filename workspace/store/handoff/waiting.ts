@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import * as z from 'zod';
 import { JsonFile } from '../../files.ts';
 import { namesIn } from '../../plan/locate.ts';
-import { Checkout, SIDE_JOB } from '../checkout.ts';
+import type { Checkout } from '../checkout.ts';
 
 const text = z.string();
 const handoffSchema = z.object({
@@ -37,9 +37,8 @@ export function withdrawHandoff(
 }
 
 /** The handoffs that the checkout's open runs are waiting for, oldest first. */
-export function waitingHandoffs({ home, root }: Checkout): Handoff[] {
-  const all = [null, SIDE_JOB].flatMap((scope) => {
-    const checkout = new Checkout(home, root, scope);
+export function waitingHandoffs({ main, sideJob, namedRuns }: Checkout): Handoff[] {
+  const all = [main, sideJob, ...namedRuns].flatMap((checkout) => {
     const names = namesIn(checkout.privatePath('handoffs')).filter((name) => name.endsWith('.json'));
     const state = names.length > 0 ? checkout.snapshot.read()?.state : undefined;
     return names

@@ -6,27 +6,33 @@ import {
   regressionReviewName,
 } from '../../../domain/attempt/attempt.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
+import { readText } from '../../files.ts';
 import type { Checkout } from '../checkout.ts';
 
 /** The paths of a run's files in the project's `.ralph/`. */
 export class RunFiles {
   constructor(
-    checkout: Checkout,
+    readonly checkout: Checkout,
     private readonly spec: Pick<RunSpec, 'project' | 'runId'>,
     private readonly dir = join(checkout.root, spec.project, '.ralph'),
   ) {}
 
+  /** The views in `.ralph/` are the main run's, so a named run keeps its own with its private files. */
+  private get views(): string {
+    return this.checkout.name ? this.checkout.privatePath('views') : this.dir;
+  }
+
   get status(): string {
-    return join(this.dir, 'run.json');
+    return join(this.views, 'run.json');
   }
 
   get summary(): string {
-    return join(this.dir, 'latest-summary.md');
+    return join(this.views, 'latest-summary.md');
   }
 
   /** The usual path and a fallback. The fallback is used when Ralphdex's own file occupies the first path. */
   get deadLetters(): [string, string] {
-    return [join(this.dir, 'dead-letter.json'), join(this.dir, 'dead-letter.ralph.json')];
+    return [join(this.views, 'dead-letter.json'), join(this.views, 'dead-letter.ralph.json')];
   }
 
   get pipelines(): string {
@@ -48,6 +54,15 @@ export class RunFiles {
   /** The run's status, written when it starts and again when it ends. */
   get lastStatus(): string {
     return join(this.run, 'status.json');
+  }
+
+  /** Holds the name of the named run that a run's folder belongs to. Other runs have no such file. */
+  nameFile(runId = this.spec.runId): string {
+    return join(this.history, runId, 'name');
+  }
+
+  nameOf(runId: string): string | null {
+    return readText(this.nameFile(runId));
   }
 
   get journal(): string {

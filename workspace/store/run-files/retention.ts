@@ -8,7 +8,7 @@ const RUN_FOLDER = /^\d{8}-\d{6}-\d{3}$/;
 const OWN_FOLDER =
   /^(?:\d{3,}-.+-(?:attempt-\d+|diagnosis|regression|call)|approach|summary|ledger|check-[\da-f]{10}|review-\d+)$/;
 const OWN_FILE =
-  /^(?:(?:events|verdicts)\.jsonl|prompt\.md|answer\.txt|diff\.patch|pruned|(?:build|facts|result|diagnosis|evidence|invocation|status)\.json|\d{3,}-.+\.(?:call|end)\.json|report\.(?:md|html)|failure-.+\.txt|(?:transcript|stderr|hooks|commit|setup|(?:project|task|format|lint|typecheck|build|build-before)-check)(?:-[a-z\d]+)*\.log|trial-\d+-.+\.log)(?:\.\d+\.tmp)?$/;
+  /^(?:(?:events|verdicts)\.jsonl|prompt\.md|answer\.txt|diff\.patch|pruned|name|(?:build|facts|result|diagnosis|evidence|invocation|status)\.json|\d{3,}-.+\.(?:call|end)\.json|report\.(?:md|html)|failure-.+\.txt|(?:transcript|stderr|hooks|commit|setup|(?:project|task|format|lint|typecheck|build|build-before)-check)(?:-[a-z\d]+)*\.log|trial-\d+-.+\.log)(?:\.\d+\.tmp)?$/;
 
 /** The ids of the runs that hold these tasks' failed attempts and broken checks, which their next prompts quote. */
 export function runsNeededBy(records: readonly TaskRecord[]): string[] {
@@ -21,20 +21,22 @@ export function runsNeededBy(records: readonly TaskRecord[]): string[] {
 /**
  * The run folders that may be deleted: all except the latest `keep` and those that `records` need.
  * With `keep` null, the list also has the folders that were pruned earlier and hold only manifests.
+ * The main run and each named run count only their own folders. Those of removed named runs are counted together.
  */
-export function oldRuns(
-  { history }: RunFiles,
-  keep: number | null,
-  records: readonly TaskRecord[],
-): string[] {
+export function oldRuns(layout: RunFiles, keep: number | null, records: readonly TaskRecord[]): string[] {
+  const { history, checkout } = layout;
   const needed = new Set(runsNeededBy(records));
   const runs = (existsSync(history) ? readdirSync(history) : [])
     .filter(
       (name) => RUN_FOLDER.test(name) && (keep === null || existsSync(join(history, name, 'events.jsonl'))),
     )
     .sort();
-  return runs
-    .slice(0, Math.max(runs.length - (keep ?? 0), 0))
+  const existing = new Set([null, checkout.name, ...checkout.namedRuns.map(({ name }) => name)]);
+  const own = runs.filter((id) => layout.nameOf(id) === checkout.name);
+  // Cleaning one named run leaves every other run alone.
+  const ofRemoved = checkout.name && !keep ? [] : runs.filter((id) => !existing.has(layout.nameOf(id)));
+  return [own, ofRemoved]
+    .flatMap((ids) => ids.slice(0, Math.max(ids.length - (keep ?? 0), 0)))
     .filter((name) => !needed.has(name))
     .map((name) => join(history, name));
 }
