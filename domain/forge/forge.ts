@@ -48,6 +48,8 @@ export interface CiCheck {
   name: string;
   /** `neutral` covers skipped checks. `needs_person` is a run that waits for approval. A cancelled check has failed. */
   result: 'pending' | 'passed' | 'neutral' | 'failed' | 'needs_person';
+  /** It has failed only in that it was cancelled. */
+  cancelled?: boolean;
   /** Changes when the check is run again. */
   attemptId: string;
   /** What `rerun` takes. Null if the service cannot run the check again. Checks may share one. */
