@@ -65,6 +65,32 @@ describe.skipIf(!SANDBOX_TOOL)('in the sandbox', () => {
     expect(log()).toBe('First\n');
   });
 
+  test.each(['git add -A && git commit -qm Second', 'git commit -qam Second'])(
+    'the hooks of `%s` can stage, edit the message and refuse, but cannot write to .git',
+    async (command) => {
+      const { run, answer, log, sh } = repository();
+      sh(`mkdir hooks; git config core.hooksPath hooks; git branch kept
+printf '%s\\n' '#!/bin/sh' 'if [ -e refuse ]; then echo Refused by the hook; exit 1; fi' 'git stash store $(git stash create) || exit' \\
+  'git branch -D kept; touch .git/written; echo formatted > sub/a; git add sub/a' > hooks/pre-commit
+printf '%s\\n' '#!/bin/sh' 'echo "$(cat "$1") on $(git branch --show-current)" > "$1"' > hooks/commit-msg
+chmod +x hooks/*; git checkout -qb work; git add -A; git commit -qnm Hooks; echo b > sub/a; touch refuse`);
+      await run(command);
+      expect(await answer('y')).toMatch(/^ERROR.*Refused by the hook/s);
+      sh('rm refuse');
+      await run(command);
+      expect(await answer('y')).toMatch(/status 0/);
+
+      expect([log(), sh('git show HEAD:sub/a'), sh('git status --short')]).toEqual([
+        'Second on work\nHooks\nFirst\n',
+        'formatted\n',
+        '',
+      ]);
+      expect(
+        sh('git fsck --no-dangling; git branch --list kept; git stash list; ls .git | grep written || :'),
+      ).toBe('  kept\n');
+    },
+  );
+
   test('the settings can approve a commit, but nothing that comes with it', async () => {
     const allowed = ['git', 'sh'];
     const { run, log, sh, lastResult } = repository({ allowed, unasked: allowed });

@@ -3,7 +3,6 @@ import { mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileDiff } from '../../../../domain/agent/conversation/entries.ts';
 import { describeCopiedSecrets } from '../../../../domain/agent/conversation/events.ts';
-import type { SandboxPolicy } from '../../../../domain/agent/conversation/spec.ts';
 import { oneLine, printable } from '../../../../domain/text.ts';
 import { failureExcerpt } from '../../../../domain/verification/excerpt.ts';
 import { childEnvironment } from '../../../../workspace/process/environment.ts';
@@ -19,6 +18,7 @@ import {
 import { copiedSecrets } from '../../../../workspace/store/changes/copied-secrets.ts';
 import { sha256 } from '../../../../workspace/store/digest.ts';
 import { readEnds } from '../../../../workspace/store/run-files/logs.ts';
+import { confineApprovedGit, type GitAccess } from '../../../sandbox/approved-git.ts';
 import { confine, explainFailure } from '../../../sandbox/confine.ts';
 import { changesOfRequest, openRequestLog } from '../checkpoints.ts';
 import { diffsOfChanges } from '../diffs.ts';
@@ -32,8 +32,10 @@ const GIT_HINT =
   'the sandbox keeps .git read-only. Only a git command that the user confirms can write to it, or `git add` and `git commit` if they are in `allowed_commands` under [agent]. No command can change its hooks or settings';
 const MAX_DIFFS = 5;
 
-export interface ToolCommand extends Pick<SandboxPolicy, 'writableGitDirs'> {
+export interface ToolCommand {
   command: string;
+  /** Set if the user has approved that the command writes to the repository. */
+  git?: GitAccess;
   /** The command is the project's checks or its build. */
   isCheck: boolean;
   /** The command runs before the call itself, as a step of its own. Unlike the call, it can be repeated. */
@@ -71,7 +73,7 @@ export async function discardProcess(ctx: ToolContext, isPreparation?: boolean):
  */
 async function runOnce(
   ctx: ToolContext,
-  { command, isCheck, isPreparation, writableGitDirs, beforeStart }: ToolCommand,
+  { command, isCheck, isPreparation, git, beforeStart }: ToolCommand,
   nestedRepositories?: string[],
 ): Promise<CommandResult> {
   const { conversation, spec, call, index, signal } = ctx;
@@ -90,7 +92,10 @@ async function runOnce(
       signal,
       timeoutMs: conversation.timeLeft(spec.commandTimeoutMs),
       confine(bare) {
-        const confined = confine({ ...spec.bounds, nestedRepositories, writableGitDirs }, 'check', bare);
+        const policy = { ...spec.bounds, nestedRepositories };
+        const confined = git
+          ? confineApprovedGit(policy, git, join(spec.files.steps, 'git-hooks'), bare)
+          : confine(policy, 'check', bare);
         return {
           ...confined,
           env: { ...confined.env, ...beforeStart?.(childEnvironment(cwd, confined.env)) },
@@ -103,7 +108,7 @@ async function runOnce(
     },
   );
   // A mount cannot protect a missing file, and this one would lead git to other hooks and settings.
-  if (writableGitDirs?.[0]) rmSync(join(writableGitDirs[0], 'commondir'), { force: true, recursive: true });
+  if (git) rmSync(join(git.dirs[0], 'commondir'), { force: true, recursive: true });
   // The command may have written a new secret to an env file, and printed it.
   registerProjectSecrets(spec.bounds.checkout);
   const fullOutput = printed(128 << 10);

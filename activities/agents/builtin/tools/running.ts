@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { execa } from 'execa';
 import * as z from 'zod';
 import {
@@ -13,6 +12,7 @@ import { oneLine } from '../../../../domain/text.ts';
 import { Git } from '../../../../workspace/git/git.ts';
 import { childEnvironment } from '../../../../workspace/process/environment.ts';
 import { maskForModel } from '../../../../workspace/secrets/marks.ts';
+import { type GitAccess, readGitAccess } from '../../../sandbox/approved-git.ts';
 import { confine } from '../../../sandbox/confine.ts';
 import { recordBaseline } from './checking.ts';
 import { execute, fingerprint, isDryRun, wouldRun } from './execute.ts';
@@ -26,14 +26,13 @@ const UNSIGNED =
 async function gitAccess(
   { spec }: ToolContext,
   command: string,
-): Promise<{ dirs: string[]; notice?: string }> {
+): Promise<{ access: GitAccess; notice?: string }> {
   const git = new Git(spec.bounds.checkout);
-  const dirs = (await git.ask(['rev-parse', '--git-common-dir', '--git-dir']))?.split('\n') ?? [];
   const losesSignature =
     spec.bounds.sandbox.tool &&
     /\bcommit\b/.test(command) &&
     (await git.ask(['config', '--bool', 'commit.gpgSign'])) === 'true';
-  return { dirs: dirs.map((dir) => resolve(git.cwd, dir)), ...(losesSignature && { notice: UNSIGNED }) };
+  return { access: await readGitAccess(git), ...(losesSignature && { notice: UNSIGNED }) };
 }
 
 export const run_command = tool(
@@ -63,7 +62,7 @@ export const run_command = tool(
     const { changed, ...result } = await execute(ctx, {
       command,
       isCheck: false,
-      writableGitDirs: git?.dirs,
+      git: git?.access,
     });
     // A commit alone changes no file, so there is nothing to check.
     const edited = result.diffs?.length !== 0 && (changed ?? before !== (await fingerprint(ctx)));
