@@ -93,8 +93,12 @@ export const ACTIONS = {
   ),
   approve: action(
     "Approves a pipeline's plan or push, or a task's work or remedy.",
-    { taskId: taskId.optional() },
-    async ({ checkout, say }, input) => `Approved ${await approve(checkout, say, input.taskId)}.`,
+    {
+      taskId: taskId.optional(),
+      seenPlan: words.optional().describe('The digest of the plan that was shown'),
+    },
+    async ({ checkout, say }, input) =>
+      `Approved ${await approve(checkout, say, input.taskId, input.seenPlan)}.`,
   ),
   requeue: action(
     'Retries a task that was set aside.',

@@ -135,8 +135,21 @@ test("a pipeline's plan is shown with its commands, and approved", async () => {
 
   await sees('test -f T1.txt', 'What to do next');
   expect(await page.locator('[aria-current=step]').textContent()).toBe('approve plan');
+  // The page's click is held back until the draft has changed.
+  await page.route(
+    /\/api\/approve/,
+    async (route) => {
+      await project.ralph(['task', 'add', 'Bow', '--verify', 'test -f T3.txt']);
+      await project.ralph(['approve']);
+      await route.continue();
+    },
+    { times: 1 },
+  );
   await press('Approve');
-  await sees('2 of 2 tasks done');
+  await sees('has changed since it was shown');
+  await sees('test -f T3.txt', 'What to do next');
+  await press('Approve');
+  await sees('3 of 3 tasks done');
   await project.ralph(['attach']);
 });
 

@@ -10,7 +10,7 @@ import type { RunSpec } from '../../../domain/run/spec.ts';
 import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import type { Documents } from '../../../workspace/plan/format.ts';
-import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
+import { errorsOf, type Plan, requireValid } from '../../../workspace/plan/read.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import { maskInstructions } from '../../../workspace/secrets/mask.ts';
@@ -65,6 +65,21 @@ export function openGate(checkout: Checkout): Gate | undefined {
   return { spec, folder, isDraft: !!draft, file, documents, parse: (texts) => plans.parse(texts) };
 }
 
+function viewOf({ file, documents }: Gate, plan: Plan): PlanAtGate {
+  const tasks = plannedOrder(plan.graph).map((task) => {
+    const { id, title, dependsOn, verify } = task;
+    return { id, title, dependsOn, verify, criteria: acceptanceCriteria(task) };
+  });
+  return { file, prd: documents.objective, tasks, digest: digestOfDraft(documents) };
+}
+
+/** The plan at the gate as it is now, for a view that passes its digest to `approve`. Undefined if it is not valid. */
+export async function readPlanAtGate(checkout: Checkout): Promise<PlanAtGate | undefined> {
+  const gate = openGate(checkout);
+  const plan = await gate?.parse(gate.documents);
+  return gate && plan && errorsOf(plan).length === 0 ? viewOf(gate, plan) : undefined;
+}
+
 /** Reads and validates the plan at the gate, and records that the caller shows this version to the user. */
 export async function showPlanAtGate(checkout: Checkout): Promise<PlanAtGate | undefined> {
   const gate = openGate(checkout);
@@ -72,13 +87,9 @@ export async function showPlanAtGate(checkout: Checkout): Promise<PlanAtGate | u
   const { spec, folder, file, documents } = gate;
   const plan = requireValid(await gate.parse(documents), file);
   await requireValidChecks(plan, file);
-  const digest = digestOfDraft(documents);
-  folder.shown.write({ version: 1, runId: spec.runId, digest });
-  const tasks = plannedOrder(plan.graph).map((task) => {
-    const { id, title, dependsOn, verify } = task;
-    return { id, title, dependsOn, verify, criteria: acceptanceCriteria(task) };
-  });
-  return { file, prd: documents.objective, tasks, digest };
+  const view = viewOf(gate, plan);
+  folder.shown.write({ version: 1, runId: spec.runId, digest: view.digest });
+  return view;
 }
 
 /** The command that approves the gate. `seen` is the digest of the plan that a view shows, if the view knows it. */

@@ -11,6 +11,7 @@ import { runUiUrl } from '../../../worker/supervisor/records.ts';
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
 import type { ActionContext } from '../actions.ts';
+import { type PlanAtGate, readPlanAtGate } from '../pipeline/gate.ts';
 import { lastRun, statusOfPlan, troubleOf } from './index.ts';
 import { layoutOf, listRuns, statusOfRun } from './past-runs.ts';
 import { shownPlan } from './shown-plan.ts';
@@ -40,6 +41,8 @@ export interface RunOverview {
   clock: { spentMs: number; since: number | null };
   iterations: { spent: number; most: number | null };
   handoffs: Handoff[];
+  /** The plan that waits for approval, with any edits since it was drafted. */
+  gate?: PlanAtGate;
 }
 
 /**
@@ -169,6 +172,7 @@ export class RunFeed {
         clock: state.stopReason ? { spentMs: elapsedMs(state.clock, updatedAt), since: null } : state.clock,
         iterations: { spent: state.iterations, most: state.limits.iterations },
         handoffs: waitingHandoffs(checkout),
+        gate: await readPlanAtGate(checkout),
       };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

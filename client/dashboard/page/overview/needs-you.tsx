@@ -9,12 +9,28 @@ import { Link } from '../route.tsx';
 const SHOWN = 20;
 
 /** The plan that is waiting for approval, with every command that it would run. */
-function Proposal({ tasks, projectCheck }: NonNullable<RunData['history']['proposal']>) {
+function Proposal({
+  proposal,
+  gate,
+}: {
+  proposal: RunData['history']['proposal'];
+  gate: RunData['overview']['gate'];
+}) {
+  const projectCheck = proposal?.projectCheck;
   return (
     <ul>
-      {tasks.map(({ id, title, verify }) => (
-        <li key={id}>
-          <b>{id}</b> {title} {verify && <code>{verify}</code>}
+      {gate?.prd && (
+        <li>
+          <details>
+            <summary>The PRD</summary>
+            <pre>{gate.prd}</pre>
+          </details>
+        </li>
+      )}
+      {(gate ?? proposal)?.tasks.map((task) => (
+        <li key={task.id}>
+          <b>{task.id}</b> {task.title} {task.verify && <code>{task.verify}</code>}
+          {'criteria' in task && <div class="dim">{task.criteria.join('; ')}</div>}
         </li>
       ))}
       {projectCheck && (
@@ -49,11 +65,11 @@ export function NeedsYou({ run: { status, overview, history } }: { run: RunData 
           <MessageText text={note} />
         </p>
       ))}
-      {gated && status.pipeline?.phase === 'approve-plan' && history.proposal && (
-        <Proposal {...history.proposal} />
+      {gated && status.pipeline?.phase === 'approve-plan' && (
+        <Proposal proposal={history.proposal} gate={overview.gate} />
       )}
       {gated && overview.current && (
-        <Button action="approve" primary>
+        <Button action="approve" input={{ seenPlan: overview.gate?.digest }} primary>
           Approve
         </Button>
       )}
