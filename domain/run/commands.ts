@@ -36,7 +36,14 @@ export type Command =
    * `commit` is the candidate. `alreadyCommitted`: the work is on the branch, so the candidate is empty.
    * `takenOver`: if the work is refused, no builder continues from it.
    */
-  | { kind: 'submit'; taskId: string; commit: string; alreadyCommitted: boolean; takenOver?: boolean }
+  | {
+      kind: 'submit';
+      taskId: string;
+      commit: string;
+      alreadyCommitted: boolean;
+      takenOver?: boolean;
+      hint?: string;
+    }
   /** `iterations` is how many more attempts the run may make, or null for no limit. */
   | ({
       kind: 'limit';
@@ -207,11 +214,11 @@ function applyTaskCommand(state: RunState, command: TaskCommand): RunState {
     case 'requeue':
       return requeued(state, record, command.hint);
     case 'submit': {
-      const { commit, alreadyCommitted, takenOver } = command;
+      const { commit, alreadyCommitted, takenOver, hint = record.hint } = command;
       const recheck = { why: 'submitted', commit, alreadyCommitted } as const;
       const ready = record.setAside ? withNewAttempts(record) : record;
       return withOneAttemptEach(
-        withRecord(reopened(state, taskId), { ...ready, recheck, takenOver }),
+        withRecord(reopened(state, taskId), { ...ready, recheck, takenOver, hint }),
         taskId,
       );
     }

@@ -59,11 +59,11 @@ async function nextStep(
     (await isAncestor(git, delivered, head)) &&
     !(await isAncestor(git, delivered, theirs));
   if (hasDroppedCommits)
-    return `Do not merge that branch: it still has commits that you dropped or amended. Switch away from it, then run \`ralph run\` on ${spec.startBranch} to get the rest.`;
+    return `Do not merge that branch: it still has commits that you dropped or amended. Switch away from it, then run \`ralph resume\` on ${spec.startBranch} to get the rest.`;
   const shared = await git.ask(['merge-base', 'HEAD', head]);
   const ignored = shared ? await ignoredFilesReplacedBy(git, await changesBetween(git, shared, head)) : [];
   return ignored.length > 0
-    ? `Do not merge that branch yet: git would overwrite your ignored ${oneLine(listed(ignored, 4))} without asking. Move your copy out of the checkout, then run \`ralph run\` to get the work.`
+    ? `Do not merge that branch yet: git would overwrite your ignored ${oneLine(listed(ignored, 4))} without asking. Move your copy out of the checkout, then run \`ralph resume\` to get the work.`
     : `Get it with \`git merge ${shellQuote(spec.branch)}\`.`;
 }
 

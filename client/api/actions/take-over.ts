@@ -1,10 +1,9 @@
 // The actions with which the caller does a task itself.
 import { listed } from '../../../domain/text.ts';
 import { eventLines } from '../format/events.ts';
-import { awaitsReviewInEditor, type HandedIn, handIn, REVIEW_IN_NEW_CHAT } from '../handoff/index.ts';
-import { closeTaskFolder, hasConflict, openTask } from '../handoff/take-over.ts';
-import { stop } from '../run/control.ts';
-import { watchRun } from '../status/watch.ts';
+import { type HandedIn, handIn, REVIEW_IN_NEW_CHAT } from '../handoff/index.ts';
+import { openTask } from '../handoff/take-over.ts';
+import { awaitVerdict } from '../handoff/verdict.ts';
 import { type ActionContext, action, taskId } from './action.ts';
 
 const FILES_SHOWN = 30;
@@ -31,40 +30,24 @@ export const openTaskFolder = action(
 );
 
 /** Follows a hand-in until it has landed or been refused. Returns what happened, with any failing output. */
-async function verdictOn(
-  { checkout, say }: ActionContext,
-  { taskId, ownRun, folder }: HandedIn,
-  since: string,
-): Promise<string[]> {
+async function verdictOn({ checkout, say }: ActionContext, handed: HandedIn): Promise<string[]> {
+  const { taskId } = handed;
   const lines: string[] = [];
-  let [judged, landed] = [false, false];
-  for await (const { events, status, state, ending } of watchRun(checkout)) {
-    for (const event of events) {
-      if (event.timestamp < since || !('taskId' in event) || event.taskId !== taskId) continue;
-      if (event.event === 'iteration' || event.event === 'set_aside') continue;
-      const said = eventLines(event, {});
+  const { outcome, status, ending, conflicts } = await awaitVerdict(checkout, handed, {
+    say,
+    show(events) {
+      const said = events.flatMap((event) => eventLines(event, {}));
       for (const line of said) say(line);
       lines.push(...said);
-      judged ||= event.event === 'iteration_done';
-      landed ||= event.event === 'iteration_done' && event.landed.includes(taskId);
-    }
-    if (!ending && !judged && awaitsReviewInEditor(checkout, taskId))
-      return [...lines, `${taskId} has passed its checks, and waits for a review. ${REVIEW_IN_NEW_CHAT}`];
-    if (!ending && (ownRun || !judged)) continue;
-
-    if (ownRun) await stop(checkout, say, false);
-    if (landed || status.tasks.some(({ id, status }) => id === taskId && status === 'done')) {
-      closeTaskFolder(checkout, taskId);
-      return [...lines, `${taskId} is done.`, status.undelivered ?? ''];
-    }
-    const fix =
-      folder && hasConflict(state, taskId)
-        ? 'Call open_task to merge what has landed, resolve the conflicts'
-        : 'Fix that';
-    const cause = !judged && ending ? `${ending.message} ${ending.next}` : `${fix}, then hand it in again.`;
-    return [...lines, `${taskId} is not done. ${cause}`];
-  }
-  return lines;
+    },
+  });
+  if (outcome === 'awaits_review')
+    return [...lines, `${taskId} has passed its checks, and waits for a review. ${REVIEW_IN_NEW_CHAT}`];
+  if (outcome === 'landed') return [...lines, `${taskId} is done.`, status.undelivered ?? ''];
+  const fix = conflicts ? 'Call open_task to merge what has landed, resolve the conflicts' : 'Fix that';
+  const cause =
+    outcome === 'unjudged' && ending ? `${ending.message} ${ending.next}` : `${fix}, then hand it in again.`;
+  return [...lines, `${taskId} is not done. ${cause}`];
 }
 
 // This takes neither another check nor `noReview`, because the caller must not choose how its own work is judged.
@@ -72,14 +55,13 @@ export const handInTask = action(
   "Verifies a task's work, and lands it if it passes. The work is what is in the task's folder (see open_task), or else the staged changes in the checkout. This can take minutes.",
   { taskId },
   async (context, input) => {
-    const since = new Date().toISOString();
     const handed = await handIn(context.checkout, { cwd: context.cwd }, input.taskId, context.say);
     const { taskId, overlap, files, leftOut } = handed;
     if (overlap) return `${taskId} is not done: ${overlap}.`;
     return [
       files.length > 0 && `Taken as the work of ${taskId}: ${listed(files, FILES_SHOWN)}.`,
       leftOut.length > 0 && `Left out, because they are not staged: ${listed(leftOut, FILES_SHOWN)}.`,
-      ...(await verdictOn(context, handed, since)),
+      ...(await verdictOn(context, handed)),
     ]
       .filter(Boolean)
       .join('\n');

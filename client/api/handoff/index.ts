@@ -192,6 +192,8 @@ export async function preparePrompt(
 
 export interface HandedIn {
   taskId: string;
+  /** When the work was handed in. Earlier events are not about it. */
+  since: string;
   /** A run was started only to verify this work. */
   ownRun: boolean;
   /** Set if nothing was submitted, because the work overlaps other uncommitted changes. */
@@ -256,6 +258,7 @@ async function handInToRun(
     : await takeFromCheckout(changes, git, task, { base, all: !!asked.all, awaited: false }, say);
   const handed = {
     taskId: task.id,
+    since: new Date().toISOString(),
     files: work.paths,
     leftOut,
     folder: inFolder?.folder,
@@ -306,6 +309,7 @@ export async function handIn(
     : await takeFromCheckout(changes, git, task, { base, all: !!asked.all, awaited: !!handoff }, say);
   const handed = {
     taskId: task.id,
+    since: new Date().toISOString(),
     files: work.paths,
     leftOut,
     folder: inFolder?.folder,

@@ -138,27 +138,32 @@ export async function workInFolder(
   return { commit, paths: changes.map(({ path }) => path), folder: folder.path };
 }
 
-/** Calls `requeue` with the commands that submit what a person has changed in these tasks' folders, and closes those. */
+/**
+ * Gives tasks back to the agents, and closes their folders. A task whose folder has changes is submitted instead
+ * of requeued: with two commands, a builder could start on the old work between them.
+ */
 export async function handBack(
   checkout: Checkout,
   say: Say,
   taskIds: readonly string[],
-  requeue: (work: Command[]) => Promise<unknown>,
+  hint: string | undefined,
 ): Promise<void> {
   const folders = taskIds.flatMap((taskId) => {
     const folder = openFolderOf(checkout, taskId);
     return folder ? { taskId, folder } : [];
   });
-  const work: Command[] = [];
+  const commands = new Map<string, Command>(
+    taskIds.map((taskId) => [taskId, { kind: 'requeue', taskId, hint }]),
+  );
   for (const { taskId, folder } of folders) {
     const { commit, touched } = await folder.commit();
     if (!touched) continue;
     await offerCommit(checkout, commit);
-    work.push({ kind: 'submit', taskId, commit, alreadyCommitted: false });
+    commands.set(taskId, { kind: 'submit', taskId, commit, alreadyCommitted: false, hint });
     say(
       `Your changes in ${folder.path} are checked first. If they are refused, an agent continues from them.`,
     );
   }
-  await requeue(work);
+  await sendCommands(checkout, say, [...commands.values()]);
   for (const { folder } of folders) folder.close();
 }

@@ -6,6 +6,7 @@ import { whereIs } from '../../../domain/plan/task.ts';
 import { type Diagnosis, REMEDIES, type Remedy } from '../../../domain/recovery/playbook.ts';
 import { approvalOf } from '../../../domain/recovery/remediation.ts';
 import type { DeadLetter } from '../../../domain/reporting/dead-letter-view.ts';
+import { taskLabel } from '../../../domain/reporting/labels.ts';
 import type { TaskView } from '../../../domain/reporting/status.ts';
 import { recordOf } from '../../../domain/run/state.ts';
 import { listed, shellQuote } from '../../../domain/text.ts';
@@ -28,16 +29,17 @@ export async function listDeadLetters(checkout: Checkout): Promise<DeadLetter[]>
 }
 
 export async function findDeadLetter(checkout: Checkout, name: string): Promise<DeadLetter> {
-  const { id, status } = await findTask(checkout, name);
+  const task = await findTask(checkout, name);
+  const { id } = task;
   const letter = (await listDeadLetters(checkout)).find(({ taskId }) => taskId === id);
   if (letter) return letter;
   throw new UserError(
-    `${id} has not been set aside by a run: it is ${status}.`,
+    `${id} has not been set aside by a run: it is ${task.status === 'todo' ? 'open' : taskLabel(task)}.`,
     'See `ralph dead-letter list`.',
   );
 }
 
-/** Gives the named task new attempts. With no name, does so for every dead letter. Returns the task ids. */
+/** Gives the named task new attempts. With no name, does so for every task that is set aside. Returns the task ids. */
 export async function requeue(
   checkout: Checkout,
   say: Say,
@@ -56,12 +58,7 @@ export async function requeue(
   const ids = task ? [task.id] : (await listDeadLetters(checkout)).map(({ taskId }) => taskId);
   if (ids.length === 0) return ids;
   const { handBack } = await import('../handoff/take-over.ts');
-  await handBack(checkout, say, ids, (work) =>
-    sendCommands(checkout, say, [
-      ...ids.map((taskId) => ({ kind: 'requeue', taskId, hint: hint && maskInstructions(hint) }) as const),
-      ...work,
-    ]),
-  );
+  await handBack(checkout, say, ids, hint && maskInstructions(hint));
   return ids;
 }
 

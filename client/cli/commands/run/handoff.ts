@@ -1,18 +1,10 @@
 import { EXIT, messageOf, UserError } from '../../../api/errors.ts';
-import { isApprovable } from '../../../api/format/details.ts';
 import { eventLines } from '../../../api/format/events.ts';
 import { listed, oneLine, shellQuote } from '../../../api/format/index.ts';
-import {
-  awaitsReviewInEditor,
-  type HandedIn,
-  handIn,
-  preparePrompt,
-  REVIEW_IN_NEW_CHAT,
-} from '../../../api/handoff/index.ts';
-import { closeTaskFolder, hasConflict, openTask } from '../../../api/handoff/take-over.ts';
+import { type HandedIn, handIn, preparePrompt, REVIEW_IN_NEW_CHAT } from '../../../api/handoff/index.ts';
+import { openTask } from '../../../api/handoff/take-over.ts';
+import { awaitVerdict } from '../../../api/handoff/verdict.ts';
 import { finishManualTask } from '../../../api/plan/tasks.ts';
-import { stop } from '../../../api/run/control.ts';
-import { watchRun } from '../../../api/status/watch.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { paint, plain, print, printJson, say } from '../../output/terminal.ts';
 
@@ -89,7 +81,6 @@ export async function done(
     else print(plain(message));
     return EXIT.done;
   }
-  const since = new Date().toISOString();
   const handed = await handIn(checkout, { cwd: globals.cwd, ...flags }, name, say);
   const { taskId, ownRun, overlap, files, leftOut, branch, noReviewer } = handed;
   if (overlap) {
@@ -99,63 +90,44 @@ export async function done(
     return EXIT.needsPerson;
   }
   if (!globals.json) print(...openingLines(handed).map(plain));
-  const hidden = ['iteration', 'set_aside', ...(noReviewer ? ['reviewing', 'review'] : [])];
-  let judged = false;
-  let landed = false;
-  for await (const { events, status, state, ending } of watchRun(checkout)) {
-    const fresh = events.filter(
-      (event) =>
-        event.timestamp >= since &&
-        !hidden.includes(event.event) &&
-        // An open run also works on other tasks.
-        (ownRun || ('taskId' in event && event.taskId === taskId)),
-    );
-    if (!globals.json) print(...fresh.flatMap((event) => eventLines(event, { paint })));
-    judged ||= fresh.some((event) => event.event === 'iteration_done' && event.taskId === taskId);
-    const task = status.tasks.find(({ id }) => id === taskId);
-    // Events are written before the state, so the status may not show the landing yet.
-    landed ||=
-      task?.status === 'done' ||
-      fresh.some((event) => event.event === 'iteration_done' && event.landed.includes(taskId));
-    // The chat that ran this command must not review its own work, so waiting here could last for a day.
-    if (!ending && !judged && awaitsReviewInEditor(checkout, taskId)) {
-      const message = `${taskId} has passed its checks, and waits for a review. ${REVIEW_IN_NEW_CHAT}`;
-      if (globals.json) printJson({ ...task, done: false, files, leftOut, message });
-      else print(plain(message));
-      return EXIT.workLeft;
-    }
-    if (!ending && (ownRun || !judged)) continue;
-
-    if (ownRun) await stop(checkout, say, false);
-    if (landed) closeTaskFolder(checkout, taskId);
-    const id = shellQuote(taskId);
-    const conflicts = handed.folder && hasConflict(state, taskId);
-    const handInAgain = `run \`ralph task done ${id}\` again`;
-    const approve = `\`ralph approve ${id}\``;
-    const again =
-      ending?.reason === 'provider'
-        ? `Fix the reviewer's agent or set another under [review], then ${handInAgain}. With --no-review the work lands as unproved.`
-        : !isApprovable(state, taskId)
-          ? `${conflicts ? `Run \`ralph task open ${id}\` to merge that into your folder, resolve the conflicts` : 'Fix that'}, then ${handInAgain}.`
-          : noReviewer
-            ? `A person can look at the work and land it with ${approve}. Or set a provider under [review] and ${handInAgain}; with --no-review the work lands as unproved.`
-            : `Fix that and ${handInAgain}. Or a person can look at the work and land it with ${approve}.`;
-    const apart = branch && `It is on the run's branch ${branch}; your files stay as they are.`;
-    const message = landed
-      ? [
-          `${taskId} is done${task?.proof === 'unproved' ? ', but unproved' : ''}.`,
-          status.undelivered ?? apart,
-          !ownRun && !ending && 'The run goes on; watch it with `ralph attach`.',
-          ownRun &&
-            status.tasks.some((one) => one.status === 'todo') &&
-            'Continue with the other tasks with `ralph resume`.',
-        ]
-          .filter(Boolean)
-          .join(' ')
-      : `${taskId} is not done: ${(judged && task?.reason) || ending?.message.replace(/\.$/, '') || 'it was refused'}. ${again}`;
-    if (globals.json) printJson({ ...task, done: landed, files, leftOut, message });
+  const { outcome, task, status, ending, conflicts, approvable } = await awaitVerdict(checkout, handed, {
+    say,
+    show(events) {
+      if (!globals.json) print(...events.flatMap((event) => eventLines(event, { paint })));
+    },
+  });
+  if (outcome === 'awaits_review') {
+    const message = `${taskId} has passed its checks, and waits for a review. ${REVIEW_IN_NEW_CHAT}`;
+    if (globals.json) printJson({ ...task, done: false, files, leftOut, message });
     else print(plain(message));
-    return landed ? EXIT.done : EXIT.needsPerson;
+    return EXIT.workLeft;
   }
-  return EXIT.workLeft;
+  const landed = outcome === 'landed';
+  const id = shellQuote(taskId);
+  const handInAgain = `run \`ralph task done ${id}\` again`;
+  const approve = `\`ralph approve ${id}\``;
+  const again =
+    ending?.reason === 'provider'
+      ? `Fix the reviewer's agent or set another under [review], then ${handInAgain}. With --no-review the work lands as unproved.`
+      : !approvable
+        ? `${conflicts ? `Run \`ralph task open ${id}\` to merge that into your folder, resolve the conflicts` : 'Fix that'}, then ${handInAgain}.`
+        : noReviewer
+          ? `A person can look at the work and land it with ${approve}. Or set a provider under [review] and ${handInAgain}; with --no-review the work lands as unproved.`
+          : `Fix that and ${handInAgain}. Or a person can look at the work and land it with ${approve}.`;
+  const apart = branch && `It is on the run's branch ${branch}; your files stay as they are.`;
+  const message = landed
+    ? [
+        `${taskId} is done${task?.proof === 'unproved' ? ', but unproved' : ''}.`,
+        status.undelivered ?? apart,
+        !ownRun && !ending && 'The run goes on; watch it with `ralph attach`.',
+        ownRun &&
+          status.tasks.some((one) => one.status === 'todo') &&
+          'Continue with the other tasks with `ralph resume`.',
+      ]
+        .filter(Boolean)
+        .join(' ')
+    : `${taskId} is not done: ${(outcome === 'refused' && task?.reason) || ending?.message.replace(/\.$/, '') || 'it was refused'}. ${again}`;
+  if (globals.json) printJson({ ...task, done: landed, files, leftOut, message });
+  else print(plain(message));
+  return landed ? EXIT.done : EXIT.needsPerson;
 }
