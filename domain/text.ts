@@ -36,6 +36,11 @@ export function plural(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** Adds a full stop, unless the text already ends like a sentence. */
+export function withFullStop(text: string): string {
+  return /[.?!…]$/.test(text) ? text : `${text}.`;
+}
+
 /** Joins names for a message. Names beyond `limit` are only counted. */
 export function listed(names: readonly string[], limit = 8): string {
   const more = names.length - limit;

@@ -26,7 +26,12 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   const location = locationOf(run, input.key);
   const ids = tasksOf(input).map(({ id }) => id);
   const fromCheckout = input.provider === 'ide';
-  updateBuildNotes(run, input.key, { claims: {}, fromCheckout, unfinished: 'the agent was stopped' });
+  updateBuildNotes(run, input.key, {
+    claims: {},
+    fromCheckout,
+    handedIn: undefined,
+    unfinished: 'the agent was stopped',
+  });
   await recordCheckout(job, input);
   const { answer, completed, usage, stats, outcome } = await runRole(job, {
     role: 'build',

@@ -7,6 +7,7 @@ import type { WorkflowEvent } from '../../domain/run/workflow-events.ts';
 import { oneLine } from '../../domain/text.ts';
 import { JsonFile } from '../../workspace/files.ts';
 import type { RunContext } from '../context.ts';
+import { readBuildNotes } from '../worktrees/build-notes.ts';
 import type { EndRecord } from './ledger-records.ts';
 
 const REASON_CHARACTERS = 240;
@@ -18,10 +19,8 @@ function resultFor(taskId: string, outcome: string, failure: Failure | null): En
 }
 
 /** Adds the attempts that these events end to the ledger. A batch that did not land counts for its first task. */
-export function recordEndedAttempts(
-  { ledger, layout, spec }: RunContext,
-  events: readonly WorkflowEvent[],
-): void {
+export function recordEndedAttempts(run: RunContext, events: readonly WorkflowEvent[]): void {
+  const { ledger, layout, spec } = run;
   for (const [index, event] of events.entries()) {
     if (event.event !== 'attempt_ended') continue;
     const { taskId, landed, durationMs } = event;
@@ -35,6 +34,7 @@ export function recordEndedAttempts(
       tasks.push(resultFor(next.taskId, 'refused', next.failure));
     }
     const result = new JsonFile(join(layout.attempt(key), 'result.json'), resultSchema).read();
-    ledger.endAttempt(key, { durationMs, tasks, commit: result?.outcome.commit ?? null });
+    const { handedIn } = readBuildNotes(run, key);
+    ledger.endAttempt(key, { durationMs, tasks, handedIn, commit: result?.outcome.commit ?? null });
   }
 }

@@ -39,6 +39,7 @@ export function entriesOf(
       name: `${runId}/${folder}`,
       kind,
       calls,
+      ...(end?.handedIn && { handedIn: true }),
       durationMs: end?.durationMs ?? totalsOfCalls(calls).durationMs,
       // An attempt has no end if its workflow was lost.
       ...(kind === 'attempt' && {

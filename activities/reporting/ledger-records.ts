@@ -29,6 +29,7 @@ const endRecordSchema = z.object({
   type: z.literal('end'),
   durationMs: count,
   commit: text.nullable(),
+  handedIn: flag.optional(),
   tasks: z.array(z.object({ taskId: text, outcome: text, cause: text.nullable(), reason: text.nullable() })),
 });
 export type EndRecord = z.infer<typeof endRecordSchema>;

@@ -13,6 +13,8 @@ const notesSchema = z.object({
   /** The files in which that earlier work conflicted with the base. */
   conflicts: z.array(text),
   fromCheckout: z.boolean(),
+  /** A person made the work, and no builder has continued from it. */
+  handedIn: z.boolean().optional(),
   /** Why the builder did not finish. Absent if it did. */
   unfinished: text.optional(),
   /** From the builder's closing report. None of it has been checked. */

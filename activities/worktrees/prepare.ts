@@ -36,7 +36,9 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
   if (restored) await pinObject(run, key.sequence, restored.tree);
   await prepareSubmodules(job, location, start);
   // If no builder runs, the work lands with the commit subject and progress note of the builder that made it.
-  const { claims, fromCheckout, unfinished } = restored ? readBuildNotes(run, restored.from) : NO_NOTES;
+  const { claims, fromCheckout, handedIn, unfinished } = restored
+    ? readBuildNotes(run, restored.from)
+    : NO_NOTES;
   const continues = restored ? earlier.map((one) => `${one.runId}/${attemptName(one)}`) : [];
   updateBuildNotes(run, key, {
     start,
@@ -44,6 +46,7 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
     conflicts: slot.claim.conflicts,
     claims,
     fromCheckout,
+    handedIn,
     unfinished,
   });
   return startFrom(job, start);

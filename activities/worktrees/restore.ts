@@ -48,6 +48,7 @@ async function afterPersonsFix(job: Job, input: AttemptInput): Promise<RestoredW
     (await tryTaskChecks(job, { runId: key.runId, commit, taskIds: [task.id] })).failing.length > 0;
   if ((await failsOn(base)) || !(await failsOn(lastBase))) return undefined;
   const tree = await prepareWorktree(job, { ...input, earlier: [] });
+  updateBuildNotes(run, key, { handedIn: true });
   const candidate = await saveCandidate(run, input, { tree, changed: false, fromCheckout: false });
   return { candidate, unfinished: null, found: false, conflicted: false, passesOnBase: true };
 }
@@ -56,7 +57,7 @@ async function afterPersonsFix(job: Job, input: AttemptInput): Promise<RestoredW
 async function restoreSubmitted(job: Job, input: AttemptInput, commit: string): Promise<RestoredWork> {
   const { run, slot } = job;
   await prepareWorktree(job, { ...input, earlier: [] });
-  updateBuildNotes(run, input.key, { fromCheckout: true });
+  updateBuildNotes(run, input.key, { fromCheckout: true, handedIn: true });
   const prompt = readIfPresent(preparedPromptFile(run.checkout, input.task.id));
   if (prompt) replaceFile(join(run.layout.attempt(input.key), PROMPT), prompt);
 

@@ -1,7 +1,7 @@
 // The ledger is the record of what each attempt and each other agent has cost, over all runs of a plan.
 import * as z from 'zod';
 import { usageSchema } from '../run/schema.ts';
-import { count, text } from '../schema.ts';
+import { count, flag, text } from '../schema.ts';
 
 /** One call of an agent, or the sum of several that have the same role, provider and model. */
 export const agentCallSchema = z.object({
@@ -32,6 +32,8 @@ export const ledgerEntrySchema = z.object({
   /** The number of tasks that this attempt was for. The figures here are one task's equal share. */
   sharedBy: count,
   calls: z.array(agentCallSchema),
+  /** The attempt verified work that was made outside the run, so no builder of the run gets the credit. */
+  handedIn: flag.optional(),
   /** The id and title of its task, while the plan lacks that task. The entry goes back to it if it returns. */
   formerTask: text.optional(),
 });

@@ -1,9 +1,11 @@
+import { addUsage, NO_USAGE } from '../run/usage.ts';
 import {
   byRole,
   type Figures,
   figuresOf,
   type LedgerTask,
   latestCommit,
+  sumOf,
   type Totals,
   totalsOf,
 } from './entries.ts';
@@ -13,8 +15,11 @@ import type { AgentCall, LedgerEntry } from './schema.ts';
 const JUDGED = ['landed', 'refused', 'clashed', 'blocked'];
 
 type Builder = Pick<AgentCall, 'provider' | 'model'>;
-/** For work that a person handed in. */
 const NO_BUILDER: Builder = { provider: null, model: null };
+const BY_HAND: Builder = { provider: 'by hand', model: null };
+
+/** One run of a command that calls agents outside the plan's runs, such as `ralph review`. */
+export type JobRun = { job: string } & Totals;
 
 /** An entry, with the builder whose work it concerns. */
 interface Credited {
@@ -46,6 +51,8 @@ export interface Stats {
   roles: (Omit<AgentCall, 'durationMs'> & Figures)[];
   /** Each task that has landed, with the builder of its latest commit. */
   tasks: ({ id: string; title: string; commit: string | null } & Builder & Results)[];
+  /** The project's runs of `ralph review`, `spec` and `task seed`. No other figure includes them. */
+  jobs: ({ job: string; runs: number } & Figures & Pick<Totals, 'usage'>)[];
 }
 
 const isJudged = ({ outcome }: LedgerEntry): boolean => JUDGED.includes(outcome ?? '');
@@ -55,7 +62,9 @@ function credit({ id, ledger }: LedgerTask): Credited[] {
   const first = ledger.find((entry) => entry.kind === 'sum' || isJudged(entry));
   let builder = NO_BUILDER;
   return ledger.map((entry) => {
-    const { provider, model } = entry.calls.findLast(({ role }) => role === 'build') ?? builder;
+    const { provider, model } = entry.handedIn
+      ? BY_HAND
+      : (entry.calls.findLast(({ role }) => role === 'build') ?? builder);
     builder = { provider, model };
     return { taskId: id, entry, builder, isFirstAttempt: entry === first && isJudged(entry) };
   });
@@ -85,7 +94,20 @@ function resultsOf(work: readonly Credited[]): Results {
   };
 }
 
-export function statsOf(tasks: readonly LedgerTask[], other: readonly LedgerEntry[]): Stats {
+function byJob(runs: readonly JobRun[]): Stats['jobs'] {
+  return [...new Set(runs.map(({ job }) => job))].map((job) => {
+    const own = runs.filter((run) => run.job === job);
+    const usage = own.map((run) => run.usage).reduce(addUsage, NO_USAGE);
+    const durationMs = sumOf(own.map((run) => run.durationMs));
+    return { job, runs: own.length, usage, ...figuresOf({ usage, durationMs }) };
+  });
+}
+
+export function statsOf(
+  tasks: readonly LedgerTask[],
+  other: readonly LedgerEntry[],
+  jobs: readonly JobRun[] = [],
+): Stats {
   const credited = tasks.map((task) => ({ task, work: credit(task) }));
   const all = credited.flatMap(({ work }) => work);
   const builders = new Map<string, Builder & { work: Credited[] }>();
@@ -107,5 +129,6 @@ export function statsOf(tasks: readonly LedgerTask[], other: readonly LedgerEntr
         ? { id, title, commit: latestCommit(ledger), ...landing.builder, ...resultsOf(work) }
         : [];
     }),
+    jobs: byJob(jobs),
   };
 }

@@ -37,7 +37,8 @@ const describeOutcome = ({ outcome }: LedgerEntry): string => labelOf(outcome ??
 
 function entryLabel(entry: LedgerEntry): string {
   const { kind, number } = entry;
-  if (kind === 'attempt') return `attempt ${number}, ${describeOutcome(entry)}`;
+  if (kind === 'attempt')
+    return `attempt ${number}${entry.handedIn ? ' (by hand)' : ''}, ${describeOutcome(entry)}`;
   const labels = {
     diagnosis: 'diagnosis',
     regression: 'review of a broken check',

@@ -1,6 +1,12 @@
 // The document that `ralph report` writes.
 import { totalsOf } from '../ledger/entries.ts';
-import { describeAgentCall, describeEntry, describeTotals, shortCommit } from '../ledger/text.ts';
+import {
+  describeAgentCall,
+  describeCause,
+  describeEntry,
+  describeTotals,
+  shortCommit,
+} from '../ledger/text.ts';
 import type { MergedFinding } from '../pipeline/findings.ts';
 import type { StampedEvent } from '../reporting/events.ts';
 import { taskLabel } from '../reporting/labels.ts';
@@ -87,15 +93,31 @@ function taskSections(task: TaskView, { commits }: TaskFacts, findings: readonly
   ];
 }
 
-/** What was left undone or unchecked, other than the tasks that need the reader. */
+function whySkipped({ reason, ledger }: TaskView): string {
+  if (reason) return `skipped (${text(reason)})`;
+  const attempts = ledger.filter(({ kind }) => kind === 'attempt');
+  const cause = attempts.at(-1)?.cause;
+  return attempts.length === 0
+    ? 'marked as skipped in the plan before any attempt'
+    : `marked as skipped after ${plural(attempts.length, 'attempt')}${cause ? ` (${describeCause(cause)})` : ''}`;
+}
+
+const named = (task: TaskView): string => `**${text(task.id)}** ${text(task.title)}`;
+
+/** The open tasks of a run that has stopped, other than those that need the reader. */
+function openItems({ tasks, ending }: Status): string[] {
+  return (ending ? tasks : [])
+    .filter(({ status }) => status === 'todo')
+    .map((task) => `${named(task)}: ${task.ledger.length > 0 ? 'not finished' : 'not started'}.`);
+}
+
+/** What was left out or not checked. */
 function skippedItems({ status, events, branchReviews }: ReportFacts): string[] {
-  const named = (task: TaskView): string => `**${text(task.id)}** ${text(task.title)}`;
   const tasks = status.tasks.flatMap((task) => {
-    if (task.status === 'skipped') return `${named(task)}: skipped.`;
+    if (task.status === 'skipped') return `${named(task)}: ${whySkipped(task)}.`;
     if (task.status === 'done' && task.proof === null && task.ledger.length > 0)
       return `${named(task)}: marked as done without being verified.`;
-    if (task.status !== 'todo' || !status.ending) return [];
-    return `${named(task)}: ${task.ledger.length > 0 ? 'not finished' : 'not started'}.`;
+    return [];
   });
   const checks = events.flatMap((event) =>
     event.event === 'check' && event.required === false && !event.passed
@@ -154,6 +176,7 @@ export function reportMarkdown(facts: ReportFacts): string {
       'Review of the branch',
       ofBranch.length === 0 && facts.branchReviews.length > 0 ? ['No findings.'] : ofBranch.map(findingItem),
     ),
+    listSection('Still to do', openItems(status)),
     listSection('Skipped', skippedItems(facts)),
     costSection(status),
     listSection('Warnings', warnings),

@@ -2,7 +2,7 @@ import { totalsOf } from '../ledger/entries.ts';
 import { costMarkdown, tableLines } from '../ledger/markdown.ts';
 import { shortCommit, totalsCells } from '../ledger/text.ts';
 import { describeUsage } from '../run/usage.ts';
-import { escapeMarkdown, oneLine } from '../text.ts';
+import { escapeMarkdown, oneLine, withFullStop } from '../text.ts';
 import { runLabel, taskLabel } from './labels.ts';
 import {
   describeCriterion,
@@ -54,7 +54,7 @@ export function needsYouSection(status: Status, more: readonly string[] = []): S
       letter?.diagnosis && `Diagnosis: ${letter.diagnosis.summary}`,
       letter?.next,
     ];
-    const head = `**${text(task.id)}** ${text(task.title)}: ${withCommands(task.reason ?? taskLabel(task))}.${work}`;
+    const head = `**${text(task.id)}** ${text(task.title)}: ${withFullStop(withCommands(task.reason ?? taskLabel(task)))}${work}`;
     return [head, ...advice.flatMap((line) => (line ? `  - ${withCommands(line)}` : []))].join('\n');
   });
   const flaky = flakyNote(status);

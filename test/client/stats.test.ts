@@ -39,6 +39,31 @@ test('reviews, diagnoses and second verifications count for the builder of the w
   expect(stats.roles[0]).toMatchObject({ role: 'plan', costUsd: 3 });
 });
 
+test("a person's work counts for no agent, and neither does its review", () => {
+  const ledger = [
+    attempt('refused', [call('build', 1)], { cause: 'check' }),
+    attempt('landed', [call('review', 2)], { commit: 'dddddddddd', handedIn: true }),
+  ];
+
+  expect(statsOf([{ id: 'T1', title: 'T1', ledger }], [])).toMatchObject({
+    builders: [
+      { provider: 'claude', attempts: 1, landed: 0, costUsd: 1 },
+      { provider: 'by hand', attempts: 1, landed: 1, costUsd: 2 },
+    ],
+    tasks: [{ provider: 'by hand' }],
+  });
+});
+
+test('the runs of other commands are summed by command, apart from the plan', () => {
+  const runs = ['review', 'spec', 'review'].map((job) => ({ job, ...call('review', 1) }));
+  const found = statsOf([], [], runs);
+
+  expect(found.total.costUsd).toBeNull();
+  expect(statsLines({ plan: 'PLAN.md', ...found }).join('\n')).toMatch(
+    /^review +2 +\$2.00.*\nspec +1 +\$1.00/m,
+  );
+});
+
 test('the tables mark each estimate, and an empty ledger says how to start', () => {
   const text = statsLines({ plan: 'PLAN.md', ...stats }).join('\n');
 

@@ -99,12 +99,17 @@ test('the report has what needs the reader, then each task, then what was skippe
         '\\$2.00',
         '## Needs you.*T2.*P1: it.*Not fixed',
         '### T1 it.*`abcdef1` it.*1 file, \\+3 −1.*Fixed in attempt 2.*attempt 1, refused',
-        '## Skipped.*T3\\*\\* it: skipped.*T4\\*\\* it: not started',
+        '## Still to do\n\n- \\*\\*T4\\*\\* it: not started.\n\n#',
+        'Skipped\n\n- \\*\\*T3\\*\\* it: marked as skipped in the plan before any attempt.\n',
         '## Cost',
       ].join('.*'),
       's',
     ),
   );
+});
+
+test('a cause that ends a sentence gets no second mark', () => {
+  expect(reportWith('Sync or async?')).not.toMatch(/^- \*\*T2.*\?\./m);
 });
 
 test('in the report, the words of plans, agents and file names stay text', () => {

@@ -39,9 +39,17 @@ const perLanded = ({ usage, costPerLandedUsd }: Results): string =>
 const cellsOf = ({ usage, durationMs }: Pick<Results, 'usage' | 'durationMs'>): string[] =>
   totalsCells({ usage, durationMs: durationMs ?? 0 });
 
-export function statsLines({ plan, total, builders, roles, tasks }: PlanStats): string[] {
+export function statsLines({ plan, total, builders, roles, tasks, jobs }: PlanStats): string[] {
+  const otherCommands = table(
+    'Other commands in this project',
+    ['Command', 'Runs', 'Cost', 'Tokens', 'Time'],
+    jobs.map((one) => [one.job, String(one.runs), ...cellsOf(one)]),
+  );
   if (builders.length === 0 && roles.length === 0)
-    return [plain(`No attempt at ${plan} is recorded. Start a run with \`ralph run --all\`.`)];
+    return [
+      plain(`No attempt at ${plan} is recorded. Start a run with \`ralph run --all\`.`),
+      ...otherCommands,
+    ];
   const rows = [
     ...builders.map((one) => ({ name: builderOf(one), results: one })),
     ...(builders.length > 1 ? [{ name: 'all', results: total }] : []),
@@ -89,7 +97,8 @@ export function statsLines({ plan, total, builders, roles, tasks }: PlanStats): 
         ...cellsOf(one),
       ]),
     ),
-    ...(roles.some(({ estimated }) => estimated) ? ['', paint('dim', ESTIMATE_NOTE)] : []),
+    ...otherCommands,
+    ...([...roles, ...jobs].some(({ estimated }) => estimated) ? ['', paint('dim', ESTIMATE_NOTE)] : []),
   ];
 }
 
