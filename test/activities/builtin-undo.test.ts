@@ -4,7 +4,14 @@ import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openRequestLog } from '../../activities/agents/builtin/checkpoints.ts';
-import { checkpointsOfSession, positionAt, revertToSnapshot } from '../../client/api/agent/checkpoints.ts';
+import {
+  checkpointsOfSession,
+  positionAt,
+  revertToSnapshot,
+  undoLastRequest,
+} from '../../client/api/agent/checkpoints.ts';
+import { CHANGE_LOGS } from '../../client/api/agent/sessions.ts';
+import { describeSessionRevert } from '../../client/cli/output/revert.ts';
 import { describeUndo } from '../../domain/agent/conversation/events.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { recordCommandChanges, saveBaseline } from '../../workspace/store/changes/commands.ts';
@@ -130,6 +137,28 @@ test('what has no copy is reported, and never deleted', async () => {
     ['.git', 'dist', 'huge', 'new/.git'],
   ]);
   expect(sh('ls dist | wc -l').trim()).toBe('1099');
+});
+
+test('/undo after a commit restores the files of the request before it, and says that the commit stays', async () => {
+  const { run, request, conversation, spec, home, sh } = session({ a: 'old' }, `git init -q; ${COMMIT}`);
+  spec.changeLog.dir = join(home, CHANGE_LOGS, 'abcd');
+  const undo = () =>
+    undoLastRequest({
+      id: 'abcd',
+      home: new Home({ RALPH_HOME: home }),
+      transcript: () => conversation.transcript,
+    });
+  await run(`${COMMIT} --allow-empty`);
+  await expect(undo()).rejects.toThrow('no request to undo');
+  request();
+  const head = sh('git rev-parse HEAD').slice(0, 10);
+  await run('echo new > a');
+  request();
+  await run(COMMIT);
+
+  const said = describeSessionRevert(await undo()).join('\n');
+  expect(said).toMatch(new RegExp(`^restored +a\nReverted 1 file.*\n.*made a commit.*HEAD was at ${head}`));
+  expect(sh('cat a; git show HEAD:a')).toBe('oldnew\n');
 });
 
 test('a change that is found long after a crash may be the user’s, so it needs --force', async () => {

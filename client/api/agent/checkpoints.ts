@@ -184,16 +184,21 @@ export async function revertToSnapshot(
   };
 }
 
-/** Undoes the latest request of a session that changed a file and has not been undone. */
+/** Undoes the latest request of a session that changed a file and has not been undone. A commit changes no file. */
 export async function undoLastRequest(session: AgentSession): Promise<SessionRevertResult> {
   const entries = liveEntries(session.transcript().entries);
   const live = new Set(entries.map(([, at]) => at));
   const checkpoint = checkpointsOfSession(session.home, session.id).findLast(
     ({ kind, entries, log, name }) =>
-      kind === 'request' && live.has(entries) && changedPaths(log.changesSince(name)).length > 0,
+      kind === 'request' &&
+      live.has(entries) &&
+      changedPaths(log.changesSince(name)).some((path) => path !== '.git'),
   );
   if (!checkpoint)
-    throw new UserError('This session has no request to undo.', 'See `ralph checkpoint list`.');
+    throw new UserError(
+      'This session has no request to undo.',
+      'Only git can undo a commit. For earlier states of the files, see `ralph checkpoint list`.',
+    );
   const result = await revertSession(session.home, checkpoint, {});
   // The rewind must not bring back a conversation that the user has cleared since.
   if (!entries.some(([{ type }, at]) => type === 'clear' && at > checkpoint.entries)) return result;

@@ -125,7 +125,7 @@ export class ChatTerminal {
     this.chat.skipNewEntries();
     for (const message of describeSessionRevert(result))
       this.view.showEvent({ event: 'notice', message: plain(message) });
-    return result.unrestored.length > 0 ? EXIT.needsPerson : EXIT.done;
+    return result.unrestored.some(({ reason }) => reason !== 'committed') ? EXIT.needsPerson : EXIT.done;
   }
 
   /**

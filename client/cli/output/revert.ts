@@ -4,7 +4,9 @@ import { paint, plain } from './terminal.ts';
 
 /** Lists every file that a revert to a session's checkpoint changed, and every file that it could not. */
 export function describeSessionRevert(result: SessionRevertResult): string[] {
-  const { checkpoint, session, folder, saved, conversation, restored, removed, unrestored } = result;
+  const { checkpoint, session, folder, saved, conversation, restored, removed } = result;
+  const unrestored = result.unrestored.filter(({ reason }) => reason !== 'committed');
+  const commit = result.unrestored.find(({ reason }) => reason === 'committed');
   const command = (name: string): string => `ralph checkpoint revert ${shellQuote(name)}`;
   const changed = restored.length + removed.length;
   const outcome =
@@ -15,6 +17,7 @@ export function describeSessionRevert(result: SessionRevertResult): string[] {
         : `No file was touched, because the session has no changes since ${checkpoint} to undo.`;
   const closing = [
     outcome,
+    commit && `${commit.message}.`,
     conversation && `The conversation of the session ${session} is back at that point.`,
     unrestored.some(({ reason }) => reason === 'changed') &&
       `To overwrite the changes made outside the session too, run \`${command(checkpoint)} --force\`.`,

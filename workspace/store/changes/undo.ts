@@ -17,8 +17,11 @@ import { isGeneratedName } from './scan.ts';
 
 export interface UnrestoredPath {
   path: string;
-  /** `changed`: someone else changed it too. `unsaved`: there is no copy. `failed`: it could not be written. */
-  reason: 'changed' | 'unsaved' | 'failed';
+  /**
+   * `changed`: someone else changed it too. `unsaved`: there is no copy. `failed`: it could not be written.
+   * `committed`: the path is `.git`, and HEAD has moved.
+   */
+  reason: 'changed' | 'unsaved' | 'failed' | 'committed';
   message: string;
 }
 
@@ -37,8 +40,6 @@ function describeUnsaved([first]: readonly PathChange[]): string {
   const name = basename(first?.path ?? '');
   if (!first?.before)
     return `the session created ${name === '.git' ? 'this repository' : 'this large folder'}, or moved it here. Move it back, or delete it if it is new`;
-  if (first.path === '.git' && first.before.id && first.after?.id)
-    return `the session made a commit or switched branches, which is never reverted. Before that, HEAD was at ${first.before.id.slice(0, 10)}; see \`git reflog\``;
   if (name === '.git')
     return "the session changed git's own data, which is never reverted. Find earlier commits with `git reflog`, or clone a deleted repository again";
   if (first.before.kind === 'unsaved file')
@@ -54,6 +55,12 @@ function obstacleTo(
   now: PathState,
   force: boolean,
 ): Omit<UnrestoredPath, 'path'> | undefined {
+  const [first] = changes;
+  if (first?.path === '.git' && first.before?.id && first.after?.id)
+    return {
+      reason: 'committed',
+      message: `The session also made a commit or switched branches, which only git can undo. Before that, HEAD was at ${first.before.id.slice(0, 10)}`,
+    };
   if (hasNoCopy(changes)) return { reason: 'unsaved', message: describeUnsaved(changes) };
   // Even `force` does not overwrite contents that cannot be saved first.
   if ((force && !isUnsaved(now)) || !wasChangedByOthers(changes, now)) return undefined;
