@@ -13,6 +13,7 @@ import { captureWork, saveCandidate } from '../worktrees/capture.ts';
 import { recordCheckout, reportCheckoutChanges } from '../worktrees/checkout-changes.ts';
 
 import { prepareWorktree } from '../worktrees/prepare.ts';
+import { earlierLandingOf } from './earlier-landing.ts';
 import { learningOf } from './memory.ts';
 import { answerFile, buildPrompt } from './prompt.ts';
 import { runRole } from './run.ts';
@@ -67,6 +68,12 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
     claims: { commitSubject, progressNote, requestedStatus },
     learning: files ? await learningOf(job, input, report, { from: start, to: files.tree }) : null,
   });
+  // The owner was not satisfied with the code as it is, so the builder cannot claim that it needs no change.
+  const needsChange =
+    files?.changed === false &&
+    !fromCheckout &&
+    !promptContext.regression &&
+    (promptContext.redo || !!(await earlierLandingOf(run, input, false)));
   return {
     outcome: ended,
     unfinished,
@@ -74,7 +81,7 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
     stats,
     blocker: requestedStatus === 'blocked' ? blocker || 'it gave no reason' : null,
     question: (requestedStatus !== 'done' && question) || null,
-    claimsDone: requestedStatus === 'done',
+    claimsDone: requestedStatus === 'done' && !needsChange,
     work,
     touched,
     checkoutChanges,
