@@ -123,6 +123,8 @@ export interface RegressionReviewRequest extends InRun {
 export interface SyncRequest extends InRun, SchedulingInput {
   /** The run's first sync accepts the statuses in the user's copy of the plan as they are. */
   first: boolean;
+  /** The run has been waiting for a person since its last sync, so their edit may reopen a task that is done. */
+  afterWait?: boolean;
   edits: PlanEdit[];
 
   /** The commit that the project check last ran on, if it passed. */

@@ -1,6 +1,6 @@
 import { CancellationScope, sleep } from '@temporalio/workflow';
 import type { ScheduleResult, SyncRequest, SyncResult } from '../../activities/contract.ts';
-import { freeSlot, type RunState, recordOf } from '../../domain/run/state.ts';
+import { freeSlot, recordOf } from '../../domain/run/state.ts';
 import {
   checkFound,
   editsWritten,
@@ -22,13 +22,13 @@ const LAST_SYNC_TIMEOUT_MS = 3000;
 export async function sync(run: Run): Promise<ScheduleResult> {
   const synced = await syncWithoutRebase(run);
   if (synced) return synced;
-  const request = { ...syncRequest(run.state), slot: freeSlot(run.state) };
+  const request = { ...syncRequest(run), slot: freeSlot(run.state) };
   return applySync(run, request, await run.during(commands.rebaseAndSync(request)));
 }
 
 /** Reads what can start, and changes nothing in git. Tasks with unwritten edits are left out. */
 export async function readSchedule(run: Run): Promise<ScheduleResult> {
-  const request = syncRequest(run.state);
+  const request = syncRequest(run);
   const busy = [...request.busy, ...request.edits.map(({ taskId }) => taskId)];
   const result = await branch.readSchedule({ ...request, busy });
   run.update(withSchedule(run.state, result.schedule));
@@ -49,19 +49,19 @@ export function syncBeforeStopping(run: Run): Promise<void> {
 
 /** Null if the user has new commits, on which the run's work must first be rebased. */
 async function syncWithoutRebase(run: Run): Promise<SyncResult | null> {
-  const request = syncRequest(run.state);
+  const request = syncRequest(run);
   const result = await branch.syncPlan(request);
   return 'needsRebase' in result ? null : applySync(run, request, result);
 }
 
-function syncRequest(state: RunState): SyncRequest {
+function syncRequest({ state, hasWaited }: Run): SyncRequest {
   const { runId, counts, edits, project, active } = state;
   return {
     ...schedulingInput(state),
     runId,
     edits,
     first: counts === null,
-
+    afterWait: hasWaited,
     greenAt: project.check === 'green' ? project.checkedAt : null,
     activeSequences: active.map(({ key }) => key.sequence),
   };
@@ -69,6 +69,7 @@ function syncRequest(state: RunState): SyncRequest {
 
 function applySync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
   const { head, schedule, unedited, undelivered } = result;
+  run.hasWaited = false;
   let state = result.hasProjectCheck ? checkFound(run.state) : run.state;
   if (result.dropped) state = landingsDropped(state, result.dropped);
   if (result.stillGreen) state = projectChecked(state, head, true);

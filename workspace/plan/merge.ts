@@ -38,16 +38,20 @@ function mergeLogs(base: string, ours: string, theirs: string): string {
   );
 }
 
+/** When a run reads an edit: as it starts, after it has waited for a person, or while it works. */
+export type EditTime = 'start' | 'waiting' | 'working';
+
 /**
  * Returns the status changes that restore the run's statuses in a plan that the user edited. During a run
- * only a check decides what is done: an edit cannot mark a task done, and a save from a stale editor cannot
- * reopen a finished task.
+ * only a check decides what is done, so an edit cannot mark a task done. While the run works, an edit cannot
+ * reopen a task either, because it may come from an editor that has not seen the task land.
  */
 export function statusCorrections(
   { base, ours, theirs }: MergeVersions<Plan>,
-  duringRun: boolean,
+  time: EditTime,
 ): StatusChange[] {
   if (!ours) return [];
+  const duringRun = time !== 'start';
   // The user may have reused an id for different work, which must not inherit the old task's status.
   const counterpart = (task: Task, plan: Plan): Task | undefined => {
     const other = plan.graph.byId.get(task.id);
@@ -64,7 +68,8 @@ export function statusCorrections(
     if (!known) return duringRun && status === 'done' && renamed-- <= 0 ? 'todo' : status;
     // No check can decide that a person's task is done, so the person's own mark counts.
     if (known.needsPerson === 'manual' && status === 'done') return status;
-    if (duringRun && (status === 'done' || known.status === 'done')) return known.status;
+    if ((duringRun && status === 'done') || (time === 'working' && known.status === 'done'))
+      return known.status;
     const untouched = status === (base?.graph.byId.get(id)?.status ?? 'todo');
     return untouched && (isSettled(known) || known.status === 'todo') ? known.status : status;
   };

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Obstacle, UserError } from '../../../domain/errors.ts';
 import type { PlanEdit } from '../../../domain/plan/task.ts';
-import { listed } from '../../../domain/text.ts';
+import { listed, shellQuote } from '../../../domain/text.ts';
 import { bookkeepingMessage } from '../../../workspace/git/commit-convention.ts';
 import { commitFiles } from '../../../workspace/git/commit-files.ts';
 import { applyEdit } from '../../../workspace/plan/edit.ts';
@@ -53,7 +53,7 @@ export async function commitPlanEdits(
   const visible = run.remote
     ? request.first && run.remote.newPlan
     : (tips.onStartBranch && !ownsPlan) || !spec.files.plan.tracked;
-  const edited = visible ? await readEdits(run, tips, ours, shared, request.first) : null;
+  const edited = visible ? await readEdits(run, tips, ours, shared, request) : null;
   if (edited && ours && (await logsOtherWork(run, tips, edited)))
     edited.merged = { ...edited.merged, progress: ours.progress };
   if (edited && (tips.ours === null || !sameDocuments(edited.merged, ours))) {
@@ -116,7 +116,7 @@ async function readEdits(
   tips: BranchTips,
   ours: Documents | null,
   shared: string | null,
-  first: boolean,
+  { first, afterWait }: SyncRequest,
 ): Promise<{ theirs: Documents; merged: Documents } | null> {
   const { plans, spec, journal, lastSeenPlan: lastSeen } = run;
   try {
@@ -155,10 +155,19 @@ async function readEdits(
       ours: ours && (await plans.parse(ours)),
       theirs: candidate,
     };
-    const corrections = statusCorrections(versions, !first);
+    const corrections = statusCorrections(versions, first ? 'start' : afterWait ? 'waiting' : 'working');
     const unticked = corrections.filter(({ taskId }) => candidate.graph.byId.get(taskId)?.status === 'done');
     if (unticked.length > 0) {
       const message = `An edit to the plan marks ${listed(unticked.map((mark) => mark.taskId))} done. During a run only the checks can; skip a task to leave it out.`;
+      journal.append(message, { event: 'warning', type: 'plan', message });
+    }
+    const keptDone = corrections
+      .filter(
+        ({ taskId, status }) => status === 'done' && versions.base?.graph.byId.get(taskId)?.status === 'done',
+      )
+      .map(({ taskId }) => taskId);
+    if (keptDone[0] !== undefined) {
+      const message = `An edit to the plan reopens ${listed(keptDone)}, which an edit cannot do while agents work. To have a task built again, run \`ralph redo ${shellQuote(keptDone[0])}\`.`;
       journal.append(message, { event: 'warning', type: 'plan', message });
     }
     return { theirs, merged: candidate.mark(corrections) };

@@ -26,6 +26,8 @@ export class Run {
   /** Identifies the last stop that was reported, so that a command with no effect does not report it again. */
   lastReportedStop = '';
   unpublished = true;
+  /** Set when the run is paused or waits for a person, with no agent at work. Cleared by the next sync. */
+  hasWaited = false;
 
   private revision: number;
   private newEvents: WorkflowEvent[] = [];

@@ -10,6 +10,7 @@ const LONGEST_WAIT_MS = 7 * 86_400_000;
 /** Sleeps until the run is woken, or until the given time. Returns a stop reason if a pause has lasted too long. */
 export async function sleepUntil(run: Run, until: number | null): Promise<StopReason | undefined> {
   await announce(run);
+  run.hasWaited ||= run.state.paused && run.state.active.length === 0;
   if (until !== null) await run.sleep(until - Date.now());
   else if (run.state.active.length > 0) await run.sleep();
   else if (!(await run.sleep(LONGEST_WAIT_MS))) return { code: 'pause_expired', reason: 'stopped' };
@@ -19,6 +20,7 @@ export async function sleepUntil(run: Run, until: number | null): Promise<StopRe
 /** Reports why the run needs a person, and stays open for a command. Returns a stop reason if the run should close. */
 export async function awaitPerson(run: Run, stopReason: StopReason): Promise<StopReason | undefined> {
   recordStop(run, stopReason);
+  run.hasWaited = true;
   await announce(run);
   if (!(await run.sleep(LONGEST_WAIT_MS))) return { ...stopReason, reason: 'stopped' };
   // Stop without another sync: the user's edits to the plan since then belong to the next run.
