@@ -18,6 +18,7 @@ import type { RunContext } from '../context.ts';
 import type { AskRequest } from '../contract.ts';
 import { jobOf, prdOf } from './branch.ts';
 import { digestOfDraft, type PipelineFolder } from './folder.ts';
+import { reviseTasks } from './revision.ts';
 
 export interface CallContext extends AskRequest {
   run: RunContext;
@@ -120,11 +121,13 @@ const planning: CallHandler = {
 
     const job = jobOf(run);
     const draft = { ...read.draft, prd: job.isPrd ? job.objective : read.draft.prd };
+    const tasks =
+      call.kind === 'revise' ? await reviseTasks(run, folder, call.name, draft.tasks) : draft.tasks;
     folder.write(replenishing ? `${call.name}.json` : 'draft.json', `${JSON.stringify(draft, null, 2)}\n`);
     if (!replenishing) {
       const { project } = run.spec;
       const files = await filesAround(run.git, context.head, project);
-      const { plan, prd } = await formatDraft(files, project, draft);
+      const { plan, prd } = await formatDraft(files, project, { ...draft, tasks });
       folder.write('tasks.json', plan);
       folder.write('prd.md', prd);
       const digest = digestOfDraft({ plan, objective: prd, progress: null });

@@ -71,15 +71,28 @@ export function readDraft(
 }
 
 const TIERS = { S: 'simple', M: 'medium', L: 'complex' } as const;
-export type DraftEntry = DraftTask & { done?: boolean; parentId?: string };
+export type DraftEntry = DraftTask & { done?: boolean; skipped?: boolean; parentId?: string };
 
 /** Writes drafted tasks as the text of a tasks.json file. */
 export function asTasksJson(tasks: readonly DraftEntry[]): string {
   const entries = tasks.map(
-    ({ id, title, done, parentId, description, dependsOn, size, acceptance, quality, check, crew }) => ({
+    ({
       id,
       title,
-      status: done ? 'done' : 'todo',
+      done,
+      skipped,
+      parentId,
+      description,
+      dependsOn,
+      size,
+      acceptance,
+      quality,
+      check,
+      crew,
+    }) => ({
+      id,
+      title,
+      status: done ? 'done' : skipped ? 'skipped' : 'todo',
       parentId,
       tier: TIERS[size],
       crew,
@@ -122,6 +135,52 @@ export function asRalphieSpec(prd: string, tasks: readonly DraftEntry[]): string
     },
   );
   return `${[prd.trim(), '## Tasks', ...sections].join('\n\n')}\n`;
+}
+
+/**
+ * Applies a person's additions and skips to the planner's revision of a draft. `drafted` is what the planner had
+ * written, and `edited` is that draft as the person left it. `restored` lists the added tasks that the planner dropped.
+ */
+export function withOwnersEdits(
+  revised: readonly DraftEntry[],
+  drafted: readonly DraftTask[],
+  edited: readonly Task[],
+): { tasks: DraftEntry[]; restored: string[] } {
+  // The planner may renumber a task, or reword it.
+  const counterpart = ({ id, title, verify }: Task, tasks: readonly DraftTask[]): DraftTask | undefined =>
+    tasks.find((one) => one.title === title) ?? tasks.find((one) => one.id === id && one.check === verify);
+  const ids = new Map(
+    edited.flatMap((task) => {
+      const found = counterpart(task, revised);
+      return found ? [[task.id, found.id] as const] : [];
+    }),
+  );
+  const dropped = edited.filter(
+    (task) => task.status !== 'skipped' && !ids.has(task.id) && !counterpart(task, drafted),
+  );
+  const taken = new Set(revised.map(({ id }) => id));
+  for (const task of dropped) {
+    let { id } = task;
+    for (let number = taken.size + 1; taken.has(id); number++) id = `T${number}`;
+    taken.add(id);
+    ids.set(task.id, id);
+  }
+  const newIds = (old: readonly string[]): string[] => old.flatMap((id) => ids.get(id) ?? []);
+  const restored = dropped.map((task) => ({
+    ...finishedTaskToDraft(task, new Set()),
+    id: ids.get(task.id) ?? task.id,
+    done: false,
+    parentId: ids.get(task.parentId ?? ''),
+    dependsOn: newIds(task.dependsOn),
+  }));
+  const skipped = newIds(edited.filter(({ status }) => status === 'skipped').map(({ id }) => id));
+  return {
+    tasks: [
+      ...revised.map((task) => (skipped.includes(task.id) ? { ...task, skipped: true } : task)),
+      ...restored,
+    ],
+    restored: restored.map(({ id }) => id),
+  };
 }
 
 /**
