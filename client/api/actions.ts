@@ -43,7 +43,7 @@ export const ACTIONS = {
     },
     async (context, { iterations = null, parallel, noReview, provider, model, ...input }) => {
       const { checkout, cwd, say } = context;
-      const { plan, ofLastRun } = shownPlan({ ...context, plan: input.plan ?? context.plan });
+      const { plan, ofLastRun } = await shownPlan({ ...context, plan: input.plan ?? context.plan });
       const last = checkout.spec.read()?.options;
       // The new run inherits the last run's check, sandbox, budget and review options.
       const { verify, sandbox, maxCost, maxTokens, maxTime } = last ?? {};

@@ -4,6 +4,7 @@ import { codeOf, EXIT, messageOf, UserError } from '../api/errors.ts';
 import { printable } from '../api/format/index.ts';
 import { mask } from '../api/masking.ts';
 import { withImpliedAgent } from './definitions/agent.ts';
+import { withImpliedShow } from './implied-show.ts';
 import { paint, printJson } from './output/terminal.ts';
 import { createProgram } from './program.ts';
 
@@ -15,7 +16,8 @@ void main();
 async function main(): Promise<void> {
   try {
     const program = createProgram();
-    await program.parseAsync(withImpliedAgent(program, process.argv.slice(2)), { from: 'user' });
+    const args = withImpliedShow(program, withImpliedAgent(program, process.argv.slice(2)));
+    await program.parseAsync(args, { from: 'user' });
   } catch (error) {
     if (!(error instanceof CommanderError && error.exitCode === 0)) report(error);
   }

@@ -177,7 +177,8 @@ export function runStatus(
     runId: spec.runId,
     plan: spec.files.plan.path,
     branch: spec.branch,
-    provider: state.active[0]?.provider ?? state.providers[0] ?? null,
+    // A run that only verifies handed-in work has no builder.
+    provider: spec.verifyOnly ? null : (state.active[0]?.provider ?? state.providers[0] ?? null),
     tasks: views,
     parallel: state.limits.parallel,
     agents: state.active.map(({ slot, key: { taskId }, role, provider, since }) => ({

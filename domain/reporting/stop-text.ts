@@ -4,7 +4,7 @@ import { withRunName } from '../run/name.ts';
 import type { RunState } from '../run/state.ts';
 import type { StopCategory, StopReason } from '../run/stop-reason.ts';
 import { dollars } from '../run/usage.ts';
-import { formatDuration, listed, plural, shellQuote } from '../text.ts';
+import { formatDuration, listed, plural, shellQuote, withFullStop } from '../text.ts';
 import { type Advice, type AdviceContext, ANY_LOCAL_RUN, adviceFor, type Explanation } from './advice.ts';
 import { describeFailure, describePersonAction } from './failure-text.ts';
 import { describeObjection, describePublication, describePublishObstacle } from './pipeline-text.ts';
@@ -43,8 +43,8 @@ function describeCause(stop: StopReason, context: AdviceContext): StopText {
   if (context.verifyOnly && stop.code === 'iteration_limit')
     return {
       reason,
-      message: `The hand-in has ended, with ${plural(stop.tasksLeft, 'task')} left.`,
-      next: `Get the next task with \`ralph prompt\`, or run the rest with ${advice.runAll}.`,
+      message: `The work that was handed in has been checked. The plan has ${plural(stop.tasksLeft, 'task')} left.`,
+      next: `See what is left with \`ralph task list\`, or give it to an agent with ${advice.runAll}.`,
     };
   const { message, next } = explain(stop, advice);
   return {
@@ -116,7 +116,7 @@ function explain(stop: StopReason, advice: Advice): Explanation {
           ? `${describeFailure(stop.failure)}, in the same way each time`
           : stop.detail;
       return {
-        message: `Paused, because ${listed(stop.taskIds)} failed for one cause: ${cause.replace(/\.$/, '')}.`,
+        message: `Paused, because ${listed(stop.taskIds)} failed for one cause: ${withFullStop(cause)}`,
         next: 'See `ralph dead-letter list`. Fix that cause and run `ralph requeue --all`, or continue anyway with `ralph resume`.',
       };
     }

@@ -1,4 +1,5 @@
 import type { RunEvent } from '../reporting/events.ts';
+import { withFullStop } from '../text.ts';
 import type { WorkflowEvent } from './workflow-events.ts';
 
 export const HOOKS = {
@@ -48,6 +49,7 @@ export function needsNotification(event: WorkflowEvent): boolean {
 
 export function notificationText(event: RunEvent): string {
   if ('exitCode' in event) return `${event.message} ${event.next}`;
-  if (event.event === 'set_aside') return `${event.taskId} is set aside: ${event.reason}. ${event.next}`;
+  if (event.event === 'set_aside')
+    return `${event.taskId} is set aside: ${withFullStop(event.reason)} ${event.next}`;
   return event.event === 'waiting' ? `Waiting until ${event.until}: ${event.reason}` : '';
 }

@@ -5,6 +5,7 @@ import { candidates } from '../../client/cli/completion.ts';
 import { allCommands, commandAt, pathOf } from '../../client/cli/help/commands.ts';
 import { EXAMPLES, FEATURED, GROUPS } from '../../client/cli/help/contents.ts';
 import { helpOn } from '../../client/cli/help/lookup.ts';
+import { withImpliedShow } from '../../client/cli/implied-show.ts';
 import { createProgram } from '../../client/cli/program.ts';
 import { packageFile } from '../../workspace/files.ts';
 
@@ -19,6 +20,16 @@ function refusalOf(words) {
     return `${message} ${next}`;
   }
 }
+
+test.each([
+  ['evidence T3 --diff', 'evidence show T3 --diff'],
+  ['--cwd task dead-letter T3', '--cwd task dead-letter show T3'],
+  ['task lsit', 'task lsit'],
+  ['task skip T3', 'task skip T3'],
+  ['requeue T3', 'requeue T3'],
+])('`%s` means `%s`', (typed, meant) => {
+  expect(withImpliedShow(program, typed.split(' ')).join(' ')).toBe(meant);
+});
 
 test('every command is in exactly one group', () => {
   const names = program.commands.map((command) => command.name());

@@ -78,7 +78,8 @@ test("prompt and task done land what has changed between them, and leave the use
   ]);
   expect(planStatuses(project)).toEqual({ T1: 'todo', T2: 'done', T3: 'todo' });
   expect(await project.status()).toMatchObject({
-    ending: { message: 'The hand-in has ended, with 2 tasks left.' },
+    provider: null,
+    ending: { message: 'The work that was handed in has been checked. The plan has 2 tasks left.' },
     tasks: [{ proof: null }, { proof: 'reviewed' }, { proof: null }],
   });
   expect((await project.ralph(['evidence', 'show', 'T2'])).stdout).toContain(

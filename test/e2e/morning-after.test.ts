@@ -7,6 +7,7 @@ import { agent, calls, plan, runAll, sharedSandbox, statuses } from '../support/
 
 const sandbox = sharedSandbox();
 const ONCE = ['--max-attempts', '1'];
+const NO_DIAGNOSIS = '[defaults]\ndiagnose = false\n';
 const builds = (project) => calls(project).filter((name) => name.startsWith('build-'));
 
 async function succeeds(project, args, options = {}) {
@@ -79,6 +80,112 @@ test('a person takes over tasks during a run, lands one, and hands the other bac
   expect([existsSync(first), existsSync(second)]).toEqual([false, false]);
 });
 
+test('a redo that changes nothing does not land', async () => {
+  const project = sandbox.project({ 'PLAN.md': '- [ ] T1 Greet\n', '.ralph.toml': NO_DIAGNOSIS });
+  await succeeds(project, [...runAll(`work; echo '{"requestedStatus": "done"}'`), ...ONCE]);
+  await succeeds(project, ['redo', 'T1', '--hint', 'Be polite']);
+
+  expect((await project.ralph(['attach'])).code).toBe(1);
+  expect([project.landed(), (await project.status()).tasks[0].ledger.at(-1).cause]).toEqual([
+    ['T1'],
+    'no_changes',
+  ]);
+});
+
+test("while a run waits, a person's fix is checked first and is theirs, and an unticked box is honoured", async () => {
+  const project = sandbox.project({
+    'PLAN.md': '- [ ] T1 Greet\n- [ ] T2 Wave\n- [ ] T3 Bow\n',
+    '.ralph.toml': NO_DIAGNOSIS,
+  });
+  const script = 'echo $id >> $id.txt; [ $id = T1 ] || touch broken';
+  expect((await project.ralph([...runAll(script), ...ONCE])).code).toBe(1);
+
+  rmSync(join((await succeeds(project, ['task', 'open', 'T2'])).stdout.trim(), 'broken'));
+  await succeeds(project, ['requeue', 'T2']);
+  await project.ralph(['attach']);
+  expect([project.landed(), calls(project)]).toEqual([
+    ['T1', 'T2'],
+    ['T1', 'T2', 'T3'],
+  ]);
+
+  project.write({ 'PLAN.md': project.read('PLAN.md').replace('[x] T1', '[ ] T1') });
+  await succeeds(project, ['resume']);
+  await project.ralph(['attach']);
+  expect(project.read('T1.txt')).toBe('T1\nT1\n');
+
+  project.write({ 'T3.txt': 'mine\n' });
+  project.git('add', 'T3.txt');
+  await succeeds(project, ['task', 'done', 'T3']);
+  await succeeds(project, ['attach']);
+  const { tasks } = (await succeeds(project, ['stats', '--json'])).json();
+  expect(tasks.map(({ provider }) => provider)).toEqual(['command', 'by hand', 'by hand']);
+  expect((await succeeds(project, ['task', 'T3'])).stdout).toContain('attempt 2 (by hand), landed');
+  expect([project.git('status', '--short'), project.git('show', 'HEAD:T3.txt')]).toEqual(['', 'mine']);
+});
+
+test("a person's work that conflicts with a later task is merged into their folder", async () => {
+  const project = sandbox.project({ ...plan('T1', 'T2'), shared: 'old\n', '.ralph.toml': NO_DIAGNOSIS });
+  const script = 'work; echo $id > shared; if [ $id = T1 ]; then touch broken; else hold; fi';
+  const run = project.start([...runAll(script), ...ONCE]);
+  await project.noted('holding');
+  const folder = (await succeeds(project, ['task', 'open', 'T1'])).stdout.trim();
+  rmSync(join(folder, 'broken'));
+  writeFileSync(join(folder, 'mine'), '');
+  project.release();
+  await run.done;
+
+  expect((await project.ralph(['task', 'done', 'T1'])).stdout).toContain('ralph task open T1');
+  expect((await succeeds(project, ['task', 'open', 'T1'])).stderr).toContain('shared');
+  expect(readFileSync(join(folder, 'shared'), 'utf8')).toMatch(/<{7}.*T2.*T1.*>{7}/s);
+  expect((await project.ralph(['task', 'done', 'T1'])).code).toBe(1);
+  writeFileSync(join(folder, 'shared'), 'both\n');
+  await succeeds(project, ['task', 'done', 'T1']);
+  await succeeds(project, ['attach']);
+  expect([project.landed(), project.read('shared'), project.read('mine')]).toEqual([
+    ['T2', 'T1'],
+    'both\n',
+    '',
+  ]);
+});
+
+test("every command acts on a finished pipeline's plan, until a newer plan is written", async () => {
+  const project = says(sandbox.project({ 'PLAN.md': '- [x] T8 Long ago\n' }), {
+    'plan-draft': draft(drafted('T1'), drafted('T2')),
+    'plan-revise': draft(drafted('T1'), drafted('T2')),
+  });
+  const shown = async () => {
+    const listed = statuses((await succeeds(project, ['task', 'list', '--json'])).json());
+    expect(statuses(await project.status())).toEqual(listed);
+    return listed;
+  };
+  await project.ralph(['pipeline', 'start', 'Greet', '--skip-research', '--skip-analyze', ...CREW]);
+  await succeeds(project, ['task', 'add', 'Bow', '--verify', 'test -f T3.txt']);
+  await succeeds(project, ['task', 'skip', 'T2']);
+  expect(await shown()).toEqual({ T1: 'todo', T2: 'skipped', T3: 'todo' });
+  expect((await succeeds(project, ['reject', '--hint', 'Again'])).stdout).toMatch(
+    /put it back: T3.*before-revise-1/s,
+  );
+  await succeeds(project, ['approve']);
+  await succeeds(project, ['attach']);
+  expect(await shown()).toEqual({ T1: 'done', T2: 'skipped', T3: 'done' });
+
+  await succeeds(project, ['checkpoint', 'revert', 'T1']);
+  const { plan: file, branch } = await project.status();
+  await succeeds(project, ['task', 'add', 'Nod', '--verify', 'test -f T4.txt', '--plan', file]);
+  says(project, { 'plan-draft': draft(drafted('T5')) });
+  await succeeds(project, ['task', 'seed', 'Smile']);
+  expect(await shown()).toEqual({ T1: 'done', T2: 'skipped', T3: 'todo', T4: 'todo', T5: 'todo' });
+  expect((await succeeds(project, ['status'])).stdout).toContain('`ralph resume`');
+  await succeeds(project, ['resume']);
+  await succeeds(project, ['attach']);
+  expect(project.git('ls-tree', '--name-only', branch)).toContain('T1.txt\nT3.txt\nT4.txt\nT5.txt');
+
+  project.write({ 'PLAN.md': '- [x] T8 Long ago\n- [ ] T9 Next\n' });
+  expect(await shown()).toEqual({ T8: 'done', T9: 'todo' });
+  expect((await project.ralph(['redo', 'T8'])).stderr).toContain('PLAN.md has no run to continue');
+  expect((await succeeds(project, ['report', '-'])).stdout).toContain('Make T1');
+});
+
 test("a requeue uses corrected settings, and checks a person's fix before it pays an agent", async () => {
   const settings = (verify) => ({ '.ralph.toml': `[defaults]\ndiagnose = false\nverify = "${verify}"\n` });
   const project = sandbox.project({
@@ -115,7 +222,7 @@ test("a pipeline's plan is revised and edited at its gate, while it works, and w
 
   const revised = await project.ralph(['reject', '--hint', 'Wave too']);
   expect([revised.code, revised.stdout, await ids()]).toEqual([
-    1,
+    0,
     expect.stringContaining('T2'),
     ['T1', 'T2'],
   ]);
@@ -138,6 +245,7 @@ test("a pipeline's plan is revised and edited at its gate, while it works, and w
   await project.noted('holding');
   await succeeds(project, ['task', 'add', 'Smile', '--verify', 'test -f T4.txt']);
   await succeeds(project, ['task', 'skip', 'T3']);
+  expect(statuses(await project.status())).toEqual({ T1: 'running', T2: 'todo', T3: 'skipped', T4: 'todo' });
   project.release();
   expect((await project.ralph(['attach'])).code).toBe(1);
 

@@ -28,6 +28,7 @@ export {
   printable,
   shellQuote,
   shorten,
+  withFullStop,
 } from '../../../domain/text.ts';
 export { shortCommand } from '../../../domain/verification/project-check.ts';
 export { PROOFS } from '../../../domain/verification/proof.ts';

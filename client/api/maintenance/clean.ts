@@ -17,6 +17,8 @@ import { type FreedCache, freeCaches, requireUnusedCaches } from './caches.ts';
 
 export interface Cleaned {
   removed: string[];
+  /** Those of `removed` that are folders of runs, and still hold evidence manifests or files of the user's. */
+  pruned: string[];
   /** The refs of unlanded work. They are never deleted. */
   keptRefs: string[];
   /** The caches that were deleted. Present only if the option `caches` was given. */
@@ -37,11 +39,12 @@ interface CleanOptions {
 export async function clean(checkout: Checkout, say: Say, options: CleanOptions): Promise<Cleaned> {
   const { dryRun, caches } = options;
   if (caches) requireUnusedCaches(checkout.home);
-  const { removed, keptRefs } = await cleanRuns(checkout, say, options);
+  const { removed, pruned, keptRefs } = await cleanRuns(checkout, say, options);
   const abandoned = abandonedWorktrees(checkout);
   if (!dryRun) for (const folder of abandoned) await removeTemporaryWorktree(checkout, folder);
   return {
     removed: [...removed, ...abandoned],
+    pruned,
     keptRefs,
     ...(caches && { caches: freeCaches(checkout.home, dryRun) }),
   };
@@ -49,7 +52,7 @@ export async function clean(checkout: Checkout, say: Say, options: CleanOptions)
 
 async function cleanRuns(checkout: Checkout, say: Say, { reset, dryRun }: CleanOptions): Promise<Cleaned> {
   const spec = checkout.spec.read();
-  if (!spec) return { removed: [], keptRefs: [] };
+  if (!spec) return { removed: [], pruned: [], keptRefs: [] };
   const requireIdle = (): void => {
     if (checkout.snapshot.read()?.state.stopReason === null)
       throw new UserError('A run is open in this checkout.', 'Let it finish, or end it with `ralph stop`.');
@@ -87,6 +90,7 @@ async function cleanRuns(checkout: Checkout, say: Say, { reset, dryRun }: CleanO
       for (const { path } of [checkout.snapshot, checkout.spec]) rmSync(path, { force: true });
     }
     const refs = await run.git.run(['for-each-ref', '--format=%(refname)', 'refs/ralph/work/']);
-    return { removed, keptRefs: refs.split('\n').filter(Boolean) };
+    const pruned = dryRun ? (reset ? [] : runs) : runs.filter(existsSync);
+    return { removed, pruned, keptRefs: refs.split('\n').filter(Boolean) };
   });
 }

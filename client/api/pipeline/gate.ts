@@ -1,24 +1,16 @@
-// A pipeline that waits for a person to approve its plan.
-import { relative } from 'node:path';
-import { digestOfDraft, PipelineFolder } from '../../../activities/pipeline/folder.ts';
+import { digestOfDraft } from '../../../activities/pipeline/folder.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { isAtPlanGate } from '../../../domain/pipeline/pipeline.ts';
 import { acceptanceCriteria } from '../../../domain/plan/criteria.ts';
 import type { Task } from '../../../domain/plan/task.ts';
 import type { Command } from '../../../domain/run/commands.ts';
-import type { RunSpec } from '../../../domain/run/spec.ts';
 import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
-import { Git } from '../../../workspace/git/git.ts';
-import type { Documents } from '../../../workspace/plan/format.ts';
 import { errorsOf, type Plan, requireValid } from '../../../workspace/plan/read.ts';
-import { PlanStore } from '../../../workspace/plan/store.ts';
-import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import { maskInstructions } from '../../../workspace/secrets/mask.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { requireValidChecks } from '../plan/check-syntax.ts';
 import { sendCommands } from '../run/control.ts';
 import type { Say } from '../run/runtime.ts';
+import { type Gate, openGate } from './stored-plan.ts';
 
 /** The plan at the gate, as a person reads it before approving. */
 export interface PlanAtGate {
@@ -37,32 +29,6 @@ export class PlanChangedError extends UserError {
       'Read it as it is now, then run `ralph approve` again.',
     );
   }
-}
-
-interface Gate {
-  spec: RunSpec;
-  folder: PipelineFolder;
-  /** Whether a planner wrote the plan. Otherwise it is the user's own file. */
-  isDraft: boolean;
-  file: string;
-  documents: Documents;
-  parse(documents: Documents): Promise<Plan>;
-}
-
-/** Undefined unless the checkout's pipeline is at its plan gate, even if it was stopped there. */
-export function openGate(checkout: Checkout): Gate | undefined {
-  const [spec, state] = [checkout.spec.read(), checkout.snapshot.read()?.state];
-  const pipeline = state?.pipeline;
-  if (!spec || !pipeline || (pipeline.phase !== 'approve-plan' && !isAtPlanGate(state))) return undefined;
-  const folder = new PipelineFolder(new RunFiles(checkout, spec), pipeline.id);
-  const plans = new PlanStore(checkout, new Git(checkout.root), spec);
-  const isRemote = !!remoteViewFile(checkout).read();
-  const draft = folder.draft();
-  const documents = draft ?? (isRemote ? null : plans.inCheckout());
-  if (!documents) return undefined;
-  const draftFile = isRemote ? folder.path('tasks.json') : relative(checkout.root, folder.path('tasks.json'));
-  const file = draft ? draftFile : spec.files.plan.path;
-  return { spec, folder, isDraft: !!draft, file, documents, parse: (texts) => plans.parse(texts) };
 }
 
 function viewOf({ file, documents }: Gate, plan: Plan): PlanAtGate {
@@ -99,6 +65,12 @@ export async function approvalOfGate(checkout: Checkout, seen?: string): Promise
   // Release 0.1.0 did not record what it had shown.
   if (plan && shown !== undefined && shown !== plan.digest) throw new PlanChangedError(plan);
   return { kind: 'proceed', draft: plan?.digest };
+}
+
+/** Whether the planner has answered the last rejection with a valid draft, which now waits at the gate. */
+export function wasRevised(checkout: Checkout): boolean {
+  const round = checkout.snapshot.read()?.state.pipeline?.rejection?.round;
+  return openGate(checkout)?.folder.answer(`revise-${round}`) !== undefined;
 }
 
 /** Sends the drafted plan back to the planner, who revises it and returns to the gate. */

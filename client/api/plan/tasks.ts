@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
 import type { DraftTask } from '../../../domain/plan/draft.ts';
 import { completionMarks, currentStage, waitsFor } from '../../../domain/plan/graph.ts';
@@ -19,8 +20,9 @@ import { resumableRuns } from '../../../workspace/store/earlier-runs.ts';
 import { openCheckout } from '../context.ts';
 import { type BranchPlan, pipelinePlanIn } from '../pipeline/branch-plan.ts';
 import { withEarlierProofs } from '../status/earlier-proofs.ts';
-import { readStatus } from '../status/index.ts';
-import { openProject, type Project } from './project.ts';
+import { statusOfLastRun } from '../status/index.ts';
+import { newerPlan } from './newer-plan.ts';
+import { openProject, openSettings, type Project } from './project.ts';
 import { committedChecks } from './validate.ts';
 
 export interface PlanChoice {
@@ -42,17 +44,25 @@ interface OpenedPlan extends Partial<Pick<BranchPlan, 'commit'>> {
   checkout: Checkout | undefined;
 }
 
+/** The file of the plan that commands act on by default. Undefined if ralph has to look for a plan. */
+async function currentPlanFile(checkout: Checkout, cwd: string): Promise<string | undefined> {
+  const spec = checkout.spec.read();
+  if (!spec) return undefined;
+  const last = spec.options.plan ?? resolve(checkout.root, spec.files.plan.path);
+  const isDone = checkout.snapshot.read()?.state.stopReason?.reason === 'done';
+  // In a monorepo, a finished run says nothing about the plan of another package.
+  if (isDone && openSettings({ cwd }).dir !== join(checkout.root, spec.project)) return undefined;
+  return (await newerPlan(checkout)) ?? (existsSync(last) ? last : undefined);
+}
+
 export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<OpenedPlan> {
   const root = repositoryRoot(cwd);
   const checkout = root === undefined ? undefined : openCheckout(root);
   const spec = checkout?.spec.read();
-  const last = spec?.options.plan;
-  const unfinishedPlan =
-    last && existsSync(last) && checkout?.snapshot.read()?.state.stopReason?.reason !== 'done'
-      ? last
-      : undefined;
-  const project = await openProject({ cwd, plan: plan ?? unfinishedPlan }).catch((error) => {
-    if (plan === undefined && last && existsSync(last)) return openProject({ cwd, plan: last });
+  const last = spec && checkout && (spec.options.plan ?? resolve(checkout.root, spec.files.plan.path));
+  const file = plan ?? (checkout && (await currentPlanFile(checkout, cwd)));
+  const project = await openProject({ cwd, plan: file }).catch((error) => {
+    if (file === undefined && last && existsSync(last)) return openProject({ cwd, plan: last });
     throw error;
   });
   const isLast = project.paths.plan === last && project.paths.tool?.tag === spec?.files.tool?.tag;
@@ -61,7 +71,7 @@ export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened
 
 /** Like `openCurrentPlan`, but also finds the plan of a pipeline or a team's run: a draft, or a plan on a branch. */
 export async function openWorkingPlan(choice: PlanChoice): Promise<OpenedPlan> {
-  return (choice.plan === undefined && (await pipelinePlanIn(choice.cwd))) || openCurrentPlan(choice);
+  return (await pipelinePlanIn(choice)) ?? openCurrentPlan(choice);
 }
 
 /** The tasks of a plan that is not the last run's, as its own last run and git's history describe them. */
@@ -78,7 +88,7 @@ async function archivedViews(project: Project): Promise<TaskView[]> {
 
 async function detailsOf({ project, checkout }: OpenedPlan): Promise<TaskDetail[]> {
   const { tasks, graph } = requireValid(project.plan, project.name);
-  const fromRun = checkout ? (await readStatus(checkout, project.dir)).tasks : await archivedViews(project);
+  const fromRun = (checkout && (await statusOfLastRun(checkout))?.tasks) ?? (await archivedViews(project));
   const inRun = new Map(fromRun.map((view) => [view.id, view]));
   const views = taskViews(summarise(tasks), null).map((view) => {
     const known = inRun.get(view.id);

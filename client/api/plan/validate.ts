@@ -44,9 +44,7 @@ export async function committedChecks(project: Project): Promise<ProjectCheck[]>
 }
 
 export async function validatePlan(options: RunOptions): Promise<Validation> {
-  const project =
-    (options.plan === undefined && (await pipelinePlanIn(options.cwd))?.project) ||
-    (await openProject(options));
+  const project = (await pipelinePlanIn(options))?.project ?? (await openProject(options));
   const { plan, paths } = project;
   const checks = await committedChecks(project);
   const problems = [...plan.problems, ...(await shellProblems(plan.tasks))].sort((a, b) => a.line - b.line);

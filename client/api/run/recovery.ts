@@ -53,6 +53,9 @@ export async function requeue(
       `To have it built again, run \`ralph redo ${shellQuote(task.id)} --hint "…"\`.`,
     );
   }
+  const { runId, plan } = await readStatus(checkout, checkout.root);
+  if (task && runId === null)
+    throw new UserError(`${plan} has no run to continue.`, 'Start one with `ralph run --all`.');
   if (task?.status === 'blocked') await requireForAgent(checkout, task.id);
   if (task?.status === 'todo' && !hint) await requireNotWaiting(checkout, task.id);
   const ids = task ? [task.id] : (await listDeadLetters(checkout)).map(({ taskId }) => taskId);

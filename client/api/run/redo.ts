@@ -9,15 +9,16 @@ import type { Say } from './runtime.ts';
 
 /** Has a task that is done built again, as a new commit on top of the later tasks' work. Returns its id. */
 export async function redo(checkout: Checkout, say: Say, name: string, hint?: string): Promise<string> {
-  const { id, status, attempts } = pickTask((await readStatus(checkout, checkout.root)).tasks, name);
+  const { tasks, runId, plan } = await readStatus(checkout, checkout.root);
+  const { id, status, attempts } = pickTask(tasks, name);
   if (status !== 'done')
     throw new UserError(
       `${id} is not done, so there is nothing to redo.`,
       `To give its next attempt advice, run \`ralph requeue ${shellQuote(id)} --hint "…"\`.`,
     );
-  if (!checkout.spec.read())
+  if (runId === null)
     throw new UserError(
-      'There has been no run in this checkout, so ralph does not know which agent to use.',
+      `${plan} has no run to continue, so ralph does not know which agent to use.`,
       `Mark ${id} as open in the plan, add your feedback to its text, and run \`ralph run\`.`,
     );
   (await import('../handoff/take-over.ts')).closeTaskFolder(checkout, id);

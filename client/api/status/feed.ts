@@ -155,13 +155,16 @@ export class RunFeed {
     try {
       const last = lastRun(checkout);
       const current = !this.runId || this.runId === last?.spec.runId;
-      const planNotRun = !this.runId && !shownPlan(this.context).ofLastRun;
+      const { plan, ofLastRun } = await shownPlan(this.context);
+      const planNotRun = !this.runId && !ofLastRun;
       const known = {
         ...none,
         ...idle,
         current,
         runs: listRuns(checkout, cwd),
-        status: await (planNotRun ? statusOfPlan(this.context) : statusOfRun(checkout, cwd, this.runId)),
+        status: await (planNotRun
+          ? statusOfPlan({ ...this.context, plan })
+          : statusOfRun(checkout, cwd, this.runId)),
       };
       if (!current || !last || planNotRun) return known;
       const { state, updatedAt } = last.snapshot;

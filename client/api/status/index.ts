@@ -1,21 +1,21 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { UserError } from '../../../domain/errors.ts';
 import { otherEntriesFor } from '../../../domain/ledger/entries.ts';
 import { isSettled } from '../../../domain/plan/task.ts';
 import { idleStatus, runStatus, type Status, summarise } from '../../../domain/reporting/status.ts';
-import type { Snapshot, TaskSummary } from '../../../domain/run/snapshot.ts';
+import type { Snapshot } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { withNoActiveAgents } from '../../../domain/run/state.ts';
 import type { StopReason } from '../../../domain/run/stop-reason.ts';
 import { WORKFLOW_LOST } from '../../../domain/run/stop-reason.ts';
 import { isServed, workerLog } from '../../../worker/supervisor/records.ts';
-import { digestOf, pathsOf, readDocuments } from '../../../workspace/plan/documents.ts';
-import { readPlan, requireValid } from '../../../workspace/plan/read.ts';
+import { requireValid } from '../../../workspace/plan/read.ts';
 import { readPlanTool } from '../../../workspace/plan/tool-settings.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
+import { newerPlan } from '../plan/newer-plan.ts';
+import { editedTasks, isDelivered } from './edited-tasks.ts';
 
 /** A team's run does not depend on the local folder. */
 const isMovedAway = (checkout: Checkout): boolean => checkout.hasMoved && !remoteViewFile(checkout).read();
@@ -40,22 +40,23 @@ export function lastRun(checkout: Checkout): { spec: RunSpec; snapshot: Snapshot
   return { spec, snapshot: { ...snapshot, state: { ...withNoActiveAgents(snapshot.state), stopReason } } };
 }
 
-/** Works without the engine. Between runs the user may have edited or reverted the plan, so it is read again. */
+/** The status of the plan that commands act on. Works without the engine. */
 export async function readStatus(checkout: Checkout, cwd: string): Promise<Status> {
   const last = lastRun(checkout);
-  if (last && last.snapshot.state.stopReason === null)
-    return runStatus(last.spec, last.snapshot.state, last.snapshot.tasks, last.snapshot.otherEntries);
+  if (last && isDelivered(last.spec, last.snapshot) && ranAnotherTag(checkout, last.spec))
+    return statusOfPlan({ checkout, cwd, plan: resolve(checkout.root, last.spec.files.plan.path) });
+  const plan = await newerPlan(checkout);
+  return (!plan && (await statusOfLastRun(checkout))) || statusOfPlan({ checkout, cwd, plan });
+}
 
-  if (!last) return statusOfPlan({ checkout, cwd });
-
+/** The user may have edited or reverted the plan since the run read it, so it is read again. */
+export async function statusOfLastRun(checkout: Checkout): Promise<Status | undefined> {
+  const last = lastRun(checkout);
+  if (!last) return undefined;
   const { spec, snapshot } = last;
-  const inCheckout =
-    spec.deliver &&
-    snapshot.state.undelivered === null &&
-    snapshot.state.stopReason?.reason !== 'interrupted';
-  if (inCheckout && ranAnotherTag(checkout, spec))
-    return statusOfPlan({ checkout, cwd, plan: resolve(checkout.root, spec.files.plan.path) });
-  const tasks = (inCheckout && (await editedTasks(checkout, spec, snapshot))) || snapshot.tasks;
+  const tasks = await editedTasks(checkout, spec, snapshot);
+  if (snapshot.state.stopReason === null)
+    return runStatus(spec, snapshot.state, tasks, snapshot.otherEntries);
   const status = runStatus(spec, snapshot.state, tasks, otherEntriesFor(tasks, snapshot));
   // An edit to the plan can make "the plan is done" untrue, and "tasks are left" too.
   const isOutdated = tasks.every(isSettled)
@@ -84,29 +85,6 @@ export async function statusOfPlan({
   const tasks = summarise(requireValid(project.plan, project.name).tasks);
   const { withEarlierProofs } = await import('./earlier-proofs.ts');
   return idleStatus(checkout.workflowId, project.name, await withEarlierProofs(tasks, project));
-}
-
-/**
- * The tasks of the checkout's plan, if it was edited after the run. A missing or invalid plan is ignored, so
- * that the run's result still shows.
- */
-async function editedTasks(
-  { root }: Checkout,
-  { files }: RunSpec,
-  snapshot: Snapshot,
-): Promise<TaskSummary[] | undefined> {
-  try {
-    const documents = readDocuments(pathsOf(root, files));
-    if (!documents || digestOf(documents) === snapshot.planDigest) return undefined;
-    const plan = requireValid(
-      await readPlan(documents, { name: files.plan.path, ownLog: files.ownLog, tool: files.tool }),
-      files.plan.path,
-    );
-    return summarise(plan.tasks, snapshot.tasks);
-  } catch (error) {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  }
 }
 
 /** A problem that blocks the run, and that the run cannot record itself. */

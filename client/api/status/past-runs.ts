@@ -14,7 +14,7 @@ import { namesIn } from '../../../workspace/plan/locate.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { openSettings } from '../plan/project.ts';
-import { lastRun, readStatus } from './index.ts';
+import { lastRun, readStatus, statusOfLastRun } from './index.ts';
 
 const text = z.string();
 /** ralph wrote the file, so this schema only needs to reject files of another kind or version. */
@@ -91,7 +91,8 @@ export async function statusOfRun(
   cwd: string,
   runId: string | undefined,
 ): Promise<Status> {
-  if (!runId || runId === checkout.spec.read()?.runId) return readStatus(checkout, cwd);
+  if (!runId || runId === checkout.spec.read()?.runId)
+    return (await statusOfLastRun(checkout)) ?? readStatus(checkout, cwd);
   const runs = listRuns(checkout, cwd);
   const status = runs.includes(runId) && storedStatus(checkout, cwd, runId);
   if (!status)

@@ -10,12 +10,16 @@ export type { Results } from '../../../domain/ledger/stats.ts';
 export type PlanStats = Stats & { version: 1; plan: string | null };
 
 /** The jobs that call agents, and whose calls are in no plan's ledger. */
-const JOBS = ['review', 'spec', 'seed'];
+const JOBS = ['interview', 'spec', 'seed', 'review'];
 
 function jobRuns(checkout: Checkout, cwd: string): JobRun[] {
   return listPipelines(checkout, cwd)
     .filter(({ job }) => JOBS.includes(job))
-    .map(({ job, usage, phases }) => ({ job, usage, durationMs: sumOf(phases.map((one) => one.durationMs)) }));
+    .map(({ job, usage, phases }) => ({
+      job,
+      usage,
+      durationMs: sumOf(phases.map((one) => one.durationMs)),
+    }));
 }
 
 /** How each builder has done in all runs of the last run's plan, and in the named runs. Works without the engine. */

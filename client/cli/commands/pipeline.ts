@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { EXIT, UserError } from '../../api/errors.ts';
 import { describeFinding } from '../../api/format/details.ts';
 import { describeUsage, formatDuration, labelOf, oneLine } from '../../api/format/index.ts';
-import { rejectDraft, showPlanAtGate } from '../../api/pipeline/gate.ts';
+import { rejectDraft, showPlanAtGate, wasRevised } from '../../api/pipeline/gate.ts';
 import { beginPublishing, type PublishOptions } from '../../api/pipeline/publish.ts';
 import { listPipelines, readPipeline } from '../../api/pipeline/records.ts';
 import { type AgentOptions, agentOf, branchJob } from '../../api/pipeline/single-phase.ts';
@@ -37,7 +37,8 @@ export async function reject(globals: GlobalOptions, { hint }: { hint: string })
   const checkout = checkoutOf(globals);
   const since = new Date().toISOString();
   await rejectDraft(checkout, say, hint);
-  return follow(checkout, globals, 'Ctrl-C detaches, and the planner continues.', { since });
+  const exitCode = await follow(checkout, globals, 'Ctrl-C detaches, and the planner continues.', { since });
+  return wasRevised(checkout) ? EXIT.done : exitCode;
 }
 
 export async function review(

@@ -26,6 +26,7 @@ test.each([
   ['nothing_to_approve', onTask('approve'), withDeadLetter()],
   ['agent_running', onTask('approve'), start(approvable()).state],
   ['agent_running', SUBMIT, running()],
+  ['agent_running', onTask('redo', { attempts: 1 }), running()],
   ['no_failed_attempt', onTask('diagnose'), running()],
   ['not_set_aside', onTask('recover'), play(stateOf(), [refused()])],
   ['no_agent', onTask('release'), withDeadLetter()],
@@ -122,6 +123,82 @@ test('recover applies the chosen remedy, or asks for a diagnosis if there is non
 
   const state = [onTask('recover'), onTask('diagnose')].reduce(applyCommand, withDeadLetter());
   expect(recordOf(state, 'T1').recovery.due).toBe('recover');
+});
+
+test('work that is handed back is verified first, and a builder then continues with the hint', () => {
+  const taken = applyCommand(withDeadLetter(), onTask('take_over'));
+  const { state, input } = start(applyCommand(taken, { ...SUBMIT, hint: 'Try X.' }));
+  expect(input.recheck).toMatchObject({ why: 'submitted', commit: 'work' });
+
+  const after = end(state, refused('d'));
+  expect(recordOf(after, 'T1').setAside).toBeNull();
+  expect(start(after).input).toMatchObject({ recheck: null, hint: 'Try X.' });
+});
+
+test('take_over stops the agent, and refused work goes back to the person until a requeue', () => {
+  const taken = applyCommand(running(), onTask('take_over'));
+  expect(taken.active).toMatchObject([{ cancelRequested: true }]);
+
+  const idle = end(taken, { kind: 'stopped' });
+  const refusedOnce = play(applyCommand(idle, { ...SUBMIT, takenOver: true }), [refused()]);
+  for (const state of [idle, refusedOnce])
+    expect(recordOf(state, 'T1')).toMatchObject({ takenOver: true, setAside: 'blocked' });
+  expect(
+    recordOf(play(applyCommand(refusedOnce, onTask('requeue')), [refused('b')]), 'T1').setAside,
+  ).toBeNull();
+});
+
+test('redo reopens a task with a full set of attempts, and always starts a builder', () => {
+  const spent = stateOf({ iterations: 2, limits: { iterations: 2 } });
+  const state = applyCommand(spent, onTask('redo', { attempts: 2, hint: 'Be polite.' }));
+
+  expect(state).toMatchObject({ edits: [{ taskId: 'T1', reopen: true }], limits: { iterations: 3 } });
+  expect(lastAllowedAttempt(state, 'T1')).toBe(5);
+  expect(start(state, taskRef('T1', { workAlreadyLanded: true }))).toMatchObject({
+    input: { key: { number: 3 }, recheck: null },
+    promptContext: { redo: true, hint: 'Be polite.' },
+  });
+});
+
+test('configure replaces the settings, and has the project tried again', () => {
+  const state = stateOf({ project: { check: 'green', checkedAt: 'head' } });
+  const after = (hasProjectCheck) =>
+    applyCommand(state, { kind: 'configure', settings: { providers: ['codex'] }, hasProjectCheck });
+
+  expect(after(true)).toMatchObject({ providers: ['codex'], project: { check: 'red', checkedAt: null } });
+  expect(after(false).project.check).toBe('none');
+});
+
+test('each reject starts a new round of revision, and only at the plan gate', () => {
+  const reject = (phase, code, rejection) =>
+    applyCommand(stateOf({ stopReason: { code, reason: 'approval' }, pipeline: { phase, rejection } }), {
+      kind: 'reject',
+      hint: 'Shorter.',
+    });
+
+  expect(reject('approve-plan', 'plan_approval', { hint: 'Longer.', round: 1 })).toMatchObject({
+    stopReason: null,
+    pipeline: { phase: 'revise', rejection: { hint: 'Shorter.', round: 2 } },
+  });
+  expect(reject('approve-push', 'push_approval').pipeline.phase).toBe('approve-push');
+});
+
+test('edit_plan queues its edits after the earlier ones, and wakes the run', () => {
+  const waiting = stateOf({ stopReason: { code: 'tasks_set_aside', reason: 'set_aside' } });
+  const edits = ['T1', 'T2'].map((taskId) => ({ taskId, status: 'skipped' }));
+
+  expect(
+    edits.reduce((state, one) => applyCommand(state, { kind: 'edit_plan', edits: [one] }), waiting),
+  ).toMatchObject({ edits, stopReason: null });
+});
+
+test("steer replaces the guidance in the next attempt's input", () => {
+  const state = [['Old.'], ['New.']].reduce(
+    (before, guidance) => applyCommand(before, { kind: 'steer', guidance }),
+    stateOf(),
+  );
+
+  expect(start(state).input.guidance).toEqual(['New.']);
 });
 
 test('skip asks for an edit of the plan', () => {

@@ -1,6 +1,6 @@
 import { EXIT, messageOf, UserError } from '../../../api/errors.ts';
 import { eventLines } from '../../../api/format/events.ts';
-import { listed, oneLine, shellQuote } from '../../../api/format/index.ts';
+import { listed, oneLine, shellQuote, withFullStop } from '../../../api/format/index.ts';
 import { type HandedIn, handIn, preparePrompt, REVIEW_IN_NEW_CHAT } from '../../../api/handoff/index.ts';
 import { openTask } from '../../../api/handoff/take-over.ts';
 import { awaitVerdict } from '../../../api/handoff/verdict.ts';
@@ -126,7 +126,7 @@ export async function done(
       ]
         .filter(Boolean)
         .join(' ')
-    : `${taskId} is not done: ${(outcome === 'refused' && task?.reason) || ending?.message.replace(/\.$/, '') || 'it was refused'}. ${again}`;
+    : `${taskId} is not done: ${withFullStop((outcome === 'refused' && task?.reason) || ending?.message || 'it was refused')} ${again}`;
   if (globals.json) printJson({ ...task, done: landed, files, leftOut, message });
   else print(plain(message));
   return landed ? EXIT.done : EXIT.needsPerson;

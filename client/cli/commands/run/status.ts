@@ -29,8 +29,10 @@ export async function status(globals: GlobalOptions): Promise<undefined> {
   const until = reset
     ? ` ${formatDuration(reset.getTime() - Date.now())} more, until ${reset.toLocaleString()}`
     : '';
-  const footer =
-    current.state === 'idle' ? ['No run is open. Start one with `ralph run --all`.'] : stopLines(current);
+  const start = current.pipeline
+    ? 'Continue the pipeline with `ralph resume`.'
+    : 'Start one with `ralph run --all`.';
+  const footer = current.state === 'idle' ? [`No run is open. ${start}`] : stopLines(current);
   const criteria = globals.verbose || current.tasks.flatMap((task) => task.criteria).length <= CRITERIA_SHOWN;
   const spent = current.total.usage;
   const entries = [...current.otherEntries, ...current.tasks.flatMap(({ ledger }) => ledger)];
@@ -46,6 +48,7 @@ export async function status(globals: GlobalOptions): Promise<undefined> {
       ['Pipeline', current.pipeline && (current.pipeline.url ?? current.pipeline.phase)],
       ['Branch', current.branch],
       ['Agent', current.provider && `${current.provider}, ${describeUsage(spent)}`],
+      ['Cost', !current.provider && roles.length > 0 && describeUsage(spent)],
       ...roles.map((role): SummaryRow => [' ', roles.length > 1 && describeAgentCall(role)]),
       // A budget counts only this run, and those that it continues.
       ['This run', spentEarlier && tokensOf(current.usage) > 0 && describeUsage(current.usage)],

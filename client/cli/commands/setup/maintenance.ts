@@ -30,11 +30,13 @@ async function cleanOrReset(
   globals: GlobalOptions,
   options: { reset: boolean; dryRun: boolean; caches?: boolean },
 ): Promise<undefined> {
-  const { removed, keptRefs, caches } = await cleanCheckout(checkoutOf(globals), say, options);
-  if (globals.json) return void printJson({ removed, keptRefs, caches });
+  const { removed, pruned, keptRefs, caches } = await cleanCheckout(checkoutOf(globals), say, options);
+  if (globals.json) return void printJson({ removed, pruned, keptRefs, caches });
   const deleted = options.dryRun ? 'Would delete' : 'Deleted';
   if (removed.length === 0 && !caches?.length) print('There is nothing to delete.');
-  print(...removed.map((path) => plain(`${deleted} ${path}`)));
+  print(...removed.map((path) => plain(`${deleted} ${pruned.includes(path) ? 'the logs in ' : ''}${path}`)));
+  if (pruned.length > 0 && !options.reset)
+    print('The manifests of the evidence stay, for `ralph evidence verify`.');
   if (caches?.length) {
     const total = caches.reduce((sum, { bytes }) => sum + bytes, 0);
     print(
