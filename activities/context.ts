@@ -10,7 +10,8 @@ import { filesAround } from '../workspace/git/project-files.ts';
 import type { Documents } from '../workspace/plan/format.ts';
 import { namesIn } from '../workspace/plan/locate.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
-import { PlanStore } from '../workspace/plan/store.ts';
+import { openPlanStore, RepairPlan } from '../workspace/plan/repair-plan.ts';
+import type { PlanStore } from '../workspace/plan/store.ts';
 import { registerProjectSecrets } from '../workspace/secrets/known.ts';
 import type { Checkout } from '../workspace/store/checkout.ts';
 import { LEARNINGS } from '../workspace/store/learnings.ts';
@@ -76,7 +77,7 @@ export class RunContext {
   ) {
     registerProjectSecrets(checkout.root);
     this.git = gitIn(checkout);
-    this.plans = new PlanStore(checkout, this.git, spec);
+    this.plans = openPlanStore(checkout, this.git, spec);
 
     this.journal = new Journal(this.layout.journal);
     this.checkLimit = new CheckLimit(spec.maxChecks, () => this.workSlots());
@@ -85,6 +86,11 @@ export class RunContext {
     const snapshot = checkout.snapshot.read();
     this.tasks = snapshot?.tasks ?? [];
     this.ledger = new Ledger(this.layout, spec.runId, snapshot);
+  }
+
+  /** The plan, if this run is a round of work on a pull request. */
+  get repair(): RepairPlan | undefined {
+    return this.plans instanceof RepairPlan ? this.plans : undefined;
   }
 
   /** Takes in a spec that a command has changed. The slots, and the activities that use them, carry on. */

@@ -18,6 +18,8 @@ import type {
 } from '../domain/attempt/outcome.ts';
 import type { QueueEntry } from '../domain/merge-queue/queue.ts';
 import type { PipelineCall, Publication, PublishObstacle } from '../domain/pipeline/pipeline.ts';
+import type { RepairResult } from '../domain/pipeline/repair.ts';
+import type { RoundFacts } from '../domain/pipeline/repair-result.ts';
 import type { PlanEdit } from '../domain/plan/task.ts';
 import type { Diagnosis } from '../domain/recovery/playbook.ts';
 import type {
@@ -267,6 +269,8 @@ export interface CommandActivities {
   checkDoneTasks(request: DoneChecksRequest): Promise<DoneChecksResult>;
   /** Like `syncPlan`, but first rebases the run's work on the user's new commits and checks the result. */
   rebaseAndSync(request: SyncRequest & InSlot): Promise<SyncResult>;
+  /** Merges and checks the commit that a round of work on a pull request is to merge, or else the commit `pushed`. */
+  mergeIntoRound(request: InSlot & { pushed: string | null }): Promise<{ hasTasks: boolean }>;
   runHook(request: Announcement & HookCall): Promise<InRun>;
 }
 
@@ -318,6 +322,13 @@ export interface ConversationActivities {
 export interface PublishActivities {
   /** Pushes the branch, and opens or updates its pull request. */
   publishBranch(request: PublishBranchRequest): Promise<PublishBranchResult>;
+  /**
+   * Pushes a round's commits to its pull request. `ahead` is a person's commit that must be merged first, and
+   * `merged` lists those that the round has already tried to merge.
+   */
+  pushRound(
+    request: InRun & Pick<RoundFacts, 'setAside'> & { merged: string[] },
+  ): Promise<{ result: RepairResult } | { ahead: { commit: string } } | { obstacle: PublishObstacle }>;
 }
 
 export interface NotificationActivities {

@@ -26,6 +26,8 @@ import { publishBranch } from './pipeline/publish.ts';
 import { readSchedule, syncPlan } from './plan/sync/index.ts';
 import { checkDoneTasks } from './regressions/check-done-tasks.ts';
 import { endRegressionReview, reviewRegression } from './regressions/review.ts';
+import { mergeIntoRound } from './repair/merge.ts';
+import { pushRound } from './repair/push.ts';
 import { notify, runHook } from './reporting/hooks.ts';
 import { publishState } from './reporting/publish-state.ts';
 import { rebaseAndFollow } from './reporting/rebased-commits.ts';
@@ -107,6 +109,7 @@ export function activitiesOf(
     tryTaskChecks: onCommit(tryTaskChecks),
     checkDoneTasks: onCommit(checkDoneTasks),
     rebaseAndSync: onCommit(rebaseAndFollow),
+    mergeIntoRound: onCommit(mergeIntoRound),
     runHook: activity(runHook),
     keepWork: activity(keepWork),
     endDiagnosis: activity(endDiagnosis),
@@ -121,6 +124,7 @@ export function activitiesOf(
     addTasks: activity(addTasks),
     collectFindings: activity(collectFindings),
     publishBranch: activity(publishBranch),
+    pushRound: activity(pushRound),
     notify: activity(notify),
     publishState: activity(publishState, { exclusive: false }),
     timeAsleep: wrap(async ({ since }) => ({ ms: timeAsleepSince(since) })),

@@ -1,10 +1,10 @@
 import { type AttemptInput, tasksOf } from '../../domain/attempt/attempt.ts';
-import { readReport } from '../../domain/attempt/builder-report.ts';
+import { readReport, reasonToDecline } from '../../domain/attempt/builder-report.ts';
 import { tierOf } from '../../domain/attempt/memory.ts';
 import { type BuildResult, whyUnfinished } from '../../domain/attempt/outcome.ts';
 import { crewOf, type ProviderSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../../workspace/files.ts';
-import { maskStrings, wasMasked } from '../../workspace/secrets/mask.ts';
+import { mask, maskStrings, wasMasked } from '../../workspace/secrets/mask.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { RequestOf } from '../contract.ts';
@@ -66,7 +66,8 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   updateBuildNotes(run, input.key, {
     unfinished: unfinished ?? undefined,
     claims: { commitSubject, progressNote, requestedStatus },
-    learning: files ? await learningOf(job, input, report, { from: start, to: files.tree }) : null,
+    // A learning is a file in the project, and a pull request's branch gets only the changes that were asked for.
+    learning: files && !run.repair ? await learningOf(job, input, report, { from: start, to: files.tree }) : null,
   });
   // The owner was not satisfied with the code as it is, so the builder cannot claim that it needs no change.
   const needsChange =
@@ -74,6 +75,8 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
     !fromCheckout &&
     !promptContext.regression &&
     (promptContext.redo || !!(await earlierLandingOf(run, input, false)));
+  const kind = run.repair?.task(input.task.id)?.kind;
+  const mayDecline = kind === 'comment' && ended.kind === 'finished' && !!files;
   return {
     outcome: ended,
     unfinished,
@@ -81,7 +84,9 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
     stats,
     blocker: requestedStatus === 'blocked' ? blocker || 'it gave no reason' : null,
     question: (requestedStatus !== 'done' && question) || null,
-    claimsDone: requestedStatus === 'done' && !needsChange,
+    declined: mayDecline ? reasonToDecline(mask(answer), files.changed) : undefined,
+    // An empty commit neither answers a comment nor repairs CI.
+    claimsDone: requestedStatus === 'done' && !needsChange && kind !== 'ci' && kind !== 'comment',
     work,
     touched,
     checkoutChanges,

@@ -33,6 +33,7 @@ import { startOfWork } from '../gates/committed.ts';
 import { writeDiff } from '../landing/evidence.ts';
 import { measurementsFile } from '../proof/measurements.ts';
 import { regressionPromptValues } from '../regressions/prompt-values.ts';
+import { mergeOfTask } from '../repair/merge-task.ts';
 import { listBuildersIgnored } from '../worktrees/ignored-files.ts';
 import { conflictingTasksOf } from './conflicting-tasks.ts';
 import { earlierLandingOf } from './earlier-landing.ts';
@@ -234,7 +235,7 @@ export async function reviewPrompt(
 ): Promise<Prompt> {
   const folder = run.layout.attempt(input.key);
   const measured = measurementsFile(folder).read();
-  const base = await startOfWork(run, input);
+  const base = (await mergeOfTask(run, input))?.tree ?? (await startOfWork(run, input));
   const changes = await changesBetween(run.git, base, tree);
   // A long diff is cut at its end, so put tests and check settings first.
   const weight = (section: string): number => Number(!guardedKind(/ b\/(.*)/.exec(section)?.[1] ?? ''));

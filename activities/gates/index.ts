@@ -16,8 +16,10 @@ import type { Job, SlotContext } from '../context.ts';
 import type { TreeRequest, VerificationRequest } from '../contract.ts';
 import { recordVerdicts } from '../landing/evidence.ts';
 import { planBaselines } from '../proof/baselines.ts';
+import { mergeOfTask } from '../repair/merge-task.ts';
 import { pinObject } from '../worktrees/pins.ts';
 import { bulk } from './bulk.ts';
+import { ciRepair } from './ci-repair.ts';
 import { committedWork } from './committed.ts';
 import { conflictMarkers } from './conflict-markers.ts';
 import { coverageGate } from './coverage.ts';
@@ -41,6 +43,7 @@ const GATES: Gate[] = [
   conflictMarkers,
   secrets,
   unignoredSecrets,
+  ciRepair,
   testGuard,
   hooksAndWorkflows,
   stubs,
@@ -124,7 +127,9 @@ export async function inspectTree(
   const { run, slot } = context;
   await slot.stopProcesses();
   await slot.restore(tree, input.base);
-  const all = await changesBetween(run.git, input.base, tree);
+  // What git has merged by itself is not the agent's work.
+  const start = (await mergeOfTask(run, input))?.withoutConflicts ?? input.base;
+  const all = await changesBetween(run.git, start, tree);
   const changes = all.filter(({ path }) => !run.plans.owns(path));
   const gone = new Set(changes.filter(({ kind }) => kind === 'deleted').map(({ before }) => before.blob));
   const files = changes.map(
@@ -132,7 +137,8 @@ export async function inspectTree(
   );
   const subject = { run, slot, input, tree, files };
   const committed = await committedWork(subject);
-  const { failure, concerns } = await apply([...GATES, ...committed.gates], subject);
+  const gates = GATES.filter((gate) => gate !== ciRepair || run.repair?.isCiTask(input.task.id));
+  const { failure, concerns } = await apply([...gates, ...committed.gates], subject);
   if (failure)
     return {
       tree,

@@ -10,6 +10,7 @@ import { environmentError, faultOfCommand } from '../checks/environment.ts';
 import { failureOf, locationOf, writeFeedback } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { LandResult } from '../contract.ts';
+import { mergeOfTask } from '../repair/merge-task.ts';
 import { quoteOf, runHooksAndReword, subjectError } from './commit-hooks.ts';
 import type { CommitMessage } from './message.ts';
 import { namesCode, requireHooksAccept } from './trial-commit.ts';
@@ -87,7 +88,8 @@ export async function commitWork(
 
   // Signing needs the user's key, so it happens outside the sandbox, where no hook runs.
   const options = { env: draft.env, timeoutMs: run.spec.timeoutsMs.check };
-  const commit = await createCommit(run.git, config, { ...draft, parent: base }, options);
+  const merged = (await mergeOfTask(run, { key, base }))?.theirs;
+  const commit = await createCommit(run.git, config, { ...draft, parent: base, merged }, options);
   await worktree.detachAt(commit);
   worktree.noteIndex(commit);
   if (changed.length === 0) {

@@ -1,4 +1,5 @@
 import { reviewersFor } from '../../domain/pipeline/findings.ts';
+import { isSideJob } from '../../domain/pipeline/pipeline.ts';
 import type { PipelineJob } from '../../domain/run/spec.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { bookkeepingMessage } from '../../workspace/git/commit-convention.ts';
@@ -21,7 +22,8 @@ export function prdOf(plan: Plan | undefined): string {
 export async function readBranch(run: RunContext): Promise<BranchRange> {
   const { git, spec } = run;
   const job = jobOf(run);
-  const name = job.head ?? (job.kind === 'pipeline' ? spec.branch : null);
+  const ownsBranch = !isSideJob(job.kind);
+  const name = job.head ?? (ownsBranch ? spec.branch : null);
   const tip = name && (await resolveCommit(git, `refs/heads/${name}`));
   // A read-only agent's worktree needs a commit, even in a repository that has none yet.
   const head =
@@ -29,7 +31,7 @@ export async function readBranch(run: RunContext): Promise<BranchRange> {
     spec.startCommit ||
     ((await resolveCommit(git, 'HEAD')) ??
       (await commitFiles(git, null, new Map(), await bookkeepingMessage(git, spec.commitTemplate, 'Start'))));
-  if (!tip && job.kind === 'pipeline') await moveBranch(git, spec.branch, null, head);
+  if (!tip && ownsBranch) await moveBranch(git, spec.branch, null, head);
   const against = job.base ?? (job.kind === 'pipeline' ? spec.startBranch : null);
   // Compare with the remote's branch, because a pull request also includes commits that the user has not
   // pushed.

@@ -33,7 +33,7 @@ export function retryLater(names: PublishTarget, cause: string, waitMs?: number)
 export async function push(
   run: RunContext,
   names: PublishTarget,
-  stack: readonly StackedBranch[],
+  stack: readonly Pick<StackedBranch, 'branch' | 'commit'>[],
 ): Promise<PublishBlocked | undefined> {
   const { remote } = names;
   const refs = stack.map(({ commit, branch }) => `${commit}:refs/heads/${branch}`);

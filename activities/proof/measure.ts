@@ -18,6 +18,7 @@ import { type Revision, revisionOf } from '../checks/revision.ts';
 import { type CheckRun, runCheck, SetupFailed } from '../checks/run-check.ts';
 import type { Job } from '../context.ts';
 import { startOfWork } from '../gates/committed.ts';
+import { refusalOfCiRepair } from '../repair/ci-proof.ts';
 import { readBuildNotes } from '../worktrees/build-notes.ts';
 import { pinObject } from '../worktrees/pins.ts';
 import { measurementsFile } from './measurements.ts';
@@ -67,6 +68,8 @@ export async function measureProof(job: Job, checked: CheckedCandidate): Promise
     baseChecks: checked.base.checks,
     unexplained: !!tests?.difference?.unexplained,
   });
+  const refusal = run.repair?.isCiTask(input.task.id) && (await refusalOfCiRepair(job, checked, concerns));
+  if (refusal) return { kind: 'refused', failure: refusal };
   const reasons = reasonsToReview(input, taskIds, facts, concerns);
   const tested = taskIds.every((id) => !whyUnproved(facts, id));
   const needsJudging = reasons.length > 0 && !input.approved;

@@ -25,6 +25,7 @@ async function fetchStart(
   moreAttempts: AttemptKey[] = [],
 ): Promise<void> {
   if (input.guidance) replaceGuidance(hosted.run.checkout, input.guidance);
+  if (hosted.run.repair) await hosted.catchUp({ records: true });
   await hosted.fetchAttempts([...input.earlier, ...moreAttempts]);
   await hosted.candidates.fetchIfMissing([input.origin]);
   await hosted.run.adoptProjectCheck(input.origin);
@@ -35,7 +36,8 @@ async function onBranch<Request, Result>(
   request: Request,
   activity: Activity<Request, Result>,
 ): Promise<Result> {
-  await hosted.catchUp({ records: false });
+  // The merge tasks of a round of work on a pull request are in the run files.
+  await hosted.catchUp({ records: !!hosted.run.repair });
   return activity(request);
 }
 
@@ -81,6 +83,11 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
   addTasks: inPipeline,
   collectFindings: inPipeline,
   endCalls: inPipeline,
+  pushRound: inPipeline,
+
+  mergeIntoRound(hosted, request, activity) {
+    return inPipeline(hosted, { ...request, slot: LOOP_SLOT }, activity);
+  },
 
   publishBranch(hosted, request, activity) {
     return inPipeline(hosted, request, () => hosted.readTasks().then(() => activity(request)));
@@ -209,7 +216,10 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
     );
     // Push at once if a viewer needs the stop reason, a hook on another host needs the state, or a command is waiting.
     if (state.stopReason)
-      await outbox.send(await hosted.candidates.withdrawAll(state.stopReason.reason !== 'done'));
+      await outbox.send([
+        ...(await hosted.candidates.withdrawAll(state.stopReason.reason !== 'done')),
+        ...(await hosted.roundBranchRemoval(state)),
+      ]);
     else if (announcing || urgent) await outbox.send();
     else hosted.sendSoon();
     return result;

@@ -2,9 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { type AttemptInput, type AttemptKey, type SlotInput, workRef } from '../../domain/attempt/attempt.ts';
 import { UserError } from '../../domain/errors.ts';
+import { spentTipOf } from '../../domain/pipeline/pipeline.ts';
 import type { RunManifest } from '../../domain/remote/submission.ts';
 import { summarise } from '../../domain/reporting/status.ts';
 import type { RunSpec } from '../../domain/run/spec.ts';
+import type { RunState } from '../../domain/run/state.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { listLandings } from '../../workspace/git/landings.ts';
 import { looseCommit } from '../../workspace/git/merge.ts';
@@ -82,9 +84,18 @@ export class HostedRun {
     const documents = await run.plans.at(head);
     if (!documents) return;
     const tasks = summarise((await run.plans.parse(documents)).tasks, run.tasks);
-    const landings = await listLandings(run.git, [head, `^${this.manifest.commit}`]);
+    const landings = await (run.repair?.landings(head) ??
+      listLandings(run.git, [head, `^${this.manifest.commit}`]));
     run.ledger.followLandings(landings);
     run.tasks = withLandings(tasks, landings, run.layout.history);
+  }
+
+  /** The update that deletes the branch of a finished round of work on a pull request, if it has no unpushed commit. */
+  async roundBranchRemoval(state: RunState): Promise<RefUpdate[]> {
+    const { spec } = this.run;
+    const spent = spentTipOf(spec, state);
+    const isSpent = spent !== null && spent === (await this.clone.follow(spec.branch));
+    return isSpent ? [{ ref: `refs/heads/${spec.branch}`, from: spent, to: null }] : [];
   }
 
   /** Fetches the run files that the other hosts have pushed. */

@@ -8,6 +8,7 @@ import {
 import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
 import { locationOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
+import { mergeOfTask } from '../repair/merge-task.ts';
 import { NO_NOTES, readBuildNotes, updateBuildNotes } from './build-notes.ts';
 import { takeSlot } from './capture.ts';
 import { deleteBuildProducts } from './ignored-files.ts';
@@ -32,8 +33,8 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
   await requireSetup(job, location, base);
 
   const restored = await applyEarlierWork(job, input);
-  const start = restored?.tree ?? base;
-  if (restored) await pinObject(run, key.sequence, restored.tree);
+  const start = restored?.tree ?? (await applyMerge(job, input)) ?? base;
+  if (start !== base) await pinObject(run, key.sequence, start);
   await prepareSubmodules(job, location, start);
   // If no builder runs, the work lands with the commit subject and progress note of the builder that made it.
   const { claims, fromCheckout, handedIn, unfinished } = restored
@@ -50,6 +51,15 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
     unfinished,
   });
   return startFrom(job, start);
+}
+
+/** If the task is to finish a merge, puts git's own result in the worktree and returns its tree. */
+async function applyMerge({ run, slot }: SlotContext, input: AttemptInput): Promise<string | undefined> {
+  const merge = await mergeOfTask(run, input);
+  if (!merge) return undefined;
+  await slot.restore(merge.tree);
+  slot.update({ conflicts: merge.conflicts });
+  return merge.tree;
 }
 
 /** For a read-only agent that is to see the task's earlier work. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { oneLine } from '../text.ts';
+import { oneLine, shorten } from '../text.ts';
 
 const sentence = z
   .string()
@@ -35,6 +35,15 @@ export function closingWords(answer: string): string {
     .trimEnd()
     .replace(/```\w*$/, '');
   return prose.trim() || question || blocker || progressNote || '';
+}
+
+const LONGEST_REPLY = 1500;
+
+/** Why the builder makes no change for a reviewer's comment: what it gives as `declined`, or its last words if it changed nothing. */
+export function reasonToDecline(answer: string, changed: boolean): string | undefined {
+  const stated = z.object({ declined: z.string() }).safeParse(closingJson(answer)).data?.declined.trim();
+  const gaveUp = readReport(answer).requestedStatus === 'in_progress';
+  return shorten(stated || (changed || gaveUp ? '' : closingWords(answer)), LONGEST_REPLY) || undefined;
 }
 
 const MAX_OPENINGS_TRIED = 200;

@@ -44,6 +44,8 @@ export interface BuildResult {
   /** From the builder's closing report. */
   blocker: string | null;
   question: string | null;
+  /** Why the builder makes no change, if the task is a comment on a pull request. */
+  declined?: string;
   claimsDone: boolean;
   /** Why the builder did not finish, or null if it did. */
   unfinished: string | null;
@@ -96,6 +98,7 @@ export function afterBuild(build: BuildResult): Candidate | AttemptOutcome {
     const detail = 'failure' in work ? `${blocker} (${work.failure.detail})` : blocker;
     return { kind: 'blocked', failure: failure('blocked', detail) };
   }
+  if (build.declined) return { kind: 'blocked', failure: failure('declined', build.declined) };
   if ('failure' in work && work.needsPerson) return { kind: 'blocked', failure: work.failure };
   if ('failure' in work) return outcomeOfBuild(build, { kind: 'refused', failure: work.failure });
   // A builder that crashed, timed out or ran out of budget may still have done the work, so verification decides.

@@ -53,6 +53,8 @@ export const failureSchema = z.object({
     'fails_with_others',
     'question',
     'blocked',
+    // The agent has answered a comment on a pull request without a change.
+    'declined',
     'hosts_lost',
     'error',
     // Format 1 stored a sentence and no code.

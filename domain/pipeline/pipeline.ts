@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { FailingChecks } from '../regressions/regression.ts';
 import type { pipelineStateSchema } from '../run/schema.ts';
+import type { RunSpec } from '../run/spec.ts';
 import type { RunState } from '../run/state.ts';
 import type { StopReason } from '../run/stop-reason.ts';
 import type { branchReviewSchema, publicationSchema, publishObstacleSchema } from './schema.ts';
@@ -16,21 +17,23 @@ export const PHASES = {
   revise: 'revising the plan',
   'approve-plan': 'showing the plan',
   adopt: 'committing the plan',
+  merge: 'merging',
   loop: 'working through the plan',
   replenish: 'comparing the result with the PRD',
   review: 'reviewing the branch',
   'approve-push': 'asking before the push',
   scm: 'publishing the branch',
+  push: 'pushing to the pull request',
   end: 'finished',
 } as const;
 export type PhaseName = keyof typeof PHASES;
 
-/** A whole pipeline, or a side job that runs only some of its phases. */
-export const JOBS = ['pipeline', 'interview', 'spec', 'seed', 'review', 'scm'] as const;
+/** A whole pipeline, a round of work on its pull request, or a side job that runs only some of its phases. */
+export const JOBS = ['pipeline', 'repair', 'interview', 'spec', 'seed', 'review', 'scm'] as const;
 export type JobKind = (typeof JOBS)[number];
 
 /** A side job has no branch or tasks of its own, and leaves the checkout's runs alone. */
-export const isSideJob = (job: JobKind): boolean => job !== 'pipeline';
+export const isSideJob = (job: JobKind): boolean => job !== 'pipeline' && job !== 'repair';
 
 export type PipelineState = z.infer<typeof pipelineStateSchema>;
 export type BranchReview = z.infer<typeof branchReviewSchema>;
@@ -82,6 +85,7 @@ export function routeOf(
       approvePush && 'approve-push',
       'scm',
     ],
+    repair: ['merge', 'loop', 'push'],
     interview: ['interview'],
     spec: scaffold,
     seed: ['draft'],
@@ -118,11 +122,26 @@ export function reviewObjects({ p1, failed }: Pick<BranchReview, 'p1' | 'failed'
   return p1 > 0 || failed.length > 0;
 }
 
+/**
+ * The commit up to which the pull request has a finished round's branch. If that is the branch's tip, the branch
+ * can be deleted. Null for any other run.
+ */
+export function spentTipOf(
+  { options }: Pick<RunSpec, 'options'>,
+  { stopReason }: Pick<RunState, 'stopReason'>,
+): string | null {
+  return stopReason?.code === 'repair_done'
+    ? (stopReason.pushed ?? options.job?.repair?.head.commit ?? null)
+    : null;
+}
+
 /** Why a pipeline stops after its last phase. */
 export function finalStop(
-  { job, unfinished, publication, review }: PipelineState,
+  { job, unfinished, publication, review, repair }: PipelineState,
   failingChecks: FailingChecks | null,
 ): StopReason {
+  if (job === 'repair')
+    return unfinished ?? { code: 'repair_done', reason: 'done', pushed: repair?.pushed ?? null };
   if (job === 'review' && review && reviewObjects(review))
     return { code: 'review_failed', reason: 'red', review };
   const stop: StopReason = unfinished ?? {

@@ -1,21 +1,34 @@
 import * as z from 'zod';
 import { count, text } from '../schema.ts';
 
+/** A commit, with the git remote or URL and the branch that it can be fetched from. */
+const remoteCommitSchema = z.object({ remote: text, branch: text, commit: text });
+export type RemoteCommit = z.infer<typeof remoteCommitSchema>;
+
 /** One round of work on an open pull request. */
 export const repairSchema = z.object({
   /** Different for each round. It tells a repeated start from a new round. */
   id: text,
   pull: count,
-  /** The pull request's branch, the git remote or URL that has it, and the commit that the round starts from. */
-  head: z.object({ remote: text, branch: text, commit: text }),
+  /** The pull request's branch, and the commit that the round starts from. */
+  head: remoteCommitSchema,
   /** What to merge into that branch first, if anything. */
-  merge: z.object({ remote: text, branch: text, commit: text }).nullable(),
+  merge: remoteCommitSchema.nullable(),
   /** `description` holds the log or the comments, quoted as data. */
   tasks: z.array(z.object({ id: text, kind: z.enum(['ci', 'comment']), title: text, description: text })),
 });
 export type Repair = z.infer<typeof repairSchema>;
 
-/** How a round ended. */
+/** A merge that git and the project's checks could not finish without an agent. */
+export const openMergeSchema = remoteCommitSchema.extend({
+  /** No agent can help with `impossible`. */
+  problem: z.enum(['conflict', 'checks', 'impossible']),
+  /** The conflicting files, the failed check's output, or git's error. */
+  detail: text,
+});
+export type OpenMerge = z.infer<typeof openMergeSchema>;
+
+/** How a round ended. `tasks` leaves out those that it did not finish, because of its budget or its provider. */
 export const repairResultSchema = z.object({
   /** The commit that the round left on the pull request's branch. Null if it pushed nothing. */
   pushed: text.nullable(),

@@ -1,4 +1,5 @@
 // The commands that a message advises. They differ between a local run, a team's run and a side job.
+import { isSideJob } from '../pipeline/pipeline.ts';
 import { SHARED_PREFIX } from '../remote/lease.ts';
 import type { RunSpec } from '../run/spec.ts';
 import { shellQuote } from '../text.ts';
@@ -47,7 +48,7 @@ export function adviceFor({ workflowId, branch, options }: AdviceContext): Advic
     ? " and this run's other options"
     : '';
   // A side job such as `ralph review` does not stay open, so it is run again rather than resumed.
-  const resuming = job && job.kind !== 'pipeline' ? RUN_AGAIN : RESUME;
+  const resuming = job && isSideJob(job.kind) ? RUN_AGAIN : RESUME;
   const { resume } = resuming;
   if (!workflowId.startsWith(SHARED_PREFIX))
     return {

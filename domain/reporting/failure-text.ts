@@ -64,6 +64,8 @@ function describeCause(failure: SetAsideCause): string {
       return `its diagnosis asks: ${failure.detail}`;
     case 'blocked':
       return `the agent says that it cannot go on: ${failure.detail}`;
+    case 'declined':
+      return `the agent finds no change to be right: ${failure.detail}`;
     case 'hosts_lost':
       return `${failure.detail} hosts in a row were lost while they worked on it`;
     case 'error':

@@ -97,6 +97,13 @@ function explain(stop: StopReason, advice: Advice): Explanation {
             : `The review has ${plural(stop.findings, 'finding')}, and no P1.`,
         next: 'Read the result above.',
       };
+    case 'repair_done':
+      return {
+        message: stop.pushed
+          ? `Pushed ${stop.pushed.slice(0, 7)} to the pull request.`
+          : 'The round has ended, and nothing was pushed to the pull request.',
+        next: 'See how each task ended with `ralph status`.',
+      };
     case 'project_red':
       return {
         message: `No task is left, but the project check fails.${stop.failedBefore ? ' It already failed before this run.' : ''}`,

@@ -60,6 +60,7 @@ export const stopReasonSchema = z.discriminatedUnion('code', [
   stop(['project_red'], { failedBefore: flag.optional() }),
   stop(['plan_done'], { done: count, skipped: count, failingChecks: failingChecksSchema.optional() }),
   stop(['pipeline_done'], { findings: count.nullable(), failingChecks: failingChecksSchema.optional() }),
+  stop(['repair_done'], { pushed: text.nullable() }),
   stop(['tasks_set_aside'], {
     taskIds: z.array(text),
     blocked: count,
@@ -113,6 +114,8 @@ export const pipelineStateSchema = z.object({
   unfinished: stopReasonSchema.nullable(),
   review: branchReviewSchema.nullable(),
   publication: publicationSchema.nullable(),
+  /** The tips that a round of work on a pull request has found on its branch when it came to push, oldest first. */
+  pushedMeanwhile: z.array(text).optional(),
   /** How a round of work on a pull request ended. */
   repair: repairResultSchema.optional(),
 });

@@ -18,6 +18,8 @@ function externalDiagnosis({ recovery: { diagnosis } }: TaskRecord): Diagnosis |
 
 /** Pauses the run when several tasks have been set aside for one cause, since the next would fail too. */
 export function circuitBreaker(state: RunState): StopReason | undefined {
+  // Every comment on a pull request gets its answer, and a round has few tasks.
+  if (state.pipeline?.job === 'repair') return undefined;
   const recent = state.recentDeadLetters
     .flatMap((id) => recordOf(state, id) ?? [])
     .filter(({ setAside }) => setAside);

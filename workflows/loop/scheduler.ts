@@ -126,7 +126,10 @@ export class Scheduler implements RunDriver {
 
   private async stop(stopReason: StopReason): Promise<StopReason | undefined> {
     // A pipeline first reviews and publishes what has landed, and waits for the set-aside tasks after that.
-    const pipelineContinues = this.run.state.pipeline !== null && stopReason.reason === 'set_aside';
+    // A round of work on a pull request never waits.
+    const { pipeline } = this.run.state;
+    const pipelineContinues =
+      pipeline !== null && (stopReason.reason === 'set_aside' || pipeline.job === 'repair');
     return awaitsPerson(stopReason) && !pipelineContinues ? awaitPerson(this.run, stopReason) : stopReason;
   }
 

@@ -45,6 +45,9 @@ class PhaseDriver implements RunDriver {
     if (stopping || isCancelled()) return STOP_REQUESTED;
     if (stopReason) return this.follow(phase, stopReason);
     if (paused) return sleepUntil(run, null);
+    // These start no agent, and must deliver what has landed even if the time is up.
+    if (phase === 'merge' || phase === 'push')
+      return this.follow(phase, await PHASE_HANDLERS[phase](run, this.pipeline));
     const result = await withinTimeAndGrace(run, () => PHASE_HANDLERS[phase](run, this.pipeline));
     return this.follow(phase, result ?? budgetStop(run.state, Date.now()) ?? 'again');
   }
@@ -53,7 +56,12 @@ class PhaseDriver implements RunDriver {
     const { run } = this;
     const stopReason = await this.scheduler.advance();
     if (!stopReason) return 'again';
-    if (!['done', 'set_aside', 'red'].includes(stopReason.reason)) return stopReason;
+    const ranOutOfTasks = ['done', 'set_aside', 'red'].includes(stopReason.reason);
+    if (this.pipeline.job === 'repair' && stopReason.reason !== 'stopped') {
+      run.update(withPipeline(run.state, { unfinished: ranOutOfTasks ? null : stopReason }));
+      return 'push';
+    }
+    if (!ranOutOfTasks) return stopReason;
     run.update(withPipeline(run.state, { unfinished: stopReason.reason === 'done' ? null : stopReason }));
     return run.state.counts?.done ? 'next' : 'end';
   }
@@ -77,7 +85,7 @@ class PhaseDriver implements RunDriver {
     return closed;
   }
 
-  /** Only a whole pipeline stays open for a person. A side job fails, and is simply run again. */
+  /** Only a whole pipeline stays open for a person. Any other job fails, and is simply run again. */
   private async waitOrClose(stopReason: StopReason): Promise<StopReason | undefined> {
     return this.pipeline.job === 'pipeline'
       ? awaitPerson(this.run, stopReason)

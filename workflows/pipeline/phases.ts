@@ -12,6 +12,7 @@ import { tryProject } from '../loop/project-checks.ts';
 import { branch, publishing } from '../shared/activities.ts';
 import type { Run } from '../shared/run/run.ts';
 import { askAll, type CallAnswer } from './calls.ts';
+import { merge, push } from './repair.ts';
 
 /** Where to go after a phase: to the next one, to the same one again, to or past a named one, or to a stop. */
 export type PhaseResult = 'next' | 'again' | PhaseName | { after: PhaseName } | StopReason;
@@ -122,6 +123,8 @@ export const PHASE_HANDLERS: Record<Exclude<PhaseName, 'loop'>, PhaseHandler> = 
     const { problem } = await branch.adoptPlan({ ...idsOf(run), approvedDraft });
     return problem === null ? 'next' : { code: 'invalid_draft', reason: 'approval', detail: problem };
   },
+  merge,
+  push,
   replenish,
   review,
   'approve-push': async (_, { approved }) =>

@@ -24,16 +24,27 @@ async function askGpg(git: Git, config: readonly ConfigEntry[], timeoutMs: numbe
   ).stderr.toString();
 }
 
+interface CommitDraft {
+  tree: string;
+  parent: string | null;
+  /** The second parent of a merge commit. */
+  merged?: string;
+  message: string;
+}
+
 /** Makes a commit, signed if `git commit` would sign it. Runs no hook, and moves no ref. No agent can fix a failure. */
 export async function createCommit(
   git: Git,
   config: readonly ConfigEntry[],
-  { tree, parent, message }: { tree: string; parent: string | null; message: string },
+  { tree, parent, merged, message }: CommitDraft,
   options: Pick<GitOptions, 'env' | 'timeoutMs'> = {},
 ): Promise<string> {
   const timeoutMs = Math.min(options.timeoutMs ?? SIGNING_TIMEOUT_MS, SIGNING_TIMEOUT_MS);
   // `git commit-tree` does not read commit.gpgSign itself.
-  const flags = [...(parent ? ['-p', parent] : []), ...(signsCommits(config) ? ['-S'] : [])];
+  const flags = [
+    ...[parent, merged].flatMap((one) => (one ? ['-p', one] : [])),
+    ...(signsCommits(config) ? ['-S'] : []),
+  ];
   const made = await git.attempt(['commit-tree', ...flags, tree], {
     input: message,
     env: options.env,

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Obstacle } from '../../domain/errors.ts';
+import type { RemoteCommit } from '../../domain/pipeline/repair.ts';
 import { oneLine } from '../../domain/text.ts';
 import { mask } from '../secrets/mask.ts';
 import { digest } from '../store/digest.ts';
@@ -10,6 +11,12 @@ const TIMEOUT_MS = 10 * 60_000;
 const LOCK_TRIES = 5;
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
 const ENV = { GIT_TERMINAL_PROMPT: '0', LC_MESSAGES: 'C', LANGUAGE: 'C' };
+
+/** Fetches the branch if this repository lacks the commit. Returns whether it has the commit now. */
+export async function fetchCommit(git: Git, { remote, branch, commit }: RemoteCommit): Promise<boolean> {
+  if (!(await resolveCommit(git, commit))) await fetchBranch(git, remote, branch);
+  return !!(await resolveCommit(git, commit));
+}
 
 /** Fetches a branch from a git remote or a URL, and returns its tip. Null if there is no such branch. */
 export async function fetchBranch(git: Git, remote: string, branch: string): Promise<string | null> {

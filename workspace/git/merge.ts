@@ -19,10 +19,19 @@ export async function mergeTrees(
 ): Promise<{ tree: string } | { conflicts: string[] }> {
   // Git derives the merge base from history, which a rebase may have changed. So each side gets a new commit
   // on `origin`.
-  const [config, ...commits] = await Promise.all([
-    readConfig(git),
-    ...sides.map((side) => looseCommit(git, side, origin, 'One side of a merge')),
-  ]);
+  const commits = await Promise.all(
+    sides.map((side) => looseCommit(git, side, origin, 'One side of a merge')),
+  );
+  const { tree, conflicts, clean } = await mergeCommits(git, commits);
+  return clean ? { tree } : { conflicts };
+}
+
+/** Merges two commits as `git merge` would, without a working tree. The tree has the conflict markers. */
+export async function mergeCommits(
+  git: Git,
+  commits: readonly string[],
+): Promise<{ tree: string; conflicts: string[]; clean: boolean }> {
+  const config = await readConfig(git);
   const { ok, stdout, stderr } = await git.attempt([
     ...withoutDecryptingMerges(config).flatMap(({ key, value }) => ['-c', `${key}=${value}`]),
     'merge-tree',
@@ -34,5 +43,5 @@ export async function mergeTrees(
   ]);
   const [tree, ...conflicts] = splitFields(stdout);
   if (!tree) throw new Error(`git merge-tree failed in ${git.cwd}: ${stderr}`);
-  return ok ? { tree } : { conflicts };
+  return { tree, conflicts, clean: ok };
 }

@@ -52,8 +52,8 @@ export class PlanStore {
   private readonly members: (PlanFile & { name: DocumentName })[];
 
   constructor(
-    private readonly checkout: Checkout,
-    private readonly git: Git,
+    protected readonly checkout: Checkout,
+    protected readonly git: Git,
     { files, branch }: Pick<RunSpec, 'files' | 'branch'>,
   ) {
     this.files = files;

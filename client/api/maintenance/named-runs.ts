@@ -8,10 +8,11 @@ import { isServed, startLock } from '../../../worker/supervisor/records.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { TaskFolder } from '../handoff/task-folder.ts';
+import { deleteRoundBranch } from '../pipeline/repair.ts';
 import { mayBeOpen } from '../run/runtime.ts';
 
 /**
- * Removes a closed named run's worktrees and private files. Its branch, its unlanded work and its history stay.
+ * Removes a closed named run's worktrees and private files. Its unpushed and unlanded work and its history stay.
  * Returns false, and removes nothing, while the run is open or its worker has not let go of it. Safe to repeat.
  */
 export async function removeNamedRun({ main }: Checkout, name: string): Promise<boolean> {
@@ -26,6 +27,7 @@ export async function removeNamedRun({ main }: Checkout, name: string): Promise<
     for (const slot of run.workSlots()) await saveUnlandedWork({ run, slot });
     for (const slot of namesIn(checkout.privatePath('slots'))) await run.slot(slot).removeWorktree();
     await releasePins(run, []);
+    await deleteRoundBranch(checkout);
     rmSync(checkout.spec.path);
     return true;
   });

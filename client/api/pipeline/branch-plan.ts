@@ -67,6 +67,9 @@ async function openPipelinePlan(checkout: Checkout): Promise<BranchPlan | undefi
 async function openBranchPlan(checkout: Checkout): Promise<BranchPlan | undefined> {
   const { spec, snapshot } = lastRun(checkout) ?? {};
   const found = spec && snapshot && (await readBranchPlan(checkout, spec, snapshot.state));
+  // The plan in the checkout is not a named run's.
+  if (!found && checkout.name)
+    throw new UserError(`The run ${checkout.name} has no tasks.`, 'See what it does with `ralph status`.');
   if (!spec || !snapshot || !found) return undefined;
   const { plan, documents, tip, checkedOutIn } = found;
   const { stopReason, edits: pending } = snapshot.state;
@@ -79,6 +82,11 @@ async function openBranchPlan(checkout: Checkout): Promise<BranchPlan | undefine
     checkout,
     project: { ...openSettings({ cwd: dir }), name, plan, paths: pathsOf(checkout.root, spec.files) },
     async commit(changed, edits) {
+      if (spec.options.job?.repair)
+        throw new UserError(
+          'The tasks of a round of work on a pull request cannot be edited.',
+          'Comment on the pull request instead.',
+        );
       // While a run works, only the run may move its branch.
       if (isRemote || stopReason === null || pending.length > 0) return sendEdits(checkout, edits);
       if (checkedOutIn)

@@ -26,6 +26,9 @@ export function firstPipelineState(
   const before = last?.pipeline;
   const rounds = { fixRoundsLeft: spec.pipeline.fixRounds, refillsLeft: spec.pipeline.refills };
   const force = !!job.force;
+  // A round finds out again what is left to merge and to push, which costs no agent.
+  if (before?.job === 'repair')
+    return { ...before, phase: 'merge', unfinished: null, pushedMeanwhile: [], repair: undefined };
   if (before?.phase === 'revise' && route.includes('approve-plan')) return { ...before, route, force };
   if (before && (resumed || route.includes(before.phase) || before.phase === 'approve-plan')) {
     // A pipeline that was past the loop returns to it. That costs no agent, and picks up a person's changes

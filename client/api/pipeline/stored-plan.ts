@@ -10,6 +10,7 @@ import { readBranches, resolveCommit } from '../../../workspace/git/refs.ts';
 import { applyEdit } from '../../../workspace/plan/edit.ts';
 import type { Documents } from '../../../workspace/plan/format.ts';
 import type { Plan } from '../../../workspace/plan/read.ts';
+import { openPlanStore } from '../../../workspace/plan/repair-plan.ts';
 import { PlanStore } from '../../../workspace/plan/store.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
@@ -70,12 +71,12 @@ export async function readBranchPlan(
   const isRemote = !!remoteViewFile(checkout).read();
   if (!spec.options.job && !isRemote) return undefined;
   const git = new Git(checkout.root);
-  const plans = new PlanStore(checkout, git, spec);
+  const plans = openPlanStore(checkout, git, spec);
   const branch = (await readBranches(git, [spec.branch])).get(spec.branch);
   const tip = branch?.commit ?? (isRemote ? await resolveCommit(git, 'HEAD') : null);
   const documents = tip && (await plans.at(tip));
   if (!tip || !documents) return undefined;
   const plan = await withEdits(plans, documents, edits);
-  if (!isRemote && stopReason?.reason === 'done' && (await isMerged(plans, plan))) return undefined;
+  if (!isRemote && !checkout.name && stopReason?.reason === 'done' && (await isMerged(plans, plan))) return undefined;
   return { plan, documents, tip, checkedOutIn: branch?.checkedOutIn ?? null };
 }

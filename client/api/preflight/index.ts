@@ -20,6 +20,7 @@ import { lastRunOn } from '../../../workspace/store/earlier-runs.ts';
 import { detectSetup } from '../../../workspace/toolchains/detect.ts';
 import { toolchainPrograms } from '../../../workspace/toolchains/environment.ts';
 import { checkoutForRun } from '../context.ts';
+import { specOfRound } from '../pipeline/repair.ts';
 import { openProject, openUnplanned, type Project } from '../plan/project.ts';
 import { runIdAt } from '../run/run-id.ts';
 import { requireTrust } from '../trust/require.ts';
@@ -139,7 +140,7 @@ export async function preflight(
       'An agent in an editor works in the checkout, so only one agent can run at a time.',
       'Add --parallel 1.',
     );
-  if (inEditor) await requireGit(git, GIT_FOR_MERGING);
+  if (inEditor || job?.repair) await requireGit(git, GIT_FOR_MERGING);
   await requireGitFor(git, defaults.parallel);
   if (job?.kind !== 'scm')
     requireCountable(providersOf({ providers, reviewer, crews }), budget, asked.model ? {} : settings.tiers);
@@ -254,7 +255,17 @@ export async function preflight(
     },
   };
   const detected = defaults.provider === undefined && providers[0].name !== 'command';
-  return { checkout, spec, plan, checks, setup, warnings, newBranch, confinement, detected };
+  return {
+    checkout,
+    spec: job?.repair ? specOfRound(spec, job.repair) : spec,
+    plan,
+    checks,
+    setup,
+    warnings,
+    newBranch,
+    confinement,
+    detected,
+  };
 }
 
 export function githubOf(github: Settings['github']): RunSpec['github'] {

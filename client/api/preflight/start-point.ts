@@ -1,7 +1,8 @@
 import { UserError } from '../../../domain/errors.ts';
+import type { Repair } from '../../../domain/pipeline/repair.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { fetchBranch } from '../../../workspace/git/fetch.ts';
+import { fetchBranch, fetchCommit } from '../../../workspace/git/fetch.ts';
 import type { Git } from '../../../workspace/git/git.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { chooseRemote } from '../../../workspace/remote/github.ts';
@@ -26,6 +27,23 @@ export function requireOwnBranch(checkout: Checkout, { branch }: RunOptions): vo
     );
 }
 
+async function startOfRound(
+  git: Git,
+  { head }: Repair,
+  base: string | undefined,
+  configuredRemote: string | null,
+): Promise<string> {
+  if (!(await fetchCommit(git, head)))
+    throw new UserError(
+      `The branch ${oneLine(head.branch)} no longer has the commit ${head.commit.slice(0, 7)}.`,
+      'Start a new round of work from its tip.',
+    );
+  // A check that fails here is compared with the pull request's base.
+  const remote = base && (await chooseRemote(git, configuredRemote, base));
+  if (remote) await fetchBranch(git, remote, base);
+  return head.commit;
+}
+
 /**
  * The commit at which a new branch starts, if that is not the checkout's HEAD. A named pipeline starts at the
  * remote's tip of its base, so that it takes along none of the user's own work.
@@ -35,6 +53,7 @@ export async function chooseStartCommit(
   { name, branch, job }: RunOptions,
   configuredRemote: string | null,
 ): Promise<string | undefined> {
+  if (job?.repair) return startOfRound(git, job.repair, job.base, configuredRemote);
   if (name !== undefined && job && !job.base)
     throw new UserError(`The run ${name} has no branch to start from.`, 'Name one with the option `base`.');
   if (!job?.base) return undefined;

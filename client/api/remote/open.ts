@@ -112,7 +112,8 @@ async function prepare(
   const tip = await clone.follow(branch);
   await recreateUserCheckout(clone, { startBranch, base: job?.base }, { commit, files });
   // Once its work has been merged, the branch goes on from where the user is.
-  const head = tip && !(await isAncestor(git, tip, commit)) ? tip : commit;
+  const own = job?.repair ? (tip ?? job.repair.head.commit) : tip;
+  const head = own && (job?.repair || !(await isAncestor(git, own, commit))) ? own : commit;
   if (tip) await updateOwnRef(git, `refs/heads/${branch}`, head);
 
   for (const { path } of [checkout.spec, checkout.snapshot]) rmSync(path, { force: true });
@@ -132,6 +133,10 @@ async function start(
 ): Promise<SubmissionResult> {
   const { checkout, repository, git } = clone;
   const { options, files, startBranch, requests } = submission;
+  const round = options.job?.repair;
+  // A finished round's branch may be gone, so a second start would do its work again.
+  const isRepeated = round && round.id === last?.manifest.spec.options.job?.repair?.id && !requests;
+  if (isRepeated && last.snapshot.state.stopReason?.code === 'repair_done') return { kind: 'joined' };
   const { commit, tip, head } = await prepare(clone, submission, last);
   const trusted = await applyConsent(clone, submission, last?.manifest);
   // Each branch has a clone of its own here, so a run needs no name.
@@ -146,16 +151,16 @@ async function start(
     notify: { ...found.spec.notify, desktop: null },
     pipeline: { ...found.spec.pipeline, remote: null },
   };
-  requireTracked(spec.files);
+  if (!round) requireTracked(spec.files);
   if (providersOf(spec).some(({ name }) => name === 'ide'))
     throw new UserError('An agent in an editor cannot work on a worker.', 'Choose another with --provider.');
-  if (options.job && (options.job.approvePush || spec.pipeline.approvePush))
+  if (options.job && !round && (options.job.approvePush || spec.pipeline.approvePush))
     throw new UserError(
       "A team's workers push each task as it lands, so no push can wait for approval.",
       'Leave out --approve-push and the setting approve_push, or run without --remote.',
     );
   const behind = `${spec.branch} has earlier work, and lacks newer commits of ${startBranch}. Merge it or delete it to have agents see those.`;
-  const warnings = [...found.warnings, ...((await isAncestor(git, commit, head)) ? [] : [behind])];
+  const warnings = [...found.warnings, ...(round || (await isAncestor(git, commit, head)) ? [] : [behind])];
   const ready = { ...found, spec, warnings };
 
   const before = lastRunOfPlan(ready);

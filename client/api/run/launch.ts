@@ -27,6 +27,7 @@ import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { publishSnapshot } from '../../../workspace/store/run-files/publish.ts';
 import { oldRuns, removeRun } from '../../../workspace/store/run-files/retention.ts';
 import { addRunFileToolRules } from '../../../workspace/store/run-files/tool-rules.ts';
+import { deleteRoundBranch } from '../pipeline/repair.ts';
 import { firstPipelineState } from '../pipeline/state.ts';
 import type { Preflight } from '../preflight/index.ts';
 import { withEarlierProofs } from '../status/earlier-proofs.ts';
@@ -57,6 +58,7 @@ export async function launch(checked: Preflight, say: Say, continuation?: Contin
   await withClient(home, external, async (client) => {
     const { hasSearchAttributes, keepHistories } = await import('../../../worker/engine/namespace.ts');
     const [searchable] = await Promise.all([hasSearchAttributes(client), external ?? keepHistories(client)]);
+    if (checkout.spec.read()?.branch !== spec.branch) await deleteRoundBranch(checkout);
     await record(ready, state, last);
     rememberSettings(checkout, ready.spec);
     rmSync(submittedRunFile(checkout).path, { force: true });

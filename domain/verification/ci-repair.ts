@@ -1,0 +1,21 @@
+// The rules for a repair of a CI failure. No reviewer can overrule them, since the easiest way to make CI pass
+// is to make it check less.
+import type { ReviewReason } from '../attempt/failure.ts';
+import { type CheckResult, failsAnew, failuresIn } from './check-result.ts';
+
+export const CI_REPAIR_ADVICE =
+  'A CI repair may add tests, but may not remove, skip or change what existing tests check, or change how the checks run. Put those files back and fix the code, or say that the task is blocked.';
+
+/** Whether a finding, which in another task a reviewer would judge, shows that the work makes the checks check less. */
+export const weakensChecks = ({ code }: ReviewReason): boolean =>
+  code === 'fails_with_base_tests' || code === 'tests_missing' || code === 'check_removed';
+
+/**
+ * Whether a local check still shows the failure that CI has. `onTarget` is its result where the branch left the
+ * pull request's base. What fails there too is a fault of this machine or of the base, unless CI's log names it.
+ */
+export function stillReproduces(now: CheckResult, onTarget: CheckResult | null, log: string): boolean {
+  if (!now.failure) return false;
+  const isInLog = (name: string): boolean => log.includes(name.split(' > ').at(-1) ?? name);
+  return failsAnew(onTarget, now) || failuresIn(now).some(isInLog);
+}
