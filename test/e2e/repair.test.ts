@@ -33,7 +33,7 @@ test('a clean merge costs no agent, and one that conflicts or breaks a check is 
   const { project, remote, run, round, parents } = withPullRequest(
     { 'words.txt': 'one\ntopic\n', left: '' },
     {
-      build: `if [ -e right ]; then rm left; elif [ $n = 2 ]; then printf 'one\\ntopic\\nmain\\n' > words.txt; fi`,
+      build: `if [ -e right ]; then rm -f left; elif [ $n = 2 ]; then printf 'one\\ntopic\\nmain\\n' > words.txt; fi`,
     },
   );
   const merge = async (files) => {

@@ -61,7 +61,7 @@ export async function statusOfLastRun(checkout: Checkout): Promise<Status | unde
   // An edit to the plan can make "the plan is done" untrue, and "tasks are left" too.
   const isOutdated = tasks.every(isSettled)
     ? snapshot.state.stopReason?.code === 'iteration_limit'
-    : status.state === 'done';
+    : status.state === 'done' && !spec.options.job?.repair;
   return isOutdated ? { ...status, state: 'idle', ending: null } : status;
 }
 

@@ -3,14 +3,18 @@ import { surplus } from '../check-result.ts';
 const ASSERTION =
   /(?<![\w.])(?:(?:self|t|Assert|Assertions)\.)?(?:assert|refute|expect|EXPECT_|ASSERT_|require\.)[\w.!]*(?=\s*\(| +[^\s=,}])|\bt\.(?:is|not|true|false|ok|equal|deepEqual|throws\w*|Error|Fatal|Fail)\w*(?=\()|\bpytest\.raises(?=\()|\bAssert\.\w+(?=\()/;
 const COMMENT = /^\s*(?:\/\/|#(?![[!])).*$|^\s*\/\*[\s\S]*?\*\//gm;
-const IMPORT = /^\s*(?:import|from|use)\b|\brequire\(/;
+const IMPORT = /^\s*(?:import|from|use)\b/;
 const LONGEST_STATEMENT_LINES = 200;
 
 /** Drops what a formatter may change: white space, the kind of quotes, parentheses, semicolons and commas. */
 const normalised = (code: string): string => code.replace(/[\s;(),]/g, '').replace(/["`]/g, "'");
 
+/** Keeps each character in its column. */
+const withoutStrings = (line: string): string =>
+  line.replace(/(["'`])(?:\\.|(?!\1)[^\\])*\1/g, (text) => '"'.repeat(text.length));
+
 const depthChange = (line: string): number => {
-  const code = line.replace(/(["'`])(?:\\.|(?!\1).)*\1/g, '');
+  const code = withoutStrings(line);
   return (code.match(/[([{]/g)?.length ?? 0) - (code.match(/[)\]}]/g)?.length ?? 0);
 };
 
@@ -18,7 +22,7 @@ const depthChange = (line: string): number => {
 function assertionsIn(text: string): string[] {
   const lines = text.replace(COMMENT, '').split('\n');
   return lines.flatMap((line, index) => {
-    const start = IMPORT.test(line) ? -1 : line.search(ASSERTION);
+    const start = IMPORT.test(line) ? -1 : withoutStrings(line).search(ASSERTION);
     if (start < 0) return [];
     const statement = [line.slice(start)];
     let depth = depthChange(line.slice(start));
