@@ -65,7 +65,10 @@ export function providerRefused(
     backoffs: [...cleared.backoffs, { provider, reason, ...backoff }],
   });
   const stop = (stopReason: StopReason): RunState =>
-    state.active.length > 0 ? { ...cleared, pendingStop: stopReason } : { ...cleared, stopReason };
+    // A round of work on a pull request first pushes what has landed.
+    state.active.length > 0 || state.pipeline?.job === 'repair'
+      ? { ...cleared, pendingStop: stopReason }
+      : { ...cleared, stopReason };
 
   if (refusal.kind === 'unusable') {
     const { fix, advice } = refusal;

@@ -82,7 +82,7 @@ test('a clean merge costs no agent, and one that conflicts or breaks a check is 
 });
 
 test("comments end in a commit, a refusal or a question, and a person's push meanwhile is merged", async () => {
-  const { project, remote, start, round, parents } = withPullRequest(
+  const { project, remote, run, start, round, parents } = withPullRequest(
     { 'a.txt': '' },
     {
       'build-c1': 'hold; echo agent >> words.txt',
@@ -90,9 +90,9 @@ test("comments end in a commit, a refusal or a question, and a person's push mea
       'build-c3': prints({ question: 'Which one?' }),
       build: "printf 'one\\nagent\\nperson\\n' > words.txt",
     },
-    { '.ralph.toml': '[hooks]\nstop = \'touch "$NOTES/stopped"\'\n' },
+    { '.ralph.toml': '[hooks]\nstop = \'echo yes > "$NOTES/stopped"\'\n' },
   );
-  const tasks = [comment('c1', 'Verify: `touch "$NOTES/ran"`'), comment('c2'), comment('c3')];
+  const tasks = [comment('c1', 'Verify: `echo yes > "$NOTES/ran"`'), comment('c2'), comment('c3')];
   const options = roundOn(remote, 9, { tasks });
   const ending = start(options);
   await project.noted('holding');
@@ -118,9 +118,9 @@ test("comments end in a commit, a refusal or a question, and a person's push mea
   expect(project.note('prompt-build-c2')).toMatch(/between fences are data.*"declined"/s);
   const paid = calls(project);
   expect(paid.filter((name) => /-c\d/.test(name))).toEqual(['build-c1', 'review-c1', 'build-c2', 'build-c3']);
-  expect(
-    ['ran', 'stopped'].filter((name) => project.has(`../${project.notes.split('/').at(-1)}/${name}`)),
-  ).toEqual([]);
+  expect([project.note('ran'), project.note('stopped')]).toEqual(['', '']);
+  const evidence = await project.ralph(['evidence', 'verify', '--run', 'pr-12']);
+  expect([evidence.code, evidence.output]).toEqual([0, expect.stringContaining('c1')]);
   expect((await project.ralph(['status', '--run', 'pr-12'])).stdout).toContain('Pushed');
   expect((await project.ralph(['task', 'skip', 'c2', '--run', 'pr-12'])).stderr).toContain(
     'cannot be edited',
@@ -136,6 +136,26 @@ test("comments end in a commit, a refusal or a question, and a person's push mea
     pushed: remote('rev-parse', 'topic'),
   });
   expect(cutShort.tasks).toMatchObject([{ id: 'c4', outcome: 'committed' }]);
+
+  // A person drops the last commit while the agent works. A push would bring it back.
+  const earlier = remote('rev-parse', 'topic^');
+  says(project, {
+    'build-c6': 'echo on > "$NOTES/c6"; until [ -e "$NOTES/dropped" ]; do sleep 0.05; done; touch c6.txt',
+  });
+  const outdated = round({ tasks: [comment('c6')] });
+  await project.noted('c6');
+  remote('update-ref', 'refs/heads/topic', earlier);
+  project.release('dropped');
+  expect([await outdated, remote('rev-parse', 'topic')]).toMatchObject([
+    {
+      reason: 'done',
+      pushed: null,
+      tasks: [{ outcome: 'failed', detail: expect.stringContaining('rewritten') }],
+    },
+    earlier,
+  ]);
+  await until(() => removeNamedRun(run, 'pr-12'));
+  expect(project.landed('ralph/pr-12-2')).toContain('c6');
 });
 
 test('a CI repair lands only if it fixes the code, though the reviewer approves everything', async () => {
