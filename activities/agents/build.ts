@@ -67,7 +67,8 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
     unfinished: unfinished ?? undefined,
     claims: { commitSubject, progressNote, requestedStatus },
     // A learning is a file in the project, and a pull request's branch gets only the changes that were asked for.
-    learning: files && !run.repair ? await learningOf(job, input, report, { from: start, to: files.tree }) : null,
+    learning:
+      files && !run.repair ? await learningOf(job, input, report, { from: start, to: files.tree }) : null,
   });
   // The owner was not satisfied with the code as it is, so the builder cannot claim that it needs no change.
   const needsChange =

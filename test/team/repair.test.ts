@@ -41,5 +41,5 @@ test("a round on a pull request merges, answers and pushes on a team's workers",
   await until(() => remote('branch', '--list', 'ralph/*') === '');
   const paid = calls(project);
   expect([(await start()).joined, calls(project)]).toEqual([true, paid]);
-  expect((await project.ralph(['status'])).stdout).toContain('Pushed');
+  expect((await project.ralph(['status'])).stdout).toMatch(/2\/3 tasks done.*Pushed/s);
 });

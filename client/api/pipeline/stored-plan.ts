@@ -73,10 +73,12 @@ export async function readBranchPlan(
   const git = new Git(checkout.root);
   const plans = openPlanStore(checkout, git, spec);
   const branch = (await readBranches(git, [spec.branch])).get(spec.branch);
-  const tip = branch?.commit ?? (isRemote ? await resolveCommit(git, 'HEAD') : null);
+  const tip =
+    branch?.commit ?? (isRemote && !spec.options.job?.repair ? await resolveCommit(git, 'HEAD') : null);
   const documents = tip && (await plans.at(tip));
   if (!tip || !documents) return undefined;
   const plan = await withEdits(plans, documents, edits);
-  if (!isRemote && !checkout.name && stopReason?.reason === 'done' && (await isMerged(plans, plan))) return undefined;
+  if (!isRemote && !checkout.name && stopReason?.reason === 'done' && (await isMerged(plans, plan)))
+    return undefined;
   return { plan, documents, tip, checkedOutIn: branch?.checkedOutIn ?? null };
 }
