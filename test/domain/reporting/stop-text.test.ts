@@ -40,7 +40,11 @@ const FIELDS = {
   message: 'Stored message.',
   next: 'Stored advice.',
 };
-const OVERRIDES = { budget_spent: { limit: 'costUsd' }, error: { advice: null } };
+const OVERRIDES = {
+  repair_done: { pushed: 'abc1234def' },
+  budget_spent: { limit: 'costUsd' },
+  error: { advice: null },
+};
 const stopOf = (code, fields) => stopReasonSchema.parse({ ...FIELDS, ...OVERRIDES[code], code, ...fields });
 
 const STOPS = [
