@@ -5,8 +5,8 @@ import { changesBetween } from '../../workspace/git/changes.ts';
 import { bookkeepingMessage } from '../../workspace/git/commit-convention.ts';
 import { commitFiles } from '../../workspace/git/commit-files.ts';
 import { moveBranch, resolveCommit } from '../../workspace/git/refs.ts';
+import { chooseRemote } from '../../workspace/git/remotes.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
-import { chooseRemote } from '../../workspace/remote/github.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, BranchRange } from '../contract.ts';
 

@@ -1,5 +1,5 @@
 import { Context } from '@temporalio/activity';
-import { messageOf } from '../../domain/errors.ts';
+import { ForgeError } from '../../domain/forge/forge.ts';
 import { type Publication, reviewObjects } from '../../domain/pipeline/pipeline.ts';
 import { pullRequestBody } from '../../domain/pipeline/pull-request.ts';
 import { isSettled } from '../../domain/plan/task.ts';
@@ -7,14 +7,14 @@ import { describeObjection } from '../../domain/reporting/pipeline-text.ts';
 import { summarise, taskViews } from '../../domain/reporting/status.ts';
 import { stopMessage } from '../../domain/reporting/stop-text.ts';
 import { formatDuration, oneLine } from '../../domain/text.ts';
-import { chooseRemote, connect, findToken, repositoryOf } from '../../workspace/remote/github.ts';
+import { choosePushRemote } from '../../workspace/git/remotes.ts';
+import { findToken, locateForge, openForge, tokenAdvice } from '../../workspace/github/index.ts';
 import { mask, maskStrings } from '../../workspace/secrets/mask.ts';
 import { lastRunOn } from '../../workspace/store/earlier-runs.ts';
 import type { Job } from '../context.ts';
 import type { PublishBranchRequest, PublishBranchResult } from '../contract.ts';
 import { jobOf, readBranch } from './branch.ts';
 import { findingsOn } from './folder.ts';
-import { mergedPull, readFailure, upsertPull } from './pull-requests.ts';
 import { blocked, type PublishTarget, push, retryLater } from './push.ts';
 import { stackByParent } from './stack.ts';
 import { findUnpushedSecret } from './unpushed-secrets.ts';
@@ -37,7 +37,7 @@ export async function publishBranch(
   const branch = await readBranch(run);
   const name = job.head ?? spec.branch;
   const target = job.base ?? spec.startBranch;
-  const remote = await chooseRemote(git, spec.pipeline.remote, target);
+  const remote = await choosePushRemote(git, spec.pipeline.remote, target);
   const names = { branch: name, target: target ?? '', remote: remote ?? '' };
   if (branch.head === branch.base) return published(names, 'nothing_new');
   if (!remote) return published(names, 'no_remote');
@@ -45,24 +45,26 @@ export async function publishBranch(
   const plan = await run.planIfAny(branch.head);
   const whole = { branch: name, commit: branch.head, title: job.title, taskIds: null };
   const stack = job.prPerParent && plan ? await stackByParent(run, plan, branch, whole) : [whole];
-  const repository = await repositoryOf(git, remote, spec.github);
-  const token = repository && (await findToken(repository));
-  const github = repository && token ? await connect(repository, token) : undefined;
+  const located = await locateForge(git, spec.github, { remote: spec.pipeline.remote, branch: target });
+  const location = 'reason' in located ? null : located;
+  const forge = location && (await findToken(location)) ? openForge(location) : null;
   // Ignore a GitHub error here. It comes up again below, after the work has been pushed.
-  const merged =
-    repository &&
-    github &&
-    (await mergedPull(github, repository, stack.at(-1)?.branch ?? name, branch.head).catch(() => undefined));
-  if (merged) return published(names, 'already_merged', { urls: [oneLine(merged, 500)] });
+  const earlier = await forge?.pullRequestsOf(stack.at(-1)?.branch ?? name).catch(() => undefined);
+  // After a squash merge, git alone cannot show that the work is merged.
+  const merged = earlier?.find(({ state, head }) => state === 'merged' && head.commit === branch.head);
+  if (merged) return published(names, 'already_merged', { urls: [oneLine(merged.url, 500)] });
   const secret = await findUnpushedSecret(run, remote, branch);
   if (secret) return blocked(names, 'holds_secret', secret);
   const failedPush = await push(run, names, stack);
   // With no pull request to open, a local branch is a good enough result.
-  if (failedPush && !repository && failedPush.obstacle.code !== 'remote_ahead')
+  if (failedPush && !location && failedPush.obstacle.code !== 'remote_ahead')
     return published(names, 'not_pushed', { detail: failedPush.obstacle.detail });
   if (failedPush) return failedPush;
-  if (!repository || !target) return published(names, 'pushed');
-  if (!github) return blocked(names, 'no_token');
+  if (!location || !target) return published(names, 'pushed');
+  const needsToken = (code: 'no_token' | 'token_refused', cause?: string): PublishBranchResult => ({
+    obstacle: { ...blocked(names, code, cause).obstacle, tokenAdvice: tokenAdvice(location) },
+  });
+  if (!forge) return needsToken('no_token');
 
   // `ralph scm` has no results of its own, so it reports those of the run that made the branch.
   const {
@@ -104,7 +106,7 @@ export async function publishBranch(
       );
       const draft = unfinished && last;
       const base = stack[index - 1]?.branch ?? target;
-      const { url, note } = await upsertPull(github, repository, {
+      const { url, note } = await forge.publish({
         head: stacked.branch,
         base,
         title: oneLine(mask(stacked.title), 200),
@@ -117,17 +119,16 @@ export async function publishBranch(
       urls.push(oneLine(url, 500));
     }
   } catch (error) {
-    const failure = readFailure(error, Date.now());
-    if (!failure) throw error;
-    const { status, waitMs } = failure;
-    const cause = `GitHub answered ${status}: ${oneLine(messageOf(error).replace(/ - https:\S+$/, ''), 300)}`;
+    if (!(error instanceof ForgeError)) throw error;
+    const { kind, waitMs, message: cause } = error;
     if (waitMs !== undefined)
       journal.append(`limit/${Context.current().info.attempt}/${branch.head}`, {
         event: 'notice',
         message: `GitHub's rate limit; trying again in ${formatDuration(waitMs)}.`,
       });
-    if (waitMs !== undefined || status >= 500) return retryLater(names, cause, waitMs);
-    return blocked(names, status === 422 ? 'invalid_base' : 'token_refused', cause);
+    if (kind === 'rate_limit' || kind === 'unavailable') return retryLater(names, cause, waitMs);
+    if (kind !== 'invalid') return needsToken('token_refused', cause);
+    return blocked({ ...names, remote: location.upstream.remote }, 'invalid_base', cause);
   }
   return published(names, 'pull_request', { urls, draft: unfinished });
 }

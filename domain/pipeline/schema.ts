@@ -38,5 +38,7 @@ export const publishObstacleSchema = z.object({
     'token_refused',
     'invalid_base',
   ]),
+  /** How to give ralph a token, which depends on the server. */
+  tokenAdvice: z.string().optional(),
   ...publishing,
 });

@@ -57,7 +57,7 @@ export function describePublication(publication: Publication, advice: Advice): E
 
 export function describePublishObstacle(obstacle: PublishObstacle, advice: Advice): Explanation {
   const { code, branch, target, remote, detail } = obstacle;
-  const setToken = `Set GITHUB_TOKEN or run \`gh auth login\`${advice.thenResumeWithNewEnvironment}`;
+  const setToken = `${obstacle.tokenAdvice ?? 'Set GITHUB_TOKEN or run `gh auth login`'}${advice.thenResumeWithNewEnvironment}`;
   switch (code) {
     case 'unreachable':
       return { message: detail, next: `When the remote is reachable, run ${advice.resume}.` };

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { connect } from '../../activities/agents/builtin/model/vendors.ts';
+import { openForge } from '../../workspace/github/index.ts';
 import { fetchWithProxy } from '../../workspace/network/fetch.ts';
 import { proxyFor } from '../../workspace/network/proxy.ts';
-import { connect as connectGitHub } from '../../workspace/remote/github.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -80,8 +80,9 @@ test('a request goes through the proxy with its login, and a redirect to loopbac
 
 test("GitHub and each of the built-in agent's vendors are reached through the proxy", async () => {
   const requests = await startProxy((response) => response.writeHead(418).end());
-  const github = await connectGitHub({ apiUrl: 'http://github.test' }, 'token');
-  await expect(github.request('GET /user')).rejects.toMatchObject({ status: 418 });
+  const upstream = { name: 'me/app', remote: 'origin' };
+  const github = { apiUrl: 'http://github.test', host: 'github.test', upstream, push: upstream };
+  await expect(openForge(github, { GH_ENTERPRISE_TOKEN: 'token' }).viewer()).rejects.toThrow('answered 418');
   for (const [name, mode] of [
     ['deepseek'],
     ['anthropic'],

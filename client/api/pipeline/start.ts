@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { openProject } from '../plan/project.ts';
-import { branchFor, readObjective } from './objective.ts';
+import { branchFor, readWithIdentity } from './objective.ts';
 
 export type PipelineSettings = Pick<
   PipelineJob,
@@ -18,9 +18,9 @@ export async function pipelineOfObjective(
   text: string,
   settings: PipelineSettings,
 ): Promise<RunSubject> {
-  const objective = await readObjective(cwd, text);
+  const { identity, ...objective } = await readWithIdentity(cwd, text, settings.base);
   return {
-    branch: branchFor(objective.title, objective.objective),
+    branch: branchFor(objective.title, identity ?? objective.objective),
     job: { kind: 'pipeline', ...settings, ...objective },
   };
 }

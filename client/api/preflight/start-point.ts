@@ -5,7 +5,7 @@ import { oneLine } from '../../../domain/text.ts';
 import { fetchBranch, fetchCommit } from '../../../workspace/git/fetch.ts';
 import type { Git } from '../../../workspace/git/git.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
-import { chooseRemote } from '../../../workspace/remote/github.ts';
+import { chooseRemote } from '../../../workspace/git/remotes.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 
 /** Refuses a named run that has no branch of its own, and a branch on which another run is at work. */

@@ -3,7 +3,7 @@ import { UserError } from '../../../domain/errors.ts';
 import { externalTarget, type Target } from '../../../worker/engine/target.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { currentBranch } from '../../../workspace/git/refs.ts';
-import { chooseRemote } from '../../../workspace/remote/github.ts';
+import { chooseRemote } from '../../../workspace/git/remotes.ts';
 import { Repository } from '../../../workspace/remote/repository.ts';
 import { repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
