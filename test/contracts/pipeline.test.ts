@@ -55,13 +55,15 @@ test('with its worker killed in every phase, a pipeline opens one pull request a
   };
   mock.addFixture({ match: { predicate: () => true }, response });
   const url = await mock.start();
-  const github = Object.assign(await startGitHub(), { onCreate: () => killIn('scm') });
-  onTestFinished(() => Promise.all([mock.stop(), github.close()]));
+  onTestFinished(() => mock.stop());
 
   const project = sandbox.project({
     '.ralph.toml': `[providers.claude]\nmodel = "sonnet"\neffort = "low"\nbase_url = "${url}"`,
   });
   addRemote(project);
+  const github = await startGitHub(project);
+  onTestFinished(github.close);
+  github.onRequest = (request) => /^POST .*pulls$/.test(request) && killIn('scm');
   const env = {
     ...github.env,
     ANTHROPIC_API_KEY: 'made-up',
@@ -87,7 +89,7 @@ test('with its worker killed in every phase, a pipeline opens one pull request a
   expect([calls.length, new Set(calls).size]).toEqual([17, 17]);
   // The task that fixes the finding has no check of its own, so only that task needs a reviewer.
   expect(calls.filter((name) => name.endsWith('its review'))).toEqual(['build T2, its review']);
-  expect(github.pulls).toMatchObject([
+  expect(github.pulls.all).toMatchObject([
     { draft: false, body: expect.stringMatching(/Fix the hole[\s\S]*2,090 tokens, \$/) },
   ]);
 }, 300_000);

@@ -12,10 +12,11 @@ const asked = (project, role) => calls(project).filter((name) => name.startsWith
 const branchOf = async (project) => (await project.status()).branch;
 
 async function onGitHub(files, scripts) {
-  const github = await startGitHub();
-  onTestFinished(github.close);
   const project = says(sandbox.project(files), scripts);
-  return { github, project, remote: addRemote(project), env: github.env };
+  const remote = addRemote(project);
+  const github = await startGitHub(project);
+  onTestFinished(github.close);
+  return { github, project, remote, env: github.env };
 }
 
 test('from an issue to one pull request, with a gap closed, a task added, a finding fixed and GitHub in trouble', async () => {
@@ -28,13 +29,18 @@ test('from an issue to one pull request, with a gap closed, a task added, a find
       review: `if [ -e T5.txt ]; then ${verdict({ ...P1, severity: 'P3' })} else ${verdict(P1)} fi`,
     },
   );
-  github.trouble.push([403, { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '1' }], [502, {}, true]);
-  const result = await project.ralph([...START, '--autonomous', '--issue', '7'], { env });
+  github.issues.add({ title: 'Greet', body: 'Say hello.' });
+  github.server.fail(/POST/, {
+    status: 403,
+    headers: { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '1' },
+  });
+  github.server.fail(/POST/, { applied: true });
+  const result = await project.ralph([...START, '--autonomous', '--issue', '1'], { env });
   const branch = await branchOf(project);
 
   expect(result.code, result.output).toBe(0);
   expect(result.stdout).toMatch(
-    /\$ test -f T3.txt[\s\S]*P1: the hole[\s\S]*pull request: https:\/\/github.example\/me\/app\/pull\/1/,
+    /\$ test -f T3.txt[\s\S]*P1: the hole[\s\S]*pull request: https:\/\/github.example\/me\/app\/pull\/2/,
   );
   expect([project.landed(branch), project.landed(), project.git('status', '--short')]).toEqual([
     ['T1', 'T2', 'T3', 'T4', 'T5'],
@@ -42,14 +48,14 @@ test('from an issue to one pull request, with a gap closed, a task added, a find
     '',
   ]);
   expect(remote('rev-parse', branch)).toBe(project.git('rev-parse', branch));
-  expect(github.pulls).toMatchObject([{ head: branch, base: 'main', title: 'Greet', draft: false }]);
-  expect(github.pulls[0].body).toMatch(
-    /\| T5 \| Fix the hole \| reviewed[\s\S]*P3: the hole.*security, performance[\s\S]*Cost[\s\S]*Closes #7/,
+  expect(github.pulls.all).toMatchObject([{ head: branch, base: 'main', title: 'Greet', draft: false }]);
+  expect(github.pulls.all[0].body).toMatch(
+    /\| T5 \| Fix the hole \| reviewed[\s\S]*P3: the hole.*security, performance[\s\S]*Cost[\s\S]*Closes #1/,
   );
-  expect(github.pulls[0].body).toMatch(
+  expect(github.pulls.all[0].body).toMatch(
     /What proved each task[\s\S]*\*\*T1\*\* Make T1\n {2}- ✓ It is there — .*test -f T1.txt.* fails before the work/,
   );
-  expect(github.pulls[0].body).not.toMatch(/@someone|#9/);
+  expect(github.pulls.all[0].body).not.toMatch(/@someone|#9/);
   expect(project.note('prompt-plan-draft')).toMatch(
     /Say hello[\s\S]*Notes on the repository[\s\S]*Notes on the practice/,
   );
@@ -60,7 +66,7 @@ test('from an issue to one pull request, with a gap closed, a task added, a find
   const shown = (await project.ralph(['pipeline', 'show', '--json'])).json();
   expect(shown).toMatchObject({
     state: 'done',
-    url: github.pulls[0].html_url,
+    url: github.pulls.all[0].url,
     findings: [{ severity: 'P3' }],
   });
   expect(shown.phases.map(({ name }) => name).join(' ')).toMatch(
@@ -147,14 +153,14 @@ test('unfinished work makes a draft; a plain signal then finishes it, and the sa
     'build-T2': `[ $n = 2 ] && touch x || ${prints({ question: 'Why?' })}`,
   });
   expect((await project.ralph(OF_PLAN, { env })).code).toBe(1);
-  expect(github.pulls).toMatchObject([
+  expect(github.pulls.all).toMatchObject([
     { draft: true, body: expect.stringMatching(/## Unfinished\s+- T2.*Why/) },
   ]);
 
-  github.pulls[0].body += '\nMy own words';
+  github.pulls.all[0].body += '\nMy own words';
   await project.ralph(['requeue', 'T2'], { env });
   expect((await project.ralph(['attach'])).code).toBe(0);
-  expect(github.pulls).toMatchObject([
+  expect(github.pulls.all).toMatchObject([
     { draft: false, body: expect.stringMatching(/\| T2 [\s\S]*My own words$/) },
   ]);
 });
@@ -175,7 +181,7 @@ test.each([
   expect([(await project.ralph(['scm'], { env })).code, remote('branch')]).toEqual([1, '* main']);
 
   expect((await project.ralph(['scm', '--force'], { env })).code).toBe(0);
-  expect(github.pulls).toMatchObject([
+  expect(github.pulls.all).toMatchObject([
     { body: expect.stringContaining(`although ${cause.startsWith('1') ? '' : 'the '}${cause}`) },
   ]);
   expect(project.read('plan.md')).toBe('- [ ] One\n');
@@ -197,22 +203,22 @@ test("it never pushes over another's commits, and a bad token waits for a good o
   await project.ralph(['resume'], { env: bad });
   expect((await project.ralph(['attach'])).stdout).toMatch(/401: Bad credentials.*\n.*GITHUB_TOKEN/);
   await project.ralph(['resume'], { env });
-  expect([(await project.ralph(['attach'])).code, github.pulls.length]).toEqual([0, 1]);
+  expect([(await project.ralph(['attach'])).code, github.pulls.all.length]).toEqual([0, 1]);
 });
 
 test('where drafts are not offered, the title says so', async () => {
   const { github, project, env } = await onGitHub(plan('T1', { id: 'T2', status: 'blocked' }));
-  github.drafts = false;
+  github.rules.drafts = false;
   await project.ralph(OF_PLAN, { env });
 
-  expect(github.pulls).toMatchObject([{ draft: false, title: '[Draft] Do T1' }]);
+  expect(github.pulls.all).toMatchObject([{ draft: false, title: '[Draft] Do T1' }]);
 });
 
 test('a pull request for each parent, each on the one before', async () => {
   const { github, project, env } = await onGitHub(plan('A', 'A.1', 'A.2', 'B', 'B.1'));
   await project.ralph([...OF_PLAN, '--branch', 'work', '--pr-per-parent'], { env });
 
-  expect(github.pulls).toMatchObject([
+  expect(github.pulls.all).toMatchObject([
     { title: 'Do A', head: 'work-1-A', base: 'main', body: expect.not.stringContaining('B.1') },
     { title: 'Do B', head: 'work-2-B', base: 'work-1-A' },
   ]);
@@ -270,7 +276,7 @@ test('after a plain run, review and scm work alone, and leave the run as it was'
   expect(project.note('prompt-review-security')).toMatch(/changed files:\s+`+\nT1.txt\n/);
   expect((await project.ralph(['scm'], { env })).code).toBe(1);
   expect((await project.ralph(['scm', '--force'], { env })).code).toBe(0);
-  expect(github.pulls).toMatchObject([
+  expect(github.pulls.all).toMatchObject([
     { head: 'work', base: 'main', body: expect.stringMatching(/\| T1 .*tested[\s\S]*P1: the hole/) },
   ]);
   expect(await project.status()).toMatchObject({ state: 'done', pipeline: null });
@@ -287,15 +293,15 @@ test('the same command carries on after another run and from another branch, and
   await project.ralph(['run', ...CREW, '--verify', 'true']);
   project.git('switch', '--quiet', '--create', 'elsewhere');
   expect((await project.ralph([...GREET, '--autonomous'], { env })).code).toBe(0);
-  expect([github.pulls[0].base, asked(project, 'plan-draft').length]).toEqual(['main', 1]);
+  expect([github.pulls.all[0].base, asked(project, 'plan-draft').length]).toEqual(['main', 1]);
   expect(project.note('prompt-review-security')).toMatch(/changed files:\s+`+\n.*unpushed/);
 
   const before = calls(project);
-  Object.assign(github.pulls[0], { merged_at: '2030-01-01T00:00:00Z', sha: remote('rev-parse', branch) });
+  github.pulls.merge(1, { method: 'squash' });
   remote('branch', '-D', branch);
   project.git('switch', '--quiet', branch);
   expect((await project.ralph([...GREET, '--autonomous'], { env })).stdout).toContain('merged already');
-  expect([calls(project), github.pulls.length, remote('branch')]).toEqual([before, 1, '* main']);
+  expect([calls(project), github.pulls.all.length, remote('branch')]).toEqual([before, 1, '* main']);
 });
 
 test("task commands act on the pipeline's own plan, and deleting its branch starts it over", async () => {

@@ -166,12 +166,14 @@ test("corrected settings and seeded tasks reach a team's run", async () => {
 });
 
 test('a pipeline goes from a sentence to a pull request across hosts, with the plan as it was edited on the laptop', async () => {
-  const github = await startGitHub();
-  onTestFinished(github.close);
   const P1 = { severity: 'P1', title: 'the hole' };
   const project = says(team.project({ 'a.py': '' }), {
     review: `if [ -e T3.txt ]; then ${verdict()} else ${verdict(P1)} fi`,
   });
+  const github = await startGitHub(project, {
+    repository: project.remote('rev-parse', '--absolute-git-dir'),
+  });
+  onTestFinished(github.close);
   const workers = await Promise.all(['one', 'two'].map((name) => worker(project, { name, env: github.env })));
   const gate = await project.ralph([
     'pipeline',
@@ -194,18 +196,20 @@ test('a pipeline goes from a sentence to a pull request across hosts, with the p
   const result = await project.ralph(['attach', '--json']);
 
   expect(result.code, result.output).toBe(0);
-  expect(github.pulls).toMatchObject([{ base: 'main', title: 'Greet', draft: false }]);
-  expect(github.pulls[0].body).toMatch(/Make T2 well \| tested[\s\S]*Fix the hole \| reviewed/);
+  expect(github.pulls.all).toMatchObject([{ base: 'main', title: 'Greet', draft: false }]);
+  expect(github.pulls.all[0].body).toMatch(/Make T2 well \| tested[\s\S]*Fix the hole \| reviewed/);
   // Each host has the evidence of the tasks that landed on the other.
-  expect(github.pulls[0].body.match(/^ {2}- ✓ /gm)).toHaveLength(3);
+  expect(github.pulls.all[0].body.match(/^ {2}- ✓ /gm)).toHaveLength(3);
   expect((await project.status()).tasks.map(({ criteria }) => criteria.length)).toEqual([1, 1, 1]);
   // It also has the other's ledger records.
-  expect(github.pulls[0].body.match(/attempt 1, landed as \w{7}.*\n +- build by command/g)).toHaveLength(3);
+  expect(github.pulls.all[0].body.match(/attempt 1, landed as \w{7}.*\n +- build by command/g)).toHaveLength(
+    3,
+  );
   expect((await project.status()).otherEntries).toHaveLength(
     calls(project).filter((name) => !/-T\d$/.test(name)).length,
   );
   expect((await project.ralph(['report', '-'])).stdout).toMatch(/the hole.*\n +- Fixed by T3/);
-  expect(project.landedOn(github.pulls[0].head)).toEqual(['T1', 'T2', 'T3']);
+  expect(project.landedOn(github.pulls.all[0].head)).toEqual(['T1', 'T2', 'T3']);
   expect(project.note('prompt-plan-draft')).toMatch(/Notes on the repository[\s\S]*Notes on the practice/);
   expect(new Set(result.events('seated').map(({ host }) => host)).size).toBe(workers.length);
   expect(calls(project).filter((name) => name.startsWith('plan-'))).toEqual(['plan-draft']);
@@ -270,9 +274,11 @@ test('a worker that is killed and started again adopts its agent, whose files ar
 });
 
 test('a scheduled pipeline opens a pull request, and its run is found by its branch', async () => {
-  const github = await startGitHub();
-  onTestFinished(github.close);
   const project = says(team.project(plan('T1')));
+  const github = await startGitHub(project, {
+    repository: project.remote('rev-parse', '--absolute-git-dir'),
+  });
+  onTestFinished(github.close);
   await worker(project, { env: github.env });
   const terms = ['--cron', '0 2 1 1 *', '--pipeline', '--branch', 'ralph/yearly', '--verify', 'true'];
   const added = await project.ralph(['schedule', 'add', 'yearly', ...terms, ...CREW]);
@@ -283,7 +289,7 @@ test('a scheduled pipeline opens a pull request, and its run is found by its bra
   const on = (branch, command) => project.ralph([command, '--json', '--remote-branch', branch]);
   const result = await on('ralph/yearly', 'attach');
   expect(result.code, result.output).toBe(0);
-  expect(github.pulls).toMatchObject([{ head: 'ralph/yearly', base: 'main', draft: false }]);
+  expect(github.pulls.all).toMatchObject([{ head: 'ralph/yearly', base: 'main', draft: false }]);
   expect(statuses((await on('ralph/yearly', 'status')).json())).toEqual({ T1: 'done' });
   expect((await on('ralph/other', 'status')).code).toBe(3);
 });

@@ -66,11 +66,11 @@ test("hooks and filters run an agent's script confined and without keys, and a c
 });
 
 test("a pull request's push uploads LFS content, and its pre-push hook gets no key", async () => {
-  const github = await startGitHub();
-  onTestFinished(github.close);
   sandbox.allow('git-lfs');
   const project = sandbox.project({ '.gitattributes': '*.bin filter=lfs -text\n' });
   addRemote(project);
+  const github = await startGitHub(project);
+  onTestFinished(github.close);
   project.git('lfs', 'install', '--local');
   project.write({
     '.git/hooks/pre-push': '#!/bin/sh\necho "[$GITHUB_TOKEN]" > $NOTES/pre-push; git lfs pre-push "$@"\n',

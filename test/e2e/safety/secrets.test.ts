@@ -52,8 +52,7 @@ async function dashboardPages(project, ...paths) {
 }
 
 test('secrets that every agent repeats are not committed, pushed, posted, stored, shown or prompted', async () => {
-  const [github, webhook] = await Promise.all([startGitHub(), startWebhook()]);
-  onTestFinished(github.close);
+  const webhook = await startWebhook();
   const project = sandbox.project({
     '.gitignore': '/.env\n',
     '.worktreeinclude': '.env\n',
@@ -61,6 +60,8 @@ test('secrets that every agent repeats are not committed, pushed, posted, stored
   });
   project.write({ '.env': `PORT=3000\nDB_PASSWORD=${IN_FILE}\n` });
   const remote = addRemote(project);
+  const github = await startGitHub(project);
+  onTestFinished(github.close);
   const finding = { severity: 'P3', title: `Saw ${ALL}`, detail: ALL };
   says(project, {
     research: `echo "Notes: ${ALL}"`,
@@ -105,7 +106,7 @@ mkdir -p api; echo "SIGNING=${IN_KEY_FILE}" > api/.env; echo $n > n`,
     runFiles: filesIn(project.path('.ralph')),
     prompts: filesIn(project.notes, '--include=prompt-*'),
     remote: `${remote('for-each-ref')}\n${remote('cat-file', '--batch-all-objects', '--batch')}`,
-    pullRequests: JSON.stringify(github.pulls).replaceAll('\\', ''),
+    pullRequests: JSON.stringify(github.pulls.all).replaceAll('\\', ''),
     webhook: webhook.posts.join('\n'),
     temporal: await temporalHistories(),
   };
