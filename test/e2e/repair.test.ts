@@ -1,5 +1,7 @@
+import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { openCheckout, removeNamedRun, startRun } from '../../client/index.ts';
+import { workerRecord } from '../../worker/supervisor/records.ts';
 import { QUIET, useEnvironmentOf } from '../support/api.ts';
 import { CREW, prints, says } from '../support/crew.js';
 import { calls, plan, sharedSandbox, until } from '../support/e2e.ts';
@@ -195,4 +197,23 @@ case $time in ${cheats.map((cheat, index) => `${index + 1}) ${cheat};;`).join('\
   // An earlier round's commit does not count for a task with the same id.
   personPushes(project, 'topic', { 'sum.js': 'module.exports = () => 0;\n' });
   expect((await round({ tasks: [ci] })).tasks).toMatchObject([{ commit: remote('rev-parse', 'topic') }]);
+});
+
+test('a worker that is killed during the push leaves one commit, and pays no agent again', async () => {
+  const { project, remote, run, round, parents } = withPullRequest({ 'a.txt': '' }, {});
+  const tip = remote('rev-parse', 'topic');
+  const hook = `#!/bin/sh\necho on > '${project.notes}/pushed'; until [ -e '${project.notes}/go' ]; do sleep 0.05; done\n`;
+  writeFileSync(`${remote('rev-parse', '--absolute-git-dir')}/hooks/post-receive`, hook, { mode: 0o755 });
+  const ending = round({ tasks: [comment('c1')] });
+  await project.noted('pushed');
+  process.kill(workerRecord(run).read().pid, 'SIGKILL');
+  project.release();
+
+  const commit = remote('rev-parse', 'topic');
+  expect(await ending).toMatchObject({
+    reason: 'done',
+    pushed: commit,
+    tasks: [{ outcome: 'committed', commit }],
+  });
+  expect([parents(), calls(project)]).toEqual([[tip], ['build-c1', 'review-c1']]);
 });
