@@ -1,0 +1,111 @@
+// Decides, from one poll, what to do for each issue of a backlog.
+import type { RunProgress } from '../follow/observation.ts';
+import { budgetLeftFor, type FollowState, isFollowed, isSpent } from '../follow/state.ts';
+import { describeFollow } from '../follow/text.ts';
+import { addUsage, NO_USAGE } from '../run/usage.ts';
+import { type BacklogItem, type BacklogRules, type BacklogState, dayLeftUsd, type WaitingIssue, withItem } from './state.ts';
+
+/** One poll's view of an issue that the backlog has taken. */
+export interface ItemObservation {
+  number: number;
+  /** The issue is open, and has the label. */
+  wanted: boolean;
+  /** Its pipeline or, while its pull request is followed, the round in progress. */
+  run: RunProgress | null;
+  follow: FollowState | null;
+  /** A person whom ralph believes has commented since `lastComment`. */
+  answered: boolean;
+}
+
+export interface BacklogObservation {
+  date: string;
+  items: ItemObservation[];
+  waiting: WaitingIssue[];
+  waitingCount: number;
+}
+
+export type BacklogStep =
+  /** Starts the issue's pipeline, or continues it with any new comments. */
+  | { kind: 'work'; number: number }
+  | { kind: 'follow'; number: number }
+  /** Stops its pipeline, which keeps the work. The item then has this stage. */
+  | { kind: 'halt'; number: number; stage: 'stopped' | 'queued' }
+  | { kind: 'unfollow'; number: number };
+
+export function nextBacklogSteps(
+  before: BacklogState,
+  seen: BacklogObservation,
+  rules: BacklogRules,
+): { state: BacklogState; steps: BacklogStep[] } {
+  const { date, waiting, waitingCount } = seen;
+  let state: BacklogState = { ...before, trouble: null, day: before.day.date === date ? before.day : { date, spentUsd: 0 } };
+  const observed = seen.items.flatMap((one) => {
+    const item = before.items.find(({ number }) => number === one.number);
+    return item ? [{ item: updated(item, one, rules), one }] : [];
+  });
+  for (const { item } of observed) state = withItem(state, item);
+  state = { ...state, waiting, waitingCount };
+
+  const daySpent = (dayLeftUsd({ rules, state }, date) ?? 1) <= 0;
+  const steps = observed.flatMap(({ item, one }) => stepFor(item, one, daySpent) ?? []);
+  if (daySpent) return { state, steps };
+
+  const count = (test: (item: BacklogItem) => boolean): number => state.items.filter(test).length;
+  let slots = rules.maxIssues - count(({ stage }) => stage === 'working');
+  let pulls = rules.maxPulls - count(needsPullSlot);
+  // Work that has been started goes before any new issue.
+  for (const { item, one } of observed)
+    if (slots > 0 && isRevived(item, one) && (needsPullSlot(item) || pulls > 0)) {
+      steps.push({ kind: 'work', number: item.number });
+      slots--;
+      pulls -= Number(!needsPullSlot(item));
+    }
+  if (state.items.some(({ holdsBacklog }) => holdsBacklog)) return { state, steps };
+  const taken = waiting.filter(({ hold }) => hold === null).slice(0, Math.max(Math.min(slots, pulls), 0));
+  return { state, steps: [...steps, ...taken.map(({ number }) => ({ kind: 'work' as const, number }))] };
+}
+
+/** It has an open pull request, or is about to open one. */
+function needsPullSlot({ stage, pull }: BacklogItem): boolean {
+  return stage === 'working' || stage === 'queued' || stage === 'following' || (stage === 'needs_person' && pull !== null);
+}
+
+function isRevived({ stage, pull }: BacklogItem, { wanted, answered, follow }: ItemObservation): boolean {
+  if (!wanted || stage === 'working' || stage === 'following') return false;
+  return stage === 'stopped' ? !(pull && follow) : stage === 'queued' || answered;
+}
+
+/** Takes in what the item's pipeline or pull request has done. */
+function updated(item: BacklogItem, { run, follow, wanted }: ItemObservation, rules: BacklogRules): BacklogItem {
+  if (follow && (item.stage === 'following' || item.stage === 'stopped')) {
+    const stages = { merged: 'merged', reverted: 'ended', closed: 'ended', stopped: 'stopped' } as const;
+    const usage = addUsage(follow.usage, (follow.round && run?.usage) || NO_USAGE);
+    // A backlog that is started again follows its pull requests again, so that they get its new settings.
+    const stage = follow.stage === 'open' || follow.stage === 'watching' ? item.stage : stages[follow.stage];
+    return { ...item, stage, usage, summary: describeFollow(follow) };
+  }
+  if (item.stage === 'following') return { ...item, stage: 'stopped' };
+  if (item.stage === 'ended' && !wanted) return { ...item, stage: 'stopped', pull: null };
+  if (!run || !['working', 'queued', 'needs_person'].includes(item.stage)) return item;
+
+  const { usage, summary, questions } = run;
+  const stopped = (stage: BacklogItem['stage']): BacklogItem =>
+    item.stage === 'working' ? { ...item, stage, usage, summary, questions, holdsBacklog: run.state === 'unusable' } : { ...item, usage };
+  // A person can also continue the run with `ralph requeue`.
+  if (run.state === 'running' || run.state === 'interrupted' || (run.state === 'done' && run.hasPullRequest))
+    return { ...item, stage: 'working', usage, summary, questions: [], holdsBacklog: false };
+  // If the issue's own budget is not spent, the day's was.
+  return stopped(run.state === 'budget' && !isSpent(budgetLeftFor(run, rules.budget)) ? 'queued' : 'needs_person');
+}
+
+function stepFor({ number, stage, pull }: BacklogItem, { wanted, run, follow }: ItemObservation, daySpent: boolean): BacklogStep | undefined {
+  if (stage === 'following') return !wanted && follow?.stage === 'open' ? { kind: 'unfollow', number } : undefined;
+  // A merge closes the issue, and its result on the base must still be watched.
+  if (stage === 'stopped') return pull && follow && (wanted || isFollowed(follow)) ? { kind: 'follow', number } : undefined;
+  if (stage === 'merged' || stage === 'ended') return undefined;
+  if (!wanted) return { kind: 'halt', number, stage: 'stopped' };
+  if (stage !== 'working') return undefined;
+  if (run?.state === 'done') return { kind: 'follow', number };
+  if (daySpent) return { kind: 'halt', number, stage: 'queued' };
+  return run?.state === 'running' ? undefined : { kind: 'work', number };
+}

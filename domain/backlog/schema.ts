@@ -1,0 +1,63 @@
+import * as z from 'zod';
+import { followRulesSchema } from '../follow/schema.ts';
+import { usageSchema } from '../run/schema.ts';
+import { count, flag, text } from '../schema.ts';
+
+export const backlogRulesSchema = followRulesSchema.extend({
+  label: text,
+  /** How many issues may have a pipeline at work, and how many may have a pipeline or an open pull request. */
+  maxIssues: count,
+  maxPulls: count,
+  dailyCostUsd: count.nullable(),
+});
+
+const issueSchema = z.object({ number: count, title: text, url: text });
+
+/** An issue that the backlog has taken. */
+const itemSchema = issueSchema.extend({
+  /**
+   * `queued`: its pipeline waits to continue. `needs_person` and `ended`: an answer on the issue revives it. After
+   * `ended`, when its pull request was closed or reverted, that starts the work again.
+   */
+  stage: z.enum(['working', 'queued', 'needs_person', 'following', 'merged', 'ended', 'stopped']),
+  branch: text,
+  pull: z.object({ number: count, url: text }).nullable(),
+  /** What it is doing, or why it has stopped. */
+  summary: text,
+  questions: z.array(text),
+  /** What stopped it would stop every other issue too. */
+  holdsBacklog: flag,
+  /** Of its pipeline and its pull request together. */
+  usage: usageSchema,
+  /** The id of the last comment on the issue that its agents have been given. */
+  lastComment: count,
+  /** What ralph's comment on the issue says. */
+  shown: text,
+});
+
+/** An issue that has the label and has not been taken. */
+const waitingSchema = issueSchema.extend({
+  /** `unvetted`: no person with write permission wrote or labelled it. `edited`: it has changed since one did. */
+  hold: z.enum(['blocked', 'unvetted', 'edited']).nullable(),
+  blockers: z.array(text),
+});
+
+export const backlogStateSchema = z.object({
+  stopped: flag,
+  items: z.array(itemSchema),
+  /** The first of the issues that wait, in the order in which they will be taken. */
+  waiting: z.array(waitingSchema),
+  waitingCount: count,
+  /** The worker's local date, and what has been spent on it. */
+  day: z.object({ date: text, spentUsd: count }),
+  trouble: z.object({ message: text, polls: count }).nullable(),
+});
+
+/** The input of the `backlog` workflow. It is also what a local worker stores. */
+export const backlogInputSchema = z.object({
+  version: z.literal(1),
+  /** A reference to the `FollowSpec`. */
+  spec: text,
+  rules: backlogRulesSchema,
+  state: backlogStateSchema,
+});

@@ -1,0 +1,45 @@
+// A backlog's issues in words, for terminals, pages and ralph's comment on each issue.
+import { inComment } from '../follow/text.ts';
+import { describeUsage, isUnknown } from '../run/usage.ts';
+import { listed } from '../text.ts';
+import type { BacklogItem, WaitingIssue } from './state.ts';
+
+export const ITEM_LABELS: Record<BacklogItem['stage'], string> = {
+  working: 'working',
+  queued: 'queued',
+  needs_person: 'needs you',
+  following: 'in review',
+  merged: 'merged',
+  ended: 'needs you',
+  stopped: 'stopped',
+};
+
+export function describeItem({ stage, summary, questions }: BacklogItem): string {
+  if (stage === 'working') return `${summary.charAt(0).toUpperCase()}${summary.slice(1).replace(/\.?$/, '.')}`;
+  if (stage === 'queued') return "Waiting for a free slot, or for tomorrow's budget.";
+  if (stage === 'stopped') return 'The work has been stopped, and is kept.';
+  if (stage === 'ended') return `${summary} A new comment on the issue starts the work again.`;
+  if (stage !== 'needs_person') return summary;
+  return questions.length > 0
+    ? `The agent asks: ${questions.join(' ')} Answer in a comment on the issue.`
+    : `${summary} A comment on the issue, with any advice, continues the work.`;
+}
+
+export function describeWaiting({ hold, blockers }: WaitingIssue, label: string): string {
+  if (hold === 'blocked') return `Waiting until this is merged: ${listed(blockers)}.`;
+  if (hold === 'unvetted')
+    return `Not taken, because nobody with write permission wrote it or added the label. Remove the label ${label} and add it again.`;
+  if (hold === 'edited')
+    return `Not taken, because it may have changed since it was labelled. Read it, then remove the label ${label} and add it again.`;
+  return 'Waiting for a free slot.';
+}
+
+export function progressComment(item: BacklogItem): string {
+  const { stage, pull, branch, usage } = item;
+  const facts = [
+    pull ? `Pull request: ${pull.url}` : `Branch: \`${branch}\``,
+    ...(isUnknown(usage) ? [] : [`Spent: ${describeUsage(usage)}`]),
+  ];
+  const heading = stage === 'needs_person' || stage === 'ended' ? 'needs a person' : ITEM_LABELS[stage];
+  return `**ralph: ${heading}**\n\n${inComment(describeItem(item))}\n\n${facts.map((fact) => `- ${fact}`).join('\n')}`;
+}

@@ -1,0 +1,55 @@
+import { addUsage } from '../run/usage.ts';
+import type { RunProgress } from './observation.ts';
+import { type FollowRules, type FollowState, patienceMs, type Round } from './state.ts';
+
+/** A provider's outage or a missing key will not be over by the next poll. */
+const BACKOFF_MS = 3_600_000;
+const ANSWERS_KEPT = 500;
+
+/** What ralph has replied in a round. */
+export interface Replies {
+  answered: string[];
+  /** A comment whose author has to say more, or to approve, before the pull request is merged. */
+  openComment: FollowState['openComment'];
+}
+
+export function roundBegun(state: FollowState, round: Round): FollowState {
+  return { ...state, round, roundsStarted: round.number };
+}
+
+/** The round's run could not start, so the round does not count. */
+export function roundRefused(state: FollowState, detail: string, now: number): FollowState {
+  return { ...state, round: null, backoff: { detail, until: now + BACKOFF_MS } };
+}
+
+export function withRoundCost(state: FollowState, run: RunProgress): FollowState {
+  return { ...state, round: null, usage: addUsage(state.usage, run.usage), spentMs: state.spentMs + run.spentMs };
+}
+
+export function roundEnded(
+  before: FollowState,
+  round: Round,
+  run: RunProgress,
+  replies: Replies,
+  rules: FollowRules,
+  now: number,
+): FollowState {
+  const { kind, head } = round;
+  const { pushed = null, mergeFailure, tasks = [] } = run.repair ?? {};
+  const finished = run.state === 'done';
+  const counts = kind !== 'merge' || run.attempts > 0;
+  const detail = mergeFailure ?? tasks.find(({ outcome }) => outcome !== 'committed')?.detail ?? run.summary;
+  return {
+    ...withRoundCost(before, run),
+    rounds: { ...before.rounds, [kind]: before.rounds[kind] + Number(counts) },
+    replaced: pushed ? { head, until: now + patienceMs(rules) } : null,
+    failedRounds: [
+      ...before.failedRounds.filter((earlier) => earlier.kind !== kind),
+      ...(finished && !pushed ? [{ ...round, comments: [], detail }] : []),
+    ],
+    // A spent budget needs no backoff, because the budget itself holds the next round.
+    backoff: finished || run.state === 'budget' ? null : { detail: run.summary, until: now + BACKOFF_MS },
+    answered: [...before.answered, ...replies.answered].slice(-ANSWERS_KEPT),
+    ...(replies.answered.length > 0 && { openComment: replies.openComment }),
+  };
+}

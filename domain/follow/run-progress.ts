@@ -1,0 +1,41 @@
+import { PHASES } from '../pipeline/pipeline.ts';
+import { describeFailure } from '../reporting/failure-text.ts';
+import { describeStop } from '../reporting/stop-text.ts';
+import { causeOf } from '../recovery/dead-letter.ts';
+import { elapsedMs } from '../run/budget.ts';
+import type { Snapshot } from '../run/snapshot.ts';
+import type { RunSpec } from '../run/spec.ts';
+import type { StopCategory } from '../run/stop-reason.ts';
+import { oneLine } from '../text.ts';
+import type { RunProgress } from './observation.ts';
+
+const STATES: Partial<Record<StopCategory, RunProgress['state']>> = {
+  done: 'done',
+  interrupted: 'interrupted',
+  budget: 'budget',
+  provider: 'unusable',
+  cannot_start: 'unusable',
+};
+const TASKS_SHOWN = 5;
+
+export function runProgress(spec: RunSpec, { state, tasks, updatedAt, announcing }: Snapshot): RunProgress {
+  const { pipeline, records, counts } = state;
+  // A run's hooks and notifications are still part of it.
+  const stopReason = announcing ? null : state.stopReason;
+  const setAside = records.filter((record) => record.setAside).slice(0, TASKS_SHOWN);
+  const titleOf = (taskId: string): string => oneLine(tasks.find(({ id }) => id === taskId)?.title ?? taskId, 100);
+  const causes = setAside.flatMap((record) =>
+    record.question ? [] : `"${titleOf(record.taskId)}": ${describeFailure(causeOf(record))}.`,
+  );
+  const doing = `${PHASES[pipeline?.phase ?? 'loop']}${counts ? `, ${counts.done} of ${counts.total} tasks done` : ''}`;
+  return {
+    state: stopReason ? (STATES[stopReason.reason] ?? 'stuck') : 'running',
+    summary: stopReason ? oneLine([describeStop(stopReason, spec).message, ...causes].join(' '), 1500) : doing,
+    questions: setAside.flatMap(({ question }) => question ?? []),
+    hasPullRequest: (pipeline?.publication?.urls.length ?? 0) > 0,
+    usage: state.usage,
+    spentMs: elapsedMs(state.clock, updatedAt),
+    attempts: state.iterations,
+    repair: pipeline?.repair ?? null,
+  };
+}

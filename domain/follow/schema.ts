@@ -1,0 +1,108 @@
+import * as z from 'zod';
+import { budgetSchema, usageSchema } from '../run/schema.ts';
+import { count, flag, text } from '../schema.ts';
+
+export const followRulesSchema = z.object({
+  pollMs: count,
+  merge: flag,
+  ciRounds: count,
+  reviewRounds: count,
+  /** For a pull request's whole life, including the pipeline that opened it. */
+  budget: budgetSchema,
+});
+
+/** Something that only a person can resolve. `detail` is what the sentence for its code leaves open. */
+const needSchema = z.object({
+  code: z.enum([
+    'no_checks',
+    'ci_stuck',
+    'ci_approval',
+    'base_fails',
+    'ci_unrepaired',
+    'ci_rounds',
+    'review_rounds',
+    'merge_failed',
+    'conflict_rounds',
+    'budget',
+    'run_stopped',
+    'open_comment',
+    'merge_refused',
+    'reverted',
+    'revert_failed',
+  ]),
+  detail: text,
+});
+
+const roundSchema = z.object({
+  number: count,
+  kind: z.enum(['ci', 'review', 'merge']),
+  /** The tips of the pull request's branch and of its base when the round began. */
+  head: text,
+  base: text,
+  /** The keys of the comments that the round answers. */
+  comments: z.array(text),
+});
+
+export const followStateSchema = z.object({
+  number: count,
+  url: text,
+  title: text,
+  /** The issue that the pull request closes. */
+  issue: count.nullable(),
+  /** The backlog's daily budget applies to it. */
+  inBacklog: flag,
+  /** `watching`: ralph has merged it, and waits for the CI of the base. */
+  stage: z.enum(['open', 'watching', 'merged', 'reverted', 'closed', 'stopped']),
+  activity: z.enum([
+    'starting',
+    'awaiting_ci',
+    'rerunning',
+    'gathering_comments',
+    'repairing_ci',
+    'answering',
+    'merging_base',
+    'awaiting_budget',
+    'awaiting_rules',
+    'awaiting_merge',
+    'needs_person',
+  ]),
+  need: needSchema.nullable(),
+  /** The needs that have been reported, as `needKey` gives them. */
+  reported: z.array(text),
+  /** Why the last poll failed, and how many have failed in a row. */
+  trouble: z.object({ message: text, polls: count }).nullable(),
+  usage: usageSchema,
+  spentMs: count,
+
+  /** The commit whose CI counts now, and when it was first seen. */
+  commit: z.object({ id: text, since: count }),
+  /** The CI and the open comments at the last poll. ralph acts on each only once it has stopped changing. */
+  seen: z.object({ ci: text, comments: text, changedAt: count }),
+  /** The failed checks of `commit` that ralph has asked to run again. `until` ends the wait for them to start. */
+  reruns: z.array(z.object({ name: text, attemptId: text, until: count })),
+  round: roundSchema.nullable(),
+  roundsStarted: count,
+  /** The rounds that count against each limit. A merge counts only if it needed an agent. */
+  rounds: z.object({ ci: count, review: count, merge: count }),
+  /** A round has just pushed onto this commit, which the forge may show as the head until `until`. */
+  replaced: z.object({ head: text, until: count }).nullable(),
+  /** The rounds that did not succeed, which are not repeated on the same commits. */
+  failedRounds: z.array(roundSchema.extend({ detail: text })),
+  /** A round's run stopped early, so the next starts no sooner than `until`. */
+  backoff: z.object({ detail: text, until: count }).nullable(),
+  /** A comment is still open after ralph's reply. It holds the merge until a later comment or approval. */
+  openComment: z.object({ url: text, lastApproval: text.nullable() }).nullable(),
+  /** The latest comments that were answered. ralph's replies record that too, but a person can delete them. */
+  answered: z.array(text),
+  /** Set just before ralph merges, so that it recognises its own merge after a crash. */
+  merging: z.object({ head: text, base: text, refusal: text.nullable(), retryAt: count }).nullable(),
+});
+
+/** The input of the `pullRequest` workflow. It is also what a local worker stores. */
+export const followInputSchema = z.object({
+  version: z.literal(1),
+  /** A reference to the `FollowSpec`. */
+  spec: text,
+  rules: followRulesSchema,
+  state: followStateSchema,
+});

@@ -1,0 +1,74 @@
+import type { z } from 'zod';
+import { type Budget, budgetAfter } from '../run/budget.ts';
+import { NO_USAGE } from '../run/usage.ts';
+import type { followInputSchema, followRulesSchema, followStateSchema } from './schema.ts';
+
+export type FollowRules = z.infer<typeof followRulesSchema>;
+/** Everything that the workflow of one pull request knows. */
+export type FollowState = z.infer<typeof followStateSchema>;
+export type FollowInput = z.infer<typeof followInputSchema>;
+export type Need = NonNullable<FollowState['need']>;
+export type Round = NonNullable<FollowState['round']>;
+
+export type FollowStart = Pick<FollowState, 'number' | 'url' | 'title'> &
+  Partial<Pick<FollowState, 'issue' | 'inBacklog' | 'usage' | 'spentMs'>>;
+
+/**
+ * The state to start with. A pull request that was followed before keeps its spending and any round in progress,
+ * and gets its full number of rounds again.
+ */
+export function firstFollowState(start: FollowStart, last: FollowState | null): FollowState {
+  return {
+    issue: null,
+    inBacklog: false,
+    usage: NO_USAGE,
+    spentMs: 0,
+    reported: [],
+    commit: { id: '', since: 0 },
+    reruns: [],
+    round: null,
+    roundsStarted: 0,
+    replaced: null,
+    openComment: null,
+    answered: [],
+    merging: null,
+    ...start,
+    ...last,
+    ...(start.inBacklog && { inBacklog: true }),
+    stage: last?.stage === 'watching' ? 'watching' : 'open',
+    activity: 'starting',
+    need: null,
+    trouble: null,
+    seen: { ci: '', comments: '', changedAt: 0 },
+    rounds: { ci: 0, review: 0, merge: 0 },
+    failedRounds: [],
+    backoff: null,
+  };
+}
+
+export const isFollowed = ({ stage }: Pick<FollowState, 'stage'>): boolean =>
+  stage === 'open' || stage === 'watching';
+
+export const needKey = ({ code, detail }: Need): string => `${code}: ${detail}`;
+
+/** The run that does a round's work. A pull request's rounds share one name, and each has a branch of its own. */
+export function runOfRound(pull: number, { number, head }: Round): { name: string; branch: string } {
+  return { name: `pr-${pull}`, branch: `ralph/pr-${pull}-${number}-${head.slice(0, 7)}` };
+}
+
+export function budgetLeftFor({ usage, spentMs }: Pick<FollowState, 'usage' | 'spentMs'>, budget: Budget): Budget {
+  return { ...budgetAfter(budget, usage), timeMs: budget.timeMs === null ? null : budget.timeMs - spentMs };
+}
+
+export const isSpent = (left: Budget): boolean => Object.values(left).some((part) => part !== null && part <= 0);
+
+const IDLE_AFTER_MS = 3_600_000;
+/** Fifty idle pull requests then stay far below GitHub's limit on requests per minute. */
+const IDLE_POLL_FACTOR = 4;
+
+export function pollDelayMs({ seen, round }: FollowState, { pollMs }: FollowRules, now: number): number {
+  return !round && seen.changedAt > 0 && now - seen.changedAt > IDLE_AFTER_MS ? pollMs * IDLE_POLL_FACTOR : pollMs;
+}
+
+/** How long to wait for something that the forge normally shows within seconds, such as a commit's first check. */
+export const patienceMs = ({ pollMs }: FollowRules): number => Math.max(20 * pollMs, 15_000);
