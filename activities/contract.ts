@@ -344,6 +344,8 @@ export type Activities = AgentActivities &
   PublishActivities &
   NotificationActivities;
 
+export type { ForgeActivities } from './forge/contract.ts';
+
 export interface LeaseActivities {
   acquireLease(request: InRun & { taskId: string | null }): Promise<WorkerLease>;
 }

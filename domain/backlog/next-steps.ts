@@ -29,8 +29,16 @@ export type BacklogStep =
   | { kind: 'work'; number: number }
   | { kind: 'follow'; number: number }
   /** Stops its pipeline, which keeps the work. The item then has this stage. */
-  | { kind: 'halt'; number: number; stage: 'stopped' | 'queued' }
+  | { kind: 'halt'; number: number; stage: 'stopped' | 'queued' | 'needs_person' }
   | { kind: 'unfollow'; number: number };
+
+/** What `ralph backlog stop` does. The CI of a merge that ralph has made is still watched. */
+export function stoppingSteps({ items }: BacklogState): BacklogStep[] {
+  return items.flatMap(({ number, stage }): BacklogStep[] => {
+    if (stage === 'following') return [{ kind: 'unfollow', number }];
+    return stage === 'working' || stage === 'needs_person' ? [{ kind: 'halt', number, stage: stage === 'working' ? 'queued' : stage }] : [];
+  });
+}
 
 export function nextBacklogSteps(
   before: BacklogState,
@@ -71,7 +79,7 @@ function needsPullSlot({ stage, pull }: BacklogItem): boolean {
 }
 
 function isRevived({ stage, pull }: BacklogItem, { wanted, answered, follow }: ItemObservation): boolean {
-  if (!wanted || stage === 'working' || stage === 'following') return false;
+  if (!wanted || stage === 'working' || stage === 'following' || stage === 'merged') return false;
   return stage === 'stopped' ? !(pull && follow) : stage === 'queued' || answered;
 }
 
@@ -86,14 +94,19 @@ function updated(item: BacklogItem, { run, follow, wanted }: ItemObservation, ru
   }
   if (item.stage === 'following') return { ...item, stage: 'stopped' };
   if (item.stage === 'ended' && !wanted) return { ...item, stage: 'stopped', pull: null };
+  if (item.stage === 'merged' && !wanted) return { ...item, closed: true };
+  if (item.stage === 'merged' && item.closed)
+    return { ...item, stage: 'ended', summary: 'The issue was reopened after its pull request was merged.' };
   if (!run || !['working', 'queued', 'needs_person'].includes(item.stage)) return item;
 
-  const { usage, summary, questions } = run;
+  const { usage, summary, questions, pull, state } = run;
   const stopped = (stage: BacklogItem['stage']): BacklogItem =>
-    item.stage === 'working' ? { ...item, stage, usage, summary, questions, holdsBacklog: run.state === 'unusable' } : { ...item, usage };
+    item.stage === 'working'
+      ? { ...item, stage, usage, pull, summary, questions, holdsBacklog: state === 'unusable' }
+      : { ...item, usage };
   // A person can also continue the run with `ralph requeue`.
-  if (run.state === 'running' || run.state === 'interrupted' || (run.state === 'done' && run.hasPullRequest))
-    return { ...item, stage: 'working', usage, summary, questions: [], holdsBacklog: false };
+  if (state === 'running' || (state === 'done' && pull) || (state === 'interrupted' && item.stage === 'working'))
+    return { ...item, stage: 'working', usage, pull, summary, questions: [], holdsBacklog: false };
   // If the issue's own budget is not spent, the day's was.
   return stopped(run.state === 'budget' && !isSpent(budgetLeftFor(run, rules.budget)) ? 'queued' : 'needs_person');
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { followRulesSchema } from '../follow/schema.ts';
+import { followRulesSchema, pollingFields, troubleSchema } from '../follow/schema.ts';
 import { usageSchema } from '../run/schema.ts';
 import { count, flag, text } from '../schema.ts';
 
@@ -31,7 +31,9 @@ const itemSchema = issueSchema.extend({
   usage: usageSchema,
   /** The id of the last comment on the issue that its agents have been given. */
   lastComment: count,
-  /** What ralph's comment on the issue says. */
+  /** The issue has been seen closed since its pull request was merged. */
+  closed: flag,
+  /** A digest of what ralph's comment on the issue says. */
   shown: text,
 });
 
@@ -50,14 +52,12 @@ export const backlogStateSchema = z.object({
   waitingCount: count,
   /** The worker's local date, and what has been spent on it. */
   day: z.object({ date: text, spentUsd: count }),
-  trouble: z.object({ message: text, polls: count }).nullable(),
+  trouble: troubleSchema,
 });
 
 /** The input of the `backlog` workflow. It is also what a local worker stores. */
 export const backlogInputSchema = z.object({
-  version: z.literal(1),
-  /** A reference to the `FollowSpec`. */
-  spec: text,
+  ...pollingFields,
   rules: backlogRulesSchema,
   state: backlogStateSchema,
 });

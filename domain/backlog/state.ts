@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { estimatedCost } from '../run/usage.ts';
+import { estimatedCost, NO_USAGE } from '../run/usage.ts';
 import type { backlogInputSchema, backlogRulesSchema, backlogStateSchema } from './schema.ts';
 
 export type BacklogRules = z.infer<typeof backlogRulesSchema>;
@@ -28,6 +28,24 @@ export function firstBacklogState(last: BacklogState | null): BacklogState {
     waitingCount: 0,
     day: last?.day ?? { date: '', spentUsd: 0 },
     trouble: null,
+  };
+}
+
+export function newItem({ number, title, url }: Pick<BacklogItem, 'number' | 'title' | 'url'>, branch: string): BacklogItem {
+  return {
+    number,
+    title,
+    url,
+    stage: 'working',
+    branch,
+    pull: null,
+    summary: 'getting ready',
+    questions: [],
+    holdsBacklog: false,
+    usage: NO_USAGE,
+    lastComment: 0,
+    closed: false,
+    shown: '',
   };
 }
 

@@ -2,7 +2,7 @@
 import { inComment } from '../follow/text.ts';
 import { describeUsage, isUnknown } from '../run/usage.ts';
 import { listed } from '../text.ts';
-import type { BacklogItem, WaitingIssue } from './state.ts';
+import type { BacklogInput, BacklogItem, WaitingIssue } from './state.ts';
 
 export const ITEM_LABELS: Record<BacklogItem['stage'], string> = {
   working: 'working',
@@ -25,13 +25,22 @@ export function describeItem({ stage, summary, questions }: BacklogItem): string
     : `${summary} A comment on the issue, with any advice, continues the work.`;
 }
 
-export function describeWaiting({ hold, blockers }: WaitingIssue, label: string): string {
+export function describeWaiting({ hold, blockers }: Pick<WaitingIssue, 'hold' | 'blockers'>, label: string): string {
   if (hold === 'blocked') return `Waiting until this is merged: ${listed(blockers)}.`;
   if (hold === 'unvetted')
     return `Not taken, because nobody with write permission wrote it or added the label. Remove the label ${label} and add it again.`;
   if (hold === 'edited')
     return `Not taken, because it may have changed since it was labelled. Read it, then remove the label ${label} and add it again.`;
   return 'Waiting for a free slot.';
+}
+
+/** One line on the whole backlog. */
+export function describeBacklog({ rules, state }: BacklogInput): string {
+  const counts = new Map<string, number>();
+  for (const { stage } of state.items) counts.set(ITEM_LABELS[stage], (counts.get(ITEM_LABELS[stage]) ?? 0) + 1);
+  if (state.waitingCount > 0) counts.set('waiting', state.waitingCount);
+  const parts = [...counts].map(([label, count]) => `${count} ${label.replace('needs', count === 1 ? 'needs' : 'need')}`);
+  return parts.length > 0 ? parts.join(', ') : `no open issue has the label ${rules.label}`;
 }
 
 export function progressComment(item: BacklogItem): string {

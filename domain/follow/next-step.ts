@@ -2,7 +2,7 @@
 import type { CiCheck } from '../forge/forge.ts';
 import { compareFailures, namesOf, rerunsDue } from './ci.ts';
 import type { PullObservation, RunProgress } from './observation.ts';
-import { budgetLeftFor, type FollowRules, type FollowState, isSpent, type Need, patienceMs, type Round } from './state.ts';
+import { budgetLeftFor, type FollowRules, type FollowState, isSpent, type Need, needKey, patienceMs, type Round } from './state.ts';
 
 export type FollowStep =
   | { kind: 'wait'; activity: FollowState['activity'] }
@@ -13,7 +13,7 @@ export type FollowStep =
   | { kind: 'run_round'; round: Round }
   | { kind: 'end_round'; round: Round; run: RunProgress }
   | { kind: 'merge' }
-  | { kind: 'revert'; checks: string }
+  | { kind: 'revert'; checks: string; merging: NonNullable<FollowState['merging']> }
   | { kind: 'end'; stage: 'merged' | 'closed' };
 
 /** GitHub Actions ends a job after six hours. */
@@ -21,7 +21,7 @@ const LONGEST_CI_MS = 6 * 3_600_000;
 /** More comments than this wait for the next round. */
 const COMMENTS_PER_ROUND = 100;
 
-export const ROUND_ACTIVITIES = { ci: 'repairing_ci', review: 'answering', merge: 'merging_base' } as const;
+const ROUND_ACTIVITIES = { ci: 'repairing_ci', review: 'answering', merge: 'merging_base' } as const;
 
 interface Situation {
   state: FollowState;
@@ -57,8 +57,25 @@ export function nextFollowStep(
     ...(before.openComment && before.openComment.lastApproval !== seen.lastApproval && { openComment: null }),
   };
   const situation = { state, seen, rules, now, settled };
-  if (mergedByRalph) return { state, step: watchBase(situation) };
-  return { state, step: pull.state === 'open' ? followOpen(situation) : { kind: 'end', stage: pull.state } };
+  const step = mergedByRalph
+    ? watchBase(situation)
+    : pull.state === 'open'
+      ? followOpen(situation)
+      : ({ kind: 'end', stage: pull.state } as const);
+  return { state: { ...state, ...shownFor(step, state) }, step };
+}
+
+function shownFor(step: FollowStep, state: FollowState): Pick<FollowState, 'activity' | 'need'> {
+  if (step.kind === 'need') return { activity: 'needs_person', need: step.need };
+  if (step.kind === 'wait') return { activity: step.activity, need: null };
+  if ('round' in step) return { activity: ROUND_ACTIVITIES[step.round.kind], need: null };
+  if (step.kind === 'rerun') return { activity: 'rerunning', need: null };
+  return { activity: step.kind === 'merge' ? 'merging' : state.activity, need: null };
+}
+
+/** Whether the step only waits, or names a need that has been reported. */
+export function isIdle(step: FollowStep, { reported }: FollowState): boolean {
+  return step.kind === 'wait' || (step.kind === 'need' && reported.includes(needKey(step.need)));
 }
 
 function followOpen(situation: Situation): FollowStep {
@@ -84,10 +101,15 @@ function forComments(situation: Situation): FollowStep | undefined {
 }
 
 function forBase(situation: Situation): FollowStep | undefined {
-  const { state, seen, rules } = situation;
+  const { state, seen, rules, now } = situation;
   if (!seen.behind) return undefined;
   // Otherwise a busy base would restart CI for ever. A pull request with a conflict gets no CI to wait for.
-  if (seen.ci.result === 'pending' && seen.pull.mergeability !== 'conflicts') return wait('awaiting_ci');
+  const conflicts = seen.pull.mergeability === 'conflicts';
+  if (!conflicts && seen.ci.result === 'pending' && now - state.commit.since <= LONGEST_CI_MS) return wait('awaiting_ci');
+  // Merging a base that is broken would bring its failure into this branch.
+  if (seen.incoming?.result === 'pending' && now - state.seen.changedAt <= LONGEST_CI_MS) return wait('awaiting_base');
+  const broken = seen.incoming?.result === 'failed' ? seen.incoming.checks.filter(({ cancelled }) => !cancelled) : [];
+  if (broken.length > 0) return need('base_fails', namesOf(broken));
   const failed = failedRound(situation, 'merge');
   if (failed) return need('merge_failed', failed.detail);
   if (state.rounds.merge >= Math.max(rules.ciRounds, 1)) return need('conflict_rounds', String(state.rounds.merge));
@@ -159,5 +181,6 @@ function watchBase(situation: Situation): FollowStep {
   if (baseCi?.result === 'pending' && age <= LONGEST_CI_MS) return wait('awaiting_ci');
   // Many projects cancel a run on the base when a newer commit arrives.
   const broken = compareFailures(ci, baseCi).own.filter(({ cancelled }) => !cancelled);
-  return broken.length === 0 ? merged : (rerunStep(broken, situation) ?? { kind: 'revert', checks: namesOf(broken) });
+  if (broken.length === 0 || !state.merging) return merged;
+  return rerunStep(broken, situation) ?? { kind: 'revert', checks: namesOf(broken), merging: state.merging };
 }

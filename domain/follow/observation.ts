@@ -13,7 +13,9 @@ export interface RunProgress {
   /** What it is doing, or why it stopped. */
   summary: string;
   questions: string[];
-  hasPullRequest: boolean;
+  pull: { number: number; url: string } | null;
+  /** The run has a plan, and these of its tasks are set aside. Null until it has a plan. */
+  setAside: string[] | null;
   usage: Usage;
   spentMs: number;
   attempts: number;
@@ -26,6 +28,8 @@ export interface PullObservation {
   base: string;
   /** The base has commits that the pull request's branch lacks. */
   behind: boolean;
+  /** If it is behind: how the base does in the checks that pass on the head. */
+  incoming: Ci | null;
   /** Of the head, or once ralph has merged, of the merge commit. */
   ci: Ci;
   /** Of the base, or of the base before the merge. It is read only if `ci` has failed. */
@@ -40,8 +44,3 @@ export interface PullObservation {
   dayLeftUsd: number | null;
 }
 
-/** A step that failed, and changed nothing that a later poll would not see. */
-export interface Trouble {
-  trouble: string;
-  waitMs?: number;
-}

@@ -14,7 +14,9 @@ export interface Replies {
 }
 
 export function roundBegun(state: FollowState, round: Round): FollowState {
-  return { ...state, round, roundsStarted: round.number };
+  // After this round, a limit or a failure of its kind is news again.
+  const reported = state.reported.filter((key) => !key.startsWith(`${round.kind}_`) && !key.startsWith('budget'));
+  return { ...state, round, roundsStarted: round.number, reported };
 }
 
 /** The round's run could not start, so the round does not count. */

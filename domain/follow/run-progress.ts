@@ -1,4 +1,4 @@
-import { PHASES } from '../pipeline/pipeline.ts';
+import { PHASES, type Publication } from '../pipeline/pipeline.ts';
 import { describeFailure } from '../reporting/failure-text.ts';
 import { describeStop } from '../reporting/stop-text.ts';
 import { causeOf } from '../recovery/dead-letter.ts';
@@ -18,6 +18,13 @@ const STATES: Partial<Record<StopCategory, RunProgress['state']>> = {
 };
 const TASKS_SHOWN = 5;
 
+/** The pull request that a pipeline has opened. Its URL ends in its number. */
+export function pullIn(publication: Publication | null | undefined): RunProgress['pull'] {
+  const url = publication?.urls.at(-1);
+  const number = Number(/\/(\d+)$/.exec(url ?? '')?.[1]);
+  return url && number ? { number, url } : null;
+}
+
 export function runProgress(spec: RunSpec, { state, tasks, updatedAt, announcing }: Snapshot): RunProgress {
   const { pipeline, records, counts } = state;
   // A run's hooks and notifications are still part of it.
@@ -32,7 +39,8 @@ export function runProgress(spec: RunSpec, { state, tasks, updatedAt, announcing
     state: stopReason ? (STATES[stopReason.reason] ?? 'stuck') : 'running',
     summary: stopReason ? oneLine([describeStop(stopReason, spec).message, ...causes].join(' '), 1500) : doing,
     questions: setAside.flatMap(({ question }) => question ?? []),
-    hasPullRequest: (pipeline?.publication?.urls.length ?? 0) > 0,
+    pull: pullIn(pipeline?.publication),
+    setAside: counts ? records.flatMap(({ setAside, taskId }) => (setAside ? taskId : [])) : null,
     usage: state.usage,
     spentMs: elapsedMs(state.clock, updatedAt),
     attempts: state.iterations,

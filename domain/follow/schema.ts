@@ -43,6 +43,9 @@ const roundSchema = z.object({
   comments: z.array(text),
 });
 
+/** Why the last poll or step failed, and how many have failed in a row. */
+export const troubleSchema = z.object({ message: text, polls: count }).nullable();
+
 export const followStateSchema = z.object({
   number: count,
   url: text,
@@ -56,6 +59,7 @@ export const followStateSchema = z.object({
   activity: z.enum([
     'starting',
     'awaiting_ci',
+    'awaiting_base',
     'rerunning',
     'gathering_comments',
     'repairing_ci',
@@ -64,13 +68,13 @@ export const followStateSchema = z.object({
     'awaiting_budget',
     'awaiting_rules',
     'awaiting_merge',
+    'merging',
     'needs_person',
   ]),
   need: needSchema.nullable(),
   /** The needs that have been reported, as `needKey` gives them. */
   reported: z.array(text),
-  /** Why the last poll failed, and how many have failed in a row. */
-  trouble: z.object({ message: text, polls: count }).nullable(),
+  trouble: troubleSchema,
   usage: usageSchema,
   spentMs: count,
 
@@ -98,11 +102,18 @@ export const followStateSchema = z.object({
   merging: z.object({ head: text, base: text, refusal: text.nullable(), retryAt: count }).nullable(),
 });
 
-/** The input of the `pullRequest` workflow. It is also what a local worker stores. */
-export const followInputSchema = z.object({
+/** What the inputs of the `pullRequest` and `backlog` workflows have in common. */
+export const pollingFields = {
   version: z.literal(1),
+  /** Rises each time a person starts the workflow again, which may change its spec and rules. */
+  revision: count,
   /** A reference to the `FollowSpec`. */
   spec: text,
+};
+
+/** The input of the `pullRequest` workflow. It is also what a local worker stores. */
+export const followInputSchema = z.object({
+  ...pollingFields,
   rules: followRulesSchema,
   state: followStateSchema,
 });

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { type Budget, budgetAfter } from '../run/budget.ts';
+import type { RunOptions } from '../run/spec.ts';
 import { NO_USAGE } from '../run/usage.ts';
 import type { followInputSchema, followRulesSchema, followStateSchema } from './schema.ts';
 
@@ -46,6 +47,16 @@ export function firstFollowState(start: FollowStart, last: FollowState | null): 
   };
 }
 
+/** The input for following a pull request, or for following it again. */
+export function followInput(
+  start: FollowStart,
+  settings: Pick<FollowInput, 'spec' | 'rules'>,
+  last: FollowInput | null,
+): FollowInput {
+  const revision = (last?.revision ?? 0) + 1;
+  return { version: 1, revision, ...settings, state: firstFollowState(start, last?.state ?? null) };
+}
+
 export const isFollowed = ({ stage }: Pick<FollowState, 'stage'>): boolean =>
   stage === 'open' || stage === 'watching';
 
@@ -61,6 +72,19 @@ export function budgetLeftFor({ usage, spentMs }: Pick<FollowState, 'usage' | 's
 }
 
 export const isSpent = (left: Budget): boolean => Object.values(left).some((part) => part !== null && part <= 0);
+
+/** A run's options for spending at most this budget. */
+export function budgetOptions({ costUsd, tokens, timeMs }: Budget): Pick<RunOptions, 'maxCost' | 'maxTokens' | 'maxTime'> {
+  return {
+    ...(costUsd !== null && { maxCost: costUsd }),
+    ...(tokens !== null && { maxTokens: tokens }),
+    ...(timeMs !== null && { maxTime: `${Math.ceil(timeMs / 1000)}s` }),
+  };
+}
+
+export function withCostAtMost(budget: Budget, costUsd: number | null): Budget {
+  return costUsd === null ? budget : { ...budget, costUsd: Math.min(costUsd, budget.costUsd ?? costUsd) };
+}
 
 const IDLE_AFTER_MS = 3_600_000;
 /** Fifty idle pull requests then stay far below GitHub's limit on requests per minute. */

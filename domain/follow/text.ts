@@ -11,6 +11,8 @@ export function inComment(text: string): string {
 const ACTIVITIES: Record<FollowState['activity'], string> = {
   starting: 'Reading the pull request.',
   awaiting_ci: 'Waiting for CI.',
+  awaiting_base: 'Waiting for the CI of the base branch, before merging that branch in.',
+  merging: 'Merging it.',
   rerunning: 'Running the failed checks again.',
   gathering_comments: 'Gathering new comments.',
   repairing_ci: 'Repairing the CI failure.',
@@ -42,7 +44,7 @@ export function describeNeed({ code, detail }: Need, pull: number): string {
       'No CI check has reported on the latest commit, and ralph does not count that as green. Make CI run on it, or merge it yourself.',
     ci_stuck: `These checks have not run to their end: ${sentence} Run them again.`,
     ci_approval: `These checks wait for a person's approval: ${sentence}`,
-    base_fails: `These checks fail on the base branch too, so ralph does not repair them here: ${sentence} Fix the base branch, and ralph will merge it in.`,
+    base_fails: `These checks fail on the base branch, so ralph does not repair them here: ${sentence} Fix the base branch, and ralph will merge it in.`,
     ci_unrepaired: `ralph could not repair these checks: ${sentence} Push a fix, or say in a comment how to fix it.`,
     ci_rounds: `These checks fail, and ralph has used its rounds of repair: ${sentence} Push a fix, or run ${again} for more rounds.`,
     review_rounds: `ralph has answered ${detail} rounds of comments, which is its limit. Answer the new ones yourself, or run ${again} for more rounds.`,

@@ -14,6 +14,7 @@ import type {
   CommandActivities,
   ConversationActivities,
   FileActivities,
+  ForgeActivities,
   LeaseActivities,
   NotificationActivities,
   PublishActivities,
@@ -60,6 +61,16 @@ export const notifications = proxyActivities<NotificationActivities>({
 export const leases = proxyActivities<LeaseActivities>({
   ...SHORT,
   retry: { ...RETRY, maximumAttempts: Number.POSITIVE_INFINITY },
+});
+
+export const forge = proxyActivities<ForgeActivities>(SHORT);
+export const forgeFiles = proxyLocalActivities<ForgeActivities>({ startToCloseTimeout: '1 minute', retry: { ...RETRY, maximumAttempts: Number.POSITIVE_INFINITY } });
+
+/** A poll that finds nothing new fails, and is retried for as long as that lasts. It changes nothing, so nobody waits for a cancelled one. */
+export const forgePolls = proxyActivities<ForgeActivities>({
+  ...SHORT,
+  retry: { ...RETRY, maximumAttempts: Number.POSITIVE_INFINITY },
+  cancellationType: ActivityCancellationType.TRY_CANCEL,
 });
 
 const localFiles = proxyLocalActivities<FileActivities>({ startToCloseTimeout: '10 minutes', retry: RETRY });
