@@ -56,7 +56,7 @@ const withOwnZod = {
 
 const entryPoints = {
   ralph: 'client/cli/main.ts',
-  daemon: 'worker/supervisor/daemon.ts',
+  daemon: 'client/daemon.ts',
   'workflow-thread': 'node_modules/@temporalio/worker/lib/workflow/workflow-worker-thread.js',
   'acp-bridge': 'activities/agents/providers/acp-bridge.ts',
 };

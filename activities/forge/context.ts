@@ -1,3 +1,4 @@
+import { localDate } from '../../domain/backlog/state.ts';
 import { markerOf } from '../../domain/follow/markers.ts';
 import type { RunProgress } from '../../domain/follow/observation.ts';
 import { runProgress } from '../../domain/follow/run-progress.ts';
@@ -16,8 +17,7 @@ export interface ForgeContext {
   forge: Forge;
 }
 
-/** The worker's local date, as YYYY-MM-DD. */
-export const today = (): string => new Date().toLocaleDateString('sv');
+export const today = (): string => localDate(Date.now());
 
 /** The comments of people and bots whom ralph trusts, of the user, and of ralph itself. */
 export async function trustedComments(

@@ -7,7 +7,9 @@ import { BranchClone } from '../../workspace/remote/branch-clone.ts';
 import type { Repository } from '../../workspace/remote/repository.ts';
 import { unpackWork, WORK_IN_PROGRESS } from '../../workspace/remote/work-in-progress.ts';
 import { stopReadOnlyAgent } from '../agents/read-only.ts';
-import type { Activities, InRun, LeaseActivities, TeamActivities } from '../contract.ts';
+import type { Activities, ForgeActivities, InRun, LeaseActivities, TeamActivities } from '../contract.ts';
+import type { Backend } from '../forge/backend.ts';
+import { forgeActivities } from '../forge/index.ts';
 import { activitiesOf, notThisRun } from '../index.ts';
 import { saveUnlandedWork } from '../worktrees/capture.ts';
 import { STEPS } from '../worktrees/slot.ts';
@@ -106,7 +108,8 @@ export class Host {
     }
   }
 
-  activities(openRun: TeamActivities['openRun']): Activities & LeaseActivities & TeamActivities {
+  /** Starting a run is the client's job, so the caller provides the parts that do. */
+  activities({ openRun, backend }: { openRun: TeamActivities['openRun']; backend: Backend }): Activities & ForgeActivities & LeaseActivities & TeamActivities {
     const { wrap } = this;
     const template = activitiesOf(new BranchClone(this.repository, '', 'work').checkout, wrap, () => {
       throw notThisRun();
@@ -128,6 +131,7 @@ export class Host {
 
     return {
       ...(Object.fromEntries(usual) as Activities),
+      ...forgeActivities(wrap, async () => backend),
       openRun: wrap(openRun),
       acquireLease: wrap(async ({ runId, taskId }) => {
         const { run, clone, outbox, agentsUnavailable } = await this.runOf({ runId });

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { readPackageInfo } from '../api/installation.ts';
 import { addAgentCommands } from './definitions/agent.ts';
+import { addBacklogCommands } from './definitions/backlog.ts';
 import { addHistoryCommands } from './definitions/evidence.ts';
 import { addMaintenanceCommands } from './definitions/maintenance.ts';
 import { addPipelineCommands } from './definitions/pipeline.ts';
@@ -62,6 +63,7 @@ export function createProgram(): Command {
     .action(handledBy(async () => (await running()).run));
   addRunOptions(run);
   addPipelineCommands(program);
+  addBacklogCommands(program);
   addAgentCommands(program);
   program
     .command('status')

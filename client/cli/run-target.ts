@@ -10,7 +10,7 @@ const RUN_COMMANDS =
 /** These act on a team's run only until it is done, and then on the plan in the checkout again. */
 const PLAN_COMMANDS = /^(?:validate|task (?:list|show|add|seed|split|done))$/;
 /** The commands that handle --remote and --repo themselves. */
-const TEAM_COMMANDS = /^(?:run|pipeline start|worker|runs|schedule .*)$/;
+const TEAM_COMMANDS = /^(?:run|pipeline (?:start|follow)|backlog .*|worker|runs|schedule .*)$/;
 
 const nameOf = (command: Command): string =>
   command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();

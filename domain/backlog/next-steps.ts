@@ -90,7 +90,7 @@ function updated(item: BacklogItem, { run, follow, wanted }: ItemObservation, ru
     const usage = addUsage(follow.usage, (follow.round && run?.usage) || NO_USAGE);
     // A backlog that is started again follows its pull requests again, so that they get its new settings.
     const stage = follow.stage === 'open' || follow.stage === 'watching' ? item.stage : stages[follow.stage];
-    return { ...item, stage, usage, summary: describeFollow(follow) };
+    return { ...item, stage, usage, summary: describeFollow(follow), pullNeedsPerson: follow.need !== null };
   }
   if (item.stage === 'following') return { ...item, stage: 'stopped' };
   if (item.stage === 'ended' && !wanted) return { ...item, stage: 'stopped', pull: null };

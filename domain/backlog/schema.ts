@@ -31,6 +31,7 @@ const itemSchema = issueSchema.extend({
   usage: usageSchema,
   /** The id of the last comment on the issue that its agents have been given. */
   lastComment: count,
+  pullNeedsPerson: flag,
   /** The issue has been seen closed since its pull request was merged. */
   closed: flag,
   /** A digest of what ralph's comment on the issue says. */

@@ -44,6 +44,7 @@ export function newItem({ number, title, url }: Pick<BacklogItem, 'number' | 'ti
     holdsBacklog: false,
     usage: NO_USAGE,
     lastComment: 0,
+    pullNeedsPerson: false,
     closed: false,
     shown: '',
   };
@@ -67,6 +68,9 @@ export function withItem(state: BacklogState, item: BacklogItem): BacklogState {
     day: { ...state.day, spentUsd: state.day.spentUsd + Math.max(estimatedCost(item.usage) - earlier, 0) },
   };
 }
+
+/** As YYYY-MM-DD, in this machine's time zone. */
+export const localDate = (time: number): string => new Date(time).toLocaleDateString('sv');
 
 export function dayLeftUsd({ rules, state }: Pick<BacklogInput, 'rules' | 'state'>, date: string): number | null {
   return rules.dailyCostUsd === null ? null : rules.dailyCostUsd - (state.day.date === date ? state.day.spentUsd : 0);

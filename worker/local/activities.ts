@@ -1,9 +1,13 @@
 import { statSync } from 'node:fs';
 import { RunContext } from '../../activities/context.ts';
-import type { Activities } from '../../activities/contract.ts';
+import type { Activities, ForgeActivities } from '../../activities/contract.ts';
+import type { Backend } from '../../activities/forge/backend.ts';
+import { forgeActivities } from '../../activities/forge/index.ts';
 import { activitiesOf, notThisRun } from '../../activities/index.ts';
 import { activityWrapper } from '../../activities/wrapper.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
+
+export type OpenBackend = (scope: Checkout) => Promise<Backend>;
 
 /** The contexts of the runs that a worker serves, by run id. */
 export class RunContexts {
@@ -38,6 +42,10 @@ export class RunContexts {
 }
 
 /** The activities for the task queue of one scope. */
-export function createActivities(checkout: Checkout, contexts: RunContexts): Activities {
-  return activitiesOf(checkout, activityWrapper(checkout.disks), (runId) => contexts.get(checkout, runId));
+export function createActivities(checkout: Checkout, contexts: RunContexts, openBackend: OpenBackend): Activities & ForgeActivities {
+  const wrap = activityWrapper(checkout.disks);
+  return {
+    ...activitiesOf(checkout, wrap, (runId) => contexts.get(checkout, runId)),
+    ...forgeActivities(wrap, () => openBackend(checkout)),
+  };
 }

@@ -26,7 +26,8 @@ import {
 } from '../supervisor/records.ts';
 import { installRuntime, measured, type Telemetry } from '../telemetry.ts';
 import { migrateOpenWorkflow } from '../upgrade/local.ts';
-import { createActivities, RunContexts } from './activities.ts';
+import { createActivities, type OpenBackend, RunContexts } from './activities.ts';
+import { ForgeScope } from './forge-scope.ts';
 import { closeOut, describeOpen, releaseOrphans } from './open-run.ts';
 import { exitWhenOutdated } from './outdated.ts';
 
@@ -74,6 +75,7 @@ interface WorkerProcess {
   options: Awaited<ReturnType<typeof workerOptions>> &
     Pick<WorkerOptions, 'interceptors' | 'maxHeartbeatThrottleInterval'>;
   contexts: RunContexts;
+  openBackend: OpenBackend;
   foreground: boolean;
 }
 
@@ -81,7 +83,7 @@ interface WorkerProcess {
  * Serves the runs of a working tree that are assigned to this process, and returns when there are none left.
  * A `foreground` worker keeps its assignment when a run closes, so it serves until the user ends it.
  */
-export async function runWorker(checkout: Checkout, foreground?: Telemetry): Promise<void> {
+export async function runWorker(checkout: Checkout, openBackend: OpenBackend, foreground?: Telemetry): Promise<void> {
   const { home } = checkout;
   const self = identify(process.pid);
   const assigned = (): Checkout[] => assignedToWorker(checkout, self);
@@ -101,6 +103,7 @@ export async function runWorker(checkout: Checkout, foreground?: Telemetry): Pro
       interceptors,
     },
     contexts: new RunContexts(),
+    openBackend,
     foreground: !!foreground,
   };
 
@@ -127,9 +130,12 @@ export async function runWorker(checkout: Checkout, foreground?: Telemetry): Pro
  * be resumed with another environment, on another worker, without affecting the other runs.
  */
 async function serveRun(checkout: Checkout, shared: WorkerProcess): Promise<void> {
-  const { client, options, contexts, foreground } = shared;
+  const { client, options, contexts, openBackend, foreground } = shared;
   await migrateOpenWorkflow(client, checkout);
-  const activities = createActivities(checkout, contexts);
+  const forge = checkout.isForge ? new ForgeScope(client, checkout) : undefined;
+  const isOpen = (): Promise<boolean> =>
+    hasOpenRun(client, checkout, () => forge?.hasWork() ?? describeOpen(client, checkout.workflowId));
+  const activities = createActivities(checkout, contexts, openBackend);
   const [worker] = await Promise.all([
     Worker.create({
       ...WORKER_TUNING,
@@ -137,22 +143,22 @@ async function serveRun(checkout: Checkout, shared: WorkerProcess): Promise<void
       taskQueue: checkout.workflowId,
       activities: foreground ? measured(activities) : activities,
     }),
-    releaseOrphans(client, checkout.workflowId, IDENTITY),
+    forge?.releaseOrphans(IDENTITY) ?? releaseOrphans(client, checkout.workflowId, IDENTITY),
   ]);
   await worker.runUntil(async () => {
     for (let wasOpen = true; ; ) {
       await sleep(POLL_MS);
-      const open = await hasOpenRun(client, checkout);
-      if (!open && wasOpen && (await finishRun(checkout, shared)) && !foreground) return;
+      const open = await isOpen();
+      if (!open && wasOpen && (await finishRun(checkout, shared, isOpen)) && !foreground) return;
       wasOpen = open || !foreground;
     }
   });
 }
 
 /** Cleans up after a closed run. Returns false if a command has started another run in the meantime. */
-function finishRun(checkout: Checkout, { client, contexts, foreground }: WorkerProcess): Promise<boolean> {
+function finishRun(checkout: Checkout, { contexts, foreground }: WorkerProcess, isOpen: () => Promise<boolean>): Promise<boolean> {
   return withAssignmentLock(checkout, async () => {
-    if (await hasOpenRun(client, checkout)) return false;
+    if (await isOpen()) return false;
     await closeOut(checkout);
     contexts.release(checkout);
     if (!foreground) releaseAssignment(checkout);
@@ -161,11 +167,11 @@ function finishRun(checkout: Checkout, { client, contexts, foreground }: WorkerP
 }
 
 /** A run counts as open while a command is starting it, and while the server cannot be reached. */
-async function hasOpenRun(client: Client, checkout: Checkout): Promise<boolean> {
+async function hasOpenRun(client: Client, checkout: Checkout, ask: () => Promise<unknown>): Promise<boolean> {
   const starting = (): Promise<boolean> => isLocked(startLock(checkout));
   if (await starting()) return true;
   const open = await client
-    .withDeadline(Date.now() + 2 * POLL_MS, () => describeOpen(client, checkout.workflowId))
+    .withDeadline(Date.now() + 2 * POLL_MS, ask)
     .catch(() => true);
   return !!open || starting();
 }

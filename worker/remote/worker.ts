@@ -2,7 +2,6 @@ import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { type ActivitySlotInfo, type CustomSlotSupplier, Runtime, Worker } from '@temporalio/worker';
-import type { TeamActivities } from '../../activities/contract.ts';
 import type { Host } from '../../activities/remote/host.ts';
 import type { Leases } from '../../activities/remote/leases.ts';
 import { leaseQueue } from '../../domain/remote/lease.ts';
@@ -39,14 +38,14 @@ export async function serveHost(
   host: Host,
   target: Target,
   client: Client,
-  openRun: TeamActivities['openRun'],
+  provided: Parameters<Host['activities']>[0],
 ): Promise<void> {
   const { repository, leases } = host;
   watchForSleep(repository.home);
   const { logger: log } = Runtime.instance();
   for (const workflowId of await migrateTeamRuns(client, host.runs))
     log.info('Migrated a run', { workflowId });
-  const { acquireLease, ...activities } = measured(host.activities(openRun));
+  const { acquireLease, ...activities } = measured(host.activities(provided));
   const { workflowBundle, ...connected } = await workerOptions(target, teamCodec(repository.key));
   const common = {
     ...connected,

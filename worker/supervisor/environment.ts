@@ -4,7 +4,8 @@ import type { Home } from '../../workspace/store/home.ts';
 
 /** Variables that differ between two terminals of the same user, and have no effect on a run. */
 const VOLATILE = [
-  /^(?:_|PWD|OLDPWD|INIT_CWD|SHLVL|COLUMNS|LINES)$/,
+  // A worker is given RALPH_HOME even if the command that started it had none.
+  /^(?:_|RALPH_HOME|PWD|OLDPWD|INIT_CWD|SHLVL|COLUMNS|LINES)$/,
   /^(?:TERM|TERM_\w+|COLORTERM|TMUX|TMUX_PANE|STY|WINDOW|WINDOWID|XDG_SESSION_ID|SSH_(?:TTY|CLIENT|CONNECTION))$/,
   /^(?:ITERM_SESSION_ID|KITTY_WINDOW_ID|WEZTERM_PANE|WT_SESSION|GNOME_TERMINAL_SCREEN|STARSHIP_SESSION_KEY)$/,
 ];

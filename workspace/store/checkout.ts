@@ -33,6 +33,7 @@ const inodeOf = (path: string): number | undefined => statSync(path, { throwIfNo
 /** The scope of side jobs. The value is part of a folder's name in RALPH_HOME. */
 export const SIDE_JOB = 'aside';
 const NAMED_RUN = 'run-';
+const FORGE = 'forge';
 
 /**
  * One of the user's git working trees, and the files that ralph keeps about it in RALPH_HOME. Several runs
@@ -48,7 +49,7 @@ export class Checkout {
   constructor(
     readonly home: Home,
     readonly root: string,
-    /** Null for the main run, `SIDE_JOB`, `run-NAME` for a named run, or `session-ID` for a session of the built-in agent. */
+    /** Null for the main run, `SIDE_JOB`, `forge`, `run-NAME` for a named run, or `session-ID` for a session of the built-in agent. */
     readonly scope: string | null = null,
     private readonly mainId = locateCheckout(home, root),
   ) {
@@ -99,6 +100,15 @@ export class Checkout {
   /** The same working tree, in the scope of its side jobs. */
   get sideJob(): Checkout {
     return new Checkout(this.home, this.root, SIDE_JOB, this.mainId);
+  }
+
+  /** The same working tree, in the scope of its backlog and its followed pull requests. */
+  get forge(): Checkout {
+    return new Checkout(this.home, this.root, FORGE, this.mainId);
+  }
+
+  get isForge(): boolean {
+    return this.scope === FORGE;
   }
 
   /** Whether the working tree has been moved or deleted, even if another folder has taken its place since. */

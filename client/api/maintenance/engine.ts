@@ -94,6 +94,5 @@ export async function serveInForeground(checkout: Checkout, say: Say, telemetry:
       });
   });
   say(`Serving ${checkout.root} on the task queue ${checkout.workflowId}. Ctrl-C ends this worker.`);
-  const { runWorker } = await import('../../../worker/local/worker.ts');
-  await runWorker(checkout, telemetry);
+  await (await import('../run/serve.ts')).serveCheckout(checkout, telemetry);
 }

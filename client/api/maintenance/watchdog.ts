@@ -16,6 +16,8 @@ import { lockState } from '../../../workspace/git/locks.ts';
 import { liveSteps } from '../../../workspace/process/step.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
+import { ForgeRecords } from '../../../workspace/store/forge-records.ts';
+import { LocalWorkflows } from '../forge/local-workflows.ts';
 import type { Home } from '../../../workspace/store/home.ts';
 import { mayBeOpen, type Say, withOpenRun } from '../run/runtime.ts';
 
@@ -44,6 +46,7 @@ export async function repairCheckout(
   say: Say,
   { dryRun }: { dryRun: boolean },
 ): Promise<WatchdogReport[]> {
+  if (checkout.isForge) return repairForge(checkout, say, dryRun);
   if (!checkout.spec.read()) return [];
   return withLock(startLock(checkout), async () => {
     const reports: WatchdogReport[] = [];
@@ -53,6 +56,14 @@ export async function repairCheckout(
     }
     return reports;
   });
+}
+
+/** The worker of a backlog or of a followed pull request gives their runs a worker too. */
+async function repairForge(checkout: Checkout, say: Say, dryRun: boolean): Promise<WatchdogReport[]> {
+  if (new ForgeRecords(checkout).open().length === 0 || isServed(checkout)) return [];
+  if (!dryRun) await withLock(startLock(checkout), () => new LocalWorkflows(checkout, say).serve(true));
+  const problem = 'The backlog or a followed pull request has no worker.';
+  return [{ checkout: checkout.root, kind: 'interrupted', problem, remedy: 'Start one.', repaired: !dryRun }];
 }
 
 /** An error in one checkout is reported, and the other checkouts are still repaired. */

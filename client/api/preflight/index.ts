@@ -5,6 +5,7 @@ import { durationMs, type Settings } from '../../../domain/config/settings.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { placeIn } from '../../../domain/plan/task.ts';
 import { planWarnings } from '../../../domain/plan/warnings.ts';
+import type { Budget } from '../../../domain/run/budget.ts';
 import { crewOf, providersOf, type RunOptions, type RunSpec } from '../../../domain/run/spec.ts';
 import { listed, plural, slug } from '../../../domain/text.ts';
 import { readText } from '../../../workspace/files.ts';
@@ -121,11 +122,7 @@ export async function preflight(
     chooseSandbox(settings.sandbox),
   ]);
   const providers = await chooseProviders(project, baseFiles, !!job);
-  const budget = {
-    costUsd: defaults.max_cost ?? null,
-    tokens: defaults.max_tokens ?? null,
-    timeMs: defaults.max_time === undefined ? null : durationMs(defaults.max_time),
-  };
+  const budget = budgetOf(defaults);
   // A pipeline reviews its branch even if the reviewer of tasks is off.
   const reviewer =
     !review.enabled && !job
@@ -266,6 +263,10 @@ export async function preflight(
     confinement,
     detected,
   };
+}
+
+export function budgetOf({ max_cost, max_tokens, max_time }: Settings['defaults']): Budget {
+  return { costUsd: max_cost ?? null, tokens: max_tokens ?? null, timeMs: max_time === undefined ? null : durationMs(max_time) };
 }
 
 export function githubOf(github: Settings['github']): RunSpec['github'] {

@@ -16,6 +16,7 @@ import { Git } from '../../../workspace/git/git.ts';
 import { GIT_FOR_MERGING } from '../../../workspace/git/merge.ts';
 import { identify, identitySchema, isAlive } from '../../../workspace/process/identity.ts';
 import type { Repository } from '../../../workspace/remote/repository.ts';
+import { TeamBackend } from '../forge/team-backend.ts';
 import { openSettings } from '../plan/project.ts';
 import { preflight } from '../preflight/index.ts';
 import { requireGit, requireIdentity } from '../preflight/repository.ts';
@@ -115,6 +116,7 @@ export async function serveRepository(
       `:${repository.refs}/trial`,
     ]);
     const host = new Host(repository, name, { slots, seed, adaptSpec });
-    await serveHost(host, target, client, (request) => openRun({ host, client, describe }, request));
+    const backend = new TeamBackend(host.runs, client, seed);
+    await serveHost(host, target, client, { backend, openRun: (request) => openRun({ host, client, describe }, request) });
   });
 }

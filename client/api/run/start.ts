@@ -74,7 +74,7 @@ function ignoreClosed(error: unknown): void {
   if (!(error instanceof RunClosedError)) throw error;
 }
 
-function mergeOptions(before: RunOptions, now: RunOptions): RunOptions {
+export function mergeOptions(before: RunOptions, now: RunOptions): RunOptions {
   if (now.job || before.job || (now.plan !== undefined && now.plan !== before.plan)) return now;
   const { iterations, ...kept } = before;
   const otherAgent = now.provider !== undefined || now.agentCommand !== undefined;

@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
 import { EXIT, UserError } from '../../api/errors.ts';
+import { isFollowed, listFollowedPulls } from '../../api/forge/views.ts';
 import { describeFinding } from '../../api/format/details.ts';
 import { describeUsage, formatDuration, labelOf, oneLine } from '../../api/format/index.ts';
 import { rejectDraft, showPlanAtGate, wasRevised } from '../../api/pipeline/gate.ts';
@@ -13,13 +14,15 @@ import { gateLines } from '../output/gate.ts';
 import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
 import { type RunFlags, runAndFollow, start as startRun } from './run/start.ts';
 
+const ENDED_PULLS_SHOWN = 10;
+
 export async function start(
   globals: GlobalOptions,
   words: string[],
   all: RunFlags & PipelineSettings & { plan?: string; issue?: string },
 ): Promise<number> {
-  const { plan, issue, skipResearch, skipAnalyze, force, approvePush, prPerParent, base, ...flags } = all;
-  const settings = { skipResearch, skipAnalyze, force, approvePush, prPerParent, base };
+  const { plan, issue, skipResearch, skipAnalyze, force, approvePush, prPerParent, base, follow, merge, ...flags } = all;
+  const settings = { skipResearch, skipAnalyze, force, approvePush, prPerParent, base, follow, merge };
   const given = issue === undefined ? words.join(' ') : issue.replace(/^(?=\d+$)/, '#');
   if ([words.length > 0, plan !== undefined, issue !== undefined].filter(Boolean).length > 1)
     throw new UserError(
@@ -67,12 +70,17 @@ export async function scm(globals: GlobalOptions, flags: PublishOptions): Promis
 
 export async function list(globals: GlobalOptions): Promise<undefined> {
   const pipelines = listPipelines(checkoutOf(globals), globals.cwd);
-  if (globals.json) return void printJson({ pipelines });
-  if (pipelines.length === 0) print('No pipeline has run in this project.');
+  const pullRequests = listFollowedPulls(checkoutOf(globals));
+  if (globals.json) return void printJson({ pipelines, pullRequests });
+  if (pipelines.length + pullRequests.length === 0) print('No pipeline has run in this project.');
   for (const { id, job, state, title, urls } of pipelines)
     print(
       `${paint('dim', id)} ${plain(`${job.padEnd(9)} ${labelOf(state).padEnd(11)} ${oneLine(title, 60)} ${urls.join(' ')}`.trimEnd())}`,
     );
+  const shown = pullRequests.filter(({ stage }, index) => isFollowed({ stage }) || index >= pullRequests.length - ENDED_PULLS_SHOWN);
+  if (shown.length > 0) print(...(pipelines.length > 0 ? [''] : []), 'Followed pull requests:');
+  for (const { url, title, summary, trouble, needsPerson } of shown)
+    print(plain(`${url} ${oneLine(title, 60)}`), `  ${paint(trouble || needsPerson ? 'yellow' : 'dim', trouble ?? summary)}`);
   return undefined;
 }
 
@@ -80,7 +88,8 @@ export const status = (globals: GlobalOptions): Promise<undefined> => show(globa
 
 export async function show(globals: GlobalOptions, wanted: string | undefined): Promise<undefined> {
   const pipeline = readPipeline(checkoutOf(globals), globals.cwd, wanted);
-  if (globals.json) return void printJson(pipeline);
+  const pullRequest = listFollowedPulls(checkoutOf(globals)).find(({ url }) => pipeline.urls.includes(url));
+  if (globals.json) return void printJson({ ...pipeline, pullRequest });
   const atGate = wanted === undefined && (await showPlanAtGate(checkoutOf(globals)).catch(() => undefined));
   const { id, title, state, phase, branch, usage, urls, phases, ending, findings, folder } = pipeline;
   print(
@@ -90,6 +99,7 @@ export async function show(globals: GlobalOptions, wanted: string | undefined): 
       ['Branch', branch],
       ['Cost', describeUsage(usage)],
       ['URL', urls.join(' ')],
+      ['Following', pullRequest && (pullRequest.trouble ?? pullRequest.summary)],
       ['Files', globals.originalCwd ? folder : relative(globals.cwd, folder)],
     ]),
     '',

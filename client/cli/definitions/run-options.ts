@@ -19,6 +19,13 @@ export function addRunSettingOptions(command: Command): void {
         .conflicts('all'),
     )
     .option('--all', 'continue until the plan is done or no remaining task can run')
+    .option('--branch <name>', 'land the work on this branch and leave the checkout alone');
+  addUnattendedOptions(command);
+}
+
+/** The run options that also apply to the runs of a backlog or of a followed pull request. */
+export function addUnattendedOptions(command: Command): void {
+  command
     .option('--verify <command>', 'the project check, which every task must pass')
     .option('--max-attempts <n>', 'how many attempts a task gets before it is set aside', positive)
     .option('--provider <name>', `the agent: ${PROVIDER_NAMES.join(', ')}`)
@@ -48,8 +55,7 @@ export function addRunSettingOptions(command: Command): void {
     .option('--plan-first', "have a read-only agent work out an approach before each task's first attempt")
     .option('--review-each', 'have a reviewer approve every task before it lands')
     .addOption(noReviewOption())
-    .option('--autonomous', 'make and change plans without waiting for `ralph approve`')
-    .option('--branch <name>', 'land the work on this branch and leave the checkout alone');
+    .option('--autonomous', 'make and change plans without waiting for `ralph approve`');
   addParallelOption(command);
   addBudgetOptions(command);
 }

@@ -6,7 +6,7 @@ export function positive(text: string): number {
   throw new InvalidArgumentError('It must be a whole number, 1 or more.');
 }
 
-function dollars(text: string): number {
+export function dollars(text: string): number {
   const amount = /^\$?\d*\.?\d+$/.test(text) ? Number(text.replace('$', '')) : 0;
   if (amount > 0) return amount;
   throw new InvalidArgumentError('It must be an amount above zero, such as 20 or 2.50.');

@@ -22,7 +22,7 @@ export const FEATURED: Record<string, Record<string, string>> = {
 export const GROUPS: Record<string, string[]> = {
   'Watch and steer': ['attach', 'ui', 'logs', 'pause', 'resume', 'stop', 'steer', 'approve', 'reject'],
   Plans: ['task', 'spec', 'spec-list', 'archive'],
-  'Pull requests': ['pipeline', 'review', 'scm'],
+  'Pull requests': ['pipeline', 'backlog', 'review', 'scm'],
   Results: ['stats', 'diagnose', 'evidence', 'checkpoint', 'learnings'],
   'Chats and editors': ['agent', 'sessions', 'prompt', 'mcp'],
   Teams: ['worker', 'runs', 'schedule'],
@@ -85,6 +85,15 @@ export const EXAMPLES: Record<string, Example[]> = {
     ['pipeline start "Add a CSV export"', 'plan, wait for approval, then build'],
     ['pipeline start --issue 12 --autonomous', 'do an issue without waiting'],
     ['pipeline start --plan PLAN.md', 'build, review and publish your plan'],
+  ],
+  'pipeline follow': [
+    ['pipeline follow', "look after the current branch's pull request"],
+    ['pipeline follow 12 --merge --detach', 'and merge it when it is ready'],
+  ],
+  backlog: [['backlog start --label ralph', 'turn each issue with that label into a pull request']],
+  'backlog start': [
+    ['backlog start --label ralph --dry-run', 'see which issues would be taken'],
+    ['backlog start --label ralph --merge --max-cost 5 --max-daily-cost 40', 'with a budget for each issue and each day'],
   ],
   agent: [
     ['agent', 'start a chat'],

@@ -1,4 +1,5 @@
 import { EXIT, UserError } from '../../api/errors.ts';
+import { forgeTargetOf } from '../../api/forge/target.ts';
 import { catchUpLines } from '../../api/format/catch-up.ts';
 import { closingEvent } from '../../api/format/details.ts';
 import { eventLines } from '../../api/format/events.ts';
@@ -31,10 +32,11 @@ const AFTERWARDS = '`ralph report` sums up the run, and `ralph ui` shows it in a
  */
 export async function follow(
   checkout: Checkout,
-  { json, verbose }: GlobalOptions,
+  globals: GlobalOptions,
   keyHint: string,
   { quiet = false, since = '', joined = false } = {},
 ): Promise<number> {
+  const { json, verbose } = globals;
   const url = temporalUiUrl(checkout);
   const views = checkout.isSideJob ? [] : [WHILE_RUNNING];
   const live = !json && isTerminal() ? new LiveView([...(url ? [url] : []), ...views, keyHint]) : undefined;
@@ -74,7 +76,10 @@ export async function follow(
     else if (checkout.isSideJob || frame.state.counts === null) print('', ...stopLines(frame.status));
     else print(...closingLines(frame, elapsed, live && url));
     if (!json) print(...remoteLines(checkout));
-    return STOP_CATEGORIES[frame.ending.reason].exitCode;
+    const followed = frame.state.stopReason?.followed;
+    if (!followed || joined) return STOP_CATEGORIES[frame.ending.reason].exitCode;
+    const { showPull } = await import('../commands/forge/show-pull.ts');
+    return showPull(globals, forgeTargetOf(checkout), followed);
   }
   return EXIT.workLeft;
 }

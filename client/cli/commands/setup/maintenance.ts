@@ -4,13 +4,15 @@ import { grouped, plural } from '../../../api/format/index.ts';
 import { clean as cleanCheckout } from '../../../api/maintenance/clean.ts';
 import { describeService, installService, uninstallService } from '../../../api/maintenance/service.ts';
 import { repairAllCheckouts, repairCheckout } from '../../../api/maintenance/watchdog.ts';
+import type { Checkout } from '../../../api/types.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { paint, plain, print, printJson, say } from '../../output/terminal.ts';
 
 export async function watchdog(globals: GlobalOptions, { all = false, dryRun = false }): Promise<number> {
-  const findings = await (all
-    ? repairAllCheckouts(openHome(), say, { dryRun })
-    : repairCheckout(checkoutOf(globals), say, { dryRun }));
+  const repair = (checkout: Checkout) => repairCheckout(checkout, say, { dryRun });
+  const findings = all
+    ? await repairAllCheckouts(openHome(), say, { dryRun })
+    : [...(await repair(checkoutOf(globals))), ...(await repair(checkoutOf(globals).forge))];
   if (globals.json) printJson({ findings });
   else if (findings.length === 0) print('No problems found.');
   else {

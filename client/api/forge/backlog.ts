@@ -1,0 +1,65 @@
+// `ralph backlog start` and `stop`.
+import { examineWaiting } from '../../../activities/forge/backlog/waiting.ts';
+import { type BacklogInput, firstBacklogState } from '../../../domain/backlog/state.ts';
+import { UserError } from '../../../domain/errors.ts';
+import type { FollowSpec } from '../../../domain/follow/spec.ts';
+import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
+import { oneLine } from '../../../domain/text.ts';
+import { openForge } from '../../../workspace/github/index.ts';
+import type { SummaryRow } from '../preflight/summary.ts';
+import type { Say } from '../run/runtime.ts';
+import { explainForgeError, locateProject, prepareSpec } from './prepare.ts';
+import { type ForgeTarget, withWorkflows } from './target.ts';
+import { type BacklogView, backlogView } from './views.ts';
+
+export interface BacklogRequest extends Pick<PipelineJob, 'merge' | 'base' | 'skipResearch' | 'skipAnalyze' | 'force' | 'approvePush'> {
+  label: string;
+  maxIssues?: number;
+  maxPulls?: number;
+  maxDailyCost?: number;
+  /** Reads the issues, and starts nothing. */
+  dryRun?: boolean;
+  /** The options of each issue's runs. The budget is for each issue. */
+  options: Omit<RunOptions, 'cwd'>;
+}
+
+const DEFAULTS = { maxIssues: 2, maxPulls: 5 };
+
+/** Starts the backlog, or gives the one that is running these settings. Returns it with the issues that it has found. */
+export async function startBacklog(target: ForgeTarget, request: BacklogRequest, say: Say): Promise<{ backlog: BacklogView; rows: SummaryRow[] }> {
+  const { label, merge, skipResearch, skipAnalyze, force, approvePush, maxDailyCost, dryRun } = request;
+  if (label.trim() === '' || label.includes(','))
+    throw new UserError(`"${oneLine(label, 60)}" is not the name of one label.`, 'Give one, as in --label ralph.');
+  const forge = openForge(await locateProject(target.cwd, request.base));
+  const base = request.base ?? (await forge.defaultBranch().catch(explainForgeError));
+  // A daily budget needs an agent whose cost is known, as a run's own budget does.
+  const options = { cwd: target.cwd, ...request.options };
+  const prepared = await prepareSpec(target, options, { base, merge, needsCost: maxDailyCost !== undefined });
+  const spec: FollowSpec = { ...prepared.spec, pipeline: { base, skipResearch, skipAnalyze, force, approvePush } };
+  const { maxIssues = DEFAULTS.maxIssues, maxPulls = Math.max(DEFAULTS.maxPulls, maxIssues) } = request;
+  const rules = { ...spec.rules, label, maxIssues, maxPulls, dailyCostUsd: maxDailyCost ?? null };
+
+  return withWorkflows(target, say, async (workflows) => {
+    const last = await workflows.readBacklog();
+    if (last && !last.state.stopped && last.rules.label !== label)
+      throw new UserError(`The backlog of the label ${last.rules.label} is running.`, 'End it first, with `ralph backlog stop`.');
+    const state = firstBacklogState(last?.state ?? null);
+    const found = await forge
+      .issuesLabelled(label)
+      .then((labelled) => examineWaiting({ forge, spec }, labelled, { rules, state }))
+      .catch(explainForgeError);
+    const input: BacklogInput = { version: 1, revision: (last?.revision ?? 0) + 1, spec: '', rules, state: { ...state, ...found } };
+    if (!dryRun) await workflows.start({ ...input, spec: await workflows.storeSpec(spec) });
+    return { backlog: backlogView(input, true), rows: prepared.rows };
+  });
+}
+
+/** Stops the backlog's pipelines and stops following its pull requests. All work is kept. Returns whether it was running. */
+export function stopBacklog(target: ForgeTarget, say: Say): Promise<boolean> {
+  return withWorkflows(target, say, async (workflows) => {
+    const backlog = await workflows.readBacklog();
+    if (!backlog || backlog.state.stopped) return false;
+    await workflows.stop('backlog');
+    return true;
+  });
+}
