@@ -1,4 +1,5 @@
-import { PHASES, type Publication } from '../pipeline/pipeline.ts';
+import { PHASES } from '../pipeline/pipeline.ts';
+import { pullIn } from '../pipeline/publication.ts';
 import { describeFailure } from '../reporting/failure-text.ts';
 import { describeStop } from '../reporting/stop-text.ts';
 import { causeOf } from '../recovery/dead-letter.ts';
@@ -17,13 +18,6 @@ const STATES: Partial<Record<StopCategory, RunProgress['state']>> = {
   cannot_start: 'unusable',
 };
 const TASKS_SHOWN = 5;
-
-/** The pull request that a pipeline has opened. Its URL ends in its number. */
-export function pullIn(publication: Publication | null | undefined): RunProgress['pull'] {
-  const url = publication?.urls.at(-1);
-  const number = Number(/\/(\d+)$/.exec(url ?? '')?.[1]);
-  return url && number ? { number, url } : null;
-}
 
 export function runProgress(spec: RunSpec, { state, tasks, updatedAt, announcing }: Snapshot): RunProgress {
   const { pipeline, records, counts } = state;

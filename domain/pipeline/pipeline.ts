@@ -24,6 +24,7 @@ export const PHASES = {
   'approve-push': 'asking before the push',
   scm: 'publishing the branch',
   push: 'pushing to the pull request',
+  follow: 'starting to follow the pull request',
   end: 'finished',
 } as const;
 export type PhaseName = keyof typeof PHASES;
@@ -61,12 +62,13 @@ export interface RouteChoices {
   small?: boolean;
   planApproved: boolean;
   approvePush: boolean;
+  follow?: boolean;
 }
 
 /** The phases that a job goes through, in order. */
 export function routeOf(
   job: JobKind,
-  { generates, research, analyze, autonomous, small, planApproved, approvePush }: RouteChoices,
+  { generates, research, analyze, autonomous, small, planApproved, approvePush, follow }: RouteChoices,
 ): PhaseName[] {
   const scaffold: (PhaseName | false)[] = [
     research && !small && 'research',
@@ -84,6 +86,7 @@ export function routeOf(
       'review',
       approvePush && 'approve-push',
       'scm',
+      !!follow && 'follow',
     ],
     repair: ['merge', 'loop', 'push'],
     interview: ['interview'],

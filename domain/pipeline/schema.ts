@@ -26,6 +26,8 @@ export const publicationSchema = z.object({
   ...publishing,
   urls: z.array(text),
   draft: flag,
+  /** The number of the pull request, if ralph has begun to follow it. */
+  followed: count.optional(),
 });
 
 export const publishObstacleSchema = z.object({

@@ -48,7 +48,9 @@ export function describePublication(publication: Publication, advice: Advice): E
     case 'pull_request':
       return {
         message: `The ${draft ? 'draft ' : ''}pull request: ${urls.join(' ')}`,
-        next: 'Review it there.',
+        next: publication.followed
+          ? 'Review it there. ralph follows it, and answers CI and comments; see `ralph pipeline list`.'
+          : 'Review it there.',
       };
     case 'migrated':
       return { message: detail, next: 'See `ralph pipeline show`.' };

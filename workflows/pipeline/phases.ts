@@ -7,9 +7,11 @@ import {
   reviewObjects,
   withPipeline,
 } from '../../domain/pipeline/pipeline.ts';
+import { pullIn } from '../../domain/pipeline/publication.ts';
+import { elapsedMs } from '../../domain/run/budget.ts';
 import type { StopReason } from '../../domain/run/stop-reason.ts';
 import { tryProject } from '../loop/project-checks.ts';
-import { branch, publishing } from '../shared/activities.ts';
+import { branch, forge, publishing } from '../shared/activities.ts';
 import type { Run } from '../shared/run/run.ts';
 import { askAll, type CallAnswer } from './calls.ts';
 import { merge, push } from './repair.ts';
@@ -133,6 +135,15 @@ export const PHASE_HANDLERS: Record<Exclude<PhaseName, 'loop'>, PhaseHandler> = 
     const result = await run.during(publishing.publishBranch({ ...idsOf(run), state: run.state }));
     if ('obstacle' in result) return { code: 'publish_blocked', reason: 'held', obstacle: result.obstacle };
     updatePipeline(run, { publication: result.publication });
+    return 'next';
+  },
+  // A draft still has tasks left. It is followed once they are done, when the pipeline comes here again.
+  async follow(run, { publication }) {
+    const pull = publication?.code === 'pull_request' && !publication.draft && pullIn(publication);
+    if (!pull) return 'next';
+    const { runId, usage, clock } = run.state;
+    await forge.startFollowing({ runId, start: { ...pull, usage, spentMs: elapsedMs(clock, Date.now()) } });
+    updatePipeline(run, { publication: { ...publication, followed: pull.number } });
     return 'next';
   },
   // A task may have been requeued while the rest was being reviewed.

@@ -2,7 +2,7 @@
 import type { PollingWorkflows } from '../../../activities/forge/backend.ts';
 import { remoteOf } from '../../../activities/forge/commits.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { pullIn } from '../../../domain/follow/run-progress.ts';
+import { pullIn } from '../../../domain/pipeline/publication.ts';
 import { budgetOptions, type FollowInput, type FollowStart, followInput, isFollowed } from '../../../domain/follow/state.ts';
 import { type Forge, ForgeError, type PullRequest } from '../../../domain/forge/forge.ts';
 import type { ForgeLocation } from '../../../domain/forge/location.ts';

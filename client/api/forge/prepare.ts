@@ -29,6 +29,14 @@ export async function locateProject(cwd: string, base: string | undefined): Prom
   throw new UserError(`There is no token for ${location.host}.`, `${tokenAdvice(location)}.`);
 }
 
+/** Refuses `pipeline start --follow` now, rather than once the work is done. */
+export async function requireFollowable({ cwd, remote }: ForgeTarget, { base, prPerParent }: Pick<PipelineJob, 'base' | 'prPerParent'>): Promise<void> {
+  if (prPerParent)
+    throw new UserError('ralph follows one pull request for a pipeline, not a stack.', 'Leave out --pr-per-parent, and later run `ralph pipeline follow` for each.');
+  // A team's workers have their own token.
+  if (!remote) await locateProject(cwd, base);
+}
+
 /** For `catch`: puts a failed request of a command into words. */
 export function explainForgeError(error: unknown): never {
   if (!(error instanceof ForgeError)) throw error;

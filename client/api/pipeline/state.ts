@@ -20,6 +20,7 @@ export function firstPipelineState(
     analyze: !job.skipAnalyze,
     autonomous: spec.autonomous,
     small: job.small,
+    follow: job.follow,
     planApproved: !!job.planApproved,
     approvePush: !!job.approvePush || spec.pipeline.approvePush,
   });

@@ -29,6 +29,7 @@ export async function start(
       'A pipeline takes only one of an objective, a plan and an issue.',
       'Give an objective, --plan or --issue.',
     );
+  if (follow) await (await import('../../api/forge/prepare.ts')).requireFollowable(globals, settings);
   const subject =
     plan === undefined
       ? pipelineOfObjective(globals.cwd, given, settings)

@@ -76,8 +76,8 @@ export async function follow(
     else if (checkout.isSideJob || frame.state.counts === null) print('', ...stopLines(frame.status));
     else print(...closingLines(frame, elapsed, live && url));
     if (!json) print(...remoteLines(checkout));
-    const followed = frame.state.stopReason?.followed;
-    if (!followed || joined) return STOP_CATEGORIES[frame.ending.reason].exitCode;
+    const followed = frame.state.stopReason?.publication?.followed;
+    if (!followed) return STOP_CATEGORIES[frame.ending.reason].exitCode;
     const { showPull } = await import('../commands/forge/show-pull.ts');
     return showPull(globals, forgeTargetOf(checkout), followed);
   }
