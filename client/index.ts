@@ -25,7 +25,13 @@ export {
 // Follow pull requests, and work through a backlog of issues.
 export { type BacklogRequest, startBacklog, stopBacklog } from './api/forge/backlog.ts';
 export { followPull, unfollowPull } from './api/forge/follow.ts';
-export { type BacklogView, listFollowedPulls, type PullView, readBacklog, watchPull } from './api/forge/views.ts';
+export {
+  type BacklogView,
+  listFollowedPulls,
+  type PullView,
+  readBacklog,
+  watchPull,
+} from './api/forge/views.ts';
 // Start and control a run.
 export { updateGuidance } from './api/guidance.ts';
 // Do a task in an editor's chat, and hand in the result.

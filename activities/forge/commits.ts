@@ -13,14 +13,29 @@ export interface RemoteCommit {
 }
 
 /** The remote that has the pull request's branch. Null if the branch is in somebody else's fork. */
-export function remoteOf({ head }: Pick<PullRequest, 'head'>, { push, upstream }: ForgeLocation): string | null {
-  return [push, upstream].find(({ name }) => name.toLowerCase() === head.repository?.toLowerCase())?.remote ?? null;
+export function remoteOf(
+  { head }: Pick<PullRequest, 'head'>,
+  { push, upstream }: ForgeLocation,
+): string | null {
+  return (
+    [push, upstream].find(({ name }) => name.toLowerCase() === head.repository?.toLowerCase())?.remote ?? null
+  );
 }
 
 /** Pushes without force. A null commit deletes the branch. */
-export async function pushCommit(git: Git, { remote, branch, commit }: Omit<RemoteCommit, 'commit'> & { commit: string | null }): Promise<void> {
-  const { ok, stderr } = await git.attempt(['push', '--quiet', '--', remote, `${commit ?? ''}:refs/heads/${branch}`], { env: { GIT_TERMINAL_PROMPT: '0' } });
-  if (!ok) throw new Obstacle(`git could not push ${branch}: ${oneLine(stderr.replace(/\/\/[^/@\s]+@/g, '//'), 300)}`, 'Check that `git push` works.');
+export async function pushCommit(
+  git: Git,
+  { remote, branch, commit }: Omit<RemoteCommit, 'commit'> & { commit: string | null },
+): Promise<void> {
+  const { ok, stderr } = await git.attempt(
+    ['push', '--quiet', '--', remote, `${commit ?? ''}:refs/heads/${branch}`],
+    { env: { GIT_TERMINAL_PROMPT: '0' } },
+  );
+  if (!ok)
+    throw new Obstacle(
+      `git could not push ${branch}: ${oneLine(stderr.replace(/\/\/[^/@\s]+@/g, '//'), 300)}`,
+      'Check that `git push` works.',
+    );
 }
 
 /** Fetches the branch, unless the commit is here already. */
@@ -28,5 +43,8 @@ export async function requireCommit(git: Git, { remote, branch, commit }: Remote
   if (await resolveCommit(git, commit)) return;
   await fetchBranch(git, remote, branch);
   if (!(await resolveCommit(git, commit)))
-    throw new Obstacle(`${branch} on ${remote} does not have the commit ${commit.slice(0, 7)}.`, 'Check the remote.');
+    throw new Obstacle(
+      `${branch} on ${remote} does not have the commit ${commit.slice(0, 7)}.`,
+      'Check the remote.',
+    );
 }

@@ -33,7 +33,8 @@ export async function trustedComments(
   for (const [login, author] of authors)
     if (login === viewer || (await isTrusted(forge, author, spec.bots))) trusted.add(login);
   // With the token of an app or a CI job, ralph's own comments are a bot's.
-  const isOwn = ({ author, body }: Comment): boolean => viewer === null && !!author?.isBot && !!markerOf(body);
+  const isOwn = ({ author, body }: Comment): boolean =>
+    viewer === null && !!author?.isBot && !!markerOf(body);
   return comments.filter((comment) => trusted.has(comment.author?.login) || isOwn(comment));
 }
 
@@ -43,8 +44,18 @@ export async function progressOf({ backend }: ForgeContext, name: RunName): Prom
 }
 
 /** A notice that cannot be sent holds nothing up, because the same text is in `ralph pipeline status`. */
-export async function notice({ backend, spec }: ForgeContext, event: 'pull_request' | 'issue' | 'trouble', url: string | null, message: string): Promise<void> {
+export async function notice(
+  { backend, spec }: ForgeContext,
+  event: 'pull_request' | 'issue' | 'trouble',
+  url: string | null,
+  message: string,
+): Promise<void> {
   const text = oneLine(mask(url ? `${url}: ${message}` : message), 1000);
-  const fields = { event: `${event}_needs_you`, url, message: mask(message), timestamp: new Date().toISOString() };
+  const fields = {
+    event: `${event}_needs_you`,
+    url,
+    message: mask(message),
+    timestamp: new Date().toISOString(),
+  };
   await sendNotice(spec.notify, backend.project, text, fields).catch(console.error);
 }

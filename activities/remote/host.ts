@@ -109,7 +109,13 @@ export class Host {
   }
 
   /** Starting a run is the client's job, so the caller provides the parts that do. */
-  activities({ openRun, backend }: { openRun: TeamActivities['openRun']; backend: Backend }): Activities & ForgeActivities & LeaseActivities & TeamActivities {
+  activities({
+    openRun,
+    backend,
+  }: {
+    openRun: TeamActivities['openRun'];
+    backend: Backend;
+  }): Activities & ForgeActivities & LeaseActivities & TeamActivities {
     const { wrap } = this;
     const template = activitiesOf(new BranchClone(this.repository, '', 'work').checkout, wrap, () => {
       throw notThisRun();

@@ -48,7 +48,7 @@ export class HostedRun {
   constructor(
     readonly clone: BranchClone,
     private readonly inbox: Inbox,
-    private readonly manifest: RunManifest,
+    readonly manifest: RunManifest,
     spec: RunSpec,
     wrap: ActivityWrapper,
     readonly agentsUnavailable: UserError | null,

@@ -3,7 +3,14 @@ import type { RunProgress } from '../follow/observation.ts';
 import { budgetLeftFor, type FollowState, isFollowed, isSpent } from '../follow/state.ts';
 import { describeFollow } from '../follow/text.ts';
 import { addUsage, NO_USAGE } from '../run/usage.ts';
-import { type BacklogItem, type BacklogRules, type BacklogState, dayLeftUsd, type WaitingIssue, withItem } from './state.ts';
+import {
+  type BacklogItem,
+  type BacklogRules,
+  type BacklogState,
+  dayLeftUsd,
+  type WaitingIssue,
+  withItem,
+} from './state.ts';
 
 /** One poll's view of an issue that the backlog has taken. */
 export interface ItemObservation {
@@ -36,7 +43,9 @@ export type BacklogStep =
 export function stoppingSteps({ items }: BacklogState): BacklogStep[] {
   return items.flatMap(({ number, stage }): BacklogStep[] => {
     if (stage === 'following') return [{ kind: 'unfollow', number }];
-    return stage === 'working' || stage === 'needs_person' ? [{ kind: 'halt', number, stage: stage === 'working' ? 'queued' : stage }] : [];
+    return stage === 'working' || stage === 'needs_person'
+      ? [{ kind: 'halt', number, stage: stage === 'working' ? 'queued' : stage }]
+      : [];
   });
 }
 
@@ -46,7 +55,11 @@ export function nextBacklogSteps(
   rules: BacklogRules,
 ): { state: BacklogState; steps: BacklogStep[] } {
   const { date, waiting, waitingCount } = seen;
-  let state: BacklogState = { ...before, trouble: null, day: before.day.date === date ? before.day : { date, spentUsd: 0 } };
+  let state: BacklogState = {
+    ...before,
+    trouble: null,
+    day: before.day.date === date ? before.day : { date, spentUsd: 0 },
+  };
   const observed = seen.items.flatMap((one) => {
     const item = before.items.find(({ number }) => number === one.number);
     return item ? [{ item: updated(item, one, rules), one }] : [];
@@ -75,7 +88,12 @@ export function nextBacklogSteps(
 
 /** It has an open pull request, or is about to open one. */
 function needsPullSlot({ stage, pull }: BacklogItem): boolean {
-  return stage === 'working' || stage === 'queued' || stage === 'following' || (stage === 'needs_person' && pull !== null);
+  return (
+    stage === 'working' ||
+    stage === 'queued' ||
+    stage === 'following' ||
+    (stage === 'needs_person' && pull !== null)
+  );
 }
 
 function isRevived({ stage, pull }: BacklogItem, { wanted, answered, follow }: ItemObservation): boolean {
@@ -84,7 +102,11 @@ function isRevived({ stage, pull }: BacklogItem, { wanted, answered, follow }: I
 }
 
 /** Takes in what the item's pipeline or pull request has done. */
-function updated(item: BacklogItem, { run, follow, wanted }: ItemObservation, rules: BacklogRules): BacklogItem {
+function updated(
+  item: BacklogItem,
+  { run, follow, wanted }: ItemObservation,
+  rules: BacklogRules,
+): BacklogItem {
   if (follow && (item.stage === 'following' || item.stage === 'stopped')) {
     const stages = { merged: 'merged', reverted: 'ended', closed: 'ended', stopped: 'stopped' } as const;
     const usage = addUsage(follow.usage, (follow.round && run?.usage) || NO_USAGE);
@@ -105,16 +127,28 @@ function updated(item: BacklogItem, { run, follow, wanted }: ItemObservation, ru
       ? { ...item, stage, usage, pull, summary, questions, holdsBacklog: state === 'unusable' }
       : { ...item, usage };
   // A person can also continue the run with `ralph requeue`.
-  if (state === 'running' || (state === 'done' && pull) || (state === 'interrupted' && item.stage === 'working'))
+  if (
+    state === 'running' ||
+    (state === 'done' && pull) ||
+    (state === 'interrupted' && item.stage === 'working')
+  )
     return { ...item, stage: 'working', usage, pull, summary, questions: [], holdsBacklog: false };
   // If the issue's own budget is not spent, the day's was.
-  return stopped(run.state === 'budget' && !isSpent(budgetLeftFor(run, rules.budget)) ? 'queued' : 'needs_person');
+  return stopped(
+    run.state === 'budget' && !isSpent(budgetLeftFor(run, rules.budget)) ? 'queued' : 'needs_person',
+  );
 }
 
-function stepFor({ number, stage, pull }: BacklogItem, { wanted, run, follow }: ItemObservation, daySpent: boolean): BacklogStep | undefined {
-  if (stage === 'following') return !wanted && follow?.stage === 'open' ? { kind: 'unfollow', number } : undefined;
+function stepFor(
+  { number, stage, pull }: BacklogItem,
+  { wanted, run, follow }: ItemObservation,
+  daySpent: boolean,
+): BacklogStep | undefined {
+  if (stage === 'following')
+    return !wanted && follow?.stage === 'open' ? { kind: 'unfollow', number } : undefined;
   // A merge closes the issue, and its result on the base must still be watched.
-  if (stage === 'stopped') return pull && follow && (wanted || isFollowed(follow)) ? { kind: 'follow', number } : undefined;
+  if (stage === 'stopped')
+    return pull && follow && (wanted || isFollowed(follow)) ? { kind: 'follow', number } : undefined;
   if (stage === 'merged' || stage === 'ended') return undefined;
   if (!wanted) return { kind: 'halt', number, stage: 'stopped' };
   if (stage !== 'working') return undefined;

@@ -30,7 +30,10 @@ export function priorityOf(labels: readonly string[]): number {
 export function inBacklogOrder(issues: readonly Issue[]): Issue[] {
   return issues
     .map((issue) => ({ issue, priority: priorityOf(issue.labels) }))
-    .sort((a, b) => a.priority - b.priority || a.issue.createdAt - b.issue.createdAt || a.issue.number - b.issue.number)
+    .sort(
+      (a, b) =>
+        a.priority - b.priority || a.issue.createdAt - b.issue.createdAt || a.issue.number - b.issue.number,
+    )
     .map(({ issue }) => issue);
 }
 

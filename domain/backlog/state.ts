@@ -31,7 +31,10 @@ export function firstBacklogState(last: BacklogState | null): BacklogState {
   };
 }
 
-export function newItem({ number, title, url }: Pick<BacklogItem, 'number' | 'title' | 'url'>, branch: string): BacklogItem {
+export function newItem(
+  { number, title, url }: Pick<BacklogItem, 'number' | 'title' | 'url'>,
+  branch: string,
+): BacklogItem {
   return {
     number,
     title,
@@ -50,7 +53,10 @@ export function newItem({ number, title, url }: Pick<BacklogItem, 'number' | 'ti
   };
 }
 
-export const runOfIssue = ({ number, branch }: Pick<BacklogItem, 'number' | 'branch'>): { name: string; branch: string } => ({
+export const runOfIssue = ({
+  number,
+  branch,
+}: Pick<BacklogItem, 'number' | 'branch'>): { name: string; branch: string } => ({
   name: `issue-${number}`,
   branch,
 });
@@ -60,7 +66,9 @@ export function withItem(state: BacklogState, item: BacklogItem): BacklogState {
   const before = state.items.find(({ number }) => number === item.number);
   const earlier = before?.branch === item.branch ? estimatedCost(before.usage) : 0;
   const all = before ? state.items.map((one) => (one === before ? item : one)) : [...state.items, item];
-  const outdated = all.filter(({ stage }) => stage === 'merged' || stage === 'stopped').slice(0, -FINISHED_KEPT);
+  const outdated = all
+    .filter(({ stage }) => stage === 'merged' || stage === 'stopped')
+    .slice(0, -FINISHED_KEPT);
   return {
     ...state,
     items: all.filter((one) => one === item || !outdated.includes(one)),
@@ -72,6 +80,11 @@ export function withItem(state: BacklogState, item: BacklogItem): BacklogState {
 /** As YYYY-MM-DD, in this machine's time zone. */
 export const localDate = (time: number): string => new Date(time).toLocaleDateString('sv');
 
-export function dayLeftUsd({ rules, state }: Pick<BacklogInput, 'rules' | 'state'>, date: string): number | null {
-  return rules.dailyCostUsd === null ? null : rules.dailyCostUsd - (state.day.date === date ? state.day.spentUsd : 0);
+export function dayLeftUsd(
+  { rules, state }: Pick<BacklogInput, 'rules' | 'state'>,
+  date: string,
+): number | null {
+  return rules.dailyCostUsd === null
+    ? null
+    : rules.dailyCostUsd - (state.day.date === date ? state.day.spentUsd : 0);
 }

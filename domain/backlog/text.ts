@@ -15,7 +15,8 @@ export const ITEM_LABELS: Record<BacklogItem['stage'], string> = {
 };
 
 export function describeItem({ stage, summary, questions }: BacklogItem): string {
-  if (stage === 'working') return `${summary.charAt(0).toUpperCase()}${summary.slice(1).replace(/\.?$/, '.')}`;
+  if (stage === 'working')
+    return `${summary.charAt(0).toUpperCase()}${summary.slice(1).replace(/\.?$/, '.')}`;
   if (stage === 'queued') return "Waiting for a free slot, or for tomorrow's budget.";
   if (stage === 'stopped') return 'The work has been stopped, and is kept.';
   if (stage === 'ended') return `${summary} A new comment on the issue starts the work again.`;
@@ -25,7 +26,10 @@ export function describeItem({ stage, summary, questions }: BacklogItem): string
     : `${summary} A comment on the issue, with any advice, continues the work.`;
 }
 
-export function describeWaiting({ hold, blockers }: Pick<WaitingIssue, 'hold' | 'blockers'>, label: string): string {
+export function describeWaiting(
+  { hold, blockers }: Pick<WaitingIssue, 'hold' | 'blockers'>,
+  label: string,
+): string {
   if (hold === 'blocked') return `Waiting until this is merged: ${listed(blockers)}.`;
   if (hold === 'unvetted')
     return `Not taken, because nobody with write permission wrote it or added the label. Remove the label ${label} and add it again.`;
@@ -37,9 +41,12 @@ export function describeWaiting({ hold, blockers }: Pick<WaitingIssue, 'hold' | 
 /** One line on the whole backlog. */
 export function describeBacklog({ rules, state }: BacklogInput): string {
   const counts = new Map<string, number>();
-  for (const { stage } of state.items) counts.set(ITEM_LABELS[stage], (counts.get(ITEM_LABELS[stage]) ?? 0) + 1);
+  for (const { stage } of state.items)
+    counts.set(ITEM_LABELS[stage], (counts.get(ITEM_LABELS[stage]) ?? 0) + 1);
   if (state.waitingCount > 0) counts.set('waiting', state.waitingCount);
-  const parts = [...counts].map(([label, count]) => `${count} ${label.replace('needs', count === 1 ? 'needs' : 'need')}`);
+  const parts = [...counts].map(
+    ([label, count]) => `${count} ${label.replace('needs', count === 1 ? 'needs' : 'need')}`,
+  );
   return parts.length > 0 ? parts.join(', ') : `no open issue has the label ${rules.label}`;
 }
 

@@ -25,7 +25,9 @@ export function usefulPartOf(log: string): string {
 export function ciTask(failed: readonly CiCheck[], logs: readonly string[]): Repair['tasks'][number] {
   const excerpts = logs.map(usefulPartOf).map((excerpt, index) => {
     const name = oneLine(failed[index]?.name ?? '', 200);
-    return excerpt ? `From the log of ${name}:\n\n${quotedAsData(excerpt)}` : `${name} has no log that ralph can read.`;
+    return excerpt
+      ? `From the log of ${name}:\n\n${quotedAsData(excerpt)}`
+      : `${name} has no log that ralph can read.`;
   });
   return {
     id: 'ci',

@@ -18,13 +18,16 @@ const CHECKS_KEPT = 50;
 export function summariseCi(all: readonly CiCheck[]): Ci {
   const having = (wanted: CiCheck['result']): CiCheck[] =>
     all.filter(({ result }) => result === wanted).sort((a, b) => (a.name < b.name ? -1 : 1));
-  const result = (['pending', 'needs_person', 'failed', 'passed'] as const).find((one) => having(one).length > 0);
+  const result = (['pending', 'needs_person', 'failed', 'passed'] as const).find(
+    (one) => having(one).length > 0,
+  );
   const checks = result && result !== 'passed' ? having(result).slice(0, CHECKS_KEPT) : [];
   const signature = [result, all.length, ...checks.map(({ attemptId }) => attemptId)].join(' ');
   return { result: result ?? 'none', checks, signature };
 }
 
-export const namesOf = (checks: readonly CiCheck[]): string => listed(checks.map(({ name }) => oneLine(name, 80)));
+export const namesOf = (checks: readonly CiCheck[]): string =>
+  listed(checks.map(({ name }) => oneLine(name, 80)));
 
 /** Splits a commit's failures by whether the same check fails on the commit that it is compared with. */
 export function compareFailures(ci: Ci, other: Ci | null): { own: CiCheck[]; shared: CiCheck[] } {
@@ -34,7 +37,11 @@ export function compareFailures(ci: Ci, other: Ci | null): { own: CiCheck[]; sha
 }
 
 /** The failures to run again, or `waiting` if the forge has not started a rerun yet. Each check is rerun once. */
-export function rerunsDue(failed: readonly CiCheck[], { reruns }: FollowState, now: number): CiCheck[] | 'waiting' {
+export function rerunsDue(
+  failed: readonly CiCheck[],
+  { reruns }: FollowState,
+  now: number,
+): CiCheck[] | 'waiting' {
   const asked = ({ name }: CiCheck) => reruns.find((rerun) => rerun.name === name);
   const notStarted = (check: CiCheck): boolean =>
     asked(check)?.attemptId === check.attemptId && now < (asked(check)?.until ?? 0);

@@ -31,7 +31,9 @@ export const lastApproval = (believed: readonly Comment[]): string | null =>
 /** Whether a reviewer's latest verdict still asks for changes. */
 export function changesRequested(believed: readonly Comment[]): boolean {
   const verdicts = believed.filter(({ verdict }) => verdict && verdict !== 'commented');
-  return [...new Map(verdicts.map(({ author, verdict }) => [author?.login, verdict])).values()].includes('changes_requested');
+  return [...new Map(verdicts.map(({ author, verdict }) => [author?.login, verdict])).values()].includes(
+    'changes_requested',
+  );
 }
 
 /** The comments that one task and one reply answer: those of a thread on the diff, or a single other comment. */
@@ -56,7 +58,10 @@ function quoted({ author, body }: Comment): string {
 }
 
 /** The task has the earlier comments too, because a comment may be the answer to a question. */
-export function commentTask({ taskId, comments, last }: CommentGroup, believed: readonly Comment[]): Repair['tasks'][number] {
+export function commentTask(
+  { taskId, comments, last }: CommentGroup,
+  believed: readonly Comment[],
+): Repair['tasks'][number] {
   const { place, author } = last;
   const earlier = believed
     .slice(0, believed.indexOf(comments[0] ?? last))
@@ -64,7 +69,8 @@ export function commentTask({ taskId, comments, last }: CommentGroup, believed: 
     .slice(-EARLIER_COMMENTS);
   const where = place ? ` on ${oneLine(place.path, 200)}${place.line ? `:${place.line}` : ''}` : '';
   const parts = [
-    place && `The comment is about the end of this part of the diff:\n\n${quotedAsData(place.diff.split('\n').slice(-DIFF_LINES).join('\n'))}`,
+    place &&
+      `The comment is about the end of this part of the diff:\n\n${quotedAsData(place.diff.split('\n').slice(-DIFF_LINES).join('\n'))}`,
     earlier.length > 0 && 'Earlier comments, which are only background:',
     ...earlier.map(quoted),
     'What you are to answer:',

@@ -2,7 +2,16 @@
 import type { CiCheck } from '../forge/forge.ts';
 import { compareFailures, namesOf, rerunsDue } from './ci.ts';
 import type { PullObservation, RunProgress } from './observation.ts';
-import { budgetLeftFor, type FollowRules, type FollowState, isSpent, type Need, needKey, patienceMs, type Round } from './state.ts';
+import {
+  budgetLeftFor,
+  type FollowRules,
+  type FollowState,
+  isSpent,
+  type Need,
+  needKey,
+  patienceMs,
+  type Round,
+} from './state.ts';
 
 export type FollowStep =
   | { kind: 'wait'; activity: FollowState['activity'] }
@@ -43,7 +52,8 @@ export function nextFollowStep(
   now: number,
 ): { state: FollowState; step: FollowStep } {
   const { pull, ci } = seen;
-  const mergedByRalph = pull.state === 'merged' && before.merging?.head === pull.head.commit && !before.merging.refusal;
+  const mergedByRalph =
+    pull.state === 'merged' && before.merging?.head === pull.head.commit && !before.merging.refusal;
   const commit = (mergedByRalph && pull.mergeCommit) || pull.head.commit;
   const [ciNow, comments] = [`${commit} ${ci.signature}`, seen.comments.slice(0, COMMENTS_PER_ROUND).join()];
   const settled = { ci: ciNow === before.seen.ci, comments: comments === before.seen.comments };
@@ -83,19 +93,24 @@ function followOpen(situation: Situation): FollowStep {
   const { round, replaced } = state;
   if (round) {
     if (!seen.run || seen.run.state === 'interrupted') return { kind: 'run_round', round };
-    return seen.run.state === 'running' ? wait(ROUND_ACTIVITIES[round.kind]) : { kind: 'end_round', round, run: seen.run };
+    return seen.run.state === 'running'
+      ? wait(ROUND_ACTIVITIES[round.kind])
+      : { kind: 'end_round', round, run: seen.run };
   }
   if (replaced?.head === seen.pull.head.commit && now < replaced.until) return wait('awaiting_ci');
 
   // A need in one respect does not hold up work in another. It does hold up the merge.
-  const steps = [forComments(situation), forBase(situation), forCi(situation)].filter((step) => step !== undefined);
+  const steps = [forComments(situation), forBase(situation), forCi(situation)].filter(
+    (step) => step !== undefined,
+  );
   const work = steps.find(({ kind }) => kind === 'begin_round' || kind === 'rerun');
   return work ?? steps.find(({ kind }) => kind === 'need') ?? steps[0] ?? forMerge(situation);
 }
 
 function forComments(situation: Situation): FollowStep | undefined {
   const { state, seen, rules, settled } = situation;
-  if (seen.comments.length === 0) return state.openComment ? need('open_comment', state.openComment.url) : undefined;
+  if (seen.comments.length === 0)
+    return state.openComment ? need('open_comment', state.openComment.url) : undefined;
   if (state.rounds.review >= rules.reviewRounds) return need('review_rounds', String(rules.reviewRounds));
   return settled.comments ? beginRound(situation, 'review') : wait('gathering_comments');
 }
@@ -105,14 +120,18 @@ function forBase(situation: Situation): FollowStep | undefined {
   if (!seen.behind) return undefined;
   // Otherwise a busy base would restart CI for ever. A pull request with a conflict gets no CI to wait for.
   const conflicts = seen.pull.mergeability === 'conflicts';
-  if (!conflicts && seen.ci.result === 'pending' && now - state.commit.since <= LONGEST_CI_MS) return wait('awaiting_ci');
+  if (!conflicts && seen.ci.result === 'pending' && now - state.commit.since <= LONGEST_CI_MS)
+    return wait('awaiting_ci');
   // Merging a base that is broken would bring its failure into this branch.
-  if (seen.incoming?.result === 'pending' && now - state.seen.changedAt <= LONGEST_CI_MS) return wait('awaiting_base');
-  const broken = seen.incoming?.result === 'failed' ? seen.incoming.checks.filter(({ cancelled }) => !cancelled) : [];
+  if (seen.incoming?.result === 'pending' && now - state.seen.changedAt <= LONGEST_CI_MS)
+    return wait('awaiting_base');
+  const broken =
+    seen.incoming?.result === 'failed' ? seen.incoming.checks.filter(({ cancelled }) => !cancelled) : [];
   if (broken.length > 0) return need('base_fails', namesOf(broken));
   const failed = failedRound(situation, 'merge');
   if (failed) return need('merge_failed', failed.detail);
-  if (state.rounds.merge >= Math.max(rules.ciRounds, 1)) return need('conflict_rounds', String(state.rounds.merge));
+  if (state.rounds.merge >= Math.max(rules.ciRounds, 1))
+    return need('conflict_rounds', String(state.rounds.merge));
   return beginRound(situation, 'merge');
 }
 
@@ -121,7 +140,8 @@ function forCi(situation: Situation): FollowStep | undefined {
   const { ci, baseCi } = seen;
   const age = now - state.commit.since;
   if (ci.result === 'none') return age > patienceMs(rules) ? need('no_checks') : wait('awaiting_ci');
-  if (ci.result === 'pending') return age > LONGEST_CI_MS ? need('ci_stuck', namesOf(ci.checks)) : wait('awaiting_ci');
+  if (ci.result === 'pending')
+    return age > LONGEST_CI_MS ? need('ci_stuck', namesOf(ci.checks)) : wait('awaiting_ci');
   if (ci.result === 'needs_person') return need('ci_approval', namesOf(ci.checks));
   // A quick check can end before a slow one has appeared.
   if (!settled.ci) return wait('awaiting_ci');
@@ -149,7 +169,9 @@ function failedRound({ state, seen }: Situation, wanted: Round['kind']): { detai
   return state.failedRounds.find(
     ({ kind, head, base }) =>
       // A conflict that the agents could not resolve is still there after the base has moved on.
-      kind === wanted && head === seen.pull.head.commit && (base === seen.base || seen.pull.mergeability === 'conflicts'),
+      kind === wanted &&
+      head === seen.pull.head.commit &&
+      (base === seen.base || seen.pull.mergeability === 'conflicts'),
   );
 }
 
@@ -158,7 +180,13 @@ function beginRound({ state, seen, rules, now }: Situation, kind: Round['kind'])
   if (state.backoff && now < state.backoff.until) return need('run_stopped', state.backoff.detail);
   if (seen.dayLeftUsd !== null && seen.dayLeftUsd <= 0) return wait('awaiting_budget');
   const comments = kind === 'review' ? seen.comments.slice(0, COMMENTS_PER_ROUND) : [];
-  const round = { number: state.roundsStarted + 1, kind, head: seen.pull.head.commit, base: seen.base, comments };
+  const round = {
+    number: state.roundsStarted + 1,
+    kind,
+    head: seen.pull.head.commit,
+    base: seen.base,
+    comments,
+  };
   return { kind: 'begin_round', round };
 }
 

@@ -43,4 +43,3 @@ export interface PullObservation {
   /** What the backlog may still spend today. Null for no limit. */
   dayLeftUsd: number | null;
 }
-

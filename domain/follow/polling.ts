@@ -9,7 +9,8 @@ export type Subject = number | 'backlog';
 
 export const subjectOf = ({ state }: PollingInput): Subject => ('number' in state ? state.number : 'backlog');
 
-export const isOpen = ({ state }: PollingInput): boolean => ('number' in state ? isFollowed(state) : !state.stopped);
+export const isOpen = ({ state }: PollingInput): boolean =>
+  'number' in state ? isFollowed(state) : !state.stopped;
 
 /** The failure type of a poll that found nothing new. Temporal retries it, which adds nothing to the history. */
 export const UNCHANGED = 'Unchanged';

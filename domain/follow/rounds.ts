@@ -15,7 +15,9 @@ export interface Replies {
 
 export function roundBegun(state: FollowState, round: Round): FollowState {
   // After this round, a limit or a failure of its kind is news again.
-  const reported = state.reported.filter((key) => !key.startsWith(`${round.kind}_`) && !key.startsWith('budget'));
+  const reported = state.reported.filter(
+    (key) => !key.startsWith(`${round.kind}_`) && !key.startsWith('budget'),
+  );
   return { ...state, round, roundsStarted: round.number, reported };
 }
 
@@ -25,7 +27,12 @@ export function roundRefused(state: FollowState, detail: string, now: number): F
 }
 
 export function withRoundCost(state: FollowState, run: RunProgress): FollowState {
-  return { ...state, round: null, usage: addUsage(state.usage, run.usage), spentMs: state.spentMs + run.spentMs };
+  return {
+    ...state,
+    round: null,
+    usage: addUsage(state.usage, run.usage),
+    spentMs: state.spentMs + run.spentMs,
+  };
 }
 
 export function roundEnded(

@@ -1,8 +1,8 @@
 import { PHASES } from '../pipeline/pipeline.ts';
 import { pullIn } from '../pipeline/publication.ts';
+import { causeOf } from '../recovery/dead-letter.ts';
 import { describeFailure } from '../reporting/failure-text.ts';
 import { describeStop } from '../reporting/stop-text.ts';
-import { causeOf } from '../recovery/dead-letter.ts';
 import { elapsedMs } from '../run/budget.ts';
 import type { Snapshot } from '../run/snapshot.ts';
 import type { RunSpec } from '../run/spec.ts';
@@ -24,14 +24,17 @@ export function runProgress(spec: RunSpec, { state, tasks, updatedAt, announcing
   // A run's hooks and notifications are still part of it.
   const stopReason = announcing ? null : state.stopReason;
   const setAside = records.filter((record) => record.setAside).slice(0, TASKS_SHOWN);
-  const titleOf = (taskId: string): string => oneLine(tasks.find(({ id }) => id === taskId)?.title ?? taskId, 100);
+  const titleOf = (taskId: string): string =>
+    oneLine(tasks.find(({ id }) => id === taskId)?.title ?? taskId, 100);
   const causes = setAside.flatMap((record) =>
     record.question ? [] : `"${titleOf(record.taskId)}": ${describeFailure(causeOf(record))}.`,
   );
   const doing = `${PHASES[pipeline?.phase ?? 'loop']}${counts ? `, ${counts.done} of ${counts.total} tasks done` : ''}`;
   return {
     state: stopReason ? (STATES[stopReason.reason] ?? 'stuck') : 'running',
-    summary: stopReason ? oneLine([describeStop(stopReason, spec).message, ...causes].join(' '), 1500) : doing,
+    summary: stopReason
+      ? oneLine([describeStop(stopReason, spec).message, ...causes].join(' '), 1500)
+      : doing,
     questions: setAside.flatMap(({ question }) => question ?? []),
     pull: pullIn(pipeline?.publication),
     setAside: counts ? records.flatMap(({ setAside, taskId }) => (setAside ? taskId : [])) : null,

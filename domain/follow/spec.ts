@@ -19,7 +19,13 @@ export const followSpecSchema = z.object({
   notify: z.object({ desktop: text.nullable(), webhook: text.nullable() }),
   /** The options of a backlog's pipelines. */
   pipeline: z
-    .object({ base: text, skipResearch: flag.optional(), skipAnalyze: flag.optional(), force: flag.optional(), approvePush: flag.optional() })
+    .object({
+      base: text,
+      skipResearch: flag.optional(),
+      skipAnalyze: flag.optional(),
+      force: flag.optional(),
+      approvePush: flag.optional(),
+    })
     .optional(),
   /** For a team's workers: the branch whose settings they use, and the user's consent to those settings. */
   team: z.object({ startBranch: text, trusted: z.array(sensitiveSettingSchema) }).optional(),

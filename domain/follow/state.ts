@@ -67,14 +67,22 @@ export function runOfRound(pull: number, { number, head }: Round): { name: strin
   return { name: `pr-${pull}`, branch: `ralph/pr-${pull}-${number}-${head.slice(0, 7)}` };
 }
 
-export function budgetLeftFor({ usage, spentMs }: Pick<FollowState, 'usage' | 'spentMs'>, budget: Budget): Budget {
+export function budgetLeftFor(
+  { usage, spentMs }: Pick<FollowState, 'usage' | 'spentMs'>,
+  budget: Budget,
+): Budget {
   return { ...budgetAfter(budget, usage), timeMs: budget.timeMs === null ? null : budget.timeMs - spentMs };
 }
 
-export const isSpent = (left: Budget): boolean => Object.values(left).some((part) => part !== null && part <= 0);
+export const isSpent = (left: Budget): boolean =>
+  Object.values(left).some((part) => part !== null && part <= 0);
 
 /** A run's options for spending at most this budget. */
-export function budgetOptions({ costUsd, tokens, timeMs }: Budget): Pick<RunOptions, 'maxCost' | 'maxTokens' | 'maxTime'> {
+export function budgetOptions({
+  costUsd,
+  tokens,
+  timeMs,
+}: Budget): Pick<RunOptions, 'maxCost' | 'maxTokens' | 'maxTime'> {
   return {
     ...(costUsd !== null && { maxCost: costUsd }),
     ...(tokens !== null && { maxTokens: tokens }),
@@ -91,7 +99,9 @@ const IDLE_AFTER_MS = 3_600_000;
 const IDLE_POLL_FACTOR = 4;
 
 export function pollDelayMs({ seen, round }: FollowState, { pollMs }: FollowRules, now: number): number {
-  return !round && seen.changedAt > 0 && now - seen.changedAt > IDLE_AFTER_MS ? pollMs * IDLE_POLL_FACTOR : pollMs;
+  return !round && seen.changedAt > 0 && now - seen.changedAt > IDLE_AFTER_MS
+    ? pollMs * IDLE_POLL_FACTOR
+    : pollMs;
 }
 
 /** How long to wait for something that the forge normally shows within seconds, such as a commit's first check. */

@@ -69,7 +69,10 @@ export function needComment(need: Need, pull: number): string {
 }
 
 /** `url` links to the comment, for a reply that is not in its thread. */
-export function replyText({ outcome, commit, detail }: RepairResult['tasks'][number], url: string | null): string {
+export function replyText(
+  { outcome, commit, detail }: RepairResult['tasks'][number],
+  url: string | null,
+): string {
   const words = inComment(detail);
   const texts = {
     committed: `Done in ${commit}: ${words}`,

@@ -9,15 +9,23 @@ export const pollingWorkflowId = (taskQueue: string, subject: Subject): string =
   `${taskQueue}:${subject === 'backlog' ? subject : `pull:${subject}`}`;
 
 /** Sends the signal, after starting the workflow with `input` if it is not open. */
-export async function signalPollingWorkflow(client: Client, taskQueue: string, input: PollingInput, signal: 'restart' | 'stop'): Promise<void> {
+export async function signalPollingWorkflow(
+  client: Client,
+  taskQueue: string,
+  input: PollingInput,
+  signal: 'restart' | 'stop',
+): Promise<void> {
   const { state, rules } = input;
-  const summary = 'number' in state ? `#${state.number}: ${state.title}` : `Issues labelled ${'label' in rules && rules.label}`;
+  const summary =
+    'number' in state
+      ? `#${state.number}: ${state.title}`
+      : `Issues labelled ${'label' in rules && rules.label}`;
   await client.workflow.signalWithStart('number' in state ? 'pullRequest' : 'backlog', {
     workflowId: pollingWorkflowId(taskQueue, subjectOf(input)),
     taskQueue,
     args: [input],
     signal: POLLING_MESSAGES[signal],
-    signalArgs: signal === 'restart' ? [input] : [],
+    signalArgs: [input],
     workflowTaskTimeout: '10s',
     memo: FORMAT_MEMO,
     staticSummary: escapeMarkdown(oneLine(summary, 90)),

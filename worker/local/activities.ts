@@ -42,7 +42,11 @@ export class RunContexts {
 }
 
 /** The activities for the task queue of one scope. */
-export function createActivities(checkout: Checkout, contexts: RunContexts, openBackend: OpenBackend): Activities & ForgeActivities {
+export function createActivities(
+  checkout: Checkout,
+  contexts: RunContexts,
+  openBackend: OpenBackend,
+): Activities & ForgeActivities {
   const wrap = activityWrapper(checkout.disks);
   return {
     ...activitiesOf(checkout, wrap, (runId) => contexts.get(checkout, runId)),

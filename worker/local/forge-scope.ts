@@ -52,7 +52,8 @@ export class ForgeScope {
       if (await describeOpen(this.client, this.idOf(subject))) continue;
       const input = this.records.read(subject);
       // The workflow ignores a `restart` signal that has its own revision.
-      if (input && isOpen(input)) await signalPollingWorkflow(this.client, this.records.checkout.workflowId, input, 'restart');
+      if (input && isOpen(input))
+        await signalPollingWorkflow(this.client, this.records.checkout.workflowId, input, 'restart');
     }
   }
 }

@@ -83,7 +83,11 @@ interface WorkerProcess {
  * Serves the runs of a working tree that are assigned to this process, and returns when there are none left.
  * A `foreground` worker keeps its assignment when a run closes, so it serves until the user ends it.
  */
-export async function runWorker(checkout: Checkout, openBackend: OpenBackend, foreground?: Telemetry): Promise<void> {
+export async function runWorker(
+  checkout: Checkout,
+  openBackend: OpenBackend,
+  foreground?: Telemetry,
+): Promise<void> {
   const { home } = checkout;
   const self = identify(process.pid);
   const assigned = (): Checkout[] => assignedToWorker(checkout, self);
@@ -156,7 +160,11 @@ async function serveRun(checkout: Checkout, shared: WorkerProcess): Promise<void
 }
 
 /** Cleans up after a closed run. Returns false if a command has started another run in the meantime. */
-function finishRun(checkout: Checkout, { contexts, foreground }: WorkerProcess, isOpen: () => Promise<boolean>): Promise<boolean> {
+function finishRun(
+  checkout: Checkout,
+  { contexts, foreground }: WorkerProcess,
+  isOpen: () => Promise<boolean>,
+): Promise<boolean> {
   return withAssignmentLock(checkout, async () => {
     if (await isOpen()) return false;
     await closeOut(checkout);
@@ -170,8 +178,6 @@ function finishRun(checkout: Checkout, { contexts, foreground }: WorkerProcess, 
 async function hasOpenRun(client: Client, checkout: Checkout, ask: () => Promise<unknown>): Promise<boolean> {
   const starting = (): Promise<boolean> => isLocked(startLock(checkout));
   if (await starting()) return true;
-  const open = await client
-    .withDeadline(Date.now() + 2 * POLL_MS, ask)
-    .catch(() => true);
+  const open = await client.withDeadline(Date.now() + 2 * POLL_MS, ask).catch(() => true);
   return !!open || starting();
 }

@@ -1,5 +1,10 @@
 import { type BacklogStep, stoppingSteps } from '../../domain/backlog/next-steps.ts';
-import { type BacklogInput, type BacklogItem, firstBacklogState, withItem } from '../../domain/backlog/state.ts';
+import {
+  type BacklogInput,
+  type BacklogItem,
+  firstBacklogState,
+  withItem,
+} from '../../domain/backlog/state.ts';
 import { describeBacklog } from '../../domain/backlog/text.ts';
 import { forge, forgePolls } from '../shared/activities.ts';
 import { Polling } from '../shared/polling.ts';
@@ -30,11 +35,18 @@ export function backlog(input: BacklogInput): Promise<BacklogInput> {
 }
 
 function showSteps(steps: readonly BacklogStep[], outdated: readonly number[]): Step[] {
-  return [...new Set([...steps.map(({ number }) => number), ...outdated])].map((number) => ({ kind: 'show', number }));
+  return [...new Set([...steps.map(({ number }) => number), ...outdated])].map((number) => ({
+    kind: 'show',
+    number,
+  }));
 }
 
 /** A step that fails does not hold up the other issues. Its error is thrown at the end. */
-async function takeAll(polling: Polling<BacklogInput>, steps: readonly Step[], stopping: boolean): Promise<void> {
+async function takeAll(
+  polling: Polling<BacklogInput>,
+  steps: readonly Step[],
+  stopping: boolean,
+): Promise<void> {
   const errors: unknown[] = [];
   for (const step of steps) {
     const item = await take(polling.input, step, stopping)?.catch((error) => void errors.push(error));

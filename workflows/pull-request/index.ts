@@ -23,13 +23,19 @@ export function pullRequest(input: FollowInput): Promise<FollowInput> {
 }
 
 /** Whatever must not be done twice is recorded in the state before it is done. */
-async function take(polling: Polling<FollowInput>, step: FollowStep, { head, base }: { head: string; base: string }): Promise<FollowState> {
+async function take(
+  polling: Polling<FollowInput>,
+  step: FollowStep,
+  { head, base }: { head: string; base: string },
+): Promise<FollowState> {
   const { input, state } = polling;
   switch (step.kind) {
     case 'wait':
       return state;
     case 'need':
-      return state.reported.includes(needKey(step.need)) ? state : forge.reportNeed({ input, need: step.need });
+      return state.reported.includes(needKey(step.need))
+        ? state
+        : forge.reportNeed({ input, need: step.need });
     case 'rerun':
       return forge.rerunChecks({ input, checks: step.checks });
     case 'begin_round':
@@ -46,7 +52,8 @@ async function take(polling: Polling<FollowInput>, step: FollowStep, { head, bas
     }
     case 'revert': {
       let reverted = await forge.revertPull({ input, merging: step.merging, checks: step.checks });
-      if (reverted.need) reverted = await forge.reportNeed({ input: { ...input, state: reverted }, need: reverted.need });
+      if (reverted.need)
+        reverted = await forge.reportNeed({ input: { ...input, state: reverted }, need: reverted.need });
       return forge.endFollow({ input: { ...input, state: reverted }, stage: 'reverted' });
     }
     case 'end':

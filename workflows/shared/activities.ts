@@ -64,7 +64,10 @@ export const leases = proxyActivities<LeaseActivities>({
 });
 
 export const forge = proxyActivities<ForgeActivities>(SHORT);
-export const forgeFiles = proxyLocalActivities<ForgeActivities>({ startToCloseTimeout: '1 minute', retry: { ...RETRY, maximumAttempts: Number.POSITIVE_INFINITY } });
+export const forgeFiles = proxyLocalActivities<ForgeActivities>({
+  startToCloseTimeout: '1 minute',
+  retry: { ...RETRY, maximumAttempts: Number.POSITIVE_INFINITY },
+});
 
 /** A poll that finds nothing new fails, and is retried for as long as that lasts. It changes nothing, so nobody waits for a cancelled one. */
 export const forgePolls = proxyActivities<ForgeActivities>({

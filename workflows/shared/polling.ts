@@ -1,6 +1,22 @@
 // The main line of a workflow that polls a forge: `pullRequest` and `backlog`.
-import { ActivityFailure, ApplicationFailure, CancellationScope, condition, continueAsNew, defineQuery, defineSignal, isCancellation, setCurrentDetails, setHandler } from '@temporalio/workflow';
-import { isOpen, POLLING_MESSAGES, type PollingInput, TROUBLE_NOTICE_POLLS } from '../../domain/follow/polling.ts';
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  continueAsNew,
+  defineQuery,
+  defineSignal,
+  isCancellation,
+  setCurrentDetails,
+  setHandler,
+} from '@temporalio/workflow';
+import {
+  isOpen,
+  POLLING_MESSAGES,
+  type PollingInput,
+  TROUBLE_NOTICE_POLLS,
+} from '../../domain/follow/polling.ts';
 import { isSignedObject } from '../../domain/run/signed-payload.ts';
 import { escapeMarkdown } from '../../domain/text.ts';
 import { forge, forgeFiles } from './activities.ts';
@@ -29,9 +45,13 @@ export class Polling<Input extends PollingInput> {
 
   constructor(public input: Input) {
     setHandler(defineQuery<Input>(POLLING_MESSAGES.input), () => this.input);
-    setHandler(defineSignal(POLLING_MESSAGES.stop), () => {
-      this.stopping = true;
-    }, { description: 'Stop, and keep the work.' });
+    setHandler(
+      defineSignal(POLLING_MESSAGES.stop),
+      () => {
+        this.stopping = true;
+      },
+      { description: 'Stop, and keep the work.' },
+    );
     setHandler(defineSignal<[Input]>(POLLING_MESSAGES.restart), (requested) => {
       // The revision keeps a recorded signal from being sent again.
       if (!isSignedObject(requested) || requested.revision <= this.input.revision) return;
@@ -102,7 +122,8 @@ export class Polling<Input extends PollingInput> {
     if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
     const message = failureMessage(error, 600);
     await this.save({ ...this.state, trouble: { message, polls } });
-    if (polls === TROUBLE_NOTICE_POLLS) await forge.reportTrouble({ input: this.input, message }).catch(() => {});
+    if (polls === TROUBLE_NOTICE_POLLS)
+      await forge.reportTrouble({ input: this.input, message }).catch(() => {});
     const [asked] = (error.cause instanceof ApplicationFailure && error.cause.details) || [];
     return Math.max(Number(asked) || 0, this.input.rules.pollMs * Math.min(polls, LONGEST_BACKOFF));
   }

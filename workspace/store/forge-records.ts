@@ -41,8 +41,13 @@ export class ForgeRecords {
 
   /** In the order of their numbers. */
   pulls(): FollowInput[] {
-    const numbers = namesIn(this.checkout.privatePath('records')).flatMap((name) => /^\d+(?=\.json$)/.exec(name) ?? []);
-    return numbers.map(Number).sort((a, b) => a - b).flatMap((number) => this.pull(number).read() ?? []);
+    const numbers = namesIn(this.checkout.privatePath('records')).flatMap(
+      (name) => /^\d+(?=\.json$)/.exec(name) ?? [],
+    );
+    return numbers
+      .map(Number)
+      .sort((a, b) => a - b)
+      .flatMap((number) => this.pull(number).read() ?? []);
   }
 
   open(): PollingInput[] {

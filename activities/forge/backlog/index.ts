@@ -5,13 +5,14 @@ import { marked, markerOf } from '../../../domain/follow/markers.ts';
 import { ForgeError } from '../../../domain/forge/forge.ts';
 import { mask, maskStrings } from '../../../workspace/secrets/mask.ts';
 import { digest } from '../../../workspace/store/digest.ts';
-import type { BacklogActivities } from '../contract.ts';
 import { type ForgeContext, notice, progressOf, trustedComments } from '../context.ts';
+import type { BacklogActivities } from '../contract.ts';
 import { type ForgeActivity, requireChange } from '../wrapper.ts';
 import { observeBacklog } from './observe.ts';
 import { followIssue, workOnIssue } from './work.ts';
 
-const commentOf = (item: BacklogItem): string => marked({ kind: 'progress', keys: [] }, progressComment(maskStrings(item)));
+const commentOf = (item: BacklogItem): string =>
+  marked({ kind: 'progress', keys: [] }, progressComment(maskStrings(item)));
 
 const isShown = (item: BacklogItem): boolean => item.shown === digest(commentOf(item));
 
@@ -35,12 +36,17 @@ async function showProgress(context: ForgeContext, item: BacklogItem): Promise<B
   });
   // Editing a comment notifies nobody. A revert has had its own notice.
   if (item.stage === 'needs_person') await notice(context, 'issue', item.url, mask(describeItem(item)));
-  if (item.stage === 'merged' || item.stage === 'ended') await context.backend.removeRun(runOfIssue(item).name);
+  if (item.stage === 'merged' || item.stage === 'ended')
+    await context.backend.removeRun(runOfIssue(item).name);
   // Only a comment that is written from now on starts the work again.
   return { ...item, shown: digest(commentOf(item)), ...(item.stage === 'ended' && { lastComment: latest }) };
 }
 
-async function unfollow({ backend, forge }: ForgeContext, item: BacklogItem, stopping: boolean): Promise<BacklogItem> {
+async function unfollow(
+  { backend, forge }: ForgeContext,
+  item: BacklogItem,
+  stopping: boolean,
+): Promise<BacklogItem> {
   const follow = item.pull && (await backend.readFollow(item.pull.number))?.state;
   if (follow?.stage !== 'open' || follow.activity === 'merging') return item;
   // A merge closes the issue too, and the pull request's workflow may not have seen that merge yet.

@@ -13,7 +13,11 @@ export async function discussionOf(context: ForgeContext, issue: number): Promis
   return comments.filter(({ body }) => !markerOf(body) && visibleText(body).trim() !== '');
 }
 
-async function observeItem(context: ForgeContext, item: BacklogItem, wanted: boolean): Promise<ItemObservation> {
+async function observeItem(
+  context: ForgeContext,
+  item: BacklogItem,
+  wanted: boolean,
+): Promise<ItemObservation> {
   const { number, stage, pull, lastComment } = item;
   const hasFollow = pull && (stage === 'following' || (stage === 'stopped' && wanted));
   const follow = (hasFollow && (await context.backend.readFollow(pull.number))?.state) || null;
@@ -29,7 +33,10 @@ async function observeItem(context: ForgeContext, item: BacklogItem, wanted: boo
   };
 }
 
-export async function observeBacklog(context: ForgeContext, input: BacklogInput): Promise<BacklogObservation> {
+export async function observeBacklog(
+  context: ForgeContext,
+  input: BacklogInput,
+): Promise<BacklogObservation> {
   const labelled = await context.forge.issuesLabelled(input.rules.label);
   const wanted = new Set(labelled.map(({ number }) => number));
   const items: ItemObservation[] = [];

@@ -17,7 +17,11 @@ const TEXTS_KEPT = 500;
 const earlierTexts = new Map<string, IssueText | null>();
 
 /** The text that agents may read: that of a trusted author, or else as it read when a trusted person added the label. */
-export async function vettedText({ forge, spec }: Reader, issue: Issue, label: string): Promise<IssueText | 'unvetted' | 'edited'> {
+export async function vettedText(
+  { forge, spec }: Reader,
+  issue: Issue,
+  label: string,
+): Promise<IssueText | 'unvetted' | 'edited'> {
   if (await isTrusted(forge, issue.author, spec.bots)) return issue;
   const labelling = await forge.labelling(issue.number, label);
   if (!labelling || !(await isTrusted(forge, labelling.by, spec.bots))) return 'unvetted';
@@ -29,17 +33,29 @@ export async function vettedText({ forge, spec }: Reader, issue: Issue, label: s
   return earlierTexts.get(key) ?? 'edited';
 }
 
-async function blockersOf({ forge }: Reader, issue: Issue, text: IssueText, items: readonly BacklogItem[]): Promise<string[]> {
+async function blockersOf(
+  { forge }: Reader,
+  issue: Issue,
+  text: IssueText,
+  items: readonly BacklogItem[],
+): Promise<string[]> {
   const blockers = await forge.blockers(issue.number);
   for (const number of blockersNamedIn(text.body)) {
-    const named = number !== issue.number && !blockers.some((one) => one.number === number) && (await forge.issue(number));
+    const named =
+      number !== issue.number &&
+      !blockers.some((one) => one.number === number) &&
+      (await forge.issue(number));
     if (named) blockers.push(named);
   }
   // A merge closes its issue at once, but may yet be reverted.
-  const isWatched = (number: number | null): boolean => items.some((item) => item.number === number && item.stage === 'following');
+  const isWatched = (number: number | null): boolean =>
+    items.some((item) => item.number === number && item.stage === 'following');
   return blockers
     .filter(({ number, state }) => state !== 'completed' || isWatched(number))
-    .map(({ number, url, state }) => `${number === null ? url : `#${number}`}${state === 'dropped' ? ' (closed without a merge)' : ''}`);
+    .map(
+      ({ number, url, state }) =>
+        `${number === null ? url : `#${number}`}${state === 'dropped' ? ' (closed without a merge)' : ''}`,
+    );
 }
 
 export async function examineWaiting(
@@ -58,7 +74,13 @@ export async function examineWaiting(
     const hold = typeof text === 'string' ? text : blockers.length > 0 ? 'blocked' : null;
     if (hold === null) ready++;
     if (hold === null || index < EXAMINED.least)
-      waiting.push({ number: issue.number, title: oneLine(issue.title, 100), url: issue.url, hold, blockers: blockers.slice(0, 10) });
+      waiting.push({
+        number: issue.number,
+        title: oneLine(issue.title, 100),
+        url: issue.url,
+        hold,
+        blockers: blockers.slice(0, 10),
+      });
   }
   return { waiting, waitingCount: ordered.length };
 }

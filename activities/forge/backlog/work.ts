@@ -1,6 +1,12 @@
 // Starts and continues the pipeline of one issue, and hands its pull request on to be followed.
 import { commandsToContinue } from '../../../domain/backlog/revival.ts';
-import { type BacklogInput, type BacklogItem, dayLeftUsd, newItem, runOfIssue } from '../../../domain/backlog/state.ts';
+import {
+  type BacklogInput,
+  type BacklogItem,
+  dayLeftUsd,
+  newItem,
+  runOfIssue,
+} from '../../../domain/backlog/state.ts';
 import { describeWaiting } from '../../../domain/backlog/text.ts';
 import { Obstacle, UserError } from '../../../domain/errors.ts';
 import { budgetOptions, followInput, withCostAtMost } from '../../../domain/follow/state.ts';
@@ -30,7 +36,11 @@ async function firstItem({ forge }: ForgeContext, issue: Issue): Promise<Backlog
   }
 }
 
-export async function workOnIssue(context: ForgeContext, input: BacklogInput, number: number): Promise<BacklogItem> {
+export async function workOnIssue(
+  context: ForgeContext,
+  input: BacklogInput,
+  number: number,
+): Promise<BacklogItem> {
   const { forge, backend, spec } = context;
   const { rules, state } = input;
   const issue = await forge.issue(number);
@@ -39,7 +49,13 @@ export async function workOnIssue(context: ForgeContext, input: BacklogInput, nu
   const startsOver = !known || known.stage === 'ended' || (known.stage === 'stopped' && !known.pull);
   const found = startsOver ? await firstItem(context, issue) : known;
   const before = known?.branch === found.branch ? { ...known, pull: found.pull } : found;
-  const item: BacklogItem = { ...before, stage: 'working', summary: 'getting ready', questions: [], holdsBacklog: false };
+  const item: BacklogItem = {
+    ...before,
+    stage: 'working',
+    summary: 'getting ready',
+    questions: [],
+    holdsBacklog: false,
+  };
   const name = runOfIssue(item);
   const run = await progressOf(context, name);
   if (item.pull && (!run || run.state === 'done')) return followIssue(context, input, item);
@@ -63,9 +79,15 @@ export async function workOnIssue(context: ForgeContext, input: BacklogInput, nu
     small: objective.length < SMALL_CHARACTERS,
   };
   const dayLeft = dayLeftUsd(input, today());
-  const budget = withCostAtMost(rules.budget, dayLeft === null ? null : estimatedCost(run?.usage ?? NO_USAGE) + dayLeft);
+  const budget = withCostAtMost(
+    rules.budget,
+    dayLeft === null ? null : estimatedCost(run?.usage ?? NO_USAGE) + dayLeft,
+  );
   const answers = comments.filter(({ id }) => id > item.lastComment);
-  const answer = { id: lastComment, text: maskInstructions(issueObjective({ number, title: '', body: '' }, answers)) };
+  const answer = {
+    id: lastComment,
+    text: maskInstructions(issueObjective({ number, title: '', body: '' }, answers)),
+  };
   try {
     await backend.stopRun(name);
     const commands = run ? commandsToContinue(run, answers.length > 0 ? answer : null) : undefined;
@@ -74,17 +96,29 @@ export async function workOnIssue(context: ForgeContext, input: BacklogInput, nu
   } catch (error) {
     if (!(error instanceof UserError) || error instanceof Obstacle) throw error;
     // Whatever keeps a new pipeline from starting, such as a missing key, would stop every other issue too.
-    return { ...item, stage: 'needs_person', summary: `${error.message} ${error.next}`, holdsBacklog: !run, lastComment };
+    return {
+      ...item,
+      stage: 'needs_person',
+      summary: `${error.message} ${error.next}`,
+      holdsBacklog: !run,
+      lastComment,
+    };
   }
 }
 
-export async function followIssue(context: ForgeContext, { spec, rules }: BacklogInput, item: BacklogItem): Promise<BacklogItem> {
+export async function followIssue(
+  context: ForgeContext,
+  { spec, rules }: BacklogInput,
+  item: BacklogItem,
+): Promise<BacklogItem> {
   const { backend } = context;
   const { pull, number: issue, title } = item;
   if (!pull) return item;
   const { usage = item.usage, spentMs = 0 } = (await progressOf(context, runOfIssue(item))) ?? {};
   const { label, maxIssues, maxPulls, dailyCostUsd, ...followRules } = rules;
   const start = { ...pull, title, issue, inBacklog: true, usage, spentMs };
-  await backend.start(followInput(start, { spec, rules: followRules }, await backend.readFollow(pull.number)));
+  await backend.start(
+    followInput(start, { spec, rules: followRules }, await backend.readFollow(pull.number)),
+  );
   return { ...item, stage: 'following', summary: 'Waiting for CI.', usage };
 }

@@ -1,12 +1,19 @@
 import { marked, markerOf } from '../../../domain/follow/markers.ts';
 import { isIdle, nextFollowStep } from '../../../domain/follow/next-step.ts';
-import { type FollowInput, type FollowState, type Need, needKey, patienceMs, pollDelayMs } from '../../../domain/follow/state.ts';
+import {
+  type FollowInput,
+  type FollowState,
+  type Need,
+  needKey,
+  patienceMs,
+  pollDelayMs,
+} from '../../../domain/follow/state.ts';
 import { describeNeed, needComment } from '../../../domain/follow/text.ts';
 import type { CiCheck } from '../../../domain/forge/forge.ts';
 import { maskStrings } from '../../../workspace/secrets/mask.ts';
 import { digest } from '../../../workspace/store/digest.ts';
-import type { PullActivities } from '../contract.ts';
 import { type ForgeContext, notice, trustedComments } from '../context.ts';
+import type { PullActivities } from '../contract.ts';
 import { type ForgeActivity, requireChange } from '../wrapper.ts';
 import { closeIssue, mergePull, revertPull } from './merge.ts';
 import { observePull } from './observe.ts';
@@ -14,11 +21,20 @@ import { abandonRound, endRound, runRound } from './rounds.ts';
 
 const NEEDS_KEPT = 50;
 
-async function rerunChecks({ forge }: ForgeContext, { state, rules }: FollowInput, checks: CiCheck[]): Promise<FollowState> {
+async function rerunChecks(
+  { forge }: ForgeContext,
+  { state, rules }: FollowInput,
+  checks: CiCheck[],
+): Promise<FollowState> {
   const started = new Set<string | null>();
-  for (const id of new Set(checks.flatMap(({ rerunId }) => rerunId ?? []))) if (await forge.rerun(id)) started.add(id);
+  for (const id of new Set(checks.flatMap(({ rerunId }) => rerunId ?? [])))
+    if (await forge.rerun(id)) started.add(id);
   const until = Date.now() + patienceMs(rules);
-  const asked = checks.map(({ name, attemptId, rerunId }) => ({ name, attemptId, until: started.has(rerunId) ? until : 0 }));
+  const asked = checks.map(({ name, attemptId, rerunId }) => ({
+    name,
+    attemptId,
+    until: started.has(rerunId) ? until : 0,
+  }));
   return { ...state, reruns: [...state.reruns, ...asked] };
 }
 
@@ -29,7 +45,10 @@ async function reportNeed(context: ForgeContext, state: FollowState, need: Need)
   const comments = await trustedComments(context, number, 'pull_request');
   // For an open comment, ralph's reply has said it already.
   if (need.code !== 'open_comment' && !comments.some(({ body }) => markerOf(body)?.keys.includes(key)))
-    await context.forge.addComment(number, marked({ kind: 'need', keys: [key] }, needComment(maskStrings(need), number)));
+    await context.forge.addComment(
+      number,
+      marked({ kind: 'need', keys: [key] }, needComment(maskStrings(need), number)),
+    );
   await notice(context, 'pull_request', url, describeNeed(need, number));
   return { ...state, reported: [...reported, needKey(need)].slice(-NEEDS_KEPT) };
 }
@@ -47,7 +66,9 @@ export function pullActivities(activity: ForgeActivity): PullActivities {
     runRound: activity((context, { input, round }) => runRound(context, input, round)),
     endRound: activity((context, { input, round, run }) => endRound(context, input, round, run)),
     mergePull: activity((context, { input, merging }) => mergePull(context, input, merging)),
-    revertPull: activity((context, { input, merging, checks }) => revertPull(context, input.state, merging, checks)),
+    revertPull: activity((context, { input, merging, checks }) =>
+      revertPull(context, input.state, merging, checks),
+    ),
     endFollow: activity(async (context, { input, stage }) => {
       const state = await abandonRound(context, { ...input.state, stage, trouble: null });
       if (stage === 'merged') await closeIssue(context, state);

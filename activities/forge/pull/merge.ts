@@ -1,10 +1,10 @@
 import { type FollowInput, type FollowState, patienceMs } from '../../../domain/follow/state.ts';
 import { inComment } from '../../../domain/follow/text.ts';
-import { fetchBranch } from '../../../workspace/git/fetch.ts';
 import type { PullRequest } from '../../../domain/forge/forge.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { readConfig } from '../../../workspace/git/config.ts';
 import { createCommit } from '../../../workspace/git/create-commit.ts';
+import { fetchBranch } from '../../../workspace/git/fetch.ts';
 import { mergeTrees } from '../../../workspace/git/merge.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { createKeyedMutex } from '../../../workspace/process/mutex.ts';
@@ -17,7 +17,11 @@ type Merging = NonNullable<FollowState['merging']>;
 const oneMergeAtATime = createKeyedMutex<string>();
 
 /** Merges the commit that was checked, provided that the base is still the one that it was checked with. */
-export function mergePull({ forge, spec }: ForgeContext, { state, rules }: FollowInput, merging: Merging): Promise<FollowState> {
+export function mergePull(
+  { forge, spec }: ForgeContext,
+  { state, rules }: FollowInput,
+  merging: Merging,
+): Promise<FollowState> {
   return oneMergeAtATime(spec.location.upstream.name, async () => {
     const pull = await forge.pullRequest(state.number);
     if (pull.state !== 'open') return state;
@@ -39,8 +43,17 @@ export async function closeIssue({ forge }: ForgeContext, { issue, number }: Fol
 }
 
 /** Pushes a commit that undoes the pull request. Returns why not, if that is not possible. */
-async function pushRevert(context: ForgeContext, pull: PullRequest, merging: Merging, branch: string): Promise<string | null> {
-  const { forge, spec, backend: { git } } = context;
+async function pushRevert(
+  context: ForgeContext,
+  pull: PullRequest,
+  merging: Merging,
+  branch: string,
+): Promise<string | null> {
+  const {
+    forge,
+    spec,
+    backend: { git },
+  } = context;
   const tip = await forge.branchTip(pull.baseBranch);
   if (!tip) return 'the base branch is gone';
   await requireCommit(git, baseOf(context, pull, tip));
@@ -48,7 +61,8 @@ async function pushRevert(context: ForgeContext, pull: PullRequest, merging: Mer
   const changed = (await resolveCommit(git, merging.head)) ?? pull.mergeCommit ?? tip;
   const undone = await mergeTrees(git, changed, [tip, merging.base]);
   if ('conflicts' in undone) return 'later commits have changed the same lines';
-  if (undone.tree === (await git.run(['rev-parse', `${tip}^{tree}`]))) return 'its changes have been undone already';
+  if (undone.tree === (await git.run(['rev-parse', `${tip}^{tree}`])))
+    return 'its changes have been undone already';
   const message = `Revert pull request #${pull.number}\n\nThis reverts commit ${pull.mergeCommit}.\n`;
   const commit = await createCommit(git, await readConfig(git), { tree: undone.tree, parent: tip, message });
   await pushCommit(git, { remote: spec.location.push.remote, branch, commit });
@@ -56,7 +70,12 @@ async function pushRevert(context: ForgeContext, pull: PullRequest, merging: Mer
 }
 
 /** Opens a pull request that undoes ralph's merge, and reopens the issue. A person decides whether to merge it. */
-export async function revertPull(context: ForgeContext, state: FollowState, merging: Merging, checks: string): Promise<FollowState> {
+export async function revertPull(
+  context: ForgeContext,
+  state: FollowState,
+  merging: Merging,
+  checks: string,
+): Promise<FollowState> {
   const { forge, spec, backend } = context;
   const pull = await forge.pullRequest(state.number);
   const branch = `ralph/revert-${state.number}`;

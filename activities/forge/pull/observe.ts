@@ -15,7 +15,10 @@ const ancestry = new Map<string, { commits: string; behind: boolean }>();
 export function headOf({ spec }: ForgeContext, pull: PullRequest, commit = pull.head.commit): RemoteCommit {
   const remote = remoteOf(pull, spec.location);
   if (remote) return { remote, branch: pull.head.branch, commit };
-  throw new UserError("The repository that had the pull request's branch is gone.", 'Close the pull request.');
+  throw new UserError(
+    "The repository that had the pull request's branch is gone.",
+    'Close the pull request.',
+  );
 }
 
 export function baseOf({ spec }: ForgeContext, pull: PullRequest, commit: string): RemoteCommit {
@@ -34,7 +37,10 @@ async function isBehind(context: ForgeContext, pull: PullRequest, base: string):
   return behind;
 }
 
-export async function dayLeftFor({ backend }: ForgeContext, { inBacklog }: FollowState): Promise<number | null> {
+export async function dayLeftFor(
+  { backend }: ForgeContext,
+  { inBacklog }: FollowState,
+): Promise<number | null> {
   const backlog = inBacklog ? await backend.readBacklog() : null;
   return backlog && !backlog.state.stopped ? dayLeftUsd(backlog, today()) : null;
 }
@@ -46,7 +52,8 @@ export async function observePull(context: ForgeContext, state: FollowState): Pr
   if (pull.state !== 'open') return observeClosed(context, state, pull);
 
   const base = await forge.branchTip(pull.baseBranch);
-  if (!base) throw new UserError(`The base branch ${pull.baseBranch} is gone.`, 'Give the pull request another base.');
+  if (!base)
+    throw new UserError(`The base branch ${pull.baseBranch} is gone.`, 'Give the pull request another base.');
   const checks = await forge.checks(pull.head.commit);
   const ci = summariseCi(checks);
   const behind = await isBehind(context, pull, base);
@@ -58,7 +65,10 @@ export async function observePull(context: ForgeContext, state: FollowState): Pr
   const comments = await trustedComments(context, state.number, 'pull_request');
   return {
     // A request for changes holds the merge even in a repository that has no rule about reviews.
-    pull: pull.mergeability === 'ready' && changesRequested(comments) ? { ...pull, mergeability: 'blocked' } : pull,
+    pull:
+      pull.mergeability === 'ready' && changesRequested(comments)
+        ? { ...pull, mergeability: 'blocked' }
+        : pull,
     base,
     behind,
     incoming: behind ? summariseCi(having('passed')) : null,
@@ -71,7 +81,11 @@ export async function observePull(context: ForgeContext, state: FollowState): Pr
   };
 }
 
-async function observeClosed({ forge }: ForgeContext, { merging }: FollowState, pull: PullRequest): Promise<PullObservation> {
+async function observeClosed(
+  { forge }: ForgeContext,
+  { merging }: FollowState,
+  pull: PullRequest,
+): Promise<PullObservation> {
   ancestry.delete(pull.url);
   const ci = summariseCi(merging && pull.mergeCommit ? await forge.checks(pull.mergeCommit) : []);
   return {

@@ -7,7 +7,15 @@ import { marked } from '../../../domain/follow/markers.ts';
 import type { RunProgress } from '../../../domain/follow/observation.ts';
 import { type Replies, roundEnded, roundRefused, withRoundCost } from '../../../domain/follow/rounds.ts';
 import { runProgress } from '../../../domain/follow/run-progress.ts';
-import { budgetLeftFor, budgetOptions, type FollowInput, type FollowState, type Round, runOfRound, withCostAtMost } from '../../../domain/follow/state.ts';
+import {
+  budgetLeftFor,
+  budgetOptions,
+  type FollowInput,
+  type FollowState,
+  type Round,
+  runOfRound,
+  withCostAtMost,
+} from '../../../domain/follow/state.ts';
 import { replyText } from '../../../domain/follow/text.ts';
 import type { Repair } from '../../../domain/pipeline/repair.ts';
 import type { PipelineJob } from '../../../domain/run/spec.ts';
@@ -26,14 +34,20 @@ async function tasksOf(context: ForgeContext, number: number, round: Round): Pro
   }
   const ci = summariseCi(await forge.checks(round.head));
   if (ci.result !== 'failed') return [];
-  const failed = compareFailures(ci, summariseCi(await forge.checks(round.base))).own.filter(({ cancelled }) => !cancelled);
+  const failed = compareFailures(ci, summariseCi(await forge.checks(round.base))).own.filter(
+    ({ cancelled }) => !cancelled,
+  );
   const logs: string[] = [];
   for (const check of failed.slice(0, LOGS_READ)) logs.push(await forge.log(round.head, check));
   return failed.length > 0 ? [ciTask(failed, logs)] : [];
 }
 
 /** Null if the reason for the round has gone, such as a comment that was deleted. */
-async function jobOf(context: ForgeContext, { number, title }: FollowState, round: Round): Promise<PipelineJob | null> {
+async function jobOf(
+  context: ForgeContext,
+  { number, title }: FollowState,
+  round: Round,
+): Promise<PipelineJob | null> {
   const pull = await context.forge.pullRequest(number);
   const tasks = maskStrings(await tasksOf(context, number, round), maskInstructions);
   if (round.kind !== 'merge' && tasks.length === 0) return null;
@@ -44,11 +58,21 @@ async function jobOf(context: ForgeContext, { number, title }: FollowState, roun
     merge: round.kind === 'merge' ? baseOf(context, pull, round.base) : null,
     tasks,
   };
-  return { kind: 'repair', title: oneLine(`#${number}: ${title}`, 100), objective: '', base: pull.baseBranch, repair };
+  return {
+    kind: 'repair',
+    title: oneLine(`#${number}: ${title}`, 100),
+    objective: '',
+    base: pull.baseBranch,
+    repair,
+  };
 }
 
 /** Starts the round's run, or continues it if it was interrupted. */
-export async function runRound(context: ForgeContext, { state, rules }: FollowInput, round: Round): Promise<FollowState> {
+export async function runRound(
+  context: ForgeContext,
+  { state, rules }: FollowInput,
+  round: Round,
+): Promise<FollowState> {
   const { backend, spec } = context;
   const name = runOfRound(state.number, round);
   const earlier = await backend.readRun(name);
@@ -59,21 +83,36 @@ export async function runRound(context: ForgeContext, { state, rules }: FollowIn
   const dayLeft = progress ? null : await dayLeftFor(context, state);
   const budget = withCostAtMost(budgetLeftFor(state, rules.budget), dayLeft);
   try {
-    await backend.startRun(spec, { ...spec.options, ...budgetOptions(budget), ...name, job }, earlier ? [] : undefined);
+    await backend.startRun(
+      spec,
+      { ...spec.options, ...budgetOptions(budget), ...name, job },
+      earlier ? [] : undefined,
+    );
     return state;
   } catch (error) {
     if (!(error instanceof UserError) || error instanceof Obstacle) throw error;
-    return roundRefused(progress ? withRoundCost(state, progress) : state, `${error.message} ${error.next}`, Date.now());
+    return roundRefused(
+      progress ? withRoundCost(state, progress) : state,
+      `${error.message} ${error.next}`,
+      Date.now(),
+    );
   }
 }
 
 /** Replies to each comment that the round has an outcome for. A reply's marker keeps it from being posted twice. */
-async function reply(context: ForgeContext, number: number, round: Round, { repair }: RunProgress): Promise<Replies> {
+async function reply(
+  context: ForgeContext,
+  number: number,
+  round: Round,
+  { repair }: RunProgress,
+): Promise<Replies> {
   const replies: Replies = { answered: [], openComment: null };
   if (round.kind !== 'review' || !repair) return replies;
   const comments = await trustedComments(context, number, 'pull_request');
   const unanswered = openComments(comments, []);
-  for (const { taskId, comments: group, last } of groupComments(comments.filter(({ key }) => round.comments.includes(key)))) {
+  for (const { taskId, comments: group, last } of groupComments(
+    comments.filter(({ key }) => round.comments.includes(key)),
+  )) {
     const result = repair.tasks.find(({ id }) => id === taskId);
     if (!result) continue;
     const keys = group.map(({ key }) => key);
@@ -88,7 +127,12 @@ async function reply(context: ForgeContext, number: number, round: Round, { repa
   return replies;
 }
 
-export async function endRound(context: ForgeContext, { state, rules }: FollowInput, round: Round, run: RunProgress): Promise<FollowState> {
+export async function endRound(
+  context: ForgeContext,
+  { state, rules }: FollowInput,
+  round: Round,
+  run: RunProgress,
+): Promise<FollowState> {
   const name = runOfRound(state.number, round);
   await context.backend.stopRun(name);
   const replies = await reply(context, state.number, round, run);

@@ -12,7 +12,8 @@ import { explainForgeError, locateProject, prepareSpec } from './prepare.ts';
 import { type ForgeTarget, withWorkflows } from './target.ts';
 import { type BacklogView, backlogView } from './views.ts';
 
-export interface BacklogRequest extends Pick<PipelineJob, 'merge' | 'base' | 'skipResearch' | 'skipAnalyze' | 'force' | 'approvePush'> {
+export interface BacklogRequest
+  extends Pick<PipelineJob, 'merge' | 'base' | 'skipResearch' | 'skipAnalyze' | 'force' | 'approvePush'> {
   label: string;
   maxIssues?: number;
   maxPulls?: number;
@@ -26,29 +27,48 @@ export interface BacklogRequest extends Pick<PipelineJob, 'merge' | 'base' | 'sk
 const DEFAULTS = { maxIssues: 2, maxPulls: 5 };
 
 /** Starts the backlog, or gives the one that is running these settings. Returns it with the issues that it has found. */
-export async function startBacklog(target: ForgeTarget, request: BacklogRequest, say: Say): Promise<{ backlog: BacklogView; rows: SummaryRow[] }> {
+export async function startBacklog(
+  target: ForgeTarget,
+  request: BacklogRequest,
+  say: Say,
+): Promise<{ backlog: BacklogView; rows: SummaryRow[] }> {
   const { label, merge, skipResearch, skipAnalyze, force, approvePush, maxDailyCost, dryRun } = request;
   if (label.trim() === '' || label.includes(','))
-    throw new UserError(`"${oneLine(label, 60)}" is not the name of one label.`, 'Give one, as in --label ralph.');
+    throw new UserError(
+      `"${oneLine(label, 60)}" is not the name of one label.`,
+      'Give one, as in --label ralph.',
+    );
   const forge = openForge(await locateProject(target.cwd, request.base));
   const base = request.base ?? (await forge.defaultBranch().catch(explainForgeError));
   // A daily budget needs an agent whose cost is known, as a run's own budget does.
   const options = { cwd: target.cwd, ...request.options };
   const prepared = await prepareSpec(target, options, { base, merge, needsCost: maxDailyCost !== undefined });
-  const spec: FollowSpec = { ...prepared.spec, pipeline: { base, skipResearch, skipAnalyze, force, approvePush } };
+  const spec: FollowSpec = {
+    ...prepared.spec,
+    pipeline: { base, skipResearch, skipAnalyze, force, approvePush },
+  };
   const { maxIssues = DEFAULTS.maxIssues, maxPulls = Math.max(DEFAULTS.maxPulls, maxIssues) } = request;
   const rules = { ...spec.rules, label, maxIssues, maxPulls, dailyCostUsd: maxDailyCost ?? null };
 
   return withWorkflows(target, say, async (workflows) => {
     const last = await workflows.readBacklog();
     if (last && !last.state.stopped && last.rules.label !== label)
-      throw new UserError(`The backlog of the label ${last.rules.label} is running.`, 'End it first, with `ralph backlog stop`.');
+      throw new UserError(
+        `The backlog of the label ${last.rules.label} is running.`,
+        'End it first, with `ralph backlog stop`.',
+      );
     const state = firstBacklogState(last?.state ?? null);
     const found = await forge
       .issuesLabelled(label)
       .then((labelled) => examineWaiting({ forge, spec }, labelled, { rules, state }))
       .catch(explainForgeError);
-    const input: BacklogInput = { version: 1, revision: (last?.revision ?? 0) + 1, spec: '', rules, state: { ...state, ...found } };
+    const input: BacklogInput = {
+      version: 1,
+      revision: (last?.revision ?? 0) + 1,
+      spec: '',
+      rules,
+      state: { ...state, ...found },
+    };
     if (!dryRun) await workflows.start({ ...input, spec: await workflows.storeSpec(spec) });
     return { backlog: backlogView(input, true), rows: prepared.rows };
   });

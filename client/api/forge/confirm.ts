@@ -7,10 +7,14 @@ const RESEND_MS = 5000;
 const POLL_MS = 100;
 
 /** Sends a signal until it has had its effect. A workflow that is closing can miss the first. */
-export async function sendUntil(send: () => Promise<unknown>, hasEffect: () => Promise<boolean>): Promise<void> {
+export async function sendUntil(
+  send: () => Promise<unknown>,
+  hasEffect: () => Promise<boolean>,
+): Promise<void> {
   for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; ) {
     await send();
-    for (const resendAt = Date.now() + RESEND_MS; Date.now() < resendAt; await sleep(POLL_MS)) if (await hasEffect()) return;
+    for (const resendAt = Date.now() + RESEND_MS; Date.now() < resendAt; await sleep(POLL_MS))
+      if (await hasEffect()) return;
   }
   throw new Obstacle(
     'The worker did not confirm the command within three minutes. It may still take effect.',

@@ -2,10 +2,16 @@
 import type { PollingWorkflows } from '../../../activities/forge/backend.ts';
 import { remoteOf } from '../../../activities/forge/commits.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { pullIn } from '../../../domain/pipeline/publication.ts';
-import { budgetOptions, type FollowInput, type FollowStart, followInput, isFollowed } from '../../../domain/follow/state.ts';
+import {
+  budgetOptions,
+  type FollowInput,
+  type FollowStart,
+  followInput,
+  isFollowed,
+} from '../../../domain/follow/state.ts';
 import { type Forge, ForgeError, type PullRequest } from '../../../domain/forge/forge.ts';
 import type { ForgeLocation } from '../../../domain/forge/location.ts';
+import { pullIn } from '../../../domain/pipeline/publication.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { Git } from '../../../workspace/git/git.ts';
@@ -22,11 +28,18 @@ import { explainForgeError, locateProject, prepareSpec } from './prepare.ts';
 import { type ForgeTarget, withWorkflows } from './target.ts';
 
 /** Without `given`: the pull request of the current branch, or else that of the checkout's last pipeline. */
-async function numberOf(cwd: string, location: ForgeLocation, forge: Forge, given: string | undefined): Promise<number> {
+async function numberOf(
+  cwd: string,
+  location: ForgeLocation,
+  forge: Forge,
+  given: string | undefined,
+): Promise<number> {
   if (given === undefined) {
     const checkout = openCheckout(cwd);
     const branch = await currentBranch(new Git(checkout.root));
-    const open = branch ? (await forge.pullRequestsOf(branch)).find(({ state }) => state === 'open') : undefined;
+    const open = branch
+      ? (await forge.pullRequestsOf(branch)).find(({ state }) => state === 'open')
+      : undefined;
     const found = open ?? pullIn(checkout.snapshot.read()?.state.pipeline?.publication);
     if (found) return found.number;
     throw new UserError(
@@ -35,31 +48,47 @@ async function numberOf(cwd: string, location: ForgeLocation, forge: Forge, give
     );
   }
   const reference = parseReference(given);
-  if (!reference) throw new UserError(`"${oneLine(given, 80)}" is not a pull request.`, 'Give its number or its URL.');
+  if (!reference)
+    throw new UserError(`"${oneLine(given, 80)}" is not a pull request.`, 'Give its number or its URL.');
   const { kind, number, repository } = reference;
   if (repository && repository.name.toLowerCase() !== location.upstream.name.toLowerCase())
-    throw new UserError(`That is in ${repository.name}, and this is a clone of ${location.upstream.name}.`, 'Run the command in a clone of that repository.');
+    throw new UserError(
+      `That is in ${repository.name}, and this is a clone of ${location.upstream.name}.`,
+      'Run the command in a clone of that repository.',
+    );
   if (kind === 'issue') throw notAPullRequest(number);
   return number;
 }
 
 const notAPullRequest = (number: number): UserError =>
-  new UserError(`#${number} is an issue, not a pull request.`, `To have it done, run \`ralph pipeline start --issue ${number} --follow\`.`);
+  new UserError(
+    `#${number} is an issue, not a pull request.`,
+    `To have it done, run \`ralph pipeline start --issue ${number} --follow\`.`,
+  );
 
-async function findPull(cwd: string, given: string | undefined): Promise<{ pull: PullRequest; location: ForgeLocation; forge: Forge }> {
+async function findPull(
+  cwd: string,
+  given: string | undefined,
+): Promise<{ pull: PullRequest; location: ForgeLocation; forge: Forge }> {
   const location = await locateProject(cwd, undefined);
   const forge = openForge(location);
   const number = await numberOf(cwd, location, forge, given);
   const pull = await forge.pullRequest(number).catch(async (error) => {
     if (!(error instanceof ForgeError && error.kind === 'not_found')) throw error;
     if (await forge.issue(number)) throw notAPullRequest(number);
-    throw new UserError(`${location.upstream.name} has no pull request ${number} that the token can see.`, 'Check the number.');
+    throw new UserError(
+      `${location.upstream.name} has no pull request ${number} that the token can see.`,
+      'Check the number.',
+    );
   });
   return { pull, location, forge };
 }
 
 /** What the pipeline that opened the pull request has spent, if it ran here. */
-function startOf(cwd: string, { number, url, title, head }: PullRequest): { start: FollowStart; options: RunOptions } {
+function startOf(
+  cwd: string,
+  { number, url, title, head }: PullRequest,
+): { start: FollowStart; options: RunOptions } {
   const checkout = openCheckout(cwd).main;
   const run = lastRunOn(checkout, head.branch);
   if (!run) return { start: { number, url, title }, options: { cwd, ...agentOf(checkout, {}) } };
@@ -68,7 +97,11 @@ function startOf(cwd: string, { number, url, title, head }: PullRequest): { star
   return { start: { number, url, title, issue: job?.issue ?? null, usage, spentMs: clock.spentMs }, options };
 }
 
-async function earlierOptions(workflows: PollingWorkflows, cwd: string, { spec, rules }: FollowInput): Promise<RunOptions> {
+async function earlierOptions(
+  workflows: PollingWorkflows,
+  cwd: string,
+  { spec, rules }: FollowInput,
+): Promise<RunOptions> {
   const { options } = await workflows.readSpec(spec);
   return { ...withAbsolutePaths(options, openCheckout(cwd).root), ...budgetOptions(rules.budget) };
 }
@@ -83,7 +116,10 @@ export async function followPull(
   const { cwd } = target;
   const { pull, location } = await findPull(cwd, given).catch(explainForgeError);
   if (pull.state !== 'open')
-    throw new UserError(`Pull request ${pull.number} is ${pull.state}, so there is nothing to follow.`, `See ${pull.url}`);
+    throw new UserError(
+      `Pull request ${pull.number} is ${pull.state}, so there is nothing to follow.`,
+      `See ${pull.url}`,
+    );
   if (!remoteOf(pull, location))
     throw new UserError(
       `The branch of pull request ${pull.number} is in ${pull.head.repository ?? 'a deleted fork'}. ralph pushes only to ${location.push.name}.`,
@@ -92,19 +128,31 @@ export async function followPull(
   return withWorkflows(target, say, async (workflows) => {
     const last = await workflows.readFollow(pull.number);
     const { start, options: ofPipeline } = startOf(cwd, pull);
-    const options = mergeOptions(last ? await earlierOptions(workflows, cwd, last) : ofPipeline, { cwd, ...asked });
+    const options = mergeOptions(last ? await earlierOptions(workflows, cwd, last) : ofPipeline, {
+      cwd,
+      ...asked,
+    });
     const merges = !!merge || (!!last && isFollowed(last.state) && last.rules.merge);
     const { spec, rows } = await prepareSpec(target, options, { base: pull.baseBranch, merge: merges });
-    await workflows.start(followInput(start, { spec: await workflows.storeSpec(spec), rules: spec.rules }, last));
+    await workflows.start(
+      followInput(start, { spec: await workflows.storeSpec(spec), rules: spec.rules }, last),
+    );
     return { pull, merges, rows };
   });
 }
 
 /** Returns the pull request's number. */
-export async function unfollowPull(target: ForgeTarget, given: string | undefined, say: Say): Promise<number> {
+export async function unfollowPull(
+  target: ForgeTarget,
+  given: string | undefined,
+  say: Say,
+): Promise<number> {
   // A number needs no request, so that following can be stopped while GitHub is down.
   const reference = given === undefined ? null : parseReference(given);
-  const number = reference?.kind === 'either' ? reference.number : (await findPull(target.cwd, given).catch(explainForgeError)).pull.number;
+  const number =
+    reference?.kind === 'either'
+      ? reference.number
+      : (await findPull(target.cwd, given).catch(explainForgeError)).pull.number;
   return withWorkflows(target, say, async (workflows) => {
     const follow = await workflows.readFollow(number);
     if (!follow || !isFollowed(follow.state))

@@ -43,19 +43,29 @@ export class LocalBackend extends LocalWorkflows implements Backend {
 
   async readRun({ name, branch }: RunName): ReturnType<Backend['readRun']> {
     const run = this.checkout.named(name);
-    if (mayBeOpen(run) && !isServed(run)) await withLock(startLock(run), () => withOpenRun(run, silent, ({ serve }) => serve()));
+    if (mayBeOpen(run) && !isServed(run))
+      await withLock(startLock(run), () => withOpenRun(run, silent, ({ serve }) => serve()));
     const [spec, snapshot] = [run.spec.read(), run.snapshot.read()];
     return spec?.branch === branch && snapshot?.state.runId === spec.runId ? { spec, snapshot } : null;
   }
 
   hasRoomForRound(): boolean {
-    const working = this.checkout.namedRuns.filter((run) => run.snapshot.read()?.state.stopReason === null && run.spec.read()?.options.job?.repair && isServed(run));
+    const working = this.checkout.namedRuns.filter(
+      (run) =>
+        run.snapshot.read()?.state.stopReason === null &&
+        run.spec.read()?.options.job?.repair &&
+        isServed(run),
+    );
     return working.length < MOST_ROUNDS;
   }
 
   startRun(_: FollowSpec, options: RunOptions & RunName, commands?: Command[]): Promise<void> {
     return withLock(startLock(this.checkout.named(options.name)), async () =>
-      launch(await preflight(withAbsolutePaths(options, this.checkout.root)), silent, commands && { commands }),
+      launch(
+        await preflight(withAbsolutePaths(options, this.checkout.root)),
+        silent,
+        commands && { commands },
+      ),
     );
   }
 
@@ -72,6 +82,7 @@ export class LocalBackend extends LocalWorkflows implements Backend {
   async removeRun(name: string): Promise<void> {
     if (!this.checkout.named(name).spec.read()) return;
     await this.stopRun({ name, branch: '' });
-    for (let tries = 0; tries < REMOVAL.tries && !(await removeNamedRun(this.checkout, name)); tries++) await sleep(REMOVAL.waitMs);
+    for (let tries = 0; tries < REMOVAL.tries && !(await removeNamedRun(this.checkout, name)); tries++)
+      await sleep(REMOVAL.waitMs);
   }
 }

@@ -37,7 +37,10 @@ export class LocalWorkflows implements PollingWorkflows {
     const file = this.records.spec(reference);
     const spec = file.read();
     if (spec) return spec;
-    throw new UserError(`${file.path} is missing.`, 'Run `ralph pipeline follow` or `ralph backlog start` again.');
+    throw new UserError(
+      `${file.path} is missing.`,
+      'Run `ralph pipeline follow` or `ralph backlog start` again.',
+    );
   }
 
   async readFollow(pull: number): Promise<FollowInput | null> {
@@ -65,14 +68,20 @@ export class LocalWorkflows implements PollingWorkflows {
     return external;
   }
 
-  private signal(input: PollingInput, signal: 'restart' | 'stop', hasEffect: (saved: PollingInput) => boolean): Promise<void> {
+  private signal(
+    input: PollingInput,
+    signal: 'restart' | 'stop',
+    hasEffect: (saved: PollingInput) => boolean,
+  ): Promise<void> {
     const scope = this.records.checkout;
     const confirmed = async (): Promise<boolean> => {
       const saved = this.records.read(subjectOf(input));
       return !!saved && hasEffect(saved);
     };
     const send = (external: Target | undefined): Promise<void> =>
-      withClient(scope.home, external, (client) => sendUntil(() => signalPollingWorkflow(client, scope.workflowId, input, signal), confirmed));
+      withClient(scope.home, external, (client) =>
+        sendUntil(() => signalPollingWorkflow(client, scope.workflowId, input, signal), confirmed),
+      );
     // The backlog signals its pull requests while a command holds the lock and waits for the backlog.
     if (!this.say && this.checkout.isForge) return this.serve(false).then(send);
     // While the lock is held, the worker keeps serving even if nothing is open yet.

@@ -24,15 +24,26 @@ export async function locateProject(cwd: string, base: string | undefined): Prom
   const { github, pipeline } = project.settings;
   const git = new Git(openCheckout(cwd).root);
   const startBranch = base ?? (await currentBranch(git));
-  const location = await requireForge(git, { options: { cwd }, github: githubOf(github), pipeline: { remote: pipeline.remote ?? null }, startBranch });
+  const location = await requireForge(git, {
+    options: { cwd },
+    github: githubOf(github),
+    pipeline: { remote: pipeline.remote ?? null },
+    startBranch,
+  });
   if (await findToken(location)) return location;
   throw new UserError(`There is no token for ${location.host}.`, `${tokenAdvice(location)}.`);
 }
 
 /** Refuses `pipeline start --follow` now, rather than once the work is done. */
-export async function requireFollowable({ cwd, remote }: ForgeTarget, { base, prPerParent }: Pick<PipelineJob, 'base' | 'prPerParent'>): Promise<void> {
+export async function requireFollowable(
+  { cwd, remote }: ForgeTarget,
+  { base, prPerParent }: Pick<PipelineJob, 'base' | 'prPerParent'>,
+): Promise<void> {
   if (prPerParent)
-    throw new UserError('ralph follows one pull request for a pipeline, not a stack.', 'Leave out --pr-per-parent, and later run `ralph pipeline follow` for each.');
+    throw new UserError(
+      'ralph follows one pull request for a pipeline, not a stack.',
+      'Leave out --pr-per-parent, and later run `ralph pipeline follow` for each.',
+    );
   // A team's workers have their own token.
   if (!remote) await locateProject(cwd, base);
 }
@@ -55,7 +66,8 @@ export async function prepareSpec(
   if (!remote) {
     // This run is never started. It is checked as each later run will be.
     const ready = await preflight({ ...options, name: 'trial', branch: 'ralph/trial', job });
-    if (needsCost) requireCountable(providersOf(ready.spec), { costUsd: 1 }, options.model ? {} : ready.spec.tiers);
+    if (needsCost)
+      requireCountable(providersOf(ready.spec), { costUsd: 1 }, options.model ? {} : ready.spec.tiers);
     const rows = preflightRows(ready).filter(([label]) => !['Plan', 'Branch', 'Pipeline'].includes(label));
     return { spec: await followSpecOfRun(git, ready.spec), rows };
   }
@@ -74,5 +86,8 @@ export async function prepareSpec(
   // Every clone on a worker has the one remote.
   const origin = { name: upstream.name, remote: 'origin' };
   const team = { startBranch: base, trusted: await consentToSubmit(options, dir) };
-  return { spec: { ...spec, location: { ...spec.location, upstream: origin, push: origin }, team }, rows: [] };
+  return {
+    spec: { ...spec, location: { ...spec.location, upstream: origin, push: origin }, team },
+    rows: [],
+  };
 }

@@ -13,9 +13,19 @@ export interface FollowSettings extends Pick<RunSpec, 'options' | 'github' | 'no
   pipeline: Pick<RunSpec['pipeline'], 'remote'>;
 }
 
-export async function requireForge(git: Git, { github, pipeline, options, startBranch }: Omit<FollowSettings, 'limits' | 'notify'>): Promise<ForgeLocation> {
-  const location = await locateForge(git, github, { remote: pipeline.remote, branch: options.job?.base ?? startBranch });
-  if ('reason' in location) throw new UserError(location.reason, 'Following pull requests needs a remote on GitHub. See `ralph help github`.');
+export async function requireForge(
+  git: Git,
+  { github, pipeline, options, startBranch }: Omit<FollowSettings, 'limits' | 'notify'>,
+): Promise<ForgeLocation> {
+  const location = await locateForge(git, github, {
+    remote: pipeline.remote,
+    branch: options.job?.base ?? startBranch,
+  });
+  if ('reason' in location)
+    throw new UserError(
+      location.reason,
+      'Following pull requests needs a remote on GitHub. See `ralph help github`.',
+    );
   return location;
 }
 

@@ -22,7 +22,8 @@ export async function withWorkflows<Result>(
   say: Say,
   work: (workflows: PollingWorkflows) => Promise<Result>,
 ): Promise<Result> {
-  if (!remote) return work(new (await import('./local-workflows.ts')).LocalWorkflows(openCheckout(cwd).main, say));
+  if (!remote)
+    return work(new (await import('./local-workflows.ts')).LocalWorkflows(openCheckout(cwd).main, say));
   const [{ noWorkersError, repositoryAround, withCluster }, { TeamWorkflows }] = await Promise.all([
     import('../remote/cluster.ts'),
     import('./team-workflows.ts'),

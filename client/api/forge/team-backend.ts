@@ -41,7 +41,10 @@ export class TeamBackend extends TeamWorkflows implements Backend {
   async specOfPipeline(runId: string): ReturnType<Backend['specOfPipeline']> {
     const branchId = this.repository.branchIdIn(Context.current().info.workflowExecution?.workflowId ?? '');
     const { run, manifest } = await this.runs.get(branchId, runId);
-    const { startBranch, options: { job } } = run.spec;
+    const {
+      startBranch,
+      options: { job },
+    } = run.spec;
     if (!job || !startBranch) throw notThisRun();
     const team = { startBranch: job.base ?? startBranch, trusted: manifest.trusted ?? [] };
     return { spec: { ...(await followSpecOfRun(run.git, run.spec)), team }, job };
@@ -51,7 +54,8 @@ export class TeamBackend extends TeamWorkflows implements Backend {
     const workflowId = this.repository.workflowId(branchIdOf(branch));
     // A run pushes its first state before its workflow starts, and its last before the workflow closes.
     const isOpen = async (): Promise<boolean> =>
-      !!(await describeOpen(this.client, `${workflowId}:submission`)) || !!(await describeOpen(this.client, workflowId));
+      !!(await describeOpen(this.client, `${workflowId}:submission`)) ||
+      !!(await describeOpen(this.client, workflowId));
     const wasOpen = await isOpen();
     const latest = await this.runs.withBranch(branchIdOf(branch), async ({ clone, inbox }) => {
       await clone.fetch([SYNC_BATCH_REFS]);
@@ -71,10 +75,16 @@ export class TeamBackend extends TeamWorkflows implements Backend {
   }
 
   async startRun({ team }: FollowSpec, options: RunOptions & RunName, commands?: Command[]): Promise<void> {
-    if (!team) throw new UserError("These settings are not for a team's workers.", 'Start again with --remote.');
+    if (!team)
+      throw new UserError("These settings are not for a team's workers.", 'Start again with --remote.');
     const workflowId = this.repository.workflowId(branchIdOf(options.branch));
     if (await describeOpen(this.client, `${workflowId}:submission`)) return;
-    await submit(this.repository, { version: 1, options, ...team, commit: null, files: {}, requests: commands }, null, () => {});
+    await submit(
+      this.repository,
+      { version: 1, options, ...team, commit: null, files: {}, requests: commands },
+      null,
+      () => {},
+    );
   }
 
   async stopRun({ branch }: RunName): Promise<void> {
@@ -82,7 +92,10 @@ export class TeamBackend extends TeamWorkflows implements Backend {
     if (!(await describeOpen(this.client, workflowId))) return;
     await this.client.workflow.getHandle(workflowId).cancel();
     if (!(await waitUntilClosed(this.client, workflowId)))
-      throw new Obstacle(`The run on ${branch} has not stopped yet.`, `See \`ralph status --remote-branch ${branch}\`.`);
+      throw new Obstacle(
+        `The run on ${branch} has not stopped yet.`,
+        `See \`ralph status --remote-branch ${branch}\`.`,
+      );
   }
 
   /** The branch is gone already if this is a retry, and a remote may forbid deletions. */

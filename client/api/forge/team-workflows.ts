@@ -4,7 +4,13 @@ import type { PollingWorkflows } from '../../../activities/forge/backend.ts';
 import { backlogInputSchema } from '../../../domain/backlog/schema.ts';
 import type { BacklogInput } from '../../../domain/backlog/state.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { isOpen, POLLING_MESSAGES, type PollingInput, type Subject, subjectOf } from '../../../domain/follow/polling.ts';
+import {
+  isOpen,
+  POLLING_MESSAGES,
+  type PollingInput,
+  type Subject,
+  subjectOf,
+} from '../../../domain/follow/polling.ts';
 import { followInputSchema } from '../../../domain/follow/schema.ts';
 import { type FollowSpec, followSpecSchema } from '../../../domain/follow/spec.ts';
 import type { FollowInput } from '../../../domain/follow/state.ts';
@@ -66,9 +72,14 @@ export class TeamWorkflows implements PollingWorkflows {
   private async query<Input>(subject: Subject, schema: z.ZodType<Input>): Promise<Input | null> {
     const handle = this.client.workflow.getHandle(pollingWorkflowId(this.repository.queue, subject));
     try {
-      const answer = await this.client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () => handle.query(POLLING_MESSAGES.input));
+      const answer = await this.client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () =>
+        handle.query(POLLING_MESSAGES.input),
+      );
       if (isSignedObject(answer)) return schema.parse(answer);
-      throw new UserError("The answer is not signed with the team's key.", 'Find out who else polls its task queue.');
+      throw new UserError(
+        "The answer is not signed with the team's key.",
+        'Find out who else polls its task queue.',
+      );
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return null;
       throw error;

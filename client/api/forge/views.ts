@@ -1,7 +1,12 @@
 // A backlog and followed pull requests, as every view shows them. On this machine they are read from files.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { type BacklogInput, type BacklogItem, localDate, type WaitingIssue } from '../../../domain/backlog/state.ts';
+import {
+  type BacklogInput,
+  type BacklogItem,
+  localDate,
+  type WaitingIssue,
+} from '../../../domain/backlog/state.ts';
 import { describeBacklog, describeItem, describeWaiting, ITEM_LABELS } from '../../../domain/backlog/text.ts';
 import { type FollowInput, type FollowState, isFollowed, runOfRound } from '../../../domain/follow/state.ts';
 import { describeFollow } from '../../../domain/follow/text.ts';
@@ -14,7 +19,8 @@ import { type ForgeTarget, withWorkflows } from './target.ts';
 
 export { isFollowed };
 
-export interface PullView extends Pick<FollowState, 'number' | 'url' | 'title' | 'issue' | 'stage' | 'activity' | 'usage'> {
+export interface PullView
+  extends Pick<FollowState, 'number' | 'url' | 'title' | 'issue' | 'stage' | 'activity' | 'usage'> {
   /** What is happening, or what a person needs to do. */
   summary: string;
   needsPerson: boolean;
@@ -70,7 +76,8 @@ export function pullView({ state, rules }: FollowInput, served: boolean): PullVi
 
 function takenView(item: BacklogItem): IssueView {
   const { number, title, url, pull, stage, branch, usage } = item;
-  const needsPerson = stage === 'needs_person' || stage === 'ended' || (stage === 'following' && item.pullNeedsPerson);
+  const needsPerson =
+    stage === 'needs_person' || stage === 'ended' || (stage === 'following' && item.pullNeedsPerson);
   const label = needsPerson ? ITEM_LABELS.needs_person : ITEM_LABELS[stage];
   return { number, title, url, pull, stage, label, summary: describeItem(item), needsPerson, branch, usage };
 }
@@ -79,7 +86,18 @@ function waitingView(issue: WaitingIssue, label: string): IssueView {
   const { number, title, url, hold } = issue;
   const needsPerson = hold === 'unvetted' || hold === 'edited';
   const summary = describeWaiting(issue, label);
-  return { number, title, url, pull: null, stage: 'waiting', label: needsPerson ? 'not taken' : 'waiting', summary, needsPerson, branch: null, usage: null };
+  return {
+    number,
+    title,
+    url,
+    pull: null,
+    stage: 'waiting',
+    label: needsPerson ? 'not taken' : 'waiting',
+    summary,
+    needsPerson,
+    branch: null,
+    usage: null,
+  };
 }
 
 export function backlogView(input: BacklogInput, served: boolean): BacklogView {
@@ -107,7 +125,11 @@ const isServedAt = ({ cwd, remote }: ForgeTarget): boolean => !!remote || isServ
 /** Null if no backlog has been started. */
 export async function readBacklog(target: ForgeTarget): Promise<BacklogView | null> {
   const input = target.remote
-    ? await withWorkflows(target, () => {}, (workflows) => workflows.readBacklog())
+    ? await withWorkflows(
+        target,
+        () => {},
+        (workflows) => workflows.readBacklog(),
+      )
     : new ForgeRecords(openCheckout(target.cwd)).backlog.read();
   return input && backlogView(input, isServedAt(target));
 }
@@ -120,15 +142,23 @@ export function listFollowedPulls(checkout: Checkout): PullView[] {
 }
 
 /** Calls `show` whenever the pull request changes. Returns once it is no longer followed, or needs a person. */
-export function watchPull(target: ForgeTarget, number: number, show: (view: PullView) => void): Promise<PullView | null> {
-  return withWorkflows(target, () => {}, async (workflows) => {
-    for (let shown: PullView | undefined; ; await sleep(WATCH_MS[target.remote ? 'team' : 'local'])) {
-      const input = await workflows.readFollow(number);
-      if (!input) return null;
-      const view = pullView(input, isServedAt(target));
-      if (!isDeepStrictEqual(view, shown)) show(view);
-      shown = view;
-      if (!isFollowed(view) || view.needsPerson || view.trouble === NO_WORKER) return view;
-    }
-  });
+export function watchPull(
+  target: ForgeTarget,
+  number: number,
+  show: (view: PullView) => void,
+): Promise<PullView | null> {
+  return withWorkflows(
+    target,
+    () => {},
+    async (workflows) => {
+      for (let shown: PullView | undefined; ; await sleep(WATCH_MS[target.remote ? 'team' : 'local'])) {
+        const input = await workflows.readFollow(number);
+        if (!input) return null;
+        const view = pullView(input, isServedAt(target));
+        if (!isDeepStrictEqual(view, shown)) show(view);
+        shown = view;
+        if (!isFollowed(view) || view.needsPerson || view.trouble === NO_WORKER) return view;
+      }
+    },
+  );
 }

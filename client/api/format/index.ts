@@ -18,7 +18,14 @@ export { describeBudget } from '../../../domain/reporting/stop-text.ts';
 export { elapsedMs } from '../../../domain/run/budget.ts';
 export { lastAllowedAttempt, MOST_AGENTS } from '../../../domain/run/state.ts';
 export { STOP_CATEGORIES } from '../../../domain/run/stop-reason.ts';
-export { addUsage, describeCost, describeUsage, dollars, NO_USAGE, tokensOf } from '../../../domain/run/usage.ts';
+export {
+  addUsage,
+  describeCost,
+  describeUsage,
+  dollars,
+  NO_USAGE,
+  tokensOf,
+} from '../../../domain/run/usage.ts';
 export {
   formatDuration,
   grouped,

@@ -17,8 +17,8 @@ import { liveSteps } from '../../../workspace/process/step.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
 import { ForgeRecords } from '../../../workspace/store/forge-records.ts';
-import { LocalWorkflows } from '../forge/local-workflows.ts';
 import type { Home } from '../../../workspace/store/home.ts';
+import { LocalWorkflows } from '../forge/local-workflows.ts';
 import { mayBeOpen, type Say, withOpenRun } from '../run/runtime.ts';
 
 export interface WatchdogReport {

@@ -6,7 +6,15 @@ import { branchFor, readWithIdentity } from './objective.ts';
 
 export type PipelineSettings = Pick<
   PipelineJob,
-  'skipResearch' | 'skipAnalyze' | 'force' | 'approvePush' | 'prPerParent' | 'base' | 'planApproved' | 'follow' | 'merge'
+  | 'skipResearch'
+  | 'skipAnalyze'
+  | 'force'
+  | 'approvePush'
+  | 'prPerParent'
+  | 'base'
+  | 'planApproved'
+  | 'follow'
+  | 'merge'
 >;
 
 /** The run options that say what a run works on, and on which branch. */

@@ -266,7 +266,11 @@ export async function preflight(
 }
 
 export function budgetOf({ max_cost, max_tokens, max_time }: Settings['defaults']): Budget {
-  return { costUsd: max_cost ?? null, tokens: max_tokens ?? null, timeMs: max_time === undefined ? null : durationMs(max_time) };
+  return {
+    costUsd: max_cost ?? null,
+    tokens: max_tokens ?? null,
+    timeMs: max_time === undefined ? null : durationMs(max_time),
+  };
 }
 
 export function githubOf(github: Settings['github']): RunSpec['github'] {

@@ -117,6 +117,9 @@ export async function serveRepository(
     ]);
     const host = new Host(repository, name, { slots, seed, adaptSpec });
     const backend = new TeamBackend(host.runs, client, seed);
-    await serveHost(host, target, client, { backend, openRun: (request) => openRun({ host, client, describe }, request) });
+    await serveHost(host, target, client, {
+      backend,
+      openRun: (request) => openRun({ host, client, describe }, request),
+    });
   });
 }

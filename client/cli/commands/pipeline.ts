@@ -21,7 +21,19 @@ export async function start(
   words: string[],
   all: RunFlags & PipelineSettings & { plan?: string; issue?: string },
 ): Promise<number> {
-  const { plan, issue, skipResearch, skipAnalyze, force, approvePush, prPerParent, base, follow, merge, ...flags } = all;
+  const {
+    plan,
+    issue,
+    skipResearch,
+    skipAnalyze,
+    force,
+    approvePush,
+    prPerParent,
+    base,
+    follow,
+    merge,
+    ...flags
+  } = all;
   const settings = { skipResearch, skipAnalyze, force, approvePush, prPerParent, base, follow, merge };
   const given = issue === undefined ? words.join(' ') : issue.replace(/^(?=\d+$)/, '#');
   if ([words.length > 0, plan !== undefined, issue !== undefined].filter(Boolean).length > 1)
@@ -78,10 +90,15 @@ export async function list(globals: GlobalOptions): Promise<undefined> {
     print(
       `${paint('dim', id)} ${plain(`${job.padEnd(9)} ${labelOf(state).padEnd(11)} ${oneLine(title, 60)} ${urls.join(' ')}`.trimEnd())}`,
     );
-  const shown = pullRequests.filter(({ stage }, index) => isFollowed({ stage }) || index >= pullRequests.length - ENDED_PULLS_SHOWN);
+  const shown = pullRequests.filter(
+    ({ stage }, index) => isFollowed({ stage }) || index >= pullRequests.length - ENDED_PULLS_SHOWN,
+  );
   if (shown.length > 0) print(...(pipelines.length > 0 ? [''] : []), 'Followed pull requests:');
   for (const { url, title, summary, trouble, needsPerson } of shown)
-    print(plain(`${url} ${oneLine(title, 60)}`), `  ${paint(trouble || needsPerson ? 'yellow' : 'dim', trouble ?? summary)}`);
+    print(
+      plain(`${url} ${oneLine(title, 60)}`),
+      `  ${paint(trouble || needsPerson ? 'yellow' : 'dim', trouble ?? summary)}`,
+    );
   return undefined;
 }
 

@@ -7,10 +7,14 @@ import { dollars, positive } from './values.ts';
 const backlogs = () => import('../commands/forge/backlog.ts');
 
 export function addBacklogCommands(program: Command): void {
-  const backlog = program.command('backlog').description("turn a repository's labelled issues into pull requests");
+  const backlog = program
+    .command('backlog')
+    .description("turn a repository's labelled issues into pull requests");
   const start = backlog
     .command('start')
-    .description('take each open issue that has a label, in the background; --max-cost and the like are for each issue')
+    .description(
+      'take each open issue that has a label, in the background; --max-cost and the like are for each issue',
+    )
     .requiredOption('--label <name>', 'the label of the issues to take')
     .option('--merge', "merge each pull request once CI is green and the repository's rules are met")
     .option('--max-issues <n>', 'how many issues are worked on at once; 2 by default', positive)

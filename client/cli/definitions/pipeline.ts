@@ -25,14 +25,23 @@ export function addPipelineCommands(program: Command): void {
     .option('--pr-per-parent', 'open stacked pull requests, one for each parent task')
     .option('--force', 'publish even if a P1 finding remains or a reviewer failed')
     .option('--follow', 'then follow the pull request: repair CI, answer comments and merge the base in')
-    .addOption(new Option('--merge', "also merge it, once CI is green and the repository's rules are met").implies({ follow: true }))
+    .addOption(
+      new Option('--merge', "also merge it, once CI is green and the repository's rules are met").implies({
+        follow: true,
+      }),
+    )
     .action(handledBy(async () => (await pipelines()).start));
   addRunOptions(addScaffoldOptions(start));
   addUnattendedOptions(
     pipeline
       .command('follow')
-      .description('repair CI, answer comments and merge the base in, until a pull request is merged or closed')
-      .argument('[pull-request]', "its number or URL; by default the current branch's, or else the last pipeline's")
+      .description(
+        'repair CI, answer comments and merge the base in, until a pull request is merged or closed',
+      )
+      .argument(
+        '[pull-request]',
+        "its number or URL; by default the current branch's, or else the last pipeline's",
+      )
       .option('--merge', "also merge it, once CI is green and the repository's rules are met")
       .option('--stop', 'stop following it')
       .option('--detach', 'start following it and return')
@@ -44,7 +53,9 @@ export function addPipelineCommands(program: Command): void {
     .action(handledBy(async () => (await pipelines()).status));
   pipeline
     .command('list')
-    .description('list the pipelines, including standalone drafts, reviews and pushes, and the followed pull requests')
+    .description(
+      'list the pipelines, including standalone drafts, reviews and pushes, and the followed pull requests',
+    )
     .action(handledBy(async () => (await pipelines()).list));
   pipeline
     .command('show')

@@ -93,7 +93,10 @@ export const EXAMPLES: Record<string, Example[]> = {
   backlog: [['backlog start --label ralph', 'turn each issue with that label into a pull request']],
   'backlog start': [
     ['backlog start --label ralph --dry-run', 'see which issues would be taken'],
-    ['backlog start --label ralph --merge --max-cost 5 --max-daily-cost 40', 'with a budget for each issue and each day'],
+    [
+      'backlog start --label ralph --merge --max-cost 5 --max-daily-cost 40',
+      'with a budget for each issue and each day',
+    ],
   ],
   agent: [
     ['agent', 'start a chat'],

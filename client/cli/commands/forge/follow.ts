@@ -22,7 +22,12 @@ export async function follow(
   const { pull, merges, rows } = await followPull(globals, given, { ...options, merge }, say);
   const heading = labelled([
     ['Following', `#${pull.number} ${oneLine(pull.title, 80)}\n${pull.url}`],
-    ['Merge', merges ? "by ralph, once CI is green and the repository's rules are met" : 'left to you; add --merge to have ralph do it'],
+    [
+      'Merge',
+      merges
+        ? "by ralph, once CI is green and the repository's rules are met"
+        : 'left to you; add --merge to have ralph do it',
+    ],
     ...rows,
   ]);
   if (!globals.json) print(...heading, '');

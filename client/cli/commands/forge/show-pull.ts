@@ -6,14 +6,25 @@ import type { GlobalOptions } from '../../options.ts';
 import { paint, plain, print, printJson } from '../../output/terminal.ts';
 
 /** Shows a followed pull request until it is merged or closed, or needs a person. Returns the exit code. */
-export async function showPull({ json }: GlobalOptions, target: ForgeTarget, number: number): Promise<number> {
+export async function showPull(
+  { json }: GlobalOptions,
+  target: ForgeTarget,
+  number: number,
+): Promise<number> {
   process.removeAllListeners('SIGINT');
   process.on('SIGINT', () => process.exit(EXIT.workLeft));
   const remote = target.remote ? ' --remote' : '';
-  if (!json) print(paint('dim', `Ctrl-C detaches. \`ralph pipeline follow ${number} --stop${remote}\` ends the following.`));
+  if (!json)
+    print(
+      paint(
+        'dim',
+        `Ctrl-C detaches. \`ralph pipeline follow ${number} --stop${remote}\` ends the following.`,
+      ),
+    );
   let last = '';
   const end = await watchPull(target, number, (view) => {
-    if (json) return printJson({ event: 'pull_request_status', ...view, timestamp: new Date().toISOString() });
+    if (json)
+      return printJson({ event: 'pull_request_status', ...view, timestamp: new Date().toISOString() });
     const line = lineOf(view, !target.remote);
     if (line !== last) print(`${paint('dim', new Date().toTimeString().slice(0, 8))} ${line}`);
     last = line;
