@@ -50,8 +50,6 @@ export interface Backend extends PollingWorkflows {
   startRun(spec: FollowSpec, options: RunOptions & RunName, commands?: Command[]): Promise<void>;
   /** Stops its agents at once, and keeps their work. Returns when the run has closed. */
   stopRun(run: RunName): Promise<void>;
-  /** Deletes the branch of a round whose work is on the pull request. */
-  removeBranch(branch: string): Promise<void>;
   /** Frees the disk space of a run that has closed for good. */
   removeRun(name: string): Promise<void>;
 }

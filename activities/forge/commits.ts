@@ -22,13 +22,10 @@ export function remoteOf(
   );
 }
 
-/** Pushes without force. A null commit deletes the branch. */
-export async function pushCommit(
-  git: Git,
-  { remote, branch, commit }: Omit<RemoteCommit, 'commit'> & { commit: string | null },
-): Promise<void> {
+/** Pushes without force. */
+export async function pushCommit(git: Git, { remote, branch, commit }: RemoteCommit): Promise<void> {
   const { ok, stderr } = await git.attempt(
-    ['push', '--quiet', '--', remote, `${commit ?? ''}:refs/heads/${branch}`],
+    ['push', '--quiet', '--', remote, `${commit}:refs/heads/${branch}`],
     { env: { GIT_TERMINAL_PROMPT: '0' } },
   );
   if (!ok)

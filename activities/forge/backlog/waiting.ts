@@ -13,7 +13,8 @@ type IssueText = Pick<Issue, 'title' | 'body'>;
 const EXAMINED = { least: 20, most: 200 };
 const TEXTS_KEPT = 500;
 
-/** Reading an issue's earlier text is the one request that is not free to repeat. */
+// Two requests are not free to repeat: that for an issue's earlier text, and that for an issue that does not exist.
+const missingIssues = new Set<string>();
 const earlierTexts = new Map<string, IssueText | null>();
 
 /** The text that agents may read: that of a trusted author, or else as it read when a trusted person added the label. */
@@ -41,11 +42,11 @@ async function blockersOf(
 ): Promise<string[]> {
   const blockers = await forge.blockers(issue.number);
   for (const number of blockersNamedIn(text.body)) {
-    const named =
-      number !== issue.number &&
-      !blockers.some((one) => one.number === number) &&
-      (await forge.issue(number));
+    const key = `${issue.url} ${issue.updatedAt} ${number}`;
+    if (number === issue.number || blockers.some((one) => one.number === number) || missingIssues.has(key)) continue;
+    const named = await forge.issue(number);
     if (named) blockers.push(named);
+    else missingIssues.add(key);
   }
   // A merge closes its issue at once, but may yet be reverted.
   const isWatched = (number: number | null): boolean =>

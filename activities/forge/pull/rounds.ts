@@ -136,7 +136,6 @@ export async function endRound(
   const name = runOfRound(state.number, round);
   await context.backend.stopRun(name);
   const replies = await reply(context, state.number, round, run);
-  if (run.state === 'done') await context.backend.removeBranch(name.branch);
   return roundEnded(state, round, run, replies, rules, Date.now());
 }
 

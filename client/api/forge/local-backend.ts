@@ -75,10 +75,6 @@ export class LocalBackend extends LocalWorkflows implements Backend {
       throw new Obstacle(`The run ${name} has not stopped yet.`, `See \`ralph status --run ${name}\`.`);
   }
 
-  async removeBranch(branch: string): Promise<void> {
-    await this.git.attempt(['branch', '--quiet', '-D', '--', branch]);
-  }
-
   async removeRun(name: string): Promise<void> {
     if (!this.checkout.named(name).spec.read()) return;
     await this.stopRun({ name, branch: '' });

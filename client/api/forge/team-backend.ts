@@ -2,7 +2,6 @@ import { basename } from 'node:path';
 import { Context } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
 import type { Backend, RunName } from '../../../activities/forge/backend.ts';
-import { pushCommit } from '../../../activities/forge/commits.ts';
 import { notThisRun } from '../../../activities/index.ts';
 import type { HostedRuns } from '../../../activities/remote/runs.ts';
 import { Obstacle, UserError } from '../../../domain/errors.ts';
@@ -96,11 +95,6 @@ export class TeamBackend extends TeamWorkflows implements Backend {
         `The run on ${branch} has not stopped yet.`,
         `See \`ralph status --remote-branch ${branch}\`.`,
       );
-  }
-
-  /** The branch is gone already if this is a retry, and a remote may forbid deletions. */
-  async removeBranch(branch: string): Promise<void> {
-    await pushCommit(this.git, { remote: 'origin', branch, commit: null }).catch(() => {});
   }
 
   /** Each host deletes its own idle clones. */
