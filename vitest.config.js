@@ -10,7 +10,7 @@ const EXTRAS = [
   'test/e2e/{pipeline,spec,plans,evidence,memory,engine,worker}.test.ts',
   'test/e2e/{proof,clean-checkout,task-trouble,dropped-commits,regressions}.test.ts',
   'test/e2e/{trial,morning-after,remediation,limits,several-plans,plan-formats,crashes,footprint}.test.ts',
-  'test/e2e/{named-runs,repair}.test.ts',
+  'test/e2e/{named-runs,repair,follow,backlog}.test.ts',
   'test/e2e/safety/*.test.ts',
 ];
 const CORE = [
@@ -20,6 +20,7 @@ const CORE = [
 
 /** Starting the slowest files first keeps every core busy until the end. The slowest is listed first. */
 const SLOWEST = [
+  'e2e/backlog.',
   'e2e/cheats/',
   'e2e/proof.',
   'e2e/pipeline.',

@@ -133,7 +133,7 @@ export class Ci {
       const result =
         flake >= 0
           ? FLAKE
-          : await this.#execute(command, commit).catch((error) => ({ code: 1, output: error.message }));
+          : await this.#execute(command, commit, branch).catch((error) => ({ code: 1, output: error.message }));
       const conclusion = result.code === 0 ? 'success' : 'failure';
       if (!run) return this.addStatus(commit, name, conclusion, result.output.trim().slice(-140));
       Object.assign(job, { conclusion, log: logOf(command, result) });
@@ -144,10 +144,10 @@ export class Ci {
     else start();
   }
 
-  async #execute(command, commit) {
+  async #execute(command, commit, branch) {
     if (this.#stopped) throw new Error('CI has stopped.');
     const cwd = this.github.repository.checkOut(commit);
-    const env = { ...this.env, CI: 'true', GITHUB_SHA: commit };
+    const env = { ...this.env, CI: 'true', GITHUB_SHA: commit, GITHUB_REF_NAME: branch };
     const stdio = ['ignore', 'pipe', 'ignore'];
     const child = spawn('/bin/sh', ['-ec', `exec 2>&1\n${command}`], { cwd, env, stdio, detached: true });
     let output = '';

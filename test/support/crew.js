@@ -8,7 +8,7 @@ import { join } from 'node:path';
 export const CREW = [
   '--agent-command',
   `name=$RALPH_ROLE-\${RALPH_STAGE:-$RALPH_TASK_ID}; id=$RALPH_TASK_ID; n=$RALPH_ATTEMPT
-cat > "$NOTES/prompt-$name"; echo $name >> "$NOTES/calls"; time=$(grep -cx $name "$NOTES/calls")
+prompt=$(cat); printf '%s\\n' "$prompt" > "$NOTES/prompt-$name"; echo $name >> "$NOTES/calls"; time=$(grep -cx $name "$NOTES/calls")
 hold() { echo $$ > "$NOTES/holding"; until [ -e "$NOTES/go" ]; do sleep 0.05; done; }
 if [ -e "$NOTES/$name.sh" ]; then . "$NOTES/$name.sh"; else . "$NOTES/$RALPH_ROLE.sh"; fi`,
 ];

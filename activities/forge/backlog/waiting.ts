@@ -43,7 +43,8 @@ async function blockersOf(
   const blockers = await forge.blockers(issue.number);
   for (const number of blockersNamedIn(text.body)) {
     const key = `${issue.url} ${issue.updatedAt} ${number}`;
-    if (number === issue.number || blockers.some((one) => one.number === number) || missingIssues.has(key)) continue;
+    if (number === issue.number || blockers.some((one) => one.number === number) || missingIssues.has(key))
+      continue;
     const named = await forge.issue(number);
     if (named) blockers.push(named);
     else missingIssues.add(key);
