@@ -70,7 +70,7 @@ test('each kind of comment gets one reply, through an outage, a reboot and a los
   const followed = async () => (await ralph('pipeline', 'list', '--json')).json().pullRequests[0];
   await until(async () => (await followed()).activity === 'awaiting_merge');
 
-  github.server.fail(/GET .*\/reviews$/, { status: 502, times: 8 });
+  github.server.fail(/GET .*\/reviews$/, { status: 502, times: 3 });
   await until(async () => /502/.test((await followed()).trouble));
   await ralph('engine', 'stop');
   expect((await followed()).trouble).toContain('ralph watchdog');
