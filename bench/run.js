@@ -6,6 +6,7 @@ import { install } from '../scripts/install.js';
 import { runIsolated } from '../test/support/isolation.js';
 import { SANDBOX_OFF, Sandbox } from '../test/support/sandbox.js';
 import * as agent from './agent.js';
+import * as following from './following.js';
 import * as loop from './loop.js';
 import * as parallel from './parallel.js';
 import * as peers from './peers/index.js';
@@ -20,6 +21,7 @@ const cases = {
   ...plans,
   ...resilience,
   ...pipeline,
+  ...following,
   ...parallel,
   ...agent,
   ...views,

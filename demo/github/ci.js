@@ -133,7 +133,10 @@ export class Ci {
       const result =
         flake >= 0
           ? FLAKE
-          : await this.#execute(command, commit, branch).catch((error) => ({ code: 1, output: error.message }));
+          : await this.#execute(command, commit, branch).catch((error) => ({
+              code: 1,
+              output: error.message,
+            }));
       const conclusion = result.code === 0 ? 'success' : 'failure';
       if (!run) return this.addStatus(commit, name, conclusion, result.output.trim().slice(-140));
       Object.assign(job, { conclusion, log: logOf(command, result) });
