@@ -69,7 +69,9 @@ export class CommitMessage {
     wordings.set(run, wording);
     const all = [...trailers, ...(await signOffOf(run.git, wording.convention))];
     const masked = tasks.map(({ id, title, shortTitle }) => ({ id, title: mask(shortTitle ?? title) }));
-    return new CommitMessage(run, topicOfTasks(masked, tasks.map(labelOf)), all, wording, suggested);
+    // In a pipeline, agents write tasks too.
+    const topic = { ...topicOfTasks(masked, tasks.map(labelOf)), isUsers: !run.spec.options.job };
+    return new CommitMessage(run, topic, all, wording, suggested);
   }
 
   get subject(): string {

@@ -1,4 +1,5 @@
 import { Context } from '@temporalio/activity';
+import { withoutClosingKeywords } from '../../domain/commit/closing-keywords.ts';
 import { ForgeError } from '../../domain/forge/forge.ts';
 import { type Publication, reviewObjects } from '../../domain/pipeline/pipeline.ts';
 import { pullRequestBody } from '../../domain/pipeline/pull-request.ts';
@@ -14,6 +15,7 @@ import { lastRunOn } from '../../workspace/store/earlier-runs.ts';
 import type { Job } from '../context.ts';
 import type { PublishBranchRequest, PublishBranchResult } from '../contract.ts';
 import { jobOf, readBranch } from './branch.ts';
+import { baseForEmptyRemote } from './empty-remote.ts';
 import { findingsOn } from './folder.ts';
 import { blocked, type PublishTarget, push, retryLater } from './push.ts';
 import { stackByParent } from './stack.ts';
@@ -53,9 +55,15 @@ export async function publishBranch(
   // After a squash merge, git alone cannot show that the work is merged.
   const merged = earlier?.find(({ state, head }) => state === 'merged' && head.commit === branch.head);
   if (merged) return published(names, 'already_merged', { urls: [oneLine(merged.url, 500)] });
-  const secret = await findUnpushedSecret(run, remote, branch);
+  const firstBase =
+    target && location?.upstream.remote === remote
+      ? await baseForEmptyRemote(git, remote, target, branch)
+      : null;
+  const secret = await findUnpushedSecret(run, remote, firstBase?.history ?? branch);
   if (secret) return blocked(names, 'holds_secret', secret);
-  const failedPush = await push(run, names, stack);
+  const failedPush =
+    (firstBase && (await push(run, names, [{ branch: names.target, commit: firstBase.commit }]))) ??
+    (await push(run, names, stack));
   // With no pull request to open, a local branch is a good enough result.
   if (failedPush && !location && failedPush.obstacle.code !== 'remote_ahead')
     return published(names, 'not_pushed', { detail: failedPush.obstacle.detail });
@@ -89,6 +97,7 @@ export async function publishBranch(
   const findings = findingsOn(run.layout, branch.head);
   const urls: string[] = [];
   try {
+    const otherBase = job.issue && (await forge.defaultBranch()) !== target ? target : undefined;
     for (const [index, stacked] of stack.entries()) {
       const last = index === stack.length - 1;
       // Masking comes first, because escaping a token's underscores for Markdown would hide it from the scanner.
@@ -102,6 +111,7 @@ export async function publishBranch(
           projectCheck: spec.projectCheck,
           ledger: { ofTasks: known.flatMap(({ ledger }) => ledger), other: otherEntries },
           issue: (last && job.issue) || null,
+          otherBase,
         }),
       );
       const draft = unfinished && last;
@@ -109,7 +119,8 @@ export async function publishBranch(
       const { url, note } = await forge.publish({
         head: stacked.branch,
         base,
-        title: oneLine(mask(stacked.title), 200),
+        // The title becomes part of the merge commit's message.
+        title: oneLine(withoutClosingKeywords(mask(stacked.title)), 200),
         body,
         draft,
       });

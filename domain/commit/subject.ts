@@ -1,5 +1,6 @@
 import type { Task } from '../plan/task.ts';
 import { oneLine } from '../text.ts';
+import { withoutClosingKeywords } from './closing-keywords.ts';
 import { CONVENTIONAL_SUBJECT, type CommitConvention, USUAL_TYPES } from './convention.ts';
 
 /** What a commit is about. */
@@ -10,6 +11,8 @@ export interface CommitTopic {
   /** The subject in a project without a convention. */
   plain: string;
   type: string;
+  /** The user wrote the title, so it may close an issue. What an agent wrote never does. */
+  isUsers?: boolean;
 }
 
 const TYPE_BY_TITLE: [string, RegExp][] = [
@@ -75,10 +78,11 @@ export interface SubjectChoice {
 }
 
 export function subjectOf(topic: CommitTopic, { convention, template, suggested }: SubjectChoice): string {
+  const title = topic.isUsers ? topic.title : withoutClosingKeywords(topic.title);
   if (template !== null) {
     const values: Record<string, string> = {
       id: topic.id,
-      title: convention.conventional ? inCase(topic.title, convention.capitalized) : topic.title,
+      title: convention.conventional ? inCase(title, convention.capitalized) : title,
       type: allowedType(convention, topic.type, topic.type),
     };
     return oneLine(
@@ -89,5 +93,8 @@ export function subjectOf(topic: CommitTopic, { convention, template, suggested 
   const subject = convention.conventional
     ? conventionalSubject(convention, topic, oneLine(suggested || topic.title, 1000))
     : suggested || topic.plain;
-  return oneLine(subject, convention.maxLength);
+  return oneLine(
+    topic.isUsers && !suggested ? subject : withoutClosingKeywords(subject),
+    convention.maxLength,
+  );
 }

@@ -163,7 +163,11 @@ const pipeline = z.strictObject({
       'How many times an autonomous pipeline may add tasks for parts of the PRD that are not built yet.',
     ),
   approve_push: flag.default(false).describe('Waits for `ralph approve` before pushing.'),
-  remote: text.optional().describe("Where to push. Unset: the start branch's remote, or origin."),
+  remote: text
+    .optional()
+    .describe(
+      'Where to push and to open pull requests. Unset: where git pushes the base branch, and the remote that it tracks.',
+    ),
 });
 
 const github = z.strictObject({

@@ -35,6 +35,8 @@ export interface PullRequestReport {
   /** The ledger of the whole plan, which in a stack has more tasks than one pull request. */
   ledger: { ofTasks: LedgerEntry[]; other: LedgerEntry[] };
   issue: number | null;
+  /** The branch that the work is for, if it is not the default branch. A merge into it closes no issue. */
+  otherBase?: string;
 }
 
 /**
@@ -70,6 +72,13 @@ function attemptsItem({ id, ledger }: PullRequestReport['tasks'][number]): strin
   return [`- **${text(id, 40)}**`, ...lines].join('\n');
 }
 
+function issueLine(issue: number, isFinished: boolean, otherBase: string | undefined): string {
+  if (!isFinished) return `Part of #${issue}`;
+  return otherBase === undefined
+    ? `Closes #${issue}`
+    : `For #${issue}. GitHub leaves it open after a merge into ${text(otherBase)}, which is not the default branch.`;
+}
+
 export function pullRequestBody({
   tasks,
   projectCheck,
@@ -77,6 +86,7 @@ export function pullRequestBody({
   warnings,
   ledger,
   issue,
+  otherBase,
 }: PullRequestReport): string {
   const done = tasks.filter(({ status }) => status === 'done');
   const rows = done.map((task) => [
@@ -115,7 +125,7 @@ export function pullRequestBody({
     `## Review\n\n${found ? capped(found, ROOM.findings) || 'No findings.' : 'The branch as a whole has not been reviewed.'}`,
     `## Cost\n\n${costMarkdown(ledger.ofTasks, ledger.other, (name) => text(name, 50))}`,
     attempts && `<details><summary>Each attempt</summary>\n\n${attempts}\n\n</details>`,
-    issue !== null && `${open.length > 0 ? 'Part of' : 'Closes'} #${issue}`,
+    issue !== null && issueLine(issue, open.length === 0, otherBase),
   ];
   return [BEGIN, ...sections.filter(Boolean), END].join('\n\n');
 }

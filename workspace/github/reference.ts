@@ -7,7 +7,8 @@ export interface Reference {
 }
 
 const NUMBER = /^#?([1-9]\d{0,9})$/;
-const PAGE = /^https?:\/\/([^/\s]+)\/([\w.-]+\/[\w.-]+)\/(issues|pull)\/([1-9]\d{0,9})(?:[/?#]\S*)?$/i;
+const PAGE =
+  /^https?:\/\/([^/\s]+)\/(\w[\w.-]*\/(?!\.\.?\/)[\w.-]+)\/(issues|pull)\/([1-9]\d{0,9})(?:[/?#]\S*)?$/i;
 
 /** Reads `#7`, `7`, or the URL of any page of an issue or a pull request. Returns null for other text. */
 export function parseReference(text: string): Reference | null {

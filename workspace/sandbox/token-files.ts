@@ -23,6 +23,8 @@ const FILES: [patterns: string[], variable?: string][] = [
       '$XDG_CONFIG_HOME/pnpm/auth.ini',
     ],
   ],
+  // Where actions/checkout keeps the job's token. The repository's settings include this file.
+  [['$RUNNER_TEMP/git-credentials-*.config']],
   [['$CARGO_HOME/config.toml', '$CARGO_HOME/config']],
   [['~/.m2/settings.xml', '$GRADLE_USER_HOME/gradle.properties', '~/.nuget/NuGet/NuGet.Config']],
 ];
