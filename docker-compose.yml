@@ -123,6 +123,7 @@ services:
       # These variables are passed through from your shell, if they are set.
       RALPH_TEAM_ENCRYPT:
       GITHUB_TOKEN:
+      GITHUB_API_URL:
       ANTHROPIC_API_KEY:
       OPENAI_API_KEY:
       DEEPSEEK_API_KEY:

@@ -123,12 +123,13 @@ test.runIf('tool' in (await findSandbox()))(
   'no agent or check finds the token where ralph, gh or git keep it',
   async () => {
     const project = sandbox.project(plan('T1'));
-    const places = 'environment gh remote header rewrite helper actions'.split(' ');
+    const places = 'environment gh remote header rewrite included helper actions'.split(' ');
     const token = Object.fromEntries(places.map((place) => [place, `made-up-token-in-${place}`]));
     const files = {
       'gh/hosts.yml': `github.com:\n  oauth_token: ${token.gh}\n`,
+      'git/local': `[github]\n\ttoken = ${token.included}\n`,
       'git/credentials': `https://me:${token.helper}@github.example\n`,
-      'git/config': `[credential]\nhelper = store\n[url "https://me:${token.rewrite}@github.example/"]\ninsteadOf = gh:\n`,
+      'git/config': `[include]\npath = local\n[credential]\nhelper = store\n[url "https://me:${token.rewrite}@github.example/"]\ninsteadOf = gh:\n`,
       'git-credentials-1.config': `[http "https://github.example/"]\n\textraheader = AUTHORIZATION: basic ${token.actions}\n`,
     };
     const settings = sandbox.project(files, { commit: false }).dir;

@@ -1,9 +1,9 @@
 // Some settings files hold a token beside settings that every build needs, such as the address of a registry.
 // A sandboxed process gets a copy of such a file without the tokens.
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, replaceFile } from '../files.ts';
 import { digest } from '../store/digest.ts';
-import { locate, textOf } from './user-paths.ts';
+import { inHome, locate, textOf } from './user-paths.ts';
 
 /** Patterns for `locate`, and the variable that makes the tool read another file, if it has one. */
 const FILES: [patterns: string[], variable?: string][] = [
@@ -24,7 +24,7 @@ const FILES: [patterns: string[], variable?: string][] = [
     ],
   ],
   // Where actions/checkout keeps the job's token. The repository's settings include this file.
-  [['$RUNNER_TEMP/git-credentials-*.config']],
+  [['$RUNNER_TEMP/git-credentials-*']],
   [['$CARGO_HOME/config.toml', '$CARGO_HOME/config']],
   [['~/.m2/settings.xml', '$GRADLE_USER_HOME/gradle.properties', '~/.nuget/NuGet/NuGet.Config']],
 ];
@@ -56,9 +56,22 @@ export interface TokenFile {
   variable: string | undefined;
 }
 
+/** The files that the user's git settings include. That is where a token goes when the settings themselves are shared. */
+function includedByGit(env: NodeJS.ProcessEnv): string[] {
+  const files = new Set(locate(['~/.gitconfig', '$GIT_CONFIG_GLOBAL', '$XDG_CONFIG_HOME/git/config'], env));
+  const own = files.size;
+  for (const file of files)
+    for (const [, path = ''] of textOf([file], env).matchAll(
+      /^[ \t]*path[ \t]*=[ \t]*"?([^"#;\r\n]*[^"#;\s])/gim,
+    ))
+      files.add(path.startsWith('~/') ? inHome(path) : resolve(dirname(file), path));
+  return [...files].slice(own);
+}
+
 /** The settings files that hold a token, each with its text without the tokens. */
 export function tokenFiles(env: NodeJS.ProcessEnv): TokenFile[] {
-  return FILES.flatMap(([patterns, variable]) =>
+  const files: typeof FILES = [...FILES, [includedByGit(env)]];
+  return files.flatMap(([patterns, variable]) =>
     locate(patterns, env).flatMap((path) => {
       const original = textOf([path], env);
       const text = withoutTokens(original);

@@ -74,7 +74,7 @@ export function errorOf(status: number, headers: Headers, body: string): StatusE
 export function unreachable(url: string, error: unknown): ForgeError {
   const cause = error instanceof Error && error.cause ? error.cause : error;
   return new ForgeError(
-    `Cannot reach ${new URL(url).host}: ${oneLine(messageOf(cause), 200)}`,
+    `Cannot reach ${new URL(url).host}: ${oneLine(messageOf(cause).replace(/\/\/[^/@\s]+@/g, '//'), 200)}`,
     'unavailable',
   );
 }
