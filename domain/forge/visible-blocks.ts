@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it';
-import { type Hiding, plainAddress, visibleHtml, visibleInline } from './visible-inline.ts';
+import { labelOf, type Page, plainAddress, visibleHtml, visibleInline } from './visible-inline.ts';
 
 type Parser = InstanceType<typeof MarkdownIt>;
 type Token = ReturnType<Parser['parse']>[number];
@@ -15,17 +15,27 @@ function blocksOf(markdown: string): Token[] {
   return parser.parse(markdown, {});
 }
 
-const labelOf = (text: string): string => text.trim().replace(/\s+/g, ' ').toLowerCase();
+const DEFINITION = /\[((?:[^\]\\]|\\[\s\S])*)\]:([\s\S]*)/;
+const FOOTNOTE = /^[ \t>]*\[\^[^\]\s]+\]:/;
 
 /** A page shows the definition of a link or a footnote only where the text refers to it. */
-function visibleDefinition(source: string, used: ReadonlySet<string>, hiding: Hiding): string {
-  const [, label = '', rest = ''] = /\[([^\]]*)\]:([\s\S]*)/.exec(source) ?? [];
-  if (!used.has(labelOf(label))) return '';
-  if (label.startsWith('^')) return `[${label}]:${visibleInline(rest, hiding)}`;
+function visibleDefinition(source: string, page: Page): string {
+  const [, label = '', rest = ''] = DEFINITION.exec(source) ?? [];
+  if (!page.used.has(labelOf(label))) return '';
+  if (label.startsWith('^')) return `[${label}]:${visibleInline(rest, { ...page, hiddenBy: null })}`;
   return `[${label}]: ${plainAddress(/<[^>]*>?|\S+/.exec(rest)?.[0] ?? '')}`;
 }
 
-const FOOTNOTE = /^[ \t>]*\[\^[^\]\s]+\]:/m;
+/** The line after a footnote, which on GitHub takes in the lines that follow it and any indented blocks. */
+function endOfFootnote(lines: readonly string[], first: number): number {
+  let end = first + 1;
+  for (let at = end; at < lines.length; at++) {
+    const line = lines[at] ?? '';
+    if (FOOTNOTE.test(line) || (at > end && /^\S/.test(line))) break;
+    if (line.trim()) end = at + 1;
+  }
+  return end;
+}
 
 /** Keeps the source of what a page shows, block by block. Lines that belong to no block are left out. */
 export function visibleBlocks(markdown: string): string {
@@ -33,17 +43,35 @@ export function visibleBlocks(markdown: string): string {
   const lines = source.split('\n');
   const tokens = blocksOf(source);
   const shown = lines.map((line): string | null => (/^[\s>]*$/.test(line) ? line : null));
-  const hiding: Hiding = { open: null };
+  const defined = tokens.flatMap(({ type, map }) =>
+    type === 'reference_definition' && map
+      ? labelOf(DEFINITION.exec(lines.slice(...map).join('\n'))?.[1] ?? '')
+      : [],
+  );
+  const page: Page = { hiddenBy: null, defined: new Set(defined), used: new Set() };
   const definitions: { line: number; text: string }[] = [];
   let row: { line: number; cells: string[] } | null = null;
 
+  let afterFootnotes = 0;
+  /** The parser does not know footnotes, so their lines are taken out of its blocks. */
+  const takeFootnotes = (first: number): void => {
+    let line = first;
+    do {
+      afterFootnotes = endOfFootnote(lines, line);
+      if (!page.hiddenBy) definitions.push({ line, text: lines.slice(line, afterFootnotes).join('\n') });
+      shown.fill(null, line, afterFootnotes);
+      line = afterFootnotes;
+    } while (FOOTNOTE.test(lines[line] ?? ''));
+  };
+
   for (const { type, map, content, markup, info } of tokens) {
+    if (map && map[0] < afterFootnotes) continue;
     if (type === 'tr_open') row = { line: map?.[0] ?? 0, cells: [] };
     else if (row) {
       // The parser has dropped the cells that the table has no column for, as a page does.
-      if (type === 'inline') row.cells.push(visibleInline(content, hiding).replaceAll('|', '\\|'));
+      if (type === 'inline') row.cells.push(visibleInline(content, page).replaceAll('|', '\\|'));
       if (type !== 'tr_close') continue;
-      if (!hiding.open) shown[row.line] = `| ${row.cells.join(' | ')} |`;
+      if (!page.hiddenBy) shown[row.line] = `| ${row.cells.join(' | ')} |`;
       row = null;
     }
     if (!map) continue;
@@ -53,17 +81,16 @@ export function visibleBlocks(markdown: string): string {
       shown.fill(null, first, end);
       if (visible.trim()) shown[first] = visible;
     };
-    if (type === 'html_block') keep(visibleHtml(text(), hiding));
+    if (type === 'html_block') keep(visibleHtml(text(), page));
     else if (type === 'inline') {
       // Without the `>` that starts each line of a quotation, so that none of them can seem to close a tag.
-      const footnote = content.search(FOOTNOTE);
-      const own = footnote < 0 ? content : content.slice(0, footnote);
-      for (const note of content.slice(own.length).split(/\n(?=[ \t]*\[\^)/))
-        if (note && !hiding.open) definitions.push({ line: end - 1, text: note });
-      const visible = visibleInline(own, hiding);
+      const own = content.split('\n');
+      const footnote = own.findIndex((line) => FOOTNOTE.test(line));
+      if (footnote >= 0) takeFootnotes(first + footnote);
+      const visible = visibleInline(own.slice(0, footnote < 0 ? undefined : footnote).join('\n'), page);
       const prefix = /^(?:[ \t>]|(?:[-+*]|\d+[.)]|#+)(?=[ \t]))*/.exec(lines[first] ?? '')?.[0] ?? '';
       keep(visible === content ? text() : visible && prefix + visible.trimEnd());
-    } else if (hiding.open) continue;
+    } else if (page.hiddenBy) continue;
     else if (type === 'fence')
       // Of the words after the opening fence, a page uses only the first, as the language.
       keep(
@@ -72,14 +99,12 @@ export function visibleBlocks(markdown: string): string {
     else if (type === 'code_block' || type === 'hr') keep(text());
     else if (type === 'heading_open' && /[=-]/.test(markup)) shown[end - 1] = lines[end - 1] ?? null;
     else if (type === 'table_open') shown[first + 1] = lines[first + 1] ?? null;
+    else if (type === 'reference_definition' && /^[^[]*\[\^/.test(text())) takeFootnotes(first);
     else if (type === 'reference_definition') definitions.push({ line: first, text: text() });
   }
 
-  const used = new Set(
-    [...shown.join('\n').matchAll(/\[([^[\]]+)\]/g)].map(([, label]) => labelOf(label ?? '')),
-  );
   for (const { line, text } of definitions) {
-    const visible = visibleDefinition(text, used, { open: null });
+    const visible = visibleDefinition(text, page);
     if (visible) shown[line] = shown[line] ? `${shown[line]}\n${visible}` : visible;
   }
   return shown.filter((line) => line !== null).join('\n');
