@@ -3,6 +3,7 @@ import { type AttemptInput, submittedRef, workRef } from '../../domain/attempt/a
 import { conflictIn, type RestoredWork } from '../../domain/attempt/outcome.ts';
 import { readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
+import { updateOwnRef } from '../../workspace/git/locks.ts';
 import { mergeTrees } from '../../workspace/git/merge.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';
 import { preparedPromptFile } from '../../workspace/store/handoff/prepared-prompts.ts';
@@ -62,7 +63,13 @@ async function restoreSubmitted(job: Job, input: AttemptInput, commit: string): 
   if (prompt) replaceFile(join(run.layout.attempt(input.key), PROMPT), prompt);
 
   const merged = await mergeTrees(run.git, `${commit}^`, [input.base, commit]);
-  if ('conflicts' in merged) return { failure: conflictIn(merged.conflicts).failure };
+  if ('conflicts' in merged) {
+    // The commit is saved in place of the slot's files, so that the next builder gets it with conflict markers.
+    await updateOwnRef(run.git, workRef(input.key), commit);
+    slot.update({ ref: null });
+    await run.git.attempt(['update-ref', '-d', submittedRef(commit)]);
+    return { failure: conflictIn(merged.conflicts).failure };
+  }
   await slot.restore(merged.tree);
   await recordSubmodules(slot, merged.tree);
   const captured = await captureWork(job);
