@@ -111,7 +111,9 @@ test("retention, clean and reset spare the plan, unlanded work and others' files
   project.write(saved);
   await project.ralph(['clean', '--dry-run']);
   expect(worktreeOf(project)).toBeDefined();
-  await project.ralph(['clean']);
+  expect((await project.ralph(['clean'])).stdout).toMatch(
+    new RegExp(`^Deleted the logs in .*${second}$`, 'm'),
+  );
   expect([
     worktreeOf(project),
     readdirSync(project.path(`.ralph/history/${second}/001-T3-attempt-1`)),

@@ -148,43 +148,74 @@ test("a person's work that conflicts with a later task is merged into their fold
   ]);
 });
 
-test("every command acts on a finished pipeline's plan, until a newer plan is written", async () => {
-  const project = says(sandbox.project({ 'PLAN.md': '- [x] T8 Long ago\n' }), {
-    'plan-draft': draft(drafted('T1'), drafted('T2')),
-    'plan-revise': draft(drafted('T1'), drafted('T2')),
-  });
-  const shown = async () => {
-    const listed = statuses((await succeeds(project, ['task', 'list', '--json'])).json());
-    expect(statuses(await project.status())).toEqual(listed);
-    return listed;
-  };
-  await project.ralph(['pipeline', 'start', 'Greet', '--skip-research', '--skip-analyze', ...CREW]);
-  await succeeds(project, ['task', 'add', 'Bow', '--verify', 'test -f T3.txt']);
-  await succeeds(project, ['task', 'skip', 'T2']);
-  expect(await shown()).toEqual({ T1: 'todo', T2: 'skipped', T3: 'todo' });
-  expect((await succeeds(project, ['reject', '--hint', 'Again'])).stdout).toMatch(
-    /put it back: T3.*before-revise-1/s,
-  );
-  await succeeds(project, ['approve']);
-  await succeeds(project, ['attach']);
-  expect(await shown()).toEqual({ T1: 'done', T2: 'skipped', T3: 'done' });
+test('an agent continues from work that was handed back with a conflict', async () => {
+  const project = sandbox.project({ ...plan('T1', 'T2'), shared: 'old\n' });
+  const script = 'work; echo $id > shared; case $id$n in T11) hold first;; T21) hold;; esac';
+  const run = project.start(runAll(script));
+  await project.noted('holding');
+  const folder = (await succeeds(project, ['task', 'open', 'T1'])).stdout.trim();
+  writeFileSync(join(folder, 'mine'), 'mine\n');
+  project.release();
+  await run.done;
 
-  await succeeds(project, ['checkpoint', 'revert', 'T1']);
-  const { plan: file, branch } = await project.status();
-  await succeeds(project, ['task', 'add', 'Nod', '--verify', 'test -f T4.txt', '--plan', file]);
-  says(project, { 'plan-draft': draft(drafted('T5')) });
-  await succeeds(project, ['task', 'seed', 'Smile']);
-  expect(await shown()).toEqual({ T1: 'done', T2: 'skipped', T3: 'todo', T4: 'todo', T5: 'todo' });
-  expect((await succeeds(project, ['status'])).stdout).toContain('`ralph resume`');
-  await succeeds(project, ['resume']);
+  await succeeds(project, ['requeue', 'T1']);
   await succeeds(project, ['attach']);
-  expect(project.git('ls-tree', '--name-only', branch)).toContain('T1.txt\nT3.txt\nT4.txt\nT5.txt');
-
-  project.write({ 'PLAN.md': '- [x] T8 Long ago\n- [ ] T9 Next\n' });
-  expect(await shown()).toEqual({ T8: 'done', T9: 'todo' });
-  expect((await project.ralph(['redo', 'T8'])).stderr).toContain('PLAN.md has no run to continue');
-  expect((await succeeds(project, ['report', '-'])).stdout).toContain('Make T1');
+  expect([project.landed(), project.read('mine')]).toEqual([['T2', 'T1'], 'mine\n']);
 });
+
+test.each(['tracked', 'ignored'])(
+  "every command acts on a pipeline's %s plan, until a newer plan is written",
+  async (kind) => {
+    const files = { 'PLAN.md': '- [x] T8 Long ago\n', '.gitignore': kind === 'ignored' ? '.ralph/\n' : '' };
+    const project = says(sandbox.project(files), {
+      'plan-draft': `hold\n${draft(drafted('T1'), drafted('T2'))}`,
+      'plan-revise': draft(drafted('T1'), drafted('T2')),
+    });
+    const shown = async () => {
+      const listed = statuses((await succeeds(project, ['task', 'list', '--json'])).json());
+      expect(statuses(await project.status())).toEqual(listed);
+      return listed;
+    };
+    const drafting = project.start([
+      'pipeline',
+      'start',
+      'Greet',
+      '--skip-research',
+      '--skip-analyze',
+      ...CREW,
+    ]);
+    await project.noted('holding');
+    expect((await project.ralph(['task', 'add', 'Bow'])).stderr).toContain('has no plan yet');
+    project.release();
+    await drafting.done;
+    await succeeds(project, ['task', 'add', 'Bow', '--verify', 'test -f T3.txt']);
+    await succeeds(project, ['task', 'skip', 'T2']);
+    expect(await shown()).toEqual({ T1: 'todo', T2: 'skipped', T3: 'todo' });
+    expect((await succeeds(project, ['reject', '--hint', 'Again'])).stdout).toMatch(
+      /put it back: T3.*before-revise-1/s,
+    );
+    await succeeds(project, ['approve']);
+    await succeeds(project, ['attach']);
+    expect(await shown()).toEqual({ T1: 'done', T2: 'skipped', T3: 'done' });
+
+    await succeeds(project, ['checkpoint', 'revert', 'T1']);
+    expect(await shown()).toEqual({ T1: 'done', T2: 'skipped', T3: 'todo' });
+    const { plan: file, branch } = await project.status();
+    await succeeds(project, ['task', 'add', 'Nod', '--verify', 'test -f T4.txt', '--plan', file]);
+    says(project, { 'plan-draft': draft(drafted('T5')) });
+    await succeeds(project, ['task', 'seed', 'Smile']);
+    expect(await shown()).toEqual({ T1: 'done', T2: 'skipped', T3: 'todo', T4: 'todo', T5: 'todo' });
+    expect((await succeeds(project, ['status'])).stdout).toContain('`ralph resume`');
+    await succeeds(project, ['resume']);
+    await succeeds(project, ['attach']);
+    expect(project.git('ls-tree', '--name-only', branch)).toContain('T1.txt\nT3.txt\nT4.txt\nT5.txt');
+
+    project.write({ 'PLAN.md': '- [x] T8 Long ago\n- [ ] T9 Next\n' });
+    expect(await shown()).toEqual({ T8: 'done', T9: 'todo' });
+    expect((await project.ralph(['redo', 'T8'])).stderr).toContain('PLAN.md has no run to continue');
+    expect((await succeeds(project, ['report', '-'])).stdout).toContain('Make T1');
+  },
+);
 
 test("a requeue uses corrected settings, and checks a person's fix before it pays an agent", async () => {
   const settings = (verify) => ({ '.ralph.toml': `[defaults]\ndiagnose = false\nverify = "${verify}"\n` });

@@ -61,7 +61,7 @@ async function withEdits(plans: PlanStore, documents: Documents, edits: readonly
 
 /**
  * The plan on the run's branch. `plan` also has the edits that the run has accepted and not yet committed. Undefined
- * if the branch has no plan, or if the user has merged it.
+ * if the branch has no plan, or if the checkout has it: because the user has merged it, or git ignores it.
  */
 export async function readBranchPlan(
   checkout: Checkout,
@@ -72,6 +72,9 @@ export async function readBranchPlan(
   if (!spec.options.job && !isRemote) return undefined;
   const git = new Git(checkout.root);
   const plans = openPlanStore(checkout, git, spec);
+  // A run that has stopped has written an ignored plan back to the checkout.
+  const isIdle = !!stopReason && stopReason.reason !== 'interrupted' && edits.length === 0;
+  if (!isRemote && isIdle && !spec.files.plan.tracked && plans.inCheckout()) return undefined;
   const branch = (await readBranches(git, [spec.branch])).get(spec.branch);
   const tip =
     branch?.commit ?? (isRemote && !spec.options.job?.repair ? await resolveCommit(git, 'HEAD') : null);

@@ -14,13 +14,14 @@ import { changedFiles } from '../../../workspace/plan/folder.ts';
 import type { Documents, NewTask } from '../../../workspace/plan/format.ts';
 import { UnsupportedEditError } from '../../../workspace/plan/format.ts';
 import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
+import { NoPlanError } from '../../../workspace/plan/locate.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
 import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { resumableRuns } from '../../../workspace/store/earlier-runs.ts';
 import { openCheckout } from '../context.ts';
 import { type BranchPlan, pipelinePlanIn } from '../pipeline/branch-plan.ts';
 import { withEarlierProofs } from '../status/earlier-proofs.ts';
-import { statusOfLastRun } from '../status/index.ts';
+import { lastRun, statusOfLastRun } from '../status/index.ts';
 import { newerPlan } from './newer-plan.ts';
 import { openProject, openSettings, type Project } from './project.ts';
 import { committedChecks } from './validate.ts';
@@ -71,7 +72,21 @@ export async function openCurrentPlan({ cwd, plan }: PlanChoice): Promise<Opened
 
 /** Like `openCurrentPlan`, but also finds the plan of a pipeline or a team's run: a draft, or a plan on a branch. */
 export async function openWorkingPlan(choice: PlanChoice): Promise<OpenedPlan> {
-  return (await pipelinePlanIn(choice)) ?? openCurrentPlan(choice);
+  const ofPipeline = await pipelinePlanIn(choice);
+  if (ofPipeline) return ofPipeline;
+  if (choice.plan === undefined) requireNotDrafting(choice.cwd);
+  return openCurrentPlan(choice);
+}
+
+/** While a planner writes the current plan, an older plan in the checkout must not stand in for it. */
+function requireNotDrafting(cwd: string): void {
+  const { spec, snapshot } = (repositoryRoot(cwd) && lastRun(openCheckout(cwd))) || {};
+  const { job, plan } = spec?.options ?? {};
+  if (job && plan === undefined && snapshot?.state.stopReason === null)
+    throw new NoPlanError(
+      `The pipeline "${job.title}" has no plan yet.`,
+      'Wait for it with `ralph attach`, or name another plan with --plan.',
+    );
 }
 
 /** The tasks of a plan that is not the last run's, as its own last run and git's history describe them. */

@@ -37,7 +37,10 @@ async function editedPlan(checkout: Checkout, spec: RunSpec, snapshot: Snapshot)
   const gate = openGate(checkout);
   if (gate) return gate.parse(gate.documents);
   const onBranch = await readBranchPlan(checkout, spec, snapshot.state);
-  return onBranch?.plan ?? (stopReason?.reason === 'done' ? inCheckout() : undefined);
+  return (
+    onBranch?.plan ??
+    (stopReason && (stopReason.reason === 'done' || !spec.files.plan.tracked) ? inCheckout() : undefined)
+  );
 }
 
 /** A missing or invalid plan is ignored, so that the run's result still shows. */
