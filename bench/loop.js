@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { plan, SANDBOX_OFF, Sandbox } from '../test/support/sandbox.js';
+import { plan, Sandbox } from '../test/support/sandbox.js';
 import { APPROVES, compare, ratioRow, succeeded, timed, timeRow } from './measure.js';
 
 const TASKS = 40;
@@ -34,7 +34,7 @@ function perTaskTimes(freshProject, rounds, tasks) {
 
 export async function perTask(sandbox) {
   const times = await perTaskTimes((files) => sandbox.project(files), 5, TASKS);
-  return [ratioRow('Time per task', times, 'a bare shell loop', 12)];
+  return [ratioRow('Time per task', times, 'a bare shell loop', 18)];
 }
 
 export async function largeRepository(sandbox) {
@@ -62,7 +62,7 @@ export async function largeRepository(sandbox) {
 
 export async function coldStart() {
   const once = async () => {
-    const sandbox = new Sandbox(SANDBOX_OFF);
+    const sandbox = new Sandbox();
     const project = sandbox.project({
       ...FILES,
       'agent.sh': `#!/bin/sh\n${APPROVES}\ntouch "$NOTES/began" x\n`,

@@ -4,7 +4,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { install } from '../scripts/install.js';
 import { runIsolated } from '../test/support/isolation.js';
-import { SANDBOX_OFF, Sandbox } from '../test/support/sandbox.js';
+import { Sandbox } from '../test/support/sandbox.js';
 import * as agent from './agent.js';
 import * as following from './following.js';
 import * as loop from './loop.js';
@@ -42,7 +42,7 @@ if (chosen.some((name) => name in peers) && !process.argv.includes('--isolated')
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} cores of ${cpus()[0].model}\n`);
 console.log('| Case | Measured | Target | |\n|---|---|---|---|');
 for (const name of chosen) {
-  const sandbox = new Sandbox(SANDBOX_OFF);
+  const sandbox = new Sandbox();
   try {
     for (const row of await cases[name](sandbox)) {
       console.log(
