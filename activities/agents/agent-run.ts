@@ -13,13 +13,16 @@ import type { SlotContext } from '../context.ts';
 
 import type { Prompt } from './prompt.ts';
 import { PROVIDERS } from './providers/index.ts';
+import type { SessionRecord } from './session-file.ts';
+import { recordSession } from './sessions.ts';
 import { INVOCATION, PROMPT } from './transcripts.ts';
 
 export interface AgentAssignment {
   role: Role;
   input: AgentInput;
   location: ArtifactLocation;
-  prompt(): Promise<Prompt>;
+  /** `findings` are what a builder had said and done in this attempt before it was interrupted. */
+  prompt(findings: string[]): Promise<Prompt>;
   /** Provider settings for this agent, such as a crew's or a tier's. They take precedence over the run's. */
   preferred?: ProviderSpec | null;
   web?: boolean;
@@ -49,7 +52,12 @@ export async function prepareForAgent(
   { run, slot }: SlotContext,
   { role, input, location, prompt }: AgentAssignment,
   chosen: ProviderSpec,
-  { key, argv, env }: { key: string; argv: string[]; env: Record<string, string> },
+  {
+    key,
+    argv,
+    env,
+    session,
+  }: { key: string; argv: string[]; env: Record<string, string>; session?: SessionRecord | null },
 ): Promise<Prompt> {
   const { folder } = location;
   const provider = PROVIDERS[chosen.name];
@@ -62,7 +70,8 @@ export async function prepareForAgent(
   rmSync(slot.scratch, { recursive: true, force: true });
   mkdirSync(slot.scratch);
   if (role !== 'build') await slot.worktree.deleteNamed(provider.instructionFiles ?? []);
-  const made = await prompt();
+  const made = await prompt(session?.findings ?? []);
+  if (session) recordSession(run, input, key, session);
   const { text, assembly } = made;
   replaceFile(join(folder, PROMPT), text);
   const invocation = {

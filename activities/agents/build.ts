@@ -1,12 +1,10 @@
-import { type AttemptInput, tasksOf } from '../../domain/attempt/attempt.ts';
+import { tasksOf, workRef } from '../../domain/attempt/attempt.ts';
 import { readReport, reasonToDecline } from '../../domain/attempt/builder-report.ts';
-import { tierOf } from '../../domain/attempt/memory.ts';
 import { type BuildResult, whyUnfinished } from '../../domain/attempt/outcome.ts';
-import { crewOf, type ProviderSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { mask, maskStrings, wasMasked } from '../../workspace/secrets/mask.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
-import type { Job, RunContext } from '../context.ts';
+import type { Job } from '../context.ts';
 import type { RequestOf } from '../contract.ts';
 import { updateBuildNotes } from '../worktrees/build-notes.ts';
 import { captureWork, saveCandidate } from '../worktrees/capture.ts';
@@ -17,16 +15,26 @@ import { earlierLandingOf } from './earlier-landing.ts';
 import { learningOf } from './memory.ts';
 import { answerFile, buildPrompt } from './prompt.ts';
 import { runRole } from './run.ts';
+import { builderOf, restartsClean } from './tiers.ts';
 
 const MAX_ANSWER_CHARACTERS = 4000;
 
 /** Runs or adopts the builder, and commits the files that it leaves as a candidate. */
 export async function build(job: Job, { input, promptContext }: RequestOf<'build'>): Promise<BuildResult> {
   const { run } = job;
-  const start = await prepareWorktree(job, input);
+  const builder = await builderOf(run, input);
+  const restarts = await restartsClean(run, input, promptContext);
+  // What this attempt did before an interruption was done in the new tier, and is kept.
+  const earlier = input.earlier.filter(({ number }) => !restarts || number === input.key.number);
+  const start = await prepareWorktree(job, { ...input, earlier });
   const location = locationOf(run, input.key);
   const ids = tasksOf(input).map(({ id }) => id);
   const fromCheckout = input.provider === 'ide';
+  if (restarts && promptContext.last && earlier.length === 0)
+    run.journal.append(`${location.owner}/restart`, {
+      event: 'notice',
+      message: `${input.task.id} moves up a tier, and starts again from a clean tree. The earlier work stays under ${workRef(promptContext.last.key)}.`,
+    });
   updateBuildNotes(run, input.key, {
     claims: {},
     fromCheckout,
@@ -36,10 +44,10 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   await recordCheckout(job, input);
   const { answer, completed, usage, stats, outcome } = await runRole(job, {
     role: 'build',
-    preferred: await builderOf(run, input),
+    preferred: builder,
     input,
     location: { ...location, env: { ...location.env, RALPH_TASK_IDS: ids.join('\n') } },
-    prompt: () => buildPrompt(job, input, promptContext),
+    prompt: (findings) => buildPrompt(job, input, promptContext, { restarts, findings: findings.join('\n') }),
   });
   const report = maskStrings(readReport(answer));
   const { requestedStatus, blocker, question, progressNote } = report;
@@ -92,19 +100,4 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
     touched,
     checkoutChanges,
   };
-}
-
-/** A crew's provider takes precedence. Tiers apply to the run's first provider, and `--model` overrides a tier's model. */
-async function builderOf(run: RunContext, input: AttemptInput): Promise<ProviderSpec> {
-  const { spec } = run;
-  const { task } = await run.taskAt(input.base, input.task.id);
-  const [first] = spec.providers;
-  const tier = spec.tiers[tierOf(task.points, input.key.number)];
-  const tiered = {
-    ...first,
-    model: spec.options.model ?? tier?.model ?? first.model,
-    effort: tier?.effort ?? first.effort,
-  };
-  const crew = crewOf(spec, task)?.provider;
-  return crew?.name === input.provider ? crew : tiered;
 }

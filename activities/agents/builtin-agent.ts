@@ -10,6 +10,7 @@ import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './ag
 import { specFile } from './builtin/conversation.ts';
 import { conversationSpecOf } from './builtin/spec.ts';
 import { pricedReader } from './priced-reader.ts';
+import { interruptedSession, nextSession } from './sessions.ts';
 import { TranscriptFollower } from './transcript-follower.ts';
 import { TRANSCRIPT } from './transcripts.ts';
 
@@ -60,11 +61,14 @@ export async function runBuiltinAgent(
     };
   }
 
-  if (transcript.entries.length === 0) {
+  if (!transcript.entries.some(({ type }) => type === 'request')) {
     const env = { ...location.env, ...slot.env, RALPH_ROLE: role };
+    const before = role === 'build' ? interruptedSession(run, input) : undefined;
+    const session = role === 'build' ? nextSession(job, provider, before) : null;
     const { text, checks } = await prepareForAgent(job, assignment, provider, {
       key: audience.key,
       argv: [],
+      session,
       env,
     });
     const [root = '', cwd = ''] = [slot.worktree.dir, slot.workDir].map((dir) => realpathSync.native(dir));
@@ -98,6 +102,8 @@ export async function runBuiltinAgent(
       idleMs: spec.timeoutsMs.idle,
     };
     specFile(folder).write(conversationSpecOf(own, spec.builtin, root));
+    if (before && session?.resumed)
+      transcript.add({ type: 'context', items: new Transcript(before.transcript, null).state.items });
     transcript.add({ type: 'request', text });
   }
   slot.pristine = null;

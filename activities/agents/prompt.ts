@@ -177,14 +177,16 @@ export async function promptForEditor(
   });
 }
 
-/** The builder's prompt. Each agent starts a new session, so this is all that it learns about earlier attempts. */
+/** The builder's prompt. Each attempt starts a new session, so this is all that it learns about earlier attempts. */
 export async function buildPrompt(
   { run, slot }: SlotContext,
   input: AttemptInput,
   { last, conflicted, regression, redo = false, ...advice }: PromptContext,
+  start: { restarts: boolean; findings: string },
 ): Promise<Prompt> {
   const failure = lastFailureOf(run, input, last);
   return render(run, 'build', input, {
+    ...start,
     ids: tasksOf(input).map(({ id }) => id),
     landedBefore: !regression && (await earlierLandingOf(run, input, redo)),
     several: input.batchedTasks.length > 0,

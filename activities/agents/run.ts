@@ -25,6 +25,8 @@ import { runEditorAgent } from './editor-agent.ts';
 import { modelOf, pricedReader } from './priced-reader.ts';
 import { PROVIDERS } from './providers/index.ts';
 import type { Provider } from './providers/provider.ts';
+import { sessionFile } from './session-file.ts';
+import { interruptedSession, nextSession } from './sessions.ts';
 import { TranscriptFollower } from './transcript-follower.ts';
 import { earlierTranscripts, PROMPT, rotateTranscript, TRANSCRIPT, usageOf } from './transcripts.ts';
 
@@ -98,6 +100,13 @@ async function runProgram(
       outcome: () => keys.unusable,
     };
   const builds = role === 'build';
+  // The last try in an outage gets a new session, in case the old one is what the provider fails on.
+  const mayResume = slot.claim.outages < OUTAGE_RETRIES;
+  const session = step.adoptable
+    ? sessionFile(files.stdout).read()
+    : builds
+      ? nextSession(job, chosen, interruptedSession(run, input), mayResume)
+      : null;
   const readOnly = !builds && !runsCommands;
   const {
     argv,
@@ -109,6 +118,7 @@ async function runProgram(
     {
       builds,
       readOnly,
+      ...(session?.resumed ? { resume: session.id } : { newSession: session?.id }),
       answerSchema,
       web,
       cwd: workDir,
@@ -120,7 +130,7 @@ async function runProgram(
   const env = { ...providerEnv, ...location.env, ...slot.env, RALPH_ROLE: role };
   const follower = new TranscriptFollower(
     files.stdout,
-    pricedReader(chosen),
+    pricedReader(chosen, session?.counted),
     {
       taskId,
       sequence,
@@ -140,7 +150,7 @@ async function runProgram(
       timeoutMs: spec.timeoutsMs.agent,
       confine: (bare) => confine(sandboxPolicyOf(job), { provider: chosen, readOnly }, bare),
       async beforeStart() {
-        await prepareForAgent(job, assignment, chosen, { key, argv, env });
+        await prepareForAgent(job, assignment, chosen, { key, argv, env, session });
         for (const [path, contents] of Object.entries(needed)) replaceFile(path, contents);
         for (const [path, target] of Object.entries(links)) symlinkSync(target, path);
       },
@@ -173,6 +183,16 @@ async function runProgram(
   const statedOutcome: AgentOutcome | undefined = expired
     ? { kind: 'busy', cause: 'outage', reason: reported.reason, retryAt: null }
     : reported;
+  // The CLI has lost the session or cannot continue it. That is not the task's fault, so a new session starts now.
+  if (
+    session?.resumed &&
+    follower.stats.toolsStarted === 0 &&
+    (statedOutcome?.kind ?? 'failed') === 'failed'
+  ) {
+    sessionFile(files.stdout).write({ ...session, resumable: false });
+    await step.discard();
+    return runProgram(job, assignment, chosen, invoke);
+  }
   if (
     statedOutcome?.kind === 'busy' &&
     statedOutcome.cause === 'outage' &&

@@ -6,7 +6,8 @@ import { providerSchema } from '../../domain/run/spec.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
 import { JsonFile } from '../../workspace/files.ts';
 import { type PricedProvider, pricedReader } from './priced-reader.ts';
-import { TranscriptFollower } from './transcript-follower.ts';
+import { sessionFile } from './session-file.ts';
+import { type EventSink, TranscriptFollower } from './transcript-follower.ts';
 
 export const TRANSCRIPT = 'transcript.log';
 export const PROMPT = 'prompt.md';
@@ -15,18 +16,20 @@ export const NO_SINK = { taskId: '', sequence: 0, cwd: '', append: (): void => {
 
 /** The file names of the transcripts of the agents that ran in this folder before the latest one. */
 export function earlierTranscripts(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder).filter((name) => /^transcript-\d+\.log$/.test(name)) : [];
+  return (existsSync(folder) ? readdirSync(folder) : [])
+    .filter((name) => /^transcript-\d+\.log$/.test(name))
+    .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 }
 
 /**
  * Renames the current transcript, so that an agent that restarts after an outage or a reboot gets a new file.
  */
 export function rotateTranscript(folder: string): void {
-  if (!existsSync(join(folder, TRANSCRIPT))) return;
-  renameSync(
-    join(folder, TRANSCRIPT),
-    join(folder, `transcript-${earlierTranscripts(folder).length + 1}.log`),
-  );
+  const current = join(folder, TRANSCRIPT);
+  if (!existsSync(current)) return;
+  const earlier = join(folder, `transcript-${earlierTranscripts(folder).length + 1}.log`);
+  if (existsSync(sessionFile(current).path)) renameSync(sessionFile(current).path, sessionFile(earlier).path);
+  renameSync(current, earlier);
 }
 
 /** Release 0.1.0 recorded no `baseUrl` and no `price`. */
@@ -59,9 +62,19 @@ export function usageIn(folder: string): Usage {
   return reviews.map((name) => usageIn(join(folder, name))).reduce(addUsage, agentUsageIn(folder).usage);
 }
 
+/** Follows a stored transcript, and leaves out the usage from before its session was resumed. */
+export function followerOf(
+  transcript: string,
+  provider: PricedProvider,
+  sink: EventSink,
+): TranscriptFollower {
+  const reader = pricedReader(provider, sessionFile(transcript).read()?.counted);
+  return new TranscriptFollower(transcript, reader, sink);
+}
+
 export function usageOf(folder: string, provider: PricedProvider, names: readonly string[]): AgentUsage {
   const followers = (provider.name === 'command' ? [] : names).map((name) => {
-    const follower = new TranscriptFollower(join(folder, name), pricedReader(provider), NO_SINK);
+    const follower = followerOf(join(folder, name), provider, NO_SINK);
     follower.close(null);
     return follower;
   });

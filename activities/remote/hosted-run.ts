@@ -18,6 +18,7 @@ import { SYNC_BATCH_REFS } from '../../workspace/remote/sync-batch.ts';
 import { packWork, unpackWork, WORK_IN_PROGRESS } from '../../workspace/remote/work-in-progress.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
 import { withLandings } from '../../workspace/store/run-files/task-proofs.ts';
+import { findingsIn, saveFindings } from '../agents/sessions.ts';
 import { usageIn } from '../agents/transcripts.ts';
 import { RunContext } from '../context.ts';
 import type { Activities } from '../contract.ts';
@@ -148,20 +149,22 @@ export class HostedRun {
     return packWork(this.clone, key, { commit, base, masked: commit !== work, usage });
   }
 
-  /** Pushes the running agent's files, if they or its usage have changed. */
+  /** Pushes the running agent's files, if they, its usage or its findings have changed. */
   async sendProgress(input: AttemptInput): Promise<void> {
     const { key, origin } = input;
     const slot = this.run.workSlot(input.slot);
     const { ref, start, captured } = slot.state.claim ?? {};
     if (ref !== workRef(key) || !start || captured) return;
     const tree = await slot.worktree.staging.treeOfCurrentFiles(origin, this.run.plans.trackedPaths);
-    const stamp = JSON.stringify([key, tree, usageIn(this.run.layout.attempt(key))]);
+    const folder = this.run.layout.attempt(key);
+    const stamp = JSON.stringify([key, tree, usageIn(folder), findingsIn(folder)]);
     if (this.sent.get(input.slot) === stamp) return;
     const commit = await looseCommit(this.clone.git, tree, origin, `Unlanded work: ${key.taskId}`);
     const update = await this.packed(input, commit);
     // The agent may have ended meanwhile, and its final work must not be overwritten.
     if (slot.claim.ref !== ref || slot.claim.captured) return;
-    this.run.ledger.updateCall(this.run.layout.attempt(key));
+    this.run.ledger.updateCall(folder);
+    this.outbox.include(...saveFindings(folder));
     await this.outbox.send([update]);
     this.sent.set(input.slot, stamp);
   }

@@ -91,8 +91,11 @@ export type AgentEvent =
   | { type: 'denied'; action: string }
   /** The CLI is retrying a request on its own. Some CLIs retry forever. */
   | { type: 'retrying'; outcome: Busy }
-  /** The session's totals so far. `models` divides the tokens as their prices differ. */
-  | { type: 'usage'; usage: Usage; models?: ModelTokens[] }
+  /**
+   * The totals so far. `models` divides the tokens as their prices differ. With `wholeSession`, they include what
+   * the session had used before it was resumed.
+   */
+  | { type: 'usage'; usage: Usage; models?: ModelTokens[]; wholeSession?: boolean }
   /** The agent continues after an answer, because a background task has ended. */
   | { type: 'resumed' }
   | ({ type: 'outcome' } & AgentAnswer);

@@ -43,6 +43,21 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
+/**
+ * What a resumed session has added to `counted`, given the `total` that its CLI reports. A CLI that was killed may
+ * have lost its earlier totals, so the result is never less than what has been `seen` since the session was resumed.
+ */
+export function usageSince(counted: Usage, total: Usage, seen: Usage): Usage {
+  if (tokensOf(total) < tokensOf(counted) + tokensOf(seen))
+    return tokensOf(total) <= tokensOf(seen) || isUnknown(seen) ? total : seen;
+  return {
+    ...total,
+    inputTokens: Math.max(total.inputTokens - counted.inputTokens, 0),
+    outputTokens: Math.max(total.outputTokens - counted.outputTokens, 0),
+    costUsd: total.costUsd === null ? null : Math.max(total.costUsd - (counted.costUsd ?? 0), 0),
+  };
+}
+
 /** A high estimate for an agent's tokens, most of which are cached. */
 const ASSUMED_USD_PER_TOKEN = 5e-6;
 

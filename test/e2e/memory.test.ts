@@ -105,3 +105,25 @@ test("a planning pass, tiers that escalate, and a crew's own provider and instru
     expect.stringContaining('Be brief.'),
   ]);
 });
+
+test('a task that moves up a tier starts from a clean tree, and continues its work within a tier', async () => {
+  const script =
+    'ls try-* > "$NOTES/found-$n"; touch try-$n; if [ $n = 3 ]; then rm broken; else touch broken; fi; finish';
+  const project = withFakeClaude(
+    sandbox,
+    plan({ id: 'T1', tier: 'medium' }),
+    script,
+    '[tiers.complex]\nmodel = "big"',
+  );
+  const result = await project.ralph(['run', '--all'], { env: { RALPH_DIAGNOSE: 'false' } });
+  const [ref] = /refs\/ralph\/work\/\S+attempt-1/.exec(result.output) ?? [];
+
+  expect([result.code, project.note('found-2'), project.note('found-3')], result.output).toEqual([
+    0,
+    '',
+    'try-2',
+  ]);
+  expect(project.note('prompt-T1-2')).toMatch(/test ! -e broken[\s\S]*taken out of your working folder/);
+  expect(project.note('prompt-T1-3')).not.toContain('taken out');
+  expect(project.git('show', '--format=', '--name-only', ref)).toBe('broken\ntry-1');
+});

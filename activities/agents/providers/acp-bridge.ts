@@ -10,6 +10,8 @@ export interface BridgeInput {
   model: string | null;
   effort: string | null;
   readOnly: boolean;
+  /** The id of the session to continue. */
+  resume?: string | null;
 }
 
 const READ_ONLY_TOOLS = ['read', 'search', 'think'];
@@ -28,12 +30,30 @@ function answerPermissionRequest({
   return { outcome: chosen ? { outcome: 'selected', optionId: chosen.optionId } : { outcome: 'cancelled' } };
 }
 
-async function runSession(agent: acp.ClientContext, prompt: string): Promise<void> {
-  await agent.request('initialize', { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
-  const { sessionId, configOptions } = await agent.request('session/new', {
-    cwd: process.cwd(),
-    mcpServers: [],
+/** An agent that loads a session first repeats the session's updates, which have been read before. */
+let isLoading = false;
+
+/** Loads the interrupted session, or else starts a new one. */
+async function openSession(agent: acp.ClientContext): Promise<acp.NewSessionResponse> {
+  const { agentCapabilities } = await agent.request('initialize', {
+    protocolVersion: acp.PROTOCOL_VERSION,
+    clientCapabilities: {},
   });
+  const place: acp.NewSessionRequest = { cwd: process.cwd(), mcpServers: [] };
+  const sessionId = input.resume;
+  if (!sessionId) {
+    const session = await agent.request('session/new', place);
+    if (agentCapabilities?.loadSession) print({ _sessionId: session.sessionId });
+    return session;
+  }
+  isLoading = true;
+  const loaded = await agent.request('session/load', { ...place, sessionId });
+  isLoading = false;
+  return { ...loaded, sessionId };
+}
+
+async function runSession(agent: acp.ClientContext, prompt: string): Promise<void> {
+  const { sessionId, configOptions } = await openSession(agent);
   for (const [category, value] of Object.entries({ model: input.model, thought_level: input.effort })) {
     if (!value) continue;
     const configId = configOptions?.find((option) => option.category === category)?.id;
@@ -57,7 +77,7 @@ async function main(): Promise<void> {
     await acp
       .client({ name: 'ralph' })
       .onRequest('session/request_permission', ({ params }) => answerPermissionRequest(params))
-      .onNotification('session/update', ({ params }) => print(params.update))
+      .onNotification('session/update', ({ params }) => (isLoading ? undefined : print(params.update)))
       .connectWith(
         acp.ndJsonStream(
           Writable.toWeb(child.stdin),
@@ -66,7 +86,8 @@ async function main(): Promise<void> {
         (agent) => runSession(agent, prompt),
       );
   } catch (error) {
-    if (error instanceof acp.RequestError) {
+    // A session that cannot be loaded says nothing about the provider, whatever the error's code.
+    if (error instanceof acp.RequestError && !isLoading) {
       const { code, message, data } = error;
       print({
         sessionUpdate: '_error',

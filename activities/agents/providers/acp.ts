@@ -52,8 +52,9 @@ export const acp: Provider = {
     'opencode.json',
     'copilot-instructions.md',
   ],
-  invoke({ command, model, effort }, { readOnly }) {
-    const input: BridgeInput = { command, model, effort, readOnly };
+  sessions: { idField: '_sessionId' },
+  invoke({ command, model, effort }, { readOnly, resume }) {
+    const input: BridgeInput = { command, model, effort, readOnly, resume };
     return { argv: [process.execPath, packageFile('dist/acp-bridge.js'), JSON.stringify(input)], env: {} };
   },
   reader,
@@ -100,7 +101,7 @@ function reader(): OutputReader {
           ];
         }
         case 'usage_update':
-          return [{ type: 'usage', usage: { ...NO_USAGE, costUsd: line.cost.amount } }];
+          return [{ type: 'usage', usage: { ...NO_USAGE, costUsd: line.cost.amount }, wholeSession: true }];
         case '_denied':
           return [{ type: 'denied', action: line.title }];
         case '_stop':

@@ -38,6 +38,8 @@ export const claudeReader = (): OutputReader => new ClaudeReader();
 class ClaudeReader implements OutputReader {
   private usage = NO_USAGE;
   private usageAtResult = NO_USAGE;
+  /** A result has given the session's totals, and `usage` builds on them. */
+  private hasTotals = false;
   /** The tokens of each model's messages. They price a session that is stopped before it reports its cost. */
   private readonly models = new Map<string, Tokens>();
   private readonly countedMessages = new Set<string>();
@@ -124,7 +126,7 @@ class ClaudeReader implements OutputReader {
       }
     }
     const models = [...this.models].map(([model, tokens]) => ({ ...tokens, model: model || null }));
-    return [...blocks, { type: 'usage', usage: this.usage, models }];
+    return [...blocks, { type: 'usage', usage: this.usage, models, wholeSession: this.hasTotals }];
   }
 
   private readResult(line: ClaudeLine<'result'>): AgentEvent[] {
@@ -133,10 +135,11 @@ class ClaudeReader implements OutputReader {
       line.modelUsage ?? addUsage(this.usageAtResult, { ...line.usage, costUsd: null });
     this.usageAtResult = { inputTokens, outputTokens, costUsd: line.total_cost_usd };
     this.usage = this.usageAtResult;
+    this.hasTotals = true;
     const denials = line.permission_denials.map(
       ({ tool_name, tool_input }): AgentEvent => ({ type: 'denied', action: `${tool_name} ${tool_input}` }),
     );
-    return [...denials, { type: 'usage', usage: this.usage }, this.answerOf(line)];
+    return [...denials, { type: 'usage', usage: this.usage, wholeSession: true }, this.answerOf(line)];
   }
 
   private answerOf(line: ClaudeLine<'result'>): AgentEvent {

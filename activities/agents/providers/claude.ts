@@ -62,9 +62,10 @@ export const claude: Provider = {
   offers: { effort: true, turns: true },
   keys: () => ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
   reports: { tokens: true, cost: true },
+  sessions: { idField: 'session_id' },
   invoke: (
     { command, model, effort, maxTurns, baseUrl, bypassPermissions },
-    { builds, readOnly, web, confined, maxCostUsd, answerSchema },
+    { builds, readOnly, web, confined, maxCostUsd, answerSchema, resume },
   ) => ({
     argv: [
       command,
@@ -72,6 +73,7 @@ export const claude: Provider = {
       '--output-format',
       'stream-json',
       '--verbose',
+      ...option('--resume', resume),
       ...option('--model', model),
       ...option('--max-budget-usd', maxCostUsd === null ? null : Math.max(maxCostUsd, 0.0001).toFixed(4)),
       ...option('--effort', effort),

@@ -78,9 +78,10 @@ export const codex: Provider = {
   instructionFiles: ['.codex'],
   reports: { tokens: true, cost: false },
   defaultModel: () => configuredCodexModel() ?? DEFAULT_MODEL,
+  sessions: { idField: 'thread_id' },
   invoke: (
     { command, model, effort, baseUrl, bypassPermissions },
-    { builds, readOnly, web, confined, scratch, answerSchema },
+    { builds, readOnly, web, confined, scratch, answerSchema, resume },
   ) => ({
     argv: [
       command,
@@ -104,6 +105,7 @@ export const codex: Provider = {
             ...setting('model_providers.ralph.env_key', 'OPENAI_API_KEY'),
             ...setting('model_providers.ralph.wire_api', 'responses'),
           ]),
+      ...option('resume', resume),
       '-',
     ],
     env: {},

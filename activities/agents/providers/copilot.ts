@@ -93,7 +93,9 @@ export const copilot: Provider = {
   modelAliases: /^auto$/,
   offers: { effort: true, turns: false },
   keys: (spec) => (spec.baseUrl ? customModelKeys(spec) : ['COPILOT_GITHUB_TOKEN', ...CUSTOM_MODEL_KEYS]),
-  invoke: (spec, { builds, readOnly, web, scratch, confined }) => ({
+  // Copilot names its session only in its result, which a stopped agent never prints.
+  sessions: { idField: null },
+  invoke: (spec, { builds, readOnly, web, scratch, confined, resume, newSession }) => ({
     argv: [
       '/bin/sh',
       '-c',
@@ -107,6 +109,7 @@ export const copilot: Provider = {
       '--no-ask-user',
       '--no-auto-update',
       '--disable-builtin-mcps',
+      ...(resume ? [`--resume=${resume}`] : option('--session-id', newSession)),
       ...option('--model', spec.model),
       ...option('--reasoning-effort', spec.effort),
       ...(builds ? [] : ['--no-custom-instructions']),

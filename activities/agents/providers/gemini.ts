@@ -63,6 +63,7 @@ const API_KEY_AUTH = { security: { auth: { selectedType: 'gemini-api-key' } } };
 const rule = (toolName: string | string[], decision: string, priority: number): string =>
   `[[rule]]\ntoolName = ${JSON.stringify(toolName)}\ndecision = "${decision}"\npriority = ${priority}\n`;
 
+/** It has no `sessions`, because Gemini takes an interrupted prompt, and all the work on it, out of its session. */
 export const gemini: Provider = {
   program: {
     name: 'gemini',

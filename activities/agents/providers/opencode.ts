@@ -95,7 +95,8 @@ export const opencode: Provider = {
   offers: { effort: true, turns: false },
   keys: ({ model, baseUrl }) => opencodeKeys(baseUrl ? 'openai' : model?.split('/')[0]),
   instructionFiles: ['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md', '.opencode', 'opencode.json', 'opencode.jsonc'],
-  invoke({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, cwd, confined }) {
+  sessions: { idField: 'sessionID' },
+  invoke({ command, model, effort, baseUrl, bypassPermissions }, { readOnly, web, cwd, confined, resume }) {
     const ralph = {
       npm: '@ai-sdk/openai-compatible',
       options: { baseURL: baseUrl, apiKey: '{env:OPENAI_API_KEY}' },
@@ -128,6 +129,7 @@ export const opencode: Provider = {
         'ERROR',
         ...option('--model', baseUrl ? `ralph/${model}` : model),
         ...option('--variant', effort),
+        ...option('--session', resume),
       ],
       env: {
         OPENCODE_DISABLE_AUTOUPDATE: '1',

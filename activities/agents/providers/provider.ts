@@ -32,6 +32,10 @@ export interface InvocationOptions {
   cwd: string;
   /** A folder outside the worktree that the agent may write to. */
   scratch: string;
+  /** The id of the session to continue. */
+  resume?: string | null;
+  /** The id for a new session, for a CLI that leaves the choice to ralph. */
+  newSession?: string | null;
 }
 
 export interface Invocation {
@@ -88,6 +92,11 @@ export interface Provider {
    * a reviewer's copy of the work.
    */
   instructionFiles?: string[];
+  /**
+   * Set if the CLI can resume an interrupted session. `idField` is the JSON field of its output that first names
+   * the session, or null if ralph must choose the id.
+   */
+  sessions?: { idField: string | null };
   invoke?(spec: ProviderSpec, options: InvocationOptions): Invocation;
   reader(): OutputReader;
 }
@@ -115,11 +124,11 @@ export function tokensEvent(models: ModelTokens[]): AgentEvent {
     outputTokens,
     costUsd: null,
   }));
-  return { type: 'usage', usage: usages.reduce(addUsage, NO_USAGE), models };
+  return { type: 'usage', usage: usages.reduce(addUsage, NO_USAGE), models, wholeSession: true };
 }
 
 /** Returns a flag and its value as arguments, or nothing if the value is unset. */
-export function option(flag: string, value: string | number | null): string[] {
+export function option(flag: string, value: string | number | null | undefined): string[] {
   return !value ? [] : [flag, String(value)];
 }
 

@@ -134,6 +134,8 @@ export const entrySchema = z.discriminatedUnion('type', [
   /** How the checks did before the request's first change. */
   z.object({ type: z.literal('baseline'), checks: checkSummary }),
   z.object({ type: z.literal('notice'), text }),
+  /** The model's context from an interrupted conversation, which this one continues. */
+  z.object({ type: z.literal('context'), items: z.array(z.unknown()) }),
   /** Removes all earlier messages from the model's context. */
   z.object({ type: z.literal('clear') }),
   z.object({ type: z.literal('answer'), call: count, text }),

@@ -121,6 +121,7 @@ export class ConversationState {
     else if (entry.type === 'setback') requestState[entry.overflow ? 'overflows' : 'retries']++;
     else if (entry.type === 'end') this.applyEnd(entry);
     else if (entry.type === 'clear') this.applyClear();
+    else if (entry.type === 'context') this.applyContext(entry.items as ContextItem[]);
     else if (entry.type === 'baseline') this.applyChecks(entry.checks);
     else if (entry.type === 'checkpoint' && this.turn) this.turn.checkpointed = true;
     else if (call && entry.type === 'begun') call.begun = entry;
@@ -134,6 +135,11 @@ export class ConversationState {
     this.items = [];
     this.tokens = OVERHEAD_TOKENS;
     this.requestState.changed = false;
+  }
+
+  private applyContext(items: readonly ContextItem[]): void {
+    this.items = [...items];
+    this.tokens = OVERHEAD_TOKENS + estimateTokens(items);
   }
 
   private applyChecks(checks: CheckSummary): void {
