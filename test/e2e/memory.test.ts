@@ -127,3 +127,18 @@ test('a task that moves up a tier starts from a clean tree, and continues its wo
   expect(project.note('prompt-T1-3')).not.toContain('taken out');
   expect(project.git('show', '--format=', '--name-only', ref)).toBe('broken\ntry-1');
 });
+
+test('a builder that cannot resume is told what it had found before a limit, without its secrets', async () => {
+  const token = `ghp_${'a1B2c3'.repeat(6)}`;
+  const project = says(sandbox.project(plan('T1')), {
+    build: `if [ $time = 1 ]; then echo "The bug is in parse.js, says ${token}"; exit 75; fi; touch fixed`,
+  });
+  const result = await project.ralph([...RUN, '--json']);
+
+  expect(result.events('iteration_done')).toMatchObject([
+    { outcome: 'busy' },
+    { outcome: 'landed', attempt: 1 },
+  ]);
+  expect(project.note('prompt-build-T1')).toMatch(/was interrupted[\s\S]*It said: The bug is in parse.js/);
+  expect(project.note('prompt-build-T1')).not.toContain(token);
+});
