@@ -45,7 +45,7 @@ const AGENTS = {
 };
 
 /** Only the session has the command's output. The notes in the prompt have only the command. */
-const [COMMAND, OUTPUT] = ['echo found-$((6 * 7)) | tee a.txt', 'found-42'];
+const [COMMAND, OUTPUT] = ['echo found-$((6 * 7)) > a.txt; cat a.txt', 'found-42'];
 const LIMIT = {
   status: 429,
   retryAfter: 1,
@@ -74,7 +74,7 @@ describe.each(Object.entries(AGENTS))('%s', (name, cli) => {
       '.ralph.toml': `[defaults]\nverify = "true"\n[providers.${provider}]\n${cli.settings(url)}\n`,
     });
     const env = { ...cli.env, ...(cli.urlIn && { [cli.urlIn]: url }), ...cli.urlEnv?.(url) };
-    const args = ['run', '--all', '--json', '--no-review', '--provider', provider, '--sandbox', 'required'];
+    const args = ['run', '-n', '1', '--json', '--no-review', '--provider', provider, '--sandbox', 'required'];
     return { project, requests, start: () => project.start(args, { env }), resumedWith: () => resumedWith };
   }
 
@@ -92,7 +92,7 @@ describe.each(Object.entries(AGENTS))('%s', (name, cli) => {
     const [task] = (await project.status()).tasks;
 
     expect([result.code, project.read('b.txt')], result.output).toEqual([0, `${OUTPUT}\n`]);
-    expect(resumedWith()).toMatch(/It used [^"]*(?:tee a.txt|execute)/);
+    expect(resumedWith()).toMatch(/It used [^"]*(?:cat a.txt|execute)/);
     expect(resumedWith().includes(OUTPUT), result.output).toBe(inSession);
     expect(result.events('iteration_done').at(-1)).toMatchObject({ attempt: 1, outcome: 'landed' });
     // The model has given three replies, of 110 tokens each.
