@@ -9,7 +9,7 @@ import { type ProviderSpec, providersOf } from '../../domain/run/spec.ts';
 import { addUsage, tokensOf, type Usage } from '../../domain/run/usage.ts';
 import { listed, oneLine, printable } from '../../domain/text.ts';
 import { resolveKey } from '../../workspace/config/api-key.ts';
-import { replaceFile } from '../../workspace/files.ts';
+import { makeFolder, replaceFile } from '../../workspace/files.ts';
 import { timeAwakeSince } from '../../workspace/process/sleep.ts';
 import type { StepEnd } from '../../workspace/process/step.ts';
 import { describeEnd, supervise } from '../../workspace/process/supervise.ts';
@@ -112,6 +112,7 @@ async function runProgram(
     argv,
     env: providerEnv,
     files: needed = {},
+    folders = [],
     links = {},
   } = invoke(
     { ...chosen, bypassPermissions: builds && chosen.bypassPermissions },
@@ -152,6 +153,7 @@ async function runProgram(
       async beforeStart() {
         await prepareForAgent(job, assignment, chosen, { key, argv, env, session });
         for (const [path, contents] of Object.entries(needed)) replaceFile(path, contents);
+        for (const path of folders) makeFolder(path);
         for (const [path, target] of Object.entries(links)) symlinkSync(target, path);
       },
       // Masking replaces the transcript's file, and the follower would then read it all a second time.

@@ -12,12 +12,13 @@ const AGENTS = {
   codex: { ...CLIS.codex, sessions: '.codex' },
   opencode: { ...CLIS.opencode, sessions: '.local/share/opencode' },
   copilot: { ...CLIS.copilot, sessions: '.copilot' },
-  gemini: { ...CLIS.gemini, forgets: true },
-  'acp through gemini': { ...CLIS.acp, provider: 'acp', program: 'gemini', forgets: true },
+  gemini: { ...CLIS.gemini, forgetsAtStop: true },
+  'acp through gemini': { ...CLIS.acp, provider: 'acp', program: 'gemini' },
   'acp through opencode': {
     ...CLIS.opencode,
     provider: 'acp',
     program: 'opencode',
+    sessions: '.local/share/opencode',
     uncounted: true,
     home: {},
     settings: () => 'command = "opencode acp"',
@@ -97,16 +98,16 @@ describe.each(Object.entries(AGENTS))('%s', (name, cli) => {
     expect(result.events('iteration_done').at(-1)).toMatchObject({ attempt: 1, outcome: 'landed' });
     // The model has given three replies, of 110 tokens each.
     if (inSession && !cli.uncounted) expect(task.tokens).toBe(330);
-    if (inSession && cli.priced) expect(task.costUsd).toBeCloseTo(0.0009, 6);
+    if (inSession && cli.priced === true) expect(task.costUsd).toBeCloseTo(0.0009, 6);
   }
 
   test('continues after a stop', async () => {
-    await expectContinued(await stopAndStart(), !cli.forgets);
+    await expectContinued(await stopAndStart(), !cli.forgetsAtStop);
   });
 
   test.skipIf(name.startsWith('acp'))('continues after a rate limit', async () => {
     const { start, ...run } = await prepare(() => LIMIT);
-    await expectContinued({ ...run, result: await start().done }, !cli.forgets);
+    await expectContinued({ ...run, result: await start().done }, true);
   });
 
   test.runIf(cli.sessions)('starts a new session at once if the old one is gone', async () => {

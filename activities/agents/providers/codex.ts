@@ -147,7 +147,7 @@ function reader(): OutputReader {
             cacheWriteTokens: line.usage.cache_write_input_tokens,
           };
           return [
-            tokensEvent([used]),
+            tokensEvent([used], { wholeSession: true }),
             { type: 'outcome', outcome: { kind: 'finished' }, answer, openTasks: [...running.values()] },
           ];
         }

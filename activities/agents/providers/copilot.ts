@@ -185,6 +185,7 @@ function reader(): OutputReader {
           return [
             tokensEvent(
               Object.entries(line.data.modelMetrics).map(([model, { usage }]) => ({ model, ...usage })),
+              { wholeSession: true },
             ),
           ];
         case 'result': {

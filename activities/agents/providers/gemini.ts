@@ -58,12 +58,13 @@ const TOOLS = new Map<string, ToolKind>([
 ]);
 
 const SETTINGS = 'settings.json';
+/** Gemini keeps its sessions in this folder, which must outlast the temporary home. */
+const SESSIONS = 'tmp';
 const API_KEY_AUTH = { security: { auth: { selectedType: 'gemini-api-key' } } };
 
 const rule = (toolName: string | string[], decision: string, priority: number): string =>
   `[[rule]]\ntoolName = ${JSON.stringify(toolName)}\ndecision = "${decision}"\npriority = ${priority}\n`;
 
-/** It has no `sessions`, because Gemini takes an interrupted prompt, and all the work on it, out of its session. */
 export const gemini: Provider = {
   program: {
     name: 'gemini',
@@ -76,9 +77,11 @@ export const gemini: Provider = {
   offers: { effort: false, turns: true },
   keys: () => ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   instructionFiles: ['GEMINI.md', '.gemini'],
+  // When Gemini is stopped, it takes the prompt and all the work on it out of its session. A limit leaves them in.
+  sessions: { idField: 'session_id' },
   invoke(
     { command, model, maxTurns, baseUrl, apiKey, bypassPermissions },
-    { readOnly, web, scratch, confined },
+    { readOnly, web, scratch, confined, resume },
   ) {
     const policy = join(scratch, 'policy.toml');
     const [userFolder, scratchFolder] = [
@@ -98,13 +101,14 @@ export const gemini: Provider = {
       apiKey ? API_KEY_AUTH : {},
       { general: { enableAutoUpdate: false }, ...(maxTurns && { model: { maxSessionTurns: maxTurns } }) },
     ].reduce(merge, {});
-    const shared = namesIn(userFolder).filter((name) => name !== SETTINGS);
+    const shared = [...new Set([...namesIn(userFolder), SESSIONS])].filter((name) => name !== SETTINGS);
     return {
       argv: [
         command,
         '--output-format',
         'stream-json',
         '--skip-trust',
+        ...option('--resume', resume),
         ...option('--model', model),
         '--approval-mode',
         mode,
@@ -116,6 +120,7 @@ export const gemini: Provider = {
       // Gemini has no flag for settings, so it gets a temporary home with ralph's settings and links to the
       // user's other files.
       env: { GEMINI_CLI_HOME: scratch, ...(baseUrl && { GOOGLE_GEMINI_BASE_URL: baseUrl }) },
+      folders: [join(userFolder, SESSIONS)],
       links: Object.fromEntries(shared.map((name) => [join(scratchFolder, name), join(userFolder, name)])),
       files: {
         [join(scratchFolder, SETTINGS)]: JSON.stringify(settings),

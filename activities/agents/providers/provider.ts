@@ -44,6 +44,8 @@ export interface Invocation {
   env: Record<string, string>;
   /** Files to write before the agent starts, keyed by path. */
   files?: Record<string, string>;
+  /** Folders to create if they are missing. */
+  folders?: string[];
   /** Symbolic links to make, each with its target. */
   links?: Record<string, string>;
 }
@@ -118,13 +120,13 @@ export function parseJsonLine<Value>(schema: z.ZodType<Value>, line: string): Va
 }
 
 /** The usage event for a session's tokens so far, from a provider that reports no cost with them. */
-export function tokensEvent(models: ModelTokens[]): AgentEvent {
+export function tokensEvent(models: ModelTokens[], { wholeSession = false } = {}): AgentEvent {
   const usages = models.map(({ inputTokens, outputTokens }) => ({
     inputTokens,
     outputTokens,
     costUsd: null,
   }));
-  return { type: 'usage', usage: usages.reduce(addUsage, NO_USAGE), models, wholeSession: true };
+  return { type: 'usage', usage: usages.reduce(addUsage, NO_USAGE), models, wholeSession };
 }
 
 /** Returns a flag and its value as arguments, or nothing if the value is unset. */
