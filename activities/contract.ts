@@ -335,7 +335,14 @@ export interface NotificationActivities {
   notify(request: Announcement): Promise<InRun>;
 }
 
+export interface ChildActivities {
+  /** Waits for a child workflow that an earlier history started. `result` is null if it is not signed. */
+  awaitChild(request: InRun & { workflowId: string; executionId: string }): Promise<{ result: unknown }>;
+  terminateChild(request: InRun & { workflowId: string }): Promise<InRun>;
+}
+
 export type Activities = AgentActivities &
+  ChildActivities &
   CommandActivities &
   CleanupActivities &
   BranchActivities &

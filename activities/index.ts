@@ -12,6 +12,7 @@ import { review } from './agents/review.ts';
 import { checkCandidate } from './checks/candidate.ts';
 import { inCheckSlot } from './checks/check-slot.ts';
 import { checkProject, tryProject, tryTaskChecks } from './checks/index.ts';
+import { awaitChild, terminateChild } from './child-workflows.ts';
 import type { Job, RunContext } from './context.ts';
 import type { Activities, InRun } from './contract.ts';
 import { inspectCandidate, inspectPlacement } from './gates/index.ts';
@@ -127,6 +128,8 @@ export function activitiesOf(
     pushRound: activity(pushRound),
     notify: activity(notify),
     publishState: activity(publishState, { exclusive: false }),
+    awaitChild: wrap(awaitChild),
+    terminateChild: wrap(terminateChild),
     timeAsleep: wrap(async ({ since }) => ({ ms: timeAsleepSince(since) })),
     ...conversationActivities(checkout, wrap, runOf),
   };

@@ -14,6 +14,7 @@ const LONGEST_OBSTACLE_DELAY_MS = 60_000;
 
 /** These stop processes or inform the user, which a full disk must not prevent. */
 const RUN_ON_FULL_DISK: readonly string[] = [
+  'awaitChild',
   'keepWork',
   'endDiagnosis',
   'endRegressionReview',

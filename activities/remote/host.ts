@@ -19,7 +19,7 @@ import type { HostedRun } from './hosted-run.ts';
 import { type ActiveLease, Leases } from './leases.ts';
 import { type AdaptSpec, HostedRuns } from './runs.ts';
 
-type LeasedRequest = InRun & { lease?: WorkerLease; input?: AgentInput };
+type LeasedRequest = InRun & { lease?: WorkerLease; input?: AgentInput & { freesSlot?: boolean } };
 
 const leaseOf = (request: unknown): WorkerLease | undefined =>
   (request as LeasedRequest).lease ?? (request as LeasedRequest).input?.lease;
@@ -78,6 +78,7 @@ export class Host {
     if (!lease) return work(await this.runOf(request));
     const active = this.require(lease);
     active.input ??= request.input;
+    if (request.input?.freesSlot) this.leases.markVerifying(active);
     const working = this.runOf(request).then(work);
     active.activities.add(working);
     await working.catch(() => {});

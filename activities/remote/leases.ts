@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import * as z from 'zod';
 import type { AgentInput } from '../../domain/attempt/attempt.ts';
 import { LEASE_MS } from '../../domain/remote/lease.ts';
+import { TASKS_PER_AGENT } from '../../domain/scheduling/capacity.ts';
 import { JsonFile } from '../../workspace/files.ts';
 
 const text = z.string();
@@ -14,6 +15,8 @@ const leaseRecordSchema = z.object({
   workflow: z.object({ workflowId: text, runId: text }),
   /** Whether any activity has used the lease. If none has, the reply that granted it may have been lost. */
   used: z.boolean(),
+  /** The builder has ended, so the lease holds only the worktrees, and no longer one of the host's slots. */
+  verifying: z.boolean().optional(),
 });
 const leasesSchema = z.object({
   version: z.literal(1),
@@ -33,7 +36,7 @@ export class ActiveLease {
 }
 
 /**
- * A host's leases, one for each slot in use. They are stored on disk, so that a worker that restarts in time
+ * A host's leases, one for each task under way. They are stored on disk, so that a worker that restarts in time
  * adopts its agents.
  */
 export class Leases {
@@ -78,9 +81,19 @@ export class Leases {
     while (!condition()) await once(this.changes, 'change', { signal });
   }
 
+  /** How many of the host's slots have an agent. */
+  get slotsInUse(): number {
+    return this.all.filter(({ record }) => !record.verifying).length;
+  }
+
+  private hasRoom(): boolean {
+    const { reserved, slots } = this;
+    return this.slotsInUse + reserved < slots && this.active.size + reserved < slots * TASKS_PER_AGENT;
+  }
+
   async reserve(signal: AbortSignal): Promise<void> {
-    do await this.until(() => this.active.size + this.reserved < this.slots, signal);
-    while (this.active.size + this.reserved >= this.slots);
+    do await this.until(() => this.hasRoom(), signal);
+    while (!this.hasRoom());
     this.reserved++;
   }
 
@@ -111,6 +124,12 @@ export class Leases {
       this.save();
     }
     return lease;
+  }
+
+  markVerifying({ record }: ActiveLease): void {
+    if (record.verifying) return;
+    record.verifying = true;
+    this.save();
   }
 
   free({ record }: ActiveLease): void {

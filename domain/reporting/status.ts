@@ -54,7 +54,15 @@ export interface Status {
   provider: string | null;
   tasks: TaskView[];
   parallel: number;
-  agents: { slot: number; taskId: string; role: string; provider: string; since: string }[];
+  /** `verifying`: the builder has ended, and its work is being checked, reviewed or landed. */
+  agents: {
+    slot: number;
+    taskId: string;
+    role: string;
+    provider: string;
+    since: string;
+    verifying: boolean;
+  }[];
   /** The tasks whose work waits to land, in order. */
   queue: string[];
   /** What counts against this run's budget. */
@@ -181,12 +189,13 @@ export function runStatus(
     provider: spec.verifyOnly ? null : (state.active[0]?.provider ?? state.providers[0] ?? null),
     tasks: views,
     parallel: state.limits.parallel,
-    agents: state.active.map(({ slot, key: { taskId }, role, provider, since }) => ({
+    agents: state.active.map(({ slot, key: { taskId }, role, provider, since, verifying = false }) => ({
       slot,
       taskId,
       role,
       provider,
       since: new Date(since).toISOString(),
+      verifying,
     })),
     queue: state.queue.map(({ taskId }) => taskId),
     usage: state.usage,

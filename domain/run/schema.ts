@@ -132,6 +132,8 @@ export const activeAgentSchema = z.object({
   title: text,
   batchedTaskIds: z.array(text),
   since: count,
+  /** The candidate exists and no builder can follow in this attempt, so it no longer counts against `parallel`. */
+  verifying: flag.optional(),
   /** No other agent has run since this one started. */
   onlyAgent: flag,
   /** The agent is to be stopped while the run goes on. */

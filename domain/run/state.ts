@@ -112,6 +112,13 @@ export function withCancelRequested(state: RunState, which: (agent: ActiveAgent)
   return { ...state, active };
 }
 
+export function withVerifying(state: RunState, sequence: number): RunState {
+  const active = state.active.map((agent) =>
+    agent.key.sequence === sequence ? { ...agent, verifying: true } : agent,
+  );
+  return { ...state, active };
+}
+
 export function withNoActiveAgents(state: RunState): RunState {
   return { ...state, active: [], queue: [] };
 }

@@ -5,6 +5,7 @@ import type { FoundRegression } from '../regressions/regression.ts';
 import { type Budget, budgetLeft, budgetStop, deadlineOf, isOutOfTime, shareOf } from '../run/budget.ts';
 import { activeOn, freeSlot, type RunState, recordOf } from '../run/state.ts';
 import { STOP_REQUESTED, type StopReason } from '../run/stop-reason.ts';
+import { freeSlotCount, roomForTasks } from './capacity.ts';
 import { circuitBreaker } from './circuit-breaker.ts';
 import { freeProvider, waitingFor } from './provider-backoff.ts';
 import type { Assignment, ScheduleSnapshot } from './schedule-snapshot.ts';
@@ -48,10 +49,6 @@ function awaitsDoneChecks(
   head: string,
 ): boolean {
   return hasDoneChecks && (checkedAt !== head || found !== null);
-}
-
-export function freeSlotCount({ limits, active }: RunState): number {
-  return Math.max(limits.parallel - active.length, 0);
 }
 
 /**
@@ -109,7 +106,8 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   if (state.project.checkedAt === null) return { kind: 'try-project' };
 
   const starting = Math.min(ready.length, attemptsLeft) + Number(!!toDiagnose);
-  const allowance = shareOf(state, Math.max(Math.min(starting, freeSlotCount(state)), 1), now);
+  // A task keeps its share while it is verified, so the tasks that will start meanwhile get a share too.
+  const allowance = shareOf(state, Math.max(Math.min(starting, roomForTasks(state)), 1), now);
   if (!allowance) return WAIT;
   const resources = { provider, allowance, slot: freeSlot(state) };
   if (toDiagnose) return { kind: 'diagnose', record: toDiagnose, ...resources };

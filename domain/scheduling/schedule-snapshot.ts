@@ -6,8 +6,8 @@ import { isSettled, type PlanStatus, type Task, whereIs } from '../plan/task.ts'
 import type { PlanCounts, RunState } from '../run/state.ts';
 import type { StopReason } from '../run/stop-reason.ts';
 import { oneLine } from '../text.ts';
+import { roomForTasks } from './capacity.ts';
 import { type ConflictHistory, RunningTasks, remainingPaths } from './concurrency.ts';
-import { freeSlotCount } from './next-step.ts';
 import { batchWith, readyTasks, type TaskProgress } from './ready-tasks.ts';
 
 /** The part of a task's record that scheduling needs. */
@@ -26,6 +26,7 @@ export interface SchedulingInput {
   /** The tasks that have an agent, or that are about to be edited. */
   busy: string[];
   parallel: number;
+  /** How many more tasks may start before one ends. */
   freeSlots: number;
 }
 
@@ -68,7 +69,7 @@ export function schedulingInput(state: RunState): SchedulingInput {
     })),
     busy: state.active.flatMap(({ key, batchedTaskIds }) => [key.taskId, ...batchedTaskIds]),
     parallel: state.limits.parallel,
-    freeSlots: freeSlotCount(state),
+    freeSlots: roomForTasks(state),
   };
 }
 

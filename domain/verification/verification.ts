@@ -20,6 +20,8 @@ export interface VerificationInput extends TaskInput {
   candidate: Candidate;
   /** A person has approved the candidate, so it needs no reviewer. */
   approved: boolean;
+  /** No builder can follow in this attempt, so a team's host may start another agent meanwhile. */
+  freesSlot: boolean;
   reviewer: ProviderName;
   reviewEach: boolean;
   reviewEnabled: boolean;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { awaitChild, terminateChild } from '../../activities/child-workflows.ts';
 import { NO_STATS, tasksOf } from '../../domain/attempt/attempt.ts';
 import { arrange } from '../../domain/merge-queue/queue.ts';
 import { buildGraph } from '../../domain/plan/graph.ts';
@@ -95,6 +96,8 @@ function fakeWorld(ids, replaced) {
     checkProject: () => ({ passed: true }),
     checkDoneTasks: () => ({ failing: null }),
     build: () => buildOf('t', { usage: { ...NO_USAGE, inputTokens: 10 } }),
+    awaitChild,
+    terminateChild,
     timeAsleep: () => ({ ms: 0 }),
     checkCandidate: (request) =>
       request.inspection.failure
@@ -177,7 +180,7 @@ export function workflowBench() {
   afterAll(() => environment.teardown());
 
   /** With `hosts`, the workflows take themselves to be on a team's workers. */
-  return async function startLoop(ids, replaced = {}, state = {}, hosts = false) {
+  return async function startLoop(ids, replaced = {}, state = {}, hosts = false, input = {}) {
     const { world, activities } = fakeWorld(ids, replaced);
     const taskQueue = (hosts ? SHARED_PREFIX : '') + randomUUID();
     Object.assign(world, { queue: taskQueue });
@@ -197,7 +200,7 @@ export function workflowBench() {
         return running;
       });
     }
-    const args = [{ state: stateOf(state), revision: 0, project: null }];
+    const args = [{ state: stateOf(state), revision: 0, project: null, ...input }];
     return {
       world,
       client,

@@ -5,6 +5,7 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { usageIn } from '../../activities/agents/transcripts.ts';
+import { terminateIfOpen } from '../../activities/child-workflows.ts';
 import { Ledger } from '../../activities/reporting/ledger.ts';
 import { elapsedMs } from '../../domain/run/budget.ts';
 import { withNoActiveAgents } from '../../domain/run/state.ts';
@@ -15,24 +16,66 @@ import { RunFiles } from '../../workspace/store/run-files/layout.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
 import { endSteps } from '../engine/stop.ts';
 
-/** The workflow's description, or undefined if the workflow is closed or does not exist. */
-export async function describeOpen(
+async function describe(
   client: Client,
   workflowId: string,
+  runId?: string,
 ): Promise<WorkflowExecutionDescription | undefined> {
   try {
-    const description = await client.workflow.getHandle(workflowId).describe();
-    return ['RUNNING', 'CONTINUED_AS_NEW'].includes(description.status.name) ? description : undefined;
+    return await client.workflow.getHandle(workflowId, runId).describe();
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return undefined;
     throw error;
   }
 }
 
+const isOpen = ({ status }: WorkflowExecutionDescription): boolean =>
+  ['RUNNING', 'CONTINUED_AS_NEW'].includes(status.name);
+
+/** The workflow's description, or undefined if the workflow is closed or does not exist. */
+export async function describeOpen(
+  client: Client,
+  workflowId: string,
+): Promise<WorkflowExecutionDescription | undefined> {
+  const description = await describe(client, workflowId);
+  return description && isOpen(description) ? description : undefined;
+}
+
+/** Whether an execution is still open, or has continued as new into one that is. */
+export async function goesOn(
+  client: Client,
+  { workflowId, runId }: { workflowId: string; runId: string },
+): Promise<boolean> {
+  const open = await describeOpen(client, workflowId);
+  if (!open || open.runId === runId) return !!open;
+  const earlier = await describe(client, workflowId, runId);
+  return (
+    earlier?.status.name === 'CONTINUED_AS_NEW' &&
+    earlier.raw.workflowExecutionInfo?.firstRunId === open.raw.workflowExecutionInfo?.firstRunId
+  );
+}
+
+/** The ids of a workflow's open children, including those that it started before it continued as new. */
+export function childrenOf(description: WorkflowExecutionDescription | undefined): string[] {
+  const { pendingChildren, pendingActivities } = description?.raw ?? {};
+  return [
+    ...(pendingChildren ?? []).flatMap(({ workflowId }) => workflowId ?? []),
+    ...(pendingActivities ?? []).flatMap(({ activityType, activityId }) =>
+      activityType?.name === 'awaitChild' ? (activityId ?? []) : [],
+    ),
+  ];
+}
+
+/** A run's children outlive its history, so Temporal does not end them when the run is terminated. This does. */
+export async function endLeftoverChildren(client: Client, workflowId: string): Promise<void> {
+  const run = await describe(client, workflowId);
+  if (run && !isOpen(run)) await Promise.all(childrenOf(run).map((id) => terminateIfOpen(client, id)));
+}
+
 /** Fails the activities that a dead worker was running, so that Temporal retries them without waiting for a timeout. */
 export async function releaseOrphans(client: Client, workflowId: string, identity: string): Promise<void> {
-  const { pendingActivities, pendingChildren } = (await describeOpen(client, workflowId))?.raw ?? {};
-  const orphans = pendingActivities?.filter(
+  const open = await describeOpen(client, workflowId);
+  const orphans = open?.raw.pendingActivities?.filter(
     (activity) => activity.lastStartedTime && activity.lastWorkerIdentity !== identity,
   );
   const failure = ApplicationFailure.create({
@@ -44,7 +87,7 @@ export async function releaseOrphans(client: Client, workflowId: string, identit
     ...(orphans ?? []).map(({ activityId }) =>
       client.activity.fail({ workflowId, activityId: activityId ?? '' }, failure),
     ),
-    ...(pendingChildren ?? []).map((child) => releaseOrphans(client, child.workflowId ?? '', identity)),
+    ...childrenOf(open).map((child) => releaseOrphans(client, child, identity)),
   ]);
 }
 

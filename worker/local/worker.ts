@@ -28,7 +28,7 @@ import { installRuntime, measured, type Telemetry } from '../telemetry.ts';
 import { migrateOpenWorkflow } from '../upgrade/local.ts';
 import { createActivities, type OpenBackend, RunContexts } from './activities.ts';
 import { ForgeScope } from './forge-scope.ts';
-import { closeOut, describeOpen, releaseOrphans } from './open-run.ts';
+import { closeOut, describeOpen, endLeftoverChildren, releaseOrphans } from './open-run.ts';
 import { exitWhenOutdated } from './outdated.ts';
 
 const POLL_MS = 1000;
@@ -47,7 +47,9 @@ export const HEARTBEAT_INTERVALS = {
 export const WORKER_TUNING = {
   // With the default, a new worker waits ten seconds for the tasks of the worker that died.
   stickyQueueScheduleToStartTimeout: '1s',
-  maxCachedWorkflows: 100,
+  // Both leave room for the most tasks that a run can have under way.
+  maxCachedWorkflows: 300,
+  maxConcurrentActivityTaskExecutions: 1000,
   // Fail a workflow whose history cannot be replayed, instead of retrying forever. `ralph resume` restarts it.
   workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
   workflowThreadPoolSize: 1,
@@ -162,11 +164,12 @@ async function serveRun(checkout: Checkout, shared: WorkerProcess): Promise<void
 /** Cleans up after a closed run. Returns false if a command has started another run in the meantime. */
 function finishRun(
   checkout: Checkout,
-  { contexts, foreground }: WorkerProcess,
+  { client, contexts, foreground }: WorkerProcess,
   isOpen: () => Promise<boolean>,
 ): Promise<boolean> {
   return withAssignmentLock(checkout, async () => {
     if (await isOpen()) return false;
+    await endLeftoverChildren(client, checkout.workflowId);
     await closeOut(checkout);
     contexts.release(checkout);
     if (!foreground) releaseAssignment(checkout);

@@ -4,7 +4,7 @@ import type { Logger } from '@temporalio/common';
 import { type Host, isAttempt } from '../../activities/remote/host.ts';
 import type { ActiveLease } from '../../activities/remote/leases.ts';
 import { messageOf } from '../../domain/errors.ts';
-import { describeOpen } from '../local/open-run.ts';
+import { endLeftoverChildren, goesOn } from '../local/open-run.ts';
 
 const PING_MS = 3000;
 const WORKFLOW_POLL_MS = 15_000;
@@ -62,11 +62,11 @@ export function startBackgroundJobs(host: Host, client: Client, log: Logger): vo
   void every(WORKFLOW_POLL_MS, "check the leases' workflows", async () => {
     for (const lease of leases.all) {
       const { workflow, used, since } = lease.record;
-      const open = await client.withDeadline(Date.now() + WORKFLOW_POLL_MS, () =>
-        describeOpen(client, workflow.workflowId),
-      );
-      if (open?.runId !== workflow.runId) releaseLease(lease, 'its workflow has closed');
-      else if (!used && Date.now() - since > UNUSED_MS) releaseLease(lease, 'no activity has used it');
+      if (!(await client.withDeadline(Date.now() + WORKFLOW_POLL_MS, () => goesOn(client, workflow)))) {
+        await endLeftoverChildren(client, workflow.workflowId).finally(() =>
+          releaseLease(lease, 'its workflow has closed'),
+        );
+      } else if (!used && Date.now() - since > UNUSED_MS) releaseLease(lease, 'no activity has used it');
     }
   });
   void every(JOURNAL_SYNC_MS, 'send the journal', async () => {

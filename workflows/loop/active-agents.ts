@@ -3,12 +3,14 @@ import { type ActiveAgent, withCancelRequested } from '../../domain/run/state.ts
 import { agentEnded } from '../../domain/run/transitions.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { cancelWhen } from '../shared/cancellation.ts';
+import type { AgentProgress } from '../shared/messages.ts';
 import type { Run } from '../shared/run/run.ts';
 import { timeIsUp } from '../shared/run/time-budget.ts';
 
 /** Runs attempts and diagnoses alongside the main line. */
 export class ActiveAgents {
-  private running = 0;
+  /** By sequence number. Work that the next history cannot take over has no progress. */
+  private readonly running = new Map<number, AgentProgress | undefined>();
   private failure: unknown;
 
   constructor(private readonly run: Run) {}
@@ -21,13 +23,14 @@ export class ActiveAgents {
     agent: ActiveAgent,
     work: () => Promise<Result>,
     onEnd: (latest: ActiveAgent, result: Result | undefined) => void,
+    progress?: AgentProgress,
   ): void {
     const { run } = this;
     const latest = (): ActiveAgent =>
       run.state.active.find(({ key }) => key.sequence === agent.key.sequence) ?? agent;
-    this.running++;
+    this.running.set(agent.key.sequence, progress);
     const finish = (): void => {
-      this.running--;
+      this.running.delete(agent.key.sequence);
       run.woken = true;
     };
     cancelWhen([() => timeIsUp(run), () => condition(() => latest().cancelRequested)], work).then(
@@ -43,9 +46,10 @@ export class ActiveAgents {
     );
   }
 
-  /** Whether an agent is running, or has ended with a failure that has not been thrown yet. */
-  get busy(): boolean {
-    return this.running > 0 || this.failure !== undefined;
+  /** Undefined unless every agent is only waiting for a child workflow, and no failure is still to be thrown. */
+  progress(): AgentProgress[] | undefined {
+    const waiting = [...this.running.values()].flatMap((progress) => (progress?.child ? progress : []));
+    return waiting.length === this.running.size && !this.failure ? waiting : undefined;
   }
 
   /** Throws a failure that stops the whole run. An error that concerns one task is that task's outcome instead. */
@@ -56,6 +60,6 @@ export class ActiveAgents {
   /** Cancels all agents, and waits until their work has been saved. */
   async cancelAll(): Promise<void> {
     this.run.update(withCancelRequested(this.run.state, () => true));
-    await CancellationScope.nonCancellable(() => condition(() => this.running === 0));
+    await CancellationScope.nonCancellable(() => condition(() => this.running.size === 0));
   }
 }

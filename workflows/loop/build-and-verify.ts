@@ -20,16 +20,16 @@ import {
 } from '../../domain/attempt/outcome.ts';
 import { LEASE_LOST } from '../../domain/remote/lease.ts';
 import { budgetAfter } from '../../domain/run/budget.ts';
-import type { ActiveAgent } from '../../domain/run/state.ts';
+import { withVerifying } from '../../domain/run/state.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
 import type { Candidate, HostLost, Verdict } from '../../domain/verification/verification.ts';
 import type { attempt } from '../attempt/index.ts';
 import { cleanup, commands, team } from '../shared/activities.ts';
 import { failureMessage, stopsTheRun } from '../shared/failure.ts';
 import type { Run } from '../shared/run/run.ts';
-import { hostLostOutcome, isHostLost, onLease, withLease } from '../shared/worker-lease.ts';
+import { acquireLease, hostLostOutcome, isHostLost, onLease, withLease } from '../shared/worker-lease.ts';
 import type { verification } from '../verification/index.ts';
-import { runChild } from './child-workflows.ts';
+import type { AgentSteps } from './agent-steps.ts';
 import type { MergeQueue } from './merge-queue.ts';
 
 /** Takes one attempt from start to outcome: gets a candidate, from existing work or from a builder, and has it verified. */
@@ -47,7 +47,7 @@ export class BuildAndVerify {
   constructor(
     private readonly run: Run,
     private readonly queue: MergeQueue,
-    private readonly agent: ActiveAgent,
+    private readonly steps: AgentSteps,
     private readonly promptContext: PromptContext,
   ) {}
 
@@ -59,6 +59,7 @@ export class BuildAndVerify {
       { runId, taskId },
       (lease) => this.executeAndKeepWork(onLease(input, lease)),
       () => this.revoke(input),
+      (request) => this.steps.once('lease', () => acquireLease(request)),
     );
     return { outcome, usage: this.usage, stats: this.stats, unfinished: this.unfinished };
   }
@@ -89,19 +90,20 @@ export class BuildAndVerify {
 
   /** Undefined if the existing work does not land, and a builder should continue from it. */
   private async recheck(input: AttemptInput): Promise<AttemptOutcome | undefined> {
-    const restored = await commands.restoreCandidate({ runId: input.key.runId, input });
+    const { runId, sequence } = input.key;
+    const restored = await this.steps.once('restore', () => commands.restoreCandidate({ runId, input }));
     this.unfinished = 'unfinished' in restored ? restored.unfinished : null;
     const next = afterRestore(input, restored);
     if (!next || 'kind' in next) return next;
     const outcome = outcomeOfRecheck(input, next, await this.verify(input, next, 'recheck'));
-    if (!outcome) this.queue.remove(input.key.sequence);
+    if (!outcome) await this.steps.once('leave', async () => this.queue.remove(sequence));
     return outcome;
   }
 
   private async build(input: AttemptInput): Promise<AttemptOutcome> {
     this.finishedWork = null;
-    const { run, agent, promptContext } = this;
-    const build = await runChild<typeof attempt>(run, agent, { type: 'attempt' }, { input, promptContext });
+    const { steps, promptContext } = this;
+    const build = await steps.runChild<typeof attempt>({ type: 'attempt' }, { input, promptContext });
     this.usage = addUsage(this.usage, build.usage);
     this.stats = build.stats;
     this.unfinished = build.unfinished;
@@ -114,13 +116,17 @@ export class BuildAndVerify {
   private async verify(
     input: AttemptInput,
     candidate: Candidate,
-    name: string,
+    name: 'recheck' | 'verification',
   ): Promise<Exclude<Verdict, HostLost>> {
     const { key, slot, lease, origin, base, task, batchedTasks, alsoCheck, hint } = input;
     const { reviewer, reviewEach, reviewEnabled } = this.run.state;
-    const { verdict, usage, reviews } = await runChild<typeof verification>(
-      this.run,
-      this.agent,
+    // A builder continues from unfinished work that is refused, and needs the slot for that.
+    const freesSlot = name === 'verification' || finishedWorkOf(input) !== null;
+    if (freesSlot) {
+      this.run.update(withVerifying(this.run.state, key.sequence));
+      this.run.progressed = true;
+    }
+    const { verdict, usage, reviews } = await this.steps.runChild<typeof verification>(
       { type: 'verification', name },
       {
         key,
@@ -134,6 +140,7 @@ export class BuildAndVerify {
         hint,
         candidate,
         approved: input.recheck?.why === 'approved',
+        freesSlot,
         reviewer: reviewer ?? input.provider,
         reviewEach,
         reviewEnabled,

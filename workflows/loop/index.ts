@@ -7,5 +7,5 @@ import { Scheduler } from './scheduler.ts';
 /** One run of a plan. Cancelling it is `ralph stop --now`. */
 export function loop(input: RunInput): Promise<StopReason> {
   const run = new Run(input);
-  return runUntilClosed(run, new Scheduler(run));
+  return runUntilClosed(run, new Scheduler(run, input.underWay));
 }

@@ -10,16 +10,22 @@ import {
 import { isSignedObject } from '../../domain/run/signed-payload.ts';
 import type { WorkflowEvent } from '../../domain/run/workflow-events.ts';
 import { branch } from '../shared/activities.ts';
-import { positionSignal, queueSignal } from '../shared/messages.ts';
+import { positionSignal, type QueueProgress, queueSignal } from '../shared/messages.ts';
 import type { Run } from '../shared/run/run.ts';
 
 /** The run's side of the merge queue. It decides what each candidate is checked on, and which may land. */
 export class MergeQueue {
-  private positionsSent = 0;
+  private positionsSent: number;
+  private positionsUndelivered = 0;
   /** The workflow id of each entry's verification, by sequence number. */
-  private readonly verifications = new Map<number, string>();
+  private readonly verifications: Map<number, string>;
 
-  constructor(private readonly run: Run) {
+  constructor(
+    private readonly run: Run,
+    earlier: QueueProgress | undefined,
+  ) {
+    this.positionsSent = earlier?.positionsSent ?? 0;
+    this.verifications = new Map(earlier?.verifications);
     setHandler(
       queueSignal,
       (request) => {
@@ -38,7 +44,16 @@ export class MergeQueue {
 
   private apply(request: QueueRequest): void {
     this.run.update(withQueueRequest(this.run.state, request));
-    this.run.woken = true;
+    this.run.progressed = true;
+  }
+
+  /** Undefined while a signal is on its way, because continue-as-new would drop it. */
+  progress(): QueueProgress | undefined {
+    if (this.positionsUndelivered > 0) return undefined;
+    const verifications = [...this.verifications].filter(([sequence]) =>
+      this.run.state.queue.some((entry) => entry.sequence === sequence),
+    );
+    return { positionsSent: this.positionsSent, verifications };
   }
 
   /** Places the entries that have joined behind the holder of the landing lock. */
@@ -77,7 +92,10 @@ export class MergeQueue {
       head,
     };
     const verification = getExternalWorkflowHandle(this.verifications.get(sequence) ?? '');
+    this.positionsUndelivered++;
     // The signal fails if the verification has just ended, and then needs no position.
-    CancellationScope.nonCancellable(() => verification.signal(positionSignal, position)).catch(() => {});
+    void CancellationScope.nonCancellable(() => verification.signal(positionSignal, position))
+      .catch(() => {})
+      .then(() => this.positionsUndelivered--);
   }
 }

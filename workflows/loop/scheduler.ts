@@ -4,16 +4,13 @@ import { landingLockHeld } from '../../domain/merge-queue/queue.ts';
 import { budgetStop } from '../../domain/run/budget.ts';
 import { awaitsPerson, STOP_REQUESTED, type StopReason } from '../../domain/run/stop-reason.ts';
 import { projectChecked } from '../../domain/run/transitions.ts';
-import {
-  branchIsReserved,
-  freeSlotCount,
-  type NextStep,
-  nextStep,
-} from '../../domain/scheduling/next-step.ts';
+import { freeSlotCount } from '../../domain/scheduling/capacity.ts';
+import { branchIsReserved, type NextStep, nextStep } from '../../domain/scheduling/next-step.ts';
 import type { ScheduleSnapshot } from '../../domain/scheduling/schedule-snapshot.ts';
 import { isCancelled } from '../shared/cancellation.ts';
 import { errorStop } from '../shared/failure.ts';
-import { historyIsFull } from '../shared/history.ts';
+import { historyIsFull, historyIsLong } from '../shared/history.ts';
+import type { WorkUnderWay } from '../shared/messages.ts';
 import { announce } from '../shared/run/announce.ts';
 import type { RunDriver } from '../shared/run/lifecycle.ts';
 import type { Run } from '../shared/run/run.ts';
@@ -23,7 +20,7 @@ import { ActiveAgents } from './active-agents.ts';
 import { MergeQueue } from './merge-queue.ts';
 import { checkProject, tryProject } from './project-checks.ts';
 import { checkDoneTasks, reopenTask, startRegressionReview } from './regressions.ts';
-import { startAttempt, startDiagnosis } from './start-work.ts';
+import { carryOut, startAttempt, startDiagnosis } from './start-work.ts';
 import { readSchedule, sync, syncBeforeStopping } from './sync.ts';
 
 /** Works through a plan: syncs it, serves the merge queue and starts agents. A pipeline uses it for its `loop` phase. */
@@ -31,18 +28,25 @@ export class Scheduler implements RunDriver {
   private readonly agents: ActiveAgents;
   private readonly queue: MergeQueue;
 
-  constructor(private readonly run: Run) {
-    this.agents = new ActiveAgents(run);
-    this.queue = new MergeQueue(run);
+  constructor(
+    private readonly run: Run,
+    underWay: WorkUnderWay | undefined,
+  ) {
+    const agents = new ActiveAgents(run);
+    const queue = new MergeQueue(run, underWay?.queue);
+    for (const progress of underWay?.agents ?? []) carryOut({ run, agents, queue }, progress);
+    this.agents = agents;
+    this.queue = queue;
   }
 
   async advance(): Promise<StopReason | undefined> {
     const { run, queue } = this;
+    run.progressed = false;
     this.agents.throwIfFailed();
     const [firstAgent] = run.state.active;
     if (firstAgent && branchIsReserved(run.state)) {
       await queue.arrange(firstAgent.origin);
-      return sleepUntil(run, null);
+      return this.wait(null);
     }
     return landingLockHeld(run.state) ? this.advanceDuringLanding() : this.syncAndAdvance();
   }
@@ -52,7 +56,7 @@ export class Scheduler implements RunDriver {
     const { run } = this;
     await this.queue.arrangeBehindLock();
     if (run.woken) return undefined;
-    if (freeSlotCount(run.state) === 0 || historyIsFull()) return sleepUntil(run, null);
+    if (freeSlotCount(run.state) === 0) return this.wait(null);
     const { head, schedule } = await readSchedule(run);
     if (run.woken) return undefined;
     await this.prepareToSchedule();
@@ -84,7 +88,7 @@ export class Scheduler implements RunDriver {
   private async schedule(schedule: ScheduleSnapshot, head: string): Promise<StopReason | undefined> {
     const { run, agents, queue } = this;
     while (!run.woken) {
-      const mustDrain = run.state.active.length > 0 && historyIsFull();
+      const mustDrain = run.state.active.length > 0 && historyIsFull(run.eventsPerHistory);
       const step: NextStep = mustDrain
         ? { kind: 'wait', until: null }
         : nextStep(run.state, schedule, head, Date.now());
@@ -93,7 +97,7 @@ export class Scheduler implements RunDriver {
           await startAttempt({ run, agents, queue }, step, head);
           break;
         case 'diagnose':
-          await startDiagnosis({ run, agents }, step, head);
+          await startDiagnosis({ run, agents, queue }, step, head);
           break;
         case 'try-project':
           await this.recordVerdict(
@@ -115,13 +119,19 @@ export class Scheduler implements RunDriver {
           reopenTask(run, run.state, step.found);
           return undefined;
         case 'wait':
-          return sleepUntil(run, step.until);
+          return this.wait(step.until);
         case 'stop':
           if (step.stopReason.reason === 'budget' && (await sleptPastDeadline(run))) break;
           return this.stop(step.stopReason);
       }
     }
     return undefined;
+  }
+
+  private wait(until: number | null): Promise<StopReason | undefined> {
+    const { run } = this;
+    const canContinueAsNew = (): boolean => historyIsLong(run.eventsPerHistory) && !!this.workUnderWay();
+    return sleepUntil(run, until, () => run.progressed || canContinueAsNew());
   }
 
   private async stop(stopReason: StopReason): Promise<StopReason | undefined> {
@@ -139,8 +149,10 @@ export class Scheduler implements RunDriver {
     if (verdict) run.update(projectChecked(run.state, commit, verdict.passed));
   }
 
-  hasPendingWork(): boolean {
-    return this.agents.busy;
+  workUnderWay(): WorkUnderWay | undefined {
+    const [agents, queue] = [this.agents.progress(), this.queue.progress()];
+    // A hook for landed work must wait for the sync that delivers that work.
+    return agents && queue && this.run.unannounced.length === 0 ? { agents, queue } : undefined;
   }
 
   async abort(error: unknown): Promise<StopReason> {

@@ -3,7 +3,7 @@ import { NO_STATS, type TaskRef, tasksOf } from '../../domain/attempt/attempt.ts
 import { attemptEnded } from '../../domain/attempt/end.ts';
 import { attemptStarted } from '../../domain/attempt/start.ts';
 import { diagnosed, diagnosisStarted } from '../../domain/recovery/remediation.ts';
-import { recordOf } from '../../domain/run/state.ts';
+import { type ActiveAgent, recordOf } from '../../domain/run/state.ts';
 import { agentEnded, interrupted } from '../../domain/run/transitions.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import {
@@ -16,23 +16,27 @@ import { providerAccepted } from '../../domain/scheduling/provider-backoff.ts';
 import type { RemediationResult, remediation } from '../remediation/index.ts';
 import { commands } from '../shared/activities.ts';
 import { failureMessage, stopsTheRun } from '../shared/failure.ts';
+import type { AgentProgress, AgentWork } from '../shared/messages.ts';
 import { announce } from '../shared/run/announce.ts';
 import type { Run } from '../shared/run/run.ts';
 import { withinTime } from '../shared/run/time-budget.ts';
 import type { ActiveAgents } from './active-agents.ts';
+import { AgentSteps } from './agent-steps.ts';
 import { BuildAndVerify } from './build-and-verify.ts';
-import { runChild } from './child-workflows.ts';
 import type { MergeQueue } from './merge-queue.ts';
 
 type AttemptStep = Extract<NextStep, { kind: 'attempt' }>;
 
+interface Loop {
+  run: Run;
+  agents: ActiveAgents;
+  queue: MergeQueue;
+}
+
 const NEVER_STARTED = { outcome: { kind: 'stopped' }, usage: NO_USAGE, stats: NO_STATS } as const;
 
-export async function startAttempt(
-  { run, agents, queue }: { run: Run; agents: ActiveAgents; queue: MergeQueue },
-  step: AttemptStep,
-  base: string,
-): Promise<void> {
+export async function startAttempt(loop: Loop, step: AttemptStep, base: string): Promise<void> {
+  const { run } = loop;
   const batchedTasks = await chooseBatch(run, step, base);
   const { state, active, input, promptContext } = attemptStarted(
     run.state,
@@ -41,14 +45,7 @@ export async function startAttempt(
   );
   run.update(state, [agentStartedEvent(state, active)]);
   await announce(run);
-  agents.start(
-    active,
-    () => new BuildAndVerify(run, queue, active, promptContext).execute(input),
-    (agent, result = NEVER_STARTED) => {
-      const after = attemptEnded(run.state, agent, result, Date.now());
-      run.update(after, attemptEndedEvents(agent, after, result, Date.now()));
-    },
-  );
+  carryOut(loop, { work: { role: 'build', input, promptContext }, steps: {}, child: null });
 }
 
 /** Batches only tasks whose checks fail before the work. A check that already passes could not show that its task was done. */
@@ -65,10 +62,11 @@ async function chooseBatch(run: Run, step: AttemptStep, commit: string): Promise
 }
 
 export async function startDiagnosis(
-  { run, agents }: { run: Run; agents: ActiveAgents },
+  loop: Loop,
   { record, ...resources }: Extract<NextStep, { kind: 'diagnose' }>,
   base: string,
 ): Promise<void> {
+  const { run } = loop;
   const { state, active, input, context } = diagnosisStarted(
     run.state,
     record,
@@ -77,6 +75,37 @@ export async function startDiagnosis(
   );
   run.update(state, [agentStartedEvent(state, active)]);
   await announce(run);
+  carryOut(loop, { work: { role: 'diagnose', input, context, record }, steps: {}, child: null });
+}
+
+/** Takes an attempt or a diagnosis to its end, from its start or from where the run's last history left it. */
+export function carryOut(loop: Loop, progress: AgentProgress): void {
+  const { run, agents, queue } = loop;
+  const { work } = progress;
+  const active = run.state.active.find(({ key }) => key.sequence === work.input.key.sequence) as ActiveAgent;
+  if (work.role === 'diagnose') {
+    diagnose(loop, active, work, progress);
+    return;
+  }
+  const steps = new AgentSteps(run, active, progress);
+  agents.start(
+    active,
+    () => new BuildAndVerify(run, queue, steps, work.promptContext).execute(work.input),
+    (agent, result = NEVER_STARTED) => {
+      const after = attemptEnded(run.state, agent, result, Date.now());
+      run.update(after, attemptEndedEvents(agent, after, result, Date.now()));
+    },
+    progress,
+  );
+}
+
+function diagnose(
+  { run, agents }: Loop,
+  active: ActiveAgent,
+  { input, context, record }: Extract<AgentWork, { role: 'diagnose' }>,
+  progress: AgentProgress,
+): void {
+  const steps = new AgentSteps(run, active, progress);
   const child = { type: 'remediation', name: 'diagnosis' };
   const failed = (error: unknown): RemediationResult => {
     if (isCancellation(error) || stopsTheRun(error)) throw error;
@@ -84,7 +113,7 @@ export async function startDiagnosis(
   };
   agents.start(
     active,
-    () => runChild<typeof remediation>(run, active, child, { input, context }).catch(failed),
+    () => steps.runChild<typeof remediation>(child, { input, context }).catch(failed),
     (agent, result) => {
       const { outcome, usage } = result ?? NEVER_STARTED;
       const ended = agentEnded(run.state, agent, usage);
@@ -97,5 +126,6 @@ export async function startDiagnosis(
         run.update(after, diagnosisEndedEvents(agent, after, undefined, Date.now()));
       }
     },
+    progress,
   );
 }

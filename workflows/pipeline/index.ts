@@ -10,7 +10,7 @@ import { awaitsPerson, STOP_REQUESTED, type StopReason } from '../../domain/run/
 import { Scheduler } from '../loop/scheduler.ts';
 import { isCancelled } from '../shared/cancellation.ts';
 import { errorStop } from '../shared/failure.ts';
-import type { RunInput } from '../shared/messages.ts';
+import type { RunInput, WorkUnderWay } from '../shared/messages.ts';
 import { type RunDriver, runUntilClosed } from '../shared/run/lifecycle.ts';
 import { Run } from '../shared/run/run.ts';
 import { withinTimeAndGrace } from '../shared/run/time-budget.ts';
@@ -20,15 +20,18 @@ import { PHASE_HANDLERS, type PhaseResult } from './phases.ts';
 /** A run with phases: scaffold, loop, review and fix, then publish. A side job runs only some of them. */
 export function pipeline(input: RunInput): Promise<StopReason> {
   const run = new Run(input);
-  return runUntilClosed(run, new PhaseDriver(run));
+  return runUntilClosed(run, new PhaseDriver(run, input.underWay));
 }
 
 /** Any phase can be run again from its start. It then repeats no agent call that already has an answer. */
 class PhaseDriver implements RunDriver {
   private readonly scheduler: Scheduler;
 
-  constructor(private readonly run: Run) {
-    this.scheduler = new Scheduler(run);
+  constructor(
+    private readonly run: Run,
+    underWay: WorkUnderWay | undefined,
+  ) {
+    this.scheduler = new Scheduler(run, underWay);
   }
 
   private get pipeline(): PipelineState {
@@ -92,8 +95,8 @@ class PhaseDriver implements RunDriver {
       : { ...stopReason, reason: 'error' };
   }
 
-  hasPendingWork(): boolean {
-    return this.scheduler.hasPendingWork();
+  workUnderWay(): WorkUnderWay | undefined {
+    return this.scheduler.workUnderWay();
   }
 
   async abort(error: unknown): Promise<StopReason> {

@@ -10,6 +10,7 @@ import {
 import type {
   AgentActivities,
   BranchActivities,
+  ChildActivities,
   CleanupActivities,
   CommandActivities,
   ConversationActivities,
@@ -61,6 +62,12 @@ export const notifications = proxyActivities<NotificationActivities>({
 export const leases = proxyActivities<LeaseActivities>({
   ...SHORT,
   retry: { ...RETRY, maximumAttempts: Number.POSITIVE_INFINITY },
+});
+
+/** `awaitChild` fails while the child is running, and is retried at once. */
+export const children = proxyActivities<ChildActivities>({
+  ...SHORT,
+  retry: { initialInterval: '100ms', backoffCoefficient: 1 },
 });
 
 export const forge = proxyActivities<ForgeActivities>(SHORT);

@@ -13,15 +13,22 @@ export function isHostLost(error: unknown): boolean {
   return givenUp || error instanceof TimeoutFailure || isHostLost(error.cause);
 }
 
+type LeaseRequest = InRun & { taskId: string | null };
+
+export function acquireLease(request: LeaseRequest): Promise<WorkerLease> {
+  const options = { summary: 'Wait for a free slot', taskQueue: leaseQueue(workflowInfo().taskQueue) };
+  return leases.acquireLease.executeWithOptions(options, [request]);
+}
+
 /** Waits for a free slot on any of a team's hosts, and holds it during `work`. A local run needs no lease. */
 export async function withLease<Result>(
-  request: InRun & { taskId: string | null },
+  request: LeaseRequest,
   work: (lease: WorkerLease | undefined) => Promise<Result>,
   ifHostLost: () => Promise<Result>,
+  acquire = acquireLease,
 ): Promise<Result> {
   if (!isTeamRun()) return work(undefined);
-  const options = { summary: 'Wait for a free slot', taskQueue: leaseQueue(workflowInfo().taskQueue) };
-  const lease = await leases.acquireLease.executeWithOptions(options, [request]);
+  const lease = await acquire(request);
   let lost = false;
   try {
     return await work(lease);

@@ -4,7 +4,7 @@ import { messageOf } from '../../../domain/errors.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { teamCodec } from '../../../worker/engine/codec.ts';
 import { connectClient } from '../../../worker/engine/connect.ts';
-import { describeOpen } from '../../../worker/local/open-run.ts';
+import { childrenOf, describeOpen } from '../../../worker/local/open-run.ts';
 import type { Repository } from '../../../workspace/remote/repository.ts';
 import { noWorkersError, requireCluster } from './cluster.ts';
 
@@ -23,15 +23,13 @@ export interface RunHealth {
  * way to report the problem.
  */
 async function repeatedFailureIn(client: Client, workflowId: string): Promise<string | null> {
-  const { pendingActivities, pendingChildren } = (await describeOpen(client, workflowId))?.raw ?? {};
-  const stuck = pendingActivities?.find(
+  const open = await describeOpen(client, workflowId);
+  const stuck = open?.raw.pendingActivities?.find(
     ({ attempt, lastFailure }) =>
       (attempt ?? 0) > UNREPORTED_ATTEMPTS && lastFailure?.applicationFailureInfo?.type === 'Obstacle',
   );
   if (stuck) return oneLine(`On ${stuck.lastWorkerIdentity}: ${stuck.lastFailure?.message}`, 500);
-  const found = await Promise.all(
-    (pendingChildren ?? []).map((child) => repeatedFailureIn(client, child.workflowId ?? '')),
-  );
+  const found = await Promise.all(childrenOf(open).map((child) => repeatedFailureIn(client, child)));
   return found.find(Boolean) ?? null;
 }
 

@@ -84,7 +84,7 @@ export class LiveView {
     const headline = only
       ? phase + describe(state, only, now)
       : active.length > 0
-        ? `${phase}${active.length} of ${state.limits.parallel} agents running`
+        ? phase + busyHeadline(state)
         : idleHeadline(state, phase, now);
     const details =
       only || active.length === 0
@@ -106,7 +106,8 @@ export class LiveView {
       .toSorted((a, b) => a.slot - b.slot)
       .map((one) => {
         const waits = state.queue.some(({ sequence, hasLock }) => sequence === one.key.sequence && !hasLock);
-        const action = this.actions.get(one.key.taskId) || (waits ? 'waiting to land' : '');
+        const step = waits ? 'waiting to land' : one.verifying ? 'being verified' : '';
+        const action = this.actions.get(one.key.taskId) || step;
         const agent = describe(state, { ...one, title: oneLine(one.title, action ? 30 : 120) }, now);
         return `${one.slot} │ ${[agent, action].filter(Boolean).join(' · ')}`;
       });
@@ -120,6 +121,12 @@ function describe(state: RunState, { role, key, since, title }: ActiveAgent, now
   const doing =
     role === 'build' ? `attempt ${key.number} of ${lastAllowedAttempt(state, key.taskId)}` : 'diagnosis';
   return [key.taskId, doing, clock(now - since), title].filter(Boolean).join(' · ');
+}
+
+function busyHeadline({ active, limits }: RunState): string {
+  const verifying = active.filter((agent) => agent.verifying).length;
+  const running = `${active.length - verifying} of ${limits.parallel} agents running`;
+  return verifying > 0 ? `${running} · ${verifying} being verified` : running;
 }
 
 function idleHeadline(state: RunState, phase: string, now: number): string {

@@ -10,6 +10,7 @@ import { stopMessage } from '../../../domain/reporting/stop-text.ts';
 import { STOP_CATEGORIES, type StopReason } from '../../../domain/run/stop-reason.ts';
 import { isCancelled } from '../cancellation.ts';
 import { historyIsLong } from '../history.ts';
+import type { RunInput, WorkUnderWay } from '../messages.ts';
 import { announce } from './announce.ts';
 import { handleCommands } from './commands.ts';
 import type { Run } from './run.ts';
@@ -20,8 +21,8 @@ import { recordStop } from './waiting.ts';
 export interface RunDriver {
   /** Does everything that can be done now, then waits for a change. Returns a stop reason if the run should close. */
   advance(): Promise<StopReason | undefined>;
-  /** Whether anything is under way that the run's state does not hold, and that continue-as-new would lose. */
-  hasPendingWork(): boolean;
+  /** What the next history must take over. Undefined while continue-as-new would lose something. */
+  workUnderWay(): WorkUnderWay | undefined;
   /** Stops all work after a cancellation or a failure. */
   abort(error: unknown): Promise<StopReason>;
 }
@@ -30,22 +31,27 @@ export interface RunDriver {
 export async function runUntilClosed(run: Run, driver: RunDriver): Promise<StopReason> {
   handleCommands(run);
   let stopReason: StopReason | undefined;
+  let nextInput: RunInput | undefined;
   try {
-    do {
+    while (!stopReason && !nextInput) {
       await discountSleep(run);
       run.woken = false;
+      run.mainLine = 'deciding';
       stopReason = await driver.advance();
-    } while (!stopReason && (driver.hasPendingWork() || !historyIsLong()));
+      if (stopReason || !historyIsLong(run.eventsPerHistory) || !driver.workUnderWay()) continue;
+      await drain(run);
+      // A cancellation does not carry over to the next history, so this one must act on it.
+      if (isCancelled()) throw new CancelledFailure('Stopped');
+      // The agents have gone on meanwhile. Nothing is awaited between this check and continue-as-new.
+      const underWay = !run.unpublished && allHandlersFinished() && driver.workUnderWay();
+      if (underWay) nextInput = run.handOver(underWay);
+    }
   } catch (error) {
     stopReason = await driver.abort(error);
   }
-  if (stopReason) recordStop(run, stopReason);
+  if (!stopReason) return continueAsNew(nextInput);
+  recordStop(run, stopReason);
   await drain(run);
-  if (!stopReason) {
-    // A cancellation does not carry over to the next history, so it becomes a request to stop.
-    const input = run.toInput();
-    return continueAsNew(isCancelled() ? { ...input, state: { ...input.state, stopping: true } } : input);
-  }
   if (STOP_CATEGORIES[stopReason.reason].phase === 'failed')
     throw ApplicationFailure.nonRetryable(stopMessage(stopReason), stopReason.code, stopReason);
   if (isCancelled() && stopReason.code === 'stop_requested')

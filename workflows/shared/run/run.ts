@@ -9,7 +9,7 @@ import { hookCalls, needsNotification } from '../../../domain/run/hooks.ts';
 import { phaseOf, type RunState } from '../../../domain/run/state.ts';
 import type { WorkflowEvent } from '../../../domain/run/workflow-events.ts';
 import { files } from '../activities.ts';
-import type { RunInput } from '../messages.ts';
+import type { RunInput, WorkUnderWay } from '../messages.ts';
 import { runDetails, searchAttributes } from '../ui-labels.ts';
 
 /** The one owner of a run's state, in a loop and in a pipeline. It publishes each change to `.ralph/` and Temporal's UI. */
@@ -17,8 +17,13 @@ export class Run {
   state: RunState;
   readonly project: string | null;
   readonly commandIds: string[];
-  /** Set by a command, a merge queue request or the end of an agent. Cleared when the main line starts a pass. */
+  readonly eventsPerHistory: number | undefined;
+  /** Set by a command or the end of an agent. Cleared when the main line starts a pass. */
   woken = false;
+  /** Set when a builder ends or the merge queue changes. Unlike `woken`, it leaves the last reading of the plan valid. */
+  progressed = false;
+  /** The next history's input has been made, so this history must start nothing more. */
+  handedOver = false;
   /** What the main line is doing. `deciding` includes the short activities that decisions need. */
   mainLine: 'deciding' | 'sleeping' | 'working' | 'closing' = 'deciding';
   /** Events whose hooks or notifications have not run yet. Viewers wait until there are none. */
@@ -39,6 +44,7 @@ export class Run {
     this.revision = input.revision;
     this.project = input.project;
     this.commandIds = input.commandIds ?? [];
+    this.eventsPerHistory = input.eventsPerHistory;
   }
 
   update(state: RunState, events: WorkflowEvent[] = []): void {
@@ -107,10 +113,11 @@ export class Run {
     return work;
   }
 
-  /** Sleeps until the run is woken, or for at most `ms`. Returns whether it was woken. */
-  sleep(ms?: number): Promise<boolean> {
+  /** Sleeps until the run is woken or `isOver`, or for at most `ms`. Returns whether it was woken. */
+  sleep(ms?: number, isOver = (): boolean => false): Promise<boolean> {
+    const ends = (): boolean => this.woken || isOver();
     return this.whileMainLineIs('sleeping', async () => {
-      await (ms === undefined ? condition(() => this.woken) : condition(() => this.woken, Math.max(ms, 1)));
+      await (ms === undefined ? condition(ends) : condition(ends, Math.max(ms, 1)));
       return this.woken;
     });
   }
@@ -128,8 +135,10 @@ export class Run {
     }
   }
 
-  toInput(): RunInput {
-    const { state, revision, project, commandIds } = this;
-    return { state, revision, project, commandIds };
+  /** Returns the input of the run's next history. */
+  handOver(underWay: WorkUnderWay): RunInput {
+    this.handedOver = true;
+    const { state, revision, project, commandIds, eventsPerHistory } = this;
+    return { state, revision, project, commandIds, eventsPerHistory, underWay };
   }
 }

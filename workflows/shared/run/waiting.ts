@@ -7,12 +7,20 @@ import type { Run } from './run.ts';
 /** An open run keeps a worker and a server alive, so it does not wait for a person for ever. */
 const LONGEST_WAIT_MS = 7 * 86_400_000;
 
-/** Sleeps until the run is woken, or until the given time. Returns a stop reason if a pause has lasted too long. */
-export async function sleepUntil(run: Run, until: number | null): Promise<StopReason | undefined> {
+/**
+ * Sleeps until the run is woken, or until the given time. While agents are active, `isOver` ends the sleep too.
+ * Returns a stop reason if a pause has lasted too long.
+ */
+export async function sleepUntil(
+  run: Run,
+  until: number | null,
+  isOver?: () => boolean,
+): Promise<StopReason | undefined> {
   await announce(run);
-  run.hasWaited ||= run.state.paused && run.state.active.length === 0;
-  if (until !== null) await run.sleep(until - Date.now());
-  else if (run.state.active.length > 0) await run.sleep();
+  const isBusy = run.state.active.length > 0;
+  run.hasWaited ||= run.state.paused && !isBusy;
+  if (isBusy) await run.sleep(until === null ? undefined : until - Date.now(), isOver);
+  else if (until !== null) await run.sleep(until - Date.now());
   else if (!(await run.sleep(LONGEST_WAIT_MS))) return { code: 'pause_expired', reason: 'stopped' };
   return undefined;
 }
