@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import fc from 'fast-check';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { plan, until } from '../test/support/sandbox.js';
-import { APPROVES, compare, ratioRow, succeeded, timed } from './measure.js';
+import { idealSeconds, ids, randomTasks } from './graphs.js';
+import { APPROVES, compare, median, ms, ratioRow, succeeded, timed, timeRow } from './measure.js';
 
 const run = (agents, script, check) => [
   'run',
@@ -14,26 +15,6 @@ const run = (agents, script, check) => [
   '--agent-command',
   `${APPROVES}; cat >/dev/null; ${script}; echo done > $RALPH_TASK_ID.txt`,
 ];
-const ids = (count) => Array.from({ length: count }, (_, index) => `T${index + 1}`);
-
-/** The run time of an ideal scheduler: no overhead, every duration known, longest remaining path first. */
-function idealSeconds(tasks, agents) {
-  const path = new Map();
-  for (const { id, seconds } of tasks.toReversed()) {
-    const after = tasks.filter(({ dependsOn }) => dependsOn.includes(id)).map((task) => path.get(task.id));
-    path.set(id, seconds + Math.max(0, ...after));
-  }
-  const ends = new Map();
-  for (let now = 0; ends.size < tasks.length; now++) {
-    const free = agents - [...ends.values()].filter((end) => end > now).length;
-    const ready = tasks.filter(
-      ({ id, dependsOn }) => !ends.has(id) && dependsOn.every((other) => ends.get(other) <= now),
-    );
-    for (const { id, seconds } of ready.sort((a, b) => path.get(b.id) - path.get(a.id)).slice(0, free))
-      ends.set(id, now + seconds);
-  }
-  return Math.max(...ends.values());
-}
 
 async function wallTime(sandbox, files, args) {
   succeeded(await sandbox.ralph(['engine', 'start']));
@@ -45,23 +26,54 @@ async function wallTime(sandbox, files, args) {
 }
 
 export async function graph(sandbox) {
-  const numbers = fc.sample(fc.noBias(fc.nat()), { seed: 1, numRuns: 200 });
-  const random = (below) => numbers.pop() % below;
-  const tasks = ids(40).map((id, index) => ({
-    id,
-    seconds: 2 + random(7),
-    dependsOn: [...new Set(Array.from({ length: index && random(3) }, () => `T${1 + random(index)}`))],
-  }));
-  const sizeOf = (seconds) => (seconds < 4 ? 'S' : seconds < 7 ? 'M' : 'L');
-  const files = plan(...tasks.map(({ seconds, ...task }) => ({ ...task, size: sizeOf(seconds) })));
+  const tasks = randomTasks(40, 2, 8);
+  const files = plan(...tasks.map(({ seconds, ...task }) => task));
   const script = `case $RALPH_TASK_ID in ${tasks.map(({ id, seconds }) => `${id}) sleep ${seconds};;`).join(' ')} esac`;
   const times = [await wallTime(sandbox, files, run(8, script, 'true')), idealSeconds(tasks, 8) * 1000];
   return [ratioRow('A random graph of 40 tasks, 8 agents', times, 'a schedule with no overhead', 1.15)];
 }
 
 export async function slowCheck(sandbox) {
-  const elapsed = await wallTime(sandbox, plan(...ids(16)), run(4, 'sleep 3', 'sleep 3'));
-  return [ratioRow('16 tasks of 3 s with a 3 s check, 4 agents', [elapsed, 24_000], 'the ideal', 1.3)];
+  succeeded(await sandbox.ralph(['engine', 'start']));
+  const sinceFirstAgent = [];
+  const once = async () => {
+    const project = sandbox.project(plan(...ids(16)));
+    const start = Date.now();
+    const result = succeeded(await project.ralph(run(4, 'sleep 3', 'sleep 3')));
+    sinceFirstAgent.push(Date.now() - Date.parse(result.events('iteration')[0].timestamp));
+    return Date.now() - start;
+  };
+  const [elapsed] = await compare(3, [once]);
+  return [
+    timeRow('16 tasks of 3 s with a 3 s check, 4 agents; the ideal is 15 s', elapsed, 19_000),
+    { name: 'The same, without the check before the first agent', measured: ms(median(sinceFirstAgent)) },
+  ];
+}
+
+/** The first task ends only when all the others have landed, so the run finishes only if it never waits for that task. */
+export async function endlessTask(sandbox, count = 2000) {
+  const project = sandbox.project(plan(...ids(count)));
+  const script = '[ $RALPH_TASK_ID != T1 ] || until [ -e "$NOTES/go" ]; do echo working; sleep 2; done';
+  const running = project.start([...run(8, script, 'true'), '--timeout', '24h']);
+  const timesOf = (name) =>
+    running.stdout
+      .split('\n')
+      .filter((line) => line.includes(`"event":"${name}"`) && line.endsWith('}'))
+      .map((line) => Date.parse(JSON.parse(line).timestamp));
+  for (let ended = 0; ended < count - 1; ended = timesOf('iteration_done').length) {
+    await sleep(1000);
+    await until(() => timesOf('iteration_done').length > ended);
+  }
+  const starts = timesOf('iteration');
+  project.release();
+  succeeded(await running.done);
+  const longestGap = Math.max(...starts.slice(1).map((at, index) => at - starts[index]));
+  return [
+    {
+      name: `${count} tasks with one that never ends, 8 agents`,
+      measured: `the other ${count - 1} landed, and the longest time between two starts was ${ms(longestGap)}`,
+    },
+  ];
 }
 
 export async function crowd(sandbox) {

@@ -101,8 +101,8 @@ export function reportSlotMetrics(leases: Leases): void {
     "This host's slots",
   );
   const show = (): void => {
-    gauge.set(leases.all.length, { state: 'taken' });
-    gauge.set(Math.max(leases.slots - leases.all.length, 0), { state: 'free' });
+    gauge.set(leases.slotsInUse, { state: 'taken' });
+    gauge.set(Math.max(leases.slots - leases.slotsInUse, 0), { state: 'free' });
   };
   show();
   setInterval(show, 1000);

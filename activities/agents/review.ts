@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
+import { NO_USAGE } from '../../domain/run/usage.ts';
 import { describeReviewReason } from '../../domain/reporting/failure-text.ts';
 import { describeObjections, parseReview, rejectionReason } from '../../domain/verification/review.ts';
 import { taskReviewForm } from '../../domain/verification/review-form.ts';
@@ -9,6 +10,7 @@ import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { ReviewRequest, ReviewResult } from '../contract.ts';
 import { recordVerdicts } from '../landing/evidence.ts';
+import { keepApproval, standingApproval } from './approvals.ts';
 import { reviewPrompt } from './prompt.ts';
 import { runReadOnlyAgent } from './read-only.ts';
 
@@ -28,6 +30,16 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
     folder: join(attempt.folder, `review-${number}`),
   };
   const { taskId } = input.key;
+  const standing = await standingApproval(run, request);
+  // A retry of the activity that gave the approval must still report what the reviewer used.
+  if (standing && standing.folder !== location.folder) {
+    const folder = relative(attempt.folder, standing.folder);
+    recordVerdicts(attempt.folder, [{ by: 'reviewer', tree, passed: true, about, review: standing.review, folder }]);
+    const message = `A reviewer has already approved this work on ${taskId}, and nothing related has changed.`;
+    run.journal.append(location.owner, { event: 'notice', message });
+    return { outcome: { kind: 'approved' }, usage: NO_USAGE };
+  }
+
   const refused = readEnds(problemFile(attempt.folder, number - 1), 1000).toString();
   run.journal.append(location.owner, { event: 'reviewing', taskId, about });
   const { answer, usage, ...agentRun } = await runReadOnlyAgent(
@@ -57,6 +69,7 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
   recordVerdicts(attempt.folder, [
     { by: 'reviewer', tree, passed, about, review, folder: basename(location.folder) },
   ]);
+  if (review && passed) await keepApproval(run, request, review, location.folder);
   run.journal.append(`${location.owner}/verdict`, { event: 'review', taskId, verdict, findings, criteria });
   if (passed) return { outcome: { kind: 'approved' }, usage };
 

@@ -136,6 +136,8 @@ export const taskRecordSchema = z.object({
   recovery: recoverySchema,
   /** The task had been done, and a person has asked for it to be built again. */
   redo: flag.optional(),
+  /** The task that was directly ahead of it when it was last placed in the merge queue. */
+  queuedBehind: text.optional(),
   /** A person is working on the task, so no builder starts on it until it is requeued. */
   takenOver: flag.optional(),
   /** Set if the task had been done, and was reopened because a later task broke its check. */

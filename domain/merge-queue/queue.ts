@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 
-import type { RunState } from '../run/state.ts';
+import { activeOn, type RunState, recordOf } from '../run/state.ts';
 import type { Candidate } from '../verification/verification.ts';
 import type { placementSchema, queueEntrySchema } from './schema.ts';
 
@@ -91,5 +91,15 @@ export function withArrangement(state: RunState, arranged: readonly QueueEntry[]
     );
     return found ? { ...found, hasLock: index === 0 && found === arranged[0] } : entry;
   });
-  return { ...state, queue };
+  const records = state.records.map((record) => {
+    const index = queue.findIndex(({ taskId }) => taskId === record.taskId);
+    return index < 0 ? record : { ...record, queuedBehind: queue[index - 1]?.taskId };
+  });
+  return { ...state, queue, records };
+}
+
+/** Whether the task that was ahead of this one before an interruption is under way, and not yet back in the queue. */
+export function wouldOvertake(state: RunState, taskId: string): boolean {
+  const ahead = recordOf(state, taskId)?.queuedBehind;
+  return ahead !== undefined && !!activeOn(state, ahead) && !state.queue.some((entry) => entry.taskId === ahead);
 }

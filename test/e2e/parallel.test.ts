@@ -5,6 +5,7 @@ import {
   isRunning,
   plan,
   REJECT,
+  reviews,
   reviewsWith,
   runAll,
   sharedSandbox,
@@ -161,7 +162,8 @@ test('agents share the budget, and a limit that one meets holds all', async () =
   await until(async () => (await project.status()).state === 'waiting');
 
   expect([project.landed(), calls(project).length]).toEqual([['T2'], 2]);
-  expect(project.note('shares').split('\n').map(Number)).toEqual([5, 5]);
+  // The third task could have started while another was verified, so it has a share too.
+  expect(project.note('shares').split('\n').map((share) => Number(share).toFixed(1))).toEqual(['3.3', '3.3']);
   await project.ralph(['stop']);
 });
 
@@ -193,6 +195,24 @@ if [ $id = T1 ]; then after approved; ${REJECT}; else ${APPROVE}; touch "$NOTES/
 
   expect([project.landed(), project.note('built')]).toEqual([['T2'], 'T2.txt']);
   expect(project.note('seen').split('\n')).toEqual(['T1.txt', 'T1.txt T2.txt', 'T2.txt']);
+});
+
+test('approved work is not reviewed again after a stop, an unrelated commit and a resume', async () => {
+  const project = sandbox.project(plan('T1', 'T2'));
+  reviewsWith(project, `${WAITS}[ $id = T2 ] || { echo x > "$NOTES/reviewing"; after go; }; ${APPROVE}`);
+  const run = project.start([...several(2, `${WAITS}[ $id = T1 ] || after reviewing; work`), '--json']);
+  await until(() => run.stdout.includes('"verdict":"approve"'));
+  await project.ralph(['stop', '--now']);
+  await run.done;
+  project.write({ 'other.js': '// Unrelated.\n' });
+  project.commit('Add another file');
+  project.release();
+  await project.ralph(['resume']);
+
+  expect([(await project.ralph(['attach'])).code, project.landed()]).toEqual([0, ['T1', 'T2']]);
+  expect([calls(project).length, reviews(project)]).toEqual([2, ['T1', 'T2', 'T1']]);
+  expect((await project.status()).tasks.map(({ proof }) => proof)).toEqual(['reviewed', 'reviewed']);
+  expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });
 
 test('a task that is rewritten meanwhile is not done by the old work, and finished work is not paid for twice', async () => {

@@ -90,11 +90,13 @@ export class BuildAndVerify {
 
   /** Undefined if the existing work does not land, and a builder should continue from it. */
   private async recheck(input: AttemptInput): Promise<AttemptOutcome | undefined> {
-    const { runId, sequence } = input.key;
+    const { runId, sequence, taskId } = input.key;
     const restored = await this.steps.once('restore', () => commands.restoreCandidate({ runId, input }));
     this.unfinished = 'unfinished' in restored ? restored.unfinished : null;
     const next = afterRestore(input, restored);
     if (!next || 'kind' in next) return next;
+    if (input.recheck?.why === 'finished')
+      await this.steps.once('order', () => this.queue.awaitEarlierPlace(taskId));
     const outcome = outcomeOfRecheck(input, next, await this.verify(input, next, 'recheck'));
     if (!outcome) await this.steps.once('leave', async () => this.queue.remove(sequence));
     return outcome;

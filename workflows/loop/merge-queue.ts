@@ -1,4 +1,4 @@
-import { CancellationScope, getExternalWorkflowHandle, setHandler } from '@temporalio/workflow';
+import { CancellationScope, condition, getExternalWorkflowHandle, setHandler } from '@temporalio/workflow';
 import {
   landingLockHeld,
   needsArranging,
@@ -6,12 +6,16 @@ import {
   type QueueRequest,
   withArrangement,
   withQueueRequest,
+  wouldOvertake,
 } from '../../domain/merge-queue/queue.ts';
 import { isSignedObject } from '../../domain/run/signed-payload.ts';
 import type { WorkflowEvent } from '../../domain/run/workflow-events.ts';
 import { branch } from '../shared/activities.ts';
 import { positionSignal, type QueueProgress, queueSignal } from '../shared/messages.ts';
 import type { Run } from '../shared/run/run.ts';
+
+/** The task ahead may have gone back to a builder, which is not worth waiting for. */
+const REJOIN_TIMEOUT_MS = 10_000;
 
 /** The run's side of the merge queue. It decides what each candidate is checked on, and which may land. */
 export class MergeQueue {
@@ -35,6 +39,12 @@ export class MergeQueue {
       },
       { description: 'Sent by a verification to join or leave the merge queue. Ignored unless signed.' },
     );
+  }
+
+  /** Lets interrupted work join in its earlier order, so that its stored check results and its approval still apply. */
+  async awaitEarlierPlace(taskId: string): Promise<void> {
+    const mayJoin = (): boolean => !wouldOvertake(this.run.state, taskId);
+    if (!mayJoin()) await condition(mayJoin, REJOIN_TIMEOUT_MS);
   }
 
   /** Removes the entry of a verification that has ended while its attempt goes on. */

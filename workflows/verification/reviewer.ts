@@ -25,7 +25,7 @@ export class Reviewer {
     return this.hasApproved ? 'reviewed' : null;
   }
 
-  /** The candidate has been merged onto other code, which the reviewer has not seen. */
+  /** The candidate has been merged onto other code. The `review` activity decides whether the approval still holds. */
   forgetApproval(): void {
     this.hasApproved = false;
   }
