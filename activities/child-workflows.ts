@@ -9,10 +9,10 @@ import type { ChildActivities } from './contract.ts';
 const WAIT_MS = 10_000;
 
 export const awaitChild: ChildActivities['awaitChild'] = async ({ workflowId, executionId }) => {
-  const { client } = Context.current();
+  const { client, cancelled } = Context.current();
   try {
     const result = await client.withDeadline(Date.now() + WAIT_MS, () =>
-      client.workflow.getHandle(workflowId, executionId).result(),
+      Promise.race([client.workflow.getHandle(workflowId, executionId).result(), cancelled]),
     );
     return { result: isSignedObject(result) ? result : null };
   } catch (error) {

@@ -45,7 +45,9 @@ export class RunContext {
   readonly journal: Journal;
   readonly ledger: Ledger;
   private readonly slots = new Map<string, Slot>();
-  checkLimit: CheckLimit;
+  readonly checkLimit: CheckLimit;
+  /** How many agents may run at once, as last published. A command can change it without changing the spec. */
+  parallel: number;
   readonly checkResults: CheckResults;
   readonly lastDelivered: LastDelivered;
   /** The tasks to show in the run's snapshot. */
@@ -80,7 +82,11 @@ export class RunContext {
     this.plans = openPlanStore(checkout, this.git, spec);
 
     this.journal = new Journal(this.layout.journal);
-    this.checkLimit = new CheckLimit(spec.maxChecks, () => this.workSlots());
+    this.parallel = spec.limits.parallel;
+    this.checkLimit = new CheckLimit(
+      () => this.spec.maxChecks ?? this.parallel,
+      () => this.workSlots(),
+    );
     this.checkResults = new CheckResults(checkout, spec.runId);
     this.lastDelivered = new LastDelivered(checkout, spec.branch);
     const snapshot = checkout.snapshot.read();
@@ -95,8 +101,6 @@ export class RunContext {
 
   /** Takes in a spec that a command has changed. The slots, and the activities that use them, carry on. */
   reconfigure(spec: RunSpec): void {
-    if (spec.maxChecks !== this.spec.maxChecks)
-      this.checkLimit = new CheckLimit(spec.maxChecks, () => this.workSlots());
     Object.assign(this.spec, spec);
   }
 

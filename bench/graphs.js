@@ -40,7 +40,8 @@ export function idealSeconds(tasks, agents, checkSeconds = 0) {
   for (let now = 0; built.size < attempts.length; now++) {
     const free = agents - [...built.values()].filter((end) => end > now).length;
     const ready = attempts.filter(
-      ({ id, dependsOn }) => !built.has(id) && dependsOn.every((other) => built.get(other) + checkSeconds <= now),
+      ({ id, dependsOn }) =>
+        !built.has(id) && dependsOn.every((other) => built.get(other) + checkSeconds <= now),
     );
     for (const { id, seconds } of ready.sort((a, b) => path.get(b.id) - path.get(a.id)).slice(0, free))
       built.set(id, now + seconds);

@@ -54,7 +54,7 @@ export async function slowCheck(sandbox) {
 export async function endlessTask(sandbox, count = 2000) {
   const project = sandbox.project(plan(...ids(count)));
   const script = '[ $RALPH_TASK_ID != T1 ] || until [ -e "$NOTES/go" ]; do echo working; sleep 2; done';
-  const running = project.start([...run(8, script, 'true'), '--timeout', '24h']);
+  const running = project.start(run(8, script, 'true'), { env: { RALPH_AGENT_TIMEOUT: '24h' } });
   const timesOf = (name) =>
     running.stdout
       .split('\n')

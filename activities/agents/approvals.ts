@@ -31,7 +31,10 @@ async function codeChanges(run: RunContext, from: string, to: string) {
   return (await changesBetween(run.git, from, to)).filter(({ path }) => !run.plans.owns(path));
 }
 
-async function questionOf(run: RunContext, { input, tree, taskIds, reasons }: ReviewRequest): Promise<string> {
+async function questionOf(
+  run: RunContext,
+  { input, tree, taskIds, reasons }: ReviewRequest,
+): Promise<string> {
   const fingerprints = tasksOf(input).map(({ fingerprint }) => fingerprint);
   const changes = await codeChanges(run, input.base, tree);
   return sha256(JSON.stringify([taskIds, fingerprints, input.hint, reasons, changes]));

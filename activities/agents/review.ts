@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { NO_USAGE } from '../../domain/run/usage.ts';
 import { describeReviewReason } from '../../domain/reporting/failure-text.ts';
+import { NO_USAGE } from '../../domain/run/usage.ts';
 import { describeObjections, parseReview, rejectionReason } from '../../domain/verification/review.ts';
 import { taskReviewForm } from '../../domain/verification/review-form.ts';
 import { replaceFile } from '../../workspace/files.ts';
@@ -34,7 +34,9 @@ export async function review(job: Job, request: ReviewRequest): Promise<ReviewRe
   // A retry of the activity that gave the approval must still report what the reviewer used.
   if (standing && standing.folder !== location.folder) {
     const folder = relative(attempt.folder, standing.folder);
-    recordVerdicts(attempt.folder, [{ by: 'reviewer', tree, passed: true, about, review: standing.review, folder }]);
+    recordVerdicts(attempt.folder, [
+      { by: 'reviewer', tree, passed: true, about, review: standing.review, folder },
+    ]);
     const message = `A reviewer has already approved this work on ${taskId}, and nothing related has changed.`;
     run.journal.append(location.owner, { event: 'notice', message });
     return { outcome: { kind: 'approved' }, usage: NO_USAGE };

@@ -9,7 +9,7 @@ export class CheckLimit {
   private readonly admitted = new Set<Slot>();
 
   constructor(
-    private readonly limit: number | null,
+    private readonly limit: () => number,
     private readonly slots: () => Slot[],
   ) {}
 
@@ -18,12 +18,12 @@ export class CheckLimit {
    * the slot.
    */
   async admit(slot: Slot, signal: AbortSignal): Promise<void> {
-    if (this.limit === null) return;
     const running = (): number =>
       this.slots().filter((other) => this.admitted.has(other) || other.isChecking()).length;
     this.waiting.push(slot);
     try {
-      while (this.waiting[0] !== slot || running() >= this.limit) await sleep(POLL_MS, undefined, { signal });
+      while (this.waiting[0] !== slot || running() >= this.limit())
+        await sleep(POLL_MS, undefined, { signal });
       this.admitted.add(slot);
     } finally {
       this.waiting.splice(this.waiting.indexOf(slot), 1);

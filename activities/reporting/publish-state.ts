@@ -16,6 +16,7 @@ export async function publishState(
     if (event.event === 'complete') clearGuidance(run.checkout);
     if (event.event === 'iteration_done') recordAttempt(run, event);
   }
+  run.parallel = state.limits.parallel;
   recordEndedAttempts(run, events);
   const ledger = run.ledger.apply(run.tasks, state, Date.now());
   run.tasks = ledger.tasks;

@@ -28,7 +28,8 @@ function contenders(sandbox, given, agents, check = 'true') {
   }));
   // ralphy has no dependencies, only groups that run one after another.
   const groups = new Map();
-  for (const { id, dependsOn } of tasks) groups.set(id, 1 + Math.max(0, ...dependsOn.map((other) => groups.get(other))));
+  for (const { id, dependsOn } of tasks)
+    groups.set(id, 1 + Math.max(0, ...dependsOn.map((other) => groups.get(other))));
   const inGroups = tasks.toSorted((a, b) => groups.get(a.id) - groups.get(b.id));
   const several = (...args) => (agents > 1 ? args : []);
   const common = {
@@ -106,11 +107,13 @@ export async function peers(sandbox) {
   const race = async (seconds, agents) => {
     const tasks = ids(seconds.length).map((id, index) => ({ id, seconds: seconds[index] }));
     const all = contenders(sandbox, tasks, agents);
-    const timeOf = ([name, contender]) => async () => {
-      const { elapsed, builds, correct } = await contender();
-      if (!correct || builds !== tasks.length) throw new Error(`${name} did not do each task once.`);
-      return elapsed;
-    };
+    const timeOf =
+      ([name, contender]) =>
+      async () => {
+        const { elapsed, builds, correct } = await contender();
+        if (!correct || builds !== tasks.length) throw new Error(`${name} did not do each task once.`);
+        return elapsed;
+      };
     const times = await compare(3, Object.entries(all).map(timeOf));
     const others = Object.keys(all).map((name, index) => `${name} ${ms(times[index])}`);
     return { times: [times[0], Math.min(times[1], times[2])], others: others.slice(1).join(', ') };
@@ -138,10 +141,16 @@ export async function night(sandbox, count = 40) {
   if (!ours.correct) throw new Error('ralph ended with a wrong branch.');
   const [best] = others.filter(({ correct }) => correct).sort((a, b) => a.elapsed - b.elapsed);
   const ideal = idealSeconds(tasks, agents, suiteSeconds) * 1000;
-  const describe = ({ name, elapsed, correct }) => `${name} ${ms(elapsed)}${correct ? '' : ' with a wrong branch'}`;
+  const describe = ({ name, elapsed, correct }) =>
+    `${name} ${ms(elapsed)}${correct ? '' : ' with a wrong branch'}`;
   return [
     ratioRow(`A night of ${count} tasks, ${agents} agents`, [ours.elapsed, ideal], 'the ideal schedule', 1.2),
-    ratioRow('The same', [ours.elapsed, best.elapsed], `${best.name}, the fastest with a correct branch`, 0.5),
+    ratioRow(
+      'The same',
+      [ours.elapsed, best.elapsed],
+      `${best.name}, the fastest with a correct branch`,
+      0.5,
+    ),
     { name: 'The same, by the others', measured: others.map(describe).join(', ') },
   ];
 }

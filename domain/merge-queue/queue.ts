@@ -101,5 +101,7 @@ export function withArrangement(state: RunState, arranged: readonly QueueEntry[]
 /** Whether the task that was ahead of this one before an interruption is under way, and not yet back in the queue. */
 export function wouldOvertake(state: RunState, taskId: string): boolean {
   const ahead = recordOf(state, taskId)?.queuedBehind;
-  return ahead !== undefined && !!activeOn(state, ahead) && !state.queue.some((entry) => entry.taskId === ahead);
+  return (
+    ahead !== undefined && !!activeOn(state, ahead) && !state.queue.some((entry) => entry.taskId === ahead)
+  );
 }

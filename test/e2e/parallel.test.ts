@@ -163,7 +163,12 @@ test('agents share the budget, and a limit that one meets holds all', async () =
 
   expect([project.landed(), calls(project).length]).toEqual([['T2'], 2]);
   // The third task could have started while another was verified, so it has a share too.
-  expect(project.note('shares').split('\n').map((share) => Number(share).toFixed(1))).toEqual(['3.3', '3.3']);
+  expect(
+    project
+      .note('shares')
+      .split('\n')
+      .map((share) => Number(share).toFixed(1)),
+  ).toEqual(['3.3', '3.3']);
   await project.ralph(['stop']);
 });
 

@@ -96,7 +96,9 @@ test('the merge queue carries over to the next history', async () => {
   );
   await until(() => world.state?.queue.length === 3);
   while ((await handle.describe()).runId === handle.firstExecutionRunId)
-    await handle.executeUpdate('wake', { args: [{ command: { kind: 'wake' }, runId: 'run', id: randomUUID() }] });
+    await handle.executeUpdate('wake', {
+      args: [{ command: { kind: 'wake' }, runId: 'run', id: randomUUID() }],
+    });
   world.released = true;
 
   expect(await handle.result()).toMatchObject({ reason: 'done' });
