@@ -56,7 +56,9 @@ async function play({ parallel, specs }) {
       const { dependsOn } = tasks.find(({ id }) => id === key.taskId);
       if (!dependsOn.every((id) => partsOf(base).map(idOf).includes(id)))
         faults.push(`${key.taskId} began too soon`);
-      if (world.state.active.length > parallel) faults.push('too many agents');
+      const { active } = world.state;
+      if (active.filter(({ verifying }) => !verifying).length > parallel) faults.push('too many agents');
+      if (active.length > 2 * parallel) faults.push('too many tasks');
       const part = `${key.taskId}#${key.number}`;
       seen.set(part, partsOf(base));
       await sleep(spec(key.taskId).agentMs);
