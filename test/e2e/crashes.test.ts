@@ -75,6 +75,21 @@ test('`engine stop` ends every process, and even without the database no work is
   expect(project.read('half')).toBe('half\n');
 });
 
+test('an agent outlasts continue-as-new and then a killed worker, and its work lands', async () => {
+  const sandbox = ownSandbox();
+  const project = sandbox.project(plan(...Array.from({ length: 22 }, (_, index) => `T${index + 1}`)));
+  const run = project.start([...runAll('[ $id != T1 ] || hold; work'), '--parallel', '3', '--no-review']);
+  for (const count of [7, 14, 21]) await until(() => project.landed().length >= count);
+  const { address, workerPids } = await sandbox.engine();
+  const { workflowId } = await project.status();
+  const described = await sandbox.temporal('workflow', 'describe', '--address', address, '-w', workflowId);
+  expect(described).toContain('awaitChild');
+  kill(...workerPids);
+  project.release();
+
+  expect([(await run.done).code, project.landed().at(-1), calls(project).length]).toEqual([0, 'T1', 22]);
+});
+
 test('a run that is terminated in Temporal leaves no agent, no worker and no ghost', async () => {
   const sandbox = ownSandbox();
   const project = sandbox.project(plan('T1'));

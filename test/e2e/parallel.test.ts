@@ -131,6 +131,7 @@ test("the number of agents changes during a run, which takes in the user's commi
   await project.noted('pid-T1');
   await project.ralph(['resume', '--parallel', '3']);
   await project.noted('pid-T4');
+  await until(async () => (await project.status()).tasks[1].status === 'done');
   expect(await project.status()).toMatchObject({ parallel: 3, agents: { length: 3 } });
   expect(project.landed()).toEqual(['T2']);
 
