@@ -8,7 +8,7 @@ import { formerAttemptInputSchema } from '../../domain/run/migrations.ts';
 import type { Snapshot } from '../../domain/run/snapshot.ts';
 import { isClosed, type RunState } from '../../domain/run/state.ts';
 import { type RunInput, SEARCH_ATTRIBUTES } from '../../workflows/shared/messages.ts';
-import { describeOpen } from '../local/open-run.ts';
+import { childrenOf, describeOpen } from '../local/open-run.ts';
 import { WORKFLOW_FORMAT } from './format.ts';
 
 /** The value of `WorkflowIdConflictPolicy` in Temporal's API. */
@@ -43,9 +43,11 @@ export class OldWorkflow {
   /** The open child workflows, and theirs. */
   private async descendants(): Promise<OldWorkflow[]> {
     const found: OldWorkflow[] = [];
-    for (const { workflowId } of this.description.raw.pendingChildren ?? []) {
-      const open = await describeOpen(this.client, workflowId ?? '');
-      if (open?.parentExecution?.runId !== this.executionId) continue;
+    for (const workflowId of childrenOf(this.description)) {
+      const open = await describeOpen(this.client, workflowId);
+      if (!open) continue;
+      const isFromEarlierHistory = open.startTime < this.description.startTime;
+      if (open.parentExecution?.runId !== this.executionId && !isFromEarlierHistory) continue;
       const child = new OldWorkflow(this.client, open);
       found.push(child, ...(await child.descendants()));
     }
