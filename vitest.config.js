@@ -8,7 +8,7 @@ import { BaseSequencer } from 'vitest/node';
 const EXTRAS = [
   'test/e2e/{agent,agent-models,agent-runs,handoff,views,maintenance}.test.ts',
   'test/e2e/{pipeline,github,spec,plans,evidence,memory,engine,worker}.test.ts',
-  'test/e2e/{proof,clean-checkout,task-trouble,dropped-commits,regressions}.test.ts',
+  'test/e2e/{proof,check-runs,clean-checkout,task-trouble,dropped-commits,regressions}.test.ts',
   'test/e2e/{trial,morning-after,remediation,limits,several-plans,plan-formats,crashes,footprint}.test.ts',
   'test/e2e/{named-runs,repair,follow,backlog}.test.ts',
   'test/e2e/safety/*.test.ts',

@@ -18,6 +18,7 @@ import { LEARNINGS } from '../workspace/store/learnings.ts';
 import { Journal } from '../workspace/store/run-files/journal.ts';
 import { RunFiles } from '../workspace/store/run-files/layout.ts';
 import { detectCheck } from '../workspace/toolchains/detect.ts';
+import { FlakyFailures } from './checks/flaky-failures.ts';
 import { CheckLimit } from './checks/limit.ts';
 import { CheckResults } from './checks/results.ts';
 import { Ledger } from './reporting/ledger.ts';
@@ -49,6 +50,7 @@ export class RunContext {
   /** How many agents may run at once, as last published. A command can change it without changing the spec. */
   parallel: number;
   readonly checkResults: CheckResults;
+  readonly flakyFailures: FlakyFailures;
   readonly lastDelivered: LastDelivered;
   /** The tasks to show in the run's snapshot. */
   tasks: TaskSummary[];
@@ -88,6 +90,7 @@ export class RunContext {
       () => this.workSlots(),
     );
     this.checkResults = new CheckResults(checkout, spec.runId);
+    this.flakyFailures = new FlakyFailures(checkout);
     this.lastDelivered = new LastDelivered(checkout, spec.branch);
     const snapshot = checkout.snapshot.read();
     this.tasks = snapshot?.tasks ?? [];

@@ -6,6 +6,7 @@ import { install } from '../scripts/install.js';
 import { runIsolated } from '../test/support/isolation.js';
 import { Sandbox } from '../test/support/sandbox.js';
 import * as agent from './agent.js';
+import * as checks from './checks.js';
 import * as following from './following.js';
 import * as loop from './loop.js';
 import * as parallel from './parallel.js';
@@ -18,6 +19,7 @@ import * as views from './views.js';
 
 const cases = {
   ...loop,
+  ...checks,
   ...plans,
   ...resilience,
   ...pipeline,

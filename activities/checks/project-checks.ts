@@ -1,5 +1,5 @@
 import { describeRedBase } from '../../domain/reporting/red-base-text.ts';
-import { buildTimingOf } from '../../domain/verification/build-timing.ts';
+import { cheapestFirst } from '../../domain/verification/check-order.ts';
 import {
   type CheckResult,
   compareResults,
@@ -12,7 +12,7 @@ import type { Job, RunContext, SlotContext } from '../context.ts';
 import { faultOfCheck, unsharedEnvFiles } from './environment.ts';
 import type { ArtifactLocation } from './project-command.ts';
 import type { Revision } from './revision.ts';
-import { type CheckRun, resultIdOf, runCheck, storedOrRun } from './run-check.ts';
+import { type CheckRun, resultIdOf, reuseOrRun, storedOrRun } from './run-check.ts';
 
 /** A project check's results on new code and on its base. */
 export interface ComparedCheck extends ProjectCheck {
@@ -35,13 +35,9 @@ export async function runAndStore(
   const { checkResults } = job.run;
   const id = resultIdOf(check);
   // The base's result is not awaited under the lock, because the base may have the same code.
-  const first = await checkResults.exclusively(id, async () => {
-    const result = await runCheck(job, check, () => false);
-    if (!result.failure) checkResults.write(id, result);
-    return result;
-  });
+  const first = await checkResults.exclusively(id, () => reuseOrRun(job, check, () => false));
   if (!first.failure) return first;
-  const result = await runCheck(job, check, async () => failsAnew(await base(), first));
+  const result = await reuseOrRun(job, check, async (failed) => failsAnew(await base(), failed));
   if (!checkResults.read(id)) checkResults.write(id, result);
   return result;
 }
@@ -52,19 +48,14 @@ export async function compareProjectChecks(
   { base, revision, on, location }: { base: Revision } & Pick<CheckRun, 'revision' | 'on' | 'location'>,
 ): Promise<ComparedCheck[]> {
   const compared: ComparedCheck[] = [];
-  const pairs = revision.checks.map((check) => {
-    const inBase = base.checks.find(({ kind, command }) => kind === check.kind && command === check.command);
-    const readStored = (): CheckResult | null | undefined =>
-      inBase && job.run.checkResults.read(resultIdOf({ ...inBase, revision: base, location }));
-    return { check, inBase, readStored, needsBuild: buildTimingOf(check.kind, readStored()) === 'always' };
-  });
-  // The build comes before the checks that need it, so that a broken build is not reported as their failure.
-  for (const { check, inBase, readStored } of pairs.toSorted(
-    (a, b) => Number(a.needsBuild) - Number(b.needsBuild),
-  )) {
+  const sameInBase = (check: ProjectCheck): ProjectCheck | undefined =>
+    base.checks.find(({ kind, command }) => kind === check.kind && command === check.command);
+  const readStored = (check: ProjectCheck): CheckResult | null | undefined =>
+    sameInBase(check) && job.run.checkResults.read(resultIdOf({ ...check, revision: base, location }));
+  for (const check of cheapestFirst(revision.checks, readStored)) {
     const onBase = async (): Promise<CheckResult | null> =>
-      inBase ? resultOnBase(job, { ...inBase, revision: base, location }) : null;
-    const stored = readStored();
+      sameInBase(check) ? resultOnBase(job, { ...check, revision: base, location }) : null;
+    const stored = readStored(check);
     // A failure is expected if the base has it too, and nobody needs to read its output.
     const isExpected = (result: CheckResult): boolean =>
       !!stored?.failure &&

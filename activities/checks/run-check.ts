@@ -1,14 +1,15 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import * as z from 'zod';
 import { buildTimingOf } from '../../domain/verification/build-timing.ts';
 import { type CheckResult, checkResultSchema, withRepeat } from '../../domain/verification/check-result.ts';
+import { chanceFailures, type Doubts, needsRepeat } from '../../domain/verification/flakiness.ts';
 import type { CheckKind, CheckPurpose } from '../../domain/verification/project-check.ts';
 import type { TestResults } from '../../domain/verification/test-results.ts';
-import { JsonFile } from '../../workspace/files.ts';
+import { JsonFile, makeFolder } from '../../workspace/files.ts';
 import { maskStrings } from '../../workspace/secrets/mask.ts';
 import { digest } from '../../workspace/store/digest.ts';
-import { prepareReporters, readTestResults } from '../../workspace/test-results/index.ts';
+import { leaveOutTestFiles, prepareReporters, readTestResults } from '../../workspace/test-results/index.ts';
 import type { Job } from '../context.ts';
 import { deleteCoverageReports, readCoverageReport } from '../gates/coverage.ts';
 import { recordVerdicts } from '../landing/evidence.ts';
@@ -30,6 +31,8 @@ export interface CheckRun {
   baseResult?: CheckResult | null;
   /** Whether a failure cannot refuse the work, because the base has it too. */
   isExpected?(result: CheckResult): boolean;
+  /** Test files that the runner may leave out, from the root of the repository. */
+  leftOut?: readonly string[];
 }
 
 /** The set-up failed, so no check can run on the revision. */
@@ -49,8 +52,6 @@ const LOG_SUFFIXES: Record<CheckPurpose, string> = {
   without_plan: '-without-plan',
 };
 
-const REPEAT = '-repeat';
-
 /** The run's log, and its result once it has ended. */
 const recordSchema = z.object({ name: z.string(), result: checkResultSchema.nullable() });
 
@@ -58,9 +59,15 @@ const recordSchema = z.object({ name: z.string(), result: checkResultSchema.null
 const built = new WeakMap<Slot, string>();
 
 /** Identifies a check's result. A task's check that reads the task's id is a different check for each task. */
-export function resultIdOf({ kind, revision, command, location }: Omit<CheckRun, 'on'>): string {
+export function resultIdOf({
+  kind,
+  revision,
+  command,
+  location,
+  leftOut = [],
+}: Omit<CheckRun, 'on'>): string {
   const taskId = kind === 'task' && command.includes('RALPH_TASK_ID') && location.taskId;
-  return digest([revision.codeId, command, taskId].join('\n'), 32);
+  return digest([revision.codeId, command, taskId, ...leftOut].join('\n'), 32);
 }
 
 /**
@@ -70,14 +77,58 @@ export function resultIdOf({ kind, revision, command, location }: Omit<CheckRun,
 export async function runCheck(
   job: Job,
   given: CheckRun,
-  doubts: (result: CheckResult) => boolean | Promise<boolean> = ({ failure }) => !!failure,
+  doubts: Doubts = ({ failure }) => !!failure,
 ): Promise<CheckResult> {
-  const { checks } = given.revision;
-  const isTests = checks.some(({ kind, command }) => kind === 'test' && command === given.command);
-  const check = isTests ? { ...given, kind: 'test' as const } : given;
-  const first = await runOnce(job, check, null);
-  if (!first.failure || !(await doubts(first))) return first;
-  return combine(first, await runOnce(job, check, first));
+  const { flakyFailures } = job.run;
+  const check = withProjectsKind(given);
+  let result = await runOnce(job, check, 1, null);
+  for (let runs = 1; await needsRepeat(result, runs, doubts, () => flakyFailures.names()); runs++) {
+    const earlier = result;
+    result = combine(earlier, await runOnce(job, check, runs + 1, earlier));
+    flakyFailures.add(chanceFailures(earlier, result));
+  }
+  return result;
+}
+
+/** A task's check may be the project's test command. */
+function withProjectsKind(check: CheckRun): CheckRun {
+  const isTests = check.revision.checks.some(
+    ({ kind, command }) => kind === 'test' && command === check.command,
+  );
+  return isTests ? { ...check, kind: 'test' } : check;
+}
+
+/** Like `runCheck`, but a check that has passed on the same code is not run again. */
+export async function reuseOrRun(job: Job, check: CheckRun, doubts?: Doubts): Promise<CheckResult> {
+  const reused = reusePass(job, withProjectsKind(check));
+  if (reused) return reused;
+  const result = await runCheck(job, check, doubts);
+  if (!result.failure) job.run.checkResults.write(resultIdOf(check), result);
+  return result;
+}
+
+/** Reports a stored pass for this owner, with a copy of its log for the evidence. */
+function reusePass(job: Job, check: CheckRun): CheckResult | null {
+  const { kind, location } = check;
+  const id = resultIdOf(check);
+  const result = job.run.checkResults.read(id);
+  if (!result?.run || result.failure || !existsSync(result.run.log)) return null;
+  // A script that a task's check calls may read the task's id.
+  if (kind === 'task' && result.run.taskId !== location.taskId) return null;
+  if (result.afterBuild && !runsAfterBuild(check, true)) return null;
+  const file = recordFile(job.slot, id);
+  if (file.read()) return result;
+  const name = freeLogName(check);
+  const log = join(location.folder, `${name}.log`);
+  makeFolder(location.folder);
+  copyFileSync(result.run.log, log);
+  report(job, check, { result, merged: result, id, log, repeated: false, reused: true });
+  file.write({ name, result });
+  return result;
+}
+
+function recordFile(slot: Slot, id: string): JsonFile<z.infer<typeof recordSchema>> {
+  return new JsonFile(join(finishedRunsFolder(slot), `${id}.json`), recordSchema);
 }
 
 /** A check that passes only after the build is not flaky. */
@@ -91,15 +142,21 @@ function runsAfterBuild({ kind, revision, baseResult }: CheckRun, isRepeat: bool
   return hasBuild && (timing === 'always' || (timing === 'on_repeat' && isRepeat));
 }
 
-async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Promise<CheckResult> {
+/** `earlier` combines the runs before the one with this `number`. */
+async function runOnce(
+  job: Job,
+  check: CheckRun,
+  number: number,
+  earlier: CheckResult | null,
+): Promise<CheckResult> {
   const { run, slot } = job;
   const { kind, command, revision, location } = check;
-  const id = `${resultIdOf(check)}${first ? REPEAT : ''}`;
-  const file = new JsonFile(join(finishedRunsFolder(slot), `${id}.json`), recordSchema);
+  const id = `${resultIdOf(check)}${earlier ? `-${number}` : ''}`;
+  const file = recordFile(slot, id);
   const { name, result: finished } = file.read() ?? { name: freeLogName(check), result: null };
   if (finished) return finished;
   file.write({ name, result: null });
-  const afterBuild = runsAfterBuild(check, !!first);
+  const afterBuild = runsAfterBuild(check, !!earlier);
   if (!stepOf(slot, { name, id }).adoptable || !slot.worktree.linked) await prepare(job, check, afterBuild);
 
   const reportsDir = join(slot.scratch, 'test-reports');
@@ -130,6 +187,7 @@ async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Pr
       rmSync(join(location.folder, `${name}.log`), { force: true });
       deleteCoverageReports(job);
       mkdirSync(reportsDir, { recursive: true });
+      leaveOutTestFiles(reportsDir, slot.worktree.dir, check.leftOut ?? []);
       return readsTests ? prepareReporters(reportsDir, env) : {};
     },
     afterExit: readTests,
@@ -149,15 +207,11 @@ async function runOnce(job: Job, check: CheckRun, first: CheckResult | null): Pr
     flakyTests: [],
     coverage: readCoverageReport(job),
     rewrites: await findRewrites(job, revision.treeish),
+    run: { log, durationMs: end.durationMs, taskId: location.taskId },
   };
   if (kind === 'build' && !failed) built.set(slot, revision.codeId);
-  report(job, check, {
-    result,
-    merged: first ? combine(first, result) : result,
-    id,
-    log,
-    durationMs: end.durationMs,
-  });
+  const merged = earlier ? combine(earlier, result) : result;
+  report(job, check, { result, merged, id, log, repeated: !!earlier });
   file.write({ name, result });
   return result;
 }
@@ -198,16 +252,20 @@ async function reportFilesIn(slot: Slot): Promise<string[]> {
   return paths.filter((path) => !isReusable(path) && !slot.state.copied.includes(path));
 }
 
+interface FinishedRun {
+  result: CheckResult;
+  /** The result together with those of the earlier runs. */
+  merged: CheckResult;
+  id: string;
+  log: string;
+  repeated: boolean;
+  reused?: true;
+}
+
 function report(
   { run }: Job,
   { kind, command, revision, on, location, isExpected }: CheckRun,
-  {
-    result,
-    merged,
-    id,
-    log,
-    durationMs,
-  }: { result: CheckResult; merged: CheckResult; id: string; log: string; durationMs: number },
+  { result, merged, id, log, repeated, reused }: FinishedRun,
 ): void {
   const name = kind === 'task' ? 'task' : 'project';
   const passed = !merged.failure;
@@ -223,12 +281,13 @@ function report(
     on,
     command,
     passed,
-    repeated: id.endsWith(REPEAT),
+    repeated,
+    reused,
     flaky: merged.flaky,
     flakyTests: merged.flakyTests.slice(0, 50),
     required: isExpected && !isExpected(merged),
     baseline,
-    duration_ms: durationMs,
+    duration_ms: reused ? 0 : (result.run?.durationMs ?? 0),
     excerpt: passed ? '' : result.excerpt,
     log: relative(run.checkout.root, log),
   });

@@ -15,13 +15,12 @@ import type { CheckedCandidate, OwnCheck } from '../checks/candidate.ts';
 import { resultOnBase } from '../checks/project-checks.ts';
 import { writeFeedback } from '../checks/project-command.ts';
 import { type Revision, revisionOf } from '../checks/revision.ts';
-import { type CheckRun, runCheck, SetupFailed } from '../checks/run-check.ts';
 import type { Job } from '../context.ts';
 import { startOfWork } from '../gates/committed.ts';
 import { refusalOfCiRepair } from '../repair/ci-proof.ts';
 import { readBuildNotes } from '../worktrees/build-notes.ts';
-import { pinObject } from '../worktrees/pins.ts';
 import { measurementsFile } from './measurements.ts';
+import { runOnMixedTree } from './mixed-run.ts';
 import { baseWithNewTests, withoutBuildersTests } from './trees.ts';
 
 /** Finds out what the checks prove about a candidate that has passed them, and whether a reviewer must decide. */
@@ -103,24 +102,6 @@ interface MeasuredCheck extends OwnCheck {
   fact: Facts['ownChecks'][number];
 }
 
-/** Runs a check on a tree that mixes the candidate with its base. Null if that tree cannot be set up. */
-async function runOnMixedTree(
-  job: Job,
-  { input, base }: CheckedCandidate,
-  tree: string,
-  check: Omit<CheckRun, 'revision'>,
-  doubts?: (result: CheckResult) => boolean,
-): Promise<CheckResult | null> {
-  const revision = await revisionOf(job.run, tree, input.base);
-  // If the work changes only tests, then its code with the base's tests is the base itself.
-  if (check.on === 'base_tests' && revision.codeId === base.codeId)
-    return resultOnBase(job, { ...check, revision: base });
-  if (tree !== input.candidate.tree) await pinObject(job.run, input.key.sequence, tree);
-  return runCheck(job, { ...check, revision }, doubts).catch((error) =>
-    error instanceof SetupFailed ? null : Promise.reject(error),
-  );
-}
-
 async function measureOwnCheck(
   job: Job,
   checked: CheckedCandidate,
@@ -137,7 +118,8 @@ async function measureOwnCheck(
     const alone =
       tree === comparison.tree
         ? now
-        : await runOnMixedTree(job, checked, tree, {
+        : await runOnMixedTree(job, checked, {
+            tree,
             kind: 'task',
             command,
             location,
@@ -161,12 +143,13 @@ async function failsWithBaseTests(job: Job, checked: CheckedCandidate): Promise<
   for (const { kind, command, base, now } of projectChecks) {
     if (!base || (kind !== 'test' && !inspection.changesCheckSettings)) continue;
     const isWorse = (result: CheckResult): boolean => failsAnew(now, result);
+    // Other settings can change the result of any test.
+    const known = inspection.changesCheckSettings ? undefined : { base, now };
+    const check = { kind, command, location, on: 'base_tests' as const, doubts: isWorse, known };
     const results: (CheckResult | null)[] = [];
     for (const tree of inspection.baselines) {
       if (results.some((result) => result && !isWorse(result))) break;
-      results.push(
-        await runOnMixedTree(job, checked, tree, { kind, command, location, on: 'base_tests' }, isWorse),
-      );
+      results.push(await runOnMixedTree(job, checked, { ...check, tree }));
     }
     if (results.some((result) => result && !isWorse(result))) continue;
     if (results[0])
@@ -200,13 +183,16 @@ async function measureNewTests(
     }));
   const measured = [];
   for (const { kind, command, location, base, now } of tree && tree !== start.treeish ? checks : []) {
-    const before = await runOnMixedTree(
-      job,
-      checked,
-      tree || '',
-      { kind, command, location, on: 'base_with_new_tests' },
-      () => false,
-    );
+    const before = await runOnMixedTree(job, checked, {
+      tree: tree || '',
+      kind,
+      command,
+      location,
+      on: 'base_with_new_tests',
+      doubts: () => false,
+      // Tests that were committed before this candidate are new too, though it did not change them.
+      known: { base: start === checked.base ? base : null, now },
+    });
     if (!before) return null;
     measured.push({ base, now, before });
   }

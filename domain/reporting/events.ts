@@ -60,6 +60,8 @@ export const runEventSchema = z.discriminatedUnion('event', [
     command: text,
     passed: z.boolean(),
     repeated: z.boolean().optional(),
+    /** The check did not run again, because it has passed on the same files. */
+    reused: z.boolean().optional(),
     flaky: z.boolean(),
     flakyTests: z.array(text).optional(),
     /** False for a check other than the tests that already fails on the base, and so cannot refuse the work. */

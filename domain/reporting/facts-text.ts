@@ -32,7 +32,7 @@ function describeOwnCheck({
   flaky,
 }: Facts['ownChecks'][number]): string {
   const subject = `The check of ${oneLine(taskId, 60)}, ${code(command)},`;
-  const passes = flaky ? 'failed once and passed once after it' : 'passes after it';
+  const passes = flaky ? 'both failed and passed after it' : 'passes after it';
   if (!failsOnBase)
     return `${subject} passes before the work and ${passes}, so it does not show that the task was done.`;
   const helped = passesWithoutBuildersTests ? 'even without' : 'but only with';
@@ -47,7 +47,7 @@ function describeProjectCheck({
   flaky,
   testsRun,
 }: Facts['projectChecks'][number]): string {
-  const now = passes ? (flaky ? 'failed once and then passed' : 'passes') : 'fails';
+  const now = passes ? (flaky ? 'failed and then passed' : 'passes') : 'fails';
   const count = testsRun === null ? '' : `, and runs ${plural(testsRun, 'test')}`;
   const before =
     passesOnBase === null

@@ -3,7 +3,7 @@ import { failureSchema } from '../attempt/schema.ts';
 import { count, flag, text } from '../schema.ts';
 import { type TestResults, testResultsSchema } from './test-results.ts';
 
-/** The result of one check on one tree. If the check was repeated, this covers both runs. */
+/** The result of one check on one tree. If the check was repeated, this covers every run. */
 export const checkResultSchema = z.object({
   command: text,
   /** Null if the check passed. */
@@ -24,6 +24,8 @@ export const checkResultSchema = z.object({
   rewrites: z.array(z.object({ path: text, mode: text, blob: text, fingerprint: text })),
   /** Set if coverage is required and the check wrote a report. `percent` is null if the report is not valid. */
   coverage: z.object({ report: text, percent: count.nullable() }).nullable(),
+  /** The last run: the path of its log, how long it took, and the task that it ran for. */
+  run: z.object({ log: text, durationMs: count, taskId: text.nullable() }).optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 export type Rewrite = CheckResult['rewrites'][number];
@@ -58,7 +60,8 @@ export function union(lists: readonly (readonly string[])[]): string[] {
 
 /** Combines a failed run with its repetition. A test that passed in either run counts as passed, and as flaky. */
 export function withRepeat(first: CheckResult, second: CheckResult): CheckResult {
-  if (!second.failure) return { ...second, flaky: true, flakyTests: failuresIn(first) };
+  if (!second.failure)
+    return { ...second, flaky: true, flakyTests: union([first.flakyTests, failuresIn(first)]) };
   if (!first.tests || !second.tests) return second;
   const passesOnlyIn = (passing: CheckResult, failing: CheckResult): string[] => {
     const passed = new Set(testsWith(passing, 'passed'));
@@ -66,7 +69,10 @@ export function withRepeat(first: CheckResult, second: CheckResult): CheckResult
       passed.has(name),
     );
   };
-  const flakyTests = [...passesOnlyIn(second, first), ...passesOnlyIn(first, second)];
+  const flakyTests = union([
+    first.flakyTests,
+    [...passesOnlyIn(second, first), ...passesOnlyIn(first, second)],
+  ]);
   const flaky = new Set(flakyTests);
   const tests = second.tests.tests.map(({ name, status }) => ({
     name,

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { prepareReporters, readTestResults } from '../../workspace/test-results/index.ts';
+import { leaveOutTestFiles, prepareReporters, readTestResults } from '../../workspace/test-results/index.ts';
 import { TOOLCHAIN_ENV } from './runners.ts';
 import { scratchFolder } from './scratch.ts';
 
@@ -17,12 +17,13 @@ export function writeFiles(folder: string, files: Record<string, string>) {
 export async function runCheck(
   worktree: string,
   command: string,
-  { reporters = true, reportFiles = [] as string[], variables = {} } = {},
+  { reporters = true, reportFiles = [] as string[], variables = {}, leftOut = [] as string[] } = {},
 ) {
   const home = scratchFolder();
   const reportsDir = join(home, 'test reports');
   const log = join(home, 'log');
   mkdirSync(reportsDir);
+  leaveOutTestFiles(reportsDir, worktree, leftOut);
   const env = {
     PATH: process.env.PATH,
     HOME: home,

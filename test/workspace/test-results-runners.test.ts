@@ -43,6 +43,19 @@ for (const [name, project] of Object.entries(RUNNERS))
     },
   );
 
+for (const name of ['node:test', 'vitest', 'jest', 'mocha', 'pytest', 'unittest'])
+  test.skipIf(isMissing(RUNNERS[name].probe))(`${name}: a file that is left out does not run`, async () => {
+    const { check, files, feature, featureTest, oldTest, newTest } = RUNNERS[name];
+    const [oldFile] = oldTest.split(' > ');
+    const worktree = scratchFolder({ ...files, ...feature, ...featureTest });
+
+    expect(await runCheck(worktree, check, { leftOut: [oldFile] })).toMatchObject({
+      exitCode: 0,
+      tests: [`skipped: ${oldFile}`, `passed: ${newTest}`],
+      errors: [],
+    });
+  });
+
 describe('JavaScript runners', () => {
   /** Fails if a program that a test starts would load a reporter. */
   const CLEAN = `require('node:assert').doesNotMatch(require('node:child_process').execSync('env').toString(), /test reports/)`;

@@ -1,2 +1,2 @@
-export { prepareReporters } from './prepare.ts';
+export { leaveOutTestFiles, prepareReporters } from './prepare.ts';
 export { type FinishedCheck, readTestResults } from './read.ts';

@@ -5,6 +5,7 @@ import {
   readdirSync,
   readFileSync,
   realpathSync,
+  rmSync,
   symlinkSync,
 } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -29,6 +30,13 @@ function phpVariables(folder: string, { PHP_INI_SCAN_DIR = '' }: NodeJS.ProcessE
   if (!existsSync(settings)) replaceFile(settings, `auto_prepend_file="${join(folder, 'prepend.php')}"\n`);
   // An empty entry stands for PHP's own folder of settings.
   return { PHP_INI_SCAN_DIR: PHP_INI_SCAN_DIR + delimiter + folder };
+}
+
+/** Asks the reporters to keep their runners from running these files of a worktree. Not every reporter can. */
+export function leaveOutTestFiles(reportsDir: string, worktree: string, files: readonly string[]): void {
+  const list = join(reportsDir, 'left-out');
+  if (files.length === 0) rmSync(list, { force: true });
+  else replaceFile(list, files.map((file) => join(realpathSync(worktree), file)).join('\n'));
 }
 
 /**

@@ -171,7 +171,10 @@ function outcomeLines(event: Extract<RunEvent, { event: 'iteration_done' }>, pai
 function checkLines(event: Extract<RunEvent, { event: 'check' }>, paint: Paint): string[] {
   const indent = event.taskId === null ? '' : '  ';
   const mark = event.passed ? paint('green', '✓') : paint('red', '✗');
-  const time = paint('dim', `(${formatDuration(event.duration_ms)})`);
+  const time = paint(
+    'dim',
+    `(${event.reused ? 'already run on these files' : formatDuration(event.duration_ms)})`,
+  );
   const subject = `${checkLabel(event)}: ${oneLine(shortCommand(event.command), 100)}`;
   const { flakyTests = [] } = event;
   const flaky =

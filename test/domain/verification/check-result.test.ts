@@ -7,25 +7,7 @@ import {
   withRepeat,
 } from '../../../domain/verification/check-result.ts';
 import { concernsOf, newTestsOf } from '../../../domain/verification/comparison.ts';
-
-const STATUSES = { '+': 'passed', '-': 'failed', '~': 'skipped' };
-
-/** A result written as "+passed -failed ~skipped !error". It fails if anything in it does, or if it says "red". */
-function result(text) {
-  const words = text.split(' ');
-  const tests = words.flatMap((word) =>
-    STATUSES[word[0]] ? { name: word.slice(1), status: STATUSES[word[0]] } : [],
-  );
-  const errors = words.flatMap((word) => (word[0] === '!' ? word.slice(1) : []));
-  return {
-    command: 'test',
-    failure: /[-!]|red/.test(text) ? { code: 'check' } : null,
-    timedOut: false,
-    tests: tests.length + errors.length > 0 ? { tests, errors } : null,
-    flaky: false,
-    flakyTests: [],
-  };
-}
+import { checkResult as result } from '../../support/check-results.ts';
 
 const SAME = { regressed: false, broken: [], newFailures: [], missing: [], unexplained: false };
 

@@ -1,5 +1,5 @@
 // Jest passes the result of each test file to `addResult`, whichever reporters are configured.
-const { quietly, record, restoreEnvironment } = require('./report.cjs');
+const { quietly, record, restoreEnvironment, selectTests } = require('./report.cjs');
 
 const recordFile = quietly(({ testFilePath, testResults, testExecError, displayName }) => {
   const project = displayName?.name ? [displayName.name] : [];
@@ -10,7 +10,24 @@ const recordFile = quietly(({ testFilePath, testResults, testExecError, displayN
   }
 });
 
+/** Jest runs the files that its sequencer returns. */
+function selectFiles({ prototype }) {
+  const { sort } = prototype;
+  prototype.sort = function (tests) {
+    return sort.call(
+      this,
+      selectTests(tests, (test) => test.path),
+    );
+  };
+}
+
+let isSelecting = false;
+
 module.exports = (request, loaded, parent) => {
+  if (!isSelecting && /@jest\/test-sequencer(?:$|\/build\/index\.js$)/.test(request)) {
+    isSelecting = true;
+    selectFiles(loaded.default);
+  }
   if (request === '@jest/core') restoreEnvironment();
   if (request !== '@jest/test-result' || !/@jest\/core\//.test(parent.filename)) return undefined;
   return Object.create(loaded, {

@@ -1,4 +1,4 @@
-const { quietly, record, restoreEnvironment } = require('./report.cjs');
+const { quietly, record, restoreEnvironment, selectTests } = require('./report.cjs');
 
 /** The first Mocha instance of the process. Any later instance belongs to a test. */
 let outermost;
@@ -15,6 +15,13 @@ const watchLoading = quietly((mocha) => {
     loading = undefined;
   });
   process.on('exit', () => loading && record(loading, [], 'error'));
+});
+
+/** Every file is still loaded, because a file of tests may also define hooks for all the others. */
+const selectSuites = quietly(({ suite: root }) => {
+  const selected = new Set(selectTests([...root.suites, ...root.tests], ({ file }) => file));
+  root.suites = root.suites.filter((suite) => selected.has(suite));
+  root.tests = root.tests.filter((test) => selected.has(test));
 });
 
 const watchTests = quietly((runner) => {
@@ -41,6 +48,7 @@ module.exports = (request, Mocha) => {
     };
   Mocha.prototype.run = function (...args) {
     watchLoading(this);
+    if (this === outermost) selectSuites(this);
     const runner = run.apply(this, args);
     if (this === outermost) watchTests(runner);
     return runner;

@@ -1,8 +1,9 @@
 // node:test sends its events to reporters through an internal TestsStream, with or without `node --test`.
 // Every EventEmitter passes through `EventEmitter.init` when it is constructed.
+const { ChildProcess } = require('node:child_process');
 const EventEmitter = require('node:events');
 const { resolve } = require('node:path');
-const { quietly, record, restoreEnvironment } = require('./report.cjs');
+const { isLeftOut, quietly, record, recordLeftOut, restoreEnvironment } = require('./report.cjs');
 
 function listen(stream) {
   restoreEnvironment();
@@ -32,6 +33,21 @@ const watch = quietly((emitter) => {
   // A child process passes its events to its parent, which records them.
   if (!process.env.NODE_TEST_CONTEXT?.startsWith('child')) listen(emitter);
 });
+
+/** `node --test` starts a process for each file. For a file that is left out, that process does nothing. */
+const leaveOutFile = quietly((options) => {
+  const file = options.args.at(-1);
+  if (!options.envPairs.some((pair) => pair.startsWith('NODE_TEST_CONTEXT=child')) || !isLeftOut(file))
+    return;
+  recordLeftOut(file);
+  Object.assign(options, { file: '/bin/sh', args: ['sh', '-c', ':'] });
+});
+
+const { spawn } = ChildProcess.prototype;
+ChildProcess.prototype.spawn = function (options) {
+  leaveOutFile(options);
+  return spawn.call(this, options);
+};
 
 const { init } = EventEmitter;
 EventEmitter.init = function (...args) {

@@ -1,5 +1,5 @@
 const { randomBytes } = require('node:crypto');
-const { openSync, writeSync } = require('node:fs');
+const { openSync, readFileSync, realpathSync, writeSync } = require('node:fs');
 const { delimiter, dirname, join } = require('node:path');
 
 const REPORTS = dirname(__dirname);
@@ -25,6 +25,25 @@ const record = quietly((file, titles, status) => {
   writeSync(output, `${JSON.stringify({ file, titles, status })}\n`);
 });
 
+let leftOut;
+
+/** Whether `leaveOutTestFiles` has listed a test file. */
+const isLeftOut = quietly((file) => {
+  leftOut = leftOut ?? new Set(quietly(readFileSync)(join(REPORTS, 'left-out'), 'utf8')?.split('\n'));
+  return leftOut.size > 0 && leftOut.has(realpathSync(file));
+});
+
+const recordLeftOut = quietly((file) => record(realpathSync(file), [], 'skipped'));
+
+/** Returns the tests that must run, and records the others. One always stays, because a runner fails with none. */
+function selectTests(tests, fileOf) {
+  const needed = tests.filter((test) => !isLeftOut(fileOf(test)));
+  const selected = needed.length > 0 ? needed : tests.filter((test) => fileOf(test) === fileOf(tests[0]));
+  const running = new Set(selected.map(fileOf));
+  for (const file of new Set(tests.map(fileOf))) if (!running.has(file)) recordLeftOut(file);
+  return selected;
+}
+
 /** Removes what `prepareReporters` added, so that the programs that tests start run without reporters. */
 function restoreEnvironment() {
   const { env } = process;
@@ -49,4 +68,4 @@ function restoreEnvironment() {
   }
 }
 
-module.exports = { PRELOAD, quietly, record, restoreEnvironment };
+module.exports = { PRELOAD, isLeftOut, quietly, record, recordLeftOut, restoreEnvironment, selectTests };

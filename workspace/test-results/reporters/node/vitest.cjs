@@ -2,7 +2,7 @@
 // when the process exits.
 const { realpathSync } = require('node:fs');
 const { pathToFileURL } = require('node:url');
-const { quietly, record, restoreEnvironment } = require('./report.cjs');
+const { quietly, record, restoreEnvironment, selectTests } = require('./report.cjs');
 
 function recordTask(file, task, titles) {
   const state = task.result?.state;
@@ -19,6 +19,17 @@ function recordAll({ state }) {
     recordTask(file.filepath, file, file.projectName ? [file.projectName] : []);
   for (const error of state.getUnhandledErrors())
     record(error?.VITEST_TEST_PATH, ['unhandled error'], 'error');
+}
+
+/** Vitest runs the files that its sequencer returns. Before Vitest 2.1, each is a pair of a project and a path. */
+function selectFiles({ prototype }) {
+  const { sort } = prototype;
+  prototype.sort = function (files) {
+    return sort.call(
+      this,
+      selectTests(files, (file) => file.moduleId ?? file[1]),
+    );
+  };
 }
 
 async function watch(folder) {
@@ -38,6 +49,7 @@ async function watch(folder) {
   );
   const api = await load('node');
   capture(api.BaseSequencer, 'sort', (sequencer) => sequencer.ctx);
+  selectFiles(api.BaseSequencer);
   // A project may have its own sequencer. From Vitest 4.1, loading `reporters` prints a warning.
   const { ReportersMap } = api.ReportersMap ? api : await load('reporters');
   for (const reporter of Object.values(ReportersMap)) capture(reporter, 'onInit', (_, instance) => instance);

@@ -11,6 +11,9 @@ import sys
 REPORTS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 RESULTS = os.path.join(REPORTS, "results", os.urandom(8).hex() + ".jsonl")
 
+# An exit code of pytest.
+NO_TESTS_COLLECTED = 5
+
 # The run that is being recorded. A run that starts during it belongs to a test.
 outermost = None
 
@@ -56,14 +59,39 @@ def restore_environment():
             del os.environ[name]
 
 
+def left_out_files():
+    """The test files that `leaveOutTestFiles` has listed."""
+    try:
+        with open(os.path.join(REPORTS, "left-out"), encoding="utf-8") as listing:
+            return set(listing.read().split("\n"))
+    except OSError:
+        return set()
+
+
 class PytestReporter:
     def __init__(self, root):
         self.root = root
         self.statuses = {}
+        self.skipped = set()
 
     def record(self, nodeid, status):
         file, *titles = nodeid.split("::")
         record(os.path.join(self.root, file), titles, status)
+
+    def pytest_collection_modifyitems(self, items):
+        def file_of(item):
+            return os.path.realpath(os.path.join(self.root, item.nodeid.split("::")[0]))
+
+        left_out = left_out_files()
+        self.skipped = left_out and left_out.intersection(map(file_of, items))
+        if self.skipped:
+            items[:] = [item for item in items if file_of(item) not in self.skipped]
+        for file in self.skipped:
+            record(file, [], "skipped")
+
+    def pytest_sessionfinish(self, session):
+        if self.skipped and session.exitstatus == NO_TESTS_COLLECTED:
+            session.exitstatus = 0
 
     def pytest_collectreport(self, report):
         if report.failed:
@@ -188,7 +216,17 @@ def patch_unittest(module):
         restore_environment()
         return parse_args(self, argv)
 
+    def loadTestsFromModule(self, tests, *args, **options):
+        file = os.path.realpath(getattr(tests, "__file__", None) or "")
+        if outermost is not None or file not in left_out:
+            return load_tests(self, tests, *args, **options)
+        record(file, [], "skipped")
+        return self.suiteClass()
+
     module.TextTestRunner._makeResult, module.TestProgram.parseArgs = _makeResult, parseArgs
+    left_out, load_tests = left_out_files(), module.TestLoader.loadTestsFromModule
+    if left_out:
+        module.TestLoader.loadTestsFromModule = loadTestsFromModule
 
 
 class ImportWatcher:

@@ -1,0 +1,99 @@
+// Counts how often the checks and the set-up run.
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { APPROVE, calls, plan, REJECT, reviewsWith, runAll, sharedSandbox } from '../support/e2e.ts';
+import { RUNNERS } from '../support/runners.ts';
+import { writeFiles } from '../support/test-results.ts';
+
+const sandbox = sharedSandbox();
+const env = { RALPH_DIAGNOSE: 'false' };
+const lines = (project, note) => project.note(note).split('\n').filter(Boolean);
+
+const NODE = RUNNERS['node:test'];
+const OLD_FILE = 'test/add.test.js';
+/** Every full run of the suite leaves a line. */
+const COUNTED = `require('node:test')('counts', () => require('fs').appendFileSync(process.env.NOTES + '/suites', process.env.RALPH_TASK_ID + '\\n'));\n`;
+
+async function play(files, writes, args = []) {
+  const project = sandbox.project({
+    ...NODE.files,
+    'test/counted.test.js': COUNTED,
+    ...files,
+    ...plan(...Object.keys(writes)),
+  });
+  for (const [id, written] of Object.entries(writes)) writeFiles(join(project.notes, id), written);
+  const result = await project.ralph([...runAll('cp -R "$NOTES/$id/." .', null), '--json', ...args], { env });
+  return { project, result, suites: lines(project, 'suites').slice(1) };
+}
+
+test('a task that adds tests, in a new file or an old one, costs one run of the whole suite', async () => {
+  const triples = `require('node:test')('triples', () => assert.equal(math.triple(1), 3));\n`;
+  const { project, suites } = await play(
+    {},
+    {
+      new: { ...NODE.feature, ...NODE.featureTest },
+      old: {
+        'math.js': `${NODE.feature['math.js']}exports.triple = (a) => a * 3;\n`,
+        [OLD_FILE]: NODE.files[OLD_FILE] + triples,
+      },
+    },
+  );
+
+  expect([project.landed(), suites]).toEqual([
+    ['new', 'old'],
+    ['new', 'old'],
+  ]);
+  const failsBefore = 'fail on the old code and pass now (1): ';
+  expect(project.note('review-new-1')).toContain(`${failsBefore}"${NODE.newTest}"`);
+  expect(project.note('review-old-1')).toContain(`${failsBefore}"${OLD_FILE} > triples"`);
+});
+
+test('a helper that is weakened in one test file is restored for the files that import it', async () => {
+  const helper = (body) =>
+    `exports.same = (a, b) => { ${body} };\nif (require.main === module) require('node:test')('own', () => {});\n`;
+  const { result } = await play(
+    {
+      'test/shared.test.js': helper('if (a !== b) throw Error()'),
+      [OLD_FILE]: `require('node:test')('adds', () => require('./shared.test.js').same(require('../math.js').add(1, 2), 3));\n`,
+    },
+    { T1: { 'math.js': 'exports.add = () => 0;\n', 'test/shared.test.js': helper('') } },
+  );
+
+  expect(result.events('check').filter(({ on }) => on === 'base_tests')).toMatchObject([
+    { passed: false },
+    { passed: false },
+  ]);
+});
+
+test('a check that has passed is not run again on the same files, and the evidence has its log', async () => {
+  const project = sandbox.project(plan('T1'));
+  const script = 'if [ $id-$n = T1-2 ]; then rm T1.txt; touch other; else rm -f other; work; fi';
+  reviewsWith(project, `if [ $n = 3 ]; then ${APPROVE}; else ${REJECT}; fi`);
+  const result = await project.ralph(
+    [...runAll(script, 'ls | tr "\\n" " " >> "$NOTES/runs"; echo . >> "$NOTES/runs"'), '--json'],
+    { env },
+  );
+
+  expect([project.landed(), lines(project, 'runs')]).toEqual([['T1'], ['.', 'T1.txt .', 'other .']]);
+  const last = result.events('check').at(-1);
+  expect([last.reused, last.log.includes('attempt-3'), project.has(last.log)]).toEqual([true, true, true]);
+  expect((await project.ralph(['evidence', 'verify', 'T1'])).code).toBe(0);
+});
+
+test('a failure that was chance before costs no attempt, in this run or the next, and a real one is repeated once', async () => {
+  // The check's runs: 1 on the base, 2 for T1, 4 for T2, 2 for T3, and in the second run 1 and then 3 for T4.
+  const check = `echo $RALPH_TASK_ID. >> "$NOTES/runs"; test ! -e broken || { echo broken; exit 1; }
+    case $(($(wc -l < "$NOTES/runs"))) in 2|4|5|6|11|12) echo too slow; exit 1; esac`;
+  const project = sandbox.project(plan('T1', 'T2', 'T3'));
+  const args = [...runAll('work; [ $id != T3 ] || touch broken', check), '--max-attempts', '1'];
+  await project.ralph(args, { env });
+  project.write(plan('T4'));
+  project.commit('Plan more');
+  await project.ralph(args, { env });
+
+  expect([project.landed(), calls(project)]).toEqual([
+    ['T1', 'T2', 'T4'],
+    ['T1', 'T2', 'T3', 'T4'],
+  ]);
+  expect(lines(project, 'runs').join('')).toBe('.T1.T1.T2.T2.T2.T2.T3.T3..T4.T4.T4.');
+});
