@@ -25,6 +25,7 @@ import { Ledger } from './reporting/ledger.ts';
 import { gitIn } from './sandbox/branch-hooks.ts';
 import { sandboxPolicyOf } from './sandbox/confine.ts';
 import { configureFilters } from './sandbox/filters.ts';
+import { SharedInstalls } from './worktrees/shared-installs.ts';
 import { Slot } from './worktrees/slot.ts';
 
 /** The operations that differ on a team's workers, where several hosts move a remote branch by compare-and-swap. */
@@ -51,6 +52,7 @@ export class RunContext {
   parallel: number;
   readonly checkResults: CheckResults;
   readonly flakyFailures: FlakyFailures;
+  readonly sharedInstalls: SharedInstalls;
   readonly lastDelivered: LastDelivered;
   /** The tasks to show in the run's snapshot. */
   tasks: TaskSummary[];
@@ -91,6 +93,7 @@ export class RunContext {
     );
     this.checkResults = new CheckResults(checkout, spec.runId);
     this.flakyFailures = new FlakyFailures(checkout);
+    this.sharedInstalls = new SharedInstalls(checkout, spec.runId);
     this.lastDelivered = new LastDelivered(checkout, spec.branch);
     const snapshot = checkout.snapshot.read();
     this.tasks = snapshot?.tasks ?? [];

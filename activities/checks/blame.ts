@@ -55,7 +55,7 @@ export async function requireBaseUnchanged(
   let again = await checkBase();
   if (regressed(again) && !newFaultOfCheck(job, again)) {
     // An earlier check may have damaged the installed packages, which needs no person.
-    await discardCheckWorktree(job.slot);
+    await discardCheckWorktree(job);
     again = await checkBase();
   }
   if (!regressed(again)) return;

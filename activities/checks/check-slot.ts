@@ -27,8 +27,9 @@ export async function takeCheckSlot(job: Job, owner: string, base: string, tree 
 }
 
 /** Makes the next check run again, in a worktree that is set up from nothing. */
-export async function discardCheckWorktree(slot: Slot): Promise<void> {
+export async function discardCheckWorktree({ run, slot }: Job): Promise<void> {
   await slot.stopProcesses();
+  await run.sharedInstalls.clear();
   await slot.worktree.remove();
   rmSync(finishedRunsFolder(slot), { recursive: true, force: true });
 }

@@ -51,6 +51,7 @@ export class ProjectTrial {
   async trySetup(): Promise<void> {
     const failed = await checkOutClean(this.job, this.target.location, this.target.revision);
     if (failed) throw new SetupFailed(failed);
+    await this.job.run.sharedInstalls.share(this.target.revision.codeId);
   }
 
   /** Only the tests can stop the run. Tasks are simply not held to another check that fails. */

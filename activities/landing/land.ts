@@ -72,6 +72,7 @@ export async function land(job: Job, request: LandRequest): Promise<LandResult> 
   const builder = run.workSlot(slot.number);
   if (builder.state.claim?.owner === owner) builder.update({ ref: null, commit });
   run.justLanded = { base: head, commit };
+  if (slot.state.codeId) await run.sharedInstalls.share(slot.state.codeId);
   // Builders that are still running can look at what has landed.
   for (const { state, worktree } of run.workSlots())
     if (state.claim?.agentStarted && !state.claim.captured) await worktree.privateRepository.updateRefs();

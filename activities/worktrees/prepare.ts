@@ -24,7 +24,10 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
   if (claim?.owner === location.owner && claim.start) return claim.start;
 
   const fresh = recheck?.why === 'new_worktree';
-  if (fresh) await run.checkSlot(slot.number).worktree.remove();
+  if (fresh) {
+    await run.checkSlot(slot.number).worktree.remove();
+    await run.sharedInstalls.clear();
+  }
   await takeSlot(job, { owner: location.owner, base, ref: workRef(key) }, { fresh });
   const continuesLastOwner = earlier.some((one) => locationOf(run, one).owner === claim?.owner);
   // What was built from work that did not land would mislead this builder.

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { rm } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
 import { isLockfile } from '../../domain/verification/test-guard/layout.ts';
@@ -24,6 +25,8 @@ const SUBMODULES = `${UPDATE} || { ${GIT_SUBMODULE} sync --recursive && ${UPDATE
 interface SetupCommand extends Pick<Setup, 'command' | 'script' | 'folder' | 'produces'> {
   /** A hash of the command's inputs. The command runs again when the hash changes. */
   digest(): string;
+  /** Names what the command installs among the run's shared installs, if that can be shared. */
+  shareId?(): string;
 }
 
 /** Names a set-up command in the slot's state. Several folders may have the same command. */
@@ -68,7 +71,13 @@ async function setupsOf({ slot, run }: SlotContext, tree: string): Promise<Setup
   const configuredDigest = (): string => digestOf(detected, ['', spec.project].flatMap(lockfilesIn));
   const setups: SetupCommand[] =
     spec.setup === null
-      ? detected.map((setup) => ({ ...setup, digest: () => digestOf([setup]) }))
+      ? detected.map((setup) => ({
+          ...setup,
+          digest: () => digestOf([setup]),
+          ...(setup.shareable && {
+            shareId: () => sha256(keyOf(setup) + digestOf([{ ...setup, produces: null }])),
+          }),
+        }))
       : [{ command: spec.setup, folder: spec.project, produces: null, digest: configuredDigest }];
   if (hasSubmodules(slot)) {
     // One owner checks both the base and the candidate, whose submodules may be at different commits.
@@ -99,7 +108,6 @@ export async function ensureSetup(
   head?: string,
 ): Promise<CommandFailure | null> {
   const { slot } = job;
-  const { spec } = job.run;
   const outputs = (await setupsIn(job.run, tree)).flatMap((setup) => setup.outputs ?? []);
   await keepOutputsOut(job, tree, outputs);
   const setups = await setupsOf(job, tree);
@@ -109,43 +117,78 @@ export async function ensureSetup(
   );
   if (current.length < Object.keys(slot.state.setups).length)
     slot.save({ setups: Object.fromEntries(current) });
-  for (const [index, { command, script, folder, digest }] of setups.entries()) {
-    const key = keyOf({ command, folder });
-    if (slot.state.setups[key] === digest()) continue;
-    // Clear the stored hash first, so that a set-up command that fails halfway runs again.
-    slot.save({ setups: { ...slot.state.setups, [key]: '' } });
-    const setup = {
-      name: `setup-${index + 1}`,
-      id: `${slot.name}-${tree}`,
-      label: 'the set-up command',
-      runner: command === SUBMODULES ? null : ('setup' as const),
-      command,
-      script,
-      cwd: join(slot.worktree.dir, folder),
-      timeoutMs: spec.timeoutsMs.setup,
-    };
-    const known = new Set(await listIgnored(slot));
-    // An adopted command has already made some of its files.
-    if (stepOf(slot, setup).adoptable) known.clear();
-    const { failed } = await runCommand(job, location, setup);
-    if (failed && !(command === SUBMODULES && (await checkOutLocalSubmodules(job)))) return failed;
-    // Files that set-up created and git does not ignore must not count as the agent's work, and must survive
-    // `git clean`.
-    await slot.keepOut(await slot.worktree.git.list(['ls-files', '-z', '--others', '--exclude-standard']));
-    await slot.restore(tree, head);
-    const made = (await listIgnored(slot)).filter(
-      (path) => !known.has(path) && !outputs.includes(path) && !path.endsWith('__pycache__/'),
-    );
-    const built = made.filter((path) => looksBuilt(slot, path));
-    slot.save({
-      installed: [...new Set([...slot.state.installed, ...made.filter((path) => !built.includes(path))])],
-      built: [...new Set([...slot.state.built, ...built])],
-      setups: { ...slot.state.setups, [key]: digest() },
-    });
-    // The worktree may return to this tree after another one was set up, and the command must then run again.
-    await stepOf(slot, setup).discard();
+  for (const [index, setup] of setups.entries()) {
+    if (slot.state.setups[keyOf(setup)] === setup.digest()) continue;
+    const failed = await runSetup(job, location, setup, { name: `setup-${index + 1}`, tree, head, outputs });
+    if (failed) return failed;
   }
   return null;
+}
+
+/** Runs one set-up command, or copies what it installed in another worktree, and records the files that it made. */
+async function runSetup(
+  job: Job,
+  location: ArtifactLocation,
+  setup: SetupCommand,
+  { name, tree, head, outputs }: { name: string; tree: string; head?: string; outputs: readonly string[] },
+): Promise<CommandFailure | null> {
+  const { run, slot } = job;
+  const { command, script, folder, produces, digest } = setup;
+  const { dir } = slot.worktree;
+  const key = keyOf(setup);
+  // Clear the stored hash first, so that a set-up command that fails halfway runs again.
+  slot.save({ setups: { ...slot.state.setups, [key]: '' } });
+  const step = {
+    name,
+    id: `${slot.name}-${tree}`,
+    label: 'the set-up command',
+    runner: command === SUBMODULES ? null : ('setup' as const),
+    command,
+    script,
+    cwd: join(dir, folder),
+    timeoutMs: run.spec.timeoutsMs.setup,
+  };
+  // An adopted command has already made some of its files.
+  const isAdopted = stepOf(slot, step).adoptable;
+  const shareId = isAdopted ? undefined : setup.shareId?.();
+  // Only a check slot has a code id. Its install starts from nothing, because a test may have changed the last one.
+  const { codeId } = slot.state;
+  if (shareId && codeId) await removeInstall(job, key);
+  const known = new Set(isAdopted ? [] : await listIgnored(slot));
+
+  const isCopied = !!shareId && (await run.sharedInstalls.restore(shareId, dir));
+  const { failed } = isCopied ? { failed: null } : await runCommand(job, location, step);
+  if (failed && !(command === SUBMODULES && (await checkOutLocalSubmodules(job)))) return failed;
+  // Files that set-up created and git does not ignore must not count as the agent's work, and must survive
+  // `git clean`.
+  await slot.keepOut(await slot.worktree.git.list(['ls-files', '-z', '--others', '--exclude-standard']));
+  await slot.restore(tree, head);
+  const made = (await listIgnored(slot)).filter(
+    (path) => !known.has(path) && !outputs.includes(path) && !path.endsWith('__pycache__/'),
+  );
+  const built = made.filter((path) => looksBuilt(slot, path));
+  if (shareId && codeId) {
+    const paths = made.map((path) => path.replace(/\/$/, ''));
+    slot.save({ madeBy: { ...slot.state.madeBy, [key]: paths } });
+    if (!isCopied && built.length === 0 && paths.includes(join(folder, produces ?? '')))
+      await run.sharedInstalls.save(shareId, codeId, dir, paths);
+  }
+  slot.save({
+    installed: [...new Set([...slot.state.installed, ...made.filter((path) => !built.includes(path))])],
+    built: [...new Set([...slot.state.built, ...built])],
+    setups: { ...slot.state.setups, [key]: digest() },
+  });
+  // The worktree may return to this tree after another one was set up, and the command must then run again.
+  await stepOf(slot, step).discard();
+  return null;
+}
+
+/** Deletes what a set-up command made when it last ran, unless the project has begun to track it. */
+async function removeInstall({ slot }: SlotContext, key: string): Promise<void> {
+  const { dir } = slot.worktree;
+  const made = slot.state.madeBy?.[key] ?? [];
+  for (const path of made.length > 0 ? await listIgnored(slot) : [])
+    if (made.includes(path.replace(/\/$/, ''))) await rm(join(dir, path), { recursive: true, force: true });
 }
 
 /** Checks out the submodules that a task's earlier work, which is in `tree`, has moved or added. */

@@ -53,6 +53,8 @@ const stateSchema = z.object({
   installed: z.array(text),
   /** What set-up made from the source. It is not in `installed`. */
   built: z.array(text).default([]),
+  /** In a check slot: the ignored paths that each shareable set-up command made when it last ran. */
+  madeBy: z.record(text, z.array(text)).optional(),
   /** The `.worktreeinclude` files have been copied since the worktree was created. */
   hasCopies: z.boolean().optional(),
   /** In a check slot: the id of the code that was last checked out. */
@@ -230,6 +232,7 @@ export class Slot {
       copied: [],
       installed: [],
       built: [],
+      madeBy: undefined,
       hasCopies: false,
       codeId: undefined,
     });

@@ -1,4 +1,5 @@
 // Counts how often the checks and the set-up run.
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { APPROVE, calls, plan, REJECT, reviewsWith, runAll, sharedSandbox } from '../support/e2e.ts';
@@ -96,4 +97,65 @@ test('a failure that was chance before costs no attempt, in this run or the next
     ['T1', 'T2', 'T3', 'T4'],
   ]);
   expect(lines(project, 'runs').join('')).toBe('.T1.T1.T2.T2.T2.T2.T3.T3..T4.T4.T4.');
+});
+
+/** A project with a real lockfile and one packed dependency, whose install script leaves a line and runs `script`. */
+function npmProject(tasks, script = 'true') {
+  const project = sandbox.project(
+    {
+      '.gitignore': 'node_modules/\n',
+      'dep/package.json': {
+        name: 'dep',
+        version: '1.0.0',
+        bin: { dep: 'bin.js' },
+        scripts: { postinstall: `echo x >> "$NOTES/installs"; ${script}` },
+      },
+      'dep/bin.js': '#!/usr/bin/env node\n',
+      'local/package.json': { name: 'local', version: '1.0.0' },
+      'local/index.js': '',
+      'package.json': {
+        scripts: { test: 'dep && node -r local -e 0' },
+        dependencies: { dep: 'file:dep-1.0.0.tgz', local: 'file:local' },
+      },
+      ...plan(...tasks),
+    },
+    { commit: false },
+  );
+  const pack = 'npm pack ./dep && npm install --package-lock-only --offline';
+  execFileSync('sh', ['-c', pack], { cwd: project.dir, env: sandbox.env, stdio: 'ignore' });
+  project.commit('Start');
+  return project;
+}
+const OFFLINE = { ...env, npm_config_offline: 'true', npm_config_dangerously_allow_all_scripts: 'true' };
+
+test("dependencies are installed once for each lockfile, and a builder's changes to its copy reach nobody", async () => {
+  const project = npmProject([
+    'T1',
+    'T2',
+    { id: 'T3', dependsOn: ['T1', 'T2'] },
+    { id: 'T4', dependsOn: ['T3'] },
+  ]);
+  const script = `npm test || exit; work
+    case $id in T1) echo 'process.exit(1)' >> node_modules/dep/bin.js; touch "$NOTES/damaged"; hold seen ;;
+      T2) hold damaged; npm test || rm T2.txt; touch "$NOTES/seen" ;; esac`;
+  const changesLockfile = '[ $id != T3 ] || { echo >> package-lock.json; work; exit; }';
+  const result = await project.ralph([...runAll(`${changesLockfile}; ${script}`, null), '--parallel', '2'], {
+    env: OFFLINE,
+  });
+
+  expect([project.landed().sort(), calls(project).length], result.output).toEqual([
+    ['T1', 'T2', 'T3', 'T4'],
+    4,
+  ]);
+  expect(['T2.txt', 'T4.txt'].map((file) => project.has(file))).toEqual([true, true]);
+  expect(lines(project, 'installs')).toHaveLength(2);
+});
+
+test('an install that holds the path of its worktree is not shared', async () => {
+  const project = npmProject(['T1'], 'pwd > where');
+  await project.ralph(runAll('cp node_modules/dep/where "$NOTES"; pwd -P > "$NOTES/builder"; work', null), {
+    env: OFFLINE,
+  });
+
+  expect(project.note('where')).toBe(`${project.note('builder')}/node_modules/dep`);
 });

@@ -55,6 +55,8 @@ export interface Setup {
   fingerprint?: string;
   /** The command also runs again when this folder, which is relative to `folder`, is missing. */
   produces: string | null;
+  /** What the command makes follows from its inputs, and a copy of that serves another worktree as well. */
+  shareable?: boolean;
   /**
    * The folders that the ecosystem's tools generate, each ending with a slash. Unless git tracks such a folder, its
    * files are never an agent's work, and are deleted before each check like any other build output.

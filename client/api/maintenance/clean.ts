@@ -81,6 +81,7 @@ async function cleanRuns(checkout: Checkout, say: Say, { reset, dryRun }: CleanO
       for (const folder of folders) await folder.remove();
       for (const slot of slots) await saveUnlandedWork({ run, slot });
       for (const slot of [...slots, ...run.readOnlySlots()]) await slot.removeWorktree();
+      await run.sharedInstalls.removeAll();
       for (const folder of runs) removeRun(folder, { keepManifests: !reset });
       for (const file of files) rmSync(file);
     }

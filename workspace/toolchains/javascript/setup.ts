@@ -18,13 +18,19 @@ const INSTALLS = {
 const INSTALL_FIELD =
   /^(?:\w*[dD]ependencies\w*|overrides|resolutions|workspaces|catalogs?|packageManager|pnpm|bin|name)$/;
 const INSTALL_SCRIPT = /^(?:(?:pre|post)?install|prepare)$/;
+/** The install scripts that are known to read no source file. */
+const INDEPENDENT_SCRIPT = /^(?:husky(?: install)?|patch-package)$/;
+
+const installScriptsOf = ({ json }: Package): [string, string][] =>
+  Object.entries(json.scripts).filter(([name]) => INSTALL_SCRIPT.test(name));
 
 /** The parts of a package.json that an install reads. An install fails if they disagree with the lockfile. */
-function installedPartOf({ folder, json }: Package): unknown {
+function installedPartOf(one: Package): unknown {
+  const { folder, json } = one;
   return [
     folder.path,
     Object.entries(json).filter(([name]) => INSTALL_FIELD.test(name)),
-    Object.entries(json.scripts).filter(([name]) => INSTALL_SCRIPT.test(name)),
+    installScriptsOf(one),
   ];
 }
 
@@ -55,6 +61,8 @@ async function setupOf(installation: Installation): Promise<Setup[]> {
     '.npmrc',
     ...patches.map((name) => `patches/${name}`),
   ];
+  const produces = await installedFolder(installation);
+  const scripts = [own, ...members].flatMap(installScriptsOf);
   return [
     {
       command: INSTALLS[isBerry ? 'berry' : manager][isLocked ? 0 : 1],
@@ -64,7 +72,12 @@ async function setupOf(installation: Installation): Promise<Setup[]> {
         [own, ...members].map(installedPartOf),
         members.map(({ json }) => json.version),
       ]),
-      produces: await installedFolder(installation),
+      produces,
+      // pnpm writes absolute paths into node_modules, and Plug'n'Play has no such folder. Both have a shared store.
+      shareable:
+        manager !== 'pnpm' &&
+        produces === 'node_modules' &&
+        scripts.every(([, script]) => INDEPENDENT_SCRIPT.test(script)),
       requires: { program: manager, install: howToInstall(installation) },
     },
   ];
