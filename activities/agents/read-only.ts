@@ -58,11 +58,11 @@ async function cleanForReuse({ run, slot }: SlotContext, tree: string): Promise<
   if (!state.keptTree || !worktree.linked || existsSync(join(worktree.dir, '.gitmodules'))) return false;
   // When attributes such as `eol` change, git does not write the unchanged files again.
   const attributes = ['--', ':(top,glob)**/.gitattributes'];
-  const results = await Promise.all([
+  const [sameAttributes, isClean] = await Promise.all([
     run.git.attempt(['diff-tree', '-r', '--quiet', state.keptTree, tree, ...attributes]),
-    worktree.git.attempt(['clean', '-ffdxq']),
+    worktree.deleteUntracked(),
   ]);
-  return results.every(({ ok }) => ok);
+  return sameAttributes.ok && isClean;
 }
 
 async function removeUnlessKept({ slot }: SlotContext): Promise<void> {

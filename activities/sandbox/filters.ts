@@ -57,6 +57,7 @@ export async function configureFilters(worktree: Worktree, policy: SandboxPolicy
     encrypting.length > 0 ? await encryptingSettings(encrypting, policy, `${file}-key.sh`) : [];
   writeSettings(file, [...ordinary, ...withKeys, ...withoutDecryptingMerges(config)]);
   worktree.filters.adopt(config);
+  worktree.privateRepository.usersConfig = config;
 }
 
 /**

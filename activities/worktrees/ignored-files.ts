@@ -74,11 +74,11 @@ export async function listIgnored({ worktree }: Slot): Promise<string[]> {
 }
 
 /** The ignored files that a builder has made. They cannot land, and no check sees them. */
-export async function listBuildersIgnored(slot: Slot): Promise<string[]> {
+export async function listBuildersIgnored(slot: Slot, ignored?: readonly string[]): Promise<string[]> {
   const { copied, installed, built } = slot.state;
   const isOurs = (path: string): boolean =>
     installed.includes(path) || built.includes(path) || copied.some((one) => one.startsWith(path));
-  return (await listIgnored(slot)).filter(
+  return (ignored ?? (await listIgnored(slot))).filter(
     (path) => !isOurs(path) && !isReusable(path) && !/__pycache__|_cache\/$/.test(path),
   );
 }
@@ -90,11 +90,11 @@ const GENERATED =
 const MOST_SOURCE_FILES = 200;
 
 /** The files that look like source code, that the slot's present builder wrote, and that git ignores. */
-export async function listIgnoredSource(slot: Slot): Promise<string[]> {
+export async function listIgnoredSource(slot: Slot, allIgnored: readonly string[]): Promise<string[]> {
   const { dir } = slot.worktree;
   const isSource = (path: string): boolean =>
     SOURCE_FOLDER.test(path) && !GENERATED.test(path) && !isReusable(path);
-  const ignored = (await listBuildersIgnored(slot)).filter(isSource);
+  const ignored = (await listBuildersIgnored(slot, allIgnored)).filter(isSource);
   if (ignored.length === 0) return [];
   const files = await slot.worktree.git.list([
     'ls-files',

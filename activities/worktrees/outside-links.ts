@@ -7,7 +7,6 @@ import { ignoredAmong } from '../../workspace/git/excludes.ts';
 import { diskPath } from '../../workspace/git/paths.ts';
 import { statsOf } from '../../workspace/git/special-files/links.ts';
 import type { SlotContext } from '../context.ts';
-import { listIgnored } from './ignored-files.ts';
 
 const isInside = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder}/`);
 
@@ -18,6 +17,7 @@ const isInside = (folder: string, path: string): boolean => `${path}/`.startsWit
 export async function removeOutsideLinks(
   { run, slot }: SlotContext,
   changes: readonly Change[],
+  ignored: readonly string[],
 ): Promise<string[]> {
   const { dir, git } = slot.worktree;
   const { copied, installed, built } = slot.state;
@@ -27,7 +27,6 @@ export async function removeOutsideLinks(
     return isInside(dir, target) ? null : target;
   };
   const ours = new Set([...copied, ...installed, ...built]);
-  const ignored = await listIgnored(slot);
   const ignoredLinks = ignored.filter(
     (path) => !ours.has(path) && !path.endsWith('/') && outsideTarget(path),
   );

@@ -60,10 +60,10 @@ export async function removeInnerWorktrees(
 }
 
 /** Saves the source files that the builder wrote under a path that git ignores. The other files must have been staged. */
-export async function keepIgnoredSource(context: SlotContext): Promise<void> {
+export async function keepIgnoredSource(context: SlotContext, ignored: readonly string[]): Promise<void> {
   const { run, slot } = context;
   const { git, gitDir = '' } = slot.worktree;
-  const paths = slot.claim.ref ? await listIgnoredSource(slot) : [];
+  const paths = slot.claim.ref ? await listIgnoredSource(slot, ignored) : [];
   if (paths.length === 0) return;
   const tree = await withScratchFile(async (index) => {
     cpSync(join(gitDir, 'index'), index, { preserveTimestamps: true });

@@ -56,8 +56,17 @@ export async function gitlinksIn(git: Git, treeish: string): Promise<Map<string,
   return new Map([...entries].flatMap(([path, { mode, blob }]) => (mode === GITLINK ? [[path, blob]] : [])));
 }
 
+const OBJECT_ID = /^[0-9a-f]{40,}$/;
+const DIFFS_CACHED = 16;
+/** The gates, the proof and the review each ask for a candidate's changes. */
+const diffs = new Map<string, string[]>();
+
 export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
-  return parseChanges(await git.list(['diff-tree', '-r', ...RAW_DIFF_OPTIONS, from, to]));
+  const key = `${git.cwd} ${from} ${to}`;
+  const fields = diffs.get(key) ?? (await git.list(['diff-tree', '-r', ...RAW_DIFF_OPTIONS, from, to]));
+  if (diffs.size >= DIFFS_CACHED) diffs.clear();
+  if (OBJECT_ID.test(from) && OBJECT_ID.test(to)) diffs.set(key, fields);
+  return parseChanges(fields);
 }
 
 /**

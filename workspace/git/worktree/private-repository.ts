@@ -74,6 +74,8 @@ export const privateGitDir = (worktree: string): string => join(dirname(worktree
  */
 export class PrivateRepository {
   readonly gitDir: string;
+  /** The user's settings, if they were read for the worktree's new owner. They serve the next `create` only. */
+  usersConfig: readonly ConfigEntry[] | undefined;
 
   constructor(
     private readonly repository: Git,
@@ -114,7 +116,11 @@ export class PrivateRepository {
 
   private async create(linkedGitDir: string): Promise<void> {
     const shared = join(linkedGitDir, '../..');
-    const [config, refs] = await Promise.all([readConfig(this.repository), listRefs(this.repository)]);
+    const [config, refs] = await Promise.all([
+      this.usersConfig ?? readConfig(this.repository),
+      listRefs(this.repository),
+    ]);
+    this.usersConfig = undefined;
     this.discard();
     for (const folder of ['objects/info', 'refs', 'info', 'hooks'])
       mkdirSync(this.path(folder), { recursive: true });

@@ -78,6 +78,9 @@ export class Worktree {
    */
   private indexed: { treeish: string; stamp: string } | undefined;
 
+  /** Set by `deleteUntracked`, so that the `reset` that follows need not search every folder again. */
+  private isClean = false;
+
   /** `folder` holds ralph's metadata files for the worktree `dir`. */
   constructor(
     private readonly repository: Git,
@@ -116,6 +119,7 @@ export class Worktree {
   /** Makes the private repository show this worktree's HEAD and index. Call this before a process starts here. */
   async prepareForProcess(): Promise<void> {
     const gitDir = this.repair();
+    this.isClean = false;
     await this.filters.updateCopies();
     await this.privateRepository.mirror(
       gitDir,
@@ -223,8 +227,16 @@ export class Worktree {
     await this.git.run(['update-ref', '--no-deref', 'HEAD', commit]);
   }
 
+  /** Deletes every untracked file, ignored or not. Returns false if some cannot be deleted. */
+  async deleteUntracked(): Promise<boolean> {
+    this.isClean = (await this.git.attempt(['clean', '-ffdxq'])).ok;
+    return this.isClean;
+  }
+
   /** Sets HEAD to `commit`, and makes the index and the files match `tree`. Ignored files are kept. */
   async reset(commit: string, tree = commit): Promise<void> {
+    const { isClean } = this;
+    this.isClean = false;
     await this.detachAt(commit);
     if (await this.alreadyMatches(tree)) return;
     const isFirst = !existsSync(this.indexFile);
@@ -233,7 +245,8 @@ export class Worktree {
     const isCommitted = tree === commit;
     if (!ok && isCommitted && isFilterFailure(stderr)) throw filterError(stderr);
     if (!ok) throw new Error(`git read-tree failed in ${this.dir}: ${stderr}`);
-    await this.git.run(['clean', '-ffdq']);
+    // Without its index, git does not know which files an earlier tree had.
+    if (!isClean || isFirst) await this.git.run(['clean', '-ffdq']);
     if (isFirst && isCommitted)
       await this.filters.requireWorking().catch((error) => {
         this.discardIndex();
