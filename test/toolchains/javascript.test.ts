@@ -103,6 +103,24 @@ test.each([
   },
 );
 
+test.each([
+  ['npm', {}, workspace('*'), committed('npm install', 'package-lock.json'), false],
+  ['Yarn 1', YARN, workspace('*'), committed('yarn install', 'yarn.lock'), false],
+  ['Yarn 4', BERRY, workspace('workspace:*', {}, { '.yarnrc.yml': 'nodeLinker: node-modules\n' }), '', false],
+  ['Bun', BUN, workspace('workspace:*'), committed('bun install', 'bun.lock'), false],
+  ['npm with an install script', {}, workspace('*', { scripts: { postinstall: 'node -e 0' } }), '', true],
+])('with %s, a builder gets a working install', async (_, programs, files, prepare, ranSetup) => {
+  const project = await openProject(files, { env: pathWith(programs), prepare });
+  await project.test();
+  await project.shareInstalls();
+
+  expect(await project.build(`cd packages/app && node -p "require.resolve('lib/source.js')"`)).toMatchObject({
+    output: expect.stringContaining(join(project.buildWorktree, 'packages/lib/source.js')),
+    changed: [],
+    ranSetup,
+  });
+});
+
 test("a change to one package's dependencies needs a new lockfile, and husky leaves the user's repository alone", async () => {
   const root = { scripts: { prepare: 'husky' }, devDependencies: { husky: 'file:husky' } };
   const project = await openProject(workspace('workspace:*', root, PNPM_WORKSPACE), {

@@ -115,6 +115,8 @@ export async function openProject(files: Files, options: Options = {}) {
     return {
       exitCode: end.exitCode,
       output: existsSync(log) ? readFileSync(log, 'utf8') : '',
+      /** Whether a set-up command ran in the builder's worktree. */
+      ranSetup: readdirSync(location.folder).some((name) => name.startsWith('setup-')),
       changed: sh(`git diff --name-only ${base} ${tree}`).split('\n').filter(Boolean),
     };
   }
@@ -132,6 +134,8 @@ export async function openProject(files: Files, options: Options = {}) {
     /** Like `check`, for the tests alone. Each of the result's `tests` has the form "status: name". */
     test: async (changes: Files = {}) => (await check(changes, 'test'))[0],
     build,
+    /** Shares what the last check's set-up installed, as a landing does. */
+    shareInstalls: () => run.sharedInstalls.share(checker.slot.state.codeId),
     checkWorktree: checker.slot.worktree.dir,
     buildWorktree: builder.slot.worktree.dir,
   };
