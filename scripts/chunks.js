@@ -1,9 +1,7 @@
 // Writes esbuild's chunks to dist/ in the form that load-chunk.cjs reads.
-import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
+import { cpSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { transform } from 'esbuild';
-import { bytecodeFile, compileChunk } from './load-chunk.cjs';
 
 /**
  * esbuild can split only ES modules into chunks, and Node accepts bytecode only for scripts. So each chunk is
@@ -21,36 +19,27 @@ async function toScript(source) {
   return `(function(module,require,__dirname,__moduleUrl){"use strict";${code}\n})`;
 }
 
-function writeBytecode(chunk) {
-  // By default V8 compiles a function only when it is first called. The bytecode records V8's flags, so the
-  // default must be back before the bytecode is made.
-  setFlagsFromString('--no-lazy');
-  const script = compileChunk('dist', chunk);
-  setFlagsFromString('--lazy');
-  const file = bytecodeFile('dist', chunk);
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, script.createCachedData());
+/** The file that loads an entry point's chunk: an ES module for `index`, and otherwise a program. */
+function writeEntry(name, chunk, exports) {
+  const load = `loadChunk('./${basename(chunk)}')`;
+  if (name === 'index')
+    writeFileSync(
+      'dist/index.mjs',
+      `import { loadChunk } from './load-chunk.cjs';\nexport const { ${exports.join(', ')} } = ${load};\n`,
+    );
+  else
+    writeFileSync(join('dist', `${name}.js`), `#!/usr/bin/env node\nrequire('./load-chunk.cjs').${load};\n`, {
+      mode: 0o755,
+    });
 }
 
-/** Also writes `dist/NAME.js` for each of the entry points, which loads the entry point's chunk. */
 export async function writeChunks({ outputFiles, metafile }, entryPoints) {
-  mkdirSync('dist', { recursive: true });
-  await Promise.all(
-    outputFiles.map(async (file) => {
-      if (!file.path.endsWith('.js')) return writeFileSync(file.path, file.contents);
-      writeFileSync(file.path, await toScript(file.text));
-      writeBytecode(basename(file.path));
-    }),
-  );
-  copyFileSync('scripts/load-chunk.cjs', 'dist/load-chunk.cjs');
+  cpSync('scripts/runtime', 'dist', { recursive: true });
+  await Promise.all(outputFiles.map(async ({ path, text }) => writeFileSync(path, await toScript(text))));
   // Node starts a CommonJS program sooner than an ES module.
   writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
   for (const [name, source] of Object.entries(entryPoints)) {
-    const [chunk] = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === source);
-    writeFileSync(
-      join('dist', `${name}.js`),
-      `#!/usr/bin/env node\nrequire('./load-chunk.cjs').loadChunk('./${basename(chunk)}');\n`,
-      { mode: 0o755 },
-    );
+    const [chunk, { exports }] = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === source);
+    writeEntry(name, chunk, exports);
   }
 }

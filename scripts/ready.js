@@ -1,6 +1,6 @@
 // Installs and builds whatever is missing or stale, so that a fresh clone needs no other command.
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, statSync, unlinkSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -13,21 +13,23 @@ const run = (file, args) => execFileSync(file, args, { cwd: root, stdio: ['ignor
 
 /**
  * To install from a git URL, npm runs `npm install` in a temporary clone. With --global that inner install is
- * global too, and leaves a link to the clone where the package is about to be unpacked. This removes the
- * link.
+ * global too. It deletes the dependencies that npm has just unpacked, and leaves a link to the clone in their
+ * place. This removes the link, and has npm pack this machine's dependencies with the clone.
  */
-function undoGlobalLink() {
-  const {
-    _PACOTE_NO_PREPARE_: fromGit,
-    npm_config_global: global,
-    npm_config_global_prefix: prefix,
-  } = process.env;
+function repairGlobalGitInstall() {
+  const { _PACOTE_NO_PREPARE_: fromGit, npm_config_global: global, npm_config_global_prefix: prefix } = process.env;
   const link = join(prefix ?? '', 'lib/node_modules/ralph');
   if (!fromGit || global !== 'true' || !lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) return;
   if (realpathSync(link) !== realpathSync(root)) return;
   unlinkSync(link);
   mkdirSync(link);
+  const file = join(root, 'package.json');
+  const manifest = JSON.parse(readFileSync(file, 'utf8'));
+  manifest.bundleDependencies = Object.keys(manifest.dependencies);
+  writeFileSync(file, JSON.stringify(manifest, null, 2));
 }
+
+repairGlobalGitInstall();
 
 const justInstalled = process.env.npm_lifecycle_event === 'prepare';
 const stale =
@@ -45,4 +47,3 @@ const built = modified('dist/manifest.json');
 if (['package-lock.json', ...inputs].some((file) => modified(file) > built)) {
   run(process.execPath, ['scripts/build.js']);
 }
-undoGlobalLink();

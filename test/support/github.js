@@ -1,5 +1,5 @@
 import { startGitHub as startStandIn } from '../../demo/github/index.js';
-import { problemsWith } from './github-description.js';
+import { problemsWith } from './github-description/index.js';
 
 export { TOKEN } from '../../demo/github/index.js';
 

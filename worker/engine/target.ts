@@ -5,6 +5,7 @@ import { messageOf, UserError } from '../../domain/errors.ts';
 /** A Temporal server to talk to. */
 export interface Target {
   namespace: string;
+  /** @internal */
   connection: Pick<ConnectionOptions, 'tls' | 'metadata'> & { address: string; apiKey?: string };
 }
 

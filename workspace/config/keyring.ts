@@ -12,7 +12,7 @@ async function withEntry<Result>(
   use: (entry: AsyncEntry, signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   try {
-    const { AsyncEntry } = (await import('@napi-rs/keyring')).default;
+    const { AsyncEntry } = await import('@napi-rs/keyring');
     // Require the Secret Service. The library would otherwise fall back to the kernel keyring, which is
     // emptied by a reboot.
     return await use(

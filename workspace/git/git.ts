@@ -119,6 +119,7 @@ export class Git {
   /**
    * Returns a simple-git client, for read-only commands whose output needs parsing. By default simple-git
    * treats a failure with no error output as success, so the exit code is checked here.
+   * @internal
    */
   async parsed(): Promise<SimpleGit> {
     const { simpleGit } = await import('simple-git');

@@ -34,6 +34,7 @@ export class Chat {
   readonly approvals = new Approvals();
   private seen: number;
 
+  /** @internal */
   constructor(
     readonly session: AgentSession,
     private readonly client: Client,

@@ -22,6 +22,7 @@ export function requireCluster(): Target {
   );
 }
 
+/** @internal */
 export function withCluster<Result>(
   { home, key }: Repository,
   work: (client: Client) => Promise<Result>,
@@ -49,6 +50,7 @@ export async function repositoryAround(cwd: string, url: string | undefined): Pr
 /**
  * Returns an error if no worker is polling the repository's task queue. Returns null if one is, or if this
  * account is not allowed to check.
+ * @internal
  */
 export async function noWorkersError(client: Client, repository: Repository): Promise<UserError | null> {
   const described = await client.workflowService

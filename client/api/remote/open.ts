@@ -48,7 +48,10 @@ const TRIES = 8;
 /** Puts into words what is in force. */
 export type Describe = (ready: Preflight) => string[];
 
-/** Does on a worker what `ralph run` does in a checkout. */
+/**
+ * Does on a worker what `ralph run` does in a checkout.
+ * @internal
+ */
 export async function openRun(
   { host: { runs, name }, client, describe }: { host: Host; client: Client; describe: Describe },
   { sealed }: SealedSubmission,

@@ -32,7 +32,10 @@ export async function ensureEngine(home: Home, say: Say, checkout?: Checkout): P
   return undefined;
 }
 
-/** Runs `work` with a connected client. Payloads are signed with the team's `key` if given, else the home's. */
+/**
+ * Runs `work` with a connected client. Payloads are signed with the team's `key` if given, else the home's.
+ * @internal
+ */
 export async function withClient<Result>(
   home: Home,
   external: Target | undefined,

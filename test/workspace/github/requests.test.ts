@@ -4,7 +4,7 @@ import { BoundedCache } from '../../../workspace/github/http/cache.ts';
 import { openForge } from '../../../workspace/github/index.ts';
 import { sharedSandbox } from '../../support/e2e.ts';
 import { onStandIn } from '../../support/forge.ts';
-import { problemsWith } from '../../support/github-description.js';
+import { problemsWith } from '../../support/github-description/index.js';
 
 const sandbox = sharedSandbox();
 

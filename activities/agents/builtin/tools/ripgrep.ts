@@ -1,13 +1,24 @@
+import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { execa } from 'execa';
 import picomatch from 'picomatch';
 import { oneLine } from '../../../../domain/text.ts';
-import { packageFile } from '../../../../workspace/files.ts';
 import { isAccessible } from './files.ts';
 import { type ToolContext, ToolError } from './tool.ts';
 
 const TIMEOUT_MS = 60_000;
 const ALWAYS = ['--no-config', '--no-messages', '--no-require-git', '--hidden', '--glob=!.git'];
+
+/** npm installs the program for this platform as an optional dependency of @vscode/ripgrep. */
+function findRipgrep(): string {
+  const name = `@vscode/ripgrep-${process.platform}-${process.arch}`;
+  try {
+    const library = createRequire(import.meta.url).resolve('@vscode/ripgrep');
+    return createRequire(library).resolve(`${name}/bin/rg`);
+  } catch {
+    throw new ToolError(`Cannot search, because ${name} is not installed. The user must install ralph again, with its optional dependencies.`);
+  }
+}
 
 /**
  * Runs ripgrep and yields its output lines. It does not follow symlinks, and skips files that .gitignore
@@ -17,7 +28,7 @@ export async function* ripgrep(
   { area, signal }: ToolContext,
   args: readonly string[],
 ): AsyncGenerator<string> {
-  const process = execa(packageFile('dist/rg'), [...ALWAYS, ...args], {
+  const process = execa(findRipgrep(), [...ALWAYS, ...args], {
     cwd: area.cwd,
     stdin: 'ignore',
     reject: false,

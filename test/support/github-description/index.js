@@ -2,10 +2,13 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { isDeepStrictEqual } from 'node:util';
+import { installGitHubDescription } from './install.js';
+
+await installGitHubDescription();
 
 const require = createRequire(import.meta.url);
 // The entry point of the OpenAPI package would load every edition of the description, which is 400 MB.
-const fileOf = (name, path) => new URL(`../../node_modules/${name}/${path}`, import.meta.url);
+const fileOf = (name, path) => new URL(`node_modules/${name}/${path}`, import.meta.url);
 
 /** OpenAPI allows `nullable` beside any keyword, and JSON Schema does not. */
 function toJsonSchema(_, value) {
