@@ -9,8 +9,12 @@ const LOCKED = JSON.parse(read('package-lock.json')).packages;
 
 /** The packages that these source files belong to, one for each name and version. */
 function packagesOf(files) {
-  const folders = new Set(files.flatMap((file) => /node_modules\/(?:.*\/node_modules\/)?(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
-  const packages = [...folders].sort().map((folder) => ({ ...JSON.parse(read(folder, 'package.json')), folder }));
+  const folders = new Set(
+    files.flatMap((file) => /node_modules\/(?:.*\/node_modules\/)?(?:@[^/]+\/)?[^/]+/.exec(file) ?? []),
+  );
+  const packages = [...folders]
+    .sort()
+    .map((folder) => ({ ...JSON.parse(read(folder, 'package.json')), folder }));
   return [...new Map(packages.map((one) => [`${one.name}@${one.version}`, one])).values()];
 }
 

@@ -39,7 +39,9 @@ export async function writeChunks({ outputFiles, metafile }, entryPoints) {
   // Node starts a CommonJS program sooner than an ES module.
   writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
   for (const [name, source] of Object.entries(entryPoints)) {
-    const [chunk, { exports }] = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === source);
+    const [chunk, { exports }] = Object.entries(metafile.outputs).find(
+      ([, { entryPoint }]) => entryPoint === source,
+    );
     writeEntry(name, chunk, exports);
   }
 }

@@ -1,6 +1,16 @@
 // Installs and builds whatever is missing or stale, so that a fresh clone needs no other command.
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -17,7 +27,11 @@ const run = (file, args) => execFileSync(file, args, { cwd: root, stdio: ['ignor
  * place. This removes the link, and has npm pack this machine's dependencies with the clone.
  */
 function repairGlobalGitInstall() {
-  const { _PACOTE_NO_PREPARE_: fromGit, npm_config_global: global, npm_config_global_prefix: prefix } = process.env;
+  const {
+    _PACOTE_NO_PREPARE_: fromGit,
+    npm_config_global: global,
+    npm_config_global_prefix: prefix,
+  } = process.env;
   const link = join(prefix ?? '', 'lib/node_modules/ralph');
   if (!fromGit || global !== 'true' || !lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) return;
   if (realpathSync(link) !== realpathSync(root)) return;

@@ -5,7 +5,11 @@ import { writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 
 export async function writeTypes() {
-  await promisify(execFile)(process.execPath, ['node_modules/typescript/bin/tsc', '--project', 'tsconfig.types.json']);
+  await promisify(execFile)(process.execPath, [
+    'node_modules/typescript/bin/tsc',
+    '--project',
+    'tsconfig.types.json',
+  ]);
   writeFileSync(
     'dist/index.d.mts',
     `/// <reference types="node" />\nexport * from './types/client/index.js';\n`,

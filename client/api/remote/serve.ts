@@ -8,9 +8,8 @@ import { UserError } from '../../../domain/errors.ts';
 import { providersOf } from '../../../domain/run/spec.ts';
 import { listed, slug } from '../../../domain/text.ts';
 import { hasSearchAttributes } from '../../../worker/engine/namespace.ts';
-import { serveHost } from '../../../worker/remote/worker.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
-import { installRuntime, type Telemetry } from '../../../worker/telemetry.ts';
+import type { Telemetry } from '../../../worker/telemetry.ts';
 import { JsonFile } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { GIT_FOR_MERGING } from '../../../workspace/git/merge.ts';
@@ -101,6 +100,9 @@ export async function serveRepository(
   await requireGit(git, GIT_FOR_MERGING, ' for a worker');
   await requireIdentity(git);
   const name = await claimHost(repository);
+  // Imported here, so that importing the API does not load Temporal's native code.
+  const { serveHost } = await import('../../../worker/remote/worker.ts');
+  const { installRuntime } = await import('../../../worker/telemetry.ts');
   installRuntime(telemetry);
   await withCluster(repository, async (client) => {
     await client.workflowService.describeNamespace({ namespace: target.namespace });

@@ -16,7 +16,9 @@ function findRipgrep(): string {
     const library = createRequire(import.meta.url).resolve('@vscode/ripgrep');
     return createRequire(library).resolve(`${name}/bin/rg`);
   } catch {
-    throw new ToolError(`Cannot search, because ${name} is not installed. The user must install ralph again, with its optional dependencies.`);
+    throw new ToolError(
+      `Cannot search, because ${name} is not installed. The user must install ralph again, with its optional dependencies.`,
+    );
   }
 }
 
