@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { plan } from '../test/support/sandbox.js';
 import { APPROVES, compare, median, ratioRow, succeeded, timed, timeRow } from './measure.js';
 
@@ -29,6 +31,46 @@ export async function workerDeath(sandbox) {
     return elapsed;
   };
   return [timeRow("From a worker's death to the next step", (await compare(7, [once]))[0], 3000)];
+}
+
+/** The pid and the resident size in kB of these processes and all their descendants. */
+function processTree(roots) {
+  const all = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,rss='], { encoding: 'utf8' })
+    .trim()
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/).map(Number));
+  const pids = new Set(roots);
+  for (const parent of pids) for (const [pid, ppid] of all) if (ppid === parent) pids.add(pid);
+  return all.filter(([pid]) => pids.has(pid)).map(([pid, , rss]) => ({ pid, rss }));
+}
+
+/** Five tasks land, and then the sixth task's agent sleeps. No terminal is attached. */
+export async function waitingMemory(sandbox) {
+  const project = sandbox.project(plan('T1', 'T2', 'T3', 'T4', 'T5', 'T6'));
+  const agent = 'touch $RALPH_TASK_ID; [ $RALPH_TASK_ID != T6 ] || { echo $$ > "$NOTES/calls"; sleep 600; }';
+  succeeded(await project.ralph([...run(agent), '--detach']));
+  await project.noted('calls');
+  await sleep(30_000);
+  const { serverPid, keeperPid, supervisorPids, workerPids } = await sandbox.engine();
+  const processes = processTree([serverPid, keeperPid, ...supervisorPids, ...workerPids]);
+  const megabytes = (sizeOf) => Math.round(processes.reduce((sum, one) => sum + sizeOf(one), 0) / 1024);
+  const resident = megabytes(({ rss }) => rss);
+  const rows = [
+    {
+      name: "All of ralph's processes while a run waits, as the sum of resident sizes",
+      measured: `${resident} MB`,
+      target: '300 MB',
+      met: resident <= 300,
+    },
+  ];
+  // A resident size includes the mapped pages of programs, so the sum counts Node's three times. Only Linux
+  // says how much is left without them.
+  const mapOf = (pid) => `/proc/${pid}/smaps_rollup`;
+  if (!existsSync(mapOf('self'))) return rows;
+  const anonymous = megabytes(({ pid }) =>
+    Number(/^Anonymous:\s+(\d+)/m.exec(readFileSync(mapOf(pid), 'utf8'))[1]),
+  );
+  return [...rows, { name: 'The same, without the pages of program files', measured: `${anonymous} MB` }];
 }
 
 export async function stopNow(sandbox) {

@@ -31,6 +31,7 @@ function install() {
       cwd: folder,
       env: { XDG_CACHE_HOME: userCache },
       encoding: 'utf8',
+      stdio: 'pipe',
     }).trim();
   return { project, folder, userCache, node };
 }

@@ -21,6 +21,12 @@ export const DYNAMIC_CONFIG = [
   'frontend.enableServerVersionCheck=false',
 ];
 
+/**
+ * How far the server's heap may grow between garbage collections, in percent. Unlike a memory limit, this does
+ * not slow down a server that has many runs.
+ */
+const GOGC = '50';
+
 export const engineLock = (home: Home): string => home.path('engine', 'start');
 export const serverLog = (home: Home): string => home.path('engine', 'server.log');
 
@@ -81,11 +87,8 @@ async function launchServer(home: Home, binary: string, last: ServerRecord | nul
   ];
   // The server gets none of the user's keys. Without the umask, its files would be readable by every user.
   const ownerOnly = ['/bin/sh', '-c', 'umask 077; exec "$@"', 'ralph', binary, ...args];
-  spawnDetached(
-    ownerOnly,
-    serverLog(home),
-    { HOME: home.dir, GOGC: '200', PATH: process.env.PATH },
-    (identity) => serverRecord(home).write({ version: 1, ...identity, port, uiPort, binary }),
+  spawnDetached(ownerOnly, serverLog(home), { HOME: home.dir, GOGC, PATH: process.env.PATH }, (identity) =>
+    serverRecord(home).write({ version: 1, ...identity, port, uiPort, binary }),
   );
   return serverRecord(home).read() as ServerRecord;
 }

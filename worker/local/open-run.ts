@@ -72,10 +72,14 @@ export async function endLeftoverChildren(client: Client, workflowId: string): P
   if (run && !isOpen(run)) await Promise.all(childrenOf(run).map((id) => terminateIfOpen(client, id)));
 }
 
-/** Fails the activities that a dead worker was running, so that Temporal retries them without waiting for a timeout. */
+/**
+ * Takes a workflow and its children from a dead worker, so that nothing waits for a timeout. It resets their
+ * sticky task queues, and fails the activities that the worker was running, which Temporal then retries.
+ */
 export async function releaseOrphans(client: Client, workflowId: string, identity: string): Promise<void> {
   const open = await describeOpen(client, workflowId);
-  const orphans = open?.raw.pendingActivities?.filter(
+  if (!open) return;
+  const orphans = open.raw.pendingActivities?.filter(
     (activity) => activity.lastStartedTime && activity.lastWorkerIdentity !== identity,
   );
   const failure = ApplicationFailure.create({
@@ -84,6 +88,10 @@ export async function releaseOrphans(client: Client, workflowId: string, identit
     nextRetryDelay: '10ms',
   });
   await Promise.allSettled([
+    client.workflowService.resetStickyTaskQueue({
+      namespace: client.options.namespace,
+      execution: { workflowId },
+    }),
     ...(orphans ?? []).map(({ activityId }) =>
       client.activity.fail({ workflowId, activityId: activityId ?? '' }, failure),
     ),

@@ -40,8 +40,18 @@ export function spawnDetached(
   }
 }
 
+/** A supervisor mostly sleeps, so it trades speed for memory. */
+const SUPERVISOR_FLAGS = ['--optimize-for-size', '--no-opt'];
+/** By default, each of a worker's two threads keeps 32 MB or more for new objects. A smaller space is as fast. */
+const WORKER_FLAGS = ['--max-semi-space-size=2'];
+
+/** Node's arguments for a role of client/daemon.ts. The flags are not in NODE_OPTIONS, which agents would inherit. */
 export function daemonArguments(...args: string[]): string[] {
-  return [packageFile('dist/daemon.js'), ...args];
+  return [
+    ...(args[0] === 'worker' ? WORKER_FLAGS : SUPERVISOR_FLAGS),
+    packageFile('dist/daemon.js'),
+    ...args,
+  ];
 }
 
 export function spawnDaemon(
