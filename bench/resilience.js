@@ -51,8 +51,8 @@ export async function waitingMemory(sandbox) {
   succeeded(await project.ralph([...run(agent), '--detach']));
   await project.noted('calls');
   await sleep(30_000);
-  const { serverPid, keeperPid, supervisorPids, workerPids } = await sandbox.engine();
-  const processes = processTree([serverPid, keeperPid, ...supervisorPids, ...workerPids]);
+  const { serverPid, supervisorPids, workerPids } = await sandbox.engine();
+  const processes = processTree([serverPid, ...supervisorPids, ...workerPids]);
   const megabytes = (sizeOf) => Math.round(processes.reduce((sum, one) => sum + sizeOf(one), 0) / 1024);
   const resident = megabytes(({ rss }) => rss);
   const rows = [
