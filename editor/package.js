@@ -23,6 +23,11 @@ writeFileSync(
 );
 copyFileSync(join(here, 'icon.svg'), join(staged, 'icon.svg'));
 copyFileSync(join(root, 'LICENSE'), join(staged, 'LICENSE'));
+// zod is the only library in the extension's bundle.
+writeFileSync(
+  join(staged, 'THIRD-PARTY-LICENSES.txt'),
+  `zod\n\n${readFileSync(join(root, 'node_modules/zod/LICENSE'), 'utf8')}`,
+);
 
 const { createVSIX } = await import('@vscode/vsce');
 await createVSIX({
