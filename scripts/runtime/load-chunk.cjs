@@ -11,6 +11,8 @@ const { findCached, storeCached } = require('./cache.cjs');
 const BYTECODE = `bytecode/${process.version}-${process.arch}-${v8.cachedDataVersionTag()}`;
 const moduleUrl = pathToFileURL(__filename).href;
 const modules = new Map();
+/** The ACP bridge runs in the sandbox, where the user's cache is replaced by one that agents can write. */
+const inSandbox = require.main?.filename === join(__dirname, 'acp-bridge.js');
 
 /** By default V8 compiles a function only when it is first called, which would leave it out of the bytecode. */
 function compileEveryFunction(source, filename) {
@@ -26,6 +28,7 @@ function compileEveryFunction(source, filename) {
 function compileChunk(chunk) {
   const [filename, name] = [join(__dirname, chunk), join(BYTECODE, `${chunk}.bin`)];
   const source = readFileSync(filename, 'utf8');
+  if (inSandbox) return new Script(source, { filename });
   let script;
   try {
     const bytecode = findCached(name);
