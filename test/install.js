@@ -70,11 +70,9 @@ function installInProject(folder, tarball, ...flags) {
 
 async function checkApi(sandbox, folder) {
   const command = [process.execPath, compileApiExample(folder)];
-  const project = sandbox.project({
-    ...plan({ id: 'T1', validation: 'test -e made' }),
-    '.ralph.toml': 'provider = "command"\nagent_command = "touch made"\n',
-  });
-  const { stdout, output } = await project.ralph([], { command });
+  const project = sandbox.project(plan({ id: 'T1', validation: 'test -e made' }));
+  const env = { RALPH_AGENT_COMMAND: 'touch made' };
+  const { stdout, output } = await project.ralph([], { command, env });
   assert.equal(stdout, 'T1 done tested\n', output);
   assert.deepEqual(project.landed(), ['T1']);
   console.log("The API's example compiles and runs.");
