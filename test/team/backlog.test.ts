@@ -16,7 +16,7 @@ async function onWorkers(scripts, names) {
   });
   onTestFinished(github.close);
   const env = { ...github.env, RALPH_GITHUB_POLL: '1s' };
-  const workers = await Promise.all(names.map((name) => worker(project, { name, env: github.env })));
+  const workers = await Promise.all(names.map((name) => worker(project, { name, env })));
   return { project, github, workers, ralph: (...args) => project.ralph([...args, '--remote'], { env }) };
 }
 
