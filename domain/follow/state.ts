@@ -94,14 +94,13 @@ export function withCostAtMost(budget: Budget, costUsd: number | null): Budget {
   return costUsd === null ? budget : { ...budget, costUsd: Math.min(costUsd, budget.costUsd ?? costUsd) };
 }
 
-const IDLE_AFTER_MS = 3_600_000;
-/** Fifty idle pull requests then stay far below GitHub's limit on requests per minute. */
-const IDLE_POLL_FACTOR = 4;
+const IDLE_STEP_MS = 5 * 60_000;
+const LONGEST_POLL_FACTOR = 4;
 
+/** The longer nothing has changed, the less often ralph asks. GitHub also limits the requests in each minute. */
 export function pollDelayMs({ seen, round }: FollowState, { pollMs }: FollowRules, now: number): number {
-  return !round && seen.changedAt > 0 && now - seen.changedAt > IDLE_AFTER_MS
-    ? pollMs * IDLE_POLL_FACTOR
-    : pollMs;
+  const steps = round || seen.changedAt === 0 ? 0 : Math.floor((now - seen.changedAt) / IDLE_STEP_MS);
+  return pollMs * Math.min(1 + steps, LONGEST_POLL_FACTOR);
 }
 
 /** How long to wait for something that the forge normally shows within seconds, such as a commit's first check. */

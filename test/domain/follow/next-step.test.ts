@@ -128,11 +128,11 @@ describe('an open pull request', () => {
     ]);
   });
 
-  test('an idle poll changes nothing, and polls slow down after an hour', () => {
+  test('an idle poll changes nothing, and polls slow down', () => {
     const rules = { ...RULES, merge: false };
     const { state } = settled({}, { rules });
     expect(nextFollowStep(state, observed(), rules, 500 * MINUTE).state).toEqual(state);
-    expect([MINUTE, 61 * MINUTE].map((now) => pollDelayMs(state, rules, now))).toEqual([30_000, 120_000]);
+    expect([MINUTE, 6 * MINUTE, 61 * MINUTE].map((now) => pollDelayMs(state, rules, now))).toEqual([30_000, 60_000, 120_000]);
   });
 });
 
