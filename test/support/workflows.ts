@@ -162,9 +162,28 @@ function fakeWorld(ids, replaced) {
   };
 }
 
+let environment: TestWorkflowEnvironment;
+
+/** Runs a worker on the server of `workflowBench` until the test ends. Returns a client. */
+export async function serveQueue(taskQueue, activities) {
+  const worker = await Worker.create({
+    ...WORKER_TUNING,
+    ...HEARTBEAT_INTERVALS.embedded,
+    connection: environment.nativeConnection,
+    taskQueue,
+    workflowBundle: WORKFLOW_BUNDLE,
+    activities,
+  });
+  const running = worker.run();
+  onTestFinished(() => {
+    worker.shutdown();
+    return running;
+  });
+  return environment.client;
+}
+
 /** The shipped workflows on a real server, with fake activities. */
 export function workflowBench() {
-  let environment: TestWorkflowEnvironment;
   beforeAll(async () => {
     Runtime.install({ logger: new DefaultLogger('ERROR') });
     const extraArgs = [
@@ -184,22 +203,8 @@ export function workflowBench() {
     const { world, activities } = fakeWorld(ids, replaced);
     const taskQueue = (hosts ? SHARED_PREFIX : '') + randomUUID();
     Object.assign(world, { queue: taskQueue });
-    const { client, nativeConnection: connection } = environment;
-    for (const queue of hosts ? [taskQueue, leaseQueue(taskQueue)] : [taskQueue]) {
-      const worker = await Worker.create({
-        ...WORKER_TUNING,
-        ...HEARTBEAT_INTERVALS.embedded,
-        connection,
-        taskQueue: queue,
-        workflowBundle: WORKFLOW_BUNDLE,
-        activities,
-      });
-      const running = worker.run();
-      onTestFinished(() => {
-        worker.shutdown();
-        return running;
-      });
-    }
+    const client = await serveQueue(taskQueue, activities);
+    if (hosts) await serveQueue(leaseQueue(taskQueue), activities);
     const args = [{ state: stateOf(state), revision: 0, project: null, ...input }];
     return {
       world,

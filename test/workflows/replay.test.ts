@@ -9,6 +9,7 @@ import { expect, test } from 'vitest';
 import { routeOf } from '../../domain/pipeline/pipeline.ts';
 import { LEASE_LOST } from '../../domain/remote/lease.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
+import { PULL_STEPS, startPolling } from '../support/polling.ts';
 import { until } from '../support/sandbox.js';
 import { buildOf, failedCheck, inspectionOf, WORKFLOW_BUNDLE, workflowBench } from '../support/workflows.ts';
 
@@ -102,6 +103,20 @@ async function historiesFrom(client, { workflowId, runId }) {
   return [own, ...(await Promise.all(children.map((child) => historiesFrom(client, child)))).flat()];
 }
 
+async function pollingHistories() {
+  const pull = await startPolling('pullRequest', PULL_STEPS);
+  const backlog = await startPolling(
+    'backlog',
+    ['work', 'follow', 'unfollow'].map((kind) => [{ kind, number: 1 }]),
+  );
+  await until(() => backlog.world.polls > 3);
+  await backlog.handle.signal('stop');
+  const histories = [pull, backlog].map(({ client, handle }) =>
+    handle.result().then(() => historiesFrom(client, handle)),
+  );
+  return (await Promise.all(histories)).flat();
+}
+
 const PIPELINE = {
   id: 'p',
   job: 'pipeline',
@@ -124,7 +139,11 @@ const PIPELINE = {
 };
 
 test('a run of this code replays, and one with another activity in it does not', async () => {
-  const recorded = [...(await eventfulRun()), ...(await eventfulRun(PIPELINE, 2, true))];
+  const recorded = [
+    ...(await eventfulRun()),
+    ...(await eventfulRun(PIPELINE, 2, true)),
+    ...(await pollingHistories()),
+  ];
   for (const { history, id } of recorded) await replay(history, id);
   const [{ history, id }] = recorded;
   await expect(

@@ -132,7 +132,9 @@ describe('an open pull request', () => {
     const rules = { ...RULES, merge: false };
     const { state } = settled({}, { rules });
     expect(nextFollowStep(state, observed(), rules, 500 * MINUTE).state).toEqual(state);
-    expect([MINUTE, 6 * MINUTE, 61 * MINUTE].map((now) => pollDelayMs(state, rules, now))).toEqual([30_000, 60_000, 120_000]);
+    expect([MINUTE, 6 * MINUTE, 61 * MINUTE].map((now) => pollDelayMs(state, rules, now))).toEqual([
+      30_000, 60_000, 120_000,
+    ]);
   });
 });
 
