@@ -11,6 +11,7 @@ import {
 } from '../../domain/attempt/attempt.ts';
 import { progressEntriesOf, trimPrompt } from '../../domain/attempt/memory.ts';
 import { TRIGGERS } from '../../domain/attempt/task-record.ts';
+import { describeBranchFault } from '../../domain/pipeline/repair-tasks.ts';
 import { acceptanceCriteria } from '../../domain/plan/criteria.ts';
 import { describeFacts, quoteNames } from '../../domain/reporting/facts-text.ts';
 import { describeFailure } from '../../domain/reporting/failure-text.ts';
@@ -33,6 +34,7 @@ import { startOfWork } from '../gates/committed.ts';
 import { writeDiff } from '../landing/evidence.ts';
 import { measurementsFile } from '../proof/measurements.ts';
 import { regressionPromptValues } from '../regressions/prompt-values.ts';
+import { knownBranchFault } from '../repair/branch-fault.ts';
 import { mergeOfTask } from '../repair/merge-task.ts';
 import { listBuildersIgnored } from '../worktrees/ignored-files.ts';
 import { conflictingTasksOf } from './conflicting-tasks.ts';
@@ -120,9 +122,15 @@ export async function render(
   const { strategy, window, promptCharacters } = spec.memory;
   const { plan, task } = await run.taskAt(origin, key.taskId);
   const { objective, progress } = plan.documents;
-  const tasks = ids.flatMap((id) => plan.graph.byId.get(id) ?? []);
+  const fault = knownBranchFault(run, origin);
+  const tasks = ids
+    .flatMap((id) => plan.graph.byId.get(id) ?? [])
+    .map((one) =>
+      fault ? { ...one, description: `${one.description}\n\n${describeBranchFault(fault)}` } : one,
+    );
   const revision = await revisionOf(run, origin);
-  const failing = knownToFail(run, revision, locationOf(run, key));
+  // A check that the branch keeps from starting must pass after the work.
+  const failing = fault ? [] : knownToFail(run, revision, locationOf(run, key));
   const required = revision.checks.filter(({ command }) => !failing.some((one) => one.command === command));
   const checks = [...tasks.flatMap(({ verify }) => verify ?? []), ...required.map(({ command }) => command)];
   const builds = template === 'build';

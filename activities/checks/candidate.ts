@@ -15,6 +15,7 @@ import type { Job } from '../context.ts';
 import type { CheckRequest } from '../contract.ts';
 import { applyCoverageGate, inspectTree } from '../gates/index.ts';
 import { measureProof } from '../proof/measure.ts';
+import { comparableWith } from '../repair/branch-fault.ts';
 import { pinObject } from '../worktrees/pins.ts';
 import { environmentFailure, requireBaseUnchanged } from './blame.ts';
 import { environmentError, faultOfCommand } from './environment.ts';
@@ -125,13 +126,21 @@ async function runChecks(
     return refused({ ...now.failure, detail: `it breaks the check of ${taskId}` });
   }
 
-  const projectChecks = await compareProjectChecks(job, { base, revision, on: 'candidate', location });
+  const compared = await comparableWith(job, input.base, location);
+  const projectChecks = await compareProjectChecks(job, {
+    base: compared,
+    revision,
+    on: 'candidate',
+    location,
+  });
   for (const check of projectChecks) {
+    // A test that only the pull request's base has was removed by the pull request, and not by this work.
+    if (check.difference && compared.treeish !== base.treeish) check.difference.missing = [];
     // The work of a merge queue entry ahead is not on the branch yet.
     if (check.base && input.base === input.origin) warnIfFailing(job, check, check.base);
     const failure = regressionIn(check, input, location);
     if (!failure) continue;
-    await requireBaseUnchanged(job, check, { revision: base, location });
+    await requireBaseUnchanged(job, check, { revision: compared, location });
     return refused(failure);
   }
   return { input, inspection, location, revision, base, taskIds, failedTasks, ownChecks, projectChecks };

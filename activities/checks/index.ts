@@ -4,6 +4,7 @@ import type { CheckResult } from '../../domain/verification/check-result.ts';
 import type { Job } from '../context.ts';
 import type { CheckVerdict, InRun } from '../contract.ts';
 import { describeTrialRefusal } from '../landing/trial-commit.ts';
+import { type BranchFault, branchFaultOn } from '../repair/branch-fault.ts';
 import { setupError } from '../worktrees/setup.ts';
 import { inCheckSlot, takeCheckSlot } from './check-slot.ts';
 import { requirePlanPassesChecks } from './plan-fault.ts';
@@ -40,6 +41,12 @@ export async function onCommit<Result>(
   } catch (error) {
     throw error instanceof SetupFailed ? setupError(job, location, error.failed) : error;
   }
+}
+
+/** `branchFaultOn`, for a job that does not hold the check slot. */
+export async function findBranchFault(given: Job, commit: string): Promise<BranchFault | null> {
+  if (!given.run.repair) return null;
+  return onCommit(given, commit, (job, { location }) => branchFaultOn(job, commit, location));
 }
 
 function forTask(location: ArtifactLocation, taskId: string | undefined): ArtifactLocation {
@@ -97,6 +104,8 @@ export function checkForRegression(given: Job, base: string, commit: string): Pr
 /** Runs all of the project's checks on a commit. The verdict is that of its tests. */
 export function checkProject(given: Job, { commit }: InRun & { commit: string }): Promise<CheckVerdict> {
   return onCommit(given, commit, async (job, target) => {
+    const fault = await branchFaultOn(job, commit, target.location);
+    if (fault) return { passed: false, failure: fault.failure };
     let verdict: CheckVerdict = { passed: true };
     for (const check of target.revision.checks) {
       const result = await storedOrRun(job, { ...target, ...check });
@@ -109,8 +118,11 @@ export function checkProject(given: Job, { commit }: InRun & { commit: string })
 
 /** Like `checkProject`, before the first agent. Also tries a commit, and throws for a fault that no agent can fix. */
 export function tryProject(given: Job, { commit }: InRun & { commit: string }): Promise<CheckVerdict> {
-  return onCommit(given, commit, async (job, target) => {
+  return onCommit(given, commit, async (job, onHead) => {
     const { run } = job;
+    // If a pull request has broken its own branch, its base shows whether this machine can do the work.
+    const fault = await branchFaultOn(job, commit, onHead.location);
+    const target = fault ? { ...onHead, revision: await revisionOf(run, fault.worksOn) } : onHead;
     const trial = new ProjectTrial(job, target, await run.planIfAny(commit));
     await trial.trySetup();
     await requirePlanPassesChecks(job, target);
@@ -123,6 +135,7 @@ export function tryProject(given: Job, { commit }: InRun & { commit: string }): 
         type: 'hook',
         message: describeTrialRefusal(refusal),
       });
+    if (fault) return { passed: false, failure: fault.failure };
     return tests ? verdictOf(tests.result) : { passed: true };
   });
 }

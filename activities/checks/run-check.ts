@@ -216,13 +216,18 @@ async function runOnce(
   return result;
 }
 
+/** Checks out a revision and runs its set-up. Throws `SetupFailed`. */
+export async function setUp(job: Job, location: ArtifactLocation, revision: Revision): Promise<void> {
+  built.delete(job.slot);
+  const failed = await checkOutClean(job, location, revision);
+  if (failed) throw new SetupFailed(failed);
+}
+
 async function prepare(job: Job, { revision, location }: CheckRun, afterBuild: boolean): Promise<void> {
   const { run, slot } = job;
   const build = afterBuild && revision.checks.find(({ kind }) => kind === 'build');
   if (build && built.get(slot) === revision.codeId && slot.worktree.linked) return;
-  built.delete(slot);
-  const failed = await checkOutClean(job, location, revision);
-  if (failed) throw new SetupFailed(failed);
+  await setUp(job, location, revision);
   if (!build) return;
   // A failure is ignored here, because the build check reports it.
   await runCommand(job, location, {

@@ -10,7 +10,6 @@ import type { Plan } from '../../workspace/plan/read.ts';
 import type { Job } from '../context.ts';
 import { type HookRefusal, hasCommitHooks } from '../landing/commit-hooks.ts';
 import { requireHooksAccept } from '../landing/trial-commit.ts';
-import { checkOutClean } from './check-slot.ts';
 import {
   blockingFault,
   blockingFaultOfTask,
@@ -19,7 +18,7 @@ import {
   unsharedEnvFiles,
 } from './environment.ts';
 import { warnIfFailing } from './project-checks.ts';
-import { type CheckRun, SetupFailed, storedOrRun } from './run-check.ts';
+import { type CheckRun, setUp, storedOrRun } from './run-check.ts';
 
 export type OnCommit = Pick<CheckRun, 'revision' | 'on' | 'location'>;
 
@@ -49,8 +48,7 @@ export class ProjectTrial {
   }
 
   async trySetup(): Promise<void> {
-    const failed = await checkOutClean(this.job, this.target.location, this.target.revision);
-    if (failed) throw new SetupFailed(failed);
+    await setUp(this.job, this.target.location, this.target.revision);
     await this.job.run.sharedInstalls.share(this.target.revision.codeId);
   }
 

@@ -31,7 +31,9 @@ export async function runOnMixedTree(
   const revision = await revisionOf(job.run, tree, input.base);
   // If the work changes only tests, then each mixed tree is the base or the candidate itself.
   if (check.on === 'base_tests' && revision.codeId === base.codeId)
-    return resultOnBase(job, { ...check, revision: base });
+    return resultOnBase(job, { ...check, revision: base }).catch((error) =>
+      error instanceof SetupFailed ? null : Promise.reject(error),
+    );
   if (known && revision.codeId === checked.revision.codeId) return known.now;
   if (tree !== input.candidate.tree) await pinObject(job.run, input.key.sequence, tree);
   const leftOut = known?.base ? await filesToLeaveOut(job, checked, known.base, known.now) : [];

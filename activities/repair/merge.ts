@@ -8,12 +8,12 @@ import type { RepairPlan } from '../../workspace/plan/repair-plan.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import { onCommit } from '../checks/index.ts';
 import { compareProjectChecks } from '../checks/project-checks.ts';
-import { revisionOf } from '../checks/revision.ts';
 import { SetupFailed } from '../checks/run-check.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { RequestOf, ResultOf } from '../contract.ts';
 import { readBranch } from '../pipeline/branch.ts';
 import { BranchTips } from '../plan/sync/branch-tips.ts';
+import { comparableWith } from './branch-fault.ts';
 
 type Problem = Pick<OpenMerge, 'problem' | 'detail'>;
 
@@ -29,11 +29,12 @@ function subjectOf({ head }: Repair, { remote, branch }: RemoteCommit): string {
   return `Merge branch '${branch}' ${isOwn ? 'of the pull request' : `into ${head.branch}`}`;
 }
 
-/** The output of the first check that is worse on the merge than on `base`. Null if there is none. */
-function regressionOn(given: Job, base: string, commit: string): Promise<string | null> {
+/** The output of the first check that is worse on the merge than on `ours`. Null if there is none. */
+function regressionOn(given: Job, ours: string, commit: string): Promise<string | null> {
   return onCommit(given, commit, async (job, target) => {
     try {
-      const compared = await compareProjectChecks(job, { ...target, base: await revisionOf(job.run, base) });
+      const base = await comparableWith(job, ours, target.location);
+      const compared = await compareProjectChecks(job, { ...target, base });
       const { now } = compared.find(({ difference }) => difference?.regressed) ?? {};
       return now ? `$ ${now.command}\n${now.excerpt}` : null;
     } catch (error) {

@@ -6,6 +6,7 @@ import {
   workRef,
 } from '../../domain/attempt/attempt.ts';
 import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
+import { findBranchFault } from '../checks/index.ts';
 import { locationOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
 import { mergeOfTask } from '../repair/merge-task.ts';
@@ -13,7 +14,7 @@ import { NO_NOTES, readBuildNotes, updateBuildNotes } from './build-notes.ts';
 import { takeSlot } from './capture.ts';
 import { deleteBuildProducts } from './ignored-files.ts';
 import { pinObject } from './pins.ts';
-import { prepareSubmodules, requireSetup } from './setup.ts';
+import { ensureSetup, prepareSubmodules, requireSetup } from './setup.ts';
 
 /** Sets up the attempt's worktree with the task's earlier work in it. Returns the tree that the attempt starts from. */
 export async function prepareWorktree(job: Job, input: AttemptInput): Promise<string> {
@@ -33,7 +34,9 @@ export async function prepareWorktree(job: Job, input: AttemptInput): Promise<st
   // What was built from work that did not land would mislead this builder.
   if (claim?.captured && !claim.commit && !continuesLastOwner) await deleteBuildProducts(slot);
   // Set up on the base, because the earlier work's lockfile may be what it got wrong.
-  await requireSetup(job, location, base);
+  if (!(await findBranchFault(job, base))) await requireSetup(job, location, base);
+  // The builder is to fix the set-up. What the failed command has left behind is not its work.
+  else if (await ensureSetup(job, location, base)) await slot.restore(base);
 
   const restored = await applyEarlierWork(job, input);
   const start = restored?.tree ?? (await applyMerge(job, input)) ?? base;

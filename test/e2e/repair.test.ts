@@ -1,38 +1,17 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { openCheckout, removeNamedRun, startRun } from '../../client/index.ts';
+import { removeNamedRun } from '../../client/index.ts';
 import { workerRecord } from '../../worker/supervisor/records.ts';
-import { QUIET, useEnvironmentOf } from '../support/api.ts';
-import { CREW, prints, says } from '../support/crew.js';
-import { calls, plan, sharedSandbox, until } from '../support/e2e.ts';
-import { addRemote } from '../support/github.js';
-import { ci, comment, declines, personPushes, roundOn, SUM } from '../support/repair.ts';
+import { prints, says } from '../support/crew.js';
+import { calls, sharedSandbox, until } from '../support/e2e.ts';
+import { withPullRequest } from '../support/pull-request.ts';
+import { ci, comment, declines, personPushes, roundOn } from '../support/repair.ts';
 
 const sandbox = sharedSandbox();
 
-function withPullRequest(files, scripts, own = {}) {
-  const project = says(sandbox.project({ ...SUM, ...plan('U1'), ...own }), scripts);
-  const remote = addRemote(project);
-  remote('config', 'receive.denyNonFastForwards', 'true');
-  personPushes(project, 'topic', files, 'main');
-  useEnvironmentOf(project);
-  const run = openCheckout(project.dir).named('pr-12');
-  const start = async (options) => {
-    await startRun({ cwd: project.dir, agentCommand: CREW[1], ...options }, QUIET);
-    const { state } = await until(() => {
-      const snapshot = run.snapshot.read();
-      return snapshot.state.stopReason && !snapshot.announcing && snapshot;
-    });
-    return { reason: state.stopReason.reason, stop: state.stopReason, ...state.pipeline.repair };
-  };
-  let rounds = 0;
-  const round = (work, more = {}) => start({ ...roundOn(remote, ++rounds, work), ...more });
-  const parents = (commit = 'topic') => remote('log', '-1', '--format=%P', commit).split(' ');
-  return { project, remote, run, start, round, parents };
-}
-
 test('a clean merge costs no agent, and one that conflicts or breaks a check is finished by an agent', async () => {
   const { project, remote, run, round, parents } = withPullRequest(
+    sandbox,
     { 'words.txt': 'one\ntopic\n', left: '' },
     {
       build: `if [ -e right ]; then rm -f left; elif [ $n = 2 ]; then printf 'one\\ntopic\\nmain\\n' > words.txt; fi`,
@@ -85,6 +64,7 @@ test('a clean merge costs no agent, and one that conflicts or breaks a check is 
 
 test("comments end in a commit, a refusal or a question, and a person's push meanwhile is merged", async () => {
   const { project, remote, run, start, round, parents } = withPullRequest(
+    sandbox,
     { 'a.txt': '' },
     {
       'build-c1': 'hold; echo agent >> words.txt',
@@ -169,6 +149,7 @@ test('a CI repair lands only if it fixes the code, though the reviewer approves 
     'echo "on: push" > .github/workflows/ci.yml; echo two >> words.txt',
   ];
   const { project, remote, round } = withPullRequest(
+    sandbox,
     { 'sum.js': 'module.exports = (a, b) => a - b;\n' },
     {
       build: `[ $time = 1 ] && cp test/sum.test.js "$NOTES/test"; mkdir -p test; cp "$NOTES/prompt-$name" "$NOTES/prompt-$time"
@@ -200,7 +181,7 @@ case $time in ${cheats.map((cheat, index) => `${index + 1}) ${cheat};;`).join('\
 });
 
 test('a worker that is killed during the push leaves one commit, and pays no agent again', async () => {
-  const { project, remote, run, round, parents } = withPullRequest({ 'a.txt': '' }, {});
+  const { project, remote, run, round, parents } = withPullRequest(sandbox, { 'a.txt': '' }, {});
   const tip = remote('rev-parse', 'topic');
   const hook = `#!/bin/sh\necho on > '${project.notes}/pushed'; until [ -e '${project.notes}/go' ]; do sleep 0.05; done\n`;
   writeFileSync(`${remote('rev-parse', '--absolute-git-dir')}/hooks/post-receive`, hook, { mode: 0o755 });
