@@ -1,5 +1,5 @@
 // The scripted agent of `ralph demo`. It gives prepared answers and copies prepared files; no model is involved.
-import { cpSync, readFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const { RALPH_ROLE: role, RALPH_STAGE: stage, RALPH_TASK_ID: id } = process.env;
@@ -56,8 +56,17 @@ function build() {
     });
 }
 
+/** The files' names come only from the part of CI's log that ralph has put in the prompt. */
+function repairCi() {
+  const files = new Set(prompt.match(/(?<=CHANGELOG\.md does not mention )src\/\w+\.js/g));
+  if (files.size === 0) return answer({ requestedStatus: 'blocked', blocker: "The prompt lacks CI's log." });
+  for (const file of files) appendFileSync('CHANGELOG.md', `- Add ${file}.\n`);
+  answer({ commitSubject: 'Mention the new files in the changelog' });
+}
+
 await sleep(600);
-if (role === 'build') build();
+if (role === 'build' && id === 'ci') repairCi();
+else if (role === 'build') build();
 else if (role === 'research') console.log('Plain JavaScript modules, tested with node --test.');
 else if (role === 'analyze') answer({ gaps: [] });
 else if (role === 'plan') answer(stage === 'replenish' ? { tasks: [] } : PLAN);

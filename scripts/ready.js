@@ -15,7 +15,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const SOURCES = ['domain', 'workflows', 'workspace', 'activities', 'worker', 'client', 'scripts'];
+const SOURCES = ['domain', 'workflows', 'workspace', 'activities', 'worker', 'client', 'scripts', 'demo'];
 
 const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 // Send progress to stderr, because `npm pack --json` uses stdout for its result.

@@ -47,7 +47,7 @@ async function checkGlobalInstall(sandbox, name, source) {
   run('npm', ['install', '--global', '--prefix', prefix, source], sandbox.dir);
   const command = [join(prefix, 'bin/ralph')];
   for (const [args, expected] of [
-    [['demo'], /4\/4 tasks done/],
+    [['demo'], /4\/4 tasks done.*Repairing the CI failure.*Merged\./s],
     [['help', 'settings'], /max_attempts/],
   ]) {
     const { code, output } = await sandbox.ralph(args, { command });

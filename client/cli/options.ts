@@ -16,6 +16,8 @@ export interface GlobalOptions {
   run?: string;
   /** The team's run that the flags select. False for --no-remote, and undefined if no such flag was given. */
   remote?: { url?: string; branch?: string } | false;
+  /** The run ends with this command and is not in the user's home, so the output advises no other command for it. */
+  isDemo?: boolean;
 }
 
 export function globalOptions(command: Command): GlobalOptions {

@@ -155,7 +155,9 @@ export function createProgram(): Command {
     .action(handledBy(async () => (await settingUp()).doctor));
   program
     .command('demo')
-    .description('run a real pipeline on a scratch project with a scripted agent; needs no key')
+    .description(
+      'run a real pipeline on a scratch project with a scripted agent and a stand-in for GitHub; needs no key',
+    )
     .action(handledBy(async () => (await import('./commands/setup/demo.ts')).demo));
   program
     .command('help')

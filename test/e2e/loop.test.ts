@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { demoProcesses } from '../support/demo.ts';
 import {
   agent,
   calls,
@@ -255,11 +258,36 @@ test('shell and terminal characters in ids and titles stay text', async () => {
   expect(result.output + (await project.ralph(['status'])).output).not.toContain('\x1b');
 });
 
-test('the demo shows a false claim refused, a finding fixed and a dead letter requeued', async () => {
-  const result = await sandbox.ralph(['demo']);
+test("the demo shows a false claim refused, a question answered and CI repaired, with none of the user's settings", async () => {
+  const requests = [];
+  const server = createServer((request, response) => response.end(String(requests.push(request.url))));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const user = sandbox.project({
+    'config.toml': `[github]\napi_url = "${url}"\nrepository = "own/app"\n[pipeline]\nremote = "own"\n[notify]\nwebhook = "${url}"\n`,
+    gitconfig: `[remote "origin"]\npushurl = ${url}/own/app.git\n`,
+    gh: '#!/bin/sh\ntouch "$(dirname "$0")/gh-was-asked"\n',
+  });
+  const { dir } = user;
+  const env = {
+    RALPH_HOME: dir,
+    GIT_CONFIG_GLOBAL: `${dir}/gitconfig`,
+    PATH: `${dir}:${sandbox.bin}`,
+    // The stand-in refuses any token but its own.
+    ...Object.fromEntries(
+      ['GH_TOKEN', 'GITHUB_TOKEN', 'GH_ENTERPRISE_TOKEN'].map((name) => [name, 'made-up-own']),
+    ),
+    ...{ GITHUB_API_URL: url, RALPH_GITHUB_API_URL: url, RALPH_NOTIFY_WEBHOOK: url },
+  };
+  const result = await sandbox.ralph(['demo'], { env });
 
   expect(result.code, result.output).toBe(0);
   expect(result.stdout).toMatch(
-    /scripted agent.*refused.*attempt 2 of 3.*landed \w+ T2.*P1: .*landed \w+ T4.*requeue T3.*landed \w+ T3.*4\/4 tasks done/s,
+    /scripted agent.*local stand-in.*refused.*attempt 2 of 3.*landed \w+ T2.*P1: .*landed \w+ T4.*requeue T3.*landed \w+ T3.*4\/4 tasks done.*Running the failed checks again.*Repairing the CI failure.*Merged\..*does not mention src\/receipt\.js.*Mention the new files/s,
   );
+  const [, remote, home] = /git -C (\S+) .*RALPH_HOME=(\S+)/s.exec(result.stdout.replaceAll("'", ''));
+  expect(sandbox.project().git('--git-dir', remote, 'show', 'main:CHANGELOG.md')).toContain('src/receipt.js');
+  expect([requests, user.has('gh-was-asked'), user.has('engine')]).toEqual([[], false, false]);
+  expect(await demoProcesses(sandbox, home)).toEqual([]);
 });

@@ -24,6 +24,7 @@ import { isTerminal, labelled, paint, plain, print, printJson, say } from './ter
 const MAX_STUCK_TASKS = 20;
 
 const WHILE_RUNNING = 'Watch it in a browser with `ralph ui`.';
+const DEMO_HINT = 'Ctrl-C ends the demo.';
 const AFTERWARDS = '`ralph report` sums up the run, and `ralph ui` shows it in a browser.';
 
 /**
@@ -36,10 +37,10 @@ export async function follow(
   keyHint: string,
   { quiet = false, since = '', joined = false } = {},
 ): Promise<number> {
-  const { json, verbose } = globals;
+  const { json, verbose, isDemo } = globals;
   const url = temporalUiUrl(checkout);
-  const views = checkout.isSideJob ? [] : [WHILE_RUNNING];
-  const live = !json && isTerminal() ? new LiveView([...(url ? [url] : []), ...views, keyHint]) : undefined;
+  const hints = isDemo ? [DEMO_HINT] : [...(checkout.isSideJob ? [] : [WHILE_RUNNING]), keyHint];
+  const live = !json && isTerminal() ? new LiveView([...(url ? [url] : []), ...hints]) : undefined;
   process.once('exit', () => live?.clear());
   if (url && !live && !json && !since) print(`Web UI: ${url}`);
 
@@ -74,7 +75,7 @@ export async function follow(
         timestamp: new Date().toISOString(),
       });
     else if (checkout.isSideJob || frame.state.counts === null) print('', ...stopLines(frame.status));
-    else print(...closingLines(frame, elapsed, live && url));
+    else print(...closingLines(frame, elapsed, isDemo ? [] : [live && url, AFTERWARDS]));
     if (!json) print(...remoteLines(checkout));
     const followed = frame.state.stopReason?.publication?.followed;
     if (!followed) return STOP_CATEGORIES[frame.ending.reason].exitCode;
@@ -113,7 +114,7 @@ export async function detached(checkout: Checkout, { json }: GlobalOptions): Pro
 function closingLines(
   { state, status, spec }: Frame,
   elapsed: number,
-  url: string | null | undefined,
+  hints: (string | null | undefined)[],
 ): string[] {
   const { done, total } = progressOf(status.tasks);
   const branch = spec.deliver && !status.undelivered ? spec.startBranch : spec.branch;
@@ -125,8 +126,7 @@ function closingLines(
       `${done}/${total} tasks done${proofCounts(status.tasks)} · ${landed} · ${formatDuration(elapsed)} · ${describeUsage(state.usage)}`,
     ),
     ...taskLines(status.tasks.filter(needsPerson).slice(0, MAX_STUCK_TASKS)),
-    ...(url ? [paint('dim', url)] : []),
-    paint('dim', AFTERWARDS),
+    ...hints.flatMap((hint) => (hint ? paint('dim', hint) : [])),
     ...stopLines(status),
   ];
 }
