@@ -1,5 +1,6 @@
 // Rounds on a pull request whose own code breaks the project's set-up. npm is real, and every package is a folder.
 import { expect, test } from 'vitest';
+import { says } from '../support/crew.js';
 import { calls, sharedSandbox } from '../support/e2e.ts';
 import { withPullRequest } from '../support/pull-request.ts';
 import { ci, personPushes, SUM } from '../support/repair.ts';
@@ -10,7 +11,7 @@ const FILES = {
   '.gitignore': 'node_modules\n',
   '.npmrc': 'offline=true\naudit=false\nfund=false\n',
   ...Object.fromEntries(
-    ['a', 'b', 'c'].map((name) => [`lib/${name}/package.json`, json({ name, version: '1.0.0' })]),
+    ['a', 'b', 'c', 'd'].map((name) => [`lib/${name}/package.json`, json({ name, version: '1.0.0' })]),
   ),
 };
 
@@ -80,6 +81,13 @@ test('a merge that conflicts in package.json and the lockfile ends with the pack
   const id = `merge-${sides[1].slice(0, 7)}`;
   expect(project.note(`prompt-build-${id}`)).toMatch(/conflict.*package-lock\.json\npackage\.json/s);
   expect(calls(project)).toEqual([`build-${id}`, `review-${id}`]);
+
+  // A merge that git makes cleanly still needs an agent if the branch's own lockfile is out of date.
+  says(project, { build: 'npm install' });
+  personPushes(project, 'topic', stale('a', 'b', 'c', 'd'));
+  personPushes(project, 'main', { 'other.txt': '' });
+  expect(await round({ merge: true })).toMatchObject({ reason: 'done', mergeFailure: null });
+  expect(remote('show', 'topic:package-lock.json')).toContain('node_modules/d');
 });
 
 test('tests that cannot start on the branch, but can on its base, must pass after a merge', async () => {
