@@ -45,7 +45,7 @@ export async function refusalOfCiRepair(
   concerns: readonly ReviewReason[],
 ): Promise<Failure | null> {
   const { inspection, location } = checked;
-  const weakened = concerns.find(weakensChecks);
+  const weakened = concerns.find((concern) => weakensChecks(concern, checked.projectChecks));
   if (!weakened && !inspection.changesCheckSettings) return remainingFailure(job, checked);
   const reason = weakened
     ? describeReviewReason(weakened)

@@ -11,6 +11,7 @@ import {
   type WaitingIssue,
   withItem,
 } from './state.ts';
+import { OVER_BUDGET } from './text.ts';
 
 /** One poll's view of an issue that the backlog has taken. */
 export interface ItemObservation {
@@ -133,10 +134,10 @@ function updated(
     (state === 'interrupted' && item.stage === 'working')
   )
     return { ...item, stage: 'working', usage, pull, summary, questions: [], holdsBacklog: false };
+  if (state !== 'budget') return stopped('needs_person');
   // If the issue's own budget is not spent, the day's was.
-  return stopped(
-    run.state === 'budget' && !isSpent(budgetLeftFor(run, rules.budget)) ? 'queued' : 'needs_person',
-  );
+  if (!isSpent(budgetLeftFor(run, rules.budget))) return stopped('queued');
+  return item.stage === 'working' ? { ...stopped('needs_person'), summary: OVER_BUDGET } : item;
 }
 
 function stepFor(

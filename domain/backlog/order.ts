@@ -37,6 +37,13 @@ export function inBacklogOrder(issues: readonly Issue[]): Issue[] {
     .map(({ issue }) => issue);
 }
 
+/** Whether an issue waits for itself, through the issues that block it. */
+export function waitsForItself(number: number, blockersOf: ReadonlyMap<number, readonly number[]>): boolean {
+  const reached = new Set(blockersOf.get(number));
+  for (const blocker of reached) for (const next of blockersOf.get(blocker) ?? []) reached.add(next);
+  return reached.has(number);
+}
+
 const BLOCKERS = /\b(?:blocked by|depends on)\b[*_: ]{0,6}((?:#\d{1,9}\b(?:,| |&|and\b){0,8}){1,20})/gi;
 
 /** The issues that a text names as in "Blocked by #3 and #4" or "Depends on: #3". */

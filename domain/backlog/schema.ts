@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { followRulesSchema, pollingFields, troubleSchema } from '../follow/schema.ts';
+import { followRulesSchema, issueReadSchema, pollingFields, troubleSchema } from '../follow/schema.ts';
 import { usageSchema } from '../run/schema.ts';
 import { count, flag, text } from '../schema.ts';
 
@@ -29,8 +29,10 @@ const itemSchema = issueSchema.extend({
   holdsBacklog: flag,
   /** Of its pipeline and its pull request together. */
   usage: usageSchema,
-  /** The id of the last comment on the issue that its agents have been given. */
+  /** Only a comment with a higher id revives it. */
   lastComment: count,
+  /** What its agents have been told of the issue. */
+  issueRead: issueReadSchema.nullable(),
   pullNeedsPerson: flag,
   /** The issue has been seen closed since its pull request was merged. */
   closed: flag,
@@ -40,8 +42,8 @@ const itemSchema = issueSchema.extend({
 
 /** An issue that has the label and has not been taken. */
 const waitingSchema = issueSchema.extend({
-  /** `unvetted`: no person with write permission wrote or labelled it. `edited`: it has changed since one did. */
-  hold: z.enum(['blocked', 'unvetted', 'edited']).nullable(),
+  /** `stuck`: a blocker of it will never be merged. `unvetted`: no person with write permission wrote or labelled it. `edited`: it has changed since one did. */
+  hold: z.enum(['blocked', 'stuck', 'unvetted', 'edited']).nullable(),
   blockers: z.array(text),
 });
 

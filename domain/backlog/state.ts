@@ -47,6 +47,7 @@ export function newItem(
     holdsBacklog: false,
     usage: NO_USAGE,
     lastComment: 0,
+    issueRead: null,
     pullNeedsPerson: false,
     closed: false,
     shown: '',

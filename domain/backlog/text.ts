@@ -14,13 +14,17 @@ export const ITEM_LABELS: Record<BacklogItem['stage'], string> = {
   stopped: 'stopped',
 };
 
+export const OVER_BUDGET =
+  "This issue's budget is spent. To continue, run `ralph backlog start` with a higher --max-cost, --max-tokens or --max-time.";
+
 export function describeItem({ stage, summary, questions }: BacklogItem): string {
   if (stage === 'working')
     return `${summary.charAt(0).toUpperCase()}${summary.slice(1).replace(/\.?$/, '.')}`;
-  if (stage === 'queued') return "Waiting for a free slot, or for tomorrow's budget.";
+  if (stage === 'queued')
+    return 'The work is paused, and continues when the backlog is running and has room for it.';
   if (stage === 'stopped') return 'The work has been stopped, and is kept.';
   if (stage === 'ended') return `${summary} A new comment on the issue starts the work again.`;
-  if (stage !== 'needs_person') return summary;
+  if (stage !== 'needs_person' || summary === OVER_BUDGET) return summary;
   return questions.length > 0
     ? `The agent asks: ${questions.join(' ')} Answer in a comment on the issue.`
     : `${summary} A comment on the issue, with any advice, continues the work.`;
@@ -31,6 +35,7 @@ export function describeWaiting(
   label: string,
 ): string {
   if (hold === 'blocked') return `Waiting until this is merged: ${listed(blockers)}.`;
+  if (hold === 'stuck') return `It waits for ${listed(blockers)}. Remove that blocker from the issue.`;
   if (hold === 'unvetted')
     return `Not taken, because nobody with write permission wrote it or added the label. Remove the label ${label} and add it again.`;
   if (hold === 'edited')

@@ -30,7 +30,7 @@ const LONGEST_CI_MS = 6 * 3_600_000;
 /** More comments than this wait for the next round. */
 const COMMENTS_PER_ROUND = 100;
 
-const ROUND_ACTIVITIES = { ci: 'repairing_ci', review: 'answering', merge: 'merging_base' } as const;
+export const ROUND_ACTIVITIES = { ci: 'repairing_ci', review: 'answering', merge: 'merging_base' } as const;
 
 interface Situation {
   state: FollowState;
@@ -64,7 +64,7 @@ export function nextFollowStep(
     ...(mergedByRalph && { stage: 'watching' }),
     ...(commit !== before.commit.id && { commit: { id: commit, since: now }, reruns: [] }),
     ...(!(settled.ci && settled.comments) && { seen: { ci: ciNow, comments, changedAt: now } }),
-    ...(before.openComment && before.openComment.lastApproval !== seen.lastApproval && { openComment: null }),
+    unsettled: before.unsettled.filter(({ lastApproval }) => lastApproval === seen.lastApproval),
   };
   const situation = { state, seen, rules, now, settled };
   const step = mergedByRalph
@@ -109,8 +109,7 @@ function followOpen(situation: Situation): FollowStep {
 
 function forComments(situation: Situation): FollowStep | undefined {
   const { state, seen, rules, settled } = situation;
-  if (seen.comments.length === 0)
-    return state.openComment ? need('open_comment', state.openComment.url) : undefined;
+  if (seen.comments.length === 0) return state.unsettled[0] && need('open_comment', state.unsettled[0].url);
   if (state.rounds.review >= rules.reviewRounds) return need('review_rounds', String(rules.reviewRounds));
   return settled.comments ? beginRound(situation, 'review') : wait('gathering_comments');
 }
@@ -156,7 +155,9 @@ function forCi(situation: Situation): FollowStep | undefined {
   if (own.every(({ cancelled }) => cancelled)) return need('ci_stuck', namesOf(own));
   const failed = failedRound(situation, 'ci');
   if (failed) return need('ci_unrepaired', `${namesOf(own)}. ${failed.detail}`);
-  return state.rounds.ci >= rules.ciRounds ? need('ci_rounds', namesOf(own)) : beginRound(situation, 'ci');
+  if (state.rounds.ci < rules.ciRounds) return beginRound(situation, 'ci');
+  const last = state.failedRounds.find(({ kind }) => kind === 'ci');
+  return need('ci_rounds', last ? `${namesOf(own)}. The last repair failed: ${last.detail}` : namesOf(own));
 }
 
 function rerunStep(failed: readonly CiCheck[], { state, now }: Situation): FollowStep | undefined {

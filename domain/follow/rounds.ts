@@ -1,3 +1,4 @@
+import type { RepairResult } from '../pipeline/repair.ts';
 import { addUsage } from '../run/usage.ts';
 import type { RunProgress } from './observation.ts';
 import { type FollowRules, type FollowState, patienceMs, type Round } from './state.ts';
@@ -6,11 +7,27 @@ import { type FollowRules, type FollowState, patienceMs, type Round } from './st
 const BACKOFF_MS = 3_600_000;
 const ANSWERS_KEPT = 500;
 
-/** What ralph has replied in a round. */
-export interface Replies {
-  answered: string[];
-  /** A comment whose author has to say more, or to approve, before the pull request is merged. */
-  openComment: FollowState['openComment'];
+/** One reply of ralph's, to the comments with these keys. */
+export type Reply = FollowState['unsettled'][number] & {
+  keys: string[];
+  outcome: RepairResult['tasks'][number]['outcome'];
+};
+
+/**
+ * Any later comment in its thread settles a comment on a line. In the conversation a later comment may be about
+ * something else, so it takes a commit.
+ */
+function unsettledAfter(
+  before: FollowState['unsettled'],
+  replies: readonly Reply[],
+): FollowState['unsettled'] {
+  const isSettled = ({ thread }: Pick<Reply, 'thread'>): boolean =>
+    replies.some((reply) => reply.thread === thread && (thread !== null || reply.outcome === 'committed'));
+  const opened = replies.filter(({ outcome }) => outcome === 'question' || outcome === 'failed');
+  return [
+    ...before.filter((comment) => !isSettled(comment)),
+    ...opened.map(({ url, thread, lastApproval }) => ({ url, thread, lastApproval })),
+  ];
 }
 
 export function roundBegun(state: FollowState, round: Round): FollowState {
@@ -39,7 +56,7 @@ export function roundEnded(
   before: FollowState,
   round: Round,
   run: RunProgress,
-  replies: Replies,
+  replies: readonly Reply[],
   rules: FollowRules,
   now: number,
 ): FollowState {
@@ -58,7 +75,7 @@ export function roundEnded(
     ],
     // A spent budget needs no backoff, because the budget itself holds the next round.
     backoff: finished || run.state === 'budget' ? null : { detail: run.summary, until: now + BACKOFF_MS },
-    answered: [...before.answered, ...replies.answered].slice(-ANSWERS_KEPT),
-    ...(replies.answered.length > 0 && { openComment: replies.openComment }),
+    answered: [...before.answered, ...replies.flatMap(({ keys }) => keys)].slice(-ANSWERS_KEPT),
+    unsettled: unsettledAfter(before.unsettled, replies),
   };
 }

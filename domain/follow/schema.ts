@@ -43,6 +43,9 @@ const roundSchema = z.object({
   comments: z.array(text),
 });
 
+/** The id of an issue's last comment, and a digest of its title and body. */
+export const issueReadSchema = z.object({ lastComment: count, text });
+
 /** Why the last poll or step failed, and how many have failed in a row. */
 export const troubleSchema = z.object({ message: text, polls: count }).nullable();
 
@@ -94,8 +97,10 @@ export const followStateSchema = z.object({
   failedRounds: z.array(roundSchema.extend({ detail: text })),
   /** A round's run stopped early, so the next starts no sooner than `until`. */
   backoff: z.object({ detail: text, until: count }).nullable(),
-  /** A comment is still open after ralph's reply. It holds the merge until a later comment or approval. */
-  openComment: z.object({ url: text, lastApproval: text.nullable() }).nullable(),
+  /** The comments that ralph's reply has not settled. Each holds the merge. `thread` is null in the conversation. */
+  unsettled: z.array(z.object({ url: text, thread: count.nullable(), lastApproval: text.nullable() })),
+  /** What the pipeline was told of the issue. Later comments and edits count as comments on the pull request. */
+  issueRead: issueReadSchema.nullable(),
   /** The latest comments that were answered. ralph's replies record that too, but a person can delete them. */
   answered: z.array(text),
   /** Set just before ralph merges, so that it recognises its own merge after a crash. */

@@ -12,7 +12,7 @@ export type Need = NonNullable<FollowState['need']>;
 export type Round = NonNullable<FollowState['round']>;
 
 export type FollowStart = Pick<FollowState, 'number' | 'url' | 'title'> &
-  Partial<Pick<FollowState, 'issue' | 'inBacklog' | 'usage' | 'spentMs'>>;
+  Partial<Pick<FollowState, 'issue' | 'issueRead' | 'inBacklog' | 'usage' | 'spentMs'>>;
 
 /**
  * The state to start with. A pull request that was followed before keeps its spending and any round in progress,
@@ -30,7 +30,8 @@ export function firstFollowState(start: FollowStart, last: FollowState | null): 
     round: null,
     roundsStarted: 0,
     replaced: null,
-    openComment: null,
+    unsettled: [],
+    issueRead: null,
     answered: [],
     merging: null,
     ...start,
@@ -62,9 +63,11 @@ export const isFollowed = ({ stage }: Pick<FollowState, 'stage'>): boolean =>
 
 export const needKey = ({ code, detail }: Need): string => `${code}: ${detail}`;
 
+export const runNameOf = (pull: number): string => `pr-${pull}`;
+
 /** The run that does a round's work. A pull request's rounds share one name, and each has a branch of its own. */
 export function runOfRound(pull: number, { number, head }: Round): { name: string; branch: string } {
-  return { name: `pr-${pull}`, branch: `ralph/pr-${pull}-${number}-${head.slice(0, 7)}` };
+  return { name: runNameOf(pull), branch: `ralph/pr-${pull}-${number}-${head.slice(0, 7)}` };
 }
 
 export function budgetLeftFor(

@@ -5,7 +5,11 @@ import type { FollowState, Need } from './state.ts';
 
 /** Text from an agent, a log or a person, as it goes into a comment: it formats nothing and mentions nobody. */
 export function inComment(text: string): string {
-  return escapeMarkdown(oneLine(text, 2000)).replace(/@(?=\w)/g, '@\u2060');
+  // A short code span is shown as it is, so it needs no escaping.
+  const parts = oneLine(text, 2000).split(/((?<!`)`[^`]{1,200}`(?!`))/);
+  return parts
+    .map((part, index) => (index % 2 ? part : escapeMarkdown(part).replace(/@(?=\w)/g, '@\u2060')))
+    .join('');
 }
 
 const ACTIVITIES: Record<FollowState['activity'], string> = {
@@ -52,9 +56,9 @@ export function describeNeed({ code, detail }: Need, pull: number): string {
     conflict_rounds: `ralph has resolved conflicts with the base branch ${detail} times, which is its limit. Merge the base yourself and push, or run ${again} for more rounds.`,
     budget: `The budget of this pull request is spent, and there is work left. Run ${again} with a higher --max-cost, --max-tokens or --max-time.`,
     run_stopped: `ralph's work on this pull request stopped. ${sentence} ralph tries again in an hour, or when you run ${again}.`,
-    open_comment: `A comment is still open after ralph's reply: ${detail} Answer it, or approve the pull request.`,
+    open_comment: `A comment is still open after ralph's reply: ${detail} Answer ralph, approve the pull request, or merge it yourself.`,
     merge_refused: `The merge was refused: ${sentence} ralph keeps trying, or you can merge it yourself.`,
-    reverted: `After this merge, checks fail on the base branch that did not fail before. Review and merge the revert: ${detail}`,
+    reverted: `After this merge, checks fail on the base branch that did not fail before. ralph opened a revert for you to review: ${detail}`,
     revert_failed: `After this merge, checks fail on the base branch that did not fail before, and ralph could not revert it: ${sentence} Fix the base branch.`,
   };
   return texts[code];

@@ -49,7 +49,7 @@ export function describePublication(publication: Publication, advice: Advice): E
       return {
         message: `The ${draft ? 'draft ' : ''}pull request: ${urls.join(' ')}`,
         next: publication.followed
-          ? 'Review it there. ralph follows it, and answers CI and comments; see `ralph pipeline list`.'
+          ? 'Review it there. ralph follows it, and answers CI and comments.'
           : 'Review it there.',
       };
     case 'migrated':

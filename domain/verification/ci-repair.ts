@@ -1,14 +1,24 @@
 // The rules for a repair of a CI failure. No reviewer can overrule them, since the easiest way to make CI pass
 // is to make it check less.
 import type { ReviewReason } from '../attempt/failure.ts';
-import { type CheckResult, failsAnew, failuresIn } from './check-result.ts';
+import { type CheckResult, failsAnew, failuresIn, surplus, testsWith } from './check-result.ts';
 
 export const CI_REPAIR_ADVICE =
   'A CI repair may add tests, but may not remove, skip or change what existing tests check, or change how the checks run. Put those files back and fix the code, or say that the task is blocked.';
 
 /** Whether a finding, which in another task a reviewer would judge, shows that the work makes the checks check less. */
-export const weakensChecks = ({ code }: ReviewReason): boolean =>
-  code === 'fails_with_base_tests' || code === 'tests_missing' || code === 'check_removed';
+export function weakensChecks(
+  { code }: ReviewReason,
+  checks: readonly { base: CheckResult | null; now: CheckResult }[],
+): boolean {
+  if (code !== 'tests_missing') return code === 'fails_with_base_tests' || code === 'check_removed';
+  // A test whose name holds a date or a random number is missing in every run, and another takes its place.
+  return checks.some(({ base, now }) => {
+    if (!base) return false;
+    const [before, after] = [testsWith(base, 'passed', 'failed'), testsWith(now, 'passed', 'failed')];
+    return after.length < before.length || surplus(testsWith(base, 'failed'), after).length > 0;
+  });
+}
 
 /**
  * Whether a local check still shows the failure that CI has. `onTarget` is its result where the branch left the

@@ -135,7 +135,8 @@ test('five issues reach their end through a blocker, a red and a flaky build, a 
 });
 
 test("an answer revives a task, removing the label stops the work, and a stranger's issue is taken as it read when it was labelled", async () => {
-  const { project, github, ralph, said, pullOf } = await onGitHub(sandbox, {
+  const { project, remote, github, ralph, said, pullOf } = await onGitHub(sandbox, {
+    build: `case "\${prompt##*What you are to answer}" in *"an edit"*) touch edit;; *"a comment."*) touch comment;; esac`,
     plan: PLANS_ONE_TASK,
     'build-I1': `if echo "$prompt" | grep -q 'In dollars'; then touch I1.txt; else ${prints({ question: 'Which currency?' })}fi`,
     'build-I2': 'touch I2.txt; [ $time = 1 ] && hold; true',
@@ -145,6 +146,12 @@ test("an answer revives a task, removing the label stops the work, and a strange
   github.issues.label(2, 'ralph', { by: 'maintainer' });
   github.issues.edit(2, { body: 'Edited afterwards.', by: 'stranger' });
   addIssue(github, 3, { by: 'stranger' });
+  for (const [number, blocker] of [
+    [4, 99],
+    [5, 6],
+    [6, 5],
+  ])
+    addIssue(github, number, { body: `Blocked by #${blocker}` });
   await ralph('backlog', 'start', '--label', 'ralph', ...OPTIONS);
 
   const agent = await project.noted('holding');
@@ -153,7 +160,7 @@ test("an answer revives a task, removing the label stops the work, and a strange
   await until(() => /stopped/.test(said(2, 'progress')[0]) && /Which currency/.test(said(1, 'progress')[0]));
   expect(isRunning(agent)).toBe(false);
   expect((await ralph('backlog', 'status')).stdout).toMatch(
-    /#1 needs you.*Which currency.*#2 stopped.*#3 not taken/s,
+    /#1 needs you.*Which currency.*#2 stopped.*#3 not taken.*#99, which does not exist.*#6, and so for itself/s,
   );
 
   github.comments.add(1, 'In euros.', { by: 'stranger' });
@@ -164,18 +171,26 @@ test("an answer revives a task, removing the label stops the work, and a strange
   expect((await ralph('pipeline', 'follow', String(number), '--stop')).stderr).toContain(
     'belongs to the backlog',
   );
+  expect((await ralph('pipeline', 'start', '--issue', '1', ...OPTIONS)).stderr).toContain(
+    'second pull request',
+  );
+  for (const command of ['status', 'stop'])
+    expect((await ralph(command)).stderr).toContain('ralph backlog stop');
   expect((await ralph('backlog', 'stop')).code).toBe(0);
   expect((await ralph('pipeline', 'list', '--json')).json().pullRequests).toMatchObject([
     { stage: 'stopped' },
   ]);
 
   github.issues.label(2, 'ralph', { by: 'maintainer' });
-  await ralph('backlog', 'start', '--label', 'ralph', '--merge', ...OPTIONS);
+  github.issues.edit(1, { body: 'And an edit.' });
+  github.comments.add(1, 'And a comment.');
+  await ralph('backlog', 'start', '--merge');
   await until(
     () => [1, 2].every((issue) => /merged/.test(said(issue, 'progress')[0])),
     'both merges',
     100_000,
   );
   expect([project.note('planned').split('\n').sort(), said(3, '')]).toEqual([['I1', 'I2'], []]);
+  expect(['edit', 'comment'].map((file) => remote('show', `main:${file}`))).toEqual(['', '']);
   await ralph('backlog', 'stop');
 }, 240_000);

@@ -134,13 +134,14 @@ export const PHASE_HANDLERS: Record<Exclude<PhaseName, 'loop'>, PhaseHandler> = 
   async scm(run) {
     const result = await run.during(publishing.publishBranch({ ...idsOf(run), state: run.state }));
     if ('obstacle' in result) return { code: 'publish_blocked', reason: 'held', obstacle: result.obstacle };
-    updatePipeline(run, { publication: result.publication });
-    return 'next';
+    const { publication } = result;
+    updatePipeline(run, { publication });
+    // A draft still has tasks left. It is followed once they are done, when the pipeline comes here again.
+    return publication.code === 'pull_request' && !publication.draft ? 'next' : 'end';
   },
-  // A draft still has tasks left. It is followed once they are done, when the pipeline comes here again.
   async follow(run, { publication }) {
-    const pull = publication?.code === 'pull_request' && !publication.draft && pullIn(publication);
-    if (!pull) return 'next';
+    const pull = pullIn(publication);
+    if (!publication || !pull) return 'next';
     const { runId, usage, clock } = run.state;
     await forge.startFollowing({ runId, start: { ...pull, usage, spentMs: elapsedMs(clock, Date.now()) } });
     updatePipeline(run, { publication: { ...publication, followed: pull.number } });

@@ -1,17 +1,9 @@
 import type { BacklogObservation, ItemObservation } from '../../../domain/backlog/next-steps.ts';
 import { type BacklogInput, type BacklogItem, runOfIssue } from '../../../domain/backlog/state.ts';
-import { markerOf } from '../../../domain/follow/markers.ts';
 import { runOfRound } from '../../../domain/follow/state.ts';
-import type { Comment } from '../../../domain/forge/forge.ts';
-import { visibleText } from '../../../domain/forge/trust.ts';
-import { type ForgeContext, progressOf, today, trustedComments } from '../context.ts';
+import { type ForgeContext, progressOf, today } from '../context.ts';
+import { discussionOf } from '../issue-text.ts';
 import { examineWaiting } from './waiting.ts';
-
-/** The trusted comments on an issue, without ralph's own. */
-export async function discussionOf(context: ForgeContext, issue: number): Promise<Comment[]> {
-  const comments = await trustedComments(context, issue, 'issue');
-  return comments.filter(({ body }) => !markerOf(body) && visibleText(body).trim() !== '');
-}
 
 async function observeItem(
   context: ForgeContext,

@@ -18,7 +18,7 @@ import { estimatedCost, NO_USAGE } from '../../../domain/run/usage.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { maskInstructions } from '../../../workspace/secrets/mask.ts';
 import { type ForgeContext, progressOf, today } from '../context.ts';
-import { discussionOf } from './observe.ts';
+import { digestOfIssue, discussionOf } from '../issue-text.ts';
 import { vettedText } from './waiting.ts';
 
 /** An issue whose text and comments are shorter than this gets one planning call. */
@@ -62,7 +62,8 @@ export async function workOnIssue(
 
   const comments = await discussionOf(context, number);
   const lastComment = comments.at(-1)?.id ?? 0;
-  if (run?.state === 'running') return { ...item, lastComment };
+  const current = { lastComment, text: digestOfIssue(issue) };
+  if (run?.state === 'running') return { ...item, lastComment, issueRead: item.issueRead ?? current };
   const text = await vettedText(context, issue, rules.label);
   if (typeof text === 'string') {
     const summary = describeWaiting({ hold: text, blockers: [] }, rules.label);
@@ -83,7 +84,7 @@ export async function workOnIssue(
     rules.budget,
     dayLeft === null ? null : estimatedCost(run?.usage ?? NO_USAGE) + dayLeft,
   );
-  const answers = comments.filter(({ id }) => id > item.lastComment);
+  const answers = comments.filter(({ id }) => id > (item.issueRead?.lastComment ?? item.lastComment));
   const answer = {
     id: lastComment,
     text: maskInstructions(issueObjective({ number, title: '', body: '' }, answers)),
@@ -92,7 +93,13 @@ export async function workOnIssue(
     await backend.stopRun(name);
     const commands = run ? commandsToContinue(run, answers.length > 0 ? answer : null) : undefined;
     await backend.startRun(spec, { ...spec.options, ...budgetOptions(budget), ...name, job }, commands);
-    return { ...item, lastComment };
+    // A pipeline that has a plan does not read its objective again.
+    const earlier = run?.setAside ? item.issueRead : null;
+    return {
+      ...item,
+      lastComment,
+      issueRead: earlier ? { ...earlier, ...(commands?.length && { lastComment }) } : current,
+    };
   } catch (error) {
     if (!(error instanceof UserError) || error instanceof Obstacle) throw error;
     // Whatever keeps a new pipeline from starting, such as a missing key, would stop every other issue too.
@@ -112,11 +119,11 @@ export async function followIssue(
   item: BacklogItem,
 ): Promise<BacklogItem> {
   const { backend } = context;
-  const { pull, number: issue, title } = item;
+  const { pull, number: issue, title, issueRead } = item;
   if (!pull) return item;
   const { usage = item.usage, spentMs = 0 } = (await progressOf(context, runOfIssue(item))) ?? {};
   const { label, maxIssues, maxPulls, dailyCostUsd, ...followRules } = rules;
-  const start = { ...pull, title, issue, inBacklog: true, usage, spentMs };
+  const start = { ...pull, title, issue, issueRead, inBacklog: true, usage, spentMs };
   await backend.start(
     followInput(start, { spec, rules: followRules }, await backend.readFollow(pull.number)),
   );

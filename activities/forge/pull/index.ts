@@ -7,6 +7,7 @@ import {
   needKey,
   patienceMs,
   pollDelayMs,
+  runNameOf,
 } from '../../../domain/follow/state.ts';
 import { describeNeed, needComment } from '../../../domain/follow/text.ts';
 import type { CiCheck } from '../../../domain/forge/forge.ts';
@@ -72,7 +73,7 @@ export function pullActivities(activity: ForgeActivity): PullActivities {
     endFollow: activity(async (context, { input, stage }) => {
       const state = await abandonRound(context, { ...input.state, stage, trouble: null });
       if (stage === 'merged') await closeIssue(context, state);
-      if (stage !== 'stopped') await context.backend.removeRun(`pr-${state.number}`);
+      if (stage !== 'stopped') await context.backend.removeRun(runNameOf(state.number));
       return state;
     }),
   };

@@ -7,7 +7,8 @@ import { type FollowState, runOfRound } from '../../../domain/follow/state.ts';
 import type { PullRequest } from '../../../domain/forge/forge.ts';
 import { isAncestor } from '../../../workspace/git/refs.ts';
 import { type RemoteCommit, remoteOf, requireCommit } from '../commits.ts';
-import { type ForgeContext, progressOf, today, trustedComments } from '../context.ts';
+import { type ForgeContext, progressOf, today } from '../context.ts';
+import { commentsOnPull } from '../issue-text.ts';
 
 /** The last answer for each pull request, so that an idle poll starts no git process. */
 const ancestry = new Map<string, { commits: string; behind: boolean }>();
@@ -62,7 +63,7 @@ export async function observePull(context: ForgeContext, state: FollowState): Pr
     const names = new Set(checks.flatMap((check) => (check.result === result ? check.name : [])));
     return baseChecks.filter(({ name }) => names.has(name));
   };
-  const comments = await trustedComments(context, state.number, 'pull_request');
+  const comments = await commentsOnPull(context, state);
   return {
     // A request for changes holds the merge even in a repository that has no rule about reviews.
     pull:

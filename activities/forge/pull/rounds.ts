@@ -5,7 +5,7 @@ import { ciTask, LOGS_READ } from '../../../domain/follow/ci-task.ts';
 import { commentTask, groupComments, lastApproval, openComments } from '../../../domain/follow/comments.ts';
 import { marked } from '../../../domain/follow/markers.ts';
 import type { RunProgress } from '../../../domain/follow/observation.ts';
-import { type Replies, roundEnded, roundRefused, withRoundCost } from '../../../domain/follow/rounds.ts';
+import { type Reply, roundEnded, roundRefused, withRoundCost } from '../../../domain/follow/rounds.ts';
 import { runProgress } from '../../../domain/follow/run-progress.ts';
 import {
   budgetLeftFor,
@@ -21,14 +21,15 @@ import type { Repair } from '../../../domain/pipeline/repair.ts';
 import type { PipelineJob } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { maskInstructions, maskStrings } from '../../../workspace/secrets/mask.ts';
-import { type ForgeContext, progressOf, trustedComments } from '../context.ts';
+import { type ForgeContext, progressOf } from '../context.ts';
+import { commentsOnPull } from '../issue-text.ts';
 import { baseOf, dayLeftFor, headOf } from './observe.ts';
 
-async function tasksOf(context: ForgeContext, number: number, round: Round): Promise<Repair['tasks']> {
+async function tasksOf(context: ForgeContext, state: FollowState, round: Round): Promise<Repair['tasks']> {
   const { forge } = context;
   if (round.kind === 'merge') return [];
   if (round.kind === 'review') {
-    const comments = await trustedComments(context, number, 'pull_request');
+    const comments = await commentsOnPull(context, state);
     const groups = groupComments(comments.filter(({ key }) => round.comments.includes(key)));
     return groups.map((group) => commentTask(group, comments));
   }
@@ -43,13 +44,10 @@ async function tasksOf(context: ForgeContext, number: number, round: Round): Pro
 }
 
 /** Null if the reason for the round has gone, such as a comment that was deleted. */
-async function jobOf(
-  context: ForgeContext,
-  { number, title }: FollowState,
-  round: Round,
-): Promise<PipelineJob | null> {
+async function jobOf(context: ForgeContext, state: FollowState, round: Round): Promise<PipelineJob | null> {
+  const { number, title } = state;
   const pull = await context.forge.pullRequest(number);
-  const tasks = maskStrings(await tasksOf(context, number, round), maskInstructions);
+  const tasks = maskStrings(await tasksOf(context, state, round), maskInstructions);
   if (round.kind !== 'merge' && tasks.length === 0) return null;
   const repair = {
     id: `${number}-${round.number}-${round.head.slice(0, 7)}`,
@@ -102,13 +100,14 @@ export async function runRound(
 /** Replies to each comment that the round has an outcome for. A reply's marker keeps it from being posted twice. */
 async function reply(
   context: ForgeContext,
-  number: number,
+  state: FollowState,
   round: Round,
   { repair }: RunProgress,
-): Promise<Replies> {
-  const replies: Replies = { answered: [], openComment: null };
+): Promise<Reply[]> {
+  const { number } = state;
+  const replies: Reply[] = [];
   if (round.kind !== 'review' || !repair) return replies;
-  const comments = await trustedComments(context, number, 'pull_request');
+  const comments = await commentsOnPull(context, state);
   const unanswered = openComments(comments, []);
   for (const { taskId, comments: group, last } of groupComments(
     comments.filter(({ key }) => round.comments.includes(key)),
@@ -120,9 +119,13 @@ async function reply(
       const text = replyText(maskStrings(result), last.place ? null : last.url);
       await context.forge.addComment(number, marked({ kind: 'reply', keys }, text), last.place?.thread);
     }
-    replies.answered.push(...keys);
-    if (result.outcome === 'question' || result.outcome === 'failed')
-      replies.openComment = { url: last.url, lastApproval: lastApproval(comments) };
+    replies.push({
+      keys,
+      outcome: result.outcome,
+      url: last.url,
+      thread: last.place?.thread ?? null,
+      lastApproval: lastApproval(comments),
+    });
   }
   return replies;
 }
@@ -135,7 +138,7 @@ export async function endRound(
 ): Promise<FollowState> {
   const name = runOfRound(state.number, round);
   await context.backend.stopRun(name);
-  const replies = await reply(context, state.number, round, run);
+  const replies = await reply(context, state, round, run);
   return roundEnded(state, round, run, replies, rules, Date.now());
 }
 

@@ -8,13 +8,15 @@ import { oneLine } from '../../../domain/text.ts';
 import { openForge } from '../../../workspace/github/index.ts';
 import type { SummaryRow } from '../preflight/summary.ts';
 import type { Say } from '../run/runtime.ts';
-import { explainForgeError, locateProject, prepareSpec } from './prepare.ts';
+import { mergeOptions } from '../run/start.ts';
+import { earlierOptions, explainForgeError, locateProject, prepareSpec } from './prepare.ts';
 import { type ForgeTarget, withWorkflows } from './target.ts';
 import { type BacklogView, backlogView } from './views.ts';
 
 export interface BacklogRequest
   extends Pick<PipelineJob, 'merge' | 'base' | 'skipResearch' | 'skipAnalyze' | 'force' | 'approvePush'> {
-  label: string;
+  /** Without one, the last backlog continues, with its own options where this request has none. */
+  label?: string;
   maxIssues?: number;
   maxPulls?: number;
   maxDailyCost?: number;
@@ -26,12 +28,46 @@ export interface BacklogRequest
 
 const DEFAULTS = { maxIssues: 2, maxPulls: 5 };
 
-/** Starts the backlog, or gives the one that is running these settings. Returns it with the issues that it has found. */
-export async function startBacklog(
+async function withEarlierOptions(
   target: ForgeTarget,
   request: BacklogRequest,
   say: Say,
-): Promise<{ backlog: BacklogView; rows: SummaryRow[] }> {
+): Promise<BacklogRequest & { label: string }> {
+  if (request.label !== undefined) return { ...request, label: request.label };
+  return withWorkflows(target, say, async (workflows) => {
+    const last = await workflows.readBacklog();
+    if (!last)
+      throw new UserError(
+        'No backlog has been started here.',
+        'Name the label of the issues to take, as in --label ralph.',
+      );
+    const { label, merge, maxIssues, maxPulls, dailyCostUsd } = last.rules;
+    const { pipeline } = await workflows.readSpec(last.spec);
+    const { cwd, ...options } = mergeOptions(await earlierOptions(workflows, target.cwd, last), {
+      cwd: target.cwd,
+      ...request.options,
+    });
+    const given = Object.fromEntries(Object.entries(request).filter(([, value]) => value !== undefined));
+    return {
+      ...pipeline,
+      merge,
+      maxIssues,
+      maxPulls,
+      maxDailyCost: dailyCostUsd ?? undefined,
+      ...given,
+      label,
+      options,
+    };
+  });
+}
+
+/** Starts the backlog, or gives the one that is running these settings. Returns it with the issues that it has found. */
+export async function startBacklog(
+  target: ForgeTarget,
+  asked: BacklogRequest,
+  say: Say,
+): Promise<{ backlog: BacklogView; rows: SummaryRow[]; labelled: number }> {
+  const request = await withEarlierOptions(target, asked, say);
   const { label, merge, skipResearch, skipAnalyze, force, approvePush, maxDailyCost, dryRun } = request;
   if (label.trim() === '' || label.includes(','))
     throw new UserError(
@@ -40,7 +76,6 @@ export async function startBacklog(
     );
   const forge = openForge(await locateProject(target.cwd, request.base));
   const base = request.base ?? (await forge.defaultBranch().catch(explainForgeError));
-  // A daily budget needs an agent whose cost is known, as a run's own budget does.
   const options = { cwd: target.cwd, ...request.options };
   const prepared = await prepareSpec(target, options, { base, merge, needsCost: maxDailyCost !== undefined });
   const spec: FollowSpec = {
@@ -58,10 +93,8 @@ export async function startBacklog(
         'End it first, with `ralph backlog stop`.',
       );
     const state = firstBacklogState(last?.state ?? null);
-    const found = await forge
-      .issuesLabelled(label)
-      .then((labelled) => examineWaiting({ forge, spec }, labelled, { rules, state }))
-      .catch(explainForgeError);
+    const labelled = await forge.issuesLabelled(label).catch(explainForgeError);
+    const found = await examineWaiting({ forge, spec }, labelled, { rules, state }).catch(explainForgeError);
     const input: BacklogInput = {
       version: 1,
       revision: (last?.revision ?? 0) + 1,
@@ -70,7 +103,7 @@ export async function startBacklog(
       state: { ...state, ...found },
     };
     if (!dryRun) await workflows.start({ ...input, spec: await workflows.storeSpec(spec) });
-    return { backlog: backlogView(input, true), rows: prepared.rows };
+    return { backlog: backlogView(input, true), rows: prepared.rows, labelled: labelled.length };
   });
 }
 

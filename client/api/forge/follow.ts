@@ -1,14 +1,6 @@
-// `ralph pipeline follow`: has ralph follow a pull request, or stop following it.
-import type { PollingWorkflows } from '../../../activities/forge/backend.ts';
 import { remoteOf } from '../../../activities/forge/commits.ts';
 import { UserError } from '../../../domain/errors.ts';
-import {
-  budgetOptions,
-  type FollowInput,
-  type FollowStart,
-  followInput,
-  isFollowed,
-} from '../../../domain/follow/state.ts';
+import { type FollowStart, followInput, isFollowed } from '../../../domain/follow/state.ts';
 import { type Forge, ForgeError, type PullRequest } from '../../../domain/forge/forge.ts';
 import type { ForgeLocation } from '../../../domain/forge/location.ts';
 import { pullIn } from '../../../domain/pipeline/publication.ts';
@@ -17,14 +9,13 @@ import { oneLine } from '../../../domain/text.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { currentBranch } from '../../../workspace/git/refs.ts';
 import { openForge, parseReference } from '../../../workspace/github/index.ts';
-import { withAbsolutePaths } from '../../../workspace/remote/run-manifest.ts';
 import { lastRunOn } from '../../../workspace/store/earlier-runs.ts';
 import { openCheckout } from '../context.ts';
 import { agentOf } from '../pipeline/single-phase.ts';
 import type { SummaryRow } from '../preflight/summary.ts';
 import type { Say } from '../run/runtime.ts';
 import { mergeOptions } from '../run/start.ts';
-import { explainForgeError, locateProject, prepareSpec } from './prepare.ts';
+import { earlierOptions, explainForgeError, locateProject, prepareSpec } from './prepare.ts';
 import { type ForgeTarget, withWorkflows } from './target.ts';
 
 /** Without `given`: the pull request of the current branch, or else that of the checkout's last pipeline. */
@@ -95,15 +86,6 @@ function startOf(
   const { usage, clock } = run.snapshot.state;
   const { job, plan, branch, name, ...options } = run.spec.options;
   return { start: { number, url, title, issue: job?.issue ?? null, usage, spentMs: clock.spentMs }, options };
-}
-
-async function earlierOptions(
-  workflows: PollingWorkflows,
-  cwd: string,
-  { spec, rules }: FollowInput,
-): Promise<RunOptions> {
-  const { options } = await workflows.readSpec(spec);
-  return { ...withAbsolutePaths(options, openCheckout(cwd).root), ...budgetOptions(rules.budget) };
 }
 
 /** Follows a pull request. One that has been followed before keeps its options, and gets its rounds again. */

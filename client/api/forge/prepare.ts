@@ -1,12 +1,16 @@
 // Refuses what cannot work, before a backlog or a pull request is left to work unattended.
+import type { PollingWorkflows } from '../../../activities/forge/backend.ts';
 import { UserError } from '../../../domain/errors.ts';
+import type { PollingInput } from '../../../domain/follow/polling.ts';
 import type { FollowSpec } from '../../../domain/follow/spec.ts';
+import { budgetOptions } from '../../../domain/follow/state.ts';
 import { ForgeError } from '../../../domain/forge/forge.ts';
 import type { ForgeLocation } from '../../../domain/forge/location.ts';
-import { type PipelineJob, providersOf, type RunOptions } from '../../../domain/run/spec.ts';
+import { type PipelineJob, providersOf, type RunOptions, type RunSpec } from '../../../domain/run/spec.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { currentBranch } from '../../../workspace/git/refs.ts';
 import { findToken, tokenAdvice } from '../../../workspace/github/index.ts';
+import { withAbsolutePaths } from '../../../workspace/remote/run-manifest.ts';
 import { openCheckout } from '../context.ts';
 import { openSettings } from '../plan/project.ts';
 import { budgetOf, githubOf, preflight } from '../preflight/index.ts';
@@ -55,6 +59,26 @@ export function explainForgeError(error: unknown): never {
   throw new UserError(error.message, isPassing ? 'Try again later.' : 'See `ralph help github`.');
 }
 
+/** The run options that a backlog or a pull request was last started with. */
+export async function earlierOptions(
+  workflows: PollingWorkflows,
+  cwd: string,
+  { spec, rules }: PollingInput,
+): Promise<RunOptions> {
+  const { options } = await workflows.readSpec(spec);
+  return { ...withAbsolutePaths(options, openCheckout(cwd).root), ...budgetOptions(rules.budget) };
+}
+
+/** A daily budget needs an agent whose cost is known, as a run's own budget does. */
+function requireCostKnown(spec: RunSpec): void {
+  try {
+    requireCountable(providersOf(spec), { costUsd: 1 }, spec.options.model ? {} : spec.tiers);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(error.message.replace('--max-cost (max_cost)', '--max-daily-cost'), error.next);
+  }
+}
+
 /** The spec for runs with these options, and a summary of the settings that they will have. */
 export async function prepareSpec(
   { remote }: ForgeTarget,
@@ -66,9 +90,8 @@ export async function prepareSpec(
   if (!remote) {
     // This run is never started. It is checked as each later run will be.
     const ready = await preflight({ ...options, name: 'trial', branch: 'ralph/trial', job });
-    if (needsCost)
-      requireCountable(providersOf(ready.spec), { costUsd: 1 }, options.model ? {} : ready.spec.tiers);
-    const rows = preflightRows(ready).filter(([label]) => !['Plan', 'Branch', 'Pipeline'].includes(label));
+    if (needsCost) requireCostKnown(ready.spec);
+    const rows = preflightRows(ready).filter(([label]) => !['Plan', 'Pipeline', 'Lands on'].includes(label));
     return { spec: await followSpecOfRun(git, ready.spec), rows };
   }
   const { dir, settings } = openSettings(options);

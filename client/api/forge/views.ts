@@ -8,7 +8,8 @@ import {
   type WaitingIssue,
 } from '../../../domain/backlog/state.ts';
 import { describeBacklog, describeItem, describeWaiting, ITEM_LABELS } from '../../../domain/backlog/text.ts';
-import { type FollowInput, type FollowState, isFollowed, runOfRound } from '../../../domain/follow/state.ts';
+import { ROUND_ACTIVITIES } from '../../../domain/follow/next-step.ts';
+import { type FollowInput, type FollowState, isFollowed, runNameOf } from '../../../domain/follow/state.ts';
 import { describeFollow } from '../../../domain/follow/text.ts';
 import type { Usage } from '../../../domain/run/usage.ts';
 import { isServed } from '../../../worker/supervisor/records.ts';
@@ -62,14 +63,17 @@ const NO_WORKER = 'No worker is running, for example after a reboot. Start one w
 const WATCH_MS = { local: 200, team: 1500 };
 
 export function pullView({ state, rules }: FollowInput, served: boolean): PullView {
-  const { number, url, title, issue, stage, activity, usage, round, rounds, need, trouble } = state;
+  const { number, url, title, issue, stage, activity, usage, rounds, need, trouble } = state;
   return {
     ...{ number, url, title, issue, stage, activity, usage },
     summary: describeFollow(state),
     needsPerson: !!need && (stage === 'open' || stage === 'reverted'),
     merges: rules.merge,
     rounds: { ci: rounds.ci, review: rounds.review },
-    run: round && runOfRound(number, round).name,
+    run:
+      stage === 'open' && Object.values<string>(ROUND_ACTIVITIES).includes(activity)
+        ? runNameOf(number)
+        : null,
     trouble: isFollowed(state) && !served ? NO_WORKER : (trouble?.message ?? null),
   };
 }
@@ -84,7 +88,7 @@ function takenView(item: BacklogItem): IssueView {
 
 function waitingView(issue: WaitingIssue, label: string): IssueView {
   const { number, title, url, hold } = issue;
-  const needsPerson = hold === 'unvetted' || hold === 'edited';
+  const needsPerson = hold !== null && hold !== 'blocked';
   const summary = describeWaiting(issue, label);
   return {
     number,

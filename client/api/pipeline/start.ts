@@ -1,6 +1,9 @@
 import { basename } from 'node:path';
+import { UserError } from '../../../domain/errors.ts';
 import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
+import { ForgeRecords } from '../../../workspace/store/forge-records.ts';
+import { openCheckout } from '../context.ts';
 import { openProject } from '../plan/project.ts';
 import { branchFor, readWithIdentity } from './objective.ts';
 
@@ -27,6 +30,13 @@ export async function pipelineOfObjective(
   settings: PipelineSettings,
 ): Promise<RunSubject> {
   const { identity, ...objective } = await readWithIdentity(cwd, text, settings.base);
+  const backlog = objective.issue ? new ForgeRecords(openCheckout(cwd)).backlog.read() : null;
+  const taken = backlog?.state.items.find(({ number }) => number === objective.issue);
+  if (backlog && !backlog.state.stopped && taken && !['merged', 'ended', 'stopped'].includes(taken.stage))
+    throw new UserError(
+      `The backlog is working on issue ${taken.number}, so this would open a second pull request for it.`,
+      `See \`ralph backlog status\`. To take the issue over, first remove its label ${backlog.rules.label}.`,
+    );
   return {
     branch: branchFor(objective.title, identity ?? objective.objective),
     job: { kind: 'pipeline', ...settings, ...objective },

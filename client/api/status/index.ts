@@ -94,3 +94,4 @@ export function troubleOf(checkout: Checkout): string | null {
     ? `${full.message} An open run waits until there is room.`
     : (remoteViewFile(checkout).read()?.trouble ?? null);
 }
+export { NoPlanError } from '../../../workspace/plan/locate.ts';

@@ -15,7 +15,10 @@ export function addBacklogCommands(program: Command): void {
     .description(
       'take each open issue that has a label, in the background; --max-cost and the like are for each issue',
     )
-    .requiredOption('--label <name>', 'the label of the issues to take')
+    .option(
+      '--label <name>',
+      'the label of the issues to take; without it, the last backlog continues with its options',
+    )
     .option('--merge', "merge each pull request once CI is green and the repository's rules are met")
     .option('--max-issues <n>', 'how many issues are worked on at once; 2 by default', positive)
     .option('--max-pulls <n>', 'how many pull requests may be open at once; 5 by default', positive)

@@ -139,7 +139,7 @@ describe('an open pull request', () => {
 });
 
 describe('a round', () => {
-  function after(seen, run, replies = { answered: [], openComment: null }) {
+  function after(seen, run, replies = []) {
     const { state, step } = settled(seen);
     return roundEnded(roundBegun(state, step.round), step.round, run, replies, RULES, MINUTE);
   }
@@ -188,15 +188,33 @@ describe('a round', () => {
     expect(after({ behind: true }, progress('done', { ...repair('new'), attempts: 0 })).rounds.merge).toBe(0);
   });
 
+  const reply = (outcome, thread = null) => ({
+    keys: ['a'],
+    url: 'u',
+    thread,
+    outcome,
+    lastApproval: 'review-1',
+  });
+
   test('that ends in a question holds the merge until an approval', () => {
-    const openComment = { url: 'u', lastApproval: 'review-1' };
-    const state = after({ comments: ['a'] }, progress('done', repair(null)), {
-      answered: ['a'],
-      openComment,
-    });
+    const state = after({ comments: ['a'] }, progress('done', repair(null)), [reply('question')]);
     expect(
       ['review-1', 'review-2'].map((lastApproval) => nameOf(settled({ lastApproval }, { state }))),
     ).toEqual(['need open_comment', 'merge']);
+  });
+
+  test.each([
+    [null, reply('committed'), 0],
+    [null, reply('declined'), 1],
+    [null, reply('committed', 5), 1],
+    [5, reply('declined', 5), 0],
+    [5, reply('question', 5), 1],
+    [5, reply('committed', 6), 1],
+  ])('a question in the thread %s, after the later reply %j', (thread, later, unsettled) => {
+    const state = after({ comments: ['a'] }, progress('done'), [reply('question', thread)]);
+    expect(roundEnded(state, { kind: 'review' }, progress('done'), [later], RULES, 0).unsettled).toHaveLength(
+      unsettled,
+    );
   });
 
   test('following again grants new rounds, but no new budget', () => {

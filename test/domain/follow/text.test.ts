@@ -7,7 +7,7 @@ import {
   openComments,
 } from '../../../domain/follow/comments.ts';
 import { marked } from '../../../domain/follow/markers.ts';
-import { replyText } from '../../../domain/follow/text.ts';
+import { inComment, replyText } from '../../../domain/follow/text.ts';
 
 const comment = (key, body, more = {}) => ({ key, body, author: { login: 'maintainer' }, ...more });
 const inThread = (thread) => ({ place: { path: 'a.js', line: 3, diff: '+x', thread } });
@@ -55,6 +55,14 @@ test("an agent's words in a reply mention nobody and format nothing", () => {
     null,
   );
   expect(text).not.toMatch(/@team|\n|(?<!\\)<img|(?<!\\)\[a/);
+});
+
+test('only a whole code span is left as it is', () => {
+  expect(['Run `a_b @c` now', '`` `<b>', '\\`<b>`'].map(inComment)).toEqual([
+    'Run `a_b @c` now',
+    '\\`\\` \\`\\<b\\>',
+    '\\\\`<b>`',
+  ]);
 });
 
 test("the useful part of a log is the failed step's command and output", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { stillReproduces } from '../../../domain/verification/ci-repair.ts';
+import { stillReproduces, weakensChecks } from '../../../domain/verification/ci-repair.ts';
 import { countLostAssertions } from '../../../domain/verification/test-guard/assertions.ts';
 
 test.each([
@@ -51,4 +51,15 @@ test.each([
   ["a failure that the base has, and CI's log names", ['adds'], ['adds'], 'not ok adds', true],
 ])('whether the failure of CI remains, with %s', (_, now, onTarget, log, remains) => {
   expect(stillReproduces(result(now), result(onTarget), log)).toBe(remains);
+});
+
+test.each([
+  ['one that is named after the time', ['at 10:01', 'adds'], false],
+  ['one with none in its place', ['adds'], true],
+  ['the failing one', ['at 10:00', 'another'], true],
+])('a test that no longer runs: %s', (_, names, weakens) => {
+  const resultOf = (...tests) => ({ tests: { errors: [], tests } });
+  const base = resultOf({ name: 'at 10:00', status: 'passed' }, { name: 'adds', status: 'failed' });
+  const now = resultOf(...names.map((name) => ({ name, status: 'passed' })));
+  expect(weakensChecks({ code: 'tests_missing' }, [{ base, now }])).toBe(weakens);
 });

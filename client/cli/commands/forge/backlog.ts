@@ -44,7 +44,7 @@ export async function start(
     dryRun,
     options,
   };
-  const { backlog, rows } = await startBacklog(globals, request, say);
+  const { backlog, rows, labelled: found } = await startBacklog(globals, request, say);
   if (globals.json) printJson({ event: dryRun ? 'dry_run' : 'started', ...backlog });
   else {
     const remote = globals.remote ? ' --remote' : '';
@@ -52,8 +52,16 @@ export async function start(
       ? ''
       : ' To have it continue after a reboot, run `ralph service install`.';
     print(
-      ...labelled([['Backlog', `issues labelled ${label}`], ...settingRows(backlog), ...rows]),
-      ...issueLines(backlog),
+      ...labelled([['Backlog', `issues labelled ${backlog.label}`], ...settingRows(backlog), ...rows]),
+      ...(found > 0
+        ? issueLines(backlog)
+        : [
+            '',
+            paint(
+              'yellow',
+              `No open issue has the label ${backlog.label}. Check its spelling, or label an issue.`,
+            ),
+          ]),
       '',
       dryRun
         ? 'Nothing was started.'

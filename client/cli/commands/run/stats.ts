@@ -56,7 +56,7 @@ export function statsLines({ plan, total, builders, roles, tasks, jobs }: PlanSt
   ];
   return [
     plain(
-      `${plan}: ${plural(total.landed, 'task')} landed in ${plural(total.attempts, 'attempt')}, over all its runs.`,
+      `${plan ?? 'Issues and pull requests'}: ${plural(total.landed, 'task')} landed in ${plural(total.attempts, 'attempt')}, over all ${plan ? 'its ' : ''}runs.`,
     ),
     ...table(
       'By builder, with the reviews and diagnoses of its work',

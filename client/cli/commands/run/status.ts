@@ -1,3 +1,5 @@
+import { UserError } from '../../../api/errors.ts';
+import { describeBackgroundWork } from '../../../api/forge/background.ts';
 import {
   describeBudget,
   describeUsage,
@@ -10,7 +12,7 @@ import {
 import type { SummaryRow } from '../../../api/preflight/summary.ts';
 import { costsOf, describeAgentCall } from '../../../api/status/costs.ts';
 import { temporalUiUrl } from '../../../api/status/details.ts';
-import { readStatus, troubleOf } from '../../../api/status/index.ts';
+import { NoPlanError, readStatus, troubleOf } from '../../../api/status/index.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { remoteLines, stopLines, taskLines } from '../../output/status-lines.ts';
 import { labelled, paint, print, printJson } from '../../output/terminal.ts';
@@ -20,7 +22,12 @@ const CRITERIA_SHOWN = 30;
 
 export async function status(globals: GlobalOptions): Promise<undefined> {
   const checkout = checkoutOf(globals);
-  const current = await readStatus(checkout, globals.cwd);
+  const background = await describeBackgroundWork(checkout);
+  const current = await readStatus(checkout, globals.cwd).catch((error) => {
+    throw background && error instanceof NoPlanError
+      ? new UserError('This checkout has no plan or run of its own.', background)
+      : error;
+  });
   const uiUrl = current.runId === null ? null : temporalUiUrl(checkout);
   if (globals.json) return void printJson({ ...current, uiUrl, trouble: troubleOf(checkout) });
 
@@ -62,6 +69,7 @@ export async function status(globals: GlobalOptions): Promise<undefined> {
       : [paint('dim', 'To see what proved each task, add --verbose or run `ralph task show ID`.')]),
     ...(footer.length > 0 ? ['', ...footer] : []),
     ...remoteLines(checkout),
+    ...(background ? [background] : []),
   );
   return undefined;
 }

@@ -1,3 +1,5 @@
+import { UserError } from '../../../api/errors.ts';
+import { describeBackgroundWork } from '../../../api/forge/background.ts';
 import { updateGuidance } from '../../../api/guidance.ts';
 import * as control from '../../../api/run/control.ts';
 import { readStatus } from '../../../api/status/index.ts';
@@ -6,6 +8,15 @@ import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { plain, print, printJson, say } from '../../output/terminal.ts';
 
 const NO_RUN = 'No run is open in this checkout.';
+
+/** A person who wants everything to stop must not be left believing that nothing is running. */
+async function reportNoRun(globals: GlobalOptions): Promise<undefined> {
+  const background = await describeBackgroundWork(checkoutOf(globals));
+  if (background)
+    throw new UserError('This checkout has no open run of its own, so nothing was stopped.', background);
+  return report(globals, NO_RUN);
+}
+
 /** Prints the result of a command, with the run's status for `--json`. */
 async function answer(globals: GlobalOptions, message: (status: Status) => string): Promise<undefined> {
   const status = await readStatus(checkoutOf(globals), globals.cwd);
@@ -29,7 +40,9 @@ export function reportWork(globals: GlobalOptions, message: string): Promise<und
 
 export async function pause(globals: GlobalOptions): Promise<undefined> {
   const open = await control.pause(checkoutOf(globals), say);
-  return report(globals, open ? 'Paused: no new attempt will start. Continue with `ralph resume`.' : NO_RUN);
+  return open
+    ? report(globals, 'Paused: no new attempt will start. Continue with `ralph resume`.')
+    : reportNoRun(globals);
 }
 
 export async function resume(globals: GlobalOptions, options: control.ResumeOptions): Promise<undefined> {
@@ -38,7 +51,7 @@ export async function resume(globals: GlobalOptions, options: control.ResumeOpti
 }
 
 export async function stop(globals: GlobalOptions, { now = false }): Promise<undefined> {
-  if ((await control.stop(checkoutOf(globals), say, now)) === 'no_run') return report(globals, NO_RUN);
+  if ((await control.stop(checkoutOf(globals), say, now)) === 'no_run') return reportNoRun(globals);
   const pending = now
     ? 'Stopping; `ralph status` shows when it has.'
     : 'The run ends after the current attempt. `ralph stop --now` ends it at once.';
