@@ -10,7 +10,7 @@ const EXTRAS = [
   'test/e2e/{pipeline,github,spec,plans,evidence,memory,engine,worker}.test.ts',
   'test/e2e/{proof,check-runs,clean-checkout,task-trouble,dropped-commits,regressions}.test.ts',
   'test/e2e/{trial,morning-after,remediation,limits,several-plans,plan-formats,crashes,footprint}.test.ts',
-  'test/e2e/{named-runs,repair,repair-setup,follow,backlog,demo-exit}.test.ts',
+  'test/e2e/{named-runs,repair,repair-setup,follow,backlog,demo-exit,candidates}.test.ts',
   'test/e2e/safety/*.test.ts',
 ];
 const CORE = [

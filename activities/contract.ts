@@ -16,6 +16,7 @@ import type {
   ProviderRefusal,
   RestoredWork,
 } from '../domain/attempt/outcome.ts';
+import type { PickInput, PickResult } from '../domain/candidates/pick.ts';
 import type { QueueEntry } from '../domain/merge-queue/queue.ts';
 import type { PipelineCall, Publication, PublishObstacle } from '../domain/pipeline/pipeline.ts';
 import type { RepairResult } from '../domain/pipeline/repair.ts';
@@ -242,6 +243,8 @@ export interface AgentActivities {
     request: AttemptRequest & { promptContext: PromptContext },
   ): Promise<BuildResult | ConversationRequest>;
   review(request: ReviewRequest): Promise<ReviewResult | ConversationRequest>;
+  /** Has a read-only agent pick the best of an attempt's candidates. */
+  pickCandidate(request: InRun & { input: PickInput }): Promise<PickResult | ConversationRequest>;
   /** Has a read-only agent explain why a task keeps failing. */
   diagnose(request: DiagnosisRequest): Promise<DiagnosisResult | ConversationRequest>;
   /** Has a read-only agent judge whether a later task was meant to break a done task's check. */

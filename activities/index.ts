@@ -7,6 +7,7 @@ import { build } from './agents/build.ts';
 import { conversationActivities } from './agents/builtin/index.ts';
 import { ConversationRequired } from './agents/builtin-agent.ts';
 import { diagnose, endDiagnosis } from './agents/diagnose.ts';
+import { pickCandidate } from './agents/pick.ts';
 import { runPreparationStep } from './agents/preparation.ts';
 import { review } from './agents/review.ts';
 import { checkCandidate } from './checks/candidate.ts';
@@ -97,6 +98,7 @@ export function activitiesOf(
     runPreparationStep: agent(runPreparationStep),
     build: agent(build),
     review: agent(review),
+    pickCandidate: agent(pickCandidate),
     diagnose: agent(diagnose),
     reviewRegression: agent(reviewRegression),
     ask: agent(ask),

@@ -19,7 +19,15 @@ export interface Telemetry {
 /** Harmless SDK messages: a task queue has only activities, or draining cancelled a wait for a slot. */
 const EXPECTED = /^No workflows registered|custom slot supplier `reserveSlot`/;
 /** The activities that run an agent, and so report tokens and cost. */
-const SPENDING = ['build', 'review', 'reviewRegression', 'diagnose', 'runPreparationStep', 'ask'] as const;
+const SPENDING = [
+  'build',
+  'review',
+  'pickCandidate',
+  'reviewRegression',
+  'diagnose',
+  'runPreparationStep',
+  'ask',
+] as const;
 
 function write({ level, message, meta = {}, timestampNanos }: LogEntry, json: boolean): void {
   const { sdkComponent, error, taskToken, ...rest } = meta;

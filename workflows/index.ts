@@ -1,6 +1,7 @@
 export { agent } from './agent/index.ts';
 export { attempt } from './attempt/index.ts';
 export { backlog } from './backlog/index.ts';
+export { pick } from './candidates/pick.ts';
 export { loop } from './loop/index.ts';
 export { pipeline } from './pipeline/index.ts';
 export { pullRequest } from './pull-request/index.ts';

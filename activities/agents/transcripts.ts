@@ -57,7 +57,7 @@ export function agentUsageIn(folder: string): AgentUsage {
 /** The total usage of an attempt or a diagnosis, including its read-only agents. */
 export function usageIn(folder: string): Usage {
   const reviews = existsSync(folder)
-    ? readdirSync(folder).filter((name) => /^(?:review-\d+|approach|summary)$/.test(name))
+    ? readdirSync(folder).filter((name) => /^(?:review-\d+|approach|summary|pick)$/.test(name))
     : [];
   return reviews.map((name) => usageIn(join(folder, name))).reduce(addUsage, agentUsageIn(folder).usage);
 }

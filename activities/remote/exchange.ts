@@ -138,6 +138,11 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
     return inspection;
   },
 
+  async pickCandidate({ candidates }, request, activity) {
+    await candidates.fetchIfMissing(request.input.finalists.map(({ commit }) => commit));
+    return activity(request);
+  },
+
   async inspectPlacement({ candidates }, request, activity) {
     await candidates.fetchIfMissing([request.input.base, request.tree]);
     return activity(request);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Failure } from '../../domain/attempt/failure.ts';
-import { publicOutcome } from '../../domain/reporting/event-text.ts';
+import { describeEnd, publicOutcome } from '../../domain/reporting/event-text.ts';
 import { describeFailure } from '../../domain/reporting/failure-text.ts';
 import type { WorkflowEvent } from '../../domain/run/workflow-events.ts';
 import { oneLine } from '../../domain/text.ts';
@@ -25,9 +25,10 @@ export function recordEndedAttempts(run: RunContext, events: readonly WorkflowEv
     if (event.event !== 'attempt_ended') continue;
     const { taskId, landed, durationMs } = event;
     const key = { runId: spec.runId, sequence: event.n, taskId, number: event.attempt };
-    const tasks = (landed.length > 0 ? landed : [taskId]).map((id) =>
-      resultFor(id, publicOutcome(event.outcome), event.failure),
-    );
+    const tasks = (landed.length > 0 ? landed : [taskId]).map((id) => ({
+      ...resultFor(id, publicOutcome(event.outcome), event.failure),
+      ...(event.notChosen && { reason: describeEnd(event) }),
+    }));
     // The batched tasks that did not land with the others are reported straight after their attempt.
     for (const next of events.slice(index + 1)) {
       if (next.event !== 'batched_task_failed') break;

@@ -14,7 +14,7 @@ export async function publishState(
   for (const [index, event] of events.map((one) => toRunEvent(one, run.spec)).entries()) {
     run.journal.append(`loop/${revision}/${index}/${event.event}`, event);
     if (event.event === 'complete') clearGuidance(run.checkout);
-    if (event.event === 'iteration_done') recordAttempt(run, event);
+    if (event.event === 'iteration_done' && event.outcome !== 'not_chosen') recordAttempt(run, event);
   }
   run.parallel = state.limits.parallel;
   recordEndedAttempts(run, events);

@@ -27,6 +27,7 @@ export const TEMPLATES = {
   diagnose: 'diagnose',
   review: 'review',
   regression: 'review',
+  pick: 'review',
   approach: 'plan',
   summary: 'summarize',
   interview: 'plan',

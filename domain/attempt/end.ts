@@ -1,3 +1,4 @@
+import { candidateLeft, contenders } from '../candidates/standings.ts';
 import { setAside } from '../recovery/remediation.ts';
 import { type ActiveAgent, lastAllowedAttempt, type RunState, recordOf, withRecord } from '../run/state.ts';
 import { agentEnded, interrupted, projectChecked } from '../run/transitions.ts';
@@ -5,7 +6,7 @@ import { providerAccepted } from '../scheduling/provider-backoff.ts';
 import type { Conflict, Landed } from '../verification/verification.ts';
 import type { AttemptKey, Recheck } from './attempt.ts';
 import { failure } from './failure.ts';
-import { type AttemptResult, BUILD_FINISHED } from './outcome.ts';
+import { type AttemptOutcome, type AttemptResult, BUILD_FINISHED, type Interruption } from './outcome.ts';
 import {
   classify,
   type FailedAttempt,
@@ -22,6 +23,9 @@ const CONFLICT_FILES_KEPT = 20;
 /** After this many lost hosts, the task itself may be what brings them down. */
 const LOST_HOSTS_TOLERATED = 2;
 
+const isInterruption = (outcome: AttemptOutcome): outcome is Interruption =>
+  ['stopped', 'lost', 'over_budget', 'busy', 'unusable'].includes(outcome.kind);
+
 /** Records how an attempt ended. An interruption, a stale base or a lost host uses no attempt. */
 export function attemptEnded(
   before: RunState,
@@ -32,6 +36,12 @@ export function attemptEnded(
   const { key, provider, since } = active;
   const record = recordOf(before, key.taskId);
   const state = agentEnded(before, active, usage);
+  if (outcome.kind === 'not_chosen') {
+    const built = outcome.why === 'duplicate' || !!active.candidate?.work;
+    return candidateLeft(providerAccepted(state, provider, since), active, built ? BUILD_FINISHED : null);
+  }
+  if (active.candidate && active.candidate.standing.is !== 'chosen' && isInterruption(outcome))
+    return candidateInterrupted(state, active, outcome, now);
   if (!record) return state;
   const reviewer = state.reviewer ?? provider;
   const counted = {
@@ -67,13 +77,8 @@ export function attemptEnded(
     }
     case 'stale_base':
       return withRecord(state, { ...record, recheck: BUILD_FINISHED });
-    case 'lost': {
-      const hostsLost = record.hostsLost + 1;
-      const recheck = outcome.recheck ?? null;
-      if (hostsLost <= LOST_HOSTS_TOLERATED) return withRecord(state, { ...record, hostsLost, recheck });
-      const cause = failure('hosts_lost', String(hostsLost));
-      return refused(counted, record, { key, class: 'failed', failure: cause, tree: null });
-    }
+    case 'lost':
+      return hostLost(state, { ...record, recheck: outcome.recheck ?? null }, key);
     default: {
       if (!outcome.recheck) return interrupted(state, active, outcome, now);
       const toRecheck = withRecord(state, { ...record, recheck: outcome.recheck });
@@ -82,10 +87,40 @@ export function attemptEnded(
   }
 }
 
+function hostLost(state: RunState, record: TaskRecord, key: AttemptKey): RunState {
+  const hostsLost = record.hostsLost + 1;
+  if (hostsLost <= LOST_HOSTS_TOLERATED) return withRecord(state, { ...record, hostsLost });
+  const counted = {
+    ...state,
+    iterations: state.iterations + 1,
+    attemptsSinceLanding: state.attemptsSinceLanding + 1,
+  };
+  const cause = failure('hosts_lost', String(hostsLost));
+  const spent = { ...record, recheck: null, candidates: undefined };
+  return refused(counted, spent, { key, class: 'failed', failure: cause, tree: null });
+}
+
+/** The attempt goes on with its other candidates. If none is left, it starts again with them all. */
+function candidateInterrupted(
+  before: RunState,
+  active: ActiveAgent,
+  outcome: Interruption & { recheck?: Recheck | null },
+  now: number,
+): RunState {
+  const { key } = active;
+  const state = candidateLeft(before, active, outcome.recheck ?? null);
+  const record = recordOf(state, key.taskId);
+  const wasLast = record?.candidates && contenders(state, key.taskId).length === 0;
+  return wasLast && outcome.kind === 'lost'
+    ? hostLost(state, record, key)
+    : interrupted(state, active, outcome, now);
+}
+
 /** Makes a task's next attempt verify its finished work before it pays a builder. */
 export function withFinishedWork(state: RunState, taskId: string, recheck: Recheck): RunState {
   const record = recordOf(state, taskId);
-  return record ? withRecord(state, { ...record, recheck }) : state;
+  // While the attempt has several candidates, the record does not name the one whose work this is.
+  return record && !record.candidates ? withRecord(state, { ...record, recheck }) : state;
 }
 
 /** A person's work that does not land goes back to that person, and not to a builder. */

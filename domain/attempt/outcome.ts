@@ -1,5 +1,6 @@
 // Decides how an attempt ends, from the results of its build and its verification.
 import type { AgentOutcome, Busy, Unusable } from '../agent/provider.ts';
+import type { NotChosen } from '../candidates/standings.ts';
 import type { Usage } from '../run/usage.ts';
 import { listed, oneLine } from '../text.ts';
 import type { Candidate, Conflict, Landed, Refused, Verdict } from '../verification/verification.ts';
@@ -24,6 +25,7 @@ export type AttemptOutcome =
   | Landed
   | (Refused & ProgressSigns)
   | Conflict
+  | NotChosen
   | { kind: 'stale_base' }
   | { kind: 'blocked'; failure: Failure }
   /** `recheck` is set if only the verification was interrupted, so that the next attempt needs no builder. */
@@ -75,7 +77,7 @@ export type RestoredWork =
 
 export const BUILD_FINISHED: Recheck = { why: 'finished' };
 
-type FinalVerdict = Exclude<Verdict, { kind: 'lost' }>;
+export type FinalVerdict = Exclude<Verdict, { kind: 'lost' }> | NotChosen;
 
 /** Why a builder's work is unfinished, or null if the builder ended by itself and reported nothing left to do. */
 export function whyUnfinished(
@@ -157,6 +159,7 @@ export function outcomeOfRecheck(
 }
 
 function outcomeOfVerdict(verdict: Exclude<FinalVerdict, Refused>, recheck: Recheck): AttemptOutcome {
+  if (verdict.kind === 'not_chosen') return verdict;
   const judged = verdict.kind === 'landed' || verdict.kind === 'conflict' || verdict.kind === 'stale_base';
   return judged ? verdict : { ...verdict, recheck };
 }

@@ -126,6 +126,10 @@ export const taskRecordSchema = z.object({
   hostsLost: count,
   /** The attempts whose work the next attempt can start from, including interrupted ones. */
   earlier: z.array(attemptKeySchema),
+  /** For an attempt with several candidates, until one is chosen: each one's own `earlier` and `recheck`. */
+  candidates: z
+    .array(z.object({ earlier: z.array(attemptKeySchema), recheck: recheckSchema.nullable() }))
+    .optional(),
   history: z.array(failedAttemptSchema),
   setAside: z.enum(['dead_letter', 'blocked']).nullable(),
   question: text.nullable(),

@@ -43,6 +43,7 @@ export function attemptStarted(
       ...withRecovery(record, { remedy: null, tried: remedy ? [...tried, remedy] : tried }),
       fingerprint: task.fingerprint,
       recheck: null,
+      candidates: undefined,
       splittable: !workAlreadyLanded && !isFromSplit && !record.regression,
       earlier: withStart(earlier, key),
     }),
@@ -71,7 +72,7 @@ export function attemptStarted(
 }
 
 /** A task with a new title or new subtasks is different work under the same id, so it gets a new record. */
-function recordFor(state: RunState, task: TaskRef): TaskRecord {
+export function recordFor(state: RunState, task: TaskRef): TaskRecord {
   const known = recordOf(state, task.id);
   // A record that a command has made does not have the task's fingerprint yet.
   if (known?.fingerprint === '') return known;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { PROVIDER_NAMES } from '../agent/provider.ts';
 import { STRATEGIES, TIERS } from '../attempt/memory.ts';
+import { MOST_CANDIDATES } from '../candidates/start.ts';
 import { HOOKS } from '../run/hooks.ts';
 import { MOST_AGENTS } from '../run/state.ts';
 
@@ -22,6 +23,8 @@ const A_COUNT = 'must be a whole number from 1 to 100';
 
 const SOME_AGENTS = `must be a whole number from 1 to ${MOST_AGENTS}`;
 const agents = z.int(SOME_AGENTS).min(1, SOME_AGENTS).max(MOST_AGENTS, SOME_AGENTS);
+
+const SOME_CANDIDATES = `must be a whole number from 1 to ${MOST_CANDIDATES}`;
 
 const AN_AMOUNT = 'must be a number above zero';
 const amount = z.int(AN_AMOUNT).positive(AN_AMOUNT);
@@ -76,6 +79,18 @@ const defaults = z.strictObject({
     .default(3)
     .describe('How many attempts a task gets before it is set aside.'),
   parallel: agents.default(1).describe('How many agents work at once.'),
+  candidates: z
+    .int(SOME_CANDIDATES)
+    .min(1, SOME_CANDIDATES)
+    .max(MOST_CANDIDATES, SOME_CANDIDATES)
+    .default(1)
+    .describe('How many candidates an attempt builds at once. Only one of them lands.'),
+  candidates_on: z
+    .enum(['every_attempt', 'last_attempt'], 'must be "every_attempt" or "last_attempt"')
+    .default('every_attempt')
+    .describe(
+      'Which attempts build several candidates: `every_attempt`, or only the `last_attempt` of a task.',
+    ),
   max_checks: agents.optional().describe('How many checks may run at once. Unset: one for each agent.'),
   max_cost: z
     .number(AN_AMOUNT)

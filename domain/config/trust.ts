@@ -25,7 +25,7 @@ export function includesSetting(list: readonly SensitiveSetting[], wanted: Sensi
 /** The keys that never need consent, by table. `*` stands for any name. */
 const ORDINARY: Record<string, string> = {
   defaults: `provider model fallback verify setup commit_template max_attempts parallel max_checks max_cost max_tokens max_time
-    max_turns diagnose plan_first keep_runs`,
+    max_turns diagnose plan_first keep_runs candidates candidates_on`,
   timeouts: 'agent idle after_result check setup hook',
   gates: 'max_file_mb coverage',
   review: 'provider model',

@@ -37,6 +37,7 @@ const describeOutcome = ({ outcome }: LedgerEntry): string => labelOf(outcome ??
 
 function entryLabel(entry: LedgerEntry): string {
   const { kind, number } = entry;
+  if (entry.outcome === 'not_chosen') return `attempt ${number}, a candidate that was not chosen`;
   if (kind === 'attempt')
     return `attempt ${number}${entry.handedIn ? ' (by hand)' : ''}, ${describeOutcome(entry)}`;
   const labels = {

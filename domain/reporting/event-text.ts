@@ -1,6 +1,7 @@
 import { TRIGGERS } from '../attempt/task-record.ts';
 import { EXIT, STOP_CATEGORIES } from '../run/stop-reason.ts';
 import type { WorkflowEvent } from '../run/workflow-events.ts';
+import { oneLine } from '../text.ts';
 import type { AdviceContext } from './advice.ts';
 import type { RunEvent } from './events.ts';
 import { describeFailure, describePersonAction } from './failure-text.ts';
@@ -18,13 +19,26 @@ export function publicOutcome(kind: Outcome): Extract<RunEvent, { event: 'iterat
   return kind === 'stale_base' ? 'outrun' : kind;
 }
 
+const NOT_CHOSEN = {
+  duplicate: 'another candidate has the same files',
+  not_picked: 'it passed its checks, and another candidate was picked',
+};
+
+/** Why an attempt, or one of its candidates, did not land. Null if it did, or was interrupted. */
+export function describeEnd({ failure, notChosen }: EventOf<'attempt_ended'>): string | null {
+  const cause = failure && describeFailure(failure);
+  if (!notChosen) return cause;
+  const why = notChosen.why === 'failed' ? oneLine(cause ?? '', 160) : NOT_CHOSEN[notChosen.why];
+  return `${why}; its work is under ${notChosen.ref}`;
+}
+
 /** Puts a workflow's event into words, in the documented form that views and scripts read. */
 export function toRunEvent(event: WorkflowEvent, context: AdviceContext): RunEvent {
   const warning = (type: string, message: string): RunEvent => ({ event: 'warning', type, message });
   switch (event.event) {
     case 'attempt_ended': {
-      const { outcome, failure, providerError, durationMs, ...rest } = event;
-      const reason = failure ? describeFailure(failure) : providerError;
+      const { outcome, failure, providerError, durationMs, notChosen, ...rest } = event;
+      const reason = describeEnd(event) ?? providerError;
       const repetition = failure && event.class && repetitionOf({ class: event.class, failure });
       return {
         ...rest,

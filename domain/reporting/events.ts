@@ -38,6 +38,9 @@ export const runEventSchema = z.discriminatedUnion('event', [
     title: text,
     attempt: count,
     lastAttempt: count,
+    /** If the attempt has several candidates, each has this event and its own `iteration_done`. */
+    candidate: count.optional(),
+    candidates: count.optional(),
     with: z.array(text),
     slot: count,
     fallback: text.nullable(),
@@ -96,6 +99,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
     n: count,
     taskId: text,
     attempt: count,
+    candidate: count.optional(),
     outcome: z.enum([
       'landed',
       'refused',
@@ -107,6 +111,7 @@ export const runEventSchema = z.discriminatedUnion('event', [
       'over_budget',
       'busy',
       'unusable',
+      'not_chosen',
     ]),
     class: z.enum(ATTEMPT_CLASSES).nullable(),
     reason: text.nullable(),

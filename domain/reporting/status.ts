@@ -62,6 +62,8 @@ export interface Status {
     provider: string;
     since: string;
     verifying: boolean;
+    /** Which candidate the agent builds, if its attempt has several. */
+    candidate?: number;
   }[];
   /** The tasks whose work waits to land, in order. */
   queue: string[];
@@ -189,14 +191,17 @@ export function runStatus(
     provider: spec.verifyOnly ? null : (state.active[0]?.provider ?? state.providers[0] ?? null),
     tasks: views,
     parallel: state.limits.parallel,
-    agents: state.active.map(({ slot, key: { taskId }, role, provider, since, verifying = false }) => ({
-      slot,
-      taskId,
-      role,
-      provider,
-      since: new Date(since).toISOString(),
-      verifying,
-    })),
+    agents: state.active.map(
+      ({ slot, key: { taskId }, role, provider, since, verifying = false, candidate }) => ({
+        slot,
+        taskId,
+        role,
+        provider,
+        since: new Date(since).toISOString(),
+        verifying,
+        ...(candidate && { candidate: candidate.number }),
+      }),
+    ),
     queue: state.queue.map(({ taskId }) => taskId),
     usage: state.usage,
     ...planTotals(tasks, otherEntries),

@@ -235,7 +235,7 @@ function applyTaskCommand(state: RunState, command: TaskCommand): RunState {
     case 'take_over':
       return withCancelRequested(
         withRecord(state, { ...record, takenOver: true, setAside: record.setAside ?? 'blocked' }),
-        (agent) => agent === activeOn(state, taskId),
+        ({ key }) => key.taskId === activeOn(state, taskId)?.key.taskId,
       );
     case 'approve': {
       const approval = approvalOf(record);
@@ -255,7 +255,7 @@ function applyTaskCommand(state: RunState, command: TaskCommand): RunState {
       );
     }
     case 'release':
-      return withCancelRequested(state, (agent) => agent === activeOn(state, taskId));
+      return withCancelRequested(state, ({ key }) => key.taskId === activeOn(state, taskId)?.key.taskId);
   }
 }
 

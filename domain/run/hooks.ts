@@ -21,8 +21,8 @@ export interface HookCall {
 /** The hooks that an event triggers, in order. */
 export function hookCalls(event: WorkflowEvent): HookCall[] {
   if (event.event === 'run_stopped') return [{ hook: 'stop' }];
-  if (event.event === 'iteration') return [{ hook: 'before_iteration' }];
-  if (event.event !== 'attempt_ended') return [];
+  if (event.event === 'iteration') return (event.candidate ?? 1) === 1 ? [{ hook: 'before_iteration' }] : [];
+  if (event.event !== 'attempt_ended' || event.outcome === 'not_chosen') return [];
   const failed = event.outcome === 'refused' || event.outcome === 'blocked';
   return [
     { hook: 'after_iteration' },

@@ -1,7 +1,7 @@
 import { NO_STATS, type Recheck } from '../attempt/attempt.ts';
 import { attemptEnded } from '../attempt/end.ts';
 import { elapsedMs } from './budget.ts';
-import { type ActiveAgent, type RunState, recordOf, withRecord } from './state.ts';
+import type { ActiveAgent, RunState } from './state.ts';
 import { agentEnded } from './transitions.ts';
 import type { Usage } from './usage.ts';
 
@@ -28,10 +28,8 @@ export function stateForRestart(
       state = agentEnded(state, agent, usage);
       continue;
     }
-    const result = { outcome: { kind: 'stopped' }, usage, stats: NO_STATS } as const;
+    const result = { outcome: { kind: 'stopped', recheck }, usage, stats: NO_STATS } as const;
     state = attemptEnded(state, { ...agent, cancelRequested: true }, result, lastAliveAt);
-    const record = recordOf(state, agent.key.taskId);
-    if (record && recheck) state = withRecord(state, { ...record, recheck });
   }
   return { ...state, clock: { spentMs: elapsedMs(state.clock, lastAliveAt), since: null } };
 }

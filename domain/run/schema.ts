@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { PROVIDER_FIXES, PROVIDER_NAMES } from '../agent/provider.ts';
 import { PREPARATION_STEPS } from '../attempt/attempt.ts';
 import { attemptKeySchema, failureSchema, personActionSchema, taskRecordSchema } from '../attempt/schema.ts';
+import { contenderSchema } from '../candidates/schema.ts';
 import { queueEntrySchema } from '../merge-queue/schema.ts';
 import { JOBS, PHASES } from '../pipeline/pipeline.ts';
 import { repairResultSchema } from '../pipeline/repair.ts';
@@ -41,6 +42,8 @@ export const limitsSchema = budgetSchema.extend({
   /** How many agents may run at once. */
   parallel: count,
 });
+
+export const candidatesSettingSchema = z.object({ count, lastAttemptOnly: flag });
 
 function stop<const Code extends string, Shape extends z.ZodRawShape>(codes: Code[], shape: Shape) {
   return z.object({
@@ -134,7 +137,9 @@ export const activeAgentSchema = z.object({
   since: count,
   /** The candidate exists and no builder can follow in this attempt, so it no longer counts against `parallel`. */
   verifying: flag.optional(),
-  /** No other agent has run since this one started. */
+  /** Set if the attempt has several candidates, each of which is an active agent. */
+  candidate: contenderSchema.optional(),
+  /** No agent has run for another task since this one started. */
   onlyAgent: flag,
   /** The agent is to be stopped while the run goes on. */
   cancelRequested: flag,
@@ -161,6 +166,8 @@ export const runSettingsSchema = z.object({
   reviewEach: flag,
   reviewEnabled: flag,
   preparationSteps: z.array(z.enum(PREPARATION_STEPS)),
+  /** How many candidates an attempt builds at once. Absent for one. */
+  candidates: candidatesSettingSchema.optional(),
   /** Whether remedies that change the plan are applied without approval. */
   autonomous: flag,
   diagnoses: flag,

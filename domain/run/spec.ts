@@ -4,7 +4,7 @@ import { STRATEGIES } from '../attempt/memory.ts';
 import { JOBS } from '../pipeline/pipeline.ts';
 import { repairSchema } from '../pipeline/repair.ts';
 import { migrateSpec } from './migrations.ts';
-import { limitsSchema } from './schema.ts';
+import { candidatesSettingSchema, limitsSchema } from './schema.ts';
 
 const text = z.string();
 
@@ -91,6 +91,7 @@ export const runOptionsSchema = z.object({
   reviewEach: z.boolean().optional(),
   noReview: z.boolean().optional(),
   planFirst: z.boolean().optional(),
+  candidates: z.number().optional(),
   job: jobSchema.optional(),
   maxTurns: z.number().optional(),
   maxCost: z.number().optional(),
@@ -214,6 +215,7 @@ const currentSpecSchema = z.object({
   /** How many checks may run at once; null for any number. */
   maxChecks: z.number().nullable(),
   planFirst: z.boolean(),
+  candidates: candidatesSettingSchema.optional(),
   /** Keyed by crew name. A null provider means the run's provider. */
   crews: z.record(text, z.object({ provider: providerSchema.nullable(), instructions: text })),
   tiers: z.record(text, z.object({ model: text.optional(), effort: text.optional() }).optional()),

@@ -91,6 +91,11 @@ export function activeOn({ active }: Pick<RunState, 'active'>, taskId: string): 
   return active.find(({ key, batchedTaskIds }) => key.taskId === taskId || batchedTaskIds.includes(taskId));
 }
 
+/** Counts the tasks that these agents work on. The candidates of one attempt count once. */
+export function taskCount(agents: readonly ActiveAgent[]): number {
+  return new Set(agents.map(({ key }) => key.taskId)).size;
+}
+
 /** Returns the lowest free slot, so that as few worktrees as possible have to be set up. */
 export function freeSlot({ active }: RunState): number {
   let slot = 1;
@@ -102,8 +107,9 @@ export function withAgent(
   state: RunState,
   agent: Omit<ActiveAgent, 'onlyAgent' | 'cancelRequested'>,
 ): { state: RunState; active: ActiveAgent } {
-  const active = { ...agent, onlyAgent: state.active.length === 0, cancelRequested: false };
-  const others = state.active.map((other) => ({ ...other, onlyAgent: false }));
+  const sameTask = (other: ActiveAgent): boolean => other.key.taskId === agent.key.taskId;
+  const active = { ...agent, onlyAgent: state.active.every(sameTask), cancelRequested: false };
+  const others = state.active.map((other) => ({ ...other, onlyAgent: other.onlyAgent && sameTask(other) }));
   return { active, state: { ...state, sequence: agent.key.sequence, active: [...others, active] } };
 }
 

@@ -1,10 +1,11 @@
 // The events that a run's workflow emits. They carry codes; reporting/event-text.ts turns them into `RunEvent`s.
 
 import type { ProviderName } from '../agent/provider.ts';
-import type { ToolStats } from '../attempt/attempt.ts';
+import { type ToolStats, workRef } from '../attempt/attempt.ts';
 import type { Failure } from '../attempt/failure.ts';
 import type { AttemptOutcome, AttemptResult } from '../attempt/outcome.ts';
 import type { AttemptClass, TaskRecord, Trigger } from '../attempt/task-record.ts';
+import type { NotChosen } from '../candidates/standings.ts';
 import type { PipelineCall } from '../pipeline/pipeline.ts';
 import {
   causeOf,
@@ -29,6 +30,10 @@ export type WorkflowEvent =
       n: number;
       taskId: string;
       attempt: number;
+      /** Which of the attempt's candidates has ended, if it has several. */
+      candidate?: number;
+      /** Why another candidate stands for the attempt, and the ref of this one's work. */
+      notChosen?: { why: NotChosen['why']; ref: string };
       outcome: AttemptOutcome['kind'];
       class: AttemptClass | null;
       failure: Failure | null;
@@ -88,6 +93,7 @@ export function agentStartedEvent(state: RunState, agent: ActiveAgent): Workflow
     title,
     attempt,
     lastAttempt: Math.max(attempt, lastAllowedAttempt(state, taskId)),
+    ...(agent.candidate && { candidate: agent.candidate.number, candidates: agent.candidate.of }),
     with: batchedTaskIds,
     slot,
     fallback: provider === state.providers[0] ? null : provider,
@@ -95,7 +101,7 @@ export function agentStartedEvent(state: RunState, agent: ActiveAgent): Workflow
 }
 
 export function attemptEndedEvents(
-  { key, since, provider }: ActiveAgent,
+  { key, since, provider, candidate }: ActiveAgent,
   after: RunState,
   { outcome, stats, unfinished = null }: AttemptResult,
   now: number,
@@ -114,6 +120,8 @@ export function attemptEndedEvents(
       n: key.sequence,
       taskId,
       attempt: key.number,
+      ...(candidate && { candidate: candidate.number }),
+      ...(outcome.kind === 'not_chosen' && { notChosen: { why: outcome.why, ref: workRef(key) } }),
       outcome: outcome.kind,
       class: failed?.class ?? (landed ? 'complete' : null),
       failure: 'failure' in outcome ? outcome.failure : null,

@@ -3,7 +3,7 @@ import { isMarkedBlocked, lastFailure, mustRunAlone, type TaskRecord } from '../
 import { personActionFor } from '../recovery/dead-letter.ts';
 import type { FoundRegression } from '../regressions/regression.ts';
 import { type Budget, budgetLeft, budgetStop, deadlineOf, isOutOfTime, shareOf } from '../run/budget.ts';
-import { activeOn, freeSlot, type RunState, recordOf } from '../run/state.ts';
+import { activeOn, freeSlot, type RunState, recordOf, taskCount } from '../run/state.ts';
 import { STOP_REQUESTED, type StopReason } from '../run/stop-reason.ts';
 import { freeSlotCount, roomForTasks } from './capacity.ts';
 import { circuitBreaker } from './circuit-breaker.ts';
@@ -83,7 +83,8 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   const ready = schedule.ready.filter(({ task }) => !activeOn(state, task.id));
   const [next] = ready;
   const limit = state.limits.iterations ?? Number.POSITIVE_INFINITY;
-  const attemptsLeft = limit - state.iterations - state.active.filter(({ role }) => role === 'build').length;
+  const attemptsLeft =
+    limit - state.iterations - taskCount(state.active.filter(({ role }) => role === 'build'));
   const overspent = budgetStop(state, now);
   const toDiagnose = overspent ? undefined : dueForDiagnosis(state, attemptsLeft > 0);
   if (!toDiagnose) {

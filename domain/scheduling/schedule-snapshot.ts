@@ -67,7 +67,7 @@ export function schedulingInput(state: RunState): SchedulingInput {
       markedBlocked: isMarkedBlocked(record),
       submitted: record.recheck?.why === 'submitted',
     })),
-    busy: state.active.flatMap(({ key, batchedTaskIds }) => [key.taskId, ...batchedTaskIds]),
+    busy: [...new Set(state.active.flatMap(({ key, batchedTaskIds }) => [key.taskId, ...batchedTaskIds]))],
     parallel: state.limits.parallel,
     freeSlots: roomForTasks(state),
   };

@@ -13,17 +13,20 @@ import {
   afterBuild,
   afterRestore,
   BUILD_FINISHED,
+  type FinalVerdict,
   finishedWorkOf,
   outcomeOfBuild,
   outcomeOfError,
   outcomeOfRecheck,
 } from '../../domain/attempt/outcome.ts';
+import { contenderOf } from '../../domain/candidates/standings.ts';
 import { LEASE_LOST } from '../../domain/remote/lease.ts';
 import { budgetAfter } from '../../domain/run/budget.ts';
 import { withVerifying } from '../../domain/run/state.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
-import type { Candidate, HostLost, Verdict } from '../../domain/verification/verification.ts';
+import type { Candidate, HostLost, VerificationInput } from '../../domain/verification/verification.ts';
 import type { attempt } from '../attempt/index.ts';
+import { compete, enterContest, settle } from '../candidates/contest.ts';
 import { cleanup, commands, team } from '../shared/activities.ts';
 import { failureMessage, stopsTheRun } from '../shared/failure.ts';
 import type { Run } from '../shared/run/run.ts';
@@ -61,10 +64,12 @@ export class BuildAndVerify {
       () => this.revoke(input),
       (request) => this.steps.once('lease', () => acquireLease(request)),
     );
-    return { outcome, usage: this.usage, stats: this.stats, unfinished: this.unfinished };
+    const { usage, stats, unfinished } = this;
+    return settle(this.run, input.key, { outcome, usage, stats, unfinished });
   }
 
   private async executeAndKeepWork(input: AttemptInput): Promise<AttemptOutcome> {
+    enterContest(this.run, input.key);
     const outcome = await this.recheckThenBuild(input).catch((error): AttemptOutcome => {
       if (isCancellation(error)) return { kind: 'stopped', recheck: this.finishedWork };
       if (stopsTheRun(error) && this.finishedWork)
@@ -119,36 +124,22 @@ export class BuildAndVerify {
     input: AttemptInput,
     candidate: Candidate,
     name: 'recheck' | 'verification',
-  ): Promise<Exclude<Verdict, HostLost>> {
-    const { key, slot, lease, origin, base, task, batchedTasks, alsoCheck, hint } = input;
-    const { reviewer, reviewEach, reviewEnabled } = this.run.state;
+  ): Promise<FinalVerdict> {
+    if (contenderOf(this.run.state, input.key)) {
+      const own = this.verificationInput(input, candidate, false);
+      const { verdict, usage } = await this.steps.once('compete', () => compete(this.run, this.steps, own));
+      this.usage = addUsage(this.usage, usage);
+      if (verdict) return verdict;
+    }
     // A builder continues from unfinished work that is refused, and needs the slot for that.
     const freesSlot = name === 'verification' || finishedWorkOf(input) !== null;
     if (freesSlot) {
-      this.run.update(withVerifying(this.run.state, key.sequence));
+      this.run.update(withVerifying(this.run.state, input.key.sequence));
       this.run.progressed = true;
     }
     const { verdict, usage, reviews } = await this.steps.runChild<typeof verification>(
       { type: 'verification', name },
-      {
-        key,
-        slot,
-        lease,
-        origin,
-        base,
-        task,
-        batchedTasks,
-        alsoCheck,
-        hint,
-        candidate,
-        approved: input.recheck?.why === 'approved',
-        freesSlot,
-        reviewer: reviewer ?? input.provider,
-        reviewEach,
-        reviewEnabled,
-        earlierReviews: this.reviews,
-        allowance: budgetAfter(input.allowance, this.usage),
-      },
+      this.verificationInput(input, candidate, freesSlot),
     );
     this.usage = addUsage(this.usage, usage);
     this.reviews = reviews;
@@ -156,6 +147,34 @@ export class BuildAndVerify {
     this.pushed ||= verdict.pushed;
     this.pendingLanding = verdict.pendingLanding;
     throw ApplicationFailure.nonRetryable('The host was lost during verification.', LEASE_LOST);
+  }
+
+  private verificationInput(
+    input: AttemptInput,
+    candidate: Candidate,
+    freesSlot: boolean,
+  ): VerificationInput {
+    const { key, slot, lease, origin, base, task, batchedTasks, alsoCheck, hint } = input;
+    const { reviewer, reviewEach, reviewEnabled } = this.run.state;
+    return {
+      key,
+      slot,
+      lease,
+      origin,
+      base,
+      task,
+      batchedTasks,
+      alsoCheck,
+      hint,
+      candidate,
+      approved: input.recheck?.why === 'approved',
+      freesSlot,
+      reviewer: reviewer ?? input.provider,
+      reviewEach,
+      reviewEnabled,
+      earlierReviews: this.reviews,
+      allowance: budgetAfter(input.allowance, this.usage),
+    };
   }
 
   /** Prevents a lost host from landing the candidate later, and finds out whether it already has. */

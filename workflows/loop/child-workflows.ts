@@ -36,7 +36,9 @@ export async function startChildOf<Child extends Workflow>(
   const { runId, taskId, sequence, number } = agent.key;
   // Different task ids can have the same slug, so a changed id gets the sequence number too.
   const task = slug(taskId) === taskId ? taskId : `${slug(taskId)}~${sequence}`;
-  const workflowId = `${workflowInfo().workflowId}/${task}/${name}-${number}`;
+  const candidate = agent.candidate?.number ?? 1;
+  const suffix = candidate > 1 ? `-candidate-${candidate}` : '';
+  const workflowId = `${workflowInfo().workflowId}/${task}/${name}-${number}${suffix}`;
   const start = () =>
     startChild(type, {
       workflowId,

@@ -1,7 +1,7 @@
 import { isCancellation } from '@temporalio/workflow';
 import { NO_STATS, type TaskRef, tasksOf } from '../../domain/attempt/attempt.ts';
 import { attemptEnded } from '../../domain/attempt/end.ts';
-import { attemptStarted } from '../../domain/attempt/start.ts';
+import { candidatesStarted } from '../../domain/candidates/start.ts';
 import { diagnosed, diagnosisStarted } from '../../domain/recovery/remediation.ts';
 import { type ActiveAgent, recordOf } from '../../domain/run/state.ts';
 import { agentEnded, interrupted } from '../../domain/run/transitions.ts';
@@ -38,14 +38,14 @@ const NEVER_STARTED = { outcome: { kind: 'stopped' }, usage: NO_USAGE, stats: NO
 export async function startAttempt(loop: Loop, step: AttemptStep, base: string): Promise<void> {
   const { run } = loop;
   const batchedTasks = await chooseBatch(run, step, base);
-  const { state, active, input, promptContext } = attemptStarted(
-    run.state,
-    { ...step, batchedTasks, base },
-    Date.now(),
+  const { state, candidates } = candidatesStarted(run.state, { ...step, batchedTasks, base }, Date.now());
+  run.update(
+    state,
+    candidates.map(({ active }) => agentStartedEvent(state, active)),
   );
-  run.update(state, [agentStartedEvent(state, active)]);
   await announce(run);
-  carryOut(loop, { work: { role: 'build', input, promptContext }, steps: {}, child: null });
+  for (const { input, promptContext } of candidates)
+    carryOut(loop, { work: { role: 'build', input, promptContext }, steps: {}, child: null });
 }
 
 /** Batches only tasks whose checks fail before the work. A check that already passes could not show that its task was done. */

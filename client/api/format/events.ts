@@ -57,9 +57,12 @@ function linesOf(event: RunEvent, verbose: boolean, paint: Paint): string[] {
     case 'iteration': {
       const attempt =
         event.attempt > 1 ? paint('dim', ` (attempt ${event.attempt} of ${event.lastAttempt})`) : '';
+      const candidate = event.candidate
+        ? paint('dim', `, candidate ${event.candidate} of ${event.candidates}`)
+        : '';
       const others = event.with.length > 0 ? paint('dim', `, with ${event.with.join(', ')}`) : '';
       return [
-        `${paint('cyan', '▶')} ${paint('bold', event.taskId)} ${printable(event.title)}${others}${attempt}${event.fallback ? paint('dim', ` on ${event.fallback}`) : ''}`,
+        `${paint('cyan', '▶')} ${paint('bold', event.taskId)} ${printable(event.title)}${others}${attempt}${candidate}${event.fallback ? paint('dim', ` on ${event.fallback}`) : ''}`,
       ];
     }
     case 'text':
@@ -155,6 +158,8 @@ function outcomeLines(event: Extract<RunEvent, { event: 'iteration_done' }>, pai
   if (event.proof && event.proof !== 'tested') return [paint('dim', `    ${PROOFS[event.proof]}`)];
   if (event.outcome === 'stopped' || event.outcome === 'over_budget')
     return [paint('dim', '  ■ stopped; its work is kept')];
+  if (event.outcome === 'not_chosen')
+    return [paint('dim', `  · candidate ${event.candidate} is not chosen: ${printable(event.reason ?? '')}`)];
   if (event.outcome === 'outrun')
     return [paint('dim', '  ↻ the branch has new commits, so its work is checked again')];
   if (event.outcome === 'lost')

@@ -25,6 +25,7 @@ const FLAGS: [keyof RunOptions, string, string[]][] = [
   ['autonomous', '--autonomous', ['defaults', 'autonomous']],
   ['reviewEach', '--review-each', ['review', 'each']],
   ['planFirst', '--plan-first', ['defaults', 'plan_first']],
+  ['candidates', '--candidates', ['defaults', 'candidates']],
   ['maxTurns', '--max-turns', ['defaults', 'max_turns']],
   ['maxCost', '--max-cost', ['defaults', 'max_cost']],
   ['maxTokens', '--max-tokens', ['defaults', 'max_tokens']],

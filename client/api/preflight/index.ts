@@ -221,6 +221,10 @@ export async function preflight(
     keepRuns: defaults.keep_runs,
     maxChecks: defaults.max_checks ?? null,
     planFirst: defaults.plan_first && !verifyOnly,
+    candidates:
+      defaults.candidates > 1 && !verifyOnly
+        ? { count: defaults.candidates, lastAttemptOnly: defaults.candidates_on === 'last_attempt' }
+        : undefined,
     crews,
     tiers: settings.tiers,
     memory: {

@@ -68,6 +68,11 @@ export function preflightRows({
     ...(spec.maxChecks === null ? [] : [`${plural(spec.maxChecks, 'check')} at once`]),
     ...(spec.batchPoints > 0 ? [`${plural(spec.batchPoints, 'point')} per attempt`] : []),
     `${plural(limits.attemptsPerTask, 'attempt')} per task`,
+    ...(spec.candidates
+      ? [
+          `${spec.candidates.count} candidates for ${spec.candidates.lastAttemptOnly ? 'the last' : 'each'} attempt`,
+        ]
+      : []),
     `${formatDuration(timeoutsMs.agent)} per agent (${formatDuration(timeoutsMs.idle)} idle)`,
     `${formatDuration(timeoutsMs.check)} per check`,
   ];

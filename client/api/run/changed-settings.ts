@@ -36,6 +36,7 @@ export function settingsInState(spec: RunSpec): ChangeableSettings {
     preparationSteps: PREPARATION_STEPS.filter((name) =>
       name === 'summary' ? spec.memory.strategy === 'summary' : spec.planFirst,
     ),
+    candidates: spec.candidates ?? { count: 1, lastAttemptOnly: false },
     hooks: Object.keys(spec.hooks) as HookName[],
     notifies: notify.desktop !== null || notify.webhook !== null,
   };

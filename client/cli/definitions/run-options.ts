@@ -53,6 +53,7 @@ export function addUnattendedOptions(command: Command): void {
     )
     .option('--greedy', 'the same as --budget 12')
     .option('--plan-first', "have a read-only agent work out an approach before each task's first attempt")
+    .option('--candidates <n>', 'build each task this many times at once, and land the best', positive)
     .option('--review-each', 'have a reviewer approve every task before it lands')
     .addOption(noReviewOption())
     .option('--autonomous', 'make and change plans without waiting for `ralph approve`');

@@ -117,15 +117,17 @@ export class LiveView {
   }
 }
 
-function describe(state: RunState, { role, key, since, title }: ActiveAgent, now: number): string {
+function describe(state: RunState, { role, key, since, title, candidate }: ActiveAgent, now: number): string {
   const doing =
     role === 'build' ? `attempt ${key.number} of ${lastAllowedAttempt(state, key.taskId)}` : 'diagnosis';
-  return [key.taskId, doing, clock(now - since), title].filter(Boolean).join(' · ');
+  const which = candidate && `candidate ${candidate.number} of ${candidate.of}`;
+  return [key.taskId, doing, which, clock(now - since), title].filter(Boolean).join(' · ');
 }
 
 function busyHeadline({ active, limits }: RunState): string {
   const verifying = active.filter((agent) => agent.verifying).length;
-  const running = `${active.length - verifying} of ${limits.parallel} agents running`;
+  const most = active.some(({ candidate }) => candidate) ? '' : ` of ${limits.parallel}`;
+  const running = `${active.length - verifying}${most} agents running`;
   return verifying > 0 ? `${running} · ${verifying} being verified` : running;
 }
 

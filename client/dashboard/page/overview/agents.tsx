@@ -64,7 +64,7 @@ export function Agents({ run }: { run: RunData }) {
       aside={queue.length > 0 && <span class="dim">Merge queue: {queue.join(' → ')}</span>}
     >
       <div class="agents">
-        {agents.map(({ slot, taskId, role, provider, since }) => (
+        {agents.map(({ slot, taskId, role, provider, since, candidate }) => (
           <article key={slot}>
             <h3>
               <Link to={{ task: taskId }}>
@@ -72,6 +72,7 @@ export function Agents({ run }: { run: RunData }) {
               </Link>
             </h3>
             <p class="dim">
+              {candidate && `candidate ${candidate} · `}
               {provider} · {role === 'build' ? 'building' : 'diagnosing'} ·{' '}
               {formatDuration(Math.floor((now - Date.parse(since)) / 1000) * 1000)}
             </p>

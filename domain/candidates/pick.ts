@@ -1,0 +1,14 @@
+import type { Usage } from '../run/usage.ts';
+import type { VerificationInput } from '../verification/verification.ts';
+
+/** The reviewer works in the slot of the best-ranked candidate, whose input this extends. */
+export interface PickInput extends VerificationInput {
+  /** The candidates that passed their checks, in the order of their numbers. */
+  finalists: { number: number; commit: string }[];
+}
+
+export interface PickResult {
+  /** Null if the reviewer named none of them. */
+  number: number | null;
+  usage: Usage;
+}

@@ -1,0 +1,132 @@
+// Decides which of an attempt's candidates stands for the attempt. A candidate that is interrupted drops out.
+import type { z } from 'zod';
+import type { AttemptKey, Recheck } from '../attempt/attempt.ts';
+import type { Failure } from '../attempt/failure.ts';
+import { type ActiveAgent, type RunState, recordOf, withCancelRequested, withRecord } from '../run/state.ts';
+import type { contenderSchema } from './schema.ts';
+
+/** An active agent's part in an attempt with several candidates. */
+export type Contender = z.infer<typeof contenderSchema>;
+export type ContendingAgent = ActiveAgent & { candidate: Contender };
+
+/** How a candidate ends if another one stands for its attempt. */
+export type NotChosen =
+  | { kind: 'not_chosen'; why: 'duplicate' | 'not_picked' }
+  | { kind: 'not_chosen'; why: 'failed'; failure: Failure };
+
+/**
+ * Best first: the failures of work that got furthest, then what an agent says it needs. Any other failure, such as
+ * that of a builder that changed nothing, is last.
+ */
+const FAILURE_ORDER: Failure['code'][] = [
+  'environment',
+  'unfinished',
+  'check',
+  'gate',
+  'unusable_files',
+  'declined',
+  'question',
+  'blocked',
+];
+
+export function contenderOf({ active }: RunState, { sequence }: AttemptKey): Contender | undefined {
+  return active.find(({ key }) => key.sequence === sequence)?.candidate;
+}
+
+export function withContender(
+  state: RunState,
+  { sequence }: AttemptKey,
+  change: Partial<Contender>,
+): RunState {
+  const active = state.active.map((agent) =>
+    agent.key.sequence === sequence
+      ? { ...agent, candidate: { ...agent.candidate, ...change } as Contender }
+      : agent,
+  );
+  return { ...state, active };
+}
+
+/** The task's candidates that may still be chosen. */
+export function contenders({ active }: RunState, taskId: string): ContendingAgent[] {
+  return active.filter(
+    (agent): agent is ContendingAgent =>
+      agent.key.taskId === taskId &&
+      !agent.cancelRequested &&
+      !!agent.candidate &&
+      !isDecided(agent.candidate),
+  );
+}
+
+export const isDecided = ({ standing }: Contender): boolean =>
+  standing.is === 'chosen' || standing.is === 'not_chosen';
+
+export function isDuplicate(state: RunState, { taskId, sequence }: AttemptKey, tree: string): boolean {
+  return contenders(state, taskId).some(
+    ({ key, candidate }) => key.sequence !== sequence && candidate.work?.tree === tree,
+  );
+}
+
+/** Lower is better, and an earlier number decides before a later one. */
+function rankOf({ standing, work }: Contender): number[] {
+  if (standing.is === 'passed') return [-standing.tasks, Number(!work?.changed), standing.doubts];
+  if (standing.is !== 'failed') return [];
+  const position = FAILURE_ORDER.indexOf(standing.failure.code);
+  return [position < 0 ? FAILURE_ORDER.length : position, Number(!!standing.failure.agentError)];
+}
+
+function bestFirst(agents: readonly ContendingAgent[]): ContendingAgent[] {
+  return agents.toSorted((a, b) => {
+    const other = rankOf(b.candidate);
+    return (
+      rankOf(a.candidate)
+        .map((value, index) => value - (other[index] ?? 0))
+        .find(Boolean) ?? 0
+    );
+  });
+}
+
+/**
+ * The candidates to choose from, best first: those that passed their checks, or else the best failure. Empty while
+ * any may still pass. Once one has passed, none is awaited that lacks a slot, because the others may hold every slot.
+ */
+export function finalists(state: RunState, taskId: string): ContendingAgent[] {
+  const all = contenders(state, taskId);
+  const having = (is: Contender['standing']['is']): ContendingAgent[] =>
+    all.filter(({ candidate }) => candidate.standing.is === is);
+  if (having('building').length > 0) return [];
+  if (having('passed').length > 0) return bestFirst(having('passed'));
+  return having('waiting').length > 0 ? [] : bestFirst(having('failed')).slice(0, 1);
+}
+
+export function withWaitingCancelled(state: RunState, taskId: string): RunState {
+  return withCancelRequested(
+    state,
+    ({ key, candidate }) => key.taskId === taskId && candidate?.standing.is === 'waiting',
+  );
+}
+
+/** From here on, the attempt is the chosen candidate's, and the task's next attempt continues from its work. */
+export function candidateChosen(before: RunState, { key, candidate }: ContendingAgent): RunState {
+  let state = before;
+  for (const other of contenders(before, key.taskId)) {
+    const is = other.key.sequence === key.sequence ? 'chosen' : 'not_chosen';
+    state = withContender(state, other.key, { standing: { is } });
+  }
+  const record = recordOf(state, key.taskId);
+  const earlier = record?.candidates?.[candidate.number - 1]?.earlier;
+  return record && earlier ? withRecord(state, { ...record, earlier, candidates: undefined }) : state;
+}
+
+/** Notes whether a candidate's work is finished, in case its attempt has to start again before one is chosen. */
+export function candidateLeft(
+  state: RunState,
+  { key, candidate }: ActiveAgent,
+  recheck: Recheck | null,
+): RunState {
+  const record = recordOf(state, key.taskId);
+  if (!record?.candidates) return state;
+  const candidates = record.candidates.map((one, index) =>
+    index + 1 === candidate?.number ? { ...one, recheck } : one,
+  );
+  return withRecord(state, { ...record, candidates });
+}
