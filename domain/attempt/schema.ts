@@ -126,9 +126,11 @@ export const taskRecordSchema = z.object({
   hostsLost: count,
   /** The attempts whose work the next attempt can start from, including interrupted ones. */
   earlier: z.array(attemptKeySchema),
-  /** For an attempt with several candidates, until one is chosen: each one's own `earlier` and `recheck`. */
+  /** The slot of the latest start. */
+  slot: count.optional(),
+  /** For an attempt with several candidates, until one is chosen: each one's own values of these fields. */
   candidates: z
-    .array(z.object({ earlier: z.array(attemptKeySchema), recheck: recheckSchema.nullable() }))
+    .array(z.object({ earlier: z.array(attemptKeySchema), slot: count, recheck: recheckSchema.nullable() }))
     .optional(),
   history: z.array(failedAttemptSchema),
   setAside: z.enum(['dead_letter', 'blocked']).nullable(),

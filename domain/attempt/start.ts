@@ -11,8 +11,9 @@ export function attemptStarted(
   start: AgentResources & Pick<AttemptInput, 'task' | 'batchedTasks' | 'base'>,
   now: number,
 ): { state: RunState; active: ActiveAgent; input: AttemptInput; promptContext: PromptContext } {
-  const { task, batchedTasks, base, provider, slot, allowance } = start;
+  const { task, batchedTasks, base, provider, allowance } = start;
   const record = recordFor(before, task);
+  const slot = interruptedSlot(before, record) ?? start.slot;
   const { remedy, tried } = record.recovery;
   const key = {
     runId: before.runId,
@@ -43,6 +44,7 @@ export function attemptStarted(
       ...withRecovery(record, { remedy: null, tried: remedy ? [...tried, remedy] : tried }),
       fingerprint: task.fingerprint,
       recheck: null,
+      slot,
       candidates: undefined,
       splittable: !workAlreadyLanded && !isFromSplit && !record.regression,
       earlier: withStart(earlier, key),
@@ -79,6 +81,12 @@ export function recordFor(state: RunState, task: TaskRef): TaskRecord {
   if (known && known.fingerprint.split('.')[0] === task.fingerprint.split('.')[0]) return known;
   const recheck = known?.recheck?.why === 'submitted' ? known.recheck : null;
   return { ...newRecord(task), hint: known?.hint ?? null, recheck, takenOver: known?.takenOver };
+}
+
+/** An interrupted attempt goes back to its slot if that is free, because its session can be resumed only there. */
+function interruptedSlot({ active }: RunState, { slot, earlier, attempts }: TaskRecord): number | undefined {
+  const wasInterrupted = earlier.some(({ number }) => number > attempts);
+  return wasInterrupted && !active.some((agent) => agent.slot === slot) ? slot : undefined;
 }
 
 function recheckFor(record: TaskRecord, task: TaskRef): Recheck | null {

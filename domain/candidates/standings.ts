@@ -113,8 +113,8 @@ export function candidateChosen(before: RunState, { key, candidate }: Contending
     state = withContender(state, other.key, { standing: { is } });
   }
   const record = recordOf(state, key.taskId);
-  const earlier = record?.candidates?.[candidate.number - 1]?.earlier;
-  return record && earlier ? withRecord(state, { ...record, earlier, candidates: undefined }) : state;
+  const own = record?.candidates?.[candidate.number - 1];
+  return record && own ? withRecord(state, { ...record, ...own, candidates: undefined }) : state;
 }
 
 /** Notes whether a candidate's work is finished, in case its attempt has to start again before one is chosen. */

@@ -45,10 +45,11 @@ export function candidatesStarted(
     const candidate = { number: index + 1, of: count, standing: { is: 'waiting' } } as const;
     state = withContender(next, started.active.key, candidate);
     candidates.push({ ...started, active: { ...started.active, candidate } });
-    stored.push({ earlier: recordOf(state, record.taskId)?.earlier ?? [], recheck: null });
+    const earlier = recordOf(state, record.taskId)?.earlier ?? [];
+    stored.push({ earlier, slot: started.active.slot, recheck: null });
   }
   // Until one is chosen, the first candidate's work is the one that a person can take over.
-  const updated = { ...(recordOf(afterOne, record.taskId) ?? record), earlier: stored[0]?.earlier ?? [] };
+  const updated = { ...(recordOf(afterOne, record.taskId) ?? record), ...stored[0] };
   return { state: withRecord(state, { ...updated, candidates: stored }), candidates };
 }
 
