@@ -38,7 +38,8 @@ test('checks filter, a duplicate drops out, and the one that the reviewer picks 
   expect((await project.ralph(['logs'])).stdout).toMatch(
     /picked candidate 4[\s\S]*candidate 1 is not chosen/,
   );
-  expect((await project.ralph(['report'])).stdout).toContain('a candidate that was not chosen');
+  const [report] = /\S+\.md/.exec((await project.ralph(['report'])).stdout);
+  expect(project.read(report)).toMatch(/a candidate that was not chosen.*\n.*its work is under refs/);
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });
 
