@@ -111,6 +111,12 @@ export const runOf = ({ name }: LedgerEntry): string => name.split('/')[0] ?? ''
 export const latestCommit = (entries: readonly LedgerEntry[]): string | null =>
   entries.findLast(({ outcome }) => outcome === 'landed')?.commit ?? null;
 
+/** The names of the entries of candidates for which another candidate was chosen. */
+export function namesNotChosen(tasks: readonly Pick<LedgerTask, 'ledger'>[]): Set<string> {
+  const entries = tasks.flatMap(({ ledger }) => ledger);
+  return new Set(entries.filter(({ outcome }) => outcome === 'not_chosen').map(({ name }) => name));
+}
+
 /** Bounds a task's entries at the start of a run. */
 export function withOldEntriesSummed<Task extends LedgerTask>(task: Task): Task {
   const { ledger } = task;

@@ -99,5 +99,6 @@ test('a crash pays for no candidate twice, and after a stop only the unfinished 
   project.release();
   const result = await project.ralph(run(3));
   expect([result.code, project.read('answer')], result.output).toEqual([0, 'good-1\n']);
+  expect((await project.ralph(['evidence', 'show', 'T1'])).stdout).toContain('attempt 1: landed');
   expect(lines(project.note('slots'))).toEqual(['1', '2', '2', '3', '3']);
 });

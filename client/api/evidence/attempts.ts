@@ -2,6 +2,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readVerdicts } from '../../../activities/landing/evidence.ts';
+import { namesNotChosen } from '../../../domain/ledger/entries.ts';
 import type { Diagnosis } from '../../../domain/recovery/playbook.ts';
 import { diagnosisSchema } from '../../../domain/recovery/schema.ts';
 import { slug } from '../../../domain/text.ts';
@@ -50,7 +51,8 @@ export async function listAttempts(
   runId: string | undefined,
 ): Promise<AttemptView[]> {
   const { history } = layoutOf(checkout, cwd);
-  const { plan, branch, runId: latest } = await statusOfRun(checkout, cwd, runId);
+  const { plan, branch, runId: latest, tasks } = await statusOfRun(checkout, cwd, runId);
+  const notChosen = namesNotChosen(tasks);
   const git = new Git(checkout.root);
   const landings = (await listLandings(git, ['HEAD', `refs/heads/${branch}`])).filter(({ taskIds }) =>
     taskIds.includes(taskId),
@@ -94,7 +96,8 @@ export async function listAttempts(
         number,
         unfinished,
         files: files.sort(),
-        outcome: result?.outcome ?? null,
+        // A candidate's failure is recorded before it is known whether it stands for its attempt.
+        outcome: notChosen.has(name) ? { ...result?.outcome, kind: 'not_chosen' } : (result?.outcome ?? null),
         verdicts: readVerdicts(folder),
         diagnosis: readJson(join(folder, 'diagnosis.json'), diagnosisSchema) ?? null,
         evidence: bundle.hash

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
+import { namesNotChosen } from '../../../domain/ledger/entries.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
@@ -19,6 +20,12 @@ export async function findEvidence(
 ): Promise<EvidenceBundle[]> {
   const titles = new Map(checkout.snapshot.read()?.tasks.map(({ id, title }) => [id, title]));
   return pickBundles(await listBundles(checkout, cwd), wanted, titles);
+}
+
+/** The latest of these bundles that stands for its attempt, or else the latest. */
+export function latestEvidence(checkout: Checkout, bundles: readonly EvidenceBundle[]): EvidenceBundle {
+  const notChosen = namesNotChosen(checkout.snapshot.read()?.tasks ?? []);
+  return (bundles.findLast(({ name }) => !notChosen.has(name)) ?? bundles.at(-1)) as EvidenceBundle;
 }
 
 function throwMissing({ name }: EvidenceBundle, what: string): never {

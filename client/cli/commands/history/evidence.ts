@@ -3,6 +3,7 @@ import { type EvidenceBundle, readManifest } from '../../../api/evidence/bundles
 import {
   type EvidencePart,
   findEvidence,
+  latestEvidence,
   readEvidenceManifest,
   readEvidencePart,
   type VerifiedEvidence,
@@ -82,7 +83,7 @@ export async function show(
   flags: Record<string, boolean>,
 ): Promise<undefined> {
   const bundles = await findEvidence(checkoutOf(globals), globals.cwd, wanted);
-  const bundle = bundles.at(-1) as EvidenceBundle;
+  const bundle = latestEvidence(checkoutOf(globals), bundles);
   const { name, folder, landing, hash } = bundle;
   if (flags.path) return void (globals.json ? printJson({ path: folder }) : print(plain(folder)));
   const part = PARTS.find((flag) => flags[flag]);
@@ -113,7 +114,7 @@ export async function show(
       ['Builder', unfinished && `unfinished: ${unfinished}`],
       ['Plan', `${plan.path} (${plan.hash.slice(0, 12)})`],
       ['Trees', `${trees.base.slice(0, 12)} → ${trees.after?.slice(0, 12) ?? 'none'}`],
-      ['Earlier', wanted !== undefined && listed(bundles.slice(0, -1).map((one) => one.name))],
+      ['Earlier', wanted !== undefined && listed(bundles.flatMap((one) => (one === bundle ? [] : one.name)))],
     ]),
     ...(landing ? tasks.flatMap(criteriaLines) : []),
     ...(facts

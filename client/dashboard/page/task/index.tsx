@@ -36,7 +36,9 @@ export function TaskPage({ run, id }: { run: RunData; id: string }) {
   // Compare titles, because the current plan may use this id for a different task.
   const task = value?.task?.title === view.title ? value.task : undefined;
   const attempts = value?.attempts ?? [];
-  const attempt = attempts.find(({ name }) => name === chosen) ?? attempts.findLast(({ number }) => number);
+  const attempt =
+    attempts.find(({ name }) => name === chosen) ??
+    attempts.findLast(({ number, outcome }) => number && outcome?.kind !== 'not_chosen');
   const agent = status.agents.find(({ taskId }) => taskId === id);
   const diagnosis = status.deadLetters.find(({ taskId }) => taskId === id)?.diagnosis;
   const before = task?.dependsOn.map((other) => [
