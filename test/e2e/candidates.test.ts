@@ -43,6 +43,18 @@ test('checks filter, a duplicate drops out, and the one that the reviewer picks 
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
 });
 
+test("a pipeline's tasks have candidates too", async () => {
+  const project = says(sandbox.project(plan(TASK)), {
+    build: answers('good-1', 'good-2'),
+    'review-pick': prints({ pick: 2 }),
+  });
+  const args = ['--autonomous', '--plan', '.ralph/tasks.json', '--candidates', '2', '--verify', 'true'];
+  const result = await project.ralph(['pipeline', 'start', ...args, ...CREW]);
+  const { branch } = await project.status();
+
+  expect(project.git('show', `${branch}:answer`), result.output).toBe('good-2');
+});
+
 test('if all fail, that is one attempt, and the next continues from the best', async () => {
   const project = says(sandbox.project(plan(TASK)), {
     build: `if [ $n = 1 ]; then [ $RALPH_SLOT = 1 ] || echo nearly > answer

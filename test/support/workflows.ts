@@ -111,6 +111,7 @@ function fakeWorld(ids, replaced) {
     keepWork: () => ({ usage: { ...NO_USAGE, inputTokens: 10 } }),
     restoreCandidate: () => ({ candidate: candidateOf('t'), found: true, conflicted: false }),
     review: () => ({ outcome: { kind: 'approved' }, usage: NO_USAGE }),
+    pickCandidate: () => ({ number: 2, usage: NO_USAGE }),
 
     diagnose: () => ({ outcome: { kind: 'failed', reason: 'no idea' }, usage: NO_USAGE }),
     runHook: ({ runId }) => ({ runId }),

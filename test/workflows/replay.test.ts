@@ -91,6 +91,16 @@ async function eventfulRun(pipeline = null, parallel = 1, hosts = false) {
   return (await Promise.all(roots.map(({ workflowId }) => historiesFrom(client, { workflowId })))).flat();
 }
 
+async function runWithCandidates() {
+  const { handle, client } = await startLoop(
+    ['T1'],
+    { build: ({ input }) => buildOf(`t${input.slot}`) },
+    { candidates: { count: 2, lastAttemptOnly: false } },
+  );
+  expect(await handle.result()).toMatchObject({ reason: 'done' });
+  return historiesFrom(client, { workflowId: handle.workflowId });
+}
+
 async function historiesFrom(client, { workflowId, runId }) {
   const history = await client.workflow.getHandle(workflowId, runId).fetchHistory();
   const children = history.events.flatMap(
@@ -143,6 +153,7 @@ test('a run of this code replays, and one with another activity in it does not',
     ...(await eventfulRun()),
     ...(await eventfulRun(PIPELINE, 2, true)),
     ...(await pollingHistories()),
+    ...(await runWithCandidates()),
   ];
   for (const { history, id } of recorded) await replay(history, id);
   const [{ history, id }] = recorded;
