@@ -1,4 +1,4 @@
-import { candidateLeft, contenders } from '../candidates/standings.ts';
+import { contenders, withCandidateRecheck } from '../candidates/standings.ts';
 import { setAside } from '../recovery/remediation.ts';
 import { type ActiveAgent, lastAllowedAttempt, type RunState, recordOf, withRecord } from '../run/state.ts';
 import { agentEnded, interrupted, projectChecked } from '../run/transitions.ts';
@@ -38,7 +38,11 @@ export function attemptEnded(
   const state = agentEnded(before, active, usage);
   if (outcome.kind === 'not_chosen') {
     const built = outcome.why === 'duplicate' || !!active.candidate?.work;
-    return candidateLeft(providerAccepted(state, provider, since), active, built ? BUILD_FINISHED : null);
+    return withCandidateRecheck(
+      providerAccepted(state, provider, since),
+      active,
+      built ? BUILD_FINISHED : null,
+    );
   }
   if (active.candidate && active.candidate.standing.is !== 'chosen' && isInterruption(outcome))
     return candidateInterrupted(state, active, outcome, now);
@@ -108,7 +112,7 @@ function candidateInterrupted(
   now: number,
 ): RunState {
   const { key } = active;
-  const state = candidateLeft(before, active, outcome.recheck ?? null);
+  const state = withCandidateRecheck(before, active, outcome.recheck ?? null);
   const record = recordOf(state, key.taskId);
   const wasLast = record?.candidates && contenders(state, key.taskId).length === 0;
   return wasLast && outcome.kind === 'lost'
@@ -119,7 +123,7 @@ function candidateInterrupted(
 /** Makes a task's next attempt verify its finished work before it pays a builder. */
 export function withFinishedWork(state: RunState, taskId: string, recheck: Recheck): RunState {
   const record = recordOf(state, taskId);
-  // While the attempt has several candidates, the record does not name the one whose work this is.
+  // While the attempt has several candidates, each has its own `recheck`.
   return record && !record.candidates ? withRecord(state, { ...record, recheck }) : state;
 }
 

@@ -118,9 +118,9 @@ export function candidateChosen(before: RunState, { key, candidate }: Contending
 }
 
 /** Notes whether a candidate's work is finished, in case its attempt has to start again before one is chosen. */
-export function candidateLeft(
+export function withCandidateRecheck(
   state: RunState,
-  { key, candidate }: ActiveAgent,
+  { key, candidate }: Pick<ActiveAgent, 'key' | 'candidate'>,
   recheck: Recheck | null,
 ): RunState {
   const record = recordOf(state, key.taskId);

@@ -11,6 +11,7 @@ import {
   isDecided,
   isDuplicate,
   type NotChosen,
+  withCandidateRecheck,
   withContender,
   withWaitingCancelled,
 } from '../../domain/candidates/standings.ts';
@@ -48,6 +49,10 @@ export async function compete(
   if (isDuplicate(run.state, key, candidate.tree))
     return { verdict: { kind: 'not_chosen', why: 'duplicate' }, usage: NO_USAGE };
   update(run, key, { work: candidate });
+  // If the run ends without an outcome for this candidate, no builder is paid for it again.
+  run.update(
+    withCandidateRecheck(run.state, { key, candidate: contenderOf(run.state, key) }, BUILD_FINISHED),
+  );
   const inspection = await commands.inspectCandidate({ runId, input });
   const checked = await commands.checkCandidate({ runId, input, inspection });
   if (checked.kind === 'refused') return { verdict: checked, usage: NO_USAGE };
