@@ -53,6 +53,23 @@ describe.each(['claude', 'codex'])('%s', (name) => {
       });
   });
 
+  test('two builders work at once, and the reviewer picks one in its structured answer', async () => {
+    const { url } = await model([
+      ({ messages }) => {
+        if (JSON.stringify(messages).includes('# The candidates'))
+          return cli.structured({ reason: 'It is clearer.', pick: 2 });
+        return messages.some(({ role }) => role === 'tool') ? 'Done.' : cli.shell('sh answer.sh');
+      },
+    ]);
+    const { project, ralph } = prepare(sandbox, name, url, {
+      files: { ...plan({ id: 'T1', verify: 'test -f a.txt' }), 'answer.sh': 'echo $RALPH_SLOT > a.txt' },
+    });
+    const result = await ralph(['run', '--candidates', '2']);
+
+    expect([result.code, project.read('a.txt')], result.output).toEqual([0, '2\n']);
+    expect((await project.status()).usage).toMatchObject({ inputTokens: 500, outputTokens: 50 });
+  });
+
   test('a builder that leaves a server running has not finished', async () => {
     const { url } = await model([cli.background('sleep 600'), 'The server is up.']);
     const { project, runOnce } = prepare(sandbox, name, url);

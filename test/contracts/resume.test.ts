@@ -110,6 +110,20 @@ describe.each(Object.entries(AGENTS))('%s', (name, cli) => {
     await expectContinued({ ...run, result: await start().done }, true);
   });
 
+  test.runIf(name === 'claude')(
+    'continues after a short outage, without a new start of the attempt',
+    async () => {
+      const { start, ...run } = await prepare(() => ({
+        status: 500,
+        error: { type: 'api_error', message: 'Down' },
+      }));
+      const result = await start().done;
+
+      await expectContinued({ ...run, result }, true);
+      expect(result.events('iteration_done')).toHaveLength(1);
+    },
+  );
+
   test.runIf(cli.sessions)('starts a new session at once if the old one is gone', async () => {
     const folder = join(sandbox.env.HOME, cli.sessions);
     const run = await stopAndStart(() => {
