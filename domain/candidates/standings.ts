@@ -114,7 +114,8 @@ export function candidateChosen(before: RunState, { key, candidate }: Contending
   }
   const record = recordOf(state, key.taskId);
   const own = record?.candidates?.[candidate.number - 1];
-  return record && own ? withRecord(state, { ...record, ...own, candidates: undefined }) : state;
+  if (!record || !own) return state;
+  return withRecord(state, { ...record, earlier: own.earlier, slot: own.slot, candidates: undefined });
 }
 
 /** Notes whether a candidate's work is finished, in case its attempt has to start again before one is chosen. */
