@@ -187,7 +187,8 @@ async function runOnce(
       rmSync(join(location.folder, `${name}.log`), { force: true });
       deleteCoverageReports(job);
       mkdirSync(reportsDir, { recursive: true });
-      leaveOutTestFiles(reportsDir, slot.worktree.dir, check.leftOut ?? []);
+      // In a shared process, an edited test file may have made the tests of other files pass.
+      leaveOutTestFiles(reportsDir, slot.worktree.dir, check.leftOut ?? [], check.on === 'base_tests');
       return readsTests ? prepareReporters(reportsDir, env) : {};
     },
     afterExit: readTests,

@@ -17,13 +17,19 @@ export function writeFiles(folder: string, files: Record<string, string>) {
 export async function runCheck(
   worktree: string,
   command: string,
-  { reporters = true, reportFiles = [] as string[], variables = {}, leftOut = [] as string[] } = {},
+  {
+    reporters = true,
+    reportFiles = [] as string[],
+    variables = {},
+    leftOut = [] as string[],
+    onlyIfIsolated = false,
+  } = {},
 ) {
   const home = scratchFolder();
   const reportsDir = join(home, 'test reports');
   const log = join(home, 'log');
   mkdirSync(reportsDir);
-  leaveOutTestFiles(reportsDir, worktree, leftOut);
+  leaveOutTestFiles(reportsDir, worktree, leftOut, onlyIfIsolated);
   const env = {
     PATH: process.env.PATH,
     HOME: home,

@@ -54,6 +54,8 @@ for (const name of ['node:test', 'vitest', 'jest', 'mocha', 'pytest', 'unittest'
       tests: [`skipped: ${oldFile}`, `passed: ${newTest}`],
       errors: [],
     });
+    const { tests } = await runCheck(worktree, check, { leftOut: [oldFile], onlyIfIsolated: true });
+    expect(tests.includes(`passed: ${oldTest}`)).toBe(['mocha', 'pytest', 'unittest'].includes(name));
   });
 
 describe('JavaScript runners', () => {

@@ -32,9 +32,19 @@ function phpVariables(folder: string, { PHP_INI_SCAN_DIR = '' }: NodeJS.ProcessE
   return { PHP_INI_SCAN_DIR: PHP_INI_SCAN_DIR + delimiter + folder };
 }
 
-/** Asks the reporters to keep their runners from running these files of a worktree. Not every reporter can. */
-export function leaveOutTestFiles(reportsDir: string, worktree: string, files: readonly string[]): void {
-  const list = join(reportsDir, 'left-out');
+/**
+ * Asks the reporters to keep their runners from running these files of a worktree. Not every reporter can. With
+ * `onlyIfIsolated`, a runner whose test files share one process runs them all.
+ */
+export function leaveOutTestFiles(
+  reportsDir: string,
+  worktree: string,
+  files: readonly string[],
+  onlyIfIsolated = false,
+): void {
+  const [list, condition] = [join(reportsDir, 'left-out'), join(reportsDir, 'only-if-isolated')];
+  if (onlyIfIsolated) replaceFile(condition, '');
+  else rmSync(condition, { force: true });
   if (files.length === 0) rmSync(list, { force: true });
   else replaceFile(list, files.map((file) => join(realpathSync(worktree), file)).join('\n'));
 }

@@ -1,4 +1,4 @@
-const { quietly, record, restoreEnvironment, selectTests } = require('./report.cjs');
+const { needsIsolation, quietly, record, restoreEnvironment, selectTests } = require('./report.cjs');
 
 /** The first Mocha instance of the process. Any later instance belongs to a test. */
 let outermost;
@@ -19,6 +19,7 @@ const watchLoading = quietly((mocha) => {
 
 /** Every file is still loaded, because a file of tests may also define hooks for all the others. */
 const selectSuites = quietly(({ suite: root }) => {
+  if (needsIsolation()) return;
   const selected = new Set(selectTests([...root.suites, ...root.tests], ({ file }) => file));
   root.suites = root.suites.filter((suite) => selected.has(suite));
   root.tests = root.tests.filter((test) => selected.has(test));

@@ -1,5 +1,5 @@
 const { randomBytes } = require('node:crypto');
-const { openSync, readFileSync, realpathSync, writeSync } = require('node:fs');
+const { existsSync, openSync, readFileSync, realpathSync, writeSync } = require('node:fs');
 const { delimiter, dirname, join } = require('node:path');
 
 const REPORTS = dirname(__dirname);
@@ -32,6 +32,9 @@ const isLeftOut = quietly((file) => {
   leftOut = leftOut ?? new Set(quietly(readFileSync)(join(REPORTS, 'left-out'), 'utf8')?.split('\n'));
   return leftOut.size > 0 && leftOut.has(realpathSync(file));
 });
+
+/** Whether a runner whose test files share one process must run them all. */
+const needsIsolation = () => existsSync(join(REPORTS, 'only-if-isolated'));
 
 const recordLeftOut = quietly((file) => record(realpathSync(file), [], 'skipped'));
 
@@ -68,4 +71,13 @@ function restoreEnvironment() {
   }
 }
 
-module.exports = { PRELOAD, isLeftOut, quietly, record, recordLeftOut, restoreEnvironment, selectTests };
+module.exports = {
+  PRELOAD,
+  isLeftOut,
+  needsIsolation,
+  quietly,
+  record,
+  recordLeftOut,
+  restoreEnvironment,
+  selectTests,
+};

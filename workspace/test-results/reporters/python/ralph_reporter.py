@@ -60,7 +60,9 @@ def restore_environment():
 
 
 def left_out_files():
-    """The test files that `leaveOutTestFiles` has listed."""
+    """The test files that `leaveOutTestFiles` has listed. Python's runners load all files into one process."""
+    if os.path.exists(os.path.join(REPORTS, "only-if-isolated")):
+        return set()
     try:
         with open(os.path.join(REPORTS, "left-out"), encoding="utf-8") as listing:
             return set(listing.read().split("\n"))
