@@ -8,7 +8,7 @@ const RUN_FOLDER = /^\d{8}-\d{6}-\d{3}$/;
 const OWN_FOLDER =
   /^(?:\d{3,}-.+-(?:attempt-\d+|diagnosis|regression|call)|approach|summary|pick|ledger|check-[\da-f]{10}|review-\d+)$/;
 const OWN_FILE =
-  /^(?:(?:events|verdicts)\.jsonl|prompt\.md|answer\.txt|(?:diff|candidate-\d+)\.patch|pruned|name|(?:build|facts|result|diagnosis|evidence|invocation|status|session(?:-\d+)?)\.json|\d{3,}-.+\.(?:call|end)\.json|report\.(?:md|html)|failure-.+\.txt|(?:transcript|stderr|hooks|commit|setup|(?:project|task|format|lint|typecheck|build|build-before)-check)(?:-[a-z\d]+)*\.log|trial-\d+-.+\.log)(?:\.\d+\.tmp)?$/;
+  /^(?:(?:events|verdicts)\.jsonl|prompt\.md|answer\.txt|(?:diff|candidate-\d+)\.patch|pruned|name|(?:approval|branch-fault|build|facts|result|diagnosis|evidence|invocation|status|session(?:-\d+)?)\.json|\d{3,}-.+\.(?:call|end)\.json|report\.(?:md|html)|failure-.+\.txt|(?:transcript|stderr|hooks|commit|setup|(?:project|task|format|lint|typecheck|build|build-before)-check)(?:-[a-z\d]+)*\.log|trial-\d+-.+\.log)(?:\.\d+\.tmp)?$/;
 
 /** The ids of the runs that hold these tasks' failed attempts and broken checks, which their next prompts quote. */
 export function runsNeededBy(records: readonly TaskRecord[]): string[] {
