@@ -83,7 +83,7 @@ function contenders(sandbox, given, agents, check = 'true') {
         ...'ralph-tui run --prd prd.json --agent claude --headless --no-setup --no-notify --iterations 0 --delay 0'.split(
           ' ',
         ),
-        ...several('--parallel', `${agents}`),
+        ...several('--parallel', `${agents}`, '--direct-merge'),
       ],
       {
         'prd.json': { name: 'Bench', userStories: stories },
