@@ -49,6 +49,23 @@ export function withQueueRequest(state: RunState, { runId, sequence, candidate }
   return { ...state, queue: [...others, entry] };
 }
 
+/**
+ * Gives a candidate the landing lock as it joins an empty queue. The branch must be reserved for its task, so that
+ * the head is still the task's origin.
+ */
+export function withLockOnJoining(state: RunState, request: QueueRequest): RunState {
+  const queue = withQueueRequest(state, request).queue.map((entry) => ({
+    ...entry,
+    placement: unmerged(entry),
+    hasLock: true,
+  }));
+  return { ...state, queue };
+}
+
+function unmerged({ origin, tree, commit }: QueueEntry): Placement {
+  return { onto: origin, tree, commit, conflicts: [] };
+}
+
 export interface QueueGit {
   /** Whether two commits differ only in files that ralph itself writes. */
   sameCode(a: string, b: string): Promise<boolean>;
@@ -67,10 +84,9 @@ export async function arrange(
   const arranged: QueueEntry[] = [];
   let tip = head;
   const place = async (entry: QueueEntry): Promise<Placement> => {
-    const { placement, origin, commit, tree, hasLock } = entry;
+    const { placement, origin, hasLock } = entry;
     if (placement && (hasLock || (await git.sameCode(placement.onto, tip)))) return placement;
-    if (await git.sameCode(origin, tip)) return { onto: origin, tree, commit, conflicts: [] };
-    return git.merge(entry, tip);
+    return (await git.sameCode(origin, tip)) ? unmerged(entry) : git.merge(entry, tip);
   };
   for (const entry of entries) {
     const placement = await place(entry);

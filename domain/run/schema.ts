@@ -139,7 +139,7 @@ export const activeAgentSchema = z.object({
   verifying: flag.optional(),
   /** Set if the attempt has several candidates, each of which is an active agent. */
   candidate: contenderSchema.optional(),
-  /** No agent has run for another task since this one started. */
+  /** No agent has run for another task since this one started, and the branch has not moved. */
   onlyAgent: flag,
   /** The agent is to be stopped while the run goes on. */
   cancelRequested: flag,

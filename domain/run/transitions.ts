@@ -32,6 +32,15 @@ export function withOutdatedAgentsCancelled(
   );
 }
 
+/** Once a sync has moved the branch, it can no longer be kept still for a task that started before that. */
+export function branchSynced(state: RunState, head: string): RunState {
+  const active = state.active.map((agent) => ({
+    ...agent,
+    onlyAgent: agent.onlyAgent && agent.origin === head,
+  }));
+  return { ...state, active };
+}
+
 /** Drops the first `count` edits, which a sync has handled, and sets aside the tasks whose edits it could not write. */
 export function editsWritten(state: RunState, count: number, failedTaskIds: readonly string[]): RunState {
   const failure = 'its remedy could not be written into the plan';

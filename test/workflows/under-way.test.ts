@@ -62,7 +62,7 @@ async function withHeldTask(tasks, { ending = () => undefined, hosts = false } =
     hosts,
     SHORT_HISTORY,
   );
-  await until(() => started.world.state?.landed === tasks - 1);
+  for (let landed = 1; landed < tasks; landed++) await until(() => started.world.state?.landed >= landed);
   expect((await started.handle.describe()).runId).not.toBe(started.handle.firstExecutionRunId);
   return started;
 }

@@ -137,9 +137,13 @@ export class BuildAndVerify {
       this.run.update(withVerifying(this.run.state, input.key.sequence));
       this.run.progressed = true;
     }
+    const { runId, sequence } = input.key;
+    const position = await this.steps.once(`${name}-position`, async () =>
+      this.queue.joinIfReserved({ runId, sequence, candidate }),
+    );
     const { verdict, usage, reviews } = await this.steps.runChild<typeof verification>(
       { type: 'verification', name },
-      this.verificationInput(input, candidate, freesSlot),
+      { ...this.verificationInput(input, candidate, freesSlot), position },
     );
     this.usage = addUsage(this.usage, usage);
     this.reviews = reviews;

@@ -3,13 +3,16 @@ import {
   landingLockHeld,
   needsArranging,
   type Placement,
+  type QueuePosition,
   type QueueRequest,
   withArrangement,
+  withLockOnJoining,
   withQueueRequest,
   wouldOvertake,
 } from '../../domain/merge-queue/queue.ts';
 import { isSignedObject } from '../../domain/run/signed-payload.ts';
 import type { WorkflowEvent } from '../../domain/run/workflow-events.ts';
+import { branchIsReserved } from '../../domain/scheduling/next-step.ts';
 import { branch } from '../shared/activities.ts';
 import { positionSignal, type QueueProgress, queueSignal } from '../shared/messages.ts';
 import type { Run } from '../shared/run/run.ts';
@@ -45,6 +48,18 @@ export class MergeQueue {
   async awaitEarlierPlace(taskId: string): Promise<void> {
     const mayJoin = (): boolean => !wouldOvertake(this.run.state, taskId);
     if (!mayJoin()) await condition(mayJoin, REJOIN_TIMEOUT_MS);
+  }
+
+  /**
+   * Nothing can get ahead of a task for which the branch is reserved, so its verification need not ask for a
+   * position. Returns null for any other task.
+   */
+  joinIfReserved(request: QueueRequest): QueuePosition | null {
+    const { run } = this;
+    if (!branchIsReserved(run.state) || run.state.queue.length > 0) return null;
+    run.update(withLockOnJoining(run.state, request));
+    const placement = run.state.queue[0]?.placement;
+    return placement ? this.nextPosition(request.sequence, placement, placement.onto) : null;
   }
 
   /** Removes the entry of a verification that has ended while its attempt goes on. */
@@ -92,15 +107,12 @@ export class MergeQueue {
     run.update(state, events);
   }
 
+  private nextPosition(sequence: number, placement: Placement, head: string | null): QueuePosition {
+    return { runId: this.run.state.runId, sequence, number: ++this.positionsSent, placement, head };
+  }
+
   private sendPosition(sequence: number, placement: Placement, head: string | null): void {
-    const { runId } = this.run.state;
-    const position = {
-      runId,
-      sequence,
-      number: ++this.positionsSent,
-      placement,
-      head,
-    };
+    const position = this.nextPosition(sequence, placement, head);
     const verification = getExternalWorkflowHandle(this.verifications.get(sequence) ?? '');
     this.positionsUndelivered++;
     // The signal fails if the verification has just ended, and then needs no position.

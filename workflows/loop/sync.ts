@@ -2,6 +2,7 @@ import { CancellationScope, sleep } from '@temporalio/workflow';
 import type { ScheduleResult, SyncRequest, SyncResult } from '../../activities/contract.ts';
 import { freeSlot, recordOf } from '../../domain/run/state.ts';
 import {
+  branchSynced,
   checkFound,
   editsWritten,
   landingsDropped,
@@ -70,7 +71,8 @@ function syncRequest({ state, hasWaited }: Run): SyncRequest {
 function applySync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncResult {
   const { head, schedule, unedited, undelivered } = result;
   run.hasWaited = false;
-  let state = result.hasProjectCheck ? checkFound(run.state) : run.state;
+  let state = branchSynced(run.state, head);
+  if (result.hasProjectCheck) state = checkFound(state);
   if (result.dropped) state = landingsDropped(state, result.dropped);
   if (result.stillGreen) state = projectChecked(state, head, true);
   state = withOutdatedAgentsCancelled(withSchedule(state, schedule), schedule);

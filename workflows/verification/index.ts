@@ -1,6 +1,7 @@
 import { setCurrentDetails } from '@temporalio/workflow';
 import { failure } from '../../domain/attempt/failure.ts';
 import { conflictIn } from '../../domain/attempt/outcome.ts';
+import type { QueuePosition } from '../../domain/merge-queue/queue.ts';
 import { type Inspection, proofOf } from '../../domain/verification/proof.ts';
 import type {
   HostLost,
@@ -20,15 +21,17 @@ import { Reviewer } from './reviewer.ts';
 const HOOK_ROUNDS = 3;
 
 /** Takes one candidate, whoever made it, through the gates, the merge queue, the checks, the review and landing. */
-export async function verification(input: VerificationInput): Promise<VerificationResult> {
+export async function verification({
+  position,
+  ...input
+}: VerificationInput & { position: QueuePosition | null }): Promise<VerificationResult> {
   const reviewer = new Reviewer(input);
-  const verdict = await new Verifier(input, reviewer).verify();
+  const verdict = await new Verifier(input, reviewer, new QueueClient(input.key, position)).verify();
   setCurrentDetails(`Verdict: ${verdict.kind}.`);
   return { verdict, usage: reviewer.usage, reviews: reviewer.reviews };
 }
 
 class Verifier {
-  private readonly queue: QueueClient;
   private readonly runId: string;
   /** What to report if the host is lost now. */
   private lost: HostLost = { kind: 'lost', pushed: false, pendingLanding: null };
@@ -36,8 +39,8 @@ class Verifier {
   constructor(
     private readonly input: VerificationInput,
     private readonly reviewer: Reviewer,
+    private readonly queue: QueueClient,
   ) {
-    this.queue = new QueueClient(input.key);
     this.runId = input.key.runId;
   }
 

@@ -14,10 +14,13 @@ import { positionSignal, queueSignal } from '../shared/messages.ts';
 
 /** A verification's side of the merge queue. The run removes the entry when the verification ends. */
 export class QueueClient {
-  private latest: QueuePosition | undefined;
-  private lastReturned: QueuePosition | undefined;
+  private lastReturned: QueuePosition | null = null;
 
-  constructor(private readonly key: AttemptKey) {
+  /** `latest` is given if the run has put the candidate into the queue already. */
+  constructor(
+    private readonly key: AttemptKey,
+    private latest: QueuePosition | null,
+  ) {
     setHandler(
       positionSignal,
       (position) => {
@@ -32,7 +35,7 @@ export class QueueClient {
   }
 
   join({ commit, tree }: Candidate): void {
-    this.send({ commit, tree });
+    if (!this.latest) this.send({ commit, tree });
   }
 
   /** Lets the entries behind go on, while this verification still has work to do. */

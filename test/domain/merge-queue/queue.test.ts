@@ -4,8 +4,11 @@ import {
   landingLockHeld,
   needsArranging,
   withArrangement,
+  withLockOnJoining,
   withQueueRequest,
 } from '../../../domain/merge-queue/queue.ts';
+import { branchSynced } from '../../../domain/run/transitions.ts';
+import { branchIsReserved } from '../../../domain/scheduling/next-step.ts';
 import { start } from '../../support/reducers.ts';
 import { stateOf } from '../../support/state.ts';
 
@@ -44,6 +47,27 @@ test('each candidate is merged onto those ahead of it, and only the first gets t
   expect(locks(state)).toEqual([true, false, false]);
   expect([queued(), state].map((one) => needsArranging(one.queue))).toEqual([true, false]);
   expect([queued(), state].map((one) => landingLockHeld(one))).toEqual([false, true]);
+});
+
+test('a task for which the branch is reserved gets, as it joins, what arranging the queue would give it', async () => {
+  const { state } = start(stateOf(), 'A');
+  const joined = withLockOnJoining(state, {
+    runId: 'run',
+    sequence: 1,
+    candidate: { commit: 'A', tree: 'A' },
+  });
+
+  expect(joined.queue).toEqual((await arranged(request(state, 'A'))).queue);
+  expect(locks(joined)).toEqual([true]);
+});
+
+test('the branch is no longer reserved for a task once a sync has moved it', () => {
+  const { state } = start(stateOf(), 'A');
+
+  expect(['head', 'edited'].map((head) => branchIsReserved(branchSynced(state, head)))).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test('when the first candidate lands, the others keep their merges, so their checks need not run again', async () => {
