@@ -28,8 +28,8 @@ export function wasMasked(text: string): boolean {
 /** Returns a copy of JSON data with every string masked. */
 export function maskStrings<Data>(data: Data, maskText: (text: string) => string = mask): Data {
   if (data === undefined) return data;
-  return JSON.parse(JSON.stringify(data), (_, value) =>
-    typeof value === 'string' ? maskText(value) : value,
+  return JSON.parse(
+    JSON.stringify(data, (_, value) => (typeof value === 'string' ? maskText(value) : value)),
   );
 }
 
