@@ -1,6 +1,6 @@
 // Loads the chunks in dist/, with cached V8 bytecode. Node 20 cannot cache a module's bytecode, and parsing
 // would otherwise take about a quarter of each process's CPU time.
-const { readFileSync } = require('node:fs');
+const { existsSync, readFileSync } = require('node:fs');
 const { basename, join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const v8 = require('node:v8');
@@ -13,6 +13,10 @@ const moduleUrl = pathToFileURL(__filename).href;
 const modules = new Map();
 /** The ACP bridge runs in the sandbox, where the user's cache is replaced by one that agents can write. */
 const inSandbox = require.main?.filename === join(__dirname, 'acp-bridge.js');
+const isCli = require.main?.filename === join(__dirname, 'ralph.js');
+const deferredExports = new Map();
+/** A command that lasts this long loads its deferred chunks, because an upgrade may delete them meanwhile. */
+const DEFERRED_MS = 3000;
 
 /** By default V8 compiles a function only when it is first called, which would leave it out of the bytecode. */
 function compileEveryFunction(source, filename) {
@@ -63,5 +67,16 @@ function loadChunk(name) {
   return modules.get(name).exports;
 }
 loadChunk.resolve = require.resolve;
+
+/** A command uses a small part of the code that it imports. So in the CLI, a chunk loads when an export is first read. */
+loadChunk.deferred = (name) => {
+  if (!isCli || modules.has(name)) return loadChunk(name);
+  if (!deferredExports.has(name)) {
+    const load = () => Object.setPrototypeOf(deferredExports.get(name), loadChunk(name));
+    deferredExports.set(name, Object.create(new Proxy({}, { get: (_, key) => load()[key] })));
+    setTimeout(() => existsSync(join(__dirname, name)) && load(), DEFERRED_MS).unref();
+  }
+  return deferredExports.get(name);
+};
 
 module.exports = { compileChunk, loadChunk };
