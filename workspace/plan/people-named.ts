@@ -16,29 +16,45 @@ const SIGN_OFF = words('sign[ -]?off|go-ahead');
 const APPROVAL = `(?:${SIGN_OFF}|${words('approval')})`;
 const END = String.raw`\.?$| ?[(:—–]`;
 
-const FOR_A_PERSON = anyOf([
-  // "Ask Maria to sign off", "Email legal about the licence" and "Meet with the design team".
+/** "Ask Maria to sign off", "Email legal about the licence" and "Meet with the design team". */
+const CONTACTS = [
   String.raw`^${words('ask|remind')} ${NAME} (?:to|whether|if|what|which)\b`,
   String.raw`^${words('ask|e-?mail|call|phone|ping|contact|message|remind')} ${ANYONE} (?:about|regarding|re|(?:to|and) (?:ask|discuss|agree|approve|sign[ -]?off))\b`,
   `^${words('e-?mail')} ${ANYONE} (?:the|our|my) `,
   String.raw`^${words('ask|e-?mail|call|phone|ping|contact|remind')} (?:${COLLEAGUE})(?:${END}| (?:to|for|whether)\b)`,
   String.raw`^(?:${words('meet with|speak to|speak with|follow up with')} ${ANYONE}|${words('talk to|talk with|check with|confirm with|discuss with')} (?:${COLLEAGUE}|${NAME}(?= about)))(?:${END}| (?:about|to|on|that|whether)\b)`,
-  // "Get legal approval", "Wait for approval from Maria", "Sign off on the names" and "Maria to approve the copy".
+];
+/** "Get legal approval", "Wait for approval from Maria", "Sign off on the names" and "Maria to approve the copy". */
+const APPROVALS = [
   String.raw`^${words('get|obtain')} (?:(?:the|an?|final|written) )*(?:\p{L}+ )?${APPROVAL}(?:${END}| (?:on|of|for|to)\b)`,
   String.raw`^${words('get|obtain|request|seek|needs?|wait for|await')} (?:(?:the|an?|final|written) )*(?:${ANYONE}(?:['’]s?)? ${APPROVAL}(?:${END}| (?:on|of|for|to|from|before)\b)|(?:\p{L}+ )?${APPROVAL} (?:from|by) ${ANYONE}(?:${END}| (?:on|for|to|before)\b))`,
   String.raw`^(?:(?:${COLLEAGUE}|[Ff]inal) )?${SIGN_OFF}(?:${END}| (?:on|from|by|for)\b)`,
   String.raw`^(?:${COLLEAGUE}) approval(?:\.?$| (?:of|on|for)\b)`,
   String.raw`^(?:${words('get|have')} )?${ANYONE} (?:to|must|will|needs to) (?:approve|sign[ -]?off)\b`,
   `^${words('get|have')} .{1,80} (?:approved|signed off) by ${ANYONE}(?:${END})`,
-  // "I will do this myself" and "Renew the domain myself", but not the story "I can assign it to myself".
+];
+/** "I will do this myself" and "Renew the domain myself", but not the story "I can assign it to myself". */
+const BY_THE_AUTHOR = [
   String.raw`(?:^|[(\[]|[.:;,—–-] )I(?: will|['’]ll| am going to|['’]m going to) (?:(?:do|handle|take care of) (?:this|it|that)\b|.*(?<! (?:to|for|of|as|see)) myself\b)`,
   String.raw`^(?!.*\bI\b)[^"“]*(?<!\b(?:to|for|of|as|with|about|from|on)) myself(?:${END}|\))`,
   String.raw`[(\[]${words('myself|me')}[)\]]|^${words('myself|me')}: `,
-]);
+];
+
+/** V8 takes 40 ms to compile these patterns. So each group is tried only on a text that has one of its keywords. */
+const FOR_A_PERSON = [
+  {
+    keywords:
+      /^(?:ask|remind|e-?mail|call|phone|ping|contact|message|meet|speak|follow|talk|check|confirm|discuss) /i,
+    pattern: anyOf(CONTACTS),
+  },
+  { keywords: /approv|sign(?:ed)?[ -]?off|go-ahead/i, pattern: anyOf(APPROVALS) },
+  { keywords: /\b(?:I|me|myself)\b/i, pattern: anyOf(BY_THE_AUTHOR) },
+];
 
 /** Whether a task is to get someone's approval or to contact someone, or is one that its author will do. */
 export function involvesPerson(text: string): boolean {
-  return FOR_A_PERSON.test(text.replace(/^@[\p{L}\d-]+[:,] +(?=sign[ -]?off|approve)/iu, '@someone to '));
+  const task = text.replace(/^@[\p{L}\d-]+[:,] +(?=sign[ -]?off|approve)/iu, '@someone to ');
+  return FOR_A_PERSON.some(({ keywords, pattern }) => keywords.test(task) && pattern.test(task));
 }
 
 const OWNER_FIELD =
