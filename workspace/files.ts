@@ -86,9 +86,13 @@ export class JsonFile<Value> {
   /** Returns null if the file is missing, or was truncated by a power failure. */
   read(): Value | null {
     const bytes = readIfPresent(this.path);
+    return bytes && this.parse(bytes.toString());
+  }
+
+  protected parse(text: string): Value | null {
     let data: unknown;
     try {
-      data = JSON.parse(bytes?.toString() ?? '');
+      data = JSON.parse(text);
     } catch {
       return null;
     }

@@ -2,11 +2,12 @@ import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
 import { requireRunName } from '../../domain/run/name.ts';
-import { type Snapshot, snapshotSchema } from '../../domain/run/snapshot.ts';
+import type { Snapshot } from '../../domain/run/snapshot.ts';
 import { type RunSpec, runSpecSchema } from '../../domain/run/spec.ts';
 import { JsonFile } from '../files.ts';
 import type { Home } from './home.ts';
 import { firstFolderName, locateCheckout } from './location.ts';
+import { SnapshotFile } from './snapshot-file.ts';
 import { worktreeNameFor } from './worktrees-folder.ts';
 
 export const SETTINGS_FILE = '.ralph.toml';
@@ -56,7 +57,7 @@ export class Checkout {
     this.id = scope ? `${mainId}-${scope}` : mainId;
     this.inode = inodeOf(root);
     this.spec = new JsonFile(this.privatePath('spec.json'), runSpecSchema);
-    this.snapshot = new JsonFile(this.privatePath('snapshot.json'), snapshotSchema);
+    this.snapshot = new SnapshotFile(this.privatePath('snapshot.json'));
   }
 
   static around(home: Home, folder: string): Checkout {

@@ -6,8 +6,8 @@ import {
   snapshotFiles,
 } from '../../../workspace/git/checkout/snapshots.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { listLandings } from '../../../workspace/git/landings.ts';
 import { currentBranch, resolveCommit } from '../../../workspace/git/refs.ts';
+import { allLandings } from '../../../workspace/store/all-landings.ts';
 import { saveSecretFiles } from '../../../workspace/store/changes/secret-files.ts';
 import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { checkpointsOfSessionsIn, positionOf, timeName } from '../agent/checkpoints.ts';
@@ -54,7 +54,7 @@ export async function checkpointsInGit(checkout: Checkout): Promise<GitCheckpoin
   const git = new Git(checkout.root);
   // A session's checkpoints can be listed even if no branch is checked out.
   const { tip } = await workBranch(checkout, git).catch(() => ({ tip: 'HEAD' }));
-  const landings = (await resolveCommit(git, tip)) ? (await listLandings(git, [tip])).reverse() : [];
+  const landings = (await resolveCommit(git, tip)) ? (await allLandings(checkout, [tip])).reverse() : [];
   const format = '--format=%(refname:lstrip=3) %(objectname) %(committerdate:iso-strict) %(subject)';
   const named = [...(await git.run(['for-each-ref', format, REFS])).matchAll(/^(\S+) (\S+) (\S+) (.*)$/gm)];
   return [

@@ -9,8 +9,8 @@ import { slug } from '../../../domain/text.ts';
 import type { Evidence, RecordedVerdict } from '../../../domain/verification/evidence.ts';
 import { runUiUrl } from '../../../worker/supervisor/records.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { listLandings } from '../../../workspace/git/landings.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
+import { allLandings } from '../../../workspace/store/all-landings.ts';
 import type { ActionContext } from '../actions.ts';
 import { layoutOf, statusOfRun } from '../status/past-runs.ts';
 import { type EvidenceBundle, readJson, readManifest } from './bundles.ts';
@@ -54,7 +54,7 @@ export async function listAttempts(
   const { plan, branch, runId: latest, tasks } = await statusOfRun(checkout, cwd, runId);
   const notChosen = namesNotChosen(tasks);
   const git = new Git(checkout.root);
-  const landings = (await listLandings(git, ['HEAD', `refs/heads/${branch}`])).filter(({ taskIds }) =>
+  const landings = (await allLandings(checkout, ['HEAD', `refs/heads/${branch}`])).filter(({ taskIds }) =>
     taskIds.includes(taskId),
   );
   const own = new RegExp(`^\\d+-${slug(taskId)}-(?:attempt-\\d+|diagnosis)$`);

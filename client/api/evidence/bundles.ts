@@ -5,10 +5,10 @@ import { UserError } from '../../../domain/errors.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
-import { Git } from '../../../workspace/git/git.ts';
-import { type LandedCommit, listLandings } from '../../../workspace/git/landings.ts';
+import type { LandedCommit } from '../../../workspace/git/landings.ts';
 import { normalizeText } from '../../../workspace/plan/identity.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
+import { allLandings } from '../../../workspace/store/all-landings.ts';
 import { type Checkout, foldersUp } from '../../../workspace/store/checkout.ts';
 import { readManifestIn } from '../../../workspace/store/run-files/task-proofs.ts';
 
@@ -49,10 +49,7 @@ export async function listBundles(checkout: Checkout, cwd: string): Promise<Evid
   const folderOf = (name: string): string =>
     histories.map((history) => join(history, name)).find(existsSync) ?? join(histories.at(-1) ?? '', name);
 
-  const landings = await listLandings(new Git(checkout.root), [
-    'HEAD',
-    ...(spec ? [`refs/heads/${spec.branch}`] : []),
-  ]);
+  const landings = await allLandings(checkout, ['HEAD', ...(spec ? [`refs/heads/${spec.branch}`] : [])]);
   const landed = landings.flatMap((landing): EvidenceBundle[] => {
     const { evidence, taskIds } = landing;
     return evidence ? [{ ...evidence, folder: folderOf(evidence.name), taskIds, landing }] : [];

@@ -10,22 +10,16 @@ import type { Status, TaskView } from '../../../domain/reporting/status.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { readDiffstats } from '../../../workspace/git/diffstats.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { listLandings } from '../../../workspace/git/landings.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
+import { allLandings } from '../../../workspace/store/all-landings.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
 import type { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { readManifestIn } from '../../../workspace/store/run-files/task-proofs.ts';
 
-const LANDINGS_SEARCHED = 5000;
-
 /** The user may have rebased the commits since the run. Their trailers still name their attempts. */
-async function withCurrentCommits(git: Git, status: Status): Promise<Status> {
-  const landings = await listLandings(git, [
-    'HEAD',
-    `refs/heads/${status.branch}`,
-    `--max-count=${LANDINGS_SEARCHED}`,
-  ]);
+async function withCurrentCommits(checkout: Checkout, status: Status): Promise<Status> {
+  const landings = await allLandings(checkout, ['HEAD', `refs/heads/${status.branch}`]);
   const commits = new Map(landings.toReversed().map(({ evidence, commit }) => [evidence?.name, commit]));
   const tasks = status.tasks.map((task): TaskView => {
     const ledger = task.ledger.map((entry) =>
@@ -87,7 +81,7 @@ export async function gatherReportFacts(
   stored: Status,
 ): Promise<ReportFacts> {
   const git = new Git(checkout.root);
-  const status = await withCurrentCommits(git, stored);
+  const status = await withCurrentCommits(checkout, stored);
   return {
     status,
     events: [...new JournalReader(layout.journal).read(Number.POSITIVE_INFINITY)],
