@@ -43,8 +43,7 @@ export function keyLinesOf(feedback: string): string | null {
 function lastTextOf(journal: string, { taskId, sequence }: AttemptKey): string {
   const said: string[] = [];
   let building = false;
-  for (const event of new JournalReader(journal).read()) {
-    if (!('taskId' in event) || event.taskId !== taskId) continue;
+  for (const event of new JournalReader(journal, { taskId }).read()) {
     if (event.event === 'iteration') building = event.n === sequence;
     else if (event.event === 'reviewing' || event.event === 'iteration_done') building = false;
     else if (event.event === 'text' && building && said.push(event.text) > MAX_LINES) said.shift();

@@ -1,7 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { printAll } from '../../client/cli/output/terminal.ts';
 import { failureExcerpt } from '../../domain/verification/excerpt.ts';
 import { launch } from '../../workspace/git/launcher/launcher.ts';
 import { LineReader } from '../../workspace/store/run-files/line-reader.ts';
@@ -62,4 +63,23 @@ test('the shell that launches git passes any word on unchanged', async () => {
     ]);
   };
   await fc.assert(fc.asyncProperty(fc.array(word), word, holds), { seed: 1 });
+});
+
+test('a file that is read backwards gives its complete lines, and then only the later ones', () => {
+  const path = join(scratchFolder(), 'log');
+  const lines = ['', 'é'.repeat(100_000), ...Array.from({ length: 30_000 }, (_, index) => `é ${index}`), ''];
+  appendFileSync(path, `${lines.join('\n')}\nhalf a`);
+  const reader = new LineReader(path, { bytes: 4096 });
+
+  expect([...reader.readBackwards()].reverse().flat()).toEqual(lines);
+  appendFileSync(path, ' line\n');
+  expect(reader.read()).toEqual(['half a line']);
+  expect([...new LineReader(`${path}.missing`, { bytes: 16 }).readBackwards()]).toEqual([]);
+});
+
+test('more lines can be printed than a call can have arguments', () => {
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValueOnce(true);
+  printAll(Array(300_000).fill('a'));
+  expect(write).toHaveBeenCalledWith('a\n'.repeat(300_000));
+  write.mockRestore();
 });

@@ -14,7 +14,7 @@ const TEST_PATH = /(?<![a-z])(?:tests?|testing|testdata|specs?|fixtures?|e2e|ci)
 
 /** Whether a file's name says that it holds secrets. */
 export const isSecretFileName = (name: string): boolean =>
-  !TEMPLATE.test(name) && [ENV_FILE, LOGIN_FILE, SECRETS_FILE].some((pattern) => pattern.test(name));
+  (ENV_FILE.test(name) || LOGIN_FILE.test(name) || SECRETS_FILE.test(name)) && !TEMPLATE.test(name);
 
 /** Where the checked-out commit has a text. `secret files` means only in files such as a committed `.env`. */
 export type CommittedIn = 'nowhere' | 'secret files' | 'other files';
@@ -88,15 +88,14 @@ export class ProjectSecrets {
     const [named, included]: [string[], string[]] = [[], []];
     for (const folder of folders)
       for (const entry of orElse<Dirent[]>(
-        () => readdirSync(join(this.root, folder), { withFileTypes: true }),
+        () => readdirSync(`${this.root}/${folder}`, { withFileTypes: true }),
         [],
       )) {
         const { name } = entry;
         if (entry.isDirectory()) {
           if (folders.length < maxFolders && !SKIPPED_FOLDER.test(name)) folders.push(`${folder}${name}/`);
-        } else if (TEMPLATE.test(name)) continue;
-        else if (isSecretFileName(name)) named.push(folder + name);
-        else if (rules?.ignores(folder + name)) included.push(folder + name);
+        } else if (isSecretFileName(name)) named.push(folder + name);
+        else if (rules && !TEMPLATE.test(name) && rules.ignores(folder + name)) included.push(folder + name);
       }
     return [...named, ...included].slice(0, MAX_FILES);
   }

@@ -103,7 +103,8 @@ async function keepAgentsOff(checkout: Checkout, say: Say, taskId: string): Prom
   if (!state || record?.takenOver || (record?.setAside && isClosed(state))) return;
   if (activeOn(state, taskId)) say(`Stopping the agent that is working on ${taskId}. Its work is kept.`);
   await sendCommands(checkout, say, [{ kind: 'take_over', taskId }], [{ kind: 'stop' }]);
-  for await (const { state: now, ending } of watchRun(checkout)) if (ending || !activeOn(now, taskId)) return;
+  for await (const { state: now, ending } of watchRun(checkout, { withoutOutput: true }))
+    if (ending || !activeOn(now, taskId)) return;
 }
 
 /** Makes a commit reachable for the run, which on a team's workers means pushing it. */

@@ -30,7 +30,7 @@ export async function awaitVerdict(
 ): Promise<Verdict> {
   const hidden = ['iteration', 'set_aside', ...(noReviewer ? ['reviewing', 'review'] : [])];
   let [judged, landed] = [false, false];
-  for await (const { events, status, state, ending } of watchRun(checkout)) {
+  for await (const { events, status, state, ending } of watchRun(checkout, { outputSince: since })) {
     const fresh = events.filter(
       (event) =>
         event.timestamp >= since &&

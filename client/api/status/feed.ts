@@ -21,7 +21,6 @@ const POLL_MS = 50;
 const REREAD_MS = 1000;
 const LONGEST_WAIT_MS = 20_000;
 const EVENTS_KEPT = 500;
-const RECENT_OUTPUT_BYTES = 256 << 10;
 
 export interface RunOverview {
   project: string;
@@ -84,8 +83,7 @@ export class RunFeed {
     return {
       id,
       since: ++this.version,
-      journal: path ? new JournalReader(path) : undefined,
-      outputFrom: path ? (statSync(path, { throwIfNoEntry: false })?.size ?? 0) - RECENT_OUTPUT_BYTES : 0,
+      journal: path ? new JournalReader(path, { outputSince: new Date().toISOString() }) : undefined,
       timeline: new Timeline(),
       proposal: null as NonNullable<FeedUpdate['history']>['proposal'],
       historyVersion: this.version,
@@ -126,7 +124,7 @@ export class RunFeed {
       if (id !== this.run.id) this.run = this.follow(id);
     }
     const { run } = this;
-    for (const event of run.journal?.read(run.outputFrom) ?? []) {
+    for (const event of run.journal?.read() ?? []) {
       const version = ++this.version;
       if (event.event === 'plan') run.proposal = event;
       if (run.timeline.apply(event) || event.event === 'plan') run.historyVersion = version;

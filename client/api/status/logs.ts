@@ -1,30 +1,65 @@
 import type { StampedEvent } from '../../../domain/reporting/events.ts';
 import type { Status } from '../../../domain/reporting/status.ts';
 import { pickTask } from '../../../workspace/plan/identity.ts';
+import { namesIn } from '../../../workspace/plan/locate.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { earlierEvents, requireRun, watchRun } from './watch.ts';
+import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
+import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
+import { isEnding, requireRun, watchJournal } from './watch.ts';
 
 export interface LogBatch {
   events: StampedEvent[];
-  /** The run's status after these events. Absent for the events of earlier runs. */
+  /** The run's status after these events. Absent until the batch that completes the log so far. */
   status?: Status;
 }
 
+interface LogChoice {
+  /** An id or a title. */
+  task?: string;
+  follow?: boolean;
+  /** Of the events so far, only the last `count` that match are wanted. */
+  last?: { count: number; matches(event: StampedEvent): boolean };
+}
+
+function lastEvents(
+  journals: readonly JournalReader[],
+  { count, matches }: NonNullable<LogChoice['last']>,
+): StampedEvent[] {
+  let found: StampedEvent[] = [];
+  for (const journal of journals.toReversed()) {
+    found = [
+      ...journal.readLast(count - found.length, (event) => !isEnding(event) && matches(event)),
+      ...found,
+    ];
+    if (found.length === count) break;
+  }
+  return found;
+}
+
 /**
- * Yields the events of the last run, or the events of one task in every run. `task` is an id or a title.
- * With `follow`, keeps yielding until the run ends.
+ * Yields the events of the last run, or the events of one task in every run. With `follow`, keeps yielding until
+ * the run ends.
  */
 export async function* readLogs(
   checkout: Checkout,
-  { task, follow }: { task?: string; follow?: boolean },
+  { task, follow, last }: LogChoice,
 ): AsyncGenerator<LogBatch> {
-  const taskId = task === undefined ? undefined : pickTask(requireRun(checkout).snapshot.tasks, task).id;
-  const isWanted = (event: StampedEvent): boolean =>
-    taskId === undefined || ('taskId' in event && event.taskId === taskId);
-  if (taskId !== undefined)
-    for (const event of earlierEvents(checkout)) if (isWanted(event)) yield { events: [event] };
-  for await (const { events, status } of watchRun(checkout)) {
-    yield { events: events.filter(isWanted), status };
+  const { spec, snapshot } = requireRun(checkout);
+  const taskId = task === undefined ? undefined : pickTask(snapshot.tasks, task).id;
+  const journalOf = (runId: string): JournalReader =>
+    new JournalReader(new RunFiles(checkout, { ...spec, runId }).journal, { taskId });
+  const earlier =
+    taskId === undefined ? [] : namesIn(new RunFiles(checkout, spec).history).filter((id) => id < spec.runId);
+  const current = journalOf(spec.runId);
+  const journals = [...earlier.map(journalOf), current];
+
+  if (last) yield { events: lastEvents(journals, last) };
+  else
+    for (const journal of journals)
+      for (const events of journal.readBatches())
+        yield { events: events.filter((event) => !isEnding(event)) };
+  for await (const { events, status } of watchJournal(checkout, current)) {
+    yield { events, status };
     if (!follow) return;
   }
 }

@@ -84,7 +84,7 @@ export async function gatherReportFacts(
   const status = await withCurrentCommits(checkout, stored);
   return {
     status,
-    events: [...new JournalReader(layout.journal).read(Number.POSITIVE_INFINITY)],
+    events: [...new JournalReader(layout.journal, { withoutOutput: true }).read()],
     tasks: await taskFacts(git, layout, status),
     branchReviews: status.pipeline ? await branchReviews(git, layout, status.pipeline.id) : [],
   };

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../domain/errors.ts';
 import type { StampedEvent } from '../../../domain/reporting/events.ts';
@@ -9,13 +9,15 @@ import type { RunState } from '../../../domain/run/state.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { isServed, startLock } from '../../../worker/supervisor/records.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
+import { type JournalFilter, JournalReader } from '../../../workspace/store/run-files/journal.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { lastRun, troubleOf } from './index.ts';
 
 const POLL_MS = 50;
 const POLLS_PER_LOOK = 10;
 const ENDING_EVENTS = ['complete', 'stuck', 'stopped', 'failed'];
+
+export const isEnding = ({ event }: StampedEvent): boolean => ENDING_EVENTS.includes(event);
 
 export interface Frame {
   spec: RunSpec;
@@ -36,10 +38,17 @@ export function requireRun(checkout: Checkout): NonNullable<ReturnType<typeof la
 }
 
 /** Follows the run from its first event until it closes or waits for a person. */
-export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
+export async function* watchRun(checkout: Checkout, filter?: JournalFilter): AsyncGenerator<Frame> {
+  yield* watchJournal(
+    checkout,
+    new JournalReader(new RunFiles(checkout, requireRun(checkout).spec).journal, filter),
+  );
+}
+
+/** Like `watchRun`, from the event that `journal` has reached. @internal */
+export async function* watchJournal(checkout: Checkout, journal: JournalReader): AsyncGenerator<Frame> {
   let { spec, snapshot } = requireRun(checkout);
   let status = runStatus(spec, snapshot.state, snapshot.tasks, snapshot.otherEntries);
-  const journal = new JournalReader(new RunFiles(checkout, spec).journal);
   let written = 0;
   for (let poll = 0; ; poll++) {
     const modified = statSync(checkout.snapshot.path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -54,22 +63,12 @@ export async function* watchRun(checkout: Checkout): AsyncGenerator<Frame> {
       status = runStatus(spec, snapshot.state, snapshot.tasks, snapshot.otherEntries);
     }
     // A resumed run has earlier stop events in its journal. Only the current stop counts, and the frame has that.
-    const events = [...journal.read()].filter(({ event }) => !ENDING_EVENTS.includes(event));
+    const events = [...journal.read()].filter((event) => !isEnding(event));
     const { state } = snapshot;
     // Report the stop only after its hooks have run, since a script that waits for the run may rely on them.
     const ending = snapshot.announcing && isServed(checkout) ? null : status.ending;
     yield { spec, state, status, events, ending, trouble: troubleOf(checkout) };
     if (ending) return;
     await sleep(POLL_MS);
-  }
-}
-
-/** The events of the runs before the last, oldest first. */
-export function* earlierEvents(checkout: Checkout): Generator<StampedEvent> {
-  const { spec } = requireRun(checkout);
-  const { history } = new RunFiles(checkout, spec);
-  for (const runId of existsSync(history) ? readdirSync(history).sort() : []) {
-    if (runId < spec.runId)
-      yield* new JournalReader(new RunFiles(checkout, { ...spec, runId }).journal).read();
   }
 }

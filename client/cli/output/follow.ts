@@ -19,7 +19,7 @@ import type { GlobalOptions } from '../options.ts';
 import { gateLines } from './gate.ts';
 import { LiveView } from './live-view.ts';
 import { remoteLines, stopLines, taskLines } from './status-lines.ts';
-import { isTerminal, labelled, paint, plain, print, printJson, say } from './terminal.ts';
+import { isTerminal, labelled, paint, plain, print, printAll, printJson, say } from './terminal.ts';
 
 const MAX_STUCK_TASKS = 20;
 
@@ -46,11 +46,12 @@ export async function follow(
 
   let trouble: string | null = null;
   let catchingUp = joined && !json;
-  for await (const frame of watchRun(checkout)) {
+  const joinedAt = new Date(performance.timeOrigin).toISOString();
+  for await (const frame of watchRun(checkout, { outputSince: catchingUp ? joinedAt : since })) {
     if (!live && frame.trouble && frame.trouble !== trouble) say(plain(frame.trouble));
     ({ trouble } = frame);
     // Only the first frame is cut by time, because the clocks of a team's hosts may differ from this one.
-    const from = catchingUp ? new Date(performance.timeOrigin).toISOString() : since;
+    const from = catchingUp ? joinedAt : since;
     const events = frame.events.filter(({ timestamp }) => timestamp >= from);
     const earlier = frame.events.filter(({ timestamp }) => timestamp < from);
     if (catchingUp) print(...catchUpLines(frame.status, earlier, paint));
@@ -62,7 +63,7 @@ export async function follow(
           .filter(({ event }) => event !== 'plan' || !frame.state.pipeline?.route.includes('approve-plan'))
           .flatMap((event) => eventLines(event, { verbose, tagged, paint }));
     if (live) live.show(frame, lines);
-    else print(...lines);
+    else printAll(lines);
     if (!frame.ending) continue;
 
     live?.clear();
@@ -101,7 +102,7 @@ async function planAtGateLines(checkout: Checkout, { spec }: Frame): Promise<str
 
 /** For --detach: reports that the run has started. */
 export async function detached(checkout: Checkout, { json }: GlobalOptions): Promise<number> {
-  const { value: frame } = await watchRun(checkout).next();
+  const { value: frame } = await watchRun(checkout, { withoutOutput: true }).next();
   if (json) printJson(frame.events[0]);
   else
     print(

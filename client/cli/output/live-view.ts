@@ -15,7 +15,7 @@ import {
 } from '../../api/format/index.ts';
 import type { Frame } from '../../api/status/watch.ts';
 import type { ActiveAgent, RunState, Usage } from '../../api/types.ts';
-import { paint, print } from './terminal.ts';
+import { paint, printAll } from './terminal.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const BAR_WIDTH = 20;
@@ -60,7 +60,7 @@ export class LiveView {
       this.latest = action;
     }
     if (lines.length > 0) this.clear();
-    print(...lines);
+    printAll(lines);
     this.update(this.draw(frame).join('\n'));
   }
 

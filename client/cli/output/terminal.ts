@@ -31,7 +31,10 @@ export function paint(style: TextStyle, text: string, stream: NodeJS.WriteStream
 
 export const plain = printable;
 
-export function print(...lines: string[]): void {
+export const print = (...lines: string[]): void => printAll(lines);
+
+/** Like `print`, for more lines than a call can have arguments. */
+export function printAll(lines: readonly string[]): void {
   if (lines.length > 0) process.stdout.write(`${mask(forSelectedRun(lines.join('\n')))}\n`);
 }
 

@@ -8,7 +8,13 @@ import { LineReader } from './line-reader.ts';
 
 const KEYS_REMEMBERED = 10_000;
 const AGENT_OUTPUT = /^\{"event":"(?:text|tool|step)"/;
+const RECENT_OUTPUT_BYTES = 256 << 10;
+const TIMESTAMP_FIELD = '"timestamp":"';
 const envelopeSchema = z.object({ v: z.literal(1), key: z.string(), timestamp: z.string() });
+
+/** The rest of a line from its timestamp on, which sorts like the timestamp. */
+const timestampOf = (line: string): string =>
+  line.slice(line.lastIndexOf(TIMESTAMP_FIELD) + TIMESTAMP_FIELD.length);
 
 function parseLine(line: string): { key: string; event: StampedEvent } | undefined {
   try {
@@ -74,22 +80,56 @@ export class Journal {
   }
 }
 
+/** The events that a reader wants. Most of a journal is agents' output, and a line that is skipped is not parsed. */
+export interface JournalFilter {
+  taskId?: string;
+  /** Skips agents' text, tool and step events. */
+  withoutOutput?: boolean;
+  /** Skips such events from before this timestamp, except those near the journal's end. */
+  outputSince?: string;
+}
+
 export class JournalReader {
   private readonly lines: LineReader;
 
-  constructor(path: string) {
+  constructor(
+    path: string,
+    private readonly filter: JournalFilter = {},
+  ) {
     this.lines = new LineReader(path, { bytes: 1 << 20 });
   }
 
-  /**
-   * Yields the events added since the last call. Agent text and tool events before the byte offset
-   * `agentOutputFrom` are skipped.
-   */
-  *read(agentOutputFrom = 0): Generator<StampedEvent> {
-    for (let lines = this.lines.read(); lines.length > 0; lines = this.lines.read()) {
-      const wanted =
-        this.lines.offset < agentOutputFrom ? lines.filter((line) => !AGENT_OUTPUT.test(line)) : lines;
-      yield* wanted.flatMap((line) => parseLine(line)?.event ?? []);
+  /** Yields the events added since the last call. */
+  *read(): Generator<StampedEvent> {
+    for (const batch of this.readBatches()) yield* batch;
+  }
+
+  *readBatches(): Generator<StampedEvent[]> {
+    for (let lines = this.lines.read(); lines.length > 0; lines = this.lines.read())
+      yield this.eventsIn(lines, this.lines.size - this.lines.offset > RECENT_OUTPUT_BYTES);
+  }
+
+  /** The last `count` events that match, oldest first. `read` then yields only the events added since. */
+  readLast(count: number, matches: (event: StampedEvent) => boolean): StampedEvent[] {
+    const found: StampedEvent[] = [];
+    for (const lines of this.lines.readBackwards()) {
+      for (const event of this.eventsIn(lines, false).reverse())
+        if (found.length < count && matches(event)) found.push(event);
+      if (found.length === count) break;
     }
+    return found.reverse();
+  }
+
+  private eventsIn(lines: readonly string[], isFarFromEnd: boolean): StampedEvent[] {
+    const { taskId, withoutOutput, outputSince } = this.filter;
+    const taskField = taskId === undefined ? '' : `"taskId":${JSON.stringify(taskId)}`;
+    const isOld = (line: string): boolean =>
+      isFarFromEnd && outputSince !== undefined && timestampOf(line) < outputSince;
+    return lines
+      .filter(
+        (line) => line.includes(taskField) && !(AGENT_OUTPUT.test(line) && (withoutOutput || isOld(line))),
+      )
+      .flatMap((line) => parseLine(line)?.event ?? [])
+      .filter((event) => taskId === undefined || ('taskId' in event && event.taskId === taskId));
   }
 }

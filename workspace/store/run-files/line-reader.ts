@@ -1,7 +1,18 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { codeOf } from '../../../domain/errors.ts';
 
 const NEWLINE = 0x0a;
+const BACKWARD_BYTES = 64 << 10;
+
+function readRange(path: string, from: number, to: number): Buffer {
+  const file = openSync(path, 'r');
+  try {
+    const buffer = Buffer.allocUnsafe(to - from);
+    return buffer.subarray(0, readSync(file, buffer, 0, buffer.length, from));
+  } finally {
+    closeSync(file);
+  }
+}
 
 export interface ReadLimits {
   /** The most bytes to read per call. A longer line is dropped. */
@@ -45,6 +56,34 @@ export class LineReader {
     this.offset += end;
     start = Math.max(start, this.startOfLatest(chunk, end));
     return start < end ? chunk.toString('utf8', start, end).replace(/\n$/, '').split('\n') : [];
+  }
+
+  /** Yields the file's complete lines in batches, the last batch first. `read` then returns only the lines added since. */
+  readBackwards(): Iterable<string[]> {
+    const { size = 0, ino = 0 } = statSync(this.path, { throwIfNoEntry: false }) ?? {};
+    const end = this.lineStartBefore(size);
+    [this.inode, this.offset, this.midLine] = [ino, end, false];
+    return this.batchesBefore(end);
+  }
+
+  private *batchesBefore(end: number): Generator<string[]> {
+    for (let to = end; to > 0; ) {
+      const from = this.lineStartBefore(Math.max(to - BACKWARD_BYTES, 0));
+      yield readRange(this.path, from, to - 1)
+        .toString()
+        .split('\n');
+      to = from;
+    }
+  }
+
+  /** Where the line starts that has the byte at `position`. */
+  private lineStartBefore(position: number): number {
+    for (let to = position; to > 0; to -= BACKWARD_BYTES) {
+      const from = Math.max(to - BACKWARD_BYTES, 0);
+      const newline = readRange(this.path, from, to).lastIndexOf(NEWLINE);
+      if (newline >= 0) return from + newline + 1;
+    }
+    return 0;
   }
 
   private startOfLatest(chunk: Buffer, end: number): number {
