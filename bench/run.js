@@ -8,6 +8,7 @@ import { Sandbox } from '../test/support/sandbox.js';
 import * as agent from './agent.js';
 import * as checks from './checks.js';
 import * as following from './following.js';
+import * as interfaces from './interfaces.js';
 import * as loop from './loop.js';
 import * as parallel from './parallel.js';
 import * as peers from './peers/index.js';
@@ -27,6 +28,7 @@ const cases = {
   ...parallel,
   ...agent,
   ...views,
+  ...interfaces,
   ...team,
   ...peers,
 };

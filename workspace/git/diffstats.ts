@@ -1,11 +1,21 @@
 import type { CommitStat } from '../../domain/report/report.ts';
 import type { Git } from './git.ts';
 
-/** The subject and the changed lines of each commit, by its id. A commit that no longer exists is left out. */
-export async function readDiffstats(git: Git, commits: readonly string[]): Promise<Map<string, CommitStat>> {
+/**
+ * The subject and the changed lines of each commit, by its id. A commit that no longer exists is left out. Git does
+ * not compare the files in `.ralph/` folders and those that are in `ignored`.
+ */
+export async function readDiffstats(
+  git: Git,
+  commits: readonly string[],
+  ignored: readonly string[],
+): Promise<Map<string, CommitStat>> {
   if (commits.length === 0) return new Map();
   const options = ['--no-walk', '--ignore-missing', '--no-show-signature', '--no-renames', '--no-textconv'];
-  const output = await git.run(['log', ...options, '-z', '--numstat', '--format=%x01%H %s', '--stdin'], {
+  const paths = [':(exclude,glob)**/.ralph/**', ...ignored.map((path) => `:(exclude,literal)${path}`)];
+  // With `--sparse`, a commit that changes only ignored files is still listed.
+  const listing = ['--sparse', '--full-history', '-z', '--numstat', '--format=%x01%H %s', '--stdin'];
+  const output = await git.run(['log', ...options, ...listing, '--', ...paths], {
     input: `${commits.join('\n')}\n`,
   });
   const stats = new Map<string, CommitStat>();

@@ -83,7 +83,10 @@ export async function openUnplanned(options: RunOptions, name: string): Promise<
 }
 
 /** The plan that the settings name or that is in a usual location, and the paths that lead to it. */
-async function locatePlan(options: RunOptions, root: string): Promise<{ file: string; paths: string[] }> {
+export async function locatePlan(
+  options: RunOptions,
+  root: string,
+): Promise<{ file: string; paths: string[] }> {
   const nearest = settingsFolder(options.cwd, root) ?? root;
   const { settings, untrusted } = loadSettings(new Home(), nearest, flagsIn(options));
   const { plan } = settings.defaults;

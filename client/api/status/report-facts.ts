@@ -46,18 +46,19 @@ function reviewedAttempt(entry: LedgerEntry, manifest: Evidence | undefined): Re
 }
 
 async function taskFacts(git: Git, { history }: RunFiles, status: Status): Promise<TaskFacts[]> {
-  const stats = await readDiffstats(git, status.tasks.flatMap(commitsOf));
+  // Every commit changes the plan, so comparing it would take time in the square of the number of tasks.
+  const plan = status.plan && !/^(?:\.\.)?\//.test(status.plan) ? [status.plan] : [];
+  const stats = await readDiffstats(git, status.tasks.flatMap(commitsOf), plan);
   return status.tasks.map((task) => {
     const attempts = task.ledger
       .filter(({ kind }) => kind === 'attempt')
       .map((entry) => ({ entry, manifest: readManifestIn(join(history, entry.name)) }));
-    const planFiles = [status.plan ?? '', ...attempts.flatMap(({ manifest }) => manifest?.plan.files ?? [])];
-    const isWork = (path: string): boolean => !isWithin(planFiles, path) && !/(?:^|\/)\.ralph\//.test(path);
+    const planFiles = attempts.flatMap(({ manifest }) => manifest?.plan.files ?? []);
     return {
       attempts: attempts.map(({ entry, manifest }) => reviewedAttempt(entry, manifest)),
       commits: commitsOf(task)
         .flatMap((commit) => stats.get(commit) ?? [])
-        .map((stat) => ({ ...stat, files: stat.files.filter(({ path }) => isWork(path)) })),
+        .map((stat) => ({ ...stat, files: stat.files.filter(({ path }) => !isWithin(planFiles, path)) })),
     };
   });
 }

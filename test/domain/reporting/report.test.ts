@@ -120,14 +120,20 @@ test('in the report, the words of plans, agents and file names stay text', () =>
   expect(html).not.toMatch(/<img|<a |<strong>bold|<h1>heading/);
 });
 
-test('diffstats are read for odd names, binary files and empty commits, and a lost commit is left out', async () => {
+test('diffstats are read for odd names, binary files and empty commits, and ignored files and a lost commit are left out', async () => {
   const { sh, git } = scratchRepository({ a: '1\n2\n' });
   const changed = sh(
     `echo 3 > a; echo x > 'é b'; printf '\\0' > bin; git add -A; git commit -qm 'Do it'; git rev-parse HEAD`,
   );
   const empty = sh('git commit -q --allow-empty -m Nothing; git rev-parse HEAD');
+  const marked = sh(
+    `mkdir -p .ralph p/.ralph; echo x | tee .ralph/a p/.ralph/b '[a]' > /dev/null; git add -A; git commit -qm Mark; git rev-parse HEAD`,
+  );
 
-  expect(Object.fromEntries(await readDiffstats(git, [changed, 'f'.repeat(40), empty]))).toEqual({
+  expect(
+    Object.fromEntries(await readDiffstats(git, [changed, 'f'.repeat(40), empty, marked], ['[a]'])),
+  ).toEqual({
+    [marked]: { commit: marked, subject: 'Mark', files: [] },
     [empty]: { commit: empty, subject: 'Nothing', files: [] },
     [changed]: {
       commit: changed,
@@ -139,5 +145,5 @@ test('diffstats are read for odd names, binary files and empty commits, and a lo
       ],
     },
   });
-  expect((await readDiffstats(git, ['f'.repeat(40)])).size).toBe(0);
+  expect((await readDiffstats(git, ['f'.repeat(40)], [])).size).toBe(0);
 });
