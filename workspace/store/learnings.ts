@@ -35,6 +35,10 @@ function readYaml(text: string): unknown {
   }
 }
 
+type Fields = z.infer<typeof frontMatter> | undefined;
+/** The front matter that the last call parsed. A worker reads the same files for every prompt. */
+let lastParsed = new Map<string, Fields>();
+
 /**
  * Reads all learnings. If two folders have a file of the same name, the first folder wins. Files without
  * valid front matter are skipped.
@@ -48,10 +52,13 @@ export function readLearnings(folders: readonly string[]): Learning[] {
     for (const { parentPath, name } of paths)
       files.set(relative(folder, join(parentPath, name)), join(parentPath, name));
   }
+  const known = lastParsed;
+  lastParsed = new Map();
   return [...files.values()].slice(0, MAX_FILES).flatMap((path) => {
     const [, yaml = ''] =
       /^\uFEFF?\s*---\r?\n([\s\S]*?)\r?\n---/.exec(readEnds(path, 16 << 10).toString()) ?? [];
-    const fields = frontMatter.safeParse(readYaml(yaml)).data;
+    const fields = known.get(yaml) ?? frontMatter.safeParse(readYaml(yaml)).data;
+    lastParsed.set(yaml, fields);
     return fields
       ? {
           path,
