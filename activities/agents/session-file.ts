@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { usageSchema } from '../../domain/run/schema.ts';
 import { providerSchema } from '../../domain/run/spec.ts';
+import { usageSchema } from '../../domain/run/usage-schema.ts';
 import { flag, text } from '../../domain/schema.ts';
 import { JsonFile } from '../../workspace/files.ts';
 

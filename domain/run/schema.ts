@@ -12,21 +12,11 @@ import { failingChecksSchema, regressionSchema, regressionStateSchema } from '..
 import { count, flag, keyOf, text } from '../schema.ts';
 import { HOOKS } from './hooks.ts';
 import { STOP_CATEGORIES } from './stop-reason.ts';
+import { usageSchema } from './usage-schema.ts';
 
 const provider = z.enum(PROVIDER_NAMES);
 const phase = keyOf(PHASES);
 export const planStatusSchema = z.enum(['todo', 'done', 'skipped', 'blocked']);
-
-export const usageSchema = z.object({
-  inputTokens: count,
-  outputTokens: count,
-  /** Null until a provider reports a cost. */
-  costUsd: count.nullable(),
-  /** In a sum that has a cost: the tokens that the cost does not cover. */
-  unpricedTokens: count.optional(),
-  /** ralph worked out some of the cost from tokens and a price. */
-  estimated: flag.optional(),
-});
 
 /** Null means no limit. */
 export const budgetSchema = z.object({

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { grouped } from '../text.ts';
-import type { usageSchema } from './schema.ts';
+import type { usageSchema } from './usage-schema.ts';
 
 export type Usage = z.infer<typeof usageSchema>;
 

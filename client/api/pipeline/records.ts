@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { PipelineFolder } from '../../../activities/pipeline/folder.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { usageSchema } from '../../../domain/run/schema.ts';
+import { usageSchema } from '../../../domain/run/usage-schema.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { JsonFile } from '../../../workspace/files.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';

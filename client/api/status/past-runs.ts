@@ -6,7 +6,7 @@ import { entriesForTotal } from '../../../domain/ledger/entries.ts';
 import { ledgerEntrySchema } from '../../../domain/ledger/schema.ts';
 import { ledgerView, planTotals, type Status } from '../../../domain/reporting/status.ts';
 import { describeStop } from '../../../domain/reporting/stop-text.ts';
-import { usageSchema } from '../../../domain/run/schema.ts';
+import { usageSchema } from '../../../domain/run/usage-schema.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { taskProofSchema } from '../../../domain/verification/evidence.ts';
 import { JsonFile } from '../../../workspace/files.ts';
