@@ -8,10 +8,12 @@ import type { Checkout } from '../../workspace/store/checkout.ts';
 
 /** Enough for every check of the longest merge queue. */
 const RESULTS_KEPT = 500;
+const EARLIER_RUNS_KEPT = 2;
 
 /**
  * The results of one run's checks, so that a landed candidate's results serve as the next base's. A new run
- * starts with none, because the user may have changed something outside the repository.
+ * starts with none, because the user may have changed something outside the repository. Only work that was
+ * interrupted keeps the passes that it had in the run before.
  */
 export class CheckResults {
   private readonly allRuns: string;
@@ -25,12 +27,16 @@ export class CheckResults {
     this.folder = join(this.allRuns, runId);
   }
 
-  private file(id: string): JsonFile<CheckResult> {
-    return new JsonFile(join(this.folder, `${id}.json`), checkResultSchema);
+  private file(id: string, folder = this.folder): JsonFile<CheckResult> {
+    return new JsonFile(join(folder, `${id}.json`), checkResultSchema);
   }
 
   read(id: string): CheckResult | null {
     return this.file(id).read();
+  }
+
+  readInEarlierRun(id: string, runId: string): CheckResult | null {
+    return this.file(id, join(this.allRuns, runId)).read();
   }
 
   write(id: string, result: CheckResult): void {
@@ -45,7 +51,11 @@ export class CheckResults {
       .sort((a, b) => b.time - a.time)
       .slice(RESULTS_KEPT)
       .map(({ path }) => path);
-    for (const path of [...oldest, ...pathsIn(this.allRuns).filter((path) => path !== this.folder)])
+    // Run ids sort by time.
+    const earlierRuns = pathsIn(this.allRuns)
+      .filter((path) => path !== this.folder)
+      .sort();
+    for (const path of [...oldest, ...earlierRuns.slice(0, -EARLIER_RUNS_KEPT)])
       rmSync(path, { recursive: true, force: true });
   }
 }

@@ -1,5 +1,5 @@
 import { copyFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import * as z from 'zod';
 import { buildTimingOf } from '../../domain/verification/build-timing.ts';
 import { type CheckResult, checkResultSchema, withRepeat } from '../../domain/verification/check-result.ts';
@@ -13,6 +13,7 @@ import { leaveOutTestFiles, prepareReporters, readTestResults } from '../../work
 import type { Job } from '../context.ts';
 import { deleteCoverageReports, readCoverageReport } from '../gates/coverage.ts';
 import { recordVerdicts } from '../landing/evidence.ts';
+import { readBuildNotesIn } from '../worktrees/build-notes.ts';
 import { isReusable } from '../worktrees/ignored-files.ts';
 import type { Slot } from '../worktrees/slot.ts';
 import { checkOutClean, finishedRunsFolder } from './check-slot.ts';
@@ -101,17 +102,24 @@ function withProjectsKind(check: CheckRun): CheckRun {
 /** Like `runCheck`, but a check that has passed on the same code is not run again. */
 export async function reuseOrRun(job: Job, check: CheckRun, doubts?: Doubts): Promise<CheckResult> {
   const reused = reusePass(job, withProjectsKind(check));
-  if (reused) return reused;
-  const result = await runCheck(job, check, doubts);
+  const result = reused ?? (await runCheck(job, check, doubts));
   if (!result.failure) job.run.checkResults.write(resultIdOf(check), result);
   return result;
+}
+
+/** A result of this run, or else of an interrupted attempt of an earlier run that this attempt continues. */
+function storedResult({ run }: Job, id: string, { folder }: ArtifactLocation): CheckResult | null {
+  const own = run.checkResults.read(id);
+  if (own) return own;
+  const runIds = readBuildNotesIn(folder).continues.map((attempt) => dirname(attempt));
+  return runIds.flatMap((runId) => run.checkResults.readInEarlierRun(id, runId) ?? []).at(-1) ?? null;
 }
 
 /** Reports a stored pass for this owner, with a copy of its log for the evidence. */
 function reusePass(job: Job, check: CheckRun): CheckResult | null {
   const { kind, location } = check;
   const id = resultIdOf(check);
-  const result = job.run.checkResults.read(id);
+  const result = storedResult(job, id, location);
   if (!result?.run || result.failure || !existsSync(result.run.log)) return null;
   // A script that a task's check calls may read the task's id.
   if (kind === 'task' && result.run.taskId !== location.taskId) return null;

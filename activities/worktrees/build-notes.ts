@@ -40,14 +40,18 @@ export const NO_NOTES: BuildNotes = {
   learning: null,
 };
 
-function notesFile({ layout }: RunContext, key: AttemptKey): JsonFile<BuildNotes> {
-  return new JsonFile(join(layout.attempt(key), 'build.json'), notesSchema);
+function notesFile(attemptFolder: string): JsonFile<BuildNotes> {
+  return new JsonFile(join(attemptFolder, 'build.json'), notesSchema);
 }
 
-export function readBuildNotes(run: RunContext, key: AttemptKey): BuildNotes {
-  return notesFile(run, key).read() ?? NO_NOTES;
+export function readBuildNotesIn(attemptFolder: string): BuildNotes {
+  return notesFile(attemptFolder).read() ?? NO_NOTES;
+}
+
+export function readBuildNotes({ layout }: RunContext, key: AttemptKey): BuildNotes {
+  return readBuildNotesIn(layout.attempt(key));
 }
 
 export function updateBuildNotes(run: RunContext, key: AttemptKey, change: Partial<BuildNotes>): void {
-  notesFile(run, key).write({ ...readBuildNotes(run, key), ...change });
+  notesFile(run.layout.attempt(key)).write({ ...readBuildNotes(run, key), ...change });
 }

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { CREW, says, verdict } from '../support/crew.js';
 import { APPROVE, calls, plan, REJECT, reviewsWith, runAll, sharedSandbox } from '../support/e2e.ts';
 import { RUNNERS } from '../support/runners.ts';
 import { writeFiles } from '../support/test-results.ts';
@@ -158,4 +159,21 @@ test('an install that holds the path of its worktree is not shared', async () =>
   });
 
   expect(project.note('where')).toBe(`${project.note('builder')}/node_modules/dep`);
+});
+
+test('work that was stopped in its review is not checked again when the run resumes, but its base is', async () => {
+  const project = says(sandbox.project(plan('T1')), { review: `hold; ${verdict()}` });
+  const check = 'cat T1.txt >> "$NOTES/checked" || echo base >> "$NOTES/checked"';
+  const running = project.start(['run', '--verify', check, ...CREW]);
+  await project.noted('holding');
+  await project.ralph(['stop', '--now']);
+  await running.done;
+  project.release();
+  await project.ralph(['resume']);
+  const resumed = await project.ralph(['attach']);
+
+  expect([project.landed(), lines(project, 'checked')], resumed.output).toEqual([
+    ['T1'],
+    ['base', 'T1', 'base'],
+  ]);
 });
