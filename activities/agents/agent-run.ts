@@ -90,7 +90,7 @@ export async function prepareForAgent(
   run.journal.append(key, {
     event: 'step',
     taskId: input.key.taskId,
-    label: provider.program?.name ?? 'the agent',
+    label: role === 'review' ? 'the reviewer' : (provider.program?.name ?? 'the agent'),
   });
 
   return made;

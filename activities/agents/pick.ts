@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import * as z from 'zod';
 import { tasksOf } from '../../domain/attempt/attempt.ts';
 import { closingJson } from '../../domain/attempt/builder-report.ts';
@@ -49,7 +49,7 @@ export async function pickCandidate(job: Job, { input }: RequestOf<'pickCandidat
   const picked = given && numbers.includes(given.pick) ? given : undefined;
   const message = picked
     ? `The reviewer picked candidate ${picked.pick} of ${taskId}. ${oneLine(picked.reason, 400)}`.trim()
-    : `The reviewer picked no candidate of ${taskId}, so the one that its checks prove best is taken.`;
+    : `The reviewer ${completed ? 'picked no candidate' : 'failed before it had picked a candidate'} of ${taskId}, so the one that its checks prove best is taken. Its output is in ${relative(run.checkout.root, location.folder)}.`;
   run.journal.append(`${location.owner}/verdict`, { event: 'notice', message });
   return { number: picked?.pick ?? null, usage };
 }

@@ -23,7 +23,7 @@ export function recordEndedAttempts(run: RunContext, events: readonly WorkflowEv
   const { ledger, layout, spec } = run;
   for (const [index, event] of events.entries()) {
     if (event.event !== 'attempt_ended') continue;
-    const { taskId, landed, durationMs } = event;
+    const { taskId, landed, durationMs, candidate } = event;
     const key = { runId: spec.runId, sequence: event.n, taskId, number: event.attempt };
     const tasks = (landed.length > 0 ? landed : [taskId]).map((id) => ({
       ...resultFor(id, publicOutcome(event.outcome), event.failure),
@@ -36,6 +36,12 @@ export function recordEndedAttempts(run: RunContext, events: readonly WorkflowEv
     }
     const result = new JsonFile(join(layout.attempt(key), 'result.json'), resultSchema).read();
     const { handedIn } = readBuildNotes(run, key);
-    ledger.endAttempt(key, { durationMs, tasks, handedIn, commit: result?.outcome.commit ?? null });
+    ledger.endAttempt(key, {
+      durationMs,
+      tasks,
+      handedIn,
+      candidate,
+      commit: result?.outcome.commit ?? null,
+    });
   }
 }

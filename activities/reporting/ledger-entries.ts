@@ -40,6 +40,7 @@ export function entriesOf(
       kind,
       calls,
       ...(end?.handedIn && { handedIn: true }),
+      ...(end?.candidate && { candidate: end.candidate }),
       durationMs: end?.durationMs ?? totalsOfCalls(calls).durationMs,
       // An attempt has no end if its workflow was lost.
       ...(kind === 'attempt' && {

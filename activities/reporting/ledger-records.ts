@@ -30,6 +30,7 @@ const endRecordSchema = z.object({
   durationMs: count,
   commit: text.nullable(),
   handedIn: flag.optional(),
+  candidate: count.optional(),
   tasks: z.array(z.object({ taskId: text, outcome: text, cause: text.nullable(), reason: text.nullable() })),
 });
 export type EndRecord = z.infer<typeof endRecordSchema>;

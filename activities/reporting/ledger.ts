@@ -88,7 +88,10 @@ export class Ledger {
     if (record && !record.ended) this.share(withUsage(record, agentUsageIn(agentFolder), Date.now()));
   }
 
-  endAttempt(key: AttemptKey, end: Pick<EndRecord, 'durationMs' | 'commit' | 'handedIn' | 'tasks'>): void {
+  endAttempt(
+    key: AttemptKey,
+    end: Pick<EndRecord, 'durationMs' | 'commit' | 'handedIn' | 'candidate' | 'tasks'>,
+  ): void {
     const { sequence, taskId, number } = key;
     const folder = relative(this.layout.run, this.layout.attempt(key));
     this.share({ version: 1, type: 'end', sequence, taskId, number, folder, ...end });

@@ -1,4 +1,4 @@
-import { contenders, withCandidateRecheck } from '../candidates/standings.ts';
+import { contenders, withCandidateRecheck, withRunnerUp } from '../candidates/standings.ts';
 import { setAside } from '../recovery/remediation.ts';
 import { type ActiveAgent, lastAllowedAttempt, type RunState, recordOf, withRecord } from '../run/state.ts';
 import { agentEnded, interrupted, projectChecked } from '../run/transitions.ts';
@@ -48,8 +48,9 @@ export function attemptEnded(
     return candidateInterrupted(state, active, outcome, now);
   if (!record) return state;
   const reviewer = state.reviewer ?? provider;
+  const accepted = providerAccepted(providerAccepted(state, reviewer, since), provider, since);
   const counted = {
-    ...providerAccepted(providerAccepted(state, reviewer, since), provider, since),
+    ...accepted,
     iterations: state.iterations + 1,
     attemptsSinceLanding: state.attemptsSinceLanding + 1,
   };
@@ -58,6 +59,8 @@ export function attemptEnded(
       return landed(counted, key, outcome);
     case 'refused': {
       const { failure, tree, approvable } = outcome;
+      const toRunnerUp = withRunnerUp(record, failure);
+      if (toRunnerUp) return withRecord(accepted, toRunnerUp);
       return refused(counted, record, {
         key,
         class: classify(record.history, outcome),

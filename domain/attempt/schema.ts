@@ -132,6 +132,8 @@ export const taskRecordSchema = z.object({
   candidates: z
     .array(z.object({ earlier: z.array(attemptKeySchema), slot: count, recheck: recheckSchema.nullable() }))
     .optional(),
+  /** The candidates that passed their checks and were not chosen, best first. */
+  runnersUp: z.array(z.object({ earlier: z.array(attemptKeySchema), slot: count })).optional(),
   history: z.array(failedAttemptSchema),
   setAside: z.enum(['dead_letter', 'blocked']).nullable(),
   question: text.nullable(),

@@ -46,6 +46,7 @@ export function attemptStarted(
       recheck: null,
       slot,
       candidates: undefined,
+      runnersUp: recheck?.why === 'finished' ? record.runnersUp : undefined,
       splittable: !workAlreadyLanded && !isFromSplit && !record.regression,
       earlier: withStart(earlier, key),
     }),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { failureSchema } from '../attempt/schema.ts';
+import { usageSchema } from '../run/usage-schema.ts';
 import { count, flag, text } from '../schema.ts';
 
 /** How far one of an attempt's several candidates has got. */
@@ -16,6 +17,8 @@ export const contenderSchema = z.object({
   number: count,
   of: count,
   standing: standingSchema,
+  /** What its agents have used, as of its last change of standing. */
+  usage: usageSchema.optional(),
   /** Set once its builder has ended. */
   work: z.object({ commit: text, tree: text, changed: flag }).optional(),
 });

@@ -2,7 +2,11 @@
 import type { z } from 'zod';
 import type { AttemptKey, Recheck } from '../attempt/attempt.ts';
 import type { Failure } from '../attempt/failure.ts';
+import { BUILD_FINISHED } from '../attempt/outcome.ts';
+import type { TaskRecord } from '../attempt/task-record.ts';
+import { type Budget, budgetAfter } from '../run/budget.ts';
 import { type ActiveAgent, type RunState, recordOf, withCancelRequested, withRecord } from '../run/state.ts';
+import { addUsage, NO_USAGE } from '../run/usage.ts';
 import type { contenderSchema } from './schema.ts';
 
 /** An active agent's part in an attempt with several candidates. */
@@ -105,9 +109,35 @@ export function withWaitingCancelled(state: RunState, taskId: string): RunState 
   );
 }
 
+/**
+ * What the candidate's attempt may still spend, on the pick and on verifying the chosen one: what all its
+ * candidates have left of their shares. `except` leaves out one candidate's usage.
+ */
+export function allowanceLeft(
+  state: RunState,
+  { key, allowance, candidate }: ContendingAgent,
+  except?: AttemptKey,
+): Budget {
+  const used = state.active
+    .filter((agent) => agent.key.taskId === key.taskId && agent.key.sequence !== except?.sequence)
+    .reduce((sum, agent) => addUsage(sum, agent.candidate?.usage ?? NO_USAGE), NO_USAGE);
+  // A candidate that has dropped out counts only in the run's usage.
+  const ofRun = budgetAfter(state.limits, state.usage);
+  const [costUsd = null, tokens = null] = (['costUsd', 'tokens'] as const).map((limit) => {
+    const share = allowance[limit];
+    return share === null ? null : Math.min(share * candidate.of, ofRun[limit] ?? Number.POSITIVE_INFINITY);
+  });
+  return budgetAfter({ ...allowance, costUsd, tokens }, used);
+}
+
 /** From here on, the attempt is the chosen candidate's, and the task's next attempt continues from its work. */
-export function candidateChosen(before: RunState, { key, candidate }: ContendingAgent): RunState {
-  let state = before;
+export function candidateChosen(before: RunState, chosen: ContendingAgent): RunState {
+  const { key, candidate } = chosen;
+  const allowance = allowanceLeft(before, chosen, key);
+  const active = before.active.map((one) =>
+    one.key.sequence === key.sequence ? { ...one, allowance } : one,
+  );
+  let state = { ...before, active };
   for (const other of contenders(before, key.taskId)) {
     const is = other.key.sequence === key.sequence ? 'chosen' : 'not_chosen';
     state = withContender(state, other.key, { standing: { is } });
@@ -115,7 +145,20 @@ export function candidateChosen(before: RunState, { key, candidate }: Contending
   const record = recordOf(state, key.taskId);
   const own = record?.candidates?.[candidate.number - 1];
   if (!record || !own) return state;
-  return withRecord(state, { ...record, earlier: own.earlier, slot: own.slot, candidates: undefined });
+  const runnersUp = finalists(before, key.taskId)
+    .filter((other) => other.key.sequence !== key.sequence)
+    .flatMap((other) => record.candidates?.[other.candidate.number - 1] ?? [])
+    .map(({ earlier, slot }) => ({ earlier, slot }));
+  const { earlier, slot } = own;
+  return withRecord(state, { ...record, earlier, slot, candidates: undefined, runnersUp });
+}
+
+/** If the chosen candidate is refused, the next one that passed its checks is verified, in the same attempt. */
+export function withRunnerUp(record: TaskRecord, { code }: Failure): TaskRecord | undefined {
+  const [next, ...runnersUp] = record.runnersUp ?? [];
+  // These two failures say nothing about the work.
+  if (!next || record.takenOver || code === 'environment' || code === 'no_verdict') return undefined;
+  return { ...record, ...next, runnersUp, recheck: BUILD_FINISHED };
 }
 
 /** Notes whether a candidate's work is finished, in case its attempt has to start again before one is chosen. */

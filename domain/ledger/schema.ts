@@ -1,6 +1,6 @@
 // The ledger is the record of what each attempt and each other agent has cost, over all runs of a plan.
 import * as z from 'zod';
-import { usageSchema } from '../run/schema.ts';
+import { usageSchema } from '../run/usage-schema.ts';
 import { count, flag, text } from '../schema.ts';
 
 /** One call of an agent, or the sum of several that have the same role, provider and model. */
@@ -21,6 +21,8 @@ export const ledgerEntrySchema = z.object({
   kind: z.enum(['attempt', 'diagnosis', 'regression', 'call', 'sum']),
   /** Which attempt at the task this is. Null for the other kinds. */
   number: count.nullable(),
+  /** Which of the attempt's candidates this is, if it has several. */
+  candidate: count.optional(),
   /** How an attempt ended, as in the event `iteration_done`. Null while it runs, and for the other kinds. */
   outcome: text.nullable(),
   /** Why an attempt did not land: the failure's code, and a clause that describes it. */

@@ -37,9 +37,9 @@ const describeOutcome = ({ outcome }: LedgerEntry): string => labelOf(outcome ??
 
 function entryLabel(entry: LedgerEntry): string {
   const { kind, number } = entry;
-  if (entry.outcome === 'not_chosen') return `attempt ${number}, a candidate that was not chosen`;
-  if (kind === 'attempt')
-    return `attempt ${number}${entry.handedIn ? ' (by hand)' : ''}, ${describeOutcome(entry)}`;
+  const which = entry.candidate ? `, candidate ${entry.candidate}` : entry.handedIn ? ' (by hand)' : '';
+  if (entry.outcome === 'not_chosen') return `attempt ${number}${which}, not chosen`;
+  if (kind === 'attempt') return `attempt ${number}${which}, ${describeOutcome(entry)}`;
   const labels = {
     diagnosis: 'diagnosis',
     regression: 'review of a broken check',

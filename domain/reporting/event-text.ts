@@ -21,7 +21,7 @@ export function publicOutcome(kind: Outcome): Extract<RunEvent, { event: 'iterat
 
 const NOT_CHOSEN = {
   duplicate: 'another candidate has the same files',
-  not_picked: 'it passed its checks, and another candidate was picked',
+  not_picked: 'it passed its checks, and another candidate was chosen',
 };
 
 /** Why an attempt, or one of its candidates, did not land. Null if it did, or was interrupted. */
@@ -51,6 +51,11 @@ export function toRunEvent(event: WorkflowEvent, context: AdviceContext): RunEve
     }
     case 'batched_task_failed':
       return warning('unproved', `${event.taskId} is not done: ${describeFailure(event.failure)}.`);
+    case 'runner_up':
+      return {
+        event: 'notice',
+        message: `Another candidate of ${event.taskId} has passed its checks, and is verified next.`,
+      };
     case 'diagnosis_started':
       return { event: 'diagnosing', n: event.n, taskId: event.taskId, why: TRIGGERS[event.trigger] };
     case 'diagnosis_failed': {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ATTEMPT_CLASSES } from '../attempt/task-record.ts';
 import { PHASES, type PhaseName } from '../pipeline/pipeline.ts';
 import { CATEGORIES, REMEDIES, type Remedy } from '../recovery/playbook.ts';
-import { usageSchema } from '../run/schema.ts';
+import { usageSchema } from '../run/usage-schema.ts';
 import { CHECK_KINDS, CHECK_PURPOSES } from '../verification/project-check.ts';
 import { PROOFS, type Proof } from '../verification/proof.ts';
 import { reviewSchema } from '../verification/review.ts';
@@ -193,4 +193,5 @@ export const runEventSchema = z.discriminatedUnion('event', [
 ]);
 
 export type RunEvent = z.infer<typeof runEventSchema>;
-export type StampedEvent = RunEvent & { timestamp: string };
+/** An event of one of an attempt's several candidates has that candidate's number. */
+export type StampedEvent = RunEvent & { timestamp: string; candidate?: number };

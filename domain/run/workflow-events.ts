@@ -46,6 +46,7 @@ export type WorkflowEvent =
       stats: ToolStats;
     }
   | { event: 'batched_task_failed'; taskId: string; failure: Failure }
+  | { event: 'runner_up'; taskId: string }
   | { event: 'diagnosis_started'; n: number; taskId: string; trigger: Trigger }
   | {
       event: 'diagnosis_failed' | 'keep_work_failed' | 'regression_review_failed';
@@ -113,6 +114,7 @@ export function attemptEndedEvents(
   const landed = outcome.kind === 'landed' ? outcome : undefined;
   const failedTasks = landed?.failedTasks ?? [];
   const failedIds = landed ? failedTasks.map(({ task }) => task.id) : failed ? [taskId] : [];
+  const hasRunnerUp = outcome.kind === 'refused' && !failed && !!recordOf(after, taskId)?.runnersUp;
   const wasVerifying = 'recheck' in outcome && !!outcome.recheck;
   return [
     {
@@ -136,6 +138,7 @@ export function attemptEndedEvents(
     ...failedTasks.map(
       ({ task, failure }): WorkflowEvent => ({ event: 'batched_task_failed', taskId: task.id, failure }),
     ),
+    ...(hasRunnerUp ? [{ event: 'runner_up', taskId } as const] : []),
     ...failedIds.flatMap((id) => setAsideEvents(recordOf(after, id))),
     ...backoffEvents((wasVerifying && after.reviewer) || provider, after, now),
   ];

@@ -1,7 +1,12 @@
 import { expect, test } from 'vitest';
 import { attemptEnded } from '../../domain/attempt/end.ts';
 import { failure } from '../../domain/attempt/failure.ts';
-import { candidateChosen, finalists, withContender } from '../../domain/candidates/standings.ts';
+import {
+  allowanceLeft,
+  candidateChosen,
+  finalists,
+  withContender,
+} from '../../domain/candidates/standings.ts';
 import { candidatesStarted } from '../../domain/candidates/start.ts';
 import { applyCommand } from '../../domain/run/commands.ts';
 import { recordOf } from '../../domain/run/state.ts';
@@ -108,6 +113,39 @@ test('only the chosen candidate uses an attempt, and all are paid for', () => {
     [2],
     [2],
   ]);
+});
+
+test('the runners-up are verified in turn, and the attempt is used only when the last is refused', () => {
+  const decided = standing(passed(2), passed(), passed(1));
+  const loser = { kind: 'not_chosen', why: 'not_picked' };
+  let state = endAll(candidateChosen(decided, finalists(decided, 'T1')[0]), loser, refused(), loser);
+  const verified = [];
+  while (recordOf(state, 'T1').attempts === 0) {
+    const { state: started, candidates } = start(state);
+    verified.push(candidates.map(({ input }) => [input.earlier[0].sequence, input.recheck.why]));
+    state = endAll(started, refused());
+  }
+
+  expect(verified).toEqual([[[3, 'finished']], [[1, 'finished']]]);
+  expect([state.iterations, inputs(state).length]).toEqual([1, 3]);
+});
+
+test.each([
+  ['all are still there', 6, 0, 3],
+  ['one that dropped out has overspent', 6, 2.5, 0.5],
+  ['the run has more than this attempt may use', 60, 2.5, 3],
+])('the pick and the chosen candidate get what the attempt has left, if %s', (_, limit, spent, left) => {
+  const built = standing(passed(), passed(), passed());
+  const state = {
+    ...built.active.reduce((state, { key }) => withContender(state, key, { usage: USAGE }), built),
+    limits: { ...built.limits, costUsd: limit },
+    usage: { ...USAGE, costUsd: spent },
+  };
+  const [first] = finalists(state, 'T1');
+
+  expect(allowanceLeft(state, first).costUsd).toBe(left);
+  // A candidate's allowance includes what its own builder has used.
+  expect(candidateChosen(state, first).active[0].allowance.costUsd).toBe(left + USAGE.costUsd);
 });
 
 test('after a stop each continues from its own work, even without the setting, and a finished one needs no builder', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CREW, prints, says } from '../support/crew.js';
+import { CREW, prints, says, verdict } from '../support/crew.js';
 import { calls, isRunning, ownSandbox, plan, sharedSandbox, until } from '../support/e2e.ts';
 import { withFakeClaude } from '../support/fake-claude.ts';
 
@@ -38,9 +38,29 @@ test('checks filter, a duplicate drops out, and the one that the reviewer picks 
   expect((await project.ralph(['logs'])).stdout).toMatch(
     /picked candidate 4[\s\S]*candidate 1 is not chosen/,
   );
+  expect(result.events('check').filter(({ passed }) => passed)).toContainEqual(
+    expect.objectContaining({ name: 'task', candidate: 4 }),
+  );
+  expect((await project.ralph(['logs'])).stdout).toMatch(/T1 #4 ✓ task check/);
   const [report] = /\S+\.md/.exec((await project.ralph(['report'])).stdout);
-  expect(project.read(report)).toMatch(/a candidate that was not chosen.*\n.*its work is under refs/);
+  expect(project.read(report)).toMatch(/candidate 1, not chosen.*\n.*its work is under refs/);
   expect((await project.ralph(['evidence', 'verify'])).code).toBe(0);
+});
+
+test('if the pick is rejected, the runner-up lands with no new builder and no second run of its check', async () => {
+  const project = says(sandbox.project(plan('T1')), {
+    build: answers('good-1', 'good-2'),
+    'review-pick': prints({ reason: '', pick: 2 }),
+    review: `if grep -q 2 answer; then ${verdict({ severity: 'P1', title: 'It is wrong' })}else ${verdict()}fi`,
+  });
+  const check = 'cat answer >> "$NOTES/checked" || true';
+  const result = await project.ralph([...run(2), '--verify', check, '--max-attempts', '1']);
+
+  expect([result.code, project.read('answer')], result.output).toEqual([0, 'good-1\n']);
+  expect(calls(project).filter((call) => call.startsWith('build'))).toHaveLength(2);
+  expect(lines(project.note('checked'))).toEqual(['good-1', 'good-2']);
+  expect(keptAnswers(project)).toContain('good-2');
+  expect(result.output).toContain('Another candidate of T1 has passed its checks');
 });
 
 test("a pipeline's tasks have candidates too", async () => {

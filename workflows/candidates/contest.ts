@@ -3,6 +3,7 @@ import { condition, isCancellation } from '@temporalio/workflow';
 import type { AttemptKey } from '../../domain/attempt/attempt.ts';
 import { type AttemptResult, BUILD_FINISHED } from '../../domain/attempt/outcome.ts';
 import {
+  allowanceLeft,
   type Contender,
   type ContendingAgent,
   candidateChosen,
@@ -15,7 +16,7 @@ import {
   withContender,
   withWaitingCancelled,
 } from '../../domain/candidates/standings.ts';
-import { NO_USAGE, type Usage } from '../../domain/run/usage.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
 import type { Refused, VerificationInput } from '../../domain/verification/verification.ts';
 import type { AgentSteps } from '../loop/agent-steps.ts';
 import { commands } from '../shared/activities.ts';
@@ -43,12 +44,13 @@ export async function compete(
   run: Run,
   steps: AgentSteps,
   input: VerificationInput,
+  built: Usage,
 ): Promise<{ verdict: Refused | NotChosen | null; usage: Usage }> {
   const { key, candidate } = input;
   const { runId } = key;
   if (isDuplicate(run.state, key, candidate.tree))
     return { verdict: { kind: 'not_chosen', why: 'duplicate' }, usage: NO_USAGE };
-  update(run, key, { work: candidate });
+  update(run, key, { work: candidate, usage: built });
   // If the run ends without an outcome for this candidate, no builder is paid for it again.
   run.update(
     withCandidateRecheck(run.state, { key, candidate: contenderOf(run.state, key) }, BUILD_FINISHED),
@@ -61,13 +63,18 @@ export async function compete(
   update(run, key, { standing });
   let usage = NO_USAGE;
   await awaitChoice(run, key, async (passed) => {
-    const canPay = [input.allowance.costUsd, input.allowance.tokens].every((left) => (left ?? 1) > 0);
+    const allowance = allowanceLeft(run.state, passed[0] as ContendingAgent);
+    const canPay = [allowance.costUsd, allowance.tokens].every((left) => (left ?? 1) > 0);
     if (passed.length === 1 || !input.reviewEnabled || !canPay) return null;
     const choices = passed
       .map(({ candidate: { number, work } }) => ({ number, commit: work?.commit ?? '' }))
       .sort((a, b) => a.number - b.number);
-    const picked = await steps.runChild<typeof pick>({ type: 'pick' }, { ...input, finalists: choices });
+    const picked = await steps.runChild<typeof pick>(
+      { type: 'pick' },
+      { ...input, allowance, finalists: choices },
+    );
     usage = picked.usage;
+    update(run, key, { usage: addUsage(built, usage) });
     return picked.number;
   });
   return { verdict: isChosen(run, key) ? null : { kind: 'not_chosen', why: 'not_picked' }, usage };
@@ -80,7 +87,7 @@ export async function settle(run: Run, key: AttemptKey, result: AttemptResult): 
   if (!contender || isDecided(contender) || (outcome.kind !== 'refused' && outcome.kind !== 'blocked'))
     return result;
   const { failure } = outcome;
-  update(run, key, { standing: { is: 'failed', failure } });
+  update(run, key, { standing: { is: 'failed', failure }, usage: result.usage });
   try {
     await awaitChoice(run, key, async () => null);
   } catch (error) {

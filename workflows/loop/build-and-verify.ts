@@ -127,7 +127,9 @@ export class BuildAndVerify {
   ): Promise<FinalVerdict> {
     if (contenderOf(this.run.state, input.key)) {
       const own = this.verificationInput(input, candidate, false);
-      const { verdict, usage } = await this.steps.once('compete', () => compete(this.run, this.steps, own));
+      const { verdict, usage } = await this.steps.once('compete', () =>
+        compete(this.run, this.steps, own, this.usage),
+      );
       this.usage = addUsage(this.usage, usage);
       if (verdict) return verdict;
     }
@@ -159,7 +161,9 @@ export class BuildAndVerify {
     freesSlot: boolean,
   ): VerificationInput {
     const { key, slot, lease, origin, base, task, batchedTasks, alsoCheck, hint } = input;
-    const { reviewer, reviewEach, reviewEnabled } = this.run.state;
+    const { reviewer, reviewEach, reviewEnabled, active } = this.run.state;
+    // A chosen candidate gets what the attempt's other candidates have left.
+    const { allowance } = active.find((agent) => agent.key.sequence === key.sequence) ?? input;
     return {
       key,
       slot,
@@ -177,7 +181,7 @@ export class BuildAndVerify {
       reviewEach,
       reviewEnabled,
       earlierReviews: this.reviews,
-      allowance: budgetAfter(input.allowance, this.usage),
+      allowance: budgetAfter(allowance, this.usage),
     };
   }
 

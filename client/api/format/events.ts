@@ -42,13 +42,14 @@ const indented = (paint: Paint, text: string, prefix: string): string[] =>
 
 /** Describes an event as lines of a log. Some events have no lines. */
 export function eventLines(
-  event: RunEvent,
+  event: RunEvent & { candidate?: number },
   { verbose = false, tagged = false, paint = unstyled }: EventLineOptions,
 ): string[] {
   const lines = linesOf(event, verbose, paint);
-  const taskId = tagged && 'taskId' in event && event.taskId;
+  const taskId = (tagged || event.candidate) && 'taskId' in event && event.taskId;
+  const candidate = event.candidate ? ` #${event.candidate}` : '';
   const tag = (line: string): string =>
-    `  ${paint('dim', oneLine(taskId || '', 24))} ${line.replace('  ', '')}`;
+    `  ${paint('dim', oneLine(taskId || '', 24) + candidate)} ${line.replace('  ', '')}`;
   return taskId && event.event !== 'iteration' && event.event !== 'diagnosing' ? lines.map(tag) : lines;
 }
 

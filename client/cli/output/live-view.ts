@@ -29,11 +29,13 @@ function truncate(text: string, width: number): string {
 
 const clock = (ms: number): string => formatDuration(Math.floor(ms / 1000) * 1000);
 
+const agentId = (taskId: string | null, candidate: number | undefined): string => `${taskId} ${candidate}`;
+
 /** The lines at the bottom of the terminal that show what the run is doing now. */
 export class LiveView {
   private readonly update = createLogUpdate(process.stdout, { showCursor: true });
-  /** The latest action for each task. */
-  private readonly actions = new Map<string | null, string>();
+  /** The latest action of each agent, by `agentId`. */
+  private readonly actions = new Map<string, string>();
   private latest = '';
   /**
    * The tasks that have a worker lease on a team's host. The host's event may arrive before the attempt's
@@ -53,10 +55,12 @@ export class LiveView {
       if (event.event === 'seated') this.leased.add(event.taskId);
       if (event.event === 'iteration_done') this.leased.delete(event.taskId);
       const waits = event.event === 'iteration' && shared && !this.leased.has(event.taskId);
-      const silent = ['iteration', 'seated', 'check', 'commit', 'iteration_done'].includes(event.event);
+      const silent = ['iteration', 'seated', 'check', 'review', 'commit', 'iteration_done'].includes(
+        event.event,
+      );
       const action = waits ? 'waiting for a free slot' : silent ? '' : actionOf(event);
       if (action === undefined || !('taskId' in event) || event.taskId === undefined) continue;
-      this.actions.set(event.taskId, action);
+      this.actions.set(agentId(event.taskId, event.candidate), action);
       this.latest = action;
     }
     if (lines.length > 0) this.clear();
@@ -107,7 +111,11 @@ export class LiveView {
       .map((one) => {
         const waits = state.queue.some(({ sequence, hasLock }) => sequence === one.key.sequence && !hasLock);
         const step = waits ? 'waiting to land' : one.verifying ? 'being verified' : '';
-        const action = this.actions.get(one.key.taskId) || step;
+        const standing = one.candidate?.standing.is;
+        const action =
+          standing === 'passed' || standing === 'failed'
+            ? `${standing}, and waiting for the choice`
+            : this.actions.get(agentId(one.key.taskId, one.candidate?.number)) || step;
         const agent = describe(state, { ...one, title: oneLine(one.title, action ? 30 : 120) }, now);
         return `${one.slot} │ ${[agent, action].filter(Boolean).join(' · ')}`;
       });

@@ -3,6 +3,7 @@ import {
   describeCriterion,
   describeUnfinished,
   flakyNote,
+  formatDuration,
   needsPerson,
   oneLine,
   plural,
@@ -44,11 +45,23 @@ export function ledgerLines({ ledger }: Pick<TaskView, 'ledger'>): string[] {
   ]);
 }
 
-export function taskLines(tasks: readonly TaskView[], { criteria = false, attempts = false } = {}): string[] {
+/** What a running task is doing, and since when. */
+function activityOf({ id }: TaskView, agents: Status['agents']): string | undefined {
+  const agent = agents.find(({ taskId }) => taskId === id);
+  if (agent?.role !== 'build') return undefined;
+  const elapsed = formatDuration(Math.max(Date.now() - Date.parse(agent.since), 0));
+  return `${agent.verifying ? 'being verified' : 'being built'}, started ${elapsed} ago`;
+}
+
+export function taskLines(
+  tasks: readonly TaskView[],
+  { criteria = false, attempts = false, agents = [] as Status['agents'] } = {},
+): string[] {
   const idWidth = tasks.reduce((widest, { id }) => Math.max(widest, Math.min(id.length, 24)), 0);
   return tasks.flatMap((task) => {
     const notes = [
       task.status !== 'todo' && task.status !== 'done' && taskLabel(task),
+      task.status === 'running' && activityOf(task, agents),
       ...proofLabels(task),
       task.attempts > (task.status === 'todo' ? 0 : 1) && plural(task.attempts, 'attempt'),
     ].filter(Boolean);

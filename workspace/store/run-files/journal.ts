@@ -89,8 +89,13 @@ export interface JournalFilter {
   outputSince?: string;
 }
 
+/** The key of an attempt's event starts with the attempt's folder, which starts with its sequence number. */
+const ATTEMPT_KEY = /^[^/]+\/(\d+)-[^/]+\/(?!pick)/;
+
 export class JournalReader {
   private readonly lines: LineReader;
+  /** Which of its attempt's candidates each sequence number stands for. */
+  private readonly candidates = new Map<number, number>();
 
   constructor(
     path: string,
@@ -129,7 +134,14 @@ export class JournalReader {
       .filter(
         (line) => line.includes(taskField) && !(AGENT_OUTPUT.test(line) && (withoutOutput || isOld(line))),
       )
-      .flatMap((line) => parseLine(line)?.event ?? [])
+      .flatMap((line) => parseLine(line) ?? [])
+      .map(({ key, event }) => this.withCandidate(key, event))
       .filter((event) => taskId === undefined || ('taskId' in event && event.taskId === taskId));
+  }
+
+  private withCandidate(key: string, event: StampedEvent): StampedEvent {
+    if (event.event === 'iteration' && event.candidate) this.candidates.set(event.n, event.candidate);
+    const candidate = this.candidates.get(Number(ATTEMPT_KEY.exec(key)?.[1]));
+    return candidate ? { ...event, candidate } : event;
   }
 }

@@ -63,7 +63,7 @@ export async function status(globals: GlobalOptions): Promise<undefined> {
       ['Web UI', uiUrl],
     ]),
     '',
-    ...taskLines(current.tasks, { criteria, attempts: globals.verbose }),
+    ...taskLines(current.tasks, { criteria, attempts: globals.verbose, agents: current.agents }),
     ...(criteria
       ? []
       : [paint('dim', 'To see what proved each task, add --verbose or run `ralph task show ID`.')]),
