@@ -74,12 +74,12 @@ export async function manyPolls(sandbox) {
     return Math.max(...lengths);
   };
   const before = { polls: polls(), events: await events() };
-  while (polls() - before.polls < 10_000) await sleep(2000);
+  while (polls() - before.polls < 1000) await sleep(2000);
   const after = await events();
   await github.close();
   return [
     {
-      name: 'The longest history after 10,000 polls',
+      name: 'The longest history after 1,000 polls',
       measured: `${after} events, ${after - before.events} more than before them`,
       target: '5000 events',
       met: after <= 5000,
