@@ -64,13 +64,13 @@ export async function waitingMemory(sandbox) {
     },
   ];
   // A resident size includes the mapped pages of programs, so the sum counts Node's three times. Only Linux
-  // says how much is left without them.
+  // says how much memory the processes take together.
   const mapOf = (pid) => `/proc/${pid}/smaps_rollup`;
   if (!existsSync(mapOf('self'))) return rows;
-  const anonymous = megabytes(({ pid }) =>
-    Number(/^Anonymous:\s+(\d+)/m.exec(readFileSync(mapOf(pid), 'utf8'))[1]),
+  const proportional = megabytes(({ pid }) =>
+    Number(/^Pss:\s+(\d+)/m.exec(readFileSync(mapOf(pid), 'utf8'))[1]),
   );
-  return [...rows, { name: 'The same, without the pages of program files', measured: `${anonymous} MB` }];
+  return [...rows, { name: 'The same, with shared pages counted once', measured: `${proportional} MB` }];
 }
 
 export async function stopNow(sandbox) {
