@@ -15,10 +15,19 @@ function signal(pids, name) {
   return sent.length > 0;
 }
 
-function deleteWorktree(project, slot) {
+async function deleteWorktree(project, slot) {
   const listed = project.git('worktree', 'list', '--porcelain');
   const [, worktree] = new RegExp(`^worktree (.*slots/${slot}/.*)$`, 'm').exec(listed);
-  rmSync(worktree, { recursive: true, force: true, maxRetries: 5 });
+  // ralph may write a file there meanwhile, which only a new pass deletes.
+  await until(() => {
+    try {
+      rmSync(worktree, { recursive: true, force: true });
+      return true;
+    } catch (error) {
+      if (error.code !== 'ENOTEMPTY') throw error;
+      return false;
+    }
+  });
 }
 
 const EVERYTHING = ['cli', 'supervisor', 'keeper', 'worker', 'server'];
@@ -42,10 +51,10 @@ export const FAULTS = {
     }),
   // The builder's worktree is deleted first, and then the worktree of the checks while a check runs there.
   async 'deleted worktree'({ project }) {
-    deleteWorktree(project, '1');
+    await deleteWorktree(project, '1');
     const before = project.note('checks');
     await until(() => project.note('checks') !== before, 'a check');
-    deleteWorktree(project, 'check-1');
+    await deleteWorktree(project, 'check-1');
   },
   'deleted database'(round) {
     const database = join(round.sandbox.env.RALPH_HOME, 'engine/temporal.db');
