@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client, Connection } from '@temporalio/client';
 import { expect, test } from 'vitest';
 import { calls, isRunning, ownSandbox, plan, runAll, until } from '../support/e2e.ts';
 
@@ -77,17 +78,25 @@ test('`engine stop` ends every process, and even without the database no work is
 
 test('an agent outlasts continue-as-new and then a killed worker, and its work lands', async () => {
   const sandbox = ownSandbox();
-  const project = sandbox.project(plan(...Array.from({ length: 22 }, (_, index) => `T${index + 1}`)));
+  const project = sandbox.project(plan('T1', 'T2', 'T3'));
   const run = project.start([...runAll('[ $id != T1 ] || hold; work'), '--parallel', '3', '--no-review']);
-  for (const count of [7, 14, 21]) await until(() => project.landed().length >= count);
+  await project.noted('holding');
+  await until(() => project.landed().length === 2);
   const { address, workerPids } = await sandbox.engine();
   const { workflowId } = await project.status();
-  const described = await sandbox.temporal('workflow', 'describe', '--address', address, '-w', workflowId);
-  expect(described).toContain('awaitChild');
+  const describe = () => sandbox.temporal('workflow', 'describe', '--address', address, '-w', workflowId);
+  // Each signal adds an event to the history.
+  const connection = await Connection.connect({ address });
+  const handle = new Client({ connection }).workflow.getHandle(workflowId);
+  await until(async () => {
+    await Promise.all(Array.from({ length: 100 }, () => handle.signal('resume')));
+    return (await describe()).includes('awaitChild');
+  });
+  await connection.close();
   kill(...workerPids);
   project.release();
 
-  expect([(await run.done).code, project.landed().at(-1), calls(project).length]).toEqual([0, 'T1', 22]);
+  expect([(await run.done).code, project.landed().at(-1), calls(project).length]).toEqual([0, 'T1', 3]);
 });
 
 test('a run that is terminated in Temporal leaves no agent, no worker and no ghost', async () => {
