@@ -69,8 +69,8 @@ export class RunContext {
   /** The prepare-commit-msg hook has asked for a terminal. */
   skipsMessagePrompt = false;
 
-  /** The failure signature of the last work that a project check refused. */
-  lastRegression: string | undefined;
+  /** The last work that a project check refused, unless other work has passed since. */
+  lastRegression: { signature: string | undefined; owner: string } | undefined;
 
   remote: Remote | undefined;
 

@@ -37,7 +37,7 @@ import type { Usage } from '../domain/run/usage.ts';
 import type { WorkflowEvent } from '../domain/run/workflow-events.ts';
 import type { ScheduleSnapshot, SchedulingInput } from '../domain/scheduling/schedule-snapshot.ts';
 import type { Inspection, Proof } from '../domain/verification/proof.ts';
-import type { Passed, Refused, VerificationInput } from '../domain/verification/verification.ts';
+import type { Passed, Refused, Unconfirmed, VerificationInput } from '../domain/verification/verification.ts';
 
 /** Every input names its run. An activity refuses a run that has no owner-only spec file. */
 export interface InRun {
@@ -72,6 +72,12 @@ export interface TreeRequest extends VerificationRequest {
 
 export interface CheckRequest extends VerificationRequest {
   inspection: Inspection;
+}
+
+export interface ConfirmRequest extends CheckRequest {
+  failed: Unconfirmed;
+  /** The inspection of the candidate on its origin. */
+  own: Inspection;
 }
 
 /** `flaky`: the check failed earlier on the same tree. */
@@ -262,6 +268,10 @@ export interface CommandActivities {
   inspectPlacement(request: TreeRequest): Promise<Inspection>;
   /** Runs the checks on the inspected tree, compares them with the base, and measures what they prove. */
   checkCandidate(request: CheckRequest): Promise<Passed | Refused>;
+  /** The same, but it returns at the first new failure, before that is repeated. */
+  checkCandidateOnce(request: CheckRequest): Promise<Passed | Refused | Unconfirmed>;
+  /** Repeats such a failure. Returns a refusal only if the candidate fails without any other task's work. */
+  confirmFailure(request: ConfirmRequest): Promise<{ refusal: Refused | null }>;
   land(request: LandRequest): Promise<LandResult>;
   /** Runs before the first agent, and fails for a fault that no agent can fix. */
   tryProject(request: InSlot & { commit: string }): Promise<CheckVerdict>;

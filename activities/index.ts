@@ -12,6 +12,7 @@ import { runPreparationStep } from './agents/preparation.ts';
 import { review } from './agents/review.ts';
 import { checkCandidate } from './checks/candidate.ts';
 import { inCheckSlot } from './checks/check-slot.ts';
+import { checkCandidateOnce, confirmFailure } from './checks/first-failure.ts';
 import { checkProject, tryProject, tryTaskChecks } from './checks/index.ts';
 import { awaitChild, terminateChild } from './child-workflows.ts';
 import type { Job, RunContext } from './context.ts';
@@ -106,6 +107,8 @@ export function activitiesOf(
     inspectCandidate: verifying(inspectCandidate),
     inspectPlacement: verifying(inspectPlacement),
     checkCandidate: verifying(checkCandidate),
+    checkCandidateOnce: verifying(checkCandidateOnce),
+    confirmFailure: verifying(confirmFailure),
     land: verifying(land),
     tryProject: onCommit(tryProject),
     checkProject: onCommit(checkProject),

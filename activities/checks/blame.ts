@@ -36,7 +36,7 @@ export async function environmentFailure(
 
 /**
  * Throws if a project check now fails on the base too, as it does once a database has stopped. The base is checked
- * again only if the output points to the machine, or if the last refused work failed in the same way.
+ * again only if the output points to the machine, or if the work checked before this failed in the same way.
  */
 export async function requireBaseUnchanged(
   job: Job,
@@ -45,8 +45,10 @@ export async function requireBaseUnchanged(
 ): Promise<void> {
   const { run } = job;
   const signature = now.failure?.signature;
-  const isRepeated = signature === run.lastRegression;
-  run.lastRegression = signature;
+  const { owner } = target.location;
+  const last = run.lastRegression;
+  const isRepeated = !!last && last.signature === signature && last.owner !== owner;
+  run.lastRegression = { signature, owner };
   // A candidate that hangs is usually at fault itself, and is not worth a further run of the check.
   if (!base || now.timedOut || !(isRepeated || newFaultOfCheck(job, now))) return;
   const regressed = (result: CheckResult): boolean => compareResults(base, result).regressed;

@@ -20,6 +20,7 @@ import { pinObject } from '../worktrees/pins.ts';
 import { environmentFailure, requireBaseUnchanged } from './blame.ts';
 import { environmentError, faultOfCommand } from './environment.ts';
 import {
+  type CheckOptions,
   type ComparedCheck,
   compareProjectChecks,
   resultOnBase,
@@ -61,9 +62,10 @@ const refused = (failure: Failure): Refused => ({ kind: 'refused', failure });
 export async function checkCandidate(
   job: Job,
   { input, inspection }: CheckRequest,
+  options: CheckOptions = {},
 ): Promise<Passed | Refused> {
   try {
-    let checked = await runChecks(job, input, inspection);
+    let checked = await runChecks(job, input, inspection, options);
     const rewrites = 'kind' in checked ? [] : await rewritesOf(job, checked);
     if (rewrites.length > 0)
       checked = await runChecks(job, input, await withRewrites(job, input, inspection, rewrites));
@@ -72,12 +74,30 @@ export async function checkCandidate(
     const failure = await applyCoverageGate(job, input, checked.inspection, results);
     return failure ? refused(failure) : await measureProof(job, checked);
   } catch (error) {
-    if (!(error instanceof SetupFailed)) throw error;
-    const fault = faultOfCommand(job, { ...error.failed, timedOut: false }, '');
-    if (fault?.kind === 'network') throw environmentError('The set-up command', fault);
-    writeFeedback(locationOf(job.run, input.key), error.failed);
-    return refused(error.failed.failure);
+    return refusalBySetup(job, input, error);
   }
+}
+
+/** Runs checks without measuring what they prove. Returns null if they do not refuse the candidate. */
+export async function refusalBy(
+  job: Job,
+  input: VerificationInput,
+  inspection: Inspection,
+  options: CheckOptions,
+): Promise<Refused | null> {
+  const checked = await runChecks(job, input, inspection, options).catch((error) =>
+    refusalBySetup(job, input, error),
+  );
+  return 'kind' in checked ? checked : null;
+}
+
+/** Any error but a failure of the set-up is thrown again. */
+function refusalBySetup(job: Job, input: VerificationInput, error: unknown): Refused {
+  if (!(error instanceof SetupFailed)) throw error;
+  const fault = faultOfCommand(job, { ...error.failed, timedOut: false }, '');
+  if (fault?.kind === 'network') throw environmentError('The set-up command', fault);
+  writeFeedback(locationOf(job.run, input.key), error.failed);
+  return refused(error.failed.failure);
 }
 
 /** The commands come from the run's spec or from the plan at the origin, where no agent can have changed them. */
@@ -85,6 +105,7 @@ async function runChecks(
   job: Job,
   input: VerificationInput,
   inspection: Inspection,
+  options: CheckOptions = {},
 ): Promise<CheckedCandidate | Refused> {
   if (inspection.failure) return refused(inspection.failure);
   const { run } = job;
@@ -93,12 +114,14 @@ async function runChecks(
     revisionOf(run, input.base),
     revisionOf(run, inspection.tree, input.base),
   ]);
-  const runOwnCheck = async (taskId: string): Promise<OwnCheck> => {
+  const { only, ...repeatOptions } = options;
+  const runOwnCheck = async (taskId: string): Promise<OwnCheck | undefined> => {
     const command = (await run.taskAt(input.origin, taskId)).task.verify ?? '';
+    if (only !== undefined && command !== only) return undefined;
     const own = { ...location, taskId, env: { ...location.env, RALPH_TASK_ID: taskId } };
     const now = await runAndStore(
       job,
-      { kind: 'task', command, revision, on: 'candidate', location: own },
+      { ...repeatOptions, kind: 'task', command, revision, on: 'candidate', location: own },
       async () => null,
     );
     return { taskId, command, location: own, now };
@@ -108,6 +131,7 @@ async function runChecks(
   const failedTasks: FailedTask[] = [];
   for (const task of tasksOf(input).filter(({ hasOwnCheck }) => hasOwnCheck)) {
     const check = await runOwnCheck(task.id);
+    if (!check) continue;
     if (check.now.failure) {
       writeFeedback(check.location, check.now);
       const failure = (await environmentFailure(job, input, base, check)) ?? check.now.failure;
@@ -120,19 +144,23 @@ async function runChecks(
   if (failedTasks[0] && taskIds.length === 0) return refused(failedTasks[0].failure);
 
   for (const taskId of input.alsoCheck) {
-    const { now } = await runOwnCheck(taskId);
-    if (!now.failure) continue;
+    const now = (await runOwnCheck(taskId))?.now;
+    if (!now?.failure) continue;
     writeFeedback(location, now);
     return refused({ ...now.failure, detail: `it breaks the check of ${taskId}` });
   }
 
   const compared = await comparableWith(job, input.base, location);
-  const projectChecks = await compareProjectChecks(job, {
-    base: compared,
-    revision,
-    on: 'candidate',
-    location,
-  });
+  const projectChecks = await compareProjectChecks(
+    job,
+    {
+      base: compared,
+      revision,
+      on: 'candidate',
+      location,
+    },
+    options,
+  );
   for (const check of projectChecks) {
     // A test that only the pull request's base has was removed by the pull request, and not by this work.
     if (check.difference && compared.treeish !== base.treeish) check.difference.missing = [];
@@ -143,6 +171,7 @@ async function runChecks(
     await requireBaseUnchanged(job, check, { revision: compared, location });
     return refused(failure);
   }
+  if (only === undefined) run.lastRegression = undefined;
   return { input, inspection, location, revision, base, taskIds, failedTasks, ownChecks, projectChecks };
 }
 

@@ -12,7 +12,7 @@ import type { Job, RunContext, SlotContext } from '../context.ts';
 import { faultOfCheck, unsharedEnvFiles } from './environment.ts';
 import type { ArtifactLocation } from './project-command.ts';
 import type { Revision } from './revision.ts';
-import { type CheckRun, resultIdOf, reuseOrRun, storedOrRun } from './run-check.ts';
+import { type CheckRun, type RepeatOptions, resultIdOf, reuseOrRun, storedOrRun } from './run-check.ts';
 
 /** A project check's results on new code and on its base. */
 export interface ComparedCheck extends ProjectCheck {
@@ -42,10 +42,16 @@ export async function runAndStore(
   return result;
 }
 
+export interface CheckOptions extends RepeatOptions {
+  /** Run only the checks that have this command. */
+  only?: string;
+}
+
 /** Runs the project's checks on new code, and compares each with the base. Stops at the first regression. */
 export async function compareProjectChecks(
   job: Job,
   { base, revision, on, location }: { base: Revision } & Pick<CheckRun, 'revision' | 'on' | 'location'>,
+  { only, ...repeatOptions }: CheckOptions = {},
 ): Promise<ComparedCheck[]> {
   const compared: ComparedCheck[] = [];
   const sameInBase = (check: ProjectCheck): ProjectCheck | undefined =>
@@ -53,6 +59,7 @@ export async function compareProjectChecks(
   const readStored = (check: ProjectCheck): CheckResult | null | undefined =>
     sameInBase(check) && job.run.checkResults.read(resultIdOf({ ...check, revision: base, location }));
   for (const check of cheapestFirst(revision.checks, readStored)) {
+    if (only !== undefined && check.command !== only) continue;
     const onBase = async (): Promise<CheckResult | null> =>
       sameInBase(check) ? resultOnBase(job, { ...check, revision: base, location }) : null;
     const stored = readStored(check);
@@ -62,7 +69,7 @@ export async function compareProjectChecks(
       (check.kind !== 'test' || (!failsAnew(stored, result) && !compareResults(stored, result).unexplained));
     const now = await runAndStore(
       job,
-      { ...check, revision, on, location, isExpected, baseResult: stored },
+      { ...check, ...repeatOptions, revision, on, location, isExpected, baseResult: stored },
       onBase,
     );
     const before = await onBase();

@@ -3,7 +3,13 @@ import { basename, dirname, join, relative } from 'node:path';
 import * as z from 'zod';
 import { buildTimingOf } from '../../domain/verification/build-timing.ts';
 import { type CheckResult, checkResultSchema, withRepeat } from '../../domain/verification/check-result.ts';
-import { chanceFailures, type Doubts, needsRepeat } from '../../domain/verification/flakiness.ts';
+import {
+  chanceFailures,
+  type Doubts,
+  failAlike,
+  isProbablyChance,
+  needsRepeat,
+} from '../../domain/verification/flakiness.ts';
 import type { CheckKind, CheckPurpose } from '../../domain/verification/project-check.ts';
 import type { TestResults } from '../../domain/verification/test-results.ts';
 import { JsonFile, makeFolder } from '../../workspace/files.ts';
@@ -21,8 +27,25 @@ import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '
 import type { Revision } from './revision.ts';
 import { findRewrites } from './rewrites.ts';
 
+/** Changes when a failure is repeated. */
+export interface RepeatOptions {
+  /** Throw `RepeatPostponed` at a new failure, and do not repeat it. */
+  postponesRepeat?: boolean;
+  /** The check's first run, on the same work merged with other work. The same failure again counts as its repeat. */
+  failedMerged?: CheckResult | null;
+}
+
+export class RepeatPostponed extends Error {
+  constructor(
+    readonly command: string,
+    readonly resultId: string,
+  ) {
+    super(`The check failed once: ${command}`);
+  }
+}
+
 /** One check on one revision. */
-export interface CheckRun {
+export interface CheckRun extends RepeatOptions {
   kind: CheckKind | 'task';
   command: string;
   revision: Revision;
@@ -83,7 +106,14 @@ export async function runCheck(
   const { flakyFailures } = job.run;
   const check = withProjectsKind(given);
   let result = await runOnce(job, check, 1, null);
-  for (let runs = 1; await needsRepeat(result, runs, doubts, () => flakyFailures.names()); runs++) {
+  const known = (): Set<string> => flakyFailures.names();
+  // A failure without the build says little yet.
+  const repeatAddsBuild = runsAfterBuild(check, true) && !result.afterBuild;
+  const isRepeat = !repeatAddsBuild && !!check.failedMerged && failAlike(check.failedMerged, result);
+  for (let runs = isRepeat ? 2 : 1; await needsRepeat(result, runs, doubts, known); runs++) {
+    const mayPostpone = runs === 1 && check.postponesRepeat && !repeatAddsBuild;
+    if (mayPostpone && !(await isProbablyChance(result, doubts, known())))
+      throw new RepeatPostponed(check.command, resultIdOf(check));
     const earlier = result;
     result = combine(earlier, await runOnce(job, check, runs + 1, earlier));
     flakyFailures.add(chanceFailures(earlier, result));
@@ -133,6 +163,11 @@ function reusePass(job: Job, check: CheckRun): CheckResult | null {
   report(job, check, { result, merged: result, id, log, repeated: false, reused: true });
   file.write({ name, result });
   return result;
+}
+
+/** The result of the first run of a check by the slot's owner. */
+export function firstRunOf({ slot }: Job, resultId: string): CheckResult | null {
+  return recordFile(slot, resultId).read()?.result ?? null;
 }
 
 function recordFile(slot: Slot, id: string): JsonFile<z.infer<typeof recordSchema>> {

@@ -14,6 +14,7 @@ export interface QueueRequest {
   runId: string;
   sequence: number;
   candidate: Pick<Candidate, 'commit' | 'tree'> | null;
+  rejoined?: boolean;
 }
 
 /** From a run to a verification: what to check the candidate on, and whether it may land. */
@@ -25,6 +26,8 @@ export interface QueuePosition {
   placement: Placement;
   /** Set once the entry holds the landing lock: the branch's head, which has the same code as `placement.onto`. */
   head: string | null;
+  /** Tells a position of the entry that has joined again from a late one of the entry that left. */
+  rejoined?: boolean;
 }
 
 export function landingLockHeld({ queue }: Pick<RunState, 'queue'>): boolean {
@@ -38,14 +41,26 @@ export function needsArranging(queue: readonly QueueEntry[]): boolean {
   );
 }
 
-export function withQueueRequest(state: RunState, { runId, sequence, candidate }: QueueRequest): RunState {
+export function withQueueRequest(
+  state: RunState,
+  { runId, sequence, candidate, rejoined }: QueueRequest,
+): RunState {
   const active = state.active.find(({ key }) => key.sequence === sequence && key.runId === runId);
   if (!active) return state;
   const others = state.queue.filter((entry) => entry.sequence !== sequence);
   if (!candidate) return { ...state, queue: others };
   const { key, origin } = active;
   const { commit, tree } = candidate;
-  const entry = { sequence, taskId: key.taskId, origin, commit, tree, placement: null, hasLock: false };
+  const entry = {
+    sequence,
+    taskId: key.taskId,
+    origin,
+    commit,
+    tree,
+    placement: null,
+    hasLock: false,
+    rejoined,
+  };
   return { ...state, queue: [...others, entry] };
 }
 
@@ -103,7 +118,8 @@ export async function arrange(
 export function withArrangement(state: RunState, arranged: readonly QueueEntry[]): RunState {
   const queue = state.queue.map((entry, index) => {
     const found = arranged.find(
-      ({ sequence, commit }) => sequence === entry.sequence && commit === entry.commit,
+      ({ sequence, commit, rejoined }) =>
+        sequence === entry.sequence && commit === entry.commit && rejoined === entry.rejoined,
     );
     return found ? { ...found, hasLock: index === 0 && found === arranged[0] } : entry;
   });

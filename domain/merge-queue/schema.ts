@@ -22,4 +22,6 @@ export const queueEntrySchema = z.object({
   placement: placementSchema.nullable(),
   /** Only the first entry can hold the landing lock. While it does, nothing else moves the branch. */
   hasLock: flag,
+  /** The candidate left the queue to repeat a failure, and has joined again. It does that only once. */
+  rejoined: flag.optional(),
 });

@@ -1,5 +1,5 @@
 // Decides how often a failed check is repeated, from the failures that were seen to be chance before.
-import { type CheckResult, failuresIn } from './check-result.ts';
+import { type CheckResult, failuresIn, surplus } from './check-result.ts';
 
 /** A check that fails 3 times in 10 fails this often in a row once in 1,400 tries. */
 const MOST_RUNS = 6;
@@ -34,6 +34,12 @@ function withoutChanceFailures(result: CheckResult, known: ReadonlySet<string>):
   };
 }
 
+/** Whether two runs failed in the same way, so that one can serve as the repeat of the other. */
+export function failAlike(one: CheckResult, other: CheckResult): boolean {
+  const [names, others] = [failureNames(one), failureNames(other)];
+  return names.length > 0 && names.length === others.length && surplus(names, others).length === 0;
+}
+
 /** Whether a failed result is unexpected, and would change a decision. */
 export type Doubts = (result: CheckResult) => boolean | Promise<boolean>;
 
@@ -48,8 +54,16 @@ export async function needsRepeat(
   known: () => ReadonlySet<string>,
 ): Promise<boolean> {
   if (!result.failure || runs >= MOST_RUNS || !(await doubts(result))) return false;
-  if (runs === 1) return true;
+  return runs === 1 || (await isProbablyChance(result, doubts, known()));
+}
+
+/** Whether all that is doubted about a failure has failed by chance before. */
+export async function isProbablyChance(
+  result: CheckResult,
+  doubts: Doubts,
+  known: ReadonlySet<string>,
+): Promise<boolean> {
   if (result.timedOut) return false;
-  const rest = withoutChanceFailures(result, known());
+  const rest = withoutChanceFailures(result, known);
   return !rest.failure || !(await doubts(rest));
 }

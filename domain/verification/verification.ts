@@ -71,6 +71,14 @@ export interface Refused {
   approvable?: boolean;
 }
 
+/** A check has failed once, in a way that is new. It has not been repeated yet. */
+export interface Unconfirmed {
+  kind: 'unconfirmed';
+  command: string;
+  /** Names the stored result of that run. */
+  resultId: string;
+}
+
 /** The candidate cannot be combined with what has landed since its origin. */
 export interface Conflict {
   kind: 'conflict';

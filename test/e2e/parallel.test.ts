@@ -67,6 +67,18 @@ test('when an entry fails, those behind it are redone without it and spend no at
   expect(project.note('doomed').split('\n').filter(isRunning)).toEqual([]);
 });
 
+test('a failure on merged code is repeated once, on the work alone, and a flaky one costs no attempt', async () => {
+  const project = sandbox.project(plan('T1', 'T2', 'T3'));
+  // T2 is wrong. T3 fails once, by chance, when T2 has left the queue.
+  const check = `${NOTING}; case $code in T1) after 'checking T1 T2 T3';; *T2*T3) after never;;
+    *T2) after 'checking T1 T2 T3'; exit 1;; 'T1 T3') mkdir "$NOTES/failed" && exit 1;; esac; true`;
+  const result = await project.ralph([...several(3, IN_ORDER, check), '--max-attempts', '1', '--json']);
+
+  expect([project.landed(), calls(project).length]).toEqual([['T1', 'T3'], 3]);
+  expect(checked(project)).toEqual(['T1', 'T1 T2', 'T1 T2 T3', 'T1 T3', 'T1 T3', 'T2', 'T3']);
+  expect(result.events('check').filter(({ flaky }) => flaky)).toMatchObject([{ taskId: 'T3' }]);
+});
+
 const RIVALS = plan({ id: 'T1', title: 'Say hello', acceptance: ['It greets'] }, 'T2');
 
 test('a conflict goes back to the later agent with both intents, and its markers cannot land', async () => {

@@ -17,6 +17,7 @@ const plans = fc.record({
       conflictsWith: others,
       failsWith: others,
       brokenAttempts: fc.constantFrom(0, 0, 0, 1, 2, 9),
+      failsByChance: fc.constantFrom(false, false, false, true),
       agentMs: fc.nat(60),
       checkMs: fc.nat(120),
     }),
@@ -35,6 +36,7 @@ async function play({ parallel, specs }) {
     dependsOn: index ? after.map((n) => name(n % index)) : [],
   }));
   const [seen, faults, checked, outcomes] = [new Map(), [], [], new Set()];
+  const failedByChance = new Set();
   /** Work clashes only with what its agent has not seen. */
   const clashes = (kind, part, parts) =>
     parts.some(
@@ -79,6 +81,18 @@ async function play({ parallel, specs }) {
       checked.push(tree);
       return isGreen(tree) ? undefined : failedCheck(tree);
     },
+    async checkCandidateOnce(request) {
+      const { input, inspection } = request;
+      const byChance = spec(input.key.taskId).failsByChance && !failedByChance.has(input.key.sequence);
+      if (byChance) failedByChance.add(input.key.sequence);
+      const failed = (await activities.checkCandidate(request)) || byChance;
+      return failed ? { kind: 'unconfirmed', command: 'test', resultId: inspection.tree } : undefined;
+    },
+    async confirmFailure({ own, input }) {
+      await sleep(spec(input.key.taskId).checkMs);
+      outcomes.add(isGreen(own.tree) ? 'rejoined' : 'refused');
+      return { refusal: isGreen(own.tree) ? null : failedCheck(own.tree) };
+    },
     land({ tree, head, input: { key } }, world) {
       if (head !== world.head || tree !== `${head} ${key.taskId}#${key.number}`)
         faults.push(`${tree} is not on ${world.head}`);
@@ -109,5 +123,5 @@ test('every landed prefix was checked, no task starts before its dependencies, a
   };
   await fc.assert(fc.asyncProperty(plans, holds), { seed: 7, numRuns: 8, endOnFailure: true });
 
-  expect([...met].sort()).toEqual(['conflict', 'fails_with_others', 'refused']);
+  expect([...met].sort()).toEqual(['conflict', 'fails_with_others', 'refused', 'rejoined']);
 });

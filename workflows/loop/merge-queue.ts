@@ -95,11 +95,11 @@ export class MergeQueue {
     const before = run.state.queue;
     const state = withArrangement(run.state, entries);
     const events: WorkflowEvent[] = [];
-    for (const [index, { sequence, placement, hasLock, taskId, origin }] of state.queue.entries()) {
+    for (const [index, { sequence, placement, hasLock, taskId, origin, rejoined }] of state.queue.entries()) {
       const earlier = before[index];
       const moved = placement?.onto !== earlier?.placement?.onto;
       if (!placement || (!moved && hasLock === earlier?.hasLock)) continue;
-      this.sendPosition(sequence, placement, hasLock ? head : null);
+      this.sendPosition({ ...this.nextPosition(sequence, placement, hasLock ? head : null), rejoined });
       const behind = state.queue.slice(0, index).map((ahead) => ahead.taskId);
       if (moved && (placement.onto !== origin || earlier?.placement))
         events.push({ event: 'queued', taskId, behind, conflicts: placement.conflicts });
@@ -111,9 +111,8 @@ export class MergeQueue {
     return { runId: this.run.state.runId, sequence, number: ++this.positionsSent, placement, head };
   }
 
-  private sendPosition(sequence: number, placement: Placement, head: string | null): void {
-    const position = this.nextPosition(sequence, placement, head);
-    const verification = getExternalWorkflowHandle(this.verifications.get(sequence) ?? '');
+  private sendPosition(position: QueuePosition): void {
+    const verification = getExternalWorkflowHandle(this.verifications.get(position.sequence) ?? '');
     this.positionsUndelivered++;
     // The signal fails if the verification has just ended, and then needs no position.
     void CancellationScope.nonCancellable(() => verification.signal(positionSignal, position))

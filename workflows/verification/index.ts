@@ -7,6 +7,7 @@ import type {
   HostLost,
   Passed,
   Refused,
+  Unconfirmed,
   Verdict,
   VerificationInput,
   VerificationResult,
@@ -76,6 +77,11 @@ class Verifier {
       const input = { ...this.input, base: onto };
       if (checked?.onto !== onto) {
         const result = await this.queue.whilePlacedOn(onto, () => this.check(input, tree, own));
+        if (result?.kind === 'unconfirmed') {
+          const refusal = await this.repeatOutsideQueue(input, result, own);
+          if (refusal) return refusal;
+          continue;
+        }
         checked = result && { onto, result };
       }
       if (!checked) continue;
@@ -97,10 +103,35 @@ class Verifier {
     }
   }
 
-  private async check(input: VerificationInput, tree: string, own: Inspection): Promise<Passed | Refused> {
+  private async check(
+    input: VerificationInput,
+    tree: string,
+    own: Inspection,
+  ): Promise<Passed | Refused | (Unconfirmed & { inspection: Inspection })> {
+    const { runId } = this;
     const inspection =
-      input.base === input.origin ? own : await commands.inspectPlacement({ runId: this.runId, input, tree });
-    return this.runChecks(input, inspection);
+      input.base === input.origin ? own : await commands.inspectPlacement({ runId, input, tree });
+    // A batch can land without a task whose check fails, so one failure does not decide it.
+    if (!this.queue.leavesAtFirstFailure || input.batchedTasks.length > 0)
+      return this.runChecks(input, inspection);
+    setCurrentDetails('Running the checks.');
+    const result = await commands.checkCandidateOnce({ runId, input, inspection });
+    return result.kind === 'unconfirmed' ? { ...result, inspection } : result;
+  }
+
+  /** Most first failures are real, so the entries behind go on at once. The candidate joins again if it is not refused. */
+  private async repeatOutsideQueue(
+    input: VerificationInput,
+    { inspection, ...failed }: Unconfirmed & { inspection: Inspection },
+    own: Inspection,
+  ): Promise<Refused | null> {
+    setCurrentDetails('Repeating a failed check, outside the merge queue.');
+    const [{ refusal }] = await Promise.all([
+      commands.confirmFailure({ runId: this.runId, input, inspection, own, failed }),
+      this.queue.leave(),
+    ]);
+    if (!refusal) this.queue.rejoin(this.input.candidate);
+    return refusal;
   }
 
   private runChecks(input: VerificationInput, inspection: Inspection): Promise<Passed | Refused> {
@@ -111,8 +142,8 @@ class Verifier {
   /** Finds out whether the candidate fails by itself, or only when merged with other work. The queue moves on meanwhile. */
   private async explainFailure(input: VerificationInput, merged: Refused, own: Inspection): Promise<Verdict> {
     if (input.base === input.origin) return merged;
-    this.queue.leave();
-    const alone = await this.check({ ...input, base: input.origin }, own.tree, own);
+    void this.queue.leave();
+    const alone = await this.runChecks({ ...input, base: input.origin }, own);
     if (alone.kind === 'refused') return alone;
     return { kind: 'conflict', failure: failure('fails_with_others', merged.failure.detail), files: [] };
   }
