@@ -5,9 +5,8 @@ import { withCancellation } from '../workspace/git/launcher/cancellation.ts';
 import { mask } from '../workspace/secrets/mask.ts';
 import { fullDisk } from '../workspace/store/disk.ts';
 import type { Activities, TeamActivities } from './contract.ts';
+import { startHeartbeats } from './heartbeat.ts';
 
-/** Cancellation arrives in the reply to a heartbeat, so this sets how quickly a stop is noticed. */
-const HEARTBEAT_MS = 100;
 /** From this attempt on, an unexpected error is final. The earlier retries outlast a lock that another git holds. */
 const LAST_ATTEMPT_AFTER_ERROR = 5;
 const LONGEST_OBSTACLE_DELAY_MS = 60_000;
@@ -40,7 +39,7 @@ export function activityWrapper(disks: string[]): ActivityWrapper {
       );
     const context = Context.current();
     const { info, cancellationSignal: signal } = context;
-    const heartbeat = info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const stopHeartbeats = info.isLocal ? undefined : startHeartbeats(context);
     try {
       const full = !RUN_ON_FULL_DISK.includes(info.activityType) && fullDisk(disks);
       if (full) throw full;
@@ -49,7 +48,7 @@ export function activityWrapper(disks: string[]): ActivityWrapper {
     } catch (error) {
       throw toFailure(error, context, disks);
     } finally {
-      clearInterval(heartbeat);
+      stopHeartbeats?.();
     }
   };
 }

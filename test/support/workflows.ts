@@ -13,7 +13,7 @@ import { toRunEvent } from '../../domain/reporting/event-text.ts';
 import { NO_USAGE } from '../../domain/run/usage.ts';
 import { scheduleSnapshot } from '../../domain/scheduling/schedule-snapshot.ts';
 import { DYNAMIC_CONFIG } from '../../worker/engine/server.ts';
-import { HEARTBEAT_INTERVALS, WORKER_TUNING } from '../../worker/local/worker.ts';
+import { WORKER_TUNING } from '../../worker/local/worker.ts';
 import { packageFile } from '../../workspace/files.ts';
 import { temporalBinary } from './sandbox.js';
 import { stateOf } from './state.ts';
@@ -103,6 +103,8 @@ function fakeWorld(ids, replaced) {
       request.inspection.failure
         ? { kind: 'refused', failure: request.inspection.failure }
         : passedChecks(request),
+    checkCandidateOnce: async (request) =>
+      (await replaced.checkCandidate?.(request, world)) ?? usual.checkCandidate(request),
     land({ input }) {
       setStatus(input.key.taskId, 'done');
       world.head = `c${input.key.sequence}`;
@@ -169,7 +171,7 @@ let environment: TestWorkflowEnvironment;
 export async function serveQueue(taskQueue, activities) {
   const worker = await Worker.create({
     ...WORKER_TUNING,
-    ...HEARTBEAT_INTERVALS.embedded,
+    maxHeartbeatThrottleInterval: 100,
     connection: environment.nativeConnection,
     taskQueue,
     workflowBundle: WORKFLOW_BUNDLE,

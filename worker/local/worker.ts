@@ -3,11 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { PayloadCodec } from '@temporalio/common';
 import {
+  type InjectedSinks,
   NativeConnection,
   type NativeConnectionOptions,
   Worker,
   type WorkerOptions,
 } from '@temporalio/worker';
+import { expectCancellation, FREQUENT_HEARTBEAT_MS } from '../../activities/heartbeat.ts';
+import type { WorkerSinks } from '../../workflows/shared/messages.ts';
 import { packageFile } from '../../workspace/files.ts';
 import { identify } from '../../workspace/process/identity.ts';
 import { watchForSleep } from '../../workspace/process/sleep.ts';
@@ -35,16 +38,12 @@ const POLL_MS = 1000;
 const ASSIGNMENT_POLL_MS = 200;
 const IDENTITY = `ralph-${process.pid}@${hostname()}`;
 
-/**
- * How often a running activity's heartbeat is sent, by the kind of server. A cancellation arrives in the reply to a
- * heartbeat, but Temporal Cloud bills each heartbeat.
- */
-export const HEARTBEAT_INTERVALS = {
-  embedded: { maxHeartbeatThrottleInterval: '200ms' },
-  external: { maxHeartbeatThrottleInterval: '2s' },
-} satisfies Record<string, Partial<WorkerOptions>>;
+const sinks: InjectedSinks<WorkerSinks> = {
+  activities: { cancelRequested: { fn: ({ runId }) => expectCancellation(runId) } },
+};
 
 export const WORKER_TUNING = {
+  sinks,
   // With the default, a new worker waits ten seconds for the tasks of the worker that died.
   stickyQueueScheduleToStartTimeout: '1s',
   // Both leave room for the most tasks that a run can have under way.
@@ -60,7 +59,15 @@ export async function workerOptions(
   target: Target,
   codec: PayloadCodec,
 ): Promise<
-  Pick<WorkerOptions, 'connection' | 'namespace' | 'identity' | 'workflowBundle' | 'dataConverter'>
+  Pick<
+    WorkerOptions,
+    | 'connection'
+    | 'namespace'
+    | 'identity'
+    | 'workflowBundle'
+    | 'dataConverter'
+    | 'maxHeartbeatThrottleInterval'
+  >
 > {
   return {
     connection: await NativeConnection.connect(target.connection as NativeConnectionOptions),
@@ -68,14 +75,14 @@ export async function workerOptions(
     identity: IDENTITY,
     workflowBundle: { codePath: packageFile('dist/workflows.cjs') },
     dataConverter: { payloadCodecs: [codec] },
+    maxHeartbeatThrottleInterval: FREQUENT_HEARTBEAT_MS,
   };
 }
 
 /** What all the runs of a worker process share. */
 interface WorkerProcess {
   client: Client;
-  options: Awaited<ReturnType<typeof workerOptions>> &
-    Pick<WorkerOptions, 'interceptors' | 'maxHeartbeatThrottleInterval'>;
+  options: Awaited<ReturnType<typeof workerOptions>> & Pick<WorkerOptions, 'interceptors'>;
   contexts: RunContexts;
   openBackend: OpenBackend;
   foreground: boolean;
@@ -105,7 +112,6 @@ export async function runWorker(
     client: await connectClient(target, homeCodec(home)),
     options: {
       ...(await workerOptions(target, homeCodec(home))),
-      ...HEARTBEAT_INTERVALS[external ? 'external' : 'embedded'],
       interceptors,
     },
     contexts: new RunContexts(),

@@ -9,7 +9,7 @@ import { watchForSleep } from '../../workspace/process/sleep.ts';
 import { teamCodec } from '../engine/codec.ts';
 import type { Target } from '../engine/target.ts';
 import { exitWhenOutdated } from '../local/outdated.ts';
-import { HEARTBEAT_INTERVALS, WORKER_TUNING, workerOptions } from '../local/worker.ts';
+import { WORKER_TUNING, workerOptions } from '../local/worker.ts';
 import { measured, reportSlotMetrics } from '../telemetry.ts';
 import { migrateTeamRuns } from '../upgrade/team.ts';
 import { startBackgroundJobs } from './background-jobs.ts';
@@ -50,7 +50,6 @@ export async function serveHost(
   const common = {
     ...connected,
     interceptors: exitWhenOutdated(),
-    ...HEARTBEAT_INTERVALS.external,
     maxConcurrentActivityTaskPolls: POLLS,
   } as const;
   const unused = { type: 'fixed-size', numSlots: 2 } as const;

@@ -1,6 +1,13 @@
 // Anyone who can reach the server can start a workflow or complete an activity, so workflows act only on signed data.
-import { ApplicationFailure, uuid4, type WorkflowInterceptors } from '@temporalio/workflow';
+import {
+  ApplicationFailure,
+  CancellationScope,
+  proxySinks,
+  uuid4,
+  type WorkflowInterceptors,
+} from '@temporalio/workflow';
 import { isSignedObject, UNSIGNED_INPUT, type WithCallId } from '../../domain/run/signed-payload.ts';
+import type { WorkerSinks } from './messages.ts';
 import { routingInterceptor } from './routing.ts';
 
 function requireSigned(value: unknown, what: string): unknown {
@@ -24,6 +31,14 @@ async function callActivity<Input extends { activityType: string; args: unknown[
   throw ApplicationFailure.nonRetryable(`Refused ${what}: it was signed for another call.`, UNSIGNED_INPUT);
 }
 
+/** Tells the worker of a cancellation, so that the activity need not wait for its next heartbeat to learn of it. */
+function reportCancellation<Input>(input: Input, next: (input: Input) => Promise<unknown>): Promise<unknown> {
+  CancellationScope.current().cancelRequested.catch(() =>
+    proxySinks<WorkerSinks>().activities.cancelRequested(),
+  );
+  return next(input);
+}
+
 export function interceptors(): WorkflowInterceptors {
   return {
     inbound: [
@@ -34,7 +49,11 @@ export function interceptors(): WorkflowInterceptors {
         },
       },
     ],
-    outbound: [routingInterceptor(), { scheduleActivity: callActivity, scheduleLocalActivity: callActivity }],
+    outbound: [
+      routingInterceptor(),
+      { scheduleActivity: callActivity, scheduleLocalActivity: callActivity },
+      { scheduleActivity: reportCancellation },
+    ],
   };
 }
 

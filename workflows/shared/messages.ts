@@ -1,5 +1,5 @@
 // The client imports this file too. It uses no `defineSignal`, so that the client need not load the workflow runtime.
-import type { SignalDefinition } from '@temporalio/workflow';
+import type { SignalDefinition, Sinks } from '@temporalio/workflow';
 import type { AttemptInput, DiagnosisInput, PromptContext } from '../../domain/attempt/attempt.ts';
 import type { TaskRecord } from '../../domain/attempt/task-record.ts';
 import type { QueuePosition, QueueRequest } from '../../domain/merge-queue/queue.ts';
@@ -15,6 +15,11 @@ export const positionSignal = { type: 'signal', name: 'position' } as SignalDefi
 
 /** Tells the built-in agent that its transcript has a new answer. */
 export const answeredSignal = { type: 'signal', name: 'answered' } as SignalDefinition;
+
+/** From a workflow to the worker that runs it. */
+export interface WorkerSinks extends Sinks {
+  activities: { cancelRequested(): void };
+}
 
 /** Keyword search attributes, by which Temporal's UI can list and filter runs. */
 export const SEARCH_ATTRIBUTES = ['RalphProject', 'RalphPhase', 'RalphTask'] as const;
