@@ -11,12 +11,11 @@ const EXTRAS = [
   'test/e2e/{proof,check-runs,clean-checkout,task-trouble,dropped-commits,regressions}.test.ts',
   'test/e2e/{trial,morning-after,remediation,limits,several-plans,plan-formats,crashes,footprint}.test.ts',
   'test/e2e/{named-runs,repair,repair-setup,follow,backlog,demo-exit,candidates}.test.ts',
-  'test/e2e/safety/*.test.ts',
+  'test/e2e/{safety,cheats}/*.test.ts',
 ];
-const CORE = [
-  'test/*.test.ts',
-  'test/{domain,workspace,activities,workflows,worker,client,e2e}/**/*.test.ts',
-];
+/** The code under test has no state, so these files share a process and load their imports once. */
+const DOMAIN = ['test/domain/**/*.test.ts'];
+const CORE = ['test/*.test.ts', 'test/{workspace,activities,workflows,worker,client,e2e}/**/*.test.ts'];
 
 /** Starting the slowest files first keeps every core busy until the end. The slowest is listed first. */
 const SLOWEST = [
@@ -52,6 +51,7 @@ export default defineConfig({
     maxWorkers: 3,
     sequence: { sequencer: SlowestFirst },
     projects: [
+      { test: { name: 'domain', include: DOMAIN, isolate: false, ...limits } },
       { test: { name: 'core', include: CORE, exclude: EXTRAS, ...limits } },
       { test: { name: 'extras', include: EXTRAS, ...limits } },
     ],
