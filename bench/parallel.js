@@ -55,23 +55,24 @@ export async function endlessTask(sandbox, count = 2000) {
   const project = sandbox.project(plan(...ids(count)));
   const script = '[ $RALPH_TASK_ID != T1 ] || until [ -e "$NOTES/go" ]; do echo working; sleep 2; done';
   const running = project.start(run(8, script, 'true'), { env: { RALPH_AGENT_TIMEOUT: '24h' } });
-  const timesOf = (name) =>
-    running.stdout
-      .split('\n')
-      .filter((line) => line.includes(`"event":"${name}"`) && line.endsWith('}'))
-      .map((line) => Date.parse(JSON.parse(line).timestamp));
-  for (let ended = 0; ended < count - 1; ended = timesOf('iteration_done').length) {
+  const endedCount = () => running.stdout.split('"event":"iteration_done"').length - 1;
+  for (let ended = 0; ended < count - 1; ended = endedCount()) {
     await sleep(1000);
-    await until(() => timesOf('iteration_done').length > ended);
+    await until(() => endedCount() > ended);
   }
-  const starts = timesOf('iteration');
   project.release();
-  succeeded(await running.done);
-  const longestGap = Math.max(...starts.slice(1).map((at, index) => at - starts[index]));
+  const events = succeeded(await running.done).events();
+  let [started, ended, fewest] = [0, 0, Number.POSITIVE_INFINITY];
+  for (const { event } of events) {
+    if (event === 'iteration') started++;
+    // The slots are still filling at first, and at the end no task is left for them.
+    if (event === 'iteration_done' && ++ended > 20 && started < count)
+      fewest = Math.min(fewest, started - ended);
+  }
   return [
     {
       name: `${count} tasks with one that never ends, 8 agents`,
-      measured: `the other ${count - 1} landed, and the longest time between two starts was ${ms(longestGap)}`,
+      measured: `the other ${count - 1} landed, and at least ${fewest} of the 16 slots were always in use`,
     },
   ];
 }
