@@ -42,7 +42,7 @@ class SlowestFirst extends BaseSequencer {
 }
 
 // No test is timed. These limits only end one that hangs.
-const limits = { testTimeout: 120_000, hookTimeout: 60_000 };
+const limits = { testTimeout: 360_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {

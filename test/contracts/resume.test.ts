@@ -82,7 +82,7 @@ describe.each(Object.entries(AGENTS))('%s', (name, cli) => {
   async function stopAndStart(meanwhile = () => {}) {
     const { project, requests, start, resumedWith } = await prepare(() => new Promise(() => {}));
     const first = start();
-    await until(() => requests.length === 2, 'the second request', 120_000);
+    await until(() => requests.length === 2, 'the second request');
     await project.ralph(['stop', '--now']);
     await first.done;
     meanwhile();

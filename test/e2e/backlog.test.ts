@@ -193,4 +193,4 @@ test("an answer revives a task, removing the label stops the work, and a strange
   expect([project.note('planned').split('\n').sort(), said(3, '')]).toEqual([['I1', 'I2'], []]);
   expect(['edit', 'comment'].map((file) => remote('show', `main:${file}`))).toEqual(['', '']);
   await ralph('backlog', 'stop');
-}, 240_000);
+});

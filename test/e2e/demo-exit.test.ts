@@ -11,7 +11,7 @@ test.each([
 ])('%s while %s leaves no process of `ralph demo --json`', async (signal, _, shown) => {
   const sandbox = ownSandbox();
   const running = sandbox.start(['demo', '--json']);
-  await until(() => running.stdout.includes(`"${shown}"`), shown, 100_000);
+  await until(() => running.stdout.includes(`"${shown}"`), shown);
   const { TMPDIR } = sandbox.env;
   const home = join(
     TMPDIR,

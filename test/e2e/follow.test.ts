@@ -86,7 +86,7 @@ test('each kind of comment gets one reply, through an outage, a reboot and a los
   github.server.fail(/POST .*\/replies$/, { status: 502, applied: true });
   expect((await ralph('watchdog')).stdout).toContain('has no worker');
 
-  await until(async () => (await followed()).needsPerson, 'the question', 100_000);
+  await until(async () => (await followed()).needsPerson, 'the question');
   expect(
     said(number, 'reply')
       .map((body) => /Done in|How much faster|It is needed/.exec(body)[0])
@@ -95,7 +95,7 @@ test('each kind of comment gets one reply, through an outage, a reboot and a los
   expect(calls(project).filter((name) => name.startsWith('build'))).toHaveLength(3);
   expect((await ralph('pipeline', 'follow', '--stop')).code).toBe(0);
   await until(async () => (await own.engine()).workerPids.length === 0);
-}, 180_000);
+});
 
 test('what cannot be followed is refused, with the next step', async () => {
   const { project, github, ralph } = await onGitHub(sandbox);

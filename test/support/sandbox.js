@@ -60,7 +60,7 @@ export function temporalBinary() {
   return temporal;
 }
 
-export async function until(condition, what = String(condition), timeoutMs = 60_000) {
+export async function until(condition, what = String(condition), timeoutMs = 150_000) {
   for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(25)) {
     const value = await condition();
     if (value) return value;

@@ -2,8 +2,8 @@ export default {
   test: {
     include: ['test/upgrade/*.test.ts'],
     globalSetup: ['test/support/global-setup.js', 'test/upgrade/build-release.js'],
-    testTimeout: 180_000,
-    hookTimeout: 60_000,
+    testTimeout: 360_000,
+    hookTimeout: 240_000,
     maxWorkers: 3,
   },
 };

@@ -185,8 +185,10 @@ test('time that the machine slept does not count against the time budget', async
 });
 
 test('a long run continues as new, and loses neither its state nor a signal', async () => {
-  const ids = Array.from({ length: 90 }, (_, index) => `T${index}`);
-  const { world, handle } = await startLoop(ids, { checkCandidate: failing('T0') });
+  const ids = Array.from({ length: 30 }, (_, index) => `T${index}`);
+  const { world, handle } = await startLoop(ids, { checkCandidate: failing('T0') }, {}, false, {
+    eventsPerHistory: 300,
+  });
   const sent = [];
   // Signals keep arriving, so some fall around the change of history.
   while (!world.state?.stopReason) {
@@ -200,14 +202,14 @@ test('a long run continues as new, and loses neither its state nor a signal', as
 
   expect(await handle.result()).toMatchObject({ reason: 'done' });
   expect(world.state).toMatchObject({
-    landed: 89,
-    iterations: 92,
-    usage: { inputTokens: 920 },
+    landed: 29,
+    iterations: 32,
+    usage: { inputTokens: 320 },
     counts: { skipped: sent.length + 1 },
   });
   const { runId, historyLength } = await handle.describe();
   expect(runId).not.toBe(handle.firstExecutionRunId);
-  expect(historyLength).toBeLessThan(1100);
+  expect(historyLength).toBeLessThan(400);
 });
 
 test('a lost host spends no attempt until it is the third, and a landing that it had made counts', async () => {

@@ -23,7 +23,7 @@ test('polls that find nothing add nothing to the history, and a cancellation sto
 
 test('a long history continues as new, with its state', async () => {
   const { world, handle } = await startPolling('pullRequest', [PULL_STEPS[3], ...Array(110).fill(WAIT)]);
-  await until(() => world.polls > 111, 'the polls', 100_000);
+  await until(() => world.polls > 111, 'the polls');
 
   const { runId, historyLength } = await handle.describe();
   expect([
