@@ -1,11 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection, defaultPayloadConverter } from '@temporalio/client';
 import { expect, onTestFinished, test } from 'vitest';
 import { superviseServer } from '../../worker/supervisor/server-supervisor.ts';
 import { Home } from '../../workspace/store/home.ts';
 import { calls, isRunning, ownSandbox, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
+import { entriesUnder } from '../support/files.ts';
 
 const sandbox = sharedSandbox();
 
@@ -25,8 +26,8 @@ test('commands that race start one server, which is private and keeps its histor
   expect(servers[0]).toContain('--ip 127.0.0.1');
 
   const home = sandbox.env.RALPH_HOME;
-  const shared = ['.', ...readdirSync(home, { recursive: true })].filter(
-    (file) => statSync(join(home, file)).mode & 0o077,
+  const shared = [{ path: home, stats: statSync(home) }, ...entriesUnder(home)].flatMap(({ path, stats }) =>
+    stats.mode & 0o077 ? path : [],
   );
   expect(shared).toEqual([]);
 

@@ -1,5 +1,5 @@
 // The test plays an agent in an editor's chat, which works in the checkout.
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CREW, says } from '../support/crew.js';
@@ -16,6 +16,7 @@ import {
   sharedSandbox,
   until,
 } from '../support/e2e.ts';
+import { entriesUnder } from '../support/files.ts';
 
 const sandbox = sharedSandbox();
 const DEFAULTS = `[defaults]\nverify = ${JSON.stringify(CHECK)}\n`;
@@ -171,10 +172,9 @@ test('each task keeps its own files through other prompts, and commits by others
     'A\tmore\nA\tone',
   ]);
   // A prompt of days ago says nothing of what has changed since.
-  const [file] = readdirSync(sandbox.env.RALPH_HOME, { recursive: true })
-    .map((name) => join(sandbox.env.RALPH_HOME, name))
-    .filter((path) => path.endsWith('handoff.json'))
-    .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+  const [{ path: file }] = entriesUnder(sandbox.env.RALPH_HOME)
+    .filter(({ path }) => path.endsWith('handoff.json'))
+    .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
   writeFileSync(file, readFileSync(file, 'utf8').replace(/"at": ?\d+/g, '"at": 0'));
   project.write({ private: '' });
   expect(await done(project, 'T2')).toContain('cannot determine which changes are its work: private, two');

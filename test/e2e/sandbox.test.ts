@@ -1,10 +1,11 @@
 // What agents, set-up and checks may touch and know. The sandbox is the machine's real one.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findSandbox } from '../../workspace/sandbox/tools.ts';
 import { APPROVE, ownSandbox, plan, reviewsWith, runAll, sharedSandbox } from '../support/e2e.ts';
+import { entriesUnder } from '../support/files.ts';
 import { which } from '../support/sandbox.js';
 
 const sandbox = sharedSandbox();
@@ -98,10 +99,7 @@ test('a sandbox that is required and absent stops the start', async () => {
   expect([result.code, result.stderr]).toEqual([3, expect.stringContaining('A sandbox is required, but')]);
 });
 
-const filesIn = (folder) =>
-  readdirSync(folder, { recursive: true })
-    .map((name) => join(folder, name))
-    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+const filesIn = (folder) => entriesUnder(folder).flatMap(({ path, stats }) => (stats.isFile() ? path : []));
 
 test('an agent gets its own key alone, a check gets none, and no key is stored', async () => {
   const project = sandbox.project({
