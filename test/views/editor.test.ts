@@ -74,13 +74,23 @@ async function openEditor(project, { trusted = true, settings = {} } = {}) {
     await page.locator('.quick-input-widget input[type=text]').fill(text);
     await page.keyboard.press('Enter');
   };
-  const command = async (title) => {
-    // A panel may have the keyboard.
-    await page.locator('.part.titlebar').click({ position: { x: 100, y: 10 } });
-    await page.keyboard.press('F1');
-    await page.locator('.quick-input-widget input[type=text]').fill(`>ralph: ${title}`);
-    await page.locator('.quick-input-list .monaco-list-row').filter({ hasText: title }).first().click();
-  };
+  // The palette closes if a view takes the focus, which one may do while the window is still loading.
+  const command = (title) =>
+    until(async () => {
+      const row = page.locator('.quick-input-list .monaco-list-row').filter({ hasText: title }).first();
+      const briefly = { timeout: 10_000 };
+      try {
+        // A panel may have the keyboard.
+        await page.locator('.part.titlebar').click({ position: { x: 100, y: 10 } });
+        await page.keyboard.press('F1');
+        await page.locator('.quick-input-widget input[type=text]').fill(`>ralph: ${title}`, briefly);
+        await row.click(briefly);
+        return true;
+      } catch {
+        await page.keyboard.press('Escape');
+        return false;
+      }
+    }, `the command ${title}`);
   return { page, sees, type, command, close, state: (text) => sees('.statusbar-item', text) };
 }
 
