@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
 /**
- * End-to-end tests of rare faults, and of features outside the core loop. With them, `npm test` would take
+ * End-to-end tests of rare faults, and of features beyond a plain run. With them, `npm test` would take
  * over ten minutes on two cores.
  */
 const EXTRAS = [
@@ -10,7 +10,7 @@ const EXTRAS = [
   'test/e2e/{pipeline,github,spec,plans,evidence,memory,engine,worker}.test.ts',
   'test/e2e/{proof,check-runs,clean-checkout,task-trouble,dropped-commits,regressions}.test.ts',
   'test/e2e/{trial,morning-after,remediation,limits,several-plans,plan-formats,crashes,footprint}.test.ts',
-  'test/e2e/{named-runs,repair,repair-setup,follow,backlog,demo-exit,candidates}.test.ts',
+  'test/e2e/{named-runs,repair,repair-setup,follow,backlog,demo-exit,candidates,checkout,parallel}.test.ts',
   'test/e2e/{safety,cheats}/*.test.ts',
 ];
 /** The code under test has no state, so these files share a process and load their imports once. */
