@@ -15,7 +15,10 @@ const EXTRAS = [
 ];
 /** The code under test has no state, so these files share a process and load their imports once. */
 const DOMAIN = ['test/domain/**/*.test.ts'];
-const CORE = ['test/*.test.ts', 'test/{workspace,activities,workflows,worker,client,e2e}/**/*.test.ts'];
+const CORE = [
+  'test/*.test.ts',
+  'test/{workspace,activities,workflows,worker,client,editor,e2e}/**/*.test.ts',
+];
 
 /** Starting the slowest files first keeps every core busy until the end. The slowest is listed first. */
 const SLOWEST = [

@@ -1,6 +1,6 @@
 import { lastFailure } from '../attempt/task-record.ts';
 import { type Figures, figuresOf, totalsOf } from '../ledger/entries.ts';
-import type { LedgerEntry } from '../ledger/schema.ts';
+import type { AgentCall, LedgerEntry } from '../ledger/schema.ts';
 import type { PlanStatus, Task } from '../plan/task.ts';
 import { causeOf, refOf } from '../recovery/dead-letter.ts';
 import { type Budget, NO_BUDGET } from '../run/budget.ts';
@@ -64,6 +64,10 @@ export interface Status {
     verifying: boolean;
     /** Which candidate the agent builds, if its attempt has several. */
     candidate?: number;
+    /** The attempt's folder under `.ralph/history`. `run.json` has neither this nor `call`. */
+    attempt?: string;
+    /** The builder, reviewer or other agent that is running now. Absent while only set-up or checks run. */
+    call?: Pick<AgentCall, 'role' | 'provider' | 'model'>;
   }[];
   /** The tasks whose work waits to land, in order. */
   queue: string[];

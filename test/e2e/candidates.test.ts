@@ -125,6 +125,10 @@ test('a crash pays for no candidate twice, and after a stop only the unfinished 
   await project.ralph(['stop', '--now']);
 
   expect(agents.map(({ candidate }) => candidate)).toEqual([1, 2, 3]);
+  expect(agents[1]).toMatchObject({
+    attempt: expect.stringMatching(/\/002-t1-attempt-1$/i),
+    call: { role: 'build', provider: 'command', model: null },
+  });
   expect(ends(await running.done).map(({ outcome }) => outcome)).toEqual(Array(3).fill('stopped'));
   expect([calls(project).length, lines(project.note('pids')).filter(isRunning)]).toEqual([3, []]);
 

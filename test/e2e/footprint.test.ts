@@ -68,7 +68,7 @@ test("after init and a run, the project's own Prettier passes in the checkout an
   await project.ralph(['report']);
   project.git('clone', '--quiet', '.', `${project.dir}.clone`);
 
-  expect([project.landed(), project.git('status', '--porcelain')]).toEqual([['T2'], '']);
+  expect([project.landed(), project.git('status', '--porcelain')]).toEqual([['T1'], '']);
   expect(project.git('ls-files', '.ralph/learnings')).not.toBe('');
   expect([project.dir, `${project.dir}.clone`].map(prettier)).toEqual([
     [0, ''],

@@ -1,10 +1,12 @@
 import { join } from 'node:path';
+import { attemptName } from '../../../domain/attempt/attempt.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { namesNotChosen } from '../../../domain/ledger/entries.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
+import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { type EvidenceBundle, listBundles, pickBundles, readManifest } from './bundles.ts';
 import { type Rerun, rerunLanding } from './rerun.ts';
 import { type EvidenceCheck, isSound, verifyBundle } from './verify.ts';
@@ -20,6 +22,16 @@ export async function findEvidence(
 ): Promise<EvidenceBundle[]> {
   const titles = new Map(checkout.snapshot.read()?.tasks.map(({ id, title }) => [id, title]));
   return pickBundles(await listBundles(checkout, cwd), wanted, titles);
+}
+
+/** The attempt with this name, if it is still running. It has a prompt and a transcript, but no manifest yet. */
+export function runningEvidence(checkout: Checkout, name: string | undefined): EvidenceBundle | undefined {
+  const spec = checkout.spec.read();
+  const { active = [] } = checkout.snapshot.read()?.state ?? {};
+  const key = active.find(({ key }) => `${key.runId}/${attemptName(key)}` === name)?.key;
+  if (!spec || !key || !name) return undefined;
+  const folder = new RunFiles(checkout, spec).attempt(key);
+  return { name, folder, taskIds: [key.taskId], hash: undefined, landing: undefined };
 }
 
 /** The latest of these bundles that stands for its attempt, or else the latest. */

@@ -1,6 +1,7 @@
 // Pure functions and labels that views use to display the API's results. The dashboard page and the
 // extension bundle this module, so nothing that it imports may use Node or do I/O.
 export { PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
+export { MOST_CANDIDATES } from '../../../domain/candidates/start.ts';
 export { describeSettings, SETTINGS_RISK } from '../../../domain/config/consent.ts';
 export { labelOf, runLabel, taskLabel } from '../../../domain/reporting/labels.ts';
 export {

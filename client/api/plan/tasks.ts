@@ -16,6 +16,7 @@ import { UnsupportedEditError } from '../../../workspace/plan/format.ts';
 import { groupBy, pickTask } from '../../../workspace/plan/identity.ts';
 import { NoPlanError } from '../../../workspace/plan/locate.ts';
 import { type Plan, readPlan, requireRecorded, requireValid } from '../../../workspace/plan/read.ts';
+import { replacingExample } from '../../../workspace/plan/starter.ts';
 import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { resumableRuns } from '../../../workspace/store/earlier-runs.ts';
 import { openCheckout } from '../context.ts';
@@ -148,6 +149,25 @@ export async function planName(choice: PlanChoice): Promise<string> {
   return (await openWorkingPlan(choice)).project.name;
 }
 
+export interface PlanPlace {
+  /** The plan's file. Null if the plan is a pipeline's draft, or is on a run's branch instead of in the checkout. */
+  file: string | null;
+  /** The `--branch` of an unfinished run of the plan, which has the work so far. */
+  branch: string | null;
+}
+
+/** The plan's tasks, and where the plan is. */
+export async function listPlan(choice: PlanChoice): Promise<PlanPlace & { tasks: TaskDetail[] }> {
+  const opened = await openWorkingPlan(choice);
+  const { project, checkout, commit } = opened;
+  const isUnfinished = checkout?.snapshot.read()?.state.stopReason?.reason !== 'done';
+  return {
+    file: commit ? null : project.paths.plan,
+    branch: (isUnfinished && checkout?.spec.read()?.options.branch) || null,
+    tasks: await detailsOf(opened),
+  };
+}
+
 export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task> {
   const opened = await openWorkingPlan(choice);
   const { plan, name } = opened.project;
@@ -158,14 +178,17 @@ export async function addTask(choice: PlanChoice, asked: NewTask): Promise<Task>
     throw new UserError('A task needs a title.', 'Give one: ralph task add "Add a login form".');
   const dependsOn = asked.dependsOn?.map((other) => pickTask(plan.tasks, other).id);
 
-  const added = await addTaskToPlan(plan, { ...asked, title, dependsOn }, rereader(opened.project)).catch(
-    rethrowUnsupportedEdit(`Cannot add that task to ${name}`),
-  );
+  const reread = rereader(opened.project);
+  const grown = await replacingExample(plan, reread, async (base) => {
+    const after = await addTaskToPlan(base, { ...asked, title, dependsOn }, reread);
+    return { plan: after.plan, added: [after.task] };
+  }).catch(rethrowUnsupportedEdit(`Cannot add that task to ${name}`));
+  const task = grown.added[0] as Task;
   const { id, notes, verify } = asked;
-  await save(opened, added.plan.documents, [
-    { taskId: added.task.id, add: { title, id, notes, verify, dependsOn } },
+  await save(opened, grown.plan.documents, [
+    { taskId: task.id, add: { title, id, notes, verify, dependsOn } },
   ]);
-  return added.task;
+  return task;
 }
 
 const rethrowUnsupportedEdit =
@@ -294,9 +317,14 @@ async function save(
 export async function seedTasks(choice: PlanChoice, tasks: readonly DraftTask[]): Promise<Task[]> {
   const opened = await openWorkingPlan(choice);
   const { plan, name } = opened.project;
-  const grown = await addDraft(requireValid(plan, name), tasks, rereader(opened.project)).catch(
-    rethrowUnsupportedEdit(`Cannot add those tasks to ${name}`),
-  );
+  const reread = rereader(opened.project);
+  const grown = await replacingExample(requireValid(plan, name), reread, (base) => {
+    // The planner may have made a task depend on the example.
+    const isKept = (id: string): boolean =>
+      !plan.graph.byId.has(id) || base.graph.byId.has(id) || tasks.some((task) => task.id === id);
+    const drafted = tasks.map((task) => ({ ...task, dependsOn: task.dependsOn.filter(isKept) }));
+    return addDraft(base, drafted, reread);
+  }).catch(rethrowUnsupportedEdit(`Cannot add those tasks to ${name}`));
   const edits = grown.added.map(({ id, title, description, verify, dependsOn }) => ({
     taskId: id,
     add: { title, notes: description, verify: verify ?? undefined, dependsOn },

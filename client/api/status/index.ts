@@ -14,6 +14,7 @@ import { readPlanTool } from '../../../workspace/plan/tool-settings.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
+import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { newerPlan } from '../plan/newer-plan.ts';
 import { editedTasks, isDelivered } from './edited-tasks.ts';
 
@@ -55,8 +56,12 @@ export async function statusOfLastRun(checkout: Checkout): Promise<Status | unde
   if (!last) return undefined;
   const { spec, snapshot } = last;
   const tasks = await editedTasks(checkout, spec, snapshot);
-  if (snapshot.state.stopReason === null)
-    return runStatus(spec, snapshot.state, tasks, snapshot.otherEntries);
+  if (snapshot.state.stopReason === null) {
+    const running = runStatus(spec, snapshot.state, tasks, snapshot.otherEntries);
+    if (running.agents.length === 0) return running;
+    const { withRunningCalls } = await import('./running-calls.ts');
+    return withRunningCalls(running, snapshot.state, new RunFiles(checkout, spec));
+  }
   const status = runStatus(spec, snapshot.state, tasks, otherEntriesFor(tasks, snapshot));
   // An edit to the plan can make "the plan is done" untrue, and "tasks are left" too.
   const isOutdated = tasks.every(isSettled)

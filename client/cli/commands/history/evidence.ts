@@ -6,6 +6,7 @@ import {
   latestEvidence,
   readEvidenceManifest,
   readEvidencePart,
+  runningEvidence,
   type VerifiedEvidence,
   verifyEvidence,
 } from '../../../api/evidence/index.ts';
@@ -82,7 +83,8 @@ export async function show(
   wanted: string | undefined,
   flags: Record<string, boolean>,
 ): Promise<undefined> {
-  const bundles = await findEvidence(checkoutOf(globals), globals.cwd, wanted);
+  const running = runningEvidence(checkoutOf(globals), wanted);
+  const bundles = running ? [running] : await findEvidence(checkoutOf(globals), globals.cwd, wanted);
   const bundle = latestEvidence(checkoutOf(globals), bundles);
   const { name, folder, landing, hash } = bundle;
   if (flags.path) return void (globals.json ? printJson({ path: folder }) : print(plain(folder)));

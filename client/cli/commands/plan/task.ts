@@ -12,7 +12,7 @@ import {
   addTask,
   asTree,
   findTask,
-  listTasks,
+  listPlan,
   planName,
   releaseTask,
   skipTask,
@@ -36,10 +36,10 @@ function blockersOf({ waitsFor, waitsForStage }: TaskDetail): string {
 }
 
 export async function list({ cwd, json }: GlobalOptions, { plan }: TaskFlags): Promise<undefined> {
-  const tasks = await listTasks({ cwd, plan });
-  if (json) return void printJson({ tasks });
+  const listing = await listPlan({ cwd, plan });
+  if (json) return void printJson(listing);
 
-  const lines = asTree(tasks).map(({ task, depth }) => {
+  const lines = asTree(listing.tasks).map(({ task, depth }) => {
     const notes = [
       task.optional && task.status === 'skipped'
         ? 'optional'

@@ -36,7 +36,7 @@ export async function init({ cwd, json }: GlobalOptions): Promise<undefined> {
     ...checkLines(result.checks),
     ...untrustedLines(result.untrusted),
     result.plans.length === 0
-      ? 'Next: write your tasks in .ralph/tasks.json, then `ralph run --all`.'
+      ? 'Next: add tasks with `ralph task add`, or write them in .ralph/tasks.json, then `ralph run --all`.'
       : 'Next: check how ralph reads the plan with `ralph validate`, then `ralph run --all`.',
   );
   return undefined;
