@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { type AttemptKey, attemptName } from '../../domain/attempt/attempt.ts';
 import type { Failure } from '../../domain/attempt/failure.ts';
 import { oneLine, slug } from '../../domain/text.ts';
@@ -123,8 +123,12 @@ export async function runCommand(
         if (runner === 'check') await run.checkLimit.admit(slot, signal);
         await slot.worktree.prepareForProcess();
         slot.pristine = null;
-        const event = { event: 'step', taskId: location.taskId, label: oneLine(command) } as const;
-        run.journal.append(`${location.owner}/${name}-${id}/start`, event);
+        run.journal.append(`${location.owner}/${name}-${id}/start`, {
+          event: 'step',
+          taskId: location.taskId,
+          label: oneLine(command),
+          log: relative(run.checkout.root, log),
+        });
       },
       beforeFinish: async () => afterExit?.(log),
     },

@@ -6,13 +6,12 @@ import { agentChoice, chosenAgent } from './actions/agent-choice.ts';
 import { createPlan, seedTasks } from './actions/drafting.ts';
 import { handInTask, openTaskFolder } from './actions/take-over.ts';
 import { rejectDraft } from './pipeline/gate.ts';
-import { agentOf } from './pipeline/single-phase.ts';
 import { addTask, planName, skipTask } from './plan/tasks.ts';
 import { pause, resume, stop } from './run/control.ts';
+import { startLikeLast } from './run/like-last.ts';
 import { approve, requeue } from './run/recovery.ts';
 import { redo } from './run/redo.ts';
-import { startRun } from './run/start.ts';
-import { shownPlan, shownPlanChoice } from './status/shown-plan.ts';
+import { shownPlanChoice } from './status/shown-plan.ts';
 
 export type { ActionContext } from './actions/action.ts';
 
@@ -29,7 +28,7 @@ const noReview = z
  */
 export const ACTIONS = {
   start_run: action(
-    "Starts a background run. By default it uses the last run's agent and check, or else the ones in the settings.",
+    "Starts a background run. By default it has the last run's options, or else the settings. It shares the budget of a run that it continues.",
     {
       plan: words.optional().describe('The plan file; by default the plan that the status shows'),
       iterations: z
@@ -41,30 +40,16 @@ export const ACTIONS = {
       noReview,
       ...agentChoice,
     },
-    async (context, { iterations = null, parallel, noReview, provider, model, ...input }) => {
-      const { checkout, cwd, say } = context;
-      const { plan, ofLastRun } = await shownPlan({ ...context, plan: input.plan ?? context.plan });
-      const last = checkout.spec.read()?.options;
-      // The new run inherits the last run's check, sandbox, budget and review options.
-      const { verify, sandbox, maxCost, maxTokens, maxTime } = last ?? {};
-      const unfinished = last && !last.job && checkout.snapshot.read()?.state.stopReason?.reason !== 'done';
-      const asked = {
-        cwd,
-        plan: input.plan ?? plan,
-        iterations,
-        parallel,
-        verify,
-        sandbox,
-        maxCost,
-        maxTokens,
-        maxTime,
-        noReview: noReview ?? last?.noReview,
-        reviewEach: noReview ? undefined : last?.reviewEach,
-        ...agentOf(checkout, chosenAgent(checkout.spec.read(), { provider, model })),
-        ...(unfinished && ofLastRun && { branch: last.branch }),
-      };
-      const given = Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined));
-      const { joined } = await startRun({ ...given, cwd }, { say, ready() {} });
+    async (context, { noReview, provider, model, ...input }) => {
+      const { checkout } = context;
+      const { joined } = await startLikeLast(context, {
+        ...input,
+        ...(noReview !== undefined && { noReview }),
+        ...(noReview && { reviewEach: undefined }),
+        ...(provider
+          ? { agentCommand: undefined, ...chosenAgent(checkout.spec.read(), { provider, model }) }
+          : model && { model }),
+      });
       if (!joined) return `The run of ${checkout.spec.read()?.files.plan.path} has started.`;
       return provider || model
         ? 'A run is already in progress, and keeps its own agent. To change that, stop it first.'

@@ -45,7 +45,12 @@ export const runEventSchema = z.discriminatedUnion('event', [
     slot: count,
     fallback: text.nullable(),
   }),
-  event('step', 'A process starts: set-up, agent, check or commit.', { taskId, label: text }),
+  event('step', 'A process starts: set-up, agent, check or commit.', {
+    taskId,
+    label: text,
+    /** The file that a set-up or a check writes its output to. */
+    log: text.optional(),
+  }),
   event('seated', 'A team worker has leased a slot to an agent.', { taskId, host: text }),
   event('text', 'The agent said something.', { taskId, text }),
   event('tool', 'The agent used a tool.', {

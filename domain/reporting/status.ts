@@ -41,6 +41,8 @@ export interface TaskView extends Figures {
   commit: string | null;
   /** Its attempts and diagnoses in every run of the plan, oldest first. */
   ledger: EntryView[];
+  /** Its dependencies, parent and stage in this run's plan. Absent if it has none. */
+  edges?: TaskSummary['edges'];
 }
 
 /** What `ralph status --json` prints and `.ralph/run.json` holds. */
@@ -92,7 +94,8 @@ export interface Status {
 /** The plan has no proofs, attempt counts or costs, so those are copied from the `known` summaries. */
 export function summarise(tasks: readonly Task[], known: readonly TaskSummary[] = []): TaskSummary[] {
   const byId = new Map(known.map((task) => [task.id, task]));
-  return tasks.map(({ id, title, status, blocker }) => {
+  return tasks.map(({ id, title, status, blocker, dependsOn, parentId, stage }) => {
+    const isOrdered = !!(dependsOn?.length || parentId || stage);
     const before = byId.get(id);
     const { attempts = 0, proof = null, criteria = [] } = (status === 'done' && before) || {};
     // A task that was reopened, or marked done by hand, no longer has the work of that builder.
@@ -111,6 +114,7 @@ export function summarise(tasks: readonly Task[], known: readonly TaskSummary[] 
       proof,
       criteria,
       unfinished,
+      ...(isOrdered && { edges: { dependsOn, parentId, stage } }),
     };
   });
 }
@@ -133,7 +137,7 @@ export function planTotals(
 export function taskViews(tasks: readonly TaskSummary[], state: RunState | null): TaskView[] {
   const records = new Map(state?.records.map((record) => [record.taskId, record]));
   return tasks.map(
-    ({ id, title, status, attempts, blocker, proof, criteria, unfinished, commit, ledger }) => {
+    ({ id, title, status, attempts, blocker, proof, criteria, unfinished, commit, ledger, edges }) => {
       const view: TaskView = {
         id,
         title,
@@ -146,6 +150,7 @@ export function taskViews(tasks: readonly TaskSummary[], state: RunState | null)
         ref: null,
         commit,
         ...ledgerView(ledger),
+        ...(edges && { edges }),
       };
       const record = records.get(id);
       const active = state ? activeOn(state, id) : undefined;

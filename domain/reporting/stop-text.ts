@@ -198,6 +198,11 @@ function explain(stop: StopReason, advice: Advice): Explanation {
         next: `Run ${advice.resume} in the repository's new folder.`,
       };
     case 'processes_gone':
+      if (stop.stillRunning)
+        return {
+          message: `ralph's worker is gone, but ${stop.stillRunning === 1 ? 'an agent or a check is' : `${stop.stillRunning} agents or checks are`} still running, and nothing can land.`,
+          next: `Run ${advice.resume} to take that work in, or \`ralph stop --now\` to end it.`,
+        };
       return {
         message: "The run's processes are gone. Its work is kept.",
         next: stop.log ? `${advice.toContinue} If you did not end them, see ${stop.log}.` : advice.toContinue,

@@ -79,7 +79,7 @@ export const stopReasonSchema = z.discriminatedUnion('code', [
   stop(['publish_blocked'], { obstacle: publishObstacleSchema }),
   stop(['error'], { detail: text, advice: text.nullable() }),
   stop(['checkout_moved'], { root: text }),
-  stop(['processes_gone'], { log: text.nullable() }),
+  stop(['processes_gone'], { log: text.nullable(), stillRunning: count.optional() }),
   // Format 1 stored sentences and no code.
   stop(['migrated'], { message: text, next: text }),
 ]);

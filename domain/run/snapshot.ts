@@ -40,6 +40,10 @@ export const snapshotSchema = z.preprocess(
           commit: text.nullable().default(null),
           /** Its attempts and diagnoses in every run of the plan, oldest first. */
           ledger: z.array(ledgerEntrySchema).default([]),
+          /** What orders the task. Absent if nothing does. */
+          edges: z
+            .object({ dependsOn: z.array(text), parentId: text.nullable(), stage: count.nullable() })
+            .optional(),
         }),
       ),
       /** The ledger's entries that belong to none of `tasks`. Release 0.1.0 kept no ledger. */

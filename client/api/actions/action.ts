@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { UserError } from '../../../domain/errors.ts';
-import { listed, oneLine } from '../../../domain/text.ts';
+import { listed, oneLine, withFullStop } from '../../../domain/text.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import type { Say } from '../run/runtime.ts';
 
@@ -34,6 +34,9 @@ function strictInput<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Sha
   });
 }
 
+const describeIssue = ({ path, message }: z.core.$ZodIssue): string =>
+  withFullStop(path.length > 0 ? `The value of ${path.join('.')} was refused. ${message}` : message);
+
 export function action<Shape extends z.ZodRawShape, Result = string>(
   description: string,
   shape: Shape,
@@ -46,7 +49,10 @@ export function action<Shape extends z.ZodRawShape, Result = string>(
     async run(context, input) {
       const parsed = schema.safeParse(input);
       if (!parsed.success)
-        throw new UserError(z.prettifyError(parsed.error), 'Correct the input, and try again.');
+        throw new UserError(
+          parsed.error.issues.map(describeIssue).join(' '),
+          'Correct the input, and try again.',
+        );
       return run(context, parsed.data);
     },
   };

@@ -12,7 +12,8 @@ import { Git } from '../../../workspace/git/git.ts';
 import { namesIn } from '../../../workspace/plan/locate.ts';
 import { allLandings } from '../../../workspace/store/all-landings.ts';
 import type { ActionContext } from '../actions.ts';
-import { layoutOf, statusOfRun } from '../status/past-runs.ts';
+import { layoutOf } from '../status/past-runs.ts';
+import { shownRun } from '../status/shown-run.ts';
 import { type EvidenceBundle, readJson, readManifest } from './bundles.ts';
 import { type EvidenceCheck, verifyBundle } from './verify.ts';
 
@@ -44,14 +45,22 @@ const resultSchema = z.object({
   outcome: z.object({ kind: z.string(), reason: z.string().optional() }),
 });
 
+const plannedSchema = z.object({
+  plan: z.string(),
+  tasks: z.array(z.object({ id: z.string(), title: z.string() })),
+});
+
 /** A task's attempts and diagnoses in the run `runId` and in earlier runs, oldest first. */
 export async function listAttempts(
-  { checkout, cwd }: ActionContext,
+  context: ActionContext,
   taskId: string,
   runId: string | undefined,
 ): Promise<AttemptView[]> {
+  const { checkout, cwd } = context;
   const { history } = layoutOf(checkout, cwd);
-  const { plan, branch, runId: latest, tasks } = await statusOfRun(checkout, cwd, runId);
+  const { plan, branch, runId: latest, tasks } = (await shownRun(context, runId)).status;
+  const task = tasks.find(({ id }) => id === taskId);
+  const inLedger = new Set(task?.ledger.map(({ name }) => name));
   const notChosen = namesNotChosen(tasks);
   const git = new Git(checkout.root);
   const landings = (await allLandings(checkout, ['HEAD', `refs/heads/${branch}`])).filter(({ taskIds }) =>
@@ -64,10 +73,13 @@ export async function listAttempts(
       const found = namesIn(join(history, run)).filter(
         (name) => own.test(name) || landings.some(({ evidence }) => evidence?.name === `${run}/${name}`),
       );
-      // Skip the runs of other plans, which may have a different task with the same id.
-      const planOfRun =
-        found.length > 0 && readJson(join(history, run, 'status.json'), z.object({ plan: z.string() }))?.plan;
-      return planOfRun && plan && planOfRun !== plan ? [] : found.map((name) => `${run}/${name}`);
+      const names = found.map((name) => `${run}/${name}`);
+      if (names.every((name) => inLedger.has(name))) return names;
+      // Another plan, or this plan before it was rewritten, may have had a different task with the same id.
+      const then = readJson(join(history, run, 'status.json'), plannedSchema);
+      const isSame =
+        then?.plan === plan && then.tasks.some(({ id, title }) => id === taskId && title === task?.title);
+      return names.filter((name) => isSame || inLedger.has(name));
     })
     .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 

@@ -13,6 +13,7 @@ import { layoutOf } from '../status/past-runs.ts';
 import { readJson } from './bundles.ts';
 
 const PAGE_BYTES = 256 << 10;
+const TAIL_BYTES = 8 << 10;
 
 /** A range of bytes from a run file. */
 export interface FilePage {
@@ -24,15 +25,41 @@ export interface FilePage {
   events: AgentEvent[] | null;
 }
 
+/** By default, the end of the file. */
+export interface PageChoice {
+  before?: number;
+  from?: number;
+  /** Only the last few lines. */
+  tail?: boolean;
+  /** The lines of the whole file that contain this text, in any case, for as long as they fit on a page. */
+  find?: string;
+}
+
+type Part = Pick<FilePage, 'text' | 'from' | 'to'>;
+
+function readPart(path: string, size: number, { from, before = size, tail }: PageChoice): Part {
+  const end = from === undefined ? before : from + PAGE_BYTES;
+  return readLinesIn(path, from ?? Math.max(end - (tail ? TAIL_BYTES : PAGE_BYTES), 0), end);
+}
+
+/** A line counts only if it still matches once it is masked, so that a search cannot reveal a secret. */
+function findLines(path: string, size: number, wanted: string): Part {
+  const matches = (text: string): boolean => text.toLowerCase().includes(wanted.toLowerCase());
+  const found = { text: '', from: 0, to: 0 };
+  while (found.to < size && found.text.length < PAGE_BYTES) {
+    const { text, to } = readLinesIn(path, found.to, found.to + PAGE_BYTES);
+    if (to <= found.to) break;
+    found.to = to;
+    if (matches(text)) for (const line of mask(text).split('\n').filter(matches)) found.text += `${line}\n`;
+  }
+  return found;
+}
+
 /**
  * Reads one page of a file in `.ralph/history`. Refuses any path that leads outside that folder, including
  * through a symlink.
  */
-export function readFilePage(
-  { checkout, cwd }: ActionContext,
-  name: string,
-  where: { before?: number; from?: number },
-): FilePage {
+export function readFilePage({ checkout, cwd }: ActionContext, name: string, where: PageChoice): FilePage {
   const { history } = layoutOf(checkout, cwd);
   const top =
     statSync(history, { throwIfNoEntry: false }) && join(realpathSync.native(join(history, '..')), 'history');
@@ -45,8 +72,7 @@ export function readFilePage(
       'It may have been pruned; see the setting `keep_runs`.',
     );
 
-  const before = where.from === undefined ? (where.before ?? stat.size) : where.from + PAGE_BYTES;
-  const part = readLinesIn(path, where.from ?? Math.max(before - PAGE_BYTES, 0), before);
+  const part = where.find ? findLines(path, stat.size, where.find) : readPart(path, stat.size, where);
   const text = printable(mask(part.text));
   const provider =
     /\/transcript(?:-\d+)?\.log$/.test(path) &&

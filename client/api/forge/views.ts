@@ -21,7 +21,10 @@ import { type ForgeTarget, withWorkflows } from './target.ts';
 export { isFollowed };
 
 export interface PullView
-  extends Pick<FollowState, 'number' | 'url' | 'title' | 'issue' | 'stage' | 'activity' | 'usage'> {
+  extends Pick<
+    FollowState,
+    'number' | 'url' | 'title' | 'issue' | 'stage' | 'activity' | 'usage' | 'inBacklog'
+  > {
   /** What is happening, or what a person needs to do. */
   summary: string;
   needsPerson: boolean;
@@ -63,9 +66,9 @@ const NO_WORKER = 'No worker is running, for example after a reboot. Start one w
 const WATCH_MS = { local: 200, team: 1500 };
 
 export function pullView({ state, rules }: FollowInput, served: boolean): PullView {
-  const { number, url, title, issue, stage, activity, usage, rounds, need, trouble } = state;
+  const { number, url, title, issue, stage, activity, usage, inBacklog, rounds, need, trouble } = state;
   return {
-    ...{ number, url, title, issue, stage, activity, usage },
+    ...{ number, url, title, issue, stage, activity, usage, inBacklog },
     summary: describeFollow(state),
     needsPerson: !!need && (stage === 'open' || stage === 'reverted'),
     merges: rules.merge,

@@ -114,7 +114,7 @@ export async function offerCommit(checkout: Checkout, commit: string): Promise<v
     await (await import('../remote/steer.ts')).pushSubmitted(checkout, commit);
 }
 
-function openFolderOf(checkout: Checkout, taskId: string): TaskFolder | undefined {
+export function openFolderOf(checkout: Checkout, taskId: string): TaskFolder | undefined {
   const { spec, snapshot } = lastRun(checkout) ?? {};
   const task = snapshot?.tasks.find(({ id }) => id === taskId);
   const folder = spec && task && TaskFolder.of(checkout, spec, taskId);

@@ -16,7 +16,9 @@ import { type Gate, openGate } from './stored-plan.ts';
 export interface PlanAtGate {
   file: string;
   prd: string | null;
-  tasks: (Pick<Task, 'id' | 'title' | 'dependsOn' | 'verify'> & { criteria: string[] })[];
+  /** A planner wrote it, and so can revise it. */
+  isDraft: boolean;
+  tasks: (Pick<Task, 'id' | 'title' | 'description' | 'dependsOn' | 'verify'> & { criteria: string[] })[];
   /** Identifies this version of the plan and its PRD. */
   digest: string;
 }
@@ -31,12 +33,12 @@ export class PlanChangedError extends UserError {
   }
 }
 
-function viewOf({ file, documents }: Gate, plan: Plan): PlanAtGate {
+function viewOf({ file, documents, isDraft }: Gate, plan: Plan): PlanAtGate {
   const tasks = plannedOrder(plan.graph).map((task) => {
-    const { id, title, dependsOn, verify } = task;
-    return { id, title, dependsOn, verify, criteria: acceptanceCriteria(task) };
+    const { id, title, description, dependsOn, verify } = task;
+    return { id, title, description, dependsOn, verify, criteria: acceptanceCriteria(task) };
   });
-  return { file, prd: documents.objective, tasks, digest: digestOfDraft(documents) };
+  return { file, isDraft, prd: documents.objective, tasks, digest: digestOfDraft(documents) };
 }
 
 /** The plan at the gate as it is now, for a view that passes its digest to `approve`. Undefined if it is not valid. */

@@ -8,6 +8,9 @@ const lastStartSchema = z.object({ version: z.literal(1), at: z.number() });
 export const runIdAt = (time: number): string =>
   new Date(time).toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-');
 
+export const startOfRun = (id: string): number =>
+  Date.parse(id.replace(/^(....)(..)(..)-(..)(..)(..)-(...).*/, '$1-$2-$3T$4:$5:$6.$7Z'));
+
 /** An id that no other run of the working tree has. Ids name folders and refs, which all its runs share. */
 export function reserveRunId({ main }: Checkout, now = Date.now()): Promise<string> {
   return withLock(main.privatePath('run-id'), async () => {

@@ -8,7 +8,7 @@ import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
 import { checkoutForRun } from '../context.ts';
 import { type Preflight, preflight } from '../preflight/index.ts';
-import { launch } from './launch.ts';
+import { type Continuation, launch } from './launch.ts';
 import { changeLimits } from './limits.ts';
 import { RunClosedError } from './run-closed.ts';
 import { mayBeOpen, type OpenRun, type Say, withOpenRun } from './runtime.ts';
@@ -21,8 +21,12 @@ export interface RunObserver {
 
 export type Started = { joined: false } | { joined: true; ignored: string[]; paused: boolean };
 
-/** Starts a run, or joins the one that is already running in this checkout. */
-export async function startRun(asked: RunOptions, observer: RunObserver): Promise<Started> {
+/** Starts a run, or joins the one that is already running in this checkout. With `continuation`, it shares the last run's budget. */
+export async function startRun(
+  asked: RunOptions,
+  observer: RunObserver,
+  continuation?: Continuation,
+): Promise<Started> {
   const checkout = checkoutForRun(asked);
   if (remoteViewFile(new Checkout(checkout.home, checkout.root)).read()) {
     const joined = await (await import('../remote/submit.ts')).resubmit(checkout, observer.say, asked);
@@ -65,7 +69,7 @@ export async function startRun(asked: RunOptions, observer: RunObserver): Promis
     if (joined) return joined;
     ready ??= await preflight(options);
     observer.ready(ready);
-    await launch(ready, observer.say);
+    await launch(ready, observer.say, continuation);
     return { joined: false };
   });
 }

@@ -1,48 +1,20 @@
 import { statSync } from 'node:fs';
-import { basename } from 'node:path';
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../../../domain/errors.ts';
-import type { PhaseName } from '../../../domain/pipeline/pipeline.ts';
 import type { StampedEvent } from '../../../domain/reporting/events.ts';
-import type { Status } from '../../../domain/reporting/status.ts';
 import { type Span, type SpendingPoint, Timeline } from '../../../domain/reporting/timeline.ts';
-import { elapsedMs } from '../../../domain/run/budget.ts';
-import { runUiUrl } from '../../../worker/supervisor/records.ts';
-import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
 import type { ActionContext } from '../actions.ts';
-import { type PlanAtGate, readPlanAtGate } from '../pipeline/gate.ts';
-import { lastRun, statusOfPlan, troubleOf } from './index.ts';
-import { layoutOf, listRuns, statusOfRun } from './past-runs.ts';
-import { shownPlan } from './shown-plan.ts';
+import { type RunOverview, readOverview } from './overview.ts';
+import { layoutOf } from './past-runs.ts';
+
+export type { RunOverview };
 
 const POLL_MS = 50;
 /** How often to reread everything, because plan edits and dead processes do not change any run file. */
 const REREAD_MS = 1000;
 const LONGEST_WAIT_MS = 20_000;
 const EVENTS_KEPT = 500;
-
-export interface RunOverview {
-  project: string;
-  runs: string[];
-  /**
-   * True if this is the checkout's last run, or there has been no run. Only then does the view offer
-   * controls.
-   */
-  current: boolean;
-  /** Null if no plan can be read. `problem` then says why. */
-  status: Status | null;
-  problem: { message: string; next: string } | null;
-  trouble: string | null;
-  temporalUrl: string | null;
-  route: PhaseName[];
-  /** The run's elapsed time. `since` is null while the clock is stopped. */
-  clock: { spentMs: number; since: number | null };
-  iterations: { spent: number; most: number | null };
-  handoffs: Handoff[];
-  /** The plan that waits for approval, with any edits since it was drafted. */
-  gate?: PlanAtGate;
-}
 
 /**
  * What has changed since the version that the viewer has. The extension is installed separately and reads
@@ -52,11 +24,7 @@ export interface FeedUpdate {
   version: number;
   /** The run's overview, if it has changed. */
   standing?: RunOverview;
-  history?: {
-    spans: Span[];
-    spending: SpendingPoint[];
-    proposal: Extract<StampedEvent, { event: 'plan' }> | null;
-  };
+  history?: { spans: Span[]; spending: SpendingPoint[] };
   events: StampedEvent[];
   /** True if `events` replaces the viewer's events instead of adding to them. */
   anew: boolean;
@@ -85,7 +53,6 @@ export class RunFeed {
       since: ++this.version,
       journal: path ? new JournalReader(path, { outputSince: new Date().toISOString() }) : undefined,
       timeline: new Timeline(),
-      proposal: null as NonNullable<FeedUpdate['history']>['proposal'],
       historyVersion: this.version,
       events: [] as { version: number; event: StampedEvent }[],
     };
@@ -108,7 +75,7 @@ export class RunFeed {
       version,
       anew: sendsAll,
       ...(overview && isNew(overview.version) && { standing: overview.value }),
-      ...(isNew(run.historyVersion) && { history: { spans, spending, proposal: run.proposal } }),
+      ...(isNew(run.historyVersion) && { history: { spans, spending } }),
       events: run.events.flatMap((one) => (isNew(one.version) ? one.event : [])),
     };
   }
@@ -116,7 +83,7 @@ export class RunFeed {
   private async refresh(): Promise<void> {
     const modified = statSync(this.context.checkout.snapshot.path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     if (modified !== this.lastRead.modified || Date.now() - this.lastRead.at > REREAD_MS) {
-      const value = await this.readOverview();
+      const value = await readOverview(this.context, this.runId);
       this.lastRead = { at: Date.now(), modified };
       const json = JSON.stringify(value);
       if (json !== this.overview?.json) this.overview = { value, json, version: ++this.version };
@@ -126,58 +93,9 @@ export class RunFeed {
     const { run } = this;
     for (const event of run.journal?.read() ?? []) {
       const version = ++this.version;
-      if (event.event === 'plan') run.proposal = event;
-      if (run.timeline.apply(event) || event.event === 'plan') run.historyVersion = version;
+      if (run.timeline.apply(event)) run.historyVersion = version;
       if (event.event !== 'usage' && run.events.push({ version, event }) > 2 * EVENTS_KEPT)
         run.events.splice(0, EVENTS_KEPT);
-    }
-  }
-
-  private async readOverview(): Promise<RunOverview> {
-    const { checkout, cwd } = this.context;
-    const none = {
-      project: basename(checkout.root),
-      status: null,
-      problem: null,
-      trouble: troubleOf(checkout),
-      temporalUrl: null,
-    };
-    const idle = {
-      route: [],
-      clock: { spentMs: 0, since: null },
-      iterations: { spent: 0, most: null },
-      handoffs: [],
-      runs: [],
-      current: !this.runId,
-    };
-    try {
-      const last = lastRun(checkout);
-      const current = !this.runId || this.runId === last?.spec.runId;
-      const { plan, ofLastRun } = await shownPlan(this.context);
-      const planNotRun = !this.runId && !ofLastRun;
-      const known = {
-        ...none,
-        ...idle,
-        current,
-        runs: listRuns(checkout, cwd),
-        status: await (planNotRun
-          ? statusOfPlan({ ...this.context, plan })
-          : statusOfRun(checkout, cwd, this.runId)),
-      };
-      if (!current || !last || planNotRun) return known;
-      const { state, updatedAt } = last.snapshot;
-      return {
-        ...known,
-        temporalUrl: runUiUrl(checkout),
-        route: state.pipeline?.route ?? [],
-        clock: state.stopReason ? { spentMs: elapsedMs(state.clock, updatedAt), since: null } : state.clock,
-        iterations: { spent: state.iterations, most: state.limits.iterations },
-        handoffs: waitingHandoffs(checkout),
-        gate: await readPlanAtGate(checkout),
-      };
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      return { ...none, ...idle, problem: { message: error.message, next: error.next } };
     }
   }
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { stepsFolders } from '../../../activities/worktrees/slot.ts';
 import { otherEntriesFor } from '../../../domain/ledger/entries.ts';
 import { isSettled } from '../../../domain/plan/task.ts';
 import { idleStatus, runStatus, type Status, summarise } from '../../../domain/reporting/status.ts';
@@ -11,6 +12,7 @@ import { WORKFLOW_LOST } from '../../../domain/run/stop-reason.ts';
 import { isServed, workerLog } from '../../../worker/supervisor/records.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
 import { readPlanTool } from '../../../workspace/plan/tool-settings.ts';
+import { liveSteps } from '../../../workspace/process/step.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { fullDisk } from '../../../workspace/store/disk.ts';
@@ -24,9 +26,9 @@ const isMovedAway = (checkout: Checkout): boolean => checkout.hasMoved && !remot
 /** The stop reason to report for a run whose worker is gone and did not record one. */
 function interruptionOf(checkout: Checkout): StopReason {
   if (isMovedAway(checkout)) return { code: 'checkout_moved', reason: 'interrupted', root: checkout.root };
-  return remoteViewFile(checkout).read()
-    ? WORKFLOW_LOST
-    : { code: 'processes_gone', reason: 'interrupted', log: workerLog(checkout) };
+  if (remoteViewFile(checkout).read()) return WORKFLOW_LOST;
+  const stillRunning = stepsFolders(checkout).flatMap(liveSteps).length;
+  return { code: 'processes_gone', reason: 'interrupted', log: workerLog(checkout), stillRunning };
 }
 
 /** The last run according to its snapshot. A run whose processes are gone is reported as interrupted. */

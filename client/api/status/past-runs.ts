@@ -55,13 +55,13 @@ export function listRuns(checkout: Checkout, cwd: string): string[] {
   return runsIn(layout).filter((id) => layout.nameOf(id) === checkout.name);
 }
 
-function runsIn({ history }: RunFiles): string[] {
+export function runsIn({ history }: RunFiles): string[] {
   return namesIn(history)
     .filter((id) => /^[\d-]+$/.test(id) && existsSync(`${history}/${id}/status.json`))
     .reverse();
 }
 
-function storedStatus(checkout: Checkout, cwd: string, runId: string): Status | null {
+export function storedStatus(checkout: Checkout, cwd: string, runId: string): Status | null {
   return new JsonFile(layoutOf(checkout, cwd, runId).lastStatus, statusSchema).read() as Status | null;
 }
 

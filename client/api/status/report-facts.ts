@@ -33,7 +33,7 @@ async function withCurrentCommits(checkout: Checkout, status: Status): Promise<S
 const commitsOf = ({ ledger, commit }: TaskView): string[] =>
   [...new Set([...ledger.map((entry) => entry.commit), commit])].filter((one) => one !== null);
 
-function reviewedAttempt(entry: LedgerEntry, manifest: Evidence | undefined): ReviewedAttempt {
+export function reviewedAttempt(entry: LedgerEntry, manifest: Evidence | undefined): ReviewedAttempt {
   const reviews = manifest?.verdicts.flatMap(
     (verdict) => (verdict.by === 'reviewer' && verdict.review) || [],
   );
@@ -64,7 +64,11 @@ async function taskFacts(git: Git, { history }: RunFiles, status: Status): Promi
 }
 
 /** A review's file is named after the commit that it is of, and a later review is of a longer history. */
-async function branchReviews(git: Git, layout: RunFiles, id: string): Promise<ReportFacts['branchReviews']> {
+export async function branchReviews(
+  git: Git,
+  layout: RunFiles,
+  id: string,
+): Promise<ReportFacts['branchReviews']> {
   const folder = new PipelineFolder(layout, id);
   const commits = namesIn(folder.dir).flatMap((name) => /^findings-([\da-f]+)\.json$/.exec(name)?.[1] ?? []);
   const reviews = await Promise.all(

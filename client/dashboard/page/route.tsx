@@ -7,10 +7,10 @@ export interface Route {
   run?: string;
 }
 
-const read = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+export const currentRoute = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 const hashOf = (to: Route): string =>
-  `#${new URLSearchParams(Object.entries({ run: read().run, ...to }).filter((entry): entry is [string, string] => !!entry[1]))}`;
+  `#${new URLSearchParams(Object.entries({ run: currentRoute().run, ...to }).filter((entry): entry is [string, string] => !!entry[1]))}`;
 
 /** Navigates to a route. Keeps the selected run unless the route names one. */
 export function go(to: Route): void {
@@ -18,8 +18,8 @@ export function go(to: Route): void {
 }
 
 export function useRoute(): Route {
-  const [route, setRoute] = useState(read);
-  useEffect(() => addEventListener('hashchange', () => setRoute(read())), []);
+  const [route, setRoute] = useState(currentRoute);
+  useEffect(() => addEventListener('hashchange', () => setRoute(currentRoute())), []);
   return route;
 }
 
@@ -29,6 +29,7 @@ interface LinkProps {
   class?: string;
   label?: string;
   current?: boolean;
+  title?: string;
 }
 
 /** Handles clicks itself, because an editor's panel would treat the href as an anchor in the page. */

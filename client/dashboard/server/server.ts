@@ -3,21 +3,14 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { createAdaptorServer } from '@hono/node-server';
 import { Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { timingSafeEqual } from 'hono/utils/buffer';
-import * as z from 'zod';
-import { ACTIONS, type ActionContext, type ActionName } from '../../api/actions.ts';
+import type { ActionContext } from '../../api/actions.ts';
 import { codeOf, messageOf, UserError } from '../../api/errors.ts';
-import { type AttemptView, listAttempts } from '../../api/evidence/attempts.ts';
-import { readFilePage } from '../../api/evidence/run-file.ts';
 import { readDashboardAsset } from '../../api/installation.ts';
 import { mask } from '../../api/masking.ts';
-import { listTasks, type TaskDetail, type TaskEdges } from '../../api/plan/tasks.ts';
-import { RunFeed } from '../../api/status/feed.ts';
-import { shownPlanChoice } from '../../api/status/shown-plan.ts';
+import { apiRoutes } from './api.ts';
 
 const TICKET_MS = 30_000;
-const MAX_FEEDS = 8;
 const HEADERS = {
   'content-security-policy':
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -25,14 +18,6 @@ const HEADERS = {
   'x-content-type-options': 'nosniff',
   'cache-control': 'no-store',
 };
-
-export interface TaskResponse {
-  /** Null if the task is no longer in the plan. */
-  task: TaskDetail | null;
-  attempts: AttemptView[];
-}
-
-const offset = z.coerce.number().int().min(0).optional().catch(undefined);
 
 const pageFor = (token: string): string => `<!doctype html>
 <html lang="en">
@@ -45,11 +30,6 @@ const pageFor = (token: string): string => `<!doctype html>
 
 function routes(context: ActionContext, token: string, tickets: Set<string>, hosts: () => string[]): Hono {
   const app = new Hono();
-  const feeds = new Map<string | undefined, RunFeed>();
-  const planned = (): Promise<TaskDetail[]> =>
-    shownPlanChoice(context)
-      .then(listTasks)
-      .catch((error) => (error instanceof UserError ? [] : Promise.reject(error)));
 
   app.use(async (c, next) => {
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
@@ -77,44 +57,7 @@ function routes(context: ActionContext, token: string, tickets: Set<string>, hos
     const contents = readDashboardAsset(file);
     app.get(`/${file}`, (c) => c.body(contents, 200, { 'content-type': `${type}; charset=utf-8` }));
   }
-  app.get('/api/updates', async (c) => {
-    const run = c.req.query('run') || undefined;
-    if (!feeds.has(run) && feeds.size >= MAX_FEEDS) for (const id of feeds.keys()) if (id) feeds.delete(id);
-    const feed = feeds.get(run) ?? new RunFeed(context, run);
-    feeds.set(run, feed);
-    return c.json(await feed.next(offset.parse(c.req.query('since')) ?? 0, c.req.raw.signal));
-  });
-  app.get('/api/edges', async (c) =>
-    c.json(
-      (await planned()).map(({ id, dependsOn, parentId }) => ({
-        id,
-        dependsOn,
-        parentId,
-      })) satisfies TaskEdges,
-    ),
-  );
-  app.get('/api/task', async (c) => {
-    const { id = '', run } = c.req.query();
-    const [tasks, attempts] = await Promise.all([planned(), listAttempts(context, id, run || undefined)]);
-    return c.json({ task: tasks.find((task) => task.id === id) ?? null, attempts } satisfies TaskResponse);
-  });
-  app.get('/api/file', (c) => {
-    const { name = '', before, from } = c.req.query();
-    return c.json(readFilePage(context, name, { before: offset.parse(before), from: offset.parse(from) }));
-  });
-  const onError = (): never => {
-    throw new UserError(
-      'The request is larger than 1 MB.',
-      'Put the text in a file, and mention the file instead.',
-    );
-  };
-  app.post('/api/:action', bodyLimit({ maxSize: 1 << 20, onError }), async (c) => {
-    const name = c.req.param('action');
-    if (!Object.hasOwn(ACTIONS, name)) return c.notFound();
-    return c.json({
-      message: await ACTIONS[name as ActionName].run(context, await c.req.json().catch(() => null)),
-    });
-  });
+  app.route('/api', apiRoutes(context));
   return app;
 }
 

@@ -1,49 +1,75 @@
 import type { ComponentChildren } from 'preact';
-import { labelOf } from '../../../api/format/index.ts';
-import type { Diagnosis, ReviewFinding } from '../../../api/types.ts';
+import { capitalised, inPageWords, stateLabel } from '../wording.ts';
 
-const TONES: Record<string, string> = {
-  done: 'good',
-  landed: 'good',
-  intact: 'good',
-  passed: 'good',
-  running: 'busy',
-  diagnosed: 'busy',
-  ...Object.fromEntries(
-    ['blocked', 'needs_you', 'waiting', 'paused', 'stopping', 'clashed', 'busy', 'interrupted', 'P2'].map(
-      (name) => [name, 'warn'],
-    ),
+type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'calm';
+
+const STATES_BY_TONE: Record<Exclude<Tone, 'calm'>, string> = {
+  good: 'done landed intact passed merged fixed',
+  busy: 'running diagnosed working following open watching',
+  warn: 'blocked needs_you waiting paused stopping clashed busy interrupted P2',
+  bad: 'dead_letter failed refused unusable altered incomplete reverted P1',
+};
+const TONES = new Map(
+  Object.entries(STATES_BY_TONE).flatMap(([tone, states]) =>
+    states.split(' ').map((state) => [state, tone as Tone]),
   ),
-  ...Object.fromEntries(
-    ['dead_letter', 'failed', 'refused', 'unusable', 'altered', 'incomplete', 'P1'].map((name) => [
-      name,
-      'bad',
-    ]),
-  ),
+);
+
+export const toneOf = (state: string): Tone => TONES.get(state) ?? 'calm';
+
+/** Each is drawn inside a circle, so that a state can be told without its colour. */
+const MARKS: Record<Tone, string> = {
+  good: 'M5 8.3l2 2 4-4.4',
+  busy: 'M8 4.8V8l2.2 1.4',
+  warn: 'M8 4.8v3.6M8 11v.1',
+  bad: 'M5.8 5.8l4.4 4.4M10.2 5.8l-4.4 4.4',
+  calm: '',
 };
 
-export const toneOf = (state: string): string => TONES[state] ?? 'calm';
-export { labelOf };
-
-export function Badge({ state, label = labelOf(state) }: { state: string; label?: string }) {
-  return <span class={`badge ${toneOf(state)}`}>{label}</span>;
+export function StateIcon({ state }: { state: string }) {
+  const tone = toneOf(state);
+  return (
+    <svg class={`icon ${tone}`} viewBox="0 0 16 16" aria-hidden="true">
+      <circle cx="8" cy="8" r="6.75" />
+      <path d={state === 'skipped' ? 'M5 11l6-6' : MARKS[tone]} />
+    </svg>
+  );
 }
 
-export function Card({
-  title,
-  aside,
-  children,
-  tone = '',
-}: {
+interface StateProps {
+  state: string;
+  label?: string;
+}
+
+export function State({ state, label = stateLabel(state) }: StateProps) {
+  return (
+    <span class="state">
+      <StateIcon state={state} />
+      {capitalised(label)}
+    </span>
+  );
+}
+
+export function Badge({ state, label = stateLabel(state) }: StateProps) {
+  return <span class={`badge ${toneOf(state)}`}>{capitalised(label)}</span>;
+}
+
+interface CardProps {
   title: string;
+  /** Shown after the title. */
+  count?: number;
   aside?: ComponentChildren;
   children: ComponentChildren;
-  tone?: string;
-}) {
+  tone?: Tone;
+}
+
+export function Card({ title, count, aside, children, tone }: CardProps) {
   return (
-    <section class={`card ${tone}`} aria-label={title}>
+    <section class={`card ${tone ?? ''}`} aria-label={title}>
       <header>
-        <h2>{title}</h2>
+        <h2>
+          {title} {count !== undefined && <span class="count">{count}</span>}
+        </h2>
         {aside}
       </header>
       {children}
@@ -51,25 +77,27 @@ export function Card({
   );
 }
 
-/** Shows one of ralph's messages, with the text between backticks as code. */
-export function MessageText({ text }: { text: string }) {
+/** One figure of a summary. */
+export function Tile({ title, children }: { title: string; children: ComponentChildren }) {
   return (
-    <>
-      {text
-        .split(/`([^`]+)`/)
-        .map((part, index) => (index % 2 === 1 ? <code key={part}>{part}</code> : part))}
-    </>
+    <section class="tile" aria-label={title}>
+      <h2>{title}</h2>
+      {children}
+    </section>
   );
+}
+
+/** Shows one of ralph's messages in the page's words, with the text between backticks as code. */
+export function MessageText({ text }: { text: string }) {
+  const parts = inPageWords(text).split(/`([^`]+)`/);
+  return <>{parts.map((part, index) => (index % 2 === 1 ? <code key={part}>{part}</code> : part))}</>;
 }
 
 export function Problem({ message, next }: { message: string; next: string }) {
   return (
-    <div class="card bad" role="alert">
-      <p class="lines">{message}</p>
-      <p class="dim">
-        <MessageText text={next} />
-      </p>
-    </div>
+    <p class="callout bad lines" role="alert">
+      <MessageText text={`${message} ${next}`} />
+    </p>
   );
 }
 
@@ -77,7 +105,7 @@ export function Empty({ children }: { children: ComponentChildren }) {
   return <p class="empty">{children}</p>;
 }
 
-export function Facts({ rows }: { rows: [string, ComponentChildren][] }) {
+export function Facts({ rows }: { rows: readonly [string, ComponentChildren][] }) {
   return (
     <dl>
       {rows
@@ -92,54 +120,12 @@ export function Facts({ rows }: { rows: [string, ComponentChildren][] }) {
   );
 }
 
-export function DiagnosisFacts({
-  category,
-  confidence,
-  summary,
-  guidance,
-  question,
-  clarification,
-  parts,
-}: Diagnosis) {
+/** Opens a URL in a new tab. Shows plain text unless the URL is http or https. */
+export function ExternalLink({ url, children }: { url: string; children: ComponentChildren }) {
+  if (!/^https?:/.test(url)) return <>{children}</>;
   return (
-    <Facts
-      rows={[
-        ['Diagnosis', `${summary} (${labelOf(category)}, ${confidence} confidence)`],
-        ['Guidance', guidance],
-        ['Question', question],
-        ['Clarify', clarification],
-        ['Parts', parts.map(({ title }) => title).join('; ')],
-      ]}
-    />
-  );
-}
-
-export function Findings({ findings }: { findings: readonly ReviewFinding[] }) {
-  return (
-    <ul class="rows">
-      {findings.map(({ severity, title, file, line, detail }) => (
-        <li key={title}>
-          <Badge state={severity} />
-          <span>
-            <b>{title}</b> {file && <code>{line ? `${file}:${line}` : file}</code>} {detail}
-          </span>
-        </li>
-      ))}
-    </ul>
-  );
-}
-
-/** Opens a URL in a new tab. Renders nothing unless the URL is http or https. */
-export function ExternalLink({
-  url,
-  children,
-}: {
-  url: string | null | undefined;
-  children: ComponentChildren;
-}) {
-  return url && /^https?:/.test(url) ? (
     <a href={url} target="_blank" rel="noreferrer">
-      {children} ↗
+      {children}&nbsp;↗
     </a>
-  ) : null;
+  );
 }

@@ -21,7 +21,7 @@ export interface RunData extends RunFeedState {
   id: string | undefined;
 }
 
-const EMPTY_STATE: RunFeedState = { history: { spans: [], spending: [], proposal: null }, events: [] };
+const EMPTY_STATE: RunFeedState = { history: { spans: [], spending: [] }, events: [] };
 
 export function useRun(run: string | undefined): RunFeedState {
   const [followed, setFollowed] = useState(EMPTY_STATE);
@@ -55,6 +55,15 @@ export function useRun(run: string | undefined): RunFeedState {
   }, [run]);
   return followed;
 }
+
+/** Changes whenever a task's status or the run's state does. A request that depends on those is then repeated. */
+export const versionOf = (status: Status | null | undefined): string =>
+  [
+    status?.runId,
+    status?.state,
+    status?.pipeline?.phase,
+    ...(status?.tasks ?? []).map((task) => task.status[0]),
+  ].join();
 
 /** Returns the current time, and re-renders the component every second. */
 export function useNow(): number {

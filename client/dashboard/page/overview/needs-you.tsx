@@ -1,102 +1,108 @@
 import { REMEDIES } from '../../../api/format/details.ts';
-import { needsPerson, taskLabel } from '../../../api/format/index.ts';
+import { needsPerson, taskLabel, withFullStop } from '../../../api/format/index.ts';
+import type { TaskView } from '../../../api/types.ts';
 import { Button } from '../components/actions.tsx';
-import { Badge, Card, Facts, MessageText } from '../components/basic.tsx';
-import { TaskControls } from '../components/controls.tsx';
+import { Card, MessageText, StateIcon } from '../components/basic.tsx';
+import { TaskControls } from '../controls/task.tsx';
 import type { RunData } from '../data/run.ts';
 import { Link } from '../route.tsx';
+import { capitalised, describeEnding } from '../wording.ts';
+import { RejectButton } from './gate.tsx';
 
 const SHOWN = 20;
 
-/** The plan that is waiting for approval, with every command that it would run. */
-function Proposal({
-  proposal,
-  gate,
-}: {
-  proposal: RunData['history']['proposal'];
-  gate: RunData['overview']['gate'];
-}) {
-  const projectCheck = proposal?.projectCheck;
+/** Whether the run itself, and not only some of its tasks, waits for a person. */
+export function haltsRun({ status: { ending, state }, overview }: RunData): boolean {
+  if (!ending || !overview.current || ending.reason === 'set_aside') return false;
+  return ending.reason === 'budget' || ['needs_you', 'failed', 'interrupted'].includes(state);
+}
+
+function SetAsideTask({ task, run: { status, overview } }: { task: TaskView; run: RunData }) {
+  const { diagnosis, proposal } = status.deadLetters.find(({ taskId }) => taskId === task.id) ?? {};
   return (
-    <ul>
-      {gate?.prd && (
-        <li>
-          <details>
-            <summary>The PRD</summary>
-            <pre>{gate.prd}</pre>
-          </details>
-        </li>
-      )}
-      {(gate ?? proposal)?.tasks.map((task) => (
-        <li key={task.id}>
-          <b>{task.id}</b> {task.title} {task.verify && <code>{task.verify}</code>}
-          {'criteria' in task && <div class="dim">{task.criteria.join('; ')}</div>}
-        </li>
-      ))}
-      {projectCheck && (
-        <li>
-          After each: <code>{projectCheck}</code>
-        </li>
-      )}
-    </ul>
+    <li>
+      <StateIcon state={task.status} />
+      <div>
+        <h3>
+          <Link to={{ task: task.id }}>
+            {task.id} {task.title}
+          </Link>
+        </h3>
+        <p>
+          <MessageText text={withFullStop(capitalised(task.reason ?? taskLabel(task)))} />
+        </p>
+        {diagnosis && <p class="dim">Diagnosis: {diagnosis.summary}</p>}
+        {proposal && <p class="dim">The remedy would {REMEDIES[proposal]}.</p>}
+      </div>
+      {overview.current && <TaskControls task={task} status={status} />}
+    </li>
   );
 }
 
-export function NeedsYou({ run: { status, overview, history } }: { run: RunData }) {
-  const { ending, state, undelivered } = status;
-  const stuck = status.tasks.filter(needsPerson);
-  const halted =
-    ending && ending.reason !== 'set_aside' && ['needs_you', 'failed', 'interrupted'].includes(state);
+export function NeedsYou({ run }: { run: RunData }) {
+  const { status, overview } = run;
+  const { current, stopCode, backlog, pulls } = overview;
+  const tasks = status.tasks.filter(needsPerson);
   const notes = [
-    halted && `${ending.message} ${ending.next}`,
     overview.trouble,
-    undelivered,
+    current && status.undelivered,
     ...overview.handoffs.map(
       ({ taskId }) =>
         `The prompt for ${taskId} is waiting for your editor's chat. You can also copy it with \`ralph prompt --copy\`.`,
     ),
   ].flatMap((note) => note || []);
-  if (stuck.length + notes.length === 0) return null;
-  const gated = ending?.reason === 'approval';
+  const issues = run.id ? [] : (backlog?.issues ?? []).filter((issue) => issue.needsPerson);
+  const ownPulls = run.id
+    ? []
+    : pulls.filter((pull) => pull.needsPerson && !issues.some(({ number }) => number === pull.issue));
+  const halted = haltsRun(run);
+  const count = Number(halted) + notes.length + tasks.length + issues.length + ownPulls.length;
+  if (count === 0) return null;
   return (
-    <Card title="What to do next" tone="warn">
-      {notes.map((note) => (
-        <p key={note}>
-          <MessageText text={note} />
-        </p>
-      ))}
-      {gated && status.pipeline?.phase === 'approve-plan' && (
-        <Proposal proposal={history.proposal} gate={overview.gate} />
-      )}
-      {gated && overview.current && (
-        <Button action="approve" input={{ seenPlan: overview.gate?.digest }} primary>
-          Approve
-        </Button>
-      )}
-      {stuck.slice(0, SHOWN).map((task) => {
-        const { diagnosis, proposal } = status.deadLetters.find(({ taskId }) => taskId === task.id) ?? {};
-        return (
-          <article key={task.id} class="stuck">
+    <Card title={current ? 'Needs you' : 'Set aside'} count={count} tone="warn">
+      <ul class="rows">
+        {halted && (
+          <li>
+            <StateIcon state={status.state === 'failed' ? 'failed' : 'needs_you'} />
+            <p class="lines">
+              <MessageText text={describeEnding(status, stopCode)} />
+            </p>
+            {stopCode === 'invalid_draft' && <RejectButton />}
+            {stopCode === 'push_approval' && (
+              <Button action="approve" primary>
+                Approve the push
+              </Button>
+            )}
+          </li>
+        )}
+        {notes.map((note) => (
+          <li key={note}>
+            <StateIcon state="needs_you" />
+            <p>
+              <MessageText text={note} />
+            </p>
+          </li>
+        ))}
+        {tasks.slice(0, SHOWN).map((task) => (
+          <SetAsideTask key={task.id} task={task} run={run} />
+        ))}
+        {[...issues, ...ownPulls].map(({ url, number, title, summary }) => (
+          <li key={url}>
+            <StateIcon state="needs_you" />
             <div>
               <h3>
-                <Badge state={task.status} label={taskLabel(task)} />{' '}
-                <Link to={{ task: task.id }}>
-                  {task.id} {task.title}
+                <Link to={{ page: 'backlog' }}>
+                  #{number} {title}
                 </Link>
               </h3>
-              <Facts
-                rows={[
-                  ['Why', task.reason ?? 'the plan gives no reason'],
-                  ['Diagnosis', diagnosis?.summary],
-                  ['Remedy', proposal && REMEDIES[proposal]],
-                ]}
-              />
+              <p>
+                <MessageText text={summary} />
+              </p>
             </div>
-            {overview.current && <TaskControls task={task} status={status} />}
-          </article>
-        );
-      })}
-      {stuck.length > SHOWN && <p class="dim">{stuck.length - SHOWN} more are in the task list below.</p>}
+          </li>
+        ))}
+      </ul>
+      {tasks.length > SHOWN && <p class="dim">{tasks.length - SHOWN} more are in the task list below.</p>}
     </Card>
   );
 }

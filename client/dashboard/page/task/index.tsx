@@ -1,113 +1,124 @@
-import { useState } from 'preact/hooks';
-import { describeCriterion, PROOFS, taskLabel } from '../../../api/format/index.ts';
+import { blockersOf, describeUnfinished, withFullStop } from '../../../api/format/index.ts';
 import { costsOf, describeTotals, shortCommit } from '../../../api/status/costs.ts';
-import type { TaskResponse } from '../../server/server.ts';
-import { Badge, Card, DiagnosisFacts, Empty, Facts, Problem, toneOf } from '../components/basic.tsx';
-import { TaskControls } from '../components/controls.tsx';
+import type { TaskPage as Details } from '../../../api/status/task-page.ts';
+import type { TaskView } from '../../../api/types.ts';
+import { Card, Facts, MessageText, Problem, State, toneOf } from '../components/basic.tsx';
+import { CopyButton } from '../components/copy.tsx';
+import { DiagnosisFacts } from '../components/diagnosis.tsx';
+import { Findings } from '../components/findings.tsx';
+import { Markdown } from '../components/markdown.tsx';
+import { TaskControls } from '../controls/task.tsx';
 import { useRequest } from '../data/requests.ts';
 import type { RunData } from '../data/run.ts';
-import { eventsOf, Stream } from '../overview/agents.tsx';
-import { Link } from '../route.tsx';
-import { Attempt } from './attempt.tsx';
+import { File } from '../files/file.tsx';
+import { AgentOutput } from '../overview/agents.tsx';
+import { Proof, WaitsFor } from '../overview/tasks.tsx';
+import { capitalised, taskStateLabel } from '../wording.ts';
+import { Attempts, mainAttempt } from './attempts.tsx';
+import { Criteria } from './criteria.tsx';
 
-const bullets = (items: readonly string[] = []) =>
-  items.length > 0 && (
-    <ul>
-      {items.map((item) => (
-        <li key={item}>{item}</li>
-      ))}
-    </ul>
+function Heading({ run: { status, overview }, view }: { run: RunData; view: TaskView }) {
+  const blockers = blockersOf(status.tasks).get(view.id);
+  return (
+    <header class="heading">
+      <div class="stack">
+        <h2>
+          <span class="dim">{view.id}</span> {view.title}
+        </h2>
+        <p class="buttons">
+          <State state={view.status} label={taskStateLabel(view, status)} />
+          <Proof task={view} />
+          {view.commit && <code title={view.commit}>{shortCommit(view.commit)}</code>}
+          <span class="dim">
+            {blockers ? <WaitsFor blockers={blockers} /> : describeTotals(costsOf(view))}
+          </span>
+        </p>
+      </div>
+      {overview.current && <TaskControls task={view} status={status} />}
+    </header>
   );
+}
+
+/** Why the task is not done, and where its work is. */
+function Obstacle({ run, view, folder }: { run: RunData; view: TaskView; folder?: string | null }) {
+  const { diagnosis } = run.status.deadLetters.find(({ taskId }) => taskId === view.id) ?? {};
+  if (view.status === 'done' || !(view.reason || folder)) return null;
+  const title = folder
+    ? 'You have taken this task over'
+    : view.status === 'running'
+      ? 'Why the last attempt did not land'
+      : 'Why it is not done';
+  return (
+    <Card title={title} tone={toneOf(view.status === 'dead_letter' ? 'failed' : 'blocked')}>
+      {folder && (
+        <p class="buttons">
+          Work in <code>{folder}</code> <CopyButton text={folder} label="Copy the path" />
+        </p>
+      )}
+      {view.reason && !(folder && /taken it over/.test(view.reason)) && (
+        <p>
+          <MessageText text={withFullStop(capitalised(view.reason))} />
+        </p>
+      )}
+      {diagnosis && <DiagnosisFacts {...diagnosis} />}
+      <Facts rows={[['Its work', !folder && view.ref && <code>git show {view.ref}</code>]]} />
+    </Card>
+  );
+}
 
 export function TaskPage({ run, id }: { run: RunData; id: string }) {
-  const { status, overview } = run;
-  const view = status.tasks.find((task) => task.id === id);
+  const view = run.status.tasks.find((task) => task.id === id);
   const latest = run.events.findLast(
     (event) => 'taskId' in event && event.taskId === id && event.event !== 'text' && event.event !== 'tool',
   );
-  const { value, error } = useRequest<TaskResponse>(
-    'task',
-    { id, run: run.id },
-    `${view?.status} ${latest?.timestamp}`,
-  );
-  const [chosen, choose] = useState<string>();
+  const version = [
+    view?.title,
+    view?.status,
+    view?.reason,
+    view?.ledger.length,
+    run.status.state,
+    latest?.timestamp,
+  ].join();
+  const { value: details, error } = useRequest<Details>('task', { id, run: run.id }, version);
   if (!view) return <Problem message={`This run has no task ${id}.`} next="The overview lists its tasks." />;
 
-  // Compare titles, because the current plan may use this id for a different task.
-  const task = value?.task?.title === view.title ? value.task : undefined;
-  const attempts = value?.attempts ?? [];
-  const attempt =
-    attempts.find(({ name }) => name === chosen) ??
-    attempts.findLast(({ number, outcome }) => number && outcome?.kind !== 'not_chosen');
-  const agent = status.agents.find(({ taskId }) => taskId === id);
-  const diagnosis = status.deadLetters.find(({ taskId }) => taskId === id)?.diagnosis;
-  const before = task?.dependsOn.map((other) => [
-    <Link key={other} to={{ task: other }}>
-      {other}
-    </Link>,
-    ' ',
-  ]);
+  const { task, attempts = [], findings = [], folder } = details ?? {};
+  const agents = run.status.agents.filter(({ taskId }) => taskId === id);
+  const main = mainAttempt(attempts);
+  // A task that has been reopened no longer has the work that once landed.
+  const isDone = view.status === 'done';
+  const unlanded = main?.outcome?.kind !== 'landed' && agents.length === 0 ? main : undefined;
+  const changed = isDone ? attempts.findLast(({ outcome }) => outcome?.kind === 'landed') : unlanded;
   return (
     <>
-      <Card
-        title={`${id} ${view.title}`}
-        tone="titled"
-        aside={[
-          <Badge key="state" state={view.status} label={taskLabel(view)} />,
-          overview.current && <TaskControls key="controls" task={view} status={status} />,
-        ]}
-      >
-        {task?.description && <p class="lines">{task.description}</p>}
-        <Facts
-          rows={[
-            ['Why', view.status !== 'done' && view.reason],
-            ['Proof', view.proof && PROOFS[view.proof]],
-            ['Commit', view.commit && <code>{shortCommit(view.commit)}</code>],
-            ['Used', describeTotals(costsOf(view))],
-            ['Criteria', bullets(view.criteria.map(describeCriterion))],
-            ['Builder', view.unfinished && `unfinished: ${view.unfinished}`],
-            ['Check', task?.verify && <code>{task.verify}</code>],
-            ['After', before?.length ? before : null],
-            [
-              'Acceptance',
-              bullets(
-                task?.acceptance.filter((text) => !view.criteria.some(({ criterion }) => criterion === text)),
-              ),
-            ],
-            ['Constraints', bullets(task?.constraints)],
-            ['Work', view.ref && <code>git show {view.ref}</code>],
-          ]}
-        />
-        {diagnosis && <DiagnosisFacts {...diagnosis} />}
-        {agent && <Stream events={eventsOf(run, id, agent.since)} />}
-      </Card>
+      <Heading run={run} view={view} />
       {error && <Problem message={error.message} next={error.next} />}
-      {value && (
-        <Card
-          title="Attempts"
-          aside={
-            <div class="buttons">
-              {attempts.map(({ name, number, outcome }) => (
-                <button
-                  key={name}
-                  type="button"
-                  aria-pressed={name === attempt?.name}
-                  onClick={() => choose(name)}
-                >
-                  <span class={`dot ${toneOf(outcome?.kind ?? 'running')}`} />{' '}
-                  {number ? `Attempt ${number}` : 'Diagnosis'}
-                </button>
-              ))}
-            </div>
-          }
-        >
-          {attempt ? (
-            <Attempt key={attempt.name} attempt={attempt} live={!!agent && attempt === attempts.at(-1)} />
-          ) : (
-            <Empty>This task has no recorded attempts.</Empty>
-          )}
+      {view.status === 'done' && view.unfinished && (
+        <p class="callout warn">{capitalised(describeUnfinished(view.unfinished))}</p>
+      )}
+      <Obstacle run={run} view={view} folder={folder} />
+      <Criteria view={view} task={task} />
+      {agents.length > 0 && (
+        <Card title="Running now">
+          {agents.map((agent) => (
+            <AgentOutput key={agent.slot} run={run} agent={agent} />
+          ))}
         </Card>
       )}
+      {changed?.files.includes('diff.patch') && (
+        <Card title={isDone ? 'Changes' : 'Changes that have not landed'}>
+          <File key={changed.name} name={`${changed.name}/diff.patch`} />
+        </Card>
+      )}
+      <Findings title="Review findings" findings={findings} />
+      {(task?.description || task?.constraints[0]) && (
+        <Card title="Description">
+          <Markdown
+            text={[task.description, task.constraints.map((text) => `- ${text}`).join('\n')].join('\n\n')}
+          />
+        </Card>
+      )}
+      <Attempts attempts={attempts} view={view} live={agents.length > 0} />
     </>
   );
 }

@@ -1,0 +1,90 @@
+// What a view shows of a run at one moment.
+import { basename } from 'node:path';
+import { UserError } from '../../../domain/errors.ts';
+import type { PhaseName } from '../../../domain/pipeline/pipeline.ts';
+import { type RunControl, runControls } from '../../../domain/reporting/controls.ts';
+import type { Status } from '../../../domain/reporting/status.ts';
+import { elapsedMs } from '../../../domain/run/budget.ts';
+import type { StopReason } from '../../../domain/run/stop-reason.ts';
+import { runUiUrl } from '../../../worker/supervisor/records.ts';
+import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
+import type { ActionContext } from '../actions.ts';
+import { type BacklogView, listFollowedPulls, type PullView, readBacklog } from '../forge/views.ts';
+import { type PlanAtGate, readPlanAtGate } from '../pipeline/gate.ts';
+import { lastRun, troubleOf } from './index.ts';
+import { listRuns } from './past-runs.ts';
+import { shownRun } from './shown-run.ts';
+
+export interface RunOverview {
+  project: string;
+  runs: string[];
+  /** The run works beside the main run, as a backlog's pipelines do. Its plan cannot be edited from a view. */
+  named: boolean;
+  /** True if this is the checkout's last run, or there has been no run. Only then does the view offer controls. */
+  current: boolean;
+  controls: RunControl[];
+  /** Null if no plan can be read. `problem` then says why. */
+  status: Status | null;
+  problem: { message: string; next: string } | null;
+  trouble: string | null;
+  /** Says more exactly than `status.ending.reason` why the current run has stopped. */
+  stopCode: StopReason['code'] | null;
+  projectCheck: string | null;
+  temporalUrl: string | null;
+  route: PhaseName[];
+  /** The run's elapsed time. `since` is null while the clock is stopped. */
+  clock: { spentMs: number; since: number | null };
+  iterations: { spent: number; most: number | null };
+  handoffs: Handoff[];
+  /** The plan that waits for approval, with any edits since it was drafted. Absent while it is not valid. */
+  gate?: PlanAtGate;
+  backlog: BacklogView | null;
+  pulls: PullView[];
+}
+
+export async function readOverview(context: ActionContext, runId: string | undefined): Promise<RunOverview> {
+  const { checkout, cwd } = context;
+  const withoutRun: RunOverview = {
+    project: basename(checkout.root),
+    runs: [],
+    named: checkout.name !== null,
+    current: !runId,
+    controls: [],
+    status: null,
+    problem: null,
+    trouble: troubleOf(checkout),
+    stopCode: null,
+    projectCheck: null,
+    temporalUrl: null,
+    route: [],
+    clock: { spentMs: 0, since: null },
+    iterations: { spent: 0, most: null },
+    handoffs: [],
+    backlog: await readBacklog({ cwd }),
+    pulls: listFollowedPulls(checkout.main),
+  };
+  try {
+    const { status, current } = await shownRun(context, runId);
+    const last = lastRun(checkout);
+    const known = { ...withoutRun, runs: listRuns(checkout, cwd), status, current };
+    if (!current) return known;
+    if (last?.spec.runId !== status.runId) return { ...known, controls: runControls(status) };
+    const { state, updatedAt } = last.snapshot;
+    const { stopReason } = state;
+    return {
+      ...known,
+      controls: runControls(status, stopReason?.code === 'processes_gone' ? stopReason.stillRunning : 0),
+      stopCode: stopReason?.code ?? null,
+      projectCheck: last.spec.projectCheck,
+      temporalUrl: runUiUrl(checkout),
+      route: state.pipeline?.route ?? [],
+      clock: stopReason ? { spentMs: elapsedMs(state.clock, updatedAt), since: null } : state.clock,
+      iterations: { spent: state.iterations, most: state.limits.iterations },
+      handoffs: waitingHandoffs(checkout),
+      gate: await readPlanAtGate(checkout),
+    };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { ...withoutRun, problem: { message: error.message, next: error.next } };
+  }
+}
