@@ -87,9 +87,14 @@ export function Tile({ title, children }: { title: string; children: ComponentCh
   );
 }
 
-/** Shows one of ralph's messages in the page's words, with the text between backticks as code. */
+/** Shows one of ralph's messages in the page's words. */
 export function MessageText({ text }: { text: string }) {
-  const parts = inPageWords(text).split(/`([^`]+)`/);
+  return <WithCode text={inPageWords(text)} />;
+}
+
+/** Shows the text between backticks as code. */
+export function WithCode({ text }: { text: string }) {
+  const parts = text.split(/`([^`]+)`/);
   return <>{parts.map((part, index) => (index % 2 === 1 ? <code key={part}>{part}</code> : part))}</>;
 }
 

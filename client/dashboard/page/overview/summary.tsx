@@ -29,11 +29,13 @@ export function Phases({ run: { status, overview } }: { run: RunData }) {
   if (!pipeline || overview.route.length === 0 || state === 'done') return null;
   return (
     <ol class="phases" aria-label="Pipeline">
-      {overview.route.map((phase) => (
-        <li key={phase} title={PHASES[phase]} aria-current={phase === pipeline.phase ? 'step' : undefined}>
-          {capitalised(PHASE_NAMES[phase] ?? phase.replace('-', ' '))}
-        </li>
-      ))}
+      {overview.route
+        .filter((phase) => phase !== 'end')
+        .map((phase) => (
+          <li key={phase} title={PHASES[phase]} aria-current={phase === pipeline.phase ? 'step' : undefined}>
+            {capitalised(PHASE_NAMES[phase] ?? phase.replace('-', ' '))}
+          </li>
+        ))}
     </ol>
   );
 }

@@ -1,6 +1,6 @@
 import type { TaskPage } from '../../../api/status/task-page.ts';
 import type { TaskView } from '../../../api/types.ts';
-import { Card, StateIcon } from '../components/basic.tsx';
+import { Card, StateIcon, WithCode } from '../components/basic.tsx';
 
 /** A landed task's criteria with what proved each, or else those that it will have to meet. */
 export function Criteria({ view, task }: { view: TaskView; task: TaskPage['task'] | undefined }) {
@@ -20,13 +20,19 @@ export function Criteria({ view, task }: { view: TaskView; task: TaskPage['task'
           <li key={criterion}>
             <StateIcon state={state} />
             <div>
-              <p>{criterion}</p>
-              {evidence && <p class="dim">{evidence}</p>}
+              <p>
+                <WithCode text={criterion} />
+              </p>
+              {evidence && (
+                <p class="dim">
+                  <WithCode text={evidence} />
+                </p>
+              )}
             </div>
           </li>
         ))}
       </ul>
-      {task?.verify && (
+      {task?.verify && view.proof !== 'tested' && (
         <p class="dim">
           The task's own check is <code>{task.verify}</code>
         </p>

@@ -57,11 +57,18 @@ function Verdict({
   );
 }
 
+/** A check that ran again with the same result is listed once. The evidence has the log of every run. */
+function isRepeatedLater(verdict: RecordedVerdict, index: number, all: readonly RecordedVerdict[]): boolean {
+  const keyOf = (one: RecordedVerdict): string | false =>
+    one.by === 'check' && `${one.passed} ${checkLabel(one)} ${one.command}`;
+  return !!keyOf(verdict) && all.slice(index + 1).some((later) => keyOf(later) === keyOf(verdict));
+}
+
 /** Each gate that objected, each check and each review. The last one that failed is open. */
 export function Verdicts({ attempt }: { attempt: AttemptView }) {
-  const shown = attempt.verdicts.filter(
-    (verdict) => verdict.by !== 'gate' || !verdict.passed || verdict.findings.length > 0,
-  );
+  const shown = attempt.verdicts
+    .filter((...each) => !isRepeatedLater(...each))
+    .filter((verdict) => verdict.by !== 'gate' || !verdict.passed || verdict.findings.length > 0);
   const failed = shown.findLast((verdict) => stateOf(verdict) === 'failed');
   if (shown.length === 0) return <Empty>Nothing has been checked.</Empty>;
   return (
