@@ -6,7 +6,7 @@ import { BaseSequencer } from 'vitest/node';
  * over ten minutes on two cores.
  */
 const EXTRAS = [
-  'test/e2e/{agent,agent-models,agent-runs,handoff,views,maintenance}.test.ts',
+  'test/e2e/{agent,agent-models,agent-runs,handoff,views,maintenance,temporal-ui}.test.ts',
   'test/e2e/{pipeline,github,spec,plans,evidence,memory,engine,worker}.test.ts',
   'test/e2e/{proof,check-runs,clean-checkout,task-trouble,dropped-commits,regressions}.test.ts',
   'test/e2e/{trial,morning-after,remediation,limits,several-plans,plan-formats,crashes,footprint}.test.ts',

@@ -2,6 +2,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { type Client, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
 import { messageOf } from '../domain/errors.ts';
+import { resultOfRefusal } from '../domain/run/refusal.ts';
 import { isSignedObject } from '../domain/run/signed-payload.ts';
 import type { ChildActivities } from './contract.ts';
 
@@ -12,7 +13,10 @@ export const awaitChild: ChildActivities['awaitChild'] = async ({ workflowId, ex
   const { client, cancelled } = Context.current();
   try {
     const result = await client.withDeadline(Date.now() + WAIT_MS, () =>
-      Promise.race([client.workflow.getHandle(workflowId, executionId).result(), cancelled]),
+      Promise.race([
+        client.workflow.getHandle(workflowId, executionId).result().catch(resultOfRefusal),
+        cancelled,
+      ]),
     );
     return { result: isSignedObject(result) ? result : null };
   } catch (error) {

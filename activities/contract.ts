@@ -151,6 +151,8 @@ export interface SyncResult extends ScheduleResult {
   undelivered: RunState['undelivered'];
   /** The tasks whose edits could not be written. */
   unedited: string[];
+  /** The tasks that were to be skipped or requeued, and that the plan does not have. */
+  unknownTaskIds?: string[];
   /** What the run had landed, and the user has since dropped from the branch. */
   dropped?: { commits: number; tasks: number };
   hasProjectCheck: boolean;

@@ -115,6 +115,8 @@ export const recoverySchema = z.object({
 export const taskRecordSchema = z.object({
   taskId: text,
   fingerprint: text,
+  /** As it was at the latest attempt. */
+  title: text.optional(),
   /** All attempts used so far. */
   attempts: count,
   /** These no longer count against the limit. */

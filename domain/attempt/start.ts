@@ -43,6 +43,7 @@ export function attemptStarted(
     state: withRecord(state, {
       ...withRecovery(record, { remedy: null, tried: remedy ? [...tried, remedy] : tried }),
       fingerprint: task.fingerprint,
+      title: task.title,
       recheck: null,
       slot,
       candidates: undefined,

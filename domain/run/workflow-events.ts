@@ -23,8 +23,11 @@ import { type ActiveAgent, lastAllowedAttempt, type RunState, recordOf } from '.
 import type { StopReason } from './stop-reason.ts';
 
 export type WorkflowEvent =
-  // These contain no sentence of ralph's, so they are shown as they are.
-  | Extract<RunEvent, { event: 'iteration' | 'queued' | 'diagnosis' | 'phase' | 'waiting' | 'fallback' }>
+  // These are shown as they are.
+  | Extract<
+      RunEvent,
+      { event: 'iteration' | 'queued' | 'diagnosis' | 'phase' | 'waiting' | 'fallback' | 'notice' }
+    >
   | {
       event: 'attempt_ended';
       n: number;

@@ -1,8 +1,9 @@
 import type { AttemptInput, PreparationStep, PromptContext } from '../../domain/attempt/attempt.ts';
-import type { BuildResult } from '../../domain/attempt/outcome.ts';
+import { afterBuild, type BuildResult } from '../../domain/attempt/outcome.ts';
 import { addUsage, NO_USAGE } from '../../domain/run/usage.ts';
 import { agents } from '../shared/activities.ts';
 import { runAgentActivity } from '../shared/agent-activity.ts';
+import { endWith } from '../shared/refusal.ts';
 
 const SUMMARIES: Record<PreparationStep, string> = {
   summary: 'Summarise earlier tasks',
@@ -24,5 +25,9 @@ export async function attempt({
     usage = addUsage(usage, prepared.usage);
   }
   const build = await runAgentActivity(agents.build, 'Agent', { ...request, promptContext });
-  return { ...build, usage: addUsage(usage, build.usage) };
+  const next = afterBuild(build);
+  return endWith(
+    { ...build, usage: addUsage(usage, build.usage) },
+    'kind' in next ? next : { kind: 'built' },
+  );
 }

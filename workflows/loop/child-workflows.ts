@@ -10,6 +10,7 @@ import {
   type WorkflowResultType,
   workflowInfo,
 } from '@temporalio/workflow';
+import { resultOfRefusal } from '../../domain/run/refusal.ts';
 import type { ActiveAgent } from '../../domain/run/state.ts';
 import { oneLine, slug } from '../../domain/text.ts';
 import { children } from '../shared/activities.ts';
@@ -60,7 +61,8 @@ export async function startChildOf<Child extends Workflow>(
   return {
     workflowId,
     executionId: handle.firstExecutionRunId,
-    result: async () => signedResult(await handle.result(), type),
+    result: async () =>
+      signedResult((await handle.result().catch(resultOfRefusal)) as WorkflowResultType<Child>, type),
   };
 }
 

@@ -12,6 +12,7 @@ import {
 } from '../../domain/run/transitions.ts';
 import { setAsideEvents } from '../../domain/run/workflow-events.ts';
 import { schedulingInput } from '../../domain/scheduling/schedule-snapshot.ts';
+import { listed, oneLine } from '../../domain/text.ts';
 import { branch, commands } from '../shared/activities.ts';
 import { cancelWhen } from '../shared/cancellation.ts';
 import type { Run } from '../shared/run/run.ts';
@@ -81,6 +82,10 @@ function applySync(run: Run, { edits }: SyncRequest, result: SyncResult): SyncRe
     { ...state, undelivered },
     unedited.flatMap((id) => setAsideEvents(recordOf(state, id))),
   );
+  if (result.unknownTaskIds?.length)
+    run.reportIgnored(
+      `The plan has no task ${oneLine(listed(result.unknownTaskIds), 200)}, so nothing was changed.`,
+    );
   // The schedule may offer a task that has just been set aside, so start a new pass.
   run.woken ||= unedited.length > 0;
   return result;

@@ -1,6 +1,6 @@
 // The summaries and details that Temporal's UI shows, in Markdown. No decision depends on them.
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
-import { lastFailure, TRIGGERS } from '../../domain/attempt/task-record.ts';
+import { lastFailure, type TaskRecord, TRIGGERS } from '../../domain/attempt/task-record.ts';
 import { PHASES } from '../../domain/pipeline/pipeline.ts';
 import { causeOf } from '../../domain/recovery/dead-letter.ts';
 import { describeFailure } from '../../domain/reporting/failure-text.ts';
@@ -46,7 +46,22 @@ export function agentReason(state: RunState, { key, role }: ActiveAgent): string
     : 'It is next by dependencies, priority and order.';
 }
 
-export function runDetails(state: RunState): string {
+function deadLetterDetails(record: TaskRecord): string {
+  const {
+    taskId,
+    title = '',
+    recovery: { diagnosis },
+  } = record;
+  const lines = [
+    `Why: ${describeFailure(causeOf(record))}`,
+    ...(diagnosis ? [`Diagnosis: ${diagnosis.summary}`] : []),
+  ];
+  const list = lines.map((line) => `- ${escapeMarkdown(oneLine(line, 400))}`).join('\n');
+  return `Set aside: ${escapeMarkdown(oneLine(`${taskId} ${title}`, 200))}\n${list}`;
+}
+
+/** `notice` says why the last signal was ignored. */
+export function runDetails(state: RunState, notice?: string): string {
   const { counts, active, stopReason } = state;
   const queue = state.queue.map(({ taskId }) => oneLine(taskId, 30));
   const backoff = active.length === 0 && waitingFor(state);
@@ -54,14 +69,13 @@ export function runDetails(state: RunState): string {
   const setAside = state.records.filter((record) => record.setAside).slice(0, SET_ASIDE_SHOWN);
   return [
     `**${phaseOf(state)}**: ${progress}; ${describeUsage(state.usage)}`,
+    notice && `**Notice**: ${escapeMarkdown(notice)}`,
     state.pipeline && `Pipeline: ${PHASES[state.pipeline.phase]}`,
     ...active.map((agent) => `Now: ${agentSummary(state, agent)}\n\nWhy: ${agentReason(state, agent)}`),
     queue.length > 0 && escapeMarkdown(`Merge queue: ${queue.join(', ')}`),
     backoff && `Waiting until ${new Date(backoff.until).toISOString()}: ${escapeMarkdown(backoff.reason)}`,
     stopReason && escapeMarkdown(stopMessage(stopReason)),
-    ...setAside.map((record) =>
-      escapeMarkdown(`Set aside: ${record.taskId}: ${describeFailure(causeOf(record))}`),
-    ),
+    ...setAside.map(deadLetterDetails),
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -13,6 +13,7 @@ import type {
   VerificationResult,
 } from '../../domain/verification/verification.ts';
 import { commands } from '../shared/activities.ts';
+import { endWith } from '../shared/refusal.ts';
 import { isHostLost } from '../shared/worker-lease.ts';
 
 import { QueueClient } from './queue-client.ts';
@@ -28,8 +29,7 @@ export async function verification({
 }: VerificationInput & { position: QueuePosition | null }): Promise<VerificationResult> {
   const reviewer = new Reviewer(input);
   const verdict = await new Verifier(input, reviewer, new QueueClient(input.key, position)).verify();
-  setCurrentDetails(`Verdict: ${verdict.kind}.`);
-  return { verdict, usage: reviewer.usage, reviews: reviewer.reviews };
+  return endWith({ verdict, usage: reviewer.usage, reviews: reviewer.reviews }, verdict);
 }
 
 class Verifier {

@@ -99,6 +99,9 @@ async function finishSync(
     head,
     undelivered: undelivered === null ? null : { code: 'blocked', detail: undelivered },
     unedited,
+    unknownTaskIds: request.edits.flatMap((edit) =>
+      'status' in edit && !plan.graph.byId.has(edit.taskId) ? edit.taskId : [],
+    ),
     dropped,
     stillGreen: request.greenAt !== null && !!(await bookkeepingBetween(run, request.greenAt, head)),
     hasProjectCheck: run.spec.projectCheck !== null,

@@ -4,6 +4,7 @@ import {
   condition,
   defineSignal,
   defineUpdate,
+  setDefaultSignalHandler,
   setHandler,
 } from '@temporalio/workflow';
 import {
@@ -19,6 +20,7 @@ import {
 } from '../../../domain/run/commands.ts';
 import { isSignedObject, isUnsigned } from '../../../domain/run/signed-payload.ts';
 import { commandEvents } from '../../../domain/run/workflow-events.ts';
+import { oneLine } from '../../../domain/text.ts';
 import type { Run } from './run.ts';
 
 /** Far more commands than a person gives to one run. */
@@ -39,6 +41,11 @@ export function handleCommands(run: Run): void {
     setHandler(defineSignal<[unknown]>(kind), (payload) => handleSignal(run, kind, payload), {
       description: COMMANDS[kind],
     });
+  setDefaultSignalHandler((name) =>
+    run.reportIgnored(
+      `The signal "${oneLine(name, 40)}" was ignored. The signals are ${PLAIN_SIGNALS.join(', ')}.`,
+    ),
+  );
 }
 
 function validate(run: Run, kind: Command['kind'], signed: SignedCommand): Rejection | undefined {
@@ -67,9 +74,12 @@ async function handleUpdate(run: Run, { command, id }: SignedCommand): Promise<C
 function handleSignal(run: Run, kind: (typeof PLAIN_SIGNALS)[number], payload: unknown): void {
   const body = isUnsigned(payload) ? payload.unsigned : payload;
   const id = typeof body === 'object' && body !== null && 'taskId' in body ? body.taskId : undefined;
+  run.signalNotice = undefined;
   if (kind !== 'requeue' && kind !== 'skip') apply(run, { kind });
   else if ((typeof id === 'string' && id.length <= 200) || typeof id === 'number')
     apply(run, { kind, taskId: String(id) });
+  else
+    run.reportIgnored(`The signal "${kind}" was ignored, because its input must be like {"taskId": "T2"}.`);
 }
 
 function apply(run: Run, command: Command): void {

@@ -12,6 +12,8 @@ import { files } from '../activities.ts';
 import type { RunInput, WorkUnderWay } from '../messages.ts';
 import { runDetails, searchAttributes } from '../ui-labels.ts';
 
+const SIGNAL_NOTICES_LOGGED = 10;
+
 /** The one owner of a run's state, in a loop and in a pipeline. It publishes each change to `.ralph/` and Temporal's UI. */
 export class Run {
   state: RunState;
@@ -34,6 +36,10 @@ export class Run {
   /** Set when the run is paused or waits for a person, with no agent at work. Cleared by the next sync. */
   hasWaited = false;
 
+  /** Why the last signal was ignored. Cleared by the next signal. */
+  signalNotice: string | undefined;
+
+  private signalNotices = 0;
   private revision: number;
   private newEvents: WorkflowEvent[] = [];
   private publishedPhase = '';
@@ -55,7 +61,16 @@ export class Run {
       hookCalls(event).some(({ hook }) => state.hooks.includes(hook));
     this.unannounced.push(...events.filter(isAnnounced));
     this.unpublished = true;
-    setCurrentDetails(runDetails(state));
+    setCurrentDetails(runDetails(state, this.signalNotice));
+  }
+
+  /** Says in Temporal's UI and in the run's log why a signal had no effect. */
+  reportIgnored(message: string): void {
+    this.signalNotice = message;
+    // Anyone who can reach the server can send signals, and must not be able to fill the disk with them.
+    const isLogged = ++this.signalNotices <= SIGNAL_NOTICES_LOGGED;
+    this.update(this.state, isLogged ? [{ event: 'notice', message }] : []);
+    this.woken = true;
   }
 
   /**
