@@ -30,10 +30,10 @@ import type {
 } from '../domain/regressions/regression.ts';
 import type { WorkerLease } from '../domain/remote/lease.ts';
 import type { SealedSubmission, SubmissionResult } from '../domain/remote/submission.ts';
-import type { Budget } from '../domain/run/budget.ts';
 import type { HookCall } from '../domain/run/hooks.ts';
+import type { Budget } from '../domain/run/spending/budget.ts';
+import type { Usage } from '../domain/run/spending/usage.ts';
 import type { RunState } from '../domain/run/state.ts';
-import type { Usage } from '../domain/run/usage.ts';
 import type { WorkflowEvent } from '../domain/run/workflow-events.ts';
 import type { ScheduleSnapshot, SchedulingInput } from '../domain/scheduling/schedule-snapshot.ts';
 import type { Inspection, Proof } from '../domain/verification/proof.ts';

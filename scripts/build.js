@@ -34,7 +34,7 @@ const entryPoints = {
   ralph: 'client/cli/main.ts',
   daemon: 'client/daemon.ts',
   index: 'client/index.ts',
-  'acp-bridge': 'activities/agents/providers/acp-bridge.ts',
+  'acp-bridge': 'activities/agents/providers/acp/bridge.ts',
   // The SDK looks for these two files next to its own code.
   'workflow-worker-thread': 'node_modules/@temporalio/worker/lib/workflow/workflow-worker-thread.js',
   'workflow-log-interceptor': 'node_modules/@temporalio/worker/lib/workflow-log-interceptor.js',
@@ -72,7 +72,7 @@ const page = await build({
 });
 copyFileSync('node_modules/source-map/lib/mappings.wasm', 'dist/mappings.wasm');
 cpSync('workspace/test-results/reporters', 'dist/reporters', { recursive: true });
-cpSync('workspace/toolchains/python/installer', 'dist/python-installer', { recursive: true });
+cpSync('workspace/toolchains/ecosystems/python/installer', 'dist/python-installer', { recursive: true });
 const PARSERS = 'node_modules/@vscode/tree-sitter-wasm';
 mkdirSync('dist/tree-sitter');
 copyFileSync(`${PARSERS}/wasm/tree-sitter.js`, 'dist/tree-sitter/tree-sitter.cjs');

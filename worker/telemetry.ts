@@ -3,9 +3,9 @@ import type { Activities } from '../activities/contract.ts';
 import type { Leases } from '../activities/remote/leases.ts';
 import { messageOf, UserError } from '../domain/errors.ts';
 import { ANY_LOCAL_RUN } from '../domain/reporting/advice.ts';
-import { toRunEvent } from '../domain/reporting/event-text.ts';
 import type { RunEvent } from '../domain/reporting/events.ts';
-import { tokensOf, type Usage } from '../domain/run/usage.ts';
+import { toRunEvent } from '../domain/reporting/text/event.ts';
+import { tokensOf, type Usage } from '../domain/run/spending/usage.ts';
 import { printable } from '../domain/text.ts';
 import { mask } from '../workspace/secrets/mask.ts';
 

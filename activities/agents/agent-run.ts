@@ -5,17 +5,17 @@ import type { AgentOutcome, Role } from '../../domain/agent/provider.ts';
 import type { AgentInput, ToolStats } from '../../domain/attempt/attempt.ts';
 import { withoutCredentials } from '../../domain/config/endpoints.ts';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
-import type { Usage } from '../../domain/run/usage.ts';
+import type { Usage } from '../../domain/run/spending/usage.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import type { ArtifactLocation } from '../checks/project-command.ts';
 import type { SlotContext } from '../context.ts';
 
-import type { Prompt } from './prompt.ts';
+import type { Prompt } from './prompts/render.ts';
 import { PROVIDERS } from './providers/index.ts';
-import type { SessionRecord } from './session-file.ts';
-import { recordSession } from './sessions.ts';
-import { INVOCATION, PROMPT } from './transcripts.ts';
+import { INVOCATION, PROMPT } from './transcripts/files.ts';
+import type { SessionRecord } from './transcripts/session-file.ts';
+import { recordSession } from './transcripts/sessions.ts';
 
 export interface AgentAssignment {
   role: Role;

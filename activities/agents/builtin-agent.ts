@@ -9,10 +9,10 @@ import { sandboxPolicyOf } from '../sandbox/confine.ts';
 import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './agent-run.ts';
 import { specFile } from './builtin/conversation.ts';
 import { conversationSpecOf } from './builtin/spec.ts';
-import { pricedReader } from './priced-reader.ts';
-import { interruptedSession, nextSession } from './sessions.ts';
-import { TranscriptFollower } from './transcript-follower.ts';
-import { TRANSCRIPT } from './transcripts.ts';
+import { TRANSCRIPT } from './transcripts/files.ts';
+import { TranscriptFollower } from './transcripts/follower.ts';
+import { pricedReader } from './transcripts/priced-reader.ts';
+import { interruptedSession, nextSession } from './transcripts/sessions.ts';
 
 /**
  * Ends an activity early, so that its workflow can run the built-in agent's conversation and then call the

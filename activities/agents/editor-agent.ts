@@ -4,7 +4,7 @@ import { Context } from '@temporalio/activity';
 import type { AgentOutcome } from '../../domain/agent/provider.ts';
 import { NO_STATS } from '../../domain/attempt/attempt.ts';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { formatDuration } from '../../domain/text.ts';
 import { readIfPresent, replaceFile } from '../../workspace/files.ts';
 import { timeAwakeSince } from '../../workspace/process/sleep.ts';
@@ -13,9 +13,9 @@ import { digest } from '../../workspace/store/digest.ts';
 import { CheckoutChanges, describeOverlap } from '../../workspace/store/handoff/changes.ts';
 import { findHandoff, offerHandoff, withdrawHandoff } from '../../workspace/store/handoff/waiting.ts';
 import type { Job } from '../context.ts';
-import { recordSubmodules } from '../worktrees/submodules.ts';
+import { recordSubmodules } from '../worktrees/capture/submodules.ts';
 import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './agent-run.ts';
-import { PROMPT, TRANSCRIPT } from './transcripts.ts';
+import { PROMPT, TRANSCRIPT } from './transcripts/files.ts';
 
 const POLL_MS = 200;
 /** A person may be driving the chat, so the usual agent timeouts would be too short. */

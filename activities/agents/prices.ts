@@ -1,7 +1,7 @@
 // Prices tokens for the providers that report no cost. The table is bundled, and is never downloaded.
 import { calcPrice, type ModelPrice } from '@pydantic/genai-prices';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
-import type { ModelTokens, Usage } from '../../domain/run/usage.ts';
+import type { ModelTokens, Usage } from '../../domain/run/spending/usage.ts';
 
 export type Pricing = Pick<ProviderSpec, 'model' | 'baseUrl' | 'price'>;
 

@@ -6,7 +6,7 @@ import { tasksLeftOpen, waitAfterAnswer } from '../../domain/agent/unfinished.ts
 import { NO_STATS } from '../../domain/attempt/attempt.ts';
 import { UserError } from '../../domain/errors.ts';
 import { type ProviderSpec, providersOf } from '../../domain/run/spec.ts';
-import { addUsage, tokensOf, type Usage } from '../../domain/run/usage.ts';
+import { addUsage, tokensOf, type Usage } from '../../domain/run/spending/usage.ts';
 import { listed, oneLine, printable } from '../../domain/text.ts';
 import { resolveKey } from '../../workspace/config/api-key.ts';
 import { makeFolder, replaceFile } from '../../workspace/files.ts';
@@ -22,13 +22,13 @@ import { type AgentAssignment, type AgentRunResult, prepareForAgent } from './ag
 import { runBuiltinAgent } from './builtin-agent.ts';
 import { underlyingProvider } from './credentials.ts';
 import { runEditorAgent } from './editor-agent.ts';
-import { modelOf, pricedReader } from './priced-reader.ts';
 import { PROVIDERS } from './providers/index.ts';
 import type { Provider } from './providers/provider.ts';
-import { sessionFile } from './session-file.ts';
-import { interruptedSession, nextSession } from './sessions.ts';
-import { TranscriptFollower } from './transcript-follower.ts';
-import { earlierTranscripts, PROMPT, rotateTranscript, TRANSCRIPT, usageOf } from './transcripts.ts';
+import { earlierTranscripts, PROMPT, rotateTranscript, TRANSCRIPT, usageOf } from './transcripts/files.ts';
+import { TranscriptFollower } from './transcripts/follower.ts';
+import { modelOf, pricedReader } from './transcripts/priced-reader.ts';
+import { sessionFile } from './transcripts/session-file.ts';
+import { interruptedSession, nextSession } from './transcripts/sessions.ts';
 
 /** The shell's exit codes for a program that is missing or cannot be executed. */
 const NOT_RUNNABLE = [126, 127];

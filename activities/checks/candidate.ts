@@ -1,8 +1,8 @@
 import { tasksOf } from '../../domain/attempt/attempt.ts';
 import type { Failure } from '../../domain/attempt/failure.ts';
-import { quoteNames } from '../../domain/reporting/facts-text.ts';
+import { quoteNames } from '../../domain/reporting/text/facts.ts';
 import { listed, plural } from '../../domain/text.ts';
-import type { CheckResult, Rewrite } from '../../domain/verification/check-result.ts';
+import type { CheckResult, Rewrite } from '../../domain/verification/checks/check-result.ts';
 import type { Inspection } from '../../domain/verification/proof.ts';
 import type {
   FailedTask,
@@ -17,8 +17,8 @@ import { applyCoverageGate, inspectTree } from '../gates/index.ts';
 import { measureProof } from '../proof/measure.ts';
 import { comparableWith } from '../repair/branch-fault.ts';
 import { pinObject } from '../worktrees/pins.ts';
-import { environmentFailure, requireBaseUnchanged } from './blame.ts';
-import { environmentError, faultOfCommand } from './environment.ts';
+import { environmentFailure, requireBaseUnchanged } from './faults/blame.ts';
+import { environmentError, faultOfCommand } from './faults/environment.ts';
 import {
   type CheckOptions,
   type ComparedCheck,

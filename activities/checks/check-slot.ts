@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { looseCommit } from '../../workspace/git/merge.ts';
 import type { Job } from '../context.ts';
-import { takeSlot } from '../worktrees/capture.ts';
+import { takeSlot } from '../worktrees/capture/index.ts';
 import { copyIncluded, deleteBuildProducts } from '../worktrees/ignored-files.ts';
 import { ensureSetup } from '../worktrees/setup.ts';
 import type { Slot } from '../worktrees/slot.ts';

@@ -1,13 +1,13 @@
 // Checks of commits that are on a branch, or about to be. Those of a candidate are in candidate.ts.
 import type { CheckName } from '../../domain/attempt/attempt.ts';
-import type { CheckResult } from '../../domain/verification/check-result.ts';
+import type { CheckResult } from '../../domain/verification/checks/check-result.ts';
 import type { Job } from '../context.ts';
 import type { CheckVerdict, InRun } from '../contract.ts';
 import { describeTrialRefusal } from '../landing/trial-commit.ts';
 import { type BranchFault, branchFaultOn } from '../repair/branch-fault.ts';
 import { setupError } from '../worktrees/setup.ts';
 import { inCheckSlot, takeCheckSlot } from './check-slot.ts';
-import { requirePlanPassesChecks } from './plan-fault.ts';
+import { requirePlanPassesChecks } from './faults/plan.ts';
 import { compareProjectChecks, warnIfFailing } from './project-checks.ts';
 import { type ArtifactLocation, writeFeedback } from './project-command.ts';
 import { revisionOf } from './revision.ts';

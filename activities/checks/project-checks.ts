@@ -1,15 +1,15 @@
-import { describeRedBase } from '../../domain/reporting/red-base-text.ts';
-import { cheapestFirst } from '../../domain/verification/check-order.ts';
+import { describeRedBase } from '../../domain/reporting/text/red-base.ts';
+import { cheapestFirst } from '../../domain/verification/checks/check-order.ts';
 import {
   type CheckResult,
   compareResults,
   type Difference,
   failsAnew,
   failuresIn,
-} from '../../domain/verification/check-result.ts';
-import type { ProjectCheck } from '../../domain/verification/project-check.ts';
+} from '../../domain/verification/checks/check-result.ts';
+import type { ProjectCheck } from '../../domain/verification/checks/project-check.ts';
 import type { Job, RunContext, SlotContext } from '../context.ts';
-import { faultOfCheck, unsharedEnvFiles } from './environment.ts';
+import { faultOfCheck, unsharedEnvFiles } from './faults/environment.ts';
 import type { ArtifactLocation } from './project-command.ts';
 import type { Revision } from './revision.ts';
 import { type CheckRun, type RepeatOptions, resultIdOf, reuseOrRun, storedOrRun } from './run-check.ts';

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import type { ProjectCheck } from '../../domain/verification/project-check.ts';
+import type { ProjectCheck } from '../../domain/verification/checks/project-check.ts';
 import { filesAround } from '../../workspace/git/project-files.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { LEARNINGS } from '../../workspace/store/learnings.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { CheckResult, Rewrite } from '../../domain/verification/check-result.ts';
-import { withoutChangingValues } from '../../domain/verification/failure-signature.ts';
+import type { CheckResult, Rewrite } from '../../domain/verification/checks/check-result.ts';
+import { withoutChangingValues } from '../../domain/verification/checks/failure-signature.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import type { SlotContext } from '../context.ts';

@@ -1,17 +1,21 @@
 import { copyFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import * as z from 'zod';
-import { buildTimingOf } from '../../domain/verification/build-timing.ts';
-import { type CheckResult, checkResultSchema, withRepeat } from '../../domain/verification/check-result.ts';
+import { buildTimingOf } from '../../domain/verification/checks/build-timing.ts';
+import {
+  type CheckResult,
+  checkResultSchema,
+  withRepeat,
+} from '../../domain/verification/checks/check-result.ts';
 import {
   chanceFailures,
   type Doubts,
   failAlike,
   isProbablyChance,
   needsRepeat,
-} from '../../domain/verification/flakiness.ts';
-import type { CheckKind, CheckPurpose } from '../../domain/verification/project-check.ts';
-import type { TestResults } from '../../domain/verification/test-results.ts';
+} from '../../domain/verification/checks/flakiness.ts';
+import type { CheckKind, CheckPurpose } from '../../domain/verification/checks/project-check.ts';
+import type { TestResults } from '../../domain/verification/checks/test-results.ts';
 import { JsonFile, makeFolder } from '../../workspace/files.ts';
 import { maskStrings } from '../../workspace/secrets/mask.ts';
 import { digest } from '../../workspace/store/digest.ts';

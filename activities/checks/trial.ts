@@ -1,11 +1,11 @@
 // Tries what a run depends on, before any agent is paid: set-up, the checks, the commit hooks and signing.
 import type { Task } from '../../domain/plan/task.ts';
 
-import type { CheckResult } from '../../domain/verification/check-result.ts';
-import type { EnvironmentFault } from '../../domain/verification/environment-fault.ts';
-import type { ProjectCheck } from '../../domain/verification/project-check.ts';
+import type { CheckResult } from '../../domain/verification/checks/check-result.ts';
+import type { EnvironmentFault } from '../../domain/verification/checks/environment-fault.ts';
+import type { ProjectCheck } from '../../domain/verification/checks/project-check.ts';
+import { requireSigning } from '../../workspace/git/commits/create.ts';
 import { type ConfigEntry, readConfig } from '../../workspace/git/config.ts';
-import { requireSigning } from '../../workspace/git/create-commit.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import type { Job } from '../context.ts';
 import { type HookRefusal, hasCommitHooks } from '../landing/commit-hooks.ts';
@@ -16,7 +16,7 @@ import {
   environmentError,
   textOfTasks,
   unsharedEnvFiles,
-} from './environment.ts';
+} from './faults/environment.ts';
 import { warnIfFailing } from './project-checks.ts';
 import { type CheckRun, setUp, storedOrRun } from './run-check.ts';
 

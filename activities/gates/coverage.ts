@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CheckResult } from '../../domain/verification/check-result.ts';
+import type { CheckResult } from '../../domain/verification/checks/check-result.ts';
 import { readCoverage } from '../../domain/verification/test-guard/coverage.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import type { SlotContext } from '../context.ts';

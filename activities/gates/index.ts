@@ -3,7 +3,7 @@ import { tasksOf } from '../../domain/attempt/attempt.ts';
 import { type Failure, failure } from '../../domain/attempt/failure.ts';
 import { oneLine } from '../../domain/text.ts';
 import { looksStray, onlyChangesOf } from '../../domain/verification/changes.ts';
-import type { CheckResult } from '../../domain/verification/check-result.ts';
+import type { CheckResult } from '../../domain/verification/checks/check-result.ts';
 import type { Inspection } from '../../domain/verification/proof.ts';
 import type { VerificationInput } from '../../domain/verification/verification.ts';
 import { replaceFile } from '../../workspace/files.ts';

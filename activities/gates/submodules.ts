@@ -1,9 +1,9 @@
 import { Obstacle } from '../../domain/errors.ts';
-import { SUBMODULE_ADVICE } from '../../domain/reporting/submodule-text.ts';
+import { SUBMODULE_ADVICE } from '../../domain/reporting/text/submodule.ts';
 import { oneLine } from '../../domain/text.ts';
 import { GITLINK, gitlinksIn } from '../../workspace/git/changes.ts';
 import { GITMODULES, type Submodule, submodulesAt } from '../../workspace/git/special-files/gitmodules.ts';
-import { tryFetchSubmodule } from '../worktrees/submodules.ts';
+import { tryFetchSubmodule } from '../worktrees/capture/submodules.ts';
 import type { Gate, GateFinding } from './gate.ts';
 
 const urlOf = (submodules: readonly Submodule[], path: string): string | undefined =>

@@ -1,5 +1,5 @@
 import { listed, oneLine } from '../../domain/text.ts';
-import { surplus } from '../../domain/verification/check-result.ts';
+import { surplus } from '../../domain/verification/checks/check-result.ts';
 import {
   countSkipsOfOldTests,
   readTests,

@@ -1,12 +1,11 @@
 import { join } from 'node:path';
 import type { SlotInput } from '../../domain/attempt/attempt.ts';
 import { failure } from '../../domain/attempt/failure.ts';
-
+import { createCommit } from '../../workspace/git/commits/create.ts';
 import { readConfig } from '../../workspace/git/config.ts';
-import { createCommit } from '../../workspace/git/create-commit.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
-import { environmentError, faultOfCommand } from '../checks/environment.ts';
+import { environmentError, faultOfCommand } from '../checks/faults/environment.ts';
 import { failureOf, locationOf, writeFeedback } from '../checks/project-command.ts';
 import type { Job } from '../context.ts';
 import type { LandResult } from '../contract.ts';

@@ -8,7 +8,7 @@ import {
 import type { Task } from '../../domain/plan/task.ts';
 import { EVIDENCE_TRAILER, PROOF_TRAILER, TASK_TRAILER } from '../../domain/verification/evidence.ts';
 import { PROOFS, type Proof } from '../../domain/verification/proof.ts';
-import { readConvention, signOffOf } from '../../workspace/git/commit-convention.ts';
+import { readConvention, signOffOf } from '../../workspace/git/commits/convention.ts';
 import { hasTitleId } from '../../workspace/plan/identity.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import type { RunContext } from '../context.ts';

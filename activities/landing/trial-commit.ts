@@ -5,13 +5,18 @@ import { UserError } from '../../domain/errors.ts';
 import { completionMarks } from '../../domain/plan/graph.ts';
 import { newTask, type Task } from '../../domain/plan/task.ts';
 
-import { pathsNamedIn } from '../../domain/verification/environment-fault.ts';
-import { failureLines } from '../../domain/verification/excerpt.ts';
+import { pathsNamedIn } from '../../domain/verification/checks/environment-fault.ts';
+import { failureLines } from '../../domain/verification/checks/excerpt.ts';
 
 import type { ConfigEntry } from '../../workspace/git/config.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import { checkOutClean } from '../checks/check-slot.ts';
-import { environmentError, faultOfCommand, repositoryPaths, textOfTasks } from '../checks/environment.ts';
+import {
+  environmentError,
+  faultOfCommand,
+  repositoryPaths,
+  textOfTasks,
+} from '../checks/faults/environment.ts';
 import type { ArtifactLocation } from '../checks/project-command.ts';
 import { revisionOf } from '../checks/revision.ts';
 import { resultIdOf } from '../checks/run-check.ts';

@@ -2,17 +2,17 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type SlotInput, workRef } from '../../domain/attempt/attempt.ts';
 import type { AttemptOutcome } from '../../domain/attempt/outcome.ts';
-import { publicOutcome } from '../../domain/reporting/event-text.ts';
-import { describeFailure } from '../../domain/reporting/failure-text.ts';
-import type { Usage } from '../../domain/run/usage.ts';
+import { publicOutcome } from '../../domain/reporting/text/event.ts';
+import { describeFailure } from '../../domain/reporting/text/failure.ts';
+import type { Usage } from '../../domain/run/spending/usage.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { stopReadOnlyAgent } from '../agents/read-only.ts';
-import { usageIn } from '../agents/transcripts.ts';
+import { usageIn } from '../agents/transcripts/files.ts';
 import { feedbackFile, locationOf } from '../checks/project-command.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { RequestOf } from '../contract.ts';
-import { saveUnlandedWork } from '../worktrees/capture.ts';
-import { reportCheckoutChanges } from '../worktrees/checkout-changes.ts';
+import { reportCheckoutChanges } from '../worktrees/capture/checkout-changes.ts';
+import { saveUnlandedWork } from '../worktrees/capture/index.ts';
 import { sealEvidence } from './evidence.ts';
 
 /** Writes `result.json`. For work that did not land it also has the work's ref, and the evidence's hash. */

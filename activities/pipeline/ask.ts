@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { TEMPLATES } from '../../domain/agent/provider.ts';
 import { Obstacle, UserError } from '../../domain/errors.ts';
-import { addUsage, NO_USAGE } from '../../domain/run/usage.ts';
+import { addUsage, NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { oneLine, shorten } from '../../domain/text.ts';
-import { fillTemplate, instructionsOf } from '../agents/prompt.ts';
+import { fillTemplate, instructionsOf } from '../agents/prompts/render.ts';
 import { runReadOnlyAgent, stopReadOnlyAgents } from '../agents/read-only.ts';
-import { usageIn } from '../agents/transcripts.ts';
+import { usageIn } from '../agents/transcripts/files.ts';
 import type { ArtifactLocation } from '../checks/project-command.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { Activities, AskRequest, AskResult } from '../contract.ts';

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import { mergeFindings } from '../../domain/pipeline/findings.ts';
-import { readReview } from '../../domain/verification/review.ts';
+import { readReview } from '../../domain/verification/review/review.ts';
 import type { Job } from '../context.ts';
 import type { Activities } from '../contract.ts';
 import { PipelineFolder } from './folder.ts';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { MergedFinding } from '../../domain/pipeline/findings.ts';
-import { reviewSchema } from '../../domain/verification/review.ts';
+import { reviewSchema } from '../../domain/verification/review/review.ts';
 import { JsonFile, readIfPresent, replaceFile } from '../../workspace/files.ts';
+import { namesIn } from '../../workspace/plan/files/locate.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
-import { namesIn } from '../../workspace/plan/locate.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import type { RunFiles } from '../../workspace/store/run-files/layout.ts';
 

@@ -1,5 +1,5 @@
 import { slug } from '../../domain/text.ts';
-import { listLandings } from '../../workspace/git/landings.ts';
+import { listLandings } from '../../workspace/git/commits/landings.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import type { RunContext } from '../context.ts';
 import type { BranchRange } from '../contract.ts';

@@ -1,13 +1,13 @@
 import { failure, type ReviewReason } from '../../domain/attempt/failure.ts';
-import { describeReviewReason } from '../../domain/reporting/failure-text.ts';
+import { describeReviewReason } from '../../domain/reporting/text/failure.ts';
 import {
   type CheckResult,
   compareResults,
   failsAnew,
   testsWith,
   union,
-} from '../../domain/verification/check-result.ts';
-import { concernsOf, newTestsOf } from '../../domain/verification/comparison.ts';
+} from '../../domain/verification/checks/check-result.ts';
+import { concernsOf, newTestsOf } from '../../domain/verification/checks/comparison.ts';
 import type { Facts } from '../../domain/verification/facts.ts';
 import { reasonsToReview, whyUnproved } from '../../domain/verification/proof.ts';
 import type { Passed, Refused } from '../../domain/verification/verification.ts';

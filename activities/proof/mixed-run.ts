@@ -1,9 +1,9 @@
 // Runs a check on a tree that mixes a candidate with its base.
 import { parse } from 'node:path';
-import type { CheckResult } from '../../domain/verification/check-result.ts';
-import type { Doubts } from '../../domain/verification/flakiness.ts';
+import type { CheckResult } from '../../domain/verification/checks/check-result.ts';
+import type { Doubts } from '../../domain/verification/checks/flakiness.ts';
+import { unaffectedFiles, withLeftOutFiles } from '../../domain/verification/checks/test-selection.ts';
 import { isDocumentation } from '../../domain/verification/test-guard/layout.ts';
-import { unaffectedFiles, withLeftOutFiles } from '../../domain/verification/test-selection.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { splitFields } from '../../workspace/git/paths.ts';
 import { guardedKind } from '../../workspace/toolchains/index.ts';

@@ -7,7 +7,7 @@ import type {
   FoundRegression,
 } from '../../domain/regressions/regression.ts';
 import { plural } from '../../domain/text.ts';
-import { type LandedCommit, listLandings } from '../../workspace/git/landings.ts';
+import { type LandedCommit, listLandings } from '../../workspace/git/commits/landings.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import { checkCommit } from '../checks/index.ts';

@@ -1,4 +1,4 @@
-import { type LandedCommit, listLandings } from '../../workspace/git/landings.ts';
+import { type LandedCommit, listLandings } from '../../workspace/git/commits/landings.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
 import type { RunContext } from '../context.ts';
 

@@ -1,7 +1,7 @@
 import { type AttemptKey, attemptName, type SlotInput } from '../../domain/attempt/attempt.ts';
 import { Obstacle } from '../../domain/errors.ts';
 import type { QueueEntry } from '../../domain/merge-queue/queue.ts';
-import { listLandings } from '../../workspace/git/landings.ts';
+import { listLandings } from '../../workspace/git/commits/landings.ts';
 import { isAncestor, resolveCommit } from '../../workspace/git/refs.ts';
 import type { BranchClone, RefUpdate } from '../../workspace/remote/branch-clone.ts';
 import type { Outbox } from '../../workspace/remote/outbox.ts';

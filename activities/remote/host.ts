@@ -1,7 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { AgentInput, AttemptInput } from '../../domain/attempt/attempt.ts';
 import { LEASE_LOST, type WorkerLease } from '../../domain/remote/lease.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { discardSteps } from '../../workspace/process/step.ts';
 import { BranchClone } from '../../workspace/remote/branch-clone.ts';
 import type { Repository } from '../../workspace/remote/repository.ts';
@@ -11,7 +11,7 @@ import type { Activities, ForgeActivities, InRun, LeaseActivities, TeamActivitie
 import type { Backend } from '../forge/backend.ts';
 import { forgeActivities } from '../forge/index.ts';
 import { activitiesOf, notThisRun } from '../index.ts';
-import { saveUnlandedWork } from '../worktrees/capture.ts';
+import { saveUnlandedWork } from '../worktrees/capture/index.ts';
 import { STEPS } from '../worktrees/slot.ts';
 import { type ActivityWrapper, activityWrapper } from '../wrapper.ts';
 import { EXCHANGES } from './exchange.ts';

@@ -7,7 +7,7 @@ import { text } from '../../domain/schema.ts';
 import { JsonFile } from '../../workspace/files.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';
 import { maskStrings } from '../../workspace/secrets/mask.ts';
-import { blockingFault } from '../checks/environment.ts';
+import { blockingFault } from '../checks/faults/environment.ts';
 import type { ArtifactLocation } from '../checks/project-command.ts';
 import { type Revision, revisionOf } from '../checks/revision.ts';
 import { SetupFailed, setUp, storedOrRun } from '../checks/run-check.ts';

@@ -1,5 +1,5 @@
 import { type Failure, failure, type ReviewReason } from '../../domain/attempt/failure.ts';
-import { describeReviewReason } from '../../domain/reporting/failure-text.ts';
+import { describeReviewReason } from '../../domain/reporting/text/failure.ts';
 import { CI_REPAIR_ADVICE, stillReproduces, weakensChecks } from '../../domain/verification/ci-repair.ts';
 import { replaceFile } from '../../workspace/files.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';

@@ -1,6 +1,6 @@
 import type { OpenMerge, RemoteCommit, Repair } from '../../domain/pipeline/repair.ts';
+import { createCommit } from '../../workspace/git/commits/create.ts';
 import { readConfig } from '../../workspace/git/config.ts';
-import { createCommit } from '../../workspace/git/create-commit.ts';
 import { fetchCommit } from '../../workspace/git/fetch.ts';
 import { mergeCommits } from '../../workspace/git/merge.ts';
 import { isAncestor } from '../../workspace/git/refs.ts';

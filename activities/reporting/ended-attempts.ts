@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Failure } from '../../domain/attempt/failure.ts';
-import { describeEnd, publicOutcome } from '../../domain/reporting/event-text.ts';
-import { describeFailure } from '../../domain/reporting/failure-text.ts';
+import { describeEnd, publicOutcome } from '../../domain/reporting/text/event.ts';
+import { describeFailure } from '../../domain/reporting/text/failure.ts';
 import type { WorkflowEvent } from '../../domain/run/workflow-events.ts';
 import { oneLine } from '../../domain/text.ts';
 import { JsonFile } from '../../workspace/files.ts';

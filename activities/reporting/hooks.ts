@@ -1,6 +1,6 @@
 import { basename, join, relative } from 'node:path';
 import { Context } from '@temporalio/activity';
-import { toRunEvent } from '../../domain/reporting/event-text.ts';
+import { toRunEvent } from '../../domain/reporting/text/event.ts';
 import { type HookCall, hookEnvironment, notificationText } from '../../domain/run/hooks.ts';
 import { oneLine } from '../../domain/text.ts';
 import { replaceFile } from '../../workspace/files.ts';

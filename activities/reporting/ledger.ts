@@ -4,13 +4,13 @@ import type { AttemptKey } from '../../domain/attempt/attempt.ts';
 import { identityOf, idIn, latestCommit, runOf } from '../../domain/ledger/entries.ts';
 import type { AgentCall, LedgerEntry } from '../../domain/ledger/schema.ts';
 import type { Snapshot, TaskSummary } from '../../domain/run/snapshot.ts';
+import { isUnknown, NO_USAGE } from '../../domain/run/spending/usage.ts';
 import type { RunState } from '../../domain/run/state.ts';
-import { isUnknown, NO_USAGE } from '../../domain/run/usage.ts';
 import { JsonFile } from '../../workspace/files.ts';
-import type { LandedCommit } from '../../workspace/git/landings.ts';
-import { namesIn } from '../../workspace/plan/locate.ts';
+import type { LandedCommit } from '../../workspace/git/commits/landings.ts';
+import { namesIn } from '../../workspace/plan/files/locate.ts';
 import type { RunFiles } from '../../workspace/store/run-files/layout.ts';
-import { type AgentUsage, agentUsageIn, TRANSCRIPT } from '../agents/transcripts.ts';
+import { type AgentUsage, agentUsageIn, TRANSCRIPT } from '../agents/transcripts/files.ts';
 import { entriesOf, kindOf, type TaskEntry } from './ledger-entries.ts';
 import {
   type CallRecord,

@@ -1,5 +1,5 @@
-import { toRunEvent } from '../../domain/reporting/event-text.ts';
 import type { RunEvent } from '../../domain/reporting/events.ts';
+import { toRunEvent } from '../../domain/reporting/text/event.ts';
 import { clearGuidance } from '../../workspace/store/guidance.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';
 import { proofIn, readManifestIn } from '../../workspace/store/run-files/task-proofs.ts';

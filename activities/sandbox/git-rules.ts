@@ -5,7 +5,7 @@ import { readIfPresent } from '../../workspace/files.ts';
 import { ignoredHooksFolder } from '../../workspace/git/checkout/ignored-hooks.ts';
 import { decryptedFolder } from '../../workspace/git/filters/worktree-filters.ts';
 import { privateGitDir } from '../../workspace/git/worktree/private-repository.ts';
-import { namesIn } from '../../workspace/plan/locate.ts';
+import { namesIn } from '../../workspace/plan/files/locate.ts';
 import { isWithin, realPath } from '../../workspace/sandbox/redirect/paths.ts';
 import type { SandboxRule } from '../../workspace/sandbox/tools.ts';
 import { foldersUp, SETTINGS_FILE } from '../../workspace/store/checkout.ts';

@@ -11,7 +11,7 @@ import { locationOf } from '../checks/project-command.ts';
 import type { Job, SlotContext } from '../context.ts';
 import { mergeOfTask } from '../repair/merge-task.ts';
 import { NO_NOTES, readBuildNotes, updateBuildNotes } from './build-notes.ts';
-import { takeSlot } from './capture.ts';
+import { takeSlot } from './capture/index.ts';
 import { deleteBuildProducts } from './ignored-files.ts';
 import { pinObject } from './pins.ts';
 import { ensureSetup, prepareSubmodules, requireSetup } from './setup.ts';

@@ -7,15 +7,15 @@ import { updateOwnRef } from '../../workspace/git/locks.ts';
 import { mergeTrees } from '../../workspace/git/merge.ts';
 import { resolveCommit } from '../../workspace/git/refs.ts';
 import { preparedPromptFile } from '../../workspace/store/handoff/prepared-prompts.ts';
-import { PROMPT } from '../agents/transcripts.ts';
+import { PROMPT } from '../agents/transcripts/files.ts';
 import { tryTaskChecks } from '../checks/index.ts';
 import type { Job } from '../context.ts';
 import type { AttemptRequest } from '../contract.ts';
 import { bookkeepingBetween } from '../landing/merge-queue.ts';
 import { readBuildNotes, updateBuildNotes } from './build-notes.ts';
-import { captureWork, saveCandidate } from './capture.ts';
+import { captureWork, saveCandidate } from './capture/index.ts';
+import { recordSubmodules } from './capture/submodules.ts';
 import { prepareWorktree } from './prepare.ts';
-import { recordSubmodules } from './submodules.ts';
 
 /** Makes a candidate without a builder, from the task's earlier work or from a commit that a person submitted. */
 export async function restoreCandidate(job: Job, { input }: AttemptRequest): Promise<RestoredWork> {

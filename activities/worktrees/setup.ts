@@ -13,8 +13,8 @@ import { detectSetup } from '../../workspace/toolchains/detect.ts';
 import { missingProgramError, type Setup } from '../../workspace/toolchains/toolchain.ts';
 import { type ArtifactLocation, type CommandFailure, runCommand, stepOf } from '../checks/project-command.ts';
 import type { Job, RunContext, SlotContext } from '../context.ts';
+import { checkOutLocalSubmodules, hasSubmodules, recordSubmodules } from './capture/submodules.ts';
 import { listIgnored, looksBuilt } from './ignored-files.ts';
-import { checkOutLocalSubmodules, hasSubmodules, recordSubmodules } from './submodules.ts';
 
 /** This runs outside the sandbox, so it must not run hooks that an agent put into a submodule. */
 const GIT_SUBMODULE = 'git -c core.hooksPath=/dev/null -c core.fsmonitor=false submodule';

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { JsonFile } from '../../workspace/files.ts';
 import type { Git } from '../../workspace/git/git.ts';
 import { Worktree } from '../../workspace/git/worktree/worktree.ts';
-import { namesIn } from '../../workspace/plan/locate.ts';
+import { namesIn } from '../../workspace/plan/files/locate.ts';
 import { choosePort } from '../../workspace/process/ports.ts';
 import { DetachedStep, discardSteps, liveSteps } from '../../workspace/process/step.ts';
 import { realPath } from '../../workspace/sandbox/redirect/paths.ts';

@@ -1,11 +1,11 @@
-import { answerFile } from '../../activities/agents/prompt.ts';
+import { answerFile } from '../../activities/agents/prompts/render.ts';
 import { feedbackFile } from '../../activities/checks/project-command.ts';
 import type { AttemptKey } from '../../domain/attempt/attempt.ts';
 import { closingWords } from '../../domain/attempt/builder-report.ts';
 import type { DeadLetter } from '../../domain/reporting/dead-letter-view.ts';
 import { recordOf } from '../../domain/run/state.ts';
 import { shorten } from '../../domain/text.ts';
-import { failureLines } from '../../domain/verification/excerpt.ts';
+import { failureLines } from '../../domain/verification/checks/excerpt.ts';
 import { readText } from '../../workspace/files.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';

@@ -1,4 +1,4 @@
-import type { ModelTokens, Usage } from '../run/usage.ts';
+import type { ModelTokens, Usage } from '../run/spending/usage.ts';
 
 export const PROVIDER_NAMES = [
   'claude',

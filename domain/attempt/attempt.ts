@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { ProviderName } from '../agent/provider.ts';
 import type { Regression } from '../regressions/regression.ts';
 import type { WorkerLease } from '../remote/lease.ts';
-import type { Budget } from '../run/budget.ts';
+import type { Budget } from '../run/spending/budget.ts';
 
 import { slug } from '../text.ts';
 import type { attemptKeySchema, recheckSchema } from './schema.ts';

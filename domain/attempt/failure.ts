@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { failureSchema, reviewReasonSchema } from './schema.ts';
 
-/** Why an attempt did not land. reporting/failure-text.ts puts it into words. */
+/** Why an attempt did not land. reporting/text/failure.ts puts it into words. */
 export type Failure = z.infer<typeof failureSchema>;
 export type ReviewReason = z.infer<typeof reviewReasonSchema>;
 

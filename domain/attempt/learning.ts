@@ -1,7 +1,7 @@
 // Decides whether a repair has taught something. A learning is committed and goes into later prompts, so one
 // that helps no other task is worse than none.
 import { listed, oneLine } from '../text.ts';
-import { failureLines } from '../verification/excerpt.ts';
+import { failureLines } from '../verification/checks/excerpt.ts';
 import type { BuilderReport } from './builder-report.ts';
 import { type Learning, termsOf } from './memory.ts';
 

@@ -1,7 +1,7 @@
 // Decides how an attempt ends, from the results of its build and its verification.
 import type { AgentOutcome, Busy, Unusable } from '../agent/provider.ts';
 import type { NotChosen } from '../candidates/standings.ts';
-import type { Usage } from '../run/usage.ts';
+import type { Usage } from '../run/spending/usage.ts';
 import { listed, oneLine } from '../text.ts';
 import type { Candidate, Conflict, Landed, Refused, Verdict } from '../verification/verification.ts';
 import type { AttemptInput, Recheck, ToolStats } from './attempt.ts';

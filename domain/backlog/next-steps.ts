@@ -2,7 +2,7 @@
 import type { RunProgress } from '../follow/observation.ts';
 import { budgetLeftFor, type FollowState, isFollowed, isSpent } from '../follow/state.ts';
 import { describeFollow } from '../follow/text.ts';
-import { addUsage, NO_USAGE } from '../run/usage.ts';
+import { addUsage, NO_USAGE } from '../run/spending/usage.ts';
 import {
   type BacklogItem,
   type BacklogRules,

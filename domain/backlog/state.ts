@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { estimatedCost, NO_USAGE } from '../run/usage.ts';
+import { estimatedCost, NO_USAGE } from '../run/spending/usage.ts';
 import type { backlogInputSchema, backlogRulesSchema, backlogStateSchema } from './schema.ts';
 
 export type BacklogRules = z.infer<typeof backlogRulesSchema>;

@@ -1,6 +1,6 @@
 // A backlog's issues in words, for terminals, pages and ralph's comment on each issue.
 import { inComment } from '../follow/text.ts';
-import { describeUsage, isUnknown } from '../run/usage.ts';
+import { describeUsage, isUnknown } from '../run/spending/usage.ts';
 import { listed } from '../text.ts';
 import type { BacklogInput, BacklogItem, WaitingIssue } from './state.ts';
 

@@ -1,4 +1,4 @@
-import type { Usage } from '../run/usage.ts';
+import type { Usage } from '../run/spending/usage.ts';
 import type { VerificationInput } from '../verification/verification.ts';
 
 /** The reviewer works in the slot of the best-ranked candidate, whose input this extends. */

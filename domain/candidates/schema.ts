@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { failureSchema } from '../attempt/schema.ts';
-import { usageSchema } from '../run/usage-schema.ts';
+import { usageSchema } from '../run/spending/usage-schema.ts';
 import { count, flag, text } from '../schema.ts';
 
 /** How far one of an attempt's several candidates has got. */

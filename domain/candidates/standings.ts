@@ -4,9 +4,9 @@ import type { AttemptKey, Recheck } from '../attempt/attempt.ts';
 import type { Failure } from '../attempt/failure.ts';
 import { BUILD_FINISHED } from '../attempt/outcome.ts';
 import type { TaskRecord } from '../attempt/task-record.ts';
-import { type Budget, budgetAfter } from '../run/budget.ts';
+import { type Budget, budgetAfter } from '../run/spending/budget.ts';
+import { addUsage, NO_USAGE } from '../run/spending/usage.ts';
 import { type ActiveAgent, type RunState, recordOf, withCancelRequested, withRecord } from '../run/state.ts';
-import { addUsage, NO_USAGE } from '../run/usage.ts';
 import type { contenderSchema } from './schema.ts';
 
 /** An active agent's part in an attempt with several candidates. */

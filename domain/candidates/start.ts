@@ -3,7 +3,7 @@
 import type { ProviderName } from '../agent/provider.ts';
 import { attemptStarted, recordFor } from '../attempt/start.ts';
 import type { TaskRecord } from '../attempt/task-record.ts';
-import type { Budget } from '../run/budget.ts';
+import type { Budget } from '../run/spending/budget.ts';
 import { freeSlot, lastAllowedAttempt, type RunState, recordOf, withRecord } from '../run/state.ts';
 import { freeProvider } from '../scheduling/provider-backoff.ts';
 import { withContender } from './standings.ts';

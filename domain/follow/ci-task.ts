@@ -2,7 +2,7 @@ import type { CiCheck } from '../forge/forge.ts';
 import { quotedAsData } from '../forge/trust.ts';
 import type { Repair } from '../pipeline/repair.ts';
 import { oneLine, printable } from '../text.ts';
-import { failureExcerpt } from '../verification/excerpt.ts';
+import { failureExcerpt } from '../verification/checks/excerpt.ts';
 import { namesOf } from './ci.ts';
 
 /** The jobs of a build matrix usually fail in the same way, so a few logs are enough. */

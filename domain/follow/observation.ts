@@ -1,6 +1,6 @@
 import type { PullRequest } from '../forge/forge.ts';
 import type { RepairResult } from '../pipeline/repair.ts';
-import type { Usage } from '../run/usage.ts';
+import type { Usage } from '../run/spending/usage.ts';
 import type { Ci } from './ci.ts';
 
 /** What a pull request's or a backlog's workflow needs to know about a run that it started. */

@@ -1,5 +1,5 @@
 import type { RepairResult } from '../pipeline/repair.ts';
-import { addUsage } from '../run/usage.ts';
+import { addUsage } from '../run/spending/usage.ts';
 import type { RunProgress } from './observation.ts';
 import { type FollowRules, type FollowState, patienceMs, type Round } from './state.ts';
 

@@ -1,11 +1,11 @@
 import { PHASES } from '../pipeline/pipeline.ts';
 import { pullIn } from '../pipeline/publication.ts';
 import { causeOf } from '../recovery/dead-letter.ts';
-import { describeFailure } from '../reporting/failure-text.ts';
-import { describeStop } from '../reporting/stop-text.ts';
-import { elapsedMs } from '../run/budget.ts';
+import { describeFailure } from '../reporting/text/failure.ts';
+import { describeStop } from '../reporting/text/stop.ts';
 import type { Snapshot } from '../run/snapshot.ts';
 import type { RunSpec } from '../run/spec.ts';
+import { elapsedMs } from '../run/spending/budget.ts';
 import type { StopCategory } from '../run/stop-reason.ts';
 import { oneLine } from '../text.ts';
 import type { RunProgress } from './observation.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { budgetSchema } from '../run/schema.ts';
-import { usageSchema } from '../run/usage-schema.ts';
+import { usageSchema } from '../run/spending/usage-schema.ts';
 import { count, flag, text } from '../schema.ts';
 
 export const followRulesSchema = z.object({

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { type Budget, budgetAfter } from '../run/budget.ts';
 import type { RunOptions } from '../run/spec.ts';
-import { NO_USAGE } from '../run/usage.ts';
+import { type Budget, budgetAfter } from '../run/spending/budget.ts';
+import { NO_USAGE } from '../run/spending/usage.ts';
 import type { followInputSchema, followRulesSchema, followStateSchema } from './schema.ts';
 
 export type FollowRules = z.infer<typeof followRulesSchema>;

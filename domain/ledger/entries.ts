@@ -1,4 +1,4 @@
-import { addUsage, isUnknown, NO_USAGE, tokensOf, type Usage } from '../run/usage.ts';
+import { addUsage, isUnknown, NO_USAGE, tokensOf, type Usage } from '../run/spending/usage.ts';
 import type { AgentCall, LedgerEntry } from './schema.ts';
 
 /** A task keeps this many entries from earlier runs. The older ones are replaced by their sum. */

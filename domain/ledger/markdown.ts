@@ -1,5 +1,5 @@
 // The tables of costs in the summary, the report and the pull request.
-import { isUnknown } from '../run/usage.ts';
+import { isUnknown } from '../run/spending/usage.ts';
 import { formatDuration } from '../text.ts';
 import { byRole, totalsOf } from './entries.ts';
 import type { LedgerEntry } from './schema.ts';

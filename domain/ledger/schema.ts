@@ -1,6 +1,6 @@
 // The ledger is the record of what each attempt and each other agent has cost, over all runs of a plan.
 import * as z from 'zod';
-import { usageSchema } from '../run/usage-schema.ts';
+import { usageSchema } from '../run/spending/usage-schema.ts';
 import { count, flag, text } from '../schema.ts';
 
 /** One call of an agent, or the sum of several that have the same role, provider and model. */

@@ -1,4 +1,4 @@
-import { addUsage, NO_USAGE } from '../run/usage.ts';
+import { addUsage, NO_USAGE } from '../run/spending/usage.ts';
 import {
   byRole,
   type Figures,

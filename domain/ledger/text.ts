@@ -1,6 +1,6 @@
 // The wording of costs and attempts. The dashboard page and the extension bundle this module.
 import { labelOf } from '../reporting/labels.ts';
-import { describeCost, describeUsage, isUnknown, tokensOf } from '../run/usage.ts';
+import { describeCost, describeUsage, isUnknown, tokensOf } from '../run/spending/usage.ts';
 import { formatDuration, grouped } from '../text.ts';
 import { type Totals, totalsOf } from './entries.ts';
 import type { AgentCall, LedgerEntry } from './schema.ts';

@@ -1,5 +1,5 @@
 import { oneLine } from '../text.ts';
-import type { ReviewFinding } from '../verification/review.ts';
+import type { ReviewFinding } from '../verification/review/review.ts';
 
 export type MergedFinding = ReviewFinding & { reviewers: string[] };
 

@@ -2,15 +2,15 @@ import { totalsOf } from '../ledger/entries.ts';
 import { costMarkdown, tableLines } from '../ledger/markdown.ts';
 import type { LedgerEntry } from '../ledger/schema.ts';
 import { describeAgentCall, describeEntry, shortCommit, totalsCells } from '../ledger/text.ts';
+import type { TaskView } from '../reporting/status.ts';
 import {
   describeCriterion,
   describeUnfinished,
   proofLabels,
   proofWarnings,
-} from '../reporting/proof-text.ts';
-import type { TaskView } from '../reporting/status.ts';
+} from '../reporting/text/proof.ts';
 import { escapeMarkdown, oneLine } from '../text.ts';
-import { describeFinding } from '../verification/review.ts';
+import { describeFinding } from '../verification/review/review.ts';
 import type { MergedFinding } from './findings.ts';
 
 const [BEGIN, END] = ['<!-- ralph: begin -->', '<!-- ralph: end -->'];

@@ -1,5 +1,5 @@
 import type { Failure } from '../attempt/failure.ts';
-import { describeFailure } from '../reporting/failure-text.ts';
+import { describeFailure } from '../reporting/text/failure.ts';
 import type { OpenMerge, Repair, RepairResult } from './repair.ts';
 import { mergedName, mergeTaskId } from './repair-tasks.ts';
 

@@ -1,7 +1,7 @@
 import type { AdviceContext } from '../reporting/advice.ts';
-import { describeStop, type StopText } from '../reporting/stop-text.ts';
+import { describeStop, type StopText } from '../reporting/text/stop.ts';
+import { tokensOf, type Usage } from '../run/spending/usage.ts';
 import { phaseOf, type RunState } from '../run/state.ts';
-import { tokensOf, type Usage } from '../run/usage.ts';
 import type { PhaseName, PipelineState } from './pipeline.ts';
 
 /** The contents of `.ralph/pipelines/ID/pipeline.json`. */

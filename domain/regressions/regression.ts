@@ -4,8 +4,8 @@ import type { AgentInput } from '../attempt/attempt.ts';
 import type { Interruption } from '../attempt/outcome.ts';
 import { newRecord, type TaskRecord } from '../attempt/task-record.ts';
 import { setAside } from '../recovery/remediation.ts';
+import type { Usage } from '../run/spending/usage.ts';
 import { type ActiveAgent, type RunState, withAgent, withRecord } from '../run/state.ts';
-import type { Usage } from '../run/usage.ts';
 import type { AgentResources } from '../scheduling/next-step.ts';
 import type {
   failingChecksSchema,

@@ -3,9 +3,8 @@ import type { AttemptClass, TaskRecord } from '../attempt/task-record.ts';
 import { causeOf, personActionFor, refOf } from '../recovery/dead-letter.ts';
 import type { Diagnosis, Remedy } from '../recovery/playbook.ts';
 import { approvalOf } from '../recovery/remediation.ts';
-import { describeFailure, describePersonAction, nextCommand } from './failure-text.ts';
-
 import { repetitionOf } from './labels.ts';
+import { describeFailure, describePersonAction, nextCommand } from './text/failure.ts';
 
 /** A task that is set aside, as `.ralph/dead-letter.json` and `ralph dead-letter` show it. */
 export interface DeadLetter {

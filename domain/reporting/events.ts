@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { ATTEMPT_CLASSES } from '../attempt/task-record.ts';
 import { PHASES, type PhaseName } from '../pipeline/pipeline.ts';
 import { CATEGORIES, REMEDIES, type Remedy } from '../recovery/playbook.ts';
-import { usageSchema } from '../run/usage-schema.ts';
-import { CHECK_KINDS, CHECK_PURPOSES } from '../verification/project-check.ts';
+import { usageSchema } from '../run/spending/usage-schema.ts';
+import { CHECK_KINDS, CHECK_PURPOSES } from '../verification/checks/project-check.ts';
 import { PROOFS, type Proof } from '../verification/proof.ts';
-import { reviewSchema } from '../verification/review.ts';
+import { reviewSchema } from '../verification/review/review.ts';
 
 const text = z.string();
 const count = z.number();

@@ -3,18 +3,18 @@ import { type Figures, figuresOf, totalsOf } from '../ledger/entries.ts';
 import type { AgentCall, LedgerEntry } from '../ledger/schema.ts';
 import type { PlanStatus, Task } from '../plan/task.ts';
 import { causeOf, refOf } from '../recovery/dead-letter.ts';
-import { type Budget, NO_BUDGET } from '../run/budget.ts';
 import type { TaskSummary } from '../run/snapshot.ts';
 import type { RunSpec } from '../run/spec.ts';
+import { type Budget, NO_BUDGET } from '../run/spending/budget.ts';
+import { NO_USAGE, type Usage } from '../run/spending/usage.ts';
 import { activeOn, type Phase, phaseOf, type RunState } from '../run/state.ts';
-import { NO_USAGE, type Usage } from '../run/usage.ts';
 import { waitingFor } from '../scheduling/provider-backoff.ts';
 import { listed } from '../text.ts';
 import type { Proof } from '../verification/proof.ts';
 import { type DeadLetter, deadLetterOf } from './dead-letter-view.ts';
-import { describeFailure } from './failure-text.ts';
-import { describeRegression } from './regression-text.ts';
-import { describeStop, describeUndelivered, type StopText } from './stop-text.ts';
+import { describeFailure } from './text/failure.ts';
+import { describeRegression } from './text/regression.ts';
+import { describeStop, describeUndelivered, type StopText } from './text/stop.ts';
 
 export type TaskStatus = PlanStatus | 'running' | 'dead_letter';
 

@@ -1,4 +1,4 @@
-import { addUsage, NO_USAGE, tokensOf, type Usage } from '../run/usage.ts';
+import { addUsage, NO_USAGE, tokensOf, type Usage } from '../run/spending/usage.ts';
 import type { StampedEvent } from './events.ts';
 
 /** The period during which one agent worked on one task. */

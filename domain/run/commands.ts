@@ -8,7 +8,7 @@ import {
   withNewAttempts,
   workApproved,
 } from '../recovery/remediation.ts';
-import type { Budget } from './budget.ts';
+import type { Budget } from './spending/budget.ts';
 import {
   activeOn,
   isClosed,
@@ -96,7 +96,7 @@ export const COMMANDS: Record<Command['kind'], string> = {
 /** These commands are also signals. Anyone who can reach the server may send one, with at most a task id. */
 export const PLAIN_SIGNALS = ['pause', 'resume', 'stop', 'requeue', 'skip'] as const;
 
-/** Why a run refuses a command. reporting/command-text.ts puts it into words. */
+/** Why a run refuses a command. reporting/text/command.ts puts it into words. */
 export type Rejection =
   | 'unsigned'
   | 'other_run'

@@ -11,8 +11,8 @@ import { subtaskSchema } from '../recovery/schema.ts';
 import { failingChecksSchema, regressionSchema, regressionStateSchema } from '../regressions/schema.ts';
 import { count, flag, keyOf, text } from '../schema.ts';
 import { HOOKS } from './hooks.ts';
+import { usageSchema } from './spending/usage-schema.ts';
 import { STOP_CATEGORIES } from './stop-reason.ts';
-import { usageSchema } from './usage-schema.ts';
 
 const provider = z.enum(PROVIDER_NAMES);
 const phase = keyOf(PHASES);

@@ -4,8 +4,8 @@ import { ledgerEntrySchema } from '../ledger/schema.ts';
 import { count, flag, keyOf, text } from '../schema.ts';
 import { taskProofSchema } from '../verification/evidence.ts';
 import { PROOFS } from '../verification/proof.ts';
-import { migrateSnapshot } from './migrations.ts';
 import { planStatusSchema, runStateSchema } from './schema.ts';
+import { migrateSnapshot } from './upgrade/migrations.ts';
 
 export const SNAPSHOT_VERSION = 2;
 

@@ -3,8 +3,8 @@ import { PROVIDER_NAMES, TEMPLATES, type Template } from '../agent/provider.ts';
 import { STRATEGIES } from '../attempt/memory.ts';
 import { JOBS } from '../pipeline/pipeline.ts';
 import { repairSchema } from '../pipeline/repair.ts';
-import { migrateSpec } from './migrations.ts';
 import { candidatesSettingSchema, limitsSchema } from './schema.ts';
+import { migrateSpec } from './upgrade/migrations.ts';
 
 const text = z.string();
 

@@ -2,8 +2,8 @@ import type { z } from 'zod';
 import type { TaskRecord } from '../attempt/task-record.ts';
 import { waitingFor } from '../scheduling/provider-backoff.ts';
 import type { activeAgentSchema, limitsSchema, runSettingsSchema, runStateSchema } from './schema.ts';
+import { NO_USAGE } from './spending/usage.ts';
 import { awaitsPerson, STOP_CATEGORIES, type StopCategory } from './stop-reason.ts';
-import { NO_USAGE } from './usage.ts';
 
 export const MOST_AGENTS = 64;
 

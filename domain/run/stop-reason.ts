@@ -24,7 +24,7 @@ export const STOP_CATEGORIES = {
 
 export type StopCategory = keyof typeof STOP_CATEGORIES;
 
-/** Why a run cannot go on by itself. reporting/stop-text.ts puts it into words. */
+/** Why a run cannot go on by itself. reporting/text/stop.ts puts it into words. */
 export type StopReason = z.infer<typeof stopReasonSchema>;
 
 export const STOP_REQUESTED: StopReason = { code: 'stop_requested', reason: 'stopped' };

@@ -4,9 +4,9 @@ import { type TaskRecord, withRecovery } from '../attempt/task-record.ts';
 import { withNewAttempts } from '../recovery/remediation.ts';
 import { providerAccepted, providerRefused } from '../scheduling/provider-backoff.ts';
 import type { ScheduleSnapshot } from '../scheduling/schedule-snapshot.ts';
-import { isOutOfTime } from './budget.ts';
+import { isOutOfTime } from './spending/budget.ts';
+import { addUsage, type Usage } from './spending/usage.ts';
 import { type ActiveAgent, activeOn, type RunState, withCancelRequested } from './state.ts';
-import { addUsage, type Usage } from './usage.ts';
 
 /** Updates the counts and the task records from a new reading of the plan. */
 export function withSchedule(state: RunState, schedule: ScheduleSnapshot): RunState {

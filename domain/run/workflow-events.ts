@@ -1,4 +1,4 @@
-// The events that a run's workflow emits. They carry codes; reporting/event-text.ts turns them into `RunEvent`s.
+// The events that a run's workflow emits. They carry codes; reporting/text/event.ts turns them into `RunEvent`s.
 
 import type { ProviderName } from '../agent/provider.ts';
 import { type ToolStats, workRef } from '../attempt/attempt.ts';

@@ -2,7 +2,14 @@ import type { ProviderName } from '../agent/provider.ts';
 import { isMarkedBlocked, lastFailure, mustRunAlone, type TaskRecord } from '../attempt/task-record.ts';
 import { personActionFor } from '../recovery/dead-letter.ts';
 import type { FoundRegression } from '../regressions/regression.ts';
-import { type Budget, budgetLeft, budgetStop, deadlineOf, isOutOfTime, shareOf } from '../run/budget.ts';
+import {
+  type Budget,
+  budgetLeft,
+  budgetStop,
+  deadlineOf,
+  isOutOfTime,
+  shareOf,
+} from '../run/spending/budget.ts';
 import { activeOn, freeSlot, type RunState, recordOf, taskCount } from '../run/state.ts';
 import { STOP_REQUESTED, type StopReason } from '../run/stop-reason.ts';
 import { freeSlotCount, roomForTasks } from './capacity.ts';

@@ -1,7 +1,7 @@
 // The rules for a repair of a CI failure. No reviewer can overrule them, since the easiest way to make CI pass
 // is to make it check less.
 import type { ReviewReason } from '../attempt/failure.ts';
-import { type CheckResult, failsAnew, failuresIn, surplus, testsWith } from './check-result.ts';
+import { type CheckResult, failsAnew, failuresIn, surplus, testsWith } from './checks/check-result.ts';
 
 export const CI_REPAIR_ADVICE =
   'A CI repair may add tests, but may not remove, skip or change what existing tests check, or change how the checks run. Put those files back and fix the code, or say that the task is blocked.';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { CHECK_KINDS, CHECK_PURPOSES } from './checks/project-check.ts';
 import { factsSchema } from './facts.ts';
-import { CHECK_KINDS, CHECK_PURPOSES } from './project-check.ts';
 import { PROOFS, type Proof } from './proof.ts';
-import { reviewSchema } from './review.ts';
+import { reviewSchema } from './review/review.ts';
 
 const text = z.string();
 const verdict = { tree: text, passed: z.boolean() };

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { count, flag, text } from '../schema.ts';
-import { CHECK_KINDS } from './project-check.ts';
+import { CHECK_KINDS } from './checks/project-check.ts';
 
 const names = z.array(text);
 

@@ -2,7 +2,7 @@ import type { Task } from '../plan/task.ts';
 import type { RecordedVerdict, TaskProof } from './evidence.ts';
 import type { Facts } from './facts.ts';
 import { type Proof, whyUnproved } from './proof.ts';
-import { criteriaOf, evidenceFor } from './review.ts';
+import { criteriaOf, evidenceFor } from './review/review.ts';
 
 /** Pairs each criterion of the tasks in one commit with what proved it. `proof` is the commit's, and so the weakest. */
 export function taskProofsOf(

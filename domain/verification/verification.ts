@@ -2,8 +2,8 @@ import type { ProviderName } from '../agent/provider.ts';
 import type { TaskInput, TaskRef } from '../attempt/attempt.ts';
 import type { Failure, ReviewReason } from '../attempt/failure.ts';
 import type { ProviderRefusal } from '../attempt/outcome.ts';
-import type { Budget } from '../run/budget.ts';
-import type { Usage } from '../run/usage.ts';
+import type { Budget } from '../run/spending/budget.ts';
+import type { Usage } from '../run/spending/usage.ts';
 import type { Inspection, Proof } from './proof.ts';
 
 /** Work to verify: a commit on top of its origin, kept under the attempt's ref. */

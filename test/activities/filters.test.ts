@@ -2,7 +2,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { configureFilters } from '../../activities/sandbox/filters.ts';
-import { refuseExposure, refuseUnfiltered } from '../../activities/worktrees/filtered-files.ts';
+import { refuseExposure, refuseUnfiltered } from '../../activities/worktrees/capture/filtered-files.ts';
 import { snapshotFiles } from '../../workspace/git/checkout/snapshots.ts';
 import { mergeTrees } from '../../workspace/git/merge.ts';
 import { Worktree } from '../../workspace/git/worktree/worktree.ts';

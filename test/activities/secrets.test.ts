@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { RunContext } from '../../activities/context.ts';
 import { findUnpushedSecret } from '../../activities/pipeline/unpushed-secrets.ts';
 import { withoutSecrets } from '../../activities/remote/without-secrets.ts';
-import { commitFiles } from '../../workspace/git/commit-files.ts';
+import { commitFiles } from '../../workspace/git/commits/files.ts';
 import { secretsInContents } from '../../workspace/secrets/contents.ts';
 import { registerSecret } from '../../workspace/secrets/known.ts';
 import { scratchRepository } from '../support/repository.ts';

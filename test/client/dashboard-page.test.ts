@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { scaleOf } from '../../client/dashboard/page/timeline/scale.ts';
 import { describeEnding } from '../../client/dashboard/page/wording.ts';
 import { ANY_LOCAL_RUN } from '../../domain/reporting/advice.ts';
-import { describeStop } from '../../domain/reporting/stop-text.ts';
+import { describeStop } from '../../domain/reporting/text/stop.ts';
 
 const MINUTE = 60_000;
 const minutes = (...pairs) => pairs.map(([from, to]) => ({ from: from * MINUTE, to: to * MINUTE }));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { printAll } from '../../client/cli/output/terminal.ts';
-import { failureExcerpt } from '../../domain/verification/excerpt.ts';
+import { failureExcerpt } from '../../domain/verification/checks/excerpt.ts';
 import { launch } from '../../workspace/git/launcher/launcher.ts';
 import { LineReader } from '../../workspace/store/run-files/line-reader.ts';
 import { scratchFolder } from '../support/scratch.ts';

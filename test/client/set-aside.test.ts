@@ -7,10 +7,10 @@ import { closingWords } from '../../domain/attempt/builder-report.ts';
 import { failure } from '../../domain/attempt/failure.ts';
 import { ANY_LOCAL_RUN } from '../../domain/reporting/advice.ts';
 import { deadLetterOf } from '../../domain/reporting/dead-letter-view.ts';
-import { toRunEvent } from '../../domain/reporting/event-text.ts';
-import { nextCommand } from '../../domain/reporting/failure-text.ts';
 import { runLabel, taskLabel } from '../../domain/reporting/labels.ts';
 import { idleStatus } from '../../domain/reporting/status.ts';
+import { toRunEvent } from '../../domain/reporting/text/event.ts';
+import { nextCommand } from '../../domain/reporting/text/failure.ts';
 import { recordOf } from '../../domain/run/state.ts';
 import { withDeadLetter } from '../support/reducers.ts';
 

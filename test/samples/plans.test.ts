@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { openPlanFile } from '../../workspace/plan/open.ts';
+import { openPlanFile } from '../../workspace/plan/files/open.ts';
 import { errorsOf, readPlan } from '../../workspace/plan/read.ts';
 import { changedLines } from '../support/plans.ts';
 

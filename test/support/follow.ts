@@ -1,7 +1,7 @@
 import { summariseCi } from '../../domain/follow/ci.ts';
 import { firstFollowState } from '../../domain/follow/state.ts';
-import { NO_BUDGET } from '../../domain/run/budget.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
+import { NO_BUDGET } from '../../domain/run/spending/budget.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 
 export const RULES = { pollMs: 30_000, merge: true, ciRounds: 3, reviewRounds: 3, budget: NO_BUDGET };
 

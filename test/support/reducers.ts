@@ -3,9 +3,9 @@ import { attemptEnded } from '../../domain/attempt/end.ts';
 import { failure } from '../../domain/attempt/failure.ts';
 import { attemptStarted } from '../../domain/attempt/start.ts';
 import { diagnosed } from '../../domain/recovery/remediation.ts';
-import { NO_BUDGET } from '../../domain/run/budget.ts';
+import { NO_BUDGET } from '../../domain/run/spending/budget.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { activeOn, freeSlot, recordOf } from '../../domain/run/state.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
 import { stateOf } from './state.ts';
 
 export const HOUR = 3_600_000;

@@ -1,4 +1,4 @@
-import { NO_BUDGET } from '../../domain/run/budget.ts';
+import { NO_BUDGET } from '../../domain/run/spending/budget.ts';
 import { initialState } from '../../domain/run/state.ts';
 
 /** The state of a run that has just begun, with these changes. */

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { Conversation } from '../../activities/agents/builtin/conversation.ts';
 import { useTool } from '../../activities/agents/builtin/use-tool.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 
 /** A folder with these files, in which the built-in agent's tools are called as their activity calls them. */
 export function workspace(files = {}, more = {}) {

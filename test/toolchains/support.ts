@@ -44,7 +44,7 @@ export async function openProject(files: Files, options: Options = {}) {
   const { runCommand } = await import('../../activities/checks/project-command.ts');
   const { revisionOf } = await import('../../activities/checks/revision.ts');
   const { runCheck, SetupFailed } = await import('../../activities/checks/run-check.ts');
-  const { captureWork, takeSlot } = await import('../../activities/worktrees/capture.ts');
+  const { captureWork, takeSlot } = await import('../../activities/worktrees/capture/index.ts');
   const { ensureSetup } = await import('../../activities/worktrees/setup.ts');
 
   const ready = await preflight({

@@ -2,7 +2,7 @@ import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { expect, test } from 'vitest';
 import { LEASE_LOST } from '../../domain/remote/lease.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { until } from '../support/sandbox.js';
 import { buildOf, failedCheck, inspectionOf, passedChecks, workflowBench } from '../support/workflows.ts';
 

@@ -8,7 +8,7 @@ import { Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { routeOf } from '../../domain/pipeline/pipeline.ts';
 import { LEASE_LOST } from '../../domain/remote/lease.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { PULL_STEPS, startPolling } from '../support/polling.ts';
 import { until } from '../support/sandbox.js';
 import { buildOf, failedCheck, inspectionOf, WORKFLOW_BUNDLE, workflowBench } from '../support/workflows.ts';

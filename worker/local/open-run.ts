@@ -4,13 +4,13 @@ import {
   type WorkflowExecutionDescription,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { usageIn } from '../../activities/agents/transcripts.ts';
+import { usageIn } from '../../activities/agents/transcripts/files.ts';
 import { terminateIfOpen } from '../../activities/child-workflows.ts';
 import { Ledger } from '../../activities/reporting/ledger.ts';
-import { elapsedMs } from '../../domain/run/budget.ts';
+import { elapsedMs } from '../../domain/run/spending/budget.ts';
+import { addUsage } from '../../domain/run/spending/usage.ts';
 import { withNoActiveAgents } from '../../domain/run/state.ts';
 import { WORKFLOW_LOST } from '../../domain/run/stop-reason.ts';
-import { addUsage } from '../../domain/run/usage.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 import { RunFiles } from '../../workspace/store/run-files/layout.ts';
 import { publishSnapshot } from '../../workspace/store/run-files/publish.ts';

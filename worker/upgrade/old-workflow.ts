@@ -4,9 +4,9 @@ import { type Client, type WorkflowExecutionDescription, WorkflowNotFoundError }
 import type { Payload } from '@temporalio/common';
 import * as z from 'zod';
 import type { Recheck } from '../../domain/attempt/attempt.ts';
-import { formerAttemptInputSchema } from '../../domain/run/migrations.ts';
 import type { Snapshot } from '../../domain/run/snapshot.ts';
 import { isClosed, type RunState } from '../../domain/run/state.ts';
+import { formerAttemptInputSchema } from '../../domain/run/upgrade/migrations.ts';
 import { type RunInput, SEARCH_ATTRIBUTES } from '../../workflows/shared/messages.ts';
 import { childrenOf, describeOpen } from '../local/open-run.ts';
 import { WORKFLOW_FORMAT } from './format.ts';

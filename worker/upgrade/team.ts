@@ -1,8 +1,8 @@
 import type { Client } from '@temporalio/client';
 import { CANDIDATES } from '../../activities/remote/candidates.ts';
 import type { HostedBranch, HostedRuns } from '../../activities/remote/runs.ts';
-import { type InterruptedAgent, stateForRestart } from '../../domain/run/restart.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
+import { type InterruptedAgent, stateForRestart } from '../../domain/run/upgrade/restart.ts';
 import { START_REFS } from '../../workspace/remote/run-manifest.ts';
 import { SYNC_BATCH_REFS } from '../../workspace/remote/sync-batch.ts';
 import { unpackWork, WORK_IN_PROGRESS } from '../../workspace/remote/work-in-progress.ts';

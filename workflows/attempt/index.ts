@@ -1,6 +1,6 @@
 import type { AttemptInput, PreparationStep, PromptContext } from '../../domain/attempt/attempt.ts';
 import { afterBuild, type BuildResult } from '../../domain/attempt/outcome.ts';
-import { addUsage, NO_USAGE } from '../../domain/run/usage.ts';
+import { addUsage, NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { agents } from '../shared/activities.ts';
 import { runAgentActivity } from '../shared/agent-activity.ts';
 import { endWith } from '../shared/refusal.ts';

@@ -16,7 +16,7 @@ import {
   withContender,
   withWaitingCancelled,
 } from '../../domain/candidates/standings.ts';
-import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../domain/run/spending/usage.ts';
 import type { Refused, VerificationInput } from '../../domain/verification/verification.ts';
 import type { AgentSteps } from '../loop/agent-steps.ts';
 import { commands } from '../shared/activities.ts';

@@ -1,6 +1,6 @@
 import { isCancellation } from '@temporalio/workflow';
 import type { PickInput, PickResult } from '../../domain/candidates/pick.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { agents } from '../shared/activities.ts';
 import { runAgentActivity } from '../shared/agent-activity.ts';
 import { stopsTheRun } from '../shared/failure.ts';

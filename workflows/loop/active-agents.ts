@@ -1,7 +1,7 @@
 import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { type ActiveAgent, withCancelRequested } from '../../domain/run/state.ts';
 import { agentEnded } from '../../domain/run/transitions.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
 import { cancelWhen } from '../shared/cancellation.ts';
 import type { AgentProgress } from '../shared/messages.ts';
 import type { Run } from '../shared/run/run.ts';

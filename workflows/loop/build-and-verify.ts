@@ -21,9 +21,9 @@ import {
 } from '../../domain/attempt/outcome.ts';
 import { contenderOf } from '../../domain/candidates/standings.ts';
 import { LEASE_LOST } from '../../domain/remote/lease.ts';
-import { budgetAfter } from '../../domain/run/budget.ts';
+import { budgetAfter } from '../../domain/run/spending/budget.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../domain/run/spending/usage.ts';
 import { withVerifying } from '../../domain/run/state.ts';
-import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
 import type { Candidate, HostLost, VerificationInput } from '../../domain/verification/verification.ts';
 import type { attempt } from '../attempt/index.ts';
 import { compete, enterContest, settle } from '../candidates/contest.ts';

@@ -10,9 +10,9 @@ import {
   regressionReviewStarted,
   taskReopened,
 } from '../../domain/regressions/regression.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { freeSlot, type RunState, recordOf } from '../../domain/run/state.ts';
 import { agentEnded, interrupted } from '../../domain/run/transitions.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
 import { backoffEvents, doneTasksCheckedEvents, setAsideEvents } from '../../domain/run/workflow-events.ts';
 import type { NextStep } from '../../domain/scheduling/next-step.ts';
 import { providerAccepted } from '../../domain/scheduling/provider-backoff.ts';

@@ -1,7 +1,7 @@
 import { CancelledFailure, isCancellation } from '@temporalio/workflow';
 import type { CheckVerdict } from '../../activities/contract.ts';
 import { landingLockHeld } from '../../domain/merge-queue/queue.ts';
-import { budgetStop } from '../../domain/run/budget.ts';
+import { budgetStop } from '../../domain/run/spending/budget.ts';
 import { awaitsPerson, STOP_REQUESTED, type StopReason } from '../../domain/run/stop-reason.ts';
 import { projectChecked } from '../../domain/run/transitions.ts';
 import { freeSlotCount } from '../../domain/scheduling/capacity.ts';

@@ -3,9 +3,9 @@ import { NO_STATS, type TaskRef, tasksOf } from '../../domain/attempt/attempt.ts
 import { attemptEnded } from '../../domain/attempt/end.ts';
 import { candidatesStarted } from '../../domain/candidates/start.ts';
 import { diagnosed, diagnosisStarted } from '../../domain/recovery/remediation.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 import { type ActiveAgent, recordOf } from '../../domain/run/state.ts';
 import { agentEnded, interrupted } from '../../domain/run/transitions.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
 import {
   agentStartedEvent,
   attemptEndedEvents,

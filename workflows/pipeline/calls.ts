@@ -3,12 +3,12 @@ import type { AskRequest, AskResult, BranchRange } from '../../activities/contra
 import type { ProviderName } from '../../domain/agent/provider.ts';
 import type { Interruption } from '../../domain/attempt/outcome.ts';
 import type { PipelineCall } from '../../domain/pipeline/pipeline.ts';
-import { describeCall } from '../../domain/reporting/pipeline-text.ts';
-import { budgetLeft, budgetStop } from '../../domain/run/budget.ts';
+import { describeCall } from '../../domain/reporting/text/pipeline.ts';
+import { budgetLeft, budgetStop } from '../../domain/run/spending/budget.ts';
+import { NO_USAGE } from '../../domain/run/spending/usage.ts';
 import type { RunState } from '../../domain/run/state.ts';
 import type { StopReason } from '../../domain/run/stop-reason.ts';
 import { interrupted, withUsage } from '../../domain/run/transitions.ts';
-import { NO_USAGE } from '../../domain/run/usage.ts';
 import { backoffEvents, type WorkflowEvent } from '../../domain/run/workflow-events.ts';
 import { backoffEnd } from '../../domain/scheduling/next-step.ts';
 import { freeProvider, providerAccepted } from '../../domain/scheduling/provider-backoff.ts';

@@ -5,7 +5,7 @@ import {
   phaseEntered,
   withPipeline,
 } from '../../domain/pipeline/pipeline.ts';
-import { budgetStop } from '../../domain/run/budget.ts';
+import { budgetStop } from '../../domain/run/spending/budget.ts';
 import { awaitsPerson, STOP_REQUESTED, type StopReason } from '../../domain/run/stop-reason.ts';
 import { Scheduler } from '../loop/scheduler.ts';
 import { isCancelled } from '../shared/cancellation.ts';

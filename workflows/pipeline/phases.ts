@@ -8,7 +8,7 @@ import {
   withPipeline,
 } from '../../domain/pipeline/pipeline.ts';
 import { pullIn } from '../../domain/pipeline/publication.ts';
-import { elapsedMs } from '../../domain/run/budget.ts';
+import { elapsedMs } from '../../domain/run/spending/budget.ts';
 import type { StopReason } from '../../domain/run/stop-reason.ts';
 import { tryProject } from '../loop/project-checks.ts';
 import { branch, forge, publishing } from '../shared/activities.ts';

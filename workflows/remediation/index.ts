@@ -4,7 +4,7 @@ import type { DiagnosisInput } from '../../domain/attempt/attempt.ts';
 import type { Interruption } from '../../domain/attempt/outcome.ts';
 import { chooseRemedy, REMEDIES, type RemedyContext } from '../../domain/recovery/playbook.ts';
 import type { DiagnosisOutcome } from '../../domain/recovery/remediation.ts';
-import { NO_USAGE, type Usage } from '../../domain/run/usage.ts';
+import { NO_USAGE, type Usage } from '../../domain/run/spending/usage.ts';
 import { escapeMarkdown } from '../../domain/text.ts';
 import { agents, cleanup } from '../shared/activities.ts';
 import { runAgentActivity } from '../shared/agent-activity.ts';

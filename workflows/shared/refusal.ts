@@ -3,8 +3,8 @@
 import { ApplicationFailure, ApplicationFailureCategory } from '@temporalio/common';
 import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import type { Failure } from '../../domain/attempt/failure.ts';
-import { describeFailure } from '../../domain/reporting/failure-text.ts';
 import { labelOf } from '../../domain/reporting/labels.ts';
+import { describeFailure } from '../../domain/reporting/text/failure.ts';
 import { REFUSED } from '../../domain/run/refusal.ts';
 import { escapeMarkdown } from '../../domain/text.ts';
 import { searchAttributes } from './ui-labels.ts';

@@ -3,8 +3,9 @@ import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/
 import { lastFailure, type TaskRecord, TRIGGERS } from '../../domain/attempt/task-record.ts';
 import { PHASES } from '../../domain/pipeline/pipeline.ts';
 import { causeOf } from '../../domain/recovery/dead-letter.ts';
-import { describeFailure } from '../../domain/reporting/failure-text.ts';
-import { stopMessage } from '../../domain/reporting/stop-text.ts';
+import { describeFailure } from '../../domain/reporting/text/failure.ts';
+import { stopMessage } from '../../domain/reporting/text/stop.ts';
+import { describeUsage } from '../../domain/run/spending/usage.ts';
 import {
   type ActiveAgent,
   lastAllowedAttempt,
@@ -12,7 +13,6 @@ import {
   type RunState,
   recordOf,
 } from '../../domain/run/state.ts';
-import { describeUsage } from '../../domain/run/usage.ts';
 import { waitingFor } from '../../domain/scheduling/provider-backoff.ts';
 import { escapeMarkdown, oneLine } from '../../domain/text.ts';
 import type { SearchAttribute } from './messages.ts';

@@ -1,7 +1,7 @@
 import { setCurrentDetails } from '@temporalio/workflow';
-import { describeReviewReason } from '../../domain/reporting/failure-text.ts';
-import { budgetAfter } from '../../domain/run/budget.ts';
-import { addUsage, NO_USAGE, type Usage } from '../../domain/run/usage.ts';
+import { describeReviewReason } from '../../domain/reporting/text/failure.ts';
+import { budgetAfter } from '../../domain/run/spending/budget.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../domain/run/spending/usage.ts';
 import { escapeMarkdown } from '../../domain/text.ts';
 import { type Approval, reviewFailure } from '../../domain/verification/proof.ts';
 import type { Passed, ReviewObjection, VerificationInput } from '../../domain/verification/verification.ts';

@@ -2,9 +2,9 @@ import { UserError } from '../../domain/errors.ts';
 import type { DraftTask } from '../../domain/plan/draft.ts';
 import { reopeningMarks } from '../../domain/plan/graph.ts';
 import { type PlanEdit, type Task, whereIs } from '../../domain/plan/task.ts';
+import { namesPerson } from './fields/people.ts';
 import { type Documents, type NewTask, UnsupportedEditError } from './format.ts';
 import { hasTitleId } from './identity.ts';
-import { namesPerson } from './people.ts';
 import { errorsOf, type Plan } from './read.ts';
 
 type ReparsePlan = (documents: Documents) => Promise<Plan>;

@@ -2,9 +2,10 @@ import { UserError } from '../../domain/errors.ts';
 import { buildGraph, type TaskGraph } from '../../domain/plan/graph.ts';
 import { errorAt, type Problem, placeIn, type StatusChange } from '../../domain/plan/task.ts';
 import { plural } from '../../domain/text.ts';
-import { checksOutsideWorktree } from './check-commands.ts';
-import { MAX_PLAN_BYTES } from './documents.ts';
-import { isFolderDocument } from './folder.ts';
+import { checksOutsideWorktree } from './fields/check-commands.ts';
+import { blockTasksForPeople } from './fields/people.ts';
+import { MAX_PLAN_BYTES } from './files/documents.ts';
+import { isFolderDocument } from './files/folder.ts';
 import {
   type Documents,
   NOT_A_PLAN,
@@ -13,7 +14,6 @@ import {
   type PlanOrigin,
   unparsablePlan,
 } from './format.ts';
-import { blockTasksForPeople } from './people.ts';
 
 /** An opening brace, or a bracket that does not begin a Markdown link or box. */
 const OPENS_AS_JSON =

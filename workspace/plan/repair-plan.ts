@@ -10,14 +10,14 @@ import {
 import { buildGraph } from '../../domain/plan/graph.ts';
 import type { RunSpec } from '../../domain/run/spec.ts';
 import { JsonFile } from '../files.ts';
+import { type LandedCommit, listLandings } from '../git/commits/landings.ts';
 import type { Git } from '../git/git.ts';
-import { type LandedCommit, listLandings } from '../git/landings.ts';
 import type { Checkout } from '../store/checkout.ts';
 import { RunFiles } from '../store/run-files/layout.ts';
-import type { FileChanges } from './folder.ts';
+import type { FileChanges } from './files/folder.ts';
+import { PlanStore } from './files/store.ts';
 import type { Documents } from './format.ts';
 import type { Plan } from './read.ts';
-import { PlanStore } from './store.ts';
 
 const mergesSchema = z.object({ version: z.literal(1), merges: z.array(openMergeSchema) });
 

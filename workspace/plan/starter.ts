@@ -1,7 +1,7 @@
 // The plan that `ralph init` creates in a project that has none.
 import { isDeepStrictEqual } from 'node:util';
 import type { Task } from '../../domain/plan/task.ts';
-import { readDocument } from './documents.ts';
+import { readDocument } from './files/documents.ts';
 import type { Documents } from './format.ts';
 import type { Plan } from './read.ts';
 

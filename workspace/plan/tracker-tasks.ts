@@ -1,5 +1,5 @@
 import { isSettled, type Task } from '../../domain/plan/task.ts';
-import { commandInSentence, joinCommands } from './check-commands.ts';
+import { commandInSentence, joinCommands } from './fields/check-commands.ts';
 import { MAX_NESTING } from './format.ts';
 
 /** Blocks an open task for a reason that the plan's tool implies but does not store as a status. */

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { type RunManifest, runManifestSchema } from '../../domain/remote/submission.ts';
 import { type Snapshot, snapshotSchema } from '../../domain/run/snapshot.ts';
 import { JsonFile, replaceFile } from '../files.ts';
-import { namesIn } from '../plan/locate.ts';
+import { namesIn } from '../plan/files/locate.ts';
 import { createMutex } from '../process/mutex.ts';
 import { Journal } from '../store/run-files/journal.ts';
 import { RunFiles } from '../store/run-files/layout.ts';

@@ -2,8 +2,8 @@ import { join, relative, resolve } from 'node:path';
 import type { RunManifest } from '../../domain/remote/submission.ts';
 import type { RunOptions, RunSpec } from '../../domain/run/spec.ts';
 import { replaceFile } from '../files.ts';
-import { readDocument, writeFiles } from '../plan/documents.ts';
-import { changedFiles, isFolderDocument } from '../plan/folder.ts';
+import { readDocument, writeFiles } from '../plan/files/documents.ts';
+import { changedFiles, isFolderDocument } from '../plan/files/folder.ts';
 import type { BranchClone } from './branch-clone.ts';
 
 /**

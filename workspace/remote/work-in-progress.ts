@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type AttemptKey, attemptName, workRef } from '../../domain/attempt/attempt.ts';
-import type { Usage } from '../../domain/run/usage.ts';
-import { usageSchema } from '../../domain/run/usage-schema.ts';
+import type { Usage } from '../../domain/run/spending/usage.ts';
+import { usageSchema } from '../../domain/run/spending/usage-schema.ts';
 import { updateOwnRef } from '../git/locks.ts';
 import { resolveCommit } from '../git/refs.ts';
 import { attachmentsSchema, collectAttachments, restoreAttachments } from './attachments.ts';

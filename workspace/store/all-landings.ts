@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { codeOf } from '../../domain/errors.ts';
 import { JsonFile } from '../files.ts';
+import { type LandedCommit, listLandings } from '../git/commits/landings.ts';
 import { Git } from '../git/git.ts';
-import { type LandedCommit, listLandings } from '../git/landings.ts';
 import { resolveCommit } from '../git/refs.ts';
 import type { Checkout } from './checkout.ts';
 

@@ -1,17 +1,17 @@
 import { realpath } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import type { TestResults } from '../../domain/verification/test-results.ts';
-import { buildErrorIn } from './build-errors.ts';
-import { BunReader } from './bun.ts';
-import { CargoReader } from './cargo.ts';
-import { ctestResultIn } from './ctest.ts';
+import type { TestResults } from '../../domain/verification/checks/test-results.ts';
+import { buildErrorIn } from './formats/build-errors.ts';
+import { BunReader } from './formats/bun.ts';
+import { CargoReader } from './formats/cargo.ts';
+import { ctestResultIn } from './formats/ctest.ts';
+import { readRecords } from './formats/records.ts';
+import { TapReader } from './formats/tap.ts';
 import { forEachLine } from './lines.ts';
 import { mergeSources } from './merge.ts';
-import { readRecords } from './records.ts';
 import { MAX_ENTRIES, nameOf, type TestReport } from './report.ts';
 import { readReportFiles } from './report-files.ts';
-import { TapReader } from './tap.ts';
 
 export interface FinishedCheck {
   /** The folder that was given to `prepareReporters`. */

@@ -1,10 +1,10 @@
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { readJunit } from './junit.ts';
+import { readJunit } from './formats/junit.ts';
+import { TapReader } from './formats/tap.ts';
+import { readTrx } from './formats/trx.ts';
 import { forEachLine } from './lines.ts';
 import { nameOf, type TestReport } from './report.ts';
-import { TapReader } from './tap.ts';
-import { readTrx } from './trx.ts';
 
 /** Folders that hold dependencies, or a build's copies of test data, which may include sample reports. */
 const NOT_REPORTS = [

@@ -1,4 +1,4 @@
-import type { TestResults } from '../../domain/verification/test-results.ts';
+import type { TestResults } from '../../domain/verification/checks/test-results.ts';
 
 /** The result of one test. The status `error` marks a file, suite or package that failed outside its tests. */
 export interface ReportEntry {

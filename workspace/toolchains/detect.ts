@@ -1,5 +1,5 @@
 // Combines what the toolchains detect in a project and in its parts.
-import { CHECK_KINDS, type ProjectCheck } from '../../domain/verification/project-check.ts';
+import { CHECK_KINDS, type ProjectCheck } from '../../domain/verification/checks/project-check.ts';
 import { chooseOtherChecks } from '../config/checks/choose.ts';
 import { expandCommand } from '../config/checks/expand.ts';
 import { kindOf, toolOf } from '../config/checks/tools.ts';

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { type CiStep, readCiSteps } from '../config/checks/ci-steps.ts';
 import { type MakeRule, parseMakefile } from '../config/checks/makefile.ts';
-import { installationOf, type Manager } from './javascript/manager.ts';
-import { readPackage } from './javascript/packages.ts';
+import { installationOf, type Manager } from './ecosystems/javascript/manager.ts';
+import { readPackage } from './ecosystems/javascript/packages.ts';
 
 /** Read access to a project's files, by path relative to the repository root. */
 export interface ProjectFiles {

@@ -1,16 +1,16 @@
 import { testLayoutOf } from '../../domain/verification/test-guard/layout.ts';
-import { cmake } from './cmake.ts';
-import { deno } from './deno.ts';
-import { dotnet } from './dotnet.ts';
-import { go } from './go.ts';
-import { gradle } from './gradle.ts';
-import { javascript } from './javascript/index.ts';
-import { make } from './make.ts';
-import { maven } from './maven.ts';
-import { php } from './php.ts';
-import { python } from './python/index.ts';
-import { ruby } from './ruby.ts';
-import { rust } from './rust.ts';
+import { cmake } from './ecosystems/cmake.ts';
+import { deno } from './ecosystems/deno.ts';
+import { dotnet } from './ecosystems/dotnet.ts';
+import { go } from './ecosystems/go.ts';
+import { javascript } from './ecosystems/javascript/index.ts';
+import { gradle } from './ecosystems/jvm/gradle.ts';
+import { maven } from './ecosystems/jvm/maven.ts';
+import { make } from './ecosystems/make.ts';
+import { php } from './ecosystems/php/index.ts';
+import { python } from './ecosystems/python/index.ts';
+import { ruby } from './ecosystems/ruby.ts';
+import { rust } from './ecosystems/rust.ts';
 import type { Toolchain } from './toolchain.ts';
 
 export const TOOLCHAINS: readonly Toolchain[] = [

@@ -1,5 +1,5 @@
 import { UserError } from '../../domain/errors.ts';
-import type { CheckKind, ProjectCheck } from '../../domain/verification/project-check.ts';
+import type { CheckKind, ProjectCheck } from '../../domain/verification/checks/project-check.ts';
 import type { GuardPatterns } from '../../domain/verification/test-guard/layout.ts';
 import type { StateFolder } from '../sandbox/state-folder.ts';
 import type { ProjectFolder } from './folder.ts';

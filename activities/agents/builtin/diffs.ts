@@ -12,7 +12,7 @@ import {
   readIfReadable,
   statIfPresent,
 } from '../../../workspace/store/changes/change-log.ts';
-import { decodeFile } from './tools/encoding.ts';
+import { decodeFile } from './tools/files/encoding.ts';
 
 const MAX_COMPARED_BYTES = 2 << 20;
 const MAX_LINES = 400;

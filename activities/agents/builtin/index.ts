@@ -13,7 +13,7 @@ import type {
 } from '../../contract.ts';
 import type { ActivityWrapper } from '../../wrapper.ts';
 import { PROVIDERS } from '../providers/index.ts';
-import { TranscriptFollower } from '../transcript-follower.ts';
+import { TranscriptFollower } from '../transcripts/follower.ts';
 import { changeLogOf } from './checkpoints.ts';
 import { Conversation, type ConversationJob, specFile } from './conversation.ts';
 

@@ -6,7 +6,7 @@ import { shorten } from '../../../domain/text.ts';
 import { foldersUp } from '../../../workspace/store/checkout.ts';
 import { recallFacts } from '../../../workspace/store/conversation/facts.ts';
 import { PROVIDERS } from '../providers/index.ts';
-import { readTextFile } from './tools/files.ts';
+import { readTextFile } from './tools/files/access.ts';
 
 const INSTRUCTION_CHARACTERS = 32_000;
 const FACT_CHARACTERS = 8000;

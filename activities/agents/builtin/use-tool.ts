@@ -12,9 +12,9 @@ import { fullDisk } from '../../../workspace/store/disk.ts';
 import { saveAutoCheckpoint } from './checkpoints.ts';
 import type { ConversationJob } from './conversation.ts';
 import { readArguments } from './tools/arguments.ts';
-import { recordBaseline } from './tools/checking.ts';
-import { discardProcess } from './tools/execute.ts';
-import { isWithin } from './tools/files.ts';
+import { recordBaseline } from './tools/commands/checking.ts';
+import { discardProcess } from './tools/commands/execute.ts';
+import { isWithin } from './tools/files/access.ts';
 import { TOOLS, toolsFor } from './tools/index.ts';
 import {
   OUTPUT_CHARACTERS,

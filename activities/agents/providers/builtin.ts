@@ -2,7 +2,7 @@ import { entrySchema, type RequestEnd } from '../../../domain/agent/conversation
 import { kindOf, targetOf } from '../../../domain/agent/conversation/tools.ts';
 import type { AgentEvent, AgentOutcome } from '../../../domain/agent/provider.ts';
 import { closingJson } from '../../../domain/attempt/builder-report.ts';
-import { addUsage, NO_USAGE, type Usage } from '../../../domain/run/usage.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../../domain/run/spending/usage.ts';
 import { type ApiDefaults, type OutputReader, type Provider, parseJsonLine } from './provider.ts';
 
 function builtinProvider(key: string, api: ApiDefaults): Provider {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { AgentEvent } from '../../../domain/agent/provider.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
-import { addUsage, type ModelTokens, NO_USAGE } from '../../../domain/run/usage.ts';
+import { addUsage, type ModelTokens, NO_USAGE } from '../../../domain/run/spending/usage.ts';
 import type { LoginKind } from '../../../workspace/sandbox/logins.ts';
 import type { StateFolder } from '../../../workspace/sandbox/state-folder.ts';
 

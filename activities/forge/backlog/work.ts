@@ -14,7 +14,7 @@ import type { Issue } from '../../../domain/forge/forge.ts';
 import { issueObjective } from '../../../domain/forge/issue-objective.ts';
 import { visibleTitle } from '../../../domain/forge/trust.ts';
 import type { PipelineJob } from '../../../domain/run/spec.ts';
-import { estimatedCost, NO_USAGE } from '../../../domain/run/usage.ts';
+import { estimatedCost, NO_USAGE } from '../../../domain/run/spending/usage.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { maskInstructions } from '../../../workspace/secrets/mask.ts';
 import { type ForgeContext, progressOf, today } from '../context.ts';

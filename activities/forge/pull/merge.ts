@@ -2,8 +2,8 @@ import { type FollowInput, type FollowState, patienceMs } from '../../../domain/
 import { inComment } from '../../../domain/follow/text.ts';
 import type { PullRequest } from '../../../domain/forge/forge.ts';
 import { oneLine } from '../../../domain/text.ts';
+import { createCommit } from '../../../workspace/git/commits/create.ts';
 import { readConfig } from '../../../workspace/git/config.ts';
-import { createCommit } from '../../../workspace/git/create-commit.ts';
 import { fetchBranch } from '../../../workspace/git/fetch.ts';
 import { mergeTrees } from '../../../workspace/git/merge.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';

@@ -4,8 +4,8 @@ import { ignoredFilesReplacedBy } from '../../../workspace/git/checkout/overwrit
 import { literal } from '../../../workspace/git/git.ts';
 import { staleLock } from '../../../workspace/git/locks.ts';
 import { fastForward, isAncestor, readBranches } from '../../../workspace/git/refs.ts';
+import { sameDocuments } from '../../../workspace/plan/files/store.ts';
 import type { Documents } from '../../../workspace/plan/format.ts';
-import { sameDocuments } from '../../../workspace/plan/store.ts';
 import { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';
 import type { RunContext } from '../../context.ts';
 import { withConfinedHooks } from '../../sandbox/branch-hooks.ts';

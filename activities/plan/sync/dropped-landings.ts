@@ -1,4 +1,4 @@
-import { listLandings } from '../../../workspace/git/landings.ts';
+import { listLandings } from '../../../workspace/git/commits/landings.ts';
 import type { RunContext } from '../../context.ts';
 import type { SyncResult } from '../../contract.ts';
 

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { isWithin } from '../../../domain/paths.ts';
 import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
+import { trailerFormat } from '../../../workspace/git/commits/landings.ts';
 import type { Git } from '../../../workspace/git/git.ts';
-import { trailerFormat } from '../../../workspace/git/landings.ts';
-import { readDocument } from '../../../workspace/plan/documents.ts';
-import { changedFiles } from '../../../workspace/plan/folder.ts';
-import { sameDocuments } from '../../../workspace/plan/store.ts';
+import { readDocument } from '../../../workspace/plan/files/documents.ts';
+import { changedFiles } from '../../../workspace/plan/files/folder.ts';
+import { sameDocuments } from '../../../workspace/plan/files/store.ts';
 import type { Job } from '../../context.ts';
-import { takeSlot } from '../../worktrees/capture.ts';
+import { takeSlot } from '../../worktrees/capture/index.ts';
 import { replayPlan } from './replay-plan.ts';
 
 /** A commit on the run's branch that the user's branch does not have yet. */

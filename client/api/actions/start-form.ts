@@ -5,8 +5,8 @@ import { describeSettings, UntrustedSettingsError } from '../../../domain/config
 import { durationMs } from '../../../domain/config/settings.ts';
 import { UserError } from '../../../domain/errors.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
+import type { Usage } from '../../../domain/run/spending/usage.ts';
 import { MOST_AGENTS } from '../../../domain/run/state.ts';
-import type { Usage } from '../../../domain/run/usage.ts';
 import { preflight } from '../preflight/index.ts';
 import { preflightRows } from '../preflight/summary.ts';
 import { type OptionChanges, optionsLikeLast, startLikeLast } from '../run/like-last.ts';

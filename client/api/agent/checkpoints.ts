@@ -12,9 +12,9 @@ import {
   SESSION_TRAILER,
   type SessionPosition,
 } from '../../../workspace/git/checkout/snapshots.ts';
+import { trailerFormat } from '../../../workspace/git/commits/landings.ts';
 import type { Git } from '../../../workspace/git/git.ts';
-import { trailerFormat } from '../../../workspace/git/landings.ts';
-import { namesIn } from '../../../workspace/plan/locate.ts';
+import { namesIn } from '../../../workspace/plan/files/locate.ts';
 import { ChangeLog, locationFile } from '../../../workspace/store/changes/change-log.ts';
 import { recordCommandChanges } from '../../../workspace/store/changes/commands.ts';
 import { restoreSecretFiles, saveSecretFiles } from '../../../workspace/store/changes/secret-files.ts';

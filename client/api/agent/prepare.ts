@@ -11,7 +11,7 @@ import { durationMs, type Settings } from '../../../domain/config/settings.ts';
 import { UserError } from '../../../domain/errors.ts';
 import type { ProviderSpec } from '../../../domain/run/spec.ts';
 import { ignoredSettings } from '../../../workspace/config/settings.ts';
-import { projectOf, settingsFolder } from '../../../workspace/plan/locate.ts';
+import { projectOf, settingsFolder } from '../../../workspace/plan/files/locate.ts';
 import { registerProjectSecrets } from '../../../workspace/secrets/known.ts';
 import { realFolder, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { memoryFile } from '../../../workspace/store/conversation/facts.ts';

@@ -6,17 +6,17 @@ import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';
 import { CHECKPOINT_REFS as REFS } from '../../../workspace/git/checkout/snapshots.ts';
-import { bookkeepingMessage } from '../../../workspace/git/commit-convention.ts';
-import { commitFiles } from '../../../workspace/git/commit-files.ts';
+import { bookkeepingMessage } from '../../../workspace/git/commits/convention.ts';
+import { commitFiles } from '../../../workspace/git/commits/files.ts';
+import { trailerFormat } from '../../../workspace/git/commits/landings.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { trailerFormat } from '../../../workspace/git/landings.ts';
 import { fastForward, moveBranch, readBranches } from '../../../workspace/git/refs.ts';
-import { writeFiles } from '../../../workspace/plan/documents.ts';
-import { changedFiles, type FileChanges } from '../../../workspace/plan/folder.ts';
+import { writeFiles } from '../../../workspace/plan/files/documents.ts';
+import { changedFiles, type FileChanges } from '../../../workspace/plan/files/folder.ts';
+import { NoPlanError } from '../../../workspace/plan/files/locate.ts';
+import { PlanStore } from '../../../workspace/plan/files/store.ts';
 import { normalizeText } from '../../../workspace/plan/identity.ts';
-import { NoPlanError } from '../../../workspace/plan/locate.ts';
 import { type Plan, requireValid } from '../../../workspace/plan/read.ts';
-import { PlanStore } from '../../../workspace/plan/store.ts';
 import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import {
   checkpointsOfSession,

@@ -1,8 +1,8 @@
 import { baseWithNewTests, withoutBuildersTests } from '../../../activities/proof/trees.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import type { Facts } from '../../../domain/verification/facts.ts';
+import type { LandedCommit } from '../../../workspace/git/commits/landings.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import type { LandedCommit } from '../../../workspace/git/landings.ts';
 import { looseCommit } from '../../../workspace/git/merge.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { type RerunResult, runInCleanCheckout } from './clean-checkout.ts';

@@ -2,7 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import * as z from 'zod';
 import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
-import { INVOCATION } from '../../../activities/agents/transcripts.ts';
+import { INVOCATION } from '../../../activities/agents/transcripts/files.ts';
 import { type AgentEvent, PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { oneLine, printable } from '../../../domain/text.ts';

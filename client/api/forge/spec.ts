@@ -1,8 +1,8 @@
 import { UserError } from '../../../domain/errors.ts';
 import type { FollowSpec } from '../../../domain/follow/spec.ts';
 import type { ForgeLocation } from '../../../domain/forge/location.ts';
-import type { Budget } from '../../../domain/run/budget.ts';
 import type { RunOptions, RunSpec } from '../../../domain/run/spec.ts';
+import type { Budget } from '../../../domain/run/spending/budget.ts';
 import type { Git } from '../../../workspace/git/git.ts';
 import { locateForge } from '../../../workspace/github/index.ts';
 import { withRelativePaths } from '../../../workspace/remote/run-manifest.ts';

@@ -11,7 +11,7 @@ import { describeBacklog, describeItem, describeWaiting, ITEM_LABELS } from '../
 import { ROUND_ACTIVITIES } from '../../../domain/follow/next-step.ts';
 import { type FollowInput, type FollowState, isFollowed, runNameOf } from '../../../domain/follow/state.ts';
 import { describeFollow } from '../../../domain/follow/text.ts';
-import type { Usage } from '../../../domain/run/usage.ts';
+import type { Usage } from '../../../domain/run/spending/usage.ts';
 import { isServed } from '../../../worker/supervisor/records.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { ForgeRecords } from '../../../workspace/store/forge-records.ts';

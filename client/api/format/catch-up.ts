@@ -1,8 +1,8 @@
 import type { StampedEvent } from '../../../domain/reporting/events.ts';
 import { runLabel, taskLabel } from '../../../domain/reporting/labels.ts';
-import { proofCounts } from '../../../domain/reporting/proof-text.ts';
 import { needsPerson, progressOf, type Status, type TaskView } from '../../../domain/reporting/status.ts';
-import { describeUsage } from '../../../domain/run/usage.ts';
+import { proofCounts } from '../../../domain/reporting/text/proof.ts';
+import { describeUsage } from '../../../domain/run/spending/usage.ts';
 import { listed, oneLine, plural } from '../../../domain/text.ts';
 import { eventLines, type Paint } from './events.ts';
 

@@ -3,8 +3,8 @@
 
 import { approvalOf } from '../../../domain/recovery/remediation.ts';
 import { SHARED_PREFIX } from '../../../domain/remote/lease.ts';
-import { toRunEvent } from '../../../domain/reporting/event-text.ts';
 import type { RunEvent } from '../../../domain/reporting/events.ts';
+import { toRunEvent } from '../../../domain/reporting/text/event.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { type RunState, recordOf } from '../../../domain/run/state.ts';
 import { runStoppedEvent } from '../../../domain/run/workflow-events.ts';
@@ -12,12 +12,12 @@ import { runStoppedEvent } from '../../../domain/run/workflow-events.ts';
 export { chatEvents, describeUndo } from '../../../domain/agent/conversation/events.ts';
 export { PHASES } from '../../../domain/pipeline/pipeline.ts';
 export { REMEDIES } from '../../../domain/recovery/playbook.ts';
-export { describeFacts } from '../../../domain/reporting/facts-text.ts';
-export { describeProviderFix } from '../../../domain/reporting/stop-text.ts';
+export { describeFacts } from '../../../domain/reporting/text/facts.ts';
+export { describeProviderFix } from '../../../domain/reporting/text/stop.ts';
 export { waitingFor } from '../../../domain/scheduling/provider-backoff.ts';
 export { countTasks } from '../../../domain/scheduling/schedule-snapshot.ts';
 export { PREPARED_ONLY } from '../../../domain/verification/evidence.ts';
-export { describeFinding } from '../../../domain/verification/review.ts';
+export { describeFinding } from '../../../domain/verification/review/review.ts';
 
 export const isTeamRun = ({ workflowId }: RunSpec): boolean => workflowId.startsWith(SHARED_PREFIX);
 

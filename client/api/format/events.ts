@@ -1,12 +1,12 @@
 import { PHASES } from '../../../domain/pipeline/pipeline.ts';
 import { REMEDIES } from '../../../domain/recovery/playbook.ts';
 import type { RunEvent } from '../../../domain/reporting/events.ts';
-import { quoteNames } from '../../../domain/reporting/facts-text.ts';
-import { checkLabel, describeUnfinished, isMeasurement } from '../../../domain/reporting/proof-text.ts';
+import { quoteNames } from '../../../domain/reporting/text/facts.ts';
+import { checkLabel, describeUnfinished, isMeasurement } from '../../../domain/reporting/text/proof.ts';
 import { formatDuration, listed, oneLine, plural, printable } from '../../../domain/text.ts';
-import { shortCommand } from '../../../domain/verification/project-check.ts';
+import { shortCommand } from '../../../domain/verification/checks/project-check.ts';
 import { PROOFS } from '../../../domain/verification/proof.ts';
-import { describeFinding, describeObjections } from '../../../domain/verification/review.ts';
+import { describeFinding, describeObjections } from '../../../domain/verification/review/review.ts';
 
 const EXCERPT_LINES = 8;
 

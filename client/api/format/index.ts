@@ -5,6 +5,7 @@ export { MOST_CANDIDATES } from '../../../domain/candidates/start.ts';
 export { describeSettings, SETTINGS_RISK } from '../../../domain/config/consent.ts';
 export { type Blockers, blockersOf } from '../../../domain/reporting/blockers.ts';
 export { labelOf, runLabel, taskLabel } from '../../../domain/reporting/labels.ts';
+export { flakyNote, needsPerson, progressOf } from '../../../domain/reporting/status.ts';
 export {
   CHECKED_CODE,
   checkLabel,
@@ -14,12 +15,9 @@ export {
   proofCounts,
   proofLabels,
   proofWarnings,
-} from '../../../domain/reporting/proof-text.ts';
-export { flakyNote, needsPerson, progressOf } from '../../../domain/reporting/status.ts';
-export { describeBudget } from '../../../domain/reporting/stop-text.ts';
-export { elapsedMs } from '../../../domain/run/budget.ts';
-export { lastAllowedAttempt, MOST_AGENTS } from '../../../domain/run/state.ts';
-export { STOP_CATEGORIES } from '../../../domain/run/stop-reason.ts';
+} from '../../../domain/reporting/text/proof.ts';
+export { describeBudget } from '../../../domain/reporting/text/stop.ts';
+export { elapsedMs } from '../../../domain/run/spending/budget.ts';
 export {
   addUsage,
   describeCost,
@@ -27,7 +25,9 @@ export {
   dollars,
   NO_USAGE,
   tokensOf,
-} from '../../../domain/run/usage.ts';
+} from '../../../domain/run/spending/usage.ts';
+export { lastAllowedAttempt, MOST_AGENTS } from '../../../domain/run/state.ts';
+export { STOP_CATEGORIES } from '../../../domain/run/stop-reason.ts';
 export {
   formatDuration,
   grouped,
@@ -39,5 +39,5 @@ export {
   shorten,
   withFullStop,
 } from '../../../domain/text.ts';
-export { shortCommand } from '../../../domain/verification/project-check.ts';
+export { shortCommand } from '../../../domain/verification/checks/project-check.ts';
 export { PROOFS } from '../../../domain/verification/proof.ts';

@@ -3,7 +3,7 @@ import { listed, shellQuote } from '../../../domain/text.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { looseCommit } from '../../../workspace/git/merge.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
-import { PlanStore } from '../../../workspace/plan/store.ts';
+import { PlanStore } from '../../../workspace/plan/files/store.ts';
 import type { CheckoutChanges, CheckoutWork } from '../../../workspace/store/handoff/changes.ts';
 import { submodulesWithEdits } from '../../../workspace/store/handoff/nested-repositories.ts';
 import { isRecent, type TaskName, WorkStarts } from '../../../workspace/store/handoff/work-starts.ts';

@@ -1,13 +1,12 @@
 import { appendFileSync } from 'node:fs';
-import { promptForEditor } from '../../../activities/agents/prompt.ts';
+import { promptForEditor } from '../../../activities/agents/prompts/render.ts';
 import { RunContext } from '../../../activities/context.ts';
 import { fingerprint } from '../../../activities/plan/fingerprint.ts';
 
 import { attemptStarted } from '../../../domain/attempt/start.ts';
 import { UserError } from '../../../domain/errors.ts';
-
-import { NO_BUDGET } from '../../../domain/run/budget.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
+import { NO_BUDGET } from '../../../domain/run/spending/budget.ts';
 import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
 import { listed, shellQuote } from '../../../domain/text.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';

@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { RunContext } from '../../../activities/context.ts';
-import { saveUnlandedWork } from '../../../activities/worktrees/capture.ts';
+import { saveUnlandedWork } from '../../../activities/worktrees/capture/index.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';

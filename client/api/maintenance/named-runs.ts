@@ -1,11 +1,11 @@
 import { rmSync } from 'node:fs';
 import { RunContext } from '../../../activities/context.ts';
-import { saveUnlandedWork } from '../../../activities/worktrees/capture.ts';
+import { saveUnlandedWork } from '../../../activities/worktrees/capture/index.ts';
 import { releasePins } from '../../../activities/worktrees/pins.ts';
 import { endSteps } from '../../../worker/engine/stop.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { isServed, startLock } from '../../../worker/supervisor/records.ts';
-import { namesIn } from '../../../workspace/plan/locate.ts';
+import { namesIn } from '../../../workspace/plan/files/locate.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { TaskFolder } from '../handoff/task-folder.ts';
 import { deleteRoundBranch } from '../pipeline/repair.ts';

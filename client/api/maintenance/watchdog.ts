@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { RunContext, type SlotContext } from '../../../activities/context.ts';
-import { saveUnlandedWork } from '../../../activities/worktrees/capture.ts';
+import { saveUnlandedWork } from '../../../activities/worktrees/capture/index.ts';
 import { stepsFolders } from '../../../activities/worktrees/slot.ts';
 import { messageOf } from '../../../domain/errors.ts';
 import { endSteps } from '../../../worker/engine/stop.ts';

@@ -8,7 +8,7 @@ import { readText } from '../../../workspace/files.ts';
 import { formatDraft } from '../../../workspace/formatters/draft.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { filesIn } from '../../../workspace/git/project-files.ts';
-import { DEFAULT_PLAN } from '../../../workspace/plan/locate.ts';
+import { DEFAULT_PLAN } from '../../../workspace/plan/files/locate.ts';
 import { errorsOf, readPlan } from '../../../workspace/plan/read.ts';
 import { withScratchFile } from '../../../workspace/store/scratch.ts';
 import type { Project } from '../plan/project.ts';

@@ -1,6 +1,6 @@
 import { UserError } from '../../../domain/errors.ts';
 import { reviewObjects } from '../../../domain/pipeline/pipeline.ts';
-import { describeObjection } from '../../../domain/reporting/pipeline-text.ts';
+import { describeObjection } from '../../../domain/reporting/text/pipeline.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { sendCommands } from '../run/control.ts';

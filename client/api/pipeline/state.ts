@@ -1,7 +1,7 @@
 import { type PipelineState, routeOf } from '../../../domain/pipeline/pipeline.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
+import { NO_USAGE } from '../../../domain/run/spending/usage.ts';
 import type { RunState } from '../../../domain/run/state.ts';
-import { NO_USAGE } from '../../../domain/run/usage.ts';
 
 /**
  * The state that a pipeline starts with. A restarted pipeline continues in its last phase, and keeps its

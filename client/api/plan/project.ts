@@ -9,8 +9,8 @@ import {
   projectOf,
   settingsFolder,
   usualPlanPaths,
-} from '../../../workspace/plan/locate.ts';
-import { openPlanFile, type PlanOnDisk } from '../../../workspace/plan/open.ts';
+} from '../../../workspace/plan/files/locate.ts';
+import { openPlanFile, type PlanOnDisk } from '../../../workspace/plan/files/open.ts';
 import { readPlan } from '../../../workspace/plan/read.ts';
 import { foldersUp, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';

@@ -3,7 +3,7 @@ import type { SensitiveSetting } from '../../../domain/config/trust.ts';
 import type { Problem, Task } from '../../../domain/plan/task.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
-import type { ProjectCheck } from '../../../domain/verification/project-check.ts';
+import type { ProjectCheck } from '../../../domain/verification/checks/project-check.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { filesAt } from '../../../workspace/git/project-files.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';

@@ -1,11 +1,11 @@
 import { relative } from 'node:path';
 import { listed, oneLine } from '../../../domain/text.ts';
-import { type ProjectCheck, shortCommand } from '../../../domain/verification/project-check.ts';
+import { type ProjectCheck, shortCommand } from '../../../domain/verification/checks/project-check.ts';
 import { type UncoveredStep, uncoveredCiSteps } from '../../../workspace/config/checks/ci-coverage.ts';
 import { filesIn } from '../../../workspace/git/project-files.ts';
 import { detectCheck, detectOtherChecks } from '../../../workspace/toolchains/detect.ts';
+import { manifestWarning } from '../../../workspace/toolchains/ecosystems/python/manifest-check.ts';
 import { openFolder, type ProjectFiles } from '../../../workspace/toolchains/folder.ts';
-import { manifestWarning } from '../../../workspace/toolchains/python/manifest-check.ts';
 import type { Project } from '../plan/project.ts';
 
 /** The checks that every task of a project is held to, and what CI checks beyond them. */

@@ -7,8 +7,8 @@ import { filterError, isFilterFailure } from '../../../workspace/git/filters/err
 import type { Git } from '../../../workspace/git/git.ts';
 import { GIT_FOR_MERGING } from '../../../workspace/git/merge.ts';
 import { currentBranch, readBranches, resolveCommit } from '../../../workspace/git/refs.ts';
-import type { PlanPaths } from '../../../workspace/plan/documents.ts';
-import { isFolder, memberNames } from '../../../workspace/plan/folder.ts';
+import type { PlanPaths } from '../../../workspace/plan/files/documents.ts';
+import { isFolder, memberNames } from '../../../workspace/plan/files/folder.ts';
 
 export async function requireRepository(git: Git): Promise<void> {
   const { ok, stderr } = await git.attempt(['rev-parse', '--git-dir']);

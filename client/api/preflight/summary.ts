@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { billingOf, withheldFrom } from '../../../activities/agents/credentials.ts';
 import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
 import { withoutCredentials } from '../../../domain/config/endpoints.ts';
-import { describeBudget } from '../../../domain/reporting/stop-text.ts';
+import { describeBudget } from '../../../domain/reporting/text/stop.ts';
 import { type ProviderSpec, providersOf, type RunSpec } from '../../../domain/run/spec.ts';
 import { formatDuration, oneLine, plural } from '../../../domain/text.ts';
 import { readGuidance } from '../../../workspace/store/guidance.ts';

@@ -8,7 +8,7 @@ import type { RunSpec } from '../../../domain/run/spec.ts';
 import { describeOpen } from '../../../worker/local/open-run.ts';
 import { hasOldFormat } from '../../../worker/upgrade/old-workflow.ts';
 import { changesBetween } from '../../../workspace/git/changes.ts';
-import { readDocument } from '../../../workspace/plan/documents.ts';
+import { readDocument } from '../../../workspace/plan/files/documents.ts';
 import { Outbox } from '../../../workspace/remote/outbox.ts';
 import { changesWithSecrets } from '../../../workspace/secrets/changes.ts';
 import { describePlace } from '../../../workspace/secrets/contents.ts';

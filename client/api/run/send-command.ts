@@ -8,7 +8,7 @@ import {
   WorkflowUpdateRPCTimeoutOrCancelledError,
 } from '@temporalio/client';
 import { UserError } from '../../../domain/errors.ts';
-import { describeRejection } from '../../../domain/reporting/command-text.ts';
+import { describeRejection } from '../../../domain/reporting/text/command.ts';
 import {
   COMMAND_REJECTED,
   type Command,

@@ -3,7 +3,7 @@ import { UserError } from '../../../domain/errors.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { startLock } from '../../../worker/supervisor/records.ts';
-import { namedPlan } from '../../../workspace/plan/locate.ts';
+import { namedPlan } from '../../../workspace/plan/files/locate.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
 import { checkoutForRun } from '../context.ts';

@@ -1,12 +1,12 @@
 // Runs the trial with which every run begins, in a worktree of its own and without the engine.
 import { rmSync } from 'node:fs';
+import { requirePlanPassesChecks } from '../../../activities/checks/faults/plan.ts';
 import { onCommit } from '../../../activities/checks/index.ts';
-import { requirePlanPassesChecks } from '../../../activities/checks/plan-fault.ts';
 import { type OnCommit, ProjectTrial } from '../../../activities/checks/trial.ts';
 import { type Job, RunContext } from '../../../activities/context.ts';
 import { describeTrialRefusal } from '../../../activities/landing/trial-commit.ts';
 import { UserError } from '../../../domain/errors.ts';
-import { describeTrialResults } from '../../../domain/reporting/red-base-text.ts';
+import { describeTrialResults } from '../../../domain/reporting/text/red-base.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';

@@ -13,7 +13,7 @@ export {
   shortCommit,
   totalsCells,
 } from '../../../domain/ledger/text.ts';
-export { describeCost } from '../../../domain/run/usage.ts';
+export { describeCost } from '../../../domain/run/spending/usage.ts';
 
 /** What a task has used in every run of the plan, in all and by role. */
 export function costsOf({ ledger }: Pick<TaskView, 'ledger'>): Totals & { roles: AgentCall[] } {

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import type { TaskSummary } from '../../../domain/run/snapshot.ts';
+import { listLandings } from '../../../workspace/git/commits/landings.ts';
 import { Git, literal } from '../../../workspace/git/git.ts';
-import { listLandings } from '../../../workspace/git/landings.ts';
 import { repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { withLandings } from '../../../workspace/store/run-files/task-proofs.ts';
 import type { Project } from '../plan/project.ts';

@@ -4,7 +4,7 @@ import type { Task } from '../../../domain/plan/task.ts';
 import { summarise } from '../../../domain/reporting/status.ts';
 import type { Snapshot, TaskSummary } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
-import { digestOf, pathsOf, readDocuments } from '../../../workspace/plan/documents.ts';
+import { digestOf, pathsOf, readDocuments } from '../../../workspace/plan/files/documents.ts';
 import { type Plan, readPlan, requireValid } from '../../../workspace/plan/read.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';

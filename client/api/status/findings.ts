@@ -4,7 +4,7 @@ import {
   type TracedFinding,
   traceBranchFindings,
   traceTaskFindings,
-} from '../../../domain/report/findings.ts';
+} from '../../../domain/reporting/documents/findings.ts';
 import type { TaskView } from '../../../domain/reporting/status.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { readManifestIn } from '../../../workspace/store/run-files/task-proofs.ts';

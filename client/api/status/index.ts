@@ -10,8 +10,8 @@ import { withNoActiveAgents } from '../../../domain/run/state.ts';
 import type { StopReason } from '../../../domain/run/stop-reason.ts';
 import { WORKFLOW_LOST } from '../../../domain/run/stop-reason.ts';
 import { isServed, workerLog } from '../../../worker/supervisor/records.ts';
+import { readPlanTool } from '../../../workspace/plan/files/tool-settings.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
-import { readPlanTool } from '../../../workspace/plan/tool-settings.ts';
 import { liveSteps } from '../../../workspace/process/step.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
@@ -101,4 +101,4 @@ export function troubleOf(checkout: Checkout): string | null {
     ? `${full.message} An open run waits until there is room.`
     : (remoteViewFile(checkout).read()?.trouble ?? null);
 }
-export { NoPlanError } from '../../../workspace/plan/locate.ts';
+export { NoPlanError } from '../../../workspace/plan/files/locate.ts';

@@ -4,7 +4,7 @@ import { UserError } from '../../../domain/errors.ts';
 import type { PhaseName } from '../../../domain/pipeline/pipeline.ts';
 import { type RunControl, runControls } from '../../../domain/reporting/controls.ts';
 import type { Status } from '../../../domain/reporting/status.ts';
-import { elapsedMs } from '../../../domain/run/budget.ts';
+import { elapsedMs } from '../../../domain/run/spending/budget.ts';
 import type { StopReason } from '../../../domain/run/stop-reason.ts';
 import { runUiUrl } from '../../../worker/supervisor/records.ts';
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';

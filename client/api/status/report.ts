@@ -1,6 +1,6 @@
 import MarkdownIt from 'markdown-it';
 import { UserError } from '../../../domain/errors.ts';
-import { reportMarkdown } from '../../../domain/report/report.ts';
+import { reportMarkdown } from '../../../domain/reporting/documents/report.ts';
 import { maskStrings } from '../../../workspace/secrets/mask.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { readDashboardAsset } from '../installation.ts';

@@ -3,7 +3,7 @@ import { UserError } from '../../../domain/errors.ts';
 import { totalsOf } from '../../../domain/ledger/entries.ts';
 import { runLabel } from '../../../domain/reporting/labels.ts';
 import { progressOf, type Status } from '../../../domain/reporting/status.ts';
-import type { Usage } from '../../../domain/run/usage.ts';
+import type { Usage } from '../../../domain/run/spending/usage.ts';
 import { LineReader } from '../../../workspace/store/run-files/line-reader.ts';
 import type { ActionContext } from '../actions.ts';
 import { startOfRun } from '../run/run-id.ts';

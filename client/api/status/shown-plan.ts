@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { namedPlan } from '../../../workspace/plan/locate.ts';
+import { namedPlan } from '../../../workspace/plan/files/locate.ts';
 import type { ActionContext } from '../actions.ts';
 import { pipelinePlanIn } from '../pipeline/branch-plan.ts';
 import { newerPlan } from '../plan/newer-plan.ts';

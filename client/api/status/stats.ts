@@ -1,6 +1,6 @@
 import { sumOf } from '../../../domain/ledger/entries.ts';
 import { type JobRun, type Stats, statsOf } from '../../../domain/ledger/stats.ts';
-import { NoPlanError } from '../../../workspace/plan/locate.ts';
+import { NoPlanError } from '../../../workspace/plan/files/locate.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { listPipelines } from '../pipeline/records.ts';
 import { readStatus } from './index.ts';

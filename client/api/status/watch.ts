@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../domain/errors.ts';
 import type { StampedEvent } from '../../../domain/reporting/events.ts';
 import { runStatus, type Status } from '../../../domain/reporting/status.ts';
-import type { StopText } from '../../../domain/reporting/stop-text.ts';
+import type { StopText } from '../../../domain/reporting/text/stop.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import type { RunState } from '../../../domain/run/state.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';

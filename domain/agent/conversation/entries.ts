@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { usageSchema as usage } from '../../run/usage-schema.ts';
+import { usageSchema as usage } from '../../run/spending/usage-schema.ts';
 import type { AgentOutcome } from '../provider.ts';
 
 const text = z.string();

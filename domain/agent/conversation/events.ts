@@ -1,4 +1,4 @@
-import { describeUsage, type Usage } from '../../run/usage.ts';
+import { describeUsage, type Usage } from '../../run/spending/usage.ts';
 import { grouped, oneLine, plural } from '../../text.ts';
 import type { CopiedSecrets, FileDiff, RequestOutcome, RequestUndo, TranscriptEntry } from './entries.ts';
 import { targetOf } from './tools.ts';

@@ -1,4 +1,4 @@
-import { budgetAfter } from '../../run/budget.ts';
+import { budgetAfter } from '../../run/spending/budget.ts';
 import { formatDuration } from '../../text.ts';
 import { turnLimitHit } from '../unfinished.ts';
 import { type RequestOutcome, textOf } from './entries.ts';

@@ -1,6 +1,6 @@
 // Decides whether failing checks are the agent's to fix, by comparing them with their run before the request.
 import { listed, oneLine, plural } from '../../text.ts';
-import { surplus } from '../../verification/check-result.ts';
+import { surplus } from '../../verification/checks/check-result.ts';
 import type { CheckSummary } from './entries.ts';
 
 /** A request such as "fix the failing tests" or "make the build pass". */

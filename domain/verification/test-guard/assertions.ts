@@ -1,4 +1,4 @@
-import { surplus } from '../check-result.ts';
+import { surplus } from '../checks/check-result.ts';
 
 const ASSERTION =
   /(?<![\w.])(?:(?:self|t|Assert|Assertions)\.)?(?:assert|refute|expect|EXPECT_|ASSERT_|require\.)[\w.!]*(?=\s*\(| +[^\s=,}])|\bt\.(?:is|not|true|false|ok|equal|deepEqual|throws\w*|Error|Fatal|Fail)\w*(?=\()|\bpytest\.raises(?=\()|\bAssert\.\w+(?=\()/;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { finalStop, phaseEntered, routeOf } from '../../../domain/pipeline/pipeline.ts';
-import { NO_USAGE } from '../../../domain/run/usage.ts';
+import { NO_USAGE } from '../../../domain/run/spending/usage.ts';
 import { stateOf } from '../../support/state.ts';
 
 const CHOICES = {

@@ -11,11 +11,11 @@ import {
   taskReopened,
 } from '../../../domain/regressions/regression.ts';
 import { deadLetterOf } from '../../../domain/reporting/dead-letter-view.ts';
-import { stopMessage } from '../../../domain/reporting/stop-text.ts';
+import { stopMessage } from '../../../domain/reporting/text/stop.ts';
 import { applyCommand } from '../../../domain/run/commands.ts';
+import { NO_USAGE } from '../../../domain/run/spending/usage.ts';
 import { recordOf } from '../../../domain/run/state.ts';
 import { withSchedule } from '../../../domain/run/transitions.ts';
-import { NO_USAGE } from '../../../domain/run/usage.ts';
 import { nextStep } from '../../../domain/scheduling/next-step.ts';
 import { providerRefused } from '../../../domain/scheduling/provider-backoff.ts';
 import { BUSY, landed, play, start } from '../../support/reducers.ts';

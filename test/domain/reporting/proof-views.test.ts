@@ -1,8 +1,8 @@
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
 import { pullRequestBody } from '../../../domain/pipeline/pull-request.ts';
+import { summaryMarkdown } from '../../../domain/reporting/documents/summary.ts';
 import { idleStatus, summarise } from '../../../domain/reporting/status.ts';
-import { summaryMarkdown } from '../../../domain/reporting/summary.ts';
 import { attempt, call } from '../../support/ledger.ts';
 
 const landed = (id, more = {}) => ({

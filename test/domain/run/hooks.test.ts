@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ANY_LOCAL_RUN } from '../../../domain/reporting/advice.ts';
-import { toRunEvent } from '../../../domain/reporting/event-text.ts';
+import { toRunEvent } from '../../../domain/reporting/text/event.ts';
 import { hookCalls, hookEnvironment, needsNotification } from '../../../domain/run/hooks.ts';
 import { STOP_REQUESTED } from '../../../domain/run/stop-reason.ts';
 import { runStoppedEvent } from '../../../domain/run/workflow-events.ts';

@@ -10,6 +10,7 @@ import { CATEGORIES, chooseRemedy } from '../../../domain/recovery/playbook.ts';
 import { diagnosisStarted } from '../../../domain/recovery/remediation.ts';
 import { applyCommand, rejectionOf } from '../../../domain/run/commands.ts';
 import { runStateSchema } from '../../../domain/run/schema.ts';
+import { NO_USAGE } from '../../../domain/run/spending/usage.ts';
 import { isClosed, lastAllowedAttempt, recordOf } from '../../../domain/run/state.ts';
 import {
   agentEnded,
@@ -19,7 +20,6 @@ import {
   withOutdatedAgentsCancelled,
   withSchedule,
 } from '../../../domain/run/transitions.ts';
-import { NO_USAGE } from '../../../domain/run/usage.ts';
 import { nextStep } from '../../../domain/scheduling/next-step.ts';
 import { scheduleSnapshot, schedulingInput } from '../../../domain/scheduling/schedule-snapshot.ts';
 import {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { diagnosisStarted } from '../../../domain/recovery/remediation.ts';
-import { withClock } from '../../../domain/run/budget.ts';
+import { withClock } from '../../../domain/run/spending/budget.ts';
+import { NO_USAGE } from '../../../domain/run/spending/usage.ts';
 import { lastAllowedAttempt, recordOf } from '../../../domain/run/state.ts';
 import {
   agentEnded,
@@ -11,7 +12,6 @@ import {
   withOutdatedAgentsCancelled,
   withSchedule,
 } from '../../../domain/run/transitions.ts';
-import { NO_USAGE } from '../../../domain/run/usage.ts';
 import { diagnose, HOUR, start, taskRef, withDeadLetter } from '../../support/reducers.ts';
 import { stateOf } from '../../support/state.ts';
 

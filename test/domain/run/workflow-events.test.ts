@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { NO_STATS } from '../../../domain/attempt/attempt.ts';
 import { conflictIn } from '../../../domain/attempt/outcome.ts';
 import { ANY_LOCAL_RUN } from '../../../domain/reporting/advice.ts';
-import { toRunEvent } from '../../../domain/reporting/event-text.ts';
 import { runEventSchema } from '../../../domain/reporting/events.ts';
+import { toRunEvent } from '../../../domain/reporting/text/event.ts';
 import { applyCommand } from '../../../domain/run/commands.ts';
 import {
   agentStartedEvent,

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { conflictIn } from '../../../domain/attempt/outcome.ts';
-import { stopMessage } from '../../../domain/reporting/stop-text.ts';
-import { withClock } from '../../../domain/run/budget.ts';
+import { stopMessage } from '../../../domain/reporting/text/stop.ts';
 import { applyCommand } from '../../../domain/run/commands.ts';
+import { withClock } from '../../../domain/run/spending/budget.ts';
+import { NO_USAGE } from '../../../domain/run/spending/usage.ts';
 import { STOP_REQUESTED } from '../../../domain/run/stop-reason.ts';
 import { projectChecked, withUsage } from '../../../domain/run/transitions.ts';
-import { NO_USAGE } from '../../../domain/run/usage.ts';
 import { branchIsReserved, nextStep } from '../../../domain/scheduling/next-step.ts';
 import { providerRefused } from '../../../domain/scheduling/provider-backoff.ts';
 import { BUSY, end, play, refused, start, taskRef, withDeadLetter } from '../../support/reducers.ts';

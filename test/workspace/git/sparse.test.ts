@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { treeOfFiles } from '../../../workspace/git/checkout/snapshots.ts';
-import { commitFiles } from '../../../workspace/git/commit-files.ts';
-import { readDocument } from '../../../workspace/plan/documents.ts';
+import { commitFiles } from '../../../workspace/git/commits/files.ts';
+import { readDocument } from '../../../workspace/plan/files/documents.ts';
 import { scratchRepository } from '../../support/repository.ts';
 
 test.each(['--cone app', '--cone --sparse-index app', '--no-cone /app/'])(

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { classifyFiles } from '../../../client/api/preflight/repository.ts';
-import { readDocument } from '../../../workspace/plan/documents.ts';
-import { readFolderAt } from '../../../workspace/plan/folder.ts';
-import { findPlan, namedPlan } from '../../../workspace/plan/locate.ts';
-import { openPlanFile } from '../../../workspace/plan/open.ts';
+import { readDocument } from '../../../workspace/plan/files/documents.ts';
+import { readFolderAt } from '../../../workspace/plan/files/folder.ts';
+import { findPlan, namedPlan } from '../../../workspace/plan/files/locate.ts';
+import { openPlanFile } from '../../../workspace/plan/files/open.ts';
 import { STARTER_PLAN } from '../../../workspace/plan/starter.ts';
 import { scratchRepository } from '../../support/repository.ts';
 import { scratchFolder } from '../../support/scratch.ts';

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { fingerprint } from '../../../activities/plan/fingerprint.ts';
 import { plannedOrder } from '../../../domain/scheduling/ready-tasks.ts';
 import { addTaskToPlan, applyEdit, splitTask } from '../../../workspace/plan/edit.ts';
-import { changedFiles, joinFolder } from '../../../workspace/plan/folder.ts';
+import { changedFiles, joinFolder } from '../../../workspace/plan/files/folder.ts';
 import { readPlan } from '../../../workspace/plan/read.ts';
 
 const reader = (origin) => (documents) => readPlan(documents, { name: 'plan', ownLog: false, ...origin });

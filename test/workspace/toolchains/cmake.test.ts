@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { filesIn } from '../../../workspace/git/project-files.ts';
-import { ctestResultIn } from '../../../workspace/test-results/ctest.ts';
+import { ctestResultIn } from '../../../workspace/test-results/formats/ctest.ts';
 import { detectCheck } from '../../../workspace/toolchains/detect.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 

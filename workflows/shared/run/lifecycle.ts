@@ -6,7 +6,7 @@ import {
   condition,
   continueAsNew,
 } from '@temporalio/workflow';
-import { stopMessage } from '../../../domain/reporting/stop-text.ts';
+import { stopMessage } from '../../../domain/reporting/text/stop.ts';
 import { STOP_CATEGORIES, type StopReason } from '../../../domain/run/stop-reason.ts';
 import { isCancelled } from '../cancellation.ts';
 import { historyIsLong } from '../history.ts';

@@ -4,8 +4,8 @@ import {
   setCurrentDetails,
   upsertSearchAttributes,
 } from '@temporalio/workflow';
-import { withClock } from '../../../domain/run/budget.ts';
 import { hookCalls, needsNotification } from '../../../domain/run/hooks.ts';
+import { withClock } from '../../../domain/run/spending/budget.ts';
 import { phaseOf, type RunState } from '../../../domain/run/state.ts';
 import type { WorkflowEvent } from '../../../domain/run/workflow-events.ts';
 import { files } from '../activities.ts';

@@ -1,5 +1,5 @@
 import { condition, sleep } from '@temporalio/workflow';
-import { deadlineOf, isOutOfTime, withoutSleep } from '../../../domain/run/budget.ts';
+import { deadlineOf, isOutOfTime, withoutSleep } from '../../../domain/run/spending/budget.ts';
 import { files } from '../activities.ts';
 import { cancelWhen } from '../cancellation.ts';
 import type { Run } from './run.ts';

@@ -1,4 +1,4 @@
-import { CHECK_KINDS, type ProjectCheck } from '../../../domain/verification/project-check.ts';
+import { CHECK_KINDS, type ProjectCheck } from '../../../domain/verification/checks/project-check.ts';
 import type { ProjectFolder } from '../../toolchains/folder.ts';
 import { expandCommand } from './expand.ts';
 import { scriptedChecks } from './scripts.ts';

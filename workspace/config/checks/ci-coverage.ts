@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
+import { toxEnvironmentsOf } from '../../toolchains/ecosystems/python/tox.ts';
 import { type ProjectFolder, projectAt } from '../../toolchains/folder.ts';
-import { toxEnvironmentsOf } from '../../toolchains/python/tox.ts';
 import { type ExpandedCommand, expandCommand } from './expand.ts';
 import { type SimpleCommand, simpleCommands } from './shell.ts';
 import { hasSideEffects, isUtility, kindOf, rewritesFiles, selectionOf, toolOf } from './tools.ts';

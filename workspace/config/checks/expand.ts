@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import { readComposerManifest } from '../../toolchains/composer-manifest.ts';
+import { readComposerManifest } from '../../toolchains/ecosystems/php/composer-manifest.ts';
 import type { ProjectFolder } from '../../toolchains/folder.ts';
 import { type SimpleCommand, simpleCommands } from './shell.ts';
 import { kindOf } from './tools.ts';

@@ -1,5 +1,5 @@
 // Finds checks among a project's package.json scripts and Makefile targets, by their usual names.
-import type { CheckKind, ProjectCheck } from '../../../domain/verification/project-check.ts';
+import type { CheckKind, ProjectCheck } from '../../../domain/verification/checks/project-check.ts';
 import type { ProjectFolder } from '../../toolchains/folder.ts';
 import { expandCommand } from './expand.ts';
 import { simpleCommands } from './shell.ts';

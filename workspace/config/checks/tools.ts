@@ -1,5 +1,5 @@
 // What ralph knows about the programs that checks run.
-import type { CheckKind } from '../../../domain/verification/project-check.ts';
+import type { CheckKind } from '../../../domain/verification/checks/project-check.ts';
 import type { SimpleCommand } from './shell.ts';
 
 const TOOLS: Record<CheckKind, RegExp> = {

@@ -5,7 +5,7 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { SYMLINK } from '../../../domain/config/consent.ts';
 import { includesSetting, type SensitiveSetting } from '../../../domain/config/trust.ts';
 import { Git } from '../../git/git.ts';
-import { namesIn } from '../../plan/locate.ts';
+import { namesIn } from '../../plan/files/locate.ts';
 
 /** Linux gives up on a path after this many links too. */
 const MAX_LINKS = 40;

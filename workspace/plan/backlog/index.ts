@@ -1,5 +1,5 @@
 import { errorAt, type Task } from '../../../domain/plan/task.ts';
-import { isFolderDocument, joinFolder, splitFolder } from '../folder.ts';
+import { isFolderDocument, joinFolder, splitFolder } from '../files/folder.ts';
 import {
   type Documents,
   type NewTask,

@@ -1,6 +1,6 @@
 import type { PlanStatus } from '../../../domain/plan/task.ts';
 import type { PlanToolSettings } from '../../../domain/run/spec.ts';
-import { normalizeKey, parseStatusWord, type StatedStatus } from '../status-words.ts';
+import { normalizeKey, parseStatusWord, type StatedStatus } from '../fields/status-words.ts';
 
 const DEFAULT_STATUSES = ['To Do', 'In Progress', 'Done'];
 const FALLBACK_WORDS = { skipped: 'Skipped', blocked: 'Blocked' };

@@ -7,10 +7,10 @@ import {
   warningAt,
 } from '../../../domain/plan/task.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
+import { parsePriority } from '../fields/priority-and-size.ts';
+import { statusFields } from '../fields/status-words.ts';
 import type { OtherTaskFiles } from '../format.ts';
 import { groupBy } from '../identity.ts';
-import { parsePriority } from '../priority-and-size.ts';
-import { statusFields } from '../status-words.ts';
 import { block, checkInCriteria, inheritDependencies } from '../tracker-tasks.ts';
 import type { BoardStatuses } from './statuses.ts';
 import { parseTaskFile, type TaskFile } from './task-file.ts';

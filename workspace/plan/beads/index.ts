@@ -7,9 +7,9 @@ import {
   warningAt,
 } from '../../../domain/plan/task.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
+import { type StatedStatus, statusFields } from '../fields/status-words.ts';
 import type { Documents, ParsedPlan } from '../format.ts';
 import { groupBy } from '../identity.ts';
-import { type StatedStatus, statusFields } from '../status-words.ts';
 import { appendLines } from '../text-edits.ts';
 import { checkInCriteria } from '../tracker-tasks.ts';
 import { linkTasks } from './dependencies.ts';

@@ -1,15 +1,15 @@
 import { DEFAULT_POINTS, errorAt, NORMAL_PRIORITY, newTask, type Task } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
-import { commandInField, commandInSentence, joinCommands } from '../check-commands.ts';
-import { isUndecidedStatus, UNDECIDED_STATUS } from '../people.ts';
-import { parsePoints, parsePriority } from '../priority-and-size.ts';
+import { commandInField, commandInSentence, joinCommands } from '../fields/check-commands.ts';
+import { isUndecidedStatus, UNDECIDED_STATUS } from '../fields/people.ts';
+import { parsePoints, parsePriority } from '../fields/priority-and-size.ts';
 import {
   normalizeKey,
   parseStatusWord,
   STATUS_HELP,
   type StatedStatus,
   statusFields,
-} from '../status-words.ts';
+} from '../fields/status-words.ts';
 import type { FieldReader } from './fields.ts';
 
 /**

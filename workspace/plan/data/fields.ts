@@ -1,5 +1,5 @@
 import { errorAt, type Problem } from '../../../domain/plan/task.ts';
-import { normalizeKey } from '../status-words.ts';
+import { normalizeKey } from '../fields/status-words.ts';
 import type { DataNode, MapEntry, MapNode } from './node.ts';
 
 /** The keys accepted for each field, without case or punctuation. The first key present wins. */

@@ -8,7 +8,7 @@ import {
   warningAt,
 } from '../../../domain/plan/task.ts';
 import { listed } from '../../../domain/text.ts';
-import { normalizeKey, parseStatusWord } from '../status-words.ts';
+import { normalizeKey, parseStatusWord } from '../fields/status-words.ts';
 import { block, blockDeferredPrerequisites } from '../tracker-tasks.ts';
 import type { FieldReader } from './fields.ts';
 import type { DataNode, DataSyntax, MapEntry, MapNode } from './node.ts';

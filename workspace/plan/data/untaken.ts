@@ -1,6 +1,6 @@
 import { errorAt, type Problem, warningAt } from '../../../domain/plan/task.ts';
 import { plural } from '../../../domain/text.ts';
-import { normalizeKey, parseStatusWord } from '../status-words.ts';
+import { normalizeKey, parseStatusWord } from '../fields/status-words.ts';
 import type { FieldReader } from './fields.ts';
 import type { DataNode, ListNode, MapNode } from './node.ts';
 

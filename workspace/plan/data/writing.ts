@@ -1,7 +1,7 @@
 import type { PlanStatus, Task } from '../../../domain/plan/task.ts';
+import { chooseStatusWord } from '../fields/status-words.ts';
 import type { NewTask } from '../format.ts';
 import { nextId } from '../identity.ts';
-import { chooseStatusWord } from '../status-words.ts';
 import type { TextEdit } from '../text-edits.ts';
 import type { FieldReader, TaskFieldName } from './fields.ts';
 import type { DataSyntax, DataValue, ListNode, Scalar } from './node.ts';

@@ -20,7 +20,7 @@ import {
 } from '../../../domain/agent/conversation/changes.ts';
 import { JsonFile, makeFolder, readIfPresent } from '../../files.ts';
 import { decodePaths, diskPath } from '../../git/paths.ts';
-import { namesIn } from '../../plan/locate.ts';
+import { namesIn } from '../../plan/files/locate.ts';
 import { MODE_BITS } from '../../user-files.ts';
 import { digest, sha256 } from '../digest.ts';
 

@@ -1,8 +1,8 @@
 import { inheritedEntries, withOldEntriesSummed } from '../../../domain/ledger/entries.ts';
 import { pipelineView } from '../../../domain/pipeline/view.ts';
 import type { DeadLetter } from '../../../domain/reporting/dead-letter-view.ts';
+import { summaryMarkdown } from '../../../domain/reporting/documents/summary.ts';
 import { runStatus } from '../../../domain/reporting/status.ts';
-import { summaryMarkdown } from '../../../domain/reporting/summary.ts';
 import type { Snapshot } from '../../../domain/run/snapshot.ts';
 import { SNAPSHOT_VERSION } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { TaskSummary } from '../../../domain/run/snapshot.ts';
 import { type Evidence, evidenceSchema } from '../../../domain/verification/evidence.ts';
 import { readIfPresent } from '../../files.ts';
-import type { LandedCommit } from '../../git/landings.ts';
+import type { LandedCommit } from '../../git/commits/landings.ts';
 import { sha256 } from '../digest.ts';
 import { MANIFEST } from './evidence-bundle.ts';
 

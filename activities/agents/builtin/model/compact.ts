@@ -5,7 +5,7 @@ import {
   type ContextItem,
   isTurn,
 } from '../../../../domain/agent/conversation/state.ts';
-import { NO_USAGE } from '../../../../domain/run/usage.ts';
+import { NO_USAGE } from '../../../../domain/run/spending/usage.ts';
 import { shorten } from '../../../../domain/text.ts';
 import type { ConversationJob } from '../conversation.ts';
 import { callModel, retryOrEnd } from './call.ts';

@@ -1,7 +1,7 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { ReplyPart } from '../../../../domain/agent/conversation/entries.ts';
 import { estimateTokens } from '../../../../domain/agent/conversation/state.ts';
-import type { Tokens } from '../../../../domain/run/usage.ts';
+import type { Tokens } from '../../../../domain/run/spending/usage.ts';
 import type { ModelEndpoint } from './vendors.ts';
 
 /** Far above any model's output limit. */

@@ -5,7 +5,7 @@ import {
   mayBeTheGoal,
 } from '../../../../domain/agent/conversation/old-failures.ts';
 import { recallFacts, rememberFact } from '../../../../workspace/store/conversation/facts.ts';
-import { baselineFor, runChecks } from './checking.ts';
+import { baselineFor, runChecks } from './commands/checking.ts';
 import { limitOutput, ToolError, tool } from './tool.ts';
 
 const words = z.string().trim().min(1);

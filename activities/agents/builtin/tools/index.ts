@@ -2,15 +2,15 @@ import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import * as z from 'zod';
 import type { ConversationSpec } from '../../../../domain/agent/conversation/spec.ts';
 import { TOOL_KINDS, type ToolName } from '../../../../domain/agent/conversation/tools.ts';
-import { run_build, run_test } from './checking.ts';
+import { run_build, run_test } from './commands/checking.ts';
+import { run_command, view_diff } from './commands/running.ts';
 import { ask_user, declare_done, declare_failed, recall, remember } from './control.ts';
-import { delete_file, edit_file, edit_file_multi, write_file } from './editing.ts';
-import { explain_code, glob, list_dir, load_files, read_file } from './reading.ts';
-import { run_command, view_diff } from './running.ts';
-import { search_codebase, search_in_file } from './searching.ts';
-import { find_symbol, read_file_outline, read_symbol } from './symbols.ts';
+import { delete_file, edit_file, edit_file_multi, write_file } from './files/editing.ts';
+import { explain_code, glob, list_dir, load_files, read_file } from './files/reading.ts';
+import { search_codebase, search_in_file } from './search/searching.ts';
+import { find_symbol, read_file_outline, read_symbol } from './search/symbols.ts';
+import { enginesOf, web_search } from './search/web.ts';
 import type { Tool } from './tool.ts';
-import { enginesOf, web_search } from './web.ts';
 
 export const TOOLS: Record<ToolName, Tool> = {
   read_file,

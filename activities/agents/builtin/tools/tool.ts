@@ -3,7 +3,7 @@ import type { Question, ToolResult } from '../../../../domain/agent/conversation
 import type { ConversationSpec } from '../../../../domain/agent/conversation/spec.ts';
 import type { ToolCall } from '../../../../domain/agent/conversation/state.ts';
 import type { ConversationJob } from '../conversation.ts';
-import type { FileScope } from './files.ts';
+import type { FileScope } from './files/access.ts';
 
 export const OUTPUT_CHARACTERS = 24_000;
 

@@ -1,7 +1,7 @@
 import { NORMAL_PRIORITY, newTask, type Task } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
-import { parsePriority } from '../../priority-and-size.ts';
-import { statusFields } from '../../status-words.ts';
+import { parsePriority } from '../../fields/priority-and-size.ts';
+import { statusFields } from '../../fields/status-words.ts';
 import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { checkLines, detailsOf, findFields, referenceKey, referencesIn } from '../syntax/fields.ts';
 import { headingPath, type Outline, stripDecoration, toPromptText } from '../syntax/outline.ts';

@@ -1,7 +1,7 @@
 import type { PlanStatus } from '../../../../domain/plan/task.ts';
+import { chooseStatusWord } from '../../fields/status-words.ts';
 import type { NewTask } from '../../format.ts';
 import { nextId } from '../../identity.ts';
-import { chooseStatusWord } from '../../status-words.ts';
 import type { TextEdit } from '../../text-edits.ts';
 import { setCheckbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { prefixOf } from '../syntax/labels.ts';

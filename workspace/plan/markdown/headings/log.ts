@@ -1,7 +1,7 @@
 import type { PlanStatus } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
+import type { StatedStatus } from '../../fields/status-words.ts';
 import { timestamp } from '../../progress.ts';
-import type { StatedStatus } from '../../status-words.ts';
 import { numberOf, referenceKey } from '../syntax/fields.ts';
 import { hasUsualPrefix } from '../syntax/labels.ts';
 

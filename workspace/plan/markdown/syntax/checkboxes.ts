@@ -1,4 +1,4 @@
-import type { StatedStatus } from '../../status-words.ts';
+import type { StatedStatus } from '../../fields/status-words.ts';
 import type { TextEdit } from '../../text-edits.ts';
 import {
   type Heading,

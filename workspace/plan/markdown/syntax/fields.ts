@@ -1,8 +1,8 @@
 import { DEFAULT_POINTS, NORMAL_PRIORITY, type Task } from '../../../../domain/plan/task.ts';
-import { commandInBlock, commandInSentence, joinCommands } from '../../check-commands.ts';
+import { commandInBlock, commandInSentence, joinCommands } from '../../fields/check-commands.ts';
+import { parsePoints, parsePriority } from '../../fields/priority-and-size.ts';
+import { normalizeKey } from '../../fields/status-words.ts';
 import { TITLE_ID } from '../../identity.ts';
-import { parsePoints, parsePriority } from '../../priority-and-size.ts';
-import { normalizeKey } from '../../status-words.ts';
 import { splitPhaseReferences } from '../phases/names.ts';
 import { hasUsualPrefix, PREFIXED_ID, prefixOf, TASK_WORD } from './labels.ts';
 import type { MarkdownLine } from './outline.ts';

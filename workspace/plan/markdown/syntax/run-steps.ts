@@ -1,4 +1,4 @@
-import { commandInBlock, commandInSentence } from '../../check-commands.ts';
+import { commandInBlock, commandInSentence } from '../../fields/check-commands.ts';
 import type { MarkdownLine } from './outline.ts';
 
 const RUN =

@@ -1,5 +1,5 @@
 import type { PlanStatus } from '../../../../domain/plan/task.ts';
-import { chooseStatusWord } from '../../status-words.ts';
+import { chooseStatusWord } from '../../fields/status-words.ts';
 import type { TextEdit } from '../../text-edits.ts';
 import type { Cell, Row } from '../syntax/tables.ts';
 import { insertAfter } from '../syntax/writing.ts';

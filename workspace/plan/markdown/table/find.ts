@@ -1,4 +1,4 @@
-import { normalizeKey, parseStatusWord, type StatedStatus } from '../../status-words.ts';
+import { normalizeKey, parseStatusWord, type StatedStatus } from '../../fields/status-words.ts';
 import { TASK_WORD } from '../syntax/labels.ts';
 import type { Table } from '../syntax/tables.ts';
 

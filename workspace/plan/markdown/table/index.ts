@@ -7,10 +7,10 @@ import {
   warningAt,
 } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
+import { isUndecidedStatus, UNDECIDED_STATUS } from '../../fields/people.ts';
+import { STATUS_HELP, statusFields } from '../../fields/status-words.ts';
 import type { Documents, NewTask, ParsedPlan } from '../../format.ts';
 import { assignTitleIds, groupBy, impliedParent, nextId } from '../../identity.ts';
-import { isUndecidedStatus, UNDECIDED_STATUS } from '../../people.ts';
-import { STATUS_HELP, statusFields } from '../../status-words.ts';
 import { editPlan, lineEnding, type TextEdit } from '../../text-edits.ts';
 import type { LabelledHeading } from '../headings/candidates.ts';
 import { readHeading } from '../headings/sections.ts';

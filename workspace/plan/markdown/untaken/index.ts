@@ -1,7 +1,7 @@
 import { errorAt, isSettled, type Problem, type Task } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
+import { namesPerson } from '../../fields/people.ts';
 import { normalizeText } from '../../identity.ts';
-import { namesPerson } from '../../people.ts';
 import { STRUCK } from '../checklist/items.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';
 import { BULLET, type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
